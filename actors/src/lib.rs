@@ -1,0 +1,46 @@
+//! Enfilade's runtime: supervised actors that load a world, move visitors through it, and publish snapshots.
+//!
+//! ```
+//! use enfilade_actors::{Options, Runtime};
+//! use enfilade_messages::command::Command;
+//! use enfilade_messages::definition::Target;
+//! use enfilade_messages::id::VisitorId;
+//!
+//! # #[tokio::main]
+//! # async fn main() -> enfilade_messages::Result<()> {
+//! let runtime = Runtime::start(Options::default()).await?;
+//! runtime.link().send(Command::Open(Target::new("demo")));
+//! runtime.link().send(Command::Join(VisitorId(0)));
+//! runtime.step().await?;
+//! assert!(runtime.link().snapshot().visitor(VisitorId(0)).unwrap().current.grounded);
+//! runtime.shut_down().await
+//! # }
+//! ```
+//!
+//! Every subsystem is a plain state machine, run by the one shell in `kernel`:
+//!
+//! ```text
+//! runtime                      the visitors' ledger, and the world's checkpoint
+//! ├── publisher                the only writer of the snapshot
+//! └── world                    which space is live, and which is being prepared
+//!     └── space/<id>           the readiness gate
+//!         ├── watchdog/<id>/…  deadline, retry and backoff
+//!         │   └── loader/<id>/…
+//!         └── physics/<id>     one rapier world
+//! ```
+//!
+//! This crate knows nothing of wgpu, winit or egui, reads no environment, and keeps nothing global.
+
+mod journal;
+mod kernel;
+mod ledger;
+mod physics;
+mod publisher;
+mod runtime;
+mod space;
+mod world;
+
+pub use journal::{Divergence, LogReader, Replay, replay};
+pub use physics::Navigator;
+pub use publisher::state_hash;
+pub use runtime::{Link, Options, Pace, Runtime};

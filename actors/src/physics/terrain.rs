@@ -1,0 +1,162 @@
+//! A place's colliders in rapier, and the questions that a body can ask of them.
+//!
+//! The body is a cylinder from step height to the head, moved by rapier's character controller, and held above the
+//! ground by a ring of rays. Captured floors are rough: a shape that touched them would catch on every seam, and
+//! pay for a contact with every box. Positions here are relative to the colliders' origin.
+
+use std::f32::consts::TAU;
+
+use enfilade_messages::TICK_SECS;
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::place::{Place, SolidBox};
+use enfilade_messages::settings::Body;
+use glam::{DVec3, Vec2, Vec3};
+use rapier3d::control::{CharacterLength, KinematicCharacterController};
+use rapier3d::parry::query::ShapeCastOptions;
+use rapier3d::prelude::{ColliderBuilder, Cylinder, PhysicsWorld, Pose as Placement, Ray};
+
+/// The gap kept between the body and whatever it touches.
+const SKIN: f32 = 0.01;
+/// Walking at a wall so squarely that less than this share of the stride would be made, one stops instead of
+/// creeping along it. This is about 15° from its normal.
+const LEAST_PROGRESS: f32 = 0.07;
+const FENCE: u128 = 1;
+
+pub(super) struct Terrain {
+    world: PhysicsWorld,
+    controller: KinematicCharacterController,
+    shape: Cylinder,
+    /// Where the rays stand, from the body's axis.
+    legs: [Vec3; 7],
+    pub body: Body,
+    pub origin: DVec3,
+    pub spawn: Pose,
+    pub is_walkable: bool,
+    /// Below this there is nothing to land on.
+    pub abyss: f32,
+}
+
+/// What is underfoot.
+#[derive(Clone, Copy)]
+pub(super) struct Support {
+    pub level: f32,
+    pub is_steep: bool,
+    pub is_fence: bool,
+}
+
+impl Terrain {
+    pub(super) fn new(place: &Place, body: Body) -> Self {
+        let mut world = PhysicsWorld::new();
+        for &SolidBox { centre, half_size, rotation, is_fence } in &place.solids.boxes {
+            let cuboid = ColliderBuilder::cuboid(half_size.x, half_size.y, half_size.z)
+                .position(Placement::from_parts(centre, rotation));
+            world.colliders.insert(cuboid.user_data(if is_fence { FENCE } else { 0 }));
+        }
+        for mesh in &place.solids.meshes {
+            match ColliderBuilder::trimesh(mesh.vertices.clone(), mesh.triangles.clone()) {
+                Ok(mesh) => _ = world.colliders.insert(mesh),
+                Err(error) => tracing::warn!(%error, "a collider mesh was left out"),
+            }
+        }
+        // Queries see nothing until the world has been stepped.
+        world.step();
+        let lowest =
+            world.colliders.iter().map(|(_, collider)| collider.compute_aabb().mins.y).fold(f32::INFINITY, f32::min);
+        let leg = |index: usize| {
+            Vec2::from_angle(TAU * index as f32 / 6.0 + 0.1) * if index == 0 { 0.0 } else { body.radius as f32 / 2.0 }
+        };
+        Self {
+            world,
+            controller: KinematicCharacterController {
+                offset: CharacterLength::Absolute(SKIN),
+                // The legs do the climbing, so whatever the body meets is a wall.
+                max_slope_climb_angle: 0.0,
+                snap_to_ground: None,
+                ..Default::default()
+            },
+            shape: Cylinder::new((body.height - body.step_height) as f32 / 2.0, body.radius as f32),
+            legs: std::array::from_fn(|index| Vec3::new(leg(index).x, 0.0, leg(index).y)),
+            body,
+            origin: place.solids.origin,
+            spawn: place.spawn,
+            is_walkable: place.walkable,
+            abyss: lowest.min((place.spawn.position.y - place.solids.origin.y) as f32) - 10.0,
+        }
+    }
+
+    pub(super) fn step_height(&self) -> f32 {
+        self.body.step_height as f32
+    }
+
+    fn placement(&self, feet: Vec3) -> Placement {
+        Placement::from_translation(feet + Vec3::Y * (self.step_height() + SKIN + self.shape.half_height))
+    }
+
+    /// Whether the body fits with its feet here, and `margin` to spare all round.
+    pub(super) fn is_free(&self, feet: Vec3, margin: f32) -> bool {
+        let shape = Cylinder { radius: self.shape.radius + margin, ..self.shape };
+        self.world.query_pipeline().intersect_shape(self.placement(feet), &shape).next().is_none()
+    }
+
+    /// How far the body gets along the level `wish`, sliding along what it meets, and whether it met anything.
+    pub(super) fn slide(&self, feet: Vec3, wish: Vec3) -> (Vec3, bool) {
+        let (queries, placement, heading) = (self.world.query_pipeline(), self.placement(feet), wish.normalize());
+        // The controller costs ten casts or more, so one cast first settles the cases that have no sliding in them.
+        let options = ShapeCastOptions {
+            max_time_of_impact: wish.length(),
+            target_distance: SKIN,
+            stop_at_penetration: false,
+            ..Default::default()
+        };
+        let Some((_, hit)) = queries.cast_shape(&placement, heading, &self.shape, options) else {
+            return (wish, false);
+        };
+        let slid = (heading.reject_from_normalized(hit.normal1).length_squared() >= LEAST_PROGRESS)
+            .then(|| {
+                self.controller
+                    .move_shape(TICK_SECS as f32, &queries, &self.shape, &placement, wish, |_| {})
+                    .translation
+            })
+            .filter(|moved| moved.dot(heading) >= LEAST_PROGRESS * wish.length());
+        (slid.unwrap_or(heading * hit.time_of_impact), true)
+    }
+
+    /// How much of a `rise`, or of a fall if it is negative, the body has room for.
+    pub(super) fn headroom(&self, feet: Vec3, rise: f32) -> f32 {
+        if rise.abs() < SKIN / 10.0 {
+            return rise;
+        }
+        let options = ShapeCastOptions {
+            max_time_of_impact: rise.abs() + 2.0 * SKIN,
+            stop_at_penetration: false,
+            ..Default::default()
+        };
+        let hit = self.world.query_pipeline().cast_shape(
+            &self.placement(feet),
+            Vec3::Y * rise.signum(),
+            &self.shape,
+            options,
+        );
+        hit.map_or(rise, |(_, hit)| (hit.time_of_impact - 2.0 * SKIN).max(0.0).copysign(rise))
+    }
+
+    /// The highest ground from a step above the feet to `depth` below them.
+    pub(super) fn support(&self, feet: Vec3, depth: f32) -> Option<Support> {
+        let queries = self.world.query_pipeline();
+        let hip = self.step_height() + SKIN;
+        let least_upright = Vec2::from_angle((self.body.max_slope as f32 + 0.01).to_radians()).x;
+        let probe = |leg: &Vec3| {
+            let (collider, hit) = queries.cast_ray_and_get_normal(
+                &Ray::new(feet + leg + Vec3::Y * hip, Vec3::NEG_Y),
+                hip + depth,
+                true,
+            )?;
+            Some(Support {
+                level: feet.y + hip - hit.time_of_impact,
+                is_steep: hit.normal.y.abs() < least_upright,
+                is_fence: self.world.colliders[collider].user_data == FENCE,
+            })
+        };
+        self.legs.iter().filter_map(probe).max_by(|a, b| a.level.total_cmp(&b.level))
+    }
+}

@@ -1,0 +1,136 @@
+//! How a visitor moves in one tick.
+
+use std::f32::consts::TAU;
+
+use enfilade_messages::TICK_SECS;
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::visitor::{Gait, Intent, Motion};
+use glam::{DVec3, Vec2, Vec3};
+
+use super::terrain::Terrain;
+
+const GRAVITY: f64 = 9.81;
+/// A jump of 0.4 m. With a step on top of that it reaches a bench or a bed, but not a counter.
+const JUMP_SPEED: f64 = 2.72;
+/// In any direction, in metres a second.
+const MAX_SPEED: f64 = 100.0;
+/// The controller ignores a shorter one, in metres.
+const LEAST_STRIDE: f32 = 1e-5;
+/// What is left each tick of the distance by which the eyes trail after a step.
+const EYE_LAG_KEPT: f64 = 0.82;
+
+/// A visitor at the place's spawn.
+pub(super) fn spawn(terrain: &Terrain) -> Motion {
+    let gait = if terrain.is_walkable { Gait::Walk } else { Gait::Fly };
+    set_down(terrain, terrain.spawn, gait).unwrap_or(Motion::at(terrain.spawn, Gait::Fly))
+}
+
+/// A visitor at `pose` or, on foot, at the nearest place to it where the body fits; none if there is none nearby.
+pub(super) fn set_down(terrain: &Terrain, pose: Pose, gait: Gait) -> Option<Motion> {
+    const SEARCH_STEP: f32 = 0.1;
+    if gait == Gait::Fly || !terrain.is_walkable {
+        return Some(Motion::at(pose, Gait::Fly));
+    }
+    let wanted = (pose.position - terrain.origin).as_vec3();
+    let level_under = |feet| {
+        terrain.support(feet, terrain.step_height()).filter(|ground| !ground.is_fence).map(|ground| ground.level)
+    };
+    let standing = |feet: Vec3| Some(feet.with_y(level_under(feet)?)).filter(|&feet| terrain.is_free(feet, 0.0));
+    let offsets_at = |distance: u8| {
+        let ring = move |lift: u8| {
+            let radius = distance - lift;
+            let count = (6 * u16::from(radius)).clamp(1, 24);
+            (0..count).map(move |index| {
+                let side = Vec2::from_angle(TAU * f32::from(index) / f32::from(count)) * f32::from(radius);
+                Vec3::new(side.x, lift.into(), side.y) * SEARCH_STEP
+            })
+        };
+        (0..=distance).step_by(4).flat_map(ring)
+    };
+    let (offset, grounded) = match standing(wanted) {
+        Some(feet) => (feet - wanted, true),
+        None if terrain.is_free(wanted, 0.0) => (Vec3::ZERO, false),
+        None => ((1..=30).flat_map(offsets_at).find_map(|offset| standing(wanted + offset))? - wanted, true),
+    };
+    Some(Motion { grounded, ..Motion::at(Pose { position: pose.position + offset.as_dvec3(), ..pose }, Gait::Walk) })
+}
+
+/// A visitor one tick later; none if they have fallen out of the world.
+pub(super) fn step(terrain: &Terrain, before: Motion, intent: &Intent, jump: bool) -> Option<Motion> {
+    let mut pose = before.pose;
+    if let Some(look) = intent.look {
+        (pose.yaw, pose.pitch) = (look.yaw % 360.0, look.pitch.clamp(-90.0, 90.0));
+    }
+    let [forward, right, up] =
+        [intent.forward, intent.right, intent.up].map(|speed| speed.clamp(-MAX_SPEED, MAX_SPEED));
+    if before.gait == Gait::Fly {
+        let velocity = pose.gaze() * forward + pose.right() * right + DVec3::Y * up;
+        return Some(Motion {
+            velocity,
+            ..Motion::at(Pose { position: pose.position + velocity * TICK_SECS, ..pose }, Gait::Fly)
+        });
+    }
+
+    let start = (pose.position - terrain.origin).as_vec3();
+    let wish = ((pose.forward() * forward + pose.right() * right) * TICK_SECS).as_vec3();
+    let wish = if wish.length() < LEAST_STRIDE { Vec3::ZERO } else { wish };
+    let rise_speed = match (before.grounded, jump) {
+        (true, true) => Some(JUMP_SPEED),
+        (true, false) => None,
+        (false, _) => Some((before.velocity.y - GRAVITY * TICK_SECS).max(-MAX_SPEED)),
+    };
+    let Stride { moved, grounded, collided, rise_speed, stepped } = stride(terrain, start, wish, rise_speed)?;
+    pose.position += moved.as_dvec3();
+    let eye_lag = ((before.eye_lag - f64::from(stepped)) * EYE_LAG_KEPT).clamp(-0.4, 0.4);
+    Some(Motion {
+        pose,
+        velocity: (moved.as_dvec3() / TICK_SECS).with_y(rise_speed),
+        gait: Gait::Walk,
+        grounded,
+        collided,
+        eye_lag: if eye_lag.abs() < 1e-4 { 0.0 } else { eye_lag },
+    })
+}
+
+#[derive(Default)]
+struct Stride {
+    moved: Vec3,
+    grounded: bool,
+    collided: bool,
+    rise_speed: f64,
+    /// How much of the move was a sudden change of ground, which the eyes should not follow at once.
+    stepped: f32,
+}
+
+/// Moves on foot, or through the air at `rise_speed`.
+fn stride(terrain: &Terrain, start: Vec3, wish: Vec3, rise_speed: Option<f64>) -> Option<Stride> {
+    if wish == Vec3::ZERO && rise_speed.is_none() {
+        return Some(Stride { grounded: true, ..Stride::default() });
+    }
+    let (moved, collided) = if wish == Vec3::ZERO { (wish, false) } else { terrain.slide(start, wish) };
+    let feet = start + moved;
+    let speed = rise_speed.unwrap_or(-GRAVITY * TICK_SECS);
+    let flight = (speed * TICK_SECS) as f32;
+    let reach = if rise_speed.is_none() { terrain.step_height().max(-flight) } else { -flight };
+
+    let Some(ground) = terrain.support(feet, reach) else {
+        let allowed = terrain.headroom(feet, flight);
+        // A fall that is stopped has left the body resting on a ledge that the legs have passed.
+        let (grounded, rise_speed) = if allowed == flight { (false, speed) } else { (flight < 0.0, 0.0) };
+        let stride = Stride { moved: moved + Vec3::Y * allowed, grounded, collided, rise_speed, stepped: 0.0 };
+        return (feet.y > terrain.abyss).then_some(stride);
+    };
+    let rise = ground.level - feet.y;
+    let allowed = terrain.headroom(feet, rise);
+    if wish != Vec3::ZERO && rise > 0.0 && (ground.is_steep || allowed < rise) {
+        return stride(terrain, start, Vec3::ZERO, rise_speed).map(|stride| Stride { collided: true, ..stride });
+    }
+    let stepped = if rise_speed.is_none() { allowed } else { allowed.max(0.0) };
+    (!ground.is_fence).then_some(Stride {
+        moved: moved + Vec3::Y * allowed,
+        grounded: true,
+        collided,
+        rise_speed: 0.0,
+        stepped,
+    })
+}

@@ -1,0 +1,91 @@
+//! The shape of the command line, and the arguments that commands share.
+
+use enfilade_messages::definition::{Overrides, Target};
+use enfilade_messages::geometry::Axis;
+use glam::DVec3;
+
+use crate::commands::{bench, check, convert, info, init, render, replay, run};
+use crate::explorer;
+
+/// Walk through Gaussian-splat captures.
+///
+/// With no command, opens the explorer on TARGET: a splat file (PLY, SPZ, SOG, .splat, .ksplat, glTF, or a zip of
+/// one), a space file, or `demo`.
+#[derive(clap::Parser)]
+#[command(name = "enfilade", version)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Subcommand>,
+    #[command(flatten)]
+    pub explore: explorer::Args,
+    /// Override a setting, such as visitor.speed=4
+    #[arg(long, global = true, value_name = "KEY=VALUE", value_parser = assignment, help_heading = "Everywhere")]
+    pub set: Vec<(String, String)>,
+    /// How many threads to work on [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256), help_heading = "Everywhere")]
+    pub threads: Option<u16>,
+}
+
+#[derive(clap::Subcommand)]
+pub(crate) enum Subcommand {
+    /// Describe a splat file
+    Info(info::Args),
+    /// Write a space file with a capture's detected transform and spawn
+    Init(init::Args),
+    /// List every problem with a splat file or a space file
+    Check(check::Args),
+    /// Convert a splat file to PLY, SPZ or .splat
+    Convert(convert::Args),
+    /// Draw a picture, with no window
+    Render(render::Args),
+    /// Time loading and drawing
+    Bench(bench::Args),
+    /// Walk by a script, with no window
+    Run(run::Args),
+    /// Run a recorded log again, and verify it
+    Replay(replay::Args),
+}
+
+/// Corrections to how a capture stands.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Corrections")]
+pub(crate) struct Corrections {
+    /// Which of the file's axes is up: x, y, z, -x, -y or -z [default: detected]
+    #[arg(long, value_name = "AXIS", allow_hyphen_values = true)]
+    up: Option<Axis>,
+    /// Metres for each unit of the file [default: 1, or estimated if that is implausible]
+    #[arg(long, value_name = "N", value_parser = |text: &str| number_in(text, 1e-6, 1e6), allow_hyphen_values = true)]
+    scale: Option<f64>,
+    /// Where to arrive, in the upright frame [default: chosen]
+    #[arg(long, value_name = "X,Y,Z", value_parser = vector, allow_hyphen_values = true)]
+    spawn: Option<DVec3>,
+}
+
+impl Corrections {
+    pub(crate) fn of(&self, url: &str) -> Target {
+        Target {
+            url: url.to_owned(),
+            overrides: Overrides { up: self.up.map(|axis| axis.0), scale: self.scale, spawn: self.spawn },
+        }
+    }
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (key, value) = text.split_once('=').ok_or("expected KEY=VALUE, such as visitor.speed=4")?;
+    Ok((key.trim().to_owned(), value.trim().to_owned()))
+}
+
+pub(crate) fn number_in(text: &str, least: f64, most: f64) -> Result<f64, String> {
+    let number = text.trim().parse().ok().filter(|number| (least..=most).contains(number));
+    number.ok_or_else(|| format!("expected a number from {least} to {most}, not {text:?}"))
+}
+
+/// `N` numbers with commas between them.
+pub(crate) fn numbers<const N: usize>(text: &str, least: f64, most: f64) -> Result<[f64; N], String> {
+    let numbers: Vec<f64> = text.split(',').map(|part| number_in(part, least, most)).collect::<Result<_, _>>()?;
+    numbers.try_into().map_err(|_| format!("expected {N} numbers with commas between them"))
+}
+
+pub(crate) fn vector(text: &str) -> Result<DVec3, String> {
+    numbers(text, -5e7, 5e7).map(DVec3::from)
+}

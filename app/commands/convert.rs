@@ -1,0 +1,29 @@
+//! `enfilade convert`
+
+use std::path::Path;
+
+use enfilade_assets::dropped_note;
+use enfilade_assets::write::{Converted, Output, convert};
+use enfilade_messages::Result;
+
+use crate::output::{ProgressBar, say, warn, write_file};
+use crate::session::Session;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A splat file
+    input: String,
+    /// What to write: a name that ends in .ply, .spz or .splat
+    output: String,
+}
+
+pub(crate) fn run(session: &Session, Args { input, output }: &Args) -> Result<()> {
+    let format = Output::for_name(output)?;
+    let capture = session.library.capture(input)?;
+    let bar = ProgressBar::new();
+    let progress = move |written, all| bar.show("Writing", written as f32 / all as f32);
+    let Converted { summary, warnings } =
+        write_file(Path::new(output), |out| convert(&capture, format, (output, out), progress))?;
+    warn(dropped_note(summary.dropped).map(|note| note.in_file(input)).iter().chain(&warnings));
+    say(format_args!("wrote {} splats to {output}", summary.count))
+}

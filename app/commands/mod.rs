@@ -1,0 +1,10 @@
+//! One module for each command that needs no window.
+
+pub(crate) mod bench;
+pub(crate) mod check;
+pub(crate) mod convert;
+pub(crate) mod info;
+pub(crate) mod init;
+pub(crate) mod render;
+pub(crate) mod replay;
+pub(crate) mod run;

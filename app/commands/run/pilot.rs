@@ -1,0 +1,205 @@
+//! Turns a script's steps into commands, tick by tick.
+
+use std::fmt;
+use std::sync::Arc;
+
+use enfilade_actors::Navigator;
+use enfilade_messages::command::Command;
+use enfilade_messages::definition::Target;
+use enfilade_messages::geometry::yaw_of;
+use enfilade_messages::id::SpaceId;
+use enfilade_messages::place::Place;
+use enfilade_messages::snapshot::Opening;
+use enfilade_messages::visitor::{Intent, Look, Motion};
+use enfilade_messages::{Result, TICK_SECS, ticks_in};
+use enfilade_render::{Camera, Frame, Instance};
+use glam::{DVec3, UVec2, Vec3};
+use serde::Serialize;
+
+use super::script::{Move, Point, Step};
+use super::stepper::Stepper;
+use crate::output::warn;
+use crate::painter::{Choice, Painter};
+use crate::session::{ME, Session};
+use crate::view::DEFAULT_FOV;
+
+/// How near a point counts as there.
+const ARRIVAL_METRES: f64 = 0.15;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Outcome {
+    Done,
+    Arrived,
+    Timeout,
+    Unreachable,
+    Refused,
+    Failed,
+}
+
+#[derive(Serialize)]
+pub(super) struct StepReport {
+    pub outcome: Outcome,
+    space: SpaceId,
+    position: DVec3,
+    yaw: f64,
+    collided: bool,
+    /// Of the route that `goTo` found.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    length: Option<f64>,
+}
+
+impl fmt::Display for StepReport {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let outcome = format!("{:?}", self.outcome).to_lowercase();
+        let bump = if self.collided { ", having touched something" } else { "" };
+        write!(f, "{outcome} at {:.2}, facing {:.0}{bump}", self.position, self.yaw)
+    }
+}
+
+pub(super) struct Pilot<'a> {
+    session: &'a Session,
+    stepper: Stepper,
+    choice: &'a Choice,
+    /// Started by the first screenshot.
+    painter: Option<Painter>,
+    has_collided: bool,
+}
+
+impl<'a> Pilot<'a> {
+    pub(super) fn new(session: &'a Session, stepper: Stepper, choice: &'a Choice) -> Self {
+        Self { session, stepper, choice, painter: None, has_collided: false }
+    }
+
+    pub(super) fn into_stepper(self) -> Stepper {
+        self.stepper
+    }
+
+    /// Opens a world. The outer error is the runtime's, and the inner one the world's.
+    pub(super) fn open(&mut self, target: Target) -> Result<Result<()>> {
+        self.session.warn_about(&target);
+        self.stepper.send(Command::Open(target));
+        loop {
+            self.stepper.settle()?;
+            match &self.stepper.snapshot().opening {
+                // With no local work left, it is waiting for a watchdog or a backoff, and those count ticks.
+                Opening::Loading { .. } => self.stepper.tick()?,
+                Opening::Failed(problem) => return Ok(Err(problem.clone())),
+                Opening::Idle => {
+                    warn(&self.whereabouts().1.notes);
+                    return Ok(Ok(()));
+                }
+            }
+        }
+    }
+
+    /// Does one step. A world must have been opened.
+    pub(super) fn perform(&mut self, step: &Step) -> Result<StepReport> {
+        let (mut outcome, mut length) = (Outcome::Done, None);
+        let (Motion { pose, .. }, place) = self.whereabouts();
+        let body = self.session.settings.visitor;
+        self.has_collided = false;
+        match *step {
+            Step::WalkTo { point, mut timeout_ticks } => {
+                outcome = self.walk_to(point.at_level(0.0), &mut timeout_ticks)?
+            }
+            Step::GoTo { point, timeout_ticks } => {
+                let navigator = Navigator::new(&place, body);
+                let route =
+                    navigator.route(pose.position, point.at_level(pose.position.y), matches!(point, Point::InSpace(_)));
+                (outcome, length) =
+                    route.map_or(Ok((Outcome::Unreachable, None)), |route| self.follow(&route, timeout_ticks))?;
+            }
+            Step::Walk { ticks } => {
+                self.keep_moving(Move { forward: body.speed, ticks: Some(ticks), ..Move::default() })?
+            }
+            Step::Move(motion) => self.keep_moving(motion)?,
+            Step::Face { yaw } => self.steer(Intent { look: Some(Look { yaw, pitch: 0.0 }), ..Intent::default() })?,
+            Step::Jump => {
+                self.stepper.send(Command::Jump(ME));
+                self.steer(Intent::default())?;
+            }
+            Step::Reset(reset) => {
+                self.stepper.send(Command::Teleport(ME, reset.pose(place.spawn)));
+                self.stepper.settle()?;
+            }
+            Step::Open(ref url) => {
+                self.stepper.send(Command::Steer(ME, Intent::default()));
+                if let Err(problem) = self.open(Target::new(url))? {
+                    eprintln!("{problem}");
+                    outcome = Outcome::Failed;
+                }
+            }
+            Step::Screenshot { ref picture, ref depth, size } => {
+                let frame = self.frame(size);
+                let painter = self.painter.take().map_or_else(|| Painter::new(self.choice), Ok)?;
+                self.painter.insert(painter).save(&frame, picture, depth.as_deref())?;
+            }
+            Step::Nothing => outcome = Outcome::Refused,
+        }
+        let (Motion { pose, .. }, place) = self.whereabouts();
+        Ok(StepReport {
+            outcome,
+            space: place.blueprint.id.clone(),
+            position: pose.position,
+            yaw: pose.yaw,
+            collided: self.has_collided,
+            length,
+        })
+    }
+
+    fn whereabouts(&self) -> (Motion, Arc<Place>) {
+        let snapshot = self.stepper.snapshot();
+        let (visitor, place) = snapshot.whereabouts(ME).expect("a visitor is in a space from the first opening on");
+        (visitor.current, place.clone())
+    }
+
+    /// Runs one tick with this intent.
+    fn steer(&mut self, intent: Intent) -> Result<()> {
+        self.stepper.send(Command::Steer(ME, intent));
+        self.stepper.tick()?;
+        self.has_collided |= self.whereabouts().0.collided;
+        Ok(())
+    }
+
+    fn keep_moving(&mut self, Move { forward, right, turn, ticks }: Move) -> Result<()> {
+        (0..ticks.unwrap_or(1)).try_for_each(|_| {
+            let pose = self.whereabouts().0.pose;
+            let look = (turn != 0.0).then_some(Look { yaw: pose.yaw + turn * TICK_SECS, pitch: pose.pitch });
+            self.steer(Intent { forward, right, up: 0.0, look })
+        })
+    }
+
+    /// Walks straight at a point: all the way, if nothing stops the visitor once they are near enough.
+    fn walk_to(&mut self, point: DVec3, ticks_left: &mut u64) -> Result<Outcome> {
+        let mut last_distance = f64::INFINITY;
+        loop {
+            let way = (point - self.whereabouts().0.pose.position).with_y(0.0);
+            let distance = way.length();
+            let is_over = *ticks_left == 0 || distance < 0.001 || last_distance - distance < 0.001;
+            match (distance <= ARRIVAL_METRES, is_over, *ticks_left) {
+                (true, true, _) => return Ok(Outcome::Arrived),
+                (false, _, 0) => return Ok(Outcome::Timeout),
+                _ => (last_distance, *ticks_left) = (distance, *ticks_left - 1),
+            }
+            let forward = self.session.settings.visitor.speed.min(distance / TICK_SECS);
+            self.steer(Intent { forward, look: Some(Look { yaw: yaw_of(way), pitch: 0.0 }), ..Intent::default() })?;
+        }
+    }
+
+    fn follow(&mut self, route: &[DVec3], timeout_ticks: Option<u64>) -> Result<(Outcome, Option<f64>)> {
+        let starts = std::iter::once(self.whereabouts().0.pose.position).chain(route.iter().copied());
+        let length: f64 = starts.zip(route).map(|(from, to)| from.distance(*to)).sum();
+        let mut ticks_left =
+            timeout_ticks.unwrap_or(ticks_in(20.0 + 2.0 * length / self.session.settings.visitor.speed));
+        let outcome = route.iter().try_fold(Outcome::Arrived, |_, corner| self.walk_to(*corner, &mut ticks_left))?;
+        Ok((outcome, Some(length)))
+    }
+
+    fn frame(&self, size: UVec2) -> Frame {
+        let (motion, place) = self.whereabouts();
+        let eye = motion.eye(self.session.settings.visitor.eye_height);
+        let camera = Camera::looking(eye, motion.pose.gaze(), DVec3::Y, DEFAULT_FOV, size);
+        Frame { camera, instances: Instance::of(&place).into_iter().collect(), background: Vec3::ZERO }
+    }
+}

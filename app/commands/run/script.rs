@@ -1,0 +1,156 @@
+//! The steps of a script.
+
+use std::path::PathBuf;
+
+use enfilade_messages::geometry::{FARTHEST, Pose};
+use enfilade_messages::ticks_in;
+use glam::{DVec3, UVec2};
+use serde::Deserialize;
+
+use crate::painter::{MAX_SIDE, check_names};
+
+/// No step may last longer than a day.
+const MAX_SECS: f64 = 86_400.0;
+
+#[derive(Debug, Deserialize)]
+#[serde(try_from = "Fields")]
+pub(super) enum Step {
+    WalkTo {
+        point: Point,
+        timeout_ticks: u64,
+    },
+    GoTo {
+        point: Point,
+        timeout_ticks: Option<u64>,
+    },
+    Move(Move),
+    Walk {
+        ticks: u64,
+    },
+    Face {
+        yaw: f64,
+    },
+    Jump,
+    Reset(Reset),
+    Open(String),
+    Screenshot {
+        picture: PathBuf,
+        depth: Option<PathBuf>,
+        size: UVec2,
+    },
+    /// Asks for a door, an object or a waypoint, of which a lone space has none.
+    Nothing,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(untagged, expecting = "expected a point such as [x, z] or [x, y, z]")]
+pub(super) enum Point {
+    OnPlan([f64; 2]),
+    InSpace(DVec3),
+}
+
+impl Point {
+    /// The point, at `level` if it has no height of its own.
+    pub(super) fn at_level(self, level: f64) -> DVec3 {
+        match self {
+            Self::OnPlan([x, z]) => DVec3::new(x, level, z),
+            Self::InSpace(point) => point,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Move {
+    pub forward: f64,
+    pub right: f64,
+    /// Degrees of yaw a second.
+    pub turn: f64,
+    pub ticks: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Reset {
+    position: Option<Point>,
+    yaw: Option<f64>,
+}
+
+impl Reset {
+    /// The pose asked for. What is left out is as at the spawn.
+    pub(super) fn pose(&self, spawn: Pose) -> Pose {
+        let position = self.position.map_or(spawn.position, |point| point.at_level(spawn.position.y));
+        Pose { position, yaw: self.yaw.unwrap_or(spawn.yaw), pitch: 0.0 }
+    }
+}
+
+/// A step as it is written: one action, and its options beside it.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase", expecting = "a step such as {\"walk\": 2}")]
+struct Fields {
+    walk_to: Option<Point>,
+    go_to: Option<Point>,
+    walk: Option<f64>,
+    face: Option<f64>,
+    jump: Option<bool>,
+    wait: Option<f64>,
+    r#move: Option<Move>,
+    reset: Option<Reset>,
+    choose: Option<String>,
+    interact: Option<bool>,
+    warp: Option<String>,
+    open: Option<String>,
+    screenshot: Option<PathBuf>,
+    timeout: Option<f64>,
+    depth: Option<PathBuf>,
+    size: Option<UVec2>,
+}
+
+impl TryFrom<Fields> for Step {
+    type Error = String;
+
+    fn try_from(fields: Fields) -> Result<Self, String> {
+        let moving_secs =
+            fields.r#move.and_then(|step| step.ticks).map(|ticks| ticks as f64 * enfilade_messages::TICK_SECS);
+        if [fields.walk, fields.wait, fields.timeout, moving_secs]
+            .iter()
+            .flatten()
+            .any(|secs| !(0.0..=MAX_SECS).contains(secs))
+        {
+            return Err(format!("a duration must be from 0 to {MAX_SECS} seconds"));
+        }
+        let points = [fields.walk_to, fields.go_to, fields.reset.and_then(|reset| reset.position)];
+        if points.iter().flatten().any(|point| point.at_level(0.0).length() >= FARTHEST) {
+            return Err("the point is too far from the origin".to_owned());
+        }
+        let size = fields.size.unwrap_or(UVec2::new(1280, 720));
+        if size.min_element() == 0 || size.max_element() > MAX_SIDE {
+            return Err(format!("a picture's sides must be from 1 to {MAX_SIDE}"));
+        }
+        if let Some(picture) = &fields.screenshot {
+            check_names(picture, fields.depth.as_deref()).map_err(|problem| problem.message)?;
+        }
+
+        let timeout_ticks = fields.timeout.map(ticks_in);
+        let wait = |ticks| Self::Move(Move { ticks: Some(ticks), ..Move::default() });
+        let actions = [
+            fields.walk_to.map(|point| Self::WalkTo { point, timeout_ticks: timeout_ticks.unwrap_or(ticks_in(20.0)) }),
+            fields.go_to.map(|point| Self::GoTo { point, timeout_ticks }),
+            fields.walk.map(|secs| Self::Walk { ticks: ticks_in(secs) }),
+            fields.face.map(|yaw| Self::Face { yaw }),
+            fields.jump.map(|is_wanted| if is_wanted { Self::Jump } else { wait(0) }),
+            fields.wait.map(|secs| wait(ticks_in(secs))),
+            fields.r#move.map(Self::Move),
+            fields.reset.map(Self::Reset),
+            fields.choose.or(fields.warp).map(|_| Self::Nothing),
+            fields.interact.map(|_| Self::Nothing),
+            fields.open.map(Self::Open),
+            fields.screenshot.map(|picture| Self::Screenshot { picture, depth: fields.depth, size }),
+        ];
+        let mut actions = actions.into_iter().flatten();
+        match (actions.next(), actions.next()) {
+            (Some(step), None) => Ok(step),
+            _ => Err("a step must have exactly one action, such as {\"walk\": 2}".to_owned()),
+        }
+    }
+}

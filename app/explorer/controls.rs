@@ -1,0 +1,84 @@
+//! The keyboard, by the position of its keys, so that every layout walks with the same fingers.
+
+use std::collections::BTreeSet;
+
+use glam::DVec3;
+use winit::keyboard::KeyCode;
+
+/// What one press of a key does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Action {
+    Jump,
+    Walk,
+    Fly,
+    Orbit,
+    BackToSpawn,
+    Pause,
+    Help,
+    Adjust,
+    Debug,
+    FreeCamera,
+    LoseDevice,
+    Fullscreen,
+    Dismiss,
+}
+
+impl Action {
+    pub(super) fn of(key: KeyCode) -> Option<Self> {
+        Some(match key {
+            KeyCode::Space => Self::Jump,
+            KeyCode::KeyF => Self::Fly,
+            KeyCode::KeyO => Self::Orbit,
+            KeyCode::KeyR => Self::BackToSpawn,
+            KeyCode::KeyP => Self::Pause,
+            KeyCode::F1 | KeyCode::KeyH => Self::Help,
+            KeyCode::F2 | KeyCode::KeyU => Self::Adjust,
+            KeyCode::F3 => Self::Debug,
+            KeyCode::F4 => Self::FreeCamera,
+            KeyCode::F9 => Self::LoseDevice,
+            KeyCode::F11 => Self::Fullscreen,
+            KeyCode::Escape => Self::Dismiss,
+            _ => return None,
+        })
+    }
+}
+
+/// The keys that are down.
+#[derive(Default)]
+pub(super) struct HeldKeys(BTreeSet<KeyCode>);
+
+impl HeldKeys {
+    pub(super) fn set(&mut self, key: KeyCode, is_down: bool) {
+        _ = if is_down { self.0.insert(key) } else { self.0.remove(&key) };
+    }
+
+    pub(super) fn release_all(&mut self) {
+        self.0.clear();
+    }
+
+    /// The direction asked for, as right, up and forward. Going diagonally is no faster.
+    pub(super) fn direction(&self) -> DVec3 {
+        let right = self.axis(&[KeyCode::KeyD], &[KeyCode::KeyA]);
+        let forward = self.axis(&[KeyCode::KeyW, KeyCode::ArrowUp], &[KeyCode::KeyS, KeyCode::ArrowDown]);
+        DVec3::new(right, 0.0, forward)
+            .normalize_or_zero()
+            .with_y(self.axis(&[KeyCode::Space, KeyCode::KeyE], &[KeyCode::KeyC, KeyCode::KeyQ]))
+    }
+
+    /// 1 for turning left, which is towards greater yaw, and −1 for right.
+    pub(super) fn turn(&self) -> f64 {
+        self.axis(&[KeyCode::ArrowLeft], &[KeyCode::ArrowRight])
+    }
+
+    pub(super) fn is_running(&self) -> bool {
+        self.any(&[KeyCode::ShiftLeft, KeyCode::ShiftRight])
+    }
+
+    fn any(&self, keys: &[KeyCode]) -> bool {
+        keys.iter().any(|key| self.0.contains(key))
+    }
+
+    fn axis(&self, more: &[KeyCode], less: &[KeyCode]) -> f64 {
+        f64::from(self.any(more)) - f64::from(self.any(less))
+    }
+}

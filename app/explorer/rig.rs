@@ -1,0 +1,130 @@
+//! Where the camera is. Looking about is applied here, at once; only the body waits for a tick.
+
+use enfilade_messages::TICKS_PER_SECOND;
+use enfilade_messages::geometry::{Bounds, Pose};
+use enfilade_messages::snapshot::VisitorView;
+use enfilade_messages::visitor::Look;
+use glam::{DVec2, DVec3};
+
+const MAX_PITCH: f64 = 89.0;
+
+/// What the camera is attached to.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) enum Mount {
+    /// The visitor's eyes.
+    #[default]
+    Visitor,
+    /// A point that it circles.
+    Orbit { focus: DVec3, distance: f64 },
+    /// Nothing: it flies, and the visitor stays behind.
+    Free { eye: DVec3 },
+}
+
+#[derive(Default)]
+pub(super) struct Rig {
+    pub mount: Mount,
+    pub look: Look,
+    /// The moment being drawn, in ticks. It runs at the rate of real time, between the two latest ticks.
+    moment: f64,
+}
+
+impl Rig {
+    /// Circles the whole of `bulk`.
+    pub(super) fn orbit(&mut self, bulk: Bounds) {
+        self.mount = Mount::Orbit { focus: bulk.centre(), distance: bulk.size().length().max(0.3) };
+        self.look.pitch = -20.0;
+    }
+
+    /// Turns by degrees to the right and down.
+    pub(super) fn turn(&mut self, degrees: DVec2) {
+        self.look = Look {
+            yaw: (self.look.yaw - degrees.x) % 360.0,
+            pitch: (self.look.pitch - degrees.y).clamp(-MAX_PITCH, MAX_PITCH),
+        };
+    }
+
+    /// Moves an orbit nearer, by notches of the wheel.
+    pub(super) fn zoom(&mut self, notches: f64) {
+        if let Mount::Orbit { distance, .. } = &mut self.mount {
+            *distance = (*distance * 0.88_f64.powf(notches)).clamp(0.01, 1e6);
+        }
+    }
+
+    /// Moves a camera that is not the visitor's: right, up and forward, in metres or, in orbit, in fifths of its
+    /// distance.
+    pub(super) fn shift(&mut self, by: DVec3) {
+        let pose = self.pose();
+        match &mut self.mount {
+            Mount::Visitor => {}
+            Mount::Orbit { focus, distance } => {
+                *focus += (pose.right() * by.x + pose.right().cross(pose.gaze()) * by.y + pose.gaze() * by.z)
+                    * *distance
+                    / 5.0;
+            }
+            Mount::Free { eye } => *eye += pose.right() * by.x + DVec3::Y * by.y + pose.gaze() * by.z,
+        }
+    }
+
+    /// Lets time pass. Holding the moment between the two ticks that a snapshot has makes it settle into step with
+    /// them, without the jitter of timing each snapshot's arrival.
+    pub(super) fn advance(&mut self, secs: f64, latest_tick: u64) {
+        let latest = latest_tick as f64;
+        self.moment = (self.moment + secs * f64::from(TICKS_PER_SECOND)).clamp(latest - 1.0, latest);
+    }
+
+    pub(super) fn eye(&self, visitor: &VisitorView, latest_tick: u64, eye_height: f64) -> DVec3 {
+        match self.mount {
+            Mount::Visitor if visitor.previous == visitor.current => visitor.current.eye(eye_height),
+            Mount::Visitor => visitor.eye(eye_height, self.moment + 1.0 - latest_tick as f64),
+            Mount::Orbit { focus, distance } => focus - self.gaze() * distance,
+            Mount::Free { eye } => eye,
+        }
+    }
+
+    pub(super) fn gaze(&self) -> DVec3 {
+        self.pose().gaze()
+    }
+
+    /// Close enough that a wall at the shoulder is still drawn, and closer still for a small object.
+    pub(super) fn near(&self) -> f32 {
+        match self.mount {
+            Mount::Orbit { distance, .. } => (distance as f32 / 30.0).min(0.1),
+            _ => 0.1,
+        }
+    }
+
+    fn pose(&self) -> Pose {
+        Pose { position: DVec3::ZERO, yaw: self.look.yaw, pitch: self.look.pitch }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use enfilade_messages::id::{SpaceKey, VisitorId};
+    use enfilade_messages::visitor::{Gait, Motion};
+
+    use super::*;
+
+    #[test]
+    fn a_steady_walk_is_drawn_evenly_at_any_frame_rate() {
+        let at = |tick: u64| Motion::at(Pose { position: DVec3::Z * tick as f64, ..Pose::default() }, Gait::Walk);
+        for frames_per_second in [50.0, 144.0] {
+            let mut rig = Rig::default();
+            let eyes = Vec::from_iter((1..600).map(|frame| {
+                let tick = 1 + (f64::from(frame) * 60.0 / frames_per_second) as u64;
+                let space = SpaceKey { generation: 1, id: "hall".into() };
+                let visitor = VisitorView {
+                    id: VisitorId(0),
+                    space,
+                    previous: at(tick - 1),
+                    current: at(tick),
+                    arrivals: 1,
+                    arrival: Pose::default(),
+                };
+                rig.advance(1.0 / frames_per_second, tick);
+                rig.eye(&visitor, tick, 1.6).z
+            }));
+            assert!(eyes[100..].windows(2).all(|pair| (pair[1] - pair[0] - 60.0 / frames_per_second).abs() < 1e-6));
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! The panel that corrects up and scale. The picture follows at once; colliders follow when the change is applied.
+
+use egui::{Align2, Button, Context, RichText, Slider, Stroke, Ui, Vec2};
+use enfilade_messages::definition::{Overrides, Target};
+use enfilade_messages::geometry::yaw_of;
+use enfilade_messages::place::Place;
+use enfilade_render::Camera;
+use glam::{DAffine3, DQuat, DVec3};
+
+use super::sentence;
+use super::theme::{LAMP, card, float, rubric};
+use crate::commands::init;
+use crate::explorer::tour::Tour;
+
+const AXES: [(&str, DVec3); 6] = [
+    ("+X", DVec3::X),
+    ("-X", DVec3::NEG_X),
+    ("+Y", DVec3::Y),
+    ("-Y", DVec3::NEG_Y),
+    ("+Z", DVec3::Z),
+    ("-Z", DVec3::NEG_Z),
+];
+
+/// Corrections that have not been applied yet.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Draft {
+    /// In the file frame, before the tilt.
+    up: DVec3,
+    /// Degrees forward and to the right, as seen when facing `tilt_yaw`.
+    tilt: [f64; 2],
+    tilt_yaw: f64,
+    scale: f64,
+}
+
+impl Draft {
+    /// How a place stands now.
+    pub(crate) fn of(place: &Place) -> Self {
+        Self { up: place.transform.turn().inverse() * DVec3::Y, tilt: [0.0; 2], tilt_yaw: 0.0, scale: scale_of(place) }
+    }
+
+    fn is_change(&self, place: &Place) -> bool {
+        Self { tilt_yaw: 0.0, ..*self } != Self::of(place)
+    }
+
+    /// The turn, in the space frame, that the corrections add.
+    fn turn(&self, place: &Place) -> DQuat {
+        let facing = DQuat::from_rotation_y(self.tilt_yaw.to_radians());
+        let tilt =
+            DQuat::from_rotation_x(self.tilt[0].to_radians()) * DQuat::from_rotation_z(self.tilt[1].to_radians());
+        facing * tilt * facing.inverse() * DQuat::from_rotation_arc(place.transform.turn() * self.up, DVec3::Y)
+    }
+
+    /// Where the capture would be: turned about the eyes, so that the same things stay in view, and scaled about the
+    /// feet, so that the floor stays put.
+    pub(crate) fn preview(&self, place: &Place, eye: DVec3, eye_height: f64) -> DAffine3 {
+        let about = |pivot: DVec3, change: DAffine3| {
+            DAffine3::from_translation(pivot) * change * DAffine3::from_translation(-pivot)
+        };
+        if !self.is_change(place) {
+            return place.transform.to_affine();
+        }
+        let growth = DAffine3::from_scale(DVec3::splat(self.scale / scale_of(place)));
+        about(eye - DVec3::Y * eye_height, growth)
+            * about(eye, DAffine3::from_quat(self.turn(place)))
+            * place.transform.to_affine()
+    }
+
+    fn overrides(&self, place: &Place) -> Overrides {
+        Overrides {
+            up: Some((self.turn(place) * place.transform.turn()).inverse() * DVec3::Y),
+            scale: Some(self.scale),
+            spawn: None,
+        }
+    }
+}
+
+fn scale_of(place: &Place) -> f64 {
+    place.transform.scale.per_axis().abs().max_element()
+}
+
+pub(super) fn show(context: &Context, tour: &mut Tour, place: &Place, camera: &Camera) {
+    let Some(mut draft) = tour.panels.draft else { return };
+    if draft.tilt == [0.0; 2] {
+        draft.tilt_yaw = yaw_of(tour.rig.gaze());
+    }
+    horizon(context, camera, tour.rig.look.pitch);
+    float(context, "adjust", Align2::RIGHT_TOP, Vec2::ZERO, |ui| {
+        card().show(ui, |ui| {
+            ui.set_width(318.0);
+            controls(ui, &mut draft, place);
+            ui.separator();
+            buttons(ui, tour, &draft, place);
+        });
+    });
+    tour.panels.draft = Some(draft);
+}
+
+fn controls(ui: &mut Ui, draft: &mut Draft, place: &Place) {
+    ui.label(rubric("Which way is up"));
+    ui.horizontal(|ui| {
+        for (name, axis) in AXES {
+            if ui.add(Button::new(name).selected(draft.up.dot(axis) > 0.999).min_size([46.0, 0.0].into())).clicked() {
+                (draft.up, draft.tilt) = (axis, [0.0; 2]);
+            }
+        }
+    });
+    for (tilt, name) in draft.tilt.iter_mut().zip(["Tip", "Roll"]) {
+        ui.add(Slider::new(tilt, -45.0..=45.0).step_by(0.1).fixed_decimals(1).suffix("°").text(name));
+    }
+    ui.add_space(8.0);
+    ui.label(rubric("Scale"));
+    let now = scale_of(place);
+    let reach = (now / 20.0).max(1e-6)..=(now * 20.0).min(1e6);
+    ui.add(
+        Slider::new(&mut draft.scale, reach).logarithmic(true).clamping(egui::SliderClamping::Edits).text("m a unit"),
+    );
+    let size = place.bulk.size() * draft.scale / now;
+    ui.label(
+        RichText::new(format!("That makes it about {:.1} by {:.1} m, and {:.1} m high.", size.x, size.z, size.y))
+            .small()
+            .weak(),
+    );
+}
+
+fn buttons(ui: &mut Ui, tour: &mut Tour, draft: &Draft, place: &Place) {
+    let (url, is_change) = (place.blueprint.target.url.clone(), draft.is_change(place));
+    ui.horizontal(|ui| {
+        if ui.add_enabled(is_change, Button::new("Apply").selected(is_change)).clicked() {
+            tour.open(Target { url: url.clone(), overrides: draft.overrides(place) });
+        }
+        if ui.button("Start over").clicked() {
+            tour.open(Target::new(url));
+        }
+        if place.blueprint.bare && ui.add_enabled(!is_change, Button::new("Save as a space")).clicked() {
+            let path = init::default_path(place);
+            let saved =
+                init::save(place, &path).map(|_| format!("Saved as {}. Open that file next time.", path.display()));
+            tour.panels
+                .notify(saved.unwrap_or_else(|problem| format!("{}: {}", problem.file, sentence(&problem.message))));
+        }
+    });
+}
+
+/// A line at eye level, to set shelves and skirting against.
+fn horizon(context: &Context, camera: &Camera, pitch_degrees: f64) {
+    let screen = context.content_rect();
+    let drop = pitch_degrees.to_radians().tan() as f32 * camera.focal.y / camera.size.y as f32;
+    let painter = context.layer_painter(egui::LayerId::background());
+    painter.hline(
+        screen.x_range(),
+        screen.center().y + drop * screen.height(),
+        Stroke::new(1.0_f32, LAMP.gamma_multiply(0.7)),
+    );
+}

@@ -1,0 +1,140 @@
+//! The debug overlay: figures, and the colliders near the camera.
+
+use egui::{Align2, Color32, Context, Rect, RichText, Sense, Stroke, Ui, Vec2, pos2, vec2};
+use enfilade_messages::place::{Place, SolidBox};
+use enfilade_render::{Camera, Memory};
+use glam::{DAffine3, Vec3};
+
+use super::FRAMES_KEPT;
+use super::theme::{ALARM, INK, LAMP, MUTED, card, float, rubric};
+use crate::explorer::controls::Action;
+use crate::explorer::tour::Tour;
+use crate::session::ME;
+
+/// How far from the camera colliders are outlined, in metres.
+const OUTLINE_REACH: f32 = 4.0;
+const MAX_OUTLINE_EDGES: usize = 20_000;
+const SOLID: Color32 = Color32::from_rgb(90, 255, 200);
+
+/// What the renderer has to say of the frame under the overlay.
+pub(crate) struct Readings<'a> {
+    pub adapter: &'a str,
+    pub memory: Memory,
+    pub in_view: usize,
+    pub camera: Camera,
+}
+
+pub(super) fn show(context: &Context, tour: &mut Tour, place: &Place, readings: &Readings<'_>) {
+    if tour.panels.shows_colliders {
+        outline(context, place, &readings.camera);
+    }
+    float(context, "debug", Align2::LEFT_TOP, Vec2::ZERO, |ui| {
+        card().inner_margin(16).show(ui, |ui| {
+            ui.set_width(290.0);
+            ui.label(rubric("Debug"));
+            figures(ui, tour, place, readings);
+            graph(ui, tour);
+            ui.horizontal(|ui| {
+                tour.panels.shows_colliders ^=
+                    ui.add(egui::Button::new("Colliders").selected(tour.panels.shows_colliders)).clicked();
+                if ui.add(egui::Button::new("Free camera").selected(tour.mode() == Action::FreeCamera)).clicked() {
+                    tour.act(Action::FreeCamera);
+                }
+            });
+        });
+    });
+}
+
+fn figures(ui: &mut Ui, tour: &Tour, place: &Place, readings: &Readings<'_>) {
+    let recent = || tour.panels.frames.iter().take(10);
+    let count = recent().count().max(1) as f32;
+    let (work_ms, interval) =
+        (recent().map(|frame| frame.0).sum::<f32>() / count, recent().map(|frame| frame.1 as f32).sum::<f32>() / count);
+    let mebibytes = |bytes: u64| bytes as f64 / f64::from(1 << 20);
+    let motion = tour.snapshot.visitor(ME).map(|visitor| visitor.current).unwrap_or_default();
+    let triangles: usize = place.solids.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
+    let rows = [
+        ("frame", format!("{work_ms:.1} ms, {:.0} a second", interval.max(1e-4).recip())),
+        ("splats", format!("{} of {}", readings.in_view, place.splats.as_ref().map_or(0, |cloud| cloud.splats.len()))),
+        (
+            "memory",
+            format!("{:.1} + {:.1} MiB", mebibytes(readings.memory.resident), mebibytes(readings.memory.working)),
+        ),
+        ("colliders", format!("{} boxes, {triangles} triangles", place.solids.boxes.len())),
+        ("feet", format!("{:.2}", motion.pose.position)),
+        (
+            "facing",
+            format!(
+                "{:.0}°, {}",
+                motion.pose.yaw.rem_euclid(360.0),
+                if motion.grounded { "on the ground" } else { "in the air" }
+            ),
+        ),
+        ("tick", tour.snapshot.tick.to_string()),
+        ("adapter", readings.adapter.to_owned()),
+    ];
+    egui::Grid::new("figures").spacing([12.0, 0.0]).show(ui, |ui| {
+        for (name, value) in rows {
+            ui.label(RichText::new(name).small().color(MUTED));
+            ui.add(egui::Label::new(RichText::new(format!("{value:.30}")).monospace()).extend());
+            ui.end_row();
+        }
+    });
+}
+
+/// Each recent frame's time, the newest on the right.
+fn graph(ui: &mut Ui, tour: &Tour) {
+    let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), 30.0), Sense::hover());
+    let tallest = tour.panels.frames.iter().map(|frame| frame.0).fold(20.0, f32::max);
+    let width = area.width() / FRAMES_KEPT as f32;
+    for (age, (millis, _)) in tour.panels.frames.iter().enumerate() {
+        let right = area.right() - age as f32 * width;
+        let bar = Rect::from_min_max(
+            pos2(right - 0.7 * width, area.bottom() - area.height() * millis / tallest),
+            pos2(right, area.bottom()),
+        );
+        ui.painter().rect_filled(bar, 0, if *millis > 34.0 { ALARM } else { LAMP });
+    }
+}
+
+fn outline(context: &Context, place: &Place, camera: &Camera) {
+    let (screen, solids) = (context.content_rect(), &place.solids);
+    let camera_from_solids =
+        (camera.scene_from_camera.inverse() * DAffine3::from_translation(solids.origin)).as_affine3a();
+    let eye = Vec3::from(camera_from_solids.inverse().translation);
+    let boxes = solids
+        .boxes
+        .iter()
+        .flat_map(|solid| box_edges(solid).map(move |edge| (edge, if solid.is_fence { ALARM } else { SOLID })));
+    let triangles = solids.meshes.iter().flat_map(|mesh| {
+        let sides = mesh.triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
+        sides.map(|side| (side.map(|index| mesh.vertices[index as usize]), SOLID))
+    });
+    let on_screen = |([from, to], colour): ([Vec3; 2], Color32)| {
+        let along = (to - from).clamp_length_min(1e-6);
+        let distance =
+            (from + along * ((eye - from).dot(along) / along.length_squared()).clamp(0.0, 1.0)).distance(eye);
+        let [from, to] = [from, to].map(|point| camera_from_solids.transform_point3(point));
+        let ahead = |point: Vec3, other: Vec3| {
+            if point.z >= camera.near {
+                point
+            } else {
+                point.lerp(other, (camera.near - point.z) / (other.z - point.z))
+            }
+        };
+        let ends = [ahead(from, to), ahead(to, from)].map(|point| camera.project(point) / camera.size.as_vec2());
+        let stroke = Stroke::new(1.2_f32, colour.gamma_multiply((1.0 - distance / OUTLINE_REACH).max(0.0)));
+        (distance < OUTLINE_REACH && from.z.max(to.z) > camera.near)
+            .then(|| egui::Shape::line_segment(ends.map(|end| screen.lerp_inside(vec2(end.x, end.y))), stroke))
+    };
+    let painter = context.layer_painter(egui::LayerId::background());
+    painter.rect_filled(screen, 0, INK.gamma_multiply(0.35));
+    painter.extend(boxes.chain(triangles).filter_map(on_screen).take(MAX_OUTLINE_EDGES));
+}
+
+/// The rim of a box's top and, for a fence, its posts. The rest is mostly buried in its neighbours.
+fn box_edges(solid: &SolidBox) -> impl Iterator<Item = [Vec3; 2]> + use<> {
+    let corners = solid.corners();
+    let edges = [[2, 3], [3, 7], [7, 6], [6, 2], [0, 2], [1, 3], [4, 6], [5, 7]];
+    edges.into_iter().take(if solid.is_fence { 8 } else { 4 }).map(move |edge| edge.map(|corner| corners[corner]))
+}

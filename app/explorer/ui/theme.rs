@@ -1,0 +1,89 @@
+//! The look: ink and lamplight, and the few pieces that every panel is made of.
+
+use egui::{
+    Align2, Color32, Context, CornerRadius, FontId, Frame, Margin, RichText, Stroke, TextStyle, Ui, Vec2, vec2,
+};
+
+pub(super) const INK: Color32 = Color32::from_rgb(14, 13, 15);
+pub(super) const PAPER: Color32 = Color32::from_rgb(244, 237, 224);
+pub(super) const MUTED: Color32 = Color32::from_rgb(172, 163, 150);
+pub(super) const LAMP: Color32 = Color32::from_rgb(240, 180, 90);
+pub(super) const ALARM: Color32 = Color32::from_rgb(240, 124, 100);
+pub(super) const RAISED: Color32 = Color32::from_rgb(46, 42, 42);
+/// From the edge of the window to a panel.
+pub(super) const GUTTER: f32 = 18.0;
+
+pub(crate) fn dress(context: &Context) {
+    context.set_theme(egui::Theme::Dark);
+    context.all_styles_mut(|style| {
+        for (kind, size) in
+            [(TextStyle::Heading, 22.0), (TextStyle::Body, 15.0), (TextStyle::Button, 14.0), (TextStyle::Small, 12.5)]
+        {
+            style.text_styles.insert(kind, FontId::proportional(size));
+        }
+        style.text_styles.insert(TextStyle::Monospace, FontId::monospace(12.0));
+        style.interaction.selectable_labels = false;
+        style.animation_time = 0.0;
+        style.spacing.item_spacing = vec2(8.0, 8.0);
+        style.spacing.button_padding = vec2(12.0, 5.0);
+        style.spacing.slider_width = 150.0;
+        style.spacing.slider_rail_height = 3.0;
+
+        let visuals = &mut style.visuals;
+        visuals.selection.bg_fill = LAMP;
+        visuals.selection.stroke = Stroke::new(1.0_f32, INK);
+        visuals.extreme_bg_color = INK;
+        visuals.weak_text_color = Some(MUTED);
+        let widgets = &mut visuals.widgets;
+        widgets.noninteractive.bg_stroke = Stroke::new(1.0_f32, RAISED);
+        let lit = RAISED.lerp_to_gamma(LAMP, 0.25);
+        for (widget, fill) in [
+            (&mut widgets.noninteractive, RAISED),
+            (&mut widgets.inactive, RAISED),
+            (&mut widgets.hovered, lit),
+            (&mut widgets.active, lit),
+        ] {
+            (widget.bg_fill, widget.weak_bg_fill, widget.corner_radius) = (fill, fill, CornerRadius::same(7));
+            widget.fg_stroke = Stroke::new(1.2_f32, PAPER);
+        }
+        (widgets.hovered.bg_stroke, widgets.active.bg_stroke) = (Stroke::NONE, Stroke::NONE);
+    });
+}
+
+/// Something that floats at a corner, an edge or the middle of the window.
+pub(super) fn float(context: &Context, name: &str, anchor: Align2, inset: Vec2, contents: impl FnOnce(&mut Ui)) {
+    let offset = -anchor.to_sign() * (inset + Vec2::splat(GUTTER));
+    egui::Area::new(egui::Id::unique(name)).anchor(anchor, offset).fade_in(false).show(context, contents);
+}
+
+pub(super) fn card() -> Frame {
+    Frame::new()
+        .fill(INK.gamma_multiply(0.93))
+        .stroke(Stroke::new(1.0_f32, PAPER.gamma_multiply(0.1)))
+        .corner_radius(14)
+        .inner_margin(20)
+}
+
+pub(super) fn pill() -> Frame {
+    card().fill(INK.gamma_multiply(0.82)).corner_radius(11).inner_margin(Margin::symmetric(14, 8))
+}
+
+/// A small, spaced heading.
+pub(super) fn rubric(text: &str) -> RichText {
+    RichText::new(text.to_uppercase()).size(11.0).extra_letter_spacing(2.0).color(LAMP)
+}
+
+/// Keys, with spaces between them, and what they do.
+pub(super) fn shortcut(ui: &mut Ui, keys: &str, does: &str) {
+    ui.horizontal(|ui| {
+        ui.spacing_mut().item_spacing.x = 3.0;
+        for key in keys.split(' ') {
+            Frame::new()
+                .fill(RAISED)
+                .corner_radius(5)
+                .inner_margin(Margin::symmetric(7, 3))
+                .show(ui, |ui| ui.monospace(key));
+        }
+    });
+    ui.label(RichText::new(does).size(14.0).color(MUTED));
+}

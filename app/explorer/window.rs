@@ -1,0 +1,259 @@
+//! The event loop: the window, the mouse, when to draw, and what to do when the device is lost.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use enfilade_messages::Result;
+use enfilade_messages::definition::Target;
+use glam::{DVec2, DVec3};
+use winit::application::ApplicationHandler;
+use winit::dpi::LogicalSize;
+use winit::event::{DeviceEvent, DeviceId, KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, ControlFlow};
+use winit::keyboard::{ModifiersState, PhysicalKey};
+use winit::window::{CursorGrabMode, Fullscreen, Window, WindowId};
+
+use super::controls::Action;
+use super::display::Display;
+use super::no_window;
+use super::tour::Tour;
+use crate::painter::instance_options;
+
+/// How long to wait between frames when nothing is moving, and between looks at a hidden window.
+const IDLE_FRAME: Duration = Duration::from_millis(33);
+const HIDDEN_POLL: Duration = Duration::from_millis(250);
+/// A device that fails this often with no good frame between is not coming back.
+const MAX_RECOVERIES: u32 = 5;
+
+pub(super) struct App {
+    tour: Tour,
+    adapter: Option<String>,
+    display: Option<Display>,
+    shown: Option<(Arc<Window>, wgpu::Instance)>,
+    result: Result<()>,
+    recoveries: u32,
+    last_frame: Instant,
+    /// Whether input has come since the last frame.
+    is_stirred: bool,
+    is_occluded: bool,
+    title: String,
+    modifiers: ModifiersState,
+    cursor: DVec2,
+    dragging: Option<MouseButton>,
+}
+
+impl App {
+    pub(super) fn new(tour: Tour, adapter: Option<String>) -> Self {
+        Self {
+            tour,
+            adapter,
+            display: None,
+            shown: None,
+            result: Ok(()),
+            recoveries: 0,
+            last_frame: Instant::now(),
+            is_stirred: true,
+            is_occluded: false,
+            title: String::new(),
+            modifiers: ModifiersState::empty(),
+            cursor: DVec2::ZERO,
+            dragging: None,
+        }
+    }
+
+    /// Closes the window, and says why if it was not asked for.
+    pub(super) fn into_result(self) -> Result<()> {
+        self.result
+    }
+
+    fn open_window(&mut self, event_loop: &ActiveEventLoop) -> Result<()> {
+        let attributes =
+            Window::default_attributes().with_title("Enfilade").with_inner_size(LogicalSize::new(1280, 720));
+        let window = Arc::new(
+            event_loop.create_window(attributes.with_min_inner_size(LogicalSize::new(320, 240))).map_err(no_window)?,
+        );
+        let descriptor = wgpu::InstanceDescriptor::new_with_display_handle(Box::new(event_loop.owned_display_handle()));
+        self.shown = Some((window, wgpu::Instance::new(instance_options(descriptor))));
+        self.open_display()
+    }
+
+    fn open_display(&mut self) -> Result<()> {
+        // A window can have only one surface at a time.
+        self.display = None;
+        if let Some((window, instance)) = &self.shown {
+            self.display = Some(Display::new(
+                instance,
+                window.clone(),
+                self.adapter.as_deref(),
+                self.tour.settings.graphics.vsync,
+            )?);
+        }
+        Ok(())
+    }
+
+    fn is_hidden(&self, window: &Window) -> bool {
+        let size = window.inner_size();
+        self.is_occluded || window.is_minimized() == Some(true) || size.width == 0 || size.height == 0
+    }
+
+    fn redraw(&mut self, window: &Window) -> Result<()> {
+        let secs = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed().as_secs_f64();
+        self.is_stirred = false;
+        self.tour.advance(secs);
+        self.tour.link.collapse().cloned().map_or(Ok(()), Err)?;
+        let title = self.tour.place().map_or("Enfilade".to_owned(), |place| {
+            format!("{} - Enfilade", place.blueprint.name.replace(char::is_control, " "))
+        });
+        if title != self.title {
+            window.set_title(&title);
+            self.title = title;
+        }
+        if self.tour.panels.has_mouse && (self.tour.panels.needs_pointer() || self.tour.mode() == Action::Orbit) {
+            self.capture_mouse(window, false);
+        }
+
+        let drawn = match &mut self.display {
+            Some(display) => display.draw(&mut self.tour).map(|()| self.recoveries = 0),
+            None => self.open_display(),
+        };
+        self.tour.panels.note_frame(self.last_frame.elapsed(), secs);
+        tracing::trace!("drew a frame");
+        drawn.or_else(|problem| {
+            (self.display, self.recoveries) = (None, self.recoveries + 1);
+            if self.recoveries > MAX_RECOVERIES {
+                return Err(problem);
+            }
+            tracing::warn!("{}; starting the renderer again", problem.message);
+            // A driver that is resetting needs a moment.
+            std::thread::sleep(HIDDEN_POLL * (self.recoveries - 1));
+            Ok(())
+        })
+    }
+
+    fn capture_mouse(&mut self, window: &Window, is_wanted: bool) {
+        // X11 cannot lock the pointer, and macOS cannot confine it.
+        let modes: &[_] =
+            if is_wanted { &[CursorGrabMode::Locked, CursorGrabMode::Confined] } else { &[CursorGrabMode::None] };
+        self.tour.panels.has_mouse = modes.iter().any(|&mode| window.set_cursor_grab(mode).is_ok()) && is_wanted;
+        window.set_cursor_visible(!self.tour.panels.has_mouse);
+    }
+
+    fn key(&mut self, event_loop: &ActiveEventLoop, window: &Window, event: &KeyEvent, is_typing: bool) {
+        let PhysicalKey::Code(key) = event.physical_key else { return };
+        let is_chord = self.modifiers.control_key() || self.modifiers.super_key();
+        if is_chord && event.state.is_pressed() && event.logical_key == "q" {
+            return event_loop.exit();
+        }
+        let is_down = event.state.is_pressed() && !is_chord && !is_typing;
+        self.tour.keys.set(key, is_down);
+        match Action::of(key).filter(|_| is_down && !event.repeat) {
+            Some(Action::Dismiss) if self.tour.panels.has_mouse => self.capture_mouse(window, false),
+            Some(Action::Fullscreen) => {
+                window.set_fullscreen(window.fullscreen().is_none().then_some(Fullscreen::Borderless(None)))
+            }
+            Some(Action::LoseDevice) if self.tour.panels.shows_debug => {
+                self.display.iter().for_each(|display| display.gpu.device.destroy())
+            }
+            Some(action) => self.tour.act(action),
+            None => {}
+        }
+    }
+
+    fn drag(&mut self, window: &Window, to: DVec2) {
+        let moved = to - std::mem::replace(&mut self.cursor, to);
+        let across = moved / f64::from(window.inner_size().height.max(1));
+        match self.dragging.filter(|_| !self.tour.panels.has_mouse) {
+            Some(MouseButton::Left) => self.tour.rig.turn(across * 160.0),
+            Some(_) => self.tour.rig.shift(DVec3::new(-across.x, across.y, 0.0) * 6.0),
+            None => {}
+        }
+    }
+
+    fn end_if_failed(&mut self, event_loop: &ActiveEventLoop, result: Result<()>) {
+        if result.is_err() {
+            self.result = result;
+            event_loop.exit();
+        }
+    }
+}
+
+impl ApplicationHandler for App {
+    fn resumed(&mut self, event_loop: &ActiveEventLoop) {
+        if self.shown.is_none() {
+            let opened = self.open_window(event_loop);
+            self.end_if_failed(event_loop, opened);
+        }
+    }
+
+    fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        let Some((window, _)) = self.shown.clone() else { return };
+        let is_pointer = matches!(
+            event,
+            WindowEvent::MouseInput { .. } | WindowEvent::CursorMoved { .. } | WindowEvent::MouseWheel { .. }
+        );
+        // The interface must not react to a pointer that is hidden and busy looking about.
+        let interface = self.display.as_mut().filter(|_| !(is_pointer && self.tour.panels.has_mouse));
+        let is_taken = interface.is_some_and(|display| display.input.on_window_event(&window, &event).consumed);
+        self.is_stirred |= event != WindowEvent::RedrawRequested;
+        match event {
+            WindowEvent::CloseRequested => event_loop.exit(),
+            WindowEvent::RedrawRequested if !self.is_hidden(&window) => {
+                let drawn = self.redraw(&window);
+                self.end_if_failed(event_loop, drawn);
+            }
+            WindowEvent::Occluded(is_occluded) => {
+                tracing::debug!(is_occluded);
+                self.is_occluded = is_occluded;
+            }
+            WindowEvent::Focused(false) => {
+                self.tour.keys.release_all();
+                self.capture_mouse(&window, false);
+            }
+            WindowEvent::DroppedFile(path) => self.tour.open(Target::new(path.to_string_lossy())),
+            WindowEvent::ModifiersChanged(modifiers) => self.modifiers = modifiers.state(),
+            WindowEvent::KeyboardInput { event, is_synthetic: false, .. } => {
+                self.key(event_loop, &window, &event, is_taken)
+            }
+            WindowEvent::MouseInput { state, button, .. } => {
+                self.dragging = (state.is_pressed() && !is_taken).then_some(button);
+                let is_first_person = self.tour.place().is_some() && self.tour.mode() != Action::Orbit;
+                if self.dragging == Some(MouseButton::Left) && is_first_person && !self.tour.panels.needs_pointer() {
+                    self.capture_mouse(&window, true);
+                }
+            }
+            WindowEvent::CursorMoved { position, .. } => self.drag(&window, DVec2::new(position.x, position.y)),
+            WindowEvent::MouseWheel { delta, .. } if !is_taken => self.tour.rig.zoom(match delta {
+                MouseScrollDelta::LineDelta(_, lines) => lines.into(),
+                MouseScrollDelta::PixelDelta(pixels) => pixels.y / 50.0,
+            }),
+            _ => {}
+        }
+    }
+
+    fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
+        if let (DeviceEvent::MouseMotion { delta }, true) = (event, self.tour.panels.has_mouse) {
+            self.tour.look_by_mouse(delta.into());
+            self.is_stirred = true;
+        }
+    }
+
+    fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
+        let Some((window, _)) = &self.shown else { return };
+        if self.is_hidden(window) {
+            // No key will be seen to come up while it is hidden, so the visitor is stopped.
+            self.tour.keys.release_all();
+            self.tour.advance(HIDDEN_POLL.as_secs_f64());
+            return event_loop.set_control_flow(ControlFlow::wait_duration(HIDDEN_POLL));
+        }
+        let due = self.last_frame + IDLE_FRAME;
+        if self.is_stirred || self.tour.is_lively() || Instant::now() >= due {
+            window.request_redraw();
+        }
+        event_loop.set_control_flow(ControlFlow::WaitUntil(due));
+    }
+
+    fn exiting(&mut self, _: &ActiveEventLoop) {
+        // A surface must go before the connection to the display server does.
+        (self.display, self.shown) = (None, None);
+    }
+}

@@ -1,0 +1,58 @@
+//! Enfilade's command line and explorer.
+//!
+//! To embed Enfilade, use `enfilade-actors` and `enfilade-render` instead. This is the only crate that reads the
+//! environment, installs a log subscriber or opens a window.
+
+mod cli;
+mod commands;
+mod explorer;
+mod output;
+mod painter;
+mod session;
+mod settings;
+mod view;
+
+use std::io::IsTerminal;
+use std::process::ExitCode;
+
+use clap::Parser;
+use cli::{Cli, Subcommand};
+use enfilade_messages::{Code, Problem, Result};
+use session::Session;
+use tracing_subscriber::EnvFilter;
+
+/// Runs the command line of this process.
+pub fn main() -> ExitCode {
+    let log_filter = EnvFilter::try_from_env("ENFILADE_LOG").unwrap_or_else(|_| EnvFilter::new("enfilade=warn"));
+    let log = tracing_subscriber::fmt().with_env_filter(log_filter).with_writer(std::io::stderr);
+    log.with_ansi(std::io::stderr().is_terminal()).init();
+
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() => {
+            eprint!("error[{}]: {}", Code::Usage, error.to_string().trim_start_matches("error: "));
+            return ExitCode::from(2);
+        }
+        Err(help) => help.exit(),
+    };
+    dispatch(cli).unwrap_or_else(|problem: Problem| {
+        eprintln!("{problem}");
+        ExitCode::from(if problem.code == Code::Usage { 2 } else { 1 })
+    })
+}
+
+fn dispatch(cli: Cli) -> Result<ExitCode> {
+    let session = Session::new(&cli.set, cli.threads)?;
+    match cli.command {
+        None => explorer::run(&session, cli.explore),
+        Some(Subcommand::Info(args)) => commands::info::run(&session, &args),
+        Some(Subcommand::Init(args)) => commands::init::run(&session, &args),
+        Some(Subcommand::Check(args)) => return commands::check::run(&session, &args),
+        Some(Subcommand::Convert(args)) => commands::convert::run(&session, &args),
+        Some(Subcommand::Render(args)) => commands::render::run(&session, &args),
+        Some(Subcommand::Bench(args)) => commands::bench::run(&session, &args),
+        Some(Subcommand::Run(args)) => commands::run::run(&session, &args),
+        Some(Subcommand::Replay(args)) => commands::replay::run(&session, &args),
+    }
+    .map(|()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,5 @@
+//! The `enfilade` command.
+
+fn main() -> std::process::ExitCode {
+    enfilade::main()
+}

@@ -1,0 +1,83 @@
+//! What commands leave behind: lines on the terminal, and files that are either whole or untouched.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use enfilade_messages::event::Stage;
+use enfilade_messages::{Code, Problem, Result};
+
+/// Prints a line on standard output. If whoever was reading has had enough, that ends the process quietly.
+pub(crate) fn say(line: impl Display) -> Result<()> {
+    match writeln!(io::stdout(), "{line}") {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
+        result => result.map_err(|error| unwritable(Path::new("standard output"), error)),
+    }
+}
+
+/// Prints the warnings among some problems.
+pub(crate) fn warn<'a>(problems: impl IntoIterator<Item = &'a Problem>) {
+    problems.into_iter().filter(|problem| !problem.is_error()).for_each(|warning| eprintln!("{warning}"));
+}
+
+pub(crate) fn unwritable(path: &Path, error: impl Display) -> Problem {
+    Problem::new(Code::Unwritable, format!("it cannot be written: {error}")).in_file(path.display())
+}
+
+/// The folder that a file is in, or is to be in.
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Writes a file under another name and then renames it, so that a failure leaves what was there before.
+pub(crate) fn write_file<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
+    if path.exists() && !path.is_file() {
+        return Err(unwritable(path, "it is a folder or a device"));
+    }
+    // Made by us, not by tempfile, so that it has the usual permissions.
+    let draft = tempfile::Builder::new().make_in(folder_of(path), |path| std::fs::File::create_new(path));
+    let mut draft = BufWriter::new(draft.map_err(|error| unwritable(path, error.kind()))?);
+    let value = write(&mut draft)?;
+    let draft = draft.into_inner().map_err(|error| unwritable(path, error))?;
+    draft.persist(path).map_err(|error| unwritable(path, error))?;
+    Ok(value)
+}
+
+/// A progress bar on standard error, which shows only on a terminal and is gone once dropped.
+#[derive(Clone)]
+pub(crate) struct ProgressBar(indicatif::ProgressBar);
+
+impl ProgressBar {
+    pub(crate) fn new() -> Self {
+        let style = indicatif::ProgressStyle::with_template("{bar:32.yellow/black} {percent:>3}% {msg}")
+            .expect("the template is valid");
+        Self(
+            indicatif::ProgressBar::new(100)
+                .with_style(style.progress_chars("━━─"))
+                .with_finish(indicatif::ProgressFinish::AndClear),
+        )
+    }
+
+    pub(crate) fn show(&self, doing: &'static str, fraction: f32) {
+        self.0.set_message(doing);
+        self.0.set_position((100.0 * fraction) as u64);
+    }
+
+    /// Shows how far one stage of a load has got, and never cancels it.
+    pub(crate) fn show_stage(&self, stage: Stage, fraction: f32) -> Result<()> {
+        self.show(doing(stage), stage.overall(fraction));
+        Ok(())
+    }
+}
+
+/// What a stage of a load is called.
+pub(crate) fn doing(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Fetch => "Opening",
+        Stage::Decode => "Reading splats",
+        Stage::Level => "Finding which way is up",
+        Stage::Colliders => "Building floors and walls",
+        Stage::Warmup => "Drawing the first frame",
+        Stage::Ready => "Ready",
+    }
+}

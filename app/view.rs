@@ -1,0 +1,109 @@
+//! The options that say what `render` and `bench` look at, and from where.
+
+use std::sync::Arc;
+
+use enfilade_messages::definition::Target;
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::{Code, Problem, Result};
+use enfilade_render::{Camera, Frame, Instance};
+use glam::{DAffine3, DVec2, DVec3, UVec2};
+
+use crate::cli::{number_in, numbers, vector};
+use crate::output::ProgressBar;
+use crate::painter::MAX_SIDE;
+use crate::session::Session;
+
+/// Not a setting, so that a picture is the same for everyone.
+pub(crate) const DEFAULT_FOV: f32 = 65.0;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "View")]
+pub(crate) struct View {
+    /// Where the camera is [default: at the eyes of a visitor who has just arrived]
+    #[arg(long, value_name = "X,Y,Z", value_parser = vector, allow_hyphen_values = true)]
+    pub eye: Option<DVec3>,
+    /// What it looks at
+    #[arg(long = "target", value_name = "X,Y,Z", value_parser = vector, allow_hyphen_values = true)]
+    look_at: Option<DVec3>,
+    /// Which way is up in the picture [default: 0,1,0]
+    #[arg(long, value_name = "X,Y,Z", value_parser = vector, allow_hyphen_values = true)]
+    up_vector: Option<DVec3>,
+    /// The vertical field of view, in degrees
+    #[arg(long, default_value_t = DEFAULT_FOV.into(), value_parser = |text: &str| number_in(text, 0.01, 179.0))]
+    fov: f64,
+    /// Focal lengths and principal point, in pixels
+    #[arg(long, value_name = "FX,FY,CX,CY", conflicts_with = "fov", value_parser = intrinsics, allow_hyphen_values = true)]
+    intrinsics: Option<[f64; 4]>,
+    /// The picture's size
+    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
+    size: UVec2,
+    /// What shows through, each from 0 to 1
+    #[arg(long, value_name = "R,G,B", default_value = "0,0,0", value_parser = |text: &str| numbers::<3>(text, 0.0, 1.0))]
+    background: [f64; 3],
+    /// Leave out splats whose centres are no further ahead than this
+    #[arg(long, default_value_t = 0.2, value_parser = |text: &str| number_in(text, 1e-6, 1e6))]
+    near: f64,
+    /// Draw the splats in the file's own frame
+    #[arg(long)]
+    raw: bool,
+}
+
+impl View {
+    /// Loads a target, and frames it.
+    pub(crate) fn frame(&self, session: &Session, target: &Target) -> Result<Frame> {
+        if self.eye.is_some() && self.eye == self.look_at || self.up_vector == Some(DVec3::ZERO) {
+            return Err(Problem::new(Code::Usage, "--eye and --target must differ, and --up-vector must not be zero"));
+        }
+        let (instances, spawn, scene_from_space) = if self.raw && self.eye.is_some() && self.look_at.is_some() {
+            // Nothing depends on how the capture stands, so that need not be found out.
+            let (splat, bar) = (session.library.resolve(target)?.layer.splat, ProgressBar::new());
+            let cloud = splat
+                .map(|splat| session.library.splats(&splat.url, &|stage, done| bar.show_stage(stage, done)))
+                .transpose()?;
+            (
+                cloud.map(|cloud| Instance { cloud: Arc::new(cloud), scene_from_file: DAffine3::IDENTITY }),
+                Pose::default(),
+                DAffine3::IDENTITY,
+            )
+        } else {
+            let place = session.load(target)?;
+            let scene_from_space = if self.raw { place.transform.to_affine().inverse() } else { DAffine3::IDENTITY };
+            let in_scene = |instance: Instance| Instance {
+                scene_from_file: scene_from_space * instance.scene_from_file,
+                ..instance
+            };
+            (Instance::of(&place).map(in_scene), place.spawn, scene_from_space)
+        };
+
+        let spawn_eye = spawn.position + DVec3::Y * session.settings.visitor.eye_height;
+        let eye = self.eye.unwrap_or(scene_from_space.transform_point3(spawn_eye));
+        let gaze = self.look_at.map_or(scene_from_space.transform_vector3(spawn.gaze()), |target| target - eye);
+        let up = self.up_vector.unwrap_or(if self.eye.is_some() {
+            DVec3::Y
+        } else {
+            scene_from_space.transform_vector3(DVec3::Y)
+        });
+        let mut camera =
+            Camera { near: self.near as f32, ..Camera::looking(eye, gaze, up, self.fov as f32, self.size) };
+        if let Some([fx, fy, cx, cy]) = self.intrinsics {
+            (camera.focal, camera.centre) = (DVec2::new(fx, fy).as_vec2(), DVec2::new(cx, cy).as_vec2());
+        }
+        Ok(Frame {
+            camera,
+            instances: instances.into_iter().collect(),
+            background: DVec3::from(self.background).as_vec3(),
+        })
+    }
+}
+
+fn size(text: &str) -> Result<UVec2, String> {
+    let side = |text: &str| text.trim().parse().ok().filter(|side| (1..=MAX_SIDE).contains(side));
+    let size =
+        text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some(UVec2::new(side(width)?, side(height)?)));
+    size.ok_or_else(|| format!("expected a size such as 1280x720, with sides of 1 to {MAX_SIDE}"))
+}
+
+fn intrinsics(text: &str) -> Result<[f64; 4], String> {
+    let intrinsics @ [fx, fy, _, _] = numbers(text, -1e7, 1e7)?;
+    if fx.min(fy) >= 0.01 { Ok(intrinsics) } else { Err("the focal lengths must be positive".to_owned()) }
+}

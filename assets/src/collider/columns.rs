@@ -1,0 +1,125 @@
+//! Solid space as a floor plan of columns, each with a list of spans.
+
+use enfilade_messages::geometry::Bounds;
+use glam::{Affine3A, IVec2, Vec2, Vec3, Vec3Swizzles};
+
+/// The side of a column, in metres, unless that would make too many.
+const FINEST_CELL: f32 = 0.05;
+const MAX_COLUMNS: f32 = 2_000_000.0;
+/// Room round the splats' centres for their extents.
+const MARGIN: f32 = 0.5;
+
+pub(super) const SIDES: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
+
+/// A solid stretch of a column, in metres.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Span {
+    pub bottom: f32,
+    pub top: f32,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Surface,
+    /// Its top can be walked to from the spawn, and so deserves precision.
+    Floor,
+    /// Nothing was captured here.
+    Fence,
+}
+
+impl Span {
+    pub(super) fn new(bottom: f32, top: f32) -> Self {
+        Self { bottom, top, role: Role::Surface }
+    }
+
+    pub(super) fn overlaps(&self, bottom: f32, top: f32) -> bool {
+        self.bottom < top && self.top > bottom
+    }
+}
+
+/// A grid over X and Z. Each column's spans are apart, and in order from the lowest.
+pub(super) struct Columns {
+    pub cell: f32,
+    /// The least corner.
+    pub min: Vec3,
+    pub height: f32,
+    pub size: IVec2,
+    spans: Vec<Vec<Span>>,
+}
+
+impl Columns {
+    /// Empty columns over `region`, unless it holds nothing.
+    pub(super) fn around(region: Bounds) -> Option<Self> {
+        let extent = Some(region.size().as_vec3() + 2.0 * MARGIN).filter(|extent| extent.is_finite())?;
+        let cell = (extent.xz().element_product() / MAX_COLUMNS).sqrt().max(FINEST_CELL);
+        let size = (extent.xz() / cell).ceil().as_ivec2();
+        let spans = vec![Vec::new(); size.element_product() as usize];
+        Some(Self { cell, min: region.min.as_vec3() - MARGIN, height: extent.y, size, spans })
+    }
+
+    /// Every column, row by row.
+    pub(super) fn all(&self) -> impl Iterator<Item = IVec2> + use<> {
+        let size = self.size;
+        (0..size.y).flat_map(move |z| (0..size.x).map(move |x| IVec2::new(x, z)))
+    }
+
+    /// A column's place in [`Self::all`], if it is in the grid.
+    pub(super) fn index(&self, column: IVec2) -> Option<usize> {
+        (column.cmpge(IVec2::ZERO) & column.cmplt(self.size))
+            .all()
+            .then(|| (column.y * self.size.x + column.x) as usize)
+    }
+
+    /// A column's spans; none outside the grid.
+    pub(super) fn at(&self, column: IVec2) -> &[Span] {
+        self.index(column).map_or(&[], |index| &self.spans[index])
+    }
+
+    pub(super) fn at_mut(&mut self, column: IVec2) -> &mut Vec<Span> {
+        let index = self.index(column).expect("the column is in the grid");
+        &mut self.spans[index]
+    }
+
+    /// The column that holds a point of the plan.
+    pub(super) fn under(&self, point: Vec2) -> IVec2 {
+        ((point - self.min.xz()) / self.cell).floor().as_ivec2()
+    }
+
+    pub(super) fn centre(&self, column: IVec2) -> Vec2 {
+        self.min.xz() + (column.as_vec2() + 0.5) * self.cell
+    }
+
+    /// Whether a column has anything solid between two heights.
+    pub(super) fn is_solid(&self, column: IVec2, bottom: f32, top: f32) -> bool {
+        self.at(column).iter().any(|span| span.overlaps(bottom, top))
+    }
+
+    /// Numbers all spans: those of the column with index `i` start at element `i`, and the last is the total.
+    pub(super) fn numbering(&self) -> Vec<usize> {
+        let ends = self.spans.iter().scan(0, |end, spans| {
+            *end += spans.len();
+            Some(*end)
+        });
+        std::iter::once(0).chain(ends).collect()
+    }
+
+    /// Empties a unit cube.
+    pub(super) fn cut_out(&mut self, cube_from_grid: Affine3A) {
+        let rise = cube_from_grid.transform_vector3(Vec3::Y);
+        for column in self.all() {
+            let centre = self.centre(column);
+            let foot = cube_from_grid.transform_point3(Vec3::new(centre.x, 0.0, centre.y));
+            // The heights at which the column crosses each pair of faces; infinite for faces that it runs along.
+            let (one, other) = ((-0.5 - foot) / rise, (0.5 - foot) / rise);
+            let (enter, leave) = (one.min(other).max_element(), one.max(other).min_element());
+            if enter < leave && self.is_solid(column, enter, leave) {
+                let spans = self.at_mut(column);
+                let ends = |span: &Span| {
+                    [Span { top: span.top.min(enter), ..*span }, Span { bottom: span.bottom.max(leave), ..*span }]
+                };
+                *spans = spans.iter().flat_map(ends).filter(|span| span.bottom < span.top).collect();
+            }
+        }
+    }
+}

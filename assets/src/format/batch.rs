@@ -1,0 +1,79 @@
+//! A run of splats at full precision.
+
+use enfilade_messages::splat::{Splat, sh_count};
+use glam::Vec3;
+
+/// A run of splats at full precision, each with the same number of higher harmonics.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Batch {
+    splats: Vec<Splat>,
+    sh: Vec<Vec3>,
+    sh_count: usize,
+}
+
+impl Batch {
+    /// An empty batch for splats with harmonics of this degree.
+    pub fn new(sh_degree: u8) -> Self {
+        Self { splats: Vec::new(), sh: Vec::new(), sh_count: sh_count(sh_degree) }
+    }
+
+    /// Adds a splat, and returns its higher harmonics, all zero, to be filled in.
+    pub fn push(&mut self, splat: Splat) -> &mut [Vec3] {
+        self.splats.push(splat);
+        let start = self.sh.len();
+        self.sh.resize(start + self.sh_count, Vec3::ZERO);
+        &mut self.sh[start..]
+    }
+
+    /// The splats.
+    pub fn splats(&self) -> &[Splat] {
+        &self.splats
+    }
+
+    /// One splat's higher harmonics.
+    pub fn sh(&self, index: usize) -> &[Vec3] {
+        &self.sh[index * self.sh_count..][..self.sh_count]
+    }
+
+    /// Each splat with its higher harmonics.
+    pub fn iter(&self) -> impl Iterator<Item = (&Splat, &[Vec3])> {
+        self.splats.iter().enumerate().map(|(index, splat)| (splat, self.sh(index)))
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.splats.clear();
+        self.sh.clear();
+    }
+
+    /// Changes each splat, and its harmonics, in place.
+    pub(super) fn edit(&mut self, mut edit: impl FnMut(&mut Splat, &mut [Vec3])) {
+        for (index, splat) in self.splats.iter_mut().enumerate() {
+            edit(splat, &mut self.sh[index * self.sh_count..][..self.sh_count]);
+        }
+    }
+
+    /// Drops splats with a non-finite value or no rotation, and normalises the rest.
+    pub(super) fn clean(&mut self) {
+        let mut kept = 0;
+        for index in 0..self.splats.len() {
+            let splat = self.splats[index];
+            // Squaring also catches values so large that their differences would overflow.
+            let magnitudes = [splat.position, splat.scale, splat.dc].map(Vec3::length_squared);
+            let is_usable = magnitudes.iter().all(|magnitude| magnitude.is_finite())
+                && splat.opacity.is_finite()
+                && splat.rotation.length_squared().is_normal()
+                && self.sh(index).iter().sum::<Vec3>().is_finite();
+            if !is_usable {
+                continue;
+            }
+            let rotation = splat.rotation.normalize();
+            self.splats[kept] = Splat { rotation, scale: splat.scale.abs(), opacity: splat.opacity.max(0.0), ..splat };
+            if kept != index {
+                self.sh.copy_within(index * self.sh_count..(index + 1) * self.sh_count, kept * self.sh_count);
+            }
+            kept += 1;
+        }
+        self.splats.truncate(kept);
+        self.sh.truncate(kept * self.sh_count);
+    }
+}

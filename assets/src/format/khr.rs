@@ -1,0 +1,216 @@
+//! Splats in glTF: `KHR_gaussian_splatting`, its earlier drafts, and its SPZ compression.
+//!
+//! The file frame is that of the first splat primitive, so its numbers are kept as they are stored. Other primitives
+//! are moved into that frame, and the node that holds it says which way is up.
+
+use std::f32::consts::PI;
+use std::ops::Range;
+
+use enfilade_messages::splat::{Splat, sh_basis};
+use enfilade_messages::{Code, Problem, Result};
+use glam::{Affine3A, DAffine3, DVec3, DVec4, Mat3, Quat, Vec3};
+
+use super::spz::Spz;
+use super::{BATCH_SPLATS, Batch, Capture, Header, Rows, corrupt, ready};
+use crate::bytes::vec3;
+use crate::gltf::{Accessor, Gltf, Primitive};
+use crate::limits;
+use crate::source::{Blob, Files};
+
+const SPZ_POINTERS: [&str; 3] = [
+    "/KHR_gaussian_splatting/extensions/KHR_gaussian_splatting_compression_spz_2/bufferView",
+    "/KHR_gaussian_splatting/extensions/KHR_gaussian_splatting_compression_spz/bufferView",
+    "/KHR_spz_gaussian_splats_compression/bufferView",
+];
+
+pub(super) fn open(files: &dyn Files, file: &Blob) -> Result<Capture> {
+    let gltf = Gltf::open(files, file)?;
+    let mut header = Header::new("glb", 0, 0);
+    let (mut file_from_scene, mut parts) = (None, Vec::new());
+    for (scene_from_node, primitive) in gltf.primitives()? {
+        let spz_view = SPZ_POINTERS.iter().find_map(|pointer| primitive.extensions.pointer(pointer)?.as_u64());
+        let (own, rows): (Header, Box<dyn Rows>) = if let Some(view) = spz_view {
+            let spz = Spz::read(&gltf.view(view as usize)?)?;
+            (spz.header(), Box::new(spz))
+        } else if let Some(attributes) = Attributes::of(&gltf, primitive)? {
+            (Header::new("glb", attributes.len(), attributes.sh_degree), Box::new(attributes))
+        } else {
+            continue;
+        };
+        header.rows = limits::splat_count((header.rows + own.rows) as u64)?;
+        // Many nodes may show one mesh, which multiplies a file as compression does. No splat takes under 16 bytes.
+        limits::expansion(gltf.stored(), 16 * header.rows as u64)?;
+        header.sh_degree = header.sh_degree.max(own.sh_degree);
+        header.filter = own.filter;
+        let file_from_node = *file_from_scene.get_or_insert_with(|| scene_from_node.inverse()) * scene_from_node;
+        parts.push(ready(Placed { rows, motion: Motion::of(file_from_node) }));
+    }
+    let file_from_scene = file_from_scene.ok_or_else(|| {
+        Problem::new(Code::NotACapture, "it is a glTF model with no KHR_gaussian_splatting primitive")
+    })?;
+    header.usual_up = file_from_scene.transform_vector3(DVec3::Y).normalize_or(DVec3::Y);
+    Ok(Capture::new(header, parts))
+}
+
+/// An uncompressed primitive.
+struct Attributes {
+    position: Accessor,
+    rotation: Accessor,
+    scale: Accessor,
+    /// Drafts stored logarithms, and only a negative value gives that away.
+    scale_is_log: bool,
+    opacity: Option<Accessor>,
+    dc: Option<Accessor>,
+    /// Drafts kept colour and opacity here.
+    rgba: Option<Accessor>,
+    sh: Vec<Accessor>,
+    sh_degree: u8,
+}
+
+impl Attributes {
+    fn of(gltf: &Gltf, primitive: &Primitive) -> Result<Option<Self>> {
+        let find = |name: &str| {
+            let index = ["KHR_gaussian_splatting:", "_", ""]
+                .iter()
+                .find_map(|prefix| primitive.attributes.get(&format!("{prefix}{name}")));
+            index.map(|&index| gltf.accessor(index)).transpose()
+        };
+        let require = |name| find(name)?.ok_or_else(|| corrupt(format!("a splat primitive has no {name} attribute")));
+        let Some(rotation) = find("ROTATION")? else { return Ok(None) };
+        let scale = require("SCALE")?;
+        let first_scales = scale.read::<3>(0..scale.len().min(BATCH_SPLATS))?;
+
+        let (mut sh, mut sh_degree) = (Vec::new(), 0);
+        for degree in 1..=3 {
+            let band = (0..=2 * degree).map(|n| find(&format!("SH_DEGREE_{degree}_COEF_{n}")));
+            let Some(band) = band.collect::<Result<Option<Vec<_>>>>()? else { break };
+            sh.extend(band);
+            sh_degree = degree;
+        }
+        Ok(Some(Self {
+            position: require("POSITION")?,
+            rotation,
+            scale_is_log: first_scales.as_flattened().iter().any(|&value| value < 0.0),
+            scale,
+            opacity: find("OPACITY")?,
+            dc: find("SH_DEGREE_0_COEF_0")?,
+            rgba: find("COLOR_0")?,
+            sh,
+            sh_degree,
+        }))
+    }
+}
+
+impl Rows for Attributes {
+    fn len(&self) -> usize {
+        self.position.len()
+    }
+
+    fn decode(&self, rows: Range<usize>, batch: &mut Batch) -> Result<()> {
+        let read = |accessor: &Accessor| -> Result<Vec<glam::Vec4>> {
+            Ok(accessor.read(rows.clone())?.into_iter().map(|element| DVec4::from(element).as_vec4()).collect())
+        };
+        let optional = |accessor: &Option<Accessor>| accessor.as_ref().map(read).transpose();
+        let (position, rotation, scale) = (read(&self.position)?, read(&self.rotation)?, read(&self.scale)?);
+        let (opacity, dc, rgba) = (optional(&self.opacity)?, optional(&self.dc)?, optional(&self.rgba)?);
+        let harmonics = self.sh.iter().map(read).collect::<Result<Vec<_>>>()?;
+        for row in 0..rows.len() {
+            let rgba = rgba.as_ref().map_or(glam::Vec4::ONE, |rgba| rgba[row]);
+            let sh = batch.push(Splat {
+                position: position[row].truncate(),
+                scale: if self.scale_is_log { scale[row].truncate().exp() } else { scale[row].truncate() },
+                rotation: Quat::from_vec4(rotation[row]),
+                opacity: opacity.as_ref().map_or(rgba.w, |opacity| opacity[row].x),
+                dc: dc.as_ref().map_or_else(|| Splat::dc_of(rgba.truncate()), |dc| dc[row].truncate()),
+            });
+            sh.iter_mut().zip(&harmonics).for_each(|(coefficient, column)| *coefficient = column[row].truncate());
+        }
+        Ok(())
+    }
+}
+
+/// A primitive, and how to bring it into the file frame if it is not there already.
+struct Placed {
+    rows: Box<dyn Rows>,
+    motion: Option<Motion>,
+}
+
+impl Rows for Placed {
+    fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn decode(&self, rows: Range<usize>, batch: &mut Batch) -> Result<()> {
+        self.rows.decode(rows, batch)?;
+        if let Some(motion) = &self.motion {
+            let sh_turn = harmonic_rotation(motion.turn);
+            batch.edit(|splat, sh| motion.apply(splat, sh, &sh_turn));
+        }
+        Ok(())
+    }
+}
+
+struct Motion {
+    file_from_node: Affine3A,
+    /// The rotation alone, with a mirror if there is one.
+    turn: Mat3,
+    rotation: Quat,
+}
+
+impl Motion {
+    fn of(file_from_node: DAffine3) -> Option<Self> {
+        if file_from_node.abs_diff_eq(DAffine3::IDENTITY, 1e-9) {
+            return None;
+        }
+        let file_from_node = file_from_node.as_affine3a();
+        let [x, y, z] = [0, 1, 2].map(|axis| Vec3::from(file_from_node.matrix3.col(axis).normalize()));
+        let turn = Mat3::from_cols(x, y, z);
+        // An ellipsoid is its own mirror image through its centre, so a mirror can be traded for a rotation.
+        let rotation = Quat::from_mat3(&(turn * turn.determinant().signum()));
+        Some(Self { file_from_node, turn, rotation })
+    }
+
+    fn apply(&self, splat: &mut Splat, sh: &mut [Vec3], sh_turn: &[[f32; 15]; 15]) {
+        let axes = Mat3::from(self.file_from_node.matrix3) * Mat3::from_quat(splat.rotation.normalize());
+        splat.position = self.file_from_node.transform_point3(splat.position);
+        splat.scale *= vec3(|axis| axes.col(axis).length());
+        splat.rotation = self.rotation * splat.rotation;
+        let before: [Vec3; 15] = std::array::from_fn(|k| sh.get(k).copied().unwrap_or_default());
+        for (coefficient, weights) in sh.iter_mut().zip(sh_turn) {
+            *coefficient = before.iter().zip(weights).map(|(value, weight)| value * weight).sum();
+        }
+    }
+}
+
+/// The matrix that turns harmonics with their splat: the basis is orthonormal, so each entry is an integral over
+/// the sphere, taken here on a golden spiral.
+fn harmonic_rotation(turn: Mat3) -> [[f32; 15]; 15] {
+    const POINTS: usize = 1024;
+    let mut matrix = [[0.0; 15]; 15];
+    for point in 0..POINTS {
+        let z = 1.0 - (2 * point + 1) as f32 / POINTS as f32;
+        let direction =
+            (glam::Vec2::from_angle(point as f32 * PI * (3.0 - 5_f32.sqrt())) * (1.0 - z * z).sqrt()).extend(z);
+        let before = sh_basis(direction);
+        for (row, after) in matrix.iter_mut().zip(sh_basis(turn * direction)) {
+            row.iter_mut().zip(before).for_each(|(entry, before)| *entry += after * before * 4.0 * PI / POINTS as f32);
+        }
+    }
+    matrix
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn turned_harmonics_show_the_same_colour_to_a_turned_viewer() {
+        let motion = Motion::of(DAffine3::from_axis_angle(DVec3::new(0.6, 0.0, 0.8), 1.1)).unwrap();
+        let before: [Vec3; 15] = std::array::from_fn(|k| Vec3::splat((k as f32).sin()));
+        let mut after = before;
+        motion.apply(&mut Splat::default(), &mut after, &harmonic_rotation(motion.turn));
+        let seen = |sh: &[Vec3], view| sh.iter().zip(sh_basis(view)).map(|(c, b)| c.x * b).sum::<f32>();
+        let view = Vec3::new(1.0, 2.0, -2.0) / 3.0;
+        assert!((seen(&before, view) - seen(&after, motion.turn * view)).abs() < 0.005);
+    }
+}

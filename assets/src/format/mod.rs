@@ -1,0 +1,178 @@
+//! Every splat format, behind one interface.
+//!
+//! [`Capture::open`] tells the format by content and reads the header. A format then only has to decode any run of
+//! rows on request; [`Capture::decode`] spreads the runs over threads and hands them to a sink in file order, so no
+//! more than a few batches ever exist as floats.
+
+mod batch;
+mod dot_splat;
+mod khr;
+mod ksplat;
+mod ply;
+pub(crate) mod sniff;
+mod sog;
+pub(crate) mod spz;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+pub use batch::Batch;
+use enfilade_messages::splat::Filter;
+use enfilade_messages::{Code, Problem, Result};
+use glam::{DVec3, Quat};
+use rayon::prelude::*;
+use sniff::Kind;
+
+use crate::source::{Archive, Blob, Files};
+
+/// How many splats are decoded as one piece of work.
+const BATCH_SPLATS: usize = 8192;
+
+/// A zip may hold a bundled SOG, which is a zip too.
+const MAX_NESTING: u32 = 2;
+
+/// What a capture says of itself.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Header {
+    /// The format's short name, such as `spz` or `compressed-ply`.
+    pub format: &'static str,
+    /// How many rows it has; at most that many splats will be decoded.
+    pub rows: usize,
+    /// The degree of its harmonics, 0 to 4.
+    pub sh_degree: u8,
+    /// How it was trained, and so must be drawn.
+    pub filter: Filter,
+    /// The point of the file frame that decoded positions are measured from. Zero, but for survey coordinates.
+    pub origin: DVec3,
+    /// Which way is most often up in such a file. It cannot be trusted.
+    pub usual_up: DVec3,
+}
+
+impl Header {
+    /// A header with the habits of a PLY from a trainer, from which most formats are made.
+    pub fn new(format: &'static str, rows: usize, sh_degree: u8) -> Self {
+        Self { format, rows, sh_degree, filter: Filter::Classic, origin: DVec3::ZERO, usual_up: DVec3::NEG_Y }
+    }
+}
+
+/// Splats that can be decoded in any order, by several threads.
+pub(crate) trait Rows: Send + Sync {
+    fn len(&self) -> usize;
+
+    /// Appends these rows to `batch`. The range starts at a multiple of [`BATCH_SPLATS`].
+    fn decode(&self, rows: Range<usize>, batch: &mut Batch) -> Result<()>;
+}
+
+/// Makes a piece of a capture ready, which may mean decompressing it. Only one is held at a time.
+type Part = Box<dyn Fn() -> Result<Arc<dyn Rows>> + Send + Sync>;
+
+fn ready(rows: impl Rows + 'static) -> Part {
+    let rows: Arc<dyn Rows> = Arc::new(rows);
+    Box::new(move || Ok(rows.clone()))
+}
+
+/// An opened splat file.
+pub struct Capture {
+    /// What it says of itself.
+    pub header: Header,
+    name: String,
+    parts: Vec<Part>,
+}
+
+impl Capture {
+    /// Opens the capture at `url`, whatever its format.
+    pub fn open(files: Arc<dyn Files>, url: &str) -> Result<Self> {
+        Self::open_nested(files, url, 0).map_err(|problem| problem.in_file(url))
+    }
+
+    fn open_nested(files: Arc<dyn Files>, url: &str, nesting: u32) -> Result<Self> {
+        let file = files.open(url)?;
+        let name = file.name().to_owned();
+        let capture = Self::read(files, file, nesting).map_err(|problem| problem.in_file(&name))?;
+        Ok(Self { name, ..capture })
+    }
+
+    fn read(files: Arc<dyn Files>, file: Blob, nesting: u32) -> Result<Self> {
+        match sniff::kind(&file)? {
+            Kind::Ply => ply::open(&file),
+            Kind::DotSplat => dot_splat::open(file),
+            Kind::Ksplat => ksplat::open(&file),
+            Kind::Spz => spz::open(&file),
+            Kind::Sog => sog::open(files, &file),
+            Kind::StreamedSog => sog::open_streamed(&files, &file),
+            Kind::Gltf => khr::open(&*files, &file),
+            Kind::Zip if nesting < MAX_NESTING => {
+                let archive = Arc::new(Archive::new(file)?);
+                Self::open_nested(archive.clone(), archive.capture()?, nesting + 1)
+            }
+            Kind::Zip => Err(Problem::new(Code::Bomb, "it is a zip within zips; unpack it first")),
+            Kind::Space => Err(Problem::new(Code::NotACapture, "it is a space file; name its splat file instead")),
+        }
+    }
+
+    fn new(header: Header, parts: Vec<Part>) -> Self {
+        Self { header, name: String::new(), parts }
+    }
+
+    /// A capture that is computed rather than read.
+    pub(crate) fn generated(header: Header, rows: impl Rows + 'static) -> Self {
+        Self::new(header, vec![ready(rows)])
+    }
+
+    /// Hands every usable splat to `sink`, in file order, and returns how many others were dropped.
+    /// It is an error if there is no usable splat.
+    pub fn decode(&self, mut sink: impl FnMut(&Batch) -> Result<()>) -> Result<usize> {
+        let mut kept = 0;
+        let counting = |batch: &Batch| {
+            kept += batch.splats().len();
+            sink(batch)
+        };
+        self.decode_parts(counting).map_err(|problem| problem.in_file(&self.name))?;
+        let message = match (kept, self.header.rows) {
+            (0, 0) => "it holds no splats".to_owned(),
+            (0, rows) => format!("none of its {rows} splats has finite values"),
+            (_, rows) => return Ok(rows.saturating_sub(kept)),
+        };
+        Err(Problem::new(Code::Empty, message).in_file(&self.name))
+    }
+
+    fn decode_parts(&self, mut sink: impl FnMut(&Batch) -> Result<()>) -> Result<()> {
+        let mut batches = vec![Batch::new(self.header.sh_degree); 2 * rayon::current_num_threads()];
+        for part in &self.parts {
+            let rows = part()?;
+            let starts: Vec<usize> = (0..rows.len()).step_by(BATCH_SPLATS).collect();
+            for window in starts.chunks(batches.len()) {
+                let decode = |(batch, &start): (&mut Batch, &usize)| {
+                    batch.clear();
+                    rows.decode(start..rows.len().min(start + BATCH_SPLATS), batch).map(|()| batch.clean())
+                };
+                // Collected, so that the error reported is the first in the file, not the first to be met.
+                let results: Vec<Result<()>> = batches.par_iter_mut().zip(window).map(decode).collect();
+                for (result, batch) in results.into_iter().zip(&batches) {
+                    result.and_then(|()| sink(batch))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn corrupt(message: impl Into<String>) -> Problem {
+    Problem::new(Code::Corrupt, message)
+}
+
+fn unsupported(message: impl Into<String>) -> Problem {
+    Problem::new(Code::Unsupported, message)
+}
+
+fn quat_wxyz([w, x, y, z]: [f32; 4]) -> Quat {
+    Quat::from_xyzw(x, y, z, w)
+}
+
+fn sigmoid(logit: f32) -> f32 {
+    1.0 / (1.0 + (-logit).exp())
+}
+
+fn unit_byte(byte: u8) -> f32 {
+    f32::from(byte) / 255.0
+}

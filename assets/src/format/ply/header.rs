@@ -1,0 +1,123 @@
+//! The text at the top of a PLY file.
+
+use enfilade_messages::{Code, Problem, Result};
+
+use crate::format::corrupt;
+use crate::source::Blob;
+
+const MAX_HEADER_BYTES: u64 = 1 << 20;
+const MAX_PROPERTIES: usize = 1024;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Encoding {
+    Ascii,
+    LittleEndian,
+    BigEndian,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scalar {
+    I8,
+    U8,
+    I16,
+    U16,
+    I32,
+    U32,
+    F32,
+    F64,
+}
+
+impl Scalar {
+    fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "char" | "int8" => Self::I8,
+            "uchar" | "uint8" => Self::U8,
+            "short" | "int16" => Self::I16,
+            "ushort" | "uint16" => Self::U16,
+            "int" | "int32" => Self::I32,
+            "uint" | "uint32" => Self::U32,
+            "float" | "float32" => Self::F32,
+            "double" | "float64" => Self::F64,
+            _ => return None,
+        })
+    }
+
+    pub(super) fn size(self) -> usize {
+        match self {
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 => 2,
+            Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::F64 => 8,
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Element {
+    pub name: String,
+    pub count: u64,
+    pub properties: Vec<(String, Scalar)>,
+    /// Whether its rows vary in length, as a mesh's faces do.
+    pub has_list: bool,
+}
+
+impl Element {
+    /// The size of all its rows in a binary file.
+    pub(super) fn bytes(&self) -> u64 {
+        self.count.saturating_mul(self.properties.iter().map(|(_, scalar)| scalar.size() as u64).sum())
+    }
+}
+
+pub(super) struct PlyHeader {
+    pub encoding: Encoding,
+    pub comments: Vec<String>,
+    pub elements: Vec<Element>,
+    /// Where the body starts.
+    pub bytes: u64,
+}
+
+impl PlyHeader {
+    pub(super) fn read(file: &Blob) -> Result<Self> {
+        let head = file.head(MAX_HEADER_BYTES)?;
+        let mut header = Self { encoding: Encoding::Ascii, comments: Vec::new(), elements: Vec::new(), bytes: 0 };
+        for (number, line) in (1..).zip(head.split_inclusive(|&byte| byte == b'\n')) {
+            header.bytes += line.len() as u64;
+            match String::from_utf8_lossy(line).trim() {
+                "end_header" => return Ok(header),
+                _ if number == 1 || !line.ends_with(b"\n") => {}
+                text => header
+                    .add(text)
+                    .ok_or_else(|| corrupt(format!("line {number} of its header is not understood: {text:.60}")))?,
+            }
+        }
+        Err(Problem::new(Code::Truncated, "its header has no end_header line; it was cut short"))
+    }
+
+    fn add(&mut self, line: &str) -> Option<()> {
+        match line.split_whitespace().collect::<Vec<_>>().as_slice() {
+            [] | ["obj_info", ..] => {}
+            ["comment", words @ ..] => self.comments.push(words.join(" ")),
+            ["format", "ascii", _] => self.encoding = Encoding::Ascii,
+            ["format", "binary_little_endian", _] => self.encoding = Encoding::LittleEndian,
+            ["format", "binary_big_endian", _] => self.encoding = Encoding::BigEndian,
+            ["element", name, count] => {
+                self.elements.push(Element {
+                    name: (*name).to_owned(),
+                    count: count.parse().ok()?,
+                    ..Element::default()
+                });
+            }
+            ["property", "list", _, _, _] => self.elements.last_mut()?.has_list = true,
+            ["property", scalar, name] => {
+                let element = self.elements.last_mut().filter(|element| element.properties.len() < MAX_PROPERTIES)?;
+                element.properties.push(((*name).to_owned(), Scalar::named(scalar)?));
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+
+    pub(super) fn element(&self, name: &str) -> Option<&Element> {
+        self.elements.iter().find(|element| element.name == name)
+    }
+}

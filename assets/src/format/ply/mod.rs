@@ -1,0 +1,71 @@
+//! PLY in its three meanings: trained splats, PlayCanvas's compressed splats, and plain point clouds.
+
+mod compressed;
+mod header;
+mod points;
+mod table;
+mod vertices;
+
+use enfilade_messages::Result;
+use enfilade_messages::splat::{Filter, sh_count};
+use glam::DVec3;
+use header::PlyHeader;
+use table::{Column, Table};
+
+use super::{Capture, Header, corrupt, unsupported};
+use crate::source::Blob;
+
+pub(super) fn open(file: &Blob) -> Result<Capture> {
+    let ply = PlyHeader::read(file)?;
+    if ply.element("codebook_centers").is_some() {
+        return Err(unsupported("it is a palette-coded (\"reduced 3DGS\") PLY; export it without quantisation"));
+    }
+    let vertex = Table::open(file, &ply, "vertex")?;
+    let mut capture = if vertex.find("packed_position").is_some() {
+        compressed::open(file, &ply, vertex)?
+    } else if vertex.find("scale_0").is_some() || vertex.find("rot_0").is_some() {
+        vertices::open(vertex)?
+    } else if ply.element("face").is_some_and(|faces| faces.count > 0) {
+        return Err(unsupported("it is a triangle mesh, not splats or a point cloud"));
+    } else {
+        points::open(vertex)?
+    };
+    ply.comments.iter().for_each(|comment| heed(comment, &mut capture.header));
+    Ok(capture)
+}
+
+/// Applies a comment that a trainer left to say how the file is to be read.
+fn heed(comment: &str, header: &mut Header) {
+    match comment.to_lowercase().replace(' ', "").as_str() {
+        "splatrendermode:mip" | "postshot.anti_aliasing=1" => header.filter = Filter::Antialiased,
+        "verticalaxis:x" => header.usual_up = DVec3::X,
+        "verticalaxis:z" => header.usual_up = DVec3::NEG_Z,
+        _ => {}
+    }
+}
+
+/// The `f_rest_*` columns, as the red, green and blue of each coefficient, and the degree that they make.
+fn harmonics(table: &Table) -> Result<(Vec<[Column; 3]>, u8)> {
+    let columns: Vec<Column> = (0..).map_while(|index| table.find(&format!("f_rest_{index}"))).collect();
+    let degree = (0..=4).find(|&degree| 3 * sh_count(degree) == columns.len()).ok_or_else(|| {
+        corrupt(format!("it has {} f_rest properties, where harmonics need 9, 24, 45 or 72", columns.len()))
+    })?;
+    let count = sh_count(degree);
+    Ok(((0..count).map(|k| [0, 1, 2].map(|channel| columns[channel * count + k])).collect(), degree))
+}
+
+/// A point among the first positions if they huddle too far out for `f32`, or else zero.
+fn survey_origin(table: &Table, xyz: [Column; 3]) -> Result<DVec3> {
+    const FAR: f64 = 4096.0;
+    if !xyz.iter().any(Column::is_wider_than_f32) {
+        return Ok(DVec3::ZERO);
+    }
+    let bytes = table.read(0..table.len().min(super::BATCH_SPLATS))?;
+    let mut positions: Vec<DVec3> =
+        table.rows(&bytes).map(|row| DVec3::from(xyz.map(|c| c.wide(row)))).filter(|p| p.is_finite()).collect();
+    // The median, so that one stray point cannot move it.
+    positions.sort_by(|a, b| a.length_squared().total_cmp(&b.length_squared()));
+    let typical = positions.get(positions.len() / 2).copied().unwrap_or_default();
+    let near_it = positions.iter().filter(|position| position.distance(typical) < typical.length() / 4.0).count();
+    Ok(if typical.abs().max_element() > FAR && 2 * near_it > positions.len() { typical.round() } else { DVec3::ZERO })
+}

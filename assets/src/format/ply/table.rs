@@ -1,0 +1,193 @@
+//! One element of a PLY file, as little-endian rows of fixed size whatever the file's encoding.
+
+use std::io::{BufRead, BufReader};
+use std::ops::Range;
+
+use enfilade_messages::{Code, Problem, Result};
+use glam::Vec3;
+
+use super::header::{Element, Encoding, PlyHeader, Scalar};
+use crate::bytes::{array, f32_at, u16_at, u32_at};
+use crate::format::{BATCH_SPLATS, corrupt, unsupported};
+use crate::limits;
+use crate::source::Blob;
+
+/// Where one property lies in a row.
+#[derive(Clone, Copy)]
+pub(super) struct Column {
+    offset: usize,
+    /// How it is stored in a row, which for a text file is always as `f64`.
+    stored: Scalar,
+    pub declared: Scalar,
+}
+
+impl Column {
+    pub(super) fn wide(&self, row: &[u8]) -> f64 {
+        let at = self.offset;
+        match self.stored {
+            Scalar::I8 => row[at].cast_signed().into(),
+            Scalar::U8 => row[at].into(),
+            Scalar::I16 => u16_at(row, at).cast_signed().into(),
+            Scalar::U16 => u16_at(row, at).into(),
+            Scalar::I32 => u32_at(row, at).cast_signed().into(),
+            Scalar::U32 => u32_at(row, at).into(),
+            Scalar::F32 => f32_at(row, at).into(),
+            Scalar::F64 => f64::from_le_bytes(array(row, at)),
+        }
+    }
+
+    #[inline]
+    pub(super) fn get(&self, row: &[u8]) -> f32 {
+        if self.stored == Scalar::F32 { f32_at(row, self.offset) } else { self.wide(row) as f32 }
+    }
+
+    pub(super) fn is_wider_than_f32(&self) -> bool {
+        matches!(self.stored, Scalar::F64 | Scalar::I32 | Scalar::U32)
+    }
+}
+
+/// Three columns of a row.
+pub(super) fn triple(columns: &[Column; 3], row: &[u8]) -> Vec3 {
+    Vec3::new(columns[0].get(row), columns[1].get(row), columns[2].get(row))
+}
+
+pub(super) struct Table {
+    body: Blob,
+    encoding: Encoding,
+    count: usize,
+    columns: Vec<(String, Column)>,
+    row_bytes: usize,
+    /// In a text file, where each batch of rows starts, and where the last one ends.
+    batch_offsets: Vec<u64>,
+}
+
+impl Table {
+    pub(super) fn open(file: &Blob, ply: &PlyHeader, name: &str) -> Result<Self> {
+        let element = ply.element(name).filter(|element| !element.properties.is_empty());
+        let element = element.ok_or_else(|| corrupt(format!("it has no {name} element")))?;
+        let earlier = || ply.elements.iter().take_while(|element| element.name != name);
+        let is_text = ply.encoding == Encoding::Ascii;
+        if element.has_list || (!is_text && earlier().any(|element| element.has_list && element.count > 0)) {
+            return Err(unsupported("it has list properties ahead of its vertices, as a mesh does and splats do not"));
+        }
+        let count = limits::splat_count(element.count)?;
+
+        let mut row_bytes = 0;
+        let mut place = |declared| {
+            let column = Column { offset: row_bytes, stored: if is_text { Scalar::F64 } else { declared }, declared };
+            row_bytes += column.stored.size();
+            column
+        };
+        let columns = element.properties.iter().map(|(name, scalar)| (name.clone(), place(*scalar))).collect();
+
+        let (body, batch_offsets) = if is_text {
+            let body = file.slice(ply.bytes, file.size() - ply.bytes)?;
+            let offsets =
+                index_lines(&body, earlier().map(|element| element.count).fold(0, u64::saturating_add), count)?;
+            (body, offsets)
+        } else {
+            let start = earlier().map(Element::bytes).fold(ply.bytes, u64::saturating_add);
+            (file.slice(start, element.bytes())?, Vec::new())
+        };
+        Ok(Self { body, encoding: ply.encoding, count, columns, row_bytes, batch_offsets })
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.count
+    }
+
+    pub(super) fn is_text(&self) -> bool {
+        self.encoding == Encoding::Ascii
+    }
+
+    pub(super) fn find(&self, name: &str) -> Option<Column> {
+        self.columns.iter().find(|(known, _)| known == name).map(|&(_, column)| column)
+    }
+
+    /// All of these columns, or an error that names the first one missing.
+    pub(super) fn require<const N: usize>(&self, names: [&str; N]) -> Result<[Column; N]> {
+        match names.iter().find(|name| self.find(name).is_none()) {
+            Some(missing) => Err(corrupt(format!("it has no {missing} property"))),
+            None => Ok(names.map(|name| self.find(name).expect("none is missing"))),
+        }
+    }
+
+    /// Splits what [`Self::read`] gave.
+    pub(super) fn rows<'a>(&self, bytes: &'a [u8]) -> impl Iterator<Item = &'a [u8]> + use<'a> {
+        bytes.chunks_exact(self.row_bytes)
+    }
+
+    /// Reads rows. In a text file, they must be one whole batch.
+    pub(super) fn read(&self, rows: Range<usize>) -> Result<Vec<u8>> {
+        if self.is_text() && !rows.is_empty() {
+            return self.parse_batch(rows.start / BATCH_SPLATS);
+        }
+        let mut bytes =
+            self.body.read_range((rows.start * self.row_bytes) as u64, (rows.len() * self.row_bytes) as u64)?;
+        if self.encoding == Encoding::BigEndian {
+            for row in bytes.chunks_exact_mut(self.row_bytes) {
+                self.columns.iter().for_each(|(_, column)| row[column.offset..][..column.stored.size()].reverse());
+            }
+        }
+        Ok(bytes)
+    }
+
+    fn parse_batch(&self, batch: usize) -> Result<Vec<u8>> {
+        let (start, end) = (self.batch_offsets[batch], self.batch_offsets[batch + 1]);
+        let text = self.body.read_range(start, end - start)?;
+        let text = String::from_utf8_lossy(&text);
+        let mut bytes = Vec::new();
+        for (row, line) in (batch * BATCH_SPLATS + 1..).zip(text.lines().filter(|line| !line.trim_ascii().is_empty())) {
+            let mut found = 0;
+            for word in line.split_ascii_whitespace() {
+                let value: f64 = word.parse().map_err(|_| corrupt(format!("row {row}: {word:.40} is not a number")))?;
+                bytes.extend(value.to_le_bytes());
+                found += 1;
+            }
+            if found != self.columns.len() {
+                return Err(corrupt(format!(
+                    "row {row} has {found} values, and the header lists {}",
+                    self.columns.len()
+                )));
+            }
+        }
+        Ok(bytes)
+    }
+}
+
+/// Where each batch of `count` lines starts, after `skip` others, and where the last ends. Blank lines do not count.
+fn index_lines(body: &Blob, skip: u64, count: usize) -> Result<Vec<u64>> {
+    let mut reader = BufReader::with_capacity(1 << 18, body.clone());
+    let (mut offsets, mut offset, mut seen, mut has_ink) = (Vec::new(), 0, 0_u64, false);
+    let wanted = skip.saturating_add(count as u64);
+    let mut line_start = 0;
+    loop {
+        let buffer = reader.fill_buf().map_err(|error| Problem::new(Code::Unreadable, error.to_string()))?;
+        if buffer.is_empty() {
+            break;
+        }
+        for &byte in buffer {
+            offset += 1;
+            if byte == b'\n' {
+                (line_start, has_ink) = (offset, false);
+                if seen == wanted {
+                    offsets.push(offset);
+                    return Ok(offsets);
+                }
+            } else if !has_ink && !byte.is_ascii_whitespace() {
+                if seen.checked_sub(skip).is_some_and(|row| row % BATCH_SPLATS as u64 == 0) {
+                    offsets.push(line_start);
+                }
+                (seen, has_ink) = (seen + 1, true);
+            }
+        }
+        let used = buffer.len();
+        reader.consume(used);
+    }
+    if seen < wanted {
+        let message = format!("it has {seen} rows, but its header counts {wanted}; it was cut short");
+        return Err(Problem::new(Code::Truncated, message));
+    }
+    offsets.push(offset);
+    Ok(offsets)
+}

@@ -1,0 +1,102 @@
+//! Tells what a file is by its content, and says what it is instead when it is no capture.
+
+use enfilade_messages::{Code, Problem, Result};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::{dot_splat, ksplat, unsupported};
+use crate::json;
+use crate::source::{Blob, extension};
+
+/// The kinds of file that can be opened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Ply,
+    DotSplat,
+    Ksplat,
+    Spz,
+    Sog,
+    StreamedSog,
+    Gltf,
+    Zip,
+    Space,
+}
+
+const LCC: &str = "it is an XGRIDS LCC capture; convert it with `npx @playcanvas/splat-transform meta.lcc out.ply`";
+const RAD: &str = "it is a Spark RAD file; open the capture that it was built from, or convert that with \
+                   `npx @playcanvas/splat-transform in.sog out.ply`";
+const LAS: &str = "it is a LAS or LAZ point cloud; convert it with `pdal translate in.las out.ply`";
+const E57: &str = "it is an E57 point cloud; convert it with `pdal translate in.e57 out.ply`";
+const WORLD: &str = "it is a world file, and only single spaces can be opened; name one of its layers' maps";
+
+pub(crate) fn kind(file: &Blob) -> Result<Kind> {
+    let head = file.head(4096)?;
+    let starts = |magics: &[&[u8]]| magics.iter().any(|magic| head.starts_with(magic));
+    // A character may be cut in two at the end, so a few bad ones do not make a file binary.
+    let (text, ..) = encoding_rs::UTF_8.decode(&head);
+    let oddities = text.chars().filter(|&c| c == char::REPLACEMENT_CHARACTER).count();
+    let is_text = oddities * 16 <= text.len() && !text.chars().any(|c| c.is_control() && !c.is_whitespace());
+    let extension = extension(file.name());
+    match () {
+        () if head.is_empty() => Err(Problem::new(Code::Empty, "the file is empty; copy or download it again")),
+        () if text.lines().next().map(str::trim_end) == Some("ply") => Ok(Kind::Ply),
+        () if starts(&[b"\x1f\x8b\x08", b"NGSP"]) => Ok(Kind::Spz),
+        () if starts(&[b"PK\x03\x04", b"PK\x05\x06"]) => Ok(Kind::Zip),
+        () if starts(&[b"glTF"]) => Ok(Kind::Gltf),
+        () if starts(&[b"RAD0", b"RADC"]) => Err(unsupported(RAD)),
+        () if starts(&[b"LASF"]) => Err(unsupported(LAS)),
+        () if starts(&[b"ASTM-E57"]) => Err(unsupported(E57)),
+        () if matches!(extension.as_str(), "lcc" | "lcc2") => Err(unsupported(LCC)),
+        () if is_text => kind_of_text(file, text.trim_start()),
+        () if starts(&[b"\x89PNG", b"\xff\xd8\xff\xe0", b"\xff\xd8\xff\xe1", b"RIFF"]) => {
+            Err(not_a_capture("it is a picture, not a capture; for a loose SOG, open its meta.json"))
+        }
+        () if ksplat::resembles(&head) => Ok(Kind::Ksplat),
+        () if dot_splat::resembles(&head, extension == "splat") => Ok(Kind::DotSplat),
+        () => Err(not_a_capture(UNKNOWN)),
+    }
+}
+
+const UNKNOWN: &str = "it is not in a known format (PLY, SPZ, SOG, .splat, .ksplat, glTF or a space file), or it \
+                       was damaged or cut short";
+
+fn kind_of_text(file: &Blob, text: &str) -> Result<Kind> {
+    match () {
+        () if text.starts_with("version https://git-lfs") => {
+            Err(not_a_capture("it is a Git LFS pointer, not the capture; run `git lfs pull`"))
+        }
+        () if text.starts_with('<') => {
+            Err(not_a_capture("it is a web page (HTML or XML), not a capture; download the raw file instead"))
+        }
+        () if text.starts_with(['{', '/']) => kind_of_json(file),
+        () => Err(not_a_capture(UNKNOWN)),
+    }
+}
+
+/// The top-level keys that tell JSON formats apart.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Keys {
+    base_layer: Option<IgnoredAny>,
+    means: Option<IgnoredAny>,
+    filenames: Option<IgnoredAny>,
+    accessors: Option<IgnoredAny>,
+    layers: Option<IgnoredAny>,
+    total_splats: Option<IgnoredAny>,
+}
+
+fn kind_of_json(file: &Blob) -> Result<Kind> {
+    match json::read(file)? {
+        Keys { base_layer: Some(_), .. } => Ok(Kind::Space),
+        Keys { means: Some(_), .. } => Ok(Kind::Sog),
+        Keys { filenames: Some(_), .. } => Ok(Kind::StreamedSog),
+        Keys { accessors: Some(_), .. } => Ok(Kind::Gltf),
+        Keys { layers: Some(_), .. } => Err(unsupported(WORLD)),
+        Keys { total_splats: Some(_), .. } => Err(unsupported(LCC)),
+        _ => Err(not_a_capture("it is JSON, but not a capture's index, and a space file needs a \"baseLayer\" key")),
+    }
+}
+
+fn not_a_capture(message: &str) -> Problem {
+    Problem::new(Code::NotACapture, message)
+}

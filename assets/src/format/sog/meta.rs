@@ -1,0 +1,82 @@
+//! A SOG's `meta.json`, in all three versions.
+
+use enfilade_messages::Result;
+use enfilade_messages::splat::Filter;
+use serde::Deserialize;
+
+use crate::format::corrupt;
+
+#[derive(Deserialize)]
+pub(super) struct Meta {
+    pub version: Option<u32>,
+    count: Option<u64>,
+    model: Option<String>,
+    #[serde(default)]
+    antialias: bool,
+    pub means: Attribute,
+    pub scales: Attribute,
+    pub quats: Attribute,
+    pub sh0: Attribute,
+    #[serde(rename = "shN")]
+    pub sh_n: Option<Attribute>,
+}
+
+impl Meta {
+    pub(super) fn count(&self) -> Result<u64> {
+        self.count.or(self.means.shape.first().copied()).ok_or_else(|| corrupt("it has no count of splats"))
+    }
+
+    pub(super) fn filter(&self) -> Filter {
+        let is_antialiased = self.antialias || self.model.as_deref() == Some("antialiased");
+        if is_antialiased { Filter::Antialiased } else { Filter::Classic }
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Attribute {
+    pub files: Vec<String>,
+    /// For the higher harmonics, the size of the palette.
+    pub count: Option<usize>,
+    shape: Vec<u64>,
+    mins: Option<Limit>,
+    maxs: Option<Limit>,
+    codebook: Option<Vec<Option<f32>>>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a number or a list of numbers")]
+enum Limit {
+    Shared(f64),
+    PerChannel(Vec<f64>),
+}
+
+/// What each value of a byte stands for.
+pub(super) type Lookup = [f32; 256];
+
+impl Attribute {
+    /// The least and greatest value of a channel.
+    pub(super) fn range(&self, channel: usize) -> Result<(f64, f64)> {
+        let limit = |limit: &Option<Limit>| match limit.as_ref()? {
+            Limit::Shared(value) => Some(*value),
+            Limit::PerChannel(values) => values.get(channel).copied(),
+        };
+        limit(&self.mins).zip(limit(&self.maxs)).ok_or_else(|| corrupt("an attribute lacks its mins, maxs or codebook"))
+    }
+
+    /// A channel's codebook or, in version 1, its range in even steps.
+    pub(super) fn lookup(&self, channel: usize) -> Result<Lookup> {
+        if let Some(codebook) = &self.codebook {
+            // An old writer left the first entry null; the next one is as good.
+            return Ok(std::array::from_fn(|byte| {
+                codebook.iter().skip(byte).find_map(|entry| *entry).unwrap_or(f32::NAN)
+            }));
+        }
+        let (least, most) = self.range(channel)?;
+        Ok(std::array::from_fn(|byte| (least + (most - least) * byte as f64 / 255.0) as f32))
+    }
+
+    pub(super) fn lookups(&self) -> Result<[Lookup; 3]> {
+        Ok([self.lookup(0)?, self.lookup(1)?, self.lookup(2)?])
+    }
+}

@@ -1,0 +1,52 @@
+//! JSON as people save and type it: with a byte-order mark, comments or trailing commas.
+
+use enfilade_messages::{Code, Problem, Result};
+use serde::de::DeserializeOwned;
+
+use crate::limits;
+use crate::source::Blob;
+
+/// Text from bytes: UTF-8, or UTF-16 with a byte-order mark.
+pub fn text(bytes: &[u8]) -> Result<String> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(Problem::new(Code::Syntax, "it is not valid UTF-8; save it as UTF-8")),
+    }
+}
+
+/// Reads a JSON file, ignoring the keys that `T` does not have.
+pub fn read<T: DeserializeOwned>(file: &Blob) -> Result<T> {
+    read_noting(file, |_| {})
+}
+
+/// Reads a JSON file, and passes the path of each key that `T` does not have to `unknown`.
+pub fn read_noting<T: DeserializeOwned>(file: &Blob, unknown: impl FnMut(String)) -> Result<T> {
+    limits::file_size(file.size(), limits::MAX_JSON_BYTES, "JSON")
+        .and_then(|()| parse(&text(&file.read_all()?)?, unknown))
+        .map_err(|problem| problem.in_file(file.name()))
+}
+
+/// Parses JSON, and passes the path of each key that `T` does not have to `unknown`.
+pub fn parse<T: DeserializeOwned>(text: &str, mut unknown: impl FnMut(String)) -> Result<T> {
+    let mut parser = serde_json_lenient::Deserializer::from_str(text);
+    let mut note = |path: serde_ignored::Path<'_>| unknown(dotted(&path));
+    let value = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&mut parser, &mut note)).map_err(
+        |error| {
+            let path = error.path().to_string();
+            Problem::new(Code::Syntax, error.inner().to_string()).at(path.trim_matches(['.', '?']))
+        },
+    )?;
+    parser.end().map_err(|error| Problem::new(Code::Syntax, error.to_string()))?;
+    Ok(value)
+}
+
+/// A path in the form `a.b[2].c`.
+fn dotted(path: &serde_ignored::Path<'_>) -> String {
+    use serde_ignored::Path;
+    match path {
+        Path::Root => String::new(),
+        Path::Seq { parent, index } => format!("{}[{index}]", dotted(parent)),
+        Path::Map { parent, key } => format!("{}.{key}", dotted(parent)).trim_start_matches('.').to_owned(),
+        Path::Some { parent } | Path::NewtypeStruct { parent } | Path::NewtypeVariant { parent } => dotted(parent),
+    }
+}

@@ -1,0 +1,26 @@
+//! Turns bytes into Enfilade's immutable data.
+//!
+//! - [`format`] reads every splat format as a stream of batches; [`summary`], [`write`] and [`pack`] are its sinks.
+//! - [`Library`] takes a splat file or a space file all the way to a place with colliders and a spawn.
+//!
+//! This crate knows nothing of tokio, the network or the GPU. It is handed [`source::Files`] to read from, and works
+//! on rayon's current pool. No result depends on the number of threads.
+
+mod blueprint;
+mod bytes;
+mod collider;
+mod demo;
+pub mod format;
+mod gltf;
+pub mod json;
+mod library;
+pub mod limits;
+pub mod pack;
+pub mod source;
+mod stats;
+pub mod summary;
+mod survey;
+pub mod write;
+
+pub use blueprint::Checked;
+pub use library::{Library, Progress, dropped_note};

@@ -1,0 +1,58 @@
+//! The sizes past which input is refused, before any memory is spent on it.
+
+use enfilade_messages::{Code, Problem, Result};
+
+/// The most splats in one capture.
+pub const MAX_SPLATS: u64 = 250_000_000;
+
+/// The most bytes in a JSON file, or in the JSON part of a GLB.
+pub const MAX_JSON_BYTES: u64 = 32 << 20;
+
+/// The most bytes in a collider model.
+pub const MAX_MODEL_BYTES: u64 = 512 << 20;
+
+/// Compressed data may always expand to this size.
+pub const FREE_EXPANSION_BYTES: u64 = 64 << 20;
+
+/// Past [`FREE_EXPANSION_BYTES`], compressed data may expand this many times. Real captures stay under 7.
+pub const MAX_EXPANSION: u64 = 16;
+
+/// The count as an index, if it is within the limit.
+pub(crate) fn splat_count(count: u64) -> Result<usize> {
+    if count > MAX_SPLATS {
+        let message = format!("it claims {count} splats, and the limit is {MAX_SPLATS}");
+        return Err(Problem::new(Code::TooLarge, message));
+    }
+    Ok(count as usize)
+}
+
+/// Refuses data that takes `stored` bytes on disk and claims to hold `expanded`.
+pub(crate) fn expansion(stored: u64, expanded: u64) -> Result<()> {
+    if expanded > stored.saturating_mul(MAX_EXPANSION).max(FREE_EXPANSION_BYTES) {
+        let message = format!(
+            "its {stored} bytes claim to expand to {expanded}, over {MAX_EXPANSION} times as many; \
+             the count is wrong, or it is a compression bomb"
+        );
+        return Err(Problem::new(Code::Bomb, message));
+    }
+    Ok(())
+}
+
+/// Refuses a file of more than `limit` bytes.
+pub(crate) fn file_size(size: u64, limit: u64, kind: &str) -> Result<()> {
+    if size > limit {
+        let message = format!("it has {size} bytes, and the limit for {kind} is {} MiB", limit >> 20);
+        return Err(Problem::new(Code::TooLarge, message));
+    }
+    Ok(())
+}
+
+/// An empty vector with room for `len` items, or an error where plain allocation would abort.
+pub(crate) fn reserve<T>(len: usize) -> Result<Vec<T>> {
+    let mut items = Vec::new();
+    items.try_reserve_exact(len).map_err(|_| {
+        let mebibytes = len.saturating_mul(size_of::<T>()) >> 20;
+        Problem::new(Code::TooLarge, format!("it needs another {mebibytes} MiB of memory, which is not available"))
+    })?;
+    Ok(items)
+}

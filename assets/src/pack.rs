@@ -1,0 +1,159 @@
+//! Packs a capture for the GPU: quantised as it is decoded, then sorted into chunks of neighbours.
+
+use enfilade_messages::Result;
+use enfilade_messages::event::Stage;
+use enfilade_messages::id::ContentHash;
+use enfilade_messages::splat::{CHUNK_SPLATS, Chunk, PackedSplat, SplatCloud, sh_count, sh_words};
+use glam::Vec3;
+use rayon::prelude::*;
+
+use crate::bytes::vec3;
+use crate::format::{Batch, Capture, Header};
+use crate::stats::quantile;
+use crate::{Progress, limits};
+
+/// How often a chunk may be cut in two to part its outliers from the rest. Each cut costs a chunk's header.
+const MAX_CUTS: u32 = 4;
+
+/// Decodes and packs a capture, and also returns how many splats were dropped.
+pub fn pack(capture: &Capture, progress: Progress<'_>) -> Result<(SplatCloud, usize)> {
+    let mut packer = Packer::new(&capture.header)?;
+    let dropped = capture.decode(|batch| {
+        packer.add(batch);
+        progress(Stage::Decode, packer.points.len() as f32 / capture.header.rows as f32)
+    })?;
+    progress(Stage::Level, 0.0)?;
+    Ok((packer.finish()?, dropped))
+}
+
+/// Takes batches, and makes a [`SplatCloud`] of them.
+pub struct Packer {
+    /// So far in file order, and without positions.
+    cloud: SplatCloud,
+    points: Vec<Point>,
+}
+
+#[derive(Clone, Copy)]
+struct Point {
+    position: Vec3,
+    /// Its place in file order.
+    index: u32,
+}
+
+impl Packer {
+    /// A packer with room for the capture that `header` describes.
+    pub fn new(header: &Header) -> Result<Self> {
+        let sh_degree = header.sh_degree.min(3);
+        let cloud = SplatCloud {
+            origin: header.origin,
+            filter: header.filter,
+            sh_degree,
+            splats: limits::reserve(header.rows)?,
+            sh: limits::reserve(header.rows * sh_words(sh_degree))?,
+            ..SplatCloud::default()
+        };
+        Ok(Self { cloud, points: limits::reserve(header.rows)? })
+    }
+
+    /// Adds the next splats.
+    pub fn add(&mut self, batch: &Batch) {
+        let SplatCloud { splats, sh, sh_degree, .. } = &mut self.cloud;
+        let (first, words, coefficients) = (splats.len(), sh_words(*sh_degree), sh_count(*sh_degree));
+        self.points
+            .extend(batch.splats().iter().zip(first as u32..).map(|(s, index)| Point { position: s.position, index }));
+        if words == 0 {
+            splats.par_extend(batch.splats().par_iter().map(|splat| PackedSplat::new(splat, &[], &mut [])));
+        } else {
+            sh.resize(self.points.len() * words, 0);
+            let rows = batch.splats().par_iter().enumerate().zip(sh[first * words..].par_chunks_mut(words));
+            splats.par_extend(
+                rows.map(|((row, splat), out)| PackedSplat::new(splat, &batch.sh(row)[..coefficients], out)),
+            );
+        }
+    }
+
+    /// Sorts the splats into chunks. The result does not depend on the number of threads.
+    pub fn finish(self) -> Result<SplatCloud> {
+        let Self { cloud: unsorted, mut points } = self;
+        // Measured from a whole number near the middle, positions keep all their bits on the GPU.
+        let sample = || points.iter().step_by(points.len() / 1024 + 1);
+        let middle = vec3(|axis| quantile(&mut sample().map(|p| p.position[axis]).collect::<Vec<_>>(), 0.5)).round();
+        points.par_iter_mut().for_each(|point| point.position -= middle);
+
+        let chunks = split(&mut points, 0, &unsorted.splats);
+        let mut splats = limits::reserve(points.len())?;
+        splats.extend(chunks.iter().flat_map(|chunk| {
+            let place = |point: &Point| unsorted.splats[point.index as usize].at(chunk.quantise(point.position));
+            points[chunk.range()].iter().map(place)
+        }));
+        let words = sh_words(unsorted.sh_degree);
+        let mut sh = limits::reserve(unsorted.sh.len())?;
+        points.iter().for_each(|point| sh.extend_from_slice(&unsorted.sh[point.index as usize * words..][..words]));
+
+        let mut cloud = SplatCloud { origin: unsorted.origin + middle.as_dvec3(), chunks, splats, sh, ..unsorted };
+        cloud.hash = hash(&cloud);
+        Ok(cloud)
+    }
+}
+
+/// Halves `points` along their longest side until each part fills one chunk.
+fn split(points: &mut [Point], first: usize, splats: &[PackedSplat]) -> Vec<Chunk> {
+    if points.len() <= CHUNK_SPLATS {
+        let (mut chunks, mut cuts_left) = (Vec::new(), MAX_CUTS);
+        part_outliers(points, first, splats, &mut cuts_left, &mut chunks);
+        return chunks;
+    }
+    let axis = extent(points).1.max_position();
+    let half = (points.len() / 2).next_multiple_of(CHUNK_SPLATS);
+    points.select_nth_unstable_by(half, |a, b| a.position[axis].total_cmp(&b.position[axis]));
+    let (near, far) = points.split_at_mut(half);
+    let (mut chunks, more) = rayon::join(|| split(near, first, splats), || split(far, first + half, splats));
+    chunks.extend(more);
+    chunks
+}
+
+/// Makes one chunk, or a few if far outliers would leave its positions too coarse for its smaller splats.
+fn part_outliers(
+    points: &mut [Point],
+    first: usize,
+    splats: &[PackedSplat],
+    cuts_left: &mut u32,
+    chunks: &mut Vec<Chunk>,
+) {
+    if points.is_empty() {
+        return;
+    }
+    let (min, size) = extent(points);
+    let mut scales: Vec<f32> = points.iter().map(|point| splats[point.index as usize].greatest_scale()).collect();
+    let is_coarse = size.max_element() / 65535.0 > 0.02 * quantile(&mut scales, 0.25);
+    if is_coarse && *cuts_left > 0 {
+        *cuts_left -= 1;
+        let middle = vec3(|axis| quantile(&mut points.iter().map(|p| p.position[axis]).collect::<Vec<_>>(), 0.5));
+        let distance = |point: &Point| point.position.distance(middle);
+        points.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+        let cut = points.partition_point(|point| distance(point) < size.max_element() / 16.0);
+        if (1..points.len()).contains(&cut) {
+            let (near, far) = points.split_at_mut(cut);
+            part_outliers(near, first, splats, cuts_left, chunks);
+            return part_outliers(far, first + cut, splats, cuts_left, chunks);
+        }
+    }
+    // Splats at equal depth are drawn in this order, so it should be the file's.
+    points.sort_unstable_by_key(|point| point.index);
+    let greatest_scale = quantile(&mut scales, 1.0);
+    chunks.push(Chunk { min, size, greatest_scale, first: first as u32, count: points.len() as u32 });
+}
+
+/// The least corner and the size of the box round some points.
+fn extent(points: &[Point]) -> (Vec3, Vec3) {
+    let grow = |(min, max): (Vec3, Vec3), point: &Point| (min.min(point.position), max.max(point.position));
+    let (min, max) = points.iter().fold((Vec3::INFINITY, Vec3::NEG_INFINITY), grow);
+    (min, max - min)
+}
+
+fn hash(cloud: &SplatCloud) -> ContentHash {
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(bytemuck::bytes_of(&cloud.origin)).update(&[cloud.filter as u8, cloud.sh_degree]);
+    hasher.update(bytemuck::cast_slice(&cloud.chunks)).update(bytemuck::cast_slice(&cloud.splats));
+    ContentHash::of_digest(hasher.update(bytemuck::cast_slice(&cloud.sh)).finalize().as_bytes())
+}

@@ -1,0 +1,102 @@
+//! The files inside a zip, named as if it were a folder.
+
+use std::io::{self, BufReader, Read};
+use std::sync::Mutex;
+
+use enfilade_messages::{Code, Problem, Result};
+use zip::result::ZipError;
+use zip::{CompressionMethod, ZipArchive};
+
+use super::{Blob, Files, extension};
+use crate::limits;
+
+const CAPTURE_EXTENSIONS: [&str; 8] = ["ply", "spz", "splat", "ksplat", "sog", "glb", "gltf", "lcc"];
+
+/// A zip file.
+pub(crate) struct Archive {
+    file: Blob,
+    zip: ZipArchive<Blob>,
+    /// Each entry's URL, in the zip's order.
+    urls: Vec<String>,
+}
+
+impl Archive {
+    pub(crate) fn new(file: Blob) -> Result<Self> {
+        let zip = ZipArchive::new(file.clone()).map_err(|error| {
+            Problem::new(Code::Truncated, format!("the zip's directory cannot be read ({error}); was it cut short?"))
+        })?;
+        limits::expansion(file.stored(), zip.decompressed_size().unwrap_or(0).try_into().unwrap_or(u64::MAX))?;
+        let url = |name: &str| format!("{}/{}", file.name(), name.trim_start_matches("./")).replace('\\', "/");
+        let urls = zip.file_names().map(|name| Ok(url(&name?))).collect::<Result<_, _>>().map_err(damaged)?;
+        Ok(Self { file, zip, urls })
+    }
+
+    /// The URL of the one capture inside.
+    pub(crate) fn capture(&self) -> Result<&str> {
+        let prefix = self.file.name().len() + 1;
+        let is_litter = |url: &str| url[prefix..].split('/').any(|part| part.starts_with('.') || part == "__MACOSX");
+        let files = || self.urls.iter().map(String::as_str).filter(|url| !url.ends_with('/') && !is_litter(url));
+        let indexes: Vec<&str> = files().filter(|url| url.ends_with("/lod-meta.json")).collect();
+        let named: Vec<&str> = files()
+            .filter(|url| url.ends_with("/meta.json") || CAPTURE_EXTENSIONS.contains(&extension(url).as_str()))
+            .collect();
+        let any: Vec<&str> = files().collect();
+        match (indexes.as_slice(), named.as_slice(), any.as_slice()) {
+            ([only], ..) | ([], [only], _) | ([], [], [only]) => Ok(only),
+            ([], [], _) => Err(Problem::new(Code::NotACapture, "the zip holds no capture")),
+            _ => {
+                let some: Vec<&str> = named.iter().take(4).map(|url| &url[prefix..]).collect();
+                let message = format!("the zip holds several captures ({}); unpack it and open one", some.join(", "));
+                Err(Problem::new(Code::NotACapture, message))
+            }
+        }
+    }
+
+    fn unpack(&self, index: usize, url: &str) -> Result<Blob> {
+        let mut zip = self.zip.clone();
+        let entry = zip.by_index(index).map_err(damaged)?;
+        let (size, packed) = (entry.size(), entry.compressed_size().min(self.file.size()));
+        // Its share of what the archive itself took on disk.
+        let stored = (u128::from(packed) * u128::from(self.file.stored()) / u128::from(self.file.size())) as u64;
+        let is_large = size > limits::FREE_EXPANSION_BYTES;
+        if let (true, CompressionMethod::Stored, Some(start)) = (is_large, entry.compression(), entry.data_start()) {
+            return Ok(self.file.slice(start, size)?.into_entry(url, stored));
+        }
+        limits::expansion(stored, size)?;
+        // One byte more than is promised lets the reader reach the checksum, and exposes a false size.
+        let mut contents = BufReader::with_capacity(1 << 18, entry.take(size + 1));
+        let unpacked = if is_large {
+            tempfile::tempfile().and_then(|mut spill| {
+                let size = io::copy(&mut contents, &mut spill)?;
+                Ok(Blob::new(url, Mutex::new(spill), size))
+            })
+        } else {
+            let mut bytes = Vec::new();
+            contents.read_to_end(&mut bytes).map(|_| Blob::from_vec(url, bytes))
+        };
+        match unpacked.map_err(|error| damaged(error.into()))? {
+            blob if blob.size() == size => Ok(blob.into_entry(url, stored)),
+            _ => Err(Problem::new(Code::Corrupt, "it is not the size that the zip's directory says")),
+        }
+    }
+}
+
+impl Files for Archive {
+    fn open(&self, url: &str) -> Result<Blob> {
+        let url = url.replace('\\', "/");
+        let index = self.urls.iter().position(|entry| *entry == url);
+        index
+            .ok_or_else(|| Problem::new(Code::Unreadable, "the zip has no such entry"))
+            .and_then(|index| self.unpack(index, &url))
+            .map_err(|problem| problem.in_file(&url))
+    }
+}
+
+fn damaged(error: ZipError) -> Problem {
+    match error {
+        ZipError::UnsupportedArchive(_) | ZipError::CompressionMethodNotSupported(_) => {
+            Problem::new(Code::Unsupported, format!("{error}; unpack the zip first"))
+        }
+        _ => Problem::new(Code::Corrupt, format!("it cannot be unpacked: {error}")),
+    }
+}

@@ -1,0 +1,50 @@
+//! Files on this machine.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use enfilade_messages::{Code, Problem, Result};
+
+use super::{Blob, Files, ReadAt};
+
+/// The files that stand for a folder, in order of preference.
+const INDEX_FILES: [&str; 3] = ["world.json", "lod-meta.json", "meta.json"];
+
+/// The local file system. A folder opens as the index file inside it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Disk;
+
+impl Files for Disk {
+    fn open(&self, url: &str) -> Result<Blob> {
+        let fail = |code, message: &str| Problem::new(code, message).in_file(url);
+        if url.contains("://") {
+            return Err(fail(Code::Unsupported, "only local files can be opened; download it first"));
+        }
+        let unreadable = |error: io::Error| match error.kind() {
+            io::ErrorKind::NotFound => fail(Code::Unreadable, "there is no such file; check the path"),
+            _ => fail(Code::Unreadable, &error.to_string()),
+        };
+        let metadata = fs::metadata(url).map_err(unreadable)?;
+        if metadata.is_dir() {
+            let index = INDEX_FILES.iter().map(|name| Path::new(url).join(name)).find(|path| path.is_file());
+            let index = index.ok_or_else(|| {
+                fail(Code::NotACapture, "it is a folder with no meta.json or lod-meta.json; name a file inside it")
+            })?;
+            return self.open(&index.to_string_lossy());
+        }
+        if !metadata.is_file() {
+            return Err(fail(Code::Unreadable, "it is a pipe or a device; save its contents to a file first"));
+        }
+        Ok(Blob::new(url, Mutex::new(File::open(url).map_err(unreadable)?), metadata.len()))
+    }
+}
+
+impl ReadAt for Mutex<File> {
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let mut file = self.lock().unwrap_or_else(PoisonError::into_inner);
+        file.seek(SeekFrom::Start(offset))?;
+        file.read_exact(buffer)
+    }
+}

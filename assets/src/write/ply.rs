@@ -1,0 +1,71 @@
+//! The PLY encoder, in the layout that the most readers accept.
+
+use std::io::{self, Write};
+
+use enfilade_messages::splat::{Filter, sh_count};
+use glam::DVec3;
+
+use super::Encoder;
+use crate::format::{Batch, Header};
+use crate::summary::Summary;
+
+/// Logarithms and logits stop here, because other readers choke on infinities.
+const LOG_LIMIT: f32 = 40.0;
+
+pub(super) struct Ply {
+    /// If it is not zero, positions are written as doubles.
+    origin: DVec3,
+    /// Whether some opacity is above 1, which a logit cannot say.
+    has_linear_opacity: bool,
+}
+
+impl Ply {
+    pub(super) fn begin(header: &Header, summary: &Summary, out: &mut dyn Write) -> io::Result<Self> {
+        let ply = Self { origin: header.origin, has_linear_opacity: summary.greatest_opacity > 1.0 };
+        writeln!(out, "ply\nformat binary_little_endian 1.0\ncomment Written by Enfilade")?;
+        if header.filter == Filter::Antialiased {
+            writeln!(out, "comment SplatRenderMode: mip")?;
+        }
+        writeln!(out, "element vertex {}", summary.count)?;
+        for axis in ["x", "y", "z"] {
+            writeln!(out, "property {} {axis}", if ply.origin == DVec3::ZERO { "float" } else { "double" })?;
+        }
+        let numbered = |stem: &'static str, count| (0..count).map(move |index| format!("{stem}_{index}"));
+        let names = (["nx", "ny", "nz"].map(String::from).into_iter())
+            .chain(numbered("f_dc", 3))
+            .chain(numbered("f_rest", 3 * sh_count(header.sh_degree)))
+            .chain(["opacity".to_owned()])
+            .chain(numbered("scale", 3))
+            .chain(numbered("rot", 4))
+            .chain(ply.has_linear_opacity.then(|| "opacity_linear".to_owned()));
+        for name in names {
+            writeln!(out, "property float {name}")?;
+        }
+        writeln!(out, "end_header").map(|()| ply)
+    }
+}
+
+impl Encoder for Ply {
+    fn write(&mut self, batch: &Batch, out: &mut dyn Write) -> io::Result<()> {
+        let limited = |log: f32| log.clamp(-LOG_LIMIT, LOG_LIMIT);
+        let mut bytes = Vec::new();
+        for (splat, sh) in batch.iter() {
+            if self.origin == DVec3::ZERO {
+                bytes.extend(splat.position.to_array().map(f32::to_le_bytes).as_flattened());
+            } else {
+                bytes.extend((self.origin + splat.position.as_dvec3()).to_array().map(f64::to_le_bytes).as_flattened());
+            }
+            let opacity = splat.opacity.min(1.0);
+            let [x, y, z, w] = splat.rotation.to_array();
+            let values = ([0.0; 3].into_iter())
+                .chain(splat.dc.to_array())
+                .chain((0..3).flat_map(|channel| sh.iter().map(move |coefficient| coefficient[channel])))
+                .chain([limited((opacity / (1.0 - opacity)).ln())])
+                .chain(splat.scale.to_array().map(|scale| limited(scale.ln())))
+                .chain([w, x, y, z])
+                .chain(self.has_linear_opacity.then_some(splat.opacity));
+            values.for_each(|value| bytes.extend(value.to_le_bytes()));
+        }
+        out.write_all(&bytes)
+    }
+}

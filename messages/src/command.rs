@@ -1,0 +1,36 @@
+//! What a host may ask of a runtime.
+
+use serde::{Deserialize, Serialize};
+
+use crate::definition::Target;
+use crate::geometry::Pose;
+use crate::id::{ContentHash, VisitorId};
+use crate::visitor::{Gait, Intent};
+
+/// A request from the host. It takes effect between two ticks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Command {
+    /// Prepares a world in the background, then moves everybody into it. If that fails, the old world stays.
+    /// A later request replaces one that is still being prepared.
+    Open(Target),
+    /// Adds a visitor, who spawns as soon as a world is ready.
+    Join(VisitorId),
+    /// Sets how a visitor moves from now on.
+    Steer(VisitorId, Intent),
+    /// Makes a visitor jump, if they are on the ground.
+    Jump(VisitorId),
+    /// Changes how a visitor gets about. One who stops flying lands on the nearest floor.
+    SetGait(VisitorId, Gait),
+    /// Sets a visitor down at a pose, or on the nearest floor to it.
+    Teleport(VisitorId, Pose),
+    /// Passes on what the renderer has to say.
+    Report(FrameReport),
+}
+
+/// What a renderer has to say after a frame. It never affects simulated state.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FrameReport {
+    /// The splat clouds that are wholly on the GPU, and have been drawn once.
+    pub warm: Vec<ContentHash>,
+}

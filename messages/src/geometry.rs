@@ -1,0 +1,216 @@
+//! Poses, transforms and boxes. Positions are `f64`, so that survey coordinates keep their precision.
+
+use std::str::FromStr;
+
+use glam::{DAffine3, DQuat, DVec2, DVec3, EulerRot};
+use serde::{Deserialize, Serialize};
+
+/// How far from the origin anything may be put, in metres: past the Earth's diameter, for survey coordinates.
+pub const FARTHEST: f64 = 1e8;
+
+/// Where someone stands and looks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Pose {
+    /// The feet.
+    pub position: DVec3,
+    /// Degrees: 0 faces +Z and 90 faces +X.
+    pub yaw: f64,
+    /// Degrees above the horizon.
+    pub pitch: f64,
+}
+
+impl Pose {
+    /// Whether its angles are finite and it is no further out than [`FARTHEST`].
+    pub fn is_plausible(&self) -> bool {
+        self.position.length() < FARTHEST && self.yaw.is_finite() && self.pitch.is_finite()
+    }
+
+    /// The level direction faced.
+    pub fn forward(&self) -> DVec3 {
+        let turn = DVec2::from_angle(self.yaw.to_radians());
+        DVec3::new(turn.y, 0.0, turn.x)
+    }
+
+    /// The level direction of the right hand.
+    pub fn right(&self) -> DVec3 {
+        self.forward().cross(DVec3::Y)
+    }
+
+    /// The direction looked in.
+    pub fn gaze(&self) -> DVec3 {
+        let tilt = DVec2::from_angle(self.pitch.to_radians());
+        self.forward() * tilt.x + DVec3::Y * tilt.y
+    }
+}
+
+/// The yaw that faces along `direction`.
+pub fn yaw_of(direction: DVec3) -> f64 {
+    DVec2::new(direction.z, direction.x).to_angle().to_degrees()
+}
+
+/// `Translate · Rx · Ry · Rz · Scale`, as files write it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Transform {
+    /// The translation.
+    pub position: DVec3,
+    /// Degrees about X, Y and Z.
+    pub rotation: DVec3,
+    /// The scale.
+    pub scale: Scale,
+}
+
+impl Transform {
+    /// Turns about the origin by the shortest arc that takes `up` to +Y (about X from −Y), then scales.
+    pub fn upright(up: DVec3, scale: f64) -> Self {
+        let up = up.normalize();
+        let axis = up.cross(DVec3::Y).try_normalize().unwrap_or(DVec3::X);
+        let turn = DQuat::from_axis_angle(axis, up.cross(DVec3::Y).length().atan2(up.y));
+        let radians = DVec3::from(turn.to_euler(EulerRot::XYZ));
+        // Rounded so that a file says 180, not -179.99999999999997.
+        let tidy = |radians: f64| match (radians.to_degrees() * 1e6).round() / 1e6 {
+            -180.0 => 180.0,
+            degrees => degrees + 0.0,
+        };
+        Self { position: DVec3::ZERO, rotation: radians.map(tidy), scale: Scale::Uniform(scale) }
+    }
+
+    /// The rotation alone.
+    pub fn turn(&self) -> DQuat {
+        let [x, y, z] = self.rotation.to_array().map(f64::to_radians);
+        DQuat::from_euler(EulerRot::XYZ, x, y, z)
+    }
+
+    /// The whole transform, for column vectors.
+    pub fn to_affine(&self) -> DAffine3 {
+        DAffine3::from_scale_rotation_translation(self.scale.per_axis(), self.turn(), self.position)
+    }
+}
+
+/// One factor, or one for each axis.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "a number, or three numbers such as [1, 2, 1]")]
+pub enum Scale {
+    /// The same on every axis.
+    Uniform(f64),
+    /// Along X, Y and Z.
+    PerAxis(DVec3),
+}
+
+impl Scale {
+    /// The factor along each axis.
+    pub fn per_axis(self) -> DVec3 {
+        match self {
+            Self::Uniform(factor) => DVec3::splat(factor),
+            Self::PerAxis(factors) => factors,
+        }
+    }
+}
+
+impl Default for Scale {
+    fn default() -> Self {
+        Self::Uniform(1.0)
+    }
+}
+
+/// A signed coordinate axis, parsed from `x`, `-y`, `+Z` and the like.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Axis(pub DVec3);
+
+impl FromStr for Axis {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (sign, name) = text.strip_prefix('-').map_or((1.0, text.trim_start_matches('+')), |name| (-1.0, name));
+        match name {
+            "x" | "X" => Ok(Self(DVec3::X * sign)),
+            "y" | "Y" => Ok(Self(DVec3::Y * sign)),
+            "z" | "Z" => Ok(Self(DVec3::Z * sign)),
+            _ => Err("expected one of x, y, z, -x, -y, -z"),
+        }
+    }
+}
+
+/// An axis-aligned box.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bounds {
+    /// The least corner.
+    pub min: DVec3,
+    /// The greatest corner.
+    pub max: DVec3,
+}
+
+impl Bounds {
+    /// The box that holds nothing.
+    pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
+
+    /// The least box that holds all of `points`.
+    pub fn around(points: impl IntoIterator<Item = DVec3>) -> Self {
+        points.into_iter().fold(Self::EMPTY, Self::including)
+    }
+
+    /// This box, grown to hold `point`.
+    #[must_use]
+    pub fn including(self, point: DVec3) -> Self {
+        Self { min: self.min.min(point), max: self.max.max(point) }
+    }
+
+    /// Whether `point` is inside or on the surface.
+    pub fn contains(&self, point: DVec3) -> bool {
+        point.cmpge(self.min).all() && point.cmple(self.max).all()
+    }
+
+    /// The middle.
+    pub fn centre(&self) -> DVec3 {
+        self.min.midpoint(self.max)
+    }
+
+    /// The length of each side.
+    pub fn size(&self) -> DVec3 {
+        self.max - self.min
+    }
+
+    /// The corners. Bits 0, 1 and 2 of an index say whether its X, Y and Z are the greatest.
+    pub fn corners(&self) -> [DVec3; 8] {
+        std::array::from_fn(|i| DVec3::select([i & 1 != 0, i & 2 != 0, i & 4 != 0].into(), self.max, self.min))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn yaw_ninety_faces_x() {
+        let pose = Pose { yaw: 90.0, ..Pose::default() };
+        assert!(pose.forward().abs_diff_eq(DVec3::X, 1e-12));
+        assert!(pose.right().abs_diff_eq(DVec3::Z, 1e-12));
+        assert_eq!(yaw_of(DVec3::X), 90.0);
+    }
+
+    #[test]
+    fn the_usual_ups_give_round_angles() {
+        let rotation = |up| Transform::upright(up, 1.0).rotation.to_array();
+        assert_eq!(rotation(DVec3::Y), [0.0, 0.0, 0.0]);
+        assert_eq!(rotation(DVec3::NEG_Y), [180.0, 0.0, 0.0]);
+        assert_eq!(rotation(DVec3::Z), [-90.0, 0.0, 0.0]);
+        assert_eq!(rotation(DVec3::X), [0.0, 0.0, 90.0]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn upright_takes_up_to_y_by_the_shortest_arc(up in prop::array::uniform3(-1.0..1.0_f64)) {
+            let up = DVec3::from(up).normalize();
+            let turn = Transform::upright(up, 1.0).turn();
+            let hinge = up.cross(DVec3::Y);
+            prop_assert!((turn * up).abs_diff_eq(DVec3::Y, 1e-6));
+            prop_assert!((turn * hinge).abs_diff_eq(hinge, 1e-6));
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! A loaded space: everything about it that never changes.
+
+use std::sync::Arc;
+
+use glam::{DVec3, Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+use crate::Problem;
+use crate::definition::{BaseLayer, Blueprint, SPACE_FILE_VERSION, SpaceFile, SplatReference};
+use crate::geometry::{Bounds, Pose, Transform};
+use crate::id::ContentHash;
+use crate::splat::SplatCloud;
+
+/// A loaded space.
+#[derive(Debug)]
+pub struct Place {
+    /// What it was loaded from.
+    pub blueprint: Blueprint,
+    /// The capture.
+    pub splats: Option<Arc<SplatCloud>>,
+    /// Takes the capture's file frame to the space frame.
+    pub transform: Transform,
+    /// What is solid.
+    pub solids: Solids,
+    /// Where visitors arrive.
+    pub spawn: Pose,
+    /// Whether there is anywhere to stand. If not, visitors fly, and `notes` says why.
+    pub walkable: bool,
+    /// Where the bulk of it lies in the space frame, without floaters and sky.
+    pub bulk: Bounds,
+    /// Warnings: what was estimated or left out.
+    pub notes: Vec<Problem>,
+    /// Covers the splats, transform, solids and spawn.
+    pub hash: ContentHash,
+}
+
+impl Place {
+    /// The space file that opens a bare capture, found at `splat_url`, the way that it stands now.
+    pub fn to_space_file(&self, splat_url: String) -> SpaceFile {
+        SpaceFile {
+            version: Some(SPACE_FILE_VERSION),
+            id: None,
+            name: Some(self.blueprint.name.clone()),
+            base_layer: BaseLayer {
+                splat: Some(SplatReference { url: splat_url }),
+                transform: self.transform,
+                spawn_point: self.walkable.then_some(self.spawn),
+                colliders: None,
+            },
+        }
+    }
+}
+
+/// A space's static colliders, relative to an origin near them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Solids {
+    /// The point of the space frame that the shapes are measured from.
+    pub origin: DVec3,
+    /// The boxes.
+    pub boxes: Vec<SolidBox>,
+    /// The triangle meshes.
+    pub meshes: Vec<SolidMesh>,
+}
+
+/// An oriented box.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SolidBox {
+    /// The middle.
+    pub centre: Vec3,
+    /// Half of each side.
+    pub half_size: Vec3,
+    /// From the box's axes to the space's.
+    pub rotation: Quat,
+    /// Whether it only marks where the capture ends. Nobody may stand on it.
+    pub is_fence: bool,
+}
+
+impl SolidBox {
+    /// The corners, in the order of [`Bounds::corners`].
+    pub fn corners(&self) -> [Vec3; 8] {
+        let half_size = self.half_size.as_dvec3();
+        Bounds { min: -half_size, max: half_size }.corners().map(|c| self.centre + self.rotation * c.as_vec3())
+    }
+}
+
+/// A surface of triangles, solid from both sides.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SolidMesh {
+    /// The corners.
+    pub vertices: Vec<Vec3>,
+    /// Indices into `vertices`.
+    pub triangles: Vec<[u32; 3]>,
+}
+
+/// A [`Place`] as it travels between actors. A log holds only its blueprint and hash.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct PlaceHandle {
+    /// How to load the place again.
+    pub blueprint: Arc<Blueprint>,
+    /// What loading it must give.
+    pub hash: ContentHash,
+    #[serde(skip)]
+    place: Option<Arc<Place>>,
+}
+
+impl PlaceHandle {
+    /// A handle to `place`.
+    pub fn new(place: Arc<Place>) -> Self {
+        Self { blueprint: Arc::new(place.blueprint.clone()), hash: place.hash, place: Some(place) }
+    }
+
+    /// The place.
+    ///
+    /// # Panics
+    /// If the handle was read from a log, and has not been replaced by a loaded one.
+    pub fn get(&self) -> &Arc<Place> {
+        self.place.as_ref().expect("a handle from a log is relinked before it is delivered")
+    }
+}

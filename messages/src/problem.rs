@@ -1,0 +1,185 @@
+//! What went wrong, where, and what to do about it, under a stable code.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// The result of anything that bad input can make fail.
+pub type Result<T, E = Problem> = std::result::Result<T, E>;
+
+/// A fault in a user's input or surroundings. Displays as `error[E103]: file: field: message`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+pub struct Problem {
+    /// The kind of problem.
+    pub code: Code,
+    /// Whether it stops the work.
+    pub severity: Severity,
+    /// The file at fault; empty if there is none.
+    pub file: String,
+    /// The field at fault, such as `baseLayer.colliders[2].url`; empty if there is none.
+    pub path: String,
+    /// The cause, and the fix where one is known.
+    pub message: String,
+}
+
+impl Problem {
+    /// A problem with its code's usual severity, and no location yet.
+    pub fn new(code: Code, message: impl Into<String>) -> Self {
+        let severity = if code.as_str().starts_with('W') { Severity::Warning } else { Severity::Error };
+        Self { code, severity, file: String::new(), path: String::new(), message: message.into() }
+    }
+
+    /// Names the file at fault, unless a more exact one is already named.
+    #[must_use]
+    pub fn in_file(mut self, file: impl fmt::Display) -> Self {
+        if self.file.is_empty() {
+            self.file = file.to_string();
+        }
+        self
+    }
+
+    /// Names the field at fault.
+    #[must_use]
+    pub fn at(mut self, path: impl Into<String>) -> Self {
+        self.path = path.into();
+        self
+    }
+
+    /// Whether it stops the work.
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}[{}]: ", if self.is_error() { "error" } else { "warning" }, self.code)?;
+        for location in [&self.file, &self.path].into_iter().filter(|part| !part.is_empty()) {
+            write_inert(f, location)?;
+            f.write_str(": ")?;
+        }
+        write_inert(f, &self.message)
+    }
+}
+
+/// Problems quote files, whose control characters must not reach a terminal.
+fn write_inert(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
+    text.chars().try_for_each(|c| if c.is_control() { write!(f, "{}", c.escape_default()) } else { write!(f, "{c}") })
+}
+
+/// How much a [`Problem`] matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// The work goes on.
+    Warning,
+    /// The work cannot be done.
+    Error,
+}
+
+macro_rules! codes {
+    ($($(#[$doc:meta])* $name:ident = $text:literal,)*) => {
+        /// The stable identifier of a kind of [`Problem`]. `docs/errors.md` explains each.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub enum Code {
+            $($(#[$doc])* #[serde(rename = $text)] $name,)*
+        }
+
+        impl Code {
+            /// Every code.
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+
+            /// The code as users see it.
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$name => $text,)*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    /// The command line is wrong.
+    Usage = "E001",
+    /// A setting is wrong.
+    Setting = "E002",
+    /// A file cannot be read.
+    Unreadable = "E100",
+    /// A file is empty, or holds no usable splat.
+    Empty = "E101",
+    /// A file is not a capture at all.
+    NotACapture = "E102",
+    /// A file ends before its contents do.
+    Truncated = "E103",
+    /// A file contradicts its own format.
+    Corrupt = "E104",
+    /// A file is past a stated limit.
+    TooLarge = "E105",
+    /// A file would expand far beyond what real captures do.
+    Bomb = "E106",
+    /// A format, version or feature that is recognised but not read.
+    Unsupported = "E107",
+    /// A file cannot be written.
+    Unwritable = "E108",
+    /// A JSON file does not parse, or has a value of the wrong type.
+    Syntax = "E200",
+    /// A value is of the right type but impossible.
+    Invalid = "E201",
+    /// A load made no progress for too long.
+    Stalled = "E300",
+    /// Work was abandoned because nobody wants it any more.
+    Cancelled = "E301",
+    /// An actor failed more often than its supervisor allows.
+    Crashed = "E302",
+    /// A strict run met a timeout, a restart that was not injected, or a fault that never fired.
+    Strict = "E303",
+    /// A fetch failed in a way that may pass, so it is worth retrying.
+    Interrupted = "E304",
+    /// A log cannot be read or verified.
+    BadLog = "E400",
+    /// An asset differs from the one that a log was recorded with.
+    AssetChanged = "E401",
+    /// A replay did not match its log.
+    Diverged = "E402",
+    /// There is no usable graphics adapter.
+    NoAdapter = "E500",
+    /// The graphics device failed, or cannot do what was asked.
+    Graphics = "E501",
+    /// A window cannot be opened.
+    NoWindow = "E502",
+    /// Splats with non-finite values were left out.
+    Dropped = "W100",
+    /// A conversion cannot keep everything.
+    Lossy = "W101",
+    /// A key is not one that Enfilade reads.
+    UnknownKey = "W200",
+    /// A capture was implausible in metres, so its scale was estimated.
+    Rescaled = "W300",
+    /// A capture has no floor with headroom.
+    NowhereToStand = "W301",
+}
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_innermost_file_is_the_one_named() {
+        let problem = Problem::new(Code::Truncated, "it ends early").in_file("sh0.webp").in_file("meta.json");
+        assert_eq!(problem.to_string(), "error[E103]: sh0.webp: it ends early");
+    }
+
+    #[test]
+    fn control_characters_stay_text() {
+        let problem = Problem::new(Code::UnknownKey, "\u{1b}[2J").in_file("a\nb").at("é");
+        assert_eq!(problem.to_string(), r"warning[W200]: a\nb: é: \u{1b}[2J");
+    }
+}

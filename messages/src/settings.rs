@@ -1,0 +1,84 @@
+//! The settings that decide what a runtime does. A log records them, so that it can be replayed.
+
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Code, Problem, Result};
+
+/// How a runtime behaves.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Rules {
+    /// The visitors' body.
+    pub visitor: Body,
+    /// Patience with loads.
+    pub loading: Loading,
+}
+
+impl Rules {
+    /// Fails on the first value that is out of range.
+    pub fn validate(&self) -> Result<()> {
+        let Self { visitor, loading } = self;
+        in_range("visitor.height", visitor.height, 0.1..=10.0)?;
+        in_range("visitor.radius", visitor.radius, 0.02..=5.0)?;
+        in_range("visitor.eye_height", visitor.eye_height, 0.0..=20.0)?;
+        in_range("visitor.step_height", visitor.step_height, 0.0..=visitor.height * 0.9)?;
+        in_range("visitor.max_slope", visitor.max_slope, 0.0..=89.0)?;
+        in_range("visitor.speed", visitor.speed, 0.01..=50.0)?;
+        in_range("loading.watchdog_seconds", loading.watchdog_seconds, 0.02..=86_400.0)?;
+        in_range("loading.retries", f64::from(loading.retries), 0.0..=16.0)?;
+        in_range("loading.backoff_seconds", loading.backoff_seconds, 0.0..=3600.0)
+    }
+}
+
+/// Fails, naming the setting, unless `value` is in `range`.
+pub fn in_range(key: &str, value: f64, range: RangeInclusive<f64>) -> Result<()> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    let message = format!("{value} is out of range; use {} to {}", range.start(), range.end());
+    Err(Problem::new(Code::Setting, message).at(key))
+}
+
+/// A visitor's size and abilities, in metres, seconds and degrees.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Body {
+    /// From the feet to the top of the head.
+    pub height: f64,
+    /// Half the width.
+    pub radius: f64,
+    /// From the feet to the eyes.
+    pub eye_height: f64,
+    /// The highest ledge that is walked over.
+    pub step_height: f64,
+    /// The steepest slope that is walked up.
+    pub max_slope: f64,
+    /// Walking speed.
+    pub speed: f64,
+}
+
+impl Default for Body {
+    fn default() -> Self {
+        Self { height: 1.7, radius: 0.25, eye_height: 1.6, step_height: 0.3, max_slope: 50.0, speed: 2.5 }
+    }
+}
+
+/// When a load is given up and tried again.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Loading {
+    /// How long a load may go without progress.
+    pub watchdog_seconds: f64,
+    /// How often a stalled or interrupted load is tried again.
+    pub retries: u32,
+    /// The wait before the first retry; it doubles for each later one.
+    pub backoff_seconds: f64,
+}
+
+impl Default for Loading {
+    fn default() -> Self {
+        Self { watchdog_seconds: 30.0, retries: 3, backoff_seconds: 1.0 }
+    }
+}

@@ -1,0 +1,90 @@
+//! A whole capture, packed.
+
+use std::fmt;
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable};
+use glam::{DVec3, U16Vec3, Vec3};
+
+use super::{Filter, PackedSplat, Splat, sh_words};
+use crate::id::ContentHash;
+
+/// The most splats in a [`Chunk`].
+pub const CHUNK_SPLATS: usize = 256;
+
+/// A capture in the layout that the GPU reads: runs of neighbouring splats, each with its own bounds.
+#[derive(Default)]
+pub struct SplatCloud {
+    /// The point of the file frame that positions are measured from.
+    pub origin: DVec3,
+    /// How the splats must be filtered.
+    pub filter: Filter,
+    /// The degree of the harmonics, at most 3.
+    pub sh_degree: u8,
+    /// The runs, which cover `splats` in order.
+    pub chunks: Vec<Chunk>,
+    /// The splats.
+    pub splats: Vec<PackedSplat>,
+    /// The higher harmonics: [`sh_words`] words for each splat.
+    pub sh: Vec<u32>,
+    /// Covers all of the above.
+    pub hash: ContentHash,
+}
+
+impl SplatCloud {
+    /// The splats of one chunk, relative to the origin.
+    pub fn unpack<'a>(&'a self, chunk: &'a Chunk) -> impl Iterator<Item = Splat> + 'a {
+        self.splats[chunk.range()].iter().map(|packed| packed.unpack(chunk.position_of(packed)))
+    }
+
+    /// The higher harmonics of one splat.
+    pub fn sh_of(&self, index: usize) -> impl Iterator<Item = Vec3> + '_ {
+        let words = sh_words(self.sh_degree);
+        self.splats[index].unpack_sh(&self.sh[index * words..][..words])
+    }
+}
+
+impl fmt::Debug for SplatCloud {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "SplatCloud({} splats, {})", self.splats.len(), self.hash)
+    }
+}
+
+/// A run of neighbouring splats. The renderer's `project.wgsl` reads the same layout.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Chunk {
+    /// The least corner of the box round its centres.
+    pub min: Vec3,
+    /// The size of that box.
+    pub size: Vec3,
+    /// The greatest standard deviation of any of its splats.
+    pub greatest_scale: f32,
+    /// The index of its first splat.
+    pub first: u32,
+    /// How many splats it has: from 1 to [`CHUNK_SPLATS`].
+    pub count: u32,
+}
+
+impl Chunk {
+    /// The indices of its splats.
+    pub fn range(&self) -> Range<usize> {
+        self.first as usize..(self.first + self.count) as usize
+    }
+
+    /// The middle of its box.
+    pub fn centre(&self) -> Vec3 {
+        self.min + self.size * 0.5
+    }
+
+    /// Where one of its splats is, relative to the cloud's origin.
+    pub fn position_of(&self, splat: &PackedSplat) -> Vec3 {
+        self.min + U16Vec3::from(splat.position).as_vec3() * (self.size / 65535.0)
+    }
+
+    /// The code for a position inside its box.
+    pub fn quantise(&self, position: Vec3) -> [u16; 3] {
+        // A flat box gives NaN here, which converts to zero.
+        ((position - self.min) / self.size * 65535.0 + 0.5).as_u16vec3().to_array()
+    }
+}

@@ -1,0 +1,75 @@
+//! What a visitor wants, and what has become of them.
+
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+
+use crate::geometry::Pose;
+
+/// How a visitor wants to move. It holds until the next one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Intent {
+    /// Metres a second ahead.
+    pub forward: f64,
+    /// Metres a second to the right.
+    pub right: f64,
+    /// Metres a second upward, when flying.
+    pub up: f64,
+    /// Where to look; by default, the same way as before.
+    pub look: Option<Look>,
+}
+
+impl Intent {
+    /// Whether every number is finite. Other intents are ignored.
+    pub fn is_finite(&self) -> bool {
+        let Look { yaw, pitch } = self.look.unwrap_or_default();
+        [self.forward, self.right, self.up, yaw, pitch].into_iter().all(f64::is_finite)
+    }
+}
+
+/// A direction of view, in degrees.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Look {
+    /// 0 faces +Z and 90 faces +X.
+    pub yaw: f64,
+    /// Above the horizon.
+    pub pitch: f64,
+}
+
+/// A way of getting about.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Gait {
+    /// Held by floors and stopped by walls.
+    #[default]
+    Walk,
+    /// Free of gravity and colliders.
+    Fly,
+}
+
+/// All of a visitor's simulated state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Motion {
+    /// Where they are.
+    pub pose: Pose,
+    /// Metres a second.
+    pub velocity: DVec3,
+    /// How they get about.
+    pub gait: Gait,
+    /// Whether they are standing on something.
+    pub grounded: bool,
+    /// Whether something was in their way during the last tick.
+    pub collided: bool,
+    /// How far the eyes trail above (or below) their usual height, after a step.
+    pub eye_lag: f64,
+}
+
+impl Motion {
+    /// At rest at `pose`.
+    pub fn at(pose: Pose, gait: Gait) -> Self {
+        Self { pose, gait, ..Self::default() }
+    }
+
+    /// The position of the eyes, which glide over steps.
+    pub fn eye(&self, eye_height: f64) -> DVec3 {
+        self.pose.position + DVec3::Y * (eye_height + self.eye_lag)
+    }
+}

@@ -1,0 +1,50 @@
+//! A pinhole camera.
+
+use glam::{DAffine3, DMat3, DVec3, UVec2, Vec2, Vec3, Vec3Swizzles};
+
+/// A pinhole camera. Its own frame is x right, y down and z forward; pixel centres are at half-integers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Camera {
+    /// Where it is.
+    pub scene_from_camera: DAffine3,
+    /// The picture's width and height.
+    pub size: UVec2,
+    /// The focal lengths, in pixels.
+    pub focal: Vec2,
+    /// Where its axis meets the picture, in pixels.
+    pub centre: Vec2,
+    /// Splats whose centres are no further ahead than this are not drawn.
+    pub near: f32,
+}
+
+impl Camera {
+    /// The near distance that captures are trained with.
+    pub const DEFAULT_NEAR: f32 = 0.2;
+
+    /// A camera at `eye` that looks along `gaze`, with a vertical field of view in degrees.
+    /// If `up` is along `gaze`, any roll is taken.
+    pub fn looking(eye: DVec3, gaze: DVec3, up: DVec3, fov_degrees: f32, size: UVec2) -> Self {
+        let forward = gaze.normalize_or(DVec3::Z);
+        let right = forward.cross(up).try_normalize().unwrap_or_else(|| forward.any_orthonormal_vector());
+        Self {
+            scene_from_camera: DAffine3::from_mat3_translation(
+                DMat3::from_cols(right, forward.cross(right), forward),
+                eye,
+            ),
+            size,
+            focal: Vec2::splat(size.y as f32 / (2.0 * (fov_degrees.to_radians() / 2.0).tan())),
+            centre: size.as_vec2() / 2.0,
+            near: Self::DEFAULT_NEAR,
+        }
+    }
+
+    /// The pixel that a point of the camera's own frame falls on.
+    pub fn project(&self, point: Vec3) -> Vec2 {
+        self.focal * point.xy() / point.z + self.centre
+    }
+
+    /// The slope past which splats are not stretched further. Without it, those beside the camera smear.
+    pub(crate) fn slope_limit(&self) -> Vec2 {
+        1.3 * self.size.as_vec2() / (2.0 * self.focal)
+    }
+}

@@ -1,0 +1,225 @@
+//! Choosing an adapter, and noticing when its device fails.
+
+use std::sync::{Arc, OnceLock};
+
+use enfilade_messages::{Code, Problem, Result};
+
+const NO_ADAPTER: &str = "no graphics adapter was found. Install your GPU's Vulkan driver or, to draw without a GPU, \
+                          Mesa's: `apt install mesa-vulkan-drivers`. Pictures can also be made with `--backend cpu`";
+
+const FULL_FLOATS: wgpu::Features = wgpu::Features::FLOAT32_BLENDABLE.union(wgpu::Features::FLOAT32_FILTERABLE);
+
+/// Mesa's software driver truncates each blend into half floats, which darkens the picture, and it has no memory
+/// bandwidth to save by them.
+fn wants_full_floats(adapter: &wgpu::Adapter) -> bool {
+    adapter.get_info().device_type == wgpu::DeviceType::Cpu && adapter.features().contains(FULL_FLOATS)
+}
+
+/// A device and its queue. Clones share them.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    /// The adapter that was chosen.
+    pub adapter: wgpu::Adapter,
+    /// Its device.
+    pub device: wgpu::Device,
+    /// The device's queue.
+    pub queue: wgpu::Queue,
+    failure: Arc<OnceLock<String>>,
+}
+
+impl Gpu {
+    /// Opens the best adapter that can draw splats, and present to `surface` if there is one. With a `name`, only
+    /// adapters whose names contain it, in either case, are considered.
+    pub async fn open(
+        instance: &wgpu::Instance,
+        surface: Option<&wgpu::Surface<'_>>,
+        name: Option<&str>,
+    ) -> Result<Self> {
+        let needs = wgpu::DownlevelFlags::COMPUTE_SHADERS
+            | wgpu::DownlevelFlags::INDIRECT_EXECUTION
+            | wgpu::DownlevelFlags::VERTEX_STORAGE;
+        let mut adapters = instance.enumerate_adapters(wgpu::Backends::all()).await;
+        adapters.retain(|adapter| {
+            adapter.get_downlevel_capabilities().flags.contains(needs)
+                && surface.is_none_or(|s| adapter.is_surface_supported(s))
+        });
+        let names: Vec<String> = adapters.iter().map(|adapter| adapter.get_info().name).collect();
+        let wanted = name.unwrap_or_default().to_lowercase();
+        adapters.retain(|adapter| adapter.get_info().name.to_lowercase().contains(&wanted));
+        let best = adapters.into_iter().min_by_key(|adapter| match adapter.get_info().device_type {
+            wgpu::DeviceType::DiscreteGpu => 0,
+            wgpu::DeviceType::IntegratedGpu => 1,
+            wgpu::DeviceType::VirtualGpu | wgpu::DeviceType::Other => 2,
+            wgpu::DeviceType::Cpu => 3,
+        });
+        match best {
+            Some(adapter) => Self::with_limits(adapter.limits(), adapter).await,
+            None if names.is_empty() => Err(Problem::new(Code::NoAdapter, NO_ADAPTER)),
+            None => Err(Problem::new(Code::NoAdapter, format!("no adapter is named {wanted:?}; use one of {names:?}"))),
+        }
+    }
+
+    /// Opens a device with these limits, which may be lower than the adapter's.
+    pub async fn with_limits(limits: wgpu::Limits, adapter: wgpu::Adapter) -> Result<Self> {
+        let required_features = if wants_full_floats(&adapter) { FULL_FLOATS } else { wgpu::Features::empty() };
+        let descriptor = wgpu::DeviceDescriptor {
+            label: Some("enfilade"),
+            required_limits: limits,
+            required_features,
+            ..Default::default()
+        };
+        let (device, queue) = adapter
+            .request_device(&descriptor)
+            .await
+            .map_err(|error| Problem::new(Code::Graphics, error.to_string()))?;
+        let failure = Arc::new(OnceLock::new());
+        let (on_loss, on_error) = (failure.clone(), failure.clone());
+        device.set_device_lost_callback(move |reason, message| {
+            _ = on_loss.set(format!("it was lost ({reason:?}) {message}"))
+        });
+        // By default wgpu panics, even when it has only run out of memory.
+        device.on_uncaptured_error(Arc::new(move |error| _ = on_error.set(error.to_string())));
+        Ok(Self { adapter, device, queue, failure })
+    }
+
+    /// Fails if the device has been lost, or has reported an error. Only opening another mends that.
+    pub fn health(&self) -> Result<()> {
+        let words = |reason: &String| reason.split_whitespace().collect::<Vec<_>>().join(" ");
+        self.failure.get().map_or(Ok(()), |reason| {
+            Err(Problem::new(Code::Graphics, format!("the graphics device failed: {}", words(reason))))
+        })
+    }
+
+    /// Blocks until all submitted work is done.
+    pub fn wait(&self) -> Result<()> {
+        let polled = self.device.poll(wgpu::PollType::wait_indefinitely());
+        self.health().and(polled.map(drop).map_err(|error| Problem::new(Code::Graphics, error.to_string())))
+    }
+
+    /// The format to blend splats in.
+    pub(crate) fn layer_format(&self) -> wgpu::TextureFormat {
+        if self.device.features().contains(FULL_FLOATS) {
+            wgpu::TextureFormat::Rgba32Float
+        } else {
+            wgpu::TextureFormat::Rgba16Float
+        }
+    }
+
+    /// Waits for submitted work, and reads a mappable buffer.
+    pub(crate) fn read(&self, buffer: &wgpu::Buffer) -> Result<wgpu::BufferView> {
+        buffer.map_async(wgpu::MapMode::Read, .., |_| {});
+        self.wait()?;
+        buffer.get_mapped_range(..).map_err(|error| Problem::new(Code::Graphics, error.to_string()))
+    }
+
+    pub(crate) fn buffer(&self, label: &str, bytes: usize, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        // A binding may not be empty, or smaller than one element.
+        let size = bytes.max(64) as u64;
+        self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some(label),
+            size,
+            usage,
+            mapped_at_creation: false,
+        })
+    }
+
+    pub(crate) fn texture(
+        &self,
+        label: &str,
+        size: glam::UVec2,
+        format: wgpu::TextureFormat,
+        usage: wgpu::TextureUsages,
+    ) -> wgpu::TextureView {
+        let descriptor = wgpu::TextureDescriptor {
+            label: Some(label),
+            size: wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage,
+            view_formats: &[],
+        };
+        self.device.create_texture(&descriptor).create_view(&Default::default())
+    }
+
+    /// Binds resources to the bindings with these numbers.
+    pub(crate) fn bind<const N: usize>(
+        &self,
+        layout: &wgpu::BindGroupLayout,
+        resources: [(u32, wgpu::BindingResource<'_>); N],
+    ) -> wgpu::BindGroup {
+        let entries = resources.map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource });
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries })
+    }
+
+    /// Compiles the concatenation of some WGSL.
+    pub(crate) fn shader(&self, label: &str, parts: &[&str]) -> wgpu::ShaderModule {
+        let source = wgpu::ShaderSource::Wgsl(parts.concat().into());
+        self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(label), source })
+    }
+
+    pub(crate) fn compute(&self, module: &wgpu::ShaderModule, entry_point: &str) -> wgpu::ComputePipeline {
+        self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(entry_point),
+            layout: None,
+            module,
+            entry_point: Some(entry_point),
+            // Our shaders write workgroup memory before they read it, and wgpu would have one thread clear it all.
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
+            cache: None,
+        })
+    }
+
+    /// A pipeline from a module with one vertex and one fragment entry point, and no vertex buffers.
+    pub(crate) fn raster(
+        &self,
+        module: &wgpu::ShaderModule,
+        format: wgpu::TextureFormat,
+        blend: Option<wgpu::BlendState>,
+    ) -> wgpu::RenderPipeline {
+        self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: None,
+            layout: None,
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                buffers: &[],
+            },
+            primitive: Default::default(),
+            depth_stencil: None,
+            multisample: Default::default(),
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                targets: &[Some(wgpu::ColorTargetState { format, blend, write_mask: wgpu::ColorWrites::ALL })],
+            }),
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+}
+
+/// Begins a pass that clears `view`.
+pub(crate) fn clearing_pass<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    label: &str,
+    view: &wgpu::TextureView,
+) -> wgpu::RenderPass<'a> {
+    let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT), store: wgpu::StoreOp::Store };
+    encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        label: Some(label),
+        color_attachments: &[Some(wgpu::RenderPassColorAttachment {
+            view,
+            depth_slice: None,
+            resolve_target: None,
+            ops,
+        })],
+        ..Default::default()
+    })
+}

@@ -1,0 +1,21 @@
+//! Draws Enfilade's splat clouds, with wgpu.
+//!
+//! A [`Renderer`] keeps clouds on the GPU and draws a [`Frame`] into a texture or a [`Picture`]. The
+//! [`reference`](mod@reference) module says, plainly and on the CPU, what that picture should be.
+//!
+//! This crate knows nothing of actors, tokio, physics or files, and starts no thread.
+
+mod camera;
+mod frame;
+mod gpu;
+mod picture;
+pub mod reference;
+mod renderer;
+mod resolve;
+mod splat;
+
+pub use camera::Camera;
+pub use frame::{Frame, Instance};
+pub use gpu::Gpu;
+pub use picture::Picture;
+pub use renderer::{Memory, Renderer};

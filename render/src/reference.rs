@@ -1,0 +1,196 @@
+//! The definition of a correct picture: the forward model that captures are trained against, with no shortcut.
+//!
+//! It is the oracle for the GPU's tests, the source of depth maps, and what draws when there is no adapter.
+
+use enfilade_messages::splat::{Filter, Splat, sh_basis};
+use glam::{Affine3A, DAffine3, Mat2, Mat3, Vec2, Vec3, Vec3Swizzles};
+
+use crate::{Camera, Frame, Picture};
+
+const LEAST_ALPHA: f32 = 1.0 / 255.0;
+const GREATEST_ALPHA: f32 = 0.99;
+const LEAST_TRANSMITTANCE: f32 = 0.0001;
+
+/// A picture, and how far away each of its pixels is.
+#[derive(Clone, Debug)]
+pub struct Rendering {
+    /// The colours.
+    pub picture: Picture,
+    /// For each pixel, the distance along the view axis at which half the light is stopped, or 0 if it never is.
+    pub depth: Vec<f32>,
+}
+
+/// Draws a frame.
+pub fn draw(frame: &Frame) -> Rendering {
+    let mut canvas = Canvas::new(frame.camera);
+    for instance in &frame.instances {
+        let cloud = &instance.cloud;
+        let mut add =
+            canvas.instance(instance.scene_from_file * DAffine3::from_translation(cloud.origin), cloud.filter);
+        let mut sh = Vec::new();
+        for (index, splat) in cloud.chunks.iter().flat_map(|chunk| cloud.unpack(chunk)).enumerate() {
+            sh.clear();
+            sh.extend(cloud.sh_of(index));
+            add(&splat, &sh);
+        }
+    }
+    canvas.finish(frame.background)
+}
+
+/// Collects splats, at whatever precision they come, and then composites them.
+pub struct Canvas {
+    camera: Camera,
+    footprints: Vec<Footprint>,
+}
+
+/// A splat on screen.
+struct Footprint {
+    depth: f32,
+    centre: Vec2,
+    covariance: Mat2,
+    colour: Vec3,
+    opacity: f32,
+}
+
+impl Canvas {
+    /// An empty canvas.
+    pub fn new(camera: Camera) -> Self {
+        Self { camera, footprints: Vec::new() }
+    }
+
+    /// A function that adds one splat, with its higher harmonics, of a cloud that is placed and filtered so.
+    pub fn instance(&mut self, scene_from_splats: DAffine3, filter: Filter) -> impl FnMut(&Splat, &[Vec3]) {
+        let camera_from_splats = self.camera.scene_from_camera.inverse() * scene_from_splats;
+        let eye = camera_from_splats.inverse().translation;
+        move |splat, sh| {
+            let centre = camera_from_splats.transform_point3(splat.position.as_dvec3()).as_vec3();
+            let view = (splat.position.as_dvec3() - eye).normalize().as_vec3();
+            let colour = splat.colour() + sh.iter().zip(sh_basis(view)).map(|(rgb, basis)| rgb * basis).sum::<Vec3>();
+            let footprint = project(&self.camera, camera_from_splats.as_affine3a(), centre, splat, filter);
+            self.footprints
+                .extend(footprint.map(|footprint| Footprint { colour: colour.max(Vec3::ZERO), ..footprint }));
+        }
+    }
+
+    /// Composites front to back.
+    pub fn finish(mut self, background: Vec3) -> Rendering {
+        let size = self.camera.size;
+        let mut pixels = vec![
+            Pixel { light: Vec3::ZERO, transmittance: 1.0, depth: 0.0, is_full: false };
+            size.element_product() as usize
+        ];
+        self.footprints.sort_by(|a, b| a.depth.total_cmp(&b.depth));
+        for footprint in &self.footprints {
+            let Footprint { centre, covariance, opacity, .. } = *footprint;
+            let half = (Vec2::new(covariance.x_axis.x, covariance.y_axis.y) * 2.0 * (opacity / LEAST_ALPHA).ln())
+                .map(f32::sqrt);
+            let (least, end) = ((centre - half).as_uvec2(), (centre + half + 1.0).as_uvec2().min(size));
+            let conic = covariance.inverse();
+            for y in least.y..end.y {
+                for x in least.x..end.x {
+                    let pixel = &mut pixels[(y * size.x + x) as usize];
+                    if !pixel.is_full {
+                        let offset = Vec2::new(x as f32, y as f32) + 0.5 - centre;
+                        pixel.cover(footprint, opacity * (-0.5 * offset.dot(conic * offset)).exp());
+                    }
+                }
+            }
+        }
+        let encode =
+            |pixel: &Pixel| ((pixel.light + pixel.transmittance * background) * 255.0 + 0.5).as_u8vec3().into();
+        let picture = Picture { size, pixels: pixels.iter().map(encode).collect() };
+        Rendering { picture, depth: pixels.iter().map(|pixel| pixel.depth).collect() }
+    }
+}
+
+/// A splat's footprint, still black, if it has one. `centre` is in the camera's frame.
+fn project(
+    camera: &Camera,
+    camera_from_splats: Affine3A,
+    centre: Vec3,
+    splat: &Splat,
+    filter: Filter,
+) -> Option<Footprint> {
+    let slope = (centre.xy() / centre.z).clamp(-camera.slope_limit(), camera.slope_limit());
+    let axes = Mat3::from(camera_from_splats.matrix3) * splat.axes();
+    let across = (axes.row(0) - slope.x * axes.row(2)) * camera.focal.x / centre.z;
+    let down = (axes.row(1) - slope.y * axes.row(2)) * camera.focal.y / centre.z;
+    let sharp = Mat2::from_cols_array(&[across.dot(across), across.dot(down), across.dot(down), down.dot(down)]);
+    let covariance = sharp + Mat2::IDENTITY * filter.dilation();
+    let fading = match filter {
+        Filter::Classic => 1.0,
+        Filter::Antialiased => (across.cross(down).length_squared() / covariance.determinant()).sqrt(),
+    };
+    let opacity = splat.opacity * fading;
+    (centre.z > camera.near && covariance.determinant() > 0.0 && opacity >= LEAST_ALPHA).then(|| Footprint {
+        depth: centre.z,
+        centre: camera.project(centre),
+        covariance,
+        colour: Vec3::ZERO,
+        opacity,
+    })
+}
+
+#[derive(Clone, Copy)]
+struct Pixel {
+    light: Vec3,
+    transmittance: f32,
+    depth: f32,
+    is_full: bool,
+}
+
+impl Pixel {
+    fn cover(&mut self, footprint: &Footprint, alpha: f32) {
+        if alpha < LEAST_ALPHA {
+            return;
+        }
+        let alpha = alpha.min(GREATEST_ALPHA);
+        let left = self.transmittance * (1.0 - alpha);
+        if self.transmittance > 0.5 && left <= 0.5 {
+            self.depth = footprint.depth;
+        }
+        self.is_full = left < LEAST_TRANSMITTANCE;
+        if !self.is_full {
+            self.light += footprint.colour * alpha * self.transmittance;
+            self.transmittance = left;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::{DVec3, UVec2};
+
+    use super::*;
+
+    /// White round splats of 1 cm on the axis of a camera with a focal length of 1000 pixels.
+    fn draw_on_axis(filter: Filter, depths_and_opacities: &[(f32, f32)]) -> Rendering {
+        let camera = Camera::looking(DVec3::ZERO, DVec3::Z, DVec3::NEG_Y, 60.0, UVec2::new(21, 1));
+        let mut canvas = Canvas::new(Camera { focal: Vec2::splat(1000.0), ..camera });
+        for &(depth, opacity) in depths_and_opacities {
+            let splat = Splat {
+                position: Vec3::Z * depth,
+                scale: Vec3::splat(0.01),
+                opacity,
+                dc: Splat::dc_of(Vec3::ONE),
+                ..Splat::default()
+            };
+            canvas.instance(DAffine3::IDENTITY, filter)(&splat, &[]);
+        }
+        canvas.finish(Vec3::ZERO)
+    }
+
+    #[test]
+    fn a_splat_has_the_analytic_profile() {
+        // Its variance is 25 square pixels before the filter, and pixel 15 is five from its centre.
+        let at_five_pixels = |filter| f32::from(draw_on_axis(filter, &[(2.0, 1.0)]).picture.pixels[15][0]);
+        assert_eq!(at_five_pixels(Filter::Classic), (255.0 * (-12.5_f32 / 25.3).exp()).round());
+        assert_eq!(at_five_pixels(Filter::Antialiased), (255.0 * 25.0 / 25.1 * (-12.5_f32 / 25.1).exp()).round());
+    }
+
+    #[test]
+    fn depth_is_where_half_the_light_is_stopped() {
+        let depth = draw_on_axis(Filter::Classic, &[(4.0, 0.9), (2.0, 0.3), (3.0, 0.4), (0.1, 1.0)]).depth;
+        assert_eq!((depth[10], depth[0]), (3.0, 0.0));
+    }
+}

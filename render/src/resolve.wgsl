@@ -1,0 +1,22 @@
+// One triangle over the whole target: the premultiplied splat layer on the background.
+
+@group(0) @binding(0) var layer: texture_2d<f32>;
+@group(0) @binding(1) var bilinear: sampler;
+@group(0) @binding(2) var<uniform> background: vec3f;
+
+struct Corner {
+    @builtin(position) position: vec4f,
+    @location(0) uv: vec2f,
+}
+
+@vertex
+fn corner(@builtin(vertex_index) index: u32) -> Corner {
+    let uv = vec2f(f32(index & 1u), f32(index >> 1u)) * 2.0;
+    return Corner(vec4f(2.0 * uv.x - 1.0, 1.0 - 2.0 * uv.y, 0.0, 1.0), uv);
+}
+
+@fragment
+fn shade(corner: Corner) -> @location(0) vec4f {
+    let splats = textureSampleLevel(layer, bilinear, corner.uv, 0.0);
+    return vec4f(splats.rgb + (1.0 - splats.a) * background, 1.0);
+}
