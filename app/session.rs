@@ -64,6 +64,7 @@ impl Session {
         let runtime = tokio.block_on(Runtime::start(Options {
             rules: self.settings.rules(),
             library: self.library.clone(),
+            folder: std::env::current_dir().ok().map(|folder| folder.to_string_lossy().into_owned()),
             ..options
         }))?;
         Ok((tokio, runtime))

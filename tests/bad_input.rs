@@ -230,3 +230,24 @@ fn with_no_adapter_or_no_display_the_error_says_what_to_do() {
     product.write("empty.spz", "");
     product.run(&["empty.spz"]).failed(1, &["E101", "empty.spz"]);
 }
+
+#[test]
+fn a_gltf_that_shows_the_same_bytes_many_times() {
+    let glb = |primitive: serde_json::Value, binary: &[u8]| {
+        let document = json!({
+            "scenes": [{ "nodes": Vec::from_iter(0..2000) }],
+            "nodes": vec![json!({ "mesh": 0 }); 2000],
+            "meshes": [{ "primitives": [primitive] }],
+            "accessors": [{ "bufferView": 0, "componentType": 5126, "count": binary.len() / 16, "type": "VEC4" }],
+            "bufferViews": [{ "buffer": 0, "byteLength": binary.len() }],
+            "buffers": vec![json!({}); 400],
+        });
+        let chunk = |kind: &[u8], body: &[u8]| [&(body.len() as u32).to_le_bytes(), kind, body].concat();
+        let chunks = [chunk(b"JSON", document.to_string().as_bytes()), chunk(b"BIN\0", binary)].concat();
+        [b"glTF\x02\0\0\0".as_slice(), &(12 + chunks.len() as u32).to_le_bytes(), &chunks].concat()
+    };
+    let plain = json!({ "attributes": { "POSITION": 0, "_ROTATION": 0, "_SCALE": 0 } });
+    check("plain.glb", glb(plain, &vec![0; 800_000]), "E106", "bomb");
+    let compressed = json!({ "extensions": { "KHR_spz_gaussian_splats_compression": { "bufferView": 0 } } });
+    check("spz.glb", glb(compressed, &gzip(&[spz_header(3, 0), vec![0; 15 << 20]].concat())), "E106", "bomb");
+}

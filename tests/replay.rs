@@ -4,7 +4,7 @@ use glam::DVec3;
 use serde_json::{Value, json};
 
 use crate::support::house::House;
-use crate::support::{Product, events, outcomes, ply};
+use crate::support::{Product, Ran, events, outcomes, ply};
 
 fn with_house() -> Product {
     let product = Product::new();
@@ -156,9 +156,10 @@ fn a_log_that_is_altered_cut_or_damaged_is_reported_as_such() {
 }
 
 #[test]
-fn a_changed_asset_is_named() {
+fn an_asset_is_found_from_any_folder_and_named_if_it_has_changed() {
     let product = with_house();
     product.walk("house.ply", json!([{ "walk": 1 }]), &["--record", "walk.log"]);
+    Ran::of(product.command(&["replay", "../walk.log"]).current_dir(product.path("home"))).succeeded();
     product.write("house.ply", ply::splats(&House::random(8).splats(), DVec3::ZERO));
     product.run(&["replay", "walk.log"]).failed(1, &["E401", "house.ply"]);
 }

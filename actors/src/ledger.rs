@@ -73,6 +73,10 @@ impl Logic for Ledger {
                     self.admit_all(Some(Entry::Spawn), out);
                 }
             }
+            RuntimeMsg::Progress(opening) => {
+                self.checkpoint.opening = opening.clone();
+                out.send(address::publisher(), PublisherMsg::Progress(opening));
+            }
             RuntimeMsg::PhysicsUp(space) if self.live() == Some(&space) => {
                 self.admit_all(None, out);
                 self.send_steps(out);

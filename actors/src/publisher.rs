@@ -44,6 +44,7 @@ impl Logic for Publisher {
     fn handle(&mut self, message: PublisherMsg, out: &mut Outbox) {
         match message {
             PublisherMsg::World(world) => self.world = *world,
+            PublisherMsg::Progress(opening) => self.world.opening = opening,
             PublisherMsg::Visitors(visitors) => self.visitors = visitors,
             PublisherMsg::Publish => self.snapshot.store(Arc::new(Snapshot {
                 tick: out.tick(),

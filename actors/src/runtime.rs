@@ -39,6 +39,8 @@ pub struct Options {
     pub has_renderer: bool,
     /// A file to record every message in.
     pub record: Option<PathBuf>,
+    /// The folder that relative URLs start from, to be noted in the log.
+    pub folder: Option<String>,
     /// Faults to inject.
     pub faults: Vec<Fault>,
 }
@@ -63,10 +65,10 @@ pub struct Runtime {
 impl Runtime {
     /// Starts a runtime with no world and no visitors.
     pub async fn start(options: Options) -> Result<Self> {
-        let Options { rules, library, pace, start_paused, has_renderer, record, faults } = options;
+        let Options { rules, library, pace, start_paused, has_renderer, record, folder, faults } = options;
         rules.validate()?;
         faults.iter().try_for_each(Fault::validate)?;
-        let header = Header { format: LOG_FORMAT, simulation: SIMULATION, rules, renderer: has_renderer };
+        let header = Header { format: LOG_FORMAT, simulation: SIMULATION, rules, renderer: has_renderer, folder };
         let recorder = match record {
             Some(path) => Some(Recorder::start(path, &header).await?),
             None => None,

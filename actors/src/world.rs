@@ -3,6 +3,7 @@
 //! Everything that can fail happens before the switch, so a failure leaves the old space as it was. The whole state is
 //! one [`WorldState`], which the ledger keeps a copy of and hands back after a restart.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use enfilade_messages::definition::Blueprint;
@@ -11,7 +12,7 @@ use enfilade_messages::id::{SpaceId, SpaceKey};
 use enfilade_messages::protocol::{Failure, Preparation, RuntimeMsg, SpaceMsg, WorldMsg, WorldState};
 use enfilade_messages::settings::Rules;
 use enfilade_messages::snapshot::Opening;
-use enfilade_messages::{Problem, Result};
+use enfilade_messages::{Code, Problem, Result};
 use serde::Serialize;
 
 use crate::kernel::{Logic, Outbox, Supervisor, address};
@@ -21,7 +22,9 @@ use crate::space::Space;
 pub(crate) struct World {
     rules: Rules,
     has_renderer: bool,
+    /// For the live space, and for the next.
     supervisor: Supervisor,
+    next_supervisor: Supervisor,
     state: WorldState,
 }
 
@@ -36,7 +39,7 @@ impl Logic for World {
                 self.start_live(out);
                 return self.start_next(out);
             }
-            WorldMsg::ChildFailed(failure) => return self.restart(&failure, out),
+            WorldMsg::ChildFailed(failure) => self.restart(&failure, out),
             WorldMsg::Report(report) => {
                 return self
                     .next_key()
@@ -50,7 +53,8 @@ impl Logic for World {
             }
             WorldMsg::Resolved { generation, result } if is_awaited(generation) => self.load(result, out),
             WorldMsg::Progress { generation, stage, progress } if is_awaited(generation) => {
-                self.advance(stage, progress, out)
+                self.advance(stage, progress, out);
+                return out.send(address::runtime(), RuntimeMsg::Progress(self.state.opening.clone()));
             }
             WorldMsg::Loaded { generation, result } if is_awaited(generation) => match result {
                 Ok(place) => {
@@ -69,7 +73,13 @@ impl Logic for World {
 
 impl World {
     pub(crate) fn new(rules: Rules, has_renderer: bool) -> Self {
-        Self { rules, has_renderer, supervisor: Supervisor::default(), state: WorldState::default() }
+        Self {
+            rules,
+            has_renderer,
+            supervisor: Supervisor::default(),
+            next_supervisor: Supervisor::default(),
+            state: WorldState::default(),
+        }
     }
 
     /// The space being prepared, once its name is known.
@@ -98,7 +108,10 @@ impl World {
         let generation = self.state.generation;
         match (self.state.next.clone(), self.next_key()) {
             (Some(Preparation::Resolving(target)), _) => out.offload(None, move |job| {
-                let result = job.library.resolve(&target).map(Box::new);
+                // Left to fail this actor, a panic would be met again by each of its successors.
+                let crashed = |_| Err(Problem::new(Code::Crashed, "reading it caused a panic").in_file(&target.url));
+                let result = catch_unwind(AssertUnwindSafe(|| job.library.resolve(&target).map(Box::new)))
+                    .unwrap_or_else(crashed);
                 _ = job.send(address::world(), WorldMsg::Resolved { generation, result });
             }),
             (Some(Preparation::Loading(blueprint)), Some(key)) => {
@@ -113,13 +126,21 @@ impl World {
 
     fn restart(&mut self, failure: &Failure, out: &mut Outbox) {
         let has_failed = |key: &SpaceKey| key.generation == failure.actor.generation;
-        if !self.supervisor.allows_restart(failure, out) {
-            return;
-        }
         if self.state.live.as_ref().is_some_and(|(key, _)| has_failed(key)) {
-            self.start_live(out);
-        } else if self.next_key().as_ref().is_some_and(has_failed) {
-            self.start_next(out);
+            if self.supervisor.allows_restart(failure, out) {
+                self.start_live(out);
+            }
+        } else if let Some(key) = self.next_key().filter(has_failed) {
+            if self.next_supervisor.try_restart(failure, out) {
+                return self.start_next(out);
+            }
+            // A space that nobody is in yet is not worth the live one.
+            self.give_up(
+                key.id,
+                Problem::new(Code::Crashed, format!("it keeps failing: {}", failure.reason))
+                    .in_file(&failure.actor.name),
+                out,
+            );
         }
     }
 
@@ -131,14 +152,9 @@ impl World {
                 self.state.next = Some(Preparation::Loading(blueprint));
                 self.start_next(out);
             }
-            Err(problem @ Problem { code, .. }) => {
-                out.emit(Event::SpaceError {
-                    space: SpaceId::from(name.as_str()),
-                    code,
-                    attempt: 1,
-                    will_retry: false,
-                });
-                self.abandon(Opening::Failed(problem), out);
+            Err(problem) => {
+                let id = SpaceId::from(name.as_str());
+                self.give_up(id, problem, out);
             }
         }
     }
@@ -151,6 +167,12 @@ impl World {
             (*stage, *progress) = (new_stage, new_progress);
             out.emit(Event::SpaceProgress { space: key.id, stage: new_stage, progress: new_progress });
         }
+    }
+
+    /// Ends a preparation that has failed with no watchdog to say so.
+    fn give_up(&mut self, space: SpaceId, problem: Problem, out: &mut Outbox) {
+        out.emit(Event::SpaceError { space, code: problem.code, attempt: 1, will_retry: false });
+        self.abandon(Opening::Failed(problem), out);
     }
 
     fn abandon(&mut self, opening: Opening, out: &mut Outbox) {

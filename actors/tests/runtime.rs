@@ -195,3 +195,16 @@ async fn a_real_time_clock_ticks_by_itself_unless_it_is_held_and_leaves_no_task_
     runtime.shut_down().await.unwrap();
     patiently(&|| tokio::runtime::Handle::current().metrics().num_alive_tasks() == 0).await;
 }
+
+#[tokio::test]
+async fn a_next_space_that_keeps_failing_is_given_up_and_the_live_one_stays() {
+    let stall = Fault { fault: FaultKind::Stall, actor: None, at: 0, url: Some("attic/*".to_owned()), times: None };
+    let faults = (1..=9).map(|at| Fault::panic("space/attic", at)).chain([stall]).collect();
+    let runtime = start(Options { faults, ..Options::default() }, 0).await;
+    runtime.link().send(Command::Open(Target::new("attic/attic.json")));
+    walk(&runtime, ADA, 1.0);
+    step(&runtime, 60).await;
+    assert!(matches!(&runtime.link().snapshot().opening, Opening::Failed(problem) if problem.code == Code::Crashed));
+    assert!(!events(&runtime).iter().any(|event| matches!(event, Event::ActorEscalated { .. })));
+    assert_eq!(distance(&runtime, ADA), 1.0);
+}

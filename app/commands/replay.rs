@@ -1,9 +1,12 @@
 //! `enfilade replay`
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use enfilade_actors::{Divergence, LogReader, Replay, replay};
-use enfilade_messages::log::Record;
+use enfilade_assets::Library;
+use enfilade_assets::source::{Blob, Disk, Files};
+use enfilade_messages::log::{Record, Turn};
 use enfilade_messages::{Code, Problem, Result};
 use serde_json::json;
 
@@ -29,7 +32,9 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     if args.dump {
         return dump(args);
     }
-    let Replay { ticks, messages, hash, complete, diverged } = replay(&args.log, &session.library, args.until)?;
+    let files = Arc::new(AsRecorded { folder: LogReader::open(&args.log)?.header.folder.unwrap_or_default().into() });
+    let library = Library { files, ..session.library.clone() };
+    let Replay { ticks, messages, hash, complete, diverged } = replay(&args.log, &library, args.until)?;
     if args.json {
         say(
             json!({ "ticks": ticks, "messages": messages, "hash": hash.to_string(), "complete": complete, "diverged": diverged }),
@@ -44,12 +49,24 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     })
 }
 
+/// Finds a relative URL where it was when the log was recorded or, if it has gone from there, from here.
+struct AsRecorded {
+    folder: PathBuf,
+}
+
+impl Files for AsRecorded {
+    fn open(&self, url: &str) -> Result<Blob> {
+        let then = self.folder.join(url);
+        if then.exists() { Disk.open(&then.to_string_lossy()) } else { Disk.open(url) }
+    }
+}
+
 fn dump(args: &Args) -> Result<()> {
     let unprintable =
         |error: serde_json::Error| Problem::new(Code::BadLog, error.to_string()).in_file(args.log.display());
     for record in LogReader::open(&args.log)? {
         let record = record?;
-        let (Record::Turn(enfilade_messages::log::Turn { tick, .. }) | Record::End { tick, .. }) = record;
+        let (Record::Turn(Turn { tick, .. }) | Record::End { tick, .. }) = record;
         if args.until.is_some_and(|until| tick > until) {
             break;
         }

@@ -31,7 +31,7 @@ pub(super) struct Rig {
 impl Rig {
     /// Circles the whole of `bulk`.
     pub(super) fn orbit(&mut self, bulk: Bounds) {
-        self.mount = Mount::Orbit { focus: bulk.centre(), distance: bulk.size().length().max(0.3) };
+        self.mount = Mount::Orbit { focus: bulk.centre(), distance: 1.15 * bulk.size().length().max(0.25) };
         self.look.pitch = -20.0;
     }
 

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use enfilade_actors::Link;
+use enfilade_messages::Result;
 use enfilade_messages::command::{Command, FrameReport};
 use enfilade_messages::definition::Target;
 use enfilade_messages::event::Event;
 use enfilade_messages::id::SpaceKey;
 use enfilade_messages::place::Place;
-use enfilade_messages::snapshot::Snapshot;
+use enfilade_messages::snapshot::{Opening, Snapshot};
 use enfilade_messages::visitor::{Gait, Intent, Look};
 use enfilade_render::{Camera, Frame, Instance};
 use glam::{DVec2, DVec3, UVec2, Vec3};
@@ -61,8 +62,19 @@ impl Tour {
     }
 
     pub(super) fn open(&mut self, target: Target) {
-        self.target = target.clone();
+        (self.target, self.panels.is_failure_dismissed) = (target.clone(), false);
         self.link.send(Command::Open(target));
+    }
+
+    /// Fails if there is nothing left to show: the runtime has collapsed, or the very first file is beyond retrying.
+    pub(super) fn health(&self) -> Result<()> {
+        match (self.link.collapse(), &self.snapshot.opening) {
+            (Some(problem), _) => Err(problem.clone()),
+            (None, Opening::Failed(problem)) if self.snapshot.spaces.is_empty() && !problem.code.may_pass() => {
+                Err(problem.clone())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The place that the visitor is in.
@@ -185,7 +197,12 @@ impl Tour {
         let eye = self.eye().unwrap_or_default();
         let instance = self.place().and_then(|place| {
             let instance = Instance::of(place)?;
-            let preview = self.panels.draft.map(|draft| draft.preview(place, eye, self.settings.visitor.eye_height));
+            // Chosen so that the same things stay in view, and the floor stays under the feet.
+            let (pivot, height) = match self.rig.mount {
+                Mount::Orbit { focus, .. } => (focus, 0.0),
+                _ => (eye, self.settings.visitor.eye_height),
+            };
+            let preview = self.panels.draft.map(|draft| draft.preview(place, pivot, height));
             Some(Instance { scene_from_file: preview.unwrap_or(instance.scene_from_file), ..instance })
         });
         self.frame_of(instance, eye, self.rig.gaze(), window)

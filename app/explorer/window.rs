@@ -91,6 +91,18 @@ impl App {
         Ok(())
     }
 
+    fn is_for_interface(&self, event: &WindowEvent) -> bool {
+        let is_typing = self.display.as_ref().is_some_and(|display| display.input.egui_ctx().text_edit_focused());
+        match event {
+            // Otherwise Tab would give a button the focus, and the button would take every key.
+            WindowEvent::KeyboardInput { event, .. } => is_typing || !event.state.is_pressed(),
+            // It must not react to a captured pointer, but must hear the end of the click that captured it.
+            WindowEvent::MouseInput { state, .. } => !self.tour.panels.has_mouse || !state.is_pressed(),
+            WindowEvent::CursorMoved { .. } | WindowEvent::MouseWheel { .. } => !self.tour.panels.has_mouse,
+            _ => true,
+        }
+    }
+
     fn is_hidden(&self, window: &Window) -> bool {
         let size = window.inner_size();
         self.is_occluded || window.is_minimized() == Some(true) || size.width == 0 || size.height == 0
@@ -100,7 +112,7 @@ impl App {
         let secs = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed().as_secs_f64();
         self.is_stirred = false;
         self.tour.advance(secs);
-        self.tour.link.collapse().cloned().map_or(Ok(()), Err)?;
+        self.tour.health()?;
         let title = self.tour.place().map_or("Enfilade".to_owned(), |place| {
             format!("{} - Enfilade", place.blueprint.name.replace(char::is_control, " "))
         });
@@ -187,12 +199,8 @@ impl ApplicationHandler for App {
 
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         let Some((window, _)) = self.shown.clone() else { return };
-        let is_pointer = matches!(
-            event,
-            WindowEvent::MouseInput { .. } | WindowEvent::CursorMoved { .. } | WindowEvent::MouseWheel { .. }
-        );
-        // The interface must not react to a pointer that is hidden and busy looking about.
-        let interface = self.display.as_mut().filter(|_| !(is_pointer && self.tour.panels.has_mouse));
+        let is_for_interface = self.is_for_interface(&event);
+        let interface = self.display.as_mut().filter(|_| is_for_interface);
         let is_taken = interface.is_some_and(|display| display.input.on_window_event(&window, &event).consumed);
         self.is_stirred |= event != WindowEvent::RedrawRequested;
         match event {
@@ -206,6 +214,7 @@ impl ApplicationHandler for App {
                 self.is_occluded = is_occluded;
             }
             WindowEvent::Focused(false) => {
+                self.dragging = None;
                 self.tour.keys.release_all();
                 self.capture_mouse(&window, false);
             }

@@ -65,7 +65,7 @@ impl Transform {
     /// Turns about the origin by the shortest arc that takes `up` to +Y (about X from −Y), then scales.
     pub fn upright(up: DVec3, scale: f64) -> Self {
         let up = up.normalize();
-        let axis = up.cross(DVec3::Y).try_normalize().unwrap_or(DVec3::X);
+        let axis = Some(up.cross(DVec3::Y)).filter(|axis| axis.length() > 1e-7).map_or(DVec3::X, DVec3::normalize);
         let turn = DQuat::from_axis_angle(axis, up.cross(DVec3::Y).length().atan2(up.y));
         let radians = DVec3::from(turn.to_euler(EulerRot::XYZ));
         // Rounded so that a file says 180, not -179.99999999999997.

@@ -23,6 +23,8 @@ pub struct Header {
     pub rules: Rules,
     /// Whether spaces waited for a warm-up frame.
     pub renderer: bool,
+    /// The folder that relative URLs started from, if the host said.
+    pub folder: Option<String>,
 }
 
 /// One entry in a log.

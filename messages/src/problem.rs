@@ -161,6 +161,13 @@ codes! {
     NowhereToStand = "W301",
 }
 
+impl Code {
+    /// Whether trying again could help. A file that is damaged will still be damaged in a second.
+    pub fn may_pass(self) -> bool {
+        matches!(self, Self::Stalled | Self::Interrupted | Self::Crashed)
+    }
+}
+
 impl fmt::Display for Code {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.as_str())

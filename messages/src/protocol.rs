@@ -39,6 +39,8 @@ pub enum RuntimeMsg {
     Tick,
     /// The world's whole state, sent whenever it changes.
     Checkpoint(Box<WorldState>),
+    /// The one part of it that changes often.
+    Progress(Opening),
     /// A physics actor has started, perhaps again, and has no visitors yet.
     PhysicsUp(SpaceKey),
     Moved(Vec<Moved>),
@@ -241,6 +243,7 @@ pub struct Stride {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum PublisherMsg {
     World(Box<WorldState>),
+    Progress(Opening),
     Visitors(Vec<VisitorView>),
     /// Nothing is left to deliver.
     Publish,

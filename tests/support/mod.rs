@@ -1,5 +1,7 @@
 //! Runs the real binary in a folder and a home of its own.
 
+#[cfg(target_os = "linux")]
+pub mod desktop;
 pub mod house;
 pub mod ply;
 

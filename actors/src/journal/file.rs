@@ -12,12 +12,15 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub(super) const MAGIC: &[u8; 8] = b"ENFLOG\r\n";
-/// Far more than a writer puts in a block, packed or not.
-const MAX_BLOCK_BYTES: u64 = 16 << 20;
+/// The most that a block may hold, packed or not.
+const MAX_BLOCK_BYTES: u64 = 256 << 20;
 
 pub(super) fn write_block(file: &mut File, contents: &impl Serialize) -> io::Result<()> {
     let mut plain = Vec::new();
     ciborium::into_writer(contents, &mut plain).map_err(io::Error::other)?;
+    if plain.len() as u64 > MAX_BLOCK_BYTES {
+        return Err(io::Error::other("one block's messages take over 256 MiB"));
+    }
     let mut compressor = zstd::bulk::Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)?;
     compressor.include_checksum(true)?;
     let frame = compressor.compress(&plain)?;
@@ -80,6 +83,9 @@ fn read_block<T: DeserializeOwned>(file: &mut impl Read) -> Result<Option<T>> {
     if (file.take(length).read_to_end(&mut frame).map_err(|error| damaged(&error))? as u64) < length {
         return Ok(None);
     }
-    let plain = zstd::bulk::decompress(&frame, MAX_BLOCK_BYTES as usize).map_err(|error| damaged(&error))?;
+    let mut plain = Vec::new();
+    zstd::Decoder::new(frame.as_slice())
+        .and_then(|decoder| decoder.take(MAX_BLOCK_BYTES).read_to_end(&mut plain))
+        .map_err(|error| damaged(&error))?;
     ciborium::from_reader(plain.as_slice()).map(Some).map_err(|error| damaged(&error))
 }

@@ -16,6 +16,7 @@ pub(crate) struct Work {
 }
 
 /// What work is given to do its I/O with, and to answer through.
+#[derive(Clone)]
 pub(crate) struct Job {
     pub library: Library,
     owner: Life,

@@ -16,5 +16,6 @@ mod shell;
 mod supervisor;
 mod tree;
 
+pub(crate) use job::Job;
 pub(crate) use logic::{Effect, Logic, Outbox, Replayed, Seed};
 pub(crate) use supervisor::Supervisor;

@@ -22,16 +22,25 @@ pub(crate) struct Supervisor {
 impl Supervisor {
     /// Whether the caller should restart the child now. If not, the caller has been failed in its turn.
     #[must_use]
-    pub(crate) fn allows_restart(&mut self, Failure { actor, reason }: &Failure, out: &mut Outbox) -> bool {
-        self.restarts.retain(|&tick| out.tick() - tick < PERIOD_TICKS);
-        let (actor, reason) = (actor.name.to_string(), reason.clone());
-        if self.restarts.len() < RESTARTS_ALLOWED {
-            self.restarts.push_back(out.tick());
-            out.emit(Event::ActorRestarted { actor, reason });
-            return true;
+    pub(crate) fn allows_restart(&mut self, failure: &Failure, out: &mut Outbox) -> bool {
+        let is_allowed = self.try_restart(failure, out);
+        if !is_allowed {
+            let (actor, reason) = (failure.actor.name.to_string(), failure.reason.clone());
+            out.emit(Event::ActorEscalated { actor: actor.clone(), reason: reason.clone() });
+            out.escalate(format!("{reason} in {actor}, too often"));
         }
-        out.emit(Event::ActorEscalated { actor: actor.clone(), reason: reason.clone() });
-        out.escalate(format!("{reason} in {actor}, too often"));
-        false
+        is_allowed
+    }
+
+    /// The same, for a child that the caller can do without.
+    #[must_use]
+    pub(crate) fn try_restart(&mut self, Failure { actor, reason }: &Failure, out: &mut Outbox) -> bool {
+        self.restarts.retain(|&tick| out.tick() - tick < PERIOD_TICKS);
+        let is_allowed = self.restarts.len() < RESTARTS_ALLOWED;
+        if is_allowed {
+            self.restarts.push_back(out.tick());
+            out.emit(Event::ActorRestarted { actor: actor.name.to_string(), reason: reason.clone() });
+        }
+        is_allowed
     }
 }

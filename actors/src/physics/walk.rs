@@ -74,7 +74,8 @@ pub(super) fn step(terrain: &Terrain, before: Motion, intent: &Intent, jump: boo
     let start = (pose.position - terrain.origin).as_vec3();
     let wish = ((pose.forward() * forward + pose.right() * right) * TICK_SECS).as_vec3();
     let wish = if wish.length() < LEAST_STRIDE { Vec3::ZERO } else { wish };
-    let rise_speed = match (before.grounded, jump) {
+    // A body that is only caught on a bump in a wall cannot jump from it, or any rough wall could be climbed.
+    let rise_speed = match (before.grounded, jump && terrain.support(start, 0.05).is_some()) {
         (true, true) => Some(JUMP_SPEED),
         (true, false) => None,
         (false, _) => Some((before.velocity.y - GRAVITY * TICK_SECS).max(-MAX_SPEED)),

@@ -75,9 +75,7 @@ impl Watchdog {
     fn give_up_attempt(&mut self, problem: Problem, out: &mut Outbox) {
         self.deadline = None;
         out.stop(address::loader(&self.key));
-        // A file that is damaged will still be damaged in a second.
-        let may_pass = matches!(problem.code, Code::Stalled | Code::Interrupted | Code::Crashed);
-        let will_retry = may_pass && self.attempt <= self.rules.loading.retries;
+        let will_retry = problem.code.may_pass() && self.attempt <= self.rules.loading.retries;
         out.emit(Event::SpaceError {
             space: self.key.id.clone(),
             code: problem.code,

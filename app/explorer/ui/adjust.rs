@@ -50,9 +50,8 @@ impl Draft {
         facing * tilt * facing.inverse() * DQuat::from_rotation_arc(place.transform.turn() * self.up, DVec3::Y)
     }
 
-    /// Where the capture would be: turned about the eyes, so that the same things stay in view, and scaled about the
-    /// feet, so that the floor stays put.
-    pub(crate) fn preview(&self, place: &Place, eye: DVec3, eye_height: f64) -> DAffine3 {
+    /// Where the capture would be, if it were turned about `pivot` and scaled about the point `pivot_height` under it.
+    pub(crate) fn preview(&self, place: &Place, pivot: DVec3, pivot_height: f64) -> DAffine3 {
         let about = |pivot: DVec3, change: DAffine3| {
             DAffine3::from_translation(pivot) * change * DAffine3::from_translation(-pivot)
         };
@@ -60,8 +59,8 @@ impl Draft {
             return place.transform.to_affine();
         }
         let growth = DAffine3::from_scale(DVec3::splat(self.scale / scale_of(place)));
-        about(eye - DVec3::Y * eye_height, growth)
-            * about(eye, DAffine3::from_quat(self.turn(place)))
+        about(pivot - DVec3::Y * pivot_height, growth)
+            * about(pivot, DAffine3::from_quat(self.turn(place)))
             * place.transform.to_affine()
     }
 

@@ -114,6 +114,8 @@ fn outline(context: &Context, place: &Place, camera: &Camera) {
         let along = (to - from).clamp_length_min(1e-6);
         let distance =
             (from + along * ((eye - from).dot(along) / along.length_squared()).clamp(0.0, 1.0)).distance(eye);
+        // Most of a fence is behind walls, where it is of no interest.
+        let distance = if colour == ALARM { 2.5 * distance } else { distance };
         let [from, to] = [from, to].map(|point| camera_from_solids.transform_point3(point));
         let ahead = |point: Vec3, other: Vec3| {
             if point.z >= camera.near {

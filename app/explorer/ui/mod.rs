@@ -31,9 +31,9 @@ pub(super) struct Panels {
     /// The corrections being tried, while their panel is open.
     pub draft: Option<Draft>,
     shows_colliders: bool,
-    /// The last failure to open something, once it has been read and dismissed.
-    dismissed: Option<Problem>,
-    failure: Option<Problem>,
+    /// Whether the last failure to open something has been read and dismissed, and whether it is on screen.
+    pub is_failure_dismissed: bool,
+    shows_failure: bool,
     entered: Instant,
     notices: VecDeque<(Instant, String)>,
     /// For the latest frames: the milliseconds of work, and the seconds since the one before.
@@ -48,8 +48,8 @@ impl Panels {
             has_mouse: false,
             draft: None,
             shows_colliders: true,
-            dismissed: None,
-            failure: None,
+            is_failure_dismissed: false,
+            shows_failure: false,
             entered: Instant::now(),
             notices: VecDeque::new(),
             frames: VecDeque::new(),
@@ -75,12 +75,13 @@ impl Panels {
     }
 
     pub(super) fn dismiss(&mut self) {
-        (self.shows_help, self.draft, self.dismissed) = (false, None, self.failure.clone());
+        (self.shows_help, self.draft) = (false, None);
+        self.is_failure_dismissed |= self.shows_failure;
     }
 
     /// Whether something is open that has to be clicked.
     pub(super) fn needs_pointer(&self) -> bool {
-        self.draft.is_some() || self.failure != self.dismissed
+        self.draft.is_some() || self.shows_failure
     }
 
     pub(super) fn note_frame(&mut self, work: Duration, interval_secs: f64) {

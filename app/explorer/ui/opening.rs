@@ -14,11 +14,7 @@ const BAR_WIDTH: f32 = 280.0;
 
 pub(super) fn show(context: &Context, tour: &mut Tour) {
     let (snapshot, is_inside) = (tour.snapshot.clone(), tour.place().is_some());
-    let failure = if let Opening::Failed(problem) = &snapshot.opening { Some(problem.clone()) } else { None };
-    if failure.is_none() {
-        tour.panels.dismissed = None;
-    }
-    tour.panels.failure = failure;
+    tour.panels.shows_failure = matches!(snapshot.opening, Opening::Failed(_)) && !tour.panels.is_failure_dismissed;
     match &snapshot.opening {
         Opening::Loading { name, stage, progress } if is_inside => {
             float(context, "loading", Align2::CENTER_TOP, Vec2::ZERO, |ui| {
@@ -31,7 +27,7 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
         }
         Opening::Loading { name, stage, progress } => splash(context, name, *stage, *progress),
         Opening::Idle if !is_inside => splash(context, "", Stage::Fetch, 0.0),
-        Opening::Failed(problem) if tour.panels.dismissed.is_none() => failed(context, tour, problem, is_inside),
+        Opening::Failed(problem) if tour.panels.shows_failure => failed(context, tour, problem, is_inside),
         _ => {}
     }
     if context.input(|input| !input.raw.hovered_files.is_empty()) {

@@ -3,8 +3,6 @@
 use enfilade_messages::geometry::Bounds;
 use glam::{Affine3A, IVec2, Vec2, Vec3, Vec3Swizzles};
 
-/// The side of a column, in metres, unless that would make too many.
-const FINEST_CELL: f32 = 0.05;
 const MAX_COLUMNS: f32 = 2_000_000.0;
 /// Room round the splats' centres for their extents.
 const MARGIN: f32 = 0.5;
@@ -49,10 +47,10 @@ pub(super) struct Columns {
 }
 
 impl Columns {
-    /// Empty columns over `region`, unless it holds nothing.
-    pub(super) fn around(region: Bounds) -> Option<Self> {
+    /// Empty columns over `region`, unless it holds nothing. They are `finest_cell` wide, unless that is too many.
+    pub(super) fn around(region: Bounds, finest_cell: f32) -> Option<Self> {
         let extent = Some(region.size().as_vec3() + 2.0 * MARGIN).filter(|extent| extent.is_finite())?;
-        let cell = (extent.xz().element_product() / MAX_COLUMNS).sqrt().max(FINEST_CELL);
+        let cell = (extent.xz().element_product() / MAX_COLUMNS).sqrt().max(finest_cell);
         let size = (extent.xz() / cell).ceil().as_ivec2();
         let spans = vec![Vec::new(); size.element_product() as usize];
         Some(Self { cell, min: region.min.as_vec3() - MARGIN, height: extent.y, size, spans })

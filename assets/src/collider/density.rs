@@ -28,6 +28,20 @@ const SOLID_WITHOUT_LARGEST: f32 = 0.08;
 /// How many voxels at each end of a span say where its surface is.
 const SKIN: usize = 4;
 
+/// The side of a voxel, in metres: 5 cm, unless the splats are so large that filling those would take minutes.
+/// `scales` are the standard deviations, in metres, of a fair sample of the `count` splats.
+pub(super) fn affordable_cell(scales: &[Vec3], count: usize) -> f32 {
+    let voxels_of = |scale: &Vec3, cell: f32| {
+        ((scale / cell).powf(2.0) + BLUR).element_product().sqrt() * 4.0 * CUTOFF_SIGMAS.powi(3)
+    };
+    let is_affordable = |&cell: &f32| {
+        let voxels =
+            scales.iter().filter(|scale| scale.max_element() <= LARGEST_SPLAT).map(|scale| voxels_of(scale, cell));
+        voxels.sum::<f32>() / scales.len().max(1) as f32 <= 100.0 + 3e8 / count as f32
+    };
+    [0.05, 0.075, 0.1, 0.15, 0.2, 0.3].into_iter().find(is_affordable).unwrap_or(0.5)
+}
+
 /// Fills empty `columns` with the spans of `cloud`.
 pub(super) fn fill(
     columns: &mut Columns,

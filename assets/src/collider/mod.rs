@@ -65,7 +65,12 @@ pub(crate) fn generate(
     let grid_from_cloud = (space_from_grid.inverse() * space_from_cloud).as_affine3a();
 
     let samples: Vec<Vec3> = survey.positions().map(|position| grid_from_cloud.transform_point3(position)).collect();
-    let Some(mut columns) = Columns::around(region(&samples)) else { return Ok(Generated::default()) };
+    let stretch = recipe.transform.scale.per_axis().abs().max_element() as f32;
+    let cell = density::affordable_cell(
+        &Vec::from_iter(survey.scales().step_by(8).map(|scale| scale * stretch)),
+        cloud.splats.len(),
+    );
+    let Some(mut columns) = Columns::around(region(&samples), cell) else { return Ok(Generated::default()) };
     density::fill(&mut columns, cloud, grid_from_cloud, &|fraction| progress(0.8 * fraction))?;
     mend::remove_floaters(&mut columns);
     mend::bridge_holes(&mut columns);

@@ -3,6 +3,7 @@
 //! The file frame is that of the first splat primitive, so its numbers are kept as they are stored. Other primitives
 //! are moved into that frame, and the node that holds it says which way is up.
 
+use std::cell::LazyCell;
 use std::f32::consts::PI;
 use std::ops::Range;
 
@@ -26,20 +27,23 @@ const SPZ_POINTERS: [&str; 3] = [
 pub(super) fn open(files: &dyn Files, file: &Blob) -> Result<Capture> {
     let gltf = Gltf::open(files, file)?;
     let mut header = Header::new("glb", 0, 0);
-    let (mut file_from_scene, mut parts) = (None, Vec::new());
+    let (mut file_from_scene, mut parts, stored, mut expanded) = (None, Vec::new(), gltf.stored(), 0);
     for (scene_from_node, primitive) in gltf.primitives()? {
         let spz_view = SPZ_POINTERS.iter().find_map(|pointer| primitive.extensions.pointer(pointer)?.as_u64());
         let (own, rows): (Header, Box<dyn Rows>) = if let Some(view) = spz_view {
             let spz = Spz::read(&gltf.view(view as usize)?)?;
+            expanded += spz.bytes();
             (spz.header(), Box::new(spz))
         } else if let Some(attributes) = Attributes::of(&gltf, primitive)? {
+            // No splat is stored in less.
+            expanded += 16 * attributes.len() as u64;
             (Header::new("glb", attributes.len(), attributes.sh_degree), Box::new(attributes))
         } else {
             continue;
         };
         header.rows = limits::splat_count((header.rows + own.rows) as u64)?;
-        // Many nodes may show one mesh, which multiplies a file as compression does. No splat takes under 16 bytes.
-        limits::expansion(gltf.stored(), 16 * header.rows as u64)?;
+        // Many nodes may show one mesh, which multiplies a file as compression does.
+        limits::expansion(stored, expanded)?;
         header.sh_degree = header.sh_degree.max(own.sh_degree);
         header.filter = own.filter;
         let file_from_node = *file_from_scene.get_or_insert_with(|| scene_from_node.inverse()) * scene_from_node;
@@ -143,8 +147,13 @@ impl Rows for Placed {
     fn decode(&self, rows: Range<usize>, batch: &mut Batch) -> Result<()> {
         self.rows.decode(rows, batch)?;
         if let Some(motion) = &self.motion {
-            let sh_turn = harmonic_rotation(motion.turn);
-            batch.edit(|splat, sh| motion.apply(splat, sh, &sh_turn));
+            let sh_turn = LazyCell::new(|| harmonic_rotation(motion.turn));
+            batch.edit(|splat, sh| {
+                motion.apply(splat);
+                if sh.iter().any(|coefficient| *coefficient != Vec3::ZERO) {
+                    turn_harmonics(sh, &sh_turn);
+                }
+            });
         }
         Ok(())
     }
@@ -170,22 +179,25 @@ impl Motion {
         Some(Self { file_from_node, turn, rotation })
     }
 
-    fn apply(&self, splat: &mut Splat, sh: &mut [Vec3], sh_turn: &[[f32; 15]; 15]) {
+    fn apply(&self, splat: &mut Splat) {
         let axes = Mat3::from(self.file_from_node.matrix3) * Mat3::from_quat(splat.rotation.normalize());
         splat.position = self.file_from_node.transform_point3(splat.position);
         splat.scale *= vec3(|axis| axes.col(axis).length());
         splat.rotation = self.rotation * splat.rotation;
-        let before: [Vec3; 15] = std::array::from_fn(|k| sh.get(k).copied().unwrap_or_default());
-        for (coefficient, weights) in sh.iter_mut().zip(sh_turn) {
-            *coefficient = before.iter().zip(weights).map(|(value, weight)| value * weight).sum();
-        }
+    }
+}
+
+fn turn_harmonics(sh: &mut [Vec3], matrix: &[[f32; 15]; 15]) {
+    let before: [Vec3; 15] = std::array::from_fn(|k| sh.get(k).copied().unwrap_or_default());
+    for (coefficient, weights) in sh.iter_mut().zip(matrix) {
+        *coefficient = before.iter().zip(weights).map(|(value, weight)| value * weight).sum();
     }
 }
 
 /// The matrix that turns harmonics with their splat: the basis is orthonormal, so each entry is an integral over
 /// the sphere, taken here on a golden spiral.
 fn harmonic_rotation(turn: Mat3) -> [[f32; 15]; 15] {
-    const POINTS: usize = 1024;
+    const POINTS: usize = 512;
     let mut matrix = [[0.0; 15]; 15];
     for point in 0..POINTS {
         let z = 1.0 - (2 * point + 1) as f32 / POINTS as f32;
@@ -208,7 +220,7 @@ mod tests {
         let motion = Motion::of(DAffine3::from_axis_angle(DVec3::new(0.6, 0.0, 0.8), 1.1)).unwrap();
         let before: [Vec3; 15] = std::array::from_fn(|k| Vec3::splat((k as f32).sin()));
         let mut after = before;
-        motion.apply(&mut Splat::default(), &mut after, &harmonic_rotation(motion.turn));
+        turn_harmonics(&mut after, &harmonic_rotation(motion.turn));
         let seen = |sh: &[Vec3], view| sh.iter().zip(sh_basis(view)).map(|(c, b)| c.x * b).sum::<f32>();
         let view = Vec3::new(1.0, 2.0, -2.0) / 3.0;
         assert!((seen(&before, view) - seen(&after, motion.turn * view)).abs() < 0.005);

@@ -129,6 +129,11 @@ impl Spz {
         }
     }
 
+    /// How much memory it holds.
+    pub(super) fn bytes(&self) -> u64 {
+        self.columns.iter().chain([&self.extensions]).map(|bytes| bytes.len() as u64).sum()
+    }
+
     fn declared_up(&self) -> Option<DVec3> {
         let mut records = (self.layout.flags & HAS_EXTENSIONS != 0).then_some(self.extensions.as_slice())?;
         loop {

@@ -17,6 +17,9 @@ use crate::format::corrupt;
 use crate::json;
 use crate::source::{Blob, Files, resolve};
 
+const MAX_PRIMITIVES: usize = 20_000;
+const MAX_BUFFERS: usize = 512;
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Document {
@@ -79,12 +82,16 @@ struct Buffer {
 pub(crate) struct Gltf {
     document: Document,
     buffers: Vec<Blob>,
+    stored: u64,
 }
 
 impl Gltf {
     pub(crate) fn open(files: &dyn Files, file: &Blob) -> Result<Self> {
         let (text, binary) = if file.head(4)? == b"glTF" { split_glb(file)? } else { (file.clone(), None) };
         let document: Document = json::read(&text)?;
+        if document.buffers.len() > MAX_BUFFERS {
+            return Err(Problem::new(Code::TooLarge, format!("it has over {MAX_BUFFERS} buffers")));
+        }
         let is_compression = |name: &&String| name.contains("draco") || name.contains("meshopt");
         if let Some(name) = document.extensions_required.iter().find(is_compression) {
             return Err(Problem::new(Code::Unsupported, format!("it needs {name}; export it uncompressed")));
@@ -102,15 +109,17 @@ impl Gltf {
                 files.open(&resolve(file.name(), &percent_encoding::percent_decode_str(uri).decode_utf8_lossy()))
             }
         };
-        Ok(Self { buffers: document.buffers.iter().map(open).collect::<Result<_>>()?, document })
+        Ok(Self { buffers: document.buffers.iter().map(open).collect::<Result<_>>()?, document, stored: file.stored() })
     }
 
     /// Each primitive of the scene, with the transform that places it there.
     pub(crate) fn primitives(&self) -> Result<Vec<(DAffine3, &Primitive)>> {
-        const MAX_PRIMITIVES: usize = 100_000;
         let Document { scene, scenes, nodes, meshes, .. } = &self.document;
+        let too_many = || Problem::new(Code::TooLarge, format!("it has over {MAX_PRIMITIVES} primitives"));
         let Some(scene) = scenes.get(*scene) else {
-            return Ok(meshes.iter().flat_map(|mesh| &mesh.primitives).map(|p| (DAffine3::IDENTITY, p)).collect());
+            let all: Vec<_> =
+                meshes.iter().flat_map(|mesh| &mesh.primitives).map(|p| (DAffine3::IDENTITY, p)).collect();
+            return if all.len() > MAX_PRIMITIVES { Err(too_many()) } else { Ok(all) };
         };
         let mut pending: Vec<_> = scene.nodes.iter().rev().map(|&index| (DAffine3::IDENTITY, index)).collect();
         let mut visited = vec![false; nodes.len()];
@@ -135,7 +144,7 @@ impl Gltf {
                 );
             }
             if placed.len() > MAX_PRIMITIVES {
-                return Err(Problem::new(Code::TooLarge, format!("it has over {MAX_PRIMITIVES} primitives")));
+                return Err(too_many());
             }
         }
         Ok(placed)
@@ -147,9 +156,11 @@ impl Gltf {
         item(&self.buffers, view.buffer, "buffer")?.slice(view.byte_offset, view.byte_length)
     }
 
-    /// What its buffers took on disk.
+    /// What it took on disk.
     pub(crate) fn stored(&self) -> u64 {
-        self.buffers.iter().map(Blob::stored).sum()
+        // Many buffers may be the same file.
+        let distinct: BTreeMap<_, _> = self.buffers.iter().map(|buffer| (buffer.name(), buffer.stored())).collect();
+        distinct.values().sum::<u64>().max(self.stored)
     }
 }
 

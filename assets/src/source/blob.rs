@@ -97,6 +97,12 @@ impl Blob {
     }
 }
 
+impl ReadAt for Blob {
+    fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        Self { position: offset, ..self.clone() }.read_exact(buffer)
+    }
+}
+
 impl Read for Blob {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.size.saturating_sub(self.position).min(buffer.len() as u64) as usize;

@@ -60,6 +60,11 @@ impl Survey {
         self.samples.iter().map(|splat| splat.position)
     }
 
+    /// How large the sampled splats are.
+    pub(crate) fn scales(&self) -> impl Iterator<Item = Vec3> + '_ {
+        self.samples.iter().map(|splat| splat.scale)
+    }
+
     /// Which way is up. A capture with no floor or ground to go by is taken to have its format's `usual_up`.
     pub(crate) fn up(&self, usual_up: DVec3) -> DVec3 {
         let Some(first) = patch::commonest(&self.normals, |_| true) else { return usual_up };
@@ -87,7 +92,7 @@ impl Survey {
     pub(crate) fn scale(&self, up: DVec3) -> Option<f64> {
         let frame = self.frame_about(up.normalize().as_vec3());
         let room = Room::new(&self.fine_patches(frame), &[], frame, 0, 1.0);
-        let splat_size = quantile(&mut self.samples.iter().map(|s| s.scale.max_element()).collect::<Vec<_>>(), 0.5);
+        let splat_size = quantile(&mut self.scales().map(Vec3::max_element).collect::<Vec<_>>(), 0.5);
         room.metres_per_unit(splat_size)
     }
 

@@ -34,7 +34,8 @@ pub(super) struct Sog {
     pub count: usize,
     pub sh_degree: u8,
     pub filter: Filter,
-    pub stored: u64,
+    /// Each image's URL, and what it took on disk.
+    pub stored: Vec<(String, u64)>,
     pub expanded: u64,
     files: Arc<dyn Files>,
     urls: Vec<String>,
@@ -101,10 +102,10 @@ impl Sog {
             urls.extend(names.iter().map(|name| resolve(index.name(), name)));
         }
 
-        let (mut stored, mut expanded, mut sh_degree) = (0, 0, 0);
+        let (mut stored, mut expanded, mut sh_degree) = (Vec::new(), 0, 0);
         for (role, url) in urls.iter().enumerate() {
             let image = files.open(url)?;
-            stored += image.stored();
+            stored.push((url.clone(), image.stored()));
             let (width, height) = WebPDecoder::new(BufReader::new(image)).map_err(|e| damaged(&e, url))?.dimensions();
             let pixels = u64::from(width) * u64::from(height);
             expanded += 4 * pixels;

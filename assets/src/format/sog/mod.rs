@@ -62,8 +62,9 @@ fn combine(format: &'static str, pieces: Vec<Sog>) -> Result<Capture> {
     let count = limits::splat_count(pieces.iter().map(|piece| piece.count as u64).sum())?;
     let degree = pieces.iter().map(|piece| piece.sh_degree).max().unwrap_or(0);
     let filter = pieces.first().map(|piece| piece.filter).unwrap_or_default();
-    // Measured over the whole set too, so that a bomb cannot hide in many small pieces.
-    limits::expansion(pieces.iter().map(|piece| piece.stored).sum(), pieces.iter().map(|piece| piece.expanded).sum())?;
+    // Measured over the whole set too, so that a bomb cannot hide in many small pieces, or in one named often.
+    let images: BTreeMap<_, _> = pieces.iter().flat_map(|piece| piece.stored.clone()).collect();
+    limits::expansion(images.values().sum(), pieces.iter().map(|piece| piece.expanded).sum())?;
     let parts = pieces.into_iter().map(|piece| Box::new(move || piece.load()) as Part).collect();
     Ok(Capture::new(Header { filter, ..Header::new(format, count, degree) }, parts))
 }

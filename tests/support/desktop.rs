@@ -1,0 +1,194 @@
+//! An X server with the explorer on it.
+//!
+//! Nothing here is timed: each step waits for what it expects, and only gives up after a minute.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
+
+use enfilade_render::Picture;
+use glam::DVec3;
+use serde_json::Value;
+use x11rb::connection::Connection;
+use x11rb::protocol::Event;
+use x11rb::protocol::xproto::{
+    ClientMessageEvent, ConnectionExt, EventMask, PropMode, SELECTION_NOTIFY_EVENT, SelectionNotifyEvent,
+    SelectionRequestEvent, WindowClass,
+};
+use x11rb::wrapper::ConnectionExt as _;
+
+use super::house::House;
+use super::{Product, Ran, ply, read_picture};
+
+/// A process that ends with the test.
+pub struct Running(pub Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
+
+pub struct Desktop {
+    explorer: Running,
+    _server: Running,
+    pub display: String,
+    pub window: String,
+    pub product: Product,
+}
+
+impl Desktop {
+    /// Opens the explorer in the west room of a house, on a keyboard with this layout.
+    pub fn open(layout: &str, flags: &[&str]) -> Self {
+        let product = Product::new();
+        let house = House { spacing: 0.09, has_ceiling: true, has_sky: false, floaters: 0, ..House::random(0) };
+        product.write("house.ply", ply::splats(&house.splats(), DVec3::ZERO));
+        let mut server = product.program("Xvfb");
+        server.args(["-displayfd", "1", "-screen", "0", "1280x720x24", "-nolisten", "tcp", "-noreset"]);
+        let mut server = Running(
+            server.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().expect("Xvfb is missing; use tests/run"),
+        );
+        let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
+        Ran::of(product.program("setxkbmap").env("DISPLAY", &display).arg(layout)).succeeded();
+
+        let mut explorer = product.command(
+            &[
+                &["house.ply", "--record", "visit.log", "--spawn=-2.5,0,-1", "--set", "graphics.render_scale=0.25"],
+                flags,
+            ]
+            .concat(),
+        );
+        explorer.env("DISPLAY", &display).env("ENFILADE_LOG", "enfilade=trace,enfilade_actors=off");
+        let explorer =
+            Running(explorer.stderr(std::fs::File::create(product.path("stderr")).unwrap()).spawn().unwrap());
+        let mut desktop = Self { explorer, _server: server, display, window: String::new(), product };
+        desktop.window = desktop.find_window("house - Enfilade");
+        desktop.x(&["windowfocus", "--sync", &desktop.window]);
+        desktop
+    }
+
+    fn tool(&self, program: &str, args: &[&str]) -> Ran {
+        Ran::of(self.product.program(program).env("DISPLAY", &self.display).args(args))
+    }
+
+    pub fn x(&self, args: &[&str]) {
+        self.tool("xdotool", args).succeeded();
+    }
+
+    pub fn find_window(&self, title: &str) -> String {
+        self.until(title, || {
+            self.tool("xdotool", &["search", "--name", title]).stdout.lines().next().map(str::to_owned)
+        })
+    }
+
+    pub fn log(&self) -> String {
+        String::from_utf8_lossy(&self.product.read("stderr")).into_owned()
+    }
+
+    #[track_caller]
+    pub fn until<T>(&self, what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+        let start = Instant::now();
+        while start.elapsed() < Duration::from_secs(60) {
+            match look() {
+                Some(found) => return found,
+                None => std::thread::sleep(Duration::from_millis(50)),
+            }
+        }
+        panic!(
+            "never saw {what}:\n{}",
+            Vec::from_iter(self.log().lines().filter(|line| !line.contains("drew"))).join("\n")
+        );
+    }
+
+    pub fn frames(&self) -> usize {
+        self.log().matches("drew a frame").count()
+    }
+
+    /// The screen, once it has stopped changing.
+    pub fn picture(&self) -> Picture {
+        let shoot = || {
+            let frames = self.frames();
+            self.until("more frames", || (self.frames() > frames + 3).then_some(()));
+            self.tool("import", &["-window", "root", "-depth", "8", "screen.png"]).succeeded();
+            read_picture(self.product.path("screen.png"))
+        };
+        let mut last = shoot();
+        self.until("a still picture", || Some(shoot()).filter(|now| std::mem::replace(&mut last, now.clone()) == *now))
+    }
+
+    #[track_caller]
+    pub fn until_picture(&self, what: &str, is_it: impl Fn(&Picture) -> bool) -> Picture {
+        self.until(what, || Some(self.picture()).filter(&is_it))
+    }
+
+    /// Drops a file on the window, as a file manager does, by the XDND protocol.
+    pub fn drop_file(&self, name: &str) -> Result<(), Box<dyn std::error::Error>> {
+        let (x, screen) = x11rb::connect(Some(&self.display))?;
+        let (source, target) = (x.generate_id()?, self.window.parse()?);
+        let atom = |name: &str| x.intern_atom(false, name.as_bytes()).unwrap().reply().unwrap().atom;
+        let tell = |kind, [a, b, c, d]: [u32; 4]| {
+            x.send_event(
+                false,
+                target,
+                EventMask::NO_EVENT,
+                ClientMessageEvent::new(32, target, atom(kind), [source, a, b, c, d]),
+            )
+        };
+        x.create_window(
+            0,
+            source,
+            x.setup().roots[screen].root,
+            0,
+            0,
+            1,
+            1,
+            0,
+            WindowClass::INPUT_ONLY,
+            0,
+            &Default::default(),
+        )?;
+        x.set_selection_owner(source, atom("XdndSelection"), x11rb::CURRENT_TIME)?;
+        tell("XdndEnter", [5 << 24, atom("text/uri-list"), 0, 0])?;
+        tell("XdndPosition", [0, 0, 0, atom("XdndActionCopy")])?.check()?;
+        let SelectionRequestEvent { time, requestor, selection, target: kind, property, .. } =
+            self.until("a request for the file", || match x.poll_for_event().unwrap()? {
+                Event::SelectionRequest(request) => Some(request),
+                _ => None,
+            });
+        x.change_property8(
+            PropMode::REPLACE,
+            requestor,
+            property,
+            kind,
+            format!("file://{}\r\n", self.product.path(name).display()).as_bytes(),
+        )?;
+        let answer = SelectionNotifyEvent {
+            response_type: SELECTION_NOTIFY_EVENT,
+            sequence: 0,
+            time,
+            requestor,
+            selection,
+            target: kind,
+            property,
+        };
+        x.send_event(false, requestor, EventMask::NO_EVENT, answer)?;
+        Ok(tell("XdndDrop", [0; 4])?.check()?)
+    }
+
+    /// Quits, verifies the recording, and returns the visitor's motion at each tick.
+    pub fn quit(mut self) -> Vec<Value> {
+        self.x(&["key", "ctrl+q"]);
+        let start = Instant::now();
+        while self.explorer.0.try_wait().unwrap().is_none() && start.elapsed() < Duration::from_secs(60) {
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        assert_eq!(self.explorer.0.try_wait().unwrap().and_then(|status| status.code()), Some(0), "{}", self.log());
+        assert_eq!(self.product.json(&["replay", "visit.log"])["complete"], true);
+        let dump = self.product.run(&["replay", "visit.log", "--dump"]).succeeded().stdout;
+        let motion = |line| {
+            serde_json::from_str::<Value>(line).unwrap().pointer("/turn/inbox/0/message/Moved/0/motion").cloned()
+        };
+        dump.lines().filter_map(motion).collect()
+    }
+}
