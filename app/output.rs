@@ -36,7 +36,10 @@ pub(crate) fn write_file<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> R
     }
     // Made by us, not by tempfile, so that it has the usual permissions.
     let draft = tempfile::Builder::new().make_in(folder_of(path), |path| std::fs::File::create_new(path));
-    let mut draft = BufWriter::new(draft.map_err(|error| unwritable(path, error.kind()))?);
+    let mut draft = BufWriter::new(draft.map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => unwritable(path, "its folder does not exist"),
+        kind => unwritable(path, kind),
+    })?);
     let value = write(&mut draft)?;
     let draft = draft.into_inner().map_err(|error| unwritable(path, error))?;
     draft.persist(path).map_err(|error| unwritable(path, error))?;

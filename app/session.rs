@@ -33,7 +33,7 @@ impl Session {
         let (settings, warnings) =
             Settings::load(config.map(|folder| folder.join("config.toml")).as_deref(), setting_flags)?;
         warn(&warnings);
-        let threads = threads.map(usize::from);
+        let threads = threads.map(usize::from).or_else(threads_under_a_cap);
         rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build_global().map_err(no_threads)?;
         Ok(Self { settings, library: Library { cache, ..Library::default() }, threads })
     }
@@ -69,6 +69,17 @@ impl Session {
         }))?;
         Ok((tokio, runtime))
     }
+}
+
+/// How many threads to use if address space is capped, as by `ulimit -v`. glibc reserves 64 MiB of it for each, and
+/// there are two pools, so one for each core could leave none for the capture.
+fn threads_under_a_cap() -> Option<usize> {
+    #[cfg(unix)]
+    if let Ok((cap, _)) = rlimit::Resource::AS.get() {
+        let affordable = usize::try_from(cap >> 29).unwrap_or(usize::MAX).max(1);
+        return std::thread::available_parallelism().is_ok_and(|cores| cores.get() > affordable).then_some(affordable);
+    }
+    None
 }
 
 fn no_threads(error: impl std::fmt::Display) -> Problem {

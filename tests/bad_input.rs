@@ -13,10 +13,7 @@ use crate::support::{Product, Ran, events, ply, sample};
 
 fn capped(product: &Product, args: &[&str]) -> Ran {
     let mut command = product.program("sh");
-    // Each thread reserves address space, which the cap counts, so their number must not follow the machine's.
-    Ran::of(
-        command.args(["-c", "ulimit -v 1048576 && exec \"$@\"", "sh", &Product::binary(), "--threads", "2"]).args(args),
-    )
+    Ran::of(command.args(["-c", "ulimit -v 1048576 && exec \"$@\"", "sh", &Product::binary()]).args(args))
 }
 
 #[track_caller]

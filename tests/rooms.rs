@@ -196,3 +196,11 @@ fn the_demo_can_be_toured() {
     assert_eq!(outcomes(&run), ["arrived"; 3]);
     assert!((stops(&run)[1].y - 3.0 * 0.17).abs() < 0.03);
 }
+
+#[test]
+fn a_hall_taller_than_it_is_wide_is_told_by_its_door() {
+    for (seed, up) in [(5000, Vec3::Y), (5001, Vec3::NEG_Y), (5002, Vec3::Z)] {
+        let hall = House { half_depth: 2.0, height: 6.0, has_ceiling: true, ..House::random(seed) };
+        check(&hall, Saved { rotation: Quat::from_rotation_arc(Vec3::Y, up), ..AS_BUILT });
+    }
+}

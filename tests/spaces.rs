@@ -82,6 +82,8 @@ fn a_fall_ends_at_the_spawn_and_a_spawn_in_a_wall_ends_beside_it() {
     let run = product.walk("yard.json", json!([{ "walk": 4.5 }, { "wait": 3 }]), &[]);
     assert_eq!((events(&run, "visitor:respawned").len(), vector(&run["position"])), (1, DVec3::ZERO));
 
+    assert_eq!(product.json(&["check", "yard.json", "--spawn=50,0,0"])["problems"][0]["code"], "W302");
+
     let beside = end_of(&[([0.0, 2.0, 0.2], [9.0, 4.0, 1.0])], json!([{ "wait": 1 }]), &[]);
     assert!((-0.7..-0.55).contains(&beside.z) && beside.y.abs() < 0.01, "{beside}");
 }

@@ -1,6 +1,6 @@
 //! Turns bytes into Enfilade's immutable data.
 //!
-//! - [`format`] reads every splat format as a stream of batches; [`summary`], [`write`] and [`pack`] are its sinks.
+//! - [`mod@format`] reads every splat format as batches; [`summary`], [`mod@write`] and [`pack`] are its sinks.
 //! - [`Library`] takes a splat file or a space file all the way to a place with colliders and a spawn.
 //!
 //! This crate knows nothing of tokio, the network or the GPU. It is handed [`source::Files`] to read from, and works

@@ -96,11 +96,15 @@ impl Library {
         let moved = |position| Pose { position, ..written.or(found).unwrap_or_default() };
         let spawn = target.overrides.spawn.map(moved).or(written).or(found).or(first_authored.map(|_| Pose::default()));
         let walkable = spawn.is_some() && !(solids.boxes.is_empty() && solids.meshes.is_empty());
-        let bulk = bulk.unwrap_or_else(|| solids_bounds(&solids));
+        let reach = solids_bounds(&solids);
+        let bulk = bulk.unwrap_or(reach);
         if !walkable {
             let message = "there is nowhere to stand: no floor is wide enough and has headroom. \
                            If it is a place, correct its up or its scale";
             notes.push(Problem::new(Code::NowhereToStand, message));
+        }
+        if walkable && spawn.is_some_and(|spawn| !reach.contains(spawn.position.with_y(reach.min.y))) {
+            notes.push(Problem::new(Code::SpawnOverNothing, "the spawn has nothing under it, so visitors will fall"));
         }
         let spawn = spawn.unwrap_or_else(|| overlook(bulk, body));
 

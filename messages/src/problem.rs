@@ -159,6 +159,8 @@ codes! {
     Rescaled = "W300",
     /// A capture has no floor with headroom.
     NowhereToStand = "W301",
+    /// A spawn is beyond every collider, so visitors will fall.
+    SpawnOverNothing = "W302",
 }
 
 impl Code {

@@ -23,7 +23,7 @@ impl Rules {
         in_range("visitor.height", visitor.height, 0.1..=10.0)?;
         in_range("visitor.radius", visitor.radius, 0.02..=5.0)?;
         in_range("visitor.eye_height", visitor.eye_height, 0.0..=20.0)?;
-        in_range("visitor.step_height", visitor.step_height, 0.0..=visitor.height * 0.9)?;
+        in_range("visitor.step_height", visitor.step_height, 0.0..=(visitor.height * 90.0).floor() / 100.0)?;
         in_range("visitor.max_slope", visitor.max_slope, 0.0..=89.0)?;
         in_range("visitor.speed", visitor.speed, 0.01..=50.0)?;
         in_range("loading.watchdog_seconds", loading.watchdog_seconds, 0.02..=86_400.0)?;

@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BinaryHeap};
 
 use enfilade_messages::place::Place;
 use enfilade_messages::settings::Body;
-use glam::{DVec3, IVec2, Vec3, Vec3Swizzles};
+use glam::{DVec3, IVec2, Vec2, Vec3, Vec3Swizzles};
 
 use super::terrain::Terrain;
 
 const SPACING: f32 = 0.1;
+const STRIDE: f32 = 0.051;
 /// How far a route keeps from walls, so that following it roughly is good enough.
-const MARGIN: f32 = 0.03;
+const MARGIN: f32 = 0.02;
 /// About 4,000 square metres of floor.
 const MAX_EXPLORED: usize = 400_000;
 
@@ -68,7 +69,7 @@ impl Navigator {
                     continue;
                 }
                 let plan = start.xz() + (column + side).as_vec2() * SPACING;
-                if let Some(next) = self.step_to(Vec3::new(plan.x, feet.y, plan.y)) {
+                if let Some(next) = self.walk(feet, plan) {
                     seen.push(next.y);
                     let travelled = travelled + next.distance(feet);
                     frontier.push(Reverse(((travelled + plan.distance(goal.xz())).to_bits(), nodes.len())));
@@ -79,19 +80,26 @@ impl Navigator {
         None
     }
 
-    /// Where feet that are moved level to here come to rest, if they can be.
-    fn step_to(&self, feet: Vec3) -> Option<Vec3> {
-        let ground = self
-            .terrain
-            .support(feet, self.terrain.step_height())
-            .filter(|ground| !ground.is_steep && !ground.is_fence)?;
-        Some(feet.with_y(ground.level)).filter(|&next| self.terrain.is_free(next.with_y(next.y.max(feet.y)), MARGIN))
+    /// Where a straight walk to a point of the plan ends, if it gets there. It goes in strides about as long as a tick's,
+    /// since the body must pass each at the level that it had before it.
+    fn walk(&self, from: Vec3, to: Vec2) -> Option<Vec3> {
+        let strides = (from.xz().distance(to) / STRIDE).ceil();
+        (1..=strides as u32).try_fold(from, |feet, stride| {
+            let plan = from.xz().lerp(to, stride as f32 / strides);
+            let ahead = Vec3::new(plan.x, feet.y, plan.y);
+            let ground = self
+                .terrain
+                .support(ahead, self.terrain.step_height())
+                .filter(|ground| !ground.is_steep && !ground.is_fence)?;
+            // Someone who starts against a wall needs a few strides to get clear of it.
+            let margin = if self.terrain.is_free(feet, MARGIN) { MARGIN } else { 0.0 };
+            let next = ahead.with_y(ground.level);
+            (self.terrain.is_free(ahead, margin) && (next.y <= feet.y || self.terrain.is_free(next, 0.0)))
+                .then_some(next)
+        })
     }
 
     fn is_straight(&self, from: Vec3, to: Vec3) -> bool {
-        let steps = (2.0 * from.distance(to) / SPACING).ceil();
-        let end = (1..=steps as u32)
-            .try_fold(from, |feet, step| self.step_to(from.lerp(to, step as f32 / steps).with_y(feet.y)));
-        end.is_some_and(|end| (end.y - to.y).abs() <= self.terrain.step_height())
+        self.walk(from, to.xz()).is_some_and(|end| (end.y - to.y).abs() < 0.05)
     }
 }

@@ -121,10 +121,11 @@ impl Terrain {
         (slid.unwrap_or(heading * hit.time_of_impact), true)
     }
 
-    /// How much of a `rise`, or of a fall if it is negative, the body has room for.
-    pub(super) fn headroom(&self, feet: Vec3, rise: f32) -> f32 {
+    /// If the body has no room for all of a `rise`, or of a fall if it is negative: how much it has room for, and the
+    /// point that stops it.
+    pub(super) fn obstacle(&self, feet: Vec3, rise: f32) -> Option<(f32, Vec3)> {
         if rise.abs() < SKIN / 10.0 {
-            return rise;
+            return None;
         }
         let options = ShapeCastOptions {
             max_time_of_impact: rise.abs() + 2.0 * SKIN,
@@ -137,7 +138,7 @@ impl Terrain {
             &self.shape,
             options,
         );
-        hit.map_or(rise, |(_, hit)| (hit.time_of_impact - 2.0 * SKIN).max(0.0).copysign(rise))
+        hit.map(|(_, hit)| ((hit.time_of_impact - 2.0 * SKIN).max(0.0).copysign(rise), hit.witness1))
     }
 
     /// The highest ground from a step above the feet to `depth` below them.

@@ -16,6 +16,8 @@ const JUMP_SPEED: f64 = 2.72;
 const MAX_SPEED: f64 = 100.0;
 /// The controller ignores a shorter one, in metres.
 const LEAST_STRIDE: f32 = 1e-5;
+/// How fast a body slides off something that it cannot stand on, in metres.
+const SLIP_PER_TICK: f32 = 0.02;
 /// What is left each tick of the distance by which the eyes trail after a step.
 const EYE_LAG_KEPT: f64 = 0.82;
 
@@ -74,8 +76,7 @@ pub(super) fn step(terrain: &Terrain, before: Motion, intent: &Intent, jump: boo
     let start = (pose.position - terrain.origin).as_vec3();
     let wish = ((pose.forward() * forward + pose.right() * right) * TICK_SECS).as_vec3();
     let wish = if wish.length() < LEAST_STRIDE { Vec3::ZERO } else { wish };
-    // A body that is only caught on a bump in a wall cannot jump from it, or any rough wall could be climbed.
-    let rise_speed = match (before.grounded, jump && terrain.support(start, 0.05).is_some()) {
+    let rise_speed = match (before.grounded, jump) {
         (true, true) => Some(JUMP_SPEED),
         (true, false) => None,
         (false, _) => Some((before.velocity.y - GRAVITY * TICK_SECS).max(-MAX_SPEED)),
@@ -115,14 +116,21 @@ fn stride(terrain: &Terrain, start: Vec3, wish: Vec3, rise_speed: Option<f64>) -
     let reach = if rise_speed.is_none() { terrain.step_height().max(-flight) } else { -flight };
 
     let Some(ground) = terrain.support(feet, reach) else {
-        let allowed = terrain.headroom(feet, flight);
-        // A fall that is stopped has left the body resting on a ledge that the legs have passed.
-        let (grounded, rise_speed) = if allowed == flight { (false, speed) } else { (flight < 0.0, 0.0) };
-        let stride = Stride { moved: moved + Vec3::Y * allowed, grounded, collided, rise_speed, stepped: 0.0 };
+        let airborne = Stride { collided, ..Stride::default() };
+        let stride = match terrain.obstacle(feet, flight) {
+            None => Stride { moved: moved + Vec3::Y * flight, rise_speed: speed, ..airborne },
+            Some((allowed, _)) if flight > 0.0 => Stride { moved: moved + Vec3::Y * allowed, ..airborne },
+            // The body has come down on a ledge or a bump that the legs cannot reach, so it slips off.
+            Some((allowed, ledge)) => {
+                let away = (feet - ledge).with_y(0.0).normalize_or(Vec3::X);
+                let slip = wish + away * (SLIP_PER_TICK - wish.dot(away)).max(0.0);
+                Stride { moved: terrain.slide(start, slip).0 + Vec3::Y * allowed, ..airborne }
+            }
+        };
         return (feet.y > terrain.abyss).then_some(stride);
     };
     let rise = ground.level - feet.y;
-    let allowed = terrain.headroom(feet, rise);
+    let allowed = terrain.obstacle(feet, rise).map_or(rise, |(allowed, _)| allowed);
     if wish != Vec3::ZERO && rise > 0.0 && (ground.is_steep || allowed < rise) {
         return stride(terrain, start, Vec3::ZERO, rise_speed).map(|stride| Stride { collided: true, ..stride });
     }

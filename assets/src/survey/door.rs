@@ -2,8 +2,6 @@
 
 use glam::Vec2;
 
-use crate::stats::quantile;
-
 /// A wall is judged in upright strips, this many to the room's height.
 const STRIPS_PER_HEIGHT: f32 = 14.0;
 
@@ -21,8 +19,11 @@ pub(super) fn is_in(wall: &[Vec2]) -> bool {
         strips[strip][0] += f32::from((0.1..0.52).contains(&point.y));
         strips[strip][1] += f32::from((0.8..0.96).contains(&point.y));
     }
-    let [usual_low, usual_high] =
-        [0, 1].map(|band| quantile(&mut strips.iter().map(|strip| strip[band]).collect::<Vec<_>>(), 0.5));
+    // What the typical splat's strip has, so that floaters beyond the wall's ends have no say.
+    let [usual_low, usual_high] = [0, 1].map(|band| {
+        let counts = || strips.iter().map(|strip| strip[band]);
+        counts().map(|count| count * count).sum::<f32>() / counts().sum::<f32>().max(1.0)
+    });
     let is_open = |strip: &[f32; 2]| strip[0] < 0.2 * usual_low;
     let runs: Vec<&[[f32; 2]]> = strips.chunk_by(|a, b| is_open(a) == is_open(b)).collect();
     runs.windows(3).any(|runs| {

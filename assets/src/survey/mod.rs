@@ -68,22 +68,37 @@ impl Survey {
     /// Which way is up. A capture with no floor or ground to go by is taken to have its format's `usual_up`.
     pub(crate) fn up(&self, usual_up: DVec3) -> DVec3 {
         let Some(first) = patch::commonest(&self.normals, |_| true) else { return usual_up };
-        let frame = self.frame_about(first);
-        let (patches, points) = (self.fine_patches(frame), Vec::from_iter(self.positions().map(|point| frame * point)));
-        let likeliest = (0..3)
-            .map(|axis| {
-                let [one, other] = [1.0, -1.0].map(|sign| Room::new(&patches, &points, frame, axis, sign));
-                if one.stands_better_than(&other, usual_up.as_vec3()) { one } else { other }
-            })
-            .max_by(|a, b| a.likelihood().total_cmp(&b.likelihood()))
-            .filter(Room::has_floor);
+        // Under a pitched roof, the commonest surface follows none of the room's axes.
+        let mut frames = vec![self.frame_about(first)];
+        for _ in 0..2 {
+            let is_new = |normal: Vec3| frames.iter().all(|frame| (*frame * normal).abs().max_element() < 0.95);
+            let other =
+                patch::commonest(&self.normals, is_new).filter(|&other| 7 * self.facing(other) > self.normals.len());
+            frames.extend(other.map(|other| self.frame_about(other)));
+        }
+        let rooms = frames.into_iter().flat_map(|frame| self.rooms(frame, usual_up.as_vec3()));
+        let likeliest = rooms.max_by(|a, b| a.likelihood().total_cmp(&b.likelihood())).filter(Room::has_floor);
         let up = likeliest.map(|room| self.fit_floor(&room)).or_else(|| self.ground(first, usual_up.as_vec3()));
         up.map_or(usual_up, |up| snap_to_axis(up.as_dvec3().normalize()))
     }
 
+    /// The capture as a room along each axis of a frame, the better way up.
+    fn rooms(&self, frame: Mat3, usual_up: Vec3) -> [Room; 3] {
+        let (patches, points) = (self.fine_patches(frame), Vec::from_iter(self.positions().map(|point| frame * point)));
+        [0, 1, 2].map(|axis| {
+            let [one, other] = [1.0, -1.0].map(|sign| Room::new(&patches, &points, frame, axis, sign));
+            if one.stands_better_than(&other, usual_up) { one } else { other }
+        })
+    }
+
+    /// How many flat patches face along a direction, or against it.
+    fn facing(&self, direction: Vec3) -> usize {
+        self.normals.iter().filter(|normal| normal.dot(direction).abs() > 0.98).count()
+    }
+
     /// The commonest normal, if it could be that of the ground in a capture taken with the camera roughly upright.
     fn ground(&self, commonest: Vec3, usual_up: Vec3) -> Option<Vec3> {
-        let alike = self.normals.iter().filter(|normal| normal.dot(commonest).abs() > 0.98).count();
+        let alike = self.facing(commonest);
         let lean = commonest.dot(usual_up);
         (alike >= 12 && 5 * alike >= self.normals.len() && lean.abs() > 0.72).then(|| commonest * lean.signum())
     }

@@ -49,6 +49,8 @@ pub(super) struct Room {
     clutter: f32,
     /// Whether a wall has an opening of a door's shape that reaches the floor.
     has_door: bool,
+    /// Whether up is exactly an axis of the file while the walls follow none, which is no accident.
+    is_levelled: bool,
     /// The share of the plan's outline that has walls, at full height.
     walled: f32,
     /// The share of all patches that follow the three axes.
@@ -100,9 +102,12 @@ impl Room {
         let has_door = |[across, along]: [usize; 2]| {
             planes_across(across, 1.0).into_iter().take(MAX_WALLS).any(|wall| {
                 let near = points.iter().filter(|point| (point[across] - wall).abs() < 0.6 * patch_size);
-                door::is_in(
-                    &near.map(|point| Vec2::new(point[along], point[axis] * sign - base) / height).collect::<Vec<_>>(),
-                )
+                let wall: Vec<Vec2> =
+                    near.map(|point| Vec2::new(point[along], point[axis] * sign - base) / height).collect();
+                // In a hall, a door reaches only a part of the way up.
+                [1.0, 2.0, 4.0]
+                    .into_iter()
+                    .any(|storeys| door::is_in(&Vec::from_iter(wall.iter().map(|point| point * storeys))))
             })
         };
         let squareness =
@@ -115,11 +120,13 @@ impl Room {
             width: length.min(breadth).max(patch_size),
             floored: level_share(-0.2..0.45),
             roofed: level_share(0.8..1.2),
-            worktops: plan_cells(furniture().filter(|piece| piece.is_level)) / plan_area,
+            worktops: plan_cells(furniture().filter(|piece| piece.is_level && piece.level - base > 0.13 * height))
+                / plan_area,
             clutter: furnished_layers.iter().map(|layer| layers[layer]).sum::<f32>()
                 / furnished_layers.len().max(1) as f32,
-            // The gap between two legs has a door's shape too.
-            has_door: squareness > 0.35 && [sides, [sides[1], sides[0]]].into_iter().any(has_door),
+            // Among clutter, too many gaps have a door's shape.
+            has_door: squareness > 0.7 && [sides, [sides[1], sides[0]]].into_iter().any(has_door),
+            is_levelled: is_file_axis(up) && !is_file_axis(frame.row(sides[0])),
             walled: walls * patch_size.powi(2) / (2.0 * (length + breadth).max(patch_size) * height),
             squareness,
         }
@@ -136,20 +143,23 @@ impl Room {
             + 0.5 * telling(self.worktops - upside_down.worktops)
             + 0.3 * telling(clutter)
             + 0.6 * (f32::from(self.has_door) - f32::from(upside_down.has_door));
+        // With nothing to go by, what is level already is left alone.
+        let habit = if is_file_axis(self.up) { Vec3::Y } else { usual_up };
         // Z-up files are common, and Z-down ones rare.
-        evidence + 0.06 * self.up.dot(usual_up) + 0.04 * self.up.z > 0.0
+        evidence + 0.06 * self.up.dot(habit) + 0.04 * self.up.z > 0.0
     }
 
     /// A score to compare with those of the other axes.
     pub(super) fn likelihood(&self) -> f32 {
         let near_file_axis = |component: f32| ((component.abs() - 0.85) / 0.1).clamp(0.0, 1.0);
-        self.floored * (2.0 + 0.4 * (1.0 - self.roofed))
-            + (self.width / self.height).ln().clamp(-0.6, 0.4)
-            + 1.5 * self.worktops
-            + 0.8 * f32::from(self.has_door)
-            + 0.3 * f32::from((2.1..4.5).contains(&self.height))
-            + 0.25 * near_file_axis(self.up.y)
-            + 0.15 * near_file_axis(self.up.z)
+        (self.floored / 0.7).min(1.0) * (1.6 + 0.8 * (1.0 - self.roofed))
+            + 0.65 * (self.width / self.height).ln().clamp(-0.6, 0.35)
+            + self.worktops.min(0.25)
+            + f32::from(self.has_door)
+            + 0.5 * f32::from((2.2..3.7).contains(&self.height))
+            + 0.8 * f32::from(self.is_levelled)
+            + 0.4 * near_file_axis(self.up.y)
+            + 0.22 * near_file_axis(self.up.z)
     }
 
     /// Whether there is enough of a floor to level the capture by.
@@ -169,6 +179,10 @@ impl Room {
         let by_height = || format!("{:.2e}", USUAL_HEIGHT_METRES / height).parse().ok();
         by_unit.or_else(by_height).filter(|_| is_room && (is_too_small || is_too_large))
     }
+}
+
+fn is_file_axis(direction: Vec3) -> bool {
+    direction.abs().max_element() > 1.5_f32.to_radians().cos()
 }
 
 /// How many cells of the floor plan these pieces cover.
