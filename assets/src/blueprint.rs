@@ -10,7 +10,7 @@ use enfilade_messages::{Code, Problem, Result};
 
 use crate::format::sniff::{self, Kind};
 use crate::source::{Files, resolve};
-use crate::{demo, json};
+use crate::{demo, json, limits};
 
 const SCALES: std::ops::RangeInclusive<f64> = 1e-6..=1e6;
 
@@ -61,6 +61,8 @@ pub(crate) fn check(files: &dyn Files, target: &Target) -> Result<Checked> {
         return Ok(Checked { blueprint: bare(layer), problems });
     }
 
+    limits::file_size(file.size(), limits::MAX_SPACE_BYTES, "a space file")
+        .map_err(|problem| problem.in_file(file.name()))?;
     let space: SpaceFile = json::read_noting(&file, |path| problems.push(unknown_key(path)))?;
     problems.extend(check_space(&space));
     let mut layer = space.base_layer;

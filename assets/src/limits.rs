@@ -8,6 +8,9 @@ pub const MAX_SPLATS: u64 = 250_000_000;
 /// The most bytes in a JSON file, or in the JSON part of a GLB.
 pub const MAX_JSON_BYTES: u64 = 32 << 20;
 
+/// The most bytes in a space file.
+pub const MAX_SPACE_BYTES: u64 = 4 << 20;
+
 /// The most bytes in a collider model.
 pub const MAX_MODEL_BYTES: u64 = 512 << 20;
 
