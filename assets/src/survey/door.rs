@@ -5,6 +5,9 @@ use glam::Vec2;
 /// A wall is judged in upright strips, this many to the room's height.
 const STRIPS_PER_HEIGHT: f32 = 14.0;
 
+/// With fewer in a strip, two empty ones side by side can be chance.
+const LEAST_SPLATS: f32 = 12.0;
+
 /// Whether a wall is open from the floor to a lintel, between two jambs. Its splats are given by their distance
 /// along it and their height above the floor, both in heights of the room.
 pub(super) fn is_in(wall: &[Vec2]) -> bool {
@@ -28,7 +31,7 @@ pub(super) fn is_in(wall: &[Vec2]) -> bool {
     let runs: Vec<&[[f32; 2]]> = strips.chunk_by(|a, b| is_open(a) == is_open(b)).collect();
     runs.windows(3).any(|runs| {
         let (opening, lintel) = (runs[1], runs[1].iter().map(|strip| strip[1]).sum::<f32>());
-        usual_low >= 4.0
+        usual_low >= LEAST_SPLATS
             && is_open(&opening[0])
             && (2..=8).contains(&opening.len())
             && lintel > 0.4 * usual_high * opening.len() as f32
