@@ -79,13 +79,8 @@ impl Room {
         };
         let (bottom, top) = span(&|patch| patch.centre[axis] * sign);
         let [length, breadth] = sides.map(|side| span(&|patch| patch.centre[side])).map(|(least, most)| most - least);
-        let planes_across = |axis: usize, sign: f32| {
-            planes(
-                patches.iter().filter(|patch| faces(patch, axis)).map(|patch| patch.centre[axis] * sign).collect(),
-                patch_size,
-            )
-        };
-        let floor_level = planes_across(axis, sign).first().copied().unwrap_or(bottom);
+        let levels = pieces.iter().filter(|piece| piece.is_level).map(|piece| piece.level).collect();
+        let floor_level = planes(levels, patch_size).first().copied().unwrap_or(bottom);
         let base = if floor_level - bottom < 0.3 * (top - bottom) { floor_level } else { bottom };
         let height = (top - base).max(patch_size);
 
@@ -100,15 +95,19 @@ impl Room {
         let furnished_layers: BTreeSet<i32> = furniture().map(|piece| piece.layer).collect();
         let walls = pieces.iter().filter(|piece| piece.is_wall).count() as f32;
         let has_door = |[across, along]: [usize; 2]| {
-            planes_across(across, 1.0).into_iter().take(MAX_WALLS).any(|wall| {
-                let near = points.iter().filter(|point| (point[across] - wall).abs() < 0.6 * patch_size);
-                let wall: Vec<Vec2> =
-                    near.map(|point| Vec2::new(point[along], point[axis] * sign - base) / height).collect();
-                // In a hall, a door reaches only a part of the way up.
-                [1.0, 2.0, 4.0]
-                    .into_iter()
-                    .any(|storeys| door::is_in(&Vec::from_iter(wall.iter().map(|point| point * storeys))))
-            })
+            // Both faces of a partition may fall in one cell, which is then not flat, so any upright patch will do.
+            let upright = patches.iter().filter(|patch| !faces(patch, axis) && !faces(patch, along));
+            planes(upright.map(|patch| patch.centre[across]).collect(), patch_size).into_iter().take(MAX_WALLS).any(
+                |wall| {
+                    let near = points.iter().filter(|point| (point[across] - wall).abs() < 0.6 * patch_size);
+                    let wall: Vec<Vec2> =
+                        near.map(|point| Vec2::new(point[along], point[axis] * sign - base) / height).collect();
+                    // In a hall, a door reaches only a part of the way up.
+                    [1.0, 2.0, 4.0]
+                        .into_iter()
+                        .any(|storeys| door::is_in(&Vec::from_iter(wall.iter().map(|point| point * storeys))))
+                },
+            )
         };
         let squareness =
             pieces.iter().filter(|piece| piece.is_level || piece.is_wall).count() as f32 / pieces.len() as f32;
@@ -139,7 +138,7 @@ impl Room {
         let clutter = (self.clutter - upside_down.clutter) / (self.clutter + upside_down.clutter).max(1.0);
         // Where the grid happens to cut a surface changes its share by a little.
         let floored = self.floored - upside_down.floored;
-        let evidence = 3.0 * (floored - floored.clamp(-0.2, 0.2))
+        let evidence = 3.0 * (floored - floored.clamp(-0.25, 0.25))
             + 0.5 * telling(self.worktops - upside_down.worktops)
             + 0.3 * telling(clutter)
             + 0.6 * (f32::from(self.has_door) - f32::from(upside_down.has_door));
