@@ -31,7 +31,10 @@ pub(super) fn is_in(wall: &[Vec2]) -> bool {
     let runs: Vec<&[[f32; 2]]> = strips.chunk_by(|a, b| is_open(a) == is_open(b)).collect();
     runs.windows(3).any(|runs| {
         let (opening, lintel) = (runs[1], runs[1].iter().map(|strip| strip[1]).sum::<f32>());
+        // The mouth of a side passage, seen sideways, has only the edges of a floor and a ceiling for its jambs.
+        let has_jambs = runs[0].len() + runs[2].len() > 4;
         usual_low >= LEAST_SPLATS
+            && has_jambs
             && is_open(&opening[0])
             && (2..=8).contains(&opening.len())
             && lintel > 0.4 * usual_high * opening.len() as f32
