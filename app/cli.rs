@@ -4,13 +4,13 @@ use enfilade_messages::definition::{Overrides, Target};
 use enfilade_messages::geometry::Axis;
 use glam::DVec3;
 
-use crate::commands::{bench, check, convert, info, init, render, replay, run};
+use crate::commands::{bench, check, convert, info, init, render, replay, run, schema};
 use crate::explorer;
 
-/// Walk through Gaussian-splat captures.
+/// Walk through connected worlds made of Gaussian-splat captures.
 ///
 /// With no command, opens the explorer on TARGET: a splat file (PLY, SPZ, SOG, .splat, .ksplat, glTF, or a zip of
-/// one), a space file, or `demo`.
+/// one), a space file, a world file or its folder, a URL of one of those, or `demo`.
 #[derive(clap::Parser)]
 #[command(name = "enfilade", version)]
 pub(crate) struct Cli {
@@ -32,8 +32,10 @@ pub(crate) enum Subcommand {
     Info(info::Args),
     /// Write a space file with a capture's detected transform and spawn
     Init(init::Args),
-    /// List every problem with a splat file or a space file
+    /// List every problem with a capture, a space or a world
     Check(check::Args),
+    /// Print the JSON Schema of a space file or a world file
+    Schema(schema::Args),
     /// Convert a splat file to PLY, SPZ or .splat
     Convert(convert::Args),
     /// Draw a picture, with no window

@@ -48,6 +48,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Some(Subcommand::Info(args)) => commands::info::run(&session, &args),
         Some(Subcommand::Init(args)) => commands::init::run(&session, &args),
         Some(Subcommand::Check(args)) => return commands::check::run(&session, &args),
+        Some(Subcommand::Schema(args)) => commands::schema::run(&args),
         Some(Subcommand::Convert(args)) => commands::convert::run(&session, &args),
         Some(Subcommand::Render(args)) => commands::render::run(&session, &args),
         Some(Subcommand::Bench(args)) => commands::bench::run(&session, &args),

@@ -4,7 +4,9 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use enfilade_messages::event::Stage;
+use enfilade_messages::event::{Event, Stage};
+use enfilade_messages::realm::Residency;
+use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::{Code, Problem, Result};
 
 /// Prints a line on standard output. If whoever was reading has had enough, that ends the process quietly.
@@ -18,6 +20,21 @@ pub(crate) fn say(line: impl Display) -> Result<()> {
 /// Prints the warnings among some problems.
 pub(crate) fn warn<'a>(problems: impl IntoIterator<Item = &'a Problem>) {
     problems.into_iter().filter(|problem| !problem.is_error()).for_each(|warning| eprintln!("{warning}"));
+}
+
+/// Prints what an event brings to light about the live world: a new space's warnings, or why a neighbour is missing.
+pub(crate) fn warn_of(event: &Event, snapshot: &Snapshot) {
+    let Some(realm) = &snapshot.realm else { return };
+    match event {
+        Event::VisitorSpawned { .. } => warn(&realm.atlas.notes),
+        Event::SpaceInitialized { space } => warn(realm.place(space).iter().flat_map(|place| &place.notes)),
+        Event::SpaceError { space, will_retry: false, .. } => {
+            if let Some(Residency::Failed(problem)) = realm.spaces.get(space) {
+                warn([&problem.clone().excused()]);
+            }
+        }
+        _ => {}
+    }
 }
 
 pub(crate) fn unwritable(path: &Path, error: impl Display) -> Problem {
@@ -44,6 +61,13 @@ pub(crate) fn write_file<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> R
     let draft = draft.into_inner().map_err(|error| unwritable(path, error))?;
     draft.persist(path).map_err(|error| unwritable(path, error))?;
     Ok(value)
+}
+
+/// The same for a file of our own, whose folder may not exist yet.
+pub(crate) fn write_in_folder(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+    std::fs::create_dir_all(folder_of(path)).map_err(|error| unwritable(path, error))?;
+    // If it is a link, as into a repository of dotfiles, it stays one.
+    write_file(&path.canonicalize().unwrap_or(path.to_owned()), write)
 }
 
 /// A progress bar on standard error, which shows only on a terminal and is gone once dropped.
@@ -74,7 +98,7 @@ impl ProgressBar {
 }
 
 /// What a stage of a load is called.
-pub(crate) fn doing(stage: Stage) -> &'static str {
+fn doing(stage: Stage) -> &'static str {
     match stage {
         Stage::Fetch => "Opening",
         Stage::Decode => "Reading splats",

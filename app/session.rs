@@ -1,12 +1,14 @@
 //! What every command starts from: the settings, the user's folders and the threads.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use enfilade_actors::{Options, Runtime};
+use enfilade_actors::{Options, Runtime, Web, WebOptions};
 use enfilade_assets::Library;
-use enfilade_messages::definition::Target;
-use enfilade_messages::id::VisitorId;
-use enfilade_messages::place::Place;
+use enfilade_messages::definition::{LinkKind, Target};
+use enfilade_messages::id::{SpaceId, VisitorId};
+use enfilade_messages::place::{Place, PlaceHandle};
+use enfilade_messages::realm::{Realm, Residency, SIGHT_DOORS};
 use enfilade_messages::{Code, Problem, Result};
 
 use crate::output::{ProgressBar, warn};
@@ -18,47 +20,86 @@ pub(crate) const ME: VisitorId = VisitorId(0);
 pub(crate) struct Session {
     pub settings: Settings,
     pub library: Library,
+    /// None for a user with no home.
+    pub folders: Option<Folders>,
     threads: Option<usize>,
+}
+
+/// Where a user's files are.
+#[derive(Clone)]
+pub(crate) struct Folders {
+    pub config_file: PathBuf,
+    cache: PathBuf,
+    /// For progress and recent worlds.
+    pub state: PathBuf,
+}
+
+impl Folders {
+    fn find() -> Option<Self> {
+        let (config, cache, state) = match std::env::var_os("ENFILADE_HOME").filter(|home| !home.is_empty()) {
+            Some(home) => (PathBuf::from(&home), PathBuf::from(&home).join("cache"), PathBuf::from(home)),
+            None => directories::ProjectDirs::from("", "", "enfilade")
+                .map(|dirs| (dirs.config_dir().into(), dirs.cache_dir().into(), dirs.data_local_dir().into()))?,
+        };
+        Some(Self { config_file: config.join("config.toml"), cache, state })
+    }
 }
 
 impl Session {
     pub(crate) fn new(setting_flags: &[(String, String)], threads: Option<u16>) -> Result<Self> {
-        let (config, cache) =
-            match std::env::var_os("ENFILADE_HOME").filter(|home| !home.is_empty()).map(PathBuf::from) {
-                Some(home) => Some((home.clone(), home.join("cache"))),
-                None => directories::ProjectDirs::from("", "", "enfilade")
-                    .map(|dirs| (dirs.config_dir().into(), dirs.cache_dir().into())),
-            }
-            .unzip();
+        let folders = Folders::find();
         let (settings, warnings) =
-            Settings::load(config.map(|folder| folder.join("config.toml")).as_deref(), setting_flags)?;
+            Settings::load(folders.as_ref().map(|folders| &*folders.config_file), setting_flags)?;
         warn(&warnings);
         let threads = threads.map(usize::from).or_else(threads_under_a_cap);
         rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build_global().map_err(no_threads)?;
-        Ok(Self { settings, library: Library { cache, ..Library::default() }, threads })
+        let cache = folders.as_ref().map(|folders| folders.cache.clone());
+        let folder = cache.as_ref().map(|cache| cache.join("downloads"));
+        let files = Arc::new(Web::new(WebOptions { folder, patience: settings.loading, uses_proxy: true }));
+        Ok(Self { settings, library: Library { files, cache }, folders, threads })
     }
 
-    /// Prints the warnings about a target's own text. Its errors are left for whoever opens it.
-    pub(crate) fn warn_about(&self, target: &Target) {
-        self.library.check(target).iter().for_each(|checked| warn(&checked.problems));
-    }
-
-    /// Loads a place here and now, with a progress bar, and prints its warnings.
-    pub(crate) fn load(&self, target: &Target) -> Result<Place> {
-        self.warn_about(target);
-        let bar = ProgressBar::new();
-        let place = self
-            .library
-            .load(&self.library.resolve(target)?, &self.settings.visitor, &|stage, done| bar.show_stage(stage, done))?;
+    /// Loads one map here and now, with a progress bar, and prints its warnings.
+    pub(crate) fn load(&self, map: &Target) -> Result<Place> {
+        let (blueprint, bar) = (self.library.blueprint(map)?, ProgressBar::new());
+        let place =
+            self.library.load(&blueprint, &self.settings.visitor, &|stage, done| bar.show_stage(stage, done))?;
         drop(bar);
         warn(&place.notes);
         Ok(place)
     }
 
+    /// Loads a layer of a world, which must load, and those that can be seen from it, whose doors are otherwise shut.
+    pub(crate) fn load_view(&self, realm: &mut Realm, first: &SpaceId) -> Result<()> {
+        let mut names = vec![first.clone()];
+        for depth in 0..=SIGHT_DOORS {
+            for name in std::mem::take(&mut names) {
+                let layer = realm.atlas.layer(&name).filter(|layer| !realm.spaces.contains_key(&layer.key));
+                let Some((key, map)) = layer.map(|layer| (layer.key.clone(), realm.atlas.map_of(layer))) else {
+                    continue;
+                };
+                let residency = match self.load(&map) {
+                    Ok(place) => {
+                        let doors = place.connectors().iter().flat_map(|connector| connector.links(LinkKind::Seamless));
+                        names.extend(doors.map(|link| link.space_id.clone()));
+                        Residency::Ready(PlaceHandle::new(Arc::new(place)))
+                    }
+                    Err(problem) if depth == 0 => return Err(problem),
+                    Err(problem) => {
+                        warn([&problem.clone().excused()]);
+                        Residency::Failed(problem)
+                    }
+                };
+                realm.settle(key, residency);
+            }
+        }
+        Ok(())
+    }
+
     /// Starts the actors with these settings and this library, on a tokio runtime that must outlive them.
     pub(crate) fn start(&self, options: Options) -> Result<(tokio::runtime::Runtime, Runtime)> {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
-        // The actors' turns are short, and all slow work is on rayon.
+        // The actors' turns are short, and all slow work is done by jobs.
         builder.worker_threads(self.threads.unwrap_or(rayon::current_num_threads().min(8)));
         let tokio = builder.enable_time().build().map_err(no_threads)?;
         let runtime = tokio.block_on(Runtime::start(Options {

@@ -10,12 +10,16 @@ use figment::providers::{Env, Format, Serialized, Toml};
 use figment::value::{Dict, Value};
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+use crate::explorer::{LANGUAGES, language_of};
+use crate::output::{unwritable, write_in_folder};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Settings {
     pub visitor: Body,
     pub loading: Loading,
     pub graphics: Graphics,
     pub controls: Controls,
+    pub interface: Interface,
 }
 
 /// How the explorer draws.
@@ -25,12 +29,17 @@ pub(crate) struct Graphics {
     pub fov: f32,
     /// The share of the window's width and height at which splats are drawn.
     pub render_scale: f32,
+    /// The most pixels to a point at which splats are drawn, however dense the screen.
+    pub max_pixel_ratio: f32,
+    /// What picks among a capture's levels; 0 to go by the device.
+    pub max_splats: u64,
     pub vsync: bool,
+    pub reveal: bool,
 }
 
 impl Default for Graphics {
     fn default() -> Self {
-        Self { fov: 65.0, render_scale: 1.0, vsync: true }
+        Self { fov: 65.0, render_scale: 1.0, max_pixel_ratio: 2.0, max_splats: 0, vsync: true, reveal: true }
     }
 }
 
@@ -49,15 +58,25 @@ impl Default for Controls {
     }
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Interface {
+    /// A language's tag, or `auto` for the system's.
+    pub language: String,
+}
+
+impl Default for Interface {
+    fn default() -> Self {
+        Self { language: "auto".to_owned() }
+    }
+}
+
 impl Settings {
     /// The settings, and a warning for each key that is not one of them.
     pub(crate) fn load(file: Option<&Path>, flags: &[(String, String)]) -> Result<(Self, Vec<Problem>)> {
         let file = file.filter(|path| path.exists()).map(|path| path.to_string_lossy());
         let mut layers = Vec::new();
         if let Some(name) = &file {
-            let text =
-                enfilade_assets::json::text(&Disk.open(name)?.read_all()?).map_err(|problem| problem.in_file(name))?;
-            layers.push((name.to_string(), Figment::from(Toml::string(&text))));
+            layers.push((name.to_string(), Figment::from(Toml::string(&read(name)?))));
         }
         let variables = Env::prefixed("ENFILADE_").filter(|key| key.as_str().contains("__")).split("__");
         layers.push(("the environment".to_owned(), Figment::from(variables)));
@@ -86,6 +105,33 @@ impl Settings {
         Ok((settings, warnings))
     }
 
+    /// Writes into the user's file those settings that differ from `before`. Its other lines stay as they were typed.
+    pub(crate) fn save_changes(&self, before: &Self, file: &Path) -> Result<()> {
+        // By way of text, so that a float is written as it was chosen and not as the nearest double.
+        let tree = |settings| serde_json::to_string(settings).and_then(|text| serde_json::from_str(&text));
+        let [now, before]: [serde_json::Value; 2] = [self, before].map(|settings| tree(settings).unwrap_or_default());
+        if now == before {
+            return Ok(());
+        }
+        let text = if file.exists() { read(&file.to_string_lossy())? } else { String::new() };
+        let mut document: toml_edit::DocumentMut = text.parse().map_err(|error| unwritable(file, error))?;
+        for (name, section) in now.as_object().into_iter().flatten() {
+            for (key, value) in
+                section.as_object().into_iter().flatten().filter(|&(key, value)| before[name][key] != *value)
+            {
+                let mut value: toml_edit::Value = value.to_string().parse().map_err(|error| unwritable(file, error))?;
+                let table = document.entry(name).or_insert_with(toml_edit::table).as_table_like_mut();
+                let item = table
+                    .ok_or_else(|| unwritable(file, format_args!("{name} is not a table")))?
+                    .entry(key)
+                    .or_insert(toml_edit::Item::None);
+                item.as_value().iter().for_each(|old| value.decor_mut().clone_from(old.decor()));
+                *item = value.into();
+            }
+        }
+        write_in_folder(file, |out| write!(out, "{document}").map_err(|error| unwritable(file, error)))
+    }
+
     pub(crate) fn rules(&self) -> Rules {
         Rules { visitor: self.visitor, loading: self.loading }
     }
@@ -94,9 +140,20 @@ impl Settings {
         self.rules().validate()?;
         in_range("graphics.fov", self.graphics.fov.into(), 10.0..=150.0)?;
         in_range("graphics.render_scale", self.graphics.render_scale.into(), 0.1..=2.0)?;
+        in_range("graphics.max_pixel_ratio", self.graphics.max_pixel_ratio.into(), 0.25..=16.0)?;
+        let language = &self.interface.language;
+        if language != "auto" && language_of([language.clone()]).is_none() {
+            let message =
+                format!("there is no catalogue for it; use auto, {}", LANGUAGES.map(|(tag, ..)| tag).join(", "));
+            return Err(Problem::new(Code::Setting, message).at("interface.language"));
+        }
         in_range("controls.mouse_sensitivity", self.controls.mouse_sensitivity, 0.001..=10.0)?;
         in_range("controls.run_factor", self.controls.run_factor, 1.0..=20.0)
     }
+}
+
+fn read(file: &str) -> Result<String> {
+    enfilade_assets::json::text(&Disk.open(file)?.read_all()?).map_err(|problem| problem.in_file(file))
 }
 
 /// Each `section.key` of a layer.

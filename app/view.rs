@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use enfilade_messages::definition::Target;
 use enfilade_messages::geometry::Pose;
+use enfilade_messages::id::SpaceId;
+use enfilade_messages::passage::Standing;
+use enfilade_messages::realm::Realm;
 use enfilade_messages::{Code, Problem, Result};
 use enfilade_render::{Camera, Frame, Instance};
 use glam::{DAffine3, DVec2, DVec3, UVec2};
 
 use crate::cli::{number_in, numbers, vector};
-use crate::output::ProgressBar;
+use crate::output::{ProgressBar, warn};
 use crate::painter::MAX_SIDE;
 use crate::session::Session;
 
@@ -19,6 +22,9 @@ pub(crate) const DEFAULT_FOV: f32 = 65.0;
 #[derive(clap::Args)]
 #[command(next_help_heading = "View")]
 pub(crate) struct View {
+    /// The layer of a world that the camera is in [default: the main one]
+    #[arg(long, value_name = "KEY")]
+    layer: Option<String>,
     /// Where the camera is [default: at the eyes of a visitor who has just arrived]
     #[arg(long, value_name = "X,Y,Z", value_parser = vector, allow_hyphen_values = true)]
     pub eye: Option<DVec3>,
@@ -43,7 +49,7 @@ pub(crate) struct View {
     /// Leave out splats whose centres are no further ahead than this
     #[arg(long, default_value_t = 0.2, value_parser = |text: &str| number_in(text, 1e-6, 1e6))]
     near: f64,
-    /// Draw the splats in the file's own frame
+    /// Draw the splats in the file's own frame, and nothing beyond its doors
     #[arg(long)]
     raw: bool,
 }
@@ -54,27 +60,37 @@ impl View {
         if self.eye.is_some() && self.eye == self.look_at || self.up_vector == Some(DVec3::ZERO) {
             return Err(Problem::new(Code::Usage, "--eye and --target must differ, and --up-vector must not be zero"));
         }
-        let (instances, spawn, scene_from_space) = if self.raw && self.eye.is_some() && self.look_at.is_some() {
+        let mut realm = Realm::new(1, session.library.atlas(target)?);
+        let atlas = realm.atlas.clone();
+        warn(&atlas.notes);
+        let layer = atlas.layer(&self.layer.as_deref().map_or(atlas.main.clone(), SpaceId::from)).ok_or_else(|| {
+            let keys: Vec<&str> = atlas.layers().iter().map(|layer| &*layer.key.0).collect();
+            Problem::new(Code::Usage, format!("--layer must be one of {keys:?}"))
+        })?;
+        let background = DVec3::from(self.background).as_vec3();
+        if !self.raw {
+            session.load_view(&mut realm, &layer.key)?;
+            let camera = self.camera(session, realm.spawn(&layer.key).unwrap_or_default(), DAffine3::IDENTITY);
+            return Ok(Frame { background, ..Frame::within(&realm, &layer.key, &Standing::default(), camera) });
+        }
+        let (cloud, camera) = if self.eye.is_some() && self.look_at.is_some() {
             // Nothing depends on how the capture stands, so that need not be found out.
-            let (splat, bar) = (session.library.resolve(target)?.layer.splat, ProgressBar::new());
-            let cloud = splat
-                .map(|splat| session.library.splats(&splat.url, &|stage, done| bar.show_stage(stage, done)))
-                .transpose()?;
-            (
-                cloud.map(|cloud| Instance { cloud: Arc::new(cloud), scene_from_file: DAffine3::IDENTITY }),
-                Pose::default(),
-                DAffine3::IDENTITY,
-            )
+            let (splat, bar) = (session.library.blueprint(&atlas.map_of(layer))?.layer.splat, ProgressBar::new());
+            let cloud =
+                splat.map(|splat| session.library.splats(&splat.url, &|stage, done| bar.show_stage(stage, done)));
+            (cloud.transpose()?.map(Arc::new), self.camera(session, Pose::default(), DAffine3::IDENTITY))
         } else {
-            let place = session.load(target)?;
-            let scene_from_space = if self.raw { place.transform.to_affine().inverse() } else { DAffine3::IDENTITY };
-            let in_scene = |instance: Instance| Instance {
-                scene_from_file: scene_from_space * instance.scene_from_file,
-                ..instance
-            };
-            (Instance::of(&place).map(in_scene), place.spawn, scene_from_space)
+            let place = session.load(&atlas.map_of(layer))?;
+            (
+                place.splats,
+                self.camera(session, layer.spawn.unwrap_or(place.spawn), place.transform.to_affine().inverse()),
+            )
         };
+        Ok(Frame { background, ..Frame::new(camera, cloud.map(|cloud| Instance::new(cloud, DAffine3::IDENTITY))) })
+    }
 
+    /// What is not given is as for a visitor at `spawn`.
+    fn camera(&self, session: &Session, spawn: Pose, scene_from_space: DAffine3) -> Camera {
         let spawn_eye = spawn.position + DVec3::Y * session.settings.visitor.eye_height;
         let eye = self.eye.unwrap_or(scene_from_space.transform_point3(spawn_eye));
         let gaze = self.look_at.map_or(scene_from_space.transform_vector3(spawn.gaze()), |target| target - eye);
@@ -88,11 +104,7 @@ impl View {
         if let Some([fx, fy, cx, cy]) = self.intrinsics {
             (camera.focal, camera.centre) = (DVec2::new(fx, fy).as_vec2(), DVec2::new(cx, cy).as_vec2());
         }
-        Ok(Frame {
-            camera,
-            instances: instances.into_iter().collect(),
-            background: DVec3::from(self.background).as_vec3(),
-        })
+        camera
     }
 }
 

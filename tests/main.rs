@@ -1,15 +1,23 @@
 //! The product, driven from outside. `tests/run` installs what these tests need, and runs them with all the others.
 
 mod bad_input;
+mod check;
 mod commands;
+mod doors;
 mod formats;
 mod kitchen;
 mod manual;
+#[cfg(target_os = "linux")]
+mod menu;
+mod network;
+mod passages;
 mod pictures;
 mod replay;
 mod rooms;
+mod seam;
 mod settings;
 mod spaces;
 mod support;
 #[cfg(target_os = "linux")]
 mod window;
+mod worlds;

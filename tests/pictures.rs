@@ -8,8 +8,8 @@ use enfilade_assets::format::{Batch, Header};
 use enfilade_assets::pack::Packer;
 use enfilade_messages::splat::{Filter, Splat};
 use enfilade_render::reference::{self, Canvas};
-use enfilade_render::{Camera, Frame, Gpu, Instance, Picture, Renderer};
-use glam::{DAffine3, DVec3, Quat, UVec2, Vec3, dvec3};
+use enfilade_render::{Camera, Doorway, Frame, Gpu, Instance, Picture, Renderer, Reveal};
+use glam::{DAffine3, DQuat, DVec3, Quat, UVec2, Vec3, dvec3};
 use serde_json::Value;
 
 use crate::support::house::{House, any_rotation, moved};
@@ -162,7 +162,7 @@ fn instance(splats: &[Splat], sh_degree: u8, filter: Filter) -> Instance {
     }
     let mut packer = Packer::new(&Header { filter, ..Header::new("test", splats.len(), sh_degree) }).unwrap();
     packer.add(&batch);
-    Instance { cloud: Arc::new(packer.finish().unwrap()), scene_from_file: DAffine3::IDENTITY }
+    Instance::new(Arc::new(packer.finish().unwrap()), DAffine3::IDENTITY)
 }
 
 fn house() -> Vec<Splat> {
@@ -171,7 +171,7 @@ fn house() -> Vec<Splat> {
 
 fn through_the_door(instances: Vec<Instance>) -> Frame {
     let camera = Camera::looking(dvec3(-3.0, 1.5, 0.4), dvec3(1.0, -0.2, -0.15), DVec3::Y, 70.0, UVec2::new(320, 200));
-    Frame { camera, instances, background: Vec3::new(0.1, 0.2, 0.3) }
+    Frame { background: Vec3::new(0.1, 0.2, 0.3), ..Frame::new(camera, instances) }
 }
 
 #[test]
@@ -197,6 +197,54 @@ fn every_degree_filter_and_placement_matches_the_reference() {
             &reference::draw(&frame).picture,
             50.0,
         );
+    }
+}
+
+#[test]
+fn a_reveal_starts_as_points_and_ends_as_the_picture() {
+    let mut renderer = Renderer::new(&gpu());
+    for filter in [Filter::Classic, Filter::Antialiased] {
+        let whole = through_the_door(vec![instance(&house(), 0, filter)]);
+        let centre = whole.camera.scene_from_camera.translation;
+        let likenesses = [0.0, 4.0, 1e9].map(|radius| {
+            let frame = Frame { reveal: Some(Reveal { centre, radius }), ..whole.clone() };
+            let picture = renderer.picture(&frame).unwrap();
+            assert_alike(&format!("a wave of {radius} m"), &picture, &reference::draw(&frame).picture, 45.0);
+            picture.psnr(&renderer.picture(&whole).unwrap())
+        });
+        assert!(likenesses[0] < 20.0 && likenesses.is_sorted() && likenesses[2] > 60.0, "{likenesses:?}");
+    }
+}
+
+#[test]
+fn doorways_side_by_side_and_within_each_other_match_the_reference() {
+    let doorway = |beyond, position: DVec3, yaw: f64| Doorway {
+        beyond,
+        scene_from_opening: DAffine3::from_scale_rotation_translation(
+            dvec3(0.4, 0.8, 1.0),
+            DQuat::from_rotation_y(yaw),
+            position,
+        ),
+        leaves: [0.0; 2],
+    };
+    let house = instance(&house(), 0, Filter::Classic);
+    let copy = |beyond: Option<usize>| {
+        let turn = DAffine3::from_rotation_y(beyond.map_or(0.0, |index| 1.0 + index as f64));
+        Instance { beyond, scene_from_file: turn, ..house.clone() }
+    };
+    let plain = through_the_door(vec![copy(None)]);
+    let doorways = vec![
+        doorway(None, dvec3(-1.5, 1.2, 0.7), -1.6),
+        doorway(None, dvec3(-1.2, 1.2, -0.4), -1.2),
+        doorway(Some(0), dvec3(-0.7, 1.0, 1.1), -1.5),
+    ];
+    let frame = Frame { doorways, instances: [None, Some(0), Some(1), Some(2)].map(copy).into(), ..plain.clone() };
+    let (mut renderer, expected) = (Renderer::new(&gpu()), reference::draw(&frame).picture);
+    assert_alike("three doorways", &renderer.picture(&frame).unwrap(), &expected, 45.0);
+    for left_out in 1..4 {
+        let mut less = frame.clone();
+        less.instances.remove(left_out);
+        assert!(renderer.picture(&less).unwrap().psnr(&expected) < 35.0, "view {left_out} does not show");
     }
 }
 

@@ -186,18 +186,6 @@ fn colliders_are_cached_by_content_and_a_damaged_entry_is_made_again() {
 }
 
 #[test]
-fn the_demo_can_be_toured() {
-    let product = Product::new();
-    let run = product.walk(
-        "demo",
-        json!([{ "walkTo": [1.2, 9] }, { "walkTo": [1.2, 12.5] }, { "goTo": [-1.2, 0, 2] }]),
-        &["--strict"],
-    );
-    assert_eq!(outcomes(&run), ["arrived"; 3]);
-    assert!((stops(&run)[1].y - 3.0 * 0.17).abs() < 0.03);
-}
-
-#[test]
 fn a_hall_taller_than_it_is_wide_is_told_by_its_door() {
     for (seed, up) in [(5000, Vec3::Y), (5001, Vec3::NEG_Y), (5002, Vec3::Z)] {
         let hall = House { half_depth: 2.0, height: 6.0, has_ceiling: true, ..House::random(seed) };

@@ -156,6 +156,7 @@ fn a_mistake_in_a_space_file_is_named_by_field_or_line() {
         ("{\"baseLayer\": {\n\"transform\": {\"scale\": \"big\"}}}", ["E200", "baseLayer.transform.scale", "line 2"]),
         ("{\"baseLayer\": {\"colliders\": [{\"type\": \"ball\"}]}}", ["E200", "colliders[0].type", "`box`"]),
         ("{\"baseLayer\": {}\n\n\"id\": 1}", ["E200", "expected `,`", "line 3"]),
+        ("/* Two\nlines */ {\"note\": [1,], \"baseLayer\": 1/2}", ["E200", "expected", "line 2"]),
         ("{\"version\": 2, \"baseLayer\": {}}", ["E107", "version", "newer"]),
         (&format!("{{\"baseLayer\": {{}}}}{}", " ".repeat(5 << 20)), ["E105", "limit", "4 MiB"]),
         ("{\"baselayer\": {}}", ["E102", "baseLayer", "space file"]),

@@ -10,7 +10,7 @@ use crate::support::{Ran, ply, vector};
 
 #[test]
 fn keys_move_the_visitor_and_change_the_picture_even_on_azerty() {
-    let desktop = Desktop::open("fr", &[]);
+    let mut desktop = Desktop::open("fr", &[]);
     let before = desktop.picture();
     assert!(before.pixels.iter().collect::<std::collections::BTreeSet<_>>().len() > 500, "the window shows no scene");
     // On this layout, Z is where W is on others.
@@ -21,7 +21,7 @@ fn keys_move_the_visitor_and_change_the_picture_even_on_azerty() {
     desktop.x(&["mousemove", "640", "300", "click", "1", "sleep", "0.3", "mousemove_relative", "300", "0"]);
     desktop.until_picture("a turn", |now| now.psnr(&at_the_wall) < 25.0);
 
-    let motions = desktop.quit();
+    let motions = desktop.close();
     let (first, last) = (&motions[0]["pose"], &motions[motions.len() - 1]["pose"]);
     let ahead = serde_json::from_value::<enfilade_messages::geometry::Pose>(first.clone()).unwrap().forward();
     assert!(vector(&first["position"]).abs_diff_eq(DVec3::new(-2.5, 0.0, -1.0), 0.08));
@@ -32,7 +32,7 @@ fn keys_move_the_visitor_and_change_the_picture_even_on_azerty() {
 
 #[test]
 fn overlays_come_and_go_and_other_cameras_leave_the_visitor_behind() {
-    let desktop = Desktop::open("us", &[]);
+    let mut desktop = Desktop::open("us", &[]);
     let plain = desktop.picture();
     for key in ["h", "u"] {
         desktop.x(&["key", key]);
@@ -41,7 +41,7 @@ fn overlays_come_and_go_and_other_cameras_leave_the_visitor_behind() {
         desktop.until_picture("no panel", |now| *now == plain);
     }
     // Neither a captured mouse nor Tab may leave the interface deaf.
-    desktop.x(&["mousemove", "640", "360", "sleep", "0.2", "click", "1", "sleep", "0.5", "key", "Escape", "Tab"]);
+    desktop.x(&["mousemove", "640", "360", "sleep", "0.2", "click", "1", "sleep", "0.5", "key", "Tab", "Tab"]);
     desktop.picture();
     desktop.x(&["mousemove", "1228", "680", "sleep", "0.5", "click", "1", "sleep", "0.5", "mousemove", "640", "20"]);
     desktop.until_picture("the help", |now| now.psnr(&plain) < 25.0);
@@ -57,14 +57,14 @@ fn overlays_come_and_go_and_other_cameras_leave_the_visitor_behind() {
     desktop.x(&["key", "f"]);
     desktop.picture();
 
-    let motions = desktop.quit();
+    let motions = desktop.close();
     assert!(motions.iter().all(|motion| motion["pose"]["position"] == motions[0]["pose"]["position"]));
     assert_eq!(motions[motions.len() - 1]["gait"], "Fly");
 }
 
 #[test]
 fn a_lost_device_is_replaced_and_a_covered_window_draws_nothing() {
-    let desktop = Desktop::open("us", &[]);
+    let mut desktop = Desktop::open("us", &[]);
     let before = desktop.picture();
     desktop.x(&["key", "F3", "F9", "F3"]);
     desktop.until("the loss", || desktop.log().contains("starting the renderer again").then_some(()));
@@ -85,12 +85,12 @@ fn a_lost_device_is_replaced_and_a_covered_window_draws_nothing() {
     drop(cover);
     desktop.until_picture("it again", |now| *now == before);
     desktop.x(&["windowfocus", "--sync", &desktop.window]);
-    desktop.quit();
+    desktop.close();
 }
 
 #[test]
 fn a_dropped_file_opens_and_a_bad_one_leaves_the_place_as_it_was() {
-    let desktop = Desktop::open("us", &[]);
+    let mut desktop = Desktop::open("us", &[]);
     let before = desktop.picture();
     desktop.product.write("cut.ply", ply::header(9));
     desktop.drop_file("cut.ply").unwrap();
@@ -105,12 +105,12 @@ fn a_dropped_file_opens_and_a_bad_one_leaves_the_place_as_it_was() {
     desktop.drop_file("scrap.ply").unwrap();
     desktop.find_window("scrap - Enfilade");
     assert!(desktop.log().contains("nowhere to stand"));
-    assert_eq!(desktop.quit().last().unwrap()["gait"], "Fly");
+    assert_eq!(desktop.close().last().unwrap()["gait"], "Fly");
 }
 
 #[test]
 fn the_panel_turns_the_capture_over_and_saves_it_so() {
-    let desktop = Desktop::open("us", &[]);
+    let mut desktop = Desktop::open("us", &[]);
     let click = |x, y| {
         desktop.picture();
         desktop.x(&["mousemove", x, y, "sleep", "0.2", "click", "1"]);
@@ -124,5 +124,5 @@ fn the_panel_turns_the_capture_over_and_saves_it_so() {
     let saved = desktop.until("the space file", || std::fs::read(desktop.product.path("house.json")).ok());
     let space: enfilade_messages::definition::SpaceFile = serde_json::from_slice(&saved).unwrap();
     assert_eq!(space.base_layer.transform.rotation, DVec3::new(180.0, 0.0, 0.0));
-    desktop.quit();
+    desktop.close();
 }

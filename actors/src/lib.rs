@@ -21,13 +21,18 @@
 //!
 //! ```text
 //! runtime                      the visitors' ledger, and the world's checkpoint
+//! ├── store                    visitors' unlocks and last positions
 //! ├── publisher                the only writer of the snapshot
-//! └── world                    which space is live, and which is being prepared
-//!     └── space/<id>           the readiness gate
-//!         ├── watchdog/<id>/…  deadline, retry and backoff
-//!         │   └── loader/<id>/…
-//!         └── physics/<id>     one rapier world
+//! ├── world                    which world is live, and which is being prepared
+//! │   ├── preloader            neighbours, one at a time, within a memory budget
+//! │   └── space/<id>           the readiness gate
+//! │       ├── watchdog/<id>/…  deadline, retry and backoff
+//! │       │   └── loader/<id>/…
+//! │       └── physics/<id>     one rapier world
+//! └── transitions              decides each passage
 //! ```
+//!
+//! The `http` feature adds `Web`, which opens URLs, and `sqlite` adds `SqliteStore`.
 //!
 //! This crate knows nothing of wgpu, winit or egui, reads no environment, and keeps nothing global.
 
@@ -38,9 +43,18 @@ mod physics;
 mod publisher;
 mod runtime;
 mod space;
+mod store;
+mod transitions;
+#[cfg(feature = "http")]
+mod web;
 mod world;
 
 pub use journal::{Divergence, LogReader, Replay, replay};
 pub use physics::Navigator;
 pub use publisher::state_hash;
 pub use runtime::{Link, Options, Pace, Runtime};
+#[cfg(feature = "sqlite")]
+pub use store::SqliteStore;
+pub use store::{MemoryStore, NoStore, Store};
+#[cfg(feature = "http")]
+pub use web::{Web, WebOptions};

@@ -1,40 +1,51 @@
 //! The only writer of the snapshot. While it is down, the last one stays up.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
-use enfilade_messages::id::{ContentHash, SpaceKey};
-use enfilade_messages::protocol::{Preparation, PublisherMsg, WorldState};
-use enfilade_messages::snapshot::{Snapshot, SpaceView, VisitorView};
+use enfilade_messages::id::{ContentHash, VisitorId};
+use enfilade_messages::protocol::{PublisherMsg, WorldState};
+use enfilade_messages::realm::{Realm, Residency};
+use enfilade_messages::snapshot::{Flags, Snapshot, SpaceView, VisitorView};
 use serde::Serialize;
 
 use crate::kernel::{Logic, Outbox};
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(crate) struct Publisher {
     #[serde(skip)]
     snapshot: Arc<ArcSwap<Snapshot>>,
     world: WorldState,
-    visitors: Vec<VisitorView>,
+    /// The live world, as snapshots share it. None when it has changed since the last.
+    #[serde(skip)]
+    shared: Option<Arc<Realm>>,
+    flags: Flags,
+    visitors: BTreeMap<VisitorId, VisitorView>,
 }
 
 impl Publisher {
     pub(crate) fn new(snapshot: Arc<ArcSwap<Snapshot>>) -> Self {
-        Self { snapshot, world: WorldState::default(), visitors: Vec::new() }
+        Self { snapshot, ..Self::default() }
     }
 
-    fn spaces(&self) -> Vec<SpaceView> {
-        let WorldState { generation, live, next, .. } = &self.world;
-        let mut spaces = Vec::from_iter(live.iter().map(|(key, place)| SpaceView {
-            key: key.clone(),
-            place: place.get().clone(),
-            ready: true,
+    fn publish(&mut self, tick: u64) {
+        self.shared = self.shared.take().or_else(|| self.world.live.clone().map(Arc::new));
+        let spaces = self.world.realms().flat_map(|realm| {
+            realm.spaces.iter().filter_map(|(id, residency)| {
+                let ready = matches!(residency, Residency::Ready(_));
+                Some(SpaceView { key: realm.key(id), place: residency.handle()?.get().clone(), ready })
+            })
+        });
+        self.snapshot.store(Arc::new(Snapshot {
+            tick,
+            realm: self.shared.clone(),
+            flags: self.flags.clone(),
+            spaces: spaces.collect(),
+            visitors: self.visitors.values().cloned().collect(),
+            requests: self.world.generation,
+            opening: self.world.opening.clone(),
         }));
-        if let Some(Preparation::Warming(place)) = next {
-            let key = SpaceKey { generation: *generation, id: place.blueprint.id.clone() };
-            spaces.push(SpaceView { key, place: place.get().clone(), ready: false });
-        }
-        spaces
     }
 }
 
@@ -43,22 +54,29 @@ impl Logic for Publisher {
 
     fn handle(&mut self, message: PublisherMsg, out: &mut Outbox) {
         match message {
-            PublisherMsg::World(world) => self.world = *world,
-            PublisherMsg::Progress(opening) => self.world.opening = opening,
-            PublisherMsg::Visitors(visitors) => self.visitors = visitors,
-            PublisherMsg::Publish => self.snapshot.store(Arc::new(Snapshot {
-                tick: out.tick(),
-                spaces: self.spaces(),
-                visitors: self.visitors.clone(),
-                opening: self.world.opening.clone(),
-            })),
+            PublisherMsg::World(world) => (self.world, self.shared) = (*world, None),
+            PublisherMsg::Progress(key, progress) => {
+                self.world.advance(&key, progress);
+                self.shared = None;
+            }
+            PublisherMsg::Flags(flags) => self.flags = flags,
+            PublisherMsg::Visitor(id, Some(view)) => _ = self.visitors.insert(id, *view),
+            PublisherMsg::Visitor(id, None) => _ = self.visitors.remove(&id),
+            PublisherMsg::Stepped(steps) => {
+                for (id, motion) in steps {
+                    self.visitors.entry(id).and_modify(|view| (view.previous, view.current) = (view.current, motion));
+                }
+            }
+            PublisherMsg::Publish => self.publish(out.tick()),
         }
     }
 }
 
-/// A hash of a snapshot's simulated state. Timings, progress and restarts do not show in it.
+/// A hash of a snapshot's simulated state. Timings, progress, restarts and levels of detail do not show in it.
 pub fn state_hash(snapshot: &Snapshot) -> ContentHash {
-    let state: Vec<_> =
-        snapshot.visitors.iter().map(|visitor| (visitor.id, &visitor.space.id, visitor.current)).collect();
-    ContentHash::of_digest(blake3::hash(&postcard::to_stdvec(&state).expect("motions are plain data")).as_bytes())
+    let visitors = snapshot.visitors.iter();
+    let visitors: Vec<_> =
+        visitors.map(|view| (view.id, &view.space.id, view.current, &view.standing.unlocked)).collect();
+    let state = postcard::to_stdvec(&(visitors, &snapshot.flags)).expect("it is plain data");
+    ContentHash::of_digest(blake3::hash(&state).as_bytes())
 }

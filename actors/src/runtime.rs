@@ -7,8 +7,9 @@ use std::sync::{Arc, OnceLock};
 use arc_swap::ArcSwap;
 use enfilade_assets::Library;
 use enfilade_messages::command::Command;
-use enfilade_messages::event::{Event, TimedEvent};
+use enfilade_messages::event::TimedEvent;
 use enfilade_messages::fault::Fault;
+use enfilade_messages::id::ActorPath;
 use enfilade_messages::log::{Header, LOG_FORMAT, SIMULATION};
 use enfilade_messages::settings::Rules;
 use enfilade_messages::snapshot::Snapshot;
@@ -17,9 +18,11 @@ use ractor::rpc::CallResult;
 use ractor::{Actor, ActorRef, RpcReplyPort};
 
 use crate::journal::Recorder;
+use crate::kernel::Announcer;
 use crate::kernel::clock::{Clock, ClockMsg};
 use crate::kernel::conductor::{Conductor, Edges};
 use crate::ledger::Ledger;
+use crate::{MemoryStore, Store};
 
 /// How many commands may wait for the next tick, and how many events for the host.
 const QUEUE_LIMIT: usize = 4096;
@@ -31,6 +34,8 @@ pub struct Options {
     pub rules: Rules,
     /// Where places come from.
     pub library: Library,
+    /// Where visitors' unlocks and last positions are kept; by default, in a [`MemoryStore`] of this runtime's own.
+    pub store: Option<Arc<dyn Store>>,
     /// Who decides when a tick runs.
     pub pace: Pace,
     /// Whether a real-time clock starts held; see [`Link::set_paused`].
@@ -65,7 +70,7 @@ pub struct Runtime {
 impl Runtime {
     /// Starts a runtime with no world and no visitors.
     pub async fn start(options: Options) -> Result<Self> {
-        let Options { rules, library, pace, start_paused, has_renderer, record, folder, faults } = options;
+        let Options { rules, library, store, pace, start_paused, has_renderer, record, folder, faults } = options;
         rules.validate()?;
         faults.iter().try_for_each(Fault::validate)?;
         let header = Header { format: LOG_FORMAT, simulation: SIMULATION, rules, renderer: has_renderer, folder };
@@ -82,8 +87,9 @@ impl Runtime {
             collapse: Arc::default(),
             is_paused: Arc::new(start_paused.into()),
         };
-        let announcer = Announcer { events: event_sender, missed: 0 };
-        let edges = Edges { commands: command_receiver, announcer, library, recorder, faults };
+        let (announcer, store) =
+            (Announcer::new(event_sender), store.unwrap_or_else(|| Arc::new(MemoryStore::default())));
+        let edges = Edges { commands: command_receiver, announcer, library, store, recorder, faults };
         let conductor = Conductor::new(Box::new(Ledger::new(&header, link.snapshot.clone())), edges).await;
         let (clock, _) =
             Actor::spawn(None, Clock { pace, link: link.clone() }, conductor).await.map_err(|_| stopped())?;
@@ -95,12 +101,13 @@ impl Runtime {
         &self.link
     }
 
-    /// Carries out the commands sent so far, waits for the loads that they start, and publishes. No tick runs.
+    /// Carries out the commands sent so far, waits for the local work that they start, and publishes. No tick runs.
+    /// A server is not waited for.
     pub async fn settle(&self) -> Result<()> {
         self.ask(ClockMsg::Settle).await
     }
 
-    /// Settles, then runs one tick.
+    /// Settles, then runs one tick. While a download or its backoff is pending, steps keep to real time.
     pub async fn step(&self) -> Result<()> {
         self.ask(ClockMsg::Step).await
     }
@@ -110,7 +117,12 @@ impl Runtime {
         self.ask(ClockMsg::UnfiredFaults).await
     }
 
-    /// Stops every actor and completes the log. Fails if any of the log could not be written.
+    /// Every running actor, in order of name.
+    pub async fn actors(&self) -> Result<Vec<ActorPath>> {
+        self.ask(ClockMsg::Actors).await
+    }
+
+    /// Saves visitors' progress, stops every actor and completes the log. Fails if any of the log could not be written.
     pub async fn shut_down(self) -> Result<()> {
         self.ask(ClockMsg::Finish).await
     }
@@ -155,8 +167,9 @@ impl Link {
         self.snapshot.load_full()
     }
 
-    /// Takes the events that have not been taken yet, by this link or a clone. If more than 4096 pile up, the rest
-    /// are replaced by one [`Event::Missed`].
+    /// Takes the events that have not been taken yet, by this link or a clone. The latest snapshot already shows them.
+    /// If more than 4096 pile up, the rest
+    /// are replaced by one [`Missed`](enfilade_messages::event::Event::Missed).
     pub fn take_events(&self) -> impl Iterator<Item = TimedEvent> + '_ {
         self.events.try_iter()
     }
@@ -178,24 +191,5 @@ impl Link {
 
     pub(crate) fn note_collapse(&self, problem: &Problem) {
         self.collapse.get_or_init(|| problem.clone());
-    }
-}
-
-/// Sends events to the host without ever waiting for it.
-pub(crate) struct Announcer {
-    events: flume::Sender<TimedEvent>,
-    missed: u64,
-}
-
-impl Announcer {
-    pub(crate) fn announce(&mut self, tick: u64, event: Event) {
-        if self.missed > 0
-            && self.events.try_send(TimedEvent { tick, event: Event::Missed { count: self.missed } }).is_ok()
-        {
-            self.missed = 0;
-        }
-        if self.missed > 0 || self.events.try_send(TimedEvent { tick, event }).is_err() {
-            self.missed += 1;
-        }
     }
 }

@@ -92,7 +92,7 @@ async fn with_a_renderer_nobody_spawns_before_the_warm_up_frame() {
     );
 
     let warm = vec![snapshot.spaces[0].place.splats.as_ref().unwrap().hash];
-    runtime.link().send(Command::Report(FrameReport { warm }));
+    runtime.link().send(Command::Report(FrameReport { warm, splat_budget: None }));
     step(&runtime, 1).await;
     let snapshot = runtime.link().snapshot();
     assert!(snapshot.whereabouts(ADA).is_some() && snapshot.spaces[0].ready && snapshot.opening == Opening::Idle);
@@ -198,7 +198,8 @@ async fn a_real_time_clock_ticks_by_itself_unless_it_is_held_and_leaves_no_task_
 
 #[tokio::test]
 async fn a_next_space_that_keeps_failing_is_given_up_and_the_live_one_stays() {
-    let stall = Fault { fault: FaultKind::Stall, actor: None, at: 0, url: Some("attic/*".to_owned()), times: None };
+    let stall =
+        Fault { fault: FaultKind::Stall, actor: None, at: 0, url: Some("attic/dot.ply".to_owned()), times: None };
     let faults = (1..=9).map(|at| Fault::panic("space/attic", at)).chain([stall]).collect();
     let runtime = start(Options { faults, ..Options::default() }, 0).await;
     runtime.link().send(Command::Open(Target::new("attic/attic.json")));

@@ -16,7 +16,7 @@ use crate::view::View;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A splat file, a space file, or `demo`
+    /// A splat file, a space file or a world file, by path or URL; or `demo`
     target: String,
     /// How many frames to time: one full turn on the spot or, with --eye, the same view again and again
     #[arg(long, value_name = "N", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]

@@ -2,10 +2,10 @@
 
 use std::process::ExitCode;
 
-use enfilade_assets::Checked;
-use enfilade_assets::summary::Summary;
-use enfilade_messages::definition::Target;
-use enfilade_messages::{Problem, Result};
+use enfilade_actors::Navigator;
+use enfilade_messages::Result;
+use enfilade_messages::place::Place;
+use glam::DVec3;
 use serde_json::json;
 
 use crate::cli::Corrections;
@@ -14,7 +14,7 @@ use crate::session::Session;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A splat file or a space file
+    /// A splat file, a space file or a world file, by path or URL. All that it leads to is checked too
     target: String,
     /// Print one JSON object
     #[arg(long)]
@@ -24,7 +24,13 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(session: &Session, args: &Args) -> Result<ExitCode> {
-    let problems = problems(session, &args.corrections.of(&args.target));
+    let (target, body, bar) = (args.corrections.of(&args.target), session.settings.visitor, ProgressBar::new());
+    let fits = |place: &Place, points: &[DVec3]| {
+        let navigator = std::cell::LazyCell::new(|| Navigator::new(place, body));
+        points.iter().map(|&point| navigator.has_room(point)).collect()
+    };
+    let problems = session.library.check(&target, &body, &fits, &|stage, done| bar.show_stage(stage, done));
+    drop(bar);
     let errors = problems.iter().filter(|problem| problem.is_error()).count();
     problems.iter().for_each(|problem| eprintln!("{problem}"));
     match (args.json, problems.len()) {
@@ -33,37 +39,4 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<ExitCode> {
         (false, all) => say(format_args!("errors: {errors}, warnings: {}", all - errors))?,
     }
     Ok(if errors == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
-}
-
-fn problems(session: &Session, target: &Target) -> Vec<Problem> {
-    let library = &session.library;
-    let Checked { blueprint, mut problems } = match library.check(target) {
-        Ok(checked) => checked,
-        Err(problem) => return vec![problem],
-    };
-    // What is wrong with a file that the space names is laid at the field that names it.
-    let named_at = |path: String, problem: Problem| match blueprint.bare {
-        true => problem,
-        false => {
-            Problem::new(problem.code, format!("{}: {}", problem.file, problem.message)).in_file(&target.url).at(path)
-        }
-    };
-    for (index, collider) in blueprint.layer.colliders.iter().flatten().enumerate() {
-        problems.extend(
-            library.check_collider(collider).err().map(|p| named_at(format!("baseLayer.colliders[{index}].url"), p)),
-        );
-    }
-    let bar = ProgressBar::new();
-    let loaded = match (&blueprint.layer.splat, problems.iter().any(Problem::is_error)) {
-        (_, false) => library
-            .load(&blueprint, &session.settings.visitor, &|stage, done| bar.show_stage(stage, done))
-            .map(|place| place.notes),
-        // The whole cannot be loaded, but its capture can still be read.
-        (Some(splat), true) => {
-            library.capture(&splat.url).and_then(|capture| Summary::of(&capture, |_, _| {})).map(|_| Vec::new())
-        }
-        (None, true) => Ok(Vec::new()),
-    };
-    problems.extend(loaded.unwrap_or_else(|problem| vec![named_at("baseLayer.splat.url".to_owned(), problem)]));
-    problems
 }

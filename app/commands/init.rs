@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use enfilade_assets::source::is_remote;
 use enfilade_messages::place::Place;
 use enfilade_messages::{Code, Problem, Result};
 
@@ -22,6 +23,9 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
+    if session.library.atlas(&args.corrections.of(&args.splat))?.layers()[0].map != args.splat {
+        return Err(Problem::new(Code::NotACapture, "it is a world already; name a splat file").in_file(&args.splat));
+    }
     let place = session.load(&args.corrections.of(&args.splat))?;
     let path = args.output.clone().unwrap_or_else(|| default_path(&place));
     let backup = save(&place, &path)?;
@@ -29,9 +33,10 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     say(format_args!("wrote {}", path.display()))
 }
 
-/// Beside the capture, and named after it.
+/// Named after the capture, and beside it unless it is on the network.
 pub(crate) fn default_path(place: &Place) -> PathBuf {
-    folder_of(Path::new(&place.blueprint.target.url)).join(format!("{}.json", place.blueprint.id))
+    let url = &place.blueprint.target.url;
+    folder_of(Path::new(if is_remote(url) { "" } else { url })).join(format!("{}.json", place.blueprint.id))
 }
 
 /// Writes the space file of a bare capture. Returns where a different file of that name was copied to.
@@ -40,6 +45,20 @@ pub(crate) fn save(place: &Place, path: &Path) -> Result<Option<PathBuf>> {
     if !place.blueprint.bare {
         return Err(Problem::new(Code::NotACapture, "it is a space already; name a splat file").in_file(url));
     }
+    let failed = |error: std::io::Error| unwritable(path, error);
+    let space = place.to_space_file(if is_remote(url) { url.clone() } else { relative(url, path)? });
+    let text = serde_json::to_string_pretty(&space).expect("a space file is plain data") + "\n";
+
+    let is_worth_keeping = fs::read(path).is_ok_and(|old| !old.is_empty() && old != text.as_bytes());
+    let backup = (1..).map(|number| path.with_added_extension(format!("{number}.bak"))).find(|backup| !backup.exists());
+    let backup = backup.filter(|_| is_worth_keeping);
+    backup.iter().try_for_each(|backup| fs::copy(path, backup).map(drop)).map_err(failed)?;
+    write_file(path, |out| out.write_all(text.as_bytes()).map_err(failed))?;
+    Ok(backup)
+}
+
+/// How a file at `path` names the capture at `url`.
+fn relative(url: &str, path: &Path) -> Result<String> {
     let failed = |error: std::io::Error| unwritable(path, error);
     // Only folders are resolved, so that a capture that is a link keeps its own name.
     let capture = Path::new(url)
@@ -53,13 +72,5 @@ pub(crate) fn save(place: &Place, path: &Path) -> Result<Option<PathBuf>> {
     }
     let relative =
         pathdiff::diff_paths(&capture, fs::canonicalize(folder_of(path)).map_err(failed)?).unwrap_or(capture);
-    let space = place.to_space_file(relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"));
-    let text = serde_json::to_string_pretty(&space).expect("a space file is plain data") + "\n";
-
-    let is_worth_keeping = fs::read(path).is_ok_and(|old| !old.is_empty() && old != text.as_bytes());
-    let backup = (1..).map(|number| path.with_added_extension(format!("{number}.bak"))).find(|backup| !backup.exists());
-    let backup = backup.filter(|_| is_worth_keeping);
-    backup.iter().try_for_each(|backup| fs::copy(path, backup).map(drop)).map_err(failed)?;
-    write_file(path, |out| out.write_all(text.as_bytes()).map_err(failed))?;
-    Ok(backup)
+    Ok(relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
 }

@@ -8,3 +8,4 @@ pub(crate) mod init;
 pub(crate) mod render;
 pub(crate) mod replay;
 pub(crate) mod run;
+pub(crate) mod schema;

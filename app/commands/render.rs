@@ -11,7 +11,7 @@ use crate::view::View;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A splat file, a space file, or `demo`
+    /// A splat file, a space file or a world file, by path or URL; or `demo`
     target: String,
     /// The picture to write
     #[arg(short, long, value_name = "OUT.png")]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use enfilade_actors::{Divergence, LogReader, Replay, replay};
 use enfilade_assets::Library;
-use enfilade_assets::source::{Blob, Disk, Files};
+use enfilade_assets::source::{Blob, Files, is_remote};
 use enfilade_messages::log::{Record, Turn};
 use enfilade_messages::{Code, Problem, Result};
 use serde_json::json;
@@ -32,7 +32,8 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     if args.dump {
         return dump(args);
     }
-    let files = Arc::new(AsRecorded { folder: LogReader::open(&args.log)?.header.folder.unwrap_or_default().into() });
+    let folder = LogReader::open(&args.log)?.header.folder.unwrap_or_default().into();
+    let files = Arc::new(AsRecorded { folder, files: session.library.files.clone() });
     let library = Library { files, ..session.library.clone() };
     let Replay { ticks, messages, hash, complete, diverged } = replay(&args.log, &library, args.until)?;
     if args.json {
@@ -52,12 +53,13 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
 /// Finds a relative URL where it was when the log was recorded or, if it has gone from there, from here.
 struct AsRecorded {
     folder: PathBuf,
+    files: Arc<dyn Files>,
 }
 
 impl Files for AsRecorded {
     fn open(&self, url: &str) -> Result<Blob> {
         let then = self.folder.join(url);
-        if then.exists() { Disk.open(&then.to_string_lossy()) } else { Disk.open(url) }
+        if !is_remote(url) && then.exists() { self.files.open(&then.to_string_lossy()) } else { self.files.open(url) }
     }
 }
 

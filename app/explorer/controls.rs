@@ -5,6 +5,18 @@ use std::collections::BTreeSet;
 use glam::DVec3;
 use winit::keyboard::KeyCode;
 
+const DIGITS: [[KeyCode; 2]; 9] = [
+    [KeyCode::Digit1, KeyCode::Numpad1],
+    [KeyCode::Digit2, KeyCode::Numpad2],
+    [KeyCode::Digit3, KeyCode::Numpad3],
+    [KeyCode::Digit4, KeyCode::Numpad4],
+    [KeyCode::Digit5, KeyCode::Numpad5],
+    [KeyCode::Digit6, KeyCode::Numpad6],
+    [KeyCode::Digit7, KeyCode::Numpad7],
+    [KeyCode::Digit8, KeyCode::Numpad8],
+    [KeyCode::Digit9, KeyCode::Numpad9],
+];
+
 /// What one press of a key does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Action {
@@ -21,6 +33,10 @@ pub(super) enum Action {
     LoseDevice,
     Fullscreen,
     Dismiss,
+    Menu,
+    FreeMouse,
+    /// Takes a prompt's choice, counted from 0.
+    Choose(usize),
 }
 
 impl Action {
@@ -38,7 +54,9 @@ impl Action {
             KeyCode::F9 => Self::LoseDevice,
             KeyCode::F11 => Self::Fullscreen,
             KeyCode::Escape => Self::Dismiss,
-            _ => return None,
+            KeyCode::Tab => Self::FreeMouse,
+            KeyCode::Enter | KeyCode::NumpadEnter => Self::Choose(0),
+            _ => Self::Choose(DIGITS.iter().position(|keys| keys.contains(&key))?),
         })
     }
 }

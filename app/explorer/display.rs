@@ -27,12 +27,7 @@ pub(super) struct Display {
 }
 
 impl Display {
-    pub(super) fn new(
-        instance: &wgpu::Instance,
-        window: Arc<Window>,
-        adapter: Option<&str>,
-        vsync: bool,
-    ) -> Result<Self> {
+    pub(super) fn new(instance: &wgpu::Instance, window: Arc<Window>, adapter: Option<&str>) -> Result<Self> {
         let surface = match instance.create_surface(window.clone()) {
             Ok(surface) => surface,
             // With no driver at all, this is what fails first, and the adapter's error says what to install.
@@ -50,7 +45,6 @@ impl Display {
             .find(|format| formats.contains(format));
         config.format = plain.unwrap_or(config.format);
         config.view_formats.extend(config.format.is_srgb().then(|| config.format.remove_srgb_suffix()));
-        config.present_mode = if vsync { wgpu::PresentMode::AutoVsync } else { wgpu::PresentMode::AutoNoVsync };
 
         let context = egui::Context::default();
         ui::dress(&context);
@@ -79,9 +73,10 @@ impl Display {
     /// display will do.
     pub(super) fn draw(&mut self, tour: &mut Tour) -> Result<()> {
         self.gpu.health()?;
-        let Some(texture) = self.acquire()? else { return Ok(()) };
-        let (size, format) =
-            (UVec2::new(self.config.width, self.config.height), self.config.format.remove_srgb_suffix());
+        let Some(texture) = self.acquire(tour.settings.graphics.vsync)? else { return Ok(()) };
+        let size =
+            tour.resolution(UVec2::new(self.config.width, self.config.height), self.window.scale_factor() as f32);
+        let format = self.config.format.remove_srgb_suffix();
         let view =
             texture.texture.create_view(&wgpu::TextureViewDescriptor { format: Some(format), ..Default::default() });
 
@@ -91,7 +86,12 @@ impl Display {
             tour.warmup_frame(size).filter(|frame| frame.instances.iter().all(|i| self.renderer.is_resident(&i.cloud)))
         {
             self.renderer.draw(&warmup, &view, format);
-            tour.report_warm(&warmup);
+        }
+        let warming =
+            tour.snapshot.spaces.iter().filter(|space| !space.ready).filter_map(|space| space.place.splats.as_ref());
+        let warm: Vec<_> = warming.filter(|cloud| self.renderer.is_resident(cloud)).map(|cloud| cloud.hash).collect();
+        if !warm.is_empty() {
+            tour.report(warm);
         }
         let frame = tour.frame(size);
         self.renderer.draw(&frame, &view, format);
@@ -111,12 +111,13 @@ impl Display {
         self.gpu.health()
     }
 
-    fn acquire(&mut self) -> Result<Option<wgpu::SurfaceTexture>> {
+    fn acquire(&mut self, vsync: bool) -> Result<Option<wgpu::SurfaceTexture>> {
         let limit = self.gpu.device.limits().max_texture_dimension_2d;
         let size = self.window.inner_size();
         let size = (size.width.clamp(1, limit), size.height.clamp(1, limit));
-        if !self.is_configured || size != (self.config.width, self.config.height) {
-            (self.config.width, self.config.height) = size;
+        let mode = if vsync { wgpu::PresentMode::AutoVsync } else { wgpu::PresentMode::AutoNoVsync };
+        if !self.is_configured || size != (self.config.width, self.config.height) || mode != self.config.present_mode {
+            ((self.config.width, self.config.height), self.config.present_mode) = (size, mode);
             self.surface.configure(&self.gpu.device, &self.config);
             self.gpu.health()?;
             self.is_configured = true;

@@ -2,28 +2,35 @@
 
 mod controls;
 mod display;
+mod history;
+mod prompt;
 mod rig;
 mod tour;
 mod ui;
 mod window;
+mod words;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use enfilade_actors::{Options, Pace};
-use enfilade_messages::definition::DEMO;
+use enfilade_actors::{Options, Pace, SqliteStore, Store};
+use enfilade_assets::source::is_remote;
+use enfilade_messages::definition::{DEMO, Target};
 use enfilade_messages::{Code, Problem, Result};
-use tour::Tour;
+use history::History;
+use tour::{Plan, Tour};
 use window::App;
 use winit::event_loop::EventLoop;
+pub(crate) use words::{LANGUAGES, language_of};
 
 use crate::cli::Corrections;
+use crate::output::{unwritable, warn};
 use crate::session::Session;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// What to open
-    #[arg(default_value = DEMO)]
-    target: String,
+    /// What to open [default: the last world opened, or the demo]
+    target: Option<String>,
     /// Look at it from outside, instead of walking in it
     #[arg(long)]
     orbit: bool,
@@ -33,6 +40,9 @@ pub(crate) struct Args {
     /// Show the debug overlay
     #[arg(long)]
     debug: bool,
+    /// The language of the interface: en or fr [default: the system's]
+    #[arg(long, value_name = "TAG", value_parser = language)]
+    lang: Option<String>,
     /// Record every message, for `replay`
     #[arg(long, value_name = "LOG")]
     record: Option<PathBuf>,
@@ -44,15 +54,23 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
-    let target = args.corrections.of(&args.target);
+    let state = session.folders.as_ref().map(|folders| &*folders.state);
+    let history = History::read(state);
+    let target = match (&args.target, history.worlds.first().map(|visit| &visit.target)) {
+        (Some(url), _) => args.corrections.of(url),
+        (None, Some(last)) if is_remote(&last.url) || Path::new(&last.url).exists() => {
+            Some(args.corrections.of(&last.url)).filter(Target::is_corrected).unwrap_or(last.clone())
+        }
+        (None, _) => args.corrections.of(DEMO),
+    };
     // What is plainly wrong is better said on the terminal it was typed in than in a window.
-    session.warn_about(&target);
-    let splat = session.library.resolve(&target)?.layer.splat.filter(|splat| splat.url != DEMO);
-    splat.iter().try_for_each(|splat| session.library.probe(&splat.url))?;
+    let is_typed = args.target.is_some() && !is_remote(&target.url);
+    let splat = is_typed.then(|| first_splat(session, &target)).transpose()?.flatten();
+    splat.iter().try_for_each(|url| session.library.probe(url))?;
 
     let event_loop = EventLoop::new().map_err(|error| {
         // A capture that is damaged further in would be the more useful news.
-        let damage = splat.and_then(|splat| session.library.capture(&splat.url).err());
+        let damage = splat.and_then(|url| session.library.capture(&url).err());
         damage.unwrap_or_else(|| no_window(error))
     })?;
     let options = Options {
@@ -60,14 +78,34 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
         has_renderer: true,
         record: args.record,
         start_paused: args.start_paused,
+        store: state.and_then(|folder| open_store(folder).map_err(|problem| warn([&problem.excused()])).ok()),
         ..Options::default()
     };
     let (tokio, runtime) = session.start(options)?;
-    let mut tour = Tour::new(runtime.link().clone(), session.settings, args.orbit, args.debug);
-    tour.open(target);
-    let mut app = App::new(tour, args.adapter);
+    let mut settings = session.settings.clone();
+    settings.interface.language = args.lang.unwrap_or(settings.interface.language);
+    let plan = Plan { prefers_orbit: args.orbit, shows_debug: args.debug, is_typed };
+    let mut app = App::new(Tour::new(runtime.link().clone(), session, settings, history, target, plan), args.adapter);
     let shown = event_loop.run_app(&mut app).map_err(no_window);
     app.into_result().and(shown).and(tokio.block_on(runtime.shut_down()))
+}
+
+/// The capture of a world's main layer, if that is on this machine.
+fn first_splat(session: &Session, target: &Target) -> Result<Option<String>> {
+    let atlas = session.library.atlas(target)?;
+    let main = atlas.layer(&atlas.main).map(|layer| atlas.map_of(layer)).filter(|map| !is_remote(&map.url));
+    let blueprint = main.map(|map| session.library.blueprint(&map)).transpose()?;
+    Ok(blueprint.and_then(|blueprint| blueprint.layer.splat).map(|splat| splat.url).filter(|url| !is_remote(url)))
+}
+
+fn open_store(folder: &Path) -> Result<Arc<dyn Store>> {
+    std::fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))?;
+    Ok(Arc::new(SqliteStore::open(&folder.join("progress.sqlite"))?))
+}
+
+fn language(tag: &str) -> Result<String, String> {
+    let known = || format!("expected one of {}", LANGUAGES.map(|(tag, ..)| tag).join(", "));
+    language_of([tag.to_owned()]).map(|index| LANGUAGES[index].0.to_owned()).ok_or_else(known)
 }
 
 fn no_window(error: impl std::fmt::Display) -> Problem {

@@ -113,14 +113,7 @@ mod tests {
             let eyes = Vec::from_iter((1..600).map(|frame| {
                 let tick = 1 + (f64::from(frame) * 60.0 / frames_per_second) as u64;
                 let space = SpaceKey { generation: 1, id: "hall".into() };
-                let visitor = VisitorView {
-                    id: VisitorId(0),
-                    space,
-                    previous: at(tick - 1),
-                    current: at(tick),
-                    arrivals: 1,
-                    arrival: Pose::default(),
-                };
+                let visitor = VisitorView { previous: at(tick - 1), ..VisitorView::new(VisitorId(0), space, at(tick)) };
                 rig.advance(1.0 / frames_per_second, tick);
                 rig.eye(&visitor, tick, 1.6).z
             }));

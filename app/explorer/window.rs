@@ -16,7 +16,7 @@ use winit::window::{CursorGrabMode, Fullscreen, Window, WindowId};
 use super::controls::Action;
 use super::display::Display;
 use super::no_window;
-use super::tour::Tour;
+use super::tour::{Deed, Tour};
 use crate::painter::instance_options;
 
 /// How long to wait between frames when nothing is moving, and between looks at a hidden window.
@@ -81,12 +81,8 @@ impl App {
         // A window can have only one surface at a time.
         self.display = None;
         if let Some((window, instance)) = &self.shown {
-            self.display = Some(Display::new(
-                instance,
-                window.clone(),
-                self.adapter.as_deref(),
-                self.tour.settings.graphics.vsync,
-            )?);
+            let display = self.display.insert(Display::new(instance, window.clone(), self.adapter.as_deref())?);
+            self.tour.meet_device(display.gpu.adapter.get_info().device_type);
         }
         Ok(())
     }
@@ -113,14 +109,13 @@ impl App {
         self.is_stirred = false;
         self.tour.advance(secs);
         self.tour.health()?;
-        let title = self.tour.place().map_or("Enfilade".to_owned(), |place| {
-            format!("{} - Enfilade", place.blueprint.name.replace(char::is_control, " "))
-        });
+        let here = self.tour.visitor().map(|visitor| format!("{} - ", self.tour.name_of(&visitor.space.id)));
+        let title = here.unwrap_or_default() + &self.tour.words.get("product");
         if title != self.title {
             window.set_title(&title);
             self.title = title;
         }
-        if self.tour.panels.has_mouse && (self.tour.panels.needs_pointer() || self.tour.mode() == Action::Orbit) {
+        if self.tour.panels.has_mouse && (self.tour.needs_pointer() || self.tour.mode() == Action::Orbit) {
             self.capture_mouse(window, false);
         }
 
@@ -159,7 +154,7 @@ impl App {
         let is_down = event.state.is_pressed() && !is_chord && !is_typing;
         self.tour.keys.set(key, is_down);
         match Action::of(key).filter(|_| is_down && !event.repeat) {
-            Some(Action::Dismiss) if self.tour.panels.has_mouse => self.capture_mouse(window, false),
+            Some(Action::FreeMouse) => self.capture_mouse(window, false),
             Some(Action::Fullscreen) => {
                 window.set_fullscreen(window.fullscreen().is_none().then_some(Fullscreen::Borderless(None)))
             }
@@ -218,7 +213,7 @@ impl ApplicationHandler for App {
                 self.tour.keys.release_all();
                 self.capture_mouse(&window, false);
             }
-            WindowEvent::DroppedFile(path) => self.tour.open(Target::new(path.to_string_lossy())),
+            WindowEvent::DroppedFile(path) => self.tour.perform(Deed::Open(Target::new(path.to_string_lossy()))),
             WindowEvent::ModifiersChanged(modifiers) => self.modifiers = modifiers.state(),
             WindowEvent::KeyboardInput { event, is_synthetic: false, .. } => {
                 self.key(event_loop, &window, &event, is_taken)
@@ -226,7 +221,7 @@ impl ApplicationHandler for App {
             WindowEvent::MouseInput { state, button, .. } => {
                 self.dragging = (state.is_pressed() && !is_taken).then_some(button);
                 let is_first_person = self.tour.place().is_some() && self.tour.mode() != Action::Orbit;
-                if self.dragging == Some(MouseButton::Left) && is_first_person && !self.tour.panels.needs_pointer() {
+                if self.dragging == Some(MouseButton::Left) && is_first_person && !self.tour.needs_pointer() {
                     self.capture_mouse(&window, true);
                 }
             }
@@ -262,6 +257,7 @@ impl ApplicationHandler for App {
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
+        self.tour.save_settings();
         // A surface must go before the connection to the display server does.
         (self.display, self.shown) = (None, None);
     }

@@ -28,7 +28,12 @@ pub fn read_noting<T: DeserializeOwned>(file: &Blob, unknown: impl FnMut(String)
 
 /// Parses JSON, and passes the path of each key that `T` does not have to `unknown`.
 pub fn parse<T: DeserializeOwned>(text: &str, mut unknown: impl FnMut(String)) -> Result<T> {
-    let mut parser = serde_json_lenient::Deserializer::from_str(text);
+    let mut plain = text.as_bytes().to_vec();
+    // It stops at a slash that begins no comment. The parser then says where that is.
+    _ = json_strip_comments::strip_slice(&mut plain);
+    // Line numbers must still count the lines of a block comment.
+    text.match_indices('\n').for_each(|(index, _)| plain[index] = b'\n');
+    let mut parser = serde_json::Deserializer::from_slice(&plain);
     let mut note = |path: serde_ignored::Path<'_>| unknown(dotted(&path));
     let value = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&mut parser, &mut note)).map_err(
         |error| {
@@ -41,7 +46,7 @@ pub fn parse<T: DeserializeOwned>(text: &str, mut unknown: impl FnMut(String)) -
 }
 
 /// A path in the form `a.b[2].c`.
-fn dotted(path: &serde_ignored::Path<'_>) -> String {
+pub(crate) fn dotted(path: &serde_ignored::Path<'_>) -> String {
     use serde_ignored::Path;
     match path {
         Path::Root => String::new(),

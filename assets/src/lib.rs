@@ -1,13 +1,16 @@
 //! Turns bytes into Enfilade's immutable data.
 //!
 //! - [`mod@format`] reads every splat format as batches; [`summary`], [`mod@write`] and [`pack`] are its sinks.
-//! - [`Library`] takes a splat file or a space file all the way to a place with colliders and a spawn.
+//! - [`Library`] reads world files, and takes a splat file or a space file all the way to a place with colliders and
+//!   a spawn.
 //!
 //! This crate knows nothing of tokio, the network or the GPU. It is handed [`source::Files`] to read from, and works
 //! on rayon's current pool. No result depends on the number of threads.
 
-mod blueprint;
+mod audit;
 mod bytes;
+mod cache;
+mod chart;
 mod collider;
 mod demo;
 pub mod format;
@@ -16,11 +19,13 @@ pub mod json;
 mod library;
 pub mod limits;
 pub mod pack;
+mod place;
 pub mod source;
 mod stats;
 pub mod summary;
 mod survey;
 pub mod write;
 
-pub use blueprint::Checked;
-pub use library::{Library, Progress, dropped_note};
+pub use audit::Fits;
+pub use library::{Library, Progress};
+pub use place::dropped_note;

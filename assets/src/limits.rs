@@ -8,7 +8,25 @@ pub const MAX_SPLATS: u64 = 250_000_000;
 /// The most bytes in a JSON file, or in the JSON part of a GLB.
 pub const MAX_JSON_BYTES: u64 = 32 << 20;
 
-/// The most bytes in a space file.
+/// The most connectors in a space.
+pub const MAX_CONNECTORS: usize = 256;
+
+/// The most targets of one connector.
+pub const MAX_LINKS: usize = 64;
+
+/// The most points in all of a space's boundaries.
+pub const MAX_BOUNDARY_POINTS: usize = 4096;
+
+/// The most waypoints in a world.
+pub const MAX_WAYPOINTS: usize = 4096;
+
+/// The most corridors in a world.
+pub const MAX_CORRIDORS: usize = 4096;
+
+/// The most bytes in one download.
+pub const MAX_DOWNLOAD_BYTES: u64 = 32 << 30;
+
+/// The most bytes in a space file or a world file.
 pub const MAX_SPACE_BYTES: u64 = 4 << 20;
 
 /// The most bytes in a collider model.

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::definition::Target;
 use crate::geometry::Pose;
 use crate::id::{ContentHash, VisitorId};
+use crate::passage::Request;
 use crate::visitor::{Gait, Intent};
 
 /// A request from the host. It takes effect between two ticks.
@@ -12,8 +13,12 @@ use crate::visitor::{Gait, Intent};
 #[non_exhaustive]
 pub enum Command {
     /// Prepares a world in the background, then moves everybody into it. If that fails, the old world stays.
-    /// A later request replaces one that is still being prepared.
+    /// While one is being prepared, another request is refused.
     Open(Target),
+    /// Gives up the world that is being prepared.
+    CancelOpen,
+    /// Tries again the live world's layers that could not be loaded.
+    Retry,
     /// Adds a visitor, who spawns as soon as a world is ready.
     Join(VisitorId),
     /// Sets how a visitor moves from now on.
@@ -24,6 +29,11 @@ pub enum Command {
     SetGait(VisitorId, Gait),
     /// Sets a visitor down at a pose, or on the nearest floor to it.
     Teleport(VisitorId, Pose),
+    /// Asks for a visitor to be taken through a portal, to a waypoint or to a layer. If the far side must be loaded
+    /// first, they go when it is ready.
+    Travel(VisitorId, Request),
+    /// Sets or clears a flag of the live world, which requirements can name.
+    SetFlag(String, bool),
     /// Passes on what the renderer has to say.
     Report(FrameReport),
 }
@@ -31,6 +41,8 @@ pub enum Command {
 /// What a renderer has to say after a frame. It never affects simulated state.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FrameReport {
-    /// The splat clouds that are wholly on the GPU, and have been drawn once.
+    /// The splat clouds that are wholly on the GPU, and can be drawn without a hitch.
     pub warm: Vec<ContentHash>,
+    /// How many splats the device can draw well, which picks among a capture's levels; none for no limit.
+    pub splat_budget: Option<u64>,
 }

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Code;
+use crate::definition::Requirement;
 use crate::id::{SpaceId, VisitorId};
+use crate::passage::{Reason, Via};
 
 /// Something that happened, and when.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -30,6 +32,33 @@ pub enum Event {
     /// An attempt at a load, counted from 1, has failed.
     #[serde(rename = "space:error")]
     SpaceError { space: SpaceId, code: Code, attempt: u32, will_retry: bool },
+    /// A space has been unloaded, to keep within the memory budget.
+    #[serde(rename = "space:retired")]
+    SpaceRetired { space: SpaceId },
+    /// A visitor has gone through a passage: the connector, corridor or waypoint named by `through`.
+    #[serde(rename = "space:changed")]
+    SpaceChanged { visitor: VisitorId, from: SpaceId, to: SpaceId, via: Via, through: Option<String> },
+    /// A visitor has walked into a connector's box.
+    #[serde(rename = "connector:enter")]
+    ConnectorEnter { visitor: VisitorId, space: SpaceId, connector: String },
+    /// A visitor has left a connector that they walked into, by any way.
+    #[serde(rename = "connector:leave")]
+    ConnectorLeave { visitor: VisitorId, space: SpaceId, connector: String },
+    /// A visitor has picked one of a portal's targets.
+    #[serde(rename = "connector:portal:select")]
+    PortalSelect { visitor: VisitorId, space: SpaceId, connector: String, to: SpaceId },
+    /// A visitor has entered a corridor's box, and it has not taken them.
+    #[serde(rename = "corridor:refused")]
+    CorridorRefused { visitor: VisitorId, corridor: String, reason: Reason, needs: Option<Requirement> },
+    /// A visitor asked for a portal, a waypoint or a layer, and has not been taken there.
+    #[serde(rename = "travel:refused")]
+    TravelRefused { visitor: VisitorId, to: Option<SpaceId>, reason: Reason, needs: Option<Requirement> },
+    /// A visitor has come near a waypoint for the first time.
+    #[serde(rename = "waypoint:unlocked")]
+    WaypointUnlocked { visitor: VisitorId, space: SpaceId, waypoint: String },
+    /// A visitor has warped to a waypoint.
+    #[serde(rename = "waypoint:warped")]
+    WaypointWarped { visitor: VisitorId, space: SpaceId, waypoint: String },
     /// A visitor has arrived in a world.
     #[serde(rename = "visitor:spawned")]
     VisitorSpawned { visitor: VisitorId, space: SpaceId },
@@ -39,6 +68,12 @@ pub enum Event {
     /// A new world has taken the place of the old one.
     #[serde(rename = "world:changed")]
     WorldChanged { generation: u32 },
+    /// A world was asked for while another was being prepared.
+    #[serde(rename = "world:refused")]
+    WorldRefused { url: String },
+    /// Visitors' progress could not be read or kept. The walk goes on without it.
+    #[serde(rename = "store:error")]
+    StoreError { code: Code, message: String },
     /// An actor panicked, was killed or missed its deadline.
     #[serde(rename = "actor:failed")]
     ActorFailed { actor: String, reason: String },
@@ -57,7 +92,7 @@ pub enum Event {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Stage {
-    /// Finding the files.
+    /// Finding or downloading the files.
     #[default]
     Fetch,
     /// Decoding and packing the splats.
@@ -76,11 +111,11 @@ impl Stage {
     /// How far the whole load has got when this stage is `fraction` done.
     pub fn overall(self, fraction: f32) -> f32 {
         let (start, end) = match self {
-            Self::Fetch => (0.0, 0.02),
-            Self::Decode => (0.02, 0.5),
-            Self::Level => (0.5, 0.58),
-            Self::Colliders => (0.58, 0.92),
-            Self::Warmup => (0.92, 1.0),
+            Self::Fetch => (0.0, 0.3),
+            Self::Decode => (0.3, 0.6),
+            Self::Level => (0.6, 0.66),
+            Self::Colliders => (0.66, 0.94),
+            Self::Warmup => (0.94, 1.0),
             Self::Ready => (1.0, 1.0),
         };
         ((start + (end - start) * fraction.clamp(0.0, 1.0)) * 100.0).round() / 100.0

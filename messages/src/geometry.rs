@@ -3,16 +3,18 @@
 use std::str::FromStr;
 
 use glam::{DAffine3, DQuat, DVec2, DVec3, EulerRot};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// How far from the origin anything may be put, in metres: past the Earth's diameter, for survey coordinates.
 pub const FARTHEST: f64 = 1e8;
 
 /// Where someone stands and looks.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, expecting = "a pose such as {\"position\": [0, 0, 0], \"yaw\": 90}")]
 pub struct Pose {
     /// The feet.
+    #[schemars(with = "[f64; 3]")]
     pub position: DVec3,
     /// Degrees: 0 faces +Z and 90 faces +X.
     pub yaw: f64,
@@ -50,12 +52,14 @@ pub fn yaw_of(direction: DVec3) -> f64 {
 }
 
 /// `Translate · Rx · Ry · Rz · Scale`, as files write it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, expecting = "a transform such as {\"position\": [0, 1, 0], \"scale\": 2}")]
 pub struct Transform {
     /// The translation.
+    #[schemars(with = "[f64; 3]")]
     pub position: DVec3,
     /// Degrees about X, Y and Z.
+    #[schemars(with = "[f64; 3]")]
     pub rotation: DVec3,
     /// The scale.
     pub scale: Scale,
@@ -89,13 +93,13 @@ impl Transform {
 }
 
 /// One factor, or one for each axis.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "a number, or three numbers such as [1, 2, 1]")]
 pub enum Scale {
     /// The same on every axis.
     Uniform(f64),
     /// Along X, Y and Z.
-    PerAxis(DVec3),
+    PerAxis(#[schemars(with = "[f64; 3]")] DVec3),
 }
 
 impl Scale {
@@ -133,11 +137,14 @@ impl FromStr for Axis {
 }
 
 /// An axis-aligned box.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(expecting = "a box such as {\"min\": [0, 0, 0], \"max\": [1, 2, 1]}")]
 pub struct Bounds {
     /// The least corner.
+    #[schemars(with = "[f64; 3]")]
     pub min: DVec3,
     /// The greatest corner.
+    #[schemars(with = "[f64; 3]")]
     pub max: DVec3,
 }
 
@@ -159,6 +166,28 @@ impl Bounds {
     /// Whether `point` is inside or on the surface.
     pub fn contains(&self, point: DVec3) -> bool {
         point.cmpge(self.min).all() && point.cmple(self.max).all()
+    }
+
+    /// How far a point is from the box.
+    pub fn distance_to(&self, point: DVec3) -> f64 {
+        point.distance(point.max(self.min).min(self.max))
+    }
+
+    /// Whether any of the line between two points is in the box.
+    pub fn meets(&self, from: DVec3, to: DVec3) -> bool {
+        self.clip(from, to).is_some()
+    }
+
+    /// How far along the line between two points it enters the box and leaves it, each from 0 to 1.
+    pub fn clip(&self, from: DVec3, to: DVec3) -> Option<(f64, f64)> {
+        (0..3).try_fold((0.0_f64, 1.0_f64), |(enter, leave), axis| {
+            let (start, run) = (from[axis], to[axis] - from[axis]);
+            if run == 0.0 {
+                return (self.min[axis]..=self.max[axis]).contains(&start).then_some((enter, leave));
+            }
+            let [one, other] = [self.min[axis], self.max[axis]].map(|face| (face - start) / run);
+            Some((enter.max(one.min(other)), leave.min(one.max(other)))).filter(|(enter, leave)| enter <= leave)
+        })
     }
 
     /// The middle.

@@ -5,6 +5,7 @@
 //! A space's frame is right-handed, +Y up, in metres. Angles are degrees: yaw 0 faces +Z, yaw 90 faces +X, and
 //! positive pitch looks up.
 
+pub mod atlas;
 pub mod command;
 pub mod definition;
 pub mod event;
@@ -12,10 +13,12 @@ pub mod fault;
 pub mod geometry;
 pub mod id;
 pub mod log;
+pub mod passage;
 pub mod place;
 pub mod problem;
 #[doc(hidden)]
 pub mod protocol;
+pub mod realm;
 pub mod settings;
 pub mod snapshot;
 pub mod splat;

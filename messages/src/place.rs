@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use glam::{DVec3, Quat, Vec3};
+use glam::{DVec2, DVec3, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::Problem;
-use crate::definition::{BaseLayer, Blueprint, SPACE_FILE_VERSION, SpaceFile, SplatReference};
+use crate::definition::{BaseLayer, Blueprint, Connector, FILE_VERSION, SpaceFile, SplatReference};
 use crate::geometry::{Bounds, Pose, Transform};
 use crate::id::ContentHash;
 use crate::splat::SplatCloud;
@@ -28,6 +28,10 @@ pub struct Place {
     pub walkable: bool,
     /// Where the bulk of it lies in the space frame, without floaters and sky.
     pub bulk: Bounds,
+    /// For each connector, how far in front of its mid-plane the capture has its opening filled in; 0 if it is open.
+    pub leaves: Vec<f64>,
+    /// The sides of its boundaries, less their doorways. They are among the solids too.
+    pub walls: Vec<Wall>,
     /// Warnings: what was estimated or left out.
     pub notes: Vec<Problem>,
     /// Covers the splats, transform, solids and spawn.
@@ -35,20 +39,48 @@ pub struct Place {
 }
 
 impl Place {
+    /// Its doors and portals.
+    pub fn connectors(&self) -> &[Connector] {
+        &self.blueprint.layer.connectors
+    }
+
+    /// The index of the connector with this id.
+    pub fn connector_named(&self, id: &str) -> Option<usize> {
+        self.connectors().iter().position(|connector| connector.id == id)
+    }
+
+    /// About how much memory it takes, with its colliders built.
+    pub fn bytes(&self) -> u64 {
+        const BYTES_PER_BOX: usize = 400;
+        const BYTES_PER_TRIANGLE: usize = 120;
+        let splats = self.splats.as_ref().map_or(0, |cloud| size_of_val(&*cloud.splats) + size_of_val(&*cloud.sh));
+        let triangles: usize = self.solids.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
+        (splats + BYTES_PER_BOX * self.solids.boxes.len() + BYTES_PER_TRIANGLE * triangles) as u64
+    }
+
     /// The space file that opens a bare capture, found at `splat_url`, the way that it stands now.
     pub fn to_space_file(&self, splat_url: String) -> SpaceFile {
         SpaceFile {
-            version: Some(SPACE_FILE_VERSION),
-            id: None,
+            version: Some(FILE_VERSION),
             name: Some(self.blueprint.name.clone()),
             base_layer: BaseLayer {
-                splat: Some(SplatReference { url: splat_url }),
+                splat: Some(SplatReference::new(splat_url)),
                 transform: self.transform,
                 spawn_point: self.walkable.then_some(self.spawn),
-                colliders: None,
+                ..BaseLayer::default()
             },
+            ..SpaceFile::default()
         }
     }
+}
+
+/// One straight stretch of a boundary.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Wall {
+    /// Its ends, each as X and Z.
+    pub ends: [DVec2; 2],
+    /// The height of its top.
+    pub top: f64,
 }
 
 /// A space's static colliders, relative to an origin near them.

@@ -45,6 +45,12 @@ impl Problem {
         self
     }
 
+    /// The same as a warning, when the work can go on without what failed.
+    #[must_use]
+    pub fn excused(self) -> Self {
+        Self { severity: Severity::Warning, ..self }
+    }
+
     /// Whether it stops the work.
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
@@ -123,10 +129,14 @@ codes! {
     Unsupported = "E107",
     /// A file cannot be written.
     Unwritable = "E108",
+    /// A server has refused a request, or a file from the network names something that it may not.
+    Refused = "E109",
     /// A JSON file does not parse, or has a value of the wrong type.
     Syntax = "E200",
     /// A value is of the right type but impossible.
     Invalid = "E201",
+    /// A layer, connector or waypoint is named that does not exist.
+    Dangling = "E202",
     /// A load made no progress for too long.
     Stalled = "E300",
     /// Work was abandoned because nobody wants it any more.
@@ -137,6 +147,8 @@ codes! {
     Strict = "E303",
     /// A fetch failed in a way that may pass, so it is worth retrying.
     Interrupted = "E304",
+    /// Visitors' progress cannot be read or kept.
+    Store = "E305",
     /// A log cannot be read or verified.
     BadLog = "E400",
     /// An asset differs from the one that a log was recorded with.
@@ -155,12 +167,20 @@ codes! {
     Lossy = "W101",
     /// A key is not one that Enfilade reads.
     UnknownKey = "W200",
+    /// A link back does not undo the link there.
+    Mismatched = "W201",
+    /// A seamless link changes scale or tilts.
+    Distorting = "W202",
+    /// A link's `url` is not used, because its `spaceId` already means another file.
+    Shadowed = "W203",
     /// A capture was implausible in metres, so its scale was estimated.
     Rescaled = "W300",
     /// A capture has no floor with headroom.
     NowhereToStand = "W301",
     /// A spawn is beyond every collider, so visitors will fall.
     SpawnOverNothing = "W302",
+    /// A spawn or a waypoint is inside a wall.
+    InsideWall = "W303",
 }
 
 impl Code {

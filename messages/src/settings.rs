@@ -28,6 +28,7 @@ impl Rules {
         in_range("visitor.speed", visitor.speed, 0.01..=50.0)?;
         in_range("loading.watchdog_seconds", loading.watchdog_seconds, 0.02..=86_400.0)?;
         in_range("loading.retries", f64::from(loading.retries), 0.0..=16.0)?;
+        in_range("loading.memory_budget_mb", loading.memory_budget_mb, 0.0..=1e9)?;
         in_range("loading.backoff_seconds", loading.backoff_seconds, 0.0..=3600.0)
     }
 }
@@ -65,7 +66,7 @@ impl Default for Body {
     }
 }
 
-/// When a load is given up and tried again.
+/// When a load is given up and tried again, and how much is kept loaded.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Loading {
@@ -75,10 +76,12 @@ pub struct Loading {
     pub retries: u32,
     /// The wait before the first retry; it doubles for each later one.
     pub backoff_seconds: f64,
+    /// How many mebibytes loaded spaces may take before those that nobody is near are retired.
+    pub memory_budget_mb: f64,
 }
 
 impl Default for Loading {
     fn default() -> Self {
-        Self { watchdog_seconds: 30.0, retries: 3, backoff_seconds: 1.0 }
+        Self { watchdog_seconds: 30.0, retries: 3, backoff_seconds: 1.0, memory_budget_mb: 2048.0 }
     }
 }

@@ -1,27 +1,38 @@
 //! The immutable picture of a runtime that is published after each tick.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use glam::DVec3;
+use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize};
 
 use crate::Problem;
-use crate::event::Stage;
 use crate::geometry::Pose;
 use crate::id::{SpaceKey, VisitorId};
+use crate::passage::Standing;
 use crate::place::Place;
+use crate::realm::{Progress, Realm};
 use crate::visitor::Motion;
+
+/// The names of the flags that are set.
+pub type Flags = Arc<BTreeSet<String>>;
 
 /// Everything needed to draw a frame. Each space is in its own frame; there is no global one.
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
     /// How many ticks have run.
     pub tick: u64,
-    /// The loaded spaces, including one that only awaits its warm-up frame.
+    /// The live world: its layers, its links, and how far each layer has been loaded.
+    pub realm: Option<Arc<Realm>>,
+    /// The live world's flags.
+    pub flags: Flags,
+    /// The loaded spaces of the live world and of the next, including those that only await their warm-up.
     pub spaces: Vec<SpaceView>,
     /// The visitors who have spawned, in order of id.
     pub visitors: Vec<VisitorView>,
-    /// How the last request to open a world stands.
+    /// How many requests to open a world have been taken up.
+    pub requests: u32,
+    /// How the last of them stands.
     pub opening: Opening,
 }
 
@@ -61,13 +72,40 @@ pub struct VisitorView {
     pub previous: Motion,
     /// The latest tick.
     pub current: Motion,
-    /// Rises whenever they are set down somewhere, rather than moving there.
+    /// Rises whenever they are set down somewhere or made to look somewhere, rather than moving there.
     pub arrivals: u32,
-    /// Where they were last set down.
+    /// Where they last were when that happened, in the frame of the space that they are in now.
     pub arrival: Pose,
+    /// Rises with every arrival and every passage.
+    pub frames: u32,
+    /// Rises with every passage that is shown by a fade.
+    pub fades: u32,
+    /// How many degrees of yaw seamless passages have added in all. A camera that leads the visitor must add as many.
+    pub turned: f64,
+    /// Where their space lies in the frame of the last one that they were set down in, by the passages since.
+    pub placement: DAffine3,
+    /// What they have found, what they are in, and what they wait for.
+    pub standing: Arc<Standing>,
 }
 
 impl VisitorView {
+    /// A visitor who has just spawned.
+    pub fn new(id: VisitorId, space: SpaceKey, motion: Motion) -> Self {
+        Self {
+            id,
+            space,
+            previous: motion,
+            current: motion,
+            arrivals: 0,
+            arrival: motion.pose,
+            frames: 0,
+            fades: 0,
+            turned: 0.0,
+            placement: DAffine3::IDENTITY,
+            standing: Arc::default(),
+        }
+    }
+
     /// The position of the eyes, `blend` of the way from the previous tick to the current one.
     pub fn eye(&self, eye_height: f64, blend: f64) -> DVec3 {
         self.previous.eye(eye_height).lerp(self.current.eye(eye_height), blend)
@@ -84,10 +122,8 @@ pub enum Opening {
     Loading {
         /// What to call it.
         name: String,
-        /// What is being done.
-        stage: Stage,
-        /// From 0 to 1; it never falls.
-        progress: f32,
+        /// How far it has got.
+        progress: Progress,
     },
     /// It failed for good.
     Failed(Problem),

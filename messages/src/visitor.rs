@@ -16,6 +16,9 @@ pub struct Intent {
     pub up: f64,
     /// Where to look; by default, the same way as before.
     pub look: Option<Look>,
+    /// The [`frames`](crate::snapshot::VisitorView::frames) of the snapshot that `look` was worked out from. If the
+    /// visitor has since been turned or taken into another frame, `look` is out of date and is ignored.
+    pub as_of: Option<u32>,
 }
 
 impl Intent {
@@ -60,6 +63,8 @@ pub struct Motion {
     pub collided: bool,
     /// How far the eyes trail above (or below) their usual height, after a step.
     pub eye_lag: f64,
+    /// How far the feet are above the floor that holds them, while they ease over a rough one or a seam.
+    pub hover: f64,
 }
 
 impl Motion {

@@ -1,7 +1,8 @@
 //! Draws Enfilade's splat clouds, with wgpu.
 //!
 //! A [`Renderer`] keeps clouds on the GPU and draws a [`Frame`] into a texture or a [`Picture`]. The
-//! [`reference`](mod@reference) module says, plainly and on the CPU, what that picture should be.
+//! [`reference`](mod@reference) module says, plainly and on the CPU, what that picture should be. [`Frame::within`]
+//! makes the frame that a visitor sees, doors and all.
 //!
 //! This crate knows nothing of actors, tokio, physics or files, and starts no thread.
 
@@ -12,10 +13,12 @@ mod picture;
 pub mod reference;
 mod renderer;
 mod resolve;
+mod sight;
 mod splat;
+mod stage;
 
 pub use camera::Camera;
-pub use frame::{Frame, Instance};
+pub use frame::{Doorway, Frame, Instance, Reveal};
 pub use gpu::Gpu;
 pub use picture::Picture;
 pub use renderer::{Memory, Renderer};

@@ -3,9 +3,10 @@
 //! It is the oracle for the GPU's tests, the source of depth maps, and what draws when there is no adapter.
 
 use enfilade_messages::splat::{Filter, Splat, sh_basis};
-use glam::{Affine3A, DAffine3, Mat2, Mat3, Vec2, Vec3, Vec3Swizzles};
+use glam::{Affine3A, DAffine3, Mat2, Mat3, UVec2, Vec2, Vec3, Vec3Swizzles};
 
-use crate::{Camera, Frame, Picture};
+use crate::sight::{Sight, view_of};
+use crate::{Camera, Frame, Picture, Reveal};
 
 const LEAST_ALPHA: f32 = 1.0 / 255.0;
 const GREATEST_ALPHA: f32 = 0.99;
@@ -22,11 +23,11 @@ pub struct Rendering {
 
 /// Draws a frame.
 pub fn draw(frame: &Frame) -> Rendering {
-    let mut canvas = Canvas::new(frame.camera);
+    let mut canvas = Canvas { sight: Sight::of(frame), reveal: frame.reveal, ..Canvas::new(frame.camera) };
     for instance in &frame.instances {
         let cloud = &instance.cloud;
-        let mut add =
-            canvas.instance(instance.scene_from_file * DAffine3::from_translation(cloud.origin), cloud.filter);
+        let scene_from_splats = instance.scene_from_file * DAffine3::from_translation(cloud.origin);
+        let mut add = canvas.instance_in(view_of(instance.beyond), scene_from_splats, cloud.filter);
         let mut sh = Vec::new();
         for (index, splat) in cloud.chunks.iter().flat_map(|chunk| cloud.unpack(chunk)).enumerate() {
             sh.clear();
@@ -40,6 +41,8 @@ pub fn draw(frame: &Frame) -> Rendering {
 /// Collects splats, at whatever precision they come, and then composites them.
 pub struct Canvas {
     camera: Camera,
+    sight: Sight,
+    reveal: Option<Reveal>,
     footprints: Vec<Footprint>,
 }
 
@@ -50,35 +53,50 @@ struct Footprint {
     covariance: Mat2,
     colour: Vec3,
     opacity: f32,
+    /// The bits of the views whose pixels it may touch.
+    reach: u32,
 }
 
 impl Canvas {
     /// An empty canvas.
     pub fn new(camera: Camera) -> Self {
-        Self { camera, footprints: Vec::new() }
+        Self { camera, sight: Sight::default(), reveal: None, footprints: Vec::new() }
     }
 
     /// A function that adds one splat, with its higher harmonics, of a cloud that is placed and filtered so.
     pub fn instance(&mut self, scene_from_splats: DAffine3, filter: Filter) -> impl FnMut(&Splat, &[Vec3]) {
+        self.instance_in(0, scene_from_splats, filter)
+    }
+
+    fn instance_in(&mut self, view: u32, scene_from_splats: DAffine3, filter: Filter) -> impl FnMut(&Splat, &[Vec3]) {
         let camera_from_splats = self.camera.scene_from_camera.inverse() * scene_from_splats;
         let eye = camera_from_splats.inverse().translation;
         move |splat, sh| {
             let centre = camera_from_splats.transform_point3(splat.position.as_dvec3()).as_vec3();
-            let view = (splat.position.as_dvec3() - eye).normalize().as_vec3();
-            let colour = splat.colour() + sh.iter().zip(sh_basis(view)).map(|(rgb, basis)| rgb * basis).sum::<Vec3>();
-            let footprint = project(&self.camera, camera_from_splats.as_affine3a(), centre, splat, filter);
-            self.footprints
-                .extend(footprint.map(|footprint| Footprint { colour: colour.max(Vec3::ZERO), ..footprint }));
+            let gaze = (splat.position.as_dvec3() - eye).normalize().as_vec3();
+            let colour = splat.colour() + sh.iter().zip(sh_basis(gaze)).map(|(rgb, basis)| rgb * basis).sum::<Vec3>();
+            let growth = self.reveal.map_or(1.0, |reveal| {
+                reveal
+                        .growth(scene_from_splats.transform_point3(splat.position.as_dvec3()).distance(reveal.centre)
+                            as f32)
+            });
+            let colour = colour.max(Vec3::ZERO) + Reveal::GLOW * 4.0 * growth * (1.0 - growth);
+            let reach = self.sight.reach(view, centre);
+            let footprint = project(&self.camera, camera_from_splats.as_affine3a(), centre, splat, filter, growth);
+            self.footprints.extend(footprint.filter(|_| reach != 0).map(|shape| Footprint { colour, reach, ..shape }));
         }
     }
 
     /// Composites front to back.
     pub fn finish(mut self, background: Vec3) -> Rendering {
         let size = self.camera.size;
-        let mut pixels = vec![
-            Pixel { light: Vec3::ZERO, transmittance: 1.0, depth: 0.0, is_full: false };
-            size.element_product() as usize
-        ];
+        let blank = |index: u32| {
+            let slope =
+                (UVec2::new(index % size.x, index / size.x).as_vec2() + 0.5 - self.camera.centre) / self.camera.focal;
+            let view = self.sight.view_along(slope.extend(1.0)) as u8;
+            Pixel { light: Vec3::ZERO, transmittance: 1.0, depth: 0.0, view, is_full: false }
+        };
+        let mut pixels: Vec<Pixel> = (0..size.element_product()).map(blank).collect();
         self.footprints.sort_by(|a, b| a.depth.total_cmp(&b.depth));
         for footprint in &self.footprints {
             let Footprint { centre, covariance, opacity, .. } = *footprint;
@@ -89,7 +107,7 @@ impl Canvas {
             for y in least.y..end.y {
                 for x in least.x..end.x {
                     let pixel = &mut pixels[(y * size.x + x) as usize];
-                    if !pixel.is_full {
+                    if !pixel.is_full && footprint.reach >> pixel.view & 1 == 1 {
                         let offset = Vec2::new(x as f32, y as f32) + 0.5 - centre;
                         pixel.cover(footprint, opacity * (-0.5 * offset.dot(conic * offset)).exp());
                     }
@@ -110,9 +128,10 @@ fn project(
     centre: Vec3,
     splat: &Splat,
     filter: Filter,
+    growth: f32,
 ) -> Option<Footprint> {
     let slope = (centre.xy() / centre.z).clamp(-camera.slope_limit(), camera.slope_limit());
-    let axes = Mat3::from(camera_from_splats.matrix3) * splat.axes();
+    let axes = Mat3::from(camera_from_splats.matrix3) * splat.axes() * growth * growth;
     let across = (axes.row(0) - slope.x * axes.row(2)) * camera.focal.x / centre.z;
     let down = (axes.row(1) - slope.y * axes.row(2)) * camera.focal.y / centre.z;
     let sharp = Mat2::from_cols_array(&[across.dot(across), across.dot(down), across.dot(down), down.dot(down)]);
@@ -121,13 +140,14 @@ fn project(
         Filter::Classic => 1.0,
         Filter::Antialiased => (across.cross(down).length_squared() / covariance.determinant()).sqrt(),
     };
-    let opacity = splat.opacity * fading;
+    let opacity = splat.opacity * (1.0 - growth + growth * fading);
     (centre.z > camera.near && covariance.determinant() > 0.0 && opacity >= LEAST_ALPHA).then(|| Footprint {
         depth: centre.z,
         centre: camera.project(centre),
         covariance,
         colour: Vec3::ZERO,
         opacity,
+        reach: 0,
     })
 }
 
@@ -136,6 +156,7 @@ struct Pixel {
     light: Vec3,
     transmittance: f32,
     depth: f32,
+    view: u8,
     is_full: bool,
 }
 
@@ -159,7 +180,7 @@ impl Pixel {
 
 #[cfg(test)]
 mod tests {
-    use glam::{DVec3, UVec2};
+    use glam::DVec3;
 
     use super::*;
 

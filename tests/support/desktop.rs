@@ -31,7 +31,7 @@ impl Drop for Running {
 }
 
 pub struct Desktop {
-    explorer: Running,
+    explorer: Option<Running>,
     _server: Running,
     pub display: String,
     pub window: String,
@@ -44,6 +44,11 @@ impl Desktop {
         let product = Product::new();
         let house = House { spacing: 0.09, has_ceiling: true, has_sky: false, floaters: 0, ..House::random(0) };
         product.write("house.ply", ply::splats(&house.splats(), DVec3::ZERO));
+        Self::show(product, layout, &[&["house.ply", "--spawn=-2.5,0,-1"], flags].concat(), "house")
+    }
+
+    /// Starts a server, and [launches](Self::launch) the explorer on it.
+    pub fn show(product: Product, layout: &str, args: &[&str], space: &str) -> Self {
         let mut server = product.program("Xvfb");
         server.args(["-displayfd", "1", "-screen", "0", "1280x720x24", "-nolisten", "tcp", "-noreset"]);
         let mut server = Running(
@@ -52,20 +57,29 @@ impl Desktop {
         let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
         Ran::of(product.program("setxkbmap").env("DISPLAY", &display).arg(layout)).succeeded();
 
-        let mut explorer = product.command(
-            &[
-                &["house.ply", "--record", "visit.log", "--spawn=-2.5,0,-1", "--set", "graphics.render_scale=0.25"],
-                flags,
-            ]
-            .concat(),
-        );
-        explorer.env("DISPLAY", &display).env("ENFILADE_LOG", "enfilade=trace,enfilade_actors=off");
-        let explorer =
-            Running(explorer.stderr(std::fs::File::create(product.path("stderr")).unwrap()).spawn().unwrap());
-        let mut desktop = Self { explorer, _server: server, display, window: String::new(), product };
-        desktop.window = desktop.find_window("house - Enfilade");
-        desktop.x(&["windowfocus", "--sync", &desktop.window]);
+        let mut desktop = Self { explorer: None, _server: server, display, window: String::new(), product };
+        desktop.launch(args, space);
         desktop
+    }
+
+    /// Starts the explorer, and waits until it is in the space of this name.
+    pub fn launch(&mut self, args: &[&str], space: &str) {
+        let quick = [
+            "--record",
+            "visit.log",
+            "--lang",
+            "en",
+            "--set",
+            "graphics.render_scale=0.25",
+            "--set",
+            "graphics.reveal=false",
+        ];
+        let mut explorer = self.product.command(&[&quick, args].concat());
+        explorer.env("DISPLAY", &self.display).env("ENFILADE_LOG", "enfilade=trace,enfilade_actors=off");
+        explorer.stderr(std::fs::File::create(self.product.path("stderr")).unwrap());
+        self.explorer = Some(Running(explorer.spawn().unwrap()));
+        self.window = self.find_window(&format!("{space} - Enfilade"));
+        self.x(&["windowfocus", "--sync", &self.window]);
     }
 
     fn tool(&self, program: &str, args: &[&str]) -> Ran {
@@ -105,13 +119,18 @@ impl Desktop {
         self.log().matches("drew a frame").count()
     }
 
+    /// The screen, as it is now.
+    pub fn glimpse(&self) -> Picture {
+        self.tool("import", &["-window", "root", "-depth", "8", "screen.png"]).succeeded();
+        read_picture(self.product.path("screen.png"))
+    }
+
     /// The screen, once it has stopped changing.
     pub fn picture(&self) -> Picture {
         let shoot = || {
             let frames = self.frames();
             self.until("more frames", || (self.frames() > frames + 3).then_some(()));
-            self.tool("import", &["-window", "root", "-depth", "8", "screen.png"]).succeeded();
-            read_picture(self.product.path("screen.png"))
+            self.glimpse()
         };
         let mut last = shoot();
         self.until("a still picture", || Some(shoot()).filter(|now| std::mem::replace(&mut last, now.clone()) == *now))
@@ -177,13 +196,14 @@ impl Desktop {
     }
 
     /// Quits, verifies the recording, and returns the visitor's motion at each tick.
-    pub fn quit(mut self) -> Vec<Value> {
+    pub fn close(&mut self) -> Vec<Value> {
         self.x(&["key", "ctrl+q"]);
+        let mut explorer = self.explorer.take().unwrap();
         let start = Instant::now();
-        while self.explorer.0.try_wait().unwrap().is_none() && start.elapsed() < Duration::from_secs(60) {
+        while explorer.0.try_wait().unwrap().is_none() && start.elapsed() < Duration::from_secs(60) {
             std::thread::sleep(Duration::from_millis(50));
         }
-        assert_eq!(self.explorer.0.try_wait().unwrap().and_then(|status| status.code()), Some(0), "{}", self.log());
+        assert_eq!(explorer.0.try_wait().unwrap().and_then(|status| status.code()), Some(0), "{}", self.log());
         assert_eq!(self.product.json(&["replay", "visit.log"])["complete"], true);
         let dump = self.product.run(&["replay", "visit.log", "--dump"]).succeeded().stdout;
         let motion = |line| {

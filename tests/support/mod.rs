@@ -3,7 +3,9 @@
 #[cfg(target_os = "linux")]
 pub mod desktop;
 pub mod house;
+pub mod plan;
 pub mod ply;
+pub mod server;
 
 use std::fs;
 use std::io::Write;

@@ -3,7 +3,11 @@
 use std::marker::PhantomData;
 
 use enfilade_messages::id::{ActorPath, SpaceKey};
-use enfilade_messages::protocol::{LoaderMsg, PhysicsMsg, PublisherMsg, RuntimeMsg, SpaceMsg, WatchdogMsg, WorldMsg};
+use enfilade_messages::protocol::{
+    LoaderMsg, PhysicsMsg, PreloaderMsg, PublisherMsg, RuntimeMsg, SpaceMsg, StoreMsg, TransitionsMsg, WatchdogMsg,
+    WorldMsg,
+};
+use serde::Serialize;
 
 /// The name of an actor that takes messages of type `M`.
 pub(crate) struct Address<M> {
@@ -36,6 +40,18 @@ pub(crate) fn world() -> Address<WorldMsg> {
     lasting("world")
 }
 
+pub(crate) fn preloader() -> Address<PreloaderMsg> {
+    lasting("preloader")
+}
+
+pub(crate) fn transitions() -> Address<TransitionsMsg> {
+    lasting("transitions")
+}
+
+pub(crate) fn store() -> Address<StoreMsg> {
+    lasting("store")
+}
+
 pub(crate) fn space(key: &SpaceKey) -> Address<SpaceMsg> {
     in_world(format!("space/{}", key.id), key)
 }
@@ -44,10 +60,28 @@ pub(crate) fn physics(key: &SpaceKey) -> Address<PhysicsMsg> {
     in_world(format!("physics/{}", key.id), key)
 }
 
-pub(crate) fn watchdog(key: &SpaceKey) -> Address<WatchdogMsg> {
-    in_world(format!("watchdog/{}/place", key.id), key)
+/// Names one load, and so its watchdog and its loader.
+#[derive(Clone, Serialize)]
+pub(crate) struct Load {
+    pub key: SpaceKey,
+    what: &'static str,
 }
 
-pub(crate) fn loader(key: &SpaceKey) -> Address<LoaderMsg> {
-    in_world(format!("loader/{}/place", key.id), key)
+impl Load {
+    /// Of the file that a world is opened by.
+    pub(crate) fn world(key: &SpaceKey) -> Self {
+        Self { key: key.clone(), what: "world" }
+    }
+
+    pub(crate) fn place(key: &SpaceKey) -> Self {
+        Self { key: key.clone(), what: "place" }
+    }
+}
+
+pub(crate) fn watchdog(Load { key, what }: &Load) -> Address<WatchdogMsg> {
+    in_world(format!("watchdog/{}/{what}", key.id), key)
+}
+
+pub(crate) fn loader(Load { key, what }: &Load) -> Address<LoaderMsg> {
+    in_world(format!("loader/{}/{what}", key.id), key)
 }

@@ -6,7 +6,8 @@ use ciborium::Value;
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::log::Delivery;
 use enfilade_messages::protocol::{
-    Failure, LoaderMsg, Message, PhysicsMsg, PublisherMsg, RuntimeMsg, SpaceMsg, WatchdogMsg, WorldMsg,
+    Failure, LoaderMsg, Message, PhysicsMsg, PreloaderMsg, PublisherMsg, RuntimeMsg, SpaceMsg, StoreMsg,
+    TransitionsMsg, WatchdogMsg, WorldMsg,
 };
 use ractor::ActorRef;
 use tokio::sync::oneshot;
@@ -51,6 +52,9 @@ book! {
     runtime: RuntimeMsg,
     publisher: PublisherMsg,
     world: WorldMsg,
+    preloader: PreloaderMsg,
+    transitions: TransitionsMsg,
+    store: StoreMsg,
     spaces: SpaceMsg,
     watchdogs: WatchdogMsg,
     loaders: LoaderMsg,

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use enfilade_messages::fault::Fault;
+use enfilade_messages::id::ActorPath;
 use enfilade_messages::{Result, TICK_SECS};
 use ractor::{Actor, ActorProcessingErr, ActorRef, RpcReplyPort};
 use tokio::time::Instant;
@@ -20,6 +21,7 @@ pub(crate) enum ClockMsg {
     Settle(RpcReplyPort<Result<()>>),
     Step(RpcReplyPort<Result<()>>),
     UnfiredFaults(RpcReplyPort<Result<Vec<Fault>>>),
+    Actors(RpcReplyPort<Result<Vec<ActorPath>>>),
     Finish(RpcReplyPort<Result<()>>),
 }
 
@@ -29,48 +31,68 @@ pub(crate) struct Clock {
 }
 
 impl Clock {
-    async fn advance(&self, conductor: &mut Conductor, is_patient: bool, runs_tick: bool) -> Result<()> {
-        conductor.admit(is_patient).await;
-        if runs_tick {
-            conductor.tick().await;
-        }
+    async fn publish(&self, conductor: &mut Conductor) -> Result<()> {
         conductor.publish().await.inspect_err(|problem| self.link.note_collapse(problem))
     }
 }
 
+/// When the tick after one that was `due` is.
+fn after(due: Instant) -> Instant {
+    let now = Instant::now();
+    if now > due + MAX_BACKLOG { now } else { due + Duration::from_secs_f64(TICK_SECS) }
+}
+
 impl Actor for Clock {
     type Msg = ClockMsg;
-    type State = Conductor;
+    /// With when the last step was due, while steps keep to real time.
+    type State = (Conductor, Option<Instant>);
     type Arguments = Conductor;
 
     async fn pre_start(
         &self,
         myself: ActorRef<ClockMsg>,
         conductor: Conductor,
-    ) -> Result<Conductor, ActorProcessingErr> {
+    ) -> Result<Self::State, ActorProcessingErr> {
         if self.pace == Pace::RealTime {
             myself.cast(ClockMsg::Due(Instant::now())).map_err(|_| "the clock's mailbox is closed")?;
         }
-        Ok(conductor)
+        Ok((conductor, None))
     }
 
     async fn handle(
         &self,
         myself: ActorRef<ClockMsg>,
         message: ClockMsg,
-        conductor: &mut Conductor,
+        (conductor, stepped): &mut Self::State,
     ) -> Result<(), ActorProcessingErr> {
         // A host that has stopped waiting for its answer is no fault of the clock's.
         match message {
             ClockMsg::Due(due) => {
-                if self.advance(conductor, false, !self.link.is_paused()).await.is_ok() {
-                    let now = Instant::now();
-                    let next = if now > due + MAX_BACKLOG { now } else { due + Duration::from_secs_f64(TICK_SECS) };
-                    myself.send_after(next.saturating_duration_since(now), move || ClockMsg::Due(next));
+                conductor.admit(false).await;
+                if self.link.is_paused() {
+                    conductor.beat().await
+                } else {
+                    conductor.tick().await
+                }
+                if self.publish(conductor).await.is_ok() {
+                    let next = after(due);
+                    myself.send_after(next.saturating_duration_since(Instant::now()), move || ClockMsg::Due(next));
                 }
             }
-            ClockMsg::Settle(reply) => _ = reply.send(self.advance(conductor, true, false).await),
-            ClockMsg::Step(reply) => _ = reply.send(self.advance(conductor, true, true).await),
+            ClockMsg::Settle(reply) => {
+                conductor.admit(true).await;
+                _ = reply.send(self.publish(conductor).await);
+            }
+            ClockMsg::Step(reply) => {
+                conductor.admit(true).await;
+                *stepped = conductor.waits_for_network().then(|| after(stepped.unwrap_or_else(Instant::now)));
+                if let Some(due) = *stepped {
+                    tokio::time::sleep_until(due).await;
+                }
+                conductor.tick().await;
+                _ = reply.send(self.publish(conductor).await);
+            }
+            ClockMsg::Actors(reply) => _ = reply.send(Ok(conductor.actors())),
             ClockMsg::UnfiredFaults(reply) => _ = reply.send(Ok(conductor.unfired_faults())),
             ClockMsg::Finish(reply) => {
                 _ = reply.send(conductor.finish(state_hash(&self.link.snapshot())).await);

@@ -1,11 +1,12 @@
 //! Runs ticks as rounds of mail, and carries out what actors ask for.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use enfilade_assets::Library;
 use enfilade_messages::command::Command;
-use enfilade_messages::event::Event;
+use enfilade_messages::event::{Event, TimedEvent};
 use enfilade_messages::fault::{Fault, FaultKind, INJECTED};
 use enfilade_messages::id::{ActorPath, ContentHash};
 use enfilade_messages::log::{Outcome, Record, Turn};
@@ -16,12 +17,12 @@ use tokio::time::{Instant, timeout_at};
 use super::address::{self, Address};
 use super::book::{Dispatched, Letter, Protocol, letter};
 use super::faults::Faults;
-use super::job::{Arrival, Workshop};
+use super::job::{Arrival, Tools, Workshop};
 use super::shell::Terms;
 use super::tree::{Life, Tree};
-use super::{Effect, Seed};
+use super::{Announcer, Effect, Seed};
+use crate::Store;
 use crate::journal::Recorder;
-use crate::runtime::Announcer;
 
 /// How long a turn may take before its actor counts as hung.
 const DEADLINE: Duration = Duration::from_secs(20);
@@ -31,6 +32,7 @@ pub(crate) struct Edges {
     pub commands: flume::Receiver<Command>,
     pub announcer: Announcer,
     pub library: Library,
+    pub store: Arc<dyn Store>,
     pub recorder: Option<Recorder>,
     pub faults: Vec<Fault>,
 }
@@ -38,8 +40,14 @@ pub(crate) struct Edges {
 pub(crate) struct Conductor {
     tick: u64,
     round: u32,
+    /// What timers count: ticks, and the ticks that a held clock has let go by.
+    beat: u64,
+    /// Until when a stepped clock keeps to real time, and for whom.
+    real_time: Vec<(u64, Life)>,
     tree: Tree,
     timers: BTreeMap<u64, Vec<(Life, Letter)>>,
+    /// Held back until the snapshot that shows them has been published.
+    events: Vec<TimedEvent>,
     workshop: Workshop,
     faults: Faults,
     edges: Edges,
@@ -55,9 +63,16 @@ impl Conductor {
         let mut conductor = Self {
             tick: 0,
             round: 0,
+            beat: 0,
+            real_time: Vec::new(),
             tree,
             timers: BTreeMap::new(),
-            workshop: Workshop::new(),
+            events: Vec::new(),
+            workshop: Workshop::new(Tools {
+                library: edges.library.clone(),
+                store: edges.store.clone(),
+                faults: faults.clone(),
+            }),
             faults,
             edges,
             collapse: None,
@@ -66,17 +81,20 @@ impl Conductor {
         conductor
     }
 
-    /// Lets in what has come from the edges, between ticks. When `is_patient`, that includes all that running jobs
-    /// are still to say, so that how long they take cannot show in the simulation.
+    /// Lets in what has come from the edges, between ticks. When `is_patient`, that includes all that local work
+    /// is still to say, so that how long it takes cannot show in the simulation.
     pub(crate) async fn admit(&mut self, is_patient: bool) {
         for command in self.edges.commands.drain().collect::<Vec<_>>() {
             self.post("host", address::runtime(), RuntimeMsg::Command(command));
         }
         self.run_rounds().await;
+        self.collect(is_patient).await;
+    }
+
+    async fn collect(&mut self, is_patient: bool) {
         while let Some((owner, arrival)) = self.workshop.next(is_patient).await {
             match arrival {
                 Arrival::Letter(letter) => letter(&mut self.tree.book, &address::edge("worker")),
-                Arrival::Finished => {}
                 Arrival::Panicked(reason) => self.fail(&owner.path, reason),
             }
             self.run_rounds().await;
@@ -93,19 +111,36 @@ impl Conductor {
                 _ => self.fail(&actor, format!("{INJECTED} kill")),
             }
         }
-        for (sender, letter) in self.timers.remove(&self.tick).unwrap_or_default() {
+        self.post("clock", address::runtime(), RuntimeMsg::Tick);
+        self.beat().await;
+    }
+
+    /// Lets the time of a tick pass for timers alone.
+    pub(crate) async fn beat(&mut self) {
+        self.beat += 1;
+        self.real_time.retain(|(until, owner)| *until > self.beat && !owner.has_ended());
+        for (sender, letter) in self.timers.remove(&self.beat).unwrap_or_default() {
             if !sender.has_ended() {
                 letter(&mut self.tree.book, &sender.path);
             }
         }
-        self.post("clock", address::runtime(), RuntimeMsg::Tick);
         self.run_rounds().await;
+    }
+
+    /// Whether something is waiting for a server, whose time is real.
+    pub(crate) fn waits_for_network(&self) -> bool {
+        !self.real_time.is_empty() || self.workshop.is_on_network()
+    }
+
+    pub(crate) fn actors(&self) -> Vec<ActorPath> {
+        self.tree.paths().cloned().collect()
     }
 
     /// Has the snapshot published. Fails if the runtime has collapsed.
     pub(crate) async fn publish(&mut self) -> Result<()> {
         self.post("clock", address::publisher(), PublisherMsg::Publish);
         self.run_rounds().await;
+        self.events.drain(..).for_each(|event| self.edges.announcer.announce(event));
         if let Some(recorder) = &mut self.edges.recorder {
             recorder.end_tick(self.tick).await;
         }
@@ -116,8 +151,11 @@ impl Conductor {
         self.faults.unfired()
     }
 
-    /// Stops every actor, and closes the log with the hash of the final state.
+    /// Has progress saved, stops every actor, and closes the log with the hash of the final state.
     pub(crate) async fn finish(&mut self, hash: ContentHash) -> Result<()> {
+        self.post("clock", address::runtime(), RuntimeMsg::Close);
+        self.run_rounds().await;
+        self.collect(true).await;
         self.tree.stop(&address::runtime().path);
         match self.edges.recorder.take() {
             Some(recorder) => recorder.finish(Record::End { tick: self.tick, hash }).await,
@@ -168,15 +206,16 @@ impl Conductor {
             match effect {
                 Effect::Send(letter) => letter(&mut self.tree.book, &actor.path),
                 Effect::SendAfter(ticks, letter) => {
-                    self.timers.entry(self.tick + ticks).or_default().push((actor.clone(), letter))
+                    self.timers.entry(self.beat + ticks).or_default().push((actor.clone(), letter))
                 }
                 Effect::Start(path, seed) => self.tree.start(path, seed, Some(actor.path.clone())).await,
                 Effect::Stop(path) => _ = self.tree.stop(&path),
                 Effect::Offload(work) => {
-                    if let Some(library) = self.faults.library_for(work.url.as_deref(), &self.edges.library) {
-                        self.workshop.begin(actor.clone(), work, library);
+                    if let Err(error) = self.workshop.begin(actor.clone(), work) {
+                        self.fail(&actor.path, format!("it could not start a thread: {error}"));
                     }
                 }
+                Effect::KeepTime(ticks) => self.real_time.push((self.beat + ticks, actor.clone())),
                 Effect::Emit(event) => self.emit(event),
                 Effect::Escalate(reason) => self.fail(&actor.path, reason),
             }
@@ -200,9 +239,10 @@ impl Conductor {
     }
 
     fn emit(&mut self, event: Event) {
+        self.edges.announcer.time(&event);
         if matches!(event, Event::VisitorSpawned { .. }) {
             self.faults.note_spawn(self.tick);
         }
-        self.edges.announcer.announce(self.tick, event);
+        self.events.push(TimedEvent { tick: self.tick, event });
     }
 }

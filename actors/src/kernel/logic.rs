@@ -31,6 +31,7 @@ pub(crate) enum Effect {
     Start(ActorPath, Box<dyn Seed>),
     Stop(ActorPath),
     Offload(Work),
+    KeepTime(u64),
     Emit(Event),
     Escalate(String),
 }
@@ -59,7 +60,8 @@ impl Outbox {
         self.effects.push(Effect::Send(letter(to, message)));
     }
 
-    /// Delivers a message at the start of a later tick, unless the sender has ended by then.
+    /// Delivers a message at the start of a later tick, unless the sender has ended by then. Timers run on while a
+    /// real-time clock is held.
     pub(crate) fn send_after<M: Protocol>(&mut self, ticks: u64, to: Address<M>, message: M) {
         self.account(("after", ticks, &to.path, &message));
         self.effects.push(Effect::SendAfter(ticks.max(1), letter(to, message)));
@@ -77,10 +79,16 @@ impl Outbox {
         self.effects.push(Effect::Stop(child.path));
     }
 
-    /// Runs slow work on rayon. It is cancelled if this actor ends. Fetch faults are matched against `url`.
-    pub(crate) fn offload(&mut self, url: Option<String>, work: impl FnOnce(&Job) + Send + 'static) {
-        self.account(("offload", &url));
-        self.effects.push(Effect::Offload(Work { url, run: Box::new(work) }));
+    /// Runs slow work on a thread of its own. It is cancelled if this actor ends.
+    pub(crate) fn offload(&mut self, work: impl FnOnce(&Job) + Send + 'static) {
+        self.account("offload");
+        self.effects.push(Effect::Offload(Box::new(work)));
+    }
+
+    /// Holds a stepped clock to real time for so many ticks, because a server is being given time to recover.
+    pub(crate) fn keep_time(&mut self, ticks: u64) {
+        self.account(("keep time", ticks));
+        self.effects.push(Effect::KeepTime(ticks));
     }
 
     /// Tells the host.

@@ -6,6 +6,7 @@
 //! the scheduler, and no mailbox ever holds more than one turn. The [clock](clock) says when a tick begins.
 
 pub(crate) mod address;
+mod announcer;
 mod book;
 pub(crate) mod clock;
 pub(crate) mod conductor;
@@ -16,6 +17,7 @@ mod shell;
 mod supervisor;
 mod tree;
 
+pub(crate) use announcer::Announcer;
 pub(crate) use job::Job;
 pub(crate) use logic::{Effect, Logic, Outbox, Replayed, Seed};
 pub(crate) use supervisor::Supervisor;

@@ -5,8 +5,11 @@ mod terrain;
 mod walk;
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
+use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::{SpaceKey, VisitorId};
+use enfilade_messages::place::Place;
 use enfilade_messages::protocol::{Entry, Moved, Movement, PhysicsMsg, RuntimeMsg, SpaceMsg, Stride};
 use enfilade_messages::settings::Body;
 use enfilade_messages::visitor::Motion;
@@ -16,38 +19,61 @@ use terrain::Terrain;
 
 use crate::kernel::{Logic, Outbox, address};
 
+/// A space's static colliders, built once by whoever asks first and never changed. Clones share them, so they are
+/// built off the actors' threads, and outlive a crash of physics.
+#[derive(Clone, Serialize)]
+pub(crate) struct Ground {
+    body: Body,
+    /// In place of the place's own.
+    spawn: Option<Pose>,
+    #[serde(skip)]
+    terrain: Arc<OnceLock<Terrain>>,
+}
+
+impl Ground {
+    pub(crate) fn new(body: Body, spawn: Option<Pose>) -> Self {
+        Self { body, spawn, terrain: Arc::default() }
+    }
+
+    pub(crate) fn lay(&self, place: &Place) {
+        self.terrain.get_or_init(|| Terrain::new(place, self.spawn.unwrap_or(place.spawn), self.body));
+    }
+}
+
 #[derive(Serialize)]
 pub(crate) struct Physics {
     key: SpaceKey,
-    body: Body,
-    /// Built from a place, and never changed.
-    #[serde(skip)]
-    terrain: Option<Terrain>,
+    ground: Ground,
     /// Each visitor's epoch and motion.
     visitors: BTreeMap<VisitorId, (u32, Motion)>,
 }
 
 impl Physics {
-    pub(crate) fn new(key: SpaceKey, body: Body) -> Self {
-        Self { key, body, terrain: None, visitors: BTreeMap::new() }
+    pub(crate) fn new(key: SpaceKey, ground: Ground) -> Self {
+        Self { key, ground, visitors: BTreeMap::new() }
     }
 
     fn admit(&mut self, visitor: VisitorId, epoch: u32, entry: Entry) -> Option<Moved> {
-        let terrain =
-            self.terrain.as_ref().filter(|_| self.visitors.get(&visitor).is_none_or(|(known, _)| *known < epoch))?;
+        let terrain = self
+            .ground
+            .terrain
+            .get()
+            .filter(|_| self.visitors.get(&visitor).is_none_or(|(known, _)| *known < epoch))?;
         let motion = match entry {
             Entry::Spawn => walk::spawn(terrain),
             Entry::Near(pose, gait) => walk::set_down(terrain, pose, gait).unwrap_or_else(|| walk::spawn(terrain)),
+            Entry::Onto(pose) => walk::land(terrain, pose).unwrap_or_else(|| walk::spawn(terrain)),
+            Entry::Carried(motion) => walk::take_over(terrain, motion).unwrap_or_else(|| walk::spawn(terrain)),
             Entry::Resume(motion) => motion,
         };
         self.visitors.insert(visitor, (epoch, motion));
         Some(Moved { visitor, epoch, motion, how: Movement::Admitted })
     }
 
-    fn step(&mut self, Stride { visitor, epoch, intent, jump }: Stride) -> Option<Moved> {
-        let terrain = self.terrain.as_ref()?;
+    fn step(&mut self, Stride { visitor, epoch, intent, jump, shut }: Stride) -> Option<Moved> {
+        let terrain = self.ground.terrain.get()?;
         let (_, motion) = self.visitors.get_mut(&visitor).filter(|(known, _)| *known == epoch)?;
-        let stepped = walk::step(terrain, *motion, &intent, jump);
+        let stepped = walk::step(terrain, *motion, &intent, jump, &shut);
         *motion = stepped.unwrap_or_else(|| walk::spawn(terrain));
         Some(Moved {
             visitor,
@@ -64,11 +90,15 @@ impl Logic for Physics {
     fn handle(&mut self, message: PhysicsMsg, out: &mut Outbox) {
         let moves: Vec<Moved> = match message {
             PhysicsMsg::Furnish(place) => {
-                self.terrain = Some(Terrain::new(place.get(), self.body));
+                self.ground.lay(place.get());
                 out.send(address::space(&self.key), SpaceMsg::PhysicsUp);
                 return out.send(address::runtime(), RuntimeMsg::PhysicsUp(self.key.clone()));
             }
             PhysicsMsg::Admit { visitor, epoch, entry } => self.admit(visitor, epoch, entry).into_iter().collect(),
+            PhysicsMsg::Release(visitor) => {
+                self.visitors.remove(&visitor);
+                return;
+            }
             PhysicsMsg::Step(strides) => strides.into_iter().filter_map(|stride| self.step(stride)).collect(),
         };
         out.send(address::runtime(), RuntimeMsg::Moved(moves));

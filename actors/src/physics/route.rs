@@ -31,7 +31,15 @@ struct Node {
 impl Navigator {
     /// A navigator for visitors with this `body`.
     pub fn new(place: &Place, body: Body) -> Self {
-        Self { terrain: Terrain::new(place, body) }
+        Self { terrain: Terrain::new(place, place.spawn, body) }
+    }
+
+    /// Whether a visitor set down here would fit, on the floor or above it.
+    pub fn has_room(&self, feet: DVec3) -> bool {
+        let feet = (feet - self.terrain.origin).as_vec3();
+        let ground = self.terrain.support(feet, 0.0);
+        // Brushing a wall is not being in it.
+        self.terrain.is_free(ground.map_or(feet, |ground| feet.with_y(ground.level)), -self.terrain.graze())
     }
 
     /// The corners of a route from `from`, which is left out, to `to`; none if no route is found. Unless

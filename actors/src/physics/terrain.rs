@@ -40,12 +40,13 @@ pub(super) struct Terrain {
 #[derive(Clone, Copy)]
 pub(super) struct Support {
     pub level: f32,
+    pub is_flat: bool,
     pub is_steep: bool,
     pub is_fence: bool,
 }
 
 impl Terrain {
-    pub(super) fn new(place: &Place, body: Body) -> Self {
+    pub(super) fn new(place: &Place, spawn: Pose, body: Body) -> Self {
         let mut world = PhysicsWorld::new();
         for &SolidBox { centre, half_size, rotation, is_fence } in &place.solids.boxes {
             let cuboid = ColliderBuilder::cuboid(half_size.x, half_size.y, half_size.z)
@@ -78,14 +79,19 @@ impl Terrain {
             legs: std::array::from_fn(|index| Vec3::new(leg(index).x, 0.0, leg(index).y)),
             body,
             origin: place.solids.origin,
-            spawn: place.spawn,
+            spawn,
             is_walkable: place.walkable,
-            abyss: lowest.min((place.spawn.position.y - place.solids.origin.y) as f32) - 10.0,
+            abyss: lowest.min((spawn.position.y - place.solids.origin.y) as f32) - 10.0,
         }
     }
 
     pub(super) fn step_height(&self) -> f32 {
         self.body.step_height as f32
+    }
+
+    /// How deep the body may be in a wall and still slide out of it.
+    pub(super) fn graze(&self) -> f32 {
+        0.4 * self.body.radius as f32
     }
 
     fn placement(&self, feet: Vec3) -> Placement {
@@ -154,6 +160,7 @@ impl Terrain {
             )?;
             Some(Support {
                 level: feet.y + hip - hit.time_of_impact,
+                is_flat: hit.normal.y.abs() > 0.9999,
                 is_steep: hit.normal.y.abs() < least_upright,
                 is_fence: self.world.colliders[collider].user_data == FENCE,
             })

@@ -4,6 +4,7 @@ use std::f32::consts::TAU;
 
 use enfilade_messages::TICK_SECS;
 use enfilade_messages::geometry::Pose;
+use enfilade_messages::passage::Aperture;
 use enfilade_messages::visitor::{Gait, Intent, Motion};
 use glam::{DVec3, Vec2, Vec3};
 
@@ -20,6 +21,12 @@ const LEAST_STRIDE: f32 = 1e-5;
 const SLIP_PER_TICK: f32 = 0.02;
 /// What is left each tick of the distance by which the eyes trail after a step.
 const EYE_LAG_KEPT: f64 = 0.82;
+/// A lesser change of level than this, in metres, is the roughness of a captured floor and no step.
+const ROUGHNESS: f32 = 0.06;
+/// How fast the feet ease over that, or on to the floor beyond a seam, in metres. It lengthens a stride by 4%.
+const SETTLING_PER_TICK: f64 = 0.012;
+/// How far under a portal or a waypoint the floor is looked for, in metres.
+const LANDING_DEPTH: f32 = 20.0;
 
 /// A visitor at the place's spawn.
 pub(super) fn spawn(terrain: &Terrain) -> Motion {
@@ -57,39 +64,80 @@ pub(super) fn set_down(terrain: &Terrain, pose: Pose, gait: Gait) -> Option<Moti
     Some(Motion { grounded, ..Motion::at(Pose { position: pose.position + offset.as_dvec3(), ..pose }, Gait::Walk) })
 }
 
-/// A visitor one tick later; none if they have fallen out of the world.
-pub(super) fn step(terrain: &Terrain, before: Motion, intent: &Intent, jump: bool) -> Option<Motion> {
+/// A visitor on the floor under `pose`, or as near to that as they fit.
+pub(super) fn land(terrain: &Terrain, pose: Pose) -> Option<Motion> {
+    let above = (pose.position - terrain.origin).as_vec3();
+    let floor = terrain.support(above, LANDING_DEPTH).filter(|ground| !ground.is_fence && ground.level <= above.y);
+    let level = floor.map_or(pose.position.y, |ground| f64::from(ground.level) + terrain.origin.y);
+    set_down(terrain, Pose { position: pose.position.with_y(level), ..pose }, Gait::Walk)
+}
+
+/// A visitor who comes in mid-stride. Two scans never quite agree on a floor, so theirs is not jumped to but eased on to.
+pub(super) fn take_over(terrain: &Terrain, motion: Motion) -> Option<Motion> {
+    let feet = (motion.pose.position - terrain.origin).as_vec3();
+    let ground = terrain.support(feet, terrain.step_height());
+    let held_at = ground.filter(|_| motion.grounded).map(|ground| feet.with_y(ground.level));
+    match () {
+        () if motion.gait == Gait::Fly => Some(motion),
+        () if !terrain.is_walkable
+            || ground.is_some_and(|ground| ground.is_fence)
+            || !terrain.is_free(held_at.unwrap_or(feet), -terrain.graze()) =>
+        {
+            set_down(terrain, motion.pose, Gait::Walk)
+        }
+        () => {
+            let hover = held_at.map_or(0.0, |held_at| f64::from(feet.y - held_at.y));
+            Some(Motion { grounded: held_at.is_some(), hover, ..motion })
+        }
+    }
+}
+
+/// A visitor one tick later; none if they have fallen out of the world. Doors that are `shut` stop even those who fly.
+pub(super) fn step(
+    terrain: &Terrain,
+    before: Motion,
+    intent: &Intent,
+    jump: bool,
+    shut: &[Aperture],
+) -> Option<Motion> {
     let mut pose = before.pose;
+    let allowed = |wish| shut.iter().fold(wish, |wish, door| door.deflect(before.pose.position, wish, &terrain.body));
     if let Some(look) = intent.look {
         (pose.yaw, pose.pitch) = (look.yaw % 360.0, look.pitch.clamp(-90.0, 90.0));
     }
     let [forward, right, up] =
         [intent.forward, intent.right, intent.up].map(|speed| speed.clamp(-MAX_SPEED, MAX_SPEED));
     if before.gait == Gait::Fly {
-        let velocity = pose.gaze() * forward + pose.right() * right + DVec3::Y * up;
+        let velocity = allowed((pose.gaze() * forward + pose.right() * right + DVec3::Y * up) * TICK_SECS) / TICK_SECS;
         return Some(Motion {
             velocity,
             ..Motion::at(Pose { position: pose.position + velocity * TICK_SECS, ..pose }, Gait::Fly)
         });
     }
 
-    let start = (pose.position - terrain.origin).as_vec3();
-    let wish = ((pose.forward() * forward + pose.right() * right) * TICK_SECS).as_vec3();
+    let start = (pose.position - DVec3::Y * before.hover - terrain.origin).as_vec3();
+    let wanted = (pose.forward() * forward + pose.right() * right) * TICK_SECS;
+    let is_shut_out = allowed(wanted) != wanted;
+    let wish = allowed(wanted).with_y(0.0).as_vec3();
     let wish = if wish.length() < LEAST_STRIDE { Vec3::ZERO } else { wish };
     let rise_speed = match (before.grounded, jump) {
         (true, true) => Some(JUMP_SPEED),
         (true, false) => None,
         (false, _) => Some((before.velocity.y - GRAVITY * TICK_SECS).max(-MAX_SPEED)),
     };
-    let Stride { moved, grounded, collided, rise_speed, stepped } = stride(terrain, start, wish, rise_speed)?;
-    pose.position += moved.as_dvec3();
-    let eye_lag = ((before.eye_lag - f64::from(stepped)) * EYE_LAG_KEPT).clamp(-0.4, 0.4);
+    let Stride { moved, grounded, collided, rise_speed, stepped, is_rough } = stride(terrain, start, wish, rise_speed)?;
+    let eased = if is_rough && before.hover.abs() < ROUGHNESS.into() { f64::from(stepped) } else { 0.0 };
+    let hover = before.hover - eased;
+    let settled = hover.clamp(-SETTLING_PER_TICK, SETTLING_PER_TICK);
+    pose.position += moved.as_dvec3() - DVec3::Y * (eased + settled);
+    let eye_lag = ((before.eye_lag - f64::from(stepped) + eased) * EYE_LAG_KEPT).clamp(-0.4, 0.4);
     Some(Motion {
         pose,
         velocity: (moved.as_dvec3() / TICK_SECS).with_y(rise_speed),
         gait: Gait::Walk,
         grounded,
-        collided,
+        collided: collided || is_shut_out,
+        hover: hover - settled,
         eye_lag: if eye_lag.abs() < 1e-4 { 0.0 } else { eye_lag },
     })
 }
@@ -102,6 +150,8 @@ struct Stride {
     rise_speed: f64,
     /// How much of the move was a sudden change of ground, which the eyes should not follow at once.
     stepped: f32,
+    /// Whether that was only from one terrace of a floor to the next.
+    is_rough: bool,
 }
 
 /// Moves on foot, or through the air at `rise_speed`.
@@ -141,5 +191,6 @@ fn stride(terrain: &Terrain, start: Vec3, wish: Vec3, rise_speed: Option<f64>) -
         collided,
         rise_speed: 0.0,
         stepped,
+        is_rough: rise_speed.is_none() && ground.is_flat && stepped.abs() < ROUGHNESS,
     })
 }

@@ -1,24 +1,30 @@
-//! One attempt at a load. The work is on rayon, and ends with this actor.
+//! One attempt at a load. The work is done by a job, which ends with this actor.
 
 use std::cell::Cell;
 use std::io;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use enfilade_assets::Library;
 use enfilade_assets::source::{Blob, Files, ReadAt};
 use enfilade_messages::Result;
+use enfilade_messages::definition::Blueprint;
 use enfilade_messages::event::Stage;
-use enfilade_messages::id::SpaceKey;
 use enfilade_messages::place::PlaceHandle;
-use enfilade_messages::protocol::{LoadNews, LoaderMsg, WatchdogMsg};
+use enfilade_messages::protocol::{Errand, Goods, LoadNews, LoaderMsg, WatchdogMsg};
+use enfilade_messages::realm::Progress;
 use enfilade_messages::settings::Body;
 use serde::Serialize;
 
-use crate::kernel::{Job, Logic, Outbox, address};
+use crate::kernel::address::{self, Load};
+use crate::kernel::{Job, Logic, Outbox};
+
+/// A smaller download is an index or a definition, and says nothing of how far the load has got.
+const TELLING_BYTES: u64 = 64 << 10;
 
 #[derive(Serialize)]
 pub(super) struct Loader {
-    pub key: SpaceKey,
+    pub load: Load,
     pub body: Body,
     pub attempt: u32,
 }
@@ -27,55 +33,90 @@ impl Logic for Loader {
     type Message = LoaderMsg;
 
     fn handle(&mut self, message: LoaderMsg, out: &mut Outbox) {
-        let blueprint = match message {
+        match message {
             LoaderMsg::Heard(news) => {
-                return out.send(address::watchdog(&self.key), WatchdogMsg::Heard { attempt: self.attempt, news });
+                out.send(address::watchdog(&self.load), WatchdogMsg::Heard { attempt: self.attempt, news });
             }
-            LoaderMsg::Load(blueprint) => blueprint,
-        };
-        let (key, body) = (self.key.clone(), self.body);
-        out.offload(blueprint.layer.splat.as_ref().map(|splat| splat.url.clone()), move |job| {
-            let tell = |news| job.send(address::loader(&key), LoaderMsg::Heard(news));
-            let library =
-                Library { files: Arc::new(WatchedFiles { job: job.clone(), key: key.clone() }), ..job.library.clone() };
-            let told = Cell::new(None);
-            let report = |stage: Stage, fraction| {
-                let progress = stage.overall(fraction);
-                let is_news = told.replace(Some((stage, progress))) != Some((stage, progress));
-                if is_news { tell(LoadNews::Progress { stage, progress }) } else { job.is_wanted() }
-            };
-            _ = tell(match library.load(&blueprint, &body, &report) {
-                Ok(place) => LoadNews::Done(PlaceHandle::new(Arc::new(place))),
-                Err(problem) => LoadNews::Failed(problem),
-            });
-        });
+            LoaderMsg::Load(errand) => {
+                let (load, body) = (self.load.clone(), self.body);
+                out.offload(move |job| {
+                    let reporter = Reporter { job: job.clone(), load, fetches: Arc::default() };
+                    _ = reporter.tell(reporter.run(errand, &body).map_or_else(LoadNews::Failed, LoadNews::Done));
+                });
+            }
+        }
     }
 }
 
-/// Files whose reading counts as progress and can be cancelled. A large archive is unpacked before a splat is seen.
+/// Tells the loader how its job is going. As [`Files`], it makes fetching and reading count as signs of life, and
+/// lets them be cancelled.
 #[derive(Clone)]
-struct WatchedFiles {
+struct Reporter {
     job: Job,
-    key: SpaceKey,
+    load: Load,
+    /// How many are under way.
+    fetches: Arc<AtomicU32>,
 }
 
-struct WatchedFile(WatchedFiles, Blob);
+impl Reporter {
+    fn run(&self, errand: Errand, body: &Body) -> Result<Goods> {
+        let library = Library { files: Arc::new(self.clone()), ..self.job.tools.library.clone() };
+        let told = Cell::new(None);
+        let report = |stage, done| {
+            let progress = Progress::at(stage, done);
+            if told.replace(Some(progress)) == Some(progress) { self.job.is_wanted() } else { self.report(progress) }
+        };
+        match errand {
+            Errand::World(target) => library.atlas(&target).map(Box::new).map(Goods::World),
+            Errand::Place { map, splat_budget } => {
+                let blueprint = Blueprint { splat_budget, ..library.blueprint(&map)? };
+                Ok(Goods::Place(PlaceHandle::new(Arc::new(library.load(&blueprint, body, &report)?))))
+            }
+        }
+    }
 
-impl Files for WatchedFiles {
-    fn open(&self, url: &str) -> Result<Blob> {
-        let file = self.job.library.files.open(url)?;
-        Ok(Blob::new(file.name(), WatchedFile(self.clone(), file.clone()), file.size()))
+    fn report(&self, progress: Progress) -> Result<()> {
+        let is_reading = progress.stage <= Stage::Decode || self.fetches.load(Ordering::Relaxed) > 0;
+        self.tell(LoadNews::Progress { progress, is_reading })
+    }
+
+    fn tell(&self, news: LoadNews) -> Result<()> {
+        self.job.send(address::loader(&self.load), LoaderMsg::Heard(news))
     }
 }
+
+impl Files for Reporter {
+    fn open(&self, url: &str) -> Result<Blob> {
+        let had = Cell::new(0);
+        let watcher = |bytes: u64, total: Option<u64>| {
+            let done = total.filter(|&total| total >= TELLING_BYTES).map_or(0.0, |total| bytes as f32 / total as f32);
+            if had.replace(bytes) == bytes {
+                self.job.is_wanted()
+            } else {
+                self.report(Progress::at(Stage::Fetch, done))
+            }
+        };
+        self.fetches.fetch_add(1, Ordering::Relaxed);
+        let file = self.report(Progress::default()).and_then(|()| self.job.fetch(url, &watcher));
+        self.fetches.fetch_sub(1, Ordering::Relaxed);
+        file.map(|file| Blob::new(file.name(), WatchedFile(self.clone(), file.clone()), file.size()))
+    }
+
+    fn renew(&self) {
+        self.job.tools.library.files.renew();
+    }
+}
+
+/// A large archive is unpacked before a splat is seen.
+struct WatchedFile(Reporter, Blob);
 
 impl ReadAt for WatchedFile {
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         const BYTES_PER_SIGN_OF_LIFE: u64 = 8 << 20;
-        let Self(WatchedFiles { job, key }, file) = self;
+        let Self(reporter, file) = self;
         file.read_at(offset, buffer)?;
         let passes_a_mark = offset % BYTES_PER_SIGN_OF_LIFE + buffer.len() as u64 >= BYTES_PER_SIGN_OF_LIFE;
-        let still_here = LoaderMsg::Heard(LoadNews::Progress { stage: Stage::Fetch, progress: 0.0 });
-        if passes_a_mark { job.send(address::loader(key), still_here) } else { job.is_wanted() }
+        if passes_a_mark { reporter.report(Progress::default()) } else { reporter.job.is_wanted() }
             .map_err(io::Error::other)
     }
 }

@@ -3,16 +3,17 @@
 mod loader;
 mod watchdog;
 
-use enfilade_messages::definition::Blueprint;
+use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::SpaceKey;
 use enfilade_messages::place::PlaceHandle;
-use enfilade_messages::protocol::{PhysicsMsg, SpaceMsg, WatchdogMsg, WorldMsg};
+use enfilade_messages::protocol::{Errand, PhysicsMsg, SpaceMsg, WorldMsg};
 use enfilade_messages::settings::Rules;
 use serde::Serialize;
-use watchdog::Watchdog;
+pub(crate) use watchdog::Watchdog;
 
-use crate::kernel::{Logic, Outbox, Supervisor, address};
-use crate::physics::Physics;
+use crate::kernel::address::{self, Load};
+use crate::kernel::{Logic, Outbox, Supervisor};
+use crate::physics::{Ground, Physics};
 
 #[derive(Serialize)]
 pub(crate) struct Space {
@@ -20,6 +21,7 @@ pub(crate) struct Space {
     rules: Rules,
     supervisor: Supervisor,
     contents: Contents,
+    ground: Ground,
     /// The two things that the gate waits for, besides the load.
     has_physics: bool,
     is_warm: bool,
@@ -28,35 +30,44 @@ pub(crate) struct Space {
 #[derive(Serialize)]
 enum Contents {
     Nothing,
-    Loading(Box<Blueprint>),
+    Loading(Errand),
+    /// Its colliders are being made ready for physics, which for a large mesh takes longer than a tick.
+    Laying(PlaceHandle),
     Loaded(PlaceHandle),
 }
 
 impl Space {
-    pub(crate) fn new(key: SpaceKey, rules: Rules, needs_warmup: bool) -> Self {
+    /// A space whose layer may have a `spawn` of its own.
+    pub(crate) fn new(key: SpaceKey, rules: Rules, spawn: Option<Pose>, needs_warmup: bool) -> Self {
         Self {
             key,
             rules,
             supervisor: Supervisor::default(),
             contents: Contents::Nothing,
+            ground: Ground::new(rules.visitor, spawn),
             has_physics: false,
             is_warm: !needs_warmup,
         }
     }
 
-    /// Starts the one child that this stage of its life calls for.
-    fn start_child(&self, out: &mut Outbox) {
-        match &self.contents {
+    /// Starts the one child or job that this stage of its life calls for.
+    fn move_on(&mut self, contents: Contents, out: &mut Outbox) {
+        match &contents {
             Contents::Nothing => {}
-            Contents::Loading(blueprint) => {
-                out.start(address::watchdog(&self.key), Watchdog::new(self.key.clone(), self.rules, blueprint.clone()));
-                out.send(address::watchdog(&self.key), WatchdogMsg::Attempt);
+            Contents::Loading(errand) => Watchdog::start(&self.key, self.rules, errand.clone(), out),
+            Contents::Laying(place) => {
+                let (key, ground, place) = (self.key.clone(), self.ground.clone(), place.get().clone());
+                out.offload(move |job| {
+                    ground.lay(&place);
+                    _ = job.send(address::space(&key), SpaceMsg::GroundLaid);
+                });
             }
             Contents::Loaded(place) => {
-                out.start(address::physics(&self.key), Physics::new(self.key.clone(), self.rules.visitor));
+                out.start(address::physics(&self.key), Physics::new(self.key.clone(), self.ground.clone()));
                 out.send(address::physics(&self.key), PhysicsMsg::Furnish(place.clone()));
             }
         }
+        self.contents = contents;
     }
 }
 
@@ -64,33 +75,31 @@ impl Logic for Space {
     type Message = SpaceMsg;
 
     fn handle(&mut self, message: SpaceMsg, out: &mut Outbox) {
-        let (generation, was_ready) = (self.key.generation, self.has_physics && self.is_warm);
-        match message {
-            SpaceMsg::Load(blueprint) => {
-                self.contents = Contents::Loading(blueprint);
-                self.start_child(out);
-            }
-            SpaceMsg::Loaded(result) => {
-                out.stop(address::watchdog(&self.key));
-                out.send(address::world(), WorldMsg::Loaded { generation, result: result.clone() });
+        let was_ready = self.has_physics && self.is_warm;
+        match (message, &self.contents) {
+            (SpaceMsg::Load(errand), _) => self.move_on(Contents::Loading(errand), out),
+            (SpaceMsg::Loaded(result), _) => {
+                out.stop(address::watchdog(&Load::place(&self.key)));
+                out.send(address::world(), WorldMsg::Loaded(self.key.clone(), result.clone()));
                 self.is_warm |= result.as_ref().is_ok_and(|place| place.get().splats.is_none());
-                self.contents = result.map_or(Contents::Nothing, Contents::Loaded);
-                self.start_child(out);
+                self.move_on(result.map_or(Contents::Nothing, Contents::Laying), out);
             }
-            SpaceMsg::PhysicsUp => self.has_physics = true,
-            SpaceMsg::Report(report) => {
-                if let Contents::Loaded(place) = &self.contents {
-                    self.is_warm |= place.get().splats.iter().all(|cloud| report.warm.contains(&cloud.hash));
-                }
+            (SpaceMsg::GroundLaid, Contents::Laying(place)) => self.move_on(Contents::Loaded(place.clone()), out),
+            (SpaceMsg::Restore(place), _) => self.move_on(Contents::Loaded(place), out),
+            (SpaceMsg::PhysicsUp, _) => self.has_physics = true,
+            (SpaceMsg::Report(report), Contents::Laying(place) | Contents::Loaded(place)) => {
+                self.is_warm |= place.get().splats.iter().all(|cloud| report.warm.contains(&cloud.hash));
             }
-            SpaceMsg::ChildFailed(failure) => {
+            (SpaceMsg::ChildFailed(failure), _) => {
                 if self.supervisor.allows_restart(&failure, out) {
-                    self.start_child(out);
+                    let contents = std::mem::replace(&mut self.contents, Contents::Nothing);
+                    self.move_on(contents, out);
                 }
             }
+            (SpaceMsg::GroundLaid | SpaceMsg::Report(_), _) => {}
         }
         if self.has_physics && self.is_warm && !was_ready {
-            out.send(address::world(), WorldMsg::Ready { generation });
+            out.send(address::world(), WorldMsg::Ready(self.key.clone()));
         }
     }
 }

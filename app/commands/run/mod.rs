@@ -6,8 +6,9 @@ mod stepper;
 
 use std::io::BufRead;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use enfilade_actors::{Options, state_hash};
+use enfilade_actors::{NoStore, Options, state_hash};
 use enfilade_assets::json;
 use enfilade_messages::event::Event;
 use enfilade_messages::fault::{Fault, INJECTED};
@@ -24,7 +25,7 @@ use crate::session::{ME, Session};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A splat file, a space file, or `demo`
+    /// A splat file, a space file or a world file, by path or URL; or `demo`
     target: String,
     /// A JSON array of steps; or -, for one step a line on standard input and one result a line on standard output
     #[arg(long, value_name = "FILE")]
@@ -55,7 +56,7 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     let faults = args.faults.as_deref().map(|url| read_faults(session, url)).transpose()?.unwrap_or_default();
     let stepper = Stepper::start(
         session,
-        Options { record: args.record.clone(), faults, ..Options::default() },
+        Options { record: args.record.clone(), faults, store: Some(Arc::new(NoStore)), ..Options::default() },
         args.trace.as_deref(),
     )?;
     let mut pilot = Pilot::new(session, stepper, &args.renderer);

@@ -6,19 +6,20 @@ use std::sync::Arc;
 use enfilade_actors::Navigator;
 use enfilade_messages::command::Command;
 use enfilade_messages::definition::Target;
+use enfilade_messages::event::Event;
 use enfilade_messages::geometry::yaw_of;
 use enfilade_messages::id::SpaceId;
+use enfilade_messages::passage::Request;
 use enfilade_messages::place::Place;
-use enfilade_messages::snapshot::Opening;
+use enfilade_messages::snapshot::{Opening, VisitorView};
 use enfilade_messages::visitor::{Intent, Look, Motion};
 use enfilade_messages::{Result, TICK_SECS, ticks_in};
-use enfilade_render::{Camera, Frame, Instance};
-use glam::{DVec3, UVec2, Vec3};
+use enfilade_render::{Camera, Frame};
+use glam::{DVec3, UVec2};
 use serde::Serialize;
 
 use super::script::{Move, Point, Step};
 use super::stepper::Stepper;
-use crate::output::warn;
 use crate::painter::{Choice, Painter};
 use crate::session::{ME, Session};
 use crate::view::DEFAULT_FOV;
@@ -31,6 +32,7 @@ const ARRIVAL_METRES: f64 = 0.15;
 pub(super) enum Outcome {
     Done,
     Arrived,
+    Crossed,
     Timeout,
     Unreachable,
     Refused,
@@ -53,7 +55,7 @@ impl fmt::Display for StepReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let outcome = format!("{:?}", self.outcome).to_lowercase();
         let bump = if self.collided { ", having touched something" } else { "" };
-        write!(f, "{outcome} at {:.2}, facing {:.0}{bump}", self.position, self.yaw)
+        write!(f, "{outcome} in {} at {:.2}, facing {:.0}{bump}", self.space.0.escape_debug(), self.position, self.yaw)
     }
 }
 
@@ -77,18 +79,14 @@ impl<'a> Pilot<'a> {
 
     /// Opens a world. The outer error is the runtime's, and the inner one the world's.
     pub(super) fn open(&mut self, target: Target) -> Result<Result<()>> {
-        self.session.warn_about(&target);
         self.stepper.send(Command::Open(target));
         loop {
             self.stepper.settle()?;
             match &self.stepper.snapshot().opening {
-                // With no local work left, it is waiting for a watchdog or a backoff, and those count ticks.
+                // With no local work left, it is waiting for a server, a watchdog or a backoff.
                 Opening::Loading { .. } => self.stepper.tick()?,
                 Opening::Failed(problem) => return Ok(Err(problem.clone())),
-                Opening::Idle => {
-                    warn(&self.whereabouts().1.notes);
-                    return Ok(Ok(()));
-                }
+                Opening::Idle => return Ok(Ok(())),
             }
         }
     }
@@ -120,7 +118,9 @@ impl<'a> Pilot<'a> {
                 self.steer(Intent::default())?;
             }
             Step::Reset(reset) => {
-                self.stepper.send(Command::Teleport(ME, reset.pose(place.spawn)));
+                let spawn =
+                    self.stepper.snapshot().realm.as_ref().and_then(|realm| realm.spawn(&self.visitor().space.id));
+                self.stepper.send(Command::Teleport(ME, reset.pose(spawn.unwrap_or(place.spawn))));
                 self.stepper.settle()?;
             }
             Step::Open(ref url) => {
@@ -135,12 +135,20 @@ impl<'a> Pilot<'a> {
                 let painter = self.painter.take().map_or_else(|| Painter::new(self.choice), Ok)?;
                 self.painter.insert(painter).save(&frame, picture, depth.as_deref())?;
             }
-            Step::Nothing => outcome = Outcome::Refused,
+            Step::Travel(ref request) => outcome = self.travel(request.clone())?,
+            Step::Interact if self.visitor().standing.portals(&place).count() == 1 => {
+                outcome = self.travel(Request::Portal("#1".into()))?;
+            }
+            Step::Interact => outcome = Outcome::Refused,
+            Step::SetFlag(ref name, is_set) => {
+                self.stepper.send(Command::SetFlag(name.clone(), is_set));
+                self.stepper.settle()?;
+            }
         }
-        let (Motion { pose, .. }, place) = self.whereabouts();
+        let VisitorView { space, current: Motion { pose, .. }, .. } = self.visitor();
         Ok(StepReport {
             outcome,
-            space: place.blueprint.id.clone(),
+            space: space.id,
             position: pose.position,
             yaw: pose.yaw,
             collided: self.has_collided,
@@ -152,6 +160,22 @@ impl<'a> Pilot<'a> {
         let snapshot = self.stepper.snapshot();
         let (visitor, place) = snapshot.whereabouts(ME).expect("a visitor is in a space from the first opening on");
         (visitor.current, place.clone())
+    }
+
+    fn visitor(&self) -> VisitorView {
+        self.stepper.snapshot().visitor(ME).cloned().expect("a visitor is in a space from the first opening on")
+    }
+
+    /// Asks for a passage, and waits for its far side if that is being loaded.
+    fn travel(&mut self, request: Request) -> Result<Outcome> {
+        let frames = self.visitor().frames;
+        self.stepper.send(Command::Steer(ME, Intent::default()));
+        self.stepper.send(Command::Travel(ME, request));
+        self.stepper.settle()?;
+        while self.visitor().standing.waiting.is_some() {
+            self.stepper.tick()?;
+        }
+        Ok(if self.visitor().frames == frames { Outcome::Refused } else { Outcome::Done })
     }
 
     /// Runs one tick with this intent.
@@ -166,13 +190,13 @@ impl<'a> Pilot<'a> {
         (0..ticks.unwrap_or(1)).try_for_each(|_| {
             let pose = self.whereabouts().0.pose;
             let look = (turn != 0.0).then_some(Look { yaw: pose.yaw + turn * TICK_SECS, pitch: pose.pitch });
-            self.steer(Intent { forward, right, up: 0.0, look })
+            self.steer(Intent { forward, right, look, ..Intent::default() })
         })
     }
 
     /// Walks straight at a point: all the way, if nothing stops the visitor once they are near enough.
     fn walk_to(&mut self, point: DVec3, ticks_left: &mut u64) -> Result<Outcome> {
-        let mut last_distance = f64::INFINITY;
+        let (mut last_distance, mut events_read) = (f64::INFINITY, self.stepper.events.len());
         loop {
             let way = (point - self.whereabouts().0.pose.position).with_y(0.0);
             let distance = way.length();
@@ -184,6 +208,10 @@ impl<'a> Pilot<'a> {
             }
             let forward = self.session.settings.visitor.speed.min(distance / TICK_SECS);
             self.steer(Intent { forward, look: Some(Look { yaw: yaw_of(way), pitch: 0.0 }), ..Intent::default() })?;
+            let news = &self.stepper.events[std::mem::replace(&mut events_read, self.stepper.events.len())..];
+            if news.iter().any(|timed| matches!(timed.event, Event::SpaceChanged { .. })) {
+                return Ok(Outcome::Crossed);
+            }
         }
     }
 
@@ -192,14 +220,16 @@ impl<'a> Pilot<'a> {
         let length: f64 = starts.zip(route).map(|(from, to)| from.distance(*to)).sum();
         let mut ticks_left =
             timeout_ticks.unwrap_or(ticks_in(20.0 + 2.0 * length / self.session.settings.visitor.speed));
-        let outcome = route.iter().try_fold(Outcome::Arrived, |_, corner| self.walk_to(*corner, &mut ticks_left))?;
+        let mut legs = route.iter().map(|corner| self.walk_to(*corner, &mut ticks_left));
+        let outcome = legs.find(|outcome| *outcome != Ok(Outcome::Arrived)).unwrap_or(Ok(Outcome::Arrived))?;
         Ok((outcome, Some(length)))
     }
 
     fn frame(&self, size: UVec2) -> Frame {
-        let (motion, place) = self.whereabouts();
+        let VisitorView { space, current: motion, standing, .. } = self.visitor();
         let eye = motion.eye(self.session.settings.visitor.eye_height);
         let camera = Camera::looking(eye, motion.pose.gaze(), DVec3::Y, DEFAULT_FOV, size);
-        Frame { camera, instances: Instance::of(&place).into_iter().collect(), background: Vec3::ZERO }
+        let realm = self.stepper.snapshot().realm.clone().expect("a world is live from the first opening on");
+        Frame::within(&realm, &space.id, &standing, camera)
     }
 }

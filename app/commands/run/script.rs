@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use enfilade_messages::geometry::{FARTHEST, Pose};
+use enfilade_messages::passage::Request;
 use enfilade_messages::ticks_in;
 use glam::{DVec3, UVec2};
 use serde::Deserialize;
@@ -15,31 +16,18 @@ const MAX_SECS: f64 = 86_400.0;
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "Fields")]
 pub(super) enum Step {
-    WalkTo {
-        point: Point,
-        timeout_ticks: u64,
-    },
-    GoTo {
-        point: Point,
-        timeout_ticks: Option<u64>,
-    },
+    WalkTo { point: Point, timeout_ticks: u64 },
+    GoTo { point: Point, timeout_ticks: Option<u64> },
     Move(Move),
-    Walk {
-        ticks: u64,
-    },
-    Face {
-        yaw: f64,
-    },
+    Walk { ticks: u64 },
+    Face { yaw: f64 },
     Jump,
     Reset(Reset),
     Open(String),
-    Screenshot {
-        picture: PathBuf,
-        depth: Option<PathBuf>,
-        size: UVec2,
-    },
-    /// Asks for a door, an object or a waypoint, of which a lone space has none.
-    Nothing,
+    Screenshot { picture: PathBuf, depth: Option<PathBuf>, size: UVec2 },
+    Travel(Request),
+    Interact,
+    SetFlag(String, bool),
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -99,9 +87,12 @@ struct Fields {
     choose: Option<String>,
     interact: Option<bool>,
     warp: Option<String>,
+    visit: Option<String>,
+    flag: Option<String>,
     open: Option<String>,
     screenshot: Option<PathBuf>,
     timeout: Option<f64>,
+    set: Option<bool>,
     depth: Option<PathBuf>,
     size: Option<UVec2>,
 }
@@ -142,8 +133,11 @@ impl TryFrom<Fields> for Step {
             fields.wait.map(|secs| wait(ticks_in(secs))),
             fields.r#move.map(Self::Move),
             fields.reset.map(Self::Reset),
-            fields.choose.or(fields.warp).map(|_| Self::Nothing),
-            fields.interact.map(|_| Self::Nothing),
+            fields.choose.map(|space| Self::Travel(Request::Portal(space.as_str().into()))),
+            fields.warp.map(|waypoint| Self::Travel(Request::Waypoint(waypoint))),
+            fields.visit.map(|layer| Self::Travel(Request::Layer(layer.as_str().into()))),
+            fields.interact.map(|is_wanted| if is_wanted { Self::Interact } else { wait(0) }),
+            fields.flag.map(|name| Self::SetFlag(name, fields.set.unwrap_or(true))),
             fields.open.map(Self::Open),
             fields.screenshot.map(|picture| Self::Screenshot { picture, depth: fields.depth, size }),
         ];

@@ -13,7 +13,7 @@ use enfilade_messages::fault::Fault;
 use enfilade_messages::snapshot::Snapshot;
 use serde_json::json;
 
-use crate::output::unwritable;
+use crate::output::{unwritable, warn_of};
 use crate::session::{ME, Session};
 
 pub(super) struct Stepper {
@@ -66,14 +66,15 @@ impl Stepper {
     }
 
     fn observe(&mut self) -> Result<()> {
-        self.events.extend(self.runtime.link().take_events());
         let snapshot = self.snapshot();
+        self.events.extend(self.runtime.link().take_events().inspect(|timed| warn_of(&timed.event, &snapshot)));
         let (Some((path, file)), Some(visitor)) = (&mut self.trace, snapshot.visitor(ME)) else { return Ok(()) };
         if self.traced_tick.replace(snapshot.tick) == Some(snapshot.tick) {
             return Ok(());
         }
         let position = visitor.current.pose.position;
-        let line = json!({ "tick": snapshot.tick, "space": visitor.space.id, "position": position, "world": position });
+        let world = visitor.placement.transform_point3(position);
+        let line = json!({ "tick": snapshot.tick, "space": visitor.space.id, "position": position, "world": world });
         writeln!(file, "{line}").map_err(|error| unwritable(path, error))
     }
 }

@@ -7,10 +7,11 @@ use enfilade_messages::place::Place;
 use enfilade_render::Camera;
 use glam::{DAffine3, DQuat, DVec3};
 
-use super::sentence;
 use super::theme::{LAMP, card, float, rubric};
 use crate::commands::init;
-use crate::explorer::tour::Tour;
+use crate::explorer::prompt::Prompt;
+use crate::explorer::tour::{Deed, Tour};
+use crate::explorer::words::Words;
 
 const AXES: [(&str, DVec3); 6] = [
     ("+X", DVec3::X),
@@ -86,7 +87,7 @@ pub(super) fn show(context: &Context, tour: &mut Tour, place: &Place, camera: &C
     float(context, "adjust", Align2::RIGHT_TOP, Vec2::ZERO, |ui| {
         card().show(ui, |ui| {
             ui.set_width(318.0);
-            controls(ui, &mut draft, place);
+            controls(ui, &tour.words, &mut draft, place);
             ui.separator();
             buttons(ui, tour, &draft, place);
         });
@@ -94,8 +95,8 @@ pub(super) fn show(context: &Context, tour: &mut Tour, place: &Place, camera: &C
     tour.panels.draft = Some(draft);
 }
 
-fn controls(ui: &mut Ui, draft: &mut Draft, place: &Place) {
-    ui.label(rubric("Which way is up"));
+fn controls(ui: &mut Ui, words: &Words, draft: &mut Draft, place: &Place) {
+    ui.label(rubric(&words.get("adjust-up")));
     ui.horizontal(|ui| {
         for (name, axis) in AXES {
             if ui.add(Button::new(name).selected(draft.up.dot(axis) > 0.999).min_size([46.0, 0.0].into())).clicked() {
@@ -103,39 +104,44 @@ fn controls(ui: &mut Ui, draft: &mut Draft, place: &Place) {
             }
         }
     });
-    for (tilt, name) in draft.tilt.iter_mut().zip(["Tip", "Roll"]) {
-        ui.add(Slider::new(tilt, -45.0..=45.0).step_by(0.1).fixed_decimals(1).suffix("°").text(name));
+    for (tilt, id) in draft.tilt.iter_mut().zip(["adjust-tip", "adjust-roll"]) {
+        ui.add(Slider::new(tilt, -45.0..=45.0).step_by(0.1).fixed_decimals(1).suffix("°").text(words.get(id)));
     }
     ui.add_space(8.0);
-    ui.label(rubric("Scale"));
+    ui.label(rubric(&words.get("adjust-scale")));
     let now = scale_of(place);
     let reach = (now / 20.0).max(1e-6)..=(now * 20.0).min(1e6);
     ui.add(
-        Slider::new(&mut draft.scale, reach).logarithmic(true).clamping(egui::SliderClamping::Edits).text("m a unit"),
+        Slider::new(&mut draft.scale, reach)
+            .logarithmic(true)
+            .clamping(egui::SliderClamping::Edits)
+            .text(words.get("adjust-unit")),
     );
     let size = place.bulk.size() * draft.scale / now;
-    ui.label(
-        RichText::new(format!("That makes it about {:.1} by {:.1} m, and {:.1} m high.", size.x, size.z, size.y))
-            .small()
-            .weak(),
-    );
+    let sides = [("width", size.x), ("depth", size.z), ("height", size.y)]
+        .map(|(name, side)| (name, format!("{side:.1}").into()));
+    ui.label(RichText::new(words.fill("adjust-size", sides)).small().weak());
 }
 
 fn buttons(ui: &mut Ui, tour: &mut Tour, draft: &Draft, place: &Place) {
-    let (url, is_change) = (place.blueprint.target.url.clone(), draft.is_change(place));
+    let (words, is_change) = (tour.words.clone(), draft.is_change(place));
+    // Corrections are made to a world's main layer, so any other is opened by itself.
+    let atlas = tour
+        .realm()
+        .map(|realm| &realm.atlas)
+        .filter(|atlas| tour.visitor().is_some_and(|me| me.space.id == atlas.main));
+    let url = atlas.map_or(&place.blueprint.target.url, |atlas| &atlas.target.url).clone();
     ui.horizontal(|ui| {
-        if ui.add_enabled(is_change, Button::new("Apply").selected(is_change)).clicked() {
-            tour.open(Target { url: url.clone(), overrides: draft.overrides(place) });
+        if ui.add_enabled(is_change, Button::new(words.get("adjust-apply")).selected(is_change)).clicked() {
+            tour.perform(Deed::Open(Target { url: url.clone(), overrides: draft.overrides(place) }));
         }
-        if ui.button("Start over").clicked() {
-            tour.open(Target::new(url));
+        if ui.button(words.get("adjust-reset")).clicked() {
+            tour.perform(Deed::Open(Target::new(url)));
         }
-        if place.blueprint.bare && ui.add_enabled(!is_change, Button::new("Save as a space")).clicked() {
+        if place.blueprint.bare && ui.add_enabled(!is_change, Button::new(words.get("adjust-save"))).clicked() {
             let path = init::default_path(place);
-            let saved =
-                init::save(place, &path).map(|_| format!("Saved as {}. Open that file next time.", path.display()));
-            tour.panels
-                .notify(saved.unwrap_or_else(|problem| format!("{}: {}", problem.file, sentence(&problem.message))));
+            let saved = Prompt::notice(words.fill("adjust-saved", [("file", path.display().to_string().into())]));
+            tour.panels.notify(init::save(place, &path).map_or_else(|problem| tour.about(&problem), |_| saved));
         }
     });
 }

@@ -31,13 +31,20 @@ pub(super) fn show(context: &Context, tour: &mut Tour, place: &Place, readings: 
     float(context, "debug", Align2::LEFT_TOP, Vec2::ZERO, |ui| {
         card().inner_margin(16).show(ui, |ui| {
             ui.set_width(290.0);
-            ui.label(rubric("Debug"));
+            ui.label(rubric(&tour.words.get("debug-title")));
             figures(ui, tour, place, readings);
             graph(ui, tour);
             ui.horizontal(|ui| {
-                tour.panels.shows_colliders ^=
-                    ui.add(egui::Button::new("Colliders").selected(tour.panels.shows_colliders)).clicked();
-                if ui.add(egui::Button::new("Free camera").selected(tour.mode() == Action::FreeCamera)).clicked() {
+                tour.panels.shows_colliders ^= ui
+                    .add(egui::Button::new(tour.words.get("debug-colliders")).selected(tour.panels.shows_colliders))
+                    .clicked();
+                if ui
+                    .add(
+                        egui::Button::new(tour.words.get("debug-free-camera"))
+                            .selected(tour.mode() == Action::FreeCamera),
+                    )
+                    .clicked()
+                {
                     tour.act(Action::FreeCamera);
                 }
             });
@@ -53,29 +60,50 @@ fn figures(ui: &mut Ui, tour: &Tour, place: &Place, readings: &Readings<'_>) {
     let mebibytes = |bytes: u64| bytes as f64 / f64::from(1 << 20);
     let motion = tour.snapshot.visitor(ME).map(|visitor| visitor.current).unwrap_or_default();
     let triangles: usize = place.solids.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
+    let all_splats: usize =
+        tour.snapshot.spaces.iter().flat_map(|space| &space.place.splats).map(|cloud| cloud.splats.len()).sum();
+    let layers = tour.realm().map_or(0, |realm| realm.atlas.layers().len());
+    let (words, tenths) = (&tour.words, |number: f64| format!("{number:.1}").into());
+    let Memory { resident, working } = readings.memory;
+    let footing = if motion.grounded { "debug-grounded" } else { "debug-airborne" };
     let rows = [
-        ("frame", format!("{work_ms:.1} ms, {:.0} a second", interval.max(1e-4).recip())),
-        ("splats", format!("{} of {}", readings.in_view, place.splats.as_ref().map_or(0, |cloud| cloud.splats.len()))),
         (
-            "memory",
-            format!("{:.1} + {:.1} MiB", mebibytes(readings.memory.resident), mebibytes(readings.memory.working)),
-        ),
-        ("colliders", format!("{} boxes, {triangles} triangles", place.solids.boxes.len())),
-        ("feet", format!("{:.2}", motion.pose.position)),
-        (
-            "facing",
-            format!(
-                "{:.0}°, {}",
-                motion.pose.yaw.rem_euclid(360.0),
-                if motion.grounded { "on the ground" } else { "in the air" }
+            "debug-frame",
+            words.fill(
+                "debug-frame-is",
+                [("millis", tenths(work_ms.into())), ("rate", interval.max(1e-4).recip().round().into())],
             ),
         ),
-        ("tick", tour.snapshot.tick.to_string()),
-        ("adapter", readings.adapter.to_owned()),
+        (
+            "debug-splats",
+            words.fill("debug-splats-are", [("seen", readings.in_view.into()), ("all", all_splats.into())]),
+        ),
+        (
+            "debug-memory",
+            words.fill(
+                "debug-memory-is",
+                [("resident", tenths(mebibytes(resident))), ("working", tenths(mebibytes(working)))],
+            ),
+        ),
+        (
+            "debug-spaces",
+            words.fill("debug-spaces-are", [("loaded", tour.snapshot.spaces.len().into()), ("all", layers.into())]),
+        ),
+        (
+            "debug-colliders",
+            words.fill(
+                "debug-colliders-are",
+                [("boxes", place.solids.boxes.len().into()), ("triangles", triangles.into())],
+            ),
+        ),
+        ("debug-feet", format!("{:.2}", motion.pose.position)),
+        ("debug-facing", words.fill(footing, [("yaw", motion.pose.yaw.rem_euclid(360.0).round().into())])),
+        ("debug-tick", tour.snapshot.tick.to_string()),
+        ("debug-adapter", readings.adapter.to_owned()),
     ];
     egui::Grid::new("figures").spacing([12.0, 0.0]).show(ui, |ui| {
-        for (name, value) in rows {
-            ui.label(RichText::new(name).small().color(MUTED));
+        for (id, value) in rows {
+            ui.label(RichText::new(words.get(id)).small().color(MUTED));
             ui.add(egui::Label::new(RichText::new(format!("{value:.30}")).monospace()).extend());
             ui.end_row();
         }

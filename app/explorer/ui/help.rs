@@ -3,50 +3,54 @@
 use egui::{Align2, Context, RichText, Vec2};
 
 use super::theme::{card, float, rubric, shortcut};
+use crate::explorer::words::Words;
 
+/// A heading, then keys and what they do. A key that has no message is called the same in every language.
 type Section = (&'static str, &'static [(&'static str, &'static str)]);
 
 const SECTIONS: [Section; 2] = [
     (
-        "Getting about",
+        "help-getting-about",
         &[
-            ("W A S D", "Move"),
-            ("Arrows", "Move and turn"),
-            ("Click", "Look with the mouse"),
-            ("Shift", "Run"),
-            ("Space", "Jump, or fly up"),
-            ("C", "Fly down"),
-            ("F", "Fly, or land"),
-            ("O", "Orbit, or go back in"),
-            ("R", "Back to the start"),
+            ("key-move", "help-move"),
+            ("key-arrows", "help-arrows"),
+            ("key-click", "help-look"),
+            ("key-shift", "help-run"),
+            ("key-space", "help-jump"),
+            ("C", "help-down"),
+            ("F", "help-fly"),
+            ("O", "help-orbit"),
+            ("R", "help-spawn"),
+            ("1–9", "help-choose"),
         ],
     ),
     (
-        "Everything else",
+        "help-the-rest",
         &[
-            ("H", "This help"),
-            ("U", "Correct up and scale"),
-            ("P", "Pause"),
-            ("F3", "Debug overlay"),
-            ("F4", "Free camera"),
-            ("F11", "Full screen"),
-            ("Esc", "Free the mouse, or close"),
-            ("Ctrl Q", "Quit"),
+            ("key-escape", "help-menu"),
+            ("Tab", "help-pointer"),
+            ("H", "help-help"),
+            ("U", "help-adjust"),
+            ("P", "help-pause"),
+            ("F3", "help-debug"),
+            ("F4", "debug-free-camera"),
+            ("F11", "help-full-screen"),
+            ("Ctrl Q", "help-quit"),
         ],
     ),
 ];
 
-pub(super) fn show(context: &Context) {
+pub(super) fn show(context: &Context, words: &Words) {
     float(context, "help", Align2::CENTER_CENTER, Vec2::ZERO, |ui| {
         card().inner_margin(26).show(ui, |ui| {
             ui.horizontal_top(|ui| {
                 for (title, rows) in SECTIONS {
                     ui.vertical(|ui| {
-                        ui.label(rubric(title));
+                        ui.label(rubric(&words.get(title)));
                         ui.add_space(4.0);
                         egui::Grid::new(title).spacing([16.0, 7.0]).show(ui, |ui| {
                             for (keys, does) in rows {
-                                shortcut(ui, keys, does);
+                                shortcut(ui, &words.get(keys), &words.get(does));
                                 ui.end_row();
                             }
                         });
@@ -55,13 +59,7 @@ pub(super) fn show(context: &Context) {
                 }
             });
             ui.add_space(10.0);
-            ui.label(
-                RichText::new(
-                    "Keys go by position: W A S D is Z Q S D on AZERTY. Drop a file on the window to open it.",
-                )
-                .small()
-                .weak(),
-            );
+            ui.label(RichText::new(words.get("help-note")).small().weak());
         });
     });
 }

@@ -4,21 +4,26 @@ mod adjust;
 mod debug;
 mod help;
 mod hud;
+mod marks;
+mod menu;
 mod opening;
+mod prompts;
 mod theme;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
 pub(super) use adjust::Draft;
 pub(super) use debug::Readings;
-use enfilade_messages::Problem;
-use enfilade_messages::place::Place;
+use enfilade_messages::id::SpaceKey;
+pub(super) use menu::{Menu, Tab};
 pub(super) use theme::dress;
 
+use super::prompt::Prompt;
 use super::tour::Tour;
 
-const NOTICE_LIFE: Duration = Duration::from_secs(12);
+/// A notice stays this long, and longer by so much for each letter.
+const NOTICE_LIFE: (Duration, Duration) = (Duration::from_secs(3), Duration::from_millis(50));
 const MAX_NOTICES: usize = 3;
 const FRAMES_KEPT: usize = 120;
 
@@ -30,12 +35,13 @@ pub(super) struct Panels {
     pub has_mouse: bool,
     /// The corrections being tried, while their panel is open.
     pub draft: Option<Draft>,
+    pub menu: Option<Menu>,
     shows_colliders: bool,
-    /// Whether the last failure to open something has been read and dismissed, and whether it is on screen.
-    pub is_failure_dismissed: bool,
-    shows_failure: bool,
     entered: Instant,
-    notices: VecDeque<(Instant, String)>,
+    /// The spaces whose warnings have been shown.
+    greeted: BTreeSet<SpaceKey>,
+    /// Each with when it goes.
+    notices: VecDeque<(Instant, Prompt)>,
     /// For the latest frames: the milliseconds of work, and the seconds since the one before.
     frames: VecDeque<(f32, f64)>,
 }
@@ -47,41 +53,44 @@ impl Panels {
             shows_debug,
             has_mouse: false,
             draft: None,
+            menu: None,
             shows_colliders: true,
-            is_failure_dismissed: false,
-            shows_failure: false,
             entered: Instant::now(),
+            greeted: BTreeSet::new(),
             notices: VecDeque::new(),
             frames: VecDeque::new(),
         }
     }
 
-    /// Starts afresh in a new place.
-    pub(super) fn enter(&mut self, place: &Place) {
+    /// Shows the place's name for a while.
+    pub(super) fn welcome(&mut self) {
         self.entered = Instant::now();
-        self.draft = self.draft.map(|_| Draft::of(place));
-        self.notices.clear();
-        self.notify_of(&place.notes);
     }
 
-    pub(super) fn notify(&mut self, text: String) {
-        self.notices.retain(|(_, shown)| *shown != text);
+    /// Whether this has been asked of a space before.
+    pub(super) fn has_greeted(&mut self, space: &SpaceKey) -> bool {
+        self.greeted.retain(|other| other.generation == space.generation);
+        !self.greeted.insert(space.clone())
+    }
+
+    pub(super) fn notify(&mut self, notice: Prompt) {
+        let letters = notice.title.len() + notice.detail.as_ref().map_or(0, String::len);
+        self.notices.retain(|(_, shown)| *shown != notice);
         self.notices.truncate(MAX_NOTICES - 1);
-        self.notices.push_front((Instant::now(), text));
+        self.notices.push_front((Instant::now() + NOTICE_LIFE.0 + NOTICE_LIFE.1 * letters.min(200) as u32, notice));
     }
 
-    pub(super) fn notify_of(&mut self, notes: &[Problem]) {
-        notes.iter().for_each(|note| self.notify(sentence(&note.message)));
+    pub(super) fn notices(&self) -> impl Iterator<Item = &Prompt> {
+        self.notices.iter().filter(|(until, _)| Instant::now() < *until).map(|(_, notice)| notice)
     }
 
-    pub(super) fn dismiss(&mut self) {
-        (self.shows_help, self.draft) = (false, None);
-        self.is_failure_dismissed |= self.shows_failure;
+    pub(super) fn clear_notices(&mut self) {
+        self.notices.clear();
     }
 
-    /// Whether something is open that has to be clicked.
-    pub(super) fn needs_pointer(&self) -> bool {
-        self.draft.is_some() || self.shows_failure
+    /// Closes the help and the corrections, and says whether either was open.
+    pub(super) fn close(&mut self) -> bool {
+        std::mem::take(&mut self.shows_help) | self.draft.take().is_some()
     }
 
     pub(super) fn note_frame(&mut self, work: Duration, interval_secs: f64) {
@@ -91,25 +100,22 @@ impl Panels {
 }
 
 pub(super) fn show(context: &egui::Context, tour: &mut Tour, readings: &Readings<'_>) {
-    tour.panels.notices.retain(|(since, _)| since.elapsed() < NOTICE_LIFE);
-    if let Some(place) = tour.place().cloned() {
+    let lens = marks::Lens { camera: readings.camera, screen: context.content_rect() };
+    if let Some(place) = tour.place().cloned().filter(|_| tour.panels.menu.is_none()) {
+        marks::show(context, tour, &place, &lens);
         if tour.panels.shows_debug {
             debug::show(context, tour, &place, readings);
         }
-        hud::show(context, tour, &place);
+        hud::show(context, tour);
         adjust::show(context, tour, &place, &readings.camera);
         if tour.panels.shows_help {
-            help::show(context);
+            help::show(context, &tour.words);
         }
     }
+    menu::show(context, tour);
     opening::show(context, tour);
+    prompts::show(context, tour, &lens);
     if tour.panels.has_mouse {
         context.set_cursor_icon(egui::CursorIcon::None);
     }
-}
-
-/// A problem's message, which is a clause, as a sentence.
-fn sentence(message: &str) -> String {
-    let mut letters = message.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
 }

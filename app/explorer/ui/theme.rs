@@ -1,7 +1,8 @@
 //! The look: ink and lamplight, and the few pieces that every panel is made of.
 
 use egui::{
-    Align2, Color32, Context, CornerRadius, FontId, Frame, Margin, RichText, Stroke, TextStyle, Ui, Vec2, vec2,
+    Align2, Atom, AtomExt, Atoms, Button, Color32, Context, CornerRadius, FontId, Frame, Margin, Response, RichText,
+    Stroke, TextStyle, Ui, Vec2, vec2,
 };
 
 pub(super) const INK: Color32 = Color32::from_rgb(14, 13, 15);
@@ -86,4 +87,13 @@ pub(super) fn shortcut(ui: &mut Ui, keys: &str, does: &str) {
         }
     });
     ui.label(RichText::new(does).size(14.0).color(MUTED));
+}
+
+/// A line of a list that can be clicked: its key if it has one, what it is, and a note at its far end.
+pub(super) fn row(ui: &mut Ui, key: Option<&str>, label: &str, note: Option<&str>, is_enabled: bool) -> Response {
+    let key = key.map(|key| RichText::new(format!("{key} ")).monospace().color(LAMP));
+    let note = RichText::new(note.unwrap_or_default()).small().color(MUTED);
+    let mut atoms = Atoms::new((label.atom_shrink(true), Atom::grow(), note));
+    key.into_iter().for_each(|key| atoms.push_left(key));
+    ui.add_enabled(is_enabled, Button::new(atoms).truncate().min_size(vec2(ui.available_width(), 34.0)))
 }

@@ -102,22 +102,31 @@ impl Columns {
         std::iter::once(0).chain(ends).collect()
     }
 
-    /// Empties a unit cube.
-    pub(super) fn cut_out(&mut self, cube_from_grid: Affine3A) {
+    /// The columns that pass through a unit cube, each with the heights at which it enters and leaves.
+    pub(super) fn through(&self, cube_from_grid: Affine3A) -> Vec<(IVec2, f32, f32)> {
+        let grid_from_cube = cube_from_grid.inverse();
+        let (middle, reach) = (grid_from_cube.translation.xz(), (grid_from_cube.matrix3.abs() * Vec3::splat(0.5)).xz());
+        let (least, most) =
+            (self.under(middle - reach).max(IVec2::ZERO), self.under(middle + reach).min(self.size - 1));
         let rise = cube_from_grid.transform_vector3(Vec3::Y);
-        for column in self.all() {
+        let stretch = |column: IVec2| {
             let centre = self.centre(column);
             let foot = cube_from_grid.transform_point3(Vec3::new(centre.x, 0.0, centre.y));
             // The heights at which the column crosses each pair of faces; infinite for faces that it runs along.
             let (one, other) = ((-0.5 - foot) / rise, (0.5 - foot) / rise);
             let (enter, leave) = (one.min(other).max_element(), one.max(other).min_element());
-            if enter < leave && self.is_solid(column, enter, leave) {
-                let spans = self.at_mut(column);
-                let ends = |span: &Span| {
-                    [Span { top: span.top.min(enter), ..*span }, Span { bottom: span.bottom.max(leave), ..*span }]
-                };
-                *spans = spans.iter().flat_map(ends).filter(|span| span.bottom < span.top).collect();
-            }
+            (enter < leave).then_some((column, enter, leave))
+        };
+        (least.y..=most.y).flat_map(|z| (least.x..=most.x).map(move |x| IVec2::new(x, z))).filter_map(stretch).collect()
+    }
+
+    /// Empties a column between two heights.
+    pub(super) fn cut(&mut self, column: IVec2, bottom: f32, top: f32) {
+        let ends =
+            |span: &Span| [Span { top: span.top.min(bottom), ..*span }, Span { bottom: span.bottom.max(top), ..*span }];
+        if bottom < top {
+            let spans = self.at_mut(column);
+            *spans = spans.iter().flat_map(ends).filter(|span| span.bottom < span.top).collect();
         }
     }
 }

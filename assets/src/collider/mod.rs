@@ -4,21 +4,22 @@
 //!    follow the walls.
 //! 2. [`mend`] removes floaters and bridges holes.
 //! 3. [`spawn`] finds the main floor, and a place on it with a view.
-//! 4. Everything under and outside the capture is made solid, so that its open edges hold.
+//! 4. Everything under and outside the capture is made solid, so that its open edges hold. Then clearings and
+//!    [doorways](doorway) are cut.
 //! 5. [`boxes`] merges the spans into boxes, which are cheap to walk on and have flat faces to stop against.
 
 mod boxes;
-mod cache;
 mod columns;
 mod density;
+mod doorway;
 mod mend;
 mod model;
 mod spawn;
 
-pub(crate) use cache::cached;
 use columns::Columns;
 use enfilade_messages::Result;
 use enfilade_messages::geometry::{Bounds, Pose, Transform, yaw_of};
+use enfilade_messages::passage::Aperture;
 use enfilade_messages::place::{SolidBox, Solids};
 use enfilade_messages::settings::Body;
 use enfilade_messages::splat::SplatCloud;
@@ -28,6 +29,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::stats::quantile;
 use crate::survey::Survey;
+
+/// Raise this with any change that alters what is generated, since that is cached.
+pub(crate) const GENERATOR: u32 = 2;
 
 /// How far from the middle of a capture colliders reach, in metres.
 const REACH: Vec3 = Vec3::new(200.0, 40.0, 200.0);
@@ -39,6 +43,7 @@ pub(crate) struct Recipe {
     pub body: Body,
     /// Unit cubes to cut out.
     pub clearings: Vec<Transform>,
+    pub doorways: Vec<Aperture>,
 }
 
 /// What is made from a capture.
@@ -83,8 +88,10 @@ pub(crate) fn generate(
     }
     mend::enclose(&mut columns);
     for cube in &recipe.clearings {
-        columns.cut_out((cube.to_affine().inverse() * space_from_grid).as_affine3a());
+        let stretches = columns.through((cube.to_affine().inverse() * space_from_grid).as_affine3a());
+        stretches.into_iter().for_each(|(column, bottom, top)| columns.cut(column, bottom, top));
     }
+    recipe.doorways.iter().for_each(|aperture| doorway::open(&mut columns, aperture, space_from_grid, &recipe.body));
 
     let rotation = DQuat::from_rotation_y(heading.to_radians()).as_quat();
     let turned = |solid: SolidBox| SolidBox { centre: rotation * solid.centre, rotation, ..solid };

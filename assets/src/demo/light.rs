@@ -1,61 +1,109 @@
-//! Bakes light into colours: the sun and its shadows, daylight from the windows, lamps, and the dark of corners.
+//! Bakes light into colours, and so turns a scene into splats.
 
-use glam::Vec3;
+use enfilade_messages::splat::Splat;
+use glam::{Mat3, Quat, Vec3};
+use rayon::prelude::*;
 
-use super::finish::Finish;
-use super::shape::{Dab, Scene};
+use super::finish::Response;
+use super::scene::{Dab, Lamp, Scene};
+use super::shade::Shade;
 
-const TO_SUN: Vec3 = Vec3::new(-0.77, 0.53, 0.355);
-const SUNLIGHT: Vec3 = Vec3::new(5.2, 3.3, 1.5);
-const DAYLIGHT: Vec3 = Vec3::new(0.8, 0.92, 1.25);
-const LAMPLIGHT: Vec3 = Vec3::new(0.85, 0.48, 0.18);
-const BOUNCED: Vec3 = Vec3::new(0.5, 0.3, 0.14);
-const AMBIENT: Vec3 = Vec3::new(0.075, 0.07, 0.075);
+/// The share of a lamp's light that arrives by bouncing, and so reaches shadows and surfaces that face away.
+const BOUNCE: f32 = 0.1;
+/// A lamp that gives less than this is not worth a ray; its shadows fade in above it.
+const FAINT: f32 = 0.012;
 
-/// The light in a scene.
+/// The light that a space has besides its lamps.
 pub(super) struct Lighting {
-    /// Where each window's sunlight lands on the floor, and from there lights the ceiling.
-    pools: Vec<Vec3>,
+    /// What falls on surfaces that face up, from all round.
+    pub above: Vec3,
+    /// The same, for those that face down.
+    pub below: Vec3,
+    /// The direction and colour of a far light that casts shadows.
+    pub beam: Option<(Vec3, Vec3)>,
+    /// The corners of the box in which there are shadows.
+    pub bounds: [Vec3; 2],
+    /// The size of the finest detail in a shadow.
+    pub cell: f32,
 }
 
 impl Lighting {
-    pub(super) fn bake(scene: &Scene) -> Self {
-        Self { pools: scene.windows.iter().map(|window| window - TO_SUN * (window.y / TO_SUN.y)).collect() }
-    }
-
-    /// A splat's colour on screen.
-    pub(super) fn colour(&self, scene: &Scene, dab: &Dab) -> Vec3 {
-        let light = match dab.finish {
-            Finish::Glow(_) | Finish::Outdoors => Vec3::ONE,
-            Finish::Gilt => self.falling_on(scene, dab) * (0.9 + 1.6 * dab.normal.dot(TO_SUN).max(0.0).powi(6)),
-            _ => self.falling_on(scene, dab),
-        };
-        // A film-like curve, so that sunlit marble keeps its veins, then the encoding that splats are blended in.
-        (dab.finish.colour(dab.position) * light).map(|linear| (1.0 - (-1.5 * linear).exp()).powf(1.0 / 2.2))
-    }
-
-    fn falling_on(&self, scene: &Scene, &Dab { position, normal, along, radius, .. }: &Dab) -> Vec3 {
-        let from = position + normal * 0.012;
-        let glow = |sources: &[Vec3], softness: f32| -> f32 {
-            let one = |source: &Vec3| {
-                let facing = (normal.dot((source - from).normalize()) * 0.85 + 0.15).max(0.0);
-                facing / (source.distance_squared(from) + softness)
+    pub(super) fn bake(&self, scene: &Scene) -> Vec<Splat> {
+        let shade = Shade::of(&scene.dabs, self.bounds, self.cell);
+        let splat = |dab: &Dab| {
+            let light = if dab.finish.is_lit() { self.falling_on(dab, &scene.lamps, &shade) } else { Vec3::ONE };
+            let (thickness, opacity) = match dab.finish.response {
+                Response::Haze(opacity) => (1.0, opacity),
+                _ => (0.08, 1.0),
             };
-            sources.iter().map(one).sum()
+            Splat {
+                position: dab.position,
+                scale: dab.radius.extend(thickness * dab.radius.min_element()),
+                rotation: Quat::from_mat3(&Mat3::from_cols(dab.along, dab.normal.cross(dab.along), dab.normal)),
+                opacity,
+                dc: Splat::dc_of(develop(dab.finish.tint * (dab.finish.pattern)(dab.grain) * light)),
+            }
         };
-        // Sampled across the splat, so that the edge of a shadow does not show the grid.
-        let [u, v] = [along * radius.x, normal.cross(along) * radius.y];
-        let offsets = [u * 0.9 + v * 0.3, v * 0.9 - u * 0.3, -u * 0.9 - v * 0.3, u * 0.3 - v * 0.9];
-        let facing_sun = normal.dot(TO_SUN).max(0.0);
-        let in_sun =
-            offsets.iter().filter(|&offset| facing_sun > 0.0 && scene.is_clear(from + offset, TO_SUN * 30.0)).count();
-
-        let hemmed_in = |reach: f32| 1.0 - (scene.clearance(position + normal * reach) / reach).min(1.0);
-        let openness = 1.0 - 0.22 * hemmed_in(0.08) - 0.3 * hemmed_in(0.25) - 0.3 * hemmed_in(0.7);
-        let soft = AMBIENT
-            + DAYLIGHT * glow(&scene.windows, 2.0)
-            + LAMPLIGHT * glow(&scene.lamps, 0.5)
-            + BOUNCED * glow(&self.pools, 2.5);
-        SUNLIGHT * facing_sun * in_sun as f32 / 4.0 + soft * openness
+        scene.dabs.par_iter().map(splat).collect()
     }
+
+    fn falling_on(&self, dab: &Dab, lamps: &[Lamp], shade: &Shade) -> Vec3 {
+        // Baked metal cannot follow the eye, but a tight highlight towards each light reads as a gleam.
+        let caught = |direction: Vec3| match (dab.finish.response, dab.normal.dot(direction).max(0.0)) {
+            (Response::Metal, facing) => 0.6 * facing + 1.8 * facing.powi(6),
+            (_, facing) => facing,
+        };
+        let (mut direct, mut soft) = (Vec3::ZERO, self.below.lerp(self.above, 0.5 + 0.5 * dab.normal.y));
+        for lamp in lamps {
+            let offset = lamp.position - dab.position;
+            let (squared, reach_squared) = (offset.length_squared(), lamp.reach * lamp.reach);
+            if squared >= reach_squared {
+                continue;
+            }
+            let arriving = lamp.colour * ((1.0 - (squared / reach_squared).powi(2)).powi(2) / (squared + 0.6));
+            let light = arriving * caught(offset.normalize_or_zero());
+            soft += arriving * BOUNCE;
+            if lamp.casts_shadows {
+                let depth = (light.max_element() / FAINT - 1.0).min(1.0);
+                let lost = if depth > 0.0 { depth * (1.0 - shade.visibility(dab, lamp.position)) } else { 0.0 };
+                direct += light * (1.0 - lost);
+            } else {
+                soft += light;
+            }
+        }
+        if let Some((direction, colour)) = self.beam.filter(|&(direction, _)| caught(direction) > 0.0) {
+            direct += colour * caught(direction) * shade.visibility(dab, dab.position + direction * 40.0);
+        }
+        let openness = shade.openness(dab);
+        soft * openness + direct * (0.5 + 0.5 * openness)
+    }
+}
+
+/// A film-like curve, so that bright marble keeps its veins, then an encoding a little harder than sRGB, for contrast.
+fn develop(light: Vec3) -> Vec3 {
+    light.map(|linear| (1.0 - (-2.0 * linear.max(0.0)).exp()).powf(0.54))
+}
+
+/// Adds the image in still water at height `level` of each splat that `is_mirrored`. The images really are under the
+/// ground, which hides them except where it has a hole, so they move with the eye as reflections do.
+pub(super) fn reflect(splats: &mut Vec<Splat>, level: f32, tint: Vec3, is_mirrored: impl Fn(Vec3) -> bool) {
+    let image = |splat: &Splat| {
+        let [x, y, z, w] = splat.rotation.to_array();
+        Splat {
+            position: splat.position.with_y(2.0 * level - splat.position.y),
+            rotation: Quat::from_xyzw(-x, y, -z, w),
+            dc: Splat::dc_of(splat.colour() * tint),
+            ..*splat
+        }
+    };
+    // Dim surfaces well above the water are mirrored at half the resolution. Lamps, stars and the bank stay sharp.
+    let thinned = |(index, splat): (usize, &Splat)| {
+        let is_dim = splat.opacity == 1.0 && splat.colour().max_element() < 0.6;
+        let is_soft = is_dim && splat.position.y > level + 0.45 && splat.scale.y > 0.02;
+        let (stride, growth) = if is_soft { (4, 2.0) } else { (1, 1.0) };
+        (index % stride == 0).then(|| Splat { scale: splat.scale * growth, ..image(splat) })
+    };
+    let is_seen = |splat: &&Splat| splat.position.y > level && is_mirrored(splat.position);
+    let images: Vec<_> = splats.iter().filter(is_seen).enumerate().filter_map(thinned).collect();
+    splats.extend(images);
 }

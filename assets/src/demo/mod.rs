@@ -1,62 +1,103 @@
-//! The built-in room: a gallery in the late afternoon, made of splats by this code.
+//! The demo world: five spaces made of splats by this code, and the files that join them.
 //!
-//! [`gallery`] lays out simple [shapes](shape) and what they are [made of](finish). Their surfaces are covered with
-//! flat splats, whose colours have [the light](light) baked in, as a capture's do.
+//! Each space lays out a [scene] of [shapes](shape) and says what they are [made of](finish). Their surfaces are
+//! covered with flat splats, whose colours have [the light](light) baked in, as a capture's do.
+//!
+//! The gallery, the garden and the rotunda share an axis, +Z, so that their doors line up. Doors, portals and corridors
+//! are placed twice, here and in `files/`, and must be moved in both.
 
+mod arch;
+mod books;
+mod cave;
 mod finish;
+mod folly;
 mod gallery;
+mod garden;
 mod light;
+mod noise;
+mod painting;
+mod plants;
+mod props;
+mod rock;
+mod rotunda;
+mod scene;
+mod shade;
 mod shape;
+mod sky;
+mod tower;
 
 use std::ops::Range;
 
 use enfilade_messages::Result;
-use enfilade_messages::definition::{BaseLayer, DEMO, SplatReference};
 use enfilade_messages::splat::Splat;
-use glam::{DVec3, Quat, Vec3};
-use light::Lighting;
-use shape::{Dab, Scene};
+use glam::DVec3;
 
 use crate::format::{Batch, Capture, Header, Rows};
 
-pub(crate) const NAME: &str = "The long gallery";
+/// Generates the splats of the space with this layer key.
+pub(crate) fn capture(name: &str) -> Option<Capture> {
+    let splats = match name {
+        "gallery" => gallery::splats(),
+        "garden" => garden::splats(),
+        "rotunda" => rotunda::splats(),
+        "cave" => cave::splats(),
+        "tower" => tower::splats(),
+        _ => return None,
+    };
+    let header = Header { usual_up: DVec3::Y, ..Header::new("demo", splats.len(), 0) };
+    Some(Capture::generated(header, Baked(splats)))
+}
 
-pub(crate) fn layer() -> BaseLayer {
-    BaseLayer {
-        splat: Some(SplatReference { url: DEMO.to_owned() }),
-        spawn_point: Some(gallery::SPAWN),
-        ..BaseLayer::default()
+/// The text of the world file, or of a space file.
+pub(crate) fn file(name: &str) -> Option<&'static str> {
+    match name {
+        "world.json" => Some(include_str!("files/world.json")),
+        "gallery.json" => Some(include_str!("files/gallery.json")),
+        "garden.json" => Some(include_str!("files/garden.json")),
+        "rotunda.json" => Some(include_str!("files/rotunda.json")),
+        "cave.json" => Some(include_str!("files/cave.json")),
+        "tower.json" => Some(include_str!("files/tower.json")),
+        _ => None,
     }
 }
 
-pub(crate) fn capture() -> Capture {
-    let scene = gallery::build();
-    let dabs = scene.dabs();
-    let header = Header { usual_up: DVec3::Y, ..Header::new("demo", dabs.len(), 0) };
-    Capture::generated(header, Demo { lighting: Lighting::bake(&scene), scene, dabs })
-}
+struct Baked(Vec<Splat>);
 
-struct Demo {
-    scene: Scene,
-    lighting: Lighting,
-    dabs: Vec<Dab>,
-}
-
-impl Rows for Demo {
+impl Rows for Baked {
     fn len(&self) -> usize {
-        self.dabs.len()
+        self.0.len()
     }
 
     fn decode(&self, rows: Range<usize>, batch: &mut Batch) -> Result<()> {
-        for dab in &self.dabs[rows] {
-            batch.push(Splat {
-                position: dab.position,
-                scale: Vec3::new(dab.radius.x, dab.radius.y, 0.05 * dab.radius.min_element()),
-                rotation: Quat::from_mat3(&glam::Mat3::from_cols(dab.along, dab.normal.cross(dab.along), dab.normal)),
-                opacity: 1.0,
-                dc: Splat::dc_of(self.lighting.colour(&self.scene, dab)),
-            });
+        for &splat in &self.0[rows] {
+            batch.push(splat);
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_layer_has_a_file_and_splats_within_the_budget() {
+        let world: serde_json::Value = serde_json::from_str(file("world.json").unwrap()).unwrap();
+        let mut total = 0;
+        for layer in world["layers"].as_array().unwrap() {
+            let (key, map) = (layer["key"].as_str().unwrap(), layer["map"].as_str().unwrap());
+            assert!(file(map).is_some(), "{map} is missing");
+            let capture = capture(key).unwrap();
+            assert_eq!(capture.decode(|_| Ok(())).unwrap(), 0, "{key} has splats that are not finite");
+            assert!(capture.header.rows <= 330_000, "{key} has {} splats", capture.header.rows);
+            total += capture.header.rows;
+        }
+        assert!(total <= 1_250_000, "the world has {total} splats");
+    }
+
+    #[test]
+    fn splats_do_not_depend_on_the_number_of_threads() {
+        let on = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(cave::splats);
+        assert!(on(1) == on(3));
     }
 }

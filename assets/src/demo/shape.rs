@@ -1,154 +1,159 @@
-//! Shapes that can both be covered with splats and cast shadows.
+//! Covers shapes with splats. `spacing` is always the distance between neighbouring ones, in metres.
 
-use std::f32::consts::TAU;
+use std::f32::consts::{PI, TAU};
 
-use glam::{Vec2, Vec3, Vec3Swizzles};
+use glam::{Quat, Vec2, Vec3, vec2};
 
 use super::finish::Finish;
+use super::scene::{Dab, Scene, bearing, series};
 
 /// A splat's standard deviation, as a share of the distance to the next.
-const OVERLAP: f32 = 0.68;
-
-/// A piece of surface that becomes one splat.
-#[derive(Clone, Copy)]
-pub(super) struct Dab {
-    pub position: Vec3,
-    pub normal: Vec3,
-    /// The direction of its first radius.
-    pub along: Vec3,
-    pub radius: Vec2,
-    pub finish: Finish,
-}
-
-/// Everything in the room.
-#[derive(Default)]
-pub(super) struct Scene {
-    /// The least and greatest corners of the boxes that stop light, and hide what is inside them.
-    blocks: Vec<(Vec3, Vec3)>,
-    /// The centres and radii of the balls that stop light.
-    balls: Vec<(Vec3, f32)>,
-    dabs: Vec<Dab>,
-    /// Points that give warm light.
-    pub lamps: Vec<Vec3>,
-    /// Points that stand for the daylight from each window.
-    pub windows: Vec<Vec3>,
-}
+pub(super) const OVERLAP: f32 = 0.7;
 
 impl Scene {
-    /// A box between two corners, covered with splats about `spacing` apart.
-    pub(super) fn block(&mut self, one: Vec3, other: Vec3, spacing: f32, finish: Finish) {
-        self.blocks.push((one.min(other), one.max(other)));
-        self.trim(one, other, spacing, finish);
+    /// A rectangle that faces along `u × v`.
+    pub(super) fn panel(&mut self, corner: Vec3, u: Vec3, v: Vec3, spacing: f32, finish: Finish) {
+        let (along, across) = (u.normalize(), v.normalize());
+        // A long thin rectangle gets long thin splats.
+        let spacing_beside = |other: Vec3| if other.length() < 1.5 * spacing { 2.0 * spacing } else { spacing };
+        let rows = strips(v.length(), spacing_beside(u));
+        for (s, width) in strips(u.length(), spacing_beside(v)) {
+            self.dabs.extend(rows.iter().map(|&(t, height)| {
+                let (position, radius) = (corner + along * s + across * t, vec2(width, height) * OVERLAP);
+                Dab { position, grain: position, normal: along.cross(across), along, radius, finish }
+            }));
+        }
     }
 
-    /// A box that is too slight to cast a shadow.
-    pub(super) fn trim(&mut self, one: Vec3, other: Vec3, spacing: f32, finish: Finish) {
+    /// A level rectangle that faces up, between two corners in X and Z.
+    pub(super) fn floor(&mut self, min: [f32; 2], max: [f32; 2], y: f32, spacing: f32, finish: Finish) {
+        let size = Vec2::from(max) - Vec2::from(min);
+        self.panel(Vec3::new(min[0], y, min[1]), Vec3::Z * size.y, Vec3::X * size.x, spacing, finish);
+    }
+
+    /// An upright rectangle that faces +Z, between two corners in X and Y.
+    pub(super) fn wall(&mut self, min: [f32; 2], max: [f32; 2], z: f32, spacing: f32, finish: Finish) {
+        let size = Vec2::from(max) - Vec2::from(min);
+        self.panel(Vec2::from(min).extend(z), Vec3::X * size.x, Vec3::Y * size.y, spacing, finish);
+    }
+
+    /// A box between two corners.
+    pub(super) fn block(&mut self, one: Vec3, other: Vec3, spacing: f32, finish: Finish) {
         let (min, size) = (one.min(other), (other - one).abs());
         for axis in 0..3 {
             let [depth, u, v] = [0, 1, 2].map(|turn| Vec3::AXES[(axis + turn) % 3] * size);
             self.panel(min + depth, u, v, spacing, finish);
-            self.panel(min, v, u, spacing, finish);
-        }
-    }
-
-    /// A rectangle that faces along `u × v`. Its splats shrink towards its edges, which keeps them crisp.
-    pub(super) fn panel(&mut self, corner: Vec3, u: Vec3, v: Vec3, spacing: f32, finish: Finish) {
-        let (along, across) = (u.normalize(), v.normalize());
-        let rows = strips(v.length(), spacing, u.length());
-        for (s, width) in strips(u.length(), spacing, v.length()) {
-            self.dabs.extend(rows.iter().map(|&(t, height)| Dab {
-                position: corner + along * s + across * t,
-                normal: along.cross(across),
-                along,
-                radius: Vec2::new(width, height) * OVERLAP,
-                finish,
-            }));
-        }
-    }
-
-    /// A surface turned about an upright axis through `foot`. `outline` gives its radius and height, from 0 to 1.
-    pub(super) fn turned(&mut self, foot: Vec3, spacing: f32, finish: Finish, outline: impl Fn(f32) -> Vec2) {
-        let mut last = outline(0.0);
-        for point in (1..=600).map(|step| outline(step as f32 / 600.0)) {
-            let (slope, middle) = (point - last, point.midpoint(last));
-            if slope.length() < spacing {
-                continue;
+            if axis != 1 || min.y != 0.0 {
+                self.panel(min, v, u, spacing, finish);
             }
-            let count = (TAU * middle.x / spacing).ceil().max(8.0);
-            self.dabs.extend((0..count as u32).map(|index| {
-                let out = Vec2::from_angle(TAU * index as f32 / count).extend(0.0).xzy();
-                Dab {
-                    position: foot + out * middle.x + Vec3::Y * middle.y,
-                    normal: (out * slope.y - Vec3::Y * slope.x).normalize(),
-                    along: out.cross(Vec3::Y),
-                    radius: Vec2::new(TAU * middle.x / count, slope.length()) * OVERLAP,
-                    finish,
-                }
-            }));
-            last = point;
         }
     }
 
-    /// A ball.
-    pub(super) fn ball(&mut self, centre: Vec3, radius: f32, spacing: f32, finish: Finish) {
-        self.turned(centre, spacing, finish, |t| Vec2::from_angle((t - 0.5) * TAU / 2.0) * radius);
+    /// The surface that an outline leaves as `place` carries its points from 0 to 1. It faces along the product of
+    /// that motion and the outline's own direction. `spacing` is along the motion, then along the outline.
+    pub(super) fn sweep(
+        &mut self,
+        outline: &[[f32; 2]],
+        spacing: Vec2,
+        finish: Finish,
+        place: impl Fn(f32, Vec2) -> Vec3,
+    ) {
+        for &[from, to] in outline.array_windows() {
+            let (from, run) = (Vec2::from(from), Vec2::from(to) - Vec2::from(from));
+            for (middle, width) in strips(run.length(), spacing.y) {
+                let (point, rise) = (from + run.normalize() * middle, run.normalize() * width);
+                let count = (path_length(|t| place(t, point)) / spacing.x).ceil().max(6.0);
+                let mut last = place(0.0, point);
+                for t in series(1.0 / count, 1.0 / count, count as u32) {
+                    let next = place(t, point);
+                    let [below, above] = [-0.5, 0.5].map(|side| place(t - 0.5 / count, point + rise * side));
+                    self.patch(below.midpoint(above), next - last, above - below, finish);
+                    last = next;
+                }
+            }
+        }
     }
 
-    /// A round splat, facing `normal`.
-    pub(super) fn dab(&mut self, position: Vec3, normal: Vec3, radius: Vec2, finish: Finish) {
-        self.dabs.push(Dab { position, normal, along: normal.any_orthonormal_vector(), radius, finish });
+    /// One splat that covers a parallelogram.
+    pub(super) fn patch(&mut self, position: Vec3, u: Vec3, v: Vec3, finish: Finish) {
+        let Some(normal) = u.cross(v).try_normalize() else { return };
+        let (long, short) = if u.length_squared() > v.length_squared() { (u, v) } else { (v, u) };
+        let along = long.normalize();
+        let radius = vec2(vec2(long.length(), short.dot(along)).length(), short.cross(along).length()) * OVERLAP;
+        self.dabs.push(Dab { position, grain: position, normal, along, radius, finish });
     }
 
-    /// An unseen box that casts the shadow of something more intricate.
-    pub(super) fn shade_block(&mut self, min: Vec3, max: Vec3) {
-        self.blocks.push((min, max));
+    /// An outline of radii and heights, turned about the upright through `foot`. Where it climbs, it faces out.
+    pub(super) fn turned(&mut self, foot: Vec3, outline: &[[f32; 2]], spacing: f32, finish: Finish) {
+        let place = |t: f32, point: Vec2| foot + bearing(360.0 * t) * point.x + Vec3::Y * point.y;
+        self.sweep(outline, vec2(spacing, 1.6 * spacing), finish, place);
     }
 
-    /// An unseen ball that casts the shadow of something more intricate.
-    pub(super) fn shade_ball(&mut self, centre: Vec3, radius: f32) {
-        self.balls.push((centre, radius));
+    /// An outline of depths and heights, run along X to `half_length` either way. Where it climbs, it faces +Z.
+    pub(super) fn moulding(&mut self, half_length: f32, outline: &[[f32; 2]], spacing: f32, finish: Finish) {
+        let place = |t: f32, point: Vec2| Vec3::new((2.0 * t - 1.0) * half_length, point.y, point.x);
+        self.sweep(outline, vec2(1.6 * spacing, spacing), finish, place);
     }
 
-    /// The splats that can be seen from inside the room.
-    pub(super) fn dabs(&self) -> Vec<Dab> {
-        let is_seen = |dab: &&Dab| {
-            let front = dab.position + dab.normal * 0.004;
-            let is_buried = self.blocks.iter().any(|&(min, max)| front.cmpgt(min).all() && front.cmplt(max).all());
-            dab.finish.is_outdoors() || (super::gallery::is_indoors(front) && !is_buried)
+    /// A ball whose surface is `swell`'s offset from its centre, in each direction.
+    pub(super) fn lump(&mut self, centre: Vec3, spacing: f32, finish: Finish, swell: impl Fn(Vec3) -> Vec3) {
+        let point = |t: f32, climb: f32| {
+            let (sin, cos) = (climb * PI).sin_cos();
+            centre + swell(bearing(360.0 * t) * sin - Vec3::Y * cos)
         };
-        self.dabs.iter().filter(is_seen).copied().collect()
+        let meridian = path_length(|climb| point(0.0, climb));
+        self.sweep(&[[0.0, 0.0], [0.0, meridian]], Vec2::splat(spacing), finish, |t, on| point(t, on.y / meridian));
     }
 
-    /// Whether nothing stands between `from` and `from + reach`.
-    pub(super) fn is_clear(&self, from: Vec3, reach: Vec3) -> bool {
-        let inverse = reach.recip();
-        let hits_block = |&(min, max): &(Vec3, Vec3)| {
-            let (one, other) = ((min - from) * inverse, (max - from) * inverse);
-            one.min(other).max_element().max(0.0) < one.max(other).min_element().min(1.0)
-        };
-        let hits_ball = |&(centre, radius): &(Vec3, f32)| {
-            let nearest = from + reach * ((centre - from).dot(reach) / reach.length_squared()).clamp(0.0, 1.0);
-            nearest.distance_squared(centre) < radius * radius
-        };
-        !self.blocks.iter().any(hits_block) && !self.balls.iter().any(hits_ball)
+    pub(super) fn ball(&mut self, centre: Vec3, radius: f32, finish: Finish) {
+        self.lump(centre, (radius / 2.0).min(0.02 + radius / 12.0), finish, |direction| direction * radius);
     }
 
-    /// The distance from a point to the nearest thing that stops light.
-    pub(super) fn clearance(&self, point: Vec3) -> f32 {
-        let blocks = self.blocks.iter().map(|&(min, max)| point.distance_squared(point.clamp(min, max)));
-        let balls = self.balls.iter().map(|&(centre, radius)| (point.distance(centre) - radius).max(0.0));
-        balls.fold(blocks.fold(f32::INFINITY, f32::min).sqrt(), f32::min)
+    /// A thin round bar along a path from 0 to 1.
+    pub(super) fn wire(&mut self, radius: f32, finish: Finish, path: impl Fn(f32) -> Vec3) {
+        let sides = if radius < 0.03 { 4 } else { 6 };
+        let count = (path_length(&path) / (4.5 * radius).clamp(0.045, 0.11)).ceil();
+        for t in series(0.0, 1.0 / count, count as u32) {
+            let (from, to) = (path(t), path(t + 1.0 / count));
+            let (u, v) = (to - from).normalize().any_orthonormal_pair();
+            for side in series(0.0, TAU / sides as f32, sides).map(Vec2::from_angle) {
+                let (out, round) = (u * side.x + v * side.y, v * side.x - u * side.y);
+                self.patch(from.midpoint(to) + out * radius * 0.6, round * radius * 0.75, to - from, finish);
+            }
+        }
+    }
+
+    pub(super) fn rod(&mut self, from: Vec3, to: Vec3, radius: f32, finish: Finish) {
+        self.wire(radius, finish, |t| from.lerp(to, t));
+    }
+
+    /// A ring of wire, which is level until it is turned by `tilt`.
+    pub(super) fn hoop(&mut self, centre: Vec3, tilt: Quat, radius: f32, wire: f32, finish: Finish) {
+        self.wire(wire, finish, |t| centre + tilt * bearing(360.0 * t) * radius);
     }
 }
 
-/// The middles and widths of strips that cover a length, narrowest at its ends. The other side of the rectangle is
-/// `breadth`; a long thin one gets long thin splats.
-fn strips(length: f32, spacing: f32, breadth: f32) -> Vec<(f32, f32)> {
-    let spacing = if breadth < spacing { 2.0 * spacing } else { spacing };
+/// A curve from 0 to 1, as an outline of so many pieces.
+pub(super) fn curve(pieces: u32, point: impl Fn(f32) -> [f32; 2]) -> Vec<[f32; 2]> {
+    series(0.0, 1.0 / pieces as f32, pieces + 1).map(point).collect()
+}
+
+/// From 0 to 1, slowest at the ends. A sweep that moves so has its smallest splats there, and crisp edges.
+pub(super) fn ease(t: f32) -> f32 {
+    0.3 * t + 0.35 * (1.0 - (PI * t).cos())
+}
+
+fn path_length(path: impl Fn(f32) -> Vec3) -> f32 {
+    let points: [Vec3; 17] = std::array::from_fn(|index| path(index as f32 / 16.0));
+    points.array_windows().map(|[from, to]| from.distance(*to)).sum()
+}
+
+/// The middles and widths of strips that cover a length. They are narrowest at its ends, which keeps edges crisp.
+fn strips(length: f32, spacing: f32) -> Vec<(f32, f32)> {
     let edge: &[f32] = if length > 2.0 * spacing { &[0.2, 0.45] } else { &[] };
     let edge = edge.iter().map(|share| share * spacing);
     let inner = length - 2.0 * edge.clone().sum::<f32>();
-    let count = (inner / spacing).ceil().max(2.0);
+    let count = (inner / spacing).ceil().max(if length > 0.75 * spacing { 2.0 } else { 1.0 });
     let widths = edge.clone().chain(std::iter::repeat_n(inner / count, count as usize)).chain(edge.rev());
     let place = |start: &mut f32, width: f32| Some((std::mem::replace(start, *start + width) + width / 2.0, width));
     widths.scan(0.0, place).collect()

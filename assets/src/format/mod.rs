@@ -106,6 +106,7 @@ impl Capture {
                 Self::open_nested(archive.clone(), archive.capture()?, nesting + 1)
             }
             Kind::Zip => Err(Problem::new(Code::Bomb, "it is a zip within zips; unpack it first")),
+            Kind::World => Err(Problem::new(Code::NotACapture, "it is a world file; name a splat file instead")),
             Kind::Space => Err(Problem::new(Code::NotACapture, "it is a space file; name its splat file instead")),
         }
     }

@@ -20,6 +20,7 @@ pub(crate) enum Kind {
     Gltf,
     Zip,
     Space,
+    World,
 }
 
 const LCC: &str = "it is an XGRIDS LCC capture; convert it with `npx @playcanvas/splat-transform meta.lcc out.ply`";
@@ -27,7 +28,6 @@ const RAD: &str = "it is a Spark RAD file; open the capture that it was built fr
                    `npx @playcanvas/splat-transform in.sog out.ply`";
 const LAS: &str = "it is a LAS or LAZ point cloud; convert it with `pdal translate in.las out.ply`";
 const E57: &str = "it is an E57 point cloud; convert it with `pdal translate in.e57 out.ply`";
-const WORLD: &str = "it is a world file, and only single spaces can be opened; name one of its layers' maps";
 
 pub(crate) fn kind(file: &Blob) -> Result<Kind> {
     let head = file.head(4096)?;
@@ -57,7 +57,7 @@ pub(crate) fn kind(file: &Blob) -> Result<Kind> {
     }
 }
 
-const UNKNOWN: &str = "it is not in a known format (PLY, SPZ, SOG, .splat, .ksplat, glTF or a space file), or it \
+const UNKNOWN: &str = "it is not in a known format (PLY, SPZ, SOG, .splat, .ksplat, glTF, space or world), or it \
                        was damaged or cut short";
 
 fn kind_of_text(file: &Blob, text: &str) -> Result<Kind> {
@@ -91,9 +91,11 @@ fn kind_of_json(file: &Blob) -> Result<Kind> {
         Keys { means: Some(_), .. } => Ok(Kind::Sog),
         Keys { filenames: Some(_), .. } => Ok(Kind::StreamedSog),
         Keys { accessors: Some(_), .. } => Ok(Kind::Gltf),
-        Keys { layers: Some(_), .. } => Err(unsupported(WORLD)),
+        Keys { layers: Some(_), .. } => Ok(Kind::World),
         Keys { total_splats: Some(_), .. } => Err(unsupported(LCC)),
-        _ => Err(not_a_capture("it is JSON, but not a capture's index, and a space file needs a \"baseLayer\" key")),
+        _ => Err(not_a_capture(
+            "it is JSON, but not a capture's index, a space file, which has a \"baseLayer\" key, or a world file, which has \"layers\"",
+        )),
     }
 }
 

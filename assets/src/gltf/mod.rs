@@ -15,7 +15,7 @@ use serde::Deserialize;
 use crate::bytes::u32_at;
 use crate::format::corrupt;
 use crate::json;
-use crate::source::{Blob, Files, resolve};
+use crate::source::{Blob, Files, is_remote, resolve};
 
 const MAX_PRIMITIVES: usize = 20_000;
 const MAX_BUFFERS: usize = 512;
@@ -105,8 +105,9 @@ impl Gltf {
                     bytes.map_err(|error| corrupt(format!("a buffer is damaged: {error}")))?,
                 ))
             }
+            Some(uri) if is_remote(file.name()) => files.open(&resolve(file.name(), uri)?),
             Some(uri) => {
-                files.open(&resolve(file.name(), &percent_encoding::percent_decode_str(uri).decode_utf8_lossy()))
+                files.open(&resolve(file.name(), &percent_encoding::percent_decode_str(uri).decode_utf8_lossy())?)
             }
         };
         Ok(Self { buffers: document.buffers.iter().map(open).collect::<Result<_>>()?, document, stored: file.stored() })

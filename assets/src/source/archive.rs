@@ -18,6 +18,8 @@ pub(crate) struct Archive {
     zip: ZipArchive<Blob>,
     /// Each entry's URL, in the zip's order.
     urls: Vec<String>,
+    /// How much of each names the zip.
+    prefix: usize,
 }
 
 impl Archive {
@@ -26,14 +28,16 @@ impl Archive {
             Problem::new(Code::Truncated, format!("the zip's directory cannot be read ({error}); was it cut short?"))
         })?;
         limits::expansion(file.stored(), zip.decompressed_size().unwrap_or(0).try_into().unwrap_or(u64::MAX))?;
-        let url = |name: &str| format!("{}/{}", file.name(), name.trim_start_matches("./")).replace('\\', "/");
+        // Entries are named like paths even in a zip from the network, since their names are not escaped as URLs are.
+        let folder = file.name().replacen("://", "/", 1);
+        let url = |name: &str| format!("{folder}/{}", name.trim_start_matches("./")).replace('\\', "/");
         let urls = zip.file_names().map(|name| Ok(url(&name?))).collect::<Result<_, _>>().map_err(damaged)?;
-        Ok(Self { file, zip, urls })
+        Ok(Self { prefix: folder.len() + 1, file, zip, urls })
     }
 
     /// The URL of the one capture inside.
     pub(crate) fn capture(&self) -> Result<&str> {
-        let prefix = self.file.name().len() + 1;
+        let prefix = self.prefix;
         let is_litter = |url: &str| url[prefix..].split('/').any(|part| part.starts_with('.') || part == "__MACOSX");
         let files = || self.urls.iter().map(String::as_str).filter(|url| !url.ends_with('/') && !is_litter(url));
         let indexes: Vec<&str> = files().filter(|url| url.ends_with("/lod-meta.json")).collect();

@@ -7,10 +7,8 @@ use std::sync::{Mutex, PoisonError};
 
 use enfilade_messages::{Code, Problem, Result};
 
+use super::url::INDEX_FILES;
 use super::{Blob, Files, ReadAt};
-
-/// The files that stand for a folder, in order of preference.
-const INDEX_FILES: [&str; 3] = ["world.json", "lod-meta.json", "meta.json"];
 
 /// The local file system. A folder opens as the index file inside it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,7 +18,7 @@ impl Files for Disk {
     fn open(&self, url: &str) -> Result<Blob> {
         let fail = |code, message: &str| Problem::new(code, message).in_file(url);
         if url.contains("://") {
-            return Err(fail(Code::Unsupported, "only local files can be opened; download it first"));
+            return Err(fail(Code::Unsupported, "it is neither a path nor a kind of URL that can be fetched here"));
         }
         let unreadable = |error: io::Error| match error.kind() {
             io::ErrorKind::NotFound => fail(Code::Unreadable, "there is no such file; check the path"),
@@ -30,7 +28,10 @@ impl Files for Disk {
         if metadata.is_dir() {
             let index = INDEX_FILES.iter().map(|name| Path::new(url).join(name)).find(|path| path.is_file());
             let index = index.ok_or_else(|| {
-                fail(Code::NotACapture, "it is a folder with no meta.json or lod-meta.json; name a file inside it")
+                fail(
+                    Code::NotACapture,
+                    "it is a folder with no world.json, meta.json or lod-meta.json; name a file inside it",
+                )
             })?;
             return self.open(&index.to_string_lossy());
         }

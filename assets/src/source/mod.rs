@@ -3,31 +3,30 @@
 mod archive;
 mod blob;
 mod disk;
-
-use std::path::Path;
+mod url;
 
 pub(crate) use archive::Archive;
 pub use blob::{Blob, ReadAt};
 pub use disk::Disk;
 use enfilade_messages::Result;
 
+pub(crate) use self::url::{extension, sibling};
+pub use self::url::{is_remote, resolve, stem};
+
+/// Is told, several times a second, how many bytes of a file have come and how many there are, if that is known. An
+/// error from it ends the fetch.
+pub type Watcher<'a> = &'a dyn Fn(u64, Option<u64>) -> Result<()>;
+
 /// A way to ask for a file.
 pub trait Files: Send + Sync {
-    /// Opens the file at `url`.
+    /// Opens the file at `url`. The blob's name is where it was found, which relative URLs in it start from.
     fn open(&self, url: &str) -> Result<Blob>;
-}
 
-/// The URL that `relative` means when it is written in the file at `base`. Either slash separates folders.
-pub fn resolve(base: &str, relative: &str) -> String {
-    if relative.contains("://") {
-        return relative.to_owned();
+    /// Makes one attempt at opening it, for a caller who does its own waiting and retrying.
+    fn fetch(&self, url: &str, _watcher: Watcher<'_>) -> Result<Blob> {
+        self.open(url)
     }
-    let relative = relative.replace('\\', "/");
-    let folder = Path::new(base).parent().unwrap_or(Path::new(""));
-    folder.join(relative.trim_start_matches("./")).to_string_lossy().into_owned()
-}
 
-/// The extension of the file at `url`, in lower case.
-pub(crate) fn extension(url: &str) -> String {
-    Path::new(url).extension().unwrap_or_default().to_string_lossy().to_lowercase()
+    /// Is told that a world is being opened, so whatever was fetched for an earlier one may have changed.
+    fn renew(&self) {}
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{DVec3, U16Vec3, Vec3};
+use serde::{Deserialize, Serialize};
 
 use super::{Filter, PackedSplat, Splat, sh_words};
 use crate::id::ContentHash;
@@ -13,7 +14,7 @@ use crate::id::ContentHash;
 pub const CHUNK_SPLATS: usize = 256;
 
 /// A capture in the layout that the GPU reads: runs of neighbouring splats, each with its own bounds.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct SplatCloud {
     /// The point of the file frame that positions are measured from.
     pub origin: DVec3,
@@ -51,7 +52,7 @@ impl fmt::Debug for SplatCloud {
 }
 
 /// A run of neighbouring splats. The renderer's `project.wgsl` reads the same layout.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Chunk {
     /// The least corner of the box round its centres.

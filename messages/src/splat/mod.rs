@@ -9,6 +9,7 @@ pub use cloud::{CHUNK_SPLATS, Chunk, SplatCloud};
 use glam::{Mat3, Quat, Vec3};
 pub use harmonics::{SH_C0, sh_basis, sh_count};
 pub use packed::{PackedSplat, sh_words};
+use serde::{Deserialize, Serialize};
 
 /// One Gaussian, without its higher harmonics.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -43,7 +44,7 @@ impl Splat {
 }
 
 /// How splats were filtered in training, and so must be when drawn.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Filter {
     /// Widened on screen, and no fainter for it.
     #[default]

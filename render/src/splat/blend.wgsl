@@ -1,9 +1,11 @@
-// A quad for each footprint, from the furthest to the nearest.
+// A quad for each footprint, from the furthest to the nearest. It is compiled with and without HAS_DOORWAYS.
 
 @group(0) @binding(0) var<storage> tally: Tally;
 @group(0) @binding(1) var<storage> order: array<u32>;
 @group(0) @binding(2) var shapes: texture_2d<u32>;
 @group(0) @binding(3) var colours: texture_2d<f32>;
+@group(0) @binding(4) var reaches: texture_2d<u32>;
+@group(0) @binding(5) var views: texture_2d<u32>;
 
 struct Corner {
     @builtin(position) position: vec4f,
@@ -11,26 +13,35 @@ struct Corner {
     @location(0) offset: vec2f,
     // The same at every corner, but flat varyings are slower on Apple's GPUs.
     @location(1) colour: vec4f,
+    // The bits of the views that it may touch, and a half to spare for interpolation.
+    @location(2) reach: f32,
 }
 
 @vertex
 fn corner(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance: u32) -> Corner {
     let quad = instance * QUADS_PER_INSTANCE + vertex / 4u;
     if quad >= tally.survivors {
-        return Corner(vec4f(0.0, 0.0, 2.0, 1.0), vec2f(), vec4f());
+        return Corner(vec4f(0.0, 0.0, 2.0, 1.0), vec2f(), vec4f(), 0.0);
     }
     let texel = texel_of(order[tally.survivors - 1u - quad]);
     let shape = textureLoad(shapes, texel, 0);
     let colour = textureLoad(colours, texel, 0);
     let offset = (vec2f(f32(vertex & 1u), f32(vertex & 2u)) * vec2f(2.0, 1.0) - 1.0) * reach_of(colour.a);
     let axes = mat2x2f(unpack2x16float(shape.z), unpack2x16float(shape.w));
-    return Corner(vec4f(bitcast<vec2f>(shape.xy) + axes * offset / AXIS_SCALE, 0.0, 1.0), offset, colour);
+    var reach = 0.0;
+    if HAS_DOORWAYS {
+        reach = f32(textureLoad(reaches, texel, 0).x) + 0.5;
+    }
+    return Corner(vec4f(bitcast<vec2f>(shape.xy) + axes * offset / AXIS_SCALE, 0.0, 1.0), offset, colour, reach);
 }
 
 @fragment
 fn shade(corner: Corner) -> @location(0) vec4f {
     let alpha = min(GREATEST_ALPHA, corner.colour.a * exp(-0.5 * dot(corner.offset, corner.offset)));
     if alpha < LEAST_ALPHA {
+        discard;
+    }
+    if HAS_DOORWAYS && extractBits(u32(corner.reach), textureLoad(views, vec2u(corner.position.xy), 0).x, 1u) == 0u {
         discard;
     }
     return vec4f(corner.colour.rgb * alpha, alpha);

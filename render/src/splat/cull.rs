@@ -4,10 +4,11 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use enfilade_messages::splat::Chunk;
-use glam::{Affine3A, Vec2, Vec3Swizzles};
+use glam::{Affine3A, Vec2, Vec3Swizzles, Vec4, Vec4Swizzles};
 
 use super::Pool;
-use crate::{Camera, Frame};
+use crate::sight::{Sight, Window, view_of};
+use crate::{Frame, Instance};
 
 /// How many standard deviations out the most opaque splat still shows.
 const REACH_SIGMAS: f32 = 3.75;
@@ -28,6 +29,7 @@ pub(super) struct Run {
     pub instance: usize,
     pub page: usize,
     pub entries: Range<u32>,
+    pub window: Window,
 }
 
 /// All that may show in a frame.
@@ -42,14 +44,14 @@ pub(super) struct Visible {
 
 impl Visible {
     /// Starts afresh. If more than `max_slots` splats are in view, the furthest are left out.
-    pub(super) fn gather(&mut self, pool: &Pool, frame: &Frame, max_slots: u32) {
+    pub(super) fn gather(&mut self, pool: &Pool, frame: &Frame, sight: &Sight, max_slots: u32) {
         self.total = frame.instances.iter().map(|instance| instance.cloud.splats.len() as u64).sum();
-        let far = if self.total > max_slots.into() { far_limit(frame, max_slots) } else { f32::INFINITY };
+        let far = if self.total > max_slots.into() { far_limit(frame, sight, max_slots) } else { f32::INFINITY };
         self.entries.clear();
         self.runs.clear();
         self.slots = 0;
         for (index, instance) in frame.instances.iter().enumerate() {
-            let frustum = Frustum::new(&frame.camera, instance.camera_from_cloud(&frame.camera).as_affine3a());
+            let Some(frustum) = Frustum::new(frame, sight, instance) else { continue };
             for (page, contents) in pool.pages(&instance.cloud).unwrap_or_default().iter().enumerate() {
                 let start = self.entries.len() as u32;
                 for (chunk, contents) in (0..).zip(&instance.cloud.chunks[contents.chunks.clone()]) {
@@ -59,17 +61,22 @@ impl Visible {
                     }
                 }
                 let entries = start..self.entries.len() as u32;
-                self.runs.extend((!entries.is_empty()).then_some(Run { instance: index, page, entries }));
+                self.runs.extend((!entries.is_empty()).then_some(Run {
+                    instance: index,
+                    page,
+                    entries,
+                    window: frustum.window,
+                }));
             }
         }
     }
 }
 
 /// The depth within which the chunks in view have no more than `max_slots` splats.
-fn far_limit(frame: &Frame, max_slots: u32) -> f32 {
+fn far_limit(frame: &Frame, sight: &Sight, max_slots: u32) -> f32 {
     let mut chunks = Vec::new();
     for instance in &frame.instances {
-        let frustum = Frustum::new(&frame.camera, instance.camera_from_cloud(&frame.camera).as_affine3a());
+        let Some(frustum) = Frustum::new(frame, sight, instance) else { continue };
         chunks.extend(instance.cloud.chunks.iter().filter_map(|chunk| Some((frustum.depth_of(chunk)?, chunk.count))));
     }
     chunks.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
@@ -84,7 +91,10 @@ fn far_limit(frame: &Frame, max_slots: u32) -> f32 {
 struct Frustum {
     camera_from_cloud: Affine3A,
     near: f32,
-    /// The slopes of the picture's edges.
+    window: Window,
+    /// The plane of the doorway that the cloud is seen through.
+    threshold: Option<Vec4>,
+    /// The slopes of the window's edges.
     least: Vec2,
     most: Vec2,
     /// How far to the side a splat of unit size can be felt, given the stretch that projection adds.
@@ -92,15 +102,20 @@ struct Frustum {
 }
 
 impl Frustum {
-    fn new(camera: &Camera, camera_from_cloud: Affine3A) -> Self {
+    /// None if the instance is beyond a doorway that is out of the picture.
+    fn new(frame: &Frame, sight: &Sight, instance: &Instance) -> Option<Self> {
+        let (camera, window) = (&frame.camera, Window::of(frame, instance.beyond)?);
+        let camera_from_cloud = instance.camera_from_cloud(camera).as_affine3a();
         let stretch = (0..3).map(|axis| camera_from_cloud.matrix3.col(axis).length()).fold(0.0, f32::max);
-        Self {
+        Some(Self {
             camera_from_cloud,
             near: camera.near,
-            least: (-camera.centre - REACH_PIXELS) / camera.focal,
-            most: (camera.size.as_vec2() - camera.centre + REACH_PIXELS) / camera.focal,
+            window,
+            threshold: sight.threshold(view_of(instance.beyond)),
+            least: (window.least - camera.centre - REACH_PIXELS) / camera.focal,
+            most: (window.most - camera.centre + REACH_PIXELS) / camera.focal,
             spread: camera.slope_limit().map(|slope| slope.hypot(1.0)) * stretch * REACH_SIGMAS,
-        }
+        })
     }
 
     /// The depth of a chunk's middle, if any of its splats could touch the picture.
@@ -108,7 +123,9 @@ impl Frustum {
         let centre = self.camera_from_cloud.transform_point3(chunk.centre());
         let half = self.camera_from_cloud.matrix3.abs() * (chunk.size * 0.5);
         let slack = |slope: Vec2| half.xy() + slope.abs() * half.z + self.spread * chunk.greatest_scale;
+        let is_past = |plane: Vec4| plane.dot(centre.extend(1.0)) < plane.xyz().abs().dot(half);
         let is_in_view = centre.z + half.z > self.near
+            && self.threshold.is_none_or(is_past)
             && (centre.xy() - self.most * centre.z).cmple(slack(self.most)).all()
             && (self.least * centre.z - centre.xy()).cmple(slack(self.least)).all();
         is_in_view.then_some(centre.z)

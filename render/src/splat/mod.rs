@@ -3,7 +3,8 @@
 //! 1. The CPU [culls](cull) whole chunks, and gives each splat of the rest a slot.
 //! 2. `project.wgsl` fills each slot with a footprint and a depth key, one workgroup to a chunk.
 //! 3. One [sort](sort) orders the slots of all instances, and drops those that were culled.
-//! 4. One indirect draw blends a quad for each, back to front.
+//! 4. One indirect draw blends a quad for each, back to front. If the frame has doorways, a [map](views) says which
+//!    space each pixel looks into, and a quad leaves alone the pixels that are not its to touch.
 //!
 //! Clouds are split into [pages](pool) that each fit a storage binding. Footprints are kept in textures, which are
 //! not subject to that limit, so the one draw can reach them all.
@@ -11,20 +12,24 @@
 mod cull;
 mod pool;
 mod sort;
+mod views;
 
 use bytemuck::{Pod, Zeroable};
 use cull::Visible;
 use enfilade_messages::splat::{Filter, sh_words};
-use glam::{Mat4, UVec2, Vec2, Vec3};
+use glam::{Mat4, UVec2, Vec2, Vec3, Vec4};
 pub(crate) use pool::Pool;
 use sort::Sorter;
+use views::ViewMap;
 use wgpu::util::DeviceExt;
 use wgpu::{BindingResource, BufferUsages, TextureFormat, TextureUsages};
 
 use crate::Frame;
 use crate::gpu::{Gpu, clearing_pass};
+use crate::sight::{Sight, Window, view_of};
 
 const COMMON: &str = include_str!("common.wgsl");
+const SIGHT: &str = include_str!("sight.wgsl");
 /// As in `common.wgsl`.
 const SLOTS_PER_ROW: u32 = 4096;
 const QUADS_PER_INSTANCE: u16 = 128;
@@ -44,18 +49,24 @@ struct Projection {
     antialiased: u32,
     sh_words: u32,
     first_entry: u32,
+    window: Window,
+    reveal: Vec4,
+    view: u32,
+    _padding: [u32; 3],
 }
 
 pub(crate) struct SplatPass {
     project: wgpu::ComputePipeline,
-    blend: wgpu::RenderPipeline,
+    /// For a frame without doorways, and for one with.
+    blends: [wgpu::RenderPipeline; 2],
+    views: ViewMap,
     sorter: Sorter,
     quads: wgpu::Buffer,
     /// One for each dispatch.
     projections: Vec<wgpu::Buffer>,
     entries: wgpu::Buffer,
-    /// Each slot's shape and its colour.
-    footprints: [wgpu::TextureView; 2],
+    /// Each slot's shape, its colour, and the views that it may touch.
+    footprints: [wgpu::TextureView; 3],
     layer: wgpu::TextureView,
     visible: Visible,
 }
@@ -69,10 +80,15 @@ impl SplatPass {
             contents: bytemuck::cast_slice(&indices),
             usage: BufferUsages::INDEX,
         };
-        let blend = gpu.shader("blend", &[COMMON, include_str!("blend.wgsl")]);
+        let blend = |has_doorways: bool| {
+            let option = format!("const HAS_DOORWAYS = {has_doorways};");
+            let module = gpu.shader("blend", &[&option, COMMON, include_str!("blend.wgsl")]);
+            gpu.raster(&module, gpu.layer_format(), Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING))
+        };
         Self {
-            project: gpu.compute(&gpu.shader("project", &[COMMON, include_str!("project.wgsl")]), "project"),
-            blend: gpu.raster(&blend, gpu.layer_format(), Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING)),
+            project: gpu.compute(&gpu.shader("project", &[COMMON, SIGHT, include_str!("project.wgsl")]), "project"),
+            blends: [false, true].map(blend),
+            views: ViewMap::new(gpu),
             sorter: Sorter::new(gpu, SLOTS_PER_ROW),
             quads: gpu.device.create_buffer_init(&quads),
             projections: Vec::new(),
@@ -92,15 +108,30 @@ impl SplatPass {
     }
 
     pub(crate) fn working_bytes(&self) -> u64 {
-        self.sorter.bytes() + self.entries.size() + u64::from(self.sorter.capacity()) * (16 + 8)
+        self.sorter.bytes() + self.entries.size() + u64::from(self.sorter.capacity()) * (16 + 8 + 4)
     }
 
     /// Draws the frame's instances, which must be resident, into the layer.
     pub(crate) fn draw(&mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, pool: &Pool, frame: &Frame) {
-        self.visible.gather(pool, frame, max_slots(gpu));
+        let (sight, has_doorways) = (Sight::of(frame), !frame.doorways.is_empty());
+        self.visible.gather(pool, frame, &sight, max_slots(gpu));
         self.make_room(gpu, frame.camera.size);
         gpu.queue.write_buffer(&self.entries, 0, bytemuck::cast_slice(&self.visible.entries));
 
+        gpu.queue.write_buffer(&self.views.sight, 0, bytemuck::bytes_of(&sight));
+        if has_doorways {
+            self.views.draw(gpu, encoder, &frame.camera);
+        }
+
+        let reveal = frame.reveal.map_or(Vec4::NEG_W, |reveal| {
+            frame
+                .camera
+                .scene_from_camera
+                .inverse()
+                .transform_point3(reveal.centre)
+                .as_vec3()
+                .extend(reveal.radius.max(0.0))
+        });
         let mut pass = encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&self.project);
         for (run, uniforms) in self.visible.runs.iter().zip(&self.projections) {
@@ -119,6 +150,10 @@ impl SplatPass {
                 antialiased: (cloud.filter == Filter::Antialiased).into(),
                 sh_words: sh_words(cloud.sh_degree) as u32,
                 first_entry: run.entries.start,
+                window: run.window,
+                reveal,
+                view: view_of(instance.beyond),
+                _padding: [0; 3],
             };
             gpu.queue.write_buffer(uniforms, 0, bytemuck::bytes_of(&projection));
             let page = &pool.pages(cloud).expect("a run is of a resident cloud")[run.page];
@@ -131,6 +166,8 @@ impl SplatPass {
                 (5, self.sorter.keys().as_entire_binding()),
                 (6, BindingResource::TextureView(&self.footprints[0])),
                 (7, BindingResource::TextureView(&self.footprints[1])),
+                (8, self.views.sight.as_entire_binding()),
+                (9, BindingResource::TextureView(&self.footprints[2])),
             ];
             pass.set_bind_group(0, &gpu.bind(&self.project.get_bind_group_layout(0), resources), &[]);
             pass.dispatch_workgroups(run.entries.len() as u32, 1, 1);
@@ -143,10 +180,13 @@ impl SplatPass {
             (1, self.sorter.order().as_entire_binding()),
             (2, BindingResource::TextureView(&self.footprints[0])),
             (3, BindingResource::TextureView(&self.footprints[1])),
+            (4, BindingResource::TextureView(&self.footprints[2])),
+            (5, BindingResource::TextureView(&self.views.texture)),
         ];
-        let bindings = gpu.bind(&self.blend.get_bind_group_layout(0), resources);
+        let blend = &self.blends[usize::from(has_doorways)];
+        let bindings = gpu.bind(&blend.get_bind_group_layout(0), resources);
         let mut pass = clearing_pass(encoder, "splats", &self.layer);
-        pass.set_pipeline(&self.blend);
+        pass.set_pipeline(blend);
         pass.set_bind_group(0, &bindings, &[]);
         pass.set_index_buffer(self.quads.slice(..), wgpu::IndexFormat::Uint16);
         pass.draw_indexed_indirect(self.sorter.tally(), 0);
@@ -188,10 +228,11 @@ fn entry_buffer(gpu: &Gpu, bytes: usize) -> wgpu::Buffer {
     gpu.buffer("visible chunks", bytes, BufferUsages::STORAGE | BufferUsages::COPY_DST)
 }
 
-fn footprint_textures(gpu: &Gpu, slots: u32) -> [wgpu::TextureView; 2] {
+fn footprint_textures(gpu: &Gpu, slots: u32) -> [wgpu::TextureView; 3] {
     let size = UVec2::new(SLOTS_PER_ROW, slots / SLOTS_PER_ROW);
     let usage = TextureUsages::STORAGE_BINDING | TextureUsages::TEXTURE_BINDING;
-    [TextureFormat::Rgba32Uint, TextureFormat::Rgba16Float].map(|format| gpu.texture("footprints", size, format, usage))
+    [TextureFormat::Rgba32Uint, TextureFormat::Rgba16Float, TextureFormat::R32Uint]
+        .map(|format| gpu.texture("footprints", size, format, usage))
 }
 
 fn layer_texture(gpu: &Gpu, size: UVec2) -> wgpu::TextureView {

@@ -12,6 +12,12 @@ struct Projection {
     antialiased: u32,
     sh_words: u32,
     first_entry: u32,
+    // The least and the greatest corner of the pixels that the instance can be seen in.
+    window: vec4f,
+    // The centre of the reveal in the camera's frame, and its radius, which is negative if there is none.
+    reveal: vec4f,
+    // The number of the instance's view.
+    number: u32,
 }
 
 struct Entry {
@@ -45,6 +51,7 @@ struct PackedSplat {
 // In clip space: the centre, then the two axes as halves, one standard deviation long and times AXIS_SCALE.
 @group(0) @binding(6) var shapes: texture_storage_2d<rgba32uint, write>;
 @group(0) @binding(7) var colours: texture_storage_2d<rgba16float, write>;
+@group(0) @binding(9) var reaches: texture_storage_2d<r32uint, write>;
 
 @compute @workgroup_size(256)
 fn project(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) lane: u32) {
@@ -62,15 +69,18 @@ fn project_splat(chunk: Chunk, index: u32, slot: u32) -> u32 {
     let fraction = vec3f(unpack2x16unorm(splat.xy), unpack2x16unorm(splat.z_opacity_range).x);
     let position = vec3f(chunk.min_x, chunk.min_y, chunk.min_z) + fraction * vec3f(chunk.size_x, chunk.size_y, chunk.size_z);
     let seen = (view.camera_from_cloud * vec4f(position, 1.0)).xyz;
-    if !(seen.z > view.near) {
+    let reach = reach_from(view.number, seen);
+    if !(seen.z > view.near) || reach == 0u {
         return CULLED;
     }
+    let radius_left = view.reveal.w - distance(seen, view.reveal.xyz);
+    let growth = select(saturate(radius_left / (0.3 + 0.25 * view.reveal.w)), 1.0, view.reveal.w < 0.0);
 
     // The rows of the Jacobian, carried back through the splat's own axes.
     let rows = transpose(view.camera_from_cloud);
     let slope = clamp(seen.xy / seen.z, -view.slope_limit, view.slope_limit);
     let rotation = unpack_rotation(splat.rotation);
-    let scale = exp(vec3f(unpack_tens(splat.scale)) * (22.0 / 1023.0) - 14.0) / seen.z;
+    let scale = exp(vec3f(unpack_tens(splat.scale)) * (22.0 / 1023.0) - 14.0) * growth * growth / seen.z;
     let across = unrotate(rotation, rows[0].xyz - slope.x * rows[2].xyz) * scale * view.focal.x;
     let down = unrotate(rotation, rows[1].xyz - slope.y * rows[2].xyz) * scale * view.focal.y;
 
@@ -83,10 +93,10 @@ fn project_splat(chunk: Chunk, index: u32, slot: u32) -> u32 {
     let covariance = dot(across, down);
 
     let root_opacity = f32(extractBits(splat.z_opacity_range, 16u, 12u)) / 2047.0;
-    let opacity = root_opacity * root_opacity * select(1.0, sqrt(sharp_determinant / determinant), view.antialiased != 0u);
+    let opacity = root_opacity * root_opacity * select(1.0, mix(1.0, sqrt(sharp_determinant / determinant), growth), view.antialiased != 0u);
     let pixel = view.focal * seen.xy / seen.z + view.centre;
     let half_box = reach_of(opacity) * sqrt(variance);
-    let touches = all(pixel + half_box > vec2f(0.0)) && all(pixel - half_box < view.size);
+    let touches = all(pixel + half_box > view.window.xy) && all(pixel - half_box < view.window.zw);
     if !(opacity >= LEAST_ALPHA && touches && variance.x + variance.y < LARGEST_VARIANCE) {
         return CULLED;
     }
@@ -108,11 +118,18 @@ fn project_splat(chunk: Chunk, index: u32, slot: u32) -> u32 {
         let range = exp2(0.5 * (f32(splat.z_opacity_range >> 28u) - 9.0));
         colour += range * shade(index * view.sh_words, normalize(position - view.eye));
     }
-    textureStore(colours, texel_of(slot), vec4f(max(colour, vec3f(0.0)), opacity));
+    colour = max(colour, vec3f(0.0)) + GLOW * 4.0 * growth * (1.0 - growth);
+    textureStore(colours, texel_of(slot), vec4f(colour, opacity));
+    if sight.count > 0u {
+        textureStore(reaches, texel_of(slot), vec4u(reach));
+    }
 
     // A positive float's bits rise with it and are nearly its logarithm: this spans 32 octaves to 19 bits each.
     return min((bitcast<u32>(seen.z) - bitcast<u32>(view.near)) >> 4u, 0xffffffu);
 }
+
+// The colour that is added where the reveal is half way through.
+const GLOW = vec3f(0.55, 0.36, 0.12);
 
 // In square pixels. A splat that large is a mistake in the file, and its axes would overflow.
 const LARGEST_VARIANCE = 1e11;

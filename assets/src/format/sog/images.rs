@@ -99,7 +99,9 @@ impl Sog {
         let mut urls = Vec::new();
         for (attribute, images) in attributes {
             let names = attribute.files.get(..images).ok_or_else(|| corrupt("an attribute lists too few files"))?;
-            urls.extend(names.iter().map(|name| resolve(index.name(), name)));
+            for name in names {
+                urls.push(resolve(index.name(), name)?);
+            }
         }
 
         let (mut stored, mut expanded, mut sh_degree) = (Vec::new(), 0, 0);

@@ -53,7 +53,7 @@ pub(super) fn open_streamed(files: &Arc<dyn Files>, index: &Blob) -> Result<Capt
     });
     let pieces = finest
         .chain(set.environment.iter().map(Ok))
-        .map(|name| Sog::open(files.clone(), &files.open(&resolve(index.name(), name?))?))
+        .map(|name| Sog::open(files.clone(), &files.open(&resolve(index.name(), name?)?)?))
         .collect::<Result<_>>()?;
     combine("streamed-sog", pieces)
 }

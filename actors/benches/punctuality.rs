@@ -1,0 +1,103 @@
+//! How late snapshots are, in real time, while neighbours load and while doors are crossed.
+//!
+//! A visitor walks to and fro through a world's first door, and the world is opened afresh, with no cache, every few
+//! seconds. Another thread looks for new snapshots every quarter of a millisecond, as a renderer might, so what it
+//! sees includes its own delay in being scheduled.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use enfilade_actors::{Link, NoStore, Options, Pace, Runtime};
+use enfilade_messages::TICK_SECS;
+use enfilade_messages::command::Command;
+use enfilade_messages::definition::{DEMO, Target};
+use enfilade_messages::id::VisitorId;
+use enfilade_messages::realm::Residency;
+use enfilade_messages::visitor::Intent;
+use serde_json::json;
+
+const VISITOR: VisitorId = VisitorId(0);
+const TICKS: u64 = 3600;
+const TICKS_PER_WORLD: u64 = 360;
+
+/// One tick, and when its snapshot was first seen, in seconds after it would have been had tick 0 come at the start.
+struct Sighting {
+    offset: f64,
+    is_loading: bool,
+    is_crossing: bool,
+}
+
+fn main() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut worlds = vec![("demo", DEMO.to_owned())];
+    match std::env::var("ENFILADE_SAMPLES") {
+        Ok(samples) => worlds.push(("kitchens", kitchens(folder.path(), &samples))),
+        Err(_) => eprintln!("skipped the kitchens: ENFILADE_SAMPLES is not set"),
+    }
+    println!("world     during      ticks  median  slowest  over a tick");
+    for (name, url) in worlds {
+        let tokio = tokio::runtime::Builder::new_multi_thread().enable_time().build().unwrap();
+        let options = Options { pace: Pace::RealTime, store: Some(Arc::new(NoStore)), ..Options::default() };
+        let runtime = tokio.block_on(Runtime::start(options)).unwrap();
+        let sightings = watch(runtime.link(), &url);
+        let on_time = sightings.iter().map(|sighting| sighting.offset).fold(f64::INFINITY, f64::min);
+        let report = |during: &str, counts: fn(&&Sighting) -> bool| {
+            let mut late = Vec::from_iter(sightings.iter().filter(counts).map(|sighting| sighting.offset - on_time));
+            late.sort_by(f64::total_cmp);
+            let (median, slowest) = (1000.0 * late[late.len() / 2], 1000.0 * late[late.len() - 1]);
+            let missed = late.iter().filter(|&&secs| secs > TICK_SECS).count();
+            println!("{name:9} {during:10} {:6} {median:4.1} ms  {slowest:4.1} ms  {missed}", late.len());
+        };
+        report("loading", |sighting| sighting.is_loading);
+        report("crossing", |sighting| sighting.is_crossing);
+        report("any tick", |_| true);
+    }
+}
+
+fn watch(link: &Link, url: &str) -> Vec<Sighting> {
+    link.send(Command::Join(VISITOR));
+    let (start, mut sightings, mut seen, mut frames) = (Instant::now(), Vec::new(), link.snapshot().tick, 0);
+    link.send(Command::Open(Target::new(url)));
+    while seen < TICKS {
+        std::thread::sleep(Duration::from_micros(250));
+        let (snapshot, secs) = (link.snapshot(), start.elapsed().as_secs_f64());
+        let visitor = snapshot.visitor(VISITOR).zip(snapshot.realm.as_ref());
+        for tick in std::mem::replace(&mut seen, snapshot.tick) + 1..=snapshot.tick {
+            if tick.is_multiple_of(TICKS_PER_WORLD) {
+                link.send(Command::Open(Target::new(url)));
+            }
+            let Some((visitor, realm)) = visitor else { continue };
+            let forward = if visitor.space.id == realm.atlas.main { 5.0 } else { -5.0 };
+            if tick.is_multiple_of(12) {
+                link.send(Command::Steer(VISITOR, Intent { forward, ..Intent::default() }));
+            }
+            sightings.push(Sighting {
+                offset: secs - tick as f64 * TICK_SECS,
+                is_loading: realm.spaces.values().any(Residency::is_on_its_way),
+                is_crossing: std::mem::replace(&mut frames, visitor.frames) != visitor.frames,
+            });
+        }
+        link.take_events().for_each(drop);
+    }
+    sightings
+}
+
+/// Writes a hall whose door leads to a real capture, and whose portal leads to eight more.
+fn kitchens(folder: &std::path::Path, samples: &str) -> String {
+    let floor = json!({ "type": "box", "transform": { "position": [0, -0.5, 0], "scale": [20, 1, 20] } });
+    let door = |z: f64, yaw: f64, to| {
+        json!({ "id": "door", "transform": { "position": [0, 1.1, z], "rotation": [0, yaw, 0], "scale": [1, 2.2, 1] },
+                "connectorInfo": { "to": to } })
+    };
+    let link = |kind: &str, space: String| json!({ "type": kind, "spaceId": space, "connectorId": "door" });
+    let links = (0..9).map(|index| link(if index == 0 { "seamless" } else { "portal" }, format!("kitchen-{index}")));
+    let hall =
+        json!({ "baseLayer": { "colliders": [floor], "connectors": [door(1.0, 180.0, Vec::from_iter(links))] } });
+    let kitchen = json!({ "baseLayer": {
+        "splat": { "url": format!("{samples}/places/kitchen.spz") },
+        "connectors": [door(-1.5, 0.0, vec![link("seamless", "hall".to_owned())])],
+    } });
+    (0..9).for_each(|index| std::fs::write(folder.join(format!("kitchen-{index}.json")), kitchen.to_string()).unwrap());
+    std::fs::write(folder.join("hall.json"), hall.to_string()).unwrap();
+    folder.join("hall.json").to_string_lossy().into_owned()
+}

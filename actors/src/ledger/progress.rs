@@ -1,0 +1,51 @@
+//! What the store has of one visitor, as far as the ledger knows.
+
+use std::collections::BTreeMap;
+
+use enfilade_messages::passage::{Bookmark, Saved, Standing};
+use enfilade_messages::protocol::{Chore, StoreMsg};
+use enfilade_messages::realm::Realm;
+use enfilade_messages::snapshot::VisitorView;
+use serde::Serialize;
+
+use crate::kernel::{Outbox, address};
+
+#[derive(Default, Serialize)]
+pub(super) struct Progress {
+    /// By generation: for the live world, and for the next.
+    records: BTreeMap<u32, Saved>,
+    /// Whether the last write may have died with the store's actor.
+    is_in_doubt: bool,
+}
+
+impl Progress {
+    pub(super) fn of(&self, generation: u32) -> Option<&Saved> {
+        self.records.get(&generation)
+    }
+
+    pub(super) fn learn(&mut self, generation: u32, saved: Saved, live: Option<u32>) {
+        self.records.retain(|&other, _| Some(other) == live || other >= generation);
+        self.records.entry(generation).or_insert(saved);
+    }
+
+    pub(super) fn doubt(&mut self) {
+        self.is_in_doubt = true;
+    }
+
+    /// Has the visitor's progress written, if it has changed. Only somewhere that they have stood is a bookmark, and a
+    /// pose in a corrected frame would mean nothing next time.
+    pub(super) fn save(&mut self, view: &VisitorView, realm: &Realm, out: &mut Outbox) {
+        let Some(record) = self.records.get_mut(&view.space.generation) else { return };
+        let (atlas, space, Standing { unlocked, visited, .. }) = (&realm.atlas, &view.space.id, &*view.standing);
+        let map = atlas.layer(space).filter(|_| !atlas.declares(space)).map(|layer| layer.map.clone());
+        let bookmark = Some(Bookmark { space: space.clone(), map, pose: view.current.pose })
+            .filter(|_| view.current.grounded && !atlas.target.is_corrected())
+            .or(record.bookmark.clone());
+        let saved = Saved { unlocked: unlocked.clone(), visited: visited.clone(), bookmark };
+        if std::mem::take(&mut self.is_in_doubt) || saved != *record {
+            record.clone_from(&saved);
+            let (world, generation) = (atlas.target.url.clone(), realm.generation);
+            out.send(address::store(), StoreMsg::Do(Chore { world, generation, visitor: view.id, saved: Some(saved) }));
+        }
+    }
+}

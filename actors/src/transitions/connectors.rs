@@ -1,0 +1,87 @@
+//! Walking into connectors, out of them, and through the seamless ones.
+
+use enfilade_messages::definition::LinkKind;
+use enfilade_messages::event::Event;
+use enfilade_messages::passage::{Aperture, Door, Presence, Via, WayBack, carry};
+use enfilade_messages::protocol::{Entry, Passage, Sighting};
+use glam::DVec3;
+
+use super::Hearing;
+
+impl Hearing<'_> {
+    pub(super) fn sense_connectors(&mut self) {
+        let &Sighting { visitor, ref space, .. } = self.sighting;
+        let (feet, body, connectors) = (self.feet(), self.body, self.here.connectors());
+        let doorway = self.standing.way_back.as_ref().map(|way_back| &way_back.door);
+        let doorway = doorway.filter(|door| door.aperture.deepened_for(body).is_touched(feet, body));
+        // The two sides of a doorway may have been marked some way apart, and it is one doorway all the same.
+        let (is_in_doorway, arrived_by) = (doorway.is_some(), doorway.and_then(|door| door.connector));
+        self.standing.way_back.take_if(|way_back| !way_back.is_lasting && !is_in_doorway);
+
+        let is_arriving = self.standing.is_arriving;
+        let is_in = |index: usize, is_known: bool| {
+            connectors[index].aperture().is_touched(feet, body)
+                || (arrived_by == Some(index) && (is_known || is_arriving))
+        };
+        self.leave_connectors(|index| !is_in(index, true));
+        for index in (0..connectors.len()).filter(|&index| is_in(index, false)) {
+            self.standing.connectors.entry(index).or_insert_with(|| {
+                if is_arriving {
+                    return Presence::Arrived;
+                }
+                let (space, connector) = (space.clone(), connectors[index].id.clone());
+                self.events.push(Event::ConnectorEnter { visitor, space, connector });
+                Presence::Entered
+            });
+        }
+    }
+
+    pub(super) fn leave_connectors(&mut self, has_left: impl Fn(usize) -> bool) {
+        let &Sighting { visitor, ref space, .. } = self.sighting;
+        for (index, presence) in self.standing.connectors.extract_if(.., |&index, _| has_left(index)) {
+            if presence == Presence::Entered {
+                let connector = self.here.connectors()[index].id.clone();
+                self.events.push(Event::ConnectorLeave { visitor, space: space.clone(), connector });
+            }
+        }
+    }
+
+    pub(super) fn through_door(&mut self) -> Option<Passage> {
+        let &Sighting { ref space, from, motion, .. } = self.sighting;
+        let doors = self.realm.doors_around(space, &self.standing).filter_map(Result::ok);
+        let crossed = doors.filter_map(|door| Some((door.aperture.crossing(from?, self.feet(), self.body)?, door)));
+        let (_, door) = crossed.min_by(|(a, _), (b, _)| a.total_cmp(b))?;
+        let arrival = carry(motion, door.there_from_here);
+        self.standing.way_back = self.way_back(&door, arrival.pose.position);
+        Some(Passage {
+            through: door.connector.map(|index| self.here.connectors()[index].id.clone()),
+            to: door.to,
+            via: Via::Seamless,
+            entry: Entry::Carried(arrival),
+            there_from_here: Some(door.there_from_here),
+            sets_look: false,
+            fades: false,
+        })
+    }
+
+    fn way_back(&self, door: &Door, arrival: DVec3) -> Option<WayBack> {
+        let (space, there) = (&self.sighting.space, self.realm.place(&door.to)?);
+        let mut back = door.reversed(space.clone());
+        let own_id = door.connector.map(|index| &self.here.connectors()[index].id);
+        let far = door.far_connector.map(|index| &there.connectors()[index]).filter(|far| {
+            far.links(LinkKind::Seamless).next().is_some_and(|link| {
+                self.realm.atlas.layer(&link.space_id).is_some_and(|layer| layer.key == *space)
+                    && link.connector_id.as_ref().is_none_or(|id| Some(id) == own_id)
+            })
+        });
+        if let Some(far) = far.map(|far| far.aperture()) {
+            // It keeps its own width and height, on the plane that was crossed.
+            let offset = back.aperture.local(far.centre()).with_z(0.0);
+            back.aperture = Aperture { half_size: far.half_size, ..back.aperture.moved_by(offset) };
+        }
+        // Being stood upright after a link that tilts can leave the eye behind the plane, with no way to cross it.
+        let shortfall = self.body.radius.min(-back.aperture.eye_depth(arrival, self.body)).max(0.0);
+        back.aperture = back.aperture.moved_by(DVec3::NEG_Z * shortfall);
+        Some(WayBack { door: back, is_lasting: far.is_some() && !self.standing.barred.contains_key(space) })
+    }
+}

@@ -1,0 +1,109 @@
+//! Passages that are asked for: portals, waypoints and listed layers.
+
+use enfilade_messages::definition::{Connector, Link, WaypointId};
+use enfilade_messages::event::Event;
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::id::SpaceId;
+use enfilade_messages::passage::{Reason, Refusal, Request, Via};
+use enfilade_messages::protocol::{Entry, Passage, Sighting};
+use glam::DVec3;
+
+use super::Hearing;
+
+impl<'a> Hearing<'a> {
+    pub(super) fn unlock_waypoints(&mut self) {
+        let (&Sighting { visitor, ref space, .. }, atlas, feet) = (self.sighting, &self.realm.atlas, self.feet());
+        for waypoint in atlas.layer(space).iter().flat_map(|layer| &layer.waypoints) {
+            let nearest = feet + DVec3::Y * (waypoint.position.y - feet.y).clamp(0.0, self.body.height);
+            let is_within_reach = nearest.distance(waypoint.position) <= waypoint.radius
+                && !waypoint.unlocked_by_default
+                && atlas.unmet(&waypoint.requirements, &self.standing, self.flags).is_none();
+            let id = || WaypointId { space: space.clone(), key: waypoint.key.clone() };
+            if is_within_reach && self.standing.unlocked.insert(id()) {
+                self.events.push(Event::WaypointUnlocked { visitor, space: space.clone(), waypoint: id().key });
+            }
+        }
+    }
+
+    pub(super) fn note_request(&mut self, request: &Request) {
+        let &Sighting { visitor, ref space, .. } = self.sighting;
+        if let Request::Portal(name) = request
+            && let Some((connector, link)) = self.offered(name)
+        {
+            let (connector, to) = (connector.id.clone(), link.space_id.clone());
+            self.events.push(Event::PortalSelect { visitor, space: space.clone(), connector, to });
+        }
+    }
+
+    /// Tries a new request, or else the one that waits for its far side to load.
+    pub(super) fn travel(&mut self, request: Option<Request>) -> Option<Passage> {
+        let awaited = self.standing.waiting.take_if(|(awaited, _)| !matches!(awaited, Request::Corridor(..)));
+        let is_new = request.is_some();
+        let request = request.or(awaited.map(|(awaited, _)| awaited))?;
+        let route = self.route(&request);
+        let to = route.as_ref().ok().map(|passage| passage.to.clone());
+        let passage = route.and_then(|passage| match self.realm.way_into(&passage.to, &self.standing) {
+            Err(refusal) if passage.to != self.sighting.space => {
+                if refusal.reason == Reason::Loading {
+                    self.standing.waiting = Some((request.clone(), passage.to));
+                }
+                Err(refusal)
+            }
+            _ => Ok(passage),
+        });
+        match passage {
+            Ok(passage) => {
+                self.standing.way_back.take_if(|_| passage.to != self.sighting.space);
+                return Some(passage);
+            }
+            Err(Refusal { reason: Reason::Loading, .. }) => {}
+            // Walking out of a portal while it loads is a change of mind.
+            Err(Refusal { reason: Reason::Unknown, .. }) if !is_new && matches!(request, Request::Portal(_)) => {}
+            Err(Refusal { reason, needs }) => {
+                self.events.push(Event::TravelRefused { visitor: self.sighting.visitor, to, reason, needs });
+            }
+        }
+        None
+    }
+
+    /// Where a request leads, whether or not that is open.
+    fn route(&self, request: &Request) -> Result<Passage, Refusal> {
+        let (atlas, Sighting { space, motion, .. }) = (&self.realm.atlas, self.sighting);
+        let (name, via, through, entry) = match request {
+            Request::Portal(name) => {
+                let (connector, link) = self.offered(name).ok_or(Reason::Unknown)?;
+                (link.space_id.clone(), Via::Portal, Some(connector.id.clone()), self.landing(link)?)
+            }
+            Request::Waypoint(name) => {
+                let is_meant =
+                    |id: &WaypointId| id.key == *name || name.rsplit_once('/') == Some((&id.space.0, &id.key));
+                let (id, waypoint) = atlas.waypoints_from(space).find(|(id, _)| is_meant(id)).ok_or(Reason::Unknown)?;
+                atlas.unmet(&waypoint.requirements, &self.standing, self.flags).map_or(Ok(()), Err)?;
+                atlas.is_unlocked(&id, &self.standing).then_some(()).ok_or(Reason::Locked)?;
+                let (yaw, pitch) = (waypoint.yaw.unwrap_or(motion.pose.yaw), waypoint.pitch.unwrap_or(0.0));
+                let pose = Pose { position: waypoint.position, yaw, pitch: pitch.clamp(-90.0, 90.0) };
+                (id.space, Via::Waypoint, Some(id.key), Entry::Onto(pose))
+            }
+            Request::Layer(name) if atlas.listed(&self.standing).any(|layer| layer.key == *name) => {
+                (name.clone(), Via::Layer, None, Entry::Spawn)
+            }
+            _ => return Err(Reason::Unknown.into()),
+        };
+        let to = atlas.layer(&name).ok_or(Reason::Unknown)?.key.clone();
+        Ok(Passage { to, via, through, entry, there_from_here: None, sets_look: true, fades: true })
+    }
+
+    /// The link that `name` picks from the visitor's picker: by its space, or by its place in the list, as in `#2`.
+    fn offered(&self, name: &SpaceId) -> Option<(&'a Connector, &'a Link)> {
+        let number = name.0.strip_prefix('#').and_then(|digits| digits.parse::<usize>().ok());
+        let named = self.standing.portals(self.here).find(|(_, link)| link.space_id == *name);
+        named.or_else(|| self.standing.portals(self.here).nth(number?.checked_sub(1)?))
+    }
+
+    fn landing(&self, link: &Link) -> Result<Entry, Reason> {
+        let there = self.realm.atlas.layer(&link.space_id).and_then(|layer| self.realm.place(&layer.key));
+        let Some((there, id)) = there.zip(link.connector_id.as_deref()) else { return Ok(Entry::Spawn) };
+        let connector = &there.connectors()[there.connector_named(id).ok_or(Reason::Unknown)?];
+        Ok(Entry::Onto(connector.aperture().landing()))
+    }
+}

@@ -1,0 +1,138 @@
+//! One URL's place in the cache: a note of what the server said, and the bytes that have come.
+//!
+//! `<hash>.json` is the note, and is what is locked; `<hash>.part` is a download under way, as the server encoded it;
+//! `<hash>.body` is a whole one, decoded.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Read, Seek};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use enfilade_assets::limits::{FREE_EXPANSION_BYTES, MAX_DOWNLOAD_BYTES};
+use enfilade_assets::source::{Blob, Watcher};
+use enfilade_messages::{Code, Problem, Result};
+use serde::{Deserialize, Serialize};
+
+/// Past this, the downloads that were fetched longest ago are deleted.
+const MAX_CACHE_BYTES: u64 = 16 << 30;
+/// How many times a body may grow when it is unzipped. Text captures do by a dozen or so.
+const MAX_EXPANSION: u64 = 64;
+
+/// What a server said of a file.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Note {
+    /// After redirects.
+    pub url: String,
+    pub etag: Option<String>,
+    pub last_modified: Option<String>,
+    /// As sent.
+    pub length: Option<u64>,
+    pub is_gzipped: bool,
+    pub is_whole: bool,
+}
+
+/// Nobody else, in any process, has the entry while this exists.
+pub(super) struct Entry {
+    stem: PathBuf,
+    note_file: File,
+    pub note: Note,
+}
+
+impl Entry {
+    pub(super) fn lock(folder: &Path, url: &str, watcher: Watcher<'_>) -> Result<Self> {
+        let stem = folder.join(&blake3::hash(url.as_bytes()).to_hex()[..32]);
+        let mut options = File::options();
+        let note_file =
+            options.read(true).append(true).create(true).open(stem.with_extension("json")).map_err(unwritable)?;
+        while let Err(TryLockError::WouldBlock) = note_file.try_lock() {
+            // Whoever has it may be downloading it, which is progress for us too.
+            watcher(fs::metadata(stem.with_extension("part")).map_or(0, |part| part.len()), None)?;
+            std::thread::sleep(super::POLL);
+        }
+        let note = serde_json::from_reader(io::BufReader::new(&note_file)).unwrap_or_default();
+        Ok(Self { stem, note_file, note })
+    }
+
+    /// The note, if the whole file is here.
+    pub(super) fn whole(&self) -> Option<&Note> {
+        Some(&self.note).filter(|note| note.is_whole && self.stem.with_extension("body").is_file())
+    }
+
+    /// How many bytes of an unfinished download are here.
+    pub(super) fn had(&self) -> u64 {
+        fs::metadata(self.stem.with_extension("part")).ok().filter(|_| !self.note.is_whole).map_or(0, |part| part.len())
+    }
+
+    /// Starts a download afresh.
+    pub(super) fn begin(&mut self, note: Note) -> Result<File> {
+        let part = File::create(self.stem.with_extension("part")).map_err(unwritable)?;
+        self.write(note).map(|()| part)
+    }
+
+    pub(super) fn resume(&self) -> Result<File> {
+        File::options().append(true).open(self.stem.with_extension("part")).map_err(unwritable)
+    }
+
+    pub(super) fn finish(&mut self) -> Result<()> {
+        let [part, body] = ["part", "body"].map(|extension| self.stem.with_extension(extension));
+        if self.note.is_gzipped {
+            let unzipped = self.unzip(&part, &body);
+            fs::remove_file(part).map_err(unwritable).and(unzipped)?;
+        } else {
+            fs::rename(part, body).map_err(unwritable)?;
+        }
+        self.write(Note { is_whole: true, ..self.note.clone() })
+    }
+
+    pub(super) fn open(&self) -> Result<Blob> {
+        let body = File::open(self.stem.with_extension("body")).map_err(unwritable)?;
+        let size = body.metadata().map_err(unwritable)?.len();
+        Ok(Blob::new(&self.note.url, Mutex::new(body), size))
+    }
+
+    pub(super) fn write(&mut self, note: Note) -> Result<()> {
+        self.note = note;
+        let text = serde_json::to_vec(&self.note).expect("a note is plain data");
+        let file = &mut self.note_file;
+        file.set_len(0)
+            .and_then(|()| file.rewind())
+            .and_then(|()| io::Write::write_all(file, &text))
+            .map_err(unwritable)
+    }
+
+    fn unzip(&self, part: &Path, body: &Path) -> Result<()> {
+        let limit = self.had().saturating_mul(MAX_EXPANSION).clamp(FREE_EXPANSION_BYTES, MAX_DOWNLOAD_BYTES);
+        let mut unzipped = flate2::read::MultiGzDecoder::new(File::open(part).map_err(unwritable)?).take(limit + 1);
+        let mut draft = tempfile::NamedTempFile::new_in(self.stem.parent().unwrap_or(part)).map_err(unwritable)?;
+        match io::copy(&mut unzipped, &mut draft) {
+            Ok(size) if size > limit => {
+                Err(Problem::new(Code::Bomb, format!("the server's gzip expands over {MAX_EXPANSION} times")))
+            }
+            Ok(_) => draft.persist(body).map(drop).map_err(|error| unwritable(error.error)),
+            Err(error) if error.raw_os_error().is_some() => Err(unwritable(error)),
+            Err(error) => Err(Problem::new(Code::Interrupted, format!("the server's gzip is damaged: {error}"))),
+        }
+    }
+}
+
+/// Makes the cache's folder, makes sure that it can be written, and brings it within its size.
+pub(super) fn prepare(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    tempfile::tempfile_in(folder)?;
+    let describe =
+        |file: fs::DirEntry| file.metadata().and_then(|about| Ok((about.modified()?, about.len(), file.path())));
+    let mut files: Vec<_> = fs::read_dir(folder)?.flatten().flat_map(describe).collect();
+    files.sort_unstable_by(|a, b| b.cmp(a));
+    let mut total = 0;
+    for (_, size, path) in files {
+        total += size;
+        if total > MAX_CACHE_BYTES {
+            _ = fs::remove_file(path);
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn unwritable(error: io::Error) -> Problem {
+    Problem::new(Code::Unwritable, format!("its download cannot be kept: {error}"))
+}

@@ -1,0 +1,152 @@
+//! Files over HTTP and HTTPS, through a cache on disk.
+
+mod entry;
+mod transfer;
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use enfilade_assets::source::{Blob, Disk, Files, Watcher, is_remote};
+use enfilade_messages::settings::Loading;
+use enfilade_messages::{Code, Problem, Result};
+use entry::Entry;
+use reqwest::{Client, Url};
+use transfer::Transfer;
+
+/// How often a watcher is called.
+const POLL: Duration = Duration::from_millis(50);
+
+/// Opens http and https URLs, and leaves the rest to the local disk.
+///
+/// A download is kept, and is checked with its server once for each world that is opened. One that is cut short is
+/// taken up where it stopped, if the server allows. Its calls block, so they must not be made from async code.
+pub struct Web {
+    options: WebOptions,
+    engine: OnceLock<Result<Engine>>,
+    /// Each URL that has been asked for since the last renewal, and whether it is known to be whole and current.
+    seen: Mutex<BTreeMap<String, bool>>,
+}
+
+/// How a [`Web`] behaves.
+#[derive(Clone, Debug, Default)]
+pub struct WebOptions {
+    /// The folder to keep downloads in; by default, a temporary one.
+    pub folder: Option<PathBuf>,
+    /// How long [`Files::open`] waits, and how often it tries. A runtime has watchdogs of its own.
+    pub patience: Loading,
+    /// Whether to go through the proxy that the environment names. Loopback addresses never do.
+    pub uses_proxy: bool,
+}
+
+/// What is set up at the first download.
+struct Engine {
+    tokio: Option<tokio::runtime::Runtime>,
+    /// Without a proxy, and with one.
+    clients: [OnceLock<Result<Client>>; 2],
+    folder: PathBuf,
+    _temporary: Option<tempfile::TempDir>,
+}
+
+impl Web {
+    /// Nothing is started or made until a URL is opened.
+    pub fn new(options: WebOptions) -> Self {
+        Self { options, engine: OnceLock::new(), seen: Mutex::default() }
+    }
+
+    fn seen(&self) -> MutexGuard<'_, BTreeMap<String, bool>> {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn download(&self, url: &str, watcher: Watcher<'_>) -> Result<Blob> {
+        let parsed =
+            Url::parse(url).map_err(|error| Problem::new(Code::Unreadable, format!("it is no URL: {error}")))?;
+        let engine = self.engine.get_or_init(|| Engine::start(self.options.folder.as_deref()));
+        let engine = engine.as_ref().map_err(Problem::clone)?;
+        let mut entry = Entry::lock(&engine.folder, parsed.as_str(), watcher)?;
+        let seen = self.seen().insert(parsed.to_string(), false);
+        if seen != Some(true) || entry.whole().is_none() {
+            let client = engine.client(self.options.uses_proxy && !is_loopback(&parsed))?;
+            let transfer = Transfer { client, url: &parsed, entry: &mut entry, is_retry: seen.is_some(), watcher };
+            engine.tokio.as_ref().expect("it is there until the engine is dropped").block_on(transfer.run())?;
+        }
+        self.seen().insert(parsed.to_string(), true);
+        entry.open()
+    }
+}
+
+impl Files for Web {
+    fn open(&self, url: &str) -> Result<Blob> {
+        let Loading { watchdog_seconds, retries, backoff_seconds, .. } = self.options.patience;
+        let attempt = || {
+            let last = Cell::new((0, Instant::now()));
+            self.fetch(url, &|bytes, _| match last.get() {
+                (had, _) if had != bytes => Ok(_ = last.replace((bytes, Instant::now()))),
+                (_, since) if since.elapsed().as_secs_f64() < watchdog_seconds => Ok(()),
+                _ => Err(Problem::new(Code::Stalled, format!("loading made no progress for {watchdog_seconds} s"))),
+            })
+        };
+        (0..retries).fold(attempt(), |result, retry| match result {
+            Err(problem) if problem.code.may_pass() => {
+                std::thread::sleep(Duration::from_secs_f64(backoff_seconds) * (1 << retry));
+                attempt()
+            }
+            result => result,
+        })
+    }
+
+    fn fetch(&self, url: &str, watcher: Watcher<'_>) -> Result<Blob> {
+        if is_remote(url) {
+            self.download(url, watcher).map_err(|problem| problem.in_file(url))
+        } else {
+            Disk.open(url)
+        }
+    }
+
+    fn renew(&self) {
+        self.seen().clear();
+    }
+}
+
+impl Engine {
+    fn start(folder: Option<&Path>) -> Result<Self> {
+        let failed = |error| Problem::new(Code::Unwritable, format!("nothing can be downloaded: {error}"));
+        let tokio =
+            tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().map_err(failed)?;
+        let (folder, temporary) = match folder.filter(|folder| entry::prepare(folder).is_ok()) {
+            Some(folder) => (folder.to_owned(), None),
+            None => tempfile::tempdir().map(|folder| (folder.path().to_owned(), Some(folder))).map_err(failed)?,
+        };
+        Ok(Self { tokio: Some(tokio), clients: Default::default(), folder, _temporary: temporary })
+    }
+
+    fn client(&self, uses_proxy: bool) -> Result<&Client> {
+        let build = || {
+            // reqwest panics without one. If the host has chosen its own already, this does nothing.
+            #[allow(deprecated, reason = "ring has no post-quantum key exchange, but needs no more than a C compiler")]
+            let _ = rustls::crypto::ring::default_provider().install_default();
+            let builder = || {
+                let builder = Client::builder().user_agent(concat!("enfilade/", env!("CARGO_PKG_VERSION")));
+                if uses_proxy { builder } else { builder.no_proxy() }
+            };
+            // A machine with no root certificates can still speak plain HTTP.
+            let client = builder().build().or_else(|_| builder().tls_certs_only([]).build());
+            client.map_err(|error| transfer::problem(&error))
+        };
+        self.clients[usize::from(uses_proxy)].get_or_init(build).as_ref().map_err(Problem::clone)
+    }
+}
+
+impl Drop for Engine {
+    /// A plain drop would panic in async code, which is where a runtime lets go of its library.
+    fn drop(&mut self) {
+        self.tokio.take().into_iter().for_each(tokio::runtime::Runtime::shutdown_background);
+    }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
+}

@@ -1,0 +1,167 @@
+//! One attempt at bringing a cache entry up to date.
+
+use std::cell::Cell;
+use std::error::Error;
+use std::fs::File;
+use std::io::Write;
+
+use enfilade_assets::limits::MAX_DOWNLOAD_BYTES;
+use enfilade_assets::source::Watcher;
+use enfilade_messages::{Code, Problem, Result};
+use reqwest::header::{self, HeaderName};
+use reqwest::{Client, Response, StatusCode, Url};
+
+use super::POLL;
+use super::entry::{Entry, Note, unwritable};
+
+pub(super) struct Transfer<'a> {
+    pub client: &'a Client,
+    pub url: &'a Url,
+    pub entry: &'a mut Entry,
+    /// Whether what is here of it came moments ago, so that it can be added to even if the server gave no validator.
+    pub is_retry: bool,
+    pub watcher: Watcher<'a>,
+}
+
+/// How many bytes have come, and how many there are.
+type Tally = Cell<(u64, Option<u64>)>;
+
+impl Transfer<'_> {
+    /// Goes on until the entry is whole, the attempt fails, or the watcher has had enough.
+    pub(super) async fn run(mut self) -> Result<()> {
+        let (tally, watcher) = (Tally::default(), self.watcher);
+        let watching = async {
+            loop {
+                tokio::time::sleep(POLL).await;
+                let (bytes, total) = tally.get();
+                watcher(bytes, total)?;
+            }
+        };
+        tokio::select! {
+            biased;
+            stopped = watching => stopped,
+            done = self.update(&tally) => done,
+        }
+    }
+
+    async fn update(&mut self, tally: &Tally) -> Result<()> {
+        let mut from = self.entry.had();
+        loop {
+            let response = self.ask(from).await?;
+            let (status, note) = (response.status(), note_of(&response)?);
+            let part = match status {
+                StatusCode::NOT_MODIFIED if self.entry.whole().is_some() => {
+                    return self.entry.write(Note { url: note.url, ..self.entry.note.clone() });
+                }
+                StatusCode::PARTIAL_CONTENT if from > 0 && self.continues(&response, &note, from) => {
+                    self.entry.resume()?
+                }
+                StatusCode::PARTIAL_CONTENT | StatusCode::RANGE_NOT_SATISFIABLE if from > 0 => {
+                    from = 0;
+                    continue;
+                }
+                StatusCode::OK | StatusCode::NON_AUTHORITATIVE_INFORMATION => {
+                    from = 0;
+                    self.entry.begin(note)?
+                }
+                _ => return Err(refusal(status)),
+            };
+            tally.set((from, self.entry.note.length));
+            receive(response, part, tally).await?;
+            return self.entry.finish();
+        }
+    }
+
+    /// Asks for the bytes `from` on, or for the file only if it has changed.
+    async fn ask(&self, from: u64) -> Result<Response> {
+        // Compression on the fly would cost the length, the ranges and the strong validator.
+        let mut request = self.client.get(self.url.clone()).header(header::ACCEPT_ENCODING, "identity");
+        let Note { etag, last_modified, length, .. } = &self.entry.note;
+        let strong = etag.as_ref().filter(|etag| !etag.starts_with("W/")).or(last_modified.as_ref());
+        let mut headers = Vec::new();
+        if self.entry.whole().is_some() {
+            headers.extend([(header::IF_NONE_MATCH, etag.clone()), (header::IF_MODIFIED_SINCE, last_modified.clone())]);
+        } else if from > 0 && (strong.is_some() || (self.is_retry && length.is_some())) {
+            headers.extend([(header::RANGE, Some(format!("bytes={from}-"))), (header::IF_RANGE, strong.cloned())]);
+        }
+        for (name, value) in headers.into_iter().filter_map(|(name, value)| Some((name, value?))) {
+            request = request.header(name, value);
+        }
+        request.send().await.map_err(|error| problem(&error))
+    }
+
+    /// Whether a part is the rest of what is here. Not every server heeds `If-Range`.
+    fn continues(&self, response: &Response, note: &Note, from: u64) -> bool {
+        let range = text(response, header::CONTENT_RANGE).and_then(|range| {
+            let (first, rest) = range.strip_prefix("bytes ")?.split_once('-')?;
+            let (last, total) = rest.split_once('/')?;
+            Some([first.parse::<u64>().ok()?, last.parse().ok()?, total.parse().ok()?])
+        });
+        let old = &self.entry.note;
+        range.is_some_and(|[first, last, total]| {
+            first == from && last.checked_add(1) == Some(total) && old.length.is_none_or(|length| length == total)
+        }) && note.is_gzipped == old.is_gzipped
+            && (note.etag.is_none() || note.etag == old.etag)
+    }
+}
+
+async fn receive(mut response: Response, mut part: File, tally: &Tally) -> Result<()> {
+    loop {
+        let (had, total) = tally.get();
+        if had.max(total.unwrap_or(0)) > MAX_DOWNLOAD_BYTES {
+            let message = format!("it is over the limit for a download, which is {} GiB", MAX_DOWNLOAD_BYTES >> 30);
+            return Err(Problem::new(Code::TooLarge, message));
+        }
+        match response.chunk().await.map_err(|error| problem(&error))? {
+            Some(bytes) => {
+                part.write_all(&bytes).map(|()| tally.set((had + bytes.len() as u64, total))).map_err(unwritable)?
+            }
+            None if total.is_some_and(|total| had < total) => {
+                return Err(Problem::new(Code::Interrupted, "the server stopped before the end of it"));
+            }
+            None => return Ok(()),
+        }
+    }
+}
+
+fn text(response: &Response, name: HeaderName) -> Option<String> {
+    response.headers().get(name)?.to_str().ok().map(str::to_owned)
+}
+
+fn note_of(response: &Response) -> Result<Note> {
+    let encoding = text(response, header::CONTENT_ENCODING).filter(|_| response.status().is_success());
+    let is_gzipped = match encoding.unwrap_or_default().to_lowercase().trim() {
+        "" | "identity" => false,
+        "gzip" | "x-gzip" => true,
+        other => {
+            let message = format!("the server sends it encoded as {other:?}; have it send gzip, or the plain file");
+            return Err(Problem::new(Code::Unsupported, message));
+        }
+    };
+    Ok(Note {
+        url: response.url().to_string(),
+        etag: text(response, header::ETAG),
+        last_modified: text(response, header::LAST_MODIFIED),
+        length: response.content_length(),
+        is_gzipped,
+        is_whole: false,
+    })
+}
+
+fn refusal(status: StatusCode) -> Problem {
+    let (code, advice) = match status.as_u16() {
+        404 | 410 => (Code::Unreadable, "; check the URL"),
+        408 | 425 | 429 | 500.. => (Code::Interrupted, ""),
+        401 | 403 => (Code::Refused, "; the file must be public, or its URL signed"),
+        _ => (Code::Refused, ""),
+    };
+    Problem::new(code, format!("the server answered {status}{advice}"))
+}
+
+pub(super) fn problem(error: &reqwest::Error) -> Problem {
+    let innermost = std::iter::successors(Some(error as &dyn Error), |&error| error.source()).last();
+    let cause = innermost.map(ToString::to_string).unwrap_or_default();
+    // Waiting mends neither a loop of redirects nor a certificate.
+    let is_final = error.is_redirect() || error.is_builder() || cause.contains("certificate");
+    Problem::new(if is_final { Code::Refused } else { Code::Interrupted }, format!("it could not be fetched: {cause}"))
+}

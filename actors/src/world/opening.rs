@@ -1,0 +1,102 @@
+//! From a request for a world to the switch. Everything that can fail happens before the switch, so a failure leaves
+//! the old world as it was.
+
+use enfilade_assets::source::stem;
+use enfilade_messages::atlas::Atlas;
+use enfilade_messages::definition::Target;
+use enfilade_messages::event::Event;
+use enfilade_messages::id::SpaceKey;
+use enfilade_messages::passage::Bookmark;
+use enfilade_messages::protocol::{Errand, Preparation};
+use enfilade_messages::realm::{Progress, Realm};
+use enfilade_messages::snapshot::Opening;
+use enfilade_messages::{Problem, Result};
+
+use super::World;
+use crate::kernel::Outbox;
+use crate::kernel::address::{self, Load};
+use crate::space::Watchdog;
+
+impl World {
+    pub(super) fn open(&mut self, generation: u32, target: Target, resume: Option<Bookmark>, out: &mut Outbox) {
+        let name = stem(&target.url);
+        self.abandon(Opening::Loading { name: name.clone(), progress: Progress::default() }, out);
+        self.state.generation = generation;
+        self.state.next = Some(Preparation::Charting { target, name: name.as_str().into(), resume });
+        self.start_charting(out);
+    }
+
+    pub(super) fn start_charting(&self, out: &mut Outbox) {
+        if let Some(Preparation::Charting { target, name, .. }) = &self.state.next {
+            let key = SpaceKey { generation: self.state.generation, id: name.clone() };
+            Watchdog::start(&key, self.rules, Errand::World(target.clone()), out);
+        }
+    }
+
+    /// Goes on to the first space, now that the world's file has been read.
+    pub(super) fn chart(&mut self, result: Result<Box<Atlas>>, out: &mut Outbox) {
+        let (Some(Preparation::Charting { resume, .. }), Opening::Loading { progress, .. }) =
+            (self.state.next.clone(), self.state.opening.clone())
+        else {
+            return;
+        };
+        let mut atlas = match result {
+            Ok(atlas) => *atlas,
+            Err(problem) => return self.abandon(Opening::Failed(problem), out),
+        };
+        self.abandon(Opening::Loading { name: atlas.name.clone(), progress }, out);
+        if let Some(Bookmark { space, map: Some(map), .. }) = &resume {
+            atlas.add(space, map);
+        }
+        let resumed = resume.and_then(|bookmark| atlas.layer(&bookmark.space));
+        let first = resumed.map_or(&atlas.main, |layer| &layer.key).clone();
+        let realm = Realm::new(self.state.generation, atlas);
+        let key = realm.key(&first);
+        self.state.next = Some(Preparation::Loading { realm, first });
+        self.load(&key, progress, out);
+    }
+
+    /// Whether a space belongs to the world that is being prepared.
+    pub(super) fn is_next(&self, key: &SpaceKey) -> bool {
+        self.state.next.is_some() && key.generation == self.state.generation
+    }
+
+    /// The first space has failed for good. If it was only where the last visit ended, the main one may yet do.
+    pub(super) fn lose_first(&mut self, problem: Problem, out: &mut Outbox) {
+        match (&mut self.state.next, &self.state.opening) {
+            (Some(Preparation::Loading { realm, first }), &Opening::Loading { progress, .. })
+                if *first != realm.atlas.main =>
+            {
+                first.clone_from(&realm.atlas.main);
+                let key = realm.key(first);
+                self.load(&key, progress, out);
+            }
+            _ => self.abandon(Opening::Failed(problem), out),
+        }
+    }
+
+    /// Stops whatever is being prepared.
+    pub(super) fn abandon(&mut self, opening: Opening, out: &mut Outbox) {
+        self.state.opening = opening;
+        match self.state.next.take() {
+            Some(Preparation::Charting { name, .. }) => {
+                out.stop(address::watchdog(&Load::world(&SpaceKey { generation: self.state.generation, id: name })));
+            }
+            Some(Preparation::Loading { realm, .. }) => self.stop_all(&realm, out),
+            None => {}
+        }
+    }
+
+    pub(super) fn switch(&mut self, out: &mut Outbox) {
+        let Some(Preparation::Loading { realm, .. }) = self.state.next.take() else { return };
+        self.state.opening = Opening::Idle;
+        if let Some(old) = self.state.live.replace(realm) {
+            self.stop_all(&old, out);
+            out.emit(Event::WorldChanged { generation: self.state.generation });
+        }
+    }
+
+    fn stop_all(&mut self, realm: &Realm, out: &mut Outbox) {
+        realm.spaces.keys().for_each(|id| self.stop_space(&realm.key(id), out));
+    }
+}

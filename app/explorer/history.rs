@@ -1,0 +1,46 @@
+//! The worlds that have been opened, the latest first. That one is what a plain `enfilade` opens.
+
+use std::path::{Path, PathBuf};
+
+use enfilade_assets::json;
+use enfilade_assets::source::{Disk, Files};
+use enfilade_messages::Result;
+use enfilade_messages::definition::Target;
+use serde::{Deserialize, Serialize};
+
+use crate::output::{unwritable, write_in_folder};
+
+const KEPT: usize = 12;
+
+#[derive(Default)]
+pub(super) struct History {
+    file: Option<PathBuf>,
+    pub worlds: Vec<Visit>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Visit {
+    pub name: String,
+    #[serde(flatten)]
+    pub target: Target,
+}
+
+impl History {
+    /// A list that is missing or damaged is an empty one.
+    pub(super) fn read(folder: Option<&Path>) -> Self {
+        let file = folder.map(|folder| folder.join("recent.json"));
+        let worlds = file.as_ref().and_then(|file| json::read(&Disk.open(&file.to_string_lossy()).ok()?).ok());
+        Self { file, worlds: worlds.unwrap_or_default() }
+    }
+
+    /// Puts a world that has opened at the top.
+    pub(super) fn note(&mut self, visit: Visit) -> Result<()> {
+        self.worlds.retain(|other| other.target.url != visit.target.url);
+        self.worlds.insert(0, visit);
+        self.worlds.truncate(KEPT);
+        let Some(file) = &self.file else { return Ok(()) };
+        write_in_folder(file, |out| {
+            serde_json::to_writer_pretty(out, &self.worlds).map_err(|error| unwritable(file, error))
+        })
+    }
+}

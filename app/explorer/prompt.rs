@@ -1,0 +1,177 @@
+//! The one way that the explorer tells the visitor something or asks them to choose.
+//!
+//! Prompts are worked out afresh for each frame from the snapshot, so none can go stale. Their choices are numbered in
+//! order and taken by the digit keys. A prompt takes no focus, so whoever is walking goes on walking.
+
+use enfilade_messages::Problem;
+use enfilade_messages::definition::{Link, Requirement};
+use enfilade_messages::id::SpaceId;
+use enfilade_messages::passage::{Reason, Refusal, Request};
+use enfilade_messages::realm::Residency;
+use glam::DVec3;
+
+use super::tour::{Deed, Tour};
+
+/// How near a shut door has to be to say why, in metres.
+const EARSHOT: f64 = 2.5;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Prompt {
+    pub place: Placement,
+    /// A small heading over the title.
+    pub rubric: Option<String>,
+    pub title: String,
+    pub detail: Option<String>,
+    pub choices: Vec<Choice>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Placement {
+    /// A bubble at a point of the visitor's space.
+    At(DVec3),
+    /// With the others, at the foot of the screen.
+    Foot,
+    /// In the middle of the screen, for a failure.
+    Alarm,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Choice {
+    pub label: String,
+    /// Why it is greyed, or what it is waiting for.
+    pub note: Option<String>,
+    pub deed: Option<Deed>,
+}
+
+impl Prompt {
+    pub(super) fn notice(title: String) -> Self {
+        Self { place: Placement::Foot, rubric: None, title, detail: None, choices: Vec::new() }
+    }
+}
+
+impl Tour {
+    /// All that is being said just now, the most pressing first.
+    pub(super) fn prompts(&self) -> Vec<Prompt> {
+        let mut prompts = Vec::from_iter(self.failure().map(|problem| self.alarm(problem)));
+        if prompts.is_empty() && self.panels.menu.is_none() {
+            prompts.extend(self.picker().into_iter().chain(self.wait()).chain(self.shut_door()));
+            prompts.extend(self.link.is_paused().then(|| Prompt::notice(self.words.get("paused"))));
+        }
+        prompts.extend(self.panels.notices().cloned());
+        prompts
+    }
+
+    /// Takes the choice with this number, from 0.
+    pub(super) fn choose(&mut self, number: usize) {
+        if let Some(deed) =
+            self.prompts().into_iter().flat_map(|prompt| prompt.choices).nth(number).and_then(|c| c.deed)
+        {
+            self.perform(deed);
+        }
+    }
+
+    /// A problem in the visitor's language, over its exact cause, which is in English.
+    pub(super) fn about(&self, problem: &Problem) -> Prompt {
+        let file = std::path::Path::new(&problem.file).file_name().unwrap_or_default().to_string_lossy();
+        let parts = [&*file, &problem.path, &problem.message].into_iter().filter(|part| !part.is_empty());
+        let title = self.words.get(&format!("problem-{}", problem.code));
+        Prompt { detail: Some(Vec::from_iter(parts).join(": ")), ..Prompt::notice(title) }
+    }
+
+    fn alarm(&self, problem: &Problem) -> Prompt {
+        let rubric = Some(self.words.fill("could-not-open", [("code", problem.code.as_str().into())]));
+        let other =
+            if self.place().is_some() { ("stay-here", Deed::Dismiss) } else { ("open-another", Deed::ShowWorlds) };
+        let choices = [("try-again", Deed::Retry), other].map(|(id, deed)| self.choice(id, deed)).into();
+        Prompt { place: Placement::Alarm, rubric, choices, ..self.about(problem) }
+    }
+
+    fn choice(&self, id: &str, deed: Deed) -> Choice {
+        Choice { label: self.words.get(id), note: None, deed: Some(deed) }
+    }
+
+    fn picker(&self) -> Option<Prompt> {
+        let (visitor, place) = self.snapshot.whereabouts(crate::session::ME)?;
+        let offer = |((_, link), number): ((_, &Link), u32)| {
+            let request = Request::Portal(format!("#{number}").as_str().into());
+            self.offer(self.label_of(link), &link.space_id, request)
+        };
+        let choices: Vec<Choice> = visitor.standing.portals(place).zip(1..).map(offer).collect();
+        (!choices.is_empty()).then(|| Prompt { choices, ..Prompt::notice(self.words.get("where-to")) })
+    }
+
+    /// A way to a layer, greyed if that cannot be entered yet.
+    fn offer(&self, label: String, to: &SpaceId, request: Request) -> Choice {
+        let refusal = self.refusal_at(to);
+        let deed = match refusal.as_ref().map(|refusal| refusal.reason) {
+            None => Some(Deed::Travel(request)),
+            Some(Reason::Failed) => Some(Deed::Retry),
+            Some(_) => None,
+        };
+        Choice { label, note: refusal.map(|refusal| self.why(&refusal, to)), deed }
+    }
+
+    /// Why the visitor cannot go to a layer now.
+    pub(super) fn refusal_at(&self, to: &SpaceId) -> Option<Refusal> {
+        self.realm()?.way_into(to, &self.visitor()?.standing).err()
+    }
+
+    pub(super) fn label_of(&self, link: &Link) -> String {
+        link.label.as_deref().map_or_else(|| self.name_of(&link.space_id), |label| self.translated(label))
+    }
+
+    fn wait(&self) -> Option<Prompt> {
+        let (_, to) = self.visitor()?.standing.waiting.as_ref()?;
+        Some(self.refused(&Reason::Loading.into(), to))
+    }
+
+    fn shut_door(&self) -> Option<Prompt> {
+        let visitor = self.visitor()?;
+        let eye = visitor.current.eye(self.settings.visitor.eye_height);
+        let shut = self.realm()?.doors_around(&visitor.space.id, &visitor.standing).filter_map(Result::err);
+        let near =
+            shut.filter(|door| door.aperture.local(eye).z > 0.0).map(|door| (door.aperture.distance_to(eye), door));
+        let (_, door) = near.filter(|(metres, _)| *metres < EARSHOT).min_by(|(a, _), (b, _)| a.total_cmp(b))?;
+        Some(Prompt {
+            place: Placement::At(door.aperture.centre().with_y(eye.y - 0.1)),
+            ..self.refused(&door.refusal, &door.to)
+        })
+    }
+
+    /// Says that the way to a layer is shut, and why.
+    pub(super) fn refused(&self, refusal: &Refusal, to: &SpaceId) -> Prompt {
+        let place = || [("place", self.name_of(to).into())];
+        match refusal.reason {
+            Reason::Failed => Prompt {
+                choices: vec![self.choice("try-again", Deed::Retry)],
+                ..Prompt::notice(self.words.fill("door-failed", place()))
+            },
+            Reason::Loading => Prompt {
+                detail: Some(self.why(refusal, to)),
+                ..Prompt::notice(self.words.fill("door-loading", place()))
+            },
+            _ => Prompt { detail: Some(self.why(refusal, to)), ..Prompt::notice(self.words.get("door-shut")) },
+        }
+    }
+
+    pub(super) fn why(&self, refusal: &Refusal, to: &SpaceId) -> String {
+        let realm = self.realm();
+        match (refusal.reason, &refusal.needs) {
+            (_, Some(Requirement::Waypoint(id))) => {
+                let name = realm.and_then(|realm| realm.atlas.waypoint(id)?.name.as_deref()).unwrap_or(&id.key);
+                let values = [("waypoint", self.translated(name).into()), ("place", self.name_of(&id.space).into())];
+                self.words.fill("why-waypoint", values)
+            }
+            (_, Some(Requirement::Flag(name))) => self.words.fill("why-flag", [("flag", name.into())]),
+            (Reason::Loading, _) => {
+                let space = realm.and_then(|realm| realm.spaces.get(&realm.atlas.layer(to)?.key));
+                let fraction = space.and_then(Residency::progress).map_or(0.0, |progress| progress.fraction);
+                self.words.fill("why-loading", [("percent", (100.0 * fraction).round().into())])
+            }
+            (Reason::Failed, _) => self.words.get("why-failed"),
+            (Reason::Cooldown, _) => self.words.get("why-cooldown"),
+            (Reason::Locked, _) => self.words.get("why-locked"),
+            _ => self.words.get("why-unknown"),
+        }
+    }
+}

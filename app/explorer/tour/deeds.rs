@@ -1,0 +1,135 @@
+//! What keys, buttons and choices do.
+
+use std::rc::Rc;
+
+use enfilade_assets::source::is_remote;
+use enfilade_messages::command::Command;
+use enfilade_messages::definition::{DEMO, Target};
+use enfilade_messages::passage::Request;
+use enfilade_messages::visitor::Gait;
+
+use super::Tour;
+use crate::explorer::controls::Action;
+use crate::explorer::prompt::Prompt;
+use crate::explorer::rig::Mount;
+use crate::explorer::ui::{Draft, Menu, Tab};
+use crate::explorer::words::Words;
+use crate::session::ME;
+
+/// What a choice in a prompt or in the menu does.
+#[derive(Clone, Debug, PartialEq)]
+pub(in crate::explorer) enum Deed {
+    Travel(Request),
+    Open(Target),
+    CancelOpen,
+    /// Tries again whatever has failed to load: the world last asked for, and this one's neighbours.
+    Retry,
+    Dismiss,
+    ShowWorlds,
+}
+
+impl Tour {
+    pub(in crate::explorer) fn perform(&mut self, deed: Deed) {
+        match deed {
+            Deed::Travel(request) => {
+                self.close_menu();
+                self.link.send(Command::Travel(ME, request));
+            }
+            Deed::Open(target) => self.open(target),
+            Deed::CancelOpen => _ = self.link.send(Command::CancelOpen),
+            Deed::Retry => {
+                self.link.send(Command::Retry);
+                if self.failure().is_some() {
+                    self.open(self.target.clone());
+                }
+            }
+            Deed::Dismiss => self.dismissed = self.failure().map(|_| self.snapshot.requests).or(self.dismissed),
+            Deed::ShowWorlds => {
+                self.perform(Deed::Dismiss);
+                self.open_menu(Tab::Worlds);
+            }
+        }
+    }
+
+    /// Asks for a world by a name that means the same from any folder, since its progress is kept under that name.
+    pub(super) fn open(&mut self, mut target: Target) {
+        if let (false, Ok(path)) = (target.url == DEMO || is_remote(&target.url), std::path::absolute(&target.url)) {
+            let index = Some(path.join("world.json")).filter(|index| index.is_file());
+            target.url = index.unwrap_or(path).to_string_lossy().into_owned();
+        }
+        if !self.is_opening() {
+            self.target = target.clone();
+        }
+        self.link.send(Command::Open(target));
+    }
+
+    /// Does what a key or a button asks, unless it is the window's business.
+    pub(in crate::explorer) fn act(&mut self, action: Action) {
+        match action {
+            Action::Choose(number) => self.choose(number),
+            Action::Dismiss if self.failure().is_some() && self.place().is_some() => self.perform(Deed::Dismiss),
+            Action::Dismiss | Action::Menu if self.panels.menu.is_some() => self.close_menu(),
+            Action::Dismiss if self.panels.close() => {}
+            Action::Dismiss | Action::Menu if self.place().is_none() => self.perform(Deed::ShowWorlds),
+            Action::Dismiss | Action::Menu => self.open_menu(Tab::Places),
+            _ if self.panels.menu.is_some() => {}
+            Action::Pause => self.link.set_paused(!self.link.is_paused()),
+            Action::Help => self.panels.shows_help ^= true,
+            Action::Debug => self.panels.shows_debug ^= true,
+            _ => self.get_about(action),
+        }
+    }
+
+    fn get_about(&mut self, action: Action) {
+        let (Some(place), mode) = (self.place().cloned(), self.mode()) else { return };
+        let way_back = if place.walkable { Action::Walk } else { Action::Fly };
+        match action {
+            Action::Fly if mode == action && !place.walkable => self.get_about(Action::Orbit),
+            Action::Fly | Action::Orbit | Action::FreeCamera if mode == action => self.get_about(way_back),
+            Action::Walk if !place.walkable => self.notify_of(&place.notes),
+            Action::Walk | Action::Fly => {
+                self.rig.mount = Mount::Visitor;
+                self.link.send(Command::SetGait(ME, if action == Action::Walk { Gait::Walk } else { Gait::Fly }));
+            }
+            Action::Orbit => self.rig.orbit(place.bulk),
+            Action::FreeCamera => self.rig.mount = self.eye().map_or(Mount::Visitor, |eye| Mount::Free { eye }),
+            Action::Jump if mode == Action::Walk => _ = self.link.send(Command::Jump(ME)),
+            Action::BackToSpawn if mode == Action::Orbit => self.rig.orbit(place.bulk),
+            Action::BackToSpawn => {
+                let spawn =
+                    self.realm().zip(self.visitor()).and_then(|(realm, visitor)| realm.spawn(&visitor.space.id));
+                self.link.send(Command::Teleport(ME, spawn.unwrap_or(place.spawn)));
+            }
+            Action::Adjust => self.panels.draft = self.panels.draft.is_none().then(|| Draft::of(&place)),
+            _ => {}
+        }
+    }
+
+    fn open_menu(&mut self, tab: Tab) {
+        self.panels.close();
+        let was_paused = self.panels.menu.as_ref().map_or(self.link.is_paused(), |menu| menu.was_paused);
+        self.panels.menu = Some(Menu::new(tab, was_paused));
+        self.link.set_paused(true);
+    }
+
+    pub(super) fn close_menu(&mut self) {
+        if let Some(menu) = self.panels.menu.take() {
+            self.link.set_paused(menu.was_paused);
+        }
+        self.save_settings();
+    }
+
+    pub(in crate::explorer) fn speak(&mut self, language: &str) {
+        language.clone_into(&mut self.settings.interface.language);
+        self.words = Rc::new(Words::new(language));
+    }
+
+    /// Writes the settings that the menu has changed.
+    pub(in crate::explorer) fn save_settings(&mut self) {
+        let (before, file) = &mut self.saved_settings;
+        let before = std::mem::replace(before, self.settings.clone());
+        if let Some(Err(problem)) = file.as_ref().map(|file| self.settings.save_changes(&before, file)) {
+            self.panels.notify(Prompt { title: self.words.get("not-saved"), ..self.about(&problem) });
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! What the explorer is doing, apart from the window that shows it: input becomes commands, and a snapshot a frame.
+
+mod deeds;
+mod news;
+mod scene;
+
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub(super) use deeds::Deed;
+use enfilade_actors::Link;
+use enfilade_messages::command::Command;
+use enfilade_messages::definition::{DEMO, Target};
+use enfilade_messages::id::SpaceId;
+use enfilade_messages::place::Place;
+use enfilade_messages::realm::Realm;
+use enfilade_messages::snapshot::{Opening, Snapshot, VisitorView};
+use enfilade_messages::visitor::{Gait, Intent};
+use enfilade_messages::{Problem, Result};
+use glam::{DVec2, DVec3};
+use scene::Effects;
+
+use super::controls::{Action, HeldKeys};
+use super::history::History;
+use super::rig::{Mount, Rig};
+use super::ui::Panels;
+use super::words::Words;
+use crate::session::{ME, Session};
+use crate::settings::Settings;
+
+const KEY_TURN_DEGREES_PER_SEC: f64 = 110.0;
+/// How long it takes to reach most of a new speed.
+const EASING_SECS: f64 = 0.06;
+
+pub(super) struct Tour {
+    pub link: Link,
+    pub settings: Settings,
+    /// Shared so that it can be read while the rest is changed.
+    pub words: Rc<Words>,
+    pub history: History,
+    pub snapshot: Arc<Snapshot>,
+    pub rig: Rig,
+    pub keys: HeldKeys,
+    pub panels: Panels,
+    pub effects: Effects,
+    /// The settings as last saved or loaded, and the file that changes go to.
+    saved_settings: (Settings, Option<PathBuf>),
+    /// What was last asked for, so that it can be asked for again.
+    target: Target,
+    /// The request whose failure has been read.
+    dismissed: Option<u32>,
+    plan: Plan,
+    /// How many splats the device is good for. The first world is not asked for until there is a device.
+    device_splats: Option<u64>,
+    /// The visitor as the rig was last set for.
+    seen: Option<VisitorView>,
+    /// Right, up and forward.
+    velocity: DVec3,
+    sent: Intent,
+}
+
+/// What the command line asked for.
+pub(super) struct Plan {
+    pub prefers_orbit: bool,
+    pub shows_debug: bool,
+    /// Whether the first target is a local file that was just typed, whose faults belong on the terminal.
+    pub is_typed: bool,
+}
+
+impl Tour {
+    pub(super) fn new(
+        link: Link,
+        session: &Session,
+        settings: Settings,
+        history: History,
+        target: Target,
+        plan: Plan,
+    ) -> Self {
+        link.send(Command::Join(ME));
+        Self {
+            snapshot: link.snapshot(),
+            link,
+            words: Rc::new(Words::new(&settings.interface.language)),
+            saved_settings: (settings.clone(), session.folders.as_ref().map(|folders| folders.config_file.clone())),
+            settings,
+            history,
+            rig: Rig::default(),
+            keys: HeldKeys::default(),
+            panels: Panels::new(plan.shows_debug),
+            effects: Effects::default(),
+            target,
+            dismissed: None,
+            plan,
+            device_splats: None,
+            seen: None,
+            velocity: DVec3::ZERO,
+            sent: Intent::default(),
+        }
+    }
+
+    /// Fails if there is nothing left to show: the runtime has collapsed, or the file just typed is beyond retrying.
+    pub(super) fn health(&self) -> Result<()> {
+        let is_hopeless = |problem: &&Problem| self.plan.is_typed && self.seen.is_none() && !problem.code.may_pass();
+        self.link.collapse().or(self.failure().filter(is_hopeless)).cloned().map_or(Ok(()), Err)
+    }
+
+    /// Why the last world asked for did not open, until that has been dismissed.
+    pub(super) fn failure(&self) -> Option<&Problem> {
+        match &self.snapshot.opening {
+            Opening::Failed(problem) if self.dismissed != Some(self.snapshot.requests) => Some(problem),
+            _ => None,
+        }
+    }
+
+    pub(super) fn visitor(&self) -> Option<&VisitorView> {
+        self.snapshot.visitor(ME)
+    }
+
+    pub(super) fn realm(&self) -> Option<&Realm> {
+        self.snapshot.realm.as_deref()
+    }
+
+    /// The place that the visitor is in.
+    pub(super) fn place(&self) -> Option<&Arc<Place>> {
+        self.snapshot.whereabouts(ME).map(|(_, place)| place)
+    }
+
+    /// What the visitor is told that a layer is called.
+    pub(super) fn name_of(&self, id: &SpaceId) -> String {
+        self.translated(self.realm().map_or(&id.0, |realm| realm.name_of(id)))
+    }
+
+    /// A name from the live world's files. Only the built-in world's are in the catalogues.
+    pub(super) fn translated(&self, name: &str) -> String {
+        let is_demo = self.realm().is_some_and(|realm| realm.atlas.target.url == DEMO);
+        if is_demo { self.words.demo_name(name) } else { name.replace(char::is_control, " ") }
+    }
+
+    /// The same for the name of the world that is being prepared.
+    pub(super) fn name_of_next(&self, name: &str) -> String {
+        if self.target.url == DEMO { self.words.get("menu-demo") } else { name.to_owned() }
+    }
+
+    fn is_opening(&self) -> bool {
+        matches!(self.snapshot.opening, Opening::Loading { .. })
+    }
+
+    /// Which of walking, flying and orbiting is going on.
+    pub(super) fn mode(&self) -> Action {
+        match (self.rig.mount, self.visitor().map(|visitor| visitor.current.gait)) {
+            (Mount::Orbit { .. }, _) => Action::Orbit,
+            (Mount::Free { .. }, _) => Action::FreeCamera,
+            (Mount::Visitor, Some(Gait::Fly)) => Action::Fly,
+            (Mount::Visitor, _) => Action::Walk,
+        }
+    }
+
+    /// Whether something is open that is meant to be clicked.
+    pub(super) fn needs_pointer(&self) -> bool {
+        self.panels.draft.is_some() || self.panels.menu.is_some() || self.failure().is_some()
+    }
+
+    pub(super) fn look_by_mouse(&mut self, counts: DVec2) {
+        let controls = self.settings.controls;
+        self.rig
+            .turn(counts * DVec2::new(1.0, if controls.invert_y { -1.0 } else { 1.0 }) * controls.mouse_sensitivity);
+    }
+
+    /// Takes in the latest snapshot, and sends what the held keys ask for.
+    pub(super) fn advance(&mut self, secs: f64) {
+        // In this order, the snapshot shows all that the events tell of.
+        let events = self.link.take_events().map(|timed| timed.event).collect();
+        self.snapshot = self.link.snapshot();
+        self.rig.advance(secs, self.snapshot.tick);
+        self.effects.advance(secs);
+        self.follow_visitor();
+        self.read_events(events);
+        if self.panels.menu.is_some() {
+            self.keys.release_all();
+        }
+
+        let secs = secs.min(0.25);
+        self.rig.turn(DVec2::new(-self.keys.turn() * KEY_TURN_DEGREES_PER_SEC * secs, 0.0));
+        let pace =
+            self.settings.visitor.speed * if self.keys.is_running() { self.settings.controls.run_factor } else { 1.0 };
+        let wanted = self.keys.direction() * pace;
+        self.velocity = Some(wanted.lerp(self.velocity, (-secs / EASING_SECS).exp()))
+            .filter(|v| v.distance(wanted) > 0.02)
+            .unwrap_or(wanted);
+        self.rig.shift(self.velocity * secs);
+        let DVec3 { x: right, y: up, z: forward } = self.velocity;
+        let seen = self.seen.as_ref().filter(|_| self.rig.mount == Mount::Visitor);
+        let steering =
+            |seen: &VisitorView| Intent { forward, right, up, look: Some(self.rig.look), as_of: Some(seen.frames) };
+        let intent = seen.map(steering).unwrap_or_default();
+        if intent != self.sent && self.link.send(Command::Steer(ME, intent)) {
+            self.sent = intent;
+        }
+    }
+
+    /// Whether anything is moving that needs frames as fast as they come.
+    pub(super) fn is_lively(&self) -> bool {
+        let is_moving = self.visitor().is_some_and(|visitor| visitor.previous != visitor.current);
+        (is_moving && !self.link.is_paused())
+            || self.velocity != DVec3::ZERO
+            || self.keys.turn() != 0.0
+            || self.effects.is_playing()
+            || self.snapshot.spaces.iter().any(|space| !space.ready)
+    }
+}

@@ -1,0 +1,121 @@
+//! Keeps up with what has happened to the visitor, and tells them of it.
+
+use enfilade_messages::Problem;
+use enfilade_messages::definition::WaypointId;
+use enfilade_messages::event::Event;
+use enfilade_messages::passage::{Reason, Refusal};
+use enfilade_messages::place::Place;
+use enfilade_messages::snapshot::VisitorView;
+use enfilade_messages::visitor::{Intent, Look};
+use glam::DVec3;
+
+use super::Tour;
+use crate::explorer::history::Visit;
+use crate::explorer::prompt::Prompt;
+use crate::explorer::rig::{Mount, Rig};
+use crate::explorer::ui::Draft;
+use crate::output::warn_of;
+use crate::session::ME;
+
+impl Tour {
+    /// Turns the camera as the visitor has been turned, and makes ready for a new space or world.
+    pub(super) fn follow_visitor(&mut self) {
+        let snapshot = self.snapshot.clone();
+        let Some((visitor, place)) = snapshot.whereabouts(ME) else { return };
+        let before =
+            self.seen.replace(visitor.clone()).filter(|seen| seen.space.generation == visitor.space.generation);
+        let Some(before) = before else { return self.enter_world(visitor, place) };
+        if before.frames == visitor.frames {
+            return;
+        }
+        // An arrival clears the intent in the ledger.
+        self.sent = Intent::default();
+        self.rig.look.yaw += visitor.turned - before.turned;
+        if before.arrivals != visitor.arrivals {
+            self.rig.look = Look { yaw: visitor.arrival.yaw, pitch: visitor.arrival.pitch };
+        }
+        if before.fades != visitor.fades {
+            self.effects.fade_in();
+            self.rig.mount = Mount::Visitor;
+        }
+        if before.space != visitor.space {
+            self.enter_space(visitor, place);
+        }
+    }
+
+    /// Preferences stay. Held keys, the camera and all that was being said do not.
+    fn enter_world(&mut self, visitor: &VisitorView, place: &Place) {
+        self.keys.release_all();
+        (self.rig, self.velocity, self.sent) = (Rig::default(), DVec3::ZERO, Intent::default());
+        self.rig.look = Look { yaw: visitor.arrival.yaw, pitch: visitor.arrival.pitch };
+        self.close_menu();
+        self.panels.clear_notices();
+        self.enter_space(visitor, place);
+        if self.plan.prefers_orbit {
+            self.rig.orbit(place.bulk);
+        } else if place.walkable && visitor.arrival.pitch == 0.0 && place.bulk.max.y - visitor.arrival.position.y < 2.4
+        {
+            // A capture that ends just over one's head is best seen looking a little down.
+            self.rig.look.pitch = -12.0;
+        }
+        let is_asked_for =
+            place.blueprint.layer.splat.as_ref().is_some_and(|splat| splat.reveal_on_enter != Some(false));
+        // Someone who is correcting a capture reopens it again and again.
+        let is_revealed = is_asked_for && self.settings.graphics.reveal && self.panels.draft.is_none();
+        self.effects.reveal(is_revealed.then_some(place), visitor.arrival.position);
+        if let Some(atlas) = self.realm().map(|realm| realm.atlas.clone()) {
+            self.notify_of(&atlas.notes);
+            if let Err(problem) = self.history.note(Visit { name: atlas.name.clone(), target: atlas.target.clone() }) {
+                self.panels.notify(Prompt { title: self.words.get("not-saved"), ..self.about(&problem) });
+            }
+        }
+    }
+
+    fn enter_space(&mut self, visitor: &VisitorView, place: &Place) {
+        self.panels.welcome();
+        self.panels.draft = self.panels.draft.map(|_| Draft::of(place));
+        if !self.panels.has_greeted(&visitor.space) {
+            self.notify_of(&place.notes);
+        }
+        if !place.walkable {
+            self.rig.orbit(place.bulk);
+        }
+    }
+
+    pub(super) fn notify_of(&mut self, notes: &[Problem]) {
+        notes.iter().for_each(|note| self.panels.notify(self.about(note)));
+    }
+
+    pub(super) fn read_events(&mut self, events: Vec<Event>) {
+        for event in events {
+            tracing::debug!(?event);
+            warn_of(&event, &self.snapshot);
+            self.notice_of(event).into_iter().for_each(|notice| self.panels.notify(notice));
+        }
+    }
+
+    fn notice_of(&self, event: Event) -> Option<Prompt> {
+        let (atlas, here) = (&self.realm()?.atlas, &self.visitor()?.space.id);
+        let say = |id| Prompt::notice(self.words.get(id));
+        Some(match event {
+            Event::VisitorRespawned { .. } => say("respawned"),
+            Event::WorldRefused { .. } => say("already-opening"),
+            Event::StoreError { message, .. } => Prompt { detail: Some(message), ..say("not-saved") },
+            Event::WaypointUnlocked { space, waypoint: key, .. } => {
+                let name = atlas.waypoint(&WaypointId { space, key: key.clone() })?.name.as_ref().unwrap_or(&key);
+                let title = self.words.fill("waypoint-unlocked", [("waypoint", self.translated(name).into())]);
+                Prompt { detail: Some(self.words.get("waypoint-hint")), ..Prompt::notice(title) }
+            }
+            // That is said for as long as the wait lasts.
+            Event::CorridorRefused { reason: Reason::Loading, .. } => return None,
+            Event::CorridorRefused { corridor, reason, needs, .. } => {
+                let corridor = atlas.corridors.iter().find(|other| other.key == corridor)?;
+                self.refused(&Refusal { reason, needs }, corridor.way(corridor.from_layer != *here).2)
+            }
+            Event::TravelRefused { reason, needs, to, .. } => {
+                self.refused(&Refusal { reason, needs }, to.as_ref().unwrap_or(here))
+            }
+            _ => return None,
+        })
+    }
+}

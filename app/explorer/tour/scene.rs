@@ -1,0 +1,123 @@
+//! What is drawn under the interface.
+
+use enfilade_messages::command::{Command, FrameReport};
+use enfilade_messages::id::ContentHash;
+use enfilade_messages::place::Place;
+use enfilade_render::{Camera, Frame, Instance, Reveal};
+use glam::{DVec3, UVec2, Vec3, Vec3Swizzles};
+
+use super::Tour;
+use crate::explorer::rig::Mount;
+use crate::painter::MAX_SIDE;
+
+const BACKGROUND: Vec3 = Vec3::new(0.055, 0.052, 0.06);
+const REVEAL_SECS: f64 = 6.0;
+const FADE_SECS: f64 = 0.5;
+
+/// What plays for a while, by the clock on the wall, and never touches the simulation.
+#[derive(Default)]
+pub(in crate::explorer) struct Effects {
+    /// The wave's centre in the first space, the size of that space, and the seconds gone.
+    reveal: Option<(DVec3, f64, f64)>,
+    fade_secs_left: f64,
+}
+
+impl Effects {
+    pub(super) fn reveal(&mut self, place: Option<&Place>, centre: DVec3) {
+        self.reveal = place.map(|place| {
+            let centre = if place.walkable { centre } else { place.bulk.centre() };
+            (centre, (place.bulk.size().xz().length() / 2.0).clamp(0.5, 15.0), 0.0)
+        });
+    }
+
+    pub(super) fn fade_in(&mut self) {
+        (self.reveal, self.fade_secs_left) = (None, FADE_SECS);
+    }
+
+    pub(super) fn advance(&mut self, secs: f64) {
+        self.fade_secs_left = (self.fade_secs_left - secs).max(0.0);
+        self.reveal = self.reveal.map(|(centre, size, gone)| (centre, size, gone + secs));
+        self.reveal.take_if(|(_, _, gone)| *gone >= REVEAL_SECS);
+    }
+
+    pub(super) fn is_playing(&self) -> bool {
+        self.reveal.is_some() || self.fade_secs_left > 0.0
+    }
+
+    /// How much of the picture a fade hides, from 0 to 1.
+    pub(in crate::explorer) fn darkness(&self) -> f32 {
+        (self.fade_secs_left / FADE_SECS).powi(2) as f32
+    }
+}
+
+impl Tour {
+    pub(super) fn eye(&self) -> Option<DVec3> {
+        Some(self.rig.eye(self.visitor()?, self.snapshot.tick, self.settings.visitor.eye_height))
+    }
+
+    /// The size to draw splats at, in a window of this many pixels and this many to a point.
+    pub(in crate::explorer) fn resolution(&self, window: UVec2, pixel_ratio: f32) -> UVec2 {
+        let graphics = self.settings.graphics;
+        let scale = graphics.render_scale * (graphics.max_pixel_ratio / pixel_ratio).min(1.0);
+        (window.as_vec2() * scale).as_uvec2().clamp(UVec2::ONE, UVec2::splat(MAX_SIDE))
+    }
+
+    pub(in crate::explorer) fn frame(&self, size: UVec2) -> Frame {
+        let eye = self.eye().unwrap_or_default();
+        let camera = self.camera(eye, self.rig.gaze(), size);
+        let (Some(realm), Some(visitor), Some(place)) = (self.realm(), self.visitor(), self.place()) else {
+            return Frame { background: BACKGROUND, ..Frame::new(camera, None) };
+        };
+        let frame = match (self.panels.draft, self.rig.mount) {
+            (Some(draft), mount) => {
+                // Chosen so that the same things stay in view, and the floor stays under the feet.
+                let (pivot, height) = match mount {
+                    Mount::Orbit { focus, .. } => (focus, 0.0),
+                    _ => (eye, self.settings.visitor.eye_height),
+                };
+                let preview = draft.preview(place, pivot, height);
+                Frame::new(camera, place.splats.clone().map(|cloud| Instance::new(cloud, preview)))
+            }
+            (None, _) => Frame::within(realm, &visitor.space.id, &visitor.standing, camera),
+        };
+        let reveal = self.effects.reveal.map(|(centre, size, gone)| {
+            // It crosses the space in most of its time, and then runs out to the sky.
+            let time = gone / REVEAL_SECS;
+            let radius = size * time / (1.0 - time.powi(3)).powi(2);
+            Reveal { centre: visitor.placement.inverse().transform_point3(centre), radius: radius.min(1e9) as f32 }
+        });
+        Frame { reveal, background: BACKGROUND, ..frame }
+    }
+
+    /// The first view of a world that is waiting for its warm-up frame. A neighbour needs none: by then the driver has
+    /// compiled and allocated all that it will.
+    pub(in crate::explorer) fn warmup_frame(&self, size: UVec2) -> Option<Frame> {
+        let live = self.realm().map(|realm| realm.generation);
+        let place = &self.snapshot.spaces.iter().find(|space| Some(space.key.generation) != live)?.place;
+        let eye = place.spawn.position + DVec3::Y * self.settings.visitor.eye_height;
+        Some(Frame::new(self.camera(eye, place.spawn.gaze(), size), Instance::of(place)))
+    }
+
+    /// Notes what sort of device there is, and asks for the first world if it is the first device.
+    pub(in crate::explorer) fn meet_device(&mut self, kind: wgpu::DeviceType) {
+        let splats = match kind {
+            wgpu::DeviceType::DiscreteGpu => 12_000_000,
+            wgpu::DeviceType::Cpu => 300_000,
+            _ => 2_500_000,
+        };
+        let is_first = self.device_splats.replace(splats).is_none();
+        self.report(Vec::new());
+        if is_first {
+            self.open(self.target.clone());
+        }
+    }
+
+    pub(in crate::explorer) fn report(&self, warm: Vec<ContentHash>) {
+        let splat_budget = Some(self.settings.graphics.max_splats).filter(|&splats| splats > 0).or(self.device_splats);
+        self.link.send(Command::Report(FrameReport { warm, splat_budget }));
+    }
+
+    fn camera(&self, eye: DVec3, gaze: DVec3, size: UVec2) -> Camera {
+        Camera { near: self.rig.near(), ..Camera::looking(eye, gaze, DVec3::Y, self.settings.graphics.fov, size) }
+    }
+}

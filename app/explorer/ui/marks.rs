@@ -1,0 +1,112 @@
+//! What is drawn on the scene itself: portals' labels, a boundary where it is touched, and a fade.
+
+use egui::{Align2, Color32, Context, FontId, LayerId, Painter, Pos2, Rect, Stroke, vec2};
+use enfilade_messages::definition::{Connector, LinkKind};
+use enfilade_messages::geometry::Bounds;
+use enfilade_messages::place::{Place, SolidBox, Wall};
+use enfilade_render::Camera;
+use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
+
+use super::theme::{INK, LAMP, MUTED, PAPER};
+use crate::explorer::tour::Tour;
+
+/// A label is whole within the first of these distances, and gone at the second.
+const LABEL_METRES: (f64, f64) = (5.0, 13.0);
+/// How far beyond the body a boundary begins to show, how far its lattice spreads, and the size of its squares.
+const TOUCH_METRES: f64 = 0.25;
+const LATTICE_METRES: f64 = 1.1;
+const SQUARE_METRES: f64 = 0.1;
+
+/// Takes points of the visitor's space to the screen.
+pub(super) struct Lens {
+    pub camera: Camera,
+    pub screen: Rect,
+}
+
+impl Lens {
+    /// None for a point behind the camera.
+    pub(super) fn project(&self, point: DVec3) -> Option<Pos2> {
+        let seen = self.camera.scene_from_camera.inverse().transform_point3(point).as_vec3();
+        let share = self.camera.project(seen) / self.camera.size.as_vec2();
+        (seen.z > 0.02).then(|| self.screen.lerp_inside(vec2(share.x, share.y)))
+    }
+
+    fn eye(&self) -> DVec3 {
+        self.camera.scene_from_camera.translation
+    }
+}
+
+pub(super) fn show(context: &Context, tour: &Tour, place: &Place, lens: &Lens) {
+    let (Some(visitor), painter) = (tour.visitor(), context.layer_painter(LayerId::background())) else { return };
+    for (index, connector) in place.connectors().iter().enumerate() {
+        if !visitor.standing.connectors.contains_key(&index) {
+            label(&painter, tour, place, connector, lens);
+        }
+    }
+    let body = tour.settings.visitor;
+    place
+        .walls
+        .iter()
+        .for_each(|wall| lattice(&painter, wall, visitor.current.eye(body.eye_height), body.radius, lens));
+    painter.rect_filled(lens.screen, 0, Color32::BLACK.gamma_multiply(tour.effects.darkness()));
+}
+
+/// A line for each of a portal's targets, greyed while that cannot be entered.
+fn label(painter: &Painter, tour: &Tour, place: &Place, connector: &Connector, lens: &Lens) {
+    const MOST_LINES: usize = 4;
+    let anchor = connector.transform.position + DVec3::Y * connector.aperture().half_size.y.min(0.8);
+    let nearness = ((LABEL_METRES.1 - anchor.distance(lens.eye())) / (LABEL_METRES.1 - LABEL_METRES.0)).min(1.0) as f32;
+    let links: Vec<_> = connector.links(LinkKind::Portal).take(MOST_LINES).collect();
+    let Some(mut at) = lens.project(anchor).filter(|_| nearness > 0.0 && !links.is_empty()) else { return };
+    // A portal may be set into a wall, so the way is only looked along as far as its box.
+    let reach = connector.aperture().half_size.xz().length();
+    if is_hidden(place, lens.eye(), anchor.move_towards(lens.eye(), reach)) {
+        return;
+    }
+    for link in links.into_iter().rev() {
+        let colours =
+            if tour.refusal_at(&link.space_id).is_some() { [MUTED.gamma_multiply(0.6); 2] } else { [PAPER, LAMP] };
+        let [text, mark] = colours.map(|colour| colour.gamma_multiply(nearness));
+        let line = painter.layout(tour.label_of(link), FontId::proportional(14.0), text, 260.0);
+        let plate = Align2::CENTER_BOTTOM.anchor_size(at, line.size() + vec2(36.0, 10.0));
+        painter.rect_filled(plate, 12, INK.gamma_multiply(0.78 * nearness));
+        painter.circle_stroke(plate.left_center() + vec2(13.0, 0.0), 3.5, Stroke::new(1.4_f32, mark));
+        painter.galley(plate.min + vec2(24.0, 5.0), line, text);
+        at.y -= plate.height() + 4.0;
+    }
+}
+
+/// Whether a box stands between two points. Fences and boundaries are not there to be seen.
+fn is_hidden(place: &Place, from: DVec3, to: DVec3) -> bool {
+    let boxes = &place.solids.boxes[..place.solids.boxes.len() - place.walls.len()];
+    boxes.iter().any(|&SolidBox { centre, half_size, rotation, is_fence }| {
+        let local = |point: DVec3| (rotation.inverse() * ((point - place.solids.origin).as_vec3() - centre)).as_dvec3();
+        !is_fence && Bounds { min: -half_size.as_dvec3(), max: half_size.as_dvec3() }.meets(local(from), local(to))
+    })
+}
+
+/// Lights up a wall round the point that the body touches.
+fn lattice(painter: &Painter, &Wall { ends: [from, to], top }: &Wall, eye: DVec3, radius: f64, lens: &Lens) {
+    let (along, length) = ((to - from).normalize(), from.distance(to));
+    let touch = DVec2::new((eye.xz() - from).dot(along).clamp(0.0, length), eye.y.min(top));
+    let pressure = (1.0 - ((from + along * touch.x).distance(eye.xz()) - radius) / TOUCH_METRES).min(1.0);
+    if pressure <= 0.0 {
+        return;
+    }
+    let on_screen = |point: DVec2| {
+        let plan = from + along * point.x.clamp(0.0, length);
+        lens.project(DVec3::new(plan.x, point.y.min(top), plan.y))
+    };
+    let (middle, squares) = ((touch / SQUARE_METRES).round().as_ivec2(), (LATTICE_METRES / SQUARE_METRES) as i32);
+    for knot in (-squares..squares).flat_map(|x| (-squares..squares).map(move |y| middle + IVec2::new(x, y))) {
+        let start = knot.as_dvec2() * SQUARE_METRES;
+        let glow = pressure * (1.0 - start.distance(touch) / LATTICE_METRES).max(0.0).powf(1.3);
+        for end in [DVec2::X, DVec2::Y].map(|side| start + side * SQUARE_METRES) {
+            if let (Some(start), Some(end), true) =
+                (on_screen(start), on_screen(end), (0.0..=length).contains(&start.x))
+            {
+                painter.line_segment([start, end], Stroke::new(2.4_f32, LAMP.gamma_multiply(glow as f32)));
+            }
+        }
+    }
+}

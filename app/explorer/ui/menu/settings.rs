@@ -1,0 +1,59 @@
+//! The menu's settings. They take effect at once, and are saved when it closes.
+
+use std::ops::RangeInclusive;
+
+use egui::emath::Numeric;
+use egui::{Button, Slider, SliderClamping, Ui};
+
+use crate::explorer::tour::Tour;
+use crate::explorer::ui::theme::rubric;
+use crate::explorer::words::{LANGUAGES, Words};
+
+pub(super) fn show(ui: &mut Ui, tour: &mut Tour) {
+    let words = tour.words.clone();
+    ui.spacing_mut().item_spacing.x = 22.0;
+    ui.columns_const(|[left, right]| {
+        let graphics = &mut tour.settings.graphics;
+        left.label(rubric(&words.get("settings-graphics")));
+        slider(left, &words, "settings-fov", &mut graphics.fov, 40.0..=110.0, 1.0);
+        slider(left, &words, "settings-render-scale", &mut graphics.render_scale, 0.25..=1.5, 0.05);
+        slider(left, &words, "settings-pixel-ratio", &mut graphics.max_pixel_ratio, 0.5..=4.0, 0.25);
+        switch(left, &words, "settings-vsync", &mut graphics.vsync);
+        switch(left, &words, "settings-reveal", &mut graphics.reveal);
+
+        let controls = &mut tour.settings.controls;
+        right.label(rubric(&words.get("settings-controls")));
+        slider(right, &words, "settings-sensitivity", &mut controls.mouse_sensitivity, 0.02..=0.5, 0.01);
+        slider(right, &words, "settings-run", &mut controls.run_factor, 1.0..=5.0, 0.25);
+        switch(right, &words, "settings-invert", &mut controls.invert_y);
+        right.add_space(12.0);
+        right.label(rubric(&words.get("settings-language")));
+        right.horizontal_wrapped(|ui| {
+            ui.spacing_mut().item_spacing.x = 6.0;
+            for (tag, name, _) in LANGUAGES {
+                if ui.add(Button::new(name).selected(words.language() == tag)).clicked() {
+                    tour.speak(tag);
+                }
+            }
+        });
+    });
+}
+
+fn slider<N: Numeric>(ui: &mut Ui, words: &Words, id: &str, value: &mut N, range: RangeInclusive<N>, step: f64) {
+    ui.scope(|ui| {
+        ui.spacing_mut().item_spacing = egui::vec2(10.0, 2.0);
+        ui.spacing_mut().slider_width = (ui.available_width() - 80.0).max(40.0);
+        ui.label(egui::RichText::new(words.get(id)).size(14.0));
+        // A value from the settings file may lie outside what the slider offers, and is left so until it is moved.
+        ui.add(
+            Slider::new(value, range)
+                .step_by(step)
+                .fixed_decimals(if step < 1.0 { 2 } else { 0 })
+                .clamping(SliderClamping::Edits),
+        );
+    });
+}
+
+fn switch(ui: &mut Ui, words: &Words, id: &str, value: &mut bool) {
+    ui.checkbox(value, words.get(id));
+}

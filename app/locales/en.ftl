@@ -1,0 +1,189 @@
+## Opening a world
+
+product = Enfilade
+stage-fetch = Fetching
+stage-decode = Reading splats
+stage-level = Finding which way is up
+stage-colliders = Building floors and walls
+stage-warmup = Drawing the first frame
+stage-ready = Ready
+percent = { $percent }%
+drop-here = Drop it here to walk in it
+could-not-open = Could not be opened · { $code }
+try-again = Try again
+stay-here = Stay here
+open-another = Open another world
+already-opening = Another world is still being prepared
+cancel = Cancel
+open = Open
+
+## Passages
+
+where-to = Where to?
+door-loading = { $place } is not ready yet
+door-failed = { $place } could not be loaded
+door-shut = This way is shut
+why-loading = Loading, { $percent }%
+why-failed = Failed: try again
+why-waypoint = First find { $waypoint } ({ $place })
+why-flag = It needs “{ $flag }”
+why-cooldown = Wait a moment, then step in again
+why-locked = You have not found that waypoint yet
+why-unknown = It leads nowhere
+waypoint-unlocked = Waypoint found: { $waypoint }
+waypoint-hint = Come back to it from the menu, with Esc
+respawned = You left the capture, and were brought back
+paused = Paused. Press P to go on.
+not-saved = That could not be saved for next time
+
+## The menu
+
+menu-paused = Paused
+menu-places = Places
+menu-worlds = Worlds
+menu-settings = Settings
+menu-resume = Resume
+menu-layers = In this world
+menu-waypoints = Waypoints
+you-are-here = You are here
+locked = Locked
+waypoints-left = { $count ->
+    [0] There are none here.
+    [one] One is still to be found.
+   *[other] { $count } are still to be found.
+}
+menu-address = The path or URL of a capture, a space or a world
+menu-recent = Recent worlds
+menu-demo = The Enfilade
+built-in = Built in
+settings-graphics = Graphics
+settings-fov = Field of view, in degrees
+settings-render-scale = Resolution
+settings-pixel-ratio = Greatest pixel ratio
+settings-vsync = Wait for the display (vsync)
+settings-reveal = Reveal a world with a wave
+settings-controls = Controls
+settings-sensitivity = Mouse sensitivity
+settings-run = How much faster running is
+settings-invert = Invert the mouse up and down
+settings-language = Language
+
+## Modes, keys and hints. A space parts one key from the next.
+
+mode-walk = Walk
+mode-fly = Fly
+mode-orbit = Orbit
+panel-adjust = Up and scale
+panel-menu = Menu
+panel-help = Help
+key-move = W A S D
+key-arrows = Arrows
+key-click = Click
+key-drag = Drag
+key-right-drag = Right-drag
+key-wheel = Wheel
+key-shift = Shift
+key-space = Space
+key-escape = Esc
+hint-turn = turn
+hint-zoom = zoom
+hint-pan = pan
+hint-move = move
+hint-run = run
+hint-look = look about
+hint-menu = menu
+help-getting-about = Getting about
+help-move = Move
+help-arrows = Move and turn
+help-look = Look with the mouse
+help-run = Run
+help-jump = Jump, or fly up
+help-down = Fly down
+help-fly = Fly, or land
+help-orbit = Orbit, or go back in
+help-spawn = Back to the start
+help-choose = Take a choice
+help-the-rest = Everything else
+help-menu = Menu, or close
+help-pointer = Free the mouse
+help-help = This help
+help-adjust = Correct up and scale
+help-pause = Pause
+help-debug = Debug overlay
+help-full-screen = Full screen
+help-quit = Quit
+help-note = Keys go by position: W A S D is Z Q S D on AZERTY. Drop a file on the window to open it.
+
+## Correcting up and scale
+
+adjust-up = Which way is up
+adjust-tip = Tip
+adjust-roll = Roll
+adjust-scale = Scale
+adjust-unit = m a unit
+adjust-size = That makes it about { $width } by { $depth } m, and { $height } m high.
+adjust-apply = Apply
+adjust-reset = Start over
+adjust-save = Save as a space
+adjust-saved = Saved as { $file }. Open that file next time.
+
+## The debug overlay
+
+debug-title = Debug
+debug-colliders = Colliders
+debug-free-camera = Free camera
+debug-frame = Frame
+debug-frame-is = { $millis } ms, { $rate } a second
+debug-splats = Splats
+debug-splats-are = { $seen } of { $all }
+debug-memory = Memory
+debug-memory-is = { $resident } + { $working } MiB
+debug-spaces = Spaces
+debug-spaces-are = { $loaded } loaded of { $all }
+debug-colliders-are = { $boxes } boxes, { $triangles } triangles
+debug-feet = Feet
+debug-facing = Facing
+debug-grounded = { $yaw }°, on the ground
+debug-airborne = { $yaw }°, in the air
+debug-tick = Tick
+debug-adapter = Adapter
+
+## Problems, by code
+
+problem-E001 = The command line is wrong
+problem-E002 = A setting is wrong
+problem-E100 = A file cannot be read
+problem-E101 = A file is empty
+problem-E102 = That is not a capture
+problem-E103 = A file was cut short
+problem-E104 = A file is damaged
+problem-E105 = A file is too large
+problem-E106 = A file expands too far
+problem-E107 = That format is not read
+problem-E108 = A file cannot be written
+problem-E109 = The request was refused
+problem-E200 = A file has a mistake in its JSON
+problem-E201 = A value is impossible
+problem-E202 = Something is named that does not exist
+problem-E300 = Loading has stalled
+problem-E301 = Loading was cancelled
+problem-E302 = Part of Enfilade keeps failing
+problem-E303 = A strict run did not pass
+problem-E304 = The download failed
+problem-E305 = Your progress cannot be kept
+problem-E400 = A log cannot be read
+problem-E401 = A file has changed since it was recorded
+problem-E402 = A replay did not match its log
+problem-E500 = There is no graphics adapter
+problem-E501 = The graphics device failed
+problem-E502 = A window cannot be opened
+problem-W100 = Some damaged splats were left out
+problem-W101 = A conversion cannot keep everything
+problem-W200 = A key is ignored
+problem-W201 = The two sides of a door disagree
+problem-W202 = A door changes scale or tilts
+problem-W203 = A link’s address is not used
+problem-W300 = The scale was estimated
+problem-W301 = There is nowhere to stand
+problem-W302 = There is nothing under the start
+problem-W303 = An arrival point is inside a wall

@@ -1,0 +1,204 @@
+## Opening a world
+
+product = Enfilade
+stage-fetch = Récupération
+stage-decode = Lecture des splats
+stage-level = Recherche de la verticale
+stage-colliders = Construction des sols et des murs
+stage-warmup = Dessin de la première image
+stage-ready = Prêt
+percent = { $percent } %
+drop-here = Déposez-le ici pour le visiter
+could-not-open = Ouverture impossible · { $code }
+try-again = Réessayer
+stay-here = Rester ici
+open-another = Ouvrir un autre monde
+already-opening = Un autre monde est encore en préparation
+cancel = Annuler
+open = Ouvrir
+
+## Passages
+
+where-to = Où aller ?
+door-loading = « { $place } » se prépare encore
+door-failed = Impossible de charger « { $place } »
+door-shut = Ce passage est fermé
+why-loading = Chargement, { $percent } %
+why-failed = Échec : réessayer
+why-waypoint = Trouvez d’abord « { $waypoint } » ({ $place })
+why-flag = Il faut « { $flag } »
+why-cooldown = Patientez un instant, puis entrez de nouveau
+why-locked = Vous n’avez pas encore trouvé ce repère
+why-unknown = Il ne mène nulle part
+waypoint-unlocked = Repère trouvé : { $waypoint }
+waypoint-hint = Revenez-y depuis le menu, avec Échap
+respawned = Vous avez quitté la capture : retour au départ
+paused = En pause. Appuyez sur P pour reprendre.
+not-saved = Impossible de l’enregistrer pour la prochaine fois
+
+## The menu
+
+menu-paused = En pause
+menu-places = Lieux
+menu-worlds = Mondes
+menu-settings = Réglages
+menu-resume = Reprendre
+menu-layers = Dans ce monde
+menu-waypoints = Repères
+you-are-here = Vous êtes ici
+locked = Verrouillé
+waypoints-left = { $count ->
+    [0] Il n’y en a pas ici.
+    [one] Il en reste un à trouver.
+   *[other] Il en reste { $count } à trouver.
+}
+menu-address = Chemin ou URL d’une capture, d’un espace ou d’un monde
+menu-recent = Mondes récents
+menu-demo = L’Enfilade
+built-in = Intégré
+settings-graphics = Affichage
+settings-fov = Champ de vision, en degrés
+settings-render-scale = Résolution
+settings-pixel-ratio = Densité de pixels maximale
+settings-vsync = Synchronisation verticale
+settings-reveal = Dévoiler un monde par une vague
+settings-controls = Commandes
+settings-sensitivity = Sensibilité de la souris
+settings-run = Vitesse de course
+settings-invert = Inverser l’axe vertical
+settings-language = Langue
+
+## Modes, keys and hints. A space parts one key from the next.
+
+mode-walk = Marcher
+mode-fly = Voler
+mode-orbit = Orbite
+panel-adjust = Aplomb et échelle
+panel-menu = Menu
+panel-help = Aide
+key-move = Z Q S D
+key-arrows = Flèches
+key-click = Clic
+key-drag = Glisser
+key-right-drag = Clic-droit
+key-wheel = Molette
+key-shift = Maj
+key-space = Espace
+key-escape = Échap
+hint-turn = tourner
+hint-zoom = zoomer
+hint-pan = décaler
+hint-move = avancer
+hint-run = courir
+hint-look = regarder
+hint-menu = menu
+help-getting-about = Se déplacer
+help-move = Se déplacer
+help-arrows = Avancer et tourner
+help-look = Regarder à la souris
+help-run = Courir
+help-jump = Sauter, ou monter
+help-down = Descendre
+help-fly = Voler, ou se poser
+help-orbit = Orbite, ou retour
+help-spawn = Revenir au départ
+help-choose = Faire un choix
+help-the-rest = Tout le reste
+help-menu = Menu, ou fermer
+help-pointer = Libérer la souris
+help-help = Cette aide
+help-adjust = Corriger l’aplomb et l’échelle
+help-pause = Pause
+help-debug = Informations de débogage
+help-full-screen = Plein écran
+help-quit = Quitter
+help-note = Les touches vont par position : Z Q S D devient W A S D en QWERTY. Déposez un fichier pour l’ouvrir.
+
+## Correcting up and scale
+
+adjust-up = Où est le haut
+adjust-tip = Tangage
+adjust-roll = Roulis
+adjust-scale = Échelle
+adjust-unit = m par unité
+adjust-size = Soit environ { $width } sur { $depth } m, et { $height } m de haut.
+adjust-apply = Appliquer
+adjust-reset = Annuler
+adjust-save = Enregistrer
+adjust-saved = Enregistré dans { $file }. Ouvrez ce fichier la prochaine fois.
+
+## The debug overlay
+
+debug-title = Débogage
+debug-colliders = Collisions
+debug-free-camera = Caméra libre
+debug-frame = Image
+debug-frame-is = { $millis } ms, { $rate } par seconde
+debug-splats = Splats
+debug-splats-are = { $seen } sur { $all }
+debug-memory = Mémoire
+debug-memory-is = { $resident } + { $working } Mio
+debug-spaces = Espaces
+debug-spaces-are = { $loaded } en mémoire sur { $all }
+debug-colliders-are = { $boxes } boîtes, { $triangles } triangles
+debug-feet = Pieds
+debug-facing = Cap
+debug-grounded = { $yaw }°, au sol
+debug-airborne = { $yaw }°, en l’air
+debug-tick = Pas
+debug-adapter = Carte
+
+## Problems, by code
+
+problem-E001 = La ligne de commande est incorrecte
+problem-E002 = Un réglage est incorrect
+problem-E100 = Un fichier est illisible ou introuvable
+problem-E101 = Un fichier est vide
+problem-E102 = Ce n’est pas une capture
+problem-E103 = Un fichier est incomplet
+problem-E104 = Un fichier est endommagé
+problem-E105 = Un fichier est trop volumineux
+problem-E106 = Un fichier se décompresse à l’excès
+problem-E107 = Ce format n’est pas pris en charge
+problem-E108 = Impossible d’écrire un fichier
+problem-E109 = La requête a été refusée
+problem-E200 = Le JSON d’un fichier contient une erreur
+problem-E201 = Une valeur est impossible
+problem-E202 = Un élément nommé n’existe pas
+problem-E300 = Le chargement est bloqué
+problem-E301 = Le chargement a été annulé
+problem-E302 = Une partie d’Enfilade échoue sans cesse
+problem-E303 = Une exécution stricte a échoué
+problem-E304 = Le téléchargement a échoué
+problem-E305 = Impossible de conserver votre progression
+problem-E400 = Un journal est illisible
+problem-E401 = Un fichier a changé depuis l’enregistrement
+problem-E402 = Le rejeu diffère de son journal
+problem-E500 = Aucune carte graphique n’est disponible
+problem-E501 = La carte graphique a échoué
+problem-E502 = Impossible d’ouvrir une fenêtre
+problem-W100 = Des splats endommagés ont été écartés
+problem-W101 = Une conversion ne peut pas tout conserver
+problem-W200 = Une clé est ignorée
+problem-W201 = Les deux côtés d’une porte ne concordent pas
+problem-W202 = Une porte change l’échelle ou l’aplomb
+problem-W203 = L’adresse d’un lien n’est pas utilisée
+problem-W300 = L’échelle a été estimée
+problem-W301 = Il n’y a nulle part où se tenir
+problem-W302 = Il n’y a rien sous le point de départ
+problem-W303 = Un point d’arrivée est dans un mur
+
+## The built-in world, whose files are in English
+
+demo-the-enfilade = L’Enfilade
+demo-the-long-gallery = La grande galerie
+demo-the-garden-at-dusk = Le jardin au crépuscule
+demo-the-rotunda = La rotonde
+demo-the-lamp-lit-cave = La caverne aux lanternes
+demo-the-tower = La tour
+demo-the-red-runner = Le tapis rouge
+demo-the-lily-pool = Le bassin aux nénuphars
+demo-the-grotto = La grotte
+demo-under-the-orrery = Sous le planétaire
+demo-the-shore = La rive
+demo-the-lookout = Le belvédère

@@ -1,0 +1,162 @@
+//! Finds every problem with a world, by loading all of it: a layer at a time, keeping only what its links need.
+
+mod links;
+
+use std::collections::BTreeMap;
+
+use enfilade_messages::atlas::{Atlas, is_same_file};
+use enfilade_messages::definition::{Blueprint, ColliderKind, Layer, Target};
+use enfilade_messages::id::SpaceId;
+use enfilade_messages::place::{Place, Solids};
+use enfilade_messages::settings::Body;
+use enfilade_messages::{Code, Problem, Result};
+use glam::DVec3;
+
+use crate::chart::{self, Checked};
+use crate::place::uses_splat_colliders;
+use crate::{Library, Progress};
+
+/// Says of each point whether a body fits with its feet there. Physics knows, and this crate does not.
+pub type Fits<'a> = &'a dyn Fn(&Place, &[DVec3]) -> Vec<bool>;
+
+impl Library {
+    /// Every problem with a target, and with all that it leads to.
+    pub fn check(&self, target: &Target, body: &Body, fits: Fits<'_>, progress: Progress<'_>) -> Vec<Problem> {
+        let world = match self.open(&target.url).and_then(|file| chart::atlas(&file, target)) {
+            Ok(world) => world,
+            Err(problem) => return vec![problem],
+        };
+        let mut audit = Audit { library: self, body, fits, progress, world, maps: Vec::new(), layers: BTreeMap::new() };
+        let mut next = 0;
+        while let Some(layer) = audit.world.value.layers().get(next).cloned() {
+            audit.visit(next, &layer);
+            next += 1;
+        }
+        links::check(&mut audit);
+        audit.world.problems.into_iter().chain(audit.maps.into_iter().flat_map(|map| map.text.problems)).collect()
+    }
+}
+
+struct Audit<'a> {
+    library: &'a Library,
+    body: &'a Body,
+    fits: Fits<'a>,
+    progress: Progress<'a>,
+    world: Checked<Atlas>,
+    maps: Vec<Map>,
+    /// Each layer's index in `maps`, or why its file cannot be read.
+    layers: BTreeMap<SpaceId, Result<usize>>,
+}
+
+struct Map {
+    text: Checked<Blueprint>,
+    /// Without its splats and solids.
+    place: Option<Place>,
+}
+
+impl Audit<'_> {
+    fn visit(&mut self, index: usize, layer: &Layer) {
+        if self.layers.contains_key(&layer.key) || !self.world.is_sound(&format!("layers[{index}].map")) {
+            return;
+        }
+        let twin = self.maps.iter().position(|map| is_same_file(&map.text.value.target.url, &layer.map));
+        let map = twin.map_or_else(|| self.read(&self.world.value.map_of(layer)), Ok);
+        if let (Err(problem), true) = (&map, self.world.value.declares(&layer.key)) {
+            self.world.note(named_at(format!("layers[{index}].map"), problem));
+        }
+        self.layers.insert(layer.key.clone(), map);
+    }
+
+    fn read(&mut self, map: &Target) -> Result<usize> {
+        let mut text = chart::blueprint(&self.library.open(&map.url)?, map)?;
+        let place = self.load(&mut text);
+        place.iter().for_each(|place| self.world.value.discover(place));
+        let place = place.map(|place| Place { splats: None, solids: Solids::default(), ..place });
+        self.maps.push(Map { text, place });
+        Ok(self.maps.len() - 1)
+    }
+
+    /// Loads all of a map that is sound, and notes what that shows.
+    fn load(&mut self, text: &mut Checked<Blueprint>) -> Option<Place> {
+        let mut sound = self.sound_part(text)?;
+        let mut is_whole = text.is_sound("baseLayer.colliders") && text.is_sound("baseLayer.spawnPoint");
+        let loaded = self.library.load(&sound, self.body, self.progress).or_else(|problem| {
+            if sound.bare {
+                return Err(problem);
+            }
+            // Its links, and any colliders of its own, can still be checked.
+            text.note(named_at("baseLayer.splat.url".to_owned(), &problem));
+            sound.layer.splat = None;
+            self.library.load(&sound, self.body, self.progress)
+        });
+        let place = loaded.map_err(|problem| text.problems.push(problem)).ok()?;
+        is_whole &= text.is_sound("baseLayer.splat") || !uses_splat_colliders(&text.value);
+        if is_whole {
+            text.problems.extend(place.notes.iter().cloned());
+            self.check_room(text, &place);
+        }
+        Some(place)
+    }
+
+    /// The blueprint without whatever is at fault in it, or in the files that it names besides its capture.
+    fn sound_part(&self, text: &mut Checked<Blueprint>) -> Option<Blueprint> {
+        let mut sound = text.value.clone();
+        let layer = &mut sound.layer;
+        for (index, collider) in layer.colliders.iter().flatten().enumerate() {
+            let path = format!("baseLayer.colliders[{index}]");
+            let model = (collider.kind == ColliderKind::Model && text.is_sound(&path)).then_some(collider);
+            let fault = model.and_then(|model| self.library.model(model).err());
+            fault.iter().for_each(|problem| text.note(named_at(format!("{path}.url"), problem)));
+        }
+        for (index, level) in layer.splat.iter().flat_map(|splat| &splat.levels).enumerate() {
+            let path = format!("baseLayer.splat.levels[{index}].url");
+            let fault = text.is_sound(&path).then(|| self.library.splats(&level.url, self.progress).err()).flatten();
+            fault.iter().for_each(|problem| text.note(named_at(path.clone(), problem)));
+        }
+        layer.splat = layer.splat.take().filter(|_| text.is_sound("baseLayer.splat.url"));
+        layer.splat.iter_mut().for_each(|splat| retain_sound(&mut splat.levels, text, "baseLayer.splat.levels"));
+        layer.colliders.iter_mut().for_each(|colliders| retain_sound(colliders, text, "baseLayer.colliders"));
+        retain_sound(&mut layer.boundaries, text, "baseLayer.boundaries");
+        layer.spawn_point = layer.spawn_point.filter(|_| text.is_sound("baseLayer.spawnPoint"));
+        for (index, connector) in layer.connectors.iter_mut().enumerate() {
+            if !text.is_sound(&format!("baseLayer.connectors[{index}].transform")) {
+                connector.transform = Default::default();
+            }
+        }
+        if !text.is_sound("baseLayer.transform") {
+            (layer.transform, layer.splat) = Default::default();
+        }
+        ["up", "scale", "spawn"].into_iter().all(|path| text.is_sound(path)).then_some(sound)
+    }
+
+    /// Checks the map's spawn, and the spawns and waypoints of its layers.
+    fn check_room(&mut self, text: &mut Checked<Blueprint>, place: &Place) {
+        let own = place.blueprint.layer.spawn_point.filter(|spawn| *spawn == place.spawn);
+        let mut points = Vec::from_iter(own.map(|spawn| ("baseLayer.spawnPoint".to_owned(), spawn.position)));
+        let layers = self.world.value.layers().iter().enumerate();
+        for (index, layer) in layers.filter(|(_, layer)| is_same_file(&layer.map, &place.blueprint.target.url)) {
+            points.extend(layer.spawn.map(|spawn| (format!("layers[{index}].spawn"), spawn.position)));
+            let waypoints = layer.waypoints.iter().enumerate();
+            points.extend(waypoints.map(|(at, point)| (format!("layers[{index}].waypoints[{at}]"), point.position)));
+        }
+        points.retain(|(path, _)| place.walkable && self.world.is_sound(path));
+        let fitting = (self.fits)(place, &Vec::from_iter(points.iter().map(|&(_, point)| point)));
+        for ((path, _), _) in points.into_iter().zip(fitting).filter(|(_, fits)| !fits) {
+            let message = "it is inside a wall or under the floor; move it to where a visitor fits. \
+                           Until then they are set down at the nearest such place";
+            let problem = Problem::new(Code::InsideWall, message).at(format!("{path}.position"));
+            if path.starts_with("layers") { self.world.note(problem) } else { text.note(problem) }
+        }
+    }
+}
+
+fn retain_sound<T>(items: &mut Vec<T>, text: &Checked<Blueprint>, path: &str) {
+    let mut indices = 0..;
+    items.retain(|_| indices.next().is_some_and(|index| text.is_sound(&format!("{path}[{index}]"))));
+}
+
+/// What is wrong with a file, laid at the field that names it.
+fn named_at(path: String, problem: &Problem) -> Problem {
+    let parts = [&problem.file, &problem.path, &problem.message].into_iter().filter(|part| !part.is_empty());
+    Problem::new(problem.code, Vec::from_iter(parts.map(String::as_str)).join(": ")).at(path)
+}

@@ -1,0 +1,164 @@
+//! Reads as much of a definition as can be read, so that one pass finds every problem.
+//!
+//! serde stops at the first value of the wrong type. So that value is noted and taken out, and the rest is read again.
+
+use std::collections::BTreeSet;
+
+use enfilade_messages::definition::FILE_VERSION;
+use enfilade_messages::{Code, Problem, Result};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use serde_path_to_error::{Path, Segment};
+
+use crate::source::{Blob, resolve};
+use crate::{json, limits};
+
+/// Past so many values of the wrong type, a file is not worth reading again.
+const MAX_MISTYPED: usize = 50;
+/// Past so many problems in one file, the rest are not listed.
+const MAX_PROBLEMS: usize = 500;
+
+/// What was read from a file, and what is wrong with it.
+#[derive(Debug)]
+pub(crate) struct Checked<T> {
+    pub value: T,
+    pub problems: Vec<Problem>,
+    pub file: String,
+    /// The path of each array that an element was taken out of, and that element's index, in order.
+    gaps: Vec<(String, usize)>,
+}
+
+impl<T: DeserializeOwned + JsonSchema> Checked<T> {
+    pub(super) fn read(file: &Blob) -> Result<Self> {
+        let text = limits::file_size(file.size(), limits::MAX_SPACE_BYTES, "a space file or a world file")
+            .and_then(|()| json::text(&file.read_all()?))
+            .map_err(|problem| problem.in_file(file.name()))?;
+        let mut tree: Value = json::parse(&text, |_| {}).map_err(|problem| problem.in_file(file.name()))?;
+        if let Some(version) = tree["version"].as_u64().filter(|&version| version > FILE_VERSION.into()) {
+            let message =
+                format!("version {version} is newer than this Enfilade reads ({FILE_VERSION}); upgrade Enfilade");
+            return Err(Problem::new(Code::Unsupported, message).in_file(file.name()).at("version"));
+        }
+        let mut checked = Checked::new((), file.name());
+        // Only the text can give a line number, or show a key that is written twice.
+        json::parse::<T>(&text, |_| {}).err().into_iter().for_each(|problem| checked.note(problem));
+        let mut last_taken = String::new();
+        for _ in 0..MAX_MISTYPED {
+            let mut unknown = Vec::new();
+            let mut ignore = |path: serde_ignored::Path<'_>| unknown.push(json::dotted(&path));
+            let error = match serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&tree, &mut ignore)) {
+                Ok(value) => {
+                    let known = keys_of::<T>();
+                    unknown.into_iter().take(MAX_PROBLEMS).for_each(|path| checked.note(unknown_key(path, &known)));
+                    return Ok(checked.map(|()| value));
+                }
+                Err(error) => error,
+            };
+            let (path, message) = (error.path().to_string(), error.inner().to_string());
+            let is_our_doing = last_taken.strip_prefix(&path).is_some_and(|rest| {
+                message == format!("missing field `{}`", rest.trim_start_matches('.')) || rest.starts_with('[')
+            });
+            if !is_our_doing && checked.problems.first().is_none_or(|first| first.path != checked.as_written(&path)) {
+                checked.note(Problem::new(Code::Syntax, message).at(&path));
+            }
+            if checked.take_out(&mut tree, error.path()).is_none() {
+                break;
+            }
+            last_taken = path;
+        }
+        Err(checked.problems.swap_remove(0))
+    }
+}
+
+impl<T> Checked<T> {
+    pub(super) fn new(value: T, file: &str) -> Self {
+        Self { value, problems: Vec::new(), file: file.to_owned(), gaps: Vec::new() }
+    }
+
+    pub(super) fn map<U>(self, change: impl FnOnce(T) -> U) -> Checked<U> {
+        Checked { value: change(self.value), problems: self.problems, file: self.file, gaps: self.gaps }
+    }
+
+    /// The value and its warnings, or its first error.
+    pub(crate) fn into_result(self) -> Result<(T, Vec<Problem>)> {
+        let error = self.problems.iter().find(|problem| problem.is_error()).cloned();
+        error.map_or(Ok((self.value, self.problems)), Err)
+    }
+
+    /// Adds a problem at a path of the value.
+    pub(crate) fn note(&mut self, problem: Problem) {
+        let has_room = self.problems.len() < MAX_PROBLEMS;
+        if has_room || (problem.is_error() && !self.problems.iter().any(Problem::is_error)) {
+            self.problems.push(Problem { file: self.file.clone(), path: self.as_written(&problem.path), ..problem });
+        }
+    }
+
+    pub(super) fn require(&mut self, holds: bool, path: impl Into<String>, message: &str) {
+        if !holds {
+            self.note(Problem::new(Code::Invalid, message).at(path));
+        }
+    }
+
+    /// Makes a URL that the file holds at `path` stand by itself.
+    pub(super) fn resolve(&mut self, url: &mut String, path: impl Into<String>) {
+        let is_empty = url.trim().is_empty();
+        match resolve(&self.file, url) {
+            Ok(_) if is_empty => self.require(false, path, "it is empty; give a path or an http(s) URL"),
+            Ok(resolved) => *url = resolved,
+            Err(problem) => self.note(problem.at(path)),
+        }
+    }
+
+    /// Whether there is no error at or under a path of the value.
+    pub(crate) fn is_sound(&self, path: &str) -> bool {
+        let path = self.as_written(path);
+        !self.problems.iter().any(|problem| problem.is_error() && problem.path.starts_with(&path))
+    }
+
+    /// The path in the file of what is at `path` in the value.
+    fn as_written(&self, path: &str) -> String {
+        self.gaps.iter().rev().fold(path.to_owned(), |path, (array, gap)| {
+            let shifted = || {
+                let (index, rest) = path.strip_prefix(array)?.strip_prefix('[')?.split_once(']')?;
+                Some(format!("{array}[{}]{rest}", index.parse::<usize>().ok().filter(|index| index >= gap)? + 1))
+            };
+            shifted().unwrap_or_else(|| path.clone())
+        })
+    }
+
+    fn take_out(&mut self, tree: &mut Value, path: &Path) -> Option<Value> {
+        let segments: Vec<&Segment> = path.iter().collect();
+        let (last, parents) = segments.split_last()?;
+        let parent = parents.iter().try_fold(tree, |node, segment| match segment {
+            Segment::Seq { index } => node.get_mut(index),
+            Segment::Map { key } => node.get_mut(key),
+            _ => None,
+        })?;
+        match (last, parent) {
+            (Segment::Map { key }, Value::Object(fields)) => fields.shift_remove(key),
+            (Segment::Seq { index }, Value::Array(items)) if *index < items.len() => {
+                self.gaps.push((path.to_string().rsplit_once('[')?.0.to_owned(), *index));
+                Some(items.remove(*index))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Every key that a format has, anywhere.
+fn keys_of<T: JsonSchema>() -> BTreeSet<String> {
+    let schema = schemars::schema_for!(T).to_value();
+    let objects = schema["$defs"].as_object().into_iter().flat_map(|types| types.values()).chain([&schema]);
+    objects.filter_map(|object| object["properties"].as_object()).flat_map(|fields| fields.keys().cloned()).collect()
+}
+
+fn unknown_key(path: String, known: &BTreeSet<String>) -> Problem {
+    let key = path.rsplit('.').next().unwrap_or_default();
+    let advice = match super::nearest(key, known.iter().map(String::as_str)) {
+        _ if known.contains(key) => "it belongs at another level, which `enfilade schema` shows".to_owned(),
+        Some(near) => format!("did you mean \"{near}\"?"),
+        None => "`enfilade schema` lists those that are read".to_owned(),
+    };
+    Problem::new(Code::UnknownKey, format!("this key is ignored; {advice}")).at(path)
+}

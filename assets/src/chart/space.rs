@@ -1,0 +1,115 @@
+//! A space file's own rules.
+
+use std::collections::BTreeSet;
+
+use enfilade_messages::Result;
+use enfilade_messages::definition::{
+    BaseLayer, Blueprint, Boundary, Collider, ColliderKind, Connector, Link, LinkKind, SpaceFile,
+};
+use enfilade_messages::geometry::{FARTHEST, Transform};
+use glam::{DMat4, DVec4};
+
+use super::{Checked, SCALES, TOO_FAR};
+use crate::limits::{MAX_BOUNDARY_POINTS, MAX_CONNECTORS, MAX_LINKS};
+use crate::source::{Blob, sibling};
+
+type Findings = Checked<SpaceFile>;
+
+/// Reads a space file. What it leaves unsaid is as in `bare`.
+pub(super) fn read(file: &Blob, bare: Blueprint) -> Result<Checked<Blueprint>> {
+    let mut found = Findings::read(file)?;
+    let SpaceFile { id, name, base_layer: mut layer, .. } = std::mem::take(&mut found.value);
+    found.require(id.as_ref().is_none_or(|id| !id.trim().is_empty()), "id", "it must not be empty");
+    check_layer(&mut found, &mut layer);
+    let id = id.unwrap_or(bare.name);
+    Ok(found.map(|_| Blueprint { id: id.as_str().into(), name: name.unwrap_or(id), layer, bare: false, ..bare }))
+}
+
+fn check_layer(found: &mut Findings, layer: &mut BaseLayer) {
+    if let Some(splat) = &mut layer.splat {
+        found.resolve(&mut splat.url, "baseLayer.splat.url");
+        for (index, level) in splat.levels.iter_mut().enumerate() {
+            found.resolve(&mut level.url, format!("baseLayer.splat.levels[{index}].url"));
+        }
+    }
+    check_transform(found, &layer.transform, "baseLayer");
+    let is_spawn_near = layer.spawn_point.is_none_or(|spawn| spawn.is_plausible());
+    found.require(is_spawn_near, "baseLayer.spawnPoint.position", TOO_FAR);
+    for (index, Collider { kind, url, transform }) in layer.colliders.iter_mut().flatten().enumerate() {
+        let path = format!("baseLayer.colliders[{index}]");
+        found.require(*kind != ColliderKind::Model || url.is_some(), &path, "a model collider needs a \"url\"");
+        let has_splat = *kind != ColliderKind::Splat || layer.splat.is_some();
+        found.require(has_splat, &path, "a splat collider needs \"baseLayer.splat\"");
+        url.iter_mut().for_each(|url| found.resolve(url, format!("{path}.url")));
+        check_transform(found, transform, &path);
+    }
+    check_boundaries(found, &layer.boundaries);
+    let message = format!("a space may have {MAX_CONNECTORS} connectors at most");
+    found.require(layer.connectors.len() <= MAX_CONNECTORS, "baseLayer.connectors", &message);
+    layer.connectors.truncate(MAX_CONNECTORS);
+    let mut ids = BTreeSet::new();
+    for (index, connector) in layer.connectors.iter_mut().enumerate() {
+        let path = format!("baseLayer.connectors[{index}]");
+        if connector.id.is_empty() {
+            connector.id = index.to_string();
+        }
+        found.require(
+            ids.insert(connector.id.clone()),
+            format!("{path}.id"),
+            "an earlier connector has it; rename one",
+        );
+        check_connector(found, connector, &path);
+    }
+}
+
+fn check_boundaries(found: &mut Findings, boundaries: &[Boundary]) {
+    let mut total = 0;
+    for (index, Boundary { points, height }) in boundaries.iter().enumerate() {
+        let path = format!("baseLayer.boundaries[{index}]");
+        total += points.len();
+        found.require(points.len() >= 2, format!("{path}.points"), "it needs two points or more, each [x, z]");
+        let message = format!("a space's boundaries may have {MAX_BOUNDARY_POINTS} points in all");
+        found.require(total <= MAX_BOUNDARY_POINTS, format!("{path}.points"), &message);
+        found.require(points.iter().all(|point| point.length() < FARTHEST), format!("{path}.points"), TOO_FAR);
+        found.require((0.01..=1e4).contains(height), format!("{path}.height"), "it must be from 0.01 to 10000");
+    }
+}
+
+fn check_connector(found: &mut Findings, connector: &mut Connector, path: &str) {
+    check_transform(found, &connector.transform, path);
+    let links = &mut connector.connector_info.to;
+    let message = format!("a connector may have {MAX_LINKS} targets at most");
+    found.require(links.len() <= MAX_LINKS, format!("{path}.connectorInfo.to"), &message);
+    links.truncate(MAX_LINKS);
+    for (index, link) in links.iter_mut().enumerate() {
+        check_link(found, link, &format!("{path}.connectorInfo.to[{index}]"));
+    }
+}
+
+fn check_link(found: &mut Findings, link: &mut Link, path: &str) {
+    found.require(!link.space_id.0.trim().is_empty(), format!("{path}.spaceId"), "it must not be empty");
+    match (&mut link.url, sibling(&found.file, &format!("{}.json", link.space_id))) {
+        (Some(url), _) => found.resolve(url, format!("{path}.url")),
+        (None, Ok(beside)) => link.url = Some(beside),
+        (None, Err(problem)) => found.note(problem.at(format!("{path}.spaceId"))),
+    }
+    let is_placed = link.kind != LinkKind::Seamless || link.transform.is_some() || link.connector_id.is_some();
+    found.require(is_placed, path, "a seamless target needs a \"connectorId\" or a \"transform\"");
+    let Some(matrix) = link.transform.map(|columns| DMat4::from_cols_array(&columns)) else { return };
+    let fault = match () {
+        () if !matrix.row(3).abs_diff_eq(DVec4::W, 1e-6) => {
+            "its numbers must go column by column, so that the translation is the 13th to 15th and the last is 1"
+        }
+        () if !(1e-18..=1e18).contains(&matrix.determinant().abs()) => "it flattens space, so it cannot be undone",
+        () if matrix.w_axis.length() >= FARTHEST => TOO_FAR,
+        () => return,
+    };
+    found.require(false, format!("{path}.transform"), fault);
+}
+
+/// Checks the `transform` of the object at `path`.
+fn check_transform(found: &mut Findings, transform: &Transform, path: &str) {
+    let has_size = transform.scale.per_axis().abs().to_array().iter().all(|factor| SCALES.contains(factor));
+    found.require(transform.position.length() < FARTHEST, format!("{path}.transform.position"), TOO_FAR);
+    found.require(has_size, format!("{path}.transform.scale"), "each factor's size must be from 0.000001 to 1000000");
+}

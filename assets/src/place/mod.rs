@@ -1,0 +1,115 @@
+//! Makes a place of a blueprint.
+
+mod leaf;
+mod scan;
+mod wall;
+
+use std::thread::ScopedJoinHandle;
+
+use enfilade_messages::definition::{Blueprint, Collider, ColliderKind};
+use enfilade_messages::event::Stage;
+use enfilade_messages::geometry::{Bounds, Pose};
+use enfilade_messages::place::{Place, SolidBox, SolidMesh, Solids};
+use enfilade_messages::settings::Body;
+use enfilade_messages::{Code, Problem, Result};
+use glam::{DAffine3, DVec3};
+use scan::Scanned;
+pub use scan::dropped_note;
+
+use crate::cache::hash_of;
+use crate::collider::{self, Generated};
+use crate::{Library, Progress};
+
+/// How many collider models are fetched at once, beside the capture.
+const MODEL_LANES: usize = 3;
+
+impl Library {
+    /// Loads a place for visitors with this `body`.
+    pub fn load(&self, blueprint: &Blueprint, body: &Body, progress: Progress<'_>) -> Result<Place> {
+        let Blueprint { layer, target, .. } = blueprint;
+        progress(Stage::Fetch, 0.0)?;
+        let of_kind = |kind| layer.colliders.iter().flatten().filter(move |collider| collider.kind == kind);
+        let models: Vec<&Collider> = of_kind(ColliderKind::Model).collect();
+        let (scanned, meshes) = std::thread::scope(|scope| {
+            let lanes = models.chunks(models.len().div_ceil(MODEL_LANES).max(1));
+            let read = |lane: &[&Collider]| lane.iter().map(|model| self.model(model)).collect::<Result<Vec<_>>>();
+            let lanes: Vec<_> = lanes.map(|lane| scope.spawn(move || read(lane))).collect();
+            (self.scan(blueprint, body, progress), lanes.into_iter().map(join).collect::<Result<Vec<_>>>())
+        });
+        let Scanned { splats, transform, bulk, generated: Generated { mut solids, spawn: found }, leaves, mut notes } =
+            scanned?;
+
+        let first_authored = of_kind(ColliderKind::Box).chain(models.clone()).next().map(|c| c.transform.position);
+        if !uses_splat_colliders(blueprint) || solids.boxes.is_empty() {
+            solids = Solids { origin: first_authored.unwrap_or_default().round(), ..Solids::default() };
+        }
+        solids.boxes.extend(of_kind(ColliderKind::Box).map(|Collider { transform, .. }| SolidBox {
+            centre: (transform.position - solids.origin).as_vec3(),
+            half_size: transform.scale.per_axis().abs().as_vec3() / 2.0,
+            rotation: transform.turn().as_quat(),
+            is_fence: false,
+        }));
+        for (mut mesh, model) in meshes?.into_iter().flatten().zip(models) {
+            let offset = (model.transform.position - solids.origin).as_vec3();
+            mesh.vertices.iter_mut().for_each(|vertex| *vertex += offset);
+            solids.meshes.push(mesh);
+        }
+
+        // A written spawn means nothing once the frame that it was written in has been corrected.
+        let written = layer.spawn_point.filter(|_| transform == layer.transform);
+        let moved = |position| Pose { position, ..written.or(found).unwrap_or_default() };
+        let spawn = target.overrides.spawn.map(moved).or(written).or(found).or(first_authored.map(|_| Pose::default()));
+        let walkable = spawn.is_some() && !(solids.boxes.is_empty() && solids.meshes.is_empty());
+        let reach = solids_bounds(&solids);
+        let bulk = bulk.unwrap_or(reach);
+        if !walkable {
+            let message = "there is nowhere to stand: no floor is wide enough and has headroom. \
+                           If it is a place, correct its up or its scale";
+            notes.push(Problem::new(Code::NowhereToStand, message));
+        }
+        if walkable && spawn.is_some_and(|spawn| !reach.contains(spawn.position.with_y(reach.min.y))) {
+            let message = "the spawn has nothing under it, so visitors will fall; move it over a floor";
+            let path = if spawn == written { "baseLayer.spawnPoint.position" } else { "" };
+            notes.push(Problem::new(Code::SpawnOverNothing, message).at(path));
+        }
+        let spawn = spawn.unwrap_or_else(|| overlook(bulk, body));
+        let walls = wall::raise(layer, spawn.position.y, body);
+        solids.boxes.extend(walls.iter().map(|wall| wall::solid(wall, solids.origin)));
+
+        let hash = hash_of(&(splats.as_ref().map(|cloud| cloud.hash), transform, &solids, spawn, walkable, &leaves));
+        let notes = notes.into_iter().map(|note| note.in_file(&target.url));
+        let (notes, blueprint) = (blueprint.notes.iter().cloned().chain(notes).collect(), blueprint.clone());
+        Ok(Place { blueprint, splats, transform, solids, spawn, walkable, bulk, leaves, walls, notes, hash })
+    }
+
+    /// A model collider's triangles, measured from its position.
+    pub(crate) fn model(&self, Collider { url, transform, .. }: &Collider) -> Result<SolidMesh> {
+        let turn_and_scale = DAffine3::from_mat3(transform.to_affine().matrix3);
+        collider::read_model(&*self.files, url.as_deref().unwrap_or_default(), turn_and_scale)
+    }
+}
+
+fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// Whether colliders are made from the splats: when asked for, or when none that adds anything is listed.
+pub(crate) fn uses_splat_colliders(blueprint: &Blueprint) -> bool {
+    blueprint.layer.colliders.as_ref().is_none_or(|colliders| {
+        colliders.iter().any(|c| c.kind == ColliderKind::Splat)
+            || colliders.iter().all(|c| c.kind == ColliderKind::Clear)
+    })
+}
+
+fn solids_bounds(solids: &Solids) -> Bounds {
+    let vertices = solids.meshes.iter().flat_map(|mesh| mesh.vertices.iter().copied());
+    let corners = solids.boxes.iter().flat_map(SolidBox::corners).chain(vertices);
+    Bounds::around(corners.map(|corner| solids.origin + corner.as_dvec3())).including(solids.origin)
+}
+
+/// A pose whose eyes take in all of `bulk`, from a little above.
+fn overlook(bulk: Bounds, body: &Body) -> Pose {
+    let looking = Pose { position: DVec3::ZERO, yaw: 200.0, pitch: -20.0 };
+    let eye = bulk.centre() - looking.gaze() * bulk.size().length().max(0.3);
+    Pose { position: eye - DVec3::Y * body.eye_height, ..looking }
+}

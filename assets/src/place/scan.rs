@@ -1,0 +1,112 @@
+//! The part of a load that depends on the capture.
+
+use std::sync::Arc;
+
+use enfilade_messages::definition::{Blueprint, ColliderKind, Connector};
+use enfilade_messages::event::Stage;
+use enfilade_messages::geometry::{Bounds, Transform};
+use enfilade_messages::settings::Body;
+use enfilade_messages::splat::SplatCloud;
+use enfilade_messages::{Code, Problem, Result};
+use glam::{DAffine3, DVec3, Vec3};
+
+use super::{leaf, uses_splat_colliders};
+use crate::cache::cached;
+use crate::collider::{self, GENERATOR, Generated, Recipe};
+use crate::library::Packed;
+use crate::stats::quantile;
+use crate::survey::Survey;
+use crate::{Library, Progress, bytes};
+
+#[derive(Default)]
+pub(super) struct Scanned {
+    pub splats: Option<Arc<SplatCloud>>,
+    pub transform: Transform,
+    pub bulk: Option<Bounds>,
+    pub generated: Generated,
+    pub leaves: Vec<f64>,
+    pub notes: Vec<Problem>,
+}
+
+impl Library {
+    pub(super) fn scan(&self, blueprint: &Blueprint, body: &Body, progress: Progress<'_>) -> Result<Scanned> {
+        let layer = &blueprint.layer;
+        let Some(splat) = &layer.splat else {
+            let leaves = vec![0.0; layer.connectors.len()];
+            return Ok(Scanned { transform: layer.transform, leaves, ..Scanned::default() });
+        };
+        let needs_floor = uses_splat_colliders(blueprint) || layer.spawn_point.is_none();
+        let shown_url = splat.url_to_show(blueprint.splat_budget);
+        let Packed { cloud: shown, dropped, usual_up } = self.pack(shown_url, progress)?;
+        let mut notes = Vec::from_iter(dropped_note(dropped).map(|note| note.in_file(shown_url)));
+        let other_url = Some(splat.url_to_walk_on()).filter(|&url| needs_floor && url != shown_url);
+        let other = other_url.map(|url| self.splats(url, progress)).transpose()?;
+        let cloud = other.as_ref().unwrap_or(&shown);
+
+        progress(Stage::Level, 0.5)?;
+        let survey = Survey::of(cloud);
+        let transform = stand_up(blueprint, &survey, usual_up, &mut notes);
+        let space_from_cloud = transform.to_affine() * DAffine3::from_translation(cloud.origin);
+
+        progress(Stage::Colliders, 0.0)?;
+        let clearings = layer.colliders.iter().flatten().filter(|collider| collider.kind == ColliderKind::Clear);
+        let doorways = layer.connectors.iter().filter(|connector| connector.is_doorway());
+        let recipe = Recipe {
+            transform,
+            body: *body,
+            clearings: clearings.map(|collider| collider.transform).collect(),
+            doorways: doorways.map(|connector| connector.aperture().deepened_for(body)).collect(),
+        };
+        let generate = || collider::generate(cloud, &survey, &recipe, &|done| progress(Stage::Colliders, done));
+        let generated =
+            needs_floor.then(|| cached(self.shelf("colliders"), &(GENERATOR, cloud.hash, &recipe), generate));
+        let leaf_of = |connector: &Connector| {
+            if connector.is_doorway() { leaf::measure(cloud, space_from_cloud, &connector.aperture()) } else { 0.0 }
+        };
+        let (leaves, bulk) = (layer.connectors.iter().map(leaf_of).collect(), Some(bulk(&survey, space_from_cloud)));
+        let generated = generated.transpose()?.unwrap_or_default();
+        Ok(Scanned { splats: Some(Arc::new(shown)), transform, bulk, generated, leaves, notes })
+    }
+}
+
+/// The capture's transform: as written or detected, but for what has been overridden.
+fn stand_up(blueprint: &Blueprint, survey: &Survey, usual_up: DVec3, notes: &mut Vec<Problem>) -> Transform {
+    let (written, overrides) = (blueprint.layer.transform, blueprint.target.overrides);
+    if blueprint.bare {
+        let up = overrides.up.unwrap_or_else(|| survey.up(usual_up));
+        let estimate = || survey.scale(up).inspect(|scale| notes.push(rescaled_note(*scale)));
+        return Transform::upright(up, overrides.scale.or_else(estimate).unwrap_or(1.0));
+    }
+    let corrected = Transform::upright(overrides.up.unwrap_or(DVec3::Y), overrides.scale.unwrap_or(1.0));
+    Transform {
+        rotation: overrides.up.map_or(written.rotation, |_| corrected.rotation),
+        scale: overrides.scale.map_or(written.scale, |_| corrected.scale),
+        ..written
+    }
+}
+
+/// The warning for splats that were left out, if any were.
+pub fn dropped_note(dropped: usize) -> Option<Problem> {
+    (dropped > 0).then(|| Problem::new(Code::Dropped, format!("{dropped} splats with non-finite values were dropped")))
+}
+
+fn rescaled_note(scale: f64) -> Problem {
+    let message =
+        format!("its size is implausible in metres, so its scale was estimated as {scale} from the room's height");
+    Problem::new(Code::Rescaled, message)
+}
+
+/// The box round all but the outermost samples and the sky, in the space frame.
+fn bulk(survey: &Survey, space_from_cloud: DAffine3) -> Bounds {
+    /// The sky is so many times further from the middle than most things are.
+    const SKY: f32 = 12.0;
+    let mut offsets: Vec<Vec3> =
+        survey.positions().step_by(3).map(|p| (space_from_cloud.matrix3 * p.as_dvec3()).as_vec3()).collect();
+    let corner = |offsets: &[Vec3], fraction| {
+        bytes::vec3(|axis| quantile(&mut Vec::from_iter(offsets.iter().map(|p| p[axis])), fraction))
+    };
+    let middle = corner(&offsets, 0.5);
+    let usual = quantile(&mut Vec::from_iter(offsets.iter().map(|p| p.distance(middle))), 0.6);
+    offsets.retain(|p| p.distance(middle) <= SKY * usual);
+    Bounds::around([0.02, 0.98].map(|fraction| space_from_cloud.translation + corner(&offsets, fraction).as_dvec3()))
+}

@@ -1,0 +1,87 @@
+//! Where a space leads.
+
+use glam::{DAffine3, DMat4};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::geometry::Transform;
+use crate::id::SpaceId;
+use crate::passage::Aperture;
+
+/// A box that leads elsewhere, or that others lead to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", expecting = "a connector such as {\"id\": \"door\", \"transform\": {}}")]
+pub struct Connector {
+    /// Its name in events, and in links to it; by default, its place in the list, from 0.
+    pub id: String,
+    /// Takes a unit cube to the space frame. The cube's +Z points into this space.
+    pub transform: Transform,
+    /// Where it leads.
+    pub connector_info: ConnectorInfo,
+}
+
+/// Where a connector leads.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, expecting = "an object such as {\"to\": []}")]
+pub struct ConnectorInfo {
+    /// Its targets. Of several seamless ones, the first that a visitor may enter is the one that they see.
+    pub to: Vec<Link>,
+}
+
+impl Connector {
+    /// Its box.
+    pub fn aperture(&self) -> Aperture {
+        Aperture::of(&self.transform)
+    }
+
+    /// Its links of one kind.
+    pub fn links(&self, kind: LinkKind) -> impl Iterator<Item = &Link> {
+        self.connector_info.to.iter().filter(move |link| link.kind == kind)
+    }
+
+    /// Whether it is an opening: a seamless door, or a connector with no links, which a one-way door may lead to.
+    pub fn is_doorway(&self) -> bool {
+        self.connector_info.to.is_empty() || self.links(LinkKind::Seamless).next().is_some()
+    }
+}
+
+/// One target of a connector.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", expecting = "a target such as {\"type\": \"portal\", \"spaceId\": \"attic\"}")]
+pub struct Link {
+    /// How it is passed through.
+    #[serde(rename = "type")]
+    pub kind: LinkKind,
+    /// A layer of the world, or else `<spaceId>.json` beside this file.
+    pub space_id: SpaceId,
+    /// The space's file, if it is not `<spaceId>.json`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    /// The connector arrived at. A portal without one leads to the spawn point.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub connector_id: Option<String>,
+    /// For a seamless link: the matrix from this space's file frame to the target's, column by column. Without it, the
+    /// two connectors are laid on each other.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub transform: Option<[f64; 16]>,
+    /// What a portal's picker calls it; by default, the space's name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+}
+
+impl Link {
+    /// From this space's file frame to the target's, if that is given.
+    pub fn matrix(&self) -> Option<DAffine3> {
+        self.transform.map(|columns| DAffine3::from_mat4(DMat4::from_cols_array(&columns)))
+    }
+}
+
+/// The ways through a connector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum LinkKind {
+    /// The target is seen through the opening, and walked into.
+    Seamless,
+    /// The target is picked from a list.
+    Portal,
+}

@@ -1,0 +1,75 @@
+//! Space files and world files, and what it means to open something.
+//!
+//! These types are the one definition of both formats: they read them, write them and give their JSON Schemas.
+
+mod connector;
+mod requirement;
+mod space;
+mod world;
+
+pub use connector::{Connector, ConnectorInfo, Link, LinkKind};
+use glam::DVec3;
+pub use requirement::{Requirement, WaypointId};
+use serde::{Deserialize, Serialize};
+pub use space::{BaseLayer, Boundary, Collider, ColliderKind, SpaceFile, SplatLevel, SplatReference};
+pub use world::{Corridor, CorridorStyle, Layer, Visibility, Waypoint, WorldFile};
+
+use crate::Problem;
+use crate::id::SpaceId;
+
+/// The newest version of space files and world files that this build reads, and the one that it writes.
+pub const FILE_VERSION: u32 = 1;
+
+/// The name that opens the built-in world.
+pub const DEMO: &str = "demo";
+
+/// Something to open.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Target {
+    /// The path or http(s) URL of a splat file, a space file or a world file, or [`DEMO`].
+    pub url: String,
+    /// What to use in the first space, in place of the detected or written values.
+    pub overrides: Overrides,
+}
+
+impl Target {
+    /// Opens `url` as it is.
+    pub fn new(url: impl Into<String>) -> Self {
+        Self { url: url.into(), overrides: Overrides::default() }
+    }
+
+    /// Whether it overrides anything.
+    pub fn is_corrected(&self) -> bool {
+        self.overrides != Overrides::default()
+    }
+}
+
+/// Corrections to how a capture stands.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Overrides {
+    /// Which way is up, in the file frame.
+    pub up: Option<DVec3>,
+    /// Metres for each unit of the file.
+    pub scale: Option<f64>,
+    /// Where visitors arrive, in the resulting space frame.
+    pub spawn: Option<DVec3>,
+}
+
+/// Everything needed to load one map, with its URLs resolved.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Blueprint {
+    /// The space file or bare capture that it was read from.
+    pub target: Target,
+    /// The file's `id`, or else its stem.
+    pub id: SpaceId,
+    /// The name shown to visitors.
+    pub name: String,
+    /// The capture, its colliders and its connectors. Every link has a `url`.
+    pub layer: BaseLayer,
+    /// Whether the target is a bare capture, whose up and scale must be detected.
+    pub bare: bool,
+    /// The most splats that the device should be given, which picks the level shown; none for the whole capture.
+    pub splat_budget: Option<u64>,
+    /// Warnings about the file's text.
+    pub notes: Vec<Problem>,
+}

@@ -1,0 +1,175 @@
+//! The space file.
+
+use glam::DVec2;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Connector;
+use crate::geometry::{Pose, Transform};
+
+/// One space: a capture, what is solid in it, and where it leads.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", expecting = "a space such as {\"baseLayer\": {}}")]
+pub struct SpaceFile {
+    /// Where an editor can find this format's JSON Schema.
+    #[serde(rename = "$schema", default, skip_serializing_if = "Option::is_none")]
+    pub schema: Option<String>,
+    /// The version of the format.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<u32>,
+    /// The space's name in events and results; by default, the file's stem.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// The name shown to visitors; by default, the id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// The capture, and what makes it walkable.
+    pub base_layer: BaseLayer,
+    /// Layers of objects. They are kept as written, and not shown.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub custom_layers: Vec<serde_json::Value>,
+}
+
+/// A space's capture, and what makes it walkable.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase", expecting = "an object such as {\"splat\": {\"url\": \"hall.spz\"}}")]
+pub struct BaseLayer {
+    /// The capture.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub splat: Option<SplatReference>,
+    /// Takes the capture's file frame to the space frame.
+    pub transform: Transform,
+    /// Where visitors arrive; by default, a place is chosen.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spawn_point: Option<Pose>,
+    /// Light for objects. It is kept as written: a capture has its own light baked in.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lighting: Option<serde_json::Value>,
+    /// What is solid; by default, colliders are made from the capture.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub colliders: Option<Vec<Collider>>,
+    /// Unseen walls.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub boundaries: Vec<Boundary>,
+    /// Doors and portals.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub connectors: Vec<Connector>,
+}
+
+/// Names a capture.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", expecting = "an object such as {\"url\": \"hall.spz\"}")]
+pub struct SplatReference {
+    /// A path or an http(s) URL, relative to the file that holds it.
+    pub url: String,
+    /// Whether a wave fills the capture in when it is a world's first space. By default it does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reveal_on_enter: Option<bool>,
+    /// Lighter versions of it, in the same file frame, for smaller devices.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub levels: Vec<SplatLevel>,
+}
+
+impl SplatReference {
+    /// Fewer splats than this leave holes in a floor.
+    const LEAST_SOLID_SPLATS: u64 = 200_000;
+
+    /// A capture with no lighter levels.
+    pub fn new(url: impl Into<String>) -> Self {
+        Self { url: url.into(), reveal_on_enter: None, levels: Vec::new() }
+    }
+
+    /// The level to show on a device that can draw `budget` splats: the largest that fits, or else the lightest. The
+    /// whole capture states no size, so it is taken to be twice that of its largest level.
+    pub fn url_to_show(&self, budget: Option<u64>) -> &str {
+        let whole = self.levels.iter().map(|level| level.splats.saturating_mul(2)).max();
+        let Some(budget) = budget.filter(|&budget| Some(budget) < whole) else { return &self.url };
+        let fitting = self.levels.iter().filter(|level| level.splats <= budget).max_by_key(|level| level.splats);
+        fitting.or(self.levels.iter().min_by_key(|level| level.splats)).map_or(&self.url, |level| &level.url)
+    }
+
+    /// The level that colliders are made from. It is the same on every device, so that all walk the same floor.
+    pub fn url_to_walk_on(&self) -> &str {
+        let solid = self.levels.iter().filter(|level| level.splats >= Self::LEAST_SOLID_SPLATS);
+        solid.min_by_key(|level| level.splats).map_or(&self.url, |level| &level.url)
+    }
+}
+
+/// A lighter version of a capture.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(expecting = "a level such as {\"url\": \"light.spz\", \"splats\": 300000}")]
+pub struct SplatLevel {
+    /// A path or an http(s) URL, relative to the file that holds it.
+    pub url: String,
+    /// How many splats it has.
+    pub splats: u64,
+}
+
+/// One entry of a space's `colliders`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(expecting = "a collider such as {\"type\": \"box\"}")]
+pub struct Collider {
+    /// What sort of collider it is.
+    #[serde(rename = "type")]
+    pub kind: ColliderKind,
+    /// A model's path or http(s) URL, relative to the file that holds it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    /// Takes the unit cube or the model to the space frame.
+    #[serde(default)]
+    pub transform: Transform,
+}
+
+/// The sorts of collider.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ColliderKind {
+    /// Made from the capture.
+    Splat,
+    /// A unit cube.
+    Box,
+    /// A unit cube cut out of what is made from the capture.
+    Clear,
+    /// The triangles of an OBJ or glTF file.
+    Model,
+}
+
+/// An unseen wall round a polygon, which shows only where it is touched.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(expecting = "a boundary such as {\"points\": [[0, 0], [4, 0], [4, 4]]}")]
+pub struct Boundary {
+    /// The corners, each `[x, z]`. The last is joined to the first.
+    #[schemars(with = "Vec<[f64; 2]>")]
+    pub points: Vec<DVec2>,
+    /// How far it rises above the spawn's floor, in metres.
+    #[serde(default = "Boundary::usual_height")]
+    pub height: f64,
+}
+
+impl Boundary {
+    fn usual_height() -> f64 {
+        3.0
+    }
+
+    /// The ends of each side.
+    pub fn sides(&self) -> impl Iterator<Item = [DVec2; 2]> + '_ {
+        let ends = self.points.iter().zip(self.points.iter().cycle().skip(1));
+        ends.map(|(&from, &to)| [from, to]).filter(|[from, to]| from != to)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_level_shown_follows_the_device_and_the_level_walked_on_does_not() {
+        let levels = [("middle", 1_000_000), ("tiny", 20_000), ("light", 300_000)];
+        let levels = levels.map(|(url, splats)| SplatLevel { url: url.to_owned(), splats }).into();
+        let splat = SplatReference { levels, ..SplatReference::new("whole") };
+        let shown = [None, Some(2_000_000), Some(1_999_999), Some(300_000), Some(1)].map(|b| splat.url_to_show(b));
+        assert_eq!(shown, ["whole", "whole", "middle", "light", "tiny"]);
+        assert_eq!(splat.url_to_walk_on(), "light");
+        assert_eq!(SplatReference::new("whole").url_to_show(Some(1)), "whole");
+    }
+}

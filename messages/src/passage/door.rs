@@ -1,0 +1,94 @@
+//! A seamless link between two loaded places.
+
+use glam::{DAffine3, DQuat, DVec3};
+use serde::{Deserialize, Serialize};
+
+use super::Aperture;
+use crate::definition::Link;
+use crate::geometry::{Pose, yaw_of};
+use crate::id::SpaceId;
+use crate::place::Place;
+use crate::visitor::Motion;
+
+/// How far apart the two sides of one opening may have been marked, in metres.
+const SAME_OPENING: f64 = 1.0;
+
+/// An opening that another space is seen and entered through.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Door {
+    /// The index of its connector on this side. The way back through a one-way door may have none.
+    pub connector: Option<usize>,
+    /// The index of the connector that marks the same opening on the far side.
+    pub far_connector: Option<usize>,
+    /// The opening, in this space's frame.
+    pub aperture: Aperture,
+    /// Where it leads.
+    pub to: SpaceId,
+    /// From this space's frame to the far side's.
+    pub there_from_here: DAffine3,
+    /// How far from the mid-plane this side's capture, and then the far side's, has the opening filled in, as it has
+    /// where a door was scanned shut.
+    pub leaves: [f64; 2],
+}
+
+impl Door {
+    /// The door that `link` makes of connector number `connector`. There is none if the link gives no matrix, and
+    /// names no connector that `there` has.
+    pub fn between(here: &Place, connector: usize, link: &Link, to: SpaceId, there: &Place) -> Option<Self> {
+        let aperture = here.connectors()[connector].aperture();
+        let named = link.connector_id.as_deref().and_then(|id| there.connector_named(id));
+        let there_from_here = match link.matrix() {
+            Some(matrix) => there.transform.to_affine() * matrix * here.transform.to_affine().inverse(),
+            None => there.connectors()[named?].aperture().space_from_reverse() * aperture.space_from_own.inverse(),
+        };
+        let arrival = aperture.seen_from(there_from_here);
+        let offset = |index: usize| {
+            let other = there.connectors()[index].aperture();
+            let is_same = other.inward().dot(arrival.inward()) > 0.7;
+            Some(arrival.local(other.centre())).filter(|offset| is_same && offset.length() < SAME_OPENING)
+        };
+        let far = named.into_iter().chain(0..there.connectors().len()).find_map(|index| Some((index, offset(index)?)));
+        let far_leaf = far.filter(|&(index, _)| there.leaves[index] > 0.0);
+        let far_leaf = far_leaf.map_or(0.0, |(index, offset)| (there.leaves[index] + offset.z).max(0.0));
+        Some(Self {
+            connector: Some(connector),
+            far_connector: far.map(|(index, _)| index),
+            aperture,
+            to,
+            there_from_here,
+            leaves: [here.leaves[connector], far_leaf],
+        })
+    }
+
+    /// The exact way back, to the space `from` that has this door.
+    #[must_use]
+    pub fn reversed(&self, from: SpaceId) -> Self {
+        Self {
+            connector: self.far_connector,
+            far_connector: self.connector,
+            aperture: self.aperture.seen_from(self.there_from_here),
+            to: from,
+            there_from_here: self.there_from_here.inverse(),
+            leaves: [self.leaves[1], self.leaves[0]],
+        }
+    }
+
+    /// By what factor it makes things larger or smaller, at most, and by how many degrees it tips them.
+    pub fn distortion(&self) -> (f64, f64) {
+        let axes = self.there_from_here.matrix3;
+        let stretch = (0..3).map(|axis| axes.col(axis).length()).max_by(|a, b| a.ln().abs().total_cmp(&b.ln().abs()));
+        (stretch.unwrap_or(1.0), axes.y_axis.angle_between(DVec3::Y).to_degrees())
+    }
+}
+
+/// A visitor's motion in another frame. They keep their size, speed and uprightness, so only their position follows
+/// any scale or tilt.
+pub fn carry(motion: Motion, there_from_here: DAffine3) -> Motion {
+    let Pose { position, yaw, pitch } = motion.pose;
+    let new_yaw = yaw_of(there_from_here.transform_vector3(motion.pose.forward()));
+    Motion {
+        pose: Pose { position: there_from_here.transform_point3(position), yaw: new_yaw, pitch },
+        velocity: DQuat::from_rotation_y((new_yaw - yaw).to_radians()) * motion.velocity,
+        ..motion
+    }
+}

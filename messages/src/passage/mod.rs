@@ -1,0 +1,73 @@
+//! The ways from one space into another: their geometry, and why one may be shut.
+//!
+//! Physics, the `transitions` actor and the renderer all ask the same [`Door`]s, so what is seen through an opening is
+//! what is walked into.
+
+mod aperture;
+mod door;
+mod standing;
+
+pub use aperture::Aperture;
+pub use door::{Door, carry};
+use serde::{Deserialize, Serialize};
+pub use standing::{Bookmark, Presence, Request, Saved, Standing, WayBack};
+
+use crate::definition::Requirement;
+
+/// The kinds of passage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Via {
+    /// A seamless connector.
+    Seamless,
+    /// A portal.
+    Portal,
+    /// A corridor.
+    Corridor,
+    /// A warp to a waypoint.
+    Waypoint,
+    /// A jump to a listed layer.
+    Layer,
+}
+
+/// Why a way is shut.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Refusal {
+    /// The kind of reason.
+    pub reason: Reason,
+    /// The first requirement that is not met, if that is the reason.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub needs: Option<Requirement>,
+}
+
+/// The kinds of [`Refusal`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Reason {
+    /// The far side is not ready yet.
+    Loading,
+    /// The far side could not be loaded.
+    Failed,
+    /// A requirement is not met.
+    Requirement,
+    /// The corridor was used too recently.
+    Cooldown,
+    /// The waypoint has not been unlocked.
+    Locked,
+    /// There is no such way from here.
+    Unknown,
+}
+
+impl From<Reason> for Refusal {
+    fn from(reason: Reason) -> Self {
+        Self { reason, needs: None }
+    }
+}
+
+impl From<&Requirement> for Refusal {
+    fn from(needs: &Requirement) -> Self {
+        Self { reason: Reason::Requirement, needs: Some(needs.clone()) }
+    }
+}

@@ -1,0 +1,99 @@
+//! Where a visitor stands with a world: what they have found, what they are in, and what they wait for.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::Door;
+use crate::definition::{Connector, Link, LinkKind, Requirement, WaypointId};
+use crate::geometry::Pose;
+use crate::id::SpaceId;
+use crate::place::Place;
+
+/// All that passages know of one visitor.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Standing {
+    /// The waypoints that they have unlocked, besides those that everybody has.
+    pub unlocked: BTreeSet<WaypointId>,
+    /// The layers that they have been in.
+    pub visited: BTreeSet<SpaceId>,
+    /// The layers that they may not enter, each with the first requirement that they lack.
+    pub barred: BTreeMap<SpaceId, Requirement>,
+    /// The connectors of their space that they touch, by index.
+    pub connectors: BTreeMap<usize, Presence>,
+    /// The corridor boxes that they are in: the corridor's index, and whether it is the exit box.
+    pub corridors: BTreeSet<(usize, bool)>,
+    /// For each corridor that they have used, the tick from which they may use it again.
+    pub cooldowns: BTreeMap<usize, u64>,
+    /// The door that they came in by.
+    pub way_back: Option<WayBack>,
+    /// What they have asked for, and the layer that it waits for.
+    pub waiting: Option<(Request, SpaceId)>,
+    /// Whether a passage has taken them, and has yet to set them down.
+    pub is_arriving: bool,
+}
+
+impl Standing {
+    /// What their picker offers, when they are in `place`.
+    pub fn portals<'a>(&self, place: &'a Place) -> impl Iterator<Item = (&'a Connector, &'a Link)> {
+        let entered = self.connectors.iter().filter(|(_, presence)| **presence == Presence::Entered);
+        let entered = entered.filter_map(|(&index, _)| place.connectors().get(index));
+        entered.flat_map(|connector| connector.links(LinkKind::Portal).map(move |link| (connector, link)))
+    }
+}
+
+/// How a visitor came to touch a connector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Presence {
+    /// They walked into it, so it offers its portals.
+    Entered,
+    /// A passage brought them, so it offers nothing until they have left it.
+    Arrived,
+}
+
+/// The exact reverse of the last door crossed. It stands in for the file's own link back, so that going there and
+/// back restores a placement however roughly that link was written, or if there is none.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct WayBack {
+    /// The door.
+    pub door: Door,
+    /// Whether it is still there once they have left the doorway. It is if the file links back too.
+    pub is_lasting: bool,
+}
+
+/// A passage that has been asked for.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Request {
+    /// Through the portal that they stand in: to this space, or by its place in the picker, as in `#2`.
+    Portal(SpaceId),
+    /// To the waypoint with this key, or `<layer>/<key>`.
+    Waypoint(String),
+    /// To the spawn of a layer that the menu lists for them.
+    Layer(SpaceId),
+    /// Through a corridor whose box they have entered: its index, and whether that is the exit box.
+    #[doc(hidden)]
+    Corridor(usize, bool),
+}
+
+/// What is kept of a visitor from one visit to a world to the next.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Saved {
+    /// The waypoints that they have unlocked.
+    pub unlocked: BTreeSet<WaypointId>,
+    /// The layers that they have been in.
+    pub visited: BTreeSet<SpaceId>,
+    /// Where they last stood.
+    pub bookmark: Option<Bookmark>,
+}
+
+/// Where a visitor last stood.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bookmark {
+    /// The layer.
+    pub space: SpaceId,
+    /// Its map, if only a link names it, and so it cannot be found from the target alone.
+    pub map: Option<String>,
+    /// Their pose.
+    pub pose: Pose,
+}

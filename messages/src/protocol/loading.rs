@@ -1,0 +1,106 @@
+//! One load, from the space that wants it down to the worker that does it.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Failure, Message};
+use crate::Problem;
+use crate::atlas::Atlas;
+use crate::command::FrameReport;
+use crate::definition::Target;
+use crate::place::PlaceHandle;
+use crate::realm::Progress;
+
+/// What is to be loaded.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Errand {
+    World(Target),
+    Place { map: Target, splat_budget: Option<u64> },
+}
+
+/// What an [`Errand`] brings back.
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Goods {
+    World(Box<Atlas>),
+    Place(PlaceHandle),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum SpaceMsg {
+    Load(Errand),
+    Loaded(Result<PlaceHandle, Problem>),
+    /// From the worker that prepares its colliders for physics.
+    GroundLaid,
+    /// It was ready before a restart, and visitors may be waiting in it.
+    Restore(PlaceHandle),
+    PhysicsUp,
+    Report(FrameReport),
+    ChildFailed(Failure),
+}
+
+impl Message for SpaceMsg {
+    fn child_failed(failure: Failure) -> Option<Self> {
+        Some(Self::ChildFailed(failure))
+    }
+
+    fn handles(&mut self) -> Vec<&mut PlaceHandle> {
+        match self {
+            Self::Loaded(Ok(place)) | Self::Restore(place) => vec![place],
+            _ => Vec::new(),
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum WatchdogMsg {
+    /// Starts the next attempt.
+    Attempt,
+    Heard {
+        attempt: u32,
+        news: LoadNews,
+    },
+    /// A timer, set when so many signs of life had been seen.
+    Check {
+        signs: u64,
+    },
+    ChildFailed(Failure),
+}
+
+impl Message for WatchdogMsg {
+    fn child_failed(failure: Failure) -> Option<Self> {
+        Some(Self::ChildFailed(failure))
+    }
+
+    fn handles(&mut self) -> Vec<&mut PlaceHandle> {
+        match self {
+            Self::Heard { news: LoadNews::Done(Goods::Place(place)), .. } => vec![place],
+            _ => Vec::new(),
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum LoaderMsg {
+    Load(Errand),
+    /// From the worker.
+    Heard(LoadNews),
+}
+
+impl Message for LoaderMsg {
+    fn handles(&mut self) -> Vec<&mut PlaceHandle> {
+        match self {
+            Self::Heard(LoadNews::Done(Goods::Place(place))) => vec![place],
+            _ => Vec::new(),
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum LoadNews {
+    /// With whether it still depends on bytes that have yet to come.
+    Progress {
+        progress: Progress,
+        is_reading: bool,
+    },
+    Done(Goods),
+    Failed(Problem),
+}

@@ -1,0 +1,129 @@
+//! A tick of one visitor: the ledger asks physics for a stride, then `transitions` for a ruling on it.
+
+use glam::{DAffine3, DVec3};
+use serde::{Deserialize, Serialize};
+
+use super::Message;
+use crate::event::Event;
+use crate::geometry::Pose;
+use crate::id::{SpaceId, VisitorId};
+use crate::passage::{Aperture, Request, Standing, Via};
+use crate::place::PlaceHandle;
+use crate::realm::Realm;
+use crate::snapshot::Flags;
+use crate::visitor::{Gait, Intent, Motion};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum PhysicsMsg {
+    Furnish(PlaceHandle),
+    Admit { visitor: VisitorId, epoch: u32, entry: Entry },
+    Release(VisitorId),
+    Step(Vec<Stride>),
+}
+
+impl Message for PhysicsMsg {
+    fn handles(&mut self) -> Vec<&mut PlaceHandle> {
+        match self {
+            Self::Furnish(place) => vec![place],
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// How a visitor comes into a physics world.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Entry {
+    /// At the layer's spawn.
+    Spawn,
+    /// At this pose or, on foot, the nearest place to it where they fit.
+    Near(Pose, Gait),
+    /// On the floor under this pose.
+    Onto(Pose),
+    /// In mid-stride, from another space whose floor may not quite agree.
+    Carried(Motion),
+    /// Exactly as they were.
+    Resume(Motion),
+}
+
+/// One visitor's input for one tick.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Stride {
+    pub visitor: VisitorId,
+    pub epoch: u32,
+    pub intent: Intent,
+    pub jump: bool,
+    /// The doors that are solid for them.
+    pub shut: Vec<Aperture>,
+}
+
+/// What physics made of a visitor.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Moved {
+    pub visitor: VisitorId,
+    pub epoch: u32,
+    pub motion: Motion,
+    pub how: Movement,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Movement {
+    Admitted,
+    Stepped,
+    /// Stepped, fell out of the world, and was put back.
+    Rescued,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum TransitionsMsg {
+    World(Realm, Flags),
+    /// The ledger's record of a visitor, at the start of an epoch or after a restart.
+    Seat(VisitorId, Box<Standing>),
+    Sighted(Vec<Sighting>),
+    Asked(Box<Sighting>, Request),
+}
+
+impl Message for TransitionsMsg {
+    fn handles(&mut self) -> Vec<&mut PlaceHandle> {
+        match self {
+            Self::World(realm, _) => realm.handles().collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// A visitor's last move. Judging it twice is harmless.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Sighting {
+    pub visitor: VisitorId,
+    pub epoch: u32,
+    pub space: SpaceId,
+    /// Where the feet came from; none if they were set down.
+    pub from: Option<DVec3>,
+    pub motion: Motion,
+}
+
+/// What `transitions` made of a [`Sighting`]. The ledger writes all of it or, if the epoch has passed, none.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Ruling {
+    pub visitor: VisitorId,
+    pub epoch: u32,
+    pub standing: Standing,
+    pub events: Vec<Event>,
+    pub passage: Option<Passage>,
+    pub answers_request: bool,
+}
+
+/// The one hand-off.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Passage {
+    pub to: SpaceId,
+    pub via: Via,
+    /// The id of the connector, or the key of the corridor or waypoint.
+    pub through: Option<String>,
+    pub entry: Entry,
+    /// How the two frames lie to each other, if the walk goes on unbroken.
+    pub there_from_here: Option<DAffine3>,
+    /// Whether it says where to look.
+    pub sets_look: bool,
+    pub fades: bool,
+}

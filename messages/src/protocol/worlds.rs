@@ -1,0 +1,143 @@
+//! Which world is live, and which of its spaces are loaded.
+
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+
+use super::{Failure, Message};
+use crate::Problem;
+use crate::atlas::Atlas;
+use crate::command::FrameReport;
+use crate::definition::Target;
+use crate::id::{SpaceId, SpaceKey};
+use crate::passage::Bookmark;
+use crate::place::PlaceHandle;
+use crate::realm::{Progress, Realm, Residency};
+use crate::snapshot::Opening;
+
+/// Which world is live, and which is being prepared.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct WorldState {
+    /// How many worlds have been asked for.
+    pub generation: u32,
+    pub live: Option<Realm>,
+    pub next: Option<Preparation>,
+    pub opening: Opening,
+    pub splat_budget: Option<u64>,
+}
+
+/// How far the newest generation has got.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Preparation {
+    /// Its file is being read. Until it has been, it goes by `name`.
+    Charting { target: Target, name: SpaceId, resume: Option<Bookmark> },
+    /// Its first space is being loaded.
+    Loading { realm: Realm, first: SpaceId },
+}
+
+impl WorldState {
+    /// The live world and the next, where they exist.
+    pub fn realms(&self) -> impl Iterator<Item = &Realm> {
+        let next = self.next.iter().filter_map(|next| match next {
+            Preparation::Loading { realm, .. } => Some(realm),
+            Preparation::Charting { .. } => None,
+        });
+        self.live.iter().chain(next)
+    }
+
+    pub fn realms_mut(&mut self) -> impl Iterator<Item = &mut Realm> {
+        let next = self.next.iter_mut().filter_map(|next| match next {
+            Preparation::Loading { realm, .. } => Some(realm),
+            Preparation::Charting { .. } => None,
+        });
+        self.live.iter_mut().chain(next)
+    }
+
+    /// Notes a load's progress, and says whether that is news. It is not while a retry catches up.
+    pub fn advance(&mut self, key: &SpaceKey, now: Progress) -> bool {
+        let is_next = self.next.is_some() && key.generation == self.generation;
+        let raise = |shown: &mut Progress| {
+            let is_news = now > *shown;
+            *shown = if is_news { now } else { *shown };
+            is_news
+        };
+        if let (true, Opening::Loading { progress, .. }) = (is_next, &mut self.opening)
+            && !raise(progress)
+        {
+            return false;
+        }
+        let realm = self.realms_mut().find(|realm| realm.generation == key.generation);
+        match realm.and_then(|realm| realm.spaces.get_mut(&key.id)) {
+            Some(Residency::Loading(before)) => raise(before),
+            _ => is_next,
+        }
+    }
+
+    pub(super) fn handles(&mut self) -> Vec<&mut PlaceHandle> {
+        self.realms_mut().flat_map(Realm::handles).collect()
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum WorldMsg {
+    Restore(Box<WorldState>),
+    Open {
+        generation: u32,
+        target: Target,
+        resume: Option<Bookmark>,
+    },
+    Cancel,
+    /// Forgets the failures of the live world's layers.
+    Retry,
+    Charted {
+        generation: u32,
+        result: Result<Box<Atlas>, Problem>,
+    },
+    Progress(SpaceKey, Progress),
+    Loaded(SpaceKey, Result<PlaceHandle, Problem>),
+    Ready(SpaceKey),
+    Report(FrameReport),
+    Whereabouts(Vec<Whereabouts>),
+    /// From the preloader.
+    Load(SpaceKey),
+    Retire(SpaceKey),
+    ChildFailed(Failure),
+}
+
+impl Message for WorldMsg {
+    fn child_failed(failure: Failure) -> Option<Self> {
+        Some(Self::ChildFailed(failure))
+    }
+
+    fn handles(&mut self) -> Vec<&mut PlaceHandle> {
+        match self {
+            Self::Restore(state) => state.handles(),
+            Self::Loaded(_, Ok(place)) => vec![place],
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Roughly where a visitor is, and what they are kept waiting for.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Whereabouts {
+    pub space: SpaceKey,
+    pub position: DVec3,
+    /// Where the door behind them leads, while they stand in it.
+    pub behind: Option<SpaceId>,
+    pub awaited: Option<SpaceId>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum PreloaderMsg {
+    World(Realm),
+    Visitors(Vec<Whereabouts>),
+}
+
+impl Message for PreloaderMsg {
+    fn handles(&mut self) -> Vec<&mut PlaceHandle> {
+        match self {
+            Self::World(realm) => realm.handles().collect(),
+            Self::Visitors(_) => Vec::new(),
+        }
+    }
+}

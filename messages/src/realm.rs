@@ -1,0 +1,211 @@
+//! An opened world: its layers, and how far each has been loaded.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Problem;
+use crate::atlas::Atlas;
+use crate::definition::{Link, LinkKind};
+use crate::event::Stage;
+use crate::geometry::Pose;
+use crate::id::{SpaceId, SpaceKey};
+use crate::passage::{Aperture, Door, Reason, Refusal, Standing};
+use crate::place::{Place, PlaceHandle};
+
+/// How many doors deep spaces are loaded, so that they can be seen.
+pub const SIGHT_DOORS: u32 = 2;
+
+/// An opened world.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Realm {
+    /// Which opened world it is, counting from 1.
+    pub generation: u32,
+    /// Its layers and corridors.
+    pub atlas: Arc<Atlas>,
+    /// The layers that have been asked for, and not retired.
+    pub spaces: BTreeMap<SpaceId, Residency>,
+}
+
+/// How far a layer has been loaded.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Residency {
+    /// It is being fetched and built.
+    Loading(Progress),
+    /// It waits for its physics, and for the renderer to hold its splats.
+    Warming(PlaceHandle),
+    /// It can be entered.
+    Ready(PlaceHandle),
+    /// Its last attempt has failed.
+    Failed(Problem),
+}
+
+/// How far a load has got. Neither part ever falls.
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
+pub struct Progress {
+    /// From 0 to 1.
+    pub fraction: f32,
+    /// What is being done.
+    pub stage: Stage,
+}
+
+impl Progress {
+    /// When `stage` is `done` of the way through.
+    pub fn at(stage: Stage, done: f32) -> Self {
+        Self { fraction: stage.overall(done), stage }
+    }
+}
+
+impl Residency {
+    /// Its place, once it has one.
+    pub fn handle(&self) -> Option<&PlaceHandle> {
+        match self {
+            Self::Warming(place) | Self::Ready(place) => Some(place),
+            Self::Loading(_) | Self::Failed(_) => None,
+        }
+    }
+
+    /// Whether it is neither ready nor given up.
+    pub fn is_on_its_way(&self) -> bool {
+        matches!(self, Self::Loading(_) | Self::Warming(_))
+    }
+
+    /// How far it has got, unless it has failed.
+    pub fn progress(&self) -> Option<Progress> {
+        match self {
+            Self::Loading(progress) => Some(*progress),
+            Self::Warming(_) => Some(Progress::at(Stage::Warmup, 0.0)),
+            Self::Ready(_) => Some(Progress::at(Stage::Ready, 1.0)),
+            Self::Failed(_) => None,
+        }
+    }
+}
+
+/// A door that is solid for now.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ShutDoor {
+    /// The opening.
+    pub aperture: Aperture,
+    /// Where it would lead.
+    pub to: SpaceId,
+    /// Why it does not.
+    pub refusal: Refusal,
+}
+
+impl ShutDoor {
+    fn boxed(aperture: Aperture, to: &SpaceId, refusal: Refusal) -> Box<Self> {
+        Box::new(Self { aperture, to: to.clone(), refusal })
+    }
+}
+
+impl Realm {
+    /// A world of which nothing is loaded.
+    pub fn new(generation: u32, atlas: Atlas) -> Self {
+        Self { generation, atlas: Arc::new(atlas), spaces: BTreeMap::new() }
+    }
+
+    /// A layer's name among the running spaces.
+    pub fn key(&self, id: &SpaceId) -> SpaceKey {
+        SpaceKey { generation: self.generation, id: id.clone() }
+    }
+
+    /// Notes how far a layer has been loaded, and adds the spaces that it links to.
+    pub fn settle(&mut self, id: SpaceId, residency: Residency) {
+        if let Some(place) = residency.handle() {
+            Arc::make_mut(&mut self.atlas).discover(place.get());
+        }
+        self.spaces.insert(id, residency);
+    }
+
+    /// A layer's place, if it can be entered.
+    pub fn place(&self, id: &SpaceId) -> Option<&Arc<Place>> {
+        match self.spaces.get(id)? {
+            Residency::Ready(place) => Some(place.get()),
+            _ => None,
+        }
+    }
+
+    /// What visitors are told that a layer is called.
+    pub fn name_of<'a>(&'a self, id: &'a SpaceId) -> &'a str {
+        let Some(layer) = self.atlas.layer(id) else { return &id.0 };
+        let own = self.spaces.get(&layer.key).and_then(Residency::handle).map(|place| place.blueprint.name.as_str());
+        layer.display_name.as_deref().or(own).unwrap_or(&layer.key.0)
+    }
+
+    /// Where visitors arrive in a loaded layer.
+    pub fn spawn(&self, id: &SpaceId) -> Option<Pose> {
+        let place = self.spaces.get(id)?.handle()?.get();
+        Some(self.atlas.layer(id).and_then(|layer| layer.spawn).unwrap_or(place.spawn))
+    }
+
+    /// The key and place of the layer that `name` means, or why a visitor may not go there now.
+    pub fn way_into(&self, name: &SpaceId, standing: &Standing) -> Result<(&SpaceId, &Arc<Place>), Refusal> {
+        let key = &self.atlas.layer(name).ok_or(Reason::Unknown)?.key;
+        standing.barred.get(key).map_or(Ok(()), Err)?;
+        Ok((key, self.ready(key)?))
+    }
+
+    fn ready(&self, key: &SpaceId) -> Result<&Arc<Place>, Reason> {
+        let has_failed = matches!(self.spaces.get(key), Some(Residency::Failed(_)));
+        self.place(key).ok_or(if has_failed { Reason::Failed } else { Reason::Loading })
+    }
+
+    /// The seamless doors of a ready layer, as its file has them.
+    pub fn doors<'a>(
+        &'a self,
+        space: &SpaceId,
+        standing: &'a Standing,
+    ) -> impl Iterator<Item = Result<Door, Box<ShutDoor>>> + use<'a> {
+        self.doors_but(space, standing, None)
+    }
+
+    /// The seamless doors of the layer that a visitor is in, among them the one that they came by.
+    pub fn doors_around<'a>(
+        &'a self,
+        space: &SpaceId,
+        standing: &'a Standing,
+    ) -> impl Iterator<Item = Result<Door, Box<ShutDoor>>> + use<'a> {
+        let way_back = standing.way_back.as_ref().map(|way_back| &way_back.door);
+        let opened = |door: &Door| match self.ready(&door.to) {
+            Ok(_) => Ok(door.clone()),
+            Err(reason) => Err(ShutDoor::boxed(door.aperture, &door.to, reason.into())),
+        };
+        way_back.map(opened).into_iter().chain(self.doors_but(
+            space,
+            standing,
+            way_back.and_then(|door| door.connector),
+        ))
+    }
+
+    fn doors_but<'a>(
+        &'a self,
+        space: &SpaceId,
+        standing: &'a Standing,
+        left_out: Option<usize>,
+    ) -> impl Iterator<Item = Result<Door, Box<ShutDoor>>> + use<'a> {
+        self.place(space).into_iter().flat_map(move |here| {
+            let indices = (0..here.connectors().len()).filter(move |&index| Some(index) != left_out);
+            indices.filter_map(move |index| self.door(here, index, standing))
+        })
+    }
+
+    fn door(&self, here: &Place, index: usize, standing: &Standing) -> Option<Result<Door, Box<ShutDoor>>> {
+        let connector = &here.connectors()[index];
+        let is_barred = |link: &&Link| {
+            self.atlas.layer(&link.space_id).is_some_and(|layer| standing.barred.contains_key(&layer.key))
+        };
+        let link = connector.links(LinkKind::Seamless).min_by_key(is_barred)?;
+        let door = self.way_into(&link.space_id, standing).and_then(|(key, there)| {
+            Door::between(here, index, link, key.clone(), there).ok_or(Reason::Unknown.into())
+        });
+        Some(door.map_err(|refusal| ShutDoor::boxed(connector.aperture(), &link.space_id, refusal)))
+    }
+
+    pub(crate) fn handles(&mut self) -> impl Iterator<Item = &mut PlaceHandle> {
+        self.spaces.values_mut().filter_map(|residency| match residency {
+            Residency::Warming(place) | Residency::Ready(place) => Some(place),
+            Residency::Loading(_) | Residency::Failed(_) => None,
+        })
+    }
+}

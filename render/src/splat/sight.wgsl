@@ -1,0 +1,57 @@
+// Which space each pixel looks into, and so which splats may touch it. `sight.rs` has the same model, and explains it.
+
+struct Pane {
+    rows: array<vec4f, 3>,
+    near_leaf: f32,
+    far_leaf: f32,
+    parent: u32,
+    beyond: u32,
+}
+
+struct Sight {
+    panes: array<Pane, 15>,
+    count: u32,
+}
+
+@group(0) @binding(8) var<uniform> sight: Sight;
+
+// The view that the ray along `direction` ends in.
+fn view_along(direction: vec3f) -> u32 {
+    var view = 0u;
+    var travelled = 0.0;
+    for (var depth = 0u; depth < sight.count; depth++) {
+        var next = view;
+        var nearest = 3e38;
+        for (var index = view; index < sight.count; index++) {
+            let pane = sight.panes[index];
+            let heading = vec3f(dot(pane.rows[0].xyz, direction), dot(pane.rows[1].xyz, direction), dot(pane.rows[2].xyz, direction));
+            let distance = max(pane.rows[2].w, 1e-5) / max(-heading.z, 1e-20);
+            let is_inside = all(abs(vec2f(pane.rows[0].w, pane.rows[1].w) + heading.xy * distance) <= vec2f(1.0));
+            if pane.parent == view && heading.z < 0.0 && is_inside && distance > travelled && distance < nearest {
+                next = index + 1u;
+                nearest = distance;
+            }
+        }
+        if next == view {
+            break;
+        }
+        view = next;
+        travelled = nearest;
+    }
+    return view;
+}
+
+// The views whose pixels a splat of `view` may touch, with its centre here.
+fn reach_from(view: u32, centre: vec3f) -> u32 {
+    var views = 1u << view;
+    for (var index = 0u; index < sight.count; index++) {
+        let depth = dot(sight.panes[index].rows[2], vec4f(centre, 1.0));
+        if index + 1u == view && depth >= -sight.panes[index].far_leaf {
+            return 0u;
+        }
+        if sight.panes[index].parent == view && depth >= sight.panes[index].near_leaf {
+            views |= sight.panes[index].beyond;
+        }
+    }
+    return views;
+}

@@ -1,0 +1,48 @@
+//! A map of which [view](crate::sight) each pixel belongs to.
+
+use glam::UVec2;
+use wgpu::{BufferUsages, TextureFormat, TextureUsages};
+
+use super::SIGHT;
+use crate::Camera;
+use crate::gpu::{Gpu, clearing_pass};
+use crate::sight::Sight;
+
+const FORMAT: TextureFormat = TextureFormat::R8Uint;
+
+pub(super) struct ViewMap {
+    pipeline: wgpu::RenderPipeline,
+    lens: wgpu::Buffer,
+    pub sight: wgpu::Buffer,
+    pub texture: wgpu::TextureView,
+}
+
+impl ViewMap {
+    pub(super) fn new(gpu: &Gpu) -> Self {
+        let uniform = BufferUsages::UNIFORM | BufferUsages::COPY_DST;
+        Self {
+            pipeline: gpu.raster(&gpu.shader("views", &[SIGHT, include_str!("views.wgsl")]), FORMAT, None),
+            lens: gpu.buffer("lens", 16, uniform),
+            sight: gpu.buffer("sight", size_of::<Sight>(), uniform),
+            texture: texture(gpu, UVec2::ONE),
+        }
+    }
+
+    /// Draws the map from what has been written to [`Self::sight`].
+    pub(super) fn draw(&mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, camera: &Camera) {
+        if [self.texture.texture().width(), self.texture.texture().height()] != camera.size.to_array() {
+            self.texture = texture(gpu, camera.size);
+        }
+        gpu.queue.write_buffer(&self.lens, 0, bytemuck::bytes_of(&[camera.focal, camera.centre]));
+        let resources = [(0, self.lens.as_entire_binding()), (8, self.sight.as_entire_binding())];
+        let bindings = gpu.bind(&self.pipeline.get_bind_group_layout(0), resources);
+        let mut pass = clearing_pass(encoder, "views", &self.texture);
+        pass.set_pipeline(&self.pipeline);
+        pass.set_bind_group(0, &bindings, &[]);
+        pass.draw(0..3, 0..1);
+    }
+}
+
+fn texture(gpu: &Gpu, size: UVec2) -> wgpu::TextureView {
+    gpu.texture("views", size, FORMAT, TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING)
+}

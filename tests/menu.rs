@@ -1,0 +1,86 @@
+//! The real window in a world of several spaces: prompts, the menu, and what is there at the next launch.
+
+use serde_json::{Value, json};
+
+use crate::support::Product;
+use crate::support::desktop::Desktop;
+use crate::support::plan::{connector, north, portal, room, seamless};
+
+/// A hall whose door, at a slant, leads to a garden. All of the garden beyond that is a portal to an attic.
+fn abbey() -> Product {
+    let mut lawn = connector("lawn", [0.0, 20.0], 0.0, [portal("hall", None), portal("attic", None)]);
+    lawn["transform"]["scale"] = json!([80, 2.2, 44]);
+    let mut garden = room([connector("gate", [0.0, -5.0], 30.0, [seamless("hall", "north")]), lawn]);
+    garden["baseLayer"]["boundaries"] = json!([{ "points": [[-9, -9], [9, -9], [9, 9], [-9, 9]] }]);
+    let mut attic = room([connector("bed", [0.0, 4.0], 0.0, json!([]))]);
+    attic["baseLayer"]["boundaries"] = garden["baseLayer"]["boundaries"].clone();
+    Product::with([("hall", room([north([seamless("garden", "gate")])])), ("garden", garden), ("attic", attic)])
+}
+
+fn click(desktop: &Desktop, [x, y]: [u32; 2]) {
+    desktop.picture();
+    desktop.x(&["mousemove", &x.to_string(), &y.to_string(), "sleep", "0.2", "click", "1"]);
+}
+
+fn recent(product: &Product) -> Vec<String> {
+    let worlds: Vec<Value> = serde_json::from_slice(&product.read("home/recent.json")).unwrap();
+    worlds.iter().map(|world| world["name"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn a_held_key_walks_on_through_a_door_and_a_picker_and_the_next_launch_starts_where_it_ended() {
+    let mut desktop = Desktop::show(abbey(), "us", &["hall.json"], "hall");
+    desktop.until("the garden", || desktop.log().matches("SpaceInitialized").nth(1).map(drop));
+    desktop.x(&["keydown", "w"]);
+    desktop.until("the picker", || desktop.log().contains("connector: \"lawn\"").then_some(()));
+    desktop.until("the attic", || desktop.log().matches("SpaceInitialized").nth(2).map(drop));
+    desktop.picture();
+    desktop.x(&["key", "2"]);
+    desktop.until("the far end of the attic", || desktop.log().contains("connector: \"bed\"").then_some(()));
+    desktop.x(&["keyup", "w"]);
+    let motions = desktop.close();
+    let mut yaws = Vec::from_iter(motions.iter().map(|motion| motion["pose"]["yaw"].as_f64().unwrap().round() as i32));
+    yaws.dedup();
+    assert_eq!(yaws, [0, 30, 0]);
+    let end = motions[motions.len() - 1]["pose"].clone();
+
+    desktop.launch(&[], "attic");
+    assert_eq!(desktop.close()[0]["pose"], end);
+}
+
+#[test]
+fn the_menu_pauses_switches_worlds_and_keeps_settings_and_only_a_success_becomes_the_default() {
+    let product = abbey();
+    product.write("home/config.toml", "# Mine\n[controls]\ninvert_y = false # so far\nrun_factor = 3\n");
+    let mut desktop = Desktop::show(product, "us", &["hall.json", "--start-paused"], "hall");
+    desktop.x(&["key", "Escape"]);
+    click(&desktop, [492, 202]);
+    click(&desktop, [700, 382]);
+    let english = desktop.picture();
+    click(&desktop, [770, 445]);
+    desktop.until_picture("French", |now| now.psnr(&english) < 30.0);
+
+    click(&desktop, [404, 202]);
+    let open = |name: &str| {
+        click(&desktop, [600, 258]);
+        desktop.picture();
+        desktop.x(&["key", "End", "key", "--repeat", "12", "BackSpace", "type", name]);
+        desktop.x(&["key", "Return"]);
+    };
+    open("gone.json");
+    desktop.until("the failure", || desktop.log().contains("SpaceError").then_some(()));
+    desktop.picture();
+    desktop.x(&["key", "2"]);
+    assert_eq!(recent(&desktop.product), ["hall"]);
+    open("attic.json");
+    desktop.find_window("attic - Enfilade");
+    desktop.close();
+
+    assert_eq!(recent(&desktop.product), ["attic", "hall"]);
+    assert_eq!(desktop.product.json(&["replay", "visit.log"])["ticks"], 0);
+    let config = String::from_utf8(desktop.product.read("home/config.toml")).unwrap();
+    assert_eq!(
+        config,
+        "# Mine\n[controls]\ninvert_y = true # so far\nrun_factor = 3\n\n[interface]\nlanguage = \"fr\"\n"
+    );
+}

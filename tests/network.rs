@@ -1,0 +1,180 @@
+//! Worlds from a real HTTP server on loopback that stalls, cuts, fails, redirects and gzips.
+
+use glam::DVec3;
+use serde_json::{Value, json};
+
+use crate::support::house::House;
+use crate::support::plan::{connector, hall_and_garden, north, room, route, seamless, story};
+use crate::support::server::{Answer, Server};
+use crate::support::{Product, Ran, events, outcomes, ply};
+
+const IMPATIENT: [&str; 4] = ["--set", "loading.watchdog_seconds=1", "--set", "loading.backoff_seconds=0.05"];
+
+/// Serves these spaces, each with a capture of its own name.
+fn serve(spaces: impl IntoIterator<Item = (&'static str, Value)>) -> (Product, Server) {
+    let (product, splats) = (Product::new(), House::random(0).splats());
+    for (index, (name, mut space)) in spaces.into_iter().enumerate() {
+        space["baseLayer"]["splat"] = json!({ "url": format!("{name}.ply") });
+        product.write(&format!("{name}.json"), space.to_string());
+        product.write(&format!("{name}.ply"), ply::splats(&splats[index..2000], DVec3::ZERO));
+    }
+    let server = Server::of(product.path(""));
+    (product, server)
+}
+
+fn yard() -> (Product, Server) {
+    serve([("yard", room(json!([])))])
+}
+
+fn errors(run: &Value) -> String {
+    story(run, &["space:error"], &["space", "code", "attempt", "willRetry"]).join(", ").replace("space:error ", "")
+}
+
+fn attempt(product: &Product, url: &str) -> Ran {
+    product.write("script.json", "[]");
+    product.run(&[&["run", url, "--script", "script.json", "--json"], &IMPATIENT[..]].concat())
+}
+
+#[test]
+fn each_file_is_fetched_once_then_revalidated_and_fetched_again_only_if_it_has_changed() {
+    let (product, server) = serve(hall_and_garden());
+    let steps = json!([{ "walkTo": [0, 6] }, { "walkTo": [0, -6] }, { "walkTo": [0, 6] }]);
+    let visit = || {
+        let run = product.walk(&server.at("hall.json"), steps.clone(), &["--strict", "--record", "run.log"]);
+        assert_eq!((route(&run), errors(&run)), (vec!["garden", "hall", "garden"], String::new()));
+        server.requests()
+    };
+    assert_eq!(visit(), ["hall.json 200", "hall.ply 200", "garden.json 200", "garden.ply 200"]);
+    assert_eq!(visit(), ["hall.json 304", "hall.ply 304", "garden.json 304", "garden.ply 304"]);
+    product.write("garden.ply", ply::splats(&House::random(1).splats()[..90], DVec3::ZERO));
+    assert_eq!(visit(), ["hall.json 304", "hall.ply 304", "garden.json 304", "garden.ply 200"]);
+    assert_eq!(product.json(&["replay", "run.log"])["complete"], true);
+}
+
+#[test]
+fn a_download_that_is_cut_or_stalls_is_taken_up_where_it_stopped() {
+    use Answer::{Cut, Gzipped, GzippedAndCut, Plainly, Silence, Stall, Status, Well};
+    for (answers, requests, expected) in [
+        (
+            &[Cut(30_000), Stall(20_000), Status(503), Well][..],
+            &["200", "from 30000 206", "from 50000 503", "from 50000 206"][..],
+            "yard E304 1 true, yard E300 2 true, yard E304 3 true",
+        ),
+        (&[Silence, Well], &["200", "200"], "yard E300 1 true"),
+        (&[Cut(30_000), Plainly], &["200", "from 30000 200"], "yard E304 1 true"),
+        (&[GzippedAndCut(9000), Gzipped], &["200", "from 9000 206"], "yard E304 1 true"),
+        (&[GzippedAndCut(9000), Well], &["200", "from 9000 200"], "yard E304 1 true"),
+    ] {
+        let (product, server) = yard();
+        server.answer("yard.ply", answers.to_vec());
+        let run = attempt(&product, &server.at("yard.json")).succeeded().json();
+        assert_eq!(errors(&run), expected);
+        let fetched = requests.iter().map(|request| format!("yard.ply {request}"));
+        assert_eq!(server.requests(), Vec::from_iter(["yard.json 200".to_owned()].into_iter().chain(fetched)));
+        let progress = Vec::from_iter(events(&run, "space:progress").iter().map(|event| event["progress"].as_f64()));
+        assert!(progress.is_sorted() && progress.last() == Some(&Some(1.0)), "{progress:?}");
+        assert_eq!(product.json(&["info", &server.at("yard.ply")]), product.json(&["info", "yard.ply"]));
+    }
+}
+
+#[test]
+fn retries_back_off_and_end_and_what_cannot_pass_is_not_retried() {
+    let (product, server) = yard();
+    server.answer("yard.ply", [Answer::Status(500)]);
+    let run = attempt(&product, &server.at("yard.json")).failed(1, &["E304", "yard.ply", "500"]).json();
+    assert_eq!(errors(&run), "yard E304 1 true, yard E304 2 true, yard E304 3 true, yard E304 4 false");
+    let ticks = Vec::from_iter(events(&run, "space:error").iter().map(|event| event["tick"].as_u64().unwrap()));
+    assert!(ticks.windows(2).zip([3, 6, 12]).all(|(pair, backoff)| pair[1] - pair[0] >= backoff), "{ticks:?}");
+
+    for (answer, code) in
+        [(Answer::Status(404), "E100"), (Answer::Status(403), "E109"), (Answer::Redirect("yard.json"), "E109")]
+    {
+        server.answer("yard.json", [answer]);
+        let run = attempt(&product, &server.at("yard.json")).failed(1, &[code, "yard.json"]).json();
+        assert_eq!(errors(&run), format!("yard {code} 1 false"));
+    }
+    server.answer("yard.json", [Answer::Redirect("file:///etc/hostname")]);
+    attempt(&product, &server.at("yard.json")).failed(1, &["E109"]);
+}
+
+#[test]
+fn a_redirect_moves_what_is_relative_and_gzip_and_accents_are_read() {
+    let (product, server) = yard();
+    let mut space = room(json!([]));
+    space["baseLayer"]["splat"] = json!({ "url": "la cour d'été.ply?signed=1" });
+    product.write("v2/yard.json", format!("\u{feff}// Moved\r\n{space}"));
+    product.write("v2/la cour d'été.ply", product.read("yard.ply"));
+    server.answer("yard.json", [Answer::Redirect("/v2/yard.json")]);
+    ["v2/yard.json", "v2/la cour d'été.ply"].into_iter().for_each(|path| server.answer(path, [Answer::Gzipped]));
+    assert_eq!(errors(&attempt(&product, &server.at("yard.json")).succeeded().json()), "");
+    assert_eq!(server.requests(), ["yard.json 302", "v2/yard.json 200", "v2/la cour d'été.ply 200"]);
+}
+
+#[test]
+fn a_dead_neighbour_never_disturbs_the_walk_or_keeps_another_door_shut() {
+    let hall = room([
+        north([seamless("garden", "south")]),
+        connector("crypt", [-4.0, 0.0], 90.0, [seamless("crypt", "south")]),
+    ]);
+    let steps = json!([{ "walkTo": [0.5, 2] }, { "walkTo": [0, 6] }, { "walkTo": [1, -4] }]);
+    for (dead, answer) in [("crypt.json", Answer::Silence), ("crypt.ply", Answer::Stall(999))] {
+        let (product, server) =
+            serve([("hall", hall.clone()), hall_and_garden()[1].clone(), ("crypt", room(json!([])))]);
+        server.answer(dead, [answer]);
+        let run = product.walk(&server.at("hall.json"), steps.clone(), &["--strict"]);
+        assert_eq!(outcomes(&run), ["arrived", "crossed", "arrived"]);
+        assert_eq!(run["steps"][0], product.walk("hall.json", steps.clone(), &[])["steps"][0]);
+        assert_eq!(server.requests()[..3], ["hall.json 200", "hall.ply 200", "crypt.json 200"]);
+    }
+}
+
+#[test]
+fn a_collider_model_is_fetched_side_by_side_with_the_capture() {
+    let floor = json!({ "baseLayer": { "colliders": [{ "type": "model", "url": "floor.obj" }], "spawnPoint": {} } });
+    let (product, server) = serve([("yard", floor)]);
+    product.write("floor.obj", "v -9 0 -9\nv 9 0 -9\nv 9 0 9\nv -9 0 9\nf 1 2 3 4\n");
+    ["floor.obj", "yard.ply"].into_iter().for_each(|path| server.answer(path, [Answer::Stall(9), Answer::Well]));
+    // One after the other, each would have cost an attempt.
+    assert_eq!(errors(&attempt(&product, &server.at("yard.json")).succeeded().json()), "yard E300 1 true");
+}
+
+#[test]
+fn a_file_from_the_network_cannot_name_a_local_path() {
+    let (product, server) = yard();
+    let secret = product.path("yard.ply").display().to_string();
+    for (url, code) in [(format!("file://{secret}"), "E109"), (secret, "E100"), ("C:\\yard.ply".to_owned(), "E109")] {
+        let link = json!({ "type": "portal", "spaceId": "secret", "url": url });
+        for file in [
+            json!({ "baseLayer": { "splat": { "url": url } } }),
+            json!({ "baseLayer": { "colliders": [{ "type": "model", "url": url }] } }),
+            json!({ "layers": [{ "key": "secret", "map": url }] }),
+            room([north([link])]),
+        ] {
+            product.write("prying.json", file.to_string());
+            product.run(&["check", &server.at("prying.json")]).failed(1, &[code]);
+        }
+    }
+}
+
+#[test]
+fn a_world_that_does_not_open_leaves_the_live_one_and_a_bare_capture_opens_by_url() {
+    let (product, server) = yard();
+    server.answer("gone.json", [Answer::Status(503)]);
+    let steps =
+        json!([{ "walk": 1 }, { "open": server.at("gone.json") }, { "walk": 1 }, { "open": server.at("yard.ply") }]);
+    let run = product.walk("yard.json", steps, &IMPATIENT);
+    assert_eq!(outcomes(&run), ["done", "failed", "done", "done"]);
+    assert!((run["steps"][2]["position"][2].as_f64().unwrap() - 5.0).abs() < 1e-3);
+    assert_eq!(server.requests(), [&["gone.json 503"; 4][..], &["yard.ply 200"]].concat());
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn https_is_spoken_and_a_strange_certificate_is_refused() {
+    let (product, _) = yard();
+    let (server, certificate) = Server::secure(product.path(""));
+    product.write("trusted.pem", certificate);
+    product.run(&["check", &server.at("yard.json")]).failed(1, &["E109", "certificate"]);
+    Ran::of(product.command(&["check", &server.at("yard.json")]).env("SSL_CERT_FILE", "trusted.pem")).succeeded();
+    assert_eq!(server.requests(), ["yard.json 200", "yard.ply 200"]);
+}

@@ -1,0 +1,149 @@
+//! A real HTTP server on loopback, which misbehaves to order.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::net::TcpListener;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use rustls::pki_types::PrivateKeyDer;
+
+/// What is done with one request.
+#[derive(Clone, Copy, Debug)]
+pub enum Answer {
+    /// With ranges and a validator.
+    Well,
+    /// With neither.
+    Plainly,
+    Status(u16),
+    Redirect(&'static str),
+    /// Well, but gzipped whatever was asked for.
+    Gzipped,
+    /// Well or gzipped, but the connection is closed after so many bytes of the body.
+    Cut(usize),
+    GzippedAndCut(usize),
+    /// The same, but it is left open.
+    Stall(usize),
+    /// Not even a status line.
+    Silence,
+}
+
+#[derive(Default)]
+struct Script {
+    /// The last answer for a path is given again and again.
+    answers: BTreeMap<String, VecDeque<Answer>>,
+    /// Each request's path, then the byte that it asked to start from, if any, and the status that it got.
+    log: Vec<String>,
+}
+
+pub struct Server {
+    pub url: String,
+    script: Arc<Mutex<Script>>,
+}
+
+impl Server {
+    pub fn of(folder: PathBuf) -> Self {
+        Self::start(folder, None)
+    }
+
+    /// One that speaks HTTPS, and the certificate to trust it by.
+    pub fn secure(folder: PathBuf) -> (Self, String) {
+        let rcgen::CertifiedKey { cert, signing_key } =
+            rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+        let key = PrivateKeyDer::try_from(signing_key.serialize_der()).unwrap();
+        #[allow(deprecated, reason = "ring is the provider that the product uses")]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let config = rustls::ServerConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .unwrap()
+            .with_no_client_auth()
+            .with_single_cert(vec![cert.der().clone()], key);
+        (Self::start(folder, Some(Arc::new(config.unwrap()))), cert.pem())
+    }
+
+    fn start(folder: PathBuf, tls: Option<Arc<rustls::ServerConfig>>) -> Self {
+        let (listener, script) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<Script>>::default());
+        let url = format!("{}://{}", if tls.is_some() { "https" } else { "http" }, listener.local_addr().unwrap());
+        let shared = script.clone();
+        std::thread::spawn(move || {
+            for stream in listener.incoming().flatten() {
+                let (folder, script, tls) = (folder.clone(), shared.clone(), tls.clone());
+                std::thread::spawn(move || match tls.map(|config| rustls::ServerConnection::new(config).unwrap()) {
+                    Some(session) => serve(rustls::StreamOwned::new(session, stream), folder, &script),
+                    None => serve(stream, folder, &script),
+                });
+            }
+        });
+        Self { url, script }
+    }
+
+    pub fn at(&self, path: &str) -> String {
+        format!("{}/{path}", self.url)
+    }
+
+    pub fn answer(&self, path: &str, answers: impl Into<VecDeque<Answer>>) {
+        self.script.lock().unwrap().answers.insert(path.to_owned(), answers.into());
+    }
+
+    /// The requests since this was last called.
+    pub fn requests(&self) -> Vec<String> {
+        std::mem::take(&mut self.script.lock().unwrap().log)
+    }
+}
+
+fn serve(mut stream: impl Read + Write, folder: PathBuf, script: &Mutex<Script>) -> io::Result<()> {
+    let lines: Vec<String> =
+        BufReader::new(&mut stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
+    let Some(target) = lines.first().and_then(|line| line.split(' ').nth(1)) else { return Ok(()) };
+    let path = percent_encoding::percent_decode_str(&target.split('?').next().unwrap()[1..]).decode_utf8_lossy();
+    let header = |name: &str| lines.iter().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "));
+    let mut script = script.lock().unwrap();
+    let answers = script.answers.entry(path.to_string()).or_insert([Answer::Well].into());
+    let answer = if answers.len() > 1 { answers.pop_front().unwrap() } else { answers[0] };
+
+    let (file, mut headers) = (std::fs::read(folder.join(&*path)), String::new());
+    let (is_found, mut body) = (file.is_ok(), file.unwrap_or_default());
+    if let Answer::Gzipped | Answer::GzippedAndCut(_) = answer {
+        let mut zipper = GzEncoder::new(Vec::new(), Compression::fast());
+        zipper.write_all(&body)?;
+        (body, headers) = (zipper.finish()?, "Content-Encoding: gzip\r\n".to_owned());
+    }
+    let etag =
+        format!("\"{:x}\"", body.iter().fold(0_u64, |sum, &byte| sum.wrapping_mul(31).wrapping_add(byte.into())));
+    let from: Option<usize> =
+        header("range").and_then(|range| range.strip_prefix("bytes=")?.strip_suffix('-')?.parse().ok());
+    let (status, sent) = match (answer, from.filter(|_| header("if-range").is_none_or(|tag| tag == etag))) {
+        (Answer::Status(status), _) => (status, &[][..]),
+        (Answer::Redirect(to), _) => {
+            headers += &format!("Location: {to}\r\n");
+            (302, &[][..])
+        }
+        _ if !is_found => (404, &[][..]),
+        (Answer::Plainly, _) => (200, &body[..]),
+        _ if header("if-none-match") == Some(&etag) => (304, &[][..]),
+        (_, Some(from)) => {
+            headers += &format!("Content-Range: bytes {from}-{}/{}\r\n", body.len() - 1, body.len());
+            (206, &body[from..])
+        }
+        (_, None) => (200, &body[..]),
+    };
+    if !matches!(answer, Answer::Plainly) {
+        headers += &format!("ETag: {etag}\r\n");
+    }
+    script.log.push(format!("{path} {}{status}", from.map_or(String::new(), |from| format!("from {from} "))));
+    drop(script);
+
+    if !matches!(answer, Answer::Silence) {
+        write!(stream, "HTTP/1.1 {status} -\r\nConnection: close\r\nContent-Length: {}\r\n{headers}\r\n", sent.len())?;
+        let (Answer::Cut(most) | Answer::GzippedAndCut(most) | Answer::Stall(most)) = answer else {
+            return stream.write_all(sent).and_then(|()| stream.flush());
+        };
+        stream.write_all(&sent[..most]).and_then(|()| stream.flush())?;
+    }
+    if let Answer::Stall(_) | Answer::Silence = answer {
+        io::copy(&mut stream, &mut io::sink())?;
+    }
+    Ok(())
+}
