@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use enfilade_actors::{Options, Runtime, Web, WebOptions};
 use enfilade_assets::Library;
-use enfilade_messages::definition::{LinkKind, Target};
+use enfilade_messages::definition::Target;
 use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::place::{Place, PlaceHandle};
 use enfilade_messages::realm::{Realm, Residency, SIGHT_DOORS};
@@ -79,18 +79,15 @@ impl Session {
                     continue;
                 };
                 let residency = match self.load(&map) {
-                    Ok(place) => {
-                        let doors = place.connectors().iter().flat_map(|connector| connector.links(LinkKind::Seamless));
-                        names.extend(doors.map(|link| link.space_id.clone()));
-                        Residency::Ready(PlaceHandle::new(Arc::new(place)))
-                    }
+                    Ok(place) => Residency::Ready(PlaceHandle::new(Arc::new(place))),
                     Err(problem) if depth == 0 => return Err(problem),
                     Err(problem) => {
                         warn([&problem.clone().excused()]);
                         Residency::Failed(problem)
                     }
                 };
-                realm.settle(key, residency);
+                realm.settle(key.clone(), residency);
+                names.extend(realm.seen_from(&key).cloned());
             }
         }
         Ok(())

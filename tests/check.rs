@@ -125,7 +125,7 @@ fn a_world_reads_the_same_however_it_was_saved() {
     let [(_, hall), (_, garden)] = hall_and_garden();
     product.write("mes scans/l'entrée.json", typed(format!("{hall:#}").replace("garden", "jardin d'été")));
     product.write("mes scans/jardin d'été.json", typed(format!("{garden:#}")));
-    let world = json!({ "layers": [{ "key": "hall", "map": "..\\mes scans\\l'entrée.json" }] });
+    let world = json!({ "version": 1.0, "layers": [{ "key": "hall", "map": "..\\mes scans\\l'entrée.json" }] });
     product.write("ma visite/world.json", typed(format!("{world:#}")));
     assert_eq!(found(&product, "ma visite", 0, &[]), [""; 0]);
     let run = product.walk("ma visite", json!([{ "walk": 3 }, { "face": 180 }, { "walk": 2 }]), &[]);
@@ -142,6 +142,19 @@ fn a_link_back_by_file_name_finds_a_space_that_has_another_id() {
         &[],
     );
     assert_eq!((&run["space"], crate::support::events(&run, "space:initialized").len()), (&json!("great-hall"), 2));
+}
+
+#[test]
+fn spaces_of_one_name_in_different_folders_are_told_apart_by_their_urls() {
+    let link = |folder: &str, connector: &str| json!({ "type": "seamless", "spaceId": "space", "url": format!("../{folder}/space.json"), "connectorId": connector });
+    let product = Product::with([
+        ("a/space", room([north([link("b", "south")])])),
+        ("b/space", room([south([link("a", "north")]), north([link("c", "south")])])),
+        ("c/space", room([south([link("b", "north")])])),
+    ]);
+    assert_eq!(found(&product, "a/space.json", 0, &[]), [""; 0]);
+    let run = product.walk("a/space.json", json!([{ "walk": 8 }, { "face": 180 }, { "walk": 8 }]), &[]);
+    assert_eq!(crate::support::plan::route(&run), ["space~2", "space~3", "space~2", "space"]);
 }
 
 #[test]

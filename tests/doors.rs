@@ -149,6 +149,31 @@ fn a_door_whose_far_side_is_missing_is_solid_and_the_rest_goes_on() {
 }
 
 #[test]
+fn a_hatch_is_fallen_through_unless_it_is_shut_and_a_floorless_space_is_only_flown_in() {
+    let mut hatch = connector(
+        "hatch",
+        [0.0, 11.0],
+        0.0,
+        [linked_by("cellar", "top", DAffine3::from_translation(dvec3(0.0, 4.0, -11.0)))],
+    );
+    hatch["transform"] = json!({ "position": [0, -0.5, 11], "rotation": [-90, 0, 0], "scale": [4, 4, 0.2] });
+    let product = Product::with([("loft", room([hatch]))]);
+    let fall = || product.walk("loft.json", json!([{ "walkTo": [0, 10.5] }, { "wait": 3 }]), &[]);
+    assert_at(&fall(), [0.0, -1.85, 10.5]);
+    product.write("cellar.json", room(json!([])).to_string());
+    assert_at(&fall(), [0.0, 0.0, -0.5]);
+
+    let [hall, (_, mut void)] = hall_and_garden();
+    void["baseLayer"]["colliders"] = json!([]);
+    let run = Product::with([hall, ("garden", void)]).walk(
+        "hall.json",
+        json!([{ "walk": 3 }, { "face": 180 }, { "walk": 2 }]),
+        &[],
+    );
+    assert_eq!((route(&run), &run["grounded"]), (vec!["garden", "hall"], &json!(true)));
+}
+
+#[test]
 fn a_door_opens_when_a_retry_brings_its_far_side() {
     let product = Product::with(hall_and_garden());
     product.write("faults.json", json!([{ "url": "*garden.json", "fault": "fail", "times": 2 }]).to_string());

@@ -53,13 +53,14 @@ fn each_file_is_fetched_once_then_revalidated_and_fetched_again_only_if_it_has_c
 
 #[test]
 fn a_download_that_is_cut_or_stalls_is_taken_up_where_it_stopped() {
-    use Answer::{Cut, Gzipped, GzippedAndCut, Plainly, Silence, Stall, Status, Well};
+    use Answer::{Cut, Gzipped, GzippedAndCut, Plainly, QuietlyCut, Silence, Stall, Status, Well};
     for (answers, requests, expected) in [
         (
             &[Cut(30_000), Stall(20_000), Status(503), Well][..],
             &["200", "from 30000 206", "from 50000 503", "from 50000 206"][..],
             "yard E304 1 true, yard E300 2 true, yard E304 3 true",
         ),
+        (&[QuietlyCut(30_000), Well], &["200", "200"], "yard E304 1 true"),
         (&[Silence, Well], &["200", "200"], "yard E300 1 true"),
         (&[Cut(30_000), Plainly], &["200", "from 30000 200"], "yard E304 1 true"),
         (&[GzippedAndCut(9000), Gzipped], &["200", "from 9000 206"], "yard E304 1 true"),
@@ -126,6 +127,51 @@ fn a_dead_neighbour_never_disturbs_the_walk_or_keeps_another_door_shut() {
         assert_eq!(run["steps"][0], product.walk("hall.json", steps.clone(), &[])["steps"][0]);
         assert_eq!(server.requests()[..3], ["hall.json 200", "hall.ply 200", "crypt.json 200"]);
     }
+}
+
+#[test]
+fn a_neighbour_that_is_retrying_or_is_right_beside_the_door_keeps_nobody_waiting() {
+    for (x, answer, expected) in [
+        (-1.8, Answer::Silence, ""),
+        (-4.0, Answer::Status(500), "crypt E304 1 true, crypt E304 2 true, crypt E304 3 true, crypt E304 4 false"),
+    ] {
+        let crypt = connector("crypt", [x, if x < -2.0 { 0.0 } else { 5.0 }], 180.0, [seamless("crypt", "south")]);
+        let mut hall = room([north([seamless("garden", "south")]), crypt]);
+        hall["baseLayer"]["spawnPoint"] = json!({ "position": [-1.8, 0, 3.0 + x / 2.0] });
+        let (product, server) = serve([("hall", hall), hall_and_garden()[1].clone()]);
+        server.answer("crypt.json", [answer]);
+        let steps = json!([{ "walkTo": [0, 4] }, { "walkTo": [0, 6], "timeout": 10 }, { "wait": if x < -2.0 { 9 } else { 0 } }]);
+        let run = product.walk(&server.at("hall.json"), steps, &["--set", "loading.backoff_seconds=0.3"]);
+        assert_eq!((outcomes(&run)[1], errors(&run).as_str()), ("crossed", expected));
+    }
+}
+
+#[test]
+fn a_bare_capture_resumes_without_a_validator_and_a_folder_opens_as_its_world() {
+    let (product, server) = yard();
+    server.answer("yard.ply", [Answer::NamelesslyCut(50_000)]);
+    attempt(&product, &server.at("yard.ply")).succeeded();
+    assert_eq!(server.requests(), ["yard.ply 200", "yard.ply from 50000 206", "yard.ply from 100000 206"]);
+
+    product.write("abbey/world.json", json!({ "layers": [{ "key": "cloister", "map": "../yard.json" }] }).to_string());
+    server.answer("yard.ply", [Answer::Well]);
+    for folder in ["abbey/", "abbey"] {
+        assert_eq!(attempt(&product, &server.at(folder)).succeeded().json()["space"], "cloister");
+    }
+}
+
+#[test]
+fn a_link_back_finds_a_first_space_that_was_reached_by_a_redirect() {
+    let [(_, mut hall), garden] = hall_and_garden();
+    hall["id"] = json!("great-hall");
+    let (product, server) = serve([("hall", hall), garden]);
+    server.answer("short", [Answer::Redirect("/hall.json")]);
+    let run = product.walk(
+        &server.at("short"),
+        json!([{ "walkTo": [0, 6] }, { "walkTo": [0, 0] }, { "walkTo": [0, -6] }]),
+        &[],
+    );
+    assert_eq!((route(&run), server.requests().len()), (vec!["garden", "great-hall"], 5));
 }
 
 #[test]

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::support::plan::{assert_at, connector, north, portal, room, route, seamless, south, story, strides};
+use crate::support::plan::{
+    assert_at, connector, hall_and_garden, north, portal, room, route, seamless, south, story, strides,
+};
 use crate::support::{Product, outcomes};
 
 /// Two layers of one empty map, with a corridor from z = 4 in `ground` to x = 6, z = −8 in `upper`.
@@ -129,6 +131,16 @@ fn a_layers_requirements_gate_every_way_in() {
 }
 
 #[test]
+fn the_way_back_is_gated_too_once_the_doorway_has_been_left() {
+    let layers = json!([{ "key": "hall", "map": "hall.json", "requirements": ["flag:key"] }]);
+    let product = Product::with(hall_and_garden().into_iter().chain([("world", json!({ "layers": layers }))]));
+    for (seconds, space) in [(2.1, "hall"), (4.0, "garden")] {
+        let steps = json!([{ "flag": "key" }, { "walk": seconds }, { "flag": "key", "set": false }, back(seconds)]);
+        assert_eq!(product.walk(".", steps, &[])["space"], space);
+    }
+}
+
+#[test]
 fn a_waypoint_unlocks_once_by_nearness_and_is_reached_from_its_own_layer() {
     let ground = json!({ "waypoints": [
         { "key": "well", "position": [5, 1.5, 0], "radius": 1, "yaw": 90 },
@@ -171,8 +183,13 @@ fn a_corridor_whose_far_side_is_loading_says_so_once_and_goes_when_it_is_ready()
     let product = abbey(json!({}), json!({}), json!({ "map": "loft.json" }));
     product.write("loft.json", room(json!([])).to_string());
     product.write("faults.json", json!([{ "url": "*loft.json", "fault": "fail", "times": 2 }]).to_string());
-    let run = product.walk(".", json!([{ "walkTo": [0, 5] }, { "wait": 2 }]), &["--faults", "faults.json"]);
-    assert_eq!((refusals(&run), route(&run)), (vec!["corridor:refused stairs loading".to_owned()], vec!["upper"]));
+    let run = product.walk(
+        ".",
+        json!([{ "walkTo": [0, 5] }, { "warp": "nowhere" }, { "wait": 2 }]),
+        &["--faults", "faults.json"],
+    );
+    assert_eq!(refusals(&run), ["corridor:refused stairs loading", "travel:refused unknown"]);
+    assert_eq!((outcomes(&run)[1], route(&run)), ("refused", vec!["upper"]));
     assert_at(&run, [6.0, 0.0, -7.0]);
 }
 

@@ -73,7 +73,7 @@ fn watch(link: &Link, url: &str) -> Vec<Sighting> {
             }
             sightings.push(Sighting {
                 offset: secs - tick as f64 * TICK_SECS,
-                is_loading: realm.spaces.values().any(Residency::is_on_its_way),
+                is_loading: realm.spaces.values().any(Residency::has_the_turn),
                 is_crossing: std::mem::replace(&mut frames, visitor.frames) != visitor.frames,
             });
         }

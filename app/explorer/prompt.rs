@@ -94,7 +94,7 @@ impl Tour {
         let (visitor, place) = self.snapshot.whereabouts(crate::session::ME)?;
         let offer = |((_, link), number): ((_, &Link), u32)| {
             let request = Request::Portal(format!("#{number}").as_str().into());
-            self.offer(self.label_of(link), &link.space_id, request)
+            self.offer(self.label_of(link), self.key_of(link), request)
         };
         let choices: Vec<Choice> = visitor.standing.portals(place).zip(1..).map(offer).collect();
         (!choices.is_empty()).then(|| Prompt { choices, ..Prompt::notice(self.words.get("where-to")) })
@@ -116,8 +116,12 @@ impl Tour {
         self.realm()?.way_into(to, &self.visitor()?.standing).err()
     }
 
+    pub(super) fn key_of<'a>(&'a self, link: &'a Link) -> &'a SpaceId {
+        self.realm().map_or(&link.space_id, |realm| realm.atlas.key_of(link))
+    }
+
     pub(super) fn label_of(&self, link: &Link) -> String {
-        link.label.as_deref().map_or_else(|| self.name_of(&link.space_id), |label| self.translated(label))
+        link.label.as_deref().map_or_else(|| self.name_of(self.key_of(link)), |label| self.translated(label))
     }
 
     fn wait(&self) -> Option<Prompt> {
@@ -164,7 +168,7 @@ impl Tour {
             }
             (_, Some(Requirement::Flag(name))) => self.words.fill("why-flag", [("flag", name.into())]),
             (Reason::Loading, _) => {
-                let space = realm.and_then(|realm| realm.spaces.get(&realm.atlas.layer(to)?.key));
+                let space = realm.and_then(|realm| realm.spaces.get(to));
                 let fraction = space.and_then(Residency::progress).map_or(0.0, |progress| progress.fraction);
                 self.words.fill("why-loading", [("percent", (100.0 * fraction).round().into())])
             }

@@ -3,17 +3,17 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use enfilade_messages::Result;
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{Blueprint, DEMO, Target};
 use enfilade_messages::event::Stage;
 use enfilade_messages::splat::SplatCloud;
+use enfilade_messages::{Code, Result};
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use crate::cache::cached;
 use crate::format::{Capture, sniff};
-use crate::source::{Blob, Disk, Files, stem};
+use crate::source::{Blob, Disk, Files, extension, is_remote, stem};
 use crate::{chart, demo, pack};
 
 /// What the URLs of the built-in world's files begin with.
@@ -102,7 +102,21 @@ impl Library {
         let name = name.map(|name| name.trim_start_matches(['/', '\\']));
         match name.zip(name.and_then(demo::file)) {
             Some((name, text)) => Ok(Blob::from_vec(&format!("{BUILT_IN}/{name}"), text.into())),
+            None if is_remote(url) && extension(url).is_empty() => self.open_folder_or_file(url),
             None => self.files.open(url),
+        }
+    }
+
+    /// A server shows that a URL is a folder's by its last slash, by a redirect to one, or only by having no such file.
+    fn open_folder_or_file(&self, url: &str) -> Result<Blob> {
+        let index_of = |folder: &str| self.files.open(&format!("{}/world.json", folder.trim_end_matches('/')));
+        match (!url.ends_with('/')).then(|| self.files.open(url)) {
+            None => index_of(url),
+            Some(Ok(file)) if file.name().ends_with('/') => index_of(file.name()),
+            Some(Err(problem)) if problem.code == Code::Unreadable && !url.contains('?') => {
+                index_of(url).map_err(|other| if other.code.may_pass() { other } else { problem })
+            }
+            Some(file) => file,
         }
     }
 }

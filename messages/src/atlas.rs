@@ -6,9 +6,9 @@ use std::path::{Component, Path};
 use serde::{Deserialize, Serialize};
 
 use crate::Problem;
-use crate::definition::{Corridor, Layer, Link, Requirement, Target, Visibility, Waypoint, WaypointId};
+use crate::definition::{Blueprint, Corridor, Layer, Link, Requirement, Target, Visibility, Waypoint, WaypointId};
 use crate::id::SpaceId;
-use crate::passage::Standing;
+use crate::passage::{Bookmark, Standing};
 use crate::place::Place;
 
 /// The most layers in one world. Links to further ones lead nowhere.
@@ -32,13 +32,36 @@ pub struct Atlas {
     declared: usize,
     /// Each key, and each other name that a link has for a layer.
     names: BTreeMap<SpaceId, usize>,
+    /// For a name that links give to several files: the layer of each further `url`.
+    namesakes: BTreeMap<SpaceId, BTreeMap<String, usize>>,
+    /// Where maps were found, if not where they were asked for.
+    redirects: BTreeMap<String, String>,
+    is_lone: bool,
 }
 
 impl Atlas {
     /// A world of these layers, one of which has the key `main`, and no corridors.
     pub fn new(target: Target, name: String, main: SpaceId, layers: Vec<Layer>) -> Self {
         let names = layers.iter().enumerate().rev().map(|(index, layer)| (layer.key.clone(), index)).collect();
-        Self { target, name, main, corridors: Vec::new(), notes: Vec::new(), declared: layers.len(), layers, names }
+        Self {
+            target,
+            name,
+            main,
+            corridors: Vec::new(),
+            notes: Vec::new(),
+            declared: layers.len(),
+            layers,
+            names,
+            namesakes: BTreeMap::new(),
+            redirects: BTreeMap::new(),
+            is_lone: false,
+        }
+    }
+
+    /// The world that a space file or a capture is by itself.
+    pub fn lone(Blueprint { target, id, name, .. }: Blueprint) -> Self {
+        let layers = vec![Layer::new(id.clone(), target.url.clone())];
+        Self { is_lone: true, ..Self::new(target, name, id, layers) }
     }
 
     /// Every layer that is known so far.
@@ -62,10 +85,24 @@ impl Atlas {
         Target { url: layer.map.clone(), overrides }
     }
 
+    /// The key of the layer that a link leads to, once its place has been [discovered](Self::discover).
+    pub fn key_of<'a>(&'a self, link: &'a Link) -> &'a SpaceId {
+        let namesake = link.url.as_ref().and_then(|url| self.namesakes.get(&link.space_id)?.get(url));
+        namesake.or(self.names.get(&link.space_id)).map_or(&link.space_id, |&index| &self.layers[index].key)
+    }
+
+    /// Whether a layer's map is the file at `url`.
+    pub fn is_map(&self, layer: &Layer, url: &str) -> bool {
+        is_same_file(&layer.map, url) || self.redirects.get(&layer.map).is_some_and(|found| is_same_file(found, url))
+    }
+
     /// Adds the spaces that a place links to.
     pub fn discover(&mut self, place: &Place) {
+        let Blueprint { target, found_at, beside, .. } = &place.blueprint;
+        self.redirects.extend((target.url != *found_at).then(|| (target.url.clone(), found_at.clone())));
         for Link { space_id, url, .. } in place.connectors().iter().flat_map(|connector| &connector.connector_info.to) {
-            url.iter().for_each(|url| self.add(space_id, url));
+            url.iter().chain(beside.get(space_id)).take(1).for_each(|map| self.add(space_id, map));
+            url.iter().for_each(|url| self.part_namesakes(space_id, url));
         }
     }
 
@@ -74,9 +111,31 @@ impl Atlas {
         if self.names.contains_key(name) || self.names.len() >= MAX_LAYERS {
             return;
         }
-        let twin = self.layers[..self.declared].iter().position(|layer| is_same_file(&layer.map, map));
+        let twin = self.layers[..self.declared].iter().position(|layer| self.is_map(layer, map));
         self.names.insert(name.clone(), twin.unwrap_or(self.layers.len()));
         self.layers.extend(twin.is_none().then(|| Layer::new(name.clone(), map.to_owned())));
+    }
+
+    /// Gives the file at `url` a layer of its own if `name` means another, as when each scan's folder has a
+    /// `space.json`. Only a world file's word on a name is final.
+    fn part_namesakes(&mut self, name: &SpaceId, url: &str) {
+        if (self.declares(name) && !self.is_lone) || self.layer(name).is_none_or(|layer| self.is_map(layer, url)) {
+            return;
+        }
+        if !self.layers.iter().any(|layer| self.is_map(layer, url)) {
+            let mut keys = (2..).map(|number| SpaceId::from(format!("{name}~{number}").as_str()));
+            keys.find(|key| !self.names.contains_key(key)).iter().for_each(|key| self.add(key, url));
+        }
+        let index = self.layers.iter().position(|layer| self.is_map(layer, url));
+        self.namesakes.entry(name.clone()).or_default().extend(index.map(|index| (url.to_owned(), index)));
+    }
+
+    /// The layer that a visit can start in again. Flags are not saved, so one that a flag gates is barred by now, and a
+    /// pose means nothing in a frame that has been corrected.
+    pub fn resumable(&self, bookmark: &Bookmark) -> Option<&Layer> {
+        let is_gated = |layer: &Layer| layer.requirements.iter().any(|needs| matches!(needs, Requirement::Flag(_)));
+        self.layer(&bookmark.space)
+            .filter(|layer| !is_gated(layer) && !self.target.is_corrected() && bookmark.pose.is_plausible())
     }
 
     /// A waypoint.

@@ -171,7 +171,7 @@ codes! {
     Mismatched = "W201",
     /// A seamless link changes scale or tilts.
     Distorting = "W202",
-    /// A link's `url` is not used, because its `spaceId` already means another file.
+    /// A link's `url` is not used, because the world has another map under its `spaceId`.
     Shadowed = "W203",
     /// A capture was implausible in metres, so its scale was estimated.
     Rescaled = "W300",

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Problem;
 use crate::atlas::Atlas;
-use crate::definition::{Link, LinkKind};
+use crate::definition::LinkKind;
 use crate::event::Stage;
 use crate::geometry::Pose;
 use crate::id::{SpaceId, SpaceKey};
@@ -32,7 +32,12 @@ pub struct Realm {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Residency {
     /// It is being fetched and built.
-    Loading(Progress),
+    Loading {
+        /// How far it has got.
+        progress: Progress,
+        /// Whether an attempt has failed. From then on, other loads do not wait for it.
+        is_limping: bool,
+    },
     /// It waits for its physics, and for the renderer to hold its splats.
     Warming(PlaceHandle),
     /// It can be entered.
@@ -62,19 +67,19 @@ impl Residency {
     pub fn handle(&self) -> Option<&PlaceHandle> {
         match self {
             Self::Warming(place) | Self::Ready(place) => Some(place),
-            Self::Loading(_) | Self::Failed(_) => None,
+            Self::Loading { .. } | Self::Failed(_) => None,
         }
     }
 
-    /// Whether it is neither ready nor given up.
-    pub fn is_on_its_way(&self) -> bool {
-        matches!(self, Self::Loading(_) | Self::Warming(_))
+    /// Whether other loads wait for it.
+    pub fn has_the_turn(&self) -> bool {
+        matches!(self, Self::Loading { is_limping: false, .. } | Self::Warming(_))
     }
 
     /// How far it has got, unless it has failed.
     pub fn progress(&self) -> Option<Progress> {
         match self {
-            Self::Loading(progress) => Some(*progress),
+            Self::Loading { progress, .. } => Some(*progress),
             Self::Warming(_) => Some(Progress::at(Stage::Warmup, 0.0)),
             Self::Ready(_) => Some(Progress::at(Stage::Ready, 1.0)),
             Self::Failed(_) => None,
@@ -139,16 +144,23 @@ impl Realm {
         Some(self.atlas.layer(id).and_then(|layer| layer.spawn).unwrap_or(place.spawn))
     }
 
-    /// The key and place of the layer that `name` means, or why a visitor may not go there now.
-    pub fn way_into(&self, name: &SpaceId, standing: &Standing) -> Result<(&SpaceId, &Arc<Place>), Refusal> {
-        let key = &self.atlas.layer(name).ok_or(Reason::Unknown)?.key;
+    /// A layer's place, or why a visitor may not go there now.
+    pub fn way_into(&self, key: &SpaceId, standing: &Standing) -> Result<&Arc<Place>, Refusal> {
+        self.atlas.layer(key).ok_or(Reason::Unknown)?;
         standing.barred.get(key).map_or(Ok(()), Err)?;
-        Ok((key, self.ready(key)?))
+        Ok(self.ready(key)?)
     }
 
     fn ready(&self, key: &SpaceId) -> Result<&Arc<Place>, Reason> {
         let has_failed = matches!(self.spaces.get(key), Some(Residency::Failed(_)));
         self.place(key).ok_or(if has_failed { Reason::Failed } else { Reason::Loading })
+    }
+
+    /// The layers that a loaded layer's seamless doors lead to, whether or not they are open.
+    pub fn seen_from<'a>(&'a self, key: &SpaceId) -> impl Iterator<Item = &'a SpaceId> + use<'a> {
+        let connectors =
+            self.spaces.get(key).and_then(Residency::handle).into_iter().flat_map(|place| place.get().connectors());
+        connectors.flat_map(|connector| connector.links(LinkKind::Seamless)).map(|link| self.atlas.key_of(link))
     }
 
     /// The seamless doors of a ready layer, as its file has them.
@@ -192,20 +204,18 @@ impl Realm {
 
     fn door(&self, here: &Place, index: usize, standing: &Standing) -> Option<Result<Door, Box<ShutDoor>>> {
         let connector = &here.connectors()[index];
-        let is_barred = |link: &&Link| {
-            self.atlas.layer(&link.space_id).is_some_and(|layer| standing.barred.contains_key(&layer.key))
-        };
-        let link = connector.links(LinkKind::Seamless).min_by_key(is_barred)?;
-        let door = self.way_into(&link.space_id, standing).and_then(|(key, there)| {
-            Door::between(here, index, link, key.clone(), there).ok_or(Reason::Unknown.into())
-        });
-        Some(door.map_err(|refusal| ShutDoor::boxed(connector.aperture(), &link.space_id, refusal)))
+        let links = connector.links(LinkKind::Seamless).map(|link| (link, self.atlas.key_of(link)));
+        let (link, to) = links.min_by_key(|(_, to)| standing.barred.contains_key(to))?;
+        let door = self
+            .way_into(to, standing)
+            .and_then(|there| Door::between(here, index, link, to.clone(), there).ok_or(Reason::Unknown.into()));
+        Some(door.map_err(|refusal| ShutDoor::boxed(connector.aperture(), to, refusal)))
     }
 
     pub(crate) fn handles(&mut self) -> impl Iterator<Item = &mut PlaceHandle> {
         self.spaces.values_mut().filter_map(|residency| match residency {
             Residency::Warming(place) | Residency::Ready(place) => Some(place),
-            Residency::Loading(_) | Residency::Failed(_) => None,
+            Residency::Loading { .. } | Residency::Failed(_) => None,
         })
     }
 }

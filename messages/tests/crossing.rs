@@ -46,6 +46,8 @@ fn place(transform: Transform, doorway: Transform) -> Place {
         id: "room".into(),
         name: String::new(),
         layer: BaseLayer { connectors, ..BaseLayer::default() },
+        found_at: String::new(),
+        beside: Default::default(),
         bare: false,
         splat_budget: None,
         notes: Vec::new(),

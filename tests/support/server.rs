@@ -26,6 +26,10 @@ pub enum Answer {
     GzippedAndCut(usize),
     /// The same, but it is left open.
     Stall(usize),
+    /// Cut, with no length stated, so that it seems whole.
+    QuietlyCut(usize),
+    /// Cut, with ranges but no validator.
+    NamelesslyCut(usize),
     /// Not even a status line.
     Silence,
 }
@@ -129,18 +133,26 @@ fn serve(mut stream: impl Read + Write, folder: PathBuf, script: &Mutex<Script>)
         }
         (_, None) => (200, &body[..]),
     };
-    if !matches!(answer, Answer::Plainly) {
+    if !matches!(answer, Answer::Plainly | Answer::NamelesslyCut(_)) {
         headers += &format!("ETag: {etag}\r\n");
+    }
+    if !matches!(answer, Answer::QuietlyCut(_)) {
+        headers += &format!("Content-Length: {}\r\n", sent.len());
     }
     script.log.push(format!("{path} {}{status}", from.map_or(String::new(), |from| format!("from {from} "))));
     drop(script);
 
     if !matches!(answer, Answer::Silence) {
-        write!(stream, "HTTP/1.1 {status} -\r\nConnection: close\r\nContent-Length: {}\r\n{headers}\r\n", sent.len())?;
-        let (Answer::Cut(most) | Answer::GzippedAndCut(most) | Answer::Stall(most)) = answer else {
+        write!(stream, "HTTP/1.1 {status} -\r\nConnection: close\r\n{headers}\r\n")?;
+        let (Answer::Cut(most)
+        | Answer::GzippedAndCut(most)
+        | Answer::Stall(most)
+        | Answer::QuietlyCut(most)
+        | Answer::NamelesslyCut(most)) = answer
+        else {
             return stream.write_all(sent).and_then(|()| stream.flush());
         };
-        stream.write_all(&sent[..most]).and_then(|()| stream.flush())?;
+        stream.write_all(&sent[..most.min(sent.len())]).and_then(|()| stream.flush())?;
     }
     if let Answer::Stall(_) | Answer::Silence = answer {
         io::copy(&mut stream, &mut io::sink())?;

@@ -106,9 +106,10 @@ impl Account {
             }
             return;
         };
-        let bookmark = saved.bookmark.as_ref().filter(|bookmark| {
-            realm.place(&bookmark.space).is_some() && bookmark.pose.is_plausible() && !realm.atlas.target.is_corrected()
-        });
+        let bookmark = saved
+            .bookmark
+            .as_ref()
+            .filter(|bookmark| realm.place(&bookmark.space).is_some() && realm.atlas.resumable(bookmark).is_some());
         let (id, entry) = bookmark.map_or((ready, Entry::Spawn), |at| (&at.space, Entry::Near(at.pose, Gait::Walk)));
         let (unlocked, visited) = (saved.unlocked.clone(), saved.visited.clone());
         self.standing = Arc::new(Standing { unlocked, visited, is_arriving: true, ..Standing::default() });

@@ -62,7 +62,7 @@ impl Ledger {
         let recalled: Option<Vec<&Saved>> =
             self.visitors.values().map(|account| account.progress.of(*generation)).collect();
         if let Some(recalled) = recalled {
-            let resume = recalled.first().and_then(|saved| saved.bookmark.clone()).filter(|_| !target.is_corrected());
+            let resume = recalled.first().and_then(|saved| saved.bookmark.clone());
             out.send(address::world(), WorldMsg::Open { generation: *generation, target: target.clone(), resume });
         }
     }

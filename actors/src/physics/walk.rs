@@ -78,6 +78,7 @@ pub(super) fn take_over(terrain: &Terrain, motion: Motion) -> Option<Motion> {
     let ground = terrain.support(feet, terrain.step_height());
     let held_at = ground.filter(|_| motion.grounded).map(|ground| feet.with_y(ground.level));
     match () {
+        () if !motion.pose.is_plausible() => None,
         () if motion.gait == Gait::Fly => Some(motion),
         () if !terrain.is_walkable
             || ground.is_some_and(|ground| ground.is_fence)
@@ -125,7 +126,13 @@ pub(super) fn step(
         (true, false) => None,
         (false, _) => Some((before.velocity.y - GRAVITY * TICK_SECS).max(-MAX_SPEED)),
     };
-    let Stride { moved, grounded, collided, rise_speed, stepped, is_rough } = stride(terrain, start, wish, rise_speed)?;
+    let Stride { mut moved, mut grounded, collided, mut rise_speed, stepped, is_rough } =
+        stride(terrain, start, wish, rise_speed)?;
+    // A hatch that is shut holds up whoever falls into it.
+    let rise = allowed(DVec3::Y * f64::from(moved.y)).y as f32;
+    if !grounded && (rise - moved.y).abs() > LEAST_STRIDE {
+        (grounded, rise_speed, moved.y) = (moved.y < 0.0, 0.0, rise);
+    }
     let eased = if is_rough && before.hover.abs() < ROUGHNESS.into() { f64::from(stepped) } else { 0.0 };
     let hover = before.hover - eased;
     let settled = hover.clamp(-SETTLING_PER_TICK, SETTLING_PER_TICK);

@@ -2,18 +2,18 @@
 
 use std::cell::Cell;
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use enfilade_assets::Library;
 use enfilade_assets::source::{Blob, Files, ReadAt};
-use enfilade_messages::Result;
 use enfilade_messages::definition::Blueprint;
 use enfilade_messages::event::Stage;
 use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{Errand, Goods, LoadNews, LoaderMsg, WatchdogMsg};
 use enfilade_messages::realm::Progress;
 use enfilade_messages::settings::Body;
+use enfilade_messages::{Code, Problem, Result};
 use serde::Serialize;
 
 use crate::kernel::address::{self, Load};
@@ -40,8 +40,10 @@ impl Logic for Loader {
             LoaderMsg::Load(errand) => {
                 let (load, body) = (self.load.clone(), self.body);
                 out.offload(move |job| {
-                    let reporter = Reporter { job: job.clone(), load, fetches: Arc::default() };
-                    _ = reporter.tell(reporter.run(errand, &body).map_or_else(LoadNews::Failed, LoadNews::Done));
+                    let reporter = Reporter { job: job.clone(), load, fetches: Arc::default(), opened: Arc::default() };
+                    _ = reporter.tell(
+                        reporter.run(errand, &body).map_or_else(|problem| reporter.blame(problem), LoadNews::Done),
+                    );
                 });
             }
         }
@@ -56,6 +58,7 @@ struct Reporter {
     load: Load,
     /// How many are under way.
     fetches: Arc<AtomicU32>,
+    opened: Arc<Mutex<Vec<String>>>,
 }
 
 impl Reporter {
@@ -73,6 +76,15 @@ impl Reporter {
                 Ok(Goods::Place(PlaceHandle::new(Arc::new(library.load(&blueprint, body, &report)?))))
             }
         }
+    }
+
+    /// A file that seems damaged is worth another attempt if it may only have been cut short on its way.
+    fn blame(&self, problem: Problem) -> LoadNews {
+        let is_damage =
+            matches!(problem.code, Code::Empty | Code::NotACapture | Code::Truncated | Code::Corrupt | Code::Syntax);
+        let opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
+        let doubted = opened.iter().filter(|url| is_damage && self.job.tools.library.files.doubt(url)).count();
+        LoadNews::Failed(if doubted > 0 { Problem { code: Code::Interrupted, ..problem } } else { problem })
     }
 
     fn report(&self, progress: Progress) -> Result<()> {
@@ -96,6 +108,7 @@ impl Files for Reporter {
                 self.report(Progress::at(Stage::Fetch, done))
             }
         };
+        self.opened.lock().unwrap_or_else(PoisonError::into_inner).push(url.to_owned());
         self.fetches.fetch_add(1, Ordering::Relaxed);
         let file = self.report(Progress::default()).and_then(|()| self.job.fetch(url, &watcher));
         self.fetches.fetch_sub(1, Ordering::Relaxed);

@@ -88,6 +88,7 @@ impl Watchdog {
             _ if will_retry => {
                 let backoff = ticks_in(self.rules.loading.backoff_seconds) << (attempt - 1);
                 out.send_after(backoff, address::watchdog(&self.load), WatchdogMsg::Attempt);
+                out.send(address::world(), WorldMsg::Setback(key.clone()));
                 if is_remote(&problem.file) {
                     out.keep_time(backoff);
                 }

@@ -1,6 +1,5 @@
 //! Walking into connectors, out of them, and through the seamless ones.
 
-use enfilade_messages::definition::LinkKind;
 use enfilade_messages::event::Event;
 use enfilade_messages::passage::{Aperture, Door, Presence, Via, WayBack, carry};
 use enfilade_messages::protocol::{Entry, Passage, Sighting};
@@ -16,7 +15,9 @@ impl Hearing<'_> {
         let doorway = doorway.filter(|door| door.aperture.deepened_for(body).is_touched(feet, body));
         // The two sides of a doorway may have been marked some way apart, and it is one doorway all the same.
         let (is_in_doorway, arrived_by) = (doorway.is_some(), doorway.and_then(|door| door.connector));
-        self.standing.way_back.take_if(|way_back| !way_back.is_lasting && !is_in_doorway);
+        self.standing.way_back.take_if(|way_back| {
+            !is_in_doorway && (!way_back.is_lasting || self.standing.barred.contains_key(&way_back.door.to))
+        });
 
         let is_arriving = self.standing.is_arriving;
         let is_in = |index: usize, is_known: bool| {
@@ -67,13 +68,9 @@ impl Hearing<'_> {
     fn way_back(&self, door: &Door, arrival: DVec3) -> Option<WayBack> {
         let (space, there) = (&self.sighting.space, self.realm.place(&door.to)?);
         let mut back = door.reversed(space.clone());
-        let own_id = door.connector.map(|index| &self.here.connectors()[index].id);
-        let far = door.far_connector.map(|index| &there.connectors()[index]).filter(|far| {
-            far.links(LinkKind::Seamless).next().is_some_and(|link| {
-                self.realm.atlas.layer(&link.space_id).is_some_and(|layer| layer.key == *space)
-                    && link.connector_id.as_ref().is_none_or(|id| Some(id) == own_id)
-            })
-        });
+        let own_id = door.connector.map(|index| self.here.connectors()[index].id.as_str());
+        let far = door.far_connector.map(|index| &there.connectors()[index]);
+        let far = far.filter(|far| far.link_back(own_id, |link| self.realm.atlas.key_of(link) == space).is_some());
         if let Some(far) = far.map(|far| far.aperture()) {
             // It keeps its own width and height, on the plane that was crossed.
             let offset = back.aperture.local(far.centre()).with_z(0.0);
@@ -82,6 +79,6 @@ impl Hearing<'_> {
         // Being stood upright after a link that tilts can leave the eye behind the plane, with no way to cross it.
         let shortfall = self.body.radius.min(-back.aperture.eye_depth(arrival, self.body)).max(0.0);
         back.aperture = back.aperture.moved_by(DVec3::NEG_Z * shortfall);
-        Some(WayBack { door: back, is_lasting: far.is_some() && !self.standing.barred.contains_key(space) })
+        Some(WayBack { door: back, is_lasting: far.is_some() })
     }
 }

@@ -13,10 +13,11 @@ use enfilade_messages::event::Event;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::{Request, Standing};
 use enfilade_messages::place::Place;
-use enfilade_messages::protocol::{Passage, Ruling, RuntimeMsg, Sighting, TransitionsMsg};
+use enfilade_messages::protocol::{Entry, Passage, Ruling, RuntimeMsg, Sighting, TransitionsMsg};
 use enfilade_messages::realm::Realm;
 use enfilade_messages::settings::Body;
 use enfilade_messages::snapshot::Flags;
+use enfilade_messages::visitor::Gait;
 use glam::DVec3;
 use serde::Serialize;
 
@@ -85,7 +86,11 @@ impl Hearing<'_> {
         self.sense_connectors();
         self.standing.is_arriving = false;
         let request = request.inspect(|request| self.note_request(request));
-        let passage = self.through_door().or_else(|| self.through_corridor()).or_else(|| self.travel(request))?;
+        let mut passage = self.through_door().or_else(|| self.through_corridor()).or_else(|| self.travel(request))?;
+        // Where there is no floor, flying is not a choice, and it is left behind.
+        if let (Entry::Carried(motion), false) = (&mut passage.entry, self.here.walkable) {
+            motion.gait = Gait::Walk;
+        }
         self.leave_connectors(|_| true);
         (self.standing.is_arriving, self.standing.waiting) = (true, None);
         self.standing.corridors.clear();

@@ -30,7 +30,7 @@ impl<'a> Hearing<'a> {
         if let Request::Portal(name) = request
             && let Some((connector, link)) = self.offered(name)
         {
-            let (connector, to) = (connector.id.clone(), link.space_id.clone());
+            let (connector, to) = (connector.id.clone(), self.realm.atlas.key_of(link).clone());
             self.events.push(Event::PortalSelect { visitor, space: space.clone(), connector, to });
         }
     }
@@ -69,10 +69,10 @@ impl<'a> Hearing<'a> {
     /// Where a request leads, whether or not that is open.
     fn route(&self, request: &Request) -> Result<Passage, Refusal> {
         let (atlas, Sighting { space, motion, .. }) = (&self.realm.atlas, self.sighting);
-        let (name, via, through, entry) = match request {
+        let (to, via, through, entry) = match request {
             Request::Portal(name) => {
                 let (connector, link) = self.offered(name).ok_or(Reason::Unknown)?;
-                (link.space_id.clone(), Via::Portal, Some(connector.id.clone()), self.landing(link)?)
+                (atlas.key_of(link).clone(), Via::Portal, Some(connector.id.clone()), self.landing(link)?)
             }
             Request::Waypoint(name) => {
                 let is_meant =
@@ -89,19 +89,21 @@ impl<'a> Hearing<'a> {
             }
             _ => return Err(Reason::Unknown.into()),
         };
-        let to = atlas.layer(&name).ok_or(Reason::Unknown)?.key.clone();
         Ok(Passage { to, via, through, entry, there_from_here: None, sets_look: true, fades: true })
     }
 
     /// The link that `name` picks from the visitor's picker: by its space, or by its place in the list, as in `#2`.
     fn offered(&self, name: &SpaceId) -> Option<(&'a Connector, &'a Link)> {
         let number = name.0.strip_prefix('#').and_then(|digits| digits.parse::<usize>().ok());
-        let named = self.standing.portals(self.here).find(|(_, link)| link.space_id == *name);
+        let named = self
+            .standing
+            .portals(self.here)
+            .find(|(_, link)| link.space_id == *name || self.realm.atlas.key_of(link) == name);
         named.or_else(|| self.standing.portals(self.here).nth(number?.checked_sub(1)?))
     }
 
     fn landing(&self, link: &Link) -> Result<Entry, Reason> {
-        let there = self.realm.atlas.layer(&link.space_id).and_then(|layer| self.realm.place(&layer.key));
+        let there = self.realm.place(self.realm.atlas.key_of(link));
         let Some((there, id)) = there.zip(link.connector_id.as_deref()) else { return Ok(Entry::Spawn) };
         let connector = &there.connectors()[there.connector_named(id).ok_or(Reason::Unknown)?];
         Ok(Entry::Onto(connector.aperture().landing()))

@@ -13,7 +13,7 @@ use enfilade_assets::source::{Blob, Watcher};
 use enfilade_messages::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
 
-/// Past this, the downloads that were fetched longest ago are deleted.
+/// Past this, the downloads that were used longest ago are deleted.
 const MAX_CACHE_BYTES: u64 = 16 << 30;
 /// How many times a body may grow when it is unzipped. Text captures do by a dozen or so.
 const MAX_EXPANSION: u64 = 64;
@@ -28,6 +28,8 @@ pub(super) struct Note {
     /// As sent.
     pub length: Option<u64>,
     pub is_gzipped: bool,
+    /// Whether only the closing of the connection marked its end, which a cut would have done too.
+    pub is_unmeasured: bool,
     pub is_whole: bool,
 }
 
@@ -86,6 +88,7 @@ impl Entry {
 
     pub(super) fn open(&self) -> Result<Blob> {
         let body = File::open(self.stem.with_extension("body")).map_err(unwritable)?;
+        _ = body.set_modified(std::time::SystemTime::now());
         let size = body.metadata().map_err(unwritable)?.len();
         Ok(Blob::new(&self.note.url, Mutex::new(body), size))
     }

@@ -26,8 +26,16 @@ const POLL: Duration = Duration::from_millis(50);
 pub struct Web {
     options: WebOptions,
     engine: OnceLock<Result<Engine>>,
-    /// Each URL that has been asked for since the last renewal, and whether it is known to be whole and current.
-    seen: Mutex<BTreeMap<String, bool>>,
+    seen: Mutex<BTreeMap<String, Seen>>,
+}
+
+/// What has come of a URL since the last renewal.
+#[derive(Clone, Copy, PartialEq)]
+enum Seen {
+    Begun,
+    Current,
+    /// It came to an end, but the server had not said how long it was.
+    Unmeasured,
 }
 
 /// How a [`Web`] behaves.
@@ -56,7 +64,7 @@ impl Web {
         Self { options, engine: OnceLock::new(), seen: Mutex::default() }
     }
 
-    fn seen(&self) -> MutexGuard<'_, BTreeMap<String, bool>> {
+    fn seen(&self) -> MutexGuard<'_, BTreeMap<String, Seen>> {
         self.seen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -66,13 +74,13 @@ impl Web {
         let engine = self.engine.get_or_init(|| Engine::start(self.options.folder.as_deref()));
         let engine = engine.as_ref().map_err(Problem::clone)?;
         let mut entry = Entry::lock(&engine.folder, parsed.as_str(), watcher)?;
-        let seen = self.seen().insert(parsed.to_string(), false);
-        if seen != Some(true) || entry.whole().is_none() {
+        let seen = self.seen().insert(url.to_owned(), Seen::Begun);
+        if seen.is_none_or(|seen| seen == Seen::Begun) || entry.whole().is_none() {
             let client = engine.client(self.options.uses_proxy && !is_loopback(&parsed))?;
             let transfer = Transfer { client, url: &parsed, entry: &mut entry, is_retry: seen.is_some(), watcher };
             engine.tokio.as_ref().expect("it is there until the engine is dropped").block_on(transfer.run())?;
         }
-        self.seen().insert(parsed.to_string(), true);
+        self.seen().insert(url.to_owned(), if entry.note.is_unmeasured { Seen::Unmeasured } else { Seen::Current });
         entry.open()
     }
 }
@@ -105,8 +113,12 @@ impl Files for Web {
         }
     }
 
+    fn doubt(&self, url: &str) -> bool {
+        self.seen().extract_if(.., |other, seen| other == url && *seen == Seen::Unmeasured).count() > 0
+    }
+
     fn renew(&self) {
-        self.seen().clear();
+        self.seen().retain(|_, seen| *seen == Seen::Begun);
     }
 }
 

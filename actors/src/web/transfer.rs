@@ -79,7 +79,7 @@ impl Transfer<'_> {
         let Note { etag, last_modified, length, .. } = &self.entry.note;
         let strong = etag.as_ref().filter(|etag| !etag.starts_with("W/")).or(last_modified.as_ref());
         let mut headers = Vec::new();
-        if self.entry.whole().is_some() {
+        if self.entry.whole().is_some_and(|note| !note.is_unmeasured) {
             headers.extend([(header::IF_NONE_MATCH, etag.clone()), (header::IF_MODIFIED_SINCE, last_modified.clone())]);
         } else if from > 0 && (strong.is_some() || (self.is_retry && length.is_some())) {
             headers.extend([(header::RANGE, Some(format!("bytes={from}-"))), (header::IF_RANGE, strong.cloned())]);
@@ -144,6 +144,9 @@ fn note_of(response: &Response) -> Result<Note> {
         last_modified: text(response, header::LAST_MODIFIED),
         length: response.content_length(),
         is_gzipped,
+        is_unmeasured: response.content_length().is_none()
+            && !is_gzipped
+            && !response.headers().contains_key(header::TRANSFER_ENCODING),
         is_whole: false,
     })
 }

@@ -52,6 +52,7 @@ impl Logic for World {
                 realm.spaces.retain(|_, residency| !matches!(residency, Residency::Failed(_)));
             }),
             WorldMsg::Progress(key, progress) => return self.advance(key, progress, out),
+            WorldMsg::Setback(key) => self.note_setback(&key),
             WorldMsg::Loaded(key, result) => self.note_loaded(&key, result, out),
             WorldMsg::Ready(key) => self.note_ready(&key, out),
             WorldMsg::Load(key) => self.preload(&key, out),

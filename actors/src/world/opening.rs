@@ -48,7 +48,7 @@ impl World {
         if let Some(Bookmark { space, map: Some(map), .. }) = &resume {
             atlas.add(space, map);
         }
-        let resumed = resume.and_then(|bookmark| atlas.layer(&bookmark.space));
+        let resumed = resume.and_then(|bookmark| atlas.resumable(&bookmark));
         let first = resumed.map_or(&atlas.main, |layer| &layer.key).clone();
         let realm = Realm::new(self.state.generation, atlas);
         let key = realm.key(&first);

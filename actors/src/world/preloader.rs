@@ -3,17 +3,21 @@
 //! Spaces are kept in order of [rank](super::ranking) until the memory budget is spent. One that somebody is in or is
 //! about to enter is kept whatever it takes, so a small budget costs waiting at doors, and never shuts them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use enfilade_messages::id::SpaceId;
-use enfilade_messages::place::Place;
 use enfilade_messages::protocol::{PreloaderMsg, Whereabouts, WorldMsg};
 use enfilade_messages::realm::{Realm, Residency};
 use serde::Serialize;
 
 use super::ranking::{Rank, rank};
 use crate::kernel::{Logic, Outbox, address};
+
+/// By how many metres one door must be nearer than another to take its turn.
+const CLEARLY_NEARER: f64 = 0.4;
+
+type Ranks = BTreeMap<SpaceId, Rank>;
 
 #[derive(Serialize)]
 pub(super) struct Preloader {
@@ -51,7 +55,7 @@ impl Logic for Preloader {
         // Until somebody has arrived, there is no telling what is wanted.
         if !ranks.is_empty() {
             ranks.keys().for_each(|id| self.known.entry(id.clone()).or_default().wanted_at = out.tick());
-            self.review(realm, &ranks, out);
+            load_next(realm, &ranks, &self.ration(realm, &ranks, out), out);
         }
     }
 }
@@ -62,42 +66,35 @@ impl Preloader {
         Self { budget_bytes, realm: None, visitors: Vec::new(), known: BTreeMap::new() }
     }
 
-    fn review(&self, realm: &Realm, ranks: &BTreeMap<SpaceId, Rank>, out: &mut Outbox) {
-        let is_needed = |id: &SpaceId| ranks.get(id).is_some_and(|rank| rank.steps == 0);
-        let (mut spent, mut is_full, mut counted) = (0, false, Vec::<&Arc<Place>>::new());
-        let (mut next, mut busy) = (None, None);
+    /// Retires what does not fit, and lists in order the spaces that do, loaded or not.
+    fn ration<'a>(&self, realm: &'a Realm, ranks: &'a Ranks, out: &mut Outbox) -> Vec<&'a SpaceId> {
+        let (mut kept, mut spent, mut counted) = (Vec::new(), 0, BTreeSet::new());
+        // Once one has not fitted, no more are loaded to find out whether they would.
+        let mut is_full = false;
         for id in self.in_order(realm, ranks) {
             let residency = realm.spaces.get(id);
-            let place = residency.and_then(Residency::handle).map(|place| place.get());
-            let is_shared = place.is_some_and(|place| counted.iter().any(|other| Arc::ptr_eq(place, other)));
-            let bytes = self.known.get(id).filter(|_| !is_shared).map_or(0, |known| known.bytes);
-            is_full |= spent + bytes > self.budget_bytes;
+            let is_twin =
+                residency.and_then(Residency::handle).is_some_and(|place| !counted.insert(Arc::as_ptr(place.get())));
+            let bytes = self.known.get(id).filter(|_| !is_twin).map_or(0, |known| known.bytes);
+            let (fits, is_needed) =
+                (spent + bytes <= self.budget_bytes, ranks.get(id).is_some_and(|rank| rank.steps == 0));
+            is_full |= !fits;
             match residency {
-                Some(Residency::Failed(_)) => continue,
-                None if is_full && !is_needed(id) => continue,
-                Some(_) if !is_needed(id) && spent + bytes > self.budget_bytes => {
-                    out.send(address::world(), WorldMsg::Retire(realm.key(id)));
-                    continue;
+                Some(Residency::Failed(_)) => {}
+                Some(_) if !fits && !is_needed => out.send(address::world(), WorldMsg::Retire(realm.key(id))),
+                None if is_full && !is_needed => {}
+                _ => {
+                    spent += bytes;
+                    kept.push(id);
                 }
-                None => next = next.or(Some(id)),
-                Some(residency) => busy = busy.or(residency.is_on_its_way().then_some((id, place.is_none()))),
             }
-            spent += bytes;
-            counted.extend(place);
         }
-        match (next, busy) {
-            (Some(id), None) => out.send(address::world(), WorldMsg::Load(realm.key(id))),
-            // A slow or dead neighbour must not keep another door shut in somebody's face. Its download is kept.
-            (Some(id), Some((busy, true))) if is_needed(id) && !is_needed(busy) => {
-                out.send(address::world(), WorldMsg::Retire(realm.key(busy)));
-            }
-            _ => {}
-        }
+        kept
     }
 
     /// The ranked spaces, then the rest of the loaded ones, most recently wanted first. Among equally many steps away,
     /// what is loaded comes first, so that walking between two doors does not swap their far sides in and out.
-    fn in_order<'a>(&self, realm: &'a Realm, ranks: &'a BTreeMap<SpaceId, Rank>) -> Vec<&'a SpaceId> {
+    fn in_order<'a>(&self, realm: &'a Realm, ranks: &'a Ranks) -> Vec<&'a SpaceId> {
         let mut ranked: Vec<(&SpaceId, &Rank)> = ranks.iter().collect();
         let class = |id: &SpaceId, rank: &Rank| (rank.steps, !realm.spaces.contains_key(id));
         ranked
@@ -105,5 +102,23 @@ impl Preloader {
         let mut rest: Vec<&SpaceId> = realm.spaces.keys().filter(|id| !ranks.contains_key(id)).collect();
         rest.sort_by_key(|id| std::cmp::Reverse(self.known.get(id).map(|known| known.wanted_at)));
         ranked.into_iter().map(|(id, _)| id).chain(rest).collect()
+    }
+}
+
+/// Starts the first of the `kept` spaces that is not there, when it is its turn.
+fn load_next(realm: &Realm, ranks: &Ranks, kept: &[&SpaceId], out: &mut Outbox) {
+    let Some(next) = kept.iter().find(|id| !realm.spaces.contains_key(id)) else { return };
+    let busy = kept.iter().filter_map(|&id| Some((id, realm.spaces.get(id)?))).find(|(_, space)| space.has_the_turn());
+    // A slow or silent neighbour must not keep another door shut in somebody's face. Its download is kept.
+    let is_pressing = |busy| {
+        let (next, busy) = (ranks[next], ranks.get(busy));
+        next.steps == 0 && busy.is_none_or(|busy| busy.steps > 0 || next.metres + CLEARLY_NEARER < busy.metres)
+    };
+    match busy {
+        None => out.send(address::world(), WorldMsg::Load(realm.key(next))),
+        Some((id, Residency::Loading { .. })) if is_pressing(id) => {
+            out.send(address::world(), WorldMsg::Retire(realm.key(id)))
+        }
+        Some(_) => {}
     }
 }

@@ -5,17 +5,19 @@ use std::collections::BTreeMap;
 use enfilade_messages::definition::LinkKind;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::protocol::Whereabouts;
-use enfilade_messages::realm::{Realm, Residency, SIGHT_DOORS};
+use enfilade_messages::realm::{Realm, SIGHT_DOORS};
 
-/// Someone this near a passage is about to use it, in metres.
+/// Someone this near a passage is about to use it, in metres. Once its far side is loaded, that holds until they are
+/// this much further, so that pacing about does not load it again and again.
 const AT_HAND: f64 = 2.5;
+const LEEWAY: f64 = 1.5;
 
 /// How soon a space may be wanted. Less is sooner.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub(super) struct Rank {
     /// How many passages away it is; 0 if somebody is in it, waits for it, or is at its door.
     pub steps: u32,
-    /// From a visitor to the first of them.
+    /// From a visitor to the first of them; less than nothing if they are in it or wait for it.
     pub metres: f64,
 }
 
@@ -26,23 +28,19 @@ pub(super) fn rank(realm: &Realm, visitors: &[Whereabouts]) -> BTreeMap<SpaceId,
         if space.generation != realm.generation {
             continue;
         }
-        for (name, metres) in [(Some(&space.id), -2.0), (awaited.as_ref(), -1.0), (behind.as_ref(), 0.0)] {
-            name.into_iter().for_each(|name| ranking.note(name, Rank { steps: 0, metres }));
+        for (key, metres) in [(Some(&space.id), -2.0), (awaited.as_ref(), -1.0), (behind.as_ref(), 0.0)] {
+            key.into_iter().for_each(|key| ranking.next_door(key, metres));
         }
-        let next_door = |metres| Rank { steps: u32::from(metres > AT_HAND), metres };
-        for corridor in &realm.atlas.corridors {
-            for (from, bounds, to) in corridor.ends().map(|is_exit| corridor.way(is_exit)) {
-                if *from == space.id {
-                    ranking.note(to, next_door(bounds.distance_to(*position)));
-                }
-            }
+        let ways = realm.atlas.corridors.iter().flat_map(|corridor| corridor.ends().map(|end| corridor.way(end)));
+        for (_, bounds, to) in ways.filter(|(from, ..)| **from == space.id) {
+            ranking.next_door(to, bounds.distance_to(*position));
         }
         for connector in realm.place(&space.id).iter().flat_map(|place| place.connectors()) {
             let metres = connector.aperture().distance_to(*position);
             for link in &connector.connector_info.to {
-                ranking.note(&link.space_id, next_door(metres));
+                ranking.next_door(realm.atlas.key_of(link), metres);
                 if link.kind == LinkKind::Seamless {
-                    ranking.look_on(&link.space_id, Rank { steps: 2, metres });
+                    ranking.look_on(realm.atlas.key_of(link), Rank { steps: 2, metres });
                 }
             }
         }
@@ -56,21 +54,24 @@ struct Ranking<'a> {
 }
 
 impl Ranking<'_> {
-    fn note(&mut self, name: &SpaceId, rank: Rank) {
-        if let Some(layer) = self.realm.atlas.layer(name) {
-            let best = self.ranks.entry(layer.key.clone()).or_insert(rank);
-            *best = if rank < *best { rank } else { *best };
+    fn next_door(&mut self, key: &SpaceId, metres: f64) {
+        let reach = if self.realm.spaces.contains_key(key) { AT_HAND + LEEWAY } else { AT_HAND };
+        self.note(key, Rank { steps: u32::from(metres > reach), metres });
+    }
+
+    fn note(&mut self, key: &SpaceId, rank: Rank) {
+        if self.realm.atlas.layer(key).is_some() && self.ranks.get(key).is_none_or(|best| rank < *best) {
+            self.ranks.insert(key.clone(), rank);
         }
     }
 
-    /// Ranks what is seen through the doors of the space `name`.
-    fn look_on(&mut self, name: &SpaceId, rank: Rank) {
-        let realm = self.realm;
-        let place = realm.atlas.layer(name).and_then(|layer| realm.spaces.get(&layer.key)).and_then(Residency::handle);
-        let connectors = place.iter().filter(|_| rank.steps <= SIGHT_DOORS).flat_map(|place| place.get().connectors());
-        for link in connectors.flat_map(|connector| connector.links(LinkKind::Seamless)) {
-            self.note(&link.space_id, rank);
-            self.look_on(&link.space_id, Rank { steps: rank.steps + 1, ..rank });
+    /// Ranks what is seen through a space's doors.
+    fn look_on(&mut self, key: &SpaceId, rank: Rank) {
+        for beyond in self.realm.seen_from(key) {
+            self.note(beyond, rank);
+            if rank.steps < SIGHT_DOORS {
+                self.look_on(beyond, Rank { steps: rank.steps + 1, ..rank });
+            }
         }
     }
 }

@@ -39,13 +39,13 @@ impl World {
     /// Loads a neighbour, unless the preloader asked before it had heard of another that is on its way.
     pub(super) fn preload(&mut self, key: &SpaceKey, out: &mut Outbox) {
         let Some(realm) = self.state.live.as_ref().filter(|realm| realm.generation == key.generation) else { return };
-        if !realm.spaces.contains_key(&key.id) && !realm.spaces.values().any(Residency::is_on_its_way) {
+        if !realm.spaces.contains_key(&key.id) && !realm.spaces.values().any(Residency::has_the_turn) {
             self.load(key, Progress::default(), out);
         }
     }
 
     pub(super) fn load(&mut self, key: &SpaceKey, progress: Progress, out: &mut Outbox) {
-        self.settle(key, Residency::Loading(progress));
+        self.settle(key, Residency::Loading { progress, is_limping: false });
         announce(key, progress, out);
         self.start_space(key, out);
     }
@@ -56,7 +56,7 @@ impl World {
             return;
         };
         let first = match realm.spaces.get(&key.id) {
-            Some(Residency::Loading(_)) => {
+            Some(Residency::Loading { .. }) => {
                 let map = realm.atlas.map_of(layer);
                 // Layers with one map share one place.
                 match realm.spaces.values().filter_map(Residency::handle).find(|place| place.blueprint.target == map) {
@@ -78,13 +78,19 @@ impl World {
         out.stop(address::space(key));
     }
 
+    pub(super) fn note_setback(&mut self, key: &SpaceKey) {
+        if let Some(&Residency::Loading { progress, .. }) = self.residency(key) {
+            self.settle(key, Residency::Loading { progress, is_limping: true });
+        }
+    }
+
     pub(super) fn note_loaded(&mut self, key: &SpaceKey, result: Result<PlaceHandle>, out: &mut Outbox) {
         match (self.residency(key), result) {
-            (Some(Residency::Loading(_)), Ok(place)) => {
+            (Some(Residency::Loading { .. }), Ok(place)) => {
                 self.advance(key.clone(), Progress::at(Stage::Warmup, 0.0), out);
                 self.settle(key, Residency::Warming(place));
             }
-            (Some(Residency::Loading(_)), Err(problem)) => self.lose(key, problem, out),
+            (Some(Residency::Loading { .. }), Err(problem)) => self.lose(key, problem, out),
             _ => {}
         }
     }
@@ -116,7 +122,9 @@ impl World {
     pub(super) fn restart_space(&mut self, key: &SpaceKey, failure: &Failure, out: &mut Outbox) {
         let is_occupied = self.is_occupied(key);
         let supervisor = self.space_supervisors.entry(key.clone()).or_default();
-        if if is_occupied { supervisor.allows_restart(failure, out) } else { supervisor.try_restart(failure, out) } {
+        let is_allowed =
+            if is_occupied { supervisor.allows_restart(failure, out) } else { supervisor.try_restart(failure, out) };
+        if is_allowed {
             self.start_space(key, out);
         } else if !is_occupied {
             // A space that nobody is in is not worth the others.

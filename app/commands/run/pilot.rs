@@ -170,9 +170,9 @@ impl<'a> Pilot<'a> {
     fn travel(&mut self, request: Request) -> Result<Outcome> {
         let frames = self.visitor().frames;
         self.stepper.send(Command::Steer(ME, Intent::default()));
-        self.stepper.send(Command::Travel(ME, request));
+        self.stepper.send(Command::Travel(ME, request.clone()));
         self.stepper.settle()?;
-        while self.visitor().standing.waiting.is_some() {
+        while self.visitor().standing.waiting.as_ref().is_some_and(|(awaited, _)| *awaited == request) {
             self.stepper.tick()?;
         }
         Ok(if self.visitor().frames == frames { Outcome::Refused } else { Outcome::Done })

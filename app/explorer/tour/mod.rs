@@ -57,7 +57,8 @@ pub(super) struct Tour {
     seen: Option<VisitorView>,
     /// Right, up and forward.
     velocity: DVec3,
-    sent: Intent,
+    /// None when the ledger may have changed it.
+    sent: Option<Intent>,
 }
 
 /// What the command line asked for.
@@ -95,7 +96,7 @@ impl Tour {
             device_splats: None,
             seen: None,
             velocity: DVec3::ZERO,
-            sent: Intent::default(),
+            sent: None,
         }
     }
 
@@ -194,8 +195,8 @@ impl Tour {
         let steering =
             |seen: &VisitorView| Intent { forward, right, up, look: Some(self.rig.look), as_of: Some(seen.frames) };
         let intent = seen.map(steering).unwrap_or_default();
-        if intent != self.sent && self.link.send(Command::Steer(ME, intent)) {
-            self.sent = intent;
+        if Some(intent) != self.sent && self.link.send(Command::Steer(ME, intent)) {
+            self.sent = Some(intent);
         }
     }
 

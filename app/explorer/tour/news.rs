@@ -6,7 +6,7 @@ use enfilade_messages::event::Event;
 use enfilade_messages::passage::{Reason, Refusal};
 use enfilade_messages::place::Place;
 use enfilade_messages::snapshot::VisitorView;
-use enfilade_messages::visitor::{Intent, Look};
+use enfilade_messages::visitor::Look;
 use glam::DVec3;
 
 use super::Tour;
@@ -28,8 +28,7 @@ impl Tour {
         if before.frames == visitor.frames {
             return;
         }
-        // An arrival clears the intent in the ledger.
-        self.sent = Intent::default();
+        self.sent = None;
         self.rig.look.yaw += visitor.turned - before.turned;
         if before.arrivals != visitor.arrivals {
             self.rig.look = Look { yaw: visitor.arrival.yaw, pitch: visitor.arrival.pitch };
@@ -46,7 +45,7 @@ impl Tour {
     /// Preferences stay. Held keys, the camera and all that was being said do not.
     fn enter_world(&mut self, visitor: &VisitorView, place: &Place) {
         self.keys.release_all();
-        (self.rig, self.velocity, self.sent) = (Rig::default(), DVec3::ZERO, Intent::default());
+        (self.rig, self.velocity, self.sent) = (Rig::default(), DVec3::ZERO, None);
         self.rig.look = Look { yaw: visitor.arrival.yaw, pitch: visitor.arrival.pitch };
         self.close_menu();
         self.panels.clear_notices();

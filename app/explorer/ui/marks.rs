@@ -65,7 +65,7 @@ fn label(painter: &Painter, tour: &Tour, place: &Place, connector: &Connector, l
     }
     for link in links.into_iter().rev() {
         let colours =
-            if tour.refusal_at(&link.space_id).is_some() { [MUTED.gamma_multiply(0.6); 2] } else { [PAPER, LAMP] };
+            if tour.refusal_at(tour.key_of(link)).is_some() { [MUTED.gamma_multiply(0.6); 2] } else { [PAPER, LAMP] };
         let [text, mark] = colours.map(|colour| colour.gamma_multiply(nearness));
         let line = painter.layout(tour.label_of(link), FontId::proportional(14.0), text, 260.0);
         let plate = Align2::CENTER_BOTTOM.anchor_size(at, line.size() + vec2(36.0, 10.0));

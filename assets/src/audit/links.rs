@@ -1,8 +1,6 @@
 //! What can be wrong between two spaces.
 
-use enfilade_messages::atlas::is_same_file;
 use enfilade_messages::definition::{Link, LinkKind};
-use enfilade_messages::id::SpaceId;
 use enfilade_messages::passage::Door;
 use enfilade_messages::place::Place;
 use enfilade_messages::{Code, Problem};
@@ -10,7 +8,6 @@ use glam::DVec3;
 
 use super::{Audit, Map, named_at};
 use crate::chart::suggest;
-use crate::source::stem;
 
 /// How far a link may change scale, and by how many degrees it may tilt, before a visitor would notice.
 const MAX_STRETCH: f64 = 0.02;
@@ -47,18 +44,16 @@ struct Joint<'a> {
 impl Joint<'_> {
     fn problems(&self) -> Vec<Problem> {
         let (Link { space_id, url, connector_id, .. }, atlas) = (self.link, &self.audit.world.value);
-        let Some(layer) = atlas.layer(space_id) else {
+        let Some(layer) = atlas.layer(atlas.key_of(self.link)) else {
             return vec![self.at("spaceId", Code::TooLarge, "the world has too many layers".to_owned())];
         };
-        let url = url.as_deref().unwrap_or_default();
-        let is_implied = url.ends_with(".json") && stem(url) == *space_id.0;
-        let mut problems = Vec::new();
-        if !is_implied && !is_same_file(url, &layer.map) {
-            let message = format!("it is not used, since \"{space_id}\" means {} already; rename one", layer.map);
+        let (is_implied, mut problems) = (url.is_none(), Vec::new());
+        if url.as_ref().is_some_and(|url| !atlas.is_map(layer, url)) {
+            let message = format!("it is not used, since the world has \"{space_id}\" as {}; rename one", layer.map);
             problems.push(self.at("url", Code::Shadowed, message));
         }
         let there = match self.audit.layers.get(&layer.key) {
-            Some(Err(problem)) if !atlas.declares(space_id) => {
+            Some(Err(problem)) if !atlas.declares(&layer.key) => {
                 let mut problem = named_at(self.path_of(if is_implied { "spaceId" } else { "url" }), problem);
                 if problem.code == Code::Unreadable && is_implied {
                     let read = self.audit.layers.iter().filter(|(_, map)| map.is_ok());
@@ -105,9 +100,7 @@ impl Joint<'_> {
         let far_path = format!("baseLayer.connectors[{far}]");
         let far_connector = Some(&place.connectors()[far]).filter(|_| there.text.is_sound(&far_path))?;
         let own_id = &self.here.connectors()[self.connector].id;
-        let back = far_connector.links(LinkKind::Seamless).find(|back| {
-            self.map_of(&back.space_id) == Some(self.map) && back.connector_id.as_ref().is_none_or(|id| id == own_id)
-        });
+        let back = far_connector.link_back(Some(own_id), |back| self.map_of(back) == Some(self.map));
         let back = back.and_then(|back| Door::between(place, far, back, door.to.clone(), self.here));
         let drift = back.map_or(0.0, |back| {
             let probes = [DVec3::ZERO, DVec3::X, DVec3::Y, DVec3::Z].map(|offset| door.aperture.centre() + offset);
@@ -139,8 +132,8 @@ impl Joint<'_> {
         Some(self.at_transform(Code::Mismatched, message))
     }
 
-    fn map_of(&self, name: &SpaceId) -> Option<usize> {
-        self.audit.layers.get(&self.audit.world.value.layer(name)?.key)?.as_ref().ok().copied()
+    fn map_of(&self, link: &Link) -> Option<usize> {
+        self.audit.layers.get(self.audit.world.value.key_of(link))?.as_ref().ok().copied()
     }
 
     fn path_of(&self, key: &str) -> String {

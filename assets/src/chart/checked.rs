@@ -35,6 +35,7 @@ impl<T: DeserializeOwned + JsonSchema> Checked<T> {
             .and_then(|()| json::text(&file.read_all()?))
             .map_err(|problem| problem.in_file(file.name()))?;
         let mut tree: Value = json::parse(&text, |_| {}).map_err(|problem| problem.in_file(file.name()))?;
+        make_whole(&mut tree);
         if let Some(version) = tree["version"].as_u64().filter(|&version| version > FILE_VERSION.into()) {
             let message =
                 format!("version {version} is newer than this Enfilade reads ({FILE_VERSION}); upgrade Enfilade");
@@ -42,7 +43,11 @@ impl<T: DeserializeOwned + JsonSchema> Checked<T> {
         }
         let mut checked = Checked::new((), file.name());
         // Only the text can give a line number, or show a key that is written twice.
-        json::parse::<T>(&text, |_| {}).err().into_iter().for_each(|problem| checked.note(problem));
+        let mut first = json::parse::<T>(&text, |_| {}).err();
+        first
+            .take_if(|first| first.message.starts_with("duplicate field"))
+            .into_iter()
+            .for_each(|problem| checked.note(problem));
         let mut last_taken = String::new();
         for _ in 0..MAX_MISTYPED {
             let mut unknown = Vec::new();
@@ -59,8 +64,10 @@ impl<T: DeserializeOwned + JsonSchema> Checked<T> {
             let is_our_doing = last_taken.strip_prefix(&path).is_some_and(|rest| {
                 message == format!("missing field `{}`", rest.trim_start_matches('.')) || rest.starts_with('[')
             });
-            if !is_our_doing && checked.problems.first().is_none_or(|first| first.path != checked.as_written(&path)) {
-                checked.note(Problem::new(Code::Syntax, message).at(&path));
+            let message =
+                first.take().filter(|first| first.message.starts_with(&message)).map_or(message, |first| first.message);
+            if !is_our_doing {
+                checked.note(Problem::new(Code::Syntax, message).at(path.trim_matches('.')));
             }
             if checked.take_out(&mut tree, error.path()).is_none() {
                 break;
@@ -142,6 +149,19 @@ impl<T> Checked<T> {
                 Some(items.remove(*index))
             }
             _ => None,
+        }
+    }
+}
+
+/// Makes `500.0` an integer, as a count that was worked out in Python or a spreadsheet is meant to be.
+fn make_whole(tree: &mut Value) {
+    match tree {
+        Value::Array(items) => items.iter_mut().for_each(make_whole),
+        Value::Object(fields) => fields.values_mut().for_each(make_whole),
+        _ => {
+            if let Some(number) = tree.as_f64().filter(|&number| number == f64::from(number as u32)) {
+                *tree = (number as u32).into();
+            }
         }
     }
 }

@@ -6,7 +6,7 @@ mod world;
 
 pub(crate) use checked::Checked;
 use enfilade_messages::atlas::Atlas;
-use enfilade_messages::definition::{BaseLayer, Blueprint, Layer, SplatReference, Target};
+use enfilade_messages::definition::{BaseLayer, Blueprint, SplatReference, Target};
 use enfilade_messages::geometry::FARTHEST;
 use enfilade_messages::{Code, Problem, Result};
 
@@ -21,9 +21,7 @@ pub(crate) fn atlas(file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
     if kind(file)? == Some(Kind::World) {
         return world::read(file, target);
     }
-    let Blueprint { id, name, .. } = blueprint(file, target)?.value;
-    let layers = vec![Layer::new(id.clone(), target.url.clone())];
-    Ok(Checked::new(Atlas::new(target.clone(), name, id, layers), file.name()))
+    Ok(Checked::new(Atlas::lone(blueprint(file, target)?.value), file.name()))
 }
 
 /// The space that `file` is.
@@ -33,6 +31,8 @@ pub(crate) fn blueprint(file: &Blob, target: &Target) -> Result<Checked<Blueprin
         id: stem(file.name()).as_str().into(),
         name: stem(file.name()),
         layer: BaseLayer { splat: Some(SplatReference::new(&target.url)), ..BaseLayer::default() },
+        found_at: file.name().to_owned(),
+        beside: Default::default(),
         bare: true,
         splat_budget: None,
         notes: Vec::new(),

@@ -7,6 +7,7 @@ use enfilade_messages::definition::{
     BaseLayer, Blueprint, Boundary, Collider, ColliderKind, Connector, Link, LinkKind, SpaceFile,
 };
 use enfilade_messages::geometry::{FARTHEST, Transform};
+use enfilade_messages::id::SpaceId;
 use glam::{DMat4, DVec4};
 
 use super::{Checked, SCALES, TOO_FAR};
@@ -21,8 +22,18 @@ pub(super) fn read(file: &Blob, bare: Blueprint) -> Result<Checked<Blueprint>> {
     let SpaceFile { id, name, base_layer: mut layer, .. } = std::mem::take(&mut found.value);
     found.require(id.as_ref().is_none_or(|id| !id.trim().is_empty()), "id", "it must not be empty");
     check_layer(&mut found, &mut layer);
+    let links = layer.connectors.iter().flat_map(|connector| &connector.connector_info.to);
+    let file_of = |id: &SpaceId| Some((id.clone(), sibling(file.name(), &format!("{id}.json")).ok()?));
+    let beside = links.filter(|link| link.url.is_none()).filter_map(|link| file_of(&link.space_id)).collect();
     let id = id.unwrap_or(bare.name);
-    Ok(found.map(|_| Blueprint { id: id.as_str().into(), name: name.unwrap_or(id), layer, bare: false, ..bare }))
+    Ok(found.map(|_| Blueprint {
+        id: id.as_str().into(),
+        name: name.unwrap_or(id),
+        layer,
+        beside,
+        bare: false,
+        ..bare
+    }))
 }
 
 fn check_layer(found: &mut Findings, layer: &mut BaseLayer) {
@@ -88,11 +99,7 @@ fn check_connector(found: &mut Findings, connector: &mut Connector, path: &str) 
 
 fn check_link(found: &mut Findings, link: &mut Link, path: &str) {
     found.require(!link.space_id.0.trim().is_empty(), format!("{path}.spaceId"), "it must not be empty");
-    match (&mut link.url, sibling(&found.file, &format!("{}.json", link.space_id))) {
-        (Some(url), _) => found.resolve(url, format!("{path}.url")),
-        (None, Ok(beside)) => link.url = Some(beside),
-        (None, Err(problem)) => found.note(problem.at(format!("{path}.spaceId"))),
-    }
+    link.url.iter_mut().for_each(|url| found.resolve(url, format!("{path}.url")));
     let is_placed = link.kind != LinkKind::Seamless || link.transform.is_some() || link.connector_id.is_some();
     found.require(is_placed, path, "a seamless target needs a \"connectorId\" or a \"transform\"");
     let Some(matrix) = link.transform.map(|columns| DMat4::from_cols_array(&columns)) else { return };
@@ -101,6 +108,9 @@ fn check_link(found: &mut Findings, link: &mut Link, path: &str) {
             "its numbers must go column by column, so that the translation is the 13th to 15th and the last is 1"
         }
         () if !(1e-18..=1e18).contains(&matrix.determinant().abs()) => "it flattens space, so it cannot be undone",
+        () if !(0..3).all(|axis| SCALES.contains(&matrix.col(axis).length())) => {
+            "its scale must be from 0.000001 to 1000000"
+        }
         () if matrix.w_axis.length() >= FARTHEST => TOO_FAR,
         () => return,
     };

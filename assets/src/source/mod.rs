@@ -27,6 +27,12 @@ pub trait Files: Send + Sync {
         self.open(url)
     }
 
+    /// Is told that the file at `url` made no sense. Says whether it may have been cut short on its way, in which case
+    /// it is fetched afresh next time.
+    fn doubt(&self, _url: &str) -> bool {
+        false
+    }
+
     /// Is told that a world is being opened, so whatever was fetched for an earlier one may have changed.
     fn renew(&self) {}
 }

@@ -39,6 +39,12 @@ impl Connector {
         self.connector_info.to.iter().filter(move |link| link.kind == kind)
     }
 
+    /// Its first seamless link that comes out at the connector `id`, or does not say where, and that `leads_there`.
+    pub fn link_back(&self, id: Option<&str>, leads_there: impl Fn(&Link) -> bool) -> Option<&Link> {
+        let comes_out = |link: &Link| link.connector_id.as_deref().is_none_or(|named| Some(named) == id);
+        self.links(LinkKind::Seamless).find(|link| comes_out(link) && leads_there(link))
+    }
+
     /// Whether it is an opening: a seamless door, or a connector with no links, which a one-way door may lead to.
     pub fn is_doorway(&self) -> bool {
         self.connector_info.to.is_empty() || self.links(LinkKind::Seamless).next().is_some()

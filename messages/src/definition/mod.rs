@@ -7,6 +7,8 @@ mod requirement;
 mod space;
 mod world;
 
+use std::collections::BTreeMap;
+
 pub use connector::{Connector, ConnectorInfo, Link, LinkKind};
 use glam::DVec3;
 pub use requirement::{Requirement, WaypointId};
@@ -64,8 +66,12 @@ pub struct Blueprint {
     pub id: SpaceId,
     /// The name shown to visitors.
     pub name: String,
-    /// The capture, its colliders and its connectors. Every link has a `url`.
+    /// The capture, its colliders and its connectors.
     pub layer: BaseLayer,
+    /// Where that file was found, after redirects.
+    pub found_at: String,
+    /// For each `spaceId` that a link gives no `url` for, the file of that name beside this one.
+    pub beside: BTreeMap<SpaceId, String>,
     /// Whether the target is a bare capture, whose up and scale must be detected.
     pub bare: bool,
     /// The most splats that the device should be given, which picks the level shown; none for the whole capture.

@@ -67,7 +67,7 @@ impl WorldState {
         }
         let realm = self.realms_mut().find(|realm| realm.generation == key.generation);
         match realm.and_then(|realm| realm.spaces.get_mut(&key.id)) {
-            Some(Residency::Loading(before)) => raise(before),
+            Some(Residency::Loading { progress: before, .. }) => raise(before),
             _ => is_next,
         }
     }
@@ -93,6 +93,8 @@ pub enum WorldMsg {
         result: Result<Box<Atlas>, Problem>,
     },
     Progress(SpaceKey, Progress),
+    /// An attempt has failed, and there will be another.
+    Setback(SpaceKey),
     Loaded(SpaceKey, Result<PlaceHandle, Problem>),
     Ready(SpaceKey),
     Report(FrameReport),
