@@ -107,6 +107,14 @@ fn backing_out_undoes_a_crossing_wherever_the_far_side_leads() {
 }
 
 #[test]
+fn a_wide_door_can_be_backed_out_of_beside_a_narrow_one() {
+    let [(_, mut hall), garden] = hall_and_garden();
+    hall["baseLayer"]["connectors"][0]["transform"]["scale"][0] = json!(4);
+    let steps = json!([{ "walkTo": [1.8, 0] }, { "face": 0 }, { "walk": 2.1 }, { "face": 180 }, { "walk": 1 }]);
+    assert_eq!(route(&Product::with([("hall", hall), garden]).walk("hall.json", steps, &[])), ["garden", "hall"]);
+}
+
+#[test]
 fn there_and_back_restores_the_placement_even_if_the_link_back_is_off() {
     let shift = |x: f64, z: f64| DAffine3::from_translation(dvec3(x, 0.0, z));
     let product = Product::with([

@@ -87,6 +87,10 @@ fn retries_back_off_and_end_and_what_cannot_pass_is_not_retried() {
     let ticks = Vec::from_iter(events(&run, "space:error").iter().map(|event| event["tick"].as_u64().unwrap()));
     assert!(ticks.windows(2).zip([3, 6, 12]).all(|(pair, backoff)| pair[1] - pair[0] >= backoff), "{ticks:?}");
 
+    server.answer("yard.ply", [Answer::Silence]);
+    let impatient = ["run", &server.at("yard.json"), "--script", "script.json", "--set", "loading.retries=0"];
+    product.run(&[&impatient, &IMPATIENT[..]].concat()).failed(1, &["E300", "yard.ply"]);
+
     for (answer, code) in
         [(Answer::Status(404), "E100"), (Answer::Status(403), "E109"), (Answer::Redirect("yard.json"), "E109")]
     {

@@ -83,9 +83,12 @@ fn house(seed: u64) -> House {
 
 #[test]
 fn a_cut_house_looks_whole_from_both_sides_of_the_door() {
-    for (seed, door, backend) in
-        [(1, [1.2, 2.2, 1.0], "gpu"), (2, [0.9, 2.05, 0.2], "gpu"), (3, [1.2, 2.2, 1.0], "cpu")]
-    {
+    for (seed, door, backend) in [
+        (1, [1.2, 2.2, 1.0], "gpu"),
+        (2, [0.9, 2.05, 0.2], "gpu"),
+        (3, [1.2, 2.2, 1.0], "cpu"),
+        (5, [4.0, 2.6, 2.0], "gpu"),
+    ] {
         let cut = cut(&house(seed), door, |_| Vec::new());
         for (eye, target) in [
             (dvec3(-2.5, 1.6, 0.0), dvec3(0.0, 1.2, 0.0)),

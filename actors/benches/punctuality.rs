@@ -2,7 +2,8 @@
 //!
 //! A visitor walks to and fro through a world's first door, and the world is opened afresh, with no cache, every few
 //! seconds. Another thread looks for new snapshots every quarter of a millisecond, as a renderer might, so what it
-//! sees includes its own delay in being scheduled.
+//! sees includes its own delay in being scheduled. It shares no lock with the runtime, so when it misses a whole tick
+//! itself, the machine has stopped, as a busy virtual one does. Lateness is given with those stops, and without.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -23,6 +24,8 @@ const TICKS_PER_WORLD: u64 = 360;
 /// One tick, and when its snapshot was first seen, in seconds after it would have been had tick 0 come at the start.
 struct Sighting {
     offset: f64,
+    /// How long the machine had just been stopped for.
+    stopped_secs: f64,
     is_loading: bool,
     is_crossing: bool,
 }
@@ -34,7 +37,7 @@ fn main() {
         Ok(samples) => worlds.push(("kitchens", kitchens(folder.path(), &samples))),
         Err(_) => eprintln!("skipped the kitchens: ENFILADE_SAMPLES is not set"),
     }
-    println!("world     during      ticks  median  slowest  over a tick");
+    println!("world     during      ticks  median  slowest  over a tick | without stops: slowest  over a tick");
     for (name, url) in worlds {
         let tokio = tokio::runtime::Builder::new_multi_thread().enable_time().build().unwrap();
         let options = Options { pace: Pace::RealTime, store: Some(Arc::new(NoStore)), ..Options::default() };
@@ -42,11 +45,14 @@ fn main() {
         let sightings = watch(runtime.link(), &url);
         let on_time = sightings.iter().map(|sighting| sighting.offset).fold(f64::INFINITY, f64::min);
         let report = |during: &str, counts: fn(&&Sighting) -> bool| {
-            let mut late = Vec::from_iter(sightings.iter().filter(counts).map(|sighting| sighting.offset - on_time));
-            late.sort_by(f64::total_cmp);
-            let (median, slowest) = (1000.0 * late[late.len() / 2], 1000.0 * late[late.len() - 1]);
-            let missed = late.iter().filter(|&&secs| secs > TICK_SECS).count();
-            println!("{name:9} {during:10} {:6} {median:4.1} ms  {slowest:4.1} ms  {missed}", late.len());
+            let counted = || sightings.iter().filter(counts);
+            let (median, slowest, missed) = spread(counted().map(|sighting| sighting.offset - on_time));
+            let (_, own_slowest, own_missed) =
+                spread(counted().map(|sighting| sighting.offset - on_time - sighting.stopped_secs));
+            let ticks = counted().count();
+            println!(
+                "{name:9} {during:10} {ticks:6} {median:4.1} ms {slowest:5.1} ms {missed:12} | {own_slowest:19.1} ms {own_missed:12}"
+            );
         };
         report("loading", |sighting| sighting.is_loading);
         report("crossing", |sighting| sighting.is_crossing);
@@ -54,13 +60,29 @@ fn main() {
     }
 }
 
+/// The median and the greatest of some delays, in milliseconds, and how many are over a tick.
+fn spread(secs: impl Iterator<Item = f64>) -> (f64, f64, usize) {
+    let mut secs = Vec::from_iter(secs);
+    secs.sort_by(f64::total_cmp);
+    (
+        1000.0 * secs[secs.len() / 2],
+        1000.0 * secs[secs.len() - 1],
+        secs.iter().filter(|&&secs| secs > TICK_SECS).count(),
+    )
+}
+
 fn watch(link: &Link, url: &str) -> Vec<Sighting> {
     link.send(Command::Join(VISITOR));
     let (start, mut sightings, mut seen, mut frames) = (Instant::now(), Vec::new(), link.snapshot().tick, 0);
     link.send(Command::Open(Target::new(url)));
+    let (mut last_look, mut last_stop) = (0.0, 0.0..0.0);
     while seen < TICKS {
         std::thread::sleep(Duration::from_micros(250));
         let (snapshot, secs) = (link.snapshot(), start.elapsed().as_secs_f64());
+        let gap = std::mem::replace(&mut last_look, secs)..secs;
+        if gap.end - gap.start > TICK_SECS {
+            last_stop = gap;
+        }
         let visitor = snapshot.visitor(VISITOR).zip(snapshot.realm.as_ref());
         for tick in std::mem::replace(&mut seen, snapshot.tick) + 1..=snapshot.tick {
             if tick.is_multiple_of(TICKS_PER_WORLD) {
@@ -73,6 +95,7 @@ fn watch(link: &Link, url: &str) -> Vec<Sighting> {
             }
             sightings.push(Sighting {
                 offset: secs - tick as f64 * TICK_SECS,
+                stopped_secs: if secs - last_stop.end < TICK_SECS { last_stop.end - last_stop.start } else { 0.0 },
                 is_loading: realm.spaces.values().any(Residency::has_the_turn),
                 is_crossing: std::mem::replace(&mut frames, visitor.frames) != visitor.frames,
             });

@@ -26,7 +26,7 @@ fn tokio() -> tokio::runtime::Runtime {
     tokio::runtime::Builder::new_multi_thread().enable_time().build().unwrap()
 }
 
-/// A runtime whose visitor has spawned. There is no cache, so the colliders are made each time.
+/// A runtime whose visitor has spawned, and whose neighbours are loaded. There is no cache, so the colliders are made each time.
 async fn ready(scene: &str) -> Runtime {
     let url = if scene == KITCHEN {
         format!("{}/places/kitchen.spz", std::env::var("ENFILADE_SAMPLES").unwrap())

@@ -147,6 +147,10 @@ impl Tour {
         let place = || [("place", self.name_of(to).into())];
         match refusal.reason {
             Reason::Failed => Prompt {
+                detail: self.realm().and_then(|realm| match realm.spaces.get(to)? {
+                    Residency::Failed(problem) => Some(format!("{} · {}", problem.code, self.about(problem).detail?)),
+                    _ => None,
+                }),
                 choices: vec![self.choice("try-again", Deed::Retry)],
                 ..Prompt::notice(self.words.fill("door-failed", place()))
             },

@@ -126,6 +126,7 @@ adjust-apply = Apply
 adjust-reset = Start over
 adjust-save = Save as a space
 adjust-saved = Saved as { $file }. Open that file next time.
+adjust-kept = The file that was there, with any doors that it had, is now { $file }.
 
 ## The debug overlay
 

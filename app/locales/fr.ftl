@@ -126,6 +126,7 @@ adjust-apply = Appliquer
 adjust-reset = Annuler
 adjust-save = Enregistrer
 adjust-saved = Enregistré dans { $file }. Ouvrez ce fichier la prochaine fois.
+adjust-kept = L’ancien fichier, avec ses éventuelles portes, est maintenant { $file }.
 
 ## The debug overlay
 

@@ -38,11 +38,24 @@ pub fn parse<T: DeserializeOwned>(text: &str, mut unknown: impl FnMut(String)) -
     let value = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&mut parser, &mut note)).map_err(
         |error| {
             let path = error.path().to_string();
-            Problem::new(Code::Syntax, error.inner().to_string()).at(path.trim_matches(['.', '?']))
+            syntax(error.inner(), text).at(path.trim_matches(['.', '?']))
         },
     )?;
-    parser.end().map_err(|error| Problem::new(Code::Syntax, error.to_string()))?;
+    parser.end().map_err(|error| syntax(&error, text))?;
     Ok(value)
+}
+
+/// The parser's words, and the cause if it is one of the slips that word processors and Windows paths make.
+fn syntax(error: &serde_json::Error, text: &str) -> Problem {
+    let line = text.split('\n').nth(error.line().saturating_sub(1)).filter(|_| error.is_syntax()).unwrap_or_default();
+    let (before, from) = line.split_at(line.floor_char_boundary(error.column().saturating_sub(1)));
+    let advice = match from.chars().next() {
+        _ if before.ends_with('\\') => "; write a path with /, or double each backslash",
+        Some('“' | '”' | '‘' | '’' | '„' | '«' | '\'') => "; JSON has only straight double quotes",
+        Some(space) if space.is_whitespace() && !space.is_ascii() => "; there is a no-break space there, so retype it",
+        _ => "",
+    };
+    Problem::new(Code::Syntax, format!("{error}{advice}"))
 }
 
 /// A path in the form `a.b[2].c`.

@@ -74,7 +74,7 @@ pub struct Doorway {
     pub beyond: Option<usize>,
     /// Takes the square from −1 to 1 in X and Y to the opening, with +Z towards the near space.
     pub scene_from_opening: DAffine3,
-    /// How far from the plane the near space stops, and then how far beyond it the far space starts.
+    /// How far from the plane the near space, and then the far one, has splats in the opening that are to be hidden.
     pub leaves: [f64; 2],
 }
 

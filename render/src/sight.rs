@@ -13,6 +13,9 @@ use crate::{Camera, Doorway, Frame};
 /// Drawn between two ticks, the eye may be a stride past a door that it has yet to cross. It counts as on the plane.
 const LEAST_EYE_DEPTH: f64 = 1e-5;
 
+/// What is lower than this in an opening, from −1 to 1, is its floor and no part of a leaf.
+const SILL: f32 = -0.95;
+
 /// A frame's doorways, in the camera's frame.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
@@ -83,11 +86,17 @@ impl Sight {
 
     /// The views whose pixels a splat of `view` may touch, with its centre here.
     pub(crate) fn reach(&self, view: u32, centre: Vec3) -> u32 {
-        let depth = |pane: &Pane| pane.rows[2].dot(centre.extend(1.0));
-        if self.panes().any(|(beyond, pane)| beyond == view && depth(pane) >= -pane.far_leaf) {
+        // How far it is in front of the pane's plane, and whether it is where a leaf would be.
+        let place = |pane: &Pane| {
+            let at = Vec3::from(pane.rows.map(|row| row.dot(centre.extend(1.0))));
+            (at.z, f32::from(at.x.abs() < 1.0 && (SILL..1.0).contains(&at.y)))
+        };
+        let is_past = |pane: &Pane| matches!(place(pane), (depth, leaf) if depth < -leaf * pane.far_leaf);
+        let is_before = |pane: &Pane| matches!(place(pane), (depth, leaf) if depth >= leaf * pane.near_leaf);
+        if self.panes().any(|(beyond, pane)| beyond == view && !is_past(pane)) {
             return 0;
         }
-        let in_front = self.panes().filter(|(_, pane)| pane.parent == view && depth(pane) >= pane.near_leaf);
+        let in_front = self.panes().filter(|(_, pane)| pane.parent == view && is_before(pane));
         in_front.fold(1_u32.checked_shl(view).unwrap_or(0), |views, (_, pane)| views | pane.beyond)
     }
 

@@ -1,9 +1,9 @@
 //! One attempt at a load. The work is done by a job, which ends with this actor.
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
 use std::io;
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use enfilade_assets::Library;
 use enfilade_assets::source::{Blob, Files, ReadAt};
@@ -40,7 +40,7 @@ impl Logic for Loader {
             LoaderMsg::Load(errand) => {
                 let (load, body) = (self.load.clone(), self.body);
                 out.offload(move |job| {
-                    let reporter = Reporter { job: job.clone(), load, fetches: Arc::default(), opened: Arc::default() };
+                    let reporter = Reporter { job: job.clone(), load, files: Arc::default() };
                     _ = reporter.tell(
                         reporter.run(errand, &body).map_or_else(|problem| reporter.blame(problem), LoadNews::Done),
                     );
@@ -56,9 +56,8 @@ impl Logic for Loader {
 struct Reporter {
     job: Job,
     load: Load,
-    /// How many are under way.
-    fetches: Arc<AtomicU32>,
-    opened: Arc<Mutex<Vec<String>>>,
+    /// Each URL that has been asked for, and whether it is still being fetched.
+    files: Arc<Mutex<BTreeMap<String, bool>>>,
 }
 
 impl Reporter {
@@ -82,14 +81,17 @@ impl Reporter {
     fn blame(&self, problem: Problem) -> LoadNews {
         let is_damage =
             matches!(problem.code, Code::Empty | Code::NotACapture | Code::Truncated | Code::Corrupt | Code::Syntax);
-        let opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
-        let doubted = opened.iter().filter(|url| is_damage && self.job.tools.library.files.doubt(url)).count();
+        let doubted = self.files().keys().filter(|url| is_damage && self.job.tools.library.files.doubt(url)).count();
         LoadNews::Failed(if doubted > 0 { Problem { code: Code::Interrupted, ..problem } } else { problem })
     }
 
     fn report(&self, progress: Progress) -> Result<()> {
-        let is_reading = progress.stage <= Stage::Decode || self.fetches.load(Ordering::Relaxed) > 0;
-        self.tell(LoadNews::Progress { progress, is_reading })
+        let awaited = self.files().iter().find(|(_, is_awaited)| **is_awaited).map(|(url, _)| url.clone());
+        self.tell(LoadNews::Progress { progress, awaited })
+    }
+
+    fn files(&self) -> MutexGuard<'_, BTreeMap<String, bool>> {
+        self.files.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn tell(&self, news: LoadNews) -> Result<()> {
@@ -108,10 +110,10 @@ impl Files for Reporter {
                 self.report(Progress::at(Stage::Fetch, done))
             }
         };
-        self.opened.lock().unwrap_or_else(PoisonError::into_inner).push(url.to_owned());
-        self.fetches.fetch_add(1, Ordering::Relaxed);
+        self.files().insert(url.to_owned(), true);
         let file = self.report(Progress::default()).and_then(|()| self.job.fetch(url, &watcher));
-        self.fetches.fetch_sub(1, Ordering::Relaxed);
+        self.files().insert(url.to_owned(), false);
+        self.report(Progress::default())?;
         file.map(|file| Blob::new(file.name(), WatchedFile(self.clone(), file.clone()), file.size()))
     }
 

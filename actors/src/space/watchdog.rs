@@ -1,7 +1,7 @@
 //! Deadline, retry and backoff over one load: of a world's file, or of a space.
 
 use enfilade_assets::source::is_remote;
-use enfilade_messages::event::Event;
+use enfilade_messages::event::{Event, Stage};
 use enfilade_messages::id::SpaceKey;
 use enfilade_messages::protocol::{Errand, Failure, Goods, LoadNews, LoaderMsg, SpaceMsg, WatchdogMsg, WorldMsg};
 use enfilade_messages::settings::Rules;
@@ -20,6 +20,7 @@ pub(crate) struct Watchdog {
     attempt: u32,
     /// How often anything has happened. A timer that finds this unchanged has found a stall.
     signs: u64,
+    awaited: Option<String>,
 }
 
 impl Logic for Watchdog {
@@ -37,13 +38,15 @@ impl Logic for Watchdog {
             }
             WatchdogMsg::Check { signs } if signs == self.signs => {
                 let message = format!("loading made no progress for {} s", self.rules.loading.watchdog_seconds);
-                self.give_up_attempt(Problem::new(Code::Stalled, message), out);
+                let problem = Problem::new(Code::Stalled, message).in_file(self.awaited.take().unwrap_or_default());
+                self.give_up_attempt(problem, out);
             }
             WatchdogMsg::Check { .. } => {}
             WatchdogMsg::Heard { attempt, .. } if attempt != self.attempt => {}
             WatchdogMsg::Heard { news, .. } => match news {
-                LoadNews::Progress { progress, is_reading } => {
-                    self.note_life(is_reading, out);
+                LoadNews::Progress { progress, awaited } => {
+                    self.note_life(awaited.is_some() || progress.stage <= Stage::Decode, out);
+                    self.awaited = awaited;
                     out.send(address::world(), WorldMsg::Progress(key, progress));
                 }
                 LoadNews::Done(Goods::Place(place)) => out.send(address::space(&key), SpaceMsg::Loaded(Ok(place))),
@@ -63,7 +66,10 @@ impl Watchdog {
     /// Starts one as a child of the caller, and sets it going.
     pub(crate) fn start(key: &SpaceKey, rules: Rules, errand: Errand, out: &mut Outbox) {
         let load = if matches!(errand, Errand::World(_)) { Load::world(key) } else { Load::place(key) };
-        out.start(address::watchdog(&load), Self { load: load.clone(), rules, errand, attempt: 0, signs: 0 });
+        out.start(
+            address::watchdog(&load),
+            Self { load: load.clone(), rules, errand, attempt: 0, signs: 0, awaited: None },
+        );
         out.send(address::watchdog(&load), WatchdogMsg::Attempt);
     }
 

@@ -1,6 +1,7 @@
 //! Walking into connectors, out of them, and through the seamless ones.
 
 use enfilade_messages::event::Event;
+use enfilade_messages::geometry::Bounds;
 use enfilade_messages::passage::{Aperture, Door, Presence, Via, WayBack, carry};
 use enfilade_messages::protocol::{Entry, Passage, Sighting};
 use glam::DVec3;
@@ -72,9 +73,10 @@ impl Hearing<'_> {
         let far = door.far_connector.map(|index| &there.connectors()[index]);
         let far = far.filter(|far| far.link_back(own_id, |link| self.realm.atlas.key_of(link) == space).is_some());
         if let Some(far) = far.map(|far| far.aperture()) {
-            // It keeps its own width and height, on the plane that was crossed.
-            let offset = back.aperture.local(far.centre()).with_z(0.0);
-            back.aperture = Aperture { half_size: far.half_size, ..back.aperture.moved_by(offset) };
+            // On the plane that was crossed, it is as wide and as high as either side has marked it.
+            let (offset, own) = (back.aperture.local(far.centre()).with_z(0.0), back.aperture.half_size);
+            let both = Bounds::around([-own, own, offset - far.half_size, offset + far.half_size]);
+            back.aperture = Aperture { half_size: both.size() / 2.0, ..back.aperture.moved_by(both.centre()) };
         }
         // Being stood upright after a link that tilts can leave the eye behind the plane, with no way to cross it.
         let shortfall = self.body.radius.min(-back.aperture.eye_depth(arrival, self.body)).max(0.0);

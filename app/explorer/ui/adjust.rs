@@ -141,7 +141,10 @@ fn buttons(ui: &mut Ui, tour: &mut Tour, draft: &Draft, place: &Place) {
         if place.blueprint.bare && ui.add_enabled(!is_change, Button::new(words.get("adjust-save"))).clicked() {
             let path = init::default_path(place);
             let saved = Prompt::notice(words.fill("adjust-saved", [("file", path.display().to_string().into())]));
-            tour.panels.notify(init::save(place, &path).map_or_else(|problem| tour.about(&problem), |_| saved));
+            let kept =
+                |backup: std::path::PathBuf| words.fill("adjust-kept", [("file", backup.display().to_string().into())]);
+            let notice = init::save(place, &path).map(|backup| Prompt { detail: backup.map(kept), ..saved });
+            tour.panels.notify(notice.unwrap_or_else(|problem| tour.about(&problem)));
         }
     });
 }

@@ -175,7 +175,7 @@ fn keys_of<T: JsonSchema>() -> BTreeSet<String> {
 
 fn unknown_key(path: String, known: &BTreeSet<String>) -> Problem {
     let key = path.rsplit('.').next().unwrap_or_default();
-    let advice = match super::nearest(key, known.iter().map(String::as_str)) {
+    let advice = match super::advice::nearest(key, known.iter().map(String::as_str)) {
         _ if known.contains(key) => "it belongs at another level, which `enfilade schema` shows".to_owned(),
         Some(near) => format!("did you mean \"{near}\"?"),
         None => "`enfilade schema` lists those that are read".to_owned(),

@@ -1,9 +1,11 @@
 //! Reads a target's text, and says what is to be loaded or all that is wrong with it.
 
+mod advice;
 mod checked;
 mod space;
 mod world;
 
+pub(crate) use advice::suggest;
 pub(crate) use checked::Checked;
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{BaseLayer, Blueprint, SplatReference, Target};
@@ -59,26 +61,4 @@ fn kind(file: &Blob) -> Result<Option<Kind>> {
         Err(problem) if problem.code == Code::Syntax => Err(problem.in_file(file.name())),
         kind => Ok(kind.ok()),
     }
-}
-
-/// Advice for someone who wrote `wanted` and may have meant one of `known`.
-pub(crate) fn suggest<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    const MOST_LISTED: usize = 8;
-    let known: Vec<&str> = known.into_iter().collect();
-    match nearest(wanted, known.iter().copied()) {
-        Some(near) => format!("did you mean {near:?}?"),
-        None if known.is_empty() => "there are none".to_owned(),
-        None if known.len() > MOST_LISTED => format!("there are {}, such as {:?}", known.len(), &known[..MOST_LISTED]),
-        None => format!("use one of {known:?}"),
-    }
-}
-
-/// The word that `wanted` is most likely a slip for.
-fn nearest<'a>(wanted: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    // Comparing takes time with the product of the lengths.
-    const LONGEST: usize = 64;
-    let wanted = Some(wanted.to_lowercase()).filter(|wanted| wanted.len() <= LONGEST)?;
-    let rated = known.filter(|word| word.len().abs_diff(wanted.len()) <= 2);
-    let (distance, word) = rated.map(|word| (strsim::osa_distance(&wanted, &word.to_lowercase()), word)).min()?;
-    (distance <= 2 && distance < word.len().div_ceil(2)).then_some(word)
 }

@@ -69,7 +69,9 @@ fn kind_of_text(file: &Blob, text: &str) -> Result<Kind> {
             Err(not_a_capture("it is a web page (HTML or XML), not a capture; download the raw file instead"))
         }
         () if text.starts_with("```") => Err(not_a_capture("it is in a Markdown code fence; delete the ``` lines")),
-        () if text.starts_with(['{', '/']) => kind_of_json(file),
+        () if text.starts_with(['{', '/']) || (text.starts_with('#') && extension(file.name()) == "json") => {
+            kind_of_json(file)
+        }
         () => Err(not_a_capture(UNKNOWN)),
     }
 }

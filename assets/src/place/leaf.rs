@@ -1,37 +1,55 @@
 //! Finds the leaf of a door that was scanned shut, or the wall that a connector was put on, so that it can be hidden.
-
-use std::f32::consts::TAU;
+//!
+//! A connector may be far larger than its door, so much wall in it proves nothing. It is shut only if there is no
+//! part of it that can be seen through.
 
 use enfilade_messages::passage::Aperture;
 use enfilade_messages::splat::SplatCloud;
-use glam::{DAffine3, Mat3, Vec3A, Vec3Swizzles};
+use glam::{DAffine3, DVec3, Mat2, Mat3, Vec2, Vec3A, Vec3Swizzles};
 
 use crate::stats::quantile;
 
 /// How far from the mid-plane a leaf is looked for, at least and at most, in metres.
 const REACH: (f64, f64) = (0.1, 0.5);
-/// What is hidden in front of the leaf's own splats, for its handle and its noise.
+/// The shares of the opening's width and height that are looked through, and at how many points each way.
+const SHARES: DVec3 = DVec3::new(0.7, 0.6, 0.0);
+const POINTS: usize = 8;
+/// How many of those may be clear, for a pane or a letter box.
+const CHINKS: usize = 3;
+/// What is hidden in front of the leaf's own splats, for its noise.
 const MARGIN: f32 = 0.02;
 
-/// How far in front of the mid-plane the middle of the opening is filled in; 0 if it can be seen through.
+/// How far in front of the mid-plane the opening is filled in; 0 if it can be seen through.
 pub(super) fn measure(cloud: &SplatCloud, space_from_cloud: DAffine3, aperture: &Aperture) -> f64 {
     let own_from_cloud = (aperture.space_from_own.inverse() * space_from_cloud).as_affine3a();
-    let middle = (aperture.half_size / 2.0).with_z(aperture.half_size.z.clamp(REACH.0, REACH.1)).as_vec3();
-    let (mut cover, mut depths) = (0.0, Vec::new());
+    let middle = (aperture.half_size * SHARES).with_z(aperture.half_size.z.clamp(REACH.0, REACH.1)).as_vec3();
+    let pitch = 2.0 * middle.xy() / POINTS as f32;
+    let point =
+        |index: usize| (Vec2::new((index % POINTS) as f32, (index / POINTS) as f32) + 0.5) * pitch - middle.xy();
+    // Each point stands for the square round it, so a splat is spread over that too.
+    let blur = Mat2::from_diagonal(pitch * pitch / 12.0);
+    let region = middle + (pitch / 2.0).extend(0.0);
+    let (mut cover, mut depths) = ([0.0; POINTS * POINTS], Vec::new());
     for chunk in &cloud.chunks {
         let spread = own_from_cloud.matrix3.abs() * Vec3A::from(chunk.size / 2.0);
-        if (own_from_cloud.transform_point3a(chunk.centre().into()).abs() - spread).cmpgt(middle.into()).any() {
+        if (own_from_cloud.transform_point3a(chunk.centre().into()).abs() - spread).cmpgt(region.into()).any() {
             continue;
         }
         for splat in cloud.unpack(chunk) {
             let position = own_from_cloud.transform_point3(splat.position);
-            if position.abs().cmple(middle).all() {
+            if position.abs().cmple(region).all() {
                 let axes = Mat3::from(own_from_cloud.matrix3) * splat.axes();
-                cover += splat.opacity * TAU * axes.row(0).cross(axes.row(1)).length();
+                let sharp = Mat2::from_mat3(axes * axes.transpose());
+                let (conic, peak) =
+                    ((sharp + blur).inverse(), (sharp.determinant().max(0.0) / (sharp + blur).determinant()).sqrt());
+                for (index, cover) in cover.iter_mut().enumerate() {
+                    let offset = point(index) - position.xy();
+                    *cover += splat.opacity * peak * (-0.5 * offset.dot(conic * offset)).exp();
+                }
                 depths.push(position.z);
             }
         }
     }
-    let is_filled = cover > (2.0 * middle.xy()).element_product();
+    let is_filled = cover.iter().filter(|&&cover| cover > 0.3).count() >= POINTS * POINTS - CHINKS;
     if is_filled { (quantile(&mut depths, 0.99) + MARGIN).max(0.0).into() } else { 0.0 }
 }

@@ -6,6 +6,8 @@ use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use enfilade_messages::{Code, Problem, Result};
+use percent_encoding::percent_decode_str;
+use unicode_normalization::UnicodeNormalization;
 
 use super::url::INDEX_FILES;
 use super::{Blob, Files, ReadAt};
@@ -21,7 +23,9 @@ impl Files for Disk {
             return Err(fail(Code::Unsupported, "it is neither a path nor a kind of URL that can be fetched here"));
         }
         let unreadable = |error: io::Error| match error.kind() {
-            io::ErrorKind::NotFound => fail(Code::Unreadable, "there is no such file; check the path"),
+            io::ErrorKind::NotFound => {
+                fail(Code::Unreadable, &format!("there is no such file; {}", advice(Path::new(url))))
+            }
             _ => fail(Code::Unreadable, &error.to_string()),
         };
         let metadata = fs::metadata(url).map_err(unreadable)?;
@@ -39,6 +43,23 @@ impl Files for Disk {
             return Err(fail(Code::Unreadable, "it is a pipe or a device; save its contents to a file first"));
         }
         Ok(Blob::new(url, Mutex::new(File::open(url).map_err(unreadable)?), metadata.len()))
+    }
+}
+
+/// What to do about a file that is not there. Its name may only be spelt otherwise than it looks.
+fn advice(path: &Path) -> String {
+    const MOST_COMPARED: usize = 10_000;
+    let plain = |name: &str| String::from_iter(percent_decode_str(name).decode_utf8_lossy().nfc()).to_lowercase();
+    let wanted = plain(&path.file_name().unwrap_or_default().to_string_lossy());
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten().take(MOST_COMPARED);
+    let names =
+        entries.filter(|entry| entry.path() != path).map(|entry| entry.file_name().to_string_lossy().into_owned());
+    match names.filter(|name| plain(name) == wanted).min() {
+        Some(name) => {
+            format!("there is \"{name}\", but its capitals, % escapes or accents' encoding differ; copy that name")
+        }
+        None => "check the path".to_owned(),
     }
 }
 

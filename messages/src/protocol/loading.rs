@@ -96,10 +96,10 @@ impl Message for LoaderMsg {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum LoadNews {
-    /// With whether it still depends on bytes that have yet to come.
+    /// With a file that is being fetched, if there is one.
     Progress {
         progress: Progress,
-        is_reading: bool,
+        awaited: Option<String>,
     },
     Done(Goods),
     Failed(Problem),

@@ -1,5 +1,7 @@
 // Which space each pixel looks into, and so which splats may touch it. `sight.rs` has the same model, and explains it.
 
+const SILL = -0.95;
+
 struct Pane {
     rows: array<vec4f, 3>,
     near_leaf: f32,
@@ -45,12 +47,14 @@ fn view_along(direction: vec3f) -> u32 {
 fn reach_from(view: u32, centre: vec3f) -> u32 {
     var views = 1u << view;
     for (var index = 0u; index < sight.count; index++) {
-        let depth = dot(sight.panes[index].rows[2], vec4f(centre, 1.0));
-        if index + 1u == view && depth >= -sight.panes[index].far_leaf {
+        let pane = sight.panes[index];
+        let at = vec4f(centre, 1.0) * mat3x4f(pane.rows[0], pane.rows[1], pane.rows[2]);
+        let leaf = f32(abs(at.x) < 1.0 && at.y >= SILL && at.y < 1.0);
+        if index + 1u == view && at.z >= -leaf * pane.far_leaf {
             return 0u;
         }
-        if sight.panes[index].parent == view && depth >= sight.panes[index].near_leaf {
-            views |= sight.panes[index].beyond;
+        if pane.parent == view && at.z >= leaf * pane.near_leaf {
+            views |= pane.beyond;
         }
     }
     return views;
