@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::support::Product;
-use crate::support::plan::{connector, hall_and_garden, north, portal, room, seamless, south};
+use crate::support::plan::{connector, hall_and_garden, north, portal, room, route, seamless, south};
+use crate::support::{Product, events};
 
 /// Each problem as its code, file and path.
 fn found(product: &Product, target: &str, status: i32, words: &[&str]) -> Vec<String> {
@@ -133,15 +133,15 @@ fn a_world_reads_the_same_however_it_was_saved() {
 }
 
 #[test]
-fn a_link_back_by_file_name_finds_a_space_that_has_another_id() {
-    let [(_, mut hall), garden] = hall_and_garden();
-    hall["id"] = json!("great-hall");
-    let run = Product::with([("hall", hall), garden]).walk(
+fn spaces_are_linked_by_their_file_names_and_go_by_their_ids() {
+    let [(_, mut hall), (_, mut garden)] = hall_and_garden();
+    (hall["id"], garden["id"]) = (json!("great-hall"), json!("yard"));
+    let run = Product::with([("hall", hall), ("garden", garden)]).walk(
         "hall.json",
         json!([{ "walk": 4 }, { "face": 180 }, { "walk": 4 }]),
         &[],
     );
-    assert_eq!((&run["space"], crate::support::events(&run, "space:initialized").len()), (&json!("great-hall"), 2));
+    assert_eq!((route(&run), events(&run, "space:initialized").len()), (vec!["yard", "great-hall"], 2));
 }
 
 #[test]
@@ -154,7 +154,7 @@ fn spaces_of_one_name_in_different_folders_are_told_apart_by_their_urls() {
     ]);
     assert_eq!(found(&product, "a/space.json", 0, &[]), [""; 0]);
     let run = product.walk("a/space.json", json!([{ "walk": 8 }, { "face": 180 }, { "walk": 8 }]), &[]);
-    assert_eq!(crate::support::plan::route(&run), ["space~2", "space~3", "space~2", "space"]);
+    assert_eq!(route(&run), ["space~2", "space~3", "space~2", "space"]);
 }
 
 #[test]

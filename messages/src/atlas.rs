@@ -106,14 +106,25 @@ impl Atlas {
         }
     }
 
-    /// Makes `name` mean a layer, unless it does already: a declared one that has this map, or else a new one.
+    /// Makes `name` mean a layer, unless it does already: one that has this map, or else a new one.
     pub fn add(&mut self, name: &SpaceId, map: &str) {
         if self.names.contains_key(name) || self.names.len() >= MAX_LAYERS {
             return;
         }
-        let twin = self.layers[..self.declared].iter().position(|layer| self.is_map(layer, map));
+        let twin = self.layers.iter().position(|layer| self.is_map(layer, map));
         self.names.insert(name.clone(), twin.unwrap_or(self.layers.len()));
         self.layers.extend(twin.is_none().then(|| Layer::new(name.clone(), map.to_owned())));
+    }
+
+    /// With no world file, a space goes by its own `id`, which is not known until it has been read. Gives a layer that
+    /// key, unless another has it, and says whether it did. Links still find it by the old one.
+    pub fn adopt_id(&mut self, key: &SpaceId, id: &SpaceId) -> bool {
+        let index = self.names.get(key).copied().filter(|_| self.is_lone && !self.names.contains_key(id));
+        if let Some(index) = index {
+            self.names.insert(id.clone(), index);
+            self.layers[index].key = id.clone();
+        }
+        index.is_some()
     }
 
     /// Gives the file at `url` a layer of its own if `name` means another, as when each scan's folder has a

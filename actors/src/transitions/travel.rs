@@ -84,8 +84,9 @@ impl<'a> Hearing<'a> {
                 let pose = Pose { position: waypoint.position, yaw, pitch: pitch.clamp(-90.0, 90.0) };
                 (id.space, Via::Waypoint, Some(id.key), Entry::Onto(pose))
             }
-            Request::Layer(name) if atlas.listed(&self.standing).any(|layer| layer.key == *name) => {
-                (name.clone(), Via::Layer, None, Entry::Spawn)
+            Request::Layer(name) => {
+                let layer = atlas.listed(&self.standing).find(|&layer| atlas.layer(name) == Some(layer));
+                (layer.ok_or(Reason::Unknown)?.key.clone(), Via::Layer, None, Entry::Spawn)
             }
             _ => return Err(Reason::Unknown.into()),
         };

@@ -60,8 +60,10 @@ impl Ranking<'_> {
     }
 
     fn note(&mut self, key: &SpaceId, rank: Rank) {
-        if self.realm.atlas.layer(key).is_some() && self.ranks.get(key).is_none_or(|best| rank < *best) {
-            self.ranks.insert(key.clone(), rank);
+        if let Some(layer) = self.realm.atlas.layer(key)
+            && self.ranks.get(&layer.key).is_none_or(|best| rank < *best)
+        {
+            self.ranks.insert(layer.key.clone(), rank);
         }
     }
 

@@ -1,8 +1,11 @@
 //! The life of each space of a world: loading, warming, ready, and then retired or failed.
 
+use std::sync::Arc;
+
+use enfilade_assets::source::stem;
 use enfilade_messages::command::FrameReport;
 use enfilade_messages::event::{Event, Stage};
-use enfilade_messages::id::SpaceKey;
+use enfilade_messages::id::{SpaceId, SpaceKey};
 use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{Errand, Failure, SpaceMsg};
 use enfilade_messages::realm::{Progress, Realm, Residency};
@@ -39,7 +42,8 @@ impl World {
     /// Loads a neighbour, unless the preloader asked before it had heard of another that is on its way.
     pub(super) fn preload(&mut self, key: &SpaceKey, out: &mut Outbox) {
         let Some(realm) = self.state.live.as_ref().filter(|realm| realm.generation == key.generation) else { return };
-        if !realm.spaces.contains_key(&key.id) && !realm.spaces.values().any(Residency::has_the_turn) {
+        let is_layer = realm.atlas.layer(&key.id).is_some_and(|layer| layer.key == key.id);
+        if is_layer && !realm.spaces.contains_key(&key.id) && !realm.spaces.values().any(Residency::has_the_turn) {
             self.load(key, Progress::default(), out);
         }
     }
@@ -88,10 +92,24 @@ impl World {
         match (self.residency(key), result) {
             (Some(Residency::Loading { .. }), Ok(place)) => {
                 self.advance(key.clone(), Progress::at(Stage::Warmup, 0.0), out);
-                self.settle(key, Residency::Warming(place));
+                self.settle(key, Residency::Warming(place.clone()));
+                if *place.blueprint.id.0 != stem(&place.blueprint.found_at) {
+                    self.rename(key, &place.blueprint.id, out);
+                }
             }
             (Some(Residency::Loading { .. }), Err(problem)) => self.lose(key, problem, out),
             _ => {}
+        }
+    }
+
+    /// Starts a neighbour again under the id that its file has turned out to give it.
+    fn rename(&mut self, key: &SpaceKey, id: &SpaceId, out: &mut Outbox) {
+        let Some(realm) = self.state.live.as_mut().filter(|realm| realm.generation == key.generation) else { return };
+        if Arc::make_mut(&mut realm.atlas).adopt_id(&key.id, id) {
+            let (renamed, residency) = (realm.key(id), realm.spaces.remove(&key.id));
+            realm.spaces.extend(residency.map(|residency| (id.clone(), residency)));
+            self.stop_space(key, out);
+            self.start_space(&renamed, out);
         }
     }
 

@@ -37,7 +37,8 @@ pub(super) fn measure(cloud: &SplatCloud, space_from_cloud: DAffine3, aperture: 
         }
         for splat in cloud.unpack(chunk) {
             let position = own_from_cloud.transform_point3(splat.position);
-            if position.abs().cmple(region).all() {
+            // What is behind the plane is never drawn in the opening.
+            if position.abs().cmple(region).all() && position.z >= 0.0 {
                 let axes = Mat3::from(own_from_cloud.matrix3) * splat.axes();
                 let sharp = Mat2::from_mat3(axes * axes.transpose());
                 let (conic, peak) =
@@ -51,5 +52,5 @@ pub(super) fn measure(cloud: &SplatCloud, space_from_cloud: DAffine3, aperture: 
         }
     }
     let is_filled = cover.iter().filter(|&&cover| cover > 0.3).count() >= POINTS * POINTS - CHINKS;
-    if is_filled { (quantile(&mut depths, 0.99) + MARGIN).max(0.0).into() } else { 0.0 }
+    if is_filled { (quantile(&mut depths, 0.99) + MARGIN).into() } else { 0.0 }
 }
