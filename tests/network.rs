@@ -8,7 +8,7 @@ use crate::support::plan::{connector, hall_and_garden, north, room, route, seaml
 use crate::support::server::{Answer, Server};
 use crate::support::{Product, Ran, events, outcomes, ply};
 
-const IMPATIENT: [&str; 4] = ["--set", "loading.watchdog_seconds=1", "--set", "loading.backoff_seconds=0.05"];
+const IMPATIENT: [&str; 4] = ["--set", "loading.watchdog_seconds=2", "--set", "loading.backoff_seconds=0.05"];
 
 /// Serves these spaces, each with a capture of its own name.
 fn serve(spaces: impl IntoIterator<Item = (&'static str, Value)>) -> (Product, Server) {

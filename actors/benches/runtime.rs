@@ -48,7 +48,8 @@ fn file_to_ready(bencher: Bencher, scene: &str) {
 }
 
 /// One whole tick, of which physics is a part, for a visitor who turns every second and never stops walking. In the
-/// kitchen they are against a counter most of the time, which is the dear case.
+/// kitchen they are against a counter most of the time, which is the dear case. In the demo they wander through doors,
+/// and a tick waits for whatever that loads, so only its median tells of ticks.
 #[divan::bench(args = scenes(), sample_count = 20_000, sample_size = 1)]
 fn tick(bencher: Bencher, scene: &str) {
     let tokio = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();

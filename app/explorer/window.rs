@@ -10,7 +10,7 @@ use winit::application::ApplicationHandler;
 use winit::dpi::LogicalSize;
 use winit::event::{DeviceEvent, DeviceId, KeyEvent, MouseButton, MouseScrollDelta, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow};
-use winit::keyboard::{ModifiersState, PhysicalKey};
+use winit::keyboard::{KeyCode, ModifiersState, PhysicalKey};
 use winit::window::{CursorGrabMode, Fullscreen, Window, WindowId};
 
 use super::controls::Action;
@@ -38,6 +38,7 @@ pub(super) struct App {
     is_occluded: bool,
     title: String,
     modifiers: ModifiersState,
+    is_control_down: bool,
     cursor: DVec2,
     dragging: Option<MouseButton>,
 }
@@ -56,6 +57,7 @@ impl App {
             is_occluded: false,
             title: String::new(),
             modifiers: ModifiersState::empty(),
+            is_control_down: false,
             cursor: DVec2::ZERO,
             dragging: None,
         }
@@ -147,7 +149,11 @@ impl App {
 
     fn key(&mut self, event_loop: &ActiveEventLoop, window: &Window, event: &KeyEvent, is_typing: bool) {
         let PhysicalKey::Code(key) = event.physical_key else { return };
-        let is_chord = self.modifiers.control_key() || self.modifiers.super_key();
+        // The modifiers' state comes in events of its own, which after a slow frame may be ahead of the keys'.
+        if let KeyCode::ControlLeft | KeyCode::ControlRight = key {
+            self.is_control_down = event.state.is_pressed();
+        }
+        let is_chord = self.is_control_down || self.modifiers.control_key() || self.modifiers.super_key();
         if is_chord && event.state.is_pressed() && event.logical_key == "q" {
             return event_loop.exit();
         }
@@ -209,7 +215,7 @@ impl ApplicationHandler for App {
                 self.is_occluded = is_occluded;
             }
             WindowEvent::Focused(false) => {
-                self.dragging = None;
+                (self.dragging, self.is_control_down) = (None, false);
                 self.tour.keys.release_all();
                 self.capture_mouse(&window, false);
             }
