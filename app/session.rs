@@ -78,8 +78,9 @@ impl Session {
                 let Some((key, map)) = layer.map(|layer| (layer.key.clone(), realm.atlas.map_of(layer))) else {
                     continue;
                 };
-                let residency = match self.load(&map) {
-                    Ok(place) => Residency::Ready(PlaceHandle::new(Arc::new(place))),
+                let load = || self.load(&map).map(|place| PlaceHandle::new(Arc::new(place)));
+                let residency = match realm.twin(&map).cloned().map_or_else(load, Ok) {
+                    Ok(place) => Residency::Ready(place),
                     Err(problem) if depth == 0 => return Err(problem),
                     Err(problem) => {
                         warn([&problem.clone().excused()]);

@@ -84,3 +84,27 @@ fn the_menu_pauses_switches_worlds_and_keeps_settings_and_only_a_success_becomes
         "# Mine\n[controls]\ninvert_y = true # so far\nrun_factor = 3\n\n[interface]\nlanguage = \"fr\"\n"
     );
 }
+
+#[test]
+fn no_tick_runs_while_the_menu_is_open() {
+    let mut desktop = Desktop::show(abbey(), "us", &["hall.json"], "hall");
+    let walking = desktop.picture();
+    desktop.x(&["key", "Escape"]);
+    desktop.until_picture("the menu", |now| *now != walking);
+    desktop.picture();
+    desktop.close();
+    // A held clock goes on publishing, so the last tick has many snapshots, where any other has one.
+    let dump = desktop.product.run(&["replay", "visit.log", "--dump"]).succeeded().stdout;
+    let tick_of = |line| serde_json::from_str::<Value>(line).unwrap()["turn"]["tick"].as_u64().unwrap();
+    let ticks = Vec::from_iter(dump.lines().filter(|line| line.contains("\"Publish\"")).map(tick_of));
+    assert!(ticks[ticks.len() - 1] > 0 && ticks[ticks.len() - 5] == ticks[ticks.len() - 1]);
+}
+
+#[test]
+fn the_pixel_ratio_cap_lowers_the_resolution() {
+    let view = |scale: &str, cap: &str| {
+        let settings = [format!("graphics.render_scale={scale}"), format!("graphics.max_pixel_ratio={cap}")];
+        Desktop::open("us", &["--set", &settings[0], "--set", &settings[1]]).picture()
+    };
+    assert!(view("0.5", "0.25") == view("0.125", "2"));
+}

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 
 use crate::support::house::House;
 use crate::support::plan::{connector, north, portal, room, route, seamless, south, story};
-use crate::support::{Product, ply, read_picture};
+use crate::support::{Product, Ran, ply, read_picture};
 
 const ME: VisitorId = VisitorId(0);
 
@@ -67,6 +67,36 @@ fn spaces_beyond_the_budget_are_retired_and_come_back_and_the_walk_is_the_same()
     assert_eq!(comings_and_goings(&tight), "+0 +1 +2 >1 -3 >2 -0 +3 -4 >3 -1 +4 >4 >3 >2 -4 +1");
     assert_eq!((route(&none), &none["hash"], &tight["hash"]), (route(&ample), &ample["hash"], &ample["hash"]));
     assert_eq!(product.json(&["replay", "run.log"])["complete"], true);
+}
+
+#[test]
+fn a_retired_space_gives_its_memory_back() {
+    let (product, mut options) = (enfilade(3), Options::default());
+    options.rules.loading.memory_budget_mb = 0.0;
+    let tokio = tokio::runtime::Builder::new_multi_thread().enable_time().build().unwrap();
+    let runtime = tokio.block_on(Runtime::start(options)).unwrap();
+    let link = runtime.link();
+    link.send(Command::Join(ME));
+    link.send(Command::Open(Target::new(product.path("0.json").to_string_lossy())));
+    tokio.block_on(runtime.settle()).unwrap();
+    let first = Arc::downgrade(link.snapshot().spaces[0].place.splats.as_ref().unwrap());
+    link.send(Command::Steer(ME, Intent { forward: 2.5, ..Intent::default() }));
+    (0..300).for_each(|_| tokio.block_on(runtime.step()).unwrap());
+    assert_eq!(Vec::from_iter(link.snapshot().spaces.iter().map(|space| &*space.key.id.0)), ["1", "2"]);
+    (0..6000)
+        .take_while(|_| first.strong_count() > 0)
+        .for_each(|_| std::thread::sleep(std::time::Duration::from_millis(10)));
+    assert_eq!(first.strong_count(), 0);
+}
+
+#[test]
+fn each_stage_of_a_load_logs_its_time() {
+    let product = enfilade(1);
+    product.write("script.json", "[]");
+    let mut run = product.command(&["run", "0.json", "--script", "script.json"]);
+    let log = Ran::of(run.env("ENFILADE_LOG", "enfilade=info")).succeeded().stderr;
+    let stages = log.lines().filter_map(|line| line.split_once("stage=")?.1.split_once(" millis="));
+    assert_eq!(Vec::from_iter(stages.map(|(stage, _)| stage)), ["Fetch", "Decode", "Level", "Colliders", "Warmup"]);
 }
 
 #[test]

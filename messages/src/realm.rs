@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Problem;
 use crate::atlas::Atlas;
-use crate::definition::LinkKind;
+use crate::definition::{LinkKind, Target};
 use crate::event::Stage;
 use crate::geometry::Pose;
 use crate::id::{SpaceId, SpaceKey};
@@ -129,6 +129,11 @@ impl Realm {
             Residency::Ready(place) => Some(place.get()),
             _ => None,
         }
+    }
+
+    /// The place that another layer has loaded from this map already. Layers with one map share one place.
+    pub fn twin(&self, map: &Target) -> Option<&PlaceHandle> {
+        self.spaces.values().filter_map(Residency::handle).find(|place| place.blueprint.target == *map)
     }
 
     /// What visitors are told that a layer is called.

@@ -62,8 +62,7 @@ impl World {
         let first = match realm.spaces.get(&key.id) {
             Some(Residency::Loading { .. }) => {
                 let map = realm.atlas.map_of(layer);
-                // Layers with one map share one place.
-                match realm.spaces.values().filter_map(Residency::handle).find(|place| place.blueprint.target == map) {
+                match realm.twin(&map) {
                     Some(twin) => SpaceMsg::Loaded(Ok(twin.clone())),
                     None => SpaceMsg::Load(Errand::Place { map, splat_budget: self.state.splat_budget }),
                 }
