@@ -1,5 +1,6 @@
 //! A pinhole camera.
 
+use enfilade_messages::settings::Body;
 use glam::{DAffine3, DMat3, DVec3, UVec2, Vec2, Vec3, Vec3Swizzles};
 
 /// A pinhole camera. Its own frame is x right, y down and z forward; pixel centres are at half-integers.
@@ -46,5 +47,22 @@ impl Camera {
     /// The slope past which splats are not stretched further. Without it, those beside the camera smear.
     pub(crate) fn slope_limit(&self) -> Vec2 {
         1.3 * self.size.as_vec2() / (2.0 * self.focal)
+    }
+}
+
+/// How a visitor's view is taken.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Eyes {
+    /// The picture's width and height; by default, 1280 by 720.
+    pub size: UVec2,
+    /// The vertical field of view; by default, 65.
+    pub fov_degrees: f32,
+    /// Above the feet, in metres; by default, as the default body has them.
+    pub height: f64,
+}
+
+impl Default for Eyes {
+    fn default() -> Self {
+        Self { size: UVec2::new(1280, 720), fov_degrees: 65.0, height: Body::default().eye_height }
     }
 }

@@ -82,6 +82,12 @@ impl Gpu {
         Ok(Self { adapter, device, queue, failure })
     }
 
+    /// A device that the host has opened, whose adapter must have compute shaders. Its callbacks for errors and loss
+    /// stay the host's, so [`Self::health`] knows of neither.
+    pub fn of_host(adapter: wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        Self { adapter, device, queue, failure: Arc::default() }
+    }
+
     /// Fails if the device has been lost, or has reported an error. Only opening another mends that.
     pub fn health(&self) -> Result<()> {
         let words = |reason: &String| reason.split_whitespace().collect::<Vec<_>>().join(" ");

@@ -11,13 +11,20 @@ use crate::{Camera, Frame, Picture, Reveal};
 const LEAST_ALPHA: f32 = 1.0 / 255.0;
 const GREATEST_ALPHA: f32 = 0.99;
 const LEAST_TRANSMITTANCE: f32 = 0.0001;
+/// How far from a splat's centre a pixel's depth may be, in standard deviations.
+const DEPTH_SIGMAS: f32 = 16.0;
+/// What the centre of a splat counts for, when the ray meets it further out than that.
+const GRAZING_TRUST: f32 = 0.01;
+/// Splats are of one surface if their depths differ by less than this share, besides what their slopes explain.
+const SURFACE_THICKNESS: f32 = 0.03;
 
 /// A picture, and how far away each of its pixels is.
 #[derive(Clone, Debug)]
 pub struct Rendering {
     /// The colours.
     pub picture: Picture,
-    /// For each pixel, the distance along the view axis at which half the light is stopped, or 0 if it never is.
+    /// For each pixel, the distance along the view axis at which half the light is stopped, or 0 if it never is. It is the
+    /// mean, by the light that each stops, of where the ray meets the splats of that surface, so a slope is smooth.
     pub depth: Vec<f32>,
 }
 
@@ -48,13 +55,30 @@ pub struct Canvas {
 
 /// A splat on screen.
 struct Footprint {
-    depth: f32,
+    /// In the camera's frame.
+    position: Vec3,
+    axes: Mat3,
     centre: Vec2,
     covariance: Mat2,
     colour: Vec3,
     opacity: f32,
     /// The bits of the views whose pixels it may touch.
     reach: u32,
+}
+
+impl Footprint {
+    /// The depth of the densest point on a ray whose Z is 1, and how much that is to be trusted.
+    fn depth_along(&self, ray: Vec3) -> (f32, f32) {
+        // These are the rows of the axes' inverse but for a common factor, and a splat with no thickness has them too.
+        let Mat3 { x_axis, y_axis, z_axis } = self.axes;
+        let whiten = Mat3::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis)).transpose();
+        let (ray, centre) = (whiten.as_dmat3() * ray.as_dvec3(), whiten.as_dmat3() * self.position.as_dvec3());
+        let beyond = (ray.dot(centre) / ray.length_squared()) as f32 - self.position.z;
+        // The screen's filter lets a splat that is seen edge on cover rays that never come near it.
+        let reach = DEPTH_SIGMAS * self.axes.row(2).length();
+        let is_met = beyond.abs() <= reach && self.position.z + beyond > 0.0;
+        if is_met { (self.position.z + beyond, 1.0) } else { (self.position.z, GRAZING_TRUST) }
+    }
 }
 
 impl Canvas {
@@ -90,14 +114,13 @@ impl Canvas {
     /// Composites front to back.
     pub fn finish(mut self, background: Vec3) -> Rendering {
         let size = self.camera.size;
+        let ray = |x, y| ((UVec2::new(x, y).as_vec2() + 0.5 - self.camera.centre) / self.camera.focal).extend(1.0);
         let blank = |index: u32| {
-            let slope =
-                (UVec2::new(index % size.x, index / size.x).as_vec2() + 0.5 - self.camera.centre) / self.camera.focal;
-            let view = self.sight.view_along(slope.extend(1.0)) as u8;
-            Pixel { light: Vec3::ZERO, transmittance: 1.0, depth: 0.0, view, is_full: false }
+            let view = self.sight.view_along(ray(index % size.x, index / size.x)) as u8;
+            Pixel { light: Vec3::ZERO, transmittance: 1.0, depth: 0.0, stopped: 0.0, view, is_full: false }
         };
         let mut pixels: Vec<Pixel> = (0..size.element_product()).map(blank).collect();
-        self.footprints.sort_by(|a, b| a.depth.total_cmp(&b.depth));
+        self.footprints.sort_by(|a, b| a.position.z.total_cmp(&b.position.z));
         for footprint in &self.footprints {
             let Footprint { centre, covariance, opacity, .. } = *footprint;
             let half = (Vec2::new(covariance.x_axis.x, covariance.y_axis.y) * 2.0 * (opacity / LEAST_ALPHA).ln())
@@ -109,7 +132,8 @@ impl Canvas {
                     let pixel = &mut pixels[(y * size.x + x) as usize];
                     if !pixel.is_full && footprint.reach >> pixel.view & 1 == 1 {
                         let offset = Vec2::new(x as f32, y as f32) + 0.5 - centre;
-                        pixel.cover(footprint, opacity * (-0.5 * offset.dot(conic * offset)).exp());
+                        let alpha = opacity * (-0.5 * offset.dot(conic * offset)).exp();
+                        pixel.cover(footprint, alpha, || ray(x, y));
                     }
                 }
             }
@@ -117,7 +141,10 @@ impl Canvas {
         let encode =
             |pixel: &Pixel| ((pixel.light + pixel.transmittance * background) * 255.0 + 0.5).as_u8vec3().into();
         let picture = Picture { size, pixels: pixels.iter().map(encode).collect() };
-        Rendering { picture, depth: pixels.iter().map(|pixel| pixel.depth).collect() }
+        Rendering {
+            picture,
+            depth: pixels.iter().map(|pixel| if pixel.transmittance > 0.5 { 0.0 } else { pixel.depth }).collect(),
+        }
     }
 }
 
@@ -142,7 +169,8 @@ fn project(
     };
     let opacity = splat.opacity * (1.0 - growth + growth * fading);
     (centre.z > camera.near && covariance.determinant() > 0.0 && opacity >= LEAST_ALPHA).then(|| Footprint {
-        depth: centre.z,
+        position: centre,
+        axes,
         centre: camera.project(centre),
         covariance,
         colour: Vec3::ZERO,
@@ -155,20 +183,27 @@ fn project(
 struct Pixel {
     light: Vec3,
     transmittance: f32,
+    /// Of the last surface that was met with over half the light left, and how much of it that has stopped.
     depth: f32,
+    stopped: f32,
     view: u8,
     is_full: bool,
 }
 
 impl Pixel {
-    fn cover(&mut self, footprint: &Footprint, alpha: f32) {
+    fn cover(&mut self, footprint: &Footprint, alpha: f32, ray: impl FnOnce() -> Vec3) {
         if alpha < LEAST_ALPHA {
             return;
         }
         let alpha = alpha.min(GREATEST_ALPHA);
         let left = self.transmittance * (1.0 - alpha);
-        if self.transmittance > 0.5 && left <= 0.5 {
-            self.depth = footprint.depth;
+        if self.transmittance > 0.5 {
+            let (depth, trust) = footprint.depth_along(ray());
+            let share = trust * (self.transmittance - left);
+            let is_same_surface =
+                (depth - self.depth).abs() < SURFACE_THICKNESS * depth + (depth - footprint.position.z).abs();
+            self.stopped = if is_same_surface { self.stopped + share } else { share };
+            self.depth = depth + (self.depth - depth) * (1.0 - share / self.stopped);
         }
         self.is_full = left < LEAST_TRANSMITTANCE;
         if !self.is_full {

@@ -54,8 +54,8 @@ impl Renderer {
         self.pool.pages(cloud).is_some()
     }
 
-    /// Draws a frame, stretched over `target`, whose format must not be an sRGB one: splats are blended as encoded
-    /// values. If the frame is the last one again, its splats are not drawn again.
+    /// Draws a frame, stretched over `target`, which is left holding sRGB-encoded values whether or not `format` is an
+    /// sRGB one. If the frame is the last one again, its splats are not drawn again.
     pub fn draw(&mut self, frame: &Frame, target: &wgpu::TextureView, format: wgpu::TextureFormat) {
         let mut frame = frame.clone();
         frame.instances.retain(|instance| self.is_resident(&instance.cloud));

@@ -38,7 +38,7 @@ impl Resolve {
     ) {
         self.pipeline.take_if(|(known, _)| *known != format);
         let (_, pipeline) = self.pipeline.get_or_insert_with(|| (format, gpu.raster(&self.module, format, None)));
-        gpu.queue.write_buffer(&self.background, 0, bytemuck::bytes_of(&background));
+        gpu.queue.write_buffer(&self.background, 0, bytemuck::bytes_of(&background.extend(format.is_srgb().into())));
         let resources = [
             (0, BindingResource::TextureView(layer)),
             (1, BindingResource::Sampler(&self.sampler)),

@@ -1,8 +1,14 @@
 // One triangle over the whole target: the premultiplied splat layer on the background.
 
+struct Backdrop {
+    colour: vec3f,
+    // 1 if the target encodes what is written to it, so that it must be given linear light.
+    is_linear: f32,
+}
+
 @group(0) @binding(0) var layer: texture_2d<f32>;
 @group(0) @binding(1) var bilinear: sampler;
-@group(0) @binding(2) var<uniform> background: vec3f;
+@group(0) @binding(2) var<uniform> backdrop: Backdrop;
 
 struct Corner {
     @builtin(position) position: vec4f,
@@ -18,5 +24,7 @@ fn corner(@builtin(vertex_index) index: u32) -> Corner {
 @fragment
 fn shade(corner: Corner) -> @location(0) vec4f {
     let splats = textureSampleLevel(layer, bilinear, corner.uv, 0.0);
-    return vec4f(splats.rgb + (1.0 - splats.a) * background, 1.0);
+    let encoded = saturate(splats.rgb + (1.0 - splats.a) * backdrop.colour);
+    let light = select(pow((encoded + 0.055) / 1.055, vec3f(2.4)), encoded / 12.92, encoded <= vec3f(0.04045));
+    return vec4f(select(encoded, light, backdrop.is_linear > 0.5), 1.0);
 }

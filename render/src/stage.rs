@@ -3,13 +3,14 @@
 
 use std::collections::VecDeque;
 
-use enfilade_messages::id::SpaceId;
+use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::passage::{Door, Standing};
-use enfilade_messages::realm::Realm;
+use enfilade_messages::realm::{Realm, Residency};
+use enfilade_messages::snapshot::Snapshot;
 use glam::{DAffine3, DVec3};
 
 use crate::sight::Window;
-use crate::{Camera, Doorway, Frame, Instance};
+use crate::{Camera, Doorway, Eyes, Frame, Instance};
 
 /// How many doors deep the view goes, among the spaces that are loaded.
 const DEEPEST: u32 = 4;
@@ -18,12 +19,21 @@ const DEEPEST: u32 = 4;
 const LAG: f64 = 0.15;
 
 impl Frame {
+    /// What a visitor sees at a snapshot's latest tick; none until they have spawned.
+    pub fn seen_by(snapshot: &Snapshot, visitor: VisitorId, eyes: Eyes) -> Option<Self> {
+        let (realm, visitor) = (snapshot.realm.as_ref()?, snapshot.visitor(visitor)?);
+        let (eye, gaze) = (visitor.current.eye(eyes.height), visitor.current.pose.gaze());
+        let camera = Camera::looking(eye, gaze, DVec3::Y, eyes.fov_degrees, eyes.size);
+        Some(Self::within(realm, &visitor.space.id, &visitor.standing, camera))
+    }
+
     /// What a camera in `space`, and in that space's frame, sees of it and through its doors, nearest first.
     pub fn within(realm: &Realm, space: &SpaceId, standing: &Standing, camera: Camera) -> Self {
         let mut frame = Self::new(camera, None);
         let mut pending = VecDeque::from([(space.clone(), DAffine3::IDENTITY, None, 0)]);
         while let Some((space, scene_from_space, beyond, depth)) = pending.pop_front() {
-            let instance = realm.place(&space).and_then(|place| Instance::of(place));
+            let instance =
+                realm.spaces.get(&space).and_then(Residency::handle).and_then(|place| Instance::of(place.get()));
             frame.instances.extend(instance.map(|instance| Instance {
                 scene_from_file: scene_from_space * instance.scene_from_file,
                 beyond,
