@@ -21,6 +21,9 @@ pub(crate) struct Cli {
     /// Override a setting, such as visitor.speed=4
     #[arg(long, global = true, value_name = "KEY=VALUE", value_parser = assignment, help_heading = "Everywhere")]
     pub set: Vec<(String, String)>,
+    /// Write diagnostics as JSON lines. ENFILADE_LOG says which, such as enfilade=info
+    #[arg(long, global = true, help_heading = "Everywhere")]
+    pub log_json: bool,
     /// How many threads to work on [default: one for each core]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256), help_heading = "Everywhere")]
     pub threads: Option<u16>,
@@ -44,7 +47,7 @@ pub(crate) enum Subcommand {
     Bench(bench::Args),
     /// Walk by a script, with no window
     Run(run::Args),
-    /// Run a recorded log again, and verify it
+    /// Verify a recorded log by running it again, print it, or watch it
     Replay(replay::Args),
 }
 

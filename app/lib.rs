@@ -23,10 +23,6 @@ use tracing_subscriber::EnvFilter;
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    let log_filter = EnvFilter::try_from_env("ENFILADE_LOG").unwrap_or_else(|_| EnvFilter::new("enfilade=warn"));
-    let log = tracing_subscriber::fmt().with_env_filter(log_filter).with_writer(std::io::stderr);
-    log.with_ansi(std::io::stderr().is_terminal()).init();
-
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() => {
@@ -35,6 +31,12 @@ pub fn main() -> ExitCode {
         }
         Err(help) => help.exit(),
     };
+    let log_filter = EnvFilter::try_from_env("ENFILADE_LOG").unwrap_or_else(|_| EnvFilter::new("enfilade=warn"));
+    let log = tracing_subscriber::fmt().with_env_filter(log_filter).with_writer(std::io::stderr);
+    match cli.log_json {
+        true => log.json().flatten_event(true).with_span_list(false).init(),
+        false => log.with_ansi(std::io::stderr().is_terminal()).init(),
+    }
     dispatch(cli).unwrap_or_else(|problem: Problem| {
         eprintln!("{problem}");
         ExitCode::from(if problem.code == Code::Usage { 2 } else { 1 })
@@ -53,7 +55,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Some(Subcommand::Render(args)) => commands::render::run(&session, &args),
         Some(Subcommand::Bench(args)) => commands::bench::run(&session, &args),
         Some(Subcommand::Run(args)) => commands::run::run(&session, &args),
-        Some(Subcommand::Replay(args)) => commands::replay::run(&session, &args),
+        Some(Subcommand::Replay(args)) => commands::replay::run(&session, args),
     }
     .map(|()| ExitCode::SUCCESS)
 }

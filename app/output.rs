@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use enfilade_actors::Link;
 use enfilade_messages::event::{Event, Stage};
-use enfilade_messages::realm::Residency;
 use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::{Code, Problem, Result};
 
@@ -28,12 +28,21 @@ pub(crate) fn warn_of(event: &Event, snapshot: &Snapshot) {
     match event {
         Event::VisitorSpawned { .. } => warn(&realm.atlas.notes),
         Event::SpaceInitialized { space } => warn(realm.place(space).iter().flat_map(|place| &place.notes)),
-        Event::SpaceError { space, will_retry: false, .. } => {
-            if let Some(Residency::Failed(problem)) = realm.spaces.get(space) {
+        Event::SpaceError { space, will_retry: false, .. } | Event::SpaceQuarantined { space } => {
+            if let Some(problem) = realm.problem(space) {
                 warn([&problem.clone().excused()]);
             }
         }
         _ => {}
+    }
+}
+
+/// Says where the log of an escalation is, if there has been one. A collapse says so itself.
+pub(crate) fn mention_report(link: &Link) {
+    if let (Some(path), None) = (link.report(), link.collapse()) {
+        warn([&Problem::new(Code::Crashed, "a failure escalated; this log has the minute before")
+            .in_file(path.display())
+            .excused()]);
     }
 }
 

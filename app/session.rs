@@ -30,7 +30,7 @@ pub(crate) struct Session {
 pub(crate) struct Folders {
     pub config_file: PathBuf,
     cache: PathBuf,
-    /// For progress and recent worlds.
+    /// For progress, recent worlds, and the logs of failures.
     pub state: PathBuf,
 }
 
@@ -97,12 +97,13 @@ impl Session {
     /// Starts the actors with these settings and this library, on a tokio runtime that must outlive them.
     pub(crate) fn start(&self, options: Options) -> Result<(tokio::runtime::Runtime, Runtime)> {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
-        // The actors' turns are short, and all slow work is done by jobs.
-        builder.worker_threads(self.threads.unwrap_or(rayon::current_num_threads().min(8)));
+        // The actors' turns are short, and all slow work is done by jobs. A second worker outlives one that is stuck.
+        builder.worker_threads(self.threads.unwrap_or(rayon::current_num_threads().clamp(2, 8)));
         let tokio = builder.enable_time().build().map_err(no_threads)?;
         let runtime = tokio.block_on(Runtime::start(Options {
             rules: self.settings.rules(),
             library: self.library.clone(),
+            reports: self.folders.as_ref().map(|folders| folders.state.join("reports")),
             folder: std::env::current_dir().ok().map(|folder| folder.to_string_lossy().into_owned()),
             ..options
         }))?;

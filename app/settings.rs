@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use enfilade_assets::source::{Disk, Files};
-use enfilade_messages::settings::{Body, Loading, Rules, in_range};
+use enfilade_messages::settings::{Body, Loading, Rules, Supervision, in_range};
 use enfilade_messages::{Code, Problem, Result};
 use figment::Figment;
 use figment::providers::{Env, Format, Serialized, Toml};
@@ -17,6 +17,7 @@ use crate::output::{unwritable, write_in_folder};
 pub(crate) struct Settings {
     pub visitor: Body,
     pub loading: Loading,
+    pub supervision: Supervision,
     pub graphics: Graphics,
     pub controls: Controls,
     pub interface: Interface,
@@ -133,7 +134,7 @@ impl Settings {
     }
 
     pub(crate) fn rules(&self) -> Rules {
-        Rules { visitor: self.visitor, loading: self.loading }
+        Rules { visitor: self.visitor, loading: self.loading, supervision: self.supervision }
     }
 
     fn validate(&self) -> Result<()> {

@@ -8,16 +8,13 @@ use enfilade_messages::id::SpaceId;
 use enfilade_messages::passage::Standing;
 use enfilade_messages::realm::Realm;
 use enfilade_messages::{Code, Problem, Result};
-use enfilade_render::{Camera, Frame, Instance};
+use enfilade_render::{Camera, Eyes, Frame, Instance};
 use glam::{DAffine3, DVec2, DVec3, UVec2};
 
 use crate::cli::{number_in, numbers, vector};
 use crate::output::{ProgressBar, warn};
 use crate::painter::MAX_SIDE;
 use crate::session::Session;
-
-/// Not a setting, so that a picture is the same for everyone.
-pub(crate) const DEFAULT_FOV: f32 = 65.0;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "View")]
@@ -35,7 +32,7 @@ pub(crate) struct View {
     #[arg(long, value_name = "X,Y,Z", value_parser = vector, allow_hyphen_values = true)]
     up_vector: Option<DVec3>,
     /// The vertical field of view, in degrees
-    #[arg(long, default_value_t = DEFAULT_FOV.into(), value_parser = |text: &str| number_in(text, 0.01, 179.0))]
+    #[arg(long, default_value_t = Eyes::default().fov_degrees.into(), value_parser = |text: &str| number_in(text, 0.01, 179.0))]
     fov: f64,
     /// Focal lengths and principal point, in pixels
     #[arg(long, value_name = "FX,FY,CX,CY", conflicts_with = "fov", value_parser = intrinsics, allow_hyphen_values = true)]

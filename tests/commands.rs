@@ -97,9 +97,15 @@ fn a_script_on_standard_input_is_answered_a_line_at_a_time() {
         .spawn()
         .unwrap();
     let (mut input, mut answers) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
-    for (step, outcome) in [(json!({ "walkTo": [1, 1] }), "arrived"), (json!({ "interact": true }), "refused")] {
+    for (step, expected) in [
+        (json!({ "walkTo": [0, 1] }), json!(["arrived", 24, "visitor:spawned"])),
+        (json!({ "interact": true }), json!(["refused", 24, null])),
+        (json!({ "warp": "well" }), json!(["refused", 24, "travel:refused"])),
+    ] {
         writeln!(input, "{step}").unwrap();
-        assert_eq!(serde_json::from_str::<Value>(&answers.next().unwrap().unwrap()).unwrap()["outcome"], outcome);
+        let answer: Value = serde_json::from_str(&answers.next().unwrap().unwrap()).unwrap();
+        let last_event = answer["events"].as_array().unwrap().last().map(|event| &event["type"]);
+        assert_eq!(json!([answer["outcome"], answer["tick"], last_event]), expected);
     }
     drop(input);
     assert!(child.wait().unwrap().success());

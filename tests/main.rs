@@ -4,6 +4,8 @@ mod bad_input;
 mod check;
 mod commands;
 mod doors;
+mod embedding;
+mod faults;
 mod formats;
 mod kitchen;
 mod manual;
@@ -18,6 +20,8 @@ mod seam;
 mod settings;
 mod spaces;
 mod support;
+#[cfg(target_os = "linux")]
+mod watching;
 #[cfg(target_os = "linux")]
 mod window;
 mod worlds;

@@ -95,7 +95,7 @@ fn no_tick_runs_while_the_menu_is_open() {
     desktop.close();
     // A held clock goes on publishing, so the last tick has many snapshots, where any other has one.
     let dump = desktop.product.run(&["replay", "visit.log", "--dump"]).succeeded().stdout;
-    let tick_of = |line| serde_json::from_str::<Value>(line).unwrap()["turn"]["tick"].as_u64().unwrap();
+    let tick_of = |line| serde_json::from_str::<Value>(line).unwrap()["tick"].as_u64().unwrap();
     let ticks = Vec::from_iter(dump.lines().filter(|line| line.contains("\"Publish\"")).map(tick_of));
     assert!(ticks[ticks.len() - 1] > 0 && ticks[ticks.len() - 5] == ticks[ticks.len() - 1]);
 }

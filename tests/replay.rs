@@ -1,18 +1,22 @@
-//! The same script gives the same hash on any number of threads, through faults, and in a replay.
+//! The same script gives the same hash on any number of threads and in a replay, and a log says what is wrong with it.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
 
 use glam::DVec3;
 use serde_json::{Value, json};
 
 use crate::support::house::House;
+use crate::support::plan::hall_and_garden;
 use crate::support::{Product, Ran, events, outcomes, ply};
 
-fn with_house() -> Product {
+pub fn with_house() -> Product {
     let product = Product::new();
     product.write("house.ply", ply::splats(&House::random(7).splats(), DVec3::ZERO));
     product
 }
 
-fn script() -> Value {
+pub fn script() -> Value {
     json!([{ "goTo": [-3, 0, 0] }, { "jump": true }, { "walkTo": [2, 0] }, { "move": { "forward": 2, "turn": 50, "ticks": 400 } }, { "wait": 3 }])
 }
 
@@ -29,55 +33,6 @@ fn threads_change_nothing_and_a_replay_agrees() {
     });
     assert!(runs.iter().all(|run| *run == runs[0]));
     assert_ne!(with_house().walk("house.ply", json!([{ "walk": 1 }]), &[])["hash"], runs[0]["hash"]);
-}
-
-#[test]
-fn the_walk_survives_any_actor_failing_and_loses_no_tick() {
-    let product = with_house();
-    let calm = product.walk("house.ply", script(), &[]);
-    for (actor, name) in
-        [("physics/*", "physics/house"), ("space/house", "space/house"), ("world", "world"), ("publisher", "publisher")]
-    {
-        let faults = [(1, "panic"), (60, "kill"), (130, "panic"), (131, "panic"), (400, "panic")]
-            .map(|(at, fault)| json!({ "actor": actor, "at": at, "fault": fault }));
-        product.write("faults.json", json!(faults).to_string());
-        let run = product.walk("house.ply", script(), &["--faults", "faults.json", "--record", "walk.log", "--strict"]);
-        assert_eq!((&run["steps"], &run["hash"]), (&calm["steps"], &calm["hash"]), "{actor}");
-        for kind in ["actor:failed", "actor:restarted"] {
-            let seen: Vec<Value> =
-                events(&run, kind).iter().map(|event| json!([event["tick"], event["actor"]])).collect();
-            assert_eq!(seen, [1, 60, 130, 131, 400].map(|tick| json!([tick, name])));
-        }
-        assert_eq!(product.json(&["replay", "walk.log"])["hash"], calm["hash"]);
-    }
-}
-
-#[test]
-fn a_stalled_fetch_is_retried_with_backoff() {
-    let product = with_house();
-    product.write("faults.json", json!([{ "url": "*house.ply", "fault": "stall", "times": 2 }]).to_string());
-    let run = product.walk(
-        "house.ply",
-        json!([]),
-        &["--faults", "faults.json", "--record", "walk.log", "--set", "loading.watchdog_seconds=5"],
-    );
-    let errors: Vec<Value> = events(&run, "space:error")
-        .iter()
-        .map(|e| json!([e["tick"], e["code"], e["attempt"], e["willRetry"]]))
-        .collect();
-    assert_eq!(errors, [json!([300, "E300", 1, true]), json!([660, "E300", 2, true])]);
-    assert_eq!(events(&run, "visitor:spawned")[0]["tick"], 780);
-    assert_eq!(product.json(&["replay", "walk.log"])["hash"], run["hash"]);
-
-    product.write("faults.json", json!([{ "url": "*", "fault": "fail" }]).to_string());
-    let run = product
-        .run(&["run", "house.ply", "--script", "script.json", "--faults", "faults.json", "--json"])
-        .failed(1, &["E304"])
-        .json();
-    assert_eq!(
-        Vec::from_iter(events(&run, "space:error").iter().map(|error| &error["willRetry"])),
-        [true, true, true, false]
-    );
 }
 
 #[test]
@@ -121,16 +76,18 @@ fn a_log_that_is_altered_cut_or_damaged_is_reported_as_such() {
         product.walk("yard.json", json!([{ "move": { "forward": 0.5, "ticks": 1000 } }]), &["--record", "walk.log"]);
     let log = product.read("walk.log");
 
-    // The first speed in the block, 0.5 as a half float, becomes 1.
+    // The first speed that the block's mail has, 0.5 as a half float, becomes 1.
     product.write(
         "altered.log",
         tampered(&log, |cbor| {
-            let at = cbor.windows(9).position(|bytes| bytes == b"forward\xf9\x38").unwrap();
+            let mail = cbor.windows(5).position(|bytes| bytes == b"Steer").unwrap();
+            let at = mail + cbor[mail..].windows(9).position(|bytes| bytes == b"forward\xf9\x38").unwrap();
             cbor[at + 8] = 0x3c;
         }),
     );
     let replay = product.run(&["replay", "altered.log", "--json"]).failed(1, &["E402", "altered.log"]).json();
-    assert_eq!((&replay["diverged"]["tick"], &replay["diverged"]["actor"]), (&json!(300), &json!("runtime")));
+    let named = ["tick", "actor", "message", "from"].map(|key| &replay["diverged"][key]);
+    assert_eq!(json!(named), json!([300, "runtime", "Command.Steer", "link"]));
 
     product.write("cut.log", &log[..log.len() - 5]);
     let replay = product.json(&["replay", "cut.log"]);
@@ -144,22 +101,68 @@ fn a_log_that_is_altered_cut_or_damaged_is_reported_as_such() {
     let mut damaged = log.clone();
     damaged[log.len() / 2] ^= 0x10;
     product.write("damaged.log", damaged);
-    product.run(&["replay", "damaged.log"]).failed(1, &["E400", "damaged.log"]);
+    product.run(&["replay", "damaged.log"]).failed(1, &["E400", "damaged.log", "after tick 300"]);
     product.run(&["replay", "yard.json"]).failed(1, &["E400", "not an Enfilade log"]);
-
-    let dump = product.run(&["replay", "walk.log", "--dump"]).succeeded().stdout;
-    assert!(
-        dump.lines()
-            .map(|line| serde_json::from_str::<Value>(line).unwrap())
-            .any(|record| record["turn"]["actor"]["name"] == "physics/yard")
-    );
 }
 
 #[test]
-fn an_asset_is_found_from_any_folder_and_named_if_it_has_changed() {
+fn a_run_that_is_killed_replays_up_to_the_cut() {
+    let product = Product::new();
+    product.write_yard("yard.json", &[]);
+    let mut command = product.command(&["run", "yard.json", "--script", "-", "--record", "walk.log"]);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    writeln!(child.stdin.as_ref().unwrap(), "{}", json!({ "wait": 21 })).unwrap();
+    BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    // The last whole block may still have been on its way to the disk.
+    let replay = product.json(&["replay", "walk.log"]);
+    assert!(replay["complete"] == false && (replay["ticks"] == 1200 || replay["ticks"] == 900), "{replay}");
+}
+
+#[test]
+fn a_dump_can_be_filtered() {
+    let product = Product::with(hall_and_garden());
+    product.walk("hall.json", json!([{ "walk": 6 }]), &["--record", "walk.log"]);
+    let dump = |filter: &[&str], fields: &[&str]| {
+        let lines = product.run(&[&["replay", "walk.log", "--dump"], filter].concat()).succeeded().stdout;
+        let brief = |line: Value| json!(Vec::from_iter(fields.iter().map(|field| line.pointer(field)))).to_string();
+        Vec::from_iter(lines.lines().map(|line| brief(serde_json::from_str(line).unwrap()).replace('"', "")))
+    };
+    let who = ["/tick", "/actor", "/inbox/0/from", "/inbox/0/kind"];
+    assert_eq!(
+        dump(&["--message", "Admit"], &who),
+        ["[0,physics/hall,runtime,Admit]", "[121,physics/garden,runtime,Admit]"]
+    );
+    assert_eq!(
+        dump(&["--actor", "physics/*", "--since", "121", "--until", "121", "--from", "run*"], &who[1..]),
+        ["[physics/hall,runtime,Step]", "[physics/garden,runtime,Admit]", "[physics/hall,runtime,Release]"]
+    );
+    assert_eq!(dump(&["--message", "*.Open"], &["/inbox/0/message/Command/Open/url"]), ["[hall.json]"]);
+    assert_eq!(
+        dump(&["--type", "checkpoint,end"], &["/tick", "/type"]),
+        ["[0,checkpoint]", "[300,checkpoint]", "[360,end]"]
+    );
+    assert!(dump(&["--type", "event"], &["/tick", "/event/type"]).contains(&"[121,space:changed]".to_owned()));
+    product.run(&["replay", "walk.log", "--actor", "world"]).failed(2, &["--dump"]);
+}
+
+#[test]
+fn an_asset_is_found_from_any_folder_and_named_if_it_has_changed_or_gone() {
     let product = with_house();
-    product.walk("house.ply", json!([{ "walk": 1 }]), &["--record", "walk.log"]);
+    let colliders = json!([{ "type": "splat" }, { "type": "model", "url": "ramp.obj" }]);
+    product.write(
+        "house.json",
+        json!({ "baseLayer": { "splat": { "url": "house.ply" }, "colliders": colliders } }).to_string(),
+    );
+    let ramp = |height: u32| product.write("ramp.obj", format!("v 9 0 0\nv 9 0 1\nv 10 {height} 0\nf 1 2 3\n"));
+    ramp(1);
+    product.walk("house.json", json!([{ "walk": 1 }]), &["--record", "walk.log"]);
     Ran::of(product.command(&["replay", "../walk.log"]).current_dir(product.path("home"))).succeeded();
+    ramp(2);
+    product.run(&["replay", "walk.log"]).failed(1, &["E401", "ramp.obj"]);
+    ramp(1);
     product.write("house.ply", ply::splats(&House::random(8).splats(), DVec3::ZERO));
     product.run(&["replay", "walk.log"]).failed(1, &["E401", "house.ply"]);
+    std::fs::remove_file(product.path("house.ply")).unwrap();
+    product.run(&["replay", "walk.log"]).failed(1, &["E100", "house.ply"]);
 }

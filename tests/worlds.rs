@@ -160,6 +160,7 @@ fn after_fifty_switches_and_five_hundred_crossings_everything_is_back_at_its_fir
     let runtime =
         tokio.block_on(Runtime::start(Options { store: Some(Arc::new(NoStore)), ..Options::default() })).unwrap();
     let (link, mut places) = (runtime.link(), Vec::<Weak<Place>>::new());
+    let mut events = link.subscribe();
     link.send(Command::Join(ME));
 
     let mut visit = |first: usize| {
@@ -170,7 +171,7 @@ fn after_fifty_switches_and_five_hundred_crossings_everything_is_back_at_its_fir
             link.send(Command::Steer(ME, Intent { forward, ..Intent::default() }));
             let has_crossed = |_| {
                 tokio.block_on(runtime.step()).unwrap();
-                link.take_events().filter(|timed| matches!(timed.event, Event::SpaceChanged { .. })).count() == 1
+                events.take().filter(|timed| matches!(timed.event, Event::SpaceChanged { .. })).count() == 1
             };
             assert!((0..30).any(has_crossed));
             let snapshot = link.snapshot();
@@ -186,11 +187,11 @@ fn after_fifty_switches_and_five_hundred_crossings_everything_is_back_at_its_fir
         places.extend(link.snapshot().spaces.iter().map(|space| Arc::downgrade(&space.place)));
         gpu.queue.submit([]);
         gpu.wait().unwrap();
-        let actors = tokio.block_on(runtime.actors()).unwrap().len();
+        let actors = link.vitals().len();
         // A killed actor's task ends a moment later, and lets go of its state then.
         let alive =
             || (tokio.metrics().num_alive_tasks(), places.iter().filter(|place| place.strong_count() > 0).count());
-        let is_over = || alive() == (actors + 2, link.snapshot().spaces.len());
+        let is_over = || alive() == (actors + 3, link.snapshot().spaces.len());
         (0..6000).take_while(|_| !is_over()).for_each(|_| std::thread::sleep(std::time::Duration::from_millis(10)));
         let hub = instance.generate_report().unwrap().hub;
         let on_gpu =

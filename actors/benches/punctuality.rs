@@ -100,7 +100,6 @@ fn watch(link: &Link, url: &str) -> Vec<Sighting> {
                 is_crossing: std::mem::replace(&mut frames, visitor.frames) != visitor.frames,
             });
         }
-        link.take_events().for_each(drop);
     }
     sightings
 }

@@ -9,8 +9,8 @@
 //! # #[tokio::main]
 //! # async fn main() -> enfilade_messages::Result<()> {
 //! let runtime = Runtime::start(Options::default()).await?;
-//! runtime.link().send(Command::Open(Target::new("demo")));
 //! runtime.link().send(Command::Join(VisitorId(0)));
+//! runtime.open(Target::new("demo")).await?;
 //! runtime.step().await?;
 //! assert!(runtime.link().snapshot().visitor(VisitorId(0)).unwrap().current.grounded);
 //! runtime.shut_down().await
@@ -29,19 +29,25 @@
 //! │       ├── watchdog/<id>/…  deadline, retry and backoff
 //! │       │   └── loader/<id>/…
 //! │       └── physics/<id>     one rapier world
-//! └── transitions              decides each passage
+//! ├── transitions              decides each passage
+//! └── crew                     supervises the host's own actors
+//!     └── host/<name>
 //! ```
 //!
-//! The `http` feature adds `Web`, which opens URLs, and `sqlite` adds `SqliteStore`.
+//! A host adds actors of its own through [`host`], and reads recordings with [`Log`]. The `http` feature adds `Web`,
+//! which opens URLs, `sqlite` adds `SqliteStore`, and `simulation` adds `Simulation`, the test kit.
 //!
 //! This crate knows nothing of wgpu, winit or egui, reads no environment, and keeps nothing global.
 
+mod faults;
+pub mod host;
 mod journal;
 mod kernel;
 mod ledger;
 mod physics;
 mod publisher;
 mod runtime;
+mod simulation;
 mod space;
 mod store;
 mod transitions;
@@ -49,10 +55,12 @@ mod transitions;
 mod web;
 mod world;
 
-pub use journal::{Divergence, LogReader, Replay, replay};
+pub use journal::{Divergence, Log, Playback, Replay, is_of_kind};
 pub use physics::Navigator;
 pub use publisher::state_hash;
-pub use runtime::{Link, Options, Pace, Runtime};
+pub use runtime::{Events, Link, Options, Pace, Runtime};
+#[cfg(feature = "simulation")]
+pub use simulation::Simulation;
 #[cfg(feature = "sqlite")]
 pub use store::SqliteStore;
 pub use store::{MemoryStore, NoStore, Store};

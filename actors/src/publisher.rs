@@ -3,19 +3,18 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use arc_swap::ArcSwap;
 use enfilade_messages::id::{ContentHash, VisitorId};
+use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{PublisherMsg, WorldState};
 use enfilade_messages::realm::{Realm, Residency};
 use enfilade_messages::snapshot::{Flags, Snapshot, SpaceView, VisitorView};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Logic, Outbox};
 
-#[derive(Default, Serialize)]
+/// A log is viewed by running this alone, so its state is part of the log's format.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Publisher {
-    #[serde(skip)]
-    snapshot: Arc<ArcSwap<Snapshot>>,
     world: WorldState,
     /// The live world, as snapshots share it. None when it has changed since the last.
     #[serde(skip)]
@@ -25,19 +24,15 @@ pub(crate) struct Publisher {
 }
 
 impl Publisher {
-    pub(crate) fn new(snapshot: Arc<ArcSwap<Snapshot>>) -> Self {
-        Self { snapshot, ..Self::default() }
-    }
-
-    fn publish(&mut self, tick: u64) {
+    fn snapshot(&mut self, tick: u64) -> Snapshot {
         self.shared = self.shared.take().or_else(|| self.world.live.clone().map(Arc::new));
         let spaces = self.world.realms().flat_map(|realm| {
             realm.spaces.iter().filter_map(|(id, residency)| {
-                let ready = matches!(residency, Residency::Ready(_));
+                let ready = !matches!(residency, Residency::Warming(_));
                 Some(SpaceView { key: realm.key(id), place: residency.handle()?.get().clone(), ready })
             })
         });
-        self.snapshot.store(Arc::new(Snapshot {
+        Snapshot {
             tick,
             realm: self.shared.clone(),
             flags: self.flags.clone(),
@@ -45,7 +40,7 @@ impl Publisher {
             visitors: self.visitors.values().cloned().collect(),
             requests: self.world.generation,
             opening: self.world.opening.clone(),
-        }));
+        }
     }
 }
 
@@ -64,11 +59,17 @@ impl Logic for Publisher {
             PublisherMsg::Visitor(id, None) => _ = self.visitors.remove(&id),
             PublisherMsg::Stepped(steps) => {
                 for (id, motion) in steps {
-                    self.visitors.entry(id).and_modify(|view| (view.previous, view.current) = (view.current, motion));
+                    self.visitors.entry(id).and_modify(|view| {
+                        (view.previous, view.current, view.strides) = (view.current, motion, view.strides + 1);
+                    });
                 }
             }
-            PublisherMsg::Publish => self.publish(out.tick()),
+            PublisherMsg::Publish => out.publish(self.snapshot(out.tick())),
         }
+    }
+
+    fn handles(&mut self) -> Vec<&mut PlaceHandle> {
+        self.world.handles()
     }
 }
 

@@ -37,6 +37,12 @@ pub(super) enum Action {
     FreeMouse,
     /// Takes a prompt's choice, counted from 0.
     Choose(usize),
+    /// In a log: by so many ticks, by so many longer skips, to the start, to the end, and to somebody else's eyes.
+    Step(i32),
+    Skip(i32),
+    Rewind,
+    Wind,
+    NextVisitor,
 }
 
 impl Action {
@@ -53,6 +59,13 @@ impl Action {
             KeyCode::F4 => Self::FreeCamera,
             KeyCode::F9 => Self::LoseDevice,
             KeyCode::F11 => Self::Fullscreen,
+            KeyCode::Comma => Self::Step(-1),
+            KeyCode::Period => Self::Step(1),
+            KeyCode::PageUp => Self::Skip(-1),
+            KeyCode::PageDown => Self::Skip(1),
+            KeyCode::Home => Self::Rewind,
+            KeyCode::End => Self::Wind,
+            KeyCode::KeyN => Self::NextVisitor,
             KeyCode::Escape => Self::Dismiss,
             KeyCode::Tab => Self::FreeMouse,
             KeyCode::Enter | KeyCode::NumpadEnter => Self::Choose(0),
@@ -86,6 +99,10 @@ impl HeldKeys {
     /// 1 for turning left, which is towards greater yaw, and −1 for right.
     pub(super) fn turn(&self) -> f64 {
         self.axis(&[KeyCode::ArrowLeft], &[KeyCode::ArrowRight])
+    }
+
+    pub(super) fn is_jumping(&self) -> bool {
+        self.any(&[KeyCode::Space])
     }
 
     pub(super) fn is_running(&self) -> bool {

@@ -2,8 +2,10 @@
 
 mod controls;
 mod display;
+mod feed;
 mod history;
 mod prompt;
+mod reel;
 mod rig;
 mod tour;
 mod ui;
@@ -13,19 +15,23 @@ mod words;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use enfilade_actors::{Options, Pace, SqliteStore, Store};
+use enfilade_actors::{Options, Pace, Playback, SqliteStore, Store};
 use enfilade_assets::source::is_remote;
 use enfilade_messages::definition::{DEMO, Target};
+use enfilade_messages::settings::Rules;
 use enfilade_messages::{Code, Problem, Result};
+use feed::Feed;
 use history::History;
+use reel::Reel;
 use tour::{Plan, Tour};
 use window::App;
 use winit::event_loop::EventLoop;
 pub(crate) use words::{LANGUAGES, language_of};
 
 use crate::cli::Corrections;
-use crate::output::{unwritable, warn};
+use crate::output::{mention_report, unwritable, warn};
 use crate::session::Session;
+use crate::settings::Settings;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -34,6 +40,17 @@ pub(crate) struct Args {
     /// Look at it from outside, instead of walking in it
     #[arg(long)]
     orbit: bool,
+    /// Record every message, for `replay`
+    #[arg(long, value_name = "LOG")]
+    record: Option<PathBuf>,
+    #[command(flatten)]
+    window: WindowArgs,
+    #[command(flatten)]
+    corrections: Corrections,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct WindowArgs {
     /// Run no tick until P is pressed
     #[arg(long)]
     start_paused: bool,
@@ -43,14 +60,23 @@ pub(crate) struct Args {
     /// The language of the interface: en or fr [default: the system's]
     #[arg(long, value_name = "TAG", value_parser = language)]
     lang: Option<String>,
-    /// Record every message, for `replay`
-    #[arg(long, value_name = "LOG")]
-    record: Option<PathBuf>,
     /// Use the adapter whose name contains this
     #[arg(long, value_name = "NAME")]
     adapter: Option<String>,
-    #[command(flatten)]
-    corrections: Corrections,
+}
+
+impl WindowArgs {
+    fn settings(&self, session: &Session) -> Settings {
+        let mut settings = session.settings.clone();
+        settings.interface.language = self.lang.clone().unwrap_or(settings.interface.language);
+        settings
+    }
+
+    fn show(self, event_loop: EventLoop<()>, tour: Tour) -> Result<()> {
+        let mut app = App::new(tour, self.adapter);
+        let shown = event_loop.run_app(&mut app).map_err(no_window);
+        app.into_result().and(shown)
+    }
 }
 
 pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
@@ -77,17 +103,32 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
         pace: Pace::RealTime,
         has_renderer: true,
         record: args.record,
-        start_paused: args.start_paused,
+        start_paused: args.window.start_paused,
         store: state.and_then(|folder| open_store(folder).map_err(|problem| warn([&problem.excused()])).ok()),
         ..Options::default()
     };
     let (tokio, runtime) = session.start(options)?;
-    let mut settings = session.settings.clone();
-    settings.interface.language = args.lang.unwrap_or(settings.interface.language);
-    let plan = Plan { prefers_orbit: args.orbit, shows_debug: args.debug, is_typed };
-    let mut app = App::new(Tour::new(runtime.link().clone(), session, settings, history, target, plan), args.adapter);
-    let shown = event_loop.run_app(&mut app).map_err(no_window);
-    app.into_result().and(shown).and(tokio.block_on(runtime.shut_down()))
+    let feed = Feed::Live(runtime.link().clone(), runtime.link().subscribe());
+    let plan = Plan { prefers_orbit: args.orbit, shows_debug: args.window.debug, is_typed };
+    let tour = Tour::new(feed, session, args.window.settings(session), history, target, plan);
+    let shown = args.window.show(event_loop, tour);
+    mention_report(runtime.link());
+    shown.and(tokio.block_on(runtime.shut_down()))
+}
+
+/// Plays a log that was recorded under these `rules`, and pauses at the tick `stop`.
+pub(crate) fn watch(
+    session: &Session,
+    playback: Playback,
+    rules: Rules,
+    stop: Option<u64>,
+    args: WindowArgs,
+) -> Result<()> {
+    let event_loop = EventLoop::new().map_err(no_window)?;
+    let feed = Feed::Recorded(Reel::new(playback, stop, !args.start_paused));
+    let settings = Settings { visitor: rules.visitor, ..args.settings(session) };
+    let plan = Plan { prefers_orbit: false, shows_debug: args.debug, is_typed: false };
+    args.show(event_loop, Tour::new(feed, session, settings, History::read(None), Target::default(), plan))
 }
 
 /// The capture of a world's main layer, if that is on this machine.

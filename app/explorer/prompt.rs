@@ -53,9 +53,9 @@ impl Tour {
     /// All that is being said just now, the most pressing first.
     pub(super) fn prompts(&self) -> Vec<Prompt> {
         let mut prompts = Vec::from_iter(self.failure().map(|problem| self.alarm(problem)));
-        if prompts.is_empty() && self.panels.menu.is_none() {
-            prompts.extend(self.picker().into_iter().chain(self.wait()).chain(self.shut_door()));
-            prompts.extend(self.link.is_paused().then(|| Prompt::notice(self.words.get("paused"))));
+        if prompts.is_empty() && self.panels.menu.is_none() && !self.is_watching() {
+            prompts.extend(self.stranded().into_iter().chain(self.picker()).chain(self.wait()).chain(self.shut_door()));
+            prompts.extend(self.feed.is_paused().then(|| Prompt::notice(self.words.get("paused"))));
         }
         prompts.extend(self.panels.notices().cloned());
         prompts
@@ -90,8 +90,15 @@ impl Tour {
         Choice { label: self.words.get(id), note: None, deed: Some(deed) }
     }
 
+    /// The visitor's space has been quarantined, and there is nowhere else for them to go as yet.
+    fn stranded(&self) -> Option<Prompt> {
+        let problem = self.realm()?.problem(&self.visitor()?.space.id)?;
+        let choices = vec![self.choice("try-again", Deed::Retry), self.choice("open-another", Deed::ShowWorlds)];
+        Some(Prompt { choices, ..self.about(problem) })
+    }
+
     fn picker(&self) -> Option<Prompt> {
-        let (visitor, place) = self.snapshot.whereabouts(crate::session::ME)?;
+        let (visitor, place) = self.snapshot.whereabouts(self.me)?;
         let offer = |((_, link), number): ((_, &Link), u32)| {
             let request = Request::Portal(format!("#{number}").as_str().into());
             self.offer(self.label_of(link), self.key_of(link), request)
@@ -147,10 +154,10 @@ impl Tour {
         let place = || [("place", self.name_of(to).into())];
         match refusal.reason {
             Reason::Failed => Prompt {
-                detail: self.realm().and_then(|realm| match realm.spaces.get(to)? {
-                    Residency::Failed(problem) => Some(format!("{} · {}", problem.code, self.about(problem).detail?)),
-                    _ => None,
-                }),
+                detail: self
+                    .realm()
+                    .and_then(|realm| realm.problem(to))
+                    .and_then(|problem| Some(format!("{} · {}", problem.code, self.about(problem).detail?))),
                 choices: vec![self.choice("try-again", Deed::Retry)],
                 ..Prompt::notice(self.words.fill("door-failed", place()))
             },

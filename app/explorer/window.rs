@@ -159,7 +159,9 @@ impl App {
         }
         let is_down = event.state.is_pressed() && !is_chord && !is_typing;
         self.tour.keys.set(key, is_down);
-        match Action::of(key).filter(|_| is_down && !event.repeat) {
+        match Action::of(key)
+            .filter(|action| is_down && (!event.repeat || matches!(action, Action::Step(_) | Action::Skip(_))))
+        {
             Some(Action::FreeMouse) => self.capture_mouse(window, false),
             Some(Action::Fullscreen) => {
                 window.set_fullscreen(window.fullscreen().is_none().then_some(Fullscreen::Borderless(None)))
@@ -176,7 +178,7 @@ impl App {
         let moved = to - std::mem::replace(&mut self.cursor, to);
         let across = moved / f64::from(window.inner_size().height.max(1));
         match self.dragging.filter(|_| !self.tour.panels.has_mouse) {
-            Some(MouseButton::Left) => self.tour.rig.turn(across * 160.0),
+            Some(MouseButton::Left) => self.tour.turn(across * 160.0),
             Some(_) => self.tour.rig.shift(DVec3::new(-across.x, across.y, 0.0) * 6.0),
             None => {}
         }

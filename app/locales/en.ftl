@@ -34,6 +34,8 @@ waypoint-unlocked = Waypoint found: { $waypoint }
 waypoint-hint = Come back to it from the menu, with Esc
 respawned = You left the capture, and were brought back
 paused = Paused. Press P to go on.
+quarantined = { $place } kept failing, and has been shut
+report-is-in = For a bug report: { $file }
 not-saved = That could not be saved for next time
 
 ## The menu
@@ -148,6 +150,27 @@ debug-grounded = { $yaw }°, on the ground
 debug-airborne = { $yaw }°, in the air
 debug-tick = Tick
 debug-adapter = Adapter
+actors-title = Actors
+actors-queue = Queue
+actors-mean = Mean
+actors-slowest = Slowest
+actors-restarts = Restarts
+actors-hint = Click to crash an actor, or right-click to hang it
+
+## Watching a log
+
+replay-tick = tick { $tick }
+replay-loading = Loading…
+replay-speed = { $times }×
+replay-visitor = Visitor
+replay-next = Next visitor
+key-pages = PgUp PgDn
+key-ends = Home End
+help-the-log = The log
+help-play = Play, or pause
+help-step = One tick back, or on
+help-skip = Five seconds back, or on
+help-ends = To the start, or the end
 
 ## Problems, by code
 
@@ -172,6 +195,7 @@ problem-E302 = Part of Enfilade keeps failing
 problem-E303 = A strict run did not pass
 problem-E304 = The download failed
 problem-E305 = Your progress cannot be kept
+problem-E306 = Enfilade has found a fault in itself
 problem-E400 = A log cannot be read
 problem-E401 = A file has changed since it was recorded
 problem-E402 = A replay did not match its log

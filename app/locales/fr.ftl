@@ -34,6 +34,8 @@ waypoint-unlocked = Repère trouvé : { $waypoint }
 waypoint-hint = Revenez-y depuis le menu, avec Échap
 respawned = Vous avez quitté la capture : retour au départ
 paused = En pause. Appuyez sur P pour reprendre.
+quarantined = « { $place } » échouait sans cesse et a été fermé
+report-is-in = Pour signaler le problème : { $file }
 not-saved = Impossible de l’enregistrer pour la prochaine fois
 
 ## The menu
@@ -148,6 +150,27 @@ debug-grounded = { $yaw }°, au sol
 debug-airborne = { $yaw }°, en l’air
 debug-tick = Pas
 debug-adapter = Carte
+actors-title = Acteurs
+actors-queue = File
+actors-mean = Moyenne
+actors-slowest = Pire
+actors-restarts = Relances
+actors-hint = Clic pour faire planter un acteur, clic droit pour le bloquer
+
+## Regarder un journal
+
+replay-tick = pas { $tick }
+replay-loading = Chargement…
+replay-speed = ×{ $times }
+replay-visitor = Visiteur
+replay-next = Visiteur suivant
+key-pages = PgPréc PgSuiv
+key-ends = Début Fin
+help-the-log = Le journal
+help-play = Lecture ou pause
+help-step = Un pas en arrière ou en avant
+help-skip = Cinq secondes en arrière ou en avant
+help-ends = Au début ou à la fin
 
 ## Problems, by code
 
@@ -172,6 +195,7 @@ problem-E302 = Une partie d’Enfilade échoue sans cesse
 problem-E303 = Une exécution stricte a échoué
 problem-E304 = Le téléchargement a échoué
 problem-E305 = Impossible de conserver votre progression
+problem-E306 = Enfilade a détecté une erreur interne
 problem-E400 = Un journal est illisible
 problem-E401 = Un fichier a changé depuis l’enregistrement
 problem-E402 = Le rejeu diffère de son journal

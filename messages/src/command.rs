@@ -17,10 +17,12 @@ pub enum Command {
     Open(Target),
     /// Gives up the world that is being prepared.
     CancelOpen,
-    /// Tries again the live world's layers that could not be loaded.
+    /// Tries again the live world's layers that could not be loaded, or were quarantined.
     Retry,
     /// Adds a visitor, who spawns as soon as a world is ready.
     Join(VisitorId),
+    /// Saves a visitor's progress, and takes them away.
+    Leave(VisitorId),
     /// Sets how a visitor moves from now on.
     Steer(VisitorId, Intent),
     /// Makes a visitor jump, if they are on the ground.

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Code;
 use crate::definition::Requirement;
+use crate::fault::{FaultKind, INJECTED};
 use crate::id::{SpaceId, VisitorId};
 use crate::passage::{Reason, Via};
 
@@ -35,6 +36,9 @@ pub enum Event {
     /// A space has been unloaded, to keep within the memory budget.
     #[serde(rename = "space:retired")]
     SpaceRetired { space: SpaceId },
+    /// A space kept crashing, and has been shut. Its visitors are moved out as soon as there is anywhere to go.
+    #[serde(rename = "space:quarantined")]
+    SpaceQuarantined { space: SpaceId },
     /// A visitor has gone through a passage: the connector, corridor or waypoint named by `through`.
     #[serde(rename = "space:changed")]
     SpaceChanged { visitor: VisitorId, from: SpaceId, to: SpaceId, via: Via, through: Option<String> },
@@ -65,6 +69,9 @@ pub enum Event {
     /// A visitor fell out of the world and was put back.
     #[serde(rename = "visitor:respawned")]
     VisitorRespawned { visitor: VisitorId, space: SpaceId },
+    /// A visitor has been taken away.
+    #[serde(rename = "visitor:left")]
+    VisitorLeft { visitor: VisitorId, space: SpaceId },
     /// A new world has taken the place of the old one.
     #[serde(rename = "world:changed")]
     WorldChanged { generation: u32 },
@@ -74,18 +81,50 @@ pub enum Event {
     /// Visitors' progress could not be read or kept. The walk goes on without it.
     #[serde(rename = "store:error")]
     StoreError { code: Code, message: String },
-    /// An actor panicked, was killed or missed its deadline.
+    /// An injected fault has struck an actor.
+    #[serde(rename = "actor:struck")]
+    ActorStruck { actor: String, fault: FaultKind },
+    /// An actor panicked, was killed, hung, lost mail that it needed, or gave up on a child.
     #[serde(rename = "actor:failed")]
     ActorFailed { actor: String, reason: String },
-    /// A failed actor has been replaced.
+    /// An actor has been replaced.
     #[serde(rename = "actor:restarted")]
     ActorRestarted { actor: String, reason: String },
-    /// An actor has failed too often, so its supervisor has failed too.
+    /// An actor has failed too often, so its supervisor has given up on it.
     #[serde(rename = "actor:escalated")]
     ActorEscalated { actor: String, reason: String },
+    /// An actor or its job was stuck in blocking code, which nothing can end. Its thread is left to it, and whatever it
+    /// may yet do is ignored.
+    #[serde(rename = "actor:abandoned")]
+    ActorAbandoned { actor: String, thread: String },
+    /// One of the host's own actors has something to say.
+    #[serde(rename = "actor:reported")]
+    ActorReported { actor: String, report: serde_json::Value },
     /// The subscriber fell behind, and `count` events were not kept for it.
     #[serde(rename = "events:missed")]
     Missed { count: u64 },
+}
+
+impl Event {
+    /// Whether it tells of an actor's failure or restart, and so of nothing that is simulated.
+    pub fn is_supervision(&self) -> bool {
+        matches!(
+            self,
+            Self::ActorStruck { .. }
+                | Self::ActorFailed { .. }
+                | Self::ActorRestarted { .. }
+                | Self::ActorEscalated { .. }
+                | Self::ActorAbandoned { .. }
+        )
+    }
+
+    /// The actor and the reason, if it tells of a failure that no injected fault caused.
+    pub fn unprovoked_failure(&self) -> Option<(&str, &str)> {
+        match self {
+            Self::ActorFailed { actor, reason } if !reason.starts_with(INJECTED) => Some((actor, reason)),
+            _ => None,
+        }
+    }
 }
 
 /// The parts of a load, in order.

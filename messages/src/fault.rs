@@ -1,5 +1,7 @@
 //! Faults to inject, as `--faults` files list them.
 
+use std::fmt;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Code, Problem, Result};
@@ -7,36 +9,41 @@ use crate::{Code, Problem, Result};
 /// How the reason for an actor's failure begins when a fault caused it.
 pub const INJECTED: &str = "injected";
 
-/// One fault to inject.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// The longest that a fault may last: a day.
+const MAX_TICKS: u64 = 86_400 * crate::TICKS_PER_SECOND as u64;
+
+/// One fault to inject. In patterns, `*` and `?` are wild.
+///
+/// ```
+/// # use enfilade_messages::fault::Fault;
+/// let faults = [
+///     Fault::panic("physics/hall").at(120),
+///     Fault::hang("transitions").on("Asked").times(1),
+///     Fault::truncate("*garden.spz").times(2),
+/// ];
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Fault {
     /// What goes wrong.
     pub fault: FaultKind,
-    /// For an actor's fault: a glob pattern over short addresses, such as `physics/*`.
+    /// For an actor's fault: a pattern over short addresses, such as `physics/*`.
     pub actor: Option<String>,
-    /// For an actor's fault: when it strikes, in ticks from the first spawn.
-    #[serde(default)]
-    pub at: u64,
-    /// For a fetch's fault: a glob pattern over URLs.
+    /// For a fetch's fault: a pattern over URLs.
     pub url: Option<String>,
-    /// For a fetch's fault: how many attempts it spoils; by default, all.
+    /// When it is armed, in ticks from the first spawn. Without it, one that waits for a message or a fetch is armed
+    /// from the start, and any other from the first tick after the spawn.
+    pub at: Option<u64>,
+    /// A pattern over kinds of message, such as `Admit` or `Command.Steer`. With it, the fault strikes as its actor is
+    /// handed one. Without it, it strikes at the start of a tick, even if the actor is idle.
+    pub message: Option<String>,
+    /// How many chances to strike it lets pass first.
+    #[serde(default)]
+    pub skip: u32,
+    /// How often it strikes: by default, at every message or fetch that it matches, or else once.
     pub times: Option<u32>,
-}
-
-impl Fault {
-    /// Makes the actors that match `pattern` panic, `at` ticks after the first spawn.
-    pub fn panic(pattern: impl Into<String>, at: u64) -> Self {
-        Self { fault: FaultKind::Panic, actor: Some(pattern.into()), at, url: None, times: None }
-    }
-
-    /// Fails unless the fault names the sort of thing that it can strike.
-    pub fn validate(&self) -> Result<()> {
-        match (self.fault, &self.actor, &self.url) {
-            (FaultKind::Panic | FaultKind::Kill, Some(_), None) => Ok(()),
-            (FaultKind::Stall | FaultKind::Fail, None, Some(_)) => Ok(()),
-            _ => Err(Problem::new(Code::Invalid, "panic and kill take an \"actor\"; stall and fail take a \"url\"")),
-        }
-    }
+    /// How long a `delay` or a `drop` lasts; by default, 1.
+    pub ticks: Option<u64>,
 }
 
 /// What an injected [`Fault`] does.
@@ -46,10 +53,135 @@ impl Fault {
 pub enum FaultKind {
     /// An actor panics in its handler.
     Panic,
+    /// An actor's handler never returns.
+    Hang,
     /// An actor is killed.
     Kill,
+    /// An actor's handler takes so many ticks.
+    Delay,
+    /// An actor's mail is lost: for so many ticks, or else the one message.
+    Drop,
     /// A fetch never answers.
     Stall,
     /// A fetch fails at once.
     Fail,
+    /// A fetch brings only the first half of the file.
+    Truncate,
+    /// A fetch brings the file with bytes changed all through it.
+    Corrupt,
+}
+
+impl FaultKind {
+    /// Whether it strikes a fetch, rather than an actor.
+    pub fn spoils_fetches(self) -> bool {
+        matches!(self, Self::Stall | Self::Fail | Self::Truncate | Self::Corrupt)
+    }
+}
+
+impl fmt::Display for FaultKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl Fault {
+    /// A fault of any kind, for the actors or the URLs that match `pattern`.
+    pub fn new(fault: FaultKind, pattern: impl Into<String>) -> Self {
+        let pattern = Some(pattern.into());
+        let (actor, url) = if fault.spoils_fetches() { (None, pattern) } else { (pattern, None) };
+        Self { fault, actor, url, at: None, message: None, skip: 0, times: None, ticks: None }
+    }
+
+    /// Makes actors panic.
+    pub fn panic(actor: impl Into<String>) -> Self {
+        Self::new(FaultKind::Panic, actor)
+    }
+
+    /// Makes actors hang.
+    pub fn hang(actor: impl Into<String>) -> Self {
+        Self::new(FaultKind::Hang, actor)
+    }
+
+    /// Kills actors.
+    pub fn kill(actor: impl Into<String>) -> Self {
+        Self::new(FaultKind::Kill, actor)
+    }
+
+    /// Makes one turn of each actor take so many ticks.
+    pub fn delay(actor: impl Into<String>, ticks: u64) -> Self {
+        Self { ticks: Some(ticks), ..Self::new(FaultKind::Delay, actor) }
+    }
+
+    /// Loses actors' mail for so many ticks.
+    pub fn drop(actor: impl Into<String>, ticks: u64) -> Self {
+        Self { ticks: Some(ticks), ..Self::new(FaultKind::Drop, actor) }
+    }
+
+    /// Makes fetches stall.
+    pub fn stall(url: impl Into<String>) -> Self {
+        Self::new(FaultKind::Stall, url)
+    }
+
+    /// Makes fetches fail.
+    pub fn fail(url: impl Into<String>) -> Self {
+        Self::new(FaultKind::Fail, url)
+    }
+
+    /// Cuts fetched files short.
+    pub fn truncate(url: impl Into<String>) -> Self {
+        Self::new(FaultKind::Truncate, url)
+    }
+
+    /// Garbles fetched files.
+    pub fn corrupt(url: impl Into<String>) -> Self {
+        Self::new(FaultKind::Corrupt, url)
+    }
+
+    /// Sets [`at`](#structfield.at).
+    #[must_use]
+    pub fn at(self, ticks: u64) -> Self {
+        Self { at: Some(ticks), ..self }
+    }
+
+    /// Sets [`message`](#structfield.message).
+    #[must_use]
+    pub fn on(self, message: impl Into<String>) -> Self {
+        Self { message: Some(message.into()), ..self }
+    }
+
+    /// Sets [`skip`](#structfield.skip).
+    #[must_use]
+    pub fn skip(self, skip: u32) -> Self {
+        Self { skip, ..self }
+    }
+
+    /// Sets [`times`](#structfield.times).
+    #[must_use]
+    pub fn times(self, times: u32) -> Self {
+        Self { times: Some(times), ..self }
+    }
+
+    /// Fails unless its parts make sense together.
+    pub fn validate(&self) -> Result<()> {
+        let Self { fault, actor, url, message, ticks, .. } = self;
+        let wrong = |message: String| Err(Problem::new(Code::Invalid, message));
+        match (fault.spoils_fetches(), actor, url) {
+            (true, None, Some(_)) | (false, Some(_), None) => {}
+            (true, ..) => return wrong(format!("{fault} takes a \"url\", and no \"actor\"")),
+            (false, ..) => return wrong(format!("{fault} takes an \"actor\", and no \"url\"")),
+        }
+        match ticks {
+            _ if url.is_some() && message.is_some() => wrong(format!("{fault} takes no \"message\"")),
+            Some(ticks) if !(1..=MAX_TICKS).contains(ticks) => wrong(format!("\"ticks\" must be 1 to {MAX_TICKS}")),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} of {}", self.fault, self.actor.as_ref().or(self.url.as_ref()).map_or("", String::as_str))?;
+        self.message.iter().try_for_each(|message| write!(f, " on {message}"))?;
+        self.at.iter().try_for_each(|at| write!(f, " at {at}"))
+    }
 }

@@ -22,7 +22,9 @@ pub mod realm;
 pub mod settings;
 pub mod snapshot;
 pub mod splat;
+pub mod supervision;
 pub mod visitor;
+pub mod vitals;
 
 pub use problem::{Code, Problem, Result};
 

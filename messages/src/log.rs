@@ -1,12 +1,18 @@
-//! The records of a message log. `Value` is any self-describing tree, so that a later release can read messages
-//! that it has no type for.
+//! The records of a message log. Messages, states and events are [`Cbor`] inside them, which describes itself, so a
+//! later release can read those that it has no type for.
 
+use std::fmt;
+
+use ciborium::Value;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::id::{ActorPath, ContentHash};
 use crate::settings::Rules;
+use crate::supervision::Ending;
+use crate::{Code, Problem, Result};
 
-/// The version of the file's layout.
+/// The version of the file's layout, and of the publisher's mail and state, which are all that viewing needs.
 pub const LOG_FORMAT: u32 = 1;
 
 /// The version of the actors' behaviour. Only a log with the same one can be verified.
@@ -21,38 +27,61 @@ pub struct Header {
     pub simulation: u32,
     /// The settings in force.
     pub rules: Rules,
-    /// Whether spaces waited for a warm-up frame.
-    pub renderer: bool,
     /// The folder that relative URLs started from, if the host said.
     pub folder: Option<String>,
 }
 
-/// One entry in a log.
+/// Something that happened, and the number of ticks begun by then.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Record<Value> {
+#[expect(missing_docs, reason = "each variant's text explains its fields")]
+pub enum Record {
+    /// The state of every actor, between two ticks. A replay can begin at any of these.
+    Checkpoint { tick: u64, actors: Vec<(ActorPath, Cbor)> },
+    /// An actor was started, in this state.
+    Started { tick: u64, actor: ActorPath, state: Cbor },
     /// An actor was handed its mail.
-    Turn(Turn<Value>),
-    /// The runtime was shut down in good order.
-    End {
-        /// How many ticks had run.
-        tick: u64,
-        /// The hash of the simulated state.
-        hash: ContentHash,
-    },
+    Turn(Turn),
+    /// An actor ended.
+    Ended { tick: u64, actor: ActorPath, ending: Ending },
+    /// The host was told of an [`Event`](crate::event::Event).
+    Event { tick: u64, event: Cbor },
+    /// The log was completed, with this hash of the simulated state.
+    End { tick: u64, hash: ContentHash },
+}
+
+impl Record {
+    /// When it happened.
+    pub fn tick(&self) -> u64 {
+        let (Self::Checkpoint { tick, .. }
+        | Self::Started { tick, .. }
+        | Self::Turn(Turn { tick, .. })
+        | Self::Ended { tick, .. }
+        | Self::Event { tick, .. }
+        | Self::End { tick, .. }) = self;
+        *tick
+    }
+
+    /// The one actor that it is about, if it is about one.
+    pub fn actor(&self) -> Option<&ActorPath> {
+        match self {
+            Self::Started { actor, .. } | Self::Turn(Turn { actor, .. }) | Self::Ended { actor, .. } => Some(actor),
+            Self::Checkpoint { .. } | Self::Event { .. } | Self::End { .. } => None,
+        }
+    }
 }
 
 /// One actor's part in one round.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Turn<Value> {
-    /// The number of ticks begun so far.
+pub struct Turn {
+    /// The tick in which it ended.
     pub tick: u64,
-    /// Which round of that tick it was, counting those between it and the next.
-    pub round: u32,
     /// Whose turn it was.
     pub actor: ActorPath,
+    /// How many ticks earlier it began, if it missed its deadline and was left behind.
+    pub late: u64,
     /// What it was handed, in order.
-    pub inbox: Vec<Delivery<Value>>,
+    pub inbox: Vec<Delivery<Cbor>>,
     /// What came of it.
     pub outcome: Outcome,
 }
@@ -72,11 +101,87 @@ pub struct Delivery<Message> {
 pub enum Outcome {
     /// The mail was handled.
     Done {
-        /// A hash of all that the actor asked for.
-        sent: u32,
-        /// A hash of its state afterwards, taken once a second.
+        /// For each delivery, a checksum of it and of all that the actor asked for because of it.
+        seals: Vec<u32>,
+        /// A checksum of its state afterwards, taken once a second.
         state: Option<u32>,
     },
-    /// The actor failed, for this reason, and its mail was lost.
-    Failed(String),
+    /// The mail made the actor panic.
+    Panicked,
+    /// The actor was ended before it had answered.
+    Lost,
+}
+
+/// One value, encoded as CBOR.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Cbor(#[serde(with = "serde_bytes")] pub Vec<u8>);
+
+impl Cbor {
+    /// Encodes a value.
+    ///
+    /// # Panics
+    /// If the value's own `Serialize` fails.
+    pub fn of(value: &impl Serialize) -> Self {
+        let mut bytes = Vec::with_capacity(256);
+        ciborium::into_writer(value, &mut bytes).expect("it is plain data");
+        Self(bytes)
+    }
+
+    /// Decodes it: as its own type, or as any tree of values.
+    pub fn decode<T: DeserializeOwned>(&self) -> Result<T> {
+        ciborium::from_reader(self.0.as_slice())
+            .map_err(|error| Problem::new(Code::BadLog, format!("a record is not understood: {error}")))
+    }
+
+    /// It as JSON, in which any key that is not text becomes text; null if it is damaged.
+    pub fn to_json(&self) -> serde_json::Value {
+        fn convert(value: Value) -> serde_json::Value {
+            match value {
+                Value::Array(items) => items.into_iter().map(convert).collect(),
+                Value::Map(entries) => {
+                    let name = |key: Value| key.into_text().unwrap_or_else(|key| convert(key).to_string());
+                    entries.into_iter().map(|(key, value)| (name(key), convert(value))).collect()
+                }
+                plain => serde_json::to_value(plain).unwrap_or_default(),
+            }
+        }
+        convert(self.decode().unwrap_or(Value::Null))
+    }
+
+    /// What kind of message it is: the name of its variant and of those just inside that, as in `Command.Steer`.
+    pub fn kind(&self) -> String {
+        fn variant(value: &Value) -> Option<(&str, Option<&Value>)> {
+            let (name, inside) = match value.as_map().map(Vec::as_slice) {
+                Some([(name, inside)]) => (name, Some(inside)),
+                _ => (value, None),
+            };
+            // A field's name is in lower case.
+            name.as_text().filter(|name| name.starts_with(char::is_uppercase)).map(|name| (name, inside))
+        }
+        let value = self.decode().unwrap_or(Value::Null);
+        let variants = std::iter::successors(variant(&value), |(_, inside)| variant((*inside)?));
+        Vec::from_iter(variants.map(|(name, _)| name)).join(".")
+    }
+}
+
+impl fmt::Debug for Cbor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.to_json(), f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::command::Command;
+    use crate::id::VisitorId;
+    use crate::protocol::{RuntimeMsg, WatchdogMsg};
+
+    #[test]
+    fn a_kind_names_nested_variants_and_no_field() {
+        let jump = Cbor::of(&RuntimeMsg::Command(Command::Jump(VisitorId(3))));
+        let kinds = [jump, Cbor::of(&RuntimeMsg::Close), Cbor::of(&WatchdogMsg::Check { signs: 1 }), Cbor(vec![0xff])];
+        assert_eq!(kinds.map(|message| message.kind()), ["Command.Jump", "Close", "Check", ""]);
+    }
 }

@@ -34,6 +34,8 @@ pub struct Place {
     pub walls: Vec<Wall>,
     /// Warnings: what was estimated or left out.
     pub notes: Vec<Problem>,
+    /// The URL of its capture and of each collider model, with a hash of what was read from it.
+    pub assets: Vec<(String, ContentHash)>,
     /// Covers the splats, transform, solids and spawn.
     pub hash: ContentHash,
 }
@@ -124,11 +126,13 @@ pub struct SolidMesh {
     pub triangles: Vec<[u32; 3]>,
 }
 
-/// A [`Place`] as it travels between actors. A log holds only its blueprint and hash.
+/// A [`Place`] as it travels between actors. A log holds only its blueprint and hashes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PlaceHandle {
     /// How to load the place again.
     pub blueprint: Arc<Blueprint>,
+    /// What each of its files must hold.
+    pub assets: Arc<[(String, ContentHash)]>,
     /// What loading it must give.
     pub hash: ContentHash,
     #[serde(skip)]
@@ -138,13 +142,20 @@ pub struct PlaceHandle {
 impl PlaceHandle {
     /// A handle to `place`.
     pub fn new(place: Arc<Place>) -> Self {
-        Self { blueprint: Arc::new(place.blueprint.clone()), hash: place.hash, place: Some(place) }
+        let (blueprint, assets) = (Arc::new(place.blueprint.clone()), place.assets.as_slice().into());
+        Self { blueprint, assets, hash: place.hash, place: Some(place) }
+    }
+
+    /// Puts a place behind a handle that was read from a log.
+    #[doc(hidden)]
+    pub fn relink(&mut self, place: Arc<Place>) {
+        self.place = Some(place);
     }
 
     /// The place.
     ///
     /// # Panics
-    /// If the handle was read from a log, and has not been replaced by a loaded one.
+    /// If the handle was read from a log, and has not been relinked.
     pub fn get(&self) -> &Arc<Place> {
         self.place.as_ref().expect("a handle from a log is relinked before it is delivered")
     }

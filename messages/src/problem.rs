@@ -149,6 +149,8 @@ codes! {
     Interrupted = "E304",
     /// Visitors' progress cannot be read or kept.
     Store = "E305",
+    /// The runtime has broken one of its own promises.
+    Broken = "E306",
     /// A log cannot be read or verified.
     BadLog = "E400",
     /// An asset differs from the one that a log was recorded with.

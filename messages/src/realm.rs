@@ -42,7 +42,9 @@ pub enum Residency {
     Warming(PlaceHandle),
     /// It can be entered.
     Ready(PlaceHandle),
-    /// Its last attempt has failed.
+    /// It kept crashing, and its actors have been stopped. It is still drawn for whoever has yet to be moved out.
+    Quarantined(PlaceHandle, Problem),
+    /// Its last attempt has failed, or it was quarantined and is now empty.
     Failed(Problem),
 }
 
@@ -66,8 +68,16 @@ impl Residency {
     /// Its place, once it has one.
     pub fn handle(&self) -> Option<&PlaceHandle> {
         match self {
-            Self::Warming(place) | Self::Ready(place) => Some(place),
+            Self::Warming(place) | Self::Ready(place) | Self::Quarantined(place, _) => Some(place),
             Self::Loading { .. } | Self::Failed(_) => None,
+        }
+    }
+
+    /// Why it cannot be entered until it is tried again.
+    pub fn problem(&self) -> Option<&Problem> {
+        match self {
+            Self::Quarantined(_, problem) | Self::Failed(problem) => Some(problem),
+            Self::Loading { .. } | Self::Warming(_) | Self::Ready(_) => None,
         }
     }
 
@@ -82,7 +92,7 @@ impl Residency {
             Self::Loading { progress, .. } => Some(*progress),
             Self::Warming(_) => Some(Progress::at(Stage::Warmup, 0.0)),
             Self::Ready(_) => Some(Progress::at(Stage::Ready, 1.0)),
-            Self::Failed(_) => None,
+            Self::Quarantined(..) | Self::Failed(_) => None,
         }
     }
 }
@@ -131,6 +141,24 @@ impl Realm {
         }
     }
 
+    /// Why a layer cannot be entered until it is tried again.
+    pub fn problem(&self, id: &SpaceId) -> Option<&Problem> {
+        self.spaces.get(id)?.problem()
+    }
+
+    /// Forgets which layers have failed, and lists the quarantined ones, which are ready again.
+    pub fn forgive(&mut self) -> Vec<SpaceKey> {
+        self.spaces.retain(|_, residency| !matches!(residency, Residency::Failed(_)));
+        let mut released = Vec::new();
+        for (id, residency) in &mut self.spaces {
+            if let Residency::Quarantined(place, _) = residency {
+                *residency = Residency::Ready(place.clone());
+                released.push(SpaceKey { generation: self.generation, id: id.clone() });
+            }
+        }
+        released
+    }
+
     /// The place that another layer has loaded from this map already. Layers with one map share one place.
     pub fn twin(&self, map: &Target) -> Option<&PlaceHandle> {
         self.spaces.values().filter_map(Residency::handle).find(|place| place.blueprint.target == *map)
@@ -157,7 +185,7 @@ impl Realm {
     }
 
     fn ready(&self, key: &SpaceId) -> Result<&Arc<Place>, Reason> {
-        let has_failed = matches!(self.spaces.get(key), Some(Residency::Failed(_)));
+        let has_failed = self.problem(key).is_some();
         self.place(key).ok_or(if has_failed { Reason::Failed } else { Reason::Loading })
     }
 
@@ -217,9 +245,10 @@ impl Realm {
         Some(door.map_err(|refusal| ShutDoor::boxed(connector.aperture(), to, refusal)))
     }
 
-    pub(crate) fn handles(&mut self) -> impl Iterator<Item = &mut PlaceHandle> {
+    #[doc(hidden)]
+    pub fn handles(&mut self) -> impl Iterator<Item = &mut PlaceHandle> {
         self.spaces.values_mut().filter_map(|residency| match residency {
-            Residency::Warming(place) | Residency::Ready(place) => Some(place),
+            Residency::Warming(place) | Residency::Ready(place) | Residency::Quarantined(place, _) => Some(place),
             Residency::Loading { .. } | Residency::Failed(_) => None,
         })
     }

@@ -14,12 +14,14 @@ pub struct Rules {
     pub visitor: Body,
     /// Patience with loads.
     pub loading: Loading,
+    /// Patience with actors.
+    pub supervision: Supervision,
 }
 
 impl Rules {
     /// Fails on the first value that is out of range.
     pub fn validate(&self) -> Result<()> {
-        let Self { visitor, loading } = self;
+        let Self { visitor, loading, supervision } = self;
         in_range("visitor.height", visitor.height, 0.1..=10.0)?;
         in_range("visitor.radius", visitor.radius, 0.02..=5.0)?;
         in_range("visitor.eye_height", visitor.eye_height, 0.0..=20.0)?;
@@ -29,6 +31,7 @@ impl Rules {
         in_range("loading.watchdog_seconds", loading.watchdog_seconds, 0.02..=86_400.0)?;
         in_range("loading.retries", f64::from(loading.retries), 0.0..=16.0)?;
         in_range("loading.memory_budget_mb", loading.memory_budget_mb, 0.0..=1e9)?;
+        in_range("supervision.hang_seconds", supervision.hang_seconds, 0.05..=3600.0)?;
         in_range("loading.backoff_seconds", loading.backoff_seconds, 0.0..=3600.0)
     }
 }
@@ -83,5 +86,19 @@ pub struct Loading {
 impl Default for Loading {
     fn default() -> Self {
         Self { watchdog_seconds: 30.0, retries: 3, backoff_seconds: 1.0, memory_budget_mb: 2048.0 }
+    }
+}
+
+/// When an actor counts as hung.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Supervision {
+    /// How long one turn may take. A stepped clock stands still for a turn, and gives it twenty times as long.
+    pub hang_seconds: f64,
+}
+
+impl Default for Supervision {
+    fn default() -> Self {
+        Self { hang_seconds: 0.5 }
     }
 }

@@ -57,7 +57,7 @@ pub struct SpaceView {
     pub key: SpaceKey,
     /// Its contents.
     pub place: Arc<Place>,
-    /// Whether it may be entered. Until then, a renderer should warm it up and report.
+    /// Whether its warm-up is over. Until then, a renderer should warm it up and report.
     pub ready: bool,
 }
 
@@ -72,6 +72,8 @@ pub struct VisitorView {
     pub previous: Motion,
     /// The latest tick.
     pub current: Motion,
+    /// How many ticks of their own they have had. It stands still while an actor that they need is being replaced.
+    pub strides: u64,
     /// Rises whenever they are set down somewhere or made to look somewhere, rather than moving there.
     pub arrivals: u32,
     /// Where they last were when that happened, in the frame of the space that they are in now.
@@ -96,6 +98,7 @@ impl VisitorView {
             space,
             previous: motion,
             current: motion,
+            strides: 0,
             arrivals: 0,
             arrival: motion.pose,
             frames: 0,

@@ -53,6 +53,7 @@ fn place(transform: Transform, doorway: Transform) -> Place {
         notes: Vec::new(),
     };
     Place {
+        assets: Vec::new(),
         blueprint,
         splats: None,
         transform,

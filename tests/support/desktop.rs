@@ -39,16 +39,28 @@ pub struct Desktop {
 }
 
 impl Desktop {
-    /// Opens the explorer in the west room of a house, on a keyboard with this layout.
-    pub fn open(layout: &str, flags: &[&str]) -> Self {
+    /// A folder with a light `house.ply`.
+    pub fn house() -> Product {
         let product = Product::new();
         let house = House { spacing: 0.09, has_ceiling: true, has_sky: false, floaters: 0, ..House::random(0) };
         product.write("house.ply", ply::splats(&house.splats(), DVec3::ZERO));
-        Self::show(product, layout, &[&["house.ply", "--spawn=-2.5,0,-1"], flags].concat(), "house")
+        product
+    }
+
+    /// Opens the explorer in the west room of that house, on a keyboard with this layout.
+    pub fn open(layout: &str, flags: &[&str]) -> Self {
+        Self::show(Self::house(), layout, &[&["house.ply", "--spawn=-2.5,0,-1"], flags].concat(), "house")
     }
 
     /// Starts a server, and [launches](Self::launch) the explorer on it.
     pub fn show(product: Product, layout: &str, args: &[&str], space: &str) -> Self {
+        let mut desktop = Self::start(product, layout);
+        desktop.launch(args, space);
+        desktop
+    }
+
+    /// Starts a server with nothing on it.
+    pub fn start(product: Product, layout: &str) -> Self {
         let mut server = product.program("Xvfb");
         server.args(["-displayfd", "1", "-screen", "0", "1280x720x24", "-nolisten", "tcp", "-noreset"]);
         let mut server = Running(
@@ -57,24 +69,18 @@ impl Desktop {
         let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
         Ran::of(product.program("setxkbmap").env("DISPLAY", &display).arg(layout)).succeeded();
 
-        let mut desktop = Self { explorer: None, _server: server, display, window: String::new(), product };
-        desktop.launch(args, space);
-        desktop
+        Self { explorer: None, _server: server, display, window: String::new(), product }
     }
 
-    /// Starts the explorer, and waits until it is in the space of this name.
+    /// Starts the explorer, recording, and waits until it is in the space of this name.
     pub fn launch(&mut self, args: &[&str], space: &str) {
-        let quick = [
-            "--record",
-            "visit.log",
-            "--lang",
-            "en",
-            "--set",
-            "graphics.render_scale=0.25",
-            "--set",
-            "graphics.reveal=false",
-        ];
-        let mut explorer = self.product.command(&[&quick, args].concat());
+        self.launch_with(&[&["--record", "visit.log"], args].concat(), space);
+    }
+
+    /// The same for any command that opens the window.
+    pub fn launch_with(&mut self, args: &[&str], space: &str) {
+        let mut explorer = self.product.command(&[args, &["--lang", "en"]].concat());
+        explorer.env("ENFILADE_GRAPHICS__RENDER_SCALE", "0.25").env("ENFILADE_GRAPHICS__REVEAL", "false");
         explorer.env("DISPLAY", &self.display).env("ENFILADE_LOG", "enfilade=trace,enfilade_actors=off");
         explorer.stderr(std::fs::File::create(self.product.path("stderr")).unwrap());
         self.explorer = Some(Running(explorer.spawn().unwrap()));
@@ -119,6 +125,11 @@ impl Desktop {
         self.log().matches("drew a frame").count()
     }
 
+    pub fn pass_frames(&self) {
+        let frames = self.frames();
+        self.until("more frames", || (self.frames() > frames + 3).then_some(()));
+    }
+
     /// The screen, as it is now.
     pub fn glimpse(&self) -> Picture {
         self.tool("import", &["-window", "root", "-depth", "8", "screen.png"]).succeeded();
@@ -128,8 +139,7 @@ impl Desktop {
     /// The screen, once it has stopped changing.
     pub fn picture(&self) -> Picture {
         let shoot = || {
-            let frames = self.frames();
-            self.until("more frames", || (self.frames() > frames + 3).then_some(()));
+            self.pass_frames();
             self.glimpse()
         };
         let mut last = shoot();
@@ -195,8 +205,7 @@ impl Desktop {
         Ok(tell("XdndDrop", [0; 4])?.check()?)
     }
 
-    /// Quits, verifies the recording, and returns the visitor's motion at each tick.
-    pub fn close(&mut self) -> Vec<Value> {
+    pub fn quit(&mut self) {
         self.x(&["key", "ctrl+q"]);
         let mut explorer = self.explorer.take().unwrap();
         let start = Instant::now();
@@ -204,11 +213,15 @@ impl Desktop {
             std::thread::sleep(Duration::from_millis(50));
         }
         assert_eq!(explorer.0.try_wait().unwrap().and_then(|status| status.code()), Some(0), "{}", self.log());
+    }
+
+    /// Quits, verifies the recording, and returns the visitor's motion at each tick.
+    pub fn close(&mut self) -> Vec<Value> {
+        self.quit();
         assert_eq!(self.product.json(&["replay", "visit.log"])["complete"], true);
-        let dump = self.product.run(&["replay", "visit.log", "--dump"]).succeeded().stdout;
-        let motion = |line| {
-            serde_json::from_str::<Value>(line).unwrap().pointer("/turn/inbox/0/message/Moved/0/motion").cloned()
-        };
+        let dump = self.product.run(&["replay", "visit.log", "--dump", "--message", "Moved"]).succeeded().stdout;
+        let motion =
+            |line| serde_json::from_str::<Value>(line).unwrap().pointer("/inbox/0/message/Moved/0/motion").cloned();
         dump.lines().filter_map(motion).collect()
     }
 }

@@ -1,65 +1,112 @@
-//! Decides when injected faults strike.
+//! The faults that the host has listed, and how far each has got.
 
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::cell::LazyCell;
+use std::collections::BTreeSet;
 
 use enfilade_messages::fault::{Fault, FaultKind};
 use enfilade_messages::id::ActorPath;
+use enfilade_messages::log::Cbor;
 use wildmatch::WildMatch;
 
-/// Shared by the conductor, which strikes actors, and its jobs, which ask before each fetch.
-#[derive(Clone)]
-pub(super) struct Faults {
-    /// Each fault, and how often it has struck.
-    plan: Arc<[(Fault, AtomicU32)]>,
-    first_spawn: Arc<OnceLock<u64>>,
+use super::Blow;
+
+pub(super) struct Plan {
+    entries: Vec<Entry>,
+    tick: u64,
+    first_spawn: Option<u64>,
 }
 
-impl Faults {
+struct Entry {
+    fault: Fault,
+    /// Over actors or URLs.
+    target: WildMatch,
+    /// How many chances it has had.
+    chances: u32,
+}
+
+impl Entry {
+    fn is_timed(&self) -> bool {
+        self.fault.actor.is_some() && self.fault.message.is_none()
+    }
+
+    fn is_spent(&self) -> bool {
+        let times = self.fault.times.or(self.is_timed().then_some(1));
+        times.is_some_and(|times| self.chances >= self.fault.skip.saturating_add(times))
+    }
+
+    /// Gives it a chance, and says how it strikes, if it does.
+    fn take_chance(&mut self) -> Option<Blow> {
+        self.chances = self.chances.saturating_add(1);
+        (self.chances > self.fault.skip).then_some(Blow { kind: self.fault.fault, ticks: self.fault.ticks })
+    }
+}
+
+impl Plan {
     pub(super) fn new(faults: Vec<Fault>) -> Self {
-        Self { plan: faults.into_iter().map(|fault| (fault, 0.into())).collect(), first_spawn: Arc::default() }
+        let mut plan = Self { entries: Vec::new(), tick: 0, first_spawn: None };
+        for fault in faults {
+            let waits_for_spawn = fault.at.is_none() && fault.actor.is_some() && fault.message.is_none();
+            plan.add(if waits_for_spawn { fault.at(0) } else { fault });
+        }
+        plan
     }
 
-    pub(super) fn note_spawn(&self, tick: u64) {
-        self.first_spawn.get_or_init(|| tick);
+    pub(super) fn add(&mut self, fault: Fault) {
+        let target = WildMatch::new(fault.actor.as_ref().or(fault.url.as_ref()).map_or("", String::as_str));
+        self.entries.push(Entry { fault, target, chances: 0 });
     }
 
-    /// Which of `actors` are struck at the start of this tick, and how.
+    pub(super) fn note_spawn(&mut self, tick: u64) {
+        self.first_spawn.get_or_insert(tick);
+    }
+
+    fn armed(&mut self) -> impl Iterator<Item = &mut Entry> {
+        let since_spawn = self.first_spawn.map(|first_spawn| self.tick - first_spawn);
+        self.entries.iter_mut().filter(move |entry| entry.fault.at <= since_spawn && !entry.is_spent())
+    }
+
+    /// A fault whose actor is not there, is behind or has just been struck waits for the next beat.
     pub(super) fn strikes<'a>(
-        &self,
+        &mut self,
         tick: u64,
-        actors: impl Iterator<Item = &'a ActorPath>,
-    ) -> Vec<(ActorPath, FaultKind)> {
-        let Some(first_spawn) = self.first_spawn.get() else { return Vec::new() };
-        let mut strikes = Vec::new();
-        for actor in actors {
-            for (fault, count) in self.plan.iter() {
-                if tick - first_spawn == fault.at.max(1) && matches(fault.actor.as_deref(), &actor.name) {
-                    count.fetch_add(1, Ordering::Relaxed);
-                    strikes.push((actor.clone(), fault.fault));
-                }
+        actors: impl Iterator<Item = (&'a ActorPath, bool)> + Clone,
+    ) -> Vec<(ActorPath, Blow)> {
+        self.tick = tick;
+        self.entries.retain(|entry| !entry.is_spent() || entry.chances == 0);
+        let mut strikes: Vec<(ActorPath, Blow)> = Vec::new();
+        for entry in self.armed().filter(|entry| entry.is_timed()) {
+            // Of two that have one name, the older generation comes first, and that is the live world's.
+            let mut names = BTreeSet::new();
+            let named =
+                actors.clone().filter(|(actor, _)| entry.target.matches(&actor.name) && names.insert(&actor.name));
+            let is_free = |&(actor, is_idle): &(&ActorPath, bool)| {
+                (is_idle || entry.fault.fault == FaultKind::Kill) && strikes.iter().all(|(struck, _)| struck != actor)
+            };
+            let victims = Vec::from_iter(named.filter(is_free));
+            if let Some(blow) = victims.first().and_then(|_| entry.take_chance()) {
+                strikes.extend(victims.into_iter().map(|(actor, _)| (actor.clone(), blow)));
             }
         }
         strikes
     }
 
-    /// How this attempt at `url` is spoilt, if it is.
-    pub(super) fn strike_fetch(&self, url: &str) -> Option<FaultKind> {
-        let strikes = |(fault, count): &&(Fault, AtomicU32)| {
-            let one_more = |count: u32| fault.times.is_none_or(|times| count < times).then(|| count.saturating_add(1));
-            matches(fault.url.as_deref(), url)
-                && count.fetch_update(Ordering::Relaxed, Ordering::Relaxed, one_more).is_ok()
+    pub(super) fn ambush(&mut self, actor: &ActorPath, message: &Cbor) -> Option<Blow> {
+        let kind = LazyCell::new(|| message.kind());
+        let is_awaited = |entry: &&mut Entry| {
+            let pattern = entry.fault.message.as_ref().filter(|_| entry.target.matches(&actor.name));
+            pattern.is_some_and(|pattern| crate::journal::is_of_kind(&kind, pattern))
         };
-        self.plan.iter().find(strikes).map(|(fault, _)| fault.fault)
+        self.armed().filter(is_awaited).find_map(Entry::take_chance)
     }
 
-    /// The faults that have never struck.
+    /// How this attempt at `url` is spoilt, if it is.
+    pub(super) fn spoil(&mut self, url: &str) -> Option<FaultKind> {
+        let mut matching = self.armed().filter(|entry| entry.fault.url.is_some() && entry.target.matches(url));
+        matching.find_map(Entry::take_chance).map(|blow| blow.kind)
+    }
+
     pub(super) fn unfired(&self) -> Vec<Fault> {
-        let unfired = self.plan.iter().filter(|(_, count)| count.load(Ordering::Relaxed) == 0);
-        unfired.map(|(fault, _)| fault.clone()).collect()
+        let unfired = self.entries.iter().filter(|entry| entry.chances <= entry.fault.skip);
+        unfired.map(|entry| entry.fault.clone()).collect()
     }
-}
-
-fn matches(pattern: Option<&str>, text: &str) -> bool {
-    pattern.is_some_and(|pattern| WildMatch::new(pattern).matches(text))
 }

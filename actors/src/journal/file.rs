@@ -2,90 +2,127 @@
 //! frame of CBOR. The first holds the header, and each later one an array of records.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
-use std::path::Path;
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
 
-use ciborium::Value;
-use enfilade_messages::log::{Header, LOG_FORMAT, Record};
+use enfilade_messages::log::{Cbor, Header, LOG_FORMAT, Record};
 use enfilade_messages::{Code, Problem, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub(super) const MAGIC: &[u8; 8] = b"ENFLOG\r\n";
+const MAGIC: &[u8; 8] = b"ENFLOG\r\n";
 /// The most that a block may hold, packed or not.
 const MAX_BLOCK_BYTES: u64 = 256 << 20;
 
-pub(super) fn write_block(file: &mut File, contents: &impl Serialize) -> io::Result<()> {
-    let mut plain = Vec::new();
-    ciborium::into_writer(contents, &mut plain).map_err(io::Error::other)?;
+/// The bytes that a log begins with.
+pub(super) fn head(header: &Header) -> io::Result<Vec<u8>> {
+    Ok([MAGIC.as_slice(), &block(header)?].concat())
+}
+
+pub(super) fn block(contents: &impl Serialize) -> io::Result<Vec<u8>> {
+    let Cbor(plain) = Cbor::of(contents);
     if plain.len() as u64 > MAX_BLOCK_BYTES {
         return Err(io::Error::other("one block's messages take over 256 MiB"));
     }
     let mut compressor = zstd::bulk::Compressor::new(zstd::DEFAULT_COMPRESSION_LEVEL)?;
     compressor.include_checksum(true)?;
     let frame = compressor.compress(&plain)?;
-    file.write_all(&[&(frame.len() as u32).to_le_bytes(), frame.as_slice()].concat())
+    Ok([&(frame.len() as u32).to_le_bytes(), frame.as_slice()].concat())
 }
 
-/// Reads a log's records, up to its last whole block.
-pub struct LogReader {
+/// A log on disk, which can be [listed](Self::records), [verified](Self::verify) or [played](Self::play). One that
+/// was cut short is read up to its last whole block.
+#[derive(Clone, Debug)]
+pub struct Log {
     /// What it was recorded with.
     pub header: Header,
-    name: String,
-    file: BufReader<File>,
-    block: std::vec::IntoIter<Record<Value>>,
+    pub(super) path: PathBuf,
+    /// Where the first block of records is.
+    pub(super) start: u64,
 }
 
-impl LogReader {
+impl Log {
     /// Opens a log, and reads its header.
-    pub fn open(path: &Path) -> Result<Self> {
-        let name = path.display().to_string();
-        let bad = |message: &str| Problem::new(Code::BadLog, message).in_file(&name);
-        let file =
-            File::open(path).map_err(|error| Problem::new(Code::Unreadable, error.to_string()).in_file(&name))?;
-        let (mut file, mut magic) = (BufReader::new(file), [0; MAGIC.len()]);
-        if file.read_exact(&mut magic).is_err() || magic != *MAGIC {
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let bad = |message: &str| Problem::new(Code::BadLog, message).in_file(path.display());
+        let (mut blocks, mut magic) = (Blocks::open(path, 0)?, [0; MAGIC.len()]);
+        if blocks.file.read_exact(&mut magic).is_err() || magic != *MAGIC {
             return Err(bad("it is not an Enfilade log; make one with --record"));
         }
-        let header: Option<Header> = read_block(&mut file).map_err(|problem| problem.in_file(&name))?;
+        blocks.offset = MAGIC.len() as u64;
+        let header: Option<Header> = blocks.read().map_err(|why| bad(&format!("its header is damaged: {why}")))?;
         match header.ok_or_else(|| bad("it was cut short before the end of its header"))? {
             header if header.format > LOG_FORMAT => Err(bad("it was recorded by a newer Enfilade; upgrade to read it")),
-            header => Ok(Self { header, name, file, block: Vec::new().into_iter() }),
+            header => Ok(Self { header, path: path.to_owned(), start: blocks.offset }),
         }
+    }
+
+    /// Its records, in order. They end at the first error.
+    pub fn records(&self) -> Result<impl Iterator<Item = Result<Record>> + use<>> {
+        Ok(Blocks::open(&self.path, self.start)?.records())
     }
 }
 
-impl Iterator for LogReader {
-    type Item = Result<Record<Value>>;
+/// Reads blocks of records, each with its offset in the file.
+pub(super) struct Blocks {
+    name: String,
+    file: BufReader<File>,
+    offset: u64,
+    /// Of the last record read; none after an error.
+    tick: Option<u64>,
+}
+
+impl Blocks {
+    pub(super) fn open(path: &Path, offset: u64) -> Result<Self> {
+        let (name, seek) =
+            (path.display().to_string(), |mut file: File| file.seek(SeekFrom::Start(offset)).map(|_| file));
+        let file = File::open(path).and_then(seek);
+        let file = file.map_err(|error| Problem::new(Code::Unreadable, error.to_string()).in_file(&name))?;
+        Ok(Self { name, file: BufReader::new(file), offset, tick: Some(0) })
+    }
+
+    pub(super) fn records(self) -> impl Iterator<Item = Result<Record>> {
+        self.flat_map(|block| match block {
+            Ok((_, records)) => Vec::from_iter(records.into_iter().map(Ok)),
+            Err(problem) => vec![Err(problem)],
+        })
+    }
+
+    /// The next block; none if the file ends before it does.
+    fn read<T: DeserializeOwned>(&mut self) -> io::Result<Option<T>> {
+        let (mut length, mut frame, mut plain) = ([0; 4], Vec::new(), Vec::new());
+        if self.file.read_exact(&mut length).is_err() {
+            return Ok(None);
+        }
+        let length = u64::from(u32::from_le_bytes(length));
+        if length > MAX_BLOCK_BYTES {
+            return Err(io::Error::other("a block's length is impossible"));
+        }
+        if ((&mut self.file).take(length).read_to_end(&mut frame)? as u64) < length {
+            // A frame that is whole all the same was not cut short.
+            let is_whole = zstd::zstd_safe::find_frame_compressed_size(&frame).is_ok();
+            return if is_whole { Err(io::Error::other("a block's length is wrong")) } else { Ok(None) };
+        }
+        self.offset += 4 + length;
+        zstd::Decoder::new(frame.as_slice())?.take(MAX_BLOCK_BYTES).read_to_end(&mut plain)?;
+        ciborium::from_reader(plain.as_slice()).map(Some).map_err(io::Error::other)
+    }
+}
+
+impl Iterator for Blocks {
+    type Item = Result<(u64, Vec<Record>)>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        while self.block.len() == 0 {
-            match read_block::<Vec<_>>(&mut self.file).transpose()? {
-                Ok(records) => self.block = records.into_iter(),
-                Err(problem) => return Some(Err(problem.in_file(&self.name))),
+        let (tick, offset) = (self.tick.take()?, self.offset);
+        Some(match self.read::<Vec<Record>>().transpose()? {
+            Ok(records) => {
+                self.tick = Some(records.last().map_or(tick, Record::tick));
+                Ok((offset, records))
             }
-        }
-        self.block.next().map(Ok)
+            Err(why) => {
+                Err(Problem::new(Code::BadLog, format!("it is damaged after tick {tick}: {why}")).in_file(&self.name))
+            }
+        })
     }
-}
-
-/// The next block; none if the file ends before it does.
-fn read_block<T: DeserializeOwned>(file: &mut impl Read) -> Result<Option<T>> {
-    let damaged = |error: &dyn std::fmt::Display| Problem::new(Code::BadLog, format!("a block is damaged: {error}"));
-    let (mut length, mut frame) = ([0; 4], Vec::new());
-    if file.read_exact(&mut length).is_err() {
-        return Ok(None);
-    }
-    let length = u64::from(u32::from_le_bytes(length));
-    if length > MAX_BLOCK_BYTES {
-        return Err(damaged(&"its length is impossible"));
-    }
-    if (file.take(length).read_to_end(&mut frame).map_err(|error| damaged(&error))? as u64) < length {
-        return Ok(None);
-    }
-    let mut plain = Vec::new();
-    zstd::Decoder::new(frame.as_slice())
-        .and_then(|decoder| decoder.take(MAX_BLOCK_BYTES).read_to_end(&mut plain))
-        .map_err(|error| damaged(&error))?;
-    ciborium::from_reader(plain.as_slice()).map(Some).map_err(|error| damaged(&error))
 }

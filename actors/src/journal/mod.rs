@@ -1,9 +1,22 @@
-//! The message log: every turn of every actor, so that a run can be checked by running it again.
+//! The message log: every turn of every actor, so that a run can be checked by running it again, or watched.
 
+mod archive;
 mod file;
+mod playback;
 mod recorder;
 mod replay;
+mod shelf;
+mod stage;
 
-pub use file::LogReader;
+pub use file::Log;
+pub use playback::Playback;
 pub(crate) use recorder::Recorder;
-pub use replay::{Divergence, Replay, replay};
+pub use replay::{Divergence, Replay};
+use wildmatch::WildMatch;
+
+/// Whether a pattern means a [kind of message](enfilade_messages::log::Cbor::kind), or any first part of it:
+/// `Command.Steer` is meant by `Command` and by `*.Steer`.
+pub fn is_of_kind(kind: &str, pattern: &str) -> bool {
+    let (pattern, ends) = (WildMatch::new(pattern), kind.match_indices('.').map(|(end, _)| end));
+    ends.chain([kind.len()]).any(|end| pattern.matches(&kind[..end]))
+}

@@ -1,107 +1,185 @@
-//! The journal actor, which writes blocks, and the conductor's end of it, which gathers them.
+//! The journal actor, which packs and keeps blocks, and the conductor's end of it, which gathers them.
 
-use std::fs::File;
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use ciborium::Value;
-use enfilade_messages::log::{Header, Record};
+use enfilade_messages::id::ActorPath;
+use enfilade_messages::log::{Header, LOG_FORMAT, Record, SIMULATION};
 use enfilade_messages::{Code, Problem, Result, TICKS_PER_SECOND};
 use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::sync::oneshot;
+use tokio::task::JoinHandle;
 
-use super::file::{MAGIC, write_block};
+use super::archive::Archive;
+use crate::Options;
+use crate::kernel::{Seed, address};
 
-/// A crash loses at most this much of the log.
-const BLOCK_TICKS: u64 = 5 * TICKS_PER_SECOND as u64;
-const BLOCK_RECORDS: usize = 4096;
+/// A crash loses at most this much of the log, and a seek has at most this far to play.
+const BLOCK_BEATS: u64 = 5 * TICKS_PER_SECOND as u64;
+const BLOCK_BYTES: usize = 4 << 20;
+/// For so long after an escalation, the next replaces its report, since the last minute still has both.
+const REPORT_BEATS: u64 = 30 * TICKS_PER_SECOND as u64;
 
-type Block = (Vec<Record<Value>>, oneshot::Sender<io::Result<()>>);
+/// A copy of every actor at some tick.
+pub(crate) type Census = (u64, Vec<(ActorPath, Box<dyn Seed>)>);
 
-/// Gathers records into blocks, and keeps at most one on its way to the disk.
+type Chore = (Box<dyn FnOnce(&mut Archive) -> io::Result<()> + Send>, oneshot::Sender<io::Result<()>>);
+
+/// Gathers records into blocks, and keeps at most one on its way to the journal.
 pub(crate) struct Recorder {
-    path: PathBuf,
-    journal: ActorRef<Block>,
-    block: Vec<Record<Value>>,
-    block_start: u64,
+    journal: ActorRef<Chore>,
+    task: JoinHandle<()>,
     in_flight: Option<oneshot::Receiver<io::Result<()>>>,
-    /// After a failure the run goes on unrecorded, and the failure is reported at its end.
-    failure: Option<io::Error>,
+    block: Block,
+    checkpoint_beat: u64,
+    path: Option<PathBuf>,
+    reports: Option<PathBuf>,
+    /// The last report, and the beat at which it was first written.
+    report: Option<(PathBuf, u64)>,
+}
+
+#[derive(Default)]
+struct Block {
+    beat: u64,
+    records: Vec<Record>,
+    /// Roughly.
+    bytes: usize,
 }
 
 impl Recorder {
-    pub(crate) async fn start(path: PathBuf, header: &Header) -> Result<Self> {
-        let begin = |mut file: File| file.write_all(MAGIC).and_then(|()| write_block(&mut file, header)).map(|()| file);
-        let file = File::create(&path).and_then(begin).map_err(|error| unwritable(&error, &path))?;
-        let (journal, _) = Actor::spawn(None, Journal, file).await.expect("the journal cannot fail to start");
-        Ok(Self { path, journal, block: Vec::new(), block_start: 0, in_flight: None, failure: None })
+    pub(crate) async fn start(options: &Options, root: Box<dyn Seed>) -> Result<Self> {
+        let (Options { rules, folder, record: path, reports, .. }, root) = (options, (address::runtime().path, root));
+        let header = Header { format: LOG_FORMAT, simulation: SIMULATION, rules: *rules, folder: folder.clone() };
+        let archive = Archive::new(&header, path.as_deref()).map_err(|error| unwritable(&error, path.as_deref()))?;
+        let (journal, task) = Actor::spawn(None, Journal, archive).await.expect("the journal cannot fail to start");
+        let block = Block { records: vec![checkpoint((0, vec![root]))], ..Block::default() };
+        let (path, reports) = (path.clone(), reports.clone());
+        Ok(Self { journal, task, in_flight: None, block, checkpoint_beat: 0, path, reports, report: None })
     }
 
-    pub(crate) fn add(&mut self, record: Record<Value>) {
-        self.block.push(record);
-    }
-
-    /// Blocks end only between ticks, so a log that is cut short still ends in a consistent state.
-    pub(crate) async fn end_tick(&mut self, tick: u64) {
-        if tick - self.block_start >= BLOCK_TICKS || self.block.len() >= BLOCK_RECORDS {
-            self.block_start = tick;
-            self.flush().await;
+    pub(crate) fn add(&mut self, record: Record) {
+        self.block.bytes += size_of::<Record>();
+        if let Record::Turn(turn) = &record {
+            self.block.bytes += turn.inbox.iter().map(|delivery| delivery.message.0.len()).sum::<usize>();
         }
+        self.block.records.push(record);
     }
 
-    pub(crate) async fn finish(mut self, end: Record<Value>) -> Result<()> {
-        self.add(end);
-        self.flush().await;
-        self.wait().await;
-        self.failure.as_ref().map_or(Ok(()), |error| Err(unwritable(error, &self.path)))
+    pub(crate) fn is_full(&self, beat: u64) -> bool {
+        beat - self.block.beat >= BLOCK_BEATS || self.block.bytes >= BLOCK_BYTES
     }
 
-    async fn flush(&mut self) {
-        self.wait().await;
-        let block = std::mem::take(&mut self.block);
-        if self.failure.is_none() {
-            let (reply, written) = oneshot::channel();
-            _ = self.journal.cast((block, reply));
-            self.in_flight = Some(written);
-        }
+    pub(crate) fn wants_checkpoint(&self, beat: u64) -> bool {
+        self.is_full(beat) || beat - self.checkpoint_beat >= BLOCK_BEATS
     }
 
-    async fn wait(&mut self) {
+    /// Ends a block, and begins the next: with a checkpoint, if there is a census.
+    pub(crate) async fn cut(&mut self, beat: u64, census: Option<Census>) {
         if let Some(written) = self.in_flight.take() {
-            self.failure = written.await.unwrap_or_else(|_| Err(io::Error::other("the journal has stopped"))).err();
+            _ = written.await;
         }
+        self.send_block(beat, census);
+    }
+
+    fn send_block(&mut self, beat: u64, census: Option<Census>) {
+        self.checkpoint_beat = if census.is_some() { beat } else { self.checkpoint_beat };
+        let Block { beat: first_beat, records, .. } =
+            std::mem::replace(&mut self.block, Block { beat, ..Block::default() });
+        self.in_flight = Some(self.ask(move |archive| {
+            archive.add(records, first_beat..beat);
+            // It is encoded at once, since the copies keep places from being freed.
+            archive.opening = census.map(checkpoint);
+            Ok(())
+        }));
+    }
+
+    fn ask(
+        &self,
+        chore: impl FnOnce(&mut Archive) -> io::Result<()> + Send + 'static,
+    ) -> oneshot::Receiver<io::Result<()>> {
+        let (reply, done) = oneshot::channel();
+        _ = self.journal.cast((Box::new(chore), reply));
+        done
+    }
+
+    pub(crate) async fn save_last_minute(&mut self, beat: u64, end: Record, path: PathBuf) -> Result<()> {
+        self.cut(beat, None).await;
+        let name = path.clone();
+        outcome(self.ask(move |archive| archive.excerpt(&end, &path)), Some(&name)).await
+    }
+
+    /// Saves the last minute among the reports, if the host keeps any, and says where.
+    pub(crate) async fn report(&mut self, beat: u64, end: Record) -> Result<Option<PathBuf>> {
+        let Some(folder) = &self.reports else { return Ok(None) };
+        std::fs::create_dir_all(folder).map_err(|error| unwritable(&error, Some(folder)))?;
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let fresh = (folder.join(format!("enfilade-{}-{:09}.log", now.as_secs(), now.subsec_nanos())), beat);
+        self.report.take_if(|(_, since)| beat - *since > REPORT_BEATS);
+        let path = self.report.get_or_insert(fresh).0.clone();
+        self.save_last_minute(beat, end, path.clone()).await.map(|()| Some(path))
+    }
+
+    pub(crate) async fn finish(&mut self, beat: u64, end: Record) -> Result<()> {
+        self.add(end);
+        self.cut(beat, None).await;
+        let closed = outcome(self.ask(Archive::close), self.path.as_deref()).await;
+        self.journal.stop(None);
+        _ = (&mut self.task).await;
+        closed
     }
 }
 
 impl Drop for Recorder {
+    /// If the host's tokio lasts a moment longer, even a run that was not shut down loses none of its log.
     fn drop(&mut self) {
+        if self.path.is_some() {
+            self.send_block(self.block.beat, None);
+        }
         _ = self.journal.drain();
     }
 }
 
-fn unwritable(error: &io::Error, path: &std::path::Path) -> Problem {
-    Problem::new(Code::Unwritable, format!("the log cannot be written: {error}")).in_file(path.display())
+fn checkpoint((tick, copies): Census) -> Record {
+    Record::Checkpoint { tick, actors: copies.into_iter().map(|(actor, copy)| (actor, copy.encode())).collect() }
 }
 
+async fn outcome(done: oneshot::Receiver<io::Result<()>>, path: Option<&Path>) -> Result<()> {
+    let result = done.await.unwrap_or_else(|_| Err(io::Error::other("the journal has stopped")));
+    result.map_err(|error| unwritable(&error, path))
+}
+
+fn unwritable(error: &io::Error, path: Option<&Path>) -> Problem {
+    let problem = Problem::new(Code::Unwritable, format!("the log cannot be written: {error}"));
+    problem.in_file(path.unwrap_or(Path::new("")).display())
+}
+
+/// Does each chore on a thread that ends with it. tokio's blocking pool would keep one after the runtime had gone.
 struct Journal;
 
 impl Actor for Journal {
-    type Msg = Block;
-    type State = File;
-    type Arguments = File;
+    type Msg = Chore;
+    type State = Option<Archive>;
+    type Arguments = Archive;
 
-    async fn pre_start(&self, _: ActorRef<Block>, file: File) -> Result<File, ActorProcessingErr> {
-        Ok(file)
+    async fn pre_start(&self, _: ActorRef<Chore>, archive: Archive) -> Result<Self::State, ActorProcessingErr> {
+        Ok(Some(archive))
     }
 
     async fn handle(
         &self,
-        _: ActorRef<Block>,
-        (records, reply): Block,
-        file: &mut File,
+        _: ActorRef<Chore>,
+        (chore, reply): Chore,
+        state: &mut Self::State,
     ) -> Result<(), ActorProcessingErr> {
-        let mut file = file.try_clone()?;
-        _ = reply.send(tokio::task::spawn_blocking(move || write_block(&mut file, &records)).await?);
+        let (mut archive, (sender, done)) = (state.take().ok_or("the archive was lost")?, oneshot::channel());
+        let thread = std::thread::Builder::new().name("enfilade-journal".to_owned()).spawn(move || {
+            _ = sender.send(chore(&mut archive));
+            archive
+        })?;
+        let result = done.await?;
+        *state = thread.join().ok();
+        _ = reply.send(result);
         Ok(())
     }
 }

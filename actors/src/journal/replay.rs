@@ -1,29 +1,26 @@
-//! Feeds each state machine its recorded inbox, on one thread, and compares what it does with the record.
+//! Feeds each state machine its recorded inbox, and compares what it does with the record.
 
-use std::collections::BTreeMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
-use std::sync::{Arc, Weak};
+use std::collections::BTreeSet;
 
-use arc_swap::ArcSwap;
-use ciborium::Value;
 use enfilade_assets::Library;
 use enfilade_messages::id::{ActorPath, ContentHash};
-use enfilade_messages::log::{Outcome, Record, SIMULATION, Turn};
-use enfilade_messages::place::{Place, PlaceHandle};
-use enfilade_messages::settings::Body;
-use enfilade_messages::snapshot::Snapshot;
+use enfilade_messages::log::{Cbor, Delivery, Outcome, Record, SIMULATION, Turn};
 use enfilade_messages::{Code, Problem, Result};
 use serde::Serialize;
 
-use super::LogReader;
-use crate::kernel::{Effect, Outbox, Replayed, Seed, address};
-use crate::ledger::Ledger;
+use super::Log;
+use super::shelf::Shelf;
+use super::stage::Stage;
+use crate::host::Crew;
+use crate::kernel::{address, seal};
 use crate::state_hash;
 
 /// What came of a replay.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Replay {
+    /// The tick that the log begins at: 0, unless it holds only the last minute of a run.
+    pub first_tick: u64,
     /// The last tick replayed.
     pub ticks: u64,
     /// How many messages were delivered.
@@ -34,156 +31,145 @@ pub struct Replay {
     pub complete: bool,
     /// Where it first differed from the log.
     pub diverged: Option<Divergence>,
+    /// The host's actors whose code was not given. What they sent is taken from the log.
+    pub unverified: BTreeSet<String>,
 }
 
 /// The first difference between a replay and its log.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct Divergence {
     /// When.
     pub tick: u64,
     /// Who.
     pub actor: String,
+    /// The kind of message that it was handling, or had last handled in that turn.
+    pub message: Option<String>,
+    /// Who sent that.
+    pub from: Option<String>,
     /// What differed.
     pub reason: &'static str,
 }
 
-/// Runs a log again, through tick `until` or to its end. Its places are loaded from `library`.
-pub fn replay(path: &Path, library: &Library, until: Option<u64>) -> Result<Replay> {
-    let log = LogReader::open(path)?;
-    let header = log.header.clone();
-    if header.simulation != SIMULATION {
-        let message = format!(
-            "it has simulation version {}, and this Enfilade verifies {SIMULATION}; it can still be dumped",
-            header.simulation
-        );
-        return Err(Problem::new(Code::BadLog, message).in_file(path.display()));
-    }
-    header.rules.validate().map_err(|problem| problem.in_file(path.display()))?;
-    let snapshot = Arc::<ArcSwap<Snapshot>>::default();
-    let mut stage = Stage {
-        actors: BTreeMap::from([(
-            address::runtime().path,
-            Box::new(Ledger::new(&header, snapshot.clone())).into_replayed(),
-        )]),
-        supervisors: BTreeMap::new(),
-        round: (0, 0),
-        waiting: Vec::new(),
-        shelf: Shelf { library, body: header.rules.visitor, places: Vec::new(), latest: None },
-    };
-    let mut replay = Replay::default();
-    for record in log {
-        let (tick, actor, difference) = match record? {
-            Record::Turn(turn) if until.is_some_and(|until| turn.tick > until) => break,
-            Record::Turn(turn) => {
-                replay.messages += turn.inbox.len() as u64;
-                (
-                    turn.tick,
-                    turn.actor.clone(),
-                    stage.perform(&turn).map_err(|problem| problem.in_file(path.display()))?,
-                )
-            }
-            Record::End { tick, hash } => {
-                replay.complete = hash == state_hash(&snapshot.load());
-                (tick, address::runtime().path, (!replay.complete).then_some("the final state differs"))
-            }
-        };
-        replay.ticks = tick;
-        if let Some(reason) = difference {
-            replay.diverged = Some(Divergence { tick, actor: actor.name.to_string(), reason });
-            break;
+impl std::fmt::Display for Divergence {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} diverged at tick {}", self.actor, self.tick)?;
+        if let (Some(message), Some(from)) = (&self.message, &self.from) {
+            write!(f, ", on {message} from {from}")?;
         }
+        write!(f, ": {}", self.reason)
     }
-    Ok(Replay { hash: state_hash(&snapshot.load()), ..replay })
 }
 
-struct Stage<'a> {
-    actors: BTreeMap<ActorPath, Box<dyn Replayed>>,
-    supervisors: BTreeMap<ActorPath, ActorPath>,
-    /// The tick and round of the last turn, and the starts and stops that await the end of that round.
-    round: (u64, u32),
-    waiting: Vec<(ActorPath, Effect)>,
-    shelf: Shelf<'a>,
+impl Divergence {
+    fn new(tick: u64, actor: &ActorPath, mail: Option<&Delivery<Cbor>>, reason: &'static str) -> Option<Self> {
+        let (message, from) = mail.map(|mail| (mail.message.kind(), mail.from.name.to_string())).unzip();
+        Some(Self { tick, actor: actor.name.to_string(), message, from, reason })
+    }
 }
 
-impl Stage<'_> {
-    /// Takes one turn again, and says how it differs from the record, if it does.
-    fn perform(&mut self, turn: &Turn<Value>) -> Result<Option<&'static str>> {
-        if std::mem::replace(&mut self.round, (turn.tick, turn.round)) != self.round {
-            self.end_round();
+impl Log {
+    /// Runs it again, on this thread, through tick `until` or to its end. Its places are loaded from `library`, and
+    /// the code of the host's own actors is taken from `crew`. A panic in the log happens again.
+    ///
+    /// Fails if it is damaged, if an asset is missing or has changed, or if it is of another simulation version.
+    pub fn verify(&self, library: &Library, crew: &Crew, until: Option<u64>) -> Result<Replay> {
+        let in_log = |problem: Problem| problem.in_file(self.path.display());
+        if self.header.simulation != SIMULATION {
+            let message = format!(
+                "it has simulation version {}, and this Enfilade verifies {SIMULATION}; it can still be dumped and viewed",
+                self.header.simulation
+            );
+            return Err(in_log(Problem::new(Code::BadLog, message)));
         }
-        let Outcome::Done { sent, state } = turn.outcome else { return Ok(None) };
-        let Some(actor) = self.actors.get_mut(&turn.actor) else { return Ok(Some("it was never started")) };
-        let mut out = Outbox::new(turn.tick, true);
-        let feed = || {
-            turn.inbox
-                .iter()
-                .try_for_each(|mail| actor.feed(&mail.message, &mut |handle| self.shelf.relink(handle), &mut out))
+        self.header.rules.validate().map_err(in_log)?;
+        let stage = Stage::new(Shelf::new(library, self.header.rules.visitor), crew.handlers());
+        let (mut verifier, mut records) = (Verifier { stage, replay: Replay::default() }, self.records()?);
+        if let Some(first) = records.next().transpose()? {
+            verifier.begin(&first).map_err(in_log)?;
+        }
+        for record in records {
+            let record = record?;
+            if until.is_some_and(|until| record.tick() > until) {
+                break;
+            }
+            verifier.replay.ticks = record.tick();
+            verifier.replay.diverged = verifier.follow(&record).map_err(in_log)?;
+            if verifier.replay.diverged.is_some() {
+                break;
+            }
+        }
+        Ok(Replay { hash: state_hash(&verifier.stage.snapshot), ..verifier.replay })
+    }
+}
+
+struct Verifier {
+    stage: Stage,
+    replay: Replay,
+}
+
+impl Verifier {
+    fn begin(&mut self, first: &Record) -> Result<()> {
+        let Record::Checkpoint { tick, actors } = first else {
+            return Err(Problem::new(Code::BadLog, "it does not begin with a checkpoint"));
         };
-        let Ok(fed) = catch_unwind(AssertUnwindSafe(feed)) else { return Ok(Some("it panicked")) };
-        fed?;
-        let (effects, sent_now) = out.close();
-        if sent_now != sent {
-            return Ok(Some("what it sent differs"));
+        (self.replay.first_tick, self.replay.ticks) = (*tick, *tick);
+        actors.iter().try_for_each(|(actor, state)| self.stage.enter(actor, state))?;
+        self.stage.raise_curtain(*tick)
+    }
+
+    fn has_code_for(&self, actor: &ActorPath) -> bool {
+        address::role(actor) != "host" || self.stage.handlers.contains_key(address::name_in_role(actor))
+    }
+
+    fn follow(&mut self, record: &Record) -> Result<Option<Divergence>> {
+        match record {
+            Record::Turn(turn) => return self.take_turn(turn),
+            Record::Started { actor, state, .. } => self.stage.enter(actor, state)?,
+            Record::Ended { actor, .. } => _ = self.stage.actors.remove(actor),
+            Record::Event { .. } => {}
+            Record::Checkpoint { tick, actors } => {
+                let differs = |(actor, state): &&(ActorPath, Cbor)| {
+                    self.has_code_for(actor)
+                        && self.stage.actors.get(actor).is_none_or(|logic| logic.encode() != *state)
+                };
+                let first = actors.iter().find(differs);
+                return Ok(first.and_then(|(actor, _)| Divergence::new(*tick, actor, None, "its checkpoint differs")));
+            }
+            Record::End { hash, .. } if *hash == state_hash(&self.stage.snapshot) => self.replay.complete = true,
+            Record::End { tick, .. } => {
+                return Ok(Divergence::new(*tick, &address::publisher().path, None, "the final state differs"));
+            }
         }
-        if state.is_some_and(|state| state != actor.state_hash()) {
-            return Ok(Some("its state differs"));
-        }
-        self.waiting.extend(effects.into_iter().map(|effect| (turn.actor.clone(), effect)));
         Ok(None)
     }
 
-    fn end_round(&mut self) {
-        for (sender, effect) in std::mem::take(&mut self.waiting) {
-            match effect {
-                Effect::Start(path, seed) => {
-                    self.supervisors.insert(path.clone(), sender);
-                    self.actors.insert(path, seed.into_replayed());
-                }
-                Effect::Stop(path) => self.stop(&path),
-                // All else reaches the replay through the inboxes in the log.
-                _ => {}
-            }
+    fn take_turn(&mut self, turn: &Turn) -> Result<Option<Divergence>> {
+        let Turn { tick, actor, inbox, outcome, .. } = turn;
+        let at = |mail, reason| Ok(Divergence::new(*tick, actor, mail, reason));
+        self.replay.messages += inbox.len() as u64;
+        if !self.has_code_for(actor) {
+            self.replay.unverified.insert(actor.name.to_string());
+            return Ok(None);
         }
-    }
-
-    fn stop(&mut self, path: &ActorPath) {
-        self.actors.remove(path);
-        let children: Vec<_> = self.supervisors.extract_if(.., |_, supervisor| supervisor == path).collect();
-        children.iter().for_each(|(child, _)| self.stop(child));
-    }
-}
-
-/// Loads each place that the log names, once, and checks that it is the same.
-struct Shelf<'a> {
-    library: &'a Library,
-    body: Body,
-    places: Vec<Weak<Place>>,
-    /// Keeps a place alive while it is only passing through actors that do not hold it.
-    latest: Option<Arc<Place>>,
-}
-
-impl Shelf<'_> {
-    fn relink(&mut self, handle: &mut PlaceHandle) -> Result<()> {
-        let is_it = |place: &Arc<Place>| place.hash == handle.hash && place.blueprint == *handle.blueprint;
-        let place = match self.places.iter().filter_map(Weak::upgrade).find(is_it) {
-            Some(place) => place,
-            None => self.load(handle)?,
+        if !self.stage.actors.contains_key(actor) {
+            return at(inbox.first(), "it was not running");
+        }
+        let (seals, state, checksums) = match outcome {
+            Outcome::Lost => return Ok(None),
+            Outcome::Panicked if self.stage.perform(turn)?.is_none() => return Ok(None),
+            Outcome::Panicked => return at(inbox.last(), "it panicked then, and does not now"),
+            Outcome::Done { seals, state } => (seals, state, self.stage.perform(turn)?),
         };
-        *handle = PlaceHandle::new(place);
-        Ok(())
-    }
-
-    fn load(&mut self, handle: &PlaceHandle) -> Result<Arc<Place>> {
-        let place = Arc::new(self.library.load(&handle.blueprint, &self.body, &|_, _| Ok(()))?);
-        if place.hash != handle.hash {
-            let url = handle.blueprint.layer.splat.as_ref().map_or(&handle.blueprint.target.url, |splat| &splat.url);
-            return Err(Problem::new(
-                Code::AssetChanged,
-                "it, or a collider of its space, has changed since the log was recorded",
-            )
-            .in_file(url));
+        let Some(checksums) = checksums else { return at(inbox.last(), "it panics now, and did not then") };
+        let mut now = inbox.iter().zip(checksums).enumerate();
+        match now.find(|(index, (mail, checksum))| seals.get(*index) != Some(&seal(mail, *checksum))) {
+            Some((_, (mail, _))) => at(Some(mail), "the message, or what it sent in answer, differs"),
+            None if seals.len() != inbox.len() => at(inbox.last(), "a message is missing"),
+            None if state.is_some_and(|state| state != self.stage.actors[actor].checksum()) => {
+                at(inbox.last(), "its state differs")
+            }
+            None => Ok(None),
         }
-        self.places.push(Arc::downgrade(&place));
-        Ok(self.latest.insert(place).clone())
     }
 }

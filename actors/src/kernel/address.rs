@@ -1,13 +1,13 @@
-//! Typed, stable names for actors. An address is plain data; the book knows who answers to it just now.
+//! Typed, stable names for actors. An address is plain data; the tree knows who answers to it just now.
 
 use std::marker::PhantomData;
 
 use enfilade_messages::id::{ActorPath, SpaceKey};
 use enfilade_messages::protocol::{
-    LoaderMsg, PhysicsMsg, PreloaderMsg, PublisherMsg, RuntimeMsg, SpaceMsg, StoreMsg, TransitionsMsg, WatchdogMsg,
-    WorldMsg,
+    CrewMsg, HostedMsg, LoaderMsg, PhysicsMsg, PreloaderMsg, PublisherMsg, RuntimeMsg, SpaceMsg, StoreMsg,
+    TransitionsMsg, WatchdogMsg, WorldMsg,
 };
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// The name of an actor that takes messages of type `M`.
 pub(crate) struct Address<M> {
@@ -23,9 +23,41 @@ fn in_world<M>(name: String, space: &SpaceKey) -> Address<M> {
     Address { path: ActorPath { name: name.into(), generation: space.generation }, message: PhantomData }
 }
 
-/// The name of a sender that takes no mail, such as the clock or the host.
-pub(crate) fn edge(name: &str) -> ActorPath {
+fn edge(name: &str) -> ActorPath {
     ActorPath { name: name.into(), generation: 0 }
+}
+
+/// What sort of actor is at a path: the first part of its name.
+pub(crate) fn role(path: &ActorPath) -> &str {
+    path.name.split_once('/').map_or(&path.name, |(role, _)| role)
+}
+
+/// The rest of its name.
+pub(crate) fn name_in_role(path: &ActorPath) -> &str {
+    path.name.split_once('/').map_or("", |(_, name)| name)
+}
+
+/// The sender of ticks, cues and events. Its mail is sorted before all other.
+pub(crate) fn clock() -> ActorPath {
+    edge("clock")
+}
+
+/// The sender of what the host has asked for.
+pub(crate) fn link() -> ActorPath {
+    edge("link")
+}
+
+/// The sender of what jobs have found.
+pub(crate) fn worker() -> ActorPath {
+    edge("worker")
+}
+
+pub(crate) fn crew() -> Address<CrewMsg> {
+    lasting("crew")
+}
+
+pub(crate) fn hosted(name: &str) -> Address<HostedMsg> {
+    lasting(&format!("host/{name}"))
 }
 
 pub(crate) fn runtime() -> Address<RuntimeMsg> {
@@ -61,27 +93,31 @@ pub(crate) fn physics(key: &SpaceKey) -> Address<PhysicsMsg> {
 }
 
 /// Names one load, and so its watchdog and its loader.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Load {
     pub key: SpaceKey,
-    what: &'static str,
+    is_world: bool,
 }
 
 impl Load {
     /// Of the file that a world is opened by.
     pub(crate) fn world(key: &SpaceKey) -> Self {
-        Self { key: key.clone(), what: "world" }
+        Self { key: key.clone(), is_world: true }
     }
 
     pub(crate) fn place(key: &SpaceKey) -> Self {
-        Self { key: key.clone(), what: "place" }
+        Self { key: key.clone(), is_world: false }
+    }
+
+    fn address<M>(&self, role: &str) -> Address<M> {
+        in_world(format!("{role}/{}/{}", self.key.id, if self.is_world { "world" } else { "place" }), &self.key)
     }
 }
 
-pub(crate) fn watchdog(Load { key, what }: &Load) -> Address<WatchdogMsg> {
-    in_world(format!("watchdog/{}/{what}", key.id), key)
+pub(crate) fn watchdog(load: &Load) -> Address<WatchdogMsg> {
+    load.address("watchdog")
 }
 
-pub(crate) fn loader(Load { key, what }: &Load) -> Address<LoaderMsg> {
-    in_world(format!("loader/{}/{what}", key.id), key)
+pub(crate) fn loader(load: &Load) -> Address<LoaderMsg> {
+    load.address("loader")
 }

@@ -1,16 +1,16 @@
 //! The actor that says when a tick begins: sixty times a second, or when the host asks.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use enfilade_messages::fault::Fault;
-use enfilade_messages::id::ActorPath;
 use enfilade_messages::{Result, TICK_SECS};
 use ractor::{Actor, ActorProcessingErr, ActorRef, RpcReplyPort};
+use tokio::task::AbortHandle;
 use tokio::time::Instant;
 
 use super::conductor::Conductor;
 use crate::runtime::{Link, Pace};
-use crate::state_hash;
 
 /// After a longer hold-up than this, lost time is let go rather than made up.
 const MAX_BACKLOG: Duration = Duration::from_millis(250);
@@ -21,7 +21,7 @@ pub(crate) enum ClockMsg {
     Settle(RpcReplyPort<Result<()>>),
     Step(RpcReplyPort<Result<()>>),
     UnfiredFaults(RpcReplyPort<Result<Vec<Fault>>>),
-    Actors(RpcReplyPort<Result<Vec<ActorPath>>>),
+    SaveLastMinute(PathBuf, RpcReplyPort<Result<()>>),
     Finish(RpcReplyPort<Result<()>>),
 }
 
@@ -30,9 +30,17 @@ pub(crate) struct Clock {
     pub link: Link,
 }
 
-impl Clock {
-    async fn publish(&self, conductor: &mut Conductor) -> Result<()> {
-        conductor.publish().await.inspect_err(|problem| self.link.note_collapse(problem))
+pub(crate) struct Works {
+    conductor: Conductor,
+    /// When the last step was due, while steps keep to real time.
+    stepped: Option<Instant>,
+    /// The task that waits for the next tick in real time.
+    alarm: Option<AbortHandle>,
+}
+
+impl Drop for Works {
+    fn drop(&mut self) {
+        self.alarm.iter().for_each(AbortHandle::abort);
     }
 }
 
@@ -44,8 +52,7 @@ fn after(due: Instant) -> Instant {
 
 impl Actor for Clock {
     type Msg = ClockMsg;
-    /// With when the last step was due, while steps keep to real time.
-    type State = (Conductor, Option<Instant>);
+    type State = Works;
     type Arguments = Conductor;
 
     async fn pre_start(
@@ -56,14 +63,14 @@ impl Actor for Clock {
         if self.pace == Pace::RealTime {
             myself.cast(ClockMsg::Due(Instant::now())).map_err(|_| "the clock's mailbox is closed")?;
         }
-        Ok((conductor, None))
+        Ok(Works { conductor, stepped: None, alarm: None })
     }
 
     async fn handle(
         &self,
         myself: ActorRef<ClockMsg>,
         message: ClockMsg,
-        (conductor, stepped): &mut Self::State,
+        Works { conductor, stepped, alarm }: &mut Works,
     ) -> Result<(), ActorProcessingErr> {
         // A host that has stopped waiting for its answer is no fault of the clock's.
         match message {
@@ -74,14 +81,15 @@ impl Actor for Clock {
                 } else {
                     conductor.tick().await
                 }
-                if self.publish(conductor).await.is_ok() {
+                if conductor.publish().await.is_ok() {
                     let next = after(due);
-                    myself.send_after(next.saturating_duration_since(Instant::now()), move || ClockMsg::Due(next));
+                    let wait = next.saturating_duration_since(Instant::now());
+                    *alarm = Some(myself.send_after(wait, move || ClockMsg::Due(next)).abort_handle());
                 }
             }
             ClockMsg::Settle(reply) => {
                 conductor.admit(true).await;
-                _ = reply.send(self.publish(conductor).await);
+                _ = reply.send(conductor.publish().await);
             }
             ClockMsg::Step(reply) => {
                 conductor.admit(true).await;
@@ -90,12 +98,15 @@ impl Actor for Clock {
                     tokio::time::sleep_until(due).await;
                 }
                 conductor.tick().await;
-                _ = reply.send(self.publish(conductor).await);
+                // A space that was restarted in this tick may need its colliders laid before it can finish it.
+                conductor.collect(true).await;
+                _ = reply.send(conductor.publish().await);
             }
-            ClockMsg::Actors(reply) => _ = reply.send(Ok(conductor.actors())),
-            ClockMsg::UnfiredFaults(reply) => _ = reply.send(Ok(conductor.unfired_faults())),
+            ClockMsg::SaveLastMinute(path, reply) => _ = reply.send(conductor.save_last_minute(&path).await),
+            ClockMsg::UnfiredFaults(reply) => _ = reply.send(Ok(conductor.saboteur().unfired())),
             ClockMsg::Finish(reply) => {
-                _ = reply.send(conductor.finish(state_hash(&self.link.snapshot())).await);
+                alarm.iter().for_each(AbortHandle::abort);
+                _ = reply.send(conductor.finish().await);
                 myself.stop(None);
             }
         }

@@ -1,46 +1,72 @@
 //! The one ractor actor that every [`Logic`] runs in.
 
 use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
 
 use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::fault::INJECTED;
-use enfilade_messages::id::ActorPath;
-use enfilade_messages::log::{Delivery, Outcome};
 use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::sync::oneshot;
 
-use super::logic::{Effect, Logic, Outbox, hash_of};
+use super::logic::take_turn;
+use super::tree::Life;
+use super::{Effect, Logic, Outbox, Seed, Terms};
 
-/// What is the same for every turn of a round.
-#[derive(Clone, Copy)]
-pub(super) struct Terms {
-    pub tick: u64,
-    pub is_recorded: bool,
+pub(super) enum Call<M> {
+    /// All of an actor's mail for one round.
+    Turn {
+        terms: Terms,
+        mail: Vec<M>,
+        mishap: Option<Mishap>,
+        reply: oneshot::Sender<Answer>,
+    },
+    Copy(oneshot::Sender<Box<dyn Seed>>),
 }
 
-/// All of an actor's mail for one round.
-pub(super) struct Turn<M> {
-    pub terms: Terms,
-    pub mail: Vec<Delivery<M>>,
-    pub is_doomed: bool,
-    pub reply: oneshot::Sender<TurnResult>,
+/// What an injected fault makes a handler do first.
+pub(super) enum Mishap {
+    Panic,
+    /// For a gate that may never open.
+    Wait(oneshot::Receiver<()>),
 }
 
-pub(super) type TurnResult = (Vec<Effect>, Outcome);
+/// What came of a turn.
+pub(super) struct Answer {
+    pub effects: Vec<Effect>,
+    /// Of what was asked for in answer to each message.
+    pub checksums: Vec<u32>,
+    /// A checksum of the state, once a second.
+    pub state: Option<u32>,
+    pub took: Duration,
+}
 
 pub(super) struct Shell<L> {
-    path: ActorPath,
+    life: Life,
+    /// The second in which its state was last checksummed.
+    checked: AtomicU64,
     logic: PhantomData<fn(L)>,
 }
 
-impl<L> Shell<L> {
-    pub(super) fn new(path: ActorPath) -> Self {
-        Self { path, logic: PhantomData }
+impl<L: Logic> Shell<L> {
+    pub(super) fn new(life: Life) -> Self {
+        Self { life, checked: u64::MAX.into(), logic: PhantomData }
+    }
+
+    fn answer(&self, logic: &mut L, terms: Terms, mail: Vec<L::Message>) -> Answer {
+        let (tick, began) = (terms.tick, Instant::now());
+        let _span = tracing::info_span!("turn", actor = %self.life.path, tick).entered();
+        tracing::trace!(depth = mail.len(), "handling mail");
+        let mut out = Outbox::new(terms);
+        let checksums = self.life.occupying_thread(|| take_turn(logic, mail, &mut out));
+        let second = tick / u64::from(TICKS_PER_SECOND);
+        let state = (self.checked.swap(second, Ordering::Relaxed) != second).then(|| logic.checksum());
+        Answer { effects: out.effects, checksums, state, took: began.elapsed() }
     }
 }
 
 impl<L: Logic> Actor for Shell<L> {
-    type Msg = Turn<L::Message>;
+    type Msg = Call<L::Message>;
     type State = L;
     type Arguments = L;
 
@@ -48,19 +74,20 @@ impl<L: Logic> Actor for Shell<L> {
         Ok(logic)
     }
 
-    async fn handle(&self, _: ActorRef<Self::Msg>, turn: Self::Msg, logic: &mut L) -> Result<(), ActorProcessingErr> {
-        let Turn { terms: Terms { tick, is_recorded }, mail, is_doomed, reply } = turn;
-        let _span = tracing::trace_span!("turn", actor = %self.path, tick, depth = mail.len()).entered();
-        if is_doomed {
-            // A real unwind, but one that skips the panic hook: it is no news to whoever asked for it.
-            std::panic::resume_unwind(Box::new(format!("{INJECTED} panic")));
+    async fn handle(&self, _: ActorRef<Self::Msg>, call: Self::Msg, logic: &mut L) -> Result<(), ActorProcessingErr> {
+        // Nobody is listening for a reply if the actor has been replaced in the meantime.
+        match call {
+            Call::Copy(reply) => _ = reply.send(logic.copy()),
+            Call::Turn { terms, mail, mishap, reply } => {
+                match mishap {
+                    // A real unwind, but one that skips the panic hook: it is no news to whoever asked for it.
+                    Some(Mishap::Panic) => std::panic::resume_unwind(Box::new(format!("{INJECTED} panic"))),
+                    Some(Mishap::Wait(gate)) => gate.await?,
+                    None => {}
+                }
+                _ = reply.send(self.answer(logic, terms, mail));
+            }
         }
-        let mut out = Outbox::new(tick, is_recorded);
-        mail.into_iter().for_each(|delivery| logic.handle(delivery.message, &mut out));
-        let (effects, sent) = out.close();
-        let state = (is_recorded && tick.is_multiple_of(TICKS_PER_SECOND.into())).then(|| hash_of(logic));
-        // Nobody is listening if this turn missed its deadline.
-        _ = reply.send((effects, Outcome::Done { sent, state }));
         Ok(())
     }
 }

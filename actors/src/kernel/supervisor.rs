@@ -1,46 +1,141 @@
 //! The decision to restart a child. It is plain logic inside the parent, so it is journalled like any other.
+//!
+//! The parent starts and stops its children through its [`Supervisor`], and passes on all news of them. It is told
+//! which to start again, and does so from whatever checkpoint it holds.
 
-use std::collections::VecDeque;
-
-use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::event::Event;
-use enfilade_messages::protocol::Failure;
-use serde::Serialize;
+use enfilade_messages::id::ActorPath;
+use enfilade_messages::protocol::ChildNews;
+use enfilade_messages::supervision::{Ending, Policy, Restart, Strategy};
+use serde::{Deserialize, Serialize};
 
-use super::Outbox;
+use super::address::Address;
+use super::{Logic, Outbox};
 
-const RESTARTS_ALLOWED: usize = 8;
-const PERIOD_TICKS: u64 = 2 * TICKS_PER_SECOND as u64;
-
-/// Allows so many restarts in a period, then passes the failure up.
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Supervisor {
-    /// The ticks of the restarts in the last period.
-    restarts: VecDeque<u64>,
+    policy: Policy,
+    /// In order of starting.
+    children: Vec<Child>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Child {
+    path: ActorPath,
+    restart: Restart,
+    /// The ticks of its recent restarts: after its own endings, and after its escalations.
+    restarts: Vec<u64>,
+    escalations: Vec<u64>,
+    down: Option<Down>,
+}
+
+/// Why a child is not running, and whose backoff it waits for.
+#[derive(Clone, Serialize, Deserialize)]
+struct Down {
+    reason: String,
+    cause: ActorPath,
+}
+
+/// What a parent must do about some news.
+#[must_use]
+pub(crate) enum Verdict {
+    /// Start these again, in this order.
+    Restart(Vec<ActorPath>),
+    /// This child has spent its allowance, for this reason.
+    GiveUp(ActorPath, String),
+}
+
+impl Verdict {
+    /// The children to start again. Giving up on one is passed up to the parent's own supervisor.
+    pub(crate) fn or_escalate(self, out: &mut Outbox) -> Vec<ActorPath> {
+        match self {
+            Self::Restart(children) => children,
+            Self::GiveUp(child, reason) => {
+                out.end(Ending::Escalated(format!("{reason} in {}, too often", child.name)));
+                Vec::new()
+            }
+        }
+    }
 }
 
 impl Supervisor {
-    /// Whether the caller should restart the child now. If not, the caller has been failed in its turn.
-    #[must_use]
-    pub(crate) fn allows_restart(&mut self, failure: &Failure, out: &mut Outbox) -> bool {
-        let is_allowed = self.try_restart(failure, out);
-        if !is_allowed {
-            let (actor, reason) = (failure.actor.name.to_string(), failure.reason.clone());
-            out.emit(Event::ActorEscalated { actor: actor.clone(), reason: reason.clone() });
-            out.escalate(format!("{reason} in {actor}, too often"));
-        }
-        is_allowed
+    pub(crate) fn new(policy: Policy) -> Self {
+        Self { policy, children: Vec::new() }
     }
 
-    /// The same, for a child that the caller can do without.
-    #[must_use]
-    pub(crate) fn try_restart(&mut self, Failure { actor, reason }: &Failure, out: &mut Outbox) -> bool {
-        self.restarts.retain(|&tick| out.tick() - tick < PERIOD_TICKS);
-        let is_allowed = self.restarts.len() < RESTARTS_ALLOWED;
-        if is_allowed {
-            self.restarts.push_back(out.tick());
-            out.emit(Event::ActorRestarted { actor: actor.name.to_string(), reason: reason.clone() });
+    /// Starts a child, or starts it again.
+    pub(crate) fn start<L: Logic>(&mut self, at: Address<L::Message>, restart: Restart, logic: L, out: &mut Outbox) {
+        let path = at.path.clone();
+        out.start(at, logic);
+        match self.children.iter_mut().find(|child| child.path == path).map(|child| child.down.take()) {
+            Some(Some(Down { reason, .. })) => out.emit(Event::ActorRestarted { actor: path.name.to_string(), reason }),
+            Some(None) => {}
+            None => {
+                self.children.push(Child { path, restart, restarts: Vec::new(), escalations: Vec::new(), down: None });
+            }
         }
-        is_allowed
+    }
+
+    /// Stops a child for good.
+    pub(crate) fn stop<M>(&mut self, child: Address<M>, out: &mut Outbox) {
+        self.children.retain(|other| other.path != child.path);
+        out.stop(child.path);
+    }
+
+    pub(crate) fn hear(&mut self, news: ChildNews, out: &mut Outbox) -> Verdict {
+        let (path, ending) = match news {
+            ChildNews::Due(path) => return self.waiting_for(&path),
+            ChildNews::Ended(path, ending) => (path, ending),
+        };
+        let nothing = Verdict::Restart(Vec::new());
+        let Some(index) = self.children.iter().position(|child| child.path == path && child.down.is_none()) else {
+            return nothing;
+        };
+        let child = &mut self.children[index];
+        let reason = match (child.restart, ending.failure()) {
+            (Restart::Always | Restart::AfterFailure, Some(reason)) => reason.to_owned(),
+            (Restart::Always, None) => "it quit".to_owned(),
+            (Restart::AfterFailure, None) | (Restart::Never, _) => {
+                self.children.remove(index);
+                return nothing;
+            }
+        };
+
+        let (recent, allowance) = match ending {
+            Ending::Escalated(_) => (&mut child.escalations, self.policy.escalations),
+            _ => (&mut child.restarts, self.policy.allowance),
+        };
+        recent.retain(|&tick| out.tick() - tick < allowance.ticks);
+        let earlier = recent.len() as u32;
+        if earlier >= allowance.restarts {
+            self.children.remove(index);
+            out.emit(Event::ActorEscalated { actor: path.name.to_string(), reason: reason.clone() });
+            return Verdict::GiveUp(path, reason);
+        }
+        recent.push(out.tick());
+        self.take_down(index, &Down { reason, cause: path.clone() }, out);
+        match self.policy.backoff(earlier) {
+            0 => self.waiting_for(&path),
+            ticks => {
+                out.back_off(ticks, path);
+                nothing
+            }
+        }
+    }
+
+    /// Marks a child as down, and stops those that go with it.
+    fn take_down(&mut self, index: usize, down: &Down, out: &mut Outbox) {
+        self.children[index].down = Some(down.clone());
+        if self.policy.strategy == Strategy::RestForOne {
+            let rest = self.children.split_off(index + 1);
+            rest.iter().rev().for_each(|child| out.stop(child.path.clone()));
+            let rest = rest.into_iter().filter(|child| child.restart != Restart::Never);
+            self.children.extend(rest.map(|child| Child { down: Some(down.clone()), ..child }));
+        }
+    }
+
+    fn waiting_for(&self, cause: &ActorPath) -> Verdict {
+        let waiting = self.children.iter().filter(|child| child.down.as_ref().is_some_and(|down| down.cause == *cause));
+        Verdict::Restart(waiting.map(|child| child.path.clone()).collect())
     }
 }

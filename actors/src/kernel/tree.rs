@@ -1,40 +1,100 @@
 //! Who is running, under whom.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread::Thread;
+use std::time::Duration;
 
 use enfilade_messages::id::ActorPath;
+use enfilade_messages::protocol::ChildNews;
+use enfilade_messages::vitals::Vitals;
 use ractor::{Actor, ActorCell, ActorId, ActorProcessingErr, ActorRef, SupervisionEvent};
+use tokio::task::JoinHandle;
 
 use super::Seed;
-use super::book::Book;
+use super::conductor::Flight;
+use super::mailbox::{Letter, Slot};
+use crate::faults::Blow;
+
+/// For how many beats the deepest queue and the slowest turn are remembered.
+const MEMORY_BEATS: u64 = 120;
 
 /// One incarnation of an actor. What it leaves behind, such as timers and jobs, holds this to know when it is void.
 #[derive(Clone)]
-pub(super) struct Life {
+pub(crate) struct Life {
     pub path: ActorPath,
-    has_ended: Arc<AtomicBool>,
+    shared: Arc<(AtomicBool, Mutex<Option<Thread>>)>,
 }
 
 impl Life {
     pub(super) fn has_ended(&self) -> bool {
-        self.has_ended.load(Ordering::Relaxed)
+        self.shared.0.load(Ordering::Relaxed)
+    }
+
+    pub(super) fn end(&self) {
+        self.shared.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Runs a handler, and notes meanwhile which thread it is on.
+    pub(super) fn occupying_thread<T>(&self, handler: impl FnOnce() -> T) -> T {
+        self.swap_thread(Some(std::thread::current()));
+        let answer = handler();
+        self.swap_thread(None);
+        answer
+    }
+
+    pub(super) fn swap_thread(&self, thread: Option<Thread>) -> Option<Thread> {
+        std::mem::replace(&mut self.shared.1.lock().unwrap_or_else(PoisonError::into_inner), thread)
     }
 }
 
-struct Node {
-    life: Life,
+pub(super) struct Node {
+    pub life: Life,
+    pub slot: Slot,
+    pub supervisor: Option<ActorPath>,
+    /// In order of first starting. One that has failed keeps its place until it is stopped.
+    pub children: Vec<ActorPath>,
+    /// The turn that it has been handed and has not answered. Between rounds, it is one that has been left behind.
+    pub flight: Option<Flight>,
+    /// A fault that is to strike its next turn, which it has even with no mail.
+    pub blow: Option<Blow>,
+    /// The beat from which its mail is no longer dropped.
+    pub deaf_until: u64,
+    /// Whether it is being stopped, after which how it ends is no news to its supervisor.
+    pub is_leaving: bool,
+    /// Whether it has panicked in this round, and has yet to be felled.
+    pub is_dead: bool,
+    pub task: JoinHandle<()>,
     cell: ActorCell,
-    supervisor: Option<ActorPath>,
-    /// In order of starting.
-    children: Vec<ActorPath>,
+    mean_turn: Duration,
+    /// Each with the beat at which it was seen.
+    slowest_turn: (Duration, u64),
+    deepest: (usize, u64),
+}
+
+impl Node {
+    pub(super) fn note_turn(&mut self, depth: usize, took: Duration, beat: u64) {
+        fn note_peak<T: PartialOrd>(peak: &mut (T, u64), now: T, beat: u64) {
+            if now >= peak.0 || beat - peak.1 > MEMORY_BEATS {
+                *peak = (now, beat);
+            }
+        }
+        self.mean_turn = if self.mean_turn.is_zero() { took } else { (self.mean_turn * 15 + took) / 16 };
+        note_peak(&mut self.slowest_turn, took, beat);
+        note_peak(&mut self.deepest, depth, beat);
+    }
 }
 
 pub(super) struct Tree {
-    pub book: Book,
-    nodes: BTreeMap<ActorPath, Node>,
+    pub nodes: BTreeMap<ActorPath, Node>,
+    /// Those who are to have a turn in the next round.
+    pub called: BTreeSet<ActorPath>,
+    /// By name.
+    pub restarts: BTreeMap<Arc<str>, u32>,
     warden: ActorRef<()>,
+    /// The warden's, and those of ended actors that may still be winding up.
+    tasks: Vec<JoinHandle<()>>,
     obituaries: flume::Receiver<(ActorId, String)>,
     /// Obituaries that came while another was awaited.
     early: BTreeMap<ActorId, String>,
@@ -43,39 +103,88 @@ pub(super) struct Tree {
 impl Tree {
     pub(super) async fn new() -> Self {
         let (sender, obituaries) = flume::bounded(1024);
-        let (warden, _) = Actor::spawn(None, Warden(sender), ()).await.expect("the warden cannot fail to start");
-        Self { book: Book::default(), nodes: BTreeMap::new(), warden, obituaries, early: BTreeMap::new() }
-    }
-
-    pub(super) fn life(&self, path: &ActorPath) -> Option<Life> {
-        self.nodes.get(path).map(|node| node.life.clone())
-    }
-
-    pub(super) fn paths(&self) -> impl Iterator<Item = &ActorPath> {
-        self.nodes.keys()
-    }
-
-    pub(super) async fn start(&mut self, path: ActorPath, seed: Box<dyn Seed>, supervisor: Option<ActorPath>) {
-        self.stop(&path);
-        let cell = seed.spawn(path.clone(), &mut self.book, self.warden.get_cell()).await;
-        if let Some(parent) = supervisor.as_ref().and_then(|supervisor| self.nodes.get_mut(supervisor)) {
-            parent.children.push(path.clone());
+        let (warden, task) = Actor::spawn(None, Warden(sender), ()).await.expect("the warden cannot fail to start");
+        Self {
+            nodes: BTreeMap::new(),
+            called: BTreeSet::new(),
+            restarts: BTreeMap::new(),
+            warden,
+            tasks: vec![task],
+            obituaries,
+            early: BTreeMap::new(),
         }
-        let life = Life { path: path.clone(), has_ended: Arc::default() };
-        self.nodes.insert(path, Node { life, cell, supervisor, children: Vec::new() });
     }
 
-    /// Ends an actor, after its children in the reverse order of their starting. Returns its supervisor.
-    pub(super) fn stop(&mut self, path: &ActorPath) -> Option<ActorPath> {
-        let Node { life, cell, supervisor, children } = self.nodes.remove(path)?;
-        children.iter().rev().for_each(|child| _ = self.stop(child));
-        life.has_ended.store(true, Ordering::Relaxed);
-        cell.kill();
-        self.book.strike_out(path);
-        if let Some(parent) = supervisor.as_ref().and_then(|supervisor| self.nodes.get_mut(supervisor)) {
-            parent.children.retain(|child| child != path);
+    /// Whether an actor is running, and is not behind with a turn.
+    pub(super) fn is_idle(&self, path: &ActorPath) -> bool {
+        self.nodes.get(path).is_some_and(|node| node.flight.is_none())
+    }
+
+    pub(super) fn post(&mut self, letter: Letter, from: &ActorPath) {
+        let Some(node) = self.nodes.get_mut(&letter.to) else {
+            return tracing::debug!(%from, to = %letter.to, "mail for nobody");
+        };
+        self.called.insert(letter.to.clone());
+        letter.post(&mut node.slot, from);
+    }
+
+    pub(super) fn report(&mut self, supervisor: &ActorPath, news: ChildNews) {
+        if let Some(node) = self.nodes.get_mut(supervisor) {
+            node.slot.open().report(news);
+            self.called.insert(supervisor.clone());
         }
-        supervisor
+    }
+
+    /// Spawns an actor at a path that is free.
+    pub(super) async fn plant(&mut self, path: ActorPath, seed: Box<dyn Seed>, supervisor: Option<ActorPath>) {
+        let life = Life { path: path.clone(), shared: Arc::default() };
+        let (slot, cell, task) = seed.spawn(life.clone(), self.warden.get_cell()).await;
+        if let Some(parent) = supervisor.as_ref().and_then(|supervisor| self.nodes.get_mut(supervisor)) {
+            parent.children.extend((!parent.children.contains(&path)).then(|| path.clone()));
+        }
+        let node = Node {
+            life,
+            slot,
+            supervisor,
+            children: Vec::new(),
+            flight: None,
+            blow: None,
+            deaf_until: 0,
+            is_leaving: false,
+            is_dead: false,
+            task,
+            cell,
+            mean_turn: Duration::ZERO,
+            slowest_turn: Default::default(),
+            deepest: Default::default(),
+        };
+        self.nodes.insert(path, node);
+    }
+
+    /// Kills an actor whose children have gone, and gives what is left of it.
+    pub(super) fn fell(&mut self, path: &ActorPath) -> Option<Node> {
+        let node = self.nodes.remove(path)?;
+        node.cell.kill();
+        self.called.remove(path);
+        Some(node)
+    }
+
+    pub(super) fn disown(&mut self, supervisor: &ActorPath, child: &ActorPath) {
+        self.nodes.get_mut(supervisor).into_iter().for_each(|node| node.children.retain(|other| other != child));
+    }
+
+    /// Keeps the task of a felled actor, to be waited for at the end.
+    pub(super) fn bury(&mut self, task: JoinHandle<()>) {
+        self.tasks.retain(|task| !task.is_finished());
+        self.tasks.push(task);
+    }
+
+    /// Waits for every task to end, once every actor has been felled.
+    pub(super) async fn clear(&mut self) {
+        self.warden.kill();
+        while let Some(task) = self.tasks.pop() {
+            _ = task.await;
+        }
     }
 
     /// What an actor that has dropped its turn died of.
@@ -86,12 +195,31 @@ impl Tree {
         }
         self.early.remove(&id)
     }
+
+    /// How everybody from `root` down is doing.
+    pub(super) fn vitals(&mut self, root: ActorPath, beat: u64) -> Vec<Vitals> {
+        let (mut all, mut pending) = (Vec::with_capacity(self.nodes.len()), vec![(root, 0)]);
+        while let Some((path, level)) = pending.pop() {
+            let Some(node) = self.nodes.get_mut(&path) else { continue };
+            pending.extend(node.children.iter().rev().map(|child| (child.clone(), level + 1)));
+            let mut vitals = Vitals::new(path, level);
+            (vitals.queued, vitals.deepest) = (node.slot.open().depth(), node.deepest.0);
+            (vitals.mean_turn, vitals.slowest_turn) = (node.mean_turn, node.slowest_turn.0);
+            vitals.restarts = self.restarts.get(&vitals.actor.name).copied().unwrap_or(0);
+            vitals.behind = node.flight.as_ref().map(|flight| beat - flight.beat);
+            all.push(vitals);
+        }
+        all
+    }
 }
 
 impl Drop for Tree {
     /// A ractor actor outlives its last reference, so each must be told.
     fn drop(&mut self) {
-        self.stop(&super::address::runtime().path);
+        for node in self.nodes.values() {
+            node.life.end();
+            node.cell.kill();
+        }
         self.warden.kill();
     }
 }

@@ -1,20 +1,26 @@
-//! One visitor's page of the ledger, and the hand-off that every way of moving them goes through.
+//! One visitor's page of the ledger.
+//!
+//! A visitor has one question out at a time: to physics, for an admission or a stride, or to `transitions`, for a
+//! ruling. A stride is written down together with its ruling or not at all. So while either actor is slow or is being
+//! replaced the visitor stands still, and afterwards goes on exactly as they would have.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use enfilade_messages::command::Command;
 use enfilade_messages::event::Event;
 use enfilade_messages::id::{SpaceKey, VisitorId};
-use enfilade_messages::passage::{Request, Standing, Via, carry};
+use enfilade_messages::passage::{Request, Standing};
 use enfilade_messages::protocol::{
-    Entry, Moved, Movement, Passage, PhysicsMsg, PublisherMsg, Ruling, Sighting, Stride, TransitionsMsg, Whereabouts,
+    Entry, Moved, Movement, PhysicsMsg, PublisherMsg, Ruling, Sighting, Stride, Tidings, TransitionsMsg, Whereabouts,
+    WorldMsg,
 };
 use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::VisitorView;
-use enfilade_messages::visitor::{Gait, Intent, Look, Motion};
-use glam::DAffine3;
-use serde::Serialize;
+use enfilade_messages::visitor::{Intent, Motion};
+use serde::{Deserialize, Serialize};
 
+use super::handoff::Cause;
 use super::progress::Progress;
 use crate::kernel::{Outbox, address};
 
@@ -23,48 +29,88 @@ const STRIDE_REACH: f64 = 4.0;
 /// How far a visitor goes before the preloader is told, in metres.
 const NEWS_METRES: f64 = 0.5;
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Account {
-    id: VisitorId,
-    epoch: u32,
+    pub id: VisitorId,
+    /// Counts their admissions to physics worlds.
+    pub epoch: u32,
     /// Whose physics has them, or is about to.
-    space: Option<SpaceKey>,
+    pub space: Option<SpaceKey>,
     /// How they are being let in, until physics has confirmed it.
-    handoff: Option<(Entry, Cause)>,
+    pub handoff: Option<(Entry, Cause)>,
     /// None until they have spawned.
-    view: Option<VisitorView>,
-    standing: Arc<Standing>,
-    /// Until `transitions` has answered it.
-    request: Option<Request>,
-    intent: Intent,
-    wants_jump: bool,
-    /// Whether physics has yet to answer for this tick.
-    is_owed_a_step: bool,
+    pub view: Option<VisitorView>,
+    pub standing: Arc<Standing>,
+    pub intent: Intent,
     pub progress: Progress,
     /// What the world was last told.
     pub whereabouts: Option<Whereabouts>,
+    pub agenda: Agenda,
+    question: Option<Question>,
+    /// Counts questions, so that a repeat or a late answer can be told.
+    serial: u32,
+    /// Whether the question has been sent in this tick.
+    is_asked: bool,
 }
 
-#[derive(Serialize)]
-enum Cause {
-    Spawn,
-    /// The host has set them down, or they have fallen out of the world.
-    Placement,
-    Passage(Box<Passage>),
+/// What is still to be done for a visitor, in order.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Agenda {
+    /// They have been set down, and `transitions` has not seen where.
+    pub is_unseen: bool,
+    /// A stride has been written down, and is yet to be counted.
+    has_strode: bool,
+    pub request: Option<Request>,
+    wants_stride: bool,
+    wants_jump: bool,
+    pub news: News,
+}
+
+/// What the publisher is yet to be told.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(super) enum News {
+    #[default]
+    Nothing,
+    Stride,
+    All,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) enum Question {
+    Admission,
+    Stride,
+    /// On this stride, or on where they have been set down.
+    Ruling(Option<Motion>),
+    Request(Request),
+}
+
+/// What is sent for all visitors at once, at the end of a turn.
+#[derive(Default)]
+pub(super) struct Batch {
+    strides: BTreeMap<SpaceKey, Vec<Stride>>,
+    sightings: Vec<Sighting>,
+    steps: Vec<(VisitorId, Motion)>,
+    tidings: Tidings,
+}
+
+impl Batch {
+    pub(super) fn send(self, out: &mut Outbox) {
+        self.strides.into_iter().for_each(|(space, all)| out.send(address::physics(&space), PhysicsMsg::Step(all)));
+        if !self.sightings.is_empty() {
+            out.send(address::transitions(), TransitionsMsg::Sighted(self.sightings));
+        }
+        if !self.steps.is_empty() {
+            out.send(address::publisher(), PublisherMsg::Stepped(self.steps));
+        }
+        if !self.tidings.is_empty() {
+            out.send(address::world(), WorldMsg::Whereabouts(self.tidings));
+        }
+    }
 }
 
 impl Account {
     pub(super) fn new(id: VisitorId) -> Self {
         Self { id, ..Self::default() }
-    }
-
-    pub(super) fn is_in(&self, space: &SpaceKey) -> bool {
-        self.space.as_ref() == Some(space)
-    }
-
-    /// Their view, unless they are between two spaces.
-    fn settled(&self) -> Option<&VisitorView> {
-        self.view.as_ref().filter(|_| self.handoff.is_none())
     }
 
     pub(super) fn obey(&mut self, command: Command, out: &mut Outbox) {
@@ -73,168 +119,159 @@ impl Account {
         match (command, motion) {
             (Command::Steer(_, intent), _) if intent.is_finite() => {
                 let frames = self.view.as_ref().map(|view| view.frames);
-                let is_stale = intent.as_of.is_some_and(|as_of| Some(as_of) != frames);
+                let is_stale = intent.as_of.is_some_and(|as_of| Some(as_of) != frames || self.handoff.is_some());
                 self.intent = Intent { look: if is_stale { self.intent.look } else { intent.look }, ..intent };
             }
-            (Command::Jump(_), _) => self.wants_jump = true,
+            (Command::Jump(_), _) => self.agenda.wants_jump = true,
             (Command::SetGait(_, gait), Some(motion)) if motion.gait != gait => {
                 self.hand_off(None, Entry::Near(motion.pose, gait), Cause::Placement, out);
             }
             (Command::Teleport(_, pose), Some(motion)) if pose.is_plausible() => {
                 self.hand_off(None, Entry::Near(pose, motion.gait), Cause::Placement, out);
             }
-            (Command::Travel(_, request), _) if self.space.is_some() => {
-                self.request = Some(request);
-                self.ask(out);
-            }
+            (Command::Travel(_, request), _) if self.space.is_some() => self.agenda.request = Some(request),
             (ignored, _) => tracing::debug!(?ignored, "a command had no effect"),
         }
     }
 
-    /// Puts them in a ready space of the live world, if they are in none and their progress is known: where they left
-    /// off, or else at a spawn.
-    pub(super) fn lodge(&mut self, realm: &Realm, out: &mut Outbox) {
-        let is_in_realm = self.space.as_ref().is_some_and(|space| space.generation == realm.generation);
-        if is_in_realm && self.space.as_ref().is_some_and(|space| realm.place(&space.id).is_some()) {
-            return;
-        }
-        let ready = [&realm.atlas.main].into_iter().chain(realm.spaces.keys()).find(|id| realm.place(id).is_some());
-        let Some((saved, ready)) = self.progress.of(realm.generation).zip(ready) else {
-            if self.view.take().is_some() {
-                (self.space, self.handoff) = (None, None);
-                self.show(out);
-            }
-            return;
-        };
-        let bookmark = saved
-            .bookmark
-            .as_ref()
-            .filter(|bookmark| realm.place(&bookmark.space).is_some() && realm.atlas.resumable(bookmark).is_some());
-        let (id, entry) = bookmark.map_or((ready, Entry::Spawn), |at| (&at.space, Entry::Near(at.pose, Gait::Walk)));
-        let (unlocked, visited) = (saved.unlocked.clone(), saved.visited.clone());
-        self.standing = Arc::new(Standing { unlocked, visited, is_arriving: true, ..Standing::default() });
-        self.request = None;
-        self.hand_off(Some(realm.key(id)), entry, Cause::Spawn, out);
+    /// A new stride is taken only when the last is over and has been shown. Until then, the question is repeated.
+    pub(super) fn begin_tick(&mut self, is_shown: bool) {
+        self.is_asked = false;
+        self.agenda.wants_stride |= self.question.is_none() && self.view.is_some() && is_shown;
     }
 
-    /// Writes a ruling of `transitions`, unless it is about an epoch that has passed.
-    pub(super) fn commit(&mut self, ruling: Ruling, realm: &Realm, out: &mut Outbox) {
-        let Ruling { visitor, epoch, standing, events, passage, answers_request } = ruling;
-        let Some(from) = self.settled().filter(|_| epoch == self.epoch).map(|view| view.space.id.clone()) else {
-            return;
+    /// Puts a new question, in place of any that is out.
+    pub(super) fn ask(&mut self, question: Question) {
+        if let Some(Question::Request(request)) = self.question.replace(question) {
+            self.agenda.request.get_or_insert(request);
+        }
+        (self.serial, self.is_asked) = (self.serial.wrapping_add(1), false);
+    }
+
+    /// Gives `transitions` their record, and has any question for it put again.
+    pub(super) fn seat(&mut self, out: &mut Outbox) {
+        out.send(address::transitions(), TransitionsMsg::Seat(self.id, Box::new((*self.standing).clone())));
+        self.is_asked = false;
+    }
+
+    /// Takes up the next thing on the agenda, and sends whatever is unsent.
+    pub(super) fn pursue(&mut self, realm: &Realm, batch: &mut Batch, out: &mut Outbox) {
+        if let (None, Some(view)) = (&self.question, &mut self.view) {
+            let agenda = &mut self.agenda;
+            if !agenda.is_unseen && std::mem::take(&mut agenda.has_strode) {
+                view.strides += 1;
+                agenda.news = if agenda.news == News::Stride { News::Stride } else { News::All };
+            }
+            let next = match agenda.is_unseen {
+                true => Some(Question::Ruling(None)),
+                false => {
+                    agenda.request.take().map(Question::Request).or(agenda.wants_stride.then_some(Question::Stride))
+                }
+            };
+            next.into_iter().for_each(|question| self.ask(question));
+        }
+        if self.agenda.news != News::Nothing && self.update_whereabouts() {
+            batch.tidings.push((self.id, self.whereabouts.clone()));
+        }
+        match (std::mem::take(&mut self.agenda.news), &self.view) {
+            (News::Stride, Some(view)) if !self.agenda.has_strode => batch.steps.push((self.id, view.current)),
+            (News::Nothing, _) | (_, None) => {}
+            (_, Some(view)) => {
+                out.send(address::publisher(), PublisherMsg::Visitor(self.id, Some(view.clone().into())))
+            }
+        }
+        if !std::mem::replace(&mut self.is_asked, true) {
+            self.put_question(realm, batch, out);
+        }
+    }
+
+    fn put_question(&self, realm: &Realm, batch: &mut Batch, out: &mut Outbox) -> Option<()> {
+        let (&Self { id: visitor, epoch, serial, intent, .. }, space) = (self, self.space.as_ref()?);
+        let motion = self.view.as_ref().map(|view| view.current);
+        let sighting = |from, motion| Sighting { visitor, serial, space: space.id.clone(), from, motion };
+        match self.question.as_ref()? {
+            Question::Admission => {
+                let entry = self.handoff.as_ref().map(|(entry, _)| *entry).or(motion.map(Entry::Resume))?;
+                out.send(address::physics(space), PhysicsMsg::Admit { visitor, epoch, entry });
+            }
+            Question::Stride => {
+                let (feet, doors) = (motion?.pose.position, realm.doors_around(&space.id, &self.standing));
+                let shut = doors.filter_map(|door| Some(door.err()?.aperture));
+                let shut = shut.filter(|aperture| aperture.distance_to(feet) < STRIDE_REACH).collect();
+                let stride = Stride { visitor, epoch, serial, intent, jump: self.agenda.wants_jump, shut };
+                batch.strides.entry(space.clone()).or_default().push(stride);
+            }
+            Question::Ruling(Some(stride)) => batch.sightings.push(sighting(Some(motion?.pose.position), *stride)),
+            Question::Ruling(None) => batch.sightings.push(sighting(None, motion?)),
+            Question::Request(request) => {
+                out.send(
+                    address::transitions(),
+                    TransitionsMsg::Asked(Box::new(sighting(None, motion?)), request.clone()),
+                );
+            }
+        }
+        Some(())
+    }
+
+    /// Takes in what physics has made of them, unless it is about an epoch that has passed.
+    pub(super) fn enter(&mut self, Moved { visitor, epoch, motion, how }: Moved, out: &mut Outbox) {
+        let Some(space) = self.space.clone().filter(|_| epoch == self.epoch) else { return };
+        let cause = match (how, &self.question) {
+            (Movement::Stepped, Some(Question::Stride)) => return self.ask(Question::Ruling(Some(motion))),
+            (Movement::Rescued, Some(Question::Stride)) => {
+                out.emit(Event::VisitorRespawned { visitor, space: space.id.clone() });
+                self.note_stride();
+                Some(Cause::Placement)
+            }
+            (Movement::Admitted, Some(Question::Admission)) => self.handoff.take().map(|(_, cause)| cause),
+            _ => return,
         };
-        if passage.as_ref().is_some_and(|passage| realm.place(&passage.to).is_none()) {
+        self.question = None;
+        cause.into_iter().for_each(|cause| self.arrive(space.clone(), motion, &cause, out));
+        self.seat(out);
+    }
+
+    fn note_stride(&mut self) {
+        (self.agenda.has_strode, self.agenda.wants_stride, self.agenda.wants_jump) = (true, false, false);
+    }
+
+    /// Writes down what `transitions` has seen nothing wrong with, and says whether that is what was asked.
+    pub(super) fn clear(&mut self, serial: u32) -> bool {
+        let is_answer = |question: &mut Question| matches!(question, Question::Ruling(_) | Question::Request(_));
+        match (self.question.take_if(|question| serial == self.serial && is_answer(question)), &mut self.view) {
+            (Some(Question::Ruling(Some(stride))), Some(view)) => {
+                (view.previous, view.current) = (view.current, stride);
+                self.agenda.news = if self.agenda.news == News::All { News::All } else { News::Stride };
+                self.note_stride();
+            }
+            (Some(_), _) => self.agenda.is_unseen = false,
+            (None, _) => return false,
+        }
+        true
+    }
+
+    /// Writes down a ruling of `transitions`, with the stride that it is on.
+    pub(super) fn commit(&mut self, ruling: Ruling, realm: &Realm, out: &mut Outbox) {
+        let Ruling { serial, standing, events, passage, .. } = ruling;
+        if passage.as_ref().is_some_and(|passage| realm.place(&passage.to).is_none()) && serial == self.serial {
             // The far side was retired in the meantime. Judged again, the move is refused or waits.
-            return self.seat(false, out);
+            self.serial = self.serial.wrapping_add(1);
+            return self.seat(out);
+        }
+        if !self.clear(serial) {
+            return;
         }
         let has_found_more = standing.unlocked != self.standing.unlocked || standing.visited != self.standing.visited;
         self.standing = Arc::new(standing);
-        self.request.take_if(|_| answers_request);
         events.into_iter().for_each(|event| out.emit(event));
-        let Some(passage) = passage else {
-            self.view.iter_mut().for_each(|view| view.standing = self.standing.clone());
-            if has_found_more {
-                self.save(realm, out);
-            }
-            return self.show(out);
-        };
-        let Passage { to, via, through, entry, .. } = passage.clone();
-        if let (Via::Waypoint, Some(waypoint)) = (via, through.clone()) {
-            out.emit(Event::WaypointWarped { visitor, space: to.clone(), waypoint });
+        if let Some(passage) = passage {
+            return self.hand_off(Some(realm.key(&passage.to)), passage.entry, Cause::Passage(Box::new(passage)), out);
         }
-        if to != from || !matches!(via, Via::Waypoint | Via::Layer) {
-            out.emit(Event::SpaceChanged { visitor, from, to: to.clone(), via, through });
+        self.view.iter_mut().for_each(|view| view.standing = self.standing.clone());
+        self.agenda.news = News::All;
+        if has_found_more {
+            self.save(realm, out);
         }
-        self.hand_off(Some(realm.key(&to)), entry, Cause::Passage(Box::new(passage)), out);
-    }
-
-    /// The one write that moves a visitor: within their space, or `to` another.
-    fn hand_off(&mut self, to: Option<SpaceKey>, entry: Entry, cause: Cause, out: &mut Outbox) {
-        if let Some(old) = to.and_then(|to| self.space.replace(to)) {
-            out.send(address::physics(&old), PhysicsMsg::Release(self.id));
-        }
-        // Whoever is carried keeps walking. Where they look is in their motion, and in the new frame.
-        self.intent = if let Entry::Carried(Motion { pose, .. }) = entry {
-            Intent { look: self.intent.look.map(|_| Look { yaw: pose.yaw, pitch: pose.pitch }), ..self.intent }
-        } else {
-            Intent::default()
-        };
-        self.handoff = Some((entry, cause));
-        self.admit(out);
-    }
-
-    /// Lets them into their physics world under a new epoch: by the hand-off under way, or else just as they were.
-    pub(super) fn admit(&mut self, out: &mut Outbox) {
-        let resumed = self.view.as_ref().map(|view| Entry::Resume(view.current));
-        if let (Some(space), Some(entry)) = (&self.space, self.handoff.as_ref().map(|(entry, _)| *entry).or(resumed)) {
-            self.epoch += 1;
-            out.send(address::physics(space), PhysicsMsg::Admit { visitor: self.id, epoch: self.epoch, entry });
-        }
-    }
-
-    pub(super) fn begin_tick(&mut self) {
-        self.is_owed_a_step = self.view.is_some();
-    }
-
-    pub(super) fn stride(&self, realm: &Realm) -> Option<(&SpaceKey, Stride)> {
-        let (space, view) = self.space.as_ref().zip(self.view.as_ref()).filter(|_| self.is_owed_a_step)?;
-        let shut = realm.doors_around(&space.id, &self.standing).filter_map(|door| Some(door.err()?.aperture));
-        let shut = shut.filter(|aperture| aperture.distance_to(view.current.pose.position) < STRIDE_REACH).collect();
-        Some((space, Stride { visitor: self.id, epoch: self.epoch, intent: self.intent, jump: self.wants_jump, shut }))
-    }
-
-    /// Writes down what physics has made of them. A plain step is returned, to be passed on with the others.
-    pub(super) fn enter(&mut self, Moved { visitor, epoch, motion, how }: Moved, out: &mut Outbox) -> Option<Sighting> {
-        let space = self.space.clone().filter(|_| epoch == self.epoch)?;
-        if how != Movement::Admitted {
-            (self.is_owed_a_step, self.wants_jump) = (false, false);
-        }
-        let cause = match (how, self.handoff.take(), &mut self.view) {
-            (Movement::Stepped, _, Some(view)) => {
-                (view.previous, view.current) = (view.current, motion);
-                return self.sighting(false);
-            }
-            (Movement::Rescued, ..) => {
-                out.emit(Event::VisitorRespawned { visitor, space: space.id.clone() });
-                Some(Cause::Placement)
-            }
-            (_, handoff, _) => handoff.map(|(_, cause)| cause),
-        };
-        if let Some(cause) = &cause {
-            if matches!(cause, Cause::Spawn) {
-                out.emit(Event::VisitorSpawned { visitor, space: space.id.clone() });
-            }
-            let before = self.view.take().unwrap_or_else(|| VisitorView::new(visitor, space.clone(), motion));
-            self.view = Some(VisitorView { standing: self.standing.clone(), ..arrive(before, space, motion, cause) });
-            self.show(out);
-        }
-        self.seat(cause.is_some(), out);
-        None
-    }
-
-    /// Gives `transitions` their record, and shows it their last move again in case the ruling on that was lost.
-    pub(super) fn seat(&self, has_arrived: bool, out: &mut Outbox) {
-        if let Some(sighting) = self.sighting(has_arrived || self.standing.is_arriving) {
-            out.send(address::transitions(), TransitionsMsg::Seat(self.id, Box::new((*self.standing).clone())));
-            out.send(address::transitions(), TransitionsMsg::Sighted(vec![sighting]));
-            self.ask(out);
-        }
-    }
-
-    fn ask(&self, out: &mut Outbox) {
-        if let Some((sighting, request)) = self.sighting(true).zip(self.request.clone()) {
-            out.send(address::transitions(), TransitionsMsg::Asked(Box::new(sighting), request));
-        }
-    }
-
-    fn sighting(&self, is_set_down: bool) -> Option<Sighting> {
-        let view = self.settled()?;
-        let from = (!is_set_down).then_some(view.previous.pose.position);
-        Some(Sighting { visitor: self.id, epoch: self.epoch, space: view.space.id.clone(), from, motion: view.current })
-    }
-
-    pub(super) fn show(&self, out: &mut Outbox) {
-        out.send(address::publisher(), PublisherMsg::Visitor(self.id, self.view.clone().map(Box::new)));
     }
 
     pub(super) fn save(&mut self, realm: &Realm, out: &mut Outbox) {
@@ -244,8 +281,8 @@ impl Account {
     }
 
     /// Whether they have changed enough to be worth telling.
-    pub(super) fn update_whereabouts(&mut self) -> bool {
-        let Some(view) = self.settled() else { return false };
+    fn update_whereabouts(&mut self) -> bool {
+        let Some(view) = self.view.as_ref().filter(|_| self.handoff.is_none()) else { return false };
         let (position, Standing { way_back, waiting, .. }) = (view.current.pose.position, &*self.standing);
         let doorway = way_back.as_ref().filter(|way| way.door.aperture.distance_to(position) < 4.0 * NEWS_METRES);
         let (behind, awaited) = (doorway.map(|way| way.door.to.clone()), waiting.as_ref().map(|(_, to)| to.clone()));
@@ -259,29 +296,4 @@ impl Account {
         }
         is_news
     }
-}
-
-/// A visitor's view once physics has set them down in `space`.
-fn arrive(before: VisitorView, space: SpaceKey, motion: Motion, cause: &Cause) -> VisitorView {
-    let passage = match cause {
-        Cause::Passage(passage) => Some(&**passage),
-        Cause::Spawn | Cause::Placement => None,
-    };
-    let mut view =
-        VisitorView { previous: motion, current: motion, frames: before.frames + 1, space, ..before.clone() };
-    view.fades += u32::from(passage.is_some_and(|passage| passage.fades));
-    match passage.and_then(|passage| passage.there_from_here) {
-        Some(there_from_here) => {
-            view.previous = carry(before.previous, there_from_here);
-            view.arrival = carry(Motion::at(before.arrival, motion.gait), there_from_here).pose;
-            view.turned += motion.pose.yaw - before.current.pose.yaw;
-            view.placement *= there_from_here.inverse();
-        }
-        None if view.space != before.space => view.placement = DAffine3::IDENTITY,
-        None => {}
-    }
-    if passage.is_none_or(|passage| passage.sets_look) {
-        (view.arrivals, view.arrival) = (view.arrivals + 1, motion.pose);
-    }
-    view
 }

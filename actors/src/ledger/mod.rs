@@ -1,48 +1,47 @@
 //! The root of the tree. It owns the facts that must outlive any other actor: where each visitor is, how they stand
-//! with the world, and the world's checkpoint.
+//! with the world, and the checkpoints of the world and of the host's actors.
 //!
 //! A visitor is let into a physics world under an epoch, and whatever is said of an older epoch is ignored. So when
-//! physics restarts, its visitors are let in again and the tick that it lost is sent again, and nothing happens twice.
-//! A passage is one more epoch, in another physics world: it is written here at a stroke, or not at all.
+//! physics restarts, its visitors are let in again and the stride that it lost is asked for again, and nothing happens
+//! twice. A passage is one more epoch, in another physics world: it is written here at a stroke, or not at all.
 
 mod account;
+mod children;
+mod handoff;
 mod opening;
 mod progress;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use account::Account;
-use arc_swap::ArcSwap;
+use account::{Account, Batch};
 use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::command::Command;
-use enfilade_messages::id::{SpaceKey, VisitorId};
-use enfilade_messages::log::Header;
+use enfilade_messages::event::Event;
+use enfilade_messages::id::VisitorId;
+use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{
-    Failure, Moved, PhysicsMsg, PublisherMsg, RuntimeMsg, Stride, TransitionsMsg, WorldMsg, WorldState,
+    HostedMsg, HostedStates, PhysicsMsg, PublisherMsg, RuntimeMsg, TransitionsMsg, WorldMsg, WorldState,
 };
 use enfilade_messages::settings::Rules;
-use enfilade_messages::snapshot::{Flags, Snapshot};
+use enfilade_messages::snapshot::Flags;
 use opening::Request;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use crate::host::Roster;
 use crate::kernel::{Logic, Outbox, Supervisor, address};
-use crate::publisher::Publisher;
-use crate::store::Keeper;
-use crate::transitions::Transitions;
-use crate::world::World;
 
 /// How often visitors' positions are saved.
 const SAVE_TICKS: u64 = 2 * TICKS_PER_SECOND as u64;
 
-#[derive(Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Ledger {
     rules: Rules,
     has_renderer: bool,
-    #[serde(skip)]
-    snapshot: Arc<ArcSwap<Snapshot>>,
     supervisor: Supervisor,
     checkpoint: WorldState,
+    roster: Arc<Roster>,
+    hosted: HostedStates,
     /// How many worlds have been asked for, and the last, until it has opened or failed.
     requests: u32,
     request: Option<Request>,
@@ -55,16 +54,11 @@ impl Logic for Ledger {
 
     fn handle(&mut self, message: RuntimeMsg, out: &mut Outbox) {
         match message {
-            RuntimeMsg::Start => {
-                self.start_store(out);
-                self.start_publisher(out);
-                self.start_world(out);
-                self.start_transitions(out);
-            }
+            RuntimeMsg::Start => self.start_children(out),
             RuntimeMsg::Command(command) => self.obey(command, out),
-            RuntimeMsg::Tick => {
-                self.visitors.values_mut().for_each(Account::begin_tick);
-                self.send_steps(None, out);
+            RuntimeMsg::Tick { is_shown } => {
+                self.visitors.values_mut().for_each(|account| account.begin_tick(is_shown));
+                self.show_to_crew(out);
                 if out.tick().is_multiple_of(SAVE_TICKS) {
                     self.save_all(out);
                 }
@@ -75,98 +69,64 @@ impl Logic for Ledger {
                 out.send(address::publisher(), PublisherMsg::Progress(key, progress));
             }
             RuntimeMsg::PhysicsUp(space) => {
-                self.visitors
-                    .values_mut()
-                    .filter(|account| account.is_in(&space))
-                    .for_each(|account| account.admit(out));
-                self.send_steps(Some(&space), out);
+                let inside = self.visitors.values_mut().filter(|account| account.space.as_ref() == Some(&space));
+                inside.for_each(Account::admit);
             }
-            RuntimeMsg::Moved(moves) => self.enter(moves, out),
+            RuntimeMsg::Moved(moves) => {
+                for moved in moves {
+                    self.visitors.entry(moved.visitor).and_modify(|account| account.enter(moved, out));
+                }
+            }
+            RuntimeMsg::Cleared(serials) => {
+                for (visitor, serial) in serials {
+                    self.visitors.entry(visitor).and_modify(|account| _ = account.clear(serial));
+                }
+            }
             RuntimeMsg::Ruled(ruling) => {
                 if let (Some(realm), Some(account)) = (&self.checkpoint.live, self.visitors.get_mut(&ruling.visitor)) {
                     account.commit(*ruling, realm, out);
                 }
-                self.update_whereabouts(out);
             }
             RuntimeMsg::Recalled { generation, visitor, saved } => self.note_recalled(generation, visitor, saved, out),
+            RuntimeMsg::Keep(name, state) => _ = self.hosted.insert(name, state),
             RuntimeMsg::Close => {
                 self.save_all(out);
-                out.stop(address::world());
+                self.stop_all_but_store(out);
             }
-            RuntimeMsg::ChildFailed(failure) => self.restart(&failure, out),
+            RuntimeMsg::Child(news) => self.hear_of_child(news, out),
         }
+    }
+
+    fn end_turn(&mut self, out: &mut Outbox) {
+        let Some(realm) = &self.checkpoint.live else { return };
+        let mut batch = Batch::default();
+        self.visitors.values_mut().for_each(|account| account.pursue(realm, &mut batch, out));
+        batch.send(out);
+    }
+
+    fn handles(&mut self) -> Vec<&mut PlaceHandle> {
+        self.checkpoint.handles()
     }
 }
 
 impl Ledger {
-    pub(crate) fn new(header: &Header, snapshot: Arc<ArcSwap<Snapshot>>) -> Self {
-        Self {
-            rules: header.rules,
-            has_renderer: header.renderer,
-            snapshot,
-            supervisor: Supervisor::default(),
-            checkpoint: WorldState::default(),
-            requests: 0,
-            request: None,
-            flags: Flags::default(),
-            visitors: BTreeMap::new(),
-        }
-    }
-
-    fn restart(&mut self, failure: &Failure, out: &mut Outbox) {
-        match &failure.actor {
-            _ if !self.supervisor.allows_restart(failure, out) => {}
-            actor if *actor == address::world().path => self.start_world(out),
-            actor if *actor == address::transitions().path => self.start_transitions(out),
-            actor if *actor == address::store().path => self.start_store(out),
-            _ => self.start_publisher(out),
-        }
-    }
-
-    fn start_store(&mut self, out: &mut Outbox) {
-        out.start(address::store(), Keeper::default());
-        self.visitors.values_mut().for_each(|account| account.progress.doubt());
-        self.save_all(out);
-        self.visitors.keys().for_each(|&visitor| self.recall(visitor, out));
-    }
-
-    fn start_publisher(&self, out: &mut Outbox) {
-        out.start(address::publisher(), Publisher::new(self.snapshot.clone()));
-        out.send(address::publisher(), PublisherMsg::World(Box::new(self.checkpoint.clone())));
-        out.send(address::publisher(), PublisherMsg::Flags(self.flags.clone()));
-        self.visitors.values().for_each(|account| account.show(out));
-    }
-
-    fn start_world(&self, out: &mut Outbox) {
-        out.start(address::world(), World::new(self.rules, self.has_renderer));
-        out.send(address::world(), WorldMsg::Restore(Box::new(self.checkpoint.clone())));
-        self.send_whereabouts(out);
-        self.send_request(out);
-    }
-
-    fn start_transitions(&self, out: &mut Outbox) {
-        out.start(address::transitions(), Transitions::new(self.rules.visitor));
-        self.brief_transitions(out);
-        self.visitors.values().for_each(|account| account.seat(false, out));
-    }
-
-    fn brief_transitions(&self, out: &mut Outbox) {
-        if let Some(realm) = &self.checkpoint.live {
-            out.send(address::transitions(), TransitionsMsg::World(realm.clone(), self.flags.clone()));
-        }
-    }
-
-    fn set_flags(&mut self, flags: Flags, out: &mut Outbox) {
-        self.flags = flags;
-        out.send(address::publisher(), PublisherMsg::Flags(self.flags.clone()));
+    pub(crate) fn new(rules: Rules, has_renderer: bool, roster: Arc<Roster>) -> Self {
+        Self { rules, has_renderer, roster, ..Self::default() }
     }
 
     fn obey(&mut self, command: Command, out: &mut Outbox) {
         match command {
             Command::Open(target) => self.open(target, out),
             Command::CancelOpen => self.cancel_open(out),
-            Command::Retry => out.send(address::world(), WorldMsg::Retry),
-            Command::Report(report) => out.send(address::world(), WorldMsg::Report(report)),
+            // The checkpoint is amended too, in case the world is restarted from it instead of being told.
+            Command::Retry => {
+                self.checkpoint.live.iter_mut().for_each(|realm| _ = realm.forgive());
+                out.send(address::world(), WorldMsg::Retry);
+            }
+            Command::Report(report) => {
+                self.checkpoint.splat_budget = report.splat_budget;
+                out.send(address::world(), WorldMsg::Report(report));
+            }
             Command::SetFlag(name, is_set) => {
                 let mut flags = (*self.flags).clone();
                 _ = if is_set { flags.insert(name) } else { flags.remove(&name) };
@@ -177,6 +137,7 @@ impl Ledger {
                 self.visitors.insert(visitor, Account::new(visitor));
                 self.recall(visitor, out);
             }
+            Command::Leave(visitor) => self.see_off(visitor, out),
             Command::Steer(visitor, _)
             | Command::Jump(visitor)
             | Command::SetGait(visitor, _)
@@ -188,38 +149,35 @@ impl Ledger {
         }
     }
 
-    /// Asks for the strides that are still owed in this tick: everywhere, or in one space.
-    fn send_steps(&self, only: Option<&SpaceKey>, out: &mut Outbox) {
-        let Some(realm) = &self.checkpoint.live else { return };
-        let mut strides = BTreeMap::<&SpaceKey, Vec<Stride>>::new();
-        for (space, stride) in self.visitors.values().filter_map(|account| account.stride(realm)) {
-            if only.is_none_or(|only| only == space) {
-                strides.entry(space).or_default().push(stride);
-            }
-        }
-        strides.into_iter().for_each(|(space, strides)| out.send(address::physics(space), PhysicsMsg::Step(strides)));
+    fn see_off(&mut self, visitor: VisitorId, out: &mut Outbox) {
+        let Some(mut account) = self.visitors.remove(&visitor) else { return };
+        self.checkpoint.live.iter().for_each(|realm| account.save(realm, out));
+        account.space.iter().for_each(|space| out.send(address::physics(space), PhysicsMsg::Release(visitor)));
+        account.view.iter().for_each(|view| out.emit(Event::VisitorLeft { visitor, space: view.space.id.clone() }));
+        account.hide(out);
+        out.send(address::transitions(), TransitionsMsg::Unseat(visitor));
+        out.send(address::world(), WorldMsg::Whereabouts(vec![(visitor, None)]));
+        self.send_request(out);
     }
 
-    /// Writes down what physics has made of some visitors.
-    fn enter(&mut self, moves: Vec<Moved>, out: &mut Outbox) {
-        let step = |moved: Moved| self.visitors.get_mut(&moved.visitor)?.enter(moved, out);
-        let sightings: Vec<_> = moves.into_iter().filter_map(step).collect();
-        if !sightings.is_empty() {
-            let steps = sightings.iter().map(|sighting| (sighting.visitor, sighting.motion)).collect();
-            out.send(address::publisher(), PublisherMsg::Stepped(steps));
-            out.send(address::transitions(), TransitionsMsg::Sighted(sightings));
-        }
-        self.update_whereabouts(out);
+    fn set_flags(&mut self, flags: Flags, out: &mut Outbox) {
+        self.flags = flags;
+        out.send(address::publisher(), PublisherMsg::Flags(self.flags.clone()));
     }
 
-    fn update_whereabouts(&mut self, out: &mut Outbox) {
-        if self.visitors.values_mut().map(Account::update_whereabouts).filter(|&is_news| is_news).count() > 0 {
-            self.send_whereabouts(out);
+    fn brief_transitions(&self, out: &mut Outbox) {
+        if let Some(realm) = &self.checkpoint.live {
+            out.send(address::transitions(), TransitionsMsg::World(realm.clone(), self.flags.clone()));
         }
     }
 
-    fn send_whereabouts(&self, out: &mut Outbox) {
-        let all = self.visitors.values().filter_map(|account| account.whereabouts.clone());
-        out.send(address::world(), WorldMsg::Whereabouts(all.collect()));
+    fn show_to_crew(&self, out: &mut Outbox) {
+        let tick = out.tick();
+        for member in
+            self.roster.members.iter().filter(|member| member.watch_ticks.is_some_and(|n| tick.is_multiple_of(n)))
+        {
+            let views = self.visitors.values().filter_map(|account| account.view.clone());
+            out.send(address::hosted(&member.name), HostedMsg::Visitors(views.collect()));
+        }
     }
 }

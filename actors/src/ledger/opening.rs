@@ -5,14 +5,15 @@ use enfilade_messages::event::Event;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::Saved;
 use enfilade_messages::protocol::{Chore, PublisherMsg, StoreMsg, WorldMsg, WorldState};
+use enfilade_messages::realm::{Realm, Residency};
 use enfilade_messages::snapshot::Flags;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Ledger;
 use crate::kernel::{Outbox, address};
 
 /// A world that has been asked for. It is kept here in case the request dies in a mailbox.
-#[derive(Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Request {
     generation: u32,
     target: Target,
@@ -33,7 +34,7 @@ impl Ledger {
 
     pub(super) fn cancel_open(&mut self, out: &mut Outbox) {
         if self.request.take().is_some() {
-            out.send(address::world(), WorldMsg::Cancel);
+            out.send(address::world(), WorldMsg::Cancel(self.requests));
         }
     }
 
@@ -51,9 +52,10 @@ impl Ledger {
 
     pub(super) fn note_recalled(&mut self, generation: u32, visitor: VisitorId, saved: Saved, out: &mut Outbox) {
         let live = self.checkpoint.live.as_ref().map(|realm| realm.generation);
-        self.visitors.entry(visitor).and_modify(|account| account.progress.learn(generation, saved, live));
+        let Some(account) = self.visitors.get_mut(&visitor) else { return };
+        account.progress.learn(generation, saved, live);
+        self.checkpoint.live.iter().for_each(|realm| account.lodge(realm, &self.flags, out));
         self.send_request(out);
-        self.lodge_all(out);
     }
 
     /// Passes the request on, once it is known where the first visitor left off. The world ignores a repeat.
@@ -67,9 +69,11 @@ impl Ledger {
         }
     }
 
-    pub(super) fn note_checkpoint(&mut self, state: WorldState, out: &mut Outbox) {
+    pub(super) fn note_checkpoint(&mut self, mut state: WorldState, out: &mut Outbox) {
         let generation = |state: &WorldState| state.live.as_ref().map(|realm| realm.generation);
-        if self.checkpoint.live.is_some() && generation(&state) != generation(&self.checkpoint) {
+        if generation(&state) == generation(&self.checkpoint) {
+            state.live.iter_mut().for_each(|realm| self.keep_occupied(realm, out));
+        } else if self.checkpoint.live.is_some() {
             self.save_all(out);
             self.set_flags(Flags::default(), out);
         }
@@ -77,13 +81,28 @@ impl Ledger {
         out.send(address::publisher(), PublisherMsg::World(Box::new(state.clone())));
         self.checkpoint = state;
         self.brief_transitions(out);
-        self.lodge_all(out);
+        if let Some(realm) = &self.checkpoint.live {
+            self.visitors.values_mut().for_each(|account| account.lodge(realm, &self.flags, out));
+        }
     }
 
-    /// Finds a space in the live world for whoever is not in one.
-    fn lodge_all(&mut self, out: &mut Outbox) {
-        if let Some(realm) = &self.checkpoint.live {
-            self.visitors.values_mut().for_each(|account| account.lodge(realm, out));
+    /// The world goes by where visitors were when it last heard, and so may let go of a space that one has just got
+    /// into. The ledger knows better.
+    fn keep_occupied(&self, realm: &mut Realm, out: &mut Outbox) {
+        for (id, before) in self.checkpoint.live.iter().flat_map(|live| &live.spaces) {
+            let (key, Residency::Ready(place) | Residency::Quarantined(place, _)) = (realm.key(id), before) else {
+                continue;
+            };
+            let kept = match realm.spaces.get(id) {
+                Some(Residency::Ready(_) | Residency::Quarantined(..)) => continue,
+                _ if !self.visitors.values().any(|account| account.needs(&key)) => continue,
+                Some(Residency::Failed(problem)) => Residency::Quarantined(place.clone(), problem.clone()),
+                _ => {
+                    out.send(address::world(), WorldMsg::Reinstate(key, place.clone()));
+                    Residency::Ready(place.clone())
+                }
+            };
+            realm.spaces.insert(id.clone(), kept);
         }
     }
 

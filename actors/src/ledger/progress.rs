@@ -6,11 +6,11 @@ use enfilade_messages::passage::{Bookmark, Saved, Standing};
 use enfilade_messages::protocol::{Chore, StoreMsg};
 use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::VisitorView;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Outbox, address};
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Progress {
     /// By generation: for the live world, and for the next.
     records: BTreeMap<u32, Saved>,

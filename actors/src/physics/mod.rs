@@ -9,20 +9,21 @@ use std::sync::{Arc, OnceLock};
 
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::{SpaceKey, VisitorId};
-use enfilade_messages::place::Place;
+use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{Entry, Moved, Movement, PhysicsMsg, RuntimeMsg, SpaceMsg, Stride};
 use enfilade_messages::settings::Body;
 use enfilade_messages::visitor::Motion;
 pub use route::Navigator;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use terrain::Terrain;
 
 use crate::kernel::{Logic, Outbox, address};
 
 /// A space's static colliders, built once by whoever asks first and never changed. Clones share them, so they are
 /// built off the actors' threads, and outlive a crash of physics.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Ground {
+    pub place: PlaceHandle,
     body: Body,
     /// In place of the place's own.
     spawn: Option<Pose>,
@@ -31,21 +32,33 @@ pub(crate) struct Ground {
 }
 
 impl Ground {
-    pub(crate) fn new(body: Body, spawn: Option<Pose>) -> Self {
-        Self { body, spawn, terrain: Arc::default() }
+    pub(crate) fn new(place: PlaceHandle, body: Body, spawn: Option<Pose>) -> Self {
+        Self { place, body, spawn, terrain: Arc::default() }
     }
 
-    pub(crate) fn lay(&self, place: &Place) {
-        self.terrain.get_or_init(|| Terrain::new(place, self.spawn.unwrap_or(place.spawn), self.body));
+    pub(crate) fn lay(&self) {
+        self.terrain();
+    }
+
+    fn terrain(&self) -> &Terrain {
+        let place = self.place.get();
+        self.terrain.get_or_init(|| Terrain::new(place, self.spawn.unwrap_or(place.spawn), self.body))
     }
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Physics {
     key: SpaceKey,
     ground: Ground,
-    /// Each visitor's epoch and motion.
-    visitors: BTreeMap<VisitorId, (u32, Motion)>,
+    visitors: BTreeMap<VisitorId, Walker>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Walker {
+    epoch: u32,
+    /// Of the last stride.
+    serial: Option<u32>,
+    motion: Motion,
 }
 
 impl Physics {
@@ -54,11 +67,8 @@ impl Physics {
     }
 
     fn admit(&mut self, visitor: VisitorId, epoch: u32, entry: Entry) -> Option<Moved> {
-        let terrain = self
-            .ground
-            .terrain
-            .get()
-            .filter(|_| self.visitors.get(&visitor).is_none_or(|(known, _)| *known < epoch))?;
+        let is_new = self.visitors.get(&visitor).is_none_or(|known| known.epoch < epoch);
+        let terrain = is_new.then(|| self.ground.terrain())?;
         let motion = match entry {
             Entry::Spawn => walk::spawn(terrain),
             Entry::Near(pose, gait) => walk::set_down(terrain, pose, gait).unwrap_or_else(|| walk::spawn(terrain)),
@@ -66,13 +76,15 @@ impl Physics {
             Entry::Carried(motion) => walk::take_over(terrain, motion).unwrap_or_else(|| walk::spawn(terrain)),
             Entry::Resume(motion) => motion,
         };
-        self.visitors.insert(visitor, (epoch, motion));
+        self.visitors.insert(visitor, Walker { epoch, serial: None, motion });
         Some(Moved { visitor, epoch, motion, how: Movement::Admitted })
     }
 
-    fn step(&mut self, Stride { visitor, epoch, intent, jump, shut }: Stride) -> Option<Moved> {
-        let terrain = self.ground.terrain.get()?;
-        let (_, motion) = self.visitors.get_mut(&visitor).filter(|(known, _)| *known == epoch)?;
+    fn step(&mut self, Stride { visitor, epoch, serial, intent, jump, shut }: Stride) -> Option<Moved> {
+        let walker =
+            self.visitors.get_mut(&visitor).filter(|known| known.epoch == epoch && known.serial != Some(serial))?;
+        walker.serial = Some(serial);
+        let (terrain, motion) = (self.ground.terrain(), &mut walker.motion);
         let stepped = walk::step(terrain, *motion, &intent, jump, &shut);
         *motion = stepped.unwrap_or_else(|| walk::spawn(terrain));
         Some(Moved {
@@ -89,8 +101,7 @@ impl Logic for Physics {
 
     fn handle(&mut self, message: PhysicsMsg, out: &mut Outbox) {
         let moves: Vec<Moved> = match message {
-            PhysicsMsg::Furnish(place) => {
-                self.ground.lay(place.get());
+            PhysicsMsg::Start => {
                 out.send(address::space(&self.key), SpaceMsg::PhysicsUp);
                 return out.send(address::runtime(), RuntimeMsg::PhysicsUp(self.key.clone()));
             }
@@ -101,6 +112,16 @@ impl Logic for Physics {
             }
             PhysicsMsg::Step(strides) => strides.into_iter().filter_map(|stride| self.step(stride)).collect(),
         };
-        out.send(address::runtime(), RuntimeMsg::Moved(moves));
+        if !moves.is_empty() {
+            out.send(address::runtime(), RuntimeMsg::Moved(moves));
+        }
+    }
+
+    fn handles(&mut self) -> Vec<&mut PlaceHandle> {
+        vec![&mut self.ground.place]
+    }
+
+    fn visitors(&self) -> Vec<VisitorId> {
+        self.visitors.keys().copied().collect()
     }
 }

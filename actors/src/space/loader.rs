@@ -14,7 +14,7 @@ use enfilade_messages::protocol::{Errand, Goods, LoadNews, LoaderMsg, WatchdogMs
 use enfilade_messages::realm::Progress;
 use enfilade_messages::settings::Body;
 use enfilade_messages::{Code, Problem, Result};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::kernel::address::{self, Load};
 use crate::kernel::{Job, Logic, Outbox};
@@ -22,11 +22,11 @@ use crate::kernel::{Job, Logic, Outbox};
 /// A smaller download is an index or a definition, and says nothing of how far the load has got.
 const TELLING_BYTES: u64 = 64 << 10;
 
-#[derive(Serialize)]
-pub(super) struct Loader {
-    pub load: Load,
-    pub body: Body,
-    pub attempt: u32,
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Loader {
+    pub(super) load: Load,
+    pub(super) body: Body,
+    pub(super) attempt: u32,
 }
 
 impl Logic for Loader {
@@ -41,9 +41,7 @@ impl Logic for Loader {
                 let (load, body) = (self.load.clone(), self.body);
                 out.offload(move |job| {
                     let reporter = Reporter { job: job.clone(), load, files: Arc::default() };
-                    _ = reporter.tell(
-                        reporter.run(errand, &body).map_or_else(|problem| reporter.blame(problem), LoadNews::Done),
-                    );
+                    _ = reporter.tell(reporter.judge(reporter.run(errand, &body)));
                 });
             }
         }
@@ -62,7 +60,7 @@ struct Reporter {
 
 impl Reporter {
     fn run(&self, errand: Errand, body: &Body) -> Result<Goods> {
-        let library = Library { files: Arc::new(self.clone()), ..self.job.tools.library.clone() };
+        let library = Library { files: Arc::new(self.clone()), ..self.job.library.clone() };
         let told = Cell::new(None);
         let report = |stage, done| {
             let progress = Progress::at(stage, done);
@@ -78,10 +76,19 @@ impl Reporter {
     }
 
     /// A file that seems damaged is worth another attempt if it may only have been cut short on its way.
-    fn blame(&self, problem: Problem) -> LoadNews {
+    fn judge(&self, result: Result<Goods>) -> LoadNews {
+        let problem = match (result, self.job.spoiler.damaged()) {
+            (Ok(goods), None) => return LoadNews::Done(goods),
+            (Err(problem), None) => problem,
+            // Not every format would notice, and a log must name only what can be loaded again.
+            (result, Some(url)) => {
+                let found = result.err().map(|problem| format!(": {}", problem.message)).unwrap_or_default();
+                Problem::new(Code::Interrupted, format!("an injected fault damaged it on its way{found}")).in_file(url)
+            }
+        };
         let is_damage =
             matches!(problem.code, Code::Empty | Code::NotACapture | Code::Truncated | Code::Corrupt | Code::Syntax);
-        let doubted = self.files().keys().filter(|url| is_damage && self.job.tools.library.files.doubt(url)).count();
+        let doubted = self.files().keys().filter(|url| is_damage && self.job.library.files.doubt(url)).count();
         LoadNews::Failed(if doubted > 0 { Problem { code: Code::Interrupted, ..problem } } else { problem })
     }
 
@@ -118,7 +125,7 @@ impl Files for Reporter {
     }
 
     fn renew(&self) {
-        self.job.tools.library.files.renew();
+        self.job.library.files.renew();
     }
 }
 

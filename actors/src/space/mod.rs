@@ -8,32 +8,35 @@ use enfilade_messages::id::SpaceKey;
 use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{Errand, PhysicsMsg, SpaceMsg, WorldMsg};
 use enfilade_messages::settings::Rules;
-use serde::Serialize;
+use enfilade_messages::supervision::Restart;
+pub(crate) use loader::Loader;
+use serde::{Deserialize, Serialize};
 pub(crate) use watchdog::Watchdog;
 
 use crate::kernel::address::{self, Load};
 use crate::kernel::{Logic, Outbox, Supervisor};
 use crate::physics::{Ground, Physics};
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Space {
     key: SpaceKey,
     rules: Rules,
     supervisor: Supervisor,
+    /// In place of the place's own.
+    spawn: Option<Pose>,
     contents: Contents,
-    ground: Ground,
     /// The two things that the gate waits for, besides the load.
     has_physics: bool,
     is_warm: bool,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 enum Contents {
     Nothing,
     Loading(Errand),
     /// Its colliders are being made ready for physics, which for a large mesh takes longer than a tick.
-    Laying(PlaceHandle),
-    Loaded(PlaceHandle),
+    Laying(Ground),
+    Loaded(Ground),
 }
 
 impl Space {
@@ -43,8 +46,8 @@ impl Space {
             key,
             rules,
             supervisor: Supervisor::default(),
+            spawn,
             contents: Contents::Nothing,
-            ground: Ground::new(rules.visitor, spawn),
             has_physics: false,
             is_warm: !needs_warmup,
         }
@@ -54,17 +57,20 @@ impl Space {
     fn move_on(&mut self, contents: Contents, out: &mut Outbox) {
         match &contents {
             Contents::Nothing => {}
-            Contents::Loading(errand) => Watchdog::start(&self.key, self.rules, errand.clone(), out),
-            Contents::Laying(place) => {
-                let (key, ground, place) = (self.key.clone(), self.ground.clone(), place.get().clone());
+            Contents::Loading(errand) => {
+                Watchdog::start(&self.key, self.rules, errand.clone(), &mut self.supervisor, out)
+            }
+            Contents::Laying(ground) => {
+                let (key, ground) = (self.key.clone(), ground.clone());
                 out.offload(move |job| {
-                    ground.lay(&place);
+                    ground.lay();
                     _ = job.send(address::space(&key), SpaceMsg::GroundLaid);
                 });
             }
-            Contents::Loaded(place) => {
-                out.start(address::physics(&self.key), Physics::new(self.key.clone(), self.ground.clone()));
-                out.send(address::physics(&self.key), PhysicsMsg::Furnish(place.clone()));
+            Contents::Loaded(ground) => {
+                let physics = Physics::new(self.key.clone(), ground.clone());
+                self.supervisor.start(address::physics(&self.key), Restart::Always, physics, out);
+                out.send(address::physics(&self.key), PhysicsMsg::Start);
             }
         }
         self.contents = contents;
@@ -79,19 +85,19 @@ impl Logic for Space {
         match (message, &self.contents) {
             (SpaceMsg::Load(errand), _) => self.move_on(Contents::Loading(errand), out),
             (SpaceMsg::Loaded(result), _) => {
-                out.stop(address::watchdog(&Load::place(&self.key)));
+                self.supervisor.stop(address::watchdog(&Load::place(&self.key)), out);
                 out.send(address::world(), WorldMsg::Loaded(self.key.clone(), result.clone()));
                 self.is_warm |= result.as_ref().is_ok_and(|place| place.get().splats.is_none());
-                self.move_on(result.map_or(Contents::Nothing, Contents::Laying), out);
+                let ground = result.map(|place| Ground::new(place, self.rules.visitor, self.spawn));
+                self.move_on(ground.map_or(Contents::Nothing, Contents::Laying), out);
             }
-            (SpaceMsg::GroundLaid, Contents::Laying(place)) => self.move_on(Contents::Loaded(place.clone()), out),
-            (SpaceMsg::Restore(place), _) => self.move_on(Contents::Loaded(place), out),
+            (SpaceMsg::GroundLaid, Contents::Laying(ground)) => self.move_on(Contents::Loaded(ground.clone()), out),
             (SpaceMsg::PhysicsUp, _) => self.has_physics = true,
-            (SpaceMsg::Report(report), Contents::Laying(place) | Contents::Loaded(place)) => {
-                self.is_warm |= place.get().splats.iter().all(|cloud| report.warm.contains(&cloud.hash));
+            (SpaceMsg::Report(report), Contents::Laying(ground) | Contents::Loaded(ground)) => {
+                self.is_warm |= ground.place.get().splats.iter().all(|cloud| report.warm.contains(&cloud.hash));
             }
-            (SpaceMsg::ChildFailed(failure), _) => {
-                if self.supervisor.allows_restart(&failure, out) {
+            (SpaceMsg::Child(news), _) => {
+                if !self.supervisor.hear(news, out).or_escalate(out).is_empty() {
                     let contents = std::mem::replace(&mut self.contents, Contents::Nothing);
                     self.move_on(contents, out);
                 }
@@ -100,6 +106,13 @@ impl Logic for Space {
         }
         if self.has_physics && self.is_warm && !was_ready {
             out.send(address::world(), WorldMsg::Ready(self.key.clone()));
+        }
+    }
+
+    fn handles(&mut self) -> Vec<&mut PlaceHandle> {
+        match &mut self.contents {
+            Contents::Laying(ground) | Contents::Loaded(ground) => vec![&mut ground.place],
+            Contents::Nothing | Contents::Loading(_) => Vec::new(),
         }
     }
 }

@@ -3,24 +3,28 @@
 use enfilade_assets::source::is_remote;
 use enfilade_messages::event::{Event, Stage};
 use enfilade_messages::id::SpaceKey;
-use enfilade_messages::protocol::{Errand, Failure, Goods, LoadNews, LoaderMsg, SpaceMsg, WatchdogMsg, WorldMsg};
+use enfilade_messages::protocol::{ChildNews, Errand, Goods, LoadNews, LoaderMsg, SpaceMsg, WatchdogMsg, WorldMsg};
 use enfilade_messages::settings::Rules;
+use enfilade_messages::supervision::Restart;
 use enfilade_messages::{Code, Problem, ticks_in};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::loader::Loader;
 use crate::kernel::address::{self, Load};
-use crate::kernel::{Logic, Outbox};
+use crate::kernel::{Logic, Outbox, Supervisor};
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Watchdog {
     load: Load,
     rules: Rules,
     errand: Errand,
     attempt: u32,
+    is_attempting: bool,
     /// How often anything has happened. A timer that finds this unchanged has found a stall.
     signs: u64,
     awaited: Option<String>,
+    /// Why the last loader crashed, until it has been replaced.
+    crash: Option<String>,
 }
 
 impl Logic for Watchdog {
@@ -30,46 +34,66 @@ impl Logic for Watchdog {
         let key = self.load.key.clone();
         match message {
             WatchdogMsg::Attempt => {
-                self.attempt += 1;
+                (self.attempt, self.is_attempting) = (self.attempt + 1, true);
                 let loader = Loader { load: self.load.clone(), body: self.rules.visitor, attempt: self.attempt };
                 out.start(address::loader(&self.load), loader);
                 out.send(address::loader(&self.load), LoaderMsg::Load(self.errand.clone()));
+                if let Some(reason) = self.crash.take() {
+                    out.emit(Event::ActorRestarted {
+                        actor: address::loader(&self.load).path.name.to_string(),
+                        reason,
+                    });
+                }
                 self.note_life(true, out);
             }
-            WatchdogMsg::Check { signs } if signs == self.signs => {
+            WatchdogMsg::Check { signs } if signs == self.signs && self.is_attempting => {
                 let message = format!("loading made no progress for {} s", self.rules.loading.watchdog_seconds);
                 let problem = Problem::new(Code::Stalled, message).in_file(self.awaited.take().unwrap_or_default());
                 self.give_up_attempt(problem, out);
             }
             WatchdogMsg::Check { .. } => {}
-            WatchdogMsg::Heard { attempt, .. } if attempt != self.attempt => {}
+            WatchdogMsg::Heard { attempt, .. } if attempt != self.attempt || !self.is_attempting => {}
             WatchdogMsg::Heard { news, .. } => match news {
                 LoadNews::Progress { progress, awaited } => {
                     self.note_life(awaited.is_some() || progress.stage <= Stage::Decode, out);
                     self.awaited = awaited;
                     out.send(address::world(), WorldMsg::Progress(key, progress));
                 }
-                LoadNews::Done(Goods::Place(place)) => out.send(address::space(&key), SpaceMsg::Loaded(Ok(place))),
+                LoadNews::Done(Goods::Place(place)) => {
+                    self.is_attempting = false;
+                    out.send(address::space(&key), SpaceMsg::Loaded(Ok(place)));
+                }
                 LoadNews::Done(Goods::World(atlas)) => {
+                    self.is_attempting = false;
                     out.send(address::world(), WorldMsg::Charted { generation: key.generation, result: Ok(atlas) });
                 }
                 LoadNews::Failed(problem) => self.give_up_attempt(problem, out),
             },
-            WatchdogMsg::ChildFailed(Failure { reason, .. }) => {
+            // One that had answered before it failed has been dealt with.
+            WatchdogMsg::Child(ChildNews::Ended(_, ending)) if self.is_attempting => {
+                let reason = self.crash.insert(ending.failure().unwrap_or_default().to_owned()).clone();
                 self.give_up_attempt(Problem::new(Code::Crashed, format!("its loader failed: {reason}")), out);
             }
+            WatchdogMsg::Child(_) => {}
         }
     }
 }
 
 impl Watchdog {
     /// Starts one as a child of the caller, and sets it going.
-    pub(crate) fn start(key: &SpaceKey, rules: Rules, errand: Errand, out: &mut Outbox) {
+    pub(crate) fn start(key: &SpaceKey, rules: Rules, errand: Errand, supervisor: &mut Supervisor, out: &mut Outbox) {
         let load = if matches!(errand, Errand::World(_)) { Load::world(key) } else { Load::place(key) };
-        out.start(
-            address::watchdog(&load),
-            Self { load: load.clone(), rules, errand, attempt: 0, signs: 0, awaited: None },
-        );
+        let watchdog = Self {
+            load: load.clone(),
+            rules,
+            errand,
+            attempt: 0,
+            is_attempting: false,
+            signs: 0,
+            awaited: None,
+            crash: None,
+        };
+        supervisor.start(address::watchdog(&load), Restart::Always, watchdog, out);
         out.send(address::watchdog(&load), WatchdogMsg::Attempt);
     }
 
@@ -83,14 +107,18 @@ impl Watchdog {
     }
 
     fn give_up_attempt(&mut self, problem: Problem, out: &mut Outbox) {
-        self.note_life(false, out);
-        out.stop(address::loader(&self.load));
+        self.is_attempting = false;
+        out.stop(address::loader(&self.load).path);
         let (key, attempt) = (&self.load.key, self.attempt);
         let will_retry = problem.code.may_pass() && attempt <= self.rules.loading.retries;
         out.emit(Event::SpaceError { space: key.id.clone(), code: problem.code, attempt, will_retry });
         let (Errand::World(target) | Errand::Place { map: target, .. }) = &self.errand;
         let problem = problem.in_file(&target.url);
         match self.errand {
+            // No server needs time to recover from a loader's crash, and the first restart of anything is immediate.
+            _ if will_retry && attempt == 1 && self.crash.is_some() => {
+                out.send(address::watchdog(&self.load), WatchdogMsg::Attempt);
+            }
             _ if will_retry => {
                 let backoff = ticks_in(self.rules.loading.backoff_seconds) << (attempt - 1);
                 out.send_after(backoff, address::watchdog(&self.load), WatchdogMsg::Attempt);

@@ -5,11 +5,11 @@ use std::collections::VecDeque;
 use enfilade_messages::event::Event;
 use enfilade_messages::passage::Saved;
 use enfilade_messages::protocol::{Chore, RuntimeMsg, StoreMsg};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Logic, Outbox, address};
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Keeper {
     /// The first is being done. A later write replaces an earlier one, so there are never many for one visitor.
     chores: VecDeque<Chore>,
@@ -55,8 +55,8 @@ impl Keeper {
         let Some(Chore { world, visitor, saved, .. }) = self.chores.front().cloned() else { return };
         out.offload(move |job| {
             let result = match saved {
-                Some(saved) => job.tools.store.keep(&world, visitor, &saved).map(|()| Saved::default()),
-                None => job.tools.store.recall(&world, visitor),
+                Some(saved) => job.store.keep(&world, visitor, &saved).map(|()| Saved::default()),
+                None => job.store.recall(&world, visitor),
             };
             _ = job.send(address::store(), StoreMsg::Done(result));
         });

@@ -12,23 +12,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use enfilade_messages::event::Event;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::{Request, Standing};
-use enfilade_messages::place::Place;
+use enfilade_messages::place::{Place, PlaceHandle};
 use enfilade_messages::protocol::{Entry, Passage, Ruling, RuntimeMsg, Sighting, TransitionsMsg};
 use enfilade_messages::realm::Realm;
 use enfilade_messages::settings::Body;
 use enfilade_messages::snapshot::Flags;
 use enfilade_messages::visitor::Gait;
 use glam::DVec3;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Logic, Outbox, address};
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Transitions {
     body: Body,
     world: Option<(Realm, Flags)>,
-    /// Working copies. The ledger's are the record.
-    visitors: BTreeMap<VisitorId, Standing>,
+    /// Working copies, each with the serial of the last sighting judged. The ledger's are the record.
+    visitors: BTreeMap<VisitorId, (Standing, Option<u32>)>,
 }
 
 impl Logic for Transitions {
@@ -37,10 +37,15 @@ impl Logic for Transitions {
     fn handle(&mut self, message: TransitionsMsg, out: &mut Outbox) {
         match message {
             TransitionsMsg::World(realm, flags) => self.world = Some((realm, flags)),
-            TransitionsMsg::Seat(visitor, standing) => _ = self.visitors.insert(visitor, *standing),
-            TransitionsMsg::Sighted(sightings) => sightings.iter().for_each(|sighting| self.rule(sighting, None, out)),
-            TransitionsMsg::Asked(sighting, request) => self.rule(&sighting, Some(request), out),
+            TransitionsMsg::Seat(visitor, standing) => _ = self.visitors.insert(visitor, (*standing, None)),
+            TransitionsMsg::Unseat(visitor) => _ = self.visitors.remove(&visitor),
+            TransitionsMsg::Sighted(sightings) => self.hear(sightings.iter().map(|sighting| (sighting, None)), out),
+            TransitionsMsg::Asked(sighting, request) => self.hear([(&*sighting, Some(request))], out),
         }
+    }
+
+    fn handles(&mut self) -> Vec<&mut PlaceHandle> {
+        self.world.iter_mut().flat_map(|(realm, _)| realm.handles()).collect()
     }
 }
 
@@ -49,19 +54,28 @@ impl Transitions {
         Self { body, world: None, visitors: BTreeMap::new() }
     }
 
-    fn rule(&mut self, sighting: &Sighting, request: Option<Request>, out: &mut Outbox) {
-        let &Sighting { visitor, epoch, ref space, .. } = sighting;
-        let (Some((realm, flags)), Some(before)) = (&self.world, self.visitors.get_mut(&visitor)) else { return };
-        let Some(here) = realm.place(space) else { return };
-        let (body, tick, standing) = (&self.body, out.tick(), before.clone());
-        let mut hearing = Hearing { realm, flags, here, body, tick, sighting, standing, events: Vec::new() };
-        let answers_request = request.is_some();
-        let passage = hearing.judge(request);
-        let Hearing { standing, events, .. } = hearing;
-        if answers_request || passage.is_some() || !events.is_empty() || standing != *before {
+    fn hear<'a>(&mut self, cases: impl IntoIterator<Item = (&'a Sighting, Option<Request>)>, out: &mut Outbox) {
+        let Some((realm, flags)) = &self.world else { return };
+        let mut cleared = Vec::new();
+        for (sighting, request) in cases {
+            let &Sighting { visitor, serial, ref space, .. } = sighting;
+            let seat = self.visitors.get_mut(&visitor).filter(|(_, judged)| *judged != Some(serial));
+            let Some(((before, judged), here)) = seat.zip(realm.place(space)) else { continue };
+            let (body, tick, standing) = (&self.body, out.tick(), before.clone());
+            let mut hearing = Hearing { realm, flags, here, body, tick, sighting, standing, events: Vec::new() };
+            let passage = hearing.judge(request);
+            let Hearing { standing, events, .. } = hearing;
+            *judged = Some(serial);
+            if passage.is_none() && events.is_empty() && standing == *before {
+                cleared.push((visitor, serial));
+                continue;
+            }
             before.clone_from(&standing);
-            let ruling = Ruling { visitor, epoch, standing, events, passage, answers_request };
+            let ruling = Ruling { visitor, serial, standing, events, passage };
             out.send(address::runtime(), RuntimeMsg::Ruled(Box::new(ruling)));
+        }
+        if !cleared.is_empty() {
+            out.send(address::runtime(), RuntimeMsg::Cleared(cleared));
         }
     }
 }

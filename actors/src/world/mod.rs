@@ -4,31 +4,47 @@
 
 mod opening;
 mod preloader;
+mod quarantine;
 mod ranking;
 mod spaces;
 
 use std::collections::BTreeMap;
 
 use enfilade_messages::event::Event;
-use enfilade_messages::id::SpaceKey;
-use enfilade_messages::protocol::{Failure, PreloaderMsg, RuntimeMsg, Whereabouts, WorldMsg, WorldState};
-use enfilade_messages::realm::{Progress, Residency};
+use enfilade_messages::id::{ActorPath, SpaceKey, VisitorId};
+use enfilade_messages::place::PlaceHandle;
+use enfilade_messages::protocol::{ChildNews, PreloaderMsg, RuntimeMsg, Tidings, Whereabouts, WorldMsg, WorldState};
+use enfilade_messages::realm::Progress;
 use enfilade_messages::settings::Rules;
 use enfilade_messages::snapshot::Opening;
-use preloader::Preloader;
-use serde::Serialize;
+use enfilade_messages::supervision::Restart;
+pub(crate) use preloader::Preloader;
+use serde::{Deserialize, Serialize};
 
-use crate::kernel::{Logic, Outbox, Supervisor, address};
+use crate::kernel::{Logic, Outbox, Supervisor, Verdict, address};
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct World {
     rules: Rules,
     has_renderer: bool,
-    /// For the preloader and the watchdog over a world's file; then for each space that has failed.
     supervisor: Supervisor,
-    space_supervisors: BTreeMap<SpaceKey, Supervisor>,
     state: WorldState,
-    visitors: Vec<Whereabouts>,
+    visitors: Visitors,
+}
+
+/// Where everybody is, as far as has been heard.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Visitors(BTreeMap<VisitorId, Whereabouts>);
+
+impl Visitors {
+    fn hear(&mut self, tidings: Tidings) {
+        for (visitor, whereabouts) in tidings {
+            _ = match whereabouts {
+                Some(whereabouts) => self.0.insert(visitor, whereabouts),
+                None => self.0.remove(&visitor),
+            };
+        }
+    }
 }
 
 impl Logic for World {
@@ -45,12 +61,14 @@ impl Logic for World {
             WorldMsg::Open { generation, target, resume } if generation > self.state.generation => {
                 self.open(generation, target, resume, out);
             }
-            WorldMsg::Cancel => self.abandon(Opening::Idle, out),
+            WorldMsg::Cancel(generation) => {
+                self.abandon(Opening::Idle, out);
+                self.state.generation = generation;
+            }
             WorldMsg::Charted { generation, result } if generation == self.state.generation => self.chart(result, out),
             WorldMsg::Open { .. } | WorldMsg::Charted { .. } => return,
-            WorldMsg::Retry => self.state.live.iter_mut().for_each(|realm| {
-                realm.spaces.retain(|_, residency| !matches!(residency, Residency::Failed(_)));
-            }),
+            WorldMsg::Retry => self.forgive(out),
+            WorldMsg::Reinstate(key, place) => self.reinstate(&key, place, out),
             WorldMsg::Progress(key, progress) => return self.advance(key, progress, out),
             WorldMsg::Setback(key) => self.note_setback(&key),
             WorldMsg::Loaded(key, result) => self.note_loaded(&key, result, out),
@@ -63,14 +81,21 @@ impl Logic for World {
                     return;
                 }
             }
-            WorldMsg::Whereabouts(visitors) => {
-                self.visitors.clone_from(&visitors);
-                return out.send(address::preloader(), PreloaderMsg::Visitors(visitors));
+            WorldMsg::Whereabouts(tidings) => {
+                self.visitors.hear(tidings.clone());
+                out.send(address::preloader(), PreloaderMsg::Visitors(tidings));
+                if !self.clear_quarantined() {
+                    return;
+                }
             }
-            WorldMsg::ChildFailed(failure) => self.restart(&failure, out),
+            WorldMsg::Child(news) => self.hear_of_child(news, out),
         }
         out.send(address::runtime(), RuntimeMsg::Checkpoint(Box::new(self.state.clone())));
         self.state.live.iter().for_each(|realm| out.send(address::preloader(), PreloaderMsg::World(realm.clone())));
+    }
+
+    fn handles(&mut self) -> Vec<&mut PlaceHandle> {
+        self.state.handles()
     }
 }
 
@@ -80,24 +105,39 @@ impl World {
             rules,
             has_renderer,
             supervisor: Supervisor::default(),
-            space_supervisors: BTreeMap::new(),
             state: WorldState::default(),
-            visitors: Vec::new(),
+            visitors: Visitors::default(),
         }
     }
 
-    fn start_preloader(&self, out: &mut Outbox) {
-        out.start(address::preloader(), Preloader::new(self.rules.loading.memory_budget_mb));
-        out.send(address::preloader(), PreloaderMsg::Visitors(self.visitors.clone()));
+    fn start_preloader(&mut self, out: &mut Outbox) {
+        let preloader = Preloader::new(self.rules.loading.memory_budget_mb, self.visitors.clone());
+        self.supervisor.start(address::preloader(), Restart::Always, preloader, out);
     }
 
-    fn restart(&mut self, failure: &Failure, out: &mut Outbox) {
-        match self.keys().into_iter().find(|key| address::space(key).path == failure.actor) {
-            Some(key) => self.restart_space(&key, failure, out),
-            None if !self.supervisor.allows_restart(failure, out) => {}
-            None if failure.actor == address::preloader().path => self.start_preloader(out),
-            None => self.start_charting(out),
+    /// Only the preloader is worth the whole world.
+    fn hear_of_child(&mut self, news: ChildNews, out: &mut Outbox) {
+        let preloader = address::preloader().path;
+        let due = match self.supervisor.hear(news, out) {
+            Verdict::GiveUp(child, reason) if child != preloader => {
+                return match self.space_at(&child) {
+                    Some(key) => self.quarantine(&key, &reason, out),
+                    None => self.give_up_charting(&reason, out),
+                };
+            }
+            verdict => verdict.or_escalate(out),
+        };
+        for child in due {
+            match self.space_at(&child) {
+                Some(key) => self.start_space(&key, out),
+                None if child == preloader => self.start_preloader(out),
+                None => self.start_charting(out),
+            }
         }
+    }
+
+    fn space_at(&self, path: &ActorPath) -> Option<SpaceKey> {
+        self.keys().into_iter().find(|key| address::space(key).path == *path)
     }
 
     fn advance(&mut self, key: SpaceKey, progress: Progress, out: &mut Outbox) {

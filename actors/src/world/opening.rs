@@ -10,7 +10,7 @@ use enfilade_messages::passage::Bookmark;
 use enfilade_messages::protocol::{Errand, Preparation};
 use enfilade_messages::realm::{Progress, Realm};
 use enfilade_messages::snapshot::Opening;
-use enfilade_messages::{Problem, Result};
+use enfilade_messages::{Code, Problem, Result};
 
 use super::World;
 use crate::kernel::Outbox;
@@ -26,10 +26,17 @@ impl World {
         self.start_charting(out);
     }
 
-    pub(super) fn start_charting(&self, out: &mut Outbox) {
+    pub(super) fn start_charting(&mut self, out: &mut Outbox) {
         if let Some(Preparation::Charting { target, name, .. }) = &self.state.next {
             let key = SpaceKey { generation: self.state.generation, id: name.clone() };
-            Watchdog::start(&key, self.rules, Errand::World(target.clone()), out);
+            Watchdog::start(&key, self.rules, Errand::World(target.clone()), &mut self.supervisor, out);
+        }
+    }
+
+    pub(super) fn give_up_charting(&mut self, reason: &str, out: &mut Outbox) {
+        if let Some(Preparation::Charting { target, .. }) = &self.state.next {
+            let problem = Problem::new(Code::Crashed, format!("reading it keeps failing: {reason}"));
+            self.abandon(Opening::Failed(problem.in_file(&target.url)), out);
         }
     }
 
@@ -80,7 +87,8 @@ impl World {
         self.state.opening = opening;
         match self.state.next.take() {
             Some(Preparation::Charting { name, .. }) => {
-                out.stop(address::watchdog(&Load::world(&SpaceKey { generation: self.state.generation, id: name })));
+                let key = SpaceKey { generation: self.state.generation, id: name };
+                self.supervisor.stop(address::watchdog(&Load::world(&key)), out);
             }
             Some(Preparation::Loading { realm, .. }) => self.stop_all(&realm, out),
             None => {}
@@ -97,6 +105,6 @@ impl World {
     }
 
     fn stop_all(&mut self, realm: &Realm, out: &mut Outbox) {
-        realm.spaces.keys().for_each(|id| self.stop_space(&realm.key(id), out));
+        realm.spaces.keys().rev().for_each(|id| self.stop_space(&realm.key(id), out));
     }
 }

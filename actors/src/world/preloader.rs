@@ -7,10 +7,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use enfilade_messages::id::SpaceId;
-use enfilade_messages::protocol::{PreloaderMsg, Whereabouts, WorldMsg};
+use enfilade_messages::place::PlaceHandle;
+use enfilade_messages::protocol::{PreloaderMsg, WorldMsg};
 use enfilade_messages::realm::{Realm, Residency};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
+use super::Visitors;
 use super::ranking::{Rank, rank};
 use crate::kernel::{Logic, Outbox, address};
 
@@ -19,16 +21,16 @@ const CLEARLY_NEARER: f64 = 0.4;
 
 type Ranks = BTreeMap<SpaceId, Rank>;
 
-#[derive(Serialize)]
-pub(super) struct Preloader {
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Preloader {
     budget_bytes: u64,
     realm: Option<Realm>,
-    visitors: Vec<Whereabouts>,
+    visitors: Visitors,
     /// What each space took when it was last loaded, and the last tick at which it had a rank.
     known: BTreeMap<SpaceId, Known>,
 }
 
-#[derive(Clone, Copy, Default, Serialize)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct Known {
     bytes: u64,
     wanted_at: u64,
@@ -37,9 +39,9 @@ struct Known {
 impl Logic for Preloader {
     type Message = PreloaderMsg;
 
-    fn handle(&mut self, message: PreloaderMsg, out: &mut Outbox) {
+    fn handle(&mut self, message: PreloaderMsg, _: &mut Outbox) {
         match message {
-            PreloaderMsg::Visitors(visitors) => self.visitors = visitors,
+            PreloaderMsg::Visitors(tidings) => self.visitors.hear(tidings),
             PreloaderMsg::World(realm) => {
                 if self.realm.as_ref().is_some_and(|old| old.generation != realm.generation) {
                     self.known.clear();
@@ -50,20 +52,27 @@ impl Logic for Preloader {
                 self.realm = Some(realm);
             }
         }
+    }
+
+    fn end_turn(&mut self, out: &mut Outbox) {
         let Some(realm) = &self.realm else { return };
-        let ranks = rank(realm, &self.visitors);
+        let ranks = rank(realm, self.visitors.0.values());
         // Until somebody has arrived, there is no telling what is wanted.
         if !ranks.is_empty() {
             ranks.keys().for_each(|id| self.known.entry(id.clone()).or_default().wanted_at = out.tick());
             load_next(realm, &ranks, &self.ration(realm, &ranks, out), out);
         }
     }
+
+    fn handles(&mut self) -> Vec<&mut PlaceHandle> {
+        self.realm.iter_mut().flat_map(Realm::handles).collect()
+    }
 }
 
 impl Preloader {
-    pub(super) fn new(budget_mb: f64) -> Self {
+    pub(super) fn new(budget_mb: f64, visitors: Visitors) -> Self {
         let budget_bytes = (budget_mb * f64::from(1 << 20)) as u64;
-        Self { budget_bytes, realm: None, visitors: Vec::new(), known: BTreeMap::new() }
+        Self { budget_bytes, realm: None, visitors, known: BTreeMap::new() }
     }
 
     /// Retires what does not fit, and lists in order the spaces that do, loaded or not.
@@ -80,7 +89,7 @@ impl Preloader {
                 (spent + bytes <= self.budget_bytes, ranks.get(id).is_some_and(|rank| rank.steps == 0));
             is_full |= !fits;
             match residency {
-                Some(Residency::Failed(_)) => {}
+                Some(Residency::Quarantined(..) | Residency::Failed(_)) => {}
                 Some(_) if !fits && !is_needed => out.send(address::world(), WorldMsg::Retire(realm.key(id))),
                 None if is_full && !is_needed => {}
                 _ => {

@@ -22,7 +22,7 @@ pub(super) struct Rank {
 }
 
 /// The spaces that visitors are in, their neighbours, and those that can be seen through seamless doors.
-pub(super) fn rank(realm: &Realm, visitors: &[Whereabouts]) -> BTreeMap<SpaceId, Rank> {
+pub(super) fn rank<'a>(realm: &Realm, visitors: impl Iterator<Item = &'a Whereabouts>) -> BTreeMap<SpaceId, Rank> {
     let mut ranking = Ranking { realm, ranks: BTreeMap::new() };
     for Whereabouts { space, position, behind, awaited } in visitors {
         if space.generation != realm.generation {
@@ -30,6 +30,9 @@ pub(super) fn rank(realm: &Realm, visitors: &[Whereabouts]) -> BTreeMap<SpaceId,
         }
         for (key, metres) in [(Some(&space.id), -2.0), (awaited.as_ref(), -1.0), (behind.as_ref(), 0.0)] {
             key.into_iter().for_each(|key| ranking.next_door(key, metres));
+        }
+        if realm.problem(&space.id).is_some() {
+            haven(realm).into_iter().for_each(|key| ranking.next_door(key, -1.0));
         }
         let ways = realm.atlas.corridors.iter().flat_map(|corridor| corridor.ends().map(|end| corridor.way(end)));
         for (_, bounds, to) in ways.filter(|(from, ..)| **from == space.id) {
@@ -46,6 +49,15 @@ pub(super) fn rank(realm: &Realm, visitors: &[Whereabouts]) -> BTreeMap<SpaceId,
         }
     }
     ranking.ranks
+}
+
+/// Somewhere that anybody may be moved to from a quarantined space.
+fn haven(realm: &Realm) -> Option<&SpaceId> {
+    let layers = realm.atlas.layer(&realm.atlas.main).into_iter().chain(realm.atlas.layers());
+    layers
+        .filter(|layer| layer.requirements.is_empty())
+        .map(|layer| &layer.key)
+        .find(|key| realm.problem(key).is_none())
 }
 
 struct Ranking<'a> {

@@ -7,9 +7,10 @@ use enfilade_messages::command::FrameReport;
 use enfilade_messages::event::{Event, Stage};
 use enfilade_messages::id::{SpaceId, SpaceKey};
 use enfilade_messages::place::PlaceHandle;
-use enfilade_messages::protocol::{Errand, Failure, SpaceMsg};
+use enfilade_messages::protocol::{Errand, SpaceMsg};
 use enfilade_messages::realm::{Progress, Realm, Residency};
-use enfilade_messages::{Code, Problem, Result};
+use enfilade_messages::supervision::Restart;
+use enfilade_messages::{Problem, Result};
 
 use super::{World, announce};
 use crate::kernel::{Outbox, address};
@@ -25,18 +26,18 @@ impl World {
         self.state.realms().find(|realm| realm.generation == key.generation)
     }
 
-    fn residency(&self, key: &SpaceKey) -> Option<&Residency> {
+    pub(super) fn residency(&self, key: &SpaceKey) -> Option<&Residency> {
         self.realm(key)?.spaces.get(&key.id)
     }
 
-    fn settle(&mut self, key: &SpaceKey, residency: Residency) {
+    pub(super) fn settle(&mut self, key: &SpaceKey, residency: Residency) {
         if let Some(realm) = self.state.realms_mut().find(|realm| realm.generation == key.generation) {
             realm.settle(key.id.clone(), residency);
         }
     }
 
-    fn is_occupied(&self, key: &SpaceKey) -> bool {
-        self.visitors.iter().any(|visitor| visitor.space == *key)
+    pub(super) fn is_occupied(&self, key: &SpaceKey) -> bool {
+        self.visitors.0.values().any(|visitor| visitor.space == *key)
     }
 
     /// Loads a neighbour, unless the preloader asked before it had heard of another that is on its way.
@@ -55,7 +56,7 @@ impl World {
     }
 
     /// Starts a space's actor, to take it up from wherever it has got to.
-    pub(super) fn start_space(&self, key: &SpaceKey, out: &mut Outbox) {
+    pub(super) fn start_space(&mut self, key: &SpaceKey, out: &mut Outbox) {
         let Some((realm, layer)) = self.realm(key).and_then(|realm| Some((realm, realm.atlas.layer(&key.id)?))) else {
             return;
         };
@@ -67,18 +68,17 @@ impl World {
                     None => SpaceMsg::Load(Errand::Place { map, splat_budget: self.state.splat_budget }),
                 }
             }
-            Some(Residency::Warming(place)) => SpaceMsg::Loaded(Ok(place.clone())),
-            Some(Residency::Ready(place)) => SpaceMsg::Restore(place.clone()),
-            Some(Residency::Failed(_)) | None => return,
+            Some(Residency::Warming(place) | Residency::Ready(place)) => SpaceMsg::Loaded(Ok(place.clone())),
+            Some(Residency::Quarantined(..) | Residency::Failed(_)) | None => return,
         };
-        let needs_warmup = self.has_renderer && !matches!(first, SpaceMsg::Restore(_));
-        out.start(address::space(key), Space::new(key.clone(), self.rules, layer.spawn, needs_warmup));
+        let needs_warmup = self.has_renderer && realm.place(&key.id).is_none();
+        let space = Space::new(key.clone(), self.rules, layer.spawn, needs_warmup);
+        self.supervisor.start(address::space(key), Restart::Always, space, out);
         out.send(address::space(key), first);
     }
 
     pub(super) fn stop_space(&mut self, key: &SpaceKey, out: &mut Outbox) {
-        self.space_supervisors.remove(key);
-        out.stop(address::space(key));
+        self.supervisor.stop(address::space(key), out);
     }
 
     pub(super) fn note_setback(&mut self, key: &SpaceKey) {
@@ -128,7 +128,7 @@ impl World {
     }
 
     pub(super) fn retire(&mut self, key: &SpaceKey, out: &mut Outbox) {
-        let is_free = !self.is_occupied(key);
+        let is_free = !self.is_occupied(key) && self.residency(key).and_then(Residency::problem).is_none();
         let realm = self.state.live.as_mut().filter(|realm| realm.generation == key.generation && is_free);
         if realm.and_then(|realm| realm.spaces.remove(&key.id)).is_some() {
             self.stop_space(key, out);
@@ -136,22 +136,14 @@ impl World {
         }
     }
 
-    pub(super) fn restart_space(&mut self, key: &SpaceKey, failure: &Failure, out: &mut Outbox) {
-        let is_occupied = self.is_occupied(key);
-        let supervisor = self.space_supervisors.entry(key.clone()).or_default();
-        let is_allowed =
-            if is_occupied { supervisor.allows_restart(failure, out) } else { supervisor.try_restart(failure, out) };
-        if is_allowed {
+    pub(super) fn reinstate(&mut self, key: &SpaceKey, place: PlaceHandle, out: &mut Outbox) {
+        if let None | Some(Residency::Loading { .. } | Residency::Warming(_)) = self.residency(key) {
+            self.settle(key, Residency::Ready(place));
             self.start_space(key, out);
-        } else if !is_occupied {
-            // A space that nobody is in is not worth the others.
-            let problem = Problem::new(Code::Crashed, format!("it keeps failing: {}", failure.reason));
-            out.emit(Event::SpaceError { space: key.id.clone(), code: problem.code, attempt: 1, will_retry: false });
-            self.lose(key, problem.in_file(&failure.actor.name), out);
         }
     }
 
-    fn lose(&mut self, key: &SpaceKey, problem: Problem, out: &mut Outbox) {
+    pub(super) fn lose(&mut self, key: &SpaceKey, problem: Problem, out: &mut Outbox) {
         self.stop_space(key, out);
         self.settle(key, Residency::Failed(problem.clone()));
         if self.is_next(key) {

@@ -1,22 +1,21 @@
-//! The runtime, as a host sees it.
+//! One space and its load, the clock, and the queues.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use enfilade_actors::{Options, Pace, Runtime, state_hash};
+use enfilade_actors::{Events, Options, Pace, Runtime, state_hash};
 use enfilade_assets::Library;
 use enfilade_assets::source::{Blob, Files};
 use enfilade_messages::command::{Command, FrameReport};
 use enfilade_messages::definition::Target;
 use enfilade_messages::event::Event;
-use enfilade_messages::fault::{Fault, FaultKind};
+use enfilade_messages::fault::Fault;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::snapshot::Opening;
 use enfilade_messages::visitor::Intent;
 use enfilade_messages::{Code, Result};
 
-const ADA: VisitorId = VisitorId(1);
-const BO: VisitorId = VisitorId(2);
+use crate::support::{ADA, BO};
 
 /// A yard with one splat in it, whose loader panics the first so many times.
 struct Yard {
@@ -39,13 +38,18 @@ impl Files for Yard {
 }
 
 async fn start(options: Options, loader_panics: u32) -> Runtime {
+    start_listening(options, loader_panics).await.0
+}
+
+async fn start_listening(options: Options, loader_panics: u32) -> (Runtime, Events) {
     let library = Library { files: Arc::new(Yard { panics_left: loader_panics.into() }), cache: None };
     let runtime = Runtime::start(Options { library, ..options }).await.unwrap();
+    let events = runtime.link().subscribe();
     for command in [Command::Join(ADA), Command::Open(Target::new("yard.json"))] {
         assert!(runtime.link().send(command));
     }
     runtime.settle().await.unwrap();
-    runtime
+    (runtime, events)
 }
 
 async fn step(runtime: &Runtime, ticks: u32) {
@@ -62,8 +66,8 @@ fn distance(runtime: &Runtime, visitor: VisitorId) -> f64 {
     (runtime.link().snapshot().visitor(visitor).unwrap().current.pose.position.z * 1000.0).round() / 1000.0
 }
 
-fn events(runtime: &Runtime) -> Vec<Event> {
-    runtime.link().take_events().map(|timed| timed.event).collect()
+fn taken(events: &mut Events) -> Vec<Event> {
+    events.take().map(|timed| timed.event).collect()
 }
 
 #[tokio::test]
@@ -99,25 +103,22 @@ async fn with_a_renderer_nobody_spawns_before_the_warm_up_frame() {
 }
 
 #[tokio::test]
-async fn a_load_that_panics_is_tried_again() {
-    let runtime = start(Options::default(), 1).await;
+async fn a_load_that_panics_is_tried_again_at_once_and_then_with_backoff() {
+    let (runtime, mut events) = start_listening(Options::default(), 1).await;
     let error = Event::SpaceError { space: "yard".into(), code: Code::Crashed, attempt: 1, will_retry: true };
-    assert!(events(&runtime).contains(&error));
-    step(&runtime, 61).await;
+    assert!(taken(&mut events).contains(&error) && distance(&runtime, ADA) == 0.0);
+    let runtime = start(Options::default(), 2).await;
+    step(&runtime, 119).await;
+    assert!(runtime.link().snapshot().visitors.is_empty());
+    step(&runtime, 1).await;
     assert_eq!(distance(&runtime, ADA), 0.0);
 }
 
 #[tokio::test]
 async fn any_actor_may_fail_while_the_next_world_is_loading() {
     for actor in ["world", "publisher", "space/attic", "watchdog/attic/*", "loader/attic/*", "*"] {
-        let stall = Fault {
-            fault: FaultKind::Stall,
-            actor: None,
-            at: 0,
-            url: Some("attic/dot.ply".to_owned()),
-            times: Some(1),
-        };
-        let runtime = start(Options { faults: vec![stall, Fault::panic(actor, 5)], ..Options::default() }, 0).await;
+        let stall = Fault::stall("attic/dot.ply").times(1);
+        let runtime = start(Options { faults: vec![stall, Fault::panic(actor).at(5)], ..Options::default() }, 0).await;
         runtime.link().send(Command::Open(Target::new("attic/attic.json")));
         step(&runtime, 1900).await;
         let snapshot = runtime.link().snapshot();
@@ -134,15 +135,16 @@ async fn any_actor_may_fail_while_the_next_world_is_loading() {
 #[tokio::test]
 async fn a_child_that_keeps_failing_takes_its_supervisor_with_it_and_the_walk_goes_on() {
     let calm = start(Options::default(), 0).await;
-    let stormy =
-        start(Options { faults: (1..=9).map(|at| Fault::panic("physics/*", at)).collect(), ..Options::default() }, 0)
-            .await;
+    let (stormy, mut events) =
+        start_listening(Options { faults: vec![Fault::panic("physics/*").times(6)], ..Options::default() }, 0).await;
     for runtime in [&calm, &stormy] {
         walk(runtime, ADA, 1.0);
-        step(runtime, 30).await;
+        while runtime.link().snapshot().visitor(ADA).unwrap().strides < 30 {
+            step(runtime, 1).await;
+        }
     }
     assert_eq!(state_hash(&stormy.link().snapshot()), state_hash(&calm.link().snapshot()));
-    let events = events(&stormy);
+    let events = taken(&mut events);
     let [
         Event::ActorEscalated { actor: child, .. },
         Event::ActorFailed { actor: parent, .. },
@@ -156,9 +158,9 @@ async fn a_child_that_keeps_failing_takes_its_supervisor_with_it_and_the_walk_go
 
 #[tokio::test]
 async fn when_the_root_runs_out_of_patience_the_runtime_says_so() {
-    let runtime =
-        start(Options { faults: (1..=9).map(|at| Fault::panic("world", at)).collect(), ..Options::default() }, 0).await;
-    step(&runtime, 8).await;
+    let runtime = start(Options { faults: vec![Fault::panic("world").times(6)], ..Options::default() }, 0).await;
+    // The waits before its restarts are 0, 1, 2, 4 and 8 ticks, and it is struck in the tick after each.
+    step(&runtime, 20).await;
     assert_eq!(runtime.step().await.unwrap_err().code, Code::Crashed);
     assert!(runtime.link().collapse().is_some() && runtime.link().snapshot().whereabouts(ADA).is_some());
 }
@@ -166,16 +168,15 @@ async fn when_the_root_runs_out_of_patience_the_runtime_says_so() {
 #[tokio::test]
 async fn queues_are_bounded_and_a_slow_host_is_told_what_it_missed() {
     let runtime = start(Options::default(), 0).await;
+    let (mut slow, mut quick) = (runtime.link().subscribe(), runtime.link().subscribe());
     let accepted = (10..9000).filter(|&id| runtime.link().send(Command::Join(VisitorId(id)))).count();
     assert_eq!(accepted, 4096);
-    events(&runtime);
     runtime.settle().await.unwrap();
+    assert_eq!(taken(&mut quick).len(), 4096);
     runtime.link().send(Command::Join(BO));
     runtime.settle().await.unwrap();
-    assert_eq!(events(&runtime).len(), 4096);
-    runtime.link().send(Command::Join(VisitorId(3)));
-    runtime.settle().await.unwrap();
-    assert_eq!(events(&runtime)[0], Event::Missed { count: 1 });
+    let (slow, last) = (taken(&mut slow), Event::VisitorSpawned { visitor: BO, space: "yard".into() });
+    assert_eq!((&slow[0], &slow[4096], taken(&mut quick)), (&Event::Missed { count: 1 }, &last, vec![last.clone()]));
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -198,14 +199,12 @@ async fn a_real_time_clock_ticks_by_itself_unless_it_is_held_and_leaves_no_task_
 
 #[tokio::test]
 async fn a_next_space_that_keeps_failing_is_given_up_and_the_live_one_stays() {
-    let stall =
-        Fault { fault: FaultKind::Stall, actor: None, at: 0, url: Some("attic/dot.ply".to_owned()), times: None };
-    let faults = (1..=9).map(|at| Fault::panic("space/attic", at)).chain([stall]).collect();
+    let faults = vec![Fault::stall("attic/dot.ply"), Fault::panic("space/attic").times(6)];
     let runtime = start(Options { faults, ..Options::default() }, 0).await;
     runtime.link().send(Command::Open(Target::new("attic/attic.json")));
     walk(&runtime, ADA, 1.0);
     step(&runtime, 60).await;
     assert!(matches!(&runtime.link().snapshot().opening, Opening::Failed(problem) if problem.code == Code::Crashed));
-    assert!(!events(&runtime).iter().any(|event| matches!(event, Event::ActorEscalated { .. })));
+    assert!(runtime.link().vitals().iter().all(|vitals| vitals.restarts == 0));
     assert_eq!(distance(&runtime, ADA), 1.0);
 }

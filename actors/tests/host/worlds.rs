@@ -8,7 +8,7 @@ use enfilade_assets::source::{Blob, Files};
 use enfilade_messages::command::{Command, FrameReport};
 use enfilade_messages::definition::{Target, WaypointId};
 use enfilade_messages::event::Event;
-use enfilade_messages::fault::{Fault, FaultKind};
+use enfilade_messages::fault::Fault;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::{Bookmark, Request, Saved};
 use enfilade_messages::snapshot::{Opening, VisitorView};
@@ -62,9 +62,10 @@ async fn start(files: &Arc<Abbey>, options: Options) -> Runtime {
 }
 
 async fn ask<const N: usize>(runtime: &Runtime, commands: [Command; N]) -> Vec<Event> {
+    let mut events = runtime.link().subscribe();
     assert!(commands.into_iter().all(|command| runtime.link().send(command)));
     runtime.settle().await.unwrap();
-    runtime.link().take_events().map(|timed| timed.event).collect()
+    events.take().map(|timed| timed.event).collect()
 }
 
 async fn walk(runtime: &Runtime, intent: Intent, ticks: u32) -> VisitorView {
@@ -82,10 +83,6 @@ fn whereabouts(view: &VisitorView) -> (&str, [i32; 3]) {
 
 const AHEAD: Intent = Intent { forward: 2.5, right: 0.0, up: 0.0, look: None, as_of: None };
 
-fn stall(url: &str) -> Fault {
-    Fault { fault: FaultKind::Stall, actor: None, at: 0, url: Some(url.to_owned()), times: None }
-}
-
 #[tokio::test]
 async fn a_look_that_was_worked_out_before_a_crossing_does_not_turn_the_visitor_back() {
     let runtime = start(&Arc::default(), Options::default()).await;
@@ -98,7 +95,8 @@ async fn a_look_that_was_worked_out_before_a_crossing_does_not_turn_the_visitor_
 
 #[tokio::test]
 async fn a_second_request_is_refused_until_the_first_is_cancelled_and_flags_stay_behind() {
-    let runtime = start(&Arc::default(), Options { faults: vec![stall("slow.json")], ..Options::default() }).await;
+    let runtime =
+        start(&Arc::default(), Options { faults: vec![Fault::stall("slow.json")], ..Options::default() }).await;
     let open = |url: &str| Command::Open(Target::new(url));
     let events = ask(&runtime, [Command::SetFlag("key".to_owned(), true), open("slow.json"), open("yard.json")]).await;
     assert_eq!(events, [Event::WorldRefused { url: "yard.json".to_owned() }]);
@@ -110,7 +108,7 @@ async fn a_second_request_is_refused_until_the_first_is_cancelled_and_flags_stay
     );
     let snapshot = runtime.link().snapshot();
     assert!(snapshot.flags.is_empty() && snapshot.spaces.iter().all(|space| space.key.generation == 3));
-    assert!(runtime.actors().await.unwrap().iter().all(|actor| [0, 3].contains(&actor.generation)));
+    assert!(runtime.link().vitals().iter().all(|vitals| [0, 3].contains(&vitals.actor.generation)));
     // The keys that were held do not come along.
     runtime.step().await.unwrap();
     assert_eq!(runtime.link().snapshot().visitor(ME).unwrap().current.velocity.length(), 0.0);
@@ -154,7 +152,7 @@ async fn a_neighbour_that_failed_is_loaded_on_a_retry() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_watchdog_keeps_watch_while_the_clock_is_held() {
     let mut options =
-        Options { pace: Pace::RealTime, start_paused: true, faults: vec![stall("*.ply")], ..Options::default() };
+        Options { pace: Pace::RealTime, start_paused: true, faults: vec![Fault::stall("*.ply")], ..Options::default() };
     (options.rules.loading.watchdog_seconds, options.rules.loading.backoff_seconds) = (0.02, 0.0);
     let runtime = start(&Arc::default(), options).await;
     let has_failed =
@@ -231,8 +229,8 @@ async fn a_broken_store_is_reported_once_and_the_walk_goes_on() {
     let library = Library { files: Arc::new(Abbey::default()), cache: None };
     let runtime =
         Runtime::start(Options { store: Some(Arc::new(Broken)), library, ..Options::default() }).await.unwrap();
-    let mut events = ask(&runtime, [Command::Join(ME), Command::Open(Target::new("abbey.json"))]).await;
+    let mut events = runtime.link().subscribe();
+    ask(&runtime, [Command::Join(ME), Command::Open(Target::new("abbey.json"))]).await;
     assert_eq!(whereabouts(&walk(&runtime, AHEAD, 300).await).0, "garden");
-    events.extend(ask(&runtime, []).await);
-    assert_eq!(events.iter().filter(|event| matches!(event, Event::StoreError { .. })).count(), 1);
+    assert_eq!(events.take().filter(|timed| matches!(timed.event, Event::StoreError { .. })).count(), 1);
 }

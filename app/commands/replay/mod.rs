@@ -1,52 +1,76 @@
 //! `enfilade replay`
 
+mod dump;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use enfilade_actors::{Divergence, LogReader, Replay, replay};
+use enfilade_actors::host::Crew;
+use enfilade_actors::{Log, Replay};
 use enfilade_assets::Library;
 use enfilade_assets::source::{Blob, Files, is_remote};
-use enfilade_messages::log::{Record, Turn};
 use enfilade_messages::{Code, Problem, Result};
 use serde_json::json;
 
+use crate::explorer;
 use crate::output::say;
 use crate::session::Session;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A log made with --record
+    /// A log made with --record, or written when a failure escalated
     log: PathBuf,
-    /// Stop after this tick
+    /// Stop after this tick; with --view, pause there
     #[arg(long, value_name = "TICK")]
     until: Option<u64>,
-    /// Print the records as JSON lines, instead of verifying them
-    #[arg(long, conflicts_with = "json")]
-    dump: bool,
     /// Print one JSON object
-    #[arg(long)]
+    #[arg(long, group = "how")]
     json: bool,
+    /// Print the records as JSON lines, instead of verifying them
+    #[arg(long, group = "how")]
+    dump: bool,
+    /// Play it in the window, instead of verifying it
+    #[arg(long, group = "how")]
+    view: bool,
+    #[command(flatten)]
+    filter: dump::Filter,
+    #[command(flatten, next_help_heading = "With --view")]
+    window: explorer::WindowArgs,
 }
 
-pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
+pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
+    let log = Log::open(&args.log)?;
     if args.dump {
-        return dump(args);
+        return dump::print(&log, &args.filter, args.until);
     }
-    let folder = LogReader::open(&args.log)?.header.folder.unwrap_or_default().into();
+    let folder = log.header.folder.clone().unwrap_or_default().into();
     let files = Arc::new(AsRecorded { folder, files: session.library.files.clone() });
     let library = Library { files, ..session.library.clone() };
-    let Replay { ticks, messages, hash, complete, diverged } = replay(&args.log, &library, args.until)?;
+    if args.view {
+        return explorer::watch(session, log.play(&library)?, log.header.rules, args.until, args.window);
+    }
+
+    let Replay { first_tick, ticks, messages, hash, complete, diverged, unverified, .. } =
+        log.verify(&library, &Crew::default(), args.until)?;
     if args.json {
-        say(
-            json!({ "ticks": ticks, "messages": messages, "hash": hash.to_string(), "complete": complete, "diverged": diverged }),
-        )?;
+        say(json!({
+            "firstTick": first_tick,
+            "ticks": ticks,
+            "messages": messages,
+            "hash": hash.to_string(),
+            "complete": complete,
+            "diverged": diverged,
+            "unverified": unverified,
+        }))?;
     } else if diverged.is_none() {
         let ending = if complete { "" } else { ", short of the run's end" };
-        say(format_args!("verified {messages} messages in {ticks} ticks{ending}; hash {hash}"))?;
+        say(format_args!("verified {messages} messages from tick {first_tick} to {ticks}{ending}; hash {hash}"))?;
+        for actor in &unverified {
+            say(format_args!("{} was not verified: its code is the host's", actor.escape_debug()))?;
+        }
     }
-    diverged.map_or(Ok(()), |Divergence { tick, actor, reason }| {
-        Err(Problem::new(Code::Diverged, format!("{actor} diverged at tick {tick}: {reason}"))
-            .in_file(args.log.display()))
+    diverged.map_or(Ok(()), |divergence| {
+        Err(Problem::new(Code::Diverged, divergence.to_string()).in_file(args.log.display()))
     })
 }
 
@@ -61,18 +85,4 @@ impl Files for AsRecorded {
         let then = self.folder.join(url);
         if !is_remote(url) && then.exists() { self.files.open(&then.to_string_lossy()) } else { self.files.open(url) }
     }
-}
-
-fn dump(args: &Args) -> Result<()> {
-    let unprintable =
-        |error: serde_json::Error| Problem::new(Code::BadLog, error.to_string()).in_file(args.log.display());
-    for record in LogReader::open(&args.log)? {
-        let record = record?;
-        let (Record::Turn(Turn { tick, .. }) | Record::End { tick, .. }) = record;
-        if args.until.is_some_and(|until| tick > until) {
-            break;
-        }
-        say(serde_json::to_string(&record).map_err(unprintable)?)?;
-    }
-    Ok(())
 }

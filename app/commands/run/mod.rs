@@ -10,10 +10,9 @@ use std::sync::Arc;
 
 use enfilade_actors::{NoStore, Options, state_hash};
 use enfilade_assets::json;
-use enfilade_messages::event::Event;
-use enfilade_messages::fault::{Fault, INJECTED};
+use enfilade_messages::fault::Fault;
 use enfilade_messages::{Code, Problem, Result};
-use pilot::{Outcome, Pilot, StepReport};
+use pilot::{Pilot, StepReport};
 use script::Step;
 use serde_json::json;
 use stepper::Stepper;
@@ -42,6 +41,9 @@ pub(crate) struct Args {
     /// A JSON array of faults to inject
     #[arg(long, value_name = "FILE")]
     faults: Option<String>,
+    /// Inject faults drawn from this number, about two a second, and check after every tick that nothing is lost
+    #[arg(long, value_name = "SEED")]
+    chaos: Option<u64>,
     /// Fail on a step's timeout, a restart that was not injected, or a fault that never fired
     #[arg(long)]
     strict: bool,
@@ -54,21 +56,18 @@ pub(crate) struct Args {
 pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     let script = (args.script != "-").then(|| read_list::<Step>(session, &args.script)).transpose()?;
     let faults = args.faults.as_deref().map(|url| read_faults(session, url)).transpose()?.unwrap_or_default();
-    let stepper = Stepper::start(
-        session,
-        Options { record: args.record.clone(), faults, store: Some(Arc::new(NoStore)), ..Options::default() },
-        args.trace.as_deref(),
-    )?;
-    let mut pilot = Pilot::new(session, stepper, &args.renderer);
+    let (record, store) = (args.record.clone(), Some(Arc::new(NoStore) as _));
+    let options = Options { record, faults, chaos: args.chaos, store, is_audited: args.strict, ..Options::default() };
+    let mut pilot = Pilot::new(session, Stepper::start(session, options, args.trace.as_deref())?, &args.renderer);
     let mut reports = Vec::new();
     let walked = pilot.open(args.corrections.of(&args.target)).and_then(|opened| opened).and_then(|()| match script {
         Some(steps) => steps.iter().try_for_each(|step| pilot.perform(step).map(|report| reports.push(report))),
-        None => converse(&mut pilot, &mut reports),
+        None => converse(&mut pilot, args.json.then_some(&mut reports)),
     });
 
-    let mut stepper = pilot.into_stepper();
-    let (snapshot, events, unfired) =
-        (stepper.snapshot(), std::mem::take(&mut stepper.events), stepper.unfired_faults());
+    let Pilot { mut stepper, timeout, .. } = pilot;
+    let (snapshot, ticks, unfired) = (stepper.snapshot(), stepper.ticks, stepper.unfired_faults());
+    let (events, unprovoked) = (std::mem::take(&mut stepper.events), stepper.unprovoked.take());
     let finished = stepper.finish();
     let (visitor, hash) = (snapshot.visitor(ME), state_hash(&snapshot).to_string());
     if args.json {
@@ -77,35 +76,26 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
             "position": visitor.map(|visitor| visitor.current.pose.position),
             "yaw": visitor.map(|visitor| visitor.current.pose.yaw),
             "grounded": visitor.is_some_and(|visitor| visitor.current.grounded),
-            "ticks": snapshot.tick,
+            "ticks": ticks,
             "hash": hash,
             "steps": reports,
             "events": events,
         }))?;
     } else if args.script != "-" && visitor.is_some() {
         (1..).zip(&reports).try_for_each(|(number, report)| say(format_args!("step {number}: {report}")))?;
-        say(format_args!("{} ticks; hash {hash}", snapshot.tick))?;
+        say(format_args!("{ticks} ticks; hash {hash}"))?;
     }
-    walked.and(finished)?;
 
-    let timeout = reports
-        .iter()
-        .position(|report| report.outcome == Outcome::Timeout)
-        .map(|index| format!("step {} timed out", index + 1));
-    let restart = events.iter().find_map(|timed| match &timed.event {
-        Event::ActorFailed { actor, reason } if !reason.starts_with(INJECTED) => {
-            Some(format!("{actor} failed by itself: {reason}"))
-        }
-        _ => None,
+    let timeout = timeout.map(|number| format!("step {number} timed out"));
+    let judged = walked.and(finished).and(unfired).and_then(|unfired| {
+        let unfired = unfired.first().map(|fault| format!("a fault never fired: {fault}"));
+        let lapse = timeout.or(unprovoked).or(unfired).filter(|_| args.strict);
+        lapse.map_or(Ok(()), |message| Err(Problem::new(Code::Strict, message)))
     });
-    let unfired = unfired?.first().map(|fault| {
-        format!("a fault for {} never fired", fault.actor.as_ref().or(fault.url.as_ref()).map_or("", |s| s))
-    });
-    timeout
-        .or(restart)
-        .or(unfired)
-        .filter(|_| args.strict)
-        .map_or(Ok(()), |message| Err(Problem::new(Code::Strict, message)))
+    judged.map_err(|problem| match args.chaos.filter(|_| matches!(problem.code, Code::Strict | Code::Crashed)) {
+        Some(seed) => Problem { message: format!("{}; chaos {seed} repeats this", problem.message), ..problem },
+        None => problem,
+    })
 }
 
 fn read_list<T: serde::de::DeserializeOwned>(session: &Session, url: &str) -> Result<Vec<T>> {
@@ -122,19 +112,28 @@ fn read_faults(session: &Session, url: &str) -> Result<Vec<Fault>> {
     Ok(faults)
 }
 
-/// Takes steps from standard input, and answers each before reading the next.
-fn converse(pilot: &mut Pilot<'_>, reports: &mut Vec<StepReport>) -> Result<()> {
+/// Takes steps from standard input, and answers each before reading the next, with the events that it has brought.
+/// Unless there are `reports` to keep, nothing is, so it can go on for ever.
+fn converse(pilot: &mut Pilot<'_>, mut reports: Option<&mut Vec<StepReport>>) -> Result<()> {
+    let mut told = 0;
     for (number, line) in (1..).zip(std::io::stdin().lock().split(b'\n')) {
         let at_line = |problem: Problem| problem.in_file(format_args!("standard input, line {number}"));
         let line = line
             .map_err(|error| Problem::new(Code::Unreadable, error.to_string()))
             .and_then(|line| json::text(&line))
             .map_err(at_line)?;
-        if !line.trim().is_empty() {
-            let report = pilot.perform(&json::parse(&line, |_| {}).map_err(at_line)?)?;
-            say(json!(report))?;
-            reports.push(report);
+        if line.trim().is_empty() {
+            continue;
         }
+        let report = pilot.perform(&json::parse(&line, |_| {}).map_err(at_line)?)?;
+        let (mut answer, Stepper { events, ticks, .. }) = (json!(report), &mut pilot.stepper);
+        (answer["tick"], answer["events"]) = (json!(ticks), json!(events[told..]));
+        say(answer)?;
+        match &mut reports {
+            Some(reports) => reports.push(report),
+            None => events.clear(),
+        }
+        told = events.len();
     }
     Ok(())
 }

@@ -14,7 +14,7 @@ use enfilade_messages::place::Place;
 use enfilade_messages::snapshot::{Opening, VisitorView};
 use enfilade_messages::visitor::{Intent, Look, Motion};
 use enfilade_messages::{Result, TICK_SECS, ticks_in};
-use enfilade_render::{Camera, Frame};
+use enfilade_render::{Eyes, Frame};
 use glam::{DVec3, UVec2};
 use serde::Serialize;
 
@@ -22,14 +22,13 @@ use super::script::{Move, Point, Step};
 use super::stepper::Stepper;
 use crate::painter::{Choice, Painter};
 use crate::session::{ME, Session};
-use crate::view::DEFAULT_FOV;
 
 /// How near a point counts as there.
 const ARRIVAL_METRES: f64 = 0.15;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Outcome {
+enum Outcome {
     Done,
     Arrived,
     Crossed,
@@ -41,10 +40,13 @@ pub(super) enum Outcome {
 
 #[derive(Serialize)]
 pub(super) struct StepReport {
-    pub outcome: Outcome,
+    outcome: Outcome,
     space: SpaceId,
     position: DVec3,
+    /// In the first space's frame.
+    world: DVec3,
     yaw: f64,
+    grounded: bool,
     collided: bool,
     /// Of the route that `goTo` found.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -61,7 +63,10 @@ impl fmt::Display for StepReport {
 
 pub(super) struct Pilot<'a> {
     session: &'a Session,
-    stepper: Stepper,
+    pub stepper: Stepper,
+    /// The number of the first step that timed out, and of the last that was begun.
+    pub timeout: Option<u64>,
+    steps: u64,
     choice: &'a Choice,
     /// Started by the first screenshot.
     painter: Option<Painter>,
@@ -70,11 +75,7 @@ pub(super) struct Pilot<'a> {
 
 impl<'a> Pilot<'a> {
     pub(super) fn new(session: &'a Session, stepper: Stepper, choice: &'a Choice) -> Self {
-        Self { session, stepper, choice, painter: None, has_collided: false }
-    }
-
-    pub(super) fn into_stepper(self) -> Stepper {
-        self.stepper
+        Self { session, stepper, timeout: None, steps: 0, choice, painter: None, has_collided: false }
     }
 
     /// Opens a world. The outer error is the runtime's, and the inner one the world's.
@@ -96,7 +97,7 @@ impl<'a> Pilot<'a> {
         let (mut outcome, mut length) = (Outcome::Done, None);
         let (Motion { pose, .. }, place) = self.whereabouts();
         let body = self.session.settings.visitor;
-        self.has_collided = false;
+        (self.has_collided, self.steps) = (false, self.steps + 1);
         match *step {
             Step::WalkTo { point, mut timeout_ticks } => {
                 outcome = self.walk_to(point.at_level(0.0), &mut timeout_ticks)?
@@ -145,12 +146,15 @@ impl<'a> Pilot<'a> {
                 self.stepper.settle()?;
             }
         }
-        let VisitorView { space, current: Motion { pose, .. }, .. } = self.visitor();
+        self.timeout = self.timeout.or((outcome == Outcome::Timeout).then_some(self.steps));
+        let VisitorView { space, current: Motion { pose, grounded, .. }, placement, .. } = self.visitor();
         Ok(StepReport {
             outcome,
             space: space.id,
             position: pose.position,
+            world: placement.transform_point3(pose.position),
             yaw: pose.yaw,
+            grounded,
             collided: self.has_collided,
             length,
         })
@@ -173,15 +177,16 @@ impl<'a> Pilot<'a> {
         self.stepper.send(Command::Travel(ME, request.clone()));
         self.stepper.settle()?;
         while self.visitor().standing.waiting.as_ref().is_some_and(|(awaited, _)| *awaited == request) {
-            self.stepper.tick()?;
+            self.stepper.stride()?;
+            self.stepper.settle()?;
         }
         Ok(if self.visitor().frames == frames { Outcome::Refused } else { Outcome::Done })
     }
 
-    /// Runs one tick with this intent.
+    /// Takes one stride with this intent.
     fn steer(&mut self, intent: Intent) -> Result<()> {
         self.stepper.send(Command::Steer(ME, intent));
-        self.stepper.tick()?;
+        self.stepper.stride()?;
         self.has_collided |= self.whereabouts().0.collided;
         Ok(())
     }
@@ -226,10 +231,7 @@ impl<'a> Pilot<'a> {
     }
 
     fn frame(&self, size: UVec2) -> Frame {
-        let VisitorView { space, current: motion, standing, .. } = self.visitor();
-        let eye = motion.eye(self.session.settings.visitor.eye_height);
-        let camera = Camera::looking(eye, motion.pose.gaze(), DVec3::Y, DEFAULT_FOV, size);
-        let realm = self.stepper.snapshot().realm.clone().expect("a world is live from the first opening on");
-        Frame::within(&realm, &space.id, &standing, camera)
+        let eyes = Eyes { size, height: self.session.settings.visitor.eye_height, ..Eyes::default() };
+        Frame::seen_by(&self.stepper.snapshot(), ME, eyes).expect("a visitor is in a space from the first opening on")
     }
 }

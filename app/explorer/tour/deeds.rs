@@ -33,12 +33,12 @@ impl Tour {
         match deed {
             Deed::Travel(request) => {
                 self.close_menu();
-                self.link.send(Command::Travel(ME, request));
+                self.feed.send(Command::Travel(ME, request));
             }
             Deed::Open(target) => self.open(target),
-            Deed::CancelOpen => _ = self.link.send(Command::CancelOpen),
+            Deed::CancelOpen => _ = self.feed.send(Command::CancelOpen),
             Deed::Retry => {
-                self.link.send(Command::Retry);
+                self.feed.send(Command::Retry);
                 if self.failure().is_some() {
                     self.open(self.target.clone());
                 }
@@ -60,12 +60,13 @@ impl Tour {
         if !self.is_opening() {
             self.target = target.clone();
         }
-        self.link.send(Command::Open(target));
+        self.feed.send(Command::Open(target));
     }
 
     /// Does what a key or a button asks, unless it is the window's business.
     pub(in crate::explorer) fn act(&mut self, action: Action) {
         match action {
+            _ if self.is_watching() => self.act_on_reel(action),
             Action::Choose(number) => self.choose(number),
             Action::Dismiss if self.failure().is_some() && self.place().is_some() => self.perform(Deed::Dismiss),
             Action::Dismiss | Action::Menu if self.panels.menu.is_some() => self.close_menu(),
@@ -73,7 +74,7 @@ impl Tour {
             Action::Dismiss | Action::Menu if self.place().is_none() => self.perform(Deed::ShowWorlds),
             Action::Dismiss | Action::Menu => self.open_menu(Tab::Places),
             _ if self.panels.menu.is_some() => {}
-            Action::Pause => self.link.set_paused(!self.link.is_paused()),
+            Action::Pause => self.feed.set_paused(!self.feed.is_paused()),
             Action::Help => self.panels.shows_help ^= true,
             Action::Debug => self.panels.shows_debug ^= true,
             _ => self.get_about(action),
@@ -89,16 +90,16 @@ impl Tour {
             Action::Walk if !place.walkable => self.notify_of(&place.notes),
             Action::Walk | Action::Fly => {
                 self.rig.mount = Mount::Visitor;
-                self.link.send(Command::SetGait(ME, if action == Action::Walk { Gait::Walk } else { Gait::Fly }));
+                self.feed.send(Command::SetGait(ME, if action == Action::Walk { Gait::Walk } else { Gait::Fly }));
             }
             Action::Orbit => self.rig.orbit(place.bulk),
             Action::FreeCamera => self.rig.mount = self.eye().map_or(Mount::Visitor, |eye| Mount::Free { eye }),
-            Action::Jump if mode == Action::Walk => _ = self.link.send(Command::Jump(ME)),
+            Action::Jump if mode == Action::Walk => _ = self.feed.send(Command::Jump(ME)),
             Action::BackToSpawn if mode == Action::Orbit => self.rig.orbit(place.bulk),
             Action::BackToSpawn => {
                 let spawn =
                     self.realm().zip(self.visitor()).and_then(|(realm, visitor)| realm.spawn(&visitor.space.id));
-                self.link.send(Command::Teleport(ME, spawn.unwrap_or(place.spawn)));
+                self.feed.send(Command::Teleport(ME, spawn.unwrap_or(place.spawn)));
             }
             Action::Adjust => self.panels.draft = self.panels.draft.is_none().then(|| Draft::of(&place)),
             _ => {}
@@ -107,14 +108,14 @@ impl Tour {
 
     fn open_menu(&mut self, tab: Tab) {
         self.panels.close();
-        let was_paused = self.panels.menu.as_ref().map_or(self.link.is_paused(), |menu| menu.was_paused);
+        let was_paused = self.panels.menu.as_ref().map_or(self.feed.is_paused(), |menu| menu.was_paused);
         self.panels.menu = Some(Menu::new(tab, was_paused));
-        self.link.set_paused(true);
+        self.feed.set_paused(true);
     }
 
     pub(super) fn close_menu(&mut self) {
         if let Some(menu) = self.panels.menu.take() {
-            self.link.set_paused(menu.was_paused);
+            self.feed.set_paused(menu.was_paused);
         }
         self.save_settings();
     }

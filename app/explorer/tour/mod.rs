@@ -3,16 +3,16 @@
 mod deeds;
 mod news;
 mod scene;
+mod watching;
 
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
 pub(super) use deeds::Deed;
-use enfilade_actors::Link;
 use enfilade_messages::command::Command;
 use enfilade_messages::definition::{DEMO, Target};
-use enfilade_messages::id::SpaceId;
+use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::place::Place;
 use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::{Opening, Snapshot, VisitorView};
@@ -22,6 +22,7 @@ use glam::{DVec2, DVec3};
 use scene::Effects;
 
 use super::controls::{Action, HeldKeys};
+use super::feed::Feed;
 use super::history::History;
 use super::rig::{Mount, Rig};
 use super::ui::Panels;
@@ -34,7 +35,9 @@ const KEY_TURN_DEGREES_PER_SEC: f64 = 110.0;
 const EASING_SECS: f64 = 0.06;
 
 pub(super) struct Tour {
-    pub link: Link,
+    pub feed: Feed,
+    /// Whose eyes are looked through.
+    pub me: VisitorId,
     pub settings: Settings,
     /// Shared so that it can be read while the rest is changed.
     pub words: Rc<Words>,
@@ -71,17 +74,18 @@ pub(super) struct Plan {
 
 impl Tour {
     pub(super) fn new(
-        link: Link,
+        feed: Feed,
         session: &Session,
         settings: Settings,
         history: History,
         target: Target,
         plan: Plan,
     ) -> Self {
-        link.send(Command::Join(ME));
+        feed.send(Command::Join(ME));
         Self {
-            snapshot: link.snapshot(),
-            link,
+            snapshot: Arc::default(),
+            feed,
+            me: ME,
             words: Rc::new(Words::new(&settings.interface.language)),
             saved_settings: (settings.clone(), session.folders.as_ref().map(|folders| folders.config_file.clone())),
             settings,
@@ -103,19 +107,21 @@ impl Tour {
     /// Fails if there is nothing left to show: the runtime has collapsed, or the file just typed is beyond retrying.
     pub(super) fn health(&self) -> Result<()> {
         let is_hopeless = |problem: &&Problem| self.plan.is_typed && self.seen.is_none() && !problem.code.may_pass();
-        self.link.collapse().or(self.failure().filter(is_hopeless)).cloned().map_or(Ok(()), Err)
+        self.feed.failure().or(self.failure().filter(is_hopeless)).cloned().map_or(Ok(()), Err)
     }
 
     /// Why the last world asked for did not open, until that has been dismissed.
     pub(super) fn failure(&self) -> Option<&Problem> {
         match &self.snapshot.opening {
-            Opening::Failed(problem) if self.dismissed != Some(self.snapshot.requests) => Some(problem),
+            Opening::Failed(problem) if self.dismissed != Some(self.snapshot.requests) && !self.is_watching() => {
+                Some(problem)
+            }
             _ => None,
         }
     }
 
     pub(super) fn visitor(&self) -> Option<&VisitorView> {
-        self.snapshot.visitor(ME)
+        self.snapshot.visitor(self.me)
     }
 
     pub(super) fn realm(&self) -> Option<&Realm> {
@@ -124,7 +130,7 @@ impl Tour {
 
     /// The place that the visitor is in.
     pub(super) fn place(&self) -> Option<&Arc<Place>> {
-        self.snapshot.whereabouts(ME).map(|(_, place)| place)
+        self.snapshot.whereabouts(self.me).map(|(_, place)| place)
     }
 
     /// What the visitor is told that a layer is called.
@@ -159,7 +165,14 @@ impl Tour {
 
     /// Whether something is open that is meant to be clicked.
     pub(super) fn needs_pointer(&self) -> bool {
-        self.panels.draft.is_some() || self.panels.menu.is_some() || self.failure().is_some()
+        self.panels.draft.is_some() || self.panels.menu.is_some() || self.failure().is_some() || self.is_watching()
+    }
+
+    /// Turns the camera by degrees to the right and down, unless it is looking where a log says.
+    pub(super) fn turn(&mut self, degrees: DVec2) {
+        if !self.is_watching() || self.rig.mount != Mount::Visitor {
+            self.rig.turn(degrees);
+        }
     }
 
     pub(super) fn look_by_mouse(&mut self, counts: DVec2) {
@@ -170,22 +183,27 @@ impl Tour {
 
     /// Takes in the latest snapshot, and sends what the held keys ask for.
     pub(super) fn advance(&mut self, secs: f64) {
-        // In this order, the snapshot shows all that the events tell of.
-        let events = self.link.take_events().map(|timed| timed.event).collect();
-        self.snapshot = self.link.snapshot();
+        let events;
+        (events, self.snapshot) = self.feed.advance(secs);
         self.rig.advance(secs, self.snapshot.tick);
         self.effects.advance(secs);
-        self.follow_visitor();
+        if self.is_watching() {
+            self.watch_visitor()
+        } else {
+            self.follow_visitor()
+        }
         self.read_events(events);
         if self.panels.menu.is_some() {
             self.keys.release_all();
         }
 
         let secs = secs.min(0.25);
-        self.rig.turn(DVec2::new(-self.keys.turn() * KEY_TURN_DEGREES_PER_SEC * secs, 0.0));
+        self.turn(DVec2::new(-self.keys.turn() * KEY_TURN_DEGREES_PER_SEC * secs, 0.0));
         let pace =
             self.settings.visitor.speed * if self.keys.is_running() { self.settings.controls.run_factor } else { 1.0 };
         let wanted = self.keys.direction() * pace;
+        // In a log, the space bar is for pausing.
+        let wanted = if self.is_watching() && self.keys.is_jumping() { wanted.with_y(0.0) } else { wanted };
         self.velocity = Some(wanted.lerp(self.velocity, (-secs / EASING_SECS).exp()))
             .filter(|v| v.distance(wanted) > 0.02)
             .unwrap_or(wanted);
@@ -195,7 +213,7 @@ impl Tour {
         let steering =
             |seen: &VisitorView| Intent { forward, right, up, look: Some(self.rig.look), as_of: Some(seen.frames) };
         let intent = seen.map(steering).unwrap_or_default();
-        if Some(intent) != self.sent && self.link.send(Command::Steer(ME, intent)) {
+        if Some(intent) != self.sent && self.feed.send(Command::Steer(ME, intent)) {
             self.sent = Some(intent);
         }
     }
@@ -203,9 +221,10 @@ impl Tour {
     /// Whether anything is moving that needs frames as fast as they come.
     pub(super) fn is_lively(&self) -> bool {
         let is_moving = self.visitor().is_some_and(|visitor| visitor.previous != visitor.current);
-        (is_moving && !self.link.is_paused())
+        (is_moving && !self.feed.is_paused())
             || self.velocity != DVec3::ZERO
             || self.keys.turn() != 0.0
+            || matches!(&self.feed, Feed::Recorded(reel) if reel.is_playing || reel.is_seeking())
             || self.effects.is_playing()
             || self.snapshot.spaces.iter().any(|space| !space.ready)
     }

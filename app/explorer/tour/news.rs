@@ -98,6 +98,14 @@ impl Tour {
         let say = |id| Prompt::notice(self.words.get(id));
         Some(match event {
             Event::VisitorRespawned { .. } => say("respawned"),
+            Event::SpaceQuarantined { space } => {
+                let title = self.words.fill("quarantined", [("place", self.name_of(&space).into())]);
+                let report = self.feed.link()?.report().map(|path| path.display().to_string());
+                Prompt {
+                    detail: report.map(|path| self.words.fill("report-is-in", [("file", path.into())])),
+                    ..Prompt::notice(title)
+                }
+            }
             Event::WorldRefused { .. } => say("already-opening"),
             Event::StoreError { message, .. } => Prompt { detail: Some(message), ..say("not-saved") },
             Event::WaypointUnlocked { space, waypoint: key, .. } => {

@@ -114,7 +114,7 @@ impl Tour {
 
     pub(in crate::explorer) fn report(&self, warm: Vec<ContentHash>) {
         let splat_budget = Some(self.settings.graphics.max_splats).filter(|&splats| splats > 0).or(self.device_splats);
-        self.link.send(Command::Report(FrameReport { warm, splat_budget }));
+        self.feed.send(Command::Report(FrameReport { warm, splat_budget }));
     }
 
     fn camera(&self, eye: DVec3, gaze: DVec3, size: UVec2) -> Camera {

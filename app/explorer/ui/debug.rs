@@ -9,7 +9,6 @@ use super::FRAMES_KEPT;
 use super::theme::{ALARM, INK, LAMP, MUTED, card, float, rubric};
 use crate::explorer::controls::Action;
 use crate::explorer::tour::Tour;
-use crate::session::ME;
 
 /// How far from the camera colliders are outlined, in metres.
 const OUTLINE_REACH: f32 = 4.0;
@@ -58,7 +57,7 @@ fn figures(ui: &mut Ui, tour: &Tour, place: &Place, readings: &Readings<'_>) {
     let (work_ms, interval) =
         (recent().map(|frame| frame.0).sum::<f32>() / count, recent().map(|frame| frame.1 as f32).sum::<f32>() / count);
     let mebibytes = |bytes: u64| bytes as f64 / f64::from(1 << 20);
-    let motion = tour.snapshot.visitor(ME).map(|visitor| visitor.current).unwrap_or_default();
+    let motion = tour.visitor().map(|visitor| visitor.current).unwrap_or_default();
     let triangles: usize = place.solids.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
     let all_splats: usize =
         tour.snapshot.spaces.iter().flat_map(|space| &space.place.splats).map(|cloud| cloud.splats.len()).sum();

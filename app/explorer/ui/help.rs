@@ -3,7 +3,7 @@
 use egui::{Align2, Context, RichText, Vec2};
 
 use super::theme::{card, float, rubric, shortcut};
-use crate::explorer::words::Words;
+use crate::explorer::tour::Tour;
 
 /// A heading, then keys and what they do. A key that has no message is called the same in every language.
 type Section = (&'static str, &'static [(&'static str, &'static str)]);
@@ -40,11 +40,36 @@ const SECTIONS: [Section; 2] = [
     ),
 ];
 
-pub(super) fn show(context: &Context, words: &Words) {
+const WATCHING: [Section; 2] = [
+    (
+        "help-the-log",
+        &[
+            ("key-space", "help-play"),
+            (", .", "help-step"),
+            ("key-pages", "help-skip"),
+            ("key-ends", "help-ends"),
+            ("N", "replay-next"),
+        ],
+    ),
+    (
+        "help-the-rest",
+        &[
+            ("F4", "debug-free-camera"),
+            ("key-move", "help-move"),
+            ("key-drag", "help-look"),
+            ("O", "help-orbit"),
+            ("F3", "help-debug"),
+            ("Ctrl Q", "help-quit"),
+        ],
+    ),
+];
+
+pub(super) fn show(context: &Context, tour: &Tour) {
+    let (words, sections) = (&tour.words, if tour.is_watching() { WATCHING } else { SECTIONS });
     float(context, "help", Align2::CENTER_CENTER, Vec2::ZERO, |ui| {
         card().inner_margin(26).show(ui, |ui| {
             ui.horizontal_top(|ui| {
-                for (title, rows) in SECTIONS {
+                for (title, rows) in sections {
                     ui.vertical(|ui| {
                         ui.label(rubric(&words.get(title)));
                         ui.add_space(4.0);
@@ -58,8 +83,10 @@ pub(super) fn show(context: &Context, words: &Words) {
                     ui.add_space(22.0);
                 }
             });
-            ui.add_space(10.0);
-            ui.label(RichText::new(words.get("help-note")).small().weak());
+            if !tour.is_watching() {
+                ui.add_space(10.0);
+                ui.label(RichText::new(words.get("help-note")).small().weak());
+            }
         });
     });
 }

@@ -20,6 +20,9 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
             pill().show(ui, |ui| ui.add(egui::Label::new(RichText::new(name).size(17.0)).truncate()));
         });
     }
+    if tour.is_watching() {
+        return;
+    }
     float(context, "modes", Align2::RIGHT_BOTTOM, Vec2::ZERO, |ui| {
         pill().inner_margin(6).show(ui, |ui| {
             ui.horizontal(|ui| {

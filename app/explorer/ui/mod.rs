@@ -1,5 +1,6 @@
 //! The interface over the picture.
 
+mod actors;
 mod adjust;
 mod debug;
 mod help;
@@ -9,6 +10,7 @@ mod menu;
 mod opening;
 mod prompts;
 mod theme;
+mod timeline;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
@@ -109,8 +111,14 @@ pub(super) fn show(context: &egui::Context, tour: &mut Tour, readings: &Readings
         hud::show(context, tour);
         adjust::show(context, tour, &place, &readings.camera);
         if tour.panels.shows_help {
-            help::show(context, &tour.words);
+            help::show(context, tour);
         }
+    }
+    if tour.panels.shows_debug && tour.panels.menu.is_none() && tour.panels.draft.is_none() {
+        actors::show(context, tour);
+    }
+    if tour.is_watching() {
+        timeline::show(context, tour, &lens);
     }
     menu::show(context, tour);
     opening::show(context, tour);

@@ -36,8 +36,8 @@ impl Library {
             let lanes: Vec<_> = lanes.map(|lane| scope.spawn(move || read(lane))).collect();
             (self.scan(blueprint, body, progress), lanes.into_iter().map(join).collect::<Result<Vec<_>>>())
         });
-        let Scanned { splats, transform, bulk, generated: Generated { mut solids, spawn: found }, leaves, mut notes } =
-            scanned?;
+        let Scanned { splats, transform, bulk, generated, leaves, mut notes, mut assets } = scanned?;
+        let Generated { mut solids, spawn: found } = generated;
 
         let first_authored = of_kind(ColliderKind::Box).chain(models.clone()).next().map(|c| c.transform.position);
         if !uses_splat_colliders(blueprint) || solids.boxes.is_empty() {
@@ -50,6 +50,7 @@ impl Library {
             is_fence: false,
         }));
         for (mut mesh, model) in meshes?.into_iter().flatten().zip(models) {
+            assets.extend(model.url.clone().map(|url| (url, hash_of(&mesh))));
             let offset = (model.transform.position - solids.origin).as_vec3();
             mesh.vertices.iter_mut().for_each(|vertex| *vertex += offset);
             solids.meshes.push(mesh);
@@ -79,7 +80,7 @@ impl Library {
         let hash = hash_of(&(splats.as_ref().map(|cloud| cloud.hash), transform, &solids, spawn, walkable, &leaves));
         let notes = notes.into_iter().map(|note| note.in_file(&target.url));
         let (notes, blueprint) = (blueprint.notes.iter().cloned().chain(notes).collect(), blueprint.clone());
-        Ok(Place { blueprint, splats, transform, solids, spawn, walkable, bulk, leaves, walls, notes, hash })
+        Ok(Place { blueprint, splats, transform, solids, spawn, walkable, bulk, leaves, walls, notes, assets, hash })
     }
 
     /// A model collider's triangles, measured from its position.

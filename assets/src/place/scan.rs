@@ -5,6 +5,7 @@ use std::sync::Arc;
 use enfilade_messages::definition::{Blueprint, ColliderKind, Connector};
 use enfilade_messages::event::Stage;
 use enfilade_messages::geometry::{Bounds, Transform};
+use enfilade_messages::id::ContentHash;
 use enfilade_messages::settings::Body;
 use enfilade_messages::splat::SplatCloud;
 use enfilade_messages::{Code, Problem, Result};
@@ -26,6 +27,7 @@ pub(super) struct Scanned {
     pub generated: Generated,
     pub leaves: Vec<f64>,
     pub notes: Vec<Problem>,
+    pub assets: Vec<(String, ContentHash)>,
 }
 
 impl Library {
@@ -42,6 +44,8 @@ impl Library {
         let other_url = Some(splat.url_to_walk_on()).filter(|&url| needs_floor && url != shown_url);
         let other = other_url.map(|url| self.splats(url, progress)).transpose()?;
         let cloud = other.as_ref().unwrap_or(&shown);
+        let walked_on = other_url.map(|url| (url.to_owned(), cloud.hash));
+        let assets = [(shown_url.to_owned(), shown.hash)].into_iter().chain(walked_on).collect();
 
         progress(Stage::Level, 0.5)?;
         let survey = Survey::of(cloud);
@@ -65,7 +69,7 @@ impl Library {
         };
         let (leaves, bulk) = (layer.connectors.iter().map(leaf_of).collect(), Some(bulk(&survey, space_from_cloud)));
         let generated = generated.transpose()?.unwrap_or_default();
-        Ok(Scanned { splats: Some(Arc::new(shown)), transform, bulk, generated, leaves, notes })
+        Ok(Scanned { splats: Some(Arc::new(shown)), transform, bulk, generated, leaves, notes, assets })
     }
 }
 

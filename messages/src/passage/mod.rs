@@ -29,6 +29,8 @@ pub enum Via {
     Waypoint,
     /// A jump to a listed layer.
     Layer,
+    /// A move out of a space that has been quarantined.
+    Quarantine,
 }
 
 /// Why a way is shut.
@@ -48,7 +50,7 @@ pub struct Refusal {
 pub enum Reason {
     /// The far side is not ready yet.
     Loading,
-    /// The far side could not be loaded.
+    /// The far side could not be loaded, or has been quarantined.
     Failed,
     /// A requirement is not met.
     Requirement,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Failure, Message};
+use super::{ChildNews, Message};
 use crate::Problem;
 use crate::atlas::Atlas;
 use crate::command::FrameReport;
@@ -27,24 +27,23 @@ pub enum Goods {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum SpaceMsg {
     Load(Errand),
+    /// From its watchdog or, if it had got so far before a restart, from the world.
     Loaded(Result<PlaceHandle, Problem>),
     /// From the worker that prepares its colliders for physics.
     GroundLaid,
-    /// It was ready before a restart, and visitors may be waiting in it.
-    Restore(PlaceHandle),
     PhysicsUp,
     Report(FrameReport),
-    ChildFailed(Failure),
+    Child(ChildNews),
 }
 
 impl Message for SpaceMsg {
-    fn child_failed(failure: Failure) -> Option<Self> {
-        Some(Self::ChildFailed(failure))
+    fn of_child(news: ChildNews) -> Option<Self> {
+        Some(Self::Child(news))
     }
 
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
         match self {
-            Self::Loaded(Ok(place)) | Self::Restore(place) => vec![place],
+            Self::Loaded(Ok(place)) => vec![place],
             _ => Vec::new(),
         }
     }
@@ -62,12 +61,12 @@ pub enum WatchdogMsg {
     Check {
         signs: u64,
     },
-    ChildFailed(Failure),
+    Child(ChildNews),
 }
 
 impl Message for WatchdogMsg {
-    fn child_failed(failure: Failure) -> Option<Self> {
-        Some(Self::ChildFailed(failure))
+    fn of_child(news: ChildNews) -> Option<Self> {
+        Some(Self::Child(news))
     }
 
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {

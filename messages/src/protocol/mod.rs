@@ -1,14 +1,18 @@
 //! What Enfilade's own actors say to each other: one enum for each recipient. This is not public API.
 
+mod hosting;
 mod loading;
 mod moving;
 mod worlds;
 
+use std::sync::Arc;
+
+pub use hosting::{CrewMsg, HostedMsg, HostedStates};
 pub use loading::{Errand, Goods, LoadNews, LoaderMsg, SpaceMsg, WatchdogMsg};
 pub use moving::{Entry, Moved, Movement, Passage, PhysicsMsg, Ruling, Sighting, Stride, TransitionsMsg};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-pub use worlds::{PreloaderMsg, Preparation, Whereabouts, WorldMsg, WorldState};
+pub use worlds::{PreloaderMsg, Preparation, Tidings, Whereabouts, WorldMsg, WorldState};
 
 use crate::Problem;
 use crate::command::Command;
@@ -17,13 +21,25 @@ use crate::passage::Saved;
 use crate::place::PlaceHandle;
 use crate::realm::Progress;
 use crate::snapshot::{Flags, VisitorView};
+use crate::supervision::Ending;
 use crate::visitor::Motion;
 
 /// One actor's vocabulary.
 pub trait Message: Serialize + DeserializeOwned + Send + 'static {
-    /// How the actor is told that one of its children has failed, if it has any.
-    fn child_failed(_failure: Failure) -> Option<Self> {
+    /// How the actor is told of its children, if it has any.
+    fn of_child(_news: ChildNews) -> Option<Self> {
         None
+    }
+
+    /// How it is told that it has started or is about to be stopped, if it wants a turn to itself then.
+    fn of_cue(_cue: Cue) -> Option<Self> {
+        None
+    }
+
+    /// Whether the actor can go on without this message, because its sender repeats it until it is answered. One that
+    /// loses any other can no longer be trusted, and is failed.
+    fn may_be_lost(&self) -> bool {
+        false
     }
 
     /// The handles inside, which must be relinked when the message is read from a log.
@@ -33,16 +49,26 @@ pub trait Message: Serialize + DeserializeOwned + Send + 'static {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Failure {
-    pub actor: ActorPath,
-    pub reason: String,
+pub enum ChildNews {
+    Ended(ActorPath, Ending),
+    /// Its backoff is over.
+    Due(ActorPath),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Cue {
+    Start,
+    Stop,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum RuntimeMsg {
     Start,
     Command(Command),
-    Tick,
+    /// Says whether the tick before was published.
+    Tick {
+        is_shown: bool,
+    },
     /// The world's whole state, sent whenever it changes.
     Checkpoint(Box<WorldState>),
     /// The one part of it that changes often.
@@ -51,19 +77,27 @@ pub enum RuntimeMsg {
     PhysicsUp(SpaceKey),
     Moved(Vec<Moved>),
     Ruled(Box<Ruling>),
+    /// The serials of sightings that called for no ruling.
+    Cleared(Vec<(VisitorId, u32)>),
     Recalled {
         generation: u32,
         visitor: VisitorId,
         saved: Saved,
     },
+    /// The state of one of the host's actors.
+    Keep(Arc<str>, Arc<ciborium::Value>),
     /// The runtime is about to end.
     Close,
-    ChildFailed(Failure),
+    Child(ChildNews),
 }
 
 impl Message for RuntimeMsg {
-    fn child_failed(failure: Failure) -> Option<Self> {
-        Some(Self::ChildFailed(failure))
+    fn of_child(news: ChildNews) -> Option<Self> {
+        Some(Self::Child(news))
+    }
+
+    fn may_be_lost(&self) -> bool {
+        matches!(self, Self::Tick { .. })
     }
 
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
@@ -74,6 +108,7 @@ impl Message for RuntimeMsg {
     }
 }
 
+/// A log is viewed by playing these back, so they are part of its format.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum PublisherMsg {
     World(Box<WorldState>),
@@ -87,6 +122,10 @@ pub enum PublisherMsg {
 }
 
 impl Message for PublisherMsg {
+    fn may_be_lost(&self) -> bool {
+        matches!(self, Self::Publish)
+    }
+
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
         match self {
             Self::World(state) => state.handles(),

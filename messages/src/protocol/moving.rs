@@ -1,4 +1,6 @@
 //! A tick of one visitor: the ledger asks physics for a stride, then `transitions` for a ruling on it.
+//!
+//! It repeats each question until it is answered. Questions are numbered, and one is answered only once.
 
 use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize};
@@ -15,18 +17,15 @@ use crate::visitor::{Gait, Intent, Motion};
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum PhysicsMsg {
-    Furnish(PlaceHandle),
+    Start,
     Admit { visitor: VisitorId, epoch: u32, entry: Entry },
     Release(VisitorId),
     Step(Vec<Stride>),
 }
 
 impl Message for PhysicsMsg {
-    fn handles(&mut self) -> Vec<&mut PlaceHandle> {
-        match self {
-            Self::Furnish(place) => vec![place],
-            _ => Vec::new(),
-        }
+    fn may_be_lost(&self) -> bool {
+        matches!(self, Self::Admit { .. } | Self::Step(_))
     }
 }
 
@@ -50,6 +49,7 @@ pub enum Entry {
 pub struct Stride {
     pub visitor: VisitorId,
     pub epoch: u32,
+    pub serial: u32,
     pub intent: Intent,
     pub jump: bool,
     /// The doors that are solid for them.
@@ -78,11 +78,16 @@ pub enum TransitionsMsg {
     World(Realm, Flags),
     /// The ledger's record of a visitor, at the start of an epoch or after a restart.
     Seat(VisitorId, Box<Standing>),
+    Unseat(VisitorId),
     Sighted(Vec<Sighting>),
     Asked(Box<Sighting>, Request),
 }
 
 impl Message for TransitionsMsg {
+    fn may_be_lost(&self) -> bool {
+        matches!(self, Self::Sighted(_) | Self::Asked(..))
+    }
+
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
         match self {
             Self::World(realm, _) => realm.handles().collect(),
@@ -91,26 +96,25 @@ impl Message for TransitionsMsg {
     }
 }
 
-/// A visitor's last move. Judging it twice is harmless.
+/// A visitor's last move.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Sighting {
     pub visitor: VisitorId,
-    pub epoch: u32,
+    pub serial: u32,
     pub space: SpaceId,
     /// Where the feet came from; none if they were set down.
     pub from: Option<DVec3>,
     pub motion: Motion,
 }
 
-/// What `transitions` made of a [`Sighting`]. The ledger writes all of it or, if the epoch has passed, none.
+/// What `transitions` made of a [`Sighting`]. The ledger writes all of it or, if it has asked again since, none.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Ruling {
     pub visitor: VisitorId,
-    pub epoch: u32,
+    pub serial: u32,
     pub standing: Standing,
     pub events: Vec<Event>,
     pub passage: Option<Passage>,
-    pub answers_request: bool,
 }
 
 /// The one hand-off.

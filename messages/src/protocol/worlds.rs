@@ -3,12 +3,12 @@
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::{Failure, Message};
+use super::{ChildNews, Message};
 use crate::Problem;
 use crate::atlas::Atlas;
 use crate::command::FrameReport;
 use crate::definition::Target;
-use crate::id::{SpaceId, SpaceKey};
+use crate::id::{SpaceId, SpaceKey, VisitorId};
 use crate::passage::Bookmark;
 use crate::place::PlaceHandle;
 use crate::realm::{Progress, Realm, Residency};
@@ -72,7 +72,7 @@ impl WorldState {
         }
     }
 
-    pub(super) fn handles(&mut self) -> Vec<&mut PlaceHandle> {
+    pub fn handles(&mut self) -> Vec<&mut PlaceHandle> {
         self.realms_mut().flat_map(Realm::handles).collect()
     }
 }
@@ -85,9 +85,12 @@ pub enum WorldMsg {
         target: Target,
         resume: Option<Bookmark>,
     },
-    Cancel,
+    /// Gives up this generation, whether or not it has been heard of.
+    Cancel(u32),
     /// Forgets the failures of the live world's layers.
     Retry,
+    /// A visitor got into this space just as it was retired.
+    Reinstate(SpaceKey, PlaceHandle),
     Charted {
         generation: u32,
         result: Result<Box<Atlas>, Problem>,
@@ -98,26 +101,29 @@ pub enum WorldMsg {
     Loaded(SpaceKey, Result<PlaceHandle, Problem>),
     Ready(SpaceKey),
     Report(FrameReport),
-    Whereabouts(Vec<Whereabouts>),
+    Whereabouts(Tidings),
     /// From the preloader.
     Load(SpaceKey),
     Retire(SpaceKey),
-    ChildFailed(Failure),
+    Child(ChildNews),
 }
 
 impl Message for WorldMsg {
-    fn child_failed(failure: Failure) -> Option<Self> {
-        Some(Self::ChildFailed(failure))
+    fn of_child(news: ChildNews) -> Option<Self> {
+        Some(Self::Child(news))
     }
 
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
         match self {
             Self::Restore(state) => state.handles(),
-            Self::Loaded(_, Ok(place)) => vec![place],
+            Self::Loaded(_, Ok(place)) | Self::Reinstate(_, place) => vec![place],
             _ => Vec::new(),
         }
     }
 }
+
+/// The visitors who have moved and, with no whereabouts, those who have left.
+pub type Tidings = Vec<(VisitorId, Option<Whereabouts>)>;
 
 /// Roughly where a visitor is, and what they are kept waiting for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -132,7 +138,7 @@ pub struct Whereabouts {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum PreloaderMsg {
     World(Realm),
-    Visitors(Vec<Whereabouts>),
+    Visitors(Tidings),
 }
 
 impl Message for PreloaderMsg {

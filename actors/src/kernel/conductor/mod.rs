@@ -1,127 +1,185 @@
-//! Runs ticks as rounds of mail, and carries out what actors ask for.
+//! Runs ticks, and is the actors' one way to and from the outside.
+//!
+//! The clock calls [`Conductor::admit`], then [`Conductor::tick`] or [`Conductor::beat`], then
+//! [`Conductor::publish`]. Publishing commits all that has happened since the last time: only then are events let out,
+//! and that is the point which the whole tree goes back to if its root fails.
+
+mod lives;
+mod publishing;
+mod rounds;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::Duration;
 
-use enfilade_assets::Library;
-use enfilade_messages::command::Command;
 use enfilade_messages::event::{Event, TimedEvent};
-use enfilade_messages::fault::{Fault, FaultKind, INJECTED};
-use enfilade_messages::id::{ActorPath, ContentHash};
-use enfilade_messages::log::{Outcome, Record, Turn};
-use enfilade_messages::protocol::{Failure, PublisherMsg, RuntimeMsg};
+use enfilade_messages::id::ActorPath;
+use enfilade_messages::protocol::{ChildNews, HostedMsg, RuntimeMsg};
+use enfilade_messages::supervision::Ending;
 use enfilade_messages::{Code, Problem, Result};
-use tokio::time::{Instant, timeout_at};
+use lives::Keepsake;
+pub(super) use rounds::Flight;
+use tokio::sync::broadcast;
 
+use super::Seed;
 use super::address::{self, Address};
-use super::book::{Dispatched, Letter, Protocol, letter};
-use super::faults::Faults;
-use super::job::{Arrival, Tools, Workshop};
-use super::shell::Terms;
+use super::job::Arrival;
+use super::mailbox::{Letter, Protocol, letter};
+use super::sentinel::Sentinel;
+use super::stopwatch::Stopwatch;
 use super::tree::{Life, Tree};
-use super::{Announcer, Effect, Seed};
-use crate::Store;
+use super::workshop::Workshop;
+use crate::faults::Saboteur;
+use crate::host::Handlers;
 use crate::journal::Recorder;
+use crate::ledger::Ledger;
+use crate::runtime::{Board, Input};
+use crate::simulation::Auditor;
+use crate::{MemoryStore, Options, Pace};
 
-/// How long a turn may take before its actor counts as hung.
-const DEADLINE: Duration = Duration::from_secs(20);
-
-/// A conductor's connections to the outside.
+/// A conductor's connections to its [`Link`](crate::Link).
 pub(crate) struct Edges {
-    pub commands: flume::Receiver<Command>,
-    pub announcer: Announcer,
-    pub library: Library,
-    pub store: Arc<dyn Store>,
-    pub recorder: Option<Recorder>,
-    pub faults: Vec<Fault>,
+    pub inputs: flume::Receiver<Input>,
+    pub events: broadcast::Sender<TimedEvent>,
+    pub board: Arc<Board>,
+}
+
+enum Timer {
+    Letter(Letter),
+    Backoff(ActorPath),
 }
 
 pub(crate) struct Conductor {
     tick: u64,
-    round: u32,
     /// What timers count: ticks, and the ticks that a held clock has let go by.
     beat: u64,
+    pace: Pace,
+    hang_secs: f64,
+    tree: Tree,
+    handlers: Handlers,
+    timers: BTreeMap<u64, Vec<(Life, Timer)>>,
     /// Until when a stepped clock keeps to real time, and for whom.
     real_time: Vec<(u64, Life)>,
-    tree: Tree,
-    timers: BTreeMap<u64, Vec<(Life, Letter)>>,
+    /// The beat by which every backoff is over, and every lost message has been sent again.
+    unsteady_until: u64,
+    workshop: Workshop,
+    sentinel: Sentinel,
+    saboteur: Saboteur,
+    auditor: Option<Auditor>,
+    recorder: Recorder,
+    stopwatch: Stopwatch,
+    edges: Edges,
     /// Held back until the snapshot that shows them has been published.
     events: Vec<TimedEvent>,
-    workshop: Workshop,
-    faults: Faults,
-    edges: Edges,
-    /// Why the root has failed, after which nothing runs.
+    /// Whether a snapshot has come since publishing was last tried, and whether one had then.
+    has_snapshot: bool,
+    is_shown: bool,
+    /// Whether the last minute is to be written out, and whether the vitals on the board are out of date.
+    owes_report: bool,
+    has_tree_changed: bool,
+    keepsake: Keepsake,
+    /// Why nothing runs any more.
     collapse: Option<Problem>,
 }
 
 impl Conductor {
-    pub(crate) async fn new(root: Box<dyn Seed>, mut edges: Edges) -> Self {
-        let mut tree = Tree::new().await;
-        tree.start(address::runtime().path, root, None).await;
-        let faults = Faults::new(std::mem::take(&mut edges.faults));
+    /// With `lag`, local work takes a number of ticks that is drawn from it.
+    pub(crate) async fn new(options: Options, lag: Option<fastrand::Rng>, edges: Edges) -> Result<Self> {
+        let no_thread = |error| Problem::new(Code::Crashed, format!("a thread cannot be started: {error}"));
+        let root: Box<dyn Seed> = Box::new(Ledger::new(options.rules, options.has_renderer, options.crew.roster()));
         let mut conductor = Self {
             tick: 0,
-            round: 0,
             beat: 0,
-            real_time: Vec::new(),
-            tree,
+            pace: options.pace,
+            hang_secs: options.rules.supervision.hang_seconds,
+            sentinel: Sentinel::start().map_err(no_thread)?,
+            recorder: Recorder::start(&options, root.copy()).await?,
+            tree: Tree::new().await,
+            handlers: options.crew.handlers(),
             timers: BTreeMap::new(),
-            events: Vec::new(),
-            workshop: Workshop::new(Tools {
-                library: edges.library.clone(),
-                store: edges.store.clone(),
-                faults: faults.clone(),
-            }),
-            faults,
+            real_time: Vec::new(),
+            unsteady_until: 0,
+            auditor: (options.is_audited || options.chaos.is_some()).then(|| Auditor::new(options.chaos)),
+            saboteur: Saboteur::new(options.faults, options.chaos, options.rules),
+            workshop: Workshop::new(
+                options.library,
+                options.store.unwrap_or_else(|| Arc::new(MemoryStore::default())),
+                lag,
+            ),
+            stopwatch: Stopwatch::default(),
             edges,
+            events: Vec::new(),
+            has_snapshot: false,
+            is_shown: true,
+            owes_report: false,
+            has_tree_changed: true,
+            keepsake: Keepsake::new(root.copy()),
             collapse: None,
         };
-        conductor.post("clock", address::runtime(), RuntimeMsg::Start);
-        conductor
+        conductor.tree.plant(address::runtime().path, root, None).await;
+        conductor.post(address::runtime(), RuntimeMsg::Start);
+        conductor.run_rounds().await;
+        Ok(conductor)
     }
 
     /// Lets in what has come from the edges, between ticks. When `is_patient`, that includes all that local work
     /// is still to say, so that how long it takes cannot show in the simulation.
     pub(crate) async fn admit(&mut self, is_patient: bool) {
-        for command in self.edges.commands.drain().collect::<Vec<_>>() {
-            self.post("host", address::runtime(), RuntimeMsg::Command(command));
+        // While the root is behind, they wait where there is a bound on them.
+        if self.tree.is_idle(&address::runtime().path) {
+            self.edges.inputs.drain().collect::<Vec<_>>().into_iter().for_each(|input| self.take_in(input));
         }
         self.run_rounds().await;
         self.collect(is_patient).await;
     }
 
-    async fn collect(&mut self, is_patient: bool) {
-        while let Some((owner, arrival)) = self.workshop.next(is_patient).await {
-            match arrival {
-                Arrival::Letter(letter) => letter(&mut self.tree.book, &address::edge("worker")),
-                Arrival::Panicked(reason) => self.fail(&owner.path, reason),
+    fn take_in(&mut self, input: Input) {
+        let letter = match input {
+            Input::Fault(fault) => return self.saboteur.add(fault),
+            Input::Tell(name, message) => letter(address::hosted(&name), HostedMsg::Told(message)),
+            Input::Command(command) => {
+                self.keepsake.commands.push(command.clone());
+                letter(address::runtime(), RuntimeMsg::Command(command))
             }
-            self.run_rounds().await;
+        };
+        self.tree.post(letter, &address::link());
+    }
+
+    /// Lets in what jobs have to say.
+    pub(crate) async fn collect(&mut self, is_patient: bool) {
+        while let Some((owner, arrival)) = self.workshop.next(is_patient, self.beat).await {
+            self.receive(&owner, arrival).await;
         }
+    }
+
+    async fn receive(&mut self, owner: &Life, arrival: Arrival) {
+        match arrival {
+            Arrival::Letter(letter) => self.tree.post(letter, &address::worker()),
+            Arrival::Panicked(reason) => self.end(&owner.path, Ending::Failed(reason)).await,
+        }
+        self.run_rounds().await;
     }
 
     /// Runs one tick.
     pub(crate) async fn tick(&mut self) {
-        (self.tick, self.round) = (self.tick + 1, 0);
-        let root = address::runtime().path;
-        for (actor, kind) in self.faults.strikes(self.tick, self.tree.paths().filter(|&path| *path != root)) {
-            match kind {
-                FaultKind::Panic => self.tree.book.doom(&actor),
-                _ => self.fail(&actor, format!("{INJECTED} kill")),
-            }
+        self.tick += 1;
+        if self.tree.is_idle(&address::runtime().path) {
+            self.keepsake.has_ticked |= self.is_shown;
+            self.post(address::runtime(), RuntimeMsg::Tick { is_shown: self.is_shown });
         }
-        self.post("clock", address::runtime(), RuntimeMsg::Tick);
         self.beat().await;
     }
 
-    /// Lets the time of a tick pass for timers alone.
+    /// Lets the time of a tick pass for timers, faults and deadlines alone.
     pub(crate) async fn beat(&mut self) {
         self.beat += 1;
         self.real_time.retain(|(until, owner)| *until > self.beat && !owner.has_ended());
-        for (sender, letter) in self.timers.remove(&self.beat).unwrap_or_default() {
-            if !sender.has_ended() {
-                letter(&mut self.tree.book, &sender.path);
+        self.catch_up().await;
+        self.strike();
+        for (owner, timer) in self.timers.remove(&self.beat).unwrap_or_default() {
+            match timer {
+                _ if owner.has_ended() => {}
+                Timer::Letter(letter) => self.tree.post(letter, &owner.path),
+                Timer::Backoff(child) => self.tree.report(&owner.path, ChildNews::Due(child)),
             }
         }
         self.run_rounds().await;
@@ -132,116 +190,26 @@ impl Conductor {
         !self.real_time.is_empty() || self.workshop.is_on_network()
     }
 
-    pub(crate) fn actors(&self) -> Vec<ActorPath> {
-        self.tree.paths().cloned().collect()
+    pub(crate) fn saboteur(&self) -> &Saboteur {
+        &self.saboteur
     }
 
-    /// Has the snapshot published. Fails if the runtime has collapsed.
-    pub(crate) async fn publish(&mut self) -> Result<()> {
-        self.post("clock", address::publisher(), PublisherMsg::Publish);
-        self.run_rounds().await;
-        self.events.drain(..).for_each(|event| self.edges.announcer.announce(event));
-        if let Some(recorder) = &mut self.edges.recorder {
-            recorder.end_tick(self.tick).await;
-        }
-        self.collapse.clone().map_or(Ok(()), Err)
+    /// Whether nobody is behind, awaits a restart or is losing mail.
+    fn is_steady(&self) -> bool {
+        self.beat >= self.unsteady_until && self.tree.nodes.values().all(|node| node.flight.is_none())
     }
 
-    pub(crate) fn unfired_faults(&self) -> Vec<Fault> {
-        self.faults.unfired()
-    }
-
-    /// Has progress saved, stops every actor, and closes the log with the hash of the final state.
-    pub(crate) async fn finish(&mut self, hash: ContentHash) -> Result<()> {
-        self.post("clock", address::runtime(), RuntimeMsg::Close);
-        self.run_rounds().await;
-        self.collect(true).await;
-        self.tree.stop(&address::runtime().path);
-        match self.edges.recorder.take() {
-            Some(recorder) => recorder.finish(Record::End { tick: self.tick, hash }).await,
-            None => Ok(()),
-        }
-    }
-
-    fn post<M: Protocol>(&mut self, from: &str, to: Address<M>, message: M) {
-        letter(to, message)(&mut self.tree.book, &address::edge(from));
-    }
-
-    /// Delivers mail until there is none.
-    async fn run_rounds(&mut self) {
-        loop {
-            let turns = self.tree.book.dispatch(Terms { tick: self.tick, is_recorded: self.edges.recorder.is_some() });
-            if turns.is_empty() {
-                return;
-            }
-            // Every turn ends before any effect is applied, so nobody is stopped halfway through one.
-            let (deadline, mut ended) = (Instant::now() + DEADLINE, Vec::new());
-            for Dispatched { actor, inbox, result } in turns {
-                let answer = async {
-                    match result.await {
-                        Ok(answer) => Some(answer),
-                        Err(_) => Some((Vec::new(), Outcome::Failed(self.tree.cause_of_death(&actor).await?))),
-                    }
-                };
-                let hung = || (Vec::new(), Outcome::Failed("it missed its deadline".to_owned()));
-                let (effects, outcome) = timeout_at(deadline, answer).await.ok().flatten().unwrap_or_else(hung);
-                ended.extend(self.tree.life(&actor).map(|life| (life, effects, outcome.clone())));
-                if let Some(recorder) = &mut self.edges.recorder {
-                    recorder.add(Record::Turn(Turn { tick: self.tick, round: self.round, actor, inbox, outcome }));
-                }
-            }
-            self.round = self.round.wrapping_add(1);
-            for (life, effects, outcome) in ended {
-                self.apply(&life, effects, outcome).await;
-            }
-        }
-    }
-
-    async fn apply(&mut self, actor: &Life, effects: Vec<Effect>, outcome: Outcome) {
-        for effect in effects {
-            // Its supervisor may have stopped it in this same round, or it may just have escalated.
-            if actor.has_ended() {
-                return;
-            }
-            match effect {
-                Effect::Send(letter) => letter(&mut self.tree.book, &actor.path),
-                Effect::SendAfter(ticks, letter) => {
-                    self.timers.entry(self.beat + ticks).or_default().push((actor.clone(), letter))
-                }
-                Effect::Start(path, seed) => self.tree.start(path, seed, Some(actor.path.clone())).await,
-                Effect::Stop(path) => _ = self.tree.stop(&path),
-                Effect::Offload(work) => {
-                    if let Err(error) = self.workshop.begin(actor.clone(), work) {
-                        self.fail(&actor.path, format!("it could not start a thread: {error}"));
-                    }
-                }
-                Effect::KeepTime(ticks) => self.real_time.push((self.beat + ticks, actor.clone())),
-                Effect::Emit(event) => self.emit(event),
-                Effect::Escalate(reason) => self.fail(&actor.path, reason),
-            }
-        }
-        if let (Outcome::Failed(reason), false) = (outcome, actor.has_ended()) {
-            self.fail(&actor.path, reason);
-        }
-    }
-
-    /// Ends an actor, and tells its supervisor why.
-    fn fail(&mut self, actor: &ActorPath, reason: String) {
-        if self.tree.life(actor).is_none() {
-            return;
-        }
-        tracing::info!(%actor, tick = self.tick, reason, "an actor failed");
-        self.emit(Event::ActorFailed { actor: actor.name.to_string(), reason: reason.clone() });
-        match self.tree.stop(actor) {
-            Some(supervisor) => self.tree.book.report_failure(&supervisor, &Failure { actor: actor.clone(), reason }),
-            None => self.collapse = Some(Problem::new(Code::Crashed, format!("the runtime gave up: {reason}"))),
-        }
+    fn post<M: Protocol>(&mut self, to: Address<M>, message: M) {
+        self.tree.post(letter(to, message), &address::clock());
     }
 
     fn emit(&mut self, event: Event) {
-        self.edges.announcer.time(&event);
-        if matches!(event, Event::VisitorSpawned { .. }) {
-            self.faults.note_spawn(self.tick);
+        self.stopwatch.hear(&event);
+        match &event {
+            Event::VisitorSpawned { .. } => self.saboteur.note_spawn(self.tick),
+            Event::ActorEscalated { .. } => self.owes_report = true,
+            Event::ActorRestarted { actor, .. } => *self.tree.restarts.entry(actor.as_str().into()).or_default() += 1,
+            _ => {}
         }
         self.events.push(TimedEvent { tick: self.tick, event });
     }

@@ -1,0 +1,79 @@
+//! Decides when injected faults strike: those that the host has listed, and those that chaos draws.
+
+mod chaos;
+mod plan;
+mod spoiler;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use chaos::Chaos;
+use enfilade_messages::fault::{Fault, FaultKind};
+use enfilade_messages::id::ActorPath;
+use enfilade_messages::log::Cbor;
+use enfilade_messages::settings::Rules;
+use plan::Plan;
+pub(crate) use spoiler::Spoiler;
+
+/// One fault as it strikes one actor.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Blow {
+    pub kind: FaultKind,
+    pub ticks: Option<u64>,
+}
+
+/// What the conductor asks before each beat, each message and each job.
+pub(crate) struct Saboteur {
+    /// Shared with jobs, which ask before each fetch.
+    plan: Arc<Mutex<Plan>>,
+    chaos: Option<Chaos>,
+}
+
+impl Saboteur {
+    pub(crate) fn new(faults: Vec<Fault>, chaos: Option<u64>, rules: Rules) -> Self {
+        Self { plan: Arc::new(Mutex::new(Plan::new(faults))), chaos: chaos.map(|seed| Chaos::new(seed, rules)) }
+    }
+
+    /// Adds a fault to a runtime that is running.
+    pub(crate) fn add(&mut self, fault: Fault) {
+        lock(&self.plan).add(fault);
+    }
+
+    pub(crate) fn note_spawn(&mut self, tick: u64) {
+        lock(&self.plan).note_spawn(tick);
+    }
+
+    /// Who is struck at the start of a beat, of all `actors`, each with whether it is idle.
+    pub(crate) fn strikes<'a>(
+        &mut self,
+        tick: u64,
+        actors: impl Iterator<Item = (&'a ActorPath, bool)> + Clone,
+    ) -> Vec<(ActorPath, Blow)> {
+        let mut strikes = lock(&self.plan).strikes(tick, actors.clone());
+        strikes.extend(self.chaos.as_mut().and_then(|chaos| chaos.strike(actors)));
+        strikes
+    }
+
+    /// What strikes an actor as it is handed this message, if anything does.
+    pub(crate) fn ambush(&mut self, actor: &ActorPath, message: &Cbor) -> Option<Blow> {
+        lock(&self.plan).ambush(actor, message).or_else(|| self.chaos.as_mut()?.ambush(actor, &message.kind()))
+    }
+
+    /// What spoils the fetches of a job that this actor is starting.
+    pub(crate) fn spoiler(&mut self, owner: &ActorPath) -> Spoiler {
+        Spoiler::new(self.plan.clone(), self.chaos.as_mut().and_then(|chaos| chaos.spoil(owner)))
+    }
+
+    /// Draws no more faults.
+    pub(crate) fn desist(&mut self) {
+        self.chaos = None;
+    }
+
+    /// The listed faults that have never struck.
+    pub(crate) fn unfired(&self) -> Vec<Fault> {
+        lock(&self.plan).unfired()
+    }
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
+}

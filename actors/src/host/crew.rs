@@ -1,0 +1,79 @@
+//! The list of the host's actors.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use ciborium::Value;
+use enfilade_messages::protocol::HostedMsg;
+use enfilade_messages::supervision::{Policy, Restart};
+use enfilade_messages::{Code, Problem, Result};
+use serde::{Deserialize, Serialize};
+
+use super::{Actor, Address, hosted, plain};
+use crate::kernel::Outbox;
+
+/// Takes an actor of this name from one state to the next.
+pub(super) type Handler = fn(&Arc<str>, &Value, HostedMsg, &mut Outbox) -> Value;
+
+/// The code of each actor, by name.
+pub(crate) type Handlers = Arc<BTreeMap<Arc<str>, Handler>>;
+
+/// The host's [`Actor`]s, and how they are supervised.
+///
+/// They start in the order that they were added, and stop in reverse. Their supervisor is at the address `crew`. When
+/// it gives up on one, they are all started afresh, in the states that they were added in; and if that happens twice
+/// in 30 s, the runtime [collapses](crate::Link::collapse).
+#[derive(Clone, Default)]
+pub struct Crew {
+    roster: Roster,
+    handlers: Handlers,
+}
+
+/// All of a crew but its code.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Roster {
+    pub policy: Policy,
+    pub members: Vec<Member>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Member {
+    pub name: Arc<str>,
+    pub restart: Restart,
+    pub watch_ticks: Option<u64>,
+    pub first_state: Arc<Value>,
+}
+
+impl Crew {
+    /// Nobody yet, under these rules.
+    pub fn new(policy: Policy) -> Self {
+        Self { roster: Roster { policy, members: Vec::new() }, handlers: Handlers::default() }
+    }
+
+    /// Adds an actor, under a name that no other has.
+    ///
+    /// # Panics
+    /// If the actor's own `Serialize` fails.
+    pub fn add<A: Actor>(&mut self, name: &str, restart: Restart, actor: A) -> Address<A> {
+        let (name, first_state) = (Arc::<str>::from(name), Arc::new(plain(&actor)));
+        self.roster.members.push(Member { name: name.clone(), restart, watch_ticks: A::WATCH_TICKS, first_state });
+        Arc::make_mut(&mut self.handlers).insert(name.clone(), hosted::handle::<A>);
+        Address::new(name)
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        let mut names = BTreeSet::new();
+        match self.roster.members.iter().find(|member| !names.insert(&member.name)) {
+            Some(Member { name, .. }) => Err(Problem::new(Code::Invalid, format!("two actors are named {name:?}"))),
+            None => Ok(()),
+        }
+    }
+
+    pub(crate) fn roster(&self) -> Arc<Roster> {
+        Arc::new(self.roster.clone())
+    }
+
+    pub(crate) fn handlers(&self) -> Handlers {
+        self.handlers.clone()
+    }
+}

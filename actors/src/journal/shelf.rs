@@ -1,0 +1,54 @@
+//! Loads each place that a log names, once, and checks that it is the same.
+
+use std::sync::{Arc, Weak};
+
+use enfilade_assets::Library;
+use enfilade_messages::id::ContentHash;
+use enfilade_messages::place::{Place, PlaceHandle};
+use enfilade_messages::settings::Body;
+use enfilade_messages::{Code, Problem, Result};
+
+pub(super) struct Shelf {
+    library: Library,
+    body: Body,
+    /// Each under the hash that the log has for it.
+    places: Vec<(ContentHash, Weak<Place>)>,
+    /// Keeps a place alive while it is only passing through actors that do not hold it.
+    latest: Option<Arc<Place>>,
+    /// With a list to put them in, changed assets are only warnings.
+    pub warnings: Option<Vec<Problem>>,
+}
+
+impl Shelf {
+    pub(super) fn new(library: &Library, body: Body) -> Self {
+        Self { library: library.clone(), body, places: Vec::new(), latest: None, warnings: None }
+    }
+
+    pub(super) fn relink(&mut self, handle: &mut PlaceHandle) -> Result<()> {
+        let mut known =
+            self.places.iter().filter(|(hash, _)| *hash == handle.hash).filter_map(|(_, place)| place.upgrade());
+        let place = match known.find(|place| place.blueprint == *handle.blueprint) {
+            Some(place) => place,
+            None => self.load(handle)?,
+        };
+        handle.relink(place);
+        Ok(())
+    }
+
+    fn load(&mut self, handle: &PlaceHandle) -> Result<Arc<Place>> {
+        let place = Arc::new(self.library.load(&handle.blueprint, &self.body, &|_, _| Ok(()))?);
+        let changed = match handle.assets.iter().find(|asset| !place.assets.contains(asset)) {
+            Some((url, _)) => Some((url, "it has changed since the log was recorded")),
+            None => Some((&handle.blueprint.target.url, "its colliders are not those that the log was recorded with"))
+                .filter(|_| place.hash != handle.hash),
+        };
+        match (changed.map(|(url, why)| Problem::new(Code::AssetChanged, why).in_file(url)), &mut self.warnings) {
+            (Some(problem), None) => return Err(problem),
+            (Some(problem), Some(warnings)) => warnings.push(problem.excused()),
+            (None, _) => {}
+        }
+        self.places.retain(|(_, place)| place.strong_count() > 0);
+        self.places.push((handle.hash, Arc::downgrade(&place)));
+        Ok(self.latest.insert(place).clone())
+    }
+}

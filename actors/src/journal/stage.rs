@@ -1,0 +1,85 @@
+//! Actors brought back from a log, to be fed their recorded mail on one thread.
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use enfilade_messages::id::ActorPath;
+use enfilade_messages::log::{Cbor, Delivery, Turn};
+use enfilade_messages::protocol::PublisherMsg;
+use enfilade_messages::snapshot::Snapshot;
+use enfilade_messages::{Code, Problem, Result};
+
+use super::shelf::Shelf;
+use crate::host::{Foreman, Handlers, Hosted};
+use crate::kernel::{Effect, Logic, Outbox, Seed, Terms, address};
+use crate::ledger::Ledger;
+use crate::physics::Physics;
+use crate::publisher::Publisher;
+use crate::space::{Loader, Space, Watchdog};
+use crate::store::Keeper;
+use crate::transitions::Transitions;
+use crate::world::{Preloader, World};
+
+pub(super) struct Stage {
+    pub actors: BTreeMap<ActorPath, Box<dyn Seed>>,
+    pub snapshot: Arc<Snapshot>,
+    pub shelf: Shelf,
+    pub handlers: Handlers,
+}
+
+impl Stage {
+    pub(super) fn new(shelf: Shelf, handlers: Handlers) -> Self {
+        Self { actors: BTreeMap::new(), snapshot: Arc::default(), shelf, handlers }
+    }
+
+    /// Brings an actor back in this state, in place of any at its path.
+    pub(super) fn enter(&mut self, actor: &ActorPath, state: &Cbor) -> Result<()> {
+        fn revive<L: Logic>(state: &Cbor) -> Result<Box<dyn Seed>> {
+            Ok(Box::new(state.decode::<L>()?))
+        }
+        let mut logic = match address::role(actor) {
+            "runtime" => revive::<Ledger>(state),
+            "store" => revive::<Keeper>(state),
+            "publisher" => revive::<Publisher>(state),
+            "world" => revive::<World>(state),
+            "preloader" => revive::<Preloader>(state),
+            "space" => revive::<Space>(state),
+            "watchdog" => revive::<Watchdog>(state),
+            "loader" => revive::<Loader>(state),
+            "physics" => revive::<Physics>(state),
+            "transitions" => revive::<Transitions>(state),
+            "crew" => revive::<Foreman>(state),
+            "host" => revive::<Hosted>(state),
+            _ => Err(Problem::new(Code::BadLog, format!("no actor is called {actor}"))),
+        }?;
+        logic.relink(&mut |handle| self.shelf.relink(handle))?;
+        self.actors.insert(actor.clone(), logic);
+        Ok(())
+    }
+
+    /// Makes the snapshot that was up when a checkpoint was taken.
+    pub(super) fn raise_curtain(&mut self, tick: u64) -> Result<()> {
+        let publish = Delivery { from: address::clock(), message: Cbor::of(&PublisherMsg::Publish) };
+        self.feed(&address::publisher().path, tick, &[publish]).map(drop)
+    }
+
+    /// Takes a turn again, and lists the checksums of what was asked for; none if the actor panics or is not there.
+    pub(super) fn perform(&mut self, turn: &Turn) -> Result<Option<Vec<u32>>> {
+        self.feed(&turn.actor, turn.tick.saturating_sub(turn.late), &turn.inbox)
+    }
+
+    fn feed(&mut self, actor: &ActorPath, tick: u64, inbox: &[Delivery<Cbor>]) -> Result<Option<Vec<u32>>> {
+        let Some(logic) = self.actors.get_mut(actor) else { return Ok(None) };
+        let mut out = Outbox::new(Terms { tick, handlers: self.handlers.clone() });
+        let feed = || logic.feed(inbox, &mut |handle| self.shelf.relink(handle), &mut out);
+        let checksums = catch_unwind(AssertUnwindSafe(feed)).ok().transpose()?;
+        // All else reaches a replay through the log.
+        for effect in out.effects.into_iter().filter(|_| checksums.is_some()) {
+            if let Effect::Publish(snapshot) = effect {
+                self.snapshot = snapshot;
+            }
+        }
+        Ok(checksums)
+    }
+}

@@ -1,0 +1,268 @@
+//! Hands out turns, waits for them, and carries out what they ask for.
+//!
+//! A turn that is not answered by its round's deadline is left behind: everybody else goes on, and its actor's mail
+//! waits. If the answer comes in a later tick it is carried out then, and if it does not, the actor has hung.
+
+use std::pin::{Pin, pin};
+use std::time::Duration;
+
+use enfilade_messages::event::Event;
+use enfilade_messages::fault::{FaultKind, INJECTED};
+use enfilade_messages::id::ActorPath;
+use enfilade_messages::log::{Cbor, Delivery, Outcome, Record, Turn};
+use enfilade_messages::supervision::Ending;
+use enfilade_messages::{TICK_SECS, ticks_in};
+use tokio::sync::oneshot::{self, error::TryRecvError};
+
+use super::{Conductor, Timer};
+use crate::Pace;
+use crate::faults::Blow;
+use crate::kernel::shell::{Answer, Mishap};
+use crate::kernel::tree::Life;
+use crate::kernel::{Effect, Terms, seal};
+
+/// The most messages that may await one actor. With more, it is failed.
+const MAIL_LIMIT: usize = 65_536;
+/// How long a round waits in real time.
+const ROUND_SECS: f64 = 2.0 * TICK_SECS;
+/// How many times longer than a hang a stepped clock waits, since it cannot go on without changing the result.
+const STEPPED_PATIENCE: f64 = 20.0;
+
+/// A turn that has been handed out.
+pub(in crate::kernel) struct Flight {
+    pub beat: u64,
+    tick: u64,
+    /// Kept here, so that the log has the mail that an actor died of.
+    inbox: Vec<Delivery<Cbor>>,
+    answer: oneshot::Receiver<Answer>,
+    blow: Option<Blow>,
+    /// What a fault has made the handler wait for.
+    gate: Option<oneshot::Sender<()>>,
+}
+
+/// What an actor has asked for or, if it has failed, why.
+type Landing = (Life, Result<Vec<Effect>, String>);
+
+impl Conductor {
+    /// Delivers mail until there is none but for those who are behind.
+    pub(super) async fn run_rounds(&mut self) {
+        while !self.tree.called.is_empty() {
+            let actors = Vec::from_iter(std::mem::take(&mut self.tree.called));
+            self.run_round(&actors, false).await;
+        }
+    }
+
+    /// Gives some actors a turn each. If `is_insistent`, one that is slow is waited for until it counts as hung.
+    pub(super) async fn run_round(&mut self, actors: &[ActorPath], is_insistent: bool) {
+        let (mut landings, mut flying) = (Vec::new(), Vec::new());
+        for actor in actors {
+            match self.hand_out(actor) {
+                Ok(is_flying) => flying.extend(is_flying.then_some(actor)),
+                Err(reason) => landings.push((self.tree.nodes[actor].life.clone(), Err(reason))),
+            }
+        }
+        self.gather(&flying, is_insistent, &mut landings).await;
+        // Every turn ends before any effect is applied, so nobody is stopped halfway through one.
+        self.apply(landings).await;
+    }
+
+    /// Whether there is now a turn to wait for, or why the actor has failed instead.
+    fn hand_out(&mut self, actor: &ActorPath) -> Result<bool, String> {
+        let Some(node) = self.tree.nodes.get_mut(actor) else { return Ok(false) };
+        let (mailbox, mut struck) = (node.slot.open(), Vec::new());
+        if mailbox.depth() > MAIL_LIMIT {
+            return Err(format!("over {MAIL_LIMIT} messages were waiting for it"));
+        }
+        if node.flight.is_some() {
+            return Ok(false);
+        }
+        let (mut inbox, mut blow, mut loss) = (Vec::new(), node.blow.take(), None);
+        for delivery in mailbox.sort() {
+            let is_deaf = self.beat < node.deaf_until;
+            let new = (!is_deaf && blow.is_none()).then(|| self.saboteur.ambush(actor, &delivery.message)).flatten();
+            struck.extend(new);
+            if !is_deaf && new.is_none_or(|new| new.kind != FaultKind::Drop) {
+                blow = blow.or(new);
+                inbox.push(delivery);
+                continue;
+            }
+            node.deaf_until = new.map_or(node.deaf_until, |new| self.beat + new.ticks.unwrap_or(0));
+            self.unsteady_until = self.unsteady_until.max(node.deaf_until).max(self.beat + 1);
+            if !mailbox.lose(inbox.len()) {
+                loss = Some(format!("{INJECTED} drop of {}, which it needed", delivery.message.kind()));
+            }
+        }
+
+        let failure = loss.or(blow.filter(|blow| blow.kind == FaultKind::Kill).map(|_| format!("{INJECTED} kill")));
+        let mut is_flying = false;
+        if failure.is_none() && (blow.is_some() || !inbox.is_empty()) {
+            let (gate, mishap) = match blow.map(|blow| blow.kind) {
+                None => (None, None),
+                Some(FaultKind::Panic) => (None, Some(Mishap::Panic)),
+                Some(_) => Some(oneshot::channel()).map(|(gate, wait)| (gate, Mishap::Wait(wait))).unzip(),
+            };
+            let answer = mailbox.hand_over(Terms { tick: self.tick, handlers: self.handlers.clone() }, mishap);
+            is_flying = gate.is_none();
+            node.flight = Some(Flight { beat: self.beat, tick: self.tick, inbox, answer, blow, gate });
+        }
+        struck
+            .iter()
+            .for_each(|blow| self.emit(Event::ActorStruck { actor: actor.name.to_string(), fault: blow.kind }));
+        failure.map_or(Ok(is_flying), Err)
+    }
+
+    async fn gather(&mut self, actors: &[&ActorPath], is_insistent: bool, landings: &mut Vec<Landing>) {
+        let patience = match self.pace {
+            Pace::Stepped => Some(self.hang_secs * STEPPED_PATIENCE),
+            Pace::RealTime => is_insistent.then_some(self.hang_secs),
+        };
+        let pulses = self.sentinel.after(patience.unwrap_or(ROUND_SECS));
+        let mut deadline = pin!(async {
+            tokio::select! {
+                biased;
+                () = async { tokio::time::sleep(Duration::from_secs_f64(ROUND_SECS)).await }, if patience.is_none() => {}
+                () = pulses => {}
+            }
+            // If it was the whole process that was held up, the actors deserve to run before they are judged.
+            tokio::task::yield_now().await;
+        });
+        let mut has_passed = false;
+        for &actor in actors {
+            let Some(flight) = self.tree.nodes.get_mut(actor).and_then(|node| node.flight.as_mut()) else { continue };
+            match answer_by(&mut flight.answer, deadline.as_mut(), &mut has_passed).await {
+                Err(TryRecvError::Empty) if patience.is_none() => tracing::debug!(%actor, self.tick, "left behind"),
+                Err(TryRecvError::Empty) => landings.push(self.hung(actor)),
+                answer => landings.extend(self.land(actor, answer.ok()).await),
+            }
+        }
+    }
+
+    /// Looks after the turns that were left behind.
+    pub(super) async fn catch_up(&mut self) {
+        let behind = self.tree.nodes.iter().filter(|(_, node)| node.flight.is_some());
+        let (behind, mut landings) = (Vec::from_iter(behind.map(|(actor, _)| actor.clone())), Vec::new());
+        for actor in &behind {
+            let Some(flight) = self.tree.nodes.get_mut(actor).and_then(|node| node.flight.as_mut()) else { continue };
+            let waited = self.beat - flight.beat;
+            let is_over = |blow: Blow| blow.kind == FaultKind::Delay && waited >= blow.ticks.unwrap_or(1);
+            if let Some(gate) = flight.gate.take_if(|_| flight.blow.is_some_and(is_over)) {
+                _ = gate.send(());
+                self.gather(&[actor], false, &mut landings).await;
+                continue;
+            }
+            match flight.answer.try_recv() {
+                Err(TryRecvError::Empty) if waited < ticks_in(self.hang_secs) => {}
+                Err(TryRecvError::Empty) => landings.push(self.hung(actor)),
+                answer => landings.extend(self.land(actor, answer.ok()).await),
+            }
+        }
+        self.apply(landings).await;
+    }
+
+    fn hung(&self, actor: &ActorPath) -> Landing {
+        let node = &self.tree.nodes[actor];
+        let blow = node.flight.as_ref().and_then(|flight| flight.blow);
+        let cause = blow.map_or("it hung".to_owned(), |blow| format!("{INJECTED} {}", blow.kind));
+        (node.life.clone(), Err(format!("{cause}: it missed its deadline")))
+    }
+
+    /// Ends a turn that has been answered or, with no answer, dropped by an actor that died.
+    async fn land(&mut self, actor: &ActorPath, answer: Option<Answer>) -> Option<Landing> {
+        let node = self.tree.nodes.get_mut(actor)?;
+        let (life, flight) = (node.life.clone(), node.flight.take()?);
+        self.tree.called.extend((node.slot.open().depth() > 0).then(|| actor.clone()));
+        let Some(Answer { effects, checksums, state, took }) = answer else {
+            node.is_dead = true;
+            let is_injected = flight.blow.is_some_and(|blow| blow.kind == FaultKind::Panic);
+            self.record_turn(actor, flight, if is_injected { Outcome::Lost } else { Outcome::Panicked });
+            return Some((life, Err(self.tree.cause_of_death(actor).await.unwrap_or_default())));
+        };
+        node.note_turn(flight.inbox.len(), took, self.beat);
+        let seals = flight.inbox.iter().zip(checksums).map(|(delivery, checksum)| seal(delivery, checksum)).collect();
+        self.record_turn(actor, flight, Outcome::Done { seals, state });
+        Some((life, Ok(effects)))
+    }
+
+    pub(super) fn record_turn(&mut self, actor: &ActorPath, Flight { tick, inbox, .. }: Flight, outcome: Outcome) {
+        let (actor, late) = (actor.clone(), self.tick - tick);
+        self.recorder.add(Record::Turn(Turn { tick: self.tick, actor, late, inbox, outcome }));
+    }
+
+    async fn apply(&mut self, landings: Vec<Landing>) {
+        for (actor, result) in landings {
+            for effect in result.unwrap_or_else(|reason| vec![Effect::End(Ending::Failed(reason))]) {
+                // Its supervisor may have stopped it in this same round, or it may just have ended itself.
+                if !actor.has_ended() {
+                    self.carry_out(&actor, effect).await;
+                }
+            }
+        }
+    }
+
+    async fn carry_out(&mut self, actor: &Life, effect: Effect) {
+        let mut set = |ticks: u64, timer| {
+            self.timers.entry(self.beat.saturating_add(ticks)).or_default().push((actor.clone(), timer));
+        };
+        match effect {
+            Effect::Send(letter) => self.tree.post(letter, &actor.path),
+            Effect::SendAfter(ticks, letter) => set(ticks, Timer::Letter(letter)),
+            Effect::BackOff(ticks, child) => {
+                set(ticks, Timer::Backoff(child));
+                self.unsteady_until = self.unsteady_until.max(self.beat.saturating_add(ticks));
+            }
+            Effect::Start(path, seed) => self.start(path, seed, Some(actor.path.clone())).await,
+            Effect::Stop(path) => {
+                self.stop(&path).await;
+                self.tree.disown(&actor.path, &path);
+            }
+            Effect::End(ending) => self.end(&actor.path, ending).await,
+            Effect::Offload(work) => {
+                let spoiler = self.saboteur.spoiler(&actor.path);
+                if let Err(error) = self.workshop.begin(actor.clone(), work, spoiler, self.tick) {
+                    self.end(&actor.path, Ending::Failed(format!("it could not start a thread: {error}"))).await;
+                }
+            }
+            Effect::KeepTime(ticks) => self.real_time.push((self.beat + ticks, actor.clone())),
+            Effect::Emit(event) => self.emit(event),
+            Effect::Publish(snapshot) => {
+                self.edges.board.snapshot.store(snapshot);
+                self.has_snapshot = true;
+            }
+        }
+    }
+
+    /// Deals the faults that are due at the start of this beat.
+    pub(super) fn strike(&mut self) {
+        let actors = self.tree.nodes.iter().map(|(actor, node)| (actor, node.flight.is_none()));
+        for (actor, blow) in self.saboteur.strikes(self.tick, actors) {
+            let Some(node) = self.tree.nodes.get_mut(&actor) else { continue };
+            match blow.kind {
+                FaultKind::Drop => {
+                    node.deaf_until = node.deaf_until.max(self.beat + blow.ticks.unwrap_or(1));
+                    self.unsteady_until = self.unsteady_until.max(node.deaf_until);
+                }
+                _ => {
+                    node.blow = Some(blow);
+                    self.tree.called.insert(actor.clone());
+                }
+            }
+            self.emit(Event::ActorStruck { actor: actor.name.to_string(), fault: blow.kind });
+        }
+    }
+}
+
+/// Waits for an answer, unless the deadline `has_passed` or passes first.
+async fn answer_by(
+    answer: &mut oneshot::Receiver<Answer>,
+    deadline: Pin<&mut impl Future<Output = ()>>,
+    has_passed: &mut bool,
+) -> Result<Answer, TryRecvError> {
+    if !*has_passed {
+        tokio::select! {
+            biased;
+            answer = &mut *answer => return answer.map_err(|_| TryRecvError::Closed),
+            () = deadline => *has_passed = true,
+        }
+    }
+    answer.try_recv()
+}

@@ -1,0 +1,89 @@
+//! The ledger as a supervisor: each of its children is started by telling it all that it needs to know.
+
+use enfilade_messages::id::ActorPath;
+use enfilade_messages::protocol::{ChildNews, CrewMsg, PublisherMsg, WorldMsg};
+use enfilade_messages::supervision::Ending;
+use enfilade_messages::supervision::Restart::Always;
+
+use super::Ledger;
+use super::account::News;
+use crate::host::Foreman;
+use crate::kernel::{Outbox, Supervisor, address};
+use crate::publisher::Publisher;
+use crate::store::Keeper;
+use crate::transitions::Transitions;
+use crate::world::World;
+
+impl Ledger {
+    pub(super) fn start_children(&mut self, out: &mut Outbox) {
+        self.supervisor = Supervisor::default();
+        self.start_store(out);
+        self.start_publisher(out);
+        self.start_world(out);
+        self.start_transitions(out);
+        if !self.roster.members.is_empty() {
+            self.start_crew(out);
+        }
+    }
+
+    /// The store is left to finish its chores, and the publisher was started just after it.
+    pub(super) fn stop_all_but_store(&mut self, out: &mut Outbox) {
+        self.supervisor.stop(address::crew(), out);
+        self.supervisor.stop(address::transitions(), out);
+        self.supervisor.stop(address::world(), out);
+    }
+
+    pub(super) fn hear_of_child(&mut self, news: ChildNews, out: &mut Outbox) {
+        if matches!(&news, ChildNews::Ended(child, Ending::Escalated(_)) if *child == address::crew().path) {
+            // Restarting from them has not helped, so they may be the trouble.
+            self.hosted.clear();
+        }
+        self.supervisor.hear(news, out).or_escalate(out).iter().for_each(|child| self.restart(child, out));
+    }
+
+    fn restart(&mut self, child: &ActorPath, out: &mut Outbox) {
+        match child {
+            _ if *child == address::store().path => self.start_store(out),
+            _ if *child == address::publisher().path => self.start_publisher(out),
+            _ if *child == address::world().path => self.start_world(out),
+            _ if *child == address::transitions().path => self.start_transitions(out),
+            _ => self.start_crew(out),
+        }
+    }
+
+    fn start_store(&mut self, out: &mut Outbox) {
+        self.supervisor.start(address::store(), Always, Keeper::default(), out);
+        self.visitors.values_mut().for_each(|account| account.progress.doubt());
+        self.save_all(out);
+        self.visitors.keys().for_each(|&visitor| self.recall(visitor, out));
+    }
+
+    fn start_publisher(&mut self, out: &mut Outbox) {
+        self.supervisor.start(address::publisher(), Always, Publisher::default(), out);
+        out.send(address::publisher(), PublisherMsg::World(Box::new(self.checkpoint.clone())));
+        out.send(address::publisher(), PublisherMsg::Flags(self.flags.clone()));
+        self.visitors.values_mut().for_each(|account| account.agenda.news = News::All);
+    }
+
+    fn start_world(&mut self, out: &mut Outbox) {
+        self.supervisor.start(address::world(), Always, World::new(self.rules, self.has_renderer), out);
+        out.send(address::world(), WorldMsg::Restore(Box::new(self.checkpoint.clone())));
+        let all = self.visitors.values().map(|account| (account.id, account.whereabouts.clone()));
+        out.send(address::world(), WorldMsg::Whereabouts(all.collect()));
+        self.send_request(out);
+        if self.request.is_none() && (self.checkpoint.next.is_some() || self.checkpoint.generation < self.requests) {
+            out.send(address::world(), WorldMsg::Cancel(self.requests));
+        }
+    }
+
+    fn start_transitions(&mut self, out: &mut Outbox) {
+        self.supervisor.start(address::transitions(), Always, Transitions::new(self.rules.visitor), out);
+        self.brief_transitions(out);
+        self.visitors.values_mut().for_each(|account| account.seat(out));
+    }
+
+    fn start_crew(&mut self, out: &mut Outbox) {
+        self.supervisor.start(address::crew(), Always, Foreman::new(self.roster.clone()), out);
+        out.send(address::crew(), CrewMsg::Muster(self.hosted.clone()));
+    }
+}

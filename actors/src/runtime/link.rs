@@ -1,0 +1,118 @@
+//! The way in and out of a runtime, from any thread.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use arc_swap::{ArcSwap, ArcSwapOption};
+use ciborium::Value;
+use enfilade_messages::command::Command;
+use enfilade_messages::event::TimedEvent;
+use enfilade_messages::fault::Fault;
+use enfilade_messages::snapshot::Snapshot;
+use enfilade_messages::vitals::Vitals;
+use enfilade_messages::{Problem, Result};
+use tokio::sync::{Notify, broadcast};
+
+use super::Events;
+use crate::host::{self, Actor, Address};
+use crate::kernel::conductor::Edges;
+
+/// How many inputs may wait for the next tick, and how many events for a subscriber.
+const QUEUE_LIMIT: usize = 4096;
+
+pub(crate) enum Input {
+    Command(Command),
+    Tell(Arc<str>, Value),
+    Fault(Fault),
+}
+
+/// What the conductor puts up for links to read.
+#[derive(Default)]
+pub(crate) struct Board {
+    pub snapshot: ArcSwap<Snapshot>,
+    pub vitals: ArcSwap<Vec<Vitals>>,
+    pub report: ArcSwapOption<PathBuf>,
+    pub collapse: OnceLock<Problem>,
+    pub is_steady: AtomicBool,
+    pub is_paused: AtomicBool,
+    pub published: Notify,
+}
+
+/// A connection to a [`Runtime`](crate::Runtime) that never waits, and so suits a render thread. Clone it freely.
+#[derive(Clone)]
+pub struct Link {
+    inputs: flume::Sender<Input>,
+    /// Never read. A sender would keep subscriptions open after the runtime had ended.
+    events: Arc<broadcast::Receiver<TimedEvent>>,
+    pub(super) board: Arc<Board>,
+}
+
+impl Link {
+    pub(super) fn new() -> (Self, Edges) {
+        let ((sender, inputs), (events, receiver)) = (flume::bounded(QUEUE_LIMIT), broadcast::channel(QUEUE_LIMIT));
+        let board = Arc::<Board>::default();
+        (Self { inputs: sender, events: Arc::new(receiver), board: board.clone() }, Edges { inputs, events, board })
+    }
+
+    /// Queues a command for the next tick. Returns false, having done nothing, if 4096 inputs are waiting already or
+    /// the runtime has ended.
+    pub fn send(&self, command: Command) -> bool {
+        self.inputs.try_send(Input::Command(command)).is_ok()
+    }
+
+    /// Queues a message for one of the host's own actors, as [`Self::send`] does a command.
+    ///
+    /// # Panics
+    /// If the message's own `Serialize` fails.
+    pub fn tell<A: Actor>(&self, to: &Address<A>, message: A::Message) -> bool {
+        self.inputs.try_send(Input::Tell(to.name.clone(), host::plain(&message))).is_ok()
+    }
+
+    /// Queues a fault, as [`Self::send`] does a command. Without an `at` it is armed at once, even while the clock is
+    /// held. Fails if the fault makes no sense.
+    pub fn inject(&self, fault: Fault) -> Result<bool> {
+        fault.validate().map(|()| self.inputs.try_send(Input::Fault(fault)).is_ok())
+    }
+
+    /// The latest snapshot.
+    pub fn snapshot(&self) -> Arc<Snapshot> {
+        self.board.snapshot.load_full()
+    }
+
+    /// The events from now on. Each subscriber gets them all.
+    pub fn subscribe(&self) -> Events {
+        Events::new(self.events.resubscribe(), self.snapshot().tick)
+    }
+
+    /// The tree of running actors. Its timings are at most ten ticks old.
+    pub fn vitals(&self) -> Arc<Vec<Vitals>> {
+        self.board.vitals.load_full()
+    }
+
+    /// Whether every actor is keeping up. While one is hung, slow, losing mail or waiting to be restarted, a command
+    /// may take some ticks to show, and a visitor who needs that actor stands still.
+    pub fn is_steady(&self) -> bool {
+        self.board.is_steady.load(Ordering::Relaxed)
+    }
+
+    /// Holds or releases a real-time clock. While it is held, commands and loads go on, but no tick runs.
+    pub fn set_paused(&self, is_paused: bool) {
+        self.board.is_paused.store(is_paused, Ordering::Relaxed);
+    }
+
+    /// Whether the real-time clock is held.
+    pub fn is_paused(&self) -> bool {
+        self.board.is_paused.load(Ordering::Relaxed)
+    }
+
+    /// The log that was last written to [`Options::reports`](crate::Options::reports).
+    pub fn report(&self) -> Option<Arc<PathBuf>> {
+        self.board.report.load_full()
+    }
+
+    /// Why the runtime has stopped for good, if failures have escalated all the way up or an audit has failed.
+    pub fn collapse(&self) -> Option<&Problem> {
+        self.board.collapse.get()
+    }
+}

@@ -1,0 +1,64 @@
+//! How a runtime is started.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use enfilade_assets::Library;
+use enfilade_messages::Result;
+use enfilade_messages::fault::Fault;
+use enfilade_messages::settings::Rules;
+
+use crate::Store;
+use crate::host::Crew;
+
+/// How to start a [`Runtime`](crate::Runtime). Name the fields that you need, and take the rest from the default.
+#[derive(Clone, Default)]
+pub struct Options {
+    /// The visitors' body, and patience with loads and actors.
+    pub rules: Rules,
+    /// Where places come from: by default the local disk, but any [`Files`](enfilade_assets::source::Files) will do.
+    pub library: Library,
+    /// Where visitors' unlocks and last positions are kept; by default, in a [`MemoryStore`](crate::MemoryStore) of
+    /// this runtime's own.
+    pub store: Option<Arc<dyn Store>>,
+    /// The host's own actors.
+    pub crew: Crew,
+    /// Who decides when a tick runs.
+    pub pace: Pace,
+    /// Whether a real-time clock starts held; see [`Link::set_paused`](crate::Link::set_paused).
+    pub start_paused: bool,
+    /// Whether a renderer will send frame reports. If so, nobody enters a space before its warm-up frame.
+    pub has_renderer: bool,
+    /// A file to record every message in.
+    pub record: Option<PathBuf>,
+    /// A folder to write the log of the last minute to, whenever a failure escalates.
+    pub reports: Option<PathBuf>,
+    /// The folder that relative URLs start from, to be noted in logs.
+    pub folder: Option<String>,
+    /// Faults to inject.
+    pub faults: Vec<Fault>,
+    /// A number to draw more faults from: about two a second, and only such as the runtime promises to survive.
+    /// With a stepped clock, the same number gives the same run.
+    pub chaos: Option<u64>,
+    /// Whether to check after every tick that each visitor is in exactly one space, that it has colliders, that no
+    /// progress has fallen and that no queue is long. If not, the runtime collapses. With `chaos`, it always checks.
+    pub is_audited: bool,
+}
+
+impl Options {
+    pub(super) fn validate(&self) -> Result<()> {
+        self.rules.validate()?;
+        self.faults.iter().try_for_each(Fault::validate)?;
+        self.crew.validate()
+    }
+}
+
+/// Who decides when a tick runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Pace {
+    /// The host, with [`Runtime::step`](crate::Runtime::step).
+    #[default]
+    Stepped,
+    /// The wall clock.
+    RealTime,
+}

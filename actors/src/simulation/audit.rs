@@ -1,0 +1,129 @@
+//! The promises that must hold after every tick, whatever has failed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use enfilade_messages::event::{Event, TimedEvent};
+use enfilade_messages::id::{ActorPath, SpaceKey, VisitorId};
+use enfilade_messages::realm::{Progress, Residency};
+use enfilade_messages::snapshot::{Opening, Snapshot, VisitorView};
+use enfilade_messages::vitals::Vitals;
+use enfilade_messages::{Code, Problem, Result, TICKS_PER_SECOND};
+
+use crate::kernel::address;
+
+/// How many messages may wait for one actor, and how many more for each visitor.
+const QUEUE_BOUND: (usize, usize) = (4096 + 256, 64);
+/// For how long restarts may keep a visitor out of their physics world.
+const LIMBO_TICKS: u64 = 10 * TICKS_PER_SECOND as u64;
+
+/// A runtime as it is when a snapshot has just been published.
+pub(crate) struct Evidence<'a> {
+    pub snapshot: &'a Snapshot,
+    /// Since the last time.
+    pub events: &'a [TimedEvent],
+    /// Whose bodies each physics actor has, unless it is behind.
+    pub bodies: Vec<(ActorPath, Vec<VisitorId>)>,
+    pub vitals: Vec<Vitals>,
+    /// Whether no actor is behind or awaits a restart, and no job is running.
+    pub is_settled: bool,
+}
+
+pub(crate) struct Auditor {
+    chaos: Option<u64>,
+    /// Everybody who has spawned and not left, and the last tick at which physics had them.
+    visitors: BTreeMap<VisitorId, u64>,
+    /// Of each space, and of each request for a world.
+    progress: BTreeMap<SpaceKey, Progress>,
+    opening: (u32, Progress),
+}
+
+/// What is wrong.
+type Check = Result<(), String>;
+
+impl Auditor {
+    pub(crate) fn new(chaos: Option<u64>) -> Self {
+        Self { chaos, visitors: BTreeMap::new(), progress: BTreeMap::new(), opening: Default::default() }
+    }
+
+    pub(crate) fn check(&mut self, evidence: &Evidence<'_>) -> Result<()> {
+        let checked = self.visitors(evidence).and_then(|()| self.progress(evidence)).and_then(|()| queues(evidence));
+        checked.map_err(|wrong| {
+            let repeat = self.chaos.map(|seed| format!("; chaos {seed} repeats this")).unwrap_or_default();
+            Problem::new(Code::Broken, format!("at tick {}, {wrong}{repeat}", evidence.snapshot.tick))
+        })
+    }
+
+    fn visitors(&mut self, evidence: &Evidence<'_>) -> Check {
+        let Evidence { snapshot, events, bodies, .. } = evidence;
+        for timed in *events {
+            if let Event::VisitorLeft { visitor, .. } = &timed.event {
+                self.visitors.remove(visitor);
+            }
+        }
+        let mut holders = BTreeMap::<VisitorId, Vec<&ActorPath>>::new();
+        for (physics, visitors) in bodies {
+            visitors.iter().for_each(|&visitor| holders.entry(visitor).or_default().push(physics));
+        }
+        if let Some((VisitorId(id), all)) = holders.iter().find(|(_, all)| all.len() > 1) {
+            return Err(format!("visitor {id} is in both {} and {}", all[0], all[1]));
+        }
+        let shown = BTreeSet::from_iter(snapshot.visitors.iter().map(|view| view.id));
+        let expected = self.visitors.keys().chain(holders.keys().filter(|_| evidence.is_settled));
+        if let Some(VisitorId(id)) = expected.into_iter().find(|id| !shown.contains(id)) {
+            return Err(format!("visitor {id} is in no space"));
+        }
+        let holder = |view: &VisitorView| holders.get(&view.id).map(|all| all[0]);
+        snapshot.visitors.iter().try_for_each(|view| self.visitor(view, holder(view), evidence))
+    }
+
+    fn visitor(&mut self, view: &VisitorView, holder: Option<&ActorPath>, evidence: &Evidence<'_>) -> Check {
+        let (VisitorView { id: VisitorId(id), space, .. }, snapshot) = (view, evidence.snapshot);
+        let realm = snapshot.realm.as_ref().filter(|realm| realm.generation == space.generation);
+        let is_stranded = match realm.and_then(|realm| realm.spaces.get(&space.id)) {
+            Some(Residency::Ready(_)) => false,
+            Some(Residency::Quarantined(..)) => true,
+            _ => return Err(format!("visitor {id} is in {}, which has no colliders", space.id)),
+        };
+        let last_held = self.visitors.entry(view.id).or_insert(snapshot.tick);
+        if is_stranded || holder == Some(&address::physics(space).path) {
+            *last_held = snapshot.tick;
+        } else if evidence.is_settled || snapshot.tick - *last_held > LIMBO_TICKS {
+            return Err(format!("visitor {id} is shown in {}, whose physics does not have them", space.id));
+        }
+        Ok(())
+    }
+
+    fn progress(&mut self, Evidence { snapshot, events, .. }: &Evidence<'_>) -> Check {
+        if let Opening::Loading { name, progress } = &snapshot.opening {
+            let (request, before) = std::mem::replace(&mut self.opening, (snapshot.requests, *progress));
+            if request == snapshot.requests && *progress < before {
+                return Err(format!("the progress of opening {name} fell from {before:?} to {progress:?}"));
+            }
+        }
+        // A space that has been retired, or has failed, begins again if it is loaded again.
+        let mut before = std::mem::take(&mut self.progress);
+        for timed in *events {
+            if let Event::SpaceRetired { space } | Event::SpaceError { space, will_retry: false, .. } = &timed.event {
+                before.retain(|key, _| key.id != *space);
+            }
+        }
+        for (realm, (id, residency)) in
+            snapshot.realm.iter().flat_map(|realm| realm.spaces.iter().map(move |space| (realm, space)))
+        {
+            let (key, Some(now)) = (realm.key(id), residency.progress()) else { continue };
+            if let Some(before) = before.get(&key).filter(|&before| now < *before) {
+                return Err(format!("the progress of {id} fell from {before:?} to {now:?}"));
+            }
+            self.progress.insert(key, now);
+        }
+        Ok(())
+    }
+}
+
+fn queues(Evidence { snapshot, vitals, .. }: &Evidence<'_>) -> Check {
+    let bound = QUEUE_BOUND.0 + QUEUE_BOUND.1 * snapshot.visitors.len();
+    match vitals.iter().find(|vitals| vitals.queued.max(vitals.deepest) > bound) {
+        Some(Vitals { actor, .. }) => Err(format!("over {bound} messages were waiting for {actor}")),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,44 @@
+//! Shutting a space that keeps crashing, so that the rest can go on.
+//!
+//! Its actors are stopped at once. While anybody is in it, it is still drawn; the ledger moves them as soon as another
+//! space is ready, and the preloader sees to it that one will be.
+
+use enfilade_messages::event::Event;
+use enfilade_messages::id::SpaceKey;
+use enfilade_messages::realm::{Realm, Residency};
+use enfilade_messages::{Code, Problem};
+
+use super::World;
+use crate::kernel::Outbox;
+
+impl World {
+    pub(super) fn quarantine(&mut self, key: &SpaceKey, reason: &str, out: &mut Outbox) {
+        let message = format!("it has been quarantined, since it keeps failing: {reason}");
+        let problem = Problem::new(Code::Crashed, message).in_file(&key.id);
+        out.emit(Event::SpaceQuarantined { space: key.id.clone() });
+        match self.residency(key) {
+            Some(Residency::Ready(place)) if self.is_occupied(key) => {
+                self.settle(key, Residency::Quarantined(place.clone(), problem));
+            }
+            _ => self.lose(key, problem, out),
+        }
+    }
+
+    /// Lets go of the quarantined places that nobody is in any more, and says whether there were any.
+    pub(super) fn clear_quarantined(&mut self) -> bool {
+        let mut has_cleared = false;
+        for key in self.keys() {
+            if let (Some(Residency::Quarantined(_, problem)), false) = (self.residency(&key), self.is_occupied(&key)) {
+                self.settle(&key, Residency::Failed(problem.clone()));
+                has_cleared = true;
+            }
+        }
+        has_cleared
+    }
+
+    /// Forgets the live world's failures. What is wanted is then loaded again, and what is still loaded is restarted.
+    pub(super) fn forgive(&mut self, out: &mut Outbox) {
+        let released = self.state.live.as_mut().map(Realm::forgive).unwrap_or_default();
+        released.iter().for_each(|key| self.start_space(key, out));
+    }
+}

@@ -1,0 +1,12 @@
+//! The runtime, as a host sees it.
+
+mod chaos;
+mod crashes;
+mod embedding;
+mod faults;
+mod logs;
+mod quarantine;
+mod runtime;
+mod supervision;
+mod support;
+mod worlds;

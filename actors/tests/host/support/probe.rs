@@ -1,0 +1,60 @@
+//! An actor that does as it is told, and reports what happens to it.
+
+use enfilade_actors::host::{Actor, Context, Input};
+use serde::{Deserialize, Serialize};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Probe {
+    pub count: u32,
+    pub panics_on_start: bool,
+    pub blocks_on_stop: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Order {
+    Count,
+    Quit,
+    Panic,
+    /// Sends itself two more of these.
+    Breed,
+    /// For as long as there is something at this path, and then counts.
+    Block(String),
+}
+
+impl Actor for Probe {
+    type Message = Order;
+    type Report = String;
+
+    fn handle(&mut self, input: Input<Order>, context: &mut Context<'_, Self>) {
+        match input {
+            Input::Message(Order::Panic) => fail(),
+            Input::Started if self.panics_on_start => fail(),
+            Input::Started => context.report(format!("up with {}", self.count)),
+            Input::Stopping => {
+                self.blocks_on_stop.iter().for_each(|path| block_while_there_is(path));
+                context.report("down".to_owned());
+            }
+            Input::Message(Order::Quit) => context.quit(),
+            Input::Message(Order::Breed) => (0..2).for_each(|_| context.tell(1, &context.address(), Order::Breed)),
+            Input::Message(order) => {
+                if let Order::Block(path) = order {
+                    block_while_there_is(&path);
+                }
+                self.count += 1;
+                context.report(format!("at {}", self.count));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Panics, without the noise.
+fn fail() {
+    std::panic::resume_unwind(Box::new("the probe broke"));
+}
+
+fn block_while_there_is(path: &str) {
+    while std::path::Path::new(path).exists() {
+        std::thread::sleep(std::time::Duration::from_millis(5));
+    }
+}

@@ -1,0 +1,83 @@
+//! A log as JSON lines.
+
+use enfilade_actors::{Log, is_of_kind};
+use enfilade_messages::Result;
+use enfilade_messages::id::ActorPath;
+use enfilade_messages::log::{Cbor, Delivery, Record, Turn};
+use serde_json::{Map, Value, json};
+use wildmatch::WildMatch;
+
+use crate::output::say;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "With --dump")]
+pub(super) struct Filter {
+    /// Start at this tick
+    #[arg(long, value_name = "TICK", requires = "dump")]
+    since: Option<u64>,
+    /// Only these types of record
+    #[arg(long = "type", value_name = "TYPE", value_delimiter = ',', requires = "dump",
+          value_parser = ["checkpoint", "started", "turn", "ended", "event", "end"])]
+    types: Vec<String>,
+    /// Only what concerns the actors that match, such as 'physics/*'
+    #[arg(long, value_name = "PATTERN", requires = "dump")]
+    actor: Option<String>,
+    /// Only the messages from senders that match
+    #[arg(long, value_name = "PATTERN", requires = "dump")]
+    from: Option<String>,
+    /// Only the messages whose kind matches, such as Admit or Command.Steer
+    #[arg(long, value_name = "PATTERN", requires = "dump")]
+    message: Option<String>,
+}
+
+pub(super) fn print(log: &Log, filter: &Filter, until: Option<u64>) -> Result<()> {
+    for record in log.records()? {
+        let record = record?;
+        if until.is_some_and(|until| record.tick() > until) {
+            break;
+        }
+        filter.line(&record).map_or(Ok(()), say)?;
+    }
+    Ok(())
+}
+
+impl Filter {
+    fn line(&self, record: &Record) -> Option<Value> {
+        let is_about_mail = self.from.is_some() || self.message.is_some();
+        let is_wanted = self.since.is_none_or(|since| record.tick() >= since)
+            && (self.actor.is_none() || record.actor().is_some_and(|actor| matches(&self.actor, actor)))
+            && (!is_about_mail || matches!(record, Record::Turn(_)));
+        let (kind, details) = match is_wanted.then_some(record)? {
+            Record::Turn(Turn { late, inbox, outcome, .. }) => {
+                let inbox = Vec::from_iter(inbox.iter().filter_map(|delivery| self.delivery(delivery)));
+                let is_wanted = !is_about_mail || !inbox.is_empty();
+                ("turn", is_wanted.then(|| json!({ "late": late, "inbox": inbox, "outcome": outcome }))?)
+            }
+            Record::Checkpoint { actors, .. } => {
+                let states = actors.iter().map(|(actor, state)| (actor.to_string(), state.to_json()));
+                ("checkpoint", json!({ "states": Map::from_iter(states) }))
+            }
+            Record::Started { state, .. } => ("started", json!({ "state": state.to_json() })),
+            Record::Ended { ending, .. } => ("ended", json!({ "ending": ending })),
+            Record::Event { event, .. } => ("event", json!({ "event": event.to_json() })),
+            Record::End { hash, .. } => ("end", json!({ "hash": hash.to_string() })),
+        };
+        let mut line = Map::from_iter([("tick".into(), record.tick().into()), ("type".into(), kind.into())]);
+        if let Some(ActorPath { name, generation }) = record.actor() {
+            line.extend([("actor".into(), json!(name)), ("generation".into(), json!(generation))]);
+        }
+        line.extend(details.as_object().cloned().unwrap_or_default());
+        (self.types.is_empty() || self.types.iter().any(|wanted| wanted == kind)).then_some(line.into())
+    }
+
+    fn delivery(&self, Delivery { from, message }: &Delivery<Cbor>) -> Option<Value> {
+        let kind = message.kind();
+        let is_wanted =
+            matches(&self.from, from) && self.message.as_ref().is_none_or(|pattern| is_of_kind(&kind, pattern));
+        is_wanted.then(|| json!({ "from": from.name, "kind": kind, "message": message.to_json() }))
+    }
+}
+
+fn matches(pattern: &Option<String>, actor: &ActorPath) -> bool {
+    pattern.as_ref().is_none_or(|pattern| WildMatch::new(pattern).matches(&actor.name))
+}

@@ -1,0 +1,60 @@
+//! Where the explorer's snapshots come from: a runtime, or a log.
+
+use std::sync::Arc;
+
+use enfilade_actors::{Events, Link};
+use enfilade_messages::Problem;
+use enfilade_messages::command::Command;
+use enfilade_messages::event::Event;
+use enfilade_messages::snapshot::Snapshot;
+
+use super::reel::Reel;
+
+pub(super) enum Feed {
+    Live(Link, Events),
+    Recorded(Reel),
+}
+
+impl Feed {
+    pub(super) fn link(&self) -> Option<&Link> {
+        match self {
+            Self::Live(link, _) => Some(link),
+            Self::Recorded(_) => None,
+        }
+    }
+
+    /// Whether the command was taken. A log takes none.
+    pub(super) fn send(&self, command: Command) -> bool {
+        self.link().is_some_and(|link| link.send(command))
+    }
+
+    /// The snapshot to draw once so many more seconds have gone by, and the events since the last, which it shows.
+    pub(super) fn advance(&mut self, secs: f64) -> (Vec<Event>, Arc<Snapshot>) {
+        match self {
+            Self::Live(link, events) => (events.take().map(|timed| timed.event).collect(), link.snapshot()),
+            Self::Recorded(reel) => (Vec::new(), reel.advance(secs)),
+        }
+    }
+
+    pub(super) fn is_paused(&self) -> bool {
+        match self {
+            Self::Live(link, _) => link.is_paused(),
+            Self::Recorded(reel) => !reel.is_playing,
+        }
+    }
+
+    pub(super) fn set_paused(&mut self, is_paused: bool) {
+        match self {
+            Self::Live(link, _) => link.set_paused(is_paused),
+            Self::Recorded(reel) => reel.set_playing(!is_paused),
+        }
+    }
+
+    /// Why there will be no more snapshots.
+    pub(super) fn failure(&self) -> Option<&Problem> {
+        match self {
+            Self::Live(link, _) => link.collapse(),
+            Self::Recorded(reel) => reel.failure.as_ref(),
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! The controls of a log that is being watched, and the visitor as a camera that has left them sees them.
+
+use egui::{
+    Align2, Button, Color32, Context, LayerId, Pos2, Rect, Response, RichText, Sense, Shape, Stroke, Ui, Vec2, pos2,
+    vec2,
+};
+use enfilade_messages::TICKS_PER_SECOND;
+use enfilade_messages::event::{Event, TimedEvent};
+use glam::DVec3;
+
+use super::marks::Lens;
+use super::theme::{ALARM, GUTTER, INK, LAMP, MUTED, PAPER, RAISED, float, pill};
+use crate::explorer::controls::Action;
+use crate::explorer::reel::{Reel, SPEEDS};
+use crate::explorer::tour::Tour;
+
+/// How near the pointer must be to a mark to be told of it, and how many it is told of.
+const HOVER_POINTS: f32 = 4.0;
+const MOST_TOLD: usize = 8;
+
+pub(super) fn show(context: &Context, tour: &mut Tour, lens: &Lens) {
+    let (words, mode, has_others) = (tour.words.clone(), tour.mode(), tour.snapshot.visitors.len() > 1);
+    if matches!(mode, Action::Orbit | Action::FreeCamera) {
+        figures(context, tour, lens);
+    }
+    let Some(reel) = tour.reel() else { return };
+    let mut asked = None;
+    float(context, "timeline", Align2::CENTER_BOTTOM, Vec2::ZERO, |ui| {
+        pill().fill(INK.gamma_multiply(0.9)).show(ui, |ui| {
+            ui.set_width(context.content_rect().width() - 2.0 * GUTTER - 30.0);
+            ui.spacing_mut().item_spacing = vec2(2.0, 4.0);
+            track(ui, reel);
+            let transport = |ui: &mut Ui| {
+                let toggle = if reel.is_playing { Glyph::Pause } else { Glyph::Play };
+                let buttons = [(Glyph::Back, Action::Step(-1)), (toggle, Action::Pause), (Glyph::On, Action::Step(1))];
+                let pressed = buttons.into_iter().filter(|(glyph, _)| glyph.button(ui).clicked()).last();
+                ui.add_space(10.0);
+                ui.monospace(format!("{} / {}", clock(reel.tick()), clock(*reel.ticks.end())));
+                ui.add_space(10.0);
+                let tick = words.fill("replay-tick", [("tick", reel.tick().to_string().into())]);
+                let note = if reel.is_loading() { words.get("replay-loading") } else { tick };
+                ui.label(RichText::new(note).monospace().color(MUTED));
+                pressed.map(|(_, action)| action)
+            };
+            let mut speed = reel.speed;
+            let choices = |ui: &mut Ui| {
+                let cameras = [
+                    (Action::Help, "panel-help", false),
+                    (Action::Orbit, "mode-orbit", mode == Action::Orbit),
+                    (Action::FreeCamera, "debug-free-camera", mode == Action::FreeCamera),
+                    (Action::Walk, "replay-visitor", matches!(mode, Action::Walk | Action::Fly)),
+                ];
+                let all = cameras.into_iter().chain(has_others.then_some((Action::NextVisitor, "replay-next", false)));
+                let pressed =
+                    all.filter(|(_, id, is_on)| ui.add(Button::selectable(*is_on, words.get(id))).clicked()).last();
+                ui.add_space(16.0);
+                for choice in SPEEDS.into_iter().rev().take_while(|_| context.content_rect().width() > 900.0) {
+                    ui.selectable_value(&mut speed, choice, words.fill("replay-speed", [("times", choice.into())]));
+                }
+                pressed.map(|(action, ..)| action)
+            };
+            let (left, right) = egui::Sides::new().height(28.0).show(ui, transport, choices);
+            (asked, reel.speed) = (left.or(right), speed);
+        });
+    });
+    asked.into_iter().for_each(|action| tour.act(action));
+}
+
+/// The whole log as a line, with a mark at each passage and each failure. It is scrubbed by pressing on it.
+fn track(ui: &mut Ui, reel: &mut Reel) {
+    let (area, response) = ui.allocate_exact_size(vec2(ui.available_width(), 26.0), Sense::click_and_drag());
+    let (line, ticks) = (area.shrink2(vec2(7.0, 11.5)), *reel.ticks.start() as f64..=*reel.ticks.end() as f64);
+    let length = (ticks.end() - ticks.start()).max(1.0);
+    let x_of = |tick: u64| line.left() + line.width() * ((tick as f64 - ticks.start()) / length) as f32;
+    if let Some(pointer) = response.interact_pointer_pos() {
+        reel.go_to((ticks.start() + length * f64::from((pointer.x - line.left()) / line.width())).round());
+    }
+    let (painter, head) = (ui.painter(), pos2(x_of(reel.tick()), line.center().y));
+    painter.rect_filled(line, 2, RAISED.lerp_to_gamma(MUTED, 0.25));
+    painter.rect_filled(line.with_max_x(head.x), 2, LAMP);
+    let marks = || reel.events.iter().filter_map(|timed| Some((x_of(timed.tick), mark(&timed.event)?, timed)));
+    let mut last = None;
+    for (x, colour, _) in
+        marks().filter(|(x, colour, _)| last.replace((x.round(), *colour)) != Some((x.round(), *colour)))
+    {
+        let side = if colour == ALARM { 1.0 } else { -1.0 };
+        painter.vline(x, egui::Rangef::new(head.y + 7.5 * side - 3.0, head.y + 7.5 * side + 3.0), (2.0, colour));
+    }
+    painter.circle(head, 6.0, PAPER, (2.0, INK));
+
+    let is_near = |x: f32| response.hover_pos().is_some_and(|pointer| (pointer.x - x).abs() <= HOVER_POINTS);
+    let near = Vec::from_iter(marks().filter(|(x, ..)| is_near(*x)).take(MOST_TOLD));
+    if !near.is_empty() {
+        response.clone().on_hover_ui_at_pointer(|ui| {
+            for (_, colour, timed) in near {
+                ui.add(egui::Label::new(RichText::new(describe(timed)).monospace().color(colour)).extend());
+            }
+        });
+    }
+}
+
+fn mark(event: &Event) -> Option<Color32> {
+    match event {
+        Event::ActorFailed { .. } | Event::SpaceError { .. } | Event::SpaceQuarantined { .. } => Some(ALARM),
+        Event::SpaceChanged { .. } | Event::WorldChanged { .. } | Event::VisitorSpawned { .. } => Some(PAPER),
+        _ => None,
+    }
+}
+
+/// An event's tick, type and words, as `--dump` would have them.
+fn describe(timed: &TimedEvent) -> String {
+    let fields = serde_json::to_value(&timed.event).unwrap_or_default();
+    let words = fields.as_object().into_iter().flatten().filter_map(|(_, value)| value.as_str());
+    format!("{}  {:.100}", timed.tick, Vec::from_iter(words).join("  ").replace(char::is_control, " "))
+}
+
+fn clock(ticks: u64) -> String {
+    let tenths = 10 * ticks / u64::from(TICKS_PER_SECOND);
+    format!("{}:{:02}.{}", tenths / 600, tenths / 10 % 60, tenths % 10)
+}
+
+#[derive(Clone, Copy)]
+enum Glyph {
+    Play,
+    Pause,
+    Back,
+    On,
+}
+
+impl Glyph {
+    fn button(self, ui: &mut Ui) -> Response {
+        let response = ui.add(Button::new("").frame_when_inactive(false).min_size(vec2(32.0, 28.0)));
+        let (painter, centre) = (ui.painter(), response.rect.center());
+        let arrow = |reach: f32| {
+            let corners = [vec2(-reach, -1.2 * reach.abs()), vec2(reach, 0.0), vec2(-reach, 1.2 * reach.abs())];
+            painter.add(Shape::convex_polygon(corners.map(|corner| centre + corner).into(), PAPER, Stroke::NONE));
+        };
+        let bar =
+            |x: f32, size: Vec2| _ = painter.rect_filled(Rect::from_center_size(centre + vec2(x, 0.0), size), 0, PAPER);
+        match self {
+            Self::Play => arrow(6.0),
+            Self::Pause => [-3.5, 3.5].into_iter().for_each(|x| bar(x, vec2(4.0, 14.0))),
+            Self::Back | Self::On => {
+                let way = if matches!(self, Self::On) { 1.0 } else { -1.0 };
+                arrow(4.0 * way);
+                bar(5.0 * way, vec2(2.0, 10.0));
+            }
+        }
+        response
+    }
+}
+
+/// Each visitor in this space as a ring on the floor, a line up to their eyes, and one along their gaze.
+fn figures(context: &Context, tour: &Tour, lens: &Lens) {
+    let (Some(me), body) = (tour.visitor(), tour.settings.visitor) else { return };
+    let painter = context.layer_painter(LayerId::background());
+    for visitor in tour.snapshot.visitors.iter().filter(|visitor| visitor.space == me.space) {
+        let (pose, eye) = (visitor.current.pose, visitor.current.eye(body.eye_height));
+        let round = |step| f64::from(step) * std::f64::consts::TAU / 32.0;
+        let ring =
+            (0..=32).map(|step| pose.position + DVec3::new(round(step).cos(), 0.0, round(step).sin()) * body.radius);
+        let colour = if visitor.id == me.id { LAMP } else { PAPER };
+        for line in [Vec::from_iter(ring), vec![pose.position, eye, eye + pose.gaze() * 0.5]] {
+            if let Some(points) = line.into_iter().map(|point| lens.project(point)).collect::<Option<Vec<Pos2>>>() {
+                painter.line(points.clone(), Stroke::new(5.0_f32, INK.gamma_multiply(0.6)));
+                painter.line(points, Stroke::new(2.0_f32, colour));
+            }
+        }
+        lens.project(eye).into_iter().for_each(|eye| _ = painter.circle(eye, 6.0, colour, (2.0, INK)));
+    }
+}

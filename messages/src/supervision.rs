@@ -1,0 +1,110 @@
+//! What a supervisor does when one of its children ends.
+
+use serde::{Deserialize, Serialize};
+
+use crate::TICKS_PER_SECOND;
+
+const SECOND: u64 = TICKS_PER_SECOND as u64;
+
+/// Whether a child that has ended is started again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Restart {
+    /// However it ended.
+    Always,
+    /// Unless it ended by its own wish.
+    AfterFailure,
+    /// Not even when a sibling's restart has stopped it.
+    Never,
+}
+
+/// Who is restarted along with a child.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Strategy {
+    /// Nobody.
+    #[default]
+    OneForOne,
+    /// The children that were started after it. They are stopped last first, and started again in order.
+    RestForOne,
+}
+
+/// How often one child may be restarted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Allowance {
+    /// So many times…
+    pub restarts: u32,
+    /// …in any period of so many ticks.
+    pub ticks: u64,
+}
+
+/// A supervisor's rules. When a child has spent an allowance, the supervisor gives up and fails in its turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Policy {
+    /// Who is restarted.
+    pub strategy: Strategy,
+    /// For a child's own endings. By default, 5 in 5 s.
+    pub allowance: Allowance,
+    /// For a child that has given up on one of its own. Nested allowances multiply, so this one is small: by default,
+    /// 1 in 30 s.
+    pub escalations: Allowance,
+    /// The wait before a child's second restart in a period. It doubles for each later one; the first is immediate.
+    pub backoff_ticks: u64,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Self {
+            strategy: Strategy::OneForOne,
+            allowance: Allowance { restarts: 5, ticks: 5 * SECOND },
+            escalations: Allowance { restarts: 1, ticks: 30 * SECOND },
+            backoff_ticks: 1,
+        }
+    }
+}
+
+impl Policy {
+    /// The wait before a restart, when so many have gone before it in this period. It is never longer than the period.
+    pub fn backoff(&self, earlier: u32) -> u64 {
+        let doubled = |times| self.backoff_ticks.saturating_mul(2_u64.saturating_pow(times));
+        earlier.checked_sub(1).map_or(0, doubled).min(self.allowance.ticks)
+    }
+}
+
+/// How an actor ended.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Ending {
+    /// Its supervisor stopped it.
+    Stopped,
+    /// By its own wish.
+    Quit,
+    /// It panicked, was killed, hung or lost mail that it needed.
+    Failed(String),
+    /// It gave up on a child.
+    Escalated(String),
+}
+
+impl Ending {
+    /// Why it failed, if it did.
+    pub fn failure(&self) -> Option<&str> {
+        match self {
+            Self::Failed(reason) | Self::Escalated(reason) => Some(reason),
+            Self::Stopped | Self::Quit => None,
+        }
+    }
+
+    /// Whether an injected fault caused it.
+    pub fn is_injected(&self) -> bool {
+        self.failure().is_some_and(|reason| reason.starts_with(crate::fault::INJECTED))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn backoff_starts_at_nothing_and_doubles_up_to_the_period() {
+        let policy = Policy { backoff_ticks: 10, ..Policy::default() };
+        assert_eq!([0, 1, 2, 3, 6, u32::MAX].map(|earlier| policy.backoff(earlier)), [0, 10, 20, 40, 300, 300]);
+    }
+}
