@@ -78,8 +78,8 @@ class Enfilade:
             complaint = (self._folder / "stderr").read_text("utf-8", "replace")
             self.close()
             raise EnfiladeError(f"Enfilade ended with status {status}\n{complaint}".strip())
-        result: Json = json.loads(line)
-        return result
+        # These two tell of all that has gone before, and an episode must depend on its seed alone.
+        return {key: value for key, value in json.loads(line).items() if key not in {"tick", "events"}}
 
     def look(self, size: tuple[int, int]) -> tuple[NDArray[np.uint8], NDArray[np.float32]]:
         """Return the colour and the depth that the visitor sees."""
