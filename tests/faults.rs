@@ -187,3 +187,15 @@ fn diagnostics_can_be_json_and_carry_the_actor_and_the_tick() {
     let spans = Vec::from_iter(log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["span"].clone()));
     assert!(spans.contains(&json!({ "name": "turn", "actor": "physics/hall@1", "tick": 4 })), "{log}");
 }
+
+#[test]
+fn a_visitor_who_is_never_let_in_ends_the_run_with_its_result_printed() {
+    let product = with_house();
+    product.write("walk.json", script().to_string());
+    for (actor, message, fault) in [("physics/*", "Admit", "panic"), ("publisher", "Publish", "drop")] {
+        product.write("faults.json", json!([{ "actor": actor, "message": message, "fault": fault }]).to_string());
+        let ran = product.run(&["run", "house.ply", "--script", "walk.json", "--faults", "faults.json", "--json"]);
+        assert_eq!(ran.json()["steps"], json!([]));
+        ran.failed(1, &["E302", "could not arrive"]);
+    }
+}

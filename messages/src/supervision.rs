@@ -46,7 +46,8 @@ pub struct Policy {
     /// For a child that has given up on one of its own. Nested allowances multiply, so this one is small: by default,
     /// 1 in 30 s.
     pub escalations: Allowance,
-    /// The wait before a child's second restart in a period. It doubles for each later one; the first is immediate.
+    /// The wait before a child's second restart in a period, which is at least a tick. It doubles for each later one;
+    /// the first is immediate.
     pub backoff_ticks: u64,
 }
 
@@ -64,7 +65,7 @@ impl Default for Policy {
 impl Policy {
     /// The wait before a restart, when so many have gone before it in this period. It is never longer than the period.
     pub fn backoff(&self, earlier: u32) -> u64 {
-        let doubled = |times| self.backoff_ticks.saturating_mul(2_u64.saturating_pow(times));
+        let doubled = |times| self.backoff_ticks.max(1).saturating_mul(2_u64.saturating_pow(times));
         earlier.checked_sub(1).map_or(0, doubled).min(self.allowance.ticks)
     }
 }
@@ -106,5 +107,6 @@ mod tests {
     fn backoff_starts_at_nothing_and_doubles_up_to_the_period() {
         let policy = Policy { backoff_ticks: 10, ..Policy::default() };
         assert_eq!([0, 1, 2, 3, 6, u32::MAX].map(|earlier| policy.backoff(earlier)), [0, 10, 20, 40, 300, 300]);
+        assert_eq!([0, 1].map(|earlier| Policy { backoff_ticks: 0, ..policy }.backoff(earlier)), [0, 1]);
     }
 }

@@ -62,6 +62,10 @@ impl Crew {
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
+        let Policy { allowance, escalations, .. } = self.roster.policy;
+        if allowance.ticks.min(escalations.ticks) == 0 {
+            return Err(Problem::new(Code::Invalid, "an allowance's period must be at least one tick"));
+        }
         let mut names = BTreeSet::new();
         match self.roster.members.iter().find(|member| !names.insert(&member.name)) {
             Some(Member { name, .. }) => Err(Problem::new(Code::Invalid, format!("two actors are named {name:?}"))),

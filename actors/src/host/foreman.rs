@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use enfilade_messages::protocol::{CrewMsg, HostedStates};
+use enfilade_messages::protocol::{ChildNews, CrewMsg, HostedStates};
 use serde::{Deserialize, Serialize};
 
 use super::{Hosted, Roster};
@@ -13,6 +13,8 @@ pub(crate) struct Foreman {
     roster: Arc<Roster>,
     supervisor: Supervisor,
     states: HostedStates,
+    /// Acted on when the turn ends, so that nobody is restarted from a checkpoint older than one in the same mail.
+    news: Vec<ChildNews>,
 }
 
 impl Logic for Foreman {
@@ -25,17 +27,21 @@ impl Logic for Foreman {
                 self.start(|_| true, out);
             }
             CrewMsg::Keep(name, state) => _ = self.states.insert(name, state),
-            CrewMsg::Child(news) => {
-                let due = self.supervisor.hear(news, out).or_escalate(out);
-                self.start(|name| due.contains(&address::hosted(name).path), out);
-            }
+            CrewMsg::Child(news) => self.news.push(news),
+        }
+    }
+
+    fn end_turn(&mut self, out: &mut Outbox) {
+        for news in std::mem::take(&mut self.news) {
+            let due = self.supervisor.hear(news, out).or_escalate(out);
+            self.start(|name| due.contains(&address::hosted(name).path), out);
         }
     }
 }
 
 impl Foreman {
     pub(crate) fn new(roster: Arc<Roster>) -> Self {
-        Self { supervisor: Supervisor::new(roster.policy), roster, states: HostedStates::new() }
+        Self { supervisor: Supervisor::new(roster.policy), roster, states: HostedStates::new(), news: Vec::new() }
     }
 
     fn start(&mut self, is_due: impl Fn(&str) -> bool, out: &mut Outbox) {

@@ -110,7 +110,7 @@ impl<A: Actor> Context<'_, A> {
     }
 
     /// Sends a message to itself or to another actor, to arrive after so many ticks, and at least one. It is lost if
-    /// either has been restarted by then.
+    /// the sender has been restarted by then, or the recipient is down.
     pub fn tell<B: Actor>(&mut self, ticks: u64, to: &Address<B>, message: B::Message) {
         self.out.send_after(ticks, address::hosted(&to.name), HostedMsg::Told(plain(&message)));
     }

@@ -76,8 +76,10 @@ impl Recorder {
 
     /// Ends a block, and begins the next: with a checkpoint, if there is a census.
     pub(crate) async fn cut(&mut self, beat: u64, census: Option<Census>) {
-        if let Some(written) = self.in_flight.take() {
-            _ = written.await;
+        if let Some(written) = self.in_flight.take()
+            && written.await.is_err()
+        {
+            tracing::error!("the journal has stopped, so nothing more is being recorded");
         }
         self.send_block(beat, census);
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use enfilade_assets::Library;
+use enfilade_messages::event::Event;
 use enfilade_messages::id::{ActorPath, ContentHash};
 use enfilade_messages::log::{Cbor, Delivery, Outcome, Record, SIMULATION, Turn};
 use enfilade_messages::{Code, Problem, Result};
@@ -66,6 +67,16 @@ impl Divergence {
         let (message, from) = mail.map(|mail| (mail.message.kind(), mail.from.name.to_string())).unzip();
         Some(Self { tick, actor: actor.name.to_string(), message, from, reason })
     }
+
+    fn of_nonsense(record: &Record) -> Option<Self> {
+        let clock = address::clock();
+        let (actor, mail) = match record {
+            Record::Turn(turn) => (&turn.actor, turn.inbox.first().filter(|_| turn.inbox.len() == 1)),
+            Record::Started { actor, .. } => (actor, None),
+            _ => (&clock, None),
+        };
+        Self::new(record.tick(), actor, mail, "what the log has for it is not understood")
+    }
 }
 
 impl Log {
@@ -94,7 +105,10 @@ impl Log {
                 break;
             }
             verifier.replay.ticks = record.tick();
-            verifier.replay.diverged = verifier.follow(&record).map_err(in_log)?;
+            verifier.replay.diverged = match verifier.follow(&record) {
+                Err(problem) if problem.code == Code::BadLog => Divergence::of_nonsense(&record),
+                followed => followed.map_err(in_log)?,
+            };
             if verifier.replay.diverged.is_some() {
                 break;
             }
@@ -127,6 +141,14 @@ impl Verifier {
             Record::Turn(turn) => return self.take_turn(turn),
             Record::Started { actor, state, .. } => self.stage.enter(actor, state)?,
             Record::Ended { actor, .. } => _ = self.stage.actors.remove(actor),
+            Record::Event { tick, event } if !self.was_emitted(event)? => {
+                return Ok(Divergence::new(
+                    *tick,
+                    &address::clock(),
+                    None,
+                    "nobody emitted an event that it announced",
+                ));
+            }
             Record::Event { .. } => {}
             Record::Checkpoint { tick, actors } => {
                 let differs = |(actor, state): &&(ActorPath, Cbor)| {
@@ -142,6 +164,15 @@ impl Verifier {
             }
         }
         Ok(None)
+    }
+
+    /// An event may be emitted and never announced, if its actor or the root ends first. Failures come from the clock,
+    /// and a host's reports from code that may not have been given.
+    fn was_emitted(&mut self, event: &Cbor) -> Result<bool> {
+        let event: Event = event.decode()?;
+        let is_exempt = event.is_supervision() || matches!(event, Event::ActorReported { .. });
+        let emitted = self.stage.events.iter().position(|other| *other == event);
+        Ok(emitted.map(|index| self.stage.events.remove(index)).is_some() || is_exempt)
     }
 
     fn take_turn(&mut self, turn: &Turn) -> Result<Option<Divergence>> {

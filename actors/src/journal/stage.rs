@@ -1,9 +1,10 @@
 //! Actors brought back from a log, to be fed their recorded mail on one thread.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use enfilade_messages::event::Event;
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::log::{Cbor, Delivery, Turn};
 use enfilade_messages::protocol::PublisherMsg;
@@ -21,16 +22,20 @@ use crate::store::Keeper;
 use crate::transitions::Transitions;
 use crate::world::{Preloader, World};
 
+const MOST_EVENTS: usize = 1 << 16;
+
 pub(super) struct Stage {
     pub actors: BTreeMap<ActorPath, Box<dyn Seed>>,
     pub snapshot: Arc<Snapshot>,
+    /// What has been emitted and not yet met in the log. A playback never meets it, so only the latest are kept.
+    pub events: VecDeque<Event>,
     pub shelf: Shelf,
     pub handlers: Handlers,
 }
 
 impl Stage {
     pub(super) fn new(shelf: Shelf, handlers: Handlers) -> Self {
-        Self { actors: BTreeMap::new(), snapshot: Arc::default(), shelf, handlers }
+        Self { actors: BTreeMap::new(), snapshot: Arc::default(), events: VecDeque::new(), shelf, handlers }
     }
 
     /// Brings an actor back in this state, in place of any at its path.
@@ -76,10 +81,13 @@ impl Stage {
         let checksums = catch_unwind(AssertUnwindSafe(feed)).ok().transpose()?;
         // All else reaches a replay through the log.
         for effect in out.effects.into_iter().filter(|_| checksums.is_some()) {
-            if let Effect::Publish(snapshot) = effect {
-                self.snapshot = snapshot;
+            match effect {
+                Effect::Publish(snapshot) => self.snapshot = snapshot,
+                Effect::Emit(event) => self.events.push_back(event),
+                _ => {}
             }
         }
+        self.events.drain(..self.events.len().saturating_sub(MOST_EVENTS));
         Ok(checksums)
     }
 }

@@ -13,8 +13,8 @@ use enfilade_messages::fault::FaultKind;
 use enfilade_messages::{Code, Problem, Result};
 
 use super::address::Address;
+use super::life::{Life, describe};
 use super::mailbox::{Letter, Protocol, letter};
-use super::tree::Life;
 use crate::Store;
 use crate::faults::Spoiler;
 
@@ -96,8 +96,7 @@ impl Job {
 
     pub(super) fn run(self, work: Work) {
         if let Err(panic) = catch_unwind(AssertUnwindSafe(|| work(&self))) {
-            let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            _ = self.signal(Signal::Arrival(Arrival::Panicked(text.unwrap_or("its job panicked").to_owned())));
+            _ = self.signal(Signal::Arrival(Arrival::Panicked(describe(&*panic))));
         }
         _ = self.signal(Signal::Finished);
     }

@@ -11,9 +11,9 @@ use serde::de::DeserializeOwned;
 use tokio::task::JoinHandle;
 
 use super::Outbox;
+use super::life::Life;
 use super::mailbox::{Mailbox, Protocol, Slot};
 use super::shell::Shell;
-use super::tree::Life;
 
 type BoxFuture<T> = std::pin::Pin<Box<dyn Future<Output = T> + Send>>;
 

@@ -9,6 +9,7 @@ pub(crate) mod address;
 pub(crate) mod clock;
 pub(crate) mod conductor;
 mod job;
+mod life;
 mod logic;
 mod mailbox;
 mod outbox;

@@ -9,8 +9,8 @@ use enfilade_messages::fault::INJECTED;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::sync::oneshot;
 
+use super::life::Life;
 use super::logic::take_turn;
-use super::tree::Life;
 use super::{Effect, Logic, Outbox, Seed, Terms};
 
 pub(super) enum Call<M> {

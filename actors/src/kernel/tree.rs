@@ -1,53 +1,23 @@
 //! Who is running, under whom.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::thread::Thread;
+use std::sync::Arc;
 use std::time::Duration;
 
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::protocol::ChildNews;
 use enfilade_messages::vitals::Vitals;
-use ractor::{Actor, ActorCell, ActorId, ActorProcessingErr, ActorRef, SupervisionEvent};
+use ractor::{Actor, ActorCell, ActorProcessingErr, ActorRef, SupervisionEvent};
 use tokio::task::JoinHandle;
 
 use super::Seed;
 use super::conductor::Flight;
+use super::life::Life;
 use super::mailbox::{Letter, Slot};
 use crate::faults::Blow;
 
 /// For how many beats the deepest queue and the slowest turn are remembered.
 const MEMORY_BEATS: u64 = 120;
-
-/// One incarnation of an actor. What it leaves behind, such as timers and jobs, holds this to know when it is void.
-#[derive(Clone)]
-pub(crate) struct Life {
-    pub path: ActorPath,
-    shared: Arc<(AtomicBool, Mutex<Option<Thread>>)>,
-}
-
-impl Life {
-    pub(super) fn has_ended(&self) -> bool {
-        self.shared.0.load(Ordering::Relaxed)
-    }
-
-    pub(super) fn end(&self) {
-        self.shared.0.store(true, Ordering::Relaxed);
-    }
-
-    /// Runs a handler, and notes meanwhile which thread it is on.
-    pub(super) fn occupying_thread<T>(&self, handler: impl FnOnce() -> T) -> T {
-        self.swap_thread(Some(std::thread::current()));
-        let answer = handler();
-        self.swap_thread(None);
-        answer
-    }
-
-    pub(super) fn swap_thread(&self, thread: Option<Thread>) -> Option<Thread> {
-        std::mem::replace(&mut self.shared.1.lock().unwrap_or_else(PoisonError::into_inner), thread)
-    }
-}
 
 pub(super) struct Node {
     pub life: Life,
@@ -95,24 +65,12 @@ pub(super) struct Tree {
     warden: ActorRef<()>,
     /// The warden's, and those of ended actors that may still be winding up.
     tasks: Vec<JoinHandle<()>>,
-    obituaries: flume::Receiver<(ActorId, String)>,
-    /// Obituaries that came while another was awaited.
-    early: BTreeMap<ActorId, String>,
 }
 
 impl Tree {
     pub(super) async fn new() -> Self {
-        let (sender, obituaries) = flume::bounded(1024);
-        let (warden, task) = Actor::spawn(None, Warden(sender), ()).await.expect("the warden cannot fail to start");
-        Self {
-            nodes: BTreeMap::new(),
-            called: BTreeSet::new(),
-            restarts: BTreeMap::new(),
-            warden,
-            tasks: vec![task],
-            obituaries,
-            early: BTreeMap::new(),
-        }
+        let (warden, task) = Actor::spawn(None, Warden, ()).await.expect("the warden cannot fail to start");
+        Self { nodes: BTreeMap::new(), called: BTreeSet::new(), restarts: BTreeMap::new(), warden, tasks: vec![task] }
     }
 
     /// Whether an actor is running, and is not behind with a turn.
@@ -137,7 +95,7 @@ impl Tree {
 
     /// Spawns an actor at a path that is free.
     pub(super) async fn plant(&mut self, path: ActorPath, seed: Box<dyn Seed>, supervisor: Option<ActorPath>) {
-        let life = Life { path: path.clone(), shared: Arc::default() };
+        let life = Life::new(path.clone());
         let (slot, cell, task) = seed.spawn(life.clone(), self.warden.get_cell()).await;
         if let Some(parent) = supervisor.as_ref().and_then(|supervisor| self.nodes.get_mut(supervisor)) {
             parent.children.extend((!parent.children.contains(&path)).then(|| path.clone()));
@@ -187,15 +145,6 @@ impl Tree {
         }
     }
 
-    /// What an actor that has dropped its turn died of.
-    pub(super) async fn cause_of_death(&mut self, path: &ActorPath) -> Option<String> {
-        let id = self.nodes.get(path)?.cell.get_id();
-        while !self.early.contains_key(&id) {
-            self.early.extend([self.obituaries.recv_async().await.ok()?]);
-        }
-        self.early.remove(&id)
-    }
-
     /// How everybody from `root` down is doing.
     pub(super) fn vitals(&mut self, root: ActorPath, beat: u64) -> Vec<Vitals> {
         let (mut all, mut pending) = (Vec::with_capacity(self.nodes.len()), vec![(root, 0)]);
@@ -224,8 +173,8 @@ impl Drop for Tree {
     }
 }
 
-/// The ractor supervisor of every shell. It only passes on why they died; their own supervisors decide what follows.
-struct Warden(flume::Sender<(ActorId, String)>);
+/// The ractor supervisor of every shell. It only outlives them; their own supervisors decide what follows a death.
+struct Warden;
 
 impl Actor for Warden {
     type Msg = ();
@@ -239,12 +188,9 @@ impl Actor for Warden {
     async fn handle_supervisor_evt(
         &self,
         _: ActorRef<()>,
-        event: SupervisionEvent,
+        _: SupervisionEvent,
         (): &mut (),
     ) -> Result<(), ActorProcessingErr> {
-        if let SupervisionEvent::ActorFailed(cell, error) = event {
-            _ = self.0.send_async((cell.get_id(), error.to_string())).await;
-        }
         Ok(())
     }
 }

@@ -7,7 +7,8 @@ use enfilade_assets::Library;
 use enfilade_messages::id::ActorPath;
 
 use super::job::{Arrival, Job, Signal, Wait, Work};
-use super::tree::Life;
+use super::life::Life;
+use super::sentinel::Sentinel;
 use crate::Store;
 use crate::faults::Spoiler;
 
@@ -21,6 +22,8 @@ pub(super) struct Workshop {
     jobs: Vec<Running>,
     /// In a simulation, what draws the ticks that work takes.
     lag: Option<fastrand::Rng>,
+    /// For how long local work may be silent before ticks go on without it.
+    patience_secs: f64,
 }
 
 struct Running {
@@ -29,13 +32,15 @@ struct Running {
     thread: JoinHandle<()>,
     /// How many of each [`Wait`] it is in.
     waits: [i32; 2],
+    /// Whether it has been silent for so long that it counts as waiting for a server, as a host's source may be.
+    is_silent: bool,
     /// The beat before which nothing more is taken from it.
     lags_until: u64,
 }
 
 impl Workshop {
-    pub(super) fn new(library: Library, store: Arc<dyn Store>, lag: Option<fastrand::Rng>) -> Self {
-        Self { library, store, jobs: Vec::new(), lag }
+    pub(super) fn new(library: Library, store: Arc<dyn Store>, lag: Option<fastrand::Rng>, patience_secs: f64) -> Self {
+        Self { library, store, jobs: Vec::new(), lag, patience_secs }
     }
 
     /// Fails if no thread can be had.
@@ -46,7 +51,7 @@ impl Workshop {
         let span = tracing::info_span!("job", actor = %owner.path, tick);
         let run = move || span.in_scope(|| job.run(work));
         let thread = std::thread::Builder::new().name("enfilade-job".to_owned()).spawn(run)?;
-        self.jobs.push(Running { owner, signals, thread, waits: [0; 2], lags_until: 0 });
+        self.jobs.push(Running { owner, signals, thread, waits: [0; 2], is_silent: false, lags_until: 0 });
         Ok(())
     }
 
@@ -66,20 +71,28 @@ impl Workshop {
 
     /// Whether a job is waiting for a server.
     pub(super) fn is_on_network(&self) -> bool {
-        self.wanted().any(|job| job.waits[Wait::Network as usize] > 0)
+        self.wanted().any(|job| job.is_silent || job.waits[Wait::Network as usize] > 0)
     }
 
     /// The next arrival for a living actor, if one has come or, when `is_patient`, if local work is still to send one.
     /// Then each job is heard out before the next, so that the order does not depend on which is quicker.
-    pub(super) async fn next(&mut self, is_patient: bool, beat: u64) -> Option<(Life, Arrival)> {
+    pub(super) async fn next(&mut self, is_patient: bool, beat: u64, sentinel: &Sentinel) -> Option<(Life, Arrival)> {
         let mut index = 0;
         while let Some(job) = self.jobs.get_mut(index) {
             let is_wanted = !job.owner.has_ended();
             let signal = match is_wanted {
                 true if beat < job.lags_until => None,
-                true if is_patient && job.waits == [0; 2] => job.signals.recv_async().await.ok(),
+                true if is_patient && job.waits == [0; 2] && !job.is_silent => tokio::select! {
+                    biased;
+                    signal = job.signals.recv_async() => signal.ok(),
+                    () = sentinel.after(self.patience_secs) => {
+                        job.is_silent = true;
+                        None
+                    }
+                },
                 _ => job.signals.try_recv().ok(),
             };
+            job.is_silent &= signal.is_none();
             match signal {
                 None => index += 1,
                 Some(Signal::Arrival(arrival)) if is_wanted => {

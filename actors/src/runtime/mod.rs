@@ -133,6 +133,6 @@ impl Drop for Runtime {
     }
 }
 
-fn stopped() -> Problem {
+pub(crate) fn stopped() -> Problem {
     Problem::new(Code::Crashed, "the runtime's clock has stopped")
 }

@@ -127,3 +127,75 @@ fn queues(Evidence { snapshot, vitals, .. }: &Evidence<'_>) -> Check {
         None => Ok(()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use enfilade_messages::command::Command;
+    use enfilade_messages::definition::Target;
+    use enfilade_messages::event::Stage;
+
+    use super::*;
+    use crate::{Options, Runtime};
+
+    const ADA: VisitorId = VisitorId(0);
+
+    type Spoil = fn(&mut Case);
+
+    struct Case {
+        snapshot: Snapshot,
+        bodies: Vec<(ActorPath, Vec<VisitorId>)>,
+        vitals: Vec<Vitals>,
+    }
+
+    impl Case {
+        fn put_to(&self, auditor: &mut Auditor) -> Result<()> {
+            let (bodies, vitals) = (self.bodies.clone(), self.vitals.clone());
+            auditor.check(&Evidence { snapshot: &self.snapshot, events: &[], bodies, vitals, is_settled: true })
+        }
+
+        fn settle(&mut self, id: &str, residency: Residency) {
+            Arc::make_mut(self.snapshot.realm.as_mut().unwrap()).spaces.insert(id.into(), residency);
+        }
+
+        /// A neighbour and the next world are both so far on.
+        fn load(&mut self, neighbour: f32, world: f32) {
+            self.settle(
+                "shed",
+                Residency::Loading { progress: Progress::at(Stage::Decode, neighbour), is_limping: false },
+            );
+            self.snapshot.opening =
+                Opening::Loading { name: "barn".into(), progress: Progress::at(Stage::Decode, world) };
+        }
+    }
+
+    #[tokio::test]
+    async fn each_broken_promise_is_caught() {
+        let (folder, runtime) = (tempfile::tempdir().unwrap(), Runtime::start(Options::default()).await.unwrap());
+        let yard = folder.path().join("yard.json");
+        std::fs::write(&yard, r#"{"baseLayer": {"colliders": [{"type": "box"}]}}"#).unwrap();
+        runtime.link().send(Command::Join(ADA));
+        let snapshot = runtime.open(Target::new(yard.to_string_lossy())).await.unwrap();
+
+        let wrongs: [(Spoil, &str); 7] = [
+            (|case| case.bodies.push((address::world().path, vec![ADA])), "is in both"),
+            (|case| case.bodies.clear(), "whose physics does not have them"),
+            (|case| case.snapshot.visitors.clear(), "is in no space"),
+            (|case| case.snapshot.realm = None, "which has no colliders"),
+            (|case| case.load(0.1, 0.5), "the progress of shed fell"),
+            (|case| case.load(0.5, 0.1), "the progress of opening barn fell"),
+            (|case| case.vitals[0].deepest = 5000, "were waiting for runtime"),
+        ];
+        for (spoil, words) in wrongs {
+            let bodies = vec![(address::physics(&snapshot.visitors[0].space).path, vec![ADA])];
+            let mut case = Case { snapshot: (*snapshot).clone(), bodies, vitals: runtime.link().vitals().to_vec() };
+            let mut auditor = Auditor::new(Some(7));
+            case.load(0.5, 0.5);
+            case.put_to(&mut auditor).unwrap();
+            spoil(&mut case);
+            let Problem { code, message, .. } = case.put_to(&mut auditor).unwrap_err();
+            assert!(code == Code::Broken && message.contains(words) && message.contains("chaos 7"), "{message}");
+        }
+    }
+}

@@ -63,8 +63,8 @@ impl Walk {
         state_hash(&self.simulation.snapshot())
     }
 
-    /// None if there is no such step.
-    fn take(fault: Option<Fault>, victim: Option<usize>) -> Option<(Outcome, Option<String>)> {
+    /// None if there is no such step. With the outcome come the victim, if there was one, and whether it died.
+    fn take(fault: Option<Fault>, victim: Option<usize>) -> Option<(Outcome, Option<(String, bool)>)> {
         let is_calm = fault.is_none();
         let simulation = Simulation::start(Options { faults: Vec::from_iter(fault), ..estate::options() });
         let mut walk = Self { simulation, victim, killed: None };
@@ -73,7 +73,12 @@ impl Walk {
         let kinds =
             ["visitor:", "space:changed", "world:", "waypoint:", "connector:", "space:quarantined", "actor:escalated"];
         let story = story(walk.simulation.events(), &kinds, &["space", "to"]);
-        (is_calm || walk.has_struck()).then_some((Outcome { hashes, story }, walk.killed))
+        let has_died = |name: &String| {
+            let death = Event::ActorFailed { actor: name.clone(), reason: "injected kill".to_owned() };
+            walk.simulation.events().iter().any(|timed| timed.event == death)
+        };
+        let killed = walk.killed.as_ref().map(|name| (name.clone(), has_died(name)));
+        (is_calm || walk.has_struck()).then_some((Outcome { hashes, story }, killed))
     }
 }
 
@@ -116,8 +121,11 @@ fn every_actor_may_be_killed_at_every_step() {
             killed
         }))
     };
-    let killed = in_parallel(0..steps, victims_at).concat();
-    let roles = std::collections::BTreeSet::from_iter(killed.iter().filter_map(|actor| actor.split('/').next()));
+    let victims = in_parallel(0..steps, victims_at).concat();
+    // A few end by themselves first, or the walk does.
+    let killed = Vec::from_iter(victims.iter().filter(|(_, has_died)| *has_died));
+    assert!(10 * killed.len() > 9 * victims.len(), "{} of {} died", killed.len(), victims.len());
+    let roles = std::collections::BTreeSet::from_iter(killed.iter().filter_map(|(actor, _)| actor.split('/').next()));
     let all = [
         "loader",
         "physics",
@@ -131,5 +139,5 @@ fn every_actor_may_be_killed_at_every_step() {
         "world",
     ];
     assert_eq!(Vec::from_iter(roles), all);
-    println!("{steps} steps, {} walks", killed.len());
+    println!("{steps} steps, {} walks, {} kills", victims.len(), killed.len());
 }

@@ -2,15 +2,16 @@
 
 use std::sync::{Arc, Mutex, mpsc};
 
-use enfilade_actors::host::{Actor, Context, Crew, Input, Restart};
-use enfilade_actors::{MemoryStore, Options, Pace, Runtime};
+use enfilade_actors::host::{Actor, Allowance, Context, Crew, Input, Policy, Restart};
+use enfilade_actors::{MemoryStore, Options, Pace, Runtime, Store};
 use enfilade_assets::Library;
 use enfilade_assets::source::{Blob, Files};
 use enfilade_messages::command::Command;
 use enfilade_messages::definition::Target;
 use enfilade_messages::event::Event;
 use enfilade_messages::fault::Fault;
-use enfilade_messages::passage::Request;
+use enfilade_messages::id::VisitorId;
+use enfilade_messages::passage::{Request, Saved};
 use enfilade_messages::{Code, Result};
 
 use crate::support::walk::{arrive, steer, whereabouts};
@@ -92,7 +93,9 @@ fn a_hosts_actor_hears_events_watches_visitors_and_gives_commands() {
 async fn options_that_make_no_sense_are_refused() {
     let mut crew = Crew::default();
     (0..2).for_each(|_| _ = crew.add("twin", Restart::Always, Gardener));
+    let endless = Crew::new(Policy { allowance: Allowance { restarts: 1, ticks: 0 }, ..Policy::default() });
     for (options, words) in [
+        (Options { crew: endless, ..Options::default() }, "at least one tick"),
         (Options { crew, ..Options::default() }, "two actors are named \"twin\""),
         (Options { faults: vec![Fault::stall("*").on("Step")], ..Options::default() }, "stall takes no \"message\""),
         (Options { faults: vec![Fault::delay("*", 0)], ..Options::default() }, "must be 1 to"),
@@ -125,4 +128,59 @@ async fn a_source_that_never_answers_does_not_keep_a_runtime_from_shutting_down(
     runtime.shut_down().await.unwrap();
     let abandoned = story(&Vec::from_iter(events.take()), &["actor:abandoned loader"], &["actor", "thread"]);
     assert!(abandoned[0].starts_with("actor:abandoned loader/barn/world enfilade-job"), "{abandoned:?}");
+}
+
+/// A source and a store that answer only when the test is over.
+struct Stuck(Mutex<mpsc::Receiver<()>>);
+
+impl Stuck {
+    fn wait<T>(&self) -> Result<T> {
+        _ = self.0.lock().unwrap().recv();
+        Err(enfilade_messages::Problem::new(Code::Unreadable, "it is too late"))
+    }
+}
+
+impl Files for Stuck {
+    fn open(&self, _: &str) -> Result<Blob> {
+        self.wait()
+    }
+}
+
+impl Store for Stuck {
+    fn recall(&self, _: &str, _: VisitorId) -> Result<Saved> {
+        self.wait()
+    }
+
+    fn keep(&self, _: &str, _: VisitorId, _: &Saved) -> Result<()> {
+        self.wait()
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stepped_clock_goes_on_without_a_source_or_a_store_that_is_stuck() {
+    let (_release, released) = mpsc::channel();
+    let (stuck, mut options) = (Arc::new(Stuck(released.into())), estate::options());
+    (options.rules.supervision.hang_seconds, options.rules.loading.watchdog_seconds) = (0.05, 0.5);
+    options.rules.loading.retries = 0;
+
+    let library = Library { files: stuck.clone(), cache: None };
+    let runtime = Runtime::start(Options { library, ..options.clone() }).await.unwrap();
+    assert_eq!(runtime.open(Target::new("barn.json")).await.unwrap_err().code, Code::Stalled);
+    runtime.shut_down().await.unwrap();
+
+    let runtime = Runtime::start(Options { store: Some(stuck), ..options }).await.unwrap();
+    let mut events = runtime.link().subscribe();
+    runtime.link().send(Command::Join(ADA));
+    assert!(runtime.open(Target::new("barn.json")).await.unwrap().visitor(ADA).is_some());
+    assert!(events.take().any(|timed| matches!(timed.event, Event::StoreError { code: Code::Stalled, .. })));
+    runtime.shut_down().await.unwrap();
+}
+
+#[tokio::test]
+async fn a_runtime_that_ends_without_being_shut_down_says_so_to_its_links() {
+    let runtime = Runtime::start(Options::default()).await.unwrap();
+    let (link, mut events) = (runtime.link().clone(), runtime.link().subscribe());
+    drop(runtime);
+    while events.next().await.is_some() {}
+    assert_eq!(link.collapse().unwrap().code, Code::Crashed);
 }

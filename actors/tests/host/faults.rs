@@ -109,7 +109,7 @@ fn mail_that_a_hosts_actor_loses_is_simply_lost() {
 }
 
 #[test]
-#[should_panic = "host/probe failed by itself at tick 0: the probe broke"]
+#[should_panic = "host/probe failed by itself at tick 0: it panicked: injected into the probe"]
 fn the_kit_fails_a_test_on_a_failure_that_was_not_injected() {
     let mut crew = Crew::default();
     let probe = crew.add("probe", Restart::Always, Probe::default());

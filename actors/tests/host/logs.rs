@@ -81,6 +81,21 @@ fn any_message_that_is_altered_or_left_out_is_named_with_its_tick_and_actor() {
         kinds.insert(kind);
     }
     assert_eq!(kinds.len(), 4);
+
+    for _ in 0..60 {
+        let (mut altered, at) = (records.clone(), random.usize(1..records.len()));
+        let event = altered.iter().skip(at).position(|record| matches!(record, Record::Event { .. }));
+        let record = &mut altered[at + event.filter(|_| random.bool()).unwrap_or(0)];
+        match record {
+            Record::Turn(turn) => turn.inbox[0].message = Cbor::of(&"Nonsense"),
+            Record::Started { state, .. } => *state = Cbor::of(&"Nonsense"),
+            Record::Event { event, .. } => *event = Cbor::of(&Event::WorldRefused { url: "forged".into() }),
+            _ => continue,
+        }
+        let tick = record.tick();
+        rewrite(file.path(), &log, &altered);
+        assert_eq!(verify(file.path(), &Crew::default()).diverged.unwrap().tick, tick);
+    }
 }
 
 #[test]

@@ -133,6 +133,34 @@ async fn rest_for_one_stops_the_later_ones_in_reverse_and_starts_them_in_order()
 }
 
 #[tokio::test]
+async fn a_sibling_comes_back_with_what_it_did_in_the_very_round_of_the_failure() {
+    let policy = Policy { strategy: Strategy::RestForOne, ..Policy::default() };
+    let mut bench = Bench::start(policy, &[Restart::Always; 2]).await;
+    bench.tell(0, Order::Panic);
+    bench.tell(1, Order::Count);
+    assert!(bench.run(1).await.contains(&"b up with 1".to_owned()));
+}
+
+#[tokio::test]
+async fn what_a_restart_of_the_root_undoes_is_told_again() {
+    let mut bench = Bench::start(Policy::default(), &[Restart::Always]).await;
+    bench.run(1).await;
+    bench.tell(0, Order::Count);
+    bench.runtime.link().inject(Fault::kill("runtime")).unwrap();
+    let tale = bench.run(3).await;
+    assert_eq!(Vec::from_iter(tale.iter().filter(|line| line.starts_with("a at"))), ["a at 1"], "{tale:?}");
+}
+
+#[tokio::test]
+async fn a_kill_reaches_an_actor_in_the_middle_of_its_turn() {
+    let mut bench = Bench::start(Policy::default(), &[Restart::Always]).await;
+    bench.end(0, Ending::Hang);
+    bench.run(5).await;
+    bench.end(0, Ending::Kill);
+    assert_eq!(bench.run(1).await, ["failed a", "a up with 0", "restarted a"]);
+}
+
+#[tokio::test]
 async fn under_each_strategy_restarts_back_off_and_then_escalate_level_by_level() {
     for (strategy, bystander_starts) in [(Strategy::OneForOne, 0), (Strategy::RestForOne, 4)] {
         let allowance = Allowance { restarts: 4, ticks: 300 };

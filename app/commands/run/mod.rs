@@ -92,7 +92,8 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
         let lapse = timeout.or(unprovoked).or(unfired).filter(|_| args.strict);
         lapse.map_or(Ok(()), |message| Err(Problem::new(Code::Strict, message)))
     });
-    judged.map_err(|problem| match args.chaos.filter(|_| matches!(problem.code, Code::Strict | Code::Crashed)) {
+    // The auditor names the number itself.
+    judged.map_err(|problem| match args.chaos.filter(|_| problem.code != Code::Broken) {
         Some(seed) => Problem { message: format!("{}; chaos {seed} repeats this", problem.message), ..problem },
         None => problem,
     })

@@ -83,10 +83,13 @@ impl<'a> Pilot<'a> {
         self.stepper.send(Command::Open(target));
         loop {
             self.stepper.settle()?;
-            match &self.stepper.snapshot().opening {
+            let snapshot = self.stepper.snapshot();
+            match &snapshot.opening {
                 // With no local work left, it is waiting for a server, a watchdog or a backoff.
                 Opening::Loading { .. } => self.stepper.tick()?,
                 Opening::Failed(problem) => return Ok(Err(problem.clone())),
+                // A fault may be keeping the visitor out, or the snapshot back.
+                Opening::Idle if snapshot.whereabouts(ME).is_none() => self.stepper.stride()?,
                 Opening::Idle => return Ok(Ok(())),
             }
         }

@@ -111,7 +111,13 @@ impl Stepper {
                     return Err(Problem { message, ..problem.clone() });
                 }
                 _ if waited < self.patience_ticks => {}
-                _ => return Err(Problem::new(Code::Crashed, format!("the visitor could not move for {waited} ticks"))),
+                _ => {
+                    let verb = if before.is_some() { "move" } else { "arrive" };
+                    return Err(Problem::new(
+                        Code::Crashed,
+                        format!("the visitor could not {verb} for {waited} ticks"),
+                    ));
+                }
             }
         }
     }

@@ -139,6 +139,8 @@ pub enum StoreMsg {
     Do(Chore),
     /// From the worker: the first chore is over.
     Done(Result<Saved, Problem>),
+    /// A timer, set when the chore with this number was begun.
+    Overdue(u64),
 }
 
 impl Message for StoreMsg {}

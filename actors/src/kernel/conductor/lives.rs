@@ -3,8 +3,10 @@
 //! The root has no supervisor but the conductor, which keeps a copy of it from each time that a snapshot is published.
 //! If it fails, the whole tree is started again from that copy, and what the host has asked since is asked again.
 
+use std::sync::Arc;
 use std::thread::Thread;
 
+use ciborium::Value;
 use enfilade_messages::command::Command;
 use enfilade_messages::event::Event;
 use enfilade_messages::id::ActorPath;
@@ -23,17 +25,29 @@ pub(super) struct Keepsake {
     /// What it has been sent since.
     pub commands: Vec<Command>,
     pub has_ticked: bool,
+    /// What the host's actors have been told since; and what they are to be told again, once they are back.
+    pub told: Vec<(Arc<str>, Value)>,
+    pub untold: Vec<(Arc<str>, Value)>,
     /// The beats of its recent restarts.
     restarts: Vec<u64>,
 }
 
 impl Keepsake {
     pub(super) fn new(root: Box<dyn Seed>) -> Self {
-        Self { root, commands: Vec::new(), has_ticked: false, restarts: Vec::new() }
+        Self {
+            root,
+            commands: Vec::new(),
+            has_ticked: false,
+            told: Vec::new(),
+            untold: Vec::new(),
+            restarts: Vec::new(),
+        }
     }
 
     pub(super) fn renew(&mut self, root: Box<dyn Seed>) {
-        *self = Self { restarts: std::mem::take(&mut self.restarts), ..Self::new(root) };
+        (self.root, self.has_ticked) = (root, false);
+        self.commands.clear();
+        self.told.clear();
     }
 }
 
@@ -115,6 +129,7 @@ impl Conductor {
         if self.keepsake.has_ticked {
             self.post(address::runtime(), RuntimeMsg::Tick { is_shown: true });
         }
+        self.keepsake.untold.append(&mut self.keepsake.told);
         // If it has failed by itself, one of them may be why, so they get one more chance and no third.
         let commands = match ending.is_injected() {
             true => self.keepsake.commands.clone(),

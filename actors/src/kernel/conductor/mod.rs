@@ -18,21 +18,23 @@ use enfilade_messages::supervision::Ending;
 use enfilade_messages::{Code, Problem, Result};
 use lives::Keepsake;
 pub(super) use rounds::Flight;
+use rounds::STEPPED_PATIENCE;
 use tokio::sync::broadcast;
 
 use super::Seed;
 use super::address::{self, Address};
 use super::job::Arrival;
+use super::life::Life;
 use super::mailbox::{Letter, Protocol, letter};
 use super::sentinel::Sentinel;
 use super::stopwatch::Stopwatch;
-use super::tree::{Life, Tree};
+use super::tree::Tree;
 use super::workshop::Workshop;
 use crate::faults::Saboteur;
 use crate::host::Handlers;
 use crate::journal::Recorder;
 use crate::ledger::Ledger;
-use crate::runtime::{Board, Input};
+use crate::runtime::{Board, Input, stopped};
 use crate::simulation::Auditor;
 use crate::{MemoryStore, Options, Pace};
 
@@ -79,6 +81,17 @@ pub(crate) struct Conductor {
     keepsake: Keepsake,
     /// Why nothing runs any more.
     collapse: Option<Problem>,
+    has_finished: bool,
+}
+
+impl Drop for Conductor {
+    /// Nothing supervises the clock, so if it ends early, those who wait for it must be told.
+    fn drop(&mut self) {
+        if !self.has_finished {
+            self.edges.board.collapse.get_or_init(stopped);
+            self.edges.board.published.notify_waiters();
+        }
+    }
 }
 
 impl Conductor {
@@ -104,6 +117,7 @@ impl Conductor {
                 options.library,
                 options.store.unwrap_or_else(|| Arc::new(MemoryStore::default())),
                 lag,
+                options.rules.loading.watchdog_seconds.max(options.rules.supervision.hang_seconds * STEPPED_PATIENCE),
             ),
             stopwatch: Stopwatch::default(),
             edges,
@@ -114,6 +128,7 @@ impl Conductor {
             has_tree_changed: true,
             keepsake: Keepsake::new(root.copy()),
             collapse: None,
+            has_finished: false,
         };
         conductor.tree.plant(address::runtime().path, root, None).await;
         conductor.post(address::runtime(), RuntimeMsg::Start);
@@ -126,7 +141,9 @@ impl Conductor {
     pub(crate) async fn admit(&mut self, is_patient: bool) {
         // While the root is behind, they wait where there is a bound on them.
         if self.tree.is_idle(&address::runtime().path) {
-            self.edges.inputs.drain().collect::<Vec<_>>().into_iter().for_each(|input| self.take_in(input));
+            let untold = std::mem::take(&mut self.keepsake.untold).into_iter().map(|(to, what)| Input::Tell(to, what));
+            let inputs = Vec::from_iter(untold.chain(self.edges.inputs.drain()));
+            inputs.into_iter().for_each(|input| self.take_in(input));
         }
         self.run_rounds().await;
         self.collect(is_patient).await;
@@ -135,7 +152,10 @@ impl Conductor {
     fn take_in(&mut self, input: Input) {
         let letter = match input {
             Input::Fault(fault) => return self.saboteur.add(fault),
-            Input::Tell(name, message) => letter(address::hosted(&name), HostedMsg::Told(message)),
+            Input::Tell(name, message) => {
+                self.keepsake.told.push((name.clone(), message.clone()));
+                letter(address::hosted(&name), HostedMsg::Told(message))
+            }
             Input::Command(command) => {
                 self.keepsake.commands.push(command.clone());
                 letter(address::runtime(), RuntimeMsg::Command(command))
@@ -146,7 +166,7 @@ impl Conductor {
 
     /// Lets in what jobs have to say.
     pub(crate) async fn collect(&mut self, is_patient: bool) {
-        while let Some((owner, arrival)) = self.workshop.next(is_patient, self.beat).await {
+        while let Some((owner, arrival)) = self.workshop.next(is_patient, self.beat, &self.sentinel).await {
             self.receive(&owner, arrival).await;
         }
     }

@@ -140,6 +140,7 @@ impl Conductor {
 
     /// Has progress saved, stops every actor, waits for their tasks and threads, and completes the log.
     pub(crate) async fn finish(&mut self) -> Result<()> {
+        self.has_finished = true;
         self.saboteur.desist();
         self.workshop.hurry();
         for _ in 0..ticks_in(2.0 * self.hang_secs) {
@@ -152,7 +153,7 @@ impl Conductor {
         let mut deadline = pin!(self.sentinel.after(self.hang_secs * CLOSING_PATIENCE));
         while let Some((owner, arrival)) = tokio::select! {
             biased;
-            next = self.workshop.next(true, self.beat) => next,
+            next = self.workshop.next(true, self.beat, &self.sentinel) => next,
             () = &mut deadline => None,
         } {
             self.receive(&owner, arrival).await;

@@ -17,8 +17,8 @@ use tokio::sync::oneshot::{self, error::TryRecvError};
 use super::{Conductor, Timer};
 use crate::Pace;
 use crate::faults::Blow;
+use crate::kernel::life::Life;
 use crate::kernel::shell::{Answer, Mishap};
-use crate::kernel::tree::Life;
 use crate::kernel::{Effect, Terms, seal};
 
 /// The most messages that may await one actor. With more, it is failed.
@@ -26,7 +26,7 @@ const MAIL_LIMIT: usize = 65_536;
 /// How long a round waits in real time.
 const ROUND_SECS: f64 = 2.0 * TICK_SECS;
 /// How many times longer than a hang a stepped clock waits, since it cannot go on without changing the result.
-const STEPPED_PATIENCE: f64 = 20.0;
+pub(super) const STEPPED_PATIENCE: f64 = 20.0;
 
 /// A turn that has been handed out.
 pub(in crate::kernel) struct Flight {
@@ -74,7 +74,9 @@ impl Conductor {
             return Err(format!("over {MAIL_LIMIT} messages were waiting for it"));
         }
         if node.flight.is_some() {
-            return Ok(false);
+            // Only a kill reaches an actor in the middle of its turn.
+            let kill = node.blow.take_if(|blow| blow.kind == FaultKind::Kill);
+            return kill.map_or(Ok(false), |_| Err(format!("{INJECTED} kill")));
         }
         let (mut inbox, mut blow, mut loss) = (Vec::new(), node.blow.take(), None);
         for delivery in mailbox.sort() {
@@ -132,7 +134,7 @@ impl Conductor {
             match answer_by(&mut flight.answer, deadline.as_mut(), &mut has_passed).await {
                 Err(TryRecvError::Empty) if patience.is_none() => tracing::debug!(%actor, self.tick, "left behind"),
                 Err(TryRecvError::Empty) => landings.push(self.hung(actor)),
-                answer => landings.extend(self.land(actor, answer.ok()).await),
+                answer => landings.extend(self.land(actor, answer.ok())),
             }
         }
     }
@@ -153,7 +155,7 @@ impl Conductor {
             match flight.answer.try_recv() {
                 Err(TryRecvError::Empty) if waited < ticks_in(self.hang_secs) => {}
                 Err(TryRecvError::Empty) => landings.push(self.hung(actor)),
-                answer => landings.extend(self.land(actor, answer.ok()).await),
+                answer => landings.extend(self.land(actor, answer.ok())),
             }
         }
         self.apply(landings).await;
@@ -161,13 +163,13 @@ impl Conductor {
 
     fn hung(&self, actor: &ActorPath) -> Landing {
         let node = &self.tree.nodes[actor];
-        let blow = node.flight.as_ref().and_then(|flight| flight.blow);
+        let blow = node.flight.as_ref().filter(|flight| flight.gate.is_some()).and_then(|flight| flight.blow);
         let cause = blow.map_or("it hung".to_owned(), |blow| format!("{INJECTED} {}", blow.kind));
         (node.life.clone(), Err(format!("{cause}: it missed its deadline")))
     }
 
     /// Ends a turn that has been answered or, with no answer, dropped by an actor that died.
-    async fn land(&mut self, actor: &ActorPath, answer: Option<Answer>) -> Option<Landing> {
+    fn land(&mut self, actor: &ActorPath, answer: Option<Answer>) -> Option<Landing> {
         let node = self.tree.nodes.get_mut(actor)?;
         let (life, flight) = (node.life.clone(), node.flight.take()?);
         self.tree.called.extend((node.slot.open().depth() > 0).then(|| actor.clone()));
@@ -175,7 +177,8 @@ impl Conductor {
             node.is_dead = true;
             let is_injected = flight.blow.is_some_and(|blow| blow.kind == FaultKind::Panic);
             self.record_turn(actor, flight, if is_injected { Outcome::Lost } else { Outcome::Panicked });
-            return Some((life, Err(self.tree.cause_of_death(actor).await.unwrap_or_default())));
+            let reason = if is_injected { format!("{INJECTED} panic") } else { life.cause_of_death() };
+            return Some((life, Err(reason)));
         };
         node.note_turn(flight.inbox.len(), took, self.beat);
         let seals = flight.inbox.iter().zip(checksums).map(|(delivery, checksum)| seal(delivery, checksum)).collect();

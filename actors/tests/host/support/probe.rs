@@ -48,9 +48,9 @@ impl Actor for Probe {
     }
 }
 
-/// Panics, without the noise.
+/// Panics, without the noise, and with words that must not pass for an injected fault's.
 fn fail() {
-    std::panic::resume_unwind(Box::new("the probe broke"));
+    std::panic::resume_unwind(Box::new("injected into the probe"));
 }
 
 fn block_while_there_is(path: &str) {
