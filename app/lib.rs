@@ -31,6 +31,7 @@ pub fn main() -> ExitCode {
         }
         Err(help) => help.exit(),
     };
+    output::IS_JSON.store(cli.log_json, std::sync::atomic::Ordering::Relaxed);
     let log_filter = EnvFilter::try_from_env("ENFILADE_LOG").unwrap_or_else(|_| EnvFilter::new("enfilade=warn"));
     let log = tracing_subscriber::fmt().with_env_filter(log_filter).with_writer(std::io::stderr);
     match cli.log_json {
@@ -38,7 +39,7 @@ pub fn main() -> ExitCode {
         false => log.with_ansi(std::io::stderr().is_terminal()).init(),
     }
     dispatch(cli).unwrap_or_else(|problem: Problem| {
-        eprintln!("{problem}");
+        output::complain(&problem);
         ExitCode::from(if problem.code == Code::Usage { 2 } else { 1 })
     })
 }

@@ -3,11 +3,15 @@
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use enfilade_actors::Link;
 use enfilade_messages::event::{Event, Stage};
 use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::{Code, Problem, Result};
+
+/// Whether standard error is to carry nothing but JSON lines.
+pub(crate) static IS_JSON: AtomicBool = AtomicBool::new(false);
 
 /// Prints a line on standard output. If whoever was reading has had enough, that ends the process quietly.
 pub(crate) fn say(line: impl Display) -> Result<()> {
@@ -17,9 +21,20 @@ pub(crate) fn say(line: impl Display) -> Result<()> {
     }
 }
 
+/// Prints a problem on standard error.
+pub(crate) fn complain(problem: &Problem) {
+    if IS_JSON.load(Ordering::Relaxed) {
+        let mut line = serde_json::json!(problem);
+        line["level"] = if problem.is_error() { "ERROR" } else { "WARN" }.into();
+        eprintln!("{line}");
+    } else {
+        eprintln!("{problem}");
+    }
+}
+
 /// Prints the warnings among some problems.
 pub(crate) fn warn<'a>(problems: impl IntoIterator<Item = &'a Problem>) {
-    problems.into_iter().filter(|problem| !problem.is_error()).for_each(|warning| eprintln!("{warning}"));
+    problems.into_iter().filter(|problem| !problem.is_error()).for_each(complain);
 }
 
 /// Prints what an event brings to light about the live world: a new space's warnings, or why a neighbour is missing.

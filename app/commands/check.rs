@@ -32,7 +32,7 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<ExitCode> {
     let problems = session.library.check(&target, &body, &fits, &|stage, done| bar.show_stage(stage, done));
     drop(bar);
     let errors = problems.iter().filter(|problem| problem.is_error()).count();
-    problems.iter().for_each(|problem| eprintln!("{problem}"));
+    problems.iter().for_each(crate::output::complain);
     match (args.json, problems.len()) {
         (true, _) => say(json!({ "problems": problems }))?,
         (false, 0) => say("no problems")?,

@@ -16,7 +16,7 @@ pub(crate) struct Spoiler {
     plan: Arc<Mutex<Plan>>,
     /// What chaos has drawn for the job's first fetch.
     drawn: Arc<Mutex<Option<FaultKind>>>,
-    damaged: Arc<OnceLock<String>>,
+    damaged: Arc<OnceLock<(String, FaultKind)>>,
 }
 
 impl Spoiler {
@@ -24,14 +24,17 @@ impl Spoiler {
         Self { plan, drawn: Arc::new(Mutex::new(drawn)), damaged: Arc::default() }
     }
 
-    /// How this attempt at `url` is spoilt, if it is.
+    /// How this attempt at `url` is spoilt, if it is. A job that is doomed already uses up no more faults.
     pub(crate) fn strike(&self, url: &str) -> Option<FaultKind> {
+        if let Some((damaged, how)) = self.damaged.get() {
+            return (damaged == url).then_some(*how);
+        }
         lock(&self.plan).spoil(url).or_else(|| lock(&self.drawn).take())
     }
 
     /// The file as it is after being truncated or corrupted.
     pub(crate) fn damage(&self, file: Blob, how: FaultKind) -> Blob {
-        self.damaged.get_or_init(|| file.name().to_owned());
+        self.damaged.get_or_init(|| (file.name().to_owned(), how));
         match how {
             FaultKind::Truncate => Blob::new(file.name(), file.clone(), file.size() / 2),
             _ => Blob::new(file.name(), Garbled(file.clone()), file.size()),
@@ -40,7 +43,7 @@ impl Spoiler {
 
     /// The first file that has been damaged.
     pub(crate) fn damaged(&self) -> Option<&str> {
-        self.damaged.get().map(String::as_str)
+        self.damaged.get().map(|(url, _)| url.as_str())
     }
 }
 

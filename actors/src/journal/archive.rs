@@ -32,7 +32,7 @@ struct Packed {
 impl Archive {
     pub(super) fn new(header: &Header, path: Option<&Path>) -> io::Result<Self> {
         let head = file::head(header)?;
-        let begin = |path| File::create(path).and_then(|mut file| file.write_all(&head).map(|()| file));
+        let begin = |path| file::create(path).and_then(|mut file| file.write_all(&head).map(|()| file));
         Ok(Self {
             file: Ok(path.map(begin).transpose()?),
             opening: None,
@@ -78,7 +78,7 @@ impl Archive {
 
     /// Writes what is in memory as a log of its own.
     pub(super) fn excerpt(&self, end: &Record, path: &Path) -> io::Result<()> {
-        let (mut file, end) = (File::create(path)?, file::block(&[end])?);
+        let (mut file, end) = (file::create(path)?, file::block(&[end])?);
         let blocks = self.recent.iter().map(|block| &block.bytes);
         [&self.head].into_iter().chain(blocks).chain([&end]).try_for_each(|bytes| file.write_all(bytes))
     }

@@ -19,6 +19,18 @@ pub(super) fn head(header: &Header) -> io::Result<Vec<u8>> {
     Ok([MAGIC.as_slice(), &block(header)?].concat())
 }
 
+/// Creates a log's file. It replaces an older log, but nothing else that a slip of the tongue may have named.
+pub(super) fn create(path: &Path) -> io::Result<File> {
+    let mut start = Vec::new();
+    if path.is_file() {
+        File::open(path)?.take(MAGIC.len() as u64).read_to_end(&mut start)?;
+    }
+    if !MAGIC.starts_with(&start) {
+        return Err(io::Error::other("a file that is not a log has that name; choose another"));
+    }
+    File::create(path)
+}
+
 pub(super) fn block(contents: &impl Serialize) -> io::Result<Vec<u8>> {
     let Cbor(plain) = Cbor::of(contents);
     if plain.len() as u64 > MAX_BLOCK_BYTES {

@@ -10,12 +10,13 @@ use enfilade_messages::id::SpaceId;
 pub(super) struct Stopwatch(BTreeMap<SpaceId, (Stage, Instant)>);
 
 impl Stopwatch {
-    pub(super) fn hear(&mut self, event: &Event) {
+    pub(super) fn hear(&mut self, event: &Event, tick: u64) {
         match event {
             Event::SpaceProgress { space, stage, .. } => {
                 let (before, since) = self.0.entry(space.clone()).or_insert((*stage, Instant::now()));
                 if before != stage {
-                    tracing::info!(space = &*space.0, stage = ?before, millis = since.elapsed().as_millis(), "a stage ended");
+                    let millis = since.elapsed().as_millis() as u64;
+ tracing::info!(space = &*space.0, tick, stage = ?before, millis, "a stage ended");
                     (*before, *since) = (*stage, Instant::now());
                 }
             }

@@ -45,7 +45,7 @@ impl Filter {
     fn line(&self, record: &Record) -> Option<Value> {
         let is_about_mail = self.from.is_some() || self.message.is_some();
         let is_wanted = self.since.is_none_or(|since| record.tick() >= since)
-            && (self.actor.is_none() || record.actor().is_some_and(|actor| matches(&self.actor, actor)))
+            && (self.actor.is_none() || concerned(record).is_some_and(|actor| matches(&self.actor, &actor)))
             && (!is_about_mail || matches!(record, Record::Turn(_)));
         let (kind, details) = match is_wanted.then_some(record)? {
             Record::Turn(Turn { late, inbox, outcome, .. }) => {
@@ -73,11 +73,19 @@ impl Filter {
     fn delivery(&self, Delivery { from, message }: &Delivery<Cbor>) -> Option<Value> {
         let kind = message.kind();
         let is_wanted =
-            matches(&self.from, from) && self.message.as_ref().is_none_or(|pattern| is_of_kind(&kind, pattern));
+            matches(&self.from, &from.name) && self.message.as_ref().is_none_or(|pattern| is_of_kind(&kind, pattern));
         is_wanted.then(|| json!({ "from": from.name, "kind": kind, "message": message.to_json() }))
     }
 }
 
-fn matches(pattern: &Option<String>, actor: &ActorPath) -> bool {
-    pattern.as_ref().is_none_or(|pattern| WildMatch::new(pattern).matches(&actor.name))
+/// The actor that a record is of, or that its event names.
+fn concerned(record: &Record) -> Option<String> {
+    match record {
+        Record::Event { event, .. } => event.to_json()["actor"].as_str().map(str::to_owned),
+        _ => record.actor().map(|actor| actor.name.to_string()),
+    }
+}
+
+fn matches(pattern: &Option<String>, actor: &str) -> bool {
+    pattern.as_ref().is_none_or(|pattern| WildMatch::new(pattern).matches(actor))
 }

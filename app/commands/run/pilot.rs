@@ -130,7 +130,7 @@ impl<'a> Pilot<'a> {
             Step::Open(ref url) => {
                 self.stepper.send(Command::Steer(ME, Intent::default()));
                 if let Err(problem) = self.open(Target::new(url))? {
-                    eprintln!("{problem}");
+                    crate::output::complain(&problem);
                     outcome = Outcome::Failed;
                 }
             }

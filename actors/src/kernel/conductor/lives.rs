@@ -82,7 +82,7 @@ impl Conductor {
         node.life.end();
         let children = node.children.clone();
         if let Some(reason) = ending.failure() {
-            tracing::info!(%actor, self.tick, reason, "an actor failed");
+            tracing::info!(%actor, tick = self.tick, reason, "an actor failed");
             self.emit(Event::ActorFailed { actor: actor.name.to_string(), reason: reason.to_owned() });
         }
         for child in children.iter().rev() {
@@ -107,7 +107,7 @@ impl Conductor {
 
     pub(super) fn abandon(&mut self, actor: &ActorPath, thread: &Thread) {
         let thread = format!("{} ({:?})", thread.name().unwrap_or("unnamed"), thread.id());
-        tracing::warn!(%actor, self.tick, thread, "a thread is stuck in blocking code, and has been abandoned");
+        tracing::warn!(%actor, tick = self.tick, thread, "a thread is stuck in blocking code, and has been abandoned");
         self.emit(Event::ActorAbandoned { actor: actor.name.to_string(), thread });
     }
 

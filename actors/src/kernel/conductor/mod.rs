@@ -224,7 +224,7 @@ impl Conductor {
     }
 
     fn emit(&mut self, event: Event) {
-        self.stopwatch.hear(&event);
+        self.stopwatch.hear(&event, self.tick);
         match &event {
             Event::VisitorSpawned { .. } => self.saboteur.note_spawn(self.tick),
             Event::ActorEscalated { .. } => self.owes_report = true,
