@@ -45,7 +45,7 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(cli: Cli) -> Result<ExitCode> {
-    let session = Session::new(&cli.set, cli.threads)?;
+    let session = Session::new(&cli.set, cli.threads, cli.command.is_none())?;
     match cli.command {
         None => explorer::run(&session, cli.explore),
         Some(Subcommand::Info(args)) => commands::info::run(&session, &args),

@@ -48,6 +48,7 @@ pub(crate) fn warn_of(event: &Event, snapshot: &Snapshot) {
                 warn([&problem.clone().excused()]);
             }
         }
+        Event::DetailError { url, code, message, .. } => warn([&Problem::new(*code, message).in_file(url).excused()]),
         _ => {}
     }
 }

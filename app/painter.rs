@@ -1,9 +1,13 @@
 //! Draws frames with no window, and saves them.
 
+use std::collections::btree_map::Entry;
 use std::path::Path;
+use std::sync::Arc;
 
+use enfilade_assets::Library;
+use enfilade_messages::splat::Streamed;
 use enfilade_messages::{Code, Problem, Result};
-use enfilade_render::{Frame, Gpu, Picture, Renderer, reference};
+use enfilade_render::{Backend, CpuRenderer, Frame, Gpu, Picture, Renderer, Vectors, reference};
 use glam::UVec2;
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, ImageEncoder};
@@ -17,48 +21,111 @@ pub(crate) const MAX_SIDE: u32 = 8192;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Renderer")]
 pub(crate) struct Choice {
-    /// What draws: the GPU, or the slow reference renderer, which needs no driver
-    #[arg(long, value_enum, default_value_t)]
-    backend: Backend,
+    /// What draws the splats [default: a GPU if there is one, but the CPU for a single picture]
+    #[arg(long, value_enum)]
+    backend: Option<Method>,
     /// Use the adapter whose name contains this
     #[arg(long, value_name = "NAME")]
-    adapter: Option<String>,
+    pub adapter: Option<String>,
 }
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Backend {
-    #[default]
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Method {
+    /// wgpu, even on a software adapter
     Gpu,
+    /// The CPU, with no graphics driver
     Cpu,
+    /// The same with no more than AVX2, as on an older processor
+    #[value(hide = true)]
+    CpuAvx2,
+    /// The slow, exact model that the others are tested against; it has no window
+    Reference,
 }
 
-pub(crate) enum Painter {
+impl Choice {
+    /// What the window draws with, if that has been chosen. Naming an adapter chooses it.
+    pub(crate) fn backend(&self) -> Option<Backend> {
+        let named = self.adapter.as_ref().map(|_| Backend::Gpu);
+        self.backend.map(|method| if method == Method::Gpu { Backend::Gpu } else { Backend::Cpu }).or(named)
+    }
+}
+
+/// How many frames a painter is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Workload {
+    /// The CPU has drawn one before a GPU has been opened.
+    One,
+    Many,
+}
+
+pub(crate) struct Painter {
+    pub engine: Engine,
+    library: Library,
+    /// The pieces that the last frame needed.
+    streamed: Streamed,
+}
+
+pub(crate) enum Engine {
     Gpu(Gpu, Box<Renderer>),
-    Cpu,
+    Cpu(Box<CpuRenderer>),
+    Reference,
+}
+
+impl Engine {
+    fn new(choice: &Choice, workload: Workload) -> Result<Self> {
+        let open = || {
+            let instance =
+                wgpu::Instance::new(instance_options(wgpu::InstanceDescriptor::new_without_display_handle()));
+            pollster::block_on(Gpu::open(&instance, None, choice.adapter.as_deref()))
+        };
+        let on_gpu =
+            |gpu: Gpu| Renderer::with_backend(&gpu, Backend::Gpu).map(|renderer| Self::Gpu(gpu, renderer.into()));
+        let on_cpu = |vectors| CpuRenderer::with_vectors(vectors).map(|renderer| Self::Cpu(renderer.into()));
+        match (choice.backend, choice.backend()) {
+            (Some(Method::Reference), _) => Ok(Self::Reference),
+            (Some(Method::CpuAvx2), _) => on_cpu(Vectors::Avx2),
+            (_, Some(Backend::Gpu)) => on_gpu(open()?),
+            (_, None) if workload == Workload::Many => {
+                open().ok().filter(|gpu| !gpu.is_software()).map_or_else(|| on_cpu(Vectors::Best), on_gpu)
+            }
+            _ => on_cpu(Vectors::Best),
+        }
+    }
 }
 
 impl Painter {
-    pub(crate) fn new(choice: &Choice) -> Result<Self> {
-        if matches!(choice.backend, Backend::Cpu) {
-            return Ok(Self::Cpu);
+    pub(crate) fn new(choice: &Choice, workload: Workload, library: &Library) -> Result<Self> {
+        Ok(Self { engine: Engine::new(choice, workload)?, library: library.clone(), streamed: Streamed::default() })
+    }
+
+    /// The frame with all the streamed pieces that it needs, however long they take to load.
+    pub(crate) fn complete(&mut self, frame: &Frame) -> Result<Frame> {
+        let mut frame = Frame { streamed: Streamed::default(), ..frame.clone() };
+        let (needed, mut pieces) = (frame.missing(), Arc::unwrap_or_clone(std::mem::take(&mut self.streamed)));
+        pieces.retain(|key, _| needed.iter().any(|supply| supply.key == *key));
+        for supply in needed {
+            if let Entry::Vacant(entry) = pieces.entry(supply.key) {
+                entry.insert(self.library.piece(&supply)?.into());
+            }
         }
-        let instance = wgpu::Instance::new(instance_options(wgpu::InstanceDescriptor::new_without_display_handle()));
-        let gpu = pollster::block_on(Gpu::open(&instance, None, choice.adapter.as_deref()))?;
-        let renderer = Box::new(Renderer::new(&gpu));
-        Ok(Self::Gpu(gpu, renderer))
+        self.streamed = pieces.into();
+        frame.streamed = self.streamed.clone();
+        Ok(frame)
     }
 
     /// Draws a frame to a PNG and, if asked, its depth to a `.npy` or a PNG.
     pub(crate) fn save(&mut self, frame: &Frame, picture_path: &Path, depth_path: Option<&Path>) -> Result<()> {
-        let (Picture { size, pixels }, depth) = match self {
-            Self::Gpu(_, renderer) => (renderer.picture(frame)?, None),
-            Self::Cpu => {
+        let frame = &self.complete(frame)?;
+        let (Picture { size, pixels }, depth) = match &mut self.engine {
+            Engine::Gpu(_, renderer) => (renderer.picture(frame)?, None),
+            Engine::Cpu(renderer) => (renderer.picture(frame), None),
+            Engine::Reference => {
                 let rendering = reference::draw(frame);
                 (rendering.picture, Some(rendering.depth))
             }
         };
         save_png(picture_path, pixels.as_flattened(), size, ExtendedColorType::Rgb8)?;
-        // Blending cannot tell where transmittance crosses a half, so depth is always the reference's.
+        // Neither back end knows where a ray meets a splat, so depth is always the reference's.
         depth_path.map_or(Ok(()), |path| save_depth(path, &depth.unwrap_or_else(|| reference::draw(frame).depth), size))
     }
 }

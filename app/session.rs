@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use enfilade_actors::{Options, Runtime, Web, WebOptions};
 use enfilade_assets::Library;
-use enfilade_messages::definition::Target;
+use enfilade_messages::definition::{Blueprint, Target};
 use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::place::{Place, PlaceHandle};
 use enfilade_messages::realm::{Realm, Residency, SIGHT_DOORS};
@@ -46,22 +46,25 @@ impl Folders {
 }
 
 impl Session {
-    pub(crate) fn new(setting_flags: &[(String, String)], threads: Option<u16>) -> Result<Self> {
+    pub(crate) fn new(setting_flags: &[(String, String)], threads: Option<u16>, has_window: bool) -> Result<Self> {
         let folders = Folders::find();
         let (settings, warnings) =
             Settings::load(folders.as_ref().map(|folders| &*folders.config_file), setting_flags)?;
         warn(&warnings);
         let threads = threads.map(usize::from).or_else(threads_under_a_cap);
-        rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build_global().map_err(no_threads)?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0));
+        pool.start_handler(move |_| has_window.then(give_way).unwrap_or_default())
+            .build_global()
+            .map_err(no_threads)?;
         let cache = folders.as_ref().map(|folders| folders.cache.clone());
         let folder = cache.as_ref().map(|cache| cache.join("downloads"));
         let files = Arc::new(Web::new(WebOptions { folder, patience: settings.loading, uses_proxy: true }));
         Ok(Self { settings, library: Library { files, cache }, folders, threads })
     }
 
-    /// Loads one map here and now, with a progress bar, and prints its warnings.
-    pub(crate) fn load(&self, map: &Target) -> Result<Place> {
-        let (blueprint, bar) = (self.library.blueprint(map)?, ProgressBar::new());
+    /// Loads one map here and now, with a progress bar, and prints its warnings. With a budget it has levels of detail.
+    pub(crate) fn load(&self, map: &Target, splat_budget: Option<u64>) -> Result<Place> {
+        let (blueprint, bar) = (Blueprint { splat_budget, ..self.library.blueprint(map)? }, ProgressBar::new());
         let place =
             self.library.load(&blueprint, &self.settings.visitor, &|stage, done| bar.show_stage(stage, done))?;
         drop(bar);
@@ -70,7 +73,7 @@ impl Session {
     }
 
     /// Loads a layer of a world, which must load, and those that can be seen from it, whose doors are otherwise shut.
-    pub(crate) fn load_view(&self, realm: &mut Realm, first: &SpaceId) -> Result<()> {
+    pub(crate) fn load_view(&self, realm: &mut Realm, first: &SpaceId, budget: Option<u64>) -> Result<()> {
         let mut names = vec![first.clone()];
         for depth in 0..=SIGHT_DOORS {
             for name in std::mem::take(&mut names) {
@@ -78,7 +81,7 @@ impl Session {
                 let Some((key, map)) = layer.map(|layer| (layer.key.clone(), realm.atlas.map_of(layer))) else {
                     continue;
                 };
-                let load = || self.load(&map).map(|place| PlaceHandle::new(Arc::new(place)));
+                let load = || self.load(&map, budget).map(|place| PlaceHandle::new(Arc::new(place)));
                 let residency = match realm.twin(&map).cloned().map_or_else(load, Ok) {
                     Ok(place) => Residency::Ready(place),
                     Err(problem) if depth == 0 => return Err(problem),
@@ -120,6 +123,13 @@ fn threads_under_a_cap() -> Option<usize> {
         return std::thread::available_parallelism().is_ok_and(|cores| cores.get() > affordable).then_some(affordable);
     }
     None
+}
+
+/// Lowers the priority of a thread that loads, so that frames and ticks keep their pace while a neighbour is loading.
+/// Only on Linux is that a thread's own.
+fn give_way() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(10);
 }
 
 fn no_threads(error: impl std::fmt::Display) -> Problem {

@@ -32,15 +32,28 @@ pub(crate) struct Graphics {
     pub render_scale: f32,
     /// The most pixels to a point at which splats are drawn, however dense the screen.
     pub max_pixel_ratio: f32,
-    /// What picks among a capture's levels; 0 to go by the device.
+    /// The most splats that are drawn at once; 0 to go by the device.
     pub max_splats: u64,
+    /// Whether detail and resolution give way, while the view moves, to hold `target_fps`.
+    pub governor: bool,
+    /// 0 for 60 with a GPU, and 30 without.
+    pub target_fps: f32,
     pub vsync: bool,
     pub reveal: bool,
 }
 
 impl Default for Graphics {
     fn default() -> Self {
-        Self { fov: 65.0, render_scale: 1.0, max_pixel_ratio: 2.0, max_splats: 0, vsync: true, reveal: true }
+        Self {
+            fov: 65.0,
+            render_scale: 1.0,
+            max_pixel_ratio: 2.0,
+            max_splats: 0,
+            governor: true,
+            target_fps: 0.0,
+            vsync: true,
+            reveal: true,
+        }
     }
 }
 
@@ -142,6 +155,7 @@ impl Settings {
         in_range("graphics.fov", self.graphics.fov.into(), 10.0..=150.0)?;
         in_range("graphics.render_scale", self.graphics.render_scale.into(), 0.1..=2.0)?;
         in_range("graphics.max_pixel_ratio", self.graphics.max_pixel_ratio.into(), 0.25..=16.0)?;
+        in_range("graphics.target_fps", self.graphics.target_fps.into(), 0.0..=1000.0)?;
         let language = &self.interface.language;
         if language != "auto" && language_of([language.clone()]).is_none() {
             let message =

@@ -49,6 +49,9 @@ pub(crate) struct View {
     /// Draw the splats in the file's own frame, and nothing beyond its doors
     #[arg(long)]
     raw: bool,
+    /// Draw at most about this many splats, by levels of detail [default: every splat]
+    #[arg(long, value_name = "SPLATS", value_parser = clap::value_parser!(u64).range(1..))]
+    budget: Option<u64>,
 }
 
 impl View {
@@ -64,26 +67,33 @@ impl View {
             let keys: Vec<&str> = atlas.layers().iter().map(|layer| &*layer.key.0).collect();
             Problem::new(Code::Usage, format!("--layer must be one of {keys:?}"))
         })?;
-        let background = DVec3::from(self.background).as_vec3();
+        let (background, budget) = (DVec3::from(self.background).as_vec3(), self.budget);
         if !self.raw {
-            session.load_view(&mut realm, &layer.key)?;
+            session.load_view(&mut realm, &layer.key, budget)?;
             let camera = self.camera(session, realm.spawn(&layer.key).unwrap_or_default(), DAffine3::IDENTITY);
-            return Ok(Frame { background, ..Frame::within(&realm, &layer.key, &Standing::default(), camera) });
+            return Ok(Frame { background, budget, ..Frame::within(&realm, &layer.key, &Standing::default(), camera) });
         }
         let (cloud, camera) = if self.eye.is_some() && self.look_at.is_some() {
             // Nothing depends on how the capture stands, so that need not be found out.
             let (splat, bar) = (session.library.blueprint(&atlas.map_of(layer))?.layer.splat, ProgressBar::new());
-            let cloud =
-                splat.map(|splat| session.library.splats(&splat.url, &|stage, done| bar.show_stage(stage, done)));
+            let cloud = splat.map(|splat| {
+                session
+                    .library
+                    .scenery(splat.url_to_show(budget), budget.is_some(), &|stage, done| bar.show_stage(stage, done))
+            });
             (cloud.transpose()?.map(Arc::new), self.camera(session, Pose::default(), DAffine3::IDENTITY))
         } else {
-            let place = session.load(&atlas.map_of(layer))?;
+            let place = session.load(&atlas.map_of(layer), budget)?;
             (
                 place.splats,
                 self.camera(session, layer.spawn.unwrap_or(place.spawn), place.transform.to_affine().inverse()),
             )
         };
-        Ok(Frame { background, ..Frame::new(camera, cloud.map(|cloud| Instance::new(cloud, DAffine3::IDENTITY))) })
+        Ok(Frame {
+            background,
+            budget,
+            ..Frame::new(camera, cloud.map(|cloud| Instance::new(cloud, DAffine3::IDENTITY)))
+        })
     }
 
     /// What is not given is as for a visitor at `spawn`.

@@ -215,13 +215,13 @@ fn a_run_that_never_becomes_ready_still_prints_its_json() {
 fn with_no_adapter_or_no_display_the_error_says_what_to_do() {
     let product = Product::new();
     product.write_yard("yard.json", &[]);
-    let render = |backend| {
-        let mut command =
-            product.command(&["render", "yard.json", "-o", "out.png", "--size", "8x8", "--backend", backend]);
+    let render = |args: &[&str]| {
+        let mut command = product.command(&[args, &["yard.json", "--size", "8x8"]].concat());
         Ran::of(command.env("VK_ICD_FILENAMES", "none.json").env("VK_DRIVER_FILES", "none.json"))
     };
-    render("gpu").failed(1, &["E500", "mesa-vulkan-drivers"]);
-    render("cpu").succeeded();
+    render(&["render", "-o", "out.png", "--backend", "gpu"]).failed(1, &["E500", "mesa-vulkan-drivers"]);
+    render(&["render", "-o", "out.png"]).succeeded();
+    assert_eq!(render(&["bench", "--json"]).json()["adapter"], "cpu");
     product.run(&["render", "yard.json", "-o", "out.png", "--adapter", "abacus"]).failed(1, &["E500", "abacus"]);
     product.run(&["yard.json"]).failed(1, &["E502", "DISPLAY"]);
     product.write("empty.spz", "");

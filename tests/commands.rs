@@ -75,7 +75,7 @@ fn convert_may_overwrite_its_input_and_warns_of_losses() {
 #[test]
 fn bench_reports_its_figures() {
     let product = with_house();
-    let bench = product.json(&["bench", "scans/house.ply", "--frames", "3", "--size", "64x40"]);
+    let bench = product.json(&["bench", "scans/house.ply", "--frames", "3", "--size", "64x40", "--backend", "gpu"]);
     assert_eq!(bench["splats"], product.json(&["info", "scans/house.ply"])["count"]);
     let number = |value: &Value| value.as_f64().unwrap();
     assert!((20.0..=24.0).contains(&(number(&bench["gpuBytes"]) / number(&bench["splats"]))));

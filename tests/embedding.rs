@@ -5,9 +5,10 @@ use enfilade_messages::command::Command;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::splat::Splat;
-use enfilade_render::{Eyes, Frame, Gpu, Picture, Renderer, reference};
+use enfilade_render::{Backend, Eyes, Frame, Gpu, Picture, Renderer, reference};
 use glam::{DVec3, Quat, UVec2, Vec3};
 use serde_json::json;
+use wgpu::{TextureFormat, TextureUsages};
 
 use crate::support::{Product, ply};
 
@@ -84,11 +85,17 @@ fn a_snapshot_is_drawn_into_a_texture_of_the_hosts_own_device() {
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
     let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
     let (device, queue) = pollster::block_on(adapter.request_device(&Default::default())).unwrap();
-    let mut renderer = Renderer::new(&Gpu::of_host(adapter, device.clone(), queue.clone()));
+    let gpu = Gpu::of_host(adapter, device.clone(), queue.clone());
     let frame = Frame::seen_by(&in_room(0.1).snapshot(), ME, EYES).unwrap();
-    renderer.prepare(&frame).unwrap();
-
-    for format in [wgpu::TextureFormat::Rgba8Unorm, wgpu::TextureFormat::Rgba8UnormSrgb] {
+    let formats = [TextureFormat::Rgba8Unorm, TextureFormat::Rgba8UnormSrgb, TextureFormat::Bgra8Unorm];
+    let ways = [
+        (Backend::Gpu, TextureUsages::empty()),
+        (Backend::Cpu, TextureUsages::empty()),
+        (Backend::Cpu, TextureUsages::COPY_DST),
+    ];
+    for (format, (backend, usage)) in formats.into_iter().flat_map(|format| ways.map(|way| (format, way))) {
+        let mut renderer = Renderer::with_backend(&gpu, backend).unwrap();
+        renderer.prepare(&frame).unwrap();
         let texture = device.create_texture(&wgpu::TextureDescriptor {
             label: None,
             size: wgpu::Extent3d { width: EYES.size.x, height: EYES.size.y, depth_or_array_layers: 1 },
@@ -96,7 +103,7 @@ fn a_snapshot_is_drawn_into_a_texture_of_the_hosts_own_device() {
             sample_count: 1,
             dimension: wgpu::TextureDimension::D2,
             format,
-            usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
+            usage: usage | TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC,
             view_formats: &[],
         });
         renderer.draw(&frame, &texture.create_view(&Default::default()), format);
@@ -115,8 +122,9 @@ fn a_snapshot_is_drawn_into_a_texture_of_the_hosts_own_device() {
         queue.submit([encoder.finish()]);
         buffer.map_async(wgpu::MapMode::Read, .., Result::unwrap);
         device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
-        let pixels = buffer.get_mapped_range(..).unwrap().as_chunks().0.iter().map(|&[r, g, b, _]| [r, g, b]).collect();
+        let rgb = |&[r, g, b, _]: &[u8; 4]| if format == TextureFormat::Bgra8Unorm { [b, g, r] } else { [r, g, b] };
+        let pixels = buffer.get_mapped_range(..).unwrap().as_chunks().0.iter().map(rgb).collect();
         let decibels = Picture { size: EYES.size, pixels }.psnr(&reference::draw(&frame).picture);
-        assert!(decibels > 42.0, "{format:?}: {decibels} dB");
+        assert!(decibels > 42.0, "{format:?} by the {backend:?}: {decibels} dB");
     }
 }

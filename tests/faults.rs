@@ -206,7 +206,10 @@ fn problems_are_json_too_and_a_log_replaces_nothing_but_a_log() {
     product.write("walk.json", "[]");
     let record = |log| product.run(&["run", "house.ply", "--script", "walk.json", "--record", log, "--log-json"]);
     let refusal: Value = serde_json::from_str(&record("walk.json").failed(1, &["not a log"]).stderr).unwrap();
-    assert_eq!((&refusal["level"], &refusal["file"], product.read("walk.json")), (&json!("ERROR"), &json!("walk.json"), b"[]".into()));
+    assert_eq!(
+        (&refusal["level"], &refusal["file"], product.read("walk.json")),
+        (&json!("ERROR"), &json!("walk.json"), b"[]".into())
+    );
     record("walk.log").succeeded();
     record("walk.log").succeeded();
 }
@@ -218,6 +221,7 @@ fn each_spoilt_fetch_fails_one_attempt_and_an_actors_events_are_dumped_with_it()
     product.write("faults.json", faults.to_string());
     let run = product.walk("hall.json", json!([{ "wait": 4 }]), &["--faults", "faults.json", "--record", "walk.log"]);
     assert_eq!(events(&run, "space:error").len(), 2);
-    let dump = product.run(&["replay", "walk.log", "--dump", "--type", "event", "--actor", "physics/*"]).succeeded().stdout;
+    let dump =
+        product.run(&["replay", "walk.log", "--dump", "--type", "event", "--actor", "physics/*"]).succeeded().stdout;
     assert!(dump.lines().count() == 3 && dump.contains("actor:restarted"), "{dump}");
 }

@@ -1,5 +1,6 @@
 //! The product, driven from outside. `tests/run` installs what these tests need, and runs them with all the others.
 
+mod backends;
 mod bad_input;
 mod check;
 mod commands;
@@ -7,7 +8,9 @@ mod doors;
 mod embedding;
 mod faults;
 mod formats;
+mod gpu_memory;
 mod kitchen;
+mod levels;
 mod manual;
 #[cfg(target_os = "linux")]
 mod menu;
@@ -19,6 +22,7 @@ mod rooms;
 mod seam;
 mod settings;
 mod spaces;
+mod streaming;
 mod support;
 #[cfg(target_os = "linux")]
 mod watching;

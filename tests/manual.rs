@@ -15,7 +15,7 @@ fn no_crate_knows_what_it_must_not() {
         (include_str!("../messages/Cargo.toml"), &["tokio", "rayon", "enfilade"][..]),
         (include_str!("../assets/Cargo.toml"), &["tokio", "wgpu", "rapier", "enfilade-actors", "enfilade-render"]),
         (include_str!("../actors/Cargo.toml"), &["wgpu", "winit", "egui", "enfilade-render"]),
-        (include_str!("../render/Cargo.toml"), &["tokio", "rayon", "rapier", "enfilade-actors", "enfilade-assets"]),
+        (include_str!("../render/Cargo.toml"), &["tokio", "rapier", "enfilade-actors", "enfilade-assets"]),
     ] {
         let known = manifest.lines().find(|line| strangers.iter().any(|stranger| line.starts_with(stranger)));
         assert_eq!(known, None);

@@ -175,12 +175,14 @@ fn colliders_are_cached_by_content_and_a_damaged_entry_is_made_again() {
     ["a/house.ply", "b/house.ply"].into_iter().for_each(|name| product.write(name, &file));
 
     let first = hash("a/house.ply");
-    let (entry, written) = (entries()[0].clone(), std::fs::metadata(&entries()[0]).unwrap().modified().unwrap());
+    let (entry, twin) = (entries()[0].clone(), product.path("twin"));
+    std::fs::hard_link(&entry, &twin).unwrap();
     assert_eq!((hash("b/house.ply"), entries().len()), (first.clone(), 1));
-    assert_eq!(std::fs::metadata(&entry).unwrap().modified().unwrap(), written);
 
+    // Had the entry been made again, its twin would be another file by now.
     let whole = std::fs::read(&entry).unwrap();
-    std::fs::write(&entry, &whole[..whole.len() / 2]).unwrap();
+    std::fs::write(&twin, &whole[..whole.len() / 2]).unwrap();
+    assert!(std::fs::read(&entry).unwrap() != whole);
     assert_eq!(hash("a/house.ply"), first);
     assert!(std::fs::read(&entry).unwrap() == whole);
 }

@@ -63,8 +63,27 @@ fn overlays_come_and_go_and_other_cameras_leave_the_visitor_behind() {
 }
 
 #[test]
+fn a_slow_machine_gives_up_detail_while_walking_gets_it_back_at_rest_and_then_draws_nothing() {
+    // No machine can keep this rate.
+    let mut desktop = Desktop::open("us", &["--set", "graphics.target_fps=1000", "--set", "graphics.render_scale=2"]);
+    let last_frame =
+        || desktop.log().lines().rfind(|line| line.contains("drew a frame")).unwrap_or_default().to_owned();
+    desktop.picture();
+    desktop.x(&["keydown", "Left"]);
+    desktop.until("a rough frame", || (!last_frame().contains("size=[2560, 1440]")).then_some(()));
+    desktop.x(&["keyup", "Left"]);
+    desktop.until("a fine one", || last_frame().contains("budget=4000000 size=[2560, 1440]").then_some(()));
+    desktop.until("a rest", || {
+        let frames = desktop.frames();
+        (0..5).for_each(|_| desktop.pass_frames());
+        (desktop.frames() == frames).then_some(())
+    });
+    desktop.close();
+}
+
+#[test]
 fn a_lost_device_is_replaced_and_a_covered_window_draws_nothing() {
-    let mut desktop = Desktop::open("us", &[]);
+    let mut desktop = Desktop::open("us", &["--backend", "gpu"]);
     let before = desktop.picture();
     desktop.x(&["key", "F3", "F9", "F3"]);
     desktop.until("the loss", || desktop.log().contains("starting the renderer again").then_some(()));

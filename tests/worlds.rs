@@ -155,7 +155,7 @@ fn after_fifty_switches_and_five_hundred_crossings_everything_is_back_at_its_fir
     let (product, tokio) = (enfilade(4), tokio::runtime::Builder::new_multi_thread().enable_time().build().unwrap());
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
     let gpu = pollster::block_on(Gpu::open(&instance, None, None)).unwrap();
-    let mut renderer = Renderer::new(&gpu);
+    let mut renderer = Renderer::with_backend(&gpu, enfilade_render::Backend::Gpu).unwrap();
     let target = renderer.target(UVec2::splat(32)).unwrap();
     let runtime =
         tokio.block_on(Runtime::start(Options { store: Some(Arc::new(NoStore)), ..Options::default() })).unwrap();
@@ -177,7 +177,10 @@ fn after_fifty_switches_and_five_hundred_crossings_everything_is_back_at_its_fir
             let snapshot = link.snapshot();
             let visitor = snapshot.visitor(ME).unwrap();
             let camera = Camera::looking(visitor.current.eye(1.6), DVec3::Z, DVec3::Y, 60.0, UVec2::splat(32));
-            renderer.hold(snapshot.spaces.iter().filter_map(|space| space.place.splats.as_ref()), usize::MAX);
+            renderer.hold(
+                snapshot.spaces.iter().flat_map(|space| &space.place.splats).flat_map(|one| one.clouds()),
+                usize::MAX,
+            );
             if crossing == 9 {
                 let frame =
                     Frame::within(snapshot.realm.as_ref().unwrap(), &visitor.space.id, &visitor.standing, camera);

@@ -50,6 +50,7 @@ mod runtime;
 mod simulation;
 mod space;
 mod store;
+mod streamer;
 mod transitions;
 #[cfg(feature = "http")]
 mod web;

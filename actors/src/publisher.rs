@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use enfilade_messages::id::{ContentHash, VisitorId};
 use enfilade_messages::place::PlaceHandle;
-use enfilade_messages::protocol::{PublisherMsg, WorldState};
+use enfilade_messages::protocol::{PieceHandle, PublisherMsg, WorldState};
 use enfilade_messages::realm::{Realm, Residency};
 use enfilade_messages::snapshot::{Flags, Snapshot, SpaceView, VisitorView};
+use enfilade_messages::splat::Streamed;
 use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Logic, Outbox};
@@ -20,6 +21,8 @@ pub(crate) struct Publisher {
     #[serde(skip)]
     shared: Option<Arc<Realm>>,
     flags: Flags,
+    #[serde(skip)]
+    streamed: Streamed,
     visitors: BTreeMap<VisitorId, VisitorView>,
 }
 
@@ -37,6 +40,7 @@ impl Publisher {
             realm: self.shared.clone(),
             flags: self.flags.clone(),
             spaces: spaces.collect(),
+            streamed: self.streamed.clone(),
             visitors: self.visitors.values().cloned().collect(),
             requests: self.world.generation,
             opening: self.world.opening.clone(),
@@ -55,6 +59,7 @@ impl Logic for Publisher {
                 self.shared = None;
             }
             PublisherMsg::Flags(flags) => self.flags = flags,
+            PublisherMsg::Streamed(pieces) => self.streamed = PieceHandle::gather(&pieces),
             PublisherMsg::Visitor(id, Some(view)) => _ = self.visitors.insert(id, *view),
             PublisherMsg::Visitor(id, None) => _ = self.visitors.remove(&id),
             PublisherMsg::Stepped(steps) => {

@@ -1,7 +1,8 @@
 //! `enfilade bench`
 
 use std::f64::consts::TAU;
-use std::time::Instant;
+use std::hint::black_box;
+use std::time::{Duration, Instant};
 
 use enfilade_messages::Result;
 use enfilade_render::{Frame, Memory, Renderer, reference};
@@ -10,7 +11,7 @@ use serde_json::json;
 
 use crate::cli::Corrections;
 use crate::output::{ProgressBar, say};
-use crate::painter::{Choice, Painter};
+use crate::painter::{Choice, Engine, Painter, Workload};
 use crate::session::Session;
 use crate::view::View;
 
@@ -35,64 +36,97 @@ pub(crate) struct Args {
 pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     let start = Instant::now();
     let first = args.view.frame(session, &args.corrections.of(&args.target))?;
-    let load_ms = millis_since(start);
+    let mut load_ms = millis_since(start);
 
     let start = Instant::now();
-    let mut painter = Painter::new(&args.renderer)?;
-    let target = match &mut painter {
-        Painter::Gpu(_, renderer) => Some(renderer.prepare(&first).and_then(|()| renderer.target(first.camera.size))?),
-        Painter::Cpu => None,
-    };
-    let mut draw = |frame: &Frame| match (&mut painter, &target) {
-        (Painter::Gpu(gpu, renderer), Some(target)) => {
-            renderer.forget_frame();
-            renderer.draw(frame, target, Renderer::PICTURE_FORMAT);
-            gpu.wait()
-        }
-        _ => Ok(_ = std::hint::black_box(reference::draw(frame))),
-    };
-    draw(&first)?;
-    let warmup_ms = millis_since(start);
+    let mut painter = Painter::new(&args.renderer, Workload::Many, &session.library)?;
+    let opening_ms = millis_since(start);
+    let start = Instant::now();
+    let first = painter.complete(&first)?;
+    load_ms += millis_since(start);
 
-    let (bar, mut times) = (ProgressBar::new(), Vec::new());
+    let (start, mut target) = (Instant::now(), None);
+    time(&mut painter.engine, &first, &mut target)?;
+    let warmup_ms = opening_ms + millis_since(start);
+
+    let (bar, mut samples) = (ProgressBar::new(), Vec::new());
     for index in 0..args.frames {
         let done = f64::from(index) / f64::from(args.frames);
-        let frame = if args.view.eye.is_some() { first.clone() } else { turned(&first, TAU * done) };
-        let start = Instant::now();
-        draw(&frame)?;
-        times.push(millis_since(start));
+        let frame =
+            if args.view.eye.is_some() { first.clone() } else { painter.complete(&turned(&first, TAU * done))? };
+        samples.push(time(&mut painter.engine, &frame, &mut target)?);
         bar.show("Drawing", done as f32);
     }
     drop(bar);
-    times.sort_by(f64::total_cmp);
-    let [median, p99] = [0.5, 0.99].map(|rank| times[(times.len() as f64 * rank) as usize]);
+    samples.sort_by(|a, b| a.millis.total_cmp(&b.millis));
+    let [middle, slow] = [0.5, 0.99].map(|rank| samples[(samples.len() as f64 * rank) as usize]);
+    let (median, p99, drawn) = (middle.millis, slow.millis, samples.iter().filter_map(|sample| sample.splats).max());
 
-    let splats: usize = first.instances.iter().map(|instance| instance.cloud.splats.len()).sum();
-    let (adapter, Memory { resident, working }) = match &painter {
-        Painter::Gpu(gpu, renderer) => (gpu.adapter.get_info().name, renderer.memory()),
-        Painter::Cpu => ("cpu".to_owned(), Memory { resident: 0, working: 0 }),
+    let splats: u64 = first.instances.iter().map(|instance| instance.scenery.splats).sum();
+    let (adapter, Memory { resident, working }) = match &painter.engine {
+        Engine::Gpu(gpu, renderer) => (gpu.adapter.get_info().name, renderer.memory()),
+        Engine::Cpu(_) => ("cpu".to_owned(), Memory::default()),
+        Engine::Reference => ("reference".to_owned(), Memory::default()),
     };
     if args.json {
         return say(json!({
             "adapter": adapter,
             "splats": splats,
+            "drawnSplats": drawn,
             "loadMs": load_ms,
             "warmupMs": warmup_ms,
             "frameMs": { "median": median, "p99": p99 },
+            "passMs": middle.pass.map(|time| time.as_secs_f64() * 1000.0),
             "gpuBytes": resident,
             "gpuWorkingBytes": working,
         }));
     }
     let each = |bytes: u64| bytes as f64 / splats.max(1) as f64;
     say(format_args!("adapter  {adapter}"))?;
-    say(format_args!("splats   {splats}"))?;
-    say(format_args!("load     {load_ms:.0} ms, then {warmup_ms:.0} ms to open the device, upload and draw once"))?;
+    say(format_args!("splats   {splats}{}", drawn.map(|drawn| format!("; up to {drawn} drawn")).unwrap_or_default()))?;
+    say(format_args!("load     {load_ms:.0} ms, then {warmup_ms:.0} ms to start the renderer and draw once"))?;
     say(format_args!("frame    {median:.2} ms median, {p99:.2} ms p99"))?;
-    say(format_args!(
-        "GPU      {:.1} bytes a splat resident, {:.1} more for projecting and sorting",
-        each(resident),
-        each(working)
-    ))
+    if resident > 0 {
+        let (resident, working) = (each(resident), each(working));
+        say(format_args!(
+            "GPU      {resident:.1} bytes a splat resident, {working:.1} more for projecting and sorting"
+        ))?;
+    }
+    Ok(())
+}
+
+#[derive(Clone, Copy)]
+struct Sample {
+    millis: f64,
+    splats: Option<u64>,
+    /// What the splat pass took by the GPU's own clock, if it has one.
+    pass: Option<Duration>,
+}
+
+/// Draws a frame afresh and waits for it. Uploading its clouds does not count.
+fn time(engine: &mut Engine, frame: &Frame, target: &mut Option<wgpu::TextureView>) -> Result<Sample> {
+    if let Engine::Gpu(_, renderer) = engine {
+        renderer.prepare(frame)?;
+        *target = Some(target.take().map_or_else(|| renderer.target(frame.camera.size), Ok)?);
+    }
+    let start = Instant::now();
+    let (splats, pass) = match (engine, target) {
+        (Engine::Gpu(gpu, renderer), Some(target)) => {
+            renderer.forget_frame();
+            renderer.draw(frame, target, Renderer::PICTURE_FORMAT);
+            gpu.wait()?;
+            (Some(renderer.splats_in_view()), renderer.take_time())
+        }
+        (Engine::Cpu(renderer), _) => {
+            black_box(renderer.draw(frame));
+            (Some(renderer.splats_in_view()), None)
+        }
+        _ => {
+            black_box(reference::draw(frame));
+            (None, None)
+        }
+    };
+    Ok(Sample { millis: millis_since(start), splats, pass })
 }
 
 /// The frame with its camera turned about its own upright axis.

@@ -26,7 +26,7 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     if session.library.atlas(&args.corrections.of(&args.splat))?.layers()[0].map != args.splat {
         return Err(Problem::new(Code::NotACapture, "it is a world already; name a splat file").in_file(&args.splat));
     }
-    let place = session.load(&args.corrections.of(&args.splat))?;
+    let place = session.load(&args.corrections.of(&args.splat), None)?;
     let path = args.output.clone().unwrap_or_else(|| default_path(&place));
     let backup = save(&place, &path)?;
     backup.iter().try_for_each(|backup| say(format_args!("kept the old file as {}", backup.display())))?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use enfilade_messages::Result;
 
 use crate::cli::Corrections;
-use crate::painter::{Choice, Painter, check_names};
+use crate::painter::{Choice, Painter, Workload, check_names};
 use crate::session::Session;
 use crate::view::View;
 
@@ -30,5 +30,5 @@ pub(crate) struct Args {
 pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     check_names(&args.output, args.depth.as_deref())?;
     let frame = args.view.frame(session, &args.corrections.of(&args.target))?;
-    Painter::new(&args.renderer)?.save(&frame, &args.output, args.depth.as_deref())
+    Painter::new(&args.renderer, Workload::One, &session.library)?.save(&frame, &args.output, args.depth.as_deref())
 }

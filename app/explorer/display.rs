@@ -1,18 +1,25 @@
 //! Everything that dies with a graphics device: the surface, the renderer and the interface's textures.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
+use enfilade_messages::splat::Scenery;
 use enfilade_messages::{Code, Problem, Result};
-use enfilade_render::{Gpu, Renderer};
+use enfilade_render::{Backend, Frame, Gpu, Renderer};
 use glam::UVec2;
 use wgpu::CurrentSurfaceTexture;
 use winit::window::Window;
 
+use super::pacer::Pacer;
 use super::tour::Tour;
 use super::ui::{self, Readings};
+use crate::painter::Choice;
 
 /// The most splat data sent to the GPU in one frame.
 const UPLOAD_BYTES: usize = 32 << 20;
+/// How often to look for a change when none is expected, and when one is.
+const IDLE_POLL: Duration = Duration::from_millis(33);
+const LIVELY_POLL: Duration = Duration::from_millis(4);
 
 pub(super) struct Display {
     pub gpu: Gpu,
@@ -24,10 +31,17 @@ pub(super) struct Display {
     renderer: Renderer,
     interface: egui_wgpu::Renderer,
     adapter_name: String,
+    pacer: Pacer,
+    /// The interface as it is on the screen, and textures that it may use but the next will not.
+    shown: Option<Vec<egui::epaint::ClippedShape>>,
+    spent: Vec<egui::TextureId>,
+    /// Whether the last frame was skipped.
+    is_idle: bool,
 }
 
 impl Display {
-    pub(super) fn new(instance: &wgpu::Instance, window: Arc<Window>, adapter: Option<&str>) -> Result<Self> {
+    pub(super) fn new(instance: &wgpu::Instance, window: Arc<Window>, choice: &Choice) -> Result<Self> {
+        let adapter = choice.adapter.as_deref();
         let surface = match instance.create_surface(window.clone()) {
             Ok(surface) => surface,
             // With no driver at all, this is what fails first, and the adapter's error says what to install.
@@ -39,12 +53,20 @@ impl Display {
         let unusable = || Problem::new(Code::Graphics, "the adapter cannot present to this window");
         let mut config = surface.get_default_config(&gpu.adapter, 1, 1).ok_or_else(unusable)?;
         // Splats are blended, and the interface is drawn, in encoded values.
-        let formats = surface.get_capabilities(&gpu.adapter).formats;
+        let wgpu::SurfaceCapabilities { formats, usages, .. } = surface.get_capabilities(&gpu.adapter);
         let plain = [wgpu::TextureFormat::Bgra8Unorm, wgpu::TextureFormat::Rgba8Unorm]
             .into_iter()
             .find(|format| formats.contains(format));
         config.format = plain.unwrap_or(config.format);
         config.view_formats.extend(config.format.is_srgb().then(|| config.format.remove_srgb_suffix()));
+
+        let renderer =
+            choice.backend().map_or_else(|| Renderer::new(&gpu), |backend| Renderer::with_backend(&gpu, backend))?;
+        let mut adapter_name = gpu.adapter.get_info().name;
+        if renderer.backend() == Backend::Cpu {
+            config.usage |= usages & wgpu::TextureUsages::COPY_DST;
+            adapter_name = format!("CPU + {adapter_name}");
+        }
 
         let context = egui::Context::default();
         ui::dress(&context);
@@ -58,9 +80,13 @@ impl Display {
                 None,
                 Some(max_side),
             ),
-            renderer: Renderer::new(&gpu),
+            pacer: Pacer::new(&gpu, renderer.backend(), &window),
+            renderer,
             interface: egui_wgpu::Renderer::new(&gpu.device, config.format.remove_srgb_suffix(), Default::default()),
-            adapter_name: gpu.adapter.get_info().name,
+            adapter_name,
+            shown: None,
+            spent: Vec::new(),
+            is_idle: false,
             is_configured: false,
             gpu,
             window,
@@ -69,52 +95,90 @@ impl Display {
         })
     }
 
-    /// Draws and presents one frame, or skips it if the surface is not to be had just now. After an error, only a new
-    /// display will do.
-    pub(super) fn draw(&mut self, tour: &mut Tour) -> Result<()> {
+    /// Draws and presents one frame. That is skipped if the surface is not to be had just now, or if nothing would look
+    /// different and none `is_owed`. After an error, only a new display will do.
+    pub(super) fn draw(&mut self, tour: &mut Tour, is_owed: bool) -> Result<()> {
         self.gpu.health()?;
-        let Some(texture) = self.acquire(tour.settings.graphics.vsync)? else { return Ok(()) };
-        let size =
-            tour.resolution(UVec2::new(self.config.width, self.config.height), self.window.scale_factor() as f32);
-        let format = self.config.format.remove_srgb_suffix();
-        let view =
-            texture.texture.create_view(&wgpu::TextureViewDescriptor { format: Some(format), ..Default::default() });
-
-        self.renderer.hold(tour.snapshot.spaces.iter().filter_map(|space| space.place.splats.as_ref()), UPLOAD_BYTES);
-        // Drawn first, and so drawn over: it is for the driver's sake, which compiles and allocates on first use.
-        if let Some(warmup) =
-            tour.warmup_frame(size).filter(|frame| frame.instances.iter().all(|i| self.renderer.is_resident(&i.cloud)))
-        {
-            self.renderer.draw(&warmup, &view, format);
-        }
-        let warming =
-            tour.snapshot.spaces.iter().filter(|space| !space.ready).filter_map(|space| space.place.splats.as_ref());
-        let warm: Vec<_> = warming.filter(|cloud| self.renderer.is_resident(cloud)).map(|cloud| cloud.hash).collect();
-        if !warm.is_empty() {
-            tour.report(warm);
-        }
+        let (began, window) = (Instant::now(), self.window_size());
+        let size = tour.resolution(window, self.window.scale_factor() as f32);
+        let warmup = self.hold_and_report(tour, size);
         let frame = tour.frame(size);
-        self.renderer.draw(&frame, &view, format);
-
         let readings = Readings {
             adapter: &self.adapter_name,
             memory: self.renderer.memory(),
             in_view: self.renderer.splats_in_view(),
+            resolution: self.pacer.resolution,
             camera: frame.camera,
         };
-        let context = self.input.egui_ctx().clone();
-        let output =
+        let (frame, context) = (self.pacer.govern(frame, tour), self.input.egui_ctx().clone());
+        let mut output =
             context.run_ui(self.input.take_egui_input(&self.window), |root| ui::show(root.ctx(), tour, &readings));
+        self.input.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
+        let has_new_textures = self.update_textures(&mut output.textures_delta);
+
+        let is_new = !self.renderer.has_drawn(&frame);
+        let is_same = !is_new && warmup.is_none() && !has_new_textures && self.shown.as_ref() == Some(&output.shapes);
+        self.is_idle = is_same && !is_owed && self.is_configured;
+        if self.is_idle {
+            // Uploads and frees go on.
+            self.gpu.queue.submit([]);
+            tracing::trace!("spared a frame");
+            return Ok(());
+        }
+        self.shown = None;
+        let Some(texture) = self.acquire(window, tour.settings.graphics.vsync)? else { return Ok(()) };
+        let format = self.config.format.remove_srgb_suffix();
+        let view =
+            texture.texture.create_view(&wgpu::TextureViewDescriptor { format: Some(format), ..Default::default() });
+        // Drawn first, and so drawn over: it is for the driver's sake, which compiles and allocates on first use.
+        warmup.iter().for_each(|warmup| self.renderer.draw(warmup, &view, format));
+        self.renderer.draw(&frame, &view, format);
         self.draw_interface(&context, output, &view);
         self.window.pre_present_notify();
         self.gpu.queue.present(texture);
+        if is_new && warmup.is_none() {
+            self.pacer.note(&mut self.renderer, began.elapsed());
+        }
+        let (splats, pose, space) =
+            (self.renderer.splats_in_view(), frame.camera.scene_from_camera, tour.visitor().map(|it| &it.space.id));
+        tracing::trace!(splats, budget = frame.budget, size = %frame.camera.size, eye = %pose.translation, gaze = %pose.z_axis, space = space.map(tracing::field::display), "drew a frame");
         self.gpu.health()
     }
 
-    fn acquire(&mut self, vsync: bool) -> Result<Option<wgpu::SurfaceTexture>> {
-        let limit = self.gpu.device.limits().max_texture_dimension_2d;
-        let size = self.window.inner_size();
-        let size = (size.width.clamp(1, limit), size.height.clamp(1, limit));
+    /// How long after the start of the last frame the next is due, if no input comes.
+    pub(super) fn pause(&self, tour: &Tour) -> Duration {
+        match (tour.is_lively() || !self.pacer.is_settled(), self.is_idle) {
+            (true, false) => Duration::ZERO,
+            // With nothing presented, no vsync holds the loop back.
+            (true, true) => LIVELY_POLL,
+            (false, _) => IDLE_POLL,
+        }
+    }
+
+    /// Uploads, says what is warm and what is wanted, and gives the warm-up frame if one is due.
+    fn hold_and_report(&mut self, tour: &mut Tour, size: UVec2) -> Option<Frame> {
+        let (snapshot, renderer) = (tour.snapshot.clone(), &mut self.renderer);
+        let sceneries = snapshot.spaces.iter().filter_map(|space| Some((space.ready, space.place.splats.as_ref()?)));
+        renderer
+            .hold(sceneries.clone().flat_map(|(_, one)| one.clouds()).chain(snapshot.streamed.values()), UPLOAD_BYTES);
+        let is_warm = |scenery: &Scenery| scenery.clouds().all(|cloud| renderer.is_resident(cloud));
+        let warm = sceneries.filter(|(is_ready, one)| !is_ready && is_warm(one)).map(|(_, scenery)| scenery.hash);
+        tour.report(warm.collect(), renderer.wanted().iter().map(|supply| supply.key).collect());
+        let warmup = tour.warmup_frame(size).filter(|_| renderer.backend() == Backend::Gpu)?;
+        warmup
+            .instances
+            .iter()
+            .all(|one| is_warm(&one.scenery))
+            .then_some(Frame { budget: tour.most_splats(), ..warmup })
+    }
+
+    fn window_size(&self) -> UVec2 {
+        let (size, limit) = (self.window.inner_size(), self.gpu.device.limits().max_texture_dimension_2d);
+        UVec2::new(size.width, size.height).clamp(UVec2::ONE, UVec2::splat(limit))
+    }
+
+    fn acquire(&mut self, size: UVec2, vsync: bool) -> Result<Option<wgpu::SurfaceTexture>> {
+        let size = (size.x, size.y);
         let mode = if vsync { wgpu::PresentMode::AutoVsync } else { wgpu::PresentMode::AutoNoVsync };
         if !self.is_configured || size != (self.config.width, self.config.height) || mode != self.config.present_mode {
             ((self.config.width, self.config.height), self.config.present_mode) = (size, mode);
@@ -135,17 +199,26 @@ impl Display {
         Ok(texture)
     }
 
-    fn draw_interface(&mut self, context: &egui::Context, mut output: egui::FullOutput, view: &wgpu::TextureView) {
+    /// Says whether any has changed.
+    fn update_textures(&mut self, delta: &mut egui::TexturesDelta) -> bool {
+        let (Gpu { device, queue, .. }, has_changed) = (&self.gpu, !delta.set.is_empty());
+        for id in std::mem::replace(&mut self.spent, delta.free.drain().collect()) {
+            self.interface.free_texture(&id);
+        }
+        for (id, changes) in delta.set.drain().collect::<Vec<_>>() {
+            changes.iter().for_each(|change| self.interface.update_texture(device, queue, id, change));
+        }
+        has_changed
+    }
+
+    fn draw_interface(&mut self, context: &egui::Context, output: egui::FullOutput, view: &wgpu::TextureView) {
         let Gpu { device, queue, .. } = &self.gpu;
-        self.input.handle_platform_output(&self.window, output.platform_output);
+        self.shown = Some(output.shapes.clone());
         let shapes = context.tessellate(output.shapes, output.pixels_per_point);
         let screen = egui_wgpu::ScreenDescriptor {
             size_in_pixels: [self.config.width, self.config.height],
             pixels_per_point: output.pixels_per_point,
         };
-        for (id, changes) in output.textures_delta.set.drain().collect::<Vec<_>>() {
-            changes.iter().for_each(|change| self.interface.update_texture(device, queue, id, change));
-        }
         let mut encoder = device.create_command_encoder(&Default::default());
         let uploads = self.interface.update_buffers(device, queue, &mut encoder, &shapes, &screen);
         let ops = wgpu::Operations { load: wgpu::LoadOp::Load, store: wgpu::StoreOp::Store };
@@ -161,6 +234,5 @@ impl Display {
         });
         self.interface.render(&mut pass.forget_lifetime(), &shapes, &screen);
         queue.submit(uploads.into_iter().chain([encoder.finish()]));
-        output.textures_delta.free.drain().collect::<Vec<_>>().iter().for_each(|id| self.interface.free_texture(id));
     }
 }

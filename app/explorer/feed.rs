@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use enfilade_actors::{Events, Link};
 use enfilade_messages::Problem;
-use enfilade_messages::command::Command;
+use enfilade_messages::command::{Command, FrameReport};
 use enfilade_messages::event::Event;
 use enfilade_messages::snapshot::Snapshot;
 
@@ -12,7 +12,7 @@ use super::reel::Reel;
 
 pub(super) enum Feed {
     Live(Link, Events),
-    Recorded(Reel),
+    Recorded(Box<Reel>),
 }
 
 impl Feed {
@@ -26,6 +26,17 @@ impl Feed {
     /// Whether the command was taken. A log takes none.
     pub(super) fn send(&self, command: Command) -> bool {
         self.link().is_some_and(|link| link.send(command))
+    }
+
+    /// Whether the report was taken.
+    pub(super) fn report(&mut self, report: FrameReport) -> bool {
+        match self {
+            Self::Live(link, _) => link.send(Command::Report(report)),
+            Self::Recorded(reel) => {
+                reel.want(report.wanted);
+                true
+            }
+        }
     }
 
     /// The snapshot to draw once so many more seconds have gone by, and the events since the last, which it shows.

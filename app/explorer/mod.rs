@@ -4,6 +4,7 @@ mod controls;
 mod display;
 mod feed;
 mod history;
+mod pacer;
 mod prompt;
 mod reel;
 mod rig;
@@ -30,6 +31,7 @@ pub(crate) use words::{LANGUAGES, language_of};
 
 use crate::cli::Corrections;
 use crate::output::{mention_report, unwritable, warn};
+use crate::painter::Choice;
 use crate::session::Session;
 use crate::settings::Settings;
 
@@ -60,9 +62,8 @@ pub(crate) struct WindowArgs {
     /// The language of the interface: en or fr [default: the system's]
     #[arg(long, value_name = "TAG", value_parser = language)]
     lang: Option<String>,
-    /// Use the adapter whose name contains this
-    #[arg(long, value_name = "NAME")]
-    adapter: Option<String>,
+    #[command(flatten)]
+    renderer: Choice,
 }
 
 impl WindowArgs {
@@ -73,7 +74,7 @@ impl WindowArgs {
     }
 
     fn show(self, event_loop: EventLoop<()>, tour: Tour) -> Result<()> {
-        let mut app = App::new(tour, self.adapter);
+        let mut app = App::new(tour, self.renderer);
         let shown = event_loop.run_app(&mut app).map_err(no_window);
         app.into_result().and(shown)
     }
@@ -125,7 +126,7 @@ pub(crate) fn watch(
     args: WindowArgs,
 ) -> Result<()> {
     let event_loop = EventLoop::new().map_err(no_window)?;
-    let feed = Feed::Recorded(Reel::new(playback, stop, !args.start_paused));
+    let feed = Feed::Recorded(Box::new(Reel::new(playback, stop, !args.start_paused)));
     let settings = Settings { visitor: rules.visitor, ..args.settings(session) };
     let plan = Plan { prefers_orbit: false, shows_debug: args.debug, is_typed: false };
     args.show(event_loop, Tour::new(feed, session, settings, History::read(None), Target::default(), plan))

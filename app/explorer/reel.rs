@@ -5,6 +5,7 @@ use std::sync::{Arc, mpsc};
 
 use enfilade_actors::Playback;
 use enfilade_messages::event::TimedEvent;
+use enfilade_messages::id::ContentHash;
 use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::{Problem, Result, TICKS_PER_SECOND};
 
@@ -27,16 +28,20 @@ pub(super) struct Reel {
     snapshot: Arc<Snapshot>,
     /// The last tick that was sought, and for how many seconds its snapshot has been awaited, if it still is.
     sought: (Option<u64>, Option<f64>),
-    seeks: mpsc::SyncSender<u64>,
+    wanted: Vec<ContentHash>,
+    /// Whether that has changed since the last seek.
+    is_wanting: bool,
+    seeks: mpsc::SyncSender<(u64, Vec<ContentHash>)>,
     found: mpsc::Receiver<Result<Arc<Snapshot>>>,
 }
 
 impl Reel {
     pub(super) fn new(mut playback: Playback, stop: Option<u64>, is_playing: bool) -> Self {
         let (ticks, events) = (playback.ticks(), playback.events().to_vec());
-        let ((seeks, wanted), (results, found)) = (mpsc::sync_channel(1), mpsc::sync_channel(1));
+        let ((seeks, asked), (results, found)) = (mpsc::sync_channel(1), mpsc::sync_channel(1));
         std::thread::spawn(move || {
-            for tick in wanted {
+            for (tick, wanted) in asked {
+                playback.want(wanted);
                 _ = results.send(playback.seek(tick));
                 warn(&playback.take_warnings());
             }
@@ -52,6 +57,8 @@ impl Reel {
             stop,
             snapshot,
             sought: (None, None),
+            wanted: Vec::new(),
+            is_wanting: false,
             seeks,
             found,
         }
@@ -63,7 +70,12 @@ impl Reel {
 
     /// Whether the picture is behind the playhead.
     pub(super) fn is_seeking(&self) -> bool {
-        self.sought != (Some(self.tick()), None)
+        self.sought != (Some(self.tick()), None) || self.is_wanting
+    }
+
+    /// Names the streamed pieces to load.
+    pub(super) fn want(&mut self, wanted: Vec<ContentHash>) {
+        self.is_wanting |= std::mem::replace(&mut self.wanted, wanted) != self.wanted;
     }
 
     pub(super) fn is_loading(&self) -> bool {
@@ -101,8 +113,11 @@ impl Reel {
             self.is_playing = self.tick() < stop;
             self.stop.take_if(|_| !self.is_playing);
         }
-        if self.sought.1.is_none() && self.is_seeking() && self.seeks.try_send(self.tick()).is_ok() {
-            self.sought = (Some(self.tick()), Some(0.0));
+        if self.sought.1.is_none()
+            && self.is_seeking()
+            && self.seeks.try_send((self.tick(), self.wanted.clone())).is_ok()
+        {
+            (self.sought, self.is_wanting) = ((Some(self.tick()), Some(0.0)), false);
         }
         self.snapshot.clone()
     }

@@ -17,17 +17,16 @@ use super::controls::Action;
 use super::display::Display;
 use super::no_window;
 use super::tour::{Deed, Tour};
-use crate::painter::instance_options;
+use crate::painter::{Choice, instance_options};
 
-/// How long to wait between frames when nothing is moving, and between looks at a hidden window.
-const IDLE_FRAME: Duration = Duration::from_millis(33);
+/// How long to wait between looks at a hidden window.
 const HIDDEN_POLL: Duration = Duration::from_millis(250);
 /// A device that fails this often with no good frame between is not coming back.
 const MAX_RECOVERIES: u32 = 5;
 
 pub(super) struct App {
     tour: Tour,
-    adapter: Option<String>,
+    choice: Choice,
     display: Option<Display>,
     shown: Option<(Arc<Window>, wgpu::Instance)>,
     result: Result<()>,
@@ -35,6 +34,8 @@ pub(super) struct App {
     last_frame: Instant,
     /// Whether input has come since the last frame.
     is_stirred: bool,
+    /// Whether the next redraw is one that we asked for. One that the system asks for must be presented.
+    has_asked: bool,
     is_occluded: bool,
     title: String,
     modifiers: ModifiersState,
@@ -44,16 +45,17 @@ pub(super) struct App {
 }
 
 impl App {
-    pub(super) fn new(tour: Tour, adapter: Option<String>) -> Self {
+    pub(super) fn new(tour: Tour, choice: Choice) -> Self {
         Self {
             tour,
-            adapter,
+            choice,
             display: None,
             shown: None,
             result: Ok(()),
             recoveries: 0,
             last_frame: Instant::now(),
             is_stirred: true,
+            has_asked: false,
             is_occluded: false,
             title: String::new(),
             modifiers: ModifiersState::empty(),
@@ -83,7 +85,7 @@ impl App {
         // A window can have only one surface at a time.
         self.display = None;
         if let Some((window, instance)) = &self.shown {
-            let display = self.display.insert(Display::new(instance, window.clone(), self.adapter.as_deref())?);
+            let display = self.display.insert(Display::new(instance, window.clone(), &self.choice)?);
             self.tour.meet_device(display.gpu.adapter.get_info().device_type);
         }
         Ok(())
@@ -108,7 +110,7 @@ impl App {
 
     fn redraw(&mut self, window: &Window) -> Result<()> {
         let secs = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed().as_secs_f64();
-        self.is_stirred = false;
+        let is_owed = std::mem::take(&mut self.is_stirred) | !std::mem::take(&mut self.has_asked);
         self.tour.advance(secs);
         self.tour.health()?;
         let here = self.tour.visitor().map(|visitor| format!("{} - ", self.tour.name_of(&visitor.space.id)));
@@ -122,11 +124,10 @@ impl App {
         }
 
         let drawn = match &mut self.display {
-            Some(display) => display.draw(&mut self.tour).map(|()| self.recoveries = 0),
+            Some(display) => display.draw(&mut self.tour, is_owed).map(|()| self.recoveries = 0),
             None => self.open_display(),
         };
         self.tour.panels.note_frame(self.last_frame.elapsed(), secs);
-        tracing::trace!("drew a frame");
         drawn.or_else(|problem| {
             (self.display, self.recoveries) = (None, self.recoveries + 1);
             if self.recoveries > MAX_RECOVERIES {
@@ -257,9 +258,13 @@ impl ApplicationHandler for App {
             self.tour.advance(HIDDEN_POLL.as_secs_f64());
             return event_loop.set_control_flow(ControlFlow::wait_duration(HIDDEN_POLL));
         }
-        let due = self.last_frame + IDLE_FRAME;
-        if self.is_stirred || self.tour.is_lively() || Instant::now() >= due {
+        let mut due =
+            self.last_frame + self.display.as_ref().map_or(Duration::ZERO, |display| display.pause(&self.tour));
+        if self.is_stirred || Instant::now() >= due {
+            self.has_asked = true;
             window.request_redraw();
+            // Wayland holds a redraw back until the compositor wants one, and that must not be polled for.
+            due = Instant::now() + HIDDEN_POLL;
         }
         event_loop.set_control_flow(ControlFlow::WaitUntil(due));
     }

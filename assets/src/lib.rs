@@ -5,7 +5,8 @@
 //!   a spawn.
 //!
 //! This crate knows nothing of tokio, the network or the GPU. It is handed [`source::Files`] to read from, and works
-//! on rayon's current pool. No result depends on the number of threads.
+//! on rayon's current pool. No result depends on the number of threads. Merged levels of detail depend, in
+//! their last digits, on the processor, and nothing that is simulated depends on them.
 
 mod audit;
 mod bytes;
@@ -16,12 +17,14 @@ mod demo;
 pub mod format;
 mod gltf;
 pub mod json;
+mod levels;
 mod library;
 pub mod limits;
 pub mod pack;
 mod place;
 pub mod source;
 mod stats;
+mod streamed;
 pub mod summary;
 mod survey;
 pub mod write;

@@ -6,20 +6,21 @@ use std::sync::Arc;
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{Blueprint, DEMO, Target};
 use enfilade_messages::event::Stage;
-use enfilade_messages::splat::SplatCloud;
+use enfilade_messages::splat::{Scenery, SplatCloud};
 use enfilade_messages::{Code, Result};
 use glam::DVec3;
-use serde::{Deserialize, Serialize};
 
-use crate::cache::cached;
+use crate::cache::{Entry, Reader, Writer, cached};
 use crate::format::{Capture, sniff};
+use crate::levels::{self, Levels};
 use crate::source::{Blob, Disk, Files, extension, is_remote, stem};
+use crate::streamed::Stream;
 use crate::{chart, demo, pack};
 
 /// What the URLs of the built-in world's files begin with.
 const BUILT_IN: &str = "demo:";
 /// Raise this with any change to how the built-in world looks.
-const DEMO_EDITION: u32 = 1;
+const DEMO_EDITION: u32 = 2;
 
 /// Is told how much of a stage is done. An error from it cancels the load.
 pub type Progress<'a> = &'a dyn Fn(Stage, f32) -> Result<()>;
@@ -29,7 +30,7 @@ pub type Progress<'a> = &'a dyn Fn(Stage, f32) -> Result<()>;
 pub struct Library {
     /// What URLs are opened with.
     pub files: Arc<dyn Files>,
-    /// A folder to keep generated colliders and the built-in world in.
+    /// A folder to keep generated colliders, merged levels of detail and the built-in world in.
     pub cache: Option<PathBuf>,
 }
 
@@ -41,11 +42,21 @@ impl Default for Library {
 }
 
 /// A packed capture, and what was learnt in decoding it.
-#[derive(Serialize, Deserialize)]
 pub(crate) struct Packed {
     pub cloud: SplatCloud,
     pub dropped: usize,
     pub usual_up: DVec3,
+}
+
+impl Entry for Packed {
+    fn write(&self, out: &mut Writer) -> std::io::Result<()> {
+        out.value(&(self.dropped, self.usual_up)).and_then(|()| self.cloud.write(out))
+    }
+
+    fn read(from: &mut Reader) -> Option<Self> {
+        let (dropped, usual_up) = from.value()?;
+        Some(Self { cloud: SplatCloud::read(from)?, dropped, usual_up })
+    }
 }
 
 impl Library {
@@ -85,10 +96,33 @@ impl Library {
     pub(crate) fn pack(&self, url: &str, progress: Progress<'_>) -> Result<Packed> {
         let key = (env!("CARGO_PKG_VERSION"), DEMO_EDITION, url);
         cached(self.shelf("demo").filter(|_| url.starts_with(BUILT_IN)), &key, || {
-            let capture = self.capture(url)?;
-            let (cloud, dropped) = pack::pack(&capture, progress)?;
-            Ok(Packed { cloud, dropped, usual_up: capture.header.usual_up })
+            pack::packed(&self.capture(url)?, progress)
         })
+    }
+
+    /// Opens a splat file to be drawn. A streamed set brings its own levels of detail, and only the coarsest is read.
+    /// Any other capture is read whole and, if `wants_levels`, given merged ones.
+    pub fn scenery(&self, url: &str, wants_levels: bool, progress: Progress<'_>) -> Result<Scenery> {
+        match self.stream_at(url)? {
+            Some(stream) => stream.scenery(self, progress),
+            None if wants_levels => {
+                self.with_levels(self.splats(url, progress)?.into(), &|done| progress(Stage::Level, done))
+            }
+            None => Ok(Arc::new(self.splats(url, progress)?).into()),
+        }
+    }
+
+    /// Gives a cloud merged levels of detail, and says meanwhile what share of that is done.
+    pub fn with_levels(&self, cloud: Arc<SplatCloud>, progress: &dyn Fn(f32) -> Result<()>) -> Result<Scenery> {
+        if cloud.parts.len() < 2 {
+            return Ok(cloud.into());
+        }
+        let levels = cached(self.shelf("levels"), &(levels::EDITION, cloud.hash), || Levels::build(&cloud, progress))?;
+        Ok(levels.over(cloud))
+    }
+
+    pub(crate) fn stream_at(&self, url: &str) -> Result<Option<Stream>> {
+        if url == DEMO || url.starts_with(BUILT_IN) { Ok(None) } else { self.stream(url) }
     }
 
     /// The part of the cache that has this name.

@@ -71,9 +71,16 @@ pub(crate) fn file_size(size: u64, limit: u64, kind: &str) -> Result<()> {
 /// An empty vector with room for `len` items, or an error where plain allocation would abort.
 pub(crate) fn reserve<T>(len: usize) -> Result<Vec<T>> {
     let mut items = Vec::new();
-    items.try_reserve_exact(len).map_err(|_| {
-        let mebibytes = len.saturating_mul(size_of::<T>()) >> 20;
-        Problem::new(Code::TooLarge, format!("it needs another {mebibytes} MiB of memory, which is not available"))
-    })?;
+    items.try_reserve_exact(len).map_err(|_| out_of_memory::<T>(len))?;
     Ok(items)
+}
+
+/// So many zeros, in the same way.
+pub(crate) fn zeroed<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
+    bytemuck::try_zeroed_vec(len).map_err(|()| out_of_memory::<T>(len))
+}
+
+fn out_of_memory<T>(len: usize) -> Problem {
+    let mebibytes = len.saturating_mul(size_of::<T>()) >> 20;
+    Problem::new(Code::TooLarge, format!("it needs another {mebibytes} MiB of memory, which is not available"))
 }

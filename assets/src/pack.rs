@@ -3,12 +3,13 @@
 use enfilade_messages::Result;
 use enfilade_messages::event::Stage;
 use enfilade_messages::id::ContentHash;
-use enfilade_messages::splat::{CHUNK_SPLATS, Chunk, PackedSplat, SplatCloud, sh_count, sh_words};
+use enfilade_messages::splat::{CHUNK_SPLATS, Chunk, PackedSplat, Splat, SplatCloud, sh_count, sh_words};
 use glam::Vec3;
 use rayon::prelude::*;
 
 use crate::bytes::vec3;
 use crate::format::{Batch, Capture, Header};
+use crate::library::Packed;
 use crate::stats::quantile;
 use crate::{Progress, limits};
 
@@ -24,6 +25,10 @@ pub fn pack(capture: &Capture, progress: Progress<'_>) -> Result<(SplatCloud, us
     })?;
     progress(Stage::Level, 0.0)?;
     Ok((packer.finish()?, dropped))
+}
+
+pub(crate) fn packed(capture: &Capture, progress: Progress<'_>) -> Result<Packed> {
+    pack(capture, progress).map(|(cloud, dropped)| Packed { cloud, dropped, usual_up: capture.header.usual_up })
 }
 
 /// Takes batches, and makes a [`SplatCloud`] of them.
@@ -72,44 +77,119 @@ impl Packer {
         }
     }
 
+    /// How many splats have been added.
+    pub(crate) fn count(&self) -> usize {
+        self.points.len()
+    }
+
     /// Sorts the splats into chunks. The result does not depend on the number of threads.
     pub fn finish(self) -> Result<SplatCloud> {
-        let Self { cloud: unsorted, mut points } = self;
+        self.finish_with(|points, splats| split(points, 0, splats))
+    }
+
+    /// The same, but the splats between one of these counts and the next stay together, as one part.
+    pub(crate) fn finish_in(self, ends: &[usize]) -> Result<SplatCloud> {
+        let runs = std::iter::once(&0).chain(ends).zip(ends);
+        self.finish_with(|points, splats| {
+            runs.map(|(&start, &end)| split(&mut points[start..end], start, splats).concat()).collect()
+        })
+    }
+
+    fn finish_with(self, parts: impl FnOnce(&mut [Point], &[PackedSplat]) -> Vec<Vec<Chunk>>) -> Result<SplatCloud> {
+        let Self { cloud: mut unsorted, mut points } = self;
         // Measured from a whole number near the middle, positions keep all their bits on the GPU.
         let sample = || points.iter().step_by(points.len() / 1024 + 1);
         let middle = vec3(|axis| quantile(&mut sample().map(|p| p.position[axis]).collect::<Vec<_>>(), 0.5)).round();
         points.par_iter_mut().for_each(|point| point.position -= middle);
 
-        let chunks = split(&mut points, 0, &unsorted.splats);
-        let mut splats = limits::reserve(points.len())?;
-        splats.extend(chunks.iter().flat_map(|chunk| {
-            let place = |point: &Point| unsorted.splats[point.index as usize].at(chunk.quantise(point.position));
-            points[chunk.range()].iter().map(place)
-        }));
-        let words = sh_words(unsorted.sh_degree);
-        let mut sh = limits::reserve(unsorted.sh.len())?;
-        points.iter().for_each(|point| sh.extend_from_slice(&unsorted.sh[point.index as usize * words..][..words]));
+        let (chunks, parts) = flatten(parts(&mut points, &unsorted.splats));
+        let (mut splats, words) = (limits::zeroed(points.len())?, sh_words(unsorted.sh_degree));
+        let mut rest = splats.as_mut_slice();
+        let rooms = Vec::from_iter(chunks.iter().flat_map(|chunk| rest.split_off_mut(..chunk.count as usize)));
+        rooms
+            .into_par_iter()
+            .zip(&chunks)
+            .for_each(|(room, chunk)| place(chunk, &points[chunk.range()], &unsorted.splats, room));
+        unsorted.splats = Vec::new();
+        let mut sh = limits::zeroed(unsorted.sh.len())?;
+        sh.par_chunks_mut(words.max(1))
+            .zip(&points)
+            .for_each(|(room, point)| room.copy_from_slice(point.sh_in(&unsorted.sh, words)));
 
-        let mut cloud = SplatCloud { origin: unsorted.origin + middle.as_dvec3(), chunks, splats, sh, ..unsorted };
+        let mut cloud =
+            SplatCloud { origin: unsorted.origin + middle.as_dvec3(), chunks, parts, splats, sh, ..unsorted };
         cloud.hash = hash(&cloud);
         Ok(cloud)
     }
 }
 
-/// Halves `points` along their longest side until each part fills one chunk.
-fn split(points: &mut [Point], first: usize, splats: &[PackedSplat]) -> Vec<Chunk> {
+impl Point {
+    fn sh_in<'a>(&self, sh: &'a [u32], words: usize) -> &'a [u32] {
+        &sh[self.index as usize * words..][..words]
+    }
+}
+
+/// Packs at most a chunk's worth of splats into the room for one part, which begins at splat `first` of its cloud.
+pub(crate) fn part(
+    splats: &[(Splat, &[Vec3])],
+    first: usize,
+    room: &mut [PackedSplat],
+    sh_room: &mut [u32],
+) -> Vec<Chunk> {
+    let (words, mut sh) = (sh_room.len() / room.len(), vec![0; sh_room.len()]);
+    let pack = |(index, (splat, harmonics)): (usize, &(Splat, &[Vec3]))| {
+        PackedSplat::new(splat, harmonics, &mut sh[index * words..][..words])
+    };
+    let packed = Vec::from_iter(splats.iter().enumerate().map(pack));
+    let mut points =
+        Vec::from_iter(splats.iter().zip(0..).map(|((splat, _), index)| Point { position: splat.position, index }));
+    let chunks = split(&mut points, first, &packed).concat();
+    for chunk in &chunks {
+        let range = chunk.range().start - first..chunk.range().end - first;
+        place(chunk, &points[range.clone()], &packed, &mut room[range]);
+    }
+    sh_room
+        .chunks_mut(words.max(1))
+        .zip(&points)
+        .for_each(|(room, point)| room.copy_from_slice(point.sh_in(&sh, words)));
+    chunks
+}
+
+/// The chunks of all these parts, and where each part ends.
+pub(crate) fn flatten(parts: Vec<Vec<Chunk>>) -> (Vec<Chunk>, Vec<u32>) {
+    let (mut chunks, mut ends) = (Vec::new(), Vec::new());
+    for part in parts {
+        chunks.extend(part);
+        ends.push(chunks.len() as u32);
+    }
+    (chunks, ends)
+}
+
+fn place(chunk: &Chunk, points: &[Point], unsorted: &[PackedSplat], room: &mut [PackedSplat]) {
+    for (splat, point) in room.iter_mut().zip(points) {
+        *splat = unsorted[point.index as usize].at(chunk.quantise(point.position));
+    }
+}
+
+/// How many of so many splats go into the first half.
+pub(crate) fn half_of(count: usize) -> usize {
+    (count / 2).next_multiple_of(CHUNK_SPLATS)
+}
+
+/// Halves `points` along their longest side until each part would fill one chunk, and lists each part's chunks.
+fn split(points: &mut [Point], first: usize, splats: &[PackedSplat]) -> Vec<Vec<Chunk>> {
     if points.len() <= CHUNK_SPLATS {
         let (mut chunks, mut cuts_left) = (Vec::new(), MAX_CUTS);
         part_outliers(points, first, splats, &mut cuts_left, &mut chunks);
-        return chunks;
+        return vec![chunks];
     }
     let axis = extent(points).1.max_position();
-    let half = (points.len() / 2).next_multiple_of(CHUNK_SPLATS);
+    let half = half_of(points.len());
     points.select_nth_unstable_by(half, |a, b| a.position[axis].total_cmp(&b.position[axis]));
     let (near, far) = points.split_at_mut(half);
-    let (mut chunks, more) = rayon::join(|| split(near, first, splats), || split(far, first + half, splats));
-    chunks.extend(more);
-    chunks
+    let (mut parts, more) = rayon::join(|| split(near, first, splats), || split(far, first + half, splats));
+    parts.extend(more);
+    parts
 }
 
 /// Makes one chunk, or a few if far outliers would leave its positions too coarse for its smaller splats.
@@ -151,7 +231,7 @@ fn extent(points: &[Point]) -> (Vec3, Vec3) {
     (min, max - min)
 }
 
-fn hash(cloud: &SplatCloud) -> ContentHash {
+pub(crate) fn hash(cloud: &SplatCloud) -> ContentHash {
     let mut hasher = blake3::Hasher::new();
     hasher.update(bytemuck::bytes_of(&cloud.origin)).update(&[cloud.filter as u8, cloud.sh_degree]);
     hasher.update(bytemuck::cast_slice(&cloud.chunks)).update(bytemuck::cast_slice(&cloud.splats));

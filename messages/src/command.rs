@@ -17,7 +17,7 @@ pub enum Command {
     Open(Target),
     /// Gives up the world that is being prepared.
     CancelOpen,
-    /// Tries again the live world's layers that could not be loaded, or were quarantined.
+    /// Tries again the live world's layers that could not be loaded, or were quarantined, and its streamed pieces.
     Retry,
     /// Adds a visitor, who spawns as soon as a world is ready.
     Join(VisitorId),
@@ -43,8 +43,11 @@ pub enum Command {
 /// What a renderer has to say after a frame. It never affects simulated state.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FrameReport {
-    /// The splat clouds that are wholly on the GPU, and can be drawn without a hitch.
+    /// The captures, by their scenery's hash, that can be drawn without a hitch.
     pub warm: Vec<ContentHash>,
-    /// How many splats the device can draw well, which picks among a capture's levels; none for no limit.
+    /// How many splats the device can draw well. It picks among the levels that a space file lists, and has levels of
+    /// detail merged for the captures that are loaded from then on. With none, every splat is always drawn.
     pub splat_budget: Option<u64>,
+    /// The keys of the streamed pieces that it wants, whether or not it has them, most urgent first.
+    pub wanted: Vec<ContentHash>,
 }

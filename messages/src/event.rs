@@ -33,6 +33,9 @@ pub enum Event {
     /// An attempt at a load, counted from 1, has failed.
     #[serde(rename = "space:error")]
     SpaceError { space: SpaceId, code: Code, attempt: u32, will_retry: bool },
+    /// A finer level of a streamed capture could not be had, after every retry. A coarser one stands in for it.
+    #[serde(rename = "detail:error")]
+    DetailError { space: SpaceId, url: String, code: Code, message: String },
     /// A space has been unloaded, to keep within the memory budget.
     #[serde(rename = "space:retired")]
     SpaceRetired { space: SpaceId },

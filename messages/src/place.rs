@@ -9,7 +9,7 @@ use crate::Problem;
 use crate::definition::{BaseLayer, Blueprint, Connector, FILE_VERSION, SpaceFile, SplatReference};
 use crate::geometry::{Bounds, Pose, Transform};
 use crate::id::ContentHash;
-use crate::splat::SplatCloud;
+use crate::splat::Scenery;
 
 /// A loaded space.
 #[derive(Debug)]
@@ -17,7 +17,7 @@ pub struct Place {
     /// What it was loaded from.
     pub blueprint: Blueprint,
     /// The capture.
-    pub splats: Option<Arc<SplatCloud>>,
+    pub splats: Option<Arc<Scenery>>,
     /// Takes the capture's file frame to the space frame.
     pub transform: Transform,
     /// What is solid.
@@ -55,9 +55,9 @@ impl Place {
     pub fn bytes(&self) -> u64 {
         const BYTES_PER_BOX: usize = 400;
         const BYTES_PER_TRIANGLE: usize = 120;
-        let splats = self.splats.as_ref().map_or(0, |cloud| size_of_val(&*cloud.splats) + size_of_val(&*cloud.sh));
+        let splats = self.splats.as_deref().map_or(0, Scenery::bytes);
         let triangles: usize = self.solids.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
-        (splats + BYTES_PER_BOX * self.solids.boxes.len() + BYTES_PER_TRIANGLE * triangles) as u64
+        splats + (BYTES_PER_BOX * self.solids.boxes.len() + BYTES_PER_TRIANGLE * triangles) as u64
     }
 
     /// The space file that opens a bare capture, found at `splat_url`, the way that it stands now.

@@ -31,6 +31,7 @@ impl Rules {
         in_range("loading.watchdog_seconds", loading.watchdog_seconds, 0.02..=86_400.0)?;
         in_range("loading.retries", f64::from(loading.retries), 0.0..=16.0)?;
         in_range("loading.memory_budget_mb", loading.memory_budget_mb, 0.0..=1e9)?;
+        in_range("loading.stream_pool_mb", loading.stream_pool_mb, 0.0..=1e9)?;
         in_range("supervision.hang_seconds", supervision.hang_seconds, 0.05..=3600.0)?;
         in_range("loading.backoff_seconds", loading.backoff_seconds, 0.0..=3600.0)
     }
@@ -81,11 +82,19 @@ pub struct Loading {
     pub backoff_seconds: f64,
     /// How many mebibytes loaded spaces may take before those that nobody is near are retired.
     pub memory_budget_mb: f64,
+    /// How many mebibytes the finer levels of streamed captures may take.
+    pub stream_pool_mb: f64,
 }
 
 impl Default for Loading {
     fn default() -> Self {
-        Self { watchdog_seconds: 30.0, retries: 3, backoff_seconds: 1.0, memory_budget_mb: 2048.0 }
+        Self {
+            watchdog_seconds: 30.0,
+            retries: 3,
+            backoff_seconds: 1.0,
+            memory_budget_mb: 2048.0,
+            stream_pool_mb: 1024.0,
+        }
     }
 }
 

@@ -12,6 +12,7 @@ use crate::id::{SpaceKey, VisitorId};
 use crate::passage::Standing;
 use crate::place::Place;
 use crate::realm::{Progress, Realm};
+use crate::splat::Streamed;
 use crate::visitor::Motion;
 
 /// The names of the flags that are set.
@@ -28,6 +29,8 @@ pub struct Snapshot {
     pub flags: Flags,
     /// The loaded spaces of the live world and of the next, including those that only await their warm-up.
     pub spaces: Vec<SpaceView>,
+    /// The finer levels of their streamed captures, as far as those have been wanted and have arrived.
+    pub streamed: Streamed,
     /// The visitors who have spawned, in order of id.
     pub visitors: Vec<VisitorView>,
     /// How many requests to open a world have been taken up.

@@ -1,6 +1,7 @@
 //! A pinhole camera.
 
 use enfilade_messages::settings::Body;
+use enfilade_messages::splat::SplatCloud;
 use glam::{DAffine3, DMat3, DVec3, UVec2, Vec2, Vec3, Vec3Swizzles};
 
 /// A pinhole camera. Its own frame is x right, y down and z forward; pixel centres are at half-integers.
@@ -47,6 +48,13 @@ impl Camera {
     /// The slope past which splats are not stretched further. Without it, those beside the camera smear.
     pub(crate) fn slope_limit(&self) -> Vec2 {
         1.3 * self.size.as_vec2() / (2.0 * self.focal)
+    }
+
+    /// The slope past which a cloud's splats are left out. Projection would still smear a large one over the picture
+    /// from there: a trained one has been fitted to that, but a merged one has not.
+    pub(crate) fn slope_kept(&self, cloud: &SplatCloud) -> Vec2 {
+        let to_edge = self.centre.abs().max((self.size.as_vec2() - self.centre).abs()) / self.focal;
+        if cloud.is_merged { to_edge + 0.8 } else { Vec2::splat(1e18) }
     }
 }
 

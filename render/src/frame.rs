@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use enfilade_messages::place::Place;
-use enfilade_messages::splat::SplatCloud;
+use enfilade_messages::splat::{Scenery, SplatCloud, Streamed};
 use glam::{DAffine3, DVec3, Vec3};
 
 use crate::Camera;
 
-/// One view of some clouds, which are sorted together.
+/// One view of some captures, which are sorted together.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Frame {
     /// The view.
     pub camera: Camera,
-    /// The clouds.
+    /// The captures.
     pub instances: Vec<Instance>,
     /// The openings that other clouds are seen through, each after the one that it is itself seen through. Only the
     /// first [`Doorway::MOST`] count.
@@ -22,31 +22,51 @@ pub struct Frame {
     pub reveal: Option<Reveal>,
     /// What shows through, sRGB-encoded.
     pub background: Vec3,
+    /// For each pixel, in rows from the top left, the depth of whatever solid thing is there, such as a mesh. A splat
+    /// whose centre is no nearer leaves that pixel alone. It counts only if it has the camera's size.
+    pub solids: Option<Arc<[f32]>>,
+    /// How many splats the instances may have in view between them; none for their finest levels. No capture is drawn
+    /// more coarsely than its coarsest level.
+    pub budget: Option<u64>,
+    /// The streamed pieces that are at hand. Where one is not, a coarser level stands in.
+    pub streamed: Streamed,
 }
 
 impl Frame {
     /// Some clouds on black, with no doors.
     pub fn new(camera: Camera, instances: impl IntoIterator<Item = Instance>) -> Self {
         let instances = instances.into_iter().collect();
-        Self { camera, instances, doorways: Vec::new(), reveal: None, background: Vec3::ZERO }
+        let (doorways, streamed) = Default::default();
+        Self { camera, instances, doorways, reveal: None, background: Vec3::ZERO, solids: None, budget: None, streamed }
+    }
+
+    /// The clouds that it can draw from.
+    pub fn clouds(&self) -> impl Iterator<Item = &Arc<SplatCloud>> {
+        self.instances.iter().flat_map(|instance| instance.scenery.clouds()).chain(self.streamed.values())
+    }
+
+    pub(crate) fn solids(&self) -> Option<&[f32]> {
+        self.solids.as_deref().filter(|solids| solids.len() as u64 == self.camera.size.as_u64vec2().element_product())
     }
 }
 
-/// A cloud, placed in a scene.
+/// A capture, placed in a scene.
 #[derive(Clone, Debug)]
 pub struct Instance {
     /// The splats.
-    pub cloud: Arc<SplatCloud>,
+    pub scenery: Arc<Scenery>,
     /// Takes their file frame to the scene.
     pub scene_from_file: DAffine3,
     /// The index of the doorway that it is seen through; none if it is in the camera's own space.
     pub beyond: Option<usize>,
+    /// Takes the cube from −1 to 1 to a box in the scene, outside which its splats' centres are not drawn.
+    pub scene_from_clip: Option<DAffine3>,
 }
 
 impl Instance {
-    /// A cloud in the camera's own space.
-    pub fn new(cloud: Arc<SplatCloud>, scene_from_file: DAffine3) -> Self {
-        Self { cloud, scene_from_file, beyond: None }
+    /// All of a capture, in the camera's own space.
+    pub fn new(scenery: Arc<Scenery>, scene_from_file: DAffine3) -> Self {
+        Self { scenery, scene_from_file, beyond: None, scene_from_clip: None }
     }
 
     /// A place's capture, in the place's own frame.
@@ -54,15 +74,17 @@ impl Instance {
         Some(Self::new(place.splats.clone()?, place.transform.to_affine()))
     }
 
-    /// Multiplied in `f64`, so that large coordinates cancel before anything is narrowed.
-    pub(crate) fn camera_from_cloud(&self, camera: &Camera) -> DAffine3 {
-        camera.scene_from_camera.inverse() * self.scene_from_file * DAffine3::from_translation(self.cloud.origin)
+    /// From the file frame, as measured from `origin`, to the camera's. It is multiplied in `f64`, so that large
+    /// coordinates cancel before anything is narrowed.
+    pub(crate) fn camera_from(&self, origin: DVec3, camera: &Camera) -> DAffine3 {
+        camera.scene_from_camera.inverse() * self.scene_from_file * DAffine3::from_translation(origin)
     }
 }
 
 impl PartialEq for Instance {
     fn eq(&self, other: &Self) -> bool {
-        (self.cloud.hash, self.scene_from_file, self.beyond) == (other.cloud.hash, other.scene_from_file, other.beyond)
+        let placement = |instance: &Self| (instance.scene_from_file, instance.beyond, instance.scene_from_clip);
+        Arc::ptr_eq(&self.scenery, &other.scenery) && placement(self) == placement(other)
     }
 }
 

@@ -5,14 +5,14 @@ use std::sync::{Arc, OnceLock};
 use enfilade_messages::{Code, Problem, Result};
 
 const NO_ADAPTER: &str = "no graphics adapter was found. Install your GPU's Vulkan driver or, to draw without a GPU, \
-                          Mesa's: `apt install mesa-vulkan-drivers`. Pictures can also be made with `--backend cpu`";
-
-const FULL_FLOATS: wgpu::Features = wgpu::Features::FLOAT32_BLENDABLE.union(wgpu::Features::FLOAT32_FILTERABLE);
+                          Mesa's: `apt install mesa-vulkan-drivers`. Pictures of splats need neither";
 
 /// Mesa's software driver truncates each blend into half floats, which darkens the picture, and it has no memory
 /// bandwidth to save by them.
-fn wants_full_floats(adapter: &wgpu::Adapter) -> bool {
-    adapter.get_info().device_type == wgpu::DeviceType::Cpu && adapter.features().contains(FULL_FLOATS)
+const FULL_FLOATS: wgpu::Features = wgpu::Features::FLOAT32_BLENDABLE.union(wgpu::Features::FLOAT32_FILTERABLE);
+
+fn is_software(adapter: &wgpu::Adapter) -> bool {
+    adapter.get_info().device_type == wgpu::DeviceType::Cpu
 }
 
 /// A device and its queue. Clones share them.
@@ -61,7 +61,12 @@ impl Gpu {
 
     /// Opens a device with these limits, which may be lower than the adapter's.
     pub async fn with_limits(limits: wgpu::Limits, adapter: wgpu::Adapter) -> Result<Self> {
-        let required_features = if wants_full_floats(&adapter) { FULL_FLOATS } else { wgpu::Features::empty() };
+        let required_features = match is_software(&adapter) {
+            true if adapter.features().contains(FULL_FLOATS) => FULL_FLOATS,
+            // Its timestamps are wrong.
+            true => wgpu::Features::empty(),
+            false => adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
+        };
         let descriptor = wgpu::DeviceDescriptor {
             label: Some("enfilade"),
             required_limits: limits,
@@ -86,6 +91,11 @@ impl Gpu {
     /// stay the host's, so [`Self::health`] knows of neither.
     pub fn of_host(adapter: wgpu::Adapter, device: wgpu::Device, queue: wgpu::Queue) -> Self {
         Self { adapter, device, queue, failure: Arc::default() }
+    }
+
+    /// Whether it is a driver that runs on the CPU.
+    pub fn is_software(&self) -> bool {
+        is_software(&self.adapter)
     }
 
     /// Fails if the device has been lost, or has reported an error. Only opening another mends that.
@@ -147,6 +157,20 @@ impl Gpu {
             view_formats: &[],
         };
         self.device.create_texture(&descriptor).create_view(&Default::default())
+    }
+
+    /// Makes `texture` anew, with its format and usage, unless it has this size.
+    pub(crate) fn resize(&self, label: &str, texture: &mut wgpu::TextureView, size: glam::UVec2) {
+        if size_of_view(texture) != size {
+            *texture = self.texture(label, size, texture.texture().format(), texture.texture().usage());
+        }
+    }
+
+    /// Replaces every texel of a texture that has four bytes to each.
+    pub(crate) fn fill(&self, view: &wgpu::TextureView, texels: &[u32]) {
+        let texture = view.texture();
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * texture.width()), ..Default::default() };
+        self.queue.write_texture(texture.as_image_copy(), bytemuck::cast_slice(texels), layout, texture.size());
     }
 
     /// Binds resources to the bindings with these numbers.
@@ -211,11 +235,16 @@ impl Gpu {
     }
 }
 
+pub(crate) fn size_of_view(view: &wgpu::TextureView) -> glam::UVec2 {
+    glam::UVec2::new(view.texture().width(), view.texture().height())
+}
+
 /// Begins a pass that clears `view`.
 pub(crate) fn clearing_pass<'a>(
     encoder: &'a mut wgpu::CommandEncoder,
     label: &str,
     view: &wgpu::TextureView,
+    timestamp_writes: Option<wgpu::RenderPassTimestampWrites<'_>>,
 ) -> wgpu::RenderPass<'a> {
     let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::TRANSPARENT), store: wgpu::StoreOp::Store };
     encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
@@ -226,6 +255,7 @@ pub(crate) fn clearing_pass<'a>(
             resolve_target: None,
             ops,
         })],
+        timestamp_writes,
         ..Default::default()
     })
 }

@@ -1,16 +1,23 @@
-//! Draws Enfilade's splat clouds, with wgpu.
+//! Draws Enfilade's captures, with wgpu or on the CPU.
 //!
-//! A [`Renderer`] keeps clouds on the GPU and draws a [`Frame`] into a texture or a [`Picture`]. The
-//! [`reference`](mod@reference) module says, plainly and on the CPU, what that picture should be. [`Frame::seen_by`]
-//! makes the frame that a visitor sees in a snapshot, doors and all, and [`reference::draw`] gives it as colour and depth
-//! arrays with no GPU. A host with a wgpu device of its own passes that to [`Gpu::of_host`].
+//! [`Frame::seen_by`] makes the frame that a visitor sees in a snapshot, doors and all. A [`Renderer`] draws it into a
+//! wgpu texture, on the device or, if that is a software one, on the CPU; a host with a device of its own passes that to
+//! [`Gpu::of_host`]. A [`CpuRenderer`] draws it into memory with no driver at all. Both choose levels of detail within
+//! the frame's budget, which a [`Governor`] can set so as to hold a frame rate.
 //!
-//! This crate knows nothing of actors, tokio, physics or files, and starts no thread.
+//! The [`reference`](mod@reference) module says, plainly and slowly, what the picture should be, and gives depth too.
+//!
+//! This crate knows nothing of actors, tokio, physics or files. Only the CPU back end starts threads.
 
 mod camera;
+mod cpu;
+mod cpu_renderer;
+mod cut;
 mod frame;
+mod governor;
 mod gpu;
 mod picture;
+mod projection;
 pub mod reference;
 mod renderer;
 mod resolve;
@@ -19,7 +26,9 @@ mod splat;
 mod stage;
 
 pub use camera::{Camera, Eyes};
+pub use cpu_renderer::{CpuRenderer, Vectors};
 pub use frame::{Doorway, Frame, Instance, Reveal};
+pub use governor::Governor;
 pub use gpu::Gpu;
 pub use picture::Picture;
-pub use renderer::{Memory, Renderer};
+pub use renderer::{Backend, Memory, Renderer};

@@ -1,10 +1,11 @@
 //! The definition of a correct picture: the forward model that captures are trained against, with no shortcut.
 //!
-//! It is the oracle for the GPU's tests, the source of depth maps, and what draws when there is no adapter.
+//! It is the oracle for both back ends' tests, and the source of depth maps.
 
 use enfilade_messages::splat::{Filter, Splat, sh_basis};
-use glam::{Affine3A, DAffine3, Mat2, Mat3, UVec2, Vec2, Vec3, Vec3Swizzles};
+use glam::{Affine3A, DAffine3, DVec3, Mat2, Mat3, UVec2, Vec2, Vec3, Vec3Swizzles};
 
+use crate::cut::Cut;
 use crate::sight::{Sight, view_of};
 use crate::{Camera, Frame, Picture, Reveal};
 
@@ -30,16 +31,25 @@ pub struct Rendering {
 
 /// Draws a frame.
 pub fn draw(frame: &Frame) -> Rendering {
-    let mut canvas = Canvas { sight: Sight::of(frame), reveal: frame.reveal, ..Canvas::new(frame.camera) };
-    for instance in &frame.instances {
-        let cloud = &instance.cloud;
+    let solids = frame.solids().unwrap_or_default().to_vec();
+    let mut canvas = Canvas { sight: Sight::of(frame), reveal: frame.reveal, solids, ..Canvas::new(frame.camera) };
+    let (cut, mut sh) = (Cut::of(frame), Vec::new());
+    for (instance, cloud, chunks) in cut.unculled(frame) {
         let scene_from_splats = instance.scene_from_file * DAffine3::from_translation(cloud.origin);
+        let clip_from_splats = instance.scene_from_clip.map(|clip| clip.inverse() * scene_from_splats);
+        let camera_from_splats = instance.camera_from(cloud.origin, &frame.camera);
+        let is_kept = |position: DVec3| {
+            let seen = camera_from_splats.transform_point3(position).as_vec3();
+            seen.xy().abs().cmple(frame.camera.slope_kept(cloud) * seen.z).all()
+                && clip_from_splats.is_none_or(|clip| clip.transform_point3(position).abs().max_element() <= 1.0)
+        };
         let mut add = canvas.instance_in(view_of(instance.beyond), scene_from_splats, cloud.filter);
-        let mut sh = Vec::new();
-        for (index, splat) in cloud.chunks.iter().flat_map(|chunk| cloud.unpack(chunk)).enumerate() {
-            sh.clear();
-            sh.extend(cloud.sh_of(index));
-            add(&splat, &sh);
+        for (index, splat) in chunks.iter().flat_map(|chunk| chunk.range().zip(cloud.unpack(chunk))) {
+            if is_kept(splat.position.into()) {
+                sh.clear();
+                sh.extend(cloud.sh_of(index));
+                add(&splat, &sh);
+            }
         }
     }
     canvas.finish(frame.background)
@@ -50,6 +60,7 @@ pub struct Canvas {
     camera: Camera,
     sight: Sight,
     reveal: Option<Reveal>,
+    solids: Vec<f32>,
     footprints: Vec<Footprint>,
 }
 
@@ -84,7 +95,7 @@ impl Footprint {
 impl Canvas {
     /// An empty canvas.
     pub fn new(camera: Camera) -> Self {
-        Self { camera, sight: Sight::default(), reveal: None, footprints: Vec::new() }
+        Self { camera, sight: Sight::default(), reveal: None, solids: Vec::new(), footprints: Vec::new() }
     }
 
     /// A function that adds one splat, with its higher harmonics, of a cloud that is placed and filtered so.
@@ -129,8 +140,10 @@ impl Canvas {
             let conic = covariance.inverse();
             for y in least.y..end.y {
                 for x in least.x..end.x {
-                    let pixel = &mut pixels[(y * size.x + x) as usize];
-                    if !pixel.is_full && footprint.reach >> pixel.view & 1 == 1 {
+                    let index = (y * size.x + x) as usize;
+                    let is_hidden = self.solids.get(index).is_some_and(|&solid| solid <= footprint.position.z);
+                    let pixel = &mut pixels[index];
+                    if !pixel.is_full && !is_hidden && footprint.reach >> pixel.view & 1 == 1 {
                         let offset = Vec2::new(x as f32, y as f32) + 0.5 - centre;
                         let alpha = opacity * (-0.5 * offset.dot(conic * offset)).exp();
                         pixel.cover(footprint, alpha, || ray(x, y));
@@ -215,8 +228,6 @@ impl Pixel {
 
 #[cfg(test)]
 mod tests {
-    use glam::DVec3;
-
     use super::*;
 
     /// White round splats of 1 cm on the axis of a camera with a focal length of 1000 pixels.

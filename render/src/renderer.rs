@@ -1,17 +1,31 @@
 //! A whole frame: the splat layer, then its resolve onto a target.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use enfilade_messages::splat::SplatCloud;
+use enfilade_messages::splat::{SplatCloud, Supply};
 use enfilade_messages::{Code, Problem, Result};
 use glam::UVec2;
 
+use crate::cpu::Uploader;
+use crate::cut::{Cut, Means};
 use crate::resolve::Resolve;
-use crate::splat::{Pool, SplatPass};
+use crate::sight::Sight;
+use crate::splat::{Pool, SplatPass, max_slots};
 use crate::{Frame, Gpu, Picture};
 
-/// What a renderer holds on the GPU, in bytes.
+/// What draws the splats.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Backend {
+    /// The wgpu device.
+    Gpu,
+    /// The CPU, whose picture is then copied to the device.
+    Cpu,
+}
+
+/// What a renderer holds on the GPU, in bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Memory {
     /// The resident clouds.
     pub resident: u64,
@@ -19,58 +33,111 @@ pub struct Memory {
     pub working: u64,
 }
 
-/// Draws frames.
+/// Draws frames into wgpu textures.
 ///
 /// Call [`Self::hold`] with the clouds that are wanted, as often as it takes them to become resident, and
-/// [`Self::draw`] whenever. A cloud that is not resident yet is left out of the frame.
+/// [`Self::draw`] whenever. Until a cloud is resident, a coarser level stands in for it, or else it is left out.
 pub struct Renderer {
     gpu: Gpu,
-    pool: Pool,
-    splats: SplatPass,
+    cut: Cut,
+    pass: Pass,
     resolve: Resolve,
     /// What the splat layer shows now.
     drawn: Option<Frame>,
+    took: Option<Duration>,
+}
+
+enum Pass {
+    Gpu(Pool, Box<SplatPass>),
+    Cpu(Box<Uploader>),
 }
 
 impl Renderer {
-    /// A renderer with nothing resident.
-    pub fn new(gpu: &Gpu) -> Self {
-        Self {
-            gpu: gpu.clone(),
-            pool: Pool::default(),
-            splats: SplatPass::new(gpu),
-            resolve: Resolve::new(gpu),
-            drawn: None,
-        }
+    /// A renderer with nothing resident. It draws splats on the device, unless that is a software one.
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        Self::with_backend(gpu, if gpu.is_software() { Backend::Cpu } else { Backend::Gpu })
+    }
+
+    /// One that draws them where it is told.
+    pub fn with_backend(gpu: &Gpu, backend: Backend) -> Result<Self> {
+        let pass = match backend {
+            Backend::Gpu => Pass::Gpu(Pool::default(), Box::new(SplatPass::new(gpu))),
+            Backend::Cpu => Pass::Cpu(Box::new(Uploader::new(gpu)?)),
+        };
+        Ok(Self { gpu: gpu.clone(), cut: Cut::default(), pass, resolve: Resolve::new(gpu), drawn: None, took: None })
+    }
+
+    /// What draws its splats.
+    pub fn backend(&self) -> Backend {
+        if matches!(self.pass, Pass::Gpu(..)) { Backend::Gpu } else { Backend::Cpu }
     }
 
     /// Frees every other cloud, and uploads up to about `byte_budget` of these.
     pub fn hold<'a>(&mut self, clouds: impl IntoIterator<Item = &'a Arc<SplatCloud>>, byte_budget: usize) {
-        self.pool.hold(&self.gpu, &clouds.into_iter().collect::<Vec<_>>(), byte_budget);
+        if let Pass::Gpu(pool, _) = &mut self.pass
+            && pool.hold(&self.gpu, &Vec::from_iter(clouds), byte_budget)
+        {
+            self.drawn = None;
+        }
     }
 
-    /// Whether a cloud is wholly on the GPU.
+    /// Whether a cloud can be drawn.
     pub fn is_resident(&self, cloud: &SplatCloud) -> bool {
-        self.pool.pages(cloud).is_some()
+        match &self.pass {
+            Pass::Gpu(pool, _) => pool.pages(cloud).is_some(),
+            Pass::Cpu(_) => true,
+        }
+    }
+
+    /// Whether a frame is the last one again, and would look no different.
+    pub fn has_drawn(&self, frame: &Frame) -> bool {
+        self.drawn.as_ref() == Some(frame)
     }
 
     /// Draws a frame, stretched over `target`, which is left holding sRGB-encoded values whether or not `format` is an
-    /// sRGB one. If the frame is the last one again, its splats are not drawn again.
+    /// sRGB one. If it [has been drawn](Self::has_drawn), its splats are not drawn again.
+    ///
+    /// The CPU back end is quickest if `target` is a whole 8-bit RGBA or BGRA texture with `COPY_DST` among its usages.
     pub fn draw(&mut self, frame: &Frame, target: &wgpu::TextureView, format: wgpu::TextureFormat) {
-        let mut frame = frame.clone();
-        frame.instances.retain(|instance| self.is_resident(&instance.cloud));
-        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        if self.drawn.as_ref() != Some(&frame) {
-            self.splats.draw(&self.gpu, &mut encoder, &self.pool, &frame);
+        let (began, is_new, sight) = (Instant::now(), !self.has_drawn(frame), Sight::of(frame));
+        let Self { gpu, cut, pass, resolve, .. } = self;
+        let layer = match pass {
+            Pass::Gpu(pool, splats) => {
+                if is_new {
+                    let has = &|cloud: &SplatCloud| pool.pages(cloud).is_some();
+                    cut.choose(frame, &sight, Means { has, most_splats: max_slots(gpu).into() });
+                    splats.draw(gpu, pool, frame, &sight, cut);
+                }
+                Some(splats.layer())
+            }
+            Pass::Cpu(uploader) => {
+                if is_new {
+                    cut.choose(frame, &sight, Means::MEMORY);
+                }
+                uploader.draw(gpu, frame, cut, target, is_new)
+            }
+        };
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        layer.inspect(|layer| resolve.draw(gpu, &mut encoder, layer, frame.background, (target, format)));
+        gpu.queue.submit([encoder.finish()]);
+        if is_new {
+            (self.drawn, self.took) = (Some(frame.clone()), Some(began.elapsed()));
         }
-        self.resolve.draw(&self.gpu, &mut encoder, self.splats.layer(), frame.background, (target, format));
-        self.gpu.queue.submit([encoder.finish()]);
-        self.drawn = Some(frame);
     }
 
-    /// Makes the next [`Self::draw`] do all its work, even for an unchanged frame.
+    /// How long the splats of a recent frame took, on the CPU or on the device, whichever was longer. It is none if
+    /// that has been said already, or if the device cannot tell.
+    pub fn take_time(&mut self) -> Option<Duration> {
+        match &mut self.pass {
+            Pass::Gpu(_, splats) => splats.take_time().map(|time| time.max(self.took.unwrap_or_default())),
+            Pass::Cpu(_) => self.took.take(),
+        }
+    }
+
+    /// Makes the next [`Self::draw`] do all its work, and choose its levels afresh, even for an unchanged frame.
     pub fn forget_frame(&mut self) {
         self.drawn = None;
+        self.cut.forget();
     }
 
     /// Makes a frame's clouds resident, and no others, waiting as long as that takes.
@@ -78,10 +145,10 @@ impl Renderer {
         // In parts, so that staging memory does not double the peak.
         const UPLOAD_BYTES: usize = 64 << 20;
         loop {
-            self.hold(frame.instances.iter().map(|instance| &instance.cloud), UPLOAD_BYTES);
+            self.hold(frame.clouds(), UPLOAD_BYTES);
             self.gpu.queue.submit([]);
             self.gpu.wait()?;
-            if frame.instances.iter().all(|instance| self.is_resident(&instance.cloud)) {
+            if frame.clouds().all(|cloud| self.is_resident(cloud)) {
                 return Ok(());
             }
         }
@@ -103,11 +170,12 @@ impl Renderer {
     /// The format of a [`Self::target`].
     pub const PICTURE_FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
 
-    /// Prepares a frame, draws it, and waits for its pixels.
+    /// Prepares a frame, draws it whatever has gone before, and waits for its pixels.
     pub fn picture(&mut self, frame: &Frame) -> Result<Picture> {
         let size = frame.camera.size;
         let target = self.target(size)?;
         self.prepare(frame)?;
+        self.forget_frame();
         self.draw(frame, &target, Self::PICTURE_FORMAT);
 
         let row_bytes = (4 * size.x).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
@@ -129,11 +197,19 @@ impl Renderer {
 
     /// What is held on the GPU.
     pub fn memory(&self) -> Memory {
-        Memory { resident: self.pool.bytes(), working: self.splats.working_bytes() }
+        match &self.pass {
+            Pass::Gpu(pool, splats) => Memory { resident: pool.bytes(), working: splats.working_bytes() },
+            Pass::Cpu(_) => Memory::default(),
+        }
     }
 
     /// How many splats the last frame had in chunks that touched the view.
-    pub fn splats_in_view(&self) -> usize {
-        self.splats.candidates()
+    pub fn splats_in_view(&self) -> u64 {
+        self.cut.splats
+    }
+
+    /// The streamed pieces that the last frame wanted, whether or not it had them, most urgent first.
+    pub fn wanted(&self) -> &[Arc<Supply>] {
+        &self.cut.wanted
     }
 }

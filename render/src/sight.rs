@@ -3,18 +3,19 @@
 //! The camera's own space is view 0, and what lies beyond doorway `i` is view `i + 1`. A pixel belongs to the last view
 //! that its ray gets into. A splat has a bit for each view whose pixels it may touch: its own, and those beyond any
 //! doorway that it stands in front of. So all spaces share one sort and one draw, and a place that has been cut in two
-//! at a door is drawn just as if it were whole. `sight.wgsl` has the same model.
+//! at a door is drawn just as if it were whole. `sight.wgsl` and `cpu/views.rs` have the same model.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{DAffine3, DMat4, DVec2, DVec3, Vec2, Vec3, Vec3Swizzles, Vec4, Vec4Swizzles};
+use glam::{DAffine3, DVec2, DVec3, Vec2, Vec3, Vec3Swizzles, Vec4, Vec4Swizzles};
 
+use crate::projection::rows_of;
 use crate::{Camera, Doorway, Frame};
 
 /// Drawn between two ticks, the eye may be a stride past a door that it has yet to cross. It counts as on the plane.
-const LEAST_EYE_DEPTH: f64 = 1e-5;
+pub(crate) const LEAST_EYE_DEPTH: f64 = 1e-5;
 
 /// What is lower than this in an opening, from −1 to 1, is its floor and no part of a leaf.
-const SILL: f32 = -0.95;
+pub(crate) const SILL: f32 = -0.95;
 
 /// A frame's doorways, in the camera's frame.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -27,14 +28,14 @@ pub(crate) struct Sight {
 
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
-struct Pane {
+pub(crate) struct Pane {
     /// Those of the matrix from the camera's frame to the opening's.
-    rows: [Vec4; 3],
-    near_leaf: f32,
-    far_leaf: f32,
+    pub rows: [Vec4; 3],
+    pub near_leaf: f32,
+    pub far_leaf: f32,
     /// The view that it is in, and the bits of the views beyond it.
-    parent: u32,
-    beyond: u32,
+    pub parent: u32,
+    pub beyond: u32,
 }
 
 /// The number of the view that lies beyond a doorway, or before any.
@@ -46,11 +47,10 @@ impl Sight {
     pub(crate) fn of(frame: &Frame) -> Self {
         let mut sight = Self { count: frame.doorways.len().min(Doorway::MOST) as u32, ..Self::default() };
         for (index, doorway) in frame.doorways.iter().enumerate().take(Doorway::MOST).rev() {
-            let opening_from_camera =
-                DMat4::from(doorway.scene_from_opening.inverse() * frame.camera.scene_from_camera);
+            let opening_from_camera = doorway.scene_from_opening.inverse() * frame.camera.scene_from_camera;
             let beyond = sight.panes[index].beyond | 1 << (index + 1);
             sight.panes[index] = Pane {
-                rows: [0, 1, 2].map(|row| opening_from_camera.row(row).as_vec4()),
+                rows: rows_of(opening_from_camera),
                 near_leaf: doorway.leaves[0] as f32,
                 far_leaf: doorway.leaves[1] as f32,
                 parent: view_of(doorway.beyond.filter(|&parent| parent < index)),
@@ -65,7 +65,8 @@ impl Sight {
         sight
     }
 
-    fn panes(&self) -> impl Iterator<Item = (u32, &Pane)> {
+    /// Each with the view that lies beyond it.
+    pub(crate) fn panes(&self) -> impl Iterator<Item = (u32, &Pane)> {
         (1..).zip(&self.panes[..self.count as usize])
     }
 

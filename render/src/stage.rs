@@ -24,7 +24,10 @@ impl Frame {
         let (realm, visitor) = (snapshot.realm.as_ref()?, snapshot.visitor(visitor)?);
         let (eye, gaze) = (visitor.current.eye(eyes.height), visitor.current.pose.gaze());
         let camera = Camera::looking(eye, gaze, DVec3::Y, eyes.fov_degrees, eyes.size);
-        Some(Self::within(realm, &visitor.space.id, &visitor.standing, camera))
+        Some(Self {
+            streamed: snapshot.streamed.clone(),
+            ..Self::within(realm, &visitor.space.id, &visitor.standing, camera)
+        })
     }
 
     /// What a camera in `space`, and in that space's frame, sees of it and through its doors, nearest first.

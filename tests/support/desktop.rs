@@ -117,7 +117,7 @@ impl Desktop {
         }
         panic!(
             "never saw {what}:\n{}",
-            Vec::from_iter(self.log().lines().filter(|line| !line.contains("drew"))).join("\n")
+            Vec::from_iter(self.log().lines().filter(|line| !line.contains(" a frame"))).join("\n")
         );
     }
 
@@ -125,9 +125,11 @@ impl Desktop {
         self.log().matches("drew a frame").count()
     }
 
+    /// Waits for a few frames, whether they are drawn or found to be needless.
     pub fn pass_frames(&self) {
-        let frames = self.frames();
-        self.until("more frames", || (self.frames() > frames + 3).then_some(()));
+        let passed = || self.log().matches(" a frame").count();
+        let frames = passed();
+        self.until("more frames", || (passed() > frames + 3).then_some(()));
     }
 
     /// The screen, as it is now.

@@ -6,6 +6,7 @@ pub mod house;
 pub mod plan;
 pub mod ply;
 pub mod server;
+pub mod stage;
 
 use std::fs;
 use std::io::Write;

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use enfilade_assets::Library;
 use enfilade_messages::event::{Event, TimedEvent};
+use enfilade_messages::id::ContentHash;
 use enfilade_messages::log::{Outcome, Record};
+use enfilade_messages::protocol::PieceHandle;
 use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::{Code, Problem, Result};
 
@@ -15,6 +17,7 @@ use super::file::Blocks;
 use super::shelf::Shelf;
 use super::stage::Stage;
 use crate::kernel::address;
+use crate::streamer::Pool;
 
 type Records = Peekable<Box<dyn Iterator<Item = Result<Record>> + Send>>;
 
@@ -28,6 +31,10 @@ pub struct Playback {
     stage: Stage,
     /// The tick that has been played through, and what comes after it.
     cursor: Option<(u64, Records)>,
+    /// Its viewer may look anywhere, so streamed pieces are fetched afresh.
+    library: Library,
+    pool: Pool,
+    wanted: Vec<ContentHash>,
 }
 
 impl Log {
@@ -55,7 +62,18 @@ impl Log {
         let mut shelf = Shelf::new(library, self.header.rules.visitor);
         shelf.warnings = Some(warnings.into_iter().map(Problem::excused).collect());
         let stage = Stage::new(shelf, Default::default());
-        Ok(Playback { log: self.clone(), checkpoints, ticks: first_tick..=last_tick, events, stage, cursor: None })
+        let (log, library, pool) = (self.clone(), library.clone(), Pool::new(self.header.rules.loading.stream_pool_mb));
+        Ok(Playback {
+            log,
+            checkpoints,
+            ticks: first_tick..=last_tick,
+            events,
+            stage,
+            cursor: None,
+            library,
+            pool,
+            wanted: Vec::new(),
+        })
     }
 }
 
@@ -80,7 +98,25 @@ impl Playback {
     pub fn seek(&mut self, tick: u64) -> Result<Arc<Snapshot>> {
         self.play_to(tick.clamp(*self.ticks.start(), *self.ticks.end()))
             .map_err(|problem| problem.in_file(self.log.path.display()))?;
-        Ok(self.stage.snapshot.clone())
+        let shown = self.stage.snapshot.clone();
+        let sceneries = shown.spaces.iter().flat_map(|space| &space.place.splats);
+        let find =
+            |key: &ContentHash| sceneries.clone().flat_map(|one| one.supplies()).find(|supply| supply.key == *key);
+        while let Some(supply) = self.pool.plan(self.wanted.iter().filter_map(find)) {
+            match self.library.piece(supply) {
+                Ok(cloud) => self.pool.add(PieceHandle::new(supply.key, cloud)),
+                Err(problem) => {
+                    self.pool.failed.insert(supply.key);
+                    self.stage.shelf.warnings.get_or_insert_default().push(problem.excused());
+                }
+            }
+        }
+        Ok(Arc::new(Snapshot { streamed: PieceHandle::gather(self.pool.held()), ..(*shown).clone() }))
+    }
+
+    /// Names the streamed pieces that later seeks are to load, as a frame report does.
+    pub fn want(&mut self, wanted: Vec<ContentHash>) {
+        self.wanted = wanted;
     }
 
     fn play_to(&mut self, tick: u64) -> Result<()> {

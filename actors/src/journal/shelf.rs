@@ -36,11 +36,17 @@ impl Shelf {
     }
 
     fn load(&mut self, handle: &PlaceHandle) -> Result<Arc<Place>> {
-        let place = Arc::new(self.library.load(&handle.blueprint, &self.body, &|_, _| Ok(())).map_err(|problem| match problem.code {
-            Code::Unreadable => problem,
-            code if code.may_pass() => problem,
-            // It loaded then.
-            _ => Problem { code: Code::AssetChanged, message: format!("it has changed since the log was recorded: {}", problem.message), ..problem },
+        let place = Arc::new(self.library.load(&handle.blueprint, &self.body, &|_, _| Ok(())).map_err(|problem| {
+            match problem.code {
+                Code::Unreadable => problem,
+                code if code.may_pass() => problem,
+                // It loaded then.
+                _ => Problem {
+                    code: Code::AssetChanged,
+                    message: format!("it has changed since the log was recorded: {}", problem.message),
+                    ..problem
+                },
+            }
         })?);
         let changed = match handle.assets.iter().find(|asset| !place.assets.contains(asset)) {
             Some((url, _)) => Some((url, "it has changed since the log was recorded")),

@@ -19,6 +19,7 @@ use crate::physics::Physics;
 use crate::publisher::Publisher;
 use crate::space::{Loader, Space, Watchdog};
 use crate::store::Keeper;
+use crate::streamer::Streamer;
 use crate::transitions::Transitions;
 use crate::world::{Preloader, World};
 
@@ -49,6 +50,7 @@ impl Stage {
             "publisher" => revive::<Publisher>(state),
             "world" => revive::<World>(state),
             "preloader" => revive::<Preloader>(state),
+            "streamer" => revive::<Streamer>(state),
             "space" => revive::<Space>(state),
             "watchdog" => revive::<Watchdog>(state),
             "loader" => revive::<Loader>(state),

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use enfilade_messages::id::{ActorPath, SpaceKey};
 use enfilade_messages::protocol::{
-    CrewMsg, HostedMsg, LoaderMsg, PhysicsMsg, PreloaderMsg, PublisherMsg, RuntimeMsg, SpaceMsg, StoreMsg,
+    CrewMsg, HostedMsg, LoaderMsg, PhysicsMsg, PreloaderMsg, PublisherMsg, RuntimeMsg, SpaceMsg, StoreMsg, StreamerMsg,
     TransitionsMsg, WatchdogMsg, WorldMsg,
 };
 use serde::{Deserialize, Serialize};
@@ -84,6 +84,10 @@ pub(crate) fn store() -> Address<StoreMsg> {
     lasting("store")
 }
 
+pub(crate) fn streamer() -> Address<StreamerMsg> {
+    lasting("streamer")
+}
+
 pub(crate) fn space(key: &SpaceKey) -> Address<SpaceMsg> {
     in_world(format!("space/{}", key.id), key)
 }
@@ -96,21 +100,38 @@ pub(crate) fn physics(key: &SpaceKey) -> Address<PhysicsMsg> {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Load {
     pub key: SpaceKey,
-    is_world: bool,
+    cargo: Cargo,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+enum Cargo {
+    World,
+    Place,
+    Piece,
 }
 
 impl Load {
     /// Of the file that a world is opened by.
     pub(crate) fn world(key: &SpaceKey) -> Self {
-        Self { key: key.clone(), is_world: true }
+        Self { key: key.clone(), cargo: Cargo::World }
     }
 
     pub(crate) fn place(key: &SpaceKey) -> Self {
-        Self { key: key.clone(), is_world: false }
+        Self { key: key.clone(), cargo: Cargo::Place }
+    }
+
+    /// Of a finer level of a streamed capture.
+    pub(crate) fn piece(key: &SpaceKey) -> Self {
+        Self { key: key.clone(), cargo: Cargo::Piece }
     }
 
     fn address<M>(&self, role: &str) -> Address<M> {
-        in_world(format!("{role}/{}/{}", self.key.id, if self.is_world { "world" } else { "place" }), &self.key)
+        let cargo = match self.cargo {
+            Cargo::World => "world",
+            Cargo::Place => "place",
+            Cargo::Piece => "piece",
+        };
+        in_world(format!("{role}/{}/{cargo}", self.key.id), &self.key)
     }
 }
 

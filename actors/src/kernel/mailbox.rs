@@ -4,7 +4,7 @@ use enfilade_messages::id::ActorPath;
 use enfilade_messages::log::{Cbor, Delivery};
 use enfilade_messages::protocol::{
     ChildNews, CrewMsg, Cue, HostedMsg, LoaderMsg, Message, PhysicsMsg, PreloaderMsg, PublisherMsg, RuntimeMsg,
-    SpaceMsg, StoreMsg, TransitionsMsg, WatchdogMsg, WorldMsg,
+    SpaceMsg, StoreMsg, StreamerMsg, TransitionsMsg, WatchdogMsg, WorldMsg,
 };
 use ractor::ActorRef;
 use tokio::sync::oneshot;
@@ -74,6 +74,7 @@ protocols! {
     Preloader(PreloaderMsg),
     Transitions(TransitionsMsg),
     Store(StoreMsg),
+    Streamer(StreamerMsg),
     Space(SpaceMsg),
     Watchdog(WatchdogMsg),
     Loader(LoaderMsg),

@@ -16,7 +16,7 @@ impl Stopwatch {
                 let (before, since) = self.0.entry(space.clone()).or_insert((*stage, Instant::now()));
                 if before != stage {
                     let millis = since.elapsed().as_millis() as u64;
- tracing::info!(space = &*space.0, tick, stage = ?before, millis, "a stage ended");
+                    tracing::info!(space = &*space.0, tick, stage = ?before, millis, "a stage ended");
                     (*before, *since) = (*stage, Instant::now());
                 }
             }

@@ -1,7 +1,7 @@
 //! The ledger as a supervisor: each of its children is started by telling it all that it needs to know.
 
 use enfilade_messages::id::ActorPath;
-use enfilade_messages::protocol::{ChildNews, CrewMsg, PublisherMsg, WorldMsg};
+use enfilade_messages::protocol::{ChildNews, CrewMsg, PublisherMsg, StreamerMsg, WorldMsg};
 use enfilade_messages::supervision::Ending;
 use enfilade_messages::supervision::Restart::Always;
 
@@ -21,6 +21,9 @@ impl Ledger {
         self.start_publisher(out);
         self.start_world(out);
         self.start_transitions(out);
+        if self.streaming.has_begun {
+            self.start_streamer(out);
+        }
         if !self.roster.members.is_empty() {
             self.start_crew(out);
         }
@@ -29,6 +32,7 @@ impl Ledger {
     /// The store is left to finish its chores, and the publisher was started just after it.
     pub(super) fn stop_all_but_store(&mut self, out: &mut Outbox) {
         self.supervisor.stop(address::crew(), out);
+        self.supervisor.stop(address::streamer(), out);
         self.supervisor.stop(address::transitions(), out);
         self.supervisor.stop(address::world(), out);
     }
@@ -47,6 +51,7 @@ impl Ledger {
             _ if *child == address::publisher().path => self.start_publisher(out),
             _ if *child == address::world().path => self.start_world(out),
             _ if *child == address::transitions().path => self.start_transitions(out),
+            _ if *child == address::streamer().path => self.start_streamer(out),
             _ => self.start_crew(out),
         }
     }
@@ -62,6 +67,7 @@ impl Ledger {
         self.supervisor.start(address::publisher(), Always, Publisher::default(), out);
         out.send(address::publisher(), PublisherMsg::World(Box::new(self.checkpoint.clone())));
         out.send(address::publisher(), PublisherMsg::Flags(self.flags.clone()));
+        self.tell_streamer(StreamerMsg::PublisherUp, out);
         self.visitors.values_mut().for_each(|account| account.agenda.news = News::All);
     }
 

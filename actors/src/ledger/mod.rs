@@ -10,6 +10,7 @@ mod children;
 mod handoff;
 mod opening;
 mod progress;
+mod streaming;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -21,12 +22,13 @@ use enfilade_messages::event::Event;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{
-    HostedMsg, HostedStates, PhysicsMsg, PublisherMsg, RuntimeMsg, TransitionsMsg, WorldMsg, WorldState,
+    HostedMsg, HostedStates, PhysicsMsg, PublisherMsg, RuntimeMsg, StreamerMsg, TransitionsMsg, WorldMsg, WorldState,
 };
 use enfilade_messages::settings::Rules;
 use enfilade_messages::snapshot::Flags;
 use opening::Request;
 use serde::{Deserialize, Serialize};
+use streaming::Streaming;
 
 use crate::host::Roster;
 use crate::kernel::{Logic, Outbox, Supervisor, address};
@@ -46,6 +48,7 @@ pub(crate) struct Ledger {
     requests: u32,
     request: Option<Request>,
     flags: Flags,
+    streaming: Streaming,
     visitors: BTreeMap<VisitorId, Account>,
 }
 
@@ -122,8 +125,10 @@ impl Ledger {
             Command::Retry => {
                 self.checkpoint.live.iter_mut().for_each(|realm| _ = realm.forgive());
                 out.send(address::world(), WorldMsg::Retry);
+                self.tell_streamer(StreamerMsg::Retry, out);
             }
-            Command::Report(report) => {
+            Command::Report(mut report) => {
+                self.want(std::mem::take(&mut report.wanted), out);
                 self.checkpoint.splat_budget = report.splat_budget;
                 out.send(address::world(), WorldMsg::Report(report));
             }

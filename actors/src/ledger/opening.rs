@@ -79,7 +79,8 @@ impl Ledger {
         }
         self.request.take_if(|request| request.generation <= state.generation && state.next.is_none());
         out.send(address::publisher(), PublisherMsg::World(Box::new(state.clone())));
-        self.checkpoint = state;
+        let before = std::mem::replace(&mut self.checkpoint, state);
+        self.brief_streamer(&before, out);
         self.brief_transitions(out);
         if let Some(realm) = &self.checkpoint.live {
             self.visitors.values_mut().for_each(|account| account.lodge(realm, &self.flags, out));

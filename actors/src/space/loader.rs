@@ -10,7 +10,7 @@ use enfilade_assets::source::{Blob, Files, ReadAt};
 use enfilade_messages::definition::Blueprint;
 use enfilade_messages::event::Stage;
 use enfilade_messages::place::PlaceHandle;
-use enfilade_messages::protocol::{Errand, Goods, LoadNews, LoaderMsg, WatchdogMsg};
+use enfilade_messages::protocol::{Errand, Goods, LoadNews, LoaderMsg, PieceHandle, WatchdogMsg};
 use enfilade_messages::realm::Progress;
 use enfilade_messages::settings::Body;
 use enfilade_messages::{Code, Problem, Result};
@@ -68,6 +68,7 @@ impl Reporter {
         };
         match errand {
             Errand::World(target) => library.atlas(&target).map(Box::new).map(Goods::World),
+            Errand::Piece(supply) => Ok(Goods::Piece(PieceHandle::new(supply.key, library.piece(&supply)?))),
             Errand::Place { map, splat_budget } => {
                 let blueprint = Blueprint { splat_budget, ..library.blueprint(&map)? };
                 Ok(Goods::Place(PlaceHandle::new(Arc::new(library.load(&blueprint, body, &report)?))))

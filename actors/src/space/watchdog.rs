@@ -1,9 +1,11 @@
-//! Deadline, retry and backoff over one load: of a world's file, or of a space.
+//! Deadline, retry and backoff over one load: of a world's file, of a space, or of a streamed piece.
 
 use enfilade_assets::source::is_remote;
 use enfilade_messages::event::{Event, Stage};
 use enfilade_messages::id::SpaceKey;
-use enfilade_messages::protocol::{ChildNews, Errand, Goods, LoadNews, LoaderMsg, SpaceMsg, WatchdogMsg, WorldMsg};
+use enfilade_messages::protocol::{
+    ChildNews, Errand, Goods, LoadNews, LoaderMsg, SpaceMsg, StreamerMsg, WatchdogMsg, WorldMsg,
+};
 use enfilade_messages::settings::Rules;
 use enfilade_messages::supervision::Restart;
 use enfilade_messages::{Code, Problem, ticks_in};
@@ -57,7 +59,9 @@ impl Logic for Watchdog {
                 LoadNews::Progress { progress, awaited } => {
                     self.note_life(awaited.is_some() || progress.stage <= Stage::Decode, out);
                     self.awaited = awaited;
-                    out.send(address::world(), WorldMsg::Progress(key, progress));
+                    if self.is_awaited() {
+                        out.send(address::world(), WorldMsg::Progress(key, progress));
+                    }
                 }
                 LoadNews::Done(Goods::Place(place)) => {
                     self.is_attempting = false;
@@ -66,6 +70,10 @@ impl Logic for Watchdog {
                 LoadNews::Done(Goods::World(atlas)) => {
                     self.is_attempting = false;
                     out.send(address::world(), WorldMsg::Charted { generation: key.generation, result: Ok(atlas) });
+                }
+                LoadNews::Done(Goods::Piece(piece)) => {
+                    self.is_attempting = false;
+                    out.send(address::streamer(), StreamerMsg::Fetched(piece.key, Ok(piece)));
                 }
                 LoadNews::Failed(problem) => self.give_up_attempt(problem, out),
             },
@@ -82,7 +90,11 @@ impl Logic for Watchdog {
 impl Watchdog {
     /// Starts one as a child of the caller, and sets it going.
     pub(crate) fn start(key: &SpaceKey, rules: Rules, errand: Errand, supervisor: &mut Supervisor, out: &mut Outbox) {
-        let load = if matches!(errand, Errand::World(_)) { Load::world(key) } else { Load::place(key) };
+        let load = match errand {
+            Errand::World(_) => Load::world(key),
+            Errand::Place { .. } => Load::place(key),
+            Errand::Piece(_) => Load::piece(key),
+        };
         let watchdog = Self {
             load: load.clone(),
             rules,
@@ -95,6 +107,11 @@ impl Watchdog {
         };
         supervisor.start(address::watchdog(&load), Restart::Always, watchdog, out);
         out.send(address::watchdog(&load), WatchdogMsg::Attempt);
+    }
+
+    /// Whether the world waits for it, and so it is news how it goes.
+    fn is_awaited(&self) -> bool {
+        !matches!(self.errand, Errand::Piece(_))
     }
 
     /// Once a load has all its bytes it needs no deadline: what is left is computation, which ends by itself.
@@ -111,10 +128,11 @@ impl Watchdog {
         out.stop(address::loader(&self.load).path);
         let (key, attempt) = (&self.load.key, self.attempt);
         let will_retry = problem.code.may_pass() && attempt <= self.rules.loading.retries;
-        out.emit(Event::SpaceError { space: key.id.clone(), code: problem.code, attempt, will_retry });
-        let (Errand::World(target) | Errand::Place { map: target, .. }) = &self.errand;
-        let problem = problem.in_file(&target.url);
-        match self.errand {
+        if self.is_awaited() {
+            out.emit(Event::SpaceError { space: key.id.clone(), code: problem.code, attempt, will_retry });
+        }
+        let problem = problem.in_file(self.errand.url());
+        match &self.errand {
             // No server needs time to recover from a loader's crash, and the first restart of anything is immediate.
             _ if will_retry && attempt == 1 && self.crash.is_some() => {
                 out.send(address::watchdog(&self.load), WatchdogMsg::Attempt);
@@ -122,12 +140,15 @@ impl Watchdog {
             _ if will_retry => {
                 let backoff = ticks_in(self.rules.loading.backoff_seconds) << (attempt - 1);
                 out.send_after(backoff, address::watchdog(&self.load), WatchdogMsg::Attempt);
-                out.send(address::world(), WorldMsg::Setback(key.clone()));
+                if self.is_awaited() {
+                    out.send(address::world(), WorldMsg::Setback(key.clone()));
+                }
                 if is_remote(&problem.file) {
                     out.keep_time(backoff);
                 }
             }
             Errand::Place { .. } => out.send(address::space(key), SpaceMsg::Loaded(Err(problem))),
+            Errand::Piece(supply) => out.send(address::streamer(), StreamerMsg::Fetched(supply.key, Err(problem))),
             Errand::World(_) => {
                 out.send(address::world(), WorldMsg::Charted { generation: key.generation, result: Err(problem) });
             }

@@ -96,7 +96,7 @@ async fn with_a_renderer_nobody_spawns_before_the_warm_up_frame() {
     );
 
     let warm = vec![snapshot.spaces[0].place.splats.as_ref().unwrap().hash];
-    runtime.link().send(Command::Report(FrameReport { warm, splat_budget: None }));
+    runtime.link().send(Command::Report(FrameReport { warm, ..FrameReport::default() }));
     step(&runtime, 1).await;
     let snapshot = runtime.link().snapshot();
     assert!(snapshot.whereabouts(ADA).is_some() && snapshot.spaces[0].ready && snapshot.opening == Opening::Idle);

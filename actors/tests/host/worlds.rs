@@ -132,7 +132,7 @@ async fn the_level_is_chosen_by_the_device_when_a_load_begins() {
     let runtime = start(&files, Options::default()).await;
     let captures = || Vec::from_iter(files.opened.lock().unwrap().drain(..).filter(|url| url.ends_with(".ply")));
     assert_eq!(captures(), ["whole.ply"; 2]);
-    ask(&runtime, [Command::Report(FrameReport { warm: Vec::new(), splat_budget: Some(1500) })]).await;
+    ask(&runtime, [Command::Report(FrameReport { splat_budget: Some(1500), ..FrameReport::default() })]).await;
     assert!(captures().is_empty());
     ask(&runtime, [Command::Open(Target::new("abbey.json"))]).await;
     assert_eq!(captures(), ["light.ply"; 2]);

@@ -20,7 +20,7 @@ use serde::Serialize;
 
 use super::script::{Move, Point, Step};
 use super::stepper::Stepper;
-use crate::painter::{Choice, Painter};
+use crate::painter::{Choice, Painter, Workload};
 use crate::session::{ME, Session};
 
 /// How near a point counts as there.
@@ -136,7 +136,10 @@ impl<'a> Pilot<'a> {
             }
             Step::Screenshot { ref picture, ref depth, size } => {
                 let frame = self.frame(size);
-                let painter = self.painter.take().map_or_else(|| Painter::new(self.choice), Ok)?;
+                let painter = self
+                    .painter
+                    .take()
+                    .map_or_else(|| Painter::new(self.choice, Workload::Many, &self.session.library), Ok)?;
                 self.painter.insert(painter).save(&frame, picture, depth.as_deref())?;
             }
             Step::Travel(ref request) => outcome = self.travel(request.clone())?,

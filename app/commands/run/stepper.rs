@@ -115,7 +115,9 @@ impl Stepper {
                     let verb = if before.is_some() { "move" } else { "arrive" };
                     return Err(Problem::new(
                         Code::Crashed,
-                        format!("the visitor could not {verb} for {waited} ticks"),
+                        format!(
+                            "the visitor could not {verb} for {waited} ticks; a log from --record shows who is not answering"
+                        ),
                     ));
                 }
             }

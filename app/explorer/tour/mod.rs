@@ -10,7 +10,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 pub(super) use deeds::Deed;
-use enfilade_messages::command::Command;
+use enfilade_messages::command::{Command, FrameReport};
 use enfilade_messages::definition::{DEMO, Target};
 use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::place::Place;
@@ -56,6 +56,8 @@ pub(super) struct Tour {
     plan: Plan,
     /// How many splats the device is good for. The first world is not asked for until there is a device.
     device_splats: Option<u64>,
+    /// What was last reported.
+    reported: FrameReport,
     /// The visitor as the rig was last set for.
     seen: Option<VisitorView>,
     /// Right, up and forward.
@@ -98,6 +100,7 @@ impl Tour {
             dismissed: None,
             plan,
             device_splats: None,
+            reported: FrameReport::default(),
             seen: None,
             velocity: DVec3::ZERO,
             sent: None,

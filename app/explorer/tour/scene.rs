@@ -1,6 +1,6 @@
 //! What is drawn under the interface.
 
-use enfilade_messages::command::{Command, FrameReport};
+use enfilade_messages::command::FrameReport;
 use enfilade_messages::id::ContentHash;
 use enfilade_messages::place::Place;
 use enfilade_render::{Camera, Frame, Instance, Reveal};
@@ -86,7 +86,7 @@ impl Tour {
             let radius = size * time / (1.0 - time.powi(3)).powi(2);
             Reveal { centre: visitor.placement.inverse().transform_point3(centre), radius: radius.min(1e9) as f32 }
         });
-        Frame { reveal, background: BACKGROUND, ..frame }
+        Frame { reveal, background: BACKGROUND, streamed: self.snapshot.streamed.clone(), ..frame }
     }
 
     /// The first view of a world that is waiting for its warm-up frame. A neighbour needs none: by then the driver has
@@ -102,19 +102,26 @@ impl Tour {
     pub(in crate::explorer) fn meet_device(&mut self, kind: wgpu::DeviceType) {
         let splats = match kind {
             wgpu::DeviceType::DiscreteGpu => 12_000_000,
-            wgpu::DeviceType::Cpu => 300_000,
-            _ => 2_500_000,
+            _ => 4_000_000,
         };
         let is_first = self.device_splats.replace(splats).is_none();
-        self.report(Vec::new());
+        self.report(Vec::new(), Vec::new());
         if is_first {
             self.open(self.target.clone());
         }
     }
 
-    pub(in crate::explorer) fn report(&self, warm: Vec<ContentHash>) {
-        let splat_budget = Some(self.settings.graphics.max_splats).filter(|&splats| splats > 0).or(self.device_splats);
-        self.feed.send(Command::Report(FrameReport { warm, splat_budget }));
+    /// The most splats that are drawn at once, when there is a device.
+    pub(in crate::explorer) fn most_splats(&self) -> Option<u64> {
+        Some(self.settings.graphics.max_splats).filter(|&splats| splats > 0).or(self.device_splats)
+    }
+
+    /// A space that is warm is reported until it is ready, since it may be restarted meanwhile; the rest only if it is news.
+    pub(in crate::explorer) fn report(&mut self, warm: Vec<ContentHash>, wanted: Vec<ContentHash>) {
+        let report = FrameReport { warm, splat_budget: self.most_splats(), wanted };
+        if (report != self.reported || !report.warm.is_empty()) && self.feed.report(report.clone()) {
+            self.reported = report;
+        }
     }
 
     fn camera(&self, eye: DVec3, gaze: DVec3, size: UVec2) -> Camera {

@@ -19,7 +19,9 @@ const SOLID: Color32 = Color32::from_rgb(90, 255, 200);
 pub(crate) struct Readings<'a> {
     pub adapter: &'a str,
     pub memory: Memory,
-    pub in_view: usize,
+    pub in_view: u64,
+    /// What the splats were last drawn at.
+    pub resolution: glam::UVec2,
     pub camera: Camera,
 }
 
@@ -59,8 +61,8 @@ fn figures(ui: &mut Ui, tour: &Tour, place: &Place, readings: &Readings<'_>) {
     let mebibytes = |bytes: u64| bytes as f64 / f64::from(1 << 20);
     let motion = tour.visitor().map(|visitor| visitor.current).unwrap_or_default();
     let triangles: usize = place.solids.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
-    let all_splats: usize =
-        tour.snapshot.spaces.iter().flat_map(|space| &space.place.splats).map(|cloud| cloud.splats.len()).sum();
+    let all_splats: u64 =
+        tour.snapshot.spaces.iter().flat_map(|space| &space.place.splats).map(|scenery| scenery.splats).sum();
     let layers = tour.realm().map_or(0, |realm| realm.atlas.layers().len());
     let (words, tenths) = (&tour.words, |number: f64| format!("{number:.1}").into());
     let Memory { resident, working } = readings.memory;
@@ -75,7 +77,15 @@ fn figures(ui: &mut Ui, tour: &Tour, place: &Place, readings: &Readings<'_>) {
         ),
         (
             "debug-splats",
-            words.fill("debug-splats-are", [("seen", readings.in_view.into()), ("all", all_splats.into())]),
+            words.fill(
+                "debug-splats-are",
+                [
+                    ("seen", readings.in_view.into()),
+                    ("all", all_splats.into()),
+                    ("width", readings.resolution.x.to_string().into()),
+                    ("height", readings.resolution.y.to_string().into()),
+                ],
+            ),
         ),
         (
             "debug-memory",

@@ -27,6 +27,7 @@ use glam::{DAffine3, DQuat, DVec3, Vec3};
 pub(crate) use model::read_model;
 use serde::{Deserialize, Serialize};
 
+use crate::cache::{Entry, Reader, Writer};
 use crate::stats::quantile;
 use crate::survey::Survey;
 
@@ -52,6 +53,16 @@ pub(crate) struct Generated {
     pub solids: Solids,
     /// None if there is nowhere to stand.
     pub spawn: Option<Pose>,
+}
+
+impl Entry for Generated {
+    fn write(&self, out: &mut Writer) -> std::io::Result<()> {
+        out.value(self)
+    }
+
+    fn read(from: &mut Reader) -> Option<Self> {
+        from.value()
+    }
 }
 
 /// Makes colliders and a spawn. `progress` is told the fraction done, and may cancel.

@@ -10,7 +10,7 @@ mod khr;
 mod ksplat;
 mod ply;
 pub(crate) mod sniff;
-mod sog;
+pub(crate) mod sog;
 pub(crate) mod spz;
 
 use std::ops::Range;

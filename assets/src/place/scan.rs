@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use enfilade_messages::definition::{Blueprint, ColliderKind, Connector};
+use enfilade_messages::definition::{Blueprint, ColliderKind, Connector, SplatReference};
 use enfilade_messages::event::Stage;
 use enfilade_messages::geometry::{Bounds, Transform};
 use enfilade_messages::id::ContentHash;
 use enfilade_messages::settings::Body;
-use enfilade_messages::splat::SplatCloud;
+use enfilade_messages::splat::{Scenery, SplatCloud};
 use enfilade_messages::{Code, Problem, Result};
 use glam::{DAffine3, DVec3, Vec3};
 
@@ -21,13 +21,23 @@ use crate::{Library, Progress, bytes};
 
 #[derive(Default)]
 pub(super) struct Scanned {
-    pub splats: Option<Arc<SplatCloud>>,
+    pub splats: Option<Arc<Scenery>>,
     pub transform: Transform,
     pub bulk: Option<Bounds>,
     pub generated: Generated,
     pub leaves: Vec<f64>,
     pub notes: Vec<Problem>,
     pub assets: Vec<(String, ContentHash)>,
+}
+
+/// What is read of a capture.
+struct Sources {
+    shown: Scenery,
+    /// What is levelled and walked on, which may be another level than any that is shown.
+    floor: Arc<SplatCloud>,
+    usual_up: DVec3,
+    notes: Vec<Problem>,
+    assets: Vec<(String, ContentHash)>,
 }
 
 impl Library {
@@ -38,14 +48,9 @@ impl Library {
             return Ok(Scanned { transform: layer.transform, leaves, ..Scanned::default() });
         };
         let needs_floor = uses_splat_colliders(blueprint) || layer.spawn_point.is_none();
-        let shown_url = splat.url_to_show(blueprint.splat_budget);
-        let Packed { cloud: shown, dropped, usual_up } = self.pack(shown_url, progress)?;
-        let mut notes = Vec::from_iter(dropped_note(dropped).map(|note| note.in_file(shown_url)));
-        let other_url = Some(splat.url_to_walk_on()).filter(|&url| needs_floor && url != shown_url);
-        let other = other_url.map(|url| self.splats(url, progress)).transpose()?;
-        let cloud = other.as_ref().unwrap_or(&shown);
-        let walked_on = other_url.map(|url| (url.to_owned(), cloud.hash));
-        let assets = [(shown_url.to_owned(), shown.hash)].into_iter().chain(walked_on).collect();
+        let Sources { shown, floor, usual_up, mut notes, assets } =
+            self.read(splat, blueprint.splat_budget, needs_floor, progress)?;
+        let cloud = &*floor;
 
         progress(Stage::Level, 0.5)?;
         let survey = Survey::of(cloud);
@@ -70,6 +75,33 @@ impl Library {
         let (leaves, bulk) = (layer.connectors.iter().map(leaf_of).collect(), Some(bulk(&survey, space_from_cloud)));
         let generated = generated.transpose()?.unwrap_or_default();
         Ok(Scanned { splats: Some(Arc::new(shown)), transform, bulk, generated, leaves, notes, assets })
+    }
+
+    fn read(
+        &self,
+        splat: &SplatReference,
+        budget: Option<u64>,
+        needs_floor: bool,
+        progress: Progress<'_>,
+    ) -> Result<Sources> {
+        let shown_url = splat.url_to_show(budget);
+        let floor_url = if needs_floor { splat.url_to_walk_on() } else { shown_url };
+        let streamed = self.stream_at(shown_url)?.map(|stream| stream.scenery(self, progress)).transpose()?;
+        let Packed { cloud, dropped, usual_up } = match self.stream_at(floor_url)? {
+            Some(stream) => stream.floor(self, needs_floor, progress)?,
+            None => self.pack(floor_url, progress)?,
+        };
+        let floor = Arc::new(cloud);
+        let shown = match (streamed, budget) {
+            (Some(streamed), _) => streamed,
+            _ if shown_url != floor_url => self.scenery(shown_url, budget.is_some(), progress)?,
+            (None, Some(_)) => self.with_levels(floor.clone(), &|done| progress(Stage::Level, done / 2.0))?,
+            (None, None) => floor.clone().into(),
+        };
+        let mut assets = vec![(shown_url.to_owned(), shown.hash), (floor_url.to_owned(), floor.hash)];
+        assets.dedup();
+        let notes = Vec::from_iter(dropped_note(dropped).map(|note| note.in_file(floor_url)));
+        Ok(Sources { shown, floor, usual_up, notes, assets })
     }
 }
 

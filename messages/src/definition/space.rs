@@ -72,7 +72,7 @@ pub struct SplatReference {
 
 impl SplatReference {
     /// Fewer splats than this leave holes in a floor.
-    const LEAST_SOLID_SPLATS: u64 = 200_000;
+    pub const LEAST_SOLID_SPLATS: u64 = 200_000;
 
     /// A capture with no lighter levels.
     pub fn new(url: impl Into<String>) -> Self {

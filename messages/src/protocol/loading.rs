@@ -1,20 +1,33 @@
 //! One load, from the space that wants it down to the worker that does it.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use super::{ChildNews, Message};
+use super::{ChildNews, Message, PieceHandle};
 use crate::Problem;
 use crate::atlas::Atlas;
 use crate::command::FrameReport;
 use crate::definition::Target;
 use crate::place::PlaceHandle;
 use crate::realm::Progress;
+use crate::splat::Supply;
 
 /// What is to be loaded.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Errand {
     World(Target),
     Place { map: Target, splat_budget: Option<u64> },
+    Piece(Arc<Supply>),
+}
+
+impl Errand {
+    pub fn url(&self) -> &str {
+        match self {
+            Self::World(target) | Self::Place { map: target, .. } => &target.url,
+            Self::Piece(supply) => &supply.url,
+        }
+    }
 }
 
 /// What an [`Errand`] brings back.
@@ -22,6 +35,7 @@ pub enum Errand {
 pub enum Goods {
     World(Box<Atlas>),
     Place(PlaceHandle),
+    Piece(PieceHandle),
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -3,6 +3,7 @@
 mod hosting;
 mod loading;
 mod moving;
+mod streaming;
 mod worlds;
 
 use std::sync::Arc;
@@ -12,6 +13,7 @@ pub use loading::{Errand, Goods, LoadNews, LoaderMsg, SpaceMsg, WatchdogMsg};
 pub use moving::{Entry, Moved, Movement, Passage, PhysicsMsg, Ruling, Sighting, Stride, TransitionsMsg};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+pub use streaming::{PieceHandle, StreamerMsg};
 pub use worlds::{PreloaderMsg, Preparation, Tidings, Whereabouts, WorldMsg, WorldState};
 
 use crate::Problem;
@@ -114,6 +116,7 @@ pub enum PublisherMsg {
     World(Box<WorldState>),
     Progress(SpaceKey, Progress),
     Flags(Flags),
+    Streamed(Vec<PieceHandle>),
     Visitor(VisitorId, Option<Box<VisitorView>>),
     /// All that changes in most ticks.
     Stepped(Vec<(VisitorId, Motion)>),

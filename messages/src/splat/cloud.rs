@@ -14,21 +14,25 @@ use crate::id::ContentHash;
 pub const CHUNK_SPLATS: usize = 256;
 
 /// A capture in the layout that the GPU reads: runs of neighbouring splats, each with its own bounds.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default)]
 pub struct SplatCloud {
     /// The point of the file frame that positions are measured from.
     pub origin: DVec3,
     /// How the splats must be filtered.
     pub filter: Filter,
+    /// Whether they stand for many others each, rather than having been trained or authored as they are.
+    pub is_merged: bool,
     /// The degree of the harmonics, at most 3.
     pub sh_degree: u8,
     /// The runs, which cover `splats` in order.
     pub chunks: Vec<Chunk>,
+    /// For each part, which is what a [`Node`](super::Node) can name, the index of the chunk after its last.
+    pub parts: Vec<u32>,
     /// The splats.
     pub splats: Vec<PackedSplat>,
     /// The higher harmonics: [`sh_words`] words for each splat.
     pub sh: Vec<u32>,
-    /// Covers all of the above.
+    /// Covers its origin, filter, chunks, splats and harmonics.
     pub hash: ContentHash,
 }
 
@@ -38,10 +42,27 @@ impl SplatCloud {
         self.splats[chunk.range()].iter().map(|packed| packed.unpack(chunk.position_of(packed)))
     }
 
+    /// The indices of the chunks of some parts.
+    pub fn chunks_of(&self, parts: Range<u32>) -> Range<usize> {
+        let start_of = |part: u32| part.checked_sub(1).map_or(0, |before| self.parts[before as usize] as usize);
+        start_of(parts.start)..start_of(parts.end)
+    }
+
+    /// About how much memory it takes.
+    pub fn bytes(&self) -> u64 {
+        (size_of_val(&*self.splats) + size_of_val(&*self.sh)) as u64
+    }
+
     /// The higher harmonics of one splat.
     pub fn sh_of(&self, index: usize) -> impl Iterator<Item = Vec3> + '_ {
         let words = sh_words(self.sh_degree);
         self.splats[index].unpack_sh(&self.sh[index * words..][..words])
+    }
+}
+
+impl PartialEq for SplatCloud {
+    fn eq(&self, other: &Self) -> bool {
+        self.hash == other.hash
     }
 }
 

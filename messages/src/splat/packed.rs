@@ -1,15 +1,14 @@
-//! The 20-byte splat. The renderer's `project.wgsl` unpacks the same layout.
+//! The 20-byte splat. The renderer's `project.wgsl` and `cpu/project.rs` unpack the same layout.
 
 use std::f32::consts::FRAC_1_SQRT_2;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Quat, Vec3};
-use serde::{Deserialize, Serialize};
 
 use super::{Splat, sh_count, smallest_three};
 
 /// A splat in 20 bytes. Bit fields are listed from the low end.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C)]
 pub struct PackedSplat {
     /// Steps from the least corner of its chunk.

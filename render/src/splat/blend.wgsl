@@ -1,4 +1,5 @@
-// A quad for each footprint, from the furthest to the nearest. It is compiled with and without HAS_DOORWAYS.
+// A quad for each footprint, from the furthest to the nearest. It is compiled with and without HAS_DOORWAYS,
+// and with and without HAS_SOLIDS.
 
 @group(0) @binding(0) var<storage> tally: Tally;
 @group(0) @binding(1) var<storage> order: array<u32>;
@@ -6,6 +7,8 @@
 @group(0) @binding(3) var colours: texture_2d<f32>;
 @group(0) @binding(4) var reaches: texture_2d<u32>;
 @group(0) @binding(5) var views: texture_2d<u32>;
+@group(0) @binding(6) var<storage> keys: array<u32>;
+@group(0) @binding(7) var solid_keys: texture_2d<u32>;
 
 struct Corner {
     @builtin(position) position: vec4f,
@@ -13,26 +16,30 @@ struct Corner {
     @location(0) offset: vec2f,
     // The same at every corner, but flat varyings are slower on Apple's GPUs.
     @location(1) colour: vec4f,
-    // The bits of the views that it may touch, and a half to spare for interpolation.
-    @location(2) reach: f32,
+    // The bits of the views that it may touch, with a half to spare for interpolation; and its depth key.
+    @location(2) guard: vec2f,
 }
 
 @vertex
 fn corner(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance: u32) -> Corner {
     let quad = instance * QUADS_PER_INSTANCE + vertex / 4u;
     if quad >= tally.survivors {
-        return Corner(vec4f(0.0, 0.0, 2.0, 1.0), vec2f(), vec4f(), 0.0);
+        return Corner(vec4f(0.0, 0.0, 2.0, 1.0), vec2f(), vec4f(), vec2f());
     }
-    let texel = texel_of(order[tally.survivors - 1u - quad]);
+    let rank = tally.survivors - 1u - quad;
+    let texel = texel_of(order[rank]);
     let shape = textureLoad(shapes, texel, 0);
     let colour = textureLoad(colours, texel, 0);
     let offset = (vec2f(f32(vertex & 1u), f32(vertex & 2u)) * vec2f(2.0, 1.0) - 1.0) * reach_of(colour.a);
     let axes = mat2x2f(unpack2x16float(shape.z), unpack2x16float(shape.w));
-    var reach = 0.0;
+    var guard = vec2f();
     if HAS_DOORWAYS {
-        reach = f32(textureLoad(reaches, texel, 0).x) + 0.5;
+        guard.x = f32(textureLoad(reaches, texel, 0).x) + 0.5;
     }
-    return Corner(vec4f(bitcast<vec2f>(shape.xy) + axes * offset / AXIS_SCALE, 0.0, 1.0), offset, colour, reach);
+    if HAS_SOLIDS {
+        guard.y = f32(keys[rank]);
+    }
+    return Corner(vec4f(bitcast<vec2f>(shape.xy) + axes * offset / AXIS_SCALE, 0.0, 1.0), offset, colour, guard);
 }
 
 @fragment
@@ -41,7 +48,10 @@ fn shade(corner: Corner) -> @location(0) vec4f {
     if alpha < LEAST_ALPHA {
         discard;
     }
-    if HAS_DOORWAYS && extractBits(u32(corner.reach), textureLoad(views, vec2u(corner.position.xy), 0).x, 1u) == 0u {
+    if HAS_DOORWAYS && extractBits(u32(corner.guard.x), textureLoad(views, vec2u(corner.position.xy), 0).x, 1u) == 0u {
+        discard;
+    }
+    if HAS_SOLIDS && corner.guard.y >= f32(textureLoad(solid_keys, vec2u(corner.position.xy), 0).x) {
         discard;
     }
     return vec4f(corner.colour.rgb * alpha, alpha);

@@ -1,6 +1,6 @@
-//! The splat pass: instances and a view in, a premultiplied layer out. Nothing is read back.
+//! The splat pass on the GPU: a cut and a view in, a premultiplied layer out. No frame waits for anything to be read back.
 //!
-//! 1. The CPU [culls](cull) whole chunks, and gives each splat of the rest a slot.
+//! 1. The CPU gives each splat of the [cut](crate::cut) a [slot](dispatch).
 //! 2. `project.wgsl` fills each slot with a footprint and a depth key, one workgroup to a chunk.
 //! 3. One [sort](sort) orders the slots of all instances, and drops those that were culled.
 //! 4. One indirect draw blends a quad for each, back to front. If the frame has doorways, a [map](views) says which
@@ -9,24 +9,30 @@
 //! Clouds are split into [pages](pool) that each fit a storage binding. Footprints are kept in textures, which are
 //! not subject to that limit, so the one draw can reach them all.
 
-mod cull;
+mod dispatch;
 mod pool;
 mod sort;
+mod stopwatch;
 mod views;
 
+use std::collections::BTreeMap;
+use std::time::Duration;
+
 use bytemuck::{Pod, Zeroable};
-use cull::Visible;
-use enfilade_messages::splat::{Filter, sh_words};
-use glam::{Mat4, UVec2, Vec2, Vec3, Vec4};
+use dispatch::Dispatches;
+use glam::UVec2;
 pub(crate) use pool::Pool;
 use sort::Sorter;
+use stopwatch::Stopwatch;
 use views::ViewMap;
 use wgpu::util::DeviceExt;
 use wgpu::{BindingResource, BufferUsages, TextureFormat, TextureUsages};
 
 use crate::Frame;
+use crate::cut::Cut;
 use crate::gpu::{Gpu, clearing_pass};
-use crate::sight::{Sight, Window, view_of};
+use crate::projection::{Projection, solid_key};
+use crate::sight::Sight;
 
 const COMMON: &str = include_str!("common.wgsl");
 const SIGHT: &str = include_str!("sight.wgsl");
@@ -37,38 +43,29 @@ const QUADS_PER_INSTANCE: u16 = 128;
 /// What one dispatch of `project.wgsl` needs to know.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-struct Projection {
-    camera_from_cloud: [f32; 16],
-    eye: Vec3,
-    near: f32,
-    focal: Vec2,
-    centre: Vec2,
-    size: Vec2,
-    slope_limit: Vec2,
-    dilation: f32,
-    antialiased: u32,
-    sh_words: u32,
+struct Uniforms {
+    projection: Projection,
     first_entry: u32,
-    window: Window,
-    reveal: Vec4,
-    view: u32,
-    _padding: [u32; 3],
+    _padding: u32,
 }
 
 pub(crate) struct SplatPass {
     project: wgpu::ComputePipeline,
-    /// For a frame without doorways, and for one with.
-    blends: [wgpu::RenderPipeline; 2],
+    /// By whether a frame has doorways, and whether it has solids.
+    blends: BTreeMap<[bool; 2], wgpu::RenderPipeline>,
     views: ViewMap,
     sorter: Sorter,
     quads: wgpu::Buffer,
     /// One for each dispatch.
-    projections: Vec<wgpu::Buffer>,
+    uniforms: Vec<wgpu::Buffer>,
     entries: wgpu::Buffer,
     /// Each slot's shape, its colour, and the views that it may touch.
     footprints: [wgpu::TextureView; 3],
     layer: wgpu::TextureView,
-    visible: Visible,
+    /// The depth key of each pixel's solid.
+    solids: wgpu::TextureView,
+    dispatches: Dispatches,
+    stopwatch: Option<Stopwatch>,
 }
 
 impl SplatPass {
@@ -80,22 +77,22 @@ impl SplatPass {
             contents: bytemuck::cast_slice(&indices),
             usage: BufferUsages::INDEX,
         };
-        let blend = |has_doorways: bool| {
-            let option = format!("const HAS_DOORWAYS = {has_doorways};");
-            let module = gpu.shader("blend", &[&option, COMMON, include_str!("blend.wgsl")]);
-            gpu.raster(&module, gpu.layer_format(), Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING))
-        };
+        let texture =
+            |label, format, usage| gpu.texture(label, UVec2::ONE, format, usage | TextureUsages::TEXTURE_BINDING);
         Self {
             project: gpu.compute(&gpu.shader("project", &[COMMON, SIGHT, include_str!("project.wgsl")]), "project"),
-            blends: [false, true].map(blend),
+            // Compiled now, so that the first door to come into view causes no hitch.
+            blends: [[false; 2], [true, false]].map(|options| (options, blend_pipeline(gpu, options))).into(),
             views: ViewMap::new(gpu),
             sorter: Sorter::new(gpu, SLOTS_PER_ROW),
             quads: gpu.device.create_buffer_init(&quads),
-            projections: Vec::new(),
+            uniforms: Vec::new(),
             entries: entry_buffer(gpu, 0),
             footprints: footprint_textures(gpu, SLOTS_PER_ROW),
-            layer: layer_texture(gpu, UVec2::ONE),
-            visible: Visible::default(),
+            layer: texture("splat layer", gpu.layer_format(), TextureUsages::RENDER_ATTACHMENT),
+            solids: texture("solids", TextureFormat::R32Uint, TextureUsages::COPY_DST),
+            dispatches: Dispatches::default(),
+            stopwatch: Stopwatch::new(gpu),
         }
     }
 
@@ -103,60 +100,42 @@ impl SplatPass {
         &self.layer
     }
 
-    pub(crate) fn candidates(&self) -> usize {
-        self.visible.slots as usize
-    }
-
     pub(crate) fn working_bytes(&self) -> u64 {
         self.sorter.bytes() + self.entries.size() + u64::from(self.sorter.capacity()) * (16 + 8 + 4)
     }
 
-    /// Draws the frame's instances, which must be resident, into the layer.
-    pub(crate) fn draw(&mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, pool: &Pool, frame: &Frame) {
-        let (sight, has_doorways) = (Sight::of(frame), !frame.doorways.is_empty());
-        self.visible.gather(pool, frame, &sight, max_slots(gpu));
-        self.make_room(gpu, frame.camera.size);
-        gpu.queue.write_buffer(&self.entries, 0, bytemuck::cast_slice(&self.visible.entries));
-
-        gpu.queue.write_buffer(&self.views.sight, 0, bytemuck::bytes_of(&sight));
-        if has_doorways {
-            self.views.draw(gpu, encoder, &frame.camera);
+    /// Draws a cut, whose clouds must be resident, into the layer.
+    pub(crate) fn draw(&mut self, gpu: &Gpu, pool: &Pool, frame: &Frame, sight: &Sight, cut: &Cut) {
+        self.dispatches.plan(pool, cut);
+        self.make_room(gpu, frame);
+        gpu.queue.write_buffer(&self.entries, 0, bytemuck::cast_slice(&self.dispatches.entries));
+        gpu.queue.write_buffer(&self.views.sight, 0, bytemuck::bytes_of(sight));
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        if !frame.doorways.is_empty() {
+            self.views.draw(gpu, &mut encoder, &frame.camera);
         }
+        self.project_and_sort(gpu, &mut encoder, pool, frame, cut);
+        self.blend(gpu, &mut encoder, frame);
+        match &mut self.stopwatch {
+            Some(stopwatch) => stopwatch.submit(gpu, encoder),
+            None => _ = gpu.queue.submit([encoder.finish()]),
+        }
+    }
 
-        let reveal = frame.reveal.map_or(Vec4::NEG_W, |reveal| {
-            frame
-                .camera
-                .scene_from_camera
-                .inverse()
-                .transform_point3(reveal.centre)
-                .as_vec3()
-                .extend(reveal.radius.max(0.0))
-        });
-        let mut pass = encoder.begin_compute_pass(&Default::default());
+    /// How long the device took over a recent frame, if it can tell and has not said so already.
+    pub(crate) fn take_time(&mut self) -> Option<Duration> {
+        self.stopwatch.as_mut()?.take()
+    }
+
+    fn project_and_sort(&self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, pool: &Pool, frame: &Frame, cut: &Cut) {
+        let timestamp_writes = self.stopwatch.as_ref().map(Stopwatch::start);
+        let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
         pass.set_pipeline(&self.project);
-        for (run, uniforms) in self.visible.runs.iter().zip(&self.projections) {
-            let instance = &frame.instances[run.instance];
-            let (camera, cloud, camera_from_cloud) =
-                (&frame.camera, &instance.cloud, instance.camera_from_cloud(&frame.camera));
-            let projection = Projection {
-                camera_from_cloud: Mat4::from(camera_from_cloud.as_affine3a()).to_cols_array(),
-                eye: camera_from_cloud.inverse().translation.as_vec3(),
-                near: camera.near,
-                focal: camera.focal,
-                centre: camera.centre,
-                size: camera.size.as_vec2(),
-                slope_limit: camera.slope_limit(),
-                dilation: cloud.filter.dilation(),
-                antialiased: (cloud.filter == Filter::Antialiased).into(),
-                sh_words: sh_words(cloud.sh_degree) as u32,
-                first_entry: run.entries.start,
-                window: run.window,
-                reveal,
-                view: view_of(instance.beyond),
-                _padding: [0; 3],
-            };
-            gpu.queue.write_buffer(uniforms, 0, bytemuck::bytes_of(&projection));
-            let page = &pool.pages(cloud).expect("a run is of a resident cloud")[run.page];
+        for (dispatch, uniforms) in self.dispatches.list.iter().zip(&self.uniforms) {
+            let (run, first_entry) = (&cut.runs[dispatch.run], dispatch.entries.start);
+            let values = Uniforms { projection: Projection::of(frame, run), first_entry, _padding: 0 };
+            gpu.queue.write_buffer(uniforms, 0, bytemuck::bytes_of(&values));
+            let page = &pool.pages(&run.cloud).expect("a dispatch is of a resident cloud")[dispatch.page];
             let resources = [
                 (0, uniforms.as_entire_binding()),
                 (1, self.entries.as_entire_binding()),
@@ -170,11 +149,18 @@ impl SplatPass {
                 (9, BindingResource::TextureView(&self.footprints[2])),
             ];
             pass.set_bind_group(0, &gpu.bind(&self.project.get_bind_group_layout(0), resources), &[]);
-            pass.dispatch_workgroups(run.entries.len() as u32, 1, 1);
+            pass.dispatch_workgroups(dispatch.entries.len() as u32, 1, 1);
         }
-        self.sorter.sort(gpu, &mut pass, self.visible.slots);
-        drop(pass);
+        self.sorter.sort(gpu, &mut pass, self.dispatches.slots);
+    }
 
+    fn blend(&mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, frame: &Frame) {
+        if let Some(solids) = frame.solids() {
+            gpu.resize("solids", &mut self.solids, frame.camera.size);
+            gpu.fill(&self.solids, &Vec::from_iter(solids.iter().map(|&depth| solid_key(depth, frame.camera.near))));
+        }
+        let options = [!frame.doorways.is_empty(), frame.solids().is_some()];
+        let blend = &*self.blends.entry(options).or_insert_with(|| blend_pipeline(gpu, options));
         let resources = [
             (0, self.sorter.tally().as_entire_binding()),
             (1, self.sorter.order().as_entire_binding()),
@@ -182,42 +168,47 @@ impl SplatPass {
             (3, BindingResource::TextureView(&self.footprints[1])),
             (4, BindingResource::TextureView(&self.footprints[2])),
             (5, BindingResource::TextureView(&self.views.texture)),
+            (6, self.sorter.sorted_keys().as_entire_binding()),
+            (7, BindingResource::TextureView(&self.solids)),
         ];
-        let blend = &self.blends[usize::from(has_doorways)];
         let bindings = gpu.bind(&blend.get_bind_group_layout(0), resources);
-        let mut pass = clearing_pass(encoder, "splats", &self.layer);
+        let mut pass = clearing_pass(encoder, "splats", &self.layer, self.stopwatch.as_ref().map(Stopwatch::stop));
         pass.set_pipeline(blend);
         pass.set_bind_group(0, &bindings, &[]);
         pass.set_index_buffer(self.quads.slice(..), wgpu::IndexFormat::Uint16);
         pass.draw_indexed_indirect(self.sorter.tally(), 0);
     }
 
-    fn make_room(&mut self, gpu: &Gpu, size: UVec2) {
+    fn make_room(&mut self, gpu: &Gpu, frame: &Frame) {
         // Room for all that could come into view, within reason, so that turning round does not reallocate; and it
         // is given back when a large scene makes way for a small one.
-        let Visible { slots, total, .. } = self.visible;
-        let capacity = self.sorter.capacity();
-        if slots > capacity || u64::from(capacity) > 2 * total + u64::from(SLOTS_PER_ROW) {
-            let wanted = total.min(2 * u64::from(slots) + (1 << 20)).min(max_slots(gpu).into()) as u32;
+        let (slots, capacity) = (u64::from(self.dispatches.slots), u64::from(self.sorter.capacity()));
+        let total = frame.instances.iter().map(|instance| instance.scenery.splats).sum::<u64>().max(slots);
+        if slots > capacity || capacity > 2 * total + u64::from(SLOTS_PER_ROW) {
+            let wanted = total.min(2 * slots + (1 << 20)).min(max_slots(gpu).into()) as u32;
             let capacity = wanted.max(1).next_multiple_of(SLOTS_PER_ROW);
             self.sorter.resize(gpu, capacity);
             self.footprints = footprint_textures(gpu, capacity);
         }
-        let entry_bytes = size_of_val(self.visible.entries.as_slice());
+        let entry_bytes = size_of_val(self.dispatches.entries.as_slice());
         if entry_bytes as u64 > self.entries.size() {
             self.entries = entry_buffer(gpu, entry_bytes.next_power_of_two());
         }
         let uniforms =
-            || gpu.buffer("projection", size_of::<Projection>(), BufferUsages::UNIFORM | BufferUsages::COPY_DST);
-        self.projections.resize_with(self.projections.len().max(self.visible.runs.len()), uniforms);
-        if [self.layer.texture().width(), self.layer.texture().height()] != size.to_array() {
-            self.layer = layer_texture(gpu, size);
-        }
+            || gpu.buffer("projection", size_of::<Uniforms>(), BufferUsages::UNIFORM | BufferUsages::COPY_DST);
+        self.uniforms.resize_with(self.uniforms.len().max(self.dispatches.list.len()), uniforms);
+        gpu.resize("splat layer", &mut self.layer, frame.camera.size);
     }
 }
 
+fn blend_pipeline(gpu: &Gpu, [has_doorways, has_solids]: [bool; 2]) -> wgpu::RenderPipeline {
+    let options = format!("const HAS_DOORWAYS = {has_doorways}; const HAS_SOLIDS = {has_solids};");
+    let module = gpu.shader("blend", &[&options, COMMON, include_str!("blend.wgsl")]);
+    gpu.raster(&module, gpu.layer_format(), Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING))
+}
+
 /// The most splats that can be in view at once: 33 million, at the least that wgpu promises.
-fn max_slots(gpu: &Gpu) -> u32 {
+pub(crate) fn max_slots(gpu: &Gpu) -> u32 {
     let limits = gpu.device.limits();
     let keys = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size) / 4;
     let rows = (keys / u64::from(SLOTS_PER_ROW)).min(limits.max_texture_dimension_2d.min(16_384).into());
@@ -233,13 +224,4 @@ fn footprint_textures(gpu: &Gpu, slots: u32) -> [wgpu::TextureView; 3] {
     let usage = TextureUsages::STORAGE_BINDING | TextureUsages::TEXTURE_BINDING;
     [TextureFormat::Rgba32Uint, TextureFormat::Rgba16Float, TextureFormat::R32Uint]
         .map(|format| gpu.texture("footprints", size, format, usage))
-}
-
-fn layer_texture(gpu: &Gpu, size: UVec2) -> wgpu::TextureView {
-    gpu.texture(
-        "splat layer",
-        size,
-        gpu.layer_format(),
-        TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING,
-    )
 }

@@ -27,13 +27,16 @@ pub(crate) struct Page {
 }
 
 impl Pool {
-    pub(crate) fn hold(&mut self, gpu: &Gpu, clouds: &[&Arc<SplatCloud>], mut byte_budget: usize) {
+    /// Says whether any cloud has become resident.
+    pub(crate) fn hold(&mut self, gpu: &Gpu, clouds: &[&Arc<SplatCloud>], mut byte_budget: usize) -> bool {
         self.clouds.retain(|hash, _| clouds.iter().any(|cloud| cloud.hash == *hash));
-        for cloud in clouds {
+        let awaited = Vec::from_iter(clouds.iter().filter(|cloud| self.pages(cloud).is_none()));
+        for cloud in &awaited {
             for page in self.clouds.entry(cloud.hash).or_insert_with(|| allocate(gpu, cloud)) {
                 byte_budget = byte_budget.saturating_sub(page.upload(gpu, cloud, byte_budget));
             }
         }
+        awaited.iter().any(|cloud| self.pages(cloud).is_some())
     }
 
     /// A cloud's pages, if they are all complete.

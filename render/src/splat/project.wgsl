@@ -1,7 +1,9 @@
 // Unpacks, projects, culls and colours each splat of one chunk. `reference.rs` has the same model in plain Rust.
 
+// `Projection` of `projection.rs`, and where the dispatch's entries begin. Its matrices are stored by rows.
 struct Projection {
-    camera_from_cloud: mat4x4f,
+    camera_from_cloud: mat3x4f,
+    clip_from_camera: mat3x4f,
     eye: vec3f,
     near: f32,
     focal: vec2f,
@@ -11,13 +13,14 @@ struct Projection {
     dilation: f32,
     antialiased: u32,
     sh_words: u32,
-    first_entry: u32,
+    // The number of the instance's view.
+    number: u32,
     // The least and the greatest corner of the pixels that the instance can be seen in.
     window: vec4f,
     // The centre of the reveal in the camera's frame, and its radius, which is negative if there is none.
     reveal: vec4f,
-    // The number of the instance's view.
-    number: u32,
+    slope_kept: vec2f,
+    first_entry: u32,
 }
 
 struct Entry {
@@ -68,16 +71,17 @@ fn project_splat(chunk: Chunk, index: u32, slot: u32) -> u32 {
     let splat = splats[index];
     let fraction = vec3f(unpack2x16unorm(splat.xy), unpack2x16unorm(splat.z_opacity_range).x);
     let position = vec3f(chunk.min_x, chunk.min_y, chunk.min_z) + fraction * vec3f(chunk.size_x, chunk.size_y, chunk.size_z);
-    let seen = (view.camera_from_cloud * vec4f(position, 1.0)).xyz;
+    let seen = vec4f(position, 1.0) * view.camera_from_cloud;
     let reach = reach_from(view.number, seen);
-    if !(seen.z > view.near) || reach == 0u {
+    let is_clipped = any(abs(vec4f(seen, 1.0) * view.clip_from_camera) > vec3f(1.0));
+    if !(seen.z > view.near) || reach == 0u || is_clipped || any(abs(seen.xy) > view.slope_kept * seen.z) {
         return CULLED;
     }
     let radius_left = view.reveal.w - distance(seen, view.reveal.xyz);
     let growth = select(saturate(radius_left / (0.3 + 0.25 * view.reveal.w)), 1.0, view.reveal.w < 0.0);
 
     // The rows of the Jacobian, carried back through the splat's own axes.
-    let rows = transpose(view.camera_from_cloud);
+    let rows = view.camera_from_cloud;
     let slope = clamp(seen.xy / seen.z, -view.slope_limit, view.slope_limit);
     let rotation = unpack_rotation(splat.rotation);
     let scale = exp(vec3f(unpack_tens(splat.scale)) * (22.0 / 1023.0) - 14.0) * growth * growth / seen.z;
@@ -124,7 +128,7 @@ fn project_splat(chunk: Chunk, index: u32, slot: u32) -> u32 {
         textureStore(reaches, texel_of(slot), vec4u(reach));
     }
 
-    // A positive float's bits rise with it and are nearly its logarithm: this spans 32 octaves to 19 bits each.
+    // As `KEY_SHIFT` explains.
     return min((bitcast<u32>(seen.z) - bitcast<u32>(view.near)) >> 4u, 0xffffffu);
 }
 

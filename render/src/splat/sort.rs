@@ -89,6 +89,11 @@ impl Sorter {
         &self.space.slots[PASSES % 2]
     }
 
+    /// Afterwards: their keys.
+    pub(super) fn sorted_keys(&self) -> &wgpu::Buffer {
+        &self.space.keys[PASSES % 2]
+    }
+
     /// Afterwards: the `Tally` of `common.wgsl`.
     pub(super) fn tally(&self) -> &wgpu::Buffer {
         &self.tally

@@ -20,29 +20,24 @@ pub(super) struct ViewMap {
 impl ViewMap {
     pub(super) fn new(gpu: &Gpu) -> Self {
         let uniform = BufferUsages::UNIFORM | BufferUsages::COPY_DST;
+        let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
         Self {
             pipeline: gpu.raster(&gpu.shader("views", &[SIGHT, include_str!("views.wgsl")]), FORMAT, None),
             lens: gpu.buffer("lens", 16, uniform),
             sight: gpu.buffer("sight", size_of::<Sight>(), uniform),
-            texture: texture(gpu, UVec2::ONE),
+            texture: gpu.texture("views", UVec2::ONE, FORMAT, usage),
         }
     }
 
     /// Draws the map from what has been written to [`Self::sight`].
     pub(super) fn draw(&mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, camera: &Camera) {
-        if [self.texture.texture().width(), self.texture.texture().height()] != camera.size.to_array() {
-            self.texture = texture(gpu, camera.size);
-        }
+        gpu.resize("views", &mut self.texture, camera.size);
         gpu.queue.write_buffer(&self.lens, 0, bytemuck::bytes_of(&[camera.focal, camera.centre]));
         let resources = [(0, self.lens.as_entire_binding()), (8, self.sight.as_entire_binding())];
         let bindings = gpu.bind(&self.pipeline.get_bind_group_layout(0), resources);
-        let mut pass = clearing_pass(encoder, "views", &self.texture);
+        let mut pass = clearing_pass(encoder, "views", &self.texture, None);
         pass.set_pipeline(&self.pipeline);
         pass.set_bind_group(0, &bindings, &[]);
         pass.draw(0..3, 0..1);
     }
-}
-
-fn texture(gpu: &Gpu, size: UVec2) -> wgpu::TextureView {
-    gpu.texture("views", size, FORMAT, TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING)
 }

@@ -132,7 +132,9 @@ impl Conductor {
         for &actor in actors {
             let Some(flight) = self.tree.nodes.get_mut(actor).and_then(|node| node.flight.as_mut()) else { continue };
             match answer_by(&mut flight.answer, deadline.as_mut(), &mut has_passed).await {
-                Err(TryRecvError::Empty) if patience.is_none() => tracing::debug!(%actor, tick = self.tick, "left behind"),
+                Err(TryRecvError::Empty) if patience.is_none() => {
+                    tracing::debug!(%actor, tick = self.tick, "left behind")
+                }
                 Err(TryRecvError::Empty) => landings.push(self.hung(actor)),
                 answer => landings.extend(self.land(actor, answer.ok())),
             }

@@ -18,6 +18,7 @@ pub(super) fn show(ui: &mut Ui, tour: &mut Tour) {
         slider(left, &words, "settings-fov", &mut graphics.fov, 40.0..=110.0, 1.0);
         slider(left, &words, "settings-render-scale", &mut graphics.render_scale, 0.25..=1.5, 0.05);
         slider(left, &words, "settings-pixel-ratio", &mut graphics.max_pixel_ratio, 0.5..=4.0, 0.25);
+        switch(left, &words, "settings-governor", &mut graphics.governor);
         switch(left, &words, "settings-vsync", &mut graphics.vsync);
         switch(left, &words, "settings-reveal", &mut graphics.reveal);
 

@@ -1,0 +1,59 @@
+//! The ledger keeps the streamer told, and starts it only once a streamed capture has been loaded.
+
+use enfilade_messages::id::{ContentHash, SpaceKey};
+use enfilade_messages::place::PlaceHandle;
+use enfilade_messages::protocol::{StreamerMsg, WorldState};
+use enfilade_messages::supervision::Restart::Always;
+use serde::{Deserialize, Serialize};
+
+use super::Ledger;
+use crate::kernel::{Outbox, address};
+use crate::streamer::Streamer;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Streaming {
+    pub has_begun: bool,
+    wanted: Vec<ContentHash>,
+}
+
+impl Ledger {
+    pub(super) fn start_streamer(&mut self, out: &mut Outbox) {
+        self.streaming.has_begun = true;
+        self.supervisor.start(address::streamer(), Always, Streamer::new(self.rules), out);
+        self.tell_streamer(StreamerMsg::Places(streamed_places(&self.checkpoint)), out);
+        self.tell_streamer(StreamerMsg::Wanted(self.streaming.wanted.clone()), out);
+    }
+
+    /// Is called when the checkpoint has replaced the one `before`.
+    pub(super) fn brief_streamer(&mut self, before: &WorldState, out: &mut Outbox) {
+        let places = streamed_places(&self.checkpoint);
+        let is_news = !places.iter().map(|(key, _)| key).eq(streamed_places(before).iter().map(|(key, _)| key));
+        match (is_news, self.streaming.has_begun) {
+            (false, _) => {}
+            (true, false) => self.start_streamer(out),
+            (true, true) => self.tell_streamer(StreamerMsg::Places(places), out),
+        }
+    }
+
+    pub(super) fn want(&mut self, wanted: Vec<ContentHash>, out: &mut Outbox) {
+        if wanted != self.streaming.wanted {
+            self.streaming.wanted = wanted.clone();
+            self.tell_streamer(StreamerMsg::Wanted(wanted), out);
+        }
+    }
+
+    pub(super) fn tell_streamer(&self, message: StreamerMsg, out: &mut Outbox) {
+        if self.streaming.has_begun {
+            out.send(address::streamer(), message);
+        }
+    }
+}
+
+fn streamed_places(state: &WorldState) -> Vec<(SpaceKey, PlaceHandle)> {
+    let places = state.realms().flat_map(|realm| {
+        realm.spaces.iter().filter_map(move |(id, residency)| Some((realm.key(id), residency.handle()?)))
+    });
+    let is_streamed =
+        |place: &PlaceHandle| place.get().splats.iter().any(|scenery| scenery.supplies().next().is_some());
+    places.filter(|(_, place)| is_streamed(place)).map(|(key, place)| (key, place.clone())).collect()
+}

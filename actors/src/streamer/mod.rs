@@ -1,0 +1,114 @@
+//! The `streamer` actor, which fetches the finer levels of streamed captures as a renderer wants them: one at a time,
+//! each under a watchdog like any other load. Nothing that it does affects what is simulated.
+
+mod pool;
+
+use std::sync::Arc;
+
+use enfilade_messages::event::Event;
+use enfilade_messages::id::{ContentHash, SpaceKey};
+use enfilade_messages::place::PlaceHandle;
+use enfilade_messages::protocol::{Errand, PublisherMsg, StreamerMsg};
+use enfilade_messages::settings::Rules;
+use enfilade_messages::splat::Supply;
+use enfilade_messages::{Code, Problem, ticks_in};
+pub(crate) use pool::Pool;
+use serde::{Deserialize, Serialize};
+
+use crate::kernel::address::{self, Load};
+use crate::kernel::{Logic, Outbox, Supervisor, Verdict};
+use crate::space::Watchdog;
+
+/// How long after a failure that may pass a piece is tried again.
+const FORGIVEN_SECS: f64 = 30.0;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Streamer {
+    rules: Rules,
+    supervisor: Supervisor,
+    /// The loaded spaces whose captures are streamed.
+    places: Vec<(SpaceKey, PlaceHandle)>,
+    wanted: Vec<ContentHash>,
+    pool: Pool,
+    fetching: Option<(SpaceKey, Arc<Supply>)>,
+    /// What the publisher has been given, unless it has been restarted since.
+    published: Option<Vec<ContentHash>>,
+}
+
+impl Logic for Streamer {
+    type Message = StreamerMsg;
+
+    fn handle(&mut self, message: StreamerMsg, out: &mut Outbox) {
+        match message {
+            StreamerMsg::Places(places) => self.places = places,
+            StreamerMsg::Wanted(wanted) => self.wanted = wanted,
+            StreamerMsg::Retry => self.pool.failed.clear(),
+            StreamerMsg::PublisherUp => self.published = None,
+            StreamerMsg::Fetched(key, _) if self.fetching.as_ref().is_none_or(|(_, supply)| supply.key != key) => {}
+            StreamerMsg::Fetched(_, Ok(piece)) => {
+                self.stop_fetching(out);
+                self.pool.add(piece);
+            }
+            StreamerMsg::Fetched(_, Err(problem)) => self.give_up(problem, out),
+            StreamerMsg::Child(news) => match self.supervisor.hear(news, out) {
+                Verdict::Restart(children) if children.is_empty() => {}
+                Verdict::Restart(_) => self.fetch(out),
+                Verdict::GiveUp(_, reason) => self.give_up(Problem::new(Code::Crashed, reason), out),
+            },
+        }
+    }
+
+    fn end_turn(&mut self, out: &mut Outbox) {
+        let supplies = Vec::from_iter(self.places.iter().flat_map(|(space, place)| {
+            let scenery = place.get().splats.iter();
+            scenery.flat_map(|scenery| scenery.supplies()).map(|supply| (space.clone(), supply.clone()))
+        }));
+        let find = |key: &ContentHash| supplies.iter().find(|(_, supply)| supply.key == *key);
+        self.pool.retain(|key| find(key).is_some());
+        if self.fetching.as_ref().is_some_and(|(_, supply)| find(&supply.key).is_none()) {
+            self.stop_fetching(out);
+        }
+        // A piece that has been begun is finished even if the view has moved on, since it usually comes back.
+        if self.fetching.is_none() {
+            let next = self.pool.plan(self.wanted.iter().filter_map(find).map(|(_, supply)| supply));
+            self.fetching = next.and_then(|supply| find(&supply.key)).cloned();
+            self.fetch(out);
+        }
+
+        let mut held = Vec::from_iter(self.pool.held().iter().map(|piece| piece.key));
+        held.sort();
+        if self.published.replace(held) != self.published {
+            out.send(address::publisher(), PublisherMsg::Streamed(self.pool.held().to_vec()));
+        }
+    }
+
+    fn handles(&mut self) -> Vec<&mut PlaceHandle> {
+        self.places.iter_mut().map(|(_, place)| place).collect()
+    }
+}
+
+impl Streamer {
+    pub(crate) fn new(rules: Rules) -> Self {
+        let (supervisor, places, wanted, fetching, published) = Default::default();
+        Self { rules, supervisor, places, wanted, pool: Pool::new(rules.loading.stream_pool_mb), fetching, published }
+    }
+
+    fn fetch(&mut self, out: &mut Outbox) {
+        if let Some((space, supply)) = &self.fetching {
+            Watchdog::start(space, self.rules, Errand::Piece(supply.clone()), &mut self.supervisor, out);
+        }
+    }
+
+    fn stop_fetching(&mut self, out: &mut Outbox) -> Option<(SpaceKey, Arc<Supply>)> {
+        self.fetching.take().inspect(|(space, _)| self.supervisor.stop(address::watchdog(&Load::piece(space)), out))
+    }
+
+    fn give_up(&mut self, Problem { code, message, .. }: Problem, out: &mut Outbox) {
+        if let Some((space, supply)) = self.stop_fetching(out) {
+            if self.pool.failed.insert(supply.key) && code.may_pass() {
+                out.send_after(ticks_in(FORGIVEN_SECS), address::streamer(), StreamerMsg::Retry);
+            }
+            out.emit(Event::DetailError { space: space.id, url: supply.url.clone(), code, message });
+        }
+    }
+}

@@ -1,0 +1,95 @@
+//! Gives the governor the user's settings, the clock, and the best measure of a frame's cost that there is.
+
+use std::time::{Duration, Instant};
+
+use enfilade_render::{Backend, Frame, Governor, Gpu, Renderer};
+use glam::UVec2;
+use winit::window::Window;
+
+use super::tour::Tour;
+
+/// The share of a frame's time that a GPU may spend on splats. The rest is for the interface and the compositor.
+const DEVICE_SHARE: f32 = 0.85;
+/// Splats that take less of a late frame than this are not what makes it late.
+const LEAST_SHARE: f32 = 0.33;
+/// What the governor takes for a frame that is just right, and for one with a little to spare, as shares of its time.
+const ON_TIME: f32 = 0.9;
+const EARLY: f32 = 0.79;
+/// How often more is tried, when there is no telling how much time is to spare.
+const FRAMES_PER_PROBE: u32 = 120;
+
+pub(super) struct Pacer {
+    governor: Governor,
+    gauge: Gauge,
+    usual_fps: f32,
+    /// The display's rate, if it is known; and whether frames wait for it.
+    refresh_fps: f32,
+    has_vsync: bool,
+    started: Instant,
+    frames: u32,
+    /// What the splats were last to be drawn at.
+    pub resolution: UVec2,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Gauge {
+    /// All of the frame is work for the CPU.
+    Work,
+    /// The splats are timed alone.
+    Device,
+    /// The frame's time may include a wait for the display.
+    Wall,
+}
+
+impl Pacer {
+    pub(super) fn new(gpu: &Gpu, backend: Backend, window: &Window) -> Self {
+        let gauge = match backend {
+            _ if gpu.is_software() => Gauge::Work,
+            Backend::Gpu if !gpu.device.features().contains(wgpu::Features::TIMESTAMP_QUERY) => Gauge::Wall,
+            _ => Gauge::Device,
+        };
+        let millihertz = window.current_monitor().and_then(|monitor| monitor.refresh_rate_millihertz());
+        Self {
+            governor: Governor::new(None, 0),
+            gauge,
+            usual_fps: if gauge == Gauge::Work || backend == Backend::Cpu { 30.0 } else { 60.0 },
+            refresh_fps: millihertz.filter(|&rate| rate > 0).map_or(f32::INFINITY, |rate| rate as f32 / 1000.0),
+            has_vsync: false,
+            started: Instant::now(),
+            frames: 0,
+            resolution: UVec2::ZERO,
+        }
+    }
+
+    pub(super) fn govern(&mut self, frame: Frame, tour: &Tour) -> Frame {
+        let graphics = tour.settings.graphics;
+        self.has_vsync = graphics.vsync && self.gauge != Gauge::Work;
+        let fps = if graphics.target_fps > 0.0 { graphics.target_fps.max(0.1) } else { self.usual_fps };
+        let fps = if self.has_vsync { fps.min(self.refresh_fps) } else { fps };
+        self.governor.frame_time = graphics.governor.then(|| Duration::from_secs_f32(fps.recip()));
+        self.governor.most_splats = tour.most_splats().unwrap_or_default();
+        let frame = self.governor.govern(frame, self.started.elapsed());
+        self.resolution = frame.camera.size;
+        frame
+    }
+
+    /// Is told that new splats have been drawn and presented, and how long all of that took.
+    pub(super) fn note(&mut self, renderer: &mut Renderer, wall: Duration) {
+        let (Some(allowed), splats) = (self.governor.frame_time, renderer.take_time()) else { return };
+        self.frames = (self.frames + 1) % FRAMES_PER_PROBE;
+        let cost = match (self.gauge, splats) {
+            (Gauge::Device, None) => return,
+            (Gauge::Device, Some(splats)) => splats.div_f32(DEVICE_SHARE),
+            (Gauge::Work, Some(splats)) if splats < wall.mul_f32(LEAST_SHARE) => wall.min(allowed.mul_f32(ON_TIME)),
+            (Gauge::Wall, _) if self.has_vsync && wall < allowed.mul_f32(1.1) => {
+                wall.min(allowed.mul_f32(if self.frames < 4 { EARLY } else { ON_TIME }))
+            }
+            _ => wall,
+        };
+        self.governor.note(cost, renderer.splats_in_view());
+    }
+
+    pub(super) fn is_settled(&self) -> bool {
+        self.governor.is_settled()
+    }
+}

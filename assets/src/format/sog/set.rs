@@ -1,0 +1,129 @@
+//! A streamed set: regions, each at several levels, whose splats are runs of rows in loose SOGs.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+use enfilade_messages::Result;
+use glam::Vec3;
+use serde::Deserialize;
+
+use super::{Sog, combine};
+use crate::format::{BATCH_SPLATS, Batch, Capture, Header, corrupt};
+use crate::json;
+use crate::source::{Blob, Files, resolve};
+
+/// What a `lod-meta.json` says.
+pub(crate) struct Set {
+    pub urls: Vec<String>,
+    pub environment: Option<String>,
+    pub regions: Vec<Region>,
+}
+
+#[derive(Deserialize)]
+struct Index {
+    filenames: Vec<String>,
+    environment: Option<String>,
+    tree: Region,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Region {
+    pub bound: Option<Bound>,
+    /// By level, of which 0 is the finest.
+    #[serde(default)]
+    pub lods: BTreeMap<u32, Run>,
+    #[serde(default)]
+    children: Vec<Region>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+pub(crate) struct Bound {
+    pub min: Vec3,
+    pub max: Vec3,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Run {
+    /// An index into the set's URLs.
+    pub file: usize,
+    offset: Option<u32>,
+    count: Option<u32>,
+}
+
+impl Run {
+    pub(crate) fn rows(&self) -> Option<Range<u32>> {
+        Some(self.offset?..self.offset?.checked_add(self.count?)?)
+    }
+}
+
+impl Set {
+    pub(crate) fn read(index: &Blob) -> Result<Self> {
+        let Index { filenames, environment, tree } = json::read(index)?;
+        let (mut regions, mut pending) = (Vec::new(), vec![tree]);
+        while let Some(mut region) = pending.pop() {
+            pending.extend(region.children.drain(..).rev());
+            if let Some(Run { file, .. }) = region.lods.values().find(|run| run.file >= filenames.len()) {
+                return Err(corrupt(format!("its tree names file {file}, which it does not list")));
+            }
+            regions.extend((!region.lods.is_empty()).then_some(region));
+        }
+        let url_of = |name: String| resolve(index.name(), &name);
+        let urls: Vec<String> = filenames.into_iter().map(url_of).collect::<Result<_>>()?;
+        // Or one file, which is within every limit, could be loaded any number of times.
+        let mut seen = BTreeSet::new();
+        if let Some(url) = urls.iter().find(|url| !seen.insert(*url)) {
+            return Err(corrupt(format!("it lists {url} twice")));
+        }
+        Ok(Self { urls, environment: environment.map(url_of).transpose()?, regions })
+    }
+
+    /// How many splats each level has, finest first.
+    pub(crate) fn levels(&self) -> BTreeMap<u32, u64> {
+        let mut levels = BTreeMap::new();
+        for (level, run) in self.regions.iter().flat_map(|region| &region.lods) {
+            *levels.entry(*level).or_default() += u64::from(run.count.unwrap_or(0));
+        }
+        levels
+    }
+
+    /// Opens one level, then the environment.
+    pub(crate) fn open(&self, files: &Arc<dyn Files>, level: u32) -> Result<Capture> {
+        // A file belongs to one level and is exactly covered by its regions' runs, so whole files are enough.
+        let wanted = BTreeSet::from_iter(self.regions.iter().filter_map(|region| Some(region.lods.get(&level)?.file)));
+        let urls = wanted.into_iter().map(|file| &self.urls[file]).chain(&self.environment);
+        combine("streamed-sog", urls.map(|url| Sog::open(files.clone(), &files.open(url)?)).collect::<Result<_>>()?)
+    }
+}
+
+/// One file of a set, whose runs can be decoded apart.
+pub(crate) struct Member {
+    pub header: Header,
+    sog: Sog,
+}
+
+impl Member {
+    pub(crate) fn open(files: &Arc<dyn Files>, url: &str) -> Result<Self> {
+        let sog = Sog::open(files.clone(), &files.open(url)?)?;
+        Ok(Self { header: super::header("sog", std::slice::from_ref(&sog))?, sog })
+    }
+
+    /// Hands each run's usable splats to `sink`, and says with each batch whether it is the last of its run.
+    pub(crate) fn decode(&self, runs: &[Range<u32>], mut sink: impl FnMut(&Batch, bool)) -> Result<()> {
+        let count = self.header.rows;
+        if runs.iter().any(|run| run.end as usize > count) || runs.iter().map(Range::len).sum::<usize>() > count {
+            return Err(corrupt(format!("the set's index gives it more than its {count} splats")));
+        }
+        let (rows, mut batch) = (self.sog.load()?, Batch::new(self.header.sh_degree));
+        for run in runs {
+            let (start, end) = (run.start as usize, run.end as usize);
+            for first in (start..end.max(start + 1)).step_by(BATCH_SPLATS) {
+                batch.clear();
+                rows.decode(first..end.min(first + BATCH_SPLATS), &mut batch)?;
+                batch.clean();
+                sink(&batch, first + BATCH_SPLATS >= end);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,219 @@
+//! Merges whichever two blobs lose least by it, again and again.
+//!
+//! The loss is Runnalls' bound on the divergence of a Gaussian mixture (2007), with a term for colour. A blob's shape
+//! counts for more where colours vary, and the more that it stands out from them. So faint and plain splats are absorbed
+//! first, and those that carry detail stay as they are for longest. The constants here and in `blob.rs` were fitted to
+//! the pictures of three captures and the demo.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, f32x16};
+use glam::Vec3;
+
+use super::blob::Blob;
+use crate::stats::quantile;
+
+const LANES: usize = 16;
+/// The share of the usual variance that is added to every covariance: a sheet that thickens a little looks the same.
+const THICKNESS: f32 = 0.03;
+/// What a squared difference of colour counts for.
+const COLOUR: f32 = 10.0;
+/// What shape counts for: anywhere; by the variance of the colours about it; and by its own squared difference from them.
+const SHAPE: [f32; 3] = [0.3, 10.0, 5.0];
+
+/// Leaves `count` of the blobs, and returns what has been lost, as an area.
+pub(super) fn reduce(blobs: &mut Vec<Blob>, count: usize) -> f32 {
+    let usual = quantile(&mut Vec::from_iter(blobs.iter().map(|blob| blob.squares.element_sum() / 3.0)), 0.5);
+    blobs.iter_mut().for_each(|blob| blob.weigh(usual));
+    let loss = dispatch!(Level::new(), simd => merge(Table::new(simd, blobs, usual), blobs, count));
+    blobs.retain(|blob| blob.weight > 0.0);
+    blobs.iter_mut().for_each(|blob| blob.settle(usual));
+    loss * usual
+}
+
+/// Whatever takes a [`Simd`] token is inlined, so as to be compiled for the instructions that `dispatch!` has chosen.
+/// A blob that has been absorbed is left with no weight.
+#[inline(always)]
+fn merge<S: Simd>(mut table: Table<S>, blobs: &mut [Blob], count: usize) -> f32 {
+    // Each blob's best partner when it was last looked for, and how many merges had been made by then.
+    let mut partners = Vec::with_capacity(blobs.len());
+    for index in 0..blobs.len() {
+        partners.push((table.find_partner(index), 0));
+    }
+    let mut changed = vec![0; blobs.len()];
+    let (mut merges, mut loss) = (0, 0.0);
+    while merges < blobs.len() - count {
+        let index = table.cheapest();
+        let (partner, as_of) = partners[index];
+        if changed[partner] <= as_of {
+            merges += 1;
+            loss += table.losses[index / LANES][index % LANES];
+            let [kept, absorbed] = blobs.get_disjoint_mut([index, partner]).expect("no blob is its own partner");
+            kept.absorb(absorbed);
+            (changed[index], changed[partner], absorbed.weight) = (merges, merges, 0.0);
+            table.set(index, kept);
+            table.remove(partner);
+        }
+        partners[index] = (table.find_partner(index), merges);
+    }
+    loss
+}
+
+fn seen(colour: Vec3) -> Vec3 {
+    colour.clamp(Vec3::ZERO, Vec3::splat(1.2))
+}
+
+/// The blobs' numbers in columns. Their usual variance is its unit of area, which keeps determinants within range.
+struct Table<S: Simd> {
+    simd: S,
+    usual: f32,
+    mean_colour: Vec3,
+    colour_variance: f32,
+    groups: Vec<Group<S>>,
+    /// What merging each with its best partner would lose.
+    losses: Vec<f32x16<S>>,
+}
+
+#[derive(Clone, Copy)]
+struct Group<S: Simd> {
+    position: [f32x16<S>; 3],
+    covariance: [f32x16<S>; 6],
+    colour: [f32x16<S>; 3],
+    weight: f32x16<S>,
+    /// The logarithm of its determinant, and what each unit of change in that loses.
+    entropy: f32x16<S>,
+    stake: f32x16<S>,
+    /// Infinity where there is no blob, or else zero.
+    absence: f32x16<S>,
+}
+
+impl<S: Simd> Table<S> {
+    #[inline(always)]
+    fn new(simd: S, blobs: &[Blob], usual: f32) -> Self {
+        let total: f32 = blobs.iter().map(|blob| blob.weight).sum();
+        let shares = || blobs.iter().map(|blob| (seen(blob.colour), blob.weight / total));
+        let mean_colour: Vec3 = shares().map(|(colour, share)| colour * share).sum();
+        let colour_variance = shares().map(|(colour, share)| colour.distance_squared(mean_colour) * share).sum();
+
+        let (zero, infinity) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, f32::INFINITY));
+        let (position, covariance, colour) = ([zero; 3], [zero; 6], [zero; 3]);
+        let empty = Group { position, covariance, colour, weight: zero, entropy: zero, stake: zero, absence: infinity };
+        let (groups, losses) = (vec![empty; blobs.len().div_ceil(LANES)], vec![infinity; blobs.len().div_ceil(LANES)]);
+        let mut table = Self { simd, usual, mean_colour, colour_variance, groups, losses };
+        for (index, blob) in blobs.iter().enumerate() {
+            table.set(index, blob);
+        }
+        table
+    }
+
+    #[inline(always)]
+    fn set(&mut self, index: usize, blob: &Blob) {
+        let (group, lane, per_area) = (&mut self.groups[index / LANES], index % LANES, self.usual.recip());
+        let (colour, weight) = (seen(blob.colour), (blob.weight * per_area).max(1e-12));
+        for axis in 0..3 {
+            group.position[axis][lane] = blob.position[axis] * per_area.sqrt();
+            group.covariance[axis][lane] = blob.squares[axis] * per_area + THICKNESS;
+            group.covariance[3 + axis][lane] = blob.products[axis] * per_area;
+            group.colour[axis][lane] = colour[axis] * COLOUR.sqrt();
+        }
+        let shape = SHAPE[0] + SHAPE[1] * self.colour_variance + SHAPE[2] * colour.distance_squared(self.mean_colour);
+        (group.weight[lane], group.stake[lane], group.absence[lane]) = (weight, weight * shape, 0.0);
+        group.entropy = entropy(group.covariance);
+    }
+
+    #[inline(always)]
+    fn remove(&mut self, index: usize) {
+        self.groups[index / LANES].absence[index % LANES] = f32::INFINITY;
+        self.losses[index / LANES][index % LANES] = f32::INFINITY;
+    }
+
+    #[inline(always)]
+    fn cheapest(&self) -> usize {
+        let mut least = Least::new(self.simd);
+        for &losses in &self.losses {
+            least.meet(losses);
+        }
+        least.result().0
+    }
+
+    #[inline(always)]
+    fn find_partner(&mut self, index: usize) -> usize {
+        let (home, lane, mut least) = (index / LANES, index % LANES, Least::new(self.simd));
+        let own = self.groups[home];
+        self.groups[home].absence[lane] = f32::INFINITY;
+        for other in &self.groups {
+            // A loss that has overflowed must still be less than an absence.
+            least.meet(other.loss_with(&own, lane).min_precise(1e30) + other.absence);
+        }
+        self.groups[home].absence[lane] = 0.0;
+        let (partner, loss) = least.result();
+        self.losses[home][lane] = loss.max(0.0);
+        partner
+    }
+}
+
+impl<S: Simd> Group<S> {
+    /// What merging each of these with one blob of another group would lose.
+    #[inline(always)]
+    fn loss_with(&self, group: &Self, lane: usize) -> f32x16<S> {
+        let share = self.weight / (self.weight + group.weight[lane]);
+        let (mut offset, mut covariance) = (self.position, self.covariance);
+        let mut contrast = f32x16::splat(share.simd, 0.0);
+        for (axis, offset) in offset.iter_mut().enumerate() {
+            *offset -= group.position[axis][lane];
+            let difference = self.colour[axis] - group.colour[axis][lane];
+            contrast = difference.mul_add(difference, contrast);
+        }
+        let balance = share * (1.0 - share);
+        for (entry, [row, column]) in [[0, 0], [1, 1], [2, 2], [0, 1], [1, 2], [2, 0]].into_iter().enumerate() {
+            let own = group.covariance[entry][lane];
+            covariance[entry] =
+                (offset[row] * balance).mul_add(offset[column], (covariance[entry] - own).mul_add(share, own));
+        }
+        let merged = entropy(covariance);
+        // Signs are dropped, or the rounding of a giant's entropy could make it seem a gain to swallow a small splat.
+        let shape =
+            self.stake.mul_add((merged - self.entropy).abs(), (merged - group.entropy[lane]).abs() * group.stake[lane]);
+        (contrast * share).mul_add(group.weight[lane], shape)
+    }
+}
+
+/// The logarithm of a covariance's determinant, to base 2.
+#[inline(always)]
+fn entropy<S: Simd>([xx, yy, zz, xy, yz, zx]: [f32x16<S>; 6]) -> f32x16<S> {
+    let minors = xx.mul_add(yy.mul_sub(zz, yz * yz), xy * (2.0 * yz).mul_sub(zx, zz * xy));
+    let bits = (-yy * zx).mul_add(zx, minors).max(1e-9).to_bits();
+    let fraction = f32x16::from_bits(bits & 0x007f_ffff | 0x3f80_0000) - 1.0;
+    // A cubic that is exact at both ends of the octave, and right to 0.001 between.
+    let within = fraction.mul_add(0.156_386, -0.577_251).mul_add(fraction, 1.420_865);
+    within.mul_add(fraction, (bits >> 23).cast_signed().to_float::<f32x16<S>>() - 127.0)
+}
+
+/// Finds the least of a column.
+struct Least<S: Simd> {
+    values: f32x16<S>,
+    groups: f32x16<S>,
+    next_group: f32x16<S>,
+}
+
+impl<S: Simd> Least<S> {
+    #[inline(always)]
+    fn new(simd: S) -> Self {
+        let zero = f32x16::splat(simd, 0.0);
+        Self { values: zero + f32::INFINITY, groups: zero, next_group: zero }
+    }
+
+    #[inline(always)]
+    fn meet(&mut self, values: f32x16<S>) {
+        let is_less = values.simd_lt(self.values);
+        (self.values, self.groups) =
+            (is_less.select(values, self.values), is_less.select(self.next_group, self.groups));
+        self.next_group += 1.0;
+    }
+
+    #[inline(always)]
+    fn result(self) -> (usize, f32) {
+        let least = self.values.reduce_min();
+        let lane = self.values.simd_eq(least).to_bitmask().trailing_zeros() as usize % LANES;
+        (self.groups[lane] as usize * LANES + lane, least)
+    }
+}

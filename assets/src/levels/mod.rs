@@ -1,0 +1,163 @@
+//! Builds levels of detail by merging.
+//!
+//! The packer has halved the capture until each part has at most 256 splats. Those halvings are the tree: a node's splats
+//! are its two children's, [merged](merge) in pairs until 256 are left. So every level together is as large again as the
+//! capture, and a renderer can choose a level for each few hundred splats.
+
+mod blob;
+mod merge;
+
+use std::sync::Arc;
+
+use blob::Blob;
+use enfilade_messages::Result;
+use enfilade_messages::splat::{CHUNK_SPLATS, Chunk, Extent, Node, PackedSplat, Piece, Scenery, SplatCloud, sh_words};
+
+use crate::cache::{Entry, Reader, Writer};
+use crate::{limits, pack};
+
+/// Raise this with any change to what is built.
+pub(crate) const EDITION: u32 = 1;
+
+/// The indices of a scenery's two pieces.
+const MERGED: u32 = 0;
+const FINEST: u32 = 1;
+/// So many parts are built between one report of progress and the next.
+const PARTS_PER_REPORT: usize = 2048;
+
+/// Every level of a capture but the finest.
+pub(crate) struct Levels {
+    nodes: Vec<Node>,
+    merged: SplatCloud,
+}
+
+impl Levels {
+    /// The cloud must have at least two parts. The result does not depend on the number of threads.
+    pub(crate) fn build(finest: &SplatCloud, progress: &dyn Fn(f32) -> Result<()>) -> Result<Self> {
+        let (branches, words) = (finest.parts.len() - 1, sh_words(finest.sh_degree));
+        let (mut splats, mut sh) =
+            (limits::zeroed(branches * CHUNK_SPLATS)?, limits::zeroed(branches * CHUNK_SPLATS * words)?);
+        let (mut nodes, mut chunks) = (vec![Node::default(); 2 * branches + 1], vec![Vec::new(); branches]);
+        let (root, descendants) = nodes.split_first_mut().expect("there is a root");
+        let plot = Plot {
+            first_part: 0,
+            first_branch: 0,
+            nodes: descendants,
+            chunks: &mut chunks,
+            splats: &mut splats,
+            sh: &mut sh,
+        };
+        *root = plot.grow_slowly(finest, &|parts| progress(parts as f32 / finest.parts.len() as f32))?.node;
+
+        let (chunks, parts) = pack::flatten(chunks);
+        let mut merged = SplatCloud { is_merged: true, chunks, parts, splats, sh, ..*finest };
+        merged.hash = pack::hash(&merged);
+        Ok(Self { nodes, merged })
+    }
+
+    pub(crate) fn over(self, finest: Arc<SplatCloud>) -> Scenery {
+        let pieces = vec![Piece::Held(Arc::new(self.merged)), Piece::Held(finest.clone())];
+        Scenery { nodes: self.nodes, pieces, ..finest.into() }
+    }
+}
+
+impl Entry for Levels {
+    fn write(&self, out: &mut Writer) -> std::io::Result<()> {
+        out.value(&self.nodes).and_then(|()| self.merged.write(out))
+    }
+
+    fn read(from: &mut Reader) -> Option<Self> {
+        Some(Self { nodes: from.value()?, merged: SplatCloud::read(from)? })
+    }
+}
+
+/// The room for one subtree. Its branches, the nodes that have children, are numbered in preorder, and branch `b` has
+/// part `b` of the merged cloud and nodes `2b + 1` and `2b + 2` for children.
+struct Plot<'a> {
+    first_part: usize,
+    first_branch: usize,
+    /// Two for each branch.
+    nodes: &'a mut [Node],
+    chunks: &'a mut [Vec<Chunk>],
+    splats: &'a mut [PackedSplat],
+    sh: &'a mut [u32],
+}
+
+/// The root of a subtree, with its splats at full precision.
+struct Grown {
+    node: Node,
+    blobs: Vec<Blob>,
+}
+
+impl<'a> Plot<'a> {
+    /// Takes large subtrees one after the other, so that this thread can report how many parts are done.
+    fn grow_slowly(self, finest: &SplatCloud, report: &dyn Fn(usize) -> Result<()>) -> Result<Grown> {
+        if self.chunks.len() < PARTS_PER_REPORT {
+            return report(self.first_part).map(|()| self.grow(finest));
+        }
+        let [top, near, far] = self.split(finest);
+        Ok(top.join([near.grow_slowly(finest, report)?, far.grow_slowly(finest, report)?], finest))
+    }
+
+    fn grow(self, finest: &SplatCloud) -> Grown {
+        if self.chunks.is_empty() {
+            return leaf(finest, self.first_part as u32);
+        }
+        let [top, near, far] = self.split(finest);
+        top.join(rayon::join(|| near.grow(finest), || far.grow(finest)).into(), finest)
+    }
+
+    /// The room for its root, and for each of its halves as the packer made them.
+    fn split(mut self, finest: &SplatCloud) -> [Self; 3] {
+        let chunks =
+            &finest.chunks[finest.chunks_of(self.first_part as u32..(self.first_part + self.chunks.len() + 1) as u32)];
+        let near_parts = pack::half_of(chunks[chunks.len() - 1].range().end - chunks[0].range().start) / CHUNK_SPLATS;
+        let (top, near) = (self.take(1), self.take(near_parts - 1));
+        [top, near, Self { first_part: self.first_part + near_parts, ..self }]
+    }
+
+    fn take(&mut self, branches: usize) -> Self {
+        fn front<'a, T>(items: &mut &'a mut [T], branches: usize, of: usize) -> &'a mut [T] {
+            items.split_off_mut(..branches * items.len().checked_div(of).unwrap_or(0)).expect("there are as many")
+        }
+        let (first_branch, of) = (self.first_branch, self.chunks.len());
+        self.first_branch += branches;
+        Self {
+            first_part: self.first_part,
+            first_branch,
+            nodes: front(&mut self.nodes, branches, of),
+            chunks: front(&mut self.chunks, branches, of),
+            splats: front(&mut self.splats, branches, of),
+            sh: front(&mut self.sh, branches, of),
+        }
+    }
+
+    /// Fills the room for one branch.
+    fn join(self, [near, far]: [Grown; 2], finest: &SplatCloud) -> Grown {
+        let (mut blobs, branch) = (near.blobs, self.first_branch as u32);
+        blobs.extend(far.blobs);
+        let removed = blobs.len() - CHUNK_SPLATS;
+        let loss = merge::reduce(&mut blobs, CHUNK_SPLATS);
+        let splats = Vec::from_iter(blobs.iter().map(|blob| (blob.splat, blob.sh(finest.sh_degree))));
+        self.chunks[0] = pack::part(&splats, self.first_branch * CHUNK_SPLATS, self.splats, self.sh);
+        let node = Node {
+            extent: Extent::of(&self.chunks[0]).union(near.node.extent).union(far.node.extent),
+            piece: MERGED,
+            parts: branch..branch + 1,
+            splats: CHUNK_SPLATS as u32,
+            // A node that is cheap to refine must not stand in the way of children that need it.
+            coarseness: (loss / removed as f32).max(near.node.coarseness.midpoint(far.node.coarseness)),
+            children: 2 * branch + 1..2 * branch + 3,
+        };
+        (self.nodes[0], self.nodes[1]) = (near.node, far.node);
+        Grown { node, blobs }
+    }
+}
+
+fn leaf(finest: &SplatCloud, part: u32) -> Grown {
+    let (chunks, mut blobs) = (&finest.chunks[finest.chunks_of(part..part + 1)], Vec::with_capacity(2 * CHUNK_SPLATS));
+    let splats = chunks.iter().flat_map(|chunk| chunk.range().zip(finest.unpack(chunk)));
+    blobs.extend(splats.map(|(index, splat)| Blob::new(splat, finest.sh_of(index))));
+    let (extent, splats) = (Extent::of(chunks), blobs.len() as u32);
+    Grown { node: Node { extent, piece: FINEST, parts: part..part + 1, splats, ..Node::default() }, blobs }
+}

@@ -1,0 +1,177 @@
+//! A streamed set as scenery. Its coarsest level and its environment are held, and each other file is fetched if a
+//! renderer wants it.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use enfilade_messages::definition::SplatReference;
+use enfilade_messages::event::Stage;
+use enfilade_messages::splat::{Extent, Node, PackedSplat, Piece, Scenery, SplatCloud, Supply, sh_words};
+use enfilade_messages::{Problem, Result};
+use glam::Vec3Swizzles;
+
+use crate::cache::hash_of;
+use crate::format::sniff::{self, Kind};
+use crate::format::sog::set::{Bound, Member, Region, Set};
+use crate::library::Packed;
+use crate::pack::{self, Packer};
+use crate::{Library, Progress, limits};
+
+/// How far outside its region's bound, as a share of its size, a splat of a coarse level is taken to reach.
+const MARGIN: f32 = 0.005;
+
+/// A set that says enough of itself to be streamed.
+pub(crate) struct Stream {
+    set: Set,
+    url: String,
+    finest: u32,
+    coarsest: u32,
+}
+
+impl Library {
+    /// None unless the file is a streamed set with several levels, and a bound and rows for each of its regions.
+    pub(crate) fn stream(&self, url: &str) -> Result<Option<Stream>> {
+        let read = |file| (sniff::kind(&file)? == Kind::StreamedSog).then(|| Set::read(&file)).transpose();
+        let Some(set) = self.files.open(url).and_then(read).map_err(|problem| problem.in_file(url))? else {
+            return Ok(None);
+        };
+        let is_told = |region: &Region| {
+            region.bound.is_some_and(|Bound { min, max }| (max - min).is_finite() && min.cmple(max).all())
+                && region.lods.values().all(|run| run.rows().is_some())
+        };
+        let (is_told, mut levels) = (set.regions.iter().all(is_told), set.levels().into_keys());
+        let ends = levels.next().zip(levels.next_back()).filter(|_| is_told);
+        Ok(ends.map(|(finest, coarsest)| Stream { set, url: url.to_owned(), finest, coarsest }))
+    }
+
+    /// Fetches, decodes and packs a streamed piece of a scenery.
+    pub fn piece(&self, supply: &Supply) -> Result<SplatCloud> {
+        self.runs_of(&supply.url, &supply.runs).map_err(|problem| problem.in_file(&supply.url))
+    }
+
+    fn runs_of(&self, url: &str, runs: &[Range<u32>]) -> Result<SplatCloud> {
+        let member = Member::open(&self.files, url)?;
+        let (mut packer, mut ends) = (Packer::new(&member.header)?, Vec::new());
+        member.decode(runs, |batch, is_last| {
+            packer.add(batch);
+            ends.extend(is_last.then(|| packer.count()));
+        })?;
+        packer.finish_in(&ends)
+    }
+}
+
+impl Stream {
+    /// The level that the floor is found from. It is the same on every device, whatever is shown.
+    pub(crate) fn floor(&self, library: &Library, needs_floor: bool, progress: Progress<'_>) -> Result<Packed> {
+        let is_solid = |&(_, splats): &(u32, u64)| !needs_floor || splats >= SplatReference::LEAST_SOLID_SPLATS;
+        let level = self.set.levels().into_iter().rfind(is_solid).map_or(self.finest, |(level, _)| level);
+        let packed = self.set.open(&library.files, level).and_then(|capture| pack::packed(&capture, progress));
+        packed.map_err(|problem| problem.in_file(&self.url))
+    }
+
+    pub(crate) fn scenery(&self, library: &Library, progress: Progress<'_>) -> Result<Scenery> {
+        let (levels, in_index) = (self.set.levels(), |problem: Problem| problem.in_file(&self.url));
+        levels.values().try_for_each(|&count| limits::splat_count(count).map(drop)).map_err(in_index)?;
+        let mut scenery = Scenery { splats: levels[&self.finest], ..Scenery::default() };
+        let mut files = Files::default();
+        let mut chains = Vec::from_iter(self.set.regions.iter().map(|region| self.chain(region, &mut files)));
+
+        let mut splat_bytes = 0;
+        for (index, File { url, level, runs }) in files.list.iter().enumerate() {
+            let url = &self.set.urls[*url];
+            let mut supply = Supply { key: hash_of(&(url, runs)), url: url.clone(), runs: runs.clone(), bytes: 0 };
+            scenery.pieces.push(if *level == self.coarsest {
+                progress(Stage::Decode, index as f32 / files.list.len() as f32)?;
+                let cloud = library.piece(&supply)?;
+                splat_bytes = size_of::<PackedSplat>() + 4 * sh_words(cloud.sh_degree);
+                Piece::Held(Arc::new(cloud))
+            } else {
+                supply.bytes = runs.iter().map(|run| run.len() as u64).sum();
+                Piece::Streamed(Arc::new(supply))
+            });
+        }
+        if let Some(url) = &self.set.environment {
+            let sky = Scenery::from(Arc::new(library.splats(url, progress)?));
+            let (Extent { min, max, greatest_scale }, origin) = (sky.nodes[0].extent, sky.origin.as_vec3());
+            let extent = Extent { min: min + origin, max: max + origin, greatest_scale };
+            chains.push(vec![Node { extent, piece: scenery.pieces.len() as u32, ..sky.nodes[0].clone() }]);
+            scenery.splats += sky.splats;
+            scenery.pieces.extend(sky.pieces);
+        }
+
+        scenery.hash = hash_of(&(Vec::from_iter(scenery.clouds().map(|cloud| cloud.hash)), &chains));
+        let held = scenery.pieces.iter().position(|piece| matches!(piece, Piece::Held(_))).unwrap_or(0) as u32;
+        for piece in &mut scenery.pieces {
+            if let Piece::Streamed(supply) = piece {
+                let supply = Arc::make_mut(supply);
+                // Another edition of the set may have files of the same names.
+                (supply.key, supply.bytes) = (hash_of(&(supply.key, scenery.hash)), supply.bytes * splat_bytes as u64);
+            }
+        }
+        chains.iter_mut().flatten().filter(|node| node.parts.is_empty()).for_each(|node| node.piece = held);
+        (scenery.roots, scenery.nodes) = (chains.len() as u32, link(chains));
+        Ok(scenery)
+    }
+
+    /// A region's nodes, coarsest first. At a level that it lacks it has nothing, which matters only at either end.
+    fn chain(&self, region: &Region, files: &mut Files) -> Vec<Node> {
+        let Bound { min, max } = region.bound.expect("a stream's regions have bounds");
+        let extent = Extent { min, max, greatest_scale: MARGIN * min.distance(max) };
+        // About that of the surfaces that a box of this size holds.
+        let area = (max - min).dot((max - min).yzx()) / 2.0;
+        let empty =
+            |level| (!region.lods.contains_key(level)).then(|| Node { extent, coarseness: area, ..Node::default() });
+        let nodes = region.lods.iter().rev().map(|(&level, run)| {
+            let rows = run.rows().expect("a stream's runs have rows");
+            let (splats, (piece, part)) = (rows.len() as u32, files.add(run.file, level, rows));
+            Node {
+                extent,
+                piece,
+                parts: part..part + 1,
+                splats,
+                coarseness: area / splats.max(1) as f32,
+                children: 0..0,
+            }
+        });
+        empty(&self.coarsest).into_iter().chain(nodes).chain(empty(&self.finest)).collect()
+    }
+}
+
+/// The files that regions have named, which become pieces.
+#[derive(Default)]
+struct Files {
+    list: Vec<File>,
+    pieces: BTreeMap<(usize, u32), usize>,
+}
+
+struct File {
+    url: usize,
+    level: u32,
+    runs: Vec<Range<u32>>,
+}
+
+impl Files {
+    /// The piece and the part that some rows become.
+    fn add(&mut self, url: usize, level: u32, rows: Range<u32>) -> (u32, u32) {
+        let piece = *self.pieces.entry((url, level)).or_insert_with(|| {
+            self.list.push(File { url, level, runs: Vec::new() });
+            self.list.len() - 1
+        });
+        self.list[piece].runs.push(rows);
+        (piece as u32, self.list[piece].runs.len() as u32 - 1)
+    }
+}
+
+/// The first of each chain, and then the rest, each the only child of the one before it.
+fn link(chains: Vec<Vec<Node>>) -> Vec<Node> {
+    let mut nodes = Vec::from_iter(chains.iter().map(|chain| chain[0].clone()));
+    for (root, chain) in chains.into_iter().enumerate() {
+        chain.into_iter().skip(1).fold(root, |parent, node| {
+            nodes[parent].children = nodes.len() as u32..nodes.len() as u32 + 1;
+            nodes.push(node);
+            nodes.len() - 1
+        });
+    }
+    nodes
+}

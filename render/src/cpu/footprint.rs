@@ -1,0 +1,66 @@
+//! A splat on screen, in the form that costs least for each pixel.
+//!
+//! A pixel at (dx, dy) from the centre has `u = across·dx + shear·dy`, `v = down·dy` and `t = peak − u² − v²`. That is
+//! a linear function of the logarithm of its alpha, scaled and shifted so that `(t² + FLOOR)⁸` is the alpha itself, to
+//! within one step of a byte. It takes four operations where an exponential would take ten.
+
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::prelude::*;
+
+use super::lanes::Floats;
+
+/// `t` where alpha is 1, and how much it falls as alpha's logarithm does. They are a least-squares fit.
+pub(super) const OPAQUE: f32 = 0.784_051_8;
+pub(super) const SLOPE: f32 = 0.078_287_45;
+const FLOOR: f32 = 0.384_739_64;
+/// `t` where alpha is 1/255, past which a splat is left out.
+pub(super) const RIM: f32 = OPAQUE - SLOPE * 5.541_263_5;
+const GREATEST_ALPHA: f32 = 0.99;
+
+/// The code of a colour channel that is 1.
+pub(super) const COLOUR_UNIT: f32 = 4096.0;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Footprint {
+    pub centre: [f32; 2],
+    pub across: f32,
+    pub shear: f32,
+    pub down: f32,
+    pub peak: f32,
+    /// 16 bits each.
+    pub red_green: u32,
+    /// With the bits of the views that it may touch in the upper half.
+    pub blue_reach: u32,
+}
+
+#[inline(always)]
+pub(super) fn alpha<S: Simd>(t: Floats<S>) -> Floats<S> {
+    let root = t.mul_add(t, FLOOR);
+    let square = root * root;
+    let fourth = square * square;
+    (fourth * fourth).min(GREATEST_ALPHA)
+}
+
+/// A footprint's place in the list of a strip: from the top, its depth key, a bit for each of the strip's tiles that
+/// its box touches, and its index.
+#[derive(Clone, Copy, Zeroable)]
+pub(super) struct Entry(u64);
+
+impl Entry {
+    pub(super) fn new(key: u32, tiles: u32, slot: u32) -> Self {
+        Self(u64::from(key << 8 | tiles) << 32 | u64::from(slot))
+    }
+
+    pub(super) fn key(self) -> u32 {
+        (self.0 >> 40) as u32
+    }
+
+    pub(super) fn tiles(self) -> u32 {
+        (self.0 >> 32) as u32 & 0xff
+    }
+
+    pub(super) fn slot(self) -> u32 {
+        self.0 as u32
+    }
+}

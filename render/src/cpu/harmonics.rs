@@ -1,0 +1,58 @@
+//! The higher harmonics of sixteen splats.
+
+use fearless_simd::prelude::*;
+use glam::Vec3;
+
+use super::lanes::{Floats, Vectors, Words, transpose};
+
+/// The sum of those in `sh`, which has so many `words` for each splat, seen along unit vectors. It is in steps.
+#[inline(always)]
+pub(super) fn shade<S: Simd>(sh: &[u32], words: usize, gaze: Vectors<S>) -> Vectors<S> {
+    match words {
+        3 => sum(transpose::<S, 3>(gaze.x.simd, sh.as_chunks().0), gaze),
+        6 => sum(transpose::<S, 6>(gaze.x.simd, sh.as_chunks().0), gaze),
+        _ => sum(transpose::<S, 12>(gaze.x.simd, sh.as_chunks().0), gaze),
+    }
+}
+
+#[inline(always)]
+fn sum<S: Simd, const WORDS: usize>(words: [Words<S>; WORDS], gaze: Vectors<S>) -> Vectors<S> {
+    let mut sum = Vectors::splat(gaze.x.simd, Vec3::ZERO);
+    // Three words hold four coefficients. Padding is zero, so a band may end part of the way through.
+    for (&[a, b, c], terms) in words.as_chunks().0.iter().zip(basis(gaze)) {
+        sum = sum
+            + Vectors::new(byte(a, 0), byte(a, 1), byte(a, 2)) * terms[0]
+            + Vectors::new(byte(a, 3), byte(b, 0), byte(b, 1)) * terms[1]
+            + Vectors::new(byte(b, 2), byte(b, 3), byte(c, 0)) * terms[2]
+            + Vectors::new(byte(c, 1), byte(c, 2), byte(c, 3)) * terms[3];
+    }
+    sum
+}
+
+#[inline(always)]
+fn byte<S: Simd>(words: Words<S>, index: u32) -> Floats<S> {
+    (words.cast_signed() << (24 - 8 * index) >> 24).to_float()
+}
+
+/// As [`sh_basis`](enfilade_messages::splat::sh_basis).
+#[inline(always)]
+fn basis<S: Simd>(Vectors { x, y, z }: Vectors<S>) -> [[Floats<S>; 4]; 4] {
+    let (xx, yy, zz) = (x * x, y * y, z * z);
+    let (ring, rest) = (xx - yy, 4.0 * zz - xx - yy);
+    [
+        [-0.488_602_5 * y, 0.488_602_5 * z, -0.488_602_5 * x, 1.092_548_4 * x * y],
+        [-1.092_548_4 * y * z, 0.315_391_57 * (rest - 2.0 * zz), -1.092_548_4 * x * z, 0.546_274_2 * ring],
+        [
+            -0.590_043_6 * y * (3.0 * xx - yy),
+            2.890_611_4 * x * y * z,
+            -0.457_045_8 * y * rest,
+            0.373_176_33 * z * (2.0 * zz - 3.0 * (xx + yy)),
+        ],
+        [
+            -0.457_045_8 * x * rest,
+            1.445_305_7 * z * ring,
+            -0.590_043_6 * x * (xx - 3.0 * yy),
+            Floats::splat(x.simd, 0.0),
+        ],
+    ]
+}

@@ -1,0 +1,164 @@
+//! The splat pass on the CPU. After the first few frames it allocates nothing.
+//!
+//! 1. The chunks of the [cut](crate::cut) are dealt out in batches. Each is [projected](project) into footprints, which
+//!    are [listed](bins) under the strips that they may touch.
+//! 2. Threads take strips in turn. A [strip](strip)'s lists are sorted as one, and each of its [tiles](tile) is composited front
+//!    to back until no light gets through.
+//!
+//! Batches are joined in order and the sort is stable, so the picture does not depend on the number of threads. The
+//! vector instructions are chosen at run time: AVX-512, AVX2, SSE, NEON, or none.
+
+mod bins;
+mod footprint;
+mod harmonics;
+mod lanes;
+mod project;
+mod stretch;
+mod strip;
+mod tile;
+mod upload;
+mod views;
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+use bins::{Bins, Lists, STRIP, TILE, strips_in};
+use enfilade_messages::splat::CHUNK_SPLATS;
+use enfilade_messages::{Code, Problem, Result};
+use fearless_simd::{Level, Simd, dispatch};
+use footprint::Footprint;
+use glam::{UVec2, Vec4};
+use project::Projector;
+use rayon::prelude::*;
+use strip::Strip;
+use tile::{Backdrop, Tile};
+pub(crate) use upload::Uploader;
+
+use crate::Frame;
+use crate::cut::{Cut, Pick};
+use crate::projection::Projection;
+use crate::sight::Sight;
+
+/// A few, since some chunks are mostly culled and others not at all.
+const BATCHES_PER_THREAD: usize = 6;
+
+pub(crate) struct CpuPass {
+    /// Its own, so that a frame never waits behind a load.
+    pub threads: rayon::ThreadPool,
+    pub level: Level,
+    projections: Vec<Projection>,
+    footprints: Vec<Footprint>,
+    batches: Vec<Lists>,
+    /// One for each thread.
+    desks: Vec<Strip>,
+    /// Four bytes a pixel, in rows from the top left.
+    pub pixels: Vec<u32>,
+}
+
+/// How pixels are written.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Finish {
+    /// The premultiplied colour that the splats are laid on. With none, they are a premultiplied layer themselves.
+    pub under: Vec4,
+    pub is_bgra: bool,
+}
+
+impl CpuPass {
+    /// It has as many threads as rayon's current pool.
+    pub(crate) fn new() -> Result<Self> {
+        let count = rayon::current_num_threads();
+        let threads = rayon::ThreadPoolBuilder::new().num_threads(count).thread_name(|_| "enfilade-draw".to_owned());
+        let no_threads =
+            |error| Problem::new(Code::Graphics, format!("threads to draw with cannot be started: {error}"));
+        Ok(Self {
+            threads: threads.build().map_err(no_threads)?,
+            level: Level::new(),
+            projections: Vec::new(),
+            footprints: Vec::new(),
+            batches: vec![Lists::new(); count * BATCHES_PER_THREAD],
+            desks: std::iter::repeat_with(Strip::default).take(count).collect(),
+            pixels: Vec::new(),
+        })
+    }
+
+    pub(crate) fn draw(&mut self, frame: &Frame, sight: &Sight, cut: &Cut, Finish { under, is_bgra }: Finish) {
+        let Self { threads, level, projections, footprints, batches, desks, pixels } = self;
+        let (level, size) = (*level, frame.camera.size);
+        projections.clear();
+        projections.extend(cut.runs.iter().map(|run| Projection::of(frame, run)));
+        pixels.resize(size.x as usize * size.y as usize, 0);
+        let (strips, batch_picks) = (strips_in(size), cut.picks.len().div_ceil(batches.len()).max(1));
+        let slots = cut.picks.len() * CHUNK_SPLATS;
+        if !(slots..=4 * slots + (1 << 20)).contains(&footprints.len()) {
+            // Zeroed pages take no memory until they are written.
+            *footprints = bytemuck::zeroed_vec(slots + slots / 2);
+        }
+        let batches = &mut batches[..cut.picks.len().div_ceil(batch_picks)];
+
+        threads.install(|| {
+            let work = cut.picks.par_chunks(batch_picks).zip(footprints.par_chunks_mut(batch_picks * CHUNK_SPLATS));
+            work.zip(&mut *batches).enumerate().with_max_len(1).for_each(|(index, ((picks, slots), lists))| {
+                lists.resize_with(lists.len().max(strips.element_product() as usize), Vec::new);
+                lists.iter_mut().for_each(Vec::clear);
+                let next_slot = (index * batch_picks * CHUNK_SPLATS) as u32;
+                let mut bins = Bins { slots: slots.iter_mut(), next_slot, lists, strips_across: strips.x };
+                dispatch!(level, simd => project(simd, picks, cut, projections, sight, &mut bins));
+            });
+
+            let length = |strip: u32| batches.iter().map(|lists| lists[strip as usize].len()).sum();
+            let longest = (0..strips.element_product()).map(length).max().unwrap_or(0);
+            let backdrop = Backdrop { camera: &frame.camera, sight, solids: frame.solids(), under, is_bgra };
+            let canvas =
+                Canvas { backdrop, footprints, batches, next_strip: AtomicU32::new(0), pixels: Mutex::new(pixels) };
+            desks.par_iter_mut().with_max_len(1).for_each(|desk| {
+                desk.reserve(longest);
+                dispatch!(level, simd => canvas.paint(simd, desk));
+            });
+        });
+    }
+}
+
+#[inline(always)]
+fn project<S: Simd>(simd: S, picks: &[Pick], cut: &Cut, views: &[Projection], sight: &Sight, bins: &mut Bins<'_>) {
+    for pick in picks {
+        let (view, cloud) = (&views[pick.run as usize], &*cut.runs[pick.run as usize].cloud);
+        Projector { view, sight, cloud }.project(simd, &cloud.chunks[pick.chunk as usize], bins);
+    }
+}
+
+/// The picture, as the threads that paint it share it.
+struct Canvas<'a> {
+    backdrop: Backdrop<'a>,
+    footprints: &'a [Footprint],
+    batches: &'a [Lists],
+    next_strip: AtomicU32,
+    pixels: Mutex<&'a mut Vec<u32>>,
+}
+
+impl Canvas<'_> {
+    /// Paints strips until none is left.
+    #[inline(always)]
+    fn paint<S: Simd>(&self, simd: S, desk: &mut Strip) {
+        let size = self.backdrop.camera.size;
+        let (strips, mut tile) = (strips_in(size), Tile::new(simd, &self.backdrop));
+        let mut painted = [0; (STRIP.x * STRIP.y) as usize];
+        loop {
+            let strip = self.next_strip.fetch_add(1, Ordering::Relaxed);
+            if strip >= strips.element_product() {
+                return;
+            }
+            let corner = UVec2::new(strip % strips.x, strip / strips.x) * STRIP;
+            let inside = (size - corner).min(STRIP);
+            desk.gather(self.batches.iter().map(|lists| lists[strip as usize].as_slice()), self.footprints);
+            for index in 0..inside.x.div_ceil(TILE) {
+                tile.draw(corner + UVec2::X * TILE * index, desk.deal(simd, index));
+                tile.write(&mut painted[(TILE * index) as usize..], STRIP.x as usize);
+            }
+            let mut pixels = self.pixels.lock().unwrap_or_else(PoisonError::into_inner);
+            let rows = pixels.chunks_mut(size.x as usize).skip(corner.y as usize);
+            for (row, painted) in rows.zip(painted.chunks(STRIP.x as usize)) {
+                row[corner.x as usize..][..inside.x as usize].copy_from_slice(&painted[..inside.x as usize]);
+            }
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! One strip's footprints: gathered where this core's cache will keep them, sorted, and dealt out to its tiles.
+
+use fearless_simd::prelude::*;
+
+use super::footprint::{Entry, Footprint};
+use super::lanes::{LANES, Words};
+
+/// Its buffers only grow, and hold the strip that was last gathered at their fronts.
+#[derive(Default)]
+pub(super) struct Strip {
+    count: usize,
+    footprints: Vec<Footprint>,
+    /// For each of those, which is its slot; and room to sort them in.
+    entries: Vec<Entry>,
+    spares: [Vec<Entry>; 2],
+    /// The slots, nearest first, and the bits of their tiles.
+    order: Vec<u32>,
+    tiles: Vec<u32>,
+    /// Those of one tile.
+    chosen: Vec<u32>,
+}
+
+/// What may touch a tile.
+#[derive(Clone, Copy)]
+pub(super) struct Hand<'a> {
+    /// Nearest first.
+    pub slots: &'a [u32],
+    pub footprints: &'a [Footprint],
+    pub entries: &'a [Entry],
+}
+
+impl Strip {
+    /// Makes room for so many footprints.
+    pub(super) fn reserve(&mut self, count: usize) {
+        if self.order.len() < count + LANES {
+            let room = count + count / 2 + LANES;
+            (self.footprints, self.entries, self.order, self.tiles, self.chosen) =
+                (zeros(room), zeros(room), zeros(room), zeros(room), zeros(room));
+            self.spares = [zeros(room), zeros(room)];
+        }
+    }
+
+    /// Takes the footprints that some lists name, and sorts them by a stable radix sort, a byte of the key at a time.
+    pub(super) fn gather<'a>(&mut self, lists: impl Iterator<Item = &'a [Entry]>, all: &[Footprint]) {
+        self.count = 0;
+        // Alone in its loop, so that many reads from other cores are under way at once.
+        for list in lists {
+            let rooms = self.footprints[self.count..].iter_mut().zip(&mut self.entries[self.count..]);
+            for ((slot, entry), (footprint, own)) in (self.count as u32..).zip(list).zip(rooms) {
+                (*footprint, *own) = (all[entry.slot() as usize], Entry::new(entry.key(), entry.tiles(), slot));
+            }
+            self.count += list.len();
+        }
+
+        let (entries, [first, second]) = (&self.entries[..self.count], &mut self.spares);
+        let mut starts = [[0_u32; 256]; 3];
+        entries.iter().for_each(|&entry| (0..3).for_each(|place| starts[place][digit(entry, place)] += 1));
+        for counts in &mut starts {
+            counts.iter_mut().fold(0, |before, count| before + std::mem::replace(count, before));
+        }
+        scatter(entries, first, &mut starts[0], 0);
+        scatter(&first[..self.count], second, &mut starts[1], 1);
+        scatter(&second[..self.count], first, &mut starts[2], 2);
+        for ((slot, tiles), entry) in self.order.iter_mut().zip(&mut self.tiles).zip(&first[..self.count]) {
+            (*slot, *tiles) = (entry.slot(), entry.tiles());
+        }
+        self.tiles[self.count..][..LANES].fill(0);
+    }
+
+    /// The footprints whose boxes touch one of its tiles.
+    #[inline(always)]
+    pub(super) fn deal<S: Simd>(&mut self, simd: S, tile: u32) -> Hand<'_> {
+        let (mut count, vectors) = (0, self.count.div_ceil(LANES));
+        for (slots, tiles) in self.order.as_chunks().0.iter().zip(&self.tiles.as_chunks().0[..vectors]) {
+            let touches = (Words::load_array_ref(simd, tiles) & 1 << tile).simd_ne(0);
+            Words::load_array_ref(simd, slots).compress(touches).store_slice(&mut self.chosen[count..][..LANES]);
+            count += touches.to_bitmask().count_ones() as usize;
+        }
+        Hand { slots: &self.chosen[..count], footprints: &self.footprints, entries: &self.entries }
+    }
+}
+
+fn zeros<T: bytemuck::Zeroable>(count: usize) -> Vec<T> {
+    bytemuck::zeroed_vec(count)
+}
+
+fn digit(entry: Entry, place: usize) -> usize {
+    usize::from((entry.key() >> (8 * place)) as u8)
+}
+
+fn scatter(from: &[Entry], to: &mut [Entry], starts: &mut [u32; 256], place: usize) {
+    for &entry in from {
+        let start = &mut starts[digit(entry, place)];
+        to[*start as usize] = entry;
+        *start += 1;
+    }
+}

@@ -1,0 +1,239 @@
+//! Composites one tile, front to back.
+//!
+//! A tile is 8 × 8 blocks of 4 × 4 pixels, so a block is one vector and a set of blocks is one `u64`. Footprints come
+//! sixteen at a time. For all of them at once, the exact span of each ellipse in each row of blocks gives the set that
+//! it touches; each is then laid on those of its blocks that still let light through.
+
+use fearless_simd::prelude::*;
+use glam::{UVec2, Vec3, Vec4};
+
+use super::bins::TILE;
+use super::footprint::{COLOUR_UNIT, RIM, alpha};
+use super::lanes::{Floats, LANES, Vectors, Words, field, transpose, whole};
+use super::strip::Hand;
+use super::views;
+use crate::Camera;
+use crate::projection::solid_key;
+use crate::sight::Sight;
+
+const BLOCK: u32 = 4;
+const SIDE: usize = (TILE / BLOCK) as usize;
+const BLOCKS: usize = SIDE * SIDE;
+/// A block is finished when none of its pixels lets more light through than this, which is half a step of a byte.
+const LEAST_TRANSMITTANCE: f32 = 0.002;
+
+/// What is the same for every tile of a frame.
+pub(super) struct Backdrop<'a> {
+    pub camera: &'a Camera,
+    pub sight: &'a Sight,
+    pub solids: Option<&'a [f32]>,
+    /// The premultiplied colour under the splats.
+    pub under: Vec4,
+    /// Whether blue is the first byte of a pixel, rather than red.
+    pub is_bgra: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Block<S: Simd> {
+    transmittance: Floats<S>,
+    light: Vectors<S>,
+}
+
+/// What may touch each pixel of a block: the bit of its view, and the depth key of its solid.
+#[derive(Clone, Copy)]
+struct Guard<S: Simd> {
+    view: Words<S>,
+    key: Words<S>,
+}
+
+pub(super) struct Tile<'a, S: Simd> {
+    simd: S,
+    backdrop: &'a Backdrop<'a>,
+    corner: UVec2,
+    blocks: [Block<S>; BLOCKS],
+    guards: [Guard<S>; BLOCKS],
+    /// The centres of the pixels of each column of blocks, and of each row, from the corner.
+    xs: [Floats<S>; SIDE],
+    ys: [Floats<S>; SIDE],
+    /// The blocks that are in the picture, and not finished.
+    open: u64,
+    /// The bits of the views that its pixels look into.
+    views: u32,
+}
+
+impl<'a, S: Simd> Tile<'a, S> {
+    #[inline(always)]
+    pub(super) fn new(simd: S, backdrop: &'a Backdrop<'a>) -> Self {
+        let (zero, none) = (Floats::splat(simd, 0.0), Words::splat(simd, 0));
+        let (mut xs, mut ys) = ([zero; SIDE], [zero; SIDE]);
+        for (index, lane) in (0..SIDE).flat_map(|index| (0..LANES).map(move |lane| (index, lane))) {
+            (xs[index][lane], ys[index][lane]) =
+                ((4 * index + lane % 4) as f32 + 0.5, (4 * index + lane / 4) as f32 + 0.5);
+        }
+        let blocks = [Block { transmittance: zero, light: Vectors::splat(simd, Vec3::ZERO) }; BLOCKS];
+        let guards = [Guard { view: none | 1, key: !none }; BLOCKS];
+        Self { simd, backdrop, corner: UVec2::ZERO, blocks, guards, xs, ys, open: 0, views: 1 }
+    }
+
+    /// Draws the tile at `corner`.
+    #[inline(always)]
+    pub(super) fn draw(&mut self, corner: UVec2, hand: Hand<'_>) {
+        self.begin(corner);
+        let is_guarded = self.backdrop.solids.is_some() || !self.views.is_power_of_two();
+        for slots in hand.slots.chunks(LANES) {
+            match (self.open, is_guarded) {
+                (0, _) => break,
+                (_, true) => self.cover::<true>(Hand { slots, ..hand }),
+                (_, false) => self.cover::<false>(Hand { slots, ..hand }),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn begin(&mut self, corner: UVec2) {
+        let Backdrop { camera, sight, solids, .. } = self.backdrop;
+        let (simd, inside) = (self.simd, ((camera.size - corner).min(UVec2::splat(TILE)) + BLOCK - 1) / BLOCK);
+        self.corner = corner;
+        self.open = ((1 << inside.x) - 1) * (0x0101_0101_0101_0101 >> (8 * (8 - inside.y)));
+        self.blocks.fill(Block { transmittance: Floats::splat(simd, 1.0), light: Vectors::splat(simd, Vec3::ZERO) });
+        if sight.panes().next().is_some() {
+            let (offset, mut views) = (corner.as_vec2() - camera.centre, Words::splat(simd, 0));
+            for (index, guard) in self.guards.iter_mut().enumerate() {
+                let x = (self.xs[index % SIDE] + offset.x) * camera.focal.x.recip();
+                let y = (self.ys[index / SIDE] + offset.y) * camera.focal.y.recip();
+                guard.view = views::bits_along(sight, Vectors::new(x, y, Floats::splat(simd, 1.0)));
+                views |= guard.view;
+            }
+            self.views = views.iter().fold(0, |all, view| all | view);
+        }
+        if let Some(solids) = solids {
+            for (block, lane) in (0..BLOCKS).flat_map(|block| (0..LANES).map(move |lane| (block, lane))) {
+                let within = UVec2::new(self.xs[block % SIDE][lane] as u32, self.ys[block / SIDE][lane] as u32);
+                let UVec2 { x, y } = (corner + within).min(camera.size - 1);
+                let depth = solids[y as usize * camera.size.x as usize + x as usize];
+                self.guards[block].key[lane] = solid_key(depth, camera.near);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn cover<const IS_GUARDED: bool>(&mut self, Hand { slots, footprints, entries }: Hand<'_>) {
+        let mut records = [[0; 8]; LANES];
+        for (record, &slot) in records.iter_mut().zip(slots) {
+            *record = bytemuck::cast(footprints[slot as usize]);
+        }
+        let [x, y, across, shear, down, peak, red_green, blue_reach] = transpose(self.simd, &records);
+        let ellipses = Ellipses {
+            x: Floats::from_bits(x) - self.corner.x as f32,
+            y: Floats::from_bits(y) - self.corner.y as f32,
+            across: Floats::from_bits(across),
+            shear: Floats::from_bits(shear),
+            down: Floats::from_bits(down),
+            peak: Floats::from_bits(peak),
+        };
+        let Ellipses { x, y, across, shear, down, peak } = ellipses;
+        let (reach, [upper, lower]) = (blue_reach >> 16, ellipses.blocks());
+        let (u_at_corner, v_at_corner) = (-across.mul_add(x, shear * y), -down * y);
+        let colours = Vectors::new(field(red_green, 0, 16), field(red_green, 16, 16), field(blue_reach, 0, 16));
+
+        let mut touched = 0;
+        for (lane, &slot) in slots.iter().enumerate().take(LANES) {
+            let open = if reach[lane] & self.views == 0 { 0 } else { self.open };
+            let mut blocks = (u64::from(upper[lane]) | u64::from(lower[lane]) << 32) & open;
+            touched |= blocks;
+            let colour = Vec3::new(colours.x[lane], colours.y[lane], colours.z[lane]);
+            while blocks != 0 {
+                let index = blocks.trailing_zeros() as usize % BLOCKS;
+                blocks &= blocks - 1;
+                let (x, y) = (self.xs[index % SIDE], self.ys[index / SIDE]);
+                let u = x.mul_add(across[lane], y.mul_add(shear[lane], u_at_corner[lane]));
+                let v = y.mul_add(down[lane], v_at_corner[lane]);
+                let t = (-u).mul_add(u, (-v).mul_add(v, peak[lane]));
+                let mut is_inside = t.simd_gt(RIM);
+                if IS_GUARDED {
+                    let Guard { view, key } = self.guards[index];
+                    is_inside &= (view & reach[lane]).simd_ne(0) & key.simd_gt(entries[slot as usize].key());
+                }
+                let Block { transmittance, light } = &mut self.blocks[index];
+                let stopped = is_inside.select(alpha(t) * *transmittance, Floats::splat(self.simd, 0.0));
+                *transmittance -= stopped;
+                light.x = stopped.mul_add(colour.x, light.x);
+                light.y = stopped.mul_add(colour.y, light.y);
+                light.z = stopped.mul_add(colour.z, light.z);
+            }
+        }
+        while touched != 0 {
+            let index = touched.trailing_zeros() as usize % BLOCKS;
+            touched &= touched - 1;
+            self.open ^= u64::from(self.blocks[index].transmittance.simd_lt(LEAST_TRANSMITTANCE).all_true()) << index;
+        }
+    }
+
+    /// Writes what has been drawn into rows that are `stride` apart.
+    #[inline(always)]
+    pub(super) fn write(&self, pixels: &mut [u32], stride: usize) {
+        let Backdrop { under, is_bgra, .. } = *self.backdrop;
+        let (red_shift, blue_shift) = if is_bgra { (16, 0) } else { (0, 16) };
+        for (index, &Block { transmittance, light }) in self.blocks.iter().enumerate() {
+            let colour = light * Floats::splat(self.simd, COLOUR_UNIT.recip())
+                + Vectors::splat(self.simd, under.truncate()) * transmittance;
+            let cover = transmittance.mul_add(under.w - 1.0, 1.0);
+            let words =
+                byte(colour.x) << red_shift | byte(colour.y) << 8 | byte(colour.z) << blue_shift | byte(cover) << 24;
+            let first = 4 * (index / SIDE * stride + index % SIDE);
+            for (row, words) in words.as_chunks::<4>().0.iter().enumerate() {
+                pixels[first + row * stride..][..4].copy_from_slice(words);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn byte<S: Simd>(share: Floats<S>) -> Words<S> {
+    whole(share.mul_add(255.0, 0.5).max(0.0).min(255.0))
+}
+
+/// Sixteen footprints, with their centres measured from a tile's corner.
+#[derive(Clone, Copy)]
+struct Ellipses<S: Simd> {
+    x: Floats<S>,
+    y: Floats<S>,
+    across: Floats<S>,
+    shear: Floats<S>,
+    down: Floats<S>,
+    peak: Floats<S>,
+}
+
+impl<S: Simd> Ellipses<S> {
+    /// The blocks that each touches: those of the tile's upper half, and those of its lower.
+    #[inline(always)]
+    fn blocks(self) -> [Words<S>; 2] {
+        let Self { x, y, across, shear, down, peak } = self;
+        let (room, none) = (peak - RIM, Words::splat(x.simd, 0));
+        // An ellipse goes furthest to the left this far below its centre, and furthest to the right as far above it.
+        let leftmost = shear / down * (room / shear.mul_add(shear, down * down)).sqrt();
+        let (width, middle) = (0.25 / across, x * 0.25);
+        let mut halves = [none; 2];
+        for row in 0..SIDE {
+            let (top, bottom) = ((4 * row) as f32 + 0.5 - y, (4 * row) as f32 + 3.5 - y);
+            let (left_dy, right_dy) = (leftmost.max(top).min(bottom), (-leftmost).max(top).min(bottom));
+            let (left_room, right_room) = (room - squared(down * left_dy), room - squared(down * right_dy));
+            let left = middle - shear.mul_add(left_dy, left_room.max(0.0).sqrt()) * width;
+            let right = middle - shear.mul_sub(right_dy, right_room.max(0.0).sqrt()) * width;
+            // The centres of a block's pixels span all but an eighth of it on either side.
+            let span = columns_before(right + 0.875) & !columns_before(left + 0.125);
+            halves[row / 4] |= left_room.simd_gt(0.0).select(span, none) << (8 * (row % 4)) as u32;
+        }
+        halves
+    }
+}
+
+#[inline(always)]
+fn squared<S: Simd>(value: Floats<S>) -> Floats<S> {
+    value * value
+}
+
+#[inline(always)]
+fn columns_before<S: Simd>(column: Floats<S>) -> Words<S> {
+    (Words::splat(column.simd, 1) << whole(column.max(0.0).min(SIDE as f32))) - 1
+}

@@ -1,0 +1,67 @@
+//! Whole frames in memory, with no graphics driver.
+
+use enfilade_messages::Result;
+use fearless_simd::Level;
+
+use crate::cpu::{CpuPass, Finish};
+use crate::cut::{Cut, Means};
+use crate::sight::Sight;
+use crate::{Frame, Picture};
+
+/// Draws frames on the CPU, on as many threads as rayon's current pool has.
+pub struct CpuRenderer {
+    cut: Cut,
+    pass: CpuPass,
+}
+
+/// The widest vector instructions to use.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Vectors {
+    /// The best that the processor has.
+    #[default]
+    Best,
+    /// No more than AVX2.
+    Avx2,
+    /// Only those that the program was compiled for, such as SSE2 or NEON.
+    Baseline,
+}
+
+impl CpuRenderer {
+    /// Fails if its threads cannot be started.
+    pub fn new() -> Result<Self> {
+        Self::with_vectors(Vectors::Best)
+    }
+
+    /// One that holds back, to show how an older processor fares.
+    pub fn with_vectors(vectors: Vectors) -> Result<Self> {
+        let mut pass = CpuPass::new()?;
+        pass.level = match vectors {
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            Vectors::Avx2 => pass.level.as_avx2().map_or(pass.level, Level::Avx2),
+            Vectors::Baseline => Level::baseline(),
+            _ => pass.level,
+        };
+        Ok(Self { cut: Cut::default(), pass })
+    }
+
+    /// Draws a frame, and gives its sRGB pixels as opaque RGBA, in rows from the top left. Levels of detail lean
+    /// towards those of the last frame. Once its buffers have grown to fit, it allocates nothing.
+    pub fn draw(&mut self, frame: &Frame) -> &[[u8; 4]] {
+        let sight = Sight::of(frame);
+        self.cut.choose(frame, &sight, Means::MEMORY);
+        self.pass.draw(frame, &sight, &self.cut, Finish { under: frame.background.extend(1.0), is_bgra: false });
+        bytemuck::cast_slice(&self.pass.pixels)
+    }
+
+    /// Draws a frame, whatever has gone before.
+    pub fn picture(&mut self, frame: &Frame) -> Picture {
+        self.cut.forget();
+        Picture { size: frame.camera.size, pixels: self.draw(frame).iter().map(|&[r, g, b, _]| [r, g, b]).collect() }
+    }
+
+    /// How many splats the last frame had in chunks that touched the view.
+    pub fn splats_in_view(&self) -> u64 {
+        self.cut.splats
+    }
+}

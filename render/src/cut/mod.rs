@@ -1,0 +1,286 @@
+//! Chooses the chunks of a frame, for either back end: a cut through each instance's levels, less what is out of view.
+//!
+//! All instances start at their roots and share one budget. The node that shows its coarseness most is replaced by its
+//! children, again and again, until the budget is spent. The choice takes no account of which streamed pieces have
+//! arrived, so it says steadily which are wanted; a node that is missing is drawn as its nearest ancestor that is not.
+
+mod frustum;
+
+use std::collections::BinaryHeap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use enfilade_messages::id::ContentHash;
+use enfilade_messages::splat::{Chunk, Node, Piece, Scenery, SplatCloud, Supply};
+use frustum::Frustum;
+
+use crate::sight::{Sight, Window};
+use crate::{Frame, Instance};
+
+/// How much more urgent a node counts as if it was refined in the last frame, so that a level does not flicker.
+const HYSTERESIS: f32 = 1.3;
+/// Once there has been a frame, other nodes leave this share of the budget free, so that what comes and goes at the edge
+/// of the view need not displace anything.
+const SLACK: u64 = 32;
+/// Under a budget, nothing is fetched to refine a level whose splats are closer than this, in square pixels.
+const FINE_ENOUGH: f32 = 0.25;
+
+/// What is to be drawn. Its buffers are kept from one frame to the next.
+#[derive(Default)]
+pub(crate) struct Cut {
+    /// In the order of their instances and pieces, which is the order of splats at equal depth.
+    pub runs: Vec<Run>,
+    pub picks: Vec<Pick>,
+    pub splats: u64,
+    /// The streamed pieces on the way to the cut, most urgent first.
+    pub wanted: Vec<Arc<Supply>>,
+    /// Those of the cut itself that are not at hand.
+    pub missing: Vec<Arc<Supply>>,
+    frustums: Vec<Option<Frustum>>,
+    frontier: BinaryHeap<Candidate>,
+    /// Each node to draw, as its instance, its piece and its index.
+    shown: Vec<(u32, u32, u32)>,
+    memories: Vec<Memory>,
+    serial: u32,
+    has_past: bool,
+}
+
+/// The picks from one cloud of one instance.
+pub(crate) struct Run {
+    pub instance: usize,
+    pub cloud: Arc<SplatCloud>,
+    pub window: Window,
+}
+
+/// A chunk that may show.
+#[derive(Clone, Copy)]
+pub(crate) struct Pick {
+    pub run: u32,
+    pub chunk: u32,
+    depth: f32,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    /// Whether its children have no more splats in view than it has. Such a node goes first: were the room that it frees
+    /// to come late, a node could be too urgent to get it in one frame and just late enough in the next, and flicker.
+    is_free: bool,
+    /// The bits of a positive float, which rise with it.
+    urgency: u32,
+    instance: u32,
+    node: u32,
+    /// The node itself or its nearest ancestor whose splats are at hand.
+    stand_in: Option<u32>,
+    was_refined: bool,
+    /// How many splats its children have in view.
+    finer: u64,
+}
+
+/// The serial of the frame in which each node of a scenery was last refined.
+struct Memory {
+    hash: ContentHash,
+    serials: Vec<u32>,
+}
+
+/// What a back end can draw.
+#[derive(Clone, Copy)]
+pub(crate) struct Means<'a> {
+    pub has: &'a dyn Fn(&SplatCloud) -> bool,
+    /// Past this many splats, the furthest are left out.
+    pub most_splats: u64,
+}
+
+impl Means<'_> {
+    /// Slots are numbered in 32 bits, and a chunk has a whole chunk's worth however few splats it has.
+    pub(crate) const MEMORY: Self = Self { has: &|_| true, most_splats: 1 << 29 };
+
+    fn cloud<'a>(&self, frame: &'a Frame, piece: &'a Piece) -> Option<&'a Arc<SplatCloud>> {
+        let cloud = match piece {
+            Piece::Held(cloud) => cloud,
+            Piece::Streamed(supply) => frame.streamed.get(&supply.key)?,
+        };
+        (self.has)(cloud).then_some(cloud)
+    }
+}
+
+impl Frame {
+    /// The streamed pieces that it lacks for its picture to be as its budget allows.
+    pub fn missing(&self) -> Vec<Arc<Supply>> {
+        Cut::of(self).missing
+    }
+}
+
+impl Cut {
+    /// A frame's cut, with no memory of others.
+    pub(crate) fn of(frame: &Frame) -> Self {
+        let mut cut = Self::default();
+        cut.choose(frame, &Sight::of(frame), Means::MEMORY);
+        cut
+    }
+
+    /// Makes the next cut depend on its frame alone.
+    pub(crate) fn forget(&mut self) {
+        (self.serial, self.has_past) = (self.serial + 1, false);
+    }
+
+    pub(crate) fn choose(&mut self, frame: &Frame, sight: &Sight, means: Means<'_>) {
+        self.remember(frame);
+        self.frustums.clear();
+        self.frustums.extend(frame.instances.iter().map(|one| Frustum::new(frame, sight, one, one.scenery.origin)));
+        self.refine(frame, means);
+        self.has_past = true;
+        self.pick(frame, sight, means);
+        if self.splats > means.most_splats {
+            self.keep_nearest(means.most_splats);
+        }
+    }
+
+    fn remember(&mut self, frame: &Frame) {
+        self.serial += 1;
+        let sceneries = || frame.instances.iter().map(|instance| &*instance.scenery);
+        self.memories.retain(|memory| sceneries().any(|scenery| memory.is_of(scenery)));
+        for scenery in sceneries() {
+            if !self.memories.iter().any(|memory| memory.is_of(scenery)) {
+                self.memories.push(Memory { hash: scenery.hash, serials: vec![u32::MAX; scenery.nodes.len()] });
+            }
+        }
+    }
+
+    fn refine(&mut self, frame: &Frame, means: Means<'_>) {
+        let budget = frame.budget.unwrap_or(u64::MAX).min(means.most_splats);
+        let is_ample = frame.instances.iter().map(|instance| instance.scenery.splats).sum::<u64>() <= budget;
+        self.splats = 0;
+        self.shown.clear();
+        self.wanted.clear();
+        self.missing.clear();
+        for (index, instance) in (0..).zip(&frame.instances) {
+            self.splats += self.in_view(&instance.scenery, index, 0..instance.scenery.roots);
+            self.offer(frame, means, index, 0..instance.scenery.roots, None);
+        }
+        while let Some(Candidate { urgency, instance, node: index, stand_in, was_refined, finer, .. }) =
+            self.frontier.pop()
+        {
+            let scenery = &frame.instances[instance as usize].scenery;
+            let node = &scenery.nodes[index as usize];
+            let mut pieces = children_of(scenery, node).iter().map(|child| &scenery.pieces[child.piece as usize]);
+            let is_worthwhile = match pieces.clone().next() {
+                None => false,
+                // A region that the finest level lacks would be a hole in any other.
+                Some(_) if children_of(scenery, node)[0].splats == 0 => frame.budget.is_none(),
+                Some(Piece::Streamed(_)) => frame.budget.is_none() || f32::from_bits(urgency) > FINE_ENOUGH,
+                Some(Piece::Held(_)) => pieces.all(|piece| means.cloud(frame, piece).is_some()),
+            };
+            let refined = is_worthwhile.then(|| self.splats - u64::from(node.splats) + finer);
+            let allowed = if self.has_past && !was_refined && !is_ample { budget - budget / SLACK } else { budget };
+            if let Some(splats) = refined.filter(|&splats| splats <= allowed.max(self.splats)) {
+                self.splats = splats;
+                let serial = self.serial;
+                self.memory_of(scenery)[index as usize] = serial;
+                self.offer(frame, means, instance, node.children.clone(), stand_in);
+                continue;
+            }
+            self.shown.extend(stand_in.map(|shown| (instance, scenery.nodes[shown as usize].piece, shown)));
+            if let (Piece::Streamed(supply), true) = (&scenery.pieces[node.piece as usize], stand_in != Some(index)) {
+                add_once(&mut self.missing, supply);
+            }
+        }
+    }
+
+    /// How many splats there are in those of some nodes that may show.
+    fn in_view(&self, scenery: &Scenery, instance: u32, nodes: Range<u32>) -> u64 {
+        let Some(frustum) = &self.frustums[instance as usize] else { return 0 };
+        let nodes = nodes.map(|index| &scenery.nodes[index as usize]);
+        nodes.filter(|node| frustum.depth_of(&node.extent).is_some()).map(|node| u64::from(node.splats)).sum()
+    }
+
+    /// Adds those of some nodes that may show to the frontier.
+    fn offer(&mut self, frame: &Frame, means: Means<'_>, instance: u32, nodes: Range<u32>, stand_in: Option<u32>) {
+        let (scenery, serial) = (&frame.instances[instance as usize].scenery, self.serial);
+        for index in nodes {
+            let node = &scenery.nodes[index as usize];
+            let frustum = self.frustums[instance as usize].as_ref();
+            let Some(frustum) = frustum.filter(|frustum| frustum.depth_of(&node.extent).is_some()) else { continue };
+            let urgency = node.coarseness * frustum.magnification(&node.extent);
+            let was_refined = serial.checked_sub(self.memory_of(scenery)[index as usize]).is_some_and(|age| age <= 1);
+            // An eye in the very middle of a box gives infinity or NaN.
+            let urgency = (urgency * if was_refined { HYSTERESIS } else { 1.0 }).min(f32::MAX).to_bits();
+            let piece = &scenery.pieces[node.piece as usize];
+            if let Piece::Streamed(supply) = piece {
+                add_once(&mut self.wanted, supply);
+            }
+            let stand_in = means.cloud(frame, piece).map(|_| index).or(stand_in);
+            let finer = self.in_view(scenery, instance, node.children.clone());
+            let is_free = finer <= node.splats.into() && !node.children.is_empty();
+            self.frontier.push(Candidate { is_free, urgency, instance, node: index, stand_in, was_refined, finer });
+        }
+    }
+
+    fn memory_of(&mut self, scenery: &Scenery) -> &mut [u32] {
+        &mut self.memories.iter_mut().find(|memory| memory.is_of(scenery)).expect("each has been remembered").serials
+    }
+
+    fn pick(&mut self, frame: &Frame, sight: &Sight, means: Means<'_>) {
+        self.runs.clear();
+        self.picks.clear();
+        self.splats = 0;
+        self.shown.sort_unstable();
+        for nodes in self.shown.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+            let (index, piece) = (nodes[0].0 as usize, nodes[0].1 as usize);
+            let instance = &frame.instances[index];
+            let Some(cloud) = means.cloud(frame, &instance.scenery.pieces[piece]) else { continue };
+            let Some(frustum) = Frustum::new(frame, sight, instance, cloud.origin) else { continue };
+            let parts = nodes.iter().map(|&(.., node)| instance.scenery.nodes[node as usize].parts.clone());
+            let first = self.picks.len();
+            for chunk in parts.flat_map(|parts| cloud.chunks_of(parts)) {
+                if let Some(depth) = frustum.depth_of(&(&cloud.chunks[chunk]).into()) {
+                    self.picks.push(Pick { run: self.runs.len() as u32, chunk: chunk as u32, depth });
+                    self.splats += u64::from(cloud.chunks[chunk].count);
+                }
+            }
+            self.picks[first..].sort_unstable_by_key(|pick| pick.chunk);
+            self.runs.push(Run { instance: index, cloud: cloud.clone(), window: frustum.window });
+        }
+    }
+
+    /// The chunks of each node that is to be drawn, before any is culled, with its instance and its cloud.
+    pub(crate) fn unculled<'a>(
+        &'a self,
+        frame: &'a Frame,
+    ) -> impl Iterator<Item = (&'a Instance, &'a SplatCloud, &'a [Chunk])> {
+        self.shown.iter().filter_map(|&(instance, piece, node)| {
+            let instance = &frame.instances[instance as usize];
+            let cloud = Means::MEMORY.cloud(frame, &instance.scenery.pieces[piece as usize])?;
+            Some((
+                instance,
+                &**cloud,
+                &cloud.chunks[cloud.chunks_of(instance.scenery.nodes[node as usize].parts.clone())],
+            ))
+        })
+    }
+
+    fn keep_nearest(&mut self, most_splats: u64) {
+        self.picks.sort_unstable_by(|a, b| a.depth.total_cmp(&b.depth));
+        while self.splats > most_splats
+            && let Some(pick) = self.picks.pop()
+        {
+            self.splats -= u64::from(self.runs[pick.run as usize].cloud.chunks[pick.chunk as usize].count);
+        }
+        self.picks.sort_unstable_by_key(|pick| (pick.run, pick.chunk));
+    }
+}
+
+impl Memory {
+    fn is_of(&self, scenery: &Scenery) -> bool {
+        self.hash == scenery.hash && self.serials.len() == scenery.nodes.len()
+    }
+}
+
+fn children_of<'a>(scenery: &'a Scenery, node: &Node) -> &'a [Node] {
+    &scenery.nodes[node.children.start as usize..node.children.end as usize]
+}
+
+fn add_once(list: &mut Vec<Arc<Supply>>, supply: &Arc<Supply>) {
+    if !list.iter().any(|other| other.key == supply.key) {
+        list.push(supply.clone());
+    }
+}

@@ -1,0 +1,74 @@
+//! All that is needed to project one cloud, worked out once for both back ends.
+
+use bytemuck::{Pod, Zeroable};
+use enfilade_messages::splat::{Filter, sh_words};
+use glam::{DAffine3, DMat4, Vec2, Vec3, Vec4};
+
+use crate::Frame;
+use crate::cut::Run;
+use crate::sight::{Window, view_of};
+
+/// `project.wgsl` reads the same layout.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Projection {
+    /// The rows of each. With no clip volume, every point is at its centre.
+    pub camera_from_cloud: [Vec4; 3],
+    pub clip_from_camera: [Vec4; 3],
+    /// In the cloud's frame.
+    pub eye: Vec3,
+    pub near: f32,
+    pub focal: Vec2,
+    pub centre: Vec2,
+    pub size: Vec2,
+    pub slope_limit: Vec2,
+    pub dilation: f32,
+    pub antialiased: u32,
+    pub sh_words: u32,
+    pub view: u32,
+    pub window: Window,
+    /// The centre of the reveal in the camera's frame, and its radius, which is negative if there is none.
+    pub reveal: Vec4,
+    pub slope_kept: Vec2,
+}
+
+impl Projection {
+    pub(crate) fn of(frame: &Frame, Run { instance, cloud, window }: &Run) -> Self {
+        let (camera, instance) = (&frame.camera, &frame.instances[*instance]);
+        let camera_from_cloud = instance.camera_from(cloud.origin, camera);
+        let clip_from_camera = instance.scene_from_clip.map(|clip| clip.inverse() * camera.scene_from_camera);
+        let reveal = frame.reveal.map(|reveal| {
+            camera.scene_from_camera.inverse().transform_point3(reveal.centre).as_vec3().extend(reveal.radius.max(0.0))
+        });
+        Self {
+            camera_from_cloud: rows_of(camera_from_cloud),
+            clip_from_camera: clip_from_camera.map(rows_of).unwrap_or_default(),
+            eye: camera_from_cloud.inverse().translation.as_vec3(),
+            near: camera.near,
+            focal: camera.focal,
+            centre: camera.centre,
+            size: camera.size.as_vec2(),
+            slope_limit: camera.slope_limit(),
+            slope_kept: camera.slope_kept(cloud),
+            dilation: cloud.filter.dilation(),
+            antialiased: (cloud.filter == Filter::Antialiased).into(),
+            sh_words: sh_words(cloud.sh_degree) as u32,
+            view: view_of(instance.beyond),
+            window: *window,
+            reveal: reveal.unwrap_or(Vec4::NEG_W),
+        }
+    }
+}
+
+pub(crate) fn rows_of(affine: DAffine3) -> [Vec4; 3] {
+    [0, 1, 2].map(|row| DMat4::from(affine).row(row).as_vec4())
+}
+
+/// A positive float's bits rise with it and are nearly its logarithm, so a depth key spans 32 octaves to 19 bits each.
+pub(crate) const KEY_SHIFT: u32 = 4;
+pub(crate) const LAST_KEY: u32 = 0x00ff_ffff;
+
+/// The key of a solid. It hides the splats whose keys are no less.
+pub(crate) fn solid_key(depth: f32, near: f32) -> u32 {
+    (depth.max(near).to_bits() - near.to_bits()) >> KEY_SHIFT
+}
