@@ -103,12 +103,13 @@ impl Library {
     /// Opens a splat file to be drawn. A streamed set brings its own levels of detail, and only the coarsest is read.
     /// Any other capture is read whole and, if `wants_levels`, given merged ones.
     pub fn scenery(&self, url: &str, wants_levels: bool, progress: Progress<'_>) -> Result<Scenery> {
-        match self.stream_at(url)? {
-            Some(stream) => stream.scenery(self, progress),
+        let library = &self.keeping_open(url);
+        match library.stream_at(url)? {
+            Some(stream) => stream.scenery(library, progress),
             None if wants_levels => {
-                self.with_levels(self.splats(url, progress)?.into(), &|done| progress(Stage::Level, done))
+                self.with_levels(library.splats(url, progress)?.into(), &|done| progress(Stage::Level, done))
             }
-            None => Ok(Arc::new(self.splats(url, progress)?).into()),
+            None => Ok(Arc::new(library.splats(url, progress)?).into()),
         }
     }
 

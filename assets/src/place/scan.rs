@@ -86,15 +86,16 @@ impl Library {
     ) -> Result<Sources> {
         let shown_url = splat.url_to_show(budget);
         let floor_url = if needs_floor { splat.url_to_walk_on() } else { shown_url };
-        let streamed = self.stream_at(shown_url)?.map(|stream| stream.scenery(self, progress)).transpose()?;
-        let Packed { cloud, dropped, usual_up } = match self.stream_at(floor_url)? {
-            Some(stream) => stream.floor(self, needs_floor, progress)?,
-            None => self.pack(floor_url, progress)?,
+        let library = &self.keeping_open(shown_url).keeping_open(floor_url);
+        let streamed = library.stream_at(shown_url)?.map(|stream| stream.scenery(library, progress)).transpose()?;
+        let Packed { cloud, dropped, usual_up } = match library.stream_at(floor_url)? {
+            Some(stream) => stream.floor(library, needs_floor, progress)?,
+            None => library.pack(floor_url, progress)?,
         };
         let floor = Arc::new(cloud);
         let shown = match (streamed, budget) {
             (Some(streamed), _) => streamed,
-            _ if shown_url != floor_url => self.scenery(shown_url, budget.is_some(), progress)?,
+            _ if shown_url != floor_url => library.scenery(shown_url, budget.is_some(), progress)?,
             (None, Some(_)) => self.with_levels(floor.clone(), &|done| progress(Stage::Level, done / 2.0))?,
             (None, None) => floor.clone().into(),
         };

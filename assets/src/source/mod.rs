@@ -3,6 +3,7 @@
 mod archive;
 mod blob;
 mod disk;
+mod once;
 mod url;
 
 pub(crate) use archive::Archive;

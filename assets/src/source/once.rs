@@ -1,0 +1,29 @@
+//! Asks a source for a capture only once, however many look at it: a host's may read it whole each time.
+
+use std::sync::{Arc, OnceLock};
+
+use enfilade_messages::Result;
+
+use super::{Blob, Files};
+use crate::Library;
+
+struct Once {
+    url: String,
+    file: OnceLock<Result<Blob>>,
+    source: Arc<dyn Files>,
+}
+
+impl Files for Once {
+    fn open(&self, url: &str) -> Result<Blob> {
+        let open = || self.source.open(url);
+        if url == self.url { self.file.get_or_init(open).clone() } else { open() }
+    }
+}
+
+impl Library {
+    /// The same library, but it keeps the file at `url` open once it has been asked for.
+    pub(crate) fn keeping_open(&self, url: &str) -> Self {
+        let files = Once { url: url.to_owned(), file: OnceLock::new(), source: self.files.clone() };
+        Self { files: Arc::new(files), cache: self.cache.clone() }
+    }
+}
