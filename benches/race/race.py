@@ -114,20 +114,18 @@ def scale() -> None:
 
 
 def demo() -> None:
-    """Walk through the demo in a window."""
-    drawn = window.walk()
-    gaps = [later.seconds - earlier.seconds for earlier, later in pairwise(drawn)]
-    likenesses = [frame.likeness() for frame in drawn[len(drawn) // 20 :: len(drawn) // 10]]
-    speed = [f"{1 / statistics.mean(gaps):.1f}", f"{1000 * statistics.quantiles(gaps, n=20)[-1]:.0f}"]
-    quality = [f"{statistics.median(likenesses):.1f}", f"{min(likenesses):.1f}"]
-    usual = [
-        statistics.mode(frame.size for frame in drawn),
-        str(statistics.median_low(frame.budget for frame in drawn)),
-    ]
-    table(
-        ["Frames a second", "95th percentile, ms", "Median dB", "Least dB", "Usual size", "Median budget"],
-        speed + quality + usual,
-    )
+    """Walk through the demo in a window, with the governor at its default rate and at a lower one."""
+    rows = []
+    for target_fps in (30, 21):
+        drawn = window.walk(target_fps)
+        gaps = [later.seconds - earlier.seconds for earlier, later in pairwise(drawn)]
+        likenesses = [frame.likeness() for frame in drawn[len(drawn) // 40 :: len(drawn) // 20]]
+        speed = [f"{1 / statistics.mean(gaps):.1f}", f"{1000 * statistics.quantiles(gaps, n=20)[-1]:.0f}"]
+        quality = [f"{statistics.median(likenesses):.1f}", f"{min(likenesses):.1f}"]
+        size, budget = statistics.mode(it.size for it in drawn), statistics.median_low(it.budget for it in drawn)
+        rows.append([str(target_fps), *speed, *quality, size, str(budget)])
+    heading = ["Frames a second", "95th percentile, ms", "Median dB", "Least dB", "Usual size", "Median budget"]
+    table(["Target", *heading], *rows)
 
 
 def main() -> None:

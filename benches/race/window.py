@@ -58,14 +58,18 @@ def wait_for(log: Path, pattern: str) -> str:
     raise SystemExit(f"{pattern!r} never came:\n{log.read_text()[-2000:]}")
 
 
-def walk() -> list[Drawn]:
+def walk(target_fps: int) -> list[Drawn]:
     """Hold W from the spawn, through the gallery's door and into the garden, once the spaces in view have loaded."""
     server, log = Path("xvfb.log"), Path("explorer.log")
     with running(["Xvfb", "-displayfd", "1", "-screen", "0", "1280x720x24", "-nolisten", "tcp"], server):
         display, home = ":" + wait_for(server, r"(?m)^\d+$"), str(Path("home").absolute())
         variables = {"ENFILADE_HOME": home, "XDG_RUNTIME_DIR": home, "ENFILADE_LOG": "enfilade::explorer=trace"}
         Path(home).mkdir(exist_ok=True)
-        with running(["enfilade", "demo", "--set", "graphics.reveal=false"], log, DISPLAY=display, **variables):
+        # Or it would go on from where the last walk ended.
+        for progress in Path(home).glob("progress.sqlite*"):
+            progress.unlink()
+        command = ["enfilade", "demo", "--set=graphics.reveal=false", f"--set=graphics.target_fps={target_fps}"]
+        with running(command, log, DISPLAY=display, **variables):
             wait_for(log, r"(?s)(SpaceInitialized.*){3}spared a frame")
             start = len(log.read_text())
             keys = f"search --name Enfilade windowfocus --sync keydown w sleep {SECONDS}"
