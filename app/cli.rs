@@ -4,7 +4,7 @@ use enfilade_messages::definition::{Overrides, Target};
 use enfilade_messages::geometry::Axis;
 use glam::DVec3;
 
-use crate::commands::{bench, check, convert, info, init, render, replay, run, schema};
+use crate::commands::{bench, check, convert, editing, info, init, render, replay, run, schema, serve};
 use crate::explorer;
 
 /// Walk through connected worlds made of Gaussian-splat captures.
@@ -49,6 +49,14 @@ pub(crate) enum Subcommand {
     Run(run::Args),
     /// Verify a recorded log by running it again, print it, or watch it
     Replay(replay::Args),
+    /// Host a world for others to join
+    Serve(serve::Args),
+    /// Open the explorer in a world that is being served
+    Join(explorer::JoinArgs),
+    /// List and edit a world's layers, waypoints and corridors, in its file or on a server
+    Layer(editing::Args<editing::LayerOrder>),
+    /// List waypoints, unlock one, or go to one
+    Waypoint(editing::Args<editing::WaypointOrder>),
 }
 
 /// Corrections to how a capture stands.

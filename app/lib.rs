@@ -6,8 +6,10 @@
 mod cli;
 mod commands;
 mod explorer;
+mod identity;
 mod output;
 mod painter;
+mod seat;
 mod session;
 mod settings;
 mod view;
@@ -45,7 +47,11 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(cli: Cli) -> Result<ExitCode> {
-    let session = Session::new(&cli.set, cli.threads, cli.command.is_none())?;
+    let session = Session::new(
+        &cli.set,
+        cli.threads,
+        matches!(cli.command, None | Some(Subcommand::Join(_) | Subcommand::Serve(_))),
+    )?;
     match cli.command {
         None => explorer::run(&session, cli.explore),
         Some(Subcommand::Info(args)) => commands::info::run(&session, &args),
@@ -57,6 +63,10 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Some(Subcommand::Bench(args)) => commands::bench::run(&session, &args),
         Some(Subcommand::Run(args)) => commands::run::run(&session, &args),
         Some(Subcommand::Replay(args)) => commands::replay::run(&session, args),
+        Some(Subcommand::Serve(args)) => commands::serve::run(&session, args),
+        Some(Subcommand::Join(args)) => explorer::join(&session, args),
+        Some(Subcommand::Layer(args)) => commands::editing::layer(&session, args),
+        Some(Subcommand::Waypoint(args)) => commands::editing::waypoint(&session, args),
     }
     .map(|()| ExitCode::SUCCESS)
 }

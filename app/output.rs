@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use enfilade_actors::Link;
@@ -88,7 +88,19 @@ pub(crate) fn write_file<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> R
     Ok(value)
 }
 
-/// The same for a file of our own, whose folder may not exist yet.
+/// Writes a file that a user may have typed in. Returns where a different one of that name was copied to.
+pub(crate) fn replace_keeping_backup(path: &Path, text: &str) -> Result<Option<PathBuf>> {
+    let failed = |error: io::Error| unwritable(path, error);
+    let is_worth_keeping =
+        path.is_file() && std::fs::read(path).is_ok_and(|old| !old.is_empty() && old != text.as_bytes());
+    let backup = (1..).map(|number| path.with_added_extension(format!("{number}.bak"))).find(|backup| !backup.exists());
+    let backup = backup.filter(|_| is_worth_keeping);
+    backup.iter().try_for_each(|backup| std::fs::copy(path, backup).map(drop)).map_err(failed)?;
+    write_file(path, |out| out.write_all(text.as_bytes()).map_err(failed))?;
+    Ok(backup)
+}
+
+/// [Writes](write_file) a file of our own, whose folder may not exist yet.
 pub(crate) fn write_in_folder(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
     std::fs::create_dir_all(folder_of(path)).map_err(|error| unwritable(path, error))?;
     // If it is a link, as into a repository of dotfiles, it stays one.

@@ -1,21 +1,24 @@
 //! What every command starts from: the settings, the user's folders and the threads.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use enfilade_actors::{Options, Runtime, Web, WebOptions};
+use enfilade_actors::{Options, Runtime, SqliteStore, Web, WebOptions};
 use enfilade_assets::Library;
-use enfilade_messages::definition::{Blueprint, Target};
+use enfilade_assets::source::is_remote;
+use enfilade_messages::definition::{Blueprint, DEMO, Target};
 use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::place::{Place, PlaceHandle};
 use enfilade_messages::realm::{Realm, Residency, SIGHT_DOORS};
 use enfilade_messages::{Code, Problem, Result};
 
-use crate::output::{ProgressBar, warn};
+use crate::output::{ProgressBar, unwritable, warn};
 use crate::settings::Settings;
 
 /// The one visitor of the explorer and of a script.
-pub(crate) const ME: VisitorId = VisitorId(0);
+pub(crate) const ME: VisitorId = enfilade_actors::client::SELF;
+/// For a server's files and its store. When a crowd comes at once, more would only queue for the same disk.
+const MAX_BLOCKING_THREADS: usize = 32;
 
 pub(crate) struct Session {
     pub settings: Settings,
@@ -46,16 +49,14 @@ impl Folders {
 }
 
 impl Session {
-    pub(crate) fn new(setting_flags: &[(String, String)], threads: Option<u16>, has_window: bool) -> Result<Self> {
+    pub(crate) fn new(setting_flags: &[(String, String)], threads: Option<u16>, is_live: bool) -> Result<Self> {
         let folders = Folders::find();
         let (settings, warnings) =
             Settings::load(folders.as_ref().map(|folders| &*folders.config_file), setting_flags)?;
         warn(&warnings);
         let threads = threads.map(usize::from).or_else(threads_under_a_cap);
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0));
-        pool.start_handler(move |_| has_window.then(give_way).unwrap_or_default())
-            .build_global()
-            .map_err(no_threads)?;
+        pool.start_handler(move |_| is_live.then(give_way).unwrap_or_default()).build_global().map_err(no_threads)?;
         let cache = folders.as_ref().map(|folders| folders.cache.clone());
         let folder = cache.as_ref().map(|cache| cache.join("downloads"));
         let files = Arc::new(Web::new(WebOptions { folder, patience: settings.loading, uses_proxy: true }));
@@ -97,21 +98,47 @@ impl Session {
         Ok(())
     }
 
-    /// Starts the actors with these settings and this library, on a tokio runtime that must outlive them.
+    /// Starts the actors, on a tokio runtime that must outlive them.
     pub(crate) fn start(&self, options: Options) -> Result<(tokio::runtime::Runtime, Runtime)> {
+        let tokio = self.tokio()?;
+        let runtime = tokio.block_on(Runtime::start(self.options(options)))?;
+        Ok((tokio, runtime))
+    }
+
+    pub(crate) fn tokio(&self) -> Result<tokio::runtime::Runtime> {
         let mut builder = tokio::runtime::Builder::new_multi_thread();
         // The actors' turns are short, and all slow work is done by jobs. A second worker outlives one that is stuck.
         builder.worker_threads(self.threads.unwrap_or(rayon::current_num_threads().clamp(2, 8)));
-        let tokio = builder.enable_time().build().map_err(no_threads)?;
-        let runtime = tokio.block_on(Runtime::start(Options {
+        builder.max_blocking_threads(MAX_BLOCKING_THREADS).enable_all().build().map_err(no_threads)
+    }
+
+    /// A runtime's options, with these settings and this library.
+    pub(crate) fn options(&self, options: Options) -> Options {
+        Options {
             rules: self.settings.rules(),
             library: self.library.clone(),
-            reports: self.folders.as_ref().map(|folders| folders.state.join("reports")),
+            reports: self.state().map(|state| state.join("reports")),
             folder: std::env::current_dir().ok().map(|folder| folder.to_string_lossy().into_owned()),
             ..options
-        }))?;
-        Ok((tokio, runtime))
+        }
     }
+
+    pub(crate) fn state(&self) -> Option<&Path> {
+        self.folders.as_ref().map(|folders| &*folders.state)
+    }
+}
+
+/// A name for a target that means the same from any folder. Its progress is kept under that.
+pub(crate) fn lasting_name(url: &str) -> String {
+    let path = std::path::absolute(url).ok().filter(|_| url != DEMO && !is_remote(url));
+    let file = path.map(|path| Some(path.join("world.json")).filter(|index| index.is_file()).unwrap_or(path));
+    file.map_or_else(|| url.to_owned(), |file| file.to_string_lossy().into_owned())
+}
+
+/// Where the explorer keeps unlocks and last positions.
+pub(crate) fn progress_store(state: &Path) -> Result<SqliteStore> {
+    std::fs::create_dir_all(state).map_err(|error| unwritable(state, error))?;
+    SqliteStore::open(&state.join("progress.sqlite"))
 }
 
 /// How many threads to use if address space is capped, as by `ulimit -v`. glibc reserves 64 MiB of it for each, and
@@ -132,6 +159,6 @@ fn give_way() {
     let _ = rustix::process::nice(10);
 }
 
-fn no_threads(error: impl std::fmt::Display) -> Problem {
+pub(crate) fn no_threads(error: impl std::fmt::Display) -> Problem {
     Problem::new(Code::Setting, format!("threads cannot be started ({error}); ask for fewer with --threads"))
 }

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use enfilade_actors::server::Limits;
 use enfilade_assets::source::{Disk, Files};
 use enfilade_messages::settings::{Body, Loading, Rules, Supervision, in_range};
 use enfilade_messages::{Code, Problem, Result};
@@ -21,6 +22,7 @@ pub(crate) struct Settings {
     pub graphics: Graphics,
     pub controls: Controls,
     pub interface: Interface,
+    pub server: Limits,
 }
 
 /// How the explorer draws.
@@ -152,6 +154,7 @@ impl Settings {
 
     fn validate(&self) -> Result<()> {
         self.rules().validate()?;
+        self.server.validate()?;
         in_range("graphics.fov", self.graphics.fov.into(), 10.0..=150.0)?;
         in_range("graphics.render_scale", self.graphics.render_scale.into(), 0.1..=2.0)?;
         in_range("graphics.max_pixel_ratio", self.graphics.max_pixel_ratio.into(), 0.25..=16.0)?;

@@ -24,6 +24,8 @@ mod settings;
 mod spaces;
 mod streaming;
 mod support;
+#[cfg(unix)]
+mod together;
 #[cfg(target_os = "linux")]
 mod watching;
 #[cfg(target_os = "linux")]

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use glam::DVec3;
 
-use crate::support::desktop::{Desktop, Running};
+use crate::support::Running;
+use crate::support::desktop::Desktop;
 use crate::support::house::House;
 use crate::support::{Ran, ply, vector};
 

@@ -35,10 +35,13 @@
 //! ```
 //!
 //! A host adds actors of its own through [`host`], and reads recordings with [`Log`]. The `http` feature adds `Web`,
-//! which opens URLs, `sqlite` adds `SqliteStore`, and `simulation` adds `Simulation`, the test kit.
+//! which opens URLs, `sqlite` adds `SqliteStore`, `server` and `client` add the modules of those names for shared
+//! worlds, and `simulation` adds `Simulation`, the test kit.
 //!
 //! This crate knows nothing of wgpu, winit or egui, reads no environment, and keeps nothing global.
 
+#[cfg(feature = "client")]
+pub mod client;
 mod faults;
 pub mod host;
 mod journal;
@@ -47,7 +50,11 @@ mod ledger;
 mod physics;
 mod publisher;
 mod runtime;
+#[cfg(feature = "server")]
+pub mod server;
 mod simulation;
+#[cfg(any(feature = "client", feature = "server"))]
+mod socket;
 mod space;
 mod store;
 mod streamer;
@@ -59,11 +66,12 @@ mod world;
 pub use journal::{Divergence, Log, Playback, Replay, is_of_kind};
 pub use physics::Navigator;
 pub use publisher::state_hash;
-pub use runtime::{Events, Link, Options, Pace, Runtime};
+pub use runtime::{Events, Link, Options, Pace, Role, Runtime};
 #[cfg(feature = "simulation")]
 pub use simulation::Simulation;
+pub use space::PlacePool;
 #[cfg(feature = "sqlite")]
 pub use store::SqliteStore;
-pub use store::{MemoryStore, NoStore, Store};
+pub use store::{Amendment, MemoryStore, NoStore, Registry, Store, unlocking};
 #[cfg(feature = "http")]
 pub use web::{Web, WebOptions};

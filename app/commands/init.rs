@@ -8,7 +8,7 @@ use enfilade_messages::place::Place;
 use enfilade_messages::{Code, Problem, Result};
 
 use crate::cli::Corrections;
-use crate::output::{folder_of, say, unwritable, write_file};
+use crate::output::{folder_of, replace_keeping_backup, say, unwritable};
 use crate::session::Session;
 
 #[derive(clap::Args)]
@@ -45,31 +45,24 @@ pub(crate) fn save(place: &Place, path: &Path) -> Result<Option<PathBuf>> {
     if !place.blueprint.bare {
         return Err(Problem::new(Code::NotACapture, "it is a space already; name a splat file").in_file(url));
     }
-    let failed = |error: std::io::Error| unwritable(path, error);
+    if fs::canonicalize(path).is_ok_and(|path| fs::canonicalize(url).is_ok_and(|capture| capture == path)) {
+        return Err(
+            Problem::new(Code::Usage, "that is the capture itself; choose another name").in_file(path.display())
+        );
+    }
     let space = place.to_space_file(if is_remote(url) { url.clone() } else { relative(url, path)? });
     let text = serde_json::to_string_pretty(&space).expect("a space file is plain data") + "\n";
-
-    let is_worth_keeping = fs::read(path).is_ok_and(|old| !old.is_empty() && old != text.as_bytes());
-    let backup = (1..).map(|number| path.with_added_extension(format!("{number}.bak"))).find(|backup| !backup.exists());
-    let backup = backup.filter(|_| is_worth_keeping);
-    backup.iter().try_for_each(|backup| fs::copy(path, backup).map(drop)).map_err(failed)?;
-    write_file(path, |out| out.write_all(text.as_bytes()).map_err(failed))?;
-    Ok(backup)
+    replace_keeping_backup(path, &text)
 }
 
 /// How a file at `path` names the capture at `url`.
-fn relative(url: &str, path: &Path) -> Result<String> {
+pub(super) fn relative(url: &str, path: &Path) -> Result<String> {
     let failed = |error: std::io::Error| unwritable(path, error);
     // Only folders are resolved, so that a capture that is a link keeps its own name.
     let capture = Path::new(url)
         .file_name()
         .map(|name| fs::canonicalize(folder_of(Path::new(url))).map(|folder| folder.join(name)));
     let capture = capture.unwrap_or_else(|| fs::canonicalize(url)).map_err(failed)?;
-    if fs::canonicalize(path).is_ok_and(|path| fs::canonicalize(url).is_ok_and(|capture| capture == path)) {
-        return Err(
-            Problem::new(Code::Usage, "that is the capture itself; choose another name").in_file(path.display())
-        );
-    }
     let relative =
         pathdiff::diff_paths(&capture, fs::canonicalize(folder_of(path)).map_err(failed)?).unwrap_or(capture);
     Ok(relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))

@@ -35,6 +35,11 @@ pub(super) enum Action {
     Dismiss,
     Menu,
     FreeMouse,
+    ThirdPerson,
+    /// Opens the console, with so much typed already.
+    Type(&'static str),
+    Point,
+    Follow,
     /// Takes a prompt's choice, counted from 0.
     Choose(usize),
     /// In a log: by so many ticks, by so many longer skips, to the start, to the end, and to somebody else's eyes.
@@ -52,6 +57,11 @@ impl Action {
             KeyCode::KeyF => Self::Fly,
             KeyCode::KeyO => Self::Orbit,
             KeyCode::KeyR => Self::BackToSpawn,
+            KeyCode::KeyV => Self::ThirdPerson,
+            KeyCode::KeyT => Self::Type(""),
+            KeyCode::Slash | KeyCode::NumpadDivide => Self::Type("/"),
+            KeyCode::KeyG => Self::Point,
+            KeyCode::KeyL => Self::Follow,
             KeyCode::KeyP => Self::Pause,
             KeyCode::F1 | KeyCode::KeyH => Self::Help,
             KeyCode::F2 | KeyCode::KeyU => Self::Adjust,

@@ -101,16 +101,16 @@ impl Display {
         self.gpu.health()?;
         let (began, window) = (Instant::now(), self.window_size());
         let size = tour.resolution(window, self.window.scale_factor() as f32);
-        let warmup = self.hold_and_report(tour, size);
-        let frame = tour.frame(size);
+        let scene = tour.frame(size);
+        let warmup = self.hold_and_report(tour, &scene);
         let readings = Readings {
             adapter: &self.adapter_name,
             memory: self.renderer.memory(),
             in_view: self.renderer.splats_in_view(),
             resolution: self.pacer.resolution,
-            camera: frame.camera,
+            scene: &scene,
         };
-        let (frame, context) = (self.pacer.govern(frame, tour), self.input.egui_ctx().clone());
+        let (frame, context) = (self.pacer.govern(scene.clone(), tour), self.input.egui_ctx().clone());
         let mut output =
             context.run_ui(self.input.take_egui_input(&self.window), |root| ui::show(root.ctx(), tour, &readings));
         self.input.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
@@ -156,15 +156,16 @@ impl Display {
     }
 
     /// Uploads, says what is warm and what is wanted, and gives the warm-up frame if one is due.
-    fn hold_and_report(&mut self, tour: &mut Tour, size: UVec2) -> Option<Frame> {
+    fn hold_and_report(&mut self, tour: &mut Tour, scene: &Frame) -> Option<Frame> {
         let (snapshot, renderer) = (tour.snapshot.clone(), &mut self.renderer);
         let sceneries = snapshot.spaces.iter().filter_map(|space| Some((space.ready, space.place.splats.as_ref()?)));
-        renderer
-            .hold(sceneries.clone().flat_map(|(_, one)| one.clouds()).chain(snapshot.streamed.values()), UPLOAD_BYTES);
+        // The scene's own come first, and include the avatars'.
+        let clouds = sceneries.clone().flat_map(|(_, one)| one.clouds()).chain(snapshot.streamed.values());
+        renderer.hold(scene.clouds().chain(clouds), UPLOAD_BYTES);
         let is_warm = |scenery: &Scenery| scenery.clouds().all(|cloud| renderer.is_resident(cloud));
         let warm = sceneries.filter(|(is_ready, one)| !is_ready && is_warm(one)).map(|(_, scenery)| scenery.hash);
         tour.report(warm.collect(), renderer.wanted().iter().map(|supply| supply.key).collect());
-        let warmup = tour.warmup_frame(size).filter(|_| renderer.backend() == Backend::Gpu)?;
+        let warmup = tour.warmup_frame(scene.camera.size).filter(|_| renderer.backend() == Backend::Gpu)?;
         warmup
             .instances
             .iter()

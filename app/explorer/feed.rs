@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use enfilade_actors::client::Remote;
 use enfilade_actors::{Events, Link};
 use enfilade_messages::Problem;
 use enfilade_messages::command::{Command, FrameReport};
@@ -11,27 +12,38 @@ use enfilade_messages::snapshot::Snapshot;
 use super::reel::Reel;
 
 pub(super) enum Feed {
-    Live(Link, Events),
+    /// In a shared world, commands go by way of its remote.
+    Live(Link, Events, Option<Remote>),
     Recorded(Box<Reel>),
 }
 
 impl Feed {
     pub(super) fn link(&self) -> Option<&Link> {
         match self {
-            Self::Live(link, _) => Some(link),
+            Self::Live(link, ..) => Some(link),
+            Self::Recorded(_) => None,
+        }
+    }
+
+    pub(super) fn remote(&self) -> Option<&Remote> {
+        match self {
+            Self::Live(.., remote) => remote.as_ref(),
             Self::Recorded(_) => None,
         }
     }
 
     /// Whether the command was taken. A log takes none.
     pub(super) fn send(&self, command: Command) -> bool {
-        self.link().is_some_and(|link| link.send(command))
+        match self.remote() {
+            Some(remote) => remote.send(command),
+            None => self.link().is_some_and(|link| link.send(command)),
+        }
     }
 
     /// Whether the report was taken.
     pub(super) fn report(&mut self, report: FrameReport) -> bool {
         match self {
-            Self::Live(link, _) => link.send(Command::Report(report)),
+            Self::Live(link, ..) => link.send(Command::Report(report)),
             Self::Recorded(reel) => {
                 reel.want(report.wanted);
                 true
@@ -42,21 +54,22 @@ impl Feed {
     /// The snapshot to draw once so many more seconds have gone by, and the events since the last, which it shows.
     pub(super) fn advance(&mut self, secs: f64) -> (Vec<Event>, Arc<Snapshot>) {
         match self {
-            Self::Live(link, events) => (events.take().map(|timed| timed.event).collect(), link.snapshot()),
+            Self::Live(link, events, _) => (events.take().map(|timed| timed.event).collect(), link.snapshot()),
             Self::Recorded(reel) => (Vec::new(), reel.advance(secs)),
         }
     }
 
     pub(super) fn is_paused(&self) -> bool {
         match self {
-            Self::Live(link, _) => link.is_paused(),
+            Self::Live(link, ..) => link.is_paused(),
             Self::Recorded(reel) => !reel.is_playing,
         }
     }
 
     pub(super) fn set_paused(&mut self, is_paused: bool) {
         match self {
-            Self::Live(link, _) => link.set_paused(is_paused),
+            // A shared world stops for nobody.
+            Self::Live(link, _, remote) => link.set_paused(is_paused && remote.is_none()),
             Self::Recorded(reel) => reel.set_playing(!is_paused),
         }
     }
@@ -64,7 +77,7 @@ impl Feed {
     /// Why there will be no more snapshots.
     pub(super) fn failure(&self) -> Option<&Problem> {
         match self {
-            Self::Live(link, _) => link.collapse(),
+            Self::Live(link, ..) => link.collapse(),
             Self::Recorded(reel) => reel.failure.as_ref(),
         }
     }

@@ -1,5 +1,6 @@
 //! The window. Its thread sends input to the runtime and draws the latest snapshot, and never waits for either.
 
+mod console;
 mod controls;
 mod display;
 mod feed;
@@ -16,7 +17,7 @@ mod words;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use enfilade_actors::{Options, Pace, Playback, SqliteStore, Store};
+use enfilade_actors::{Options, Pace, Playback};
 use enfilade_assets::source::is_remote;
 use enfilade_messages::definition::{DEMO, Target};
 use enfilade_messages::settings::Rules;
@@ -30,9 +31,10 @@ use winit::event_loop::EventLoop;
 pub(crate) use words::{LANGUAGES, language_of};
 
 use crate::cli::Corrections;
-use crate::output::{mention_report, unwritable, warn};
+use crate::output::{mention_report, warn};
 use crate::painter::Choice;
-use crate::session::Session;
+use crate::seat::{Seat, Ticket};
+use crate::session::{Session, progress_store};
 use crate::settings::Settings;
 
 #[derive(clap::Args)]
@@ -49,6 +51,22 @@ pub(crate) struct Args {
     window: WindowArgs,
     #[command(flatten)]
     corrections: Corrections,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct JoinArgs {
+    /// The URL that `enfilade serve` printed, or that its host has given you
+    url: String,
+    /// What the others see you as [default: the name last used, or Guest]
+    #[arg(long)]
+    name: Option<String>,
+    #[command(flatten)]
+    ticket: Ticket,
+    /// Record every message, for `replay`
+    #[arg(long, value_name = "LOG")]
+    record: Option<PathBuf>,
+    #[command(flatten)]
+    window: WindowArgs,
 }
 
 #[derive(clap::Args)]
@@ -81,8 +99,7 @@ impl WindowArgs {
 }
 
 pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
-    let state = session.folders.as_ref().map(|folders| &*folders.state);
-    let history = History::read(state);
+    let history = History::read(session.state());
     let target = match (&args.target, history.worlds.first().map(|visit| &visit.target)) {
         (Some(url), _) => args.corrections.of(url),
         (None, Some(last)) if is_remote(&last.url) || Path::new(&last.url).exists() => {
@@ -100,21 +117,38 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
         let damage = splat.and_then(|url| session.library.capture(&url).err());
         damage.unwrap_or_else(|| no_window(error))
     })?;
+    let store =
+        session.state().and_then(|state| progress_store(state).map_err(|problem| warn([&problem.excused()])).ok());
     let options = Options {
         pace: Pace::RealTime,
         has_renderer: true,
         record: args.record,
         start_paused: args.window.start_paused,
-        store: state.and_then(|folder| open_store(folder).map_err(|problem| warn([&problem.excused()])).ok()),
+        store: store.map(|store| Arc::new(store) as _),
         ..Options::default()
     };
     let (tokio, runtime) = session.start(options)?;
-    let feed = Feed::Live(runtime.link().clone(), runtime.link().subscribe());
-    let plan = Plan { prefers_orbit: args.orbit, shows_debug: args.window.debug, is_typed };
+    let feed = Feed::Live(runtime.link().clone(), runtime.link().subscribe(), None);
+    let plan = Plan { prefers_orbit: args.orbit, shows_debug: args.window.debug, is_typed, server: None };
     let tour = Tour::new(feed, session, args.window.settings(session), history, target, plan);
     let shown = args.window.show(event_loop, tour);
     mention_report(runtime.link());
     shown.and(tokio.block_on(runtime.shut_down()))
+}
+
+pub(crate) fn join(session: &Session, args: JoinArgs) -> Result<()> {
+    let options = Options { pace: Pace::RealTime, has_renderer: true, record: args.record, ..Options::default() };
+    let (tokio, runtime, seat) = Seat::take(session, args.ticket.url(&args.url)?, args.name.as_deref(), options, None)?;
+    let feed = Feed::Live(runtime.link().clone(), runtime.link().subscribe(), Some(seat.remote.clone()));
+    let settings = Settings { visitor: seat.remote.status().welcome.body, ..args.window.settings(session) };
+    let plan =
+        Plan { prefers_orbit: false, shows_debug: args.window.debug, is_typed: false, server: Some(seat.url.clone()) };
+    let tour = Tour::new(feed, session, settings, History::read(None), seat.url.world(), plan);
+    let shown = EventLoop::new().map_err(no_window).and_then(|event_loop| args.window.show(event_loop, tour));
+    let ended = seat.remote.status().ended.clone();
+    mention_report(runtime.link());
+    tokio.block_on(seat.remote.leave());
+    shown.and(tokio.block_on(runtime.shut_down())).and(ended.map_or(Ok(()), Err))
 }
 
 /// Plays a log that was recorded under these `rules`, and pauses at the tick `stop`.
@@ -128,7 +162,7 @@ pub(crate) fn watch(
     let event_loop = EventLoop::new().map_err(no_window)?;
     let feed = Feed::Recorded(Box::new(Reel::new(playback, stop, !args.start_paused)));
     let settings = Settings { visitor: rules.visitor, ..args.settings(session) };
-    let plan = Plan { prefers_orbit: false, shows_debug: args.debug, is_typed: false };
+    let plan = Plan { prefers_orbit: false, shows_debug: args.debug, is_typed: false, server: None };
     args.show(event_loop, Tour::new(feed, session, settings, History::read(None), Target::default(), plan))
 }
 
@@ -138,11 +172,6 @@ fn first_splat(session: &Session, target: &Target) -> Result<Option<String>> {
     let main = atlas.layer(&atlas.main).map(|layer| atlas.map_of(layer)).filter(|map| !is_remote(&map.url));
     let blueprint = main.map(|map| session.library.blueprint(&map)).transpose()?;
     Ok(blueprint.and_then(|blueprint| blueprint.layer.splat).map(|splat| splat.url).filter(|url| !is_remote(url)))
-}
-
-fn open_store(folder: &Path) -> Result<Arc<dyn Store>> {
-    std::fs::create_dir_all(folder).map_err(|error| unwritable(folder, error))?;
-    Ok(Arc::new(SqliteStore::open(&folder.join("progress.sqlite"))?))
 }
 
 fn language(tag: &str) -> Result<String, String> {

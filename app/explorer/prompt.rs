@@ -52,9 +52,10 @@ impl Prompt {
 impl Tour {
     /// All that is being said just now, the most pressing first.
     pub(super) fn prompts(&self) -> Vec<Prompt> {
-        let mut prompts = Vec::from_iter(self.failure().map(|problem| self.alarm(problem)));
+        let mut prompts = Vec::from_iter(self.farewell().or_else(|| self.failure().map(|problem| self.alarm(problem))));
         if prompts.is_empty() && self.panels.menu.is_none() && !self.is_watching() {
             prompts.extend(self.stranded().into_iter().chain(self.picker()).chain(self.wait()).chain(self.shut_door()));
+            prompts.extend(self.session());
             prompts.extend(self.feed.is_paused().then(|| Prompt::notice(self.words.get("paused"))));
         }
         prompts.extend(self.panels.notices().cloned());
@@ -78,11 +79,30 @@ impl Tour {
         Prompt { detail: Some(Vec::from_iter(parts).join(": ")), ..Prompt::notice(title) }
     }
 
+    /// Why a shared world's session is over.
+    fn farewell(&self) -> Option<Prompt> {
+        let detail = Some(self.feed.remote()?.status().ended.as_ref()?.message.clone());
+        Some(Prompt { place: Placement::Alarm, detail, ..Prompt::notice(self.words.get("session-over")) })
+    }
+
+    /// That the server is being waited for, or else who is being followed.
+    fn session(&self) -> Option<Prompt> {
+        let (title, detail) = match &self.company.follower {
+            _ if !self.feed.remote()?.status().is_connected => (self.words.get("session-lost"), "session-lost-hint"),
+            follower => (
+                self.words.fill("following", [("name", self.badge_of(follower.as_ref()?.guide()).0.into())]),
+                "following-hint",
+            ),
+        };
+        Some(Prompt { detail: Some(self.words.get(detail)), ..Prompt::notice(title) })
+    }
+
     fn alarm(&self, problem: &Problem) -> Prompt {
         let rubric = Some(self.words.fill("could-not-open", [("code", problem.code.as_str().into())]));
         let other =
             if self.place().is_some() { ("stay-here", Deed::Dismiss) } else { ("open-another", Deed::ShowWorlds) };
-        let choices = [("try-again", Deed::Retry), other].map(|(id, deed)| self.choice(id, deed)).into();
+        let deeds = [("try-again", Deed::Retry)].into_iter().chain(self.feed.remote().is_none().then_some(other));
+        let choices = deeds.map(|(id, deed)| self.choice(id, deed)).collect();
         Prompt { place: Placement::Alarm, rubric, choices, ..self.about(problem) }
     }
 

@@ -24,6 +24,8 @@ pub(super) enum Mount {
 pub(super) struct Rig {
     pub mount: Mount,
     pub look: Look,
+    /// Whether a visitor is seen from behind, rather than looked out of.
+    pub is_behind: bool,
     /// The moment being drawn, in ticks. It runs at the rate of real time, between the two latest ticks.
     moment: f64,
 }

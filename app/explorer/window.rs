@@ -93,6 +93,7 @@ impl App {
 
     fn is_for_interface(&self, event: &WindowEvent) -> bool {
         let is_typing = self.display.as_ref().is_some_and(|display| display.input.egui_ctx().text_edit_focused());
+        let is_typing = is_typing || self.tour.company.console.line.is_some();
         match event {
             // Otherwise Tab would give a button the focus, and the button would take every key.
             WindowEvent::KeyboardInput { event, .. } => is_typing || !event.state.is_pressed(),
@@ -157,6 +158,12 @@ impl App {
         let is_chord = self.is_control_down || self.modifiers.control_key() || self.modifiers.super_key();
         if is_chord && event.state.is_pressed() && event.logical_key == "q" {
             return event_loop.exit();
+        }
+        let ends_line = matches!(key, KeyCode::Enter | KeyCode::NumpadEnter | KeyCode::Escape);
+        if ends_line && event.state.is_pressed() && self.tour.company.console.line.is_some() {
+            // The console closes now, so that a key that comes before the next frame is not typed into it.
+            let drawn = self.redraw(window);
+            return self.end_if_failed(event_loop, drawn);
         }
         let is_down = event.state.is_pressed() && !is_chord && !is_typing;
         self.tour.keys.set(key, is_down);
@@ -225,7 +232,7 @@ impl ApplicationHandler for App {
             WindowEvent::DroppedFile(path) => self.tour.perform(Deed::Open(Target::new(path.to_string_lossy()))),
             WindowEvent::ModifiersChanged(modifiers) => self.modifiers = modifiers.state(),
             WindowEvent::KeyboardInput { event, is_synthetic: false, .. } => {
-                self.key(event_loop, &window, &event, is_taken)
+                self.key(event_loop, &window, &event, is_taken || self.tour.company.console.line.is_some())
             }
             WindowEvent::MouseInput { state, button, .. } => {
                 self.dragging = (state.is_pressed() && !is_taken).then_some(button);

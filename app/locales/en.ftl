@@ -117,6 +117,40 @@ help-full-screen = Full screen
 help-quit = Quit
 help-note = Keys go by position: W A S D is Z Q S D on AZERTY. Drop a file on the window to open it.
 
+## Together
+
+others-here = { $count ->
+    [0] Nobody else is here
+    [one] One other is here
+   *[other] { $count } others are here
+}
+visitor-here = { $name } is here
+visitor-gone = { $name } has left
+guide-tag = { $name } · guide
+follow-guide = Follow the guide
+following = Following { $name }
+following-hint = Take a step of your own to stop
+no-guide = There is no guide to follow
+only-guides-fly = Only a guide can fly here
+point-at-nothing = There is nothing there to point at
+points-elsewhere = { $name } points at something in { $place }
+chat-hint = Say something, or type /help
+console-hint = Type /help
+chat-alone = Nobody is here to hear that. A command begins with /
+chat-unsent = That was not sent: the server has been lost
+chat-too-fast = That was not sent: wait a moment
+session-lost = The server has been lost
+session-lost-hint = Trying again. You will go on from where it last saw you
+session-over = The visit is over
+hint-talk = talk
+hint-point = point
+hint-follow = follow
+help-together = Together
+help-talk = Talk
+help-point = Point at something
+help-third-person = See yourself
+help-console = Type a command
+
 ## Correcting up and scale
 
 adjust-up = Which way is up
@@ -190,6 +224,7 @@ problem-E109 = The request was refused
 problem-E200 = A file has a mistake in its JSON
 problem-E201 = A value is impossible
 problem-E202 = Something is named that does not exist
+problem-E203 = That key is in use
 problem-E300 = Loading has stalled
 problem-E301 = Loading was cancelled
 problem-E302 = Part of Enfilade keeps failing
@@ -203,6 +238,9 @@ problem-E402 = A replay did not match its log
 problem-E500 = There is no graphics adapter
 problem-E501 = The graphics device failed
 problem-E502 = A window cannot be opened
+problem-E600 = The server cannot listen there
+problem-E601 = The server cannot be reached
+problem-E602 = The server has refused
 problem-W100 = Some damaged splats were left out
 problem-W101 = A conversion cannot keep everything
 problem-W200 = A key is ignored

@@ -117,6 +117,40 @@ help-full-screen = Plein écran
 help-quit = Quitter
 help-note = Les touches vont par position : Z Q S D devient W A S D en QWERTY. Déposez un fichier pour l’ouvrir.
 
+## Ensemble
+
+others-here = { $count ->
+    [0] Personne d’autre n’est là
+    [one] Une autre personne est là
+   *[other] { $count } autres personnes sont là
+}
+visitor-here = { $name } est là
+visitor-gone = { $name } a quitté la visite
+guide-tag = { $name } · guide
+follow-guide = Suivre le guide
+following = Vous suivez { $name }
+following-hint = Faites un pas pour arrêter
+no-guide = Il n’y a pas de guide à suivre
+only-guides-fly = Ici, seul un guide peut voler
+point-at-nothing = Il n’y a rien à montrer par là
+points-elsewhere = { $name } montre quelque chose dans « { $place } »
+chat-hint = Dites quelque chose, ou tapez /help
+console-hint = Tapez /help
+chat-alone = Personne n’est là pour l’entendre. Une commande commence par /
+chat-unsent = Non envoyé : le serveur ne répond plus
+chat-too-fast = Non envoyé : attendez un instant
+session-lost = Le serveur ne répond plus
+session-lost-hint = Nouvel essai en cours. Vous reprendrez à votre dernière position connue
+session-over = La visite est terminée
+hint-talk = parler
+hint-point = montrer
+hint-follow = suivre
+help-together = Ensemble
+help-talk = Parler
+help-point = Montrer quelque chose
+help-third-person = Se voir
+help-console = Taper une commande
+
 ## Correcting up and scale
 
 adjust-up = Où est le haut
@@ -190,6 +224,7 @@ problem-E109 = La requête a été refusée
 problem-E200 = Le JSON d’un fichier contient une erreur
 problem-E201 = Une valeur est impossible
 problem-E202 = Un élément nommé n’existe pas
+problem-E203 = Cette clé est déjà prise
 problem-E300 = Le chargement est bloqué
 problem-E301 = Le chargement a été annulé
 problem-E302 = Une partie d’Enfilade échoue sans cesse
@@ -203,6 +238,9 @@ problem-E402 = Le rejeu diffère de son journal
 problem-E500 = Aucune carte graphique n’est disponible
 problem-E501 = La carte graphique a échoué
 problem-E502 = Impossible d’ouvrir une fenêtre
+problem-E600 = Le serveur ne peut pas écouter à cette adresse
+problem-E601 = Le serveur est injoignable
+problem-E602 = Le serveur a refusé
 problem-W100 = Des splats endommagés ont été écartés
 problem-W101 = Une conversion ne peut pas tout conserver
 problem-W200 = Une clé est ignorée

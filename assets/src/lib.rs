@@ -14,6 +14,7 @@ mod cache;
 mod chart;
 mod collider;
 mod demo;
+mod edition;
 pub mod format;
 mod gltf;
 pub mod json;
@@ -30,5 +31,6 @@ mod survey;
 pub mod write;
 
 pub use audit::Fits;
+pub use edition::{Edition, Manifest, Served, find_waypoint};
 pub use library::{Library, Progress};
 pub use place::dropped_note;

@@ -18,7 +18,7 @@ use crate::streamed::Stream;
 use crate::{chart, demo, pack};
 
 /// What the URLs of the built-in world's files begin with.
-const BUILT_IN: &str = "demo:";
+pub(crate) const BUILT_IN: &str = "demo:";
 /// Raise this with any change to how the built-in world looks.
 const DEMO_EDITION: u32 = 2;
 

@@ -1,7 +1,7 @@
 //! Which layers a world has. It starts as the world's file, and grows as loaded spaces name others.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
@@ -9,7 +9,6 @@ use crate::Problem;
 use crate::definition::{Blueprint, Corridor, Layer, Link, Requirement, Target, Visibility, Waypoint, WaypointId};
 use crate::id::SpaceId;
 use crate::passage::{Bookmark, Standing};
-use crate::place::Place;
 
 /// The most layers in one world. Links to further ones lead nowhere.
 pub const MAX_LAYERS: usize = 4096;
@@ -74,6 +73,20 @@ impl Atlas {
         self.names.get(name).map(|&index| &self.layers[index])
     }
 
+    /// The same world as if its file had listed every layer that is known so far.
+    #[must_use]
+    pub fn declared(self) -> Self {
+        Self { declared: self.layers.len(), ..self }
+    }
+
+    /// Whether everybody would have somewhere to be, were this world revised to `next`: their own layer with the map that
+    /// it has now, or else one that anybody may be moved to.
+    pub fn can_become(&self, next: &Self) -> bool {
+        let stays = |old: &Layer| next.layer(&old.key).is_some_and(|new| next.is_map(new, &old.map));
+        let is_haven = |new: &Layer| new.requirements.is_empty() && self.layer(&new.key).is_none_or(stays);
+        self.layers.iter().all(stays) || next.layers.iter().any(is_haven)
+    }
+
     /// Whether the opened file has this layer, rather than a link.
     pub fn declares(&self, name: &SpaceId) -> bool {
         self.names.get(name).is_some_and(|&index| index < self.declared)
@@ -96,11 +109,10 @@ impl Atlas {
         is_same_file(&layer.map, url) || self.redirects.get(&layer.map).is_some_and(|found| is_same_file(found, url))
     }
 
-    /// Adds the spaces that a place links to.
-    pub fn discover(&mut self, place: &Place) {
-        let Blueprint { target, found_at, beside, .. } = &place.blueprint;
+    /// Adds the spaces that a map links to.
+    pub fn discover(&mut self, Blueprint { target, found_at, beside, layer, .. }: &Blueprint) {
         self.redirects.extend((target.url != *found_at).then(|| (target.url.clone(), found_at.clone())));
-        for Link { space_id, url, .. } in place.connectors().iter().flat_map(|connector| &connector.connector_info.to) {
+        for Link { space_id, url, .. } in layer.connectors.iter().flat_map(|connector| &connector.connector_info.to) {
             url.iter().chain(beside.get(space_id)).take(1).for_each(|map| self.add(space_id, map));
             url.iter().for_each(|url| self.part_namesakes(space_id, url));
         }
@@ -130,7 +142,8 @@ impl Atlas {
     /// Gives the file at `url` a layer of its own if `name` means another, as when each scan's folder has a
     /// `space.json`. Only a world file's word on a name is final.
     fn part_namesakes(&mut self, name: &SpaceId, url: &str) {
-        if (self.declares(name) && !self.is_lone) || self.layer(name).is_none_or(|layer| self.is_map(layer, url)) {
+        let is_final = |layer: &Layer| layer.key == *name && self.declares(name) && !self.is_lone;
+        if self.layer(name).is_none_or(|layer| is_final(layer) || self.is_map(layer, url)) {
             return;
         }
         if !self.layers.iter().any(|layer| self.is_map(layer, url)) {
@@ -141,10 +154,11 @@ impl Atlas {
         self.namesakes.entry(name.clone()).or_default().extend(index.map(|index| (url.to_owned(), index)));
     }
 
-    /// The layer that a visit can start in again. Flags are not saved, so one that a flag gates is barred by now, and a
-    /// pose means nothing in a frame that has been corrected.
-    pub fn resumable(&self, bookmark: &Bookmark) -> Option<&Layer> {
-        let is_gated = |layer: &Layer| layer.requirements.iter().any(|needs| matches!(needs, Requirement::Flag(_)));
+    /// The layer that a visit can start in again. Flags are not saved, so one that a flag gates may be barred by now,
+    /// and a pose means nothing in a frame that has been corrected.
+    pub fn resumable(&self, bookmark: &Bookmark, flags: &BTreeSet<String>) -> Option<&Layer> {
+        let is_unmet = |needs: &Requirement| matches!(needs, Requirement::Flag(name) if !flags.contains(name));
+        let is_gated = |layer: &Layer| layer.requirements.iter().any(is_unmet);
         self.layer(&bookmark.space)
             .filter(|layer| !is_gated(layer) && !self.target.is_corrected() && bookmark.pose.is_plausible())
     }
@@ -193,15 +207,18 @@ impl Atlas {
 
 /// Whether two URLs are spelt alike, but for `.` and `..`.
 pub fn is_same_file(one: &str, other: &str) -> bool {
-    fn parts(url: &str) -> Vec<Component<'_>> {
-        Path::new(url).components().fold(Vec::new(), |mut parts, part| {
-            match (part, parts.last()) {
-                (Component::CurDir, _) => {}
-                (Component::ParentDir, Some(Component::Normal(_))) => _ = parts.pop(),
-                _ => parts.push(part),
-            }
-            parts
-        })
-    }
-    parts(one) == parts(other)
+    plain_path(one) == plain_path(other)
+}
+
+/// A path with as few `.` and `..` as its spelling allows.
+pub fn plain_path(url: &str) -> PathBuf {
+    let parts = Path::new(url).components().fold(Vec::new(), |mut parts, part| {
+        match (part, parts.last()) {
+            (Component::CurDir, _) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => _ = parts.pop(),
+            _ => parts.push(part),
+        }
+        parts
+    });
+    parts.into_iter().collect()
 }

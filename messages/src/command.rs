@@ -2,10 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::definition::Target;
+use crate::atlas::Atlas;
+use crate::definition::{Target, WaypointId};
 use crate::geometry::Pose;
 use crate::id::{ContentHash, VisitorId};
-use crate::passage::Request;
+use crate::passage::{Request, Saved};
+use crate::protocol::{Claim, Hearsay, Licence};
 use crate::visitor::{Gait, Intent};
 
 /// A request from the host. It takes effect between two ticks.
@@ -15,6 +17,11 @@ pub enum Command {
     /// Prepares a world in the background, then moves everybody into it. If that fails, the old world stays.
     /// While one is being prepared, another request is refused.
     Open(Target),
+    /// The same for a world whose file has been read already.
+    OpenAtlas(Box<Atlas>),
+    /// Gives the world that was last asked for these layers and corridors, with no restart. Visitors are moved out of
+    /// any layer that has gone, or has another map now; so first see that it [can become](Atlas::can_become) that.
+    Revise(Box<Atlas>),
     /// Gives up the world that is being prepared.
     CancelOpen,
     /// Tries again the live world's layers that could not be loaded, or were quarantined, and its streamed pieces.
@@ -34,10 +41,20 @@ pub enum Command {
     /// Asks for a visitor to be taken through a portal, to a waypoint or to a layer. If the far side must be loaded
     /// first, they go when it is ready.
     Travel(VisitorId, Request),
+    /// Gives a visitor a waypoint, wherever they are and whatever it requires.
+    Unlock(VisitorId, WaypointId),
     /// Sets or clears a flag of the live world, which requirements can name.
     SetFlag(String, bool),
     /// Passes on what the renderer has to say.
     Report(FrameReport),
+    #[doc(hidden)]
+    Receive(VisitorId, Box<Licence>),
+    #[doc(hidden)]
+    Claim(VisitorId, Claim),
+    #[doc(hidden)]
+    Credit(VisitorId, Box<Saved>),
+    #[doc(hidden)]
+    Hear(Hearsay),
 }
 
 /// What a renderer has to say after a frame. It never affects simulated state.

@@ -1,12 +1,13 @@
 //! What a runtime tells its host.
 
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use crate::Code;
 use crate::definition::Requirement;
 use crate::fault::{FaultKind, INJECTED};
 use crate::id::{SpaceId, VisitorId};
-use crate::passage::{Reason, Via};
+use crate::passage::{Foul, Reason, Via};
 
 /// Something that happened, and when.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -72,12 +73,45 @@ pub enum Event {
     /// A visitor fell out of the world and was put back.
     #[serde(rename = "visitor:respawned")]
     VisitorRespawned { visitor: VisitorId, space: SpaceId },
-    /// A visitor has been taken away.
+    /// A guest has come into a shared world, or was there when this client came.
+    #[serde(rename = "visitor:joined")]
+    VisitorJoined { visitor: VisitorId, space: SpaceId, name: String },
+    /// A server has turned down a guest's move, and put them back.
+    #[serde(rename = "visitor:corrected")]
+    VisitorCorrected { visitor: VisitorId, space: SpaceId, reason: Foul },
+    /// A server has judged all that a guest's client had said before a mark.
+    #[serde(rename = "visitor:marked")]
+    VisitorMarked { visitor: VisitorId, mark: u64 },
+    /// Somebody in a shared world has said something.
+    #[serde(rename = "visitor:said")]
+    VisitorSaid { visitor: VisitorId, name: String, text: String },
+    /// Somebody in a shared world has pointed at something.
+    #[serde(rename = "visitor:pointed")]
+    VisitorPointed { visitor: VisitorId, space: SpaceId, position: DVec3 },
+    /// A visitor is in a corridor that mirrors them, and is seen at its other end too, in `space`.
+    #[serde(rename = "mirror:shown")]
+    MirrorShown { visitor: VisitorId, space: SpaceId },
+    /// They are seen there no longer.
+    #[serde(rename = "mirror:hidden")]
+    MirrorHidden { visitor: VisitorId, space: SpaceId },
+    /// A client has lost its server, and is trying to get it back.
+    #[serde(rename = "session:lost")]
+    SessionLost { reason: String },
+    /// It has.
+    #[serde(rename = "session:resumed")]
+    SessionResumed,
+    /// The server has ignored a line of chat, a pointer or a request, which came too soon after others.
+    #[serde(rename = "session:throttled")]
+    SessionThrottled,
+    /// A visitor has been taken away, or has left a shared world.
     #[serde(rename = "visitor:left")]
     VisitorLeft { visitor: VisitorId, space: SpaceId },
     /// A new world has taken the place of the old one.
     #[serde(rename = "world:changed")]
     WorldChanged { generation: u32 },
+    /// The live world has been edited.
+    #[serde(rename = "world:revised")]
+    WorldRevised { revision: u32 },
     /// A world was asked for while another was being prepared.
     #[serde(rename = "world:refused")]
     WorldRefused { url: String },

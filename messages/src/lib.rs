@@ -7,7 +7,9 @@
 
 pub mod atlas;
 pub mod command;
+pub mod company;
 pub mod definition;
+pub mod edit;
 pub mod event;
 pub mod fault;
 pub mod geometry;
@@ -25,6 +27,7 @@ pub mod splat;
 pub mod supervision;
 pub mod visitor;
 pub mod vitals;
+pub mod wire;
 
 pub use problem::{Code, Problem, Result};
 

@@ -46,6 +46,15 @@ impl Place {
         &self.blueprint.layer.connectors
     }
 
+    /// How far along a line of sight, from 0 to 1, a collider first stands in its way. Fences and boundaries are not
+    /// there to be seen.
+    pub fn obstruction(&self, from: DVec3, to: DVec3) -> Option<f64> {
+        let [from, to] = [from, to].map(|point| (point - self.solids.origin).as_vec3());
+        let boxes = self.solids.boxes[..self.solids.boxes.len() - self.walls.len()].iter();
+        let in_boxes = boxes.filter(|solid| !solid.is_fence).filter_map(|solid| solid.entry(from, to));
+        in_boxes.chain(self.solids.meshes.iter().flat_map(|mesh| mesh.entries(from, to))).min_by(f64::total_cmp)
+    }
+
     /// The index of the connector with this id.
     pub fn connector_named(&self, id: &str) -> Option<usize> {
         self.connectors().iter().position(|connector| connector.id == id)
@@ -115,6 +124,16 @@ impl SolidBox {
         let half_size = self.half_size.as_dvec3();
         Bounds { min: -half_size, max: half_size }.corners().map(|c| self.centre + self.rotation * c.as_vec3())
     }
+
+    fn entry(&self, from: Vec3, to: Vec3) -> Option<f64> {
+        let reach = Vec3::splat(self.half_size.element_sum());
+        if (self.centre + reach).cmplt(from.min(to)).any() || (self.centre - reach).cmpgt(from.max(to)).any() {
+            return None;
+        }
+        let [from, to] = [from, to].map(|point| (self.rotation.inverse() * (point - self.centre)).as_dvec3());
+        let half_size = self.half_size.as_dvec3();
+        Bounds { min: -half_size, max: half_size }.clip(from, to).map(|(entry, _)| entry)
+    }
 }
 
 /// A surface of triangles, solid from both sides.
@@ -124,6 +143,19 @@ pub struct SolidMesh {
     pub vertices: Vec<Vec3>,
     /// Indices into `vertices`.
     pub triangles: Vec<[u32; 3]>,
+}
+
+impl SolidMesh {
+    /// How far along a segment it passes through each triangle that it does.
+    fn entries(&self, from: Vec3, to: Vec3) -> impl Iterator<Item = f64> + '_ {
+        self.triangles.iter().filter_map(move |triangle| {
+            let ([a, b, c], way) = (triangle.map(|index| self.vertices[index as usize] - from), to - from);
+            let sides = Vec3::new(a.cross(b).dot(way), b.cross(c).dot(way), c.cross(a).dot(way));
+            let share = a.dot(b.cross(c)) / sides.element_sum();
+            let is_inside = sides.min_element() >= 0.0 || sides.max_element() <= 0.0;
+            (is_inside && (0.0..=1.0).contains(&share)).then_some(share.into())
+        })
+    }
 }
 
 /// A [`Place`] as it travels between actors. A log holds only its blueprint and hashes.

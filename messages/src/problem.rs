@@ -137,6 +137,8 @@ codes! {
     Invalid = "E201",
     /// A layer, connector or waypoint is named that does not exist.
     Dangling = "E202",
+    /// An edit would add something under a key that is in use.
+    Taken = "E203",
     /// A load made no progress for too long.
     Stalled = "E300",
     /// Work was abandoned because nobody wants it any more.
@@ -163,6 +165,12 @@ codes! {
     Graphics = "E501",
     /// A window cannot be opened.
     NoWindow = "E502",
+    /// A server cannot listen on an address.
+    Listen = "E600",
+    /// A shared world's server cannot be reached, or has been lost.
+    Unreachable = "E601",
+    /// It has turned a client or a request away.
+    Denied = "E602",
     /// Splats with non-finite values were left out.
     Dropped = "W100",
     /// A conversion cannot keep everything.

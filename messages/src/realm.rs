@@ -3,16 +3,17 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use crate::Problem;
 use crate::atlas::Atlas;
-use crate::definition::{LinkKind, Target};
+use crate::definition::{Connector, LinkKind, Target};
 use crate::event::Stage;
 use crate::geometry::Pose;
 use crate::id::{SpaceId, SpaceKey};
 use crate::passage::{Aperture, Door, Reason, Refusal, Standing};
 use crate::place::{Place, PlaceHandle};
+use crate::{Code, Problem};
 
 /// How many doors deep spaces are loaded, so that they can be seen.
 pub const SIGHT_DOORS: u32 = 2;
@@ -24,6 +25,8 @@ pub struct Realm {
     pub generation: u32,
     /// Its layers and corridors.
     pub atlas: Arc<Atlas>,
+    /// How many times the runtime had been asked to revise a world when it last revised this one.
+    pub revision: u32,
     /// The layers that have been asked for, and not retired.
     pub spaces: BTreeMap<SpaceId, Residency>,
 }
@@ -81,6 +84,11 @@ impl Residency {
         }
     }
 
+    /// Whether it is shut because an edit has taken its layer away.
+    pub fn is_removed(&self) -> bool {
+        self.problem().is_some_and(|problem| problem.code == Code::Dangling)
+    }
+
     /// Whether other loads wait for it.
     pub fn has_the_turn(&self) -> bool {
         matches!(self, Self::Loading { is_limping: false, .. } | Self::Warming(_))
@@ -117,7 +125,7 @@ impl ShutDoor {
 impl Realm {
     /// A world of which nothing is loaded.
     pub fn new(generation: u32, atlas: Atlas) -> Self {
-        Self { generation, atlas: Arc::new(atlas), spaces: BTreeMap::new() }
+        Self { generation, atlas: Arc::new(atlas), revision: 0, spaces: BTreeMap::new() }
     }
 
     /// A layer's name among the running spaces.
@@ -128,7 +136,7 @@ impl Realm {
     /// Notes how far a layer has been loaded, and adds the spaces that it links to.
     pub fn settle(&mut self, id: SpaceId, residency: Residency) {
         if let Some(place) = residency.handle() {
-            Arc::make_mut(&mut self.atlas).discover(place.get());
+            Arc::make_mut(&mut self.atlas).discover(&place.get().blueprint);
         }
         self.spaces.insert(id, residency);
     }
@@ -151,7 +159,7 @@ impl Realm {
         self.spaces.retain(|_, residency| !matches!(residency, Residency::Failed(_)));
         let mut released = Vec::new();
         for (id, residency) in &mut self.spaces {
-            if let Residency::Quarantined(place, _) = residency {
+            if let (false, Residency::Quarantined(place, _)) = (residency.is_removed(), &*residency) {
                 *residency = Residency::Ready(place.clone());
                 released.push(SpaceKey { generation: self.generation, id: id.clone() });
             }
@@ -179,12 +187,13 @@ impl Realm {
 
     /// A layer's place, or why a visitor may not go there now.
     pub fn way_into(&self, key: &SpaceId, standing: &Standing) -> Result<&Arc<Place>, Refusal> {
-        self.atlas.layer(key).ok_or(Reason::Unknown)?;
         standing.barred.get(key).map_or(Ok(()), Err)?;
         Ok(self.ready(key)?)
     }
 
-    fn ready(&self, key: &SpaceId) -> Result<&Arc<Place>, Reason> {
+    /// A layer's place, or why nobody may go there now.
+    pub fn ready(&self, key: &SpaceId) -> Result<&Arc<Place>, Reason> {
+        self.atlas.layer(key).ok_or(Reason::Unknown)?;
         let has_failed = self.problem(key).is_some();
         self.place(key).ok_or(if has_failed { Reason::Failed } else { Reason::Loading })
     }
@@ -202,7 +211,7 @@ impl Realm {
         space: &SpaceId,
         standing: &'a Standing,
     ) -> impl Iterator<Item = Result<Door, Box<ShutDoor>>> + use<'a> {
-        self.doors_but(space, standing, None)
+        self.doors_but(space, standing, |_, _| false)
     }
 
     /// The seamless doors of the layer that a visitor is in, among them the one that they came by.
@@ -211,26 +220,37 @@ impl Realm {
         space: &SpaceId,
         standing: &'a Standing,
     ) -> impl Iterator<Item = Result<Door, Box<ShutDoor>>> + use<'a> {
+        self.doors_near(space, standing, DVec3::ZERO, f64::INFINITY)
+    }
+
+    /// The same, less some that are out of `reach` of a point, and so are not worth working out.
+    pub fn doors_near<'a>(
+        &'a self,
+        space: &SpaceId,
+        standing: &'a Standing,
+        point: DVec3,
+        reach: f64,
+    ) -> impl Iterator<Item = Result<Door, Box<ShutDoor>>> + use<'a> {
         let way_back = standing.way_back.as_ref().map(|way_back| &way_back.door);
         let opened = |door: &Door| match self.ready(&door.to) {
             Ok(_) => Ok(door.clone()),
             Err(reason) => Err(ShutDoor::boxed(door.aperture, &door.to, reason.into())),
         };
-        way_back.map(opened).into_iter().chain(self.doors_but(
-            space,
-            standing,
-            way_back.and_then(|door| door.connector),
-        ))
+        let is_left_out = move |index, connector: &Connector| {
+            Some(index) == way_back.and_then(|door| door.connector) || !connector.may_be_within(reach, point)
+        };
+        way_back.map(opened).into_iter().chain(self.doors_but(space, standing, is_left_out))
     }
 
-    fn doors_but<'a>(
+    fn doors_but<'a, F: Fn(usize, &Connector) -> bool + Copy + 'a>(
         &'a self,
         space: &SpaceId,
         standing: &'a Standing,
-        left_out: Option<usize>,
-    ) -> impl Iterator<Item = Result<Door, Box<ShutDoor>>> + use<'a> {
+        is_left_out: F,
+    ) -> impl Iterator<Item = Result<Door, Box<ShutDoor>>> + use<'a, F> {
         self.place(space).into_iter().flat_map(move |here| {
-            let indices = (0..here.connectors().len()).filter(move |&index| Some(index) != left_out);
+            let indices =
+                (0..here.connectors().len()).filter(move |&index| !is_left_out(index, &here.connectors()[index]));
             indices.filter_map(move |index| self.door(here, index, standing))
         })
     }

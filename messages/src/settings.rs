@@ -64,6 +64,13 @@ pub struct Body {
     pub speed: f64,
 }
 
+impl Body {
+    /// How far from the feet anything can be that it touches or passes through, with plenty to spare.
+    pub fn bulk(&self) -> f64 {
+        2.0 * (self.height.max(self.eye_height) + self.radius)
+    }
+}
+
 impl Default for Body {
     fn default() -> Self {
         Self { height: 1.7, radius: 0.25, eye_height: 1.6, step_height: 0.3, max_slope: 50.0, speed: 2.5 }

@@ -7,9 +7,10 @@ use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize};
 
 use crate::Problem;
+use crate::company::{Company, Figure};
 use crate::geometry::Pose;
-use crate::id::{SpaceKey, VisitorId};
-use crate::passage::Standing;
+use crate::id::{SpaceId, SpaceKey, VisitorId};
+use crate::passage::{Standing, Via};
 use crate::place::Place;
 use crate::realm::{Progress, Realm};
 use crate::splat::Streamed;
@@ -33,6 +34,8 @@ pub struct Snapshot {
     pub streamed: Streamed,
     /// The visitors who have spawned, in order of id.
     pub visitors: Vec<VisitorView>,
+    /// Who else is in a shared world.
+    pub company: Company,
     /// How many requests to open a world have been taken up.
     pub requests: u32,
     /// How the last of them stands.
@@ -42,7 +45,13 @@ pub struct Snapshot {
 impl Snapshot {
     /// A visitor who has spawned.
     pub fn visitor(&self, id: VisitorId) -> Option<&VisitorView> {
-        self.visitors.iter().find(|visitor| visitor.id == id)
+        self.visitors.binary_search_by_key(&id, |visitor| visitor.id).ok().map(|index| &self.visitors[index])
+    }
+
+    /// Everybody but `viewer` who can be seen, whether this runtime moves them or only hears of them, and their mirrors.
+    pub fn figures_for(&self, viewer: VisitorId) -> impl Iterator<Item = Figure> + '_ {
+        let others = self.visitors.iter().filter(move |visitor| visitor.id != viewer);
+        others.flat_map(VisitorView::figures).chain(self.company.figures.iter().cloned())
     }
 
     /// A visitor who has spawned, and the place that they are in.
@@ -91,6 +100,21 @@ pub struct VisitorView {
     pub placement: DAffine3,
     /// What they have found, what they are in, and what they wait for.
     pub standing: Arc<Standing>,
+    /// If they last changed frames in mid-stride: the layer that they left, and the two ends of that stride in it.
+    pub departure: Option<Arc<(SpaceId, [Motion; 2])>>,
+    /// The last time that they were put somewhere in a way that their client could not foresee.
+    pub correction: Correction,
+}
+
+/// How a visitor was put somewhere by other means than their own feet.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Correction {
+    /// How often that has happened.
+    pub count: u32,
+    /// The kind of passage.
+    pub via: Via,
+    /// The connector or waypoint that it was through; or the name of the foul that it was for.
+    pub through: Option<Arc<str>>,
 }
 
 impl VisitorView {
@@ -109,7 +133,23 @@ impl VisitorView {
             turned: 0.0,
             placement: DAffine3::IDENTITY,
             standing: Arc::default(),
+            departure: None,
+            correction: Correction::default(),
         }
+    }
+
+    /// How others see them: where they are, and then any mirror.
+    pub fn figures(&self) -> impl Iterator<Item = Figure> + '_ {
+        let Motion { pose, velocity, .. } = self.current;
+        let figure = move |is_mirror, space: &SpaceId, offset| Figure {
+            visitor: self.id,
+            is_mirror,
+            space: space.clone(),
+            pose: Pose { position: pose.position + offset, ..pose },
+            speed: velocity.with_y(0.0).length(),
+        };
+        let mirror = self.standing.mirror.as_ref().map(|mirror| figure(true, &mirror.space, mirror.offset));
+        [figure(false, &self.space.id, DVec3::ZERO)].into_iter().chain(mirror)
     }
 
     /// The position of the eyes, `blend` of the way from the previous tick to the current one.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use enfilade_messages::id::SpaceId;
 use enfilade_messages::place::Place;
 use enfilade_messages::splat::{Scenery, SplatCloud, Streamed};
 use glam::{DAffine3, DVec3, Vec3};
@@ -18,6 +19,8 @@ pub struct Frame {
     /// The openings that other clouds are seen through, each after the one that it is itself seen through. Only the
     /// first [`Doorway::MOST`] count.
     pub doorways: Vec<Doorway>,
+    /// Where the spaces of a world are in the scene, the camera's own first. They are drawn only as its instances.
+    pub spaces: Vec<Placed>,
     /// A wave that has yet to fill the clouds in.
     pub reveal: Option<Reveal>,
     /// What shows through, sRGB-encoded.
@@ -36,8 +39,8 @@ impl Frame {
     /// Some clouds on black, with no doors.
     pub fn new(camera: Camera, instances: impl IntoIterator<Item = Instance>) -> Self {
         let instances = instances.into_iter().collect();
-        let (doorways, streamed) = Default::default();
-        Self { camera, instances, doorways, reveal: None, background: Vec3::ZERO, solids: None, budget: None, streamed }
+        let (doorways, spaces, reveal, background, solids, budget, streamed) = Default::default();
+        Self { camera, instances, doorways, spaces, reveal, background, solids, budget, streamed }
     }
 
     /// The clouds that it can draw from.
@@ -48,6 +51,17 @@ impl Frame {
     pub(crate) fn solids(&self) -> Option<&[f32]> {
         self.solids.as_deref().filter(|solids| solids.len() as u64 == self.camera.size.as_u64vec2().element_product())
     }
+}
+
+/// A space, placed in a scene.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Placed {
+    /// Its layer.
+    pub space: SpaceId,
+    /// Takes its frame to the scene.
+    pub scene_from_space: DAffine3,
+    /// The index of the doorway that it is seen through; none if the camera is in it.
+    pub beyond: Option<usize>,
 }
 
 /// A capture, placed in a scene.
@@ -61,12 +75,14 @@ pub struct Instance {
     pub beyond: Option<usize>,
     /// Takes the cube from −1 to 1 to a box in the scene, outside which its splats' centres are not drawn.
     pub scene_from_clip: Option<DAffine3>,
+    /// Whether its level goes by its size in the picture alone. So a crowd of avatars takes nothing from the captures.
+    pub is_outside_budget: bool,
 }
 
 impl Instance {
     /// All of a capture, in the camera's own space.
     pub fn new(scenery: Arc<Scenery>, scene_from_file: DAffine3) -> Self {
-        Self { scenery, scene_from_file, beyond: None, scene_from_clip: None }
+        Self { scenery, scene_from_file, beyond: None, scene_from_clip: None, is_outside_budget: false }
     }
 
     /// A place's capture, in the place's own frame.
@@ -83,7 +99,9 @@ impl Instance {
 
 impl PartialEq for Instance {
     fn eq(&self, other: &Self) -> bool {
-        let placement = |instance: &Self| (instance.scene_from_file, instance.beyond, instance.scene_from_clip);
+        let placement = |instance: &Self| {
+            (instance.scene_from_file, instance.beyond, instance.scene_from_clip, instance.is_outside_budget)
+        };
         Arc::ptr_eq(&self.scenery, &other.scenery) && placement(self) == placement(other)
     }
 }

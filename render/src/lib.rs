@@ -1,6 +1,6 @@
 //! Draws Enfilade's captures, with wgpu or on the CPU.
 //!
-//! [`Frame::seen_by`] makes the frame that a visitor sees in a snapshot, doors and all. A [`Renderer`] draws it into a
+//! [`Frame::seen_by`] makes the frame that a visitor sees in a snapshot, with its doors and its people. A [`Renderer`] draws it into a
 //! wgpu texture, on the device or, if that is a software one, on the CPU; a host with a device of its own passes that to
 //! [`Gpu::of_host`]. A [`CpuRenderer`] draws it into memory with no driver at all. Both choose levels of detail within
 //! the frame's budget, which a [`Governor`] can set so as to hold a frame rate.
@@ -9,6 +9,7 @@
 //!
 //! This crate knows nothing of actors, tokio, physics or files. Only the CPU back end starts threads.
 
+mod avatar;
 mod camera;
 mod cpu;
 mod cpu_renderer;
@@ -24,10 +25,12 @@ mod resolve;
 mod sight;
 mod splat;
 mod stage;
+mod survey;
 
+pub use avatar::Avatar;
 pub use camera::{Camera, Eyes};
 pub use cpu_renderer::{CpuRenderer, Vectors};
-pub use frame::{Doorway, Frame, Instance, Reveal};
+pub use frame::{Doorway, Frame, Instance, Placed, Reveal};
 pub use governor::Governor;
 pub use gpu::Gpu;
 pub use picture::Picture;

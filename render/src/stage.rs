@@ -3,6 +3,7 @@
 
 use std::collections::VecDeque;
 
+use enfilade_messages::TICK_SECS;
 use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::passage::{Door, Standing};
 use enfilade_messages::realm::{Realm, Residency};
@@ -10,7 +11,7 @@ use enfilade_messages::snapshot::Snapshot;
 use glam::{DAffine3, DVec3};
 
 use crate::sight::Window;
-use crate::{Camera, Doorway, Eyes, Frame, Instance};
+use crate::{Avatar, Camera, Doorway, Eyes, Frame, Instance, Placed};
 
 /// How many doors deep the view goes, among the spaces that are loaded.
 const DEEPEST: u32 = 4;
@@ -24,9 +25,11 @@ impl Frame {
         let (realm, visitor) = (snapshot.realm.as_ref()?, snapshot.visitor(visitor)?);
         let (eye, gaze) = (visitor.current.eye(eyes.height), visitor.current.pose.gaze());
         let camera = Camera::looking(eye, gaze, DVec3::Y, eyes.fov_degrees, eyes.size);
+        let frame = Self::within(realm, &visitor.space.id, &visitor.standing, camera);
+        let others = Avatar::all_but(snapshot, visitor.id, eyes.height);
         Some(Self {
             streamed: snapshot.streamed.clone(),
-            ..Self::within(realm, &visitor.space.id, &visitor.standing, camera)
+            ..frame.peopled(realm, others, snapshot.tick as f64 * TICK_SECS)
         })
     }
 
@@ -42,6 +45,7 @@ impl Frame {
                 beyond,
                 ..instance
             }));
+            frame.spaces.push(Placed { space: space.clone(), scene_from_space, beyond });
             let mut doors: Vec<Door> = match depth {
                 0 => realm.doors_around(&space, standing).flatten().collect(),
                 1..DEEPEST => realm.doors(&space, standing).flatten().collect(),

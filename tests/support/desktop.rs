@@ -3,7 +3,7 @@
 //! Nothing here is timed: each step waits for what it expects, and only gives up after a minute.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use enfilade_render::Picture;
@@ -18,17 +18,7 @@ use x11rb::protocol::xproto::{
 use x11rb::wrapper::ConnectionExt as _;
 
 use super::house::House;
-use super::{Product, Ran, ply, read_picture};
-
-/// A process that ends with the test.
-pub struct Running(pub Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
-    }
-}
+use super::{Product, Ran, Running, ply, read_picture};
 
 pub struct Desktop {
     explorer: Option<Running>,

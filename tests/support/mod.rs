@@ -6,12 +6,14 @@ pub mod house;
 pub mod plan;
 pub mod ply;
 pub mod server;
+#[cfg(unix)]
+pub mod shared;
 pub mod stage;
 
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::{Child, Command, Output};
 
 use enfilade_assets::Library;
 use enfilade_assets::format::{Batch, Header};
@@ -28,6 +30,16 @@ pub fn sample(name: &str) -> Option<String> {
         _ = writeln!(std::io::stderr(), "skipped {test}: ENFILADE_SAMPLES is not set");
     }
     path
+}
+
+/// A process that ends with the test.
+pub struct Running(pub Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
 }
 
 pub struct Product {

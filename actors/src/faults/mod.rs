@@ -53,6 +53,11 @@ impl Saboteur {
         strikes
     }
 
+    /// Whether it may want to know what a message is.
+    pub(crate) fn has_plans(&self) -> bool {
+        self.chaos.is_some() || !lock(&self.plan).is_empty()
+    }
+
     /// What strikes an actor as it is handed this message, if anything does.
     pub(crate) fn ambush(&mut self, actor: &ActorPath, message: &Cbor) -> Option<Blow> {
         lock(&self.plan).ambush(actor, message).or_else(|| self.chaos.as_mut()?.ambush(actor, &message.kind()))

@@ -42,6 +42,10 @@ impl Entry {
 }
 
 impl Plan {
+    pub(super) fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
     pub(super) fn new(faults: Vec<Fault>) -> Self {
         let mut plan = Self { entries: Vec::new(), tick: 0, first_spawn: None };
         for fault in faults {

@@ -66,6 +66,11 @@ impl Archive {
         }
     }
 
+    pub(super) fn forget(&mut self) -> io::Result<()> {
+        (self.opening, self.recent) = Default::default();
+        Ok(())
+    }
+
     fn bytes(&self) -> usize {
         self.recent.iter().map(|block| block.bytes.len()).sum()
     }

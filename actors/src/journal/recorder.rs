@@ -33,6 +33,8 @@ pub(crate) struct Recorder {
     in_flight: Option<oneshot::Receiver<io::Result<()>>>,
     block: Block,
     checkpoint_beat: u64,
+    /// Whether nothing is being kept, until the next checkpoint.
+    is_resting: bool,
     path: Option<PathBuf>,
     reports: Option<PathBuf>,
     /// The last report, and the beat at which it was first written.
@@ -55,10 +57,36 @@ impl Recorder {
         let (journal, task) = Actor::spawn(None, Journal, archive).await.expect("the journal cannot fail to start");
         let block = Block { records: vec![checkpoint((0, vec![root]))], ..Block::default() };
         let (path, reports) = (path.clone(), reports.clone());
-        Ok(Self { journal, task, in_flight: None, block, checkpoint_beat: 0, path, reports, report: None })
+        Ok(Self {
+            journal,
+            task,
+            in_flight: None,
+            block,
+            checkpoint_beat: 0,
+            is_resting: false,
+            path,
+            reports,
+            report: None,
+        })
+    }
+
+    /// Forgets the last minute and keeps no more, unless there is a file to write. Says whether it does.
+    pub(crate) fn rest(&mut self) -> bool {
+        if self.path.is_none() && !std::mem::replace(&mut self.is_resting, true) {
+            self.block = Block::default();
+            drop(self.ask(Archive::forget));
+        }
+        self.is_resting
+    }
+
+    pub(crate) fn is_resting(&self) -> bool {
+        self.is_resting
     }
 
     pub(crate) fn add(&mut self, record: Record) {
+        if self.is_resting {
+            return;
+        }
         self.block.bytes += size_of::<Record>();
         if let Record::Turn(turn) = &record {
             self.block.bytes += turn.inbox.iter().map(|delivery| delivery.message.0.len()).sum::<usize>();
@@ -71,7 +99,7 @@ impl Recorder {
     }
 
     pub(crate) fn wants_checkpoint(&self, beat: u64) -> bool {
-        self.is_full(beat) || beat - self.checkpoint_beat >= BLOCK_BEATS
+        self.is_resting || self.is_full(beat) || beat - self.checkpoint_beat >= BLOCK_BEATS
     }
 
     /// Ends a block, and begins the next: with a checkpoint, if there is a census.
@@ -85,6 +113,7 @@ impl Recorder {
     }
 
     fn send_block(&mut self, beat: u64, census: Option<Census>) {
+        self.is_resting &= census.is_none();
         self.checkpoint_beat = if census.is_some() { beat } else { self.checkpoint_beat };
         let Block { beat: first_beat, records, .. } =
             std::mem::replace(&mut self.block, Block { beat, ..Block::default() });
@@ -113,7 +142,7 @@ impl Recorder {
 
     /// Saves the last minute among the reports, if the host keeps any, and says where.
     pub(crate) async fn report(&mut self, beat: u64, end: Record) -> Result<Option<PathBuf>> {
-        let Some(folder) = &self.reports else { return Ok(None) };
+        let Some(folder) = self.reports.as_ref().filter(|_| !self.is_resting) else { return Ok(None) };
         std::fs::create_dir_all(folder).map_err(|error| unwritable(&error, Some(folder)))?;
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let fresh = (folder.join(format!("enfilade-{}-{:09}.log", now.as_secs(), now.subsec_nanos())), beat);

@@ -15,8 +15,8 @@ use enfilade_messages::{Code, Problem, Result};
 use super::address::Address;
 use super::life::{Life, describe};
 use super::mailbox::{Letter, Protocol, letter};
-use crate::Store;
 use crate::faults::Spoiler;
+use crate::{PlacePool, Store};
 
 /// How often a fetch that a fault has stalled looks to see whether it is still wanted.
 const STALL_POLL: Duration = Duration::from_millis(20);
@@ -28,6 +28,7 @@ pub(crate) type Work = Box<dyn FnOnce(&Job) + Send>;
 #[derive(Clone)]
 pub(crate) struct Job {
     pub library: Library,
+    pub pool: Option<PlacePool>,
     pub store: Arc<dyn Store>,
     pub spoiler: Spoiler,
     pub(super) owner: Life,

@@ -105,7 +105,8 @@ pub(super) trait Mail {
     fn cue(&mut self, cue: Cue) -> bool;
 
     /// Puts the mail in order of delivery, and gives it as a log has it.
-    fn sort(&mut self) -> Vec<Delivery<Cbor>>;
+    /// Unless it `is_read`, each message is left blank.
+    fn sort(&mut self, is_read: bool) -> Vec<Delivery<Cbor>>;
 
     /// Throws one message away, and says whether the actor can do without it.
     fn lose(&mut self, index: usize) -> bool;
@@ -133,9 +134,12 @@ impl<M: Message> Mail for Mailbox<M> {
         cued.is_some()
     }
 
-    fn sort(&mut self) -> Vec<Delivery<Cbor>> {
+    fn sort(&mut self, is_read: bool) -> Vec<Delivery<Cbor>> {
         self.mail.sort_by(|a, b| a.from.cmp(&b.from));
-        let encode = |mail: &Delivery<M>| Delivery { from: mail.from.clone(), message: Cbor::of(&mail.message) };
+        let encode = |mail: &Delivery<M>| {
+            let message = if is_read { Cbor::of(&mail.message) } else { Cbor(Vec::new()) };
+            Delivery { from: mail.from.clone(), message }
+        };
         self.mail.iter().map(encode).collect()
     }
 

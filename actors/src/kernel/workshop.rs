@@ -9,14 +9,15 @@ use enfilade_messages::id::ActorPath;
 use super::job::{Arrival, Job, Signal, Wait, Work};
 use super::life::Life;
 use super::sentinel::Sentinel;
-use crate::Store;
 use crate::faults::Spoiler;
+use crate::{PlacePool, Store};
 
 /// How far a job may get ahead of the actors.
 const SIGNAL_LIMIT: usize = 4096;
 
 pub(super) struct Workshop {
     library: Library,
+    pool: Option<PlacePool>,
     store: Arc<dyn Store>,
     /// In order of starting. One whose owner has ended stays until its thread has.
     jobs: Vec<Running>,
@@ -39,15 +40,21 @@ struct Running {
 }
 
 impl Workshop {
-    pub(super) fn new(library: Library, store: Arc<dyn Store>, lag: Option<fastrand::Rng>, patience_secs: f64) -> Self {
-        Self { library, store, jobs: Vec::new(), lag, patience_secs }
+    pub(super) fn new(
+        library: Library,
+        pool: Option<PlacePool>,
+        store: Arc<dyn Store>,
+        lag: Option<fastrand::Rng>,
+        patience_secs: f64,
+    ) -> Self {
+        Self { library, pool, store, jobs: Vec::new(), lag, patience_secs }
     }
 
     /// Fails if no thread can be had.
     pub(super) fn begin(&mut self, owner: Life, work: Work, spoiler: Spoiler, tick: u64) -> std::io::Result<()> {
         let (sender, signals) = flume::bounded(SIGNAL_LIMIT);
-        let (library, store) = (self.library.clone(), self.store.clone());
-        let job = Job { library, store, spoiler, owner: owner.clone(), signals: sender };
+        let (library, pool, store) = (self.library.clone(), self.pool.clone(), self.store.clone());
+        let job = Job { library, pool, store, spoiler, owner: owner.clone(), signals: sender };
         let span = tracing::info_span!("job", actor = %owner.path, tick);
         let run = move || span.in_scope(|| job.run(work));
         let thread = std::thread::Builder::new().name("enfilade-job".to_owned()).spawn(run)?;

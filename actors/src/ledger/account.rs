@@ -12,14 +12,15 @@ use enfilade_messages::event::Event;
 use enfilade_messages::id::{SpaceKey, VisitorId};
 use enfilade_messages::passage::{Request, Standing};
 use enfilade_messages::protocol::{
-    Entry, Moved, Movement, PhysicsMsg, PublisherMsg, Ruling, Sighting, Stride, Tidings, TransitionsMsg, Whereabouts,
-    WorldMsg,
+    Entry, Moved, Movement, PhysicsMsg, PublisherMsg, Ruling, Sighting, Stride, Tidings, TransitionsMsg, Trial,
+    Whereabouts, WorldMsg,
 };
 use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::VisitorView;
 use enfilade_messages::visitor::{Intent, Motion};
 use serde::{Deserialize, Serialize};
 
+use super::guest::Guest;
 use super::handoff::Cause;
 use super::progress::Progress;
 use crate::kernel::{Outbox, address};
@@ -42,13 +43,15 @@ pub(super) struct Account {
     pub view: Option<VisitorView>,
     pub standing: Arc<Standing>,
     pub intent: Intent,
+    /// If it is a client that moves them.
+    pub guest: Option<Box<Guest>>,
     pub progress: Progress,
     /// What the world was last told.
     pub whereabouts: Option<Whereabouts>,
     pub agenda: Agenda,
-    question: Option<Question>,
+    pub question: Option<Question>,
     /// Counts questions, so that a repeat or a late answer can be told.
-    serial: u32,
+    pub serial: u32,
     /// Whether the question has been sent in this tick.
     is_asked: bool,
 }
@@ -88,6 +91,7 @@ pub(super) enum Question {
 #[derive(Default)]
 pub(super) struct Batch {
     strides: BTreeMap<SpaceKey, Vec<Stride>>,
+    trials: BTreeMap<SpaceKey, Vec<Trial>>,
     sightings: Vec<Sighting>,
     steps: Vec<(VisitorId, Motion)>,
     tidings: Tidings,
@@ -96,6 +100,7 @@ pub(super) struct Batch {
 impl Batch {
     pub(super) fn send(self, out: &mut Outbox) {
         self.strides.into_iter().for_each(|(space, all)| out.send(address::physics(&space), PhysicsMsg::Step(all)));
+        self.trials.into_iter().for_each(|(space, all)| out.send(address::physics(&space), PhysicsMsg::Try(all)));
         if !self.sightings.is_empty() {
             out.send(address::transitions(), TransitionsMsg::Sighted(self.sightings));
         }
@@ -122,6 +127,7 @@ impl Account {
                 let is_stale = intent.as_of.is_some_and(|as_of| Some(as_of) != frames || self.handoff.is_some());
                 self.intent = Intent { look: if is_stale { self.intent.look } else { intent.look }, ..intent };
             }
+            (Command::Claim(_, claim), _) => self.guest.iter_mut().for_each(|guest| guest.hear(claim.clone())),
             (Command::Jump(_), _) => self.agenda.wants_jump = true,
             (Command::SetGait(_, gait), Some(motion)) if motion.gait != gait => {
                 self.hand_off(None, Entry::Near(motion.pose, gait), Cause::Placement, out);
@@ -137,7 +143,14 @@ impl Account {
     /// A new stride is taken only when the last is over and has been shown. Until then, the question is repeated.
     pub(super) fn begin_tick(&mut self, is_shown: bool) {
         self.is_asked = false;
-        self.agenda.wants_stride |= self.question.is_none() && self.view.is_some() && is_shown;
+        let is_due = self.question.is_none() && self.view.is_some() && is_shown;
+        match &mut self.guest {
+            Some(guest) => {
+                guest.begin_tick();
+                self.agenda.is_unseen |= is_due && self.standing.waiting.is_some();
+            }
+            None => self.agenda.wants_stride |= is_due,
+        }
     }
 
     /// Puts a new question, in place of any that is out.
@@ -168,7 +181,7 @@ impl Account {
                     agenda.request.take().map(Question::Request).or(agenda.wants_stride.then_some(Question::Stride))
                 }
             };
-            next.into_iter().for_each(|question| self.ask(question));
+            next.or_else(|| self.next_claim(realm, out)).into_iter().for_each(|question| self.ask(question));
         }
         if self.agenda.news != News::Nothing && self.update_whereabouts() {
             batch.tidings.push((self.id, self.whereabouts.clone()));
@@ -180,7 +193,7 @@ impl Account {
                 out.send(address::publisher(), PublisherMsg::Visitor(self.id, Some(view.clone().into())))
             }
         }
-        if !std::mem::replace(&mut self.is_asked, true) {
+        if !std::mem::replace(&mut self.is_asked, true) && self.question.is_some() {
             self.put_question(realm, batch, out);
         }
     }
@@ -195,11 +208,18 @@ impl Account {
                 out.send(address::physics(space), PhysicsMsg::Admit { visitor, epoch, entry });
             }
             Question::Stride => {
-                let (feet, doors) = (motion?.pose.position, realm.doors_around(&space.id, &self.standing));
+                let feet = motion?.pose.position;
+                let doors = realm.doors_near(&space.id, &self.standing, feet, STRIDE_REACH);
                 let shut = doors.filter_map(|door| Some(door.err()?.aperture));
                 let shut = shut.filter(|aperture| aperture.distance_to(feet) < STRIDE_REACH).collect();
-                let stride = Stride { visitor, epoch, serial, intent, jump: self.agenda.wants_jump, shut };
-                batch.strides.entry(space.clone()).or_default().push(stride);
+                let (space, jump) = (space.clone(), self.agenda.wants_jump);
+                match &self.guest {
+                    Some(guest) => batch.trials.entry(space).or_default().push(self.trial(guest, serial, shut)),
+                    None => {
+                        let stride = Stride { visitor, epoch, serial, intent, jump, shut };
+                        batch.strides.entry(space).or_default().push(stride);
+                    }
+                }
             }
             Question::Ruling(Some(stride)) => batch.sightings.push(sighting(Some(motion?.pose.position), *stride)),
             Question::Ruling(None) => batch.sightings.push(sighting(None, motion?)),
@@ -217,7 +237,14 @@ impl Account {
     pub(super) fn enter(&mut self, Moved { visitor, epoch, motion, how }: Moved, out: &mut Outbox) {
         let Some(space) = self.space.clone().filter(|_| epoch == self.epoch) else { return };
         let cause = match (how, &self.question) {
-            (Movement::Stepped, Some(Question::Stride)) => return self.ask(Question::Ruling(Some(motion))),
+            (Movement::Stepped, Some(Question::Stride)) => {
+                self.guest.iter_mut().zip(&self.view).for_each(|(guest, view)| guest.spend(&view.current, &motion));
+                return self.ask(Question::Ruling(Some(motion)));
+            }
+            (Movement::Refused(foul), Some(Question::Stride)) => {
+                self.question = None;
+                return self.correct(foul, out);
+            }
             (Movement::Rescued, Some(Question::Stride)) => {
                 out.emit(Event::VisitorRespawned { visitor, space: space.id.clone() });
                 self.note_stride();

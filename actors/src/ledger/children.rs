@@ -7,6 +7,7 @@ use enfilade_messages::supervision::Restart::Always;
 
 use super::Ledger;
 use super::account::News;
+use crate::Role;
 use crate::host::Foreman;
 use crate::kernel::{Outbox, Supervisor, address};
 use crate::publisher::Publisher;
@@ -67,23 +68,26 @@ impl Ledger {
         self.supervisor.start(address::publisher(), Always, Publisher::default(), out);
         out.send(address::publisher(), PublisherMsg::World(Box::new(self.checkpoint.clone())));
         out.send(address::publisher(), PublisherMsg::Flags(self.flags.clone()));
+        self.company.brief_publisher(out);
         self.tell_streamer(StreamerMsg::PublisherUp, out);
         self.visitors.values_mut().for_each(|account| account.agenda.news = News::All);
     }
 
     fn start_world(&mut self, out: &mut Outbox) {
-        self.supervisor.start(address::world(), Always, World::new(self.rules, self.has_renderer), out);
+        self.supervisor.start(address::world(), Always, World::new(self.rules, self.role, self.has_renderer), out);
         out.send(address::world(), WorldMsg::Restore(Box::new(self.checkpoint.clone())));
         let all = self.visitors.values().map(|account| (account.id, account.whereabouts.clone()));
         out.send(address::world(), WorldMsg::Whereabouts(all.collect()));
         self.send_request(out);
+        self.send_revision(out);
         if self.request.is_none() && (self.checkpoint.next.is_some() || self.checkpoint.generation < self.requests) {
             out.send(address::world(), WorldMsg::Cancel(self.requests));
         }
     }
 
     fn start_transitions(&mut self, out: &mut Outbox) {
-        self.supervisor.start(address::transitions(), Always, Transitions::new(self.rules.visitor), out);
+        let transitions = Transitions::new(self.rules.visitor, self.role != Role::Client);
+        self.supervisor.start(address::transitions(), Always, transitions, out);
         self.brief_transitions(out);
         self.visitors.values_mut().for_each(|account| account.seat(out));
     }

@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
+use enfilade_messages::definition::Layer;
 use enfilade_messages::event::Event;
 use enfilade_messages::id::{SpaceId, SpaceKey};
-use enfilade_messages::passage::{Saved, Standing, Via, carry};
-use enfilade_messages::protocol::{Entry, Passage, PhysicsMsg, PublisherMsg};
+use enfilade_messages::passage::{Reason, Saved, Standing, Via, carry};
+use enfilade_messages::protocol::{Entry, Passage, PhysicsMsg, PublisherMsg, Whereabouts, WorldMsg};
 use enfilade_messages::realm::Realm;
-use enfilade_messages::snapshot::{Flags, VisitorView};
+use enfilade_messages::snapshot::{Correction, Flags, VisitorView};
 use enfilade_messages::visitor::{Gait, Intent, Look, Motion};
-use glam::DAffine3;
+use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize};
 
 use super::account::{Account, News, Question};
@@ -35,26 +36,37 @@ impl Account {
         match (self.space.as_ref().filter(is_live), &self.view) {
             (Some(space), _) if realm.place(&space.id).is_some() => {}
             (Some(_), Some(_)) => self.evacuate(realm, flags, out),
-            _ => self.spawn(realm, out),
+            _ => self.spawn(realm, flags, out),
         }
     }
 
     /// Where they left off, or else at a spawn. Only a newcomer can wait to hear which.
-    fn spawn(&mut self, realm: &Realm, out: &mut Outbox) {
+    fn spawn(&mut self, realm: &Realm, flags: &Flags, out: &mut Outbox) {
         let ready = [&realm.atlas.main].into_iter().chain(realm.spaces.keys()).find(|id| realm.place(id).is_some());
         let saved = self.progress.of(realm.generation).cloned().or(self.view.as_ref().map(|_| Saved::default()));
         let Some((saved, ready)) = saved.zip(ready) else {
             (self.space, self.handoff) = (None, None);
             return self.hide(out);
         };
-        let bookmark = saved
-            .bookmark
-            .as_ref()
-            .filter(|bookmark| realm.place(&bookmark.space).is_some() && realm.atlas.resumable(bookmark).is_some());
+        let Saved { unlocked, visited, bookmark } = saved;
+        let mut standing = Standing { unlocked, visited, is_arriving: true, ..Standing::default() };
+        if self.view.is_none() {
+            // What a newcomer has been given meanwhile, or has left unserved.
+            standing.unlocked.extend(self.standing.unlocked.iter().cloned());
+            standing.cooldowns.clone_from(&self.standing.cooldowns);
+        }
+        let is_open = |layer: &Layer| realm.atlas.unmet(&layer.requirements, &standing, flags).is_none();
+        let bookmark = bookmark.as_ref().filter(|bookmark| realm.atlas.resumable(bookmark, flags).is_some_and(is_open));
+        if let (Some(at), None) =
+            (bookmark.filter(|at| realm.ready(&at.space).err() == Some(Reason::Loading)), &self.view)
+        {
+            (self.space, self.handoff) = (None, None);
+            return self.await_at(realm.key(&at.space), at.pose.position, out);
+        }
+        let bookmark = bookmark.filter(|bookmark| realm.place(&bookmark.space).is_some());
         let (id, entry) = bookmark.map_or((ready, Entry::Spawn), |at| (&at.space, Entry::Near(at.pose, Gait::Walk)));
         let (space, pose) = (realm.key(id), bookmark.map(|at| at.pose).or(realm.spawn(id)).unwrap_or_default());
-        let Saved { unlocked, visited, .. } = saved;
-        self.standing = Arc::new(Standing { unlocked, visited, is_arriving: true, ..Standing::default() });
+        self.standing = Arc::new(standing);
         self.hand_off(Some(space.clone()), entry, Cause::Spawn, out);
         self.agenda.request = None;
         // The world that they were in has gone, so they are shown in this one at once. Physics says just where in the
@@ -65,7 +77,15 @@ impl Account {
         }
     }
 
-    /// Takes them out of a space that has been quarantined: back the way they came, or else to the main one or any
+    /// Has a space loaded, as if they were in it already.
+    fn await_at(&mut self, space: SpaceKey, position: DVec3, out: &mut Outbox) {
+        let whereabouts = Some(Whereabouts { space, position, behind: None, awaited: None });
+        if std::mem::replace(&mut self.whereabouts, whereabouts.clone()) != whereabouts {
+            out.send(address::world(), WorldMsg::Whereabouts(vec![(self.id, whereabouts)]));
+        }
+    }
+
+    /// Takes them out of a space that has been quarantined or removed: back the way they came, or else to the main one or any
     /// other that they may enter. Until one is ready, they stay where they are.
     fn evacuate(&mut self, realm: &Realm, flags: &Flags, out: &mut Outbox) {
         let (Some(view), standing) = (&self.view, &self.standing) else { return };
@@ -77,10 +97,10 @@ impl Account {
         let Some(to) = came_from.chain([&realm.atlas.main]).chain(realm.spaces.keys()).find(is_haven).cloned() else {
             return;
         };
-        let Standing { unlocked, visited, cooldowns, .. } = (**standing).clone();
-        self.standing = Arc::new(Standing { unlocked, visited, cooldowns, is_arriving: true, ..Standing::default() });
+        let is_removed = realm.spaces.get(&view.space.id).is_some_and(|residency| residency.is_removed());
+        self.standing = Arc::new(standing.uprooted());
         let (space, entry) = (realm.key(&to), Entry::Spawn);
-        let (via, through, there_from_here) = (Via::Quarantine, None, None);
+        let (via, through, there_from_here) = (if is_removed { Via::Removal } else { Via::Quarantine }, None, None);
         let passage = Passage { to, via, through, entry, there_from_here, sets_look: true, fades: true };
         self.hand_off(Some(space), entry, Cause::Passage(Box::new(passage)), out);
     }
@@ -130,7 +150,7 @@ impl Account {
             if let (Via::Waypoint, Some(waypoint)) = (via, through.clone()) {
                 out.emit(Event::WaypointWarped { visitor, space: to.clone(), waypoint });
             }
-            if to != from || !matches!(via, Via::Waypoint | Via::Layer | Via::Quarantine) {
+            if to != from || matches!(via, Via::Seamless | Via::Portal | Via::Corridor) {
                 out.emit(Event::SpaceChanged { visitor, from, to, via, through });
             }
         }
@@ -150,9 +170,14 @@ fn moved(before: VisitorView, space: SpaceKey, motion: Motion, passage: Option<&
             view.arrival = carry(Motion::at(before.arrival, motion.gait), there_from_here).pose;
             view.turned += motion.pose.yaw - before.current.pose.yaw;
             view.placement *= there_from_here.inverse();
+            view.departure = Some(Arc::new((before.space.id.clone(), [before.previous, before.current])));
         }
-        None if view.space != before.space => view.placement = DAffine3::IDENTITY,
-        None => {}
+        None => {
+            view.placement = if view.space == before.space { view.placement } else { DAffine3::IDENTITY };
+            let (via, through) = passage.map(|passage| (passage.via, passage.through.as_deref())).unwrap_or_default();
+            view.correction = Correction { count: before.correction.count + 1, via, through: through.map(Arc::from) };
+            view.departure = None;
+        }
     }
     if passage.is_none_or(|passage| passage.sets_look) {
         (view.arrivals, view.arrival) = (view.arrivals + 1, motion.pose);

@@ -7,31 +7,41 @@
 
 mod account;
 mod children;
+mod company;
+mod departed;
+mod guest;
 mod handoff;
 mod opening;
 mod progress;
 mod streaming;
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use account::{Account, Batch};
+use company::Company;
+use departed::Departed;
 use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::command::Command;
 use enfilade_messages::event::Event;
 use enfilade_messages::id::VisitorId;
+use enfilade_messages::passage::Saved;
 use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{
-    HostedMsg, HostedStates, PhysicsMsg, PublisherMsg, RuntimeMsg, StreamerMsg, TransitionsMsg, WorldMsg, WorldState,
+    Hearsay, HostedMsg, HostedStates, Licence, PhysicsMsg, PublisherMsg, RuntimeMsg, StreamerMsg, TransitionsMsg,
+    WorldMsg, WorldState,
 };
 use enfilade_messages::settings::Rules;
 use enfilade_messages::snapshot::Flags;
-use opening::Request;
+use guest::Guest;
+use opening::{Request, Revision};
 use serde::{Deserialize, Serialize};
 use streaming::Streaming;
 
 use crate::host::Roster;
 use crate::kernel::{Logic, Outbox, Supervisor, address};
+use crate::{Options, Role};
 
 /// How often visitors' positions are saved.
 const SAVE_TICKS: u64 = 2 * TICKS_PER_SECOND as u64;
@@ -39,6 +49,7 @@ const SAVE_TICKS: u64 = 2 * TICKS_PER_SECOND as u64;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Ledger {
     rules: Rules,
+    role: Role,
     has_renderer: bool,
     supervisor: Supervisor,
     checkpoint: WorldState,
@@ -47,7 +58,10 @@ pub(crate) struct Ledger {
     /// How many worlds have been asked for, and the last, until it has opened or failed.
     requests: u32,
     request: Option<Request>,
+    revision: Revision,
     flags: Flags,
+    company: Company,
+    departed: Departed,
     streaming: Streaming,
     visitors: BTreeMap<VisitorId, Account>,
 }
@@ -77,7 +91,12 @@ impl Logic for Ledger {
             }
             RuntimeMsg::Moved(moves) => {
                 for moved in moves {
-                    self.visitors.entry(moved.visitor).and_modify(|account| account.enter(moved, out));
+                    let Some(account) = self.visitors.get_mut(&moved.visitor) else { continue };
+                    let is_newcomer = account.view.is_none();
+                    account.enter(moved, out);
+                    if is_newcomer {
+                        self.introduce(moved.visitor, out);
+                    }
                 }
             }
             RuntimeMsg::Cleared(serials) => {
@@ -101,6 +120,7 @@ impl Logic for Ledger {
     }
 
     fn end_turn(&mut self, out: &mut Outbox) {
+        self.company.end_turn(out);
         let Some(realm) = &self.checkpoint.live else { return };
         let mut batch = Batch::default();
         self.visitors.values_mut().for_each(|account| account.pursue(realm, &mut batch, out));
@@ -113,13 +133,15 @@ impl Logic for Ledger {
 }
 
 impl Ledger {
-    pub(crate) fn new(rules: Rules, has_renderer: bool, roster: Arc<Roster>) -> Self {
-        Self { rules, has_renderer, roster, ..Self::default() }
+    pub(crate) fn new(&Options { rules, role, has_renderer, ref crew, .. }: &Options) -> Self {
+        Self { rules, role, has_renderer, roster: crew.roster(), ..Self::default() }
     }
 
     fn obey(&mut self, command: Command, out: &mut Outbox) {
         match command {
-            Command::Open(target) => self.open(target, out),
+            Command::Open(target) => self.open(target, None, out),
+            Command::OpenAtlas(atlas) => self.open(atlas.target.clone(), Some(atlas.into()), out),
+            Command::Revise(atlas) => self.revise(atlas.into(), out),
             Command::CancelOpen => self.cancel_open(out),
             // The checkpoint is amended too, in case the world is restarted from it instead of being told.
             Command::Retry => {
@@ -137,13 +159,25 @@ impl Ledger {
                 _ = if is_set { flags.insert(name) } else { flags.remove(&name) };
                 self.set_flags(flags.into(), out);
                 self.brief_transitions(out);
+                self.visitors.values_mut().for_each(Account::reconsider);
             }
-            Command::Join(visitor) if !self.visitors.contains_key(&visitor) => {
-                self.visitors.insert(visitor, Account::new(visitor));
-                self.recall(visitor, out);
+            Command::Join(visitor) => self.join(visitor, out),
+            Command::Receive(visitor, licence) => self.receive(visitor, *licence, out),
+            Command::Hear(hearsay) => self.company.hear(hearsay, out),
+            Command::Unlock(visitor, waypoint) => {
+                self.obey(
+                    Command::Credit(visitor, Box::new(Saved { unlocked: [waypoint].into(), ..Saved::default() })),
+                    out,
+                );
+            }
+            Command::Credit(visitor, saved) => {
+                if let (Some(realm), Some(account)) = (&self.checkpoint.live, self.visitors.get_mut(&visitor)) {
+                    account.credit(*saved, realm, out);
+                }
             }
             Command::Leave(visitor) => self.see_off(visitor, out),
             Command::Steer(visitor, _)
+            | Command::Claim(visitor, _)
             | Command::Jump(visitor)
             | Command::SetGait(visitor, _)
             | Command::Teleport(visitor, _)
@@ -154,12 +188,37 @@ impl Ledger {
         }
     }
 
+    fn join(&mut self, visitor: VisitorId, out: &mut Outbox) {
+        if let Entry::Vacant(entry) = self.visitors.entry(visitor) {
+            entry.insert(Account::new(visitor));
+            self.recall(visitor, out);
+        }
+    }
+
+    /// Lets a guest in. One who is here already has a new client, which takes over from where the old one got to.
+    fn receive(&mut self, visitor: VisitorId, licence: Licence, out: &mut Outbox) {
+        self.join(visitor, out);
+        self.visitors.entry(visitor).and_modify(|account| {
+            account.guest = Some(Box::new(account.guest.iter().fold(Guest::new(licence), |new, old| new.after(old))));
+            self.departed.collect(account, out.tick());
+        });
+        self.introduce(visitor, out);
+    }
+
+    fn introduce(&mut self, visitor: VisitorId, out: &mut Outbox) {
+        if let Some(Account { guest: Some(guest), view: Some(view), .. }) = self.visitors.get(&visitor) {
+            self.company.hear(Hearsay::Joined(visitor, guest.licence.member.clone(), view.space.id.clone()), out);
+        }
+    }
+
     fn see_off(&mut self, visitor: VisitorId, out: &mut Outbox) {
         let Some(mut account) = self.visitors.remove(&visitor) else { return };
         self.checkpoint.live.iter().for_each(|realm| account.save(realm, out));
         account.space.iter().for_each(|space| out.send(address::physics(space), PhysicsMsg::Release(visitor)));
         account.view.iter().for_each(|view| out.emit(Event::VisitorLeft { visitor, space: view.space.id.clone() }));
         account.hide(out);
+        self.company.forget(visitor);
+        self.departed.note(&account, out.tick());
         out.send(address::transitions(), TransitionsMsg::Unseat(visitor));
         out.send(address::world(), WorldMsg::Whereabouts(vec![(visitor, None)]));
         self.send_request(out);

@@ -1,5 +1,8 @@
 //! The ledger's part in a change of world: it has visitors' progress recalled first, and moves them all at the end.
 
+use std::sync::Arc;
+
+use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::Target;
 use enfilade_messages::event::Event;
 use enfilade_messages::id::VisitorId;
@@ -10,6 +13,7 @@ use enfilade_messages::snapshot::Flags;
 use serde::{Deserialize, Serialize};
 
 use super::Ledger;
+use super::account::Account;
 use crate::kernel::{Outbox, address};
 
 /// A world that has been asked for. It is kept here in case the request dies in a mailbox.
@@ -17,19 +21,43 @@ use crate::kernel::{Outbox, address};
 pub(super) struct Request {
     generation: u32,
     target: Target,
+    atlas: Option<Arc<Atlas>>,
+}
+
+/// How many revisions have been asked for, and the last with its world's generation, until that has taken it.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Revision {
+    count: u32,
+    pending: Option<(u32, Arc<Atlas>)>,
 }
 
 impl Ledger {
-    pub(super) fn open(&mut self, target: Target, out: &mut Outbox) {
+    pub(super) fn open(&mut self, target: Target, atlas: Option<Arc<Atlas>>, out: &mut Outbox) {
         if self.request.is_some() {
             return out.emit(Event::WorldRefused { url: target.url });
         }
         // It may be the live world again, which is then resumed from here.
         self.save_all(out);
         self.requests += 1;
-        self.request = Some(Request { generation: self.requests, target });
+        self.request = Some(Request { generation: self.requests, target, atlas });
         self.visitors.keys().for_each(|&visitor| self.recall(visitor, out));
         self.send_request(out);
+    }
+
+    pub(super) fn revise(&mut self, atlas: Arc<Atlas>, out: &mut Outbox) {
+        let live = self.checkpoint.live.as_ref().map(|realm| realm.generation);
+        let generation = self.request.as_ref().map(|request| request.generation).or(live);
+        self.revision = Revision { count: self.revision.count + 1, pending: generation.zip(Some(atlas)) };
+        self.send_revision(out);
+    }
+
+    /// The world ignores a repeat.
+    pub(super) fn send_revision(&mut self, out: &mut Outbox) {
+        let (Some(realm), Revision { count, pending }) = (&self.checkpoint.live, &mut self.revision) else { return };
+        pending.take_if(|(generation, _)| *generation < realm.generation || realm.revision == *count);
+        if let Some((generation, atlas)) = pending.clone().filter(|(generation, _)| *generation == realm.generation) {
+            out.send(address::world(), WorldMsg::Revise { generation, revision: *count, atlas });
+        }
     }
 
     pub(super) fn cancel_open(&mut self, out: &mut Outbox) {
@@ -60,12 +88,13 @@ impl Ledger {
 
     /// Passes the request on, once it is known where the first visitor left off. The world ignores a repeat.
     pub(super) fn send_request(&self, out: &mut Outbox) {
-        let Some(Request { generation, target }) = &self.request else { return };
+        let Some(Request { generation, target, atlas }) = &self.request else { return };
         let recalled: Option<Vec<&Saved>> =
             self.visitors.values().map(|account| account.progress.of(*generation)).collect();
         if let Some(recalled) = recalled {
             let resume = recalled.first().and_then(|saved| saved.bookmark.clone());
-            out.send(address::world(), WorldMsg::Open { generation: *generation, target: target.clone(), resume });
+            let (generation, target, atlas) = (*generation, target.clone(), atlas.clone());
+            out.send(address::world(), WorldMsg::Open { generation, target, resume, atlas });
         }
     }
 
@@ -82,8 +111,12 @@ impl Ledger {
         let before = std::mem::replace(&mut self.checkpoint, state);
         self.brief_streamer(&before, out);
         self.brief_transitions(out);
+        self.send_revision(out);
         if let Some(realm) = &self.checkpoint.live {
             self.visitors.values_mut().for_each(|account| account.lodge(realm, &self.flags, out));
+            if before.live.is_some_and(|before| before.revision != realm.revision) {
+                self.visitors.values_mut().for_each(Account::reconsider);
+            }
         }
     }
 

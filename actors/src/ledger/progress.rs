@@ -1,31 +1,35 @@
 //! What the store has of one visitor, as far as the ledger knows.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use enfilade_messages::definition::WaypointId;
+use enfilade_messages::event::Event;
 use enfilade_messages::passage::{Bookmark, Saved, Standing};
 use enfilade_messages::protocol::{Chore, StoreMsg};
 use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::VisitorView;
 use serde::{Deserialize, Serialize};
 
+use super::account::{Account, News, Question};
 use crate::kernel::{Outbox, address};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Progress {
     /// By generation: for the live world, and for the next.
-    records: BTreeMap<u32, Saved>,
+    records: BTreeMap<u32, Arc<Saved>>,
     /// Whether the last write may have died with the store's actor.
     is_in_doubt: bool,
 }
 
 impl Progress {
     pub(super) fn of(&self, generation: u32) -> Option<&Saved> {
-        self.records.get(&generation)
+        self.records.get(&generation).map(Arc::as_ref)
     }
 
     pub(super) fn learn(&mut self, generation: u32, saved: Saved, live: Option<u32>) {
         self.records.retain(|&other, _| Some(other) == live || other >= generation);
-        self.records.entry(generation).or_insert(saved);
+        self.records.entry(generation).or_insert(saved.into());
     }
 
     pub(super) fn doubt(&mut self) {
@@ -42,10 +46,35 @@ impl Progress {
             .filter(|_| view.current.grounded && !atlas.target.is_corrected())
             .or(record.bookmark.clone());
         let saved = Saved { unlocked: unlocked.clone(), visited: visited.clone(), bookmark };
-        if std::mem::take(&mut self.is_in_doubt) || saved != *record {
-            record.clone_from(&saved);
+        if std::mem::take(&mut self.is_in_doubt) || saved != **record {
+            *record = saved.clone().into();
             let (world, generation) = (atlas.target.url.clone(), realm.generation);
             out.send(address::store(), StoreMsg::Do(Chore { world, generation, visitor: view.id, saved: Some(saved) }));
+        }
+    }
+}
+
+impl Account {
+    /// Adds to their unlocks and their visits.
+    pub(super) fn credit(&mut self, Saved { unlocked, visited, .. }: Saved, realm: &Realm, out: &mut Outbox) {
+        if unlocked.is_subset(&self.standing.unlocked) && visited.is_subset(&self.standing.visited) {
+            return;
+        }
+        for WaypointId { space, key } in unlocked.difference(&self.standing.unlocked).cloned() {
+            out.emit(Event::WaypointUnlocked { visitor: self.id, space, waypoint: key });
+        }
+        let standing = Arc::make_mut(&mut self.standing);
+        standing.unlocked.extend(unlocked);
+        standing.visited.extend(visited);
+        if let Some(view) = &mut self.view {
+            (view.standing, self.agenda.news) = (self.standing.clone(), News::All);
+            // A ruling that is on its way would write the old standing back.
+            if matches!(self.question, Some(Question::Ruling(_) | Question::Request(_))) {
+                self.serial = self.serial.wrapping_add(1);
+            }
+            self.seat(out);
+            self.reconsider();
+            self.save(realm, out);
         }
     }
 }

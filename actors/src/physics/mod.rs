@@ -2,6 +2,7 @@
 
 mod route;
 mod terrain;
+mod trial;
 mod walk;
 
 use std::collections::BTreeMap;
@@ -10,12 +11,13 @@ use std::sync::{Arc, OnceLock};
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::{SpaceKey, VisitorId};
 use enfilade_messages::place::PlaceHandle;
-use enfilade_messages::protocol::{Entry, Moved, Movement, PhysicsMsg, RuntimeMsg, SpaceMsg, Stride};
+use enfilade_messages::protocol::{Entry, Moved, Movement, PhysicsMsg, RuntimeMsg, SpaceMsg, Stride, Trial};
 use enfilade_messages::settings::Body;
 use enfilade_messages::visitor::Motion;
 pub use route::Navigator;
 use serde::{Deserialize, Serialize};
 use terrain::Terrain;
+pub(crate) use trial::effort;
 
 use crate::kernel::{Logic, Outbox, address};
 
@@ -81,18 +83,29 @@ impl Physics {
     }
 
     fn step(&mut self, Stride { visitor, epoch, serial, intent, jump, shut }: Stride) -> Option<Moved> {
+        self.answer(visitor, epoch, serial, |terrain, motion| match walk::step(terrain, motion, &intent, jump, &shut) {
+            Some(motion) => (motion, Movement::Stepped),
+            None => (walk::spawn(terrain), Movement::Rescued),
+        })
+    }
+
+    fn judge(&mut self, trial: &Trial) -> Option<Moved> {
+        self.answer(trial.visitor, trial.epoch, trial.serial, |terrain, motion| trial::judge(terrain, motion, trial))
+    }
+
+    /// Moves a visitor, unless the question is out of date or has been answered.
+    fn answer(
+        &mut self,
+        visitor: VisitorId,
+        epoch: u32,
+        serial: u32,
+        advance: impl FnOnce(&Terrain, Motion) -> (Motion, Movement),
+    ) -> Option<Moved> {
         let walker =
             self.visitors.get_mut(&visitor).filter(|known| known.epoch == epoch && known.serial != Some(serial))?;
-        walker.serial = Some(serial);
-        let (terrain, motion) = (self.ground.terrain(), &mut walker.motion);
-        let stepped = walk::step(terrain, *motion, &intent, jump, &shut);
-        *motion = stepped.unwrap_or_else(|| walk::spawn(terrain));
-        Some(Moved {
-            visitor,
-            epoch,
-            motion: *motion,
-            how: if stepped.is_some() { Movement::Stepped } else { Movement::Rescued },
-        })
+        let (motion, how) = advance(self.ground.terrain(), walker.motion);
+        (walker.serial, walker.motion) = (Some(serial), motion);
+        Some(Moved { visitor, epoch, motion, how })
     }
 }
 
@@ -111,6 +124,7 @@ impl Logic for Physics {
                 return;
             }
             PhysicsMsg::Step(strides) => strides.into_iter().filter_map(|stride| self.step(stride)).collect(),
+            PhysicsMsg::Try(trials) => trials.iter().filter_map(|trial| self.judge(trial)).collect(),
         };
         if !moves.is_empty() {
             out.send(address::runtime(), RuntimeMsg::Moved(moves));

@@ -13,7 +13,7 @@ use enfilade_messages::settings::Body;
 use glam::{DVec3, Vec2, Vec3};
 use rapier3d::control::{CharacterLength, KinematicCharacterController};
 use rapier3d::parry::query::ShapeCastOptions;
-use rapier3d::prelude::{ColliderBuilder, Cylinder, PhysicsWorld, Pose as Placement, Ray};
+use rapier3d::prelude::{Capsule, ColliderBuilder, Cylinder, PhysicsWorld, Pose as Placement, Ray};
 
 /// The gap kept between the body and whatever it touches.
 const SKIN: f32 = 0.01;
@@ -125,6 +125,14 @@ impl Terrain {
             })
             .filter(|moved| moved.dot(heading) >= LEAST_PROGRESS * wish.length());
         (slid.unwrap_or(heading * hit.time_of_impact), true)
+    }
+
+    /// Whether a body cannot have gone from one place to another near it. What is swept is much thinner than the body,
+    /// since that may have rounded a corner or climbed a step on the way, and among slightly different colliders.
+    pub(super) fn is_in_the_way(&self, from: Vec3, to: Vec3) -> bool {
+        let rod = Capsule::new_y(0.7 * self.shape.half_height, 0.15 * self.shape.radius);
+        let options = ShapeCastOptions { max_time_of_impact: 1.0, stop_at_penetration: false, ..Default::default() };
+        from != to && self.world.query_pipeline().cast_shape(&self.placement(from), to - from, &rod, options).is_some()
     }
 
     /// If the body has no room for all of a `rise`, or of a fall if it is negative: how much it has room for, and the

@@ -39,7 +39,7 @@ pub(crate) struct Board {
     pub published: Notify,
 }
 
-/// A connection to a [`Runtime`](crate::Runtime) that never waits, and so suits a render thread. Clone it freely.
+/// A connection to a [`Runtime`](crate::Runtime) that never blocks, and so suits a render thread. Clone it freely.
 #[derive(Clone)]
 pub struct Link {
     inputs: flume::Sender<Input>,
@@ -78,6 +78,15 @@ impl Link {
     /// The latest snapshot.
     pub fn snapshot(&self) -> Arc<Snapshot> {
         self.board.snapshot.load_full()
+    }
+
+    /// Waits for the next one. Fails if the runtime has collapsed.
+    pub async fn published(&self) -> Result<()> {
+        let published = self.board.published.notified();
+        if self.collapse().is_none() {
+            published.await;
+        }
+        self.collapse().cloned().map_or(Ok(()), Err)
     }
 
     /// The events from now on. Each subscriber gets them all.

@@ -7,6 +7,7 @@ mod options;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use enfilade_messages::atlas::Atlas;
 use enfilade_messages::command::Command;
 use enfilade_messages::definition::Target;
 use enfilade_messages::event::Event;
@@ -16,7 +17,7 @@ use enfilade_messages::{Code, Problem, Result};
 pub use events::Events;
 pub use link::Link;
 pub(crate) use link::{Board, Input};
-pub use options::{Options, Pace};
+pub use options::{Options, Pace, Role};
 use ractor::rpc::CallResult;
 use ractor::{Actor, ActorRef, RpcReplyPort};
 use tokio::task::JoinHandle;
@@ -58,9 +59,18 @@ impl Runtime {
     /// Asks for a world, and waits until it is live or has failed, in which case the old one stays. A stepped clock is
     /// stepped only if there is a server, a backoff or a restart to wait for.
     pub async fn open(&self, target: Target) -> Result<Arc<Snapshot>> {
-        let busy = |why: &str| Err(Problem::new(Code::Cancelled, why).in_file(&target.url));
+        self.open_by(target.url.clone(), Command::Open(target)).await
+    }
+
+    /// The same for a world whose file has been read already.
+    pub async fn open_atlas(&self, atlas: Atlas) -> Result<Arc<Snapshot>> {
+        self.open_by(atlas.target.url.clone(), Command::OpenAtlas(Box::new(atlas))).await
+    }
+
+    async fn open_by(&self, wanted: String, command: Command) -> Result<Arc<Snapshot>> {
+        let busy = |why: &str| Err(Problem::new(Code::Cancelled, why).in_file(&wanted));
         let (requests, mut events) = (self.link.snapshot().requests, self.link.subscribe());
-        if !self.link.send(Command::Open(target.clone())) {
+        if !self.link.send(command) {
             return busy("the runtime takes no more commands");
         }
         if self.pace == Pace::Stepped {
@@ -68,7 +78,7 @@ impl Runtime {
         }
         loop {
             let snapshot = self.link.snapshot();
-            if events.take().any(|timed| matches!(timed.event, Event::WorldRefused { url } if url == target.url)) {
+            if events.take().any(|timed| matches!(timed.event, Event::WorldRefused { url } if url == wanted)) {
                 return busy("another world is being opened");
             }
             match (&snapshot.opening, snapshot.realm.as_ref().map(|realm| realm.generation)) {
@@ -94,11 +104,7 @@ impl Runtime {
         if self.pace == Pace::Stepped {
             return self.ask(ClockMsg::Step).await;
         }
-        let published = self.link.board.published.notified();
-        if self.link.collapse().is_none() {
-            published.await;
-        }
-        self.link.collapse().cloned().map_or(Ok(()), Err)
+        self.link.published().await
     }
 
     /// The faults that have not struck anything yet.

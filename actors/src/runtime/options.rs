@@ -7,9 +7,10 @@ use enfilade_assets::Library;
 use enfilade_messages::Result;
 use enfilade_messages::fault::Fault;
 use enfilade_messages::settings::Rules;
+use serde::{Deserialize, Serialize};
 
-use crate::Store;
 use crate::host::Crew;
+use crate::{PlacePool, Store};
 
 /// How to start a [`Runtime`](crate::Runtime). Name the fields that you need, and take the rest from the default.
 #[derive(Clone, Default)]
@@ -21,6 +22,10 @@ pub struct Options {
     /// Where visitors' unlocks and last positions are kept; by default, in a [`MemoryStore`](crate::MemoryStore) of
     /// this runtime's own.
     pub store: Option<Arc<dyn Store>>,
+    /// Where to look for places that other runtimes have loaded already.
+    pub pool: Option<PlacePool>,
+    /// Its part in a shared world. A server and a client set this themselves.
+    pub role: Role,
     /// The host's own actors.
     pub crew: Crew,
     /// Who decides when a tick runs.
@@ -51,6 +56,19 @@ impl Options {
         self.faults.iter().try_for_each(Fault::validate)?;
         self.crew.validate()
     }
+}
+
+/// A runtime's part in a shared world.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Role {
+    /// It has none.
+    #[default]
+    Alone,
+    /// It loads every layer that its memory budget allows, before anybody wants it.
+    Server,
+    /// It unlocks no waypoint by itself, and keeps to real time even if it is stepped.
+    Client,
 }
 
 /// Who decides when a tick runs.

@@ -71,7 +71,9 @@ impl Reporter {
             Errand::Piece(supply) => Ok(Goods::Piece(PieceHandle::new(supply.key, library.piece(&supply)?))),
             Errand::Place { map, splat_budget } => {
                 let blueprint = Blueprint { splat_budget, ..library.blueprint(&map)? };
-                Ok(Goods::Place(PlaceHandle::new(Arc::new(library.load(&blueprint, body, &report)?))))
+                let load = || library.load(&blueprint, body, &report).map(Arc::new);
+                let place = self.job.pool.clone().unwrap_or_default().get_or_load(&blueprint, *body, load)?;
+                Ok(Goods::Place(PlaceHandle::new(place)))
             }
         }
     }

@@ -1,6 +1,7 @@
 //! One space: it has its assets loaded, supervises its physics, and says when it may be entered.
 
 mod loader;
+mod pool;
 mod watchdog;
 
 use enfilade_messages::geometry::Pose;
@@ -10,6 +11,7 @@ use enfilade_messages::protocol::{Errand, PhysicsMsg, SpaceMsg, WorldMsg};
 use enfilade_messages::settings::Rules;
 use enfilade_messages::supervision::Restart;
 pub(crate) use loader::Loader;
+pub use pool::PlacePool;
 use serde::{Deserialize, Serialize};
 pub(crate) use watchdog::Watchdog;
 

@@ -1,6 +1,4 @@
-//! The `store` actor: it has its chores done one at a time, in order.
-
-use std::collections::VecDeque;
+//! The `store` actor: it has its chores done a batch at a time, the writes before the reads.
 
 use enfilade_messages::event::Event;
 use enfilade_messages::passage::Saved;
@@ -10,16 +8,17 @@ use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Logic, Outbox, address};
 
-/// How long a chore may take before visitors are let in without their progress.
+/// How long a batch may take before visitors are let in without their progress.
 const PATIENCE_SECS: u32 = 10;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Keeper {
-    /// The first is being done. A later write replaces an earlier one, so there are never many for one visitor.
-    chores: VecDeque<Chore>,
+    doing: Vec<Chore>,
+    /// A later write replaces an earlier one, so there are never many for one visitor.
+    waiting: Vec<Chore>,
     /// So that a store that stays broken is reported once.
     is_failing: bool,
-    /// How many chores have been begun, and whether the last of them is taking too long.
+    /// How many batches have been begun, and whether the last of them is taking too long.
     begun: u64,
     is_overdue: bool,
 }
@@ -35,27 +34,31 @@ impl Logic for Keeper {
                     (other.generation, other.visitor, other.saved.is_some())
                         == (chore.generation, chore.visitor, chore.saved.is_some())
                 };
-                match self.chores.iter_mut().skip(1).find(is_like) {
+                match self.waiting.iter_mut().find(is_like) {
                     Some(earlier) => *earlier = chore,
-                    None => self.chores.push_back(chore),
-                }
-                if self.chores.len() == 1 {
-                    self.begin(out);
+                    None => self.waiting.push(chore),
                 }
             }
-            StoreMsg::Done(result) => {
-                self.note(result.as_ref().err(), out);
+            StoreMsg::Done(found, problem) => {
+                self.note(problem.as_ref(), out);
                 self.is_overdue = false;
-                self.chores.pop_front().iter().for_each(|chore| answer(chore, result.clone().unwrap_or_default(), out));
-                self.begin(out);
+                let reads = self.doing.drain(..).filter(|chore| chore.saved.is_none());
+                reads.zip(found).for_each(|(chore, saved)| answer(&chore, saved, out));
             }
-            StoreMsg::Overdue(number) if number == self.begun && !self.chores.is_empty() => {
+            StoreMsg::Overdue(number) if number == self.begun && !self.doing.is_empty() => {
                 let message = format!("the store has not answered for {PATIENCE_SECS} s");
                 self.note(Some(&Problem::new(Code::Stalled, message)), out);
                 self.is_overdue = true;
-                self.chores.iter().for_each(|chore| answer(chore, Saved::default(), out));
+                self.doing.iter().chain(&self.waiting).for_each(|chore| answer(chore, Saved::default(), out));
             }
             StoreMsg::Overdue(_) => {}
+        }
+    }
+
+    fn end_turn(&mut self, out: &mut Outbox) {
+        if self.doing.is_empty() && !self.waiting.is_empty() {
+            self.doing = std::mem::take(&mut self.waiting);
+            self.begin(out);
         }
     }
 }
@@ -76,15 +79,18 @@ impl Keeper {
     }
 
     fn begin(&mut self, out: &mut Outbox) {
-        let Some(Chore { world, visitor, saved, .. }) = self.chores.front().cloned() else { return };
+        let chores = self.doing.clone();
         self.begun += 1;
         out.send_after((PATIENCE_SECS * TICKS_PER_SECOND).into(), address::store(), StoreMsg::Overdue(self.begun));
         out.offload(move |job| {
-            let result = match saved {
-                Some(saved) => job.store.keep(&world, visitor, &saved).map(|()| Saved::default()),
-                None => job.store.recall(&world, visitor),
+            let writes = chores.iter().filter_map(|chore| Some((&*chore.world, chore.visitor, chore.saved.as_ref()?)));
+            let writes = Vec::from_iter(writes);
+            let mut problem = if writes.is_empty() { None } else { job.store.keep_all(&writes).err() };
+            let read = |chore: &Chore| {
+                job.store.recall(&chore.world, chore.visitor).map_err(|new| _ = problem.get_or_insert(new))
             };
-            _ = job.send(address::store(), StoreMsg::Done(result));
+            let found = chores.iter().filter(|chore| chore.saved.is_none()).map(read).map(Result::unwrap_or_default);
+            _ = job.send(address::store(), StoreMsg::Done(found.collect(), problem));
         });
     }
 }

@@ -1,47 +1,75 @@
-//! Keeps visitors' unlocks and last positions from one visit to the next.
+//! What outlasts a runtime: visitors' unlocks and last positions and, for a server, who they are and what was edited.
 
 mod keeper;
+mod memory;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 
-use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
 
 use enfilade_messages::Result;
+use enfilade_messages::definition::WaypointId;
+use enfilade_messages::edit::{AuditEntry, Deed, Edit};
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::Saved;
 pub(crate) use keeper::Keeper;
+pub use memory::MemoryStore;
 #[cfg(feature = "sqlite")]
 pub use sqlite::SqliteStore;
 
-/// Somewhere to keep progress. A world goes by the URL that it was opened with. Calls may block: a runtime makes them
-/// one at a time, off its actors' threads.
+/// Somewhere to keep progress. A world goes by the URL that it was opened with, or on a server by the name of its room.
+/// Calls may block: they are made off the actors' threads.
 pub trait Store: Send + Sync {
     /// A visitor's progress in a world; the default if they have none.
     fn recall(&self, world: &str, visitor: VisitorId) -> Result<Saved>;
 
     /// Adds to a visitor's unlocks and visits, which are never taken away, and moves their bookmark if there is one.
     fn keep(&self, world: &str, visitor: VisitorId, saved: &Saved) -> Result<()>;
+
+    /// The same for many, for a store that is quicker so.
+    fn keep_all(&self, records: &[(&str, VisitorId, &Saved)]) -> Result<()> {
+        records.iter().try_for_each(|&(world, visitor, saved)| self.keep(world, visitor, saved))
+    }
 }
 
-/// Keeps progress for as long as it lives.
-#[derive(Debug, Default)]
-pub struct MemoryStore(Mutex<BTreeMap<(String, VisitorId), Saved>>);
+/// All that a server keeps. What a call has returned from must survive a crash.
+///
+/// Whenever [`Store::keep`] gives a [known](Self::identify) visitor a waypoint that they lacked, it adds the
+/// [deed](unlocking) to that room's audit trail in the same stroke.
+pub trait Registry: Store {
+    /// The visitor whose secret has this hash, who goes by `name` from now on. A stranger is given the next id, from 1.
+    fn identify(&self, secret_hash: &[u8; 32], name: &str) -> Result<VisitorId>;
 
-impl Store for MemoryStore {
-    fn recall(&self, world: &str, visitor: VisitorId) -> Result<Saved> {
-        let records = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        Ok(records.get(&(world.to_owned(), visitor)).cloned().unwrap_or_default())
-    }
+    /// The visitors who last went by this name, or whose id it is, each with their name.
+    fn find(&self, name_or_id: &str) -> Result<Vec<(VisitorId, String)>>;
 
-    fn keep(&self, world: &str, visitor: VisitorId, saved: &Saved) -> Result<()> {
-        let mut records = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let record = records.entry((world.to_owned(), visitor)).or_default();
-        record.unlocked.extend(saved.unlocked.iter().cloned());
-        record.visited.extend(saved.visited.iter().cloned());
-        record.bookmark = saved.bookmark.clone().or(record.bookmark.take());
-        Ok(())
-    }
+    /// The edits of a room's world, oldest first.
+    fn edits(&self, room: &str) -> Result<Vec<Edit>>;
+
+    /// Adds a deed to a room's audit trail, and at the same stroke amends its edits.
+    fn record(&self, room: &str, deed: &Deed, amendment: Amendment<'_>) -> Result<()>;
+
+    /// At most `limit` entries of a room's audit trail whose ids are under `before`, newest first.
+    fn audit(&self, room: &str, before: u64, limit: usize) -> Result<Vec<AuditEntry>>;
+}
+
+/// What a deed does to a room's edits.
+#[derive(Clone, Copy, Debug)]
+pub enum Amendment<'a> {
+    /// It adds these, which may be none.
+    Add(&'a [Edit]),
+    /// It does away with all of them.
+    Clear,
+}
+
+/// How the audit trail tells of a visitor's new waypoint.
+pub fn unlocking(VisitorId(id): VisitorId, name: &str, waypoint: &WaypointId) -> Deed {
+    let (by, subject) = (format!("{name} (#{id})"), waypoint.to_string());
+    Deed { by, action: "waypoint:unlock".to_owned(), subject, detail: String::new() }
+}
+
+fn now_millis() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
 }
 
 /// Keeps nothing, so that every visit to a world is the first.

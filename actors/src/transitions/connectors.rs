@@ -22,7 +22,7 @@ impl Hearing<'_> {
 
         let is_arriving = self.standing.is_arriving;
         let is_in = |index: usize, is_known: bool| {
-            connectors[index].aperture().is_touched(feet, body)
+            (connectors[index].may_be_within(body.bulk(), feet) && connectors[index].aperture().is_touched(feet, body))
                 || (arrived_by == Some(index) && (is_known || is_arriving))
         };
         self.leave_connectors(|index| !is_in(index, true));
@@ -50,7 +50,8 @@ impl Hearing<'_> {
 
     pub(super) fn through_door(&mut self) -> Option<Passage> {
         let &Sighting { ref space, from, motion, .. } = self.sighting;
-        let doors = self.realm.doors_around(space, &self.standing).filter_map(Result::ok);
+        let reach = from?.distance(self.feet()) + self.body.bulk();
+        let doors = self.realm.doors_near(space, &self.standing, self.feet(), reach).filter_map(Result::ok);
         let crossed = doors.filter_map(|door| Some((door.aperture.crossing(from?, self.feet(), self.body)?, door)));
         let (_, door) = crossed.min_by(|(a, _), (b, _)| a.total_cmp(b))?;
         let arrival = carry(motion, door.there_from_here);

@@ -1,9 +1,9 @@
 //! Boxes that take whoever walks into them to another layer.
 
-use enfilade_messages::definition::CorridorStyle;
+use enfilade_messages::definition::{Corridor, CorridorStyle};
 use enfilade_messages::event::Event;
 use enfilade_messages::geometry::Bounds;
-use enfilade_messages::passage::{Reason, Refusal, Request, Via, carry};
+use enfilade_messages::passage::{Mirror, Reason, Refusal, Request, Via, carry};
 use enfilade_messages::protocol::{Entry, Passage, Sighting};
 use enfilade_messages::ticks_in;
 use glam::{DAffine3, DVec3};
@@ -18,26 +18,22 @@ impl Hearing<'_> {
     /// only because the far side is loading goes when that is ready, if the visitor is still in the box.
     pub(super) fn through_corridor(&mut self) -> Option<Passage> {
         let (&Sighting { visitor, ref space, from, .. }, feet) = (self.sighting, self.feet());
-        let were_in = std::mem::take(&mut self.standing.corridors);
         let awaited = self.standing.waiting.take_if(|(request, _)| matches!(request, Request::Corridor(..)));
-        for (index, corridor) in self.realm.atlas.corridors.iter().enumerate() {
+        for corridor in &self.realm.atlas.corridors {
             for is_exit in corridor.ends().filter(|&is_exit| corridor.way(is_exit).0 == space) {
                 let (_, bounds, to) = corridor.way(is_exit);
-                let bounds = Bounds { min: bounds.min - DVec3::Y * FLOOR_SLACK, ..bounds };
-                let (request, is_in) = (Request::Corridor(index, is_exit), bounds.contains(feet));
-                self.standing.corridors.extend(is_in.then_some((index, is_exit)));
-                let has_entered =
-                    !were_in.contains(&(index, is_exit)) && from.is_some_and(|from| bounds.meets(from, feet));
-                let is_awaited = is_in && awaited.as_ref().is_some_and(|(awaited, _)| *awaited == request);
+                let (bounds, request) = (slackened(bounds), || Request::Corridor(corridor.key.clone(), is_exit));
+                let has_entered = from.is_some_and(|from| !bounds.contains(from) && bounds.meets(from, feet));
+                let is_awaited = bounds.contains(feet) && awaited.as_ref().is_some_and(|(it, _)| *it == request());
                 if !has_entered && !is_awaited {
                     continue;
                 }
-                let Refusal { reason, needs } = match self.take_corridor(index, is_exit) {
+                let Refusal { reason, needs } = match self.take_corridor(corridor, is_exit) {
                     Ok(passage) => return Some(passage),
                     Err(refusal) => refusal,
                 };
                 if reason == Reason::Loading {
-                    self.standing.waiting = Some((request, to.clone()));
+                    self.standing.waiting = Some((request(), to.clone()));
                 }
                 if has_entered || reason != Reason::Loading {
                     self.events.push(Event::CorridorRefused { visitor, corridor: corridor.key.clone(), reason, needs });
@@ -47,16 +43,32 @@ impl Hearing<'_> {
         None
     }
 
-    fn take_corridor(&mut self, index: usize, is_exit: bool) -> Result<Passage, Refusal> {
+    /// Gives the visitor a mirror for as long as they are at either end of a corridor that has them, whether or not it
+    /// leads anywhere from that end.
+    pub(super) fn reflect(&mut self) {
+        let (&Sighting { visitor, ref space, .. }, feet) = (self.sighting, self.feet());
+        let mirroring = self.realm.atlas.corridors.iter().filter(|corridor| corridor.mirror_players);
+        let mut ends =
+            mirroring.flat_map(|corridor| [false, true].map(|end| (corridor.way(end), corridor.way(!end).1)));
+        let end = ends.find(|&((here, bounds, _), _)| here == space && slackened(bounds).contains(feet));
+        let mirror = end.map(|((_, near, there), far)| Mirror { space: there.clone(), offset: far.min - near.min });
+        if mirror != self.standing.mirror {
+            let old = std::mem::replace(&mut self.standing.mirror, mirror.clone());
+            self.events.extend(old.map(|Mirror { space, .. }| Event::MirrorHidden { visitor, space }));
+            self.events.extend(mirror.map(|Mirror { space, .. }| Event::MirrorShown { visitor, space }));
+        }
+    }
+
+    fn take_corridor(&mut self, corridor: &Corridor, is_exit: bool) -> Result<Passage, Refusal> {
         let (atlas, motion) = (&self.realm.atlas, self.sighting.motion);
-        let corridor = &atlas.corridors[index];
         let ((_, near_box, to), (_, far_box, _)) = (corridor.way(is_exit), corridor.way(!is_exit));
         atlas.unmet(&corridor.requirements, &self.standing, self.flags).map_or(Ok(()), Err)?;
-        if self.standing.cooldowns.get(&index).is_some_and(|&until| self.tick < until) {
+        if self.standing.cooldowns.get(&corridor.key).is_some_and(|&until| self.tick < until) {
             return Err(Reason::Cooldown.into());
         }
         self.realm.way_into(to, &self.standing)?;
-        self.standing.cooldowns.insert(index, self.tick + ticks_in(f64::from(corridor.cooldown_millis) / 1000.0));
+        let until = self.tick + ticks_in(f64::from(corridor.cooldown_millis) / 1000.0);
+        self.standing.cooldowns.insert(corridor.key.clone(), until);
         self.standing.way_back = None;
 
         // They are written for the exit's frame, so they say nothing of the way back.
@@ -77,4 +89,8 @@ impl Hearing<'_> {
             fades: corridor.style != CorridorStyle::Seamless,
         })
     }
+}
+
+fn slackened(bounds: Bounds) -> Bounds {
+    Bounds { min: bounds.min - DVec3::Y * FLOOR_SLACK, ..bounds }
 }

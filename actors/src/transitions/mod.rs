@@ -26,6 +26,8 @@ use crate::kernel::{Logic, Outbox, address};
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Transitions {
     body: Body,
+    /// Whether waypoints are its to unlock.
+    unlocks: bool,
     world: Option<(Realm, Flags)>,
     /// Working copies, each with the serial of the last sighting judged. The ledger's are the record.
     visitors: BTreeMap<VisitorId, (Standing, Option<u32>)>,
@@ -50,8 +52,8 @@ impl Logic for Transitions {
 }
 
 impl Transitions {
-    pub(crate) fn new(body: Body) -> Self {
-        Self { body, world: None, visitors: BTreeMap::new() }
+    pub(crate) fn new(body: Body, unlocks: bool) -> Self {
+        Self { body, unlocks, world: None, visitors: BTreeMap::new() }
     }
 
     fn hear<'a>(&mut self, cases: impl IntoIterator<Item = (&'a Sighting, Option<Request>)>, out: &mut Outbox) {
@@ -63,7 +65,7 @@ impl Transitions {
             let Some(((before, judged), here)) = seat.zip(realm.place(space)) else { continue };
             let (body, tick, standing) = (&self.body, out.tick(), before.clone());
             let mut hearing = Hearing { realm, flags, here, body, tick, sighting, standing, events: Vec::new() };
-            let passage = hearing.judge(request);
+            let passage = hearing.judge(request, self.unlocks);
             let Hearing { standing, events, .. } = hearing;
             *judged = Some(serial);
             if passage.is_none() && events.is_empty() && standing == *before {
@@ -93,21 +95,26 @@ struct Hearing<'a> {
 }
 
 impl Hearing<'_> {
-    fn judge(&mut self, request: Option<Request>) -> Option<Passage> {
+    fn judge(&mut self, request: Option<Request>, unlocks: bool) -> Option<Passage> {
         self.standing.visited.insert(self.sighting.space.clone());
-        self.unlock_waypoints();
+        if unlocks {
+            self.unlock_waypoints();
+        }
         self.bar_layers();
         self.sense_connectors();
         self.standing.is_arriving = false;
         let request = request.inspect(|request| self.note_request(request));
-        let mut passage = self.through_door().or_else(|| self.through_corridor()).or_else(|| self.travel(request))?;
+        let passage = self.through_door().or_else(|| self.through_corridor()).or_else(|| self.travel(request));
+        let Some(mut passage) = passage else {
+            self.reflect();
+            return None;
+        };
         // Where there is no floor, flying is not a choice, and it is left behind.
         if let (Entry::Carried(motion), false) = (&mut passage.entry, self.here.walkable) {
             motion.gait = Gait::Walk;
         }
         self.leave_connectors(|_| true);
         (self.standing.is_arriving, self.standing.waiting) = (true, None);
-        self.standing.corridors.clear();
         Some(passage)
     }
 

@@ -4,7 +4,7 @@ use enfilade_messages::definition::{Connector, Link, WaypointId};
 use enfilade_messages::event::Event;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::SpaceId;
-use enfilade_messages::passage::{Reason, Refusal, Request, Via};
+use enfilade_messages::passage::{Reason, Refusal, Request, Summons, Via};
 use enfilade_messages::protocol::{Entry, Passage, Sighting};
 use glam::DVec3;
 
@@ -42,7 +42,12 @@ impl<'a> Hearing<'a> {
         let request = request.or(awaited.map(|(awaited, _)| awaited))?;
         let route = self.route(&request);
         let to = route.as_ref().ok().map(|passage| passage.to.clone());
-        let passage = route.and_then(|passage| match self.realm.way_into(&passage.to, &self.standing) {
+        let way_into = |to: &SpaceId| match request {
+            Request::Summons(_) => Ok(self.realm.ready(to)?),
+            _ => self.realm.way_into(to, &self.standing),
+        };
+        let way = to.as_ref().map_or(Ok(()), |to| way_into(to).map(drop));
+        let passage = route.and_then(|passage| match way {
             Err(refusal) if passage.to != self.sighting.space => {
                 if refusal.reason == Reason::Loading {
                     self.standing.waiting = Some((request.clone(), passage.to));
@@ -88,9 +93,15 @@ impl<'a> Hearing<'a> {
                 let layer = atlas.listed(&self.standing).find(|&layer| atlas.layer(name) == Some(layer));
                 (layer.ok_or(Reason::Unknown)?.key.clone(), Via::Layer, None, Entry::Spawn)
             }
+            Request::Summons(summons) if summons.pose.is_plausible() => {
+                let Summons { space, pose, gait, via, through } = (**summons).clone();
+                (space, via, through, Entry::Near(pose, gait))
+            }
             _ => return Err(Reason::Unknown.into()),
         };
-        Ok(Passage { to, via, through, entry, there_from_here: None, sets_look: true, fades: true })
+        // Being put back a stride should be noticed as little as may be.
+        let (sets_look, fades) = (via != Via::Correction || to != *space, via != Via::Correction);
+        Ok(Passage { to, via, through, entry, there_from_here: None, sets_look, fades })
     }
 
     /// The link that `name` picks from the visitor's picker: by its space, or by its place in the list, as in `#2`.

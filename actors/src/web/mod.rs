@@ -5,6 +5,7 @@ mod transfer;
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
+use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
@@ -13,6 +14,7 @@ use enfilade_assets::source::{Blob, Disk, Files, Watcher, is_remote};
 use enfilade_messages::settings::Loading;
 use enfilade_messages::{Code, Problem, Result};
 use entry::Entry;
+use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
 use transfer::Transfer;
 
@@ -135,18 +137,7 @@ impl Engine {
     }
 
     fn client(&self, uses_proxy: bool) -> Result<&Client> {
-        let build = || {
-            // reqwest panics without one. If the host has chosen its own already, this does nothing.
-            #[allow(deprecated, reason = "ring has no post-quantum key exchange, but needs no more than a C compiler")]
-            let _ = rustls::crypto::ring::default_provider().install_default();
-            let builder = || {
-                let builder = Client::builder().user_agent(concat!("enfilade/", env!("CARGO_PKG_VERSION")));
-                if uses_proxy { builder } else { builder.no_proxy() }
-            };
-            // A machine with no root certificates can still speak plain HTTP.
-            let client = builder().build().or_else(|_| builder().tls_certs_only([]).build());
-            client.map_err(|error| transfer::problem(&error))
-        };
+        let build = || client(uses_proxy, Policy::default);
         self.clients[usize::from(uses_proxy)].get_or_init(build).as_ref().map_err(Problem::clone)
     }
 }
@@ -158,7 +149,26 @@ impl Drop for Engine {
     }
 }
 
-fn is_loopback(url: &Url) -> bool {
+pub(crate) fn client(uses_proxy: bool, redirects: fn() -> Policy) -> Result<Client> {
+    // reqwest panics without one. If the host has chosen its own already, this does nothing.
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but needs no more than a C compiler")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let builder = || {
+        let builder = Client::builder().user_agent(concat!("enfilade/", env!("CARGO_PKG_VERSION")));
+        (if uses_proxy { builder } else { builder.no_proxy() }).redirect(redirects())
+    };
+    // A machine with no root certificates can still speak plain HTTP.
+    let client = builder().build().or_else(|_| builder().tls_certs_only([]).build());
+    client.map_err(|error| transfer::problem(&error))
+}
+
+/// The innermost reason for an error, which names no URL.
+pub(crate) fn cause_of(error: &reqwest::Error) -> String {
+    let innermost = std::iter::successors(Some(error as &dyn Error), |&error| error.source()).last();
+    innermost.map(ToString::to_string).unwrap_or_default()
+}
+
+pub(crate) fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
     host == "localhost" || host.parse::<std::net::IpAddr>().is_ok_and(|address| address.is_loopback())
 }

@@ -1,7 +1,6 @@
 //! One attempt at bringing a cache entry up to date.
 
 use std::cell::Cell;
-use std::error::Error;
 use std::fs::File;
 use std::io::Write;
 
@@ -162,8 +161,7 @@ fn refusal(status: StatusCode) -> Problem {
 }
 
 pub(super) fn problem(error: &reqwest::Error) -> Problem {
-    let innermost = std::iter::successors(Some(error as &dyn Error), |&error| error.source()).last();
-    let cause = innermost.map(ToString::to_string).unwrap_or_default();
+    let cause = super::cause_of(error);
     // Waiting mends neither a loop of redirects nor a certificate.
     let is_final = error.is_redirect() || error.is_builder() || cause.contains("certificate");
     Problem::new(if is_final { Code::Refused } else { Code::Interrupted }, format!("it could not be fetched: {cause}"))

@@ -6,6 +6,7 @@ mod opening;
 mod preloader;
 mod quarantine;
 mod ranking;
+mod revision;
 mod spaces;
 
 use std::collections::BTreeMap;
@@ -21,11 +22,13 @@ use enfilade_messages::supervision::Restart;
 pub(crate) use preloader::Preloader;
 use serde::{Deserialize, Serialize};
 
+use crate::Role;
 use crate::kernel::{Logic, Outbox, Supervisor, Verdict, address};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct World {
     rules: Rules,
+    role: Role,
     has_renderer: bool,
     supervisor: Supervisor,
     state: WorldState,
@@ -58,9 +61,10 @@ impl Logic for World {
                 self.start_charting(out);
                 self.start_preloader(out);
             }
-            WorldMsg::Open { generation, target, resume } if generation > self.state.generation => {
-                self.open(generation, target, resume, out);
+            WorldMsg::Open { generation, target, resume, atlas } if generation > self.state.generation => {
+                self.open(generation, target, resume, atlas, out);
             }
+            WorldMsg::Revise { generation, revision, atlas } => self.revise(generation, revision, atlas, out),
             WorldMsg::Cancel(generation) => {
                 self.abandon(Opening::Idle, out);
                 self.state.generation = generation;
@@ -100,9 +104,10 @@ impl Logic for World {
 }
 
 impl World {
-    pub(crate) fn new(rules: Rules, has_renderer: bool) -> Self {
+    pub(crate) fn new(rules: Rules, role: Role, has_renderer: bool) -> Self {
         Self {
             rules,
+            role,
             has_renderer,
             supervisor: Supervisor::default(),
             state: WorldState::default(),
@@ -111,7 +116,8 @@ impl World {
     }
 
     fn start_preloader(&mut self, out: &mut Outbox) {
-        let preloader = Preloader::new(self.rules.loading.memory_budget_mb, self.visitors.clone());
+        let preloader =
+            Preloader::new(self.rules.loading.memory_budget_mb, self.role == Role::Server, self.visitors.clone());
         self.supervisor.start(address::preloader(), Restart::Always, preloader, out);
     }
 

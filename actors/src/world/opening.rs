@@ -1,6 +1,8 @@
 //! From a request for a world to the switch. Everything that can fail happens before the switch, so a failure leaves
 //! the old world as it was.
 
+use std::sync::Arc;
+
 use enfilade_assets::source::stem;
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::Target;
@@ -18,12 +20,22 @@ use crate::kernel::address::{self, Load};
 use crate::space::Watchdog;
 
 impl World {
-    pub(super) fn open(&mut self, generation: u32, target: Target, resume: Option<Bookmark>, out: &mut Outbox) {
+    pub(super) fn open(
+        &mut self,
+        generation: u32,
+        target: Target,
+        resume: Option<Bookmark>,
+        atlas: Option<Arc<Atlas>>,
+        out: &mut Outbox,
+    ) {
         let name = stem(&target.url);
         self.abandon(Opening::Loading { name: name.clone(), progress: Progress::default() }, out);
         self.state.generation = generation;
         self.state.next = Some(Preparation::Charting { target, name: name.as_str().into(), resume });
-        self.start_charting(out);
+        match atlas {
+            Some(atlas) => self.chart(Ok(Box::new(Arc::unwrap_or_clone(atlas))), out),
+            None => self.start_charting(out),
+        }
     }
 
     pub(super) fn start_charting(&mut self, out: &mut Outbox) {
@@ -55,7 +67,7 @@ impl World {
         if let Some(Bookmark { space, map: Some(map), .. }) = &resume {
             atlas.add(space, map);
         }
-        let resumed = resume.and_then(|bookmark| atlas.resumable(&bookmark));
+        let resumed = resume.and_then(|bookmark| atlas.resumable(&bookmark, &Default::default()));
         let first = resumed.map_or(&atlas.main, |layer| &layer.key).clone();
         let realm = Realm::new(self.state.generation, atlas);
         let key = realm.key(&first);

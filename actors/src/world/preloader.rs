@@ -24,6 +24,8 @@ type Ranks = BTreeMap<SpaceId, Rank>;
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Preloader {
     budget_bytes: u64,
+    /// Whether every layer is wanted, if only after all that anybody is near.
+    is_eager: bool,
     realm: Option<Realm>,
     visitors: Visitors,
     /// What each space took when it was last loaded, and the last tick at which it had a rank.
@@ -56,7 +58,17 @@ impl Logic for Preloader {
 
     fn end_turn(&mut self, out: &mut Outbox) {
         let Some(realm) = &self.realm else { return };
-        let ranks = rank(realm, self.visitors.0.values());
+        let is_all_loaded = || realm.atlas.layers().iter().all(|layer| realm.spaces.contains_key(&layer.key));
+        let fits = || self.known.values().map(|known| known.bytes).sum::<u64>() <= self.budget_bytes;
+        if self.is_eager && is_all_loaded() && !realm.spaces.values().any(Residency::has_the_turn) && fits() {
+            return;
+        }
+        let mut ranks = rank(realm, self.visitors.0.values());
+        if self.is_eager {
+            // A newcomer may come at any time.
+            ranks.insert(realm.atlas.main.clone(), Rank { steps: 0, metres: 0.0 });
+            realm.atlas.layers().iter().for_each(|layer| _ = ranks.entry(layer.key.clone()).or_insert(Rank::LAST));
+        }
         // Until somebody has arrived, there is no telling what is wanted.
         if !ranks.is_empty() {
             ranks.keys().for_each(|id| self.known.entry(id.clone()).or_default().wanted_at = out.tick());
@@ -70,9 +82,9 @@ impl Logic for Preloader {
 }
 
 impl Preloader {
-    pub(super) fn new(budget_mb: f64, visitors: Visitors) -> Self {
+    pub(super) fn new(budget_mb: f64, is_eager: bool, visitors: Visitors) -> Self {
         let budget_bytes = (budget_mb * f64::from(1 << 20)) as u64;
-        Self { budget_bytes, realm: None, visitors, known: BTreeMap::new() }
+        Self { budget_bytes, is_eager, realm: None, visitors, known: BTreeMap::new() }
     }
 
     /// Retires what does not fit, and lists in order the spaces that do, loaded or not.

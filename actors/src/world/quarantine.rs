@@ -33,6 +33,10 @@ impl World {
                 has_cleared = true;
             }
         }
+        // A layer may have been removed and made again meanwhile, and is then to be loaded.
+        if let Some(Realm { atlas, spaces, .. }) = &mut self.state.live {
+            spaces.retain(|id, space| !space.is_removed() || space.handle().is_some() || atlas.layer(id).is_none());
+        }
         has_cleared
     }
 

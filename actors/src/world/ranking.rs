@@ -21,6 +21,10 @@ pub(super) struct Rank {
     pub metres: f64,
 }
 
+impl Rank {
+    pub(super) const LAST: Self = Self { steps: u32::MAX, metres: 0.0 };
+}
+
 /// The spaces that visitors are in, their neighbours, and those that can be seen through seamless doors.
 pub(super) fn rank<'a>(realm: &Realm, visitors: impl Iterator<Item = &'a Whereabouts>) -> BTreeMap<SpaceId, Rank> {
     let mut ranking = Ranking { realm, ranks: BTreeMap::new() };

@@ -204,7 +204,7 @@ async fn unlocks_and_the_last_position_are_kept_in_sqlite_and_a_strange_file_is_
     let path = folder.path().join("progress.sqlite");
     remembers(|| Arc::new(SqliteStore::open(&path).unwrap())).await;
 
-    rusqlite::Connection::open(&path).unwrap().pragma_update(None, "user_version", 2).unwrap();
+    rusqlite::Connection::open(&path).unwrap().pragma_update(None, "user_version", 1000).unwrap();
     assert!(SqliteStore::open(&path).unwrap_err().message.contains("upgrade"));
     let (letter, text) = (folder.path().join("letter.txt"), "This is not a database, but somebody's letter.");
     std::fs::write(&letter, text).unwrap();

@@ -1,5 +1,6 @@
 //! `enfilade run`: the whole actor system, stepped by a script as fast as it will go.
 
+mod company;
 mod pilot;
 mod script;
 mod stepper;
@@ -8,6 +9,7 @@ use std::io::BufRead;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use enfilade_actors::client::ServerUrl;
 use enfilade_actors::{NoStore, Options, state_hash};
 use enfilade_assets::json;
 use enfilade_messages::fault::Fault;
@@ -20,12 +22,14 @@ use stepper::Stepper;
 use crate::cli::Corrections;
 use crate::output::{say, warn};
 use crate::painter::Choice;
+use crate::seat::Ticket;
 use crate::session::{ME, Session};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A splat file, a space file or a world file, by path or URL; or `demo`
-    target: String,
+    /// A splat file, a space file or a world file, by path or URL; or `demo`. With --join, the server's world takes its place
+    #[arg(required_unless_present = "join")]
+    target: Option<String>,
     /// A JSON array of steps; or -, for one step a line on standard input and one result a line on standard output
     #[arg(long, value_name = "FILE")]
     script: String,
@@ -47,6 +51,14 @@ pub(crate) struct Args {
     /// Fail on a step's timeout, a restart that was not injected, or a fault that never fired
     #[arg(long)]
     strict: bool,
+    /// Walk in the world that is being served at this URL, in real time
+    #[arg(long, value_name = "URL")]
+    join: Option<String>,
+    /// What the others there see you as [default: the name last used, or Guest]
+    #[arg(long, requires = "join")]
+    name: Option<String>,
+    #[command(flatten)]
+    ticket: Ticket,
     #[command(flatten)]
     corrections: Corrections,
     #[command(flatten)]
@@ -58,9 +70,14 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     let faults = args.faults.as_deref().map(|url| read_faults(session, url)).transpose()?.unwrap_or_default();
     let (record, store) = (args.record.clone(), Some(Arc::new(NoStore) as _));
     let options = Options { record, faults, chaos: args.chaos, store, is_audited: args.strict, ..Options::default() };
-    let mut pilot = Pilot::new(session, Stepper::start(session, options, args.trace.as_deref())?, &args.renderer);
+    let url = args.join.as_deref().map(|url| args.ticket.url(url)).transpose()?;
+    let target =
+        url.as_ref().map_or_else(|| args.corrections.of(args.target.as_deref().unwrap_or_default()), ServerUrl::world);
+    let server = url.map(|url| (url, args.name.as_deref()));
+    let mut pilot =
+        Pilot::new(session, Stepper::start(session, options, server, args.trace.as_deref())?, &args.renderer);
     let mut reports = Vec::new();
-    let walked = pilot.open(args.corrections.of(&args.target)).and_then(|opened| opened).and_then(|()| match script {
+    let walked = pilot.open(target).and_then(|opened| opened).and_then(|()| match script {
         Some(steps) => steps.iter().try_for_each(|step| pilot.perform(step).map(|report| reports.push(report))),
         None => converse(&mut pilot, args.json.then_some(&mut reports)),
     });

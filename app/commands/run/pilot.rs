@@ -11,13 +11,15 @@ use enfilade_messages::geometry::yaw_of;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::passage::Request;
 use enfilade_messages::place::Place;
+use enfilade_messages::settings::Body;
 use enfilade_messages::snapshot::{Opening, VisitorView};
 use enfilade_messages::visitor::{Intent, Look, Motion};
-use enfilade_messages::{Result, TICK_SECS, ticks_in};
+use enfilade_messages::{Code, Problem, Result, TICK_SECS, ticks_in};
 use enfilade_render::{Eyes, Frame};
 use glam::{DVec3, UVec2};
 use serde::Serialize;
 
+use super::company::Other;
 use super::script::{Move, Point, Step};
 use super::stepper::Stepper;
 use crate::painter::{Choice, Painter, Workload};
@@ -28,7 +30,7 @@ const ARRIVAL_METRES: f64 = 0.15;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-enum Outcome {
+pub(super) enum Outcome {
     Done,
     Arrived,
     Crossed,
@@ -36,6 +38,12 @@ enum Outcome {
     Unreachable,
     Refused,
     Failed,
+}
+
+impl Outcome {
+    pub(super) fn of(is_done: bool) -> Self {
+        if is_done { Self::Done } else { Self::Refused }
+    }
 }
 
 #[derive(Serialize)]
@@ -51,6 +59,9 @@ pub(super) struct StepReport {
     /// Of the route that `goTo` found.
     #[serde(skip_serializing_if = "Option::is_none")]
     length: Option<f64>,
+    /// In a shared world, those who are in sight.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    others: Option<Vec<Other>>,
 }
 
 impl fmt::Display for StepReport {
@@ -64,6 +75,7 @@ impl fmt::Display for StepReport {
 pub(super) struct Pilot<'a> {
     session: &'a Session,
     pub stepper: Stepper,
+    pub body: Body,
     /// The number of the first step that timed out, and of the last that was begun.
     pub timeout: Option<u64>,
     steps: u64,
@@ -75,12 +87,15 @@ pub(super) struct Pilot<'a> {
 
 impl<'a> Pilot<'a> {
     pub(super) fn new(session: &'a Session, stepper: Stepper, choice: &'a Choice) -> Self {
-        Self { session, stepper, timeout: None, steps: 0, choice, painter: None, has_collided: false }
+        let body = stepper.seat.as_ref().map_or(session.settings.visitor, |seat| seat.remote.status().welcome.body);
+        Self { session, stepper, body, timeout: None, steps: 0, choice, painter: None, has_collided: false }
     }
 
     /// Opens a world. The outer error is the runtime's, and the inner one the world's.
     pub(super) fn open(&mut self, target: Target) -> Result<Result<()>> {
-        self.stepper.send(Command::Open(target));
+        if !self.stepper.send(Command::Open(target)) {
+            return Ok(Err(Problem::new(Code::Denied, "a guest cannot open another world")));
+        }
         loop {
             self.stepper.settle()?;
             let snapshot = self.stepper.snapshot();
@@ -90,7 +105,7 @@ impl<'a> Pilot<'a> {
                 Opening::Failed(problem) => return Ok(Err(problem.clone())),
                 // A fault may be keeping the visitor out, or the snapshot back.
                 Opening::Idle if snapshot.whereabouts(ME).is_none() => self.stepper.stride()?,
-                Opening::Idle => return Ok(Ok(())),
+                Opening::Idle => return self.stepper.sync().map(Ok),
             }
         }
     }
@@ -99,7 +114,7 @@ impl<'a> Pilot<'a> {
     pub(super) fn perform(&mut self, step: &Step) -> Result<StepReport> {
         let (mut outcome, mut length) = (Outcome::Done, None);
         let (Motion { pose, .. }, place) = self.whereabouts();
-        let body = self.session.settings.visitor;
+        let body = self.body;
         (self.has_collided, self.steps) = (false, self.steps + 1);
         match *step {
             Step::WalkTo { point, mut timeout_ticks } => {
@@ -148,10 +163,17 @@ impl<'a> Pilot<'a> {
             }
             Step::Interact => outcome = Outcome::Refused,
             Step::SetFlag(ref name, is_set) => {
-                self.stepper.send(Command::SetFlag(name.clone(), is_set));
+                outcome = Outcome::of(self.stepper.send(Command::SetFlag(name.clone(), is_set)));
                 self.stepper.settle()?;
             }
+            Step::Say(ref text) => outcome = self.tell(|remote| remote.say(text))?,
+            Step::Point(at) => {
+                let here = self.visitor().space.id;
+                outcome = self.tell(|remote| remote.point(&here, at))?;
+            }
+            Step::Follow { ticks } => outcome = self.follow_guide(ticks)?,
         }
+        self.stepper.sync()?;
         self.timeout = self.timeout.or((outcome == Outcome::Timeout).then_some(self.steps));
         let VisitorView { space, current: Motion { pose, grounded, .. }, placement, .. } = self.visitor();
         Ok(StepReport {
@@ -163,6 +185,7 @@ impl<'a> Pilot<'a> {
             grounded,
             collided: self.has_collided,
             length,
+            others: self.others(),
         })
     }
 
@@ -181,16 +204,17 @@ impl<'a> Pilot<'a> {
         let frames = self.visitor().frames;
         self.stepper.send(Command::Steer(ME, Intent::default()));
         self.stepper.send(Command::Travel(ME, request.clone()));
+        self.stepper.sync()?;
         self.stepper.settle()?;
         while self.visitor().standing.waiting.as_ref().is_some_and(|(awaited, _)| *awaited == request) {
             self.stepper.stride()?;
             self.stepper.settle()?;
         }
-        Ok(if self.visitor().frames == frames { Outcome::Refused } else { Outcome::Done })
+        Ok(Outcome::of(self.visitor().frames != frames))
     }
 
     /// Takes one stride with this intent.
-    fn steer(&mut self, intent: Intent) -> Result<()> {
+    pub(super) fn steer(&mut self, intent: Intent) -> Result<()> {
         self.stepper.send(Command::Steer(ME, intent));
         self.stepper.stride()?;
         self.has_collided |= self.whereabouts().0.collided;
@@ -217,7 +241,7 @@ impl<'a> Pilot<'a> {
                 (false, _, 0) => return Ok(Outcome::Timeout),
                 _ => (last_distance, *ticks_left) = (distance, *ticks_left - 1),
             }
-            let forward = self.session.settings.visitor.speed.min(distance / TICK_SECS);
+            let forward = self.body.speed.min(distance / TICK_SECS);
             self.steer(Intent { forward, look: Some(Look { yaw: yaw_of(way), pitch: 0.0 }), ..Intent::default() })?;
             let news = &self.stepper.events[std::mem::replace(&mut events_read, self.stepper.events.len())..];
             if news.iter().any(|timed| matches!(timed.event, Event::SpaceChanged { .. })) {
@@ -229,15 +253,14 @@ impl<'a> Pilot<'a> {
     fn follow(&mut self, route: &[DVec3], timeout_ticks: Option<u64>) -> Result<(Outcome, Option<f64>)> {
         let starts = std::iter::once(self.whereabouts().0.pose.position).chain(route.iter().copied());
         let length: f64 = starts.zip(route).map(|(from, to)| from.distance(*to)).sum();
-        let mut ticks_left =
-            timeout_ticks.unwrap_or(ticks_in(20.0 + 2.0 * length / self.session.settings.visitor.speed));
+        let mut ticks_left = timeout_ticks.unwrap_or(ticks_in(20.0 + 2.0 * length / self.body.speed));
         let mut legs = route.iter().map(|corner| self.walk_to(*corner, &mut ticks_left));
         let outcome = legs.find(|outcome| *outcome != Ok(Outcome::Arrived)).unwrap_or(Ok(Outcome::Arrived))?;
         Ok((outcome, Some(length)))
     }
 
     fn frame(&self, size: UVec2) -> Frame {
-        let eyes = Eyes { size, height: self.session.settings.visitor.eye_height, ..Eyes::default() };
+        let eyes = Eyes { size, height: self.body.eye_height, ..Eyes::default() };
         Frame::seen_by(&self.stepper.snapshot(), ME, eyes).expect("a visitor is in a space from the first opening on")
     }
 }

@@ -28,6 +28,9 @@ pub(super) enum Step {
     Travel(Request),
     Interact,
     SetFlag(String, bool),
+    Say(String),
+    Point(DVec3),
+    Follow { ticks: u64 },
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -90,6 +93,9 @@ struct Fields {
     visit: Option<String>,
     flag: Option<String>,
     open: Option<String>,
+    say: Option<String>,
+    point: Option<DVec3>,
+    follow: Option<f64>,
     screenshot: Option<PathBuf>,
     timeout: Option<f64>,
     set: Option<bool>,
@@ -103,14 +109,19 @@ impl TryFrom<Fields> for Step {
     fn try_from(fields: Fields) -> Result<Self, String> {
         let moving_secs =
             fields.r#move.and_then(|step| step.ticks).map(|ticks| ticks as f64 * enfilade_messages::TICK_SECS);
-        if [fields.walk, fields.wait, fields.timeout, moving_secs]
+        if [fields.walk, fields.wait, fields.follow, fields.timeout, moving_secs]
             .iter()
             .flatten()
             .any(|secs| !(0.0..=MAX_SECS).contains(secs))
         {
             return Err(format!("a duration must be from 0 to {MAX_SECS} seconds"));
         }
-        let points = [fields.walk_to, fields.go_to, fields.reset.and_then(|reset| reset.position)];
+        let points = [
+            fields.walk_to,
+            fields.go_to,
+            fields.point.map(Point::InSpace),
+            fields.reset.and_then(|reset| reset.position),
+        ];
         if points.iter().flatten().any(|point| point.at_level(0.0).length() >= FARTHEST) {
             return Err("the point is too far from the origin".to_owned());
         }
@@ -139,6 +150,9 @@ impl TryFrom<Fields> for Step {
             fields.interact.map(|is_wanted| if is_wanted { Self::Interact } else { wait(0) }),
             fields.flag.map(|name| Self::SetFlag(name, fields.set.unwrap_or(true))),
             fields.open.map(Self::Open),
+            fields.say.map(Self::Say),
+            fields.point.map(Self::Point),
+            fields.follow.map(|secs| Self::Follow { ticks: ticks_in(secs) }),
             fields.screenshot.map(|picture| Self::Screenshot { picture, depth: fields.depth, size }),
         ];
         let mut actions = actions.into_iter().flatten();

@@ -7,7 +7,9 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
+use enfilade_actors::client::ServerUrl;
 use enfilade_actors::{Events, Options, Runtime};
 use enfilade_messages::command::Command;
 use enfilade_messages::event::TimedEvent;
@@ -19,6 +21,7 @@ use enfilade_messages::{Code, Problem, Result, ticks_in};
 use serde_json::json;
 
 use crate::output::{unwritable, warn_of};
+use crate::seat::Seat;
 use crate::session::{ME, Session};
 
 /// For how many times longer than a hang the actors are given to come round.
@@ -30,6 +33,7 @@ pub(super) struct Stepper {
     /// The first failure that no fault caused.
     pub unprovoked: Option<String>,
     pub ticks: u64,
+    pub seat: Option<Seat>,
     subscription: Events,
     runtime: Runtime,
     tokio: tokio::runtime::Runtime,
@@ -39,19 +43,32 @@ pub(super) struct Stepper {
 }
 
 impl Stepper {
-    pub(super) fn start(session: &Session, options: Options, trace: Option<&Path>) -> Result<Self> {
+    /// With a `server`, it joins that under the name given.
+    pub(super) fn start(
+        session: &Session,
+        options: Options,
+        server: Option<(ServerUrl, Option<&str>)>,
+        trace: Option<&Path>,
+    ) -> Result<Self> {
         let create = |path: &Path| {
             File::create(path)
                 .map(|file| (path.to_owned(), BufWriter::new(file)))
                 .map_err(|error| unwritable(path, error))
         };
         let trace = trace.map(create).transpose()?;
-        let (tokio, runtime) = session.start(options)?;
+        let patience = Some(Duration::from_secs_f64(session.settings.loading.watchdog_seconds));
+        let (tokio, runtime, seat) = match server {
+            Some((url, name)) => {
+                Seat::take(session, url, name, options, patience).map(|(a, b, seat)| (a, b, Some(seat)))?
+            }
+            None => session.start(options).map(|(tokio, runtime)| (tokio, runtime, None))?,
+        };
         runtime.link().send(Command::Join(ME));
         Ok(Self {
             events: Vec::new(),
             unprovoked: None,
             ticks: 0,
+            seat,
             subscription: runtime.link().subscribe(),
             runtime,
             tokio,
@@ -65,8 +82,29 @@ impl Stepper {
         self.runtime.link().snapshot()
     }
 
-    pub(super) fn send(&self, command: Command) {
-        self.runtime.link().send(command);
+    /// False for what a server keeps to itself.
+    pub(super) fn send(&self, command: Command) -> bool {
+        match &self.seat {
+            Some(seat) => seat.remote.send(command),
+            None => self.runtime.link().send(command),
+        }
+    }
+
+    /// Waits until the server, if there is one, has had its say on all that has been done, and the visitor has obeyed.
+    pub(super) fn sync(&mut self) -> Result<()> {
+        let Some(remote) = self.seat.as_ref().map(|seat| seat.remote.clone()) else { return Ok(()) };
+        self.tokio.block_on(remote.sync())?;
+        self.settle()?;
+        while let status = remote.status()
+            && let Some(layer) = &status.bound_for
+        {
+            let snapshot = self.snapshot();
+            let problem = snapshot.realm.as_ref().and_then(|realm| realm.problem(layer)).or(status.ended.as_ref());
+            problem.cloned().map_or(Ok(()), Err)?;
+            self.send(Command::Steer(ME, Intent::default()));
+            self.tick()?;
+        }
+        Ok(())
     }
 
     /// Carries out commands and loads. No tick runs, unless an actor has to be waited for.
@@ -130,6 +168,7 @@ impl Stepper {
 
     pub(super) fn finish(self) -> Result<()> {
         crate::output::mention_report(self.runtime.link());
+        self.seat.iter().for_each(|seat| self.tokio.block_on(seat.remote.leave()));
         self.tokio.block_on(self.runtime.shut_down())?;
         self.trace.map_or(Ok(()), |(path, mut file)| file.flush().map_err(|error| unwritable(&path, error)))
     }

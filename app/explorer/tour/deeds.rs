@@ -2,9 +2,8 @@
 
 use std::rc::Rc;
 
-use enfilade_assets::source::is_remote;
 use enfilade_messages::command::Command;
-use enfilade_messages::definition::{DEMO, Target};
+use enfilade_messages::definition::Target;
 use enfilade_messages::passage::Request;
 use enfilade_messages::visitor::Gait;
 
@@ -14,7 +13,7 @@ use crate::explorer::prompt::Prompt;
 use crate::explorer::rig::Mount;
 use crate::explorer::ui::{Draft, Menu, Tab};
 use crate::explorer::words::Words;
-use crate::session::ME;
+use crate::session::{ME, lasting_name};
 
 /// What a choice in a prompt or in the menu does.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,21 +45,16 @@ impl Tour {
             Deed::Dismiss => self.dismissed = self.failure().map(|_| self.snapshot.requests).or(self.dismissed),
             Deed::ShowWorlds => {
                 self.perform(Deed::Dismiss);
-                self.open_menu(Tab::Worlds);
+                self.open_menu(if self.feed.remote().is_some() { Tab::Places } else { Tab::Worlds });
             }
         }
     }
 
-    /// Asks for a world by a name that means the same from any folder, since its progress is kept under that name.
     pub(super) fn open(&mut self, mut target: Target) {
-        if let (false, Ok(path)) = (target.url == DEMO || is_remote(&target.url), std::path::absolute(&target.url)) {
-            let index = Some(path.join("world.json")).filter(|index| index.is_file());
-            target.url = index.unwrap_or(path).to_string_lossy().into_owned();
+        target.url = lasting_name(&target.url);
+        if self.feed.send(Command::Open(target.clone())) && !self.is_opening() {
+            self.target = target;
         }
-        if !self.is_opening() {
-            self.target = target.clone();
-        }
-        self.feed.send(Command::Open(target));
     }
 
     /// Does what a key or a button asks, unless it is the window's business.
@@ -77,6 +71,13 @@ impl Tour {
             Action::Pause => self.feed.set_paused(!self.feed.is_paused()),
             Action::Help => self.panels.shows_help ^= true,
             Action::Debug => self.panels.shows_debug ^= true,
+            Action::ThirdPerson => self.rig.is_behind ^= true,
+            Action::Type(start) if self.place().is_some() => {
+                self.keys.release_all();
+                self.company.console.line = Some(start.to_owned());
+            }
+            Action::Point => self.point(),
+            Action::Follow => self.follow(),
             _ => self.get_about(action),
         }
     }
@@ -90,7 +91,10 @@ impl Tour {
             Action::Walk if !place.walkable => self.notify_of(&place.notes),
             Action::Walk | Action::Fly => {
                 self.rig.mount = Mount::Visitor;
-                self.feed.send(Command::SetGait(ME, if action == Action::Walk { Gait::Walk } else { Gait::Fly }));
+                let gait = if action == Action::Walk { Gait::Walk } else { Gait::Fly };
+                if !self.feed.send(Command::SetGait(ME, gait)) && self.feed.remote().is_some() {
+                    self.panels.notify(Prompt::notice(self.words.get("only-guides-fly")));
+                }
             }
             Action::Orbit => self.rig.orbit(place.bulk),
             Action::FreeCamera => self.rig.mount = self.eye().map_or(Mount::Visitor, |eye| Mount::Free { eye }),
@@ -101,7 +105,9 @@ impl Tour {
                     self.realm().zip(self.visitor()).and_then(|(realm, visitor)| realm.spawn(&visitor.space.id));
                 self.feed.send(Command::Teleport(ME, spawn.unwrap_or(place.spawn)));
             }
-            Action::Adjust => self.panels.draft = self.panels.draft.is_none().then(|| Draft::of(&place)),
+            Action::Adjust if self.feed.remote().is_none() => {
+                self.panels.draft = self.panels.draft.is_none().then(|| Draft::of(&place))
+            }
             _ => {}
         }
     }

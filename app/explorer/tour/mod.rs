@@ -1,5 +1,6 @@
 //! What the explorer is doing, apart from the window that shows it: input becomes commands, and a snapshot a frame.
 
+mod company;
 mod deeds;
 mod news;
 mod scene;
@@ -9,7 +10,10 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use company::Company;
+pub(super) use company::{PIN_LIFE, Pin};
 pub(super) use deeds::Deed;
+use enfilade_actors::client::ServerUrl;
 use enfilade_messages::command::{Command, FrameReport};
 use enfilade_messages::definition::{DEMO, Target};
 use enfilade_messages::id::{SpaceId, VisitorId};
@@ -47,6 +51,7 @@ pub(super) struct Tour {
     pub keys: HeldKeys,
     pub panels: Panels,
     pub effects: Effects,
+    pub company: Company,
     /// The settings as last saved or loaded, and the file that changes go to.
     saved_settings: (Settings, Option<PathBuf>),
     /// What was last asked for, so that it can be asked for again.
@@ -72,6 +77,7 @@ pub(super) struct Plan {
     pub shows_debug: bool,
     /// Whether the first target is a local file that was just typed, whose faults belong on the terminal.
     pub is_typed: bool,
+    pub server: Option<ServerUrl>,
 }
 
 impl Tour {
@@ -96,6 +102,7 @@ impl Tour {
             keys: HeldKeys::default(),
             panels: Panels::new(plan.shows_debug),
             effects: Effects::default(),
+            company: Company::new(session, plan.server.clone()),
             target,
             dismissed: None,
             plan,
@@ -195,6 +202,7 @@ impl Tour {
         } else {
             self.follow_visitor()
         }
+        self.keep_company(&events);
         self.read_events(events);
         if self.panels.menu.is_some() {
             self.keys.release_all();
@@ -202,9 +210,9 @@ impl Tour {
 
         let secs = secs.min(0.25);
         self.turn(DVec2::new(-self.keys.turn() * KEY_TURN_DEGREES_PER_SEC * secs, 0.0));
-        let pace =
-            self.settings.visitor.speed * if self.keys.is_running() { self.settings.controls.run_factor } else { 1.0 };
-        let wanted = self.keys.direction() * pace;
+        let most = self.feed.remote().map_or(f64::MAX, |remote| remote.status().welcome.run_factor);
+        let haste = if self.keys.is_running() { self.settings.controls.run_factor.min(most) } else { 1.0 };
+        let wanted = self.lead(secs).unwrap_or(self.keys.direction() * haste) * self.settings.visitor.speed;
         // In a log, the space bar is for pausing.
         let wanted = if self.is_watching() && self.keys.is_jumping() { wanted.with_y(0.0) } else { wanted };
         self.velocity = Some(wanted.lerp(self.velocity, (-secs / EASING_SECS).exp()))
@@ -229,6 +237,8 @@ impl Tour {
             || self.keys.turn() != 0.0
             || matches!(&self.feed, Feed::Recorded(reel) if reel.is_playing || reel.is_seeking())
             || self.effects.is_playing()
+            || !self.company.pins.is_empty()
+            || self.snapshot.company.figures.iter().any(|figure| figure.speed > 0.0)
             || self.snapshot.spaces.iter().any(|space| !space.ready)
     }
 }

@@ -1,9 +1,14 @@
 //! What is drawn under the interface.
 
+use enfilade_messages::TICK_SECS;
 use enfilade_messages::command::FrameReport;
-use enfilade_messages::id::ContentHash;
+use enfilade_messages::company::Figure;
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::id::{ContentHash, VisitorId};
 use enfilade_messages::place::Place;
-use enfilade_render::{Camera, Frame, Instance, Reveal};
+use enfilade_messages::snapshot::VisitorView;
+use enfilade_messages::visitor::Look;
+use enfilade_render::{Avatar, Camera, Frame, Instance, Reveal};
 use glam::{DVec3, UVec2, Vec3, Vec3Swizzles};
 
 use super::Tour;
@@ -13,6 +18,8 @@ use crate::painter::MAX_SIDE;
 const BACKGROUND: Vec3 = Vec3::new(0.055, 0.052, 0.06);
 const REVEAL_SECS: f64 = 6.0;
 const FADE_SECS: f64 = 0.5;
+/// Where a third-person camera is from the eyes, in eye heights: to the right, up and back.
+const BEHIND: DVec3 = DVec3::new(0.4, 0.05, 1.9);
 
 /// What plays for a while, by the clock on the wall, and never touches the simulation.
 #[derive(Default)]
@@ -78,7 +85,18 @@ impl Tour {
                 let preview = draft.preview(place, pivot, height);
                 Frame::new(camera, place.splats.clone().map(|cloud| Instance::new(cloud, preview)))
             }
-            (None, _) => Frame::within(realm, &visitor.space.id, &visitor.standing, camera),
+            (None, mount) => {
+                let (space, height) = (&visitor.space.id, self.settings.visitor.eye_height);
+                let own = (mount == Mount::Visitor && self.rig.is_behind).then(|| self.own_avatar(visitor, eye));
+                let right = self.rig.gaze().cross(DVec3::Y).normalize_or_zero();
+                let offset = (right * BEHIND.x + DVec3::Y * BEHIND.y - self.rig.gaze() * BEHIND.z) * height;
+                let frame = match own {
+                    Some(_) => Frame::drawn_back(realm, space, &visitor.standing, camera, offset),
+                    None => Frame::within(realm, space, &visitor.standing, camera),
+                };
+                let everybody = Avatar::all_but(&self.snapshot, self.me, height).chain(own.flatten());
+                frame.peopled(realm, everybody, self.snapshot.tick as f64 * TICK_SECS)
+            }
         };
         let reveal = self.effects.reveal.map(|(centre, size, gone)| {
             // It crosses the space in most of its time, and then runs out to the sky.
@@ -87,6 +105,17 @@ impl Tour {
             Reveal { centre: visitor.placement.inverse().transform_point3(centre), radius: radius.min(1e9) as f32 }
         });
         Frame { reveal, background: BACKGROUND, streamed: self.snapshot.streamed.clone(), ..frame }
+    }
+
+    /// It is just where the camera has the visitor, and wears what the others see.
+    fn own_avatar(&self, visitor: &VisitorView, eye: DVec3) -> Option<Avatar> {
+        let (eye_height, Look { yaw, pitch }) = (self.settings.visitor.eye_height, self.rig.look);
+        let (id, is_guide) = match self.feed.remote().map(|remote| remote.status()) {
+            Some(status) => (VisitorId(status.welcome.visitor), status.welcome.is_guide),
+            None => (visitor.id, self.snapshot.company.roster.get(&visitor.id).is_some_and(|member| member.is_guide)),
+        };
+        let pose = Pose { position: eye - DVec3::Y * eye_height, yaw, pitch };
+        Some(Avatar { figure: Figure { visitor: id, pose, ..visitor.figures().next()? }, is_guide, eye_height })
     }
 
     /// The first view of a world that is waiting for its warm-up frame. A neighbour needs none: by then the driver has

@@ -61,6 +61,7 @@ impl Tour {
             Action::Walk => self.rig.mount = Mount::Visitor,
             Action::Orbit => bulk.into_iter().for_each(|bulk| self.rig.orbit(bulk)),
             Action::FreeCamera => self.rig.mount = eye.map_or(Mount::Visitor, |eye| Mount::Free { eye }),
+            Action::ThirdPerson => self.rig.is_behind ^= true,
             Action::Debug => self.panels.shows_debug ^= true,
             Action::Help => self.panels.shows_help ^= true,
             Action::Dismiss => _ = self.panels.close(),

@@ -2,7 +2,7 @@
 
 use egui::{Align2, Color32, Context, Rect, RichText, Sense, Stroke, Ui, Vec2, pos2, vec2};
 use enfilade_messages::place::{Place, SolidBox};
-use enfilade_render::{Camera, Memory};
+use enfilade_render::{Camera, Frame, Memory};
 use glam::{DAffine3, Vec3};
 
 use super::FRAMES_KEPT;
@@ -22,12 +22,12 @@ pub(crate) struct Readings<'a> {
     pub in_view: u64,
     /// What the splats were last drawn at.
     pub resolution: glam::UVec2,
-    pub camera: Camera,
+    pub scene: &'a Frame,
 }
 
 pub(super) fn show(context: &Context, tour: &mut Tour, place: &Place, readings: &Readings<'_>) {
     if tour.panels.shows_colliders {
-        outline(context, place, &readings.camera);
+        outline(context, place, &readings.scene.camera);
     }
     float(context, "debug", Align2::LEFT_TOP, Vec2::ZERO, |ui| {
         card().inner_margin(16).show(ui, |ui| {

@@ -20,6 +20,7 @@ const SECTIONS: [Section; 2] = [
             ("C", "help-down"),
             ("F", "help-fly"),
             ("O", "help-orbit"),
+            ("V", "help-third-person"),
             ("R", "help-spawn"),
             ("1–9", "help-choose"),
         ],
@@ -30,6 +31,7 @@ const SECTIONS: [Section; 2] = [
             ("key-escape", "help-menu"),
             ("Tab", "help-pointer"),
             ("H", "help-help"),
+            ("/", "help-console"),
             ("U", "help-adjust"),
             ("P", "help-pause"),
             ("F3", "help-debug"),
@@ -39,6 +41,8 @@ const SECTIONS: [Section; 2] = [
         ],
     ),
 ];
+
+const TOGETHER: Section = ("help-together", &[("T", "help-talk"), ("G", "help-point"), ("L", "follow-guide")]);
 
 const WATCHING: [Section; 2] = [
     (
@@ -58,6 +62,7 @@ const WATCHING: [Section; 2] = [
             ("key-move", "help-move"),
             ("key-drag", "help-look"),
             ("O", "help-orbit"),
+            ("V", "help-third-person"),
             ("F3", "help-debug"),
             ("Ctrl Q", "help-quit"),
         ],
@@ -69,7 +74,7 @@ pub(super) fn show(context: &Context, tour: &Tour) {
     float(context, "help", Align2::CENTER_CENTER, Vec2::ZERO, |ui| {
         card().inner_margin(26).show(ui, |ui| {
             ui.horizontal_top(|ui| {
-                for (title, rows) in sections {
+                for (title, rows) in sections.into_iter().chain(tour.feed.remote().map(|_| TOGETHER)) {
                     ui.vertical(|ui| {
                         ui.label(rubric(&words.get(title)));
                         ui.add_space(4.0);

@@ -1,6 +1,6 @@
 //! What is always there: the place's name, the mode and some hints.
 
-use egui::{Align2, Button, Context, RichText, Vec2};
+use egui::{Align2, Button, Context, RichText, Ui, Vec2};
 
 use super::theme::{float, pill, shortcut};
 use crate::explorer::controls::Action;
@@ -23,6 +23,10 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
     if tour.is_watching() {
         return;
     }
+    let is_shared = tour.feed.remote().is_some();
+    if is_shared && !tour.panels.shows_debug {
+        float(context, "company", Align2::RIGHT_TOP, Vec2::ZERO, |ui| company(ui, tour));
+    }
     float(context, "modes", Align2::RIGHT_BOTTOM, Vec2::ZERO, |ui| {
         pill().inner_margin(6).show(ui, |ui| {
             ui.horizontal(|ui| {
@@ -40,7 +44,9 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
                     (Action::Menu, "panel-menu", false),
                     (Action::Help, "panel-help", tour.panels.shows_help),
                 ] {
-                    if ui.add(Button::selectable(is_open, words.get(id))).clicked() {
+                    if (action != Action::Adjust || !is_shared)
+                        && ui.add(Button::selectable(is_open, words.get(id))).clicked()
+                    {
                         tour.act(action);
                     }
                 }
@@ -49,8 +55,14 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
     });
     let hints: &[(&str, &str)] = match (mode, tour.panels.has_mouse) {
         (Action::Orbit, _) => &[("key-drag", "hint-turn"), ("key-wheel", "hint-zoom"), ("key-right-drag", "hint-pan")],
+        (_, true) if is_shared => {
+            &[("T", "hint-talk"), ("G", "hint-point"), ("L", "hint-follow"), ("key-escape", "hint-menu")]
+        }
         (_, true) => &[("key-move", "hint-move"), ("key-shift", "hint-run"), ("key-escape", "hint-menu")],
         (_, false) if tour.needs_pointer() => &[("key-drag", "hint-look"), ("key-move", "hint-move")],
+        (_, false) if is_shared => {
+            &[("key-click", "hint-look"), ("key-move", "hint-move"), ("T", "hint-talk"), ("G", "hint-point")]
+        }
         (_, false) => &[("key-click", "hint-look"), ("key-move", "hint-move"), ("key-shift", "hint-run")],
     };
     if context.content_rect().width() > 1150.0 {
@@ -64,4 +76,18 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
             });
         });
     }
+}
+
+/// How many are in the room, and a way to follow its guide.
+fn company(ui: &mut Ui, tour: &mut Tour) {
+    let (words, roster) = (tour.words.clone(), tour.snapshot.company.roster.clone());
+    pill().inner_margin(egui::Margin::symmetric(14, 6)).show(ui, |ui| {
+        ui.horizontal(|ui| {
+            let follow = Button::selectable(tour.company.follower.is_some(), words.get("follow-guide"));
+            if roster.values().any(|member| member.is_guide) && ui.add(follow).clicked() {
+                tour.act(Action::Follow);
+            }
+            ui.label(RichText::new(words.fill("others-here", [("count", roster.len().into())])).size(14.0));
+        });
+    });
 }

@@ -2,8 +2,7 @@
 
 use egui::{Align2, Color32, Context, FontId, LayerId, Painter, Pos2, Rect, Stroke, vec2};
 use enfilade_messages::definition::{Connector, LinkKind};
-use enfilade_messages::geometry::Bounds;
-use enfilade_messages::place::{Place, SolidBox, Wall};
+use enfilade_messages::place::{Place, Wall};
 use enfilade_render::Camera;
 use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 
@@ -31,7 +30,7 @@ impl Lens {
         (seen.z > 0.02).then(|| self.screen.lerp_inside(vec2(share.x, share.y)))
     }
 
-    fn eye(&self) -> DVec3 {
+    pub(super) fn eye(&self) -> DVec3 {
         self.camera.scene_from_camera.translation
     }
 }
@@ -60,7 +59,7 @@ fn label(painter: &Painter, tour: &Tour, place: &Place, connector: &Connector, l
     let Some(mut at) = lens.project(anchor).filter(|_| nearness > 0.0 && !links.is_empty()) else { return };
     // A portal may be set into a wall, so the way is only looked along as far as its box.
     let reach = connector.aperture().half_size.xz().length();
-    if is_hidden(place, lens.eye(), anchor.move_towards(lens.eye(), reach)) {
+    if place.obstruction(lens.eye(), anchor.move_towards(lens.eye(), reach)).is_some() {
         return;
     }
     for link in links.into_iter().rev() {
@@ -74,15 +73,6 @@ fn label(painter: &Painter, tour: &Tour, place: &Place, connector: &Connector, l
         painter.galley(plate.min + vec2(24.0, 5.0), line, text);
         at.y -= plate.height() + 4.0;
     }
-}
-
-/// Whether a box stands between two points. Fences and boundaries are not there to be seen.
-fn is_hidden(place: &Place, from: DVec3, to: DVec3) -> bool {
-    let boxes = &place.solids.boxes[..place.solids.boxes.len() - place.walls.len()];
-    boxes.iter().any(|&SolidBox { centre, half_size, rotation, is_fence }| {
-        let local = |point: DVec3| (rotation.inverse() * ((point - place.solids.origin).as_vec3() - centre)).as_dvec3();
-        !is_fence && Bounds { min: -half_size.as_dvec3(), max: half_size.as_dvec3() }.meets(local(from), local(to))
-    })
 }
 
 /// Lights up a wall round the point that the body touches.

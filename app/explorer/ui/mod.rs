@@ -2,12 +2,14 @@
 
 mod actors;
 mod adjust;
+mod console;
 mod debug;
 mod help;
 mod hud;
 mod marks;
 mod menu;
 mod opening;
+mod people;
 mod prompts;
 mod theme;
 mod timeline;
@@ -102,14 +104,16 @@ impl Panels {
 }
 
 pub(super) fn show(context: &egui::Context, tour: &mut Tour, readings: &Readings<'_>) {
-    let lens = marks::Lens { camera: readings.camera, screen: context.content_rect() };
+    let lens = marks::Lens { camera: readings.scene.camera, screen: context.content_rect() };
     if let Some(place) = tour.place().cloned().filter(|_| tour.panels.menu.is_none()) {
+        people::show(context, tour, readings.scene, &lens);
         marks::show(context, tour, &place, &lens);
         if tour.panels.shows_debug {
             debug::show(context, tour, &place, readings);
         }
         hud::show(context, tour);
-        adjust::show(context, tour, &place, &readings.camera);
+        console::show(context, tour);
+        adjust::show(context, tour, &place, &readings.scene.camera);
         if tour.panels.shows_help {
             help::show(context, tour);
         }

@@ -70,7 +70,7 @@ impl Audit<'_> {
     fn read(&mut self, map: &Target) -> Result<usize> {
         let mut text = chart::blueprint(&self.library.open(&map.url)?, map)?;
         let place = self.load(&mut text);
-        place.iter().for_each(|place| self.world.value.discover(place));
+        place.iter().for_each(|place| self.world.value.discover(&place.blueprint));
         let place = place.map(|place| Place { splats: None, solids: Solids::default(), ..place });
         self.maps.push(Map { text, place });
         Ok(self.maps.len() - 1)

@@ -11,6 +11,7 @@ use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{BaseLayer, Blueprint, SplatReference, Target};
 use enfilade_messages::geometry::FARTHEST;
 use enfilade_messages::{Code, Problem, Result};
+pub(crate) use world::read as world;
 
 use crate::format::sniff::{self, Kind};
 use crate::source::{Blob, stem};

@@ -14,7 +14,7 @@ use crate::source::{Blob, stem};
 
 type Findings = Checked<WorldFile>;
 
-pub(super) fn read(file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
+pub(crate) fn read(file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
     let mut found = Findings::read(file)?;
     let WorldFile { name, main, mut layers, corridors, .. } = std::mem::take(&mut found.value);
     let waypoints: usize = layers.iter().map(|layer| layer.waypoints.len()).sum();

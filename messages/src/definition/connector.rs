@@ -29,6 +29,11 @@ pub struct ConnectorInfo {
 }
 
 impl Connector {
+    /// False only if all of its box is further than `reach` from a point. It costs much less than its aperture.
+    pub fn may_be_within(&self, reach: f64, point: glam::DVec3) -> bool {
+        self.transform.position.distance(point) <= reach + self.transform.scale.per_axis().length() / 2.0
+    }
+
     /// Its box.
     pub fn aperture(&self) -> Aperture {
         Aperture::of(&self.transform)

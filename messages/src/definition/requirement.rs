@@ -48,10 +48,16 @@ impl From<Requirement> for String {
     }
 }
 
+impl fmt::Display for WaypointId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.space, self.key)
+    }
+}
+
 impl fmt::Display for Requirement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Waypoint(WaypointId { space, key }) => write!(f, "waypoint:{space}/{key}"),
+            Self::Waypoint(id) => write!(f, "waypoint:{id}"),
             Self::Flag(name) => write!(f, "flag:{name}"),
         }
     }

@@ -10,12 +10,12 @@ mod standing;
 pub use aperture::Aperture;
 pub use door::{Door, carry};
 use serde::{Deserialize, Serialize};
-pub use standing::{Bookmark, Presence, Request, Saved, Standing, WayBack};
+pub use standing::{Bookmark, Mirror, Presence, Request, Saved, Standing, Summons, WayBack};
 
 use crate::definition::Requirement;
 
-/// The kinds of passage.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// The kinds of passage. Their order is part of the [wire](crate::wire) protocol.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Via {
@@ -31,6 +31,28 @@ pub enum Via {
     Layer,
     /// A move out of a space that has been quarantined.
     Quarantine,
+    /// A move out of a layer that an edit has removed.
+    Removal,
+    /// A move to a guide, or by an admin.
+    Summons,
+    /// A server has put its guest where it knows them to be.
+    #[default]
+    Correction,
+}
+
+/// What was wrong with a guest's move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Foul {
+    /// It was too fast.
+    Speed,
+    /// It went through something solid, or through a door that is shut.
+    Wall,
+    /// It was in flight, or rose with nothing to rise from.
+    Flight,
+    /// It was in a layer that they are not in.
+    Layer,
 }
 
 /// Why a way is shut.
@@ -43,7 +65,7 @@ pub struct Refusal {
     pub needs: Option<Requirement>,
 }
 
-/// The kinds of [`Refusal`].
+/// The kinds of [`Refusal`]. Their order is part of the [wire](crate::wire) protocol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]

@@ -2,13 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::Door;
+use super::{Door, Via};
 use crate::definition::{Connector, Link, LinkKind, Requirement, WaypointId};
 use crate::geometry::Pose;
 use crate::id::SpaceId;
 use crate::place::Place;
+use crate::visitor::Gait;
 
 /// All that passages know of one visitor.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -21,10 +23,10 @@ pub struct Standing {
     pub barred: BTreeMap<SpaceId, Requirement>,
     /// The connectors of their space that they touch, by index.
     pub connectors: BTreeMap<usize, Presence>,
-    /// The corridor boxes that they are in: the corridor's index, and whether it is the exit box.
-    pub corridors: BTreeSet<(usize, bool)>,
+    /// Where else they are seen, while they are in a corridor that mirrors them.
+    pub mirror: Option<Mirror>,
     /// For each corridor that they have used, the tick from which they may use it again.
-    pub cooldowns: BTreeMap<usize, u64>,
+    pub cooldowns: BTreeMap<String, u64>,
     /// The door that they came in by.
     pub way_back: Option<WayBack>,
     /// What they have asked for, and the layer that it waits for.
@@ -34,6 +36,13 @@ pub struct Standing {
 }
 
 impl Standing {
+    /// What lasts of it when they are taken somewhere else altogether.
+    #[must_use]
+    pub fn uprooted(&self) -> Self {
+        let Self { unlocked, visited, cooldowns, mirror, .. } = self.clone();
+        Self { unlocked, visited, cooldowns, mirror, is_arriving: true, ..Self::default() }
+    }
+
     /// What their picker offers, when they are in `place`.
     pub fn portals<'a>(&self, place: &'a Place) -> impl Iterator<Item = (&'a Connector, &'a Link)> {
         let entered = self.connectors.iter().filter(|(_, presence)| **presence == Presence::Entered);
@@ -61,8 +70,17 @@ pub struct WayBack {
     pub is_lasting: bool,
 }
 
+/// A stand-in for a visitor, at the other end of a corridor.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Mirror {
+    /// The layer that it is in.
+    pub space: SpaceId,
+    /// What is added to the visitor's position to give its own.
+    pub offset: DVec3,
+}
+
 /// A passage that has been asked for.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Request {
     /// Through the portal that they stand in: to this space, or by its place in the picker, as in `#2`.
@@ -71,9 +89,33 @@ pub enum Request {
     Waypoint(String),
     /// To the spawn of a layer that the menu lists for them.
     Layer(SpaceId),
-    /// Through a corridor whose box they have entered: its index, and whether that is the exit box.
+    /// To a pose in any layer, whatever that requires.
+    Summons(Box<Summons>),
+    /// Through a corridor whose box they have entered: its key, and whether that is the exit box.
     #[doc(hidden)]
-    Corridor(usize, bool),
+    Corridor(String, bool),
+}
+
+/// Where a visitor is to be, by the word of the host or of a server.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Summons {
+    /// The layer.
+    pub space: SpaceId,
+    /// The pose. On foot, they are set down at the nearest place to it where they fit.
+    pub pose: Pose,
+    /// How they get about there.
+    pub gait: Gait,
+    /// What to call the passage.
+    pub via: Via,
+    /// What to say that it was through.
+    pub through: Option<String>,
+}
+
+impl Summons {
+    /// On foot, to a pose in a layer.
+    pub fn to(space: SpaceId, pose: Pose) -> Self {
+        Self { space, pose, gait: Gait::Walk, via: Via::Summons, through: None }
+    }
 }
 
 /// What is kept of a visitor from one visit to a world to the next.

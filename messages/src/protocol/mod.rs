@@ -1,5 +1,6 @@
 //! What Enfilade's own actors say to each other: one enum for each recipient. This is not public API.
 
+mod guests;
 mod hosting;
 mod loading;
 mod moving;
@@ -8,9 +9,10 @@ mod worlds;
 
 use std::sync::Arc;
 
+pub use guests::{Claim, Hearsay, Licence};
 pub use hosting::{CrewMsg, HostedMsg, HostedStates};
 pub use loading::{Errand, Goods, LoadNews, LoaderMsg, SpaceMsg, WatchdogMsg};
-pub use moving::{Entry, Moved, Movement, Passage, PhysicsMsg, Ruling, Sighting, Stride, TransitionsMsg};
+pub use moving::{Entry, Moved, Movement, Passage, PhysicsMsg, Ruling, Sighting, Stride, TransitionsMsg, Trial};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 pub use streaming::{PieceHandle, StreamerMsg};
@@ -18,6 +20,7 @@ pub use worlds::{PreloaderMsg, Preparation, Tidings, Whereabouts, WorldMsg, Worl
 
 use crate::Problem;
 use crate::command::Command;
+use crate::company::{Figure, Roster};
 use crate::id::{ActorPath, SpaceKey, VisitorId};
 use crate::passage::Saved;
 use crate::place::PlaceHandle;
@@ -120,6 +123,9 @@ pub enum PublisherMsg {
     Visitor(VisitorId, Option<Box<VisitorView>>),
     /// All that changes in most ticks.
     Stepped(Vec<(VisitorId, Motion)>),
+    Roster(Roster),
+    /// Where those in sight were last heard to be.
+    Crowd(Vec<Figure>),
     /// Nothing is left to deliver.
     Publish,
 }
@@ -140,9 +146,9 @@ impl Message for PublisherMsg {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum StoreMsg {
     Do(Chore),
-    /// From the worker: the first chore is over.
-    Done(Result<Saved, Problem>),
-    /// A timer, set when the chore with this number was begun.
+    /// From the worker: a batch of chores is over. It has what each read found, and the first thing that went wrong.
+    Done(Vec<Saved>, Option<Problem>),
+    /// A timer, set when the batch with this number was begun.
     Overdue(u64),
 }
 

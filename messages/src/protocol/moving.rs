@@ -9,7 +9,7 @@ use super::Message;
 use crate::event::Event;
 use crate::geometry::Pose;
 use crate::id::{SpaceId, VisitorId};
-use crate::passage::{Aperture, Request, Standing, Via};
+use crate::passage::{Aperture, Foul, Request, Standing, Via};
 use crate::place::PlaceHandle;
 use crate::realm::Realm;
 use crate::snapshot::Flags;
@@ -21,11 +21,12 @@ pub enum PhysicsMsg {
     Admit { visitor: VisitorId, epoch: u32, entry: Entry },
     Release(VisitorId),
     Step(Vec<Stride>),
+    Try(Vec<Trial>),
 }
 
 impl Message for PhysicsMsg {
     fn may_be_lost(&self) -> bool {
-        matches!(self, Self::Admit { .. } | Self::Step(_))
+        matches!(self, Self::Admit { .. } | Self::Step(_) | Self::Try(_))
     }
 }
 
@@ -56,6 +57,18 @@ pub struct Stride {
     pub shut: Vec<Aperture>,
 }
 
+/// A guest's move, in place of a stride.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Trial {
+    pub visitor: VisitorId,
+    pub epoch: u32,
+    pub serial: u32,
+    pub motion: Motion,
+    /// How far they may have gone, in metres; none if they are taken at their word.
+    pub reach: Option<f64>,
+    pub shut: Vec<Aperture>,
+}
+
 /// What physics made of a visitor.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Moved {
@@ -71,6 +84,8 @@ pub enum Movement {
     Stepped,
     /// Stepped, fell out of the world, and was put back.
     Rescued,
+    /// Stayed where they were, since their move was no fair one.
+    Refused(Foul),
 }
 
 #[derive(Debug, Serialize, Deserialize)]

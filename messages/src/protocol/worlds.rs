@@ -1,5 +1,7 @@
 //! Which world is live, and which of its spaces are loaded.
 
+use std::sync::Arc;
+
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
@@ -84,6 +86,13 @@ pub enum WorldMsg {
         generation: u32,
         target: Target,
         resume: Option<Bookmark>,
+        /// If its file has been read already.
+        atlas: Option<Arc<Atlas>>,
+    },
+    Revise {
+        generation: u32,
+        revision: u32,
+        atlas: Arc<Atlas>,
     },
     /// Gives up this generation, whether or not it has been heard of.
     Cancel(u32),

@@ -24,6 +24,8 @@ const HYSTERESIS: f32 = 1.3;
 const SLACK: u64 = 32;
 /// Under a budget, nothing is fetched to refine a level whose splats are closer than this, in square pixels.
 const FINE_ENOUGH: f32 = 0.25;
+/// The same for refining an instance that is outside the budget.
+const FINE_ENOUGH_UNBUDGETED: f32 = 16.0;
 
 /// What is to be drawn. Its buffers are kept from one frame to the next.
 #[derive(Default)]
@@ -148,29 +150,34 @@ impl Cut {
 
     fn refine(&mut self, frame: &Frame, means: Means<'_>) {
         let budget = frame.budget.unwrap_or(u64::MAX).min(means.most_splats);
-        let is_ample = frame.instances.iter().map(|instance| instance.scenery.splats).sum::<u64>() <= budget;
+        let budgeted = frame.instances.iter().filter(|instance| !instance.is_outside_budget);
+        let is_ample = budgeted.map(|instance| instance.scenery.splats).sum::<u64>() <= budget;
         self.splats = 0;
         self.shown.clear();
         self.wanted.clear();
         self.missing.clear();
         for (index, instance) in (0..).zip(&frame.instances) {
-            self.splats += self.in_view(&instance.scenery, index, 0..instance.scenery.roots);
+            if !instance.is_outside_budget {
+                self.splats += self.in_view(&instance.scenery, index, 0..instance.scenery.roots);
+            }
             self.offer(frame, means, index, 0..instance.scenery.roots, None);
         }
         while let Some(Candidate { urgency, instance, node: index, stand_in, was_refined, finer, .. }) =
             self.frontier.pop()
         {
-            let scenery = &frame.instances[instance as usize].scenery;
+            let &Instance { ref scenery, is_outside_budget, .. } = &frame.instances[instance as usize];
             let node = &scenery.nodes[index as usize];
             let mut pieces = children_of(scenery, node).iter().map(|child| &scenery.pieces[child.piece as usize]);
             let is_worthwhile = match pieces.clone().next() {
                 None => false,
+                Some(_) if is_outside_budget && f32::from_bits(urgency) < FINE_ENOUGH_UNBUDGETED => false,
                 // A region that the finest level lacks would be a hole in any other.
                 Some(_) if children_of(scenery, node)[0].splats == 0 => frame.budget.is_none(),
                 Some(Piece::Streamed(_)) => frame.budget.is_none() || f32::from_bits(urgency) > FINE_ENOUGH,
                 Some(Piece::Held(_)) => pieces.all(|piece| means.cloud(frame, piece).is_some()),
             };
-            let refined = is_worthwhile.then(|| self.splats - u64::from(node.splats) + finer);
+            let refined = is_worthwhile
+                .then(|| if is_outside_budget { self.splats } else { self.splats - u64::from(node.splats) + finer });
             let allowed = if self.has_past && !was_refined && !is_ample { budget - budget / SLACK } else { budget };
             if let Some(splats) = refined.filter(|&splats| splats <= allowed.max(self.splats)) {
                 self.splats = splats;

@@ -36,7 +36,7 @@ use crate::journal::Recorder;
 use crate::ledger::Ledger;
 use crate::runtime::{Board, Input, stopped};
 use crate::simulation::Auditor;
-use crate::{MemoryStore, Options, Pace};
+use crate::{MemoryStore, Options, Pace, Role};
 
 /// A conductor's connections to its [`Link`](crate::Link).
 pub(crate) struct Edges {
@@ -55,6 +55,7 @@ pub(crate) struct Conductor {
     /// What timers count: ticks, and the ticks that a held clock has let go by.
     beat: u64,
     pace: Pace,
+    role: Role,
     hang_secs: f64,
     tree: Tree,
     handlers: Handlers,
@@ -98,11 +99,12 @@ impl Conductor {
     /// With `lag`, local work takes a number of ticks that is drawn from it.
     pub(crate) async fn new(options: Options, lag: Option<fastrand::Rng>, edges: Edges) -> Result<Self> {
         let no_thread = |error| Problem::new(Code::Crashed, format!("a thread cannot be started: {error}"));
-        let root: Box<dyn Seed> = Box::new(Ledger::new(options.rules, options.has_renderer, options.crew.roster()));
+        let root: Box<dyn Seed> = Box::new(Ledger::new(&options));
         let mut conductor = Self {
             tick: 0,
             beat: 0,
             pace: options.pace,
+            role: options.role,
             hang_secs: options.rules.supervision.hang_seconds,
             sentinel: Sentinel::start().map_err(no_thread)?,
             recorder: Recorder::start(&options, root.copy()).await?,
@@ -115,6 +117,7 @@ impl Conductor {
             saboteur: Saboteur::new(options.faults, options.chaos, options.rules),
             workshop: Workshop::new(
                 options.library,
+                options.pool,
                 options.store.unwrap_or_else(|| Arc::new(MemoryStore::default())),
                 lag,
                 options.rules.loading.watchdog_seconds.max(options.rules.supervision.hang_seconds * STEPPED_PATIENCE),
@@ -207,7 +210,7 @@ impl Conductor {
 
     /// Whether something is waiting for a server, whose time is real.
     pub(crate) fn waits_for_network(&self) -> bool {
-        !self.real_time.is_empty() || self.workshop.is_on_network()
+        self.role == Role::Client || !self.real_time.is_empty() || self.workshop.is_on_network()
     }
 
     pub(crate) fn saboteur(&self) -> &Saboteur {

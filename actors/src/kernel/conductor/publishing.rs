@@ -14,10 +14,14 @@ use enfilade_messages::{Result, ticks_in};
 use super::Conductor;
 use crate::kernel::{Seed, address};
 use crate::simulation::Evidence;
-use crate::state_hash;
+use crate::{Role, state_hash};
 
 /// How often the vitals on the board are renewed while nothing is the matter.
 const VITALS_BEATS: u64 = 10;
+/// A room with more guests than this does not keep its last minute. With a thousand, that would be a third of its work.
+const THRONG: usize = 100;
+/// Nor is its root copied more often than this. So if that fails, an event of the last few ticks may be sent twice.
+const THRONG_COPY_BEATS: u64 = 6;
 /// How many times longer than a hang jobs are given at the end: first to save progress, and then to notice that they
 /// have been cancelled.
 const CLOSING_PATIENCE: f64 = 10.0;
@@ -37,7 +41,9 @@ impl Conductor {
             }
         }
         self.is_shown = std::mem::take(&mut self.has_snapshot);
-        if self.is_shown
+        if self.is_shown && self.is_thronged() && !self.beat.is_multiple_of(THRONG_COPY_BEATS) {
+            self.announce();
+        } else if self.is_shown
             && let Some(copy) = self.copy(&root).await
         {
             self.keepsake.renew(copy);
@@ -49,6 +55,10 @@ impl Conductor {
         self.journal().await;
         self.update_board();
         self.edges.board.collapse.get().cloned().map_or(Ok(()), Err)
+    }
+
+    fn is_thronged(&self) -> bool {
+        self.role == Role::Server && self.edges.board.snapshot.load().company.roster.len() > THRONG
     }
 
     async fn copy(&mut self, actor: &ActorPath) -> Option<Box<dyn Seed>> {
@@ -103,6 +113,9 @@ impl Conductor {
             }
         }
         let can_checkpoint = self.is_shown && self.tree.nodes.values().all(|node| node.flight.is_none());
+        if self.is_thronged() && self.recorder.rest() {
+            return;
+        }
         if can_checkpoint && self.recorder.wants_checkpoint(self.beat) {
             let census = self.census(|_| true).await;
             self.recorder.cut(self.beat, Some((self.tick, census))).await;

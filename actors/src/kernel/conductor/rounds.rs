@@ -79,7 +79,7 @@ impl Conductor {
             return kill.map_or(Ok(false), |_| Err(format!("{INJECTED} kill")));
         }
         let (mut inbox, mut blow, mut loss) = (Vec::new(), node.blow.take(), None);
-        for delivery in mailbox.sort() {
+        for delivery in mailbox.sort(!self.recorder.is_resting() || self.saboteur.has_plans()) {
             let is_deaf = self.beat < node.deaf_until;
             let new = (!is_deaf && blow.is_none()).then(|| self.saboteur.ambush(actor, &delivery.message)).flatten();
             struck.extend(new);

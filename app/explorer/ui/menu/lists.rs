@@ -35,7 +35,7 @@ pub(super) fn places(ui: &mut Ui, tour: &Tour) -> Option<Deed> {
             let name = tour.translated(waypoint.name.as_ref().unwrap_or(&id.key));
             let elsewhere = (id.space != *here).then(|| tour.name_of(&id.space));
             if row(right, None, &name, elsewhere.as_deref(), true).clicked() {
-                request = Some(Deed::Travel(Request::Waypoint(format!("{}/{}", id.space, id.key))));
+                request = Some(Deed::Travel(Request::Waypoint(id.to_string())));
             }
         }
         if unlocked.is_empty() || !locked.is_empty() {

@@ -1,4 +1,4 @@
-//! The Escape menu. The world is paused while it is open, and loads go on.
+//! The Escape menu. A world that is not shared is paused while it is open, and loads go on.
 
 mod lists;
 mod settings;
@@ -61,15 +61,17 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
 
 /// The world's name and the tabs. Says whether the menu is to close.
 fn header(ui: &mut Ui, tour: &Tour, tab: &mut Tab) -> bool {
-    let words = &tour.words;
-    ui.label(rubric(&words.get("menu-paused")));
+    let (words, is_shared) = (&tour.words, tour.feed.remote().is_some());
+    ui.label(rubric(&words.get(if is_shared { "help-together" } else { "menu-paused" })));
     let name = tour.realm().map_or_else(|| words.get("product"), |realm| tour.translated(&realm.atlas.name));
     ui.add(egui::Label::new(RichText::new(name).size(26.0)).truncate());
     let tabs = |ui: &mut Ui| {
         for (which, id) in
             [(Tab::Places, "menu-places"), (Tab::Worlds, "menu-worlds"), (Tab::Settings, "menu-settings")]
         {
-            if ui.add(Button::selectable(*tab == which, words.get(id))).clicked() {
+            if (which != Tab::Worlds || !is_shared)
+                && ui.add(Button::selectable(*tab == which, words.get(id))).clicked()
+            {
                 *tab = which;
             }
         }

@@ -127,7 +127,7 @@ function drawMarks() {
   }
   const { position, yaw } = layer.spawn ?? plan.spawn;
   const arrow = svg("path", { d: "M0 8L6-6 0-3-6-6Z", transform: `rotate(${-yaw})` });
-  marks.append(svg("g", { class: "spawn", ...at(position) }, arrow, label("spawn")));
+  marks.append(svg("g", { class: "spawn", ...at(position) }, arrow, svg("title", {}, "Spawn")));
 }
 
 /** @param {boolean} mayGlide Whether it is the visitors who moved, and not the view. */

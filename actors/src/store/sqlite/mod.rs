@@ -1,7 +1,10 @@
-//! Progress in a SQLite file, which other processes may have open too.
+//! A store in a SQLite file, which other processes may have open too.
+
+mod registry;
+mod tables;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use enfilade_messages::definition::WaypointId;
@@ -11,27 +14,11 @@ use enfilade_messages::passage::{Bookmark, Saved};
 use enfilade_messages::{Code, Problem, Result};
 use glam::DVec3;
 use rusqlite::{Connection, OptionalExtension, Row, Transaction, TransactionBehavior, params};
+use tables::{MIGRATIONS, migrate};
 
-use super::Store;
+use super::{Store, unlocking};
 
-/// The version of the tables, which the file has as its `user_version`.
-const VERSION: u32 = 1;
-const TABLES: &str = "
-    CREATE TABLE IF NOT EXISTS bookmarks (
-        world TEXT NOT NULL, visitor INTEGER NOT NULL, space TEXT NOT NULL, map TEXT,
-        x REAL NOT NULL, y REAL NOT NULL, z REAL NOT NULL, yaw REAL NOT NULL, pitch REAL NOT NULL,
-        PRIMARY KEY (world, visitor)
-    ) STRICT;
-    CREATE TABLE IF NOT EXISTS unlocks (
-        world TEXT NOT NULL, visitor INTEGER NOT NULL, space TEXT NOT NULL, waypoint TEXT NOT NULL,
-        PRIMARY KEY (world, visitor, space, waypoint)
-    ) STRICT;
-    CREATE TABLE IF NOT EXISTS visits (
-        world TEXT NOT NULL, visitor INTEGER NOT NULL, space TEXT NOT NULL,
-        PRIMARY KEY (world, visitor, space)
-    ) STRICT;";
-
-/// Keeps progress in a SQLite file.
+/// Keeps everything in a SQLite file, which is synced before a call returns.
 #[derive(Debug)]
 pub struct SqliteStore {
     path: PathBuf,
@@ -39,19 +26,23 @@ pub struct SqliteStore {
 }
 
 impl SqliteStore {
-    /// Opens the file, or makes it. One that is no store, or is from a later release, is left as it is.
+    /// Opens the file, or makes it, and brings it up to date. One that is no store, or is from a later release, is left as it is.
     pub fn open(path: &Path) -> Result<Self> {
         let failed = |error| failure(path, error);
         let connection = Connection::open(path).map_err(failed)?;
         connection.busy_timeout(Duration::from_secs(2)).map_err(failed)?;
-        let version: u32 = connection.pragma_query_value(None, "user_version", |row| row.get(0)).map_err(failed)?;
-        if version > VERSION {
-            let message = format!("it has version {version}, and this Enfilade reads {VERSION}; upgrade Enfilade");
+        let store = Self { path: path.to_owned(), connection: Mutex::new(connection) };
+        let (version, latest) = (store.transact(TransactionBehavior::Immediate, migrate)?, MIGRATIONS.len());
+        if version > latest {
+            let message = format!("it has version {version}, and this Enfilade reads {latest}; upgrade Enfilade");
             return Err(Problem::new(Code::Store, message).in_file(path.display()));
         }
-        let set_up = format!("PRAGMA journal_mode = WAL; {TABLES} PRAGMA user_version = {VERSION};");
-        connection.execute_batch(&set_up).map_err(failed)?;
-        Ok(Self { path: path.to_owned(), connection: Mutex::new(connection) })
+        store.connection().execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;").map_err(failed)?;
+        Ok(store)
+    }
+
+    fn connection(&self) -> MutexGuard<'_, Connection> {
+        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn transact<T>(
@@ -59,7 +50,7 @@ impl SqliteStore {
         behaviour: TransactionBehavior,
         work: impl FnOnce(&Transaction<'_>) -> rusqlite::Result<T>,
     ) -> Result<T> {
-        let mut connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut connection = self.connection();
         let done = connection.transaction_with_behavior(behaviour).and_then(|transaction| {
             let value = work(&transaction)?;
             transaction.commit().map(|()| value)
@@ -88,23 +79,39 @@ impl Store for SqliteStore {
         })
     }
 
-    fn keep(&self, world: &str, VisitorId(visitor): VisitorId, saved: &Saved) -> Result<()> {
+    fn keep(&self, world: &str, visitor: VisitorId, saved: &Saved) -> Result<()> {
+        self.keep_all(&[(world, visitor, saved)])
+    }
+
+    fn keep_all(&self, records: &[(&str, VisitorId, &Saved)]) -> Result<()> {
         self.transact(TransactionBehavior::Immediate, |store| {
-            for WaypointId { space, key } in &saved.unlocked {
-                let mut insert = store.prepare_cached("INSERT OR IGNORE INTO unlocks VALUES (?, ?, ?, ?)")?;
-                insert.execute(params![world, visitor, space.0, key])?;
-            }
-            for space in &saved.visited {
-                let mut insert = store.prepare_cached("INSERT OR IGNORE INTO visits VALUES (?, ?, ?)")?;
-                insert.execute(params![world, visitor, space.0])?;
-            }
-            if let Some(Bookmark { space, map, pose: Pose { position: at, yaw, pitch } }) = &saved.bookmark {
-                let mut insert = store.prepare_cached("REPLACE INTO bookmarks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-                insert.execute(params![world, visitor, space.0, map, at.x, at.y, at.z, yaw, pitch])?;
-            }
-            Ok(())
+            records.iter().try_for_each(|&(world, visitor, saved)| keep(store, world, visitor, saved))
         })
     }
+}
+
+fn keep(
+    store: &Transaction<'_>,
+    world: &str,
+    visitor @ VisitorId(id): VisitorId,
+    saved: &Saved,
+) -> rusqlite::Result<()> {
+    for waypoint @ WaypointId { space, key } in &saved.unlocked {
+        let mut insert = store.prepare_cached("INSERT OR IGNORE INTO unlocks VALUES (?, ?, ?, ?)")?;
+        if insert.execute(params![world, id, space.0, key])? > 0 {
+            let name = store.query_row("SELECT name FROM visitors WHERE id = ?", [id], |row| row.get::<_, String>(0));
+            name.optional()?
+                .map_or(Ok(()), |name| registry::note(store, world, &unlocking(visitor, &name, waypoint)))?;
+        }
+    }
+    for space in &saved.visited {
+        store.prepare_cached("INSERT OR IGNORE INTO visits VALUES (?, ?, ?)")?.execute(params![world, id, space.0])?;
+    }
+    if let Some(Bookmark { space, map, pose: Pose { position: at, yaw, pitch } }) = &saved.bookmark {
+        let mut insert = store.prepare_cached("REPLACE INTO bookmarks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+        insert.execute(params![world, id, space.0, map, at.x, at.y, at.z, yaw, pitch])?;
+    }
+    Ok(())
 }
 
 fn failure(path: &Path, error: rusqlite::Error) -> Problem {

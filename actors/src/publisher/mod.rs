@@ -1,14 +1,18 @@
 //! The only writer of the snapshot. While it is down, the last one stays up.
 
+mod glide;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use enfilade_messages::company::{Company, Roster};
 use enfilade_messages::id::{ContentHash, VisitorId};
 use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{PieceHandle, PublisherMsg, WorldState};
 use enfilade_messages::realm::{Realm, Residency};
 use enfilade_messages::snapshot::{Flags, Snapshot, SpaceView, VisitorView};
 use enfilade_messages::splat::Streamed;
+use glide::Gliders;
 use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Logic, Outbox};
@@ -24,6 +28,8 @@ pub(crate) struct Publisher {
     #[serde(skip)]
     streamed: Streamed,
     visitors: BTreeMap<VisitorId, VisitorView>,
+    roster: Roster,
+    gliders: Gliders,
 }
 
 impl Publisher {
@@ -42,6 +48,7 @@ impl Publisher {
             spaces: spaces.collect(),
             streamed: self.streamed.clone(),
             visitors: self.visitors.values().cloned().collect(),
+            company: Company { roster: self.roster.clone(), figures: self.gliders.at(tick) },
             requests: self.world.generation,
             opening: self.world.opening.clone(),
         }
@@ -65,10 +72,14 @@ impl Logic for Publisher {
             PublisherMsg::Stepped(steps) => {
                 for (id, motion) in steps {
                     self.visitors.entry(id).and_modify(|view| {
-                        (view.previous, view.current, view.strides) = (view.current, motion, view.strides + 1);
+                        // A guest's last move is not followed by a stride of standing still.
+                        let previous = if self.roster.contains_key(&id) { motion } else { view.current };
+                        (view.previous, view.current, view.strides) = (previous, motion, view.strides + 1);
                     });
                 }
             }
+            PublisherMsg::Roster(roster) => self.roster = roster,
+            PublisherMsg::Crowd(crowd) => self.gliders.aim(crowd, self.world.live.as_ref()),
             PublisherMsg::Publish => out.publish(self.snapshot(out.tick())),
         }
     }

@@ -1,0 +1,89 @@
+//! Joins a shared world.
+//!
+//! ```no_run
+//! use enfilade_actors::client::{ClientOptions, ServerUrl, join};
+//! use enfilade_messages::command::Command;
+//!
+//! # async fn visit(secret: String) -> enfilade_messages::Result<()> {
+//! let url = ServerUrl::parse("https://tours.example/abbey")?;
+//! let (runtime, remote) = join(&url, ClientOptions { name: "Robot".into(), secret, ..Default::default() }).await?;
+//! remote.send(Command::Open(url.world()));
+//! remote.say("Hello");
+//! remote.leave().await;
+//! runtime.shut_down().await
+//! # }
+//! ```
+//!
+//! A client is an ordinary runtime with one visitor, whom it moves at once. A task beside it tells the server where
+//! they have gone, and turns what the server says into commands, so a client's log replays like any other.
+
+mod admin;
+mod claims;
+mod dial;
+mod envoy;
+mod follow;
+mod remote;
+mod tidings;
+mod url;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use admin::Admin;
+use dial::{Dialler, Greeting};
+use enfilade_messages::Result;
+use enfilade_messages::command::Command;
+use enfilade_messages::id::VisitorId;
+use enfilade_messages::passage::{Bookmark, Saved};
+use enfilade_messages::settings::Rules;
+pub use follow::{Follower, Lead};
+pub use remote::{Remote, Status};
+pub use url::ServerUrl;
+
+use crate::{Options, Role, Runtime, Store};
+
+/// What a client's own visitor is called in its snapshots and events. Everybody else has the server's id for them.
+pub const SELF: VisitorId = VisitorId(0);
+
+/// How to [`join`]. Name the fields that you need, and take the rest from the default.
+#[derive(Clone, Default)]
+pub struct ClientOptions {
+    /// For its runtime, whose library must be able to open URLs. Its `role`, its `store` and its body are not used.
+    pub runtime: Options,
+    /// From 16 to 128 bytes that nobody else knows. Whoever has them is this visitor, so use one for each server.
+    pub secret: String,
+    /// What the visitor is to be called.
+    pub name: String,
+    /// For how long to try to get a lost server back; by default, for ever.
+    pub patience: Option<Duration>,
+    /// Whether to go through the proxy that the environment names. Loopback addresses never do.
+    pub uses_proxy: bool,
+}
+
+/// Takes a seat on a server, and starts a runtime for it. Its world is loaded once the [`Remote`] is sent the command to
+/// open [`ServerUrl::world`]. The host's tokio runtime must have its timers and its I/O enabled.
+pub async fn join(url: &ServerUrl, options: ClientOptions) -> Result<(Runtime, Remote)> {
+    let dialler = Dialler::new(url.clone(), &options)?;
+    let (socket, greeting) = dialler.dial().await.map_err(|farewell| dialler.problem(&farewell))?;
+    let Greeting { welcome, stance, progress, .. } = &greeting;
+    let bookmark = Bookmark { space: stance.layer.as_str().into(), map: None, pose: stance.motion().pose };
+    let store = Arc::new(Start(Saved { bookmark: Some(bookmark), ..progress.clone() }));
+    let rules = Rules { visitor: welcome.body, ..options.runtime.rules };
+    let runtime = Runtime::start(Options { rules, role: Role::Client, store: Some(store), ..options.runtime }).await?;
+    runtime.link().send(Command::Join(SELF));
+    let remote = envoy::start(runtime.link().clone(), dialler, socket, greeting, options.patience)?;
+    Ok((runtime, remote))
+}
+
+/// Has the visitor begin as the server has them. It is the server that keeps their progress.
+struct Start(Saved);
+
+impl Store for Start {
+    fn recall(&self, _: &str, _: VisitorId) -> Result<Saved> {
+        Ok(self.0.clone())
+    }
+
+    fn keep(&self, _: &str, _: VisitorId, _: &Saved) -> Result<()> {
+        Ok(())
+    }
+}

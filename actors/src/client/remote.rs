@@ -1,0 +1,130 @@
+//! What a host holds of a client's session.
+
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+use enfilade_messages::atlas::Atlas;
+use enfilade_messages::command::Command;
+use enfilade_messages::id::{SpaceId, VisitorId};
+use enfilade_messages::passage::Request;
+use enfilade_messages::visitor::Gait;
+use enfilade_messages::wire::{FromClient, MAX_CHAT_CHARS, Way, Welcome, tidy};
+use enfilade_messages::{Problem, Result};
+use glam::DVec3;
+use tokio::sync::oneshot;
+
+use super::SELF;
+use crate::Link;
+use crate::runtime::stopped;
+
+/// The longest key that is worth asking a server about.
+const MAX_KEY_BYTES: usize = 1024;
+
+/// The way to a server, from any thread. Only its `async` functions wait. Dropping every clone ends the session.
+#[derive(Clone)]
+pub struct Remote {
+    pub(super) link: Link,
+    pub(super) orders: flume::Sender<Order>,
+    pub(super) status: Arc<ArcSwap<Status>>,
+}
+
+/// How a session stands.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Status {
+    /// Who the server says that the visitor is.
+    pub welcome: Welcome,
+    /// Its world, as last edited.
+    pub atlas: Arc<Atlas>,
+    /// Whether it is being heard from. If not, it is being tried again, unless the session has `ended`.
+    pub is_connected: bool,
+    /// The layer that it has put the visitor in, until they have got there.
+    pub bound_for: Option<SpaceId>,
+    /// Why it is over.
+    pub ended: Option<Problem>,
+}
+
+pub(super) enum Order {
+    Say(FromClient),
+    Sync(oneshot::Sender<()>),
+    Leave(oneshot::Sender<()>),
+}
+
+impl Remote {
+    /// How the session stands.
+    pub fn status(&self) -> Arc<Status> {
+        self.status.load_full()
+    }
+
+    /// Takes the place of [`Link::send`]. A request for a passage goes to the server, and the visitor is moved when that
+    /// has answered. Returns false, having done nothing, for what only the server may do: to open another world, to
+    /// edit or unlock, to set a flag, or to let anybody but a guide fly.
+    pub fn send(&self, command: Command) -> bool {
+        let (status, snapshot) = (self.status(), self.link.snapshot());
+        let is_key = |key: &str| key.len() <= MAX_KEY_BYTES;
+        match command {
+            Command::Open(target) if target == status.atlas.target && snapshot.realm.is_none() => {
+                self.link.send(Command::OpenAtlas(Box::new((*status.atlas).clone())))
+            }
+            Command::Travel(SELF, request) => match request {
+                Request::Portal(layer) if is_key(&layer.0) => self.travel(Way::Portal(layer.to_string())),
+                Request::Layer(layer) if is_key(&layer.0) => self.travel(Way::Layer(layer.to_string())),
+                Request::Waypoint(key) if is_key(&key) => self.travel(Way::Waypoint(key)),
+                _ => false,
+            },
+            Command::SetGait(SELF, Gait::Fly) => {
+                let has_no_floor = snapshot.whereabouts(SELF).is_some_and(|(_, place)| !place.walkable);
+                (status.welcome.is_guide || has_no_floor) && self.link.send(command)
+            }
+            Command::Steer(..) | Command::Jump(_) | Command::SetGait(..) | Command::Teleport(..) => {
+                self.link.send(command)
+            }
+            Command::Report(_) | Command::Retry | Command::CancelOpen => self.link.send(command),
+            _ => false,
+        }
+    }
+
+    /// Says a line to the room. It comes back as an event. Like the next two, returns whether it is on its way.
+    pub fn say(&self, text: &str) -> bool {
+        self.tell(FromClient::Say(tidy(text, MAX_CHAT_CHARS)))
+    }
+
+    /// Points at something, for the whole room to look at.
+    pub fn point(&self, space: &SpaceId, at: DVec3) -> bool {
+        let message = FromClient::Point { layer: space.to_string(), at };
+        FromClient::decode(&message.encode()).is_ok() && self.tell(message)
+    }
+
+    /// Asks to be taken to a guide.
+    pub fn go_to(&self, guide: VisitorId) -> bool {
+        self.travel(Way::Guide(guide.0))
+    }
+
+    /// Waits until the server has judged and stored all that the visitor has done, and its answers have been sent to the
+    /// runtime. A lost server is waited for. Fails if the session ends.
+    pub async fn sync(&self) -> Result<()> {
+        self.ask(Order::Sync).await.ok_or_else(|| self.status().ended.clone().unwrap_or_else(stopped))
+    }
+
+    /// Has the visitor's last steps stored, if that takes no more than a moment, and ends the session.
+    pub async fn leave(&self) {
+        if self.status().is_connected {
+            _ = tokio::time::timeout(std::time::Duration::from_secs(1), self.sync()).await;
+        }
+        self.ask(Order::Leave).await;
+    }
+
+    async fn ask(&self, order: fn(oneshot::Sender<()>) -> Order) -> Option<()> {
+        let (reply, answer) = oneshot::channel();
+        self.orders.send_async(order(reply)).await.ok()?;
+        answer.await.ok()
+    }
+
+    fn travel(&self, way: Way) -> bool {
+        self.tell(FromClient::Travel(way))
+    }
+
+    fn tell(&self, message: FromClient) -> bool {
+        self.status().is_connected && self.orders.try_send(Order::Say(message)).is_ok()
+    }
+}

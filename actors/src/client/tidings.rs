@@ -1,0 +1,120 @@
+//! Turns what a server says into commands for a client's runtime, and lets them in no faster than it takes them.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use enfilade_messages::command::Command;
+use enfilade_messages::company::Member;
+use enfilade_messages::definition::WaypointId;
+use enfilade_messages::event::Event;
+use enfilade_messages::id::{SpaceId, VisitorId};
+use enfilade_messages::passage::Saved;
+use enfilade_messages::protocol::Hearsay;
+use enfilade_messages::wire::{Farewell, FromServer, MAX_CHAT_CHARS, MAX_NAME_CHARS, Spot, View, Welcome, tidy};
+
+use super::SELF;
+use crate::Link;
+
+/// How many commands may wait here, and how many of them are let into the runtime's queue between two snapshots.
+const MAX_WAITING: usize = 1 << 18;
+const MAX_AT_ONCE: usize = 2048;
+
+#[derive(Default)]
+pub(super) struct Tidings {
+    waiting: VecDeque<Command>,
+    sent: usize,
+    /// Everybody else's name, and the layer that they were in when they came.
+    roster: BTreeMap<VisitorId, (Arc<str>, SpaceId)>,
+    flags: BTreeSet<String>,
+    view: View,
+    has_new_view: bool,
+    /// A stepped runtime may stand still for a long time, and would have no use for a queue of crowds.
+    has_sent_view: bool,
+}
+
+impl Tidings {
+    pub(super) fn push(&mut self, command: Command) {
+        self.waiting.push_back(command);
+    }
+
+    pub(super) fn announce(&mut self, event: Event) {
+        self.push(Command::Hear(Hearsay::Event(Box::new(event))));
+    }
+
+    pub(super) fn hear(&mut self, message: FromServer, me: &Welcome) -> Result<(), Farewell> {
+        let who = |id: u32| if id == me.visitor { SELF } else { VisitorId(id) };
+        match message {
+            FromServer::Flags(flags) => {
+                let before = std::mem::replace(&mut self.flags, flags.into_iter().collect());
+                let changes = before.symmetric_difference(&self.flags);
+                self.waiting.extend(changes.map(|name| Command::SetFlag(name.clone(), self.flags.contains(name))));
+            }
+            FromServer::Progress { unlocked, visited } => {
+                self.push(Command::Credit(SELF, progress(unlocked, &visited).into()))
+            }
+            FromServer::Joined { visitor, name, is_guide, layer } => {
+                let (name, space) = (Arc::<str>::from(tidy(&name, MAX_NAME_CHARS)), SpaceId::from(layer.as_str()));
+                self.roster.insert(VisitorId(visitor), (name.clone(), space.clone()));
+                self.push(Command::Hear(Hearsay::Joined(VisitorId(visitor), Member { name, is_guide }, space)));
+            }
+            FromServer::Left { visitor, layer } => {
+                self.roster.remove(&VisitorId(visitor));
+                self.push(Command::Hear(Hearsay::Left(VisitorId(visitor), layer.as_str().into())));
+            }
+            FromServer::Crowd(crowd) => {
+                self.view.apply(crowd)?;
+                self.has_new_view = true;
+            }
+            FromServer::Said { visitor, text } => {
+                let theirs = self.roster.get(&VisitorId(visitor)).map_or("", |(name, _)| name);
+                let name = tidy(if visitor == me.visitor { &me.name } else { theirs }, MAX_NAME_CHARS);
+                self.announce(Event::VisitorSaid { visitor: who(visitor), name, text: tidy(&text, MAX_CHAT_CHARS) });
+            }
+            FromServer::Pointed { visitor, layer, at } => {
+                self.announce(Event::VisitorPointed {
+                    visitor: who(visitor),
+                    space: layer.as_str().into(),
+                    position: at,
+                });
+            }
+            FromServer::Refused { reason, to, needs } => {
+                let (to, needs) = (to.as_deref().map(SpaceId::from), needs.and_then(|needs| needs.try_into().ok()));
+                self.announce(Event::TravelRefused { visitor: SELF, to, reason, needs });
+            }
+            FromServer::Throttled => self.announce(Event::SessionThrottled),
+            _ => {}
+        }
+        match self.waiting.len().max(self.roster.len()) {
+            ..MAX_WAITING => Ok(()),
+            _ => Err(Farewell::new(Farewell::FLOODED, "the server has said more than this client can keep up with")),
+        }
+    }
+
+    /// Nothing is known of anybody until the server is heard from again.
+    pub(super) fn lose_sight(&mut self) {
+        let roster = std::mem::take(&mut self.roster).into_iter();
+        self.waiting.extend(roster.map(|(visitor, (_, space))| Command::Hear(Hearsay::Left(visitor, space))));
+        (self.view, self.has_new_view) = (View::default(), true);
+    }
+
+    /// The runtime has published, and so has emptied its queue.
+    pub(super) fn make_room(&mut self) {
+        (self.sent, self.has_sent_view) = (0, false);
+    }
+
+    pub(super) fn deliver(&mut self, link: &Link) {
+        while self.sent < MAX_AT_ONCE && self.waiting.front().is_some_and(|command| link.send(command.clone())) {
+            self.waiting.pop_front();
+            self.sent += 1;
+        }
+        let crowd = || Command::Hear(Hearsay::Crowd(self.view.spots().iter().map(Spot::figure).collect()));
+        if self.has_new_view && !self.has_sent_view && link.send(crowd()) {
+            (self.has_new_view, self.has_sent_view) = (false, true);
+        }
+    }
+}
+
+pub(super) fn progress(unlocked: Vec<(String, String)>, visited: &[String]) -> Saved {
+    let unlocked = unlocked.into_iter().map(|(layer, key)| WaypointId { space: layer.as_str().into(), key }).collect();
+    Saved { unlocked, visited: visited.iter().map(|layer| layer.as_str().into()).collect(), bookmark: None }
+}

@@ -1,0 +1,75 @@
+//! The ledger's note of who else is in a shared world. It decides nothing: it makes events of the changes, and keeps the
+//! publisher told.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use enfilade_messages::company::{Figure, Roster};
+use enfilade_messages::event::Event;
+use enfilade_messages::id::{SpaceId, VisitorId};
+use enfilade_messages::protocol::{Hearsay, PublisherMsg};
+use serde::{Deserialize, Serialize};
+
+use crate::kernel::{Outbox, address};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Company {
+    roster: Roster,
+    crowd: Arc<[Figure]>,
+    has_new_roster: bool,
+}
+
+impl Company {
+    pub(super) fn hear(&mut self, hearsay: Hearsay, out: &mut Outbox) {
+        match hearsay {
+            Hearsay::Joined(visitor, member, space) => {
+                let name = member.name.to_string();
+                if Arc::make_mut(&mut self.roster).insert(visitor, member).is_none() {
+                    out.emit(Event::VisitorJoined { visitor, space, name });
+                }
+                self.has_new_roster = true;
+            }
+            Hearsay::Left(visitor, space) => {
+                if self.forget(visitor) {
+                    out.emit(Event::VisitorLeft { visitor, space });
+                }
+            }
+            Hearsay::Crowd(crowd) => {
+                let (before, now) = (mirrors(&self.crowd), mirrors(&crowd));
+                for (visitor, space) in before.difference(&now).cloned() {
+                    out.emit(Event::MirrorHidden { visitor, space });
+                }
+                for (visitor, space) in now.difference(&before).cloned() {
+                    out.emit(Event::MirrorShown { visitor, space });
+                }
+                self.crowd = crowd.as_slice().into();
+                out.send(address::publisher(), PublisherMsg::Crowd(crowd));
+            }
+            Hearsay::Event(event) => out.emit(*event),
+        }
+    }
+
+    /// Says whether they were known.
+    pub(super) fn forget(&mut self, visitor: VisitorId) -> bool {
+        let is_known = self.roster.contains_key(&visitor);
+        self.has_new_roster |= is_known && Arc::make_mut(&mut self.roster).remove(&visitor).is_some();
+        is_known
+    }
+
+    pub(super) fn brief_publisher(&mut self, out: &mut Outbox) {
+        if !self.roster.is_empty() {
+            self.has_new_roster = true;
+            out.send(address::publisher(), PublisherMsg::Crowd(self.crowd.to_vec()));
+        }
+    }
+
+    pub(super) fn end_turn(&mut self, out: &mut Outbox) {
+        if std::mem::take(&mut self.has_new_roster) {
+            out.send(address::publisher(), PublisherMsg::Roster(self.roster.clone()));
+        }
+    }
+}
+
+fn mirrors(crowd: &[Figure]) -> BTreeSet<(VisitorId, SpaceId)> {
+    crowd.iter().filter(|figure| figure.is_mirror).map(|figure| (figure.visitor, figure.space.clone())).collect()
+}

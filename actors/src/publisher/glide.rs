@@ -1,0 +1,123 @@
+//! Moves the figures of a shared world smoothly, between the updates that say where they are.
+
+use enfilade_messages::TICK_SECS;
+use enfilade_messages::company::Figure;
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::passage::{Standing, carry};
+use enfilade_messages::realm::Realm;
+use enfilade_messages::visitor::{Gait, Motion};
+use serde::{Deserialize, Serialize};
+
+/// How long a figure takes to get to where it was last heard to be. That is two updates, so that a late one shows no halt.
+const GLIDE_TICKS: u64 = 6;
+/// A figure that is further off than this, in metres, has been set down there.
+const LONGEST_GLIDE: f64 = 3.0;
+/// How much of a change of speed shows each tick, so that limbs start and stop gently.
+const SPEED_EASING: f64 = 0.2;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Gliders {
+    all: Vec<Glider>,
+    tick: u64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Glider {
+    shown: Figure,
+    target: Pose,
+    ticks_left: u64,
+}
+
+impl Gliders {
+    pub(super) fn aim(&mut self, crowd: Vec<Figure>, realm: Option<&Realm>) {
+        let glider = |figure: Figure| {
+            let (target, theirs) = (figure.pose, self.all.iter().filter(|old| old.shown.visitor == figure.visitor));
+            let distance = |pose: &Pose| pose.position.distance(target.position);
+            let starts = theirs.filter_map(|old| Some((old, as_seen_in(&old.shown, &figure, realm)?)));
+            let start = starts.min_by(|(_, a), (_, b)| distance(a).total_cmp(&distance(b)));
+            match start.filter(|(_, pose)| distance(pose) < LONGEST_GLIDE) {
+                Some((old, pose)) => {
+                    let ticks_left = if old.target == target { old.ticks_left } else { GLIDE_TICKS };
+                    Glider { shown: Figure { pose, speed: old.shown.speed, ..figure }, target, ticks_left }
+                }
+                None => Glider { shown: figure, target, ticks_left: 0 },
+            }
+        };
+        self.all = crowd.into_iter().map(glider).collect();
+    }
+
+    /// The figures at a tick, which is no earlier than the last.
+    pub(super) fn at(&mut self, tick: u64) -> Vec<Figure> {
+        let ticks = tick.saturating_sub(std::mem::replace(&mut self.tick, tick));
+        (0..ticks.min(GLIDE_TICKS)).for_each(|_| self.all.iter_mut().for_each(Glider::step));
+        self.all.iter().map(|glider| glider.shown.clone()).collect()
+    }
+}
+
+impl Glider {
+    fn step(&mut self) {
+        let (Figure { pose, speed, .. }, target) = (&mut self.shown, self.target);
+        let (share, before) = ((self.ticks_left.max(1) as f64).recip(), pose.position);
+        let turn = (target.yaw - pose.yaw + 180.0).rem_euclid(360.0) - 180.0;
+        self.ticks_left = self.ticks_left.saturating_sub(1);
+        *pose = match self.ticks_left {
+            0 => target,
+            _ => Pose {
+                position: before.lerp(target.position, share),
+                yaw: pose.yaw + turn * share,
+                pitch: pose.pitch + (target.pitch - pose.pitch) * share,
+            },
+        };
+        *speed += ((pose.position - before).with_y(0.0).length() / TICK_SECS - *speed) * SPEED_EASING;
+        *speed = if *speed < 0.01 { 0.0 } else { *speed };
+    }
+}
+
+/// The pose of an `old` figure in the layer of a `new` one: as it is, or through the nearest door between the two.
+fn as_seen_in(old: &Figure, new: &Figure, realm: Option<&Realm>) -> Option<Pose> {
+    if old.space == new.space {
+        return Some(old.pose);
+    }
+    let anybody = Standing::default();
+    let doors = realm?.doors(&old.space, &anybody).flatten().filter(|door| door.to == new.space);
+    let feet = old.pose.position;
+    let door = doors.min_by(|a, b| a.aperture.distance_to(feet).total_cmp(&b.aperture.distance_to(feet)))?;
+    Some(carry(Motion::at(old.pose, Gait::Walk), door.there_from_here).pose)
+}
+
+#[cfg(test)]
+mod tests {
+    use enfilade_messages::id::VisitorId;
+    use glam::DVec3;
+
+    use super::*;
+
+    fn at(z: f64, yaw: f64) -> Vec<Figure> {
+        let pose = Pose { position: DVec3::Z * z, yaw, pitch: 0.0 };
+        vec![Figure { visitor: VisitorId(1), is_mirror: false, space: "hall".into(), pose, speed: 0.0 }]
+    }
+
+    #[test]
+    fn a_walk_that_is_heard_of_unevenly_is_shown_without_a_halt_or_a_leap() {
+        let (mut gliders, mut shown) = (Gliders::default(), Vec::new());
+        for tick in 0..120 {
+            if [0, 5, 6, 9].contains(&(tick % 12)) {
+                gliders.aim(at((tick / 3) as f64 * 0.125, 0.0), None);
+            }
+            shown.push(gliders.at(tick + 1)[0].pose.position.z);
+        }
+        assert!(shown[24..].windows(2).all(|pair| (1.4..3.6).contains(&((pair[1] - pair[0]) / TICK_SECS))));
+        let at_rest = (121..200).map(|tick| gliders.at(tick)).last().unwrap();
+        assert_eq!(at_rest, at(39.0 * 0.125, 0.0));
+    }
+
+    #[test]
+    fn a_figure_turns_the_short_way_and_does_not_glide_from_a_warp() {
+        let mut gliders = Gliders::default();
+        gliders.aim(at(0.0, 350.0), None);
+        gliders.aim(at(0.0, 20.0), None);
+        assert_eq!(gliders.at(1)[0].pose.yaw, 355.0);
+        gliders.aim(at(9.0, 20.0), None);
+        assert_eq!(gliders.at(2), at(9.0, 20.0));
+    }
+}

@@ -1,0 +1,127 @@
+//! The REST API. Nothing under it answers anybody but an admin.
+
+mod edits;
+mod overview;
+mod plan;
+mod visitors;
+
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use axum::extract::{DefaultBodyLimit, FromRequestParts, Query, Request, State};
+use axum::http::request::Parts;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::{self, Next};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{delete, get, post};
+use axum::{Json, Router};
+use enfilade_assets::json;
+use enfilade_messages::{Code, Problem};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::room::Room;
+use super::{Pass, Server};
+
+const MAX_BODY_BYTES: usize = 64 << 10;
+
+pub(super) fn routes(server: &Server) -> Router<Server> {
+    let unknown = async || Failure(StatusCode::NOT_FOUND, Problem::new(Code::Usage, "the API has no such route"));
+    edits::routes()
+        .route("/layers/{layer}/plan", get(plan::plan))
+        .route("/overview", get(overview::overview))
+        .route("/actors", get(overview::actors))
+        .route("/audit", get(overview::audit))
+        .route("/visitors", get(visitors::list))
+        .route("/visitors/{who}", delete(visitors::dismiss).get(visitors::one))
+        .route("/visitors/{who}/unlock", post(visitors::unlock))
+        .route("/visitors/{who}/teleport", post(visitors::teleport))
+        .fallback(unknown)
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .layer(middleware::from_fn_with_state(server.clone(), guard))
+}
+
+async fn guard(State(server): State<Server>, request: Request, next: Next) -> Result<Response, Failure> {
+    let (mut parts, body) = request.into_parts();
+    let pass = server.options().pass(&parts, None).ok().filter(|pass| pass.is_admin).ok_or_else(|| {
+        let message = "this needs the admin token, as \"Authorization: Bearer TOKEN\"";
+        Failure(StatusCode::UNAUTHORIZED, Problem::new(Code::Denied, message))
+    })?;
+    server.options().check_origin(&parts, true)?;
+    parts.extensions.insert(pass);
+    let mut response = next.run(Request::from_parts(parts, body)).await;
+    response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    Ok(response)
+}
+
+/// What `?room=` says; empty for the main one.
+pub(super) struct RoomName(pub String);
+
+impl FromRequestParts<Server> for RoomName {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Server) -> Result<Self, Failure> {
+        #[derive(Deserialize)]
+        struct Fields {
+            room: Option<String>,
+        }
+        let Query(Fields { room }) = Query::try_from_uri(&parts.uri).map_err(bad_request)?;
+        Ok(Self(room.unwrap_or_default()))
+    }
+}
+
+/// An admin at work in a room.
+struct Desk {
+    room: Arc<Room>,
+    /// What the audit trail calls them.
+    admin: String,
+}
+
+impl FromRequestParts<Server> for Desk {
+    type Rejection = Failure;
+
+    async fn from_request_parts(parts: &mut Parts, server: &Server) -> Result<Self, Failure> {
+        let room = server.0.rooms.open(&RoomName::from_request_parts(parts, server).await?.0).await?;
+        Ok(Self { room, admin: admin_of(parts) })
+    }
+}
+
+fn admin_of(request: &Parts) -> String {
+    request.extensions.get::<Pass>().and_then(|pass| pass.name.clone()).unwrap_or_else(|| "admin".to_owned())
+}
+
+/// A body, read as a file would be, whatever type it says that it has.
+fn read<T: DeserializeOwned>(body: &Bytes) -> Result<T, Failure> {
+    Ok(json::parse(&json::text(body)?, |_| {})?)
+}
+
+pub(super) struct Failure(pub StatusCode, pub Problem);
+
+fn bad_request(why: impl ToString) -> Failure {
+    Failure(StatusCode::BAD_REQUEST, Problem::new(Code::Syntax, why.to_string()))
+}
+
+pub(super) fn not_found(message: String) -> Failure {
+    Failure(StatusCode::NOT_FOUND, Problem::new(Code::Dangling, message))
+}
+
+impl From<Problem> for Failure {
+    fn from(problem: Problem) -> Self {
+        let is_of_request = problem.file.is_empty();
+        let status = match problem.code {
+            Code::Syntax if is_of_request => StatusCode::BAD_REQUEST,
+            Code::Dangling if is_of_request => StatusCode::NOT_FOUND,
+            Code::Taken => StatusCode::CONFLICT,
+            Code::Store | Code::Crashed | Code::Cancelled => StatusCode::SERVICE_UNAVAILABLE,
+            _ => StatusCode::UNPROCESSABLE_ENTITY,
+        };
+        Self(status, problem)
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let challenge = (self.0 == StatusCode::UNAUTHORIZED).then_some([(header::WWW_AUTHENTICATE, "Bearer")]);
+        (self.0, challenge, Json(self.1)).into_response()
+    }
+}

@@ -1,0 +1,94 @@
+//! How a room is doing: its layers, its actors and its audit trail.
+
+use std::collections::BTreeMap;
+
+use axum::Json;
+use axum::extract::rejection::QueryRejection;
+use axum::extract::{Query, State};
+use enfilade_messages::definition::Layer;
+use enfilade_messages::edit::AuditEntry;
+use enfilade_messages::realm::Residency;
+use enfilade_messages::vitals::Vitals;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::edits::written;
+use super::{Desk, Failure, bad_request};
+use crate::server::{Server, off_thread};
+
+const MAX_AUDIT_ENTRIES: usize = 1000;
+
+pub(super) async fn overview(State(server): State<Server>, Desk { room, .. }: Desk) -> Json<Value> {
+    let (printing, snapshot, mut counts) = (room.printing.load(), room.link.snapshot(), BTreeMap::<_, usize>::new());
+    let (edition, atlas) = (&printing.edition, &printing.edition.atlas);
+    snapshot.visitors.iter().for_each(|visitor| *counts.entry(&visitor.space.id).or_default() += 1);
+    // Layers that share a map are told apart by their keys.
+    let mut uses = BTreeMap::<_, usize>::new();
+    atlas.layers().iter().for_each(|layer| *uses.entry(&layer.map).or_default() += 1);
+    let describe = |layer: &Layer| {
+        let residency = snapshot.realm.as_ref().and_then(|realm| realm.spaces.get(&layer.key));
+        let state = match residency {
+            None => "unloaded",
+            Some(Residency::Ready(_)) => "ready",
+            Some(Residency::Loading { .. } | Residency::Warming(_)) => "loading",
+            Some(Residency::Quarantined(..) | Residency::Failed(_)) => "failed",
+        };
+        let map = edition.blueprint(layer).ok().filter(|_| uses[&layer.map] == 1);
+        let own_name = map.map_or(&*layer.key.0, |map| &map.name);
+        json!({
+            "layer": written(edition, layer),
+            "name": layer.display_name.as_deref().unwrap_or(own_name),
+            "state": state,
+            "problem": residency.and_then(Residency::problem).map(ToString::to_string),
+            "visitors": counts.get(&layer.key).unwrap_or(&0),
+        })
+    };
+    let links = atlas.layers().iter().flat_map(|layer| {
+        let connectors = edition.blueprint(layer).into_iter().flat_map(|map| &map.layer.connectors);
+        let links = connectors.flat_map(|connector| &connector.connector_info.to);
+        links.map(|link| json!({ "from": layer.key, "to": atlas.key_of(link), "type": link.kind }))
+    });
+    let rooms =
+        server.0.rooms.all().into_iter().map(|room| json!({ "name": room.name, "visitors": room.usher.seated() }));
+    Json(json!({
+        "name": atlas.name,
+        "room": room.name,
+        "rooms": Vec::from_iter(rooms),
+        "edits": printing.edits,
+        "main": atlas.main,
+        "layers": Vec::from_iter(atlas.layers().iter().map(describe)),
+        "corridors": atlas.corridors,
+        "links": Vec::from_iter(links),
+    }))
+}
+
+pub(super) async fn actors(Desk { room, .. }: Desk) -> Json<Value> {
+    let describe = |vitals: &Vitals| {
+        json!({
+            "actor": vitals.actor.name,
+            "level": vitals.level,
+            "queued": vitals.queued,
+            "meanMicros": vitals.mean_turn.as_micros() as u64,
+            "slowestMicros": vitals.slowest_turn.as_micros() as u64,
+            "restarts": vitals.restarts,
+            "behind": vitals.behind,
+        })
+    };
+    let sessions = room.usher.vitals().await;
+    Json(room.link.vitals().iter().chain(&sessions).map(describe).collect())
+}
+
+#[derive(Deserialize)]
+pub(super) struct Page {
+    before: Option<u64>,
+    limit: Option<usize>,
+}
+
+pub(super) async fn audit(
+    Desk { room, .. }: Desk,
+    page: Result<Query<Page>, QueryRejection>,
+) -> Result<Json<Vec<AuditEntry>>, Failure> {
+    let Query(Page { before, limit }) = page.map_err(bad_request)?;
+    let (before, limit) = (before.unwrap_or(u64::MAX), limit.unwrap_or(100).min(MAX_AUDIT_ENTRIES));
+    Ok(Json(off_thread(move || room.house.options.store.audit(&room.name, before, limit)).await?))
+}

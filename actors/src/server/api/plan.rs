@@ -1,0 +1,109 @@
+//! A layer as seen from above, from its colliders: what can be stood on round its spawn, and what is in the way there.
+
+use axum::Json;
+use axum::extract::Path;
+use axum::http::StatusCode;
+use enfilade_messages::definition::Connector;
+use enfilade_messages::geometry::{Bounds, Pose};
+use enfilade_messages::place::{Place, SolidBox};
+use enfilade_messages::realm::Realm;
+use enfilade_messages::{Code, Problem};
+use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Desk, Failure, not_found};
+use crate::server::off_thread;
+
+/// Over the spawn, in metres: what ends under the first is floor, and what begins over the second is ceiling.
+const KNEE: f64 = 0.45;
+const HEAD: f64 = 1.6;
+/// How thick a wall of triangles is drawn.
+const WALL_METRES: f64 = 0.06;
+/// Of each kind.
+const MAX_POLYGONS: usize = 50_000;
+
+type Polygon = Vec<DVec2>;
+
+#[derive(Deserialize)]
+pub(super) struct Which {
+    layer: String,
+}
+
+pub(super) async fn plan(desk: Desk, Path(Which { layer }): Path<Which>) -> Result<Json<Value>, Failure> {
+    desk.room
+        .printing
+        .load()
+        .edition
+        .layer(&layer)
+        .ok_or_else(|| not_found(format!("no layer has the key {layer:?}")))?;
+    let (realm, key) = (desk.room.link.snapshot().realm.clone(), layer.as_str().into());
+    let drawn =
+        off_thread(move || Ok(realm.and_then(|realm| Some(draw(&realm, realm.place(&key)?, realm.spawn(&key)?)))));
+    let unloaded = || Failure(StatusCode::SERVICE_UNAVAILABLE, Problem::new(Code::Stalled, "that layer is not loaded"));
+    drawn.await?.map(Json).ok_or_else(unloaded)
+}
+
+fn draw(realm: &Realm, place: &Place, spawn: Pose) -> Value {
+    let (origin, level) = (place.solids.origin, spawn.position.y);
+    let (mut floors, mut walls) = (Vec::new(), Vec::new());
+    for solid in place.solids.boxes.iter().filter(|solid| !solid.is_fence) {
+        let Bounds { min, max } = Bounds::around(solid.corners().map(|corner| origin + corner.as_dvec3()));
+        let outline = || tidy(footprint(solid).map(|corner| (origin + corner.as_dvec3()).xz()));
+        match (max.y < level + KNEE, min.y < level + HEAD) {
+            (true, _) => floors.push(outline()),
+            (false, true) => walls.push(outline()),
+            (false, false) => {}
+        }
+    }
+    for mesh in &place.solids.meshes {
+        for corners in mesh.triangles.iter().map(|it| it.map(|index| origin + mesh.vertices[index as usize].as_dvec3()))
+        {
+            match corners.iter().all(|corner| corner.y < level + KNEE) {
+                true => floors.push(tidy(corners.map(DVec3::xz))),
+                false => walls.extend(slice(corners, level + (KNEE + HEAD) / 2.0)),
+            }
+        }
+    }
+    [&mut floors, &mut walls].into_iter().for_each(|polygons| polygons.truncate(MAX_POLYGONS));
+
+    let corners = floors.iter().chain(&walls).flatten().map(|point| point.extend(0.0));
+    let Bounds { min, max } = Bounds::around(corners.chain([spawn.position.xz().extend(0.0)]));
+    let describe = |connector: &Connector| {
+        let (aperture, to) =
+            (connector.aperture(), connector.connector_info.to.iter().map(|it| realm.atlas.key_of(it)));
+        let corner =
+            |[x, z]: [f64; 2]| aperture.space_from_own.transform_point3(aperture.half_size * DVec3::new(x, 0.0, z));
+        let outline = tidy([[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]].map(|signs| corner(signs).xz()));
+        json!({ "id": connector.id, "outline": outline, "to": Vec::from_iter(to) })
+    };
+    let connectors = Vec::from_iter(place.connectors().iter().map(describe));
+    json!({ "min": min.truncate(), "max": max.truncate(), "floors": floors, "walls": walls, "connectors": connectors, "spawn": spawn })
+}
+
+/// The corners of the most level rectangle through a box's middle.
+fn footprint(&SolidBox { centre, half_size, rotation, .. }: &SolidBox) -> [Vec3; 4] {
+    let upright = (rotation.inverse() * Vec3::Y).abs().max_position();
+    let [u, v] = [1, 2].map(|step| rotation * (Vec3::AXES[(upright + step) % 3] * half_size));
+    [centre - u - v, centre + u - v, centre + u + v, centre - u + v]
+}
+
+/// Where a triangle passes through a level, as a thin strip.
+fn slice(corners: [DVec3; 3], level: f64) -> Option<Polygon> {
+    let edges = (0..3).map(|index| (corners[index], corners[(index + 1) % 3]));
+    let mut cuts = edges
+        .filter(|(from, to)| (from.y < level) != (to.y < level))
+        .map(|(from, to)| from.lerp(to, (level - from.y) / (to.y - from.y)).xz());
+    let (from, to) = (cuts.next()?, cuts.next()?);
+    let side = (to - from).try_normalize()?.perp() * WALL_METRES / 2.0;
+    Some(tidy([from - side, to - side, to + side, from + side]))
+}
+
+/// To the centimetre, and wound like all the others, so that overlaps leave no holes.
+fn tidy<const N: usize>(corners: [DVec2; N]) -> Polygon {
+    let mut polygon = corners.map(|corner| (corner * 100.0).round() / 100.0).to_vec();
+    if (corners[1] - corners[0]).perp_dot(corners[2] - corners[1]) < 0.0 {
+        polygon.reverse();
+    }
+    polygon
+}

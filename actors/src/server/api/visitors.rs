@@ -1,0 +1,141 @@
+//! What an admin can do for a visitor, or to one.
+
+use std::collections::BTreeSet;
+
+use axum::Json;
+use axum::body::Bytes;
+use axum::extract::Path;
+use axum::http::StatusCode;
+use enfilade_messages::command::Command;
+use enfilade_messages::company::Member;
+use enfilade_messages::definition::WaypointId;
+use enfilade_messages::edit::Deed;
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::id::VisitorId;
+use enfilade_messages::passage::{Request, Saved, Summons, Via};
+use enfilade_messages::snapshot::VisitorView;
+use enfilade_messages::{Code, Problem, Result};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Desk, Failure, not_found, read};
+use crate::Amendment;
+use crate::server::off_thread;
+
+#[derive(Deserialize)]
+pub(super) struct Who {
+    who: String,
+}
+
+#[derive(Deserialize)]
+struct Order {
+    waypoint: String,
+}
+
+pub(super) async fn list(Desk { room, .. }: Desk) -> Json<Value> {
+    let snapshot = room.link.snapshot();
+    let describe = |(&id, member): (&VisitorId, &Member)| {
+        let VisitorView { space, current, standing, .. } = snapshot.visitor(id)?;
+        Some(json!({
+            "id": id,
+            "name": member.name,
+            "isGuide": member.is_guide,
+            "layer": space.id,
+            "position": current.pose.position,
+            "yaw": current.pose.yaw,
+            "unlocked": names(&standing.unlocked),
+        }))
+    };
+    Json(snapshot.company.roster.iter().filter_map(describe).collect())
+}
+
+/// What the store has of a visitor, who need not be here.
+pub(super) async fn one(desk: Desk, Path(Who { who }): Path<Who>) -> Result<Json<Value>, Failure> {
+    let (id, name) = desk.visitor(who).await?;
+    let is_here = desk.room.link.snapshot().visitor(id).is_some();
+    let Saved { unlocked, visited, bookmark } =
+        off_thread(move || desk.room.house.options.store.recall(&desk.room.name, id)).await?;
+    let last = bookmark.map(|at| json!({ "layer": at.space, "position": at.pose.position }));
+    let unlocked = names(&unlocked);
+    Ok(Json(
+        json!({ "id": id, "name": name, "isHere": is_here, "unlocked": unlocked, "visited": visited, "last": last }),
+    ))
+}
+
+pub(super) async fn dismiss(desk: Desk, Path(Who { who }): Path<Who>) -> Result<StatusCode, Failure> {
+    let (id, name) = desk.visitor(who).await?;
+    if !desk.room.usher.dismiss(id).await {
+        return Err(absent(&name));
+    }
+    desk.note("visitor:dismiss", id, &name, String::new()).await
+}
+
+pub(super) async fn unlock(desk: Desk, Path(Who { who }): Path<Who>, body: Bytes) -> Result<StatusCode, Failure> {
+    let (waypoint, _) = desk.waypoint(&read::<Order>(&body)?.waypoint)?;
+    let ((id, name), room) = (desk.visitor(who).await?, desk.room.clone());
+    desk.note("waypoint:grant", id, &name, waypoint.to_string()).await?;
+    off_thread(move || {
+        let saved = Saved { unlocked: [waypoint.clone()].into(), ..Saved::default() };
+        room.house.options.store.keep(&room.name, id, &saved)?;
+        room.link.send(Command::Unlock(id, waypoint)).then_some(StatusCode::NO_CONTENT).ok_or_else(busy)
+    })
+    .await
+    .map_err(Failure::from)
+}
+
+pub(super) async fn teleport(desk: Desk, Path(Who { who }): Path<Who>, body: Bytes) -> Result<StatusCode, Failure> {
+    let (waypoint, pose) = desk.waypoint(&read::<Order>(&body)?.waypoint)?;
+    let ((id, name), link) = (desk.visitor(who).await?, &desk.room.link);
+    link.snapshot().visitor(id).ok_or_else(|| absent(&name))?;
+    let (via, through) = (Via::Waypoint, Some(waypoint.key.clone()));
+    let summons = Summons { via, through, ..Summons::to(waypoint.space.clone(), pose) };
+    link.send(Command::Travel(id, Request::Summons(Box::new(summons)))).then_some(()).ok_or_else(busy)?;
+    desk.note("visitor:teleport", id, &name, waypoint.to_string()).await
+}
+
+impl Desk {
+    /// The one visitor whom an id or a name means. Somebody who is here comes before any namesake who is not.
+    async fn visitor(&self, who: String) -> Result<(VisitorId, String), Failure> {
+        let (store, wanted) = (self.room.house.options.store.clone(), who.trim_start_matches('#').to_owned());
+        let (mut found, snapshot) = (off_thread(move || store.find(&wanted)).await?, self.room.link.snapshot());
+        let has_id = |(id, _): &(VisitorId, String)| who.trim_start_matches('#').parse() == Ok(id.0);
+        let is_here = |(id, _): &(VisitorId, String)| snapshot.visitor(*id).is_some();
+        for is_better in [&has_id as &dyn Fn(&_) -> bool, &is_here] {
+            if found.iter().any(is_better) {
+                found.retain(is_better);
+            }
+        }
+        match &found[..] {
+            [one] => Ok(one.clone()),
+            [] => Err(not_found(format!("no visitor is called {who:?}"))),
+            _ => {
+                let ids = Vec::from_iter(found.iter().take(8).map(|(id, _)| id.0));
+                Err(Problem::new(Code::Invalid, format!("several are called {who:?}; use an id, such as {ids:?}"))
+                    .into())
+            }
+        }
+    }
+
+    fn waypoint(&self, name: &str) -> Result<(WaypointId, Pose)> {
+        enfilade_assets::find_waypoint(&self.room.printing.load().edition.atlas, name)
+    }
+
+    async fn note(&self, action: &str, id: VisitorId, name: &str, detail: String) -> Result<StatusCode, Failure> {
+        let (room, subject) = (self.room.clone(), format!("{name} (#{})", id.0));
+        let deed = Deed { by: self.admin.clone(), action: action.to_owned(), subject, detail };
+        off_thread(move || room.house.options.store.record(&room.name, &deed, Amendment::Add(&[]))).await?;
+        Ok(StatusCode::NO_CONTENT)
+    }
+}
+
+fn names(waypoints: &BTreeSet<WaypointId>) -> Vec<String> {
+    waypoints.iter().map(WaypointId::to_string).collect()
+}
+
+fn absent(name: &str) -> Failure {
+    not_found(format!("{name:?} is not in this room now"))
+}
+
+fn busy() -> Problem {
+    Problem::new(Code::Cancelled, "the room takes no more commands just now; try again")
+}

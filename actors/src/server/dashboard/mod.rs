@@ -1,0 +1,66 @@
+//! The dashboard's page, which is built in. It holds no data: that comes from the API.
+
+use axum::Router;
+use axum::extract::{OriginalUri, Path};
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Redirect, Response};
+use axum::routing::get;
+
+use super::Server;
+
+const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; \
+                      img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
+
+macro_rules! page {
+    ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("page/", $name)))),*] };
+}
+
+const PARTS: &[(&str, &str)] = page![
+    "actors.js",
+    "api.js",
+    "audit.js",
+    "dom.js",
+    "editor.js",
+    "forms.js",
+    "graph.js",
+    "header.js",
+    "layout.js",
+    "main.js",
+    "plan.js",
+    "session.js",
+    "style.css",
+    "viewport.js",
+    "visitors.js",
+];
+
+pub(super) fn routes() -> Router<Server> {
+    Router::new().route("/", get(index)).route("/dashboard/{name}", get(part))
+}
+
+async fn index(OriginalUri(uri): OriginalUri) -> Response {
+    // Its URLs are relative, so under a prefix it must be at a folder's address.
+    match uri.path().rsplit('/').next().filter(|last| !last.is_empty()) {
+        Some(last) => {
+            let query = uri.query().map(|query| format!("?{query}")).unwrap_or_default();
+            Redirect::temporary(&format!("./{last}/{query}")).into_response()
+        }
+        None => respond("text/html; charset=utf-8", include_str!("page/index.html")),
+    }
+}
+
+async fn part(Path(name): Path<String>) -> Response {
+    let kind = if name.ends_with(".css") { "text/css; charset=utf-8" } else { "text/javascript; charset=utf-8" };
+    let found = PARTS.iter().find(|(other, _)| *other == name);
+    found.map_or(StatusCode::NOT_FOUND.into_response(), |(_, text)| respond(kind, text))
+}
+
+fn respond(kind: &'static str, text: &'static str) -> Response {
+    let headers = [
+        (header::CONTENT_TYPE, kind),
+        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::REFERRER_POLICY, "no-referrer"),
+        (header::CACHE_CONTROL, "no-cache"),
+    ];
+    (headers, text).into_response()
+}

@@ -1,0 +1,143 @@
+//! The world's files, with ranges and validators.
+
+use std::collections::BTreeMap;
+use std::ops::{Bound, Range};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::SystemTime;
+
+use axum::body::Body;
+use axum::extract::{Path, State};
+use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use enfilade_assets::source::{Blob, ReadAt};
+use enfilade_assets::{Library, Served};
+use enfilade_messages::{Code, Problem, Result};
+use headers::{
+    AcceptRanges, ContentLength, ContentRange, ETag, HeaderMapExt, IfModifiedSince, IfNoneMatch, IfRange, LastModified,
+};
+use tokio::sync::OnceCell;
+
+use super::api::{Failure, RoomName, not_found};
+use super::{Server, off_thread};
+
+const CHUNK_BYTES: u64 = 256 << 10;
+
+/// The files that are not on this machine's disk: made or hashed when they are first asked for, and then kept.
+#[derive(Default)]
+pub(super) struct Oven(Mutex<BTreeMap<String, Arc<OnceCell<File>>>>);
+
+#[derive(Clone)]
+struct File {
+    blob: Blob,
+    tag: String,
+    modified: Option<SystemTime>,
+}
+
+pub(super) async fn world(State(server): State<Server>, room: RoomName, request: Parts) -> Result<Response, Failure> {
+    let denied = |why| Failure(StatusCode::UNAUTHORIZED, Problem::new(Code::Denied, why));
+    server.options().pass(&request, None).map_err(denied)?;
+    server.options().check_origin(&request, false)?;
+    let room = server.0.rooms.get(&room.0).ok_or_else(|| not_found("that room is not open".to_owned()))?;
+    let text = room.printing.load().manifest.world.clone();
+    Ok(respond(File::hashed(Blob::from_vec("world.json", text.into()))?, &request.headers))
+}
+
+pub(super) async fn file(State(server): State<Server>, Path(path): Path<String>, headers: HeaderMap) -> Response {
+    let (path, library) = (format!("files/{path}"), server.options().runtime.library.clone());
+    let file = match server.0.rooms.all().iter().find_map(|room| room.printing.load().manifest.get(&path).cloned()) {
+        None => return StatusCode::NOT_FOUND.into_response(),
+        Some(Served::Text(bytes)) => File::hashed(Blob::from_vec(&path, bytes.to_vec())),
+        Some(Served::BuiltIn(url)) => {
+            server.0.baked.get(url, move |url| Ok(Blob::from_vec(url, library.bake(url)?))).await
+        }
+        Some(Served::File(url)) => match on_disk(library.clone(), url.clone()).await.transpose() {
+            Some(file) => file,
+            None => server.0.baked.get(url, move |url| library.files.open(url)).await,
+        },
+    };
+    file.map(|file| respond(file, &headers)).unwrap_or_else(|problem| {
+        tracing::warn!("{problem}");
+        StatusCode::NOT_FOUND.into_response()
+    })
+}
+
+/// None for a file that the host's own source has.
+async fn on_disk(library: Library, url: String) -> Result<Option<File>> {
+    off_thread(move || {
+        let blob = library.files.open(&url)?;
+        let modified = std::fs::metadata(&url).and_then(|metadata| metadata.modified()).ok();
+        let age = modified.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
+        Ok(age.map(|age| File { tag: format!("{:x}-{:x}", blob.size(), age.as_nanos()), blob, modified }))
+    })
+    .await
+}
+
+impl Oven {
+    async fn get(&self, url: String, open: impl FnOnce(&str) -> Result<Blob> + Send + 'static) -> Result<File> {
+        let cell = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(url.clone()).or_default().clone();
+        cell.get_or_try_init(|| off_thread(move || File::hashed(open(&url)?))).await.cloned()
+    }
+}
+
+impl File {
+    fn hashed(blob: Blob) -> Result<Self> {
+        let hash = blake3::Hasher::new().update_reader(blob.clone()).map(|hasher| hasher.finalize());
+        let hash = hash.map_err(|error| Problem::new(Code::Unreadable, error.to_string()).in_file(blob.name()))?;
+        Ok(Self { tag: hash.to_hex()[..32].to_owned(), blob, modified: None })
+    }
+}
+
+fn respond(File { blob, tag, modified }: File, asked: &HeaderMap) -> Response {
+    let (etag, size) = (format!("\"{tag}\"").parse::<ETag>().expect("it is hexadecimal"), blob.size());
+    let (last_modified, mut headers) = (modified.map(LastModified::from), HeaderMap::new());
+    headers.typed_insert(etag.clone());
+    headers.typed_insert(AcceptRanges::bytes());
+    last_modified.into_iter().for_each(|time| headers.typed_insert(time));
+    let kind = if blob.name().ends_with(".json") { "application/json" } else { "application/octet-stream" };
+    let fixed = [
+        (header::CONTENT_TYPE, kind),
+        (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+        (header::CACHE_CONTROL, "private, no-cache"),
+    ];
+
+    let is_had = match asked.typed_get::<IfNoneMatch>() {
+        Some(tags) => !tags.precondition_passes(&etag),
+        None => asked.typed_get::<IfModifiedSince>().zip(modified).is_some_and(|(since, at)| !since.is_modified(at)),
+    };
+    if is_had {
+        return (StatusCode::NOT_MODIFIED, headers).into_response();
+    }
+    let is_same = asked.typed_get::<IfRange>().is_none_or(|had| !had.is_modified(Some(&etag), last_modified.as_ref()));
+    let (status, range) = match asked.typed_get().filter(|_| is_same).and_then(|ranges| sole_range(&ranges, size)) {
+        None => (StatusCode::OK, 0..size),
+        Some(range) if range.is_empty() => {
+            headers.typed_insert(ContentRange::unsatisfied_bytes(size));
+            return (StatusCode::RANGE_NOT_SATISFIABLE, headers).into_response();
+        }
+        Some(range) => {
+            headers.typed_insert(ContentRange::bytes(range.clone(), size).expect("it is within the file"));
+            (StatusCode::PARTIAL_CONTENT, range)
+        }
+    };
+    headers.typed_insert(ContentLength(range.end - range.start));
+    (status, headers, fixed, body(blob, range)).into_response()
+}
+
+/// Several ranges are answered with the whole file, as a server may.
+fn sole_range(ranges: &headers::Range, size: u64) -> Option<Range<u64>> {
+    match Vec::from_iter(ranges.satisfiable_ranges(size).take(2))[..] {
+        [(Bound::Included(first), Bound::Included(last))] => Some(first..last.saturating_add(1).min(size)),
+        [(Bound::Included(first), _)] => Some(first..size),
+        _ => None,
+    }
+}
+
+fn body(blob: Blob, range: Range<u64>) -> Body {
+    let read = move |start: u64| {
+        let (blob, mut chunk) = (blob.clone(), vec![0; (range.end - start).min(CHUNK_BYTES) as usize]);
+        async move { tokio::task::spawn_blocking(move || blob.read_at(start, &mut chunk).map(|()| chunk)).await? }
+    };
+    let starts = futures_util::stream::iter((range.start..range.end).step_by(CHUNK_BYTES as usize));
+    Body::from_stream(futures_util::StreamExt::then(starts, read))
+}

@@ -1,0 +1,110 @@
+//! From an HTTP request to a seat in a room.
+
+use axum::body::Body;
+use axum::extract::{Request, State};
+use axum::http::StatusCode;
+use axum::http::request::Parts;
+use axum::response::Response;
+use enfilade_messages::company::Member;
+use enfilade_messages::id::VisitorId;
+use enfilade_messages::protocol::Licence;
+use enfilade_messages::wire::{Farewell, FromClient, Hello, MAX_CLIENT_BYTES, MAX_NAME_CHARS, tidy};
+use enfilade_messages::{Code, Problem};
+use futures_util::StreamExt;
+use hyper::upgrade::{OnUpgrade, Upgraded};
+use hyper_util::rt::TokioIo;
+use tokio::sync::OwnedSemaphorePermit;
+use tokio_tungstenite::WebSocketStream;
+use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body;
+use tokio_tungstenite::tungstenite::protocol::Role;
+
+use super::api::Failure;
+use super::listener::Ticket;
+use super::room::Room;
+use super::session::Arrival;
+use super::{Server, off_thread};
+use crate::socket::{config, hang_up, payload};
+
+/// An open WebSocket, and its share of the limits.
+pub(super) struct Socket {
+    pub stream: WebSocketStream<TokioIo<Upgraded>>,
+    _permit: OwnedSemaphorePermit,
+    _ticket: Option<Ticket>,
+}
+
+pub(super) async fn upgrade(State(server): State<Server>, request: Request) -> Result<Response, Failure> {
+    let no_socket = |why: String| Failure(StatusCode::UPGRADE_REQUIRED, Problem::new(Code::Usage, why));
+    let response = create_response_with_body(&request, Body::empty);
+    let response = response.map_err(|error| no_socket(format!("this is a WebSocket's address: {error}")))?;
+    let (mut request, _) = request.into_parts();
+    server.options().check_origin(&request, false)?;
+    let upgrade = request.extensions.remove::<OnUpgrade>();
+    let upgrade = upgrade.ok_or_else(|| no_socket("the host does not allow upgrades".to_owned()))?;
+    let permit = server.0.sockets.clone().try_acquire_owned().map_err(|_| {
+        let message =
+            format!("the server is stopping, or has all of its {} visitors", server.options().limits.visitors);
+        Failure(StatusCode::SERVICE_UNAVAILABLE, Problem::new(Code::Denied, message))
+    })?;
+    tokio::spawn(async move {
+        let Ok(Ok(upgraded)) = tokio::time::timeout(server.options().limits.handshake(), upgrade).await else { return };
+        let stream = WebSocketStream::from_raw_socket(TokioIo::new(upgraded), Role::Server, config(MAX_CLIENT_BYTES));
+        let mut socket = Socket { stream: stream.await, _permit: permit, _ticket: request.extensions.remove() };
+        match admit(&server, &request, &mut socket).await {
+            Ok((room, visitor, licence)) => room.usher.seat(Arrival { socket, visitor, licence }).await,
+            Err(farewell) => {
+                tracing::info!(reason = ?farewell.reason, "a client was turned away");
+                server.0.house.metrics.count_farewell(&farewell);
+                hang_up(&mut socket.stream, farewell).await;
+            }
+        }
+    });
+    Ok(response)
+}
+
+async fn admit(
+    server: &Server,
+    request: &Parts,
+    socket: &mut Socket,
+) -> Result<(std::sync::Arc<Room>, VisitorId, Licence), Farewell> {
+    let options = server.options();
+    let late = |_| Farewell::new(Farewell::SILENT, "no hello came in time");
+    let Hello { secret, name, room, token, .. } =
+        tokio::time::timeout(options.limits.handshake(), hello(socket)).await.map_err(late)??;
+    let pass = options.pass(request, Some(&token)).map_err(|why| Farewell::new(Farewell::DENIED, why))?;
+    let room = server.0.rooms.open(&room).await.map_err(excuse)?;
+
+    let name = Some(tidy(pass.name.as_deref().unwrap_or(&name), MAX_NAME_CHARS)).filter(|name| !name.is_empty());
+    let member = Member { name: name.as_deref().unwrap_or("Guest").into(), is_guide: pass.is_admin };
+    let hash = match pass.identity {
+        Some(identity) => blake3::derive_key("Enfilade: a visitor whom the host knows", identity.as_bytes()),
+        None => blake3::derive_key("Enfilade: a visitor's secret", secret.as_bytes()),
+    };
+    let (store, name) = (options.store.clone(), member.name.clone());
+    let visitor = off_thread(move || store.identify(&hash, &name)).await.map_err(excuse)?;
+    Ok((room, visitor, Licence { member, body: options.runtime.rules.visitor, run_factor: options.run_factor }))
+}
+
+async fn hello(socket: &mut Socket) -> Result<Hello, Farewell> {
+    const MOST_PINGS: usize = 4;
+    for _ in 0..=MOST_PINGS {
+        match payload(socket.stream.next().await)?.map(|bytes| FromClient::decode(&bytes)).transpose()? {
+            Some(FromClient::Hello(hello)) => return Ok(hello),
+            Some(_) => break,
+            None => {}
+        }
+    }
+    Err(Farewell::new(Farewell::MALFORMED, "the first message must be a hello"))
+}
+
+/// As much of a problem as is a guest's business.
+fn excuse(problem: Problem) -> Farewell {
+    match problem.code {
+        Code::Invalid if problem.file.is_empty() => Farewell::new(Farewell::MALFORMED, problem.message),
+        Code::TooLarge if problem.file.is_empty() => Farewell::new(Farewell::FULL, problem.message),
+        Code::Cancelled => Farewell::new(Farewell::STOPPING, "the server is stopping"),
+        code => {
+            tracing::warn!("{problem}");
+            Farewell::new(Farewell::BROKEN, format!("the server has failed with {code}; its host can see why"))
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Serves the router on a port, within the limits on connections.
+
+use std::collections::BTreeMap;
+use std::net::{IpAddr, Ipv6Addr};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use axum::Extension;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::net::TcpListener;
+use tokio::task::JoinSet;
+
+use super::{Limits, Server};
+
+/// The most that a request's head may take up.
+const MAX_HEAD_BYTES: usize = 32 << 10;
+
+impl Server {
+    /// Serves [every route](Self::router) for ever. Unlike a host's own listener, it keeps to the limits on connections
+    /// and on the time that a request's head may take. Dropping it drops all connections but the sessions'.
+    pub async fn listen(&self, listener: TcpListener) -> std::convert::Infallible {
+        let (router, limits, turnstile) = (self.router(), self.options().limits, Arc::<Turnstile>::default());
+        let mut connections = JoinSet::new();
+        loop {
+            let Ok((stream, peer)) = listener.accept().await else {
+                // It has most likely run out of file descriptors.
+                tokio::time::sleep(Duration::from_millis(100)).await;
+                continue;
+            };
+            while connections.try_join_next().is_some() {}
+            let Some(ticket) = turnstile.admit(peer.ip(), &limits) else {
+                self.0.house.metrics.count_turned_away();
+                continue;
+            };
+            _ = stream.set_nodelay(true);
+            let service = TowerToHyperService::new(tower_layer::Layer::layer(&Extension(ticket), router.clone()));
+            let mut http = http1::Builder::new();
+            http.timer(TokioTimer::new()).header_read_timeout(limits.handshake()).max_buf_size(MAX_HEAD_BYTES);
+            connections.spawn(http.serve_connection(TokioIo::new(stream), service).with_upgrades());
+        }
+    }
+}
+
+/// Counts connections: in all, and by where they are from.
+#[derive(Default)]
+struct Turnstile(Mutex<(usize, BTreeMap<IpAddr, usize>)>);
+
+/// A connection counts until every clone of its ticket has been dropped.
+#[derive(Clone)]
+pub(super) struct Ticket {
+    _stub: Arc<Stub>,
+}
+
+struct Stub(Arc<Turnstile>, IpAddr);
+
+impl Turnstile {
+    fn admit(self: &Arc<Self>, peer: IpAddr, limits: &Limits) -> Option<Ticket> {
+        let source = match peer.to_canonical() {
+            // Whoever has one IPv6 address has all of its /64.
+            IpAddr::V6(address) if !address.is_loopback() => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+            address => address,
+        };
+        let (total, sources) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_greedy = !source.is_loopback() && sources.get(&source).is_some_and(|&count| count >= limits.per_address);
+        if is_greedy || *total >= 2 * limits.visitors {
+            return None;
+        }
+        *total += 1;
+        *sources.entry(source).or_default() += 1;
+        Some(Ticket { _stub: Arc::new(Stub(self.clone(), source)) })
+    }
+}
+
+impl Drop for Stub {
+    fn drop(&mut self) {
+        let (total, sources) = &mut *self.0.0.lock().unwrap_or_else(PoisonError::into_inner);
+        *total -= 1;
+        if let Some(others @ 1..) = sources.remove(&self.1).map(|count| count - 1) {
+            sources.insert(self.1, others);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_address_cannot_take_every_connection() {
+        let (turnstile, limits) =
+            (Arc::<Turnstile>::default(), Limits { visitors: 4, per_address: 2, ..Limits::default() });
+        let admit = |address: &str| turnstile.admit(address.parse().unwrap(), &limits);
+        let mut tickets = Vec::from_iter(["192.0.2.1", "::ffff:192.0.2.1", "2001:db8::1", "2001:db8::2"].map(admit));
+        assert!(tickets.iter().all(Option::is_some) && admit("192.0.2.1").is_none() && admit("2001:db8::3").is_none());
+        tickets.extend(["127.0.0.1"; 4].map(admit));
+        assert!(tickets.iter().all(Option::is_some) && admit("127.0.0.1").is_none() && admit("192.0.2.2").is_none());
+        tickets.clear();
+        assert!(admit("192.0.2.1").is_some() && turnstile.0.lock().unwrap().1.is_empty());
+    }
+}

@@ -1,0 +1,105 @@
+//! `/healthz`, and `/metrics` in Prometheus's text format. Anybody may read them, so they name no room and no visitor.
+
+use std::fmt::Write;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use axum::extract::State;
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use enfilade_messages::event::Event;
+use enfilade_messages::wire::Farewell;
+
+use super::room::Room;
+use super::{MAIN_ROOM, Server};
+
+#[derive(Default)]
+pub(super) struct Metrics {
+    joins: AtomicU64,
+    passages: AtomicU64,
+    corrections: AtomicU64,
+    failures: AtomicU64,
+    store_errors: AtomicU64,
+    turned_away: AtomicU64,
+    /// Messages, and their bytes.
+    heard: [AtomicU64; 2],
+    told: [AtomicU64; 2],
+}
+
+impl Metrics {
+    pub(super) fn hear(&self, event: &Event) {
+        let counter = match event {
+            Event::VisitorJoined { .. } => &self.joins,
+            Event::SpaceChanged { .. } => &self.passages,
+            Event::VisitorCorrected { .. } => &self.corrections,
+            Event::ActorFailed { .. } => &self.failures,
+            Event::StoreError { .. } => &self.store_errors,
+            _ => return,
+        };
+        counter.fetch_add(1, Relaxed);
+    }
+
+    pub(super) fn count_farewell(&self, farewell: &Farewell) {
+        if (Farewell::VERSION..=Farewell::SILENT).contains(&farewell.code) {
+            self.count_turned_away();
+        }
+    }
+
+    pub(super) fn count_turned_away(&self) {
+        self.turned_away.fetch_add(1, Relaxed);
+    }
+
+    pub(super) fn count_heard(&self, bytes: usize) {
+        tally(&self.heard, bytes);
+    }
+
+    pub(super) fn count_told(&self, bytes: usize) {
+        tally(&self.told, bytes);
+    }
+}
+
+fn tally([messages, total]: &[AtomicU64; 2], bytes: usize) {
+    messages.fetch_add(1, Relaxed);
+    total.fetch_add(bytes as u64, Relaxed);
+}
+
+pub(super) async fn health(State(server): State<Server>) -> (StatusCode, &'static str) {
+    match server.link(MAIN_ROOM) {
+        Some(link) if link.collapse().is_none() => (StatusCode::OK, "ok\n"),
+        _ => (StatusCode::SERVICE_UNAVAILABLE, "the main room is not running\n"),
+    }
+}
+
+pub(super) async fn exposition(State(server): State<Server>) -> impl IntoResponse {
+    let (counts, rooms, mut page) = (&server.0.house.metrics, server.0.rooms.all(), String::new());
+    let over_rooms = |count: fn(&Room) -> usize| rooms.iter().map(|room| count(room) as u64).sum::<u64>();
+    let gauges = [
+        ("rooms", "Rooms that are open.", rooms.len() as u64),
+        ("visitors", "Visitors who have a session.", over_rooms(|room| room.usher.seated())),
+        (
+            "layers_loaded",
+            "Layers that are in memory, in all rooms.",
+            over_rooms(|room| room.link.snapshot().spaces.len()),
+        ),
+        ("edits", "Edits that are stored for the open rooms.", over_rooms(|room| room.printing.load().edits)),
+    ];
+    let ticks = AtomicU64::new(server.link(MAIN_ROOM).map_or(0, |link| link.snapshot().tick));
+    let counters = [
+        ("ticks_total", "Ticks of the main room; 60 a second while it keeps up.", &ticks),
+        ("joins_total", "Visitors who have come in.", &counts.joins),
+        ("passages_total", "Moves from one layer to another.", &counts.passages),
+        ("corrections_total", "Moves that were turned down.", &counts.corrections),
+        ("turned_away_total", "Connections that were refused or closed for breaking a rule.", &counts.turned_away),
+        ("actor_failures_total", "Actors that panicked, hung or were killed.", &counts.failures),
+        ("store_errors_total", "Times that the store began to fail.", &counts.store_errors),
+        ("received_messages_total", "Messages from clients.", &counts.heard[0]),
+        ("received_bytes_total", "Their bytes, without framing.", &counts.heard[1]),
+        ("sent_messages_total", "Messages to clients.", &counts.told[0]),
+        ("sent_bytes_total", "Their bytes, without framing.", &counts.told[1]),
+    ];
+    let counters = counters.map(|(name, help, count)| ("counter", (name, help, count.load(Relaxed))));
+    for (kind, (name, help, value)) in gauges.map(|gauge| ("gauge", gauge)).into_iter().chain(counters) {
+        _ = writeln!(page, "# HELP enfilade_{name} {help}\n# TYPE enfilade_{name} {kind}\nenfilade_{name} {value}");
+    }
+    ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], page)
+}

@@ -1,0 +1,126 @@
+//! Hosts a shared world: its sessions, its files, its API and its dashboard, all as one axum router.
+//!
+//! ```no_run
+//! use enfilade_actors::server::{Server, ServerOptions};
+//! use enfilade_messages::definition::Target;
+//!
+//! # async fn host() -> enfilade_messages::Result<()> {
+//! let server = Server::start(Target::new("world.json"), ServerOptions::default()).await?;
+//! let service: axum::Router = axum::Router::new().nest_service("/tours/abbey", server.router());
+//! # Ok(()) }
+//! ```
+//!
+//! Each room is a [`Runtime`](crate::Runtime) of its own, with its sessions at the edge:
+//!
+//! ```text
+//! sessions                     who has a seat; restarted if it fails
+//! └── session/<n>              one WebSocket; never restarted, since its client connects again
+//! ```
+//!
+//! A session passes its client's claims to the runtime, and tells the client how the latest scene differs from the
+//! last that it was told of. So no queue builds up for a slow client: it is told less often.
+
+mod access;
+mod api;
+mod dashboard;
+mod files;
+mod handshake;
+mod listener;
+mod metrics;
+mod options;
+mod room;
+mod rooms;
+mod scene;
+mod session;
+mod sessions;
+
+use std::sync::Arc;
+
+pub use access::Pass;
+use axum::Router;
+use axum::routing::get;
+use enfilade_messages::definition::Target;
+use enfilade_messages::fault::Fault;
+use enfilade_messages::{Code, Problem, Result};
+use metrics::Metrics;
+pub use options::{Limits, ServerOptions};
+use rooms::Rooms;
+use tokio::sync::Semaphore;
+
+use crate::Link;
+
+/// The room that a guest is in unless they name another. It is always open.
+pub const MAIN_ROOM: &str = "main";
+
+/// A shared world. Clones are the same server.
+#[derive(Clone)]
+pub struct Server(Arc<Hub>);
+
+struct Hub {
+    house: Arc<House>,
+    rooms: Rooms,
+    /// One for each WebSocket that may be open.
+    sockets: Arc<Semaphore>,
+    baked: files::Oven,
+}
+
+/// What all rooms have in common.
+struct House {
+    target: Target,
+    options: ServerOptions,
+    metrics: Metrics,
+}
+
+impl Server {
+    /// Opens the main room, with the edits that the store has for it, and waits until its first layer can be entered.
+    pub async fn start(target: Target, mut options: ServerOptions) -> Result<Self> {
+        options.validate()?;
+        options.runtime.pool.get_or_insert_default();
+        let sockets = Arc::new(Semaphore::new(options.limits.visitors));
+        let house = Arc::new(House { target, options, metrics: Metrics::default() });
+        let rooms = Rooms::new(house.clone());
+        rooms.open(MAIN_ROOM).await?;
+        Ok(Self(Arc::new(Hub { house, rooms, sockets, baked: files::Oven::default() })))
+    }
+
+    /// Every route. It can be nested under any prefix, and served by anything that allows HTTP upgrades.
+    pub fn router(&self) -> Router {
+        Router::new()
+            .route("/socket", get(handshake::upgrade))
+            .route("/world.json", get(files::world))
+            .route("/files/{*path}", get(files::file))
+            .route("/healthz", get(metrics::health))
+            .route("/metrics", get(metrics::exposition))
+            .merge(dashboard::routes())
+            .nest("/api", api::routes(self))
+            .with_state(self.clone())
+    }
+
+    /// The runtime of a room that is open: for its events and snapshots, to set its flags, or to add visitors of the
+    /// host's own, whose ids must be above any guest's.
+    pub fn link(&self, room: &str) -> Option<Link> {
+        self.0.rooms.get(room).map(|room| room.link.clone())
+    }
+
+    /// Injects a fault into a room that is open. Besides its runtime's actors, a `kill` or a `panic` can name
+    /// `sessions` or `session/<n>`, and then strikes at once.
+    pub fn inject(&self, room: &str, fault: Fault) -> Result<bool> {
+        self.0.rooms.get(room).map_or(Ok(false), |room| room.inject(fault))
+    }
+
+    /// Closes every session, has everybody's progress stored, and completes the logs.
+    pub async fn shut_down(&self) -> Result<()> {
+        self.0.sockets.close();
+        self.0.rooms.close().await
+    }
+
+    fn options(&self) -> &ServerOptions {
+        &self.0.house.options
+    }
+}
+
+/// Does what may wait for a disk, off the threads that sessions run on. It is finished even if nobody waits for it.
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    let done = tokio::task::spawn_blocking(work).await;
+    done.unwrap_or_else(|error| Err(Problem::new(Code::Crashed, error.to_string())))
+}

@@ -1,0 +1,125 @@
+//! How a server is started.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use enfilade_messages::settings::in_range;
+use enfilade_messages::{Code, Problem, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::{MemoryStore, Options, Registry};
+
+/// How to start a [`Server`](super::Server). Name the fields that you need, and take the rest from the default.
+#[derive(Clone)]
+pub struct ServerOptions {
+    /// For each room's runtime. Its `pace`, `role` and `store` are not used. The main room is recorded to `record`, and
+    /// any other to a file beside that.
+    pub runtime: Options,
+    /// Where visitors, their progress, edits and the audit trail are kept; by default, in memory.
+    pub store: Arc<dyn Registry>,
+    /// Whether the main room starts from its file alone, and its stored edits are forgotten.
+    pub forgets_edits: bool,
+    /// What opens the API, and makes a visitor a guide. With none, only a host's [`Pass`](super::Pass) does.
+    pub admin_token: Option<String>,
+    /// What a guest needs, unless they have the admin token or a pass. With none, anybody may join. The URLs of the
+    /// world's files are derived from it, so they cannot be guessed either.
+    pub invitation: Option<String>,
+    /// The origins, such as `https://tours.example`, whose pages may use the server, besides its own.
+    pub origins: Vec<String>,
+    /// How many times faster than their body's speed guests may go.
+    pub run_factor: f64,
+    /// How much is put up with.
+    pub limits: Limits,
+}
+
+impl Default for ServerOptions {
+    fn default() -> Self {
+        Self {
+            runtime: Options::default(),
+            store: Arc::new(MemoryStore::default()),
+            forgets_edits: false,
+            admin_token: None,
+            invitation: None,
+            origins: Vec::new(),
+            run_factor: 2.0,
+            limits: Limits::default(),
+        }
+    }
+}
+
+impl ServerOptions {
+    pub(super) fn validate(&self) -> Result<()> {
+        for token in self.admin_token.iter().chain(&self.invitation) {
+            if !(1..=256).contains(&token.len()) || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
+                let message = "a token must be 1 to 256 ASCII letters, digits or punctuation marks, with no space";
+                return Err(Problem::new(Code::Setting, message));
+            }
+        }
+        if self.admin_token.is_some() && self.admin_token == self.invitation {
+            return Err(Problem::new(Code::Setting, "the invitation is the admin token, so every guest could edit"));
+        }
+        in_range("controls.run_factor", self.run_factor, 1.0..=20.0)?;
+        self.limits.validate()
+    }
+
+    /// Rooms are opened at different times, and so may have read a file differently. Each has its own URLs.
+    pub(super) fn files_key(&self, room: &str) -> [u8; 32] {
+        let material = format!("{room} {}", self.invitation.as_deref().unwrap_or(""));
+        blake3::derive_key("Enfilade: the URLs of served files", material.as_bytes())
+    }
+}
+
+/// How much a server puts up with.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Limits {
+    /// How many WebSockets may be open, in all rooms together. Twice as many connections of any kind may be.
+    pub visitors: usize,
+    /// How many connections may come from one address. There is no such limit on loopback, where a proxy would be.
+    pub per_address: usize,
+    /// How many rooms may be open. An empty one is closed to make way for another.
+    pub rooms: usize,
+    /// How many others a client is told the whereabouts of.
+    pub nearest: usize,
+    /// How many messages a client may send in a second. It may save up for four seconds.
+    pub messages_per_second: f64,
+    /// How long a request's head may take to come, and then a WebSocket's hello.
+    pub handshake_seconds: f64,
+    /// For how long a client may say nothing, not even in answer to a ping, or read nothing.
+    pub silence_seconds: f64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            visitors: 2000,
+            per_address: 128,
+            rooms: 16,
+            nearest: 50,
+            messages_per_second: 120.0,
+            handshake_seconds: 5.0,
+            silence_seconds: 10.0,
+        }
+    }
+}
+
+impl Limits {
+    /// Fails on the first that is out of range.
+    pub fn validate(&self) -> Result<()> {
+        in_range("server.visitors", self.visitors as f64, 1.0..=100_000.0)?;
+        in_range("server.per_address", self.per_address as f64, 1.0..=200_000.0)?;
+        in_range("server.rooms", self.rooms as f64, 1.0..=1000.0)?;
+        in_range("server.nearest", self.nearest as f64, 0.0..=1000.0)?;
+        in_range("server.messages_per_second", self.messages_per_second, 30.0..=10_000.0)?;
+        in_range("server.handshake_seconds", self.handshake_seconds, 0.1..=600.0)?;
+        in_range("server.silence_seconds", self.silence_seconds, 0.5..=600.0)
+    }
+
+    pub(super) fn handshake(&self) -> Duration {
+        Duration::from_secs_f64(self.handshake_seconds)
+    }
+
+    pub(super) fn silence(&self) -> Duration {
+        Duration::from_secs_f64(self.silence_seconds)
+    }
+}

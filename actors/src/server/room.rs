@@ -1,0 +1,198 @@
+//! One copy of the world: its runtime, its edits, and what its sessions read.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use arc_swap::ArcSwap;
+use enfilade_assets::{Edition, Manifest};
+use enfilade_messages::command::Command;
+use enfilade_messages::edit::{Deed, Edit};
+use enfilade_messages::fault::Fault;
+use enfilade_messages::id::VisitorId;
+use enfilade_messages::passage::Saved;
+use enfilade_messages::{Code, Problem, Result, ticks_in};
+
+use super::scene::Playhouse;
+use super::sessions::Usher;
+use super::{House, MAIN_ROOM, off_thread};
+use crate::{Amendment, Link, Options, Pace, Registry, Role, Runtime, Store};
+
+/// So that whoever opened a room has time to get into it, and nobody can have rooms opened without end.
+const LEAST_LIFE_SECS: f64 = 5.0;
+
+pub(super) struct Room {
+    pub name: String,
+    pub house: Arc<House>,
+    pub link: Link,
+    pub printing: Arc<ArcSwap<Printing>>,
+    pub usher: Usher,
+    /// Held for the whole of an edit.
+    desk: Mutex<()>,
+    runtime: Mutex<Option<Runtime>>,
+}
+
+/// The world as the latest edit has left it.
+pub(super) struct Printing {
+    pub edition: Edition,
+    pub manifest: Manifest,
+    /// How many edits the store has for it, and the revision of the runtime's world that it is.
+    pub edits: usize,
+    pub revision: u32,
+}
+
+impl Room {
+    /// Opens it with the edits that the store has. `number` is how many have been opened before.
+    pub(super) async fn open(house: Arc<House>, name: String, number: u32) -> Result<Arc<Self>> {
+        let (options, whose) = (&house.options, (house.clone(), name.clone()));
+        let printing = off_thread(move || first_printing(&whose.0, &whose.1, number == 0)).await?;
+        let record = options.runtime.record.as_ref().map(|log| match number {
+            0 => log.clone(),
+            _ => log.with_extension(format!("{name}.{number}.log")),
+        });
+        let store = Arc::new(RoomStore { registry: options.store.clone(), room: name.clone() });
+        let (pace, role, store) = (Pace::RealTime, Role::Server, Some(store as Arc<dyn Store>));
+        let runtime = Runtime::start(Options { pace, role, store, record, ..options.runtime.clone() }).await?;
+        runtime.open_atlas(printing.edition.atlas.clone()).await?;
+
+        let (link, printing) = (runtime.link().clone(), Arc::new(ArcSwap::from_pointee(printing)));
+        let usher = Usher::start(Playhouse::new(house.clone(), name.clone(), link.clone(), printing.clone()));
+        Ok(Arc::new(Self { name, house, link, printing, usher, desk: Mutex::new(()), runtime: Some(runtime).into() }))
+    }
+
+    /// Whether it may be closed to make way for another.
+    pub(super) fn is_spare(&self) -> bool {
+        self.usher.seated() == 0 && self.link.snapshot().tick > ticks_in(LEAST_LIFE_SECS)
+    }
+
+    pub(super) fn inject(&self, fault: Fault) -> Result<bool> {
+        fault.validate()?;
+        if self.usher.strike(&fault) { Ok(true) } else { self.link.inject(fault) }
+    }
+
+    /// Checks an edit, stores it, and waits until it is live.
+    pub(super) async fn edit(self: Arc<Self>, edit: Edit, by: String) -> Result<Arc<Printing>> {
+        self.reprint(move |room, before| {
+            let options = &room.house.options;
+            let (edition, edits) = options.runtime.library.edit(&before.edition, &edit)?;
+            room.check_for_room(before, &edition)?;
+            options.store.record(&room.name, &edit.deed(&by), Amendment::Add(&edits))?;
+            Ok((edition, before.edits + edits.len()))
+        })
+        .await
+    }
+
+    /// Forgets every edit, and reads the world's file again.
+    pub(super) async fn revert(self: Arc<Self>, by: String) -> Result<Arc<Printing>> {
+        self.reprint(move |room, before| {
+            let House { options, target, .. } = &*room.house;
+            let edition = options.runtime.library.edition(target)?;
+            room.check_for_room(before, &edition)?;
+            options.store.record(&room.name, &forgetting(&by, before.edits), Amendment::Clear)?;
+            Ok((edition, 0))
+        })
+        .await
+    }
+
+    fn check_for_room(&self, before: &Printing, after: &Edition) -> Result<()> {
+        let message =
+            "that would leave the visitors nowhere to be; first add a layer that anybody may enter, or send them away";
+        let is_safe = self.usher.seated() == 0 || before.edition.atlas.can_become(&after.atlas);
+        is_safe.then_some(()).ok_or_else(|| Problem::new(Code::Invalid, message))
+    }
+
+    async fn reprint(
+        self: Arc<Self>,
+        change: impl FnOnce(&Self, &Printing) -> Result<(Edition, usize)> + Send + 'static,
+    ) -> Result<Arc<Printing>> {
+        let link = self.link.clone();
+        let printing = off_thread(move || {
+            let _desk = self.desk.lock().unwrap_or_else(PoisonError::into_inner);
+            let (before, options) = (self.printing.load_full(), &self.house.options);
+            let (edition, edits) = change(&self, &before)?;
+            let manifest = options.runtime.library.manifest(&edition, &options.files_key(&self.name), &before.manifest);
+            let printing = Arc::new(Printing { edition, manifest, edits, revision: before.revision + 1 });
+            self.printing.store(printing.clone());
+            while !self.link.send(Command::Revise(Box::new(printing.edition.atlas.clone()))) && self.is_running() {
+                std::thread::sleep(Duration::from_millis(10));
+            }
+            Ok(printing)
+        })
+        .await?;
+        let is_live = || link.snapshot().realm.as_ref().is_some_and(|realm| realm.revision >= printing.revision);
+        // It is stored, so it has been made even if the room is closed before it shows.
+        let shown = async { while !is_live() && link.published().await.is_ok() {} };
+        _ = tokio::time::timeout(Duration::from_secs(5), shown).await;
+        Ok(printing)
+    }
+
+    fn is_running(&self) -> bool {
+        self.link.collapse().is_none() && self.runtime.lock().is_ok_and(|runtime| runtime.is_some())
+    }
+
+    pub(super) async fn close(&self) -> Result<()> {
+        self.usher.close().await;
+        let runtime = self.runtime.lock().unwrap_or_else(PoisonError::into_inner).take();
+        match runtime {
+            Some(runtime) => runtime.shut_down().await,
+            None => Ok(()),
+        }
+    }
+}
+
+fn first_printing(House { target, options, .. }: &House, room: &str, is_first: bool) -> Result<Printing> {
+    let library = &options.runtime.library;
+    let (written, mut edits) = (library.edition(target)?, options.store.edits(room)?);
+    let misfit = |problem: Problem| {
+        let cure = if room == MAIN_ROOM { "serve it with --forget-edits" } else { "use `layer revert` on this room" };
+        let message = format!(
+            "{}; the file has changed under the edits in the store, so change it back, or {cure}",
+            problem.message
+        );
+        Problem { code: Code::Invalid, message, ..problem }
+    };
+    let edition = match options.forgets_edits && is_first {
+        true => written.clone(),
+        false => library.reedit(&written, &edits).map_err(misfit)?,
+    };
+    // Once they have been exported to the file, that has the last word again.
+    if !edits.is_empty() && edition.atlas == written.atlas {
+        options.store.record(room, &forgetting("server", std::mem::take(&mut edits).len()), Amendment::Clear)?;
+    }
+    let manifest = library.manifest(&edition, &options.files_key(room), &Manifest::default());
+    Ok(Printing { edition, manifest, edits: edits.len(), revision: 0 })
+}
+
+/// Forgets the edits of a room that is not open, which may be what keeps it from opening.
+pub(super) fn forget_edits(House { options, .. }: &House, room: &str, by: &str) -> Result<()> {
+    match options.store.edits(room)?.len() {
+        0 => Ok(()),
+        edits => options.store.record(room, &forgetting(by, edits), Amendment::Clear),
+    }
+}
+
+/// How the audit trail tells that a room has gone back to its file.
+fn forgetting(by: &str, edits: usize) -> Deed {
+    let detail = format!("{edits} edits were forgotten");
+    Deed { by: by.to_owned(), action: "world:revert".to_owned(), subject: String::new(), detail }
+}
+
+/// A room's progress goes by its name, so that the world's file can be moved.
+struct RoomStore {
+    registry: Arc<dyn Registry>,
+    room: String,
+}
+
+impl Store for RoomStore {
+    fn recall(&self, _: &str, visitor: VisitorId) -> Result<Saved> {
+        self.registry.recall(&self.room, visitor)
+    }
+
+    fn keep(&self, _: &str, visitor: VisitorId, saved: &Saved) -> Result<()> {
+        self.registry.keep(&self.room, visitor, saved)
+    }
+
+    fn keep_all(&self, records: &[(&str, VisitorId, &Saved)]) -> Result<()> {
+        let records = records.iter().map(|&(_, visitor, saved)| (&*self.room, visitor, saved));
+        self.registry.keep_all(&Vec::from_iter(records))
+    }
+}

@@ -1,0 +1,92 @@
+//! The rooms that are open. One is opened when somebody asks for it, and closed when its place is needed.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use arc_swap::ArcSwap;
+use enfilade_messages::{Code, Problem, Result};
+use tokio::sync::Mutex;
+
+use super::room::{Room, forget_edits};
+use super::{House, MAIN_ROOM, off_thread};
+
+const MAX_NAME_BYTES: usize = 64;
+
+pub(super) struct Rooms {
+    house: Arc<House>,
+    open: Arc<ArcSwap<BTreeMap<String, Arc<Room>>>>,
+    /// Held while one is being opened or closed, which holds up no other. It counts openings; none after the end.
+    key: Arc<Mutex<Option<u32>>>,
+}
+
+impl Rooms {
+    pub(super) fn new(house: Arc<House>) -> Self {
+        Self { house, open: Arc::default(), key: Arc::new(Mutex::new(Some(0))) }
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<Arc<Room>> {
+        self.open.load().get(if name.is_empty() { MAIN_ROOM } else { name }).cloned()
+    }
+
+    pub(super) fn all(&self) -> Vec<Arc<Room>> {
+        self.open.load().values().cloned().collect()
+    }
+
+    /// The room of this name, or the main one for none.
+    pub(super) async fn open(&self, name: &str) -> Result<Arc<Room>> {
+        let name = if name.is_empty() { MAIN_ROOM } else { name };
+        if name.len() > MAX_NAME_BYTES
+            || !name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte))
+        {
+            let message = format!("a room's name is up to {MAX_NAME_BYTES} ASCII letters, digits, - and _");
+            return Err(Problem::new(Code::Invalid, message));
+        }
+        if let Some(room) = self.get(name).filter(|room| room.link.collapse().is_none()) {
+            return Ok(room);
+        }
+        // It is seen through even if whoever asked goes away.
+        let rooms = Self { house: self.house.clone(), open: self.open.clone(), key: self.key.clone() };
+        let opened = tokio::spawn(rooms.open_afresh(name.to_owned())).await;
+        opened.unwrap_or_else(|error| Err(Problem::new(Code::Crashed, error.to_string())))
+    }
+
+    async fn open_afresh(self, name: String) -> Result<Arc<Room>> {
+        let mut key = self.key.lock().await;
+        let openings = key.as_mut().ok_or_else(|| Problem::new(Code::Cancelled, "the server is stopping"))?;
+        let (mut rooms, limit) = (BTreeMap::clone(&self.open.load()), self.house.options.limits.rooms);
+        let leaver = match rooms.get(&name) {
+            Some(room) if room.link.collapse().is_none() => return Ok(room.clone()),
+            Some(collapsed) => Some(collapsed.clone()),
+            None if rooms.len() < limit => None,
+            None => {
+                let empty = rooms.values().find(|room| room.name != MAIN_ROOM && room.is_spare());
+                let full = || Problem::new(Code::TooLarge, format!("all {limit} of this server's rooms are in use"));
+                Some(empty.ok_or_else(full)?.clone())
+            }
+        };
+        if let Some(leaver) = leaver {
+            rooms.remove(&leaver.name);
+            self.open.store(rooms.clone().into());
+            _ = leaver.close().await.inspect_err(|problem| tracing::warn!("{problem}"));
+        }
+        let room = Room::open(self.house.clone(), name.clone(), *openings).await?;
+        *openings += 1;
+        rooms.insert(name, room.clone());
+        self.open.store(rooms.into());
+        Ok(room)
+    }
+
+    /// Forgets a room's edits, and reads the world's file again if the room is open.
+    pub(super) async fn revert(&self, name: String, by: String) -> Result<()> {
+        let (key, house) = (self.key.lock().await, self.house.clone());
+        let Some(room) = self.get(&name) else { return off_thread(move || forget_edits(&house, &name, &by)).await };
+        drop(key);
+        room.revert(by).await.map(drop)
+    }
+
+    pub(super) async fn close(&self) -> Result<()> {
+        *self.key.lock().await = None;
+        let rooms = self.open.swap(Arc::default());
+        futures_util::future::join_all(rooms.values().map(|room| room.close())).await.into_iter().collect()
+    }
+}

@@ -1,0 +1,114 @@
+//! What a session makes of its client's messages.
+
+use std::time::Instant;
+
+use enfilade_messages::command::Command;
+use enfilade_messages::company::Member;
+use enfilade_messages::event::Event;
+use enfilade_messages::id::VisitorId;
+use enfilade_messages::passage::{Reason, Request, Summons};
+use enfilade_messages::protocol::{Claim, Hearsay};
+use enfilade_messages::wire::{Farewell, FromClient, FromServer, MAX_CHAT_CHARS, Way, tidy};
+
+use super::allowance::Allowance;
+use crate::server::scene::Playhouse;
+
+/// For how many seconds a client may save up its messages.
+const BURST_SECS: f64 = 4.0;
+/// Lines of chat, pointers and requests together.
+const DEEDS_PER_SECOND: f64 = 2.0;
+const DEED_BURST: f64 = 12.0;
+
+pub(super) struct Ear<'a> {
+    playhouse: &'a Playhouse,
+    session: u32,
+    visitor: VisitorId,
+    member: &'a Member,
+    messages: Allowance,
+    deeds: Allowance,
+}
+
+impl<'a> Ear<'a> {
+    pub(super) fn new(playhouse: &'a Playhouse, session: u32, visitor: VisitorId, member: &'a Member) -> Self {
+        let rate = playhouse.house.options.limits.messages_per_second;
+        let (messages, deeds) = (Allowance::new(rate, rate * BURST_SECS), Allowance::new(DEEDS_PER_SECOND, DEED_BURST));
+        Self { playhouse, session, visitor, member, messages, deeds }
+    }
+
+    /// Counts a message of any kind, pings included.
+    pub(super) fn count(&mut self, now: Instant) -> Result<(), Farewell> {
+        let rate = self.messages.per_second;
+        let flooded = || Farewell::new(Farewell::FLOODED, format!("the client sent over {rate} messages a second"));
+        self.messages.spend(now).then_some(()).ok_or_else(flooded)
+    }
+
+    /// Passes a message on to the runtime, or else adds to the `answers`.
+    pub(super) async fn hear(
+        &mut self,
+        bytes: &[u8],
+        now: Instant,
+        answers: &mut Vec<FromServer>,
+    ) -> Result<(), Farewell> {
+        let command = match self.command(FromClient::decode(bytes)?, now)? {
+            Ok(command) => command,
+            Err(answer) => {
+                answers.extend(answer);
+                return Ok(());
+            }
+        };
+        // While the runtime's queue is full, the socket is not read.
+        let link = &self.playhouse.link;
+        while !link.send(command.clone()) {
+            link.published().await.map_err(|_| Farewell::new(Farewell::BROKEN, "the room has failed"))?;
+        }
+        Ok(())
+    }
+
+    fn command(&mut self, message: FromClient, now: Instant) -> Result<Result<Command, Option<FromServer>>, Farewell> {
+        let visitor = self.visitor;
+        let (claim, event) =
+            (|claim| Command::Claim(visitor, claim), |event| Command::Hear(Hearsay::Event(Box::new(event))));
+        Ok(match message {
+            FromClient::Hello(_) => return Err(Farewell::new(Farewell::MALFORMED, "the client said hello twice")),
+            FromClient::Move { epoch, stance } => Ok(claim(Claim::Move {
+                correction: epoch,
+                space: stance.layer.as_str().into(),
+                motion: stance.motion(),
+            })),
+            FromClient::Mark(mark) => Ok(claim(Claim::Mark(u64::from(self.session) << 32 | u64::from(mark)))),
+            _ if !self.deeds.spend(now) => Err(Some(FromServer::Throttled)),
+            FromClient::Travel(way) => self.request(way).map(|request| claim(Claim::Travel(request))).map_err(Some),
+            FromClient::Say(text) => {
+                let (name, text) = (self.member.name.to_string(), tidy(&text, MAX_CHAT_CHARS));
+                if text.is_empty() { Err(None) } else { Ok(event(Event::VisitorSaid { visitor, name, text })) }
+            }
+            FromClient::Point { layer, at } => {
+                let space =
+                    self.playhouse.scene.load().printing.edition.layer(&layer).map(|it| it.key.clone()).ok_or(None);
+                space.map(|space| event(Event::VisitorPointed { visitor, space, position: at }))
+            }
+            _ => Err(None),
+        })
+    }
+
+    fn request(&self, way: Way) -> Result<Request, FromServer> {
+        let unknown = FromServer::Refused { reason: Reason::Unknown, to: None, needs: None };
+        match way {
+            Way::Portal(layer) => Ok(Request::Portal(layer.as_str().into())),
+            Way::Waypoint(key) => Ok(Request::Waypoint(key)),
+            Way::Layer(layer) => Ok(Request::Layer(layer.as_str().into())),
+            Way::Guide(id) => {
+                let (snapshot, id) = (self.playhouse.link.snapshot(), VisitorId(id));
+                let is_guide = snapshot.company.roster.get(&id).is_some_and(|member| member.is_guide);
+                let both = snapshot.visitor(id).filter(|_| is_guide).zip(snapshot.visitor(self.visitor));
+                let (guide, follower) = both.ok_or(unknown)?;
+                if let Some(needs) = follower.standing.barred.get(&guide.space.id) {
+                    let (to, needs) = (Some(guide.space.id.to_string()), Some(needs.to_string()));
+                    return Err(FromServer::Refused { reason: Reason::Requirement, to, needs });
+                }
+                Ok(Request::Summons(Box::new(Summons::to(guide.space.id.clone(), guide.current.pose))))
+            }
+            _ => Err(unknown),
+        }
+    }
+}

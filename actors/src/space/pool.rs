@@ -1,0 +1,36 @@
+//! Places that several runtimes have in common.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use enfilade_messages::Result;
+use enfilade_messages::definition::Blueprint;
+use enfilade_messages::place::Place;
+use enfilade_messages::settings::Body;
+
+/// Lets runtimes share what they load, so that ten copies of a world take little more memory than one. A place stays
+/// for as long as any of them has it, and meanwhile its capture is not read again. Clones are the same pool.
+#[derive(Clone, Default)]
+pub struct PlacePool(Arc<Mutex<Places>>);
+
+type Places = Vec<(Body, Weak<Place>)>;
+
+impl PlacePool {
+    pub(super) fn get_or_load(
+        &self,
+        blueprint: &Blueprint,
+        body: Body,
+        load: impl FnOnce() -> Result<Arc<Place>>,
+    ) -> Result<Arc<Place>> {
+        let is_it = |(other, place): &(Body, Weak<Place>)| {
+            place.upgrade().filter(|place| *other == body && place.blueprint == *blueprint)
+        };
+        let found = self.places().iter().find_map(is_it);
+        found.map_or_else(|| load().inspect(|place| self.places().push((body, Arc::downgrade(place)))), Ok)
+    }
+
+    fn places(&self) -> MutexGuard<'_, Places> {
+        let mut places = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        places.retain(|(_, place)| place.strong_count() > 0);
+        places
+    }
+}

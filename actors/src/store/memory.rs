@@ -1,0 +1,97 @@
+//! A store that lasts as long as its process.
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use enfilade_messages::Result;
+use enfilade_messages::edit::{AuditEntry, Deed, Edit};
+use enfilade_messages::id::VisitorId;
+use enfilade_messages::passage::Saved;
+
+use super::{Amendment, Registry, Store, now_millis, unlocking};
+
+/// Keeps everything for as long as it lives.
+#[derive(Debug, Default)]
+pub struct MemoryStore(Mutex<Shelves>);
+
+#[derive(Debug, Default)]
+struct Shelves {
+    ids: BTreeMap<[u8; 32], VisitorId>,
+    names: BTreeMap<VisitorId, String>,
+    worlds: BTreeMap<String, World>,
+}
+
+#[derive(Debug, Default)]
+struct World {
+    progress: BTreeMap<VisitorId, Saved>,
+    edits: Vec<Edit>,
+    audit: Vec<AuditEntry>,
+}
+
+impl World {
+    fn note(&mut self, deed: Deed) {
+        self.audit.push(AuditEntry { id: self.audit.len() as u64 + 1, at: now_millis(), deed });
+    }
+}
+
+impl MemoryStore {
+    fn shelves(&self) -> MutexGuard<'_, Shelves> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn read<T: Default>(&self, world: &str, read: impl FnOnce(&World) -> T) -> Result<T> {
+        Ok(self.shelves().worlds.get(world).map(read).unwrap_or_default())
+    }
+}
+
+impl Store for MemoryStore {
+    fn recall(&self, world: &str, visitor: VisitorId) -> Result<Saved> {
+        self.read(world, |world| world.progress.get(&visitor).cloned().unwrap_or_default())
+    }
+
+    fn keep(&self, world: &str, visitor: VisitorId, saved: &Saved) -> Result<()> {
+        let Shelves { names, worlds, .. } = &mut *self.shelves();
+        let world = worlds.entry(world.to_owned()).or_default();
+        let record = world.progress.entry(visitor).or_default();
+        record.visited.extend(saved.visited.iter().cloned());
+        record.bookmark = saved.bookmark.clone().or(record.bookmark.take());
+        let new = Vec::from_iter(saved.unlocked.iter().filter(|&id| record.unlocked.insert(id.clone())));
+        for name in names.get(&visitor).iter() {
+            new.iter().for_each(|waypoint| world.note(unlocking(visitor, name, waypoint)));
+        }
+        Ok(())
+    }
+}
+
+impl Registry for MemoryStore {
+    fn identify(&self, secret_hash: &[u8; 32], name: &str) -> Result<VisitorId> {
+        let Shelves { ids, names, .. } = &mut *self.shelves();
+        let visitor = *ids.entry(*secret_hash).or_insert(VisitorId(names.len() as u32 + 1));
+        names.insert(visitor, name.to_owned());
+        Ok(visitor)
+    }
+
+    fn find(&self, name_or_id: &str) -> Result<Vec<(VisitorId, String)>> {
+        let is_meant = |(id, name): &(&VisitorId, &String)| *name == name_or_id || name_or_id.parse() == Ok(id.0);
+        Ok(self.shelves().names.iter().filter(is_meant).map(|(&id, name)| (id, name.clone())).collect())
+    }
+
+    fn edits(&self, room: &str) -> Result<Vec<Edit>> {
+        self.read(room, |world| world.edits.clone())
+    }
+
+    fn record(&self, room: &str, deed: &Deed, amendment: Amendment<'_>) -> Result<()> {
+        let mut shelves = self.shelves();
+        let world = shelves.worlds.entry(room.to_owned()).or_default();
+        match amendment {
+            Amendment::Add(edits) => world.edits.extend_from_slice(edits),
+            Amendment::Clear => world.edits.clear(),
+        }
+        world.note(deed.clone());
+        Ok(())
+    }
+
+    fn audit(&self, room: &str, before: u64, limit: usize) -> Result<Vec<AuditEntry>> {
+        self.read(room, |world| world.audit.iter().rev().filter(|it| it.id < before).take(limit).cloned().collect())
+    }
+}

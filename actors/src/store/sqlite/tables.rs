@@ -1,0 +1,37 @@
+//! The tables, as the steps that have made them what they are. A file's `user_version` is how many it has had.
+
+use rusqlite::Transaction;
+
+/// A step that has been released is never changed.
+pub(super) const MIGRATIONS: [&str; 2] = [
+    "CREATE TABLE bookmarks (
+        world TEXT NOT NULL, visitor INTEGER NOT NULL, space TEXT NOT NULL, map TEXT,
+        x REAL NOT NULL, y REAL NOT NULL, z REAL NOT NULL, yaw REAL NOT NULL, pitch REAL NOT NULL,
+        PRIMARY KEY (world, visitor)
+    ) STRICT;
+    CREATE TABLE unlocks (
+        world TEXT NOT NULL, visitor INTEGER NOT NULL, space TEXT NOT NULL, waypoint TEXT NOT NULL,
+        PRIMARY KEY (world, visitor, space, waypoint)
+    ) STRICT;
+    CREATE TABLE visits (
+        world TEXT NOT NULL, visitor INTEGER NOT NULL, space TEXT NOT NULL,
+        PRIMARY KEY (world, visitor, space)
+    ) STRICT;",
+    "CREATE TABLE visitors (id INTEGER PRIMARY KEY, secret_hash BLOB NOT NULL UNIQUE, name TEXT NOT NULL) STRICT;
+    CREATE TABLE edits (id INTEGER PRIMARY KEY, room TEXT NOT NULL, edit TEXT NOT NULL) STRICT;
+    CREATE TABLE audit (
+        id INTEGER PRIMARY KEY, room TEXT NOT NULL, at INTEGER NOT NULL,
+        doer TEXT NOT NULL, action TEXT NOT NULL, subject TEXT NOT NULL, detail TEXT NOT NULL
+    ) STRICT;
+    CREATE INDEX audit_of_room ON audit (room, id);",
+];
+
+/// Takes the steps that a file has not had, and gives the version that it had.
+pub(super) fn migrate(store: &Transaction<'_>) -> rusqlite::Result<usize> {
+    let version = store.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize;
+    for (step, number) in MIGRATIONS.iter().zip(1_u32..).skip(version) {
+        store.execute_batch(step)?;
+        store.pragma_update(None, "user_version", number)?;
+    }
+    Ok(version)
+}

@@ -1,0 +1,44 @@
+//! Giving the live world other layers and corridors.
+//!
+//! A space whose layer has gone is shut as one that keeps crashing is, so its visitors are moved out in the same way.
+
+use std::sync::Arc;
+
+use enfilade_messages::atlas::Atlas;
+use enfilade_messages::event::Event;
+use enfilade_messages::realm::Residency;
+use enfilade_messages::{Code, Problem};
+
+use super::World;
+use crate::kernel::Outbox;
+
+impl World {
+    pub(super) fn revise(&mut self, generation: u32, revision: u32, atlas: Arc<Atlas>, out: &mut Outbox) {
+        let realm =
+            self.state.live.as_mut().filter(|realm| realm.generation == generation && realm.revision < revision);
+        let Some(realm) = realm else { return };
+        realm.revision = revision;
+        realm.spaces.retain(|_, residency| !matches!(residency, Residency::Failed(_)));
+        let before = std::mem::replace(&mut realm.atlas, atlas.clone());
+        let spaces = Vec::from_iter(realm.spaces.iter().map(|(id, residency)| (realm.key(id), residency.clone())));
+        for (key, residency) in spaces.into_iter().filter(|(_, residency)| !residency.is_removed()) {
+            let layers = before.layer(&key.id).zip(atlas.layer(&key.id));
+            if let Some((old, new)) = layers.filter(|(old, new)| atlas.is_map(new, &old.map)) {
+                self.settle(&key, residency);
+                if old.spawn != new.spawn {
+                    self.start_space(&key, out);
+                }
+                continue;
+            }
+            self.stop_space(&key, out);
+            let problem = Problem::new(Code::Dangling, "an edit has removed it").in_file(&key.id);
+            let shut = match residency.handle() {
+                Some(place) => Residency::Quarantined(place.clone(), problem),
+                None => Residency::Failed(problem),
+            };
+            self.state.live.iter_mut().for_each(|realm| _ = realm.spaces.insert(key.id.clone(), shut.clone()));
+        }
+        self.clear_quarantined();
+        out.emit(Event::WorldRevised { revision });
+    }
+}

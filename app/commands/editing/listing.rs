@@ -1,0 +1,74 @@
+//! What `layer list` and `waypoint list` print.
+
+use std::collections::BTreeSet;
+
+use enfilade_messages::atlas::Atlas;
+use enfilade_messages::definition::{Requirement, WaypointId};
+use enfilade_messages::wire::tidy;
+use serde_json::json;
+
+use super::orders::Answer;
+
+pub(super) fn layers(atlas: &Atlas) -> Answer {
+    let layers = atlas.layers().iter().map(|layer| {
+        let main = (layer.key == atlas.main).then(|| "main".to_owned());
+        let notes =
+            main.into_iter().chain(layer.tags.iter().map(|tag| format!("#{tag}"))).chain(needs(&layer.requirements));
+        [layer.key.to_string(), layer.display_name.clone().unwrap_or_default(), layer.map.clone(), listed(notes)]
+    });
+    let mut text = table(["LAYER", "NAME", "MAP", "NOTES"], layers);
+    if !atlas.corridors.is_empty() {
+        let corridors = atlas.corridors.iter().map(|it| {
+            let traits = [(it.bidirectional, "both ways"), (it.mirror_players, "mirrors")];
+            let notes = traits.into_iter().filter(|(is_so, _)| *is_so).map(|(_, word)| word.to_owned());
+            [
+                it.key.clone(),
+                it.from_layer.to_string(),
+                it.to_layer.to_string(),
+                listed(notes.chain(needs(&it.requirements))),
+            ]
+        });
+        text = text + "\n" + &table(["CORRIDOR", "FROM", "TO", "NOTES"], corridors);
+    }
+    Answer { text, json: json!({ "main": atlas.main, "layers": atlas.layers(), "corridors": atlas.corridors }) }
+}
+
+/// With what a visitor has `unlocked`, if it is about one.
+pub(super) fn waypoints(atlas: &Atlas, unlocked: Option<&BTreeSet<WaypointId>>) -> Answer {
+    let (mut rows, mut all) = (Vec::new(), Vec::new());
+    for (space, waypoint) in
+        atlas.layers().iter().flat_map(|layer| layer.waypoints.iter().map(|it| (layer.key.clone(), it)))
+    {
+        let (id, mut entry) = (WaypointId { space, key: waypoint.key.clone() }, json!(waypoint));
+        let is_had = unlocked.map(|unlocked| waypoint.unlocked_by_default || unlocked.contains(&id));
+        let words = is_had.map(|is_had| if is_had { "unlocked" } else { "locked" }).into_iter();
+        let notes =
+            words.chain(waypoint.global.then_some("global")).map(str::to_owned).chain(needs(&waypoint.requirements));
+        rows.push([
+            id.to_string(),
+            waypoint.name.clone().unwrap_or_default(),
+            format!("{:.2}", waypoint.position),
+            listed(notes),
+        ]);
+        (entry["layer"], entry["unlocked"]) = (json!(id.space), json!(is_had));
+        all.push(entry);
+    }
+    Answer { text: table(["WAYPOINT", "NAME", "POSITION", "NOTES"], rows), json: json!({ "waypoints": all }) }
+}
+
+fn needs(requirements: &[Requirement]) -> impl Iterator<Item = String> + '_ {
+    requirements.iter().map(|requirement| format!("needs {requirement}"))
+}
+
+fn listed(notes: impl Iterator<Item = String>) -> String {
+    Vec::from_iter(notes).join(", ")
+}
+
+fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let rows = [heading.map(str::to_owned)].into_iter().chain(rows);
+    let rows = Vec::from_iter(rows.map(|row| row.map(|cell| tidy(&cell, 200))));
+    let widths: [usize; N] = std::array::from_fn(|i| rows.iter().map(|row| row[i].chars().count()).max().unwrap_or(0));
+    let padded =
+        |row: &[String; N]| String::from_iter(row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")));
+    rows.iter().map(|row| padded(row).trim_end().to_owned() + "\n").collect()
+}

@@ -1,0 +1,211 @@
+//! `enfilade serve`
+
+use std::fs::{File, TryLockError};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use enfilade_actors::server::{MAIN_ROOM, Server, ServerOptions};
+use enfilade_actors::{Options, SqliteStore};
+use enfilade_assets::json;
+use enfilade_messages::definition::Target;
+use enfilade_messages::{Code, Problem, Result};
+use tokio::net::TcpListener;
+
+use super::init;
+use crate::cli::Corrections;
+use crate::identity::{new_token, private};
+use crate::output::{folder_of, say, unwritable, warn, warn_of};
+use crate::session::{Session, lasting_name};
+
+const DEFAULT_PORT: u16 = 7420;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A splat file, a space file or a world file, by path or URL; or `demo`
+    target: String,
+    /// Where to listen. 0.0.0.0 is every IPv4 address of this machine, and port 0 is any that is free
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7420")]
+    listen: String,
+    /// The SQLite file for visitors, edits and the audit trail [default: one for this TARGET, in the state folder]
+    #[arg(long, value_name = "PATH")]
+    store: Option<PathBuf>,
+    /// What opens the API and the dashboard, and makes a visitor a guide [default: one that is kept in the state folder]
+    #[arg(long, value_name = "TOKEN", env = "ENFILADE_ADMIN_TOKEN", hide_env_values = true)]
+    admin_token: Option<String>,
+    /// Let in only those who have this token
+    #[arg(long, value_name = "TOKEN", env = "ENFILADE_INVITE", hide_env_values = true)]
+    invite: Option<String>,
+    /// Let the pages of this origin use the server, such as https://tours.example. May be repeated
+    #[arg(long, value_name = "URL")]
+    origin: Vec<String>,
+    /// Start from the world's file alone, and forget the edits that the store has for the main room
+    #[arg(long)]
+    forget_edits: bool,
+    /// Record every message, for `replay`
+    #[arg(long, value_name = "LOG")]
+    record: Option<PathBuf>,
+    #[command(flatten)]
+    corrections: Corrections,
+}
+
+pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
+    #[cfg(unix)]
+    let _ = rlimit::increase_nofile_limit(u64::MAX);
+    let (tokio, typed) = (session.tokio()?, args.corrections.of(&lasting_name(&args.target)));
+    let listener = tokio.block_on(bind(&args.listen))?;
+    session.library.atlas(&typed)?;
+    let store = args.store.map_or_else(|| own_store(session, &typed), Ok)?;
+    let _lock = lock(&store)?;
+    let target = if typed.is_corrected() { corrected(session, &typed, &store)? } else { typed };
+    let (admin_token, token_file) = match args.admin_token {
+        Some(token) => (token, None),
+        None => own_token(session).map(|(token, file)| (token, Some(file)))?,
+    };
+    let options = ServerOptions {
+        runtime: session.options(Options { record: args.record, ..Options::default() }),
+        store: Arc::new(SqliteStore::open(&store)?),
+        forgets_edits: args.forget_edits,
+        admin_token: Some(admin_token.trim().to_owned()),
+        invitation: args.invite.map(|token| token.trim().to_owned()),
+        origins: args.origin,
+        run_factor: session.settings.controls.run_factor,
+        limits: session.settings.server,
+    };
+    tokio.block_on(async {
+        let mut stop = std::pin::pin!(stop_signal()?);
+        let server = tokio::select! {
+            server = Server::start(target, options) => server?,
+            () = &mut stop => return Ok(()),
+        };
+        let address = listener.local_addr().map_err(|error| Problem::new(Code::Listen, error.to_string()))?;
+        say(format_args!("listening on http://{address}"))?;
+        // Whoever has read the first line and gone is no reason to stop.
+        let mut out = std::io::stdout();
+        _ = writeln!(out, "the store is {}", store.display());
+        _ = token_file.map(|file| writeln!(out, "the admin token is in {}", file.display()));
+        let outcome = tokio::select! {
+            never = server.listen(listener) => match never {},
+            problem = watch(&server) => Err(problem),
+            () = stop => Ok(()),
+        };
+        outcome.and(server.shut_down().await)
+    })
+}
+
+/// Prints the main room's warnings, for as long as it runs.
+async fn watch(server: &Server) -> Problem {
+    let link = server.link(MAIN_ROOM).expect("the main room is open until the end");
+    let (mut events, snapshot) = (link.subscribe(), link.snapshot());
+    warn(snapshot.realm.iter().flat_map(|realm| &realm.atlas.notes));
+    warn(snapshot.spaces.iter().flat_map(|space| &space.place.notes));
+    loop {
+        if let Err(problem) = link.published().await {
+            return problem;
+        }
+        use enfilade_messages::event::Event::{StoreError, VisitorSpawned};
+        for timed in events.take() {
+            match timed.event {
+                VisitorSpawned { .. } => {}
+                StoreError { message, .. } => warn([&Problem::new(Code::Store, message).excused()]),
+                event => warn_of(&event, &link.snapshot()),
+            }
+        }
+    }
+}
+
+/// Takes `HOST:PORT`, or either alone.
+async fn bind(typed: &str) -> Result<TcpListener> {
+    let bound = match (
+        typed.trim_start_matches(':').parse::<u16>(),
+        typed.trim_matches(['[', ']']).parse::<std::net::IpAddr>(),
+    ) {
+        (_, Ok(address)) => TcpListener::bind((address, DEFAULT_PORT)).await,
+        (Ok(port), _) => TcpListener::bind(("127.0.0.1", port)).await,
+        _ if typed.contains(':') => TcpListener::bind(typed).await,
+        _ => TcpListener::bind((typed, DEFAULT_PORT)).await,
+    };
+    let message = |error| format!("it cannot be listened on: {error}; choose another, such as --listen 127.0.0.1:0");
+    bound.map_err(|error| Problem::new(Code::Listen, message(error)).in_file(typed))
+}
+
+fn stop_signal() -> Result<impl Future<Output = ()>> {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        let catch = |kind| {
+            signal(kind).map_err(|error| Problem::new(Code::Crashed, format!("no signal can be caught: {error}")))
+        };
+        let (mut term, mut interrupt) = (catch(SignalKind::terminate())?, catch(SignalKind::interrupt())?);
+        Ok(async move { _ = tokio::select! { it = term.recv() => it, it = interrupt.recv() => it } })
+    }
+    #[cfg(not(unix))]
+    Ok(async { _ = tokio::signal::ctrl_c().await })
+}
+
+fn state(session: &Session) -> Result<&Path> {
+    let homeless =
+        || Problem::new(Code::Setting, "there is no home folder; set ENFILADE_HOME, or give --store and --admin-token");
+    session.state().ok_or_else(homeless)
+}
+
+fn own_store(session: &Session, target: &Target) -> Result<PathBuf> {
+    let folder = state(session)?.join("servers");
+    std::fs::create_dir_all(&folder).map_err(|error| unwritable(&folder, error))?;
+    let path = std::fs::canonicalize(&target.url).ok().filter(|_| Path::new(&target.url).is_absolute());
+    let hash = blake3::hash(path.as_ref().map_or(target.url.as_bytes(), |path| path.as_os_str().as_encoded_bytes()));
+    Ok(folder.join(format!("{}.sqlite", &hash.to_hex()[..16])))
+}
+
+/// Two servers on one store would each take its edits for their own.
+fn lock(store: &Path) -> Result<File> {
+    if store.to_string_lossy().contains("://") {
+        return Err(Problem::new(Code::Usage, "--store takes the path of a SQLite file, not a URL"));
+    }
+    if store.is_dir() || !folder_of(store).is_dir() {
+        return Err(unwritable(store, "name a file, in a folder that exists"));
+    }
+    let file = private().open(store.with_added_extension("lock")).map_err(|error| unwritable(store, error))?;
+    match file.try_lock() {
+        Ok(()) => Ok(file),
+        Err(TryLockError::Error(error)) => Err(unwritable(store, error)),
+        Err(TryLockError::WouldBlock) => {
+            let message = "another server is using it; stop that one, or give this one a --store of its own";
+            Err(Problem::new(Code::Store, message).in_file(store.display()))
+        }
+    }
+}
+
+/// Guests must stand a capture up as the server does, so a space file is made that says how.
+fn corrected(session: &Session, target: &Target, store: &Path) -> Result<Target> {
+    let (place, path) = (session.load(target, None)?, store.with_added_extension("space.json"));
+    if !place.blueprint.bare {
+        return Err(Problem::new(
+            Code::Usage,
+            "only a splat file can be served with corrections; write them into this one",
+        )
+        .in_file(&target.url));
+    }
+    init::save(&place, &path)?;
+    Ok(Target::new(lasting_name(&path.to_string_lossy())))
+}
+
+/// The admin token that this user's servers have unless they are given another, if one has been made.
+pub(super) fn kept_token(state: &Path) -> Option<String> {
+    let text = json::text(&std::fs::read(state.join("admin-token")).ok()?).ok()?;
+    Some(text.trim().to_owned()).filter(|token| !token.is_empty())
+}
+
+fn own_token(session: &Session) -> Result<(String, PathBuf)> {
+    let (folder, fresh) = (state(session)?, new_token()?);
+    let path = folder.join("admin-token");
+    let make = || {
+        let mut file = std::fs::create_dir_all(folder).and_then(|()| private().open(&path))?;
+        file.lock()?;
+        if file.metadata()?.len() == 0 { writeln!(file, "{fresh}") } else { Ok(()) }
+    };
+    make().map_err(|error| unwritable(&path, error))?;
+    let unusable =
+        || Problem::new(Code::Setting, "it holds no token; delete it, and one will be made").in_file(path.display());
+    Ok((kept_token(folder).ok_or_else(unusable)?, path))
+}

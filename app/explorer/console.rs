@@ -1,0 +1,73 @@
+//! The line that chat and slash commands are typed on, and what has been said and answered.
+
+use std::collections::VecDeque;
+use std::thread::JoinHandle;
+use std::time::Instant;
+
+use clap::Parser;
+use enfilade_messages::{Code, Problem, Result};
+use glam::Vec3;
+
+use crate::commands::editing::{Desk, Here, Line, carry_out};
+
+const MAX_ENTRIES: usize = 200;
+
+#[derive(Default)]
+pub(super) struct Console {
+    /// What is being typed, while it is open.
+    pub line: Option<String>,
+    /// The last that was entered, which the up arrow brings back.
+    pub last_line: String,
+    /// The latest last.
+    pub entries: VecDeque<(Instant, Entry)>,
+    /// Commands run in turn, off the window's thread.
+    waiting: VecDeque<Box<dyn FnOnce() -> Result<String> + Send>>,
+    running: Option<JoinHandle<Result<String>>>,
+}
+
+pub(super) enum Entry {
+    /// By somebody whose coat has this colour.
+    Said {
+        name: String,
+        colour: Vec3,
+        text: String,
+    },
+    News(String),
+    Answer(String),
+    Failure(String),
+}
+
+impl Console {
+    pub(super) fn note(&mut self, entry: Entry) {
+        self.entries.drain(..(self.entries.len() + 1).saturating_sub(MAX_ENTRIES));
+        self.entries.push_back((Instant::now(), entry));
+    }
+
+    /// Carries out a command, which is given without its slash.
+    pub(super) fn obey(&mut self, command: &str, desk: Result<Box<dyn Desk>>, here: Option<Here>) {
+        let words = shlex::split(command).ok_or_else(|| Problem::new(Code::Usage, "a quotation mark is not closed"));
+        self.waiting.push_back(Box::new(move || {
+            let words = Some(words?).filter(|words| !words.is_empty()).unwrap_or(vec!["help".to_owned()]);
+            match Line::try_parse_from(words) {
+                Ok(Line { order }) => carry_out(order, &*desk?, here.as_ref()).map(|answer| answer.text),
+                Err(help) if !help.use_stderr() => Ok(help.to_string()),
+                Err(error) => Err(Problem::new(Code::Usage, error.to_string().trim_start_matches("error: "))),
+            }
+        }));
+    }
+
+    /// Takes in the answer to a command if it has come, and starts the next.
+    pub(super) fn advance(&mut self) {
+        if let Some(Ok(answer)) = self.running.take_if(|thread| thread.is_finished()).map(JoinHandle::join) {
+            tracing::debug!(?answer, "the console answered");
+            self.note(match answer {
+                Ok(text) => Entry::Answer(text.trim_end().to_owned()),
+                Err(Problem { path, message, .. }) if path.is_empty() => Entry::Failure(message.trim_end().to_owned()),
+                Err(Problem { path, message, .. }) => Entry::Failure(format!("{path}: {message}")),
+            });
+        }
+        if self.running.is_none() {
+            self.running = self.waiting.pop_front().and_then(|work| std::thread::Builder::new().spawn(work).ok());
+        }
+    }
+}

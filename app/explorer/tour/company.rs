@@ -1,0 +1,178 @@
+//! Being with others: talking, pointing and following. The console's commands work alone too.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use enfilade_actors::client::{Follower, Lead, ServerUrl};
+use enfilade_assets::Library;
+use enfilade_messages::Result;
+use enfilade_messages::event::Event;
+use enfilade_messages::geometry::{Pose, yaw_of};
+use enfilade_messages::id::{SpaceId, VisitorId};
+use enfilade_render::Avatar;
+use glam::{DVec3, UVec2, Vec3};
+
+use super::Tour;
+use crate::commands::editing::{Desk, FileDesk, GuestDesk, Here, ServerDesk};
+use crate::explorer::console::{Console, Entry};
+use crate::explorer::prompt::Prompt;
+use crate::explorer::rig::Mount;
+use crate::session::{ME, Session};
+
+/// How long what has been pointed at stays marked.
+pub(in crate::explorer) const PIN_LIFE: Duration = Duration::from_secs(8);
+/// In a larger room, who comes and goes is not told.
+const MOST_ANNOUNCED: usize = 30;
+/// How long a follower's view takes to come most of the way round to where they are going.
+const TURN_SECS: f64 = 0.4;
+
+pub(in crate::explorer) struct Company {
+    pub console: Console,
+    /// One at most for each visitor.
+    pub pins: Vec<Pin>,
+    pub follower: Option<Follower>,
+    /// Who was here at the last frame, so that those who leave can be named.
+    roster: enfilade_messages::company::Roster,
+    server: Option<ServerUrl>,
+    library: Library,
+    state: Option<PathBuf>,
+}
+
+/// Something that has been pointed at.
+pub(in crate::explorer) struct Pin {
+    pub visitor: VisitorId,
+    pub space: SpaceId,
+    pub position: DVec3,
+    pub since: Instant,
+}
+
+impl Company {
+    pub(super) fn new(session: &Session, server: Option<ServerUrl>) -> Self {
+        let (console, pins, follower, roster) = Default::default();
+        Self {
+            console,
+            pins,
+            follower,
+            roster,
+            server,
+            library: session.library.clone(),
+            state: session.state().map(Into::into),
+        }
+    }
+}
+
+impl Tour {
+    /// What a visitor is called, and the colour of their coat.
+    pub(in crate::explorer) fn badge_of(&self, visitor: VisitorId) -> (String, Vec3) {
+        match self.feed.remote().map(|remote| remote.status()).filter(|_| visitor == ME) {
+            Some(own) => {
+                (own.welcome.name.clone(), Avatar::colour(VisitorId(own.welcome.visitor), own.welcome.is_guide))
+            }
+            None => {
+                let member = self.snapshot.company.roster.get(&visitor).or(self.company.roster.get(&visitor));
+                let name = member.map_or_else(|| format!("#{}", visitor.0), |member| member.name.to_string());
+                (name, Avatar::colour(visitor, member.is_some_and(|member| member.is_guide)))
+            }
+        }
+    }
+
+    /// Says a line, or obeys it if it begins with a slash.
+    pub(in crate::explorer) fn enter_line(&mut self, line: &str) {
+        let here = self.visitor().map(|me| Here { layer: me.space.id.clone(), pose: me.current.pose });
+        match (line.trim().strip_prefix('/'), self.feed.remote()) {
+            _ if line.trim().is_empty() => return,
+            (Some(command), _) => {
+                self.desk().into_iter().for_each(|desk| self.company.console.obey(command, desk, here.clone()))
+            }
+            (None, Some(remote)) if remote.say(line) => {}
+            (None, Some(_)) => self.company.console.note(Entry::Failure(self.words.get("chat-unsent"))),
+            (None, None) => self.company.console.note(Entry::News(self.words.get("chat-alone"))),
+        }
+        line.clone_into(&mut self.company.console.last_line);
+    }
+
+    fn desk(&self) -> Option<Result<Box<dyn Desk>>> {
+        let (link, Company { server, library, state, .. }) = (self.feed.link()?.clone(), &self.company);
+        let Some((remote, url)) = self.feed.remote().zip(server.clone()) else {
+            let (library, target, state) = (library.clone(), self.realm()?.atlas.target.clone(), state.clone());
+            return Some(Ok(Box::new(FileDesk { library, target, state, live: Some(link) })));
+        };
+        Some(match &remote.status().welcome {
+            me if me.is_guide => ServerDesk::new(url, Some(me.visitor)).map(|desk| Box::new(desk) as _),
+            _ => Ok(Box::new(GuestDesk { link, remote: remote.clone() })),
+        })
+    }
+
+    /// Points at whatever is in the middle of the view.
+    pub(super) fn point(&mut self) {
+        let Some((remote, realm)) = self.feed.remote().zip(self.realm()) else { return };
+        match self.frame(UVec2::splat(256)).probe(realm, self.rig.gaze()) {
+            Some((space, at)) => _ = remote.point(&space, at),
+            None => self.panels.notify(Prompt::notice(self.words.get("point-at-nothing"))),
+        }
+    }
+
+    /// Follows the next guide, or nobody after the last.
+    pub(super) fn follow(&mut self) {
+        let before = self.company.follower.take().map(|follower| follower.guide());
+        self.company.follower = Follower::of_next_guide(&self.snapshot, before);
+        match (&self.company.follower, before) {
+            (None, None) if self.feed.remote().is_some() => {
+                self.panels.notify(Prompt::notice(self.words.get("no-guide")))
+            }
+            (Some(_), _) => self.rig.mount = Mount::Visitor,
+            _ => {}
+        }
+    }
+
+    /// How a follower is to go: right, up and forward, as shares of their walking speed. Any step of their own ends it.
+    pub(super) fn lead(&mut self, secs: f64) -> Option<DVec3> {
+        self.company.follower.take_if(|_| self.keys.direction() != DVec3::ZERO);
+        let (follower, remote) = self.company.follower.as_mut().zip(self.feed.remote())?;
+        match follower.lead(&self.snapshot) {
+            Lead::Stay => {}
+            Lead::Leap => _ = remote.go_to(follower.guide()),
+            Lead::Lost => self.company.follower = None,
+            Lead::Walk { heading, is_urgent } => {
+                if !self.panels.has_mouse {
+                    let turn = (yaw_of(heading) - self.rig.look.yaw + 180.0).rem_euclid(360.0) - 180.0;
+                    self.rig.look.yaw += turn * (1.0 - (-secs / TURN_SECS).exp());
+                }
+                let facing = Pose { yaw: self.rig.look.yaw, ..Pose::default() };
+                let way = DVec3::new(heading.dot(facing.right()), 0.0, heading.dot(facing.forward()));
+                return Some(way * if is_urgent { remote.status().welcome.run_factor } else { 1.0 });
+            }
+        }
+        None
+    }
+
+    pub(super) fn keep_company(&mut self, events: &[Event]) {
+        let is_connected = self.feed.remote().is_some_and(|remote| remote.status().is_connected);
+        let is_told = is_connected && self.snapshot.company.roster.len() <= MOST_ANNOUNCED;
+        for event in events {
+            let news = |id, visitor| Entry::News(self.words.fill(id, [("name", self.badge_of(visitor).0.into())]));
+            let entry = match *event {
+                Event::VisitorSaid { visitor, ref name, ref text } => {
+                    Entry::Said { name: name.clone(), colour: self.badge_of(visitor).1, text: text.clone() }
+                }
+                Event::VisitorJoined { visitor, .. } if is_told => news("visitor-here", visitor),
+                Event::VisitorLeft { visitor, .. } if is_told => news("visitor-gone", visitor),
+                Event::SessionThrottled => Entry::Failure(self.words.get("chat-too-fast")),
+                Event::VisitorPointed { visitor, ref space, position } => {
+                    self.company.pins.retain(|pin| pin.visitor != visitor);
+                    self.company.pins.push(Pin { visitor, space: space.clone(), position, since: Instant::now() });
+                    if self.visitor().is_some_and(|me| me.space.id == *space) || visitor == ME {
+                        continue;
+                    }
+                    let (name, place) = (self.badge_of(visitor).0, self.name_of(space));
+                    Entry::News(self.words.fill("points-elsewhere", [("name", name.into()), ("place", place.into())]))
+                }
+                _ => continue,
+            };
+            self.company.console.note(entry);
+        }
+        self.company.roster = self.snapshot.company.roster.clone();
+        self.company.pins.retain(|pin| pin.since.elapsed() < PIN_LIFE);
+        self.company.console.advance();
+    }
+}

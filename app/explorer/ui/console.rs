@@ -1,0 +1,85 @@
+//! How the [`Console`] looks.
+
+use std::time::Duration;
+
+use egui::text::{CCursor, CCursorRange, LayoutJob};
+use egui::{Align2, Context, FontId, Id, Key, ScrollArea, TextEdit, TextFormat, Ui, vec2};
+use enfilade_messages::wire::MAX_CHAT_CHARS;
+
+use super::people::tint;
+use super::theme::{ALARM, MUTED, PAPER, RAISED, float, pill};
+use crate::explorer::console::{Console, Entry};
+use crate::explorer::tour::Tour;
+
+/// While it is closed, this many of the latest entries show, for this long.
+const RECENT: (usize, Duration) = (6, Duration::from_secs(14));
+/// How far it is above the foot of the window, to clear the hints.
+const FOOT: f32 = 52.0;
+
+pub(super) fn show(context: &Context, tour: &mut Tour) {
+    let (screen, mut entered) = (context.content_rect(), None);
+    let hint = tour.words.get(if tour.feed.remote().is_some() { "chat-hint" } else { "console-hint" });
+    let console = &mut tour.company.console;
+    let is_open = console.line.is_some();
+    let recent = console.entries.iter().rev().take(RECENT.0).take_while(|(at, _)| at.elapsed() < RECENT.1).count();
+    let first = if is_open { 0 } else { console.entries.len() - recent };
+    // It is there even when it is empty: egui gives no keys to what has just appeared.
+    float(context, "console", Align2::LEFT_BOTTOM, vec2(0.0, FOOT), |ui| {
+        if !is_open && recent == 0 {
+            return;
+        }
+        pill().show(ui, |ui| {
+            let width = (if is_open { 660.0_f32 } else { 560.0 }).min(screen.width() - 70.0);
+            ui.set_max_width(width);
+            ui.spacing_mut().item_spacing.y = 4.0;
+            if first < console.entries.len() {
+                let height = screen.height() * 0.4;
+                ScrollArea::vertical().stick_to_bottom(true).max_height(height).min_scrolled_height(height).show(
+                    ui,
+                    |ui| {
+                        console.entries.range(first..).for_each(|(_, entry)| _ = ui.label(layout(entry)));
+                    },
+                );
+            }
+            entered = field(ui, console, &hint, width);
+        });
+    });
+    entered.into_iter().for_each(|line| tour.enter_line(&line));
+}
+
+fn layout(entry: &Entry) -> LayoutJob {
+    let (mut job, plain, fixed) = (LayoutJob::default(), FontId::proportional(14.0), FontId::monospace(11.5));
+    let (text, font, colour) = match entry {
+        Entry::Said { name, colour, text } => {
+            job.append(&format!("{name}  "), 0.0, TextFormat::simple(plain.clone(), tint(*colour)));
+            (text, plain, PAPER)
+        }
+        Entry::News(text) => (text, plain, MUTED),
+        Entry::Answer(text) => (text, fixed, PAPER),
+        Entry::Failure(text) => (text, fixed, ALARM),
+    };
+    job.append(text, 0.0, TextFormat::simple(font, colour));
+    job
+}
+
+/// Gives the line once it has been entered.
+fn field(ui: &mut Ui, Console { line, last_line, .. }: &mut Console, hint: &str, width: f32) -> Option<String> {
+    let (text, id) = (line.as_mut()?, Id::unique("console line"));
+    let [is_entered, is_given_up, is_recalled] =
+        [Key::Enter, Key::Escape, Key::ArrowUp].map(|key| ui.input(|it| it.key_pressed(key)));
+    if is_recalled {
+        text.clone_from(last_line);
+    }
+    if is_recalled || !ui.memory(|memory| memory.has_focus(id)) {
+        let mut state = TextEdit::load_state(ui.ctx(), id).unwrap_or_default();
+        state.cursor.set_char_range(Some(CCursorRange::one(CCursor::new(text.chars().count()))));
+        state.store(ui.ctx(), id);
+        ui.memory_mut(|memory| memory.request_focus(id));
+    }
+    let edit = TextEdit::singleline(text).id(id).hint_text(hint).char_limit(MAX_CHAT_CHARS);
+    ui.add(edit.margin(vec2(10.0, 6.0)).background_color(RAISED).desired_width(width));
+    if is_entered || is_given_up {
+        ui.memory_mut(|memory| memory.surrender_focus(id));
+    }
+    line.take_if(|_| is_entered || is_given_up).filter(|_| is_entered)
+}

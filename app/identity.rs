@@ -1,0 +1,94 @@
+//! Who this user is to servers: secrets that are made here, kept here, and shown to nobody else.
+//!
+//! Each client that is running holds one of the numbered files in `identities/`, so two on one machine are two visitors.
+
+use std::fs::{File, OpenOptions, TryLockError};
+use std::io::{self, Read, Seek, Write};
+use std::path::Path;
+
+use enfilade_messages::{Code, Problem, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::output::unwritable;
+
+const MAX_IDENTITIES: u32 = 4096;
+
+pub(crate) struct Identity {
+    card: Card,
+    /// It is ours for as long as it is open.
+    _file: Option<File>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Card {
+    secret: String,
+    /// What it last went by.
+    name: String,
+}
+
+impl Identity {
+    /// The one that last went by this name, or else the first that is not in use. With no folder, it lasts for one run.
+    pub(crate) fn take(state: Option<&Path>, name: Option<&str>) -> Result<Self> {
+        let fresh = || new_token().map(|secret| Card { secret, name: "Guest".to_owned() });
+        let named = |card: Card| Card { name: name.map_or(card.name, str::to_owned), ..card };
+        let Some(folder) = state.map(|state| state.join("identities")) else {
+            return Ok(Self { card: named(fresh()?), _file: None });
+        };
+        let failed = |error: io::Error| unwritable(&folder, error);
+        std::fs::create_dir_all(&folder).map_err(failed)?;
+        let paths = (1..=MAX_IDENTITIES).map(|number| folder.join(format!("{number}.json")));
+        let read = |path: &Path| serde_json::from_slice::<Card>(&std::fs::read(path).ok()?).ok();
+        let kept = paths.clone().take_while(|path| path.exists());
+        let namesakes = kept.filter(|path| read(path).is_some_and(|card| Some(&*card.name) == name));
+        for path in namesakes.chain(paths) {
+            let mut file = private().read(true).open(&path).map_err(failed)?;
+            match file.try_lock() {
+                Err(TryLockError::WouldBlock) => continue,
+                locked => locked.map_err(|error| failed(error.into()))?,
+            }
+            let mut bytes = Vec::new();
+            file.read_to_end(&mut bytes).map_err(failed)?;
+            let damaged = |error| {
+                let message = format!("it is damaged ({error}); delete it, and you will be a new visitor");
+                Problem::new(Code::Syntax, message).in_file(path.display())
+            };
+            let card =
+                named(if bytes.is_empty() { fresh()? } else { serde_json::from_slice(&bytes).map_err(damaged)? });
+            // It is rewritten in place, since the lock is on this very file. Spaces cover whatever was longer.
+            let mut text = serde_json::to_vec(&card).expect("it is plain data");
+            text.resize(text.len().max(bytes.len()), b' ');
+            if text != bytes {
+                file.rewind().and_then(|()| file.write_all(&text)).and_then(|()| file.sync_all()).map_err(failed)?;
+            }
+            return Ok(Self { card, _file: Some(file) });
+        }
+        Err(Problem::new(Code::TooLarge, format!("all {MAX_IDENTITIES} are in use")).in_file(folder.display()))
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.card.name
+    }
+
+    /// Each server is given its own, so that none can pass for this visitor at another.
+    pub(crate) fn secret_for(&self, site: &str) -> String {
+        let key = blake3::derive_key("Enfilade: a visitor's secret for one server", self.card.secret.as_bytes());
+        blake3::keyed_hash(&key, site.as_bytes()).to_hex().to_string()
+    }
+}
+
+/// 128 random bits, in hexadecimal.
+pub(crate) fn new_token() -> Result<String> {
+    let mut bytes = [0; 16];
+    let no_entropy = |error| Problem::new(Code::Unreadable, format!("the system gives no random numbers: {error}"));
+    getrandom::fill(&mut bytes).map_err(no_entropy)?;
+    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
+}
+
+/// Opens a file for writing, and makes it readable by its owner alone if it is new.
+pub(crate) fn private() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.write(true).create(true).truncate(false);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+}

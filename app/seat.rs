@@ -1,0 +1,54 @@
+//! A seat in a shared world, for the explorer or for a script.
+
+use std::time::Duration;
+
+use enfilade_actors::client::{ClientOptions, Remote, ServerUrl, join};
+use enfilade_actors::{Options, Runtime};
+use enfilade_messages::Result;
+
+use crate::identity::Identity;
+use crate::session::Session;
+
+/// What it takes to be let into a room.
+#[derive(Clone, Default, clap::Args)]
+pub(crate) struct Ticket {
+    /// An invitation, or the admin token, which makes you a guide. It may end the URL instead, as #token=TOKEN
+    #[arg(long, env = "ENFILADE_TOKEN", hide_env_values = true, global = true)]
+    token: Option<String>,
+    /// Which copy of the world [default: main]
+    #[arg(long, global = true)]
+    room: Option<String>,
+}
+
+impl Ticket {
+    pub(crate) fn url(&self, typed: &str) -> Result<ServerUrl> {
+        let mut url = ServerUrl::parse(typed)?;
+        url.room = self.room.clone().unwrap_or(url.room);
+        url.token =
+            url.token.or(self.token.as_deref().map(|token| token.trim().to_owned())).filter(|it| !it.is_empty());
+        Ok(url)
+    }
+}
+
+pub(crate) struct Seat {
+    pub url: ServerUrl,
+    pub remote: Remote,
+    _identity: Identity,
+}
+
+impl Seat {
+    /// Joins, on a tokio runtime that must outlive the rest. A lost server is tried for as long as there is `patience`.
+    pub(crate) fn take(
+        session: &Session,
+        url: ServerUrl,
+        name: Option<&str>,
+        options: Options,
+        patience: Option<Duration>,
+    ) -> Result<(tokio::runtime::Runtime, Runtime, Self)> {
+        let (identity, tokio) = (Identity::take(session.state(), name)?, session.tokio()?);
+        let (secret, name) = (identity.secret_for(&url.site()), identity.name().to_owned());
+        let options = ClientOptions { runtime: session.options(options), secret, name, patience, uses_proxy: true };
+        let (runtime, remote) = tokio.block_on(join(&url, options))?;
+        Ok((tokio, runtime, Self { url, remote, _identity: identity }))
+    }
+}

@@ -1,0 +1,52 @@
+//! The other people in a shared world.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::geometry::Pose;
+use crate::id::{SpaceId, VisitorId};
+
+/// Who else is in the room, and where the nearest of them are.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Company {
+    /// On a server, every guest. On a client, everybody else.
+    pub roster: Roster,
+    /// Those whom a client can see, as they glide between the server's updates.
+    pub figures: Vec<Figure>,
+}
+
+impl Company {
+    /// What a visitor is called, if they are in the room.
+    pub fn name_of(&self, visitor: VisitorId) -> Option<&str> {
+        self.roster.get(&visitor).map(|member| &*member.name)
+    }
+}
+
+/// The people in a room.
+pub type Roster = Arc<BTreeMap<VisitorId, Member>>;
+
+/// Somebody in a room.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Member {
+    /// What they call themselves. Several may have one name.
+    pub name: Arc<str>,
+    /// Whether they may edit, fly and be followed.
+    pub is_guide: bool,
+}
+
+/// Somebody as they are seen.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Figure {
+    /// Who it is.
+    pub visitor: VisitorId,
+    /// Whether it only stands in for them, at the other end of the corridor that they are in.
+    pub is_mirror: bool,
+    /// The layer that it is seen in.
+    pub space: SpaceId,
+    /// Where, in that layer's frame.
+    pub pose: Pose,
+    /// Metres a second over the ground.
+    pub speed: f64,
+}

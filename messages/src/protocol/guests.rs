@@ -1,0 +1,49 @@
+//! Visitors whose bodies are moved on other machines: what a server is told of them, and what a client is.
+
+use serde::{Deserialize, Serialize};
+
+use crate::company::{Figure, Member};
+use crate::event::Event;
+use crate::id::{SpaceId, VisitorId};
+use crate::passage::Request;
+use crate::settings::Body;
+use crate::visitor::Motion;
+
+/// What a guest is let in with.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Licence {
+    pub member: Member,
+    pub body: Body,
+    pub run_factor: f64,
+}
+
+impl Licence {
+    /// Metres a second. A guide is not held to it.
+    pub fn top_speed(&self) -> f64 {
+        self.body.speed * self.run_factor
+    }
+}
+
+/// What a guest says. A guest's claims are judged in order.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Claim {
+    /// It is void unless it was made knowing of the latest correction.
+    Move {
+        correction: u32,
+        space: SpaceId,
+        motion: Motion,
+    },
+    Travel(Request),
+    /// Is answered by an event.
+    Mark(u64),
+}
+
+/// What a runtime learns from the network, and only passes on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Hearsay {
+    Joined(VisitorId, Member, SpaceId),
+    Left(VisitorId, SpaceId),
+    /// All who are in sight.
+    Crowd(Vec<Figure>),
+    Event(Box<Event>),
+}

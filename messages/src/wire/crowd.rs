@@ -1,0 +1,151 @@
+//! The visitors in sight, as quantised differences. Both ends keep the same [`View`], and only its changes are sent.
+
+use glam::{DVec3, I64Vec3};
+use serde::{Deserialize, Serialize};
+
+use super::Farewell;
+use crate::company::Figure;
+use crate::geometry::{FARTHEST, Pose};
+use crate::id::{SpaceId, VisitorId};
+
+const STEPS_PER_METRE: f64 = 100.0;
+const STEPS_PER_DEGREE: f64 = 256.0 / 360.0;
+/// The most figures that a client will keep track of.
+const MAX_FIGURES: usize = 4096;
+
+/// Names a figure: twice its visitor's id, and one more for a mirror.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Tag(pub u64);
+
+impl Tag {
+    /// That of a visitor, or of their mirror.
+    pub fn new(visitor: VisitorId, is_mirror: bool) -> Self {
+        Self(2 * u64::from(visitor.0) + u64::from(is_mirror))
+    }
+
+    /// Whose figure it is.
+    pub fn visitor(self) -> VisitorId {
+        VisitorId((self.0 / 2) as u32)
+    }
+}
+
+/// Where a figure is.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Spot {
+    /// Which.
+    pub tag: Tag,
+    /// The layer's key.
+    pub layer: SpaceId,
+    /// The feet, in centimetres.
+    pub at: I64Vec3,
+    /// In 256ths of a turn.
+    pub yaw: u8,
+    /// In degrees.
+    pub pitch: i8,
+}
+
+impl Spot {
+    /// The nearest to a pose.
+    pub fn new(tag: Tag, layer: SpaceId, Pose { position, yaw, pitch }: Pose) -> Self {
+        let (at, yaw) = ((position * STEPS_PER_METRE).round().as_i64vec3(), (yaw * STEPS_PER_DEGREE).round() as i64);
+        Self { tag, layer, at, yaw: yaw as u8, pitch: pitch.round() as i8 }
+    }
+
+    /// The feet, in metres.
+    pub fn position(&self) -> DVec3 {
+        self.at.as_dvec3() / STEPS_PER_METRE
+    }
+
+    /// A figure at rest here.
+    pub fn figure(&self) -> Figure {
+        let (yaw, pitch) = (f64::from(self.yaw) / STEPS_PER_DEGREE, f64::from(self.pitch.clamp(-90, 90)));
+        let (pose, space) = (Pose { position: self.position(), yaw, pitch }, self.layer.clone());
+        Figure { visitor: self.tag.visitor(), is_mirror: self.tag.0 % 2 == 1, space, pose, speed: 0.0 }
+    }
+}
+
+/// A figure's move within its layer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shift {
+    /// Which.
+    pub tag: Tag,
+    /// How far, in centimetres.
+    pub by: I64Vec3,
+    /// Its new yaw.
+    pub yaw: u8,
+    /// Its new pitch.
+    pub pitch: i8,
+}
+
+/// A change to a [`View`].
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Crowd {
+    /// Those that are out of sight now.
+    pub gone: Vec<Tag>,
+    /// Those that have come into sight, or into another layer.
+    pub come: Vec<Spot>,
+    /// Those that have moved or turned.
+    pub moved: Vec<Shift>,
+}
+
+/// The figures that one client has been told of, in order of tag.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct View(Vec<Spot>);
+
+impl View {
+    /// Its figures.
+    pub fn spots(&self) -> &[Spot] {
+        &self.0
+    }
+
+    /// Becomes a view of these, which are in order of tag, and gives the change if there is one.
+    pub fn update<'a>(&mut self, spots: impl IntoIterator<Item = &'a Spot>) -> Option<Crowd> {
+        let (mut crowd, mut index) = (Crowd { moved: Vec::with_capacity(self.0.len()), ..Crowd::default() }, 0);
+        for spot @ &Spot { tag, at, yaw, pitch, .. } in spots {
+            while self.0.get(index).is_some_and(|old| old.tag < tag) {
+                crowd.gone.push(self.0.remove(index).tag);
+            }
+            match self.0.get_mut(index).filter(|old| old.tag == tag) {
+                Some(old) if old.layer == spot.layer => {
+                    let is_news = (old.at, old.yaw, old.pitch) != (at, yaw, pitch);
+                    crowd.moved.extend(is_news.then_some(Shift { tag, by: at - old.at, yaw, pitch }));
+                    (old.at, old.yaw, old.pitch) = (at, yaw, pitch);
+                }
+                old => {
+                    let replaced = index..index + usize::from(old.is_some());
+                    self.0.splice(replaced, [spot.clone()]);
+                    crowd.come.push(spot.clone());
+                }
+            }
+            index += 1;
+        }
+        crowd.gone.extend(self.0.drain(index..).map(|old| old.tag));
+        (crowd != Crowd::default()).then_some(crowd)
+    }
+
+    /// Takes in a change. Fails if that cannot have been made to this view, which is then of no more use.
+    pub fn apply(&mut self, Crowd { gone, come, moved }: Crowd) -> Result<(), Farewell> {
+        let stranger = |_| Farewell::malformed("it names a figure that is not in sight");
+        for tag in gone {
+            self.0.remove(self.find(tag).map_err(stranger)?);
+        }
+        for spot in come {
+            match self.find(spot.tag) {
+                Ok(index) => self.0[index] = spot,
+                Err(index) if self.0.len() < MAX_FIGURES => self.0.insert(index, spot),
+                Err(_) => return Err(Farewell::malformed("it has too many figures")),
+            }
+        }
+        for Shift { tag, by, yaw, pitch } in moved {
+            let spot = self.find(tag).map(|index| &mut self.0[index]).map_err(stranger)?;
+            (spot.at, spot.yaw, spot.pitch) = (spot.at.saturating_add(by), yaw, pitch);
+        }
+        // A mirror may be as far from its visitor as they are from the origin.
+        let is_near = self.0.iter().all(|spot| spot.position().length() < 4.0 * FARTHEST);
+        is_near.then_some(()).ok_or_else(|| Farewell::malformed("a figure is too far out"))
+    }
+
+    fn find(&self, tag: Tag) -> Result<usize, usize> {
+        self.0.binary_search_by_key(&tag, |spot| spot.tag)
+    }
+}

@@ -1,0 +1,157 @@
+//! What a client and a server say to each other, as `docs/protocol.md` describes it.
+//!
+//! Each binary WebSocket message is one value in [postcard]'s encoding. So the order of the variants and fields here
+//! is the protocol, and nothing can be changed in it without a new [`VERSION`].
+
+mod client;
+mod crowd;
+mod server;
+
+pub use client::{FromClient, Hello, Way};
+pub use crowd::{Crowd, Shift, Spot, Tag, View};
+use glam::DVec3;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+pub use server::{FromServer, Welcome};
+
+use crate::geometry::{FARTHEST, Pose};
+use crate::visitor::{Gait, Motion};
+
+/// The version of the protocol.
+pub const VERSION: u32 = 1;
+/// How often a client reports its moves and a server its crowd, at most.
+pub const UPDATES_PER_SECOND: u32 = 20;
+/// The most bytes in a client's message.
+pub const MAX_CLIENT_BYTES: usize = 4096;
+/// The most bytes in a server's message, of which the world's file is the longest.
+pub const MAX_SERVER_BYTES: usize = 16 << 20;
+/// The most characters of a name that are kept.
+pub const MAX_NAME_CHARS: usize = 32;
+/// The most characters of a line of chat that are kept.
+pub const MAX_CHAT_CHARS: usize = 500;
+
+/// Why a connection is being closed.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{reason}")]
+pub struct Farewell {
+    /// One of the constants of this type, as the code of the WebSocket's close frame.
+    pub code: u16,
+    /// For a person to read.
+    pub reason: String,
+}
+
+impl Farewell {
+    /// The client is leaving.
+    pub const DONE: u16 = 1000;
+    /// The server is stopping.
+    pub const STOPPING: u16 = 1001;
+    /// The server has failed, or the connection has.
+    pub const BROKEN: u16 = 1011;
+    /// The other side speaks another version.
+    pub const VERSION: u16 = 4001;
+    /// The token is wrong or missing.
+    pub const DENIED: u16 = 4002;
+    /// There is no room for another visitor, or for another room.
+    pub const FULL: u16 = 4003;
+    /// A message made no sense, or was too long.
+    pub const MALFORMED: u16 = 4004;
+    /// Messages came too fast.
+    pub const FLOODED: u16 = 4005;
+    /// The other side said nothing, or read nothing, for too long.
+    pub const SILENT: u16 = 4006;
+    /// The same visitor has joined from somewhere else.
+    pub const REPLACED: u16 = 4007;
+    /// An admin has sent the visitor away.
+    pub const DISMISSED: u16 = 4008;
+
+    /// A farewell with this code.
+    pub fn new(code: u16, reason: impl ToString) -> Self {
+        Self { code, reason: reason.to_string() }
+    }
+
+    /// Whether it is worth connecting again.
+    pub fn may_pass(&self) -> bool {
+        matches!(self.code, Self::STOPPING | Self::BROKEN | Self::SILENT | Self::FULL)
+    }
+
+    fn malformed(what: impl std::fmt::Display) -> Self {
+        Self::new(Self::MALFORMED, format!("a message made no sense: {what}"))
+    }
+}
+
+/// Where a visitor is, and how they are held up.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stance {
+    /// The layer's key.
+    pub layer: String,
+    /// The feet.
+    pub position: DVec3,
+    /// Degrees: 0 faces +Z and 90 faces +X.
+    pub yaw: f32,
+    /// Degrees above the horizon.
+    pub pitch: f32,
+    /// What holds them up.
+    pub footing: Footing,
+}
+
+/// What holds a visitor up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Footing {
+    /// The floor.
+    Standing,
+    /// Nothing: they are jumping or falling.
+    Airborne,
+    /// They are flying.
+    Flying,
+}
+
+impl Stance {
+    /// That of a visitor in a layer.
+    pub fn of(layer: &str, Motion { pose, gait, grounded, .. }: &Motion) -> Self {
+        let footing = match (gait, grounded) {
+            (Gait::Fly, _) => Footing::Flying,
+            (Gait::Walk, true) => Footing::Standing,
+            (Gait::Walk, false) => Footing::Airborne,
+        };
+        let (yaw, pitch) = (pose.yaw as f32, pose.pitch as f32);
+        Self { layer: layer.to_owned(), position: pose.position, yaw, pitch, footing }
+    }
+
+    /// The same at rest.
+    pub fn motion(&self) -> Motion {
+        let (yaw, pitch) = (f64::from(self.yaw % 360.0), f64::from(self.pitch.clamp(-90.0, 90.0)));
+        let gait = if self.footing == Footing::Flying { Gait::Fly } else { Gait::Walk };
+        let at_rest = Motion::at(Pose { position: self.position, yaw, pitch }, gait);
+        Motion { grounded: self.footing == Footing::Standing, ..at_rest }
+    }
+
+    fn is_plausible(&self) -> bool {
+        is_near(self.position) && self.yaw.is_finite() && self.pitch.is_finite()
+    }
+}
+
+fn is_near(point: DVec3) -> bool {
+    point.length() < FARTHEST
+}
+
+/// Somebody's words as one line of at most so many characters, with none that could command a terminal or turn the
+/// text round them about.
+pub fn tidy(text: &str, most_chars: usize) -> String {
+    let is_unruly = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    String::from_iter(text.replace(is_unruly, " ").trim().chars().take(most_chars)).trim_end().to_owned()
+}
+
+fn encode(message: &impl Serialize) -> Vec<u8> {
+    // There is room for a usual crowd, which is most of what is ever sent.
+    postcard::to_extend(message, Vec::with_capacity(512)).expect("a message is plain data")
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8], is_sound: fn(&T) -> bool) -> Result<T, Farewell> {
+    match postcard::take_from_bytes(bytes) {
+        Ok((message, [])) if is_sound(&message) => Ok(message),
+        Ok((_, [])) => Err(Farewell::malformed("a number in it is out of range")),
+        Ok(_) => Err(Farewell::malformed("it goes on past its end")),
+        Err(postcard::Error::DeserializeUnexpectedEnd) => Err(Farewell::malformed("it ends too soon")),
+        Err(_) => Err(Farewell::malformed("it has an unknown tag, or a field that cannot be read")),
+    }
+}

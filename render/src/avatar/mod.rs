@@ -1,0 +1,113 @@
+//! The default avatar: a jointed figure in a coat, made of splats. So it is sorted with the captures, is hidden by them
+//! and shows through doors, on either back end, with no pass of its own.
+//!
+//! Each part is a rigid cloud. A pose depends only on the figure and the time, so nothing is kept between frames.
+
+mod lathe;
+mod parts;
+
+use std::f64::consts::TAU;
+
+use enfilade_messages::company::Figure;
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::id::VisitorId;
+use enfilade_messages::passage::Door;
+use enfilade_messages::realm::Realm;
+use enfilade_messages::snapshot::Snapshot;
+use glam::{DAffine3, DVec3, Vec3};
+use parts::{COATS, EYE_HEIGHT, Part};
+
+use crate::{Frame, Instance};
+
+/// Pairs of steps a second.
+const CADENCE: f64 = 1.15;
+/// How far a figure reaches out from its middle, and how near the eye that may be and still be drawn, in metres.
+const REACH: f64 = 0.45;
+
+/// Somebody to be drawn.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Avatar {
+    /// Where they are, and how fast they are going.
+    pub figure: Figure,
+    /// Whether they wear the guide's coat.
+    pub is_guide: bool,
+    /// How far their eyes are above their feet.
+    pub eye_height: f64,
+}
+
+impl Avatar {
+    /// Everybody in a snapshot whom `viewer` might see.
+    pub fn all_but(snapshot: &Snapshot, viewer: VisitorId, eye_height: f64) -> impl Iterator<Item = Self> + '_ {
+        let is_guide = |visitor| snapshot.company.roster.get(&visitor).is_some_and(|member| member.is_guide);
+        snapshot.figures_for(viewer).map(move |figure| Self { is_guide: is_guide(figure.visitor), figure, eye_height })
+    }
+
+    /// The colour of a visitor's coat, sRGB-encoded.
+    pub fn colour(visitor: VisitorId, is_guide: bool) -> Vec3 {
+        COATS[coat_of(visitor, is_guide)]
+    }
+
+    /// The top of their head, in their space's frame.
+    pub fn crown(&self) -> DVec3 {
+        self.figure.pose.position + DVec3::Y * self.eye_height * parts::HEIGHT / EYE_HEIGHT
+    }
+
+    /// Each part, and what takes it to their space's frame.
+    fn parts(&self, secs: f64) -> impl Iterator<Item = (Part, DAffine3)> + use<> {
+        let Figure { visitor, pose: Pose { position, yaw, pitch }, speed, .. } = self.figure;
+        let scale = self.eye_height / EYE_HEIGHT;
+        let phase = TAU * (secs * CADENCE + f64::from(visitor.0) * 0.382).fract();
+        let vigour = (speed / scale / 2.5).min(2.0).sqrt();
+        let joint = |at: DVec3, forward: f64| DAffine3::from_translation(at) * DAffine3::from_rotation_x(-forward);
+        // With both legs out, the hips are lower.
+        let dip = parts::HIP.y * (1.0 - (0.4 * vigour * phase.sin()).cos());
+        let hips = DAffine3::from_translation(position)
+            * DAffine3::from_rotation_y(yaw.to_radians())
+            * DAffine3::from_scale(DVec3::splat(scale))
+            * DAffine3::from_translation(DVec3::Y * (parts::HIP.y - dip));
+        let trunk = hips * DAffine3::from_rotation_y(0.1 * vigour * phase.sin()) * joint(DVec3::ZERO, -0.06 * vigour);
+        let head = trunk * joint(parts::NECK, 0.6 * pitch.to_radians() + 0.06 * vigour);
+        let limbs = [1.0, -1.0].map(|side| {
+            let (swing, lift) = (side * vigour * phase.sin(), vigour * (side * (phase + 0.6).cos()).max(0.0));
+            let thigh = hips * joint(DVec3::X * side * parts::HIP.x, 0.46 * swing + 0.12 * lift);
+            let shoulder = parts::SHOULDER * DVec3::new(side, 1.0, 1.0);
+            let arm = trunk * joint(shoulder, -0.45 * swing) * DAffine3::from_rotation_z(0.1 * side);
+            [(Part::Thigh, thigh), (Part::Shin, thigh * joint(parts::KNEE, -0.85 * lift)), (Part::Arm, arm)]
+        });
+        [(Part::Trunk, trunk), (Part::Head, head)].into_iter().chain(limbs.into_iter().flatten())
+    }
+}
+
+fn coat_of(visitor: VisitorId, is_guide: bool) -> usize {
+    if is_guide { 0 } else { 1 + visitor.0 as usize % (COATS.len() - 1) }
+}
+
+impl Frame {
+    /// Adds those who are in its [spaces](Self::spaces), as they are `secs` into their walk.
+    #[must_use]
+    pub fn peopled(mut self, realm: &Realm, avatars: impl IntoIterator<Item = Avatar>, secs: f64) -> Self {
+        let (eye, anybody) = (self.camera.scene_from_camera.translation, Default::default());
+        for avatar in avatars {
+            let (&Figure { visitor, ref space, pose, .. }, size) = (&avatar.figure, avatar.eye_height / EYE_HEIGHT);
+            // A doorway cuts off whatever is on the wrong side of it, so somebody in one is put on both.
+            let middle = pose.position + DVec3::Y * avatar.eye_height / 2.0;
+            let doors =
+                realm.doors(space, &anybody).flatten().filter(|door| door.aperture.distance_to(middle) < REACH * size);
+            let sides = doors.map(|Door { to, there_from_here, .. }| (to, there_from_here));
+            for (space, there_from_here) in sides.chain([(space.clone(), DAffine3::IDENTITY)]) {
+                for placed in self.spaces.iter().filter(|placed| placed.space == space) {
+                    let scene_from_space = placed.scene_from_space * there_from_here;
+                    let [feet, crown] = [pose.position, avatar.crown()].map(|at| scene_from_space.transform_point3(at));
+                    let distance = eye.distance(feet.with_y(eye.y.max(feet.y).min(crown.y))) / size;
+                    let parts = avatar.parts(secs).filter(|_| distance > REACH);
+                    self.instances.extend(parts.map(|(part, space_from_part)| {
+                        let scenery = part.scenery(coat_of(visitor, avatar.is_guide));
+                        let instance = Instance::new(scenery, scene_from_space * space_from_part);
+                        Instance { beyond: placed.beyond, is_outside_budget: true, ..instance }
+                    }));
+                }
+            }
+        }
+        self
+    }
+}
