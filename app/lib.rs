@@ -1,17 +1,24 @@
 //! Enfilade's command line and explorer.
 //!
-//! To embed Enfilade, use `enfilade-actors` and `enfilade-render` instead. This is the only crate that reads the
+//! To ship them with objects, components or a look of your own, call [`main_with`]. To embed only the runtime, use
+//! `enfilade-actors` and `enfilade-render` instead. This is the only crate that reads the
 //! environment, installs a log subscriber or opens a window.
 
 mod cli;
 mod commands;
 mod explorer;
+mod extensions;
+mod hands;
 mod identity;
 mod output;
 mod painter;
+mod porter;
+mod reloading;
 mod seat;
 mod session;
 mod settings;
+pub mod skin;
+mod sound;
 mod view;
 
 use std::io::IsTerminal;
@@ -19,12 +26,19 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use cli::{Cli, Subcommand};
+pub use egui;
 use enfilade_messages::{Code, Problem, Result};
+pub use extensions::Extensions;
 use session::Session;
 use tracing_subscriber::EnvFilter;
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
+    main_with(Extensions::default())
+}
+
+/// The same, with what a host has added or replaced.
+pub fn main_with(extensions: Extensions) -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() => {
@@ -40,14 +54,16 @@ pub fn main() -> ExitCode {
         true => log.json().flatten_event(true).with_span_list(false).init(),
         false => log.with_ansi(std::io::stderr().is_terminal()).init(),
     }
-    dispatch(cli).unwrap_or_else(|problem: Problem| {
+    dispatch(cli, extensions).unwrap_or_else(|problem: Problem| {
         output::complain(&problem);
         ExitCode::from(if problem.code == Code::Usage { 2 } else { 1 })
     })
 }
 
-fn dispatch(cli: Cli) -> Result<ExitCode> {
+fn dispatch(cli: Cli, extensions: Extensions) -> Result<ExitCode> {
+    explorer::check_messages(&extensions.messages)?;
     let session = Session::new(
+        extensions,
         &cli.set,
         cli.threads,
         matches!(cli.command, None | Some(Subcommand::Join(_) | Subcommand::Serve(_))),

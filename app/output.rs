@@ -37,8 +37,35 @@ pub(crate) fn warn<'a>(problems: impl IntoIterator<Item = &'a Problem>) {
     problems.into_iter().filter(|problem| !problem.is_error()).for_each(complain);
 }
 
-/// Prints what an event brings to light about the live world: a new space's warnings, or why a neighbour is missing.
-pub(crate) fn warn_of(event: &Event, snapshot: &Snapshot) {
+/// Prints what events bring to light.
+#[derive(Default)]
+pub(crate) struct Warnings {
+    /// The last trouble with an object. A thousand of them may lack one file.
+    last: Option<String>,
+}
+
+impl Warnings {
+    /// Gives the trouble with an object that an event tells of, if that is news.
+    pub(crate) fn hear(&mut self, event: &Event, snapshot: &Snapshot) -> Option<Problem> {
+        warn_of(event, snapshot);
+        let (space, object, code, message) = match event {
+            Event::ObjectFallback { space, object, code, message } => {
+                (space, Some(object), *code, format!("{message}; a marked cube stands in"))
+            }
+            Event::ObjectProblem { space, object, code, message, .. } => {
+                (space, object.as_ref(), *code, message.clone())
+            }
+            Event::ObjectReloaded { .. } => return self.last.take().and(None),
+            _ => return None,
+        };
+        let is_news = self.last.replace(message.clone()).is_none_or(|last| last != message);
+        let problem = Problem::new(code, message).in_file(space).at(object.map_or("", String::as_str)).excused();
+        is_news.then_some(problem).inspect(complain)
+    }
+}
+
+/// What an event says of the live world: a new space's warnings, or why a neighbour is missing.
+fn warn_of(event: &Event, snapshot: &Snapshot) {
     let Some(realm) = &snapshot.realm else { return };
     match event {
         Event::VisitorSpawned { .. } => warn(&realm.atlas.notes),

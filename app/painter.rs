@@ -91,6 +91,18 @@ impl Engine {
             _ => on_cpu(Vectors::Best),
         }
     }
+
+    /// With its depth, if that comes free.
+    fn draw(&mut self, frame: &Frame) -> Result<(Picture, Option<Vec<f32>>)> {
+        Ok(match self {
+            Self::Gpu(_, renderer) => (renderer.picture(frame)?, None),
+            Self::Cpu(renderer) => (renderer.picture(frame), None),
+            Self::Reference => {
+                let rendering = reference::draw(frame);
+                (rendering.picture, Some(rendering.depth))
+            }
+        })
+    }
 }
 
 impl Painter {
@@ -113,18 +125,16 @@ impl Painter {
         Ok(frame)
     }
 
+    pub(crate) fn picture(&mut self, frame: &Frame) -> Result<Picture> {
+        let frame = self.complete(frame)?;
+        self.engine.draw(&frame).map(|(picture, _)| picture)
+    }
+
     /// Draws a frame to a PNG and, if asked, its depth to a `.npy` or a PNG.
     pub(crate) fn save(&mut self, frame: &Frame, picture_path: &Path, depth_path: Option<&Path>) -> Result<()> {
         let frame = &self.complete(frame)?;
-        let (Picture { size, pixels }, depth) = match &mut self.engine {
-            Engine::Gpu(_, renderer) => (renderer.picture(frame)?, None),
-            Engine::Cpu(renderer) => (renderer.picture(frame), None),
-            Engine::Reference => {
-                let rendering = reference::draw(frame);
-                (rendering.picture, Some(rendering.depth))
-            }
-        };
-        save_png(picture_path, pixels.as_flattened(), size, ExtendedColorType::Rgb8)?;
+        let (picture @ Picture { size, .. }, depth) = self.engine.draw(frame)?;
+        save_picture(picture_path, &picture)?;
         // Neither back end knows where a ray meets a splat, so depth is always the reference's.
         depth_path.map_or(Ok(()), |path| save_depth(path, &depth.unwrap_or_else(|| reference::draw(frame).depth), size))
     }
@@ -151,6 +161,10 @@ pub(crate) fn check_names(picture: &Path, depth: Option<&Path>) -> Result<()> {
 
 fn has_extension(path: &Path, wanted: &str) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+}
+
+pub(crate) fn save_picture(path: &Path, Picture { size, pixels }: &Picture) -> Result<()> {
+    save_png(path, pixels.as_flattened(), *size, ExtendedColorType::Rgb8)
 }
 
 fn save_png(path: &Path, bytes: &[u8], size: UVec2, colour: ExtendedColorType) -> Result<()> {

@@ -30,6 +30,12 @@ impl Ticket {
     }
 }
 
+/// How the others in a room know a visitor.
+pub(crate) struct Guise {
+    pub name: Option<String>,
+    pub avatar: Option<String>,
+}
+
 pub(crate) struct Seat {
     pub url: ServerUrl,
     pub remote: Remote,
@@ -41,13 +47,20 @@ impl Seat {
     pub(crate) fn take(
         session: &Session,
         url: ServerUrl,
-        name: Option<&str>,
+        Guise { name, avatar }: &Guise,
         options: Options,
         patience: Option<Duration>,
     ) -> Result<(tokio::runtime::Runtime, Runtime, Self)> {
-        let (identity, tokio) = (Identity::take(session.state(), name)?, session.tokio()?);
+        let (identity, tokio) = (Identity::take(session.state(), name.as_deref())?, session.tokio()?);
         let (secret, name) = (identity.secret_for(&url.site()), identity.name().to_owned());
-        let options = ClientOptions { runtime: session.options(options), secret, name, patience, uses_proxy: true };
+        let options = ClientOptions {
+            runtime: session.options(options),
+            secret,
+            name,
+            avatar: avatar.clone(),
+            patience,
+            uses_proxy: true,
+        };
         let (runtime, remote) = tokio.block_on(join(&url, options))?;
         Ok((tokio, runtime, Self { url, remote, _identity: identity }))
     }

@@ -12,6 +12,7 @@ use enfilade_messages::place::{Place, PlaceHandle};
 use enfilade_messages::realm::{Realm, Residency, SIGHT_DOORS};
 use enfilade_messages::{Code, Problem, Result};
 
+use crate::Extensions;
 use crate::output::{ProgressBar, unwritable, warn};
 use crate::settings::Settings;
 
@@ -23,6 +24,7 @@ const MAX_BLOCKING_THREADS: usize = 32;
 pub(crate) struct Session {
     pub settings: Settings,
     pub library: Library,
+    pub extensions: Extensions,
     /// None for a user with no home.
     pub folders: Option<Folders>,
     threads: Option<usize>,
@@ -49,7 +51,12 @@ impl Folders {
 }
 
 impl Session {
-    pub(crate) fn new(setting_flags: &[(String, String)], threads: Option<u16>, is_live: bool) -> Result<Self> {
+    pub(crate) fn new(
+        extensions: Extensions,
+        setting_flags: &[(String, String)],
+        threads: Option<u16>,
+        is_live: bool,
+    ) -> Result<Self> {
         let folders = Folders::find();
         let (settings, warnings) =
             Settings::load(folders.as_ref().map(|folders| &*folders.config_file), setting_flags)?;
@@ -60,7 +67,8 @@ impl Session {
         let cache = folders.as_ref().map(|folders| folders.cache.clone());
         let folder = cache.as_ref().map(|cache| cache.join("downloads"));
         let files = Arc::new(Web::new(WebOptions { folder, patience: settings.loading, uses_proxy: true }));
-        Ok(Self { settings, library: Library { files, cache }, folders, threads })
+        let library = Library { files, cache, catalogue: extensions.catalogue.clone() };
+        Ok(Self { settings, library, extensions, folders, threads })
     }
 
     /// Loads one map here and now, with a progress bar, and prints its warnings. With a budget it has levels of detail.
@@ -117,6 +125,7 @@ impl Session {
         Options {
             rules: self.settings.rules(),
             library: self.library.clone(),
+            repertoire: self.extensions.repertoire.clone(),
             reports: self.state().map(|state| state.join("reports")),
             folder: std::env::current_dir().ok().map(|folder| folder.to_string_lossy().into_owned()),
             ..options
@@ -130,7 +139,7 @@ impl Session {
 
 /// A name for a target that means the same from any folder. Its progress is kept under that.
 pub(crate) fn lasting_name(url: &str) -> String {
-    let path = std::path::absolute(url).ok().filter(|_| url != DEMO && !is_remote(url));
+    let path = std::path::absolute(url).ok().filter(|_| url.split(':').next() != Some(DEMO) && !is_remote(url));
     let file = path.map(|path| Some(path.join("world.json")).filter(|index| index.is_file()).unwrap_or(path));
     file.map_or_else(|| url.to_owned(), |file| file.to_string_lossy().into_owned())
 }

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use enfilade_actors::server::Limits;
 use enfilade_assets::source::{Disk, Files};
+use enfilade_messages::furnishing::Bus;
 use enfilade_messages::settings::{Body, Loading, Rules, Supervision, in_range};
 use enfilade_messages::{Code, Problem, Result};
 use figment::Figment;
@@ -21,6 +22,7 @@ pub(crate) struct Settings {
     pub supervision: Supervision,
     pub graphics: Graphics,
     pub controls: Controls,
+    pub sound: Volumes,
     pub interface: Interface,
     pub server: Limits,
 }
@@ -63,6 +65,8 @@ impl Default for Graphics {
 pub(crate) struct Controls {
     /// Degrees for each count of the mouse.
     pub mouse_sensitivity: f64,
+    /// Degrees a second, with a gamepad's stick pushed all the way.
+    pub stick_sensitivity: f64,
     pub invert_y: bool,
     /// How many times faster running is than walking.
     pub run_factor: f64,
@@ -70,7 +74,41 @@ pub(crate) struct Controls {
 
 impl Default for Controls {
     fn default() -> Self {
-        Self { mouse_sensitivity: 0.1, invert_y: false, run_factor: 2.0 }
+        Self { mouse_sensitivity: 0.1, stick_sensitivity: 150.0, invert_y: false, run_factor: 2.0 }
+    }
+}
+
+/// What the samples of all sounds, and of each bus, are multiplied by.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Volumes {
+    pub volume: f32,
+    pub music: f32,
+    pub ambience: f32,
+    pub effects: f32,
+    pub voice: f32,
+}
+
+impl Default for Volumes {
+    fn default() -> Self {
+        Self { volume: 1.0, music: 1.0, ambience: 1.0, effects: 1.0, voice: 1.0 }
+    }
+}
+
+impl Volumes {
+    pub(crate) fn of(self, bus: Bus) -> f32 {
+        self.volume
+            * match bus {
+                Bus::Music => self.music,
+                Bus::Ambience => self.ambience,
+                Bus::Effects => self.effects,
+                Bus::Voice => self.voice,
+            }
+    }
+
+    /// Each with its key.
+    pub(crate) fn each(&mut self) -> [(&'static str, &mut f32); 5] {
+        let Self { volume, music, ambience, effects, voice } = self;
+        [("volume", volume), ("music", music), ("ambience", ambience), ("effects", effects), ("voice", voice)]
     }
 }
 
@@ -78,11 +116,13 @@ impl Default for Controls {
 pub(crate) struct Interface {
     /// A language's tag, or `auto` for the system's.
     pub language: String,
+    /// The same, where `auto` is the interface's; or `off`.
+    pub subtitles: String,
 }
 
 impl Default for Interface {
     fn default() -> Self {
-        Self { language: "auto".to_owned() }
+        Self { language: "auto".to_owned(), subtitles: "auto".to_owned() }
     }
 }
 
@@ -166,6 +206,10 @@ impl Settings {
             return Err(Problem::new(Code::Setting, message).at("interface.language"));
         }
         in_range("controls.mouse_sensitivity", self.controls.mouse_sensitivity, 0.001..=10.0)?;
+        in_range("controls.stick_sensitivity", self.controls.stick_sensitivity, 1.0..=1000.0)?;
+        for (key, share) in { self.sound }.each() {
+            in_range(&format!("sound.{key}"), (*share).into(), 0.0..=1.0)?;
+        }
         in_range("controls.run_factor", self.controls.run_factor, 1.0..=20.0)
     }
 }

@@ -4,7 +4,9 @@
 BUILD_PACKAGES=(build-essential)
 DRAWING_PACKAGES=(libvulkan1 mesa-vulkan-drivers)
 WINDOW_PACKAGES=(libxkbcommon-x11-0 libxcursor1 libxi6 libx11-xcb1)
-export BUILD_PACKAGES DRAWING_PACKAGES WINDOW_PACKAGES
+# For the features `sound` and `gamepad`.
+DEVICE_PACKAGES=(pkg-config libasound2-dev libudev-dev)
+export DEVICE_PACKAGES BUILD_PACKAGES DRAWING_PACKAGES WINDOW_PACKAGES
 
 # Installs those of the named Debian packages that are missing, and says so. Other systems are left alone.
 install_missing() {

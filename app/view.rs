@@ -1,14 +1,16 @@
 //! The options that say what `render` and `bench` look at, and from where.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use enfilade_messages::definition::Target;
+use enfilade_messages::furnishing::Tableau;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::passage::Standing;
 use enfilade_messages::realm::Realm;
-use enfilade_messages::{Code, Problem, Result};
-use enfilade_render::{Camera, Eyes, Frame, Instance};
+use enfilade_messages::{Code, Problem, Result, TICK_SECS};
+use enfilade_render::{Camera, Eyes, Frame, Instance, Moment};
 use glam::{DAffine3, DVec2, DVec3, UVec2};
 
 use crate::cli::{number_in, numbers, vector};
@@ -37,16 +39,19 @@ pub(crate) struct View {
     /// Focal lengths and principal point, in pixels
     #[arg(long, value_name = "FX,FY,CX,CY", conflicts_with = "fov", value_parser = intrinsics, allow_hyphen_values = true)]
     intrinsics: Option<[f64; 4]>,
-    /// The picture's size
-    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = size)]
-    size: UVec2,
+    /// The picture's size [default: 1280x720]
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    pub size: Option<UVec2>,
+    /// How many seconds clips, videos and particles have been going
+    #[arg(long, value_name = "SECONDS", default_value_t = 0.0, value_parser = |text: &str| number_in(text, 0.0, 1e6))]
+    time: f64,
     /// What shows through, each from 0 to 1
     #[arg(long, value_name = "R,G,B", default_value = "0,0,0", value_parser = |text: &str| numbers::<3>(text, 0.0, 1.0))]
     background: [f64; 3],
     /// Leave out splats whose centres are no further ahead than this
     #[arg(long, default_value_t = 0.2, value_parser = |text: &str| number_in(text, 1e-6, 1e6))]
     near: f64,
-    /// Draw the splats in the file's own frame, and nothing beyond its doors
+    /// Draw the splats in the file's own frame, with no objects and nothing beyond its doors
     #[arg(long)]
     raw: bool,
     /// Draw at most about this many splats, by levels of detail [default: every splat]
@@ -54,9 +59,36 @@ pub(crate) struct View {
     budget: Option<u64>,
 }
 
+/// A target that has been loaded to be looked at. Its objects stand as their files have them: no component runs.
+pub(crate) struct Set {
+    pub realm: Realm,
+    pub layer: SpaceId,
+    /// None if it is raw.
+    tableaux: Option<BTreeMap<SpaceId, Tableau>>,
+    /// The camera that was asked for, the background and the budget; and if it is raw, the capture.
+    pub base: Frame,
+    start_secs: f64,
+}
+
+impl Set {
+    /// What a camera sees, so long after the start.
+    pub(crate) fn frame(&self, camera: Camera, secs: f64) -> Frame {
+        let Some(tableaux) = &self.tableaux else { return Frame { camera, ..self.base.clone() } };
+        let (Frame { background, budget, .. }, moment) =
+            (&self.base, Moment { tick: (self.start_secs + secs) / TICK_SECS, may_wait: true });
+        let frame = Frame::within(&self.realm, &self.layer, &Standing::default(), camera)
+            .furnished(|space| tableaux.get(space), moment);
+        Frame { background: *background, budget: *budget, ..frame }
+    }
+
+    /// Takes the frame of the capture's file to the scene.
+    pub(crate) fn scene_from_file(&self) -> DAffine3 {
+        self.realm.place(&self.layer).map_or(DAffine3::IDENTITY, |place| place.transform.to_affine())
+    }
+}
+
 impl View {
-    /// Loads a target, and frames it.
-    pub(crate) fn frame(&self, session: &Session, target: &Target) -> Result<Frame> {
+    pub(crate) fn load(&self, session: &Session, target: &Target) -> Result<Set> {
         if self.eye.is_some() && self.eye == self.look_at || self.up_vector == Some(DVec3::ZERO) {
             return Err(Problem::new(Code::Usage, "--eye and --target must differ, and --up-vector must not be zero"));
         }
@@ -68,10 +100,18 @@ impl View {
             Problem::new(Code::Usage, format!("--layer must be one of {keys:?}"))
         })?;
         let (background, budget) = (DVec3::from(self.background).as_vec3(), self.budget);
+        let set = |realm, tableaux, frame| Set {
+            realm,
+            layer: layer.key.clone(),
+            tableaux,
+            base: Frame { background, budget, ..frame },
+            start_secs: self.time,
+        };
         if !self.raw {
             session.load_view(&mut realm, &layer.key, budget)?;
             let camera = self.camera(session, realm.spawn(&layer.key).unwrap_or_default(), DAffine3::IDENTITY);
-            return Ok(Frame { background, budget, ..Frame::within(&realm, &layer.key, &Standing::default(), camera) });
+            let tableaux = furnish(session, &realm);
+            return Ok(set(realm, Some(tableaux), Frame::new(camera, None)));
         }
         let (cloud, camera) = if self.eye.is_some() && self.look_at.is_some() {
             // Nothing depends on how the capture stands, so that need not be found out.
@@ -89,11 +129,7 @@ impl View {
                 self.camera(session, layer.spawn.unwrap_or(place.spawn), place.transform.to_affine().inverse()),
             )
         };
-        Ok(Frame {
-            background,
-            budget,
-            ..Frame::new(camera, cloud.map(|cloud| Instance::new(cloud, DAffine3::IDENTITY)))
-        })
+        Ok(set(realm, None, Frame::new(camera, cloud.map(|cloud| Instance::new(cloud, DAffine3::IDENTITY)))))
     }
 
     /// What is not given is as for a visitor at `spawn`.
@@ -106,13 +142,29 @@ impl View {
         } else {
             scene_from_space.transform_vector3(DVec3::Y)
         });
-        let mut camera =
-            Camera { near: self.near as f32, ..Camera::looking(eye, gaze, up, self.fov as f32, self.size) };
+        let mut camera = Camera {
+            near: self.near as f32,
+            ..Camera::looking(eye, gaze, up, self.fov as f32, self.size.unwrap_or(Eyes::default().size))
+        };
         if let Some([fx, fy, cx, cy]) = self.intrinsics {
             (camera.focal, camera.centre) = (DVec2::new(fx, fy).as_vec2(), DVec2::new(cx, cy).as_vec2());
         }
         camera
     }
+}
+
+/// Loads the objects of every space that is loaded, and prints what is the matter with them.
+fn furnish(session: &Session, realm: &Realm) -> BTreeMap<SpaceId, Tableau> {
+    let places = realm.spaces.keys().filter_map(|space| Some((space, realm.place(space)?)));
+    let tableaux =
+        BTreeMap::from_iter(places.map(|(space, place)| (space.clone(), session.library.furnish(place.furnishings()))));
+    for ware in tableaux.values().flat_map(|tableau| tableau.wares.values()) {
+        match &**ware {
+            Ok(ware) => warn(&ware.notes),
+            Err(problem) => warn([&problem.clone().excused()]),
+        }
+    }
+    tableaux
 }
 
 fn size(text: &str) -> Result<UVec2, String> {

@@ -53,7 +53,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     runtime.shut_down().await?;
 
     let log = Log::open(&path)?;
-    let replay = log.verify(&library, &crew, None)?;
+    let replay = log.verify(&Options { library: library.clone(), crew, ..Options::default() }, None)?;
     println!("{} messages in {} ticks replay to {}", replay.messages, replay.ticks, replay.hash);
     assert_eq!((replay.diverged, replay.hash), (None, hash));
 

@@ -99,20 +99,13 @@ fn doorways_side_by_side_and_within_each_other() {
 }
 
 #[test]
-fn solids_hide_the_splats_behind_them_and_a_clip_volume_those_outside_it() {
+fn a_clip_volume_hides_the_splats_outside_it() {
     let plain = through_the_door(vec![instance(&house(), 0, Filter::Classic)]);
-    let UVec2 { x: width, y: height } = plain.camera.size;
-    let depth = |index: u32| match (index % width, index / width) {
-        (x, y) if (x / 37 + y / 23) % 3 == 0 => f32::INFINITY,
-        (x, _) => x as f32 / 50.0 - 0.5,
-    };
-    let hidden = Frame { solids: Some((0..width * height).map(depth).collect()), ..plain.clone() };
     let mut clipped = plain.clone();
     let (half_size, turn) = (dvec3(2.0, 1.2, 3.0), DQuat::from_rotation_y(0.6));
     clipped.instances[0].scene_from_clip = Some(DAffine3::from_scale_rotation_translation(half_size, turn, DVec3::Y));
-    assert!(psnr(&hidden, &plain) < 25.0 && psnr(&clipped, &plain) < 25.0);
-    let ignored = Frame { solids: Some([0.0; 7].into()), ..plain };
-    check(&[("solids", hidden), ("a clip volume", clipped), ("solids of another size", ignored)], 45.0);
+    assert!(psnr(&clipped, &plain) < 25.0);
+    check(&[("a clip volume", clipped)], 45.0);
 }
 
 #[test]

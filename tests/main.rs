@@ -8,6 +8,7 @@ mod doors;
 mod embedding;
 mod faults;
 mod formats;
+mod furnished;
 mod gpu_memory;
 mod kitchen;
 mod levels;

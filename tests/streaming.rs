@@ -129,9 +129,11 @@ fn a_set_opens_coarse_refines_by_need_and_walks_the_same_whatever_is_shown() {
 
     let (hash, wanted) = (state_hash(&viewer.snapshot()), Vec::from_iter(viewer.snapshot().streamed.keys().copied()));
     viewer.tokio.block_on(viewer.runtime.shut_down()).unwrap();
-    let (log, library) =
-        (Log::open(log.path()).unwrap(), Library { files: Arc::new(Web::new(WebOptions::default())), cache: None });
-    let replay = log.verify(&library, &Default::default(), None).unwrap();
+    let (log, library) = (
+        Log::open(log.path()).unwrap(),
+        Library { files: Arc::new(Web::new(WebOptions::default())), ..Library::default() },
+    );
+    let replay = log.verify(&Options { library: library.clone(), ..Options::default() }, None).unwrap();
     assert_eq!((replay.diverged, replay.hash), (None, hash));
     let mut playback = log.play(&library).unwrap();
     playback.want(wanted[..2].to_vec());

@@ -5,7 +5,6 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use enfilade_actors::host::Crew;
 use enfilade_actors::{Link, Log, NoStore, Options, Pace, Runtime};
 use enfilade_assets::Library;
 use enfilade_messages::command::Command;
@@ -88,7 +87,7 @@ async fn replay(options: &Options, scene: &str, log: &Path, visitors: u32) -> Re
 
     let secs_until = |until| {
         let began = Instant::now();
-        let replay = Log::open(log)?.verify(&options.library, &Crew::default(), until)?;
+        let replay = Log::open(log)?.verify(options, until)?;
         assert_eq!((replay.diverged, replay.complete), (None, until.is_none()));
         Result::<f64>::Ok(began.elapsed().as_secs_f64())
     };

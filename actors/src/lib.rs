@@ -28,20 +28,23 @@
 //! │   └── space/<id>           the readiness gate
 //! │       ├── watchdog/<id>/…  deadline, retry and backoff
 //! │       │   └── loader/<id>/…
-//! │       └── physics/<id>     one rapier world
+//! │       ├── physics/<id>     one rapier world
+//! │       └── behaviours/<id>  objects' loads, components and scripts
 //! ├── transitions              decides each passage
 //! └── crew                     supervises the host's own actors
 //!     └── host/<name>
 //! ```
 //!
-//! A host adds actors of its own through [`host`], and reads recordings with [`Log`]. The `http` feature adds `Web`,
-//! which opens URLs, `sqlite` adds `SqliteStore`, `server` and `client` add the modules of those names for shared
+//! A host adds actors of its own through [`host`] and components through [`component`], and reads recordings with [`Log`]. The `http` feature adds `Web`,
+//! which opens URLs, `lua` adds scripts, `sqlite` adds `SqliteStore`, `server` and `client` add the modules of those names for shared
 //! worlds, and `simulation` adds `Simulation`, the test kit.
 //!
 //! This crate knows nothing of wgpu, winit or egui, reads no environment, and keeps nothing global.
 
+mod behaviours;
 #[cfg(feature = "client")]
 pub mod client;
+pub mod component;
 mod faults;
 pub mod host;
 mod journal;

@@ -5,7 +5,7 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use enfilade_messages::Result;
-use enfilade_render::{Frame, Memory, Renderer, reference};
+use enfilade_render::{Camera, Frame, Memory, Renderer, reference};
 use glam::{DMat3, DVec3};
 use serde_json::json;
 
@@ -35,26 +35,30 @@ pub(crate) struct Args {
 
 pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     let start = Instant::now();
-    let first = args.view.frame(session, &args.corrections.of(&args.target))?;
+    let set = args.view.load(session, &args.corrections.of(&args.target))?;
     let mut load_ms = millis_since(start);
 
     let start = Instant::now();
     let mut painter = Painter::new(&args.renderer, Workload::Many, &session.library)?;
     let opening_ms = millis_since(start);
     let start = Instant::now();
-    let first = painter.complete(&first)?;
+    let first = painter.complete(&set.frame(set.base.camera, 0.0))?;
     load_ms += millis_since(start);
 
     let (start, mut target) = (Instant::now(), None);
     time(&mut painter.engine, &first, &mut target)?;
     let warmup_ms = opening_ms + millis_since(start);
 
-    let (bar, mut samples) = (ProgressBar::new(), Vec::new());
+    let (bar, mut samples, mut most) = (ProgressBar::new(), Vec::new(), (0, 0));
     for index in 0..args.frames {
         let done = f64::from(index) / f64::from(args.frames);
-        let frame =
-            if args.view.eye.is_some() { first.clone() } else { painter.complete(&turned(&first, TAU * done))? };
+        let frame = if args.view.eye.is_some() {
+            first.clone()
+        } else {
+            painter.complete(&set.frame(turned(first.camera, TAU * done), 0.0))?
+        };
         samples.push(time(&mut painter.engine, &frame, &mut target)?);
+        most = most.max((frame.fixtures.len(), frame.draw_calls()));
         bar.show("Drawing", done as f32);
     }
     drop(bar);
@@ -73,6 +77,8 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
             "adapter": adapter,
             "splats": splats,
             "drawnSplats": drawn,
+            "drawnModels": most.0,
+            "drawCalls": most.1,
             "loadMs": load_ms,
             "warmupMs": warmup_ms,
             "frameMs": { "median": median, "p99": p99 },
@@ -84,9 +90,12 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     let each = |bytes: u64| bytes as f64 / splats.max(1) as f64;
     say(format_args!("adapter  {adapter}"))?;
     say(format_args!("splats   {splats}{}", drawn.map(|drawn| format!("; up to {drawn} drawn")).unwrap_or_default()))?;
+    if let (models @ 1.., calls) = most {
+        say(format_args!("models   up to {models} drawn, in {calls} draw calls"))?;
+    }
     say(format_args!("load     {load_ms:.0} ms, then {warmup_ms:.0} ms to start the renderer and draw once"))?;
     say(format_args!("frame    {median:.2} ms median, {p99:.2} ms p99"))?;
-    if resident > 0 {
+    if resident > 0 && splats > 0 {
         let (resident, working) = (each(resident), each(working));
         say(format_args!(
             "GPU      {resident:.1} bytes a splat resident, {working:.1} more for projecting and sorting"
@@ -129,11 +138,10 @@ fn time(engine: &mut Engine, frame: &Frame, target: &mut Option<wgpu::TextureVie
     Ok(Sample { millis: millis_since(start), splats, pass })
 }
 
-/// The frame with its camera turned about its own upright axis.
-fn turned(frame: &Frame, radians: f64) -> Frame {
-    let mut frame = frame.clone();
-    frame.camera.scene_from_camera.matrix3 *= DMat3::from_axis_angle(DVec3::Y, radians);
-    frame
+/// About its own upright axis.
+fn turned(mut camera: Camera, radians: f64) -> Camera {
+    camera.scene_from_camera.matrix3 *= DMat3::from_axis_angle(DVec3::Y, radians);
+    camera
 }
 
 fn millis_since(start: Instant) -> f64 {

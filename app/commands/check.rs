@@ -3,6 +3,7 @@
 use std::process::ExitCode;
 
 use enfilade_actors::Navigator;
+use enfilade_assets::Examiner;
 use enfilade_messages::Result;
 use enfilade_messages::place::Place;
 use glam::DVec3;
@@ -29,7 +30,9 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<ExitCode> {
         let navigator = std::cell::LazyCell::new(|| Navigator::new(place, body));
         points.iter().map(|&point| navigator.has_room(point)).collect()
     };
-    let problems = session.library.check(&target, &body, &fits, &|stage, done| bar.show_stage(stage, done));
+    let examiner =
+        Examiner { fits: &fits, vet: &|furnishings, tableau| session.extensions.repertoire.vet(furnishings, tableau) };
+    let problems = session.library.check(&target, &body, examiner, &|stage, done| bar.show_stage(stage, done));
     drop(bar);
     let errors = problems.iter().filter(|problem| problem.is_error()).count();
     problems.iter().for_each(crate::output::complain);

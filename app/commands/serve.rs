@@ -15,7 +15,8 @@ use tokio::net::TcpListener;
 use super::init;
 use crate::cli::Corrections;
 use crate::identity::{new_token, private};
-use crate::output::{folder_of, say, unwritable, warn, warn_of};
+use crate::output::{Warnings, folder_of, say, unwritable, warn};
+use crate::reloading::Watcher;
 use crate::session::{Session, lasting_name};
 
 const DEFAULT_PORT: u16 = 7420;
@@ -93,12 +94,16 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
     })
 }
 
-/// Prints the main room's warnings, for as long as it runs.
+/// Prints the main room's warnings and reloads its files, for as long as it runs.
 async fn watch(server: &Server) -> Problem {
     let link = server.link(MAIN_ROOM).expect("the main room is open until the end");
-    let (mut events, snapshot) = (link.subscribe(), link.snapshot());
+    let (mut events, snapshot, mut warnings) = (link.subscribe(), link.snapshot(), Warnings::default());
+    let _watcher = Watcher::start(link.clone());
     warn(snapshot.realm.iter().flat_map(|realm| &realm.atlas.notes));
     warn(snapshot.spaces.iter().flat_map(|space| &space.place.notes));
+    let wares = snapshot.tableaux.values().flat_map(|tableau| tableau.wares.values());
+    wares.filter_map(|ware| ware.as_ref().as_ref().err()).for_each(|problem| warn([&problem.clone().excused()]));
+    drop(snapshot);
     loop {
         if let Err(problem) = link.published().await {
             return problem;
@@ -108,7 +113,7 @@ async fn watch(server: &Server) -> Problem {
             match timed.event {
                 VisitorSpawned { .. } => {}
                 StoreError { message, .. } => warn([&Problem::new(Code::Store, message).excused()]),
-                event => warn_of(&event, &link.snapshot()),
+                event => _ = warnings.hear(&event, &link.snapshot()),
             }
         }
     }

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use glam::DVec3;
 use winit::keyboard::KeyCode;
 
-const DIGITS: [[KeyCode; 2]; 9] = [
+const DIGITS: [[KeyCode; 2]; 10] = [
+    [KeyCode::Digit0, KeyCode::Numpad0],
     [KeyCode::Digit1, KeyCode::Numpad1],
     [KeyCode::Digit2, KeyCode::Numpad2],
     [KeyCode::Digit3, KeyCode::Numpad3],
@@ -40,8 +41,12 @@ pub(super) enum Action {
     Type(&'static str),
     Point,
     Follow,
-    /// Takes a prompt's choice, counted from 0.
-    Choose(usize),
+    Interact,
+    Drop,
+    /// Takes the choice with this number or, with none on offer, is for scripts to hear.
+    Digit(u8),
+    /// Takes the first choice, or the one that a gamepad is on.
+    Confirm,
     /// In a log: by so many ticks, by so many longer skips, to the start, to the end, and to somebody else's eyes.
     Step(i32),
     Skip(i32),
@@ -54,6 +59,8 @@ impl Action {
     pub(super) fn of(key: KeyCode) -> Option<Self> {
         Some(match key {
             KeyCode::Space => Self::Jump,
+            KeyCode::KeyE => Self::Interact,
+            KeyCode::KeyQ => Self::Drop,
             KeyCode::KeyF => Self::Fly,
             KeyCode::KeyO => Self::Orbit,
             KeyCode::KeyR => Self::BackToSpawn,
@@ -78,8 +85,8 @@ impl Action {
             KeyCode::KeyN => Self::NextVisitor,
             KeyCode::Escape => Self::Dismiss,
             KeyCode::Tab => Self::FreeMouse,
-            KeyCode::Enter | KeyCode::NumpadEnter => Self::Choose(0),
-            _ => Self::Choose(DIGITS.iter().position(|keys| keys.contains(&key))?),
+            KeyCode::Enter | KeyCode::NumpadEnter => Self::Confirm,
+            _ => Self::Digit(DIGITS.iter().position(|keys| keys.contains(&key))? as u8),
         })
     }
 }

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use enfilade_messages::splat::Scenery;
 use enfilade_messages::{Code, Problem, Result};
 use enfilade_render::{Backend, Frame, Gpu, Renderer};
 use glam::UVec2;
@@ -13,10 +12,10 @@ use winit::window::Window;
 use super::pacer::Pacer;
 use super::tour::Tour;
 use super::ui::{self, Readings};
+use super::warmth::{is_warm, warm_up};
 use crate::painter::Choice;
+use crate::skin::Skin;
 
-/// The most splat data sent to the GPU in one frame.
-const UPLOAD_BYTES: usize = 32 << 20;
 /// How often to look for a change when none is expected, and when one is.
 const IDLE_POLL: Duration = Duration::from_millis(33);
 const LIVELY_POLL: Duration = Duration::from_millis(4);
@@ -37,10 +36,17 @@ pub(super) struct Display {
     spent: Vec<egui::TextureId>,
     /// Whether the last frame was skipped.
     is_idle: bool,
+    /// Whether it had models, and differed from the one before, so that the next is likely to as well.
+    is_animated: bool,
 }
 
 impl Display {
-    pub(super) fn new(instance: &wgpu::Instance, window: Arc<Window>, choice: &Choice) -> Result<Self> {
+    pub(super) fn new(
+        instance: &wgpu::Instance,
+        window: Arc<Window>,
+        choice: &Choice,
+        skin: &dyn Skin,
+    ) -> Result<Self> {
         let adapter = choice.adapter.as_deref();
         let surface = match instance.create_surface(window.clone()) {
             Ok(surface) => surface,
@@ -69,7 +75,8 @@ impl Display {
         }
 
         let context = egui::Context::default();
-        ui::dress(&context);
+        ui::dress(&context, skin.palette());
+        skin.dress(&context);
         let max_side = gpu.device.limits().max_texture_dimension_2d as usize;
         Ok(Self {
             input: egui_winit::State::new(
@@ -87,6 +94,7 @@ impl Display {
             shown: None,
             spent: Vec::new(),
             is_idle: false,
+            is_animated: false,
             is_configured: false,
             gpu,
             window,
@@ -111,6 +119,16 @@ impl Display {
             scene: &scene,
         };
         let (frame, context) = (self.pacer.govern(scene.clone(), tour), self.input.egui_ctx().clone());
+        for (key, modifiers) in tour.devices.keystrokes.drain(..) {
+            let stroke = [true, false].map(|pressed| egui::Event::Key {
+                key,
+                physical_key: None,
+                pressed,
+                repeat: false,
+                modifiers,
+            });
+            self.input.egui_input_mut().events.extend(stroke);
+        }
         let mut output =
             context.run_ui(self.input.take_egui_input(&self.window), |root| ui::show(root.ctx(), tour, &readings));
         self.input.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
@@ -118,6 +136,7 @@ impl Display {
 
         let is_new = !self.renderer.has_drawn(&frame);
         let is_same = !is_new && warmup.is_none() && !has_new_textures && self.shown.as_ref() == Some(&output.shapes);
+        self.is_animated = is_new && !frame.fixtures.is_empty();
         self.is_idle = is_same && !is_owed && self.is_configured;
         if self.is_idle {
             // Uploads and frees go on.
@@ -147,7 +166,7 @@ impl Display {
 
     /// How long after the start of the last frame the next is due, if no input comes.
     pub(super) fn pause(&self, tour: &Tour) -> Duration {
-        match (tour.is_lively() || !self.pacer.is_settled(), self.is_idle) {
+        match (tour.is_lively() || self.is_animated || !self.pacer.is_settled(), self.is_idle) {
             (true, false) => Duration::ZERO,
             // With nothing presented, no vsync holds the loop back.
             (true, true) => LIVELY_POLL,
@@ -157,20 +176,11 @@ impl Display {
 
     /// Uploads, says what is warm and what is wanted, and gives the warm-up frame if one is due.
     fn hold_and_report(&mut self, tour: &mut Tour, scene: &Frame) -> Option<Frame> {
-        let (snapshot, renderer) = (tour.snapshot.clone(), &mut self.renderer);
-        let sceneries = snapshot.spaces.iter().filter_map(|space| Some((space.ready, space.place.splats.as_ref()?)));
-        // The scene's own come first, and include the avatars'.
-        let clouds = sceneries.clone().flat_map(|(_, one)| one.clouds()).chain(snapshot.streamed.values());
-        renderer.hold(scene.clouds().chain(clouds), UPLOAD_BYTES);
-        let is_warm = |scenery: &Scenery| scenery.clouds().all(|cloud| renderer.is_resident(cloud));
-        let warm = sceneries.filter(|(is_ready, one)| !is_ready && is_warm(one)).map(|(_, scenery)| scenery.hash);
-        tour.report(warm.collect(), renderer.wanted().iter().map(|supply| supply.key).collect());
-        let warmup = tour.warmup_frame(scene.camera.size).filter(|_| renderer.backend() == Backend::Gpu)?;
-        warmup
-            .instances
-            .iter()
-            .all(|one| is_warm(&one.scenery))
-            .then_some(Frame { budget: tour.most_splats(), ..warmup })
+        let warm = warm_up(&mut self.renderer, &tour.snapshot, scene);
+        tour.report(warm, self.renderer.wanted().iter().map(|supply| supply.key).collect());
+        let warmup = tour.warmup_frame(scene.camera.size).filter(|_| self.renderer.backend() == Backend::Gpu)?;
+        let is_ready = warmup.instances.iter().all(|one| is_warm(&self.renderer, &one.scenery));
+        is_ready.then_some(Frame { budget: tour.most_splats(), ..warmup })
     }
 
     fn window_size(&self) -> UVec2 {

@@ -6,11 +6,13 @@ mod display;
 mod feed;
 mod history;
 mod pacer;
+mod pad;
 mod prompt;
 mod reel;
 mod rig;
 mod tour;
-mod ui;
+pub(crate) mod ui;
+mod warmth;
 mod window;
 mod words;
 
@@ -24,16 +26,19 @@ use enfilade_messages::settings::Rules;
 use enfilade_messages::{Code, Problem, Result};
 use feed::Feed;
 use history::History;
+pub(crate) use pad::Pad;
 use reel::Reel;
 use tour::{Plan, Tour};
 use window::App;
 use winit::event_loop::EventLoop;
-pub(crate) use words::{LANGUAGES, language_of};
+pub(crate) use words::{LANGUAGES, check_messages, language_of};
 
 use crate::cli::Corrections;
+use crate::hands::Source;
 use crate::output::{mention_report, warn};
 use crate::painter::Choice;
-use crate::seat::{Seat, Ticket};
+use crate::reloading::Watcher;
+use crate::seat::{Guise, Seat, Ticket};
 use crate::session::{Session, progress_store};
 use crate::settings::Settings;
 
@@ -74,12 +79,18 @@ pub(crate) struct WindowArgs {
     /// Run no tick until P is pressed
     #[arg(long)]
     start_paused: bool,
-    /// Show the debug overlay
+    /// Show the debug overlay, with colliders and sensors
     #[arg(long)]
     debug: bool,
     /// The language of the interface: en or fr [default: the system's]
     #[arg(long, value_name = "TAG", value_parser = language)]
     lang: Option<String>,
+    /// What you are seen as: one of the world's avatars or, when you are alone, any skinned glTF file
+    #[arg(long, value_name = "NAME")]
+    avatar: Option<String>,
+    /// Take tracked hands from a WebSocket on this loopback port, or from this file
+    #[arg(long, value_name = "PORT|FILE")]
+    hands: Option<String>,
     #[command(flatten)]
     renderer: Choice,
 }
@@ -89,6 +100,18 @@ impl WindowArgs {
         let mut settings = session.settings.clone();
         settings.interface.language = self.lang.clone().unwrap_or(settings.interface.language);
         settings
+    }
+
+    fn plan(&self, session: &Session) -> Result<Plan> {
+        let hands = self.hands.as_deref().map(|typed| Source::open(typed, &session.library)).transpose()?;
+        Ok(Plan {
+            prefers_orbit: false,
+            shows_debug: self.debug,
+            is_typed: false,
+            server: None,
+            avatar: self.avatar.clone(),
+            hands,
+        })
     }
 
     fn show(self, event_loop: EventLoop<()>, tour: Tour) -> Result<()> {
@@ -112,6 +135,7 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
     let splat = is_typed.then(|| first_splat(session, &target)).transpose()?.flatten();
     splat.iter().try_for_each(|url| session.library.probe(url))?;
 
+    let plan = Plan { prefers_orbit: args.orbit, is_typed, ..args.window.plan(session)? };
     let event_loop = EventLoop::new().map_err(|error| {
         // A capture that is damaged further in would be the more useful news.
         let damage = splat.and_then(|url| session.library.capture(&url).err());
@@ -129,7 +153,7 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
     };
     let (tokio, runtime) = session.start(options)?;
     let feed = Feed::Live(runtime.link().clone(), runtime.link().subscribe(), None);
-    let plan = Plan { prefers_orbit: args.orbit, shows_debug: args.window.debug, is_typed, server: None };
+    let _watcher = Watcher::start(runtime.link().clone());
     let tour = Tour::new(feed, session, args.window.settings(session), history, target, plan);
     let shown = args.window.show(event_loop, tour);
     mention_report(runtime.link());
@@ -138,11 +162,11 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
 
 pub(crate) fn join(session: &Session, args: JoinArgs) -> Result<()> {
     let options = Options { pace: Pace::RealTime, has_renderer: true, record: args.record, ..Options::default() };
-    let (tokio, runtime, seat) = Seat::take(session, args.ticket.url(&args.url)?, args.name.as_deref(), options, None)?;
+    let (guise, plan) = (Guise { name: args.name, avatar: args.window.avatar.clone() }, args.window.plan(session)?);
+    let (tokio, runtime, seat) = Seat::take(session, args.ticket.url(&args.url)?, &guise, options, None)?;
     let feed = Feed::Live(runtime.link().clone(), runtime.link().subscribe(), Some(seat.remote.clone()));
     let settings = Settings { visitor: seat.remote.status().welcome.body, ..args.window.settings(session) };
-    let plan =
-        Plan { prefers_orbit: false, shows_debug: args.window.debug, is_typed: false, server: Some(seat.url.clone()) };
+    let plan = Plan { server: Some(seat.url.clone()), ..plan };
     let tour = Tour::new(feed, session, settings, History::read(None), seat.url.world(), plan);
     let shown = EventLoop::new().map_err(no_window).and_then(|event_loop| args.window.show(event_loop, tour));
     let ended = seat.remote.status().ended.clone();
@@ -162,7 +186,7 @@ pub(crate) fn watch(
     let event_loop = EventLoop::new().map_err(no_window)?;
     let feed = Feed::Recorded(Box::new(Reel::new(playback, stop, !args.start_paused)));
     let settings = Settings { visitor: rules.visitor, ..args.settings(session) };
-    let plan = Plan { prefers_orbit: false, shows_debug: args.debug, is_typed: false, server: None };
+    let plan = args.plan(session)?;
     args.show(event_loop, Tour::new(feed, session, settings, History::read(None), Target::default(), plan))
 }
 

@@ -62,8 +62,15 @@ impl Tour {
         prompts
     }
 
-    /// Takes the choice with this number, from 0.
+    /// How many choices are on offer: those of an object's window, and then those of the prompts.
+    pub(super) fn choices(&self) -> usize {
+        self.answers().len() + self.prompts().iter().map(|prompt| prompt.choices.len()).sum::<usize>()
+    }
+
+    /// Takes the one with this number, from 0.
     pub(super) fn choose(&mut self, number: usize) {
+        self.panels.cursor = self.panels.cursor.and(Some(0));
+        let Some(number) = number.checked_sub(self.answers().len()) else { return self.answer(number) };
         if let Some(deed) =
             self.prompts().into_iter().flat_map(|prompt| prompt.choices).nth(number).and_then(|c| c.deed)
         {
@@ -197,7 +204,7 @@ impl Tour {
                 let values = [("waypoint", self.translated(name).into()), ("place", self.name_of(&id.space).into())];
                 self.words.fill("why-waypoint", values)
             }
-            (_, Some(Requirement::Flag(name))) => self.words.fill("why-flag", [("flag", name.into())]),
+            (_, Some(Requirement::Flag(name))) => self.words.fill("why-flag", [("flag", self.translated(name).into())]),
             (Reason::Loading, _) => {
                 let space = realm.and_then(|realm| realm.spaces.get(to));
                 let fraction = space.and_then(Residency::progress).map_or(0.0, |progress| progress.fraction);

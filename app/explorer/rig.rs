@@ -74,6 +74,10 @@ impl Rig {
         self.moment = (self.moment + secs * f64::from(TICKS_PER_SECOND)).clamp(latest - 1.0, latest);
     }
 
+    pub(super) fn moment(&self) -> f64 {
+        self.moment
+    }
+
     pub(super) fn eye(&self, visitor: &VisitorView, latest_tick: u64, eye_height: f64) -> DVec3 {
         match self.mount {
             Mount::Visitor if visitor.previous == visitor.current => visitor.current.eye(eye_height),

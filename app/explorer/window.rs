@@ -23,6 +23,7 @@ use crate::painter::{Choice, instance_options};
 const HIDDEN_POLL: Duration = Duration::from_millis(250);
 /// A device that fails this often with no good frame between is not coming back.
 const MAX_RECOVERIES: u32 = 5;
+const POINTS_PER_NOTCH: f64 = 50.0;
 
 pub(super) struct App {
     tour: Tour,
@@ -85,7 +86,8 @@ impl App {
         // A window can have only one surface at a time.
         self.display = None;
         if let Some((window, instance)) = &self.shown {
-            let display = self.display.insert(Display::new(instance, window.clone(), &self.choice)?);
+            let display =
+                self.display.insert(Display::new(instance, window.clone(), &self.choice, &*self.tour.extensions.skin)?);
             self.tour.meet_device(display.gpu.adapter.get_info().device_type);
         }
         Ok(())
@@ -167,6 +169,7 @@ impl App {
         }
         let is_down = event.state.is_pressed() && !is_chord && !is_typing;
         self.tour.keys.set(key, is_down);
+        self.tour.panels.cursor.take_if(|_| is_down);
         match Action::of(key)
             .filter(|action| is_down && (!event.repeat || matches!(action, Action::Step(_) | Action::Skip(_))))
         {
@@ -224,7 +227,9 @@ impl ApplicationHandler for App {
                 tracing::debug!(is_occluded);
                 self.is_occluded = is_occluded;
             }
+            WindowEvent::Focused(true) => self.tour.devices.has_focus = true,
             WindowEvent::Focused(false) => {
+                self.tour.devices.has_focus = false;
                 (self.dragging, self.is_control_down) = (None, false);
                 self.tour.keys.release_all();
                 self.capture_mouse(&window, false);
@@ -237,15 +242,21 @@ impl ApplicationHandler for App {
             WindowEvent::MouseInput { state, button, .. } => {
                 self.dragging = (state.is_pressed() && !is_taken).then_some(button);
                 let is_first_person = self.tour.place().is_some() && self.tour.mode() != Action::Orbit;
-                if self.dragging == Some(MouseButton::Left) && is_first_person && !self.tour.needs_pointer() {
+                if self.tour.panels.has_mouse && self.dragging.is_some() {
+                    self.tour.act(if button == MouseButton::Left { Action::Interact } else { Action::Drop });
+                } else if self.dragging == Some(MouseButton::Left) && is_first_person && !self.tour.needs_pointer() {
                     self.capture_mouse(&window, true);
                 }
             }
             WindowEvent::CursorMoved { position, .. } => self.drag(&window, DVec2::new(position.x, position.y)),
-            WindowEvent::MouseWheel { delta, .. } if !is_taken => self.tour.rig.zoom(match delta {
-                MouseScrollDelta::LineDelta(_, lines) => lines.into(),
-                MouseScrollDelta::PixelDelta(pixels) => pixels.y / 50.0,
-            }),
+            WindowEvent::MouseWheel { delta, .. } if !is_taken => {
+                let points = match delta {
+                    MouseScrollDelta::LineDelta(_, lines) => f64::from(lines) * POINTS_PER_NOTCH,
+                    MouseScrollDelta::PixelDelta(pixels) => pixels.y,
+                };
+                self.tour.rig.zoom(points / POINTS_PER_NOTCH);
+                self.tour.panels.scroll -= points as f32;
+            }
             _ => {}
         }
     }

@@ -207,6 +207,46 @@ help-step = One tick back, or on
 help-skip = Five seconds back, or on
 help-ends = To the start, or the end
 
+## Objects, sound and gamepads
+
+verb-look = Look
+verb-open = Open
+verb-use = Use
+verb-take = Take
+verb-throw = Throw
+close = Close
+open-link = Open it in a browser
+no-browser = No browser could be opened
+reloaded = { $file } has been loaded again
+hint-skip = skip
+key-use = E
+key-drop = Q
+help-use = Use, take or throw
+help-drop = Put down
+menu-sound = Sound
+sound-volume = Everything
+sound-music = Music
+sound-ambience = Ambience
+sound-effects = Effects
+sound-voice = Voices
+settings-subtitles = Subtitles
+subtitles-auto = As the interface
+subtitles-off = None
+debug-physics-scene = Physics test scene
+help-gamepad = Gamepad
+key-pad-sticks = Sticks
+key-pad-run = LT
+key-pad-confirm = A
+key-pad-use = X
+key-pad-back = B
+key-pad-view = Y
+key-pad-cross = D-pad
+key-pad-menu = Start
+help-sticks = Move and look
+help-confirm = Jump, or take a choice
+help-back = Put down, or close
+help-cross = Move among choices
+
 ## Problems, by code
 
 problem-E001 = The command line is wrong
@@ -238,9 +278,12 @@ problem-E402 = A replay did not match its log
 problem-E500 = There is no graphics adapter
 problem-E501 = The graphics device failed
 problem-E502 = A window cannot be opened
+problem-E503 = ffmpeg is missing, or has failed
 problem-E600 = The server cannot listen there
 problem-E601 = The server cannot be reached
 problem-E602 = The server has refused
+problem-E700 = A script has failed
+problem-E701 = A script ran past its limits
 problem-W100 = Some damaged splats were left out
 problem-W101 = A conversion cannot keep everything
 problem-W200 = A key is ignored
@@ -251,3 +294,4 @@ problem-W300 = The scale was estimated
 problem-W301 = There is nowhere to stand
 problem-W302 = There is nothing under the start
 problem-W303 = An arrival point is inside a wall
+problem-W400 = Part of an object is left out

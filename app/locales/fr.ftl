@@ -207,6 +207,46 @@ help-step = Un pas en arrière ou en avant
 help-skip = Cinq secondes en arrière ou en avant
 help-ends = Au début ou à la fin
 
+## Objets, son et manettes
+
+verb-look = Regarder
+verb-open = Ouvrir
+verb-use = Utiliser
+verb-take = Prendre
+verb-throw = Lancer
+close = Fermer
+open-link = L’ouvrir dans un navigateur
+no-browser = Aucun navigateur n’a pu être ouvert
+reloaded = { $file } a été rechargé
+hint-skip = passer
+key-use = E
+key-drop = Q
+help-use = Utiliser, prendre ou lancer
+help-drop = Poser
+menu-sound = Son
+sound-volume = Général
+sound-music = Musique
+sound-ambience = Ambiance
+sound-effects = Effets
+sound-voice = Voix
+settings-subtitles = Sous-titres
+subtitles-auto = Comme l’interface
+subtitles-off = Aucun
+debug-physics-scene = Scène d’essai physique
+help-gamepad = Manette
+key-pad-sticks = Sticks
+key-pad-run = LT
+key-pad-confirm = A
+key-pad-use = X
+key-pad-back = B
+key-pad-view = Y
+key-pad-cross = Croix
+key-pad-menu = Start
+help-sticks = Se déplacer et regarder
+help-confirm = Sauter, ou valider un choix
+help-back = Poser, ou fermer
+help-cross = Parcourir les choix
+
 ## Problems, by code
 
 problem-E001 = La ligne de commande est incorrecte
@@ -238,9 +278,12 @@ problem-E402 = Le rejeu diffère de son journal
 problem-E500 = Aucune carte graphique n’est disponible
 problem-E501 = La carte graphique a échoué
 problem-E502 = Impossible d’ouvrir une fenêtre
+problem-E503 = ffmpeg est absent, ou a échoué
 problem-E600 = Le serveur ne peut pas écouter à cette adresse
 problem-E601 = Le serveur est injoignable
 problem-E602 = Le serveur a refusé
+problem-E700 = Un script a échoué
+problem-E701 = Un script a dépassé ses limites
 problem-W100 = Des splats endommagés ont été écartés
 problem-W101 = Une conversion ne peut pas tout conserver
 problem-W200 = Une clé est ignorée
@@ -251,6 +294,7 @@ problem-W300 = L’échelle a été estimée
 problem-W301 = Il n’y a nulle part où se tenir
 problem-W302 = Il n’y a rien sous le point de départ
 problem-W303 = Un point d’arrivée est dans un mur
+problem-W400 = Une partie d’un objet est omise
 
 ## The built-in world, whose files are in English
 
@@ -266,3 +310,15 @@ demo-the-grotto = La grotte
 demo-under-the-orrery = Sous le planétaire
 demo-the-shore = La rive
 demo-the-lookout = Le belvédère
+demo-the-trefoil = Le nœud de trèfle
+demo-the-simplest-knot-that = Le plus simple des nœuds qu’on ne peut défaire. Il est fait de triangles, et tout ce qui l’entoure de splats : chacun cache l’autre comme il se doit.
+demo-the-blue-vase = Le vase bleu
+demo-thirteen-points-turned-on = Treize points, tournés sur un tour d’arithmétique. Vos espaces peuvent accueillir des modèles glTF, OBJ et FBX, des images, des vidéos et du texte.
+demo-a-ball = Une balle
+demo-ring = Sonner
+demo-the-deep-bell = La cloche grave
+demo-the-middle-bell = La cloche moyenne
+demo-the-high-bell = La cloche aiguë
+demo-the-arch-has-woken = L’arche s’est éveillée.
+demo-the-song-of-the = le chant des cloches
+demo-physics-test-scene = Scène d’essai physique

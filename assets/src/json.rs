@@ -1,8 +1,10 @@
 //! JSON as people save and type it: with a byte-order mark, comments or trailing commas.
 
+use enfilade_messages::definition::Settings;
 use enfilade_messages::{Code, Problem, Result};
-use serde::de::DeserializeOwned;
+use serde::de::{self, DeserializeOwned, IntoDeserializer, Visitor};
 
+use crate::chart::suggest;
 use crate::limits;
 use crate::source::Blob;
 
@@ -43,6 +45,51 @@ pub fn parse<T: DeserializeOwned>(text: &str, mut unknown: impl FnMut(String)) -
     )?;
     parser.end().map_err(|error| syntax(&error, text))?;
     Ok(value)
+}
+
+/// Reads the keys of an object or a component, and adds to `notes` a warning for each that `T` does not have.
+pub fn settings<T: DeserializeOwned>(settings: Settings, notes: &mut Vec<Problem>) -> Result<T> {
+    let mut note = |path: serde_ignored::Path<'_>| {
+        let (path, mut known) = (dotted(&path), Fields::default());
+        _ = T::deserialize(&mut known);
+        let advice = match path.as_str() {
+            "position" | "rotation" | "scale" => "it belongs in the object's \"transform\"".into(),
+            path if path.contains('.') => "check its spelling".into(),
+            path => suggest(path, known.0.iter().copied()),
+        };
+        notes.push(Problem::new(Code::UnknownKey, format!("this key is ignored; {advice}")).at(path));
+    };
+    let tree = serde_json::Value::Object(settings).into_deserializer();
+    serde_path_to_error::deserialize(serde_ignored::Deserializer::new(tree, &mut note)).map_err(|error| {
+        Problem::new(Code::Syntax, error.inner().to_string()).at(error.path().to_string().trim_matches(['.', '?']))
+    })
+}
+
+/// Deserialises nothing, but hears which keys a struct asks for.
+#[derive(Default)]
+struct Fields(&'static [&'static str]);
+
+impl<'de> de::Deserializer<'de> for &mut Fields {
+    type Error = de::value::Error;
+
+    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Self::Error> {
+        Err(de::Error::custom("there are no values"))
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Self::Error> {
+        self.0 = fields;
+        self.deserialize_any(visitor)
+    }
+
+    serde::forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit unit_struct newtype_struct
+        seq tuple tuple_struct map enum identifier ignored_any
+    }
 }
 
 /// The parser's words, and the cause if it is one of the slips that word processors and Windows paths make.

@@ -3,6 +3,7 @@
 //! - [`mod@format`] reads every splat format as batches; [`summary`], [`mod@write`] and [`pack`] are its sinks.
 //! - [`Library`] reads world files, and takes a splat file or a space file all the way to a place with colliders and
 //!   a spawn.
+//! - [`object`] loads what a space is furnished with, and is where a host adds types of its own.
 //!
 //! This crate knows nothing of tokio, the network or the GPU. It is handed [`source::Files`] to read from, and works
 //! on rayon's current pool. No result depends on the number of threads. Merged levels of detail depend, in
@@ -21,6 +22,8 @@ pub mod json;
 mod levels;
 mod library;
 pub mod limits;
+mod model;
+pub mod object;
 pub mod pack;
 mod place;
 pub mod source;
@@ -30,7 +33,8 @@ pub mod summary;
 mod survey;
 pub mod write;
 
-pub use audit::Fits;
+pub use audit::{Examiner, Fits, Vet};
+pub use chart::suggest;
 pub use edition::{Edition, Manifest, Served, find_waypoint};
 pub use library::{Library, Progress};
 pub use place::dropped_note;

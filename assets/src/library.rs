@@ -7,12 +7,13 @@ use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{Blueprint, DEMO, Target};
 use enfilade_messages::event::Stage;
 use enfilade_messages::splat::{Scenery, SplatCloud};
-use enfilade_messages::{Code, Result};
+use enfilade_messages::{Code, Problem, Result};
 use glam::DVec3;
 
 use crate::cache::{Entry, Reader, Writer, cached};
 use crate::format::{Capture, sniff};
 use crate::levels::{self, Levels};
+use crate::object::Catalogue;
 use crate::source::{Blob, Disk, Files, extension, is_remote, stem};
 use crate::streamed::Stream;
 use crate::{chart, demo, pack};
@@ -32,12 +33,14 @@ pub struct Library {
     pub files: Arc<dyn Files>,
     /// A folder to keep generated colliders, merged levels of detail and the built-in world in.
     pub cache: Option<PathBuf>,
+    /// The types of object.
+    pub catalogue: Catalogue,
 }
 
 impl Default for Library {
     /// The local disk, with no cache.
     fn default() -> Self {
-        Self { files: Arc::new(Disk), cache: None }
+        Self { files: Arc::new(Disk), cache: None, catalogue: Catalogue::default() }
     }
 }
 
@@ -63,14 +66,18 @@ impl Library {
     /// Reads a target as a world, and fails on its first error. No layer's map is read.
     pub fn atlas(&self, target: &Target) -> Result<Atlas> {
         self.files.renew();
-        let (mut atlas, notes) = chart::atlas(&self.open(&target.url)?, target)?.into_result()?;
+        let (mut atlas, notes) = chart::atlas(self, &self.open(&target.url)?, target)?.into_result()?;
         atlas.notes = notes;
         Ok(atlas)
     }
 
-    /// Reads a space file or a bare capture, and fails on its first error.
+    /// Reads a space file, a La-Fabrik map or a bare capture, and fails on its first error. One in an object or in the
+    /// story is only a warning.
     pub fn blueprint(&self, map: &Target) -> Result<Blueprint> {
-        let (blueprint, notes) = chart::blueprint(&self.open(&map.url)?, map)?.into_result()?;
+        let mut text = chart::blueprint(self, &self.open(&map.url)?, map)?;
+        let excuse = |problem: Problem| if chart::is_dispensable(&problem.path) { problem.excused() } else { problem };
+        text.problems = text.problems.into_iter().map(excuse).collect();
+        let (blueprint, notes) = text.into_result()?;
         Ok(Blueprint { notes, ..blueprint })
     }
 
@@ -133,13 +140,18 @@ impl Library {
 
     /// Opens a world's or a space's own file.
     pub(crate) fn open(&self, url: &str) -> Result<Blob> {
-        let name = if url == DEMO { Some("world.json") } else { url.strip_prefix(BUILT_IN) };
-        let name = name.map(|name| name.trim_start_matches(['/', '\\']));
-        match name.zip(name.and_then(demo::file)) {
-            Some((name, text)) => Ok(Blob::from_vec(&format!("{BUILT_IN}/{name}"), text.into())),
+        match self.built_in(url) {
+            Some(file) => Ok(file),
             None if is_remote(url) && extension(url).is_empty() => self.open_folder_or_file(url),
             None => self.files.open(url),
         }
+    }
+
+    /// Any file of the built-in world's but a capture.
+    pub(crate) fn built_in(&self, url: &str) -> Option<Blob> {
+        let name = if url == DEMO { "world.json" } else { url.strip_prefix(BUILT_IN)?.trim_start_matches(['/', '\\']) };
+        let bytes = demo::file(name).map(Vec::from).or_else(|| demo::made(name))?;
+        Some(Blob::from_vec(&format!("{BUILT_IN}/{name}"), bytes))
     }
 
     /// A server shows that a URL is a folder's by its last slash, by a redirect to one, or only by having no such file.

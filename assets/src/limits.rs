@@ -29,8 +29,28 @@ pub const MAX_DOWNLOAD_BYTES: u64 = 32 << 30;
 /// The most bytes in a space file or a world file.
 pub const MAX_SPACE_BYTES: u64 = 4 << 20;
 
-/// The most bytes in a collider model.
+/// The most bytes in a model, a picture or a font.
 pub const MAX_MODEL_BYTES: u64 = 512 << 20;
+/// The most memory that one model may take once decoded.
+pub const MAX_DECODED_BYTES: u64 = 1 << 30;
+/// The most triangles that one model may draw.
+pub const MAX_TRIANGLES: u64 = 20_000_000;
+/// The most pixels along a picture's side.
+pub const MAX_PICTURE_SIDE: u32 = 16_384;
+/// The most bytes in a video.
+pub const MAX_VIDEO_BYTES: u64 = 2 << 30;
+/// The most bytes in a sound file.
+pub const MAX_SOUND_BYTES: u64 = 128 << 20;
+/// The most seconds in one.
+pub const MAX_SOUND_SECONDS: f64 = 1200.0;
+/// The most bytes in a script, subtitles or other text.
+pub const MAX_TEXT_BYTES: u64 = 1 << 20;
+/// The most objects in a space.
+pub const MAX_OBJECTS: usize = 20_000;
+/// The most components in a space.
+pub const MAX_COMPONENTS: usize = 4096;
+/// The most cinematics in a space, the most voices, and the most dialogues.
+pub const MAX_STORIES: usize = 1024;
 
 /// Compressed data may always expand to this size.
 pub const FREE_EXPANSION_BYTES: u64 = 64 << 20;

@@ -24,6 +24,8 @@ pub struct Atlas {
     pub main: SpaceId,
     /// The corridors.
     pub corridors: Vec<Corridor>,
+    /// The URL of each model that visitors may be seen as, by name.
+    pub avatars: BTreeMap<String, String>,
     /// Warnings about the file's text.
     pub notes: Vec<Problem>,
     /// Those of the file, then those that links have named.
@@ -47,6 +49,7 @@ impl Atlas {
             name,
             main,
             corridors: Vec::new(),
+            avatars: BTreeMap::new(),
             notes: Vec::new(),
             declared: layers.len(),
             layers,

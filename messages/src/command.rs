@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::atlas::Atlas;
 use crate::definition::{Target, WaypointId};
+use crate::furnishing::Act;
 use crate::geometry::Pose;
 use crate::id::{ContentHash, VisitorId};
 use crate::passage::{Request, Saved};
@@ -41,6 +42,10 @@ pub enum Command {
     /// Asks for a visitor to be taken through a portal, to a waypoint or to a layer. If the far side must be loaded
     /// first, they go when it is ready.
     Travel(VisitorId, Request),
+    /// Has a visitor do something with the objects round them.
+    Act(VisitorId, Act),
+    /// Loads again whatever objects have from the file at this URL or, with none, from any. A script keeps its `state`.
+    Reload(Option<String>),
     /// Gives a visitor a waypoint, wherever they are and whatever it requires.
     Unlock(VisitorId, WaypointId),
     /// Sets or clears a flag of the live world, which requirements can name.
@@ -60,7 +65,7 @@ pub enum Command {
 /// What a renderer has to say after a frame. It never affects simulated state.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FrameReport {
-    /// The captures, by their scenery's hash, that can be drawn without a hitch.
+    /// What can be drawn without a hitch: captures by their scenery's hash, and furnishings by their inventory's.
     pub warm: Vec<ContentHash>,
     /// How many splats the device can draw well. It picks among the levels that a space file lists, and has levels of
     /// detail merged for the captures that are loaded from then on. With none, every splat is always drawn.

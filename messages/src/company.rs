@@ -34,6 +34,15 @@ pub struct Member {
     pub name: Arc<str>,
     /// Whether they may edit, fly and be followed.
     pub is_guide: bool,
+    /// The name of the world's avatar that they are seen as; none for the default figure.
+    pub avatar: Option<Arc<str>>,
+}
+
+impl Member {
+    /// Whether only what they wear differs, if anything.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.name == other.name && self.is_guide == other.is_guide
+    }
 }
 
 /// Somebody as they are seen.

@@ -8,6 +8,7 @@ use crate::definition::Requirement;
 use crate::fault::{FaultKind, INJECTED};
 use crate::id::{SpaceId, VisitorId};
 use crate::passage::{Foul, Reason, Via};
+use crate::problem::Severity;
 
 /// Something that happened, and when.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,6 +68,67 @@ pub enum Event {
     /// A visitor has warped to a waypoint.
     #[serde(rename = "waypoint:warped")]
     WaypointWarped { visitor: VisitorId, space: SpaceId, waypoint: String },
+    /// A visitor has come into a sensor of one of an object's components.
+    #[serde(rename = "object:enter")]
+    ObjectEnter { visitor: VisitorId, space: SpaceId, object: String },
+    /// They have left the last of them.
+    #[serde(rename = "object:leave")]
+    ObjectLeave { visitor: VisitorId, space: SpaceId, object: String },
+    /// A visitor has interacted with an object.
+    #[serde(rename = "object:interact")]
+    ObjectInteract { visitor: VisitorId, space: SpaceId, object: String },
+    /// They have tried to, and nothing was within reach.
+    #[serde(rename = "object:refused")]
+    ObjectRefused { visitor: VisitorId, space: SpaceId },
+    /// An object could not be loaded, and is shown as a marked cube.
+    #[serde(rename = "object:fallback")]
+    ObjectFallback { space: SpaceId, object: String, code: Code, message: String },
+    /// Something else is the matter with an object, or with none, with the story. A component that has an error is off.
+    #[serde(rename = "object:problem")]
+    ObjectProblem { space: SpaceId, object: Option<String>, severity: Severity, code: Code, message: String },
+    /// A script or a host's component has something to say.
+    #[serde(rename = "object:reported")]
+    ObjectReported { space: SpaceId, object: String, report: serde_json::Value },
+    /// A file has changed, and has been loaded again.
+    #[serde(rename = "object:reloaded")]
+    ObjectReloaded { space: SpaceId, url: String },
+    /// An object has opened a window for a visitor, which may offer a `link`.
+    #[serde(rename = "window:opened")]
+    WindowOpened {
+        visitor: VisitorId,
+        space: SpaceId,
+        object: String,
+        title: String,
+        text: String,
+        link: Option<String>,
+    },
+    /// It has been closed: by a `choice`, counted from 0, or with none.
+    #[serde(rename = "window:closed")]
+    WindowClosed { visitor: VisitorId, space: SpaceId, object: String, choice: Option<u32> },
+    /// A visitor has picked up a prop.
+    #[serde(rename = "prop:taken")]
+    PropTaken { visitor: VisitorId, space: SpaceId, object: String },
+    /// They have let go of it.
+    #[serde(rename = "prop:released")]
+    PropReleased { visitor: VisitorId, space: SpaceId, object: String, thrown: bool },
+    /// An object has begun to play a sound.
+    #[serde(rename = "sound:started")]
+    SoundStarted { space: SpaceId, object: String },
+    /// A dialogue has come to the front of a visitor's queue.
+    #[serde(rename = "dialogue:started")]
+    DialogueStarted { visitor: VisitorId, space: SpaceId, dialogue: String },
+    /// It is over, or has been `skipped`.
+    #[serde(rename = "dialogue:ended")]
+    DialogueEnded { visitor: VisitorId, space: SpaceId, dialogue: String, skipped: bool },
+    /// A cinematic has taken a visitor's camera.
+    #[serde(rename = "cinematic:started")]
+    CinematicStarted { visitor: VisitorId, space: SpaceId, cinematic: String },
+    /// It is over, or has been `skipped`.
+    #[serde(rename = "cinematic:ended")]
+    CinematicEnded { visitor: VisitorId, space: SpaceId, cinematic: String, skipped: bool },
+    /// A flag has been `set`, or cleared.
+    #[serde(rename = "flag:changed")]
+    FlagChanged { flag: String, set: bool },
     /// A visitor has arrived in a world.
     #[serde(rename = "visitor:spawned")]
     VisitorSpawned { visitor: VisitorId, space: SpaceId },
@@ -153,6 +215,25 @@ impl Event {
                 | Self::ActorEscalated { .. }
                 | Self::ActorAbandoned { .. }
         )
+    }
+
+    /// The visitor, if it tells of what has passed between one and a space's objects.
+    pub fn furnished_for(&mut self) -> Option<&mut VisitorId> {
+        match self {
+            Self::ObjectEnter { visitor, .. }
+            | Self::ObjectLeave { visitor, .. }
+            | Self::ObjectInteract { visitor, .. }
+            | Self::ObjectRefused { visitor, .. }
+            | Self::WindowOpened { visitor, .. }
+            | Self::WindowClosed { visitor, .. }
+            | Self::PropTaken { visitor, .. }
+            | Self::PropReleased { visitor, .. }
+            | Self::DialogueStarted { visitor, .. }
+            | Self::DialogueEnded { visitor, .. }
+            | Self::CinematicStarted { visitor, .. }
+            | Self::CinematicEnded { visitor, .. } => Some(visitor),
+            _ => None,
+        }
     }
 
     /// The actor and the reason, if it tells of a failure that no injected fault caused.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Problem;
 use crate::definition::{BaseLayer, Blueprint, Connector, FILE_VERSION, SpaceFile, SplatReference};
+use crate::furnishing::Furnishings;
 use crate::geometry::{Bounds, Pose, Transform};
 use crate::id::ContentHash;
 use crate::splat::Scenery;
@@ -46,6 +47,16 @@ impl Place {
         &self.blueprint.layer.connectors
     }
 
+    /// Its objects and its story.
+    pub fn furnishings(&self) -> &Furnishings {
+        &self.blueprint.inventory
+    }
+
+    /// The hashes that a renderer reports once it can draw all of it: its scenery's, and its inventory's.
+    pub fn sights(&self) -> impl Iterator<Item = ContentHash> {
+        self.splats.iter().map(|scenery| scenery.hash).chain(self.blueprint.inventory.hash)
+    }
+
     /// How far along a line of sight, from 0 to 1, a collider first stands in its way. Fences and boundaries are not
     /// there to be seen.
     pub fn obstruction(&self, from: DVec3, to: DVec3) -> Option<f64> {
@@ -82,6 +93,13 @@ impl Place {
             },
             ..SpaceFile::default()
         }
+    }
+}
+
+impl PartialEq for Place {
+    /// A place is equal only to itself.
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
     }
 }
 

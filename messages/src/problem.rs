@@ -165,12 +165,18 @@ codes! {
     Graphics = "E501",
     /// A window cannot be opened.
     NoWindow = "E502",
+    /// ffmpeg is not installed, or has failed.
+    Ffmpeg = "E503",
     /// A server cannot listen on an address.
     Listen = "E600",
     /// A shared world's server cannot be reached, or has been lost.
     Unreachable = "E601",
     /// It has turned a client or a request away.
     Denied = "E602",
+    /// A script or another component has failed, and has been switched off.
+    Script = "E700",
+    /// A script has run for too long, or taken too much memory.
+    Runaway = "E701",
     /// Splats with non-finite values were left out.
     Dropped = "W100",
     /// A conversion cannot keep everything.
@@ -191,6 +197,8 @@ codes! {
     SpawnOverNothing = "W302",
     /// A spawn or a waypoint is inside a wall.
     InsideWall = "W303",
+    /// An object is shown without some part of it.
+    Degraded = "W400",
 }
 
 impl Code {

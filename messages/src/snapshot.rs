@@ -1,6 +1,6 @@
 //! The immutable picture of a runtime that is published after each tick.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Problem;
 use crate::company::{Company, Figure};
+use crate::definition::Keyframe;
+use crate::furnishing::{Attention, Tableau};
 use crate::geometry::Pose;
 use crate::id::{SpaceId, SpaceKey, VisitorId};
 use crate::passage::{Standing, Via};
@@ -30,6 +32,8 @@ pub struct Snapshot {
     pub flags: Flags,
     /// The loaded spaces of the live world and of the next, including those that only await their warm-up.
     pub spaces: Vec<SpaceView>,
+    /// How the furnishings stand in each space that has any, and has been loaded at some time.
+    pub tableaux: BTreeMap<SpaceKey, Arc<Tableau>>,
     /// The finer levels of their streamed captures, as far as those have been wanted and have arrived.
     pub streamed: Streamed,
     /// The visitors who have spawned, in order of id.
@@ -52,6 +56,28 @@ impl Snapshot {
     pub fn figures_for(&self, viewer: VisitorId) -> impl Iterator<Item = Figure> + '_ {
         let others = self.visitors.iter().filter(move |visitor| visitor.id != viewer);
         others.flat_map(VisitorView::figures).chain(self.company.figures.iter().cloned())
+    }
+
+    /// A loaded layer of the live world, and how its furnishings stand.
+    pub fn furnished(&self, space: &SpaceId) -> Option<(&Arc<Place>, &Tableau)> {
+        let key = self.realm.as_ref()?.key(space);
+        Some((&self.spaces.iter().find(|space| space.key == key)?.place, self.tableaux.get(&key)?))
+    }
+
+    /// How the furnishings stand in a layer of the live world.
+    pub fn tableau(&self, space: &SpaceId) -> Option<&Tableau> {
+        self.furnished(space).map(|(_, tableau)| tableau)
+    }
+
+    /// Where a cinematic has a visitor's camera at a tick, or between two.
+    pub fn shot(&self, id: VisitorId, tick: f64) -> Option<Keyframe> {
+        let (place, tableau) = self.furnished(&self.visitor(id)?.space.id)?;
+        tableau.shot(place.furnishings(), id, tableau.now(tick))
+    }
+
+    /// What the objects round a visitor show to them.
+    pub fn attention(&self, id: VisitorId) -> Option<&Attention> {
+        self.tableaux.get(&self.visitor(id)?.space)?.attentions.get(&id).map(Arc::as_ref)
     }
 
     /// A visitor who has spawned, and the place that they are in.

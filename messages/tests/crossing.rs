@@ -42,6 +42,7 @@ fn motion() -> impl Strategy<Value = Motion> {
 fn place(transform: Transform, doorway: Transform) -> Place {
     let connectors = vec![Connector { id: "door".to_owned(), transform: doorway, ..Connector::default() }];
     let blueprint = Blueprint {
+        inventory: Default::default(),
         target: Target::default(),
         id: "room".into(),
         name: String::new(),

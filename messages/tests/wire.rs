@@ -1,5 +1,6 @@
 //! The protocol's decoders, on sound messages and on any bytes.
 
+use enfilade_messages::furnishing::Act;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::{Reason, Via};
@@ -45,6 +46,8 @@ fn from_client() -> impl Strategy<Value = FromClient> {
         ".*".prop_map(FromClient::Say),
         (".*", point()).prop_map(|(layer, at)| FromClient::Point { layer, at }),
         any::<u32>().prop_map(FromClient::Mark),
+        option::of(uniform3(-2.0..2.0_f32)).prop_map(|hand| FromClient::Act(Act::Reach(hand.map(Into::into)))),
+        ".*".prop_map(FromClient::Wear),
     ]
 }
 
@@ -177,5 +180,11 @@ fn the_bytes_are_as_the_manual_says() {
         ["0c", "02 03 07"]
     );
     let is_unknown = |bytes: &[u8]| FromServer::decode(bytes) == Ok(FromServer::Unknown);
-    assert!(!is_unknown(&[12]) && is_unknown(&[13]) && is_unknown(&[200, 1, 7]));
+    let acts = [Act::Interact, Act::Drop, Act::Answer(3), Act::Dismiss, Act::Skip, Act::Press(9), Act::Reach(None)];
+    assert_eq!(
+        acts.map(|act| hex(FromClient::Act(act).encode())).join(", "),
+        "06 00, 06 01, 06 02 03, 06 03, 06 04, 06 05 09, 06 06 00"
+    );
+    assert_eq!(hex(FromServer::Wears { visitor: 2, avatar: "a".into() }.encode()), "0f 02 01 61");
+    assert!(!is_unknown(&[12]) && is_unknown(&[16]) && is_unknown(&[200, 1, 7]));
 }

@@ -7,27 +7,29 @@ use enfilade_messages::place::Place;
 use enfilade_messages::splat::{Scenery, SplatCloud, Streamed};
 use glam::{DAffine3, DVec3, Vec3};
 
-use crate::Camera;
+use crate::{Camera, Fixture, Light};
 
-/// One view of some captures, which are sorted together.
+/// One view of some captures, which are sorted together, and of the models among them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Frame {
     /// The view.
     pub camera: Camera,
     /// The captures.
     pub instances: Vec<Instance>,
+    /// The models.
+    pub fixtures: Vec<Fixture>,
+    /// The lamps that shine on them.
+    pub lights: Vec<Light>,
     /// The openings that other clouds are seen through, each after the one that it is itself seen through. Only the
     /// first [`Doorway::MOST`] count.
     pub doorways: Vec<Doorway>,
-    /// Where the spaces of a world are in the scene, the camera's own first. They are drawn only as its instances.
+    /// Where the spaces of a world are in the scene, the camera's own first. They give it its light, its skies and
+    /// the floors that take shadows.
     pub spaces: Vec<Placed>,
     /// A wave that has yet to fill the clouds in.
     pub reveal: Option<Reveal>,
     /// What shows through, sRGB-encoded.
     pub background: Vec3,
-    /// For each pixel, in rows from the top left, the depth of whatever solid thing is there, such as a mesh. A splat
-    /// whose centre is no nearer leaves that pixel alone. It counts only if it has the camera's size.
-    pub solids: Option<Arc<[f32]>>,
     /// How many splats the instances may have in view between them; none for their finest levels. No capture is drawn
     /// more coarsely than its coarsest level.
     pub budget: Option<u64>,
@@ -39,8 +41,8 @@ impl Frame {
     /// Some clouds on black, with no doors.
     pub fn new(camera: Camera, instances: impl IntoIterator<Item = Instance>) -> Self {
         let instances = instances.into_iter().collect();
-        let (doorways, spaces, reveal, background, solids, budget, streamed) = Default::default();
-        Self { camera, instances, doorways, spaces, reveal, background, solids, budget, streamed }
+        let (fixtures, lights, doorways, spaces, reveal, background, budget, streamed) = Default::default();
+        Self { camera, instances, fixtures, lights, doorways, spaces, reveal, background, budget, streamed }
     }
 
     /// The clouds that it can draw from.
@@ -48,8 +50,10 @@ impl Frame {
         self.instances.iter().flat_map(|instance| instance.scenery.clouds()).chain(self.streamed.values())
     }
 
-    pub(crate) fn solids(&self) -> Option<&[f32]> {
-        self.solids.as_deref().filter(|solids| solids.len() as u64 == self.camera.size.as_u64vec2().element_product())
+    /// How many draw calls its fixtures take: one for each mesh and material in each space. Those that cast shadows take
+    /// as many again.
+    pub fn draw_calls(&self) -> usize {
+        crate::mesh::Plan::of(self).draw_calls()
     }
 }
 
@@ -58,6 +62,8 @@ impl Frame {
 pub struct Placed {
     /// Its layer.
     pub space: SpaceId,
+    /// What is loaded of it.
+    pub place: Option<Arc<Place>>,
     /// Takes its frame to the scene.
     pub scene_from_space: DAffine3,
     /// The index of the doorway that it is seen through; none if the camera is in it.

@@ -71,9 +71,7 @@ impl Governor {
         let share = self.last / (SPLATS_PER_PIXEL * frame.camera.size.as_vec2().element_product());
         let scale = ((share.sqrt() * SCALE_STEPS).round() / SCALE_STEPS).clamp(LEAST_SCALE, 1.0);
         let budget = Some(if self.last < full { self.most_splats.min(self.last as u64) } else { self.most_splats });
-        // Solids come at one size, and the splats must be drawn at that.
-        let camera = if frame.solids.is_some() { frame.camera } else { scaled(frame.camera, scale) };
-        Frame { camera, budget, ..frame }
+        Frame { camera: scaled(frame.camera, scale), budget, ..frame }
     }
 
     /// Takes note that the last frame, with so many splats in view, took so long.

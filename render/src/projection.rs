@@ -30,6 +30,9 @@ pub(crate) struct Projection {
     /// The centre of the reveal in the camera's frame, and its radius, which is negative if there is none.
     pub reveal: Vec4,
     pub slope_kept: Vec2,
+    /// On the GPU, where the entries of one dispatch begin.
+    pub first_entry: u32,
+    _padding: u32,
 }
 
 impl Projection {
@@ -56,6 +59,8 @@ impl Projection {
             view: view_of(instance.beyond),
             window: *window,
             reveal: reveal.unwrap_or(Vec4::NEG_W),
+            first_entry: 0,
+            _padding: 0,
         }
     }
 }
@@ -68,7 +73,12 @@ pub(crate) fn rows_of(affine: DAffine3) -> [Vec4; 3] {
 pub(crate) const KEY_SHIFT: u32 = 4;
 pub(crate) const LAST_KEY: u32 = 0x00ff_ffff;
 
-/// The key of a solid. It hides the splats whose keys are no less.
+/// The key of a veil. It is in front of the splats whose keys are no less.
 pub(crate) fn solid_key(depth: f32, near: f32) -> u32 {
     (depth.max(near).to_bits() - near.to_bits()) >> KEY_SHIFT
+}
+
+/// The depth that has a key.
+pub(crate) fn depth_of_key(key: u32, near: f32) -> f32 {
+    f32::from_bits((key << KEY_SHIFT) + near.to_bits())
 }

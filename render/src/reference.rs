@@ -1,11 +1,14 @@
 //! The definition of a correct picture: the forward model that captures are trained against, with no shortcut.
 //!
-//! It is the oracle for both back ends' tests, and the source of depth maps.
+//! It is the oracle for both back ends' tests, and the source of depth maps. Its triangles are the CPU's.
 
 use enfilade_messages::splat::{Filter, Splat, sh_basis};
 use glam::{Affine3A, DAffine3, DVec3, Mat2, Mat3, UVec2, Vec2, Vec3, Vec3Swizzles};
 
 use crate::cut::Cut;
+use crate::mesh::Plan;
+use crate::mesh::cpu::{Cover, Covering, Raster, TILE, Veil};
+use crate::projection::{depth_of_key, solid_key};
 use crate::sight::{Sight, view_of};
 use crate::{Camera, Frame, Picture, Reveal};
 
@@ -31,8 +34,8 @@ pub struct Rendering {
 
 /// Draws a frame.
 pub fn draw(frame: &Frame) -> Rendering {
-    let solids = frame.solids().unwrap_or_default().to_vec();
-    let mut canvas = Canvas { sight: Sight::of(frame), reveal: frame.reveal, solids, ..Canvas::new(frame.camera) };
+    let mut canvas =
+        Canvas { sight: Sight::of(frame), reveal: frame.reveal, covers: covers_of(frame), ..Canvas::new(frame.camera) };
     let (cut, mut sh) = (Cut::of(frame), Vec::new());
     for (instance, cloud, chunks) in cut.unculled(frame) {
         let scene_from_splats = instance.scene_from_file * DAffine3::from_translation(cloud.origin);
@@ -55,12 +58,31 @@ pub fn draw(frame: &Frame) -> Rendering {
     canvas.finish(frame.background)
 }
 
+/// What a frame's triangles and skies do to each pixel; nothing if it has neither.
+fn covers_of(frame: &Frame) -> Vec<Cover> {
+    let (plan, sight, size, mut raster) = (Plan::of(frame), Sight::of(frame), frame.camera.size, Raster::default());
+    let Some(scene) = raster.prepare(&plan, &frame.camera, &sight) else { return Vec::new() };
+    let (mut covers, mut tile) = (vec![Cover::default(); size.element_product() as usize], [Cover::default(); _]);
+    for corner in (0..size.y)
+        .step_by(TILE as usize)
+        .flat_map(|y| (0..size.x).step_by(TILE as usize).map(move |x| UVec2::new(x, y)))
+    {
+        if scene.draw(corner, &mut tile) != Covering::Nothing {
+            let (rows, width) =
+                (covers.chunks_mut(size.x as usize).skip(corner.y as usize), TILE.min(size.x - corner.x) as usize);
+            rows.zip(tile.chunks(TILE as usize))
+                .for_each(|(row, drawn)| row[corner.x as usize..][..width].copy_from_slice(&drawn[..width]));
+        }
+    }
+    covers
+}
+
 /// Collects splats, at whatever precision they come, and then composites them.
 pub struct Canvas {
     camera: Camera,
     sight: Sight,
     reveal: Option<Reveal>,
-    solids: Vec<f32>,
+    covers: Vec<Cover>,
     footprints: Vec<Footprint>,
 }
 
@@ -95,7 +117,7 @@ impl Footprint {
 impl Canvas {
     /// An empty canvas.
     pub fn new(camera: Camera) -> Self {
-        Self { camera, sight: Sight::default(), reveal: None, solids: Vec::new(), footprints: Vec::new() }
+        Self { camera, sight: Sight::default(), reveal: None, covers: Vec::new(), footprints: Vec::new() }
     }
 
     /// A function that adds one splat, with its higher harmonics, of a cloud that is placed and filtered so.
@@ -137,27 +159,40 @@ impl Canvas {
             let half = (Vec2::new(covariance.x_axis.x, covariance.y_axis.y) * 2.0 * (opacity / LEAST_ALPHA).ln())
                 .map(f32::sqrt);
             let (least, end) = ((centre - half).as_uvec2(), (centre + half + 1.0).as_uvec2().min(size));
-            let conic = covariance.inverse();
+            let (conic, key) = (covariance.inverse(), solid_key(footprint.position.z, self.camera.near));
             for y in least.y..end.y {
                 for x in least.x..end.x {
                     let index = (y * size.x + x) as usize;
-                    let is_hidden = self.solids.get(index).is_some_and(|&solid| solid <= footprint.position.z);
                     let pixel = &mut pixels[index];
-                    if !pixel.is_full && !is_hidden && footprint.reach >> pixel.view & 1 == 1 {
+                    if !pixel.is_full && footprint.reach >> pixel.view & 1 == 1 {
                         let offset = Vec2::new(x as f32, y as f32) + 0.5 - centre;
                         let alpha = opacity * (-0.5 * offset.dot(conic * offset)).exp();
-                        pixel.cover(footprint, alpha, || ray(x, y));
+                        let veils = self
+                            .covers
+                            .get(index)
+                            .into_iter()
+                            .flat_map(|cover| &cover.veils)
+                            .filter(|veil| veil.key <= key);
+                        let colour = veils.fold(footprint.colour.extend(1.0), |colour, veil| veil.over(colour));
+                        pixel.cover(footprint, colour.truncate(), alpha, || ray(x, y));
                     }
                 }
             }
         }
+        let mut depth =
+            Vec::from_iter(pixels.iter().map(|pixel| if pixel.transmittance > 0.5 { 0.0 } else { pixel.depth }));
+        for ((pixel, depth), Cover { veils, under }) in pixels.iter_mut().zip(&mut depth).zip(&self.covers) {
+            pixel.light += pixel.transmittance * under.truncate();
+            pixel.transmittance *= 1.0 - under.w;
+            let surfaces = veils
+                .iter()
+                .filter(|veil| veil.colour.w >= 0.5)
+                .map(|&Veil { key, .. }| depth_of_key(key, self.camera.near));
+            *depth = surfaces.chain(Some(*depth).filter(|&depth| depth > 0.0)).reduce(f32::min).unwrap_or(0.0);
+        }
         let encode =
             |pixel: &Pixel| ((pixel.light + pixel.transmittance * background) * 255.0 + 0.5).as_u8vec3().into();
-        let picture = Picture { size, pixels: pixels.iter().map(encode).collect() };
-        Rendering {
-            picture,
-            depth: pixels.iter().map(|pixel| if pixel.transmittance > 0.5 { 0.0 } else { pixel.depth }).collect(),
-        }
+        Rendering { picture: Picture { size, pixels: pixels.iter().map(encode).collect() }, depth }
     }
 }
 
@@ -204,7 +239,7 @@ struct Pixel {
 }
 
 impl Pixel {
-    fn cover(&mut self, footprint: &Footprint, alpha: f32, ray: impl FnOnce() -> Vec3) {
+    fn cover(&mut self, footprint: &Footprint, colour: Vec3, alpha: f32, ray: impl FnOnce() -> Vec3) {
         if alpha < LEAST_ALPHA {
             return;
         }
@@ -220,7 +255,7 @@ impl Pixel {
         }
         self.is_full = left < LEAST_TRANSMITTANCE;
         if !self.is_full {
-            self.light += footprint.colour * alpha * self.transmittance;
+            self.light += colour * alpha * self.transmittance;
             self.transmittance = left;
         }
     }

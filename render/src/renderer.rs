@@ -3,12 +3,15 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use enfilade_messages::model::Model;
 use enfilade_messages::splat::{SplatCloud, Supply};
 use enfilade_messages::{Code, Problem, Result};
 use glam::UVec2;
 
 use crate::cpu::Uploader;
 use crate::cut::{Cut, Means};
+use crate::mesh::Plan;
+use crate::mesh::gpu::MeshPass;
 use crate::resolve::Resolve;
 use crate::sight::Sight;
 use crate::splat::{Pool, SplatPass, max_slots};
@@ -27,9 +30,10 @@ pub enum Backend {
 /// What a renderer holds on the GPU, in bytes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Memory {
-    /// The resident clouds.
+    /// The resident clouds, meshes and textures.
     pub resident: u64,
-    /// What projecting and sorting need, which follows the number of splats in view.
+    /// What projecting and sorting need, which follows the number of splats in view; and what triangles are
+    /// drawn into, which follows the number of pixels.
     pub working: u64,
 }
 
@@ -41,6 +45,9 @@ pub struct Renderer {
     gpu: Gpu,
     cut: Cut,
     pass: Pass,
+    plan: Plan,
+    /// Made when the device first has a triangle or a sky to draw.
+    meshes: Option<MeshPass>,
     resolve: Resolve,
     /// What the splat layer shows now.
     drawn: Option<Frame>,
@@ -64,7 +71,8 @@ impl Renderer {
             Backend::Gpu => Pass::Gpu(Pool::default(), Box::new(SplatPass::new(gpu))),
             Backend::Cpu => Pass::Cpu(Box::new(Uploader::new(gpu)?)),
         };
-        Ok(Self { gpu: gpu.clone(), cut: Cut::default(), pass, resolve: Resolve::new(gpu), drawn: None, took: None })
+        let (cut, plan, meshes, drawn, took) = Default::default();
+        Ok(Self { gpu: gpu.clone(), cut, pass, plan, meshes, resolve: Resolve::new(gpu), drawn, took })
     }
 
     /// What draws its splats.
@@ -74,10 +82,23 @@ impl Renderer {
 
     /// Frees every other cloud, and uploads up to about `byte_budget` of these.
     pub fn hold<'a>(&mut self, clouds: impl IntoIterator<Item = &'a Arc<SplatCloud>>, byte_budget: usize) {
+        self.meshes.iter_mut().for_each(MeshPass::sweep);
         if let Pass::Gpu(pool, _) = &mut self.pass
             && pool.hold(&self.gpu, &Vec::from_iter(clouds), byte_budget)
         {
             self.drawn = None;
+        }
+    }
+
+    /// Uploads up to about `byte_budget` of some models, and says whether all are resident. One that is not is uploaded by
+    /// the first frame that has it. Each stays until its last `Arc` has gone.
+    pub fn stock<'a>(&mut self, models: impl IntoIterator<Item = &'a Model>, byte_budget: usize) -> bool {
+        let mut models = models.into_iter().peekable();
+        match &mut self.pass {
+            Pass::Gpu(_, splats) if models.peek().is_some() => {
+                mesh_pass(&self.gpu, &mut self.meshes, splats).stock(&self.gpu, models, byte_budget)
+            }
+            _ => true,
         }
     }
 
@@ -100,13 +121,17 @@ impl Renderer {
     /// The CPU back end is quickest if `target` is a whole 8-bit RGBA or BGRA texture with `COPY_DST` among its usages.
     pub fn draw(&mut self, frame: &Frame, target: &wgpu::TextureView, format: wgpu::TextureFormat) {
         let (began, is_new, sight) = (Instant::now(), !self.has_drawn(frame), Sight::of(frame));
-        let Self { gpu, cut, pass, resolve, .. } = self;
+        let Self { gpu, cut, pass, plan, meshes, resolve, .. } = self;
         let layer = match pass {
             Pass::Gpu(pool, splats) => {
                 if is_new {
                     let has = &|cloud: &SplatCloud| pool.pages(cloud).is_some();
                     cut.choose(frame, &sight, Means { has, most_splats: max_slots(gpu).into() });
-                    splats.draw(gpu, pool, frame, &sight, cut);
+                    plan.arrange(frame);
+                    let meshes = (!plan.is_blank()).then(|| mesh_pass(gpu, meshes, splats));
+                    splats.draw(gpu, pool, (frame, &sight, cut), |encoder, layer| {
+                        Some(meshes?.draw(gpu, encoder, (plan, &frame.camera, &sight), layer))
+                    });
                 }
                 Some(splats.layer())
             }
@@ -140,15 +165,16 @@ impl Renderer {
         self.cut.forget();
     }
 
-    /// Makes a frame's clouds resident, and no others, waiting as long as that takes.
+    /// Makes a frame's models and clouds resident, and no other clouds, waiting as long as that takes.
     pub fn prepare(&mut self, frame: &Frame) -> Result<()> {
         // In parts, so that staging memory does not double the peak.
         const UPLOAD_BYTES: usize = 64 << 20;
         loop {
             self.hold(frame.clouds(), UPLOAD_BYTES);
+            let is_stocked = self.stock(frame.fixtures.iter().map(|fixture| &*fixture.model), UPLOAD_BYTES);
             self.gpu.queue.submit([]);
             self.gpu.wait()?;
-            if frame.clouds().all(|cloud| self.is_resident(cloud)) {
+            if is_stocked && frame.clouds().all(|cloud| self.is_resident(cloud)) {
                 return Ok(());
             }
         }
@@ -197,8 +223,11 @@ impl Renderer {
 
     /// What is held on the GPU.
     pub fn memory(&self) -> Memory {
+        let (resident, working) = self.meshes.as_ref().map(MeshPass::bytes).unwrap_or_default();
         match &self.pass {
-            Pass::Gpu(pool, splats) => Memory { resident: pool.bytes(), working: splats.working_bytes() },
+            Pass::Gpu(pool, splats) => {
+                Memory { resident: resident + pool.bytes(), working: working + splats.working_bytes() }
+            }
             Pass::Cpu(_) => Memory::default(),
         }
     }
@@ -212,4 +241,11 @@ impl Renderer {
     pub fn wanted(&self) -> &[Arc<Supply>] {
         &self.cut.wanted
     }
+}
+
+fn mesh_pass<'a>(gpu: &Gpu, meshes: &'a mut Option<MeshPass>, splats: &mut SplatPass) -> &'a mut MeshPass {
+    meshes.get_or_insert_with(|| {
+        splats.expect_veils(gpu);
+        MeshPass::new(gpu)
+    })
 }

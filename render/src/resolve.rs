@@ -3,7 +3,7 @@
 use glam::Vec3;
 use wgpu::BindingResource;
 
-use crate::gpu::{Gpu, clearing_pass};
+use crate::gpu::{CLEAR, Gpu, begin_pass};
 
 pub(crate) struct Resolve {
     module: wgpu::ShaderModule,
@@ -45,7 +45,7 @@ impl Resolve {
             (2, self.background.as_entire_binding()),
         ];
         let bindings = gpu.bind(&pipeline.get_bind_group_layout(0), resources);
-        let mut pass = clearing_pass(encoder, "resolve", target, None);
+        let mut pass = begin_pass(encoder, "resolve", (target, CLEAR), None);
         pass.set_pipeline(pipeline);
         pass.set_bind_group(0, &bindings, &[]);
         pass.draw(0..3, 0..1);

@@ -11,7 +11,7 @@ use enfilade_messages::snapshot::Snapshot;
 use glam::{DAffine3, DVec3};
 
 use crate::sight::Window;
-use crate::{Avatar, Camera, Doorway, Eyes, Frame, Instance, Placed};
+use crate::{Avatar, Camera, Doorway, Eyes, Frame, Instance, Moment, Placed};
 
 /// How many doors deep the view goes, among the spaces that are loaded.
 const DEEPEST: u32 = 4;
@@ -20,13 +20,26 @@ const DEEPEST: u32 = 4;
 const LAG: f64 = 0.15;
 
 impl Frame {
-    /// What a visitor sees at a snapshot's latest tick; none until they have spawned.
+    /// What a visitor sees at a snapshot's latest tick, or what a cinematic shows them; none until they have spawned.
     pub fn seen_by(snapshot: &Snapshot, visitor: VisitorId, eyes: Eyes) -> Option<Self> {
+        Self::seen_among(snapshot, visitor, eyes, Avatar::all_but(snapshot, visitor, eyes.height))
+    }
+
+    /// The same, with these people in it.
+    pub fn seen_among(
+        snapshot: &Snapshot,
+        visitor: VisitorId,
+        eyes: Eyes,
+        others: impl IntoIterator<Item = Avatar>,
+    ) -> Option<Self> {
         let (realm, visitor) = (snapshot.realm.as_ref()?, snapshot.visitor(visitor)?);
-        let (eye, gaze) = (visitor.current.eye(eyes.height), visitor.current.pose.gaze());
+        let moment = Moment { tick: snapshot.tick as f64, may_wait: true };
+        let own = (visitor.current.eye(eyes.height), visitor.current.pose.gaze());
+        let (eye, gaze) =
+            snapshot.shot(visitor.id, moment.tick).map_or(own, |shot| (shot.position, shot.target - shot.position));
         let camera = Camera::looking(eye, gaze, DVec3::Y, eyes.fov_degrees, eyes.size);
-        let frame = Self::within(realm, &visitor.space.id, &visitor.standing, camera);
-        let others = Avatar::all_but(snapshot, visitor.id, eyes.height);
+        let frame = Self::within(realm, &visitor.space.id, &visitor.standing, camera)
+            .furnished(|space| snapshot.tableau(space), moment);
         Some(Self {
             streamed: snapshot.streamed.clone(),
             ..frame.peopled(realm, others, snapshot.tick as f64 * TICK_SECS)
@@ -38,14 +51,13 @@ impl Frame {
         let mut frame = Self::new(camera, None);
         let mut pending = VecDeque::from([(space.clone(), DAffine3::IDENTITY, None, 0)]);
         while let Some((space, scene_from_space, beyond, depth)) = pending.pop_front() {
-            let instance =
-                realm.spaces.get(&space).and_then(Residency::handle).and_then(|place| Instance::of(place.get()));
-            frame.instances.extend(instance.map(|instance| Instance {
+            let place = realm.spaces.get(&space).and_then(Residency::handle).map(|place| place.get().clone());
+            frame.instances.extend(place.as_deref().and_then(Instance::of).map(|instance| Instance {
                 scene_from_file: scene_from_space * instance.scene_from_file,
                 beyond,
                 ..instance
             }));
-            frame.spaces.push(Placed { space: space.clone(), scene_from_space, beyond });
+            frame.spaces.push(Placed { space: space.clone(), place, scene_from_space, beyond });
             let mut doors: Vec<Door> = match depth {
                 0 => realm.doors_around(&space, standing).flatten().collect(),
                 1..DEEPEST => realm.doors(&space, standing).flatten().collect(),

@@ -72,6 +72,9 @@ impl Desktop {
         let mut explorer = self.product.command(&[args, &["--lang", "en"]].concat());
         explorer.env("ENFILADE_GRAPHICS__RENDER_SCALE", "0.25").env("ENFILADE_GRAPHICS__REVEAL", "false");
         explorer.env("DISPLAY", &self.display).env("ENFILADE_LOG", "enfilade=trace,enfilade_actors=off");
+        // What a link opens, in place of the user's browser.
+        self.product.write("browser.sh", "echo \"$1\" >> browsed");
+        explorer.env("BROWSER", "sh browser.sh").stdout(std::fs::File::create(self.product.path("stdout")).unwrap());
         explorer.stderr(std::fs::File::create(self.product.path("stderr")).unwrap());
         self.explorer = Some(Running(explorer.spawn().unwrap()));
         self.window = self.find_window(&format!("{space} - Enfilade"));

@@ -17,12 +17,17 @@ use crate::support::stage::{assert_alike, cloud, house, on_each_backend, through
 fn peopled(count: u32, speed: f64, secs: f64) -> Frame {
     let scenery = Library::default().with_levels(cloud(&house(), 0, Filter::Classic), &|_| Ok(())).unwrap();
     let mut frame = through_the_door(vec![Instance::new(scenery.into(), DAffine3::IDENTITY)]);
-    frame.spaces.push(Placed { space: "house".into(), scene_from_space: DAffine3::IDENTITY, beyond: None });
+    frame.spaces.push(Placed {
+        space: "house".into(),
+        place: None,
+        scene_from_space: DAffine3::IDENTITY,
+        beyond: None,
+    });
     let avatar = |id: u32| {
         let position = dvec3(-1.2 + 0.2 * f64::from(id / 10), 0.0, -1.0 + 0.2 * f64::from(id % 10));
         let pose = Pose { position, yaw: 40.0 * f64::from(id), pitch: 0.0 };
         let figure = Figure { visitor: VisitorId(id), is_mirror: false, space: "house".into(), pose, speed };
-        Avatar { figure, is_guide: id == 0, eye_height: 1.2 }
+        Avatar { figure, is_guide: id == 0, eye_height: 1.2, model: None }
     };
     let realm = Realm::new(1, Atlas::new(Target::default(), String::new(), "house".into(), Vec::new()));
     frame.peopled(&realm, (0..count).map(avatar), secs)

@@ -179,8 +179,11 @@ async fn a_thronged_room_keeps_no_last_minute_and_a_sound_one_again_afterwards()
     let product = abbey();
     let runtime = Runtime::start(Options { role: Role::Server, ..Options::default() }).await.unwrap();
     runtime.open(Target::new(product.path("world.json").to_str().unwrap())).await.unwrap();
-    let licence =
-        Licence { member: Member { name: "Ann".into(), is_guide: false }, body: Default::default(), run_factor: 2.0 };
+    let licence = Licence {
+        member: Member { name: "Ann".into(), is_guide: false, avatar: None },
+        body: Default::default(),
+        run_factor: 2.0,
+    };
     let arrivals = Vec::from_iter((1..=101).map(|id| Command::Receive(VisitorId(id), Box::new(licence.clone()))));
     for (commands, is_kept) in [(arrivals, false), (vec![Command::Leave(VisitorId(1))], true)] {
         commands.into_iter().for_each(|command| assert!(runtime.link().send(command)));

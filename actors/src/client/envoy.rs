@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
-use enfilade_assets::Library;
+use enfilade_assets::{Library, suggest};
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::command::Command;
 use enfilade_messages::event::Event;
@@ -40,6 +40,7 @@ struct Envoy {
     claims: Claims,
     tidings: Tidings,
     world: String,
+    avatar: Option<String>,
     marks: u32,
     /// Each with the mark that it waits for.
     syncs: Vec<(u32, oneshot::Sender<()>)>,
@@ -53,14 +54,19 @@ pub(super) fn start(
     socket: Socket,
     greeting: Greeting,
     patience: Option<Duration>,
+    avatar: Option<String>,
 ) -> Result<Remote> {
     let (welcome, atlas) = (greeting.welcome.clone(), read_world(dialler.url(), &greeting.world)?);
+    if let Some(name) = avatar.as_ref().filter(|name| !atlas.avatars.contains_key(*name)) {
+        let advice = suggest(name, atlas.avatars.keys().map(String::as_str));
+        return Err(Problem::new(Code::Dangling, format!("this world has no avatar {name:?}; {advice}")));
+    }
     let status = Status { welcome, atlas: atlas.into(), is_connected: true, bound_for: None, ended: None };
     let ((sender, orders), status) = (flume::bounded(MAX_ORDERS), Arc::new(ArcSwap::from_pointee(status)));
     let remote = Remote { link: link.clone(), orders: sender, status: status.clone() };
     let (claims, world) = (Claims::new(greeting.epoch, &greeting.stance), greeting.world.clone());
     let (tidings, marks, syncs, leaver) = Default::default();
-    let envoy = Envoy { link, orders, status, claims, tidings, world, marks, syncs, leaver };
+    let envoy = Envoy { link, orders, status, claims, tidings, world, avatar, marks, syncs, leaver };
     tokio::spawn(envoy.run(dialler, socket, greeting, patience));
     Ok(remote)
 }
@@ -105,6 +111,9 @@ impl Envoy {
         self.amend(|status| (status.welcome, status.is_connected) = (welcome, true));
         [FromServer::World(world), FromServer::Flags(flags)].into_iter().try_for_each(|it| self.hear(it, url))?;
         self.tidings.push(Command::Credit(SELF, progress.into()));
+        if let Some(name) = self.avatar.clone() {
+            socket.send(Message::binary(FromClient::Wear(name).encode())).await.map_err(broken)?;
+        }
         let (link, mut heard, mut marked) = (self.link.clone(), Instant::now(), Instant::now() - MARK_AGAIN);
         let mut published = Box::pin(link.published());
         loop {

@@ -54,6 +54,8 @@ pub struct ClientOptions {
     pub secret: String,
     /// What the visitor is to be called.
     pub name: String,
+    /// Which of the world's avatars the others are to see them as; by default, the plain figure.
+    pub avatar: Option<String>,
     /// For how long to try to get a lost server back; by default, for ever.
     pub patience: Option<Duration>,
     /// Whether to go through the proxy that the environment names. Loopback addresses never do.
@@ -71,7 +73,7 @@ pub async fn join(url: &ServerUrl, options: ClientOptions) -> Result<(Runtime, R
     let rules = Rules { visitor: welcome.body, ..options.runtime.rules };
     let runtime = Runtime::start(Options { rules, role: Role::Client, store: Some(store), ..options.runtime }).await?;
     runtime.link().send(Command::Join(SELF));
-    let remote = envoy::start(runtime.link().clone(), dialler, socket, greeting, options.patience)?;
+    let remote = envoy::start(runtime.link().clone(), dialler, socket, greeting, options.patience, options.avatar)?;
     Ok((runtime, remote))
 }
 

@@ -56,8 +56,8 @@ impl Remote {
         self.status.load_full()
     }
 
-    /// Takes the place of [`Link::send`]. A request for a passage goes to the server, and the visitor is moved when that
-    /// has answered. Returns false, having done nothing, for what only the server may do: to open another world, to
+    /// Takes the place of [`Link::send`]. An act or a request for a passage goes to the server, and takes effect when
+    /// that has answered. Returns false, having done nothing, for what only the server may do: to open another world, to
     /// edit or unlock, to set a flag, or to let anybody but a guide fly.
     pub fn send(&self, command: Command) -> bool {
         let (status, snapshot) = (self.status(), self.link.snapshot());
@@ -79,7 +79,11 @@ impl Remote {
             Command::Steer(..) | Command::Jump(_) | Command::SetGait(..) | Command::Teleport(..) => {
                 self.link.send(command)
             }
-            Command::Report(_) | Command::Retry | Command::CancelOpen => self.link.send(command),
+            Command::Act(SELF, act) => {
+                let message = FromClient::Act(act);
+                FromClient::decode(&message.encode()).is_ok() && self.tell(message)
+            }
+            Command::Report(_) | Command::Reload(_) | Command::Retry | Command::CancelOpen => self.link.send(command),
             _ => false,
         }
     }

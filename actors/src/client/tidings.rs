@@ -7,6 +7,7 @@ use enfilade_messages::command::Command;
 use enfilade_messages::company::Member;
 use enfilade_messages::definition::WaypointId;
 use enfilade_messages::event::Event;
+use enfilade_messages::furnishing::Change;
 use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::passage::Saved;
 use enfilade_messages::protocol::Hearsay;
@@ -55,7 +56,11 @@ impl Tidings {
             FromServer::Joined { visitor, name, is_guide, layer } => {
                 let (name, space) = (Arc::<str>::from(tidy(&name, MAX_NAME_CHARS)), SpaceId::from(layer.as_str()));
                 self.roster.insert(VisitorId(visitor), (name.clone(), space.clone()));
-                self.push(Command::Hear(Hearsay::Joined(VisitorId(visitor), Member { name, is_guide }, space)));
+                self.push(Command::Hear(Hearsay::Joined(
+                    VisitorId(visitor),
+                    Member { name, is_guide, avatar: None },
+                    space,
+                )));
             }
             FromServer::Left { visitor, layer } => {
                 self.roster.remove(&VisitorId(visitor));
@@ -80,6 +85,28 @@ impl Tidings {
             FromServer::Refused { reason, to, needs } => {
                 let (to, needs) = (to.as_deref().map(SpaceId::from), needs.and_then(|needs| needs.try_into().ok()));
                 self.announce(Event::TravelRefused { visitor: SELF, to, reason, needs });
+            }
+            FromServer::Wears { visitor, avatar } => {
+                self.push(Command::Hear(Hearsay::Wears(
+                    VisitorId(visitor),
+                    (!avatar.is_empty()).then(|| avatar.into()),
+                )));
+            }
+            FromServer::Furniture { layer, tick, is_whole, changes } => {
+                // One that a later server has and this client does not know is passed over.
+                let changes: Vec<serde_json::Value> = serde_json::from_str(&changes).unwrap_or_default();
+                let changes =
+                    changes.into_iter().filter_map(|change| as_own(serde_json::from_value(change).ok()?, who));
+                let (space, changes) = (layer.as_str().into(), changes.collect());
+                self.push(Command::Hear(Hearsay::Furniture { space, tick, is_whole, changes }));
+            }
+            FromServer::Happened(event) => {
+                if let Ok(mut event) = serde_json::from_str::<Event>(&event)
+                    && let Some(visitor) = event.furnished_for()
+                {
+                    *visitor = SELF;
+                    self.announce(event);
+                }
             }
             FromServer::Throttled => self.announce(Event::SessionThrottled),
             _ => {}
@@ -111,6 +138,19 @@ impl Tidings {
         if self.has_new_view && !self.has_sent_view && link.send(crowd()) {
             (self.has_new_view, self.has_sent_view) = (false, true);
         }
+    }
+}
+
+/// A server's change, in a client's names for visitors. What is loaded is for the client alone to say.
+fn as_own(change: Change, who: impl Fn(u32) -> VisitorId) -> Option<Change> {
+    match change {
+        Change::Prop(id, Some(mut prop)) => {
+            Arc::make_mut(&mut prop).holder = prop.holder.map(|holder| who(holder.0));
+            Some(Change::Prop(id, Some(prop)))
+        }
+        Change::Attention(_, attention) => Some(Change::Attention(SELF, attention)),
+        Change::Prop(..) | Change::Staging(..) | Change::Sound(..) => Some(change),
+        _ => None,
     }
 }
 

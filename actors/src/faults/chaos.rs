@@ -25,8 +25,21 @@ const LOAD_ODDS: u32 = 6;
 /// As often as each is to be drawn.
 const KINDS: [FaultKind; 8] = [Panic, Panic, Panic, Kill, Kill, Hang, Delay, Drop];
 /// The messages of every tick of every walk.
-const ROUTINE: [&str; 10] =
-    ["Tick", "Command.Steer", "Step", "Moved", "Sighted", "Cleared", "Stepped", "Publish", "Whereabouts", "Visitors"];
+const ROUTINE: [&str; 13] = [
+    "Tick",
+    "Command.Steer",
+    "Step",
+    "Moved",
+    "Sighted",
+    "Cleared",
+    "Stepped",
+    "Publish",
+    "Whereabouts",
+    "Visitors",
+    "Roll",
+    "Behaved",
+    "Changed",
+];
 /// The longest delay or drop, and the longest hang and stall that are worth a script's while.
 const LONGEST_TICKS: u64 = 20;
 const BEARABLE_SECS: f64 = 2.0;

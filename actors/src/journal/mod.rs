@@ -7,6 +7,7 @@ mod recorder;
 mod replay;
 mod shelf;
 mod stage;
+mod wardrobe;
 
 pub use file::Log;
 pub use playback::Playback;

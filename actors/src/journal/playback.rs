@@ -16,6 +16,7 @@ use super::Log;
 use super::file::Blocks;
 use super::shelf::Shelf;
 use super::stage::Stage;
+use super::wardrobe::Wardrobe;
 use crate::kernel::address;
 use crate::streamer::Pool;
 
@@ -35,6 +36,7 @@ pub struct Playback {
     library: Library,
     pool: Pool,
     wanted: Vec<ContentHash>,
+    wardrobe: Wardrobe,
 }
 
 impl Log {
@@ -61,7 +63,7 @@ impl Log {
         };
         let mut shelf = Shelf::new(library, self.header.rules.visitor);
         shelf.warnings = Some(warnings.into_iter().map(Problem::excused).collect());
-        let stage = Stage::new(shelf, Default::default());
+        let stage = Stage::new(shelf, &Default::default());
         let (log, library, pool) = (self.clone(), library.clone(), Pool::new(self.header.rules.loading.stream_pool_mb));
         Ok(Playback {
             log,
@@ -73,6 +75,7 @@ impl Log {
             library,
             pool,
             wanted: Vec::new(),
+            wardrobe: Wardrobe::default(),
         })
     }
 }
@@ -111,7 +114,8 @@ impl Playback {
                 }
             }
         }
-        Ok(Arc::new(Snapshot { streamed: PieceHandle::gather(self.pool.held()), ..(*shown).clone() }))
+        let tableaux = self.wardrobe.dress(&shown, &self.library);
+        Ok(Arc::new(Snapshot { streamed: PieceHandle::gather(self.pool.held()), tableaux, ..(*shown).clone() }))
     }
 
     /// Names the streamed pieces that later seeks are to load, as a frame report does.

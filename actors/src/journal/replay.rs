@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use enfilade_assets::Library;
 use enfilade_messages::event::Event;
 use enfilade_messages::id::{ActorPath, ContentHash};
 use enfilade_messages::log::{Cbor, Delivery, Outcome, Record, SIMULATION, Turn};
@@ -12,9 +11,8 @@ use serde::Serialize;
 use super::Log;
 use super::shelf::Shelf;
 use super::stage::Stage;
-use crate::host::Crew;
 use crate::kernel::{address, seal};
-use crate::state_hash;
+use crate::{Options, state_hash};
 
 /// What came of a replay.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -80,11 +78,11 @@ impl Divergence {
 }
 
 impl Log {
-    /// Runs it again, on this thread, through tick `until` or to its end. Its places are loaded from `library`, and
-    /// the code of the host's own actors is taken from `crew`. A panic in the log happens again.
+    /// Runs it again, on this thread, through tick `until` or to its end. Of the options, only the `library`, the
+    /// `crew` and the `repertoire` are used, which should be as they were. A panic in the log happens again.
     ///
     /// Fails if it is damaged, if an asset is missing or has changed, or if it is of another simulation version.
-    pub fn verify(&self, library: &Library, crew: &Crew, until: Option<u64>) -> Result<Replay> {
+    pub fn verify(&self, options: &Options, until: Option<u64>) -> Result<Replay> {
         let in_log = |problem: Problem| problem.in_file(self.path.display());
         if self.header.simulation != SIMULATION {
             let message = format!(
@@ -94,7 +92,7 @@ impl Log {
             return Err(in_log(Problem::new(Code::BadLog, message)));
         }
         self.header.rules.validate().map_err(in_log)?;
-        let stage = Stage::new(Shelf::new(library, self.header.rules.visitor), crew.handlers());
+        let stage = Stage::new(Shelf::new(&options.library, self.header.rules.visitor), options);
         let (mut verifier, mut records) = (Verifier { stage, replay: Replay::default() }, self.records()?);
         if let Some(first) = records.next().transpose()? {
             verifier.begin(&first).map_err(in_log)?;

@@ -3,6 +3,8 @@
 use std::sync::{Arc, Weak};
 
 use enfilade_assets::Library;
+use enfilade_messages::definition::Blueprint;
+use enfilade_messages::furnishing::Inventory;
 use enfilade_messages::id::ContentHash;
 use enfilade_messages::place::{Place, PlaceHandle};
 use enfilade_messages::settings::Body;
@@ -36,7 +38,16 @@ impl Shelf {
     }
 
     fn load(&mut self, handle: &PlaceHandle) -> Result<Arc<Place>> {
-        let place = Arc::new(self.library.load(&handle.blueprint, &self.body, &|_, _| Ok(())).map_err(|problem| {
+        let (mut blueprint, mut is_refurnished) = (Blueprint::clone(&handle.blueprint), false);
+        let mut load = || {
+            // A log has only the hash of a space's furnishings.
+            if blueprint.inventory.hash.is_some() {
+                let Inventory { hash, contents } = self.library.blueprint(&blueprint.target)?.inventory;
+                (is_refurnished, blueprint.inventory.contents) = (hash != blueprint.inventory.hash, contents);
+            }
+            self.library.load(&blueprint, &self.body, &|_, _| Ok(()))
+        };
+        let place = Arc::new(load().map_err(|problem| {
             match problem.code {
                 Code::Unreadable => problem,
                 code if code.may_pass() => problem,
@@ -50,6 +61,9 @@ impl Shelf {
         })?);
         let changed = match handle.assets.iter().find(|asset| !place.assets.contains(asset)) {
             Some((url, _)) => Some((url, "it has changed since the log was recorded")),
+            None if is_refurnished => {
+                Some((&blueprint.target.url, "its objects or its story have changed since the log was recorded"))
+            }
             None => Some((&handle.blueprint.target.url, "its colliders are not those that the log was recorded with"))
                 .filter(|_| place.hash != handle.hash),
         };

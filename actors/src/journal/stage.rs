@@ -12,6 +12,8 @@ use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::{Code, Problem, Result};
 
 use super::shelf::Shelf;
+use crate::Options;
+use crate::behaviours::{Behaviours, Repertoire};
 use crate::host::{Foreman, Handlers, Hosted};
 use crate::kernel::{Effect, Logic, Outbox, Seed, Terms, address};
 use crate::ledger::Ledger;
@@ -32,11 +34,13 @@ pub(super) struct Stage {
     pub events: VecDeque<Event>,
     pub shelf: Shelf,
     pub handlers: Handlers,
+    repertoire: Repertoire,
 }
 
 impl Stage {
-    pub(super) fn new(shelf: Shelf, handlers: Handlers) -> Self {
-        Self { actors: BTreeMap::new(), snapshot: Arc::default(), events: VecDeque::new(), shelf, handlers }
+    pub(super) fn new(shelf: Shelf, Options { crew, repertoire, .. }: &Options) -> Self {
+        let (handlers, repertoire) = (crew.handlers(), repertoire.clone());
+        Self { actors: BTreeMap::new(), snapshot: Arc::default(), events: VecDeque::new(), shelf, handlers, repertoire }
     }
 
     /// Brings an actor back in this state, in place of any at its path.
@@ -55,6 +59,7 @@ impl Stage {
             "watchdog" => revive::<Watchdog>(state),
             "loader" => revive::<Loader>(state),
             "physics" => revive::<Physics>(state),
+            "behaviours" => revive::<Behaviours>(state),
             "transitions" => revive::<Transitions>(state),
             "crew" => revive::<Foreman>(state),
             "host" => revive::<Hosted>(state),
@@ -78,7 +83,7 @@ impl Stage {
 
     fn feed(&mut self, actor: &ActorPath, tick: u64, inbox: &[Delivery<Cbor>]) -> Result<Option<Vec<u32>>> {
         let Some(logic) = self.actors.get_mut(actor) else { return Ok(None) };
-        let mut out = Outbox::new(Terms { tick, handlers: self.handlers.clone() });
+        let mut out = Outbox::new(Terms { tick, handlers: self.handlers.clone(), repertoire: self.repertoire.clone() });
         let feed = || logic.feed(inbox, &mut |handle| self.shelf.relink(handle), &mut out);
         let checksums = catch_unwind(AssertUnwindSafe(feed)).ok().transpose()?;
         // All else reaches a replay through the log.

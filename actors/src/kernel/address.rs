@@ -2,10 +2,11 @@
 
 use std::marker::PhantomData;
 
+use enfilade_messages::furnishing::WareId;
 use enfilade_messages::id::{ActorPath, SpaceKey};
 use enfilade_messages::protocol::{
-    CrewMsg, HostedMsg, LoaderMsg, PhysicsMsg, PreloaderMsg, PublisherMsg, RuntimeMsg, SpaceMsg, StoreMsg, StreamerMsg,
-    TransitionsMsg, WatchdogMsg, WorldMsg,
+    BehavioursMsg, CrewMsg, HostedMsg, LoaderMsg, PhysicsMsg, PreloaderMsg, PublisherMsg, RuntimeMsg, SpaceMsg,
+    StoreMsg, StreamerMsg, TransitionsMsg, WatchdogMsg, WorldMsg,
 };
 use serde::{Deserialize, Serialize};
 
@@ -96,6 +97,10 @@ pub(crate) fn physics(key: &SpaceKey) -> Address<PhysicsMsg> {
     in_world(format!("physics/{}", key.id), key)
 }
 
+pub(crate) fn behaviours(key: &SpaceKey) -> Address<BehavioursMsg> {
+    in_world(format!("behaviours/{}", key.id), key)
+}
+
 /// Names one load, and so its watchdog and its loader.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Load {
@@ -108,6 +113,7 @@ enum Cargo {
     World,
     Place,
     Piece,
+    Ware(WareId),
 }
 
 impl Load {
@@ -125,11 +131,17 @@ impl Load {
         Self { key: key.clone(), cargo: Cargo::Piece }
     }
 
+    /// Of something for its objects.
+    pub(crate) fn ware(key: &SpaceKey, id: WareId) -> Self {
+        Self { key: key.clone(), cargo: Cargo::Ware(id) }
+    }
+
     fn address<M>(&self, role: &str) -> Address<M> {
         let cargo = match self.cargo {
             Cargo::World => "world",
             Cargo::Place => "place",
             Cargo::Piece => "piece",
+            Cargo::Ware(WareId(number)) => &format!("ware-{number}"),
         };
         in_world(format!("{role}/{}/{cargo}", self.key.id), &self.key)
     }

@@ -58,7 +58,7 @@ impl Life {
 }
 
 /// A panic as a reason for failing. Whatever its text, it does not read like an injected fault's.
-pub(super) fn describe(panic: &(dyn Any + Send)) -> String {
+pub(crate) fn describe(panic: &(dyn Any + Send)) -> String {
     let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
     text.map_or("it panicked".to_owned(), |text| format!("it panicked: {text}"))
 }

@@ -3,8 +3,8 @@
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::log::{Cbor, Delivery};
 use enfilade_messages::protocol::{
-    ChildNews, CrewMsg, Cue, HostedMsg, LoaderMsg, Message, PhysicsMsg, PreloaderMsg, PublisherMsg, RuntimeMsg,
-    SpaceMsg, StoreMsg, StreamerMsg, TransitionsMsg, WatchdogMsg, WorldMsg,
+    BehavioursMsg, ChildNews, CrewMsg, Cue, HostedMsg, LoaderMsg, Message, PhysicsMsg, PreloaderMsg, PublisherMsg,
+    RuntimeMsg, SpaceMsg, StoreMsg, StreamerMsg, TransitionsMsg, WatchdogMsg, WorldMsg,
 };
 use ractor::ActorRef;
 use tokio::sync::oneshot;
@@ -79,6 +79,7 @@ protocols! {
     Watchdog(WatchdogMsg),
     Loader(LoaderMsg),
     Physics(PhysicsMsg),
+    Behaviours(BehavioursMsg),
     Crew(CrewMsg),
     Hosted(HostedMsg),
 }

@@ -21,6 +21,7 @@ mod tree;
 mod workshop;
 
 pub(crate) use job::Job;
+pub(crate) use life::describe;
 pub(crate) use logic::{Logic, Seed, seal};
 pub(crate) use outbox::{Effect, Outbox, Terms};
 pub(crate) use supervisor::{Supervisor, Verdict};

@@ -12,6 +12,7 @@ use super::address::Address;
 use super::job::{Job, Work};
 use super::mailbox::{Letter, Protocol, letter};
 use super::{Logic, Seed};
+use crate::component::Repertoire;
 use crate::host::Handlers;
 
 /// What is the same for every turn of a round.
@@ -21,6 +22,8 @@ pub(crate) struct Terms {
     pub tick: u64,
     /// The code of the host's actors, which cannot be part of anybody's state.
     pub handlers: Handlers,
+    /// And that of objects' components.
+    pub repertoire: Repertoire,
 }
 
 /// Something that an actor has asked for.

@@ -20,6 +20,7 @@ use enfilade_messages::snapshot::VisitorView;
 use enfilade_messages::visitor::{Intent, Motion};
 use serde::{Deserialize, Serialize};
 
+use super::furniture::{Deeds, Furniture};
 use super::guest::Guest;
 use super::handoff::Cause;
 use super::progress::Progress;
@@ -46,6 +47,7 @@ pub(super) struct Account {
     /// If it is a client that moves them.
     pub guest: Option<Box<Guest>>,
     pub progress: Progress,
+    pub deeds: Deeds,
     /// What the world was last told.
     pub whereabouts: Option<Whereabouts>,
     pub agenda: Agenda,
@@ -168,7 +170,7 @@ impl Account {
     }
 
     /// Takes up the next thing on the agenda, and sends whatever is unsent.
-    pub(super) fn pursue(&mut self, realm: &Realm, batch: &mut Batch, out: &mut Outbox) {
+    pub(super) fn pursue(&mut self, realm: &Realm, furniture: &Furniture, batch: &mut Batch, out: &mut Outbox) {
         if let (None, Some(view)) = (&self.question, &mut self.view) {
             let agenda = &mut self.agenda;
             if !agenda.is_unseen && std::mem::take(&mut agenda.has_strode) {
@@ -194,11 +196,11 @@ impl Account {
             }
         }
         if !std::mem::replace(&mut self.is_asked, true) && self.question.is_some() {
-            self.put_question(realm, batch, out);
+            self.put_question(realm, furniture, batch, out);
         }
     }
 
-    fn put_question(&self, realm: &Realm, batch: &mut Batch, out: &mut Outbox) -> Option<()> {
+    fn put_question(&self, realm: &Realm, furniture: &Furniture, batch: &mut Batch, out: &mut Outbox) -> Option<()> {
         let (&Self { id: visitor, epoch, serial, intent, .. }, space) = (self, self.space.as_ref()?);
         let motion = self.view.as_ref().map(|view| view.current);
         let sighting = |from, motion| Sighting { visitor, serial, space: space.id.clone(), from, motion };
@@ -216,7 +218,8 @@ impl Account {
                 match &self.guest {
                     Some(guest) => batch.trials.entry(space).or_default().push(self.trial(guest, serial, shut)),
                     None => {
-                        let stride = Stride { visitor, epoch, serial, intent, jump, shut };
+                        let props = furniture.props_near(&space, feet);
+                        let stride = Stride { visitor, epoch, serial, intent, jump, shut, props };
                         batch.strides.entry(space).or_default().push(stride);
                     }
                 }
@@ -292,6 +295,7 @@ impl Account {
         self.standing = Arc::new(standing);
         events.into_iter().for_each(|event| out.emit(event));
         if let Some(passage) = passage {
+            self.note_passage(&passage, realm, out.tick());
             return self.hand_off(Some(realm.key(&passage.to)), passage.entry, Cause::Passage(Box::new(passage)), out);
         }
         self.view.iter_mut().for_each(|view| view.standing = self.standing.clone());

@@ -69,6 +69,7 @@ impl Ledger {
         out.send(address::publisher(), PublisherMsg::World(Box::new(self.checkpoint.clone())));
         out.send(address::publisher(), PublisherMsg::Flags(self.flags.clone()));
         self.company.brief_publisher(out);
+        self.furniture.brief_publisher(out);
         self.tell_streamer(StreamerMsg::PublisherUp, out);
         self.visitors.values_mut().for_each(|account| account.agenda.news = News::All);
     }

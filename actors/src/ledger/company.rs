@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use enfilade_messages::company::{Figure, Roster};
+use enfilade_messages::company::{Figure, Member, Roster};
 use enfilade_messages::event::Event;
 use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::protocol::{Hearsay, PublisherMsg};
@@ -24,7 +24,8 @@ impl Company {
         match hearsay {
             Hearsay::Joined(visitor, member, space) => {
                 let name = member.name.to_string();
-                if Arc::make_mut(&mut self.roster).insert(visitor, member).is_none() {
+                let avatar = self.roster.get(&visitor).and_then(|known| known.avatar.clone());
+                if Arc::make_mut(&mut self.roster).insert(visitor, Member { avatar, ..member }).is_none() {
                     out.emit(Event::VisitorJoined { visitor, space, name });
                 }
                 self.has_new_roster = true;
@@ -45,7 +46,12 @@ impl Company {
                 self.crowd = crowd.as_slice().into();
                 out.send(address::publisher(), PublisherMsg::Crowd(crowd));
             }
+            Hearsay::Wears(visitor, avatar) => {
+                Arc::make_mut(&mut self.roster).entry(visitor).and_modify(|member| member.avatar = avatar);
+                self.has_new_roster = true;
+            }
             Hearsay::Event(event) => out.emit(*event),
+            Hearsay::Furniture { .. } => {}
         }
     }
 

@@ -119,6 +119,7 @@ impl Account {
             }
             match guest.claims.pop_front()? {
                 Claim::Mark(mark) => guest.mark = Some(mark),
+                Claim::Act(act) => self.act(act, realm, out),
                 Claim::Travel(request) => return Some(Question::Request(request)),
                 Claim::Move { correction, .. } if correction != view.correction.count => {}
                 Claim::Move { space, .. } if space != view.space.id => self.correct(Foul::Layer, out),

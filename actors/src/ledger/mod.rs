@@ -9,6 +9,7 @@ mod account;
 mod children;
 mod company;
 mod departed;
+mod furniture;
 mod guest;
 mod handoff;
 mod opening;
@@ -34,6 +35,7 @@ use enfilade_messages::protocol::{
 };
 use enfilade_messages::settings::Rules;
 use enfilade_messages::snapshot::Flags;
+use furniture::Furniture;
 use guest::Guest;
 use opening::{Request, Revision};
 use serde::{Deserialize, Serialize};
@@ -60,6 +62,7 @@ pub(crate) struct Ledger {
     request: Option<Request>,
     revision: Revision,
     flags: Flags,
+    furniture: Furniture,
     company: Company,
     departed: Departed,
     streaming: Streaming,
@@ -75,6 +78,7 @@ impl Logic for Ledger {
             RuntimeMsg::Command(command) => self.obey(command, out),
             RuntimeMsg::Tick { is_shown } => {
                 self.visitors.values_mut().for_each(|account| account.begin_tick(is_shown));
+                self.call_roll(out);
                 self.show_to_crew(out);
                 if out.tick().is_multiple_of(SAVE_TICKS) {
                     self.save_all(out);
@@ -99,6 +103,8 @@ impl Logic for Ledger {
                     }
                 }
             }
+            RuntimeMsg::BehavioursUp(space, hash) => self.furniture.restore(space, hash, out),
+            RuntimeMsg::Behaved(space, sheet) => self.note_behaved(space, *sheet, out),
             RuntimeMsg::Cleared(serials) => {
                 for (visitor, serial) in serials {
                     self.visitors.entry(visitor).and_modify(|account| _ = account.clear(serial));
@@ -123,7 +129,7 @@ impl Logic for Ledger {
         self.company.end_turn(out);
         let Some(realm) = &self.checkpoint.live else { return };
         let mut batch = Batch::default();
-        self.visitors.values_mut().for_each(|account| account.pursue(realm, &mut batch, out));
+        self.visitors.values_mut().for_each(|account| account.pursue(realm, &self.furniture, &mut batch, out));
         batch.send(out);
     }
 
@@ -154,12 +160,17 @@ impl Ledger {
                 self.checkpoint.splat_budget = report.splat_budget;
                 out.send(address::world(), WorldMsg::Report(report));
             }
-            Command::SetFlag(name, is_set) => {
-                let mut flags = (*self.flags).clone();
-                _ = if is_set { flags.insert(name) } else { flags.remove(&name) };
-                self.set_flags(flags.into(), out);
-                self.brief_transitions(out);
-                self.visitors.values_mut().for_each(Account::reconsider);
+            Command::SetFlag(name, is_set) => self.change_flags([(name, is_set)], out),
+            Command::Reload(url) => self.furniture.reload(url.as_ref(), out),
+            Command::Act(visitor, act) => {
+                if let (Some(realm), Some(account)) = (&self.checkpoint.live, self.visitors.get_mut(&visitor)) {
+                    account.act(act, realm, out);
+                }
+            }
+            Command::Hear(Hearsay::Furniture { space, tick, is_whole, changes }) => {
+                if let Some(realm) = self.checkpoint.live.as_ref().filter(|realm| realm.atlas.layer(&space).is_some()) {
+                    self.furniture.hear(realm.key(&space), tick, is_whole, changes, out);
+                }
             }
             Command::Join(visitor) => self.join(visitor, out),
             Command::Receive(visitor, licence) => self.receive(visitor, *licence, out),
@@ -222,6 +233,23 @@ impl Ledger {
         out.send(address::transitions(), TransitionsMsg::Unseat(visitor));
         out.send(address::world(), WorldMsg::Whereabouts(vec![(visitor, None)]));
         self.send_request(out);
+    }
+
+    fn change_flags(&mut self, changes: impl IntoIterator<Item = (String, bool)>, out: &mut Outbox) {
+        let mut flags = self.flags.clone();
+        for (flag, set) in changes.into_iter().filter(|(flag, set)| self.flags.contains(flag) != *set) {
+            _ = if set {
+                Arc::make_mut(&mut flags).insert(flag.clone())
+            } else {
+                Arc::make_mut(&mut flags).remove(&flag)
+            };
+            out.emit(Event::FlagChanged { flag, set });
+        }
+        if !Arc::ptr_eq(&flags, &self.flags) {
+            self.set_flags(flags, out);
+            self.brief_transitions(out);
+            self.visitors.values_mut().for_each(Account::reconsider);
+        }
     }
 
     fn set_flags(&mut self, flags: Flags, out: &mut Outbox) {

@@ -109,6 +109,7 @@ impl Ledger {
         self.request.take_if(|request| request.generation <= state.generation && state.next.is_none());
         out.send(address::publisher(), PublisherMsg::World(Box::new(state.clone())));
         let before = std::mem::replace(&mut self.checkpoint, state);
+        self.furniture.prune(&self.checkpoint, out);
         self.brief_streamer(&before, out);
         self.brief_transitions(out);
         self.send_revision(out);

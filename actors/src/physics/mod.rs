@@ -1,5 +1,6 @@
 //! One space's rapier world, and the visitors who move in it.
 
+mod props;
 mod route;
 mod terrain;
 mod trial;
@@ -14,6 +15,8 @@ use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{Entry, Moved, Movement, PhysicsMsg, RuntimeMsg, SpaceMsg, Stride, Trial};
 use enfilade_messages::settings::Body;
 use enfilade_messages::visitor::Motion;
+use glam::DVec3;
+pub(crate) use props::{Grip, Pusher};
 pub use route::Navigator;
 use serde::{Deserialize, Serialize};
 use terrain::Terrain;
@@ -26,7 +29,7 @@ use crate::kernel::{Logic, Outbox, address};
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Ground {
     pub place: PlaceHandle,
-    body: Body,
+    pub body: Body,
     /// In place of the place's own.
     spawn: Option<Pose>,
     #[serde(skip)]
@@ -40,6 +43,12 @@ impl Ground {
 
     pub(crate) fn lay(&self) {
         self.terrain();
+    }
+
+    /// How far along a ray of unit length the first collider is. Fences are not there to be met.
+    pub(crate) fn cast(&self, from: DVec3, direction: DVec3, reach: f64) -> Option<f64> {
+        let terrain = self.terrain();
+        terrain.cast((from - terrain.origin).as_vec3(), direction.as_vec3(), reach as f32).map(f64::from)
     }
 
     fn terrain(&self) -> &Terrain {
@@ -82,10 +91,12 @@ impl Physics {
         Some(Moved { visitor, epoch, motion, how: Movement::Admitted })
     }
 
-    fn step(&mut self, Stride { visitor, epoch, serial, intent, jump, shut }: Stride) -> Option<Moved> {
-        self.answer(visitor, epoch, serial, |terrain, motion| match walk::step(terrain, motion, &intent, jump, &shut) {
-            Some(motion) => (motion, Movement::Stepped),
-            None => (walk::spawn(terrain), Movement::Rescued),
+    fn step(&mut self, Stride { visitor, epoch, serial, intent, jump, shut, props }: Stride) -> Option<Moved> {
+        self.answer(visitor, epoch, serial, |terrain, motion| {
+            match walk::step(terrain, motion, &intent, jump, &shut, &props) {
+                Some(motion) => (motion, Movement::Stepped),
+                None => (walk::spawn(terrain), Movement::Rescued),
+            }
         })
     }
 

@@ -12,8 +12,11 @@ use enfilade_messages::place::{Place, SolidBox};
 use enfilade_messages::settings::Body;
 use glam::{DVec3, Vec2, Vec3};
 use rapier3d::control::{CharacterLength, KinematicCharacterController};
+use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::query::ShapeCastOptions;
-use rapier3d::prelude::{Capsule, ColliderBuilder, Cylinder, PhysicsWorld, Pose as Placement, Ray};
+use rapier3d::prelude::{
+    Capsule, Collider, ColliderBuilder, ColliderHandle, Cylinder, PhysicsWorld, Pose as Placement, QueryFilter, Ray,
+};
 
 /// The gap kept between the body and whatever it touches.
 const SKIN: f32 = 0.01;
@@ -153,6 +156,17 @@ impl Terrain {
             options,
         );
         hit.map(|(_, hit)| ((hit.time_of_impact - 2.0 * SKIN).max(0.0).copysign(rise), hit.witness1))
+    }
+
+    /// The colliders that may reach into a box.
+    pub(super) fn near(&self, region: Aabb) -> impl Iterator<Item = (ColliderHandle, &Collider)> {
+        self.world.intersect_aabb_conservative(region, QueryFilter::default())
+    }
+
+    pub(super) fn cast(&self, from: Vec3, direction: Vec3, reach: f32) -> Option<f32> {
+        let is_seen = |_, collider: &Collider| collider.user_data != FENCE;
+        let queries = self.world.query_pipeline_with_filter(QueryFilter::default().predicate(&is_seen));
+        queries.cast_ray(&Ray::new(from, direction), reach, true).map(|(_, distance)| distance)
     }
 
     /// The highest ground from a step above the feet to `depth` below them.

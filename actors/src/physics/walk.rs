@@ -3,6 +3,7 @@
 use std::f32::consts::TAU;
 
 use enfilade_messages::TICK_SECS;
+use enfilade_messages::furnishing::Prop;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::passage::Aperture;
 use enfilade_messages::visitor::{Gait, Intent, Motion};
@@ -100,6 +101,7 @@ pub(super) fn step(
     intent: &Intent,
     jump: bool,
     shut: &[Aperture],
+    props: &[Prop],
 ) -> Option<Motion> {
     let mut pose = before.pose;
     let allowed = |wish| shut.iter().fold(wish, |wish, door| door.deflect(before.pose.position, wish, &terrain.body));
@@ -118,8 +120,10 @@ pub(super) fn step(
 
     let start = (pose.position - DVec3::Y * before.hover - terrain.origin).as_vec3();
     let wanted = (pose.forward() * forward + pose.right() * right) * TICK_SECS;
-    let is_shut_out = allowed(wanted) != wanted;
-    let wish = allowed(wanted).with_y(0.0).as_vec3();
+    let wish = allowed(
+        props.iter().fold(wanted, |wish, prop| super::props::deflect(prop, pose.position, wish, &terrain.body)),
+    );
+    let (is_shut_out, wish) = (wish != wanted, wish.with_y(0.0).as_vec3());
     let wish = if wish.length() < LEAST_STRIDE { Vec3::ZERO } else { wish };
     let rise_speed = match (before.grounded, jump) {
         (true, true) => Some(JUMP_SPEED),

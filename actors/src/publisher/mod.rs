@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use enfilade_messages::company::{Company, Roster};
-use enfilade_messages::id::{ContentHash, VisitorId};
+use enfilade_messages::furnishing::Tableau;
+use enfilade_messages::id::{ContentHash, SpaceKey, VisitorId};
 use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{PieceHandle, PublisherMsg, WorldState};
 use enfilade_messages::realm::{Realm, Residency};
@@ -27,6 +28,7 @@ pub(crate) struct Publisher {
     flags: Flags,
     #[serde(skip)]
     streamed: Streamed,
+    tableaux: BTreeMap<SpaceKey, Arc<Tableau>>,
     visitors: BTreeMap<VisitorId, VisitorView>,
     roster: Roster,
     gliders: Gliders,
@@ -46,6 +48,7 @@ impl Publisher {
             realm: self.shared.clone(),
             flags: self.flags.clone(),
             spaces: spaces.collect(),
+            tableaux: self.tableaux.clone(),
             streamed: self.streamed.clone(),
             visitors: self.visitors.values().cloned().collect(),
             company: Company { roster: self.roster.clone(), figures: self.gliders.at(tick) },
@@ -67,6 +70,12 @@ impl Logic for Publisher {
             }
             PublisherMsg::Flags(flags) => self.flags = flags,
             PublisherMsg::Streamed(pieces) => self.streamed = PieceHandle::gather(&pieces),
+            PublisherMsg::Tableau(key, Some(tableau)) => _ = self.tableaux.insert(key, tableau.into()),
+            PublisherMsg::Tableau(key, None) => _ = self.tableaux.remove(&key),
+            PublisherMsg::Changed(key, changes) => {
+                let tableau = Arc::make_mut(self.tableaux.entry(key).or_default());
+                changes.into_iter().for_each(|change| tableau.apply(change));
+            }
             PublisherMsg::Visitor(id, Some(view)) => _ = self.visitors.insert(id, *view),
             PublisherMsg::Visitor(id, None) => _ = self.visitors.remove(&id),
             PublisherMsg::Stepped(steps) => {
@@ -94,6 +103,9 @@ pub fn state_hash(snapshot: &Snapshot) -> ContentHash {
     let visitors = snapshot.visitors.iter();
     let visitors: Vec<_> =
         visitors.map(|view| (view.id, &view.space.id, view.current, &view.standing.unlocked)).collect();
-    let state = postcard::to_stdvec(&(visitors, &snapshot.flags)).expect("it is plain data");
+    let props = snapshot.tableaux.iter().flat_map(|(key, tableau)| {
+        tableau.props.iter().map(|(id, prop)| (&key.id, id, prop.position, prop.rotation, prop.holder))
+    });
+    let state = postcard::to_stdvec(&(visitors, &snapshot.flags, Vec::from_iter(props))).expect("it is plain data");
     ContentHash::of_digest(blake3::hash(&state).as_bytes())
 }

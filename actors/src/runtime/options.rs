@@ -9,6 +9,7 @@ use enfilade_messages::fault::Fault;
 use enfilade_messages::settings::Rules;
 use serde::{Deserialize, Serialize};
 
+use crate::component::Repertoire;
 use crate::host::Crew;
 use crate::{PlacePool, Store};
 
@@ -28,6 +29,8 @@ pub struct Options {
     pub role: Role,
     /// The host's own actors.
     pub crew: Crew,
+    /// The components that objects may have. Their types are in the library's catalogue.
+    pub repertoire: Repertoire,
     /// Who decides when a tick runs.
     pub pace: Pace,
     /// Whether a real-time clock starts held; see [`Link::set_paused`](crate::Link::set_paused).

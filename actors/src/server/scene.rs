@@ -108,7 +108,10 @@ fn notice_of(event: Event) -> Option<Notice> {
             let (to, needs) = (to.map(|to| to.to_string()), needs.map(String::from));
             Notice::To(visitor, FromServer::Refused { reason, to, needs })
         }
-        _ => return None,
+        mut other => {
+            let visitor = *other.furnished_for()?;
+            Notice::To(visitor, FromServer::Happened(serde_json::to_string(&other).ok()?))
+        }
     })
 }
 
@@ -146,12 +149,21 @@ impl Scene {
         choice.spots.iter().map(|&(index, _)| &self.spots[index])
     }
 
-    fn choose(&self, visitor: &VisitorView, most: usize) -> Choice {
+    /// A visitor's own layer, and those beyond the doors that are open to them.
+    pub(super) fn layers_seen_by(&self, visitor: &VisitorView) -> impl Iterator<Item = &SpaceId> {
+        self.vistas_of(visitor).filter_map(|vista| vista.way.last())
+    }
+
+    fn vistas_of(&self, visitor: &VisitorView) -> impl Iterator<Item = &Vista> {
         let is_open = |vista: &&Vista| vista.way[1..].iter().all(|layer| !visitor.standing.barred.contains_key(layer));
+        self.vistas.get(&visitor.space.id).into_iter().flatten().filter(is_open)
+    }
+
+    fn choose(&self, visitor: &VisitorView, most: usize) -> Choice {
         let own = self.spots.partition_point(|spot| spot.tag.visitor() < visitor.id);
         let own = own as u32..own as u32 + 1 + u32::from(visitor.standing.mirror.is_some());
         let mut ranks = Vec::with_capacity(self.spots.len());
-        for Vista { way, there_from_here } in self.vistas.get(&visitor.space.id).into_iter().flatten().filter(is_open) {
+        for Vista { way, there_from_here } in self.vistas_of(visitor) {
             let feet = there_from_here.transform_point3(visitor.current.pose.position);
             let crowd = way.last().and_then(|layer| self.crowds.get(layer)).into_iter().flatten();
             // The bits of a float that is not negative rise with it.

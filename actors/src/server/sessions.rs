@@ -251,7 +251,8 @@ impl Sessions {
             .keys()
             .filter(|guest| !seats.contains_key(guest))
             .for_each(|&ghost| _ = link.send(Command::Leave(ghost)));
-        for (&visitor, seat) in seats.iter().filter(|(id, seat)| roster.get(id) != Some(&seat.licence.member)) {
+        let is_known = |id, seat: &Seat| roster.get(id).is_some_and(|member| member.is_same_as(&seat.licence.member));
+        for (&visitor, seat) in seats.iter().filter(|(id, seat)| !is_known(id, seat)) {
             link.send(Command::Receive(visitor, Box::new(seat.licence.clone())));
         }
     }

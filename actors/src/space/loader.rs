@@ -69,6 +69,7 @@ impl Reporter {
         match errand {
             Errand::World(target) => library.atlas(&target).map(Box::new).map(Goods::World),
             Errand::Piece(supply) => Ok(Goods::Piece(PieceHandle::new(supply.key, library.piece(&supply)?))),
+            Errand::Ware(id, order) => Ok(Goods::Ware(id, Box::new(library.ware(&order)?))),
             Errand::Place { map, splat_budget } => {
                 let blueprint = Blueprint { splat_budget, ..library.blueprint(&map)? };
                 let load = || library.load(&blueprint, body, &report).map(Arc::new);

@@ -1,4 +1,4 @@
-//! One space: it has its assets loaded, supervises its physics, and says when it may be entered.
+//! One space: it has its assets loaded, supervises its physics and its behaviours, and says when it may be entered.
 
 mod loader;
 mod pool;
@@ -7,7 +7,7 @@ mod watchdog;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::SpaceKey;
 use enfilade_messages::place::PlaceHandle;
-use enfilade_messages::protocol::{Errand, PhysicsMsg, SpaceMsg, WorldMsg};
+use enfilade_messages::protocol::{BehavioursMsg, Errand, PhysicsMsg, SpaceMsg, WorldMsg};
 use enfilade_messages::settings::Rules;
 use enfilade_messages::supervision::Restart;
 pub(crate) use loader::Loader;
@@ -15,6 +15,8 @@ pub use pool::PlacePool;
 use serde::{Deserialize, Serialize};
 pub(crate) use watchdog::Watchdog;
 
+use crate::Role;
+use crate::behaviours::Behaviours;
 use crate::kernel::address::{self, Load};
 use crate::kernel::{Logic, Outbox, Supervisor};
 use crate::physics::{Ground, Physics};
@@ -23,12 +25,16 @@ use crate::physics::{Ground, Physics};
 pub(crate) struct Space {
     key: SpaceKey,
     rules: Rules,
+    role: Role,
+    /// Whether it is the first of its world, which somebody is about to be in.
+    is_first: bool,
     supervisor: Supervisor,
     /// In place of the place's own.
     spawn: Option<Pose>,
     contents: Contents,
-    /// The two things that the gate waits for, besides the load.
+    /// The three things that the gate waits for, besides the load.
     has_physics: bool,
+    is_furnished: bool,
     is_warm: bool,
 }
 
@@ -43,14 +49,24 @@ enum Contents {
 
 impl Space {
     /// A space whose layer may have a `spawn` of its own.
-    pub(crate) fn new(key: SpaceKey, rules: Rules, spawn: Option<Pose>, needs_warmup: bool) -> Self {
+    pub(crate) fn new(
+        key: SpaceKey,
+        rules: Rules,
+        role: Role,
+        spawn: Option<Pose>,
+        is_first: bool,
+        needs_warmup: bool,
+    ) -> Self {
         Self {
             key,
             rules,
+            role,
+            is_first,
             supervisor: Supervisor::default(),
             spawn,
             contents: Contents::Nothing,
             has_physics: false,
+            is_furnished: false,
             is_warm: !needs_warmup,
         }
     }
@@ -70,12 +86,30 @@ impl Space {
                 });
             }
             Contents::Loaded(ground) => {
-                let physics = Physics::new(self.key.clone(), ground.clone());
-                self.supervisor.start(address::physics(&self.key), Restart::Always, physics, out);
-                out.send(address::physics(&self.key), PhysicsMsg::Start);
+                self.start_physics(ground, out);
+                match ground.place.blueprint.inventory.hash {
+                    Some(_) => self.start_behaviours(ground, out),
+                    None => self.is_furnished = true,
+                }
             }
         }
         self.contents = contents;
+    }
+
+    fn start_physics(&mut self, ground: &Ground, out: &mut Outbox) {
+        let physics = Physics::new(self.key.clone(), ground.clone());
+        self.supervisor.start(address::physics(&self.key), Restart::Always, physics, out);
+        out.send(address::physics(&self.key), PhysicsMsg::Start);
+    }
+
+    fn start_behaviours(&mut self, ground: &Ground, out: &mut Outbox) {
+        let behaviours = Behaviours::new(self.key.clone(), self.rules, self.role, ground.clone(), self.is_first);
+        self.supervisor.start(address::behaviours(&self.key), Restart::Always, behaviours, out);
+        out.send(address::behaviours(&self.key), BehavioursMsg::Start);
+    }
+
+    fn is_ready(&self) -> bool {
+        self.has_physics && self.is_furnished && self.is_warm
     }
 }
 
@@ -83,30 +117,34 @@ impl Logic for Space {
     type Message = SpaceMsg;
 
     fn handle(&mut self, message: SpaceMsg, out: &mut Outbox) {
-        let was_ready = self.has_physics && self.is_warm;
+        let was_ready = self.is_ready();
         match (message, &self.contents) {
             (SpaceMsg::Load(errand), _) => self.move_on(Contents::Loading(errand), out),
             (SpaceMsg::Loaded(result), _) => {
                 self.supervisor.stop(address::watchdog(&Load::place(&self.key)), out);
                 out.send(address::world(), WorldMsg::Loaded(self.key.clone(), result.clone()));
-                self.is_warm |= result.as_ref().is_ok_and(|place| place.get().splats.is_none());
+                self.is_warm |= result.as_ref().is_ok_and(|place| place.get().sights().next().is_none());
                 let ground = result.map(|place| Ground::new(place, self.rules.visitor, self.spawn));
                 self.move_on(ground.map_or(Contents::Nothing, Contents::Laying), out);
             }
             (SpaceMsg::GroundLaid, Contents::Laying(ground)) => self.move_on(Contents::Loaded(ground.clone()), out),
             (SpaceMsg::PhysicsUp, _) => self.has_physics = true,
+            (SpaceMsg::Furnished, _) => self.is_furnished = true,
             (SpaceMsg::Report(report), Contents::Laying(ground) | Contents::Loaded(ground)) => {
-                self.is_warm |= ground.place.get().splats.iter().all(|cloud| report.warm.contains(&cloud.hash));
+                self.is_warm |= ground.place.get().sights().all(|hash| report.warm.contains(&hash));
             }
             (SpaceMsg::Child(news), _) => {
-                if !self.supervisor.hear(news, out).or_escalate(out).is_empty() {
-                    let contents = std::mem::replace(&mut self.contents, Contents::Nothing);
-                    self.move_on(contents, out);
+                for child in self.supervisor.hear(news, out).or_escalate(out) {
+                    match (self.contents.clone(), address::role(&child)) {
+                        (Contents::Loaded(ground), "physics") => self.start_physics(&ground, out),
+                        (Contents::Loaded(ground), _) => self.start_behaviours(&ground, out),
+                        (contents, _) => self.move_on(contents, out),
+                    }
                 }
             }
             (SpaceMsg::GroundLaid | SpaceMsg::Report(_), _) => {}
         }
-        if self.has_physics && self.is_warm && !was_ready {
+        if self.is_ready() && !was_ready {
             out.send(address::world(), WorldMsg::Ready(self.key.clone()));
         }
     }

@@ -1,10 +1,10 @@
-//! Deadline, retry and backoff over one load: of a world's file, of a space, or of a streamed piece.
+//! Deadline, retry and backoff over one load: of a world's file, of a space, of a streamed piece or of a ware.
 
 use enfilade_assets::source::is_remote;
 use enfilade_messages::event::{Event, Stage};
 use enfilade_messages::id::SpaceKey;
 use enfilade_messages::protocol::{
-    ChildNews, Errand, Goods, LoadNews, LoaderMsg, SpaceMsg, StreamerMsg, WatchdogMsg, WorldMsg,
+    BehavioursMsg, ChildNews, Errand, Goods, LoadNews, LoaderMsg, SpaceMsg, StreamerMsg, WatchdogMsg, WorldMsg,
 };
 use enfilade_messages::settings::Rules;
 use enfilade_messages::supervision::Restart;
@@ -75,6 +75,10 @@ impl Logic for Watchdog {
                     self.is_attempting = false;
                     out.send(address::streamer(), StreamerMsg::Fetched(piece.key, Ok(piece)));
                 }
+                LoadNews::Done(Goods::Ware(id, ware)) => {
+                    self.is_attempting = false;
+                    out.send(address::behaviours(&key), BehavioursMsg::Fetched(id, Box::new(Ok(*ware))));
+                }
                 LoadNews::Failed(problem) => self.give_up_attempt(problem, out),
             },
             // One that had answered before it failed has been dealt with.
@@ -94,6 +98,7 @@ impl Watchdog {
             Errand::World(_) => Load::world(key),
             Errand::Place { .. } => Load::place(key),
             Errand::Piece(_) => Load::piece(key),
+            Errand::Ware(id, _) => Load::ware(key, id),
         };
         let watchdog = Self {
             load: load.clone(),
@@ -111,7 +116,7 @@ impl Watchdog {
 
     /// Whether the world waits for it, and so it is news how it goes.
     fn is_awaited(&self) -> bool {
-        !matches!(self.errand, Errand::Piece(_))
+        matches!(self.errand, Errand::World(_) | Errand::Place { .. })
     }
 
     /// Once a load has all its bytes it needs no deadline: what is left is computation, which ends by itself.
@@ -149,6 +154,9 @@ impl Watchdog {
             }
             Errand::Place { .. } => out.send(address::space(key), SpaceMsg::Loaded(Err(problem))),
             Errand::Piece(supply) => out.send(address::streamer(), StreamerMsg::Fetched(supply.key, Err(problem))),
+            Errand::Ware(id, _) => {
+                out.send(address::behaviours(key), BehavioursMsg::Fetched(*id, Box::new(Err(problem))))
+            }
             Errand::World(_) => {
                 out.send(address::world(), WorldMsg::Charted { generation: key.generation, result: Err(problem) });
             }

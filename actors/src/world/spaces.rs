@@ -72,7 +72,7 @@ impl World {
             Some(Residency::Quarantined(..) | Residency::Failed(_)) | None => return,
         };
         let needs_warmup = self.has_renderer && realm.place(&key.id).is_none();
-        let space = Space::new(key.clone(), self.rules, layer.spawn, needs_warmup);
+        let space = Space::new(key.clone(), self.rules, self.role, layer.spawn, self.is_next(key), needs_warmup);
         self.supervisor.start(address::space(key), Restart::Always, space, out);
         out.send(address::space(key), first);
     }

@@ -4,7 +4,6 @@
 
 use std::sync::Arc;
 
-use enfilade_actors::host::Crew;
 use enfilade_actors::{Log, MemoryStore, Options, Simulation, state_hash};
 use enfilade_messages::command::Command;
 use enfilade_messages::definition::Target;
@@ -72,7 +71,10 @@ fn tour(seed: u64, record: Option<&std::path::Path>) -> (Vec<TimedEvent>, u64) {
     assert_eq!(story(simulation.events(), &["actor:escalated", "space:quarantined"], &["actor"]), [""; 0]);
     let events = simulation.finish();
     if let Some(path) = record {
-        let replay = Log::open(path).unwrap().verify(&estate::library(), &Crew::default(), None).unwrap();
+        let replay = Log::open(path)
+            .unwrap()
+            .verify(&Options { library: estate::library(), ..Options::default() }, None)
+            .unwrap();
         assert_eq!(
             (replay.diverged, replay.complete, replay.hash),
             (None, true, state_hash(&snapshot)),

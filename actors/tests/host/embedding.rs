@@ -118,7 +118,7 @@ async fn a_source_that_never_answers_does_not_keep_a_runtime_from_shutting_down(
     }
 
     let ((has_begun, begun), (_release, released)) = (mpsc::channel(), mpsc::channel());
-    let library = Library { files: Arc::new(Silent(Mutex::new((has_begun, released)))), cache: None };
+    let library = Library { files: Arc::new(Silent(Mutex::new((has_begun, released)))), ..Library::default() };
     let mut options = Options { pace: Pace::RealTime, library, ..Options::default() };
     options.rules.supervision.hang_seconds = 0.1;
     let runtime = Runtime::start(options).await.unwrap();
@@ -163,7 +163,7 @@ async fn a_stepped_clock_goes_on_without_a_source_or_a_store_that_is_stuck() {
     (options.rules.supervision.hang_seconds, options.rules.loading.watchdog_seconds) = (0.05, 0.5);
     options.rules.loading.retries = 0;
 
-    let library = Library { files: stuck.clone(), cache: None };
+    let library = Library { files: stuck.clone(), ..Library::default() };
     let runtime = Runtime::start(Options { library, ..options.clone() }).await.unwrap();
     assert_eq!(runtime.open(Target::new("barn.json")).await.unwrap_err().code, Code::Stalled);
     runtime.shut_down().await.unwrap();

@@ -16,7 +16,10 @@ use crate::support::walk::{arrive, steer};
 use crate::support::{ADA, estate};
 
 fn verify(path: &Path, crew: &Crew) -> Replay {
-    Log::open(path).unwrap().verify(&estate::library(), crew, None).unwrap()
+    Log::open(path)
+        .unwrap()
+        .verify(&Options { library: estate::library(), crew: crew.clone(), ..Options::default() }, None)
+        .unwrap()
 }
 
 /// Writes a log again, as one block.
@@ -183,7 +186,7 @@ fn playback_shows_any_tick_as_it_was_whatever_the_simulation_version() {
 
     let mut log = Log::open(file.path()).unwrap();
     log.header.simulation += 1;
-    assert!(log.verify(&estate::library(), &Crew::default(), None).unwrap_err().message.contains("can still be"));
+    assert!(log.verify(&Options::default(), None).unwrap_err().message.contains("can still be"));
     let (mut playback, mut random) = (log.play(&estate::library()).unwrap(), fastrand::Rng::with_seed(0));
     assert_eq!((playback.ticks(), playback.events().len()), (0..=1300, events.len()));
     for tick in (1..=1300).chain((0..200).map(|_| random.u64(1..=1300))) {

@@ -42,7 +42,7 @@ async fn start(options: Options, loader_panics: u32) -> Runtime {
 }
 
 async fn start_listening(options: Options, loader_panics: u32) -> (Runtime, Events) {
-    let library = Library { files: Arc::new(Yard { panics_left: loader_panics.into() }), cache: None };
+    let library = Library { files: Arc::new(Yard { panics_left: loader_panics.into() }), ..Library::default() };
     let runtime = Runtime::start(Options { library, ..options }).await.unwrap();
     let events = runtime.link().subscribe();
     for command in [Command::Join(ADA), Command::Open(Target::new("yard.json"))] {

@@ -56,7 +56,9 @@ impl Files for Abbey {
 
 async fn start(files: &Arc<Abbey>, options: Options) -> Runtime {
     let runtime =
-        Runtime::start(Options { library: Library { files: files.clone(), cache: None }, ..options }).await.unwrap();
+        Runtime::start(Options { library: Library { files: files.clone(), ..Library::default() }, ..options })
+            .await
+            .unwrap();
     ask(&runtime, [Command::Join(ME), Command::Open(Target::new("abbey.json"))]).await;
     runtime
 }
@@ -99,7 +101,8 @@ async fn a_second_request_is_refused_until_the_first_is_cancelled_and_flags_stay
         start(&Arc::default(), Options { faults: vec![Fault::stall("slow.json")], ..Options::default() }).await;
     let open = |url: &str| Command::Open(Target::new(url));
     let events = ask(&runtime, [Command::SetFlag("key".to_owned(), true), open("slow.json"), open("yard.json")]).await;
-    assert_eq!(events, [Event::WorldRefused { url: "yard.json".to_owned() }]);
+    let flagged = Event::FlagChanged { flag: "key".to_owned(), set: true };
+    assert_eq!(events, [flagged, Event::WorldRefused { url: "yard.json".to_owned() }]);
     assert_eq!(whereabouts(&walk(&runtime, AHEAD, 24).await), ("hall", [0, 0, 1]));
     assert!(runtime.link().snapshot().flags.contains("key"));
 
@@ -226,7 +229,7 @@ async fn a_broken_store_is_reported_once_and_the_walk_goes_on() {
         }
     }
 
-    let library = Library { files: Arc::new(Abbey::default()), cache: None };
+    let library = Library { files: Arc::new(Abbey::default()), ..Library::default() };
     let runtime =
         Runtime::start(Options { store: Some(Arc::new(Broken)), library, ..Options::default() }).await.unwrap();
     let mut events = runtime.link().subscribe();

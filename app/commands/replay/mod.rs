@@ -5,8 +5,7 @@ mod dump;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use enfilade_actors::host::Crew;
-use enfilade_actors::{Log, Replay};
+use enfilade_actors::{Log, Options, Replay};
 use enfilade_assets::Library;
 use enfilade_assets::source::{Blob, Files, is_remote};
 use enfilade_messages::{Code, Problem, Result};
@@ -51,7 +50,7 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
     }
 
     let Replay { first_tick, ticks, messages, hash, complete, diverged, unverified, .. } =
-        log.verify(&library, &Crew::default(), args.until)?;
+        log.verify(&Options { library, ..session.options(Options::default()) }, args.until)?;
     if args.json {
         say(json!({
             "firstTick": first_tick,
@@ -83,6 +82,12 @@ struct AsRecorded {
 impl Files for AsRecorded {
     fn open(&self, url: &str) -> Result<Blob> {
         let then = self.folder.join(url);
-        if !is_remote(url) && then.exists() { self.files.open(&then.to_string_lossy()) } else { self.files.open(url) }
+        if is_remote(url) || !then.exists() {
+            return self.files.open(url);
+        }
+        // It goes by the name that it had then, so that the URLs in it are those that the log has.
+        let (then, file) = (then.to_string_lossy(), self.files.open(&then.to_string_lossy())?);
+        let name = file.name().replacen(&*then, url, 1);
+        Ok(Blob::new(&name, file.clone(), file.size()))
     }
 }

@@ -1,6 +1,7 @@
 //! `enfilade run`: the whole actor system, stepped by a script as fast as it will go.
 
 mod company;
+mod objects;
 mod pilot;
 mod script;
 mod stepper;
@@ -22,7 +23,7 @@ use stepper::Stepper;
 use crate::cli::Corrections;
 use crate::output::{say, warn};
 use crate::painter::Choice;
-use crate::seat::Ticket;
+use crate::seat::{Guise, Ticket};
 use crate::session::{ME, Session};
 
 #[derive(clap::Args)]
@@ -39,6 +40,9 @@ pub(crate) struct Args {
     /// Write the visitor's position at each tick, as JSON lines
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Write what the visitor hears, from their spawn on
+    #[arg(long, value_name = "OUT.wav")]
+    audio: Option<PathBuf>,
     /// Record every message, for `replay`
     #[arg(long, value_name = "LOG")]
     record: Option<PathBuf>,
@@ -57,6 +61,9 @@ pub(crate) struct Args {
     /// What the others there see you as [default: the name last used, or Guest]
     #[arg(long, requires = "join")]
     name: Option<String>,
+    /// Which of its avatars they see you in
+    #[arg(long, value_name = "NAME", requires = "join")]
+    avatar: Option<String>,
     #[command(flatten)]
     ticket: Ticket,
     #[command(flatten)]
@@ -73,9 +80,12 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     let url = args.join.as_deref().map(|url| args.ticket.url(url)).transpose()?;
     let target =
         url.as_ref().map_or_else(|| args.corrections.of(args.target.as_deref().unwrap_or_default()), ServerUrl::world);
-    let server = url.map(|url| (url, args.name.as_deref()));
-    let mut pilot =
-        Pilot::new(session, Stepper::start(session, options, server, args.trace.as_deref())?, &args.renderer);
+    let server = url.map(|url| (url, Guise { name: args.name.clone(), avatar: args.avatar.clone() }));
+    let mut pilot = Pilot::new(
+        session,
+        Stepper::start(session, options, server, args.trace.as_deref(), args.audio.as_deref())?,
+        &args.renderer,
+    );
     let mut reports = Vec::new();
     let walked = pilot.open(target).and_then(|opened| opened).and_then(|()| match script {
         Some(steps) => steps.iter().try_for_each(|step| pilot.perform(step).map(|report| reports.push(report))),
@@ -95,6 +105,8 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
             "grounded": visitor.is_some_and(|visitor| visitor.current.grounded),
             "ticks": ticks,
             "hash": hash,
+            "flags": snapshot.flags,
+            "objects": objects::objects(&snapshot),
             "steps": reports,
             "events": events,
         }))?;

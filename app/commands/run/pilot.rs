@@ -22,6 +22,7 @@ use serde::Serialize;
 use super::company::Other;
 use super::script::{Move, Point, Step};
 use super::stepper::Stepper;
+use crate::hands::Hands;
 use crate::painter::{Choice, Painter, Workload};
 use crate::session::{ME, Session};
 
@@ -73,7 +74,8 @@ impl fmt::Display for StepReport {
 }
 
 pub(super) struct Pilot<'a> {
-    session: &'a Session,
+    pub session: &'a Session,
+    pub hands: Hands,
     pub stepper: Stepper,
     pub body: Body,
     /// The number of the first step that timed out, and of the last that was begun.
@@ -88,7 +90,17 @@ pub(super) struct Pilot<'a> {
 impl<'a> Pilot<'a> {
     pub(super) fn new(session: &'a Session, stepper: Stepper, choice: &'a Choice) -> Self {
         let body = stepper.seat.as_ref().map_or(session.settings.visitor, |seat| seat.remote.status().welcome.body);
-        Self { session, stepper, body, timeout: None, steps: 0, choice, painter: None, has_collided: false }
+        Self {
+            session,
+            hands: Hands::default(),
+            stepper,
+            body,
+            timeout: None,
+            steps: 0,
+            choice,
+            painter: None,
+            has_collided: false,
+        }
     }
 
     /// Opens a world. The outer error is the runtime's, and the inner one the world's.
@@ -131,7 +143,7 @@ impl<'a> Pilot<'a> {
                 self.keep_moving(Move { forward: body.speed, ticks: Some(ticks), ..Move::default() })?
             }
             Step::Move(motion) => self.keep_moving(motion)?,
-            Step::Face { yaw } => self.steer(Intent { look: Some(Look { yaw, pitch: 0.0 }), ..Intent::default() })?,
+            Step::Face(look) => self.steer(Intent { look: Some(look), ..Intent::default() })?,
             Step::Jump => {
                 self.stepper.send(Command::Jump(ME));
                 self.steer(Intent::default())?;
@@ -158,10 +170,13 @@ impl<'a> Pilot<'a> {
                 self.painter.insert(painter).save(&frame, picture, depth.as_deref())?;
             }
             Step::Travel(ref request) => outcome = self.travel(request.clone())?,
-            Step::Interact if self.visitor().standing.portals(&place).count() == 1 => {
-                outcome = self.travel(Request::Portal("#1".into()))?;
+            Step::Interact => outcome = self.interact()?,
+            Step::Act(ref act) => outcome = self.act(act.clone())?,
+            Step::Hands(ref url) => self.play_hands(url)?,
+            Step::Reload => {
+                self.stepper.send(Command::Reload(None));
+                self.stepper.settle()?;
             }
-            Step::Interact => outcome = Outcome::Refused,
             Step::SetFlag(ref name, is_set) => {
                 outcome = Outcome::of(self.stepper.send(Command::SetFlag(name.clone(), is_set)));
                 self.stepper.settle()?;
@@ -189,18 +204,18 @@ impl<'a> Pilot<'a> {
         })
     }
 
-    fn whereabouts(&self) -> (Motion, Arc<Place>) {
+    pub(super) fn whereabouts(&self) -> (Motion, Arc<Place>) {
         let snapshot = self.stepper.snapshot();
         let (visitor, place) = snapshot.whereabouts(ME).expect("a visitor is in a space from the first opening on");
         (visitor.current, place.clone())
     }
 
-    fn visitor(&self) -> VisitorView {
+    pub(super) fn visitor(&self) -> VisitorView {
         self.stepper.snapshot().visitor(ME).cloned().expect("a visitor is in a space from the first opening on")
     }
 
     /// Asks for a passage, and waits for its far side if that is being loaded.
-    fn travel(&mut self, request: Request) -> Result<Outcome> {
+    pub(super) fn travel(&mut self, request: Request) -> Result<Outcome> {
         let frames = self.visitor().frames;
         self.stepper.send(Command::Steer(ME, Intent::default()));
         self.stepper.send(Command::Travel(ME, request.clone()));
@@ -261,6 +276,8 @@ impl<'a> Pilot<'a> {
 
     fn frame(&self, size: UVec2) -> Frame {
         let eyes = Eyes { size, height: self.body.eye_height, ..Eyes::default() };
-        Frame::seen_by(&self.stepper.snapshot(), ME, eyes).expect("a visitor is in a space from the first opening on")
+        let snapshot = self.stepper.snapshot();
+        let frame = Frame::seen_among(&snapshot, ME, eyes, self.stepper.porter.people(&snapshot, ME, eyes.height));
+        self.hands.glove(frame.expect("a visitor is in a space from the first opening on"))
     }
 }

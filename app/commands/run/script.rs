@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use enfilade_messages::furnishing::Act;
 use enfilade_messages::geometry::{FARTHEST, Pose};
 use enfilade_messages::passage::Request;
 use enfilade_messages::ticks_in;
+use enfilade_messages::visitor::Look;
 use glam::{DVec3, UVec2};
 use serde::Deserialize;
 
@@ -20,13 +22,16 @@ pub(super) enum Step {
     GoTo { point: Point, timeout_ticks: Option<u64> },
     Move(Move),
     Walk { ticks: u64 },
-    Face { yaw: f64 },
+    Face(Look),
     Jump,
     Reset(Reset),
     Open(String),
     Screenshot { picture: PathBuf, depth: Option<PathBuf>, size: UVec2 },
     Travel(Request),
     Interact,
+    Act(Act),
+    Hands(String),
+    Reload,
     SetFlag(String, bool),
     Say(String),
     Point(DVec3),
@@ -89,6 +94,13 @@ struct Fields {
     reset: Option<Reset>,
     choose: Option<String>,
     interact: Option<bool>,
+    drop: Option<bool>,
+    answer: Option<u32>,
+    dismiss: Option<bool>,
+    skip: Option<bool>,
+    press: Option<u8>,
+    hands: Option<String>,
+    reload: Option<bool>,
     warp: Option<String>,
     visit: Option<String>,
     flag: Option<String>,
@@ -98,6 +110,7 @@ struct Fields {
     follow: Option<f64>,
     screenshot: Option<PathBuf>,
     timeout: Option<f64>,
+    pitch: Option<f64>,
     set: Option<bool>,
     depth: Option<PathBuf>,
     size: Option<UVec2>,
@@ -133,21 +146,34 @@ impl TryFrom<Fields> for Step {
             check_names(picture, fields.depth.as_deref()).map_err(|problem| problem.message)?;
         }
 
+        if fields.press.is_some_and(|digit| digit > 9) || fields.pitch.is_some_and(|pitch| pitch.abs() > 89.0) {
+            return Err("a key to press must be from 0 to 9, and a pitch from -89 to 89".to_owned());
+        }
+
         let timeout_ticks = fields.timeout.map(ticks_in);
         let wait = |ticks| Self::Move(Move { ticks: Some(ticks), ..Move::default() });
+        let unless_false =
+            |is_wanted: Option<bool>, step| is_wanted.map(|is_wanted| if is_wanted { step } else { wait(0) });
         let actions = [
             fields.walk_to.map(|point| Self::WalkTo { point, timeout_ticks: timeout_ticks.unwrap_or(ticks_in(20.0)) }),
             fields.go_to.map(|point| Self::GoTo { point, timeout_ticks }),
             fields.walk.map(|secs| Self::Walk { ticks: ticks_in(secs) }),
-            fields.face.map(|yaw| Self::Face { yaw }),
-            fields.jump.map(|is_wanted| if is_wanted { Self::Jump } else { wait(0) }),
+            fields.face.map(|yaw| Self::Face(Look { yaw, pitch: fields.pitch.unwrap_or(0.0) })),
+            unless_false(fields.jump, Self::Jump),
             fields.wait.map(|secs| wait(ticks_in(secs))),
             fields.r#move.map(Self::Move),
             fields.reset.map(Self::Reset),
             fields.choose.map(|space| Self::Travel(Request::Portal(space.as_str().into()))),
             fields.warp.map(|waypoint| Self::Travel(Request::Waypoint(waypoint))),
             fields.visit.map(|layer| Self::Travel(Request::Layer(layer.as_str().into()))),
-            fields.interact.map(|is_wanted| if is_wanted { Self::Interact } else { wait(0) }),
+            unless_false(fields.interact, Self::Interact),
+            unless_false(fields.drop, Self::Act(Act::Drop)),
+            unless_false(fields.dismiss, Self::Act(Act::Dismiss)),
+            unless_false(fields.skip, Self::Act(Act::Skip)),
+            unless_false(fields.reload, Self::Reload),
+            fields.answer.map(|choice| Self::Act(Act::Answer(choice))),
+            fields.press.map(|digit| Self::Act(Act::Press(digit))),
+            fields.hands.map(Self::Hands),
             fields.flag.map(|name| Self::SetFlag(name, fields.set.unwrap_or(true))),
             fields.open.map(Self::Open),
             fields.say.map(Self::Say),

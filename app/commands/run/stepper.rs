@@ -1,4 +1,4 @@
-//! Steps a runtime, and keeps its events and the visitor's trace.
+//! Steps a runtime, and keeps its events, the visitor's trace and what they hear.
 //!
 //! A script counts the visitor's own strides, not the clock's ticks. So while a fault keeps the visitor standing the
 //! script waits too, and it ends where it would have without the fault.
@@ -20,9 +20,11 @@ use enfilade_messages::visitor::Intent;
 use enfilade_messages::{Code, Problem, Result, ticks_in};
 use serde_json::json;
 
-use crate::output::{unwritable, warn_of};
-use crate::seat::Seat;
+use crate::output::{Warnings, unwritable};
+use crate::porter::Porter;
+use crate::seat::{Guise, Seat};
 use crate::session::{ME, Session};
+use crate::sound::{Ears, Score, Tape};
 
 /// For how many times longer than a hang the actors are given to come round.
 const PATIENCE: f64 = 20.0;
@@ -34,6 +36,10 @@ pub(super) struct Stepper {
     pub unprovoked: Option<String>,
     pub ticks: u64,
     pub seat: Option<Seat>,
+    pub porter: Porter,
+    /// With the height of the ears.
+    tape: Option<(Tape, f64)>,
+    warnings: Warnings,
     subscription: Events,
     runtime: Runtime,
     tokio: tokio::runtime::Runtime,
@@ -43,12 +49,13 @@ pub(super) struct Stepper {
 }
 
 impl Stepper {
-    /// With a `server`, it joins that under the name given.
+    /// With a `server`, it joins that in the guise given.
     pub(super) fn start(
         session: &Session,
         options: Options,
-        server: Option<(ServerUrl, Option<&str>)>,
+        server: Option<(ServerUrl, Guise)>,
         trace: Option<&Path>,
+        audio: Option<&Path>,
     ) -> Result<Self> {
         let create = |path: &Path| {
             File::create(path)
@@ -56,10 +63,11 @@ impl Stepper {
                 .map_err(|error| unwritable(path, error))
         };
         let trace = trace.map(create).transpose()?;
+        let tape = audio.map(|path| Tape::create(path, session.settings.sound)).transpose()?;
         let patience = Some(Duration::from_secs_f64(session.settings.loading.watchdog_seconds));
         let (tokio, runtime, seat) = match server {
-            Some((url, name)) => {
-                Seat::take(session, url, name, options, patience).map(|(a, b, seat)| (a, b, Some(seat)))?
+            Some((url, guise)) => {
+                Seat::take(session, url, &guise, options, patience).map(|(a, b, seat)| (a, b, Some(seat)))?
             }
             None => session.start(options).map(|(tokio, runtime)| (tokio, runtime, None))?,
         };
@@ -69,6 +77,9 @@ impl Stepper {
             unprovoked: None,
             ticks: 0,
             seat,
+            porter: Porter::new(&session.library, true),
+            tape: tape.map(|tape| (tape, session.settings.visitor.eye_height)),
+            warnings: Warnings::default(),
             subscription: runtime.link().subscribe(),
             runtime,
             tokio,
@@ -123,8 +134,16 @@ impl Stepper {
 
     pub(super) fn tick(&mut self) -> Result<()> {
         let stepped = self.tokio.block_on(self.runtime.step());
+        let read = self.events.len();
         self.ticks += 1;
-        self.observe().and(stepped)
+        self.observe().and(stepped)?;
+        let snapshot = self.snapshot();
+        let (Some((tape, height)), Some(me)) = (&mut self.tape, snapshot.visitor(ME)) else { return Ok(()) };
+        let own = Ears { position: me.current.eye(*height), gaze: me.current.pose.gaze() };
+        let ears = snapshot
+            .shot(ME, snapshot.tick as f64)
+            .map_or(own, |shot| Ears { position: shot.position, gaze: shot.target - shot.position });
+        tape.record(Score::of(&snapshot, ME, ears, self.events[read..].iter().map(|timed| &timed.event), &self.porter))
     }
 
     /// Runs ticks until the visitor has had one.
@@ -170,13 +189,14 @@ impl Stepper {
         crate::output::mention_report(self.runtime.link());
         self.seat.iter().for_each(|seat| self.tokio.block_on(seat.remote.leave()));
         self.tokio.block_on(self.runtime.shut_down())?;
+        self.tape.map_or(Ok(()), |(tape, _)| tape.finish())?;
         self.trace.map_or(Ok(()), |(path, mut file)| file.flush().map_err(|error| unwritable(&path, error)))
     }
 
     fn observe(&mut self) -> Result<()> {
         let snapshot = self.snapshot();
         for timed in self.subscription.take() {
-            warn_of(&timed.event, &snapshot);
+            self.warnings.hear(&timed.event, &snapshot);
             if let Some((actor, reason)) = timed.event.unprovoked_failure() {
                 self.unprovoked.get_or_insert_with(|| format!("{actor} failed by itself: {reason}"));
             }

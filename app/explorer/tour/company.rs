@@ -127,7 +127,8 @@ impl Tour {
 
     /// How a follower is to go: right, up and forward, as shares of their walking speed. Any step of their own ends it.
     pub(super) fn lead(&mut self, secs: f64) -> Option<DVec3> {
-        self.company.follower.take_if(|_| self.keys.direction() != DVec3::ZERO);
+        let has_stepped = self.direction() != DVec3::ZERO;
+        self.company.follower.take_if(|_| has_stepped);
         let (follower, remote) = self.company.follower.as_mut().zip(self.feed.remote())?;
         match follower.lead(&self.snapshot) {
             Lead::Stay => {}

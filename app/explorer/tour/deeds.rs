@@ -61,7 +61,9 @@ impl Tour {
     pub(in crate::explorer) fn act(&mut self, action: Action) {
         match action {
             _ if self.is_watching() => self.act_on_reel(action),
-            Action::Choose(number) => self.choose(number),
+            _ if self.act_on_objects(action) => {}
+            Action::Digit(digit @ 1..) => self.choose(usize::from(digit) - 1),
+            Action::Confirm => self.choose(self.panels.cursor.unwrap_or(0).min(self.choices().saturating_sub(1))),
             Action::Dismiss if self.failure().is_some() && self.place().is_some() => self.perform(Deed::Dismiss),
             Action::Dismiss | Action::Menu if self.panels.menu.is_some() => self.close_menu(),
             Action::Dismiss if self.panels.close() => {}
@@ -128,7 +130,7 @@ impl Tour {
 
     pub(in crate::explorer) fn speak(&mut self, language: &str) {
         language.clone_into(&mut self.settings.interface.language);
-        self.words = Rc::new(Words::new(language));
+        self.words = Rc::new(Words::new(language, &self.extensions.messages));
     }
 
     /// Writes the settings that the menu has changed.

@@ -2,7 +2,9 @@
 
 mod company;
 mod deeds;
+mod devices;
 mod news;
+mod objects;
 mod scene;
 mod watching;
 
@@ -13,6 +15,7 @@ use std::sync::Arc;
 use company::Company;
 pub(super) use company::{PIN_LIFE, Pin};
 pub(super) use deeds::Deed;
+use devices::Devices;
 use enfilade_actors::client::ServerUrl;
 use enfilade_messages::command::{Command, FrameReport};
 use enfilade_messages::definition::{DEMO, Target};
@@ -28,9 +31,14 @@ use scene::Effects;
 use super::controls::{Action, HeldKeys};
 use super::feed::Feed;
 use super::history::History;
+use super::prompt::Prompt;
 use super::rig::{Mount, Rig};
 use super::ui::Panels;
 use super::words::Words;
+use crate::Extensions;
+use crate::hands::Source;
+use crate::output::Warnings;
+use crate::porter::Porter;
 use crate::session::{ME, Session};
 use crate::settings::Settings;
 
@@ -52,6 +60,12 @@ pub(super) struct Tour {
     pub panels: Panels,
     pub effects: Effects,
     pub company: Company,
+    pub devices: Devices,
+    pub extensions: Extensions,
+    porter: Porter,
+    warnings: Warnings,
+    /// What is the matter with the objects of a world that has yet to open.
+    held_back: Vec<Prompt>,
     /// The settings as last saved or loaded, and the file that changes go to.
     saved_settings: (Settings, Option<PathBuf>),
     /// What was last asked for, so that it can be asked for again.
@@ -78,6 +92,9 @@ pub(super) struct Plan {
     /// Whether the first target is a local file that was just typed, whose faults belong on the terminal.
     pub is_typed: bool,
     pub server: Option<ServerUrl>,
+    /// The name of one of the world's avatars, or else a file.
+    pub avatar: Option<String>,
+    pub hands: Option<Source>,
 }
 
 impl Tour {
@@ -87,14 +104,19 @@ impl Tour {
         settings: Settings,
         history: History,
         target: Target,
-        plan: Plan,
+        mut plan: Plan,
     ) -> Self {
         feed.send(Command::Join(ME));
         Self {
             snapshot: Arc::default(),
+            devices: Devices::open(plan.hands.take(), feed.link().is_some()),
+            extensions: session.extensions.clone(),
+            porter: Porter::new(&session.library, false),
+            warnings: Warnings::default(),
+            held_back: Vec::new(),
             feed,
             me: ME,
-            words: Rc::new(Words::new(&settings.interface.language)),
+            words: Rc::new(Words::new(&settings.interface.language, &session.extensions.messages)),
             saved_settings: (settings.clone(), session.folders.as_ref().map(|folders| folders.config_file.clone())),
             settings,
             history,
@@ -150,8 +172,13 @@ impl Tour {
 
     /// A name from the live world's files. Only the built-in world's are in the catalogues.
     pub(super) fn translated(&self, name: &str) -> String {
-        let is_demo = self.realm().is_some_and(|realm| realm.atlas.target.url == DEMO);
-        if is_demo { self.words.demo_name(name) } else { name.replace(char::is_control, " ") }
+        self.prose(name).replace('\n', " ")
+    }
+
+    /// The same for text that may have several lines.
+    pub(super) fn prose(&self, text: &str) -> String {
+        let is_demo = self.realm().is_some_and(|realm| realm.atlas.target.url.split(':').next() == Some(DEMO));
+        if is_demo { self.words.demo_name(text) } else { text.replace(|c: char| c.is_control() && c != '\n', " ") }
     }
 
     /// The same for the name of the world that is being prepared.
@@ -178,17 +205,16 @@ impl Tour {
         self.panels.draft.is_some() || self.panels.menu.is_some() || self.failure().is_some() || self.is_watching()
     }
 
-    /// Turns the camera by degrees to the right and down, unless it is looking where a log says.
+    /// Turns the camera by degrees to the right and down, unless it is looking where a log or a cinematic says.
     pub(super) fn turn(&mut self, degrees: DVec2) {
-        if !self.is_watching() || self.rig.mount != Mount::Visitor {
+        if !(self.is_watching() || self.is_in_cinematic()) || self.rig.mount != Mount::Visitor {
             self.rig.turn(degrees);
         }
     }
 
     pub(super) fn look_by_mouse(&mut self, counts: DVec2) {
         let controls = self.settings.controls;
-        self.rig
-            .turn(counts * DVec2::new(1.0, if controls.invert_y { -1.0 } else { 1.0 }) * controls.mouse_sensitivity);
+        self.turn(counts * DVec2::new(1.0, if controls.invert_y { -1.0 } else { 1.0 }) * controls.mouse_sensitivity);
     }
 
     /// Takes in the latest snapshot, and sends what the held keys ask for.
@@ -203,7 +229,9 @@ impl Tour {
             self.follow_visitor()
         }
         self.keep_company(&events);
+        self.listen(&events);
         self.read_events(events);
+        self.heed_devices(secs);
         if self.panels.menu.is_some() {
             self.keys.release_all();
         }
@@ -211,8 +239,12 @@ impl Tour {
         let secs = secs.min(0.25);
         self.turn(DVec2::new(-self.keys.turn() * KEY_TURN_DEGREES_PER_SEC * secs, 0.0));
         let most = self.feed.remote().map_or(f64::MAX, |remote| remote.status().welcome.run_factor);
-        let haste = if self.keys.is_running() { self.settings.controls.run_factor.min(most) } else { 1.0 };
-        let wanted = self.lead(secs).unwrap_or(self.keys.direction() * haste) * self.settings.visitor.speed;
+        let haste = if self.keys.is_running() || self.devices.is_running() {
+            self.settings.controls.run_factor.min(most)
+        } else {
+            1.0
+        };
+        let wanted = self.lead(secs).unwrap_or(self.direction() * haste) * self.settings.visitor.speed;
         // In a log, the space bar is for pausing.
         let wanted = if self.is_watching() && self.keys.is_jumping() { wanted.with_y(0.0) } else { wanted };
         self.velocity = Some(wanted.lerp(self.velocity, (-secs / EASING_SECS).exp()))
@@ -229,6 +261,13 @@ impl Tour {
         }
     }
 
+    /// The way that the visitor asks to go: right, up and forward.
+    fn direction(&self) -> DVec3 {
+        let is_held_still = self.panels.menu.is_some() || (self.is_in_cinematic() && self.rig.mount == Mount::Visitor);
+        let keys = Some(self.keys.direction()).filter(|&keys| keys != DVec3::ZERO);
+        if is_held_still { DVec3::ZERO } else { keys.unwrap_or(self.devices.direction()) }
+    }
+
     /// Whether anything is moving that needs frames as fast as they come.
     pub(super) fn is_lively(&self) -> bool {
         let is_moving = self.visitor().is_some_and(|visitor| visitor.previous != visitor.current);
@@ -236,6 +275,8 @@ impl Tour {
             || self.velocity != DVec3::ZERO
             || self.keys.turn() != 0.0
             || matches!(&self.feed, Feed::Recorded(reel) if reel.is_playing || reel.is_seeking())
+            || self.devices.is_lively()
+            || (self.is_in_cinematic() && !self.feed.is_paused())
             || self.effects.is_playing()
             || !self.company.pins.is_empty()
             || self.snapshot.company.figures.iter().any(|figure| figure.speed > 0.0)

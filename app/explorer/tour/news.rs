@@ -14,8 +14,10 @@ use crate::explorer::history::Visit;
 use crate::explorer::prompt::Prompt;
 use crate::explorer::rig::{Mount, Rig};
 use crate::explorer::ui::Draft;
-use crate::output::warn_of;
 use crate::session::ME;
+
+/// The terminal has all that is the matter with objects. The screen has room for only a few.
+const MOST_HELD_BACK: usize = 2;
 
 impl Tour {
     /// Turns the camera as the visitor has been turned, and makes ready for a new space or world.
@@ -49,6 +51,7 @@ impl Tour {
         self.rig.look = Look { yaw: visitor.arrival.yaw, pitch: visitor.arrival.pitch };
         self.close_menu();
         self.panels.clear_notices();
+        self.porter.forget();
         self.enter_space(visitor, place);
         if self.plan.prefers_orbit {
             self.rig.orbit(place.bulk);
@@ -88,8 +91,13 @@ impl Tour {
     pub(super) fn read_events(&mut self, events: Vec<Event>) {
         for event in events {
             tracing::debug!(?event);
-            warn_of(&event, &self.snapshot);
+            let trouble = self.warnings.hear(&event, &self.snapshot);
+            self.held_back.extend(trouble.map(|problem| self.about(&problem)));
             self.notice_of(event).into_iter().for_each(|notice| self.panels.notify(notice));
+        }
+        self.held_back.truncate(MOST_HELD_BACK);
+        if self.place().is_some() && !self.is_opening() {
+            self.held_back.drain(..).for_each(|notice| self.panels.notify(notice));
         }
     }
 
@@ -105,6 +113,10 @@ impl Tour {
                     detail: report.map(|path| self.words.fill("report-is-in", [("file", path.into())])),
                     ..Prompt::notice(title)
                 }
+            }
+            Event::ObjectReloaded { url, .. } => {
+                let file = url.rsplit(['/', '\\']).next().unwrap_or_default();
+                Prompt::notice(self.words.fill("reloaded", [("file", file.into())]))
             }
             Event::WorldRefused { .. } => say("already-opening"),
             Event::StoreError { message, .. } => Prompt { detail: Some(message), ..say("not-saved") },

@@ -6,10 +6,10 @@ use enfilade_messages::company::Figure;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::{ContentHash, VisitorId};
 use enfilade_messages::place::Place;
-use enfilade_messages::snapshot::VisitorView;
+use enfilade_messages::snapshot::{SpaceView, VisitorView};
 use enfilade_messages::visitor::Look;
-use enfilade_render::{Avatar, Camera, Frame, Instance, Reveal};
-use glam::{DVec3, UVec2, Vec3, Vec3Swizzles};
+use enfilade_render::{Avatar, Camera, Frame, Instance, Moment, Placed, Reveal};
+use glam::{DAffine3, DVec3, UVec2, Vec3, Vec3Swizzles};
 
 use super::Tour;
 use crate::explorer::rig::Mount;
@@ -62,6 +62,14 @@ impl Tour {
         Some(self.rig.eye(self.visitor()?, self.snapshot.tick, self.settings.visitor.eye_height))
     }
 
+    /// Where the camera is and which way it looks, before it is drawn back to see the visitor.
+    pub(super) fn viewpoint(&self) -> (DVec3, DVec3) {
+        let shot = self.snapshot.shot(self.me, self.rig.moment()).filter(|_| self.rig.mount == Mount::Visitor);
+        shot.map_or((self.eye().unwrap_or_default(), self.rig.gaze()), |shot| {
+            (shot.position, shot.target - shot.position)
+        })
+    }
+
     /// The size to draw splats at, in a window of this many pixels and this many to a point.
     pub(in crate::explorer) fn resolution(&self, window: UVec2, pixel_ratio: f32) -> UVec2 {
         let graphics = self.settings.graphics;
@@ -70,8 +78,8 @@ impl Tour {
     }
 
     pub(in crate::explorer) fn frame(&self, size: UVec2) -> Frame {
-        let eye = self.eye().unwrap_or_default();
-        let camera = self.camera(eye, self.rig.gaze(), size);
+        let (eye, gaze) = self.viewpoint();
+        let camera = self.camera(eye, gaze, size);
         let (Some(realm), Some(visitor), Some(place)) = (self.realm(), self.visitor(), self.place()) else {
             return Frame { background: BACKGROUND, ..Frame::new(camera, None) };
         };
@@ -87,15 +95,24 @@ impl Tour {
             }
             (None, mount) => {
                 let (space, height) = (&visitor.space.id, self.settings.visitor.eye_height);
-                let own = (mount == Mount::Visitor && self.rig.is_behind).then(|| self.own_avatar(visitor, eye));
+                let is_own_view = mount == Mount::Visitor && !self.is_in_cinematic();
+                let own = (is_own_view && self.rig.is_behind).then(|| self.own_avatar(visitor, eye));
                 let right = self.rig.gaze().cross(DVec3::Y).normalize_or_zero();
                 let offset = (right * BEHIND.x + DVec3::Y * BEHIND.y - self.rig.gaze() * BEHIND.z) * height;
                 let frame = match own {
                     Some(_) => Frame::drawn_back(realm, space, &visitor.standing, camera, offset),
+                    None if is_own_view => {
+                        self.devices.hands.glove(Frame::within(realm, space, &visitor.standing, camera))
+                    }
                     None => Frame::within(realm, space, &visitor.standing, camera),
                 };
-                let everybody = Avatar::all_but(&self.snapshot, self.me, height).chain(own.flatten());
-                frame.peopled(realm, everybody, self.snapshot.tick as f64 * TICK_SECS)
+                let everybody = self.porter.people(&self.snapshot, self.me, height).chain(own.flatten());
+                let moment = Moment { tick: self.rig.moment(), may_wait: false };
+                frame.furnished(|space| self.snapshot.tableau(space), moment).peopled(
+                    realm,
+                    everybody,
+                    self.snapshot.tick as f64 * TICK_SECS,
+                )
             }
         };
         let reveal = self.effects.reveal.map(|(centre, size, gone)| {
@@ -115,16 +132,30 @@ impl Tour {
             None => (visitor.id, self.snapshot.company.roster.get(&visitor.id).is_some_and(|member| member.is_guide)),
         };
         let pose = Pose { position: eye - DVec3::Y * eye_height, yaw, pitch };
-        Some(Avatar { figure: Figure { visitor: id, pose, ..visitor.figures().next()? }, is_guide, eye_height })
+        let (listed, is_alone) = (&self.realm()?.atlas.avatars, self.feed.remote().is_none());
+        let url = self.plan.avatar.as_ref().and_then(|chosen| listed.get(chosen).or(is_alone.then_some(chosen)));
+        let model = url.and_then(|url| self.porter.model(url));
+        Some(Avatar { figure: Figure { visitor: id, pose, ..visitor.figures().next()? }, is_guide, eye_height, model })
     }
 
     /// The first view of a world that is waiting for its warm-up frame. A neighbour needs none: by then the driver has
     /// compiled and allocated all that it will.
     pub(in crate::explorer) fn warmup_frame(&self, size: UVec2) -> Option<Frame> {
         let live = self.realm().map(|realm| realm.generation);
-        let place = &self.snapshot.spaces.iter().find(|space| Some(space.key.generation) != live)?.place;
+        let SpaceView { key, place, .. } =
+            self.snapshot.spaces.iter().find(|space| Some(space.key.generation) != live)?;
         let eye = place.spawn.position + DVec3::Y * self.settings.visitor.eye_height;
-        Some(Frame::new(self.camera(eye, place.spawn.gaze(), size), Instance::of(place)))
+        let spaces = vec![Placed {
+            space: key.id.clone(),
+            place: Some(place.clone()),
+            scene_from_space: DAffine3::IDENTITY,
+            beyond: None,
+        }];
+        let frame = Frame { spaces, ..Frame::new(self.camera(eye, place.spawn.gaze(), size), Instance::of(place)) };
+        Some(frame.furnished(
+            |_| self.snapshot.tableaux.get(key).map(|tableau| &**tableau),
+            Moment { tick: 0.0, may_wait: false },
+        ))
     }
 
     /// Notes what sort of device there is, and asks for the first world if it is the first device.

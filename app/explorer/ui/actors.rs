@@ -6,7 +6,7 @@ use egui::{Align2, Color32, Context, FontId, Rect, RichText, Sense, Ui, Vec2, po
 use enfilade_messages::fault::Fault;
 use enfilade_messages::vitals::Vitals;
 
-use super::theme::{ALARM, GUTTER, LAMP, MUTED, PAPER, RAISED, card, float, rubric};
+use super::theme::{GUTTER, alarm, card, float, lamp, muted, paper, raised, rubric};
 use crate::explorer::tour::Tour;
 
 const ROW: Vec2 = vec2(440.0, 19.0);
@@ -27,7 +27,7 @@ pub(super) fn show(context: &Context, tour: &Tour) {
             });
             for (right, id) in COLUMNS {
                 let at = pos2(ui.max_rect().left() + right, title.inner.rect.center().y);
-                ui.painter().text(at, Align2::RIGHT_CENTER, words.get(id), FontId::proportional(11.5), MUTED);
+                ui.painter().text(at, Align2::RIGHT_CENTER, words.get(id), FontId::proportional(11.5), muted());
             }
             ui.add_space(4.0);
             let tallest = context.content_rect().height() - 2.0 * GUTTER - 150.0;
@@ -37,7 +37,7 @@ pub(super) fn show(context: &Context, tour: &Tour) {
                 }
             });
             ui.add_space(8.0);
-            ui.vertical_centered(|ui| ui.label(RichText::new(words.get("actors-hint")).small().color(MUTED)));
+            ui.vertical_centered(|ui| ui.label(RichText::new(words.get("actors-hint")).small().color(muted())));
         });
     });
 }
@@ -47,24 +47,24 @@ fn row(ui: &mut Ui, vitals: &Vitals) -> Option<Fault> {
     let (area, response) = ui.allocate_exact_size(ROW, Sense::click());
     let painter = ui.painter_at(area);
     if response.hovered() {
-        painter.rect_filled(area, 5, RAISED.lerp_to_gamma(ALARM, 0.3));
+        painter.rect_filled(area, 5, raised().lerp_to_gamma(alarm(), 0.3));
     }
     let left = |level: usize| area.left() + 6.0 + INDENT * level as f32;
     (0..vitals.level).for_each(|level| {
-        _ = painter.vline(left(level) + 3.0, area.y_range(), (1.0, RAISED.lerp_to_gamma(MUTED, 0.2)))
+        _ = painter.vline(left(level) + 3.0, area.y_range(), (1.0, raised().lerp_to_gamma(muted(), 0.2)))
     });
 
     let (font, is_behind) = (FontId::monospace(12.0), vitals.behind.is_some());
     let name_area = Rect::from_x_y_ranges(area.left()..=area.left() + COLUMNS[0].0 - 42.0, area.y_range());
-    let (name, colour) = (vitals.actor.name.replace(char::is_control, " "), if is_behind { ALARM } else { PAPER });
+    let (name, colour) = (vitals.actor.name.replace(char::is_control, " "), if is_behind { alarm() } else { paper() });
     let at = pos2(left(vitals.level), area.center().y);
     painter.with_clip_rect(name_area).text(at, Align2::LEFT_CENTER, name, font.clone(), colour);
-    let lit = |is_lit: bool, colour: Color32| if is_lit { colour } else { MUTED };
+    let lit = |is_lit: bool, colour: Color32| if is_lit { colour } else { muted() };
     let figures = [
-        (format!("{}/{}", vitals.queued, vitals.deepest.max(vitals.queued)), lit(is_behind, ALARM)),
-        (brief(vitals.mean_turn), MUTED),
-        (brief(vitals.slowest_turn), lit(vitals.slowest_turn > Duration::from_millis(4), LAMP)),
-        (vitals.restarts.to_string(), lit(vitals.restarts > 0, LAMP)),
+        (format!("{}/{}", vitals.queued, vitals.deepest.max(vitals.queued)), lit(is_behind, alarm())),
+        (brief(vitals.mean_turn), muted()),
+        (brief(vitals.slowest_turn), lit(vitals.slowest_turn > Duration::from_millis(4), lamp())),
+        (vitals.restarts.to_string(), lit(vitals.restarts > 0, lamp())),
     ];
     for ((right, _), (text, colour)) in COLUMNS.into_iter().zip(figures) {
         painter.text(pos2(area.left() + right, area.center().y), Align2::RIGHT_CENTER, text, font.clone(), colour);

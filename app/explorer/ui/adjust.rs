@@ -7,7 +7,7 @@ use enfilade_messages::place::Place;
 use enfilade_render::Camera;
 use glam::{DAffine3, DQuat, DVec3};
 
-use super::theme::{LAMP, card, float, rubric};
+use super::theme::{card, float, lamp, rubric};
 use crate::commands::init;
 use crate::explorer::prompt::Prompt;
 use crate::explorer::tour::{Deed, Tour};
@@ -157,6 +157,6 @@ fn horizon(context: &Context, camera: &Camera, pitch_degrees: f64) {
     painter.hline(
         screen.x_range(),
         screen.center().y + drop * screen.height(),
-        Stroke::new(1.0_f32, LAMP.gamma_multiply(0.7)),
+        Stroke::new(1.0_f32, lamp().gamma_multiply(0.7)),
     );
 }

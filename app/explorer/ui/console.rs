@@ -7,7 +7,7 @@ use egui::{Align2, Context, FontId, Id, Key, ScrollArea, TextEdit, TextFormat, U
 use enfilade_messages::wire::MAX_CHAT_CHARS;
 
 use super::people::tint;
-use super::theme::{ALARM, MUTED, PAPER, RAISED, float, pill};
+use super::theme::{alarm, float, muted, paper, pill, raised};
 use crate::explorer::console::{Console, Entry};
 use crate::explorer::tour::Tour;
 
@@ -52,11 +52,11 @@ fn layout(entry: &Entry) -> LayoutJob {
     let (text, font, colour) = match entry {
         Entry::Said { name, colour, text } => {
             job.append(&format!("{name}  "), 0.0, TextFormat::simple(plain.clone(), tint(*colour)));
-            (text, plain, PAPER)
+            (text, plain, paper())
         }
-        Entry::News(text) => (text, plain, MUTED),
-        Entry::Answer(text) => (text, fixed, PAPER),
-        Entry::Failure(text) => (text, fixed, ALARM),
+        Entry::News(text) => (text, plain, muted()),
+        Entry::Answer(text) => (text, fixed, paper()),
+        Entry::Failure(text) => (text, fixed, alarm()),
     };
     job.append(text, 0.0, TextFormat::simple(font, colour));
     job
@@ -77,7 +77,7 @@ fn field(ui: &mut Ui, Console { line, last_line, .. }: &mut Console, hint: &str,
         ui.memory_mut(|memory| memory.request_focus(id));
     }
     let edit = TextEdit::singleline(text).id(id).hint_text(hint).char_limit(MAX_CHAT_CHARS);
-    ui.add(edit.margin(vec2(10.0, 6.0)).background_color(RAISED).desired_width(width));
+    ui.add(edit.margin(vec2(10.0, 6.0)).background_color(raised()).desired_width(width));
     if is_entered || is_given_up {
         ui.memory_mut(|memory| memory.surrender_focus(id));
     }

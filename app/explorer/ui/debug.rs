@@ -1,17 +1,20 @@
 //! The debug overlay: figures, and the colliders near the camera.
 
 use egui::{Align2, Color32, Context, Rect, RichText, Sense, Stroke, Ui, Vec2, pos2, vec2};
+use enfilade_messages::definition::Target;
 use enfilade_messages::place::{Place, SolidBox};
 use enfilade_render::{Camera, Frame, Memory};
 use glam::{DAffine3, Vec3};
 
-use super::FRAMES_KEPT;
-use super::theme::{ALARM, INK, LAMP, MUTED, card, float, rubric};
+use super::marks::Lens;
+use super::theme::{alarm, card, float, ink, lamp, muted, rubric};
+use super::{FRAMES_KEPT, sensors};
 use crate::explorer::controls::Action;
-use crate::explorer::tour::Tour;
+use crate::explorer::tour::{Deed, Tour};
 
 /// How far from the camera colliders are outlined, in metres.
 const OUTLINE_REACH: f32 = 4.0;
+const PHYSICS_SCENE: &str = "demo:/physics.json";
 const MAX_OUTLINE_EDGES: usize = 20_000;
 const SOLID: Color32 = Color32::from_rgb(90, 255, 200);
 
@@ -28,6 +31,7 @@ pub(crate) struct Readings<'a> {
 pub(super) fn show(context: &Context, tour: &mut Tour, place: &Place, readings: &Readings<'_>) {
     if tour.panels.shows_colliders {
         outline(context, place, &readings.scene.camera);
+        sensors::outline(context, tour, &Lens { camera: readings.scene.camera, screen: context.content_rect() });
     }
     float(context, "debug", Align2::LEFT_TOP, Vec2::ZERO, |ui| {
         card().inner_margin(16).show(ui, |ui| {
@@ -49,6 +53,10 @@ pub(super) fn show(context: &Context, tour: &mut Tour, place: &Place, readings: 
                     tour.act(Action::FreeCamera);
                 }
             });
+            let may_open = tour.feed.link().is_some() && tour.feed.remote().is_none();
+            if may_open && ui.button(tour.words.get("debug-physics-scene")).clicked() {
+                tour.perform(Deed::Open(Target::new(PHYSICS_SCENE)));
+            }
         });
     });
 }
@@ -112,7 +120,7 @@ fn figures(ui: &mut Ui, tour: &Tour, place: &Place, readings: &Readings<'_>) {
     ];
     egui::Grid::new("figures").spacing([12.0, 0.0]).show(ui, |ui| {
         for (id, value) in rows {
-            ui.label(RichText::new(words.get(id)).small().color(MUTED));
+            ui.label(RichText::new(words.get(id)).small().color(muted()));
             ui.add(egui::Label::new(RichText::new(format!("{value:.30}")).monospace()).extend());
             ui.end_row();
         }
@@ -130,7 +138,7 @@ fn graph(ui: &mut Ui, tour: &Tour) {
             pos2(right - 0.7 * width, area.bottom() - area.height() * millis / tallest),
             pos2(right, area.bottom()),
         );
-        ui.painter().rect_filled(bar, 0, if *millis > 34.0 { ALARM } else { LAMP });
+        ui.painter().rect_filled(bar, 0, if *millis > 34.0 { alarm() } else { lamp() });
     }
 }
 
@@ -142,7 +150,7 @@ fn outline(context: &Context, place: &Place, camera: &Camera) {
     let boxes = solids
         .boxes
         .iter()
-        .flat_map(|solid| box_edges(solid).map(move |edge| (edge, if solid.is_fence { ALARM } else { SOLID })));
+        .flat_map(|solid| box_edges(solid).map(move |edge| (edge, if solid.is_fence { alarm() } else { SOLID })));
     let triangles = solids.meshes.iter().flat_map(|mesh| {
         let sides = mesh.triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
         sides.map(|side| (side.map(|index| mesh.vertices[index as usize]), SOLID))
@@ -152,7 +160,7 @@ fn outline(context: &Context, place: &Place, camera: &Camera) {
         let distance =
             (from + along * ((eye - from).dot(along) / along.length_squared()).clamp(0.0, 1.0)).distance(eye);
         // Most of a fence is behind walls, where it is of no interest.
-        let distance = if colour == ALARM { 2.5 * distance } else { distance };
+        let distance = if colour == alarm() { 2.5 * distance } else { distance };
         let [from, to] = [from, to].map(|point| camera_from_solids.transform_point3(point));
         let ahead = |point: Vec3, other: Vec3| {
             if point.z >= camera.near {
@@ -167,7 +175,7 @@ fn outline(context: &Context, place: &Place, camera: &Camera) {
             .then(|| egui::Shape::line_segment(ends.map(|end| screen.lerp_inside(vec2(end.x, end.y))), stroke))
     };
     let painter = context.layer_painter(egui::LayerId::background());
-    painter.rect_filled(screen, 0, INK.gamma_multiply(0.35));
+    painter.rect_filled(screen, 0, ink().gamma_multiply(0.35));
     painter.extend(boxes.chain(triangles).filter_map(on_screen).take(MAX_OUTLINE_EDGES));
 }
 

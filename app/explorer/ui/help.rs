@@ -22,6 +22,8 @@ const SECTIONS: [Section; 2] = [
             ("O", "help-orbit"),
             ("V", "help-third-person"),
             ("R", "help-spawn"),
+            ("key-use", "help-use"),
+            ("key-drop", "help-drop"),
             ("1–9", "help-choose"),
         ],
     ),
@@ -41,6 +43,20 @@ const SECTIONS: [Section; 2] = [
         ],
     ),
 ];
+
+const GAMEPAD: Section = (
+    "help-gamepad",
+    &[
+        ("key-pad-sticks", "help-sticks"),
+        ("key-pad-run", "help-run"),
+        ("key-pad-confirm", "help-confirm"),
+        ("key-pad-use", "help-use"),
+        ("key-pad-back", "help-back"),
+        ("key-pad-cross", "help-cross"),
+        ("key-pad-view", "help-third-person"),
+        ("key-pad-menu", "help-menu"),
+    ],
+);
 
 const TOGETHER: Section = ("help-together", &[("T", "help-talk"), ("G", "help-point"), ("L", "follow-guide")]);
 
@@ -70,7 +86,14 @@ const WATCHING: [Section; 2] = [
 ];
 
 pub(super) fn show(context: &Context, tour: &Tour) {
-    let (words, sections) = (&tour.words, if tour.is_watching() { WATCHING } else { SECTIONS });
+    let (words, sections) = (
+        &tour.words,
+        match tour.panels.cursor {
+            _ if tour.is_watching() => WATCHING,
+            Some(_) => [GAMEPAD, SECTIONS[1]],
+            None => SECTIONS,
+        },
+    );
     float(context, "help", Align2::CENTER_CENTER, Vec2::ZERO, |ui| {
         card().inner_margin(26).show(ui, |ui| {
             ui.horizontal_top(|ui| {

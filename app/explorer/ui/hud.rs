@@ -10,7 +10,8 @@ use crate::explorer::tour::Tour;
 const WELCOME_SECS: f32 = 6.0;
 
 pub(super) fn show(context: &Context, tour: &mut Tour) {
-    if tour.panels.has_mouse && tour.panels.entered.elapsed().as_secs_f32() > WELCOME_SECS {
+    let is_absorbed = tour.panels.has_mouse || tour.panels.cursor.is_some();
+    if tour.is_in_cinematic() || (is_absorbed && tour.panels.entered.elapsed().as_secs_f32() > WELCOME_SECS) {
         return;
     }
     let (words, mode) = (tour.words.clone(), tour.mode());

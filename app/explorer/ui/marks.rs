@@ -6,8 +6,9 @@ use enfilade_messages::place::{Place, Wall};
 use enfilade_render::Camera;
 use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
 
-use super::theme::{INK, LAMP, MUTED, PAPER};
+use super::theme::{ink, lamp, muted, paper};
 use crate::explorer::tour::Tour;
+use crate::skin::Label;
 
 /// A label is whole within the first of these distances, and gone at the second.
 const LABEL_METRES: (f64, f64) = (5.0, 13.0);
@@ -38,7 +39,7 @@ impl Lens {
 pub(super) fn show(context: &Context, tour: &Tour, place: &Place, lens: &Lens) {
     let (Some(visitor), painter) = (tour.visitor(), context.layer_painter(LayerId::background())) else { return };
     for (index, connector) in place.connectors().iter().enumerate() {
-        if !visitor.standing.connectors.contains_key(&index) {
+        if !visitor.standing.connectors.contains_key(&index) && !tour.is_in_cinematic() {
             label(&painter, tour, place, connector, lens);
         }
     }
@@ -63,16 +64,27 @@ fn label(painter: &Painter, tour: &Tour, place: &Place, connector: &Connector, l
         return;
     }
     for link in links.into_iter().rev() {
-        let colours =
-            if tour.refusal_at(tour.key_of(link)).is_some() { [MUTED.gamma_multiply(0.6); 2] } else { [PAPER, LAMP] };
-        let [text, mark] = colours.map(|colour| colour.gamma_multiply(nearness));
-        let line = painter.layout(tour.label_of(link), FontId::proportional(14.0), text, 260.0);
-        let plate = Align2::CENTER_BOTTOM.anchor_size(at, line.size() + vec2(36.0, 10.0));
-        painter.rect_filled(plate, 12, INK.gamma_multiply(0.78 * nearness));
-        painter.circle_stroke(plate.left_center() + vec2(13.0, 0.0), 3.5, Stroke::new(1.4_f32, mark));
-        painter.galley(plate.min + vec2(24.0, 5.0), line, text);
-        at.y -= plate.height() + 4.0;
+        let is_enabled = tour.refusal_at(tour.key_of(link)).is_none();
+        let label = Label { at, text: tour.label_of(link), key: None, strength: nearness, is_enabled };
+        at.y -= tour.extensions.skin.label(painter, &label).height() + 4.0;
     }
+}
+
+/// A label's words, after its key or a ring.
+pub(crate) fn plate(painter: &Painter, &Label { at, ref text, ref key, strength, is_enabled }: &Label) -> Rect {
+    let colours = if is_enabled { [paper(), lamp()] } else { [muted().gamma_multiply(0.6); 2] };
+    let [colour, mark] = colours.map(|colour| colour.gamma_multiply(strength));
+    let line = painter.layout(text.clone(), FontId::proportional(14.0), colour, 260.0);
+    let key = key.clone().map(|key| painter.layout_no_wrap(key, FontId::monospace(13.0), mark));
+    let indent = key.as_ref().map_or(24.0, |key| key.size().x + 21.0);
+    let plate = Align2::CENTER_BOTTOM.anchor_size(at, line.size() + vec2(indent + 12.0, 10.0));
+    painter.rect_filled(plate, 12, ink().gamma_multiply(0.78 * strength));
+    match key {
+        Some(key) => painter.galley(plate.left_center() + vec2(12.0, -key.size().y / 2.0), key, mark),
+        None => _ = painter.circle_stroke(plate.left_center() + vec2(13.0, 0.0), 3.5, Stroke::new(1.4_f32, mark)),
+    }
+    painter.galley(plate.min + vec2(indent, 5.0), line, colour);
+    plate
 }
 
 /// Lights up a wall round the point that the body touches.
@@ -95,7 +107,7 @@ fn lattice(painter: &Painter, &Wall { ends: [from, to], top }: &Wall, eye: DVec3
             if let (Some(start), Some(end), true) =
                 (on_screen(start), on_screen(end), (0.0..=length).contains(&start.x))
             {
-                painter.line_segment([start, end], Stroke::new(2.4_f32, LAMP.gamma_multiply(glow as f32)));
+                painter.line_segment([start, end], Stroke::new(2.4_f32, lamp().gamma_multiply(glow as f32)));
             }
         }
     }

@@ -6,13 +6,16 @@ mod console;
 mod debug;
 mod help;
 mod hud;
-mod marks;
+pub(crate) mod marks;
 mod menu;
-mod opening;
+mod objects;
+pub(crate) mod opening;
 mod people;
-mod prompts;
+pub(crate) mod prompts;
+mod sensors;
 mod theme;
 mod timeline;
+pub(crate) mod window;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
@@ -40,6 +43,10 @@ pub(super) struct Panels {
     /// The corrections being tried, while their panel is open.
     pub draft: Option<Draft>,
     pub menu: Option<Menu>,
+    /// The number of the choice that a gamepad is on; none unless one was the last thing to be pressed.
+    pub cursor: Option<usize>,
+    /// How far an object's window is yet to be scrolled, in points.
+    pub scroll: f32,
     shows_colliders: bool,
     entered: Instant,
     /// The spaces whose warnings have been shown.
@@ -58,6 +65,8 @@ impl Panels {
             has_mouse: false,
             draft: None,
             menu: None,
+            cursor: None,
+            scroll: 0.0,
             shows_colliders: true,
             entered: Instant::now(),
             greeted: BTreeSet::new(),
@@ -111,6 +120,7 @@ pub(super) fn show(context: &egui::Context, tour: &mut Tour, readings: &Readings
         if tour.panels.shows_debug {
             debug::show(context, tour, &place, readings);
         }
+        objects::show(context, tour, &lens);
         hud::show(context, tour);
         console::show(context, tour);
         adjust::show(context, tour, &place, &readings.scene.camera);

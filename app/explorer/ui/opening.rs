@@ -5,14 +5,20 @@ use enfilade_messages::event::Stage;
 use enfilade_messages::realm::Progress;
 use enfilade_messages::snapshot::Opening;
 
-use super::theme::{INK, LAMP, MUTED, PAPER, RAISED, card, float, pill, rubric};
+use super::theme::{card, float, ink, lamp, muted, paper, pill, raised, rubric};
 use crate::explorer::tour::Tour;
 use crate::explorer::words::Words;
+use crate::skin::Loading;
 
 const BAR_WIDTH: f32 = 280.0;
 
 pub(super) fn show(context: &Context, tour: &Tour) {
     let words = &*tour.words;
+    let screen = |name, progress: Option<Progress>| {
+        let (fraction, stage) =
+            (progress.unwrap_or_default().fraction, progress.map(|progress| describe(words, progress)));
+        tour.extensions.skin.loading(context, &Loading { product: words.get("product"), name, fraction, stage });
+    };
     match (&tour.snapshot.opening, tour.place()) {
         _ if tour.panels.menu.is_some() || tour.failure().is_some() => {}
         (Opening::Loading { name, progress }, Some(_)) => {
@@ -24,10 +30,8 @@ pub(super) fn show(context: &Context, tour: &Tour) {
                 });
             })
         }
-        (Opening::Loading { name, progress }, None) => {
-            splash(context, words, &tour.name_of_next(name), Some(*progress))
-        }
-        (_, None) => splash(context, words, "", None),
+        (Opening::Loading { name, progress }, None) => screen(tour.name_of_next(name), Some(*progress)),
+        (_, None) => screen(String::new(), None),
         _ => {}
     }
     if context.input(|input| !input.raw.hovered_files.is_empty()) {
@@ -37,17 +41,17 @@ pub(super) fn show(context: &Context, tour: &Tour) {
     }
 }
 
-fn splash(context: &Context, words: &Words, name: &str, progress: Option<Progress>) {
+pub(crate) fn splash(context: &Context, Loading { product, name, fraction, stage }: &Loading) {
     float(context, "splash", Align2::CENTER_CENTER, Vec2::ZERO, |ui| {
         ui.set_width(BAR_WIDTH);
         ui.vertical_centered(|ui| {
-            doorways(ui, progress.unwrap_or_default().fraction);
+            doorways(ui, *fraction);
             ui.add_space(18.0);
-            ui.label(rubric(&words.get("product")).size(13.0).extra_letter_spacing(6.0));
-            ui.add(egui::Label::new(RichText::new(name).size(26.0).color(PAPER)).truncate());
+            ui.label(rubric(product).size(13.0).extra_letter_spacing(6.0));
+            ui.add(egui::Label::new(RichText::new(name).size(26.0).color(paper())).truncate());
             ui.add_space(10.0);
         });
-        progress.into_iter().for_each(|progress| bar(ui, words, progress));
+        stage.iter().for_each(|stage| gauge(ui, *fraction, stage));
     });
 }
 
@@ -63,24 +67,33 @@ fn doorways(ui: &mut Ui, progress: f32) {
         let arch = (opening.width() / 2.0) as u8;
         let lit = (progress * f32::from(DOORS) + 1.0 - f32::from(DOORS - 1 - door)).clamp(0.0, 1.0);
         let glow = lit * (f32::from(door + 1) / f32::from(DOORS)).powf(2.4);
-        let edge = Stroke::new(1.0_f32, RAISED.lerp_to_gamma(LAMP, 0.75 * lit));
+        let edge = Stroke::new(1.0_f32, raised().lerp_to_gamma(lamp(), 0.75 * lit));
         ui.painter().rect(
             opening,
             CornerRadius { nw: arch, ne: arch, sw: 0, se: 0 },
-            INK.lerp_to_gamma(LAMP, glow),
+            ink().lerp_to_gamma(lamp(), glow),
             edge,
             StrokeKind::Inside,
         );
     }
 }
 
-pub(super) fn bar(ui: &mut Ui, words: &Words, Progress { fraction, stage }: Progress) {
+pub(super) fn bar(ui: &mut Ui, words: &Words, progress: Progress) {
+    gauge(ui, progress.fraction, &describe(words, progress));
+}
+
+fn gauge(ui: &mut Ui, fraction: f32, [doing, percent]: &[String; 2]) {
     let (track, _) = ui.allocate_exact_size(vec2(ui.available_width(), 2.0), Sense::hover());
     let fill = |share: f32, colour: Color32| {
         ui.painter().rect_filled(track.with_max_x(track.left() + share * track.width()), 1, colour)
     };
-    fill(1.0, RAISED);
-    fill(fraction, LAMP);
+    fill(1.0, raised());
+    fill(fraction, lamp());
+    let small = |text: &str| RichText::new(text).small().color(muted());
+    egui::Sides::new().show(ui, |ui| ui.label(small(doing)), |ui| ui.label(small(percent)));
+}
+
+fn describe(words: &Words, Progress { fraction, stage }: Progress) -> [String; 2] {
     let doing = match stage {
         Stage::Fetch => "stage-fetch",
         Stage::Decode => "stage-decode",
@@ -89,7 +102,5 @@ pub(super) fn bar(ui: &mut Ui, words: &Words, Progress { fraction, stage }: Prog
         Stage::Warmup => "stage-warmup",
         Stage::Ready => "stage-ready",
     };
-    let small = |text: String| RichText::new(text).small().color(MUTED);
-    let percent = words.fill("percent", [("percent", (100.0 * fraction).round().into())]);
-    egui::Sides::new().show(ui, |ui| ui.label(small(words.get(doing))), |ui| ui.label(small(percent)));
+    [words.get(doing), words.fill("percent", [("percent", (100.0 * fraction).round().into())])]
 }

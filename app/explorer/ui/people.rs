@@ -8,7 +8,7 @@ use enfilade_render::{Avatar, Frame};
 use glam::{DVec3, Vec3};
 
 use super::marks::Lens;
-use super::theme::{INK, PAPER};
+use super::theme::{ink, paper};
 use crate::explorer::tour::{PIN_LIFE, Pin, Tour};
 
 /// A tag is whole within the first of these distances, and gone at the second. A guide's stays.
@@ -43,8 +43,8 @@ pub(super) fn show(context: &Context, tour: &Tour, frame: &Frame, lens: &Lens) {
         painter.circle(
             lens.screen.center(),
             2.0,
-            PAPER.gamma_multiply(0.7),
-            Stroke::new(1.0_f32, INK.gamma_multiply(0.4)),
+            paper().gamma_multiply(0.7),
+            Stroke::new(1.0_f32, ink().gamma_multiply(0.4)),
         );
     }
 }
@@ -63,11 +63,11 @@ fn tag(
     strength: f32,
     is_room: impl Fn(Rect) -> bool,
 ) -> Option<Rect> {
-    let text = PAPER.gamma_multiply(strength.max(0.0));
+    let text = paper().gamma_multiply(strength.max(0.0));
     let line = painter.layout_no_wrap(name, FontId::proportional(13.0), text);
     let plate =
         Some(Align2::CENTER_BOTTOM.anchor_size(at, line.size() + vec2(30.0, 7.0))).filter(|&plate| is_room(plate))?;
-    painter.rect_filled(plate, 11, INK.gamma_multiply(0.78 * strength));
+    painter.rect_filled(plate, 11, ink().gamma_multiply(0.78 * strength));
     painter.circle_filled(plate.left_center() + vec2(11.0, 0.0), 3.5, colour.gamma_multiply(strength));
     painter.galley(plate.min + vec2(20.0, 3.5), line, text);
     Some(plate)
@@ -87,7 +87,7 @@ fn pin(
     let point = frame.locate(realm, space, *position).or(is_here.then_some(*position))?;
     let (secs, (_, colour)) = (since.elapsed().as_secs_f32(), tour.badge_of(*visitor));
     let (strength, colour) = ((PIN_LIFE.as_secs_f32() - secs).clamp(0.0, 1.0), tint(colour));
-    let (lit, shade) = (colour.gamma_multiply(strength), INK.gamma_multiply(0.55 * strength));
+    let (lit, shade) = (colour.gamma_multiply(strength), ink().gamma_multiply(0.55 * strength));
     let at = match lens.project(point).filter(|&at| lens.screen.shrink(12.0).contains(at)) {
         Some(at) => {
             let ripple = (secs * 0.9).fract();

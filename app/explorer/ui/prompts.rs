@@ -1,60 +1,100 @@
 //! How a [`Prompt`] looks.
 
-use egui::{Align2, Area, Context, Id, Order, RichText, Shape, Stroke, Ui, Vec2, vec2};
+use egui::{
+    Align2, Area, Context, Frame, Id, Order, Pos2, Response, RichText, Shape, Stroke, StrokeKind, Ui, Vec2, vec2,
+};
 
 use super::marks::Lens;
-use super::theme::{ALARM, GUTTER, INK, LAMP, MUTED, card, pill, row, rubric};
-use crate::explorer::prompt::{Choice, Placement, Prompt};
+use super::theme::{GUTTER, alarm, card, ink, lamp, muted, pill, row, rubric};
+use crate::explorer::prompt::{self, Placement, Prompt};
 use crate::explorer::tour::Tour;
+use crate::skin::{Choice, Notice};
 
-/// How far the foot of the screen's prompts is above its edge, to clear the hints.
+/// How far the foot of the screen's prompts is above its edge, to clear the hints; and how much more, for subtitles.
 const FOOT: f32 = 56.0 + GUTTER;
+const SUBTITLES: f32 = 90.0;
 const TAIL: f32 = 9.0;
 
 pub(super) fn show(context: &Context, tour: &mut Tour, lens: &Lens) {
-    let (screen, mut numbers, mut chosen) = (lens.screen, 0.., None);
-    let mut foot = screen.center_bottom() - vec2(0.0, FOOT);
-    for prompt in tour.prompts() {
-        let anchor = match prompt.place {
-            Placement::At(point) => lens.project(point).filter(|&at| screen.shrink2(vec2(150.0, 110.0)).contains(at)),
+    let (skin, mut numbers, mut notices, mut chosen) =
+        (tour.extensions.skin.clone(), tour.answers().len().., Vec::new(), None);
+    for Prompt { place, rubric, title, detail, choices } in tour.prompts() {
+        let anchor = match place {
+            Placement::At(point) => {
+                lens.project(point).filter(|&at| lens.screen.shrink2(vec2(150.0, 110.0)).contains(at))
+            }
             _ => None,
         };
-        let (pivot, position, frame) = match (prompt.place, anchor) {
-            (Placement::Alarm, _) => (Align2::CENTER_CENTER, screen.center(), card().inner_margin(26)),
-            (_, Some(anchor)) => (Align2::CENTER_BOTTOM, anchor - vec2(0.0, TAIL), pill().inner_margin(14)),
-            (_, None) => (Align2::CENTER_BOTTOM, foot, pill().inner_margin(14)),
-        };
-        let is_alarm = prompt.place == Placement::Alarm;
-        let frame =
-            if is_alarm { frame } else { frame.stroke((1.0, LAMP.lerp_to_gamma(MUTED, 0.3).gamma_multiply(0.6))) };
-        let area = Area::new(Id::unique(&prompt.title)).order(Order::Foreground).fade_in(false);
-        let shown = area.pivot(pivot).fixed_pos(position).show(context, |ui| {
-            frame.show(ui, |ui| {
-                ui.set_max_width(460.0_f32.min(screen.width() - 90.0));
-                heading(ui, &prompt, is_alarm);
-                chosen = choices(ui, &prompt.choices, &mut numbers).or(chosen);
+        let choices =
+            choices.into_iter().zip(&mut numbers).map(|(prompt::Choice { label, note, deed }, number)| Choice {
+                number,
+                label,
+                note,
+                is_enabled: deed.is_some(),
+                is_highlighted: tour.panels.cursor == Some(number),
             });
-        });
-        if let Some(anchor) = anchor {
-            let tail = [vec2(-TAIL, -TAIL - 1.0), vec2(TAIL, -TAIL - 1.0), Vec2::ZERO].map(|corner| anchor + corner);
-            let painter = context.layer_painter(shown.response.layer_id);
-            painter.add(Shape::convex_polygon(tail.into(), INK.gamma_multiply(0.82), Stroke::NONE));
-        } else if !is_alarm {
-            foot.y -= shown.response.rect.height() + 8.0;
-        }
+        let notice = Notice { anchor, rubric, title, detail, choices: choices.collect() };
+        if place == Placement::Alarm { chosen = skin.error(context, &notice) } else { notices.push(notice) }
     }
-    chosen.into_iter().for_each(|number| tour.choose(number));
+    let has_subtitles = tour.attention().is_some_and(|attention| attention.dialogue.is_some());
+    context.data_mut(|data| data.insert_temp(Id::unique("has subtitles"), has_subtitles));
+    skin.prompts(context, &notices).or(chosen).into_iter().for_each(|number| tour.choose(number));
 }
 
-fn heading(ui: &mut Ui, prompt: &Prompt, is_alarm: bool) {
-    ui.spacing_mut().item_spacing.y = if is_alarm { 8.0 } else { 3.0 };
-    prompt.rubric.iter().for_each(|text| _ = ui.label(rubric(text).color(ALARM)));
-    ui.label(RichText::new(&prompt.title).size(if is_alarm { 22.0 } else { 15.0 }));
-    prompt.detail.iter().for_each(|text| _ = ui.label(RichText::new(text).size(13.0).color(MUTED)));
+pub(crate) fn failure(context: &Context, notice: &Notice) -> Option<usize> {
+    bubble(context, notice, (Align2::CENTER_CENTER, context.content_rect().center()), card().inner_margin(26), 22.0).1
+}
+
+/// Each points at what it is about, or else goes above the last at the foot of the screen.
+pub(crate) fn stack(context: &Context, notices: &[Notice]) -> Option<usize> {
+    let has_subtitles = context.data(|data| data.get_temp(Id::unique("has subtitles"))) == Some(true);
+    let mut foot =
+        context.content_rect().center_bottom() - vec2(0.0, if has_subtitles { FOOT + SUBTITLES } else { FOOT });
+    let frame = pill().inner_margin(14).stroke((1.0, lamp().lerp_to_gamma(muted(), 0.3).gamma_multiply(0.6)));
+    let draw = |notice: &Notice| {
+        let at = notice.anchor.map_or(foot, |anchor| anchor - vec2(0.0, TAIL));
+        let (shown, chosen) = bubble(context, notice, (Align2::CENTER_BOTTOM, at), frame, 15.0);
+        match notice.anchor {
+            Some(anchor) => {
+                let tail =
+                    [vec2(-TAIL, -TAIL - 1.0), vec2(TAIL, -TAIL - 1.0), Vec2::ZERO].map(|corner| anchor + corner);
+                context.layer_painter(shown.layer_id).add(Shape::convex_polygon(
+                    tail.into(),
+                    ink().gamma_multiply(0.82),
+                    Stroke::NONE,
+                ));
+            }
+            None => foot.y -= shown.rect.height() + 8.0,
+        }
+        chosen
+    };
+    notices.iter().map(draw).fold(None, Option::or)
+}
+
+fn bubble(
+    context: &Context,
+    notice: &Notice,
+    (pivot, at): (Align2, Pos2),
+    frame: Frame,
+    size: f32,
+) -> (Response, Option<usize>) {
+    let area = Area::new(Id::unique((&notice.title, notice.anchor.is_none().then_some(at.y as i32))));
+    let shown = area.order(Order::Foreground).fade_in(false).pivot(pivot).fixed_pos(at).show(context, |ui| {
+        let shown = frame.show(ui, |ui| {
+            ui.set_max_width(460.0_f32.min(context.content_rect().width() - 90.0));
+            ui.spacing_mut().item_spacing.y = if size > 15.0 { 8.0 } else { 3.0 };
+            notice.rubric.iter().for_each(|text| _ = ui.label(rubric(text).color(alarm())));
+            ui.label(RichText::new(&notice.title).size(size));
+            notice.detail.iter().for_each(|text| _ = ui.label(RichText::new(text).size(13.0).color(muted())));
+            choices(ui, &notice.choices)
+        });
+        shown.inner
+    });
+    (shown.response, shown.inner)
 }
 
 /// The number of the choice that is clicked, if one is. Only the first nine have keys.
-fn choices(ui: &mut Ui, choices: &[Choice], numbers: &mut impl Iterator<Item = usize>) -> Option<usize> {
+pub(super) fn choices(ui: &mut Ui, choices: &[Choice]) -> Option<usize> {
     if choices.is_empty() {
         return None;
     }
@@ -62,12 +102,20 @@ fn choices(ui: &mut Ui, choices: &[Choice], numbers: &mut impl Iterator<Item = u
     ui.spacing_mut().item_spacing.y = 4.0;
     ui.set_width(ui.min_rect().width().max(320.0));
     let tallest = ui.ctx().content_rect().height() / 2.0;
-    let list = egui::ScrollArea::vertical().max_height(tallest).min_scrolled_height(tallest).show(ui, |ui| {
-        let is_clicked = |(choice, number): &(&Choice, usize)| {
-            let key = (*number < 9).then(|| (number + 1).to_string());
-            row(ui, key.as_deref(), &choice.label, choice.note.as_deref(), choice.deed.is_some()).clicked()
-        };
-        choices.iter().zip(numbers).filter(is_clicked).last().map(|(_, number)| number)
-    });
+    let list = egui::ScrollArea::vertical().id_salt("choices").max_height(tallest).min_scrolled_height(tallest).show(
+        ui,
+        |ui| {
+            let is_clicked = |choice: &&Choice| {
+                let key = (choice.number < 9).then(|| (choice.number + 1).to_string());
+                let row = row(ui, key.as_deref(), &choice.label, choice.note.as_deref(), choice.is_enabled);
+                if choice.is_highlighted {
+                    ui.painter().rect_stroke(row.rect, 7, (1.5, lamp()), StrokeKind::Inside);
+                    row.scroll_to_me(None);
+                }
+                row.clicked()
+            };
+            choices.iter().filter(is_clicked).last().map(|choice| choice.number)
+        },
+    );
     list.inner
 }

@@ -1,20 +1,41 @@
 //! The look: ink and lamplight, and the few pieces that every panel is made of.
 
+use std::cell::Cell;
+use std::sync::Arc;
+
+use egui::epaint::text::{FallbackRequest, FontData, FontInsert};
 use egui::{
     Align2, Atom, AtomExt, Atoms, Button, Color32, Context, CornerRadius, FontId, Frame, Margin, Response, RichText,
     Stroke, TextStyle, Ui, Vec2, vec2,
 };
+use enfilade_assets::object::system_font_with;
 
-pub(super) const INK: Color32 = Color32::from_rgb(14, 13, 15);
-pub(super) const PAPER: Color32 = Color32::from_rgb(244, 237, 224);
-pub(super) const MUTED: Color32 = Color32::from_rgb(172, 163, 150);
-pub(super) const LAMP: Color32 = Color32::from_rgb(240, 180, 90);
-pub(super) const ALARM: Color32 = Color32::from_rgb(240, 124, 100);
-pub(super) const RAISED: Color32 = Color32::from_rgb(46, 42, 42);
+use crate::skin::Palette;
+
+thread_local! {
+    /// That of the window which this thread draws.
+    static PALETTE: Cell<Palette> = const { Cell::new(Palette::LAMPLIGHT) };
+}
+
+macro_rules! colours {
+    ($($name:ident),*) => {$(
+        pub(super) fn $name() -> Color32 {
+            PALETTE.get().$name
+        }
+    )*};
+}
+
+colours!(ink, paper, muted, lamp, alarm, raised);
+
 /// From the edge of the window to a panel.
 pub(super) const GUTTER: f32 = 18.0;
 
-pub(crate) fn dress(context: &Context) {
+pub(crate) fn dress(context: &Context, palette: Palette) {
+    PALETTE.set(palette);
+    context.add_font_provider(Arc::new(|request: &FallbackRequest<'_>| {
+        let (name, file, face) = system_font_with(request.cluster)?;
+        Some(FontInsert::new(&name, FontData::from_blob(Arc::new(file), face), Vec::new()))
+    }));
     context.set_theme(egui::Theme::Dark);
     context.all_styles_mut(|style| {
         for (kind, size) in
@@ -31,23 +52,23 @@ pub(crate) fn dress(context: &Context) {
         style.spacing.slider_rail_height = 3.0;
 
         let visuals = &mut style.visuals;
-        visuals.selection.bg_fill = LAMP;
-        visuals.selection.stroke = Stroke::new(1.0_f32, INK);
-        visuals.extreme_bg_color = INK;
-        visuals.weak_text_color = Some(MUTED);
+        visuals.selection.bg_fill = lamp();
+        visuals.selection.stroke = Stroke::new(1.0_f32, ink());
+        visuals.extreme_bg_color = ink();
+        visuals.weak_text_color = Some(muted());
         let widgets = &mut visuals.widgets;
-        widgets.noninteractive.bg_stroke = Stroke::new(1.0_f32, RAISED);
-        let lit = RAISED.lerp_to_gamma(LAMP, 0.25);
+        widgets.noninteractive.bg_stroke = Stroke::new(1.0_f32, raised());
+        let lit = raised().lerp_to_gamma(lamp(), 0.25);
         for (widget, fill) in [
-            (&mut widgets.noninteractive, RAISED),
-            (&mut widgets.inactive, RAISED),
+            (&mut widgets.noninteractive, raised()),
+            (&mut widgets.inactive, raised()),
             (&mut widgets.hovered, lit),
             (&mut widgets.active, lit),
         ] {
             (widget.bg_fill, widget.weak_bg_fill, widget.corner_radius) = (fill, fill, CornerRadius::same(7));
-            widget.fg_stroke = Stroke::new(1.2_f32, PAPER);
+            widget.fg_stroke = Stroke::new(1.2_f32, paper());
         }
-        (widgets.hovered.bg_stroke, widgets.active.bg_stroke) = (Stroke::NONE, Stroke::NONE);
+        (widgets.hovered.bg_stroke, widgets.active.bg_stroke) = (Stroke::NONE, Stroke::new(1.0_f32, lamp()));
     });
 }
 
@@ -59,19 +80,19 @@ pub(super) fn float(context: &Context, name: &str, anchor: Align2, inset: Vec2, 
 
 pub(super) fn card() -> Frame {
     Frame::new()
-        .fill(INK.gamma_multiply(0.93))
-        .stroke(Stroke::new(1.0_f32, PAPER.gamma_multiply(0.1)))
+        .fill(ink().gamma_multiply(0.93))
+        .stroke(Stroke::new(1.0_f32, paper().gamma_multiply(0.1)))
         .corner_radius(14)
         .inner_margin(20)
 }
 
 pub(super) fn pill() -> Frame {
-    card().fill(INK.gamma_multiply(0.82)).corner_radius(11).inner_margin(Margin::symmetric(14, 8))
+    card().fill(ink().gamma_multiply(0.82)).corner_radius(11).inner_margin(Margin::symmetric(14, 8))
 }
 
 /// A small, spaced heading.
 pub(super) fn rubric(text: &str) -> RichText {
-    RichText::new(text.to_uppercase()).size(11.0).extra_letter_spacing(2.0).color(LAMP)
+    RichText::new(text.to_uppercase()).size(11.0).extra_letter_spacing(2.0).color(lamp())
 }
 
 /// Keys, with spaces between them, and what they do.
@@ -80,19 +101,19 @@ pub(super) fn shortcut(ui: &mut Ui, keys: &str, does: &str) {
         ui.spacing_mut().item_spacing.x = 3.0;
         for key in keys.split(' ') {
             Frame::new()
-                .fill(RAISED)
+                .fill(raised())
                 .corner_radius(5)
                 .inner_margin(Margin::symmetric(7, 3))
                 .show(ui, |ui| ui.monospace(key));
         }
     });
-    ui.label(RichText::new(does).size(14.0).color(MUTED));
+    ui.label(RichText::new(does).size(14.0).color(muted()));
 }
 
 /// A line of a list that can be clicked: its key if it has one, what it is, and a note at its far end.
 pub(super) fn row(ui: &mut Ui, key: Option<&str>, label: &str, note: Option<&str>, is_enabled: bool) -> Response {
-    let key = key.map(|key| RichText::new(format!("{key} ")).monospace().color(LAMP));
-    let note = RichText::new(note.unwrap_or_default()).small().color(MUTED);
+    let key = key.map(|key| RichText::new(format!("{key} ")).monospace().color(lamp()));
+    let note = RichText::new(note.unwrap_or_default()).small().color(muted());
     let mut atoms = Atoms::new((label.atom_shrink(true), Atom::grow(), note));
     key.into_iter().for_each(|key| atoms.push_left(key));
     ui.add_enabled(is_enabled, Button::new(atoms).truncate().min_size(vec2(ui.available_width(), 34.0)))

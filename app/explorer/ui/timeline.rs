@@ -9,7 +9,7 @@ use enfilade_messages::event::{Event, TimedEvent};
 use glam::DVec3;
 
 use super::marks::Lens;
-use super::theme::{ALARM, GUTTER, INK, LAMP, MUTED, PAPER, RAISED, float, pill};
+use super::theme::{GUTTER, alarm, float, ink, lamp, muted, paper, pill, raised};
 use crate::explorer::controls::Action;
 use crate::explorer::reel::{Reel, SPEEDS};
 use crate::explorer::tour::Tour;
@@ -26,7 +26,7 @@ pub(super) fn show(context: &Context, tour: &mut Tour, lens: &Lens) {
     let Some(reel) = tour.reel() else { return };
     let mut asked = None;
     float(context, "timeline", Align2::CENTER_BOTTOM, Vec2::ZERO, |ui| {
-        pill().fill(INK.gamma_multiply(0.9)).show(ui, |ui| {
+        pill().fill(ink().gamma_multiply(0.9)).show(ui, |ui| {
             ui.set_width(context.content_rect().width() - 2.0 * GUTTER - 30.0);
             ui.spacing_mut().item_spacing = vec2(2.0, 4.0);
             track(ui, reel);
@@ -39,7 +39,7 @@ pub(super) fn show(context: &Context, tour: &mut Tour, lens: &Lens) {
                 ui.add_space(10.0);
                 let tick = words.fill("replay-tick", [("tick", reel.tick().to_string().into())]);
                 let note = if reel.is_loading() { words.get("replay-loading") } else { tick };
-                ui.label(RichText::new(note).monospace().color(MUTED));
+                ui.label(RichText::new(note).monospace().color(muted()));
                 pressed.map(|(_, action)| action)
             };
             let mut speed = reel.speed;
@@ -76,17 +76,17 @@ fn track(ui: &mut Ui, reel: &mut Reel) {
         reel.go_to((ticks.start() + length * f64::from((pointer.x - line.left()) / line.width())).round());
     }
     let (painter, head) = (ui.painter(), pos2(x_of(reel.tick()), line.center().y));
-    painter.rect_filled(line, 2, RAISED.lerp_to_gamma(MUTED, 0.25));
-    painter.rect_filled(line.with_max_x(head.x), 2, LAMP);
+    painter.rect_filled(line, 2, raised().lerp_to_gamma(muted(), 0.25));
+    painter.rect_filled(line.with_max_x(head.x), 2, lamp());
     let marks = || reel.events.iter().filter_map(|timed| Some((x_of(timed.tick), mark(&timed.event)?, timed)));
     let mut last = None;
     for (x, colour, _) in
         marks().filter(|(x, colour, _)| last.replace((x.round(), *colour)) != Some((x.round(), *colour)))
     {
-        let side = if colour == ALARM { 1.0 } else { -1.0 };
+        let side = if colour == alarm() { 1.0 } else { -1.0 };
         painter.vline(x, egui::Rangef::new(head.y + 7.5 * side - 3.0, head.y + 7.5 * side + 3.0), (2.0, colour));
     }
-    painter.circle(head, 6.0, PAPER, (2.0, INK));
+    painter.circle(head, 6.0, paper(), (2.0, ink()));
 
     let is_near = |x: f32| response.hover_pos().is_some_and(|pointer| (pointer.x - x).abs() <= HOVER_POINTS);
     let near = Vec::from_iter(marks().filter(|(x, ..)| is_near(*x)).take(MOST_TOLD));
@@ -101,8 +101,8 @@ fn track(ui: &mut Ui, reel: &mut Reel) {
 
 fn mark(event: &Event) -> Option<Color32> {
     match event {
-        Event::ActorFailed { .. } | Event::SpaceError { .. } | Event::SpaceQuarantined { .. } => Some(ALARM),
-        Event::SpaceChanged { .. } | Event::WorldChanged { .. } | Event::VisitorSpawned { .. } => Some(PAPER),
+        Event::ActorFailed { .. } | Event::SpaceError { .. } | Event::SpaceQuarantined { .. } => Some(alarm()),
+        Event::SpaceChanged { .. } | Event::WorldChanged { .. } | Event::VisitorSpawned { .. } => Some(paper()),
         _ => None,
     }
 }
@@ -133,10 +133,11 @@ impl Glyph {
         let (painter, centre) = (ui.painter(), response.rect.center());
         let arrow = |reach: f32| {
             let corners = [vec2(-reach, -1.2 * reach.abs()), vec2(reach, 0.0), vec2(-reach, 1.2 * reach.abs())];
-            painter.add(Shape::convex_polygon(corners.map(|corner| centre + corner).into(), PAPER, Stroke::NONE));
+            painter.add(Shape::convex_polygon(corners.map(|corner| centre + corner).into(), paper(), Stroke::NONE));
         };
-        let bar =
-            |x: f32, size: Vec2| _ = painter.rect_filled(Rect::from_center_size(centre + vec2(x, 0.0), size), 0, PAPER);
+        let bar = |x: f32, size: Vec2| {
+            _ = painter.rect_filled(Rect::from_center_size(centre + vec2(x, 0.0), size), 0, paper())
+        };
         match self {
             Self::Play => arrow(6.0),
             Self::Pause => [-3.5, 3.5].into_iter().for_each(|x| bar(x, vec2(4.0, 14.0))),
@@ -159,13 +160,13 @@ fn figures(context: &Context, tour: &Tour, lens: &Lens) {
         let round = |step| f64::from(step) * std::f64::consts::TAU / 32.0;
         let ring =
             (0..=32).map(|step| pose.position + DVec3::new(round(step).cos(), 0.0, round(step).sin()) * body.radius);
-        let colour = if visitor.id == me.id { LAMP } else { PAPER };
+        let colour = if visitor.id == me.id { lamp() } else { paper() };
         for line in [Vec::from_iter(ring), vec![pose.position, eye, eye + pose.gaze() * 0.5]] {
             if let Some(points) = line.into_iter().map(|point| lens.project(point)).collect::<Option<Vec<Pos2>>>() {
-                painter.line(points.clone(), Stroke::new(5.0_f32, INK.gamma_multiply(0.6)));
+                painter.line(points.clone(), Stroke::new(5.0_f32, ink().gamma_multiply(0.6)));
                 painter.line(points, Stroke::new(2.0_f32, colour));
             }
         }
-        lens.project(eye).into_iter().for_each(|eye| _ = painter.circle(eye, 6.0, colour, (2.0, INK)));
+        lens.project(eye).into_iter().for_each(|eye| _ = painter.circle(eye, 6.0, colour, (2.0, ink())));
     }
 }

@@ -1,11 +1,13 @@
 //! Finds every problem with a world, by loading all of it: a layer at a time, keeping only what its links need.
 
 mod links;
+mod objects;
 
 use std::collections::BTreeMap;
 
 use enfilade_messages::atlas::{Atlas, is_same_file};
 use enfilade_messages::definition::{Blueprint, ColliderKind, Layer, Target};
+use enfilade_messages::furnishing::{Furnishings, Tableau};
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::place::{Place, Solids};
 use enfilade_messages::settings::Body;
@@ -19,20 +21,34 @@ use crate::{Library, Progress};
 /// Says of each point whether a body fits with its feet there. Physics knows, and this crate does not.
 pub type Fits<'a> = &'a dyn Fn(&Place, &[DVec3]) -> Vec<bool>;
 
+/// Lists what is wrong with the components of a space's objects, once their files have been loaded.
+pub type Vet<'a> = &'a dyn Fn(&Furnishings, &Tableau) -> Vec<Problem>;
+
+/// What only the runtime can tell about a space.
+#[derive(Clone, Copy)]
+pub struct Examiner<'a> {
+    /// Whether a body fits.
+    pub fits: Fits<'a>,
+    /// Whether components make sense.
+    pub vet: Vet<'a>,
+}
+
 impl Library {
     /// Every problem with a target, and with all that it leads to.
-    pub fn check(&self, target: &Target, body: &Body, fits: Fits<'_>, progress: Progress<'_>) -> Vec<Problem> {
-        let world = match self.open(&target.url).and_then(|file| chart::atlas(&file, target)) {
+    pub fn check(&self, target: &Target, body: &Body, examiner: Examiner<'_>, progress: Progress<'_>) -> Vec<Problem> {
+        let world = match self.open(&target.url).and_then(|file| chart::atlas(self, &file, target)) {
             Ok(world) => world,
             Err(problem) => return vec![problem],
         };
-        let mut audit = Audit { library: self, body, fits, progress, world, maps: Vec::new(), layers: BTreeMap::new() };
+        let mut audit =
+            Audit { library: self, body, examiner, progress, world, maps: Vec::new(), layers: BTreeMap::new() };
         let mut next = 0;
         while let Some(layer) = audit.world.value.layers().get(next).cloned() {
             audit.visit(next, &layer);
             next += 1;
         }
         links::check(&mut audit);
+        objects::check_world(&mut audit);
         audit.world.problems.into_iter().chain(audit.maps.into_iter().flat_map(|map| map.text.problems)).collect()
     }
 }
@@ -40,7 +56,7 @@ impl Library {
 struct Audit<'a> {
     library: &'a Library,
     body: &'a Body,
-    fits: Fits<'a>,
+    examiner: Examiner<'a>,
     progress: Progress<'a>,
     world: Checked<Atlas>,
     maps: Vec<Map>,
@@ -68,8 +84,9 @@ impl Audit<'_> {
     }
 
     fn read(&mut self, map: &Target) -> Result<usize> {
-        let mut text = chart::blueprint(&self.library.open(&map.url)?, map)?;
+        let mut text = chart::blueprint(self.library, &self.library.open(&map.url)?, map)?;
         let place = self.load(&mut text);
+        objects::check_space(self.library, self.examiner.vet, &mut text);
         place.iter().for_each(|place| self.world.value.discover(&place.blueprint));
         let place = place.map(|place| Place { splats: None, solids: Solids::default(), ..place });
         self.maps.push(Map { text, place });
@@ -104,7 +121,8 @@ impl Audit<'_> {
         let layer = &mut sound.layer;
         for (index, collider) in layer.colliders.iter().flatten().enumerate() {
             let path = format!("baseLayer.colliders[{index}]");
-            let model = (collider.kind == ColliderKind::Model && text.is_sound(&path)).then_some(collider);
+            let model = (collider.kind == ColliderKind::Model && !collider.optional && text.is_sound(&path))
+                .then_some(collider);
             let fault = model.and_then(|model| self.library.model(model).err());
             fault.iter().for_each(|problem| text.note(named_at(format!("{path}.url"), problem)));
         }
@@ -140,7 +158,7 @@ impl Audit<'_> {
             points.extend(waypoints.map(|(at, point)| (format!("layers[{index}].waypoints[{at}]"), point.position)));
         }
         points.retain(|(path, _)| place.walkable && self.world.is_sound(path));
-        let fitting = (self.fits)(place, &Vec::from_iter(points.iter().map(|&(_, point)| point)));
+        let fitting = (self.examiner.fits)(place, &Vec::from_iter(points.iter().map(|&(_, point)| point)));
         for ((path, _), _) in points.into_iter().zip(fitting).filter(|(_, fits)| !fits) {
             let message = "it is inside a wall or under the floor; move it to where a visitor fits. \
                            Until then they are set down at the nearest such place";

@@ -1,7 +1,7 @@
 //! What somebody may have meant.
 
 /// Advice for someone who wrote `wanted` and may have meant one of `known`.
-pub(crate) fn suggest<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+pub fn suggest<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     const MOST_LISTED: usize = 8;
     let known: Vec<&str> = known.into_iter().collect();
     match nearest(wanted, known.iter().copied()) {

@@ -107,13 +107,19 @@ impl<T> Checked<T> {
         }
     }
 
-    /// Makes a URL that the file holds at `path` stand by itself.
+    /// Makes a URL that the file holds at `path` stand by itself. One that the file may not name is emptied.
     pub(super) fn resolve(&mut self, url: &mut String, path: impl Into<String>) {
         let is_empty = url.trim().is_empty();
         match resolve(&self.file, url) {
-            Ok(_) if is_empty => self.require(false, path, "it is empty; give a path or an http(s) URL"),
+            Ok(_) if is_empty => {
+                url.clear();
+                self.require(false, path, "it is empty; give a path or an http(s) URL");
+            }
             Ok(resolved) => *url = resolved,
-            Err(problem) => self.note(problem.at(path)),
+            Err(problem) => {
+                url.clear();
+                self.note(problem.at(path));
+            }
         }
     }
 
@@ -124,7 +130,7 @@ impl<T> Checked<T> {
     }
 
     /// The path in the file of what is at `path` in the value.
-    fn as_written(&self, path: &str) -> String {
+    pub(super) fn as_written(&self, path: &str) -> String {
         self.gaps.iter().rev().fold(path.to_owned(), |path, (array, gap)| {
             let shifted = || {
                 let (index, rest) = path.strip_prefix(array)?.strip_prefix('[')?.split_once(']')?;

@@ -2,17 +2,22 @@
 
 mod advice;
 mod checked;
+mod fabrik;
+mod furnishings;
 mod space;
+mod story;
 mod world;
 
-pub(crate) use advice::suggest;
+pub use advice::suggest;
 pub(crate) use checked::Checked;
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{BaseLayer, Blueprint, SplatReference, Target};
 use enfilade_messages::geometry::FARTHEST;
 use enfilade_messages::{Code, Problem, Result};
+pub(crate) use furnishings::{is_dispensable, urls_of};
 pub(crate) use world::read as world;
 
+use crate::Library;
 use crate::format::sniff::{self, Kind};
 use crate::source::{Blob, stem};
 
@@ -20,20 +25,21 @@ const SCALES: std::ops::RangeInclusive<f64> = 1e-6..=1e6;
 const TOO_FAR: &str = "it is too far from the origin; keep it within 100,000 km";
 
 /// The world that `file` is. What is wrong with a lone space or capture is left for [`blueprint`] to say.
-pub(crate) fn atlas(file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
+pub(crate) fn atlas(library: &Library, file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
     if kind(file)? == Some(Kind::World) {
         return world::read(file, target);
     }
-    Ok(Checked::new(Atlas::lone(blueprint(file, target)?.value), file.name()))
+    Ok(Checked::new(Atlas::lone(blueprint(library, file, target)?.value), file.name()))
 }
 
 /// The space that `file` is.
-pub(crate) fn blueprint(file: &Blob, target: &Target) -> Result<Checked<Blueprint>> {
+pub(crate) fn blueprint(library: &Library, file: &Blob, target: &Target) -> Result<Checked<Blueprint>> {
     let bare = Blueprint {
         target: target.clone(),
         id: stem(file.name()).as_str().into(),
         name: stem(file.name()),
         layer: BaseLayer { splat: Some(SplatReference::new(&target.url)), ..BaseLayer::default() },
+        inventory: Default::default(),
         found_at: file.name().to_owned(),
         beside: Default::default(),
         bare: true,
@@ -41,7 +47,8 @@ pub(crate) fn blueprint(file: &Blob, target: &Target) -> Result<Checked<Blueprin
         notes: Vec::new(),
     };
     let mut checked = match kind(file)? {
-        Some(Kind::Space) => space::read(file, bare)?,
+        Some(Kind::Space) => space::read(library, file, bare)?,
+        Some(Kind::Fabrik) => space::of_map(library, file, bare)?,
         Some(Kind::World) => {
             let message = "it is a world file, and a layer's map must be a space file or a splat file";
             return Err(Problem::new(Code::Invalid, message).in_file(file.name()));

@@ -2,38 +2,60 @@
 
 use std::collections::BTreeSet;
 
-use enfilade_messages::Result;
 use enfilade_messages::definition::{
-    BaseLayer, Blueprint, Boundary, Collider, ColliderKind, Connector, Link, LinkKind, SpaceFile,
+    BaseLayer, Blueprint, Boundary, Collider, ColliderKind, Connector, Import, Link, LinkKind, SpaceFile,
 };
 use enfilade_messages::geometry::{FARTHEST, Transform};
 use enfilade_messages::id::SpaceId;
+use enfilade_messages::{Problem, Result};
 use glam::{DMat4, DVec4};
 
-use super::{Checked, SCALES, TOO_FAR};
+use super::{Checked, SCALES, TOO_FAR, fabrik, furnishings};
+use crate::Library;
 use crate::limits::{MAX_BOUNDARY_POINTS, MAX_CONNECTORS, MAX_LINKS};
 use crate::source::{Blob, sibling};
 
-type Findings = Checked<SpaceFile>;
+pub(super) type Findings = Checked<SpaceFile>;
 
 /// Reads a space file. What it leaves unsaid is as in `bare`.
-pub(super) fn read(file: &Blob, bare: Blueprint) -> Result<Checked<Blueprint>> {
+pub(super) fn read(library: &Library, file: &Blob, bare: Blueprint) -> Result<Checked<Blueprint>> {
     let mut found = Findings::read(file)?;
-    let SpaceFile { id, name, base_layer: mut layer, .. } = std::mem::take(&mut found.value);
-    found.require(id.as_ref().is_none_or(|id| !id.trim().is_empty()), "id", "it must not be empty");
-    check_layer(&mut found, &mut layer);
+    let mut space = std::mem::take(&mut found.value);
+    found.require(space.id.as_ref().is_none_or(|id| !id.trim().is_empty()), "id", "it must not be empty");
+    check_layer(&mut found, &mut space.base_layer);
+    furnishings::check(&mut found, &mut space);
+    if let Some(mut import) = space.import.take() {
+        found.resolve(&mut import.url, "import.url");
+        let notes = fabrik::import(library, &library.first_of(&import.url, &[])?, &import, &mut space)?;
+        found.problems.extend(notes.into_iter().map(Problem::excused));
+    }
+    Ok(finish(found, space, file, bare))
+}
+
+/// The space that a La-Fabrik map is by itself.
+pub(super) fn of_map(library: &Library, map: &Blob, bare: Blueprint) -> Result<Checked<Blueprint>> {
+    let (mut found, mut space) = (Findings::new(SpaceFile::default(), map.name()), SpaceFile::default());
+    let notes = fabrik::import(library, map, &Import::new(map.name()), &mut space)?;
+    found.problems.extend(notes.into_iter().map(Problem::excused));
+    Ok(finish(found, space, map, bare))
+}
+
+fn finish(mut found: Findings, mut space: SpaceFile, file: &Blob, bare: Blueprint) -> Checked<Blueprint> {
+    let (id, name, layer) = (space.id.take(), space.name.take(), std::mem::take(&mut space.base_layer));
+    let inventory = furnishings::list(&mut found, space);
     let links = layer.connectors.iter().flat_map(|connector| &connector.connector_info.to);
     let file_of = |id: &SpaceId| Some((id.clone(), sibling(file.name(), &format!("{id}.json")).ok()?));
     let beside = links.filter(|link| link.url.is_none()).filter_map(|link| file_of(&link.space_id)).collect();
     let id = id.unwrap_or(bare.name);
-    Ok(found.map(|_| Blueprint {
+    found.map(|_| Blueprint {
         id: id.as_str().into(),
         name: name.unwrap_or(id),
         layer,
+        inventory,
         beside,
         bare: false,
         ..bare
-    }))
+    })
 }
 
 fn check_layer(found: &mut Findings, layer: &mut BaseLayer) {
@@ -46,7 +68,7 @@ fn check_layer(found: &mut Findings, layer: &mut BaseLayer) {
     check_transform(found, &layer.transform, "baseLayer");
     let is_spawn_near = layer.spawn_point.is_none_or(|spawn| spawn.is_plausible());
     found.require(is_spawn_near, "baseLayer.spawnPoint.position", TOO_FAR);
-    for (index, Collider { kind, url, transform }) in layer.colliders.iter_mut().flatten().enumerate() {
+    for (index, Collider { kind, url, transform, .. }) in layer.colliders.iter_mut().flatten().enumerate() {
         let path = format!("baseLayer.colliders[{index}]");
         found.require(*kind != ColliderKind::Model || url.is_some(), &path, "a model collider needs a \"url\"");
         let has_splat = *kind != ColliderKind::Splat || layer.splat.is_some();
@@ -117,9 +139,10 @@ fn check_link(found: &mut Findings, link: &mut Link, path: &str) {
     found.require(false, format!("{path}.transform"), fault);
 }
 
-/// Checks the `transform` of the object at `path`.
-fn check_transform(found: &mut Findings, transform: &Transform, path: &str) {
+/// Checks the `transform` of the object at `path`, and says whether it is sound.
+pub(super) fn check_transform(found: &mut Findings, transform: &Transform, path: &str) -> bool {
     let has_size = transform.scale.per_axis().abs().to_array().iter().all(|factor| SCALES.contains(factor));
     found.require(transform.position.length() < FARTHEST, format!("{path}.transform.position"), TOO_FAR);
     found.require(has_size, format!("{path}.transform.scale"), "each factor's size must be from 0.000001 to 1000000");
+    has_size && transform.position.length() < FARTHEST
 }

@@ -16,7 +16,7 @@ type Findings = Checked<WorldFile>;
 
 pub(crate) fn read(file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
     let mut found = Findings::read(file)?;
-    let WorldFile { name, main, mut layers, corridors, .. } = std::mem::take(&mut found.value);
+    let WorldFile { name, main, mut layers, mut corridors, mut avatars, .. } = std::mem::take(&mut found.value);
     let waypoints: usize = layers.iter().map(|layer| layer.waypoints.len()).sum();
     for (count, limit, path, things) in [
         (layers.len(), MAX_LAYERS, "layers", "layers"),
@@ -36,7 +36,11 @@ pub(crate) fn read(file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
         layer.spawn = layer.spawn.filter(|_| layer.key != main || !target.is_corrected());
     }
     let mut atlas = Atlas::new(target.clone(), name.unwrap_or_else(|| stem(file.name())), main, layers);
-    atlas.corridors = corridors;
+    for (index, corridor) in corridors.iter_mut().enumerate() {
+        corridor.sound.iter_mut().for_each(|url| found.resolve(url, format!("corridors[{index}].sound")));
+    }
+    avatars.iter_mut().for_each(|(name, url)| found.resolve(url, format!("avatars.{name}")));
+    (atlas.corridors, atlas.avatars) = (corridors, avatars);
 
     if !atlas.layers().is_empty() {
         check_key(&mut found, &atlas, &atlas.main, "main");

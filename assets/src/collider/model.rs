@@ -1,4 +1,4 @@
-//! Collider triangles from an OBJ or glTF file.
+//! Collider triangles from an OBJ, FBX or glTF file.
 
 use enfilade_messages::place::SolidMesh;
 use enfilade_messages::{Code, Problem, Result};
@@ -7,19 +7,23 @@ use glam::{DAffine3, DVec3, Vec3};
 use crate::format::corrupt;
 use crate::gltf::Gltf;
 use crate::limits;
+use crate::model::{self, Format};
 use crate::source::{Blob, Files};
 
 /// The triangles of the model at `url`, moved by `solids_from_model`.
 pub(crate) fn read_model(files: &dyn Files, url: &str, solids_from_model: DAffine3) -> Result<SolidMesh> {
     let read = || {
         let file = files.open(url)?;
-        limits::file_size(file.size(), limits::MAX_MODEL_BYTES, "a collider model")?;
-        let head = file.head(64)?;
-        let is_gltf = head.starts_with(b"glTF") || encoding_rs::UTF_8.decode(&head).0.trim_start().starts_with('{');
-        let mesh =
-            if is_gltf { read_gltf(files, &file, solids_from_model)? } else { read_obj(&file, solids_from_model)? };
+        let mesh = match Format::of(&file)? {
+            Format::Gltf => read_gltf(files, &file, solids_from_model)?,
+            Format::Obj => read_obj(&file, solids_from_model)?,
+            Format::Fbx => read_fbx(files, &file, solids_from_model)?,
+        };
         if mesh.triangles.is_empty() {
-            return Err(Problem::new(Code::Empty, "it has no triangles; a collider model must be an OBJ or glTF mesh"));
+            return Err(Problem::new(
+                Code::Empty,
+                "it has no triangles; a collider model must be an OBJ, FBX or glTF mesh",
+            ));
         }
         Ok(mesh)
     };
@@ -42,24 +46,26 @@ fn read_obj(file: &Blob, solids_from_model: DAffine3) -> Result<SolidMesh> {
 }
 
 fn read_gltf(files: &dyn Files, file: &Blob, solids_from_model: DAffine3) -> Result<SolidMesh> {
-    const TRIANGLES: u32 = 4;
     let gltf = Gltf::open(files, file)?;
     let mut mesh = SolidMesh::default();
-    for (model_from_node, primitive) in gltf.primitives()? {
-        let (Some(&position), None | Some(TRIANGLES)) = (primitive.attributes.get("POSITION"), primitive.mode) else {
-            continue;
-        };
-        let position = gltf.accessor(position)?;
-        let indices: Vec<u32> = match primitive.indices.map(|index| gltf.accessor(index)).transpose()? {
-            Some(indices) => indices.read(0..indices.len())?.into_iter().map(|[index]| index as u32).collect(),
-            None => (0..position.len() as u32).collect(),
-        };
-        let solids_from_node = solids_from_model * model_from_node;
-        let vertices =
-            position.read(0..position.len())?.into_iter().map(|xyz| solids_from_node.transform_point3(xyz.into()));
-        append(&mut mesh, vertices, &indices)?;
+    for (model_from_node, primitive) in gltf.primitives()?.into_iter().filter(|(_, primitive)| primitive.is_surface()) {
+        let (geometry, solids_from_node) = (gltf.geometry(primitive)?, solids_from_model * model_from_node);
+        let positions = geometry.attribute("POSITION")?;
+        let vertices = positions.iter().map(|&xyz| solids_from_node.transform_point3(xyz.into()));
+        append(&mut mesh, vertices, geometry.triangles(positions.len())?.as_flattened())?;
         // Many nodes may show one mesh.
         limits::expansion(gltf.stored(), 12 * (mesh.vertices.len() + mesh.triangles.len()) as u64)?;
+    }
+    Ok(mesh)
+}
+
+fn read_fbx(files: &dyn Files, file: &Blob, solids_from_model: DAffine3) -> Result<SolidMesh> {
+    let (model, mut mesh) = (model::read(files, file, &mut Vec::new())?, SolidMesh::default());
+    for part in model.parts() {
+        let solids_from_node = solids_from_model * model.rest()[part.node].as_daffine3();
+        let vertices =
+            part.mesh.vertices().iter().map(|vertex| solids_from_node.transform_point3(vertex.position.into()));
+        append(&mut mesh, vertices, part.mesh.triangles().as_flattened())?;
     }
     Ok(mesh)
 }

@@ -1,4 +1,4 @@
-//! The demo world: five spaces made of splats by this code, and the files that join them.
+//! The demo world: five spaces made of splats by this code, what they are furnished with, and the files that join them.
 //!
 //! Each space lays out a [scene] of [shapes](shape) and says what they are [made of](finish). Their surfaces are
 //! covered with flat splats, whose colours have [the light](light) baked in, as a capture's do.
@@ -9,6 +9,7 @@
 mod arch;
 mod books;
 mod cave;
+mod exhibits;
 mod finish;
 mod folly;
 mod gallery;
@@ -24,6 +25,7 @@ mod scene;
 mod shade;
 mod shape;
 mod sky;
+mod sounds;
 mod tower;
 
 use std::ops::Range;
@@ -48,7 +50,7 @@ pub(crate) fn capture(name: &str) -> Option<Capture> {
     Some(Capture::generated(header, Baked(splats)))
 }
 
-/// The text of the world file, or of a space file.
+/// The text of one of those in `files/`.
 pub(crate) fn file(name: &str) -> Option<&'static str> {
     match name {
         "world.json" => Some(include_str!("files/world.json")),
@@ -57,6 +59,19 @@ pub(crate) fn file(name: &str) -> Option<&'static str> {
         "rotunda.json" => Some(include_str!("files/rotunda.json")),
         "cave.json" => Some(include_str!("files/cave.json")),
         "tower.json" => Some(include_str!("files/tower.json")),
+        "physics.json" => Some(include_str!("files/physics.json")),
+        "bell.lua" => Some(include_str!("files/bell.lua")),
+        "en.srt" => Some(include_str!("files/en.srt")),
+        "fr.srt" => Some(include_str!("files/fr.srt")),
+        _ => None,
+    }
+}
+
+/// Generates a model or a sound.
+pub(crate) fn made(name: &str) -> Option<Vec<u8>> {
+    match name.rsplit_once('.')? {
+        (name, "obj") => exhibits::model(name).map(String::into_bytes),
+        (name, "wav") => sounds::sound(name),
         _ => None,
     }
 }

@@ -10,17 +10,20 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use enfilade_messages::Result;
 use enfilade_messages::atlas::plain_path;
-use enfilade_messages::definition::{Blueprint, Collider, ColliderKind, FILE_VERSION, Layer, WorldFile};
+use enfilade_messages::definition::{
+    BaseLayer, Blueprint, Collider, ColliderKind, CustomLayer, FILE_VERSION, Layer, Object, SpaceFile, WorldFile,
+};
+use enfilade_messages::furnishing::{Furnishing, Order};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use serde_json::Value;
 
 use super::Edition;
+use crate::Library;
+use crate::chart::urls_of;
 use crate::format::sniff::{self, Kind};
 use crate::format::sog::set::Set;
 use crate::library::BUILT_IN;
-use crate::source::{Blob, Files, is_remote, resolve};
+use crate::source::{Blob, Files, is_remote};
 use crate::write::{Output, convert};
-use crate::{Library, json};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 
@@ -29,7 +32,7 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'
 pub struct Manifest {
     /// The text of its file, which lists every layer.
     pub world: String,
-    /// What each map needs, by the map's own URL; and then by the path that it is served at, unescaped.
+    /// What each map needs, by the map's own URL, or with none the world's own file; and then by the path that it is served at, unescaped.
     maps: BTreeMap<String, Arc<Listing>>,
 }
 
@@ -54,7 +57,7 @@ pub enum Served {
     File(String),
     /// These bytes.
     Text(Arc<[u8]>),
-    /// The capture at this URL, which is built in and so has no file until it is [baked](Library::bake).
+    /// What is at this URL, which is built in and so has no file until it is [baked](Library::bake).
     BuiltIn(String),
 }
 
@@ -77,20 +80,33 @@ impl Library {
                 maps.entry(layer.map.clone()).or_insert_with(files);
             }
         }
+        let (mut corridors, mut avatars, mut own) =
+            (atlas.corridors.clone(), atlas.avatars.clone(), Listing::default());
+        let sounds =
+            corridors.iter_mut().flat_map(|corridor| &mut corridor.sound).map(|url| (Order::File(url.clone()), url));
+        for (order, url) in sounds.chain(avatars.values_mut().map(|url| (Order::model(url), url))) {
+            clerk.stock(&order, &mut own);
+            *url = clerk.link("files", url);
+        }
+        maps.insert(String::new(), own.into());
         let served = |layer: &Layer| Layer { map: clerk.link("files", &layer.map), ..layer.clone() };
         let world = WorldFile {
             version: Some(FILE_VERSION),
             name: Some(atlas.name.clone()),
             main: Some(atlas.main.clone()),
             layers: atlas.layers().iter().map(served).collect(),
-            corridors: atlas.corridors.clone(),
+            corridors,
+            avatars,
             ..WorldFile::default()
         };
         Manifest { world: serde_json::json!(world).to_string(), maps }
     }
 
-    /// A built-in capture as an SPZ file.
+    /// A file of the built-in world's. A capture is an SPZ file.
     pub fn bake(&self, url: &str) -> Result<Vec<u8>> {
+        if let Some(file) = self.built_in(url) {
+            return file.read_all();
+        }
         let mut bytes = Vec::new();
         convert(&self.capture(url)?, Output::Spz, (url, &mut bytes), |_, _| {}).map(|_| bytes)
     }
@@ -102,12 +118,13 @@ struct Clerk<'a> {
 }
 
 impl Clerk<'_> {
-    fn list(&self, Blueprint { layer, found_at, bare, .. }: &Blueprint) -> Listing {
+    fn list(&self, blueprint @ Blueprint { layer, inventory, found_at, bare, .. }: &Blueprint) -> Listing {
         let mut listing = Listing::default();
-        if let (false, Ok(mut space)) = (bare, self.library.open(found_at).and_then(|file| json::read(&file))) {
-            self.rewrite(&mut space, found_at);
-            listing.files.insert(self.path_of(found_at), Served::Text(space.to_string().into_bytes().into()));
+        if !bare {
+            let text = serde_json::json!(self.space_file(blueprint)).to_string();
+            listing.files.insert(self.path_of(found_at), Served::Text(text.into_bytes().into()));
         }
+        inventory.orders.iter().filter(|order| !order.is_script()).for_each(|order| self.stock(order, &mut listing));
         let levels = layer.splat.iter().flat_map(|splat| &splat.levels).map(|level| &level.url);
         for url in layer.splat.iter().map(|splat| &splat.url).chain(levels) {
             match url.starts_with(BUILT_IN) {
@@ -123,31 +140,88 @@ impl Clerk<'_> {
         listing
     }
 
-    /// A file and those that reading it opens, each at the path where its own URLs lead. None is served unless it has
-    /// been read as what it is meant to be.
-    fn family(&self, url: &str, read: impl FnOnce(&Library) -> Result<()>) -> Option<Vec<(String, Served)>> {
-        let spy = Arc::new(Spy { files: self.library.files.clone(), opened: Mutex::default() });
-        if is_remote(url) {
-            return Some(Vec::new());
+    /// Lists the files of an object, a component or the story.
+    fn stock(&self, order: &Order, listing: &mut Listing) {
+        let (mut object, mut file) = (Object::default(), None);
+        match order.clone() {
+            Order::Form { settings, .. } => object.settings = settings,
+            Order::File(url) => file = Some(url),
         }
-        read(&Library { files: spy.clone(), cache: None }).ok()?;
-        let (head, opened) = (self.found_at(url), spy.opened.lock().unwrap_or_else(PoisonError::into_inner));
+        let mut urls = Vec::from_iter(urls_of(&mut object).into_iter().map(|(_, url)| url.clone()).chain(file));
+        urls.retain(|url| !is_remote(url));
+        let built_in = urls.extract_if(.., |url| url.starts_with(BUILT_IN));
+        listing.files.extend(built_in.map(|url| (self.path_of(&url), Served::BuiltIn(url))));
+        let Some(first) = urls.first() else { return };
+        let opened = self.opened_by(|library| library.ware(order).map(drop));
+        let named = opened.iter().flatten().filter(|name| urls.contains(name));
+        listing.files.extend(named.map(|name| (self.path_of(name), Served::File(name.clone()))));
+        listing.add(opened.map(|opened| self.beside(order.url().unwrap_or(first), &opened)));
+    }
+
+    /// A file and those that reading it opens. None is served unless it has been read as what it is meant to be.
+    fn family(&self, url: &str, read: impl FnOnce(&Library) -> Result<()>) -> Option<Vec<(String, Served)>> {
+        if is_remote(url) { Some(Vec::new()) } else { Some(self.beside(url, &self.opened_by(read)?)) }
+    }
+
+    fn opened_by(&self, read: impl FnOnce(&Library) -> Result<()>) -> Option<BTreeSet<String>> {
+        let spy = Arc::new(Spy { files: self.library.files.clone(), opened: Mutex::default() });
+        read(&Library { files: spy.clone(), cache: None, ..self.library.clone() }).ok()?;
+        Some(spy.opened.lock().unwrap_or_else(PoisonError::into_inner).clone())
+    }
+
+    /// Some files, each at the path where the URLs in the one at `url` lead.
+    fn beside(&self, url: &str, opened: &BTreeSet<String>) -> Vec<(String, Served)> {
+        let head = self.found_at(url);
         let (folder, served_folder) = (Path::new(&head).parent(), Path::new("files").join(self.folder_of(&head)));
         let place = |name: &String| {
             let path = plain_path(served_folder.join(Path::new(name).strip_prefix(folder?).ok()?).to_str()?);
             Some((path.to_str()?.replace('\\', "/"), Served::File(name.clone())))
         };
-        Some(opened.iter().filter_map(place).collect())
+        opened.iter().filter_map(place).collect()
     }
 
-    fn rewrite(&self, value: &mut Value, base: &str) {
-        match value {
-            Value::Array(items) => items.iter_mut().for_each(|item| self.rewrite(item, base)),
-            Value::Object(fields) => fields.iter_mut().for_each(|(name, value)| match (name.as_str(), value) {
-                ("url", Value::String(url)) => *url = self.link("..", &resolve(base, url).unwrap_or_default()),
-                (_, value) => self.rewrite(value, base),
-            }),
-            _ => {}
+    /// A map as its guests read it: with whatever it imports, and without its scripts, which may hold a lock's code.
+    fn space_file(&self, Blueprint { id, name, layer, inventory, .. }: &Blueprint) -> SpaceFile {
+        let runs = inventory.objects.chunk_by(|a, b| a.is_awaited == b.is_awaited);
+        let custom_layer = |run: &[Furnishing]| CustomLayer {
+            id: String::new(),
+            awaited: run[0].is_awaited,
+            objects: run.iter().map(|furnishing| furnishing.object.clone()).collect(),
+        };
+        let (mut base_layer, mut custom_layers) = (layer.clone(), Vec::from_iter(runs.map(custom_layer)));
+        let (mut voices, mut dialogues) = (inventory.voices.clone(), inventory.dialogues.clone());
+        let BaseLayer { splat, colliders, connectors, .. } = &mut base_layer;
+        let mut urls = Vec::from_iter(colliders.iter_mut().flatten().flat_map(|collider| &mut collider.url));
+        urls.extend(
+            splat
+                .iter_mut()
+                .flat_map(|splat| splat.levels.iter_mut().map(|level| &mut level.url).chain([&mut splat.url])),
+        );
+        urls.extend(
+            connectors.iter_mut().flat_map(|connector| &mut connector.connector_info.to).flat_map(|link| &mut link.url),
+        );
+        urls.extend(voices.iter_mut().flat_map(|voice| voice.subtitles.values_mut()));
+        urls.extend(dialogues.iter_mut().flat_map(|dialogue| &mut dialogue.audio));
+        for object in custom_layers.iter_mut().flat_map(|layer| &mut layer.objects) {
+            let scripts = object.components.iter_mut().filter(|component| component.name == "script");
+            scripts.for_each(|script| script.settings.retain(|key, _| ["url", "sounds"].contains(&key.as_str())));
+            urls.extend(urls_of(object).into_iter().map(|(_, url)| url));
+        }
+        let mut links = BTreeMap::new();
+        for url in urls.into_iter().filter(|url| !url.is_empty()) {
+            *url = links.entry(url.clone()).or_insert_with(|| self.link("..", url)).clone();
+        }
+        let (id, name, cinematics) = (Some(id.to_string()), Some(name.clone()), inventory.cinematics.clone());
+        SpaceFile {
+            version: Some(FILE_VERSION),
+            id,
+            name,
+            base_layer,
+            custom_layers,
+            cinematics,
+            voices,
+            dialogues,
+            ..SpaceFile::default()
         }
     }
 
@@ -189,7 +263,7 @@ fn open_capture(library: &Library, url: &str) -> Result<()> {
             urls.iter().chain(&environment).for_each(|member| _ = library.capture(member));
             Ok(())
         }
-        Kind::Sog | Kind::Gltf | Kind::Zip | Kind::Space | Kind::World => library.capture(url).map(drop),
+        Kind::Sog | Kind::Gltf | Kind::Zip | Kind::Space | Kind::World | Kind::Fabrik => library.capture(url).map(drop),
         Kind::Ply | Kind::DotSplat | Kind::Ksplat | Kind::Spz => Ok(()),
     }
 }

@@ -90,7 +90,7 @@ impl Library {
     pub fn edition(&self, target: &Target) -> Result<Edition> {
         let (file, mut maps) = (self.open(&target.url)?, BTreeMap::new());
         let url = file.name().to_owned();
-        let mut atlas = chart::atlas(&file, target)?.into_result()?.0;
+        let mut atlas = chart::atlas(self, &file, target)?.into_result()?.0;
         if sniff::kind(&file).map_err(|problem| problem.in_file(&url))? == Kind::World {
             let (text, is_file) = (json::text(&file.read_all()?)?, Path::new(&url).is_file());
             return self.read_again(&Edition { url, text: String::new(), is_file, atlas, maps }, text);

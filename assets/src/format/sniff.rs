@@ -21,6 +21,8 @@ pub(crate) enum Kind {
     Zip,
     Space,
     World,
+    /// A La-Fabrik map.
+    Fabrik,
 }
 
 const LCC: &str = "it is an XGRIDS LCC capture; convert it with `npx @playcanvas/splat-transform meta.lcc out.ply`";
@@ -69,6 +71,9 @@ fn kind_of_text(file: &Blob, text: &str) -> Result<Kind> {
             Err(not_a_capture("it is a web page (HTML or XML), not a capture; download the raw file instead"))
         }
         () if text.starts_with("```") => Err(not_a_capture("it is in a Markdown code fence; delete the ``` lines")),
+        () if text.starts_with('[') && ["\"name\"", "\"position\""].iter().all(|key| text.contains(key)) => {
+            Ok(Kind::Fabrik)
+        }
         () if text.starts_with(['{', '/']) || (text.starts_with('#') && extension(file.name()) == "json") => {
             kind_of_json(file)
         }
@@ -86,6 +91,8 @@ struct Keys {
     accessors: Option<IgnoredAny>,
     layers: Option<IgnoredAny>,
     total_splats: Option<IgnoredAny>,
+    name: Option<IgnoredAny>,
+    position: Option<IgnoredAny>,
 }
 
 fn kind_of_json(file: &Blob) -> Result<Kind> {
@@ -95,6 +102,7 @@ fn kind_of_json(file: &Blob) -> Result<Kind> {
         Keys { filenames: Some(_), .. } => Ok(Kind::StreamedSog),
         Keys { accessors: Some(_), .. } => Ok(Kind::Gltf),
         Keys { layers: Some(_), .. } => Ok(Kind::World),
+        Keys { name: Some(_), position: Some(_), .. } => Ok(Kind::Fabrik),
         Keys { total_splats: Some(_), .. } => Err(unsupported(LCC)),
         _ => Err(not_a_capture(
             "it is JSON, but not a capture's index, a space file, which has a \"baseLayer\" key, or a world file, which has \"layers\"",

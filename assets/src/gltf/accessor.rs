@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use enfilade_messages::{Code, Problem, Result};
+use enfilade_messages::Result;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
 use super::{Gltf, item};
 use crate::bytes::{f32_at, u16_at, u32_at};
 use crate::format::corrupt;
+use crate::limits;
 use crate::source::Blob;
 
 #[derive(Default, Deserialize)]
@@ -21,7 +21,23 @@ pub(super) struct Definition {
     count: u32,
     #[serde(rename = "type")]
     shape: String,
-    sparse: Option<IgnoredAny>,
+    sparse: Option<Sparse>,
+}
+
+/// Elements that differ from those of the view, or from zero.
+#[derive(Deserialize)]
+struct Sparse {
+    count: u32,
+    indices: Column,
+    values: Column,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Column {
+    buffer_view: usize,
+    byte_offset: u64,
+    component_type: u32,
 }
 
 type ReadComponent = fn(&[u8]) -> f64;
@@ -41,9 +57,38 @@ pub(crate) struct Accessor {
 impl Gltf {
     pub(crate) fn accessor(&self, index: usize) -> Result<Accessor> {
         let definition = item(&self.document.accessors, index, "accessor")?;
-        let (Some(view), None) = (definition.buffer_view, &definition.sparse) else {
-            return Err(Problem::new(Code::Unsupported, format!("accessor {index} is sparse or has no data")));
+        let mut accessor = self.dense(index, definition)?;
+        let Some(Sparse { count, indices, values }) = &definition.sparse else { return Ok(accessor) };
+        let &Column { buffer_view, byte_offset, component_type } = indices;
+        let (buffer_view, shape) = (Some(buffer_view), "SCALAR".to_owned());
+        let places =
+            Definition { buffer_view, byte_offset, component_type, count: *count, shape, ..Definition::default() };
+        let size = accessor.components * accessor.component_bytes;
+        let values = self.view(values.buffer_view)?.read_range(values.byte_offset, u64::from(*count) * size as u64)?;
+        let mut bytes = accessor.bytes.read_all()?;
+        for ([place], value) in self.dense(index, &places)?.all()?.into_iter().zip(values.chunks(size)) {
+            let element = bytes.get_mut(place as usize * accessor.stride..).and_then(|rest| rest.get_mut(..size));
+            element
+                .ok_or_else(|| corrupt(format!("accessor {index} changes an element that it lacks")))?
+                .copy_from_slice(value);
+        }
+        accessor.bytes = Blob::from_vec(&self.name, bytes);
+        Ok(accessor)
+    }
+
+    /// What a value of an accessor's is divided by.
+    pub(super) fn unit_of(&self, index: usize) -> Result<f64> {
+        let Definition { component_type, normalized, shape, .. } = item(&self.document.accessors, index, "accessor")?;
+        let empty = Definition {
+            component_type: *component_type,
+            normalized: *normalized,
+            shape: shape.clone(),
+            ..Definition::default()
         };
+        Ok(self.dense(index, &empty)?.one.unwrap_or(1.0))
+    }
+
+    fn dense(&self, index: usize, definition: &Definition) -> Result<Accessor> {
         let (component_bytes, one, read): (usize, f64, ReadComponent) = match definition.component_type {
             5120 => (1, 127.0, |bytes| bytes[0].cast_signed().into()),
             5121 => (1, 255.0, |bytes| bytes[0].into()),
@@ -53,14 +98,26 @@ impl Gltf {
             5126 => (4, 1.0, |bytes| f32_at(bytes, 0).into()),
             other => return Err(corrupt(format!("accessor {index} has the unknown component type {other}"))),
         };
-        let shape = ["SCALAR", "VEC2", "VEC3", "VEC4"].iter().position(|&shape| shape == definition.shape);
-        let components = 1 + shape.ok_or_else(|| corrupt(format!("accessor {index} is not a scalar or a vector")))?;
+        let components = match definition.shape.as_str() {
+            "SCALAR" => 1,
+            "VEC2" => 2,
+            "VEC3" => 3,
+            "VEC4" => 4,
+            "MAT4" => 16,
+            _ => return Err(corrupt(format!("accessor {index} is not a scalar, a vector or a 4 × 4 matrix"))),
+        };
         let size = components * component_bytes;
-        let stride =
-            item(&self.document.buffer_views, view, "buffer view")?.byte_stride.map_or(size, usize::from).max(size);
+        let view =
+            definition.buffer_view.map(|view| item(&self.document.buffer_views, view, "buffer view")).transpose()?;
+        let stride = view.and_then(|view| view.byte_stride).map_or(size, usize::from).max(size);
         let count = definition.count as usize;
         let span = count.checked_sub(1).map_or(0, |last| last as u64 * stride as u64 + size as u64);
-        let bytes = self.view(view)?.slice(definition.byte_offset, span)?;
+        let bytes = match definition.buffer_view {
+            Some(view) => self.view(view)?.slice(definition.byte_offset, span)?,
+            None => limits::expansion(0, span)
+                .and_then(|()| limits::zeroed(span as usize))
+                .map(|zeros| Blob::from_vec(&self.name, zeros))?,
+        };
         Ok(Accessor {
             bytes,
             count,
@@ -76,6 +133,11 @@ impl Gltf {
 impl Accessor {
     pub(crate) fn len(&self) -> usize {
         self.count
+    }
+
+    /// The first `N` components of every element.
+    pub(crate) fn all<const N: usize>(&self) -> Result<Vec<[f64; N]>> {
+        self.read(0..self.count)
     }
 
     /// The first `N` components of some elements. Components that it lacks are 1.

@@ -1,10 +1,16 @@
-//! Just enough glTF to find splats and collider triangles.
+//! glTF, for splats, colliders and models.
 //!
 //! The `gltf` crate refuses splat attributes and the extensions that carry them, and panics on some bad indices.
 
 mod accessor;
+mod geometry;
+mod material;
+mod meshopt;
+mod model;
+mod rig;
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 pub(crate) use accessor::Accessor;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -14,8 +20,8 @@ use serde::Deserialize;
 
 use crate::bytes::u32_at;
 use crate::format::corrupt;
-use crate::json;
 use crate::source::{Blob, Files, is_remote, resolve};
+use crate::{json, limits};
 
 const MAX_PRIMITIVES: usize = 20_000;
 const MAX_BUFFERS: usize = 512;
@@ -30,7 +36,12 @@ struct Document {
     accessors: Vec<accessor::Definition>,
     buffer_views: Vec<View>,
     buffers: Vec<Buffer>,
-    extensions_required: Vec<String>,
+    materials: Vec<material::Definition>,
+    textures: Vec<material::Texture>,
+    samplers: Vec<material::Sampler>,
+    images: Vec<material::Image>,
+    skins: Vec<rig::Skin>,
+    animations: Vec<rig::Animation>,
 }
 
 #[derive(Default, Deserialize)]
@@ -44,10 +55,21 @@ struct Scene {
 struct Node {
     children: Vec<usize>,
     mesh: Option<usize>,
+    skin: Option<usize>,
     matrix: Option<DMat4>,
     translation: DVec3,
     rotation: DQuat,
     scale: Option<DVec3>,
+}
+
+impl Node {
+    fn parent_from_node(&self) -> DAffine3 {
+        let (scale, rotation) = (self.scale.unwrap_or(DVec3::ONE), self.rotation.normalize());
+        self.matrix.map_or_else(
+            || DAffine3::from_scale_rotation_translation(scale, rotation, self.translation),
+            DAffine3::from_mat4,
+        )
+    }
 }
 
 #[derive(Deserialize)]
@@ -61,6 +83,8 @@ pub(crate) struct Primitive {
     pub attributes: BTreeMap<String, usize>,
     pub indices: Option<usize>,
     pub mode: Option<u32>,
+    material: Option<usize>,
+    targets: Vec<serde::de::IgnoredAny>,
     pub extensions: serde_json::Value,
 }
 
@@ -71,90 +95,108 @@ struct View {
     byte_offset: u64,
     byte_length: u64,
     byte_stride: Option<u8>,
+    extensions: meshopt::Extensions<meshopt::Packing>,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
+#[serde(default)]
 struct Buffer {
     uri: Option<String>,
+    extensions: meshopt::Extensions<meshopt::Role>,
 }
 
 /// A `.glb` or `.gltf` file with its buffers.
 pub(crate) struct Gltf {
     document: Document,
     buffers: Vec<Blob>,
+    /// Each compressed view, once it has been asked for.
+    unpacked: Vec<OnceLock<Result<Blob>>>,
+    name: String,
     stored: u64,
 }
 
 impl Gltf {
     pub(crate) fn open(files: &dyn Files, file: &Blob) -> Result<Self> {
-        let (text, binary) = if file.head(4)? == b"glTF" { split_glb(file)? } else { (file.clone(), None) };
-        let document: Document = json::read(&text)?;
+        let is_binary = file.head(4)? == b"glTF";
+        let (text, binary) = if is_binary { split_glb(file)? } else { (file.clone(), None) };
+        // Nobody types a binary file, so advice on how to is no help.
+        let document: Document = json::read(&text).map_err(|problem| match problem.code {
+            Code::Syntax if is_binary && problem.message.contains("UTF-8") => {
+                corrupt("it is damaged: its JSON is not text")
+            }
+            _ => problem,
+        })?;
         if document.buffers.len() > MAX_BUFFERS {
             return Err(Problem::new(Code::TooLarge, format!("it has over {MAX_BUFFERS} buffers")));
         }
-        let is_compression = |name: &&String| name.contains("draco") || name.contains("meshopt");
-        if let Some(name) = document.extensions_required.iter().find(is_compression) {
-            return Err(Problem::new(Code::Unsupported, format!("it needs {name}; export it uncompressed")));
-        }
         let open = |buffer: &Buffer| match buffer.uri.as_deref() {
+            _ if buffer.extensions.meshopt.as_ref().is_some_and(|role| role.fallback) => {
+                Ok(Blob::from_vec(file.name(), Vec::new()))
+            }
             None => binary.clone().ok_or_else(|| corrupt("a buffer has no data")),
-            Some(uri) if uri.starts_with("data:") => {
-                let bytes = BASE64_STANDARD.decode(uri.split_once(',').unwrap_or_default().1);
-                Ok(Blob::from_vec(
-                    file.name(),
-                    bytes.map_err(|error| corrupt(format!("a buffer is damaged: {error}")))?,
-                ))
-            }
-            Some(uri) if is_remote(file.name()) => files.open(&resolve(file.name(), uri)?),
-            Some(uri) => {
-                files.open(&resolve(file.name(), &percent_encoding::percent_decode_str(uri).decode_utf8_lossy())?)
-            }
+            Some(uri) => open_uri(files, file.name(), uri),
         };
-        Ok(Self { buffers: document.buffers.iter().map(open).collect::<Result<_>>()?, document, stored: file.stored() })
+        let buffers = document.buffers.iter().map(open).collect::<Result<_>>()?;
+        let unpacked = document.buffer_views.iter().map(|_| OnceLock::new()).collect();
+        let gltf = Self { buffers, unpacked, document, name: file.name().to_owned(), stored: file.stored() };
+        let packings = gltf.document.buffer_views.iter().filter_map(|view| view.extensions.meshopt.as_ref());
+        // No encoding takes less than a 64th of its data, but real files stay far above a 16th.
+        limits::expansion(gltf.stored(), packings.map(meshopt::Packing::bytes).fold(0, u64::saturating_add))?;
+        Ok(gltf)
     }
 
-    /// Each primitive of the scene, with the transform that places it there.
-    pub(crate) fn primitives(&self) -> Result<Vec<(DAffine3, &Primitive)>> {
-        let Document { scene, scenes, nodes, meshes, .. } = &self.document;
-        let too_many = || Problem::new(Code::TooLarge, format!("it has over {MAX_PRIMITIVES} primitives"));
-        let Some(scene) = scenes.get(*scene) else {
-            let all: Vec<_> =
-                meshes.iter().flat_map(|mesh| &mesh.primitives).map(|p| (DAffine3::IDENTITY, p)).collect();
-            return if all.len() > MAX_PRIMITIVES { Err(too_many()) } else { Ok(all) };
-        };
-        let mut pending: Vec<_> = scene.nodes.iter().rev().map(|&index| (DAffine3::IDENTITY, index)).collect();
-        let mut visited = vec![false; nodes.len()];
-        let mut placed = Vec::new();
-        while let Some((scene_from_parent, index)) = pending.pop() {
+    /// The nodes of the scene, each after its parent, and with that parent's place in the list.
+    fn nodes(&self) -> Result<Vec<(usize, Option<usize>)>> {
+        let Document { scene, scenes, nodes, .. } = &self.document;
+        let mut pending =
+            Vec::from_iter(scenes.get(*scene).iter().flat_map(|scene| &scene.nodes).rev().map(|&root| (root, None)));
+        let (mut visited, mut order) = (vec![false; nodes.len()], Vec::new());
+        while let Some((index, parent)) = pending.pop() {
             let node = item(nodes, index, "node")?;
             if std::mem::replace(&mut visited[index], true) {
                 return Err(corrupt("its nodes do not form a tree"));
             }
-            let parent_from_node = node.matrix.map(DAffine3::from_mat4).unwrap_or_else(|| {
-                DAffine3::from_scale_rotation_translation(
-                    node.scale.unwrap_or(DVec3::ONE),
-                    node.rotation.normalize(),
-                    node.translation,
-                )
-            });
-            let scene_from_node = scene_from_parent * parent_from_node;
-            pending.extend(node.children.iter().rev().map(|&child| (scene_from_node, child)));
-            if let Some(mesh) = node.mesh {
-                placed.extend(
-                    item(meshes, mesh, "mesh")?.primitives.iter().map(|primitive| (scene_from_node, primitive)),
-                );
-            }
-            if placed.len() > MAX_PRIMITIVES {
-                return Err(too_many());
-            }
+            pending.extend(node.children.iter().rev().map(|&child| (child, Some(order.len()))));
+            order.push((index, parent));
         }
-        Ok(placed)
+        Ok(order)
+    }
+
+    /// Each primitive of the scene, with the place of its node among `nodes`. With no scene, each that there is.
+    fn placed(&self, nodes: &[(usize, Option<usize>)]) -> Result<Vec<(Option<usize>, &Primitive)>> {
+        let Document { scene, scenes, meshes, .. } = &self.document;
+        let mut shown = Vec::from_iter(meshes.iter().filter(|_| scenes.get(*scene).is_none()).map(|mesh| (None, mesh)));
+        for (place, &(node, _)) in nodes.iter().enumerate() {
+            let mesh = self.document.nodes[node].mesh.map(|mesh| item(meshes, mesh, "mesh")).transpose()?;
+            shown.extend(mesh.map(|mesh| (Some(place), mesh)));
+        }
+        if shown.iter().map(|(_, mesh)| mesh.primitives.len()).sum::<usize>() > MAX_PRIMITIVES {
+            return Err(Problem::new(Code::TooLarge, format!("it has over {MAX_PRIMITIVES} primitives")));
+        }
+        Ok(shown
+            .into_iter()
+            .flat_map(|(place, mesh)| mesh.primitives.iter().map(move |primitive| (place, primitive)))
+            .collect())
+    }
+
+    /// Each primitive of the scene, with the transform that places it there.
+    pub(crate) fn primitives(&self) -> Result<Vec<(DAffine3, &Primitive)>> {
+        let (nodes, mut scene_from_nodes) = (self.nodes()?, Vec::<DAffine3>::new());
+        for &(node, parent) in &nodes {
+            let scene_from_parent = parent.map_or(DAffine3::IDENTITY, |parent| scene_from_nodes[parent]);
+            scene_from_nodes.push(scene_from_parent * self.document.nodes[node].parent_from_node());
+        }
+        let transform = |place: Option<usize>| place.map_or(DAffine3::IDENTITY, |place| scene_from_nodes[place]);
+        Ok(self.placed(&nodes)?.into_iter().map(|(place, primitive)| (transform(place), primitive)).collect())
     }
 
     /// The bytes of a buffer view.
     pub(crate) fn view(&self, index: usize) -> Result<Blob> {
         let view = item(&self.document.buffer_views, index, "buffer view")?;
-        item(&self.buffers, view.buffer, "buffer")?.slice(view.byte_offset, view.byte_length)
+        match &view.extensions.meshopt {
+            Some(packing) => self.unpacked[index].get_or_init(|| packing.unpack(&self.buffers)).clone(),
+            None => item(&self.buffers, view.buffer, "buffer")?.slice(view.byte_offset, view.byte_length),
+        }
     }
 
     /// What it took on disk.
@@ -163,6 +205,16 @@ impl Gltf {
         let distinct: BTreeMap<_, _> = self.buffers.iter().map(|buffer| (buffer.name(), buffer.stored())).collect();
         distinct.values().sum::<u64>().max(self.stored)
     }
+}
+
+/// A buffer or an image, which the file at `base` names or holds in Base64.
+fn open_uri(files: &dyn Files, base: &str, uri: &str) -> Result<Blob> {
+    if uri.starts_with("data:") {
+        let bytes = BASE64_STANDARD.decode(uri.split_once(',').unwrap_or_default().1);
+        return Ok(Blob::from_vec(base, bytes.map_err(|error| corrupt(format!("a buffer is damaged: {error}")))?));
+    }
+    let path = if is_remote(base) { uri.into() } else { percent_encoding::percent_decode_str(uri).decode_utf8_lossy() };
+    files.open(&resolve(base, &path)?)
 }
 
 /// The JSON chunk, and the binary one if there is one.

@@ -4,6 +4,7 @@ mod leaf;
 mod scan;
 mod wall;
 
+use std::collections::BTreeMap;
 use std::thread::ScopedJoinHandle;
 
 use enfilade_messages::definition::{Blueprint, Collider, ColliderKind};
@@ -18,6 +19,7 @@ pub use scan::dropped_note;
 
 use crate::cache::hash_of;
 use crate::collider::{self, Generated};
+use crate::limits::MAX_TRIANGLES;
 use crate::{Library, Progress};
 
 /// How many collider models are fetched at once, beside the capture.
@@ -32,7 +34,7 @@ impl Library {
         let models: Vec<&Collider> = of_kind(ColliderKind::Model).collect();
         let (scanned, meshes) = std::thread::scope(|scope| {
             let lanes = models.chunks(models.len().div_ceil(MODEL_LANES).max(1));
-            let read = |lane: &[&Collider]| lane.iter().map(|model| self.model(model)).collect::<Result<Vec<_>>>();
+            let read = |lane: &[&Collider]| self.models(lane);
             let lanes: Vec<_> = lanes.map(|lane| scope.spawn(move || read(lane))).collect();
             (self.scan(blueprint, body, progress), lanes.into_iter().map(join).collect::<Result<Vec<_>>>())
         });
@@ -49,7 +51,8 @@ impl Library {
             rotation: transform.turn().as_quat(),
             is_fence: false,
         }));
-        for (mut mesh, model) in meshes?.into_iter().flatten().zip(models) {
+        for (mesh, model) in meshes?.into_iter().flatten().zip(models) {
+            let Ok(mut mesh) = mesh.map_err(|problem| notes.push(problem.excused())) else { continue };
             assets.extend(model.url.clone().map(|url| (url, hash_of(&mesh))));
             let offset = (model.transform.position - solids.origin).as_vec3();
             mesh.vertices.iter_mut().for_each(|vertex| *vertex += offset);
@@ -83,6 +86,32 @@ impl Library {
         Ok(Place { blueprint, splats, transform, solids, spawn, walkable, bulk, leaves, walls, notes, assets, hash })
     }
 
+    /// Each collider's triangles, or why an optional one has none. A map may place one file a thousand times.
+    fn models(&self, colliders: &[&Collider]) -> Result<Vec<Result<SolidMesh>>> {
+        let (mut files, mut triangles) = (BTreeMap::new(), 0);
+        let mut read = |collider: &Collider| {
+            let file = files.entry(collider.url.clone());
+            let mut mesh = file
+                .or_insert_with(|| self.model(&Collider { transform: Default::default(), ..collider.clone() }))
+                .clone()?;
+            let turn_and_scale = collider.transform.to_affine().matrix3;
+            mesh.vertices.iter_mut().for_each(|vertex| *vertex = (turn_and_scale * vertex.as_dvec3()).as_vec3());
+            triangles += mesh.triangles.len() as u64;
+            let message =
+                format!("a space's collider models may have {} triangles in all", MAX_TRIANGLES / MODEL_LANES as u64);
+            if triangles * MODEL_LANES as u64 > MAX_TRIANGLES {
+                Err(Problem::new(Code::TooLarge, message))
+            } else {
+                Ok(mesh)
+            }
+        };
+        let judge = |collider: &&Collider| match read(collider) {
+            Err(problem) if problem.code.may_pass() || !collider.optional => Err(problem),
+            mesh => Ok(mesh),
+        };
+        colliders.iter().map(judge).collect()
+    }
+
     /// A model collider's triangles, measured from its position.
     pub(crate) fn model(&self, Collider { url, transform, .. }: &Collider) -> Result<SolidMesh> {
         let turn_and_scale = DAffine3::from_mat3(transform.to_affine().matrix3);
@@ -90,7 +119,7 @@ impl Library {
     }
 }
 
-fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
+pub(crate) fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 

@@ -24,6 +24,6 @@ impl Library {
     /// The same library, but it keeps the file at `url` open once it has been asked for.
     pub(crate) fn keeping_open(&self, url: &str) -> Self {
         let files = Once { url: url.to_owned(), file: OnceLock::new(), source: self.files.clone() };
-        Self { files: Arc::new(files), cache: self.cache.clone() }
+        Self { files: Arc::new(files), ..self.clone() }
     }
 }

@@ -59,7 +59,7 @@ async fn serve(listener: TcpListener, until: impl Future<Output = ()> + Send + '
 
     let (mut runtimes, mut worlds) = (Vec::new(), BTreeMap::new());
     for (name, _) in WORLDS {
-        let library = Library { files: Arc::new(BuiltIn), cache: None };
+        let library = Library { files: Arc::new(BuiltIn), ..Library::default() };
         let runtime = Runtime::start(Options { pace: Pace::RealTime, library, ..Options::default() }).await?;
         runtime.open(Target::new(name)).await?;
         tokio::spawn(keep_guest_book(runtime.link().subscribe(), database.clone()));

@@ -3,20 +3,27 @@
 //! These types are the one definition of both formats: they read them, write them and give their JSON Schemas.
 
 mod connector;
+mod lighting;
+mod object;
 mod requirement;
 mod space;
+mod story;
 mod world;
 
 use std::collections::BTreeMap;
 
 pub use connector::{Connector, ConnectorInfo, Link, LinkKind};
 use glam::DVec3;
+pub use lighting::{Ambient, Colour, Lighting, Sky, Sun};
+pub use object::{Component, CustomLayer, Import, Object, Settings};
 pub use requirement::{Requirement, WaypointId};
 use serde::{Deserialize, Serialize};
 pub use space::{BaseLayer, Boundary, Collider, ColliderKind, SpaceFile, SplatLevel, SplatReference};
+pub use story::{Cinematic, Dialogue, DialogueCue, Keyframe, Voice};
 pub use world::{Corridor, CorridorStyle, Layer, Visibility, Waypoint, WorldFile};
 
 use crate::Problem;
+use crate::furnishing::Inventory;
 use crate::id::SpaceId;
 
 /// The newest version of space files and world files that this build reads, and the one that it writes.
@@ -68,6 +75,8 @@ pub struct Blueprint {
     pub name: String,
     /// The capture, its colliders and its connectors.
     pub layer: BaseLayer,
+    /// Its objects and its story.
+    pub inventory: Inventory,
     /// Where that file was found, after redirects.
     pub found_at: String,
     /// For each `spaceId` that a link gives no `url` for, the file of that name beside this one.

@@ -4,10 +4,10 @@ use glam::DVec2;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Connector;
+use super::{Cinematic, Connector, CustomLayer, Dialogue, Import, Lighting, Voice};
 use crate::geometry::{Pose, Transform};
 
-/// One space: a capture, what is solid in it, and where it leads.
+/// One space: a capture, what is solid in it, where it leads, and what it is furnished with.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", expecting = "a space such as {\"baseLayer\": {}}")]
 pub struct SpaceFile {
@@ -25,9 +25,21 @@ pub struct SpaceFile {
     pub name: Option<String>,
     /// The capture, and what makes it walkable.
     pub base_layer: BaseLayer,
-    /// Layers of objects. They are kept as written, and not shown.
+    /// Layers of objects.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub custom_layers: Vec<serde_json::Value>,
+    pub custom_layers: Vec<CustomLayer>,
+    /// Paths for the camera.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cinematics: Vec<Cinematic>,
+    /// Those who speak.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub voices: Vec<Voice>,
+    /// What they say.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub dialogues: Vec<Dialogue>,
+    /// A La-Fabrik map to add.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub import: Option<Import>,
 }
 
 /// A space's capture, and what makes it walkable.
@@ -42,9 +54,9 @@ pub struct BaseLayer {
     /// Where visitors arrive; by default, a place is chosen.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub spawn_point: Option<Pose>,
-    /// Light for objects. It is kept as written: a capture has its own light baked in.
+    /// The light on objects, and what shows behind everything.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub lighting: Option<serde_json::Value>,
+    pub lighting: Option<Lighting>,
     /// What is solid; by default, colliders are made from the capture.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub colliders: Option<Vec<Collider>>,
@@ -118,6 +130,9 @@ pub struct Collider {
     /// Takes the unit cube or the model to the space frame.
     #[serde(default)]
     pub transform: Transform,
+    /// Whether the space opens without a model that cannot be read.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub optional: bool,
 }
 
 /// The sorts of collider.
@@ -130,7 +145,7 @@ pub enum ColliderKind {
     Box,
     /// A unit cube cut out of what is made from the capture.
     Clear,
-    /// The triangles of an OBJ or glTF file.
+    /// The triangles of an OBJ, FBX or glTF file.
     Model,
 }
 

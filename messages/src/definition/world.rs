@@ -1,5 +1,7 @@
 //! The world file.
 
+use std::collections::BTreeMap;
+
 use glam::DVec3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -29,6 +31,9 @@ pub struct WorldFile {
     /// Boxes that move whoever enters them to another layer.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub corridors: Vec<Corridor>,
+    /// The skinned glTF models that visitors may be seen as, each under a name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub avatars: BTreeMap<String, String>,
 }
 
 /// A space, as a part of a world.
@@ -146,9 +151,12 @@ pub struct Corridor {
     /// How it looks to pass through.
     #[serde(default)]
     pub style: CorridorStyle,
-    /// The cinematic that goes with that style.
+    /// The cinematic that goes with that style: one of the space that it leads to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cinematic: Option<String>,
+    /// What is heard on passing through: a path or an http(s) URL, relative to the file that holds it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sound: Option<String>,
     /// Whether others see a visitor in both layers while they are in it.
     #[serde(default)]
     pub mirror_players: bool,
@@ -191,6 +199,6 @@ pub enum CorridorStyle {
     Seamless,
     /// The far side fades in from black.
     Fade,
-    /// Shown as a fade.
+    /// The far side fades in on a cinematic.
     Cinematic,
 }

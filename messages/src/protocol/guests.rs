@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::company::{Figure, Member};
 use crate::event::Event;
+use crate::furnishing::{Act, Change};
 use crate::id::{SpaceId, VisitorId};
 use crate::passage::Request;
 use crate::settings::Body;
@@ -34,6 +35,7 @@ pub enum Claim {
         motion: Motion,
     },
     Travel(Request),
+    Act(Act),
     /// Is answered by an event.
     Mark(u64),
 }
@@ -46,4 +48,13 @@ pub enum Hearsay {
     /// All who are in sight.
     Crowd(Vec<Figure>),
     Event(Box<Event>),
+    /// How a layer's furnishings have changed by this tick of the server's: since the last time or, if `is_whole`, ever.
+    Furniture {
+        space: SpaceId,
+        tick: u64,
+        is_whole: bool,
+        changes: Vec<Change>,
+    },
+    /// Which of the world's avatars somebody is seen as.
+    Wears(VisitorId, Option<std::sync::Arc<str>>),
 }

@@ -9,6 +9,7 @@ use crate::Problem;
 use crate::atlas::Atlas;
 use crate::command::FrameReport;
 use crate::definition::Target;
+use crate::furnishing::{Order, Ware, WareId};
 use crate::place::PlaceHandle;
 use crate::realm::Progress;
 use crate::splat::Supply;
@@ -19,6 +20,7 @@ pub enum Errand {
     World(Target),
     Place { map: Target, splat_budget: Option<u64> },
     Piece(Arc<Supply>),
+    Ware(WareId, Order),
 }
 
 impl Errand {
@@ -26,6 +28,7 @@ impl Errand {
         match self {
             Self::World(target) | Self::Place { map: target, .. } => &target.url,
             Self::Piece(supply) => &supply.url,
+            Self::Ware(_, order) => order.url().unwrap_or_default(),
         }
     }
 }
@@ -36,6 +39,7 @@ pub enum Goods {
     World(Box<Atlas>),
     Place(PlaceHandle),
     Piece(PieceHandle),
+    Ware(WareId, Box<Ware>),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -46,6 +50,8 @@ pub enum SpaceMsg {
     /// From the worker that prepares its colliders for physics.
     GroundLaid,
     PhysicsUp,
+    /// Every object that it waits for has loaded or failed.
+    Furnished,
     Report(FrameReport),
     Child(ChildNews),
 }

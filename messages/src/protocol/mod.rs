@@ -1,5 +1,6 @@
 //! What Enfilade's own actors say to each other: one enum for each recipient. This is not public API.
 
+mod furnishing;
 mod guests;
 mod hosting;
 mod loading;
@@ -9,6 +10,7 @@ mod worlds;
 
 use std::sync::Arc;
 
+pub use furnishing::{Attendee, BehavioursMsg, Deed, Memory, Phase, Record, Sheet, Slot, Visit};
 pub use guests::{Claim, Hearsay, Licence};
 pub use hosting::{CrewMsg, HostedMsg, HostedStates};
 pub use loading::{Errand, Goods, LoadNews, LoaderMsg, SpaceMsg, WatchdogMsg};
@@ -21,7 +23,8 @@ pub use worlds::{PreloaderMsg, Preparation, Tidings, Whereabouts, WorldMsg, Worl
 use crate::Problem;
 use crate::command::Command;
 use crate::company::{Figure, Roster};
-use crate::id::{ActorPath, SpaceKey, VisitorId};
+use crate::furnishing::{Change, Tableau};
+use crate::id::{ActorPath, ContentHash, SpaceKey, VisitorId};
 use crate::passage::Saved;
 use crate::place::PlaceHandle;
 use crate::realm::Progress;
@@ -81,6 +84,9 @@ pub enum RuntimeMsg {
     /// A physics actor has started, perhaps again, and has no visitors yet.
     PhysicsUp(SpaceKey),
     Moved(Vec<Moved>),
+    /// A `behaviours` actor has started, perhaps again, for the furnishings with this hash.
+    BehavioursUp(SpaceKey, ContentHash),
+    Behaved(SpaceKey, Box<Sheet>),
     Ruled(Box<Ruling>),
     /// The serials of sightings that called for no ruling.
     Cleared(Vec<(VisitorId, u32)>),
@@ -120,6 +126,8 @@ pub enum PublisherMsg {
     Progress(SpaceKey, Progress),
     Flags(Flags),
     Streamed(Vec<PieceHandle>),
+    Tableau(SpaceKey, Option<Box<Tableau>>),
+    Changed(SpaceKey, Vec<Change>),
     Visitor(VisitorId, Option<Box<VisitorView>>),
     /// All that changes in most ticks.
     Stepped(Vec<(VisitorId, Motion)>),

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Message;
 use crate::event::Event;
+use crate::furnishing::Prop;
 use crate::geometry::Pose;
 use crate::id::{SpaceId, VisitorId};
 use crate::passage::{Aperture, Foul, Request, Standing, Via};
@@ -55,6 +56,8 @@ pub struct Stride {
     pub jump: bool,
     /// The doors that are solid for them.
     pub shut: Vec<Aperture>,
+    /// The props that may be in their way.
+    pub props: Vec<Prop>,
 }
 
 /// A guest's move, in place of a stride.

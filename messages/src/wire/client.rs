@@ -6,6 +6,7 @@ use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use super::{Farewell, Stance, VERSION, decode, encode, is_near};
+use crate::furnishing::Act;
 
 /// A client's message.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,6 +34,10 @@ pub enum FromClient {
     },
     /// Asks to be told when all that was said before it has been judged and stored.
     Mark(u32),
+    /// The visitor does something with the objects round them.
+    Act(Act),
+    /// The visitor is to be seen as the world's avatar with this name.
+    Wear(String),
 }
 
 /// Who a client is, and what it wants.
@@ -88,7 +93,8 @@ impl FromClient {
         let message = decode(bytes, |message| match message {
             Self::Move { stance, .. } => stance.is_plausible(),
             Self::Point { at, .. } => is_near(*at),
-            Self::Hello(_) | Self::Travel(_) | Self::Say(_) | Self::Mark(_) => true,
+            Self::Act(Act::Reach(Some(hand))) => hand.is_finite(),
+            Self::Hello(_) | Self::Travel(_) | Self::Say(_) | Self::Mark(_) | Self::Act(_) | Self::Wear(_) => true,
         })?;
         match &message {
             Self::Hello(hello) if !(16..=128).contains(&hello.secret.len()) => {

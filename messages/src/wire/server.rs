@@ -8,7 +8,7 @@ use crate::passage::{Reason, Via};
 use crate::settings::{Body, Rules};
 
 /// How many messages there are, but for the unknown one.
-const KNOWN: u32 = 13;
+const KNOWN: u32 = 16;
 
 /// A server's message. A session begins with the first five, in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,6 +43,13 @@ pub enum FromServer {
     Marked(u32),
     /// A line of chat, a pointer or a request came too soon after others, and was ignored.
     Throttled,
+    /// How a layer's furnishings have changed by this tick of the server's, as a JSON array of
+    /// [`Change`](crate::furnishing::Change)s: since the last time or, if `is_whole`, from how its file has them.
+    Furniture { layer: String, tick: u64, is_whole: bool, changes: String },
+    /// Something has passed between the visitor and an object. It is an [`Event`](crate::event::Event), as JSON.
+    Happened(String),
+    /// Somebody else is seen as the world's avatar with this name.
+    Wears { visitor: u32, avatar: String },
     /// Any that a later server has and this client does not know. It is to be passed over.
     Unknown,
 }

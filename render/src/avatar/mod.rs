@@ -1,23 +1,27 @@
 //! The default avatar: a jointed figure in a coat, made of splats. So it is sorted with the captures, is hidden by them
 //! and shows through doors, on either back end, with no pass of its own.
 //!
-//! Each part is a rigid cloud. A pose depends only on the figure and the time, so nothing is kept between frames.
+//! Each part is a rigid cloud, whose shadow is cast by an unseen egg. A pose depends only on the figure and the time, so nothing is kept between frames.
 
 mod lathe;
+mod outfit;
 mod parts;
 
 use std::f64::consts::TAU;
+use std::sync::Arc;
 
 use enfilade_messages::company::Figure;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::VisitorId;
+use enfilade_messages::model::Model;
 use enfilade_messages::passage::Door;
 use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::Snapshot;
 use glam::{DAffine3, DVec3, Vec3};
 use parts::{COATS, EYE_HEIGHT, Part};
 
-use crate::{Frame, Instance};
+use crate::furnish::shapes::BALL;
+use crate::{Fixture, Frame, Instance};
 
 /// Pairs of steps a second.
 const CADENCE: f64 = 1.15;
@@ -33,13 +37,20 @@ pub struct Avatar {
     pub is_guide: bool,
     /// How far their eyes are above their feet.
     pub eye_height: f64,
+    /// What they are seen as, in place of the default figure. Its clips are found by name: idle, walk and run.
+    pub model: Option<Arc<Model>>,
 }
 
 impl Avatar {
-    /// Everybody in a snapshot whom `viewer` might see.
+    /// Everybody in a snapshot whom `viewer` might see, as the default figure.
     pub fn all_but(snapshot: &Snapshot, viewer: VisitorId, eye_height: f64) -> impl Iterator<Item = Self> + '_ {
         let is_guide = |visitor| snapshot.company.roster.get(&visitor).is_some_and(|member| member.is_guide);
-        snapshot.figures_for(viewer).map(move |figure| Self { is_guide: is_guide(figure.visitor), figure, eye_height })
+        snapshot.figures_for(viewer).map(move |figure| Self {
+            is_guide: is_guide(figure.visitor),
+            figure,
+            eye_height,
+            model: None,
+        })
     }
 
     /// The colour of a visitor's coat, sRGB-encoded.
@@ -50,6 +61,34 @@ impl Avatar {
     /// The top of their head, in their space's frame.
     pub fn crown(&self) -> DVec3 {
         self.figure.pose.position + DVec3::Y * self.eye_height * parts::HEIGHT / EYE_HEIGHT
+    }
+
+    fn add_to(
+        &self,
+        (instances, fixtures): (&mut Vec<Instance>, &mut Vec<Fixture>),
+        scene_from_space: DAffine3,
+        beyond: Option<usize>,
+        secs: f64,
+    ) {
+        if let Some(worn) = self.model.as_ref().map(|model| self.wearing(model, secs)) {
+            return fixtures.push(Fixture {
+                scene_from_model: scene_from_space * worn.scene_from_model,
+                beyond,
+                ..worn
+            });
+        }
+        for (part, space_from_part) in self.parts(secs) {
+            let (scenery, scene_from_part) =
+                (part.scenery(coat_of(self.figure.visitor, self.is_guide)), scene_from_space * space_from_part);
+            let [least, most] = [scenery.nodes[0].extent.min, scenery.nodes[0].extent.max].map(Vec3::as_dvec3);
+            let egg = DAffine3::from_translation(least.midpoint(most)) * DAffine3::from_scale(1.15 * (most - least));
+            fixtures.push(Fixture {
+                beyond,
+                is_only_shadow: true,
+                ..Fixture::new(BALL.clone(), scene_from_part * egg)
+            });
+            instances.push(Instance { beyond, is_outside_budget: true, ..Instance::new(scenery, scene_from_part) });
+        }
     }
 
     /// Each part, and what takes it to their space's frame.
@@ -88,7 +127,7 @@ impl Frame {
     pub fn peopled(mut self, realm: &Realm, avatars: impl IntoIterator<Item = Avatar>, secs: f64) -> Self {
         let (eye, anybody) = (self.camera.scene_from_camera.translation, Default::default());
         for avatar in avatars {
-            let (&Figure { visitor, ref space, pose, .. }, size) = (&avatar.figure, avatar.eye_height / EYE_HEIGHT);
+            let (&Figure { ref space, pose, .. }, size) = (&avatar.figure, avatar.eye_height / EYE_HEIGHT);
             // A doorway cuts off whatever is on the wrong side of it, so somebody in one is put on both.
             let middle = pose.position + DVec3::Y * avatar.eye_height / 2.0;
             let doors =
@@ -99,12 +138,9 @@ impl Frame {
                     let scene_from_space = placed.scene_from_space * there_from_here;
                     let [feet, crown] = [pose.position, avatar.crown()].map(|at| scene_from_space.transform_point3(at));
                     let distance = eye.distance(feet.with_y(eye.y.max(feet.y).min(crown.y))) / size;
-                    let parts = avatar.parts(secs).filter(|_| distance > REACH);
-                    self.instances.extend(parts.map(|(part, space_from_part)| {
-                        let scenery = part.scenery(coat_of(visitor, avatar.is_guide));
-                        let instance = Instance::new(scenery, scene_from_space * space_from_part);
-                        Instance { beyond: placed.beyond, is_outside_budget: true, ..instance }
-                    }));
+                    if distance > REACH {
+                        avatar.add_to((&mut self.instances, &mut self.fixtures), scene_from_space, placed.beyond, secs);
+                    }
                 }
             }
         }

@@ -3,9 +3,8 @@
 use glam::UVec2;
 
 use super::footprint::{Entry, Footprint};
+pub(super) use crate::mesh::cpu::TILE;
 
-/// The side of a tile, in pixels.
-pub(super) const TILE: u32 = 32;
 /// How many tiles, side by side, share one list and one sort.
 pub(super) const STRIP_TILES: u32 = 8;
 pub(super) const STRIP: UVec2 = UVec2::new(TILE * STRIP_TILES, TILE);

@@ -3,7 +3,7 @@
 //! 1. The chunks of the [cut](crate::cut) are dealt out in batches. Each is [projected](project) into footprints, which
 //!    are [listed](bins) under the strips that they may touch.
 //! 2. Threads take strips in turn. A [strip](strip)'s lists are sorted as one, and each of its [tiles](tile) is composited front
-//!    to back until no light gets through.
+//!    to back until no light gets through, with any [veils](crate::mesh) that triangles give it.
 //!
 //! Batches are joined in order and the sort is stable, so the picture does not depend on the number of threads. The
 //! vector instructions are chosen at run time: AVX-512, AVX2, SSE, NEON, or none.
@@ -36,6 +36,8 @@ pub(crate) use upload::Uploader;
 
 use crate::Frame;
 use crate::cut::{Cut, Pick};
+use crate::mesh::Plan;
+use crate::mesh::cpu::Raster;
 use crate::projection::Projection;
 use crate::sight::Sight;
 
@@ -46,6 +48,8 @@ pub(crate) struct CpuPass {
     /// Its own, so that a frame never waits behind a load.
     pub threads: rayon::ThreadPool,
     pub level: Level,
+    plan: Plan,
+    raster: Raster,
     projections: Vec<Projection>,
     footprints: Vec<Footprint>,
     batches: Vec<Lists>,
@@ -73,6 +77,8 @@ impl CpuPass {
         Ok(Self {
             threads: threads.build().map_err(no_threads)?,
             level: Level::new(),
+            plan: Plan::default(),
+            raster: Raster::default(),
             projections: Vec::new(),
             footprints: Vec::new(),
             batches: vec![Lists::new(); count * BATCHES_PER_THREAD],
@@ -82,8 +88,9 @@ impl CpuPass {
     }
 
     pub(crate) fn draw(&mut self, frame: &Frame, sight: &Sight, cut: &Cut, Finish { under, is_bgra }: Finish) {
-        let Self { threads, level, projections, footprints, batches, desks, pixels } = self;
+        let Self { threads, level, plan, raster, projections, footprints, batches, desks, pixels } = self;
         let (level, size) = (*level, frame.camera.size);
+        plan.arrange(frame);
         projections.clear();
         projections.extend(cut.runs.iter().map(|run| Projection::of(frame, run)));
         pixels.resize(size.x as usize * size.y as usize, 0);
@@ -107,7 +114,8 @@ impl CpuPass {
 
             let length = |strip: u32| batches.iter().map(|lists| lists[strip as usize].len()).sum();
             let longest = (0..strips.element_product()).map(length).max().unwrap_or(0);
-            let backdrop = Backdrop { camera: &frame.camera, sight, solids: frame.solids(), under, is_bgra };
+            let meshes = raster.prepare(plan, &frame.camera, sight);
+            let backdrop = Backdrop { camera: &frame.camera, sight, meshes, under, is_bgra };
             let canvas =
                 Canvas { backdrop, footprints, batches, next_strip: AtomicU32::new(0), pixels: Mutex::new(pixels) };
             desks.par_iter_mut().with_max_len(1).for_each(|desk| {

@@ -13,7 +13,7 @@ use super::lanes::{Floats, LANES, Vectors, Words, field, transpose, whole};
 use super::strip::Hand;
 use super::views;
 use crate::Camera;
-use crate::projection::solid_key;
+use crate::mesh::cpu::{Cover, Covering, Scene};
 use crate::sight::Sight;
 
 const BLOCK: u32 = 4;
@@ -26,7 +26,7 @@ const LEAST_TRANSMITTANCE: f32 = 0.002;
 pub(super) struct Backdrop<'a> {
     pub camera: &'a Camera,
     pub sight: &'a Sight,
-    pub solids: Option<&'a [f32]>,
+    pub meshes: Option<Scene<'a>>,
     /// The premultiplied colour under the splats.
     pub under: Vec4,
     /// Whether blue is the first byte of a pixel, rather than red.
@@ -39,11 +39,32 @@ struct Block<S: Simd> {
     light: Vectors<S>,
 }
 
-/// What may touch each pixel of a block: the bit of its view, and the depth key of its solid.
+/// One [veil](crate::mesh) over a block, or all that is under its splats.
 #[derive(Clone, Copy)]
-struct Guard<S: Simd> {
-    view: Words<S>,
+struct Veil<S: Simd> {
+    /// In the units of a footprint's colour.
+    light: Vectors<S>,
+    transmittance: Floats<S>,
     key: Words<S>,
+}
+
+impl<S: Simd> Veil<S> {
+    #[inline(always)]
+    fn set(&mut self, lane: usize, colour: Vec4, key: u32) {
+        [self.light.x[lane], self.light.y[lane], self.light.z[lane]] = (colour.truncate() * COLOUR_UNIT).into();
+        (self.transmittance[lane], self.key[lane]) = (1.0 - colour.w, key);
+    }
+
+    /// The colour of a splat with this depth key.
+    #[inline(always)]
+    fn over(&self, colour: Vectors<S>, key: u32) -> Vectors<S> {
+        let (is_behind, veiled) = (self.key.simd_le(key), self.light + colour * self.transmittance);
+        Vectors::new(
+            is_behind.select(veiled.x, colour.x),
+            is_behind.select(veiled.y, colour.y),
+            is_behind.select(veiled.z, colour.z),
+        )
+    }
 }
 
 pub(super) struct Tile<'a, S: Simd> {
@@ -51,7 +72,12 @@ pub(super) struct Tile<'a, S: Simd> {
     backdrop: &'a Backdrop<'a>,
     corner: UVec2,
     blocks: [Block<S>; BLOCKS],
-    guards: [Guard<S>; BLOCKS],
+    /// The bit of the view that each pixel looks into.
+    guards: [Words<S>; BLOCKS],
+    covering: Covering,
+    covers: [Cover; BLOCKS * LANES],
+    /// The solid veil, the sheer one, and both over the sky.
+    veils: [[Veil<S>; 3]; BLOCKS],
     /// The centres of the pixels of each column of blocks, and of each row, from the corner.
     xs: [Floats<S>; SIDE],
     ys: [Floats<S>; SIDE],
@@ -71,27 +97,28 @@ impl<'a, S: Simd> Tile<'a, S> {
                 ((4 * index + lane % 4) as f32 + 0.5, (4 * index + lane / 4) as f32 + 0.5);
         }
         let blocks = [Block { transmittance: zero, light: Vectors::splat(simd, Vec3::ZERO) }; BLOCKS];
-        let guards = [Guard { view: none | 1, key: !none }; BLOCKS];
-        Self { simd, backdrop, corner: UVec2::ZERO, blocks, guards, xs, ys, open: 0, views: 1 }
+        let veils = [[Veil { light: Vectors::splat(simd, Vec3::ZERO), transmittance: zero, key: none }; 3]; BLOCKS];
+        let (guards, covering, covers) = ([none | 1; BLOCKS], Covering::Nothing, [Cover::default(); _]);
+        Self { simd, backdrop, corner: UVec2::ZERO, blocks, guards, covering, covers, veils, xs, ys, open: 0, views: 1 }
     }
 
     /// Draws the tile at `corner`.
     #[inline(always)]
     pub(super) fn draw(&mut self, corner: UVec2, hand: Hand<'_>) {
         self.begin(corner);
-        let is_guarded = self.backdrop.solids.is_some() || !self.views.is_power_of_two();
         for slots in hand.slots.chunks(LANES) {
-            match (self.open, is_guarded) {
-                (0, _) => break,
-                (_, true) => self.cover::<true>(Hand { slots, ..hand }),
-                (_, false) => self.cover::<false>(Hand { slots, ..hand }),
+            match (self.open, self.covering, self.views.is_power_of_two()) {
+                (0, ..) => break,
+                (_, Covering::Veils, _) => self.cover::<true, true>(Hand { slots, ..hand }),
+                (.., false) => self.cover::<true, false>(Hand { slots, ..hand }),
+                (.., true) => self.cover::<false, false>(Hand { slots, ..hand }),
             }
         }
     }
 
     #[inline(always)]
     fn begin(&mut self, corner: UVec2) {
-        let Backdrop { camera, sight, solids, .. } = self.backdrop;
+        let Backdrop { camera, sight, meshes, .. } = self.backdrop;
         let (simd, inside) = (self.simd, ((camera.size - corner).min(UVec2::splat(TILE)) + BLOCK - 1) / BLOCK);
         self.corner = corner;
         self.open = ((1 << inside.x) - 1) * (0x0101_0101_0101_0101 >> (8 * (8 - inside.y)));
@@ -101,23 +128,27 @@ impl<'a, S: Simd> Tile<'a, S> {
             for (index, guard) in self.guards.iter_mut().enumerate() {
                 let x = (self.xs[index % SIDE] + offset.x) * camera.focal.x.recip();
                 let y = (self.ys[index / SIDE] + offset.y) * camera.focal.y.recip();
-                guard.view = views::bits_along(sight, Vectors::new(x, y, Floats::splat(simd, 1.0)));
-                views |= guard.view;
+                *guard = views::bits_along(sight, Vectors::new(x, y, Floats::splat(simd, 1.0)));
+                views |= *guard;
             }
             self.views = views.iter().fold(0, |all, view| all | view);
         }
-        if let Some(solids) = solids {
-            for (block, lane) in (0..BLOCKS).flat_map(|block| (0..LANES).map(move |lane| (block, lane))) {
-                let within = UVec2::new(self.xs[block % SIDE][lane] as u32, self.ys[block / SIDE][lane] as u32);
-                let UVec2 { x, y } = (corner + within).min(camera.size - 1);
-                let depth = solids[y as usize * camera.size.x as usize + x as usize];
-                self.guards[block].key[lane] = solid_key(depth, camera.near);
+        self.covering = meshes.map_or(Covering::Nothing, |meshes| meshes.draw(corner, &mut self.covers));
+        for (index, Cover { veils, under }) in
+            self.covers.iter().enumerate().take_while(|_| self.covering != Covering::Nothing)
+        {
+            let (x, y) = (index % TILE as usize, index / TILE as usize);
+            let ([solid, sheer, both], lane) = (&mut self.veils[y / 4 * SIDE + x / 4], y % 4 * 4 + x % 4);
+            both.set(lane, *under, 0);
+            if self.covering == Covering::Veils {
+                solid.set(lane, veils[0].colour, veils[0].key);
+                sheer.set(lane, veils[1].colour, veils[1].key);
             }
         }
     }
 
     #[inline(always)]
-    fn cover<const IS_GUARDED: bool>(&mut self, Hand { slots, footprints, entries }: Hand<'_>) {
+    fn cover<const IS_GUARDED: bool, const IS_VEILED: bool>(&mut self, Hand { slots, footprints, entries }: Hand<'_>) {
         let mut records = [[0; 8]; LANES];
         for (record, &slot) in records.iter_mut().zip(slots) {
             *record = bytemuck::cast(footprints[slot as usize]);
@@ -151,8 +182,12 @@ impl<'a, S: Simd> Tile<'a, S> {
                 let t = (-u).mul_add(u, (-v).mul_add(v, peak[lane]));
                 let mut is_inside = t.simd_gt(RIM);
                 if IS_GUARDED {
-                    let Guard { view, key } = self.guards[index];
-                    is_inside &= (view & reach[lane]).simd_ne(0) & key.simd_gt(entries[slot as usize].key());
+                    is_inside &= (self.guards[index] & reach[lane]).simd_ne(0);
+                }
+                let mut colour = Vectors::splat(self.simd, colour);
+                if IS_VEILED {
+                    let ([solid, sheer, _], key) = (&self.veils[index], entries[slot as usize].key());
+                    colour = sheer.over(solid.over(colour, key), key);
                 }
                 let Block { transmittance, light } = &mut self.blocks[index];
                 let stopped = is_inside.select(alpha(t) * *transmittance, Floats::splat(self.simd, 0.0));
@@ -174,7 +209,11 @@ impl<'a, S: Simd> Tile<'a, S> {
     pub(super) fn write(&self, pixels: &mut [u32], stride: usize) {
         let Backdrop { under, is_bgra, .. } = *self.backdrop;
         let (red_shift, blue_shift) = if is_bgra { (16, 0) } else { (0, 16) };
-        for (index, &Block { transmittance, light }) in self.blocks.iter().enumerate() {
+        for (index, &Block { mut transmittance, mut light }) in self.blocks.iter().enumerate() {
+            if self.covering != Covering::Nothing {
+                let [.., both] = self.veils[index];
+                (light, transmittance) = (light + both.light * transmittance, transmittance * both.transmittance);
+            }
             let colour = light * Floats::splat(self.simd, COLOUR_UNIT.recip())
                 + Vectors::splat(self.simd, under.truncate()) * transmittance;
             let cover = transmittance.mul_add(under.w - 1.0, 1.0);

@@ -1,5 +1,5 @@
 // A quad for each footprint, from the furthest to the nearest. It is compiled with and without HAS_DOORWAYS,
-// and with and without HAS_SOLIDS.
+// and with and without HAS_VEILS.
 
 @group(0) @binding(0) var<storage> tally: Tally;
 @group(0) @binding(1) var<storage> order: array<u32>;
@@ -8,7 +8,8 @@
 @group(0) @binding(4) var reaches: texture_2d<u32>;
 @group(0) @binding(5) var views: texture_2d<u32>;
 @group(0) @binding(6) var<storage> keys: array<u32>;
-@group(0) @binding(7) var solid_keys: texture_2d<u32>;
+// The packed colour and the depth key of the solid veil, and of the sheer one.
+@group(0) @binding(7) var veils: texture_2d<u32>;
 
 struct Corner {
     @builtin(position) position: vec4f,
@@ -36,7 +37,7 @@ fn corner(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance:
     if HAS_DOORWAYS {
         guard.x = f32(textureLoad(reaches, texel, 0).x) + 0.5;
     }
-    if HAS_SOLIDS {
+    if HAS_VEILS {
         guard.y = f32(keys[rank]);
     }
     return Corner(vec4f(bitcast<vec2f>(shape.xy) + axes * offset / AXIS_SCALE, 0.0, 1.0), offset, colour, guard);
@@ -51,8 +52,15 @@ fn shade(corner: Corner) -> @location(0) vec4f {
     if HAS_DOORWAYS && extractBits(u32(corner.guard.x), textureLoad(views, vec2u(corner.position.xy), 0).x, 1u) == 0u {
         discard;
     }
-    if HAS_SOLIDS && corner.guard.y >= f32(textureLoad(solid_keys, vec2u(corner.position.xy), 0).x) {
-        discard;
+    var colour = corner.colour.rgb;
+    if HAS_VEILS {
+        let both = textureLoad(veils, vec2u(corner.position.xy), 0);
+        colour = veiled(veiled(colour, corner.guard.y, both.xy), corner.guard.y, both.zw);
     }
-    return vec4f(corner.colour.rgb * alpha, alpha);
+    return vec4f(colour * alpha, alpha);
+}
+
+fn veiled(colour: vec3f, key: f32, veil: vec2u) -> vec3f {
+    let over = unpack4x8unorm(select(0u, veil.x, key >= f32(veil.y)));
+    return over.rgb + (1.0 - over.a) * colour;
 }

@@ -18,7 +18,6 @@ mod views;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use bytemuck::{Pod, Zeroable};
 use dispatch::Dispatches;
 use glam::UVec2;
 pub(crate) use pool::Pool;
@@ -30,28 +29,19 @@ use wgpu::{BindingResource, BufferUsages, TextureFormat, TextureUsages};
 
 use crate::Frame;
 use crate::cut::Cut;
-use crate::gpu::{Gpu, clearing_pass};
-use crate::projection::{Projection, solid_key};
+use crate::gpu::{CLEAR, Gpu, begin_pass};
+use crate::projection::Projection;
 use crate::sight::Sight;
 
 const COMMON: &str = include_str!("common.wgsl");
-const SIGHT: &str = include_str!("sight.wgsl");
+const SIGHT: &str = include_str!("../sight.wgsl");
 /// As in `common.wgsl`.
 const SLOTS_PER_ROW: u32 = 4096;
 const QUADS_PER_INSTANCE: u16 = 128;
 
-/// What one dispatch of `project.wgsl` needs to know.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Uniforms {
-    projection: Projection,
-    first_entry: u32,
-    _padding: u32,
-}
-
 pub(crate) struct SplatPass {
     project: wgpu::ComputePipeline,
-    /// By whether a frame has doorways, and whether it has solids.
+    /// By whether a frame has doorways, and whether it has veils.
     blends: BTreeMap<[bool; 2], wgpu::RenderPipeline>,
     views: ViewMap,
     sorter: Sorter,
@@ -62,8 +52,8 @@ pub(crate) struct SplatPass {
     /// Each slot's shape, its colour, and the views that it may touch.
     footprints: [wgpu::TextureView; 3],
     layer: wgpu::TextureView,
-    /// The depth key of each pixel's solid.
-    solids: wgpu::TextureView,
+    /// What is bound when there are none.
+    no_veils: wgpu::TextureView,
     dispatches: Dispatches,
     stopwatch: Option<Stopwatch>,
 }
@@ -90,7 +80,7 @@ impl SplatPass {
             entries: entry_buffer(gpu, 0),
             footprints: footprint_textures(gpu, SLOTS_PER_ROW),
             layer: texture("splat layer", gpu.layer_format(), TextureUsages::RENDER_ATTACHMENT),
-            solids: texture("solids", TextureFormat::R32Uint, TextureUsages::COPY_DST),
+            no_veils: texture("veils", TextureFormat::Rgba32Uint, TextureUsages::empty()),
             dispatches: Dispatches::default(),
             stopwatch: Stopwatch::new(gpu),
         }
@@ -104,8 +94,19 @@ impl SplatPass {
         self.sorter.bytes() + self.entries.size() + u64::from(self.sorter.capacity()) * (16 + 8 + 4)
     }
 
-    /// Draws a cut, whose clouds must be resident, into the layer.
-    pub(crate) fn draw(&mut self, gpu: &Gpu, pool: &Pool, frame: &Frame, sight: &Sight, cut: &Cut) {
+    /// Compiles what frames with [veils](crate::mesh) need.
+    pub(crate) fn expect_veils(&mut self, gpu: &Gpu) {
+        self.blends.extend([[false, true], [true; 2]].map(|options| (options, blend_pipeline(gpu, options))));
+    }
+
+    /// Draws a cut, whose clouds must be resident, into the layer. `underlay` may fill that first, and then gives veils.
+    pub(crate) fn draw(
+        &mut self,
+        gpu: &Gpu,
+        pool: &Pool,
+        (frame, sight, cut): (&Frame, &Sight, &Cut),
+        underlay: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::TextureView) -> Option<wgpu::TextureView>,
+    ) {
         self.dispatches.plan(pool, cut);
         self.make_room(gpu, frame);
         gpu.queue.write_buffer(&self.entries, 0, bytemuck::cast_slice(&self.dispatches.entries));
@@ -115,7 +116,8 @@ impl SplatPass {
             self.views.draw(gpu, &mut encoder, &frame.camera);
         }
         self.project_and_sort(gpu, &mut encoder, pool, frame, cut);
-        self.blend(gpu, &mut encoder, frame);
+        let veils = underlay(&mut encoder, &self.layer);
+        self.blend(gpu, &mut encoder, frame, veils.as_ref());
         match &mut self.stopwatch {
             Some(stopwatch) => stopwatch.submit(gpu, encoder),
             None => _ = gpu.queue.submit([encoder.finish()]),
@@ -132,8 +134,9 @@ impl SplatPass {
         let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
         pass.set_pipeline(&self.project);
         for (dispatch, uniforms) in self.dispatches.list.iter().zip(&self.uniforms) {
-            let (run, first_entry) = (&cut.runs[dispatch.run], dispatch.entries.start);
-            let values = Uniforms { projection: Projection::of(frame, run), first_entry, _padding: 0 };
+            let run = &cut.runs[dispatch.run];
+            let mut values = Projection::of(frame, run);
+            values.first_entry = dispatch.entries.start;
             gpu.queue.write_buffer(uniforms, 0, bytemuck::bytes_of(&values));
             let page = &pool.pages(&run.cloud).expect("a dispatch is of a resident cloud")[dispatch.page];
             let resources = [
@@ -154,13 +157,8 @@ impl SplatPass {
         self.sorter.sort(gpu, &mut pass, self.dispatches.slots);
     }
 
-    fn blend(&mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, frame: &Frame) {
-        if let Some(solids) = frame.solids() {
-            gpu.resize("solids", &mut self.solids, frame.camera.size);
-            gpu.fill(&self.solids, &Vec::from_iter(solids.iter().map(|&depth| solid_key(depth, frame.camera.near))));
-        }
-        let options = [!frame.doorways.is_empty(), frame.solids().is_some()];
-        let blend = &*self.blends.entry(options).or_insert_with(|| blend_pipeline(gpu, options));
+    fn blend(&self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, frame: &Frame, veils: Option<&wgpu::TextureView>) {
+        let blend = &self.blends[&[!frame.doorways.is_empty(), veils.is_some()]];
         let resources = [
             (0, self.sorter.tally().as_entire_binding()),
             (1, self.sorter.order().as_entire_binding()),
@@ -169,10 +167,11 @@ impl SplatPass {
             (4, BindingResource::TextureView(&self.footprints[2])),
             (5, BindingResource::TextureView(&self.views.texture)),
             (6, self.sorter.sorted_keys().as_entire_binding()),
-            (7, BindingResource::TextureView(&self.solids)),
+            (7, BindingResource::TextureView(veils.unwrap_or(&self.no_veils))),
         ];
         let bindings = gpu.bind(&blend.get_bind_group_layout(0), resources);
-        let mut pass = clearing_pass(encoder, "splats", &self.layer, self.stopwatch.as_ref().map(Stopwatch::stop));
+        let load = if veils.is_some() { wgpu::LoadOp::Load } else { CLEAR };
+        let mut pass = begin_pass(encoder, "splats", (&self.layer, load), self.stopwatch.as_ref().map(Stopwatch::stop));
         pass.set_pipeline(blend);
         pass.set_bind_group(0, &bindings, &[]);
         pass.set_index_buffer(self.quads.slice(..), wgpu::IndexFormat::Uint16);
@@ -195,14 +194,14 @@ impl SplatPass {
             self.entries = entry_buffer(gpu, entry_bytes.next_power_of_two());
         }
         let uniforms =
-            || gpu.buffer("projection", size_of::<Uniforms>(), BufferUsages::UNIFORM | BufferUsages::COPY_DST);
+            || gpu.buffer("projection", size_of::<Projection>(), BufferUsages::UNIFORM | BufferUsages::COPY_DST);
         self.uniforms.resize_with(self.uniforms.len().max(self.dispatches.list.len()), uniforms);
         gpu.resize("splat layer", &mut self.layer, frame.camera.size);
     }
 }
 
-fn blend_pipeline(gpu: &Gpu, [has_doorways, has_solids]: [bool; 2]) -> wgpu::RenderPipeline {
-    let options = format!("const HAS_DOORWAYS = {has_doorways}; const HAS_SOLIDS = {has_solids};");
+fn blend_pipeline(gpu: &Gpu, [has_doorways, has_veils]: [bool; 2]) -> wgpu::RenderPipeline {
+    let options = format!("const HAS_DOORWAYS = {has_doorways}; const HAS_VEILS = {has_veils};");
     let module = gpu.shader("blend", &[&options, COMMON, include_str!("blend.wgsl")]);
     gpu.raster(&module, gpu.layer_format(), Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING))
 }

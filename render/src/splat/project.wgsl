@@ -1,6 +1,6 @@
 // Unpacks, projects, culls and colours each splat of one chunk. `reference.rs` has the same model in plain Rust.
 
-// `Projection` of `projection.rs`, and where the dispatch's entries begin. Its matrices are stored by rows.
+// `Projection` of `projection.rs`. Its matrices are stored by rows.
 struct Projection {
     camera_from_cloud: mat3x4f,
     clip_from_camera: mat3x4f,

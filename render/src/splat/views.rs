@@ -5,7 +5,7 @@ use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
 use super::SIGHT;
 use crate::Camera;
-use crate::gpu::{Gpu, clearing_pass};
+use crate::gpu::{CLEAR, Gpu, begin_pass};
 use crate::sight::Sight;
 
 const FORMAT: TextureFormat = TextureFormat::R8Uint;
@@ -35,7 +35,7 @@ impl ViewMap {
         gpu.queue.write_buffer(&self.lens, 0, bytemuck::bytes_of(&[camera.focal, camera.centre]));
         let resources = [(0, self.lens.as_entire_binding()), (8, self.sight.as_entire_binding())];
         let bindings = gpu.bind(&self.pipeline.get_bind_group_layout(0), resources);
-        let mut pass = clearing_pass(encoder, "views", &self.texture, None);
+        let mut pass = begin_pass(encoder, "views", (&self.texture, CLEAR), None);
         pass.set_pipeline(&self.pipeline);
         pass.set_bind_group(0, &bindings, &[]);
         pass.draw(0..3, 0..1);

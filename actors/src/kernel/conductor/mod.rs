@@ -30,6 +30,7 @@ use super::sentinel::Sentinel;
 use super::stopwatch::Stopwatch;
 use super::tree::Tree;
 use super::workshop::Workshop;
+use crate::component::Repertoire;
 use crate::faults::Saboteur;
 use crate::host::Handlers;
 use crate::journal::Recorder;
@@ -59,6 +60,7 @@ pub(crate) struct Conductor {
     hang_secs: f64,
     tree: Tree,
     handlers: Handlers,
+    repertoire: Repertoire,
     timers: BTreeMap<u64, Vec<(Life, Timer)>>,
     /// Until when a stepped clock keeps to real time, and for whom.
     real_time: Vec<(u64, Life)>,
@@ -110,6 +112,7 @@ impl Conductor {
             recorder: Recorder::start(&options, root.copy()).await?,
             tree: Tree::new().await,
             handlers: options.crew.handlers(),
+            repertoire: options.repertoire,
             timers: BTreeMap::new(),
             real_time: Vec::new(),
             unsteady_until: 0,

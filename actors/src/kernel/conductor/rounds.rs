@@ -103,7 +103,8 @@ impl Conductor {
                 Some(FaultKind::Panic) => (None, Some(Mishap::Panic)),
                 Some(_) => Some(oneshot::channel()).map(|(gate, wait)| (gate, Mishap::Wait(wait))).unzip(),
             };
-            let answer = mailbox.hand_over(Terms { tick: self.tick, handlers: self.handlers.clone() }, mishap);
+            let terms = Terms { tick: self.tick, handlers: self.handlers.clone(), repertoire: self.repertoire.clone() };
+            let answer = mailbox.hand_over(terms, mishap);
             is_flying = gate.is_none();
             node.flight = Some(Flight { beat: self.beat, tick: self.tick, inbox, answer, blow, gate });
         }

@@ -5,6 +5,7 @@ use std::time::Instant;
 use enfilade_messages::command::Command;
 use enfilade_messages::company::Member;
 use enfilade_messages::event::Event;
+use enfilade_messages::furnishing::Act;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::{Reason, Request, Summons};
 use enfilade_messages::protocol::{Claim, Hearsay};
@@ -18,6 +19,8 @@ const BURST_SECS: f64 = 4.0;
 /// Lines of chat, pointers and requests together.
 const DEEDS_PER_SECOND: f64 = 2.0;
 const DEED_BURST: f64 = 12.0;
+/// What is done with objects, but for the moves of a hand.
+const ACTS_PER_SECOND: f64 = 10.0;
 
 pub(super) struct Ear<'a> {
     playhouse: &'a Playhouse,
@@ -26,13 +29,22 @@ pub(super) struct Ear<'a> {
     member: &'a Member,
     messages: Allowance,
     deeds: Allowance,
+    acts: Allowance,
 }
 
 impl<'a> Ear<'a> {
     pub(super) fn new(playhouse: &'a Playhouse, session: u32, visitor: VisitorId, member: &'a Member) -> Self {
         let rate = playhouse.house.options.limits.messages_per_second;
         let (messages, deeds) = (Allowance::new(rate, rate * BURST_SECS), Allowance::new(DEEDS_PER_SECOND, DEED_BURST));
-        Self { playhouse, session, visitor, member, messages, deeds }
+        Self {
+            playhouse,
+            session,
+            visitor,
+            member,
+            messages,
+            deeds,
+            acts: Allowance::new(ACTS_PER_SECOND, ACTS_PER_SECOND * BURST_SECS),
+        }
     }
 
     /// Counts a message of any kind, pings included.
@@ -76,6 +88,8 @@ impl<'a> Ear<'a> {
                 motion: stance.motion(),
             })),
             FromClient::Mark(mark) => Ok(claim(Claim::Mark(u64::from(self.session) << 32 | u64::from(mark)))),
+            FromClient::Act(act) if matches!(act, Act::Reach(_)) || self.acts.spend(now) => Ok(claim(Claim::Act(act))),
+            FromClient::Act(_) => Err(Some(FromServer::Throttled)),
             _ if !self.deeds.spend(now) => Err(Some(FromServer::Throttled)),
             FromClient::Travel(way) => self.request(way).map(|request| claim(Claim::Travel(request))).map_err(Some),
             FromClient::Say(text) => {
@@ -86,6 +100,10 @@ impl<'a> Ear<'a> {
                 let space =
                     self.playhouse.scene.load().printing.edition.layer(&layer).map(|it| it.key.clone()).ok_or(None);
                 space.map(|space| event(Event::VisitorPointed { visitor, space, position: at }))
+            }
+            FromClient::Wear(name) => {
+                let is_offered = self.playhouse.scene.load().printing.edition.atlas.avatars.contains_key(&name);
+                Ok(Command::Hear(Hearsay::Wears(visitor, is_offered.then(|| name.into()))))
             }
             _ => Err(None),
         })

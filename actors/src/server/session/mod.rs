@@ -3,6 +3,7 @@
 
 mod allowance;
 mod hearing;
+mod showing;
 mod telling;
 
 use std::sync::Arc;

@@ -12,6 +12,7 @@ use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::TryRecvError;
 
 use super::allowance::Allowance;
+use super::showing::Shown;
 use crate::server::off_thread;
 use crate::server::scene::{Choice, Notice, Playhouse, Scene};
 
@@ -31,6 +32,7 @@ pub(super) struct Tongue<'a> {
     mark: Option<u32>,
     writes: Allowance,
     choice: Choice,
+    shown: Shown,
 }
 
 impl<'a> Tongue<'a> {
@@ -47,6 +49,7 @@ impl<'a> Tongue<'a> {
             mark: None,
             writes: Allowance::new(MARKS_PER_SECOND, MARK_BURST),
             choice: Choice::default(),
+            shown: Shown::default(),
         }
     }
 
@@ -89,6 +92,7 @@ impl<'a> Tongue<'a> {
             news.push(FromServer::Place { epoch, stance: Stance::of(&now.space.id.0, &now.current), via, through });
         }
         self.call_roll(told, &scene, news);
+        self.shown.update(&scene, now, news);
         news.extend(
             self.view.update(scene.nearest(now, options.limits.nearest, &mut self.choice)).map(FromServer::Crowd),
         );
@@ -133,9 +137,16 @@ impl<'a> Tongue<'a> {
         let left = |(&id, _): (&VisitorId, _)| Some(FromServer::Left { visitor: id.0, layer: layer(told?, id) });
         for (&id, member) in now.iter().filter(|(id, _)| **id != self.visitor) {
             news.extend(std::iter::from_fn(|| before.next_if(|(old, _)| **old < id)).filter_map(left));
-            if before.next_if(|(old, _)| **old == id).is_none_or(|(_, old)| old != member) {
+            let old = before.next_if(|(old, _)| **old == id).map(|(_, old)| old);
+            if old.is_none_or(|old| !old.is_same_as(member)) {
                 let (name, is_guide) = (member.name.to_string(), member.is_guide);
                 news.push(FromServer::Joined { visitor: id.0, name, is_guide, layer: layer(scene, id) });
+            }
+            if old.and_then(|old| old.avatar.as_ref()) != member.avatar.as_ref() {
+                news.push(FromServer::Wears {
+                    visitor: id.0,
+                    avatar: member.avatar.as_deref().unwrap_or_default().to_owned(),
+                });
             }
         }
         news.extend(before.filter_map(left));

@@ -57,7 +57,7 @@ fn door(z: f64, yaw: f64, to: &str) -> Value {
 }
 
 pub fn library() -> Library {
-    Library { files: Arc::new(Estate), cache: None }
+    Library { files: Arc::new(Estate), ..Library::default() }
 }
 
 pub fn options() -> Options {

@@ -5,7 +5,7 @@ use enfilade_messages::definition::{DEMO, Target};
 use enfilade_messages::passage::{Reason, Refusal, Request};
 
 use crate::explorer::tour::{Deed, Tour};
-use crate::explorer::ui::theme::{MUTED, RAISED, row, rubric};
+use crate::explorer::ui::theme::{muted, raised, row, rubric};
 
 /// The layers that are listed for the visitor, and the waypoints that they have.
 pub(super) fn places(ui: &mut Ui, tour: &Tour) -> Option<Deed> {
@@ -40,7 +40,7 @@ pub(super) fn places(ui: &mut Ui, tour: &Tour) -> Option<Deed> {
         }
         if unlocked.is_empty() || !locked.is_empty() {
             right.label(
-                RichText::new(words.fill("waypoints-left", [("count", locked.len().into())])).small().color(MUTED),
+                RichText::new(words.fill("waypoints-left", [("count", locked.len().into())])).small().color(muted()),
             );
         }
     });
@@ -54,7 +54,7 @@ pub(super) fn worlds(ui: &mut Ui, tour: &Tour, address: &mut String) -> Option<D
         let field = TextEdit::singleline(address)
             .hint_text(words.get("menu-address"))
             .margin(egui::vec2(10.0, 6.0))
-            .background_color(RAISED);
+            .background_color(raised());
         ui.add(field.desired_width(f32::INFINITY)).lost_focus() && ui.input(|input| input.key_pressed(Key::Enter))
     };
     let (is_entered, open) = egui::Sides::new().shrink_left().show(ui, field, |ui| ui.button(words.get("open")));

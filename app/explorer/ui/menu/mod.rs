@@ -7,7 +7,7 @@ use egui::{Align2, Button, Context, LayerId, RichText, ScrollArea, Ui, Vec2};
 use enfilade_messages::snapshot::Opening;
 
 use super::opening::bar;
-use super::theme::{INK, card, float, rubric};
+use super::theme::{card, float, ink, rubric};
 use crate::explorer::controls::Action;
 use crate::explorer::tour::{Deed, Tour};
 
@@ -23,6 +23,7 @@ pub(crate) enum Tab {
     Places,
     Worlds,
     Settings,
+    Sound,
 }
 
 impl Menu {
@@ -34,7 +35,7 @@ impl Menu {
 pub(super) fn show(context: &Context, tour: &mut Tour) {
     let Some(mut menu) = tour.panels.menu.take() else { return };
     let (screen, mut deed, mut is_closing) = (context.content_rect(), None, false);
-    context.layer_painter(LayerId::background()).rect_filled(screen, 0, INK.gamma_multiply(0.5));
+    context.layer_painter(LayerId::background()).rect_filled(screen, 0, ink().gamma_multiply(0.5));
     float(context, "menu", Align2::CENTER_CENTER, Vec2::ZERO, |ui| {
         card().inner_margin(26).show(ui, |ui| {
             ui.set_width(680.0_f32.min(screen.width() - 90.0));
@@ -47,6 +48,7 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
                     Tab::Places => deed = lists::places(ui, tour),
                     Tab::Worlds => deed = lists::worlds(ui, tour, &mut menu.address),
                     Tab::Settings => settings::show(ui, tour),
+                    Tab::Sound => settings::sound(ui, tour),
                 }
             });
             deed = preparation(ui, tour).or(deed.take());
@@ -66,9 +68,12 @@ fn header(ui: &mut Ui, tour: &Tour, tab: &mut Tab) -> bool {
     let name = tour.realm().map_or_else(|| words.get("product"), |realm| tour.translated(&realm.atlas.name));
     ui.add(egui::Label::new(RichText::new(name).size(26.0)).truncate());
     let tabs = |ui: &mut Ui| {
-        for (which, id) in
-            [(Tab::Places, "menu-places"), (Tab::Worlds, "menu-worlds"), (Tab::Settings, "menu-settings")]
-        {
+        for (which, id) in [
+            (Tab::Places, "menu-places"),
+            (Tab::Worlds, "menu-worlds"),
+            (Tab::Settings, "menu-settings"),
+            (Tab::Sound, "menu-sound"),
+        ] {
             if (which != Tab::Worlds || !is_shared)
                 && ui.add(Button::selectable(*tab == which, words.get(id))).clicked()
             {

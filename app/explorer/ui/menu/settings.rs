@@ -1,5 +1,6 @@
 //! The menu's settings. They take effect at once, and are saved when it closes.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use egui::emath::Numeric;
@@ -34,6 +35,33 @@ pub(super) fn show(ui: &mut Ui, tour: &mut Tour) {
             for (tag, name, _) in LANGUAGES {
                 if ui.add(Button::new(name).selected(words.language() == tag)).clicked() {
                     tour.speak(tag);
+                }
+            }
+        });
+    });
+}
+
+pub(super) fn sound(ui: &mut Ui, tour: &mut Tour) {
+    let (words, subtitles) = (&tour.words, &mut tour.settings.interface.subtitles);
+    ui.spacing_mut().item_spacing.x = 22.0;
+    ui.columns_const(|[left, right]| {
+        left.label(rubric(&words.get("menu-sound")));
+        for (key, share) in tour.settings.sound.each() {
+            slider(left, words, &format!("sound-{key}"), share, 0.0..=1.0, 0.05);
+        }
+        right.label(rubric(&words.get("settings-subtitles")));
+        let voices = tour.snapshot.spaces.iter().flat_map(|space| &space.place.furnishings().voices);
+        let languages = BTreeSet::from_iter(voices.flat_map(|voice| voice.subtitles.keys()).map(String::as_str));
+        right.horizontal_wrapped(|ui| {
+            ui.spacing_mut().item_spacing.x = 6.0;
+            for tag in ["auto", "off"].into_iter().chain(languages) {
+                let name = match LANGUAGES.iter().find(|(known, ..)| *known == tag) {
+                    Some((_, name, _)) => (*name).to_owned(),
+                    None if matches!(tag, "auto" | "off") => words.get(&format!("subtitles-{tag}")),
+                    None => tag.to_owned(),
+                };
+                if ui.add(Button::new(name).selected(subtitles == tag)).clicked() {
+                    tag.clone_into(subtitles);
                 }
             }
         });

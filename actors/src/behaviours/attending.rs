@@ -1,0 +1,172 @@
+//! Each visitor's part in a tick: the sensors that they are in, the object in their focus, and what they have done.
+
+use std::collections::BTreeSet;
+
+use enfilade_messages::event::Event;
+use enfilade_messages::furnishing::{Act, Focus, ObjectId};
+use enfilade_messages::id::VisitorId;
+use enfilade_messages::protocol::{Attendee, Deed, Phase, Slot, Visit};
+use glam::DVec3;
+
+use super::Scene;
+use super::sensor::{bulk, extent};
+use crate::component::Cue;
+
+/// How many of those who have left are remembered, so that a timed cinematic is not played to them again.
+const MAX_REMEMBERED: usize = 4096;
+/// How far a hand may be from the eye, in metres.
+const ARM: f32 = 1.5;
+
+impl Scene<'_> {
+    pub(super) fn see_off_absentees(&mut self) {
+        let gone =
+            self.record.visits.iter().filter(|(id, visit)| visit.since.is_some() && self.attendee(**id).is_none());
+        for visitor in Vec::from_iter(gone.map(|(id, _)| *id)) {
+            self.sense(visitor, BTreeSet::new());
+            self.close_window(visitor, None);
+            self.let_go(visitor, false);
+            self.end_story(visitor);
+            self.record.tableau.attentions.remove(&visitor);
+            let timed = std::mem::take(&mut self.visit(visitor).timed);
+            self.record.visits.remove(&visitor);
+            if timed != Visit::default().timed && self.record.visits.len() < MAX_REMEMBERED {
+                self.visit(visitor).timed = timed;
+            }
+        }
+    }
+
+    pub(super) fn attend(&mut self) {
+        let volumes = self.troupe.volumes(self.furnishings, &self.record.tableau, self.now());
+        let volumes = Vec::from_iter(volumes.filter(|(slot, _)| self.phase(*slot) == Phase::Running));
+        for Attendee { visitor, pose, deeds, .. } in self.attendees {
+            let (visitor, tick) = (*visitor, self.tick());
+            if self.record.visits.get(&visitor).is_none_or(|visit| visit.since.is_none()) {
+                self.visit(visitor).since = Some(tick);
+                self.attention(visitor);
+            }
+            let inside = volumes.iter().filter(|(_, volume)| volume.holds(pose.position, self.ground.body.height));
+            self.sense(visitor, inside.map(|(slot, _)| *slot).collect());
+            for (number, deed) in deeds {
+                if *number > self.record.visits[&visitor].done {
+                    self.visit(visitor).done = *number;
+                    self.obey(visitor, deed);
+                }
+            }
+            self.tell_story(visitor);
+            let (focus, shown) = (self.focus(visitor), &self.record.tableau.attentions[&visitor]);
+            if shown.focus != focus || shown.caption.as_ref().is_some_and(|caption| caption.until <= tick) {
+                self.attention(visitor).focus = focus;
+                self.attention(visitor).caption.take_if(|caption| caption.until <= tick);
+            }
+        }
+    }
+
+    /// Notes which sensors a visitor is in now.
+    fn sense(&mut self, visitor: VisitorId, now: BTreeSet<Slot>) {
+        if self.record.visits[&visitor].inside == now {
+            return;
+        }
+        let before = std::mem::replace(&mut self.visit(visitor).inside, now.clone());
+        let [were, are] = [&before, &now].map(|slots| BTreeSet::from_iter(slots.iter().map(|(id, _)| *id)));
+        for &slot in before.difference(&now) {
+            if self.record.visits[&visitor].asker == Some(slot) {
+                self.answer(visitor, None);
+            }
+            self.cue(slot, Cue::Leave(visitor));
+        }
+        for &id in were.difference(&are) {
+            let (space, object) = self.naming(id);
+            self.out.emit(Event::ObjectLeave { visitor, space, object });
+        }
+        for &id in are.difference(&were) {
+            let (space, object) = self.naming(id);
+            self.out.emit(Event::ObjectEnter { visitor, space, object });
+        }
+        now.difference(&before).for_each(|&slot| self.cue(slot, Cue::Enter(visitor)));
+    }
+
+    fn obey(&mut self, visitor: VisitorId, deed: &Deed) {
+        let (visit, shown) = (self.record.visits[&visitor].clone(), &self.record.tableau.attentions[&visitor]);
+        let choices = shown.window.as_ref().map_or(0, |window| window.choices.len().max(window.link.iter().len()));
+        match *deed {
+            // An audit has warned of one that there is not, and the corridor is then only a fade.
+            Deed::Watch(ref cinematic) => _ = self.show(visitor, cinematic),
+            Deed::Act(Act::Interact) => self.interact(visitor),
+            Deed::Act(Act::Drop) => self.let_go(visitor, false),
+            Deed::Act(Act::Answer(choice)) if (choice as usize) < choices => self.answer(visitor, Some(choice)),
+            Deed::Act(Act::Dismiss) => self.answer(visitor, None),
+            Deed::Act(Act::Skip) => self.skip(visitor),
+            Deed::Act(Act::Press(digit @ 0..=9)) => {
+                visit.inside.iter().for_each(|&slot| self.cue(slot, Cue::Press(visitor, digit)))
+            }
+            Deed::Act(Act::Reach(hand)) => {
+                self.visit(visitor).hand =
+                    hand.filter(|hand| hand.length().is_finite()).map(|hand| hand.clamp_length_max(ARM));
+            }
+            Deed::Act(_) => {}
+        }
+    }
+
+    fn answer(&mut self, visitor: VisitorId, choice: Option<u32>) {
+        if let Some(asker) = self.close_window(visitor, choice) {
+            self.cue(asker, Cue::Answer(visitor, choice));
+        }
+    }
+
+    fn interact(&mut self, visitor: VisitorId) {
+        let Some(Focus { object: id, .. }) = self.focus(visitor) else {
+            return self.out.emit(Event::ObjectRefused { visitor, space: self.space.clone() });
+        };
+        let (space, object) = self.naming(id);
+        self.out.emit(Event::ObjectInteract { visitor, space, object });
+        if self.held_by(visitor).is_some() {
+            return self.let_go(visitor, true);
+        }
+        let slots = Vec::from_iter(self.usable(visitor).map(|(slot, _)| slot).filter(|slot| slot.0 == id));
+        slots.into_iter().for_each(|slot| self.cue(slot, Cue::Interact(visitor)));
+    }
+
+    /// The components that a visitor could interact with, each with its verb.
+    fn usable(&self, visitor: VisitorId) -> impl Iterator<Item = (Slot, &str)> {
+        self.record.visits[&visitor].inside.iter().filter_map(move |&slot @ (id, _)| {
+            let memory = self.record.memories.get(&slot).filter(|memory| memory.phase == Phase::Running)?;
+            let verb = memory.verb.as_ref().or(self.troupe.part(slot)?.verb.as_ref())?;
+            let is_taken = self.record.tableau.props.get(&id).is_some_and(|prop| prop.holder.is_some());
+            let is_usable = !verb.is_empty() && !is_taken && self.staging(id).is_visible;
+            (is_usable && !self.is_behind_wall(id, self.eye(visitor)?)).then_some((slot, verb.as_str()))
+        })
+    }
+
+    /// Whether colliders hide both the middle and the top of an object. A marker may stand for something captured, and
+    /// an object may be in a showcase or have a collider of its own, so none of those counts as hidden.
+    fn is_behind_wall(&self, id: ObjectId, eye: DVec3) -> bool {
+        const LEEWAY: f64 = 0.02;
+        let (tableau, object) = (&self.record.tableau, self.premises().get(id));
+        let bounds = extent(tableau, id, object, self.now());
+        let is_hidden = |point: DVec3| {
+            let entry = bounds.clip(eye, point).map_or(1.0, |(entry, _)| entry) * eye.distance(point);
+            self.is_walled_off(eye, eye.move_towards(point, (entry - LEEWAY).max(0.0)))
+        };
+        let is_encased = || self.ground.cast(bounds.centre(), DVec3::Y, LEEWAY) == Some(0.0);
+        bulk(tableau, object).is_some()
+            && [bounds.centre(), bounds.centre().with_y(bounds.max.y)].into_iter().all(is_hidden)
+            && !is_encased()
+    }
+
+    /// What they hold; or else, of all within reach, the first that they aim at, or the one that they miss by least.
+    fn focus(&self, visitor: VisitorId) -> Option<Focus> {
+        let miss = |id: ObjectId| {
+            let (eye, bounds) =
+                (self.eye(visitor)?, extent(&self.record.tableau, id, self.premises().get(id), self.now()));
+            let aim =
+                self.hand(visitor).and_then(|hand| (hand - eye).try_normalize()).unwrap_or(self.pose(visitor)?.gaze());
+            let hit = bounds.clip(eye, eye + aim * 1e4).map(|(entry, _)| entry - 1.0);
+            Some(hit.unwrap_or(1.0 - aim.dot((bounds.centre() - eye).normalize_or_zero())))
+        };
+        let (object, verb) = self.held_by(visitor).map(|held| (held, "throw")).or_else(|| {
+            let ranked = self.usable(visitor).filter_map(|((id, _), verb)| Some((miss(id)?, id, verb)));
+            ranked.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, id, verb)| (id, verb))
+        })?;
+        Some(Focus { object, verb: verb.to_owned(), label: self.premises().get(object).object.label.clone() })
+    }
+}

@@ -1,0 +1,94 @@
+//! The component `animate`: a clip, a spin or a move, which is undone when it is switched off.
+
+use enfilade_assets::object::within;
+use enfilade_messages::furnishing::{Acting, Ease, Repeat, Spin};
+use enfilade_messages::geometry::Scale;
+use enfilade_messages::{Code, Problem, Result};
+use glam::DVec3;
+use serde::Deserialize;
+
+use super::switch::{Position, Switch};
+use crate::component::{Component, Cue, Motion, Premises, Scene};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(in crate::behaviours) struct Animate {
+    on: Switch,
+    clip: Option<String>,
+    speed: Option<f64>,
+    #[serde(rename = "loop")]
+    is_looping: Option<bool>,
+    spin: Option<DVec3>,
+    to: Option<Goal>,
+    seconds: Option<f64>,
+    ease: Ease,
+    repeat: Repeat,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+struct Goal {
+    position: Option<DVec3>,
+    rotation: Option<DVec3>,
+    scale: Option<Scale>,
+}
+
+impl Component for Animate {
+    type State = Position;
+
+    fn verb(&self) -> Option<&str> {
+        self.on.verb()
+    }
+
+    fn senses(&self) -> bool {
+        self.on == Switch::Enter
+    }
+
+    fn ticks(&self) -> bool {
+        matches!(self.on, Switch::Flag(_))
+    }
+
+    fn check(&self, premises: &Premises<'_>) -> Result<()> {
+        if self.clip.is_none() && self.spin.is_none() && self.to.is_none() {
+            return Err(Problem::new(Code::Invalid, r#"it needs a "clip", a "spin" or a transform to go "to""#));
+        }
+        let has_body = premises.get(premises.object).object.components.iter().any(|other| other.name == "body");
+        if has_body && (self.spin.is_some() || self.to.is_some()) {
+            return Err(Problem::new(Code::Invalid, r#"physics moves a "body", so only its "clip" can be animated"#));
+        }
+        within("speed", self.speed.unwrap_or(1.0), -100.0..=100.0)?;
+        within("seconds", self.seconds.unwrap_or(1.0), 0.0..=86_400.0)?;
+        self.clip.iter().try_for_each(|clip| premises.clip(premises.object, clip).map_err(|problem| problem.at("clip")))
+    }
+
+    fn handle(&self, cue: Cue, position: &mut Position, scene: &mut Scene<'_>) -> Result<()> {
+        if !self.on.flips(cue, position, scene) {
+            return Ok(());
+        }
+        let (id, since, is_on) = (scene.object(), scene.tick(), position.is_on);
+        let first = scene.premises().get(id).staging.clone();
+        if let Some(Goal { position, rotation, scale }) = self.to {
+            let (home, seconds) = (first.transform, self.seconds.unwrap_or(1.0));
+            let there = Motion { position, rotation, scale, seconds, ease: self.ease, repeat: self.repeat };
+            let (position, rotation, scale) =
+                (position.and(Some(home.position)), rotation.and(Some(home.rotation)), scale.and(Some(home.scale)));
+            scene.go(
+                id,
+                if is_on { there } else { Motion { position, rotation, scale, repeat: Repeat::Once, ..there } },
+            )?;
+        }
+        let turned = scene.transform(id).rotation;
+        scene.restage(id, |staging| {
+            if let Some(clip) = self.clip.clone() {
+                let (speed, is_looping) = (self.speed.unwrap_or(1.0), self.is_looping.unwrap_or(true));
+                staging.acting = if is_on { Some(Acting { clip, since, speed, is_looping }) } else { first.acting };
+            }
+            if let Some(degrees) = self.spin {
+                staging.spin = is_on.then_some(Spin { degrees, since });
+                // It stops where it has got to.
+                if !is_on && self.to.is_none() {
+                    staging.transform.rotation = turned;
+                }
+            }
+        })
+    }
+}

@@ -1,0 +1,58 @@
+//! The component `body`, which makes a prop of its object.
+
+use enfilade_messages::Result;
+use enfilade_messages::furnishing::Shape;
+use serde::Deserialize;
+
+use crate::component::{Component, Cue, Heft, Premises, Scene};
+
+/// Unless it says otherwise, a prop of up to so many kilograms can be picked up.
+const LIFTABLE: f32 = 20.0;
+/// Only a ball bounces unasked: rapier bounces a box one corner at a time, which sends it off to one side.
+const BALL_BOUNCE: f32 = 0.4;
+
+#[derive(Deserialize)]
+pub(in crate::behaviours) struct Body {
+    shape: Option<Shape>,
+    mass: Option<f32>,
+    bounce: Option<f32>,
+    friction: Option<f32>,
+    grab: Option<bool>,
+}
+
+impl Body {
+    /// An object of the type `shape` collides as what it is.
+    fn heft(&self, premises: &Premises<'_>) -> Heft {
+        let (usual, seen) = (Heft::default(), premises.get(premises.object).object.settings.get("shape"));
+        let shape = self.shape.or_else(|| Shape::deserialize(seen?).ok()).unwrap_or(usual.shape);
+        Heft {
+            shape,
+            mass: self.mass.unwrap_or(usual.mass),
+            bounce: self.bounce.unwrap_or(if shape == Shape::Ball { BALL_BOUNCE } else { usual.bounce }),
+            friction: self.friction.unwrap_or(usual.friction),
+        }
+    }
+}
+
+impl Component for Body {
+    type State = ();
+
+    const MOST: usize = 256;
+
+    fn verb(&self) -> Option<&str> {
+        self.grab.unwrap_or(self.mass.is_none_or(|mass| mass <= LIFTABLE)).then_some("take")
+    }
+
+    fn check(&self, premises: &Premises<'_>) -> Result<()> {
+        self.heft(premises).check()
+    }
+
+    fn handle(&self, cue: Cue, (): &mut (), scene: &mut Scene<'_>) -> Result<()> {
+        match cue {
+            Cue::Init => scene.embody(self.heft(&scene.premises()))?,
+            Cue::Interact(visitor) => scene.hand_to(visitor),
+            _ => {}
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,63 @@
+//! The component `sound`.
+
+use enfilade_messages::Result;
+use enfilade_messages::furnishing::Bus;
+use serde::Deserialize;
+
+use super::switch::{Position, Switch};
+use crate::component::{Component, Cue, Premises, Scene, Sound};
+
+#[derive(Deserialize)]
+pub(in crate::behaviours) struct Speaker {
+    url: String,
+    #[serde(default)]
+    on: Switch,
+    #[serde(default)]
+    bus: Bus,
+    volume: Option<f32>,
+    range: Option<f32>,
+    #[serde(rename = "loop")]
+    is_looping: Option<bool>,
+}
+
+impl Speaker {
+    fn sound(&self) -> Sound {
+        let is_looping = self.is_looping.unwrap_or(self.on == Switch::Start);
+        Sound { bus: self.bus, volume: self.volume, range: self.range, is_looping }
+    }
+}
+
+impl Component for Speaker {
+    type State = Position;
+
+    fn verb(&self) -> Option<&str> {
+        self.on.verb()
+    }
+
+    fn senses(&self) -> bool {
+        self.on == Switch::Enter
+    }
+
+    fn ticks(&self) -> bool {
+        matches!(self.on, Switch::Flag(_))
+    }
+
+    fn check(&self, premises: &Premises<'_>) -> Result<()> {
+        premises.sound(&self.url).and_then(|_| self.sound().check())
+    }
+
+    /// A loop plays for as long as it is on. Any other sound plays to its end, each time that it is set off.
+    fn handle(&self, cue: Cue, position: &mut Position, scene: &mut Scene<'_>) -> Result<()> {
+        let (sound, has_flipped) = (self.sound(), self.on.flips(cue, position, scene));
+        // A space falls silent when it is left.
+        let is_resumed = cue == Cue::Init && (sound.is_looping || self.on == Switch::Start);
+        let plays = match cue {
+            Cue::Interact(_) if !sound.is_looping => true,
+            _ => position.is_on && (has_flipped || is_resumed),
+        };
+        if plays || (has_flipped && sound.is_looping) {
+            scene.hush(Some(&self.url));
+        }
+        if plays { scene.play(&self.url, sound) } else { Ok(()) }
+    }
+}

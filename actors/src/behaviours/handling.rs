@@ -1,0 +1,230 @@
+//! How a component makes a prop of its object, and how props are carried, thrown and looked for.
+
+use std::sync::Arc;
+
+use enfilade_assets::object::within;
+use enfilade_messages::event::Event;
+use enfilade_messages::furnishing::{ObjectId, Prop, Shape};
+use enfilade_messages::geometry::Transform;
+use enfilade_messages::id::VisitorId;
+use enfilade_messages::{Code, Problem, Result};
+use glam::{DVec3, Vec3};
+use serde::Deserialize;
+
+use super::Scene;
+use super::sensor::bulk;
+use crate::physics::{Grip, Pusher};
+
+/// How far ahead of the eye the near side of a prop is carried, and how far below it, in metres.
+const CARRY: (f64, f64) = (0.7, 0.25);
+/// A prop that is held further than this from where it should be, in metres, has been pulled from the hand.
+const GRIP_METRES: f64 = 2.5;
+/// Metres a second, for a prop of up to so many kilograms. A heavier one gets the same energy.
+const THROW: (f32, f32) = (7.0, 2.0);
+const TOP_SPEED: f32 = 50.0;
+
+/// What sort of prop an object is.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Heft {
+    /// What it collides as, which fills the box round it.
+    pub shape: Shape,
+    /// In kilograms.
+    pub mass: f32,
+    /// How much of its speed it keeps in a bounce.
+    pub bounce: f32,
+    /// Its coefficient of friction.
+    pub friction: f32,
+}
+
+impl Default for Heft {
+    fn default() -> Self {
+        Self { shape: Shape::Box, mass: 1.0, bounce: 0.0, friction: 0.6 }
+    }
+}
+
+impl Heft {
+    pub(super) fn check(&self) -> Result<()> {
+        within("mass", self.mass, 0.001..=1e6)?;
+        within("bounce", self.bounce, 0.0..=1.0)?;
+        within("friction", self.friction, 0.0..=10.0)
+    }
+}
+
+/// What a ray has met.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Hit {
+    /// Where.
+    pub position: DVec3,
+    /// How far along it, in metres.
+    pub distance: f64,
+    /// The object whose box it is; none for a collider.
+    pub object: Option<ObjectId>,
+}
+
+impl Scene<'_> {
+    /// Hands the component's object over to physics, unless it is a prop already.
+    pub fn embody(&mut self, heft: Heft) -> Result<()> {
+        heft.check()?;
+        let (id, Heft { shape, mass, bounce, friction }) = (self.object(), heft);
+        if !self.record.tableau.props.contains_key(&id) {
+            let (transform, is_hidden) = (self.transform(id), !self.staging(id).is_visible);
+            let prop = Prop { is_hidden, shape, mass, bounce, friction, ..Prop::default() };
+            let prop = self.placed(id, prop, &transform)?;
+            self.record.tableau.props.insert(id, Arc::new(prop));
+        }
+        Ok(())
+    }
+
+    /// Gives the component's prop to a visitor, if neither is taken up.
+    pub fn hand_to(&mut self, visitor: VisitorId) {
+        let (id, is_free) = (self.object(), self.attendee(visitor).is_some() && self.held_by(visitor).is_none());
+        if let Some(prop) = self.prop(id).filter(|prop| is_free && prop.holder.is_none()) {
+            prop.holder = Some(visitor);
+            let (space, object) = self.naming(id);
+            self.out.emit(Event::PropTaken { visitor, space, object });
+        }
+    }
+
+    /// Gives a prop an impulse, in newton-seconds.
+    pub fn push(&mut self, id: ObjectId, impulse: Vec3) -> Result<()> {
+        within("the impulse", impulse.length(), 0.0..=1e9)?;
+        let prop =
+            self.prop(id).ok_or_else(|| Problem::new(Code::Invalid, "only an object with a body can be pushed"))?;
+        prop.velocity = (prop.velocity + impulse / prop.mass).clamp_length_max(TOP_SPEED);
+        Ok(())
+    }
+
+    /// The first collider along a ray, or the first box of a visible object that the ray does not start in.
+    pub fn cast(&self, from: DVec3, direction: DVec3, reach: f64) -> Option<Hit> {
+        let (direction, tableau) = (direction.try_normalize().filter(|_| from.is_finite())?, &self.record.tableau);
+        let reach = reach.clamp(0.0, 1e4);
+        let boxes = self.furnishings.iter().filter(|&(id, object)| tableau.staging(id, object).is_visible);
+        let boxes = boxes.filter_map(|(id, object)| {
+            let (bulk, inward) = (bulk(tableau, object)?, tableau.placement(id, object, self.now()).inverse());
+            let [from, to] = [from, from + direction * reach].map(|point| inward.transform_point3(point));
+            let (entry, _) = bulk.clip(from, to).filter(|&(entry, _)| entry > 0.0 && from.is_finite())?;
+            Some((entry * reach, Some(id)))
+        });
+        let solid = self.ground.cast(from, direction, reach).map(|distance| (distance, None));
+        let (distance, object) = boxes.chain(solid).min_by(|a, b| a.0.total_cmp(&b.0))?;
+        Some(Hit { position: from + direction * distance, distance, object })
+    }
+
+    /// Sets an object down at rest, if it is a prop.
+    pub(super) fn put_prop(&mut self, id: ObjectId, transform: &Transform) -> Result<()> {
+        if let Some(prop) = self.record.tableau.props.get(&id) {
+            let prop = self.placed(id, **prop, transform)?;
+            self.record.tableau.props.insert(id, Arc::new(prop));
+            self.wake_props();
+        }
+        Ok(())
+    }
+
+    /// Takes an object out of physics or puts it back, if it is a prop.
+    pub(super) fn hide_prop(&mut self, id: ObjectId, is_hidden: bool) {
+        let Some(prop) = self.record.tableau.props.get_mut(&id).filter(|prop| prop.is_hidden != is_hidden) else {
+            return;
+        };
+        Arc::make_mut(prop).is_hidden = is_hidden;
+        prop.holder.into_iter().for_each(|holder| self.let_go(holder, false));
+        self.wake_props();
+    }
+
+    /// Any of them may have been resting on one that has gone.
+    fn wake_props(&mut self) {
+        let asleep = self.record.tableau.props.values_mut().filter(|prop| !prop.is_awake() && !prop.is_hidden);
+        asleep.for_each(|prop| Arc::make_mut(prop).stillness = 0);
+    }
+
+    /// A prop at rest, filling the box that a transform gives its object.
+    fn placed(&self, id: ObjectId, prop: Prop, transform: &Transform) -> Result<Prop> {
+        let bulk = bulk(&self.record.tableau, self.premises().get(id));
+        let bulk = bulk.ok_or_else(|| Problem::new(Code::Invalid, "a body needs an object that has a surface"))?;
+        let (scale, rotation) = (transform.scale.per_axis(), transform.turn().as_quat().normalize());
+        let (half_size, offset) = ((bulk.size() * scale / 2.0).abs().as_vec3(), (bulk.centre() * scale).as_vec3());
+        within("its size", 2.0 * half_size.max_element(), 0.01..=100.0)?;
+        Ok(Prop {
+            position: transform.position + (rotation * offset).as_dvec3(),
+            rotation,
+            velocity: Vec3::ZERO,
+            spin: Vec3::ZERO,
+            tick: self.tick(),
+            stillness: 0,
+            half_size: half_size.max(Vec3::splat(0.005)),
+            offset,
+            ..prop
+        })
+    }
+
+    /// Whether a collider stands between two points.
+    pub(super) fn is_walled_off(&self, from: DVec3, to: DVec3) -> bool {
+        (to - from).try_normalize().and_then(|way| self.ground.cast(from, way, from.distance(to))).is_some()
+    }
+
+    pub(super) fn held_by(&self, visitor: VisitorId) -> Option<ObjectId> {
+        self.record.tableau.props.iter().find(|(_, prop)| prop.holder == Some(visitor)).map(|(id, _)| *id)
+    }
+
+    pub(super) fn let_go(&mut self, visitor: VisitorId, is_thrown: bool) {
+        let (Some(id), pose) = (self.held_by(visitor), self.pose(visitor).filter(|_| is_thrown)) else { return };
+        let Some(prop) = self.prop(id) else { return };
+        prop.holder = None;
+        if let Some(pose) = pose {
+            let speed = THROW.0 * (THROW.1 / prop.mass).min(1.0).sqrt();
+            prop.velocity = (pose.gaze() + DVec3::Y * 0.2).normalize().as_vec3() * speed;
+            prop.spin = pose.right().as_vec3() * -3.0;
+        }
+        let (space, object) = self.naming(id);
+        self.out.emit(Event::PropReleased { visitor, space, object, thrown: is_thrown });
+    }
+
+    /// Where a visitor's hand is, if it is being tracked.
+    pub(super) fn hand(&self, visitor: VisitorId) -> Option<DVec3> {
+        let (hand, pose) = (self.record.visits.get(&visitor)?.hand?.as_dvec3(), self.pose(visitor)?);
+        Some(
+            self.eye(visitor)?
+                + pose.right() * hand.x
+                + pose.right().cross(pose.gaze()) * hand.y
+                + pose.gaze() * hand.z,
+        )
+    }
+
+    /// Moves the props on by a tick. One that falls out of the world is put back where its file has it.
+    pub(super) fn stir(&mut self) {
+        let held = self.record.tableau.props.iter().filter_map(|(id, prop)| Some((*id, prop.holder?, **prop)));
+        let mut grips = Vec::new();
+        for (object, visitor, prop) in Vec::from_iter(held) {
+            let ahead = self
+                .pose(visitor)
+                .zip(self.eye(visitor))
+                .map(|(pose, eye)| eye + pose.gaze() * (CARRY.0 + f64::from(prop.reach())) - DVec3::Y * CARRY.1);
+            // It may be picked up from further away than it can be held.
+            let is_stuck = |target| prop.stillness > Prop::ASLEEP / 2 || self.is_walled_off(prop.position, target);
+            let is_lost = |&target: &DVec3| target.distance(prop.position) > GRIP_METRES && is_stuck(target);
+            match self.hand(visitor).or(ahead).filter(|target| !is_lost(target)) {
+                Some(target) => grips.push(Grip { object, target }),
+                None => self.let_go(visitor, false),
+            }
+        }
+        let pushers = self.attendees.iter().map(|attendee| {
+            let (pose, steering) = (attendee.pose, attendee.steering);
+            Pusher { feet: pose.position, velocity: pose.forward() * steering.x + pose.right() * steering.y }
+        });
+        let tick = self.tick();
+        for lost in self.ground.stir(&mut self.record.tableau.props, pushers, &grips, tick) {
+            let (first, scale) = (self.premises().get(lost).object.transform, self.staging(lost).transform.scale);
+            // It has had this size already.
+            _ = self.put_prop(lost, &Transform { scale, ..first });
+        }
+    }
+
+    /// Wakes it.
+    fn prop(&mut self, id: ObjectId) -> Option<&mut Prop> {
+        let prop = Arc::make_mut(self.record.tableau.props.get_mut(&id)?);
+        prop.stillness = 0;
+        Some(prop)
+    }
+}

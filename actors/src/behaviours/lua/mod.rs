@@ -1,0 +1,111 @@
+//! The component `script`. Each has a Lua of its own, which can reach nothing but its [`Scene`].
+//!
+//! `sandbox.lua` makes the standard library safe and repeatable, and `api.lua` builds the functions that scripts call
+//! on one [request](requests) to the host. The table `state` is copied out after every callback. It is the
+//! component's state, so it is what a restart, a reload or a checkpoint keeps.
+
+mod machine;
+mod meter;
+mod requests;
+mod values;
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use ciborium::Value;
+use enfilade_messages::furnishing::Gist;
+use enfilade_messages::{Code, Problem, Result};
+use machine::Machine;
+pub(super) use machine::check_syntax;
+use serde::Deserialize;
+
+use crate::component::{Component, Cue, Premises, Scene};
+
+/// How many instructions one callback may take, and all of a space's scripts in one tick.
+const FUEL: u64 = 200_000;
+const FUEL_OF_ALL: u64 = 1_000_000;
+
+#[derive(Deserialize)]
+pub(super) struct Script {
+    url: Option<String>,
+    source: Option<Lines>,
+    /// The files that it may play, by the names that it has for them.
+    #[serde(default)]
+    sounds: BTreeMap<String, String>,
+    /// Handed to it as `options`.
+    #[serde(default)]
+    options: serde_json::Map<String, serde_json::Value>,
+    #[serde(skip)]
+    machine: Mutex<Option<Machine>>,
+}
+
+/// JSON has no strings of several lines.
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "Lua, as one string or as a list of lines")]
+enum Lines {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl Script {
+    /// Its text, and what errors call it.
+    fn code<'a>(&'a self, premises: &Premises<'a>) -> Result<(Arc<str>, &'a str)> {
+        let invalid = |message| Err(Problem::new(Code::Invalid, message));
+        match (&self.url, &self.source) {
+            (None, Some(Lines::One(text))) => Ok((text.as_str().into(), "source")),
+            (None, Some(Lines::Several(lines))) => Ok((lines.join("\n").into(), "source")),
+            (Some(url), None) => match premises.file(url)? {
+                (id, Gist::Text(text)) if premises.furnishings.orders[id.0 as usize].is_script() => {
+                    Ok((text.clone(), url.rsplit(['/', '\\']).next().unwrap_or(url)))
+                }
+                _ => invalid("a script's file must be text, with a name that ends in .lua"),
+            },
+            _ => invalid(r#"a script needs either a "url" or a "source""#),
+        }
+    }
+}
+
+impl Component for Script {
+    type State = Option<Value>;
+
+    const MOST: usize = 256;
+
+    fn verb(&self) -> Option<&str> {
+        Some("use")
+    }
+
+    fn ticks(&self) -> bool {
+        true
+    }
+
+    fn check(&self, premises: &Premises<'_>) -> Result<()> {
+        self.code(premises).and_then(|(text, name)| check_syntax(&text, name))
+    }
+
+    fn handle(&self, cue: Cue, state: &mut Self::State, scene: &mut Scene<'_>) -> Result<()> {
+        let mut slot = self.machine.lock().unwrap_or_else(PoisonError::into_inner);
+        // One that fails is not put back, and each visit begins with a new one.
+        let mut machine = match slot.take().filter(|_| cue != Cue::Init) {
+            Some(machine) => machine,
+            None => {
+                let components = scene.furnishings.objects.iter().flat_map(|object| &object.object.components);
+                let scripts = components.filter(|component| component.name == "script").count().clamp(1, Self::MOST);
+                let (premises, fuel) = (scene.premises(), FUEL.min(FUEL_OF_ALL / scripts as u64));
+                let (text, name) = self.code(&premises)?;
+                Machine::start(
+                    &text,
+                    name,
+                    fuel,
+                    &premises.get(premises.object).object.id,
+                    &self.options,
+                    state.as_ref(),
+                )?
+            }
+        };
+        if let Some(kept) = machine.call(cue, &self.sounds, scene)? {
+            *state = Some(kept);
+        }
+        *slot = Some(machine).filter(|_| cue != Cue::Shutdown);
+        Ok(())
+    }
+}

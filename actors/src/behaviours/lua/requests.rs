@@ -1,0 +1,178 @@
+//! All that a script can ask of its scene. Each request is named after the function of `api.lua` that makes it.
+
+use std::collections::BTreeMap;
+
+use enfilade_assets::json;
+use enfilade_messages::definition::{Colour, Settings};
+use enfilade_messages::furnishing::{Acting, Spin, Window};
+use enfilade_messages::id::VisitorId;
+use enfilade_messages::{Code, Problem, Result, TICK_SECS};
+use glam::{DVec3, Vec3};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::meter::Meter;
+use crate::behaviours::premises::unknown;
+use crate::component::{Hit, Scene};
+
+/// Each object that a ray is tried against costs so many instructions.
+const FUEL_PER_OBJECT: u64 = 10;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Playing {
+    speed: Option<f64>,
+    #[serde(rename = "loop")]
+    is_looping: Option<bool>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Question {
+    title: String,
+    text: String,
+    link: Option<String>,
+    choices: Vec<String>,
+}
+
+/// A function's name and then its arguments, by their places.
+struct Arguments(Value);
+
+impl Arguments {
+    fn get<T: DeserializeOwned>(&self, place: usize) -> Result<T> {
+        let given = self.0.get(place).or(self.0.get((place + 1).to_string())).unwrap_or(&Value::Null);
+        T::deserialize(given).map_err(|error| Problem::new(Code::Script, format!("argument {place}: {error}")))
+    }
+
+    /// A string, or a number in its place, as Lua allows.
+    fn text(&self, place: usize) -> Result<String> {
+        self.get::<serde_json::Number>(place).map(|number| number.to_string()).or_else(|_| self.get(place))
+    }
+
+    /// A table that may be left out, in which any key that is not known is a mistake.
+    fn table<T: DeserializeOwned>(&self, place: usize) -> Result<T> {
+        let mut notes = Vec::new();
+        let value = json::settings(self.get::<Option<Settings>>(place)?.unwrap_or_default(), &mut notes)?;
+        notes.pop().map_or(Ok(value), |note| {
+            Err(Problem { message: note.message.replace("is ignored", "is not known"), ..note })
+        })
+    }
+}
+
+/// Answers a request, or says what is wrong with it.
+pub(super) fn serve(
+    request: &ciborium::Value,
+    sounds: &BTreeMap<String, String>,
+    scene: &mut Scene<'_>,
+    meter: &Meter,
+) -> Result<Value, String> {
+    let arguments = Arguments(serde_json::to_value(request).map_err(|error| error.to_string())?);
+    let name: String = arguments.get(0).map_err(|problem| problem.message)?;
+    let answer = match name.split_once('.').unwrap_or((&name, "")) {
+        ("objects", verb) => objects(verb, &arguments, scene),
+        ("input" | "ui" | "story", _) => visitors(&name, &arguments, scene),
+        _ => world(&name, &arguments, sounds, scene, meter),
+    };
+    answer.map_err(|Problem { path, message, .. }| {
+        let message = match message.split_once("a sequence of 3") {
+            Some((start, _)) => format!("{start}a list of three numbers, such as {{1, 2, 3}}"),
+            None => message,
+        };
+        Vec::from_iter([&*name, &path, &message].into_iter().filter(|part| !part.is_empty())).join(": ")
+    })
+}
+
+fn objects(verb: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Result<Value> {
+    let (id, since) = (scene.premises().find(&arguments.get::<String>(1)?), scene.tick());
+    match verb {
+        "exists" => return Ok(id.is_ok().into()),
+        "get" => {
+            let (id, tableau) = (id?, scene.premises().tableau);
+            let (transform, prop) = (scene.transform(id), tableau.props.get(&id));
+            return Ok(json!({
+                "position": transform.position,
+                "rotation": transform.rotation,
+                "scale": transform.scale.per_axis(),
+                "visible": scene.staging(id).is_visible,
+                "velocity": prop.map(|prop| prop.velocity),
+                "holder": prop.and_then(|prop| prop.holder),
+            }));
+        }
+        "move" => scene.go(id?, arguments.table(2)?),
+        "push" => scene.push(id?, arguments.get::<Vec3>(2)?),
+        "show" => arguments.get(2).and_then(|shown| scene.restage(id?, |it| it.is_visible = shown)),
+        "tint" => arguments.get::<Colour>(2).and_then(|tint| scene.restage(id?, |it| it.tint = tint)),
+        "spin" => {
+            let spin = arguments.get::<Option<DVec3>>(2)?.map(|degrees| Spin { degrees, since });
+            scene.restage(id?, |it| it.spin = spin)
+        }
+        _ => {
+            let Playing { speed, is_looping } = arguments.table(3)?;
+            let (speed, is_looping) = (speed.unwrap_or(1.0), is_looping.unwrap_or(true));
+            let acting = arguments.get::<Option<String>>(2)?.map(|clip| Acting { clip, since, speed, is_looping });
+            scene.restage(id?, |it| it.acting = acting)
+        }
+    }
+    .map(|()| Value::Null)
+}
+
+fn visitors(name: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Result<Value> {
+    let visitor: Option<VisitorId> = arguments
+        .get(1)
+        .map_err(|_| Problem::new(Code::Script, "argument 1 must be a visitor, or nil for everybody"))?;
+    if name == "input.of" {
+        let seen = visitor.and_then(|id| Some((scene.pose(id)?, scene.eye(id)?, scene.steering(id)?, id)));
+        return Ok(seen.map_or(Value::Null, |(pose, eye, (steering, grounded), id)| {
+            json!({
+                "position": pose.position, "yaw": pose.yaw, "pitch": pose.pitch, "eye": eye, "gaze": pose.gaze(),
+                "forward": steering.x, "right": steering.y, "grounded": grounded, "hand": scene.hand(id),
+            })
+        }));
+    }
+    for visitor in scene.visitors().filter(|&other| visitor.is_none_or(|one| one == other)) {
+        match name {
+            "ui.text" => {
+                scene.caption(visitor, &arguments.text(2)?, arguments.get::<Option<f64>>(3)?.unwrap_or(4.0))?
+            }
+            "story.say" => scene.say(visitor, &arguments.get::<String>(2)?)?,
+            "story.show" => scene.show(visitor, &arguments.get::<String>(2)?)?,
+            _ => {
+                let Question { title, text, link, choices } = arguments.table(2)?;
+                scene.open_window(visitor, Window { title, text, link, choices, pictures: Vec::new() })?;
+            }
+        }
+    }
+    Ok(Value::Null)
+}
+
+fn world(
+    name: &str,
+    arguments: &Arguments,
+    sounds: &BTreeMap<String, String>,
+    scene: &mut Scene<'_>,
+    meter: &Meter,
+) -> Result<Value> {
+    let url_of =
+        |name: String| sounds.get(&name).map(String::as_str).ok_or_else(|| unknown("sound", &name, sounds.keys()));
+    match name {
+        "flags.get" => return Ok(scene.flag(&arguments.text(1)?).into()),
+        "world.visitors" => return Ok(json!(Vec::from_iter(scene.visitors()))),
+        "world.time" => return Ok((scene.tick() as f64 * TICK_SECS).into()),
+        "world.cast" => {
+            // If that is too much, the next instructions find it out.
+            _ = meter.charge(FUEL_PER_OBJECT * scene.furnishings.objects.len() as u64);
+            let hit =
+                scene.cast(arguments.get(1)?, arguments.get(2)?, arguments.get::<Option<f64>>(3)?.unwrap_or(100.0));
+            return Ok(hit.map_or(Value::Null, |Hit { position, distance, object }| {
+                json!({ "position": position, "distance": distance, "object": object.map(|id| scene.naming(id).1) })
+            }));
+        }
+        "flags.set" => scene.set_flag(&arguments.text(1)?, arguments.get(2)?)?,
+        "prompt" => scene.set_verb(arguments.get::<Option<String>>(1)?.as_deref())?,
+        "sound.play" => scene.play(url_of(arguments.get(1)?)?, arguments.table(2)?)?,
+        "sound.stop" => scene.hush(arguments.get::<Option<String>>(1)?.map(url_of).transpose()?),
+        _ => scene.report(arguments.get(1)?),
+    }
+    Ok(Value::Null)
+}

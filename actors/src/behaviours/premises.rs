@@ -1,0 +1,79 @@
+//! What a component can look up by name.
+
+use enfilade_assets::object::missing_clip;
+use enfilade_assets::suggest;
+use enfilade_messages::furnishing::{Furnishing, Furnishings, Gist, ObjectId, Tableau, WareId};
+use enfilade_messages::{Code, Problem, Result};
+
+/// A space's furnishings, as far as they have been loaded. Each look-up fails with the names that there are.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Premises<'a> {
+    /// What the space's file says.
+    pub furnishings: &'a Furnishings,
+    /// What has happened since.
+    pub tableau: &'a Tableau,
+    /// The component's own object.
+    pub object: ObjectId,
+}
+
+impl<'a> Premises<'a> {
+    /// What the file says of an object.
+    ///
+    /// # Panics
+    /// If it is not one of this space's.
+    pub fn get(&self, id: ObjectId) -> &'a Furnishing {
+        &self.furnishings.objects[id.0 as usize]
+    }
+
+    /// The object with this id.
+    pub fn find(&self, id: &str) -> Result<ObjectId> {
+        let names = &self.furnishings.names;
+        names.get(id).copied().ok_or_else(|| unknown("object", id, names.keys()))
+    }
+
+    /// A file that the component names under `url`, `pictures` or `sounds`.
+    pub fn file(&self, url: &str) -> Result<(WareId, &'a Gist)> {
+        let files = &self.furnishings.files;
+        let found = files.get(url).and_then(|id| Some((*id, self.tableau.wares.get(id)?)));
+        let (id, ware) = found.ok_or_else(|| unknown("file", url, files.keys()))?;
+        ware.as_ref().as_ref().map(|ware| (id, &ware.gist)).map_err(Problem::clone)
+    }
+
+    /// One that is a sound.
+    pub fn sound(&self, url: &str) -> Result<WareId> {
+        match self.file(url)? {
+            (id, Gist::Sound(_)) => Ok(id),
+            _ => Err(Problem::new(Code::Invalid, format!("{url} is not a sound"))),
+        }
+    }
+
+    /// The index of the dialogue with this id.
+    pub fn dialogue(&self, id: &str) -> Result<usize> {
+        let all = self.furnishings.dialogues.iter().map(|dialogue| &dialogue.id);
+        self.furnishings.dialogue_named(id).ok_or_else(|| unknown("dialogue", id, all))
+    }
+
+    /// The index of the cinematic with this id.
+    pub fn cinematic(&self, id: &str) -> Result<usize> {
+        let all = self.furnishings.cinematics.iter().map(|cinematic| &cinematic.id);
+        self.furnishings.cinematic_named(id).ok_or_else(|| unknown("cinematic", id, all))
+    }
+
+    /// Fails if an object's model has been loaded, and has no such clip.
+    pub fn clip(&self, id: ObjectId, name: &str) -> Result<()> {
+        let ware = self.get(id).form.and_then(|ware| self.tableau.ware(ware));
+        ware.and_then(|ware| missing_clip(&ware.gist, name)).map_or(Ok(()), Err)
+    }
+
+    /// Whether a problem is only that a file did not load, which has been said already.
+    pub(super) fn has_told(&self, problem: &Problem) -> bool {
+        let mut failures = self.tableau.wares.values().filter_map(|ware| ware.as_ref().as_ref().err());
+        failures.any(|told| told.file == problem.file && told.message == problem.message)
+    }
+}
+
+pub(super) fn unknown<'a>(kind: &str, name: &str, known: impl Iterator<Item = &'a String>) -> Problem {
+    let advice = suggest(name, known.map(String::as_str));
+    Problem::new(Code::Dangling, format!("there is no {kind} {name:?}; {advice}"))
+}

@@ -1,0 +1,162 @@
+//! The components that there are, and those of one space with their keys read.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use ciborium::Value;
+use enfilade_assets::json;
+use enfilade_messages::definition::{self, Settings};
+use enfilade_messages::furnishing::{Furnishings, Tableau};
+use enfilade_messages::protocol::Slot;
+use enfilade_messages::{Code, Problem, Result};
+use serde::Deserialize;
+
+use super::premises::unknown;
+use super::sensor::{Sensor, Volume};
+use super::{Premises, Scene, components};
+use crate::component::{Component, Cue};
+
+type Maker = fn(Settings, usize, &mut Vec<Problem>) -> Result<Part>;
+
+/// The [`Component`]s that objects may have, by name. The default has Enfilade's own.
+#[derive(Clone)]
+pub struct Repertoire(Arc<BTreeMap<String, Maker>>);
+
+impl Default for Repertoire {
+    fn default() -> Self {
+        let mut repertoire = Self(Arc::default());
+        repertoire.register::<components::Animate>("animate");
+        repertoire.register::<components::Body>("body");
+        repertoire.register::<components::Detail>("detail");
+        repertoire.register::<components::Link>("link");
+        repertoire.register::<components::Speaker>("sound");
+        repertoire.register::<components::Trigger>("trigger");
+        #[cfg(feature = "lua")]
+        repertoire.register::<super::lua::Script>("script");
+        repertoire
+    }
+}
+
+impl Repertoire {
+    /// Adds a component, in place of any that has this name.
+    pub fn register<C: Component>(&mut self, name: &str) {
+        Arc::make_mut(&mut self.0).insert(name.to_owned(), Part::new::<C>);
+    }
+
+    /// All that is wrong with a space's components, once its files have been loaded.
+    pub fn vet(&self, furnishings: &Furnishings, tableau: &Tableau) -> Vec<Problem> {
+        let mut problems = Vec::new();
+        for (&(object, index), casting) in &self.cast(furnishings).0 {
+            let premises = Premises { furnishings, tableau, object };
+            let fault = casting.checked(&premises).err().filter(|problem| !premises.has_told(problem));
+            problems.extend(casting.notes.iter().cloned().chain(fault).map(|problem| {
+                let path = format!("{}.components[{index}].{}", premises.get(object).path, problem.path);
+                problem.at(path.trim_end_matches('.'))
+            }));
+        }
+        problems
+    }
+
+    /// Where a space's sensors are at a tick, for showing them.
+    pub fn sensors(&self, furnishings: &Furnishings, tableau: &Tableau, now: f64) -> Vec<Volume> {
+        self.cast(furnishings).volumes(furnishings, tableau, now).map(|(_, volume)| volume).collect()
+    }
+
+    pub(super) fn cast(&self, furnishings: &Furnishings) -> Troupe {
+        let (mut troupe, mut counts) = (BTreeMap::new(), BTreeMap::<&str, usize>::new());
+        for (id, object) in furnishings.iter() {
+            for (index, definition::Component { name, settings }) in object.object.components.iter().enumerate() {
+                let (count, mut notes) = (counts.entry(name).or_default(), Vec::new());
+                *count += 1;
+                let make = self.0.get(name).ok_or_else(|| unknown("component", name, self.0.keys()).at("name"));
+                let part = make.and_then(|make| make(settings.clone(), *count, &mut notes));
+                troupe.insert((id, index), Casting { part, notes });
+            }
+        }
+        Troupe(troupe)
+    }
+}
+
+/// One space's components.
+pub(super) struct Troupe(pub BTreeMap<Slot, Casting>);
+
+pub(super) struct Casting {
+    pub part: Result<Part>,
+    /// Warnings about its keys.
+    pub notes: Vec<Problem>,
+}
+
+impl Casting {
+    pub(super) fn checked(&self, premises: &Premises<'_>) -> Result<()> {
+        self.part.as_ref().map_err(Problem::clone)?.player.check(premises)
+    }
+}
+
+impl Troupe {
+    pub(super) fn part(&self, slot: Slot) -> Option<&Part> {
+        self.0.get(&slot)?.part.as_ref().ok()
+    }
+
+    pub(super) fn parts(&self) -> impl Iterator<Item = (Slot, &Part)> {
+        self.0.iter().filter_map(|(slot, casting)| Some((*slot, casting.part.as_ref().ok()?)))
+    }
+
+    pub(super) fn volumes(
+        &self,
+        all: &Furnishings,
+        tableau: &Tableau,
+        now: f64,
+    ) -> impl Iterator<Item = (Slot, Volume)> {
+        self.parts()
+            .filter_map(move |(slot @ (id, _), part)| Some((slot, part.sensor?.volume(tableau, id, all.get(id)?, now))))
+    }
+}
+
+/// A [`Component`] of any type.
+pub(super) struct Part {
+    pub player: Box<dyn Player>,
+    pub sensor: Option<Sensor>,
+    pub verb: Option<String>,
+    pub is_ticked: bool,
+}
+
+#[derive(Deserialize)]
+struct Prompt {
+    prompt: Option<String>,
+}
+
+impl Part {
+    /// `number` counts those of its name in its space, from 1.
+    fn new<C: Component>(mut settings: Settings, number: usize, notes: &mut Vec<Problem>) -> Result<Self> {
+        if number > C::MOST {
+            return Err(Problem::new(Code::TooLarge, format!("a space may have {} of these components", C::MOST)));
+        }
+        let mut take = |keys: &[&str]| keys.iter().filter_map(|key| settings.shift_remove_entry(*key)).collect();
+        let sensor = json::settings::<Sensor>(take(&["radius", "box"]), notes)?.checked()?;
+        let Prompt { prompt } = json::settings(take(&["prompt"]), notes)?;
+        let component: C = json::settings(settings, notes)?;
+        let verb = component.verb().map(|verb| prompt.unwrap_or_else(|| verb.to_owned()));
+        let (sensor, is_ticked) = ((verb.is_some() || component.senses()).then_some(sensor), component.ticks());
+        Ok(Self { player: Box::new(component), sensor, verb, is_ticked })
+    }
+}
+
+pub(super) trait Player: Send + Sync {
+    fn check(&self, premises: &Premises<'_>) -> Result<()>;
+
+    /// Takes it from one state to the next.
+    fn play(&self, cue: Cue, state: Option<&Value>, scene: &mut Scene<'_>) -> Result<Value>;
+}
+
+impl<C: Component> Player for C {
+    fn check(&self, premises: &Premises<'_>) -> Result<()> {
+        Component::check(self, premises)
+    }
+
+    fn play(&self, cue: Cue, state: Option<&Value>, scene: &mut Scene<'_>) -> Result<Value> {
+        let unkept = |error| Problem::new(Code::Script, format!("its state cannot be kept: {error}"));
+        let mut state = state.map(Value::deserialized).transpose().map_err(unkept)?.unwrap_or_default();
+        self.handle(cue, &mut state, scene)?;
+        Value::serialized(&state).map_err(unkept)
+    }
+}

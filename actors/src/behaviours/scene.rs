@@ -1,0 +1,223 @@
+//! What a component is given, and what it can do with the world's flags and with visitors' screens.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use enfilade_assets::object::within;
+use enfilade_messages::event::Event;
+use enfilade_messages::furnishing::{Attention, Caption, Furnishings, ObjectId, Window};
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::id::{SpaceId, VisitorId};
+use enfilade_messages::protocol::{Attendee, Memory, Record, Slot, Visit};
+use enfilade_messages::snapshot::Flags;
+use enfilade_messages::{Code, Problem, Result, ticks_in};
+use glam::{DVec2, DVec3};
+
+use super::Premises;
+use super::repertoire::Troupe;
+use crate::kernel::Outbox;
+use crate::physics::Ground;
+
+/// The most flags that may be set, and the most bytes in the name of one.
+const MAX_FLAGS: usize = 4096;
+const MAX_FLAG_BYTES: usize = 128;
+const FLAG_PREFIX: &str = "flag:";
+/// The most bytes in a window's text, and in any other.
+const MAX_TEXT_BYTES: usize = 16 << 10;
+const MAX_LINE_BYTES: usize = 2048;
+/// One for each number key.
+const MAX_CHOICES: usize = 9;
+/// The most reports from a space in one tick. The rest are dropped.
+const MAX_REPORTS: usize = 64;
+
+/// All that a [`Component`](crate::component::Component) can see and do. What is done for a visitor who is not in the
+/// space is not done at all.
+pub struct Scene<'a> {
+    pub(super) space: &'a SpaceId,
+    pub(super) ground: &'a Ground,
+    pub(super) furnishings: &'a Furnishings,
+    pub(super) troupe: &'a Troupe,
+    pub(super) record: &'a mut Record,
+    /// In order of id.
+    pub(super) attendees: &'a [Attendee],
+    pub(super) out: &'a mut Outbox,
+    /// The component that is being cued.
+    pub(super) slot: Slot,
+    flags: Flags,
+    pub(super) new_flags: BTreeMap<String, bool>,
+    reports: usize,
+}
+
+impl<'a> Scene<'a> {
+    pub(super) fn new(
+        space: &'a SpaceId,
+        ground: &'a Ground,
+        troupe: &'a Troupe,
+        record: &'a mut Record,
+        attendees: &'a [Attendee],
+        flags: Flags,
+        out: &'a mut Outbox,
+    ) -> Self {
+        let (furnishings, slot, new_flags) = (ground.place.get().furnishings(), (ObjectId(0), 0), BTreeMap::new());
+        Self { space, ground, furnishings, troupe, record, attendees, out, slot, flags, new_flags, reports: 0 }
+    }
+
+    /// The number of ticks begun so far.
+    pub fn tick(&self) -> u64 {
+        self.out.tick()
+    }
+
+    /// The component's own object.
+    pub fn object(&self) -> ObjectId {
+        self.slot.0
+    }
+
+    /// The space's objects, files and story.
+    pub fn premises(&self) -> Premises<'_> {
+        Premises { furnishings: self.furnishings, tableau: &self.record.tableau, object: self.object() }
+    }
+
+    /// Everybody in the space.
+    pub fn visitors(&self) -> impl Iterator<Item = VisitorId> + use<'a> {
+        self.attendees.iter().map(|attendee| attendee.visitor)
+    }
+
+    /// Where a visitor's feet are, and which way they look.
+    pub fn pose(&self, visitor: VisitorId) -> Option<Pose> {
+        self.attendee(visitor).map(|attendee| attendee.pose)
+    }
+
+    /// Where their eyes are.
+    pub fn eye(&self, visitor: VisitorId) -> Option<DVec3> {
+        self.pose(visitor).map(|pose| pose.position + DVec3::Y * self.ground.body.eye_height)
+    }
+
+    /// How many metres a second they mean to go ahead, and to the right; and whether they stand on something.
+    pub fn steering(&self, visitor: VisitorId) -> Option<(DVec2, bool)> {
+        self.attendee(visitor).map(|attendee| (attendee.steering, attendee.is_grounded))
+    }
+
+    /// Whether a flag of the world is set. Its name may have `flag:` before it, as in a requirement.
+    pub fn flag(&self, name: &str) -> bool {
+        let name = name.trim_start_matches(FLAG_PREFIX);
+        self.new_flags.get(name).copied().unwrap_or_else(|| self.flags.contains(name))
+    }
+
+    /// Sets or clears one.
+    pub fn set_flag(&mut self, name: &str, is_set: bool) -> Result<()> {
+        let name = name.trim_start_matches(FLAG_PREFIX);
+        short("a flag's name", name, MAX_FLAG_BYTES)?;
+        if self.flag(name) != is_set {
+            if is_set && self.flags.len() + self.new_flags.len() >= MAX_FLAGS {
+                return Err(Problem::new(Code::TooLarge, format!("a world may have {MAX_FLAGS} flags set")));
+            }
+            self.new_flags.insert(name.to_owned(), is_set);
+        }
+        Ok(())
+    }
+
+    /// Changes what the prompt says that interacting does. With an empty verb the component cannot be interacted with,
+    /// and with none it has its own again.
+    pub fn set_verb(&mut self, verb: Option<&str>) -> Result<()> {
+        short("a prompt", verb.unwrap_or_default(), MAX_LINE_BYTES)?;
+        self.memory().verb = verb.map(str::to_owned);
+        Ok(())
+    }
+
+    /// Puts text on a visitor's screen for a time, in place of any that is there.
+    pub fn caption(&mut self, visitor: VisitorId, text: &str, seconds: f64) -> Result<()> {
+        short("a caption", text, MAX_LINE_BYTES)?;
+        within("seconds", seconds, 0.0..=86_400.0)?;
+        if self.attendee(visitor).is_some() {
+            let caption = Caption { text: text.to_owned(), until: self.tick() + ticks_in(seconds) };
+            self.attention(visitor).caption = Some(caption);
+        }
+        Ok(())
+    }
+
+    /// Opens a window for a visitor, in place of any other. It closes if they leave the component's sensor.
+    pub fn open_window(&mut self, visitor: VisitorId, window: Window) -> Result<()> {
+        check_window(&window)?;
+        if self.attendee(visitor).is_some() {
+            self.close_window(visitor, None);
+            let (space, object) = self.naming(self.object());
+            let Window { title, text, link, .. } = window.clone();
+            self.out.emit(Event::WindowOpened { visitor, space, object, title, text, link });
+            (self.visit(visitor).asker, self.attention(visitor).window) = (Some(self.slot), Some(window));
+        }
+        Ok(())
+    }
+
+    /// The window that a visitor has open, if it is that of another component of the same object.
+    pub fn sibling_window(&self, visitor: VisitorId) -> Option<&Window> {
+        self.record.visits.get(&visitor)?.asker.filter(|&asker| asker != self.slot && asker.0 == self.object())?;
+        self.record.tableau.attentions.get(&visitor)?.window.as_ref()
+    }
+
+    /// Tells the host, by an `object:reported` event.
+    pub fn report(&mut self, report: serde_json::Value) {
+        self.reports += 1;
+        if self.reports <= MAX_REPORTS {
+            let (space, object) = self.naming(self.object());
+            self.out.emit(Event::ObjectReported { space, object, report });
+        }
+    }
+
+    /// Says whose it was, if one was open.
+    pub(super) fn close_window(&mut self, visitor: VisitorId, choice: Option<u32>) -> Option<Slot> {
+        let asker = self.visit(visitor).asker.take()?;
+        self.attention(visitor).window = None;
+        let (space, object) = self.naming(asker.0);
+        self.out.emit(Event::WindowClosed { visitor, space, object, choice });
+        Some(asker)
+    }
+
+    pub(super) fn now(&self) -> f64 {
+        self.tick() as f64
+    }
+
+    /// How events name an object.
+    pub(super) fn naming(&self, id: ObjectId) -> (SpaceId, String) {
+        (self.space.clone(), self.premises().get(id).object.id.clone())
+    }
+
+    pub(super) fn attendee(&self, visitor: VisitorId) -> Option<&'a Attendee> {
+        self.attendees.binary_search_by_key(&visitor, |attendee| attendee.visitor).ok().map(|at| &self.attendees[at])
+    }
+
+    pub(super) fn memory(&mut self) -> &mut Memory {
+        Arc::make_mut(self.record.memories.entry(self.slot).or_default())
+    }
+
+    pub(super) fn visit(&mut self, visitor: VisitorId) -> &mut Visit {
+        Arc::make_mut(self.record.visits.entry(visitor).or_default())
+    }
+
+    pub(super) fn attention(&mut self, visitor: VisitorId) -> &mut Attention {
+        Arc::make_mut(self.record.tableau.attentions.entry(visitor).or_default())
+    }
+}
+
+pub(super) fn check_window(Window { title, text, link, choices, .. }: &Window) -> Result<()> {
+    short("a window's text", text, MAX_TEXT_BYTES)?;
+    choices
+        .iter()
+        .chain([title])
+        .chain(link)
+        .try_for_each(|line| short("a title, choice or link", line, MAX_LINE_BYTES))?;
+    match link {
+        _ if choices.len() > MAX_CHOICES => {
+            Err(Problem::new(Code::TooLarge, format!("a window may have {MAX_CHOICES} choices")))
+        }
+        Some(link) if !Window::is_link(link) => Err(Problem::new(
+            Code::Invalid,
+            format!("a link must begin with https:// or http:// and have no space, unlike {link:?}"),
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn short(what: &str, text: &str, most: usize) -> Result<()> {
+    let long = || Problem::new(Code::TooLarge, format!("{what} may have {most} bytes, and this has {}", text.len()));
+    (text.len() <= most).then_some(()).ok_or_else(long)
+}

@@ -1,0 +1,158 @@
+//! Has a space's wares loaded, side by side, each under a watchdog of its own.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use enfilade_assets::object::missing_clip;
+use enfilade_messages::atlas::is_same_file;
+use enfilade_messages::event::Event;
+use enfilade_messages::furnishing::{Furnishing, Furnishings, Order, Ware, WareId};
+use enfilade_messages::id::{SpaceId, SpaceKey};
+use enfilade_messages::protocol::{ChildNews, Errand, Phase, Record, SpaceMsg};
+use enfilade_messages::settings::Rules;
+use enfilade_messages::{Code, Problem, Result};
+use serde::{Deserialize, Serialize};
+
+use crate::Role;
+use crate::kernel::address::{self, Load};
+use crate::kernel::{Outbox, Supervisor, Verdict};
+use crate::space::Watchdog;
+
+/// How many load at once.
+const LANES: usize = 16;
+/// How many objects are told of as cubes in one tick. Subscribers can fall only so far behind.
+const FALLBACKS_PER_TICK: usize = 3000;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Stock {
+    key: SpaceKey,
+    rules: Rules,
+    role: Role,
+    supervisor: Supervisor,
+    /// Whether more is loaded than the space waits for.
+    pub is_active: bool,
+    is_furnished: bool,
+    loading: BTreeSet<WareId>,
+    /// Those that are to be loaded again.
+    stale: BTreeSet<WareId>,
+    arrivals: Vec<(WareId, Result<Ware>)>,
+    /// A tick, and how many have been told of in it.
+    fallbacks: (u64, usize),
+}
+
+impl Stock {
+    pub(super) fn new(key: SpaceKey, rules: Rules, role: Role, is_active: bool) -> Self {
+        let (supervisor, is_furnished, loading, stale, arrivals, fallbacks) = Default::default();
+        Self { key, rules, role, supervisor, is_active, is_furnished, loading, stale, arrivals, fallbacks }
+    }
+
+    pub(super) fn receive(&mut self, id: WareId, ware: Result<Ware>, out: &mut Outbox) {
+        self.supervisor.stop(address::watchdog(&Load::ware(&self.key, id)), out);
+        self.arrivals.extend(self.loading.remove(&id).then_some((id, ware)));
+    }
+
+    /// Notes that a file has changed or, with none, that any may have.
+    pub(super) fn doubt(&mut self, furnishings: &Furnishings, url: Option<&str>) {
+        let is_meant = |order: &Order| order.url().is_some_and(|own| url.is_none_or(|url| is_same_file(own, url)));
+        self.stale.extend(furnishings.orders().filter(|(_, order)| is_meant(order)).map(|(id, _)| id));
+    }
+
+    /// One object is not worth the space, so a watchdog that keeps failing makes a cube of it.
+    pub(super) fn hear_of_child(&mut self, news: ChildNews, furnishings: &Furnishings, out: &mut Outbox) {
+        let (children, reason) = match self.supervisor.hear(news, out) {
+            Verdict::Restart(children) => (children, None),
+            Verdict::GiveUp(child, reason) => (vec![child], Some(reason)),
+        };
+        for id in self.loading.clone() {
+            match &reason {
+                _ if !children.contains(&address::watchdog(&Load::ware(&self.key, id)).path) => {}
+                None => self.load(id, furnishings, out),
+                Some(why) => {
+                    self.receive(id, Err(Problem::new(Code::Crashed, format!("its load keeps failing: {why}"))), out)
+                }
+            }
+        }
+    }
+
+    /// Writes down what has arrived, and fills the free lanes.
+    pub(super) fn take_stock(&mut self, furnishings: &Furnishings, record: &mut Record, out: &mut Outbox) {
+        for (id, ware) in std::mem::take(&mut self.arrivals) {
+            self.shelve(id, ware, furnishings, record, out);
+        }
+        let wares = &record.tableau.wares;
+        let is_ours = |id: &WareId| self.role != Role::Client || !furnishings.orders[id.0 as usize].is_script();
+        self.stale.retain(|id| wares.contains_key(id) || self.loading.contains(id));
+        let is_missing = |id: &WareId| is_ours(id) && !wares.contains_key(id);
+        let awaited = BTreeSet::from_iter(furnishings.awaited().take_while(|_| !self.is_furnished).filter(is_missing));
+        let others = furnishings.orders().take_while(|_| self.is_active).map(|(id, _)| id).filter(is_missing);
+        for id in Vec::from_iter(self.stale.iter().chain(&awaited).copied().chain(others)) {
+            if self.loading.len() < LANES && self.loading.insert(id) {
+                self.stale.remove(&id);
+                self.load(id, furnishings, out);
+            }
+        }
+        if awaited.is_empty() && !std::mem::replace(&mut self.is_furnished, true) {
+            out.send(address::space(&self.key), SpaceMsg::Furnished);
+        }
+    }
+
+    fn load(&mut self, id: WareId, furnishings: &Furnishings, out: &mut Outbox) {
+        let errand = Errand::Ware(id, furnishings.orders[id.0 as usize].clone());
+        Watchdog::start(&self.key, self.rules, errand, &mut self.supervisor, out);
+    }
+
+    fn shelve(&mut self, id: WareId, ware: Result<Ware>, all: &Furnishings, record: &mut Record, out: &mut Outbox) {
+        let (space, order) = (&self.key.id, &all.orders[id.0 as usize]);
+        let users = Vec::from_iter(all.iter().filter(|(_, object)| object.wares().any(|ware| ware == id)));
+        let first = users.first().map(|&(_, object)| object);
+        #[cfg(feature = "lua")]
+        let ware = ware.and_then(|ware| match &ware.gist {
+            // One that is new is left to its component to complain of.
+            enfilade_messages::furnishing::Gist::Text(text)
+                if order.is_script() && record.tableau.ware(id).is_some() =>
+            {
+                super::lua::check_syntax(text, order.url().unwrap_or_default()).map(|()| ware.clone())
+            }
+            _ => Ok(ware),
+        });
+        match &ware {
+            Err(problem) if record.tableau.ware(id).is_some() => {
+                let message = format!("{}; the earlier version is kept", problem.message);
+                return out.emit(complaint(space, first, &Problem { message, ..problem.clone() }.excused()));
+            }
+            Err(problem) if matches!(order, Order::File(_)) => out.emit(complaint(space, first, problem)),
+            Err(problem) => {
+                let told = if self.fallbacks.0 == out.tick() { self.fallbacks.1 } else { 0 };
+                for (_, object) in users.iter().take(FALLBACKS_PER_TICK.saturating_sub(told)) {
+                    let (space, object) = (space.clone(), object.object.id.clone());
+                    out.emit(Event::ObjectFallback { space, object, code: problem.code, message: located(problem) });
+                }
+                self.fallbacks = (out.tick(), told + users.len());
+            }
+            Ok(Ware { gist, notes, .. }) => {
+                notes.iter().for_each(|note| out.emit(complaint(space, first, note)));
+                let miscast = users.iter().find_map(|&(_, object)| {
+                    Some((object, missing_clip(gist, object.object.animation.as_ref()?)?.excused()))
+                });
+                miscast.iter().for_each(|(object, problem)| out.emit(complaint(space, Some(object), problem)));
+            }
+        }
+        if record.tableau.wares.insert(id, Arc::new(ware)).is_some() {
+            out.emit(Event::ObjectReloaded { space: space.clone(), url: order.url().unwrap_or_default().to_owned() });
+            for (user, _) in users {
+                let memories = record.memories.range_mut((user, 0)..=(user, usize::MAX));
+                memories.for_each(|(_, memory)| Arc::make_mut(memory).phase = Phase::Dormant);
+            }
+        }
+    }
+}
+
+/// The event that tells of a problem with an object, or with none.
+pub(super) fn complaint(space: &SpaceId, object: Option<&Furnishing>, problem: &Problem) -> Event {
+    let (&Problem { severity, code, .. }, object) = (problem, object.map(|object| object.object.id.clone()));
+    Event::ObjectProblem { space: space.clone(), object, severity, code, message: located(problem) }
+}
+
+fn located(Problem { file, path, message, .. }: &Problem) -> String {
+    Vec::from_iter([file, path, message].into_iter().map(String::as_str).filter(|part| !part.is_empty())).join(": ")
+}

@@ -1,0 +1,140 @@
+//! Cinematics and dialogue, which each visitor has to themselves.
+
+use std::collections::BTreeSet;
+
+use enfilade_assets::object::missing_cue;
+use enfilade_messages::definition::Dialogue;
+use enfilade_messages::event::Event;
+use enfilade_messages::furnishing::{Gist, Showing};
+use enfilade_messages::id::VisitorId;
+use enfilade_messages::{Result, ticks_in};
+
+use super::Scene;
+use super::stock::complaint;
+
+/// How many dialogues may wait for one visitor. Further ones are not said.
+const MAX_QUEUE: usize = 32;
+
+impl Scene<'_> {
+    /// Queues a dialogue for a visitor, unless it is waiting or being said already.
+    pub fn say(&mut self, visitor: VisitorId, dialogue: &str) -> Result<()> {
+        self.premises().dialogue(dialogue).map(|index| self.queue(visitor, index))
+    }
+
+    /// Gives a visitor's camera to a cinematic, unless that one has it already.
+    pub fn show(&mut self, visitor: VisitorId, cinematic: &str) -> Result<()> {
+        self.premises().cinematic(cinematic).map(|index| self.begin_cinematic(visitor, index))
+    }
+
+    pub(super) fn tell_story(&mut self, visitor: VisitorId) {
+        let (all, now, tick) = (self.furnishings, self.now(), self.tick());
+        if all.cinematics.is_empty() && all.dialogues.is_empty() {
+            return;
+        }
+        let visit = self.record.visits[&visitor].clone();
+        let is_due = |timed: &BTreeSet<usize>, index: usize, timecode: Option<f64>| {
+            timecode.zip(visit.since).is_some_and(|(time, since)| tick - since >= ticks_in(time))
+                && !timed.contains(&index)
+        };
+        let cinematic = (0..all.cinematics.len()).find(|&at| is_due(&visit.timed[0], at, all.cinematics[at].timecode));
+        if let (Some(index), (None, _)) = (cinematic, self.showings(visitor)) {
+            self.visit(visitor).timed[0].insert(index);
+            self.begin_cinematic(visitor, index);
+        }
+        for index in (0..all.dialogues.len()).filter(|&at| is_due(&visit.timed[1], at, all.dialogues[at].timecode)) {
+            self.visit(visitor).timed[1].insert(index);
+            self.queue(visitor, index);
+        }
+        if let (Some(showing), _) = self.showings(visitor) {
+            let (cinematic, seconds) = (&all.cinematics[showing.index], showing.seconds(now));
+            let cues = cinematic.dialogue_cues.iter().skip(self.record.visits[&visitor].cues);
+            for cue in cues.take_while(|cue| cue.time <= seconds) {
+                self.visit(visitor).cues += 1;
+                all.dialogue_named(&cue.dialogue_id).into_iter().for_each(|index| self.queue(visitor, index));
+            }
+            if seconds >= cinematic.seconds() {
+                self.end_cinematic(visitor, false);
+            }
+        }
+        let is_over =
+            |said: Showing| self.length(&all.dialogues[said.index]).is_none_or(|length| said.seconds(now) >= length);
+        if self.showings(visitor).1.is_some_and(is_over) {
+            self.end_dialogue(visitor, false);
+        }
+        let next = self.record.visits[&visitor].queue.front().copied().filter(|_| self.showings(visitor).1.is_none());
+        if let Some(index) = next.filter(|&index| self.length(&all.dialogues[index]).is_some()) {
+            self.visit(visitor).queue.pop_front();
+            self.attention(visitor).dialogue = Some(Showing { index, since: tick });
+            if let Some(problem) = missing_cue(all, &self.record.tableau, &all.dialogues[index]) {
+                self.out.emit(complaint(self.space, None, &problem));
+            }
+            let (space, dialogue) = (self.space.clone(), all.dialogues[index].id.clone());
+            self.out.emit(Event::DialogueStarted { visitor, space, dialogue });
+        }
+    }
+
+    /// Ends the cinematic with all that it has cued or, if there is none, the dialogue.
+    pub(super) fn skip(&mut self, visitor: VisitorId) {
+        match self.showings(visitor) {
+            (Some(_), _) => self.end_story(visitor),
+            (None, _) => self.end_dialogue(visitor, true),
+        }
+    }
+
+    pub(super) fn end_story(&mut self, visitor: VisitorId) {
+        self.end_cinematic(visitor, true);
+        self.end_dialogue(visitor, true);
+        self.visit(visitor).queue.clear();
+    }
+
+    /// A visitor's cinematic, and their dialogue.
+    fn showings(&self, visitor: VisitorId) -> (Option<Showing>, Option<Showing>) {
+        self.record.tableau.attentions.get(&visitor).map(|shown| (shown.cinematic, shown.dialogue)).unwrap_or_default()
+    }
+
+    fn queue(&mut self, visitor: VisitorId, index: usize) {
+        if self.attendee(visitor).is_some() && self.showings(visitor).1.is_none_or(|said| said.index != index) {
+            let queue = &mut self.visit(visitor).queue;
+            queue.extend((queue.len() < MAX_QUEUE && !queue.contains(&index)).then_some(index));
+        }
+    }
+
+    fn begin_cinematic(&mut self, visitor: VisitorId, index: usize) {
+        if self.attendee(visitor).is_some() && self.showings(visitor).0.is_none_or(|shown| shown.index != index) {
+            self.end_cinematic(visitor, true);
+            self.visit(visitor).cues = 0;
+            self.attention(visitor).cinematic = Some(Showing { index, since: self.tick() });
+            let (space, cinematic) = (self.space.clone(), self.furnishings.cinematics[index].id.clone());
+            self.out.emit(Event::CinematicStarted { visitor, space, cinematic });
+        }
+    }
+
+    fn end_cinematic(&mut self, visitor: VisitorId, skipped: bool) {
+        if let Some(Showing { index, .. }) = self.attention(visitor).cinematic.take() {
+            let (space, cinematic) = (self.space.clone(), self.furnishings.cinematics[index].id.clone());
+            self.out.emit(Event::CinematicEnded { visitor, space, cinematic, skipped });
+        }
+    }
+
+    fn end_dialogue(&mut self, visitor: VisitorId, skipped: bool) {
+        if let Some(Showing { index, .. }) = self.attention(visitor).dialogue.take() {
+            let (space, dialogue) = (self.space.clone(), self.furnishings.dialogues[index].id.clone());
+            self.out.emit(Event::DialogueEnded { visitor, space, dialogue, skipped });
+        }
+    }
+
+    /// How many seconds its recording or its longest subtitles last; none until each has loaded or failed.
+    fn length(&self, dialogue: &Dialogue) -> Option<f64> {
+        let (all, tableau) = (self.furnishings, &self.record.tableau);
+        let subtitles = all.voice_of(dialogue).into_iter().flat_map(|voice| voice.subtitles.values());
+        subtitles.chain(&dialogue.audio).filter_map(|url| all.files.get(url)).try_fold(0.0, |length: f64, id| {
+            Some(match tableau.wares.get(id)?.as_ref().as_ref().map(|ware| &ware.gist) {
+                Ok(Gist::Sound(seconds)) => length.max(*seconds),
+                Ok(Gist::Subtitles(cues)) => {
+                    cues.iter().filter(|cue| dialogue.has_cue(cue.number)).map(|cue| cue.until).fold(length, f64::max)
+                }
+                _ => length,
+            })
+        })
+    }
+}

@@ -1,0 +1,197 @@
+//! The ledger's record of each furnished space. It calls the roll for `behaviours`, and writes down what comes of that.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use enfilade_messages::definition::CorridorStyle;
+use enfilade_messages::event::Event;
+use enfilade_messages::furnishing::{Act, Change, Prop, Tableau};
+use enfilade_messages::id::{ContentHash, SpaceId, SpaceKey};
+use enfilade_messages::passage::Via;
+use enfilade_messages::protocol::{Attendee, BehavioursMsg, Deed, Passage, PublisherMsg, Record, Sheet, WorldState};
+use enfilade_messages::realm::{Realm, Residency};
+use glam::{DVec2, DVec3};
+use serde::{Deserialize, Serialize};
+
+use super::Ledger;
+use super::account::Account;
+use crate::kernel::{Outbox, address};
+
+/// How many of a visitor's deeds may wait to be done. Further ones are ignored.
+const MAX_DEEDS: usize = 64;
+/// No stride reaches a prop that is further away than this, in metres.
+const PROP_REACH: f64 = 2.0;
+/// By how many ticks a server's clock may seem to have drifted before a client follows it. Less is the network's doing.
+const DRIFT_TICKS: u64 = 6;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Furniture(BTreeMap<SpaceKey, Page>);
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Page {
+    /// Of the furnishings that it is about. A client may hear of a space before it has loaded that.
+    hash: Option<ContentHash>,
+    record: Arc<Record>,
+}
+
+impl Furniture {
+    /// Gives a `behaviours` actor that has just started its record.
+    pub(super) fn restore(&mut self, key: SpaceKey, hash: ContentHash, out: &mut Outbox) {
+        let page = self.0.entry(key.clone()).or_default();
+        if page.hash.replace(hash).is_some_and(|old| old != hash) {
+            page.record = Arc::default();
+        }
+        out.send(address::behaviours(&key), BehavioursMsg::Restore(Box::new((*page.record).clone())));
+        page.show(key, out);
+    }
+
+    pub(super) fn brief_publisher(&self, out: &mut Outbox) {
+        self.0.iter().for_each(|(key, page)| page.show(key.clone(), out));
+    }
+
+    pub(super) fn reload(&self, url: Option<&String>, out: &mut Outbox) {
+        self.0.keys().for_each(|key| out.send(address::behaviours(key), BehavioursMsg::Reload(url.cloned())));
+    }
+
+    /// Forgets what has gone with its world or its map. A space that is only unloaded keeps all but its wares.
+    pub(super) fn prune(&mut self, state: &WorldState, out: &mut Outbox) {
+        self.0.retain(|key, page| {
+            let realm = state.realms().find(|realm| realm.generation == key.generation);
+            let place = realm.and_then(|realm| realm.spaces.get(&key.id)).and_then(Residency::handle);
+            let is_kept = realm.is_some()
+                && place.zip(page.hash).is_none_or(|(place, hash)| place.blueprint.inventory.hash == Some(hash));
+            if !is_kept {
+                out.send(address::publisher(), PublisherMsg::Tableau(key.clone(), None));
+            } else if place.is_none() && !page.record.tableau.wares.is_empty() {
+                Arc::make_mut(&mut page.record).tableau.wares.clear();
+                page.show(key.clone(), out);
+            }
+            is_kept
+        });
+    }
+
+    /// Takes a server's word for how a space's furnishings have changed by one of its ticks.
+    pub(super) fn hear(
+        &mut self,
+        key: SpaceKey,
+        tick: u64,
+        is_whole: bool,
+        mut changes: Vec<Change>,
+        out: &mut Outbox,
+    ) {
+        let (page, lead) = (self.0.entry(key.clone()).or_default(), tick.wrapping_sub(out.tick()) as i64);
+        if is_whole {
+            let tableau = &mut Arc::make_mut(&mut page.record).tableau;
+            *tableau = Tableau { wares: std::mem::take(&mut tableau.wares), lead, ..Tableau::default() };
+            page.show(key.clone(), out);
+        }
+        changes.extend((page.record.tableau.lead.abs_diff(lead) > DRIFT_TICKS).then_some(Change::Lead(lead)));
+        self.write(key, Sheet { changes, ..Sheet::default() }, out);
+    }
+
+    /// The props that may be in the way of a stride from here.
+    pub(super) fn props_near(&self, key: &SpaceKey, feet: DVec3) -> Vec<Prop> {
+        let props = self.0.get(key).into_iter().flat_map(|page| page.record.tableau.props.values());
+        props
+            .filter(|prop| prop.position.distance(feet) < PROP_REACH + f64::from(prop.reach()))
+            .map(|prop| **prop)
+            .collect()
+    }
+
+    fn write(&mut self, key: SpaceKey, sheet: Sheet, out: &mut Outbox) {
+        if let Some(page) = self.0.get_mut(&key) {
+            Arc::make_mut(&mut page.record).apply(&sheet);
+            if !sheet.changes.is_empty() {
+                out.send(address::publisher(), PublisherMsg::Changed(key, sheet.changes));
+            }
+        }
+    }
+}
+
+impl Page {
+    fn show(&self, key: SpaceKey, out: &mut Outbox) {
+        out.send(address::publisher(), PublisherMsg::Tableau(key, Some(Box::new(self.record.tableau.clone()))));
+    }
+}
+
+impl Ledger {
+    pub(super) fn call_roll(&mut self, out: &mut Outbox) {
+        let Some(realm) = &self.checkpoint.live else { return };
+        for (key, Page { record, .. }) in &self.furniture.0 {
+            let attendees =
+                Vec::from_iter(self.visitors.values_mut().filter_map(|account| account.attend(key, record)));
+            if (!attendees.is_empty() || record.is_busy()) && realm.place(&key.id).is_some() {
+                out.send(address::behaviours(key), BehavioursMsg::Roll(attendees, self.flags.clone()));
+            }
+        }
+    }
+
+    pub(super) fn note_behaved(&mut self, key: SpaceKey, mut sheet: Sheet, out: &mut Outbox) {
+        let is_live = self.checkpoint.live.as_ref().is_some_and(|realm| realm.generation == key.generation);
+        self.change_flags(std::mem::take(&mut sheet.flags).into_iter().filter(|_| is_live), out);
+        self.furniture.write(key, sheet, out);
+    }
+}
+
+/// What a visitor has done that `behaviours` has yet to hear of.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Deeds {
+    /// Where. They mean nothing anywhere else.
+    space: Option<SpaceKey>,
+    waiting: Vec<(u64, Deed)>,
+    count: u64,
+}
+
+impl Deeds {
+    fn add(&mut self, space: SpaceKey, deed: Deed, tick: u64) {
+        if self.space.replace(space.clone()) != Some(space) {
+            self.waiting.clear();
+        }
+        if matches!(deed, Deed::Act(Act::Reach(_))) {
+            self.waiting.pop_if(|(_, last)| matches!(last, Deed::Act(Act::Reach(_))));
+        }
+        // It must rise even if they leave the world and come back.
+        self.count = (self.count + 1).max(tick << 16);
+        self.waiting.extend((self.waiting.len() < MAX_DEEDS).then_some((self.count, deed)));
+    }
+}
+
+impl Account {
+    pub(super) fn act(&mut self, act: Act, realm: &Realm, out: &mut Outbox) {
+        let Some(space) = self.space.clone() else { return };
+        if is_furnished(realm, &space.id) {
+            self.deeds.add(space, Deed::Act(act), out.tick());
+        } else if act == Act::Interact {
+            out.emit(Event::ObjectRefused { visitor: self.id, space: space.id });
+        }
+    }
+
+    /// Has them shown the cinematic of a corridor that they are taking, if it has one.
+    pub(super) fn note_passage(&mut self, Passage { to, via, through, .. }: &Passage, realm: &Realm, tick: u64) {
+        self.deeds.waiting.retain(|_| self.deeds.space.as_ref().is_some_and(|space| space.id == *to));
+        let mut corridors = realm.atlas.corridors.iter().filter(|corridor| corridor.style == CorridorStyle::Cinematic);
+        let taken = corridors.find(|corridor| *via == Via::Corridor && through.as_ref() == Some(&corridor.key));
+        if let Some(cinematic) =
+            taken.filter(|corridor| corridor.to_layer == *to).and_then(|corridor| corridor.cinematic.clone())
+        {
+            self.deeds.add(realm.key(to), Deed::Watch(cinematic), tick);
+        }
+    }
+
+    fn attend(&mut self, space: &SpaceKey, record: &Record) -> Option<Attendee> {
+        let motion = self.view.as_ref().filter(|view| view.space == *space)?.current;
+        let (done, is_here) =
+            (record.visits.get(&self.id).map_or(0, |visit| visit.done), self.deeds.space.as_ref() == Some(space));
+        self.deeds.waiting.retain(|(number, _)| !is_here || *number > done);
+        let steering = match self.guest {
+            Some(_) => DVec2::new(motion.velocity.dot(motion.pose.forward()), motion.velocity.dot(motion.pose.right())),
+            None => DVec2::new(self.intent.forward, self.intent.right).clamp_length_max(100.0),
+        };
+        let deeds = if is_here { self.deeds.waiting.clone() } else { Vec::new() };
+        Some(Attendee { visitor: self.id, pose: motion.pose, steering, is_grounded: motion.grounded, deeds })
+    }
+}
+
+fn is_furnished(realm: &Realm, id: &SpaceId) -> bool {
+    realm.place(id).is_some_and(|place| place.blueprint.inventory.hash.is_some())
+}

@@ -1,0 +1,142 @@
+//! Where the frames of a path go: numbered pictures, or a video by way of ffmpeg.
+
+use std::io::{Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+
+use enfilade_messages::{Code, Problem, Result};
+use enfilade_render::Picture;
+use glam::UVec2;
+use tempfile::TempDir;
+
+use crate::output::{complain, folder_of, unwritable};
+use crate::painter::save_picture;
+
+const VIDEOS: [&str; 5] = ["mp4", "webm", "mkv", "mov", "gif"];
+
+pub(super) enum Film {
+    /// What their names begin with, and how many there are.
+    Frames(PathBuf, String, usize),
+    Video(Box<Video>),
+}
+
+pub(super) struct Video {
+    /// Started by the first frame, whose size all must have.
+    encoder: Option<(Child, UVec2)>,
+    command: Command,
+    complaints: std::fs::File,
+    /// It is written here, and takes its place only once it is whole.
+    drafts: TempDir,
+    path: PathBuf,
+}
+
+impl Film {
+    pub(super) fn new(path: &Path, fps: f64, ffmpeg: &Path) -> Result<Self> {
+        match path
+            .extension()
+            .map(|extension| extension.to_string_lossy().to_lowercase())
+            .filter(|_| !path.is_dir())
+            .as_deref()
+        {
+            None => Ok(Self::Frames(path.to_owned(), String::new(), 0)),
+            Some("png") => Ok(Self::Frames(
+                folder_of(path).to_owned(),
+                format!("{}-", path.file_stem().unwrap_or_default().display()),
+                0,
+            )),
+            Some(extension) if VIDEOS.contains(&extension) => Ok(Self::Video(Video::new(path, fps, ffmpeg)?.into())),
+            Some(_) => Err(Problem::new(
+                Code::Usage,
+                format!("name a folder, or a file that ends in .png, .{}", VIDEOS.join(", .")),
+            )
+            .in_file(path.display())),
+        }
+    }
+
+    pub(super) fn add(&mut self, picture: &Picture) -> Result<()> {
+        match self {
+            Self::Frames(folder, prefix, count) => {
+                *count += 1;
+                std::fs::create_dir_all(&folder).map_err(|error| unwritable(folder, error))?;
+                save_picture(&folder.join(format!("{prefix}{count:05}.png")), picture)
+            }
+            Self::Video(video) => video.add(picture),
+        }
+    }
+
+    pub(super) fn finish(self) -> Result<()> {
+        let mut video = match self {
+            Self::Video(video) => video,
+            Self::Frames(folder, prefix, count) => {
+                let next = folder.join(format!("{prefix}{:05}.png", count + 1));
+                let message = "this frame and any after it are left from an earlier film; delete them";
+                next.exists().then(|| complain(&Problem::new(Code::Degraded, message).in_file(next.display())));
+                return Ok(());
+            }
+        };
+        video.wait()?;
+        std::fs::rename(video.draft(), &video.path).map_err(|error| unwritable(&video.path, error))
+    }
+}
+
+impl Video {
+    fn new(path: &Path, fps: f64, ffmpeg: &Path) -> Result<Self> {
+        let hint = "a video needs ffmpeg, as by `apt install ffmpeg`, `brew install ffmpeg` or `winget install ffmpeg`; a folder of frames does not";
+        Command::new(ffmpeg).arg("-version").output().map_err(|_| Problem::new(Code::Ffmpeg, hint))?;
+        let failed = |error: std::io::Error| unwritable(path, error.kind());
+        let (mut command, complaints) = (Command::new(ffmpeg), tempfile::tempfile().map_err(failed)?);
+        command.args([
+            "-loglevel",
+            "error",
+            "-f",
+            "rawvideo",
+            "-pixel_format",
+            "rgb24",
+            "-framerate",
+            &fps.to_string(),
+        ]);
+        command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(complaints.try_clone().map_err(failed)?);
+        let drafts = std::path::absolute(folder_of(path)).and_then(TempDir::new_in).map_err(failed)?;
+        Ok(Self { encoder: None, command, complaints, drafts, path: path.to_owned() })
+    }
+
+    fn draft(&self) -> PathBuf {
+        self.drafts.path().join("draft").with_extension(self.path.extension().unwrap_or_default())
+    }
+
+    fn add(&mut self, Picture { size, pixels }: &Picture) -> Result<()> {
+        if self.encoder.is_none() {
+            let draft = self.draft();
+            self.command.args(["-video_size", &format!("{}x{}", size.x, size.y), "-i", "-"]);
+            if !draft.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gif")) {
+                // What every player shows, which needs even sides.
+                self.command.args(["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p"]);
+            }
+            self.encoder =
+                Some((self.command.arg(draft).spawn().map_err(|error| unwritable(&self.path, error))?, *size));
+        }
+        let Some(pipe) =
+            self.encoder.as_mut().filter(|(_, first)| first == size).and_then(|(encoder, _)| encoder.stdin.as_mut())
+        else {
+            return Err(Problem::new(Code::Usage, "a video's frames must be of one size; give a --size"));
+        };
+        pipe.write_all(pixels.as_flattened()).or_else(|error| self.wait().and(Err(unwritable(&self.path, error))))
+    }
+
+    /// Ends the video, and fails with ffmpeg's own words if that has.
+    fn wait(&mut self) -> Result<()> {
+        if self.encoder.take().is_none_or(|(mut encoder, _)| encoder.wait().is_ok_and(|status| status.success())) {
+            return Ok(());
+        }
+        let mut words = String::new();
+        _ = self.complaints.rewind().and_then(|()| self.complaints.read_to_string(&mut words));
+        Err(Problem::new(Code::Ffmpeg, format!("ffmpeg failed: {}", words.lines().next().unwrap_or_default()))
+            .in_file(self.path.display()))
+    }
+}
+
+impl Drop for Video {
+    fn drop(&mut self) {
+        _ = self.wait();
+    }
+}

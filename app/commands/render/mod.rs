@@ -1,0 +1,61 @@
+//! `enfilade render`
+
+mod film;
+mod path;
+
+use std::path::PathBuf;
+
+use enfilade_messages::Result;
+
+use self::film::Film;
+use crate::cli::{Corrections, number_in};
+use crate::output::ProgressBar;
+use crate::painter::{Choice, Painter, Workload, check_names};
+use crate::session::Session;
+use crate::view::View;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A splat file, a space file or a world file, by path or URL; or `demo`
+    target: String,
+    /// The picture to write. With --path, a video (.mp4, .webm, .mkv, .mov, .gif), a folder, or a .png to be numbered
+    #[arg(short, long, value_name = "OUT.png")]
+    output: PathBuf,
+    /// Also write depth along the view axis: metres as f32 in a .npy, or millimetres as u16 in a .png
+    #[arg(long, value_name = "OUT")]
+    depth: Option<PathBuf>,
+    /// Follow a camera path: the id of one of the space's cinematics, a file of them, or a nerfstudio transforms.json
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["depth", "eye", "look_at"])]
+    path: Option<String>,
+    /// Which of that file's cinematics [default: the first]
+    #[arg(long, value_name = "ID", requires = "path")]
+    cinematic: Option<String>,
+    /// Its frames a second
+    #[arg(long, default_value_t = 30.0, requires = "path", value_parser = |text: &str| number_in(text, 0.01, 240.0))]
+    fps: f64,
+    #[command(flatten)]
+    view: View,
+    #[command(flatten)]
+    corrections: Corrections,
+    #[command(flatten)]
+    renderer: Choice,
+}
+
+pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
+    let target = args.corrections.of(&args.target);
+    let Some(path) = &args.path else {
+        check_names(&args.output, args.depth.as_deref())?;
+        let set = args.view.load(session, &target)?;
+        let mut painter = Painter::new(&args.renderer, Workload::One, &session.library)?;
+        return painter.save(&set.frame(set.base.camera, 0.0), &args.output, args.depth.as_deref());
+    };
+    let mut film = Film::new(&args.output, args.fps, &session.library.catalogue.ffmpeg)?;
+    let set = args.view.load(session, &target)?;
+    let cameras = path::cameras(&session.library, &set, path, args)?;
+    let (mut painter, bar) = (Painter::new(&args.renderer, Workload::Many, &session.library)?, ProgressBar::new());
+    for (index, camera) in cameras.iter().enumerate() {
+        film.add(&painter.picture(&set.frame(*camera, index as f64 / args.fps))?)?;
+        bar.show("Drawing", (index + 1) as f32 / cameras.len() as f32);
+    }
+    film.finish()
+}

@@ -1,0 +1,136 @@
+//! The cameras of a path: a cinematic's, or those that a capture was trained from.
+
+use enfilade_assets::{Library, json, suggest};
+use enfilade_messages::definition::{Cinematic, Keyframe};
+use enfilade_messages::{Code, Problem, Result};
+use enfilade_render::Camera;
+use glam::{DAffine3, DMat4, DVec3, Vec2};
+use serde::Deserialize;
+
+use super::Args;
+use crate::painter::MAX_SIDE;
+use crate::view::Set;
+
+const MAX_FRAMES: f64 = 1e6;
+
+/// Any of the three files: one cinematic, several, or a `transforms.json`.
+#[derive(Default, Deserialize)]
+#[serde(default, expecting = "a cinematic, a file of them, or a transforms.json")]
+struct PathFile {
+    #[serde(rename = "cameraKeyframes")]
+    keyframes: Vec<Keyframe>,
+    cinematics: Vec<Cinematic>,
+    frames: Vec<Shot>,
+    #[serde(flatten)]
+    lens: Lens,
+}
+
+#[derive(Deserialize)]
+struct Shot {
+    /// By rows, from a camera whose +Y is up and whose +Z is behind it.
+    transform_matrix: Vec<[f64; 4]>,
+    #[serde(flatten)]
+    lens: Lens,
+}
+
+/// In pixels, but for the angle.
+#[derive(Clone, Copy, Default, Deserialize)]
+struct Lens {
+    w: Option<f32>,
+    h: Option<f32>,
+    fl_x: Option<f32>,
+    fl_y: Option<f32>,
+    cx: Option<f32>,
+    cy: Option<f32>,
+    camera_angle_x: Option<f32>,
+}
+
+pub(super) fn cameras(library: &Library, set: &Set, path: &str, args: &Args) -> Result<Vec<Camera>> {
+    let own = set.realm.place(&set.layer).map_or(&[][..], |place| &place.furnishings().cinematics);
+    let named = |all: &[Cinematic], id: &str| {
+        let advice = || format!("there is no cinematic {id:?}; {}", suggest(id, all.iter().map(|it| &*it.id)));
+        all.iter().find(|it| it.id == id).cloned().ok_or_else(|| Problem::new(Code::Dangling, advice()))
+    };
+    let file = match (named(own, path), library.files.open(path)) {
+        (Ok(cinematic), _) => return follow(&cinematic, set.base.camera, args.fps),
+        (Err(unknown), Err(_)) if !path.contains(['.', '/', '\\']) => return Err(unknown),
+        (_, file) => file?,
+    };
+    let PathFile { keyframes, cinematics, frames, lens } = json::read(&file)?;
+    let read = || {
+        let at = |(index, shot): (usize, &Shot)| {
+            shot.camera(lens, set, args).map_err(|problem| problem.at(format!("frames[{index}]")))
+        };
+        let cinematic = match (&args.cinematic, cinematics.first()) {
+            _ if !frames.is_empty() => return frames.iter().enumerate().map(at).collect(),
+            (Some(id), _) => named(&cinematics, id)?,
+            (None, Some(first)) => first.clone(),
+            (None, None) => {
+                Cinematic { id: String::new(), timecode: None, camera_keyframes: keyframes, dialogue_cues: Vec::new() }
+            }
+        };
+        follow(&cinematic, set.base.camera, args.fps)
+    };
+    read().map_err(|problem| problem.in_file(path))
+}
+
+/// From its start to its end, both included.
+fn follow(cinematic: &Cinematic, like: Camera, fps: f64) -> Result<Vec<Camera>> {
+    let (keyframes, last) = (&cinematic.camera_keyframes, (cinematic.seconds() * fps).round());
+    if keyframes.len() < 2 || !keyframes.is_sorted_by(|a, b| a.time < b.time) || keyframes[0].time < 0.0 {
+        return Err(Problem::new(
+            Code::Invalid,
+            "it needs \"frames\", or two \"cameraKeyframes\" or more, each later than the last",
+        ));
+    } else if last >= MAX_FRAMES {
+        return Err(Problem::new(
+            Code::TooLarge,
+            format!("that would be {last} frames, and the limit is {MAX_FRAMES}"),
+        ));
+    }
+    let shots = (0..=last as u32).filter_map(|index| cinematic.at(f64::from(index) / fps));
+    Ok(shots.map(|Keyframe { position, target, .. }| aimed(like, position, target - position, DVec3::Y)).collect())
+}
+
+fn aimed(like: Camera, eye: DVec3, gaze: DVec3, up: DVec3) -> Camera {
+    Camera { scene_from_camera: Camera::looking(eye, gaze, up, 60.0, like.size).scene_from_camera, ..like }
+}
+
+impl Shot {
+    /// Its pose is in the frame of the capture's file. Distortion is left out.
+    fn camera(&self, shared: Lens, set: &Set, args: &Args) -> Result<Camera> {
+        let invalid = |message: &str| Problem::new(Code::Invalid, message);
+        let &[x, y, z] = self
+            .transform_matrix
+            .first_chunk()
+            .ok_or_else(|| invalid("its transform_matrix needs three rows or four"))?;
+        let pose = set.scene_from_file()
+            * DAffine3::from_mat4(DMat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose());
+        let (like, key) =
+            (aimed(set.base.camera, pose.translation, -pose.z_axis, pose.y_axis), |key: fn(Lens) -> Option<f32>| {
+                key(self.lens).or(key(shared))
+            });
+        let size = key(|it| it.w).zip(key(|it| it.h)).map_or(like.size.as_vec2(), Vec2::from);
+        let Some(focal) =
+            key(|it| it.fl_x).or(key(|it| it.camera_angle_x).map(|angle| size.x / 2.0 / (angle / 2.0).tan()))
+        else {
+            return Ok(like);
+        };
+        let (focal, centre) = (
+            Vec2::new(focal, key(|it| it.fl_y).unwrap_or(focal)),
+            key(|it| it.cx).zip(key(|it| it.cy)).map_or(size / 2.0, Vec2::from),
+        );
+        let drawn = args.view.size.unwrap_or(size.as_uvec2());
+        if size.min_element() < 1.0 || drawn.max_element() > MAX_SIDE || !(0.01..1e7).contains(&focal.min_element()) {
+            return Err(invalid(&format!(
+                "its focal lengths must be positive, and its sides from 1 to {MAX_SIDE}; --size shrinks them"
+            )));
+        }
+        Ok(Camera {
+            size: drawn,
+            focal: focal * drawn.as_vec2() / size,
+            centre: centre * drawn.as_vec2() / size,
+            ..like
+        })
+    }
+}

@@ -1,0 +1,118 @@
+//! The steps that deal with objects, and what a run says of those.
+
+use enfilade_messages::command::Command;
+use enfilade_messages::event::Event;
+use enfilade_messages::furnishing::{Act, Attention};
+use enfilade_messages::passage::Request;
+use enfilade_messages::snapshot::Snapshot;
+use enfilade_messages::visitor::Intent;
+use enfilade_messages::{Result, ticks_in};
+use glam::DVec3;
+use serde::Serialize;
+
+use super::pilot::{Outcome, Pilot};
+use crate::hands::read_file;
+use crate::session::ME;
+
+/// For how long an act is waited for. Unless a server or a fault is in the way, it takes one tick.
+const PATIENCE_SECS: f64 = 10.0;
+
+/// One object of the visitor's space.
+#[derive(Serialize)]
+pub(super) struct Object<'a> {
+    id: &'a str,
+    state: &'static str,
+    position: DVec3,
+    visible: bool,
+}
+
+pub(super) fn objects(snapshot: &Snapshot) -> Vec<Object<'_>> {
+    let Some((place, tableau)) = snapshot.visitor(ME).and_then(|me| snapshot.furnished(&me.space.id)) else {
+        return Vec::new();
+    };
+    let objects = place.furnishings().iter().map(|(id, object)| Object {
+        id: &object.object.id,
+        state: match (object.form, tableau.form(object)) {
+            (None, _) => "marker",
+            (_, None) => "loading",
+            (_, Some(Ok(_))) => "ready",
+            (_, Some(Err(_))) => "fallback",
+        },
+        position: tableau.placement(id, object, tableau.now(snapshot.tick as f64)).translation,
+        visible: tableau.staging(id, object).is_visible,
+    });
+    objects.collect()
+}
+
+impl Pilot<'_> {
+    /// Uses the object in focus or, with none, the portal that the visitor is in, if it has only one way.
+    pub(super) fn interact(&mut self) -> Result<Outcome> {
+        let (place, verdict) = (self.whereabouts().1, |event: &Event| match event {
+            Event::ObjectInteract { visitor: ME, .. } => Some(true),
+            Event::ObjectRefused { visitor: ME, .. } => Some(false),
+            _ => None,
+        });
+        match !place.furnishings().is_empty() && self.act_until(Act::Interact, verdict)? {
+            false if self.visitor().standing.portals(&place).count() == 1 => self.travel(Request::Portal("#1".into())),
+            is_done => Ok(Outcome::of(is_done)),
+        }
+    }
+
+    /// Does any other act, unless there is nothing to do it to.
+    pub(super) fn act(&mut self, act: Act) -> Result<Outcome> {
+        let snapshot = self.stepper.snapshot();
+        let Attention { focus, window, dialogue, cinematic, .. } = snapshot.attention(ME).cloned().unwrap_or_default();
+        let is_possible = match act {
+            Act::Drop => focus.is_some_and(|focus| focus.verb == "throw"),
+            Act::Answer(choice) => {
+                window.is_some_and(|window| (choice as usize) < window.choices.len().max(window.link.iter().len()))
+            }
+            Act::Dismiss => window.is_some(),
+            Act::Skip => cinematic.or(dialogue).is_some(),
+            _ => return self.tell_and_stride([act]).map(|()| Outcome::Done),
+        };
+        let is_done = |event: &Event| {
+            use Event::{CinematicEnded, DialogueEnded, PropReleased, WindowClosed};
+            matches!(
+                event,
+                PropReleased { visitor: ME, .. }
+                    | WindowClosed { visitor: ME, .. }
+                    | CinematicEnded { visitor: ME, .. }
+                    | DialogueEnded { visitor: ME, .. }
+            )
+            .then_some(true)
+        };
+        Ok(Outcome::of(is_possible && self.act_until(act, is_done)?))
+    }
+
+    /// Plays a file of tracked hands. They stay as its last line has them.
+    pub(super) fn play_hands(&mut self, url: &str) -> Result<()> {
+        let mut ticks = 0;
+        for (time, reading) in read_file(&self.session.library, url)? {
+            (ticks..ticks_in(time)).try_for_each(|_| self.steer(Intent::default()))?;
+            let acts = self.hands.see(&reading);
+            self.tell_and_stride(acts)?;
+            ticks = ticks.max(ticks_in(time)) + 1;
+        }
+        Ok(())
+    }
+
+    fn tell_and_stride(&mut self, acts: impl IntoIterator<Item = Act>) -> Result<()> {
+        acts.into_iter().for_each(|act| _ = self.stepper.send(Command::Act(ME, act)));
+        self.steer(Intent::default())
+    }
+
+    /// Stands still until an event gives the verdict on an act.
+    fn act_until(&mut self, act: Act, verdict: impl Fn(&Event) -> Option<bool>) -> Result<bool> {
+        // A server must know where the visitor is first.
+        self.stepper.sync()?;
+        let (read, mut act) = (self.stepper.events.len(), Some(act));
+        for _ in 0..ticks_in(PATIENCE_SECS) {
+            self.tell_and_stride(act.take())?;
+            if let Some(verdict) = self.stepper.events[read..].iter().find_map(|timed| verdict(&timed.event)) {
+                return Ok(verdict);
+            }
+        }
+        Ok(false)
+    }
+}

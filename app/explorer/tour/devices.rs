@@ -1,0 +1,127 @@
+//! What there is besides a keyboard, a mouse and a screen: a gamepad, tracked hands, and loudspeakers.
+
+use egui::{Key, Modifiers};
+use enfilade_messages::command::Command;
+use enfilade_messages::event::Event;
+use enfilade_messages::furnishing::Act;
+use glam::{DVec2, DVec3};
+use kira::{AudioManager, AudioManagerSettings, DefaultBackend};
+
+use super::Tour;
+use crate::explorer::controls::Action;
+use crate::explorer::pad::{Button, Gamepads, Pad};
+use crate::hands::{Hands, Source};
+use crate::session::ME;
+use crate::sound::{Ears, Mixer, Score};
+
+/// A longer sound would cause a hitch, were it decoded whole.
+const LONGEST_HELD_SECS: f64 = 4.0;
+/// How far the cross scrolls a window that has no choices.
+const SCROLL_POINTS: f32 = 120.0;
+
+pub(in crate::explorer) struct Devices {
+    pub hands: Hands,
+    /// Whether the window has the focus. A gamepad is heard whether or not it has, and must not be obeyed.
+    pub has_focus: bool,
+    /// What a gamepad has asked of the menu, as the keys that would.
+    pub keystrokes: Vec<(Key, Modifiers)>,
+    pad: Pad,
+    gamepads: Gamepads,
+    tracker: Option<Source>,
+    speakers: Option<Mixer<DefaultBackend>>,
+}
+
+impl Devices {
+    pub(super) fn open(tracker: Option<Source>, is_audible: bool) -> Self {
+        let is_audible = is_audible && cfg!(any(feature = "sound", not(target_os = "linux")));
+        let manager = is_audible.then(|| AudioManager::new(AudioManagerSettings::default()));
+        let manager = manager
+            .and_then(|manager| manager.map_err(|error| tracing::warn!("there will be no sound: {error:?}")).ok());
+        let speakers = manager.map(|manager| Mixer::new(manager, LONGEST_HELD_SECS));
+        let (hands, keystrokes, pad) = Default::default();
+        Self { hands, has_focus: true, keystrokes, pad, gamepads: Gamepads::open(), tracker, speakers }
+    }
+
+    /// Right, up and forward.
+    pub(super) fn direction(&self) -> DVec3 {
+        let (way, [up, down]) =
+            (self.pad.stick(0), [Button::RightShoulder, Button::LeftShoulder].map(|it| f64::from(self.pad.holds(it))));
+        DVec3::new(way.x, up - down, way.y)
+    }
+
+    pub(super) fn is_running(&self) -> bool {
+        self.pad.holds(Button::LeftTrigger)
+    }
+
+    pub(super) fn is_lively(&self) -> bool {
+        self.pad.stick(1) != DVec2::ZERO || self.hands.are_seen()
+    }
+}
+
+impl Tour {
+    /// Does what the gamepad and the hands have asked since the last frame.
+    pub(super) fn heed_devices(&mut self, secs: f64) {
+        let (mut pads, is_there) = (self.devices.gamepads.poll(), self.place().is_some());
+        if !self.devices.has_focus {
+            pads = vec![Pad::default()];
+        }
+        for reading in self
+            .devices
+            .tracker
+            .iter_mut()
+            .flat_map(|tracker| tracker.advance(if is_there { secs } else { 0.0 }))
+            .collect::<Vec<_>>()
+        {
+            for act in self.devices.hands.see(&reading) {
+                match act {
+                    Act::Interact => self.act(Action::Interact),
+                    act => _ = self.feed.send(Command::Act(ME, act)),
+                }
+            }
+            pads.push(reading.gamepad.unwrap_or_default());
+        }
+        for pad in pads {
+            let pressed = pad.pressed_since(&self.devices.pad);
+            self.devices.pad = pad;
+            pressed.into_iter().for_each(|button| self.press(button));
+        }
+        let (stick, controls) = (self.devices.pad.stick(1), self.settings.controls);
+        if stick != DVec2::ZERO && self.panels.menu.is_none() {
+            // Squared, so that a small push aims finely.
+            let down = DVec2::new(1.0, if controls.invert_y { 1.0 } else { -1.0 });
+            self.turn(stick * stick.length() * down * controls.stick_sensitivity * secs.min(0.25));
+        }
+    }
+
+    fn press(&mut self, button: Button) {
+        let (choices, is_in_menu) = (self.choices(), self.panels.menu.is_some() && self.failure().is_none());
+        let cursor = self.panels.cursor.get_or_insert(0);
+        let mut strike = |key, modifiers| self.devices.keystrokes.push((key, modifiers));
+        match button {
+            Button::Up if is_in_menu => strike(Key::Tab, Modifiers::SHIFT),
+            Button::Down if is_in_menu => strike(Key::Tab, Modifiers::NONE),
+            Button::Left if is_in_menu => strike(Key::ArrowLeft, Modifiers::NONE),
+            Button::Right if is_in_menu => strike(Key::ArrowRight, Modifiers::NONE),
+            Button::South if is_in_menu => strike(Key::Enter, Modifiers::NONE),
+            Button::Up if choices > 1 => *cursor = (*cursor + choices - 1) % choices,
+            Button::Down if choices > 1 => *cursor = (*cursor + 1) % choices,
+            Button::Up => self.panels.scroll -= SCROLL_POINTS,
+            Button::Down => self.panels.scroll += SCROLL_POINTS,
+            Button::South => self.act(if choices > 0 { Action::Confirm } else { Action::Jump }),
+            Button::East => self.act(if self.is_holding() && !is_in_menu { Action::Drop } else { Action::Dismiss }),
+            Button::West | Button::RightTrigger => self.act(Action::Interact),
+            Button::North => self.act(Action::ThirdPerson),
+            Button::Select => self.act(Action::Help),
+            Button::Start => self.act(Action::Menu),
+            _ => {}
+        }
+    }
+
+    pub(super) fn listen(&mut self, events: &[Event]) {
+        let (position, gaze) = self.viewpoint();
+        if let Some(speakers) = &mut self.devices.speakers {
+            let score = Score::of(&self.snapshot, self.me, Ears { position, gaze }, events.iter(), &self.porter);
+            speakers.follow(score, self.settings.sound, self.feed.is_paused());
+        }
+    }
+}

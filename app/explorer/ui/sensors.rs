@@ -1,0 +1,51 @@
+//! The debug overlay's outlines of sensors.
+
+use std::f64::consts::FRAC_PI_2;
+
+use egui::{Color32, Context, LayerId, Stroke};
+use enfilade_actors::component::Volume;
+use glam::{DVec2, DVec3};
+
+use super::marks::Lens;
+use crate::explorer::tour::Tour;
+
+const SENSOR: Color32 = Color32::from_rgb(120, 180, 255);
+/// Those further from the camera than this many metres are left out.
+const REACH: f64 = 25.0;
+/// How many lines each corner, and each side, is made of.
+const STEPS: u32 = 8;
+
+pub(super) fn outline(context: &Context, tour: &Tour, lens: &Lens) {
+    let Some((place, tableau)) = tour.visitor().and_then(|me| tour.snapshot.furnished(&me.space.id)) else { return };
+    let sensors = tour.extensions.repertoire.sensors(place.furnishings(), tableau, tableau.now(tour.rig.moment()));
+    let painter = context.layer_painter(LayerId::background());
+    for sensor in sensors.iter().filter(|sensor| sensor.core.distance_to(lens.eye()) < REACH + sensor.margin) {
+        for ring in rings(sensor) {
+            // In short pieces, so that one which goes behind the camera loses only those.
+            let sides = ring.iter().zip(ring.iter().cycle().skip(1));
+            let points =
+                sides.flat_map(|(from, to)| (0..STEPS).map(|step| from.lerp(*to, f64::from(step) / f64::from(STEPS))));
+            let points = Vec::from_iter(points.chain([ring[0]]).map(|point| lens.project(point)));
+            points.split(Option::is_none).for_each(|run| {
+                _ = painter.line(run.iter().flatten().copied().collect(), Stroke::new(1.2_f32, SENSOR))
+            });
+        }
+    }
+}
+
+/// The outline of each face of its core, pushed out by its margin. For a point, those are three circles.
+fn rings(&Volume { core, margin }: &Volume) -> impl Iterator<Item = Vec<DVec3>> {
+    let half = core.size() / 2.0;
+    (0..3).flat_map(|axis| [(axis, -1.0), (axis, 1.0)]).map(move |(axis, side)| {
+        let [normal, across, up] = [0, 1, 2].map(|next| DVec3::AXES[(axis + next) % 3]);
+        let arc = |quarter: u32| {
+            let way = move |share: f64| DVec2::from_angle((f64::from(quarter) + share) * FRAC_PI_2);
+            let corner =
+                core.centre() + half * (normal * side + across * way(0.5).x.signum() + up * way(0.5).y.signum());
+            (0..=STEPS)
+                .map(move |step| way(f64::from(step) / f64::from(STEPS)) * margin)
+                .map(move |out| corner + across * out.x + up * out.y)
+        };
+        (0..4).flat_map(arc).collect()
+    })
+}

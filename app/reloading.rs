@@ -1,0 +1,42 @@
+//! Has a runtime load an object's file again when it changes on disk.
+
+use std::collections::BTreeMap;
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::time::Duration;
+
+use enfilade_actors::Link;
+use enfilade_assets::source::is_remote;
+use enfilade_messages::command::Command;
+
+/// Files are polled, since editors replace them in ways that notifications lose track of.
+const POLL: Duration = Duration::from_millis(300);
+
+/// It stops when it is dropped.
+pub(crate) struct Watcher {
+    _alive: Sender<()>,
+}
+
+impl Watcher {
+    pub(crate) fn start(link: Link) -> Self {
+        let ((alive, dropped), mut stamps) = (channel(), BTreeMap::new());
+        let watch = move || loop {
+            let (snapshot, before) = (link.snapshot(), std::mem::take(&mut stamps));
+            let orders = snapshot.spaces.iter().flat_map(|space| &space.place.furnishings().orders);
+            for url in orders.filter_map(|order| order.url()).filter(|url| !is_remote(url)) {
+                let stamp = std::fs::metadata(url).ok().map(|file| (file.modified().ok(), file.len()));
+                let has_changed = stamp.is_some() && before.get(url).is_some_and(|old| *old != stamp);
+                if stamps.insert(url.to_owned(), stamp).is_none() && has_changed {
+                    link.send(Command::Reload(Some(url.to_owned())));
+                }
+            }
+            drop(snapshot);
+            if dropped.recv_timeout(POLL) != Err(RecvTimeoutError::Timeout) {
+                return;
+            }
+        };
+        if let Err(error) = std::thread::Builder::new().name("enfilade-watch".to_owned()).spawn(watch) {
+            tracing::warn!(%error, "changed files will not be loaded again");
+        }
+        Self { _alive: alive }
+    }
+}

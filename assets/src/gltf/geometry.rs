@@ -1,0 +1,80 @@
+//! A primitive's vertices and triangles, whether they are in accessors or have been compressed by Draco.
+
+use draco_core::{DecodeLimits, DecoderBuffer, MeshDecoder};
+use enfilade_messages::Result;
+
+use super::{Gltf, Primitive};
+use crate::format::corrupt;
+use crate::limits::{MAX_DECODED_BYTES, MAX_TRIANGLES};
+
+const TRIANGLES: u32 = 4;
+const STRIP: u32 = 5;
+const FAN: u32 = 6;
+
+pub(crate) struct Geometry<'a> {
+    gltf: &'a Gltf,
+    primitive: &'a Primitive,
+    draco: Option<draco_core::Mesh>,
+}
+
+impl Primitive {
+    /// Whether it has triangles, rather than points or lines.
+    pub(crate) fn is_surface(&self) -> bool {
+        matches!(self.mode, None | Some(TRIANGLES | STRIP | FAN)) && self.attributes.contains_key("POSITION")
+    }
+
+    fn draco(&self) -> &serde_json::Value {
+        &self.extensions["KHR_draco_mesh_compression"]
+    }
+}
+
+impl Gltf {
+    pub(crate) fn geometry<'a>(&'a self, primitive: &'a Primitive) -> Result<Geometry<'a>> {
+        let decode = |view: u64| {
+            let (bytes, mut mesh) = (self.view(view as usize)?.read_all()?, draco_core::Mesh::new());
+            let limits = DecodeLimits::default()
+                .with_max_points(MAX_TRIANGLES)
+                .with_max_faces(MAX_TRIANGLES)
+                .with_max_decoded_bytes(MAX_DECODED_BYTES);
+            let decoded = MeshDecoder::new().decode(&mut DecoderBuffer::new(&bytes).with_limits(limits), &mut mesh);
+            decoded.map(|()| mesh).map_err(|error| corrupt(format!("its Draco data is damaged: {error}")))
+        };
+        Ok(Geometry { gltf: self, primitive, draco: primitive.draco()["bufferView"].as_u64().map(decode).transpose()? })
+    }
+}
+
+impl Geometry<'_> {
+    /// The first `N` components of an attribute at each vertex, with 1 for any that it lacks; empty if there is none.
+    pub(crate) fn attribute<const N: usize>(&self, name: &str) -> Result<Vec<[f64; N]>> {
+        let Some(&accessor) = self.primitive.attributes.get(name) else { return Ok(Vec::new()) };
+        let Some((mesh, id)) = self.draco.as_ref().zip(self.primitive.draco()["attributes"][name].as_u64()) else {
+            return self.gltf.accessor(accessor)?.all();
+        };
+        let attribute =
+            mesh.attribute_by_unique_id(id as u32).ok_or_else(|| corrupt(format!("its Draco data lacks {name}")))?;
+        let (components, unit) = (usize::from(attribute.num_components()).max(1), self.gltf.unit_of(accessor)?);
+        let widen = |values: &[f32]| {
+            std::array::from_fn(|index| values.get(index).map_or(1.0, |&value| f64::from(value) / unit))
+        };
+        Ok(attribute.read_f32s(mesh.num_points(), components).chunks(components).map(widen).collect())
+    }
+
+    /// The triangles between so many vertices.
+    pub(crate) fn triangles(&self, vertices: usize) -> Result<Vec<[u32; 3]>> {
+        if let Some(mesh) = &self.draco {
+            return Ok(mesh.faces().iter().map(|face| face.map(|point| point.0)).collect());
+        }
+        let indices: Vec<u32> = match self.primitive.indices {
+            Some(indices) => self.gltf.accessor(indices)?.all()?.into_iter().map(|[index]| index as u32).collect(),
+            None => (0..vertices as u32).collect(),
+        };
+        let threes = indices.array_windows();
+        Ok(match self.primitive.mode {
+            Some(STRIP) => {
+                threes.enumerate().map(|(at, &[a, b, c])| if at % 2 == 0 { [a, b, c] } else { [b, a, c] }).collect()
+            }
+            Some(FAN) => threes.map(|&[_, b, c]| [indices[0], b, c]).collect(),
+            _ => indices.as_chunks().0.to_vec(),
+        })
+    }
+}

@@ -1,0 +1,163 @@
+//! Materials and their textures.
+
+use std::sync::Arc;
+
+use enfilade_messages::Result;
+use enfilade_messages::model::{self, Alpha, Material};
+use glam::{Affine2, Vec2, Vec3, Vec4};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Gltf, item, open_uri};
+use crate::format::corrupt;
+use crate::model::Workbench;
+
+const CLAMP_TO_EDGE: u32 = 33_071;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Definition {
+    pbr_metallic_roughness: Surface,
+    normal_texture: Option<Map>,
+    emissive_texture: Option<Map>,
+    emissive_factor: Vec3,
+    alpha_mode: String,
+    alpha_cutoff: Option<f32>,
+    double_sided: bool,
+    extensions: Extensions,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Surface {
+    #[serde(alias = "diffuseFactor")]
+    base_color_factor: Option<Vec4>,
+    #[serde(alias = "diffuseTexture")]
+    base_color_texture: Option<Map>,
+    metallic_factor: Option<f32>,
+    roughness_factor: Option<f32>,
+    metallic_roughness_texture: Option<Map>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Extensions {
+    #[serde(rename = "KHR_materials_unlit")]
+    unlit: Option<Value>,
+    #[serde(rename = "KHR_materials_emissive_strength")]
+    emission: Value,
+    /// An older model, of which the colour is kept.
+    #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
+    diffuse: Option<Surface>,
+    #[serde(rename = "KHR_texture_transform")]
+    transform: Placement,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Map {
+    index: usize,
+    tex_coord: u8,
+    extensions: Box<Extensions>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Placement {
+    offset: Vec2,
+    rotation: f32,
+    scale: Option<Vec2>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Texture {
+    source: Option<usize>,
+    sampler: Option<usize>,
+    extensions: Value,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Sampler {
+    wrap_s: u32,
+    wrap_t: u32,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Image {
+    uri: Option<String>,
+    buffer_view: Option<usize>,
+}
+
+/// A material, and how a mesh in it must be laid out. All of its maps are laid as the first is.
+#[derive(Clone)]
+pub(super) struct Finish {
+    pub material: Arc<Material>,
+    pub uv_set: u8,
+    pub map_from_uv: Affine2,
+}
+
+impl Gltf {
+    /// A primitive with no material is matt, where the standard's would be bare metal and nearly black.
+    pub(super) fn finish(&self, index: Option<usize>, bench: &mut Workbench<'_>) -> Result<Finish> {
+        let Some(index) = index else {
+            return Ok(Finish { material: Arc::default(), uv_set: 0, map_from_uv: Affine2::IDENTITY });
+        };
+        let definition @ Definition { extensions, .. } = item(&self.document.materials, index, "material")?;
+        let surface = extensions.diffuse.as_ref().unwrap_or(&definition.pbr_metallic_roughness);
+        let maps = [
+            &surface.base_color_texture,
+            &surface.metallic_roughness_texture,
+            &definition.normal_texture,
+            &definition.emissive_texture,
+        ];
+        let [colour_map, surface_map, normal_map, emission_map] =
+            maps.map(|map| self.texture(map.as_ref()?.index, bench));
+        let first = maps.into_iter().flatten().next();
+        let sampler = first.and_then(|map| self.document.samplers.get(self.document.textures.get(map.index)?.sampler?));
+        // Where a map has failed, its factor of 1 would stand for all of it.
+        let is_lost = |map: usize, texture: &Option<_>| maps[map].is_some() && texture.is_none();
+        let is_matt = extensions.diffuse.is_some() || is_lost(1, &surface_map);
+        let strength = extensions.emission["emissiveStrength"].as_f64().unwrap_or(1.0) as f32;
+        let material = Material {
+            colour: surface.base_color_factor.unwrap_or(Vec4::ONE),
+            metallic: if is_matt { 0.0 } else { surface.metallic_factor.unwrap_or(1.0) },
+            roughness: surface.roughness_factor.unwrap_or(1.0),
+            emission: if is_lost(3, &emission_map) { Vec3::ZERO } else { definition.emissive_factor * strength },
+            colour_map,
+            surface_map,
+            normal_map,
+            emission_map,
+            alpha: match definition.alpha_mode.as_str() {
+                "MASK" => Alpha::Mask(definition.alpha_cutoff.unwrap_or(0.5)),
+                "BLEND" => Alpha::Blend,
+                _ => Alpha::Opaque,
+            },
+            is_two_sided: definition.double_sided,
+            is_unlit: extensions.unlit.is_some(),
+            is_clamped: sampler.is_some_and(|sampler| [sampler.wrap_s, sampler.wrap_t] == [CLAMP_TO_EDGE; 2]),
+        };
+        let map_from_uv = first.map_or(Affine2::IDENTITY, |map| {
+            let Placement { offset, rotation, scale } = map.extensions.transform;
+            Affine2::from_scale_angle_translation(scale.unwrap_or(Vec2::ONE), -rotation, offset)
+        });
+        Ok(Finish { material: material.into(), uv_set: first.map_or(0, |map| map.tex_coord), map_from_uv })
+    }
+
+    fn texture(&self, index: usize, bench: &mut Workbench<'_>) -> Option<Arc<model::Texture>> {
+        let source = self.document.textures.get(index).and_then(|Texture { source, extensions, .. }| {
+            let other =
+                ["EXT_texture_webp", "KHR_texture_basisu"].iter().find_map(|name| extensions[name]["source"].as_u64());
+            source.or(other.map(|source| source as usize))
+        });
+        bench.texture(&format!("image {}", source.unwrap_or(index)), |files| {
+            match source.and_then(|source| self.document.images.get(source)) {
+                Some(Image { buffer_view: Some(view), .. }) => self.view(*view),
+                Some(Image { uri: Some(uri), .. }) => open_uri(files, &self.name, uri),
+                _ => Err(corrupt("a texture has no image")),
+            }
+        })
+    }
+}

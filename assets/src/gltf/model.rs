@@ -1,0 +1,80 @@
+//! A whole file as a model.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::sync::Arc;
+
+use enfilade_messages::Result;
+use enfilade_messages::model::{Mesh, Model, Part, Vertex};
+use glam::{DVec2, DVec3, DVec4};
+
+use super::material::Finish;
+use super::{Gltf, Primitive};
+use crate::model::{Workbench, in_memory};
+
+impl Gltf {
+    pub(crate) fn into_model(mut self, bench: &mut Workbench<'_>) -> Result<Model> {
+        // A rig has thousands of short accessors, and reading each from a disk would take seconds.
+        for buffer in &mut self.buffers {
+            bench.spend::<u8>(buffer.size() as usize)?;
+            *buffer = in_memory(buffer)?;
+        }
+        let nodes = self.nodes()?;
+        let (mut finishes, mut meshes, mut parts) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+        for (place, primitive) in self.placed(&nodes)? {
+            if !primitive.is_surface() {
+                bench.note("its points and lines are left out; if it is a capture, give it the type \"splat\"");
+                continue;
+            } else if !primitive.targets.is_empty() {
+                bench.note("its morph targets are left out");
+            }
+            let finish = match finishes.entry(primitive.material) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(room) => room.insert(self.finish(primitive.material, bench)?),
+            };
+            let mesh = match meshes.entry(std::ptr::from_ref(primitive)) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(room) => room.insert(Arc::new(self.mesh(primitive, finish, bench)?)),
+            };
+            let skin = place.and_then(|place| self.document.nodes[nodes[place].0].skin);
+            let skin = skin.filter(|_| primitive.attributes.contains_key("JOINTS_0"));
+            parts.push(Part {
+                mesh: mesh.clone(),
+                material: finish.material.clone(),
+                node: place.unwrap_or(nodes.len()),
+                skin,
+            });
+        }
+        let rig = self.rig(&nodes, bench)?;
+        bench.assemble(parts, rig)
+    }
+
+    fn mesh(&self, primitive: &Primitive, finish: &Finish, bench: &mut Workbench<'_>) -> Result<Mesh> {
+        let geometry = self.geometry(primitive)?;
+        let positions = geometry.attribute("POSITION")?;
+        bench.spend::<Vertex>(positions.len())?;
+        let at = |position| Vertex::new(DVec3::from(position).as_vec3(), Default::default(), Default::default());
+        let mut vertices = Vec::from_iter(positions.into_iter().map(at));
+        let bytes = |shares| (DVec4::from(shares) * 255.0).round().as_u8vec4().to_array();
+        for (vertex, normal) in vertices.iter_mut().zip(geometry.attribute("NORMAL")?) {
+            vertex.normal = DVec3::from(normal).as_vec3().normalize_or_zero();
+        }
+        for (vertex, uv) in vertices.iter_mut().zip(geometry.attribute(&format!("TEXCOORD_{}", finish.uv_set))?) {
+            vertex.uv = finish.map_from_uv.transform_point2(DVec2::from(uv).as_vec2());
+        }
+        vertices
+            .iter_mut()
+            .zip(geometry.attribute("COLOR_0")?)
+            .for_each(|(vertex, colour)| vertex.colour = bytes(colour));
+        let bones = geometry.attribute::<4>("JOINTS_0")?.into_iter().zip(geometry.attribute("WEIGHTS_0")?);
+        for (vertex, (joints, weights)) in vertices.iter_mut().zip(bones) {
+            vertex.weights = bytes(weights);
+            // Exporters leave any number where it has no weight.
+            vertex.joints =
+                std::array::from_fn(|index| if vertex.weights[index] == 0 { 0 } else { joints[index] as u16 });
+        }
+        let triangles = geometry.triangles(vertices.len())?;
+        bench.spend::<[u32; 3]>(triangles.len())?;
+        Mesh::new(vertices, triangles)
+    }
+}

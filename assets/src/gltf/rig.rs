@@ -1,0 +1,116 @@
+//! Nodes, skins and animations.
+
+use std::collections::BTreeMap;
+
+use enfilade_messages::Result;
+use enfilade_messages::model::{self, Channel, Clip, Interpolation, Node, Property, Rig};
+use glam::{Affine3A, DMat4, DVec4};
+use serde::Deserialize;
+
+use super::{Gltf, item};
+use crate::format::corrupt;
+use crate::model::Workbench;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Skin {
+    joints: Vec<usize>,
+    inverse_bind_matrices: Option<usize>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Animation {
+    name: Option<String>,
+    channels: Vec<Wiring>,
+    samplers: Vec<Keys>,
+}
+
+#[derive(Deserialize)]
+struct Wiring {
+    sampler: usize,
+    target: Aim,
+}
+
+#[derive(Deserialize)]
+struct Aim {
+    node: Option<usize>,
+    path: String,
+}
+
+#[derive(Deserialize)]
+struct Keys {
+    input: usize,
+    output: usize,
+    interpolation: Option<String>,
+}
+
+/// Each node's place in a rig, by its index in the file.
+type Places = BTreeMap<usize, usize>;
+
+impl Gltf {
+    /// The rig of these [nodes](Self::nodes), and after them one more, for meshes that are in no scene.
+    pub(super) fn rig(&self, nodes: &[(usize, Option<usize>)], bench: &mut Workbench<'_>) -> Result<Rig> {
+        let places = Places::from_iter(nodes.iter().map(|&(index, _)| index).zip(0..));
+        let node = |&(index, parent): &(usize, Option<usize>)| {
+            let node = &self.document.nodes[index];
+            let (scale, rotation, translation) = match node.matrix {
+                Some(matrix) if matrix.determinant() != 0.0 => matrix.to_scale_rotation_translation(),
+                Some(_) => Default::default(),
+                None => (node.scale.unwrap_or(glam::DVec3::ONE), node.rotation, node.translation),
+            };
+            Node {
+                parent,
+                translation: translation.as_vec3(),
+                rotation: rotation.normalize().as_quat(),
+                scale: scale.as_vec3(),
+            }
+        };
+        let skins = self.document.skins.iter().map(|skin| self.skin(skin, &places, bench)).collect::<Result<_>>()?;
+        let clips =
+            self.document.animations.iter().enumerate().map(|(index, clip)| self.clip(index, clip, &places, bench));
+        Ok(Rig {
+            nodes: nodes.iter().map(node).chain([Node::default()]).collect(),
+            skins,
+            clips: clips.collect::<Result<_>>()?,
+        })
+    }
+
+    fn skin(&self, skin: &Skin, places: &Places, bench: &mut Workbench<'_>) -> Result<model::Skin> {
+        bench.spend::<Affine3A>(skin.joints.len())?;
+        let binds =
+            skin.inverse_bind_matrices.map(|index| self.accessor(index)?.read(0..skin.joints.len())).transpose()?;
+        let bind = |index: usize| binds.as_ref().map_or(DMat4::IDENTITY, |binds| DMat4::from_cols_array(&binds[index]));
+        let joint = |(index, node)| {
+            (places.get(node).copied().unwrap_or(places.len()), Affine3A::from_mat4(bind(index).as_mat4()))
+        };
+        Ok(model::Skin { joints: skin.joints.iter().enumerate().map(joint).collect() })
+    }
+
+    fn clip(&self, index: usize, animation: &Animation, places: &Places, bench: &mut Workbench<'_>) -> Result<Clip> {
+        let mut channels = Vec::new();
+        for Wiring { sampler, target } in &animation.channels {
+            let property = match target.path.as_str() {
+                "translation" => Property::Translation,
+                "rotation" => Property::Rotation,
+                "scale" => Property::Scale,
+                _ => continue,
+            };
+            let Some(&node) = target.node.and_then(|node| places.get(&node)) else { continue };
+            let keys = item(&animation.samplers, *sampler, "animation sampler")?;
+            let interpolation = match keys.interpolation.as_deref() {
+                None | Some("LINEAR") => Interpolation::Linear,
+                Some("STEP") => Interpolation::Step,
+                Some("CUBICSPLINE") => Interpolation::Cubic,
+                Some(other) => return Err(corrupt(format!("an animation has the unknown interpolation {other:?}"))),
+            };
+            let (times, values) = (self.accessor(keys.input)?, self.accessor(keys.output)?);
+            bench.spend::<DVec4>(times.len() + values.len())?;
+            let times = times.all()?.into_iter().map(|[time]| time as f32).collect();
+            let values = values.all()?.into_iter().map(|value| DVec4::from(value).as_vec4()).collect();
+            channels.push(Channel { node, property, interpolation, times, values });
+        }
+        channels.sort_by_key(|channel| channel.node);
+        Ok(Clip { name: animation.name.clone().unwrap_or_else(|| index.to_string()), channels })
+    }
+}

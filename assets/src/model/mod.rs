@@ -1,0 +1,146 @@
+//! Models from glTF, OBJ and FBX files.
+
+mod fbx;
+mod obj;
+pub(crate) mod picture;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use enfilade_messages::model::{Alpha, Model, Part, Rig, Texture};
+use enfilade_messages::{Code, Problem, Result};
+
+use crate::gltf::Gltf;
+use crate::limits::{self, MAX_DECODED_BYTES, MAX_MODEL_BYTES, MAX_TRIANGLES};
+use crate::source::{Blob, Files, extension, sibling};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Format {
+    Gltf,
+    Fbx,
+    Obj,
+}
+
+impl Format {
+    pub(crate) fn of(file: &Blob) -> Result<Self> {
+        limits::file_size(file.size(), MAX_MODEL_BYTES, "a model")?;
+        let head = file.head(1024)?;
+        let text = encoding_rs::UTF_8.decode(&head).0;
+        let not_one = |message| Err(Problem::new(Code::NotACapture, message));
+        match text.trim_start() {
+            _ if head.is_empty() => Err(Problem::new(Code::Empty, "the file is empty; copy or download it again")),
+            text if text.starts_with("glTF") || text.starts_with('{') => Ok(Self::Gltf),
+            text if text.starts_with("Kaydara FBX") || text.starts_with("; FBX") => Ok(Self::Fbx),
+            text if text.starts_with("version https://git-lfs") => {
+                not_one("it is a Git LFS pointer, not the model; run `git lfs pull`")
+            }
+            text if text.starts_with('<') => {
+                not_one("it is a web page or XML, not a model; download the raw file, or export glTF")
+            }
+            text if text.contains('\0') => not_one("it is not a glTF, OBJ or FBX model, or it was damaged"),
+            _ if extension(file.name()) == "fbx" => Ok(Self::Fbx),
+            _ => Ok(Self::Obj),
+        }
+    }
+}
+
+/// Reads a model, and adds to `notes` whatever had to be left out of it.
+pub(crate) fn read(files: &dyn Files, file: &Blob, notes: &mut Vec<Problem>) -> Result<Model> {
+    let mut bench = Workbench { files, name: file.name(), notes, textures: BTreeMap::new(), spent: 0, setback: None };
+    let model = Format::of(file).and_then(|format| match format {
+        Format::Gltf => Gltf::open(files, file)?.into_model(&mut bench),
+        Format::Fbx => fbx::read(file, &mut bench),
+        Format::Obj => obj::read(file, &mut bench),
+    });
+    model.map_err(|problem| problem.in_file(file.name()))
+}
+
+/// What opacity means in a format that does not say.
+fn alpha_of(opacity: f32, colour_map: Option<&Texture>) -> Alpha {
+    match colour_map {
+        _ if opacity < 1.0 => Alpha::Blend,
+        Some(map) if !map.is_opaque() => Alpha::Mask(0.5),
+        _ => Alpha::Opaque,
+    }
+}
+
+pub(crate) fn in_memory(file: &Blob) -> Result<Blob> {
+    Ok(Blob::from_vec(file.name(), file.read_all()?))
+}
+
+/// What the readers of all formats share: a limit on memory, textures that are decoded once, and warnings.
+pub(crate) struct Workbench<'a> {
+    files: &'a dyn Files,
+    name: &'a str,
+    notes: &'a mut Vec<Problem>,
+    textures: BTreeMap<String, Option<Arc<Texture>>>,
+    spent: u64,
+    /// Why a texture is missing, if another attempt might bring it.
+    setback: Option<Problem>,
+}
+
+impl Workbench<'_> {
+    /// Counts the memory of so many things, and fails past the limit.
+    pub(crate) fn spend<T>(&mut self, count: usize) -> Result<()> {
+        self.spent += (count * size_of::<T>()) as u64;
+        let message = || format!("it would take over {} MiB of memory; simplify it", MAX_DECODED_BYTES >> 20);
+        if self.spent > MAX_DECODED_BYTES { Err(Problem::new(Code::TooLarge, message())) } else { Ok(()) }
+    }
+
+    /// Warns, once, that something is left out.
+    pub(crate) fn note(&mut self, message: impl Into<String>) {
+        const MOST_NOTES: usize = 20;
+        let note = Problem::new(Code::Degraded, message).in_file(self.name);
+        if self.notes.len() < MOST_NOTES && !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    /// The texture that goes by this name. A model is still worth showing without it.
+    pub(crate) fn texture(
+        &mut self,
+        name: &str,
+        open: impl FnOnce(&dyn Files) -> Result<Blob>,
+    ) -> Option<Arc<Texture>> {
+        if let Some(known) = self.textures.get(name) {
+            return known.clone();
+        }
+        let texture = self.spend::<u8>(0).and_then(|()| picture::read(&open(self.files)?)).map(Texture::with_levels);
+        self.spent += texture.as_ref().map_or(0, |texture| 6 * texture.size().as_u64vec2().element_product());
+        let texture = texture.map(Arc::new).map_err(|problem| {
+            self.note(format!("its texture, {name}, is left out, and its base colour stands in: {}", problem.message));
+            self.setback = self.setback.take().or(problem.code.may_pass().then_some(problem));
+        });
+        self.textures.entry(name.to_owned()).or_insert(texture.ok()).clone()
+    }
+
+    /// The same for one that an OBJ or FBX file names, often by where it was on its maker's machine.
+    fn texture_at(&mut self, path: &str) -> Option<Arc<Texture>> {
+        let (base, name) = (self.name, path.rsplit(['/', '\\']).next().unwrap_or_default());
+        let is_relative = !path.starts_with(['/', '\\']) && !path.contains(':');
+        self.texture(path, |files| {
+            let mut paths = is_relative
+                .then(|| path.replace('\\', "/"))
+                .into_iter()
+                .chain([name.into(), format!("textures/{name}")]);
+            let open = |path: String| files.open(&sibling(base, &path)?);
+            let first = open(paths.next().unwrap_or_default());
+            paths.fold(first, |found, path| found.or_else(|problem| open(path).map_err(|_| problem)))
+        })
+    }
+
+    pub(crate) fn assemble(&mut self, parts: Vec<Part>, rig: Rig) -> Result<Model> {
+        self.setback.take().map_or(self.spend::<u8>(0), Err)?;
+        let drawn = parts
+            .iter()
+            .map(|part| part.mesh.triangles().len().max(part.mesh.vertices().len() / 3) as u64)
+            .sum::<u64>();
+        if drawn > MAX_TRIANGLES {
+            return Err(Problem::new(
+                Code::TooLarge,
+                format!("it has {drawn} triangles, and the limit is {MAX_TRIANGLES}"),
+            ));
+        }
+        Model::new(parts, rig)
+    }
+}

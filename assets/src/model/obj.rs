@@ -1,0 +1,92 @@
+//! Wavefront OBJ, with its MTL.
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::sync::Arc;
+
+use enfilade_messages::Result;
+use enfilade_messages::definition::Colour;
+use enfilade_messages::model::{Material, Mesh, Model, Node, Part, Rig, Vertex};
+use glam::{Vec2, Vec3};
+
+use super::Workbench;
+use crate::format::corrupt;
+use crate::limits::{self, MAX_TEXT_BYTES};
+use crate::source::{Blob, sibling};
+
+pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
+    let options = tobj::LoadOptions { single_index: true, triangulate: true, ignore_points: true, ignore_lines: true };
+    let missing = RefCell::new(Vec::new());
+    let library = |path: &Path| {
+        let read =
+            |file: Blob| limits::file_size(file.size(), MAX_TEXT_BYTES, "materials").and_then(|()| file.read_all());
+        let bytes = sibling(file.name(), &path.to_string_lossy()).and_then(|url| read(bench.files.open(&url)?));
+        let bytes = bytes.map_err(|problem| missing.borrow_mut().push(problem)).unwrap_or_default();
+        tobj::load_mtl_buf(&mut encoding_rs::UTF_8.decode(&bytes).0.as_bytes())
+    };
+    let bytes = file.read_all()?;
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    if ends_in_a_face(&text) {
+        return Err(corrupt("it was cut short, in the middle of a face; copy or download it again"));
+    }
+    let (meshes, materials) = tobj::load_obj_buf(&mut text.as_bytes(), &options, library)
+        .map_err(|error| corrupt(format!("it is not a valid OBJ file, or it was cut short: {error}")))?;
+    for problem in missing.take() {
+        bench.note(format!("its materials, {}, are left out: {}", problem.file, problem.message));
+    }
+    let materials =
+        materials.map_err(|error| bench.note(format!("its materials are left out: {error}"))).unwrap_or_default();
+    let used = text.lines().filter_map(|line| line.trim().strip_prefix("usemtl ")).map(str::trim);
+    for name in used.filter(|name| !materials.is_empty() && materials.iter().all(|known| known.name != *name)) {
+        bench.note(format!("its material {name:?} is not in its MTL file, so white stands in"));
+    }
+    let materials = Vec::from_iter(materials.iter().map(|definition| Arc::new(material(definition, bench))));
+    let bare = Arc::new(Material { is_two_sided: true, ..Material::default() });
+    let part = |tobj::Model { mesh, .. }: tobj::Model| {
+        let material = mesh.material_id.and_then(|id| materials.get(id)).unwrap_or(&bare).clone();
+        Ok(Part { mesh: geometry(&mesh)?.into(), material, node: 0, skin: None })
+    };
+    let parts = meshes.into_iter().map(part).collect::<Result<_>>()?;
+    bench.assemble(parts, Rig { nodes: vec![Node::default()], ..Rig::default() })
+}
+
+/// The format has no length, so only a cut that leaves too few corners, or a last one unlike the first, can be told.
+fn ends_in_a_face(text: &str) -> bool {
+    let mut words = text.rsplit(['\n', '\r']).next().unwrap_or_default().split_whitespace();
+    let is_face = words.next() == Some("f");
+    let indices = |corner: &str| corner.split('/').filter(|index| !index.is_empty()).count();
+    let corners = Vec::from_iter(words.take_while(|word| !word.starts_with('#')).map(indices));
+    is_face && (corners.len() < 3 || corners.first() != corners.last())
+}
+
+fn geometry(mesh: &tobj::Mesh) -> Result<Mesh> {
+    let vertex = |(index, &position): (usize, &[f32; 3])| {
+        let triple = |all: &[f32]| all.as_chunks().0.get(index).copied().map(Vec3::from_array);
+        let uv = mesh.texcoords.as_chunks().0.get(index).map_or(Vec2::ZERO, |&[u, v]| Vec2::new(u, 1.0 - v));
+        let colour = triple(&mesh.vertex_color).map_or(Vec3::ONE, |colour| Colour(colour).linear());
+        let colour = (colour.extend(1.0) * 255.0).round().as_u8vec4().to_array();
+        Vertex { colour, ..Vertex::new(position.into(), triple(&mesh.normals).unwrap_or_default(), uv) }
+    };
+    Mesh::new(
+        mesh.positions.as_chunks().0.iter().enumerate().map(vertex).collect(),
+        mesh.indices.as_chunks().0.to_vec(),
+    )
+}
+
+fn material(definition: &tobj::Material, bench: &mut Workbench<'_>) -> Material {
+    // Options, such as `-s 1 1 1`, come before the name.
+    let name = |map: &'_ String| {
+        if map.starts_with('-') { map.split(' ').next_back().unwrap_or_default().to_owned() } else { map.clone() }
+    };
+    let colour_map = definition.diffuse_texture.as_ref().and_then(|map| bench.texture_at(&name(map)));
+    let opacity = definition.dissolve.unwrap_or(1.0);
+    Material {
+        colour: definition.diffuse.filter(|_| colour_map.is_none()).map_or(Vec3::ONE, Vec3::from).extend(opacity),
+        // Blender writes 1000 (1 − roughness)².
+        roughness: definition.shininess.map_or(0.8, |shininess| 1.0 - (shininess / 1000.0).clamp(0.0, 1.0).sqrt()),
+        alpha: super::alpha_of(opacity, colour_map.as_deref()),
+        colour_map,
+        is_two_sided: true,
+        ..Material::default()
+    }
+}

@@ -1,0 +1,224 @@
+//! Loads what a space is furnished with.
+//!
+//! An object's `type` is looked up in the library's [`Catalogue`]. Enfilade's own are registered as a host's are:
+//!
+//! ```
+//! use enfilade_assets::Library;
+//! use enfilade_assets::object::{Kit, ObjectType};
+//! use enfilade_messages::Result;
+//! use enfilade_messages::furnishing::Form;
+//! use enfilade_messages::model::{Material, Mesh, Model};
+//!
+//! /// `{"type": "plinth", "height": 1.1}`
+//! #[derive(serde::Deserialize)]
+//! struct Plinth {
+//!     height: f32,
+//! }
+//!
+//! impl ObjectType for Plinth {
+//!     fn load(self, _: &mut Kit<'_>) -> Result<Form> {
+//!         Ok(Form::Model(Model::plain(Mesh::cuboid([0.4, self.height, 0.4].into()), Material::default())?.into()))
+//!     }
+//! }
+//!
+//! let mut library = Library::default();
+//! library.catalogue.register::<Plinth>("plinth");
+//! ```
+
+mod file;
+mod flat;
+mod solid;
+mod srt;
+mod text;
+mod video;
+
+use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use enfilade_messages::definition::Settings;
+use enfilade_messages::furnishing::{Form, Furnishings, Gist, Order, Payload, Tableau, Ware};
+use enfilade_messages::model::{Model, Texture};
+use enfilade_messages::{Code, Problem, Result};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+pub use srt::missing_cue;
+pub use text::system_font_with;
+
+use crate::chart::suggest;
+use crate::source::Blob;
+use crate::{Library, json, model};
+
+/// How many orders [`Library::furnish`] loads at once.
+const LANES: usize = 8;
+
+/// A type of object. The value is the object's own keys, and objects whose keys are alike are loaded once.
+pub trait ObjectType: DeserializeOwned + 'static {
+    /// Makes what it looks like. This runs on a thread of its own, and may block. An error makes a marked cube of it.
+    fn load(self, kit: &mut Kit<'_>) -> Result<Form>;
+}
+
+type Maker = fn(Settings, &mut Kit<'_>) -> Result<Form>;
+
+/// The types of object that there are, and what they may use of this machine.
+#[derive(Clone)]
+pub struct Catalogue {
+    types: Arc<BTreeMap<String, Maker>>,
+    /// The program that decodes video; by default, `ffmpeg`, wherever the system finds it.
+    pub ffmpeg: PathBuf,
+    /// Whether text may be set in the system's fonts, where its own and the built-in ones lack a character.
+    pub has_system_fonts: bool,
+}
+
+impl Default for Catalogue {
+    /// Enfilade's own types.
+    fn default() -> Self {
+        let mut catalogue = Self { types: Arc::default(), ffmpeg: "ffmpeg".into(), has_system_fonts: true };
+        catalogue.register::<solid::ModelFile>("model");
+        catalogue.register::<solid::Figure>("shape");
+        catalogue.register::<solid::Capture>("splat");
+        catalogue.register::<enfilade_messages::furnishing::Lamp>("light");
+        catalogue.register::<enfilade_messages::furnishing::Particles>("particles");
+        catalogue.register::<flat::Image>("image");
+        catalogue.register::<flat::Sprite>("sprite");
+        catalogue.register::<video::Video>("video");
+        catalogue.register::<text::Text>("text");
+        catalogue
+    }
+}
+
+impl Catalogue {
+    /// Adds a type, in place of any that has this name.
+    pub fn register<T: ObjectType>(&mut self, name: &str) {
+        let make: Maker = |settings, kit| json::settings::<T>(settings, &mut kit.notes)?.load(kit);
+        Arc::make_mut(&mut self.types).insert(name.to_owned(), make);
+    }
+}
+
+/// What an [`ObjectType`] loads with.
+pub struct Kit<'a> {
+    library: &'a Library,
+    source: Source,
+    notes: Vec<Problem>,
+}
+
+/// The keys that every type has.
+#[derive(Deserialize)]
+struct Source {
+    url: Option<String>,
+    #[serde(default)]
+    fallbacks: Vec<String>,
+}
+
+impl Kit<'_> {
+    /// Where files come from.
+    pub fn library(&self) -> &Library {
+        self.library
+    }
+
+    /// The object's `url`, if it has one.
+    pub fn url(&self) -> Option<&str> {
+        self.source.url.as_deref()
+    }
+
+    /// Opens that or, if there is no such file, the first of its `fallbacks` that there is.
+    pub fn open(&self) -> Result<Blob> {
+        let url = self.url().ok_or_else(|| Problem::new(Code::Invalid, "an object of this type needs a \"url\""))?;
+        self.library.first_of(url, &self.source.fallbacks)
+    }
+
+    /// Reads a glTF, OBJ or FBX file.
+    pub fn model(&mut self, file: &Blob) -> Result<Model> {
+        model::read(&*self.library.files, file, &mut self.notes)
+    }
+
+    /// Reads a PNG, JPEG, WebP or KTX2 file.
+    pub fn picture(&self, file: &Blob) -> Result<Arc<Texture>> {
+        Ok(model::picture::read(file)?.with_levels().into())
+    }
+
+    /// Warns that the object is shown without some part of it.
+    pub fn note(&mut self, message: impl Into<String>) {
+        self.notes.push(Problem::new(Code::Degraded, message).in_file(self.url().unwrap_or_default()));
+    }
+}
+
+/// Fails, naming the key, unless its value is in a range.
+pub fn within<T: PartialOrd + std::fmt::Display>(
+    key: &str,
+    value: T,
+    range: std::ops::RangeInclusive<T>,
+) -> Result<()> {
+    let message = || format!("it must be from {} to {}, not {value}", range.start(), range.end());
+    if range.contains(&value) { Ok(()) } else { Err(Problem::new(Code::Invalid, message()).at(key)) }
+}
+
+/// What to say if a form has no clip of this name.
+pub fn missing_clip(gist: &Gist, name: &str) -> Option<Problem> {
+    let Gist::Form { clips, .. } = gist else { return None };
+    let message = || format!("the model has no clip {name:?}; {}", suggest(name, clips.iter().map(String::as_str)));
+    (!clips.iter().any(|clip| clip.eq_ignore_ascii_case(name))).then(|| Problem::new(Code::Dangling, message()))
+}
+
+impl Library {
+    /// Loads one order of a space's.
+    pub fn ware(&self, order: &Order) -> Result<Ware> {
+        let load = || match order {
+            Order::Form { kind, settings } => self.form(kind, settings.clone()),
+            Order::File(url) => file::read(&self.first_of(url, &[])?).map_err(|problem| problem.in_file(url)),
+        };
+        // Not every decoder has been hardened against a damaged file, and a host's type may have any fault.
+        let crashed = || {
+            Problem::new(Code::Corrupt, "it is damaged, or its decoder is at fault")
+                .in_file(order.url().unwrap_or_default())
+        };
+        catch_unwind(AssertUnwindSafe(load)).unwrap_or_else(|_| Err(crashed()))
+    }
+
+    /// Loads every order, several at once, for showing a space as its file has it.
+    pub fn furnish(&self, furnishings: &Furnishings) -> Tableau {
+        let orders = std::sync::Mutex::new(furnishings.orders());
+        let next = || orders.lock().ok()?.next();
+        let lane = || Vec::from_iter(std::iter::from_fn(next).map(|(id, order)| (id, Arc::new(self.ware(order)))));
+        let wares = std::thread::scope(|scope| {
+            let lanes = Vec::from_iter((0..LANES.min(furnishings.orders.len())).map(|_| scope.spawn(lane)));
+            lanes.into_iter().flat_map(crate::place::join).collect()
+        });
+        Tableau { wares, ..Tableau::default() }
+    }
+
+    /// Loads a model by itself, such as an avatar.
+    pub fn model_at(&self, url: &str) -> Result<Arc<Model>> {
+        match self.ware(&Order::model(url))?.payload {
+            Some(Payload::Form(Form::Model(model))) => Ok(model),
+            _ => Err(Problem::new(Code::Unsupported, "it is not a plain model").in_file(url)),
+        }
+    }
+
+    fn form(&self, kind: &str, mut settings: Settings) -> Result<Ware> {
+        let make = self.catalogue.types.get(kind).ok_or_else(|| {
+            let advice = suggest(kind, self.catalogue.types.keys().map(String::as_str));
+            Problem::new(Code::Invalid, format!("there is no type {kind:?}; {advice}")).at("type")
+        })?;
+        let common = ["url", "fallbacks"].into_iter().filter_map(|key| settings.shift_remove_entry(key)).collect();
+        let mut kit = Kit { library: self, source: json::settings(common, &mut Vec::new())?, notes: Vec::new() };
+        let form = make(settings, &mut kit)?;
+        Ok(Ware { gist: form.gist(), notes: kit.notes, payload: Some(Payload::Form(form)) })
+    }
+
+    /// The first of some files that is there. Many a web server answers for one that is not with its front page.
+    pub(crate) fn first_of(&self, url: &str, fallbacks: &[String]) -> Result<Blob> {
+        if url.is_empty() {
+            return Err(Problem::new(Code::Refused, "its url is empty, or is one that its space file may not name"));
+        }
+        let open = |url: &str| self.built_in(url).map_or_else(|| self.files.open(url), Ok);
+        let is_absent = |found: &Result<Blob>| match found {
+            Ok(file) => file.head(64).is_ok_and(|head| head.trim_ascii_start().starts_with(b"<")),
+            Err(problem) => problem.code == Code::Unreadable,
+        };
+        let first = open(url);
+        let others = fallbacks.iter().filter(|url| !url.is_empty() && is_absent(&first));
+        others.map(|url| open(url)).find(|found| !is_absent(found)).unwrap_or(first)
+    }
+}

@@ -1,0 +1,99 @@
+//! The types that have depth: `model`, `shape`, `splat` and `light`.
+
+use std::sync::Arc;
+
+use enfilade_messages::Result;
+use enfilade_messages::definition::Colour;
+use enfilade_messages::furnishing::{Form, Lamp, Shape};
+use enfilade_messages::model::{Alpha, Material, Mesh, Model, Part};
+use glam::Vec3;
+use serde::Deserialize;
+
+use super::{Kit, ObjectType, within};
+
+const SLICES: u32 = 40;
+
+/// Changes to a material.
+#[derive(Clone, Copy, Default, Deserialize)]
+struct Coat {
+    #[serde(rename = "color", alias = "colour")]
+    colour: Option<Colour>,
+    opacity: Option<f32>,
+    metallic: Option<f32>,
+    roughness: Option<f32>,
+    emissive: Option<Colour>,
+}
+
+impl Coat {
+    fn over(self, under: &Material) -> Result<Material> {
+        let Self { colour, opacity, metallic, roughness, emissive } = self;
+        for (key, share) in [("opacity", opacity), ("metallic", metallic), ("roughness", roughness)] {
+            within(&format!("material.{key}"), share.unwrap_or_default(), 0.0..=1.0)?;
+        }
+        Ok(Material {
+            colour: colour.map_or(under.colour.truncate(), Colour::linear).extend(opacity.unwrap_or(under.colour.w)),
+            metallic: metallic.unwrap_or(under.metallic),
+            roughness: roughness.unwrap_or(under.roughness),
+            emission: emissive.map_or(under.emission, Colour::linear),
+            alpha: if opacity.is_some_and(|opacity| opacity < 1.0) { Alpha::Blend } else { under.alpha },
+            ..under.clone()
+        })
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct ModelFile {
+    material: Option<Coat>,
+}
+
+impl ObjectType for ModelFile {
+    fn load(self, kit: &mut Kit<'_>) -> Result<Form> {
+        let model = kit.model(&kit.open()?)?;
+        let Some(coat) = self.material else { return Ok(Form::Model(model.into())) };
+        let coated = |part: &Part| Ok(Part { material: coat.over(&part.material)?.into(), ..part.clone() });
+        Ok(Form::Model(
+            Model::new(model.parts().iter().map(coated).collect::<Result<_>>()?, model.rig().clone())?.into(),
+        ))
+    }
+}
+
+/// A box, a ball or a cylinder that fills the unit cube, with any picture wrapped round it.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Figure {
+    shape: Shape,
+    material: Coat,
+}
+
+impl ObjectType for Figure {
+    fn load(self, kit: &mut Kit<'_>) -> Result<Form> {
+        let mesh = match self.shape {
+            Shape::Ball => Mesh::ball(SLICES),
+            Shape::Cylinder => Mesh::cylinder(SLICES),
+            _ => Mesh::cuboid(Vec3::ONE),
+        };
+        let colour_map = kit.url().map(|_| kit.picture(&kit.open()?)).transpose()?;
+        Ok(Form::Model(
+            Model::plain(mesh, self.material.over(&Material { colour_map, ..Material::default() })?)?.into(),
+        ))
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct Capture {}
+
+impl ObjectType for Capture {
+    fn load(self, kit: &mut Kit<'_>) -> Result<Form> {
+        let cloud = kit.library().splats(kit.open()?.name(), &|_, _| Ok(()))?;
+        Ok(Form::Splats(Arc::new(Arc::new(cloud).into())))
+    }
+}
+
+impl ObjectType for Lamp {
+    fn load(self, _: &mut Kit<'_>) -> Result<Form> {
+        within("intensity", self.intensity, 0.0..=1e6)?;
+        within("range", self.range, 0.01..=1e4)?;
+        within("cone", self.cone.unwrap_or(1.0), 1.0..=180.0)?;
+        Ok(Form::Lamp(self))
+    }
+}

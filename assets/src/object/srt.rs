@@ -1,0 +1,68 @@
+//! SubRip subtitles.
+
+use enfilade_messages::definition::Dialogue;
+use enfilade_messages::furnishing::{Furnishings, Gist, Subtitle, Tableau};
+use enfilade_messages::{Code, Problem};
+
+/// What to say if one of a dialogue's files of subtitles has loaded, and lacks a cue that it needs.
+pub fn missing_cue(all: &Furnishings, tableau: &Tableau, dialogue: &Dialogue) -> Option<Problem> {
+    let named = dialogue.subtitle_cue_indices.iter().chain(&dialogue.subtitle_cue_index);
+    all.voice_of(dialogue)?.subtitles.values().find_map(|url| {
+        let what = match &tableau.ware(*all.files.get(url)?)?.gist {
+            Gist::Subtitles(cues) => {
+                let is_missing =
+                    |&&number: &&u32| dialogue.has_cue(number) && cues.iter().all(|cue| cue.number != number);
+                format!("no cue numbered {}", named.clone().find(is_missing)?)
+            }
+            _ => format!("no cue at all; {FORM}"),
+        };
+        Some(Problem::new(Code::Dangling, format!("for the dialogue {:?}, {url} has {what}", dialogue.id)).excused())
+    })
+}
+
+pub(super) const FORM: &str = "a cue has a line with its number, then one like `00:00:01,000 --> 00:00:02,500`";
+
+/// The cues of a file; and the line of each that is passed over, since it makes no sense or does not end after it starts.
+pub(super) fn parse(text: &str) -> (Vec<Subtitle>, Vec<usize>) {
+    let lines = Vec::from_iter(text.lines().flat_map(|line| line.split('\r')).map(str::trim));
+    let cue = |at: usize| {
+        let (from, rest) = lines.get(at + 1)?.split_once("-->")?;
+        let (from, until) = (seconds(from)?, seconds(rest.split_whitespace().next()?)?);
+        // The blank line before the next cue is often forgotten.
+        let is_own =
+            |&line: &usize| !lines[line].is_empty() && lines.get(line + 1).is_none_or(|next| !next.contains("-->"));
+        let text = Vec::from_iter((at + 2..lines.len()).take_while(is_own).map(|line| lines[line])).join("\n");
+        let text = ["<i>", "</i>", "<b>", "</b>", "<u>", "</u>"].iter().fold(text, |text, tag| text.replace(tag, ""));
+        (until > from).then_some(Subtitle { number: lines[at].parse().ok()?, from, until, text })
+    };
+    let is_timing = |line: &str| line.contains('>') && line.split([' ', '-']).next().and_then(seconds).is_some();
+    let is_lost = |&at: &usize| is_timing(lines[at]) && at.checked_sub(1).and_then(cue).is_none();
+    ((0..lines.len()).filter_map(cue).collect(), (0..lines.len()).filter(is_lost).map(|at| at + 1).collect())
+}
+
+/// A time such as `00:01:02,500`.
+pub(super) fn seconds(time: &str) -> Option<f64> {
+    let parts: Vec<f64> =
+        time.trim().replace(',', ".").split(':').map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    let total = parts.iter().fold(0.0, |total, part| 60.0 * total + part);
+    ((2..=3).contains(&parts.len()) && (0.0..1e6).contains(&total)).then_some(total)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cues_go_by_their_printed_numbers_and_bad_ones_are_skipped() {
+        let clean = "7\n00:00:00,000 --> 00:00:02,500\n<i>One</i>\nTwo\n\n8\n00:00:03,000 --> 00:00:01,000\nBackwards\n\n\
+                     x\n00:00:00,000 --> 00:00:01,000\nNo number\n\n3\n00:01:00.000 --> 00:01:01.000\nLast\n";
+        let cue = |number, from, until, text: &str| Subtitle { number, from, until, text: text.to_owned() };
+        for text in
+            [clean.to_owned(), clean.replace('\n', "\r\n"), clean.replace('\n', "\r"), clean.replace("\n\n", "\n")]
+        {
+            assert_eq!(parse(&text).0, [cue(7, 0.0, 2.5, "One\nTwo"), cue(3, 60.0, 61.0, "Last")], "{text:?}");
+        }
+        assert_eq!(parse(clean).1, [7, 11]);
+        assert_eq!(parse(&clean.replacen("-->", "->", 1)).1, [2, 7, 11]);
+    }
+}

@@ -1,0 +1,156 @@
+//! The type `video`. ffmpeg decodes a private copy of the file into a pipe, and stands still while nobody is looking.
+
+use std::io::{self, Read};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use enfilade_messages::furnishing::{Footage, Form};
+use enfilade_messages::model::Texture;
+use enfilade_messages::{Code, Problem, Result};
+use glam::UVec2;
+use serde::Deserialize;
+use tempfile::{NamedTempFile, TempPath};
+
+use super::flat::Image;
+use super::{Kit, ObjectType};
+use crate::format::corrupt;
+use crate::limits::{self, MAX_VIDEO_BYTES};
+use crate::model::picture;
+use crate::source::Blob;
+
+const FRAMES_PER_SECOND: f64 = 30.0;
+/// Those that hold their own pictures. A playlist could have ffmpeg read any file of the visitor's, or any server.
+const CONTAINERS: &str = "mov,matroska,avi,ogg,gif,mpegts,mpeg,flv,asf";
+const SHRINK: &str = "scale='min(1280,iw*sar)':'min(1280,ih)':force_original_aspect_ratio=decrease";
+/// Past so many frames ahead, it is quicker to start again than to decode them all.
+const FURTHEST_AHEAD: u64 = 90;
+const PATIENCE: Duration = Duration::from_secs(20);
+const HINT: &str = "it plays only if ffmpeg is installed, as by `apt install ffmpeg`, `brew install ffmpeg` or `winget install ffmpeg`";
+
+#[derive(Deserialize)]
+pub(super) struct Video {
+    width: Option<f32>,
+    height: Option<f32>,
+    poster: Option<String>,
+}
+
+impl ObjectType for Video {
+    fn load(self, kit: &mut Kit<'_>) -> Result<Form> {
+        let (file, screen) = (kit.open()?, Image { width: self.width, height: self.height });
+        let poster = self.poster.map(|url| kit.picture(&kit.library().first_of(&url, &[])?)).transpose();
+        let poster =
+            poster.map_err(|problem| kit.note(format!("its poster is left out: {}", problem.message))).ok().flatten();
+        match Reel::open(&file, kit.library().catalogue.ffmpeg.clone()).map_err(|problem| problem.in_file(file.name()))
+        {
+            Ok((reel, first)) => Ok(Form::Screen(screen.showing(first.into())?, Arc::new(reel))),
+            Err(problem) if problem.code == Code::Ffmpeg => {
+                kit.note(HINT);
+                let blank = || Texture::new(UVec2::new(16, 9), vec![[24, 26, 32, 255]; 16 * 9]).into();
+                Ok(Form::Model(screen.showing(poster.unwrap_or_else(blank))?))
+            }
+            Err(problem) => Err(problem),
+        }
+    }
+}
+
+#[derive(Debug)]
+struct Reel {
+    /// Comes before the file, so that ffmpeg has let go of that by the time that it is deleted.
+    decoder: Mutex<Option<Decoder>>,
+    ffmpeg: PathBuf,
+    file: TempPath,
+    size: UVec2,
+    seconds: f64,
+}
+
+#[derive(Debug)]
+struct Decoder {
+    process: Child,
+    frames: Receiver<Texture>,
+    /// The number of the next frame to come, and the last that came.
+    next: u64,
+    shown: Option<Arc<Texture>>,
+}
+
+impl Reel {
+    /// Gives its first frame too.
+    fn open(file: &Blob, ffmpeg: PathBuf) -> Result<(Self, Texture)> {
+        limits::file_size(file.size(), MAX_VIDEO_BYTES, "a video")?;
+        let copy = NamedTempFile::new()
+            .and_then(|mut copy| io::copy(&mut file.clone(), &mut copy).map(|_| copy.into_temp_path()));
+        let file =
+            copy.map_err(|error| Problem::new(Code::Unwritable, format!("it cannot be copied for ffmpeg: {error}")))?;
+        let mut reel = Self { decoder: Mutex::default(), ffmpeg, file, size: UVec2::ZERO, seconds: 0.0 };
+        let output =
+            reel.command(&[]).args(["-frames:v", "1", "-vf", SHRINK, "-c:v", "png", "-f", "image2pipe", "-"]).output();
+        let output = output.map_err(|_| Problem::new(Code::Ffmpeg, HINT))?;
+        let first = picture::read(&Blob::from_vec("", output.stdout)).map_err(|_| {
+            corrupt("ffmpeg finds no picture in it: it was damaged or cut short, or is not MP4, WebM, MKV, AVI, Ogg, MPEG or GIF")
+        })?;
+        let report = String::from_utf8_lossy(&output.stderr);
+        let length = report.split_once("Duration: ").and_then(|(_, rest)| super::srt::seconds(rest.split(',').next()?));
+        (reel.size, reel.seconds) = (first.size(), length.unwrap_or(0.0));
+        Ok((reel, first))
+    }
+
+    fn command(&self, options: &[&str]) -> Command {
+        let mut command = Command::new(&self.ffmpeg);
+        command.args(["-nostdin", "-hide_banner", "-protocol_whitelist", "file", "-format_whitelist", CONTAINERS]);
+        command.args(options).arg("-i").arg(&*self.file).args(["-an", "-sn"]).stdin(Stdio::null());
+        command
+    }
+
+    fn start(&self, frame: u64) -> io::Result<Decoder> {
+        let size @ UVec2 { x, y } = self.size;
+        let filter = format!("fps={FRAMES_PER_SECOND},scale={x}:{y}");
+        let seek = format!("{:.3}", frame as f64 / FRAMES_PER_SECOND);
+        let mut command = self.command(&["-ss", &seek]);
+        command
+            .args(["-vf", &filter, "-pix_fmt", "rgba", "-f", "rawvideo", "-"])
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        let (mut process, (sender, frames)) = (command.spawn()?, sync_channel(2));
+        let mut pipe = process.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        let decoder = Decoder { process, frames, next: frame, shown: None };
+        std::thread::Builder::new().name("enfilade-video".to_owned()).spawn(move || {
+            let read = || {
+                let mut texels = vec![[0; 4]; size.element_product() as usize];
+                pipe.read_exact(texels.as_flattened_mut()).ok().map(|()| Texture::new(size, texels))
+            };
+            std::iter::from_fn(read).try_for_each(|frame| sender.send(frame))
+        })?;
+        Ok(decoder)
+    }
+}
+
+impl Footage for Reel {
+    fn at(&self, seconds: f64, may_wait: bool) -> Option<Arc<Texture>> {
+        let wanted = (if self.seconds > 0.0 { seconds % self.seconds } else { seconds } * FRAMES_PER_SECOND) as u64;
+        let mut decoder = self.decoder.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_near =
+            |decoder: &Decoder| (decoder.next.saturating_sub(2)..decoder.next + FURTHEST_AHEAD).contains(&wanted);
+        if !decoder.as_ref().is_some_and(is_near) {
+            let shown = decoder.take().and_then(|mut old| old.shown.take());
+            decoder.insert(self.start(wanted).ok()?).shown = shown;
+        }
+        let decoder = decoder.as_mut()?;
+        while decoder.next <= wanted {
+            match decoder.frames.recv_timeout(if may_wait { PATIENCE } else { Duration::ZERO }) {
+                Ok(frame) => (decoder.shown, decoder.next) = (Some(frame.into()), decoder.next + 1),
+                Err(RecvTimeoutError::Timeout) => break,
+                // Its last frame stays up until the next lap.
+                Err(RecvTimeoutError::Disconnected) => decoder.next = wanted + 1,
+            }
+        }
+        decoder.shown.clone()
+    }
+}
+
+impl Drop for Decoder {
+    fn drop(&mut self) {
+        _ = self.process.kill().and_then(|()| self.process.wait());
+    }
+}

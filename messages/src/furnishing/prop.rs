@@ -1,0 +1,89 @@
+//! An object that physics moves.
+
+use glam::{DAffine3, DVec3, Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+use crate::TICK_SECS;
+use crate::geometry::FARTHEST;
+use crate::id::VisitorId;
+
+/// How many ticks a prop is carried on by its own speed, on a client that has yet to hear more.
+const FURTHEST_GUESS: f64 = 4.0;
+
+/// All of a prop's simulated state.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Prop {
+    /// Its middle.
+    pub position: DVec3,
+    /// How it is turned.
+    pub rotation: Quat,
+    /// Metres a second.
+    pub velocity: Vec3,
+    /// Radians a second, about each axis of the space.
+    pub spin: Vec3,
+    /// The tick that those are of.
+    pub tick: u64,
+    /// For how many ticks it has hardly moved.
+    pub stillness: u8,
+    /// Who is holding it.
+    pub holder: Option<VisitorId>,
+    /// Whether it is unseen, and so neither moves nor is met.
+    pub is_hidden: bool,
+    /// What it collides as.
+    pub shape: Shape,
+    /// Half of that along each of its own axes.
+    pub half_size: Vec3,
+    /// From the object's origin to its middle, along those.
+    pub offset: Vec3,
+    /// In kilograms.
+    pub mass: f32,
+    /// How much of its speed it keeps in a bounce.
+    pub bounce: f32,
+    /// Its coefficient of friction.
+    pub friction: f32,
+}
+
+impl Prop {
+    /// The `stillness` at which it falls asleep.
+    pub const ASLEEP: u8 = 20;
+
+    /// Whether it has to be simulated.
+    pub fn is_awake(&self) -> bool {
+        self.stillness < Self::ASLEEP && !self.is_hidden
+    }
+
+    /// How far from its middle any of it is.
+    pub fn reach(&self) -> f32 {
+        if self.shape == Shape::Ball { self.half_size.max_element() } else { self.half_size.length() }
+    }
+
+    /// Whether physics can do anything with it.
+    pub fn is_plausible(&self) -> bool {
+        let has_size = self.half_size.min_element() > 0.0 && self.half_size.length() < 1e4;
+        self.position.length() < FARTHEST && self.rotation.is_normalized() && self.velocity.is_finite() && has_size
+    }
+
+    /// Takes its object, once that has been scaled, to the space at a tick or between two.
+    pub fn placement(&self, tick: f64) -> DAffine3 {
+        let ahead = ((tick - self.tick as f64).clamp(-1.0, FURTHEST_GUESS) * TICK_SECS) as f32;
+        let rotation = Quat::from_scaled_axis(self.spin * ahead) * self.rotation;
+        let origin = self.position + (self.velocity * ahead - rotation * self.offset).as_dvec3();
+        DAffine3::from_rotation_translation(rotation.as_dquat(), origin)
+    }
+}
+
+/// What a prop collides as.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Shape {
+    /// A box.
+    #[default]
+    Box,
+    /// A ball.
+    #[serde(alias = "sphere")]
+    Ball,
+    /// A cylinder along Y.
+    Cylinder,
+}

@@ -1,0 +1,177 @@
+//! All that has happened to a space's furnishings. It travels between actors, and from a server to its clients, as
+//! [`Change`]s.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use glam::DAffine3;
+use serde::{Deserialize, Serialize};
+
+use super::{Attention, Form, Furnishing, Furnishings, Gist, ObjectId, Payload, Prop, Staging, Subtitle, Ware, WareId};
+use crate::definition::{Dialogue, Keyframe};
+use crate::id::VisitorId;
+use crate::{Problem, Result};
+
+/// How a space's furnishings stand.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Tableau {
+    /// What has been loaded, or has failed for good.
+    pub wares: BTreeMap<WareId, Arc<Result<Ware>>>,
+    /// The objects that no longer stand as their file has them.
+    pub stagings: BTreeMap<ObjectId, Arc<Staging>>,
+    /// The objects that physics moves.
+    pub props: BTreeMap<ObjectId, Arc<Prop>>,
+    /// What is being played, each under a number that is never used again.
+    pub sounds: BTreeMap<u64, Arc<Playing>>,
+    /// What each visitor is shown.
+    pub attentions: BTreeMap<VisitorId, Arc<Attention>>,
+    /// On a client, how far the server's ticks, which these count in, are ahead of its own.
+    pub lead: i64,
+}
+
+/// One difference between two [`Tableau`]s. With no value, the entry has gone.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "they are the fields of a tableau")]
+pub enum Change {
+    Ware(WareId, Option<Arc<Result<Ware>>>),
+    Staging(ObjectId, Option<Arc<Staging>>),
+    Prop(ObjectId, Option<Arc<Prop>>),
+    Sound(u64, Option<Arc<Playing>>),
+    Attention(VisitorId, Option<Arc<Attention>>),
+    Lead(i64),
+}
+
+/// A sound that is being played.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Playing {
+    /// Its file.
+    pub ware: WareId,
+    /// The object that plays it.
+    pub object: ObjectId,
+    /// Which volume setting it follows.
+    pub bus: Bus,
+    /// What its samples are multiplied by.
+    pub volume: f32,
+    /// How far from its object it is heard, in metres. With none, it is everywhere in the space alike.
+    pub range: Option<f32>,
+    /// Whether it starts again at its end.
+    pub is_looping: bool,
+    /// The tick at which it began.
+    pub since: u64,
+}
+
+/// A group of sounds with one volume setting.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[expect(missing_docs, reason = "the names say it all")]
+pub enum Bus {
+    Music,
+    Ambience,
+    #[default]
+    Effects,
+    Voice,
+}
+
+impl Tableau {
+    /// The tick to look at it by, when a snapshot's is `tick`.
+    pub fn now(&self, tick: f64) -> f64 {
+        tick + self.lead as f64
+    }
+
+    /// What has been loaded for an order.
+    pub fn ware(&self, id: WareId) -> Option<&Ware> {
+        self.wares.get(&id)?.as_ref().as_ref().ok()
+    }
+
+    /// What an object looks like, or why it is a marked cube; none for a marker, and while it loads.
+    pub fn form(&self, object: &Furnishing) -> Option<Result<&Form, &Problem>> {
+        match &**self.wares.get(&object.form?)? {
+            Ok(Ware { payload: Some(Payload::Form(form)), .. }) => Some(Ok(form)),
+            Ok(_) => None,
+            Err(problem) => Some(Err(problem)),
+        }
+    }
+
+    /// How an object stands.
+    pub fn staging<'a>(&'a self, id: ObjectId, object: &'a Furnishing) -> &'a Staging {
+        self.stagings.get(&id).map_or(&object.staging, Arc::as_ref)
+    }
+
+    /// Takes an object to its space's frame.
+    pub fn placement(&self, id: ObjectId, object: &Furnishing, now: f64) -> DAffine3 {
+        let transform = self.staging(id, object).at(now);
+        match self.props.get(&id) {
+            Some(prop) => prop.placement(now) * DAffine3::from_scale(transform.scale.per_axis()),
+            None => transform.to_affine(),
+        }
+    }
+
+    /// Where the cinematic that a visitor is watching has its camera.
+    pub fn shot(&self, furnishings: &Furnishings, visitor: VisitorId, now: f64) -> Option<Keyframe> {
+        let showing = self.attentions.get(&visitor)?.cinematic?;
+        furnishings.cinematics.get(showing.index)?.at(showing.seconds(now))
+    }
+
+    /// A dialogue's cues in each language that has been loaded.
+    pub fn subtitles<'a>(
+        &'a self,
+        furnishings: &'a Furnishings,
+        dialogue: &'a Dialogue,
+    ) -> impl Iterator<Item = (&'a str, impl Iterator<Item = &'a Subtitle>)> {
+        furnishings.voice_of(dialogue).into_iter().flat_map(|voice| &voice.subtitles).filter_map(
+            move |(language, url)| {
+                let Gist::Subtitles(cues) = &self.ware(*furnishings.files.get(url)?)?.gist else { return None };
+                Some((language.as_str(), cues.iter().filter(move |cue| dialogue.has_cue(cue.number))))
+            },
+        )
+    }
+
+    /// What makes this of `before`.
+    pub fn since(&self, before: &Self) -> Vec<Change> {
+        let mut changes =
+            Vec::from_iter(differences(&self.wares, &before.wares).map(|(id, new)| Change::Ware(id, new)));
+        changes.extend(self.scene_since(before));
+        changes.extend(differences(&self.attentions, &before.attentions).map(|(id, new)| Change::Attention(id, new)));
+        changes.extend((self.lead != before.lead).then_some(Change::Lead(self.lead)));
+        changes
+    }
+
+    /// Those of the changes that are the same for everybody in a shared world.
+    pub fn scene_since<'a>(&'a self, before: &'a Self) -> impl Iterator<Item = Change> + 'a {
+        (differences(&self.stagings, &before.stagings).map(|(id, new)| Change::Staging(id, new)))
+            .chain(differences(&self.props, &before.props).map(|(id, new)| Change::Prop(id, new)))
+            .chain(differences(&self.sounds, &before.sounds).map(|(id, new)| Change::Sound(id, new)))
+    }
+
+    /// Takes in a change.
+    pub fn apply(&mut self, change: Change) {
+        fn set<K: Ord, V>(map: &mut BTreeMap<K, V>, key: K, value: Option<V>) {
+            _ = match value {
+                Some(value) => map.insert(key, value),
+                None => map.remove(&key),
+            };
+        }
+        match change {
+            Change::Ware(id, ware) => set(&mut self.wares, id, ware),
+            Change::Staging(id, staging) => set(&mut self.stagings, id, staging),
+            Change::Prop(id, prop) => set(&mut self.props, id, prop.filter(|prop| prop.is_plausible())),
+            Change::Sound(number, sound) => set(&mut self.sounds, number, sound),
+            Change::Attention(visitor, attention) => set(&mut self.attentions, visitor, attention),
+            Change::Lead(lead) => self.lead = lead,
+        }
+    }
+}
+
+/// The entries that are new or different, and then the keys that have gone.
+fn differences<'a, K: Ord + Copy, V: PartialEq>(
+    now: &'a BTreeMap<K, Arc<V>>,
+    before: &'a BTreeMap<K, Arc<V>>,
+) -> impl Iterator<Item = (K, Option<Arc<V>>)> + 'a {
+    let changed =
+        now.iter().filter(|(key, new)| before.get(key).is_none_or(|old| !Arc::ptr_eq(old, new) && old != *new));
+    let gone = before.keys().filter(|key| !now.contains_key(key));
+    changed.map(|(key, new)| (*key, Some(new.clone()))).chain(gone.map(|key| (*key, None)))
+}

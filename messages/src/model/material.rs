@@ -1,0 +1,177 @@
+//! How a surface looks: glTF's metallic-roughness model.
+
+use std::fmt;
+use std::sync::Arc;
+
+use glam::{UVec2, UVec4, Vec3, Vec4};
+
+/// A surface. Factors are linear, and multiply their maps.
+#[derive(Clone, Debug)]
+pub struct Material {
+    /// Its colour and its opacity.
+    pub colour: Vec4,
+    /// From 0 to 1.
+    pub metallic: f32,
+    /// From 0, a mirror, to 1.
+    pub roughness: f32,
+    /// The light that it gives by itself.
+    pub emission: Vec3,
+    /// sRGB-encoded, with opacity.
+    pub colour_map: Option<Arc<Texture>>,
+    /// Roughness in green, and metalness in blue.
+    pub surface_map: Option<Arc<Texture>>,
+    /// In tangent space, with green towards the top of the picture.
+    pub normal_map: Option<Arc<Texture>>,
+    /// sRGB-encoded.
+    pub emission_map: Option<Arc<Texture>>,
+    /// What its opacity means.
+    pub alpha: Alpha,
+    /// Whether its back is drawn too.
+    pub is_two_sided: bool,
+    /// Whether it shows its colour as it is, whatever the light. It then casts no shadow.
+    pub is_unlit: bool,
+    /// Whether its maps end at their edges, rather than repeating.
+    pub is_clamped: bool,
+}
+
+impl Default for Material {
+    /// Matt white.
+    fn default() -> Self {
+        Self {
+            colour: Vec4::ONE,
+            metallic: 0.0,
+            roughness: 0.8,
+            emission: Vec3::ZERO,
+            colour_map: None,
+            surface_map: None,
+            normal_map: None,
+            emission_map: None,
+            alpha: Alpha::Opaque,
+            is_two_sided: false,
+            is_unlit: false,
+            is_clamped: false,
+        }
+    }
+}
+
+impl Material {
+    /// One that shows a picture as it is, from either side.
+    pub fn showing(picture: Arc<Texture>) -> Self {
+        let alpha = if picture.is_opaque() { Alpha::Opaque } else { Alpha::Blend };
+        Self {
+            colour_map: Some(picture),
+            alpha,
+            is_two_sided: true,
+            is_unlit: true,
+            is_clamped: true,
+            ..Self::default()
+        }
+    }
+}
+
+/// What a material's opacity means.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Alpha {
+    /// Nothing.
+    Opaque,
+    /// Where it is less than this, there is a hole.
+    Mask(f32),
+    /// What is behind shows through.
+    Blend,
+}
+
+/// An RGBA picture, and ever smaller copies of it.
+pub struct Texture {
+    levels: Vec<(UVec2, Vec<[u8; 4]>)>,
+}
+
+impl Texture {
+    /// The most texels along a side, which every device can hold.
+    pub const LARGEST: u32 = 4096;
+
+    /// A picture with no smaller copies, from its rows. Opacity is not multiplied in.
+    ///
+    /// # Panics
+    /// If there are no texels, or not as many as `size` says.
+    pub fn new(size: UVec2, texels: Vec<[u8; 4]>) -> Self {
+        assert!(
+            !texels.is_empty() && size.as_u64vec2().element_product() == texels.len() as u64,
+            "a picture fills its size"
+        );
+        let mut level = (size, texels);
+        while level.0.max_element() > Self::LARGEST {
+            level = halve(&level);
+        }
+        Self { levels: vec![level] }
+    }
+
+    /// The same with copies down to one texel, so that it does not shimmer from afar.
+    #[must_use]
+    pub fn with_levels(mut self) -> Self {
+        while let Some(last) = self.levels.last().filter(|(size, _)| *size != UVec2::ONE) {
+            self.levels.push(halve(last));
+        }
+        self
+    }
+
+    /// The width and height of the largest.
+    pub fn size(&self) -> UVec2 {
+        self.levels[0].0
+    }
+
+    /// The size and the texels of each, largest first.
+    pub fn levels(&self) -> &[(UVec2, Vec<[u8; 4]>)] {
+        &self.levels
+    }
+
+    /// Whether nothing shows through it.
+    pub fn is_opaque(&self) -> bool {
+        self.levels[0].1.iter().all(|texel| texel[3] == u8::MAX)
+    }
+}
+
+/// A texel counts for as much as it is opaque, so that the colour of what cannot be seen makes no fringe.
+fn halve((size, texels): &(UVec2, Vec<[u8; 4]>)) -> (UVec2, Vec<[u8; 4]>) {
+    let half = (size / 2).max(UVec2::ONE);
+    let mean = |index: u32| {
+        let corner = 2 * UVec2::new(index % half.x, index / half.x);
+        let four = [UVec2::ZERO, UVec2::X, UVec2::Y, UVec2::ONE].map(|offset| {
+            let UVec2 { x, y } = (corner + offset).min(size - 1);
+            UVec4::from(texels[(y * size.x + x) as usize].map(u32::from))
+        });
+        let opacity: u32 = four.iter().map(|texel| texel.w).sum();
+        let colour = (four.iter().map(|texel| texel * (texel.w + 1)).sum::<UVec4>() + opacity / 2) / (opacity + 4);
+        colour.with_w((opacity + 2) / 4).as_u8vec4().to_array()
+    };
+    (half, (0..half.element_product()).map(mean).collect())
+}
+
+impl PartialEq for Texture {
+    /// A texture is equal only to itself.
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl fmt::Debug for Texture {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Texture({})", self.size())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn smaller_copies_take_no_colour_from_what_is_clear() {
+        let texture = Texture::new(UVec2::new(2, 1), vec![[255, 0, 0, 255], [0, 255, 0, 0]]).with_levels();
+        assert_eq!(texture.levels()[1], (UVec2::ONE, vec![[254, 1, 0, 128]]));
+    }
+
+    #[test]
+    fn a_picture_that_no_device_could_hold_is_halved() {
+        let texture = Texture::new(UVec2::new(10_000, 1), vec![[9, 9, 9, 255]; 10_000]);
+        assert_eq!((texture.size(), texture.levels()[0].1[0]), (UVec2::new(2500, 1), [9, 9, 9, 255]));
+    }
+}

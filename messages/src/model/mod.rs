@@ -1,0 +1,117 @@
+//! Triangles, as every sort of object comes to be drawn: a model, a picture, a line of text, one particle.
+//!
+//! Each index in a [`Model`] is in range and each number is finite. [`Model::new`] sees to that, so nothing that
+//! draws one need check.
+
+mod material;
+mod mesh;
+mod rig;
+
+use std::fmt;
+use std::sync::Arc;
+
+use glam::{Affine3A, Vec3};
+pub use material::{Alpha, Material, Texture};
+pub use mesh::{Mesh, Vertex};
+pub use rig::{Channel, Clip, Interpolation, Node, Property, Rig, Skin};
+
+use crate::geometry::Bounds;
+use crate::{Code, Problem, Result};
+
+/// Some meshes on a skeleton.
+pub struct Model {
+    parts: Vec<Part>,
+    rig: Rig,
+    rest: Vec<Affine3A>,
+    bounds: Bounds,
+}
+
+/// One mesh, in one material, on one node.
+#[derive(Clone)]
+pub struct Part {
+    /// The triangles. Parts that share them and their material are drawn together.
+    pub mesh: Arc<Mesh>,
+    /// How they look.
+    pub material: Arc<Material>,
+    /// The index of the node that carries it.
+    pub node: usize,
+    /// The index of the skin that moves its vertices, in place of that node.
+    pub skin: Option<usize>,
+}
+
+impl Model {
+    /// Fails if an index is out of range, a number is not finite, or there are no triangles.
+    pub fn new(mut parts: Vec<Part>, rig: Rig) -> Result<Self> {
+        let corrupt = |message| Err(Problem::new(Code::Corrupt, message));
+        parts.retain(|part| !part.mesh.triangles().is_empty());
+        let is_carried = |part: &Part| match part.skin {
+            _ if part.node >= rig.nodes.len() => false,
+            Some(skin) => rig.skins.get(skin).is_some_and(|skin| part.mesh.joints() <= skin.joints.len()),
+            None => true,
+        };
+        if parts.is_empty() {
+            return Err(Problem::new(Code::Empty, "it has no triangles"));
+        } else if !rig.is_sound() || !parts.iter().all(is_carried) {
+            return corrupt("its skeleton or its animation is damaged");
+        }
+        let mut rest = Vec::new();
+        rig.pose(None, &mut rest);
+        let mut bounds = Bounds::EMPTY;
+        for Part { mesh, node, skin, .. } in &parts {
+            let include = |bounds: Bounds, point: Vec3| bounds.including(point.as_dvec3());
+            bounds = match skin.map(|skin| Vec::from_iter(rig.skins[skin].palette(&rest))) {
+                Some(palette) => {
+                    let place = |vertex: &Vertex| vertex.blend(&palette).transform_point3(vertex.position);
+                    mesh.vertices().iter().map(place).fold(bounds, include)
+                }
+                None => {
+                    let corners = mesh.bounds().corners().map(|corner| rest[*node].transform_point3(corner.as_vec3()));
+                    corners.into_iter().fold(bounds, include)
+                }
+            };
+        }
+        if !bounds.size().as_vec3().length().is_finite() {
+            return corrupt("its nodes put it at no finite place");
+        }
+        Ok(Self { parts, rig, rest, bounds })
+    }
+
+    /// One mesh that never moves. Fails if it has no triangles.
+    pub fn plain(mesh: Mesh, material: Material) -> Result<Self> {
+        let part = Part { mesh: mesh.into(), material: material.into(), node: 0, skin: None };
+        Self::new(vec![part], Rig { nodes: vec![Node::default()], ..Rig::default() })
+    }
+
+    /// Its meshes.
+    pub fn parts(&self) -> &[Part] {
+        &self.parts
+    }
+
+    /// Its skeleton and its clips.
+    pub fn rig(&self) -> &Rig {
+        &self.rig
+    }
+
+    /// What takes each node to the model's frame while no clip plays.
+    pub fn rest(&self) -> &[Affine3A] {
+        &self.rest
+    }
+
+    /// The box round it then.
+    pub fn bounds(&self) -> Bounds {
+        self.bounds
+    }
+}
+
+impl PartialEq for Model {
+    /// A model is equal only to itself.
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Model({} parts, {} clips)", self.parts.len(), self.rig.clips.len())
+    }
+}

@@ -1,0 +1,162 @@
+//! A tick of one space's objects: the ledger calls the roll, and `behaviours` answers with what has changed.
+//!
+//! The ledger keeps the [`Record`], so that whatever fails, a lock that was opened stays open.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::Arc;
+
+use glam::{DVec2, Vec3};
+use serde::{Deserialize, Serialize};
+
+use super::{ChildNews, Message};
+use crate::Result;
+use crate::furnishing::{Act, Change, ObjectId, Tableau, Ware, WareId};
+use crate::geometry::Pose;
+use crate::id::VisitorId;
+use crate::snapshot::Flags;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum BehavioursMsg {
+    Start,
+    /// From the ledger, once it has heard of the start. Nothing is done before it.
+    Restore(Box<Record>),
+    /// Sent each tick while anybody is in the space or anything in it is moving.
+    Roll(Vec<Attendee>, Flags),
+    /// From a watchdog.
+    Fetched(WareId, Box<Result<Ware>>),
+    /// The file at this URL has changed; or with none, any may have.
+    Reload(Option<String>),
+    Child(ChildNews),
+}
+
+impl Message for BehavioursMsg {
+    fn of_child(news: ChildNews) -> Option<Self> {
+        Some(Self::Child(news))
+    }
+
+    fn may_be_lost(&self) -> bool {
+        matches!(self, Self::Roll(..))
+    }
+}
+
+/// Somebody in a space.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Attendee {
+    pub visitor: VisitorId,
+    pub pose: Pose,
+    /// Metres a second that they mean to go: ahead, and to the right.
+    pub steering: DVec2,
+    pub is_grounded: bool,
+    /// Each is numbered, and is repeated until a [`Visit`] shows that it has been done.
+    pub deeds: Vec<(u64, Deed)>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Deed {
+    Act(Act),
+    /// They have come through a corridor that has this cinematic.
+    Watch(String),
+}
+
+/// All of a space's `behaviours` that must outlive it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Record {
+    pub tableau: Tableau,
+    pub memories: BTreeMap<Slot, Arc<Memory>>,
+    pub visits: BTreeMap<VisitorId, Arc<Visit>>,
+}
+
+/// Names a component: its object, and its place among that object's.
+pub type Slot = (ObjectId, usize);
+
+/// What is kept for one component.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Memory {
+    pub phase: Phase,
+    /// None until it has first run. It is wrapped, since in a log a null state would otherwise read back as none.
+    pub state: Option<[ciborium::Value; 1]>,
+    /// In place of its own.
+    pub verb: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Phase {
+    /// Nobody is in the space, or its files have yet to come.
+    #[default]
+    Dormant,
+    Running,
+    /// It has failed, and stays off until its files are loaded again.
+    Disabled,
+}
+
+/// What is kept for one visitor, and not shown to them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Visit {
+    /// The tick at which they came in; none once they have left.
+    pub since: Option<u64>,
+    /// The number of their last deed.
+    pub done: u64,
+    /// The components whose sensors they are in.
+    pub inside: BTreeSet<Slot>,
+    /// The component whose window they have open.
+    pub asker: Option<Slot>,
+    pub hand: Option<Vec3>,
+    /// The dialogues that wait to be said to them.
+    pub queue: VecDeque<usize>,
+    /// How many of their cinematic's cues have been queued.
+    pub cues: usize,
+    /// The cinematics, and the dialogues, whose timecodes have come.
+    pub timed: [BTreeSet<usize>; 2],
+}
+
+/// One turn's changes to a [`Record`], and to the world's flags.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Sheet {
+    pub changes: Vec<Change>,
+    pub memories: Vec<(Slot, Arc<Memory>)>,
+    pub visits: Vec<(VisitorId, Option<Arc<Visit>>)>,
+    pub flags: Vec<(String, bool)>,
+}
+
+impl Sheet {
+    pub fn is_empty(&self) -> bool {
+        self.changes.is_empty() && self.memories.is_empty() && self.visits.is_empty() && self.flags.is_empty()
+    }
+}
+
+impl Record {
+    /// Whether it needs ticks even though nobody is there: to see the last visitor out, or a prop to rest.
+    pub fn is_busy(&self) -> bool {
+        self.visits.values().any(|visit| visit.since.is_some())
+            || self.tableau.props.values().any(|prop| prop.is_awake())
+    }
+
+    /// What makes this of `before`.
+    pub fn since(&self, before: &Self) -> Sheet {
+        let memories =
+            self.memories.iter().filter(|(slot, new)| before.memories.get(slot).is_none_or(|old| is_news(old, new)));
+        let visits = self.visits.iter().filter(|(id, new)| before.visits.get(id).is_none_or(|old| is_news(old, new)));
+        let gone = before.visits.keys().filter(|id| !self.visits.contains_key(id)).map(|id| (*id, None));
+        Sheet {
+            changes: self.tableau.since(&before.tableau),
+            memories: memories.map(|(slot, memory)| (*slot, memory.clone())).collect(),
+            visits: visits.map(|(id, visit)| (*id, Some(visit.clone()))).chain(gone).collect(),
+            flags: Vec::new(),
+        }
+    }
+
+    pub fn apply(&mut self, Sheet { changes, memories, visits, .. }: &Sheet) {
+        changes.iter().for_each(|change| self.tableau.apply(change.clone()));
+        self.memories.extend(memories.iter().cloned());
+        for (visitor, visit) in visits {
+            _ = match visit {
+                Some(visit) => self.visits.insert(*visitor, visit.clone()),
+                None => self.visits.remove(visitor),
+            };
+        }
+    }
+}
+
+fn is_news<T: PartialEq>(old: &Arc<T>, new: &Arc<T>) -> bool {
+    !Arc::ptr_eq(old, new) && old != new
+}

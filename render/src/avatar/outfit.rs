@@ -1,0 +1,39 @@
+//! A visitor who is seen as a model.
+
+use std::sync::Arc;
+
+use enfilade_messages::model::Model;
+use glam::{DAffine3, DVec3};
+
+use super::Avatar;
+use crate::Fixture;
+
+/// The least speed of each gait, in eye heights a second, and the words that its clip is looked for by.
+const GAITS: [(f64, &[&str]); 3] = [(2.4, &["run", "jog", "walk"]), (0.1, &["walk", "run"]), (0.0, &["idle", "stand"])];
+
+impl Avatar {
+    /// A model that faces +Z, as tall as they are, in their space's frame.
+    pub(super) fn wearing(&self, model: &Arc<Model>, secs: f64) -> Fixture {
+        let (pose, bounds, clips) = (self.figure.pose, model.bounds(), &model.rig().clips);
+        let space_from_model = DAffine3::from_translation(pose.position)
+            * DAffine3::from_rotation_y(pose.yaw.to_radians())
+            * DAffine3::from_scale(DVec3::splat((self.crown().y - pose.position.y) / bounds.size().y.max(1e-6)))
+            * DAffine3::from_translation(DVec3::NEG_Y * bounds.min.y);
+        // Of `Walking_A` and `Walking_Backwards`, the plainer.
+        let named = |word: &&str| {
+            (0..clips.len())
+                .filter(|&clip| clips[clip].name.to_lowercase().contains(word))
+                .min_by_key(|&clip| clips[clip].name.len())
+        };
+        let words = GAITS
+            .iter()
+            .find(|(least, _)| self.figure.speed >= least * self.eye_height)
+            .map_or(&[][..], |(_, words)| words);
+        let played = secs + f64::from(self.figure.visitor.0) * 0.382;
+        let moment = words
+            .iter()
+            .find_map(named)
+            .map(|clip| (clip, (played % f64::from(clips[clip].seconds().max(1e-3))) as f32));
+        Fixture { moment, ..Fixture::new(model.clone(), space_from_model) }
+    }
+}

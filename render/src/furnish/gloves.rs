@@ -1,0 +1,46 @@
+//! Tracked hands, drawn as gloves.
+
+use glam::{DAffine3, DQuat, DVec3, Vec4};
+
+use super::shapes::{BALL, ROD};
+use crate::{Fixture, Frame};
+
+/// How many points a hand has: the wrist, then four from the base to the tip of the thumb and of each finger.
+pub const LANDMARKS: usize = 21;
+
+/// Those that fill the palm in. Each finger's own follow from their numbers.
+const PALM: [(usize, usize); 11] =
+    [(0, 1), (0, 5), (0, 9), (0, 13), (0, 17), (1, 5), (2, 5), (1, 9), (5, 9), (9, 13), (13, 17)];
+/// A finger's width, as a share of the way from the wrist to the middle finger.
+const GIRTH: f64 = 0.23;
+const KID: Vec4 = Vec4::new(0.86, 0.82, 0.74, 1.0);
+const PINCHED: Vec4 = Vec4::new(0.9, 0.48, 0.1, 1.0);
+
+impl Frame {
+    /// Adds a hand, given in the scene. While it pinches, the tips of its thumb and forefinger are lit.
+    #[must_use]
+    pub fn gloved(mut self, hand: &[DVec3; LANDMARKS], is_pinching: bool) -> Self {
+        let girth = GIRTH * hand[0].distance(hand[9]);
+        let fingers = (1..LANDMARKS).filter(|joint| joint % 4 != 1).map(|joint| (joint - 1, joint));
+        self.fixtures.extend(fingers.chain(PALM).map(|(from, to)| {
+            let (way, middle) = (hand[to] - hand[from], hand[from].midpoint(hand[to]));
+            let (size, turn) = (
+                DVec3::new(girth, way.length(), girth),
+                DQuat::from_rotation_arc(DVec3::Y, way.normalize_or(DVec3::Y)),
+            );
+            Fixture {
+                tint: KID,
+                ..Fixture::new(ROD.clone(), DAffine3::from_scale_rotation_translation(size, turn, middle))
+            }
+        }));
+        self.fixtures.extend(hand.iter().enumerate().map(|(joint, &at)| {
+            let size = DVec3::splat(if joint == 0 { 2.2 * girth } else { 1.04 * girth });
+            let tint = if is_pinching && matches!(joint, 4 | 8) { PINCHED } else { KID };
+            Fixture {
+                tint,
+                ..Fixture::new(BALL.clone(), DAffine3::from_scale_rotation_translation(size, DQuat::IDENTITY, at))
+            }
+        }));
+        self
+    }
+}

@@ -1,0 +1,145 @@
+//! Turns a space's objects into what a frame draws: fixtures, lights, and instances of splats.
+
+mod gloves;
+mod particles;
+pub(crate) mod shapes;
+
+use enfilade_messages::TICK_SECS;
+use enfilade_messages::furnishing::{Form, Staging, Tableau};
+use enfilade_messages::id::SpaceId;
+use enfilade_messages::model::Model;
+use glam::{DAffine3, DMat3, DVec3, Vec2, Vec3Swizzles};
+pub use gloves::LANDMARKS;
+
+use crate::sight::Window;
+use crate::{Camera, Fixture, Frame, Instance, Light, Placed};
+
+/// How far from itself something may throw a shadow into the view: in its own radii, and at most in metres.
+const SHADOW_REACH: (f64, f64) = (3.0, 8.0);
+/// What would be narrower than this many pixels is left out.
+const LEAST_PIXELS: f64 = 0.5;
+
+/// When objects are looked at.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Moment {
+    /// A snapshot's tick, or a time between two.
+    pub tick: f64,
+    /// Whether a video is waited for. Otherwise it shows the latest picture that it has.
+    pub may_wait: bool,
+}
+
+impl Frame {
+    /// Adds the objects of its [spaces](Self::spaces). What cannot be seen is left out, so that its moving does not make
+    /// one frame differ from the last.
+    #[must_use]
+    pub fn furnished<'a>(mut self, tableau_of: impl Fn(&SpaceId) -> Option<&'a Tableau>, moment: Moment) -> Self {
+        for index in 0..self.spaces.len() {
+            let Placed { space, place, scene_from_space, beyond } = self.spaces[index].clone();
+            let (Some(place), Some(tableau), Some(window)) = (place, tableau_of(&space), Window::of(&self, beyond))
+            else {
+                continue;
+            };
+            let (moment, outlook) =
+                (Moment { tick: tableau.now(moment.tick), ..moment }, Outlook::new(&self.camera, window));
+            for (id, object) in place.furnishings().iter() {
+                let staging = tableau.staging(id, object);
+                let Some(form) = tableau.form(object).filter(|_| staging.is_visible) else { continue };
+                let placement = scene_from_space * tableau.placement(id, object, moment.tick);
+                let stand = Stand {
+                    staging,
+                    placement,
+                    up: scene_from_space.matrix3.y_axis,
+                    beyond,
+                    moment,
+                    outlook: &outlook,
+                };
+                self.add(form.unwrap_or(&shapes::MARKED_CUBE), &stand, id.0);
+            }
+        }
+        self
+    }
+
+    fn add(&mut self, form: &Form, stand: &Stand<'_>, seed: u32) {
+        let &Stand { staging, placement, up, beyond, moment, outlook } = stand;
+        let seconds = moment.tick * TICK_SECS;
+        let fixture = form.model().map(|model| Fixture {
+            beyond,
+            moment: pose_of(model, staging, moment.tick),
+            tint: staging.tint.linear().extend(1.0),
+            ..Fixture::new(model.clone(), placement)
+        });
+        match (form, fixture) {
+            (Form::Splats(scenery), _) => {
+                self.instances.push(Instance { beyond, ..Instance::new(scenery.clone(), placement) })
+            }
+            (&Form::Lamp(lamp), _) => self.lights.push(Light { lamp, scene_from_lamp: placement, beyond }),
+            (Form::Particles(_, particles), Some(one)) => {
+                let all = particles::stream(*particles, &one, facing(&self.camera), (up, seconds, seed));
+                self.fixtures.extend(all.filter(|particle| outlook.shows(particle)));
+            }
+            (Form::Sprite(_), Some(sprite)) => {
+                let size = DVec3::from([0, 1, 2].map(|axis| placement.matrix3.col(axis).length()));
+                let matrix3 = facing(&self.camera) * DMat3::from_diagonal(size);
+                let sprite = Fixture { scene_from_model: DAffine3 { matrix3, ..placement }, ..sprite };
+                self.fixtures.extend(Some(sprite).filter(|sprite| outlook.shows(sprite)));
+            }
+            (Form::Screen(_, footage), Some(screen)) if outlook.shows(&screen) => {
+                self.fixtures.push(Fixture { picture: footage.at(seconds, moment.may_wait), ..screen });
+            }
+            (_, fixture) => self.fixtures.extend(fixture.filter(|fixture| outlook.shows(fixture))),
+        }
+    }
+}
+
+/// How one object stands in a scene.
+struct Stand<'a> {
+    staging: &'a Staging,
+    placement: DAffine3,
+    up: DVec3,
+    beyond: Option<usize>,
+    moment: Moment,
+    outlook: &'a Outlook,
+}
+
+fn pose_of(model: &Model, staging: &Staging, tick: f64) -> Option<(usize, f32)> {
+    let acting = staging.acting.as_ref()?;
+    let clip = model.rig().clip_named(&acting.clip)?;
+    let length = model.rig().clips[clip].seconds();
+    Some((clip, acting.seconds_into(length, tick).min(length)))
+}
+
+/// Turns +Z towards a camera, and +Y to the top of its picture.
+fn facing(camera: &Camera) -> DMat3 {
+    camera.scene_from_camera.matrix3 * DMat3::from_diagonal(DVec3::new(1.0, -1.0, -1.0))
+}
+
+/// The part of a scene that a window of the picture shows.
+struct Outlook {
+    camera_from_scene: DAffine3,
+    focal: f64,
+    /// Each points inwards.
+    sides: [DVec3; 4],
+}
+
+impl Outlook {
+    fn new(camera: &Camera, window: Window) -> Self {
+        let [least, most] =
+            [window.least, window.most].map(|pixel: Vec2| ((pixel - camera.centre) / camera.focal).as_dvec2());
+        let sides = [[1.0, 0.0, -least.x], [0.0, 1.0, -least.y], [-1.0, 0.0, most.x], [0.0, -1.0, most.y]];
+        Self {
+            camera_from_scene: camera.scene_from_camera.inverse(),
+            focal: camera.focal.max_element().into(),
+            sides: sides.map(|side| DVec3::from(side).normalize()),
+        }
+    }
+
+    /// Whether a fixture, or its shadow, may be seen.
+    fn shows(&self, fixture: &Fixture) -> bool {
+        let (centre, radius) = fixture.ball();
+        let centre = self.camera_from_scene.transform_point3(centre);
+        let casts = fixture.model.parts().iter().any(|part| !part.material.is_unlit);
+        let reach = radius + if casts { (SHADOW_REACH.0 * radius).min(SHADOW_REACH.1) } else { 0.0 };
+        let is_speck = 2.0 * radius * self.focal < LEAST_PIXELS * centre.z.max(centre.xy().length());
+        !is_speck && self.sides.iter().all(|side| side.dot(centre) > -reach)
+    }
+}

@@ -1,0 +1,180 @@
+//! The colour of a point of a triangle. `light.wgsl` has the same model.
+//!
+//! It is glTF's: Lambert's diffuse term, and GGX with Smith's correlated shadowing and Schlick's Fresnel term. Ambient
+//! light is brighter from above, which gives a metal something to reflect.
+
+use enfilade_messages::model::{Alpha, Material, Vertex};
+use glam::{U8Vec4, Vec2, Vec3, Vec4, Vec4Swizzles};
+
+use super::Scene;
+use super::maps::{Spot, decode, encode};
+use super::tile::blend;
+use super::triangle::{Planes, Triangle};
+use crate::mesh::air::Air;
+use crate::mesh::plan::{Batch, Replica};
+
+/// A point of a tile, on a triangle.
+pub(super) struct Fragment<'a> {
+    pub triangle: &'a Triangle,
+    pub planes: &'a Planes,
+    pub at: Vec2,
+}
+
+/// All that is known of it before any light falls.
+struct Point<'a> {
+    copy: &'a Replica,
+    batch: &'a Batch,
+    vertices: [&'a Vertex; 3],
+    weights: Vec3,
+    spot: Spot,
+    /// Linear, and untinted.
+    base: Vec4,
+}
+
+/// A surface, as the eye sees it.
+struct Facet {
+    normal: Vec3,
+    to_eye: Vec3,
+    diffuse: Vec3,
+    /// What it reflects head on.
+    specular: Vec3,
+    roughness: f32,
+}
+
+impl Scene<'_> {
+    /// None where it has a hole.
+    pub(super) fn base_colour(&self, fragment: &Fragment<'_>) -> Option<Vec4> {
+        Some(self.point(fragment)).filter(|point| point.opacity().is_some()).map(|point| point.base)
+    }
+
+    /// Encoded and premultiplied; none where it has a hole.
+    pub(super) fn shade(&self, fragment: &Fragment<'_>) -> Option<Vec4> {
+        let point = self.point(fragment);
+        let opacity = point.opacity()?;
+        Some(self.lit(fragment.triangle, &point).extend(1.0) * opacity)
+    }
+
+    /// Encoded, as if it were opaque.
+    pub(super) fn light(&self, fragment: &Fragment<'_>) -> Vec3 {
+        self.lit(fragment.triangle, &self.point(fragment))
+    }
+
+    fn point(&self, &Fragment { triangle, planes, at }: &Fragment<'_>) -> Point<'_> {
+        let copy = &self.plan.copies[triangle.copy as usize];
+        let (batch, weights) = (self.batch_of(copy), planes.weights(at));
+        let (vertices, material) =
+            (triangle.vertices.map(|index| &batch.mesh.vertices()[index as usize]), &batch.material);
+        let maps = [&batch.colour_map, &material.surface_map, &material.normal_map, &material.emission_map];
+        let spot = maps.iter().any(|map| map.is_some()).then(|| {
+            let uvs = vertices.map(|vertex| vertex.uv);
+            let uv = blend(uvs, weights);
+            Spot {
+                uv,
+                steps: Vec2::AXES.map(|step| blend(uvs, planes.weights(at + step)) - uv),
+                is_clamped: material.is_clamped,
+            }
+        });
+        let (spot, painted) = (
+            spot.unwrap_or_default(),
+            blend(vertices.map(|vertex| U8Vec4::from(vertex.colour).as_vec4()), weights) / 255.0,
+        );
+        let mapped = batch
+            .colour_map
+            .as_ref()
+            .map(|map| spot.read(map))
+            .map_or(Vec4::ONE, |texel| decode(texel.xyz()).extend(texel.w));
+        Point { copy, batch, vertices, weights, spot, base: material.colour * painted * mapped }
+    }
+
+    fn lit(&self, triangle: &Triangle, point @ &Point { copy, batch, weights, spot, base, .. }: &Point<'_>) -> Vec3 {
+        let (material, air, colour): (&Material, _, _) =
+            (&batch.material, &self.plan.airs[copy.view as usize], base.xyz() * copy.tint.xyz());
+        if material.is_unlit {
+            return encode(colour);
+        }
+        let positions @ [a, b, c] = triangle.corners.map(|corner| corner.position);
+        let (position, flat) = (blend(positions, weights), (b - a).cross(c - a).normalize_or_zero());
+        let flat = if flat.dot(position) > 0.0 { -flat } else { flat };
+        let smooth = blend(triangle.corners.map(|corner| corner.normal), weights).normalize_or(flat);
+        let smooth = if smooth.dot(flat) < 0.0 { -smooth } else { smooth };
+        let surface = material.surface_map.as_ref().map_or(Vec4::ONE, |map| spot.read(map));
+        let metallic = material.metallic * surface.z;
+        let facet = Facet {
+            normal: point.bumped(smooth, [b - a, c - a]),
+            to_eye: -position.normalize_or_zero(),
+            diffuse: colour * (1.0 - metallic),
+            specular: Vec3::splat(0.04).lerp(colour, metallic),
+            roughness: (material.roughness * surface.y).clamp(0.08, 1.0),
+        };
+
+        let mut light = facet.ambient(air);
+        if facet.normal.dot(air.to_sun) > 0.0 {
+            light += facet.reflect(air.to_sun)
+                * air.sun
+                * (1.0 - self.shadow(copy.view, position + smooth * 2.0 * air.shadow_texel, f32::INFINITY));
+        }
+        for beam in air.lamps.iter().take_while(|beam| beam.range > 0.0) {
+            let (way, distance) = (beam.position - position).normalize_and_length();
+            let reach = (1.0 - (distance / beam.range).powi(4)).max(0.0);
+            let aim = ((-way.dot(beam.axis) - beam.outer) / (beam.inner - beam.outer)).clamp(0.0, 1.0);
+            light += facet.reflect(way) * beam.colour * (reach * aim * aim / (distance * distance).max(0.04));
+        }
+        let glow = material.emission_map.as_ref().map_or(Vec3::ONE, |map| decode(spot.read(map).xyz()));
+        encode(light + material.emission * glow * copy.tint.xyz())
+    }
+}
+
+impl Point<'_> {
+    fn opacity(&self) -> Option<f32> {
+        let own = match self.batch.material.alpha {
+            Alpha::Mask(least) if self.base.w < least => return None,
+            Alpha::Blend => self.base.w,
+            _ => 1.0,
+        };
+        Some((own * self.copy.tint.w).clamp(0.0, 1.0))
+    }
+
+    /// A normal as the material's map turns it. `edges` lead from the first corner to the others.
+    fn bumped(&self, normal: Vec3, edges: [Vec3; 2]) -> Vec3 {
+        let Some(map) = &self.batch.material.normal_map else { return normal };
+        let [first, second] = [1, 2].map(|corner| self.vertices[corner].uv - self.vertices[0].uv);
+        let along =
+            |way: Vec3| (way * first.perp_dot(second).signum()).reject_from_normalized(normal).normalize_or_zero();
+        let (right, down) =
+            (along(edges[0] * second.y - edges[1] * first.y), along(edges[1] * first.x - edges[0] * second.x));
+        let bump = self.spot.read(map).xyz() * 2.0 - 1.0;
+        (right * bump.x - down * bump.y + normal * bump.z).normalize_or(normal)
+    }
+}
+
+impl Facet {
+    /// Of a light of strength 1 from this direction.
+    fn reflect(&self, to_light: Vec3) -> Vec3 {
+        let (half, spread) = ((to_light + self.to_eye).normalize_or_zero(), self.roughness.powi(4));
+        let (lit, seen) = (self.normal.dot(to_light).max(0.0), self.normal.dot(self.to_eye).max(1e-3));
+        let facets = spread / (self.normal.dot(half).powi(2) * (spread - 1.0) + 1.0).powi(2);
+        let hidden = |one: f32, other: f32| one * (other * other * (1.0 - spread) + spread).sqrt();
+        let fresnel = self.specular.lerp(Vec3::ONE, (1.0 - half.dot(self.to_eye)).max(0.0).powi(5));
+        (self.diffuse + fresnel * (0.5 * facets / (hidden(lit, seen) + hidden(seen, lit)))) * lit
+    }
+
+    fn ambient(&self, air: &Air) -> Vec3 {
+        let seen = self.normal.dot(self.to_eye).clamp(0.0, 1.0);
+        let rise = (2.0 * seen * self.normal - self.to_eye).dot(air.up) / (0.2 + 1.8 * self.roughness);
+        let glancing = self.specular.lerp(self.specular.max(Vec3::splat(1.0 - self.roughness)), (1.0 - seen).powi(5));
+        air.ambient
+            * (self.diffuse * (0.75 + 0.25 * self.normal.dot(air.up)) + glancing * (0.95 + 0.6 * rise.clamp(-1.0, 1.0)))
+    }
+}
+
+impl Air {
+    /// Encoded and opaque.
+    pub(super) fn sky_along(&self, ray: Vec3) -> Vec4 {
+        let ([zenith, horizon, ground], rise) = (self.sky, ray.dot(self.up) * ray.length_recip());
+        if rise > 0.0 {
+            horizon.lerp(zenith, 1.0 - (1.0 - rise).powi(3))
+        } else {
+            horizon.lerp(ground, (-8.0 * rise).min(1.0))
+        }
+    }
+}

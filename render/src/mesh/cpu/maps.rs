@@ -1,0 +1,78 @@
+//! Reads textures, and goes between encoded colours and light.
+
+use std::sync::LazyLock;
+
+use enfilade_messages::definition::Colour;
+use enfilade_messages::model::Texture;
+use glam::{IVec2, U8Vec4, Vec2, Vec3, Vec4};
+
+const STEPS: usize = 1020;
+
+/// The light of each step of an encoded value; and the encoded value of each step of the square root of light.
+static CURVES: LazyLock<[[f32; STEPS + 1]; 2]> = LazyLock::new(|| {
+    let encode = |light: f32| if light <= 0.003_130_8 { 12.92 * light } else { 1.055 * light.powf(1.0 / 2.4) - 0.055 };
+    let share = |step: usize| step as f32 / STEPS as f32;
+    [
+        std::array::from_fn(|step| Colour(Vec3::splat(share(step))).linear().x),
+        std::array::from_fn(|step| encode(share(step).powi(2))),
+    ]
+});
+
+pub(super) fn decode(encoded: Vec3) -> Vec3 {
+    look_up(&CURVES[0], encoded)
+}
+
+pub(super) fn encode(light: Vec3) -> Vec3 {
+    look_up(&CURVES[1], light.map(f32::sqrt))
+}
+
+fn look_up(curve: &[f32; STEPS + 1], shares: Vec3) -> Vec3 {
+    shares.map(|share| curve[((share * STEPS as f32 + 0.5) as usize).min(STEPS)])
+}
+
+/// A point of a material's maps, and how far that moves from one pixel to the next, across and down.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Spot {
+    pub uv: Vec2,
+    pub steps: [Vec2; 2],
+    pub is_clamped: bool,
+}
+
+impl Spot {
+    /// Trilinearly. A surface that is seen aslant is let shimmer a little, rather than blur.
+    pub(super) fn read(&self, texture: &Texture) -> Vec4 {
+        let [across, down] = self.steps.map(|step| (step * texture.size().as_vec2()).length_squared());
+        let area = across.min(down).max(across.max(down) / 4.0);
+        let level = if area > 1.0 { (0.5 * area.log2()).min((texture.levels().len() - 1) as f32) } else { 0.0 };
+        let (finer, share) = (self.read_level(texture, level as usize), level - (level as usize) as f32);
+        if share > 0.0 { finer.lerp(self.read_level(texture, level as usize + 1), share) } else { finer }
+    }
+
+    fn read_level(&self, texture: &Texture, level: usize) -> Vec4 {
+        let (size, texels) = &texture.levels()[level];
+        let uv = if self.is_clamped { self.uv.saturate() } else { self.uv - self.uv.floor() };
+        let (at, size) = (uv * size.as_vec2() + 0.5, size.as_ivec2());
+        let (after, share) = (at.as_ivec2(), at - at.as_ivec2().as_vec2());
+        let [first, second] = [after - 1, after].map(|texel| match self.is_clamped {
+            true => texel.clamp(IVec2::ZERO, size - 1),
+            false => texel.rem_euclid(size),
+        });
+        let row = |y: i32| {
+            let [left, right] = [first.x, second.x].map(|x| U8Vec4::from(texels[(y * size.x + x) as usize]).as_vec4());
+            left.lerp(right, share.x)
+        };
+        row(first.y).lerp(row(second.y), share.y) / 255.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_byte_comes_back_from_light() {
+        for byte in 0..=u8::MAX {
+            assert_eq!((encode(decode(Vec3::splat(f32::from(byte) / 255.0))).x * 255.0).round() as u8, byte);
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! The veils, on the CPU.
+//!
+//! [`Raster::prepare`] draws the shadow maps, and lists the triangles under the tiles that they may touch. Each
+//! [tile](tile) is then drawn by the thread that is about to lay splats on it, so no veil is ever stored whole.
+
+mod light;
+mod maps;
+mod shadow;
+mod tile;
+mod triangle;
+
+use enfilade_messages::model::Vertex;
+use glam::{Affine3A, Mat3A, Mat4, UVec2, Vec3, Vec4};
+use rayon::prelude::*;
+use shadow::ShadowMap;
+pub(crate) use tile::{Cover, Covering, Veil};
+use triangle::{Corner, Triangle};
+
+use super::Plan;
+use super::plan::{Batch, Replica, Role};
+use crate::Camera;
+use crate::sight::Sight;
+
+/// The side of a tile, in pixels.
+pub(crate) const TILE: u32 = 32;
+/// A few, since some copies are hidden and others fill the picture.
+const BINS_PER_THREAD: usize = 4;
+
+/// Its buffers are kept from one frame to the next.
+#[derive(Default)]
+pub(crate) struct Raster {
+    shadows: Vec<ShadowMap>,
+    bins: Vec<Bin>,
+    /// How many of them are of this frame.
+    filled: usize,
+}
+
+/// The triangles of some consecutive copies.
+#[derive(Default)]
+struct Bin {
+    /// Those of the copy that is being listed.
+    corners: Vec<Corner>,
+    triangles: Vec<Triangle>,
+    /// For each tile, in rows.
+    lists: Vec<Vec<u32>>,
+}
+
+/// A raster that is ready to draw the tiles of one frame.
+#[derive(Clone, Copy)]
+pub(crate) struct Scene<'a> {
+    plan: &'a Plan,
+    camera: &'a Camera,
+    sight: &'a Sight,
+    shadows: &'a [ShadowMap],
+    bins: &'a [Bin],
+}
+
+impl Raster {
+    /// None if the plan is blank. It works on rayon's current pool.
+    pub(crate) fn prepare<'a>(&'a mut self, plan: &'a Plan, camera: &'a Camera, sight: &'a Sight) -> Option<Scene<'a>> {
+        if plan.is_blank() {
+            return None;
+        }
+        let Self { shadows, bins, filled } = self;
+        bins.resize_with(BINS_PER_THREAD * rayon::current_num_threads(), Bin::default);
+        let share = plan.copies.len().div_ceil(bins.len()).max(1);
+        *filled = plan.copies.len().div_ceil(share);
+        let maps = plan.airs.iter().map(|air| air.shadow_map as usize).max().unwrap_or(0);
+        shadows.resize_with(shadows.len().max(maps), ShadowMap::default);
+        shadows[..maps].iter_mut().for_each(ShadowMap::clear);
+
+        let scene = Scene { plan, camera, sight, shadows, bins: &[] };
+        plan.copies.par_chunks(share).zip(&mut *bins).with_max_len(1).for_each(|(copies, bin)| {
+            copies.iter().for_each(|copy| scene.cast_shadow(copy, &mut bin.corners));
+        });
+        plan.copies.par_chunks(share).zip(&mut *bins).with_max_len(1).for_each(|(copies, bin)| {
+            let tiles = scene.tiles().element_product() as usize;
+            bin.lists.resize_with(bin.lists.len().max(tiles), Vec::new);
+            bin.lists.iter_mut().for_each(Vec::clear);
+            bin.triangles.clear();
+            copies.iter().for_each(|copy| scene.list(copy, bin));
+        });
+        Some(Scene { bins: &bins[..*filled], ..scene })
+    }
+}
+
+impl Scene<'_> {
+    fn tiles(&self) -> UVec2 {
+        (self.camera.size + TILE - 1) / TILE
+    }
+
+    fn batch_of(&self, copy: &Replica) -> &Batch {
+        &self.plan.batches[copy.batch as usize]
+    }
+
+    fn shadow_map(&self, view: u32) -> Option<&ShadowMap> {
+        self.shadows.get((self.plan.airs[view as usize].shadow_map as usize).checked_sub(1)?)
+    }
+
+    /// Fills `corners` with a copy's, in the camera's frame.
+    fn place(&self, copy: &Replica, corners: &mut Vec<Corner>) {
+        let camera_from_mesh = affine(&copy.camera_from_mesh);
+        let (vertices, normals) = (self.batch_of(copy).mesh.vertices(), cofactors(camera_from_mesh.matrix3));
+        let corner = |Vertex { position, normal, .. }: Vertex| Corner {
+            position: camera_from_mesh.transform_point3(position),
+            normal: normals * normal,
+        };
+        corners.clear();
+        match (copy.palette as usize).checked_sub(1) {
+            None => corners.extend(vertices.iter().copied().map(corner)),
+            Some(first) => corners.extend(vertices.iter().map(|vertex| {
+                let skin = vertex.blend(&self.plan.joints[first..]);
+                corner(Vertex {
+                    position: skin.transform_point3(vertex.position),
+                    normal: skin.transform_vector3(vertex.normal),
+                    ..*vertex
+                })
+            })),
+        }
+    }
+
+    fn list(&self, copy: &Replica, Bin { corners, triangles, lists }: &mut Bin) {
+        let (batch, across) = (self.batch_of(copy), self.tiles().x);
+        if batch.role == Role::Phantom || copy.ball.z + copy.ball.w < self.camera.near {
+            return;
+        }
+        self.place(copy, corners);
+        let index = self.plan.copies.element_offset(copy).expect("it is one of the plan's") as u32;
+        for &vertices in batch.mesh.triangles() {
+            let positions = vertices.map(|vertex| corners[vertex as usize].position);
+            let Some(pixels @ [least, most]) = triangle::pixels_of(positions, batch.sides, self.camera) else {
+                continue;
+            };
+            if batch.role == Role::Floor && !self.may_be_shaded(copy.view, positions) {
+                continue;
+            }
+            let (least, most) = (least.as_uvec2() / TILE, most.as_uvec2() / TILE);
+            for row in least.y..=most.y {
+                (least.x..=most.x)
+                    .for_each(|column| lists[(row * across + column) as usize].push(triangles.len() as u32));
+            }
+            triangles.push(Triangle {
+                corners: vertices.map(|vertex| corners[vertex as usize]),
+                vertices,
+                copy: index,
+                pixels,
+            });
+        }
+    }
+}
+
+fn affine(rows: &[Vec4; 3]) -> Affine3A {
+    Affine3A::from_mat4(Mat4::from_cols(rows[0], rows[1], rows[2], Vec4::W).transpose())
+}
+
+fn transformed(rows: &[Vec4; 3], point: Vec3) -> Vec3 {
+    rows.map(|row| row.dot(point.extend(1.0))).into()
+}
+
+/// Takes normals where the matrix takes surfaces, but for their length and their sign.
+fn cofactors(Mat3A { x_axis, y_axis, z_axis }: Mat3A) -> Mat3A {
+    Mat3A::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis))
+}

@@ -1,0 +1,146 @@
+//! The sun's shadows.
+
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use enfilade_messages::model::Alpha;
+use glam::{IVec2, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4Swizzles};
+
+use super::maps::Spot;
+use super::tile::blend;
+use super::triangle::Corner;
+use super::{Scene, transformed};
+use crate::mesh::air::{SHADOW_REACH, SHADOW_SIDE};
+use crate::mesh::plan::Replica;
+
+/// The side of a patch, in texels.
+const PATCH: u32 = SHADOW_SIDE / u64::BITS;
+/// How opaque a shadow on a captured floor is, and how far below its caster it has faded away, in metres. A capture's
+/// own ceilings cast none, so otherwise it would fall through every storey.
+const FLOOR_SHADE: f32 = 0.45;
+const FLOOR_REACH: f32 = 5.0;
+
+/// Threads draw into one at once. The nearest wins, so their order makes no difference.
+pub(super) struct ShadowMap {
+    /// The bits of each texel's depth, from 0 to 1.
+    depths: Box<[AtomicU32]>,
+    /// For each row of patches, those that have been drawn on, or next to.
+    patches: [AtomicU64; u64::BITS as usize],
+}
+
+impl Default for ShadowMap {
+    fn default() -> Self {
+        let depths = (0..SHADOW_SIDE * SHADOW_SIDE).map(|_| AtomicU32::new(1_f32.to_bits())).collect();
+        Self { depths, patches: [const { AtomicU64::new(0) }; _] }
+    }
+}
+
+impl ShadowMap {
+    pub(super) fn clear(&mut self) {
+        for (patches, rows) in self.patches.iter_mut().zip(self.depths.chunks_mut((PATCH * SHADOW_SIDE) as usize)) {
+            if std::mem::take(patches.get_mut()) != 0 {
+                rows.iter_mut().for_each(|depth| *depth.get_mut() = 1_f32.to_bits());
+            }
+        }
+    }
+
+    /// The rows of the patches under a box of texels, each with the bits of its columns.
+    fn patches_under(&self, least: Vec2, most: Vec2) -> impl Iterator<Item = (&AtomicU64, u64)> {
+        let is_inside = least.max_element() < SHADOW_SIDE as f32 && most.min_element() >= 0.0;
+        let [least, most] = [least, most].map(|texel| texel.as_uvec2().min(UVec2::splat(SHADOW_SIDE - 1)) / PATCH);
+        let columns = (u64::MAX << least.x) & (u64::MAX >> (u64::BITS - 1 - most.x));
+        (least.y..=most.y).filter(move |_| is_inside).map(move |row| (&self.patches[row as usize], columns))
+    }
+
+    fn is_marked(&self, least: Vec2, most: Vec2) -> bool {
+        self.patches_under(least, most).any(|(row, columns)| row.load(Relaxed) & columns != 0)
+    }
+
+    /// Draws a triangle, whose X and Y are in texels, wherever the weights of its corners make it solid.
+    fn draw(&self, corners @ [a, b, c]: [Vec3; 3], is_solid: impl Fn(Vec3) -> bool) {
+        let (least, most, area) = (a.min(b).min(c).xy(), a.max(b).max(c).xy(), (b - a).xy().perp_dot((c - a).xy()));
+        let [first, end] = [least, most].map(|edge| (edge + 0.5).as_uvec2().min(UVec2::splat(SHADOW_SIDE)));
+        if !first.cmplt(end).all() || area == 0.0 {
+            return;
+        }
+        for (row, columns) in
+            self.patches_under(least - 2.0, most + 2.0).filter(|(row, columns)| !row.load(Relaxed) & columns != 0)
+        {
+            row.fetch_or(columns, Relaxed);
+        }
+        for (x, y) in (first.y..end.y).flat_map(|y| (first.x..end.x).map(move |x| (x, y))) {
+            let [a, b, c] = corners.map(|corner| corner.xy() - UVec2::new(x, y).as_vec2() - 0.5);
+            let weights = Vec3::new(b.perp_dot(c), c.perp_dot(a), a.perp_dot(b)) * area.recip();
+            let (depth, texel) = (
+                blend(corners.map(|corner| corner.z), weights).max(0.0).to_bits(),
+                &self.depths[(y * SHADOW_SIDE + x) as usize],
+            );
+            if weights.min_element() >= 0.0 && depth < texel.load(Relaxed) && is_solid(weights) {
+                texel.fetch_min(depth, Relaxed);
+            }
+        }
+    }
+}
+
+impl Scene<'_> {
+    /// In texels, and in depth from 0 to 1.
+    fn on_map(&self, view: u32, position: Vec3) -> Vec3 {
+        let side = SHADOW_SIDE as f32;
+        transformed(&self.plan.airs[view as usize].shadow_from_camera, position) * Vec3::new(side, side, 1.0)
+    }
+
+    pub(super) fn cast_shadow(&self, copy: &Replica, corners: &mut Vec<Corner>) {
+        let (batch, centre) = (self.batch_of(copy), self.on_map(copy.view, copy.ball.xyz()).xy());
+        let Some(map) = self.shadow_map(copy.view).filter(|_| batch.casts_shadows()) else { return };
+        let radius = copy.ball.w / self.plan.airs[copy.view as usize].shadow_texel;
+        if map.patches_under(centre - radius, centre + radius).next().is_none() {
+            return;
+        }
+        self.place(copy, corners);
+        corners.iter_mut().for_each(|corner| corner.position = self.on_map(copy.view, corner.position));
+        for triangle in batch.mesh.triangles() {
+            map.draw(triangle.map(|index| corners[index as usize].position), |weights| {
+                let (Alpha::Mask(least), Some(texture)) = (batch.material.alpha, &batch.colour_map) else {
+                    return true;
+                };
+                let uv = blend(triangle.map(|index| batch.mesh.vertices()[index as usize].uv), weights);
+                Spot { uv, is_clamped: batch.material.is_clamped, ..Spot::default() }.read(texture).w
+                    * batch.material.colour.w
+                    >= least
+            });
+        }
+    }
+
+    pub(super) fn may_be_shaded(&self, view: u32, triangle: [Vec3; 3]) -> bool {
+        let [a, b, c] = triangle.map(|corner| self.on_map(view, corner).xy());
+        self.shadow_map(view).is_some_and(|map| map.is_marked(a.min(b).min(c), a.max(b).max(c)))
+    }
+
+    /// How much of the sun is hidden from a point, by what is within `reach` of it. Nine texels make its edge soft.
+    pub(super) fn shadow(&self, view: u32, position: Vec3, reach: f32) -> f32 {
+        let (at, air) = (self.on_map(view, position), &self.plan.airs[view as usize]);
+        let Some(map) = self.shadow_map(view).filter(|map| map.is_marked(at.xy(), at.xy())) else { return 0.0 };
+        let (middle, offset) = (at.xy().as_ivec2(), at.xy() - at.xy().as_ivec2().as_vec2() - 0.5);
+        let weights =
+            [0.5 * (0.5 - offset) * (0.5 - offset), 0.75 - offset * offset, 0.5 * (0.5 + offset) * (0.5 + offset)];
+        let tap = |index: usize| {
+            let texel = (middle + IVec2::new(index as i32 % 3, index as i32 / 3) - 1)
+                .clamp(IVec2::ZERO, IVec2::splat(SHADOW_SIDE as i32 - 1));
+            let caster =
+                f32::from_bits(map.depths[texel.y as usize * SHADOW_SIDE as usize + texel.x as usize].load(Relaxed));
+            let gap = (at.z - caster) * air.shadow_depth;
+            let strength =
+                if caster < 1.0 && gap > air.shadow_texel { (2.0 - 2.0 * gap / reach).clamp(0.0, 1.0) } else { 0.0 };
+            weights[index % 3].x * weights[index / 3].y * strength
+        };
+        (0..9).map(tap).sum::<f32>() * (4.0 - 4.0 * position.length() / SHADOW_REACH).clamp(0.0, 1.0)
+    }
+
+    /// How opaque the shadow at a point of a captured floor is, and one over the depth from which it darkens splats. That
+    /// is well short of the floor, since those that cover a pixel of a slope have their centres all along it.
+    pub(super) fn shade_floor(&self, view: u32, position: Vec3) -> (f32, f32) {
+        (
+            FLOOR_SHADE * self.shadow(view, position, FLOOR_REACH),
+            (0.9 * position.z - 0.25).max(self.camera.near).recip(),
+        )
+    }
+}

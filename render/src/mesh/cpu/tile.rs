@@ -1,0 +1,206 @@
+//! Draws the veils of one tile. Solid triangles are shaded last, and only where they are seen.
+
+use enfilade_messages::model::Alpha;
+use glam::{UVec2, Vec2, Vec3, Vec4};
+
+use super::light::Fragment;
+use super::triangle::{Planes, SAMPLES, Triangle};
+use super::{Scene, TILE};
+use crate::mesh::plan::Role;
+use crate::projection::solid_key;
+
+const PIXELS: usize = (TILE * TILE) as usize;
+/// What is less opaque than this leaves no mark, not even its depth.
+const LEAST_ALPHA: f32 = 1.0 / 255.0;
+
+/// All that triangles and the sky do to one pixel. Colours are premultiplied.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Cover {
+    /// The solid one, and then the sheer one.
+    pub veils: [Veil; 2],
+    /// Both over the sky.
+    pub under: Vec4,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Veil {
+    pub colour: Vec4,
+    /// It is in front of the splats whose depth keys are no less.
+    pub key: u32,
+}
+
+impl Veil {
+    pub(crate) fn over(&self, colour: Vec4) -> Vec4 {
+        self.colour + colour * (1.0 - self.colour.w)
+    }
+}
+
+/// What a tile has on it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Covering {
+    /// Its covers have not been written.
+    Nothing,
+    Sky,
+    Veils,
+}
+
+/// The four samples of a pixel.
+#[derive(Clone, Copy, Default)]
+struct Pixel<'a> {
+    solids: [Option<&'a Triangle>; 4],
+    /// One over the depth of each of those.
+    nearness: [f32; 4],
+    /// How opaque the shadow on the floor is.
+    shadows: [f32; 4],
+    sheer: [Vec4; 4],
+    /// That of the nearest floor, and of the nearest sheer triangle.
+    others: [f32; 2],
+}
+
+impl<'a> Scene<'a> {
+    /// Draws the tile at `corner`, in rows.
+    pub(crate) fn draw(&self, corner: UVec2, covers: &mut [Cover; PIXELS]) -> Covering {
+        let tile = (corner.y / TILE * self.tiles().x + corner.x / TILE) as usize;
+        let listed =
+            self.bins.iter().flat_map(|bin| bin.lists[tile].iter().map(|&index| &bin.triangles[index as usize]));
+        let mut triangles = listed
+            .map(|it| (it, Planes::new(it, self.camera, corner)))
+            .filter(|(_, planes)| !planes.misses_tile())
+            .peekable();
+        let (has_triangles, has_sky) = (triangles.peek().is_some(), self.plan.airs.iter().any(|air| air.has_sky != 0));
+        if !has_triangles && !has_sky {
+            return Covering::Nothing;
+        }
+        let ray =
+            |index| ((corner.as_vec2() + place_of(index) + 0.5 - self.camera.centre) / self.camera.focal).extend(1.0);
+        let has_doors = self.plan.airs.len() > 1;
+        let views: [u8; PIXELS] =
+            std::array::from_fn(|index| if has_doors { self.sight.view_along(ray(index)) as u8 } else { 0 });
+        for (index, cover) in covers.iter_mut().enumerate() {
+            let air = &self.plan.airs[usize::from(views[index])];
+            *cover = Cover {
+                under: if air.has_sky == 0 { Vec4::ZERO } else { air.sky_along(ray(index)) },
+                ..Cover::default()
+            };
+        }
+        if !has_triangles {
+            return Covering::Sky;
+        }
+
+        let (mut pixels, mut last) = ([Pixel::default(); PIXELS], None);
+        triangles.for_each(|(triangle, planes)| self.scan(triangle, &planes, corner, &views, &mut pixels));
+        for (index, (cover, pixel)) in covers.iter_mut().zip(&pixels).enumerate() {
+            let nearest = pixel.nearness.into_iter().fold(pixel.others[0], f32::max);
+            if nearest > 0.0 || pixel.others[1] > 0.0 {
+                let veil = |colour, nearness: f32| Veil { colour, key: solid_key(nearness.recip(), self.camera.near) };
+                let solid = veil(self.resolve(pixel, corner, place_of(index), &mut last), nearest);
+                let sheer = veil(pixel.sheer.iter().sum::<Vec4>() / 4.0, pixel.others[1]);
+                *cover = Cover { veils: [solid, sheer], under: sheer.over(solid.over(cover.under)) };
+            }
+        }
+        Covering::Veils
+    }
+
+    fn scan(
+        &self,
+        triangle: &'a Triangle,
+        planes: &Planes,
+        corner: UVec2,
+        views: &[u8; PIXELS],
+        pixels: &mut [Pixel<'a>; PIXELS],
+    ) {
+        let copy = &self.plan.copies[triangle.copy as usize];
+        let (batch, nearest, has_doors) = (self.batch_of(copy), self.camera.near.recip(), self.plan.airs.len() > 1);
+        let is_plain = batch.role == Role::Solid && !matches!(batch.material.alpha, Alpha::Mask(_));
+        let [least, most] =
+            triangle.pixels.map(|pixel| pixel.as_uvec2().saturating_sub(corner).min(UVec2::splat(TILE - 1)));
+        // Of two at one depth, the earlier in the frame is seen, whichever is drawn first.
+        let wins_tie =
+            |rival: Option<&Triangle>| rival.is_some_and(|it| copy.order < self.plan.copies[it.copy as usize].order);
+        for index in (least.y..=most.y).flat_map(|y| (least.x..=most.x).map(move |x| (y * TILE + x) as usize)) {
+            let (pixel, nearness) = (&mut pixels[index], planes.nearness(place_of(index)));
+            if nearness == [0.0; 4] {
+                continue;
+            }
+            let is_seen: [bool; 4] = std::array::from_fn(|sample| {
+                let (own, rival) = (nearness[sample], pixel.nearness[sample]);
+                own <= nearest
+                    && (own > rival
+                        || (own == rival && (batch.role == Role::Sheer && own > 0.0 || wins_tie(pixel.solids[sample]))))
+            });
+            let Some(at) = shading_point(is_seen, place_of(index)) else { continue };
+            let position = || blend(triangle.corners.map(|corner| corner.position), planes.weights(at));
+            if has_doors && self.sight.reach(copy.view, position()) >> views[index] & 1 == 0 {
+                continue;
+            }
+            let (samples, fragment) = ((0..4).filter(|&sample| is_seen[sample]), Fragment { triangle, planes, at });
+            match batch.role {
+                Role::Floor => {
+                    let (shade, nearness) = self.shade_floor(copy.view, position());
+                    if shade >= LEAST_ALPHA {
+                        samples.for_each(|sample| pixel.shadows[sample] = pixel.shadows[sample].max(shade));
+                        pixel.others[0] = pixel.others[0].max(nearness);
+                    }
+                }
+                Role::Sheer => {
+                    let Some(colour) = self.shade(&fragment).filter(|colour| colour.w >= LEAST_ALPHA) else { continue };
+                    for sample in samples {
+                        pixel.sheer[sample] = colour + pixel.sheer[sample] * (1.0 - colour.w);
+                        pixel.others[1] = pixel.others[1].max(nearness[sample]);
+                    }
+                }
+                _ if is_plain || self.base_colour(&fragment).is_some() => {
+                    samples.for_each(|sample| {
+                        (pixel.solids[sample], pixel.nearness[sample]) = (Some(triangle), nearness[sample])
+                    });
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// The solid veil's colour. Each triangle is shaded once, and the `last` is likely to be the next.
+    fn resolve(
+        &self,
+        pixel: &Pixel<'a>,
+        corner: UVec2,
+        place: Vec2,
+        last: &mut Option<(&'a Triangle, Planes)>,
+    ) -> Vec4 {
+        let (mut sum, mut is_done) = (Vec4::ZERO, [false; 4]);
+        for sample in 0..4 {
+            match pixel.solids[sample] {
+                _ if is_done[sample] => {}
+                None => sum.w += pixel.shadows[sample],
+                Some(triangle) => {
+                    let is_own = pixel.solids.map(|other| other.is_some_and(|other| std::ptr::eq(other, triangle)));
+                    last.take_if(|(known, _)| !std::ptr::eq(*known, triangle));
+                    let (_, planes) =
+                        last.get_or_insert_with(|| (triangle, Planes::new(triangle, self.camera, corner)));
+                    let at = shading_point(is_own, place).unwrap_or(place);
+                    let colour = self.light(&Fragment { triangle, planes, at });
+                    sum += colour.extend(1.0) * is_own.into_iter().map(f32::from).sum::<f32>();
+                    is_done = std::array::from_fn(|sample| is_done[sample] | is_own[sample]);
+                }
+            }
+        }
+        sum / 4.0
+    }
+}
+
+fn place_of(index: usize) -> Vec2 {
+    UVec2::new(index as u32 % TILE, index as u32 / TILE).as_vec2()
+}
+
+/// A pixel's middle, unless that may be outside the triangle.
+fn shading_point(is_covered: [bool; 4], pixel: Vec2) -> Option<Vec2> {
+    let first = is_covered.iter().position(|&is_covered| is_covered)?;
+    Some(pixel + if is_covered == [true; 4] { Vec2::splat(0.5) } else { SAMPLES[first] })
+}
+
+pub(super) fn blend<T: std::ops::Mul<f32, Output = T> + std::ops::Add<Output = T>>(
+    [a, b, c]: [T; 3],
+    weights: Vec3,
+) -> T {
+    a * weights.x + b * weights.y + c * weights.z
+}

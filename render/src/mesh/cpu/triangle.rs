@@ -1,0 +1,97 @@
+//! One triangle on screen.
+//!
+//! A ray is inside it if it is on the inner side of the three planes through the eye and an edge. How far inside each
+//! gives the weights of the corners, in perspective, so nothing need be clipped. Two triangles that share an edge work
+//! out the very same plane for it, so no sample falls between them.
+
+use glam::{DVec3, U16Vec2, UVec2, Vec2, Vec3};
+
+use super::TILE;
+use crate::Camera;
+use crate::mesh::plan::Sides;
+
+/// Where a pixel's samples are, as on every GPU.
+pub(super) const SAMPLES: [Vec2; 4] =
+    [Vec2::new(0.375, 0.125), Vec2::new(0.875, 0.375), Vec2::new(0.125, 0.625), Vec2::new(0.625, 0.875)];
+
+/// In the camera's frame.
+#[derive(Clone, Copy)]
+pub(super) struct Corner {
+    pub position: Vec3,
+    pub normal: Vec3,
+}
+
+pub(super) struct Triangle {
+    pub corners: [Corner; 3],
+    /// Their indices in its mesh, and its copy's in the plan.
+    pub vertices: [u32; 3],
+    pub copy: u32,
+    /// The first and the last that it may touch.
+    pub pixels: [U16Vec2; 2],
+}
+
+/// The first and the last pixel that a triangle may touch; none if it shows the wrong side, or covers no sample.
+pub(super) fn pixels_of(corners @ [a, b, c]: [Vec3; 3], sides: Sides, camera: &Camera) -> Option<[U16Vec2; 2]> {
+    let facing = (b - a).cross(c - a).dot(a);
+    let is_shown = match sides {
+        Sides::Front => facing < 0.0,
+        Sides::Back => facing > 0.0,
+        Sides::Both => facing != 0.0,
+    };
+    if !is_shown {
+        return None;
+    }
+    let (mut least, mut most) = (Vec2::INFINITY, Vec2::NEG_INFINITY);
+    for (from, to) in corners.into_iter().zip([b, c, a]) {
+        let is_cut = (from.z > camera.near) != (to.z > camera.near);
+        let cut = is_cut.then(|| from.lerp(to, (camera.near - from.z) / (to.z - from.z)).with_z(camera.near));
+        for pixel in cut.into_iter().chain((from.z > camera.near).then_some(from)).map(|point| camera.project(point)) {
+            (least, most) = (least.min(pixel), most.max(pixel));
+        }
+    }
+    let (least, most) = ((least - 0.01).max(Vec2::ZERO), (most + 0.01).min(camera.size.as_vec2() - 0.01));
+    // Whole parts are taken by casting, of numbers that have been made positive.
+    let is_met = |sample: &Vec2| (least - sample + 1.0).as_uvec2().cmplt((most - sample + 1.0).as_uvec2()).all();
+    (least.cmplt(most).all() && SAMPLES.iter().any(is_met)).then(|| [least.as_u16vec2(), most.as_u16vec2()])
+}
+
+/// A triangle as functions of a point of one tile, each given by its slopes and its value at the tile's corner.
+pub(super) struct Planes {
+    edges: [Vec3; 3],
+    /// One over its depth.
+    nearness: Vec3,
+}
+
+impl Planes {
+    pub(super) fn new(triangle: &Triangle, camera: &Camera, corner: UVec2) -> Self {
+        let [a, b, c] = triangle.corners.map(|corner| corner.position.as_dvec3());
+        let (normals, focal) = ([b.cross(c), c.cross(a), a.cross(b)], camera.focal.as_dvec2());
+        let (ray, volume) = (((corner.as_dvec2() - camera.centre.as_dvec2()) / focal).extend(1.0), a.dot(normals[0]));
+        let in_tile = |normal: DVec3| (normal.truncate() / focal).extend(normal.dot(ray)).as_vec3();
+        Self {
+            edges: normals.map(|normal| in_tile(normal * volume.signum())),
+            nearness: in_tile(normals.iter().sum::<DVec3>() / volume),
+        }
+    }
+
+    pub(super) fn misses_tile(&self) -> bool {
+        self.edges.iter().any(|edge| (edge.x.max(0.0) + edge.y.max(0.0)) * TILE as f32 + edge.z < 0.0)
+    }
+
+    /// At each sample of a pixel; 0 where it is not.
+    #[inline]
+    pub(super) fn nearness(&self, pixel: Vec2) -> [f32; 4] {
+        SAMPLES.map(|sample| {
+            let at = (pixel + sample).extend(1.0);
+            let [a, b, c] = self.edges.map(|edge| edge.dot(at));
+            if (a >= 0.0) & (b >= 0.0) & (c >= 0.0) { self.nearness.dot(at) } else { 0.0 }
+        })
+    }
+
+    /// Those of its corners, at a point.
+    #[inline]
+    pub(super) fn weights(&self, at: Vec2) -> Vec3 {
+        let weights = Vec3::from(self.edges.map(|edge| edge.dot(at.extend(1.0))));
+        weights * weights.element_sum().recip()
+    }
+}

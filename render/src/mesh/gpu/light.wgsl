@@ -1,0 +1,122 @@
+// The light at a point. `cpu/light.rs` and `cpu/shadow.rs` have the same model, and explain it.
+
+const SHADOW_SIDE = 1024.0;
+const SHADOW_REACH = 30.0;
+
+struct Beam {
+    position: vec3f,
+    range: f32,
+    colour: vec3f,
+    inner: f32,
+    axis: vec3f,
+    outer: f32,
+}
+
+struct Air {
+    shadow_from_camera: mat3x4f,
+    up: vec3f,
+    has_sky: u32,
+    to_sun: vec3f,
+    shadow_map: u32,
+    sun: vec3f,
+    shadow_texel: f32,
+    ambient: vec3f,
+    shadow_depth: f32,
+    sky: array<vec4f, 3>,
+    lamps: array<Beam, 8>,
+}
+
+struct Lens {
+    focal: vec2f,
+    centre: vec2f,
+    size: vec2f,
+    near: f32,
+}
+
+struct Facet {
+    normal: vec3f,
+    to_eye: vec3f,
+    diffuse: vec3f,
+    specular: vec3f,
+    roughness: f32,
+}
+
+@group(0) @binding(0) var<uniform> lens: Lens;
+@group(0) @binding(1) var<storage> airs: array<Air>;
+@group(2) @binding(0) var shadow_maps: texture_depth_2d_array;
+
+fn decode(encoded: vec3f) -> vec3f {
+    return select(pow((encoded + 0.055) / 1.055, vec3f(2.4)), encoded / 12.92, encoded <= vec3f(0.04045));
+}
+
+fn encode(unclamped: vec3f) -> vec3f {
+    let light = saturate(unclamped);
+    return select(1.055 * pow(light, vec3f(1.0 / 2.4)) - 0.055, 12.92 * light, light <= vec3f(0.0031308));
+}
+
+fn normalize_or(vector: vec3f, otherwise: vec3f) -> vec3f {
+    let longest = max(abs(vector.x), max(abs(vector.y), abs(vector.z)));
+    return select(otherwise, normalize(vector / longest), longest > 1e-30);
+}
+
+fn fifth(value: f32) -> f32 {
+    return value * value * value * value * value;
+}
+
+fn shadow(view: u32, position: vec3f, reach: f32) -> f32 {
+    let at = vec4f(position, 1.0) * airs[view].shadow_from_camera;
+    if airs[view].shadow_map == 0u || any(at.xy != saturate(at.xy)) {
+        return 0.0;
+    }
+    let middle = vec2i(at.xy * SHADOW_SIDE);
+    let offset = fract(at.xy * SHADOW_SIDE) - 0.5;
+    var weights = array(0.5 * (0.5 - offset) * (0.5 - offset), 0.75 - offset * offset, 0.5 * (0.5 + offset) * (0.5 + offset));
+    var sum = 0.0;
+    for (var index = 0; index < 9; index++) {
+        let texel = clamp(middle + vec2i(index % 3, index / 3) - 1, vec2i(0), vec2i(i32(SHADOW_SIDE) - 1));
+        let caster = textureLoad(shadow_maps, texel, airs[view].shadow_map - 1u, 0);
+        let gap = (at.z - caster) * airs[view].shadow_depth;
+        let strength = select(0.0, saturate(2.0 - 2.0 * gap / reach), caster < 1.0 && gap > airs[view].shadow_texel);
+        sum += weights[index % 3].x * weights[index / 3].y * strength;
+    }
+    return sum * saturate(4.0 - 4.0 * length(position) / SHADOW_REACH);
+}
+
+fn reflected(facet: Facet, to_light: vec3f) -> vec3f {
+    let half = normalize_or(to_light + facet.to_eye, vec3f());
+    let spread = facet.roughness * facet.roughness * facet.roughness * facet.roughness;
+    let lit = max(dot(facet.normal, to_light), 0.0);
+    let seen = max(dot(facet.normal, facet.to_eye), 1e-3);
+    let root = dot(facet.normal, half) * dot(facet.normal, half) * (spread - 1.0) + 1.0;
+    let hidden = lit * sqrt(seen * seen * (1.0 - spread) + spread) + seen * sqrt(lit * lit * (1.0 - spread) + spread);
+    let fresnel = mix(facet.specular, vec3f(1.0), fifth(max(1.0 - dot(half, facet.to_eye), 0.0)));
+    return (facet.diffuse + fresnel * (0.5 * spread / (root * root * hidden))) * lit;
+}
+
+// `rounded` is the normal before any map has turned it.
+fn light_on(facet: Facet, view: u32, position: vec3f, rounded: vec3f) -> vec3f {
+    let up = airs[view].up;
+    let seen = saturate(dot(facet.normal, facet.to_eye));
+    let rise = dot(2.0 * seen * facet.normal - facet.to_eye, up) / (0.2 + 1.8 * facet.roughness);
+    let glancing = mix(facet.specular, max(facet.specular, vec3f(1.0 - facet.roughness)), fifth(1.0 - seen));
+    var light = airs[view].ambient * (facet.diffuse * (0.75 + 0.25 * dot(facet.normal, up)) + glancing * (0.95 + 0.6 * clamp(rise, -1.0, 1.0)));
+
+    let hidden = shadow(view, position + rounded * 2.0 * airs[view].shadow_texel, 1e30);
+    light += reflected(facet, airs[view].to_sun) * airs[view].sun * (1.0 - hidden);
+    for (var index = 0; index < 8 && airs[view].lamps[index].range > 0.0; index++) {
+        let beam = airs[view].lamps[index];
+        let way = normalize_or(beam.position - position, vec3f());
+        let square = dot(beam.position - position, beam.position - position);
+        let share = square / (beam.range * beam.range);
+        let aim = saturate((-dot(way, beam.axis) - beam.outer) / (beam.inner - beam.outer));
+        light += reflected(facet, way) * beam.colour * (max(1.0 - share * share, 0.0) * aim * aim / max(square, 0.04));
+    }
+    return light;
+}
+
+// Encoded, and clear if there is none.
+fn sky_along(view: u32, ray: vec3f) -> vec4f {
+    let rise = dot(normalize(ray), airs[view].up);
+    let above = mix(airs[view].sky[1], airs[view].sky[0], 1.0 - (1.0 - rise) * (1.0 - rise) * (1.0 - rise));
+    return select(mix(airs[view].sky[1], airs[view].sky[2], min(-8.0 * rise, 1.0)), above, rise > 0.0);
+}

@@ -1,0 +1,140 @@
+// The copies of one mesh: into a veil, or into a shadow map. It is compiled after `sight.wgsl` and `light.wgsl`.
+
+const LEAST_ALPHA = 1.0 / 255.0;
+const FLOOR_SHADE = 0.45;
+const FLOOR_REACH = 5.0;
+
+// `Replica` of `plan.rs`.
+struct Replica {
+    camera_from_mesh: mat3x4f,
+    tint: vec4f,
+    ball: vec4f,
+    palette: u32,
+    batch: u32,
+    view: u32,
+}
+
+// `Surface` of `mod.rs`.
+struct Surface {
+    colour: vec4f,
+    emission: vec3f,
+    least_alpha: f32,
+    metallic: f32,
+    roughness: f32,
+    is_blended: u32,
+    is_unlit: u32,
+}
+
+@group(0) @binding(2) var<storage> copies: array<Replica>;
+@group(0) @binding(3) var<storage> joints: array<mat3x4f>;
+@group(0) @binding(4) var<storage> surfaces: array<Surface>;
+@group(1) @binding(0) var colour_map: texture_2d<f32>;
+@group(1) @binding(1) var surface_map: texture_2d<f32>;
+@group(1) @binding(2) var normal_map: texture_2d<f32>;
+@group(1) @binding(3) var emission_map: texture_2d<f32>;
+@group(1) @binding(4) var trilinear: sampler;
+
+struct Vertex {
+    @builtin(instance_index) copy: u32,
+    @location(0) position: vec3f,
+    @location(1) normal: vec3f,
+    @location(2) uv: vec2f,
+    @location(3) colour: vec4f,
+    @location(4) weights: vec4f,
+    @location(5) joints: vec4u,
+}
+
+// In the camera's frame.
+struct Corner {
+    @builtin(position) clip: vec4f,
+    @location(0) position: vec3f,
+    // A pixel's middle may be far outside a small triangle.
+    @location(1) @interpolate(perspective, centroid) normal: vec3f,
+    @location(2) uv: vec2f,
+    @location(3) @interpolate(perspective, centroid) colour: vec4f,
+    @location(4) @interpolate(flat) copy: u32,
+}
+
+struct Veil {
+    @location(0) colour: vec4f,
+    // One over its depth.
+    @location(1) nearness: vec4f,
+}
+
+@vertex
+fn seen(vertex: Vertex) -> Corner {
+    let copy = copies[vertex.copy];
+    var position = vertex.position;
+    var normal = vertex.normal;
+    if copy.palette != 0u {
+        let at = vertex.joints + copy.palette - 1u;
+        let shares = vertex.weights / max(dot(vertex.weights, vec4f(1.0)), 1.0 / 255.0);
+        let skin = joints[at.x] * shares.x + joints[at.y] * shares.y + joints[at.z] * shares.z + joints[at.w] * shares.w;
+        position = vec4f(position, 1.0) * skin;
+        normal = vec4f(normal, 0.0) * skin;
+    }
+    let rows = copy.camera_from_mesh;
+    position = vec4f(position, 1.0) * rows;
+    normal = normal * mat3x3f(cross(rows[1].xyz, rows[2].xyz), cross(rows[2].xyz, rows[0].xyz), cross(rows[0].xyz, rows[1].xyz));
+    var clip = vec4f((2.0 * (lens.focal * position.xy + lens.centre * position.z) / lens.size - position.z) * vec2f(1.0, -1.0), lens.near, position.z);
+    if IS_FROM_SUN {
+        let at = vec4f(position, 1.0) * airs[copy.view].shadow_from_camera;
+        clip = vec4f(2.0 * at.x - 1.0, 1.0 - 2.0 * at.y, at.z, 1.0);
+    }
+    return Corner(clip, position, normal, vertex.uv, vertex.colour, vertex.copy);
+}
+
+// Whether it is on the wrong side of a doorway.
+fn is_cut_off(corner: Corner) -> bool {
+    return sight.count > 0u && extractBits(reach_from(copies[corner.copy].view, corner.position), view_along(corner.position), 1u) == 0u;
+}
+
+@fragment
+fn paint(corner: Corner) -> Veil {
+    let copy = copies[corner.copy];
+    let surface = surfaces[copy.batch];
+    let texel = textureSample(colour_map, trilinear, corner.uv);
+    let finish = textureSample(surface_map, trilinear, corner.uv);
+    let bump = textureSample(normal_map, trilinear, corner.uv).xyz * 2.0 - 1.0;
+    let glow = decode(textureSample(emission_map, trilinear, corner.uv).rgb);
+    let edges = mat2x3f(dpdx(corner.position), dpdy(corner.position));
+    let steps = mat2x2f(dpdx(corner.uv), dpdy(corner.uv));
+
+    let base = surface.colour * saturate(corner.colour) * vec4f(decode(texel.rgb), texel.a);
+    let opacity = saturate(select(1.0, base.a, surface.is_blended != 0u) * copy.tint.a);
+    if base.a < surface.least_alpha || opacity < LEAST_ALPHA || is_cut_off(corner) {
+        discard;
+    }
+    var light = base.rgb * copy.tint.rgb;
+    if surface.is_unlit == 0u {
+        let to_eye = -normalize(corner.position);
+        let level = normalize_or(cross(edges[1], edges[0]), to_eye);
+        let either = normalize_or(corner.normal, level);
+        let rounded = select(either, -either, dot(either, level) < 0.0);
+        let right = edges * vec2f(steps[1].y, -steps[0].y) * sign(determinant(steps));
+        let down = edges * vec2f(-steps[1].x, steps[0].x) * sign(determinant(steps));
+        let aside = normalize_or(right - rounded * dot(right, rounded), vec3f()) * bump.x - normalize_or(down - rounded * dot(down, rounded), vec3f()) * bump.y;
+        let metallic = surface.metallic * finish.b;
+        let roughness = clamp(surface.roughness * finish.g, 0.08, 1.0);
+        let facet = Facet(normalize_or(aside + rounded * bump.z, rounded), to_eye, light * (1.0 - metallic), mix(vec3f(0.04), light, metallic), roughness);
+        light = light_on(facet, copy.view, corner.position, rounded) + surface.emission * glow * copy.tint.rgb;
+    }
+    return Veil(vec4f(encode(light), 1.0) * opacity, vec4f(corner.clip.z / lens.near));
+}
+
+@fragment
+fn darken(corner: Corner) -> Veil {
+    let shade = FLOOR_SHADE * shadow(copies[corner.copy].view, corner.position, FLOOR_REACH);
+    if shade < LEAST_ALPHA || is_cut_off(corner) {
+        discard;
+    }
+    return Veil(vec4f(0.0, 0.0, 0.0, shade), vec4f(1.0 / max(0.9 * corner.position.z - 0.25, lens.near)));
+}
+
+@fragment
+fn obstruct(corner: Corner) {
+    let surface = surfaces[copies[corner.copy].batch];
+    if textureSampleLevel(colour_map, trilinear, corner.uv, 0.0).a * surface.colour.a < surface.least_alpha {
+        discard;
+    }
+}

@@ -1,0 +1,172 @@
+//! Every pipeline that triangles need. All are compiled at once, so that none is in the middle of a walk.
+
+use std::collections::BTreeMap;
+
+use enfilade_messages::model::Vertex;
+use wgpu::{
+    BindGroupLayout, BindingType, BlendState, CompareFunction, RenderPipeline, TextureFormat, TextureSampleType,
+    TextureViewDimension,
+};
+
+use crate::Gpu;
+use crate::mesh::plan::{Role, Sides};
+
+pub(super) const SAMPLES: u32 = 4;
+pub(super) const DEPTH: TextureFormat = TextureFormat::Depth32Float;
+/// Those of a veil's colour and of its nearness; and that of both veils once they are resolved.
+pub(super) const VEIL: [TextureFormat; 2] = [TextureFormat::Rgba8Unorm, TextureFormat::R16Float];
+pub(super) const RESOLVED: TextureFormat = TextureFormat::Rgba32Uint;
+
+const LIBRARY: [&str; 2] = [include_str!("../../sight.wgsl"), include_str!("light.wgsl")];
+const GREATER: wgpu::BlendComponent = wgpu::BlendComponent {
+    src_factor: wgpu::BlendFactor::One,
+    dst_factor: wgpu::BlendFactor::One,
+    operation: wgpu::BlendOperation::Max,
+};
+const KEEP_GREATER: BlendState = BlendState { color: GREATER, alpha: GREATER };
+
+pub(super) struct Pipelines {
+    pub frame_layout: BindGroupLayout,
+    pub maps_layout: BindGroupLayout,
+    pub shadows_layout: BindGroupLayout,
+    pub samples_layout: BindGroupLayout,
+    pub veils: BTreeMap<(Role, Sides), RenderPipeline>,
+    pub shadow: RenderPipeline,
+    pub resolve: RenderPipeline,
+}
+
+impl Pipelines {
+    pub(super) fn new(gpu: &Gpu) -> Self {
+        let buffer = |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
+        let (uniform, storage) =
+            (buffer(wgpu::BufferBindingType::Uniform), buffer(wgpu::BufferBindingType::Storage { read_only: true }));
+        let texture = |sample_type, view_dimension, multisampled| BindingType::Texture {
+            sample_type,
+            view_dimension,
+            multisampled,
+        };
+        let [map, samples] = [true, false]
+            .map(|filterable| texture(TextureSampleType::Float { filterable }, TextureViewDimension::D2, !filterable));
+        let frame_layout =
+            layout(gpu, [(0, uniform), (1, storage), (2, storage), (3, storage), (4, storage), (8, uniform)]);
+        let maps_layout = layout(
+            gpu,
+            [(0, map), (1, map), (2, map), (3, map), (4, BindingType::Sampler(wgpu::SamplerBindingType::Filtering))],
+        );
+        let shadows_layout =
+            layout(gpu, [(0, texture(TextureSampleType::Depth, TextureViewDimension::D2Array, false))]);
+        let samples_layout = layout(gpu, [0, 1, 2, 3].map(|binding| (binding, samples)));
+
+        let [from_eye, from_sun] = [false, true].map(|is_from_sun| {
+            gpu.shader(
+                "mesh",
+                &[&format!("const IS_FROM_SUN = {is_from_sun};"), LIBRARY[0], LIBRARY[1], include_str!("mesh.wgsl")],
+            )
+        });
+        let kinds = [Role::Solid, Role::Sheer]
+            .into_iter()
+            .flat_map(|role| [Sides::Front, Sides::Back, Sides::Both].map(|sides| (role, sides)));
+        let veils = kinds.chain([(Role::Floor, Sides::Both)]).map(|(role, sides)| {
+            let (fragment, blend) = match role {
+                Role::Floor => ("darken", Some(KEEP_GREATER)),
+                Role::Sheer => ("paint", Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING)),
+                _ => ("paint", None),
+            };
+            let (layouts, targets) =
+                (&[&frame_layout, &maps_layout, &shadows_layout], &[(VEIL[0], blend), (VEIL[1], Some(KEEP_GREATER))]);
+            let depth = Some((role == Role::Solid, CompareFunction::GreaterEqual));
+            (
+                (role, sides),
+                Recipe { module: &from_eye, fragment, layouts, targets, depth, sides, samples: SAMPLES }.build(gpu),
+            )
+        });
+        let shadow = Recipe {
+            module: &from_sun,
+            fragment: "obstruct",
+            layouts: &[&frame_layout, &maps_layout],
+            targets: &[],
+            depth: Some((true, CompareFunction::Less)),
+            sides: Sides::Both,
+            samples: 1,
+        };
+        let resolve = Recipe {
+            module: &gpu.shader("veils", &[LIBRARY[0], LIBRARY[1], include_str!("veils.wgsl")]),
+            fragment: "shade",
+            layouts: &[&frame_layout, &samples_layout],
+            targets: &[(gpu.layer_format(), None), (RESOLVED, None)],
+            depth: None,
+            ..shadow
+        };
+        let (veils, shadow, resolve) = (veils.collect(), shadow.build(gpu), resolve.build(gpu));
+        Self { frame_layout, maps_layout, shadows_layout, samples_layout, veils, shadow, resolve }
+    }
+}
+
+fn layout<const N: usize>(gpu: &Gpu, bindings: [(u32, BindingType); N]) -> BindGroupLayout {
+    let visibility = wgpu::ShaderStages::VERTEX_FRAGMENT;
+    let entries = bindings.map(|(binding, ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None });
+    gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+}
+
+struct Recipe<'a> {
+    module: &'a wgpu::ShaderModule,
+    fragment: &'a str,
+    layouts: &'a [&'a BindGroupLayout],
+    targets: &'a [(TextureFormat, Option<BlendState>)],
+    /// Whether it is written, and what passes. What has none has no vertices either.
+    depth: Option<(bool, CompareFunction)>,
+    sides: Sides,
+    samples: u32,
+}
+
+impl Recipe<'_> {
+    fn build(&self, gpu: &Gpu) -> RenderPipeline {
+        let &Self { module, fragment, layouts, targets, depth, sides, samples } = self;
+        let bind_group_layouts = &Vec::from_iter(layouts.iter().copied().map(Some));
+        let attributes = &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Unorm8x4, 4 => Unorm8x4, 5 => Uint16x4];
+        let vertices = wgpu::VertexBufferLayout {
+            array_stride: size_of::<Vertex>() as u64,
+            step_mode: wgpu::VertexStepMode::Vertex,
+            attributes,
+        };
+        let target =
+            |&(format, blend)| Some(wgpu::ColorTargetState { format, blend, write_mask: wgpu::ColorWrites::ALL });
+        let cull_mode = match sides {
+            Sides::Front => Some(wgpu::Face::Back),
+            Sides::Back => Some(wgpu::Face::Front),
+            Sides::Both => None,
+        };
+        gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: Some(fragment),
+            layout: Some(
+                &gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+                    bind_group_layouts,
+                    ..Default::default()
+                }),
+            ),
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: None,
+                compilation_options: Default::default(),
+                buffers: depth.map(|_| Some(vertices)).as_slice(),
+            },
+            primitive: wgpu::PrimitiveState { cull_mode, ..Default::default() },
+            depth_stencil: depth.map(|(is_written, compare)| wgpu::DepthStencilState {
+                format: DEPTH,
+                depth_write_enabled: Some(is_written),
+                depth_compare: Some(compare),
+                stencil: Default::default(),
+                bias: Default::default(),
+            }),
+            multisample: wgpu::MultisampleState { count: samples, ..Default::default() },
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: Some(fragment),
+                compilation_options: Default::default(),
+                targets: &Vec::from_iter(targets.iter().map(target)),
+            }),
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+}

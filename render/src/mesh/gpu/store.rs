@@ -1,0 +1,110 @@
+//! Meshes and textures on the GPU. Each is kept for as long as anything else has it.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Weak};
+
+use enfilade_messages::model::{Material, Mesh, Texture};
+use glam::UVec2;
+use wgpu::util::DeviceExt;
+use wgpu::{BufferUsages, TextureView};
+
+use crate::Gpu;
+
+pub(super) struct Store {
+    meshes: Shelf<Mesh, [wgpu::Buffer; 2]>,
+    textures: Shelf<Texture, TextureView>,
+    /// What stands in for each map that a material lacks.
+    blanks: [TextureView; 4],
+    /// How much has been uploaded in all.
+    pub uploaded: u64,
+}
+
+/// By address, which the weak pointer keeps anything else from having.
+struct Shelf<T, Uploaded>(BTreeMap<usize, (Weak<T>, Uploaded, u64)>);
+
+impl<T, Uploaded: Clone> Shelf<T, Uploaded> {
+    fn get(&mut self, original: &Arc<T>, upload: impl FnOnce() -> (Uploaded, u64), total: &mut u64) -> Uploaded {
+        let entry = self.0.entry(Arc::as_ptr(original).addr()).or_insert_with(|| {
+            let (uploaded, bytes) = upload();
+            *total += bytes;
+            (Arc::downgrade(original), uploaded, bytes)
+        });
+        entry.1.clone()
+    }
+
+    fn sweep(&mut self) {
+        self.0.retain(|_, (original, ..)| original.strong_count() > 0);
+    }
+
+    fn bytes(&self) -> u64 {
+        self.0.values().map(|(.., bytes)| bytes).sum()
+    }
+}
+
+impl Store {
+    pub(super) fn new(gpu: &Gpu) -> Self {
+        const WHITE: [u8; 4] = [255; 4];
+        let blanks = [WHITE, WHITE, [128, 128, 255, 255], WHITE]
+            .map(|texel| upload(gpu, &Texture::new(UVec2::ONE, vec![texel])).0);
+        Self { meshes: Shelf(BTreeMap::new()), textures: Shelf(BTreeMap::new()), blanks, uploaded: 0 }
+    }
+
+    /// Its vertices and its indices.
+    pub(super) fn mesh(&mut self, gpu: &Gpu, mesh: &Arc<Mesh>) -> [wgpu::Buffer; 2] {
+        let upload = || {
+            let contents = [
+                (bytemuck::cast_slice(mesh.vertices()), BufferUsages::VERTEX),
+                (bytemuck::cast_slice(mesh.triangles()), BufferUsages::INDEX),
+            ];
+            let buffers = contents.map(|(contents, usage)| {
+                gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+                    label: Some("mesh"),
+                    contents,
+                    usage,
+                })
+            });
+            let bytes = buffers.iter().map(wgpu::Buffer::size).sum();
+            (buffers, bytes)
+        };
+        self.meshes.get(mesh, upload, &mut self.uploaded)
+    }
+
+    /// A material's maps, in the order that `mesh.wgsl` binds them.
+    pub(super) fn maps(
+        &mut self,
+        gpu: &Gpu,
+        material: &Material,
+        colour_map: &Option<Arc<Texture>>,
+    ) -> [TextureView; 4] {
+        let maps = [colour_map, &material.surface_map, &material.normal_map, &material.emission_map];
+        std::array::from_fn(|index| match maps[index] {
+            Some(map) => self.textures.get(map, || upload(gpu, map), &mut self.uploaded),
+            None => self.blanks[index].clone(),
+        })
+    }
+
+    /// Frees what nothing else has any more.
+    pub(super) fn sweep(&mut self) {
+        self.meshes.sweep();
+        self.textures.sweep();
+    }
+
+    pub(super) fn bytes(&self) -> u64 {
+        self.meshes.bytes() + self.textures.bytes()
+    }
+}
+
+fn upload(gpu: &Gpu, picture: &Texture) -> (TextureView, u64) {
+    let descriptor = wgpu::TextureDescriptor {
+        mip_level_count: picture.levels().len() as u32,
+        ..crate::gpu::flat_texture(
+            "map",
+            picture.size(),
+            wgpu::TextureFormat::Rgba8Unorm,
+            wgpu::TextureUsages::TEXTURE_BINDING,
+        )
+    };
+    let bytes = Vec::from_iter(picture.levels().iter().map(|(_, texels)| texels.as_flattened())).concat();
+    let texture = gpu.device.create_texture_with_data(&gpu.queue, &descriptor, Default::default(), &bytes);
+    (texture.create_view(&Default::default()), bytes.len() as u64)
+}

@@ -1,0 +1,20 @@
+//! Triangles, and how they and splats hide each other.
+//!
+//! Triangles are drawn first, with four samples to a pixel, into two *veils*: one of all that is solid, and one of all
+//! that is sheer. A veil has a premultiplied colour `C`, an opacity `a` and a depth for each pixel. A splat behind one is
+//! drawn in `C + (1 − a)·c` in place of its own colour `c`, and the veils over the sky are what the splats are laid on.
+//! That sums to just what sorting the veil in among the splats would, in either order of blending, so splats keep their
+//! one sort and their one draw, and a mesh's smoothed edge has no fringe.
+//!
+//! A capture's floor takes shadows in the same way: its colliders are drawn into the solid veil, black, and as opaque as
+//! they are shaded.
+//!
+//! One [`Plan`] says what is to be drawn, for [the CPU](cpu) and for [the GPU](gpu) alike.
+
+mod air;
+pub(crate) mod cpu;
+mod floor;
+pub(crate) mod gpu;
+mod plan;
+
+pub(crate) use plan::Plan;

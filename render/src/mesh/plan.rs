@@ -1,0 +1,225 @@
+//! Sorts a frame's fixtures into batches, each of which is one draw call.
+
+use std::ops::Range;
+use std::sync::{Arc, LazyLock, Weak};
+
+use bytemuck::{Pod, Zeroable};
+use enfilade_messages::model::{Alpha, Material, Mesh, Part, Texture};
+use enfilade_messages::place::Place;
+use glam::{Affine3A, DAffine3, Vec3, Vec4};
+
+use super::air::{Air, SHADOW_MAPS, Setting};
+use super::floor::floor_of;
+use crate::projection::rows_of;
+use crate::sight::view_of;
+use crate::{Doorway, Fixture, Frame};
+
+/// What is to be drawn. Its buffers are kept from one frame to the next.
+#[derive(Default)]
+pub(crate) struct Plan {
+    /// In order of their roles; and the sheer ones from the furthest to the nearest.
+    pub(super) batches: Vec<Batch>,
+    pub(super) copies: Vec<Replica>,
+    /// The palettes of all skinned copies.
+    pub(super) joints: Vec<Affine3A>,
+    /// One for each view.
+    pub(super) airs: Vec<Air>,
+    unsorted: Vec<(Batch, Replica)>,
+    pose: Vec<Affine3A>,
+    floors: Vec<(Weak<Place>, Option<Arc<Mesh>>)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Role {
+    /// Only its shadow is seen.
+    Phantom,
+    Solid,
+    /// Only the shadows on it are seen.
+    Floor,
+    Sheer,
+}
+
+/// Which of a triangle's sides is drawn.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Sides {
+    Front,
+    /// It has been mirrored.
+    Back,
+    Both,
+}
+
+/// The copies of one mesh, in one material, in one view.
+pub(super) struct Batch {
+    pub role: Role,
+    pub view: u32,
+    pub sides: Sides,
+    pub mesh: Arc<Mesh>,
+    pub material: Arc<Material>,
+    pub colour_map: Option<Arc<Texture>>,
+    pub copies: Range<u32>,
+}
+
+/// `mesh.wgsl` reads the same layout.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Replica {
+    pub camera_from_mesh: [Vec4; 3],
+    pub tint: Vec4,
+    /// The centre, in the camera's frame, and the radius of a ball round it.
+    pub ball: Vec4,
+    /// Where its palette begins among the joints, counted from 1; 0 if it has none.
+    pub palette: u32,
+    pub batch: u32,
+    pub view: u32,
+    /// Its place in the frame, which settles ties.
+    pub order: u32,
+}
+
+impl Batch {
+    pub(super) fn casts_shadows(&self) -> bool {
+        self.role <= Role::Solid && !self.material.is_unlit
+    }
+
+    fn key(&self) -> impl Ord + use<> {
+        let map = self.colour_map.as_ref().map(Arc::as_ptr);
+        (self.role, self.view, self.sides, Arc::as_ptr(&self.mesh), Arc::as_ptr(&self.material), map)
+    }
+}
+
+impl Plan {
+    pub(crate) fn of(frame: &Frame) -> Self {
+        let mut plan = Self::default();
+        plan.arrange(frame);
+        plan
+    }
+
+    /// Whether there is neither a triangle nor a sky.
+    pub(crate) fn is_blank(&self) -> bool {
+        self.draw_calls() == 0 && self.airs.iter().all(|air| air.has_sky == 0)
+    }
+
+    /// How many batches are seen. Those that cast shadows are drawn once more for that.
+    pub(crate) fn draw_calls(&self) -> usize {
+        self.batches.iter().filter(|batch| batch.role != Role::Phantom).count()
+    }
+
+    pub(crate) fn arrange(&mut self, frame: &Frame) {
+        let views = 1 + frame.doorways.len().min(Doorway::MOST) as u32;
+        self.joints.clear();
+        frame
+            .fixtures
+            .iter()
+            .filter(|fixture| view_of(fixture.beyond) < views)
+            .for_each(|fixture| self.add(frame, fixture));
+        self.airs.clear();
+        self.floors.retain(|(place, _)| place.strong_count() > 0);
+        (0..views).for_each(|view| self.light(frame, view));
+        self.batch();
+    }
+
+    fn add(&mut self, frame: &Frame, fixture: &Fixture) {
+        let (model, camera_from_scene, (centre, radius)) =
+            (&fixture.model, frame.camera.scene_from_camera.inverse(), fixture.ball());
+        let growth = frame.reveal.map_or(1.0, |reveal| reveal.growth(centre.distance(reveal.centre) as f32));
+        let grown = DAffine3::from_scale(Vec3::splat(growth).as_dvec3());
+        let camera_from_model = camera_from_scene * fixture.scene_from_model * grown;
+        let whole = camera_from_scene.transform_point3(centre).extend(radius).as_vec4();
+        if fixture.moment.is_some() {
+            model.rig().pose(fixture.moment, &mut self.pose);
+        }
+        let pose = if fixture.moment.is_some() { &self.pose } else { model.rest() };
+        for Part { mesh, material, node, skin } in model.parts() {
+            let camera_from_mesh =
+                if skin.is_some() { camera_from_model } else { camera_from_model * pose[*node].as_daffine3() };
+            let volume = camera_from_mesh.matrix3.determinant();
+            if !camera_from_mesh.is_finite() || growth == 0.0 {
+                continue;
+            }
+            let palette = skin.map_or(0, |_| self.joints.len() as u32 + 1);
+            self.joints.extend(skin.iter().flat_map(|&skin| model.rig().skins[skin].palette(pose)));
+            let role = match material.alpha {
+                _ if fixture.is_only_shadow => Role::Phantom,
+                Alpha::Opaque | Alpha::Mask(_) if fixture.tint.w >= 1.0 => Role::Solid,
+                _ => Role::Sheer,
+            };
+            let sides = match (material.is_two_sided, volume < 0.0) {
+                (true, _) => Sides::Both,
+                (false, true) => Sides::Back,
+                (false, false) => Sides::Front,
+            };
+            let (view, colour_map) = (view_of(fixture.beyond), fixture.picture.clone().or(material.colour_map.clone()));
+            let ball = if skin.is_some() { whole } else { ball_round(mesh, camera_from_mesh) };
+            let (camera_from_mesh, order) = (rows_of(camera_from_mesh), self.unsorted.len() as u32);
+            self.unsorted.push((
+                Batch { role, view, sides, mesh: mesh.clone(), material: material.clone(), colour_map, copies: 0..0 },
+                Replica { camera_from_mesh, tint: fixture.tint, ball, palette, batch: 0, view, order },
+            ));
+        }
+    }
+
+    /// Works out a view's air and, if it has shadows and a capture, adds the floor that they fall on.
+    fn light(&mut self, frame: &Frame, view: u32) {
+        static BARE: LazyLock<Arc<Material>> = LazyLock::new(Arc::default);
+        let placed = frame.spaces.iter().find(|placed| view_of(placed.beyond) == view);
+        let setting = Setting::of(frame, placed);
+        let mut air = Air::new(frame, &setting, frame.lights.iter().filter(|light| view_of(light.beyond) == view));
+        let casters = self.unsorted.iter().filter(|(batch, _)| batch.view == view && batch.casts_shadows());
+        let map = 1 + self.airs.iter().map(|air| air.shadow_map).max().unwrap_or(0);
+        let is_sunny = setting.lighting.sun.shadows && air.sun != Vec3::ZERO && map <= SHADOW_MAPS;
+        if is_sunny && air.fit_shadows(&setting, casters.map(|(_, copy)| copy.ball)) {
+            air.shadow_map = map;
+            if let Some((placed, place)) = placed.and_then(|placed| Some((placed, placed.place.as_ref()?)))
+                && let Some(mesh) = self.floor(place)
+            {
+                let scene_from_mesh = placed.scene_from_space * DAffine3::from_translation(place.solids.origin);
+                let camera_from_mesh = frame.camera.scene_from_camera.inverse() * scene_from_mesh;
+                let (ball, camera_from_mesh) = (ball_round(&mesh, camera_from_mesh), rows_of(camera_from_mesh));
+                self.unsorted.push((
+                    Batch {
+                        role: Role::Floor,
+                        view,
+                        sides: Sides::Both,
+                        mesh,
+                        material: BARE.clone(),
+                        colour_map: None,
+                        copies: 0..0,
+                    },
+                    Replica { camera_from_mesh, tint: Vec4::ONE, ball, palette: 0, batch: 0, view, order: 0 },
+                ));
+            }
+        }
+        self.airs.push(air);
+    }
+
+    fn floor(&mut self, place: &Arc<Place>) -> Option<Arc<Mesh>> {
+        place.splats.as_ref()?;
+        let known = self.floors.iter().position(|(known, _)| known.as_ptr() == Arc::as_ptr(place));
+        let index = known.unwrap_or_else(|| {
+            self.floors.push((Arc::downgrade(place), floor_of(place).map(Arc::new)));
+            self.floors.len() - 1
+        });
+        self.floors[index].1.clone()
+    }
+
+    fn batch(&mut self) {
+        // Addresses differ from run to run, so the order that they give must decide nothing: on the CPU, `order` settles ties in depth.
+        self.unsorted.sort_unstable_by(|(a, one), (b, other)| match (a.role, b.role) {
+            (Role::Sheer, Role::Sheer) => other.ball.z.total_cmp(&one.ball.z).then(one.order.cmp(&other.order)),
+            _ => a.key().cmp(&b.key()).then(one.order.cmp(&other.order)),
+        });
+        self.batches.clear();
+        self.copies.clear();
+        for (index, (batch, copy)) in (0..).zip(self.unsorted.drain(..)) {
+            match self.batches.last_mut().filter(|last| last.key() == batch.key()) {
+                Some(last) => last.copies.end += 1,
+                None => self.batches.push(Batch { copies: index..index + 1, ..batch }),
+            }
+            self.copies.push(Replica { batch: self.batches.len() as u32 - 1, ..copy });
+        }
+    }
+}
+
+fn ball_round(mesh: &Mesh, camera_from_mesh: DAffine3) -> Vec4 {
+    let radius = (camera_from_mesh.matrix3.abs() * mesh.bounds().size()).length() / 2.0;
+    camera_from_mesh.transform_point3(mesh.bounds().centre()).extend(radius).as_vec4()
+}

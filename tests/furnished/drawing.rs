@@ -1,0 +1,147 @@
+//! Triangles among splats, on every back end.
+
+use std::sync::Arc;
+
+use enfilade_messages::furnishing::Lamp;
+use enfilade_messages::model::{Alpha, Material, Mesh, Model, Texture};
+use enfilade_messages::splat::{Filter, Splat};
+use enfilade_render::{Camera, Doorway, Fixture, Frame, Light, Picture, reference};
+use glam::{DAffine3, DQuat, DVec3, UVec2, Vec2, Vec3, Vec4, dvec3};
+use serde_json::json;
+
+use super::{count, hall, middle};
+use crate::support::house::House;
+use crate::support::stage::{assert_alike, house, instance, on_each_backend, through_the_door};
+use crate::support::{Product, ply};
+
+fn fixture(mesh: Mesh, material: Material, at: DVec3) -> Fixture {
+    Fixture::new(Model::plain(mesh, material).unwrap().into(), DAffine3::from_translation(at))
+}
+
+fn pane(colour: Vec4, depth: f64) -> Fixture {
+    let alpha = if colour.w < 1.0 { Alpha::Blend } else { Alpha::Opaque };
+    fixture(
+        Mesh::rectangle(Vec2::ONE),
+        Material { colour, alpha, is_unlit: true, is_two_sided: true, ..Material::default() },
+        DVec3::Z * depth,
+    )
+}
+
+fn along_z() -> Camera {
+    Camera::looking(DVec3::ZERO, DVec3::Z, DVec3::Y, 60.0, UVec2::new(65, 65))
+}
+
+#[test]
+fn a_mesh_is_sorted_in_among_splats_whether_it_is_solid_or_sheer() {
+    let haze = |depth, colour| Splat {
+        position: Vec3::Z * depth,
+        scale: Vec3::splat(2.0),
+        opacity: 0.5,
+        dc: Splat::dc_of(colour),
+        ..Splat::default()
+    };
+    let splats = instance(&[haze(2.0, Vec3::X), haze(4.0, Vec3::Z)], 0, Filter::Classic);
+    let (solid, sheer) = (Vec4::new(0.0, 1.0, 0.0, 1.0), Vec4::new(0.0, 1.0, 0.0, 0.5));
+    let cases = [
+        (vec![pane(solid, 1.0)], [0, 255, 0]),
+        (vec![pane(solid, 3.0)], [128, 128, 0]),
+        (vec![pane(solid, 5.0)], [128, 64, 64]),
+        (vec![pane(sheer, 3.0)], [128, 64, 32]),
+        (vec![pane(sheer, 1.0), pane(Vec4::ONE, 3.0)], [128, 191, 64]),
+    ];
+    on_each_backend(|backend, draw| {
+        for (fixtures, expected) in &cases {
+            let found = middle(&draw(&Frame { fixtures: fixtures.clone(), ..Frame::new(along_z(), [splats.clone()]) }));
+            assert!(
+                (0..3).all(|channel| found[channel].abs_diff(expected[channel]) <= 2),
+                "{backend}: {found:?}, not {expected:?}"
+            );
+        }
+    });
+    let depth = reference::draw(&Frame { fixtures: vec![pane(solid, 1.5)], ..Frame::new(along_z(), [splats]) }).depth;
+    assert!((depth[depth.len() / 2] - 1.5).abs() < 1e-3);
+}
+
+#[test]
+fn a_mesh_beyond_a_doorway_is_seen_only_through_it() {
+    let scene_from_opening = DAffine3::from_scale_rotation_translation(
+        dvec3(0.2, 0.2, 1.0),
+        DQuat::from_rotation_y(std::f64::consts::PI),
+        DVec3::Z,
+    );
+    let [near, far] = [(Vec4::new(1.0, 0.0, 0.0, 1.0), None), (Vec4::new(0.0, 1.0, 0.0, 1.0), Some(0))]
+        .map(|(colour, beyond)| Fixture { beyond, ..pane(colour, 1.5) });
+    let doorways = vec![Doorway { beyond: None, scene_from_opening, leaves: [0.0; 2] }];
+    let frame = Frame { fixtures: vec![near, far], doorways, ..Frame::new(along_z(), None) };
+    // The opening is 23 pixels wide, and each pane 37.
+    on_each_backend(|backend, draw| {
+        let picture = draw(&frame);
+        assert_eq!(
+            [[0, 255, 0], [255, 0, 0]].map(|colour| count(&picture, |pixel| pixel == colour)),
+            [23 * 23, 37 * 37 - 23 * 23],
+            "{backend}"
+        );
+    });
+}
+
+#[test]
+fn every_sort_of_material_is_drawn_alike() {
+    let checks = |[a, b]: [[u8; 4]; 2]| {
+        Some(Arc::new(
+            Texture::new(
+                UVec2::splat(32),
+                (0..1024).map(|at| if (at / 4 + at / 128) % 2 == 0 { a } else { b }).collect(),
+            )
+            .with_levels(),
+        ))
+    };
+    let plain = Material { colour: Vec4::new(0.9, 0.5, 0.2, 1.0), ..Material::default() };
+    let materials = [
+        Material { metallic: 1.0, roughness: 0.3, surface_map: checks([[255; 4], [0, 120, 0, 255]]), ..plain.clone() },
+        Material { normal_map: checks([[190, 128, 240, 255], [128, 60, 240, 255]]), ..plain.clone() },
+        Material {
+            colour_map: checks([[255; 4], [0; 4]]),
+            alpha: Alpha::Mask(0.5),
+            is_two_sided: true,
+            ..plain.clone()
+        },
+        Material { colour: Vec4::new(0.1, 0.3, 1.0, 0.5), alpha: Alpha::Blend, ..plain.clone() },
+        Material { emission: Vec3::Y, emission_map: checks([[200; 4], [0; 4]]), ..plain.clone() },
+    ];
+    let mut frame = through_the_door(vec![instance(&house(), 0, Filter::Classic)]);
+    for (index, material) in (0..).zip(materials) {
+        let mut ball = fixture(Mesh::ball(24), material, dvec3(-1.5, 1.1, 0.5 * f64::from(index) - 0.8));
+        ball.scene_from_model.matrix3 *=
+            glam::DMat3::from_diagonal(dvec3(0.45, 0.6, if index % 2 == 0 { 0.45 } else { -0.45 }));
+        frame.fixtures.push(ball);
+    }
+    frame.fixtures.push(fixture(Mesh::cuboid(Vec3::new(9.0, 0.1, 2.5)), plain, dvec3(-1.5, 0.7, 0.2)));
+    frame.lights.push(Light {
+        lamp: Lamp::default(),
+        scene_from_lamp: DAffine3::from_translation(dvec3(-2.5, 2.0, 1.5)),
+        beyond: None,
+    });
+    let expected = reference::draw(&frame).picture;
+    on_each_backend(|backend, draw| assert_alike(backend, &draw(&frame), &expected, 36.0));
+}
+
+#[test]
+fn an_object_casts_a_shadow_on_a_captured_floor_unless_shadows_are_off() {
+    let ball = json!({ "type": "shape", "shape": "ball", "transform": { "position": [-2.5, 1, -1], "scale": 0.7 } });
+    let product = Product::new();
+    product.write(
+        "house.ply",
+        ply::splats(&House { spacing: 0.06, floaters: 0, ..House::random(0) }.splats(), DVec3::ZERO),
+    );
+    let floor = |shadows: bool, backend| -> Picture {
+        let mut space = hall(json!([ball]));
+        space["baseLayer"] = json!({ "splat": { "url": "house.ply" }, "lighting": { "sun": { "direction": [0, -1, 0], "shadows": shadows } } });
+        product.write("hall.json", space.to_string());
+        product.glance(&["--eye=-2.5,1.2,0.4", "--target=-2.5,0,-1", "--backend", backend])
+    };
+    for backend in ["cpu", "gpu"] {
+        let (lit, shaded) = (floor(false, backend), floor(true, backend));
+        let share = f32::from(middle(&shaded)[0]) / f32::from(middle(&lit)[0]);
+        assert!((share - 0.55).abs() < 0.03 && lit.pixels.last() == shaded.pixels.last(), "{backend}: {share}");
+    }
+}

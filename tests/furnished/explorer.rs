@@ -1,0 +1,89 @@
+//! Objects in the real window: keys, a browser, a changed file, hands and a gamepad.
+
+use std::net::TcpStream;
+
+use serde_json::{Value, json};
+use tungstenite::WebSocket;
+use tungstenite::client::IntoClientRequest;
+
+use super::hands::reading;
+use super::{count, furnished, hall, is_mostly, script, thing};
+use crate::support::Product;
+use crate::support::desktop::Desktop;
+
+impl Desktop {
+    #[track_caller]
+    fn await_line(&self, words: &str) {
+        self.until(words, || self.log().contains(words).then_some(()));
+    }
+}
+
+#[test]
+fn a_browser_opens_only_when_the_visitor_has_said_so_and_a_changed_file_is_loaded_again() {
+    let mut sign =
+        json!({ "id": "sign", "type": "image", "url": "sign.png", "transform": { "position": [0, 1.6, 1.2] } });
+    sign["components"] = json!([{ "name": "link", "url": "https://example.org/a?b=$(c)" }]);
+    let product = furnished(json!([sign]));
+    product.write_swatch("sign.png", [255, 0, 0]);
+    let mut desktop = Desktop::show(product, "us", &["hall.json"], "hall");
+    desktop.until_picture("the sign", |picture| count(picture, |pixel| is_mostly(0, pixel)) > 100_000);
+
+    desktop.x(&["key", "e"]);
+    desktop.await_line("WindowOpened");
+    desktop.picture();
+    desktop.x(&["key", "Escape"]);
+    desktop.await_line("choice: None");
+    desktop.picture();
+    desktop.x(&["key", "e"]);
+    desktop.until("it open again", || desktop.log().matches("WindowOpened").nth(1).map(drop));
+    desktop.picture();
+    assert!(!desktop.product.path("browsed").exists());
+    desktop.x(&["key", "1"]);
+    let browsed = || std::fs::read_to_string(desktop.product.path("browsed")).ok().filter(|line| line.ends_with('\n'));
+    assert_eq!(desktop.until("the browser", browsed), "https://example.org/a?b=$(c)\n");
+
+    desktop.product.write_swatch("sign.png", [0, 0, 255]);
+    desktop.until("the new sign", || (count(&desktop.glimpse(), |pixel| is_mostly(2, pixel)) > 100_000).then_some(()));
+    desktop.close();
+}
+
+#[test]
+fn a_tracker_on_loopback_pinches_and_a_gamepad_walks_answers_and_drives_the_menu() {
+    let source = "function interact(visitor) ui.window(visitor, { title = 'Which?', choices = { 'One', 'Two' } }) end";
+    let world = json!({ "layers": [{ "key": "hall", "map": "hall.json" }, { "key": "yard", "map": "yard.json" }] });
+    let hall = hall(json!([thing("desk", [0.0, 1.6, 1.2], script(source))]));
+    let product = Product::with([("hall", hall), ("yard", super::hall(json!([]))), ("world", world)]);
+    let mut desktop = Desktop::show(product, "us", &[".", "--hands", "0"], "hall");
+    let url = String::from_utf8(desktop.product.read("stdout")).unwrap().split_whitespace().last().unwrap().to_owned();
+    let connect = |origin: &str| {
+        let mut request = url.as_str().into_client_request().unwrap();
+        request.headers_mut().insert("origin", origin.parse().unwrap());
+        tungstenite::client(request, TcpStream::connect(url.trim_start_matches("ws://")).unwrap())
+            .ok()
+            .map(|(socket, _)| socket)
+    };
+    assert!(connect("https://example.org").is_none());
+    let mut socket: WebSocket<_> = connect("http://localhost:8000").unwrap();
+    let mut hold = |reading: Value, until: &str| {
+        let times = desktop.log().matches(until).count();
+        desktop.until(until, || {
+            socket.send(reading.to_string().into()).ok().filter(|()| desktop.log().matches(until).count() > times)
+        });
+    };
+    hold(reading([0.5; 2], true), "WindowOpened");
+
+    let mut press = |button: usize| {
+        let buttons = Vec::from_iter((0..16).map(|other| u8::from(other == button)));
+        (0..3).for_each(|_| hold(json!({ "gamepad": { "buttons": buttons } }), " a frame"));
+        (0..3).for_each(|_| hold(json!({}), " a frame"));
+    };
+    let (south, start, down) = (0, 9, 13);
+    [down, south].into_iter().for_each(&mut press);
+    desktop.await_line("choice: Some(1)");
+    // Past four tabs, the button that resumes, and the hall itself.
+    [start, down, down, down, down, down, down, down, south].into_iter().for_each(&mut press);
+    desktop.find_window("yard - Enfilade");
+    (0..20).for_each(|_| hold(json!({ "gamepad": { "axes": [0, -1, 1, 0] } }), " a frame"));
+    let last = desktop.close().pop().unwrap();
+    assert!(last["pose"]["position"][2].as_f64() != Some(0.0) && last["pose"]["yaw"] != 0.0, "{last}");
+}
