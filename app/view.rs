@@ -54,6 +54,9 @@ pub(crate) struct View {
     /// Draw the splats in the file's own frame, with no objects and nothing beyond its doors
     #[arg(long)]
     raw: bool,
+    /// Show the 4D solids that lie just outside the slice, faintly, as the explorer does
+    #[arg(long)]
+    ghosts: bool,
     /// Draw at most about this many splats, by levels of detail [default: every splat]
     #[arg(long, value_name = "SPLATS", value_parser = clap::value_parser!(u64).range(1..))]
     budget: Option<u64>,
@@ -144,7 +147,9 @@ impl View {
         });
         let mut camera = Camera {
             near: self.near as f32,
+            sees_ghosts: self.ghosts,
             ..Camera::looking(eye, gaze, up, self.fov as f32, self.size.unwrap_or(Eyes::default().size))
+                .in_slice(spawn.fourth)
         };
         if let Some([fx, fy, cx, cy]) = self.intrinsics {
             (camera.focal, camera.centre) = (DVec2::new(fx, fy).as_vec2(), DVec2::new(cx, cy).as_vec2());

@@ -123,7 +123,7 @@ async fn walk(address: String, number: usize, tally: Rc<RefCell<Tally>>) -> Opti
                 (*position, moves) = (position.move_towards(round(angle, radius), stride), moves.wrapping_add(1));
                 tally.borrow_mut().latest[id] = (moves, due);
                 let yaw = f32::from(moves) * 360.0 / 256.0;
-                let stance = Stance { layer: layer.clone(), position: *position, yaw, pitch: 0.0, footing: Footing::Standing };
+                let stance = Stance { layer: layer.clone(), position: *position, yaw, pitch: 0.0, footing: Footing::Standing, fourth: None };
                 socket.send(Message::binary(FromClient::Move { epoch: *epoch, stance }.encode())).await.ok()?;
                 continue;
             }

@@ -47,7 +47,7 @@ fn one_pass_finds_every_problem_of_a_space_and_of_all_that_it_leads_to() {
 #[test]
 fn values_of_the_wrong_type_are_all_found_and_what_follows_them_keeps_its_path() {
     let colliders = json!([
-        { "type": "ball" }, { "type": "box", "transform": { "position": [1, "two", 3] } }, 7, { "type": "model", "urll": "a.obj" },
+        { "type": "cone" }, { "type": "box", "transform": { "position": [1, "two", 3] } }, 7, { "type": "model", "urll": "a.obj" },
     ]);
     let product =
         Product::with([("hall", json!({ "name": 5, "baseLayer": { "colliders": colliders, "spawnPoint": {} } }))]);

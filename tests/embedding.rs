@@ -54,10 +54,8 @@ fn depth_is_within_three_centimetres_of_the_truth() {
         let (mut simulation, mut random, mut errors) = (in_room(spacing), fastrand::Rng::with_seed(1), Vec::new());
         for _ in 0..12 {
             let position = DVec3::new(6.0 * random.f64() - 3.0, 0.0, 4.0 * random.f64() - 2.0);
-            simulation.send(Command::Teleport(
-                ME,
-                Pose { position, yaw: 360.0 * random.f64(), pitch: 60.0 * random.f64() - 40.0 },
-            ));
+            simulation
+                .send(Command::Teleport(ME, Pose::new(position, 360.0 * random.f64(), 60.0 * random.f64() - 40.0)));
             let frame = Frame::seen_by(&simulation.snapshot(), ME, EYES).unwrap();
             let camera = frame.camera;
             for (index, depth) in (0..).zip(reference::draw(&frame).depth) {

@@ -10,6 +10,7 @@ mod faults;
 mod formats;
 mod furnished;
 mod gpu_memory;
+mod hyper;
 mod kitchen;
 mod levels;
 mod manual;

@@ -154,7 +154,7 @@ fn a_mistake_in_a_space_file_is_named_by_field_or_line() {
     let product = Product::new();
     for (text, words) in [
         ("{\"baseLayer\": {\n\"transform\": {\"scale\": \"big\"}}}", ["E200", "baseLayer.transform.scale", "line 2"]),
-        ("{\"baseLayer\": {\"colliders\": [{\"type\": \"ball\"}]}}", ["E200", "colliders[0].type", "`box`"]),
+        ("{\"baseLayer\": {\"colliders\": [{\"type\": \"cone\"}]}}", ["E200", "colliders[0].type", "`box`"]),
         ("{\"baseLayer\": {}\n\n\"id\": 1}", ["E200", "expected `,`", "line 3"]),
         ("/* Two\nlines */ {\"note\": [1,], \"baseLayer\": 1/2}", ["E200", "expected", "line 2"]),
         ("{“baseLayer”: {}}", ["E200", "line 1", "straight double quotes"]),

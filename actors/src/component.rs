@@ -33,6 +33,7 @@
 //! ```
 
 use enfilade_messages::Result;
+use enfilade_messages::furnishing::ObjectId;
 use enfilade_messages::id::VisitorId;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -93,6 +94,8 @@ pub enum Cue {
     Answer(VisitorId, Option<u32>),
     /// They have pressed a number key inside its sensor.
     Press(VisitorId, u8),
+    /// Its object is a prop, and has run into another or, with none, into a collider.
+    Collide(Option<ObjectId>),
     /// The last visitor has left the space.
     Shutdown,
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use glam::DVec3;
+use glam::DVec4;
 use winit::keyboard::KeyCode;
 
 const DIGITS: [[KeyCode; 2]; 10] = [
@@ -37,6 +37,8 @@ pub(super) enum Action {
     Menu,
     FreeMouse,
     ThirdPerson,
+    /// Makes the slice of a 4D space square to W again.
+    Straighten,
     /// Opens the console, with so much typed already.
     Type(&'static str),
     Point,
@@ -65,6 +67,7 @@ impl Action {
             KeyCode::KeyO => Self::Orbit,
             KeyCode::KeyR => Self::BackToSpawn,
             KeyCode::KeyV => Self::ThirdPerson,
+            KeyCode::KeyB => Self::Straighten,
             KeyCode::KeyT => Self::Type(""),
             KeyCode::Slash | KeyCode::NumpadDivide => Self::Type("/"),
             KeyCode::KeyG => Self::Point,
@@ -93,24 +96,39 @@ impl Action {
 
 /// The keys that are down.
 #[derive(Default)]
-pub(super) struct HeldKeys(BTreeSet<KeyCode>);
+pub(super) struct HeldKeys {
+    down: BTreeSet<KeyCode>,
+    /// Those that have done something else since they were pressed, and so move nobody.
+    spent: BTreeSet<KeyCode>,
+}
 
 impl HeldKeys {
     pub(super) fn set(&mut self, key: KeyCode, is_down: bool) {
-        _ = if is_down { self.0.insert(key) } else { self.0.remove(&key) };
+        _ = if is_down { self.down.insert(key) } else { self.spent.remove(&key) | self.down.remove(&key) };
+    }
+
+    /// Notes that the key for an action has been used on an object.
+    pub(super) fn spend(&mut self, action: Action) {
+        self.spent.extend(self.down.iter().filter(|&&key| Action::of(key) == Some(action)));
     }
 
     pub(super) fn release_all(&mut self) {
-        self.0.clear();
+        *self = Self::default();
     }
 
-    /// The direction asked for, as right, up and forward. Going diagonally is no faster.
-    pub(super) fn direction(&self) -> DVec3 {
+    /// The direction asked for, as right, up, forward and ana. Going diagonally is no faster. Where there is a W, two of the
+    /// keys that would rise and sink go along that.
+    pub(super) fn direction(&self, has_w: bool) -> DVec4 {
         let right = self.axis(&[KeyCode::KeyD], &[KeyCode::KeyA]);
         let forward = self.axis(&[KeyCode::KeyW, KeyCode::ArrowUp], &[KeyCode::KeyS, KeyCode::ArrowDown]);
-        DVec3::new(right, 0.0, forward)
-            .normalize_or_zero()
-            .with_y(self.axis(&[KeyCode::Space, KeyCode::KeyE], &[KeyCode::KeyC, KeyCode::KeyQ]))
+        let (up, ana) = match has_w {
+            true => (
+                self.axis(&[KeyCode::Space], &[KeyCode::KeyC]),
+                self.axis(&[KeyCode::KeyQ, KeyCode::KeyX], &[KeyCode::KeyE, KeyCode::KeyZ]),
+            ),
+            false => (self.axis(&[KeyCode::Space, KeyCode::KeyE], &[KeyCode::KeyC, KeyCode::KeyQ]), 0.0),
+        };
+        DVec4::new(right, 0.0, forward, ana).normalize_or_zero().with_y(up)
     }
 
     /// 1 for turning left, which is towards greater yaw, and −1 for right.
@@ -127,7 +145,7 @@ impl HeldKeys {
     }
 
     fn any(&self, keys: &[KeyCode]) -> bool {
-        keys.iter().any(|key| self.0.contains(key))
+        keys.iter().any(|key| self.down.contains(key) && !self.spent.contains(key))
     }
 
     fn axis(&self, more: &[KeyCode], less: &[KeyCode]) -> f64 {

@@ -2,11 +2,15 @@
 
 use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::geometry::{Bounds, Pose};
+use enfilade_messages::hyper::Fourth;
 use enfilade_messages::snapshot::VisitorView;
 use enfilade_messages::visitor::Look;
-use glam::{DVec2, DVec3};
+use glam::{DQuat, DVec2, DVec3};
 
 const MAX_PITCH: f64 = 89.0;
+/// How far a notch of the wheel moves a slice, and how far from the visitor that may be, in metres.
+const SLICE_NOTCH: f64 = 0.1;
+const MAX_SLICE_OFFSET: f64 = 10.0;
 
 /// What the camera is attached to.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -24,6 +28,9 @@ pub(super) enum Mount {
 pub(super) struct Rig {
     pub mount: Mount,
     pub look: Look,
+    /// How the slice of a 4D space is turned, and how far ana of the visitor it is.
+    pub slice_turn: DQuat,
+    pub slice_offset: f64,
     /// Whether a visitor is seen from behind, rather than looked out of.
     pub is_behind: bool,
     /// The moment being drawn, in ticks. It runs at the rate of real time, between the two latest ticks.
@@ -43,6 +50,21 @@ impl Rig {
             yaw: (self.look.yaw - degrees.x) % 360.0,
             pitch: (self.look.pitch - degrees.y).clamp(-MAX_PITCH, MAX_PITCH),
         };
+    }
+
+    /// Turns a slice: ahead towards ana by so many degrees, and the right hand towards it by so many.
+    pub(super) fn turn_slice(&mut self, degrees: DVec2) {
+        self.slice_turn = Fourth { w: 0.0, turn: self.slice_turn }.turned(self.look.yaw, degrees).turn;
+    }
+
+    /// Moves it ana, by notches of the wheel.
+    pub(super) fn shift_slice(&mut self, notches: f64) {
+        self.slice_offset = (self.slice_offset + notches * SLICE_NOTCH).clamp(-MAX_SLICE_OFFSET, MAX_SLICE_OFFSET);
+    }
+
+    /// The slice that passes through the visitor.
+    pub(super) fn fourth(&self, visitor: &VisitorView, latest_tick: u64) -> Fourth {
+        Fourth { w: visitor.w(self.moment + 1.0 - latest_tick as f64), turn: self.slice_turn }
     }
 
     /// Moves an orbit nearer, by notches of the wheel.
@@ -80,10 +102,16 @@ impl Rig {
 
     pub(super) fn eye(&self, visitor: &VisitorView, latest_tick: u64, eye_height: f64) -> DVec3 {
         match self.mount {
-            Mount::Visitor if visitor.previous == visitor.current => visitor.current.eye(eye_height),
-            Mount::Visitor => visitor.eye(eye_height, self.moment + 1.0 - latest_tick as f64),
+            Mount::Visitor => self.visitor_eye(visitor, latest_tick, eye_height),
             Mount::Orbit { focus, distance } => focus - self.gaze() * distance,
             Mount::Free { eye } => eye,
+        }
+    }
+
+    pub(super) fn visitor_eye(&self, visitor: &VisitorView, latest_tick: u64, eye_height: f64) -> DVec3 {
+        match visitor.previous == visitor.current {
+            true => visitor.current.eye(eye_height),
+            false => visitor.eye(eye_height, self.moment + 1.0 - latest_tick as f64),
         }
     }
 
@@ -100,7 +128,7 @@ impl Rig {
     }
 
     fn pose(&self) -> Pose {
-        Pose { position: DVec3::ZERO, yaw: self.look.yaw, pitch: self.look.pitch }
+        Pose::new(DVec3::ZERO, self.look.yaw, self.look.pitch)
     }
 }
 

@@ -190,6 +190,7 @@ impl App {
         let across = moved / f64::from(window.inner_size().height.max(1));
         match self.dragging.filter(|_| !self.tour.panels.has_mouse) {
             Some(MouseButton::Left) => self.tour.turn(across * 160.0),
+            Some(_) if self.tour.has_w() && self.tour.mode() != Action::Orbit => self.tour.turn_slice(across * 160.0),
             Some(_) => self.tour.rig.shift(DVec3::new(-across.x, across.y, 0.0) * 6.0),
             None => {}
         }
@@ -254,7 +255,10 @@ impl ApplicationHandler for App {
                     MouseScrollDelta::LineDelta(_, lines) => f64::from(lines) * POINTS_PER_NOTCH,
                     MouseScrollDelta::PixelDelta(pixels) => pixels.y,
                 };
-                self.tour.rig.zoom(points / POINTS_PER_NOTCH);
+                match self.tour.has_w() && self.tour.mode() != Action::Orbit && self.tour.window().is_none() {
+                    true => self.tour.rig.shift_slice(points / POINTS_PER_NOTCH),
+                    false => self.tour.rig.zoom(points / POINTS_PER_NOTCH),
+                }
                 self.tour.panels.scroll -= points as f32;
             }
             _ => {}
@@ -263,7 +267,7 @@ impl ApplicationHandler for App {
 
     fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
         if let (DeviceEvent::MouseMotion { delta }, true) = (event, self.tour.panels.has_mouse) {
-            self.tour.look_by_mouse(delta.into());
+            self.tour.look_by_mouse(delta.into(), self.dragging == Some(MouseButton::Right));
             self.is_stirred = true;
         }
     }

@@ -295,3 +295,23 @@ problem-W301 = There is nowhere to stand
 problem-W302 = There is nothing under the start
 problem-W303 = An arrival point is inside a wall
 problem-W400 = Part of an object is left out
+
+## The fourth dimension
+
+ana = ana
+kata = kata
+key-ana = Q E
+key-ana-too = X Z
+key-pad-shoulders = RB LB
+key-pad-right = D-right
+key-pad-left = D-left
+hint-ana = ana, kata
+hint-turn-w = turn through W
+hint-slice = move the slice
+help-hyper = Along W
+help-ana = Step ana, and kata
+help-ana-too = The same, near objects
+help-turn-w = Turn in ZW and XW
+help-pad-turn-w = Hold, to turn through W
+help-slice = Move the slice
+help-straighten = Straighten the slice

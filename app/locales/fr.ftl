@@ -321,4 +321,33 @@ demo-the-middle-bell = La cloche moyenne
 demo-the-high-bell = La cloche aiguë
 demo-the-arch-has-woken = L’arche s’est éveillée.
 demo-the-song-of-the = le chant des cloches
+demo-the-fourth-gallery = La quatrième galerie
+demo-the-fountain = La fontaine
+demo-let-one-out = En lâcher une
+demo-a-hypersphere = Une hypersphère
+demo-the-tesseract = Le tesseract
+demo-eight-cubes-joined-face = Huit cubes, joints face à face. Il tourne dans deux plans, et vous n’en voyez que la coupe où vous vous tenez.
+demo-the-24-cell = L’icositétrachore
+demo-twenty-four-octahedra-no-other = Vingt-quatre octaèdres. Aucun autre nombre de dimensions n’a de solide régulier qui lui ressemble.
+demo-this-wall-is-two = Ce mur a deux mètres de profondeur le long de W. Allez vers ana ou kata jusqu’à ce qu’il ne soit plus qu’un fantôme.
 demo-physics-test-scene = Scène d’essai physique
+
+## La quatrième dimension
+
+ana = ana
+kata = kata
+key-ana = A E
+key-ana-too = X W
+key-pad-shoulders = RB LB
+key-pad-right = Droite
+key-pad-left = Gauche
+hint-ana = ana, kata
+hint-turn-w = tourner dans W
+hint-slice = décaler la coupe
+help-hyper = Le long de W
+help-ana = Aller vers ana, vers kata
+help-ana-too = De même, près des objets
+help-turn-w = Tourner dans ZW et XW
+help-pad-turn-w = Maintenir pour tourner dans W
+help-slice = Décaler la coupe
+help-straighten = Redresser la coupe

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use enfilade_messages::TICK_SECS;
 use enfilade_messages::event::Event;
 use enfilade_messages::furnishing::{Bus, Gist, Order, Payload, Ware};
+use enfilade_messages::hyper::Fourth;
 use enfilade_messages::id::{SpaceKey, VisitorId};
 use enfilade_messages::passage::Via;
 use enfilade_messages::snapshot::Snapshot;
-use glam::DVec3;
+use glam::{DVec3, DVec4};
 
 use crate::porter::Porter;
 
@@ -21,6 +22,7 @@ const HEAD_METRES: f64 = 0.5;
 pub(crate) struct Ears {
     pub position: DVec3,
     pub gaze: DVec3,
+    pub fourth: Fourth,
 }
 
 #[derive(Default)]
@@ -95,7 +97,7 @@ impl Score {
         let Some((place, tableau)) = snapshot.furnished(&me.space.id) else { return score };
         let (all, now) = (place.furnishings(), tableau.now(snapshot.tick as f64));
         score.parts.extend(tableau.sounds.iter().filter_map(|(&number, sound)| {
-            let at = tableau.placement(sound.object, all.get(sound.object)?, now).translation;
+            let at = tableau.hyperplacement(sound.object, all.get(sound.object)?, now).translation;
             let (gain, pan) = sound.range.map_or((1.0, 0.0), |range| ears.hear(at, range.into()));
             Some(Part {
                 source: Source::Object(number),
@@ -128,8 +130,11 @@ impl Score {
 
 impl Ears {
     /// The gain and the pan of a source that falls silent at `range`.
-    fn hear(self, source: DVec3, range: f64) -> (f32, f32) {
-        let (way, right) = (source - self.position, self.gaze.cross(DVec3::Y).normalize_or_zero());
+    fn hear(self, source: DVec4, range: f64) -> (f32, f32) {
+        let (way, right) = (
+            source - self.position.extend(self.fourth.w),
+            self.fourth.lift(self.gaze.cross(DVec3::Y).normalize_or_zero()),
+        );
         let gain = (1.0 - way.length() / range).max(0.0).powi(2);
         (gain as f32, (WIDEST_PAN * way.dot(right) / way.length().max(HEAD_METRES)) as f32)
     }

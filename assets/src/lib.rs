@@ -18,6 +18,7 @@ mod demo;
 mod edition;
 pub mod format;
 mod gltf;
+mod hyper;
 pub mod json;
 mod levels;
 mod library;

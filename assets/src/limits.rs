@@ -17,6 +17,12 @@ pub const MAX_LINKS: usize = 64;
 /// The most points in all of a space's boundaries.
 pub const MAX_BOUNDARY_POINTS: usize = 4096;
 
+/// The most colliders in a 4D space.
+pub const MAX_HYPERCOLLIDERS: usize = 4096;
+
+/// The strongest gravity there, in metres a second for each second.
+pub const MAX_GRAVITY: f64 = 1000.0;
+
 /// The most waypoints in a world.
 pub const MAX_WAYPOINTS: usize = 4096;
 

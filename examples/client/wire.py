@@ -39,6 +39,7 @@ class Stance:
     yaw: float
     pitch: float
     footing: int
+    fourth: tuple[float, ...] | None = None
 
 
 def uint(number: int) -> bytes:
@@ -61,7 +62,8 @@ def hello(secret: str, name: str, room: str, token: str) -> bytes:
 def move(epoch: int, to: Stance) -> bytes:
     """Encode `Move`."""
     pose = struct.pack("<3d2f", *to.position, to.yaw, to.pitch)
-    return uint(Up.MOVE) + uint(epoch) + text(to.layer) + pose + uint(to.footing)
+    fourth = uint(0) if to.fourth is None else uint(1) + struct.pack("<5d", *to.fourth)
+    return uint(Up.MOVE) + uint(epoch) + text(to.layer) + pose + uint(to.footing) + fourth
 
 
 def say(line: str) -> bytes:
@@ -105,7 +107,9 @@ class Reader:
         """Read a `stance`."""
         layer = self.text()
         x, y, z, yaw, pitch = struct.unpack("<3d2f", self.take(32))
-        return Stance(layer, (x, y, z), yaw, pitch, footing=self.uint())
+        footing = self.uint()
+        fourth = struct.unpack("<5d", self.take(40)) if self.uint() else None
+        return Stance(layer, (x, y, z), yaw, pitch, footing, fourth)
 
 
 @dataclass
@@ -116,6 +120,7 @@ class Figure:
     centimetres: tuple[int, ...] = (0, 0, 0)
     yaw: float = 0
     pitch: float = 0
+    w: float = 0
 
     @property
     def position(self) -> Point:
@@ -131,7 +136,7 @@ class Figure:
 
 
 def apply_crowd(figures: dict[int, Figure], fields: Reader) -> None:
-    """Apply `Crowd` to the figures, which are kept by tag: those gone, those come, and then those moved."""
+    """Apply `Crowd` to the figures, which are kept by tag: those gone, come, moved, and moved along W."""
     for _ in range(fields.uint()):
         del figures[fields.uint()]
     for _ in range(fields.uint()):
@@ -140,3 +145,6 @@ def apply_crowd(figures: dict[int, Figure], fields: Reader) -> None:
         figures[tag].shift(fields)
     for _ in range(fields.uint()):
         figures[fields.uint()].shift(fields)
+    for _ in range(fields.uint()):
+        tag = fields.uint()
+        figures[tag].w = fields.signed() / 100

@@ -111,6 +111,9 @@ pub enum Event {
     /// They have let go of it.
     #[serde(rename = "prop:released")]
     PropReleased { visitor: VisitorId, space: SpaceId, object: String, thrown: bool },
+    /// A prop has run into an `other`, or with none into a collider, and changed its speed by so many metres a second.
+    #[serde(rename = "prop:collided")]
+    PropCollided { space: SpaceId, object: String, other: Option<String>, speed: f32 },
     /// An object has begun to play a sound.
     #[serde(rename = "sound:started")]
     SoundStarted { space: SpaceId, object: String },

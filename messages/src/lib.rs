@@ -14,6 +14,7 @@ pub mod event;
 pub mod fault;
 pub mod furnishing;
 pub mod geometry;
+pub mod hyper;
 pub mod id;
 pub mod log;
 pub mod model;

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use glam::{DVec2, DVec3, Quat, Vec3};
+use glam::{DVec2, DVec3, DVec4, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::Problem;
 use crate::definition::{BaseLayer, Blueprint, Connector, FILE_VERSION, SpaceFile, SplatReference};
 use crate::furnishing::Furnishings;
 use crate::geometry::{Bounds, Pose, Transform};
+use crate::hyper::{Hyperspace, Point, Ray};
 use crate::id::ContentHash;
 use crate::splat::Scenery;
 
@@ -21,8 +22,10 @@ pub struct Place {
     pub splats: Option<Arc<Scenery>>,
     /// Takes the capture's file frame to the space frame.
     pub transform: Transform,
-    /// What is solid.
+    /// What is solid. In a 4D space, it is a likeness of that at the spawn's W, for finding routes and drawing plans.
     pub solids: Solids,
+    /// What is solid if it has four dimensions.
+    pub hyperspace: Option<Hyperspace>,
     /// Where visitors arrive.
     pub spawn: Pose,
     /// Whether there is anywhere to stand. If not, visitors fly, and `notes` says why.
@@ -47,6 +50,11 @@ impl Place {
         &self.blueprint.layer.connectors
     }
 
+    /// A point of it as results give one: with a W if it has four dimensions, or if that is not 0.
+    pub fn coordinates(&self, point: DVec4) -> Vec<f64> {
+        point.to_array()[..if self.hyperspace.is_some() || point.w != 0.0 { 4 } else { 3 }].to_vec()
+    }
+
     /// Its objects and its story.
     pub fn furnishings(&self) -> &Furnishings {
         &self.blueprint.inventory
@@ -59,8 +67,17 @@ impl Place {
 
     /// How far along a line of sight, from 0 to 1, a collider first stands in its way. Fences and boundaries are not
     /// there to be seen.
-    pub fn obstruction(&self, from: DVec3, to: DVec3) -> Option<f64> {
-        let [from, to] = [from, to].map(|point| (point - self.solids.origin).as_vec3());
+    pub fn obstruction(&self, from: impl Into<Point>, to: impl Into<Point>) -> Option<f64> {
+        let (from, to) = (from.into(), to.into());
+        if let Some(Hyperspace { solids, .. }) = &self.hyperspace {
+            let ray = Ray::towards(from.0, to.0)?;
+            let entries = solids[..solids.len() - self.walls.len()].iter().filter_map(|solid| solid.entry(&ray));
+            return entries
+                .map(|(entry, _)| entry / from.0.distance(to.0))
+                .filter(|&share| share <= 1.0)
+                .min_by(f64::total_cmp);
+        }
+        let [from, to] = [from, to].map(|point| (point.xyz() - self.solids.origin).as_vec3());
         let boxes = self.solids.boxes[..self.solids.boxes.len() - self.walls.len()].iter();
         let in_boxes = boxes.filter(|solid| !solid.is_fence).filter_map(|solid| solid.entry(from, to));
         in_boxes.chain(self.solids.meshes.iter().flat_map(|mesh| mesh.entries(from, to))).min_by(f64::total_cmp)

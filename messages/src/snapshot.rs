@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DVec3, DVec4};
 use serde::{Deserialize, Serialize};
 
 use crate::Problem;
@@ -11,6 +11,7 @@ use crate::company::{Company, Figure};
 use crate::definition::Keyframe;
 use crate::furnishing::{Attention, Tableau};
 use crate::geometry::Pose;
+use crate::hyper::Fourth;
 use crate::id::{SpaceId, SpaceKey, VisitorId};
 use crate::passage::{Standing, Via};
 use crate::place::Place;
@@ -64,6 +65,12 @@ impl Snapshot {
         Some((&self.spaces.iter().find(|space| space.key == key)?.place, self.tableaux.get(&key)?))
     }
 
+    /// A point of a layer of the live world, [as results give one](Place::coordinates).
+    pub fn coordinates(&self, space: &SpaceId, point: DVec4) -> Vec<f64> {
+        let place = self.realm.as_ref().and_then(|realm| realm.place(space));
+        place.map_or_else(|| point.truncate().to_array().into(), |place| place.coordinates(point))
+    }
+
     /// How the furnishings stand in a layer of the live world.
     pub fn tableau(&self, space: &SpaceId) -> Option<&Tableau> {
         self.furnished(space).map(|(_, tableau)| tableau)
@@ -73,6 +80,16 @@ impl Snapshot {
     pub fn shot(&self, id: VisitorId, tick: f64) -> Option<Keyframe> {
         let (place, tableau) = self.furnished(&self.visitor(id)?.space.id)?;
         tableau.shot(place.furnishings(), id, tableau.now(tick))
+    }
+
+    /// Where a visitor sees and hears from at its tick, the way that they face, and their slice of a 4D space. A cinematic
+    /// takes all of that but their W.
+    pub fn viewpoint(&self, visitor: &VisitorView, eye_height: f64) -> (DVec3, DVec3, Fourth) {
+        let pose = visitor.current.pose;
+        match self.shot(visitor.id, self.tick as f64) {
+            Some(shot) => (shot.position, shot.target - shot.position, Fourth::at(pose.fourth.w)),
+            None => (visitor.current.eye(eye_height), pose.gaze(), pose.fourth),
+        }
     }
 
     /// What the objects round a visitor show to them.
@@ -176,6 +193,12 @@ impl VisitorView {
         };
         let mirror = self.standing.mirror.as_ref().map(|mirror| figure(true, &mirror.space, mirror.offset));
         [figure(false, &self.space.id, DVec3::ZERO)].into_iter().chain(mirror)
+    }
+
+    /// Their W, `blend` of the way from the previous tick to the current one.
+    pub fn w(&self, blend: f64) -> f64 {
+        let [before, after] = [&self.previous, &self.current].map(|motion| motion.pose.fourth.w);
+        before + (after - before) * blend
     }
 
     /// The position of the eyes, `blend` of the way from the previous tick to the current one.

@@ -1,6 +1,6 @@
 //! What a visitor wants, and what has become of them.
 
-use glam::DVec3;
+use glam::{DQuat, DVec3};
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::Pose;
@@ -14,19 +14,30 @@ pub struct Intent {
     pub right: f64,
     /// Metres a second upward, when flying.
     pub up: f64,
+    /// Metres a second ana, in a 4D space.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub ana: f64,
     /// Where to look; by default, the same way as before.
     pub look: Option<Look>,
+    /// How their [slice](crate::hyper::Fourth) of a 4D space is to be turned; by default, as before.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub turn: Option<DQuat>,
     /// The [`frames`](crate::snapshot::VisitorView::frames) of the snapshot that `look` was worked out from. If the
-    /// visitor has since been turned or taken into another frame, `look` is out of date and is ignored.
+    /// visitor has since been turned or taken into another frame, `look` and `turn` are out of date and are ignored.
     pub as_of: Option<u32>,
 }
 
 impl Intent {
-    /// Whether every number is finite. Other intents are ignored.
+    /// Whether every number is finite, and any turn is a rotation. Other intents are ignored.
     pub fn is_finite(&self) -> bool {
         let Look { yaw, pitch } = self.look.unwrap_or_default();
-        [self.forward, self.right, self.up, yaw, pitch].into_iter().all(f64::is_finite)
+        [self.forward, self.right, self.up, self.ana, yaw, pitch].into_iter().all(f64::is_finite)
+            && self.turn.is_none_or(DQuat::is_normalized)
     }
+}
+
+fn is_zero(number: &f64) -> bool {
+    *number == 0.0
 }
 
 /// A direction of view, in degrees.

@@ -15,25 +15,20 @@ fn point(reach: f64) -> impl Strategy<Value = DVec3> {
 }
 
 fn similarity() -> impl Strategy<Value = Transform> {
-    (point(1000.0), point(180.0), -4.0..4.0_f64).prop_map(|(position, rotation, log)| Transform {
-        position,
-        rotation,
-        scale: Scale::Uniform(log.exp()),
-    })
+    (point(1000.0), point(180.0), -4.0..4.0_f64)
+        .prop_map(|(position, rotation, log)| Transform::new(position, rotation, Scale::Uniform(log.exp())))
 }
 
 /// An upright door of any size, anywhere, facing any way.
 fn doorway() -> impl Strategy<Value = Transform> {
-    (point(100.0), -180.0..180.0, 0.8..3.0, 0.01..2.0).prop_map(|(position, yaw, width, depth)| Transform {
-        position,
-        rotation: DVec3::Y * yaw,
-        scale: Scale::PerAxis(DVec3::new(width, 2.2, depth)),
+    (point(100.0), -180.0..180.0, 0.8..3.0, 0.01..2.0).prop_map(|(position, yaw, width, depth)| {
+        Transform::new(position, DVec3::Y * yaw, Scale::PerAxis(DVec3::new(width, 2.2, depth)))
     })
 }
 
 fn motion() -> impl Strategy<Value = Motion> {
     (point(100.0), -180.0..180.0, -80.0..80.0, point(5.0)).prop_map(|(position, yaw, pitch, velocity)| Motion {
-        pose: Pose { position, yaw, pitch },
+        pose: Pose::new(position, yaw, pitch),
         velocity,
         ..Motion::default()
     })
@@ -58,6 +53,7 @@ fn place(transform: Transform, doorway: Transform) -> Place {
         blueprint,
         splats: None,
         transform,
+        hyperspace: None,
         solids: Default::default(),
         spawn: Pose::default(),
         walkable: true,

@@ -2,6 +2,7 @@
 
 use enfilade_messages::furnishing::Act;
 use enfilade_messages::geometry::Pose;
+use enfilade_messages::hyper::Fourth;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::{Reason, Via};
 use enfilade_messages::settings::Body;
@@ -22,8 +23,12 @@ fn point() -> impl Strategy<Value = DVec3> {
 
 fn stance() -> impl Strategy<Value = Stance> {
     let footing = select(&[Footing::Standing, Footing::Airborne, Footing::Flying]);
-    (".*", point(), -720.0..720.0_f32, -90.0..90.0_f32, footing)
-        .prop_map(|(layer, position, yaw, pitch, footing)| Stance { layer, position, yaw, pitch, footing })
+    let fourth = option::of(
+        (-30.0..30.0, -90.0..90.0).prop_map(|(w, zw)| Box::new(Fourth::at(w).turned(0.0, [zw, 10.0].into()))),
+    );
+    (".*", point(), -720.0..720.0_f32, -90.0..90.0_f32, footing, fourth).prop_map(
+        |(layer, position, yaw, pitch, footing, fourth)| Stance { layer, position, yaw, pitch, footing, fourth },
+    )
 }
 
 fn from_client() -> impl Strategy<Value = FromClient> {
@@ -52,11 +57,14 @@ fn from_client() -> impl Strategy<Value = FromClient> {
 }
 
 fn spots() -> impl Strategy<Value = Vec<Spot>> {
-    let figures =
-        btree_map((1..12_u32, any::<bool>()), (select(&["hall", "loft"]), point(), -720.0..720.0, -90.0..90.0), 0..12);
+    let figures = btree_map(
+        (1..12_u32, any::<bool>()),
+        (select(&["hall", "loft"]), point(), select(&[0.0, 0.0, -1.5, 40.0]), -720.0..720.0, -90.0..90.0),
+        0..12,
+    );
     figures.prop_map(|figures| {
-        let spot = |((id, is_mirror), (layer, position, yaw, pitch)): (_, (&str, _, _, _))| {
-            Spot::new(Tag::new(VisitorId(id), is_mirror), layer.into(), Pose { position, yaw, pitch })
+        let spot = |((id, is_mirror), (layer, position, w, yaw, pitch)): (_, (&str, DVec3, _, _, _))| {
+            Spot::new(Tag::new(VisitorId(id), is_mirror), layer.into(), Pose::new(position.extend(w), yaw, pitch))
         };
         figures.into_iter().map(spot).collect()
     })
@@ -132,7 +140,7 @@ proptest! {
 
     #[test]
     fn a_figure_is_within_half_a_step_of_its_pose(position in point(), yaw in -720.0..720.0, pitch in -90.0..90.0) {
-        let found = Spot::new(Tag(2), "hall".into(), Pose { position, yaw, pitch }).figure().pose;
+        let found = Spot::new(Tag(2), "hall".into(), Pose::new(position, yaw, pitch)).figure().pose;
         prop_assert!(found.position.abs_diff_eq(position, 0.00501) && (found.pitch - pitch).abs() <= 0.5);
         prop_assert!(((found.yaw - yaw + 180.0).rem_euclid(360.0) - 180.0).abs() <= 180.0 / 256.0 + 1e-9);
     }
@@ -160,20 +168,24 @@ fn the_bytes_are_as_the_manual_says() {
         yaw: 90.0,
         pitch: 0.0,
         footing: Footing::Airborne,
+        fourth: None,
     };
     let bytes =
-        "01 61 00 00 00 00 00 00 f0 3f 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 c0 00 00 b4 42 00 00 00 00 01";
+        "01 61 00 00 00 00 00 00 f0 3f 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 c0 00 00 b4 42 00 00 00 00 01 00";
     assert_eq!(hex(FromClient::Move { epoch: 300, stance: stance.clone() }.encode()), format!("01 ac 02 {bytes}"));
     assert_eq!(
         hex(FromServer::Place { epoch: 1, stance, via: Via::Correction, through: None }.encode()),
         format!("04 01 {bytes} 08 00")
     );
-    let (mut view, at) = (View::default(), |x| {
-        [Spot::new(Tag(3), "a".into(), Pose { position: DVec3::X * x, yaw: -90.0, pitch: -1.0 })]
+    let (mut view, at) = (View::default(), |x: f64| {
+        [Spot::new(Tag(3), "a".into(), Pose::new((DVec3::X * x).extend(1.0 - x), -90.0, -1.0))]
     });
     let crowds = [view.update(&at(1.0)), view.update(&at(0.99)), view.update(&[])]
         .map(|it| hex(FromServer::Crowd(it.unwrap()).encode()));
-    assert_eq!(crowds, ["07 00 01 03 01 61 c8 01 00 00 c0 ff 00", "07 00 00 01 03 01 00 00 c0 ff", "07 01 03 00 00"]);
+    assert_eq!(
+        crowds,
+        ["07 00 01 03 01 61 c8 01 00 00 c0 ff 00 00", "07 00 00 01 03 01 00 00 c0 ff 01 03 02", "07 01 03 00 00 00"]
+    );
     assert_eq!(hex(FromServer::Refused { reason: Reason::Unknown, to: None, needs: None }.encode()), "0a 05 00 00");
     assert_eq!(
         [FromServer::Throttled.encode(), FromClient::Travel(Way::Guide(7)).encode()].map(hex),

@@ -1,5 +1,6 @@
 //! A pinhole camera.
 
+use enfilade_messages::hyper::{Affine4, Fourth};
 use enfilade_messages::settings::Body;
 use enfilade_messages::splat::SplatCloud;
 use glam::{DAffine3, DMat3, DVec3, UVec2, Vec2, Vec3, Vec3Swizzles};
@@ -17,6 +18,10 @@ pub struct Camera {
     pub centre: Vec2,
     /// Splats whose centres are no further ahead than this are not drawn.
     pub near: f32,
+    /// How it [slices](enfilade_messages::hyper::Fourth::slice_from_space) a 4D space.
+    pub slice_from_space: Affine4,
+    /// Whether it faintly sees the 4D solids that lie just outside that slice.
+    pub sees_ghosts: bool,
 }
 
 impl Camera {
@@ -37,7 +42,15 @@ impl Camera {
             focal: Vec2::splat(size.y as f32 / (2.0 * (fov_degrees.to_radians() / 2.0).tan())),
             centre: size.as_vec2() / 2.0,
             near: Self::DEFAULT_NEAR,
+            slice_from_space: Affine4::IDENTITY,
+            sees_ghosts: false,
         }
+    }
+
+    /// The same in a slice of a 4D space, which turns about where it is now.
+    #[must_use]
+    pub fn in_slice(self, fourth: Fourth) -> Self {
+        Self { slice_from_space: fourth.slice_from_space(self.scene_from_camera.translation), ..self }
     }
 
     /// The pixel that a point of the camera's own frame falls on.

@@ -7,7 +7,7 @@ use enfilade_messages::place::Place;
 use enfilade_messages::splat::{Scenery, SplatCloud, Streamed};
 use glam::{DAffine3, DVec3, Vec3};
 
-use crate::{Camera, Fixture, Light};
+use crate::{Camera, Fixture, Hyperfixture, Light};
 
 /// One view of some captures, which are sorted together, and of the models among them.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +18,8 @@ pub struct Frame {
     pub instances: Vec<Instance>,
     /// The models.
     pub fixtures: Vec<Fixture>,
+    /// The sections of 4D solids. Those past [a million cells](enfilade_messages::hyper::Hypermesh::MOST) are left out.
+    pub hyperfixtures: Vec<Hyperfixture>,
     /// The lamps that shine on them.
     pub lights: Vec<Light>,
     /// The openings that other clouds are seen through, each after the one that it is itself seen through. Only the
@@ -41,8 +43,21 @@ impl Frame {
     /// Some clouds on black, with no doors.
     pub fn new(camera: Camera, instances: impl IntoIterator<Item = Instance>) -> Self {
         let instances = instances.into_iter().collect();
-        let (fixtures, lights, doorways, spaces, reveal, background, budget, streamed) = Default::default();
-        Self { camera, instances, fixtures, lights, doorways, spaces, reveal, background, budget, streamed }
+        let (fixtures, hyperfixtures, lights, doorways, spaces, reveal, background, budget, streamed) =
+            Default::default();
+        Self {
+            camera,
+            instances,
+            fixtures,
+            hyperfixtures,
+            lights,
+            doorways,
+            spaces,
+            reveal,
+            background,
+            budget,
+            streamed,
+        }
     }
 
     /// The clouds that it can draw from.

@@ -71,7 +71,9 @@ impl Renderer {
             Backend::Gpu => Pass::Gpu(Pool::default(), Box::new(SplatPass::new(gpu))),
             Backend::Cpu => Pass::Cpu(Box::new(Uploader::new(gpu)?)),
         };
-        let (cut, plan, meshes, drawn, took) = Default::default();
+        let (cut, meshes, drawn, took) = Default::default();
+        let mut plan = Plan::default();
+        plan.leaves_sections = true;
         Ok(Self { gpu: gpu.clone(), cut, pass, plan, meshes, resolve: Resolve::new(gpu), drawn, took })
     }
 

@@ -8,7 +8,7 @@ use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::passage::{Door, Standing};
 use enfilade_messages::realm::{Realm, Residency};
 use enfilade_messages::snapshot::Snapshot;
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DMat4, DVec3};
 
 use crate::sight::Window;
 use crate::{Avatar, Camera, Doorway, Eyes, Frame, Instance, Moment, Placed};
@@ -34,10 +34,8 @@ impl Frame {
     ) -> Option<Self> {
         let (realm, visitor) = (snapshot.realm.as_ref()?, snapshot.visitor(visitor)?);
         let moment = Moment { tick: snapshot.tick as f64, may_wait: true };
-        let own = (visitor.current.eye(eyes.height), visitor.current.pose.gaze());
-        let (eye, gaze) =
-            snapshot.shot(visitor.id, moment.tick).map_or(own, |shot| (shot.position, shot.target - shot.position));
-        let camera = Camera::looking(eye, gaze, DVec3::Y, eyes.fov_degrees, eyes.size);
+        let (eye, gaze, fourth) = snapshot.viewpoint(visitor, eyes.height);
+        let camera = Camera::looking(eye, gaze, DVec3::Y, eyes.fov_degrees, eyes.size).in_slice(fourth);
         let frame = Self::within(realm, &visitor.space.id, &visitor.standing, camera)
             .furnished(|space| snapshot.tableau(space), moment);
         Some(Self {
@@ -59,6 +57,8 @@ impl Frame {
             }));
             frame.spaces.push(Placed { space: space.clone(), place, scene_from_space, beyond });
             let mut doors: Vec<Door> = match depth {
+                // A door is square to W, and has no place in a slice that is not.
+                0 if camera.slice_from_space.matrix != DMat4::IDENTITY => continue,
                 0 => realm.doors_around(&space, standing).flatten().collect(),
                 1..DEEPEST => realm.doors(&space, standing).flatten().collect(),
                 _ => continue,

@@ -1,5 +1,6 @@
 //! Lines of sight through a frame's doors, as far as its spaces' colliders can tell.
 
+use enfilade_messages::hyper::Point;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::passage::Standing;
 use enfilade_messages::realm::Realm;
@@ -15,9 +16,11 @@ const FURTHEST_POINTED: f64 = 200.0;
 
 impl Frame {
     /// Where in the scene a point of some space can be seen, if it can.
-    pub fn locate(&self, realm: &Realm, space: &SpaceId, point: DVec3) -> Option<DVec3> {
-        let eye = self.camera.scene_from_camera.translation;
+    pub fn locate(&self, realm: &Realm, space: &SpaceId, point: impl Into<Point>) -> Option<DVec3> {
+        let (eye, point) = (self.camera.scene_from_camera.translation, point.into());
         self.spaces.iter().filter(|placed| placed.space == *space).find_map(|placed| {
+            let point =
+                if placed.slice(&self.camera).is_some() { self.camera.glimpse(point.0)?.0 } else { point.xyz() };
             let at = placed.scene_from_space.transform_point3(point);
             let (reached, end) = self.cast(realm, at)?;
             let is_seen = end.distance(at) < SLACK && (reached == placed || at.distance(eye) < SLACK || end != at);
@@ -36,7 +39,9 @@ impl Frame {
     /// back through a door, the scene is still in the frame of `space`.
     pub fn drawn_back(realm: &Realm, space: &SpaceId, standing: &Standing, camera: Camera, offset: DVec3) -> Self {
         let eye = camera.scene_from_camera.translation;
-        let behind = Self::within(realm, space, standing, Camera::looking(eye, offset, DVec3::Y, 30.0, camera.size));
+        let backwards = Camera::looking(eye, offset, DVec3::Y, 30.0, camera.size);
+        let behind =
+            Self::within(realm, space, standing, Camera { slice_from_space: camera.slice_from_space, ..backwards });
         let end = behind.cast(realm, eye + offset + offset.normalize_or_zero() * CLEARANCE).map_or(eye, |(_, end)| end);
         let eye = end.move_towards(eye, CLEARANCE);
         let camera = Camera { scene_from_camera: DAffine3 { translation: eye, ..camera.scene_from_camera }, ..camera };
@@ -72,6 +77,10 @@ impl Frame {
             let exit = onward.min_by(|(_, a), (_, b)| a.total_cmp(b));
             let until = exit.map_or(to, |(_, share)| from.lerp(to, share));
             let [start, end] = [from, until].map(|point| here.scene_from_space.inverse().transform_point3(point));
+            let space_from_slice = self.camera.slice_from_space.inverse();
+            let [start, end] = [start, end].map(|point| {
+                here.slice(&self.camera).map_or(point.extend(0.0), |_| space_from_slice * point.extend(0.0))
+            });
             match (realm.place(&here.space).and_then(|place| place.obstruction(start, end)), exit) {
                 (Some(share), _) => return Some((here, from.lerp(until, share))),
                 (None, Some((next, _))) => (here, from) = (next, until),

@@ -110,7 +110,7 @@ fn a_body_falls_is_carried_is_thrown_and_stops_at_a_wall() {
             && outcomes(&dropped)[4..] == ["done", "done", "refused"]
     );
     let thrown = after(4, &[json!({ "interact": true }), json!({ "wait": 3 })]);
-    assert_eq!(story(&thrown, &["prop:"], &["thrown"]), ["prop:taken", "prop:released true"]);
+    assert_eq!(story(&thrown, &["prop:taken", "prop:released"], &["thrown"]), ["prop:taken", "prop:released true"]);
     let landed = position_of(&thrown, "crate");
     assert!((2.0..3.9).contains(&landed.x) && landed.y < 0.3, "{landed}");
 }

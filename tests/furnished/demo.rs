@@ -32,7 +32,8 @@ fn it_has_exhibits_a_ball_sound_and_a_lock_that_opens_onto_a_cinematic() {
         story(
             &run,
             &[
-                "prop:",
+                "prop:taken",
+                "prop:released",
                 "window:opened",
                 "corridor:",
                 "space:changed",

@@ -38,7 +38,10 @@ fn a_pinch_takes_what_the_hand_points_at_carries_it_and_lets_go() {
     assert!(position_of(&lifted, "right").y > 1.4 && position_of(&lifted, "left").y < 0.3, "{}", lifted["objects"]);
 
     let run = product.stroll(json!([{ "hands": "lift.jsonl" }, { "hands": "open.jsonl" }, { "wait": 2 }, { "screenshot": "glove.png", "size": [320, 180] }]));
-    assert_eq!(story(&run, &["prop:"], &["object", "thrown"]), ["prop:taken right", "prop:released right false"]);
+    assert_eq!(
+        story(&run, &["prop:taken", "prop:released"], &["object", "thrown"]),
+        ["prop:taken right", "prop:released right false"]
+    );
     let mut glove = read_picture(product.path("glove.png"));
     glove.pixels.truncate(320 * 120);
     assert!(count(&glove, |pixel| pixel != [0; 3]) > 500);

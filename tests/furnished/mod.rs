@@ -88,7 +88,7 @@ impl Product {
     }
 
     /// A whole number of cycles of 440 Hz, at half of full scale.
-    fn write_tone(&self, name: &str, seconds: f32) {
+    pub fn write_tone(&self, name: &str, seconds: f32) {
         let format = hound::WavSpec {
             channels: 1,
             sample_rate: 22_000,

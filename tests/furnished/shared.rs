@@ -25,7 +25,7 @@ fn everybody_sees_props_and_flags_alike_and_scripts_stay_on_the_server() {
     assert_eq!(ann.step(json!({ "interact": true }))["outcome"], "done");
     ann.step(json!({ "wait": 0.5 }));
     ann.step(json!({ "interact": true }));
-    assert_eq!(story(&ann.last, &["prop:"], &["thrown"]), ["prop:taken", "prop:released true"]);
+    assert_eq!(story(&ann.last, &["prop:taken", "prop:released"], &["thrown"]), ["prop:taken", "prop:released true"]);
     bob.step(json!({ "face": 0 }));
     bob.step(json!({ "interact": true }));
     ann.until("the flag", |it| story(it, &["flag:"], &["flag"]) == ["flag:changed pulled"]);

@@ -200,7 +200,8 @@ impl Wire {
     }
 
     pub fn claim(&mut self, layer: &str, position: [f64; 3], footing: Footing) {
-        let stance = Stance { layer: layer.to_owned(), position: position.into(), yaw: 0.0, pitch: 0.0, footing };
+        let stance =
+            Stance { layer: layer.to_owned(), position: position.into(), yaw: 0.0, pitch: 0.0, footing, fourth: None };
         self.send(FromClient::Move { epoch: self.epoch, stance });
     }
 

@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use enfilade_messages::event::Event;
 use enfilade_messages::furnishing::{Act, Focus, ObjectId};
+use enfilade_messages::hyper::{Ray, Region};
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::protocol::{Attendee, Deed, Phase, Slot, Visit};
-use glam::DVec3;
+use glam::DVec4;
 
 use super::Scene;
 use super::sensor::{bulk, extent};
@@ -44,7 +45,7 @@ impl Scene<'_> {
                 self.visit(visitor).since = Some(tick);
                 self.attention(visitor);
             }
-            let inside = volumes.iter().filter(|(_, volume)| volume.holds(pose.position, self.ground.body.height));
+            let inside = volumes.iter().filter(|(_, volume)| volume.holds(pose.point(), self.ground.body.height));
             self.sense(visitor, inside.map(|(slot, _)| *slot).collect());
             for (number, deed) in deeds {
                 if *number > self.record.visits[&visitor].done {
@@ -139,29 +140,29 @@ impl Scene<'_> {
 
     /// Whether colliders hide both the middle and the top of an object. A marker may stand for something captured, and
     /// an object may be in a showcase or have a collider of its own, so none of those counts as hidden.
-    fn is_behind_wall(&self, id: ObjectId, eye: DVec3) -> bool {
+    fn is_behind_wall(&self, id: ObjectId, eye: DVec4) -> bool {
         const LEEWAY: f64 = 0.02;
-        let (tableau, object) = (&self.record.tableau, self.premises().get(id));
-        let bounds = extent(tableau, id, object, self.now());
-        let is_hidden = |point: DVec3| {
-            let entry = bounds.clip(eye, point).map_or(1.0, |(entry, _)| entry) * eye.distance(point);
-            self.is_walled_off(eye, eye.move_towards(point, (entry - LEEWAY).max(0.0)))
+        let (tableau, object, mechanics) = (&self.record.tableau, self.premises().get(id), self.ground.mechanics());
+        let region @ Region { centre, half_size } = extent(tableau, id, object, self.now());
+        let obstacle = |point: DVec4| {
+            let ray = Ray::towards(eye, point)?;
+            let reach = region.entry(&ray).map_or(eye.distance(point), |(entry, _)| entry) - LEEWAY;
+            mechanics.cast(ray, Some(reach).filter(|&reach| reach > 0.0)?)
         };
-        let is_encased = || self.ground.cast(bounds.centre(), DVec3::Y, LEEWAY) == Some(0.0);
+        let is_encased = || mechanics.cast(Ray { from: centre, way: DVec4::Y }, LEEWAY) == Some(0.0);
         bulk(tableau, object).is_some()
-            && [bounds.centre(), bounds.centre().with_y(bounds.max.y)].into_iter().all(is_hidden)
+            && obstacle(centre).and_then(|_| obstacle(centre + DVec4::Y * half_size.y)).is_some()
             && !is_encased()
     }
 
     /// What they hold; or else, of all within reach, the first that they aim at, or the one that they miss by least.
     fn focus(&self, visitor: VisitorId) -> Option<Focus> {
         let miss = |id: ObjectId| {
-            let (eye, bounds) =
+            let (eye, region) =
                 (self.eye(visitor)?, extent(&self.record.tableau, id, self.premises().get(id), self.now()));
-            let aim =
-                self.hand(visitor).and_then(|hand| (hand - eye).try_normalize()).unwrap_or(self.pose(visitor)?.gaze());
-            let hit = bounds.clip(eye, eye + aim * 1e4).map(|(entry, _)| entry - 1.0);
-            Some(hit.unwrap_or(1.0 - aim.dot((bounds.centre() - eye).normalize_or_zero())))
+            let aim = self.hand(visitor).and_then(|hand| Ray::towards(eye, hand)).or_else(|| self.gaze(visitor))?;
+            let hit = region.entry(&aim).map(|(entry, _)| -(1.0 + entry).recip());
+            Some(hit.unwrap_or(1.0 - aim.way.dot((region.centre - eye).normalize_or_zero())))
         };
         let (object, verb) = self.held_by(visitor).map(|held| (held, "throw")).or_else(|| {
             let ranked = self.usable(visitor).filter_map(|((id, _), verb)| Some((miss(id)?, id, verb)));

@@ -4,16 +4,19 @@ use std::sync::Arc;
 
 use enfilade_assets::object::within;
 use enfilade_messages::event::Event;
-use enfilade_messages::furnishing::{ObjectId, Prop, Shape};
+use enfilade_messages::furnishing::{Depth, ObjectId, Prop, Shape};
 use enfilade_messages::geometry::Transform;
+use enfilade_messages::hyper::{Point, Ray};
 use enfilade_messages::id::VisitorId;
+use enfilade_messages::protocol::Attendee;
 use enfilade_messages::{Code, Problem, Result};
-use glam::{DVec3, Vec3};
+use glam::{DMat3, DVec3, DVec4, Vec3};
 use serde::Deserialize;
 
 use super::Scene;
 use super::sensor::bulk;
-use crate::physics::{Grip, Pusher};
+use crate::component::Cue;
+use crate::physics::{Collision, Grip, Pusher};
 
 /// How far ahead of the eye the near side of a prop is carried, and how far below it, in metres.
 const CARRY: (f64, f64) = (0.7, 0.25);
@@ -57,7 +60,7 @@ impl Heft {
 #[non_exhaustive]
 pub struct Hit {
     /// Where.
-    pub position: DVec3,
+    pub position: DVec4,
     /// How far along it, in metres.
     pub distance: f64,
     /// The object whose box it is; none for a collider.
@@ -89,28 +92,31 @@ impl Scene<'_> {
     }
 
     /// Gives a prop an impulse, in newton-seconds.
-    pub fn push(&mut self, id: ObjectId, impulse: Vec3) -> Result<()> {
+    pub fn push(&mut self, id: ObjectId, impulse: impl Into<Point>) -> Result<()> {
+        let impulse = impulse.into().0.as_vec4();
         within("the impulse", impulse.length(), 0.0..=1e9)?;
         let prop =
             self.prop(id).ok_or_else(|| Problem::new(Code::Invalid, "only an object with a body can be pushed"))?;
-        prop.velocity = (prop.velocity + impulse / prop.mass).clamp_length_max(TOP_SPEED);
+        prop.set_course((prop.course() + impulse / prop.mass).clamp_length_max(TOP_SPEED));
         Ok(())
     }
 
     /// The first collider along a ray, or the first box of a visible object that the ray does not start in.
-    pub fn cast(&self, from: DVec3, direction: DVec3, reach: f64) -> Option<Hit> {
-        let (direction, tableau) = (direction.try_normalize().filter(|_| from.is_finite())?, &self.record.tableau);
-        let reach = reach.clamp(0.0, 1e4);
+    pub fn cast(&self, from: impl Into<Point>, direction: impl Into<Point>, reach: f64) -> Option<Hit> {
+        let ray = Ray {
+            from: Some(from.into().0).filter(|from| from.is_finite())?,
+            way: direction.into().0.try_normalize()?,
+        };
+        let (reach, tableau) = (reach.clamp(0.0, 1e4), &self.record.tableau);
         let boxes = self.furnishings.iter().filter(|&(id, object)| tableau.staging(id, object).is_visible);
         let boxes = boxes.filter_map(|(id, object)| {
-            let (bulk, inward) = (bulk(tableau, object)?, tableau.placement(id, object, self.now()).inverse());
-            let [from, to] = [from, from + direction * reach].map(|point| inward.transform_point3(point));
-            let (entry, _) = bulk.clip(from, to).filter(|&(entry, _)| entry > 0.0 && from.is_finite())?;
-            Some((entry * reach, Some(id)))
+            let (entry, _) =
+                bulk(tableau, object)?.entry(&ray.under(tableau.hyperplacement(id, object, self.now()).inverse()))?;
+            (entry > 0.0 && entry <= reach).then_some((entry, Some(id)))
         });
-        let solid = self.ground.cast(from, direction, reach).map(|distance| (distance, None));
+        let solid = self.ground.mechanics().cast(ray, reach).map(|distance| (distance, None));
         let (distance, object) = boxes.chain(solid).min_by(|a, b| a.0.total_cmp(&b.0))?;
-        Some(Hit { position: from + direction * distance, distance, object })
+        Some(Hit { position: ray.at(distance), distance, object })
     }
 
     /// Sets an object down at rest, if it is a prop.
@@ -143,9 +149,14 @@ impl Scene<'_> {
     fn placed(&self, id: ObjectId, prop: Prop, transform: &Transform) -> Result<Prop> {
         let bulk = bulk(&self.record.tableau, self.premises().get(id));
         let bulk = bulk.ok_or_else(|| Problem::new(Code::Invalid, "a body needs an object that has a surface"))?;
-        let (scale, rotation) = (transform.scale.per_axis(), transform.turn().as_quat().normalize());
-        let (half_size, offset) = ((bulk.size() * scale / 2.0).abs().as_vec3(), (bulk.centre() * scale).as_vec3());
-        within("its size", 2.0 * half_size.max_element(), 0.01..=100.0)?;
+        let (scale, rotation) = (transform.scale.with_w(), transform.turn().as_quat().normalize());
+        let (half_size, offset) =
+            ((bulk.half_size * scale).abs().as_vec4(), (bulk.centre * scale).truncate().as_vec3());
+        within("size", 2.0 * half_size.max_element(), 0.01..=100.0)?;
+        let (half_depth, half_size) = (half_size.w, half_size.truncate().max(Vec3::splat(0.005)));
+        // Whatever has no depth of its own is taken to be as deep as it is thin.
+        let half_depth = if half_depth > 0.0 { half_depth } else { half_size.min_element() };
+        let is_deep = self.ground.place.get().hyperspace.is_some();
         Ok(Prop {
             position: transform.position + (rotation * offset).as_dvec3(),
             rotation,
@@ -153,15 +164,16 @@ impl Scene<'_> {
             spin: Vec3::ZERO,
             tick: self.tick(),
             stillness: 0,
-            half_size: half_size.max(Vec3::splat(0.005)),
+            half_size,
             offset,
+            depth: Depth {
+                w: transform.w,
+                speed: 0.0,
+                half_size: if is_deep { half_depth } else { 0.0 },
+                rotation: transform.w_rotation,
+            },
             ..prop
         })
-    }
-
-    /// Whether a collider stands between two points.
-    pub(super) fn is_walled_off(&self, from: DVec3, to: DVec3) -> bool {
-        (to - from).try_normalize().and_then(|way| self.ground.cast(from, way, from.distance(to))).is_some()
     }
 
     pub(super) fn held_by(&self, visitor: VisitorId) -> Option<ObjectId> {
@@ -174,7 +186,7 @@ impl Scene<'_> {
         prop.holder = None;
         if let Some(pose) = pose {
             let speed = THROW.0 * (THROW.1 / prop.mass).min(1.0).sqrt();
-            prop.velocity = (pose.gaze() + DVec3::Y * 0.2).normalize().as_vec3() * speed;
+            prop.set_course(pose.fourth.lift((pose.gaze() + DVec3::Y * 0.2).normalize()).as_vec4() * speed);
             prop.spin = pose.right().as_vec3() * -3.0;
         }
         let (space, object) = self.naming(id);
@@ -182,39 +194,42 @@ impl Scene<'_> {
     }
 
     /// Where a visitor's hand is, if it is being tracked.
-    pub(super) fn hand(&self, visitor: VisitorId) -> Option<DVec3> {
+    pub(super) fn hand(&self, visitor: VisitorId) -> Option<DVec4> {
         let (hand, pose) = (self.record.visits.get(&visitor)?.hand?.as_dvec3(), self.pose(visitor)?);
-        Some(
-            self.eye(visitor)?
-                + pose.right() * hand.x
-                + pose.right().cross(pose.gaze()) * hand.y
-                + pose.gaze() * hand.z,
-        )
+        let axes = DMat3::from_cols(pose.right(), pose.right().cross(pose.gaze()), pose.gaze());
+        Some(self.eye(visitor)? + pose.fourth.lift(axes * hand))
     }
 
     /// Moves the props on by a tick. One that falls out of the world is put back where its file has it.
     pub(super) fn stir(&mut self) {
         let held = self.record.tableau.props.iter().filter_map(|(id, prop)| Some((*id, prop.holder?, **prop)));
-        let mut grips = Vec::new();
+        let (mut grips, mechanics) = (Vec::new(), self.ground.mechanics());
         for (object, visitor, prop) in Vec::from_iter(held) {
-            let ahead = self
-                .pose(visitor)
-                .zip(self.eye(visitor))
-                .map(|(pose, eye)| eye + pose.gaze() * (CARRY.0 + f64::from(prop.reach())) - DVec3::Y * CARRY.1);
+            let ahead = self.gaze(visitor).map(|gaze| gaze.at(CARRY.0 + f64::from(prop.reach())) - DVec4::Y * CARRY.1);
             // It may be picked up from further away than it can be held.
-            let is_stuck = |target| prop.stillness > Prop::ASLEEP / 2 || self.is_walled_off(prop.position, target);
-            let is_lost = |&target: &DVec3| target.distance(prop.position) > GRIP_METRES && is_stuck(target);
+            let is_lost = |&target: &DVec4| {
+                let (way, distance) = (Ray::towards(prop.point(), target), target.distance(prop.point()));
+                let is_walled_off = || way.and_then(|way| mechanics.cast(way, distance)).is_some();
+                distance > GRIP_METRES && (prop.stillness > Prop::ASLEEP / 2 || is_walled_off())
+            };
             match self.hand(visitor).or(ahead).filter(|target| !is_lost(target)) {
                 Some(target) => grips.push(Grip { object, target }),
                 None => self.let_go(visitor, false),
             }
         }
-        let pushers = self.attendees.iter().map(|attendee| {
-            let (pose, steering) = (attendee.pose, attendee.steering);
-            Pusher { feet: pose.position, velocity: pose.forward() * steering.x + pose.right() * steering.y }
-        });
+        let pushers = Vec::from_iter(self.attendees.iter().map(|Attendee { pose, steering, .. }| Pusher {
+            feet: pose.point(),
+            velocity: pose.fourth.lift(pose.forward() * steering.x + pose.right() * steering.y)
+                + pose.fourth.ana() * steering.z,
+        }));
         let tick = self.tick();
-        for lost in self.ground.stir(&mut self.record.tableau.props, pushers, &grips, tick) {
+        let stirred = mechanics.stir(&mut self.record.tableau.props, &pushers, &grips, tick);
+        for Collision { object: id, other, speed } in stirred.collisions {
+            let ((space, object), troupe) = (self.naming(id), self.troupe);
+            self.out.emit(Event::PropCollided { space, object, other: other.map(|other| self.naming(other).1), speed });
+            troupe.slots_of(id).for_each(|slot| self.cue(slot, Cue::Collide(other)));
+        }
+        for lost in stirred.lost {
             let (first, scale) = (self.premises().get(lost).object.transform, self.staging(lost).transform.scale);
             // It has had this size already.
             _ = self.put_prop(lost, &Transform { scale, ..first });

@@ -13,6 +13,7 @@ mod repertoire;
 mod roll;
 mod scene;
 mod sensor;
+mod spares;
 mod staging;
 mod stock;
 mod story;

@@ -1,12 +1,12 @@
 //! The components that there are, and those of one space with their keys read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use ciborium::Value;
 use enfilade_assets::json;
 use enfilade_messages::definition::{self, Settings};
-use enfilade_messages::furnishing::{Furnishings, Tableau};
+use enfilade_messages::furnishing::{Furnishings, ObjectId, Tableau};
 use enfilade_messages::protocol::Slot;
 use enfilade_messages::{Code, Problem, Result};
 use serde::Deserialize;
@@ -54,12 +54,23 @@ impl Repertoire {
                 problem.at(path.trim_end_matches('.'))
             }));
         }
+        // An object's spares have its faults.
+        let mut seen = BTreeSet::new();
+        problems.retain(|problem: &Problem| seen.insert((problem.path.clone(), problem.message.clone())));
         problems
     }
 
     /// Where a space's sensors are at a tick, for showing them.
     pub fn sensors(&self, furnishings: &Furnishings, tableau: &Tableau, now: f64) -> Vec<Volume> {
-        self.cast(furnishings).volumes(furnishings, tableau, now).map(|(_, volume)| volume).collect()
+        let is_there = |id: ObjectId| {
+            furnishings.get(id).is_some_and(|it| it.original.is_none() || tableau.staging(id, it).is_visible)
+        };
+        let troupe = self.cast(furnishings);
+        troupe
+            .volumes(furnishings, tableau, now)
+            .filter(|&((id, _), _)| is_there(id))
+            .map(|(_, volume)| volume)
+            .collect()
     }
 
     pub(super) fn cast(&self, furnishings: &Furnishings) -> Troupe {
@@ -99,6 +110,10 @@ impl Troupe {
 
     pub(super) fn parts(&self) -> impl Iterator<Item = (Slot, &Part)> {
         self.0.iter().filter_map(|(slot, casting)| Some((*slot, casting.part.as_ref().ok()?)))
+    }
+
+    pub(super) fn slots_of(&self, id: ObjectId) -> impl Iterator<Item = Slot> {
+        self.0.range((id, 0)..=(id, usize::MAX)).map(|(slot, _)| *slot)
     }
 
     pub(super) fn volumes(

@@ -27,7 +27,7 @@ impl Scene<'_> {
             }
             self.record.tableau.sounds.clear();
         } else {
-            let due = troupe.0.keys().filter(|&&slot| self.phase(slot) == Phase::Dormant && self.has_loaded(slot));
+            let due = troupe.0.keys().filter(|&&slot| self.is_due(slot));
             Vec::from_iter(due.take(STARTS_PER_TICK)).into_iter().for_each(|&slot| self.start(slot));
             self.attend();
             troupe.parts().filter(|(_, part)| part.is_ticked).for_each(|(slot, _)| self.cue(slot, Cue::Tick));
@@ -48,16 +48,19 @@ impl Scene<'_> {
         let before = before.state.as_ref().map(|[state]| state);
         if let Some(state) = self.guard(slot, |scene| part.player.play(cue, before, scene))
             && before != Some(&state)
+            && self.phase(slot) == Phase::Running
         {
             self.memory().state = Some([state]);
         }
     }
 
-    fn has_loaded(&self, (id, _): Slot) -> bool {
-        self.premises().get(id).wares().all(|ware| self.record.tableau.wares.contains_key(&ware))
+    /// Whether a component is to be started.
+    pub(super) fn is_due(&self, slot @ (id, _): Slot) -> bool {
+        let has_loaded = || self.premises().get(id).wares().all(|ware| self.record.tableau.wares.contains_key(&ware));
+        self.phase(slot) == Phase::Dormant && !self.is_absent(id) && has_loaded()
     }
 
-    fn start(&mut self, slot: Slot) {
+    pub(super) fn start(&mut self, slot: Slot) {
         let casting = &self.troupe.0[&slot];
         if !self.record.memories.contains_key(&slot) {
             casting.notes.iter().for_each(|note| self.complain(slot, note));

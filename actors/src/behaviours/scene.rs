@@ -7,11 +7,12 @@ use enfilade_assets::object::within;
 use enfilade_messages::event::Event;
 use enfilade_messages::furnishing::{Attention, Caption, Furnishings, ObjectId, Window};
 use enfilade_messages::geometry::Pose;
+use enfilade_messages::hyper::Ray;
 use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::protocol::{Attendee, Memory, Record, Slot, Visit};
 use enfilade_messages::snapshot::Flags;
 use enfilade_messages::{Code, Problem, Result, ticks_in};
-use glam::{DVec2, DVec3};
+use glam::{DVec3, DVec4};
 
 use super::Premises;
 use super::repertoire::Troupe;
@@ -87,13 +88,18 @@ impl<'a> Scene<'a> {
         self.attendee(visitor).map(|attendee| attendee.pose)
     }
 
-    /// Where their eyes are.
-    pub fn eye(&self, visitor: VisitorId) -> Option<DVec3> {
-        self.pose(visitor).map(|pose| pose.position + DVec3::Y * self.ground.body.eye_height)
+    /// Where their eyes are. In a 3D space, W is always 0.
+    pub fn eye(&self, visitor: VisitorId) -> Option<DVec4> {
+        self.pose(visitor).map(|pose| pose.point() + DVec4::Y * self.ground.body.eye_height)
     }
 
-    /// How many metres a second they mean to go ahead, and to the right; and whether they stand on something.
-    pub fn steering(&self, visitor: VisitorId) -> Option<(DVec2, bool)> {
+    /// Their line of sight.
+    pub fn gaze(&self, visitor: VisitorId) -> Option<Ray> {
+        Some(Ray { from: self.eye(visitor)?, way: self.pose(visitor).map(|pose| pose.fourth.lift(pose.gaze()))? })
+    }
+
+    /// How many metres a second they mean to go ahead, to the right and ana; and whether they stand on something.
+    pub fn steering(&self, visitor: VisitorId) -> Option<(DVec3, bool)> {
         self.attendee(visitor).map(|attendee| (attendee.steering, attendee.is_grounded))
     }
 

@@ -6,6 +6,7 @@ use enfilade_assets::object::within;
 use enfilade_messages::event::Event;
 use enfilade_messages::furnishing::{Bus, Ease, Gist, ObjectId, Playing, Repeat, Staging, Tween};
 use enfilade_messages::geometry::{FARTHEST, Scale, Transform};
+use enfilade_messages::hyper::{Angles, Point, Rotor};
 use enfilade_messages::{Code, Problem, Result, ticks_in};
 use glam::{DVec3, EulerRot};
 use serde::Deserialize;
@@ -23,9 +24,9 @@ const USUAL_RANGE: f32 = 15.0;
 #[non_exhaustive]
 pub struct Motion {
     /// In the space's frame.
-    pub position: Option<DVec3>,
-    /// Degrees about X, Y and Z.
-    pub rotation: Option<DVec3>,
+    pub position: Option<Point>,
+    /// In degrees.
+    pub rotation: Option<Angles>,
     /// The scale.
     pub scale: Option<Scale>,
     /// How long it takes; by default, no time.
@@ -65,7 +66,7 @@ impl Scene<'_> {
         let transform = self.staging(id).at(self.now());
         let Some(prop) = self.record.tableau.props.get(&id) else { return transform };
         let rotation = DVec3::from(prop.rotation.as_dquat().to_euler(EulerRot::XYZ)).map(f64::to_degrees);
-        Transform { position: prop.placement(prop.tick as f64).translation, rotation, ..transform }
+        Transform { position: prop.placement(prop.tick as f64).translation, rotation, w: prop.depth.w, ..transform }
     }
 
     /// How it stands and moves.
@@ -83,13 +84,17 @@ impl Scene<'_> {
                 self.premises().clip(id, &acting.clip)?;
             }
         }
-        let Transform { position, rotation, scale } = staging.at(self.now());
-        let vectors = [position, staging.transform.position, rotation, scale.per_axis()];
-        if !vectors.iter().all(|vector| vector.length() < FARTHEST) {
+        let is_near = |it: &Transform| {
+            [it.point().length(), it.rotation.length(), it.w_rotation.length(), it.scale.with_w().length()]
+                .iter()
+                .all(|&size| size < FARTHEST)
+        };
+        if !is_near(&staging.at(self.now())) || !is_near(&staging.transform) {
             return Err(Problem::new(Code::Invalid, "a position, a rotation or a scale is out of range"));
         }
         self.hide_prop(id, !staging.is_visible);
         self.record.tableau.stagings.insert(id, Arc::new(staging));
+        self.is_absent(id).then(|| self.retire(id));
         Ok(())
     }
 
@@ -103,14 +108,22 @@ impl Scene<'_> {
         let (since, is_prop) = (self.tick(), self.record.tableau.props.contains_key(&id));
         let unspun = Staging { spin: None, ..self.staging(id).clone() };
         let from = if is_prop { self.transform(id) } else { unspun.at(self.now()) };
-        let to = Transform {
-            position: position.unwrap_or(from.position),
-            rotation: rotation.unwrap_or(from.rotation),
-            scale: scale.unwrap_or(from.scale),
-        };
+        let to = Transform::new(
+            position.unwrap_or(from.point().into()),
+            rotation.unwrap_or(from.angles()),
+            scale.unwrap_or(from.scale),
+        );
         let tween = (seconds > 0.0 && !is_prop).then_some(Tween { from, since, seconds, ease, repeat });
         self.restage(id, |staging| (staging.transform, staging.tween) = (to, tween))?;
         self.put_prop(id, &to)
+    }
+
+    /// Turns an object further, at once, about its origin and in its space's frame.
+    pub fn rotate(&mut self, id: ObjectId, turn: Rotor) -> Result<()> {
+        let from =
+            if self.record.tableau.props.contains_key(&id) { self.transform(id) } else { self.staging(id).transform };
+        let rotation = Some((turn * Rotor::from_angles(from.angles())).to_angles());
+        self.go(id, Motion { rotation, ..Motion::default() })
     }
 
     /// Has the component's object play one of the files that it names.

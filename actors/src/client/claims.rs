@@ -49,7 +49,7 @@ impl Claims {
     /// What it takes to get the visitor where the server has put them, if anything does just now.
     pub(super) fn obey(&mut self, snapshot: &Snapshot) -> Option<Command> {
         let (me, Placing { summons, is_greeting, made }) = (snapshot.visitor(SELF)?, self.placing.as_mut()?);
-        let is_near = *is_greeting && me.current.pose.position.distance(summons.pose.position) < NEAR_ENOUGH;
+        let is_near = *is_greeting && me.current.pose.point().distance(summons.pose.point()) < NEAR_ENOUGH;
         if me.space.id == summons.space && (is_near || made.is_some_and(|(_, count)| count != me.correction.count)) {
             (self.placing, self.told) = (None, Some(me.clone()));
             return None;

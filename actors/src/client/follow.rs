@@ -73,7 +73,8 @@ impl Follower {
         // Nothing before the last footprint that is underfoot matters, and nothing before the first in this space.
         let trodden = self.footprints.iter().rposition(|(space, at)| space == here && at.distance(feet) < TRODDEN);
         let first = self.footprints.iter().position(|(space, _)| space == here);
-        let is_near = guide.is_some_and(|guide| guide.space == *here && guide.pose.position.distance(feet) < BEHIND);
+        let is_near = guide
+            .is_some_and(|guide| guide.space == *here && guide.pose.point().distance(me.current.pose.point()) < BEHIND);
         if self.footprints.drain(..trodden.map(|index| index + 1).or(first).unwrap_or(0)).count() > 0 || is_near {
             (self.nearest, self.since) = (f64::INFINITY, None);
         }

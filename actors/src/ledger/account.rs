@@ -127,7 +127,8 @@ impl Account {
             (Command::Steer(_, intent), _) if intent.is_finite() => {
                 let frames = self.view.as_ref().map(|view| view.frames);
                 let is_stale = intent.as_of.is_some_and(|as_of| Some(as_of) != frames || self.handoff.is_some());
-                self.intent = Intent { look: if is_stale { self.intent.look } else { intent.look }, ..intent };
+                let Intent { look, turn, .. } = if is_stale { self.intent } else { intent };
+                self.intent = Intent { look, turn, ..intent };
             }
             (Command::Claim(_, claim), _) => self.guest.iter_mut().for_each(|guest| guest.hear(claim.clone())),
             (Command::Jump(_), _) => self.agenda.wants_jump = true,

@@ -10,7 +10,7 @@ use enfilade_messages::id::{ContentHash, SpaceId, SpaceKey};
 use enfilade_messages::passage::Via;
 use enfilade_messages::protocol::{Attendee, BehavioursMsg, Deed, Passage, PublisherMsg, Record, Sheet, WorldState};
 use enfilade_messages::realm::{Realm, Residency};
-use glam::{DVec2, DVec3};
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use super::Ledger;
@@ -184,8 +184,10 @@ impl Account {
             (record.visits.get(&self.id).map_or(0, |visit| visit.done), self.deeds.space.as_ref() == Some(space));
         self.deeds.waiting.retain(|(number, _)| !is_here || *number > done);
         let steering = match self.guest {
-            Some(_) => DVec2::new(motion.velocity.dot(motion.pose.forward()), motion.velocity.dot(motion.pose.right())),
-            None => DVec2::new(self.intent.forward, self.intent.right).clamp_length_max(100.0),
+            Some(_) => {
+                DVec3::new(motion.velocity.dot(motion.pose.forward()), motion.velocity.dot(motion.pose.right()), 0.0)
+            }
+            None => DVec3::new(self.intent.forward, self.intent.right, self.intent.ana).clamp_length_max(100.0),
         };
         let deeds = if is_here { self.deeds.waiting.clone() } else { Vec::new() };
         Some(Attendee { visitor: self.id, pose: motion.pose, steering, is_grounded: motion.grounded, deeds })

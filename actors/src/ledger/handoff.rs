@@ -112,7 +112,11 @@ impl Account {
         }
         // Whoever is carried keeps walking. Where they look is in their motion, and in the new frame.
         self.intent = if let Entry::Carried(Motion { pose, .. }) = entry {
-            Intent { look: self.intent.look.map(|_| Look { yaw: pose.yaw, pitch: pose.pitch }), ..self.intent }
+            Intent {
+                look: self.intent.look.map(|_| Look { yaw: pose.yaw, pitch: pose.pitch }),
+                turn: None,
+                ..self.intent
+            }
         } else if self.view.is_none() {
             // A newcomer has held no keys anywhere else.
             self.intent

@@ -32,7 +32,7 @@ impl Gliders {
     pub(super) fn aim(&mut self, crowd: Vec<Figure>, realm: Option<&Realm>) {
         let glider = |figure: Figure| {
             let (target, theirs) = (figure.pose, self.all.iter().filter(|old| old.shown.visitor == figure.visitor));
-            let distance = |pose: &Pose| pose.position.distance(target.position);
+            let distance = |pose: &Pose| pose.point().distance(target.point());
             let starts = theirs.filter_map(|old| Some((old, as_seen_in(&old.shown, &figure, realm)?)));
             let start = starts.min_by(|(_, a), (_, b)| distance(a).total_cmp(&distance(b)));
             match start.filter(|(_, pose)| distance(pose) < LONGEST_GLIDE) {
@@ -62,11 +62,11 @@ impl Glider {
         self.ticks_left = self.ticks_left.saturating_sub(1);
         *pose = match self.ticks_left {
             0 => target,
-            _ => Pose {
-                position: before.lerp(target.position, share),
-                yaw: pose.yaw + turn * share,
-                pitch: pose.pitch + (target.pitch - pose.pitch) * share,
-            },
+            _ => Pose::new(
+                pose.point().lerp(target.point(), share),
+                pose.yaw + turn * share,
+                pose.pitch + (target.pitch - pose.pitch) * share,
+            ),
         };
         *speed += ((pose.position - before).with_y(0.0).length() / TICK_SECS - *speed) * SPEED_EASING;
         *speed = if *speed < 0.01 { 0.0 } else { *speed };
@@ -93,7 +93,7 @@ mod tests {
     use super::*;
 
     fn at(z: f64, yaw: f64) -> Vec<Figure> {
-        let pose = Pose { position: DVec3::Z * z, yaw, pitch: 0.0 };
+        let pose = Pose::new(DVec3::Z * z, yaw, 0.0);
         vec![Figure { visitor: VisitorId(1), is_mirror: false, space: "hall".into(), pose, speed: 0.0 }]
     }
 

@@ -104,7 +104,7 @@ pub fn state_hash(snapshot: &Snapshot) -> ContentHash {
     let visitors: Vec<_> =
         visitors.map(|view| (view.id, &view.space.id, view.current, &view.standing.unlocked)).collect();
     let props = snapshot.tableaux.iter().flat_map(|(key, tableau)| {
-        tableau.props.iter().map(|(id, prop)| (&key.id, id, prop.position, prop.rotation, prop.holder))
+        tableau.props.iter().map(|(id, prop)| (&key.id, id, prop.point(), prop.rotation, prop.holder))
     });
     let state = postcard::to_stdvec(&(visitors, &snapshot.flags, Vec::from_iter(props))).expect("it is plain data");
     ContentHash::of_digest(blake3::hash(&state).as_bytes())

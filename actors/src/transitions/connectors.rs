@@ -20,9 +20,12 @@ impl Hearing<'_> {
             !is_in_doorway && (!way_back.is_lasting || self.standing.barred.contains_key(&way_back.door.to))
         });
 
-        let is_arriving = self.standing.is_arriving;
+        let (is_arriving, w) = (self.standing.is_arriving, self.sighting.motion.pose.fourth.w);
         let is_in = |index: usize, is_known: bool| {
-            (connectors[index].may_be_within(body.bulk(), feet) && connectors[index].aperture().is_touched(feet, body))
+            let connector = &connectors[index];
+            (connector.may_be_within(body.bulk(), feet)
+                && connector.reaches(w)
+                && connector.aperture().is_touched(feet, body))
                 || (arrived_by == Some(index) && (is_known || is_arriving))
         };
         self.leave_connectors(|index| !is_in(index, true));

@@ -3,19 +3,21 @@
 use enfilade_messages::definition::{Connector, Link, WaypointId};
 use enfilade_messages::event::Event;
 use enfilade_messages::geometry::Pose;
+use enfilade_messages::hyper::Fourth;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::passage::{Reason, Refusal, Request, Summons, Via};
 use enfilade_messages::protocol::{Entry, Passage, Sighting};
-use glam::DVec3;
+use glam::DVec4;
 
 use super::Hearing;
 
 impl<'a> Hearing<'a> {
     pub(super) fn unlock_waypoints(&mut self) {
-        let (&Sighting { visitor, ref space, .. }, atlas, feet) = (self.sighting, &self.realm.atlas, self.feet());
+        let (&Sighting { visitor, ref space, .. }, atlas, feet) =
+            (self.sighting, &self.realm.atlas, self.sighting.motion.pose.point());
         for waypoint in atlas.layer(space).iter().flat_map(|layer| &layer.waypoints) {
-            let nearest = feet + DVec3::Y * (waypoint.position.y - feet.y).clamp(0.0, self.body.height);
-            let is_within_reach = nearest.distance(waypoint.position) <= waypoint.radius
+            let nearest = feet + DVec4::Y * (waypoint.position.0.y - feet.y).clamp(0.0, self.body.height);
+            let is_within_reach = nearest.distance(waypoint.position.0) <= waypoint.radius
                 && !waypoint.unlocked_by_default
                 && atlas.unmet(&waypoint.requirements, &self.standing, self.flags).is_none();
             let id = || WaypointId { space: space.clone(), key: waypoint.key.clone() };
@@ -86,7 +88,7 @@ impl<'a> Hearing<'a> {
                 atlas.unmet(&waypoint.requirements, &self.standing, self.flags).map_or(Ok(()), Err)?;
                 atlas.is_unlocked(&id, &self.standing).then_some(()).ok_or(Reason::Locked)?;
                 let (yaw, pitch) = (waypoint.yaw.unwrap_or(motion.pose.yaw), waypoint.pitch.unwrap_or(0.0));
-                let pose = Pose { position: waypoint.position, yaw, pitch: pitch.clamp(-90.0, 90.0) };
+                let pose = Pose::new(waypoint.position, yaw, pitch.clamp(-90.0, 90.0));
                 (id.space, Via::Waypoint, Some(id.key), Entry::Onto(pose))
             }
             Request::Layer(name) => {
@@ -118,6 +120,6 @@ impl<'a> Hearing<'a> {
         let there = self.realm.place(self.realm.atlas.key_of(link));
         let Some((there, id)) = there.zip(link.connector_id.as_deref()) else { return Ok(Entry::Spawn) };
         let connector = &there.connectors()[there.connector_named(id).ok_or(Reason::Unknown)?];
-        Ok(Entry::Onto(connector.aperture().landing()))
+        Ok(Entry::Onto(Pose { fourth: Fourth::at(connector.transform.w), ..connector.aperture().landing() }))
     }
 }

@@ -83,7 +83,7 @@ fn whereabouts(view: &VisitorView) -> (&str, [i32; 3]) {
     (&view.space.id.0, view.current.pose.position.round().as_ivec3().to_array())
 }
 
-const AHEAD: Intent = Intent { forward: 2.5, right: 0.0, up: 0.0, look: None, as_of: None };
+const AHEAD: Intent = Intent { forward: 2.5, right: 0.0, up: 0.0, ana: 0.0, look: None, turn: None, as_of: None };
 
 #[tokio::test]
 async fn a_look_that_was_worked_out_before_a_crossing_does_not_turn_the_visitor_back() {

@@ -47,7 +47,7 @@ pub(super) fn waypoints(atlas: &Atlas, unlocked: Option<&BTreeSet<WaypointId>>) 
         rows.push([
             id.to_string(),
             waypoint.name.clone().unwrap_or_default(),
-            format!("{:.2}", waypoint.position),
+            format!("{:.2?}", &waypoint.position.0.to_array()[..3 + usize::from(waypoint.position.0.w != 0.0)]),
             listed(notes),
         ]);
         (entry["layer"], entry["unlocked"]) = (json!(id.space), json!(is_had));

@@ -3,6 +3,7 @@
 use enfilade_assets::find_waypoint;
 use enfilade_messages::edit::{Change, Edit, Subject};
 use enfilade_messages::geometry::{Bounds, Pose};
+use enfilade_messages::hyper::Point;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::{Code, Problem, Result};
 use glam::DVec3;
@@ -83,7 +84,8 @@ fn waypoint(new: NewWaypoint, desk: &dyn Desk, here: Option<&Here>) -> Result<(S
     let (layer, key) = new.waypoint.rsplit_once('/').map_or((None, &*new.waypoint), |(layer, key)| (Some(layer), key));
     let layer = layer_or_default(layer, desk, here)?;
     let standing = standing_in(&layer, here).filter(|_| new.at.is_none());
-    let position = new.at.or(standing.map(|pose| pose.position)).ok_or_else(|| unsaid("--at"))?;
+    let position =
+        new.at.map(Point::from).or(standing.map(|pose| pose.point().into())).ok_or_else(|| unsaid("--at"))?;
     let fields = json!({
         "name": new.name, "position": position, "yaw": new.yaw.or(standing.map(|pose| pose.yaw)), "radius": new.radius,
         "global": new.global, "unlockedByDefault": new.unlocked, "requirements": new.gate.requires,
@@ -124,7 +126,8 @@ fn layer_or_default(typed: Option<&str>, desk: &dyn Desk, here: Option<&Here>) -
 /// The visitor's pose, as tidy as a file should have it, if they are in this layer.
 fn standing_in(layer: &str, here: Option<&Here>) -> Option<Pose> {
     let pose = here.filter(|here| *here.layer.0 == *layer)?.pose;
-    Some(Pose { position: to_the_millimetre(pose.position), yaw: pose.yaw.round().rem_euclid(360.0), pitch: 0.0 })
+    let w = to_the_millimetre(DVec3::splat(pose.fourth.w)).x;
+    Some(Pose::new(to_the_millimetre(pose.position).extend(w), pose.yaw.round().rem_euclid(360.0), 0.0))
 }
 
 fn to_the_millimetre(point: DVec3) -> DVec3 {

@@ -7,7 +7,6 @@ use enfilade_messages::event::Event;
 use enfilade_messages::geometry::yaw_of;
 use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::visitor::{Intent, Look};
-use glam::DVec3;
 use serde::Serialize;
 
 use super::pilot::{Outcome, Pilot};
@@ -18,7 +17,7 @@ pub(super) struct Other {
     visitor: VisitorId,
     name: Option<String>,
     space: SpaceId,
-    position: DVec3,
+    position: Vec<f64>,
     yaw: f64,
     mirror: bool,
 }
@@ -28,7 +27,14 @@ impl Pilot<'_> {
         let snapshot = self.stepper.seat.as_ref().map(|_| self.stepper.snapshot())?;
         let describe = |Figure { visitor, is_mirror, space, pose, .. }| {
             let name = snapshot.company.name_of(visitor).map(str::to_owned);
-            Other { visitor, name, space, position: pose.position, yaw: pose.yaw, mirror: is_mirror }
+            Other {
+                visitor,
+                name,
+                position: snapshot.coordinates(&space, pose.point()),
+                space,
+                yaw: pose.yaw,
+                mirror: is_mirror,
+            }
         };
         Some(snapshot.company.figures.iter().cloned().map(describe).collect())
     }

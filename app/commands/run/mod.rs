@@ -100,7 +100,7 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     if args.json {
         say(json!({
             "space": visitor.map(|visitor| &visitor.space.id),
-            "position": visitor.map(|visitor| visitor.current.pose.position),
+            "position": visitor.map(|visitor| snapshot.coordinates(&visitor.space.id, visitor.current.pose.point())),
             "yaw": visitor.map(|visitor| visitor.current.pose.yaw),
             "grounded": visitor.is_some_and(|visitor| visitor.current.grounded),
             "ticks": ticks,

@@ -7,7 +7,6 @@ use enfilade_messages::passage::Request;
 use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::visitor::Intent;
 use enfilade_messages::{Result, ticks_in};
-use glam::DVec3;
 use serde::Serialize;
 
 use super::pilot::{Outcome, Pilot};
@@ -22,7 +21,7 @@ const PATIENCE_SECS: f64 = 10.0;
 pub(super) struct Object<'a> {
     id: &'a str,
     state: &'static str,
-    position: DVec3,
+    position: Vec<f64>,
     visible: bool,
 }
 
@@ -38,7 +37,7 @@ pub(super) fn objects(snapshot: &Snapshot) -> Vec<Object<'_>> {
             (_, Some(Ok(_))) => "ready",
             (_, Some(Err(_))) => "fallback",
         },
-        position: tableau.placement(id, object, tableau.now(snapshot.tick as f64)).translation,
+        position: place.coordinates(tableau.hyperplacement(id, object, tableau.now(snapshot.tick as f64)).translation),
         visible: tableau.staging(id, object).is_visible,
     });
     objects.collect()

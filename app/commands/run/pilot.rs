@@ -16,7 +16,7 @@ use enfilade_messages::snapshot::{Opening, VisitorView};
 use enfilade_messages::visitor::{Intent, Look, Motion};
 use enfilade_messages::{Code, Problem, Result, TICK_SECS, ticks_in};
 use enfilade_render::{Eyes, Frame};
-use glam::{DVec3, UVec2};
+use glam::{DVec3, DVec4, UVec2};
 use serde::Serialize;
 
 use super::company::Other;
@@ -51,7 +51,7 @@ impl Outcome {
 pub(super) struct StepReport {
     outcome: Outcome,
     space: SpaceId,
-    position: DVec3,
+    position: Vec<f64>,
     /// In the first space's frame.
     world: DVec3,
     yaw: f64,
@@ -69,7 +69,7 @@ impl fmt::Display for StepReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let outcome = format!("{:?}", self.outcome).to_lowercase();
         let bump = if self.collided { ", having touched something" } else { "" };
-        write!(f, "{outcome} in {} at {:.2}, facing {:.0}{bump}", self.space.0.escape_debug(), self.position, self.yaw)
+        write!(f, "{outcome} in {} at {:.2?}, facing {:.0}{bump}", self.space.0.escape_debug(), self.position, self.yaw)
     }
 }
 
@@ -130,20 +130,30 @@ impl<'a> Pilot<'a> {
         (self.has_collided, self.steps) = (false, self.steps + 1);
         match *step {
             Step::WalkTo { point, mut timeout_ticks } => {
-                outcome = self.walk_to(point.at_level(0.0), &mut timeout_ticks)?
+                outcome = self.walk_to(point.beside(pose.point()), &mut timeout_ticks)?
             }
             Step::GoTo { point, timeout_ticks } => {
-                let navigator = Navigator::new(&place, body);
-                let route =
-                    navigator.route(pose.position, point.at_level(pose.position.y), matches!(point, Point::InSpace(_)));
-                (outcome, length) =
-                    route.map_or(Ok((Outcome::Unreachable, None)), |route| self.follow(&route, timeout_ticks))?;
+                let (goal, here) = (point.beside(pose.point()), self.session.library.sliced_at(&place, pose, &body)?);
+                let route = Navigator::new(&here, body).route(
+                    pose.position,
+                    goal.truncate(),
+                    !matches!(point, Point::OnPlan(_)),
+                );
+                let follow = |route: Vec<DVec3>| self.follow(&route, goal.w, timeout_ticks);
+                (outcome, length) = route.map_or(Ok((Outcome::Unreachable, None)), follow)?;
             }
             Step::Walk { ticks } => {
                 self.keep_moving(Move { forward: body.speed, ticks: Some(ticks), ..Move::default() })?
             }
             Step::Move(motion) => self.keep_moving(motion)?,
             Step::Face(look) => self.steer(Intent { look: Some(look), ..Intent::default() })?,
+            Step::MoveW { .. } | Step::TurnW(_) if place.hyperspace.is_none() => outcome = Outcome::Refused,
+            Step::MoveW { ticks, sense } => {
+                self.keep_moving(Move { ana: sense * body.speed, ticks: Some(ticks), ..Move::default() })?
+            }
+            Step::TurnW(degrees) => {
+                self.steer(Intent { turn: Some(pose.fourth.turned(pose.yaw, degrees).turn), ..Intent::default() })?
+            }
             Step::Jump => {
                 self.stepper.send(Command::Jump(ME));
                 self.steer(Intent::default())?;
@@ -193,8 +203,8 @@ impl<'a> Pilot<'a> {
         let VisitorView { space, current: Motion { pose, grounded, .. }, placement, .. } = self.visitor();
         Ok(StepReport {
             outcome,
+            position: self.stepper.snapshot().coordinates(&space.id, pose.point()),
             space: space.id,
-            position: pose.position,
             world: placement.transform_point3(pose.position),
             yaw: pose.yaw,
             grounded,
@@ -236,19 +246,20 @@ impl<'a> Pilot<'a> {
         Ok(())
     }
 
-    fn keep_moving(&mut self, Move { forward, right, turn, ticks }: Move) -> Result<()> {
+    fn keep_moving(&mut self, Move { forward, right, ana, turn, ticks }: Move) -> Result<()> {
         (0..ticks.unwrap_or(1)).try_for_each(|_| {
             let pose = self.whereabouts().0.pose;
             let look = (turn != 0.0).then_some(Look { yaw: pose.yaw + turn * TICK_SECS, pitch: pose.pitch });
-            self.steer(Intent { forward, right, look, ..Intent::default() })
+            self.steer(Intent { forward, right, ana, look, ..Intent::default() })
         })
     }
 
     /// Walks straight at a point: all the way, if nothing stops the visitor once they are near enough.
-    fn walk_to(&mut self, point: DVec3, ticks_left: &mut u64) -> Result<Outcome> {
+    fn walk_to(&mut self, point: DVec4, ticks_left: &mut u64) -> Result<Outcome> {
         let (mut last_distance, mut events_read) = (f64::INFINITY, self.stepper.events.len());
         loop {
-            let way = (point - self.whereabouts().0.pose.position).with_y(0.0);
+            let pose = self.whereabouts().0.pose;
+            let way = pose.fourth.slice_from_space(DVec3::ZERO).matrix * (point - pose.point()).with_y(0.0);
             let distance = way.length();
             let is_over = *ticks_left == 0 || distance < 0.001 || last_distance - distance < 0.001;
             match (distance <= ARRIVAL_METRES, is_over, *ticks_left) {
@@ -256,8 +267,10 @@ impl<'a> Pilot<'a> {
                 (false, _, 0) => return Ok(Outcome::Timeout),
                 _ => (last_distance, *ticks_left) = (distance, *ticks_left - 1),
             }
-            let forward = self.body.speed.min(distance / TICK_SECS);
-            self.steer(Intent { forward, look: Some(Look { yaw: yaw_of(way), pitch: 0.0 }), ..Intent::default() })?;
+            let (speed, within) = (self.body.speed.min(distance / TICK_SECS), way.truncate());
+            let (forward, ana) = (speed * (within.length() / distance), speed * (way.w / distance));
+            let look = (forward > 1e-6).then_some(Look { yaw: yaw_of(within), pitch: 0.0 });
+            self.steer(Intent { forward, ana, look, ..Intent::default() })?;
             let news = &self.stepper.events[std::mem::replace(&mut events_read, self.stepper.events.len())..];
             if news.iter().any(|timed| matches!(timed.event, Event::SpaceChanged { .. })) {
                 return Ok(Outcome::Crossed);
@@ -265,11 +278,14 @@ impl<'a> Pilot<'a> {
         }
     }
 
-    fn follow(&mut self, route: &[DVec3], timeout_ticks: Option<u64>) -> Result<(Outcome, Option<f64>)> {
-        let starts = std::iter::once(self.whereabouts().0.pose.position).chain(route.iter().copied());
-        let length: f64 = starts.zip(route).map(|(from, to)| from.distance(*to)).sum();
+    /// Follows a route at the visitor's own W, and then goes straight to `last_w`.
+    fn follow(&mut self, route: &[DVec3], last_w: f64, timeout_ticks: Option<u64>) -> Result<(Outcome, Option<f64>)> {
+        let start = self.whereabouts().0.pose.point();
+        let last = route.last().filter(|_| last_w != start.w).map(|end| end.extend(last_w));
+        let route = Vec::from_iter(route.iter().map(|corner| corner.extend(start.w)).chain(last));
+        let length: f64 = std::iter::once(&start).chain(&route).zip(&route).map(|(from, to)| from.distance(*to)).sum();
         let mut ticks_left = timeout_ticks.unwrap_or(ticks_in(20.0 + 2.0 * length / self.body.speed));
-        let mut legs = route.iter().map(|corner| self.walk_to(*corner, &mut ticks_left));
+        let mut legs = route.iter().map(|&corner| self.walk_to(corner, &mut ticks_left));
         let outcome = legs.find(|outcome| *outcome != Ok(Outcome::Arrived)).unwrap_or(Ok(Outcome::Arrived))?;
         Ok((outcome, Some(length)))
     }

@@ -7,7 +7,7 @@ use enfilade_messages::geometry::{FARTHEST, Pose};
 use enfilade_messages::passage::Request;
 use enfilade_messages::ticks_in;
 use enfilade_messages::visitor::Look;
-use glam::{DVec3, UVec2};
+use glam::{DVec2, DVec3, DVec4, UVec2};
 use serde::Deserialize;
 
 use crate::painter::{MAX_SIDE, check_names};
@@ -18,15 +18,34 @@ const MAX_SECS: f64 = 86_400.0;
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "Fields")]
 pub(super) enum Step {
-    WalkTo { point: Point, timeout_ticks: u64 },
-    GoTo { point: Point, timeout_ticks: Option<u64> },
+    WalkTo {
+        point: Point,
+        timeout_ticks: u64,
+    },
+    GoTo {
+        point: Point,
+        timeout_ticks: Option<u64>,
+    },
     Move(Move),
-    Walk { ticks: u64 },
+    Walk {
+        ticks: u64,
+    },
     Face(Look),
+    /// Ana, or with a `sense` of −1 kata.
+    MoveW {
+        ticks: u64,
+        sense: f64,
+    },
+    /// By degrees in ZW and in XW.
+    TurnW(DVec2),
     Jump,
     Reset(Reset),
     Open(String),
-    Screenshot { picture: PathBuf, depth: Option<PathBuf>, size: UVec2 },
+    Screenshot {
+        picture: PathBuf,
+        depth: Option<PathBuf>,
+        size: UVec2,
+    },
     Travel(Request),
     Interact,
     Act(Act),
@@ -35,22 +54,26 @@ pub(super) enum Step {
     SetFlag(String, bool),
     Say(String),
     Point(DVec3),
-    Follow { ticks: u64 },
+    Follow {
+        ticks: u64,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(untagged, expecting = "expected a point such as [x, z] or [x, y, z]")]
+#[serde(untagged, expecting = "expected a point such as [x, z], [x, y, z] or [x, y, z, w]")]
 pub(super) enum Point {
     OnPlan([f64; 2]),
     InSpace(DVec3),
+    WithW(DVec4),
 }
 
 impl Point {
-    /// The point, at `level` if it has no height of its own.
-    pub(super) fn at_level(self, level: f64) -> DVec3 {
+    /// The point, with whatever it lacks taken from another.
+    pub(super) fn beside(self, other: DVec4) -> DVec4 {
         match self {
-            Self::OnPlan([x, z]) => DVec3::new(x, level, z),
-            Self::InSpace(point) => point,
+            Self::OnPlan([x, z]) => other.with_x(x).with_z(z),
+            Self::InSpace(point) => point.extend(other.w),
+            Self::WithW(point) => point,
         }
     }
 }
@@ -60,6 +83,7 @@ impl Point {
 pub(super) struct Move {
     pub forward: f64,
     pub right: f64,
+    pub ana: f64,
     /// Degrees of yaw a second.
     pub turn: f64,
     pub ticks: Option<u64>,
@@ -75,8 +99,8 @@ pub(super) struct Reset {
 impl Reset {
     /// The pose asked for. What is left out is as at the spawn.
     pub(super) fn pose(&self, spawn: Pose) -> Pose {
-        let position = self.position.map_or(spawn.position, |point| point.at_level(spawn.position.y));
-        Pose { position, yaw: self.yaw.unwrap_or(spawn.yaw), pitch: 0.0 }
+        let position = self.position.map_or(spawn.point(), |point| point.beside(spawn.point()));
+        Pose::new(position, self.yaw.unwrap_or(spawn.yaw), 0.0)
     }
 }
 
@@ -88,6 +112,8 @@ struct Fields {
     go_to: Option<Point>,
     walk: Option<f64>,
     face: Option<f64>,
+    move_w: Option<f64>,
+    turn_w: Option<DVec2>,
     jump: Option<bool>,
     wait: Option<f64>,
     r#move: Option<Move>,
@@ -122,7 +148,7 @@ impl TryFrom<Fields> for Step {
     fn try_from(fields: Fields) -> Result<Self, String> {
         let moving_secs =
             fields.r#move.and_then(|step| step.ticks).map(|ticks| ticks as f64 * enfilade_messages::TICK_SECS);
-        if [fields.walk, fields.wait, fields.follow, fields.timeout, moving_secs]
+        if [fields.walk, fields.move_w.map(f64::abs), fields.wait, fields.follow, fields.timeout, moving_secs]
             .iter()
             .flatten()
             .any(|secs| !(0.0..=MAX_SECS).contains(secs))
@@ -135,7 +161,7 @@ impl TryFrom<Fields> for Step {
             fields.point.map(Point::InSpace),
             fields.reset.and_then(|reset| reset.position),
         ];
-        if points.iter().flatten().any(|point| point.at_level(0.0).length() >= FARTHEST) {
+        if points.iter().flatten().any(|point| point.beside(DVec4::ZERO).length() >= FARTHEST) {
             return Err("the point is too far from the origin".to_owned());
         }
         let size = fields.size.unwrap_or(UVec2::new(1280, 720));
@@ -159,6 +185,8 @@ impl TryFrom<Fields> for Step {
             fields.go_to.map(|point| Self::GoTo { point, timeout_ticks }),
             fields.walk.map(|secs| Self::Walk { ticks: ticks_in(secs) }),
             fields.face.map(|yaw| Self::Face(Look { yaw, pitch: fields.pitch.unwrap_or(0.0) })),
+            fields.move_w.map(|secs| Self::MoveW { ticks: ticks_in(secs.abs()), sense: secs.signum() }),
+            fields.turn_w.map(|degrees| Self::TurnW(degrees % 360.0)),
             unless_false(fields.jump, Self::Jump),
             fields.wait.map(|secs| wait(ticks_in(secs))),
             fields.r#move.map(Self::Move),

@@ -139,10 +139,8 @@ impl Stepper {
         self.observe().and(stepped)?;
         let snapshot = self.snapshot();
         let (Some((tape, height)), Some(me)) = (&mut self.tape, snapshot.visitor(ME)) else { return Ok(()) };
-        let own = Ears { position: me.current.eye(*height), gaze: me.current.pose.gaze() };
-        let ears = snapshot
-            .shot(ME, snapshot.tick as f64)
-            .map_or(own, |shot| Ears { position: shot.position, gaze: shot.target - shot.position });
+        let (position, gaze, fourth) = snapshot.viewpoint(me, *height);
+        let ears = Ears { position, gaze, fourth };
         tape.record(Score::of(&snapshot, ME, ears, self.events[read..].iter().map(|timed| &timed.event), &self.porter))
     }
 
@@ -206,8 +204,10 @@ impl Stepper {
         if self.traced_tick.replace(self.ticks) == Some(self.ticks) {
             return Ok(());
         }
-        let position = visitor.current.pose.position;
-        let world = visitor.placement.transform_point3(position);
+        let (position, world) = (
+            snapshot.coordinates(&visitor.space.id, visitor.current.pose.point()),
+            visitor.placement.transform_point3(visitor.current.pose.position),
+        );
         let line = json!({ "tick": self.ticks, "space": visitor.space.id, "position": position, "world": world });
         writeln!(file, "{line}").map_err(|error| unwritable(path, error))
     }

@@ -127,7 +127,7 @@ impl Tour {
 
     /// How a follower is to go: right, up and forward, as shares of their walking speed. Any step of their own ends it.
     pub(super) fn lead(&mut self, secs: f64) -> Option<DVec3> {
-        let has_stepped = self.direction() != DVec3::ZERO;
+        let has_stepped = self.direction().length() > 0.0;
         self.company.follower.take_if(|_| has_stepped);
         let (follower, remote) = self.company.follower.as_mut().zip(self.feed.remote())?;
         match follower.lead(&self.snapshot) {
@@ -140,6 +140,7 @@ impl Tour {
                     self.rig.look.yaw += turn * (1.0 - (-secs / TURN_SECS).exp());
                 }
                 let facing = Pose { yaw: self.rig.look.yaw, ..Pose::default() };
+                self.rig.slice_turn = Default::default();
                 let way = DVec3::new(heading.dot(facing.right()), 0.0, heading.dot(facing.forward()));
                 return Some(way * if is_urgent { remote.status().welcome.run_factor } else { 1.0 });
             }

@@ -78,6 +78,7 @@ impl Tour {
                 self.keys.release_all();
                 self.company.console.line = Some(start.to_owned());
             }
+            Action::Straighten => self.straighten(),
             Action::Point => self.point(),
             Action::Follow => self.follow(),
             _ => self.get_about(action),
@@ -105,9 +106,10 @@ impl Tour {
             Action::BackToSpawn => {
                 let spawn =
                     self.realm().zip(self.visitor()).and_then(|(realm, visitor)| realm.spawn(&visitor.space.id));
+                self.straighten();
                 self.feed.send(Command::Teleport(ME, spawn.unwrap_or(place.spawn)));
             }
-            Action::Adjust if self.feed.remote().is_none() => {
+            Action::Adjust if self.feed.remote().is_none() && !self.has_w() => {
                 self.panels.draft = self.panels.draft.is_none().then(|| Draft::of(&place))
             }
             _ => {}

@@ -4,7 +4,7 @@ use egui::{Key, Modifiers};
 use enfilade_messages::command::Command;
 use enfilade_messages::event::Event;
 use enfilade_messages::furnishing::Act;
-use glam::{DVec2, DVec3};
+use glam::{DVec2, DVec4};
 use kira::{AudioManager, AudioManagerSettings, DefaultBackend};
 
 use super::Tour;
@@ -42,11 +42,11 @@ impl Devices {
         Self { hands, has_focus: true, keystrokes, pad, gamepads: Gamepads::open(), tracker, speakers }
     }
 
-    /// Right, up and forward.
-    pub(super) fn direction(&self) -> DVec3 {
+    /// Right, up, forward and ana. The shoulders go along the axis that is given.
+    pub(super) fn direction(&self, shoulders: DVec4) -> DVec4 {
         let (way, [up, down]) =
             (self.pad.stick(0), [Button::RightShoulder, Button::LeftShoulder].map(|it| f64::from(self.pad.holds(it))));
-        DVec3::new(way.x, up - down, way.y)
+        DVec4::new(way.x, 0.0, way.y, 0.0) + shoulders * (up - down)
     }
 
     pub(super) fn is_running(&self) -> bool {
@@ -89,7 +89,12 @@ impl Tour {
         if stick != DVec2::ZERO && self.panels.menu.is_none() {
             // Squared, so that a small push aims finely.
             let down = DVec2::new(1.0, if controls.invert_y { 1.0 } else { -1.0 });
-            self.turn(stick * stick.length() * down * controls.stick_sensitivity * secs.min(0.25));
+            let degrees = stick * stick.length() * down * controls.stick_sensitivity * secs.min(0.25);
+            if self.devices.pad.holds(Button::Right) && self.has_w() {
+                self.turn_slice(degrees)
+            } else {
+                self.turn(degrees)
+            }
         }
     }
 
@@ -110,6 +115,7 @@ impl Tour {
             Button::South => self.act(if choices > 0 { Action::Confirm } else { Action::Jump }),
             Button::East => self.act(if self.is_holding() && !is_in_menu { Action::Drop } else { Action::Dismiss }),
             Button::West | Button::RightTrigger => self.act(Action::Interact),
+            Button::Left => self.act(Action::Straighten),
             Button::North => self.act(Action::ThirdPerson),
             Button::Select => self.act(Action::Help),
             Button::Start => self.act(Action::Menu),
@@ -118,9 +124,10 @@ impl Tour {
     }
 
     pub(super) fn listen(&mut self, events: &[Event]) {
-        let (position, gaze) = self.viewpoint();
+        let ((position, gaze), fourth) = (self.viewpoint(), self.fourth());
         if let Some(speakers) = &mut self.devices.speakers {
-            let score = Score::of(&self.snapshot, self.me, Ears { position, gaze }, events.iter(), &self.porter);
+            let score =
+                Score::of(&self.snapshot, self.me, Ears { position, gaze, fourth }, events.iter(), &self.porter);
             speakers.follow(score, self.settings.sound, self.feed.is_paused());
         }
     }

@@ -3,6 +3,7 @@
 mod company;
 mod deeds;
 mod devices;
+mod hyper;
 mod news;
 mod objects;
 mod scene;
@@ -25,7 +26,7 @@ use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::{Opening, Snapshot, VisitorView};
 use enfilade_messages::visitor::{Gait, Intent};
 use enfilade_messages::{Problem, Result};
-use glam::{DVec2, DVec3};
+use glam::{DVec2, DVec4};
 use scene::Effects;
 
 use super::controls::{Action, HeldKeys};
@@ -79,8 +80,8 @@ pub(super) struct Tour {
     reported: FrameReport,
     /// The visitor as the rig was last set for.
     seen: Option<VisitorView>,
-    /// Right, up and forward.
-    velocity: DVec3,
+    /// Right, up, forward and ana.
+    velocity: DVec4,
     /// None when the ledger may have changed it.
     sent: Option<Intent>,
 }
@@ -131,7 +132,7 @@ impl Tour {
             device_splats: None,
             reported: FrameReport::default(),
             seen: None,
-            velocity: DVec3::ZERO,
+            velocity: DVec4::ZERO,
             sent: None,
         }
     }
@@ -212,9 +213,11 @@ impl Tour {
         }
     }
 
-    pub(super) fn look_by_mouse(&mut self, counts: DVec2) {
+    /// With the right button down in a 4D space, it turns the slice instead.
+    pub(super) fn look_by_mouse(&mut self, counts: DVec2, is_right_down: bool) {
         let controls = self.settings.controls;
-        self.turn(counts * DVec2::new(1.0, if controls.invert_y { -1.0 } else { 1.0 }) * controls.mouse_sensitivity);
+        let degrees = counts * DVec2::new(1.0, if controls.invert_y { -1.0 } else { 1.0 }) * controls.mouse_sensitivity;
+        if is_right_down && self.has_w() { self.turn_slice(degrees) } else { self.turn(degrees) }
     }
 
     /// Takes in the latest snapshot, and sends what the held keys ask for.
@@ -244,35 +247,45 @@ impl Tour {
         } else {
             1.0
         };
-        let wanted = self.lead(secs).unwrap_or(self.direction() * haste) * self.settings.visitor.speed;
+        let wanted =
+            self.lead(secs).map_or(self.direction() * haste, |way| way.extend(0.0)) * self.settings.visitor.speed;
         // In a log, the space bar is for pausing.
         let wanted = if self.is_watching() && self.keys.is_jumping() { wanted.with_y(0.0) } else { wanted };
         self.velocity = Some(wanted.lerp(self.velocity, (-secs / EASING_SECS).exp()))
             .filter(|v| v.distance(wanted) > 0.02)
             .unwrap_or(wanted);
-        self.rig.shift(self.velocity * secs);
-        let DVec3 { x: right, y: up, z: forward } = self.velocity;
+        self.rig.shift(self.velocity.truncate() * secs);
+        let (DVec4 { x: right, y: up, z: forward, w: ana }, turn) =
+            (self.velocity, self.has_w().then_some(self.rig.slice_turn));
         let seen = self.seen.as_ref().filter(|_| self.rig.mount == Mount::Visitor);
-        let steering =
-            |seen: &VisitorView| Intent { forward, right, up, look: Some(self.rig.look), as_of: Some(seen.frames) };
+        let steering = |seen: &VisitorView| Intent {
+            forward,
+            right,
+            up,
+            ana,
+            look: Some(self.rig.look),
+            turn,
+            as_of: Some(seen.frames),
+        };
         let intent = seen.map(steering).unwrap_or_default();
         if Some(intent) != self.sent && self.feed.send(Command::Steer(ME, intent)) {
             self.sent = Some(intent);
         }
     }
 
-    /// The way that the visitor asks to go: right, up and forward.
-    fn direction(&self) -> DVec3 {
+    /// The way that the visitor asks to go: right, up, forward and ana.
+    fn direction(&self) -> DVec4 {
         let is_held_still = self.panels.menu.is_some() || (self.is_in_cinematic() && self.rig.mount == Mount::Visitor);
-        let keys = Some(self.keys.direction()).filter(|&keys| keys != DVec3::ZERO);
-        if is_held_still { DVec3::ZERO } else { keys.unwrap_or(self.devices.direction()) }
+        let keys = Some(self.keys.direction(self.has_w())).filter(|&keys| keys != DVec4::ZERO);
+        let shoulders = if self.has_w() && self.mode() == Action::Walk { DVec4::W } else { DVec4::Y };
+        if is_held_still { DVec4::ZERO } else { keys.unwrap_or(self.devices.direction(shoulders)) }
     }
 
     /// Whether anything is moving that needs frames as fast as they come.
     pub(super) fn is_lively(&self) -> bool {
         let is_moving = self.visitor().is_some_and(|visitor| visitor.previous != visitor.current);
         (is_moving && !self.feed.is_paused())
-            || self.velocity != DVec3::ZERO
+            || self.velocity != DVec4::ZERO
             || self.keys.turn() != 0.0
             || matches!(&self.feed, Feed::Recorded(reel) if reel.is_playing || reel.is_seeking())
             || self.devices.is_lively()

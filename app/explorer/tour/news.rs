@@ -7,7 +7,7 @@ use enfilade_messages::passage::{Reason, Refusal};
 use enfilade_messages::place::Place;
 use enfilade_messages::snapshot::VisitorView;
 use enfilade_messages::visitor::Look;
-use glam::DVec3;
+use glam::DVec4;
 
 use super::Tour;
 use crate::explorer::history::Visit;
@@ -32,6 +32,7 @@ impl Tour {
         }
         self.sent = None;
         self.rig.look.yaw += visitor.turned - before.turned;
+        self.rig.slice_turn = visitor.current.pose.fourth.turn;
         if before.arrivals != visitor.arrivals {
             self.rig.look = Look { yaw: visitor.arrival.yaw, pitch: visitor.arrival.pitch };
         }
@@ -40,6 +41,7 @@ impl Tour {
             self.rig.mount = Mount::Visitor;
         }
         if before.space != visitor.space {
+            self.rig.slice_offset = 0.0;
             self.enter_space(visitor, place);
         }
     }
@@ -47,7 +49,7 @@ impl Tour {
     /// Preferences stay. Held keys, the camera and all that was being said do not.
     fn enter_world(&mut self, visitor: &VisitorView, place: &Place) {
         self.keys.release_all();
-        (self.rig, self.velocity, self.sent) = (Rig::default(), DVec3::ZERO, None);
+        (self.rig, self.velocity, self.sent) = (Rig::default(), DVec4::ZERO, None);
         self.rig.look = Look { yaw: visitor.arrival.yaw, pitch: visitor.arrival.pitch };
         self.close_menu();
         self.panels.clear_notices();
@@ -55,7 +57,10 @@ impl Tour {
         self.enter_space(visitor, place);
         if self.plan.prefers_orbit {
             self.rig.orbit(place.bulk);
-        } else if place.walkable && visitor.arrival.pitch == 0.0 && place.bulk.max.y - visitor.arrival.position.y < 2.4
+        } else if place.walkable
+            && place.splats.is_some()
+            && visitor.arrival.pitch == 0.0
+            && place.bulk.max.y - visitor.arrival.position.y < 2.4
         {
             // A capture that ends just over one's head is best seen looking a little down.
             self.rig.look.pitch = -12.0;

@@ -61,6 +61,14 @@ impl Tour {
             Action::Drop => Act::Drop,
             _ => return false,
         };
+        let is_idle = match act {
+            Act::Interact => self.attention().is_none_or(|attention| attention.focus.is_none()),
+            Act::Drop => !self.is_holding(),
+            _ => false,
+        };
+        if !is_idle && matches!(action, Action::Interact | Action::Drop) {
+            self.keys.spend(action);
+        }
         self.tell(act);
         true
     }

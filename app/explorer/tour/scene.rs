@@ -62,6 +62,11 @@ impl Tour {
         Some(self.rig.eye(self.visitor()?, self.snapshot.tick, self.settings.visitor.eye_height))
     }
 
+    /// The visitor's own, wherever the camera is.
+    pub(super) fn visitor_eye(&self) -> Option<DVec3> {
+        Some(self.rig.visitor_eye(self.visitor()?, self.snapshot.tick, self.settings.visitor.eye_height))
+    }
+
     /// Where the camera is and which way it looks, before it is drawn back to see the visitor.
     pub(super) fn viewpoint(&self) -> (DVec3, DVec3) {
         let shot = self.snapshot.shot(self.me, self.rig.moment()).filter(|_| self.rig.mount == Mount::Visitor);
@@ -79,7 +84,7 @@ impl Tour {
 
     pub(in crate::explorer) fn frame(&self, size: UVec2) -> Frame {
         let (eye, gaze) = self.viewpoint();
-        let camera = self.camera(eye, gaze, size);
+        let camera = self.sliced(self.camera(eye, gaze, size));
         let (Some(realm), Some(visitor), Some(place)) = (self.realm(), self.visitor(), self.place()) else {
             return Frame { background: BACKGROUND, ..Frame::new(camera, None) };
         };
@@ -131,7 +136,7 @@ impl Tour {
             Some(status) => (VisitorId(status.welcome.visitor), status.welcome.is_guide),
             None => (visitor.id, self.snapshot.company.roster.get(&visitor.id).is_some_and(|member| member.is_guide)),
         };
-        let pose = Pose { position: eye - DVec3::Y * eye_height, yaw, pitch };
+        let pose = Pose { position: eye - DVec3::Y * eye_height, yaw, pitch, fourth: self.fourth() };
         let (listed, is_alone) = (&self.realm()?.atlas.avatars, self.feed.remote().is_none());
         let url = self.plan.avatar.as_ref().and_then(|chosen| listed.get(chosen).or(is_alone.then_some(chosen)));
         let model = url.and_then(|url| self.porter.model(url));
@@ -151,7 +156,10 @@ impl Tour {
             scene_from_space: DAffine3::IDENTITY,
             beyond: None,
         }];
-        let frame = Frame { spaces, ..Frame::new(self.camera(eye, place.spawn.gaze(), size), Instance::of(place)) };
+        let frame = Frame {
+            spaces,
+            ..Frame::new(self.camera(eye, place.spawn.gaze(), size).in_slice(place.spawn.fourth), Instance::of(place))
+        };
         Some(frame.furnished(
             |_| self.snapshot.tableaux.get(key).map(|tableau| &**tableau),
             Moment { tick: 0.0, may_wait: false },

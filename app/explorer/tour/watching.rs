@@ -40,6 +40,7 @@ impl Tour {
         }
         if self.rig.mount == Mount::Visitor {
             self.rig.look = Look { yaw: visitor.current.pose.yaw, pitch: visitor.current.pose.pitch };
+            self.rig.slice_turn = visitor.current.pose.fourth.turn;
         }
     }
 

@@ -60,6 +60,23 @@ const GAMEPAD: Section = (
 
 const TOGETHER: Section = ("help-together", &[("T", "help-talk"), ("G", "help-point"), ("L", "follow-guide")]);
 
+const HYPER: [Section; 2] = [
+    (
+        "help-hyper",
+        &[
+            ("key-ana", "help-ana"),
+            ("key-ana-too", "help-ana-too"),
+            ("key-right-drag", "help-turn-w"),
+            ("key-wheel", "help-slice"),
+            ("B", "help-straighten"),
+        ],
+    ),
+    (
+        "help-hyper",
+        &[("key-pad-shoulders", "help-ana"), ("key-pad-right", "help-pad-turn-w"), ("key-pad-left", "help-straighten")],
+    ),
+];
+
 const WATCHING: [Section; 2] = [
     (
         "help-the-log",
@@ -97,16 +114,23 @@ pub(super) fn show(context: &Context, tour: &Tour) {
     float(context, "help", Align2::CENTER_CENTER, Vec2::ZERO, |ui| {
         card().inner_margin(26).show(ui, |ui| {
             ui.horizontal_top(|ui| {
-                for (title, rows) in sections.into_iter().chain(tour.feed.remote().map(|_| TOGETHER)) {
+                let hyper =
+                    (tour.has_w() && !tour.is_watching()).then(|| HYPER[usize::from(tour.panels.cursor.is_some())]);
+                let extras = Vec::from_iter(hyper.into_iter().chain(tour.feed.remote().map(|_| TOGETHER)));
+                for column in [&sections[..1], &sections[1..], &extras].into_iter().filter(|column| !column.is_empty())
+                {
                     ui.vertical(|ui| {
-                        ui.label(rubric(&words.get(title)));
-                        ui.add_space(4.0);
-                        egui::Grid::new(title).spacing([16.0, 7.0]).show(ui, |ui| {
-                            for (keys, does) in rows {
-                                shortcut(ui, &words.get(keys), &words.get(does));
-                                ui.end_row();
-                            }
-                        });
+                        for &(title, rows) in column {
+                            ui.label(rubric(&words.get(title)));
+                            ui.add_space(4.0);
+                            egui::Grid::new(title).spacing([16.0, 7.0]).show(ui, |ui| {
+                                for (keys, does) in rows {
+                                    shortcut(ui, &words.get(keys), &words.get(does));
+                                    ui.end_row();
+                                }
+                            });
+                            ui.add_space(4.0);
+                        }
                     });
                     ui.add_space(22.0);
                 }

@@ -45,7 +45,7 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
                     (Action::Menu, "panel-menu", false),
                     (Action::Help, "panel-help", tour.panels.shows_help),
                 ] {
-                    if (action != Action::Adjust || !is_shared)
+                    if (action != Action::Adjust || !(is_shared || tour.has_w()))
                         && ui.add(Button::selectable(is_open, words.get(id))).clicked()
                     {
                         tour.act(action);
@@ -56,6 +56,7 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
     });
     let hints: &[(&str, &str)] = match (mode, tour.panels.has_mouse) {
         (Action::Orbit, _) => &[("key-drag", "hint-turn"), ("key-wheel", "hint-zoom"), ("key-right-drag", "hint-pan")],
+        _ if tour.has_w() => &[("key-ana", "hint-ana"), ("key-right-drag", "hint-turn-w"), ("key-wheel", "hint-slice")],
         (_, true) if is_shared => {
             &[("T", "hint-talk"), ("G", "hint-point"), ("L", "hint-follow"), ("key-escape", "hint-menu")]
         }

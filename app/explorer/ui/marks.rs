@@ -4,7 +4,7 @@ use egui::{Align2, Color32, Context, FontId, LayerId, Painter, Pos2, Rect, Strok
 use enfilade_messages::definition::{Connector, LinkKind};
 use enfilade_messages::place::{Place, Wall};
 use enfilade_render::Camera;
-use glam::{DVec2, DVec3, IVec2, Vec3Swizzles};
+use glam::{DVec2, DVec3, DVec4, IVec2, Vec3Swizzles};
 
 use super::theme::{ink, lamp, muted, paper};
 use crate::explorer::tour::Tour;
@@ -47,6 +47,7 @@ pub(super) fn show(context: &Context, tour: &Tour, place: &Place, lens: &Lens) {
     place
         .walls
         .iter()
+        .filter(|_| tour.fourth().turn.is_near_identity())
         .for_each(|wall| lattice(&painter, wall, visitor.current.eye(body.eye_height), body.radius, lens));
     painter.rect_filled(lens.screen, 0, Color32::BLACK.gamma_multiply(tour.effects.darkness()));
 }
@@ -54,18 +55,20 @@ pub(super) fn show(context: &Context, tour: &Tour, place: &Place, lens: &Lens) {
 /// A line for each of a portal's targets, greyed while that cannot be entered.
 fn label(painter: &Painter, tour: &Tour, place: &Place, connector: &Connector, lens: &Lens) {
     const MOST_LINES: usize = 4;
-    let anchor = connector.transform.position + DVec3::Y * connector.aperture().half_size.y.min(0.8);
+    let top = connector.transform.point() + DVec4::Y * connector.aperture().half_size.y.min(0.8);
+    let Some((anchor, opacity)) = lens.camera.glimpse(top) else { return };
     let nearness = ((LABEL_METRES.1 - anchor.distance(lens.eye())) / (LABEL_METRES.1 - LABEL_METRES.0)).min(1.0) as f32;
     let links: Vec<_> = connector.links(LinkKind::Portal).take(MOST_LINES).collect();
     let Some(mut at) = lens.project(anchor).filter(|_| nearness > 0.0 && !links.is_empty()) else { return };
     // A portal may be set into a wall, so the way is only looked along as far as its box.
-    let reach = connector.aperture().half_size.xz().length();
-    if place.obstruction(lens.eye(), anchor.move_towards(lens.eye(), reach)).is_some() {
+    let (reach, eye) =
+        (connector.aperture().half_size.xz().length(), lens.camera.slice_from_space.inverse() * lens.eye().extend(0.0));
+    if place.obstruction(eye, top.move_towards(eye, reach)).is_some() {
         return;
     }
     for link in links.into_iter().rev() {
         let is_enabled = tour.refusal_at(tour.key_of(link)).is_none();
-        let label = Label { at, text: tour.label_of(link), key: None, strength: nearness, is_enabled };
+        let label = Label { at, text: tour.label_of(link), key: None, strength: nearness * opacity, is_enabled };
         at.y -= tour.extensions.skin.label(painter, &label).height() + 4.0;
     }
 }

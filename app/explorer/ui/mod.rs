@@ -2,6 +2,7 @@
 
 mod actors;
 mod adjust;
+mod compass;
 mod console;
 mod debug;
 mod help;
@@ -122,6 +123,7 @@ pub(super) fn show(context: &egui::Context, tour: &mut Tour, readings: &Readings
         }
         objects::show(context, tour, &lens);
         hud::show(context, tour);
+        compass::show(context, tour);
         console::show(context, tour);
         adjust::show(context, tour, &place, &readings.scene.camera);
         if tour.panels.shows_help {

@@ -7,6 +7,7 @@ use egui::{
     Align2, Color32, ColorImage, Context, Id, LayerId, Pos2, RichText, TextureHandle, TextureOptions, Vec2, vec2,
 };
 use enfilade_messages::furnishing::{Act, Attention, Focus, Gist, Payload, WareId};
+use enfilade_messages::hyper::Region;
 use enfilade_messages::model::Texture;
 
 use super::marks::Lens;
@@ -59,19 +60,16 @@ pub(super) fn show(context: &Context, tour: &mut Tour, lens: &Lens) {
 fn over(tour: &Tour, focus: &Focus, lens: &Lens) -> Option<Pos2> {
     let (place, tableau) = tour.snapshot.furnished(&tour.visitor()?.space.id).filter(|_| focus.verb != "throw")?;
     let object = place.furnishings().get(focus.object)?;
-    let placement = tableau.placement(focus.object, object, tableau.now(tour.rig.moment()));
-    let top = match object.form.and_then(|ware| tableau.ware(ware)).map(|ware| &ware.gist) {
-        Some(Gist::Form { bounds: Some(bounds), .. }) => {
-            let height = bounds
-                .corners()
-                .into_iter()
-                .map(|corner| placement.transform_point3(corner).y)
-                .fold(f64::MIN, f64::max);
-            placement.transform_point3(bounds.centre()).with_y(height)
-        }
-        _ => placement.translation,
+    let placement =
+        lens.camera.slice_from_space * tableau.hyperplacement(focus.object, object, tableau.now(tour.rig.moment()));
+    let own = match object.form.and_then(|ware| tableau.ware(ware)).map(|ware| &ware.gist) {
+        Some(&Gist::Form { bounds: Some(bounds), half_depth, .. }) => Region::of(bounds, half_depth),
+        _ => Region::default(),
     };
-    lens.project(top).map(|at| at - vec2(0.0, 12.0)).filter(|&at| lens.screen.shrink2(vec2(140.0, 70.0)).contains(at))
+    let Region { centre, half_size } = own.under(placement);
+    lens.project(centre.with_y(centre.y + half_size.y).truncate())
+        .map(|at| at - vec2(0.0, 12.0))
+        .filter(|&at| lens.screen.shrink2(vec2(140.0, 70.0)).contains(at))
 }
 
 fn bars(context: &Context, tour: &Tour, &Lens { screen, .. }: &Lens) {

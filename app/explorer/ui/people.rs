@@ -19,7 +19,7 @@ const ARROW_INSET: f32 = 70.0;
 pub(super) fn show(context: &Context, tour: &Tour, frame: &Frame, lens: &Lens) {
     let (Some(realm), painter) = (tour.realm(), context.layer_painter(LayerId::background())) else { return };
     let seen = Avatar::all_but(&tour.snapshot, tour.me, tour.settings.visitor.eye_height).filter_map(|avatar| {
-        let crown = frame.locate(realm, &avatar.figure.space, avatar.crown())?;
+        let crown = frame.locate(realm, &avatar.figure.space, avatar.crown().extend(avatar.figure.pose.fourth.w))?;
         Some((crown.distance(lens.eye()), lens.project(crown + DVec3::Y * 0.08)?, avatar))
     });
     let (mut seen, mut taken) = (Vec::from_iter(seen), Vec::<Rect>::new());

@@ -19,7 +19,12 @@ pub(super) fn outline(context: &Context, tour: &Tour, lens: &Lens) {
     let Some((place, tableau)) = tour.visitor().and_then(|me| tour.snapshot.furnished(&me.space.id)) else { return };
     let sensors = tour.extensions.repertoire.sensors(place.furnishings(), tableau, tableau.now(tour.rig.moment()));
     let painter = context.layer_painter(LayerId::background());
-    for sensor in sensors.iter().filter(|sensor| sensor.core.distance_to(lens.eye()) < REACH + sensor.margin) {
+    let sliced =
+        sensors.iter().map(|&sensor| Volume { core: sensor.core.under(lens.camera.slice_from_space), ..sensor });
+    let is_near = |&Volume { core, margin }: &Volume| {
+        core.centre.w.abs() <= core.half_size.w + margin && core.distance_to(lens.eye().extend(0.0)) < REACH + margin
+    };
+    for sensor in sliced.filter(is_near) {
         for ring in rings(sensor) {
             // In short pieces, so that one which goes behind the camera loses only those.
             let sides = ring.iter().zip(ring.iter().cycle().skip(1));
@@ -34,14 +39,13 @@ pub(super) fn outline(context: &Context, tour: &Tour, lens: &Lens) {
 }
 
 /// The outline of each face of its core, pushed out by its margin. For a point, those are three circles.
-fn rings(&Volume { core, margin }: &Volume) -> impl Iterator<Item = Vec<DVec3>> {
-    let half = core.size() / 2.0;
+fn rings(Volume { core, margin }: Volume) -> impl Iterator<Item = Vec<DVec3>> {
+    let (centre, half) = (core.centre.truncate(), core.half_size.truncate());
     (0..3).flat_map(|axis| [(axis, -1.0), (axis, 1.0)]).map(move |(axis, side)| {
         let [normal, across, up] = [0, 1, 2].map(|next| DVec3::AXES[(axis + next) % 3]);
         let arc = |quarter: u32| {
             let way = move |share: f64| DVec2::from_angle((f64::from(quarter) + share) * FRAC_PI_2);
-            let corner =
-                core.centre() + half * (normal * side + across * way(0.5).x.signum() + up * way(0.5).y.signum());
+            let corner = centre + half * (normal * side + across * way(0.5).x.signum() + up * way(0.5).y.signum());
             (0..=STEPS)
                 .map(move |step| way(f64::from(step) / f64::from(STEPS)) * margin)
                 .map(move |out| corner + across * out.x + up * out.y)

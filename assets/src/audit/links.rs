@@ -99,8 +99,8 @@ impl Joint<'_> {
         let far = self.link.connector_id.as_deref().and_then(|id| place.connector_named(id)).or(door.far_connector)?;
         let far_path = format!("baseLayer.connectors[{far}]");
         let far_connector = Some(&place.connectors()[far]).filter(|_| there.text.is_sound(&far_path))?;
-        let own_id = &self.here.connectors()[self.connector].id;
-        let back = far_connector.link_back(Some(own_id), |back| self.map_of(back) == Some(self.map));
+        let own = &self.here.connectors()[self.connector];
+        let back = far_connector.link_back(Some(&own.id), |back| self.map_of(back) == Some(self.map));
         let back = back.and_then(|back| Door::between(place, far, back, door.to.clone(), self.here));
         let drift = back.map_or(0.0, |back| {
             let probes = [DVec3::ZERO, DVec3::X, DVec3::Y, DVec3::Z].map(|offset| door.aperture.centre() + offset);
@@ -126,6 +126,11 @@ impl Joint<'_> {
                 door.there_from_here
                     .transform_point3(door.aperture.centre())
                     .distance(far_connector.transform.position)
+            ),
+            () if place.hyperspace.is_some() && far_connector.transform.w != own.transform.w => format!(
+                "a door keeps a visitor's W, so they will come out at {} and not at {:?}'s {}; give both connectors \
+                 the same W, or use a portal",
+                own.transform.w, far_connector.id, far_connector.transform.w
             ),
             () => return None,
         };

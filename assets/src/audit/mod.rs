@@ -150,15 +150,21 @@ impl Audit<'_> {
     /// Checks the map's spawn, and the spawns and waypoints of its layers.
     fn check_room(&mut self, text: &mut Checked<Blueprint>, place: &Place) {
         let own = place.blueprint.layer.spawn_point.filter(|spawn| *spawn == place.spawn);
-        let mut points = Vec::from_iter(own.map(|spawn| ("baseLayer.spawnPoint".to_owned(), spawn.position)));
+        let mut points = Vec::from_iter(own.map(|spawn| ("baseLayer.spawnPoint".to_owned(), spawn.point())));
         let layers = self.world.value.layers().iter().enumerate();
         for (index, layer) in layers.filter(|(_, layer)| is_same_file(&layer.map, &place.blueprint.target.url)) {
-            points.extend(layer.spawn.map(|spawn| (format!("layers[{index}].spawn"), spawn.position)));
+            points.extend(layer.spawn.map(|spawn| (format!("layers[{index}].spawn"), spawn.point())));
             let waypoints = layer.waypoints.iter().enumerate();
-            points.extend(waypoints.map(|(at, point)| (format!("layers[{index}].waypoints[{at}]"), point.position)));
+            points.extend(waypoints.map(|(at, point)| (format!("layers[{index}].waypoints[{at}]"), point.position.0)));
         }
-        points.retain(|(path, _)| place.walkable && self.world.is_sound(path));
-        let fitting = (self.examiner.fits)(place, &Vec::from_iter(points.iter().map(|&(_, point)| point)));
+        if place.hyperspace.is_none() {
+            for (path, _) in points.iter().filter(|(_, point)| point.w != 0.0) {
+                let message = "its layer has three dimensions, so its W means nothing; take that out";
+                self.world.note(Problem::new(Code::Invalid, message).at(format!("{path}.position")));
+            }
+        }
+        points.retain(|(path, point)| place.walkable && self.world.is_sound(path) && point.w == place.spawn.fourth.w);
+        let fitting = (self.examiner.fits)(place, &Vec::from_iter(points.iter().map(|&(_, point)| point.truncate())));
         for ((path, _), _) in points.into_iter().zip(fitting).filter(|(_, fits)| !fits) {
             let message = "it is inside a wall or under the floor; move it to where a visitor fits. \
                            Until then they are set down at the nearest such place";

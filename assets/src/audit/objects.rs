@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use enfilade_messages::definition::{Blueprint, CorridorStyle};
-use enfilade_messages::furnishing::{Gist, Order, Ware};
+use enfilade_messages::furnishing::{Form, Gist, Order, Ware};
+use enfilade_messages::hyper::Hypermesh;
 use enfilade_messages::{Code, Problem};
 
 use super::{Audit, Vet, named_at};
@@ -34,6 +35,17 @@ pub(super) fn check_space(library: &Library, vet: Vet<'_>, text: &mut Checked<Bl
         let gist = object.form.and_then(|ware| tableau.ware(ware)).map(|ware| &ware.gist);
         let fault = gist.zip(object.object.animation.as_ref()).and_then(|(gist, clip)| missing_clip(gist, clip));
         problems.extend(fault.map(|problem| problem.at(format!("{}.animation", object.path))));
+    }
+    let cells = furnishings.objects.iter().map(|object| match tableau.form(object) {
+        Some(Ok(Form::Hypersolid(mesh, _))) => mesh.cells().len(),
+        _ => 0,
+    });
+    if let cells @ Hypermesh::MOST.. = cells.sum::<usize>() {
+        let message = format!(
+            "its solids have {cells} cells, and a frame cuts {}, so some may not be drawn; give them less \"detail\"",
+            Hypermesh::MOST
+        );
+        problems.push(Problem::new(Code::Degraded, message).at("customLayers"));
     }
     for (index, dialogue) in furnishings.dialogues.iter().enumerate() {
         let fault = missing_cue(&furnishings, &tableau, dialogue);

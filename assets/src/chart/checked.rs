@@ -101,7 +101,7 @@ impl<T> Checked<T> {
         }
     }
 
-    pub(super) fn require(&mut self, holds: bool, path: impl Into<String>, message: &str) {
+    pub(crate) fn require(&mut self, holds: bool, path: impl Into<String>, message: &str) {
         if !holds {
             self.note(Problem::new(Code::Invalid, message).at(path));
         }

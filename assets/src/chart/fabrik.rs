@@ -69,8 +69,7 @@ pub(super) fn import(
     let (mut objects, mut colliders) = (Vec::new(), safety_floor());
     for node in placements(&roots).map_err(|problem| problem.in_file(map.name()))? {
         let Node { name, position, rotation, scale, .. } = node;
-        let transform =
-            Transform { position: *position, rotation: rotation.map(f64::to_degrees), scale: Scale::PerAxis(*scale) };
+        let transform = Transform::new(*position, rotation.map(f64::to_degrees), Scale::PerAxis(*scale));
         let count = counts.entry(name).and_modify(|count| *count += 1).or_insert(1);
         let mut object =
             Object { id: node.id.clone().unwrap_or_else(|| format!("{name}#{count}")), transform, ..Object::default() };
@@ -87,10 +86,9 @@ pub(super) fn import(
                     .map(Some)
                     .or_else(|problem| if problem.code.may_pass() { Err(problem) } else { Ok(None) })?;
                 colliders.extend(url.is_some().then_some(Collider {
-                    kind: ColliderKind::Model,
                     url,
-                    transform,
                     optional: true,
+                    ..Collider::new(ColliderKind::Model, transform)
                 }));
             }
             (object.kind, object.url) = (Some("model".to_owned()), Some(url));
@@ -102,7 +100,7 @@ pub(super) fn import(
     let of_capture =
         layer.splat.as_ref().map(|_| Collider { kind: ColliderKind::Splat, ..cuboid(DVec3::ZERO, DVec3::ONE) });
     layer.colliders.get_or_insert_with(|| Vec::from_iter(of_capture)).extend(colliders);
-    layer.spawn_point.get_or_insert(Pose { position: SPAWN, yaw: yaw_of(LOOKING_AT - SPAWN), pitch: 0.0 });
+    layer.spawn_point.get_or_insert(Pose::new(SPAWN, yaw_of(LOOKING_AT - SPAWN), 0.0));
     layer.lighting.get_or_insert(Lighting { sky: Some(Sky::default()), ..Lighting::default() });
     space.custom_layers.push(CustomLayer { id: "map".to_owned(), awaited: true, objects });
     for path in ["cinematics.json", "sounds/dialogue/dialogues.json"] {
@@ -160,7 +158,7 @@ fn safety_floor() -> Vec<Collider> {
 
 fn cuboid(position: DVec3, size: DVec3) -> Collider {
     let transform = Transform { position, scale: Scale::PerAxis(size), ..Transform::default() };
-    Collider { kind: ColliderKind::Box, url: None, transform, optional: false }
+    Collider::new(ColliderKind::Box, transform)
 }
 
 fn story(library: &Library, map: &Blob, path: &str) -> Result<Story> {

@@ -81,9 +81,11 @@ pub(super) fn list(found: &mut Findings, mut space: SpaceFile) -> Inventory {
     let mut clerk = Clerk { all: Furnishings { cinematics, ..Furnishings::default() }, ..Clerk::default() };
     for (number, CustomLayer { id, awaited, objects }) in custom_layers.into_iter().enumerate() {
         for (index, mut object) in objects.into_iter().enumerate() {
-            let path = format!("customLayers[{number}].objects[{index}]");
-            clerk.components += object.components.len();
-            if clerk.all.objects.len() == MAX_OBJECTS || clerk.components > MAX_COMPONENTS {
+            let (path, spares) =
+                (format!("customLayers[{number}].objects[{index}]"), object.spares.take().unwrap_or(0));
+            let count = 1 + spares as usize;
+            clerk.components += count * object.components.len();
+            if clerk.all.objects.len() + count > MAX_OBJECTS || clerk.components > MAX_COMPONENTS {
                 let message = format!(
                     "a space may have {MAX_OBJECTS} objects and {MAX_COMPONENTS} components; the rest are left out"
                 );
@@ -92,12 +94,15 @@ pub(super) fn list(found: &mut Findings, mut space: SpaceFile) -> Inventory {
             } else if object.id.is_empty() {
                 object.id = if id.is_empty() { format!("{number}/{index}") } else { format!("{id}/{index}") };
             }
-            found.require(
-                !clerk.all.names.contains_key(&object.id),
-                format!("{path}.id"),
-                "an earlier object has it; rename one",
-            );
-            clerk.add(object, found.as_written(&path), awaited);
+            let original = ObjectId(clerk.all.objects.len() as u32);
+            let spare =
+                |number| Object { id: format!("{}#{number}", object.id), visible: Some(false), ..object.clone() };
+            let spares = Vec::from_iter((1..=spares).map(|number| (spare(number), Some(original))));
+            for (object, original) in [(object, None)].into_iter().chain(spares) {
+                let is_new = !clerk.all.names.contains_key(&object.id);
+                found.require(is_new, format!("{path}.id"), "an earlier object has it; rename one");
+                clerk.add(object, found.as_written(&path), awaited, original);
+            }
         }
     }
     let spoken = dialogues.iter().flat_map(|dialogue| &dialogue.audio);
@@ -115,7 +120,7 @@ struct Clerk {
 }
 
 impl Clerk {
-    fn add(&mut self, mut object: Object, path: String, is_awaited: bool) {
+    fn add(&mut self, mut object: Object, path: String, is_awaited: bool, original: Option<ObjectId>) {
         let form = object.kind.clone().map(|kind| {
             let mut settings = object.settings.clone();
             settings.extend(object.url.clone().map(|url| ("url".to_owned(), url.into())));
@@ -123,7 +128,15 @@ impl Clerk {
         });
         let files = object.components.iter_mut().flat_map(files_of).map(|(_, url)| self.file(url)).collect();
         self.all.names.entry(object.id.clone()).or_insert(ObjectId(self.all.objects.len() as u32));
-        self.all.objects.push(Furnishing { staging: Staging::of(&object), object, path, is_awaited, form, files });
+        self.all.objects.push(Furnishing {
+            staging: Staging::of(&object),
+            object,
+            path,
+            is_awaited,
+            original,
+            form,
+            files,
+        });
     }
 
     fn file(&mut self, url: &str) -> WareId {

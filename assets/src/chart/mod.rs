@@ -48,7 +48,7 @@ pub(crate) fn blueprint(library: &Library, file: &Blob, target: &Target) -> Resu
     };
     let mut checked = match kind(file)? {
         Some(Kind::Space) => space::read(library, file, bare)?,
-        Some(Kind::Fabrik) => space::of_map(library, file, bare)?,
+        Some(Kind::Fabrik | Kind::Rust4d) => space::of_import(library, file, bare)?,
         Some(Kind::World) => {
             let message = "it is a world file, and a layer's map must be a space file or a splat file";
             return Err(Problem::new(Code::Invalid, message).in_file(file.name()));

@@ -12,6 +12,8 @@ use glam::{DMat4, DVec4};
 
 use super::{Checked, SCALES, TOO_FAR, fabrik, furnishings};
 use crate::Library;
+use crate::format::sniff::{self, Kind};
+use crate::hyper::{self, rust4d};
 use crate::limits::{MAX_BOUNDARY_POINTS, MAX_CONNECTORS, MAX_LINKS};
 use crate::source::{Blob, sibling};
 
@@ -26,22 +28,30 @@ pub(super) fn read(library: &Library, file: &Blob, bare: Blueprint) -> Result<Ch
     furnishings::check(&mut found, &mut space);
     if let Some(mut import) = space.import.take() {
         found.resolve(&mut import.url, "import.url");
-        let notes = fabrik::import(library, &library.first_of(&import.url, &[])?, &import, &mut space)?;
-        found.problems.extend(notes.into_iter().map(Problem::excused));
+        found.problems.extend(add(library, &library.first_of(&import.url, &[])?, &import, &mut space)?);
     }
     Ok(finish(found, space, file, bare))
 }
 
-/// The space that a La-Fabrik map is by itself.
-pub(super) fn of_map(library: &Library, map: &Blob, bare: Blueprint) -> Result<Checked<Blueprint>> {
+/// The space that another program's file is by itself.
+pub(super) fn of_import(library: &Library, map: &Blob, bare: Blueprint) -> Result<Checked<Blueprint>> {
     let (mut found, mut space) = (Findings::new(SpaceFile::default(), map.name()), SpaceFile::default());
-    let notes = fabrik::import(library, map, &Import::new(map.name()), &mut space)?;
-    found.problems.extend(notes.into_iter().map(Problem::excused));
+    found.problems.extend(add(library, map, &Import::new(map.name()), &mut space)?);
     Ok(finish(found, space, map, bare))
+}
+
+/// Imports a file, and gives its warnings.
+fn add(library: &Library, file: &Blob, import: &Import, space: &mut SpaceFile) -> Result<Vec<Problem>> {
+    let notes = match sniff::kind(file) {
+        Ok(Kind::Rust4d) => rust4d::import(file, space)?,
+        _ => fabrik::import(library, file, import, space)?,
+    };
+    Ok(notes.into_iter().map(Problem::excused).collect())
 }
 
 fn finish(mut found: Findings, mut space: SpaceFile, file: &Blob, bare: Blueprint) -> Checked<Blueprint> {
     let (id, name, layer) = (space.id.take(), space.name.take(), std::mem::take(&mut space.base_layer));
+    hyper::check(&mut found, &layer);
     let inventory = furnishings::list(&mut found, space);
     let links = layer.connectors.iter().flat_map(|connector| &connector.connector_info.to);
     let file_of = |id: &SpaceId| Some((id.clone(), sibling(file.name(), &format!("{id}.json")).ok()?));
@@ -141,8 +151,8 @@ fn check_link(found: &mut Findings, link: &mut Link, path: &str) {
 
 /// Checks the `transform` of the object at `path`, and says whether it is sound.
 pub(super) fn check_transform(found: &mut Findings, transform: &Transform, path: &str) -> bool {
-    let has_size = transform.scale.per_axis().abs().to_array().iter().all(|factor| SCALES.contains(factor));
-    found.require(transform.position.length() < FARTHEST, format!("{path}.transform.position"), TOO_FAR);
+    let has_size = transform.scale.with_w().abs().to_array().iter().all(|factor| SCALES.contains(factor));
+    found.require(transform.point().length() < FARTHEST, format!("{path}.transform.position"), TOO_FAR);
     found.require(has_size, format!("{path}.transform.scale"), "each factor's size must be from 0.000001 to 1000000");
-    has_size && transform.position.length() < FARTHEST
+    has_size && transform.point().length() < FARTHEST
 }

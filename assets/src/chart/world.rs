@@ -72,7 +72,7 @@ fn check_layer(found: &mut Findings, atlas: &Atlas, layer: &Layer, path: &str) {
         let path = format!("{path}.waypoints[{index}]");
         check_new(found, &mut keys, key, &path);
         found.require(!key.contains('/'), format!("{path}.key"), "it must not have a slash");
-        found.require(position.length() < FARTHEST, format!("{path}.position"), TOO_FAR);
+        found.require(position.0.length() < FARTHEST, format!("{path}.position"), TOO_FAR);
         found.require(*radius >= 0.0, format!("{path}.radius"), "it must not be negative");
         check_requirements(found, atlas, requirements, &path);
     }

@@ -18,7 +18,7 @@ mod spawn;
 
 use columns::Columns;
 use enfilade_messages::Result;
-use enfilade_messages::geometry::{Bounds, Pose, Transform, yaw_of};
+use enfilade_messages::geometry::{Bounds, Transform, yaw_of};
 use enfilade_messages::passage::Aperture;
 use enfilade_messages::place::{SolidBox, Solids};
 use enfilade_messages::settings::Body;
@@ -32,7 +32,7 @@ use crate::stats::quantile;
 use crate::survey::Survey;
 
 /// Raise this with any change that alters what is generated, since that is cached.
-pub(crate) const GENERATOR: u32 = 2;
+pub(crate) const GENERATOR: u32 = 3;
 
 /// How far from the middle of a capture colliders reach, in metres.
 const REACH: Vec3 = Vec3::new(200.0, 40.0, 200.0);
@@ -52,7 +52,8 @@ pub(crate) struct Recipe {
 pub(crate) struct Generated {
     pub solids: Solids,
     /// None if there is nowhere to stand.
-    pub spawn: Option<Pose>,
+    /// The feet and the yaw.
+    pub spawn: Option<(DVec3, f64)>,
 }
 
 impl Entry for Generated {
@@ -108,10 +109,9 @@ pub(crate) fn generate(
     let turned = |solid: SolidBox| SolidBox { centre: rotation * solid.centre, rotation, ..solid };
     let solids = Solids { origin, boxes: boxes::merge(&columns).into_iter().map(turned).collect(), meshes: Vec::new() };
     // Rounded so that a space file written from it is pleasant to read, and opens to the same pose.
-    let spawn = stand.map(|stand| Pose {
-        position: (space_from_grid.transform_point3(stand.position) * 1000.0).round() / 1000.0 + 0.0,
-        yaw: (stand.yaw + heading).round().rem_euclid(360.0),
-        pitch: 0.0,
+    let spawn = stand.map(|stand| {
+        let feet = (space_from_grid.transform_point3(stand.position) * 1000.0).round() / 1000.0 + 0.0;
+        (feet, (stand.yaw + heading).round().rem_euclid(360.0))
     });
     Ok(Generated { solids, spawn })
 }

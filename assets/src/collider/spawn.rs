@@ -46,10 +46,7 @@ pub(super) fn choose(columns: &Columns, samples: &[Vec3], body: &Body) -> Option
         let comfort =
             [0.2, 0.93, 0.98, 1.0][roomy.count()] / (1.0 + 6.0 * ((stand.level - usual_level).abs() - 0.05).max(0.0));
         let centre = columns.centre(stand.column);
-        (
-            (view + 1.0) * comfort,
-            Pose { position: Vec3::new(centre.x, stand.level, centre.y).as_dvec3(), yaw, pitch: 0.0 },
-        )
+        ((view + 1.0) * comfort, Pose::new(Vec3::new(centre.x, stand.level, centre.y).as_dvec3(), yaw, 0.0))
     };
     let rated: Vec<(f32, Pose)> = candidates.par_iter().map(rate).collect();
     rated.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, pose)| pose)

@@ -1,4 +1,4 @@
-//! The demo world: five spaces made of splats by this code, what they are furnished with, and the files that join them.
+//! The demo world: five spaces made of splats by this code and a 4D wing, what they are furnished with, and the files that join them.
 //!
 //! Each space lays out a [scene] of [shapes](shape) and says what they are [made of](finish). Their surfaces are
 //! covered with flat splats, whose colours have [the light](light) baked in, as a capture's do.
@@ -59,6 +59,8 @@ pub(crate) fn file(name: &str) -> Option<&'static str> {
         "rotunda.json" => Some(include_str!("files/rotunda.json")),
         "cave.json" => Some(include_str!("files/cave.json")),
         "tower.json" => Some(include_str!("files/tower.json")),
+        "wing.json" => Some(include_str!("files/wing.json")),
+        "fountain.lua" => Some(include_str!("files/fountain.lua")),
         "physics.json" => Some(include_str!("files/physics.json")),
         "bell.lua" => Some(include_str!("files/bell.lua")),
         "en.srt" => Some(include_str!("files/en.srt")),
@@ -101,7 +103,9 @@ mod tests {
         let mut total = 0;
         for layer in world["layers"].as_array().unwrap() {
             let (key, map) = (layer["key"].as_str().unwrap(), layer["map"].as_str().unwrap());
-            assert!(file(map).is_some(), "{map} is missing");
+            if !file(map).unwrap().contains("\"splat\"") {
+                continue;
+            }
             let capture = capture(key).unwrap();
             assert_eq!(capture.decode(|_| Ok(())).unwrap(), 0, "{key} has splats that are not finite");
             assert!(capture.header.rows <= 330_000, "{key} has {} splats", capture.header.rows);

@@ -263,7 +263,9 @@ fn open_capture(library: &Library, url: &str) -> Result<()> {
             urls.iter().chain(&environment).for_each(|member| _ = library.capture(member));
             Ok(())
         }
-        Kind::Sog | Kind::Gltf | Kind::Zip | Kind::Space | Kind::World | Kind::Fabrik => library.capture(url).map(drop),
+        Kind::Sog | Kind::Gltf | Kind::Zip | Kind::Space | Kind::World | Kind::Fabrik | Kind::Rust4d => {
+            library.capture(url).map(drop)
+        }
         Kind::Ply | Kind::DotSplat | Kind::Ksplat | Kind::Spz => Ok(()),
     }
 }

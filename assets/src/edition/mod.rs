@@ -72,8 +72,7 @@ impl Edition {
 pub fn find_waypoint(atlas: &Atlas, name: &str) -> Result<(WaypointId, Pose)> {
     let of_layer = |layer: &Layer| {
         let id = |waypoint: &Waypoint| WaypointId { space: layer.key.clone(), key: waypoint.key.clone() };
-        let pose =
-            |it: &Waypoint| Pose { position: it.position, yaw: it.yaw.unwrap_or(0.0), pitch: it.pitch.unwrap_or(0.0) };
+        let pose = |it: &Waypoint| Pose::new(it.position, it.yaw.unwrap_or(0.0), it.pitch.unwrap_or(0.0));
         Vec::from_iter(layer.waypoints.iter().map(|waypoint| (id(waypoint).to_string(), id(waypoint), pose(waypoint))))
     };
     let all = Vec::from_iter(atlas.layers().iter().flat_map(of_layer));

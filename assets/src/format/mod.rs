@@ -108,6 +108,7 @@ impl Capture {
             Kind::Zip => Err(Problem::new(Code::Bomb, "it is a zip within zips; unpack it first")),
             Kind::World => Err(Problem::new(Code::NotACapture, "it is a world file; name a splat file instead")),
             Kind::Fabrik => Err(Problem::new(Code::NotACapture, "it is a La-Fabrik map, which has no splats")),
+            Kind::Rust4d => Err(Problem::new(Code::NotACapture, "it is a Rust4D scene, which has no splats")),
             Kind::Space => Err(Problem::new(Code::NotACapture, "it is a space file; name its splat file instead")),
         }
     }

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::{dot_splat, ksplat, unsupported};
+use crate::hyper::rust4d;
 use crate::json;
 use crate::source::{Blob, extension};
 
@@ -23,6 +24,8 @@ pub(crate) enum Kind {
     World,
     /// A La-Fabrik map.
     Fabrik,
+    /// A scene of Rust4D's.
+    Rust4d,
 }
 
 const LCC: &str = "it is an XGRIDS LCC capture; convert it with `npx @playcanvas/splat-transform meta.lcc out.ply`";
@@ -71,6 +74,10 @@ fn kind_of_text(file: &Blob, text: &str) -> Result<Kind> {
             Err(not_a_capture("it is a web page (HTML or XML), not a capture; download the raw file instead"))
         }
         () if text.starts_with("```") => Err(not_a_capture("it is in a Markdown code fence; delete the ``` lines")),
+        // A server hands a scene out as a space file, under the scene's name.
+        () if (extension(file.name()) == "ron" && !text.starts_with('{')) || rust4d::resembles(text) => {
+            Ok(Kind::Rust4d)
+        }
         () if text.starts_with('[') && ["\"name\"", "\"position\""].iter().all(|key| text.contains(key)) => {
             Ok(Kind::Fabrik)
         }

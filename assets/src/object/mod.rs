@@ -43,6 +43,7 @@ use enfilade_messages::model::{Model, Texture};
 use enfilade_messages::{Code, Problem, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+pub(crate) use solid::Coat;
 pub use srt::missing_cue;
 pub use text::system_font_with;
 
@@ -77,6 +78,7 @@ impl Default for Catalogue {
         let mut catalogue = Self { types: Arc::default(), ffmpeg: "ffmpeg".into(), has_system_fonts: true };
         catalogue.register::<solid::ModelFile>("model");
         catalogue.register::<solid::Figure>("shape");
+        catalogue.register::<crate::hyper::Hypersolid>("hypersolid");
         catalogue.register::<solid::Capture>("splat");
         catalogue.register::<enfilade_messages::furnishing::Lamp>("light");
         catalogue.register::<enfilade_messages::furnishing::Particles>("particles");

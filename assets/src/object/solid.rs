@@ -15,7 +15,7 @@ const SLICES: u32 = 40;
 
 /// Changes to a material.
 #[derive(Clone, Copy, Default, Deserialize)]
-struct Coat {
+pub(crate) struct Coat {
     #[serde(rename = "color", alias = "colour")]
     colour: Option<Colour>,
     opacity: Option<f32>,
@@ -25,7 +25,7 @@ struct Coat {
 }
 
 impl Coat {
-    fn over(self, under: &Material) -> Result<Material> {
+    pub(crate) fn over(self, under: &Material) -> Result<Material> {
         let Self { colour, opacity, metallic, roughness, emissive } = self;
         for (key, share) in [("opacity", opacity), ("metallic", metallic), ("roughness", roughness)] {
             within(&format!("material.{key}"), share.unwrap_or_default(), 0.0..=1.0)?;

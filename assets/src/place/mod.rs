@@ -5,22 +5,24 @@ mod scan;
 mod wall;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::thread::ScopedJoinHandle;
 
 use enfilade_messages::definition::{Blueprint, Collider, ColliderKind};
 use enfilade_messages::event::Stage;
 use enfilade_messages::geometry::{Bounds, Pose};
+use enfilade_messages::hyper::{Hyperspace, Ray};
 use enfilade_messages::place::{Place, SolidBox, SolidMesh, Solids};
 use enfilade_messages::settings::Body;
 use enfilade_messages::{Code, Problem, Result};
-use glam::{DAffine3, DVec3};
+use glam::{DAffine3, DVec3, DVec4};
 use scan::Scanned;
 pub use scan::dropped_note;
 
 use crate::cache::hash_of;
 use crate::collider::{self, Generated};
 use crate::limits::MAX_TRIANGLES;
-use crate::{Library, Progress};
+use crate::{Library, Progress, hyper};
 
 /// How many collider models are fetched at once, beside the capture.
 const MODEL_LANES: usize = 3;
@@ -40,12 +42,14 @@ impl Library {
         });
         let Scanned { splats, transform, bulk, generated, leaves, mut notes, mut assets } = scanned?;
         let Generated { mut solids, spawn: found } = generated;
+        let found = found.map(|(feet, yaw)| Pose::new(feet, yaw, 0.0));
 
-        let first_authored = of_kind(ColliderKind::Box).chain(models.clone()).next().map(|c| c.transform.position);
+        let boxes = hyper::boxes_of(layer);
+        let first_authored = boxes.first().or(models.first().map(|model| &model.transform)).map(|it| it.position);
         if !uses_splat_colliders(blueprint) || solids.boxes.is_empty() {
             solids = Solids { origin: first_authored.unwrap_or_default().round(), ..Solids::default() };
         }
-        solids.boxes.extend(of_kind(ColliderKind::Box).map(|Collider { transform, .. }| SolidBox {
+        solids.boxes.extend(boxes.iter().map(|transform| SolidBox {
             centre: (transform.position - solids.origin).as_vec3(),
             half_size: transform.scale.per_axis().abs().as_vec3() / 2.0,
             rotation: transform.turn().as_quat(),
@@ -62,28 +66,71 @@ impl Library {
         // A written spawn means nothing once the frame that it was written in has been corrected.
         let written = layer.spawn_point.filter(|_| transform == layer.transform);
         let moved = |position| Pose { position, ..written.or(found).unwrap_or_default() };
-        let spawn = target.overrides.spawn.map(moved).or(written).or(found).or(first_authored.map(|_| Pose::default()));
-        let walkable = spawn.is_some() && !(solids.boxes.is_empty() && solids.meshes.is_empty());
+        let has_floor = !(solids.boxes.is_empty() && solids.meshes.is_empty());
+        let unfenced = hyper::hyperspace_of(layer, &[], solids.origin);
+        let is_solid = has_floor || unfenced.as_ref().is_some_and(|it| !it.solids.is_empty());
+        let has_authored = first_authored.is_some() || is_solid != has_floor;
+        let spawn = target.overrides.spawn.map(moved).or(written).or(found).or(has_authored.then(Pose::default));
+        let walkable = spawn.is_some() && is_solid;
         let reach = solids_bounds(&solids);
         let bulk = bulk.unwrap_or(reach);
         if !walkable {
-            let message = "there is nowhere to stand: no floor is wide enough and has headroom. \
-                           If it is a place, correct its up or its scale";
+            let message = match layer.dimensions {
+                Some(4) => "there is nowhere to stand; give it a collider or, in a Rust4D scene, a `static` Hyperplane",
+                _ => {
+                    "there is nowhere to stand: no floor is wide enough and has headroom. \
+                      If it is a place, correct its up or its scale"
+                }
+            };
             notes.push(Problem::new(Code::NowhereToStand, message));
         }
-        if walkable && spawn.is_some_and(|spawn| !reach.contains(spawn.position.with_y(reach.min.y))) {
+        let is_over_nothing = |spawn: Pose| match &unfenced {
+            Some(Hyperspace { solids, .. }) => {
+                let down = Ray { from: spawn.point() + DVec4::Y * body.height, way: DVec4::NEG_Y };
+                solids.iter().all(|solid| solid.entry(&down).is_none())
+            }
+            None => !reach.contains(spawn.position.with_y(reach.min.y)),
+        };
+        if is_solid && spawn.is_some_and(is_over_nothing) {
             let message = "the spawn has nothing under it, so visitors will fall; move it over a floor";
             let path = if spawn == written { "baseLayer.spawnPoint.position" } else { "" };
             notes.push(Problem::new(Code::SpawnOverNothing, message).at(path));
         }
         let spawn = spawn.unwrap_or_else(|| overlook(bulk, body));
         let walls = wall::raise(layer, spawn.position.y, body);
-        solids.boxes.extend(walls.iter().map(|wall| wall::solid(wall, solids.origin)));
+        let fences = Vec::from_iter(walls.iter().map(|wall| wall::solid(wall, solids.origin)));
+        let hyperspace = hyper::hyperspace_of(layer, &fences, solids.origin);
+        solids.boxes.extend(fences);
 
-        let hash = hash_of(&(splats.as_ref().map(|cloud| cloud.hash), transform, &solids, spawn, walkable, &leaves));
+        let splats_hash = splats.as_ref().map(|cloud| cloud.hash);
+        let hash = hash_of(&(splats_hash, transform, &solids, &hyperspace, spawn, walkable, &leaves));
         let notes = notes.into_iter().map(|note| note.in_file(&target.url));
         let (notes, blueprint) = (blueprint.notes.iter().cloned().chain(notes).collect(), blueprint.clone());
-        Ok(Place { blueprint, splats, transform, solids, spawn, walkable, bulk, leaves, walls, notes, assets, hash })
+        Ok(Place {
+            blueprint,
+            splats,
+            transform,
+            solids,
+            hyperspace,
+            spawn,
+            walkable,
+            bulk,
+            leaves,
+            walls,
+            notes,
+            assets,
+            hash,
+        })
+    }
+
+    /// A place whose [solids](Place::solids) are those that somebody at `pose` meets. In three dimensions that is itself.
+    pub fn sliced_at(&self, place: &Arc<Place>, pose: Pose, body: &Body) -> Result<Arc<Place>> {
+        if place.hyperspace.is_none() {
+            return Ok(place.clone());
+        }
+        let mut blueprint = place.blueprint.clone();
+        blueprint.layer.spawn_point = Some(pose);
+        self.load(&blueprint, body, &|_, _| Ok(())).map(Arc::new)
     }
 
     /// Each collider's triangles, or why an optional one has none. A map may place one file a thousand times.
@@ -139,7 +186,7 @@ fn solids_bounds(solids: &Solids) -> Bounds {
 
 /// A pose whose eyes take in all of `bulk`, from a little above.
 fn overlook(bulk: Bounds, body: &Body) -> Pose {
-    let looking = Pose { position: DVec3::ZERO, yaw: 200.0, pitch: -20.0 };
+    let looking = Pose::new(DVec3::ZERO, 200.0, -20.0);
     let eye = bulk.centre() - looking.gaze() * bulk.size().length().max(0.3);
     Pose { position: eye - DVec3::Y * body.eye_height, ..looking }
 }

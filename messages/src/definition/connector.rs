@@ -34,6 +34,11 @@ impl Connector {
         self.transform.position.distance(point) <= reach + self.transform.scale.per_axis().length() / 2.0
     }
 
+    /// Whether somebody at this W can use it. A doorway reaches through all of W, and a portal a metre each way.
+    pub fn reaches(&self, w: f64) -> bool {
+        (self.transform.w - w).abs() <= 1.0 || self.is_doorway()
+    }
+
     /// Its box.
     pub fn aperture(&self) -> Aperture {
         Aperture::of(&self.transform)

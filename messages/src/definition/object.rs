@@ -31,8 +31,8 @@ pub struct Object {
     /// Its name in events and scripts; by default, its layer's id and its place in the list, as in `exhibits/0`.
     #[serde(default)]
     pub id: String,
-    /// What it is: `model`, `splat`, `image`, `video`, `text`, `light`, `particles`, `sprite`, `shape` or a host's own.
-    /// With none, it is an unseen marker.
+    /// What it is: `model`, `splat`, `image`, `video`, `text`, `light`, `particles`, `sprite`, `shape`, `hypersolid` or
+    /// a host's own. With none, it is an unseen marker.
     #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
     pub kind: Option<String>,
     /// A path or an http(s) URL, relative to the file that holds it.
@@ -44,6 +44,12 @@ pub struct Object {
     /// What prompts call it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
+    /// Words that scripts can find it by.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    /// How many copies of it scripts can spawn at once.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spares: Option<u32>,
     /// Whether it is seen at first. By default it is.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub visible: Option<bool>,
@@ -69,13 +75,13 @@ pub struct Component {
     pub settings: Settings,
 }
 
-/// A La-Fabrik map whose placements, cinematics and dialogues are added to a space.
+/// A La-Fabrik map or a Rust4D scene, whose contents are added to a space.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(expecting = "an object such as {\"url\": \"map.json\"}")]
 pub struct Import {
     /// A path or an http(s) URL, relative to the file that holds it.
     pub url: String,
-    /// The names of the nodes that are solid; by default, `terrain`.
+    /// The names of a map's nodes that are solid; by default, `terrain`.
     #[serde(default = "Import::usual_solid")]
     pub solid: Vec<String>,
 }

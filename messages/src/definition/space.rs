@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Cinematic, Connector, CustomLayer, Dialogue, Import, Lighting, Voice};
 use crate::geometry::{Pose, Transform};
+use crate::hyper::Point;
 
 /// One space: a capture, what is solid in it, where it leads, and what it is furnished with.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -37,7 +38,7 @@ pub struct SpaceFile {
     /// What they say.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub dialogues: Vec<Dialogue>,
-    /// A La-Fabrik map to add.
+    /// A La-Fabrik map or a Rust4D scene to add.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub import: Option<Import>,
 }
@@ -51,6 +52,13 @@ pub struct BaseLayer {
     pub splat: Option<SplatReference>,
     /// Takes the capture's file frame to the space frame.
     pub transform: Transform,
+    /// 3, or 4 for a space that has a W axis and no capture. By default, 3.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 3, max = 4))]
+    pub dimensions: Option<u8>,
+    /// In a 4D space, the metres a second that props gain each second; by default, `[0, -9.81, 0, 0]`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gravity: Option<Point>,
     /// Where visitors arrive; by default, a place is chosen.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub spawn_point: Option<Pose>,
@@ -133,6 +141,19 @@ pub struct Collider {
     /// Whether the space opens without a model that cannot be read.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub optional: bool,
+    /// In a 4D space, its coefficient of friction; by default, 0.6.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub friction: Option<f64>,
+    /// In a 4D space, how much of its speed a prop keeps when it bounces off; by default, what the prop has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bounce: Option<f64>,
+}
+
+impl Collider {
+    /// One that has no other keys.
+    pub fn new(kind: ColliderKind, transform: Transform) -> Self {
+        Self { kind, url: None, transform, optional: false, friction: None, bounce: None }
+    }
 }
 
 /// The sorts of collider.
@@ -141,8 +162,13 @@ pub struct Collider {
 pub enum ColliderKind {
     /// Made from the capture.
     Splat,
-    /// A unit cube.
+    /// A unit cube, or in a 4D space a unit tesseract.
     Box,
+    /// In a 4D space, a ball that is 1 across.
+    #[serde(alias = "sphere")]
+    Ball,
+    /// In a 4D space, all that is below its own Y = 0.
+    Plane,
     /// A unit cube cut out of what is made from the capture.
     Clear,
     /// The triangles of an OBJ, FBX or glTF file.

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use glam::DVec3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Requirement;
 use crate::geometry::{Bounds, Pose};
+use crate::hyper::Point;
 use crate::id::SpaceId;
 
 /// Several spaces, and the corridors between them.
@@ -103,8 +103,7 @@ pub struct Waypoint {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     /// Where it is.
-    #[schemars(with = "[f64; 3]")]
-    pub position: DVec3,
+    pub position: Point,
     /// How near a visitor must come, in metres.
     #[serde(default = "Waypoint::usual_radius")]
     pub radius: f64,

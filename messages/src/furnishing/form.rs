@@ -9,7 +9,8 @@ use serde::Deserialize;
 use super::Gist;
 use crate::definition::Colour;
 use crate::geometry::Bounds;
-use crate::model::{Model, Texture};
+use crate::hyper::Hypermesh;
+use crate::model::{Material, Model, Texture};
 use crate::splat::Scenery;
 
 /// An object's looks, in its own frame.
@@ -24,6 +25,8 @@ pub enum Form {
     Screen(Arc<Model>, Arc<dyn Footage>),
     /// A capture.
     Splats(Arc<Scenery>),
+    /// A 4D solid, in the colour and the finish of a material.
+    Hypersolid(Arc<Hypermesh>, Arc<Material>),
     /// A light.
     Lamp(Lamp),
     /// Many sprites of one model.
@@ -37,7 +40,7 @@ impl Form {
             Self::Model(model) | Self::Sprite(model) | Self::Screen(model, _) | Self::Particles(model, _) => {
                 Some(model)
             }
-            Self::Splats(_) | Self::Lamp(_) => None,
+            Self::Splats(_) | Self::Hypersolid(..) | Self::Lamp(_) => None,
         }
     }
 
@@ -53,10 +56,14 @@ impl Form {
                     .flat_map(|root| [root.extent.min, root.extent.max]);
                 Some(Bounds::around(corners.map(|corner| scenery.origin + corner.as_dvec3())))
             }
+            Self::Hypersolid(mesh, _) => {
+                Some(Bounds { min: -mesh.half_size().truncate(), max: mesh.half_size().truncate() })
+            }
             Self::Lamp(_) | Self::Particles(..) => None,
         };
+        let half_depth = if let Self::Hypersolid(mesh, _) = self { mesh.half_size().w } else { 0.0 };
         let clips = self.model().into_iter().flat_map(|model| &model.rig().clips).map(|clip| clip.name.clone());
-        Gist::Form { bounds, clips: clips.collect() }
+        Gist::Form { bounds, half_depth, clips: clips.collect() }
     }
 }
 

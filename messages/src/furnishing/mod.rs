@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 pub use attention::{Act, Attention, Caption, Focus, Showing, Window};
 pub use form::{Footage, Form, Lamp, Particles};
-pub use prop::{Prop, Shape};
+pub use prop::{Depth, Prop, Shape};
 use serde::{Deserialize, Serialize};
 pub use staging::{Acting, Ease, Repeat, Spin, Staging, Tween};
 pub use tableau::{Bus, Change, Playing, Tableau};
@@ -58,6 +58,8 @@ pub struct Furnishing {
     pub path: String,
     /// Whether the space opens only once it has loaded or failed.
     pub is_awaited: bool,
+    /// The object that it is a spare of. A spare is not there at all until it has been spawned.
+    pub original: Option<ObjectId>,
     /// What it looks like; none for a marker.
     pub form: Option<WareId>,
     /// The files that its components name.

@@ -1,12 +1,12 @@
 //! How an object stands and moves. A movement is kept as its rule and its first tick, so it costs no message while it
 //! lasts, and is as smooth as the screen.
 
-use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use crate::TICK_SECS;
 use crate::definition::{Colour, Object};
 use crate::geometry::{Scale, Transform};
+use crate::hyper::Angles;
 
 /// All that a component can change about how an object looks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -45,14 +45,15 @@ impl Staging {
         let mut now = self.transform;
         if let Some(tween @ Tween { from, .. }) = &self.tween {
             let share = tween.share(tick);
-            now = Transform {
-                position: from.position.lerp(now.position, share),
-                rotation: from.rotation.lerp(now.rotation, share),
-                scale: Scale::PerAxis(from.scale.per_axis().lerp(now.scale.per_axis(), share)),
-            };
+            now = Transform::new(
+                from.point().lerp(now.point(), share),
+                from.angles().zip(now.angles(), |from, to| from.lerp(to, share)),
+                Scale::of(from.scale.with_w().lerp(now.scale.with_w(), share)),
+            );
         }
         if let Some(Spin { degrees, since }) = self.spin {
-            now.rotation += degrees * seconds(since, tick) % 360.0;
+            let spun = now.angles().zip(degrees, |from, speed| from + speed * seconds(since, tick) % 360.0);
+            now = Transform::new(now.point(), spun, now.scale);
         }
         now
     }
@@ -135,7 +136,7 @@ pub enum Repeat {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Spin {
     /// What is added to the rotation each second.
-    pub degrees: DVec3,
+    pub degrees: Angles,
     /// The tick at which it began.
     pub since: u64,
 }

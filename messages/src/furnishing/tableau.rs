@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Attention, Form, Furnishing, Furnishings, Gist, ObjectId, Payload, Prop, Staging, Subtitle, Ware, WareId};
 use crate::definition::{Dialogue, Keyframe};
+use crate::hyper::Affine4;
 use crate::id::VisitorId;
 use crate::{Problem, Result};
 
@@ -107,6 +108,14 @@ impl Tableau {
             Some(prop) => prop.placement(now) * DAffine3::from_scale(transform.scale.per_axis()),
             None => transform.to_affine(),
         }
+    }
+
+    /// The same in four dimensions.
+    pub fn hyperplacement(&self, id: ObjectId, object: &Furnishing, now: f64) -> Affine4 {
+        let transform = self.staging(id, object).at(now);
+        self.props
+            .get(&id)
+            .map_or_else(|| transform.to_affine4(), |prop| prop.hyperplacement(transform.scale.with_w(), now))
     }
 
     /// Where the cinematic that a visitor is watching has its camera.

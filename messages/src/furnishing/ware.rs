@@ -76,6 +76,8 @@ pub enum Gist {
     Form {
         /// The box round it, in its own frame; none for what has no surface.
         bounds: Option<Bounds>,
+        /// How far it reaches each way along W.
+        half_depth: f64,
         /// The names of its animations.
         clips: Vec<String>,
     },

@@ -117,6 +117,6 @@ impl Aperture {
     /// Where a portal sets a visitor down: half a metre beyond the +Z face, facing away. The floor is still to be found.
     pub fn landing(&self) -> Pose {
         let position = self.centre() + self.inward() * (self.half_size.z + 0.5);
-        Pose { position, yaw: yaw_of(self.inward()), pitch: 0.0 }
+        Pose::new(position, yaw_of(self.inward()), 0.0)
     }
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::Aperture;
 use crate::definition::Link;
 use crate::geometry::{Pose, yaw_of};
+use crate::hyper::Fourth;
 use crate::id::SpaceId;
 use crate::place::Place;
 use crate::visitor::Motion;
@@ -84,11 +85,14 @@ impl Door {
 /// A visitor's motion in another frame. They keep their size, speed and uprightness, so only their position follows
 /// any scale or tilt.
 pub fn carry(motion: Motion, there_from_here: DAffine3) -> Motion {
-    let Pose { position, yaw, pitch } = motion.pose;
+    let Pose { position, yaw, fourth, .. } = motion.pose;
     let new_yaw = yaw_of(there_from_here.transform_vector3(motion.pose.forward()));
+    let swing = DQuat::from_rotation_y((new_yaw - yaw).to_radians());
+    // A slice that is turned through W has the hinge of that turn swung with them.
+    let fourth = Fourth { turn: DQuat::from_vec4((swing * fourth.turn.xyz()).extend(fourth.turn.w)), ..fourth };
     Motion {
-        pose: Pose { position: there_from_here.transform_point3(position), yaw: new_yaw, pitch },
-        velocity: DQuat::from_rotation_y((new_yaw - yaw).to_radians()) * motion.velocity,
+        pose: Pose { position: there_from_here.transform_point3(position), yaw: new_yaw, fourth, ..motion.pose },
+        velocity: swing * motion.velocity,
         ..motion
     }
 }

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
 
-use glam::{DVec2, Vec3};
+use glam::{DVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::{ChildNews, Message};
@@ -44,8 +44,8 @@ impl Message for BehavioursMsg {
 pub struct Attendee {
     pub visitor: VisitorId,
     pub pose: Pose,
-    /// Metres a second that they mean to go: ahead, and to the right.
-    pub steering: DVec2,
+    /// Metres a second that they mean to go: ahead, to the right, and ana.
+    pub steering: DVec3,
     pub is_grounded: bool,
     /// Each is numbered, and is repeated until a [`Visit`] shows that it has been done.
     pub deeds: Vec<(u64, Deed)>,

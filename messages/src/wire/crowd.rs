@@ -42,13 +42,23 @@ pub struct Spot {
     pub yaw: u8,
     /// In degrees.
     pub pitch: i8,
+    /// In centimetres. It is sent apart, and only where it is not 0.
+    #[serde(skip)]
+    pub w: i64,
 }
 
 impl Spot {
     /// The nearest to a pose.
-    pub fn new(tag: Tag, layer: SpaceId, Pose { position, yaw, pitch }: Pose) -> Self {
+    pub fn new(tag: Tag, layer: SpaceId, Pose { position, yaw, pitch, fourth }: Pose) -> Self {
         let (at, yaw) = ((position * STEPS_PER_METRE).round().as_i64vec3(), (yaw * STEPS_PER_DEGREE).round() as i64);
-        Self { tag, layer, at, yaw: yaw as u8, pitch: pitch.round() as i8 }
+        Self {
+            tag,
+            layer,
+            at,
+            yaw: yaw as u8,
+            pitch: pitch.round() as i8,
+            w: (fourth.w * STEPS_PER_METRE).round() as i64,
+        }
     }
 
     /// The feet, in metres.
@@ -59,7 +69,8 @@ impl Spot {
     /// A figure at rest here.
     pub fn figure(&self) -> Figure {
         let (yaw, pitch) = (f64::from(self.yaw) / STEPS_PER_DEGREE, f64::from(self.pitch.clamp(-90, 90)));
-        let (pose, space) = (Pose { position: self.position(), yaw, pitch }, self.layer.clone());
+        let (pose, space) =
+            (Pose::new(self.position().extend(self.w as f64 / STEPS_PER_METRE), yaw, pitch), self.layer.clone());
         Figure { visitor: self.tag.visitor(), is_mirror: self.tag.0 % 2 == 1, space, pose, speed: 0.0 }
     }
 }
@@ -86,6 +97,8 @@ pub struct Crowd {
     pub come: Vec<Spot>,
     /// Those that have moved or turned.
     pub moved: Vec<Shift>,
+    /// Those that are at a new W, in centimetres. One that has come is at 0 unless it is listed.
+    pub along_w: Vec<(Tag, i64)>,
 }
 
 /// The figures that one client has been told of, in order of tag.
@@ -101,7 +114,7 @@ impl View {
     /// Becomes a view of these, which are in order of tag, and gives the change if there is one.
     pub fn update<'a>(&mut self, spots: impl IntoIterator<Item = &'a Spot>) -> Option<Crowd> {
         let (mut crowd, mut index) = (Crowd { moved: Vec::with_capacity(self.0.len()), ..Crowd::default() }, 0);
-        for spot @ &Spot { tag, at, yaw, pitch, .. } in spots {
+        for spot @ &Spot { tag, at, yaw, pitch, w, .. } in spots {
             while self.0.get(index).is_some_and(|old| old.tag < tag) {
                 crowd.gone.push(self.0.remove(index).tag);
             }
@@ -109,12 +122,14 @@ impl View {
                 Some(old) if old.layer == spot.layer => {
                     let is_news = (old.at, old.yaw, old.pitch) != (at, yaw, pitch);
                     crowd.moved.extend(is_news.then_some(Shift { tag, by: at - old.at, yaw, pitch }));
-                    (old.at, old.yaw, old.pitch) = (at, yaw, pitch);
+                    crowd.along_w.extend((old.w != w).then_some((tag, w)));
+                    (old.at, old.yaw, old.pitch, old.w) = (at, yaw, pitch, w);
                 }
                 old => {
                     let replaced = index..index + usize::from(old.is_some());
                     self.0.splice(replaced, [spot.clone()]);
-                    crowd.come.push(spot.clone());
+                    crowd.come.push(Spot { w: 0, ..spot.clone() });
+                    crowd.along_w.extend((w != 0).then_some((tag, w)));
                 }
             }
             index += 1;
@@ -124,7 +139,7 @@ impl View {
     }
 
     /// Takes in a change. Fails if that cannot have been made to this view, which is then of no more use.
-    pub fn apply(&mut self, Crowd { gone, come, moved }: Crowd) -> Result<(), Farewell> {
+    pub fn apply(&mut self, Crowd { gone, come, moved, along_w }: Crowd) -> Result<(), Farewell> {
         let stranger = |_| Farewell::malformed("it names a figure that is not in sight");
         for tag in gone {
             self.0.remove(self.find(tag).map_err(stranger)?);
@@ -140,8 +155,12 @@ impl View {
             let spot = self.find(tag).map(|index| &mut self.0[index]).map_err(stranger)?;
             (spot.at, spot.yaw, spot.pitch) = (spot.at.saturating_add(by), yaw, pitch);
         }
+        for (tag, w) in along_w {
+            self.find(tag).map(|index| self.0[index].w = w).map_err(stranger)?;
+        }
         // A mirror may be as far from its visitor as they are from the origin.
-        let is_near = self.0.iter().all(|spot| spot.position().length() < 4.0 * FARTHEST);
+        let is_near =
+            self.0.iter().all(|spot| spot.position().extend(spot.w as f64 / STEPS_PER_METRE).length() < 4.0 * FARTHEST);
         is_near.then_some(()).ok_or_else(|| Farewell::malformed("a figure is too far out"))
     }
 

@@ -15,6 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use server::{FromServer, Welcome};
 
 use crate::geometry::{FARTHEST, Pose};
+use crate::hyper::Fourth;
 use crate::visitor::{Gait, Motion};
 
 /// The version of the protocol.
@@ -92,6 +93,8 @@ pub struct Stance {
     pub pitch: f32,
     /// What holds them up.
     pub footing: Footing,
+    /// In a 4D space, unless it is W = 0: the slice that they are in.
+    pub fourth: Option<Box<Fourth>>,
 }
 
 /// What holds a visitor up.
@@ -114,19 +117,26 @@ impl Stance {
             (Gait::Walk, false) => Footing::Airborne,
         };
         let (yaw, pitch) = (pose.yaw as f32, pose.pitch as f32);
-        Self { layer: layer.to_owned(), position: pose.position, yaw, pitch, footing }
+        let fourth = Some(pose.fourth).filter(|fourth| *fourth != Fourth::default()).map(Box::new);
+        Self { layer: layer.to_owned(), position: pose.position, yaw, pitch, footing, fourth }
     }
 
     /// The same at rest.
     pub fn motion(&self) -> Motion {
         let (yaw, pitch) = (f64::from(self.yaw % 360.0), f64::from(self.pitch.clamp(-90.0, 90.0)));
         let gait = if self.footing == Footing::Flying { Gait::Fly } else { Gait::Walk };
-        let at_rest = Motion::at(Pose { position: self.position, yaw, pitch }, gait);
+        let at_rest = Motion::at(
+            Pose { position: self.position, yaw, pitch, fourth: self.fourth.as_deref().copied().unwrap_or_default() },
+            gait,
+        );
         Motion { grounded: self.footing == Footing::Standing, ..at_rest }
     }
 
     fn is_plausible(&self) -> bool {
-        is_near(self.position) && self.yaw.is_finite() && self.pitch.is_finite()
+        is_near(self.position)
+            && self.yaw.is_finite()
+            && self.pitch.is_finite()
+            && self.fourth.as_deref().is_none_or(Fourth::is_plausible)
     }
 }
 

@@ -93,7 +93,7 @@ impl Avatar {
 
     /// Each part, and what takes it to their space's frame.
     fn parts(&self, secs: f64) -> impl Iterator<Item = (Part, DAffine3)> + use<> {
-        let Figure { visitor, pose: Pose { position, yaw, pitch }, speed, .. } = self.figure;
+        let Figure { visitor, pose: Pose { position, yaw, pitch, .. }, speed, .. } = self.figure;
         let scale = self.eye_height / EYE_HEIGHT;
         let phase = TAU * (secs * CADENCE + f64::from(visitor.0) * 0.382).fract();
         let vigour = (speed / scale / 2.5).min(2.0).sqrt();
@@ -135,6 +135,12 @@ impl Frame {
             let sides = doors.map(|Door { to, there_from_here, .. }| (to, there_from_here));
             for (space, there_from_here) in sides.chain([(space.clone(), DAffine3::IDENTITY)]) {
                 for placed in self.spaces.iter().filter(|placed| placed.space == space) {
+                    if placed.slice(&self.camera).is_some() {
+                        let sections =
+                            avatar.sliced((placed, &self.camera)).filter(|_| there_from_here == DAffine3::IDENTITY);
+                        self.hyperfixtures.extend(sections);
+                        continue;
+                    }
                     let scene_from_space = placed.scene_from_space * there_from_here;
                     let [feet, crown] = [pose.position, avatar.crown()].map(|at| scene_from_space.transform_point3(at));
                     let distance = eye.distance(feet.with_y(eye.y.max(feet.y).min(crown.y))) / size;

@@ -6,13 +6,14 @@ pub(crate) mod shapes;
 
 use enfilade_messages::TICK_SECS;
 use enfilade_messages::furnishing::{Form, Staging, Tableau};
+use enfilade_messages::hyper::Affine4;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::model::Model;
 use glam::{DAffine3, DMat3, DVec3, Vec2, Vec3Swizzles};
 pub use gloves::LANDMARKS;
 
 use crate::sight::Window;
-use crate::{Camera, Fixture, Frame, Instance, Light, Placed};
+use crate::{Camera, Fixture, Frame, Hyperfixture, Instance, Light, Placed};
 
 /// How far from itself something may throw a shadow into the view: in its own radii, and at most in metres.
 const SHADOW_REACH: (f64, f64) = (3.0, 8.0);
@@ -34,25 +35,34 @@ impl Frame {
     #[must_use]
     pub fn furnished<'a>(mut self, tableau_of: impl Fn(&SpaceId) -> Option<&'a Tableau>, moment: Moment) -> Self {
         for index in 0..self.spaces.len() {
-            let Placed { space, place, scene_from_space, beyond } = self.spaces[index].clone();
-            let (Some(place), Some(tableau), Some(window)) = (place, tableau_of(&space), Window::of(&self, beyond))
+            let placed @ Placed { space, place, scene_from_space, beyond } = &self.spaces[index].clone();
+            let (Some(place), Some(tableau), Some(window)) = (place, tableau_of(space), Window::of(&self, *beyond))
             else {
                 continue;
             };
             let (moment, outlook) =
-                (Moment { tick: tableau.now(moment.tick), ..moment }, Outlook::new(&self.camera, window));
+                (Moment { tick: tableau.now(moment.tick), ..moment }, &Outlook::new(&self.camera, window));
             for (id, object) in place.furnishings().iter() {
-                let staging = tableau.staging(id, object);
+                let (staging, in_four) =
+                    (tableau.staging(id, object), || tableau.hyperplacement(id, object, moment.tick));
                 let Some(form) = tableau.form(object).filter(|_| staging.is_visible) else { continue };
-                let placement = scene_from_space * tableau.placement(id, object, moment.tick);
-                let stand = Stand {
-                    staging,
-                    placement,
-                    up: scene_from_space.matrix3.y_axis,
-                    beyond,
-                    moment,
-                    outlook: &outlook,
-                };
+                if let Ok(Form::Hypersolid(mesh, material)) = form {
+                    let all = Hyperfixture::all_of(
+                        (mesh, material),
+                        in_four(),
+                        staging.tint.linear(),
+                        (placed, &self.camera),
+                    );
+                    self.hyperfixtures.extend(all.filter(|it| outlook.shows_ball(it.ball(), true)));
+                    continue;
+                }
+                let flat = tableau.placement(id, object, moment.tick);
+                let glimpse = placed.slice(&self.camera).map(|_| self.camera.glimpse(in_four().translation));
+                let Some((translation, opacity)) = glimpse.unwrap_or(Some((flat.translation, 1.0))) else { continue };
+                let matrix3 = placed.slice(&self.camera).map_or(flat.matrix3, |slice| swing(slice) * flat.matrix3);
+                let (placement, up) =
+                    (*scene_from_space * DAffine3 { matrix3, translation }, scene_from_space.matrix3.y_axis);
+                let stand = Stand { staging, placement, opacity, up, beyond: *beyond, moment, outlook };
                 self.add(form.unwrap_or(&shapes::MARKED_CUBE), &stand, id.0);
             }
         }
@@ -60,12 +70,12 @@ impl Frame {
     }
 
     fn add(&mut self, form: &Form, stand: &Stand<'_>, seed: u32) {
-        let &Stand { staging, placement, up, beyond, moment, outlook } = stand;
+        let &Stand { staging, placement, opacity, up, beyond, moment, outlook } = stand;
         let seconds = moment.tick * TICK_SECS;
         let fixture = form.model().map(|model| Fixture {
             beyond,
             moment: pose_of(model, staging, moment.tick),
-            tint: staging.tint.linear().extend(1.0),
+            tint: staging.tint.linear().extend(opacity),
             ..Fixture::new(model.clone(), placement)
         });
         match (form, fixture) {
@@ -95,6 +105,7 @@ impl Frame {
 struct Stand<'a> {
     staging: &'a Staging,
     placement: DAffine3,
+    opacity: f32,
     up: DVec3,
     beyond: Option<usize>,
     moment: Moment,
@@ -106,6 +117,11 @@ fn pose_of(model: &Model, staging: &Staging, tick: f64) -> Option<(usize, f32)> 
     let clip = model.rig().clip_named(&acting.clip)?;
     let length = model.rig().clips[clip].seconds();
     Some((clip, acting.seconds_into(length, tick).min(length)))
+}
+
+/// The turn about Y that is most like a slice's.
+fn swing(Affine4 { matrix, .. }: Affine4) -> DMat3 {
+    DMat3::from_rotation_y((matrix.z_axis.x - matrix.x_axis.z).atan2(matrix.x_axis.x + matrix.z_axis.z))
 }
 
 /// Turns +Z towards a camera, and +Y to the top of its picture.
@@ -135,9 +151,11 @@ impl Outlook {
 
     /// Whether a fixture, or its shadow, may be seen.
     fn shows(&self, fixture: &Fixture) -> bool {
-        let (centre, radius) = fixture.ball();
+        self.shows_ball(fixture.ball(), fixture.model.parts().iter().any(|part| !part.material.is_unlit))
+    }
+
+    fn shows_ball(&self, (centre, radius): (DVec3, f64), casts: bool) -> bool {
         let centre = self.camera_from_scene.transform_point3(centre);
-        let casts = fixture.model.parts().iter().any(|part| !part.material.is_unlit);
         let reach = radius + if casts { (SHADOW_REACH.0 * radius).min(SHADOW_REACH.1) } else { 0.0 };
         let is_speck = 2.0 * radius * self.focal < LEAST_PIXELS * centre.z.max(centre.xy().length());
         !is_speck && self.sides.iter().all(|side| side.dot(centre) > -reach)

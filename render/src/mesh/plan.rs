@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, LazyLock, Weak};
 
 use bytemuck::{Pod, Zeroable};
+use enfilade_messages::hyper::Hypermesh;
 use enfilade_messages::model::{Alpha, Material, Mesh, Part, Texture};
 use enfilade_messages::place::Place;
 use glam::{Affine3A, DAffine3, Vec3, Vec4};
@@ -12,7 +13,7 @@ use super::air::{Air, SHADOW_MAPS, Setting};
 use super::floor::floor_of;
 use crate::projection::rows_of;
 use crate::sight::view_of;
-use crate::{Doorway, Fixture, Frame};
+use crate::{Doorway, Fixture, Frame, Hyperfixture, Section};
 
 /// What is to be drawn. Its buffers are kept from one frame to the next.
 #[derive(Default)]
@@ -24,6 +25,10 @@ pub(crate) struct Plan {
     pub(super) joints: Vec<Affine3A>,
     /// One for each view.
     pub(super) airs: Vec<Air>,
+    /// Whether a device is to cut the sections. Otherwise they are cut here, into meshes like any other.
+    pub(crate) leaves_sections: bool,
+    /// Those that have been left to it.
+    pub(super) sections: Vec<Section>,
     unsorted: Vec<(Batch, Replica)>,
     pose: Vec<Affine3A>,
     floors: Vec<(Weak<Place>, Option<Arc<Mesh>>)>,
@@ -54,6 +59,8 @@ pub(super) struct Batch {
     pub view: u32,
     pub sides: Sides,
     pub mesh: Arc<Mesh>,
+    /// The index of the section that it draws in place of that.
+    pub section: Option<usize>,
     pub material: Arc<Material>,
     pub colour_map: Option<Arc<Texture>>,
     pub copies: Range<u32>,
@@ -82,7 +89,7 @@ impl Batch {
 
     fn key(&self) -> impl Ord + use<> {
         let map = self.colour_map.as_ref().map(Arc::as_ptr);
-        (self.role, self.view, self.sides, Arc::as_ptr(&self.mesh), Arc::as_ptr(&self.material), map)
+        (self.role, self.view, self.sides, self.section, Arc::as_ptr(&self.mesh), Arc::as_ptr(&self.material), map)
     }
 }
 
@@ -111,6 +118,14 @@ impl Plan {
             .iter()
             .filter(|fixture| view_of(fixture.beyond) < views)
             .for_each(|fixture| self.add(frame, fixture));
+        self.sections.clear();
+        let mut room = Hypermesh::MOST;
+        for fixture in frame.hyperfixtures.iter().filter(|fixture| view_of(fixture.beyond) < views) {
+            if let Some(left) = room.checked_sub(fixture.section.size()) {
+                room = left;
+                self.add_section(frame, fixture);
+            }
+        }
         self.airs.clear();
         self.floors.retain(|(place, _)| place.strong_count() > 0);
         (0..views).for_each(|view| self.light(frame, view));
@@ -151,10 +166,62 @@ impl Plan {
             let ball = if skin.is_some() { whole } else { ball_round(mesh, camera_from_mesh) };
             let (camera_from_mesh, order) = (rows_of(camera_from_mesh), self.unsorted.len() as u32);
             self.unsorted.push((
-                Batch { role, view, sides, mesh: mesh.clone(), material: material.clone(), colour_map, copies: 0..0 },
+                Batch {
+                    role,
+                    view,
+                    sides,
+                    mesh: mesh.clone(),
+                    section: None,
+                    material: material.clone(),
+                    colour_map,
+                    copies: 0..0,
+                },
                 Replica { camera_from_mesh, tint: fixture.tint, ball, palette, batch: 0, view, order },
             ));
         }
+    }
+
+    fn add_section(
+        &mut self,
+        frame: &Frame,
+        fixture @ Hyperfixture { section, material, tint, .. }: &Hyperfixture,
+    ) -> Option<()> {
+        static NOTHING: LazyLock<Arc<Mesh>> = LazyLock::new(|| Mesh::join([]).into());
+        let (camera_from_scene, (centre, radius)) = (frame.camera.scene_from_camera.inverse(), fixture.ball());
+        let camera_from_mesh = camera_from_scene * fixture.scene_from_slice;
+        let volume = camera_from_mesh.matrix3.determinant() * section.slice_from_mesh().matrix.determinant();
+        volume.is_normal().then_some(())?;
+        let (mesh, index) = match self.leaves_sections {
+            true => (NOTHING.clone(), Some(self.sections.len())),
+            false => (section.to_mesh().filter(|mesh| !mesh.triangles().is_empty())?.into(), None),
+        };
+        self.sections.extend(index.map(|_| section.clone()));
+        let role = if material.alpha == Alpha::Blend || tint.w < 1.0 { Role::Sheer } else { Role::Solid };
+        let (view, sides) = (view_of(fixture.beyond), if volume < 0.0 { Sides::Back } else { Sides::Front });
+        let (ball, order) =
+            (camera_from_scene.transform_point3(centre).extend(radius).as_vec4(), self.unsorted.len() as u32);
+        self.unsorted.push((
+            Batch {
+                role,
+                view,
+                sides,
+                mesh,
+                section: index,
+                material: material.clone(),
+                colour_map: None,
+                copies: 0..0,
+            },
+            Replica {
+                camera_from_mesh: rows_of(camera_from_mesh),
+                tint: *tint,
+                ball,
+                palette: 0,
+                batch: 0,
+                view,
+                order,
+            },
+        ));
+        Some(())
     }
 
     /// Works out a view's air and, if it has shadows and a capture, adds the floor that they fall on.
@@ -180,6 +247,7 @@ impl Plan {
                         view,
                         sides: Sides::Both,
                         mesh,
+                        section: None,
                         material: BARE.clone(),
                         colour_map: None,
                         copies: 0..0,

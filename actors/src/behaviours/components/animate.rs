@@ -3,8 +3,8 @@
 use enfilade_assets::object::within;
 use enfilade_messages::furnishing::{Acting, Ease, Repeat, Spin};
 use enfilade_messages::geometry::Scale;
+use enfilade_messages::hyper::{Angles, Point};
 use enfilade_messages::{Code, Problem, Result};
-use glam::DVec3;
 use serde::Deserialize;
 
 use super::switch::{Position, Switch};
@@ -18,7 +18,7 @@ pub(in crate::behaviours) struct Animate {
     speed: Option<f64>,
     #[serde(rename = "loop")]
     is_looping: Option<bool>,
-    spin: Option<DVec3>,
+    spin: Option<Angles>,
     to: Option<Goal>,
     seconds: Option<f64>,
     ease: Ease,
@@ -27,8 +27,8 @@ pub(in crate::behaviours) struct Animate {
 
 #[derive(Clone, Copy, Deserialize)]
 struct Goal {
-    position: Option<DVec3>,
-    rotation: Option<DVec3>,
+    position: Option<Point>,
+    rotation: Option<Angles>,
     scale: Option<Scale>,
 }
 
@@ -69,14 +69,17 @@ impl Component for Animate {
         if let Some(Goal { position, rotation, scale }) = self.to {
             let (home, seconds) = (first.transform, self.seconds.unwrap_or(1.0));
             let there = Motion { position, rotation, scale, seconds, ease: self.ease, repeat: self.repeat };
-            let (position, rotation, scale) =
-                (position.and(Some(home.position)), rotation.and(Some(home.rotation)), scale.and(Some(home.scale)));
+            let (position, rotation, scale) = (
+                position.and(Some(home.point().into())),
+                rotation.and(Some(home.angles())),
+                scale.and(Some(home.scale)),
+            );
             scene.go(
                 id,
                 if is_on { there } else { Motion { position, rotation, scale, repeat: Repeat::Once, ..there } },
             )?;
         }
-        let turned = scene.transform(id).rotation;
+        let turned = scene.transform(id);
         scene.restage(id, |staging| {
             if let Some(clip) = self.clip.clone() {
                 let (speed, is_looping) = (self.speed.unwrap_or(1.0), self.is_looping.unwrap_or(true));
@@ -86,7 +89,7 @@ impl Component for Animate {
                 staging.spin = is_on.then_some(Spin { degrees, since });
                 // It stops where it has got to.
                 if !is_on && self.to.is_none() {
-                    staging.transform.rotation = turned;
+                    (staging.transform.rotation, staging.transform.w_rotation) = (turned.rotation, turned.w_rotation);
                 }
             }
         })

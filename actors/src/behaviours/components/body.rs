@@ -2,6 +2,7 @@
 
 use enfilade_messages::Result;
 use enfilade_messages::furnishing::Shape;
+use enfilade_messages::hyper::Hypershape;
 use serde::Deserialize;
 
 use crate::component::{Component, Cue, Heft, Premises, Scene};
@@ -21,10 +22,11 @@ pub(in crate::behaviours) struct Body {
 }
 
 impl Body {
-    /// An object of the type `shape` collides as what it is.
+    /// An object of the type `shape` or `hypersolid` collides as what it is.
     fn heft(&self, premises: &Premises<'_>) -> Heft {
         let (usual, seen) = (Heft::default(), premises.get(premises.object).object.settings.get("shape"));
-        let shape = self.shape.or_else(|| Shape::deserialize(seen?).ok()).unwrap_or(usual.shape);
+        let round = || Hypershape::deserialize(seen?).ok()?.is_round().then_some(Shape::Ball);
+        let shape = self.shape.or_else(|| Shape::deserialize(seen?).ok()).or_else(round).unwrap_or(usual.shape);
         Heft {
             shape,
             mass: self.mass.unwrap_or(usual.mass),

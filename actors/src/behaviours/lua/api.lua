@@ -35,7 +35,7 @@ local function request(name)
 end
 
 for group, names in pairs({
-  objects = "exists get move push show tint spin play",
+  objects = "exists get find spawn move rotate push show tint spin play",
   flags = "get set",
   world = "cast time visitors",
   input = "of",
@@ -54,6 +54,10 @@ local function switch(set)
   return function(name, ...) set(name, select("#", ...) == 0 or not not ...) end
 end
 env.flags.set, env.objects.show = switch(env.flags.set), switch(env.objects.show)
+
+local show = env.objects.show
+---@param id string
+function env.objects.remove(id) show(id, false) end
 
 local prompt, report = request("prompt"), request("report")
 env.ui.prompt, env.report = prompt, report

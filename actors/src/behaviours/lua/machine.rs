@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use ciborium::Value;
+use enfilade_messages::id::VisitorId;
 use enfilade_messages::{Code, Problem, Result};
 use mlua::chunk::ChunkMode;
 use mlua::{Function, Lua, LuaOptions, StdLib, Table};
@@ -77,15 +78,17 @@ impl Machine {
         sounds: &BTreeMap<String, String>,
         scene: &mut Scene<'_>,
     ) -> Result<Option<Value>> {
-        let (name, visitor, number) = match cue {
-            Cue::Init => ("init", None, None),
-            Cue::Tick => ("tick", None, None),
-            Cue::Enter(visitor) => ("enter", Some(visitor.0), None),
-            Cue::Leave(visitor) => ("leave", Some(visitor.0), None),
-            Cue::Interact(visitor) => ("interact", Some(visitor.0), None),
-            Cue::Answer(visitor, choice) => ("answer", Some(visitor.0), choice.map(|choice| choice + 1)),
-            Cue::Press(visitor, digit) => ("press", Some(visitor.0), Some(digit.into())),
-            Cue::Shutdown => ("shutdown", None, None),
+        let whose = |visitor: VisitorId| Value::from(visitor.0);
+        let (name, first, number) = match cue {
+            Cue::Init => ("init", Value::Null, None),
+            Cue::Tick => ("tick", Value::Null, None),
+            Cue::Enter(visitor) => ("enter", whose(visitor), None),
+            Cue::Leave(visitor) => ("leave", whose(visitor), None),
+            Cue::Interact(visitor) => ("interact", whose(visitor), None),
+            Cue::Answer(visitor, choice) => ("answer", whose(visitor), choice.map(|choice| choice + 1)),
+            Cue::Press(visitor, digit) => ("press", whose(visitor), Some(digit.into())),
+            Cue::Collide(other) => ("collide", other.map_or(Value::Null, |id| scene.naming(id).1.into()), None),
+            Cue::Shutdown => ("shutdown", Value::Null, None),
         };
         let kept: mlua::Value = self.metered(self.fuel, |lua| {
             lua.scope(|scope| {
@@ -97,7 +100,7 @@ impl Machine {
                     let answer = requests::serve(&request, sounds, scene, &self.meter);
                     values::to_lua(lua, &answer.map_err(mlua::Error::runtime)?)
                 })?;
-                self.dispatch.call((host, name, visitor, number))
+                self.dispatch.call((host, name, values::to_lua(lua, &first)?, number))
             })
         })?;
         let unkept =

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use enfilade_assets::json;
 use enfilade_messages::definition::{Colour, Settings};
 use enfilade_messages::furnishing::{Acting, Spin, Window};
+use enfilade_messages::hyper::{Angles, Point, Rotor};
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::{Code, Problem, Result, TICK_SECS};
-use glam::{DVec3, Vec3};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -70,41 +70,42 @@ pub(super) fn serve(
     let arguments = Arguments(serde_json::to_value(request).map_err(|error| error.to_string())?);
     let name: String = arguments.get(0).map_err(|problem| problem.message)?;
     let answer = match name.split_once('.').unwrap_or((&name, "")) {
-        ("objects", verb) => objects(verb, &arguments, scene),
+        ("objects", verb) if verb != "find" => objects(verb, &arguments, scene),
         ("input" | "ui" | "story", _) => visitors(&name, &arguments, scene),
         _ => world(&name, &arguments, sounds, scene, meter),
     };
     answer.map_err(|Problem { path, message, .. }| {
-        let message = match message.split_once("a sequence of 3") {
-            Some((start, _)) => format!("{start}a list of three numbers, such as {{1, 2, 3}}"),
-            None => message,
-        };
+        let message = message.replace("expected a sequence", "expected a list, such as {1, 2, 3}");
         Vec::from_iter([&*name, &path, &message].into_iter().filter(|part| !part.is_empty())).join(": ")
     })
 }
 
 fn objects(verb: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Result<Value> {
     let (id, since) = (scene.premises().find(&arguments.get::<String>(1)?), scene.tick());
+    let place = scene.ground.place.get();
     match verb {
         "exists" => return Ok(id.is_ok().into()),
         "get" => {
             let (id, tableau) = (id?, scene.premises().tableau);
             let (transform, prop) = (scene.transform(id), tableau.props.get(&id));
+            let (position, all) = (place.coordinates(transform.point()), transform.angles().to_array());
             return Ok(json!({
-                "position": transform.position,
-                "rotation": transform.rotation,
-                "scale": transform.scale.per_axis(),
+                "rotation": if position.len() > 3 { json!(all) } else { json!(transform.angles()) },
+                "scale": transform.scale.with_w().to_array()[..position.len()],
+                "position": position,
                 "visible": scene.staging(id).is_visible,
-                "velocity": prop.map(|prop| prop.velocity),
+                "velocity": prop.map(|prop| place.coordinates(prop.course().as_dvec4())),
                 "holder": prop.and_then(|prop| prop.holder),
             }));
         }
+        "spawn" => return Ok(json!(scene.spawn(id?, arguments.table(2)?)?.map(|id| scene.naming(id).1))),
+        "rotate" => scene.rotate(id?, Rotor::in_plane(arguments.get(2)?, arguments.get(3)?)),
         "move" => scene.go(id?, arguments.table(2)?),
-        "push" => scene.push(id?, arguments.get::<Vec3>(2)?),
+        "push" => scene.push(id?, arguments.get::<Point>(2)?),
         "show" => arguments.get(2).and_then(|shown| scene.restage(id?, |it| it.is_visible = shown)),
         "tint" => arguments.get::<Colour>(2).and_then(|tint| scene.restage(id?, |it| it.tint = tint)),
         "spin" => {
-            let spin = arguments.get::<Option<DVec3>>(2)?.map(|degrees| Spin { degrees, since });
+            let spin = arguments.get::<Option<Angles>>(2)?.map(|degrees| Spin { degrees, since });
             scene.restage(id?, |it| it.spin = spin)
         }
         _ => {
@@ -122,11 +123,12 @@ fn visitors(name: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Result<
         .get(1)
         .map_err(|_| Problem::new(Code::Script, "argument 1 must be a visitor, or nil for everybody"))?;
     if name == "input.of" {
-        let seen = visitor.and_then(|id| Some((scene.pose(id)?, scene.eye(id)?, scene.steering(id)?, id)));
-        return Ok(seen.map_or(Value::Null, |(pose, eye, (steering, grounded), id)| {
+        let seen = visitor.and_then(|id| Some((scene.pose(id)?, scene.gaze(id)?, scene.steering(id)?, id)));
+        let list = |vector| scene.ground.place.get().coordinates(vector);
+        return Ok(seen.map_or(Value::Null, |(pose, gaze, (steering, grounded), id)| {
             json!({
-                "position": pose.position, "yaw": pose.yaw, "pitch": pose.pitch, "eye": eye, "gaze": pose.gaze(),
-                "forward": steering.x, "right": steering.y, "grounded": grounded, "hand": scene.hand(id),
+                "position": list(pose.point()), "yaw": pose.yaw, "pitch": pose.pitch, "eye": list(gaze.from), "gaze": list(gaze.way),
+                "forward": steering.x, "right": steering.y, "ana": steering.z, "grounded": grounded, "hand": scene.hand(id).map(list),
             })
         }));
     }
@@ -158,13 +160,21 @@ fn world(
     match name {
         "flags.get" => return Ok(scene.flag(&arguments.text(1)?).into()),
         "world.visitors" => return Ok(json!(Vec::from_iter(scene.visitors()))),
+        "objects.find" => {
+            _ = meter.charge(scene.furnishings.objects.len() as u64);
+            return Ok(scene.tagged(&arguments.text(1)?).map(|id| scene.naming(id).1).collect());
+        }
         "world.time" => return Ok((scene.tick() as f64 * TICK_SECS).into()),
         "world.cast" => {
             // If that is too much, the next instructions find it out.
             _ = meter.charge(FUEL_PER_OBJECT * scene.furnishings.objects.len() as u64);
-            let hit =
-                scene.cast(arguments.get(1)?, arguments.get(2)?, arguments.get::<Option<f64>>(3)?.unwrap_or(100.0));
+            let hit = scene.cast(
+                arguments.get::<Point>(1)?,
+                arguments.get::<Point>(2)?,
+                arguments.get::<Option<f64>>(3)?.unwrap_or(100.0),
+            );
             return Ok(hit.map_or(Value::Null, |Hit { position, distance, object }| {
+                let position = scene.ground.place.get().coordinates(position);
                 json!({ "position": position, "distance": distance, "object": object.map(|id| scene.naming(id).1) })
             }));
         }

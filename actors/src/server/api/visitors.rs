@@ -11,6 +11,7 @@ use enfilade_messages::company::Member;
 use enfilade_messages::definition::WaypointId;
 use enfilade_messages::edit::Deed;
 use enfilade_messages::geometry::Pose;
+use enfilade_messages::hyper::Point;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::{Request, Saved, Summons, Via};
 use enfilade_messages::snapshot::VisitorView;
@@ -41,7 +42,7 @@ pub(super) async fn list(Desk { room, .. }: Desk) -> Json<Value> {
             "name": member.name,
             "isGuide": member.is_guide,
             "layer": space.id,
-            "position": current.pose.position,
+            "position": snapshot.coordinates(&space.id, current.pose.point()),
             "yaw": current.pose.yaw,
             "unlocked": names(&standing.unlocked),
         }))
@@ -55,7 +56,7 @@ pub(super) async fn one(desk: Desk, Path(Who { who }): Path<Who>) -> Result<Json
     let is_here = desk.room.link.snapshot().visitor(id).is_some();
     let Saved { unlocked, visited, bookmark } =
         off_thread(move || desk.room.house.options.store.recall(&desk.room.name, id)).await?;
-    let last = bookmark.map(|at| json!({ "layer": at.space, "position": at.pose.position }));
+    let last = bookmark.map(|at| json!({ "layer": at.space, "position": Point(at.pose.point()) }));
     let unlocked = names(&unlocked);
     Ok(Json(
         json!({ "id": id, "name": name, "isHere": is_here, "unlocked": unlocked, "visited": visited, "last": last }),

@@ -12,7 +12,7 @@ use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::passage::{Bookmark, Saved};
 use enfilade_messages::{Code, Problem, Result};
-use glam::DVec3;
+use glam::DVec4;
 use rusqlite::{Connection, OptionalExtension, Row, Transaction, TransactionBehavior, params};
 use tables::{MIGRATIONS, migrate};
 
@@ -64,8 +64,8 @@ impl Store for SqliteStore {
         let whose = params![world, visitor.0];
         let space = |row: &Row<'_>| row.get::<_, String>("space").map(|name| SpaceId::from(name.as_str()));
         let bookmark = |row: &Row<'_>| {
-            let position = DVec3::new(row.get("x")?, row.get("y")?, row.get("z")?);
-            let pose = Pose { position, yaw: row.get("yaw")?, pitch: row.get("pitch")? };
+            let position = DVec4::new(row.get("x")?, row.get("y")?, row.get("z")?, row.get("w")?);
+            let pose = Pose::new(position, row.get("yaw")?, row.get("pitch")?);
             Ok(Bookmark { space: space(row)?, map: row.get("map")?, pose })
         };
         let waypoint = |row: &Row<'_>| Ok(WaypointId { space: space(row)?, key: row.get("waypoint")? });
@@ -107,9 +107,9 @@ fn keep(
     for space in &saved.visited {
         store.prepare_cached("INSERT OR IGNORE INTO visits VALUES (?, ?, ?)")?.execute(params![world, id, space.0])?;
     }
-    if let Some(Bookmark { space, map, pose: Pose { position: at, yaw, pitch } }) = &saved.bookmark {
-        let mut insert = store.prepare_cached("REPLACE INTO bookmarks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-        insert.execute(params![world, id, space.0, map, at.x, at.y, at.z, yaw, pitch])?;
+    if let Some(Bookmark { space, map, pose: Pose { position: at, yaw, pitch, fourth } }) = &saved.bookmark {
+        let mut insert = store.prepare_cached("REPLACE INTO bookmarks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+        insert.execute(params![world, id, space.0, map, at.x, at.y, at.z, yaw, pitch, fourth.w])?;
     }
     Ok(())
 }

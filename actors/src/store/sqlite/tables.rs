@@ -3,7 +3,7 @@
 use rusqlite::Transaction;
 
 /// A step that has been released is never changed.
-pub(super) const MIGRATIONS: [&str; 2] = [
+pub(super) const MIGRATIONS: [&str; 3] = [
     "CREATE TABLE bookmarks (
         world TEXT NOT NULL, visitor INTEGER NOT NULL, space TEXT NOT NULL, map TEXT,
         x REAL NOT NULL, y REAL NOT NULL, z REAL NOT NULL, yaw REAL NOT NULL, pitch REAL NOT NULL,
@@ -24,6 +24,7 @@ pub(super) const MIGRATIONS: [&str; 2] = [
         doer TEXT NOT NULL, action TEXT NOT NULL, subject TEXT NOT NULL, detail TEXT NOT NULL
     ) STRICT;
     CREATE INDEX audit_of_room ON audit (room, id);",
+    "ALTER TABLE bookmarks ADD COLUMN w REAL NOT NULL DEFAULT 0;",
 ];
 
 /// Takes the steps that a file has not had, and gives the version that it had.

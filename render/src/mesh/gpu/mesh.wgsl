@@ -44,6 +44,13 @@ struct Vertex {
     @location(5) joints: vec4u,
 }
 
+// What `slice.wgsl` writes.
+struct SectionVertex {
+    @location(0) position: vec3f,
+    @location(1) normal_and_darkness: vec4f,
+    @location(2) copy_and_warmth: u32,
+}
+
 // In the camera's frame.
 struct Corner {
     @builtin(position) clip: vec4f,
@@ -73,15 +80,29 @@ fn seen(vertex: Vertex) -> Corner {
         position = vec4f(position, 1.0) * skin;
         normal = vec4f(normal, 0.0) * skin;
     }
+    return corner_of(vertex.copy, position, normal, vertex.uv, vertex.colour);
+}
+
+// Its tints are those of `section.rs`.
+@vertex
+fn sliced(vertex: SectionVertex) -> Corner {
+    let warmth = f32(vertex.copy_and_warmth & 255u) / 127.0 - 1.0;
+    let hue = mix(vec3f(1.0), select(vec3f(0.32, 0.62, 1.0), vec3f(1.0, 0.58, 0.3), warmth > 0.0), abs(warmth));
+    let colour = vec4f(hue * mix(1.0, 0.7, vertex.normal_and_darkness.w), 1.0);
+    return corner_of(vertex.copy_and_warmth >> 8u, vertex.position, normalize_or(vertex.normal_and_darkness.xyz, vec3f()), vec2f(), colour);
+}
+
+fn corner_of(index: u32, own_position: vec3f, own_normal: vec3f, uv: vec2f, colour: vec4f) -> Corner {
+    let copy = copies[index];
     let rows = copy.camera_from_mesh;
-    position = vec4f(position, 1.0) * rows;
-    normal = normal * mat3x3f(cross(rows[1].xyz, rows[2].xyz), cross(rows[2].xyz, rows[0].xyz), cross(rows[0].xyz, rows[1].xyz));
+    let position = vec4f(own_position, 1.0) * rows;
+    let normal = own_normal * mat3x3f(cross(rows[1].xyz, rows[2].xyz), cross(rows[2].xyz, rows[0].xyz), cross(rows[0].xyz, rows[1].xyz));
     var clip = vec4f((2.0 * (lens.focal * position.xy + lens.centre * position.z) / lens.size - position.z) * vec2f(1.0, -1.0), lens.near, position.z);
     if IS_FROM_SUN {
         let at = vec4f(position, 1.0) * airs[copy.view].shadow_from_camera;
         clip = vec4f(2.0 * at.x - 1.0, 1.0 - 2.0 * at.y, at.z, 1.0);
     }
-    return Corner(clip, position, normal, vertex.uv, vertex.colour, vertex.copy);
+    return Corner(clip, position, normal, uv, colour, index);
 }
 
 // Whether it is on the wrong side of a doorway.

@@ -6,7 +6,7 @@ mod store;
 use bytemuck::{Pod, Zeroable};
 use enfilade_messages::model::{Alpha, Material, Model, Part};
 use glam::{UVec2, Vec2, Vec3, Vec4};
-use pipelines::{DEPTH, Pipelines, RESOLVED, SAMPLES, VEIL};
+use pipelines::{DEPTH, Feed, Pipelines, RESOLVED, SAMPLES, VEIL};
 use store::Store;
 use wgpu::{BindGroup, BindingResource, BufferUsages, CommandEncoder, LoadOp, RenderPass, TextureUsages, TextureView};
 
@@ -16,13 +16,14 @@ use super::plan::{Batch, Role};
 use crate::gpu::{CLEAR, attachment, flat_texture, size_of_view};
 use crate::projection::rows_of;
 use crate::sight::Sight;
-use crate::{Camera, Gpu};
+use crate::{Camera, Gpu, Slicer};
 
 const DRAWN_AND_READ: TextureUsages = TextureUsages::RENDER_ATTACHMENT.union(TextureUsages::TEXTURE_BINDING);
 
 pub(crate) struct MeshPass {
     pipelines: Pipelines,
     store: Store,
+    slicer: Slicer,
     /// One that repeats, and one that clamps.
     samplers: [wgpu::Sampler; 2],
     /// In the order of their bindings.
@@ -54,7 +55,8 @@ struct Surface {
 /// A batch, ready to be drawn.
 struct Call<'a> {
     batch: &'a Batch,
-    mesh: [wgpu::Buffer; 2],
+    /// None for a section.
+    mesh: Option<[wgpu::Buffer; 2]>,
     maps: BindGroup,
 }
 
@@ -76,6 +78,7 @@ impl MeshPass {
         Self {
             pipelines: Pipelines::new(gpu),
             store: Store::new(gpu),
+            slicer: Slicer::new(gpu),
             samplers,
             buffers: std::array::from_fn(|_| buffer(gpu, 0)),
             shadow_maps: gpu.device.create_texture(&shadow_maps),
@@ -101,7 +104,12 @@ impl MeshPass {
     pub(crate) fn bytes(&self) -> (u64, u64) {
         const EACH_PIXEL: u32 = SAMPLES * (2 * (4 + 2) + 4) + 16;
         let pixels = u64::from(size_of_view(&self.targets.depth).element_product());
-        (self.store.bytes(), pixels * u64::from(EACH_PIXEL) + u64::from(4 * SHADOW_MAPS * SHADOW_SIDE * SHADOW_SIDE))
+        (
+            self.store.bytes(),
+            self.slicer.bytes()
+                + pixels * u64::from(EACH_PIXEL)
+                + u64::from(4 * SHADOW_MAPS * SHADOW_SIDE * SHADOW_SIDE),
+        )
     }
 
     /// Fills `layer` with the veils over the sky, and gives the veils.
@@ -117,7 +125,12 @@ impl MeshPass {
         }
         let frame = self.bind_frame(gpu, plan, camera, sight);
         let calls = Vec::from_iter(plan.batches.iter().map(|batch| self.call(gpu, batch)));
-        let Self { pipelines, shadow_maps, targets, .. } = &*self;
+        let mut copies = vec![0; plan.sections.len()];
+        plan.batches
+            .iter()
+            .for_each(|batch| batch.section.into_iter().for_each(|index| copies[index] = batch.copies.start));
+        self.slicer.encode(encoder, plan.sections.iter().zip(copies));
+        let Self { pipelines, slicer, shadow_maps, targets, .. } = &*self;
         for (view, air) in (0..).zip(&plan.airs).filter(|(_, air)| air.shadow_map > 0) {
             let (base_array_layer, dimension) = (air.shadow_map - 1, Some(wgpu::TextureViewDimension::D2));
             let map = shadow_maps.create_view(&wgpu::TextureViewDescriptor {
@@ -127,11 +140,10 @@ impl MeshPass {
                 ..Default::default()
             });
             let mut pass = begin(encoder, &frame, &[], Some((&map, LoadOp::Clear(1.0))));
-            pass.set_pipeline(&pipelines.shadow);
-            calls
-                .iter()
-                .filter(|call| call.batch.view == view && call.batch.casts_shadows())
-                .for_each(|call| call.draw(&mut pass));
+            for call in calls.iter().filter(|call| call.batch.view == view && call.batch.casts_shadows()) {
+                pass.set_pipeline(&pipelines.shadows[&call.feed()]);
+                call.draw(&mut pass, slicer);
+            }
         }
 
         let shadows = gpu.bind(
@@ -143,8 +155,8 @@ impl MeshPass {
             let mut pass = begin(encoder, &frame, &[colour, nearness], Some((&targets.depth, depth)));
             pass.set_bind_group(2, &shadows, &[]);
             for call in calls.iter().filter(|call| roles.contains(&call.batch.role)) {
-                pass.set_pipeline(&pipelines.veils[&(call.batch.role, call.batch.sides)]);
-                call.draw(&mut pass);
+                pass.set_pipeline(&pipelines.veils[&(call.feed(), call.batch.role, call.batch.sides)]);
+                call.draw(&mut pass, slicer);
             }
         }
 
@@ -187,16 +199,23 @@ impl MeshPass {
             None => (binding, BindingResource::Sampler(&self.samplers[usize::from(batch.material.is_clamped)])),
         };
         let maps = gpu.bind(&self.pipelines.maps_layout, [0, 1, 2, 3, 4].map(resource));
-        Call { batch, mesh: self.store.mesh(gpu, &batch.mesh), maps }
+        Call { batch, mesh: batch.section.is_none().then(|| self.store.mesh(gpu, &batch.mesh)), maps }
     }
 }
 
 impl Call<'_> {
-    fn draw(&self, pass: &mut RenderPass<'_>) {
+    fn feed(&self) -> Feed {
+        if self.mesh.is_some() { Feed::Mesh } else { Feed::Section }
+    }
+
+    fn draw(&self, pass: &mut RenderPass<'_>, slicer: &Slicer) {
         pass.set_bind_group(1, &self.maps, &[]);
-        pass.set_vertex_buffer(0, self.mesh[0].slice(..));
-        pass.set_index_buffer(self.mesh[1].slice(..), wgpu::IndexFormat::Uint32);
-        pass.draw_indexed(0..3 * self.batch.mesh.triangles().len() as u32, 0, self.batch.copies.clone());
+        self.batch.section.into_iter().for_each(|section| slicer.draw(pass, section));
+        if let Some([vertices, indices]) = &self.mesh {
+            pass.set_vertex_buffer(0, vertices.slice(..));
+            pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
+            pass.draw_indexed(0..3 * self.batch.mesh.triangles().len() as u32, 0, self.batch.copies.clone());
+        }
     }
 }
 

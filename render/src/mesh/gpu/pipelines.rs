@@ -9,6 +9,7 @@ use wgpu::{
 };
 
 use crate::Gpu;
+use crate::hyper::VERTEX_BYTES;
 use crate::mesh::plan::{Role, Sides};
 
 pub(super) const SAMPLES: u32 = 4;
@@ -25,13 +26,22 @@ const GREATER: wgpu::BlendComponent = wgpu::BlendComponent {
 };
 const KEEP_GREATER: BlendState = BlendState { color: GREATER, alpha: GREATER };
 
+/// Where vertices come from.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Feed {
+    Mesh,
+    Section,
+    /// Their indices alone.
+    Nothing,
+}
+
 pub(super) struct Pipelines {
     pub frame_layout: BindGroupLayout,
     pub maps_layout: BindGroupLayout,
     pub shadows_layout: BindGroupLayout,
     pub samples_layout: BindGroupLayout,
-    pub veils: BTreeMap<(Role, Sides), RenderPipeline>,
-    pub shadow: RenderPipeline,
+    pub veils: BTreeMap<(Feed, Role, Sides), RenderPipeline>,
+    pub shadows: BTreeMap<Feed, RenderPipeline>,
     pub resolve: RenderPipeline,
 }
 
@@ -65,8 +75,10 @@ impl Pipelines {
         });
         let kinds = [Role::Solid, Role::Sheer]
             .into_iter()
-            .flat_map(|role| [Sides::Front, Sides::Back, Sides::Both].map(|sides| (role, sides)));
-        let veils = kinds.chain([(Role::Floor, Sides::Both)]).map(|(role, sides)| {
+            .flat_map(|role| [Sides::Front, Sides::Back, Sides::Both].map(|sides| (role, sides)))
+            .flat_map(|(role, sides)| [Feed::Mesh, Feed::Section].map(|feed| (feed, role, sides)))
+            .filter(|&(feed, _, sides)| feed == Feed::Mesh || sides != Sides::Both);
+        let veils = kinds.chain([(Feed::Mesh, Role::Floor, Sides::Both)]).map(|(feed, role, sides)| {
             let (fragment, blend) = match role {
                 Role::Floor => ("darken", Some(KEEP_GREATER)),
                 Role::Sheer => ("paint", Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING)),
@@ -76,12 +88,14 @@ impl Pipelines {
                 (&[&frame_layout, &maps_layout, &shadows_layout], &[(VEIL[0], blend), (VEIL[1], Some(KEEP_GREATER))]);
             let depth = Some((role == Role::Solid, CompareFunction::GreaterEqual));
             (
-                (role, sides),
-                Recipe { module: &from_eye, fragment, layouts, targets, depth, sides, samples: SAMPLES }.build(gpu),
+                (feed, role, sides),
+                Recipe { module: &from_eye, feed, fragment, layouts, targets, depth, sides, samples: SAMPLES }
+                    .build(gpu),
             )
         });
         let shadow = Recipe {
             module: &from_sun,
+            feed: Feed::Mesh,
             fragment: "obstruct",
             layouts: &[&frame_layout, &maps_layout],
             targets: &[],
@@ -91,14 +105,16 @@ impl Pipelines {
         };
         let resolve = Recipe {
             module: &gpu.shader("veils", &[LIBRARY[0], LIBRARY[1], include_str!("veils.wgsl")]),
+            feed: Feed::Nothing,
             fragment: "shade",
             layouts: &[&frame_layout, &samples_layout],
             targets: &[(gpu.layer_format(), None), (RESOLVED, None)],
             depth: None,
             ..shadow
         };
-        let (veils, shadow, resolve) = (veils.collect(), shadow.build(gpu), resolve.build(gpu));
-        Self { frame_layout, maps_layout, shadows_layout, samples_layout, veils, shadow, resolve }
+        let shadows = [Feed::Mesh, Feed::Section].map(|feed| (feed, Recipe { feed, ..shadow }.build(gpu))).into();
+        let (veils, resolve) = (veils.collect(), resolve.build(gpu));
+        Self { frame_layout, maps_layout, shadows_layout, samples_layout, veils, shadows, resolve }
     }
 }
 
@@ -110,10 +126,11 @@ fn layout<const N: usize>(gpu: &Gpu, bindings: [(u32, BindingType); N]) -> BindG
 
 struct Recipe<'a> {
     module: &'a wgpu::ShaderModule,
+    feed: Feed,
     fragment: &'a str,
     layouts: &'a [&'a BindGroupLayout],
     targets: &'a [(TextureFormat, Option<BlendState>)],
-    /// Whether it is written, and what passes. What has none has no vertices either.
+    /// Whether it is written, and what passes.
     depth: Option<(bool, CompareFunction)>,
     sides: Sides,
     samples: u32,
@@ -121,11 +138,17 @@ struct Recipe<'a> {
 
 impl Recipe<'_> {
     fn build(&self, gpu: &Gpu) -> RenderPipeline {
-        let &Self { module, fragment, layouts, targets, depth, sides, samples } = self;
+        let &Self { module, feed, fragment, layouts, targets, depth, sides, samples } = self;
         let bind_group_layouts = &Vec::from_iter(layouts.iter().copied().map(Some));
-        let attributes = &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Unorm8x4, 4 => Unorm8x4, 5 => Uint16x4];
+        let of_mesh = wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Unorm8x4, 4 => Unorm8x4, 5 => Uint16x4];
+        let of_section = wgpu::vertex_attr_array![0 => Float32x3, 1 => Snorm8x4, 2 => Uint32];
+        let (entry_point, stride, attributes) = match feed {
+            Feed::Mesh => ("seen", size_of::<Vertex>(), &of_mesh[..]),
+            Feed::Section => ("sliced", VERTEX_BYTES, &of_section[..]),
+            Feed::Nothing => ("corner", 0, &[][..]),
+        };
         let vertices = wgpu::VertexBufferLayout {
-            array_stride: size_of::<Vertex>() as u64,
+            array_stride: stride as u64,
             step_mode: wgpu::VertexStepMode::Vertex,
             attributes,
         };
@@ -146,9 +169,9 @@ impl Recipe<'_> {
             ),
             vertex: wgpu::VertexState {
                 module,
-                entry_point: None,
+                entry_point: Some(entry_point),
                 compilation_options: Default::default(),
-                buffers: depth.map(|_| Some(vertices)).as_slice(),
+                buffers: (feed != Feed::Nothing).then_some(Some(vertices)).as_slice(),
             },
             primitive: wgpu::PrimitiveState { cull_mode, ..Default::default() },
             depth_stencil: depth.map(|(is_written, compare)| wgpu::DepthStencilState {

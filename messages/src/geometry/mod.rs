@@ -1,31 +1,53 @@
 //! Poses, transforms and boxes. Positions are `f64`, so that survey coordinates keep their precision.
 
+mod written;
+
 use std::str::FromStr;
 
-use glam::{DAffine3, DQuat, DVec2, DVec3, EulerRot};
+use glam::{DAffine3, DQuat, DVec2, DVec3, DVec4, EulerRot};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use crate::hyper::{Affine4, Angles, Fourth, Point};
 
 /// How far from the origin anything may be put, in metres: past the Earth's diameter, for survey coordinates.
 pub const FARTHEST: f64 = 1e8;
 
 /// Where someone stands and looks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, expecting = "a pose such as {\"position\": [0, 0, 0], \"yaw\": 90}")]
+#[serde(from = "written::Pose", into = "written::Pose")]
 pub struct Pose {
     /// The feet.
-    #[schemars(with = "[f64; 3]")]
     pub position: DVec3,
     /// Degrees: 0 faces +Z and 90 faces +X.
     pub yaw: f64,
     /// Degrees above the horizon.
     pub pitch: f64,
+    /// In a 4D space, the slice that they are in.
+    pub fourth: Fourth,
 }
 
 impl Pose {
+    /// With the feet at a point of three dimensions or of four, and not turned through W.
+    pub fn new(feet: impl Into<Point>, yaw: f64, pitch: f64) -> Self {
+        let feet = feet.into();
+        Self { position: feet.xyz(), yaw, pitch, fourth: Fourth::at(feet.0.w) }
+    }
+
+    /// The feet, with their W.
+    pub fn point(&self) -> DVec4 {
+        self.position.extend(self.fourth.w)
+    }
+
+    /// The same with the feet somewhere else.
+    #[must_use]
+    pub fn moved_to(self, feet: DVec4) -> Self {
+        Self { position: feet.truncate(), fourth: Fourth { w: feet.w, ..self.fourth }, ..self }
+    }
+
     /// Whether its angles are finite and it is no further out than [`FARTHEST`].
     pub fn is_plausible(&self) -> bool {
-        self.position.length() < FARTHEST && self.yaw.is_finite() && self.pitch.is_finite()
+        self.position.length() < FARTHEST && (self.yaw + self.pitch).is_finite() && self.fourth.is_plausible()
     }
 
     /// The level direction faced.
@@ -51,21 +73,45 @@ pub fn yaw_of(direction: DVec3) -> f64 {
     DVec2::new(direction.z, direction.x).to_angle().to_degrees()
 }
 
-/// `Translate · Rx · Ry · Rz · Scale`, as files write it.
+/// `Translate · Rx · Ry · Rz · Scale`, as files write it. Any turns through W come between the last two.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(default, expecting = "a transform such as {\"position\": [0, 1, 0], \"scale\": 2}")]
+#[serde(from = "written::Transform", into = "written::Transform")]
 pub struct Transform {
     /// The translation.
-    #[schemars(with = "[f64; 3]")]
     pub position: DVec3,
     /// Degrees about X, Y and Z.
-    #[schemars(with = "[f64; 3]")]
     pub rotation: DVec3,
     /// The scale.
     pub scale: Scale,
+    /// The translation along W.
+    pub w: f64,
+    /// Degrees in the planes XW, YW and ZW.
+    pub w_rotation: DVec3,
 }
 
 impl Transform {
+    /// One of three dimensions or of four.
+    pub fn new(position: impl Into<Point>, rotation: impl Into<Angles>, scale: Scale) -> Self {
+        let (position, Angles { spatial, through_w }) = (position.into(), rotation.into());
+        Self { position: position.xyz(), rotation: spatial, scale, w: position.0.w, w_rotation: through_w }
+    }
+
+    /// The translation, with its W.
+    pub fn point(&self) -> DVec4 {
+        self.position.extend(self.w)
+    }
+
+    /// All six of its angles.
+    pub fn angles(&self) -> Angles {
+        Angles { spatial: self.rotation, through_w: self.w_rotation }
+    }
+
+    /// The whole transform in four dimensions.
+    pub fn to_affine4(&self) -> Affine4 {
+        let rigid = DAffine3::from_rotation_translation(self.turn(), self.position);
+        Affine4::around(self.scale.with_w(), self.w_rotation, rigid, self.w)
+    }
+
     /// Turns about the origin by the shortest arc that takes `up` to +Y (about X from −Y), then scales.
     pub fn upright(up: DVec3, scale: f64) -> Self {
         let up = up.normalize();
@@ -77,7 +123,7 @@ impl Transform {
             -180.0 => 180.0,
             degrees => degrees + 0.0,
         };
-        Self { position: DVec3::ZERO, rotation: radians.map(tidy), scale: Scale::Uniform(scale) }
+        Self::new(DVec3::ZERO, radians.map(tidy), Scale::Uniform(scale))
     }
 
     /// The rotation alone.
@@ -86,7 +132,7 @@ impl Transform {
         DQuat::from_euler(EulerRot::XYZ, x, y, z)
     }
 
-    /// The whole transform, for column vectors.
+    /// The whole transform in three dimensions, for column vectors.
     pub fn to_affine(&self) -> DAffine3 {
         DAffine3::from_scale_rotation_translation(self.scale.per_axis(), self.turn(), self.position)
     }
@@ -94,20 +140,37 @@ impl Transform {
 
 /// One factor, or one for each axis.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "a number, or three numbers such as [1, 2, 1]")]
+#[serde(untagged, expecting = "a number, or three numbers such as [1, 2, 1], or four with W")]
 pub enum Scale {
     /// The same on every axis.
     Uniform(f64),
-    /// Along X, Y and Z.
+    /// Along X, Y and Z. Along W it is 1.
     PerAxis(#[schemars(with = "[f64; 3]")] DVec3),
+    /// Along X, Y, Z and W.
+    WithW(#[schemars(with = "[f64; 4]")] DVec4),
 }
 
 impl Scale {
-    /// The factor along each axis.
+    /// The plainest with these factors.
+    pub fn of(factors: DVec4) -> Self {
+        match factors {
+            _ if factors == DVec4::splat(factors.x) => Self::Uniform(factors.x),
+            DVec4 { w: 1.0, .. } => Self::PerAxis(factors.truncate()),
+            _ => Self::WithW(factors),
+        }
+    }
+
+    /// The factor along each of three axes.
     pub fn per_axis(self) -> DVec3 {
+        self.with_w().truncate()
+    }
+
+    /// The factor along each of four.
+    pub fn with_w(self) -> DVec4 {
         match self {
-            Self::Uniform(factor) => DVec3::splat(factor),
-            Self::PerAxis(factors) => factors,
+            Self::Uniform(factor) => DVec4::splat(factor),
+            Self::PerAxis(factors) => factors.extend(1.0),
+            Self::WithW(factors) => factors,
         }
     }
 }

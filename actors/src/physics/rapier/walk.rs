@@ -3,25 +3,23 @@
 use std::f32::consts::TAU;
 
 use enfilade_messages::TICK_SECS;
-use enfilade_messages::furnishing::Prop;
 use enfilade_messages::geometry::Pose;
-use enfilade_messages::passage::Aperture;
-use enfilade_messages::visitor::{Gait, Intent, Motion};
+use enfilade_messages::protocol::Stride;
+use enfilade_messages::visitor::{Gait, Motion};
 use glam::{DVec3, Vec2, Vec3};
 
+use super::props::touch;
 use super::terrain::Terrain;
+use crate::physics::props::deflect;
+use crate::physics::stride::{self, MAX_SPEED};
 
 const GRAVITY: f64 = 9.81;
 /// A jump of 0.4 m. With a step on top of that it reaches a bench or a bed, but not a counter.
 const JUMP_SPEED: f64 = 2.72;
-/// In any direction, in metres a second.
-const MAX_SPEED: f64 = 100.0;
 /// The controller ignores a shorter one, in metres.
 const LEAST_STRIDE: f32 = 1e-5;
 /// How fast a body slides off something that it cannot stand on, in metres.
 const SLIP_PER_TICK: f32 = 0.02;
-/// What is left each tick of the distance by which the eyes trail after a step.
-const EYE_LAG_KEPT: f64 = 0.82;
 /// A lesser change of level than this, in metres, is the roughness of a captured floor and no step.
 const ROUGHNESS: f32 = 0.06;
 /// How fast the feet ease over that, or on to the floor beyond a seam, in metres. It lengthens a stride by 4%.
@@ -94,22 +92,14 @@ pub(super) fn take_over(terrain: &Terrain, motion: Motion) -> Option<Motion> {
     }
 }
 
-/// A visitor one tick later; none if they have fallen out of the world. Doors that are `shut` stop even those who fly.
+/// A visitor one tick later; none if they have fallen out of the world.
 pub(super) fn step(
     terrain: &Terrain,
     before: Motion,
-    intent: &Intent,
-    jump: bool,
-    shut: &[Aperture],
-    props: &[Prop],
+    asked @ Stride { intent, jump, props, .. }: &Stride,
 ) -> Option<Motion> {
-    let mut pose = before.pose;
-    let allowed = |wish| shut.iter().fold(wish, |wish, door| door.deflect(before.pose.position, wish, &terrain.body));
-    if let Some(look) = intent.look {
-        (pose.yaw, pose.pitch) = (look.yaw % 360.0, look.pitch.clamp(-90.0, 90.0));
-    }
-    let [forward, right, up] =
-        [intent.forward, intent.right, intent.up].map(|speed| speed.clamp(-MAX_SPEED, MAX_SPEED));
+    let (mut pose, [forward, right, up, _]) = stride::wishes(before.pose, intent);
+    let allowed = |wish| stride::allowed(asked, before.pose.position, wish, &terrain.body);
     if before.gait == Gait::Fly {
         let velocity = allowed((pose.gaze() * forward + pose.right() * right + DVec3::Y * up) * TICK_SECS) / TICK_SECS;
         return Some(Motion {
@@ -120,9 +110,7 @@ pub(super) fn step(
 
     let start = (pose.position - DVec3::Y * before.hover - terrain.origin).as_vec3();
     let wanted = (pose.forward() * forward + pose.right() * right) * TICK_SECS;
-    let wish = allowed(
-        props.iter().fold(wanted, |wish, prop| super::props::deflect(prop, pose.position, wish, &terrain.body)),
-    );
+    let wish = allowed(deflect(props, pose.point(), wanted.extend(0.0), touch, &terrain.body).truncate());
     let (is_shut_out, wish) = (wish != wanted, wish.with_y(0.0).as_vec3());
     let wish = if wish.length() < LEAST_STRIDE { Vec3::ZERO } else { wish };
     let rise_speed = match (before.grounded, jump) {
@@ -130,8 +118,8 @@ pub(super) fn step(
         (true, false) => None,
         (false, _) => Some((before.velocity.y - GRAVITY * TICK_SECS).max(-MAX_SPEED)),
     };
-    let Stride { mut moved, mut grounded, collided, mut rise_speed, stepped, is_rough } =
-        stride(terrain, start, wish, rise_speed)?;
+    let Progress { mut moved, mut grounded, collided, mut rise_speed, stepped, is_rough } =
+        advance(terrain, start, wish, rise_speed)?;
     // A hatch that is shut holds up whoever falls into it.
     let rise = allowed(DVec3::Y * f64::from(moved.y)).y as f32;
     if !grounded && (rise - moved.y).abs() > LEAST_STRIDE {
@@ -141,7 +129,6 @@ pub(super) fn step(
     let hover = before.hover - eased;
     let settled = hover.clamp(-SETTLING_PER_TICK, SETTLING_PER_TICK);
     pose.position += moved.as_dvec3() - DVec3::Y * (eased + settled);
-    let eye_lag = ((before.eye_lag - f64::from(stepped) + eased) * EYE_LAG_KEPT).clamp(-0.4, 0.4);
     Some(Motion {
         pose,
         velocity: (moved.as_dvec3() / TICK_SECS).with_y(rise_speed),
@@ -149,12 +136,12 @@ pub(super) fn step(
         grounded,
         collided: collided || is_shut_out,
         hover: hover - settled,
-        eye_lag: if eye_lag.abs() < 1e-4 { 0.0 } else { eye_lag },
+        eye_lag: stride::eased(before.eye_lag - f64::from(stepped) + eased),
     })
 }
 
 #[derive(Default)]
-struct Stride {
+struct Progress {
     moved: Vec3,
     grounded: bool,
     collided: bool,
@@ -166,9 +153,9 @@ struct Stride {
 }
 
 /// Moves on foot, or through the air at `rise_speed`.
-fn stride(terrain: &Terrain, start: Vec3, wish: Vec3, rise_speed: Option<f64>) -> Option<Stride> {
+fn advance(terrain: &Terrain, start: Vec3, wish: Vec3, rise_speed: Option<f64>) -> Option<Progress> {
     if wish == Vec3::ZERO && rise_speed.is_none() {
-        return Some(Stride { grounded: true, ..Stride::default() });
+        return Some(Progress { grounded: true, ..Progress::default() });
     }
     let (moved, collided) = if wish == Vec3::ZERO { (wish, false) } else { terrain.slide(start, wish) };
     let feet = start + moved;
@@ -177,26 +164,26 @@ fn stride(terrain: &Terrain, start: Vec3, wish: Vec3, rise_speed: Option<f64>) -
     let reach = if rise_speed.is_none() { terrain.step_height().max(-flight) } else { -flight };
 
     let Some(ground) = terrain.support(feet, reach) else {
-        let airborne = Stride { collided, ..Stride::default() };
-        let stride = match terrain.obstacle(feet, flight) {
-            None => Stride { moved: moved + Vec3::Y * flight, rise_speed: speed, ..airborne },
-            Some((allowed, _)) if flight > 0.0 => Stride { moved: moved + Vec3::Y * allowed, ..airborne },
+        let airborne = Progress { collided, ..Progress::default() };
+        let progress = match terrain.obstacle(feet, flight) {
+            None => Progress { moved: moved + Vec3::Y * flight, rise_speed: speed, ..airborne },
+            Some((allowed, _)) if flight > 0.0 => Progress { moved: moved + Vec3::Y * allowed, ..airborne },
             // The body has come down on a ledge or a bump that the legs cannot reach, so it slips off.
             Some((allowed, ledge)) => {
                 let away = (feet - ledge).with_y(0.0).normalize_or(Vec3::X);
                 let slip = wish + away * (SLIP_PER_TICK - wish.dot(away)).max(0.0);
-                Stride { moved: terrain.slide(start, slip).0 + Vec3::Y * allowed, ..airborne }
+                Progress { moved: terrain.slide(start, slip).0 + Vec3::Y * allowed, ..airborne }
             }
         };
-        return (feet.y > terrain.abyss).then_some(stride);
+        return (feet.y > terrain.abyss).then_some(progress);
     };
     let rise = ground.level - feet.y;
     let allowed = terrain.obstacle(feet, rise).map_or(rise, |(allowed, _)| allowed);
     if wish != Vec3::ZERO && rise > 0.0 && (ground.is_steep || allowed < rise) {
-        return stride(terrain, start, Vec3::ZERO, rise_speed).map(|stride| Stride { collided: true, ..stride });
+        return advance(terrain, start, Vec3::ZERO, rise_speed).map(|progress| Progress { collided: true, ..progress });
     }
     let stepped = if rise_speed.is_none() { allowed } else { allowed.max(0.0) };
-    (!ground.is_fence).then_some(Stride {
+    (!ground.is_fence).then_some(Progress {
         moved: moved + Vec3::Y * allowed,
         grounded: true,
         collided,

@@ -18,6 +18,8 @@ use rapier3d::prelude::{
     Capsule, Collider, ColliderBuilder, ColliderHandle, Cylinder, PhysicsWorld, Pose as Placement, QueryFilter, Ray,
 };
 
+use crate::physics::props::Doors;
+
 /// The gap kept between the body and whatever it touches.
 const SKIN: f32 = 0.01;
 /// Walking at a wall so squarely that less than this share of the stride would be made, one stops instead of
@@ -25,7 +27,7 @@ const SKIN: f32 = 0.01;
 const LEAST_PROGRESS: f32 = 0.07;
 const FENCE: u128 = 1;
 
-pub(super) struct Terrain {
+pub(in crate::physics) struct Terrain {
     world: PhysicsWorld,
     controller: KinematicCharacterController,
     shape: Cylinder,
@@ -37,6 +39,7 @@ pub(super) struct Terrain {
     pub is_walkable: bool,
     /// Below this there is nothing to land on.
     pub abyss: f32,
+    pub doors: Doors,
 }
 
 /// What is underfoot.
@@ -49,7 +52,7 @@ pub(super) struct Support {
 }
 
 impl Terrain {
-    pub(super) fn new(place: &Place, spawn: Pose, body: Body) -> Self {
+    pub(in crate::physics) fn new(place: &Place, spawn: Pose, body: Body) -> Self {
         let mut world = PhysicsWorld::new();
         for &SolidBox { centre, half_size, rotation, is_fence } in &place.solids.boxes {
             let cuboid = ColliderBuilder::cuboid(half_size.x, half_size.y, half_size.z)
@@ -85,6 +88,7 @@ impl Terrain {
             spawn,
             is_walkable: place.walkable,
             abyss: lowest.min((spawn.position.y - place.solids.origin.y) as f32) - 10.0,
+            doors: Doors::of(place, body),
         }
     }
 
@@ -130,9 +134,7 @@ impl Terrain {
         (slid.unwrap_or(heading * hit.time_of_impact), true)
     }
 
-    /// Whether a body cannot have gone from one place to another near it. What is swept is much thinner than the body,
-    /// since that may have rounded a corner or climbed a step on the way, and among slightly different colliders.
-    pub(super) fn is_in_the_way(&self, from: Vec3, to: Vec3) -> bool {
+    pub(super) fn stops_a_rod(&self, from: Vec3, to: Vec3) -> bool {
         let rod = Capsule::new_y(0.7 * self.shape.half_height, 0.15 * self.shape.radius);
         let options = ShapeCastOptions { max_time_of_impact: 1.0, stop_at_penetration: false, ..Default::default() };
         from != to && self.world.query_pipeline().cast_shape(&self.placement(from), to - from, &rod, options).is_some()
@@ -163,7 +165,7 @@ impl Terrain {
         self.world.intersect_aabb_conservative(region, QueryFilter::default())
     }
 
-    pub(super) fn cast(&self, from: Vec3, direction: Vec3, reach: f32) -> Option<f32> {
+    pub(super) fn first_along(&self, from: Vec3, direction: Vec3, reach: f32) -> Option<f32> {
         let is_seen = |_, collider: &Collider| collider.user_data != FENCE;
         let queries = self.world.query_pipeline_with_filter(QueryFilter::default().predicate(&is_seen));
         queries.cast_ray(&Ray::new(from, direction), reach, true).map(|(_, distance)| distance)

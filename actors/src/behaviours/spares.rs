@@ -1,0 +1,53 @@
+//! How a component spawns objects. Each is one of the spares that its space's file has set aside, so nothing need be loaded,
+//! and every guest of a server knows it by the same number.
+
+use std::sync::Arc;
+
+use enfilade_messages::furnishing::{ObjectId, Staging};
+use enfilade_messages::protocol::{Memory, Phase};
+use enfilade_messages::{Code, Problem, Result};
+
+use super::{Motion, Scene};
+
+impl Scene<'_> {
+    /// Brings in a copy of an object as its file has it, but for what `place` says; none if all its spares are in use.
+    /// Hiding the copy takes it away again.
+    pub fn spawn(&mut self, original: ObjectId, place: Motion) -> Result<Option<ObjectId>> {
+        let later = self.furnishings.iter().skip(original.0 as usize + 1);
+        let spares = Vec::from_iter(later.take_while(|(_, object)| object.original == Some(original)));
+        if spares.is_empty() {
+            return Err(Problem::new(Code::Invalid, "that object has no \"spares\" in its file"));
+        }
+        let Some((id, spare)) = spares.into_iter().find(|&(id, _)| self.is_absent(id)) else { return Ok(None) };
+        self.restage(id, |staging| *staging = Staging { is_visible: true, ..spare.staging.clone() })?;
+        self.put_prop(id, &spare.staging.transform)?;
+        self.go(id, place)?;
+        // Its body is there to be pushed at once. Its scripts wait for the next tick, so that none runs inside another.
+        let (own, troupe) = (self.slot, self.troupe);
+        for slot in troupe.slots_of(id).filter(|&slot| troupe.part(slot).is_some_and(|part| !part.is_ticked)) {
+            self.is_due(slot).then(|| self.start(slot));
+        }
+        self.slot = own;
+        Ok(Some(id))
+    }
+
+    /// The visible objects that have a tag.
+    pub fn tagged<'a>(&'a self, tag: &'a str) -> impl Iterator<Item = ObjectId> + 'a {
+        let tagged = self.furnishings.iter().filter(move |(_, object)| object.object.tags.iter().any(|own| own == tag));
+        tagged.map(|(id, _)| id).filter(|&id| self.staging(id).is_visible)
+    }
+
+    /// Whether an object is a spare that is not in use.
+    pub(super) fn is_absent(&self, id: ObjectId) -> bool {
+        self.premises().get(id).original.is_some() && !self.staging(id).is_visible
+    }
+
+    /// Silences a spare that has been taken away, and has its components forget it. Those that have failed stay off.
+    pub(super) fn retire(&mut self, id: ObjectId) {
+        self.record.tableau.sounds.retain(|_, sound| sound.object != id);
+        let memories = self.record.memories.range_mut((id, 0)..=(id, usize::MAX)).map(|(_, memory)| memory);
+        memories
+            .filter(|memory| memory.phase != Phase::Disabled)
+            .for_each(|memory| *memory = Arc::new(Memory::default()));
+    }
+}

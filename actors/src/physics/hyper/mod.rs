@@ -1,0 +1,105 @@
+//! The mechanics of four dimensions, which rapier does not have.
+//!
+//! Every collider is a [`Solid`], and all that is asked of one is a gap or a ray. A space has few, so each is tried in turn.
+
+mod bodies;
+mod walk;
+
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::hyper::{Hyperspace, Ray, Solid};
+use enfilade_messages::place::Place;
+use enfilade_messages::protocol::{Entry, Stride};
+use enfilade_messages::settings::Body;
+use enfilade_messages::visitor::{Gait, Motion};
+use glam::DVec4;
+
+use super::ground::{Grip, Mechanics, Props, Pusher, Stirred};
+use super::props::Doors;
+
+/// How far under a portal or a waypoint the floor is looked for, and how far under the lowest collider all is lost.
+const DEPTH: f64 = 20.0;
+
+pub(super) struct Hyperterrain {
+    gravity: DVec4,
+    solids: Vec<Solid>,
+    doors: Doors,
+    body: Body,
+    spawn: Pose,
+    is_walkable: bool,
+    /// Each way that something can fall, and how far along that it is lost: down, and as props do.
+    abysses: [(DVec4, f64); 2],
+}
+
+impl Hyperterrain {
+    pub(super) fn new(place: &Place, Hyperspace { gravity, solids }: &Hyperspace, spawn: Pose, body: Body) -> Self {
+        let abysses = [DVec4::NEG_Y, gravity.normalize_or(DVec4::NEG_Y)].map(|way| {
+            // A plane has no far side, and a boundary none along W.
+            let reach = |solid: &Solid| Some(solid.reach(way)).filter(|&reach| reach < 1e6).unwrap_or(0.0);
+            let ends = solids.iter().map(|solid| solid.centre().dot(way) + reach(solid));
+            (way, ends.fold(spawn.point().dot(way), f64::max) + DEPTH)
+        });
+        let (doors, is_walkable) = (Doors::of(place, body), place.walkable);
+        Self { gravity: *gravity, solids: solids.clone(), doors, body, spawn, is_walkable, abysses }
+    }
+
+    fn near(&self, point: DVec4, distance: f64) -> impl Iterator<Item = &Solid> {
+        self.solids.iter().filter(move |solid| solid.may_be_within(distance, point))
+    }
+
+    /// How far along a ray the first solid is, and its normal there.
+    fn first_along(&self, ray: Ray, reach: f64) -> Option<(f64, DVec4)> {
+        let entries = self.near(ray.from, reach).filter_map(|solid| solid.entry(&ray));
+        entries.filter(|&(distance, _)| distance <= reach).min_by(|a, b| a.0.total_cmp(&b.0))
+    }
+}
+
+impl Mechanics for Hyperterrain {
+    fn spawn(&self) -> Motion {
+        self.admit(Entry::Onto(self.spawn)).unwrap_or(Motion::at(self.spawn, Gait::Fly))
+    }
+
+    fn admit(&self, entry: Entry) -> Option<Motion> {
+        match entry {
+            Entry::Spawn => None,
+            Entry::Resume(motion) => Some(motion),
+            Entry::Carried(motion) if !motion.pose.is_plausible() => None,
+            Entry::Carried(motion) if motion.gait == Gait::Fly => Some(motion),
+            Entry::Carried(motion) => {
+                let Motion { pose, gait, grounded, .. } =
+                    self.set_down(motion.pose, if motion.grounded { self.body.step_height } else { 0.0 })?;
+                Some(Motion { pose, gait, grounded, hover: 0.0, ..motion })
+            }
+            Entry::Near(pose, Gait::Fly) => Some(Motion::at(pose, Gait::Fly)),
+            Entry::Near(pose, Gait::Walk) => self.set_down(pose, self.body.step_height),
+            Entry::Onto(pose) => self.set_down(pose, DEPTH),
+        }
+    }
+
+    fn step(&self, before: Motion, stride: &Stride) -> Option<Motion> {
+        Some(self.walk(before, stride))
+            .filter(|after| after.gait == Gait::Fly || -after.pose.position.y < self.abysses[0].1)
+    }
+
+    fn confine(&self, pose: Pose) -> Pose {
+        pose
+    }
+
+    fn has_support(&self, feet: DVec4, depth: f64) -> bool {
+        self.support(feet, depth).is_some()
+    }
+
+    fn is_in_the_way(&self, from: DVec4, to: DVec4) -> bool {
+        let waist = DVec4::Y * self.body.height.midpoint(self.body.step_height);
+        Ray::towards(from + waist, to + waist)
+            .and_then(|ray| self.cast(ray, from.distance(to)))
+            .is_some_and(|it| it > 0.0)
+    }
+
+    fn cast(&self, ray: Ray, reach: f64) -> Option<f64> {
+        self.first_along(ray, reach).map(|(distance, _)| distance)
+    }
+
+    fn stir(&self, props: &mut Props, pushers: &[Pusher], grips: &[Grip], tick: u64) -> Stirred {
+        bodies::stir(self, props, pushers, grips, tick)
+    }
+}

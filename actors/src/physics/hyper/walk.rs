@@ -1,0 +1,181 @@
+//! How a visitor moves in one tick.
+//!
+//! The body is a column of balls from step height to the head, held above the ground by rays. It falls along −Y whichever
+//! way props do. It slides only within its own slice unless it is asked to leave that, so no wall makes shapes morph.
+
+use enfilade_messages::TICK_SECS;
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::hyper::{Gap, Ray};
+use enfilade_messages::protocol::Stride;
+use enfilade_messages::settings::Body;
+use enfilade_messages::visitor::{Gait, Motion};
+use glam::{DVec2, DVec3, DVec4};
+
+use super::Hyperterrain;
+use super::bodies::touch;
+use crate::physics::props::deflect;
+use crate::physics::stride::{self, MAX_SPEED};
+
+/// The gap kept between the body and whatever it touches, and by how much it may be less.
+const SKIN: f64 = 0.01;
+const ROUNDING: f64 = 1e-6;
+/// In metres, whatever the gravity.
+const JUMP_HEIGHT: f64 = 0.4;
+/// In metres a second for each second. With none, a jump would never end.
+const LEAST_GRAVITY: f64 = 1.0;
+/// How many solids the body is pushed out of in turn.
+const PUSHES: usize = 4;
+/// A surface that lies more nearly along the ways that the body may go than this cannot push it out, after it has risen or
+/// sunk. After a level step any can, since that need push it no further than the step was long.
+const LEAST_LEAN: f64 = 0.2;
+
+/// What is underfoot.
+pub(super) struct Support {
+    level: f64,
+    is_steep: bool,
+}
+
+impl Hyperterrain {
+    pub(super) fn walk(&self, before: Motion, asked: &Stride) -> Motion {
+        let (mut pose, [forward, right, up, ana]) = stride::wishes(before.pose, &asked.intent);
+        pose.fourth.turn = asked.intent.turn.unwrap_or(pose.fourth.turn);
+        let (start, fourth) = (pose.point(), pose.fourth);
+        let wish = |within: DVec3| (fourth.lift(within) + fourth.ana() * ana) * TICK_SECS;
+        let allowed = |wish: DVec4| stride::allowed(asked, pose.position, wish.truncate(), &self.body).extend(wish.w);
+        if before.gait == Gait::Fly {
+            let moved = allowed(wish(pose.gaze() * forward + pose.right() * right + DVec3::Y * up));
+            return Motion {
+                velocity: moved.truncate() / TICK_SECS,
+                ..Motion::at(pose.moved_to(start + moved), Gait::Fly)
+            };
+        }
+
+        let (wanted, barred) =
+            (wish(pose.forward() * forward + pose.right() * right), fourth.ana() * f64::from(ana == 0.0));
+        let left = allowed(deflect(&asked.props, start, wanted, touch, &self.body)).with_y(0.0);
+        let left = left - barred * left.dot(barred);
+        let gravity = self.gravity.length().max(LEAST_GRAVITY);
+        let rise_speed = match (before.grounded, asked.jump) {
+            (true, true) => Some((2.0 * gravity * JUMP_HEIGHT).sqrt()),
+            (true, false) => None,
+            (false, _) => Some((before.velocity.y - gravity * TICK_SECS).max(-MAX_SPEED)),
+        };
+        // In parts so short that it cannot pass through anything.
+        let longest = left.length().max(rise_speed.unwrap_or(0.0).abs() * TICK_SECS);
+        let parts = (2.0 * longest / self.body.radius).ceil().max(1.0);
+        let mut walker =
+            Walker { terrain: self, feet: start, rise_speed, barred, collided: left.distance(wanted) > ROUNDING };
+        (0..parts as u32).for_each(|_| walker.advance(left / parts, TICK_SECS / parts));
+
+        let Walker { feet, rise_speed, collided, .. } = walker;
+        let stepped = if before.grounded && rise_speed.is_none() { feet.y - start.y } else { 0.0 };
+        Motion {
+            velocity: ((feet - start).truncate() / TICK_SECS).with_y(rise_speed.unwrap_or(0.0)),
+            grounded: rise_speed.is_none(),
+            collided,
+            eye_lag: stride::eased(before.eye_lag - stepped),
+            ..Motion::at(pose.moved_to(feet), Gait::Walk)
+        }
+    }
+
+    /// A visitor at `pose` or on any floor within `depth` under it; or else at the nearest place where they fit.
+    pub(super) fn set_down(&self, pose: Pose, depth: f64) -> Option<Motion> {
+        const SEARCH_STEP: f64 = 0.1;
+        if !self.is_walkable {
+            return Some(Motion::at(pose, Gait::Fly));
+        }
+        let ways = [DVec3::X, DVec3::Z].map(|way| pose.fourth.lift(way));
+        let ways = [DVec4::Y, ways[0], -ways[0], ways[1], -ways[1], pose.fourth.ana(), -pose.fourth.ana()];
+        let offsets = (1..=30).flat_map(|steps| ways.map(|way| way * f64::from(steps) * SEARCH_STEP));
+        [DVec4::ZERO].into_iter().chain(offsets).map(|offset| pose.point() + offset).find_map(|feet| {
+            let ground = self.support(feet, depth);
+            let feet = ground.as_ref().map_or(feet, |ground| feet.with_y(ground.level));
+            let motion = Motion { grounded: ground.is_some(), ..Motion::at(pose.moved_to(feet), Gait::Walk) };
+            self.tightest(feet).is_none_or(|gap| gap.width > -SKIN).then_some(motion)
+        })
+    }
+
+    /// The highest ground from a step above the feet to `depth` below them.
+    pub(super) fn support(&self, feet: DVec4, depth: f64) -> Option<Support> {
+        let (hip, least_upright) =
+            (self.body.step_height + SKIN, DVec2::from_angle((self.body.max_slope + 0.01).to_radians()).x);
+        let legs = [DVec4::X, DVec4::Z, DVec4::W].into_iter().flat_map(|axis| [axis, -axis]).chain([DVec4::ZERO]);
+        let probe = |leg: DVec4| {
+            let from = feet + leg * self.body.radius / 2.0 + DVec4::Y * hip;
+            let (distance, normal) = self.first_along(Ray { from, way: DVec4::NEG_Y }, hip + depth)?;
+            Some(Support { level: from.y - distance, is_steep: normal.y < least_upright })
+        };
+        legs.filter_map(probe).max_by(|a, b| a.level.total_cmp(&b.level))
+    }
+
+    /// The narrowest gap that the body has, less its skin, if that is no gap at all.
+    fn tightest(&self, feet: DVec4) -> Option<Gap> {
+        let near = self.near(feet, self.body.height + 2.0 * self.body.radius);
+        let balls = column(&self.body, self.body.step_height + 2.0 * SKIN);
+        let gaps = near.flat_map(|solid| {
+            balls.clone().map(|height| solid.gap_to_ball(feet + DVec4::Y * height, self.body.radius + SKIN))
+        });
+        gaps.filter(|gap| gap.width < -ROUNDING).min_by(|a, b| a.width.total_cmp(&b.width))
+    }
+}
+
+/// How far above the feet the middle of each ball is, for a column that begins so far above them.
+pub(super) fn column(body: &Body, bottom: f64) -> impl Iterator<Item = f64> + Clone + use<> {
+    let lowest = bottom + body.radius;
+    let span = (body.height - body.radius - lowest).max(0.0);
+    let gaps = (span / body.radius).ceil().clamp(1.0, 16.0);
+    (0..=gaps as u32).map(move |index| lowest + span * f64::from(index) / gaps)
+}
+
+struct Walker<'a> {
+    terrain: &'a Hyperterrain,
+    feet: DVec4,
+    /// None while they stand on something.
+    rise_speed: Option<f64>,
+    /// The direction that they may not be pushed in, or zero.
+    barred: DVec4,
+    collided: bool,
+}
+
+impl Walker<'_> {
+    fn advance(&mut self, wish: DVec4, secs: f64) {
+        let slid = self.freed(self.feet + wish, ROUNDING);
+        self.collided |= slid != Some(self.feet + wish);
+        if slid.and_then(|feet| self.settle(feet, secs)).is_none() {
+            self.collided = true;
+            self.settle(self.feet, secs);
+        }
+    }
+
+    /// Puts them on the ground at a place, or takes them on through the air from it; unless that is a climb too steep.
+    fn settle(&mut self, feet: DVec4, secs: f64) -> Option<()> {
+        let flight = self.rise_speed.map(|speed| speed * secs);
+        if let Some(ground) = self.terrain.support(feet, flight.map_or(self.terrain.body.step_height, |flight| -flight))
+        {
+            let is_barred = ground.is_steep && ground.level > feet.y + ROUNDING && feet != self.feet;
+            (self.feet, self.rise_speed) =
+                (self.freed(feet.with_y(ground.level), LEAST_LEAN).filter(|_| !is_barred)?, None);
+            return Some(());
+        }
+        (self.feet, self.rise_speed) = match self.freed(feet + DVec4::Y * flight.unwrap_or(0.0), LEAST_LEAN) {
+            Some(feet) => (feet, self.rise_speed.or(Some(0.0))),
+            // It is a ceiling, or something that has come up between the legs.
+            None => (feet, (flight > Some(0.0)).then_some(0.0)),
+        };
+        Some(())
+    }
+
+    /// Where the body is pushed to from here, on the level, by all that it overlaps; none if it cannot be got out.
+    fn freed(&self, mut feet: DVec4, least_lean: f64) -> Option<DVec4> {
+        let (wanted, body) = (feet, &self.terrain.body);
+        for _ in 0..PUSHES {
+            let Some(Gap { width, normal }) = self.terrain.tightest(feet) else {
+                return (feet.distance(wanted) <= body.radius).then_some(feet);
+            };
+            let way = Some(normal.with_y(0.0) - self.barred * normal.dot(self.barred))
+                .filter(|way| way.length() > least_lean)?;
+            feet += way * (ROUNDING - width) / way.length_squared();
+        }
+        None
+    }
+}

@@ -1,0 +1,83 @@
+//! How props move in one tick. Those that are awake are put in a small rapier world with whatever is near them, which is
+//! stepped once and thrown away.
+
+use std::collections::BTreeSet;
+
+use enfilade_messages::TICK_SECS;
+use enfilade_messages::furnishing::{Prop, Shape};
+use enfilade_messages::settings::Body;
+use glam::{DVec4, Vec3, Vec4};
+use rapier3d::parry::bounding_volume::Aabb;
+use rapier3d::parry::query::contact;
+use rapier3d::prelude::{ColliderBuilder, Cylinder, PhysicsWorld, Pose as Placement, RigidBodyBuilder, SharedShape};
+
+use super::Terrain;
+use crate::physics::ground::{Grip, Props, Pusher, Stirred};
+use crate::physics::props::{pull, rouse};
+
+/// Nothing is carried over from the last tick's solution, so this one needs more passes. With too few, a stack
+/// creeps.
+const SOLVER_PASSES: usize = 6;
+
+pub(super) fn stir(terrain: &Terrain, props: &mut Props, pushers: &[Pusher], grips: &[Grip], tick: u64) -> Stirred {
+    let (roused, mut stirred) = (rouse(props, pushers, touch, &terrain.body), Stirred::default());
+    if roused.is_empty() {
+        return stirred;
+    }
+    let (mut world, mut solids, mut bodies) = (PhysicsWorld::new(), BTreeSet::new(), Vec::new());
+    world.integration_parameters.num_internal_pgs_iterations = SOLVER_PASSES;
+    for (id, prop) in &roused {
+        let (pulled, at) = (pull(*id, prop, grips), (prop.position - terrain.origin).as_vec3());
+        let velocity = terrain.doors.confine(prop, pulled.unwrap_or(prop.course())).truncate();
+        let sweep = prop.reach() + velocity.length() * TICK_SECS as f32 + 0.05;
+        let body = RigidBodyBuilder::dynamic()
+            .pose(Placement::from_parts(at, prop.rotation))
+            .linvel(velocity)
+            .angvel(prop.spin)
+            .gravity_scale(if pulled.is_some() { 0.0 } else { 1.0 })
+            .linear_damping(0.1)
+            // It stands in for the resistance that a ball meets as it rolls.
+            .angular_damping(if pulled.is_some() { 10.0 } else { 2.0 })
+            .soft_ccd_prediction(sweep);
+        let collider =
+            ColliderBuilder::new(shape(prop)).mass(prop.mass).restitution(prop.bounce).friction(prop.friction);
+        bodies.push((world.insert(body, collider), velocity));
+        for (handle, solid) in terrain.near(Aabb::from_half_extents(at, Vec3::splat(sweep))) {
+            if solids.insert(handle.into_raw_parts()) {
+                let copy = ColliderBuilder::new(solid.shared_shape().clone()).position(*solid.position());
+                world.colliders.insert(copy.restitution(prop.bounce).friction(prop.friction));
+            }
+        }
+    }
+    world.step();
+    let prop_of = |collider| bodies.iter().position(|((_, own), _)| *own == collider).map(|index| roused[index].0);
+    for (&(id, before), &((body, collider), set_off)) in roused.iter().zip(&bodies) {
+        let body = &world.bodies[body];
+        let (position, rotation) = (terrain.origin + body.translation().as_dvec3(), body.rotation().normalize());
+        let mut after = Prop { position, rotation, velocity: body.linvel(), spin: body.angvel(), tick, ..before };
+        after.depth.speed = 0.0;
+        let pairs = world.narrow_phase.contact_pairs_with(collider).map(|pair| (pair, pair.total_impulse_magnitude()));
+        let knock = pairs.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(pair, _)| {
+            let other = if pair.collider1 == collider { pair.collider2 } else { pair.collider1 };
+            (prop_of(other), after.velocity.distance(set_off))
+        });
+        stirred.settle(props, id, after, knock, body.translation().y < terrain.abyss);
+    }
+    stirred
+}
+
+/// The visitor is an upright cylinder. It goes on below the feet, so that the shortest way out is never under them.
+pub(super) fn touch(prop: &Prop, feet: DVec4, radius: f32, body: &Body) -> Option<(Vec4, f32)> {
+    let placement = Placement::from_parts((prop.position - feet.truncate()).as_vec3(), prop.rotation);
+    let visitor = Cylinder::new(body.height as f32, radius);
+    let found = contact(&Placement::IDENTITY, &visitor, &placement, &*shape(prop), 0.0).ok()??;
+    Some((found.normal1.with_y(0.0).try_normalize()?.extend(0.0), -found.dist))
+}
+
+fn shape(&Prop { shape, half_size: half, .. }: &Prop) -> SharedShape {
+    match shape {
+        Shape::Ball => SharedShape::ball(half.max_element()),
+        Shape::Cylinder => SharedShape::cylinder(half.y, half.x.max(half.z)),
+        _ => SharedShape::cuboid(half.x, half.y, half.z),
+    }
+}

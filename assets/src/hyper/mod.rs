@@ -1,0 +1,32 @@
+//! Spaces of four dimensions: the rules of their files, their colliders, the type `hypersolid`, and Rust4D's scenes.
+
+mod colliders;
+mod rules;
+pub(crate) mod rust4d;
+
+pub(crate) use colliders::{boxes_of, hyperspace_of};
+use enfilade_messages::Result;
+use enfilade_messages::furnishing::Form;
+use enfilade_messages::hyper::Hypershape;
+use enfilade_messages::model::Material;
+pub(crate) use rules::check;
+use serde::Deserialize;
+
+use crate::object::{Coat, Kit, ObjectType, within};
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Hypersolid {
+    shape: Hypershape,
+    detail: Option<u32>,
+    material: Coat,
+}
+
+impl ObjectType for Hypersolid {
+    fn load(self, _: &mut Kit<'_>) -> Result<Form> {
+        let (usual, allowed) = self.shape.details();
+        let detail = self.detail.unwrap_or(usual);
+        within("detail", detail, allowed)?;
+        Ok(Form::Hypersolid(self.shape.mesh(detail).into(), self.material.over(&Material::default())?.into()))
+    }
+}

@@ -1,0 +1,22 @@
+//! The fourth dimension: its rotations, its solids, and how they are cut.
+//!
+//! +W is called *ana*, and −W *kata*. A space of three dimensions is the slice W = 0 of one of four, so whatever here
+//! has a W of zero and no turn through it is just what it was in three.
+
+mod affine;
+mod fourth;
+mod mesh;
+mod numbers;
+mod polytopes;
+mod products;
+mod region;
+mod rotor;
+mod solid;
+
+pub use affine::Affine4;
+pub use fourth::Fourth;
+pub use mesh::{Corner, Hypermesh, Hypershape};
+pub use numbers::{Angles, Point};
+pub use region::{Ray, Region};
+pub use rotor::{Plane, Rotor};
+pub use solid::{Contour, Gap, Hyperspace, Solid};

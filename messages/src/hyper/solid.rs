@@ -1,0 +1,137 @@
+//! What is solid in four dimensions, and how far apart two such things are.
+
+use glam::{DMat4, DVec4};
+use serde::Serialize;
+
+use super::{Affine4, Ray, Region};
+
+/// All that a 4D space has for its physics.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Hyperspace {
+    /// Metres a second that a prop gains each second.
+    pub gravity: DVec4,
+    /// The static colliders.
+    pub solids: Vec<Solid>,
+}
+
+/// A collider.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Solid {
+    /// Its shape, round its own origin.
+    pub contour: Contour,
+    /// Where that is. It neither scales nor mirrors.
+    pub space_from_own: Affine4,
+    /// Its coefficient of friction.
+    pub friction: f64,
+    /// How much of its speed something keeps when it bounces off.
+    pub bounce: f64,
+}
+
+/// The shape of a [`Solid`].
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub enum Contour {
+    /// All that is within this radius.
+    Ball(f64),
+    /// A box, with half of each side.
+    Box(DVec4),
+    /// All that is below Y = 0.
+    Plane,
+}
+
+/// How two things lie to each other.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Gap {
+    /// How far apart they are, or a little less. It is negative if they overlap.
+    pub width: f64,
+    /// The way for the other to go, to widen it.
+    pub normal: DVec4,
+}
+
+impl Solid {
+    /// The gap from it to a ball.
+    pub fn gap_to_ball(&self, centre: DVec4, radius: f64) -> Gap {
+        let point = self.own_from_space() * centre;
+        let (distance, normal) = match self.contour {
+            Contour::Plane => (point.y, DVec4::Y),
+            Contour::Ball(own) => (point.length() - own, point.normalize_or(DVec4::Y)),
+            Contour::Box(half) => {
+                let (excess, outside) = (point.abs() - half, point - point.clamp(-half, half));
+                match outside.try_normalize() {
+                    Some(normal) => (outside.length(), normal),
+                    None => (excess.max_element(), DVec4::AXES[excess.max_position()] * point.signum()),
+                }
+            }
+        };
+        Gap { width: distance - radius, normal: self.space_from_own.matrix * normal }
+    }
+
+    /// The gap from it to another. Two boxes are only tried along their eight axes, so two that are turned differently
+    /// may seem to touch a little before their edges do.
+    pub fn gap_to(&self, other: &Self) -> Gap {
+        let way = other.centre() - self.centre();
+        let along = |normal: DVec4| Gap { width: way.dot(normal) - self.reach(normal) - other.reach(normal), normal };
+        match (self.contour, other.contour) {
+            (_, Contour::Ball(radius)) => self.gap_to_ball(other.centre(), radius),
+            (Contour::Plane, _) => along(self.space_from_own.matrix.y_axis),
+            (Contour::Box(_), Contour::Box(_)) => {
+                let axes = [self, other].into_iter().flat_map(|solid| axes_of(solid.space_from_own.matrix));
+                let gaps = axes.map(|axis| along(axis * way.dot(axis).signum()));
+                gaps.reduce(|widest, gap| if gap.width > widest.width { gap } else { widest }).expect("a box has axes")
+            }
+            _ => {
+                let Gap { width, normal } = other.gap_to(self);
+                Gap { width, normal: -normal }
+            }
+        }
+    }
+
+    /// How far along a ray of unit length it begins, and its outward normal there. Both are zero for a ray that starts in it.
+    pub fn entry(&self, ray: &Ray) -> Option<(f64, DVec4)> {
+        let own @ Ray { from, way } = ray.under(self.own_from_space());
+        let (distance, normal) = match self.contour {
+            Contour::Box(half_size) => Region { centre: DVec4::ZERO, half_size }.entry(&own)?,
+            Contour::Plane if from.y <= 0.0 => (0.0, DVec4::ZERO),
+            Contour::Plane => (way.y < 0.0).then(|| (from.y / -way.y, DVec4::Y))?,
+            Contour::Ball(radius) if from.length() <= radius => (0.0, DVec4::ZERO),
+            Contour::Ball(radius) => {
+                let closest = -from.dot(way);
+                let distance = closest - (radius * radius - own.at(closest).length_squared()).sqrt();
+                (distance >= 0.0).then(|| (distance, own.at(distance) / radius))?
+            }
+        };
+        Some((distance, self.space_from_own.matrix * normal))
+    }
+
+    /// Its own origin.
+    pub fn centre(&self) -> DVec4 {
+        self.space_from_own.translation
+    }
+
+    /// How far from there it reaches in a direction. For a plane that counts as no way at all.
+    pub fn reach(&self, direction: DVec4) -> f64 {
+        match self.contour {
+            Contour::Ball(radius) => radius,
+            Contour::Box(half) => (self.space_from_own.matrix.transpose() * direction).abs().dot(half),
+            Contour::Plane => 0.0,
+        }
+    }
+
+    /// False only if all of it is further than `distance` from a point. It costs much less than a gap.
+    pub fn may_be_within(&self, distance: f64, point: DVec4) -> bool {
+        let radius = match self.contour {
+            Contour::Ball(radius) => radius,
+            Contour::Box(half) => half.length(),
+            Contour::Plane => f64::INFINITY,
+        };
+        self.centre().distance(point) <= distance + radius
+    }
+
+    fn own_from_space(&self) -> Affine4 {
+        let matrix = self.space_from_own.matrix.transpose();
+        Affine4 { matrix, translation: -(matrix * self.centre()) }
+    }
+}
+
+fn axes_of(matrix: DMat4) -> [DVec4; 4] {
+    [matrix.x_axis, matrix.y_axis, matrix.z_axis, matrix.w_axis]
+}

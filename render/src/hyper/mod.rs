@@ -1,0 +1,128 @@
+//! 4D solids, which are seen as their sections.
+//!
+//! Each cell that a hyperplane passes through gives one triangle or two. A [`Section`] works those out on the CPU, and a
+//! [`Slicer`] in a compute shader. Either way they are then drawn as any model's are, with its light and its shadows.
+
+mod section;
+mod slicer;
+mod stores;
+
+use std::sync::{Arc, LazyLock};
+
+use enfilade_messages::definition::Colour;
+use enfilade_messages::hyper::{Affine4, Hypermesh, Hypershape};
+use enfilade_messages::model::Material;
+use glam::{DAffine3, DMat4, DVec3, DVec4, Vec3, Vec4};
+pub use section::Section;
+pub use slicer::Slicer;
+pub(crate) use slicer::VERTEX_BYTES;
+
+use crate::{Avatar, Camera, Placed};
+
+/// A ghost begins to show when the slice is this share of the way out of its solid, and is gone so many metres beyond that.
+const GHOST_FROM: f64 = 0.6;
+const GHOST_METRES: f64 = 4.0;
+const GHOST_OPACITY: f64 = 0.26;
+/// It is a little smaller than its solid, so that it does not show through a flat side.
+const GHOST_SCALE: f64 = 0.995;
+/// Something flat is whole within the first of these distances from the slice, and gone at the second.
+const FLAT_METRES: (f64, f64) = (0.5, 1.0);
+
+/// A section of a 4D solid, placed in a scene.
+#[derive(Clone, Debug)]
+pub struct Hyperfixture {
+    /// What is cut, and where.
+    pub section: Section,
+    /// Its colour and its finish. It has no maps.
+    pub material: Arc<Material>,
+    /// Takes the section's triangles to the scene.
+    pub scene_from_slice: DAffine3,
+    /// The index of the doorway that it is seen through; none if it is in the camera's own space.
+    pub beyond: Option<usize>,
+    /// What its light and its opacity are multiplied by.
+    pub tint: Vec4,
+}
+
+impl Hyperfixture {
+    /// What a camera sees of a solid in one of a frame's spaces: its section, if the slice may pass through it; and if it
+    /// lies just outside that, perhaps a ghost of its middle, which is warm on the ana side and cool on the kata side.
+    pub(crate) fn all_of(
+        (mesh, material): (&Arc<Hypermesh>, &Arc<Material>),
+        space_from_mesh: Affine4,
+        tint: Vec3,
+        (placed, camera): (&Placed, &Camera),
+    ) -> impl Iterator<Item = Self> + use<> {
+        let slice_from_space = placed.slice(camera).unwrap_or(Affine4::IDENTITY);
+        let section = Section { mesh: mesh.clone(), space_from_mesh, slice_from_space, level: 0.0 };
+        let (centre, reach) = (section.centre(), section.depth());
+        let (scene_from_slice, beyond) = (placed.scene_from_space, placed.beyond);
+        let solid = Self { section, material: material.clone(), scene_from_slice, beyond, tint: tint.extend(1.0) };
+        let emerged = (centre.w.abs() / reach - GHOST_FROM) / (1.0 - GHOST_FROM);
+        let opacity = GHOST_OPACITY * emerged.min(1.0 - (centre.w.abs() - reach) / GHOST_METRES).min(1.0);
+        let ghost = (opacity > 0.0 && camera.sees_ghosts).then(|| Self {
+            section: Section { level: centre.w, ..solid.section.clone() },
+            scene_from_slice: scene_from_slice
+                * DAffine3::from_translation(centre.truncate() * (1.0 - GHOST_SCALE))
+                * DAffine3::from_scale(DVec3::splat(GHOST_SCALE)),
+            tint: (tint * section::hue(centre.w.signum() as f32)).extend(opacity as f32),
+            ..solid.clone()
+        });
+        (centre.w.abs() <= reach).then_some(solid).into_iter().chain(ghost)
+    }
+
+    /// The centre and the radius of a ball round it.
+    pub(crate) fn ball(&self) -> (DVec3, f64) {
+        let half_size = self.section.slice_from_mesh().matrix.abs() * self.section.mesh.half_size();
+        let radius = (self.scene_from_slice.matrix3.abs() * half_size.truncate()).length();
+        (self.scene_from_slice.transform_point3(self.section.centre().truncate()), radius)
+    }
+}
+
+impl PartialEq for Hyperfixture {
+    fn eq(&self, other: &Self) -> bool {
+        let placement = |it: &Self| (it.scene_from_slice, it.beyond, it.tint);
+        self.section == other.section
+            && Arc::ptr_eq(&self.material, &other.material)
+            && placement(self) == placement(other)
+    }
+}
+
+impl Placed {
+    /// How a camera slices it, if it has four dimensions.
+    pub fn slice(&self, camera: &Camera) -> Option<Affine4> {
+        self.place.as_ref()?.hyperspace.as_ref().map(|_| camera.slice_from_space)
+    }
+}
+
+impl Camera {
+    /// Where something flat is seen that is at a point of a 4D space, and how opaque it is; none if it is too far from the
+    /// slice. It has no depth along W, so a true section would hardly ever show it.
+    pub fn glimpse(&self, point: DVec4) -> Option<(DVec3, f32)> {
+        let at = self.slice_from_space * point;
+        let opacity = (FLAT_METRES.1 - at.w.abs()) / (FLAT_METRES.1 - FLAT_METRES.0);
+        (opacity > 0.0).then(|| (at.truncate(), opacity.min(1.0) as f32))
+    }
+}
+
+impl Avatar {
+    /// In a 4D space they are a body, a head and a nose, each a hypersphere that is sliced as any solid is.
+    pub(crate) fn sliced(&self, view: (&Placed, &Camera)) -> impl Iterator<Item = Hyperfixture> {
+        static BALL: LazyLock<(Arc<Hypermesh>, Arc<Material>)> =
+            LazyLock::new(|| (Hypershape::Hypersphere.mesh(3).into(), Arc::default()));
+        let (pose, height) = (self.figure.pose, self.eye_height);
+        let (coat, skin) =
+            (Colour(Self::colour(self.figure.visitor, self.is_guide)).linear(), Colour::hex(0xf1dfc8).linear());
+        let nose = DVec4::Y + pose.fourth.lift(pose.gaze()) * 0.1;
+        // Each one's middle and its size, in eye heights.
+        let parts = [
+            (DVec4::Y * 0.45, DVec4::splat(0.38).with_y(0.9), coat),
+            (DVec4::Y, DVec4::splat(0.22), skin),
+            (nose, DVec4::splat(0.06), coat),
+        ];
+        parts.into_iter().flat_map(move |(middle, size, tint)| {
+            let space_from_mesh =
+                Affine4 { matrix: DMat4::from_diagonal(size * height), translation: pose.point() + middle * height };
+            Hyperfixture::all_of((&BALL.0, &BALL.1), space_from_mesh, tint, view)
+        })
+    }
+}
