@@ -4,7 +4,9 @@ use enfilade_messages::definition::{Overrides, Target};
 use enfilade_messages::geometry::Axis;
 use glam::DVec3;
 
-use crate::commands::{bench, check, convert, editing, info, init, render, replay, run, schema, serve};
+use crate::commands::{
+    align, bench, check, convert, editing, info, init, link, pack, plan, render, replay, run, schema, serve,
+};
 use crate::explorer;
 
 /// Walk through connected worlds made of Gaussian-splat captures.
@@ -33,8 +35,18 @@ pub(crate) struct Cli {
 pub(crate) enum Subcommand {
     /// Describe a splat file
     Info(info::Args),
-    /// Write a space file with a capture's detected transform and spawn
+    /// Make a world of a folder of scans, or a space file of one
     Init(init::Args),
+    /// Find how two overlapping captures fit together
+    Align(align::Args),
+    /// Join two overlapping spaces by a seamless door
+    Link(link::Args),
+    /// Open the editor
+    Edit(explorer::EditArgs),
+    /// Draw a plan of a world, to scale
+    Plan(plan::Args),
+    /// Write a world as a folder for any static web host
+    Pack(pack::Args),
     /// List every problem with a capture, a space or a world
     Check(check::Args),
     /// Print the JSON Schema of a space file or a world file

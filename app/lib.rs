@@ -12,6 +12,7 @@ mod hands;
 mod identity;
 mod output;
 mod painter;
+mod plan;
 mod porter;
 mod reloading;
 mod seat;
@@ -66,12 +67,17 @@ fn dispatch(cli: Cli, extensions: Extensions) -> Result<ExitCode> {
         extensions,
         &cli.set,
         cli.threads,
-        matches!(cli.command, None | Some(Subcommand::Join(_) | Subcommand::Serve(_))),
+        matches!(cli.command, None | Some(Subcommand::Edit(_) | Subcommand::Join(_) | Subcommand::Serve(_))),
     )?;
     match cli.command {
         None => explorer::run(&session, cli.explore),
         Some(Subcommand::Info(args)) => commands::info::run(&session, &args),
         Some(Subcommand::Init(args)) => commands::init::run(&session, &args),
+        Some(Subcommand::Align(args)) => commands::align::run(&session, &args),
+        Some(Subcommand::Link(args)) => commands::link::run(&session, &args),
+        Some(Subcommand::Edit(args)) => explorer::edit(&session, args),
+        Some(Subcommand::Plan(args)) => commands::plan::run(&session, &args),
+        Some(Subcommand::Pack(args)) => commands::pack::run(&session, &args),
         Some(Subcommand::Check(args)) => return commands::check::run(&session, &args),
         Some(Subcommand::Schema(args)) => commands::schema::run(&args),
         Some(Subcommand::Convert(args)) => commands::convert::run(&session, &args),

@@ -167,6 +167,14 @@ pub(crate) fn save_picture(path: &Path, Picture { size, pixels }: &Picture) -> R
     save_png(path, pixels.as_flattened(), *size, ExtendedColorType::Rgb8)
 }
 
+pub(crate) fn png(Picture { size, pixels }: &Picture) -> Vec<u8> {
+    let mut file = Vec::new();
+    let written =
+        PngEncoder::new(&mut file).write_image(pixels.as_flattened(), size.x, size.y, ExtendedColorType::Rgb8);
+    written.expect("a picture has pixels, and memory takes them");
+    file
+}
+
 fn save_png(path: &Path, bytes: &[u8], size: UVec2, colour: ExtendedColorType) -> Result<()> {
     write_file(path, |out| {
         PngEncoder::new(out).write_image(bytes, size.x, size.y, colour).map_err(|error| unwritable(path, error))

@@ -9,7 +9,7 @@ use enfilade_assets::source::is_remote;
 use enfilade_messages::command::Command;
 
 /// Files are polled, since editors replace them in ways that notifications lose track of.
-const POLL: Duration = Duration::from_millis(300);
+pub(crate) const POLL: Duration = Duration::from_millis(300);
 
 /// It stops when it is dropped.
 pub(crate) struct Watcher {

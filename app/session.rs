@@ -3,13 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use enfilade_actors::{Options, Runtime, SqliteStore, Web, WebOptions};
+use enfilade_actors::{Navigator, Options, Runtime, SqliteStore, Web, WebOptions};
 use enfilade_assets::Library;
+use enfilade_assets::join::Joiner;
 use enfilade_assets::source::is_remote;
 use enfilade_messages::definition::{Blueprint, DEMO, Target};
 use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::place::{Place, PlaceHandle};
 use enfilade_messages::realm::{Realm, Residency, SIGHT_DOORS};
+use enfilade_messages::settings::Body;
 use enfilade_messages::{Code, Problem, Result};
 
 use crate::Extensions;
@@ -21,6 +23,7 @@ pub(crate) const ME: VisitorId = enfilade_actors::client::SELF;
 /// For a server's files and its store. When a crowd comes at once, more would only queue for the same disk.
 const MAX_BLOCKING_THREADS: usize = 32;
 
+#[derive(Clone)]
 pub(crate) struct Session {
     pub settings: Settings,
     pub library: Library,
@@ -69,6 +72,10 @@ impl Session {
         let files = Arc::new(Web::new(WebOptions { folder, patience: settings.loading, uses_proxy: true }));
         let library = Library { files, cache, catalogue: extensions.catalogue.clone() };
         Ok(Self { settings, library, extensions, folders, threads })
+    }
+
+    pub(crate) fn reading_through(&self, library: Library) -> Self {
+        Self { library, ..self.clone() }
     }
 
     /// Loads one map here and now, with a progress bar, and prints its warnings. With a budget it has levels of detail.
@@ -135,6 +142,11 @@ impl Session {
     pub(crate) fn state(&self) -> Option<&Path> {
         self.folders.as_ref().map(|folders| &*folders.state)
     }
+}
+
+/// What drafts doors and worlds over a library, for visitors with this `body`.
+pub(crate) fn joiner(library: &Library, body: Body) -> Joiner {
+    Joiner::new(library, body, |place, body| Navigator::new(place, body).walkable(place.spawn.position))
 }
 
 /// A name for a target that means the same from any folder. Its progress is kept under that.

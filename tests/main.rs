@@ -28,6 +28,7 @@ mod streaming;
 mod support;
 #[cfg(unix)]
 mod together;
+mod tours;
 #[cfg(target_os = "linux")]
 mod watching;
 #[cfg(target_os = "linux")]

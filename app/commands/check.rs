@@ -6,6 +6,7 @@ use enfilade_actors::Navigator;
 use enfilade_assets::Examiner;
 use enfilade_messages::Result;
 use enfilade_messages::place::Place;
+use enfilade_messages::walkable::Goal;
 use glam::DVec3;
 use serde_json::json;
 
@@ -30,8 +31,15 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<ExitCode> {
         let navigator = std::cell::LazyCell::new(|| Navigator::new(place, body));
         points.iter().map(|&point| navigator.has_room(point)).collect()
     };
-    let examiner =
-        Examiner { fits: &fits, vet: &|furnishings, tableau| session.extensions.repertoire.vet(furnishings, tableau) };
+    let cut_off = |place: &Place, starts: &[DVec3], goals: &[Goal]| {
+        let navigator = std::cell::LazyCell::new(|| Navigator::new(place, body));
+        goals.iter().map(|&goal| starts.iter().all(|&start| navigator.is_cut_off(start, goal))).collect()
+    };
+    let examiner = Examiner {
+        fits: &fits,
+        cut_off: &cut_off,
+        vet: &|furnishings, tableau| session.extensions.repertoire.vet(furnishings, tableau),
+    };
     let problems = session.library.check(&target, &body, examiner, &|stage, done| bar.show_stage(stage, done));
     drop(bar);
     let errors = problems.iter().filter(|problem| problem.is_error()).count();

@@ -1,11 +1,15 @@
 //! One module for each command that needs no window.
 
+pub(crate) mod align;
 pub(crate) mod bench;
 pub(crate) mod check;
 pub(crate) mod convert;
 pub(crate) mod editing;
 pub(crate) mod info;
 pub(crate) mod init;
+pub(crate) mod link;
+pub(crate) mod pack;
+pub(crate) mod plan;
 pub(crate) mod render;
 pub(crate) mod replay;
 pub(crate) mod run;

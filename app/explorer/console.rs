@@ -1,13 +1,13 @@
 //! The line that chat and slash commands are typed on, and what has been said and answered.
 
 use std::collections::VecDeque;
-use std::thread::JoinHandle;
 use std::time::Instant;
 
 use clap::Parser;
 use enfilade_messages::{Code, Problem, Result};
 use glam::Vec3;
 
+use super::chore::Chore;
 use crate::commands::editing::{Desk, Here, Line, carry_out};
 
 const MAX_ENTRIES: usize = 200;
@@ -22,7 +22,7 @@ pub(super) struct Console {
     pub entries: VecDeque<(Instant, Entry)>,
     /// Commands run in turn, off the window's thread.
     waiting: VecDeque<Box<dyn FnOnce() -> Result<String> + Send>>,
-    running: Option<JoinHandle<Result<String>>>,
+    running: Chore<Result<String>>,
 }
 
 pub(super) enum Entry {
@@ -58,7 +58,7 @@ impl Console {
 
     /// Takes in the answer to a command if it has come, and starts the next.
     pub(super) fn advance(&mut self) {
-        if let Some(Ok(answer)) = self.running.take_if(|thread| thread.is_finished()).map(JoinHandle::join) {
+        if let Some(answer) = self.running.finish() {
             tracing::debug!(?answer, "the console answered");
             self.note(match answer {
                 Ok(text) => Entry::Answer(text.trim_end().to_owned()),
@@ -66,8 +66,8 @@ impl Console {
                 Err(Problem { path, message, .. }) => Entry::Failure(format!("{path}: {message}")),
             });
         }
-        if self.running.is_none() {
-            self.running = self.waiting.pop_front().and_then(|work| std::thread::Builder::new().spawn(work).ok());
+        if !self.running.is_running() {
+            self.running = self.waiting.pop_front().map(Chore::start).unwrap_or_default();
         }
     }
 }

@@ -29,6 +29,16 @@ pub(super) enum Action {
     Pause,
     Help,
     Adjust,
+    Map,
+    Ruler,
+    Cutaway,
+    /// Opens the editor, or leaves it for a walk.
+    Edit,
+    Undo,
+    Redo,
+    Save,
+    Duplicate,
+    Delete,
     Debug,
     FreeCamera,
     LoseDevice,
@@ -75,6 +85,11 @@ impl Action {
             KeyCode::KeyP => Self::Pause,
             KeyCode::F1 | KeyCode::KeyH => Self::Help,
             KeyCode::F2 | KeyCode::KeyU => Self::Adjust,
+            KeyCode::KeyM => Self::Map,
+            KeyCode::KeyK => Self::Ruler,
+            KeyCode::KeyX => Self::Cutaway,
+            KeyCode::F6 => Self::Edit,
+            KeyCode::Delete | KeyCode::Backspace => Self::Delete,
             KeyCode::F3 => Self::Debug,
             KeyCode::F4 => Self::FreeCamera,
             KeyCode::F9 => Self::LoseDevice,
@@ -90,6 +105,17 @@ impl Action {
             KeyCode::Tab => Self::FreeMouse,
             KeyCode::Enter | KeyCode::NumpadEnter => Self::Confirm,
             _ => Self::Digit(DIGITS.iter().position(|keys| keys.contains(&key))? as u8),
+        })
+    }
+
+    /// With Ctrl or ⌘. These go by the letter, as they do in other programs.
+    pub(super) fn of_chord(letter: &str, has_shift: bool) -> Option<Self> {
+        Some(match &*letter.to_lowercase() {
+            "z" if !has_shift => Self::Undo,
+            "z" | "y" => Self::Redo,
+            "s" => Self::Save,
+            "d" => Self::Duplicate,
+            _ => return None,
         })
     }
 }

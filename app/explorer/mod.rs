@@ -1,10 +1,13 @@
 //! The window. Its thread sends input to the runtime and draws the latest snapshot, and never waits for either.
 
+mod chore;
 mod console;
 mod controls;
 mod display;
+mod editor;
 mod feed;
 mod history;
+mod minimap;
 mod pacer;
 mod pad;
 mod prompt;
@@ -19,7 +22,9 @@ mod words;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use enfilade_actors::client::ServerUrl;
 use enfilade_actors::{Options, Pace, Playback};
+use enfilade_assets::draft::Drafts;
 use enfilade_assets::source::is_remote;
 use enfilade_messages::definition::{DEMO, Target};
 use enfilade_messages::settings::Rules;
@@ -34,6 +39,7 @@ use winit::event_loop::EventLoop;
 pub(crate) use words::{LANGUAGES, check_messages, language_of};
 
 use crate::cli::Corrections;
+use crate::commands::editing::{admin_url, is_server};
 use crate::hands::Source;
 use crate::output::{mention_report, warn};
 use crate::painter::Choice;
@@ -75,6 +81,16 @@ pub(crate) struct JoinArgs {
 }
 
 #[derive(clap::Args)]
+pub(crate) struct EditArgs {
+    /// A world file or its folder, a space file, a splat file, or the URL of a server
+    target: String,
+    #[command(flatten)]
+    ticket: Ticket,
+    #[command(flatten)]
+    window: WindowArgs,
+}
+
+#[derive(clap::Args)]
 pub(crate) struct WindowArgs {
     /// Run no tick until P is pressed
     #[arg(long)]
@@ -106,6 +122,8 @@ impl WindowArgs {
         let hands = self.hands.as_deref().map(|typed| Source::open(typed, &session.library)).transpose()?;
         Ok(Plan {
             prefers_orbit: false,
+            wants_editor: false,
+            drafts: None,
             shows_debug: self.debug,
             is_typed: false,
             server: None,
@@ -130,12 +148,40 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
         }
         (None, _) => args.corrections.of(DEMO),
     };
-    // What is plainly wrong is better said on the terminal it was typed in than in a window.
     let is_typed = args.target.is_some() && !is_remote(&target.url);
-    let splat = is_typed.then(|| first_splat(session, &target)).transpose()?.flatten();
+    let plan = Plan { prefers_orbit: args.orbit, is_typed, ..args.window.plan(session)? };
+    explore(session, target, plan, args.record, args.window)
+}
+
+pub(crate) fn join(session: &Session, args: JoinArgs) -> Result<()> {
+    visit(session, args.ticket.url(&args.url)?, args.name, args.window.plan(session)?, args.record, args.window)
+}
+
+pub(crate) fn edit(session: &Session, EditArgs { target, ticket, window }: EditArgs) -> Result<()> {
+    let plan = Plan { wants_editor: true, ..window.plan(session)? };
+    if is_server(&target) {
+        let url = admin_url(session, &ticket, &target)?;
+        editor::vet_server(&url)?;
+        return visit(session, url, None, plan, None, window);
+    }
+    let target = Target::new(target);
+    editor::vet(&session.library, &target)?;
+    explore(
+        session,
+        editor::owner(&session.library, &target).unwrap_or(target),
+        Plan { is_typed: true, ..plan },
+        None,
+        window,
+    )
+}
+
+fn explore(session: &Session, target: Target, plan: Plan, record: Option<PathBuf>, window: WindowArgs) -> Result<()> {
+    let (drafts, library) = Drafts::over(&session.library);
+    let (session, plan) = (&session.reading_through(library), Plan { drafts: Some(drafts), ..plan });
+    // What is plainly wrong is better said on the terminal it was typed in than in a window.
+    let splat = plan.is_typed.then(|| first_splat(session, &target)).transpose()?.flatten();
     splat.iter().try_for_each(|url| session.library.probe(url))?;
 
-    let plan = Plan { prefers_orbit: args.orbit, is_typed, ..args.window.plan(session)? };
     let event_loop = EventLoop::new().map_err(|error| {
         // A capture that is damaged further in would be the more useful news.
         let damage = splat.and_then(|url| session.library.capture(&url).err());
@@ -146,29 +192,36 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
     let options = Options {
         pace: Pace::RealTime,
         has_renderer: true,
-        record: args.record,
-        start_paused: args.window.start_paused,
+        record,
+        start_paused: window.start_paused,
         store: store.map(|store| Arc::new(store) as _),
         ..Options::default()
     };
     let (tokio, runtime) = session.start(options)?;
     let feed = Feed::Live(runtime.link().clone(), runtime.link().subscribe(), None);
     let _watcher = Watcher::start(runtime.link().clone());
-    let tour = Tour::new(feed, session, args.window.settings(session), history, target, plan);
-    let shown = args.window.show(event_loop, tour);
+    let tour = Tour::new(feed, session, window.settings(session), History::read(session.state()), target, plan);
+    let shown = window.show(event_loop, tour);
     mention_report(runtime.link());
     shown.and(tokio.block_on(runtime.shut_down()))
 }
 
-pub(crate) fn join(session: &Session, args: JoinArgs) -> Result<()> {
-    let options = Options { pace: Pace::RealTime, has_renderer: true, record: args.record, ..Options::default() };
-    let (guise, plan) = (Guise { name: args.name, avatar: args.window.avatar.clone() }, args.window.plan(session)?);
-    let (tokio, runtime, seat) = Seat::take(session, args.ticket.url(&args.url)?, &guise, options, None)?;
+fn visit(
+    session: &Session,
+    url: ServerUrl,
+    name: Option<String>,
+    plan: Plan,
+    record: Option<PathBuf>,
+    window: WindowArgs,
+) -> Result<()> {
+    let options = Options { pace: Pace::RealTime, has_renderer: true, record, ..Options::default() };
+    let guise = Guise { name, avatar: window.avatar.clone() };
+    let (tokio, runtime, seat) = Seat::take(session, url, &guise, options, None)?;
     let feed = Feed::Live(runtime.link().clone(), runtime.link().subscribe(), Some(seat.remote.clone()));
-    let settings = Settings { visitor: seat.remote.status().welcome.body, ..args.window.settings(session) };
+    let settings = Settings { visitor: seat.remote.status().welcome.body, ..window.settings(session) };
     let plan = Plan { server: Some(seat.url.clone()), ..plan };
     let tour = Tour::new(feed, session, settings, History::read(None), seat.url.world(), plan);
-    let shown = EventLoop::new().map_err(no_window).and_then(|event_loop| args.window.show(event_loop, tour));
+    let shown = EventLoop::new().map_err(no_window).and_then(|event_loop| window.show(event_loop, tour));
     let ended = seat.remote.status().ended.clone();
     mention_report(runtime.link());
     tokio.block_on(seat.remote.leave());

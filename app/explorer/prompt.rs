@@ -53,7 +53,7 @@ impl Tour {
     /// All that is being said just now, the most pressing first.
     pub(super) fn prompts(&self) -> Vec<Prompt> {
         let mut prompts = Vec::from_iter(self.farewell().or_else(|| self.failure().map(|problem| self.alarm(problem))));
-        if prompts.is_empty() && self.panels.menu.is_none() && !self.is_watching() {
+        if prompts.is_empty() && self.panels.menu.is_none() && !self.is_watching() && !self.is_editing() {
             prompts.extend(self.stranded().into_iter().chain(self.picker()).chain(self.wait()).chain(self.shut_door()));
             prompts.extend(self.session());
             prompts.extend(self.feed.is_paused().then(|| Prompt::notice(self.words.get("paused"))));

@@ -33,6 +33,8 @@ pub(super) struct Rig {
     pub slice_offset: f64,
     /// Whether a visitor is seen from behind, rather than looked out of.
     pub is_behind: bool,
+    /// How far above the spawn's floor an orbit or the editor cuts captures off, in metres.
+    pub cut: Option<f64>,
     /// The moment being drawn, in ticks. It runs at the rate of real time, between the two latest ticks.
     moment: f64,
 }

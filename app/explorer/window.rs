@@ -93,12 +93,17 @@ impl App {
         Ok(())
     }
 
+    /// Whether keys are for a line of text, or for a list that has dropped down.
+    fn is_typing(&self) -> bool {
+        let has_keys = |context: &egui::Context| context.text_edit_focused() || egui::Popup::is_any_open(context);
+        self.display.as_ref().is_some_and(|it| has_keys(it.input.egui_ctx()))
+            || self.tour.company.console.line.is_some()
+    }
+
     fn is_for_interface(&self, event: &WindowEvent) -> bool {
-        let is_typing = self.display.as_ref().is_some_and(|display| display.input.egui_ctx().text_edit_focused());
-        let is_typing = is_typing || self.tour.company.console.line.is_some();
         match event {
             // Otherwise Tab would give a button the focus, and the button would take every key.
-            WindowEvent::KeyboardInput { event, .. } => is_typing || !event.state.is_pressed(),
+            WindowEvent::KeyboardInput { event, .. } => self.is_typing() || !event.state.is_pressed(),
             // It must not react to a captured pointer, but must hear the end of the click that captured it.
             WindowEvent::MouseInput { state, .. } => !self.tour.panels.has_mouse || !state.is_pressed(),
             WindowEvent::CursorMoved { .. } | WindowEvent::MouseWheel { .. } => !self.tour.panels.has_mouse,
@@ -161,6 +166,10 @@ impl App {
         if is_chord && event.state.is_pressed() && event.logical_key == "q" {
             return event_loop.exit();
         }
+        if let Some(letter) = event.logical_key.to_text().filter(|_| is_chord && event.state.is_pressed()) {
+            let action = Action::of_chord(letter, self.modifiers.shift_key());
+            action.filter(|&action| !is_typing || action == Action::Save).into_iter().for_each(|it| self.tour.act(it));
+        }
         let ends_line = matches!(key, KeyCode::Enter | KeyCode::NumpadEnter | KeyCode::Escape);
         if ends_line && event.state.is_pressed() && self.tour.company.console.line.is_some() {
             // The console closes now, so that a key that comes before the next frame is not typed into it.
@@ -188,7 +197,7 @@ impl App {
     fn drag(&mut self, window: &Window, to: DVec2) {
         let moved = to - std::mem::replace(&mut self.cursor, to);
         let across = moved / f64::from(window.inner_size().height.max(1));
-        match self.dragging.filter(|_| !self.tour.panels.has_mouse) {
+        match self.dragging.filter(|_| !self.tour.panels.has_mouse && !self.tour.is_editing()) {
             Some(MouseButton::Left) => self.tour.turn(across * 160.0),
             Some(_) if self.tour.has_w() && self.tour.mode() != Action::Orbit => self.tour.turn_slice(across * 160.0),
             Some(_) => self.tour.rig.shift(DVec3::new(-across.x, across.y, 0.0) * 6.0),
@@ -235,16 +244,17 @@ impl ApplicationHandler for App {
                 self.tour.keys.release_all();
                 self.capture_mouse(&window, false);
             }
+            WindowEvent::DroppedFile(path) if self.tour.is_editing() => self.tour.take_in(&path),
             WindowEvent::DroppedFile(path) => self.tour.perform(Deed::Open(Target::new(path.to_string_lossy()))),
             WindowEvent::ModifiersChanged(modifiers) => self.modifiers = modifiers.state(),
             WindowEvent::KeyboardInput { event, is_synthetic: false, .. } => {
-                self.key(event_loop, &window, &event, is_taken || self.tour.company.console.line.is_some())
+                self.key(event_loop, &window, &event, is_taken || self.is_typing())
             }
             WindowEvent::MouseInput { state, button, .. } => {
                 self.dragging = (state.is_pressed() && !is_taken).then_some(button);
                 let is_first_person = self.tour.place().is_some() && self.tour.mode() != Action::Orbit;
                 if self.tour.panels.has_mouse && self.dragging.is_some() {
-                    self.tour.act(if button == MouseButton::Left { Action::Interact } else { Action::Drop });
+                    self.tour.click(button == MouseButton::Left);
                 } else if self.dragging == Some(MouseButton::Left) && is_first_person && !self.tour.needs_pointer() {
                     self.capture_mouse(&window, true);
                 }
@@ -256,6 +266,9 @@ impl ApplicationHandler for App {
                     MouseScrollDelta::PixelDelta(pixels) => pixels.y,
                 };
                 match self.tour.has_w() && self.tour.mode() != Action::Orbit && self.tour.window().is_none() {
+                    false if self.tour.mode() == Action::FreeCamera => {
+                        self.tour.rig.shift(DVec3::Z * 0.4 * points / POINTS_PER_NOTCH)
+                    }
                     true => self.tour.rig.shift_slice(points / POINTS_PER_NOTCH),
                     false => self.tour.rig.zoom(points / POINTS_PER_NOTCH),
                 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{Blueprint, DEMO, Target};
 use enfilade_messages::event::Stage;
+use enfilade_messages::id::ContentHash;
 use enfilade_messages::splat::{Scenery, SplatCloud};
 use enfilade_messages::{Code, Problem, Result};
 use glam::DVec3;
@@ -14,7 +15,7 @@ use crate::cache::{Entry, Reader, Writer, cached};
 use crate::format::{Capture, sniff};
 use crate::levels::{self, Levels};
 use crate::object::Catalogue;
-use crate::source::{Blob, Disk, Files, extension, is_remote, stem};
+use crate::source::{Blob, Disk, Files, ReadAt, extension, is_remote, stem};
 use crate::streamed::Stream;
 use crate::{chart, demo, pack};
 
@@ -127,6 +128,20 @@ impl Library {
         }
         let levels = cached(self.shelf("levels"), &(levels::EDITION, cloud.hash), || Levels::build(&cloud, progress))?;
         Ok(levels.over(cloud))
+    }
+
+    /// A hash of a capture's own file, by which a later export of it is told. For a set of files, that is their index.
+    pub fn fingerprint(&self, url: &str) -> Result<String> {
+        const PIECE_BYTES: u64 = 1 << 20;
+        let (file, mut hasher) = (self.files.open(url)?, blake3::Hasher::new());
+        let mut piece = vec![0; PIECE_BYTES as usize];
+        for start in (0..file.size()).step_by(piece.len()) {
+            let piece = &mut piece[..PIECE_BYTES.min(file.size() - start) as usize];
+            file.read_at(start, piece)
+                .map_err(|error| Problem::new(Code::Unreadable, error.to_string()).in_file(url))?;
+            hasher.update(piece);
+        }
+        Ok(ContentHash::of_digest(hasher.finalize().as_bytes()).to_string())
     }
 
     pub(crate) fn stream_at(&self, url: &str) -> Result<Option<Stream>> {

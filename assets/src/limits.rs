@@ -8,6 +8,10 @@ pub const MAX_SPLATS: u64 = 250_000_000;
 /// The most bytes in a JSON file, or in the JSON part of a GLB.
 pub const MAX_JSON_BYTES: u64 = 32 << 20;
 
+/// The most boxes that may be erased from one capture.
+pub const MAX_ERASED: usize = 256;
+/// The most scans that a folder may have, to be made a world. Each is tried against every other.
+pub const MAX_SCANS: usize = 48;
 /// The most connectors in a space.
 pub const MAX_CONNECTORS: usize = 256;
 

@@ -30,6 +30,7 @@ pub mod splat;
 pub mod supervision;
 pub mod visitor;
 pub mod vitals;
+pub mod walkable;
 pub mod wire;
 
 pub use problem::{Code, Problem, Result};

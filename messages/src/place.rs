@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::Problem;
 use crate::definition::{BaseLayer, Blueprint, Connector, FILE_VERSION, SpaceFile, SplatReference};
 use crate::furnishing::Furnishings;
-use crate::geometry::{Bounds, Pose, Transform};
+use crate::geometry::{Bounds, Pose, Transform, yaw_of};
 use crate::hyper::{Hyperspace, Point, Ray};
 use crate::id::ContentHash;
 use crate::splat::Scenery;
@@ -81,6 +81,11 @@ impl Place {
         let boxes = self.solids.boxes[..self.solids.boxes.len() - self.walls.len()].iter();
         let in_boxes = boxes.filter(|solid| !solid.is_fence).filter_map(|solid| solid.entry(from, to));
         in_boxes.chain(self.solids.meshes.iter().flat_map(|mesh| mesh.entries(from, to))).min_by(f64::total_cmp)
+    }
+
+    /// The yaw that its walls follow, as far as its colliders tell.
+    pub fn heading(&self) -> f64 {
+        self.solids.boxes.first().map_or(0.0, |solid| yaw_of((solid.rotation * Vec3::Z).as_dvec3()))
     }
 
     /// The index of the connector with this id.

@@ -139,6 +139,8 @@ codes! {
     Dangling = "E202",
     /// An edit would add something under a key that is in use.
     Taken = "E203",
+    /// Two captures cannot be fitted together with confidence, or have no way through where they overlap.
+    NoFit = "E204",
     /// A load made no progress for too long.
     Stalled = "E300",
     /// Work was abandoned because nobody wants it any more.
@@ -189,6 +191,8 @@ codes! {
     Distorting = "W202",
     /// A link's `url` is not used, because the world has another map under its `spaceId`.
     Shadowed = "W203",
+    /// A capture has changed since a link to it was made.
+    Rescanned = "W204",
     /// A capture was implausible in metres, so its scale was estimated.
     Rescaled = "W300",
     /// A capture has no floor with headroom.
@@ -197,6 +201,8 @@ codes! {
     SpawnOverNothing = "W302",
     /// A spawn or a waypoint is inside a wall.
     InsideWall = "W303",
+    /// A door or a waypoint cannot be walked to.
+    OutOfReach = "W304",
     /// An object is shown without some part of it.
     Degraded = "W400",
 }

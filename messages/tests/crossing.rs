@@ -73,6 +73,7 @@ fn door(here: &Place, matrix: Option<DAffine3>, there: &Place) -> Door {
         connector_id: Some("door".to_owned()),
         transform: matrix.map(|matrix| DMat4::from(matrix).to_cols_array()),
         label: None,
+        scans: None,
     };
     Door::between(here, 0, &link, "there".into(), there).unwrap()
 }

@@ -58,6 +58,13 @@ impl Camera {
         self.focal * point.xy() / point.z + self.centre
     }
 
+    /// The direction of the scene that a pixel looks in.
+    pub fn ray(&self, pixel: Vec2) -> DVec3 {
+        self.scene_from_camera
+            .transform_vector3(((pixel - self.centre) / self.focal).extend(1.0).as_dvec3())
+            .normalize()
+    }
+
     /// The slope past which splats are not stretched further. Without it, those beside the camera smear.
     pub(crate) fn slope_limit(&self) -> Vec2 {
         1.3 * self.size.as_vec2() / (2.0 * self.focal)

@@ -22,6 +22,7 @@ mod governor;
 mod gpu;
 mod hyper;
 mod mesh;
+mod pick;
 mod picture;
 mod projection;
 pub mod reference;

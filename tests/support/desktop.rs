@@ -6,8 +6,9 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use enfilade_render::Picture;
-use glam::DVec3;
+use enfilade_messages::geometry::yaw_of;
+use enfilade_render::{Camera, Picture};
+use glam::{DVec3, UVec2};
 use serde_json::Value;
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
@@ -123,6 +124,70 @@ impl Desktop {
         let passed = || self.log().matches(" a frame").count();
         let frames = passed();
         self.until("more frames", || (passed() > frames + 3).then_some(()));
+    }
+
+    /// Where the camera was in the last frame that was drawn.
+    pub fn eye(&self) -> DVec3 {
+        self.last_vector(" eye=")
+    }
+
+    fn last_vector(&self, field: &str) -> DVec3 {
+        let log = self.log();
+        let mut values =
+            log.rsplit(field).filter_map(|rest| serde_json::from_str(rest.split_inclusive(']').next()?).ok());
+        values.next().unwrap()
+    }
+
+    /// Where a point of the space is on the screen.
+    pub fn on_screen(&self, point: DVec3) -> [f32; 2] {
+        self.pass_frames();
+        let camera = Camera::looking(self.eye(), self.last_vector(" gaze="), DVec3::Y, 65.0, UVec2::new(1280, 720));
+        camera.project(camera.scene_from_camera.inverse().transform_point3(point).as_vec3()).into()
+    }
+
+    pub fn point(&self, [x, y]: [f32; 2]) {
+        self.x(&["mousemove", &x.round().to_string(), &y.round().to_string()]);
+        self.pass_frames();
+    }
+
+    pub fn click(&self, at: [f32; 2], button: u8) {
+        self.point(at);
+        self.x(&["click", &button.to_string()]);
+        self.pass_frames();
+    }
+
+    pub fn click_at(&self, point: DVec3, button: u8) {
+        self.click(self.on_screen(point), button);
+    }
+
+    pub fn drag(&self, from: [f32; 2], to: [f32; 2]) {
+        self.point(from);
+        self.x(&["mousedown", "1"]);
+        self.point(to);
+        self.x(&["mouseup", "1"]);
+        self.pass_frames();
+    }
+
+    /// Presses keys, each in a frame of its own.
+    pub fn press(&self, keys: &[&str]) {
+        for key in keys {
+            self.x(&["key", key]);
+            self.pass_frames();
+        }
+    }
+
+    /// Drags the view round to a level direction. The ruler is out meanwhile, so that the mouse is not captured.
+    pub fn turn_to(&self, direction: DVec3) {
+        self.press(&["k"]);
+        let degrees = yaw_of(self.last_vector(" gaze=")) - yaw_of(direction);
+        let pixels = ((degrees + 540.0) % 360.0 - 180.0) as f32 * 720.0 / 160.0;
+        self.drag([640.0 - pixels / 2.0, 300.0], [640.0 + pixels / 2.0, 300.0]);
+        self.press(&["k"]);
+    }
+
+    /// Ends the explorer as a crash would.
+    pub fn kill(&mut self) {
+        self.explorer = None;
     }
 
     /// The screen, as it is now.

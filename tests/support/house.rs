@@ -100,11 +100,11 @@ pub fn moved(splats: &[Splat], rotation: Quat, scale: f32, offset: Vec3) -> Vec<
     splats.iter().map(one).collect()
 }
 
-fn between(random: &mut Rng, least: f32, most: f32) -> f32 {
+pub fn between(random: &mut Rng, least: f32, most: f32) -> f32 {
     least + (most - least) * random.f32()
 }
 
-fn normal(random: &mut Rng) -> f32 {
+pub fn normal(random: &mut Rng) -> f32 {
     (0..12).map(|_| random.f32()).sum::<f32>() - 6.0
 }
 

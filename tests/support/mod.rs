@@ -2,7 +2,9 @@
 
 #[cfg(target_os = "linux")]
 pub mod desktop;
+pub mod flat;
 pub mod house;
+pub mod pair;
 pub mod plan;
 pub mod ply;
 pub mod server;

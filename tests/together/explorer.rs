@@ -93,7 +93,7 @@ fn alone_the_console_edits_the_file_and_the_third_person_view_shows_the_visitor(
     assert!(desktop.command("layer create shed yard.json --name Shed").contains("added"));
     assert!(desktop.command("layer corridor add path --to shed --entry 0,0,2 --exit 0,0,0").contains("added"));
     let file: Value = serde_json::from_slice(&desktop.product.read("world.json")).unwrap();
-    assert_eq!(file["corridors"][1]["entryBox"], json!({ "min": [-1.0, 0.0, 1.0], "max": [1.0, 3.0, 3.0] }));
+    assert_eq!(file["corridors"][1]["entryBox"], json!({ "min": [-1, 0, 1], "max": [1, 3, 3] }));
     desktop.x(&["keydown", "w"]);
     desktop.find_window("Shed - Enfilade");
     desktop.x(&["keyup", "w"]);

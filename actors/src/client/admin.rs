@@ -78,7 +78,9 @@ impl Admin {
         if let Some(odd) = path.iter().find(|segment| matches!(**segment, "" | "." | "..")) {
             return Err(Problem::new(Code::Dangling, format!("nothing is called {odd:?}")));
         }
-        let request = self.0.request(method, &[&["api"], path].concat()).timeout(PATIENCE);
+        // A server closes an idle connection, and a runtime that runs only during calls would not notice.
+        let request =
+            self.0.request(method, &[&["api"], path].concat()).header(header::CONNECTION, "close").timeout(PATIENCE);
         let request = match body {
             Some(body) => request.header(header::CONTENT_TYPE, "application/json").body(body.to_string()),
             None => request,

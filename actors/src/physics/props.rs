@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use enfilade_messages::TICK_SECS;
-use enfilade_messages::definition::{Connector, LinkKind};
+use enfilade_messages::definition::Connector;
 use enfilade_messages::furnishing::{ObjectId, Prop};
 use enfilade_messages::passage::Aperture;
 use enfilade_messages::place::Place;
@@ -83,7 +83,7 @@ pub(super) struct Doors(Vec<Aperture>, Body);
 
 impl Doors {
     pub(super) fn of(place: &Place, body: Body) -> Self {
-        let doors = place.connectors().iter().filter(|connector| connector.links(LinkKind::Seamless).next().is_some());
+        let doors = place.connectors().iter().filter(|connector| connector.is_door());
         Self(doors.map(Connector::aperture).collect(), body)
     }
 

@@ -5,14 +5,15 @@ mod grammar;
 mod listing;
 mod orders;
 
-use enfilade_assets::source::is_remote;
+use enfilade_actors::client::ServerUrl;
+use enfilade_assets::source::{is_remote, relative};
 use enfilade_messages::Result;
 use enfilade_messages::definition::Target;
 
 pub(crate) use self::desk::{Desk, FileDesk, GuestDesk, ServerDesk};
 pub(crate) use self::grammar::{LayerOrder, Line, Order, WaypointOrder};
 pub(crate) use self::orders::{Here, carry_out};
-use super::{init, serve};
+use super::serve;
 use crate::output::say;
 use crate::seat::Ticket;
 use crate::session::{Session, lasting_name};
@@ -42,9 +43,7 @@ pub(crate) fn waypoint(session: &Session, args: Args<WaypointOrder>) -> Result<(
 fn run<T: clap::Subcommand>(session: &Session, args: Args<T>, order: fn(T) -> Order) -> Result<()> {
     let mut order = order(args.order);
     let desk: Box<dyn Desk> = if is_server(&args.world) {
-        let mut url = args.ticket.url(&args.world)?;
-        url.token = url.token.take().or_else(|| serve::kept_token(session.state().filter(|_| url.is_loopback())?));
-        Box::new(ServerDesk::new(url, None)?)
+        Box::new(ServerDesk::new(admin_url(session, &args.ticket, &args.world)?, None)?)
     } else {
         let target = Target::new(lasting_name(&args.world));
         // A path that is typed at a shell starts from where the shell is.
@@ -52,7 +51,7 @@ fn run<T: clap::Subcommand>(session: &Session, args: Args<T>, order: fn(T) -> Or
             && !is_remote(map)
         {
             session.library.files.open(map)?;
-            *map = init::relative(map, target.url.as_ref())?;
+            *map = relative(map, target.url.as_ref())?;
         }
         Box::new(FileDesk {
             library: session.library.clone(),
@@ -65,8 +64,15 @@ fn run<T: clap::Subcommand>(session: &Session, args: Args<T>, order: fn(T) -> Or
     if args.json { say(answer.json) } else { say(answer.text.trim_end()) }
 }
 
+/// A server's URL with its admin token, which need not be typed if the server is this user's own.
+pub(crate) fn admin_url(session: &Session, ticket: &Ticket, typed: &str) -> Result<ServerUrl> {
+    let mut url = ticket.url(typed)?;
+    url.token = url.token.take().or_else(|| serve::kept_token(session.state().filter(|_| url.is_loopback())?));
+    Ok(url)
+}
+
 /// With or without its scheme, as `join` takes it.
-fn is_server(world: &str) -> bool {
+pub(crate) fn is_server(world: &str) -> bool {
     let port = world.split(['/', '?', '#']).next().and_then(|authority| authority.rsplit_once(':'));
     world.contains("://") || world.contains("token=") || port.is_some_and(|(_, port)| port.parse::<u16>().is_ok())
 }

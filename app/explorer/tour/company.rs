@@ -33,9 +33,9 @@ pub(in crate::explorer) struct Company {
     pub follower: Option<Follower>,
     /// Who was here at the last frame, so that those who leave can be named.
     roster: enfilade_messages::company::Roster,
-    server: Option<ServerUrl>,
-    library: Library,
-    state: Option<PathBuf>,
+    pub(super) server: Option<ServerUrl>,
+    pub(super) library: Library,
+    pub(super) state: Option<PathBuf>,
 }
 
 /// Something that has been pointed at.
@@ -130,22 +130,27 @@ impl Tour {
         let has_stepped = self.direction().length() > 0.0;
         self.company.follower.take_if(|_| has_stepped);
         let (follower, remote) = self.company.follower.as_mut().zip(self.feed.remote())?;
+        let run_factor = remote.status().welcome.run_factor;
         match follower.lead(&self.snapshot) {
             Lead::Stay => {}
             Lead::Leap => _ = remote.go_to(follower.guide()),
             Lead::Lost => self.company.follower = None,
             Lead::Walk { heading, is_urgent } => {
-                if !self.panels.has_mouse {
-                    let turn = (yaw_of(heading) - self.rig.look.yaw + 180.0).rem_euclid(360.0) - 180.0;
-                    self.rig.look.yaw += turn * (1.0 - (-secs / TURN_SECS).exp());
-                }
-                let facing = Pose { yaw: self.rig.look.yaw, ..Pose::default() };
-                self.rig.slice_turn = Default::default();
-                let way = DVec3::new(heading.dot(facing.right()), 0.0, heading.dot(facing.forward()));
-                return Some(way * if is_urgent { remote.status().welcome.run_factor } else { 1.0 });
+                return Some(self.head(heading, secs) * if is_urgent { run_factor } else { 1.0 });
             }
         }
         None
+    }
+
+    /// A heading as right, up and forward. The view comes round to it, unless the mouse has that.
+    pub(super) fn head(&mut self, heading: DVec3, secs: f64) -> DVec3 {
+        if !self.panels.has_mouse {
+            let turn = (yaw_of(heading) - self.rig.look.yaw + 180.0).rem_euclid(360.0) - 180.0;
+            self.rig.look.yaw += turn * (1.0 - (-secs / TURN_SECS).exp());
+        }
+        let facing = Pose { yaw: self.rig.look.yaw, ..Pose::default() };
+        self.rig.slice_turn = Default::default();
+        DVec3::new(heading.dot(facing.right()), 0.0, heading.dot(facing.forward()))
     }
 
     pub(super) fn keep_company(&mut self, events: &[Event]) {

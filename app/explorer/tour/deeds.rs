@@ -9,11 +9,15 @@ use enfilade_messages::visitor::Gait;
 
 use super::Tour;
 use crate::explorer::controls::Action;
+use crate::explorer::minimap::Size;
 use crate::explorer::prompt::Prompt;
 use crate::explorer::rig::Mount;
 use crate::explorer::ui::{Draft, Menu, Tab};
 use crate::explorer::words::Words;
 use crate::session::{ME, lasting_name};
+
+/// How far above the floor a ceiling is first cut away, in metres.
+const USUAL_CUT: f64 = 2.0;
 
 /// What a choice in a prompt or in the menu does.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,12 +65,14 @@ impl Tour {
     pub(in crate::explorer) fn act(&mut self, action: Action) {
         match action {
             _ if self.is_watching() => self.act_on_reel(action),
+            _ if self.act_on_editor(action) => {}
             _ if self.act_on_objects(action) => {}
             Action::Digit(digit @ 1..) => self.choose(usize::from(digit) - 1),
             Action::Confirm => self.choose(self.panels.cursor.unwrap_or(0).min(self.choices().saturating_sub(1))),
             Action::Dismiss if self.failure().is_some() && self.place().is_some() => self.perform(Deed::Dismiss),
             Action::Dismiss | Action::Menu if self.panels.menu.is_some() => self.close_menu(),
             Action::Dismiss if self.panels.close() => {}
+            Action::Dismiss if self.minimap.size == Size::Large => self.minimap.cycle(),
             Action::Dismiss | Action::Menu if self.place().is_none() => self.perform(Deed::ShowWorlds),
             Action::Dismiss | Action::Menu => self.open_menu(Tab::Places),
             _ if self.panels.menu.is_some() => {}
@@ -78,10 +84,23 @@ impl Tour {
                 self.keys.release_all();
                 self.company.console.line = Some(start.to_owned());
             }
+            _ if !self.offers(action) => {}
+            Action::Map => self.minimap.cycle(),
+            Action::Ruler => self.panels.ruler = self.panels.ruler.is_none().then(Vec::new),
             Action::Straighten => self.straighten(),
             Action::Point => self.point(),
             Action::Follow => self.follow(),
             _ => self.get_about(action),
+        }
+    }
+
+    /// Whether an action means anything in this world and this space.
+    pub(in crate::explorer) fn offers(&self, action: Action) -> bool {
+        match action {
+            Action::Adjust => self.feed.remote().is_none() && !self.has_w() && self.editor.is_none(),
+            Action::Ruler | Action::Cutaway => !self.has_w(),
+            Action::Edit => self.may_edit(),
+            _ => true,
         }
     }
 
@@ -109,8 +128,12 @@ impl Tour {
                 self.straighten();
                 self.feed.send(Command::Teleport(ME, spawn.unwrap_or(place.spawn)));
             }
-            Action::Adjust if self.feed.remote().is_none() && !self.has_w() => {
-                self.panels.draft = self.panels.draft.is_none().then(|| Draft::of(&place))
+            Action::Adjust => self.panels.draft = self.panels.draft.is_none().then(|| Draft::of(&place)),
+            Action::Cutaway if mode == Action::Orbit || self.is_editing() => {
+                self.rig.cut = self.rig.cut.is_none().then_some(USUAL_CUT);
+                if mode == Action::Orbit && self.rig.cut.is_some() {
+                    self.rig.look.pitch = self.rig.look.pitch.min(-50.0);
+                }
             }
             _ => {}
         }

@@ -3,6 +3,8 @@
 mod company;
 mod deeds;
 mod devices;
+mod editing;
+mod errand;
 mod hyper;
 mod news;
 mod objects;
@@ -18,6 +20,7 @@ pub(super) use company::{PIN_LIFE, Pin};
 pub(super) use deeds::Deed;
 use devices::Devices;
 use enfilade_actors::client::ServerUrl;
+use enfilade_assets::draft::Drafts;
 use enfilade_messages::command::{Command, FrameReport};
 use enfilade_messages::definition::{DEMO, Target};
 use enfilade_messages::id::{SpaceId, VisitorId};
@@ -26,12 +29,15 @@ use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::{Opening, Snapshot, VisitorView};
 use enfilade_messages::visitor::{Gait, Intent};
 use enfilade_messages::{Problem, Result};
+use errand::Errand;
 use glam::{DVec2, DVec4};
 use scene::Effects;
 
 use super::controls::{Action, HeldKeys};
+use super::editor::Editor;
 use super::feed::Feed;
 use super::history::History;
+use super::minimap::{Minimap, Size};
 use super::prompt::Prompt;
 use super::rig::{Mount, Rig};
 use super::ui::Panels;
@@ -63,6 +69,10 @@ pub(super) struct Tour {
     pub company: Company,
     pub devices: Devices,
     pub extensions: Extensions,
+    pub errand: Option<Errand>,
+    pub minimap: Minimap,
+    /// Once it has been opened, it stays for as long as the world does.
+    pub editor: Option<Editor>,
     porter: Porter,
     warnings: Warnings,
     /// What is the matter with the objects of a world that has yet to open.
@@ -89,6 +99,9 @@ pub(super) struct Tour {
 /// What the command line asked for.
 pub(super) struct Plan {
     pub prefers_orbit: bool,
+    pub wants_editor: bool,
+    /// What the runtime reads in place of its files.
+    pub drafts: Option<Arc<Drafts>>,
     pub shows_debug: bool,
     /// Whether the first target is a local file that was just typed, whose faults belong on the terminal.
     pub is_typed: bool,
@@ -112,6 +125,9 @@ impl Tour {
             snapshot: Arc::default(),
             devices: Devices::open(plan.hands.take(), feed.link().is_some()),
             extensions: session.extensions.clone(),
+            errand: None,
+            minimap: Minimap::default(),
+            editor: None,
             porter: Porter::new(&session.library, false),
             warnings: Warnings::default(),
             held_back: Vec::new(),
@@ -203,7 +219,9 @@ impl Tour {
 
     /// Whether something is open that is meant to be clicked.
     pub(super) fn needs_pointer(&self) -> bool {
-        self.panels.draft.is_some() || self.panels.menu.is_some() || self.failure().is_some() || self.is_watching()
+        let Panels { draft, menu, ruler, .. } = &self.panels;
+        let has_panel = draft.is_some() || menu.is_some() || ruler.is_some() || self.minimap.size == Size::Large;
+        has_panel || self.failure().is_some() || self.is_watching() || self.is_editing()
     }
 
     /// Turns the camera by degrees to the right and down, unless it is looking where a log or a cinematic says.
@@ -231,6 +249,10 @@ impl Tour {
         } else {
             self.follow_visitor()
         }
+        self.advance_editor(secs);
+        if let Some((realm, visitor)) = self.snapshot.realm.as_ref().zip(self.snapshot.visitor(self.me)) {
+            self.minimap.follow(realm, visitor, self.settings.visitor);
+        }
         self.keep_company(&events);
         self.listen(&events);
         self.read_events(events);
@@ -247,8 +269,8 @@ impl Tour {
         } else {
             1.0
         };
-        let wanted =
-            self.lead(secs).map_or(self.direction() * haste, |way| way.extend(0.0)) * self.settings.visitor.speed;
+        let led = self.lead(secs).or_else(|| self.run_errand(secs));
+        let wanted = led.map_or(self.direction() * haste, |way| way.extend(0.0)) * self.settings.visitor.speed;
         // In a log, the space bar is for pausing.
         let wanted = if self.is_watching() && self.keys.is_jumping() { wanted.with_y(0.0) } else { wanted };
         self.velocity = Some(wanted.lerp(self.velocity, (-secs / EASING_SECS).exp()))
@@ -291,6 +313,7 @@ impl Tour {
             || self.devices.is_lively()
             || (self.is_in_cinematic() && !self.feed.is_paused())
             || self.effects.is_playing()
+            || self.errand.is_some()
             || !self.company.pins.is_empty()
             || self.snapshot.company.figures.iter().any(|figure| figure.speed > 0.0)
             || self.snapshot.spaces.iter().any(|space| !space.ready)

@@ -26,6 +26,9 @@ impl Tour {
         let Some((visitor, place)) = snapshot.whereabouts(ME) else { return };
         let before =
             self.seen.replace(visitor.clone()).filter(|seen| seen.space.generation == visitor.space.generation);
+        if self.follow_editor(before.as_ref(), visitor) {
+            return;
+        }
         let Some(before) = before else { return self.enter_world(visitor, place) };
         if before.frames == visitor.frames {
             return;
@@ -38,7 +41,7 @@ impl Tour {
         }
         if before.fades != visitor.fades {
             self.effects.fade_in();
-            self.rig.mount = Mount::Visitor;
+            (self.rig.mount, self.errand) = (Mount::Visitor, None);
         }
         if before.space != visitor.space {
             self.rig.slice_offset = 0.0;
@@ -54,6 +57,7 @@ impl Tour {
         self.close_menu();
         self.panels.clear_notices();
         self.porter.forget();
+        self.errand = None;
         self.enter_space(visitor, place);
         if self.plan.prefers_orbit {
             self.rig.orbit(place.bulk);
@@ -76,10 +80,14 @@ impl Tour {
                 self.panels.notify(Prompt { title: self.words.get("not-saved"), ..self.about(&problem) });
             }
         }
+        if std::mem::take(&mut self.plan.wants_editor) {
+            self.open_editor();
+        }
     }
 
     fn enter_space(&mut self, visitor: &VisitorView, place: &Place) {
         self.panels.welcome();
+        self.panels.ruler.iter_mut().for_each(Vec::clear);
         self.panels.draft = self.panels.draft.map(|_| Draft::of(place));
         if !self.panels.has_greeted(&visitor.space) {
             self.notify_of(&place.notes);
@@ -110,6 +118,7 @@ impl Tour {
         let (atlas, here) = (&self.realm()?.atlas, &self.visitor()?.space.id);
         let say = |id| Prompt::notice(self.words.get(id));
         Some(match event {
+            Event::VisitorRespawned { .. } | Event::WaypointUnlocked { .. } if self.is_editing() => return None,
             Event::VisitorRespawned { .. } => say("respawned"),
             Event::SpaceQuarantined { space } => {
                 let title = self.words.fill("quarantined", [("place", self.name_of(&space).into())]);

@@ -48,6 +48,14 @@ impl Tour {
         }
     }
 
+    /// With the mouse captured. The left button walks to what is looked at, unless there is something to use.
+    pub(in crate::explorer) fn click(&mut self, is_left: bool) {
+        if is_left && self.attention().is_none_or(|attention| attention.focus.is_none() && attention.window.is_none()) {
+            self.walk_towards(self.rig.gaze());
+        }
+        self.act(if is_left { Action::Interact } else { Action::Drop });
+    }
+
     /// Does what a key asks of objects, and says whether that was all that it meant.
     pub(super) fn act_on_objects(&mut self, action: Action) -> bool {
         let is_spoken_to = self.attention().is_some_and(|attention| attention.dialogue.is_some());

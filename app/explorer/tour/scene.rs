@@ -12,12 +12,15 @@ use enfilade_render::{Avatar, Camera, Frame, Instance, Moment, Placed, Reveal};
 use glam::{DAffine3, DVec3, UVec2, Vec3, Vec3Swizzles};
 
 use super::Tour;
+use crate::explorer::controls::Action;
 use crate::explorer::rig::Mount;
 use crate::painter::MAX_SIDE;
 
 const BACKGROUND: Vec3 = Vec3::new(0.055, 0.052, 0.06);
 const REVEAL_SECS: f64 = 6.0;
 const FADE_SECS: f64 = 0.5;
+/// Half the side of the box that is kept under a cutaway, in metres.
+const CUT_REACH: f64 = 2000.0;
 /// Where a third-person camera is from the eyes, in eye heights: to the right, up and back.
 const BEHIND: DVec3 = DVec3::new(0.4, 0.05, 1.9);
 
@@ -120,6 +123,12 @@ impl Tour {
                 )
             }
         };
+        let mut frame = self.overlay().map_or(frame, |instances| Frame::new(camera, instances));
+        if let Some(height) = self.rig.cut.filter(|_| self.mode() == Action::Orbit || self.is_editing()) {
+            let centre = place.spawn.position + DVec3::Y * (height - CUT_REACH);
+            let kept = DAffine3::from_translation(centre) * DAffine3::from_scale(DVec3::splat(CUT_REACH));
+            frame.instances.iter_mut().for_each(|instance| _ = instance.scene_from_clip.get_or_insert(kept));
+        }
         let reveal = self.effects.reveal.map(|(centre, size, gone)| {
             // It crosses the space in most of its time, and then runs out to the sky.
             let time = gone / REVEAL_SECS;

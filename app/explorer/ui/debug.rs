@@ -6,7 +6,7 @@ use enfilade_messages::place::{Place, SolidBox};
 use enfilade_render::{Camera, Frame, Memory};
 use glam::{DAffine3, Vec3};
 
-use super::marks::Lens;
+use super::lens::Lens;
 use super::theme::{alarm, card, float, ink, lamp, muted, rubric};
 use super::{FRAMES_KEPT, sensors};
 use crate::explorer::controls::Action;

@@ -15,6 +15,7 @@ const SECTIONS: [Section; 2] = [
             ("key-move", "help-move"),
             ("key-arrows", "help-arrows"),
             ("key-click", "help-look"),
+            ("key-right-click", "help-walk-there"),
             ("key-shift", "help-run"),
             ("key-space", "help-jump"),
             ("C", "help-down"),
@@ -34,7 +35,11 @@ const SECTIONS: [Section; 2] = [
             ("Tab", "help-pointer"),
             ("H", "help-help"),
             ("/", "help-console"),
+            ("M", "help-map"),
+            ("K", "help-ruler"),
+            ("X", "help-cutaway"),
             ("U", "help-adjust"),
+            ("F6", "help-edit"),
             ("P", "help-pause"),
             ("F3", "help-debug"),
             ("F4", "debug-free-camera"),
@@ -77,6 +82,35 @@ const HYPER: [Section; 2] = [
     ),
 ];
 
+const EDITING: [Section; 2] = [
+    (
+        "help-getting-about",
+        &[
+            ("key-move", "help-move"),
+            ("E Q", "help-rise"),
+            ("key-drag", "help-look"),
+            ("key-wheel", "help-nearer"),
+            ("O", "help-orbit"),
+            ("X", "help-cutaway"),
+            ("key-pages", "help-layers"),
+            ("F6", "help-try"),
+        ],
+    ),
+    (
+        "panel-edit",
+        &[
+            ("0–9", "help-tools"),
+            ("key-escape", "help-put-down"),
+            ("Ctrl", "help-snap"),
+            ("key-delete", "edit-delete"),
+            ("Ctrl D", "edit-duplicate"),
+            ("Ctrl Z", "edit-undo"),
+            ("Ctrl Y", "edit-redo"),
+            ("Ctrl S", "edit-save"),
+        ],
+    ),
+];
+
 const WATCHING: [Section; 2] = [
     (
         "help-the-log",
@@ -107,6 +141,7 @@ pub(super) fn show(context: &Context, tour: &Tour) {
         &tour.words,
         match tour.panels.cursor {
             _ if tour.is_watching() => WATCHING,
+            _ if tour.is_editing() => EDITING,
             Some(_) => [GAMEPAD, SECTIONS[1]],
             None => SECTIONS,
         },
@@ -135,7 +170,7 @@ pub(super) fn show(context: &Context, tour: &Tour) {
                     ui.add_space(22.0);
                 }
             });
-            if !tour.is_watching() {
+            if !tour.is_watching() && !tour.is_editing() {
                 ui.add_space(10.0);
                 ui.label(RichText::new(words.get("help-note")).small().weak());
             }

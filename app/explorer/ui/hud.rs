@@ -1,9 +1,10 @@
 //! What is always there: the place's name, the mode and some hints.
 
-use egui::{Align2, Button, Context, RichText, Ui, Vec2};
+use egui::{Align2, Button, Context, RichText, Slider, Ui, Vec2};
 
 use super::theme::{float, pill, shortcut};
 use crate::explorer::controls::Action;
+use crate::explorer::minimap::Size;
 use crate::explorer::tour::Tour;
 
 /// How long after arriving the name and the hints stay while the mouse is looking about.
@@ -28,6 +29,14 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
     if is_shared && !tour.panels.shows_debug {
         float(context, "company", Align2::RIGHT_TOP, Vec2::ZERO, |ui| company(ui, tour));
     }
+    if mode == Action::Orbit && !tour.has_w() {
+        float(context, "cutaway", Align2::RIGHT_BOTTOM, Vec2::Y * 48.0, |ui| {
+            if pill().inner_margin(6).show(ui, |ui| ui.horizontal(|ui| cutaway(ui, tour)).inner).inner {
+                tour.act(Action::Cutaway);
+            }
+        });
+    }
+    let is_unsaved = tour.editor.as_ref().is_some_and(|editor| editor.papers.has_unsaved());
     float(context, "modes", Align2::RIGHT_BOTTOM, Vec2::ZERO, |ui| {
         pill().inner_margin(6).show(ui, |ui| {
             ui.horizontal(|ui| {
@@ -41,13 +50,14 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
                 }
                 ui.add_space(12.0);
                 for (action, id, is_open) in [
+                    (Action::Map, "panel-map", tour.minimap.size != Size::Hidden),
+                    (Action::Ruler, "panel-ruler", tour.panels.ruler.is_some()),
                     (Action::Adjust, "panel-adjust", tour.panels.draft.is_some()),
+                    (Action::Edit, if is_unsaved { "panel-edit-unsaved" } else { "panel-edit" }, false),
                     (Action::Menu, "panel-menu", false),
                     (Action::Help, "panel-help", tour.panels.shows_help),
                 ] {
-                    if (action != Action::Adjust || !(is_shared || tour.has_w()))
-                        && ui.add(Button::selectable(is_open, words.get(id))).clicked()
-                    {
+                    if tour.offers(action) && ui.add(Button::selectable(is_open, words.get(id))).clicked() {
                         tour.act(action);
                     }
                 }
@@ -55,17 +65,20 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
         });
     });
     let hints: &[(&str, &str)] = match (mode, tour.panels.has_mouse) {
+        _ if tour.panels.ruler.is_some() => {
+            &[("key-click", "hint-measure"), ("key-drag", "hint-look"), ("key-escape", "hint-close")]
+        }
         (Action::Orbit, _) => &[("key-drag", "hint-turn"), ("key-wheel", "hint-zoom"), ("key-right-drag", "hint-pan")],
         _ if tour.has_w() => &[("key-ana", "hint-ana"), ("key-right-drag", "hint-turn-w"), ("key-wheel", "hint-slice")],
         (_, true) if is_shared => {
             &[("T", "hint-talk"), ("G", "hint-point"), ("L", "hint-follow"), ("key-escape", "hint-menu")]
         }
-        (_, true) => &[("key-move", "hint-move"), ("key-shift", "hint-run"), ("key-escape", "hint-menu")],
+        (_, true) => &[("key-move", "hint-move"), ("key-click", "hint-walk"), ("key-escape", "hint-menu")],
         (_, false) if tour.needs_pointer() => &[("key-drag", "hint-look"), ("key-move", "hint-move")],
         (_, false) if is_shared => {
             &[("key-click", "hint-look"), ("key-move", "hint-move"), ("T", "hint-talk"), ("G", "hint-point")]
         }
-        (_, false) => &[("key-click", "hint-look"), ("key-move", "hint-move"), ("key-shift", "hint-run")],
+        (_, false) => &[("key-click", "hint-look"), ("key-move", "hint-move"), ("key-right-click", "hint-walk")],
     };
     if context.content_rect().width() > 1150.0 {
         float(context, "hints", Align2::LEFT_BOTTOM, Vec2::ZERO, |ui| {
@@ -78,6 +91,16 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
             });
         });
     }
+}
+
+/// Whether the ceiling is cut away, and at what height. Says whether the former is to change.
+pub(super) fn cutaway(ui: &mut Ui, tour: &mut Tour) -> bool {
+    let is_clicked = ui.add(Button::selectable(tour.rig.cut.is_some(), tour.words.get("cutaway"))).clicked();
+    let tallest = tour.place().map_or(0.0, |place| place.bulk.max.y - place.spawn.position.y).max(3.0);
+    if let Some(height) = &mut tour.rig.cut {
+        ui.add(Slider::new(height, 0.2..=tallest).fixed_decimals(1).suffix(" m"));
+    }
+    is_clicked
 }
 
 /// How many are in the room, and a way to follow its guide.

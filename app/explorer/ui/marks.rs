@@ -1,11 +1,11 @@
 //! What is drawn on the scene itself: portals' labels, a boundary where it is touched, and a fade.
 
-use egui::{Align2, Color32, Context, FontId, LayerId, Painter, Pos2, Rect, Stroke, vec2};
+use egui::{Align2, Color32, Context, FontId, LayerId, Painter, Rect, Stroke, vec2};
 use enfilade_messages::definition::{Connector, LinkKind};
 use enfilade_messages::place::{Place, Wall};
-use enfilade_render::Camera;
 use glam::{DVec2, DVec3, DVec4, IVec2, Vec3Swizzles};
 
+use super::lens::Lens;
 use super::theme::{ink, lamp, muted, paper};
 use crate::explorer::tour::Tour;
 use crate::skin::Label;
@@ -16,25 +16,6 @@ const LABEL_METRES: (f64, f64) = (5.0, 13.0);
 const TOUCH_METRES: f64 = 0.25;
 const LATTICE_METRES: f64 = 1.1;
 const SQUARE_METRES: f64 = 0.1;
-
-/// Takes points of the visitor's space to the screen.
-pub(super) struct Lens {
-    pub camera: Camera,
-    pub screen: Rect,
-}
-
-impl Lens {
-    /// None for a point behind the camera.
-    pub(super) fn project(&self, point: DVec3) -> Option<Pos2> {
-        let seen = self.camera.scene_from_camera.inverse().transform_point3(point).as_vec3();
-        let share = self.camera.project(seen) / self.camera.size.as_vec2();
-        (seen.z > 0.02).then(|| self.screen.lerp_inside(vec2(share.x, share.y)))
-    }
-
-    pub(super) fn eye(&self) -> DVec3 {
-        self.camera.scene_from_camera.translation
-    }
-}
 
 pub(super) fn show(context: &Context, tour: &Tour, place: &Place, lens: &Lens) {
     let (Some(visitor), painter) = (tour.visitor(), context.layer_painter(LayerId::background())) else { return };

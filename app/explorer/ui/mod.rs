@@ -5,16 +5,21 @@ mod adjust;
 mod compass;
 mod console;
 mod debug;
+mod editor;
+mod gesture;
 mod help;
 mod hud;
+mod lens;
 pub(crate) mod marks;
 mod menu;
+mod minimap;
 mod objects;
 pub(crate) mod opening;
 mod people;
 pub(crate) mod prompts;
+mod ruler;
 mod sensors;
-mod theme;
+pub(crate) mod theme;
 mod timeline;
 pub(crate) mod window;
 
@@ -24,8 +29,9 @@ use std::time::{Duration, Instant};
 pub(super) use adjust::Draft;
 pub(super) use debug::Readings;
 use enfilade_messages::id::SpaceKey;
+use glam::DVec3;
 pub(super) use menu::{Menu, Tab};
-pub(super) use theme::dress;
+pub(crate) use theme::dress;
 
 use super::prompt::Prompt;
 use super::tour::Tour;
@@ -48,6 +54,11 @@ pub(super) struct Panels {
     pub cursor: Option<usize>,
     /// How far an object's window is yet to be scrolled, in points.
     pub scroll: f32,
+    /// The ends of what is being measured, while the ruler is out.
+    pub ruler: Option<Vec<DVec3>>,
+    pointer: gesture::Pointer,
+    /// The handle of a gizmo that is being dragged.
+    grip: Option<editor::Grip>,
     shows_colliders: bool,
     entered: Instant,
     /// The spaces whose warnings have been shown.
@@ -68,6 +79,9 @@ impl Panels {
             menu: None,
             cursor: None,
             scroll: 0.0,
+            ruler: None,
+            pointer: gesture::Pointer::default(),
+            grip: None,
             shows_colliders: true,
             entered: Instant::now(),
             greeted: BTreeSet::new(),
@@ -102,9 +116,9 @@ impl Panels {
         self.notices.clear();
     }
 
-    /// Closes the help and the corrections, and says whether either was open.
+    /// Closes the help, the corrections and the ruler, and says whether any was open.
     pub(super) fn close(&mut self) -> bool {
-        std::mem::take(&mut self.shows_help) | self.draft.take().is_some()
+        std::mem::take(&mut self.shows_help) | self.draft.take().is_some() | self.ruler.take().is_some()
     }
 
     pub(super) fn note_frame(&mut self, work: Duration, interval_secs: f64) {
@@ -114,18 +128,25 @@ impl Panels {
 }
 
 pub(super) fn show(context: &egui::Context, tour: &mut Tour, readings: &Readings<'_>) {
-    let lens = marks::Lens { camera: readings.scene.camera, screen: context.content_rect() };
+    let lens = lens::Lens { camera: readings.scene.camera, screen: context.content_rect() };
+    let gestures = tour.panels.pointer.gestures(context);
     if let Some(place) = tour.place().cloned().filter(|_| tour.panels.menu.is_none()) {
         people::show(context, tour, readings.scene, &lens);
-        marks::show(context, tour, &place, &lens);
         if tour.panels.shows_debug {
             debug::show(context, tour, &place, readings);
         }
-        objects::show(context, tour, &lens);
-        hud::show(context, tour);
-        compass::show(context, tour);
+        if tour.is_editing() {
+            editor::show(context, tour, &place, (readings.scene, &lens), &gestures);
+        } else {
+            marks::show(context, tour, &place, &lens);
+            ruler::show(context, tour, &place, (readings.scene, &lens), &gestures);
+            objects::show(context, tour, &lens);
+            hud::show(context, tour);
+            minimap::show(context, tour);
+            compass::show(context, tour);
+            adjust::show(context, tour, &place, &readings.scene.camera);
+        }
         console::show(context, tour);
-        adjust::show(context, tour, &place, &readings.scene.camera);
         if tour.panels.shows_help {
             help::show(context, tour);
         }

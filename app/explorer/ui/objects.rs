@@ -10,7 +10,7 @@ use enfilade_messages::furnishing::{Act, Attention, Focus, Gist, Payload, WareId
 use enfilade_messages::hyper::Region;
 use enfilade_messages::model::Texture;
 
-use super::marks::Lens;
+use super::lens::Lens;
 use super::theme::{float, paper, pill, rubric, shortcut};
 use crate::explorer::tour::Tour;
 use crate::skin::{Choice, Label, Reply, Window};

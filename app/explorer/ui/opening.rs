@@ -36,7 +36,7 @@ pub(super) fn show(context: &Context, tour: &Tour) {
     }
     if context.input(|input| !input.raw.hovered_files.is_empty()) {
         float(context, "drop", Align2::CENTER_CENTER, Vec2::ZERO, |ui| {
-            _ = card().show(ui, |ui| ui.heading(words.get("drop-here")))
+            _ = card().show(ui, |ui| ui.heading(words.get(if tour.is_editing() { "drop-to-add" } else { "drop-here" })))
         });
     }
 }

@@ -7,7 +7,7 @@ use enfilade_messages::realm::Realm;
 use enfilade_render::{Avatar, Frame};
 use glam::{DVec3, Vec3};
 
-use super::marks::Lens;
+use super::lens::Lens;
 use super::theme::{ink, paper};
 use crate::explorer::tour::{PIN_LIFE, Pin, Tour};
 

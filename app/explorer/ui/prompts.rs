@@ -4,7 +4,7 @@ use egui::{
     Align2, Area, Context, Frame, Id, Order, Pos2, Response, RichText, Shape, Stroke, StrokeKind, Ui, Vec2, vec2,
 };
 
-use super::marks::Lens;
+use super::lens::Lens;
 use super::theme::{GUTTER, alarm, card, ink, lamp, muted, pill, row, rubric};
 use crate::explorer::prompt::{self, Placement, Prompt};
 use crate::explorer::tour::Tour;
@@ -79,6 +79,8 @@ fn bubble(
     size: f32,
 ) -> (Response, Option<usize>) {
     let area = Area::new(Id::unique((&notice.title, notice.anchor.is_none().then_some(at.y as i32))));
+    // One with nothing to click lets a click through to the scene.
+    let area = area.interactable(!notice.choices.is_empty());
     let shown = area.order(Order::Foreground).fade_in(false).pivot(pivot).fixed_pos(at).show(context, |ui| {
         let shown = frame.show(ui, |ui| {
             ui.set_max_width(460.0_f32.min(context.content_rect().width() - 90.0));

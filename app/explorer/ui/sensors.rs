@@ -6,7 +6,7 @@ use egui::{Color32, Context, LayerId, Stroke};
 use enfilade_actors::component::Volume;
 use glam::{DVec2, DVec3};
 
-use super::marks::Lens;
+use super::lens::Lens;
 use crate::explorer::tour::Tour;
 
 const SENSOR: Color32 = Color32::from_rgb(120, 180, 255);

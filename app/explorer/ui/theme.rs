@@ -19,7 +19,7 @@ thread_local! {
 
 macro_rules! colours {
     ($($name:ident),*) => {$(
-        pub(super) fn $name() -> Color32 {
+        pub(crate) fn $name() -> Color32 {
             PALETTE.get().$name
         }
     )*};

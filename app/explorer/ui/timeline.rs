@@ -8,7 +8,7 @@ use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::event::{Event, TimedEvent};
 use glam::DVec3;
 
-use super::marks::Lens;
+use super::lens::Lens;
 use super::theme::{GUTTER, alarm, float, ink, lamp, muted, paper, pill, raised};
 use crate::explorer::controls::Action;
 use crate::explorer::reel::{Reel, SPEEDS};

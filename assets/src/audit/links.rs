@@ -17,7 +17,7 @@ const MAX_DRIFT: f64 = 0.02;
 
 pub(super) fn check(audit: &mut Audit<'_>) {
     for map in 0..audit.maps.len() {
-        let (Map { text, place }, mut problems) = (&audit.maps[map], Vec::new());
+        let (Map { text, place, .. }, mut problems) = (&audit.maps[map], Vec::new());
         for (here, connector) in place.iter().flat_map(|here| (0..here.connectors().len()).map(move |at| (here, at))) {
             let is_placed = text.is_sound(&format!("baseLayer.connectors[{connector}].transform"));
             for (index, link) in here.connectors()[connector].connector_info.to.iter().enumerate() {
@@ -72,11 +72,30 @@ impl Joint<'_> {
             let message = format!("\"{space_id}\" has no connector {id:?}; {advice}");
             problems.push(self.at("connectorId", Code::Dangling, message));
         }
+        problems.extend(self.staleness(there));
         let door = Door::between(self.here, self.connector, self.link, layer.key.clone(), place);
         if let Some(door) = door.filter(|_| self.link.kind == LinkKind::Seamless) {
             problems.extend([self.distortion(&door), self.misfit(&door, there, place)].into_iter().flatten());
         }
         problems
+    }
+
+    fn staleness(&self, there: &Map) -> Option<Problem> {
+        let maps = [&self.audit.maps[self.map], there];
+        let (_, changed) = self
+            .link
+            .scans
+            .as_ref()?
+            .iter()
+            .zip(maps)
+            .find(|(then, map)| map.fingerprint.as_ref().is_some_and(|now| now != *then))?;
+        let message = format!(
+            "{} has changed since this link was made, so the two may no longer meet; run `enfilade link` on {} and {} again",
+            changed.text.value.layer.splat.as_ref()?.url,
+            maps[0].text.file,
+            maps[1].text.file
+        );
+        Some(self.at("scans", Code::Rescanned, message))
     }
 
     fn distortion(&self, door: &Door) -> Option<Problem> {

@@ -2,6 +2,7 @@
 
 mod links;
 mod objects;
+mod reach;
 
 use std::collections::BTreeMap;
 
@@ -11,15 +12,20 @@ use enfilade_messages::furnishing::{Furnishings, Tableau};
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::place::{Place, Solids};
 use enfilade_messages::settings::Body;
+use enfilade_messages::walkable::Goal;
 use enfilade_messages::{Code, Problem, Result};
 use glam::DVec3;
 
 use crate::chart::{self, Checked};
+use crate::collider::unbake;
 use crate::place::uses_splat_colliders;
 use crate::{Library, Progress};
 
 /// Says of each point whether a body fits with its feet there. Physics knows, and this crate does not.
 pub type Fits<'a> = &'a dyn Fn(&Place, &[DVec3]) -> Vec<bool>;
+
+/// Says of each goal whether it is certain that it cannot be walked to from any of some points.
+pub type CutOff<'a> = &'a dyn Fn(&Place, &[DVec3], &[Goal]) -> Vec<bool>;
 
 /// Lists what is wrong with the components of a space's objects, once their files have been loaded.
 pub type Vet<'a> = &'a dyn Fn(&Furnishings, &Tableau) -> Vec<Problem>;
@@ -29,6 +35,8 @@ pub type Vet<'a> = &'a dyn Fn(&Furnishings, &Tableau) -> Vec<Problem>;
 pub struct Examiner<'a> {
     /// Whether a body fits.
     pub fits: Fits<'a>,
+    /// What cannot be reached.
+    pub cut_off: CutOff<'a>,
     /// Whether components make sense.
     pub vet: Vet<'a>,
 }
@@ -68,6 +76,7 @@ struct Map {
     text: Checked<Blueprint>,
     /// Without its splats and solids.
     place: Option<Place>,
+    fingerprint: Option<String>,
 }
 
 impl Audit<'_> {
@@ -89,7 +98,9 @@ impl Audit<'_> {
         objects::check_space(self.library, self.examiner.vet, &mut text);
         place.iter().for_each(|place| self.world.value.discover(&place.blueprint));
         let place = place.map(|place| Place { splats: None, solids: Solids::default(), ..place });
-        self.maps.push(Map { text, place });
+        let splat = text.value.layer.splat.as_ref();
+        let fingerprint = splat.and_then(|splat| self.library.fingerprint(&splat.url).ok());
+        self.maps.push(Map { text, place, fingerprint });
         Ok(self.maps.len() - 1)
     }
 
@@ -111,6 +122,11 @@ impl Audit<'_> {
         if is_whole {
             text.problems.extend(place.notes.iter().cloned());
             self.check_room(text, &place);
+            let has_footing =
+                text.problems.iter().all(|it| !matches!(it.code, Code::InsideWall | Code::SpawnOverNothing));
+            if place.walkable && has_footing && place.hyperspace.is_none() {
+                reach::check(self, text, &place);
+            }
         }
         Some(place)
     }
@@ -121,6 +137,9 @@ impl Audit<'_> {
         let layer = &mut sound.layer;
         for (index, collider) in layer.colliders.iter().flatten().enumerate() {
             let path = format!("baseLayer.colliders[{index}]");
+            let baked = collider.url.as_ref().filter(|_| collider.kind == ColliderKind::Splat && text.is_sound(&path));
+            let fault = baked.and_then(|url| self.library.files.open(url).and_then(|file| unbake(&file)).err());
+            fault.iter().for_each(|problem| text.note(named_at(format!("{path}.url"), problem)));
             let model = (collider.kind == ColliderKind::Model && !collider.optional && text.is_sound(&path))
                 .then_some(collider);
             let fault = model.and_then(|model| self.library.model(model).err());

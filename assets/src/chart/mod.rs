@@ -50,7 +50,7 @@ pub(crate) fn blueprint(library: &Library, file: &Blob, target: &Target) -> Resu
         Some(Kind::Space) => space::read(library, file, bare)?,
         Some(Kind::Fabrik | Kind::Rust4d) => space::of_import(library, file, bare)?,
         Some(Kind::World) => {
-            let message = "it is a world file, and a layer's map must be a space file or a splat file";
+            let message = "it is a world file, and a space file or a splat file is needed here";
             return Err(Problem::new(Code::Invalid, message).in_file(file.name()));
         }
         _ => Checked::new(bare, file.name()),

@@ -14,7 +14,7 @@ use super::{Checked, SCALES, TOO_FAR, fabrik, furnishings};
 use crate::Library;
 use crate::format::sniff::{self, Kind};
 use crate::hyper::{self, rust4d};
-use crate::limits::{MAX_BOUNDARY_POINTS, MAX_CONNECTORS, MAX_LINKS};
+use crate::limits::{MAX_BOUNDARY_POINTS, MAX_CONNECTORS, MAX_ERASED, MAX_LINKS};
 use crate::source::{Blob, sibling};
 
 pub(super) type Findings = Checked<SpaceFile>;
@@ -74,6 +74,16 @@ fn check_layer(found: &mut Findings, layer: &mut BaseLayer) {
         for (index, level) in splat.levels.iter_mut().enumerate() {
             found.resolve(&mut level.url, format!("baseLayer.splat.levels[{index}].url"));
         }
+        let is_mild = splat.gain.is_none_or(|gain| gain.min_element() >= 0.0 && gain.max_element() <= 16.0);
+        found.require(is_mild, "baseLayer.splat.gain", "each factor must be from 0 to 16");
+        let message = format!("a capture may have {MAX_ERASED} at most");
+        found.require(splat.erase.len() <= MAX_ERASED, "baseLayer.splat.erase", &message);
+        splat.erase.truncate(MAX_ERASED);
+        splat.crop.take_if(|cube| !check_transform_at(found, cube, "baseLayer.splat.crop"));
+        let mut indices = 0..;
+        splat.erase.retain(|cube| {
+            check_transform_at(found, cube, &format!("baseLayer.splat.erase[{}]", indices.next().unwrap_or(0)))
+        });
     }
     check_transform(found, &layer.transform, "baseLayer");
     let is_spawn_near = layer.spawn_point.is_none_or(|spawn| spawn.is_plausible());
@@ -151,8 +161,12 @@ fn check_link(found: &mut Findings, link: &mut Link, path: &str) {
 
 /// Checks the `transform` of the object at `path`, and says whether it is sound.
 pub(super) fn check_transform(found: &mut Findings, transform: &Transform, path: &str) -> bool {
+    check_transform_at(found, transform, &format!("{path}.transform"))
+}
+
+fn check_transform_at(found: &mut Findings, transform: &Transform, path: &str) -> bool {
     let has_size = transform.scale.with_w().abs().to_array().iter().all(|factor| SCALES.contains(factor));
-    found.require(transform.point().length() < FARTHEST, format!("{path}.transform.position"), TOO_FAR);
-    found.require(has_size, format!("{path}.transform.scale"), "each factor's size must be from 0.000001 to 1000000");
+    found.require(transform.point().length() < FARTHEST, format!("{path}.position"), TOO_FAR);
+    found.require(has_size, format!("{path}.scale"), "each factor's size must be from 0.000001 to 1000000");
     has_size && transform.point().length() < FARTHEST
 }

@@ -8,6 +8,7 @@
 //!    [doorways](doorway) are cut.
 //! 5. [`boxes`] merges the spans into boxes, which are cheap to walk on and have flat faces to stop against.
 
+mod baked;
 mod boxes;
 mod columns;
 mod density;
@@ -16,6 +17,7 @@ mod mend;
 mod model;
 mod spawn;
 
+pub(crate) use baked::{bake, unbake};
 use columns::Columns;
 use enfilade_messages::Result;
 use enfilade_messages::geometry::{Bounds, Transform, yaw_of};

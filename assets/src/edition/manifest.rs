@@ -6,23 +6,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use enfilade_messages::Result;
 use enfilade_messages::atlas::plain_path;
-use enfilade_messages::definition::{
-    BaseLayer, Blueprint, Collider, ColliderKind, CustomLayer, FILE_VERSION, Layer, Object, SpaceFile, WorldFile,
-};
-use enfilade_messages::furnishing::{Furnishing, Order};
+use enfilade_messages::definition::{Blueprint, Collider, ColliderKind, SpaceFile};
+use enfilade_messages::furnishing::Order;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::Edition;
+use super::{Edition, whole};
 use crate::Library;
-use crate::chart::urls_of;
-use crate::format::sniff::{self, Kind};
-use crate::format::sog::set::Set;
+use crate::collider::unbake;
 use crate::library::BUILT_IN;
-use crate::source::{Blob, Files, is_remote};
+use crate::source::is_remote;
 use crate::write::{Output, convert};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
@@ -80,25 +76,13 @@ impl Library {
                 maps.entry(layer.map.clone()).or_insert_with(files);
             }
         }
-        let (mut corridors, mut avatars, mut own) =
-            (atlas.corridors.clone(), atlas.avatars.clone(), Listing::default());
-        let sounds =
-            corridors.iter_mut().flat_map(|corridor| &mut corridor.sound).map(|url| (Order::File(url.clone()), url));
-        for (order, url) in sounds.chain(avatars.values_mut().map(|url| (Order::model(url), url))) {
+        let (mut world, mut own) = (whole::world_file(atlas), Listing::default());
+        for (order, url) in whole::orders_in(&mut world) {
             clerk.stock(&order, &mut own);
             *url = clerk.link("files", url);
         }
         maps.insert(String::new(), own.into());
-        let served = |layer: &Layer| Layer { map: clerk.link("files", &layer.map), ..layer.clone() };
-        let world = WorldFile {
-            version: Some(FILE_VERSION),
-            name: Some(atlas.name.clone()),
-            main: Some(atlas.main.clone()),
-            layers: atlas.layers().iter().map(served).collect(),
-            corridors,
-            avatars,
-            ..WorldFile::default()
-        };
+        world.layers.iter_mut().for_each(|layer| layer.map = clerk.link("files", &layer.map));
         Manifest { world: serde_json::json!(world).to_string(), maps }
     }
 
@@ -129,12 +113,15 @@ impl Clerk<'_> {
         for url in layer.splat.iter().map(|splat| &splat.url).chain(levels) {
             match url.starts_with(BUILT_IN) {
                 true => _ = listing.files.insert(self.path_of(url), Served::BuiltIn(url.clone())),
-                false => listing.add(self.family(url, |library| open_capture(library, url))),
+                false => listing.add(self.family(url, |library| library.open_all_of(url))),
             }
         }
         for model @ Collider { kind, url, .. } in layer.colliders.iter().flatten() {
-            if let (ColliderKind::Model, Some(url)) = (kind, url) {
-                listing.add(self.family(url, |library| library.model(model).map(drop)));
+            let Some(url) = url else { continue };
+            match kind {
+                ColliderKind::Model => listing.add(self.family(url, |library| library.model(model).map(drop))),
+                ColliderKind::Splat => listing.add(self.family(url, |it| unbake(&it.files.open(url)?).map(drop))),
+                _ => {}
             }
         }
         listing
@@ -142,12 +129,7 @@ impl Clerk<'_> {
 
     /// Lists the files of an object, a component or the story.
     fn stock(&self, order: &Order, listing: &mut Listing) {
-        let (mut object, mut file) = (Object::default(), None);
-        match order.clone() {
-            Order::Form { settings, .. } => object.settings = settings,
-            Order::File(url) => file = Some(url),
-        }
-        let mut urls = Vec::from_iter(urls_of(&mut object).into_iter().map(|(_, url)| url.clone()).chain(file));
+        let mut urls = whole::named_by(order);
         urls.retain(|url| !is_remote(url));
         let built_in = urls.extract_if(.., |url| url.starts_with(BUILT_IN));
         listing.files.extend(built_in.map(|url| (self.path_of(&url), Served::BuiltIn(url))));
@@ -164,9 +146,8 @@ impl Clerk<'_> {
     }
 
     fn opened_by(&self, read: impl FnOnce(&Library) -> Result<()>) -> Option<BTreeSet<String>> {
-        let spy = Arc::new(Spy { files: self.library.files.clone(), opened: Mutex::default() });
-        read(&Library { files: spy.clone(), cache: None, ..self.library.clone() }).ok()?;
-        Some(spy.opened.lock().unwrap_or_else(PoisonError::into_inner).clone())
+        let (opened, outcome) = self.library.opened_by(read);
+        outcome.ok().map(|()| opened)
     }
 
     /// Some files, each at the path where the URLs in the one at `url` lead.
@@ -181,48 +162,17 @@ impl Clerk<'_> {
     }
 
     /// A map as its guests read it: with whatever it imports, and without its scripts, which may hold a lock's code.
-    fn space_file(&self, Blueprint { id, name, layer, inventory, .. }: &Blueprint) -> SpaceFile {
-        let runs = inventory.objects.chunk_by(|a, b| a.is_awaited == b.is_awaited);
-        let custom_layer = |run: &[Furnishing]| CustomLayer {
-            id: String::new(),
-            awaited: run[0].is_awaited,
-            objects: run.iter().map(|furnishing| furnishing.object.clone()).collect(),
-        };
-        let (mut base_layer, mut custom_layers) = (layer.clone(), Vec::from_iter(runs.map(custom_layer)));
-        let (mut voices, mut dialogues) = (inventory.voices.clone(), inventory.dialogues.clone());
-        let BaseLayer { splat, colliders, connectors, .. } = &mut base_layer;
-        let mut urls = Vec::from_iter(colliders.iter_mut().flatten().flat_map(|collider| &mut collider.url));
-        urls.extend(
-            splat
-                .iter_mut()
-                .flat_map(|splat| splat.levels.iter_mut().map(|level| &mut level.url).chain([&mut splat.url])),
-        );
-        urls.extend(
-            connectors.iter_mut().flat_map(|connector| &mut connector.connector_info.to).flat_map(|link| &mut link.url),
-        );
-        urls.extend(voices.iter_mut().flat_map(|voice| voice.subtitles.values_mut()));
-        urls.extend(dialogues.iter_mut().flat_map(|dialogue| &mut dialogue.audio));
-        for object in custom_layers.iter_mut().flat_map(|layer| &mut layer.objects) {
-            let scripts = object.components.iter_mut().filter(|component| component.name == "script");
-            scripts.for_each(|script| script.settings.retain(|key, _| ["url", "sounds"].contains(&key.as_str())));
-            urls.extend(urls_of(object).into_iter().map(|(_, url)| url));
+    fn space_file(&self, blueprint: &Blueprint) -> SpaceFile {
+        let (mut space, mut links) = (whole::space_file(blueprint), BTreeMap::new());
+        let components =
+            space.custom_layers.iter_mut().flat_map(|layer| &mut layer.objects).flat_map(|it| &mut it.components);
+        for script in components.filter(|component| component.name == "script") {
+            script.settings.retain(|key, _| ["url", "sounds"].contains(&key.as_str()));
         }
-        let mut links = BTreeMap::new();
-        for url in urls.into_iter().filter(|url| !url.is_empty()) {
+        for url in whole::urls_in(&mut space) {
             *url = links.entry(url.clone()).or_insert_with(|| self.link("..", url)).clone();
         }
-        let (id, name, cinematics) = (Some(id.to_string()), Some(name.clone()), inventory.cinematics.clone());
-        SpaceFile {
-            version: Some(FILE_VERSION),
-            id,
-            name,
-            base_layer,
-            custom_layers,
-            cinematics,
-            voices,
-            dialogues,
-            ..SpaceFile::default()
-        }
+        space
     }
 
     /// How a file is named from a place where `files` leads to the folder of that name.
@@ -251,35 +201,4 @@ impl Clerk<'_> {
 
 fn name_of(url: &str) -> &str {
     Path::new(url).file_name().and_then(|name| name.to_str()).unwrap_or_default()
-}
-
-/// Opens every file that a capture is made of, and decodes none.
-fn open_capture(library: &Library, url: &str) -> Result<()> {
-    let file = library.files.open(url)?;
-    match sniff::kind(&file)? {
-        Kind::StreamedSog => {
-            // One that is missing costs only its own detail.
-            let Set { urls, environment, .. } = Set::read(&file)?;
-            urls.iter().chain(&environment).for_each(|member| _ = library.capture(member));
-            Ok(())
-        }
-        Kind::Sog | Kind::Gltf | Kind::Zip | Kind::Space | Kind::World | Kind::Fabrik | Kind::Rust4d => {
-            library.capture(url).map(drop)
-        }
-        Kind::Ply | Kind::DotSplat | Kind::Ksplat | Kind::Spz => Ok(()),
-    }
-}
-
-/// Notes what is opened.
-struct Spy {
-    files: Arc<dyn Files>,
-    opened: Mutex<BTreeSet<String>>,
-}
-
-impl Files for Spy {
-    fn open(&self, url: &str) -> Result<Blob> {
-        let file = self.files.open(url)?;
-        self.opened.lock().unwrap_or_else(PoisonError::into_inner).insert(file.name().to_owned());
-        Ok(file)
-    }
 }

@@ -2,6 +2,7 @@
 
 mod manifest;
 mod text;
+pub(crate) mod whole;
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -7,6 +7,7 @@ use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use serde_json::{Map, Value};
 
 use crate::chart::suggest;
+use crate::draft::input;
 
 const MAX_KEY_CHARS: usize = 64;
 
@@ -95,15 +96,4 @@ fn whole(key: &str, fields: &Map<String, Value>) -> Result<CstInputValue> {
     let fields = other_than_key(key, fields)?.filter(|(_, value)| !value.is_null());
     let fields = fields.map(|(name, value)| (name.clone(), input(value)));
     Ok(CstInputValue::Object([("key".to_owned(), key.into())].into_iter().chain(fields).collect()))
-}
-
-fn input(value: &Value) -> CstInputValue {
-    match value {
-        Value::Null => CstInputValue::Null,
-        Value::Bool(flag) => CstInputValue::Bool(*flag),
-        Value::Number(number) => CstInputValue::Number(number.to_string()),
-        Value::String(text) => CstInputValue::String(text.clone()),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(fields) => CstInputValue::Object(fields.iter().map(|(k, v)| (k.clone(), input(v))).collect()),
-    }
 }

@@ -54,22 +54,32 @@ impl Batch {
 
     /// Drops splats with a non-finite value or no rotation, and normalises the rest.
     pub(super) fn clean(&mut self) {
-        let mut kept = 0;
-        for index in 0..self.splats.len() {
-            let splat = self.splats[index];
+        self.retain(|splat, sh| {
             // Squaring also catches values so large that their differences would overflow.
             let magnitudes = [splat.position, splat.scale, splat.dc].map(Vec3::length_squared);
             let is_usable = magnitudes.iter().all(|magnitude| magnitude.is_finite())
                 && splat.opacity.is_finite()
                 && splat.rotation.length_squared().is_normal()
-                && self.sh(index).iter().sum::<Vec3>().is_finite();
-            if !is_usable {
+                && sh.iter().sum::<Vec3>().is_finite();
+            if is_usable {
+                let rotation = splat.rotation.normalize();
+                *splat = Splat { rotation, scale: splat.scale.abs(), opacity: splat.opacity.max(0.0), ..*splat };
+            }
+            is_usable
+        });
+    }
+
+    /// Keeps the splats that `is_kept` says to, as it leaves them.
+    pub(super) fn retain(&mut self, mut is_kept: impl FnMut(&mut Splat, &mut [Vec3]) -> bool) {
+        let mut kept = 0;
+        for index in 0..self.splats.len() {
+            let harmonics = index * self.sh_count..(index + 1) * self.sh_count;
+            if !is_kept(&mut self.splats[index], &mut self.sh[harmonics.clone()]) {
                 continue;
             }
-            let rotation = splat.rotation.normalize();
-            self.splats[kept] = Splat { rotation, scale: splat.scale.abs(), opacity: splat.opacity.max(0.0), ..splat };
             if kept != index {
-                self.sh.copy_within(index * self.sh_count..(index + 1) * self.sh_count, kept * self.sh_count);
+                self.splats[kept] = self.splats[index];
+                self.sh.copy_within(harmonics, kept * self.sh_count);
             }
             kept += 1;
         }

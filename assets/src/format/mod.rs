@@ -9,6 +9,7 @@ mod dot_splat;
 mod khr;
 mod ksplat;
 mod ply;
+mod retouch;
 pub(crate) mod sniff;
 pub(crate) mod sog;
 pub(crate) mod spz;
@@ -17,10 +18,13 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub use batch::Batch;
+use enfilade_messages::definition::SplatReference;
+use enfilade_messages::geometry::Transform;
 use enfilade_messages::splat::Filter;
 use enfilade_messages::{Code, Problem, Result};
 use glam::{DVec3, Quat};
 use rayon::prelude::*;
+use retouch::Retouch;
 use sniff::Kind;
 
 use crate::source::{Archive, Blob, Files};
@@ -77,6 +81,7 @@ pub struct Capture {
     pub header: Header,
     name: String,
     parts: Vec<Part>,
+    retouch: Option<Retouch>,
 }
 
 impl Capture {
@@ -114,7 +119,13 @@ impl Capture {
     }
 
     fn new(header: Header, parts: Vec<Part>) -> Self {
-        Self { header, name: String::new(), parts }
+        Self { header, name: String::new(), parts, retouch: None }
+    }
+
+    /// The same as a space has it.
+    pub(crate) fn retouched(self, splat: &SplatReference, space_from_file: &Transform) -> Self {
+        let retouch = splat.is_retouched().then(|| Retouch::new(splat, space_from_file, self.header.origin));
+        Self { retouch, ..self }
     }
 
     /// A capture that is computed rather than read.
@@ -130,16 +141,19 @@ impl Capture {
             kept += batch.splats().len();
             sink(batch)
         };
-        self.decode_parts(counting).map_err(|problem| problem.in_file(&self.name))?;
+        let erased = self.decode_parts(counting).map_err(|problem| problem.in_file(&self.name))?;
         let message = match (kept, self.header.rows) {
             (0, 0) => "it holds no splats".to_owned(),
+            (0, _) if erased > 0 => "all of it is cropped or erased; move those boxes".to_owned(),
             (0, rows) => format!("none of its {rows} splats has finite values"),
-            (_, rows) => return Ok(rows.saturating_sub(kept)),
+            (_, rows) => return Ok(rows.saturating_sub(kept + erased)),
         };
         Err(Problem::new(Code::Empty, message).in_file(&self.name))
     }
 
-    fn decode_parts(&self, mut sink: impl FnMut(&Batch) -> Result<()>) -> Result<()> {
+    /// Says how many splats were cropped or erased.
+    fn decode_parts(&self, mut sink: impl FnMut(&Batch) -> Result<()>) -> Result<usize> {
+        let mut erased = 0;
         let mut batches = vec![Batch::new(self.header.sh_degree); 2 * rayon::current_num_threads()];
         for part in &self.parts {
             let rows = part()?;
@@ -147,16 +161,19 @@ impl Capture {
             for window in starts.chunks(batches.len()) {
                 let decode = |(batch, &start): (&mut Batch, &usize)| {
                     batch.clear();
-                    rows.decode(start..rows.len().min(start + BATCH_SPLATS), batch).map(|()| batch.clean())
+                    rows.decode(start..rows.len().min(start + BATCH_SPLATS), batch)?;
+                    batch.clean();
+                    Ok(self.retouch.as_ref().map_or(0, |retouch| retouch.apply(batch)))
                 };
                 // Collected, so that the error reported is the first in the file, not the first to be met.
-                let results: Vec<Result<()>> = batches.par_iter_mut().zip(window).map(decode).collect();
+                let results: Vec<Result<usize>> = batches.par_iter_mut().zip(window).map(decode).collect();
                 for (result, batch) in results.into_iter().zip(&batches) {
-                    result.and_then(|()| sink(batch))?;
+                    erased += result?;
+                    sink(batch)?;
                 }
             }
         }
-        Ok(())
+        Ok(erased)
     }
 }
 

@@ -16,7 +16,7 @@ use enfilade_messages::place::{Place, SolidBox, SolidMesh, Solids};
 use enfilade_messages::settings::Body;
 use enfilade_messages::{Code, Problem, Result};
 use glam::{DAffine3, DVec3, DVec4};
-use scan::Scanned;
+pub(crate) use scan::Scanned;
 pub use scan::dropped_note;
 
 use crate::cache::hash_of;

@@ -6,21 +6,22 @@ use enfilade_messages::definition::{Blueprint, ColliderKind, Connector, SplatRef
 use enfilade_messages::event::Stage;
 use enfilade_messages::geometry::{Bounds, Transform};
 use enfilade_messages::id::ContentHash;
+use enfilade_messages::passage::Aperture;
 use enfilade_messages::settings::Body;
 use enfilade_messages::splat::{Scenery, SplatCloud};
 use enfilade_messages::{Code, Problem, Result};
 use glam::{DAffine3, DVec3, Vec3};
 
 use super::{leaf, uses_splat_colliders};
-use crate::cache::cached;
+use crate::cache::{cached, hash_of};
 use crate::collider::{self, GENERATOR, Generated, Recipe};
 use crate::library::Packed;
 use crate::stats::quantile;
 use crate::survey::Survey;
-use crate::{Library, Progress, bytes};
+use crate::{Library, Progress, bytes, pack};
 
 #[derive(Default)]
-pub(super) struct Scanned {
+pub(crate) struct Scanned {
     pub splats: Option<Arc<Scenery>>,
     pub transform: Transform,
     pub bulk: Option<Bounds>,
@@ -41,15 +42,17 @@ struct Sources {
 }
 
 impl Library {
-    pub(super) fn scan(&self, blueprint: &Blueprint, body: &Body, progress: Progress<'_>) -> Result<Scanned> {
+    pub(crate) fn scan(&self, blueprint: &Blueprint, body: &Body, progress: Progress<'_>) -> Result<Scanned> {
         let layer = &blueprint.layer;
         let Some(splat) = &layer.splat else {
             let leaves = vec![0.0; layer.connectors.len()];
             return Ok(Scanned { transform: layer.transform, leaves, ..Scanned::default() });
         };
-        let needs_floor = uses_splat_colliders(blueprint) || layer.spawn_point.is_none();
-        let Sources { shown, floor, usual_up, mut notes, assets } =
-            self.read(splat, blueprint.splat_budget, needs_floor, progress)?;
+        let baked =
+            layer.colliders.iter().flatten().filter(|it| it.kind == ColliderKind::Splat).find_map(|it| it.url.as_ref());
+        let needs_floor = baked.is_none() && (uses_splat_colliders(blueprint) || layer.spawn_point.is_none());
+        let Sources { shown, floor, usual_up, mut notes, mut assets } =
+            self.read(splat, blueprint, needs_floor, progress)?;
         let cloud = &*floor;
 
         progress(Stage::Level, 0.5)?;
@@ -60,11 +63,13 @@ impl Library {
         progress(Stage::Colliders, 0.0)?;
         let clearings = layer.colliders.iter().flatten().filter(|collider| collider.kind == ColliderKind::Clear);
         let doorways = layer.connectors.iter().filter(|connector| connector.is_doorway());
+        let doorways = doorways.map(|connector| connector.aperture().deepened_for(body));
         let recipe = Recipe {
             transform,
             body: *body,
             clearings: clearings.map(|collider| collider.transform).collect(),
-            doorways: doorways.map(|connector| connector.aperture().deepened_for(body)).collect(),
+            // What is erased may take some floor with it, which is carried through as a doorway's is.
+            doorways: doorways.chain(splat.erase.iter().map(Aperture::of)).collect(),
         };
         let generate = || collider::generate(cloud, &survey, &recipe, &|done| progress(Stage::Colliders, done));
         let generated =
@@ -73,31 +78,41 @@ impl Library {
             if connector.is_doorway() { leaf::measure(cloud, space_from_cloud, &connector.aperture()) } else { 0.0 }
         };
         let (leaves, bulk) = (layer.connectors.iter().map(leaf_of).collect(), Some(bulk(&survey, space_from_cloud)));
-        let generated = generated.transpose()?.unwrap_or_default();
+        let unbake =
+            |url: &String| self.files.open(url).and_then(|file| collider::unbake(&file)).map_err(|it| it.in_file(url));
+        let generated = generated.or_else(|| baked.map(unbake)).transpose()?.unwrap_or_default();
+        assets.extend(baked.map(|url| (url.clone(), hash_of(&generated))));
         Ok(Scanned { splats: Some(Arc::new(shown)), transform, bulk, generated, leaves, notes, assets })
     }
 
     fn read(
         &self,
         splat: &SplatReference,
-        budget: Option<u64>,
+        &Blueprint { splat_budget: budget, ref layer, .. }: &Blueprint,
         needs_floor: bool,
         progress: Progress<'_>,
     ) -> Result<Sources> {
         let shown_url = splat.url_to_show(budget);
         let floor_url = if needs_floor { splat.url_to_walk_on() } else { shown_url };
         let library = &self.keeping_open(shown_url).keeping_open(floor_url);
-        let streamed = library.stream_at(shown_url)?.map(|stream| stream.scenery(library, progress)).transpose()?;
-        let Packed { cloud, dropped, usual_up } = match library.stream_at(floor_url)? {
+        // A streamed set's pieces are drawn as they come, so one that is retouched is read whole.
+        let stream_at = |url| if splat.is_retouched() { Ok(None) } else { library.stream_at(url) };
+        let read = |url| match splat.is_retouched() {
+            true => pack::packed(&library.capture(url)?.retouched(splat, &layer.transform), progress),
+            false => library.pack(url, progress),
+        };
+        let streamed = stream_at(shown_url)?.map(|stream| stream.scenery(library, progress)).transpose()?;
+        let Packed { cloud, dropped, usual_up } = match stream_at(floor_url)? {
             Some(stream) => stream.floor(library, needs_floor, progress)?,
-            None => library.pack(floor_url, progress)?,
+            None => read(floor_url)?,
         };
         let floor = Arc::new(cloud);
+        let whole =
+            || if shown_url == floor_url { Ok(floor.clone()) } else { read(shown_url).map(|it| Arc::new(it.cloud)) };
         let shown = match (streamed, budget) {
             (Some(streamed), _) => streamed,
-            _ if shown_url != floor_url => library.scenery(shown_url, budget.is_some(), progress)?,
-            (None, Some(_)) => self.with_levels(floor.clone(), &|done| progress(Stage::Level, done / 2.0))?,
-            (None, None) => floor.clone().into(),
+            (None, Some(_)) => self.with_levels(whole()?, &|done| progress(Stage::Level, done / 2.0))?,
+            (None, None) => whole()?.into(),
         };
         let mut assets = vec![(shown_url.to_owned(), shown.hash), (floor_url.to_owned(), floor.hash)];
         assets.dedup();

@@ -9,7 +9,7 @@ use enfilade_messages::{Code, Problem, Result};
 use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 
-use super::url::INDEX_FILES;
+use super::url::{INDEX_FILES, is_remote};
 use super::{Blob, Files, ReadAt};
 
 /// The local file system. A folder opens as the index file inside it.
@@ -44,6 +44,23 @@ impl Files for Disk {
         }
         Ok(Blob::new(url, Mutex::new(File::open(url).map_err(unreadable)?), metadata.len()))
     }
+}
+
+/// How a file at `path`, whose folder must be there, names the one at `url`.
+pub fn relative(url: &str, path: &Path) -> Result<String> {
+    if is_remote(url) {
+        return Ok(url.to_owned());
+    }
+    let folder_of = |path: &Path| {
+        let folder = fs::canonicalize(path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new(".")));
+        folder.map_err(|error| {
+            Problem::new(Code::Unwritable, format!("its folder cannot be used: {error}")).in_file(path.display())
+        })
+    };
+    // Only folders are resolved, so that a file that is a link keeps its own name.
+    let file = folder_of(Path::new(url))?.join(Path::new(url).file_name().unwrap_or_default());
+    let relative = pathdiff::diff_paths(&file, folder_of(path)?).unwrap_or(file);
+    Ok(relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
 }
 
 /// What to do about a file that is not there. Its name may only be spelt otherwise than it looks.

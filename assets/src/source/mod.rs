@@ -4,15 +4,16 @@ mod archive;
 mod blob;
 mod disk;
 mod once;
+mod spy;
 mod url;
 
 pub(crate) use archive::Archive;
 pub use blob::{Blob, ReadAt};
-pub use disk::Disk;
+pub use disk::{Disk, relative};
 use enfilade_messages::Result;
 
-pub(crate) use self::url::{extension, sibling};
-pub use self::url::{is_remote, resolve, stem};
+pub(crate) use self::url::sibling;
+pub use self::url::{extension, is_remote, resolve, stem};
 
 /// Is told, several times a second, how many bytes of a file have come and how many there are, if that is known. An
 /// error from it ends the fetch.

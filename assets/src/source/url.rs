@@ -52,7 +52,7 @@ pub fn stem(url: &str) -> String {
 }
 
 /// The extension of the file at `url`, in lower case.
-pub(crate) fn extension(url: &str) -> String {
+pub fn extension(url: &str) -> String {
     Path::new(&path_of(url)).extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 

@@ -64,12 +64,6 @@ pub(super) struct Moments {
     squares: DMat3,
 }
 
-pub(super) struct Plane {
-    pub centre: Vec3,
-    pub normal: Vec3,
-    pub roughness: f32,
-}
-
 impl Default for Moments {
     fn default() -> Self {
         Self { count: 0, sum: DVec3::ZERO, squares: DMat3::ZERO }
@@ -93,7 +87,19 @@ impl Moments {
 
     pub(super) fn plane(&self) -> Option<Plane> {
         let centre = self.sum / self.count as f64;
-        let covariance = self.squares / self.count as f64 - outer(centre);
+        Plane::fitting(centre, self.squares / self.count as f64 - outer(centre))
+    }
+}
+
+pub(crate) struct Plane {
+    pub centre: Vec3,
+    pub normal: Vec3,
+    pub roughness: f32,
+}
+
+impl Plane {
+    /// The one that best fits points of this mean and covariance.
+    pub(crate) fn fitting(centre: DVec3, covariance: DMat3) -> Option<Self> {
         // The adjugate's greatest eigenvector is the covariance's least, and repeated squaring leaves only that.
         let DMat3 { x_axis: x, y_axis: y, z_axis: z } = covariance;
         let adjugate = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
@@ -105,7 +111,7 @@ impl Moments {
         let sum = trace(covariance) - least;
         let product = trace(adjugate) - least * sum;
         let middle = (sum - (sum * sum - 4.0 * product).max(0.0).sqrt()) / 2.0;
-        Some(Plane { centre: centre.as_vec3(), normal: normal.as_vec3(), roughness: (least / middle) as f32 })
+        Some(Self { centre: centre.as_vec3(), normal: normal.as_vec3(), roughness: (least / middle) as f32 })
     }
 }
 

@@ -55,9 +55,14 @@ impl Connector {
         self.links(LinkKind::Seamless).find(|link| comes_out(link) && leads_there(link))
     }
 
+    /// Whether it leads on to another space with no choice to make.
+    pub fn is_door(&self) -> bool {
+        self.links(LinkKind::Seamless).next().is_some()
+    }
+
     /// Whether it is an opening: a seamless door, or a connector with no links, which a one-way door may lead to.
     pub fn is_doorway(&self) -> bool {
-        self.connector_info.to.is_empty() || self.links(LinkKind::Seamless).next().is_some()
+        self.connector_info.to.is_empty() || self.is_door()
     }
 }
 
@@ -83,9 +88,17 @@ pub struct Link {
     /// What a portal's picker calls it; by default, the space's name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
+    /// The hashes of this space's capture and of the target's, as they were when the matrix was found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scans: Option<[String; 2]>,
 }
 
 impl Link {
+    /// One that has no other keys.
+    pub fn new(kind: LinkKind, space_id: SpaceId) -> Self {
+        Self { kind, space_id, url: None, connector_id: None, transform: None, label: None, scans: None }
+    }
+
     /// From this space's file frame to the target's, if that is given.
     pub fn matrix(&self) -> Option<DAffine3> {
         self.transform.map(|columns| DAffine3::from_mat4(DMat4::from_cols_array(&columns)))

@@ -1,6 +1,6 @@
 //! The space file.
 
-use glam::DVec2;
+use glam::{DVec2, DVec3};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -88,6 +88,16 @@ pub struct SplatReference {
     /// Lighter versions of it, in the same file frame, for smaller devices.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub levels: Vec<SplatLevel>,
+    /// What its red, green and blue are multiplied by, to match its neighbours' exposure.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<[f64; 3]>")]
+    pub gain: Option<DVec3>,
+    /// Takes a unit cube to the part of the space frame whose splats are kept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub crop: Option<Transform>,
+    /// Each takes a unit cube to a part whose splats are left out, and which can be walked through.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub erase: Vec<Transform>,
 }
 
 impl SplatReference {
@@ -96,7 +106,12 @@ impl SplatReference {
 
     /// A capture with no lighter levels.
     pub fn new(url: impl Into<String>) -> Self {
-        Self { url: url.into(), reveal_on_enter: None, levels: Vec::new() }
+        Self { url: url.into(), reveal_on_enter: None, levels: Vec::new(), gain: None, crop: None, erase: Vec::new() }
+    }
+
+    /// Whether any of its splats is changed or left out.
+    pub fn is_retouched(&self) -> bool {
+        self.gain.is_some() || self.crop.is_some() || !self.erase.is_empty()
     }
 
     /// The level to show on a device that can draw `budget` splats: the largest that fits, or else the lightest. The
@@ -132,7 +147,8 @@ pub struct Collider {
     /// What sort of collider it is.
     #[serde(rename = "type")]
     pub kind: ColliderKind,
-    /// A model's path or http(s) URL, relative to the file that holds it.
+    /// A model's path or http(s) URL, relative to the file that holds it; or that of what `enfilade pack` made from the
+    /// capture.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
     /// Takes the unit cube or the model to the space frame.

@@ -117,13 +117,34 @@ impl Transform {
         let up = up.normalize();
         let axis = Some(up.cross(DVec3::Y)).filter(|axis| axis.length() > 1e-7).map_or(DVec3::X, DVec3::normalize);
         let turn = DQuat::from_axis_angle(axis, up.cross(DVec3::Y).length().atan2(up.y));
-        let radians = DVec3::from(turn.to_euler(EulerRot::XYZ));
+        Self { scale: Scale::Uniform(scale), ..Self::default() }.with_turn(turn)
+    }
+
+    /// The same with another rotation. One about Y alone is written as that, however large it is.
+    #[must_use]
+    pub fn with_turn(self, turn: DQuat) -> Self {
+        let radians = match turn.x.hypot(turn.z) < 1e-9 {
+            true => DVec3::Y * yaw_of(turn * DVec3::Z).to_radians(),
+            false => turn.to_euler(EulerRot::XYZ).into(),
+        };
         // Rounded so that a file says 180, not -179.99999999999997.
         let tidy = |radians: f64| match (radians.to_degrees() * 1e6).round() / 1e6 {
             -180.0 => 180.0,
             degrees => degrees + 0.0,
         };
-        Self::new(DVec3::ZERO, radians.map(tidy), Scale::Uniform(scale))
+        Self { rotation: radians.map(tidy), ..self }
+    }
+
+    /// This, and then a turn, an even change of scale and a shift.
+    #[must_use]
+    pub fn then(self, next: DAffine3) -> Self {
+        let (growth, turn, _) = next.to_scale_rotation_translation();
+        let scale = match self.scale {
+            Scale::Uniform(factor) => Scale::Uniform(factor * growth.x),
+            Scale::PerAxis(factors) => Scale::PerAxis(factors * growth.x),
+            Scale::WithW(factors) => Scale::WithW(factors * growth.x),
+        };
+        Self { position: next.transform_point3(self.position), scale, ..self }.with_turn(turn.normalize() * self.turn())
     }
 
     /// The rotation alone.
@@ -212,6 +233,13 @@ pub struct Bounds {
 }
 
 impl Bounds {
+    /// The box that a transform is said to take.
+    pub const UNIT: Self = Self { min: DVec3::splat(-0.5), max: DVec3::splat(0.5) };
+
+    /// The edges of any, as indices of its [corners](Self::corners).
+    pub const EDGES: [[usize; 2]; 12] =
+        [[0, 1], [2, 3], [4, 5], [6, 7], [0, 2], [1, 3], [4, 6], [5, 7], [0, 4], [1, 5], [2, 6], [3, 7]];
+
     /// The box that holds nothing.
     pub const EMPTY: Self = Self { min: DVec3::INFINITY, max: DVec3::NEG_INFINITY };
 

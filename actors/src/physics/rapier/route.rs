@@ -3,22 +3,28 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
 
+use enfilade_messages::definition::Connector;
+use enfilade_messages::passage::Aperture;
 use enfilade_messages::place::Place;
 use enfilade_messages::settings::Body;
+use enfilade_messages::walkable::{Goal, Walkable};
 use glam::{DVec3, IVec2, Vec2, Vec3, Vec3Swizzles};
 
 use super::terrain::Terrain;
 
-const SPACING: f32 = 0.1;
+const SPACING: f32 = Walkable::SPACING as f32;
 const STRIDE: f32 = 0.051;
 /// How far a route keeps from walls, so that following it roughly is good enough.
 const MARGIN: f32 = 0.02;
+/// How far under its start the floor is looked for.
+const MAX_DROP: f32 = 20.0;
 /// About 4,000 square metres of floor.
 const MAX_EXPLORED: usize = 400_000;
 
 /// Finds routes round obstacles and up stairs, in one place.
 pub struct Navigator {
     terrain: Terrain,
+    doors: Vec<Aperture>,
 }
 
 struct Node {
@@ -28,10 +34,25 @@ struct Node {
     parent: usize,
 }
 
+struct Search {
+    nodes: Vec<Node>,
+    end: Option<usize>,
+}
+
+impl Search {
+    fn path(&self) -> Option<Vec<Vec3>> {
+        let back = std::iter::successors(Some(self.end?), |&at| (at > 0).then(|| self.nodes[at].parent));
+        let mut path = Vec::from_iter(back.map(|at| self.nodes[at].feet));
+        path.reverse();
+        Some(path)
+    }
+}
+
 impl Navigator {
     /// A navigator for visitors with this `body`.
     pub fn new(place: &Place, body: Body) -> Self {
-        Self { terrain: Terrain::new(place, place.spawn, body) }
+        let doors = place.connectors().iter().filter(|connector| connector.is_door());
+        Self { terrain: Terrain::new(place, place.spawn, body), doors: doors.map(Connector::aperture).collect() }
     }
 
     /// Whether a visitor set down here would fit, on the floor or above it.
@@ -43,49 +64,103 @@ impl Navigator {
     }
 
     /// The corners of a route from `from`, which is left out, to `to`; none if no route is found. Unless
-    /// `is_level_given`, any floor at the target's X and Z will do.
+    /// `is_level_given`, any floor at the target's X and Z will do. It may lead through a door.
     pub fn route(&self, from: DVec3, to: DVec3, is_level_given: bool) -> Option<Vec<DVec3>> {
-        let [start, goal] = [from, to].map(|point| (point - self.terrain.origin).as_vec3());
-        let path = self.search(start, goal, is_level_given)?;
+        let [start, goal] = [from, to].map(|point| self.own(point));
+        let is_there =
+            |feet: Vec3| feet.xz().distance(goal.xz()) <= SPACING && (!is_level_given || (feet.y - goal.y).abs() < 0.5);
+        let mut path = self.explore(start, Some(goal), &[], is_there).path()?;
+        path.push(goal.with_y(path.last()?.y));
+        Some(self.pulled_taut(&path))
+    }
+
+    /// The same for a route that ends as soon as it meets a goal, and goes through no door.
+    pub fn approach(&self, from: DVec3, goal: Goal) -> Option<Vec<DVec3>> {
+        Some(self.pulled_taut(&self.seek(from, goal).path()?))
+    }
+
+    /// The same for a route that ends as near to a point as can be, if that is within `reach`.
+    pub fn towards(&self, from: DVec3, point: DVec3, reach: f64) -> Option<Vec<DVec3>> {
+        let Search { nodes, end } = self.seek(from, Goal::around(point, Walkable::SPACING));
+        let gap = |&at: &usize| Goal::around(point, 0.0).gap(self.public(nodes[at].feet), &self.terrain.body);
+        let nearest = || (0..nodes.len()).min_by_key(|at| gap(at).to_bits()).filter(|at| gap(at) <= reach);
+        let end = end.or_else(nearest);
+        Some(self.pulled_taut(&Search { nodes, end }.path()?))
+    }
+
+    /// Whether there is certainly no such route. In a very large place that cannot be told.
+    pub fn is_cut_off(&self, from: DVec3, goal: Goal) -> bool {
+        let Search { nodes, end } = self.seek(from, goal);
+        end.is_none() && nodes.len() < MAX_EXPLORED
+    }
+
+    /// All that can be walked to without going through a door, up to about 4,000 square metres.
+    pub fn walkable(&self, from: DVec3) -> Walkable {
+        self.explore(self.own(from), None, &self.doors, |_| false).nodes.iter().map(|it| self.public(it.feet)).collect()
+    }
+
+    fn seek(&self, from: DVec3, goal: Goal) -> Search {
+        let is_there = |feet| goal.is_met(self.public(feet), &self.terrain.body);
+        self.explore(self.own(from), Some(self.own(goal.aperture.centre())), &self.doors, is_there)
+    }
+
+    fn own(&self, point: DVec3) -> Vec3 {
+        (point - self.terrain.origin).as_vec3()
+    }
+
+    fn public(&self, point: Vec3) -> DVec3 {
+        self.terrain.origin + point.as_dvec3()
+    }
+
+    fn pulled_taut(&self, path: &[Vec3]) -> Vec<DVec3> {
         let (mut corners, mut here) = (Vec::new(), 0);
         while here + 1 < path.len() {
             let in_sight = (here + 2..path.len()).take_while(|&far| self.is_straight(path[here], path[far]));
             here = in_sight.last().unwrap_or(here + 1);
-            corners.push(self.terrain.origin + path[here].as_dvec3());
+            corners.push(self.public(path[here]));
         }
-        Some(corners)
+        corners
     }
 
-    fn search(&self, start: Vec3, goal: Vec3, is_level_given: bool) -> Option<Vec<Vec3>> {
+    /// Spreads from `start`, most eagerly `towards` a point, until it `is_there`. It passes none of the `doors`.
+    fn explore(
+        &self,
+        start: Vec3,
+        towards: Option<Vec3>,
+        doors: &[Aperture],
+        is_there: impl Fn(Vec3) -> bool,
+    ) -> Search {
+        let start = self.terrain.support(start, MAX_DROP).map_or(start, |ground| start.with_y(ground.level));
         let mut nodes = vec![Node { column: IVec2::ZERO, feet: start, travelled: 0.0, parent: 0 }];
         // A positive float's bits sort as it does.
         let mut frontier = BinaryHeap::from([Reverse((0_u32, 0))]);
-        let mut levels_seen = BTreeMap::<[i32; 2], Vec<f32>>::new();
+        let mut levels_seen = BTreeMap::from([([0; 2], vec![start.y])]);
         while let Some(Reverse((_, index))) = frontier.pop().filter(|_| nodes.len() < MAX_EXPLORED) {
             let Node { column, feet, travelled, .. } = nodes[index];
-            if feet.xz().distance(goal.xz()) <= SPACING && (!is_level_given || (feet.y - goal.y).abs() < 0.5) {
-                let mut path: Vec<Vec3> = std::iter::successors(Some(index), |&at| (at > 0).then(|| nodes[at].parent))
-                    .map(|at| nodes[at].feet)
-                    .collect();
-                path.reverse();
-                path.push(goal.with_y(feet.y));
-                return Some(path);
+            if is_there(feet) {
+                return Search { nodes, end: Some(index) };
             }
+            let stays_here = |next: &Vec3| {
+                doors
+                    .iter()
+                    .all(|door| door.crossing(self.public(feet), self.public(*next), &self.terrain.body).is_none())
+            };
             for side in (0..9).map(|index| IVec2::new(index % 3 - 1, index / 3 - 1)) {
                 let seen = levels_seen.entry((column + side).into()).or_default();
                 if seen.iter().any(|level| (level - feet.y).abs() < 2.0 * self.terrain.step_height() + 0.01) {
                     continue;
                 }
                 let plan = start.xz() + (column + side).as_vec2() * SPACING;
-                if let Some(next) = self.walk(feet, plan) {
+                if let Some(next) = self.walk(feet, plan).filter(stays_here) {
                     seen.push(next.y);
                     let travelled = travelled + next.distance(feet);
-                    frontier.push(Reverse(((travelled + plan.distance(goal.xz())).to_bits(), nodes.len())));
+                    let left = towards.map_or(0.0, |goal| plan.distance(goal.xz()));
+                    frontier.push(Reverse(((travelled + left).to_bits(), nodes.len())));
                     nodes.push(Node { column: column + side, feet: next, travelled, parent: index });
                 }
             }
         }
-        None
+        Search { nodes, end: None }
     }
 
     /// Where a straight walk to a point of the plan ends, if it gets there. It goes in strides about as long as a tick's,

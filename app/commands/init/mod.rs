@@ -1,29 +1,39 @@
 //! `enfilade init`
 
+mod folder;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use enfilade_assets::source::is_remote;
+use enfilade_assets::source::{is_remote, relative};
 use enfilade_messages::place::Place;
 use enfilade_messages::{Code, Problem, Result};
 
 use crate::cli::Corrections;
-use crate::output::{folder_of, replace_keeping_backup, say, unwritable};
+use crate::output::{folder_of, replace_keeping_backup, say};
 use crate::session::Session;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// A splat file
+    /// A folder of scans, or one splat file
+    #[arg(value_name = "FOLDER|SPLAT")]
     splat: String,
-    /// The space file to write. One that is already there is kept, as a numbered backup [default: beside the capture]
-    #[arg(short, long, value_name = "SPACE.json")]
+    /// The world file or space file to write. One that is already there is kept, as a numbered backup [default: beside the scans]
+    #[arg(short, long, value_name = "FILE.json")]
     output: Option<PathBuf>,
+    /// The scan of that folder which is in metres [default: the likeliest]
+    #[arg(long, value_name = "SCAN")]
+    metric: Option<String>,
     #[command(flatten)]
     corrections: Corrections,
 }
 
 pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
-    if session.library.atlas(&args.corrections.of(&args.splat))?.layers()[0].map != args.splat {
+    if folder::has_scans(Path::new(&args.splat)) {
+        return folder::run(session, args);
+    } else if args.metric.is_some() {
+        return Err(Problem::new(Code::Usage, "--metric is for a folder of scans; give one capture a --scale"));
+    } else if session.library.atlas(&args.corrections.of(&args.splat))?.layers()[0].map != args.splat {
         return Err(Problem::new(Code::NotACapture, "it is a world already; name a splat file").in_file(&args.splat));
     }
     let place = session.load(&args.corrections.of(&args.splat), None)?;
@@ -50,20 +60,7 @@ pub(crate) fn save(place: &Place, path: &Path) -> Result<Option<PathBuf>> {
             Problem::new(Code::Usage, "that is the capture itself; choose another name").in_file(path.display())
         );
     }
-    let space = place.to_space_file(if is_remote(url) { url.clone() } else { relative(url, path)? });
+    let space = place.to_space_file(relative(url, path)?);
     let text = serde_json::to_string_pretty(&space).expect("a space file is plain data") + "\n";
     replace_keeping_backup(path, &text)
-}
-
-/// How a file at `path` names the capture at `url`.
-pub(super) fn relative(url: &str, path: &Path) -> Result<String> {
-    let failed = |error: std::io::Error| unwritable(path, error);
-    // Only folders are resolved, so that a capture that is a link keeps its own name.
-    let capture = Path::new(url)
-        .file_name()
-        .map(|name| fs::canonicalize(folder_of(Path::new(url))).map(|folder| folder.join(name)));
-    let capture = capture.unwrap_or_else(|| fs::canonicalize(url)).map_err(failed)?;
-    let relative =
-        pathdiff::diff_paths(&capture, fs::canonicalize(folder_of(path)).map_err(failed)?).unwrap_or(capture);
-    Ok(relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
 }

@@ -1,14 +1,20 @@
-//! What commands leave behind: lines on the terminal, and files that are either whole or untouched.
+//! What commands leave behind: lines on the terminal, and [files].
+
+mod files;
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, Write};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use enfilade_actors::Link;
 use enfilade_messages::event::{Event, Stage};
 use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::{Code, Problem, Result};
+pub(crate) use files::{
+    back_up, folder_of, from_here, replace_keeping_backup, replace_together, unwritable, write_file, write_in_folder,
+    write_texts,
+};
 
 /// Whether standard error is to carry nothing but JSON lines.
 pub(crate) static IS_JSON: AtomicBool = AtomicBool::new(false);
@@ -87,51 +93,6 @@ pub(crate) fn mention_report(link: &Link) {
             .in_file(path.display())
             .excused()]);
     }
-}
-
-pub(crate) fn unwritable(path: &Path, error: impl Display) -> Problem {
-    Problem::new(Code::Unwritable, format!("it cannot be written: {error}")).in_file(path.display())
-}
-
-/// The folder that a file is in, or is to be in.
-pub(crate) fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// Writes a file under another name and then renames it, so that a failure leaves what was there before.
-pub(crate) fn write_file<T>(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<T>) -> Result<T> {
-    if path.exists() && !path.is_file() {
-        return Err(unwritable(path, "it is a folder or a device"));
-    }
-    // Made by us, not by tempfile, so that it has the usual permissions.
-    let draft = tempfile::Builder::new().make_in(folder_of(path), |path| std::fs::File::create_new(path));
-    let mut draft = BufWriter::new(draft.map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => unwritable(path, "its folder does not exist"),
-        kind => unwritable(path, kind),
-    })?);
-    let value = write(&mut draft)?;
-    let draft = draft.into_inner().map_err(|error| unwritable(path, error))?;
-    draft.persist(path).map_err(|error| unwritable(path, error))?;
-    Ok(value)
-}
-
-/// Writes a file that a user may have typed in. Returns where a different one of that name was copied to.
-pub(crate) fn replace_keeping_backup(path: &Path, text: &str) -> Result<Option<PathBuf>> {
-    let failed = |error: io::Error| unwritable(path, error);
-    let is_worth_keeping =
-        path.is_file() && std::fs::read(path).is_ok_and(|old| !old.is_empty() && old != text.as_bytes());
-    let backup = (1..).map(|number| path.with_added_extension(format!("{number}.bak"))).find(|backup| !backup.exists());
-    let backup = backup.filter(|_| is_worth_keeping);
-    backup.iter().try_for_each(|backup| std::fs::copy(path, backup).map(drop)).map_err(failed)?;
-    write_file(path, |out| out.write_all(text.as_bytes()).map_err(failed))?;
-    Ok(backup)
-}
-
-/// [Writes](write_file) a file of our own, whose folder may not exist yet.
-pub(crate) fn write_in_folder(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    std::fs::create_dir_all(folder_of(path)).map_err(|error| unwritable(path, error))?;
-    // If it is a link, as into a repository of dotfiles, it stays one.
-    write_file(&path.canonicalize().unwrap_or(path.to_owned()), write)
 }
 
 /// A progress bar on standard error, which shows only on a terminal and is gone once dropped.

@@ -1,0 +1,53 @@
+//! `enfilade align`
+
+use enfilade_assets::align::Fit;
+use enfilade_assets::join::trusted;
+use enfilade_messages::Result;
+use glam::DMat4;
+use serde_json::json;
+
+use crate::output::say;
+use crate::session::{Session, joiner};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A splat file, or a space file that has one
+    a: String,
+    /// Another, which overlaps it
+    b: String,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub(crate) fn run(session: &Session, Args { a, b, json }: &Args) -> Result<()> {
+    let best = joiner(&session.library, session.settings.visitor).align([a, b])?;
+    match (trusted(best, [a, b]), json) {
+        (Ok(Fit { b_from_a, confidence, overlap, gain, .. }), true) => {
+            let (transform, scale) = (DMat4::from(b_from_a).to_cols_array(), b_from_a.matrix3.x_axis.length());
+            say(json!({
+                "transform": transform, "confidence": confidence, "scale": scale, "overlap": overlap, "gain": gain,
+            }))
+        }
+        (Ok(fit), false) => say(describe(&fit)),
+        (Err(refusal), true) => {
+            say(json!({ "transform": null, "confidence": best.map_or(0.0, |fit| fit.confidence) })).and(Err(refusal))
+        }
+        (Err(refusal), false) => Err(refusal),
+    }
+}
+
+fn describe(Fit { b_from_a, confidence, overlap: [a, b], gain, .. }: &Fit) -> String {
+    let (scale, turn, shift) = b_from_a.to_scale_rotation_translation();
+    let (axis, radians) = if turn.w < 0.0 { -turn } else { turn }.to_axis_angle();
+    [
+        format!("confidence  {confidence:.2}"),
+        format!("overlap     {:.0}% of the first, {:.0}% of the second", 100.0 * a, 100.0 * b),
+        format!("scale       {:.5}", scale.x),
+        format!("turn        {:.2}° about {axis:.4}", radians.to_degrees()),
+        format!("shift       {shift:.4}"),
+        format!("gain        {gain:.2}"),
+        format!("transform   {}", json!(DMat4::from(*b_from_a).to_cols_array())),
+    ]
+    .join("\n")
+}

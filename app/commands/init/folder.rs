@@ -1,0 +1,117 @@
+//! `enfilade init FOLDER`
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use enfilade_assets::join::{Room, Tour};
+use enfilade_assets::source::{extension, stem};
+use enfilade_messages::definition::Target;
+use enfilade_messages::{Code, Problem, Result};
+use glam::DVec3;
+
+use super::Args;
+use crate::commands::plan;
+use crate::output::{ProgressBar, folder_of, from_here, replace_together, say, unwritable, warn};
+use crate::painter::png;
+use crate::session::{Session, joiner};
+
+const EXTENSIONS: [&str; 8] = ["ply", "spz", "sog", "splat", "ksplat", "glb", "gltf", "zip"];
+/// A folder with one of these is one capture.
+const INDEXES: [&str; 2] = ["meta.json", "lod-meta.json"];
+/// How many folders deep a scan is looked for.
+const DEEPEST: u8 = 3;
+const PLAN: &str = "plan.png";
+
+/// Whether a path is a folder that is not itself a capture.
+pub(super) fn has_scans(path: &Path) -> bool {
+    path.is_dir() && !INDEXES.iter().any(|index| path.join(index).is_file())
+}
+
+pub(super) fn run(session: &Session, args: &Args) -> Result<()> {
+    if args.corrections.of("").is_corrected() {
+        return Err(Problem::new(
+            Code::Usage,
+            "--up, --scale and --spawn are for one capture; a folder takes --metric",
+        ));
+    }
+    let (folder, joiner) = (Path::new(&args.splat), joiner(&session.library, session.settings.visitor));
+    let (scans, world) = (scans_in(folder)?, args.output.clone().unwrap_or(folder.join("world.json")));
+    fs::create_dir_all(folder_of(&world)).map_err(|error| unwritable(&world, error))?;
+    let (url, bar) = (world.to_string_lossy(), ProgressBar::new());
+    let tour = joiner.tour(&scans, &url, args.metric.as_deref(), &|done| bar.show("Joining scans", done));
+    let tour = tour.map_err(|problem| if problem.file.is_empty() { problem.in_file(&args.splat) } else { problem })?;
+    drop(bar);
+    warn(&tour.notes);
+
+    let (picture, drafted) = (world.with_file_name(PLAN), session.reading_through(joiner.library.clone()));
+    let plan = png(&plan::draw(&drafted, &Target::new(&*url), None, plan::USUAL_SIDE)?.0);
+    let texts = joiner.drafts.texts();
+    let files = texts.iter().map(|(url, text)| (Path::new(url), text.as_bytes())).chain([(&*picture, &*plan)]);
+    let backups = replace_together(&Vec::from_iter(files), |_| true)?;
+    report(&tour).iter().try_for_each(say)?;
+    for backup in backups {
+        say(format_args!("kept the old file as {}; nothing of it is in the new one", from_here(&backup).display()))?;
+    }
+    say(format_args!("wrote {url}, a space file for each scan, and {}", picture.display()))
+}
+
+/// Each with its name, in order of that. A folder inside is a scan if it has just one, however deep, as a trainer leaves it.
+fn scans_in(folder: &Path) -> Result<Vec<(String, String)>> {
+    fs::read_dir(folder)
+        .map_err(|error| Problem::new(Code::Unreadable, error.to_string()).in_file(folder.display()))?;
+    let mut scans = Vec::new();
+    for entry in entries(folder) {
+        let (url, is_folder) = (entry.to_string_lossy(), entry.is_dir());
+        let name =
+            if is_folder { entry.file_name().unwrap_or_default().to_string_lossy().into_owned() } else { stem(&url) };
+        match &captures_at(&entry, DEEPEST)[..] {
+            [] => {}
+            [one] => scans.push((name, one.to_string_lossy().into_owned())),
+            several => {
+                let message =
+                    format!("it is left out, since it has {} captures; move the one to use out of it", several.len());
+                warn([&Problem::new(Code::NotACapture, message).in_file(url).excused()]);
+            }
+        }
+    }
+    scans.sort_by_key(|(name, url)| (name.to_lowercase(), url.clone()));
+    let message = format!("it has no scans: no name in it ends in .{}", EXTENSIONS.join(", ."));
+    Some(scans)
+        .filter(|scans| !scans.is_empty())
+        .ok_or_else(|| Problem::new(Code::Empty, message).in_file(folder.display()))
+}
+
+/// Another world's folder has none.
+fn captures_at(path: &Path, depth: u8) -> Vec<PathBuf> {
+    match has_scans(path) {
+        true if depth == 0 || path.join("world.json").is_file() => Vec::new(),
+        true => entries(path).flat_map(|entry| captures_at(&entry, depth - 1)).collect(),
+        false => Vec::from_iter(
+            (path.is_dir() || EXTENSIONS.contains(&&*extension(&path.to_string_lossy()))).then(|| path.to_owned()),
+        ),
+    }
+}
+
+/// Hidden files are passed over, and so are those that a Mac leaves beside each on other disks.
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.')).map(|entry| entry.path())
+}
+
+fn report(Tour { rooms, doors, portals, .. }: &Tour) -> Vec<String> {
+    let stood = rooms.iter().map(|Room { key, transform, scale_from, gain, .. }| {
+        let (up, scale) =
+            ((transform.turn().inverse() * DVec3::Y * 100.0).round() / 100.0 + 0.0, transform.scale.per_axis().x);
+        let source = if scale_from == key { "by itself".to_owned() } else { format!("to match {scale_from}") };
+        let gain =
+            if *gain == DVec3::ONE { String::new() } else { format!("; a gain of {gain:.2} evens out the exposure") };
+        format!("{key}: up is {up:.2}, and the scale {scale:.3}, {source}{gain}")
+    });
+    let joined = doors.iter().map(|([a, b], fit)| {
+        let share = 100.0 * fit.overlap[0].max(fit.overlap[1]);
+        format!("a door joins {a} and {b}, which overlap by {share:.0}% (confidence {:.2})", fit.confidence)
+    });
+    let apart =
+        portals.iter().map(|key| format!("a portal leads from {} to {key}, for want of a way on foot", rooms[0].key));
+    stood.chain(joined).chain(apart).collect()
+}

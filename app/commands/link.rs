@@ -1,0 +1,82 @@
+//! `enfilade link`
+
+use std::path::Path;
+
+use enfilade_assets::draft::{list_at, restand_layer};
+use enfilade_assets::join::{End, Joiner, Joint, trusted};
+use enfilade_assets::source::{relative, resolve};
+use enfilade_messages::Result;
+use enfilade_messages::definition::Target;
+use glam::{DAffine3, DVec3};
+use serde_json::json;
+
+use crate::output::{from_here, say, write_texts};
+use crate::session::{Session, joiner};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A space file, or a splat file, which is given one
+    a: String,
+    /// Another, which overlaps it
+    b: String,
+    /// Say what would be done, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub(crate) fn run(session: &Session, Args { a, b, dry_run }: &Args) -> Result<()> {
+    let joiner = joiner(&session.library, session.settings.visitor);
+    let urls = [joiner.space_for(a)?, joiner.space_for(b)?];
+    let fit = trusted(joiner.align([&urls[0], &urls[1]])?, [a, b])?;
+    let Joint { doors, follower, new_from_old, gain } =
+        joiner.link(urls.clone().map(|url| End { url, key: None }), fit.into())?;
+
+    for (side, typed) in [a, b].into_iter().enumerate() {
+        follow_in_world(&joiner, typed, &urls[side], new_from_old.filter(|_| follower == Some(side)))?;
+    }
+    let share = 100.0 * fit.overlap[0].max(fit.overlap[1]);
+    let mut lines = vec![format!("they overlap by {share:.0}% (confidence {:.2})", fit.confidence)];
+    if let Some((url, change)) = follower.map(|side| &urls[side]).zip(new_from_old) {
+        let up = change.matrix3.y_axis;
+        lines.push(format!(
+            "{url}: scaled by {:.3} and tipped by {:.1}°",
+            up.length(),
+            up.angle_between(DVec3::Y).to_degrees()
+        ));
+    }
+    lines.extend(
+        follower.zip(gain).map(|(side, gain)| format!("{}: a gain of {gain:.2} evens out the exposure", urls[side])),
+    );
+    for (url, door) in urls.iter().zip(doors) {
+        let size = door.scale.per_axis();
+        lines.push(format!("{url}: a door {:.1} m wide and {:.1} m high at {:.2}", size.x, size.y, door.position));
+    }
+    let texts = joiner.drafts.texts();
+    if !dry_run {
+        write_texts(&texts, |_| false)?;
+    }
+    let names = Vec::from_iter(texts.keys().map(|url| from_here(Path::new(url)).to_string_lossy()));
+    lines.push(format!("{} {}", if *dry_run { "would write" } else { "wrote" }, names.join(", ")));
+    lines.iter().try_for_each(say)
+}
+
+/// Has the `world.json` beside a space name that and not the capture that was `typed`, and moves what it has placed there.
+fn follow_in_world(joiner: &Joiner, typed: &str, space: &str, new_from_old: Option<DAffine3>) -> Result<()> {
+    let url = resolve(space, "world.json")?;
+    let is_world = joiner.drafts.tree(&url).is_ok_and(|tree| tree["layers"].is_array());
+    let (true, Ok(atlas)) = (is_world, joiner.library.atlas(&Target::new(&url))) else { return Ok(()) };
+    for (index, layer) in atlas.layers().iter().enumerate() {
+        let (is_space, named) = (atlas.is_map(layer, space), relative(space, Path::new(&url))?);
+        if is_space || atlas.is_map(layer, typed) {
+            joiner.drafts.change(&url, |world| {
+                list_at(world, "/layers")
+                    .get_mut(index)
+                    .filter(|_| !is_space)
+                    .into_iter()
+                    .for_each(|it| it["map"] = json!(named));
+                new_from_old.into_iter().for_each(|change| restand_layer(world, &layer.key.0, change));
+            })?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,86 @@
+//! `enfilade pack`
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use enfilade_assets::Parcel;
+use enfilade_messages::definition::Target;
+use enfilade_messages::{Code, Problem, Result};
+
+use crate::cli::Corrections;
+use crate::output::{ProgressBar, say, unwritable, warn, write_in_folder};
+use crate::session::Session;
+
+/// Names all that `pack` has put in its folder, which is all that it may take away.
+const LIST: &str = "packed.txt";
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// A splat file, a space file or a world file, by path or URL; or `demo`
+    target: String,
+    /// The folder to write, which has no world.json unless it was packed before
+    #[arg(short, long, value_name = "FOLDER")]
+    output: PathBuf,
+    #[command(flatten)]
+    corrections: Corrections,
+}
+
+pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
+    let (index, shelf) = (args.output.join("world.json"), args.output.join(Parcel::FOLDER));
+    let target = args.corrections.of(&args.target);
+    refuse_to_overwrite(session, &target, &index)?;
+    let (mut names, mut bytes, bar) = (BTreeSet::new(), 0, ProgressBar::new());
+    let mut written =
+        BTreeSet::from_iter(fs::read_to_string(shelf.join(LIST)).unwrap_or_default().lines().map(str::to_owned));
+    let mut sink = |name: &str, contents: &[u8]| {
+        bytes += if names.insert(PathBuf::from(name)) { contents.len() } else { 0 };
+        if written.insert(name.split('/').next().unwrap_or(name).to_owned()) {
+            list(&shelf, &written)?;
+        }
+        put(&shelf.join(name), contents)
+    };
+    let progress = |stage, done| bar.show_stage(stage, done);
+    let Parcel { world, notes } = session.library.parcel(&target, &session.settings.visitor, &mut sink, &progress)?;
+    drop(bar);
+    warn(&notes);
+    // Last, so that a folder which is being served is whole at every moment.
+    put(&index, world.as_bytes())?;
+    sweep(&shelf, written, &names)?;
+    let (count, megabytes) = (names.len() + 1, (bytes + world.len()) as f64 / 1e6);
+    say(format_args!("wrote {count} files, {megabytes:.1} MB in all, to {}", args.output.display()))
+}
+
+/// Only a packed world is replaced, and not by itself.
+fn refuse_to_overwrite(session: &Session, target: &Target, index: &Path) -> Result<()> {
+    let Ok(own) = index.canonicalize() else { return Ok(()) };
+    let is_hashed = |map: &str| Parcel::is_own(&Path::new(map).file_name().unwrap_or_default().to_string_lossy());
+    let old = session.library.atlas(&Target::new(index.to_string_lossy()));
+    let is_packed = old.is_ok_and(|atlas| atlas.layers().iter().all(|layer| is_hashed(&layer.map)));
+    let is_source = Path::new(&session.library.edition(target)?.url).canonicalize().is_ok_and(|source| source == own);
+    if is_source || !is_packed {
+        let message = "it is the world being packed, or one that `pack` did not write; name another folder";
+        return Err(Problem::new(Code::Unwritable, message).in_file(index.display()));
+    }
+    Ok(())
+}
+
+fn put(path: &Path, contents: &[u8]) -> Result<()> {
+    write_in_folder(path, |out| out.write_all(contents).map_err(|error| unwritable(path, error)))
+}
+
+fn list(shelf: &Path, names: &BTreeSet<String>) -> Result<()> {
+    put(&shelf.join(LIST), String::from_iter(names.iter().map(|name| format!("{name}\n"))).as_bytes())
+}
+
+/// Removes what was `written` before and is needed no more, since it may have splats that have now been erased.
+fn sweep(shelf: &Path, mut written: BTreeSet<String>, needed: &BTreeSet<PathBuf>) -> Result<()> {
+    let stale = BTreeSet::from_iter(written.extract_if(.., |name| !needed.iter().any(|file| file.starts_with(name))));
+    let entries = fs::read_dir(shelf).into_iter().flatten().flatten();
+    for path in entries.filter(|entry| stale.contains(&*entry.file_name().to_string_lossy())).map(|entry| entry.path())
+    {
+        let removed = if path.is_dir() { fs::remove_dir_all(&path) } else { fs::remove_file(&path) };
+        removed.map_err(|error| unwritable(&path, error))?;
+    }
+    list(shelf, &written)
+}

@@ -1,0 +1,221 @@
+//! Where a change is made, and the changes that can be made to anything: moving, filling in, copying and removing.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::path::Path;
+
+use enfilade_assets::draft::{Drafts, Texts, list_at, rounded, unbake, unused, value_at};
+use enfilade_assets::join::Joiner;
+use enfilade_assets::source::relative;
+use enfilade_messages::atlas::Atlas;
+use enfilade_messages::geometry::Transform;
+use enfilade_messages::id::SpaceId;
+use enfilade_messages::settings::Body;
+use enfilade_messages::{Code, Problem, Result};
+use glam::{DAffine3, DVec2, DVec3};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::item::list as list_in;
+use super::{Address, Kind, News, Papers, Sheet};
+use crate::session::joiner;
+
+/// How far a copy is put from its original, in metres.
+const ASIDE: DVec3 = DVec3::new(0.5, 0.0, 0.5);
+
+/// A copy of the papers, which can be taken to another thread.
+pub(in crate::explorer) struct Bench {
+    /// Its drafts are the copy.
+    pub(super) joiner: Joiner,
+    pub(super) base: Texts,
+    pub(super) world: String,
+    pub(super) atlas: Atlas,
+    pub(super) is_served: bool,
+    /// The layer that is being edited.
+    pub(super) layer: SpaceId,
+    /// What has been added, to be chosen next.
+    pub(super) made: Option<Address>,
+    pub(super) remark: Option<News>,
+    /// How any layer has been given another frame.
+    pub(super) upheavals: BTreeMap<SpaceId, DAffine3>,
+}
+
+impl Bench {
+    pub(super) fn new(papers: &Papers, layer: SpaceId, body: Body) -> Self {
+        let (joiner, base, reading) = (joiner(&papers.library, body), papers.texts(), &papers.reading);
+        joiner.drafts.replace(base.clone());
+        let (world, atlas, is_served) = (reading.world.clone(), reading.atlas.clone(), reading.is_served);
+        Self { joiner, base, world, atlas, is_served, layer, made: None, remark: None, upheavals: BTreeMap::new() }
+    }
+
+    /// Moves, turns or sizes something.
+    pub(in crate::explorer) fn stand(&mut self, address: &Address, from: &Transform, to: &Transform) -> Result<()> {
+        self.amend(address, |record| address.kind.write(record, from, to))
+    }
+
+    /// Puts another record in the place of something's.
+    pub(super) fn fill(&mut self, address: &Address, record: Value) -> Result<()> {
+        self.amend(address, |old| *old = record)
+    }
+
+    pub(in crate::explorer) fn remove(&mut self, address: &Address) -> Result<()> {
+        let (Address { sheet, pointer, kind }, layer) = (address, self.layer.clone());
+        let record = self.record(address)?;
+        let part = |name: &str, index: usize, least: usize| {
+            record[name].as_array().filter(|all| all.len() > least).map(|_| format!("{pointer}/{name}/{index}"))
+        };
+        let pointer = match *kind {
+            Kind::Space => return Ok(()),
+            Kind::Corner(index) => part("points", index, 3),
+            Kind::Keyframe(index) => part("cameraKeyframes", index, 2),
+            _ => None,
+        }
+        .unwrap_or(pointer.clone());
+        match kind {
+            Kind::Connector => self.cut_ways_back(&record)?,
+            Kind::Layer => self.cut_ways_in()?,
+            _ => {}
+        }
+        self.change(*sheet, &layer, |tree| {
+            take_out(tree, &pointer);
+            if *kind == Kind::Layer {
+                let corridors = tree.get_mut("corridors").and_then(Value::as_array_mut).into_iter();
+                corridors.for_each(|all| all.retain(|it| it["fromLayer"] != *layer.0 && it["toLayer"] != *layer.0));
+                (tree["main"] == *layer.0).then(|| take_out(tree, "/main"));
+            } else if matches!(kind, Kind::Crop | Kind::Erase) {
+                unbake(tree);
+            }
+        })
+    }
+
+    /// A boundary is given another corner instead, half way to the next.
+    pub(in crate::explorer) fn duplicate(&mut self, address: &Address) -> Result<()> {
+        let (Address { sheet, pointer, kind }, mut record) = (address, self.record(address)?);
+        if let (&Kind::Corner(index), Ok(corners)) = (kind, Vec::<DVec2>::deserialize(&record["points"]))
+            && index < corners.len()
+        {
+            let between = rounded(json!(corners[index].midpoint(corners[(index + 1) % corners.len()])), 3);
+            self.made = Some(Address { kind: Kind::Corner(index + 1), ..address.clone() });
+            return self.amend(address, |boundary| list_at(boundary, "/points").insert(index + 1, between));
+        }
+        let from = kind.read(&record, 0.0).filter(|_| kind.can_be_copied());
+        let Some((from, (list, _))) = from.zip(pointer.rsplit_once('/')) else { return Ok(()) };
+        kind.write(&mut record, &from, &Transform { position: from.position + ASIDE, ..from });
+        self.add(*sheet, &self.layer.clone(), list, *kind, record).map(drop)
+    }
+
+    /// Adds a record to a list, and gives its key or id, which is made one that no other has.
+    pub(super) fn add(
+        &mut self,
+        sheet: Sheet,
+        layer: &SpaceId,
+        list: &str,
+        kind: Kind,
+        mut record: Value,
+    ) -> Result<String> {
+        let (pointer, name) = self.change(sheet, layer, |tree| {
+            matches!(kind, Kind::Erase).then(|| unbake(tree));
+            let field = if record.get("key").is_some() { "key" } else { "id" };
+            let kin = match kind {
+                Kind::Object => list_in(tree, "/customLayers").flat_map(|(_, it)| list_in(it, "/objects")).collect(),
+                _ => Vec::from_iter(list_in(tree, list)),
+            };
+            let name =
+                record[field].as_str().map(|name| unused(name, |name| kin.iter().any(|(_, it)| it[field] == name)));
+            name.iter().for_each(|name| record[field] = name.as_str().into());
+            let all = list_at(tree, list);
+            all.push(rounded(record, 3));
+            (format!("{list}/{}", all.len() - 1), name.unwrap_or_default())
+        })?;
+        self.made = Some(Address { sheet, pointer, kind })
+            .filter(|_| *layer == self.layer || sheet == Sheet::World)
+            .or(self.made.take());
+        Ok(name)
+    }
+
+    pub(super) fn record(&mut self, Address { sheet, pointer, .. }: &Address) -> Result<Value> {
+        self.change(*sheet, &self.layer.clone(), |tree| tree.pointer(pointer).cloned().unwrap_or_default())
+    }
+
+    fn amend(&mut self, address: &Address, change: impl FnOnce(&mut Value)) -> Result<()> {
+        let (before, layer) = (self.record(address)?, self.layer.clone());
+        let mut after = before.clone();
+        change(&mut after);
+        if address.kind == Kind::Connector {
+            self.mend_ways_back(&before, &after)?;
+        }
+        let (is_cut, moves_capture) = (
+            matches!(address.kind, Kind::Crop | Kind::Erase),
+            before["baseLayer"]["transform"] != after["baseLayer"]["transform"],
+        );
+        self.change(address.sheet, &layer, |tree| {
+            *value_at(tree, &address.pointer) = after;
+            (is_cut || moves_capture).then(|| unbake(tree));
+        })
+    }
+
+    /// Changes one of a layer's files, as a tree.
+    pub(super) fn change<T>(
+        &mut self,
+        sheet: Sheet,
+        layer: &SpaceId,
+        change: impl FnOnce(&mut Value) -> T,
+    ) -> Result<T> {
+        let url = if sheet == Sheet::World { self.world.clone() } else { self.space_file(layer)? };
+        self.joiner.drafts.change(&url, change)
+    }
+
+    /// A layer's space file, which is made if its map is anything else.
+    pub(super) fn space_file(&mut self, key: &SpaceId) -> Result<String> {
+        if self.is_served {
+            let message =
+                "a server takes changes to its layers, waypoints and corridors; edit its spaces where their files are";
+            return Err(Problem::new(Code::Denied, message));
+        }
+        let map = self.map_of(key)?;
+        let url = self.joiner.space_for(&map)?;
+        if let Entry::Vacant(entry) = self.base.entry(Drafts::name_of(&url)) {
+            entry.insert(self.joiner.drafts.text(&url)?.into());
+        }
+        if self.atlas.layer(key).is_some_and(|layer| !self.atlas.is_map(layer, &url)) {
+            let (pointer, named) = (self.declare(key)?, relative(&url, Path::new(&self.world))?);
+            self.change(Sheet::World, key, |world| value_at(world, &pointer)["map"] = named.into())?;
+        }
+        Ok(url)
+    }
+
+    /// The JSON pointer of a layer in the world's file, where it is put if only a link has named it.
+    pub(super) fn declare(&mut self, key: &SpaceId) -> Result<String> {
+        let world = self.joiner.drafts.tree(&self.world)?;
+        if let Some((pointer, _)) = list_in(&world, "/layers").find(|(_, layer)| layer["key"] == *key.0) {
+            return Ok(pointer);
+        }
+        let layer = json!({ "key": key, "map": relative(&self.map_of(key)?, Path::new(&self.world))? });
+        self.change(Sheet::World, key, |world| {
+            let layers = list_at(world, "/layers");
+            layers.push(layer);
+            format!("/layers/{}", layers.len() - 1)
+        })
+    }
+
+    fn map_of(&self, key: &SpaceId) -> Result<String> {
+        let gone = || Problem::new(Code::Dangling, format!("there is no layer {:?} any more", key.0));
+        self.atlas.layer(key).map(|layer| layer.map.clone()).ok_or_else(gone)
+    }
+}
+
+impl Kind {
+    pub(in crate::explorer) fn can_be_copied(self) -> bool {
+        matches!(self, Self::Waypoint | Self::Corner(_) | Self::Collider | Self::Erase | Self::Object)
+    }
+}
+
+/// Takes out whatever is at a JSON pointer.
+pub(super) fn take_out(tree: &mut Value, pointer: &str) {
+    let Some((parent, last)) = pointer.rsplit_once('/') else { return };
+    match (tree.pointer_mut(parent), last.parse()) {
+        (Some(Value::Array(items)), Ok(index)) if index < items.len() => _ = items.remove(index),
+        (Some(Value::Object(fields)), _) => _ = fields.shift_remove(last),
+        _ => {}
+    }
+}

@@ -1,0 +1,263 @@
+//! The things in a layer that can be chosen and moved, and how each is written in its file.
+
+use enfilade_assets::draft::{rounded, value_at};
+use enfilade_messages::definition::{Keyframe, Waypoint};
+use enfilade_messages::furnishing::{Gist, Tableau};
+use enfilade_messages::geometry::{Bounds, Pose, Scale, Transform, yaw_of};
+use enfilade_messages::id::SpaceId;
+use enfilade_messages::place::Place;
+use glam::{DQuat, DVec2, DVec3, Vec3Swizzles};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::reading::Reading;
+
+/// Which of a layer's two files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::explorer) enum Sheet {
+    World,
+    Space,
+}
+
+/// Where something is written. Both boxes of a corridor have one JSON pointer, and so have all the corners of a boundary.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(in crate::explorer) struct Address {
+    pub sheet: Sheet,
+    pub pointer: String,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::explorer) enum Kind {
+    Layer,
+    Space,
+    Spawn,
+    Connector,
+    Entry,
+    Exit,
+    Waypoint,
+    Corner(usize),
+    Collider,
+    Crop,
+    Erase,
+    Object,
+    Keyframe(usize),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::explorer) enum Sizing {
+    Fixed,
+    Even,
+    ByFace,
+}
+
+#[derive(Clone, Debug)]
+pub(in crate::explorer) struct Item {
+    pub address: Address,
+    pub name: String,
+    /// Where it leads, and how.
+    pub note: String,
+    /// None for what has no place.
+    pub stance: Option<Transform>,
+    /// Its box, before that; none for a point.
+    pub body: Option<Bounds>,
+}
+
+impl Kind {
+    /// The id of the message that names it.
+    pub(in crate::explorer) fn title(self) -> &'static str {
+        match self {
+            Self::Layer => "item-layer",
+            Self::Space => "item-space",
+            Self::Spawn => "item-spawn",
+            Self::Connector => "item-connector",
+            Self::Entry => "item-entry",
+            Self::Exit => "item-exit",
+            Self::Waypoint => "item-waypoint",
+            Self::Corner(_) => "item-boundary",
+            Self::Collider => "item-collider",
+            Self::Crop => "item-crop",
+            Self::Erase => "item-erase",
+            Self::Object => "item-object",
+            Self::Keyframe(_) => "item-keyframe",
+        }
+    }
+
+    pub(in crate::explorer) fn sizing(self) -> Sizing {
+        match self {
+            Self::Connector | Self::Entry | Self::Exit | Self::Collider | Self::Crop | Self::Erase => Sizing::ByFace,
+            Self::Waypoint | Self::Object => Sizing::Even,
+            _ => Sizing::Fixed,
+        }
+    }
+
+    pub(in crate::explorer) fn can_turn(self) -> bool {
+        !matches!(self, Self::Entry | Self::Exit | Self::Corner(_))
+    }
+
+    /// Whether it belongs on a surface, rather than in the air.
+    pub(in crate::explorer) fn stands(self) -> bool {
+        !matches!(self, Self::Crop | Self::Erase | Self::Keyframe(_))
+    }
+
+    /// How a record of this kind stands, in a space whose floor is at this height.
+    pub(super) fn read(self, record: &Value, floor: f64) -> Option<Transform> {
+        let facing =
+            |position: glam::DVec4, yaw: f64, size| Transform::new(position, DVec3::Y * yaw, Scale::Uniform(size));
+        let cube = |value: &Value| Option::<Transform>::deserialize(value).ok().map(Option::unwrap_or_default);
+        match self {
+            Self::Layer | Self::Space => None,
+            Self::Connector | Self::Collider | Self::Object => cube(&record["transform"]),
+            Self::Crop | Self::Erase => cube(record),
+            Self::Spawn => Pose::deserialize(record).ok().map(|pose| facing(pose.point(), pose.yaw, 1.0)),
+            Self::Waypoint => Waypoint::deserialize(record)
+                .ok()
+                .map(|it| facing(it.position.0, it.yaw.unwrap_or(0.0), 2.0 * it.radius)),
+            Self::Entry | Self::Exit => Bounds::deserialize(&record[self.end()])
+                .ok()
+                .map(|bounds| Transform::new(bounds.centre(), DVec3::ZERO, Scale::PerAxis(bounds.size()))),
+            Self::Corner(index) => DVec2::deserialize(&record["points"][index])
+                .ok()
+                .map(|at| facing([at.x, floor, at.y, 0.0].into(), 0.0, 1.0)),
+            Self::Keyframe(index) => Keyframe::deserialize(&record["cameraKeyframes"][index])
+                .ok()
+                .map(|it| facing(it.position.extend(0.0), yaw_of(it.target - it.position), 1.0)),
+        }
+    }
+
+    /// Writes no more than has changed between two stances.
+    pub(super) fn write(self, record: &mut Value, from: &Transform, to: &Transform) {
+        let ([before, after], turn) = ([from, to].map(|it| rounded(json!(it), 3)), to.turn() * from.turn().inverse());
+        let mut set = |pointer: &str, value: Value| *value_at(record, pointer) = rounded(value, 3);
+        let has_changed = |key: &&str| before[key] != after[key];
+        match self {
+            Self::Layer | Self::Space => {}
+            Self::Connector | Self::Collider | Self::Object | Self::Crop | Self::Erase => {
+                let within = if matches!(self, Self::Crop | Self::Erase) { "" } else { "/transform" };
+                let keys = ["position", "rotation", "scale"].into_iter().filter(has_changed);
+                keys.for_each(|key| set(&format!("{within}/{key}"), after[key].clone()));
+            }
+            Self::Spawn | Self::Waypoint => {
+                set("/position", after["position"].clone());
+                if self == Self::Spawn || has_changed(&"rotation") {
+                    set("/yaw", json!(yaw_of(to.turn() * DVec3::Z)));
+                }
+                has_changed(&"scale").then(|| set("/radius", json!(to.scale.per_axis().x / 2.0)));
+            }
+            Self::Entry | Self::Exit => {
+                let half = to.scale.per_axis() / 2.0;
+                set(&format!("/{}/min", self.end()), json!(to.position - half));
+                set(&format!("/{}/max", self.end()), json!(to.position + half));
+            }
+            Self::Corner(index) => set(&format!("/points/{index}"), json!(to.position.xz())),
+            Self::Keyframe(index) => move_keyframe(&mut record["cameraKeyframes"][index], to.position, turn),
+        }
+    }
+
+    fn end(self) -> &'static str {
+        if self == Self::Entry { "entryBox" } else { "exitBox" }
+    }
+}
+
+fn move_keyframe(record: &mut Value, eye: DVec3, turn: DQuat) {
+    if let Ok(Keyframe { position, target, .. }) = Keyframe::deserialize(&*record) {
+        record["position"] = rounded(json!(eye), 3);
+        record["target"] = rounded(json!(eye + turn * (target - position)), 3);
+    }
+}
+
+/// All that a layer has.
+pub(super) fn all(reading: &Reading, key: &SpaceId, place: &Place, tableau: Option<&Tableau>) -> Vec<Item> {
+    let mut items = Vec::new();
+    let mut add = |sheet, pointer: &str, kind: Kind, record: &Value, name: String| {
+        let body = match kind.sizing() {
+            Sizing::ByFace => Some(Bounds::UNIT),
+            _ => tableau.filter(|_| kind == Kind::Object).and_then(|tableau| body_of(pointer, place, tableau)),
+        };
+        let (note, stance) = (note(kind, record), kind.read(record, place.spawn.position.y));
+        items.push(Item { address: Address { sheet, pointer: pointer.to_owned(), kind }, name, note, stance, body });
+    };
+    let [world, space] = [Sheet::World, Sheet::Space].map(|sheet| reading.tree(sheet, key).unwrap_or(&Value::Null));
+    let layer = list(world, "/layers").find(|(_, layer)| layer["key"] == *key.0);
+    layer.iter().for_each(|(at, layer)| add(Sheet::World, at, Kind::Layer, layer, key.to_string()));
+    if space.is_object() {
+        add(Sheet::Space, "", Kind::Space, space, place.blueprint.id.to_string());
+    }
+    let usual = json!(place.spawn);
+    match layer.as_ref().filter(|(_, layer)| layer["spawn"].is_object() || reading.is_served) {
+        Some((at, layer)) => {
+            add(Sheet::World, &format!("{at}/spawn"), Kind::Spawn, layer.get("spawn").unwrap_or(&usual), String::new())
+        }
+        None => add(Sheet::Space, SPAWN, Kind::Spawn, space.pointer(SPAWN).unwrap_or(&usual), String::new()),
+    }
+    list(space, "/baseLayer/connectors")
+        .for_each(|(at, it)| add(Sheet::Space, &at, Kind::Connector, it, text(&it["id"])));
+    for (at, corridor) in list(world, "/corridors") {
+        let ends = [("fromLayer", Kind::Entry), ("toLayer", Kind::Exit)]
+            .into_iter()
+            .filter(|(end, _)| corridor[end] == *key.0);
+        ends.for_each(|(_, kind)| add(Sheet::World, &at, kind, corridor, text(&corridor["key"])));
+    }
+    for (at, waypoint) in layer.iter().flat_map(|(at, _)| list(world, &format!("{at}/waypoints"))) {
+        add(Sheet::World, &at, Kind::Waypoint, waypoint, text(waypoint.get("name").unwrap_or(&waypoint["key"])));
+    }
+    for (at, boundary) in list(space, "/baseLayer/boundaries") {
+        (0..list(boundary, "/points").count())
+            .for_each(|it| add(Sheet::Space, &at, Kind::Corner(it), boundary, (it + 1).to_string()));
+    }
+    let colliders = list(space, "/baseLayer/colliders").filter(|(_, collider)| collider["type"] != "splat");
+    colliders.for_each(|(at, collider)| add(Sheet::Space, &at, Kind::Collider, collider, text(&collider["type"])));
+    space.pointer(CROP).into_iter().for_each(|crop| add(Sheet::Space, CROP, Kind::Crop, crop, String::new()));
+    list(space, "/baseLayer/splat/erase").for_each(|(at, it)| add(Sheet::Space, &at, Kind::Erase, it, String::new()));
+    for (at, object) in list(space, "/customLayers").flat_map(|(at, _)| list(space, &format!("{at}/objects"))) {
+        add(Sheet::Space, &at, Kind::Object, object, text(object.get("id").unwrap_or(&object["type"])));
+    }
+    for (at, path) in list(space, "/cinematics") {
+        for index in 0..list(path, "/cameraKeyframes").count() {
+            add(Sheet::Space, &at, Kind::Keyframe(index), path, format!("{} {}", text(&path["id"]), index + 1));
+        }
+    }
+    items
+}
+
+pub(super) const SPAWN: &str = "/baseLayer/spawnPoint";
+pub(super) const CROP: &str = "/baseLayer/splat/crop";
+
+/// Each element of the list at a JSON pointer, with its own.
+pub(super) fn list<'a>(tree: &'a Value, pointer: &str) -> impl Iterator<Item = (String, &'a Value)> + use<'a> {
+    let (elements, pointer) = (tree.pointer(pointer).and_then(Value::as_array), pointer.to_owned());
+    elements.into_iter().flatten().enumerate().map(move |(index, element)| (format!("{pointer}/{index}"), element))
+}
+
+fn text(value: &Value) -> String {
+    value.as_str().unwrap_or_default().replace(char::is_control, " ")
+}
+
+fn note(kind: Kind, record: &Value) -> String {
+    let parts = match kind {
+        Kind::Connector => list(record, "/connectorInfo/to")
+            .take(3)
+            .map(|(_, to)| format!("{} · {}", text(&to["spaceId"]), text(&to["type"])))
+            .collect(),
+        Kind::Entry | Kind::Exit => {
+            let far = text(&record[if kind == Kind::Entry { "toLayer" } else { "fromLayer" }]);
+            let (style, millis) = (record["style"].as_str().unwrap_or("seamless"), record["cooldownMillis"].as_f64());
+            vec![format!("{far} · {style} · {} s", millis.unwrap_or(0.0) / 1000.0)]
+        }
+        Kind::Keyframe(index) => vec![format!("{} s", record["cameraKeyframes"][index]["time"])],
+        _ => Vec::new(),
+    };
+    parts.join(", ")
+}
+
+/// The box of the object at a JSON pointer, once it has loaded.
+fn body_of(pointer: &str, place: &Place, tableau: &Tableau) -> Option<Bounds> {
+    let mut indices = pointer.split('/').filter_map(|step| step.parse::<usize>().ok());
+    let (layer, index) = (indices.next()?, indices.next()?);
+    let path = format!("customLayers[{layer}].objects[{index}]");
+    let object = place.furnishings().objects.iter().skip(index).find(|object| object.path == path)?;
+    match tableau.ware(object.form?)?.gist {
+        Gist::Form { bounds, .. } => bounds,
+        _ => None,
+    }
+}

@@ -1,0 +1,266 @@
+//! Changes that make a door between two layers, or that must keep both sides of one in step.
+
+use std::collections::BTreeSet;
+
+use enfilade_assets::align::{Fit, through};
+use enfilade_assets::draft::{list_at, restand_layer, restand_space, rounded, value_at};
+use enfilade_assets::join::{End, Seam, trusted};
+use enfilade_messages::definition::{BaseLayer, Connector, LinkKind, Target};
+use enfilade_messages::geometry::{Transform, yaw_of};
+use enfilade_messages::id::SpaceId;
+use enfilade_messages::passage::{Aperture, Door};
+use enfilade_messages::{Code, Problem, Result};
+use glam::{DAffine3, DQuat, DVec3, EulerRot};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::bench::take_out;
+use super::placing::CONNECTORS;
+use super::{Bench, Mark, News, Sheet};
+
+pub(super) const DOOR: DVec3 = DVec3::new(1.0, 2.1, 0.6);
+/// A fit that moves what was clicked by more than this, in metres, has slipped.
+const FURTHEST_REFINED: f64 = 0.5;
+
+/// A change to a seam that is being tried. It moves the far side, about the door's sill and along the door's own axes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(in crate::explorer) struct Nudge {
+    /// In centimetres, degrees and hundredths.
+    pub shift: DVec3,
+    pub turn: DVec3,
+    pub growth: f64,
+    pub sides: Sides,
+}
+
+/// Which captures are shown while a seam is looked at.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(in crate::explorer) enum Sides {
+    #[default]
+    Both,
+    Near,
+    Far,
+}
+
+impl Nudge {
+    /// From the far space's frame to the near one's.
+    pub(in crate::explorer) fn here_from_there(&self, Door { aperture, there_from_here, .. }: &Door) -> DAffine3 {
+        let sill = aperture.moved_by(DVec3::NEG_Y * aperture.half_size.y).space_from_own;
+        let [x, y, z] = self.turn.to_array().map(f64::to_radians);
+        let (scale, turn) = (DVec3::splat(1.0 + self.growth / 100.0), DQuat::from_euler(EulerRot::XYZ, x, y, z));
+        sill * DAffine3::from_scale_rotation_translation(scale, turn, self.shift / 100.0)
+            * sill.inverse()
+            * there_from_here.inverse()
+    }
+}
+
+/// Two layers, with how each one's capture stands.
+struct Pair {
+    keys: [SpaceId; 2],
+    urls: [String; 2],
+    layers: [BaseLayer; 2],
+}
+
+impl Pair {
+    /// The same as from the first one's file frame to the second's.
+    fn in_files(&self, there_from_here: DAffine3) -> DAffine3 {
+        self.layers[1].transform.to_affine().inverse() * there_from_here * self.layers[0].transform.to_affine()
+    }
+}
+
+impl Bench {
+    /// Joins this layer to another wherever they overlap.
+    pub(in crate::explorer) fn join_unaided(&mut self, other: &SpaceId) -> Result<()> {
+        let pair = self.pair([&self.layer.clone(), other])?;
+        let fit = trusted(self.joiner.align([&pair.urls[0], &pair.urls[1]])?, pair.keys.each_ref().map(|key| &*key.0))?;
+        self.join(pair, fit.into(), Some(fit))
+    }
+
+    /// Each mark is on the sill of one door, as it is seen from its own side.
+    pub(super) fn join_by_doors(&mut self, near: &Mark, far: &Mark) -> Result<()> {
+        let [here, there] = [near, far].map(|mark| Aperture::of(&mark.cube(DOOR)));
+        let guess = there.space_from_reverse() * here.space_from_own.inverse();
+        self.join_near([&near.layer, &far.layer], guess, Some(near.cube(DOOR)), Some(near.floor))
+    }
+
+    /// The second half of the marks are the same points as the first, in another layer.
+    pub(super) fn join_by_points(&mut self, marks: &[Mark]) -> Result<()> {
+        let (near, far) = marks.split_at(marks.len() / 2);
+        let pairs = Vec::from_iter(near.iter().zip(far).map(|(near, far)| [near.point, far.point]));
+        let in_line =
+            || Problem::new(Code::NoFit, "those points are nearly in a line; choose three that are well apart");
+        self.join_near([&near[0].layer, &far[0].layer], through(&pairs).ok_or_else(in_line)?, None, Some(near[0].point))
+    }
+
+    /// Writes a nudged seam, as it is or refined.
+    pub(in crate::explorer) fn reseam(
+        &mut self,
+        door: &Door,
+        stance: Transform,
+        nudge: Nudge,
+        refines: bool,
+    ) -> Result<()> {
+        let guess = nudge.here_from_there(door).inverse();
+        self.join_near([&self.layer.clone(), &door.to], guess, Some(stance), refines.then_some(stance.position))
+    }
+
+    /// If there is an `anchor`, the guess is refined, so long as that point of the first layer stays about where it is.
+    fn join_near(
+        &mut self,
+        keys: [&SpaceId; 2],
+        guess: DAffine3,
+        door: Option<Transform>,
+        anchor: Option<DVec3>,
+    ) -> Result<()> {
+        let pair = self.pair(keys)?;
+        let (guess, mut fit) = (pair.in_files(guess), None);
+        if let Some(anchor) = anchor.filter(|_| pair.layers.iter().all(|layer| layer.splat.is_some())) {
+            let (a, b) = rayon::join(|| self.joiner.scan(&pair.urls[0]), || self.joiner.scan(&pair.urls[1]));
+            let [here, there] = pair.layers.each_ref().map(|layer| layer.transform.to_affine());
+            let landing = |b_from_a: DAffine3| (there * b_from_a * here.inverse()).transform_point3(anchor);
+            fit = a?.refine(&b?, guess).filter(|fit| landing(fit.b_from_a).distance(landing(guess)) < FURTHEST_REFINED);
+        }
+        let gain = fit.filter(Fit::is_trustworthy).map_or(DVec3::ONE, |fit| fit.gain);
+        self.join(pair, Seam { b_from_a: fit.map_or(guess, |fit| fit.b_from_a), gain, door }, fit)
+    }
+
+    fn join(&mut self, Pair { keys, urls, .. }: Pair, seam: Seam, fit: Option<Fit>) -> Result<()> {
+        let joint = self
+            .joiner
+            .link([0, 1].map(|side| End { url: urls[side].clone(), key: Some(keys[side].clone()) }), seam)?;
+        self.remark = Some(match fit {
+            Some(fit) if fit.is_trustworthy() => News::Remark("edit-joined", format!("{:.2}", fit.confidence)),
+            Some(_) => News::Remark("edit-joined-loosely", String::new()),
+            None => News::Remark("edit-joined-as-given", String::new()),
+        });
+        joint
+            .follower
+            .zip(joint.new_from_old)
+            .map_or(Ok(()), |(side, change)| self.restand_in_world(&keys[side], change))
+    }
+
+    /// Scales this layer, and all that its doors lead on to, so that they still meet.
+    pub(super) fn rescale(&mut self, factor: f64) -> Result<()> {
+        let (growth, mut waiting, mut done) =
+            (DAffine3::from_scale(DVec3::splat(factor)), vec![self.layer.clone()], BTreeSet::new());
+        while let Some(key) = waiting.pop() {
+            let url = self.space_file(&key)?;
+            if done.insert(url.clone()) {
+                let connectors = self.base_layer(&url)?.connectors;
+                let links = connectors
+                    .iter()
+                    .flat_map(|it| it.links(LinkKind::Seamless))
+                    .filter(|link| link.transform.is_some());
+                waiting.extend(links.map(|link| self.atlas.key_of(link).clone()));
+                self.joiner.drafts.change(&url, |space| restand_space(space, growth))?;
+                self.restand_in_world(&key, growth)?;
+            }
+        }
+        self.remark = Some(News::Remark("edit-scaled", format!("{factor:.3}")));
+        Ok(())
+    }
+
+    /// Moves what the world's file has put in a layer, and in any other with the same map.
+    fn restand_in_world(&mut self, key: &SpaceId, new_from_old: DAffine3) -> Result<()> {
+        let map = self.atlas.layer(key).map(|layer| &layer.map);
+        for twin in self.atlas.layers().iter().filter(|layer| Some(&layer.map) == map) {
+            self.upheavals.insert(twin.key.clone(), new_from_old);
+            self.joiner.drafts.change(&self.world, |world| restand_layer(world, &twin.key.0, new_from_old))?;
+        }
+        Ok(())
+    }
+
+    /// When a connector is renamed, so are the links to it. When a door is moved, its far side goes with it.
+    pub(super) fn mend_ways_back(&mut self, before: &Value, after: &Value) -> Result<()> {
+        let Ok(moved) = Connector::deserialize(after) else { return Ok(()) };
+        self.on_far_sides(before, |far, way_back, there_from_here| {
+            if let Some(there_from_here) = there_from_here.filter(|_| before["transform"] != after["transform"]) {
+                let door = moved.transform.then(there_from_here);
+                let reverse = DQuat::from_rotation_y(yaw_of(door.turn() * DVec3::NEG_Z).to_radians());
+                far["transform"] = rounded(json!(door.with_turn(reverse)), 3);
+            }
+            way_back
+                .into_iter()
+                .for_each(|at| *value_at(far, &format!("/connectorInfo/to/{at}/connectorId")) = json!(moved.id));
+        })
+    }
+
+    /// Takes out the links that lead back to a connector, and any connector that then leads nowhere.
+    pub(super) fn cut_ways_back(&mut self, connector: &Value) -> Result<()> {
+        self.on_far_sides(connector, |far, way_back, _| match way_back {
+            Some(_) if list_at(far, "/connectorInfo/to").len() == 1 => *far = Value::Null,
+            Some(at) => _ = list_at(far, "/connectorInfo/to").remove(at),
+            None => {}
+        })
+    }
+
+    /// The same for every link to this layer, which would otherwise bring it back.
+    pub(super) fn cut_ways_in(&mut self) -> Result<()> {
+        let others = self.atlas.layers().iter().filter(|layer| !self.is_served && layer.key != self.layer);
+        for layer in Vec::from_iter(others.cloned()) {
+            let connectors = self.base_layer(&layer.map).map(|base| base.connectors).unwrap_or_default();
+            for (slot, Connector { connector_info, .. }) in connectors.iter().enumerate().rev() {
+                let leads_here =
+                    Vec::from_iter(connector_info.to.iter().map(|link| *self.atlas.key_of(link) == self.layer));
+                let cut = |space: &mut Value| match leads_here.iter().all(|&it| it) {
+                    true => take_out(space, &format!("{CONNECTORS}/{slot}")),
+                    false => {
+                        let mut leads_here = leads_here.iter();
+                        list_at(space, &format!("{CONNECTORS}/{slot}/connectorInfo/to"))
+                            .retain(|_| leads_here.next() != Some(&true));
+                    }
+                };
+                if leads_here.contains(&true) {
+                    self.change(Sheet::Space, &layer.key, cut)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Visits each connector in another file that one leads to, with the index of its link back and with the change of frame,
+    /// if the link states one. One that is made null is removed.
+    fn on_far_sides(
+        &mut self,
+        near: &Value,
+        mut visit: impl FnMut(&mut Value, Option<usize>, Option<DAffine3>),
+    ) -> Result<()> {
+        let (Ok(near), own) = (Connector::deserialize(near), self.space_file(&self.layer.clone())?) else {
+            return Ok(());
+        };
+        for link in &near.connector_info.to {
+            let key = self.atlas.key_of(link).clone();
+            let Some((id, url)) = link.connector_id.as_ref().zip(self.space_file(&key).ok().filter(|url| *url != own))
+            else {
+                continue;
+            };
+            let (here, there) = (self.base_layer(&own)?, self.base_layer(&url)?);
+            let Some(index) = there.connectors.iter().position(|far| far.id == *id) else { continue };
+            let mut links = there.connectors[index].connector_info.to.iter();
+            let way_back = links.position(|back| {
+                *self.atlas.key_of(back) == self.layer && back.connector_id.as_ref() == Some(&near.id)
+            });
+            let frames =
+                link.matrix().map(|it| there.transform.to_affine() * it * here.transform.to_affine().inverse());
+            self.change(Sheet::Space, &key, |space| {
+                let connectors = list_at(space, CONNECTORS);
+                visit(&mut connectors[index], way_back, frames);
+                connectors.retain(|connector| !connector.is_null());
+            })?;
+        }
+        Ok(())
+    }
+
+    fn pair(&mut self, keys: [&SpaceId; 2]) -> Result<Pair> {
+        keys.iter().try_for_each(|key| self.declare(key).map(drop))?;
+        let urls = [self.space_file(keys[0])?, self.space_file(keys[1])?];
+        Ok(Pair {
+            keys: keys.map(SpaceId::clone),
+            layers: [self.base_layer(&urls[0])?, self.base_layer(&urls[1])?],
+            urls,
+        })
+    }
+
+    fn base_layer(&self, url: &str) -> Result<BaseLayer> {
+        Ok(self.joiner.library.blueprint(&Target::new(url))?.layer)
+    }
+}

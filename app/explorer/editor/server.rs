@@ -1,0 +1,108 @@
+//! Papers that are a server's. Each change is sent as soon as it is made, so there is never anything to save.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use enfilade_actors::client::ServerUrl;
+use enfilade_assets::draft::Drafts;
+use enfilade_assets::{Library, json};
+use enfilade_messages::edit::{Change, Edit, Subject};
+use enfilade_messages::{Problem, Result};
+use serde_json::{Map, Value, json};
+
+use super::{News, Papers};
+use crate::commands::editing::{Desk, ServerDesk};
+use crate::explorer::chore::Chore;
+
+pub(in crate::explorer) struct Server {
+    desk: Arc<ServerDesk>,
+    /// The live world's revision, and the papers' version, when the server was last spoken to.
+    known: (u32, u64),
+    exchange: Chore<Exchange>,
+}
+
+/// The text that was sent, why it was not all taken, and what the server has now.
+struct Exchange {
+    sent: Arc<str>,
+    refusal: Option<Problem>,
+    theirs: Result<String>,
+}
+
+/// Fails unless a server takes edits from whoever has this URL.
+pub(in crate::explorer) fn vet_server(url: &ServerUrl) -> Result<()> {
+    ServerDesk::new(url.clone(), None)?.atlas().map(drop)
+}
+
+impl Server {
+    pub(in crate::explorer) fn open(library: &Library, url: ServerUrl, revision: u32) -> Result<(Papers, Self)> {
+        let (desk, (drafts, library)) = (Arc::new(ServerDesk::new(url, None)?), Drafts::over(library));
+        let papers = Papers::new(library, drafts, ("world.json", &fetch(&desk)?), true)?;
+        let known = (revision, papers.version);
+        Ok((papers, Self { desk, known, exchange: Chore::default() }))
+    }
+
+    pub(super) fn advance(&mut self, papers: &mut Papers, revision: u32, news: &mut Vec<News>) {
+        let world = papers.reading.world.clone();
+        if let Some(Exchange { sent, refusal, theirs }) = self.exchange.finish() {
+            // What the server has not taken then counts as something that it has undone.
+            papers.keep(theirs.is_ok().then(|| (world.clone(), sent)).into_iter().collect());
+            let outcome = theirs.and_then(|theirs| papers.absorb(&world, &theirs));
+            if outcome.is_err() || !papers.has_unsaved() {
+                self.known.1 = papers.version;
+            }
+            news.extend(refusal.or(outcome.err()).map(|problem| News::Trouble("edit-refused", problem)));
+        }
+        if !self.exchange.is_running() && std::mem::replace(&mut self.known, (revision, papers.version)) != self.known {
+            let (desk, kept, sent) = (self.desk.clone(), papers.kept[&world].clone(), papers.texts()[&world].clone());
+            self.exchange = Chore::start(move || {
+                let send = || {
+                    edits([json::parse(&kept, |_| {})?, json::parse(&sent, |_| {})?])
+                        .iter()
+                        .try_for_each(|it| desk.edit(it))
+                };
+                Exchange { refusal: send().err(), theirs: fetch(&desk), sent }
+            });
+        }
+    }
+}
+
+fn fetch(desk: &ServerDesk) -> Result<String> {
+    desk.atlas().map(|atlas| {
+        format!("{:#}", json!({ "main": atlas.main, "layers": atlas.layers(), "corridors": atlas.corridors }))
+    })
+}
+
+/// What takes one world file to another: additions and changes, from layers to corridors, and then removals the other way.
+fn edits(worlds: [Value; 2]) -> Vec<Edit> {
+    let [before, after] = worlds.each_ref().map(subjects);
+    let made = after.iter().filter_map(|(name, (subject, fields))| {
+        let change = match before.get(name) {
+            None => Change::Create(fields.clone()),
+            Some((_, old)) => {
+                let changed = old.keys().chain(fields.keys()).filter(|key| old.get(*key) != fields.get(*key));
+                let patch =
+                    Map::from_iter(changed.map(|key| (key.clone(), fields.get(key).cloned().unwrap_or_default())));
+                (!patch.is_empty()).then_some(Change::Patch(patch))?
+            }
+        };
+        Some(Edit { subject: subject.clone(), change })
+    });
+    let gone = before.iter().rev().filter(|(name, _)| !after.contains_key(*name));
+    made.chain(gone.map(|(_, (subject, _))| Edit { subject: subject.clone(), change: Change::Remove })).collect()
+}
+
+/// Everything that has a key, with its fields, in the order in which one may name another.
+fn subjects(world: &Value) -> BTreeMap<(u8, String), (Subject, Map<String, Value>)> {
+    let keyed = |list: &Value| {
+        let items = list.as_array().into_iter().flatten().filter_map(Value::as_object).cloned();
+        Vec::from_iter(items.filter_map(|mut fields| Some((fields.shift_remove("key")?.as_str()?.to_owned(), fields))))
+    };
+    let mut all =
+        Vec::from_iter(keyed(&world["corridors"]).into_iter().map(|(key, it)| (2, Subject::Corridor(key), it)));
+    for (layer, mut fields) in keyed(&world["layers"]) {
+        let waypoints = keyed(&fields.shift_remove("waypoints").unwrap_or_default());
+        all.extend(waypoints.into_iter().map(|(key, it)| (1, Subject::Waypoint(layer.clone(), key), it)));
+        all.push((0, Subject::Layer(layer), fields));
+    }
+    all.into_iter().map(|(rank, subject, fields)| ((rank, subject.to_string()), (subject, fields))).collect()
+}

@@ -1,0 +1,109 @@
+//! Walking by oneself to a point that has been clicked, which may be beyond doors.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use enfilade_actors::Navigator;
+use enfilade_messages::id::SpaceId;
+use enfilade_messages::passage::{Aperture, Standing};
+use enfilade_messages::realm::Realm;
+use enfilade_messages::walkable::Goal;
+use glam::DVec3;
+
+use super::Tour;
+use crate::explorer::chore::Chore;
+use crate::explorer::controls::Action;
+use crate::explorer::prompt::Prompt;
+
+/// How far from a point a walk may end, since a table or a wall can be clicked too.
+const REACH: f64 = 1.5;
+/// How near a corner counts as there, and from how far the last one is slowed down for.
+const ARRIVAL: f64 = 0.08;
+const SLOWING: f64 = 0.4;
+/// A walk that has got no nearer for so many ticks is given up.
+const PATIENCE: u64 = 90;
+
+pub(in crate::explorer) struct Errand {
+    pub goal: (SpaceId, DVec3),
+    /// The space that the route is in.
+    stage: Option<SpaceId>,
+    planning: Chore<Option<Vec<DVec3>>>,
+    pub route: VecDeque<DVec3>,
+    /// The least distance so far to the next corner, and the tick of that.
+    nearest: (f64, u64),
+}
+
+impl Tour {
+    /// Sets off for what is seen in a direction.
+    pub(in crate::explorer) fn walk_towards(&mut self, direction: DVec3) {
+        let seen = self.realm().and_then(|realm| self.frame(glam::UVec2::splat(256)).probe(realm, direction));
+        seen.into_iter().for_each(|(space, point)| self.walk_to(space, point));
+    }
+
+    pub(in crate::explorer) fn walk_to(&mut self, space: SpaceId, point: DVec3) {
+        if self.mode() == Action::Walk && !self.has_w() && !self.is_in_cinematic() && !self.is_watching() {
+            let (planning, route) = Default::default();
+            self.errand = Some(Errand { goal: (space, point), stage: None, planning, route, nearest: (f64::MAX, 0) });
+        }
+    }
+
+    /// The way to go, at no more than walking speed. Any step of the visitor's own ends the errand.
+    pub(super) fn run_errand(&mut self, secs: f64) -> Option<DVec3> {
+        let mut errand =
+            self.errand.take().filter(|_| self.direction().length() == 0.0 && self.mode() == Action::Walk)?;
+        let (snapshot, body) = (self.snapshot.clone(), self.settings.visitor);
+        let (visitor, place) = snapshot.whereabouts(self.me)?;
+        let (here, feet) = (&visitor.space.id, visitor.current.pose.position);
+        if errand.stage.replace(here.clone()).as_ref() != Some(here) {
+            let (place, (space, point)) = (place.clone(), errand.goal.clone());
+            let door = (space != *here).then(|| first_door(snapshot.realm.as_ref()?, here, &space, &visitor.standing));
+            errand.route.clear();
+            errand.planning = Chore::start(move || {
+                let navigator = Navigator::new(&place, body);
+                door.map_or_else(|| navigator.towards(feet, point, REACH), |door| through(&navigator, feet, door?))
+            });
+        }
+        match errand.planning.finish() {
+            Some(Some(route)) => (errand.route, errand.nearest) = (route.into(), (f64::MAX, 0)),
+            Some(None) => self.panels.notify(Prompt::notice(self.words.get("no-way-there"))),
+            None => {}
+        }
+        // A slow frame is a long stride, which must not go past a corner.
+        let stride = body.speed * secs;
+        while errand.route.pop_front_if(|corner| (*corner - feet).with_y(0.0).length() < ARRIVAL).is_some() {
+            errand.nearest = (f64::MAX, 0);
+        }
+        let way = errand.route.front().map(|corner| (corner - feet).with_y(0.0));
+        if let Some(way) = way.filter(|way| way.length() < errand.nearest.0 - 0.01) {
+            errand.nearest = (way.length(), snapshot.tick);
+        }
+        let slowing = (2.0 * stride).max(if errand.route.len() == 1 { SLOWING } else { 2.0 * ARRIVAL });
+        let way = way.filter(|_| snapshot.tick < errand.nearest.1 + PATIENCE);
+        self.errand = Some(errand).filter(|errand| way.is_some() || errand.planning.is_running());
+        Some(self.head(way?.normalize(), secs) * (way?.length() / slowing).min(1.0))
+    }
+}
+
+/// The door to leave by, on the way through fewest.
+fn first_door(realm: &Realm, from: &SpaceId, to: &SpaceId, standing: &Standing) -> Option<Aperture> {
+    let mut ways =
+        VecDeque::from_iter(realm.doors_around(from, standing).flatten().map(|door| (door.to, door.aperture)));
+    let mut seen = BTreeSet::from([from.clone()]);
+    loop {
+        match ways.pop_front()? {
+            (space, first) if space == *to => return Some(first),
+            (space, first) if seen.insert(space.clone()) => {
+                ways.extend(realm.doors(&space, standing).flatten().map(|door| (door.to, first)));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// A route up to the middle part of a door, and on past its plane.
+fn through(navigator: &Navigator, from: DVec3, door: Aperture) -> Option<Vec<DVec3>> {
+    let middle = Aperture { half_size: door.half_size * DVec3::new(0.5, 1.0, 0.0), ..door };
+    let mut route =
+        [middle, door].iter().find_map(|&aperture| navigator.approach(from, Goal { aperture, margin: 0.15 }))?;
+    route.push(route.last().unwrap_or(&from) - door.inward());
+    Some(route)
+}

@@ -1,0 +1,231 @@
+//! A form for any part of a file. It follows the value, and the file's JSON Schema says what else there could be.
+
+use std::sync::LazyLock;
+
+use egui::{Align, Button, ComboBox, DragValue, Layout, RichText, TextEdit, Ui, vec2};
+use enfilade_messages::definition::{SpaceFile, WorldFile};
+use schemars::generate::SchemaSettings;
+use serde_json::{Map, Value, json};
+
+use super::super::theme::muted;
+use super::starters;
+use crate::explorer::editor::{Address, Kind, Sheet};
+use crate::explorer::words::Words;
+
+/// Keys that have gizmos or tools of their own, or that only a program should write.
+const LEFT_OUT: [&str; 14] = [
+    "$schema",
+    "version",
+    "waypoints",
+    "spawn",
+    "spawnPoint",
+    "connectors",
+    "colliders",
+    "boundaries",
+    "customLayers",
+    "cinematics",
+    "crop",
+    "erase",
+    "points",
+    "scans",
+];
+const LAYER_KEYS: [&str; 3] = ["spaceId", "fromLayer", "toLayer"];
+const LABEL_WIDTH: f32 = 108.0;
+/// The longest list of numbers that is shown. A longer one is a matrix.
+const MOST_NUMBERS: usize = 6;
+
+pub(super) struct Form<'a> {
+    pub words: &'a Words,
+    pub layers: &'a [String],
+    pub kind: Kind,
+    /// Where its rows begin, before they are indented.
+    pub left: f32,
+}
+
+pub(super) fn schema_of(Address { sheet, pointer, .. }: &Address) -> &'static Value {
+    static SCHEMAS: LazyLock<[Value; 2]> = LazyLock::new(|| {
+        let generator =
+            || SchemaSettings::default().with(|settings| settings.inline_subschemas = true).into_generator();
+        [generator().into_root_schema_for::<WorldFile>().into(), generator().into_root_schema_for::<SpaceFile>().into()]
+    });
+    pointer.split('/').skip(1).fold(&SCHEMAS[usize::from(*sheet == Sheet::Space)], |schema, step| {
+        match step.parse::<usize>() {
+            Ok(_) => &plain(schema)["items"],
+            Err(_) => &plain(schema)["properties"][step],
+        }
+    })
+}
+
+impl Form<'_> {
+    /// Those that an object has, those that have a default, and a menu of the rest.
+    pub(super) fn fields(&self, ui: &mut Ui, object: &mut Value, schema: &Value) {
+        let (Some(fields), schema) = (object.as_object_mut(), plain(schema)) else { return };
+        let known =
+            schema["properties"].as_object().into_iter().flatten().map(|(key, field)| (key.clone(), blank(field)));
+        let mut absent =
+            Map::from_iter(known.chain(starters::keys_for(fields)).filter(|(key, _)| !fields.contains_key(key)));
+        absent.retain(|key, _| self.shows(key));
+        let usual =
+            absent.iter().filter(|(key, usual)| !usual.is_array() && schema["properties"][key]["default"] == **usual);
+        let usual = Vec::from_iter(usual.map(|(key, usual)| (key.clone(), usual.clone())));
+        for (key, before) in fields.clone().into_iter().chain(usual.clone()).filter(|(key, _)| self.shows(key)) {
+            let is_optional = fields.contains_key(&key)
+                && !schema["required"].as_array().is_some_and(|all| all.contains(&json!(key)));
+            let mut value = before.clone();
+            if ui.push_id(&key, |ui| self.field(ui, &key, &mut value, &schema["properties"][&key], is_optional)).inner {
+                fields.shift_remove(&key);
+            } else if value != before {
+                fields.insert(key, value);
+            }
+        }
+        absent.retain(|key, _| usual.iter().all(|(shown, _)| shown != key));
+        self.offer(ui, "edit-more", absent, schema).into_iter().for_each(|(key, value)| _ = fields.insert(key, value));
+    }
+
+    /// Others know a layer by its key, so that stays.
+    fn shows(&self, key: &str) -> bool {
+        !LEFT_OUT.contains(&key) && (key, self.kind) != ("key", Kind::Layer)
+    }
+
+    /// Says whether it is to be taken out.
+    fn field(&self, ui: &mut Ui, key: &str, value: &mut Value, schema: &Value, is_optional: bool) -> bool {
+        let numbers = value.as_array().filter(|all| !all.is_empty() && all.iter().all(Value::is_number)).map(Vec::len);
+        if numbers > Some(MOST_NUMBERS) {
+            return false;
+        }
+        let is_group = value.is_object() || (value.is_array() && numbers.is_none());
+        let row = ui.horizontal(|ui| {
+            let width = (LABEL_WIDTH - (ui.cursor().left() - self.left)).max(48.0);
+            ui.allocate_ui_with_layout(vec2(width, 20.0), Layout::left_to_right(Align::Center), |ui| {
+                ui.set_min_width(width);
+                let label = ui.add(egui::Label::new(RichText::new(key).size(12.0).color(muted())).truncate());
+                schema["description"].as_str().map(|about| label.on_hover_text(about.replace('\n', " ")));
+            });
+            ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                let is_pointed_at = ui.rect_contains_pointer(ui.max_rect().with_min_x(self.left));
+                let is_removed =
+                    ui.add_visible(is_optional && is_pointed_at, Button::new("×").frame_when_inactive(false)).clicked();
+                if !is_group {
+                    ui.with_layout(Layout::left_to_right(Align::Center), |ui| self.control(ui, key, value, schema));
+                }
+                is_removed
+            })
+            .inner
+        });
+        if is_group {
+            ui.spacing_mut().indent = 8.0;
+            ui.indent(key, |ui| match value {
+                Value::Array(items) => self.list(ui, key, items, &plain(schema)["items"]),
+                _ => self.fields(ui, value, schema),
+            });
+        }
+        row.inner
+    }
+
+    fn control(&self, ui: &mut Ui, key: &str, value: &mut Value, schema: &Value) {
+        let named = plain(schema)["oneOf"].as_array().into_iter().flatten().filter_map(|one| one["const"].as_str());
+        let layers = self.layers.iter().filter(|_| LAYER_KEYS.contains(&key)).map(String::as_str);
+        let choices = Vec::from_iter(named.chain(layers).chain(starters::choices_for(key, self.kind).iter().copied()));
+        match value {
+            Value::Bool(flag) => _ = ui.checkbox(flag, ""),
+            Value::String(text) if !choices.is_empty() => {
+                ComboBox::from_id_salt(key).width(ui.available_width()).truncate().selected_text(&*text).show_ui(
+                    ui,
+                    |ui| {
+                        choices.iter().for_each(|&choice| _ = ui.selectable_value(text, choice.to_owned(), choice));
+                    },
+                );
+            }
+            Value::String(text) if ["text", "source"].contains(&key) => {
+                _ = ui.add(TextEdit::multiline(text).desired_rows(1).desired_width(f32::INFINITY))
+            }
+            Value::String(text) => _ = ui.add(TextEdit::singleline(text).desired_width(f32::INFINITY)),
+            Value::Array(items) => {
+                ui.spacing_mut().button_padding.x = 2.0;
+                ui.spacing_mut().interact_size.x = ui.available_width() / items.len() as f32 - 4.0;
+                items.iter_mut().for_each(|item| number(ui, key, item, schema));
+            }
+            _ => number(ui, key, value, schema),
+        }
+    }
+
+    fn list(&self, ui: &mut Ui, key: &str, items: &mut Vec<Value>, schema: &Value) {
+        let mut numbers = 1..;
+        items.retain_mut(|item| {
+            let number = numbers.next().unwrap_or_default().to_string();
+            !ui.push_id(&number, |ui| self.field(ui, &number, item, schema, true)).inner
+        });
+        match starters::elements_for(key, self.layers) {
+            Some(starters) => items.extend(self.offer(ui, "edit-add", starters, &Value::Null).map(|(_, item)| item)),
+            None => items.extend(
+                ui.small_button(self.words.get("edit-add"))
+                    .clicked()
+                    .then(|| items.last().map_or(blank(schema), next_like)),
+            ),
+        }
+    }
+
+    /// A menu of values by name, and the one that is clicked.
+    fn offer(&self, ui: &mut Ui, id: &str, values: Map<String, Value>, schema: &Value) -> Option<(String, Value)> {
+        let choose = |ui: &mut Ui| {
+            super::tighten(ui);
+            let is_clicked = |(key, _): &(String, Value)| {
+                let (button, about) = (ui.button(key), schema["properties"][key]["description"].as_str());
+                about.map_or(button.clone(), |about| button.on_hover_text(about.replace('\n', " "))).clicked()
+            };
+            values.clone().into_iter().filter(is_clicked).last()
+        };
+        (!values.is_empty())
+            .then(|| ui.menu_button(RichText::new(self.words.get(id)).size(11.5), choose).inner)
+            .flatten()
+            .flatten()
+    }
+}
+
+fn number(ui: &mut Ui, key: &str, value: &mut Value, schema: &Value) {
+    let Some(before) = value.as_f64() else { return };
+    let (mut number, is_whole) = (before, type_of(plain(schema)) == "integer" || key == "count");
+    let drag = DragValue::new(&mut number).update_while_editing(false).clamp_existing_to_range(false);
+    let drag = match key {
+        _ if is_whole => {
+            drag.speed(if key.ends_with("Millis") { 10.0 } else { 0.2 }).max_decimals(0).range(0..=u32::MAX)
+        }
+        "rotation" | "yaw" | "pitch" | "spin" => drag.speed(0.5).max_decimals(1),
+        _ => drag.speed(0.01).max_decimals(3),
+    };
+    if ui.add(drag).changed() && number != before && number.is_finite() {
+        *value = if is_whole { json!(number as u64) } else { json!(number) };
+    }
+}
+
+/// Another like the last of a list, and later if it has a time.
+fn next_like(last: &Value) -> Value {
+    let mut next = last.clone();
+    next.get_mut("time").into_iter().for_each(|time| *time = json!(time.as_f64().unwrap_or(0.0) + 2.0));
+    next
+}
+
+/// The first of a schema's alternatives, since the last is null.
+fn plain(schema: &Value) -> &Value {
+    schema["anyOf"].get(0).map_or(schema, plain)
+}
+
+fn type_of(schema: &Value) -> &str {
+    schema["type"].get(0).unwrap_or(&schema["type"]).as_str().unwrap_or("string")
+}
+
+/// A first value for something, which the file would take.
+fn blank(schema: &Value) -> Value {
+    let usual = schema.get("default").or(plain(schema)["oneOf"][0].get("const")).filter(|usual| !usual.is_null());
+    let schema = plain(schema);
+    usual.cloned().unwrap_or_else(|| match type_of(schema) {
+        "boolean" => json!(true),
+        "number" | "integer" => schema.get("minimum").cloned().unwrap_or(json!(1)),
+        "array" => vec![blank(&schema["items"]); schema["minItems"].as_u64().unwrap_or(0) as usize].into(),
+        "object" => {
+            let required = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+            required.map(|key| (key, blank(&schema["properties"][key]))).collect()
+        }
+        _ => starters::text_like(schema["pattern"].as_str().unwrap_or_default()).into(),
+    })
+}

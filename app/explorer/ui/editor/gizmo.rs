@@ -1,0 +1,211 @@
+//! The handles on what is chosen. All are there at once, so there are no modes: a dot carries it over the surfaces, arrows
+//! slide it, a ring turns it, and squares size it.
+
+use egui::{Color32, CursorIcon, Painter, Pos2, Rect, Shape, Stroke, Vec2};
+use enfilade_messages::geometry::{Scale, Transform, yaw_of};
+use glam::{DQuat, DVec3};
+
+use super::super::lens::{Lens, circle};
+use super::super::theme::{ink, lamp, paper};
+use crate::explorer::editor::{Item, Kind, Mark, Sizing};
+
+const AXES: [Color32; 3] =
+    [Color32::from_rgb(240, 96, 88), Color32::from_rgb(120, 214, 104), Color32::from_rgb(96, 156, 255)];
+/// In points of the screen: an arrow's length, the ring's radius, and how near a handle takes hold.
+const ARROW: f64 = 84.0;
+const RING: f64 = 56.0;
+const HOLD: f32 = 10.0;
+const LEAST_SIZE: f64 = 0.02;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Handle {
+    Carry,
+    Slide(usize),
+    Turn,
+    /// An axis, and 1 or −1.
+    Face(usize, f64),
+    Grow,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Gizmo {
+    kind: Kind,
+    stance: Transform,
+    /// What it turns about, and is carried by.
+    pivot: DVec3,
+    /// How many metres a point of the screen spans there.
+    metre: f64,
+    /// From the pivot to the handle that sizes it evenly.
+    reach: DVec3,
+}
+
+/// A handle that is being dragged.
+pub(in crate::explorer::ui) struct Grip {
+    gizmo: Gizmo,
+    handle: Handle,
+    eye: DVec3,
+    /// The direction that the pointer first had.
+    first: DVec3,
+    pub from: Transform,
+    pub to: Transform,
+}
+
+impl Gizmo {
+    pub(super) fn of(item: &Item, lens: &Lens) -> Option<Self> {
+        let (kind, stance) = (item.address.kind, item.stance?);
+        let has_foot = kind.stands() && kind.sizing() == Sizing::ByFace;
+        let pivot = stance.position - DVec3::Y * if has_foot { stance.scale.per_axis().y.abs() / 2.0 } else { 0.0 };
+        let (metre, right) = (lens.metres_per_point(pivot), lens.camera.scene_from_camera.x_axis);
+        let reach = if kind == Kind::Waypoint {
+            right * stance.scale.per_axis().x / 2.0
+        } else {
+            (right + DVec3::Y) * ARROW * 0.8 * metre
+        };
+        Some(Self { kind, stance, pivot, metre, reach })
+    }
+
+    pub(super) fn grab(self, lens: &Lens, at: Pos2) -> Option<Grip> {
+        let handle = self.handle_at(lens, at)?;
+        Some(Grip { gizmo: self, handle, eye: lens.eye(), first: lens.ray(at), from: self.stance, to: self.stance })
+    }
+
+    pub(super) fn paint(&self, painter: &Painter, lens: &Lens, pointer: Option<Pos2>) {
+        let hot = pointer
+            .and_then(|at| self.handle_at(lens, at))
+            .inspect(|_| painter.ctx().set_cursor_icon(CursorIcon::Grab));
+        for handle in self.handles().into_iter().rev() {
+            let colour = match handle {
+                _ if Some(handle) == hot => Color32::WHITE,
+                Handle::Slide(axis) | Handle::Face(axis, _) => AXES[axis],
+                Handle::Turn => lamp(),
+                Handle::Carry | Handle::Grow => paper(),
+            };
+            let (lines, rim) = (self.lines(handle, lens), Stroke::new(1.5_f32, ink()));
+            match (handle, lines.first()) {
+                (_, None) => {}
+                (Handle::Carry, Some(&[at, _])) => _ = painter.circle(at, 7.0, colour, rim),
+                (Handle::Face(..) | Handle::Grow, Some(&[at, _])) => {
+                    painter.rect(
+                        Rect::from_center_size(at, Vec2::splat(11.0)),
+                        2,
+                        colour,
+                        rim,
+                        egui::StrokeKind::Middle,
+                    );
+                }
+                (Handle::Slide(_), Some(&[from, to])) => {
+                    let way = (to - from).normalized();
+                    painter.line_segment([from, to], Stroke::new(3.0_f32, colour));
+                    let head = [way * 8.0, way.rot90() * 6.0 - way * 7.0, way.rot90() * -6.0 - way * 7.0];
+                    painter.add(Shape::convex_polygon(head.map(|corner| to + corner).into(), colour, Stroke::NONE));
+                }
+                (Handle::Turn, _) => painter.extend(lines.iter().map(|&side| Shape::line_segment(side, (2.5, colour)))),
+            }
+        }
+    }
+
+    /// Those that are easiest to miss come first.
+    fn handles(&self) -> Vec<Handle> {
+        let faces = (0..3).flat_map(|axis| [Handle::Face(axis, 1.0), Handle::Face(axis, -1.0)]);
+        let mut handles = Vec::from_iter(self.kind.stands().then_some(Handle::Carry));
+        match self.kind.sizing() {
+            Sizing::ByFace => {
+                handles.extend(faces.filter(|&face| face != Handle::Face(1, -1.0) || !self.kind.stands()))
+            }
+            Sizing::Even => handles.push(Handle::Grow),
+            Sizing::Fixed => {}
+        }
+        let slides = (0..3).filter(|&axis| axis != 1 || !matches!(self.kind, Kind::Corner(_)));
+        handles.extend(slides.map(Handle::Slide).chain(self.kind.can_turn().then_some(Handle::Turn)));
+        handles
+    }
+
+    fn axis(&self, axis: usize) -> DVec3 {
+        self.stance.turn() * DVec3::AXES[axis]
+    }
+
+    /// A point that a handle is at, or the start of its line; and its direction.
+    fn track(&self, handle: Handle) -> (DVec3, DVec3) {
+        match handle {
+            Handle::Carry | Handle::Turn => (self.pivot, DVec3::Y),
+            Handle::Slide(axis) => (self.pivot, self.axis(axis)),
+            Handle::Grow => (self.pivot + self.reach, self.reach.normalize_or(DVec3::X)),
+            Handle::Face(axis, side) => (
+                self.stance.position + self.axis(axis) * side * self.stance.scale.per_axis()[axis].abs() / 2.0,
+                self.axis(axis) * side,
+            ),
+        }
+    }
+
+    fn lines(&self, handle: Handle, lens: &Lens) -> Vec<[Pos2; 2]> {
+        let (at, way) = self.track(handle);
+        match handle {
+            Handle::Turn => circle(at, RING * self.metre).filter_map(|side| lens.segment(side)).collect(),
+            Handle::Slide(_) => {
+                lens.segment([0.2, 1.0].map(|share| at + way * share * ARROW * self.metre)).into_iter().collect()
+            }
+            _ => lens.project(at).map(|at| [at; 2]).into_iter().collect(),
+        }
+    }
+
+    fn handle_at(&self, lens: &Lens, at: Pos2) -> Option<Handle> {
+        let gap = |&handle: &Handle| {
+            let gaps = self.lines(handle, lens).into_iter().map(|line| distance_to(line, at));
+            gaps.fold(f32::MAX, f32::min) + if matches!(handle, Handle::Slide(_) | Handle::Turn) { 4.0 } else { 0.0 }
+        };
+        self.handles().into_iter().filter(|handle| gap(handle) < HOLD + 2.0).min_by_key(|handle| gap(handle).to_bits())
+    }
+}
+
+impl Grip {
+    /// Follows the pointer, which looks along `ray` at a `surface`. With `snaps`, it goes by 10 cm and by 15°.
+    pub(super) fn drag(&mut self, ray: DVec3, snaps: bool, surface: impl FnOnce() -> Option<Mark>) {
+        let (Self { gizmo, from, eye, .. }, (at, way)) = (&*self, self.gizmo.track(self.handle));
+        let stepped = |value: f64, fine: f64, coarse: f64| {
+            let step = if snaps { coarse } else { fine };
+            (value / step).round() * step
+        };
+        let travel = || Some(stepped(along(at, way, *eye, ray)? - along(at, way, *eye, self.first)?, 0.01, 0.1));
+        let moved = |by: DVec3| Transform { position: from.position + by, ..*from };
+        let to = match self.handle {
+            Handle::Carry => surface().map(|mark| match gizmo.kind {
+                Kind::Object => moved(mark.point - at),
+                Kind::Entry | Kind::Exit => moved(mark.floor.with_y(mark.corridor().min.y) - at),
+                _ => moved(mark.floor - at),
+            }),
+            Handle::Slide(_) => travel().map(|metres| moved(way * metres)),
+            Handle::Turn => {
+                let bearing = |ray: DVec3| {
+                    Some((at.y - eye.y) / ray.y)
+                        .filter(|far| far.is_finite() && *far > 0.0)
+                        .map(|far| yaw_of(eye + ray * far - at))
+                };
+                let turned =
+                    |(now, first): (f64, f64)| DQuat::from_rotation_y(stepped(now - first, 0.5, 15.0).to_radians());
+                bearing(ray).zip(bearing(self.first)).map(turned).map(|turn| from.with_turn(turn * from.turn()))
+            }
+            Handle::Face(axis, _) => travel().map(|metres| {
+                let (mut size, old) = (from.scale.with_w(), from.scale.with_w()[axis].abs());
+                size[axis] = (old + metres).max(LEAST_SIZE).copysign(size[axis]);
+                Transform { scale: Scale::of(size), ..moved(way * (size[axis].abs() - old) / 2.0) }
+            }),
+            Handle::Grow => travel().map(|metres| {
+                let factor = (1.0 + metres / gizmo.reach.length().max(LEAST_SIZE)).max(0.05);
+                Transform { scale: from.then(glam::DAffine3::from_scale(DVec3::splat(factor))).scale, ..*from }
+            }),
+        };
+        self.to = to.unwrap_or(self.to);
+    }
+}
+
+/// How far along a line it comes nearest to a ray; none if the two are nearly parallel, or that is behind the eye.
+fn along(from: DVec3, way: DVec3, eye: DVec3, ray: DVec3) -> Option<f64> {
+    let (lean, offset) = (way.dot(ray), eye - from);
+    let metres = (offset.dot(way) - lean * offset.dot(ray)) / (1.0 - lean * lean);
+    (lean.abs() < 0.9995 && (way * metres - offset).dot(ray) > 0.0).then_some(metres)
+}
+
+pub(super) fn distance_to([from, to]: [Pos2; 2], at: Pos2) -> f32 {
+    let share = ((at - from).dot(to - from) / (to - from).length_sq().max(1e-6)).clamp(0.0, 1.0);
+    at.distance(from.lerp(to, share))
+}

@@ -1,0 +1,155 @@
+//! The panels on the right: undoing, saving and walking; and all about what is chosen.
+
+use egui::{Align2, Button, Context, DragValue, Grid, RichText, ScrollArea, Ui, Vec2};
+use enfilade_messages::definition::Cinematic;
+use enfilade_messages::passage::Door;
+use serde::Deserialize;
+
+use super::super::hud::cutaway;
+use super::super::theme::{card, float, pill, rubric};
+use super::form::{self, Form};
+use super::outlines::name_of;
+use super::{Wish, tighten};
+use crate::explorer::controls::Action;
+use crate::explorer::editor::{Editor, Item, Kind, Nudge, Sides};
+use crate::explorer::tour::Tour;
+use crate::explorer::words::Words;
+
+const WIDTH: f32 = 312.0;
+
+pub(super) fn show(context: &Context, tour: &mut Tour, editor: &mut Editor, wishes: &mut Vec<Wish>) {
+    let words = tour.words.clone();
+    float(context, "desk", Align2::RIGHT_TOP, Vec2::ZERO, |ui| {
+        pill().inner_margin(6).show(ui, |ui| {
+            tighten(ui);
+            ui.horizontal(|ui| desk(ui, &words, editor, wishes));
+        });
+    });
+    if !tour.has_w() {
+        float(context, "editor's cutaway", Align2::RIGHT_BOTTOM, Vec2::ZERO, |ui| {
+            pill().inner_margin(6).show(ui, |ui| {
+                tighten(ui);
+                ui.spacing_mut().slider_width = 70.0;
+                wishes.extend(ui.horizontal(|ui| cutaway(ui, tour)).inner.then_some(Wish::Act(Action::Cutaway)));
+            });
+        });
+    }
+    let Some(item) = editor.selected().cloned() else { return };
+    let (door, tallest) = (tour.chosen_door(editor), (context.content_rect().height() - 260.0).max(60.0));
+    float(context, "inspector", Align2::RIGHT_TOP, Vec2::Y * 44.0, |ui| {
+        card().inner_margin(12).show(ui, |ui| {
+            tighten(ui);
+            ui.set_width(WIDTH);
+            ui.add(egui::Label::new(RichText::new(name_of(&item, &words)).size(16.0)).truncate());
+            ui.horizontal(|ui| deeds(ui, &words, editor, &item, wishes));
+            ui.separator();
+            ScrollArea::vertical()
+                .id_salt(&item.address.pointer)
+                .max_height(tallest)
+                .min_scrolled_height(tallest)
+                .show(ui, |ui| {
+                    door.iter().for_each(|door| seam(ui, &words, editor, &item, door));
+                    properties(ui, &words, editor, &item);
+                });
+        });
+    });
+}
+
+fn desk(ui: &mut Ui, words: &Words, editor: &Editor, wishes: &mut Vec<Wish>) {
+    let is_unsaved = editor.papers.has_unsaved();
+    let save = (Action::Save, if is_unsaved { "edit-save" } else { "edit-is-saved" }, is_unsaved && editor.is_local());
+    for (action, id, is_enabled) in [
+        (Action::Undo, "edit-undo", editor.papers.can_retrace(false)),
+        (Action::Redo, "edit-redo", editor.papers.can_retrace(true)),
+        save,
+        (Action::Help, "panel-help", true),
+        (Action::Edit, "edit-try", true),
+    ] {
+        let button =
+            Button::new(words.get(id)).selected(action == Action::Save && is_enabled).min_size([56.0, 24.0].into());
+        wishes.extend(ui.add_enabled(is_enabled, button).clicked().then_some(Wish::Act(action)));
+    }
+}
+
+fn deeds(ui: &mut Ui, words: &Words, editor: &mut Editor, Item { address, .. }: &Item, wishes: &mut Vec<Wish>) {
+    let (kind, record) = (address.kind, editor.record(address));
+    let copy = if matches!(kind, Kind::Corner(_)) { "edit-add-corner" } else { "edit-duplicate" };
+    for (action, id, is_offered) in [
+        (Action::Duplicate, copy, kind.can_be_copied()),
+        (Action::Delete, "edit-delete", kind != Kind::Space && record.is_some()),
+    ] {
+        wishes.extend((is_offered && ui.button(words.get(id)).clicked()).then_some(Wish::Act(action)));
+    }
+    if matches!(kind, Kind::Keyframe(_)) && ui.button(words.get("edit-play")).clicked() {
+        editor.rehearsal = record.and_then(|record| Some((Cinematic::deserialize(record).ok()?, 0.0)));
+    }
+}
+
+/// What is typed or dragged is held back until that is over, so that it is one step.
+fn properties(ui: &mut Ui, words: &Words, editor: &mut Editor, Item { address, .. }: &Item) {
+    if editor.form.as_ref().is_some_and(|(whose, _)| whose != address) {
+        editor.submit_form();
+    }
+    let Some(before) = editor.form.take().map(|(_, record)| record).or(editor.record(address).cloned()) else {
+        ui.weak(words.get("edit-chosen-for-you"));
+        return;
+    };
+    let (mut record, layers) = (before, editor.papers.reading.atlas.layers());
+    let form = Form {
+        words,
+        layers: &Vec::from_iter(layers.iter().map(|layer| layer.key.to_string())),
+        kind: address.kind,
+        left: ui.cursor().left(),
+    };
+    form.fields(ui, &mut record, form::schema_of(address));
+    editor.form = (Some(&record) != editor.record(address)).then(|| (address.clone(), record));
+    if ui.memory(|memory| memory.focused().is_none()) && !ui.input(|input| input.pointer.any_down()) {
+        editor.submit_form();
+    }
+}
+
+fn seam(ui: &mut Ui, words: &Words, editor: &mut Editor, item: &Item, door: &Door) {
+    ui.label(rubric(&words.get("seam")));
+    ui.horizontal(|ui| {
+        let views = [
+            (None, "seam-door"),
+            (Some(Sides::Both), "seam-both"),
+            (Some(Sides::Near), "seam-near"),
+            (Some(Sides::Far), "seam-far"),
+        ];
+        for (sides, id) in views {
+            if ui.add(Button::new(words.get(id)).selected(editor.nudge.map(|nudge| nudge.sides) == sides)).clicked() {
+                editor.nudge = sides.map(|sides| Nudge { sides, ..editor.nudge.unwrap_or_default() });
+            }
+        }
+    });
+    if let Some(Nudge { shift, turn, growth, .. }) = &mut editor.nudge {
+        let rows = [
+            ("seam-shift", &mut shift.as_mut()[..], " cm", 200.0),
+            ("seam-turn", &mut turn.as_mut()[..], "°", 45.0),
+            ("seam-grow", std::slice::from_mut(growth), " %", 50.0),
+        ];
+        Grid::new("nudge").show(ui, |ui| {
+            for (id, numbers, unit, most) in rows {
+                ui.label(words.get(id));
+                numbers.iter_mut().for_each(|it| {
+                    _ = ui
+                        .add(DragValue::new(it).speed(most / 1000.0).range(-most..=most).fixed_decimals(1).suffix(unit))
+                });
+                ui.end_row();
+            }
+        });
+    }
+    let nudge = editor.nudge.unwrap_or_default();
+    let is_moved = nudge != Nudge { sides: nudge.sides, ..Nudge::default() };
+    ui.horizontal(|ui| {
+        for (id, refines) in [("seam-refine", true), ("seam-apply", false)] {
+            let button = ui.add_enabled(!editor.is_busy() && (refines || is_moved), Button::new(words.get(id)));
+            if let Some((stance, door)) = item.stance.filter(|_| button.clicked()).zip(Some(door.clone())) {
+                editor.alter_slowly(move |bench| bench.reseam(&door, stance, nudge, refines));
+                editor.nudge = editor.nudge.map(|Nudge { sides, .. }| Nudge { sides, ..Nudge::default() });
+            }
+        }
+    });
+    ui.separator();
+}

@@ -1,0 +1,110 @@
+//! The panel on the left: the tools, the layers, and all that is in this one.
+
+use egui::{Align2, Atom, AtomExt, Button, Context, RichText, ScrollArea, Ui, Vec2, vec2};
+use enfilade_messages::place::Place;
+
+use super::super::theme::{GUTTER, card, float, rubric};
+use super::outlines::{colour_of, name_of};
+use super::{Wish, tighten};
+use crate::explorer::editor::{Editor, ToolKind};
+use crate::explorer::tour::Tour;
+
+const WIDTH: f32 = 216.0;
+const ROW: f32 = 22.0;
+const MARGIN: i8 = 12;
+
+pub(super) fn show(context: &Context, tour: &Tour, editor: &mut Editor, place: &Place, wishes: &mut Vec<Wish>) {
+    float(context, "palette", Align2::LEFT_TOP, Vec2::ZERO, |ui| {
+        card().inner_margin(MARGIN).show(ui, |ui| {
+            tighten(ui);
+            ui.set_width(WIDTH);
+            ui.label(rubric(&tour.words.get("edit-tools")));
+            tools(ui, tour, editor, place);
+            ui.add_space(8.0);
+            ui.label(rubric(&tour.words.get("edit-layers")));
+            layers(ui, tour, editor, wishes);
+            ui.add_space(8.0);
+            ui.label(rubric(&tour.words.get("edit-items")));
+            items(
+                ui,
+                tour,
+                editor,
+                wishes,
+                context.content_rect().bottom() - GUTTER - f32::from(MARGIN) - ui.cursor().top(),
+            );
+        });
+    });
+}
+
+fn tools(ui: &mut Ui, tour: &Tour, editor: &mut Editor, place: &Place) {
+    let all =
+        Vec::from_iter((1..).zip(ToolKind::ALL).filter(|(_, kind)| editor.is_local() || kind.works_on_a_server()));
+    for pair in all.chunks(2) {
+        ui.horizontal(|ui| {
+            for &(number, kind) in pair {
+                let key =
+                    RichText::new(if number <= 10 { (number % 10).to_string() } else { String::new() }).size(10.5);
+                let button =
+                    Button::new((tour.words.get(&kind.title()), Atom::grow(), key)).selected(editor.tool.kind == kind);
+                if ui.add(button.min_size(vec2(WIDTH / 2.0 - 2.0, ROW))).clicked() {
+                    editor.take_up(if editor.tool.kind == kind { ToolKind::Select } else { kind }, place);
+                }
+            }
+        });
+    }
+}
+
+fn layers(ui: &mut Ui, tour: &Tour, editor: &mut Editor, wishes: &mut Vec<Wish>) {
+    let keys = Vec::from_iter(editor.papers.reading.atlas.layers().iter().map(|layer| layer.key.clone()));
+    let joined = Vec::from_iter(tour.realm().into_iter().flat_map(|realm| realm.seen_from(&editor.layer)));
+    ScrollArea::vertical().id_salt("layers").max_height(5.5 * ROW).min_scrolled_height(5.5 * ROW).show_rows(
+        ui,
+        ROW,
+        keys.len(),
+        |ui, rows| {
+            for key in &keys[rows] {
+                ui.with_layout(egui::Layout::right_to_left(egui::Align::Min), |ui| {
+                    if *key != editor.layer && editor.is_local() && !joined.contains(&key) {
+                        let join = ui.add_enabled(
+                            !editor.is_busy(),
+                            Button::new(tour.words.get("edit-join")).min_size(Vec2::Y * ROW),
+                        );
+                        if join.on_hover_text(tour.words.get("edit-join-hint")).clicked() {
+                            let other = key.clone();
+                            editor.alter_slowly(move |bench| bench.join_unaided(&other));
+                        }
+                    }
+                    if row(ui, tour.name_of(key).into(), *key == editor.layer) && *key != editor.layer {
+                        wishes.push(Wish::Layer(key.clone()));
+                    }
+                });
+            }
+        },
+    );
+}
+
+fn items(ui: &mut Ui, tour: &Tour, editor: &mut Editor, wishes: &mut Vec<Wish>, height: f32) {
+    let (items, height) = (editor.items.clone(), height.max(2.0 * ROW));
+    ScrollArea::vertical().id_salt("items").max_height(height).min_scrolled_height(height).show_rows(
+        ui,
+        ROW,
+        items.len(),
+        |ui, rows| {
+            for item in &items[rows] {
+                let (name, is_chosen) =
+                    (RichText::new(name_of(item, &tour.words)), editor.selection.as_ref() == Some(&item.address));
+                if row(ui, if is_chosen { name } else { name.color(colour_of(item.address.kind)) }, is_chosen) {
+                    editor.select(Some(item.address.clone()));
+                    editor.tool = Default::default();
+                    wishes.extend(item.stance.map(|stance| Wish::Behold(stance.position)));
+                }
+            }
+        },
+    );
+}
+
+/// Says whether it is clicked.
+fn row(ui: &mut Ui, name: RichText, is_chosen: bool) -> bool {
+    let button = Button::selectable(is_chosen, (name.atom_shrink(true), Atom::grow())).truncate();
+    ui.add(button.min_size(vec2(ui.available_width(), ROW))).clicked()
+}

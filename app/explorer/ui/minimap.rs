@@ -1,0 +1,76 @@
+//! The plan of the space that the visitor is in. A click on it walks there.
+
+use std::sync::Arc;
+
+use egui::load::SizedTexture;
+use egui::{
+    Align2, ColorImage, Context, Id, Image, Painter, Sense, Shape, Stroke, TextureHandle, TextureOptions, Vec2,
+};
+use enfilade_messages::geometry::Pose;
+use glam::DVec3;
+
+use super::theme::{float, ink, lamp, paper, pill};
+use crate::explorer::minimap::{Chart, Size};
+use crate::explorer::tour::Tour;
+use crate::plan::{Page, Plot, legend};
+
+const SMALL: f32 = 250.0;
+/// Room for the count of others.
+const BELOW_COMPANY: f32 = 48.0;
+
+pub(super) fn show(context: &Context, tour: &mut Tour) {
+    let (anchor, room) = match tour.minimap.size {
+        Size::Hidden => return,
+        Size::Small => (Align2::RIGHT_TOP, Vec2::splat(SMALL)),
+        Size::Large => (Align2::CENTER_CENTER, context.content_rect().size() * 0.76),
+    };
+    let is_under_company = anchor == Align2::RIGHT_TOP && tour.feed.remote().is_some();
+    let mut goal = None;
+    float(context, "minimap", anchor, Vec2::Y * if is_under_company { BELOW_COMPANY } else { 0.0 }, |ui| {
+        pill().fill(ink()).inner_margin(6).show(ui, |ui| {
+            let Some(Chart { plot, page, ground }) = &tour.minimap.chart else {
+                ui.add(egui::Label::new(tour.words.get("map-drawing")).extend());
+                return;
+            };
+            let size = page.rect.size() * (room / page.rect.size()).min_elem();
+            let shown =
+                ui.add(Image::new(SizedTexture::new(texture(context, ground).id(), size)).sense(Sense::click()));
+            let (page, painter) = (page.shown_in(shown.rect), ui.painter_at(shown.rect));
+            legend::ways(&painter, &page, plot);
+            legend::scale_bar(&painter, &page);
+            people(&painter, &page, plot, tour);
+            let points = plot.floor.points().iter().copied();
+            let click = shown.interact_pointer_pos().filter(|_| shown.clicked());
+            goal = click.and_then(|at| points.min_by_key(|&point| (page.at(plot, point).distance(at) / 2.0) as u32));
+        });
+    });
+    if let Some((here, goal)) = tour.visitor().map(|me| me.space.id.clone()).zip(goal) {
+        tour.walk_to(here, goal);
+    }
+}
+
+/// The others, the route being walked, and an arrow for the visitor.
+fn people(painter: &Painter, page: &Page, plot: &Plot, tour: &Tour) {
+    let Some(me) = tour.visitor() else { return };
+    for other in tour.snapshot.company.figures.iter().filter(|figure| figure.space == me.space.id) {
+        painter.circle(page.at(plot, other.pose.position), 3.5, paper(), Stroke::new(1.0_f32, ink()));
+    }
+    let feet = me.current.pose.position;
+    let route = std::iter::once(&feet).chain(tour.errand.iter().flat_map(|errand| &errand.route));
+    painter.line(route.map(|&corner| page.at(plot, corner)).collect(), Stroke::new(2.0_f32, lamp()));
+    let at = page.at(plot, feet);
+    let ahead = (page.at(plot, feet + Pose::new(DVec3::ZERO, tour.rig.look.yaw, 0.0).forward()) - at).normalized();
+    let corners = [ahead * 10.0, ahead.rot90() * 6.0 - ahead * 6.0, ahead.rot90() * -6.0 - ahead * 6.0];
+    painter.add(Shape::convex_polygon(corners.map(|corner| at + corner).into(), paper(), Stroke::new(1.5_f32, ink())));
+}
+
+/// Uploaded once for each picture, and again if the device is lost.
+fn texture(context: &Context, ground: &Arc<ColorImage>) -> TextureHandle {
+    let id = Id::unique("minimap's ground");
+    let held = context.data(|data| data.get_temp::<(Arc<ColorImage>, TextureHandle)>(id));
+    held.filter(|(shown, _)| Arc::ptr_eq(shown, ground)).map(|(_, texture)| texture).unwrap_or_else(|| {
+        let texture = context.load_texture("minimap", ground.clone(), TextureOptions::LINEAR);
+        context.data_mut(|data| data.insert_temp(id, (ground.clone(), texture.clone())));
+        texture
+    })
+}

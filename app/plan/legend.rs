@@ -1,0 +1,65 @@
+//! The marks on a plan: its ways, its names and its scale.
+
+use egui::{Align2, Color32, FontId, Painter, Pos2, Shape, Stroke, Vec2, vec2};
+use enfilade_messages::passage::Aperture;
+use glam::DVec3;
+
+use super::{Page, Plot};
+use crate::explorer::ui::theme::{ink, lamp, paper};
+
+const WAY: Color32 = Color32::from_rgb(120, 200, 255);
+
+/// A bar across each door, a ring for each portal, an outline for each corridor, and a diamond for each waypoint.
+pub(crate) fn ways(painter: &Painter, page: &Page, plot: &Plot) {
+    for connector in plot.place.connectors() {
+        let Aperture { space_from_own, half_size } = connector.aperture();
+        let at = |side: f64| page.at(plot, space_from_own.transform_point3(DVec3::X * half_size.x * side));
+        for stroke in [Stroke::new(6.0_f32, ink()), Stroke::new(3.0_f32, WAY)] {
+            match connector.is_doorway() {
+                true => painter.line_segment([at(-1.0), at(1.0)], stroke),
+                false => painter.circle_stroke(at(0.0), 7.5 - stroke.width / 2.0, stroke),
+            };
+        }
+    }
+    for entry in &plot.corridors {
+        let corners = [0, 1, 5, 4].map(|corner| page.at(plot, entry.corners()[corner]));
+        painter.add(Shape::closed_line(corners.into(), Stroke::new(2.0_f32, WAY)));
+    }
+    for waypoint in &plot.waypoints {
+        let at = page.at(plot, waypoint.position.xyz());
+        let corners = [(0.0, -7.0), (6.0, 0.0), (0.0, 7.0), (-6.0, 0.0)].map(|(x, y)| at + vec2(x, y));
+        painter.add(Shape::convex_polygon(corners.into(), lamp(), Stroke::new(1.5_f32, ink())));
+    }
+}
+
+/// A space's name, and those of its waypoints that have another.
+pub(super) fn names(painter: &Painter, page: &Page, plot: &Plot) {
+    let named = plot.waypoints.iter().map(|it| (it.name.as_ref().unwrap_or(&it.key), it.position.xyz()));
+    let (namesakes, others): (Vec<_>, Vec<_>) = named.partition(|(name, _)| **name == plot.name);
+    let home = namesakes.first().map_or(plot.place.spawn.position, |(_, position)| *position);
+    tag(painter, page.at(plot, home) - vec2(0.0, 12.0), Align2::CENTER_BOTTOM, &plot.name, 16.0);
+    for (name, position) in others {
+        tag(painter, page.at(plot, position) + vec2(0.0, 12.0), Align2::CENTER_TOP, name, 12.0);
+    }
+}
+
+/// A round length, of up to a quarter of the page's width.
+pub(crate) fn scale_bar(painter: &Painter, page: &Page) {
+    let most = f64::from(page.rect.width()) / 4.0 / page.scale;
+    let decade = 10_f64.powf(most.log10().floor());
+    let metres = [5.0, 2.0].map(|step| step * decade).into_iter().find(|&length| length <= most).unwrap_or(decade);
+    let from = page.rect.left_bottom() + vec2(14.0, -14.0);
+    let (to, tick) = (from + vec2((metres * page.scale) as f32, 0.0), vec2(0.0, -5.0));
+    for stroke in [Stroke::new(4.0_f32, ink()), Stroke::new(1.5_f32, paper())] {
+        painter.line(vec![from + tick, from, to, to + tick], stroke);
+    }
+    tag(painter, to + vec2(10.0, -2.0), Align2::LEFT_CENTER, &format!("{} m", metres as f32), 12.0);
+}
+
+fn tag(painter: &Painter, at: Pos2, anchor: Align2, text: &str, size: f32) {
+    let line = painter.layout(text.to_owned(), FontId::proportional(size), paper(), 220.0);
+    let (rect, page) = (anchor.anchor_size(at, line.size()), painter.clip_rect().shrink(8.0));
+    let rect = rect.translate((page.min - rect.min).max(Vec2::ZERO) + (page.max - rect.max).min(Vec2::ZERO));
+    painter.rect_filled(rect.expand2(vec2(6.0, 2.0)), 6, ink().gamma_multiply(0.8));
+    painter.galley(rect.min, line, paper());
+}

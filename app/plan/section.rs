@@ -1,0 +1,82 @@
+//! What a plan shows of a space's colliders: the floor that can be walked, and what stands in the way.
+
+use egui::{Color32, Pos2};
+use enfilade_messages::geometry::Bounds;
+use enfilade_messages::place::Solids;
+use enfilade_messages::walkable::Walkable;
+use enfilade_render::Picture;
+use glam::{DVec3, Vec3};
+
+use super::raster::fill;
+use super::{CUT, Page, Plot};
+use crate::skin::Palette;
+
+/// How far under the cut a solid must reach to be drawn as a wall, in metres.
+const WALL_DEPTH: f64 = 0.15;
+
+impl Plot {
+    /// The points at which each solid meets the cut, in the space's frame.
+    pub(super) fn walls(&self) -> impl Iterator<Item = Vec<DVec3>> {
+        let Solids { origin, boxes, meshes } = &self.place.solids;
+        let height = (self.level + CUT - WALL_DEPTH - origin.y) as f32;
+        let crossing = move |[a, b]: [Vec3; 2]| {
+            ((a.y < height) != (b.y < height)).then(|| origin + a.lerp(b, (height - a.y) / (b.y - a.y)).as_dvec3())
+        };
+        let seen = boxes[..boxes.len() - self.place.walls.len()].iter().filter(|solid| !solid.is_fence);
+        let of_boxes = seen.map(|solid| solid.corners()).map(move |corners| {
+            Bounds::EDGES.iter().filter_map(|edge| crossing(edge.map(|corner| corners[corner]))).collect()
+        });
+        let triangles =
+            meshes.iter().flat_map(|mesh| mesh.triangles.iter().map(|it| it.map(|at| mesh.vertices[at as usize])));
+        let of_meshes =
+            triangles.map(move |[a, b, c]| [[a, b], [b, c], [c, a]].into_iter().filter_map(crossing).collect());
+        of_boxes.chain(of_meshes).filter(|points: &Vec<DVec3>| !points.is_empty())
+    }
+}
+
+pub(super) fn draw(picture: &mut Picture, plots: &[Plot], page: &Page) {
+    let Palette { lamp, paper, .. } = Palette::LAMPLIGHT;
+    let half = Walkable::SPACING * 0.51;
+    let tile = |point: &DVec3| {
+        [(-half, -half), (half, -half), (half, half), (-half, half)].map(|(x, z)| point + DVec3::new(x, 0.0, z))
+    };
+    let floors = plots.iter().flat_map(|plot| {
+        let points = plot.floor.points().iter().filter(|point| point.y < plot.level + CUT);
+        points.map(move |point| Vec::from(tile(point).map(|corner| page.at(plot, corner))))
+    });
+    wash(picture, floors, lamp.gamma_multiply(0.2));
+    let walls = plots.iter().flat_map(|plot| {
+        let extent = plot.extent();
+        // A scan's ragged end, beyond a door, is in the middle of the next room.
+        let is_shown = move |point: &DVec3| {
+            let point = plot.plan_from_space.transform_point3(*point).with_y(extent.min.y);
+            extent.contains(point) && !plots.iter().any(|other| other.has_floor_at(point))
+        };
+        let shown = plot.walls().filter(move |points| points.iter().any(is_shown));
+        shown.map(move |points| outline(points.iter().map(|&point| page.at(plot, point)).collect()))
+    });
+    wash(picture, walls, paper.gamma_multiply(0.85));
+}
+
+/// The corners of a convex polygon in order round it. A line is given some width.
+fn outline(mut points: Vec<Pos2>) -> Vec<Pos2> {
+    if let [from, to] = points[..] {
+        let aside = (to - from).normalized().rot90();
+        return vec![from - aside, to - aside, to + aside, from + aside];
+    }
+    let middle = points.iter().fold(Pos2::ZERO, |sum, point| sum + point.to_vec2() / points.len() as f32);
+    points.sort_by(|a, b| (*a - middle).angle().total_cmp(&(*b - middle).angle()));
+    points
+}
+
+/// Colours each pixel once, however many of some convex polygons cover it.
+fn wash(picture: &mut Picture, polygons: impl Iterator<Item = Vec<Pos2>>, colour: Color32) {
+    let mut is_covered = vec![false; picture.pixels.len()];
+    for corners in polygons {
+        for pair in corners[1..].windows(2) {
+            fill(picture.size, [corners[0], pair[0], pair[1]], |pixel, _| is_covered[pixel] = true);
+        }
+    }
+    let covered = picture.pixels.iter_mut().zip(is_covered).filter(|(_, is_covered)| *is_covered);
+    covered.for_each(|(pixel, _)| super::raster::blend(pixel, colour));
+}

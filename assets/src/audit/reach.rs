@@ -1,0 +1,53 @@
+//! What cannot be walked to.
+
+use enfilade_messages::atlas::is_same_file;
+use enfilade_messages::definition::Blueprint;
+use enfilade_messages::geometry::{Bounds, Scale, Transform};
+use enfilade_messages::passage::Aperture;
+use enfilade_messages::place::Place;
+use enfilade_messages::walkable::Goal;
+use enfilade_messages::{Code, Problem};
+use glam::DVec3;
+
+use super::Audit;
+use crate::chart::Checked;
+
+/// A visitor starts from a spawn, or from the end of a corridor.
+pub(super) fn check(audit: &mut Audit<'_>, text: &mut Checked<Blueprint>, place: &Place) {
+    let (atlas, radius) = (&audit.world.value, audit.body.radius);
+    let (mut starts, mut goals) = (vec![place.spawn.position], Vec::new());
+    for (index, connector) in place.connectors().iter().enumerate().filter(|(_, it)| !it.connector_info.to.is_empty()) {
+        goals.push((
+            format!("baseLayer.connectors[{index}]"),
+            Goal { aperture: connector.aperture(), margin: radius + 0.1 },
+        ));
+    }
+    let layers = atlas.layers().iter().enumerate();
+    for (index, layer) in layers.filter(|(_, layer)| is_same_file(&layer.map, &place.blueprint.target.url)) {
+        starts.extend(layer.spawn.map(|spawn| spawn.position));
+        for (at, waypoint) in layer.waypoints.iter().enumerate() {
+            goals.push((
+                format!("layers[{index}].waypoints[{at}]"),
+                Goal::around(waypoint.position.xyz(), waypoint.radius.max(0.1)),
+            ));
+        }
+        for (at, corridor) in atlas.corridors.iter().enumerate() {
+            let floor_of = |bounds: Bounds| bounds.centre().with_y(bounds.centre().y.min(bounds.min.y + 1.0));
+            starts.extend((corridor.to_layer == layer.key).then(|| floor_of(corridor.exit_box)));
+            let Bounds { min, max } = corridor.entry_box;
+            let cube = Transform::new(min.midpoint(max), DVec3::ZERO, Scale::PerAxis(max - min));
+            let goal = Goal { aperture: Aperture::of(&cube), margin: 0.1 };
+            goals.extend((corridor.from_layer == layer.key).then(|| (format!("corridors[{at}].entryBox"), goal)));
+        }
+    }
+    // What is in a wall has been complained of already.
+    let has_note = |path: &str| audit.world.problems.iter().any(|problem| problem.path.starts_with(path));
+    goals.retain(|(path, _)| if path.starts_with("baseLayer") { text.is_sound(path) } else { !has_note(path) });
+    let cut_off = (audit.examiner.cut_off)(place, &starts, &Vec::from_iter(goals.iter().map(|&(_, goal)| goal)));
+    for ((path, _), _) in goals.into_iter().zip(cut_off).filter(|(_, is_cut_off)| *is_cut_off) {
+        let message =
+            "no way to it is found on foot, with no jump; move it, or clear the way with a \"clear\" collider";
+        let problem = Problem::new(Code::OutOfReach, message).at(&path);
+        if path.starts_with("baseLayer") { text.note(problem) } else { audit.world.note(problem) }
+    }
+}

@@ -1,0 +1,59 @@
+//! Generated colliders as a file of their own: JSON, compressed by zstd.
+
+use enfilade_messages::definition::FILE_VERSION;
+use enfilade_messages::geometry::{FARTHEST, Pose};
+use enfilade_messages::place::{SolidBox, Solids};
+use enfilade_messages::{Code, Problem, Result};
+use glam::{DVec3, Quat, Vec3};
+use serde::{Deserialize, Serialize};
+
+use super::Generated;
+use crate::format::corrupt;
+use crate::limits;
+use crate::source::Blob;
+
+/// Enough for two million boxes.
+const MAX_BYTES: u64 = 256 << 20;
+
+#[derive(Serialize, Deserialize)]
+struct Baked {
+    version: u32,
+    origin: DVec3,
+    spawn: Option<Pose>,
+    /// Each one's middle, half of its size, its rotation, and whether it is a fence.
+    boxes: Vec<(Vec3, Vec3, Quat, bool)>,
+}
+
+pub(crate) fn bake(Generated { solids, spawn }: &Generated) -> Vec<u8> {
+    let boxes = solids.boxes.iter().map(|it| (it.centre, it.half_size, it.rotation, it.is_fence)).collect();
+    let spawn = spawn.map(|(feet, yaw)| Pose::new(feet, yaw, 0.0));
+    let text = serde_json::to_vec(&Baked { version: FILE_VERSION, origin: solids.origin, spawn, boxes });
+    zstd::bulk::compress(&text.expect("it is plain data"), 15).expect("memory can be written")
+}
+
+pub(crate) fn unbake(file: &Blob) -> Result<Generated> {
+    let damaged =
+        |error: &dyn std::fmt::Display| corrupt(format!("it is not what `enfilade pack` makes of colliders: {error}"));
+    limits::file_size(file.size(), MAX_BYTES, "colliders")?;
+    let bytes = file.read_all()?;
+    let text = zstd::Decoder::new(&*bytes).map_err(|error| damaged(&error))?;
+    let text = std::io::BufReader::new(std::io::Read::take(text, MAX_BYTES));
+    let Baked { version, origin, spawn, boxes } = serde_json::from_reader(text).map_err(|error| damaged(&error))?;
+    if version > FILE_VERSION {
+        return Err(Problem::new(Code::Unsupported, "it is newer than this Enfilade reads; upgrade Enfilade"));
+    }
+    let is_sound = |&(centre, half_size, rotation, _): &(Vec3, Vec3, Quat, bool)| {
+        centre.length() + half_size.length() < 1e6 && half_size.min_element() >= 0.0 && rotation.is_normalized()
+    };
+    if !(boxes.iter().all(is_sound) && origin.length() < FARTHEST && spawn.is_none_or(|spawn| spawn.is_plausible())) {
+        return Err(damaged(&"it has an impossible number"));
+    }
+    let boxes = boxes.into_iter().map(|(centre, half_size, rotation, is_fence)| SolidBox {
+        centre,
+        half_size,
+        rotation,
+        is_fence,
+    });
+    let solids = Solids { origin, boxes: boxes.collect(), meshes: Vec::new() };
+    Ok(Generated { solids, spawn: spawn.map(|spawn| (spawn.position, spawn.yaw)) })
+}

@@ -1,0 +1,160 @@
+//! Space files and world files that are being changed, and have yet to be saved.
+//!
+//! A file is changed as a JSON tree, and only what differs is [rewritten] in its text. [`Drafts`] are [`Files`] too, so
+//! whatever reads through them sees the world as it would be.
+
+mod merge;
+mod patch;
+mod restand;
+
+use std::collections::BTreeMap;
+use std::path::{Component, PathBuf};
+use std::sync::{Arc, PoisonError, RwLock};
+
+use enfilade_messages::Result;
+use enfilade_messages::atlas::plain_path;
+pub use merge::merged;
+pub(crate) use patch::input;
+pub use patch::{rewritten, rounded};
+pub use restand::{restand_layer, restand_space};
+use serde_json::Value;
+
+use crate::source::{Blob, Files, Watcher, is_remote};
+use crate::{Library, json, limits};
+
+/// Texts that stand in for files, each under its [name](Drafts::name_of).
+pub type Texts = BTreeMap<String, Arc<str>>;
+
+/// Some files, with drafts in place of some.
+pub struct Drafts {
+    under: Arc<dyn Files>,
+    texts: RwLock<Texts>,
+}
+
+impl Drafts {
+    /// With no drafts yet, over whatever a library reads; and the same library reading through them.
+    pub fn over(library: &Library) -> (Arc<Self>, Library) {
+        let drafts = Arc::new(Self { under: library.files.clone(), texts: RwLock::default() });
+        (drafts.clone(), Library { files: drafts, ..library.clone() })
+    }
+
+    /// The one spelling that a file is kept under.
+    pub fn name_of(url: &str) -> String {
+        let path = std::path::absolute(url).ok().filter(|_| !is_remote(url));
+        // After a link, `..` is not the folder that it seems to be.
+        let resolved = |path: &PathBuf| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+        let climbs = |path: &&PathBuf| path.components().any(|part| part == Component::ParentDir);
+        let is_astray = |real: &PathBuf| {
+            path.as_ref().and_then(|it| resolved(&plain_path(&it.to_string_lossy()))).as_ref() != Some(real)
+        };
+        let path = path.as_ref().filter(climbs).and_then(resolved).filter(is_astray).or(path);
+        path.map_or(url.to_owned(), |path| plain_path(&path.to_string_lossy()).to_string_lossy().into_owned())
+    }
+
+    /// Every draft.
+    pub fn texts(&self) -> Texts {
+        self.texts.read().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Puts these in place of every draft.
+    pub fn replace(&self, texts: Texts) {
+        *self.texts.write().unwrap_or_else(PoisonError::into_inner) = texts;
+    }
+
+    /// Drafts a file, whether or not there is one.
+    pub fn put(&self, url: &str, text: impl Into<Arc<str>>) {
+        self.texts.write().unwrap_or_else(PoisonError::into_inner).insert(Self::name_of(url), text.into());
+    }
+
+    /// Drafts a new file.
+    pub fn create(&self, url: &str, tree: &Value) {
+        self.put(url, rewritten("{}\n", tree).expect("that is JSON"));
+    }
+
+    /// A file's text: its draft's, if it has one.
+    pub fn text(&self, url: &str) -> Result<String> {
+        let file = self.open(url)?;
+        limits::file_size(file.size(), limits::MAX_SPACE_BYTES, "a space file or a world file")
+            .and_then(|()| json::text(&file.read_all()?))
+            .map_err(|problem| problem.in_file(url))
+    }
+
+    /// The same as a tree.
+    pub fn tree(&self, url: &str) -> Result<Value> {
+        json::parse(&self.text(url)?, |_| {}).map_err(|problem| problem.in_file(url))
+    }
+
+    /// Drafts a change to a file.
+    pub fn change<T>(&self, url: &str, change: impl FnOnce(&mut Value) -> T) -> Result<T> {
+        let mut tree = self.tree(url)?;
+        let outcome = change(&mut tree);
+        let before = self.text(url)?;
+        let after = rewritten(&before, &tree).map_err(|problem| problem.in_file(url))?;
+        if after != before {
+            self.put(url, after);
+        }
+        Ok(outcome)
+    }
+
+    fn drafted(&self, url: &str) -> Option<Blob> {
+        let texts = self.texts.read().unwrap_or_else(PoisonError::into_inner);
+        let text = Some(&texts).filter(|texts| !texts.is_empty())?.get(&Self::name_of(url))?;
+        Some(Blob::from_vec(url, text.as_bytes().to_vec()))
+    }
+}
+
+impl Files for Drafts {
+    fn open(&self, url: &str) -> Result<Blob> {
+        self.drafted(url).map_or_else(|| self.under.open(url), Ok)
+    }
+
+    fn fetch(&self, url: &str, watcher: Watcher<'_>) -> Result<Blob> {
+        self.drafted(url).map_or_else(|| self.under.fetch(url, watcher), Ok)
+    }
+
+    fn doubt(&self, url: &str) -> bool {
+        self.under.doubt(url)
+    }
+
+    fn renew(&self) {
+        self.under.renew();
+    }
+}
+
+/// The list at a JSON pointer, which is made if there is none, with whatever leads to it.
+pub fn list_at<'a>(tree: &'a mut Value, pointer: &str) -> &'a mut Vec<Value> {
+    match value_at(tree, pointer) {
+        Value::Array(items) => items,
+        other => {
+            *other = Value::Array(Vec::new());
+            list_at(other, "")
+        }
+    }
+}
+
+/// The value at a JSON pointer, which is made null if there is none, with objects that lead to it.
+pub fn value_at<'a>(tree: &'a mut Value, pointer: &str) -> &'a mut Value {
+    pointer.split('/').skip(1).fold(tree, |node, step| match (step.parse::<usize>(), node.as_array().map(Vec::len)) {
+        (Ok(index), Some(length)) if index < length => &mut node[index],
+        _ => {
+            if !node.is_object() {
+                *node = Value::Null;
+            }
+            &mut node[step]
+        }
+    })
+}
+
+/// `wanted`, or that with the least number after it that makes it one that is not taken.
+pub fn unused(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let names = std::iter::once(wanted.to_owned()).chain((2..).map(|number| format!("{wanted}-{number}")));
+    names.into_iter().find(|name| !is_taken(name)).unwrap_or_default()
+}
+
+/// Has a space's colliders made from its capture again, since those that were packed will not suit a change.
+pub fn unbake(space: &mut Value) {
+    let colliders = space.pointer_mut("/baseLayer/colliders").and_then(Value::as_array_mut).into_iter().flatten();
+    for collider in colliders.filter(|collider| collider["type"] == "splat").filter_map(Value::as_object_mut) {
+        collider.shift_remove("url");
+    }
+}

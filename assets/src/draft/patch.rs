@@ -1,0 +1,140 @@
+//! Rewrites no more of a JSON text than it must, so that its comments, its layout and its numbers stay as they were.
+
+use enfilade_messages::{Code, Problem, Result};
+use jsonc_parser::ParseOptions;
+use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use serde_json::{Map, Value};
+
+use crate::json;
+
+/// A text, changed to say what `tree` does.
+pub fn rewritten(text: &str, tree: &Value) -> Result<String> {
+    let root = CstRootNode::parse(text, &ParseOptions::default());
+    let root = root.map_err(|error| Problem::new(Code::Syntax, error.to_string()))?;
+    let before: Value = json::parse(text, |_| {})?;
+    if !root.value().is_some_and(|node| mend(&node, &before, tree)) {
+        root.set_value(input(tree));
+    }
+    Ok(root.to_string())
+}
+
+/// Makes a node say something else, and says whether it could without being replaced.
+fn mend(node: &CstNode, before: &Value, after: &Value) -> bool {
+    match (before, after) {
+        _ if is_same(before, after) => true,
+        (Value::Object(old), Value::Object(new)) => node.as_object().map(|it| mend_object(&it, old, new)).is_some(),
+        (Value::Array(old), Value::Array(new)) => node.as_array().map(|it| mend_array(&it, old, new)).is_some(),
+        (Value::Number(_), _) => node.as_number_lit().and_then(|it| it.replace_with(input(after))).is_some(),
+        (Value::String(_), _) => node.as_string_lit().and_then(|it| it.replace_with(input(after))).is_some(),
+        _ => false,
+    }
+}
+
+fn mend_object(object: &CstObject, before: &Map<String, Value>, after: &Map<String, Value>) {
+    before.keys().filter(|key| !after.contains_key(*key)).filter_map(|key| object.get(key)).for_each(|it| it.remove());
+    for (key, value) in after {
+        match object.get(key).zip(before.get(key)) {
+            Some((field, old)) if field.value().is_some_and(|node| mend(&node, old, value)) => {}
+            Some((field, _)) => field.set_value(input(value)),
+            None => _ = object.append(key, input(value)),
+        }
+    }
+}
+
+/// What both begin and end with is left alone, so that one element can come or go in the middle.
+fn mend_array(array: &CstArray, before: &[Value], after: &[Value]) {
+    let head = before.iter().zip(after).take_while(|(old, new)| is_same(old, new)).count();
+    let ends = before[head..].iter().rev().zip(after[head..].iter().rev());
+    let tail = ends.take_while(|(old, new)| is_same(old, new)).count();
+    let (old_end, new_end, nodes) = (before.len() - tail, after.len() - tail, array.elements());
+    for index in head..old_end.max(new_end) {
+        let (node, value) = (nodes[..old_end].get(index), after[..new_end].get(index));
+        let change = node.zip(before.get(index)).zip(value);
+        if !change.is_some_and(|((node, old), value)| mend(node, old, value)) {
+            value.into_iter().for_each(|value| _ = array.insert(index, input(value)));
+            node.cloned().into_iter().for_each(CstNode::remove);
+        }
+    }
+}
+
+/// `1` and `1.0` are the same.
+pub(super) fn is_same(one: &Value, other: &Value) -> bool {
+    match (one, other) {
+        (Value::Number(_), Value::Number(_)) => one.as_f64() == other.as_f64(),
+        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same(a, b)),
+        (Value::Object(a), Value::Object(b)) => {
+            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| is_same(a, b)))
+        }
+        _ => one == other,
+    }
+}
+
+pub(crate) fn input(value: &Value) -> CstInputValue {
+    match value {
+        Value::Null => CstInputValue::Null,
+        Value::Bool(flag) => CstInputValue::Bool(*flag),
+        Value::Number(number) => CstInputValue::Number(number.to_string().trim_end_matches(".0").to_owned()),
+        Value::String(text) => CstInputValue::String(text.clone()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
+        Value::Object(fields) => CstInputValue::Object(fields.iter().map(|(k, v)| (k.clone(), input(v))).collect()),
+    }
+}
+
+/// The same with no more than so many digits after any point. A `scale` may be tiny, and keeps three more.
+pub fn rounded(value: Value, digits: i32) -> Value {
+    match value {
+        Value::Array(items) => items.into_iter().map(|item| rounded(item, digits)).collect(),
+        Value::Object(fields) => fields
+            .into_iter()
+            .map(|(key, field)| {
+                let digits = if key == "scale" { digits + 3 } else { digits };
+                (key, rounded(field, digits))
+            })
+            .collect(),
+        Value::Number(number) if number.is_f64() => {
+            let steps = 10_f64.powi(digits);
+            number.as_f64().map(|number| (number * steps).round() / steps + 0.0).into()
+        }
+        other => other,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn only_what_has_changed_is_written_again() {
+        let text = "{\r\n  // Ours.\r\n  \"own\": 1e3,\r\n  \"at\": [0.50, 2, 3], /* feet */\r\n  \"all\": [\"a\", \"b\", \"c\",],\r\n}";
+        let after = rewritten(text, &json!({ "own": 1000, "at": [0.5, 7.0, 3], "all": ["a", "c"] })).unwrap();
+        assert_eq!(after, text.replace(" 2,", " 7,").replace(" \"b\",", ""));
+    }
+
+    fn tree() -> impl Strategy<Value = Value> {
+        let leaf = prop_oneof![
+            Just(Value::Null),
+            any::<bool>().prop_map(Value::from),
+            (0..3).prop_map(Value::from),
+            "[a\"\\\\\n]{0,2}".prop_map(Value::from)
+        ];
+        leaf.prop_recursive(3, 20, 4, |inner| {
+            let fields = prop::collection::btree_map("[abc]", inner.clone(), 0..3).prop_map(Value::from_iter);
+            prop_oneof![prop::collection::vec(inner, 0..4).prop_map(Value::from), fields]
+        })
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_text_can_be_made_to_say_anything(before in tree(), after in tree()) {
+            for text in [format!("{before}"), format!("{before:#}")] {
+                prop_assert_eq!(&json::parse::<Value>(&rewritten(&text, &after).unwrap(), |_| {}).unwrap(), &after);
+            }
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! What a space file does to its capture: a gain, a crop, and boxes to erase.
+
+use enfilade_messages::definition::SplatReference;
+use enfilade_messages::geometry::Transform;
+use enfilade_messages::splat::Splat;
+use glam::{Affine3A, DAffine3, DVec3, Vec3};
+
+use super::Batch;
+
+pub(super) struct Retouch {
+    gain: Vec3,
+    /// Each takes decoded positions to a unit cube.
+    crop: Option<Affine3A>,
+    erase: Vec<Affine3A>,
+}
+
+impl Retouch {
+    /// For a capture whose positions are measured from `origin`.
+    pub(super) fn new(splat: &SplatReference, space_from_file: &Transform, origin: DVec3) -> Self {
+        let space_from_decoded = space_from_file.to_affine() * DAffine3::from_translation(origin);
+        let cube = |cube: &Transform| (cube.to_affine().inverse() * space_from_decoded).as_affine3a();
+        let gain = splat.gain.unwrap_or(DVec3::ONE).as_vec3();
+        Self { gain, crop: splat.crop.as_ref().map(cube), erase: splat.erase.iter().map(cube).collect() }
+    }
+
+    /// Says how many splats it has taken out.
+    pub(super) fn apply(&self, batch: &mut Batch) -> usize {
+        let before = batch.splats().len();
+        batch.retain(|splat, sh| {
+            splat.dc = Splat::dc_of(splat.colour() * self.gain);
+            sh.iter_mut().for_each(|coefficient| *coefficient *= self.gain);
+            let holds = |cube: &Affine3A| cube.transform_point3(splat.position).abs().max_element() <= 0.5;
+            self.crop.as_ref().is_none_or(holds) && !self.erase.iter().any(holds)
+        });
+        before - batch.splats().len()
+    }
+}

@@ -1,0 +1,222 @@
+//! Writes a door between two spaces, on both sides.
+
+use std::path::Path;
+
+use enfilade_messages::definition::{Blueprint, Connector, Link, LinkKind};
+use enfilade_messages::geometry::{Pose, Transform, yaw_of};
+use enfilade_messages::id::SpaceId;
+use enfilade_messages::passage::Aperture;
+use enfilade_messages::place::Place;
+use enfilade_messages::walkable::Walkable;
+use enfilade_messages::{Code, Problem, Result};
+use glam::{DAffine3, DMat4, DQuat, DVec3};
+use serde_json::{Value, json};
+
+use super::export::is_file;
+use super::{Joiner, doorway, stance};
+use crate::align::Fit;
+use crate::draft::{Drafts, list_at, restand_space, rewritten, rounded, unbake, unused, value_at};
+use crate::source::relative;
+
+const CONNECTORS: &str = "/baseLayer/connectors";
+/// A space is stood anew if a door would otherwise change scale by this share, or tilt by so many degrees.
+const MOST_STRETCH: f64 = 0.01;
+const MOST_TILT: f64 = 1.0;
+/// A door that is given replaces one within so many metres.
+const SAME_DOOR: f64 = 1.5;
+/// After a greater tilt, what was its floor is not.
+const CAPSIZED: f64 = 10.0;
+
+/// One of two spaces that are joined.
+#[derive(Clone, Debug)]
+pub struct End {
+    /// Its space file.
+    pub url: String,
+    /// What links are to call it; by default, its id.
+    pub key: Option<SpaceId>,
+}
+
+/// How two captures meet.
+#[derive(Clone, Copy, Debug)]
+pub struct Seam {
+    /// From the first one's file frame to the second's.
+    pub b_from_a: DAffine3,
+    /// What the first one's colours must be multiplied by to match the second's.
+    pub gain: DVec3,
+    /// The door, in the first space's frame; by default, the best place for one is found.
+    pub door: Option<Transform>,
+}
+
+impl From<Fit> for Seam {
+    fn from(Fit { b_from_a, gain, .. }: Fit) -> Self {
+        Self { b_from_a, gain, door: None }
+    }
+}
+
+/// What was done to join two spaces.
+#[derive(Clone, Copy, Debug)]
+pub struct Joint {
+    /// The door's connector, in each.
+    pub doors: [Transform; 2],
+    /// Which of the two was made to match the other. One that has another door is not.
+    pub follower: Option<usize>,
+    /// How its frame was changed, if it was.
+    pub new_from_old: Option<DAffine3>,
+    /// The gain that it was given, if that changed.
+    pub gain: Option<DVec3>,
+}
+
+impl Joiner {
+    /// Joins two spaces by a seamless door, in place of one that they have there already. If that fails, nothing is drafted.
+    pub fn link(&self, ends: [End; 2], seam: Seam) -> Result<Joint> {
+        let before = self.drafts.texts();
+        self.try_link(&ends, seam).inspect_err(|_| self.drafts.replace(before))
+    }
+
+    fn try_link(&self, ends: &[End; 2], mut seam: Seam) -> Result<Joint> {
+        if Drafts::name_of(&ends[0].url) == Drafts::name_of(&ends[1].url) {
+            return Err(Problem::new(Code::Usage, "name two different spaces").in_file(&ends[0].url));
+        }
+        let typed = [self.drafts.text(&ends[0].url)?, self.drafts.text(&ends[1].url)?];
+        self.take_new_export([&ends[0].url, &ends[1].url], seam.b_from_a)?;
+        let is_there =
+            |old: &Connector| seam.door.is_none_or(|new| new.position.distance(old.transform.position) < SAME_DOOR);
+        let near = self.unlink(&ends[0], &ends[1], is_there)?;
+        let is_its_far_side = |far: &Connector| match &near {
+            Some((.., link)) => link["connectorId"].as_str().is_none_or(|id| id == far.id),
+            None => seam.door.is_none(),
+        };
+        let far = self.unlink(&ends[1], &ends[0], is_its_far_side)?;
+        let old = [near, far];
+        let slots = old.each_ref().map(|old| old.as_ref().map(|(slot, ..)| *slot));
+        let mut places = [self.load(&ends[0].url)?, self.load(&ends[1].url)?];
+        let (follower, mut new_from_old, mut gain) = (stance::follower(&places), None, None);
+        if let Some(side) = follower {
+            let (from_leader, ratio) = match there_from_here(&places, seam.b_from_a) {
+                b_from_a if side == 1 => (b_from_a, seam.gain.recip()),
+                b_from_a => (b_from_a.inverse(), seam.gain),
+            };
+            new_from_old = self.restand(&ends[side].url, from_leader)?;
+            gain = self.brighten(&places[side], ratio)?;
+            seam.door =
+                seam.door.map(|door| new_from_old.filter(|_| side == 0).map_or(door, |change| door.then(change)));
+            places[side] = self.load(&ends[side].url)?;
+        }
+        let b_from_a = there_from_here(&places, seam.b_from_a);
+        let floors = places.each_ref().map(|place| self.walkable(place));
+        let door = seam.door.or_else(|| doorway::find(&places, &floors, b_from_a, &self.body)).ok_or_else(|| {
+            let [a, b] = ends.each_ref().map(|end| &end.url);
+            let message = format!(
+                "{a} and {b} overlap, but nowhere that can be walked in both; click their door in `enfilade edit`"
+            );
+            Problem::new(Code::NoFit, message)
+        })?;
+        let far = door.then(b_from_a);
+        let doors = [door, far.with_turn(DQuat::from_rotation_y(yaw_of(far.turn() * DVec3::NEG_Z).to_radians()))];
+
+        let keys = [0, 1].map(|side| ends[side].key.clone().unwrap_or(places[side].blueprint.id.clone()));
+        let ids = [0, 1].map(|side| match slots[side] {
+            Some(slot) => places[side].connectors()[slot].id.clone(),
+            None => unused(&format!("to-{}", keys[1 - side]), |id| places[side].connector_named(id).is_some()),
+        });
+        let hashes = places.each_ref().map(|place| self.hash_of(&place.blueprint));
+        for (near, far, file_matrix, far_from_near) in
+            [(0, 1, seam.b_from_a, b_from_a), (1, 0, seam.b_from_a.inverse(), b_from_a.inverse())]
+        {
+            let url = relative(&ends[far].url, Path::new(&ends[near].url))?;
+            let link = Link {
+                url: Some(url).filter(|url| *url != format!("{}.json", keys[far])),
+                connector_id: Some(ids[far].clone()),
+                transform: Some(DMat4::from(file_matrix).to_cols_array()),
+                scans: hashes[near].clone().zip(hashes[far].clone()).map(Into::into),
+                ..Link::new(LinkKind::Seamless, keys[far].clone())
+            };
+            let is_shared = floors[far].is_near(far_from_near.transform_point3(places[near].spawn.position), 0.3);
+            let spawn = spawn_before(&doors[near], &places[near], &floors[near]).filter(|_| is_shared);
+            self.drafts.change(&ends[near].url, |space| {
+                unbake(space);
+                spawn
+                    .into_iter()
+                    .for_each(|spawn| *value_at(space, "/baseLayer/spawnPoint") = rounded(json!(spawn), 2));
+                let connectors = list_at(space, CONNECTORS);
+                connectors.extend(slots[near].is_none().then(|| json!({ "id": ids[near] })));
+                let index = slots[near].unwrap_or(connectors.len() - 1);
+                connectors[index]["transform"] = rounded(json!(doors[near]), 3);
+                let (at, mut fields) = old[near].clone().map(|(_, at, fields)| (at, fields)).unwrap_or_default();
+                json!(link).as_object().into_iter().flatten().for_each(|(key, new)| fields[key] = new.clone());
+                list_at(&mut connectors[index], "/connectorInfo/to").insert(at, fields);
+            })?;
+            // In one step, so that a link which has gone and come back has its comments still.
+            self.drafts.put(&ends[near].url, rewritten(&typed[near], &self.drafts.tree(&ends[near].url)?)?);
+        }
+        Ok(Joint { doors, follower, new_from_old, gain })
+    }
+
+    /// Takes out a space's first seamless link to another, and gives the index of its connector, its own, and its text.
+    fn unlink(
+        &self,
+        near: &End,
+        far: &End,
+        is_meant: impl Fn(&Connector) -> bool,
+    ) -> Result<Option<(usize, usize, Value)>> {
+        let Blueprint { layer, beside, .. } = self.blueprint(&near.url)?;
+        let leads_there = |link: &Link| {
+            let url = link.url.as_ref().or(beside.get(&link.space_id));
+            link.kind == LinkKind::Seamless && (is_file(url, &far.url) || far.key.as_ref() == Some(&link.space_id))
+        };
+        let found = layer
+            .connectors
+            .iter()
+            .enumerate()
+            .filter(|(_, connector)| is_meant(connector))
+            .find_map(|(slot, connector)| Some((slot, connector.connector_info.to.iter().position(leads_there)?)));
+        let Some((slot, index)) = found else { return Ok(None) };
+        let remove = |space: &mut Value| list_at(space, &format!("{CONNECTORS}/{slot}/connectorInfo/to")).remove(index);
+        self.drafts.change(&near.url, remove).map(|link| Some((slot, index, link)))
+    }
+
+    /// Gives a space its neighbour's scale and up, unless it nearly has them.
+    fn restand(&self, url: &str, own_from_neighbour: DAffine3) -> Result<Option<DAffine3>> {
+        let up = own_from_neighbour.matrix3.y_axis;
+        let tilt = up.angle_between(DVec3::Y).to_degrees();
+        if (up.length() - 1.0).abs() <= MOST_STRETCH && tilt <= MOST_TILT {
+            return Ok(None);
+        }
+        let new_from_old = Transform::upright(up, up.length().recip()).to_affine();
+        self.drafts.change(url, |space| {
+            restand_space(space, new_from_old);
+            let layer = space["baseLayer"].as_object_mut().filter(|_| tilt > CAPSIZED);
+            layer.map(|layer| layer.shift_remove("spawnPoint"));
+            Some(new_from_old)
+        })
+    }
+
+    /// Multiplies a space's gain by a ratio that is worth it. A streamed set is left alone, so that it still streams.
+    fn brighten(&self, place: &Place, ratio: DVec3) -> Result<Option<DVec3>> {
+        let is_streamed = place.splats.as_ref().is_some_and(|scenery| scenery.supplies().next().is_some());
+        let splat =
+            place.blueprint.layer.splat.as_ref().filter(|_| !is_streamed && !ratio.abs_diff_eq(DVec3::ONE, 0.015));
+        let Some(splat) = splat else { return Ok(None) };
+        let gain = (splat.gain.unwrap_or(DVec3::ONE) * ratio).clamp(DVec3::splat(0.2), DVec3::splat(5.0));
+        let write = |space: &mut Value| *value_at(space, "/baseLayer/splat/gain") = rounded(json!(gain), 3);
+        self.drafts.change(&place.blueprint.found_at, write).map(|()| Some(gain))
+    }
+}
+
+/// From the first space's frame to the second's.
+fn there_from_here([a, b]: &[Place; 2], b_from_a: DAffine3) -> DAffine3 {
+    b.transform.to_affine() * b_from_a * a.transform.to_affine().inverse()
+}
+
+/// If a place's spawn is in a door or behind it: one that is some way before it, and faces it.
+fn spawn_before(door: &Transform, place: &Place, floor: &Walkable) -> Option<Pose> {
+    const CLEAR: f64 = 0.7;
+    let door = Some(Aperture::of(door)).filter(|door| door.local(place.spawn.position).z < CLEAR)?;
+    let ideal = door.centre() + door.inward() * 2.5;
+    let is_clear = |&&point: &&DVec3| {
+        door.local(point).z > CLEAR && place.connectors().iter().all(|other| other.aperture().distance_to(point) > 0.2)
+    };
+    let cost = |point: DVec3| point.distance(ideal) + if floor.has_room(point, 0.3) { 0.0 } else { 5.0 };
+    let best = floor.points().iter().filter(is_clear).min_by_key(|&&point| cost(point).to_bits())?;
+    Some(Pose::new(*best, yaw_of(door.centre() - best).round(), 0.0))
+}

@@ -1,0 +1,81 @@
+//! Keeps a space as it was when its capture has been exported anew, perhaps in another frame.
+
+use enfilade_messages::Result;
+use enfilade_messages::definition::{Blueprint, Link, Target};
+use enfilade_messages::geometry::Transform;
+use glam::{DAffine3, DMat4};
+use serde_json::{Value, json};
+
+use super::Joiner;
+use crate::draft::{Drafts, rounded, unbake, value_at};
+
+impl Joiner {
+    /// If just one of two linked captures has changed, their old fit and their new one tell how its frame has. It is then stood
+    /// so that its space's frame, and all that is placed in that, stay as they were.
+    pub(super) fn take_new_export(&self, urls: [&str; 2], b_from_a: DAffine3) -> Result<()> {
+        let [a, b] = [self.blueprint(urls[0])?, self.blueprint(urls[1])?];
+        let old = links(&a)
+            .filter(|(_, _, url)| is_file(*url, urls[1]))
+            .find_map(|(_, link, _)| link.matrix().zip(link.scans.clone()));
+        let (Some((old, scans)), Some(hashes)) = (old, self.hash_of(&a).zip(self.hash_of(&b))) else { return Ok(()) };
+        match (scans[0] != hashes.0, scans[1] != hashes.1) {
+            (true, false) => self.reframe(&a, old.inverse() * b_from_a, &hashes.0),
+            (false, true) => self.reframe(&b, old * b_from_a.inverse(), &hashes.1),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether a space's capture is not the one that its links were made with.
+    pub(super) fn has_new_export(&self, space: &Blueprint) -> bool {
+        let mut hashes = links(space).filter_map(|(_, link, _)| link.scans.as_ref()).peekable();
+        hashes.peek().is_some() && self.hash_of(space).is_some_and(|now| hashes.any(|[own, _]| *own != now))
+    }
+
+    pub(super) fn hash_of(&self, space: &Blueprint) -> Option<String> {
+        self.library.fingerprint(&space.layer.splat.as_ref()?.url).ok()
+    }
+
+    /// Mends its transform, each of its links, and each link back.
+    fn reframe(&self, space: &Blueprint, old_from_new: DAffine3, hash: &str) -> Result<()> {
+        let mend = |tree: &mut Value, pointer: &str, matrix: DAffine3, side: usize| {
+            value_at(tree, pointer)["transform"] = json!(DMat4::from(matrix).to_cols_array());
+            tree.pointer_mut(&format!("{pointer}/scans/{side}")).into_iter().for_each(|old| *old = hash.into());
+        };
+        self.drafts.change(&space.found_at, |tree| {
+            unbake(tree);
+            let transform = Transform::default().then(space.layer.transform.to_affine() * old_from_new);
+            *value_at(tree, "/baseLayer/transform") = rounded(json!(transform), 6);
+            let matrices = links(space).filter_map(|(pointer, link, _)| Some((pointer, link.matrix()?)));
+            matrices.for_each(|(pointer, matrix)| mend(tree, &pointer, matrix * old_from_new, 0));
+        })?;
+        let mut neighbours = Vec::from_iter(links(space).filter_map(|(_, _, url)| self.blueprint(url?).ok()));
+        neighbours.sort_by(|a, b| a.found_at.cmp(&b.found_at));
+        neighbours.dedup_by(|a, b| a.found_at == b.found_at);
+        for neighbour in neighbours.iter().filter(|it| !it.bare) {
+            let back = links(neighbour).filter(|(_, _, url)| is_file(*url, &space.found_at));
+            for (pointer, matrix) in back.filter_map(|(pointer, link, _)| Some((pointer, link.matrix()?))) {
+                self.drafts
+                    .change(&neighbour.found_at, |tree| mend(tree, &pointer, old_from_new.inverse() * matrix, 1))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn blueprint(&self, url: &str) -> Result<Blueprint> {
+        self.library.blueprint(&Target::new(url))
+    }
+}
+
+/// Each link of a space, with its JSON pointer and the file that it leads to.
+fn links(Blueprint { layer, beside, .. }: &Blueprint) -> impl Iterator<Item = (String, &Link, Option<&String>)> {
+    layer.connectors.iter().enumerate().flat_map(move |(slot, connector)| {
+        connector.connector_info.to.iter().enumerate().map(move |(index, link)| {
+            let pointer = format!("/baseLayer/connectors/{slot}/connectorInfo/to/{index}");
+            (pointer, link, link.url.as_ref().or(beside.get(&link.space_id)))
+        })
+    })
+}
+
+pub(super) fn is_file(url: Option<&String>, other: &str) -> bool {
+    url.is_some_and(|url| Drafts::name_of(url) == Drafts::name_of(other))
+}

@@ -1,0 +1,113 @@
+//! Joins spaces by doors, and makes a world of a folder of scans. All that it does is [drafted](crate::draft).
+
+mod door;
+mod doorway;
+mod export;
+mod portals;
+mod stance;
+mod tour;
+
+use std::path::Path;
+use std::sync::Arc;
+
+pub use door::{End, Joint, Seam};
+use enfilade_messages::definition::Blueprint;
+use enfilade_messages::place::Place;
+use enfilade_messages::settings::Body;
+use enfilade_messages::walkable::Walkable;
+use enfilade_messages::{Code, Problem, Result};
+use serde_json::json;
+pub use tour::{Room, Tour};
+
+use crate::align::{Fit, Scan};
+use crate::draft::{Drafts, unused};
+use crate::library::Packed;
+use crate::source::{is_remote, relative, resolve, stem};
+use crate::{Library, pack};
+
+/// Finds all that can be walked to from a place's spawn. Physics knows, and this crate does not.
+pub type Walk = fn(&Place, Body) -> Walkable;
+
+/// Drafts doors and worlds.
+pub struct Joiner {
+    /// What it has drafted so far.
+    pub drafts: Arc<Drafts>,
+    /// It reads through those.
+    pub library: Library,
+    body: Body,
+    walk: Walk,
+}
+
+impl Joiner {
+    /// For visitors with this `body`.
+    pub fn new(library: &Library, body: Body, walk: Walk) -> Self {
+        let (drafts, library) = Drafts::over(library);
+        Self { drafts, library, body, walk }
+    }
+
+    /// Makes a capture ready to be aligned: a bare one, or a space's as that has it.
+    pub fn scan(&self, url: &str) -> Result<Scan> {
+        let (library, idle) = (&self.library, &|_, _| Ok(()));
+        let space = self.blueprint(url)?;
+        let (is_astray, layer) = (self.has_new_export(&space), space.layer);
+        let mut splat = layer.splat.ok_or_else(|| Problem::new(Code::NotACapture, "it has no capture").in_file(url))?;
+        if is_astray {
+            // Until it has been fitted, there is no telling what these would take.
+            (splat.crop, splat.erase) = (None, Vec::new());
+        }
+        let Packed { cloud, usual_up, .. } = match library.stream_at(&splat.url)?.filter(|_| !splat.is_retouched()) {
+            Some(stream) => stream.floor(library, true, idle)?,
+            None => pack::packed(&library.capture(&splat.url)?.retouched(&splat, &layer.transform), idle)?,
+        };
+        Ok(Scan::of(&cloud, usual_up))
+    }
+
+    /// The best fit of one capture on another, if they have anything alike.
+    pub fn align(&self, urls: [&str; 2]) -> Result<Option<Fit>> {
+        let (a, b) = rayon::join(|| self.scan(urls[0]), || self.scan(urls[1]));
+        Ok(a?.align(&b?))
+    }
+
+    /// The URL of a space file for a map. For a bare capture or another program's scene, that is one beside it which
+    /// has it already, or else a new draft.
+    pub fn space_for(&self, url: &str) -> Result<String> {
+        let refuse = |message| Err(Problem::new(Code::Unwritable, message).in_file(url));
+        let blueprint = self.blueprint(url)?;
+        if is_remote(url) || blueprint.found_at.starts_with(crate::library::BUILT_IN) {
+            return refuse("only files on this machine can be changed; `enfilade pack` makes a copy of a world");
+        } else if !blueprint.bare && self.drafts.tree(url).is_ok_and(|tree| tree.get("baseLayer").is_some()) {
+            return Ok(blueprint.found_at);
+        }
+        let beside = |name: &str| resolve(url.trim_end_matches('/'), &format!("{name}.json")).unwrap_or_default();
+        let has_it = |other: Blueprint| {
+            other.layer.splat.is_some_and(|splat| Drafts::name_of(&splat.url) == Drafts::name_of(url))
+        };
+        let is_own = |name: &str| self.blueprint(&beside(name)).is_ok_and(has_it);
+        let name = unused(&stem(url), |name| {
+            name == "world" || (self.library.files.open(&beside(name)).is_ok() && !is_own(name))
+        });
+        let (file, named) = (beside(&name), relative(url, Path::new(&beside(&name)))?);
+        match () {
+            () if is_own(&name) => {}
+            () if blueprint.bare => self.drafts.create(&file, &json!(self.load(url)?.to_space_file(named))),
+            () => self.drafts.create(&file, &json!({ "baseLayer": {}, "import": { "url": named } })),
+        }
+        Ok(file)
+    }
+
+    fn load(&self, url: &str) -> Result<Place> {
+        self.library.load(&self.blueprint(url)?, &self.body, &|_, _| Ok(()))
+    }
+
+    fn walkable(&self, place: &Place) -> Walkable {
+        if place.walkable { (self.walk)(place, self.body) } else { Walkable::default() }
+    }
+}
+
+/// A fit that can be trusted, or else why there is none between these two files.
+pub fn trusted(fit: Option<Fit>, [a, b]: [&str; 2]) -> Result<Fit> {
+    let doubt = fit.map_or(crate::align::Doubt::Scant, |fit| fit.doubt);
+    let message =
+        format!("{a} and {b} have no fit that can be trusted: {doubt}. Join them by hand, in `enfilade edit`");
+    fit.filter(Fit::is_trustworthy).ok_or_else(|| Problem::new(Code::NoFit, message))
+}

@@ -1,0 +1,261 @@
+//! From some scans to a world.
+
+use std::path::Path;
+
+use enfilade_messages::definition::{FILE_VERSION, Overrides, SpaceFile, Target};
+use enfilade_messages::geometry::Transform;
+use enfilade_messages::{Code, Problem, Result};
+use glam::{DAffine3, DVec3};
+use serde_json::json;
+
+use super::stance::{self, Opinion};
+use super::{End, Joiner, Seam};
+use crate::align::{Fit, Scan};
+use crate::draft::{Drafts, rounded, unused};
+use crate::limits::MAX_SCANS;
+use crate::source::{relative, resolve, stem};
+
+/// Two scans that each share more than this with the other are of one room.
+const COPY: f64 = 0.93;
+
+/// What has been made of some scans.
+#[derive(Debug, Default)]
+pub struct Tour {
+    /// Its layers, the main one first.
+    pub rooms: Vec<Room>,
+    /// The keys of each two that have a door between them, and how they fit.
+    pub doors: Vec<([String; 2], Fit)>,
+    /// The keys of those that are joined to the main one by a portal.
+    pub portals: Vec<String>,
+    /// Warnings about what was left out.
+    pub notes: Vec<Problem>,
+}
+
+/// One scan, as a layer.
+#[derive(Clone, Debug)]
+pub struct Room {
+    /// The layer's key.
+    pub key: String,
+    /// The scan.
+    pub scan: String,
+    /// Its space file.
+    pub url: String,
+    /// How it was stood up.
+    pub transform: Transform,
+    /// The key of the one that it has its scale from, which may be its own.
+    pub scale_from: String,
+    /// What its colours are multiplied by, to match its neighbours'.
+    pub gain: DVec3,
+}
+
+/// A scan that has been read.
+struct Member {
+    room: Room,
+    scan: Scan,
+    oddness: f64,
+    is_walkable: bool,
+    is_metric: bool,
+    /// Of its plan, in square metres.
+    area: f64,
+}
+
+/// Two members, by their indices, and how the first fits on the second.
+type Overlap = (usize, usize, Fit);
+
+impl Joiner {
+    /// Drafts a world file at `url`, and a space file beside it for each scan, which is a name and a URL. The scan `metric`, if
+    /// any is named, is taken to be in metres. `progress` is told what share of the work is done.
+    pub fn tour(
+        &self,
+        scans: &[(String, String)],
+        url: &str,
+        metric: Option<&str>,
+        progress: &dyn Fn(f32),
+    ) -> Result<Tour> {
+        if scans.len() > MAX_SCANS {
+            let message =
+                format!("there are {} scans, and {MAX_SCANS} are the most; part them into folders", scans.len());
+            return Err(Problem::new(Code::TooLarge, message));
+        }
+        let (mut tour, mut members) = (Tour::default(), Vec::new());
+        for (index, (name, scan)) in scans.iter().enumerate() {
+            progress(0.3 * index as f32 / scans.len() as f32);
+            match self.member(name, scan, url, &members) {
+                Ok(member) => members.push(member),
+                Err(problem) => tour.notes.push(problem.excused()),
+            }
+        }
+        if members.is_empty() {
+            let why = tour.notes.first().map(|note| format!("; {}: {}", note.file, note.message)).unwrap_or_default();
+            return Err(Problem::new(Code::Empty, format!("there is no scan in it that can be read{why}")));
+        }
+        let metric = metric.map(|name| find(&members, name)).transpose()?;
+        metric.into_iter().for_each(|index| members[index].is_metric = true);
+        let mut overlaps = overlaps(&members, &|done| progress(0.3 + 0.5 * done));
+        tour.notes.extend(drop_copies(&mut members, &mut overlaps));
+        let mut order = Vec::new();
+        while let Some(first) = (0..members.len()).find(|index| order.iter().all(|(member, _)| member != index)) {
+            let group = group_of(first, &overlaps);
+            self.stand(&mut members, &group)?;
+            order.extend(group);
+        }
+
+        // In the order in which they were reached, so that each has no door yet when it is matched to its neighbour.
+        let rank = |index: usize| order.iter().position(|&(member, _)| member == index);
+        let mut overlaps = Vec::from_iter(
+            overlaps.iter().map(|&(a, b, fit)| if rank(a) < rank(b) { (a, b, fit) } else { (b, a, fit.reversed()) }),
+        );
+        overlaps.sort_by_key(|&(_, b, _)| rank(b));
+        let (mut wings, mut doorless) = (Vec::from_iter(0..members.len()), Vec::new());
+        for (done, &(a, b, fit)) in overlaps.iter().enumerate() {
+            progress(0.8 + 0.2 * done as f32 / overlaps.len() as f32);
+            let ends = [a, b].map(|side| End { url: members[side].room.url.clone(), key: None });
+            match self.link(ends, Seam { gain: fit.gain * members[b].room.gain / members[a].room.gain, ..fit.into() }) {
+                Ok(joint) => {
+                    joint
+                        .follower
+                        .zip(joint.gain)
+                        .into_iter()
+                        .for_each(|(side, gain)| members[[a, b][side]].room.gain = gain);
+                    let (kept, merged) = (wings[a].min(wings[b]), wings[a].max(wings[b]));
+                    wings.iter_mut().filter(|wing| **wing == merged).for_each(|wing| *wing = kept);
+                    tour.doors.push(([a, b].map(|side| members[side].room.key.clone()), fit));
+                }
+                Err(problem) if problem.code != Code::NoFit => return Err(problem),
+                Err(problem) => doorless.push((a, b, problem.excused())),
+            }
+        }
+        tour.notes.extend(doorless.into_iter().filter(|&(a, b, _)| wings[a] != wings[b]).map(|(.., note)| note));
+        let rooms_in = |wing: usize| wings.iter().filter(|&&other| other == wing).count();
+        let worth = |&wing: &usize| (members[wing].is_walkable, rooms_in(wing), members[wing].area.round() as u64);
+        let main = wings.iter().rev().copied().max_by_key(worth).unwrap_or(0);
+        let heads =
+            Vec::from_iter((0..members.len()).filter(|&it| wings[it] == it && it != main).map(|it| &members[it].room));
+        self.add_portals(&members[main].room, &heads)?;
+        tour.portals = heads.iter().map(|room| room.key.clone()).collect();
+        tour.rooms = members.into_iter().map(|member| member.room).collect();
+        tour.rooms[..=main].rotate_right(1);
+        self.write_world(&tour.rooms, url).map(|()| tour)
+    }
+
+    fn member(&self, name: &str, scan: &str, world: &str, others: &[Member]) -> Result<Member> {
+        let place = self.load(scan)?;
+        let is_taken = |key: &str| {
+            let is_world =
+                resolve(world, &format!("{key}.json")).is_ok_and(|url| Drafts::name_of(&url) == Drafts::name_of(world));
+            is_world || others.iter().any(|other| other.room.key.to_lowercase() == key.to_lowercase())
+        };
+        // A key is also a file's name and a part of a URL.
+        let key = unused(&name.trim().replace(|c: char| c.is_control() || "/\\#?%:".contains(c), "-"), is_taken);
+        let url = resolve(world, &format!("{key}.json"))?;
+        let room = Room {
+            scale_from: key.clone(),
+            key,
+            scan: scan.to_owned(),
+            url,
+            transform: place.transform,
+            gain: DVec3::ONE,
+        };
+        let area = place.bulk.size().x * place.bulk.size().z;
+        Ok(Member {
+            room,
+            scan: self.scan(scan)?,
+            oddness: stance::oddness(&place),
+            is_walkable: place.walkable,
+            is_metric: false,
+            area,
+        })
+    }
+
+    /// Gives all of a group one up and one scale, and drafts their space files.
+    fn stand(&self, members: &mut [Member], group: &[(usize, DAffine3)]) -> Result<()> {
+        let opinion = |&(index, first_from_file): &(usize, DAffine3)| {
+            let metre_up = members[index].room.transform.to_affine().inverse().matrix3.y_axis;
+            let metre_up = if members[index].is_metric { metre_up.normalize() } else { metre_up };
+            Opinion { metre_up: first_from_file.transform_vector3(metre_up), oddness: members[index].oddness }
+        };
+        let opinions = Vec::from_iter(group.iter().map(opinion));
+        let named = group.iter().position(|&(index, _)| members[index].is_metric);
+        let believed = named.unwrap_or_else(|| stance::likeliest_scale(&opinions));
+        let metre_up = stance::likeliest_up(&opinions, believed) * opinions[believed].metre_up.length();
+        let scale_from = members[group[believed].0].room.key.clone();
+        for &(index, first_from_file) in group {
+            let (up, room) = (first_from_file.inverse().transform_vector3(metre_up), &mut members[index].room);
+            let scale = format!("{:.5e}", up.length().recip()).parse().ok();
+            let target = Target { url: room.scan.clone(), overrides: Overrides { up: Some(up), scale, spawn: None } };
+            let place = self.library.load(&self.library.blueprint(&target)?, &self.body, &|_, _| Ok(()))?;
+            let space = place.to_space_file(relative(&room.scan, Path::new(&room.url))?);
+            self.drafts.create(&room.url, &json!(SpaceFile { name: Some(room.key.clone()), ..space }));
+            (room.transform, room.scale_from) = (place.transform, scale_from.clone());
+            members[index].is_walkable = place.walkable;
+        }
+        Ok(())
+    }
+
+    fn write_world(&self, rooms: &[Room], url: &str) -> Result<()> {
+        let layer = |Room { key, url, .. }: &Room| {
+            let place = self.load(url)?;
+            let waypoint = json!({
+                "key": key, "name": place.blueprint.name, "position": place.spawn.position, "yaw": place.spawn.yaw,
+                "unlockedByDefault": true, "global": true,
+            });
+            Ok(json!({ "key": key, "map": format!("{key}.json"), "waypoints": [rounded(waypoint, 3)] }))
+        };
+        let layers = rooms.iter().map(layer).collect::<Result<Vec<_>>>()?;
+        let name = stem(&Drafts::name_of(url));
+        self.drafts
+            .create(url, &json!({ "version": FILE_VERSION, "name": name, "main": rooms[0].key, "layers": layers }));
+        Ok(())
+    }
+}
+
+/// The member that has this key or this file name.
+fn find(members: &[Member], name: &str) -> Result<usize> {
+    let is_it = |Member { room, .. }: &Member| {
+        room.key == name || Path::new(&room.scan).file_name() == Path::new(name).file_name()
+    };
+    members.iter().position(is_it).ok_or_else(|| {
+        let advice = crate::suggest(name, members.iter().map(|member| &*member.room.key));
+        Problem::new(Code::Usage, format!("no scan is called {name:?}; {advice}"))
+    })
+}
+
+/// Every two that can be trusted to overlap, those that share most first.
+fn overlaps(members: &[Member], progress: &dyn Fn(f32)) -> Vec<Overlap> {
+    let pairs = Vec::from_iter((0..members.len()).flat_map(|b| (0..b).map(move |a| (a, b))));
+    let align = |(done, &(a, b)): (usize, &(usize, usize))| {
+        progress(done as f32 / pairs.len() as f32);
+        Some((a, b, members[a].scan.align(&members[b].scan).filter(Fit::is_trustworthy)?))
+    };
+    let mut overlaps = Vec::from_iter(pairs.iter().enumerate().filter_map(align));
+    overlaps.sort_by(|(.., a), (.., b)| (b.overlap[0] + b.overlap[1]).total_cmp(&(a.overlap[0] + a.overlap[1])));
+    overlaps
+}
+
+/// Leaves out each scan that has all that another has and no more, and gives a warning for it.
+fn drop_copies(members: &mut Vec<Member>, overlaps: &mut Vec<Overlap>) -> Vec<Problem> {
+    let mut notes = Vec::new();
+    while let Some(&(a, b, _)) = overlaps.iter().find(|(.., fit)| fit.overlap.iter().all(|&share| share > COPY)) {
+        let (kept, copy) = if members[b].is_metric { (b, a) } else { (a, b) };
+        let message = format!("it is left out, since it shows the same as {}", members[kept].room.scan);
+        notes.push(Problem::new(Code::NoFit, message).in_file(members.remove(copy).room.scan).excused());
+        overlaps.retain(|&(a, b, _)| a != copy && b != copy);
+        overlaps.iter_mut().flat_map(|(a, b, _)| [a, b]).for_each(|index| *index -= usize::from(*index > copy));
+    }
+    notes
+}
+
+/// All that overlaps lead to from one member, each with what takes its file frame to that one's.
+fn group_of(first: usize, overlaps: &[Overlap]) -> Vec<(usize, DAffine3)> {
+    let mut group = vec![(first, DAffine3::IDENTITY)];
+    loop {
+        let frame_of = |index| group.iter().find(|&&(member, _)| member == index).map(|&(_, frame)| frame);
+        let next = overlaps.iter().find_map(|&(a, b, fit)| match (frame_of(a), frame_of(b)) {
+            (Some(first_from_a), None) => Some((b, first_from_a * fit.b_from_a.inverse())),
+            (None, Some(first_from_b)) => Some((a, first_from_b * fit.b_from_a)),
+            _ => None,
+        });
+        let Some(next) = next else { return group };
+        group.push(next);
+    }
+}

@@ -1,0 +1,156 @@
+//! A world as files for a plain web host.
+//!
+//! All but `world.json` are in one folder and are named by their contents, so they can be cached for ever. Links name
+//! layers and not files, since two spaces could not each hold a hash of the other.
+
+mod names;
+mod thinning;
+
+use std::collections::BTreeMap;
+
+use enfilade_messages::atlas::Atlas;
+use enfilade_messages::definition::{BaseLayer, Blueprint, Collider, ColliderKind, SplatLevel, SplatReference, Target};
+use enfilade_messages::furnishing::Order;
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::settings::Body;
+use enfilade_messages::{Code, Problem, Result};
+use names::Shelf;
+pub use names::Sink;
+use serde_json::json;
+
+use crate::edition::whole;
+use crate::format::Capture;
+use crate::place::{Scanned, uses_splat_colliders};
+use crate::source::is_remote;
+use crate::write::{Output, convert};
+use crate::{Library, Progress, collider};
+
+/// What is left to do once a world's files have been written.
+#[derive(Debug)]
+pub struct Parcel {
+    /// The text of its `world.json`.
+    pub world: String,
+    /// Warnings about what is missing or was lost.
+    pub notes: Vec<Problem>,
+}
+
+impl Parcel {
+    /// The folder, beside `world.json`, that has everything else.
+    pub const FOLDER: &str = "files";
+
+    /// Whether something in that folder has a name such as a parcel gives.
+    pub fn is_own(name: &str) -> bool {
+        names::is_hashed(name)
+    }
+}
+
+impl Library {
+    /// Packs a world, with colliders for this `body`.
+    pub fn parcel(&self, target: &Target, body: &Body, sink: Sink<'_>, progress: Progress<'_>) -> Result<Parcel> {
+        let edition = self.edition(target)?;
+        let mut packer = Packer { library: self, body, progress, shelf: Shelf::new(self, sink), notes: Vec::new() };
+        let (mut world, mut maps) = (whole::world_file(&edition.atlas), BTreeMap::new());
+        for layer in &mut world.layers {
+            if !maps.contains_key(&layer.map) {
+                let blueprint = edition.blueprint(layer).map_err(Problem::clone)?;
+                maps.insert(layer.map.clone(), packer.space(blueprint, &edition.atlas)?);
+            }
+            layer.map = format!("{}/{}", Parcel::FOLDER, maps[&layer.map]);
+        }
+        for (order, url) in whole::orders_in(&mut world).filter(|(_, url)| !is_remote(url)) {
+            packer.stock(&order)?;
+            *url = format!("{}/{}", Parcel::FOLDER, packer.shelf.name_of(url));
+        }
+        Ok(Parcel { world: format!("{:#}\n", json!(world)), notes: packer.notes })
+    }
+}
+
+struct Packer<'a, 's> {
+    library: &'a Library,
+    body: &'a Body,
+    progress: Progress<'a>,
+    shelf: Shelf<'a, 's>,
+    notes: Vec<Problem>,
+}
+
+impl Packer<'_, '_> {
+    /// Gives the name of its file.
+    fn space(&mut self, blueprint: &Blueprint, atlas: &Atlas) -> Result<String> {
+        let mut space = whole::space_file(blueprint);
+        blueprint.inventory.orders.iter().try_for_each(|order| self.stock(order))?;
+        let layer = &mut space.base_layer;
+        for link in layer.connectors.iter_mut().flat_map(|connector| &mut connector.connector_info.to) {
+            (link.space_id, link.url, link.scans) = (atlas.key_of(link).clone(), None, None);
+        }
+        for collider in layer.colliders.iter_mut().flatten() {
+            collider.url.take_if(|_| collider.kind != ColliderKind::Model);
+            if let Some(url) = collider.url.clone() {
+                let (opened, outcome) = self.library.opened_by(|library| library.model(collider).map(drop));
+                outcome.or_else(|problem| if collider.optional { Ok(()) } else { Err(problem) })?;
+                self.shelf.copy(&[url], opened)?;
+            }
+        }
+        layer.splat = None;
+        whole::urls_in(&mut space).into_iter().for_each(|url| *url = self.shelf.name_of(url));
+        if let Some(splat) = &blueprint.layer.splat {
+            self.capture(blueprint, splat, &mut space.base_layer)?;
+        }
+        self.shelf.put(&blueprint.id.0, "json", json!(space).to_string().as_bytes())
+    }
+
+    fn stock(&mut self, order: &Order) -> Result<()> {
+        let named = whole::named_by(order);
+        if named.iter().all(|url| is_remote(url)) {
+            return Ok(());
+        }
+        let (opened, outcome) = self.library.opened_by(|library| library.ware(order).map(drop));
+        self.notes.extend(outcome.err().map(Problem::excused));
+        self.shelf.copy(&named, opened)
+    }
+
+    /// Gives a layer its capture, with lighter levels and with colliders.
+    fn capture(&mut self, blueprint: &Blueprint, splat: &SplatReference, layer: &mut BaseLayer) -> Result<()> {
+        let (library, name) = (self.library, &*blueprint.id.0);
+        let Scanned { splats, transform, generated, notes, .. } = library.scan(blueprint, self.body, self.progress)?;
+        self.notes.extend(notes.into_iter().map(|note| note.in_file(&blueprint.target.url)));
+        let mut packed = SplatReference { reveal_on_enter: splat.reveal_on_enter, ..SplatReference::new("") };
+        if !splat.is_retouched() && !is_remote(&splat.url) && library.stream_at(&splat.url)?.is_some() {
+            // It is compressed already, and has its own levels.
+            let (opened, outcome) = library.opened_by(|library| library.open_all_of(&splat.url));
+            outcome.and_then(|()| self.shelf.copy(std::slice::from_ref(&splat.url), opened))?;
+            packed.url = self.shelf.name_of(&splat.url);
+        } else {
+            let capture = library.capture(&splat.url)?.retouched(splat, &transform);
+            packed.url = self.compress(name, &capture)?;
+            let cloud = splats.iter().flat_map(|scenery| scenery.clouds()).next();
+            let scenery = cloud.map(|cloud| library.with_levels(cloud.clone(), &|_| Ok(()))).transpose()?;
+            for level in scenery.iter().flat_map(thinning::levels) {
+                let splats = level.header.rows as u64;
+                packed.levels.push(SplatLevel { url: self.compress(&format!("{name}-{splats}"), &level)?, splats });
+            }
+        }
+        (layer.splat, layer.transform) = (Some(packed), transform);
+        layer.spawn_point = layer.spawn_point.or(generated.spawn.map(|(feet, yaw)| Pose::new(feet, yaw, 0.0)));
+        if uses_splat_colliders(blueprint) {
+            let url = Some(self.shelf.put(name, "colliders", &collider::bake(&generated))?);
+            let colliders = layer.colliders.get_or_insert_default();
+            colliders.retain(|collider| collider.kind != ColliderKind::Splat);
+            colliders.insert(0, Collider { url, ..Collider::new(ColliderKind::Splat, Default::default()) });
+        }
+        Ok(())
+    }
+
+    /// As SPZ, unless it is too far from its origin for that.
+    fn compress(&mut self, name: &str, capture: &Capture) -> Result<String> {
+        let write = |output| {
+            let mut bytes = Vec::new();
+            convert(capture, output, (name, &mut bytes), |_, _| {}).map(|converted| (bytes, converted.warnings))
+        };
+        let (extension, (bytes, warnings)) = match write(Output::Spz) {
+            Err(problem) if problem.code == Code::TooLarge => ("ply", write(Output::Ply)?),
+            written => ("spz", written?),
+        };
+        self.notes.extend(warnings);
+        self.shelf.put(name, extension, &bytes)
+    }
+}

@@ -1,0 +1,50 @@
+//! Finds which files something is made of, by reading it.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use enfilade_messages::Result;
+
+use super::{Blob, Files};
+use crate::Library;
+use crate::format::sniff::{self, Kind};
+use crate::format::sog::set::Set;
+
+struct Spy {
+    files: Arc<dyn Files>,
+    opened: Mutex<BTreeSet<String>>,
+}
+
+impl Files for Spy {
+    fn open(&self, url: &str) -> Result<Blob> {
+        let file = self.files.open(url)?;
+        self.opened.lock().unwrap_or_else(PoisonError::into_inner).insert(file.name().to_owned());
+        Ok(file)
+    }
+}
+
+impl Library {
+    /// The names of the files that `read` opens, and how it ends.
+    pub(crate) fn opened_by(&self, read: impl FnOnce(&Self) -> Result<()>) -> (BTreeSet<String>, Result<()>) {
+        let spy = Arc::new(Spy { files: self.files.clone(), opened: Mutex::default() });
+        let outcome = read(&Self { files: spy.clone(), cache: None, ..self.clone() });
+        (spy.opened.lock().unwrap_or_else(PoisonError::into_inner).clone(), outcome)
+    }
+
+    /// Opens every file that a capture is made of, and decodes none.
+    pub(crate) fn open_all_of(&self, url: &str) -> Result<()> {
+        let file = self.files.open(url)?;
+        match sniff::kind(&file)? {
+            Kind::StreamedSog => {
+                // One that is missing costs only its own detail.
+                let Set { urls, environment, .. } = Set::read(&file)?;
+                urls.iter().chain(&environment).for_each(|member| _ = self.capture(member));
+                Ok(())
+            }
+            Kind::Sog | Kind::Gltf | Kind::Zip | Kind::Space | Kind::World | Kind::Fabrik | Kind::Rust4d => {
+                self.capture(url).map(drop)
+            }
+            Kind::Ply | Kind::DotSplat | Kind::Ksplat | Kind::Spz => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Two scans of one place, each in a frame of its own, and the truth of how they fit.
+
+use std::ops::Range;
+
+use enfilade_messages::splat::Splat;
+use fastrand::Rng;
+use glam::{DAffine3, DMat4, DVec3, Vec3, vec3};
+
+use super::flat::{Finish, Flat, Scanner};
+use super::house::{any_rotation, between, moved};
+
+pub struct Pair {
+    pub splats: [Vec<Splat>; 2],
+    /// From the place, in metres, to each file's frame.
+    pub frames: [DAffine3; 2],
+}
+
+impl Pair {
+    /// Two scans of a generated flat that share a part of their length, the second with this `gain`.
+    pub fn of_flat(seed: u64, overlap: Range<f32>, gain: Vec3) -> Self {
+        let finish =
+            [Finish::Mottled, Finish::Painted, Finish::Mottled, Finish::Painted, Finish::Grey][seed as usize % 5];
+        let (flat, random) = (Flat::new(seed, 1 + seed as usize % 3, 6, finish), &mut Rng::with_seed(!seed));
+        let way = vec3(1.0, 0.0, between(random, -0.3, 0.3));
+        let share = (2.0 - between(random, overlap.start, overlap.end)).recip();
+        let along = |at: Vec3| 0.5 + (at - flat.size / 2.0).dot(way) / flat.size.x;
+        let a = flat.scan(Scanner::random(random.u64(..)), |at| along(at) < share);
+        let b = flat.scan(Scanner { gain, ..Scanner::random(random.u64(..)) }, |at| along(at) > 1.0 - share);
+        Self::scattered([a, b], random)
+    }
+
+    /// Two parts of a capture, cut across one of its two longer axes. Each splat is given to one of them at most.
+    pub fn cut_from(splats: &[Splat], seed: u64, overlap: Range<f32>, gain: Vec3) -> Self {
+        let random = &mut Rng::with_seed(seed);
+        let quantile = |axis: usize, share: f32| {
+            let mut values = Vec::from_iter(splats.iter().map(|splat| splat.position[axis]));
+            *values.select_nth_unstable_by((splats.len() as f32 * share) as usize, f32::total_cmp).1
+        };
+        let shortest = Vec3::from([0, 1, 2].map(|axis| quantile(axis, 0.95) - quantile(axis, 0.05))).min_position();
+        let axis = (shortest + 1 + seed as usize % 2) % 3;
+        let share = (2.0 - between(random, overlap.start, overlap.end)).recip();
+        let (end, start) = (quantile(axis, share), quantile(axis, 1.0 - share));
+        let (mut a, mut b): (Vec<Splat>, Vec<Splat>) = splats.iter().partition(|_| random.bool());
+        a.retain(|splat| splat.position[axis] < end);
+        b.retain(|splat| splat.position[axis] > start);
+        b.iter_mut().for_each(|splat| splat.dc = Splat::dc_of(splat.colour() * gain));
+        Self::scattered([a, b], random)
+    }
+
+    /// Each is turned any way, and moved. The second is from half to twice the size of the first.
+    pub fn scattered(splats: [Vec<Splat>; 2], random: &mut Rng) -> Self {
+        let scales = [1.0, between(random, -1.0, 1.0).exp2()];
+        let frames =
+            scales.map(|scale| (any_rotation(random), scale, Vec3::from([(); 3].map(|()| between(random, -9.0, 9.0)))));
+        Self {
+            splats: [0, 1].map(|side| moved(&splats[side], frames[side].0, frames[side].1, frames[side].2)),
+            frames: frames.map(|(turn, scale, shift)| {
+                DAffine3::from_scale_rotation_translation(DVec3::splat(scale.into()), turn.as_dquat(), shift.as_dvec3())
+            }),
+        }
+    }
+
+    /// Both as PLY files.
+    pub fn files(&self) -> [Vec<u8>; 2] {
+        self.splats.each_ref().map(|splats| super::ply::splats(splats, DVec3::ZERO))
+    }
+
+    fn truth(&self) -> DAffine3 {
+        self.frames[1] * self.frames[0].inverse()
+    }
+
+    /// How far off the `transform` that `align` has printed is: in degrees, and in metres as the mean over the splats of the first scan.
+    pub fn error(&self, transform: [f64; 16]) -> (f64, f64) {
+        let slip = self.truth().inverse() * DAffine3::from_mat4(DMat4::from_cols_array(&transform));
+        let points = self.splats[0].iter().map(|splat| splat.position.as_dvec3());
+        let metres = points.map(|point| slip.transform_point3(point).distance(point)).sum::<f64>();
+        let turn = slip.to_scale_rotation_translation().1;
+        (2.0 * turn.xyz().length().min(1.0).asin().to_degrees(), metres / self.splats[0].len() as f64)
+    }
+}

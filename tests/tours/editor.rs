@@ -1,0 +1,225 @@
+//! The editor, by its real keys and a real pointer.
+
+use glam::{DVec3, dvec3};
+use serde_json::{Value, json};
+
+use crate::support::desktop::Desktop;
+use crate::support::flat::{Finish, Flat, Scanner};
+use crate::support::plan::{hall_and_garden, room, route};
+use crate::support::shared::{ADMIN, Host, eventually};
+use crate::support::{Product, outcomes, ply, vector};
+
+const WORLD: &str = r#"{
+  // Typed by hand.
+  "own": 1e3,
+  "layers": [{ "key": "hall", "map": "hall.json" }, { "key": "loft", "map": "loft.json" }]
+}
+"#;
+/// Buttons of the editor's, on the screen.
+const UNDO: [f32; 2] = [988.0, 36.0];
+const SECOND_LAYER: [f32; 2] = [90.0, 292.0];
+const FIRST_ITEM: [f32; 2] = [90.0, 344.0];
+
+fn two_rooms() -> Product {
+    let product = Product::with([("hall", room(json!([]))), ("loft", room(json!([])))]);
+    product.write("world.json", WORLD);
+    product
+}
+
+impl Desktop {
+    fn edit(product: Product, target: &str, space: &str) -> Self {
+        let mut desktop = Self::start(product, "us");
+        desktop.launch_with(&["edit", target], space);
+        desktop.pass_frames();
+        desktop
+    }
+
+    /// Does something, and waits until the editor has said this of it.
+    #[track_caller]
+    fn hear(&self, words: &str, deed: impl FnOnce()) {
+        let said =
+            || self.log().lines().filter(|line| line.contains("the editor says") && line.contains(words)).count();
+        let before = said();
+        deed();
+        self.until(words, || (said() > before).then_some(()));
+    }
+
+    fn save(&self, name: &str) -> Value {
+        self.hear(name, || self.press(&["ctrl+s"]));
+        self.product.tree(name)
+    }
+
+    fn go_to_layer(&self, key: &str, name: &str) {
+        self.press(&[key]);
+        self.find_window(&format!("{name} - Enfilade"));
+    }
+
+    /// Leaves the editor, and walks ahead until in a space.
+    fn walk_into(&self, name: &str) {
+        self.press(&["F6"]);
+        self.x(&["keydown", "w"]);
+        self.find_window(&format!("{name} - Enfilade"));
+        self.x(&["keyup", "w"]);
+    }
+}
+
+#[track_caller]
+fn assert_near(found: &Value, expected: [f64; 3]) {
+    assert!(vector(found).abs_diff_eq(expected.into(), 0.08), "{found}, not {expected:?}");
+}
+
+#[test]
+fn a_corridor_is_placed_undone_redone_saved_and_walked_through() {
+    let mut desktop = Desktop::edit(two_rooms(), ".", "hall");
+    desktop.press(&["1"]);
+    desktop.click_at(dvec3(0.0, 0.0, 4.0), 1);
+    desktop.click(SECOND_LAYER, 1);
+    desktop.find_window("loft - Enfilade");
+    desktop.click_at(dvec3(1.0, 0.0, 5.0), 1);
+    assert_eq!(desktop.product.read("world.json"), WORLD.as_bytes());
+
+    desktop.click(UNDO, 1);
+    desktop.hear("nothing to save", || desktop.press(&["ctrl+s"]));
+    desktop.press(&["ctrl+y"]);
+    let corridor = desktop.save("world.json")["corridors"][0].take();
+    assert!(corridor["fromLayer"] == "hall" && corridor["toLayer"] == "loft", "{corridor}");
+    assert_near(&corridor["entryBox"]["min"], [-0.6, -0.2, 3.4]);
+    assert_near(&corridor["exitBox"]["max"], [1.6, 2.2, 5.6]);
+    assert!(desktop.product.read("world.json").starts_with(WORLD.trim_end_matches(['}', '\n']).as_bytes()));
+
+    desktop.go_to_layer("Prior", "hall");
+    desktop.walk_into("loft");
+    desktop.quit();
+    assert_eq!(route(&desktop.product.walk(".", json!([{ "walk": 3 }]), &[])), ["loft"]);
+}
+
+#[test]
+fn a_box_is_dragged_by_its_handles_and_is_solid_at_once_and_unsaved_work_outlives_a_crash_and_a_change_on_disk() {
+    let mut desktop = Desktop::edit(two_rooms(), ".", "hall");
+    desktop.press(&["7"]);
+    desktop.click_at(dvec3(2.0, 0.0, 5.0), 1);
+    for (from, to) in [([2.0, 0.0, 5.0], [0.0, 0.0, 4.0]), ([0.5, 0.5, 4.0], [1.5, 0.5, 4.0])] {
+        desktop.drag(desktop.on_screen(from.into()), desktop.on_screen(to.into()));
+    }
+    desktop.until("the world opened anew", || desktop.log().matches("WorldChanged").nth(1).map(drop));
+    desktop.press(&["F6"]);
+    desktop.x(&["keydown", "w"]);
+    desktop.until("the box in the way", || Some(desktop.eye()).filter(|eye| (eye.z - 3.25).abs() < 0.1));
+    (0..5).for_each(|_| desktop.pass_frames());
+    desktop.x(&["keyup", "w"]);
+    assert!(desktop.eye().z < 3.4);
+
+    desktop.kill();
+    desktop.launch_with(&["edit", "."], "hall");
+    desktop.until("the work brought back", || desktop.log().contains("brought back").then_some(()));
+    let mut hall = desktop.product.tree("hall.json");
+    desktop.hear("last good version", || desktop.product.write("hall.json", "{ \"baseLayer\": "));
+    hall["name"] = "Nave".into();
+    desktop.product.write("hall.json", hall.to_string());
+    desktop.find_window("Nave - Enfilade");
+
+    let hall = desktop.save("hall.json");
+    assert_eq!(hall["name"], "Nave");
+    assert_near(&hall["baseLayer"]["colliders"][1]["transform"]["position"], [0.5, 0.5, 4.0]);
+    assert_near(&hall["baseLayer"]["colliders"][1]["transform"]["scale"], [2.0, 1.0, 1.0]);
+    desktop.quit();
+    assert_eq!(std::fs::read_dir(desktop.product.path("home/drafts")).unwrap().count(), 0);
+}
+
+#[test]
+fn a_dropped_scan_is_joined_door_to_door_and_scaled_by_two_clicks() {
+    let (product, flat) = (Product::new(), Flat::new(4, 2, 6, Finish::Mottled));
+    let (door, shift) = (flat.doors[0].as_dvec3(), dvec3(30.0, 2.0, -7.0));
+    for (name, side, offset) in [("hall", -1.0, DVec3::ZERO), ("den", 1.0, shift)] {
+        let scanner = Scanner { spacing: 0.05, floaters: 0.0, ..Scanner::random((2.0 + side) as u64) };
+        product.write(
+            &format!("{name}.ply"),
+            ply::splats(&flat.scan(scanner, |at| side * f64::from(at.x - flat.doors[0].x) > -0.6), offset),
+        );
+        let spawn = json!({ "position": door + offset + DVec3::X * side * 3.2, "yaw": -90.0 * side });
+        let space = json!({ "baseLayer": { "splat": { "url": format!("{name}.ply") }, "spawnPoint": spawn } });
+        product.write(&format!("{name}.json"), space.to_string());
+    }
+    let mut desktop = Desktop::edit(product, "hall.json", "hall");
+    desktop.hear("Added the layer den", || desktop.drop_file("den.json").unwrap());
+    desktop.press(&["3"]);
+    desktop.click_at(door + dvec3(0.0, 0.0, 0.08), 1);
+    desktop.go_to_layer("Next", "den");
+    desktop.hear("Joined", || desktop.click_at(door + shift + dvec3(0.1, 0.0, -0.05), 1));
+    let link = desktop.save("hall.json")["baseLayer"]["connectors"][0]["connectorInfo"]["to"][0].take();
+    let matrix = glam::DMat4::from_cols_array(&serde_json::from_value(link["transform"].clone()).unwrap());
+    assert!(matrix.transform_point3(door).distance(door + shift) < 0.03, "{link}");
+
+    desktop.press(&["9"]);
+    [-0.4, 0.4].into_iter().for_each(|z| desktop.click_at(door + shift + dvec3(0.5, 0.0, z), 1));
+    desktop.x(&["type", "96 cm"]);
+    desktop.hear("Scaled", || desktop.press(&["Return"]));
+    let scales = [desktop.save("den.json"), desktop.product.tree("hall.json")]
+        .map(|it| it["baseLayer"]["transform"]["scale"].as_f64());
+    assert!(scales.iter().all(|scale| (scale.unwrap() - 1.2).abs() < 0.03), "{scales:?}");
+    desktop.quit();
+    assert_eq!(desktop.product.codes("world.json"), [""; 0]);
+    let run = desktop.product.walk("world.json", json!([{ "walk": 2.5 }]), &["--strict"]);
+    assert!(outcomes(&run) == ["done"] && route(&run) == ["den"]);
+}
+
+#[test]
+fn undoing_takes_a_change_out_of_a_file_that_it_made_and_a_capture_is_then_edited_in_its_world() {
+    let mut desktop = Desktop::edit(Desktop::house(), "house.ply", "house");
+    desktop.press(&["8"]);
+    desktop.click([640.0, 500.0], 1);
+    assert!(desktop.save("house.json")["baseLayer"]["splat"]["erase"][0].is_object());
+    desktop.press(&["ctrl+z", "ctrl+d", "Delete"]);
+    assert!(desktop.save("house.json")["baseLayer"]["splat"]["erase"].is_null());
+    desktop.quit();
+
+    desktop.launch_with(&["edit", "house.ply"], "house");
+    desktop.pass_frames();
+    desktop.press(&["5"]);
+    desktop.click([640.0, 500.0], 1);
+    assert_eq!(desktop.save("world.json")["layers"][0]["waypoints"][0]["key"], "waypoint");
+    desktop.quit();
+}
+
+#[test]
+fn a_layer_is_deleted_with_the_doors_to_it() {
+    let product = Product::with(hall_and_garden().into_iter().chain([(
+        "world",
+        json!({ "layers": [{ "key": "hall", "map": "hall.json" }, { "key": "garden", "map": "garden.json" }] }),
+    )]));
+    let mut desktop = Desktop::edit(product, ".", "hall");
+    desktop.go_to_layer("Next", "garden");
+    desktop.click(FIRST_ITEM, 1);
+    desktop.press(&["Delete"]);
+    desktop.find_window("hall - Enfilade");
+    assert_eq!(desktop.save("hall.json")["baseLayer"]["connectors"], json!([]));
+    assert_eq!(desktop.product.tree("world.json")["layers"], json!([{ "key": "hall", "map": "hall.json" }]));
+    desktop.quit();
+}
+
+#[test]
+fn a_served_world_takes_each_change_as_it_is_made_and_undoing_spares_what_others_have_done() {
+    let product = two_rooms();
+    // It closes idle connections at once, as it would after any pause.
+    let host = Host::start(&product, &[".", "--set", "server.handshake_seconds=0.5"]);
+    product.run(&["edit", &format!("{}#token=wrong", host.url)]).failed(1, &["admin token"]);
+    product.run(&["edit", "demo"]).failed(1, &["enfilade pack"]);
+    let mut desktop = Desktop::edit(product, &format!("{}#token={ADMIN}", host.url), "hall");
+    let keys =
+        || Vec::from_iter(host.get("layers/hall/waypoints").as_array().unwrap().iter().map(|it| it["key"].clone()));
+    desktop.press(&["5"]);
+    desktop.click_at(dvec3(1.0, 0.0, 5.0), 1);
+    eventually("the waypoint", || (keys() == ["waypoint"]).then_some(()));
+    assert_near(&host.get("layers/hall/waypoints/waypoint")["position"], [1.0, 0.0, 5.0]);
+
+    host.api("POST", "layers/hall/waypoints", json!({ "key": "theirs", "position": [0, 0, 3] })).expect(201);
+    desktop.press(&["ctrl+z"]);
+    eventually("only theirs", || (keys() == ["theirs"]).then_some(()));
+    desktop.press(&["1"]);
+    desktop.click_at(dvec3(0.0, 0.0, 4.0), 1);
+    desktop.go_to_layer("Next", "loft");
+    desktop.click_at(dvec3(0.0, 0.0, 5.0), 1);
+    eventually("the corridor", || host.get("corridors").get(0).map(drop));
+    desktop.walk_into("hall");
+    desktop.quit();
+}
