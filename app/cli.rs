@@ -5,7 +5,7 @@ use enfilade_messages::geometry::Axis;
 use glam::DVec3;
 
 use crate::commands::{
-    align, bench, check, convert, editing, info, init, link, pack, plan, render, replay, run, schema, serve,
+    align, bench, check, convert, copy_store, editing, info, init, link, pack, plan, render, replay, run, schema, serve,
 };
 use crate::explorer;
 
@@ -63,6 +63,8 @@ pub(crate) enum Subcommand {
     Replay(replay::Args),
     /// Host a world for others to join
     Serve(serve::Args),
+    /// Copy a server's store, between SQLite and MongoDB
+    CopyStore(copy_store::Args),
     /// Open the explorer in a world that is being served
     Join(explorer::JoinArgs),
     /// List and edit a world's layers, waypoints and corridors, in its file or on a server

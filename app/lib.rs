@@ -20,6 +20,7 @@ mod session;
 mod settings;
 pub mod skin;
 mod sound;
+mod stores;
 mod view;
 
 use std::io::IsTerminal;
@@ -86,6 +87,7 @@ fn dispatch(cli: Cli, extensions: Extensions) -> Result<ExitCode> {
         Some(Subcommand::Run(args)) => commands::run::run(&session, &args),
         Some(Subcommand::Replay(args)) => commands::replay::run(&session, args),
         Some(Subcommand::Serve(args)) => commands::serve::run(&session, args),
+        Some(Subcommand::CopyStore(args)) => commands::copy_store::run(&args),
         Some(Subcommand::Join(args)) => explorer::join(&session, args),
         Some(Subcommand::Layer(args)) => commands::editing::layer(&session, args),
         Some(Subcommand::Waypoint(args)) => commands::editing::waypoint(&session, args),

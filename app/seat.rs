@@ -21,6 +21,11 @@ pub(crate) struct Ticket {
 }
 
 impl Ticket {
+    /// A server's, and then its spares'. There is at least one.
+    pub(crate) fn urls(&self, typed: &[String]) -> Result<Vec<ServerUrl>> {
+        typed.iter().map(|typed| self.url(typed)).collect()
+    }
+
     pub(crate) fn url(&self, typed: &str) -> Result<ServerUrl> {
         let mut url = ServerUrl::parse(typed)?;
         url.room = self.room.clone().unwrap_or(url.room);
@@ -43,14 +48,15 @@ pub(crate) struct Seat {
 }
 
 impl Seat {
-    /// Joins, on a tokio runtime that must outlive the rest. A lost server is tried for as long as there is `patience`.
+    /// Joins the first of some servers that answers, on a tokio runtime that must outlive the rest. A lost server is tried for as long as there is `patience`.
     pub(crate) fn take(
         session: &Session,
-        url: ServerUrl,
+        mut urls: Vec<ServerUrl>,
         Guise { name, avatar }: &Guise,
         options: Options,
         patience: Option<Duration>,
     ) -> Result<(tokio::runtime::Runtime, Runtime, Self)> {
+        let (url, spares) = (urls.remove(0), urls);
         let (identity, tokio) = (Identity::take(session.state(), name.as_deref())?, session.tokio()?);
         let (secret, name) = (identity.secret_for(&url.site()), identity.name().to_owned());
         let options = ClientOptions {
@@ -58,6 +64,7 @@ impl Seat {
             secret,
             name,
             avatar: avatar.clone(),
+            spares,
             patience,
             uses_proxy: true,
         };

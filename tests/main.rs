@@ -24,6 +24,7 @@ mod rooms;
 mod seam;
 mod settings;
 mod spaces;
+mod stores;
 mod streaming;
 mod support;
 #[cfg(unix)]

@@ -36,7 +36,8 @@
 //! ```
 //!
 //! A host adds actors of its own through [`host`] and components through [`component`], and reads recordings with [`Log`]. The `http` feature adds `Web`,
-//! which opens URLs, `lua` adds scripts, `sqlite` adds `SqliteStore`, `server` and `client` add the modules of those names for shared
+//! which opens URLs, `lua` adds scripts, `sqlite` adds `SqliteStore`, `cluster` adds `MongoStore`,
+//! `server` and `client` add the modules of those names for shared
 //! worlds, and `simulation` adds `Simulation`, the test kit.
 //!
 //! This crate knows nothing of wgpu, winit or egui, reads no environment, and keeps nothing global.
@@ -73,8 +74,10 @@ pub use runtime::{Events, Link, Options, Pace, Role, Runtime};
 #[cfg(feature = "simulation")]
 pub use simulation::Simulation;
 pub use space::PlacePool;
+#[cfg(feature = "cluster")]
+pub use store::MongoStore;
 #[cfg(feature = "sqlite")]
 pub use store::SqliteStore;
-pub use store::{Amendment, MemoryStore, NoStore, Registry, Store, unlocking};
+pub use store::{Amendment, Contents, MemoryStore, NoStore, Portable, Registry, Store, unlocking};
 #[cfg(feature = "http")]
 pub use web::{Web, WebOptions};

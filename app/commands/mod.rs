@@ -4,6 +4,7 @@ pub(crate) mod align;
 pub(crate) mod bench;
 pub(crate) mod check;
 pub(crate) mod convert;
+pub(crate) mod copy_store;
 pub(crate) mod editing;
 pub(crate) mod info;
 pub(crate) mod init;

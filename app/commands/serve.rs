@@ -1,12 +1,10 @@
 //! `enfilade serve`
 
-use std::fs::{File, TryLockError};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
+use enfilade_actors::Options;
 use enfilade_actors::server::{MAIN_ROOM, Server, ServerOptions};
-use enfilade_actors::{Options, SqliteStore};
 use enfilade_assets::json;
 use enfilade_messages::definition::Target;
 use enfilade_messages::{Code, Problem, Result};
@@ -15,9 +13,10 @@ use tokio::net::TcpListener;
 use super::init;
 use crate::cli::Corrections;
 use crate::identity::{new_token, private};
-use crate::output::{Warnings, folder_of, say, unwritable, warn};
+use crate::output::{Warnings, say, unwritable, warn};
 use crate::reloading::Watcher;
 use crate::session::{Session, lasting_name};
+use crate::stores::{Depot, url_in};
 
 const DEFAULT_PORT: u16 = 7420;
 
@@ -28,8 +27,8 @@ pub(crate) struct Args {
     /// Where to listen. 0.0.0.0 is every IPv4 address of this machine, and port 0 is any that is free
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7420")]
     listen: String,
-    /// The SQLite file for visitors, edits and the audit trail [default: one for this TARGET, in the state folder]
-    #[arg(long, value_name = "PATH")]
+    /// The SQLite file, or the MongoDB URL, for visitors, edits and the audit trail [default: one for this TARGET, in the state folder]
+    #[arg(long, value_name = "PATH|URL", env = "ENFILADE_STORE", hide_env_values = true)]
     store: Option<PathBuf>,
     /// What opens the API and the dashboard, and makes a visitor a guide [default: one that is kept in the state folder]
     #[arg(long, value_name = "TOKEN", env = "ENFILADE_ADMIN_TOKEN", hide_env_values = true)]
@@ -57,7 +56,7 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
     let listener = tokio.block_on(bind(&args.listen))?;
     session.library.atlas(&typed)?;
     let store = args.store.map_or_else(|| own_store(session, &typed), Ok)?;
-    let _lock = lock(&store)?;
+    let depot = Depot::claim(&store)?;
     let target = if typed.is_corrected() { corrected(session, &typed, &store)? } else { typed };
     let (admin_token, token_file) = match args.admin_token {
         Some(token) => (token, None),
@@ -65,7 +64,7 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
     };
     let options = ServerOptions {
         runtime: session.options(Options { record: args.record, ..Options::default() }),
-        store: Arc::new(SqliteStore::open(&store)?),
+        store: depot.store.clone(),
         forgets_edits: args.forget_edits,
         admin_token: Some(admin_token.trim().to_owned()),
         invitation: args.invite.map(|token| token.trim().to_owned()),
@@ -83,7 +82,7 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
         say(format_args!("listening on http://{address}"))?;
         // Whoever has read the first line and gone is no reason to stop.
         let mut out = std::io::stdout();
-        _ = writeln!(out, "the store is {}", store.display());
+        _ = writeln!(out, "the store is {}", depot.name);
         _ = token_file.map(|file| writeln!(out, "the admin token is in {}", file.display()));
         let outcome = tokio::select! {
             never = server.listen(listener) => match never {},
@@ -162,27 +161,9 @@ fn own_store(session: &Session, target: &Target) -> Result<PathBuf> {
     Ok(folder.join(format!("{}.sqlite", &hash.to_hex()[..16])))
 }
 
-/// Two servers on one store would each take its edits for their own.
-fn lock(store: &Path) -> Result<File> {
-    if store.to_string_lossy().contains("://") {
-        return Err(Problem::new(Code::Usage, "--store takes the path of a SQLite file, not a URL"));
-    }
-    if store.is_dir() || !folder_of(store).is_dir() {
-        return Err(unwritable(store, "name a file, in a folder that exists"));
-    }
-    let file = private().open(store.with_added_extension("lock")).map_err(|error| unwritable(store, error))?;
-    match file.try_lock() {
-        Ok(()) => Ok(file),
-        Err(TryLockError::Error(error)) => Err(unwritable(store, error)),
-        Err(TryLockError::WouldBlock) => {
-            let message = "another server is using it; stop that one, or give this one a --store of its own";
-            Err(Problem::new(Code::Store, message).in_file(store.display()))
-        }
-    }
-}
-
 /// Guests must stand a capture up as the server does, so a space file is made that says how.
 fn corrected(session: &Session, target: &Target, store: &Path) -> Result<Target> {
+    let store = if url_in(store).is_some() { &own_store(session, target)? } else { store };
     let (place, path) = (session.load(target, None)?, store.with_added_extension("space.json"));
     if !place.blueprint.bare {
         return Err(Problem::new(

@@ -66,8 +66,9 @@ pub(crate) struct Args {
 
 #[derive(clap::Args)]
 pub(crate) struct JoinArgs {
-    /// The URL that `enfilade serve` printed, or that its host has given you
-    url: String,
+    /// The URL that `enfilade serve` printed, or that its host has given you. With several, the next is tried if one is lost
+    #[arg(value_name = "URL", required = true)]
+    urls: Vec<String>,
     /// What the others see you as [default: the name last used, or Guest]
     #[arg(long)]
     name: Option<String>,
@@ -154,7 +155,7 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
 }
 
 pub(crate) fn join(session: &Session, args: JoinArgs) -> Result<()> {
-    visit(session, args.ticket.url(&args.url)?, args.name, args.window.plan(session)?, args.record, args.window)
+    visit(session, args.ticket.urls(&args.urls)?, args.name, args.window.plan(session)?, args.record, args.window)
 }
 
 pub(crate) fn edit(session: &Session, EditArgs { target, ticket, window }: EditArgs) -> Result<()> {
@@ -162,7 +163,7 @@ pub(crate) fn edit(session: &Session, EditArgs { target, ticket, window }: EditA
     if is_server(&target) {
         let url = admin_url(session, &ticket, &target)?;
         editor::vet_server(&url)?;
-        return visit(session, url, None, plan, None, window);
+        return visit(session, vec![url], None, plan, None, window);
     }
     let target = Target::new(target);
     editor::vet(&session.library, &target)?;
@@ -208,7 +209,7 @@ fn explore(session: &Session, target: Target, plan: Plan, record: Option<PathBuf
 
 fn visit(
     session: &Session,
-    url: ServerUrl,
+    urls: Vec<ServerUrl>,
     name: Option<String>,
     plan: Plan,
     record: Option<PathBuf>,
@@ -216,7 +217,7 @@ fn visit(
 ) -> Result<()> {
     let options = Options { pace: Pace::RealTime, has_renderer: true, record, ..Options::default() };
     let guise = Guise { name, avatar: window.avatar.clone() };
-    let (tokio, runtime, seat) = Seat::take(session, url, &guise, options, None)?;
+    let (tokio, runtime, seat) = Seat::take(session, urls, &guise, options, None)?;
     let feed = Feed::Live(runtime.link().clone(), runtime.link().subscribe(), Some(seat.remote.clone()));
     let settings = Settings { visitor: seat.remote.status().welcome.body, ..window.settings(session) };
     let plan = Plan { server: Some(seat.url.clone()), ..plan };

@@ -1,5 +1,6 @@
 //! From a server's URL to a seat there.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use enfilade_messages::passage::Saved;
@@ -16,6 +17,7 @@ use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 use tokio_tungstenite::tungstenite::protocol::Role;
 
 use super::admin::{Caller, excuse_in};
+use super::spares::Servers;
 use super::tidings::progress;
 use super::{ClientOptions, ServerUrl};
 use crate::socket::{broken, config, payload};
@@ -28,7 +30,9 @@ const SEATING: Duration = Duration::from_secs(120);
 pub(super) type Socket = WebSocketStream<Upgraded>;
 
 pub(super) struct Dialler {
-    caller: Caller,
+    servers: Arc<Servers>,
+    /// One for each.
+    callers: Vec<Caller>,
     hello: Hello,
 }
 
@@ -43,21 +47,44 @@ pub(super) struct Greeting {
 }
 
 impl Dialler {
-    pub(super) fn new(url: ServerUrl, options: &ClientOptions) -> Result<Self> {
+    pub(super) fn new(servers: Arc<Servers>, options: &ClientOptions) -> Result<Self> {
         if !(16..=128).contains(&options.secret.len()) {
             return Err(Problem::new(Code::Setting, "a visitor's secret must have from 16 to 128 bytes"));
         }
         let (secret, name) = (options.secret.clone(), tidy(&options.name, MAX_NAME_CHARS));
-        let (room, token) = (url.room.clone(), url.token.clone().unwrap_or_default());
+        let (room, token) = (servers.urls[0].room.clone(), servers.urls[0].token.clone().unwrap_or_default());
         let hello = Hello { version: VERSION, secret, name, room, token };
-        Ok(Self { caller: Caller::new(url, options.uses_proxy)?, hello })
+        let callers =
+            servers.urls.iter().map(|url| Caller::new(url.clone(), options.uses_proxy)).collect::<Result<_>>()?;
+        Ok(Self { servers, callers, hello })
     }
 
+    /// The first server's, which the world goes by.
     pub(super) fn url(&self) -> &ServerUrl {
-        &self.caller.url
+        &self.servers.urls[0]
     }
 
+    /// Has the next call begin with another server, if there is one.
+    pub(super) fn move_on(&self) {
+        self.servers.move_on();
+    }
+
+    /// Tries each server once, until one gives a seat or a refusal that is final.
     pub(super) async fn dial(&self) -> Result<(Socket, Greeting), Farewell> {
+        for _ in 1..self.callers.len() {
+            match self.dial_current().await {
+                Err(farewell) if farewell.may_pass() => self.move_on(),
+                outcome => return outcome,
+            }
+        }
+        self.dial_current().await
+    }
+
+    fn caller(&self) -> &Caller {
+        &self.callers[self.servers.current()]
+    }
+
+    async fn dial_current(&self) -> Result<(Socket, Greeting), Farewell> {
         let late = |_| Farewell::new(Farewell::SILENT, "the server did not answer in time");
         let mut socket = tokio::time::timeout(ANSWER, self.connect()).await.map_err(late)??;
         socket.send(Message::binary(FromClient::Hello(self.hello.clone()).encode())).await.map_err(broken)?;
@@ -68,14 +95,15 @@ impl Dialler {
     /// What a user is told when that is the end of it.
     pub(super) fn problem(&self, farewell: &Farewell) -> Problem {
         let is_lost = farewell.may_pass() && farewell.code != Farewell::FULL;
-        Problem::new(if is_lost { Code::Unreachable } else { Code::Denied }, &farewell.reason).in_file(self.url())
+        Problem::new(if is_lost { Code::Unreachable } else { Code::Denied }, &farewell.reason)
+            .in_file(&self.caller().url)
     }
 
     async fn connect(&self) -> Result<Socket, Farewell> {
         let unreachable =
             |error| Farewell::new(Farewell::BROKEN, format!("it cannot be reached: {}", cause_of(&error)));
         let key = generate_key();
-        let request = (self.caller.request(reqwest::Method::GET, &["socket"]))
+        let request = (self.caller().request(reqwest::Method::GET, &["socket"]))
             .header(header::CONNECTION, "Upgrade")
             .header(header::UPGRADE, "websocket")
             .header(header::SEC_WEBSOCKET_VERSION, "13")

@@ -232,6 +232,7 @@ async fn redial(dialler: &Dialler, patience: Option<Duration>) -> Result<(Socket
     let mut random = fastrand::Rng::with_seed(std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ()));
     loop {
         sleep(wait.mul_f64(0.5 + random.f64() / 2.0)).await;
+        dialler.move_on();
         match dialler.dial().await {
             Err(farewell) if farewell.may_pass() && patience.is_none_or(|patience| began.elapsed() < patience) => {
                 wait = (2 * wait).min(BACKOFF.1);

@@ -23,6 +23,7 @@ mod dial;
 mod envoy;
 mod follow;
 mod remote;
+mod spares;
 mod tidings;
 mod url;
 
@@ -38,6 +39,7 @@ use enfilade_messages::passage::{Bookmark, Saved};
 use enfilade_messages::settings::Rules;
 pub use follow::{Follower, Lead};
 pub use remote::{Remote, Status};
+use spares::{Relocated, Servers};
 pub use url::ServerUrl;
 
 use crate::{Options, Role, Runtime, Store};
@@ -56,6 +58,8 @@ pub struct ClientOptions {
     pub name: String,
     /// Which of the world's avatars the others are to see them as; by default, the plain figure.
     pub avatar: Option<String>,
+    /// Other servers that share the first one's store. Whenever one is lost or will not answer, the next is tried.
+    pub spares: Vec<ServerUrl>,
     /// For how long to try to get a lost server back; by default, for ever.
     pub patience: Option<Duration>,
     /// Whether to go through the proxy that the environment names. Loopback addresses never do.
@@ -64,8 +68,10 @@ pub struct ClientOptions {
 
 /// Takes a seat on a server, and starts a runtime for it. Its world is loaded once the [`Remote`] is sent the command to
 /// open [`ServerUrl::world`]. The host's tokio runtime must have its timers and its I/O enabled.
-pub async fn join(url: &ServerUrl, options: ClientOptions) -> Result<(Runtime, Remote)> {
-    let dialler = Dialler::new(url.clone(), &options)?;
+pub async fn join(url: &ServerUrl, mut options: ClientOptions) -> Result<(Runtime, Remote)> {
+    let (servers, files) = (Arc::new(Servers::new(url, &options.spares)), options.runtime.library.files.clone());
+    options.runtime.library.files = Arc::new(Relocated { files, servers: servers.clone() });
+    let dialler = Dialler::new(servers, &options)?;
     let (socket, greeting) = dialler.dial().await.map_err(|farewell| dialler.problem(&farewell))?;
     let Greeting { welcome, stance, progress, .. } = &greeting;
     let bookmark = Bookmark { space: stance.layer.as_str().into(), map: None, pose: stance.motion().pose };

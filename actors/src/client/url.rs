@@ -63,6 +63,15 @@ impl ServerUrl {
         Target::new(self.route(&["world.json"]).as_str())
     }
 
+    /// The same room and token, at another's address.
+    pub(super) fn moved_to(&self, other: &Self) -> Self {
+        Self { base: other.base.clone(), ..self.clone() }
+    }
+
+    pub(super) fn base(&self) -> &str {
+        self.base.as_str()
+    }
+
     pub(super) fn route(&self, segments: &[&str]) -> Url {
         let mut url = self.base.clone();
         url.path_segments_mut().expect("it has a host").pop_if_empty().extend(segments);

@@ -81,7 +81,7 @@ pub(super) async fn exposition(State(server): State<Server>) -> impl IntoRespons
             "Layers that are in memory, in all rooms.",
             over_rooms(|room| room.link.snapshot().spaces.len()),
         ),
-        ("edits", "Edits that are stored for the open rooms.", over_rooms(|room| room.printing.load().edits)),
+        ("edits", "Edits that are stored for the open rooms.", over_rooms(|room| room.printing.load().edits.len())),
     ];
     let ticks = AtomicU64::new(server.link(MAIN_ROOM).map_or(0, |link| link.snapshot().tick));
     let counters = [

@@ -1,6 +1,6 @@
 //! One copy of the world: its runtime, its edits, and what its sessions read.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
@@ -11,6 +11,7 @@ use enfilade_messages::fault::Fault;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::Saved;
 use enfilade_messages::{Code, Problem, Result, ticks_in};
+use tokio::sync::watch;
 
 use super::scene::Playhouse;
 use super::sessions::Usher;
@@ -19,6 +20,12 @@ use crate::{Amendment, Link, Options, Pace, Registry, Role, Runtime, Store};
 
 /// So that whoever opened a room has time to get into it, and nobody can have rooms opened without end.
 const LEAST_LIFE_SECS: f64 = 5.0;
+/// How often an edit is made again on top of other servers', and how long after a failure theirs are read again.
+const MAX_ATTEMPTS: usize = 20;
+const CATCHING_UP: Duration = Duration::from_secs(1);
+
+/// A world, and the edits that have made it.
+type Draft = (Edition, Vec<Edit>);
 
 pub(super) struct Room {
     pub name: String,
@@ -35,8 +42,8 @@ pub(super) struct Room {
 pub(super) struct Printing {
     pub edition: Edition,
     pub manifest: Manifest,
-    /// How many edits the store has for it, and the revision of the runtime's world that it is.
-    pub edits: usize,
+    /// The edits that the store has for it, and the revision of the runtime's world that it is.
+    pub edits: Vec<Edit>,
     pub revision: u32,
 }
 
@@ -56,7 +63,43 @@ impl Room {
 
         let (link, printing) = (runtime.link().clone(), Arc::new(ArcSwap::from_pointee(printing)));
         let usher = Usher::start(Playhouse::new(house.clone(), name.clone(), link.clone(), printing.clone()));
-        Ok(Arc::new(Self { name, house, link, printing, usher, desk: Mutex::new(()), runtime: Some(runtime).into() }))
+        let room =
+            Arc::new(Self { name, house, link, printing, usher, desk: Mutex::new(()), runtime: Some(runtime).into() });
+        room.house
+            .options
+            .store
+            .bell()
+            .into_iter()
+            .for_each(|bell| _ = tokio::spawn(Self::follow(Arc::downgrade(&room), bell)));
+        Ok(room)
+    }
+
+    /// Takes in the edits that other servers make, for as long as the room is open.
+    async fn follow(room: Weak<Self>, mut bell: watch::Receiver<()>) {
+        let mut complaint = None;
+        while let Some(room) = room.upgrade().filter(|room| room.is_running()) {
+            let outcome = room.reprint(|room, before| room.catch_up(&before.edition, &before.edits)).await;
+            let problem = outcome.err();
+            problem.iter().filter(|_| problem != complaint).for_each(|problem| tracing::warn!("{problem}"));
+            complaint = problem;
+            match complaint {
+                Some(_) => tokio::time::sleep(CATCHING_UP).await,
+                None if bell.changed().await.is_err() => return,
+                None => {}
+            }
+        }
+    }
+
+    /// The world with all the edits that the store has, unless it has just these.
+    fn catch_up(&self, edition: &Edition, edits: &[Edit]) -> Result<Option<Draft>> {
+        let House { options, target, .. } = &*self.house;
+        let (library, stored) = (&options.runtime.library, options.store.edits(&self.name)?);
+        let edition = match stored.strip_prefix(edits) {
+            Some([]) => return Ok(None),
+            Some(later) => library.reedit(edition, later)?,
+            None => library.reedit(&library.edition(target)?, &stored)?,
+        };
+        Ok(Some((edition, stored)))
     }
 
     /// Whether it may be closed to make way for another.
@@ -73,10 +116,16 @@ impl Room {
     pub(super) async fn edit(self: Arc<Self>, edit: Edit, by: String) -> Result<Arc<Printing>> {
         self.reprint(move |room, before| {
             let options = &room.house.options;
-            let (edition, edits) = options.runtime.library.edit(&before.edition, &edit)?;
-            room.check_for_room(before, &edition)?;
-            options.store.record(&room.name, &edit.deed(&by), Amendment::Add(&edits))?;
-            Ok((edition, before.edits + edits.len()))
+            for _ in 0..MAX_ATTEMPTS {
+                let latest = room.catch_up(&before.edition, &before.edits)?;
+                let (base, after) = latest.as_ref().map_or((&before.edition, &before.edits), |(it, edits)| (it, edits));
+                let (edition, edits) = options.runtime.library.edit(base, &edit)?;
+                room.check_for_room(before, &edition)?;
+                if options.store.record(&room.name, &edit.deed(&by), Amendment::Add { after, edits: &edits })? {
+                    return Ok(Some((edition, [&after[..], &edits].concat())));
+                }
+            }
+            Err(Problem::new(Code::Store, "other servers kept editing this room meanwhile; try again"))
         })
         .await
     }
@@ -87,8 +136,8 @@ impl Room {
             let House { options, target, .. } = &*room.house;
             let edition = options.runtime.library.edition(target)?;
             room.check_for_room(before, &edition)?;
-            options.store.record(&room.name, &forgetting(&by, before.edits), Amendment::Clear)?;
-            Ok((edition, 0))
+            options.store.record(&room.name, &forgetting(&by, before.edits.len()), Amendment::Clear)?;
+            Ok(Some((edition, Vec::new())))
         })
         .await
     }
@@ -102,13 +151,13 @@ impl Room {
 
     async fn reprint(
         self: Arc<Self>,
-        change: impl FnOnce(&Self, &Printing) -> Result<(Edition, usize)> + Send + 'static,
+        change: impl FnOnce(&Self, &Printing) -> Result<Option<Draft>> + Send + 'static,
     ) -> Result<Arc<Printing>> {
         let link = self.link.clone();
         let printing = off_thread(move || {
             let _desk = self.desk.lock().unwrap_or_else(PoisonError::into_inner);
             let (before, options) = (self.printing.load_full(), &self.house.options);
-            let (edition, edits) = change(&self, &before)?;
+            let Some((edition, edits)) = change(&self, &before)? else { return Ok(before) };
             let manifest = options.runtime.library.manifest(&edition, &options.files_key(&self.name), &before.manifest);
             let printing = Arc::new(Printing { edition, manifest, edits, revision: before.revision + 1 });
             self.printing.store(printing.clone());
@@ -159,14 +208,14 @@ fn first_printing(House { target, options, .. }: &House, room: &str, is_first: b
         options.store.record(room, &forgetting("server", std::mem::take(&mut edits).len()), Amendment::Clear)?;
     }
     let manifest = library.manifest(&edition, &options.files_key(room), &Manifest::default());
-    Ok(Printing { edition, manifest, edits: edits.len(), revision: 0 })
+    Ok(Printing { edition, manifest, edits, revision: 0 })
 }
 
 /// Forgets the edits of a room that is not open, which may be what keeps it from opening.
 pub(super) fn forget_edits(House { options, .. }: &House, room: &str, by: &str) -> Result<()> {
     match options.store.edits(room)?.len() {
         0 => Ok(()),
-        edits => options.store.record(room, &forgetting(by, edits), Amendment::Clear),
+        edits => options.store.record(room, &forgetting(by, edits), Amendment::Clear).map(drop),
     }
 }
 

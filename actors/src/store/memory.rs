@@ -80,15 +80,17 @@ impl Registry for MemoryStore {
         self.read(room, |world| world.edits.clone())
     }
 
-    fn record(&self, room: &str, deed: &Deed, amendment: Amendment<'_>) -> Result<()> {
+    fn record(&self, room: &str, deed: &Deed, amendment: Amendment<'_>) -> Result<bool> {
         let mut shelves = self.shelves();
         let world = shelves.worlds.entry(room.to_owned()).or_default();
         match amendment {
-            Amendment::Add(edits) => world.edits.extend_from_slice(edits),
+            Amendment::Keep => {}
+            Amendment::Add { after, .. } if world.edits != after => return Ok(false),
+            Amendment::Add { edits, .. } => world.edits.extend_from_slice(edits),
             Amendment::Clear => world.edits.clear(),
         }
         world.note(deed.clone());
-        Ok(())
+        Ok(true)
     }
 
     fn audit(&self, room: &str, before: u64, limit: usize) -> Result<Vec<AuditEntry>> {

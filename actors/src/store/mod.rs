@@ -2,6 +2,9 @@
 
 mod keeper;
 mod memory;
+#[cfg(feature = "cluster")]
+mod mongo;
+mod portable;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 
@@ -14,8 +17,12 @@ use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::Saved;
 pub(crate) use keeper::Keeper;
 pub use memory::MemoryStore;
+#[cfg(feature = "cluster")]
+pub use mongo::MongoStore;
+pub use portable::{Contents, Portable};
 #[cfg(feature = "sqlite")]
 pub use sqlite::SqliteStore;
+use tokio::sync::watch;
 
 /// Somewhere to keep progress. A world goes by the URL that it was opened with, or on a server by the name of its room.
 /// Calls may block: they are made off the actors' threads.
@@ -46,8 +53,14 @@ pub trait Registry: Store {
     /// The edits of a room's world, oldest first.
     fn edits(&self, room: &str) -> Result<Vec<Edit>>;
 
-    /// Adds a deed to a room's audit trail, and at the same stroke amends its edits.
-    fn record(&self, room: &str, deed: &Deed, amendment: Amendment<'_>) -> Result<()>;
+    /// Adds a deed to a room's audit trail, and at the same stroke amends its edits. Returns false, having done neither, if
+    /// those are not the ones that the amendment was made for.
+    fn record(&self, room: &str, deed: &Deed, amendment: Amendment<'_>) -> Result<bool>;
+
+    /// If servers can share it: what rings whenever any room's edits may have changed, as after it has been out of reach.
+    fn bell(&self) -> Option<watch::Receiver<()>> {
+        None
+    }
 
     /// At most `limit` entries of a room's audit trail whose ids are under `before`, newest first.
     fn audit(&self, room: &str, before: u64, limit: usize) -> Result<Vec<AuditEntry>>;
@@ -56,8 +69,15 @@ pub trait Registry: Store {
 /// What a deed does to a room's edits.
 #[derive(Clone, Copy, Debug)]
 pub enum Amendment<'a> {
-    /// It adds these, which may be none.
-    Add(&'a [Edit]),
+    /// Nothing.
+    Keep,
+    /// It adds some.
+    Add {
+        /// All that the room was known to have.
+        after: &'a [Edit],
+        /// The new ones, which have been found sound on top of those.
+        edits: &'a [Edit],
+    },
     /// It does away with all of them.
     Clear,
 }
@@ -66,6 +86,19 @@ pub enum Amendment<'a> {
 pub fn unlocking(VisitorId(id): VisitorId, name: &str, waypoint: &WaypointId) -> Deed {
     let (by, subject) = (format!("{name} (#{id})"), waypoint.to_string());
     Deed { by, action: "waypoint:unlock".to_owned(), subject, detail: String::new() }
+}
+
+/// How an edit is stored.
+#[cfg(any(feature = "cluster", feature = "sqlite"))]
+fn text_of(edit: &Edit) -> String {
+    serde_json::json!(edit).to_string()
+}
+
+#[cfg(any(feature = "cluster", feature = "sqlite"))]
+fn edit_in(text: &str, store: impl std::fmt::Display) -> Result<Edit> {
+    use enfilade_messages::{Code, Problem};
+    let damaged = |error| Problem::new(Code::Store, format!("an edit in it cannot be read: {error}")).in_file(store);
+    serde_json::from_str(text).map_err(damaged)
 }
 
 fn now_millis() -> u64 {

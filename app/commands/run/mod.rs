@@ -55,9 +55,9 @@ pub(crate) struct Args {
     /// Fail on a step's timeout, a restart that was not injected, or a fault that never fired
     #[arg(long)]
     strict: bool,
-    /// Walk in the world that is being served at this URL, in real time
+    /// Walk in the world that is being served at this URL, in real time. If it is repeated, the next is tried when one is lost
     #[arg(long, value_name = "URL")]
-    join: Option<String>,
+    join: Vec<String>,
     /// What the others there see you as [default: the name last used, or Guest]
     #[arg(long, requires = "join")]
     name: Option<String>,
@@ -77,10 +77,10 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     let faults = args.faults.as_deref().map(|url| read_faults(session, url)).transpose()?.unwrap_or_default();
     let (record, store) = (args.record.clone(), Some(Arc::new(NoStore) as _));
     let options = Options { record, faults, chaos: args.chaos, store, is_audited: args.strict, ..Options::default() };
-    let url = args.join.as_deref().map(|url| args.ticket.url(url)).transpose()?;
+    let urls = args.ticket.urls(&args.join)?;
     let target =
-        url.as_ref().map_or_else(|| args.corrections.of(args.target.as_deref().unwrap_or_default()), ServerUrl::world);
-    let server = url.map(|url| (url, Guise { name: args.name.clone(), avatar: args.avatar.clone() }));
+        urls.first().map_or_else(|| args.corrections.of(args.target.as_deref().unwrap_or_default()), ServerUrl::world);
+    let server = (!urls.is_empty()).then(|| (urls, Guise { name: args.name.clone(), avatar: args.avatar.clone() }));
     let mut pilot = Pilot::new(
         session,
         Stepper::start(session, options, server, args.trace.as_deref(), args.audio.as_deref())?,

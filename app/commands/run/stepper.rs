@@ -53,7 +53,7 @@ impl Stepper {
     pub(super) fn start(
         session: &Session,
         options: Options,
-        server: Option<(ServerUrl, Guise)>,
+        server: Option<(Vec<ServerUrl>, Guise)>,
         trace: Option<&Path>,
         audio: Option<&Path>,
     ) -> Result<Self> {

@@ -68,7 +68,8 @@ impl Library {
     /// Lists what must be served for a world. The maps that were whole in the manifest `before` are not looked through again.
     /// A file that cannot be read is left out, and a guest then fails to load it as the server does.
     pub fn manifest(&self, edition: &Edition, key: &[u8; 32], before: &Manifest) -> Manifest {
-        let (atlas, clerk, mut maps) = (&edition.atlas, Clerk { library: self, key }, BTreeMap::new());
+        let home = Path::new(&edition.url).parent().unwrap_or(Path::new(""));
+        let (atlas, clerk, mut maps) = (&edition.atlas, Clerk { library: self, key, home }, BTreeMap::new());
         for layer in atlas.layers().iter().filter(|layer| !is_remote(&layer.map)) {
             if let Ok(blueprint) = edition.blueprint(layer) {
                 let known = before.maps.get(&layer.map).filter(|listing| !listing.has_gaps);
@@ -99,6 +100,8 @@ impl Library {
 struct Clerk<'a> {
     library: &'a Library,
     key: &'a [u8; 32],
+    /// The world's own folder. Others go by the way from there, so that servers with a copy each have the same URLs.
+    home: &'a Path,
 }
 
 impl Clerk<'_> {
@@ -194,8 +197,9 @@ impl Clerk<'_> {
     }
 
     fn folder_of(&self, url: &str) -> String {
-        let folder = plain_path(url).parent().map(|folder| folder.to_string_lossy().into_owned());
-        blake3::keyed_hash(self.key, folder.unwrap_or_default().as_bytes()).to_hex()[..32].to_owned()
+        let folder = plain_path(url).parent().map(Path::to_owned).unwrap_or_default();
+        let way = pathdiff::diff_paths(&folder, plain_path(&self.home.to_string_lossy())).unwrap_or(folder);
+        blake3::keyed_hash(self.key, way.to_string_lossy().replace('\\', "/").as_bytes()).to_hex()[..32].to_owned()
     }
 }
 

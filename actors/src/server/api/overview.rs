@@ -54,7 +54,7 @@ pub(super) async fn overview(State(server): State<Server>, Desk { room, .. }: De
         "name": atlas.name,
         "room": room.name,
         "rooms": Vec::from_iter(rooms),
-        "edits": printing.edits,
+        "edits": printing.edits.len(),
         "main": atlas.main,
         "layers": Vec::from_iter(atlas.layers().iter().map(describe)),
         "corridors": atlas.corridors,

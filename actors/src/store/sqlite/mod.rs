@@ -1,5 +1,6 @@
 //! A store in a SQLite file, which other processes may have open too.
 
+mod portable;
 mod registry;
 mod tables;
 
@@ -61,22 +62,7 @@ impl SqliteStore {
 
 impl Store for SqliteStore {
     fn recall(&self, world: &str, visitor: VisitorId) -> Result<Saved> {
-        let whose = params![world, visitor.0];
-        let space = |row: &Row<'_>| row.get::<_, String>("space").map(|name| SpaceId::from(name.as_str()));
-        let bookmark = |row: &Row<'_>| {
-            let position = DVec4::new(row.get("x")?, row.get("y")?, row.get("z")?, row.get("w")?);
-            let pose = Pose::new(position, row.get("yaw")?, row.get("pitch")?);
-            Ok(Bookmark { space: space(row)?, map: row.get("map")?, pose })
-        };
-        let waypoint = |row: &Row<'_>| Ok(WaypointId { space: space(row)?, key: row.get("waypoint")? });
-        self.transact(TransactionBehavior::Deferred, |store| {
-            let from = |table| store.prepare_cached(&format!("SELECT * FROM {table} WHERE world = ? AND visitor = ?"));
-            Ok(Saved {
-                unlocked: from("unlocks")?.query_map(whose, waypoint)?.collect::<Result<_, _>>()?,
-                visited: from("visits")?.query_map(whose, space)?.collect::<Result<_, _>>()?,
-                bookmark: from("bookmarks")?.query_row(whose, bookmark).optional()?,
-            })
-        })
+        self.transact(TransactionBehavior::Deferred, |store| recall(store, world, visitor))
     }
 
     fn keep(&self, world: &str, visitor: VisitorId, saved: &Saved) -> Result<()> {
@@ -88,6 +74,23 @@ impl Store for SqliteStore {
             records.iter().try_for_each(|&(world, visitor, saved)| keep(store, world, visitor, saved))
         })
     }
+}
+
+fn recall(store: &Transaction<'_>, world: &str, visitor: VisitorId) -> rusqlite::Result<Saved> {
+    let whose = params![world, visitor.0];
+    let space = |row: &Row<'_>| row.get::<_, String>("space").map(|name| SpaceId::from(name.as_str()));
+    let bookmark = |row: &Row<'_>| {
+        let position = DVec4::new(row.get("x")?, row.get("y")?, row.get("z")?, row.get("w")?);
+        let pose = Pose::new(position, row.get("yaw")?, row.get("pitch")?);
+        Ok(Bookmark { space: space(row)?, map: row.get("map")?, pose })
+    };
+    let waypoint = |row: &Row<'_>| Ok(WaypointId { space: space(row)?, key: row.get("waypoint")? });
+    let from = |table| store.prepare_cached(&format!("SELECT * FROM {table} WHERE world = ? AND visitor = ?"));
+    Ok(Saved {
+        unlocked: from("unlocks")?.query_map(whose, waypoint)?.collect::<Result<_, _>>()?,
+        visited: from("visits")?.query_map(whose, space)?.collect::<Result<_, _>>()?,
+        bookmark: from("bookmarks")?.query_row(whose, bookmark).optional()?,
+    })
 }
 
 fn keep(

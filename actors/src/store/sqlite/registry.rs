@@ -1,13 +1,13 @@
 //! What a server keeps besides progress.
 
+use enfilade_messages::Result;
 use enfilade_messages::edit::{AuditEntry, Deed, Edit};
 use enfilade_messages::id::VisitorId;
-use enfilade_messages::{Code, Problem, Result};
 use rusqlite::TransactionBehavior::{Deferred, Immediate};
 use rusqlite::{Row, Transaction, params};
 
 use super::SqliteStore;
-use crate::store::{Amendment, Registry, now_millis};
+use crate::store::{Amendment, Registry, edit_in, now_millis, text_of};
 
 impl Registry for SqliteStore {
     fn identify(&self, secret_hash: &[u8; 32], name: &str) -> Result<VisitorId> {
@@ -27,43 +27,51 @@ impl Registry for SqliteStore {
     }
 
     fn edits(&self, room: &str) -> Result<Vec<Edit>> {
-        let texts: Vec<String> = self.transact(Deferred, |store| {
-            let mut select = store.prepare_cached("SELECT edit FROM edits WHERE room = ? ORDER BY id")?;
-            select.query_map([room], |row| row.get(0))?.collect()
-        })?;
-        let damaged = |error| Problem::new(Code::Store, format!("an edit in it cannot be read: {error}"));
-        texts
-            .iter()
-            .map(|text| serde_json::from_str(text).map_err(|e| damaged(e).in_file(self.path.display())))
-            .collect()
+        let texts = self.transact(Deferred, |store| texts_of_edits(store, room))?;
+        texts.iter().map(|text| edit_in(text, self.path.display())).collect()
     }
 
-    fn record(&self, room: &str, deed: &Deed, amendment: Amendment<'_>) -> Result<()> {
+    fn record(&self, room: &str, deed: &Deed, amendment: Amendment<'_>) -> Result<bool> {
         self.transact(Immediate, |store| {
             match amendment {
+                Amendment::Keep => {}
                 Amendment::Clear => _ = store.execute("DELETE FROM edits WHERE room = ?", [room])?,
-                Amendment::Add(edits) => {
-                    for text in edits.iter().map(|edit| serde_json::json!(edit).to_string()) {
-                        store.execute("INSERT INTO edits (room, edit) VALUES (?, ?)", [room, &text])?;
-                    }
+                Amendment::Add { after, .. }
+                    if texts_of_edits(store, room)? != Vec::from_iter(after.iter().map(text_of)) =>
+                {
+                    return Ok(false);
                 }
+                Amendment::Add { edits, .. } => add_edits(store, room, edits)?,
             }
-            note(store, room, deed)
+            note(store, room, deed).map(|()| true)
         })
     }
 
     fn audit(&self, room: &str, before: u64, limit: usize) -> Result<Vec<AuditEntry>> {
-        let entry = |row: &Row<'_>| {
-            let deed = Deed { by: row.get(2)?, action: row.get(3)?, subject: row.get(4)?, detail: row.get(5)? };
-            Ok(AuditEntry { id: row.get::<_, i64>(0)? as u64, at: row.get::<_, i64>(1)? as u64, deed })
-        };
         let [before, limit] = [before, limit as u64].map(|number| i64::try_from(number).unwrap_or(i64::MAX));
         self.transact(Deferred, |store| {
-            let select = "SELECT id, at, doer, action, subject, detail FROM audit
-                          WHERE room = ? AND id < ? ORDER BY id DESC LIMIT ?";
+            let select = "SELECT * FROM audit WHERE room = ? AND id < ? ORDER BY id DESC LIMIT ?";
             store.prepare_cached(select)?.query_map((room, before, limit), entry)?.collect()
         })
     }
+}
+
+fn texts_of_edits(store: &Transaction<'_>, room: &str) -> rusqlite::Result<Vec<String>> {
+    store
+        .prepare_cached("SELECT edit FROM edits WHERE room = ? ORDER BY id")?
+        .query_map([room], |row| row.get(0))?
+        .collect()
+}
+
+pub(super) fn add_edits(store: &Transaction<'_>, room: &str, edits: &[Edit]) -> rusqlite::Result<()> {
+    let mut insert = store.prepare_cached("INSERT INTO edits (room, edit) VALUES (?, ?)")?;
+    edits.iter().try_for_each(|edit| insert.execute([room, &text_of(edit)]).map(drop))
+}
+
+pub(super) fn entry(row: &Row<'_>) -> rusqlite::Result<AuditEntry> {
+    let (by, action) = (row.get("doer")?, row.get("action")?);
+    let deed = Deed { by, action, subject: row.get("subject")?, detail: row.get("detail")? };
+    Ok(AuditEntry { id: row.get::<_, i64>("id")? as u64, at: row.get::<_, i64>("at")? as u64, deed })
 }
 
 pub(super) fn note(store: &Transaction<'_>, room: &str, deed: &Deed) -> rusqlite::Result<()> {

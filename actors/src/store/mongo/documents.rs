@@ -1,0 +1,179 @@
+//! The collections, and what their documents are.
+
+use enfilade_messages::definition::WaypointId;
+use enfilade_messages::edit::{AuditEntry, Deed};
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::id::{SpaceId, VisitorId};
+use enfilade_messages::passage::{Bookmark, Saved};
+use glam::DVec4;
+use mongodb::IndexModel;
+use mongodb::bson::{Document, doc};
+use mongodb::error::Result;
+use mongodb::options::{IndexOptions, ReturnDocument};
+use mongodb::sync::{ClientSession, Collection, Database};
+use serde::{Deserialize, Serialize};
+
+use crate::store::now_millis;
+
+/// That of these documents. One that has been released is never changed without a migration.
+pub(super) const VERSION: i64 = 1;
+
+pub(super) struct Shelves {
+    pub database: Database,
+    pub visitors: Collection<Visitor>,
+    pub progress: Collection<Progress>,
+    pub edits: Collection<Edits>,
+    pub audit: Collection<Entry>,
+    /// The `version`, and the last id that was given in `visitors` and in `audit`.
+    pub counts: Collection<Count>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Visitor {
+    #[serde(rename = "_id")]
+    pub id: u32,
+    /// The hash of their secret, in hexadecimal.
+    pub secret: String,
+    pub name: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Progress {
+    #[serde(rename = "_id")]
+    pub whose: Whose,
+    unlocked: Vec<WaypointId>,
+    visited: Vec<SpaceId>,
+    bookmark: Option<Spot>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Whose {
+    pub room: String,
+    pub visitor: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Spot {
+    space: SpaceId,
+    map: Option<String>,
+    position: DVec4,
+    yaw: f64,
+    pitch: f64,
+}
+
+/// All of a room's, each as JSON, so that two servers cannot both add to them.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Edits {
+    #[serde(rename = "_id")]
+    pub room: String,
+    pub texts: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Entry {
+    #[serde(rename = "_id")]
+    pub id: i64,
+    pub room: String,
+    pub at: i64,
+    pub deed: Deed,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Count {
+    pub value: i64,
+}
+
+impl Shelves {
+    pub(super) fn of(database: Database) -> Self {
+        Self {
+            visitors: database.collection("visitors"),
+            progress: database.collection("progress"),
+            edits: database.collection("edits"),
+            audit: database.collection("audit"),
+            counts: database.collection("counts"),
+            database,
+        }
+    }
+
+    /// Makes whatever is missing, since a transaction cannot. Gives the database's version.
+    pub(super) fn prepare(&self) -> Result<i64> {
+        let stamp =
+            self.counts.find_one_and_update(doc! { "_id": "version" }, doc! { "$setOnInsert": { "value": VERSION } });
+        let version = stamp.upsert(true).run()?.map_or(VERSION, |count| count.value);
+        if version <= VERSION {
+            let index = |keys: Document, is_unique| {
+                IndexModel::builder().keys(keys).options(IndexOptions::builder().unique(is_unique).build()).build()
+            };
+            self.visitors
+                .create_indexes([index(doc! { "secret": 1 }, Some(true)), index(doc! { "name": 1 }, None)])
+                .run()?;
+            self.audit.create_index(index(doc! { "room": 1, "_id": -1 }, None)).run()?;
+            self.progress.create_index(index(doc! { "_id": 1 }, None)).run()?;
+            self.edits.create_index(index(doc! { "_id": 1 }, None)).run()?;
+        }
+        Ok(version)
+    }
+
+    /// The next id in a collection. Two transactions that ask at once clash, and so one is made again after the other.
+    pub(super) fn next_id(&self, session: &mut ClientSession, collection: &str) -> Result<i64> {
+        let count = self.counts.find_one_and_update(doc! { "_id": collection }, doc! { "$inc": { "value": 1_i64 } });
+        let count = count.upsert(true).return_document(ReturnDocument::After).session(session).run()?;
+        Ok(count.map_or(1, |count| count.value))
+    }
+
+    pub(super) fn note(&self, session: &mut ClientSession, room: &str, deed: &Deed) -> Result<()> {
+        let entry = Entry {
+            id: self.next_id(session, "audit")?,
+            room: room.to_owned(),
+            at: now_millis() as i64,
+            deed: deed.clone(),
+        };
+        self.audit.insert_one(entry).session(session).run().map(drop)
+    }
+}
+
+impl Whose {
+    pub(super) fn new(room: &str, VisitorId(visitor): VisitorId) -> Self {
+        Self { room: room.to_owned(), visitor }
+    }
+
+    pub(super) fn filter(&self) -> Document {
+        doc! { "_id": { "room": &self.room, "visitor": i64::from(self.visitor) } }
+    }
+}
+
+impl Progress {
+    pub(super) fn new(whose: Whose, saved: &Saved) -> Self {
+        let Saved { unlocked, visited, bookmark } = saved.clone();
+        let spot = |Bookmark { space, map, pose }| Spot {
+            space,
+            map,
+            position: pose.point(),
+            yaw: pose.yaw,
+            pitch: pose.pitch,
+        };
+        Self {
+            whose,
+            unlocked: Vec::from_iter(unlocked),
+            visited: Vec::from_iter(visited),
+            bookmark: bookmark.map(spot),
+        }
+    }
+}
+
+impl From<Progress> for Saved {
+    fn from(Progress { unlocked, visited, bookmark, .. }: Progress) -> Self {
+        let bookmark = bookmark.map(|Spot { space, map, position, yaw, pitch }| Bookmark {
+            space,
+            map,
+            pose: Pose::new(position, yaw, pitch),
+        });
+        Self { unlocked: unlocked.into_iter().collect(), visited: visited.into_iter().collect(), bookmark }
+    }
+}
+
+impl From<Entry> for AuditEntry {
+    fn from(Entry { id, at, deed, .. }: Entry) -> Self {
+        Self { id: id as u64, at: at as u64, deed }
+    }
+}

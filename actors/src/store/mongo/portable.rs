@@ -1,0 +1,111 @@
+//! All of a MongoDB store at once.
+
+use blake3::Hash;
+use enfilade_messages::edit::AuditEntry;
+use enfilade_messages::id::VisitorId;
+use enfilade_messages::{Code, Problem, Result};
+use mongodb::bson::{Document, doc};
+use mongodb::sync::{ClientSession, Collection};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::MongoStore;
+use super::documents::{Edits, Entry, Progress, Shelves, Visitor, Whose};
+use crate::store::{Contents, Portable, edit_in, text_of};
+
+impl Portable for MongoStore {
+    fn export(&self) -> Result<Contents> {
+        let Shelves { visitors, progress, edits, audit, .. } = &self.shelves;
+        let (visitors, progress, edits, audit) =
+            self.transact(|it| Ok((all(visitors, it)?, all(progress, it)?, all(edits, it)?, all(audit, it)?)))?;
+        let visitor = |Visitor { id, secret, name }| match Hash::from_hex(secret) {
+            Ok(hash) => Ok((VisitorId(id), (hash.into(), name))),
+            Err(_) => Err(Problem::new(Code::Store, format!("visitor {id} in it cannot be read")).in_file(self)),
+        };
+        let room =
+            |Edits { room, texts }| Ok((room, texts.iter().map(|text| edit_in(text, self)).collect::<Result<_>>()?));
+        Ok(Contents {
+            visitors: visitors.into_iter().map(visitor).collect::<Result<_>>()?,
+            progress: progress
+                .into_iter()
+                .map(|it| ((it.whose.room.clone(), VisitorId(it.whose.visitor)), it.into()))
+                .collect(),
+            edits: edits.into_iter().map(room).collect::<Result<_>>()?,
+            audit: audit.into_iter().map(|entry| (entry.room.clone(), entry.into())).collect(),
+        })
+    }
+
+    fn import(&self, Contents { visitors, progress, edits, audit }: &Contents) -> Result<bool> {
+        let shelves = &self.shelves;
+        let visitor = |(&VisitorId(id), (hash, name)): (&VisitorId, &([u8; 32], String))| Visitor {
+            id,
+            secret: Hash::from(*hash).to_string(),
+            name: name.clone(),
+        };
+        let entry = |(room, AuditEntry { id, at, deed }): (String, AuditEntry)| Entry {
+            id: id as i64,
+            room,
+            at: at as i64,
+            deed,
+        };
+        let last_ids = [
+            ("visitors", visitors.last_key_value().map_or(0, |(id, _)| id.0.into())),
+            ("audit", audit.last().map_or(0, |(_, entry)| entry.id as i64)),
+        ];
+        self.transact(|session| {
+            for name in ["visitors", "progress", "edits", "audit"] {
+                if shelves
+                    .database
+                    .collection::<Document>(name)
+                    .find_one(doc! {})
+                    .session(&mut *session)
+                    .run()?
+                    .is_some()
+                {
+                    return Ok(false);
+                }
+            }
+            insert(&shelves.visitors, session, visitors.iter().map(visitor))?;
+            insert(
+                &shelves.progress,
+                session,
+                progress.iter().map(|((room, id), saved)| Progress::new(Whose::new(room, *id), saved)),
+            )?;
+            insert(
+                &shelves.edits,
+                session,
+                edits
+                    .iter()
+                    .map(|(room, edits)| Edits { room: room.clone(), texts: edits.iter().map(text_of).collect() }),
+            )?;
+            insert(&shelves.audit, session, audit.iter().cloned().map(entry))?;
+            for (name, value) in last_ids {
+                shelves
+                    .counts
+                    .update_one(doc! { "_id": name }, doc! { "$set": { "value": value } })
+                    .upsert(true)
+                    .session(&mut *session)
+                    .run()?;
+            }
+            Ok(true)
+        })
+    }
+}
+
+fn all<T: DeserializeOwned + Send + Sync + Unpin>(
+    collection: &Collection<T>,
+    session: &mut ClientSession,
+) -> mongodb::error::Result<Vec<T>> {
+    collection.find(doc! {}).sort(doc! { "_id": 1 }).session(&mut *session).run()?.iter(session).collect()
+}
+
+fn insert<T: Serialize + Send + Sync>(
+    collection: &Collection<T>,
+    session: &mut ClientSession,
+    documents: impl ExactSizeIterator<Item = T>,
+) -> mongodb::error::Result<()> {
+    if documents.len() > 0 {
+        collection.insert_many(documents).session(session).run()?;
+    }
+    Ok(())
+}

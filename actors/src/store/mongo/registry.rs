@@ -1,0 +1,80 @@
+//! What a server keeps besides progress.
+
+use blake3::Hash;
+use enfilade_messages::Result;
+use enfilade_messages::edit::{AuditEntry, Deed, Edit};
+use enfilade_messages::id::VisitorId;
+use mongodb::bson::doc;
+use tokio::sync::watch;
+
+use super::documents::{Edits, Shelves, Visitor};
+use super::{MongoStore, bell};
+use crate::store::{Amendment, Registry, edit_in, text_of};
+
+impl Registry for MongoStore {
+    fn identify(&self, secret_hash: &[u8; 32], name: &str) -> Result<VisitorId> {
+        let (visitors, secret) = (&self.shelves.visitors, Hash::from(*secret_hash).to_string());
+        self.transact(|session| {
+            let rename = visitors.find_one_and_update(doc! { "secret": &secret }, doc! { "$set": { "name": name } });
+            if let Some(known) = rename.session(&mut *session).run()? {
+                return Ok(VisitorId(known.id));
+            }
+            let id = self.shelves.next_id(session, "visitors")? as u32;
+            visitors
+                .insert_one(Visitor { id, secret: secret.clone(), name: name.to_owned() })
+                .session(session)
+                .run()?;
+            Ok(VisitorId(id))
+        })
+    }
+
+    fn find(&self, name_or_id: &str) -> Result<Vec<(VisitorId, String)>> {
+        let filter =
+            doc! { "$or": [{ "name": name_or_id }, { "_id": name_or_id.parse::<u32>().map_or(0, i64::from) }] };
+        let found = self.checked(self.shelves.visitors.find(filter).sort(doc! { "_id": 1 }).run())?;
+        found.map(|visitor| self.checked(visitor).map(|visitor| (VisitorId(visitor.id), visitor.name))).collect()
+    }
+
+    fn edits(&self, room: &str) -> Result<Vec<Edit>> {
+        let found = self.checked(self.shelves.edits.find_one(doc! { "_id": room }).run())?;
+        found.iter().flat_map(|edits| &edits.texts).map(|text| edit_in(text, self)).collect()
+    }
+
+    fn record(&self, room: &str, deed: &Deed, amendment: Amendment<'_>) -> Result<bool> {
+        let (Shelves { edits: shelf, .. }, own) = (&self.shelves, || doc! { "_id": room });
+        self.transact(|session| {
+            match amendment {
+                Amendment::Keep => {}
+                Amendment::Clear => _ = shelf.delete_one(own()).session(&mut *session).run()?,
+                Amendment::Add { after, edits } => {
+                    let mut texts =
+                        shelf.find_one(own()).session(&mut *session).run()?.map_or(Vec::new(), |it| it.texts);
+                    if texts != Vec::from_iter(after.iter().map(text_of)) {
+                        return Ok(false);
+                    }
+                    texts.extend(edits.iter().map(text_of));
+                    shelf
+                        .replace_one(own(), Edits { room: room.to_owned(), texts })
+                        .upsert(true)
+                        .session(&mut *session)
+                        .run()?;
+                }
+            }
+            self.shelves.note(session, room, deed).map(|()| true)
+        })
+    }
+
+    fn bell(&self) -> Option<watch::Receiver<()>> {
+        Some(self.bell.get_or_init(|| bell::hang(self.shelves.edits.clone_with_type())).clone())
+    }
+
+    fn audit(&self, room: &str, before: u64, limit: usize) -> Result<Vec<AuditEntry>> {
+        let [before, most] = [before, limit as u64].map(|number| i64::try_from(number).unwrap_or(i64::MAX));
+        let find = self.shelves.audit.find(doc! { "room": room, "_id": { "$lt": before } }).sort(doc! { "_id": -1 });
+        // To MongoDB, a limit of 0 is none.
+        self.checked(find.limit(most.max(1)).run())?
+            .take(limit)
+            .map(|entry| self.checked(entry).map(Into::into))
+            .collect()
+    }
+}

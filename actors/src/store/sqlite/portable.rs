@@ -1,0 +1,66 @@
+//! All of a SQLite store at once.
+
+use enfilade_messages::Result;
+use enfilade_messages::edit::{AuditEntry, Deed};
+use enfilade_messages::id::VisitorId;
+use rusqlite::TransactionBehavior::{Deferred, Immediate};
+use rusqlite::{Row, Transaction, params};
+
+use super::registry::{add_edits, entry};
+use super::{SqliteStore, keep, recall};
+use crate::store::{Contents, Portable, edit_in};
+
+const TABLES: [&str; 6] = ["bookmarks", "unlocks", "visits", "visitors", "edits", "audit"];
+
+impl Portable for SqliteStore {
+    fn export(&self) -> Result<Contents> {
+        let (mut contents, edits) = self.transact(Deferred, |store| {
+            let whose = ["bookmarks", "unlocks", "visits"].map(|table| format!("SELECT world, visitor FROM {table}"));
+            let progress = |row: &Row<'_>| {
+                let (world, visitor): (String, _) = (row.get(0)?, VisitorId(row.get(1)?));
+                recall(store, &world, visitor).map(|saved| ((world, visitor), saved))
+            };
+            let visitor = |row: &Row<'_>| Ok((VisitorId(row.get("id")?), (row.get("secret_hash")?, row.get("name")?)));
+            let contents = Contents {
+                visitors: rows(store, "SELECT * FROM visitors", visitor)?,
+                progress: rows(store, &whose.join(" UNION "), progress)?,
+                audit: rows(store, "SELECT * FROM audit ORDER BY id", |row| Ok((row.get("room")?, entry(row)?)))?,
+                ..Contents::default()
+            };
+            let edits: Vec<(String, String)> =
+                rows(store, "SELECT room, edit FROM edits ORDER BY id", |row| row.try_into())?;
+            Ok((contents, edits))
+        })?;
+        for (room, text) in edits {
+            contents.edits.entry(room).or_default().push(edit_in(&text, self.path.display())?);
+        }
+        Ok(contents)
+    }
+
+    fn import(&self, Contents { visitors, progress, edits, audit }: &Contents) -> Result<bool> {
+        self.transact(Immediate, |store| {
+            if store.prepare(&TABLES.map(|table| format!("SELECT 1 FROM {table}")).join(" UNION ALL "))?.exists([])? {
+                return Ok(false);
+            }
+            // Before its visitors are known, so that their unlocks are not told of a second time.
+            progress.iter().try_for_each(|((world, visitor), saved)| keep(store, world, *visitor, saved))?;
+            for (VisitorId(id), (hash, name)) in visitors {
+                store.execute("INSERT INTO visitors VALUES (?, ?, ?)", params![id, hash, name])?;
+            }
+            edits.iter().try_for_each(|(room, edits)| add_edits(store, room, edits))?;
+            for (room, AuditEntry { id, at, deed: Deed { by, action, subject, detail } }) in audit {
+                let mut insert = store.prepare_cached("INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?)")?;
+                insert.execute(params![*id as i64, room, *at as i64, by, action, subject, detail])?;
+            }
+            Ok(true)
+        })
+    }
+}
+
+fn rows<T, C: FromIterator<T>>(
+    store: &Transaction<'_>,
+    select: &str,
+    read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
+) -> rusqlite::Result<C> {
+    store.prepare(select)?.query_map([], read)?.collect()
+}

@@ -1,0 +1,28 @@
+//! `enfilade copy-store`
+
+use std::path::PathBuf;
+
+use enfilade_actors::Contents;
+use enfilade_messages::{Code, Problem, Result};
+
+use crate::output::say;
+use crate::stores::Depot;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// The path of a SQLite file, or a MongoDB URL
+    from: PathBuf,
+    /// Another, which must be new or empty
+    to: PathBuf,
+}
+
+pub(crate) fn run(args: &Args) -> Result<()> {
+    let contents = Depot::consult(&args.from)?.store.export()?;
+    let to = Depot::claim(&args.to)?;
+    if !to.store.import(&contents)? {
+        return Err(Problem::new(Code::Taken, "it has something in it already; name a new one").in_file(to.name));
+    }
+    let Contents { visitors, edits, audit, .. } = contents;
+    let (visitors, edits, entries) = (visitors.len(), edits.values().map(Vec::len).sum::<usize>(), audit.len());
+    say(format_args!("copied to {}; visitors: {visitors}, edits: {edits}, audit entries: {entries}", to.name))
+}

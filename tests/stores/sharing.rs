@@ -1,0 +1,124 @@
+//! Several servers of one world, on one MongoDB database.
+
+use mongodb::bson::{Document, doc};
+use serde_json::{Value, json};
+
+use super::mongod::{Mongod, PASSWORD};
+use crate::support::plan::{assert_at, room};
+use crate::support::shared::{Guest, Host, eventually};
+use crate::support::{Product, events};
+
+/// A server with its own copy of a world, in which `vault` needs the waypoint at x = 3 in `hall`.
+fn node(mongod: &Mongod) -> (Host, Product) {
+    let layers = json!([
+        { "key": "hall", "map": "hall.json", "waypoints": [{ "key": "font", "position": [3, 0, 0], "radius": 0.5 }] },
+        { "key": "vault", "map": "vault.json", "requirements": ["waypoint:hall/font"] },
+    ]);
+    let product = Product::with([
+        ("hall", room(json!([]))),
+        ("vault", room(json!([]))),
+        ("world", json!({ "name": "Abbey", "layers": layers })),
+    ]);
+    (Host::start(&product, &[".", "--store", &mongod.url("abbey")]), product)
+}
+
+fn add_waypoint(host: &Host, key: &str) -> u16 {
+    host.api("POST", "layers/vault/waypoints", json!({ "key": key, "position": [5, 0, 5] })).status
+}
+
+fn waypoints(host: &Host) -> Vec<Value> {
+    host.get("layers/vault/waypoints").as_array().unwrap().iter().map(|waypoint| waypoint["key"].clone()).collect()
+}
+
+#[test]
+fn edits_made_at_once_on_any_server_reach_all_in_one_order_and_go_on_doing_so_after_the_database_is_killed() {
+    let mut mongod = Mongod::start();
+    let nodes = [(); 3].map(|()| node(&mongod));
+    let hosts = nodes.each_ref().map(|(host, _)| host);
+    let mut rivals = std::thread::scope(|scope| {
+        let edit = |(number, host)| {
+            scope.spawn(move || {
+                (0..3).for_each(|index| assert_eq!(add_waypoint(host, &format!("{number}-{index}")), 201));
+                add_waypoint(host, "rival")
+            })
+        };
+        Vec::from_iter(Vec::from_iter((0..).zip(hosts).map(edit)).into_iter().map(|thread| thread.join().unwrap()))
+    });
+    rivals.sort_unstable();
+    assert_eq!(rivals, [201, 409, 409]);
+    let agree = |count: usize| {
+        let all = || hosts.map(waypoints);
+        eventually("the same waypoints", || {
+            Some(all()).filter(|all| all.iter().all(|own| own.len() == count && *own == all[0]))
+        });
+    };
+    agree(10);
+
+    mongod.kill();
+    assert_eq!(add_waypoint(hosts[0], "lost") / 100, 5);
+    mongod.revive();
+    eventually("an edit taken", || (add_waypoint(hosts[1], "after") == 201).then_some(()));
+    agree(11);
+    assert_eq!(waypoints(&node(&mongod).0), waypoints(hosts[0]));
+    hosts[2].api("DELETE", "edits", Value::Null).expect(204);
+    agree(0);
+}
+
+#[test]
+fn a_visitor_whose_server_dies_carries_on_with_the_next_as_who_and_where_they_were() {
+    let mongod = Mongod::start();
+    let ([(dead, _), (first, _first), (second, _second)], home) = ([(); 3].map(|()| node(&mongod)), Product::new());
+    let nowhere = dead.url.clone();
+    dead.stop();
+    let mut ann = Guest::join(&home, &nowhere, "Ann", &["--join", &first.url, "--join", &second.url]);
+    ann.step(json!({ "walkTo": [3, 0] }));
+    ann.step(json!({ "walkTo": [1, 2] }));
+    assert_eq!((first.names(), second.names().len()), (vec!["Ann".to_owned()], 0));
+
+    drop(first);
+    ann.until("the next server", |it| !events(it, "session:resumed").is_empty());
+    assert_at(&ann.last, [1.0, 0.0, 2.0]);
+    assert_eq!(second.get("visitors/1")["name"], "Ann");
+    assert_eq!(ann.step(json!({ "visit": "vault" }))["space"], "vault");
+    assert!(
+        events(&ann.last, "world:revised").is_empty() && events(&ann.last, "space:error").is_empty(),
+        "{}",
+        ann.last
+    );
+}
+
+#[test]
+fn tls_and_a_password_come_from_the_url_which_is_never_printed() {
+    let mongod = Mongod::guarded();
+    let (host, product) = node(&mongod);
+    assert_eq!(add_waypoint(&host, "well"), 201);
+    host.stop();
+    assert!(!String::from_utf8(product.read("server.log")).unwrap().contains(PASSWORD));
+    let url = mongod.url("abbey");
+    let copied = product.run(&["copy-store", &url, "copy.db"]).succeeded().stdout;
+    assert!(copied.contains("edits: 1"), "{copied}");
+
+    for (url, status, cause) in [
+        (url.replace(PASSWORD, "hush-wrong"), 1, "Authentication failed"),
+        (url.replace(PASSWORD, "hush/hush?@"), 2, "escaped"),
+        (
+            url.replace("tlsCAFile", "serverSelectionTimeoutMS=2000&replicaSet=set&appName")
+                .replace("appName=test&", ""),
+            1,
+            "certificate",
+        ),
+    ] {
+        let ran = product.run(&["serve", ".", "--listen", "0", "--store", &url]).failed(status, &[cause]);
+        assert!(!ran.stderr.contains("hush"), "{}", ran.stderr);
+    }
+}
+
+#[test]
+fn a_server_with_no_transactions_and_a_database_from_a_later_release_are_refused() {
+    let (product, lone, set) = (Product::new(), Mongod::lone(Product::new(), &[], String::new()), Mongod::start());
+    product.run(&["copy-store", &lone.url("abbey"), "copy.db"]).failed(1, &["--replSet"]);
+    let database = set.client().database("abbey");
+    database.collection::<Document>("counts").insert_one(doc! { "_id": "version", "value": 99_i64 }).run().unwrap();
+    product.run(&["copy-store", &set.url("abbey"), "copy.db"]).failed(1, &["version 99", "upgrade"]);
+    assert_eq!(database.list_collection_names().run().unwrap(), ["counts"]);
+}

@@ -1,0 +1,131 @@
+//! What every store must do.
+
+use std::collections::BTreeSet;
+
+use enfilade_actors::{Amendment, Registry};
+use enfilade_messages::definition::WaypointId;
+use enfilade_messages::edit::{Change, Edit, Subject};
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::id::VisitorId;
+use enfilade_messages::passage::{Bookmark, Saved};
+use glam::dvec4;
+use serde_json::json;
+
+/// Text that would mean something else in a query, a path or a key.
+const ODD: &str = "$ne. '\"; é\u{1f3db}";
+
+/// Runs each case on a new store, which `open` makes under a name.
+pub fn check<S: Registry>(open: impl Fn(&str) -> S) {
+    let cases: [fn(&S); 5] = [progress, identities, edits, trail, races];
+    cases.iter().enumerate().for_each(|(number, case)| case(&open(&format!("case{number}"))));
+}
+
+fn saved(waypoint: &str, x: Option<f64>) -> Saved {
+    let pose = |x| Pose::new(dvec4(x, 0.1, 5e6 + 0.001, -2.0), 33.3, -4.0);
+    Saved {
+        unlocked: [WaypointId { space: ODD.into(), key: waypoint.to_owned() }].into(),
+        visited: [waypoint.into()].into(),
+        bookmark: x.map(|x| Bookmark { space: ODD.into(), map: Some(ODD.to_owned()), pose: pose(x) }),
+    }
+}
+
+fn edit(key: &str) -> Edit {
+    let fields = json!({ "z": 0.1, ODD: [null, 1e300], "a": { "$set": 1 } });
+    Edit { subject: Subject::Layer(key.to_owned()), change: Change::Patch(fields.as_object().unwrap().clone()) }
+}
+
+/// Adds to whatever edits a room has, unless another does first.
+fn add(store: &impl Registry, room: &str, edits: &[Edit]) -> bool {
+    store.record(room, &edits[0].deed(ODD), Amendment::Add { after: &store.edits(room).unwrap(), edits }).unwrap()
+}
+
+fn progress(store: &impl Registry) {
+    let (ann, bob) = (VisitorId(1), VisitorId(u32::MAX));
+    store
+        .keep_all(&[
+            (ODD, ann, &saved("a", Some(1.0))),
+            (ODD, bob, &saved("b", None)),
+            (ODD, ann, &saved("c", Some(0.3))),
+        ])
+        .unwrap();
+    store.keep(ODD, ann, &saved("a", None)).unwrap();
+    let [a, c] = [saved("a", None), saved("c", Some(0.3))];
+    assert_eq!(
+        store.recall(ODD, ann).unwrap(),
+        Saved { unlocked: &a.unlocked | &c.unlocked, visited: &a.visited | &c.visited, ..c }
+    );
+    assert_eq!(store.recall(ODD, bob).unwrap(), saved("b", None));
+    assert_eq!(store.recall("other", ann).unwrap(), Saved::default());
+}
+
+fn identities(store: &impl Registry) {
+    let ids =
+        [(1, "Ann"), (2, ODD), (3, ODD), (1, "3")].map(|(secret, name)| store.identify(&[secret; 32], name).unwrap().0);
+    assert_eq!(ids, [1, 2, 3, 1]);
+    let found = ["Ann", ODD, "3", "0"].map(|name| Vec::from_iter(store.find(name).unwrap().iter().map(|(id, _)| id.0)));
+    assert_eq!(found, [&[][..], &[2, 3], &[1, 3], &[]]);
+}
+
+fn edits(store: &impl Registry) {
+    let (all, deed) = (["a", ODD, "c"].map(edit), edit("a").deed("me"));
+    assert!(add(store, ODD, &all[..2]) && add(store, ODD, &all[2..]) && add(store, "other", &all[..1]));
+    assert!(!store.record(ODD, &deed, Amendment::Add { after: &all[..2], edits: &all[..1] }).unwrap());
+    assert!(store.record(ODD, &deed, Amendment::Keep).unwrap());
+    assert_eq!(json!(store.edits(ODD).unwrap()).to_string(), json!(all).to_string());
+    assert!(store.record(ODD, &deed, Amendment::Clear).unwrap());
+    assert_eq!([ODD, "other"].map(|room| store.edits(room).unwrap().len()), [0, 1]);
+    assert_eq!(store.audit(ODD, u64::MAX, usize::MAX).unwrap().len(), 4);
+}
+
+fn trail(store: &impl Registry) {
+    let ann = store.identify(&[1; 32], "Ann").unwrap();
+    for (visitor, waypoint) in [(ann, "a"), (ann, "a"), (VisitorId(9), "b"), (ann, "c")] {
+        store.keep("main", visitor, &saved(waypoint, None)).unwrap();
+    }
+    assert!(add(store, "other", &[edit("x")]) && add(store, "main", &[edit("d")]));
+    let all = store.audit("main", u64::MAX, 10).unwrap();
+    let told = Vec::from_iter(all.iter().map(|entry| (&*entry.deed.by, entry.deed.subject.chars().last().unwrap())));
+    assert_eq!(told, [(ODD, 'd'), ("Ann (#1)", 'c'), ("Ann (#1)", 'a')]);
+    assert_eq!(store.audit("main", all[0].id, 1).unwrap(), all[1..2]);
+    assert_eq!(store.audit("main", u64::MAX, 0).unwrap(), []);
+}
+
+fn races(store: &impl Registry) {
+    const RACERS: u8 = 6;
+    let race = |racer: u8| {
+        let (shared, own) = (store.identify(&[99; 32], "All").unwrap(), store.identify(&[racer; 32], "One").unwrap());
+        [racer, RACERS].into_iter().for_each(|key| store.keep("main", shared, &saved(&key.to_string(), None)).unwrap());
+        while !add(store, "main", &[edit(&racer.to_string())]) {}
+        [shared.0, own.0]
+    };
+    let ids = std::thread::scope(|scope| {
+        let racers = Vec::from_iter((0..RACERS).map(|racer| scope.spawn(move || race(racer))));
+        BTreeSet::from_iter(racers.into_iter().flat_map(|racer| racer.join().unwrap()))
+    });
+    assert_eq!(ids, (1..=u32::from(RACERS) + 1).collect());
+    assert_eq!(
+        (store.recall("main", VisitorId(1)).unwrap().unlocked.len(), store.edits("main").unwrap().len()),
+        (7, 6)
+    );
+    assert_eq!(store.audit("main", u64::MAX, 99).unwrap().len(), 7 + 6);
+}
+
+/// Gives a store something of every sort.
+pub fn fill(store: &impl Registry) {
+    let [ann, bob] = [(1, "Ann"), (2, ODD)].map(|(secret, name)| store.identify(&[secret; 32], name).unwrap());
+    store
+        .keep_all(&[
+            ("main", ann, &saved("a", Some(1.0))),
+            (ODD, bob, &saved("b", None)),
+            ("main", VisitorId(77), &saved("c", None)),
+        ])
+        .unwrap();
+    assert!(add(store, "main", &["a", "b"].map(edit)) && add(store, ODD, &[edit("c")]));
+}
+
+/// A copy of one that was [filled](fill) knows its visitors, and gives no id twice.
+pub fn goes_on_from_a_copy(store: &impl Registry) {
+    assert_eq!([2, 3].map(|secret| store.identify(&[secret; 32], "Cy").unwrap().0), [2, 3]);
+    assert!(add(store, "main", &[edit("d")]));
+    assert_eq!(Vec::from_iter(store.audit("main", u64::MAX, 9).unwrap().iter().map(|entry| entry.id)), [5, 3, 1]);
+}
