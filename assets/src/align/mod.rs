@@ -1,11 +1,11 @@
 //! Finds how two overlapping captures fit together, with no first guess.
 //!
-//! 1. Each [`Scan`] is smoothed into [surfaces](surface) of many finenesses, so that whatever the two scales are, some
+//! 1. Each [`Scan`] is smoothed into surfaces of many finenesses, so that whatever the two scales are, some
 //!    pairs of them match.
-//! 2. [Landmarks](landmark) that look alike are found across all of those, and [agree on](guess) some rough fits. The
+//! 2. Landmarks that look alike are found across all of those, and agree on some rough fits. The
 //!    up and the walls that the survey detects sharpen them.
-//! 3. The fits are [settled](settle) and [weighed](evidence) in rounds, each finer and with fewer of them.
-//! 4. The best is [trusted](verdict) only if little speaks against it, it cannot slide, and no rival is nearly as good.
+//! 3. The fits are settled and weighed in rounds, each finer and with fewer of them.
+//! 4. The best is trusted only if little speaks against it, it cannot slide, and no rival is nearly as good.
 
 mod contact;
 mod evidence;
