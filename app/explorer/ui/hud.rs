@@ -1,6 +1,6 @@
 //! What is always there: the place's name, the mode and some hints.
 
-use egui::{Align2, Button, Context, RichText, Slider, Ui, Vec2};
+use egui::{Align2, Button, Context, Id, RichText, Slider, Ui, Vec2};
 
 use super::theme::{float, pill, shortcut};
 use crate::explorer::controls::Action;
@@ -9,6 +9,8 @@ use crate::explorer::tour::Tour;
 
 /// How long after arriving the name and the hints stay while the mouse is looking about.
 const WELCOME_SECS: f32 = 6.0;
+/// From the row at the foot of the window to one above it.
+const ROW: f32 = 48.0;
 
 pub(super) fn show(context: &Context, tour: &mut Tour) {
     let is_absorbed = tour.panels.has_mouse || tour.panels.cursor.is_some();
@@ -30,7 +32,7 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
         float(context, "company", Align2::RIGHT_TOP, Vec2::ZERO, |ui| company(ui, tour));
     }
     if mode == Action::Orbit && !tour.has_w() {
-        float(context, "cutaway", Align2::RIGHT_BOTTOM, Vec2::Y * 48.0, |ui| {
+        float(context, "cutaway", Align2::RIGHT_BOTTOM, Vec2::Y * ROW, |ui| {
             if pill().inner_margin(6).show(ui, |ui| ui.horizontal(|ui| cutaway(ui, tour)).inner).inner {
                 tour.act(Action::Cutaway);
             }
@@ -81,7 +83,9 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
         (_, false) => &[("key-click", "hint-look"), ("key-move", "hint-move"), ("key-right-click", "hint-walk")],
     };
     if context.content_rect().width() > 1150.0 {
-        float(context, "hints", Align2::LEFT_BOTTOM, Vec2::ZERO, |ui| {
+        let [own, modes] = ["hints", "modes"].map(|name| context.memory(|memory| memory.area_rect(Id::unique(name))));
+        let is_crowded = own.zip(modes).is_some_and(|(own, modes)| own.right() > modes.left());
+        float(context, "hints", Align2::LEFT_BOTTOM, Vec2::Y * if is_crowded { ROW } else { 0.0 }, |ui| {
             pill().show(ui, |ui| {
                 ui.horizontal(|ui| {
                     hints
