@@ -1,10 +1,11 @@
 //! The editor, by its real keys and a real pointer.
 
-use glam::{DVec3, dvec3};
+use glam::{DVec3, Quat, Vec3, dvec3};
 use serde_json::{Value, json};
 
 use crate::support::desktop::Desktop;
 use crate::support::flat::{Finish, Flat, Scanner};
+use crate::support::house::moved;
 use crate::support::plan::{hall_and_garden, room, route};
 use crate::support::shared::{ADMIN, Host, eventually};
 use crate::support::{Product, outcomes, ply, vector};
@@ -19,6 +20,7 @@ const WORLD: &str = r#"{
 const UNDO: [f32; 2] = [988.0, 36.0];
 const SECOND_LAYER: [f32; 2] = [90.0, 292.0];
 const FIRST_ITEM: [f32; 2] = [90.0, 344.0];
+const REFINE: [f32; 2] = [962.0, 185.0];
 
 fn two_rooms() -> Product {
     let product = Product::with([("hall", room(json!([]))), ("loft", room(json!([])))]);
@@ -161,6 +163,57 @@ fn a_dropped_scan_is_joined_door_to_door_and_scaled_by_two_clicks() {
     assert_eq!(desktop.product.codes("world.json"), [""; 0]);
     let run = desktop.product.walk("world.json", json!([{ "walk": 2.5 }]), &["--strict"]);
     assert!(outcomes(&run) == ["done"] && route(&run) == ["den"]);
+}
+
+#[test]
+fn three_rough_points_join_scans_of_different_scales_and_refining_the_seam_keeps_its_own_keys() {
+    let (product, flat) = (Product::new(), Flat::new(4, 2, 6, Finish::Mottled));
+    let door = flat.doors[0].as_dvec3();
+    for (name, side, scale) in [("hall", -1.0, 1.0), ("den", 1.0, 1.1)] {
+        let scanner = Scanner { spacing: 0.05, floaters: 0.0, ..Scanner::random((2.0 + side) as u64) };
+        let splats = flat.scan(scanner, |at| side * (at.x - flat.doors[0].x) > -1.8);
+        product.write(
+            &format!("{name}.ply"),
+            ply::splats(&moved(&splats, Quat::IDENTITY, scale, Vec3::ZERO), DVec3::ZERO),
+        );
+        let spawn = json!({ "position": (door - DVec3::X * 1.4) * f64::from(scale), "yaw": 90, "pitch": -25 });
+        let space = json!({ "baseLayer": { "splat": { "url": format!("{name}.ply") }, "spawnPoint": spawn } });
+        product.write(&format!("{name}.json"), space.to_string());
+    }
+    product.write("world.json", WORLD.replace("loft", "den"));
+    let mut desktop = Desktop::edit(product, ".", "hall");
+    let points = [dvec3(1.5, 0.0, 0.2), dvec3(-0.06, 1.3, 0.6), dvec3(-0.06, 0.9, -0.6)].map(|offset| door + offset);
+    desktop.press(&["4"]);
+    points.into_iter().for_each(|point| desktop.click_at(point, 1));
+    desktop.go_to_layer("Next", "den");
+    desktop.hear("with a confidence", || {
+        points.into_iter().for_each(|it| desktop.click_at(it * 1.1 + DVec3::Z * 0.04, 1))
+    });
+    let error = |space: &Value| {
+        let link = &space["baseLayer"]["connectors"][0]["connectorInfo"]["to"][0];
+        let matrix = glam::DMat4::from_cols_array(&serde_json::from_value(link["transform"].clone()).unwrap());
+        matrix.transform_point3(door * 1.1).distance(door)
+    };
+    let mut den = desktop.save("den.json");
+    assert!(error(&den) < 0.02, "{den}");
+
+    let link = &mut den["baseLayer"]["connectors"][0]["connectorInfo"]["to"][0];
+    (link["own"], link["transform"][12]) = ("mine".into(), (link["transform"][12].as_f64().unwrap() + 0.15).into());
+    let is_open_again = |times: usize| {
+        let log = desktop.log();
+        log.split("WorldChanged").nth(times)?.contains("SpaceInitialized { space: SpaceId(\"hall\")").then_some(())
+    };
+    desktop.until("both sides of the door", || is_open_again(1));
+    desktop.hear("read again", || desktop.product.write("den.json", den.to_string()));
+    desktop.until("both sides of the crooked door", || is_open_again(2));
+    desktop.click([FIRST_ITEM[0], FIRST_ITEM[1] + 3.0 * 26.0], 1);
+    desktop.hear("with a confidence", || desktop.click(REFINE, 1));
+    let den = desktop.save("den.json");
+    assert!(
+        error(&den) < 0.02 && den["baseLayer"]["connectors"][0]["connectorInfo"]["to"][0]["own"] == "mine",
+        "{den}"
+    );
+    desktop.quit();
 }
 
 #[test]
