@@ -2,6 +2,7 @@
 //!
 //! Each client that is running holds one of the numbered files in `identities/`, so two on one machine are two visitors.
 
+use std::collections::BTreeMap;
 use std::fs::{File, OpenOptions, TryLockError};
 use std::io::{self, Read, Seek, Write};
 use std::path::Path;
@@ -15,6 +16,8 @@ const MAX_IDENTITIES: u32 = 4096;
 
 pub(crate) struct Identity {
     card: Card,
+    /// The site whose secret is to be shown.
+    home: String,
     /// It is ours for as long as it is open.
     _file: Option<File>,
 }
@@ -24,15 +27,28 @@ struct Card {
     secret: String,
     /// What it last went by.
     name: String,
+    /// Each site that it has been to, and the one whose secret it shows there. Nodes of one cluster have the same.
+    #[serde(default)]
+    homes: BTreeMap<String, String>,
+}
+
+impl Card {
+    /// Gives the home of sites that are said to be one cluster's. One that has a home already keeps it, for when it is named alone.
+    fn visit(&mut self, sites: &[String]) -> String {
+        let home = sites.iter().find_map(|site| self.homes.get(site)).unwrap_or(&sites[0]).clone();
+        sites.iter().for_each(|site| _ = self.homes.entry(site.clone()).or_insert_with(|| home.clone()));
+        home
+    }
 }
 
 impl Identity {
     /// The one that last went by this name, or else the first that is not in use. With no folder, it lasts for one run.
-    pub(crate) fn take(state: Option<&Path>, name: Option<&str>) -> Result<Self> {
-        let fresh = || new_token().map(|secret| Card { secret, name: "Guest".to_owned() });
+    /// The `sites` are a server's and its spares'.
+    pub(crate) fn take(state: Option<&Path>, name: Option<&str>, sites: &[String]) -> Result<Self> {
+        let fresh = || new_token().map(|secret| Card { secret, name: "Guest".to_owned(), homes: BTreeMap::new() });
         let named = |card: Card| Card { name: name.map_or(card.name, str::to_owned), ..card };
         let Some(folder) = state.map(|state| state.join("identities")) else {
-            return Ok(Self { card: named(fresh()?), _file: None });
+            return Ok(Self { card: named(fresh()?), home: sites[0].clone(), _file: None });
         };
         let failed = |error: io::Error| unwritable(&folder, error);
         std::fs::create_dir_all(&folder).map_err(failed)?;
@@ -52,15 +68,16 @@ impl Identity {
                 let message = format!("it is damaged ({error}); delete it, and you will be a new visitor");
                 Problem::new(Code::Syntax, message).in_file(path.display())
             };
-            let card =
+            let mut card =
                 named(if bytes.is_empty() { fresh()? } else { serde_json::from_slice(&bytes).map_err(damaged)? });
+            let home = card.visit(sites);
             // It is rewritten in place, since the lock is on this very file. Spaces cover whatever was longer.
             let mut text = serde_json::to_vec(&card).expect("it is plain data");
             text.resize(text.len().max(bytes.len()), b' ');
             if text != bytes {
                 file.rewind().and_then(|()| file.write_all(&text)).and_then(|()| file.sync_all()).map_err(failed)?;
             }
-            return Ok(Self { card, _file: Some(file) });
+            return Ok(Self { card, home, _file: Some(file) });
         }
         Err(Problem::new(Code::TooLarge, format!("all {MAX_IDENTITIES} are in use")).in_file(folder.display()))
     }
@@ -70,9 +87,9 @@ impl Identity {
     }
 
     /// Each server is given its own, so that none can pass for this visitor at another.
-    pub(crate) fn secret_for(&self, site: &str) -> String {
+    pub(crate) fn secret(&self) -> String {
         let key = blake3::derive_key("Enfilade: a visitor's secret for one server", self.card.secret.as_bytes());
-        blake3::keyed_hash(&key, site.as_bytes()).to_hex().to_string()
+        blake3::keyed_hash(&key, self.home.as_bytes()).to_hex().to_string()
     }
 }
 
@@ -91,4 +108,21 @@ pub(crate) fn private() -> OpenOptions {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sites_that_were_once_named_together_know_one_visitor_and_no_other_site_does() {
+        let state = tempfile::tempdir().unwrap();
+        let secret = |sites: &str| {
+            Identity::take(Some(state.path()), None, &Vec::from_iter(sites.chars().map(String::from))).unwrap().secret()
+        };
+        let (own, other) = (secret("b"), secret("x"));
+        assert_ne!(own, other);
+        assert_eq!(["abc", "a", "ca", "dc", "d", "bx"].map(secret), [&*own; 6]);
+        assert_eq!(secret("x"), other);
+    }
 }

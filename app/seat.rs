@@ -56,9 +56,10 @@ impl Seat {
         options: Options,
         patience: Option<Duration>,
     ) -> Result<(tokio::runtime::Runtime, Runtime, Self)> {
+        let sites = Vec::from_iter(urls.iter().map(ServerUrl::site));
         let (url, spares) = (urls.remove(0), urls);
-        let (identity, tokio) = (Identity::take(session.state(), name.as_deref())?, session.tokio()?);
-        let (secret, name) = (identity.secret_for(&url.site()), identity.name().to_owned());
+        let (identity, tokio) = (Identity::take(session.state(), name.as_deref(), &sites)?, session.tokio()?);
+        let (secret, name) = (identity.secret(), identity.name().to_owned());
         let options = ClientOptions {
             runtime: session.options(options),
             secret,

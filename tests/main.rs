@@ -3,6 +3,8 @@
 mod backends;
 mod bad_input;
 mod check;
+#[cfg(all(unix, feature = "cluster"))]
+mod cluster;
 mod commands;
 mod doors;
 mod embedding;

@@ -62,6 +62,8 @@ mod socket;
 mod space;
 mod store;
 mod streamer;
+#[cfg(any(feature = "cluster", feature = "http"))]
+mod tls;
 mod transitions;
 #[cfg(feature = "http")]
 mod web;
@@ -78,6 +80,6 @@ pub use space::PlacePool;
 pub use store::MongoStore;
 #[cfg(feature = "sqlite")]
 pub use store::SqliteStore;
-pub use store::{Amendment, Contents, MemoryStore, NoStore, Portable, Registry, Store, unlocking};
+pub use store::{Amendment, Contents, Fence, MemoryStore, NoStore, Portable, Registry, Store, Term, unlocking};
 #[cfg(feature = "http")]
 pub use web::{Web, WebOptions};

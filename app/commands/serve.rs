@@ -30,6 +30,12 @@ pub(crate) struct Args {
     /// The SQLite file, or the MongoDB URL, for visitors, edits and the audit trail [default: one for this TARGET, in the state folder]
     #[arg(long, value_name = "PATH|URL", env = "ENFILADE_STORE", hide_env_values = true)]
     store: Option<PathBuf>,
+    /// Share the world with the other servers that have the same MongoDB store, through the NATS server at this URL
+    #[arg(long, value_name = "URL", env = "ENFILADE_CLUSTER", hide_env_values = true, requires = "store")]
+    cluster: Option<String>,
+    /// What the dashboard calls this server in a cluster
+    #[arg(long, value_name = "NAME", requires = "cluster")]
+    node: Option<String>,
     /// What opens the API and the dashboard, and makes a visitor a guide [default: one that is kept in the state folder]
     #[arg(long, value_name = "TOKEN", env = "ENFILADE_ADMIN_TOKEN", hide_env_values = true)]
     admin_token: Option<String>,
@@ -70,6 +76,8 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
         invitation: args.invite.map(|token| token.trim().to_owned()),
         origins: args.origin,
         run_factor: session.settings.controls.run_factor,
+        cluster: args.cluster,
+        node_name: args.node.unwrap_or_default(),
         limits: session.settings.server,
     };
     tokio.block_on(async {

@@ -127,7 +127,6 @@ impl WindowArgs {
             drafts: None,
             shows_debug: self.debug,
             is_typed: false,
-            server: None,
             avatar: self.avatar.clone(),
             hands,
         })
@@ -220,7 +219,6 @@ fn visit(
     let (tokio, runtime, seat) = Seat::take(session, urls, &guise, options, None)?;
     let feed = Feed::Live(runtime.link().clone(), runtime.link().subscribe(), Some(seat.remote.clone()));
     let settings = Settings { visitor: seat.remote.status().welcome.body, ..window.settings(session) };
-    let plan = Plan { server: Some(seat.url.clone()), ..plan };
     let tour = Tour::new(feed, session, settings, History::read(None), seat.url.world(), plan);
     let shown = EventLoop::new().map_err(no_window).and_then(|event_loop| window.show(event_loop, tour));
     let ended = seat.remote.status().ended.clone();

@@ -8,7 +8,7 @@ use crate::furnishing::Act;
 use crate::geometry::Pose;
 use crate::id::{ContentHash, VisitorId};
 use crate::passage::{Request, Saved};
-use crate::protocol::{Claim, Hearsay, Licence};
+use crate::protocol::{Claim, Directive, Hearsay, Licence};
 use crate::visitor::{Gait, Intent};
 
 /// A request from the host. It takes effect between two ticks.
@@ -60,6 +60,8 @@ pub enum Command {
     Credit(VisitorId, Box<Saved>),
     #[doc(hidden)]
     Hear(Hearsay),
+    #[doc(hidden)]
+    Direct(Directive),
 }
 
 /// What a renderer has to say after a frame. It never affects simulated state.

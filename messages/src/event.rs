@@ -9,6 +9,7 @@ use crate::fault::{FaultKind, INJECTED};
 use crate::id::{SpaceId, VisitorId};
 use crate::passage::{Foul, Reason, Via};
 use crate::problem::Severity;
+use crate::protocol::{Dispatch, Sealed};
 
 /// Something that happened, and when.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -147,6 +148,9 @@ pub enum Event {
     /// A server has judged all that a guest's client had said before a mark.
     #[serde(rename = "visitor:marked")]
     VisitorMarked { visitor: VisitorId, mark: u64 },
+    #[doc(hidden)]
+    #[serde(rename = "node:dispatch")]
+    Dispatched { dispatch: Sealed<Dispatch> },
     /// Somebody in a shared world has said something.
     #[serde(rename = "visitor:said")]
     VisitorSaid { visitor: VisitorId, name: String, text: String },

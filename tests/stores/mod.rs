@@ -1,14 +1,14 @@
 //! Every kind of store, and servers that share one.
 
 #[cfg(all(unix, feature = "cluster"))]
-mod mongod;
-#[cfg(all(unix, feature = "cluster"))]
 mod sharing;
 mod suite;
 
 use enfilade_actors::{MemoryStore, Portable, SqliteStore};
 
 use crate::support::Product;
+#[cfg(all(unix, feature = "cluster"))]
+use crate::support::mongod;
 
 #[test]
 fn memory_passes_the_suite() {
@@ -26,6 +26,13 @@ fn sqlite_passes_the_suite() {
 fn mongodb_passes_the_suite() {
     let mongod = mongod::Mongod::start();
     suite::check(|name| enfilade_actors::MongoStore::open(&mongod.url(name)).unwrap());
+}
+
+#[cfg(all(unix, feature = "cluster"))]
+#[test]
+fn mongodb_refuses_the_writes_of_an_earlier_owner() {
+    let mongod = mongod::Mongod::start();
+    suite::fences(|name| enfilade_actors::MongoStore::open(&mongod.url(name)).unwrap());
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use mongodb::bson::{Document, doc};
 use serde_json::{Value, json};
 
-use super::mongod::{Mongod, PASSWORD};
+use crate::support::mongod::{Mongod, PASSWORD};
 use crate::support::plan::{assert_at, room};
 use crate::support::shared::{Guest, Host, eventually};
 use crate::support::{Product, events};

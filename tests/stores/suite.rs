@@ -16,7 +16,7 @@ const ODD: &str = "$ne. '\"; é\u{1f3db}";
 
 /// Runs each case on a new store, which `open` makes under a name.
 pub fn check<S: Registry>(open: impl Fn(&str) -> S) {
-    let cases: [fn(&S); 5] = [progress, identities, edits, trail, races];
+    let cases: [fn(&S); 6] = [progress, identities, edits, trail, races, stampede];
     cases.iter().enumerate().for_each(|(number, case)| case(&open(&format!("case{number}"))));
 }
 
@@ -102,12 +102,25 @@ fn races(store: &impl Registry) {
         let racers = Vec::from_iter((0..RACERS).map(|racer| scope.spawn(move || race(racer))));
         BTreeSet::from_iter(racers.into_iter().flat_map(|racer| racer.join().unwrap()))
     });
-    assert_eq!(ids, (1..=u32::from(RACERS) + 1).collect());
+    assert_eq!(ids.len(), usize::from(RACERS) + 1);
     assert_eq!(
         (store.recall("main", VisitorId(1)).unwrap().unlocked.len(), store.edits("main").unwrap().len()),
         (7, 6)
     );
     assert_eq!(store.audit("main", u64::MAX, 99).unwrap().len(), 7 + 6);
+}
+
+/// A coach party arrives at once, and each unlocks something.
+fn stampede(store: &impl Registry) {
+    let arrive = |secret| {
+        let visitor = store.identify(&[secret; 32], "Guest").unwrap();
+        store.keep("main", visitor, &saved("gate", None)).map(|()| visitor).unwrap()
+    };
+    let ids = std::thread::scope(|scope| {
+        let party = Vec::from_iter((0..=u8::MAX).map(|secret| scope.spawn(move || arrive(secret))));
+        BTreeSet::from_iter(party.into_iter().map(|guest| guest.join().unwrap()))
+    });
+    assert_eq!((ids.len(), store.audit("main", u64::MAX, 999).unwrap().len()), (256, 256));
 }
 
 /// Gives a store something of every sort.
@@ -128,4 +141,31 @@ pub fn goes_on_from_a_copy(store: &impl Registry) {
     assert_eq!([2, 3].map(|secret| store.identify(&[secret; 32], "Cy").unwrap().0), [2, 3]);
     assert!(add(store, "main", &[edit("d")]));
     assert_eq!(Vec::from_iter(store.audit("main", u64::MAX, 9).unwrap().iter().map(|entry| entry.id)), [5, 3, 1]);
+}
+
+/// For a store that a cluster can have.
+#[cfg(all(unix, feature = "cluster"))]
+pub fn fences<S: Registry>(open: impl Fn(&str) -> S) {
+    let [store, same, other] = ["one", "one", "two"].map(open);
+    let [own, same_name, other_name] = [&store, &same, &other].map(|it| it.fence().unwrap().identity().unwrap());
+    assert!(own == same_name && own != other_name);
+
+    let writes = [
+        ("hall", 1, 7, true),
+        ("hall", 1, 9, true),
+        ("hall", 1, 7, false),
+        ("hall", 1, 9, true),
+        (ODD, 1, 7, true),
+        ("hall", 2, 1, true),
+        ("hall", 1, 9, false),
+    ];
+    for (x, (layer, era, revision, is_kept)) in (0..).map(f64::from).zip(writes) {
+        let (term, record) = (enfilade_actors::Term { era, revision }, saved(&x.to_string(), Some(x)));
+        assert_eq!(
+            store.fence().unwrap().keep_under(ODD, &layer.into(), term, &[(VisitorId(1), &record)]),
+            Ok(is_kept)
+        );
+        let found = same.recall(ODD, VisitorId(1)).unwrap();
+        assert_eq!([found.bookmark == record.bookmark, found.unlocked.is_superset(&record.unlocked)], [is_kept; 2]);
+    }
 }

@@ -1,9 +1,15 @@
 //! Runs the real binary in a folder and a home of its own.
 
+#[cfg(unix)]
+pub mod browser;
+#[cfg(all(unix, feature = "cluster"))]
+pub mod cluster;
 #[cfg(target_os = "linux")]
 pub mod desktop;
 pub mod flat;
 pub mod house;
+#[cfg(all(unix, feature = "cluster"))]
+pub mod mongod;
 pub mod pair;
 pub mod plan;
 pub mod ply;

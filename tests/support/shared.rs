@@ -78,10 +78,20 @@ impl Host {
         product.run(&[&Vec::from_iter(line.split(' '))[..], &["--world", &self.url, "--token", ADMIN]].concat())
     }
 
+    /// One of `/metrics`, less its prefix.
+    pub fn metric(&self, name: &str) -> u64 {
+        let page = http(self.address(), "GET", "/metrics", &[], "").text();
+        page.lines().find_map(|line| line.strip_prefix(&format!("enfilade_{name} "))?.parse().ok()).unwrap()
+    }
+
+    pub fn signal(&self, name: &str) {
+        Ran::of(std::process::Command::new("sh").args(["-c", &format!("kill -{name} {}", self.process.0.id())]))
+            .succeeded();
+    }
+
     /// Sends SIGTERM, and checks that it ends well.
     pub fn stop(mut self) {
-        Ran::of(std::process::Command::new("sh").args(["-c", &format!("kill -TERM {}", self.process.0.id())]))
-            .succeeded();
+        self.signal("TERM");
         assert_eq!(eventually("its end", || self.process.0.try_wait().unwrap()).code(), Some(0));
     }
 }
@@ -152,7 +162,7 @@ impl Wire {
     /// Takes the URL of a server's socket, less its scheme.
     pub fn connect(path: &str) -> Self {
         let stream = TcpStream::connect(path.split('/').next().unwrap()).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.set_read_timeout(Some(PATIENCE)).and_then(|()| stream.set_nodelay(true)).unwrap();
         Self { socket: tungstenite::client(format!("ws://{path}"), stream).unwrap().0, epoch: 0 }
     }
 

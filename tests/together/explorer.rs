@@ -28,10 +28,14 @@ impl Desktop {
 #[test]
 fn a_guide_in_the_window_talks_points_and_edits_from_where_they_stand() {
     let product = abbey();
+    // All of it must go to the server that he is with, which is not the first that he names.
+    let gone = Host::start(&product, &["."]);
+    let nowhere = gone.url.clone();
+    gone.stop();
     let host = Host::start(&product, &["."]);
     let mut ann = Guest::join(&product, &host.url, "Ann", &[]);
     let mut desktop = Desktop::start(product, "us");
-    desktop.launch_with(&["join", &host.url, "--name", "Gus", "--token", ADMIN], "hall");
+    desktop.launch_with(&["join", &nowhere, &host.url, "--name", "Gus", "--token", ADMIN], "hall");
 
     // Its letters would walk, were they taken as keys.
     desktop.enter("t", "we walk sadly");

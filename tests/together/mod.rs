@@ -18,7 +18,7 @@ use crate::support::{Product, vector};
 
 /// `hall` has a door to `garden` at z = 5, a portal to `vault` at x = −5, a wall at z = −3, a waypoint at x = 3 that `vault`
 /// needs, and a mirroring corridor from x = 6 to `loft`.
-fn abbey() -> Product {
+pub fn abbey() -> Product {
     let [(_, mut hall), garden] = hall_and_garden();
     let wall = json!({ "type": "box", "transform": { "position": [0, 1.5, -3], "scale": [8, 3, 0.1] } });
     hall["baseLayer"]["colliders"].as_array_mut().unwrap().push(wall);
@@ -45,11 +45,11 @@ fn abbey() -> Product {
 }
 
 /// Whether a step's result shows somebody of this name at rest at a point of a layer's floor.
-fn sees(result: &Value, name: &str, space: &str, [x, z]: [f64; 2]) -> bool {
+pub fn sees(result: &Value, name: &str, space: &str, [x, z]: [f64; 2]) -> bool {
     let is_there = |other: &Value| vector(&other["position"]).abs_diff_eq([x, 0.0, z].into(), 0.05);
     result["others"].as_array().unwrap().iter().any(|it| it["name"] == name && it["space"] == space && is_there(it))
 }
 
-fn is_alone(result: &Value) -> bool {
+pub fn is_alone(result: &Value) -> bool {
     result["others"] == json!([])
 }

@@ -73,6 +73,11 @@ impl Logic for Behaviours {
             }
             // A second one was meant for its predecessor, and lacks whatever has been done since the first.
             BehavioursMsg::Restore(record) => _ = self.record.get_or_insert(*record),
+            BehavioursMsg::Inherit(other) => {
+                self.record.iter_mut().zip([*other]).for_each(|(own, it)| own.inherit(it));
+                // A script that ran here before would go on from its own state.
+                self.troupe = None;
+            }
             BehavioursMsg::Roll(attendees, flags) => {
                 self.stock.is_active = !attendees.is_empty();
                 self.roll = Some((attendees, flags));

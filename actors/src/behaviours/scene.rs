@@ -65,7 +65,7 @@ impl<'a> Scene<'a> {
 
     /// The number of ticks begun so far.
     pub fn tick(&self) -> u64 {
-        self.out.tick()
+        self.record.tableau.clock(self.out.tick())
     }
 
     /// The component's own object.

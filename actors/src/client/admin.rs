@@ -1,5 +1,6 @@
 //! Calls a server's REST API.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use enfilade_messages::edit::{Change, Edit, Subject};
@@ -9,6 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::ServerUrl;
+use super::spares::Servers;
 use crate::web::{cause_of, client};
 
 /// An edit may have a map to fetch, and a room to open first.
@@ -17,12 +19,12 @@ const MAX_ANSWER_BYTES: usize = 64 << 20;
 
 /// An admin's way into a room, with the token that its URL has.
 #[derive(Clone)]
-pub struct Admin(Caller);
+pub struct Admin(pub(super) Arc<Servers>);
 
 impl Admin {
     /// Nothing is sent yet. Loopback addresses never go through a proxy.
     pub fn new(url: ServerUrl, uses_proxy: bool) -> Result<Self> {
-        Caller::new(url, uses_proxy).map(Self)
+        Servers::new(&url, &[], uses_proxy).map(Self)
     }
 
     /// Reads what is at a path under `/api`, such as `["layers", "hall"]`.
@@ -79,8 +81,12 @@ impl Admin {
             return Err(Problem::new(Code::Dangling, format!("nothing is called {odd:?}")));
         }
         // A server closes an idle connection, and a runtime that runs only during calls would not notice.
-        let request =
-            self.0.request(method, &[&["api"], path].concat()).header(header::CONNECTION, "close").timeout(PATIENCE);
+        let request = self
+            .0
+            .current()
+            .request(method, &[&["api"], path].concat())
+            .header(header::CONNECTION, "close")
+            .timeout(PATIENCE);
         let request = match body {
             Some(body) => request.header(header::CONTENT_TYPE, "application/json").body(body.to_string()),
             None => request,
@@ -90,19 +96,18 @@ impl Admin {
         match response.status() {
             status if status.is_success() => body_of(response).await.map_err(unreachable),
             StatusCode::UNAUTHORIZED => {
-                Err(Problem::new(Code::Denied, "this needs its admin token").in_file(&self.0.url))
+                Err(Problem::new(Code::Denied, "this needs its admin token").in_file(&self.0.current().url))
             }
             _ => Err(excuse_in(response).await),
         }
     }
 
     fn lost(&self, message: String) -> Problem {
-        Problem::new(Code::Unreachable, message).in_file(&self.0.url)
+        Problem::new(Code::Unreachable, message).in_file(&self.0.current().url)
     }
 }
 
 /// Makes requests of one server. It follows no redirect, since a token goes with them.
-#[derive(Clone)]
 pub(super) struct Caller {
     pub url: ServerUrl,
     http: reqwest::Client,

@@ -16,23 +16,22 @@ use tokio_tungstenite::tungstenite::handshake::client::generate_key;
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 use tokio_tungstenite::tungstenite::protocol::Role;
 
-use super::admin::{Caller, excuse_in};
+use super::admin::excuse_in;
 use super::spares::Servers;
 use super::tidings::progress;
 use super::{ClientOptions, ServerUrl};
 use crate::socket::{broken, config, payload};
 use crate::web::cause_of;
 
-/// How long a server may take to answer, and then to find a seat, for which it may have to load a room.
-const ANSWER: Duration = Duration::from_secs(10);
+/// How long a server may be silent, if it is the only one and if it is not. It pings every second.
+const SILENCE: [Duration; 2] = [Duration::from_secs(10), Duration::from_secs(4)];
+/// How long it may take to find a seat, for which it may have to load a room.
 const SEATING: Duration = Duration::from_secs(120);
 
 pub(super) type Socket = WebSocketStream<Upgraded>;
 
 pub(super) struct Dialler {
-    servers: Arc<Servers>,
-    /// One for each.
-    callers: Vec<Caller>,
+    pub servers: Arc<Servers>,
     hello: Hello,
 }
 
@@ -52,41 +51,34 @@ impl Dialler {
             return Err(Problem::new(Code::Setting, "a visitor's secret must have from 16 to 128 bytes"));
         }
         let (secret, name) = (options.secret.clone(), tidy(&options.name, MAX_NAME_CHARS));
-        let (room, token) = (servers.urls[0].room.clone(), servers.urls[0].token.clone().unwrap_or_default());
-        let hello = Hello { version: VERSION, secret, name, room, token };
-        let callers =
-            servers.urls.iter().map(|url| Caller::new(url.clone(), options.uses_proxy)).collect::<Result<_>>()?;
-        Ok(Self { servers, callers, hello })
+        let ServerUrl { room, token, .. } = servers.callers[0].url.clone();
+        let hello = Hello { version: VERSION, secret, name, room, token: token.unwrap_or_default() };
+        Ok(Self { servers, hello })
     }
 
     /// The first server's, which the world goes by.
     pub(super) fn url(&self) -> &ServerUrl {
-        &self.servers.urls[0]
+        &self.servers.callers[0].url
     }
 
-    /// Has the next call begin with another server, if there is one.
-    pub(super) fn move_on(&self) {
-        self.servers.move_on();
+    pub(super) fn patience(&self) -> Duration {
+        SILENCE[usize::from(self.servers.callers.len() > 1)]
     }
 
     /// Tries each server once, until one gives a seat or a refusal that is final.
     pub(super) async fn dial(&self) -> Result<(Socket, Greeting), Farewell> {
-        for _ in 1..self.callers.len() {
+        for _ in 1..self.servers.callers.len() {
             match self.dial_current().await {
-                Err(farewell) if farewell.may_pass() => self.move_on(),
+                Err(farewell) if farewell.may_pass() => self.servers.move_on(),
                 outcome => return outcome,
             }
         }
         self.dial_current().await
     }
 
-    fn caller(&self) -> &Caller {
-        &self.callers[self.servers.current()]
-    }
-
     async fn dial_current(&self) -> Result<(Socket, Greeting), Farewell> {
         let late = |_| Farewell::new(Farewell::SILENT, "the server did not answer in time");
-        let mut socket = tokio::time::timeout(ANSWER, self.connect()).await.map_err(late)??;
+        let mut socket = tokio::time::timeout(self.patience(), self.connect()).await.map_err(late)??;
         socket.send(Message::binary(FromClient::Hello(self.hello.clone()).encode())).await.map_err(broken)?;
         let greeting = tokio::time::timeout(SEATING, greeting(&mut socket)).await.map_err(late)??;
         Ok((socket, greeting))
@@ -96,14 +88,14 @@ impl Dialler {
     pub(super) fn problem(&self, farewell: &Farewell) -> Problem {
         let is_lost = farewell.may_pass() && farewell.code != Farewell::FULL;
         Problem::new(if is_lost { Code::Unreachable } else { Code::Denied }, &farewell.reason)
-            .in_file(&self.caller().url)
+            .in_file(&self.servers.current().url)
     }
 
     async fn connect(&self) -> Result<Socket, Farewell> {
         let unreachable =
             |error| Farewell::new(Farewell::BROKEN, format!("it cannot be reached: {}", cause_of(&error)));
         let key = generate_key();
-        let request = (self.caller().request(reqwest::Method::GET, &["socket"]))
+        let request = (self.servers.current().request(reqwest::Method::GET, &["socket"]))
             .header(header::CONNECTION, "Upgrade")
             .header(header::UPGRADE, "websocket")
             .header(header::SEC_WEBSOCKET_VERSION, "13")

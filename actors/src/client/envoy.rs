@@ -21,13 +21,11 @@ use super::claims::Claims;
 use super::dial::{Dialler, Greeting, Socket};
 use super::remote::Order;
 use super::tidings::Tidings;
-use super::{Remote, SELF, ServerUrl, Status};
+use super::{Admin, Remote, SELF, ServerUrl, Status};
 use crate::Link;
 use crate::socket::{broken, hang_up, payload};
 
 const MAX_ORDERS: usize = 64;
-/// A server pings at least every three seconds.
-const SILENCE: Duration = Duration::from_secs(10);
 /// The first wait before dialling again, and the longest that it doubles to.
 const BACKOFF: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(3));
 /// A mark is sent again after this long, since a server that is behind may have passed it over.
@@ -63,7 +61,8 @@ pub(super) fn start(
     }
     let status = Status { welcome, atlas: atlas.into(), is_connected: true, bound_for: None, ended: None };
     let ((sender, orders), status) = (flume::bounded(MAX_ORDERS), Arc::new(ArcSwap::from_pointee(status)));
-    let remote = Remote { link: link.clone(), orders: sender, status: status.clone() };
+    let remote =
+        Remote { link: link.clone(), orders: sender, status: status.clone(), admin: Admin(dialler.servers.clone()) };
     let (claims, world) = (Claims::new(greeting.epoch, &greeting.stance), greeting.world.clone());
     let (tidings, marks, syncs, leaver) = Default::default();
     let envoy = Envoy { link, orders, status, claims, tidings, world, avatar, marks, syncs, leaver };
@@ -79,7 +78,7 @@ fn read_world(url: &ServerUrl, text: &str) -> Result<Atlas> {
 impl Envoy {
     async fn run(mut self, dialler: Dialler, mut socket: Socket, mut greeting: Greeting, patience: Option<Duration>) {
         let last = loop {
-            let Err(farewell) = self.converse(&mut socket, greeting, dialler.url()).await;
+            let Err(farewell) = self.converse(&mut socket, greeting, &dialler).await;
             self.amend(|status| status.is_connected = false);
             hang_up(&mut socket, farewell.clone()).await;
             if !farewell.may_pass() {
@@ -104,8 +103,9 @@ impl Envoy {
         &mut self,
         socket: &mut Socket,
         greeting: Greeting,
-        url: &ServerUrl,
+        dialler: &Dialler,
     ) -> Result<Infallible, Farewell> {
+        let (url, patience) = (dialler.url(), dialler.patience());
         let Greeting { welcome, world, flags, progress, epoch, stance } = greeting;
         self.claims = Claims::new(epoch, &stance);
         self.amend(|status| (status.welcome, status.is_connected) = (welcome, true));
@@ -131,13 +131,13 @@ impl Envoy {
                     payload(message)?.map_or(Ok(()), |bytes| self.hear(FromServer::decode(&bytes)?, url))?;
                 }
                 () = sleep_until(marked + MARK_AGAIN), if !self.syncs.is_empty() => word = Some(FromClient::Mark(self.marks)),
-                () = sleep_until(heard + SILENCE) => return Err(silence()),
+                () = sleep_until(heard + patience) => return Err(silence()),
             }
             self.pass_on();
             marked = if matches!(word, Some(FromClient::Mark(_))) { Instant::now() } else { marked };
             let messages = self.claims.moves(&link.snapshot(), word.is_some()).into_iter().chain(word);
             let mut messages = futures_util::stream::iter(messages.map(|it| Ok(Message::binary(it.encode()))));
-            timeout(SILENCE, socket.send_all(&mut messages)).await.map_err(|_| silence())?.map_err(broken)?;
+            timeout(patience, socket.send_all(&mut messages)).await.map_err(|_| silence())?.map_err(broken)?;
         }
     }
 
@@ -232,7 +232,7 @@ async fn redial(dialler: &Dialler, patience: Option<Duration>) -> Result<(Socket
     let mut random = fastrand::Rng::with_seed(std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ()));
     loop {
         sleep(wait.mul_f64(0.5 + random.f64() / 2.0)).await;
-        dialler.move_on();
+        dialler.servers.move_on();
         match dialler.dial().await {
             Err(farewell) if farewell.may_pass() && patience.is_none_or(|patience| began.elapsed() < patience) => {
                 wait = (2 * wait).min(BACKOFF.1);

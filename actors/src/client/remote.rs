@@ -13,7 +13,7 @@ use enfilade_messages::{Problem, Result};
 use glam::DVec3;
 use tokio::sync::oneshot;
 
-use super::SELF;
+use super::{Admin, SELF};
 use crate::Link;
 use crate::runtime::stopped;
 
@@ -26,6 +26,7 @@ pub struct Remote {
     pub(super) link: Link,
     pub(super) orders: flume::Sender<Order>,
     pub(super) status: Arc<ArcSwap<Status>>,
+    pub(super) admin: Admin,
 }
 
 /// How a session stands.
@@ -54,6 +55,11 @@ impl Remote {
     /// How the session stands.
     pub fn status(&self) -> Arc<Status> {
         self.status.load_full()
+    }
+
+    /// The API of whichever server the session is with when each call is made. Only a guide's token opens it.
+    pub fn admin(&self) -> Admin {
+        self.admin.clone()
     }
 
     /// Takes the place of [`Link::send`]. An act or a request for a passage goes to the server, and takes effect when

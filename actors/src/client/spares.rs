@@ -7,32 +7,33 @@ use enfilade_assets::source::{Blob, Files, Watcher};
 use enfilade_messages::Result;
 
 use super::ServerUrl;
+use super::admin::Caller;
 
 pub(super) struct Servers {
-    pub urls: Vec<ServerUrl>,
+    pub callers: Vec<Caller>,
     current: AtomicUsize,
 }
 
 impl Servers {
     /// The spares take the first one's room and its token.
-    pub(super) fn new(first: &ServerUrl, spares: &[ServerUrl]) -> Self {
-        let urls = std::iter::once(first).chain(spares).map(|url| first.moved_to(url));
-        Self { urls: urls.collect(), current: AtomicUsize::new(0) }
+    pub(super) fn new(first: &ServerUrl, spares: &[ServerUrl], uses_proxy: bool) -> Result<Arc<Self>> {
+        let callers = std::iter::once(first).chain(spares).map(|url| Caller::new(first.moved_to(url), uses_proxy));
+        Ok(Arc::new(Self { callers: callers.collect::<Result<_>>()?, current: AtomicUsize::new(0) }))
     }
 
-    pub(super) fn current(&self) -> usize {
-        self.current.load(Ordering::Relaxed)
+    pub(super) fn current(&self) -> &Caller {
+        &self.callers[self.current.load(Ordering::Relaxed) % self.callers.len()]
     }
 
     /// Turns to the next. Only the one task that dials does this.
     pub(super) fn move_on(&self) {
-        self.current.store((self.current() + 1) % self.urls.len(), Ordering::Relaxed);
+        self.current.fetch_add(1, Ordering::Relaxed);
     }
 
     /// Where a file of any of them is on the current one.
     fn relocate(&self, url: &str) -> String {
-        let path = self.urls.iter().filter_map(|server| url.strip_prefix(server.base())).min_by_key(|path| path.len());
-        path.map_or(url.to_owned(), |path| format!("{}{path}", self.urls[self.current()].base()))
+        let path = self.callers.iter().filter_map(|it| url.strip_prefix(it.url.base())).min_by_key(|path| path.len());
+        path.map_or(url.to_owned(), |path| format!("{}{path}", self.current().url.base()))
     }
 }
 

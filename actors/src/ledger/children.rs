@@ -79,6 +79,7 @@ impl Ledger {
         out.send(address::world(), WorldMsg::Restore(Box::new(self.checkpoint.clone())));
         let all = self.visitors.values().map(|account| (account.id, account.whereabouts.clone()));
         out.send(address::world(), WorldMsg::Whereabouts(all.collect()));
+        self.charge.brief_world(out);
         self.send_request(out);
         self.send_revision(out);
         if self.request.is_none() && (self.checkpoint.next.is_some() || self.checkpoint.generation < self.requests) {

@@ -55,6 +55,12 @@ impl Company {
         }
     }
 
+    /// Lists somebody who was in the room already, in another runtime.
+    pub(super) fn adopt(&mut self, visitor: VisitorId, member: Member) {
+        Arc::make_mut(&mut self.roster).insert(visitor, member);
+        self.has_new_roster = true;
+    }
+
     /// Says whether they were known.
     pub(super) fn forget(&mut self, visitor: VisitorId) -> bool {
         let is_known = self.roster.contains_key(&visitor);

@@ -8,7 +8,9 @@ use enfilade_messages::event::Event;
 use enfilade_messages::furnishing::{Act, Change, Prop, Tableau};
 use enfilade_messages::id::{ContentHash, SpaceId, SpaceKey};
 use enfilade_messages::passage::Via;
-use enfilade_messages::protocol::{Attendee, BehavioursMsg, Deed, Passage, PublisherMsg, Record, Sheet, WorldState};
+use enfilade_messages::protocol::{
+    Attendee, BehavioursMsg, Deed, Estate, Passage, PublisherMsg, Record, Sheet, WorldState,
+};
 use enfilade_messages::realm::{Realm, Residency};
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
@@ -42,6 +44,32 @@ impl Furniture {
             page.record = Arc::default();
         }
         out.send(address::behaviours(&key), BehavioursMsg::Restore(Box::new((*page.record).clone())));
+        page.show(key, out);
+    }
+
+    /// What another runtime needs to carry on with a space.
+    pub(super) fn estate(&self, key: &SpaceKey, tick: u64) -> Option<Estate> {
+        let page = self.0.get(key)?;
+        let mut record = (*page.record).clone();
+        record.tableau.wares.clear();
+        Some(Estate { hash: page.hash?, tick: record.tableau.clock(tick), record })
+    }
+
+    /// Carries on with a space from where another runtime left off, or else starts it from its file.
+    pub(super) fn inherit(&mut self, key: SpaceKey, estate: Option<Estate>, out: &mut Outbox) {
+        if estate.is_none() && !self.0.contains_key(&key) {
+            return;
+        }
+        let page = self.0.entry(key.clone()).or_default();
+        let estate = estate.filter(|estate| *page.hash.get_or_insert(estate.hash) == estate.hash);
+        let record = estate.map_or_else(Record::default, |Estate { mut record, tick, .. }| {
+            record.tableau.lead = tick.wrapping_sub(out.tick()) as i64;
+            // Deeds are numbered by this runtime's ticks.
+            record.visits.values_mut().for_each(|visit| Arc::make_mut(visit).done = 0);
+            record
+        });
+        out.send(address::behaviours(&key), BehavioursMsg::Inherit(Box::new(record.clone())));
+        Arc::make_mut(&mut page.record).inherit(record);
         page.show(key, out);
     }
 
@@ -117,7 +145,7 @@ impl Page {
 impl Ledger {
     pub(super) fn call_roll(&mut self, out: &mut Outbox) {
         let Some(realm) = &self.checkpoint.live else { return };
-        for (key, Page { record, .. }) in &self.furniture.0 {
+        for (key, Page { record, .. }) in self.furniture.0.iter().filter(|(key, _)| self.charge.has(&key.id)) {
             let attendees =
                 Vec::from_iter(self.visitors.values_mut().filter_map(|account| account.attend(key, record)));
             if (!attendees.is_empty() || record.is_busy()) && realm.place(&key.id).is_some() {

@@ -7,8 +7,8 @@
 use std::collections::VecDeque;
 
 use enfilade_messages::event::Event;
-use enfilade_messages::passage::{Aperture, Foul, Reason, Standing, Via};
-use enfilade_messages::protocol::{Claim, Licence, Trial};
+use enfilade_messages::passage::{Aperture, Foul, Reason, Saved, Standing, Via};
+use enfilade_messages::protocol::{Claim, Dossier, Licence, Trial};
 use enfilade_messages::realm::{Realm, ShutDoor};
 use enfilade_messages::snapshot::{Correction, VisitorView};
 use enfilade_messages::visitor::Motion;
@@ -43,25 +43,38 @@ pub(super) struct Guest {
     pub credit: f64,
     /// The tick from which their claims have been kept waiting, until the last of them has been judged.
     behind_since: Option<u64>,
+    /// In a cluster: their stay in this runtime, and how many claims have come in it.
+    stint: u64,
+    heard: u64,
 }
 
 impl Guest {
     pub(super) const SAVED_TICKS: u64 = (SAVED_SECS / TICK_SECS) as u64;
 
-    pub(super) fn new(licence: Licence) -> Self {
+    fn new(licence: Licence) -> Self {
         let credit = LEEWAY * licence.top_speed() * SAVED_SECS;
         let (claims, claims_left, mark, tried, behind_since) = Default::default();
-        Self { licence, claims, claims_left, mark, tried, credit, behind_since }
+        Self { licence, claims, claims_left, mark, tried, credit, behind_since, stint: 0, heard: 0 }
     }
 
-    /// The same visitor, with a new client.
-    pub(super) fn after(self, before: &Self) -> Self {
-        Self { credit: before.credit, ..self }
+    /// The time that their claims have waited is made good, as it is when a layer is slow to load.
+    pub(super) fn begin_stint(&mut self, Dossier { stint, credit, claims, waited, .. }: Dossier, tick: u64) {
+        (self.stint, self.credit, self.behind_since) = (stint, credit.unwrap_or(self.credit), Some(tick));
+        self.earn(waited);
+        claims.into_iter().for_each(|claim| self.hear(claim));
+    }
+
+    /// Their part of a dossier, and how many claims have come.
+    pub(super) fn end_stint(&self, tick: u64) -> (Dossier, u64) {
+        let claims = self.mark.map(Claim::Mark).into_iter().chain(self.claims.iter().cloned()).collect();
+        let (stint, credit) = (self.stint, Some(self.credit));
+        (Dossier { stint, tick, credit, claims, ..Dossier::of_newcomer(self.licence.clone()) }, self.heard)
     }
 
     pub(super) fn hear(&mut self, claim: Claim) {
         self.claims.drain(..(self.claims.len() + 1).saturating_sub(MAX_CLAIMS));
         self.claims.push_back(claim);
+        self.heard += 1;
     }
 
     pub(super) fn begin_tick(&mut self) {
@@ -102,6 +115,13 @@ impl Guest {
 }
 
 impl Account {
+    /// Lets a client move them. It has no more speed saved up than any before it.
+    pub(super) fn license(&mut self, licence: Licence) {
+        let guest = Guest::new(licence);
+        let credit = self.guest.as_ref().map_or(guest.credit, |before| before.credit);
+        self.guest = Some(Box::new(Guest { credit, ..guest }));
+    }
+
     /// Has a guest judged again where they stand, since they take no strides there. The rules have changed.
     pub(super) fn reconsider(&mut self) {
         self.agenda.is_unseen |= self.guest.is_some() && self.view.is_some();
@@ -120,6 +140,9 @@ impl Account {
             match guest.claims.pop_front()? {
                 Claim::Mark(mark) => guest.mark = Some(mark),
                 Claim::Act(act) => self.act(act, realm, out),
+                Claim::Grant(waypoint) => {
+                    self.credit(Saved { unlocked: [waypoint].into(), ..Saved::default() }, realm, out)
+                }
                 Claim::Travel(request) => return Some(Question::Request(request)),
                 Claim::Move { correction, .. } if correction != view.correction.count => {}
                 Claim::Move { space, .. } if space != view.space.id => self.correct(Foul::Layer, out),

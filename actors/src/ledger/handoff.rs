@@ -33,8 +33,13 @@ impl Account {
     /// Puts them in a ready space of the live world, if they are not in one and there is one to go to.
     pub(super) fn lodge(&mut self, realm: &Realm, flags: &Flags, out: &mut Outbox) {
         let is_live = |space: &&SpaceKey| space.generation == realm.generation;
+        let is_outside = self.guest.is_some() && matches!(self.question, Some(Question::Admission));
         match (self.space.as_ref().filter(is_live), &self.view) {
             (Some(space), _) if realm.place(&space.id).is_some() => {}
+            // Another runtime has referred them to it.
+            (Some(space), Some(view)) if is_outside && realm.ready(&space.id).err() == Some(Reason::Loading) => {
+                self.await_at(space.clone(), view.current.pose.position, out);
+            }
             (Some(_), Some(_)) => self.evacuate(realm, flags, out),
             _ => self.spawn(realm, flags, out),
         }

@@ -6,6 +6,7 @@
 //! twice. A passage is one more epoch, in another physics world: it is written here at a stroke, or not at all.
 
 mod account;
+mod charge;
 mod children;
 mod company;
 mod departed;
@@ -21,6 +22,7 @@ use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use account::{Account, Batch};
+use charge::Charge;
 use company::Company;
 use departed::Departed;
 use enfilade_messages::TICKS_PER_SECOND;
@@ -30,13 +32,12 @@ use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::Saved;
 use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{
-    Hearsay, HostedMsg, HostedStates, Licence, PhysicsMsg, PublisherMsg, RuntimeMsg, StreamerMsg, TransitionsMsg,
-    WorldMsg, WorldState,
+    Dispatch, Hearsay, HostedMsg, HostedStates, Licence, PhysicsMsg, PublisherMsg, RuntimeMsg, StreamerMsg,
+    TransitionsMsg, WorldMsg, WorldState,
 };
 use enfilade_messages::settings::Rules;
 use enfilade_messages::snapshot::Flags;
 use furniture::Furniture;
-use guest::Guest;
 use opening::{Request, Revision};
 use serde::{Deserialize, Serialize};
 use streaming::Streaming;
@@ -64,6 +65,7 @@ pub(crate) struct Ledger {
     flags: Flags,
     furniture: Furniture,
     company: Company,
+    charge: Charge,
     departed: Departed,
     streaming: Streaming,
     visitors: BTreeMap<VisitorId, Account>,
@@ -126,6 +128,7 @@ impl Logic for Ledger {
     }
 
     fn end_turn(&mut self, out: &mut Outbox) {
+        self.refer_strays(out);
         self.company.end_turn(out);
         let Some(realm) = &self.checkpoint.live else { return };
         let mut batch = Batch::default();
@@ -174,6 +177,7 @@ impl Ledger {
             }
             Command::Join(visitor) => self.join(visitor, out),
             Command::Receive(visitor, licence) => self.receive(visitor, *licence, out),
+            Command::Direct(directive) => self.follow(directive, out),
             Command::Hear(hearsay) => self.company.hear(hearsay, out),
             Command::Unlock(visitor, waypoint) => {
                 self.obey(
@@ -210,7 +214,7 @@ impl Ledger {
     fn receive(&mut self, visitor: VisitorId, licence: Licence, out: &mut Outbox) {
         self.join(visitor, out);
         self.visitors.entry(visitor).and_modify(|account| {
-            account.guest = Some(Box::new(account.guest.iter().fold(Guest::new(licence), |new, old| new.after(old))));
+            account.license(licence);
             self.departed.collect(account, out.tick());
         });
         self.introduce(visitor, out);
@@ -223,21 +227,40 @@ impl Ledger {
     }
 
     fn see_off(&mut self, visitor: VisitorId, out: &mut Outbox) {
-        let Some(mut account) = self.visitors.remove(&visitor) else { return };
+        let Some(account) = self.visitors.get_mut(&visitor) else { return };
         self.checkpoint.live.iter().for_each(|realm| account.save(realm, out));
-        account.space.iter().for_each(|space| out.send(address::physics(space), PhysicsMsg::Release(visitor)));
         account.view.iter().for_each(|view| out.emit(Event::VisitorLeft { visitor, space: view.space.id.clone() }));
+        self.departed.note(account, out.tick());
+        self.strike_off(visitor, out);
+    }
+
+    /// Has every actor forget a visitor.
+    fn strike_off(&mut self, visitor: VisitorId, out: &mut Outbox) -> Option<Account> {
+        let mut account = self.visitors.remove(&visitor)?;
+        account.space.iter().for_each(|space| out.send(address::physics(space), PhysicsMsg::Release(visitor)));
         account.hide(out);
         self.company.forget(visitor);
-        self.departed.note(&account, out.tick());
         out.send(address::transitions(), TransitionsMsg::Unseat(visitor));
         out.send(address::world(), WorldMsg::Whereabouts(vec![(visitor, None)]));
         self.send_request(out);
+        Some(account)
     }
 
     fn change_flags(&mut self, changes: impl IntoIterator<Item = (String, bool)>, out: &mut Outbox) {
+        for (flag, set) in self.apply_flags(changes, out) {
+            self.charge.dispatch(&Dispatch::Flag(flag, set), out);
+        }
+    }
+
+    /// Gives those that were news.
+    fn apply_flags(
+        &mut self,
+        changes: impl IntoIterator<Item = (String, bool)>,
+        out: &mut Outbox,
+    ) -> Vec<(String, bool)> {
         let mut flags = self.flags.clone();
-        for (flag, set) in changes.into_iter().filter(|(flag, set)| self.flags.contains(flag) != *set) {
+        let news = Vec::from_iter(changes.into_iter().filter(|(flag, set)| self.flags.contains(flag) != *set));
+        for (flag, set) in news.iter().cloned() {
             _ = if set {
                 Arc::make_mut(&mut flags).insert(flag.clone())
             } else {
@@ -250,6 +273,7 @@ impl Ledger {
             self.brief_transitions(out);
             self.visitors.values_mut().for_each(Account::reconsider);
         }
+        news
     }
 
     fn set_flags(&mut self, flags: Flags, out: &mut Outbox) {

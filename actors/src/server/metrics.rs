@@ -10,6 +10,7 @@ use axum::response::IntoResponse;
 use enfilade_messages::event::Event;
 use enfilade_messages::wire::Farewell;
 
+use super::cluster::Bridge;
 use super::room::Room;
 use super::{MAIN_ROOM, Server};
 
@@ -64,7 +65,12 @@ fn tally([messages, total]: &[AtomicU64; 2], bytes: usize) {
 }
 
 pub(super) async fn health(State(server): State<Server>) -> (StatusCode, &'static str) {
+    let bridge = server.0.house.bridge.as_deref();
     match server.link(MAIN_ROOM) {
+        _ if bridge.is_some_and(Bridge::is_cut_off) => {
+            (StatusCode::SERVICE_UNAVAILABLE, "it is cut off from its cluster\n")
+        }
+        _ if bridge.is_some_and(Bridge::is_draining) => (StatusCode::SERVICE_UNAVAILABLE, "it is draining\n"),
         Some(link) if link.collapse().is_none() => (StatusCode::OK, "ok\n"),
         _ => (StatusCode::SERVICE_UNAVAILABLE, "the main room is not running\n"),
     }
@@ -77,6 +83,11 @@ pub(super) async fn exposition(State(server): State<Server>) -> impl IntoRespons
         ("rooms", "Rooms that are open.", rooms.len() as u64),
         ("visitors", "Visitors who have a session.", over_rooms(|room| room.usher.seated())),
         (
+            "visitors_judged",
+            "Visitors who are in layers that this server acts for.",
+            over_rooms(|room| room.link.snapshot().company.roster.len()),
+        ),
+        (
             "layers_loaded",
             "Layers that are in memory, in all rooms.",
             over_rooms(|room| room.link.snapshot().spaces.len()),
@@ -84,6 +95,7 @@ pub(super) async fn exposition(State(server): State<Server>) -> impl IntoRespons
         ("edits", "Edits that are stored for the open rooms.", over_rooms(|room| room.printing.load().edits.len())),
     ];
     let ticks = AtomicU64::new(server.link(MAIN_ROOM).map_or(0, |link| link.snapshot().tick));
+    let traffic = server.0.house.bridge.as_deref().map(Bridge::traffic).unwrap_or_default().map(AtomicU64::new);
     let counters = [
         ("ticks_total", "Ticks of the main room; 60 a second while it keeps up.", &ticks),
         ("joins_total", "Visitors who have come in.", &counts.joins),
@@ -96,6 +108,8 @@ pub(super) async fn exposition(State(server): State<Server>) -> impl IntoRespons
         ("received_bytes_total", "Their bytes, without framing.", &counts.heard[1]),
         ("sent_messages_total", "Messages to clients.", &counts.told[0]),
         ("sent_bytes_total", "Their bytes, without framing.", &counts.told[1]),
+        ("cluster_received_bytes_total", "Bytes from NATS, with its framing.", &traffic[0]),
+        ("cluster_sent_bytes_total", "Bytes to NATS, with its framing.", &traffic[1]),
     ];
     let counters = counters.map(|(name, help, count)| ("counter", (name, help, count.load(Relaxed))));
     for (kind, (name, help, value)) in gauges.map(|gauge| ("gauge", gauge)).into_iter().chain(counters) {

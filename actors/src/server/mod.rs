@@ -22,23 +22,28 @@
 
 mod access;
 mod api;
+mod cluster;
 mod dashboard;
 mod files;
 mod handshake;
 mod listener;
 mod metrics;
 mod options;
+mod playhouse;
+mod progress;
 mod room;
 mod rooms;
 mod scene;
 mod session;
 mod sessions;
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
 
 pub use access::Pass;
 use axum::Router;
 use axum::routing::get;
+use cluster::Bridge;
 use enfilade_messages::definition::Target;
 use enfilade_messages::fault::Fault;
 use enfilade_messages::{Code, Problem, Result};
@@ -69,6 +74,8 @@ struct House {
     target: Target,
     options: ServerOptions,
     metrics: Metrics,
+    /// In a cluster.
+    bridge: Option<Arc<Bridge>>,
 }
 
 impl Server {
@@ -77,10 +84,31 @@ impl Server {
         options.validate()?;
         options.runtime.pool.get_or_insert_default();
         let sockets = Arc::new(Semaphore::new(options.limits.visitors));
-        let house = Arc::new(House { target, options, metrics: Metrics::default() });
+        let bridge = Bridge::start(&options).await?;
+        let house = Arc::new(House { target, options, metrics: Metrics::default(), bridge });
         let rooms = Rooms::new(house.clone());
         rooms.open(MAIN_ROOM).await?;
-        Ok(Self(Arc::new(Hub { house, rooms, sockets, baked: files::Oven::default() })))
+        let hub = Arc::new(Hub { house, rooms, sockets, baked: files::Oven::default() });
+        tokio::spawn(Self::share_rooms(Arc::downgrade(&hub)));
+        Ok(Self(hub))
+    }
+
+    /// Opens the rooms that other nodes have visitors in, so that this one can take its share of their layers.
+    async fn share_rooms(hub: Weak<Hub>) -> Option<()> {
+        loop {
+            tokio::time::sleep(Duration::from_secs(1)).await;
+            let hub = hub.upgrade().filter(|hub| !hub.sockets.is_closed())?;
+            for room in hub.house.bridge.as_ref()?.busy_rooms() {
+                _ = hub.rooms.open(&room).await.inspect_err(|problem| tracing::debug!(room, "{problem}"));
+            }
+        }
+    }
+
+    /// Has this node's layers moved to the rest of its cluster, or lets it take some again. Its sessions go on, but it is no longer
+    /// healthy, so that a balancer sends it no more. Fails if it is alone.
+    pub fn set_draining(&self, is_draining: bool) -> Result<()> {
+        let alone = || Problem::new(Code::Invalid, "this server is not in a cluster");
+        self.0.house.bridge.as_ref().map(|bridge| bridge.set_draining(is_draining)).ok_or_else(alone)
     }
 
     /// Every route. It can be nested under any prefix, and served by anything that allows HTTP upgrades.
@@ -108,9 +136,10 @@ impl Server {
         self.0.rooms.get(room).map_or(Ok(false), |room| room.inject(fault))
     }
 
-    /// Closes every session, has everybody's progress stored, and completes the logs.
+    /// Hands any layers to the rest of the cluster, closes every session, has everybody's progress stored, and completes the logs.
     pub async fn shut_down(&self) -> Result<()> {
         self.0.sockets.close();
+        _ = self.set_draining(true);
         self.0.rooms.close().await
     }
 

@@ -28,6 +28,11 @@ pub struct ServerOptions {
     pub origins: Vec<String>,
     /// How many times faster than their body's speed guests may go.
     pub run_factor: f64,
+    /// The URL of a NATS server, through which to share the world with all others that have the same store. It needs the feature
+    /// `cluster`, and a store with a [`Fence`](crate::Fence).
+    pub cluster: Option<String>,
+    /// What an admin sees this server as in a cluster. With none, one is made up.
+    pub node_name: String,
     /// How much is put up with.
     pub limits: Limits,
 }
@@ -42,6 +47,8 @@ impl Default for ServerOptions {
             invitation: None,
             origins: Vec::new(),
             run_factor: 2.0,
+            cluster: None,
+            node_name: String::new(),
             limits: Limits::default(),
         }
     }

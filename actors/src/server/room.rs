@@ -8,21 +8,24 @@ use enfilade_assets::{Edition, Manifest};
 use enfilade_messages::command::Command;
 use enfilade_messages::edit::{Deed, Edit};
 use enfilade_messages::fault::Fault;
-use enfilade_messages::id::VisitorId;
-use enfilade_messages::passage::Saved;
 use enfilade_messages::{Code, Problem, Result, ticks_in};
 use tokio::sync::watch;
+use tokio::task::JoinHandle;
 
-use super::scene::Playhouse;
+use super::cluster::{Errand, Terms};
+use super::playhouse::Playhouse;
+use super::progress::RoomStore;
 use super::sessions::Usher;
 use super::{House, MAIN_ROOM, off_thread};
-use crate::{Amendment, Link, Options, Pace, Registry, Role, Runtime, Store};
+use crate::{Amendment, Link, Options, Pace, Role, Runtime, Store};
 
 /// So that whoever opened a room has time to get into it, and nobody can have rooms opened without end.
 const LEAST_LIFE_SECS: f64 = 5.0;
 /// How often an edit is made again on top of other servers', and how long after a failure theirs are read again.
 const MAX_ATTEMPTS: usize = 20;
 const CATCHING_UP: Duration = Duration::from_secs(1);
+/// How long a node may take to hand a room's layers to the others.
+const RETIRING: Duration = Duration::from_secs(5);
 
 /// A world, and the edits that have made it.
 type Draft = (Edition, Vec<Edit>);
@@ -32,7 +35,10 @@ pub(super) struct Room {
     pub house: Arc<House>,
     pub link: Link,
     pub printing: Arc<ArcSwap<Printing>>,
+    pub playhouse: Arc<Playhouse>,
     pub usher: Usher,
+    /// What raises the scenes.
+    stagehand: JoinHandle<()>,
     /// Held for the whole of an edit.
     desk: Mutex<()>,
     runtime: Mutex<Option<Runtime>>,
@@ -56,15 +62,18 @@ impl Room {
             0 => log.clone(),
             _ => log.with_extension(format!("{name}.{number}.log")),
         });
-        let store = Arc::new(RoomStore { registry: options.store.clone(), room: name.clone() });
+        let (registry, terms) = (options.store.clone(), Terms::default());
+        let store =
+            Arc::new(RoomStore { registry, room: name.clone(), terms: house.bridge.as_ref().map(|_| terms.clone()) });
         let (pace, role, store) = (Pace::RealTime, Role::Server, Some(store as Arc<dyn Store>));
         let runtime = Runtime::start(Options { pace, role, store, record, ..options.runtime.clone() }).await?;
         runtime.open_atlas(printing.edition.atlas.clone()).await?;
 
         let (link, printing) = (runtime.link().clone(), Arc::new(ArcSwap::from_pointee(printing)));
-        let usher = Usher::start(Playhouse::new(house.clone(), name.clone(), link.clone(), printing.clone()));
-        let room =
-            Arc::new(Self { name, house, link, printing, usher, desk: Mutex::new(()), runtime: Some(runtime).into() });
+        let (playhouse, stagehand) =
+            Playhouse::open(house.clone(), name.clone(), link.clone(), printing.clone(), terms);
+        let (usher, desk, runtime) = (Usher::start(playhouse.clone()), Mutex::new(()), Some(runtime).into());
+        let room = Arc::new(Self { name, house, link, printing, playhouse, usher, stagehand, desk, runtime });
         room.house
             .options
             .store
@@ -104,7 +113,12 @@ impl Room {
 
     /// Whether it may be closed to make way for another.
     pub(super) fn is_spare(&self) -> bool {
-        self.usher.seated() == 0 && self.link.snapshot().tick > ticks_in(LEAST_LIFE_SECS)
+        self.population() == 0 && self.link.snapshot().tick > ticks_in(LEAST_LIFE_SECS)
+    }
+
+    /// How many are in it, by whichever node.
+    pub(super) fn population(&self) -> usize {
+        self.playhouse.scene.load().afar.as_ref().map_or(0, |afar| afar.layers.len()).max(self.usher.seated())
     }
 
     pub(super) fn inject(&self, fault: Fault) -> Result<bool> {
@@ -145,7 +159,7 @@ impl Room {
     fn check_for_room(&self, before: &Printing, after: &Edition) -> Result<()> {
         let message =
             "that would leave the visitors nowhere to be; first add a layer that anybody may enter, or send them away";
-        let is_safe = self.usher.seated() == 0 || before.edition.atlas.can_become(&after.atlas);
+        let is_safe = self.population() == 0 || before.edition.atlas.can_become(&after.atlas);
         is_safe.then_some(()).ok_or_else(|| Problem::new(Code::Invalid, message))
     }
 
@@ -179,12 +193,22 @@ impl Room {
     }
 
     pub(super) async fn close(&self) -> Result<()> {
+        if let Some(branch) = &self.playhouse.branch {
+            _ = tokio::time::timeout(RETIRING, branch.ask(Errand::Retire)).await;
+        }
         self.usher.close().await;
+        self.stagehand.abort();
         let runtime = self.runtime.lock().unwrap_or_else(PoisonError::into_inner).take();
         match runtime {
             Some(runtime) => runtime.shut_down().await,
             None => Ok(()),
         }
+    }
+}
+
+impl Drop for Room {
+    fn drop(&mut self) {
+        self.stagehand.abort();
     }
 }
 
@@ -223,25 +247,4 @@ pub(super) fn forget_edits(House { options, .. }: &House, room: &str, by: &str) 
 fn forgetting(by: &str, edits: usize) -> Deed {
     let detail = format!("{edits} edits were forgotten");
     Deed { by: by.to_owned(), action: "world:revert".to_owned(), subject: String::new(), detail }
-}
-
-/// A room's progress goes by its name, so that the world's file can be moved.
-struct RoomStore {
-    registry: Arc<dyn Registry>,
-    room: String,
-}
-
-impl Store for RoomStore {
-    fn recall(&self, _: &str, visitor: VisitorId) -> Result<Saved> {
-        self.registry.recall(&self.room, visitor)
-    }
-
-    fn keep(&self, _: &str, visitor: VisitorId, saved: &Saved) -> Result<()> {
-        self.registry.keep(&self.room, visitor, saved)
-    }
-
-    fn keep_all(&self, records: &[(&str, VisitorId, &Saved)]) -> Result<()> {
-        let records = records.iter().map(|&(_, visitor, saved)| (&*self.room, visitor, saved));
-        self.registry.keep_all(&Vec::from_iter(records))
-    }
 }

@@ -3,56 +3,39 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use arc_swap::ArcSwap;
-use enfilade_messages::TICKS_PER_SECOND;
-use enfilade_messages::event::Event;
 use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::passage::Standing;
 use enfilade_messages::realm::{Realm, SIGHT_DOORS};
 use enfilade_messages::snapshot::{Snapshot, VisitorView};
-use enfilade_messages::wire::{FromServer, Spot, Tag, UPDATES_PER_SECOND};
+use enfilade_messages::wire::{Spot, Tag};
 use glam::{DAffine3, DVec3};
-use tokio::sync::{broadcast, watch};
+use serde::{Deserialize, Serialize};
 
-use super::House;
 use super::room::Printing;
-use crate::{Events, Link};
+use crate::Term;
 
-/// Sessions take turns by ticks, so that a tick never waits behind all of them.
-const SHIFTS: usize = (TICKS_PER_SECOND / UPDATES_PER_SECOND) as usize;
 /// Among more than so many in sight, the nearest are chosen afresh only after so many ticks.
 const LARGE_CROWD: usize = 100;
 const CHOICE_TICKS: u64 = 20;
-/// A session that falls further behind than this misses the oldest.
-const MAX_NOTICES: usize = 4096;
-
-/// Where a room's scenes and notices are put up.
-pub(super) struct Playhouse {
-    pub house: Arc<House>,
-    pub room: String,
-    pub link: Link,
-    pub scene: ArcSwap<Scene>,
-    pub notices: broadcast::Sender<Arc<Notice>>,
-    printing: Arc<ArcSwap<Printing>>,
-    bells: [watch::Sender<()>; SHIFTS],
-}
-
-/// Something that has happened, which no scene shows.
-pub(super) enum Notice {
-    ToAll(FromServer),
-    To(VisitorId, FromServer),
-    /// A session's number in the high half, and its client's mark in the low.
-    Marked(u64),
-}
 
 pub(super) struct Scene {
+    /// In a cluster it is made up: its visitors are this node's own guests, and its tableaux are those that they can see.
     pub snapshot: Arc<Snapshot>,
     pub printing: Arc<Printing>,
+    pub afar: Option<Afar>,
     /// In order of tag.
-    spots: Vec<Spot>,
+    pub spots: Vec<Spot>,
     /// For each layer: where its figures are, each with its index in `spots` and whether it is a guide's.
     crowds: BTreeMap<SpaceId, Vec<(DVec3, u32, bool)>>,
-    vistas: Arc<BTreeMap<SpaceId, Vec<Vista>>>,
+    vistas: Vistas,
+}
+
+/// What a node of a cluster knows of the rest of its room.
+pub(super) struct Afar {
+    /// Everybody's.
+    pub layers: Arc<BTreeMap<VisitorId, SpaceId>>,
+    /// Those of the layers' owners.
+    pub terms: BTreeMap<SpaceId, Term>,
 }
 
 /// The figures that one client is told of.
@@ -65,72 +48,65 @@ pub(super) struct Choice {
     terms: (u32, usize),
 }
 
+/// What can be seen from each layer.
+pub(super) type Vistas = Arc<BTreeMap<SpaceId, Vec<Vista>>>;
+
 /// A layer that can be seen from another.
-struct Vista {
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Vista {
     /// The layers that are seen through, and then itself.
     way: Vec<SpaceId>,
     there_from_here: DAffine3,
 }
 
-impl Playhouse {
-    pub(super) fn new(house: Arc<House>, room: String, link: Link, printing: Arc<ArcSwap<Printing>>) -> Arc<Self> {
-        let scene = ArcSwap::from_pointee(Scene::new(link.snapshot(), printing.load_full(), None));
-        let (notices, bells) = (broadcast::Sender::new(MAX_NOTICES), Default::default());
-        Arc::new(Self { house, room, link, scene, notices, printing, bells })
-    }
-
-    /// What rings whenever it is a session's turn.
-    pub(super) fn bell(&self, session: u32) -> watch::Receiver<()> {
-        self.bells[session as usize % SHIFTS].subscribe()
-    }
-
-    /// Puts up the latest snapshot, and then the notices of the events that it shows, and rings for one shift.
-    pub(super) fn raise(&self, events: &mut Events, turn: usize) {
-        let events = Vec::from_iter(events.take());
-        let scene = Scene::new(self.link.snapshot(), self.printing.load_full(), Some(&self.scene.load()));
-        self.scene.store(Arc::new(scene));
-        for timed in events {
-            self.house.metrics.hear(&timed.event);
-            notice_of(timed.event).into_iter().for_each(|notice| _ = self.notices.send(Arc::new(notice)));
-        }
-        self.bells[turn % SHIFTS].send_replace(());
+impl Vista {
+    pub(super) fn layer(&self) -> &SpaceId {
+        &self.way[self.way.len() - 1]
     }
 }
 
-fn notice_of(event: Event) -> Option<Notice> {
-    Some(match event {
-        Event::VisitorMarked { mark, .. } => Notice::Marked(mark),
-        Event::VisitorSaid { visitor, text, .. } => Notice::ToAll(FromServer::Said { visitor: visitor.0, text }),
-        Event::VisitorPointed { visitor, space, position } => {
-            Notice::ToAll(FromServer::Pointed { visitor: visitor.0, layer: space.to_string(), at: position })
+/// Works the vistas out, whenever the world has changed.
+#[derive(Default)]
+pub(super) struct Surveyor(Option<Arc<Realm>>, Vistas);
+
+impl Surveyor {
+    pub(super) fn vistas(&mut self, Snapshot { realm, .. }: &Snapshot) -> Vistas {
+        if realm.as_ref().map(Arc::as_ptr) != self.0.as_ref().map(Arc::as_ptr) {
+            *self = Self(realm.clone(), realm.as_deref().map(vistas).unwrap_or_default().into());
         }
-        Event::TravelRefused { visitor, to, reason, needs } => {
-            let (to, needs) = (to.map(|to| to.to_string()), needs.map(String::from));
-            Notice::To(visitor, FromServer::Refused { reason, to, needs })
-        }
-        mut other => {
-            let visitor = *other.furnished_for()?;
-            Notice::To(visitor, FromServer::Happened(serde_json::to_string(&other).ok()?))
-        }
-    })
+        self.1.clone()
+    }
+}
+
+pub(super) fn spots_of(visitor: &VisitorView) -> impl Iterator<Item = Spot> + '_ {
+    visitor.figures().map(|figure| Spot::new(Tag::new(figure.visitor, figure.is_mirror), figure.space, figure.pose))
 }
 
 impl Scene {
-    fn new(snapshot: Arc<Snapshot>, printing: Arc<Printing>, before: Option<&Self>) -> Self {
-        let (mut spots, mut crowds) = (Vec::with_capacity(snapshot.visitors.len()), BTreeMap::<_, Vec<_>>::new());
+    pub(super) fn new(
+        snapshot: Arc<Snapshot>,
+        printing: Arc<Printing>,
+        spots: Vec<Spot>,
+        vistas: Vistas,
+        afar: Option<Afar>,
+    ) -> Self {
         let guides = snapshot.company.roster.iter().filter(|(_, member)| member.is_guide);
-        let guides = Vec::from_iter(guides.map(|(&id, _)| id));
-        for figure in snapshot.visitors.iter().flat_map(VisitorView::figures) {
-            let entry = (figure.pose.position, spots.len() as u32, guides.binary_search(&figure.visitor).is_ok());
-            crowds.entry(figure.space.clone()).or_default().push(entry);
-            spots.push(Spot::new(Tag::new(figure.visitor, figure.is_mirror), figure.space, figure.pose));
+        let (guides, mut crowds) = (Vec::from_iter(guides.map(|(&id, _)| id)), BTreeMap::<_, Vec<_>>::new());
+        for (index, spot) in (0..).zip(&spots) {
+            let entry = (spot.position(), index, guides.binary_search(&spot.tag.visitor()).is_ok());
+            crowds.entry(spot.layer.clone()).or_default().push(entry);
         }
-        let realm = |snapshot: &Snapshot| snapshot.realm.as_ref().map(Arc::as_ptr);
-        let vistas = match before.filter(|before| realm(&before.snapshot) == realm(&snapshot)) {
-            Some(before) => before.vistas.clone(),
-            None => snapshot.realm.as_deref().map(vistas).unwrap_or_default().into(),
-        };
-        Self { snapshot, printing, spots, crowds, vistas }
+        Self { snapshot, printing, afar, spots, crowds, vistas }
+    }
+
+    /// Where a visitor is, whichever node has them.
+    pub(super) fn layer_of(&self, id: VisitorId) -> Option<&SpaceId> {
+        self.snapshot.visitor(id).map(|view| &view.space.id).or_else(|| self.afar.as_ref()?.layers.get(&id))
+    }
+
+    /// Whether it is another node that has a visitor's session.
+    pub(super) fn is_elsewhere(&self, id: VisitorId) -> bool {
+        self.snapshot.visitor(id).is_none() && self.layer_of(id).is_some()
     }
 
     /// The figures that a visitor could see, in their own layer and through the doors that are open to them: the
@@ -151,7 +127,7 @@ impl Scene {
 
     /// A visitor's own layer, and those beyond the doors that are open to them.
     pub(super) fn layers_seen_by(&self, visitor: &VisitorView) -> impl Iterator<Item = &SpaceId> {
-        self.vistas_of(visitor).filter_map(|vista| vista.way.last())
+        self.vistas_of(visitor).map(Vista::layer)
     }
 
     fn vistas_of(&self, visitor: &VisitorView) -> impl Iterator<Item = &Vista> {
@@ -160,12 +136,12 @@ impl Scene {
     }
 
     fn choose(&self, visitor: &VisitorView, most: usize) -> Choice {
-        let own = self.spots.partition_point(|spot| spot.tag.visitor() < visitor.id);
-        let own = own as u32..own as u32 + 1 + u32::from(visitor.standing.mirror.is_some());
+        let first = |id: u64| self.spots.partition_point(|spot| u64::from(spot.tag.visitor().0) < id) as u32;
+        let own = first(visitor.id.0.into())..first(u64::from(visitor.id.0) + 1);
         let mut ranks = Vec::with_capacity(self.spots.len());
-        for Vista { way, there_from_here } in self.vistas_of(visitor) {
-            let feet = there_from_here.transform_point3(visitor.current.pose.position);
-            let crowd = way.last().and_then(|layer| self.crowds.get(layer)).into_iter().flatten();
+        for vista in self.vistas_of(visitor) {
+            let feet = vista.there_from_here.transform_point3(visitor.current.pose.position);
+            let crowd = self.crowds.get(vista.layer()).into_iter().flatten();
             // The bits of a float that is not negative rise with it.
             ranks.extend(crowd.filter(|(_, index, _)| !own.contains(index)).map(|&(at, index, is_guide)| {
                 let distance = if is_guide { 0.0 } else { at.distance_squared(feet) as f32 };
@@ -191,7 +167,7 @@ fn vistas(realm: &Realm) -> BTreeMap<SpaceId, Vec<Vista>> {
         while let Some(near) = all.get(next).filter(|near| near.way.len() <= SIGHT_DOORS as usize) {
             let (way, near_from_here) = (near.way.clone(), near.there_from_here);
             for door in realm.doors(&way[way.len() - 1], &anybody).flatten() {
-                if all.iter().all(|vista| vista.way.last() != Some(&door.to)) {
+                if all.iter().all(|vista| *vista.layer() != door.to) {
                     let way = [&way[..], &[door.to]].concat();
                     all.push(Vista { way, there_from_here: door.there_from_here * near_from_here });
                 }

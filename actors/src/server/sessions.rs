@@ -21,13 +21,14 @@ use tokio::sync::oneshot;
 use tokio::task::AbortHandle;
 use wildmatch::WildMatch;
 
-use super::scene::Playhouse;
+use super::cluster;
+use super::playhouse::Playhouse;
 use super::session::{Arrival, Ending, Pulse, Session};
 
 /// How long sessions have to say goodbye.
 const CLOSING: Duration = Duration::from_secs(2);
 
-/// The way to a room's `sessions` actor, which it starts again if that fails. It also raises each scene.
+/// The way to a room's `sessions` actor, which it starts again if that fails.
 pub(super) struct Usher {
     shared: Arc<Shared>,
     task: AbortHandle,
@@ -72,7 +73,11 @@ impl Usher {
 
     /// Says whether the visitor was there to be sent away.
     pub(super) async fn dismiss(&self, visitor: VisitorId) -> bool {
-        self.ask(|reply| Errand::Dismiss(visitor, reply)).await
+        let Playhouse { branch, scene, .. } = &*self.shared.playhouse;
+        match branch.as_ref().filter(|_| scene.load().is_elsewhere(visitor)) {
+            Some(branch) => branch.send(cluster::Errand::Dismiss(visitor)),
+            None => self.ask(|reply| Errand::Dismiss(visitor, reply)).await,
+        }
     }
 
     pub(super) async fn vitals(&self) -> Vec<Vitals> {
@@ -118,8 +123,7 @@ impl Drop for Usher {
 impl Shared {
     async fn run(self: Arc<Self>) {
         let (link, mut task) = (&self.playhouse.link, self.spawn().await);
-        let mut events = link.subscribe();
-        for turn in 0.. {
+        for turn in 0_usize.. {
             if let Err(problem) = link.published().await {
                 tracing::error!(room = self.playhouse.room, "{problem}");
                 return self.cast(Errand::Close(Farewell::new(Farewell::BROKEN, "the room has failed")));
@@ -129,7 +133,6 @@ impl Shared {
                 self.restarts.fetch_add(1, Ordering::Relaxed);
                 self.tell(Event::ActorRestarted { actor: "sessions".to_owned(), reason: "it failed".to_owned() });
             }
-            self.playhouse.raise(&mut events, turn);
             if turn.is_multiple_of(TICKS_PER_SECOND as usize / 2) {
                 self.cast(Errand::Sweep);
             }
@@ -150,6 +153,14 @@ impl Shared {
     fn tell(&self, event: Event) {
         self.playhouse.link.send(Command::Hear(Hearsay::Event(Box::new(event))));
     }
+}
+
+pub(super) fn dismissed() -> Farewell {
+    Farewell::new(Farewell::DISMISSED, "an admin has sent you away")
+}
+
+pub(super) fn replaced() -> Farewell {
+    Farewell::new(Farewell::REPLACED, "you have joined from somewhere else")
 }
 
 struct Sessions(Arc<Shared>);
@@ -189,8 +200,7 @@ impl Actor for Sessions {
         match errand {
             Errand::Seat(arrival) => self.seat(*arrival, myself.get_cell(), seats).await?,
             Errand::Dismiss(visitor, reply) => {
-                let farewell = Farewell::new(Farewell::DISMISSED, "an admin has sent you away");
-                _ = reply.send(seats.get_mut(&visitor).map(|seat| seat.end(Ok(farewell))).is_some());
+                _ = reply.send(seats.get_mut(&visitor).map(|seat| seat.end(Ok(dismissed()))).is_some());
             }
             Errand::List(reply) => _ = reply.send(self.list(seats)),
             Errand::Strike(pattern, _) if pattern.matches("sessions") => panic!("{INJECTED} panic"),
@@ -218,7 +228,7 @@ impl Actor for Sessions {
             _ => return Ok(()),
         };
         for (visitor, seat) in seats.extract_if(.., |_, seat| seat.actor.get_id() == actor.get_id()) {
-            self.0.playhouse.link.send(Command::Leave(visitor));
+            self.0.playhouse.send(Command::Leave(visitor));
             failure
                 .iter()
                 .cloned()
@@ -234,26 +244,24 @@ impl Sessions {
         let (playhouse, number) = (&self.0.playhouse, self.0.sessions.fetch_add(1, Ordering::Relaxed) + 1);
         let (visitor, licence, pulse) = (arrival.visitor, arrival.licence.clone(), Arc::<Pulse>::default());
         let (ending, ended) = oneshot::channel();
-        playhouse.link.send(Command::Receive(visitor, Box::new(licence.clone())));
+        playhouse.send(Command::Receive(visitor, Box::new(licence.clone())));
         let session = Session { playhouse: playhouse.clone(), number, pulse: pulse.clone() };
         let (actor, _) = Actor::spawn_linked(None, session, (arrival, ended), myself).await?;
         let (name, actor) = (format!("session/{number}").into(), actor.get_cell());
         if let Some(mut old) = seats.insert(visitor, Seat { name, actor, licence, pulse, ending: Some(ending) }) {
-            old.end(Ok(Farewell::new(Farewell::REPLACED, "you have joined from somewhere else")));
+            old.end(Ok(replaced()));
         }
         Ok(())
     }
 
     fn sweep(&self, seats: &Seats) {
-        let link = &self.0.playhouse.link;
-        let roster = &link.snapshot().company.roster;
-        roster
-            .keys()
-            .filter(|guest| !seats.contains_key(guest))
-            .for_each(|&ghost| _ = link.send(Command::Leave(ghost)));
+        let (playhouse, scene) = (&self.0.playhouse, self.0.playhouse.scene.load());
+        let roster = &scene.snapshot.company.roster;
+        let ghosts = roster.keys().filter(|&&guest| !seats.contains_key(&guest) && !scene.is_elsewhere(guest));
+        ghosts.for_each(|&ghost| _ = playhouse.send(Command::Leave(ghost)));
         let is_known = |id, seat: &Seat| roster.get(id).is_some_and(|member| member.is_same_as(&seat.licence.member));
-        for (&visitor, seat) in seats.iter().filter(|(id, seat)| !is_known(id, seat)) {
-            link.send(Command::Receive(visitor, Box::new(seat.licence.clone())));
+        for (&visitor, seat) in seats.iter().filter(|(id, seat)| !is_known(id, seat) && !seat.pulse.is_over()) {
+            playhouse.send(Command::Receive(visitor, Box::new(seat.licence.clone())));
         }
     }
 

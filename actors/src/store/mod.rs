@@ -13,13 +13,14 @@ use std::time::SystemTime;
 use enfilade_messages::Result;
 use enfilade_messages::definition::WaypointId;
 use enfilade_messages::edit::{AuditEntry, Deed, Edit};
-use enfilade_messages::id::VisitorId;
+use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::passage::Saved;
 pub(crate) use keeper::Keeper;
 pub use memory::MemoryStore;
 #[cfg(feature = "cluster")]
 pub use mongo::MongoStore;
 pub use portable::{Contents, Portable};
+use serde::{Deserialize, Serialize};
 #[cfg(feature = "sqlite")]
 pub use sqlite::SqliteStore;
 use tokio::sync::watch;
@@ -62,8 +63,32 @@ pub trait Registry: Store {
         None
     }
 
+    /// What a cluster needs of it besides, if it can be a cluster's.
+    fn fence(&self) -> Option<&dyn Fence> {
+        None
+    }
+
     /// At most `limit` entries of a room's audit trail whose ids are under `before`, newest first.
     fn audit(&self, room: &str, before: u64, limit: usize) -> Result<Vec<AuditEntry>>;
+}
+
+/// Keeps a node that has lost a layer from writing over what the next owner has.
+pub trait Fence {
+    /// What tells this store from every other. Nodes are of one cluster if theirs is the same.
+    fn identity(&self) -> Result<String>;
+
+    /// As [`Store::keep_all`], for visitors in one layer. Returns false, having written no more, once it finds that the layer has been
+    /// written under a later term.
+    fn keep_under(&self, room: &str, layer: &SpaceId, term: Term, records: &[(VisitorId, &Saved)]) -> Result<bool>;
+}
+
+/// One node's time as the owner of a layer. A later one is greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Term {
+    /// When the leases' bucket was made, in milliseconds since 1970. Revisions start again in a new one.
+    pub era: i64,
+    /// That at which the lease was taken.
+    pub revision: u64,
 }
 
 /// What a deed does to a room's edits.
@@ -101,7 +126,7 @@ fn edit_in(text: &str, store: impl std::fmt::Display) -> Result<Edit> {
     serde_json::from_str(text).map_err(damaged)
 }
 
-fn now_millis() -> u64 {
+pub(crate) fn now_millis() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
 }
 

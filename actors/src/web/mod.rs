@@ -150,9 +150,7 @@ impl Drop for Engine {
 }
 
 pub(crate) fn client(uses_proxy: bool, redirects: fn() -> Policy) -> Result<Client> {
-    // reqwest panics without one. If the host has chosen its own already, this does nothing.
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but needs no more than a C compiler")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    crate::tls::choose_provider();
     let builder = || {
         let builder = Client::builder().user_agent(concat!("enfilade/", env!("CARGO_PKG_VERSION")));
         (if uses_proxy { builder } else { builder.no_proxy() }).redirect(redirects())

@@ -12,7 +12,7 @@ mod spaces;
 use std::collections::BTreeMap;
 
 use enfilade_messages::event::Event;
-use enfilade_messages::id::{ActorPath, SpaceKey, VisitorId};
+use enfilade_messages::id::{ActorPath, SpaceId, SpaceKey, VisitorId};
 use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{ChildNews, PreloaderMsg, RuntimeMsg, Tidings, Whereabouts, WorldMsg, WorldState};
 use enfilade_messages::realm::Progress;
@@ -33,6 +33,7 @@ pub(crate) struct World {
     supervisor: Supervisor,
     state: WorldState,
     visitors: Visitors,
+    charge: Vec<SpaceId>,
 }
 
 /// Where everybody is, as far as has been heard.
@@ -92,6 +93,10 @@ impl Logic for World {
                     return;
                 }
             }
+            WorldMsg::Charge(layers) => {
+                self.charge.clone_from(&layers);
+                return out.send(address::preloader(), PreloaderMsg::Charge(layers));
+            }
             WorldMsg::Child(news) => self.hear_of_child(news, out),
         }
         out.send(address::runtime(), RuntimeMsg::Checkpoint(Box::new(self.state.clone())));
@@ -112,12 +117,13 @@ impl World {
             supervisor: Supervisor::default(),
             state: WorldState::default(),
             visitors: Visitors::default(),
+            charge: Vec::new(),
         }
     }
 
     fn start_preloader(&mut self, out: &mut Outbox) {
-        let preloader =
-            Preloader::new(self.rules.loading.memory_budget_mb, self.role == Role::Server, self.visitors.clone());
+        let (budget_mb, is_eager) = (self.rules.loading.memory_budget_mb, self.role == Role::Server);
+        let preloader = Preloader::new(budget_mb, is_eager, self.visitors.clone(), self.charge.clone());
         self.supervisor.start(address::preloader(), Restart::Always, preloader, out);
     }
 

@@ -28,6 +28,8 @@ pub(crate) struct Preloader {
     is_eager: bool,
     realm: Option<Realm>,
     visitors: Visitors,
+    /// In a cluster, the layers that anybody may be handed to at any time.
+    charge: Vec<SpaceId>,
     /// What each space took when it was last loaded, and the last tick at which it had a rank.
     known: BTreeMap<SpaceId, Known>,
 }
@@ -44,6 +46,7 @@ impl Logic for Preloader {
     fn handle(&mut self, message: PreloaderMsg, _: &mut Outbox) {
         match message {
             PreloaderMsg::Visitors(tidings) => self.visitors.hear(tidings),
+            PreloaderMsg::Charge(layers) => self.charge = layers,
             PreloaderMsg::World(realm) => {
                 if self.realm.as_ref().is_some_and(|old| old.generation != realm.generation) {
                     self.known.clear();
@@ -67,6 +70,9 @@ impl Logic for Preloader {
         if self.is_eager {
             // A newcomer may come at any time.
             ranks.insert(realm.atlas.main.clone(), Rank { steps: 0, metres: 0.0 });
+            for layer in self.charge.iter().filter(|layer| realm.atlas.layer(layer).is_some()) {
+                ranks.entry(layer.clone()).or_insert(Rank { steps: 1, metres: f64::MAX });
+            }
             realm.atlas.layers().iter().for_each(|layer| _ = ranks.entry(layer.key.clone()).or_insert(Rank::LAST));
         }
         // Until somebody has arrived, there is no telling what is wanted.
@@ -82,9 +88,9 @@ impl Logic for Preloader {
 }
 
 impl Preloader {
-    pub(super) fn new(budget_mb: f64, is_eager: bool, visitors: Visitors) -> Self {
+    pub(super) fn new(budget_mb: f64, is_eager: bool, visitors: Visitors, charge: Vec<SpaceId>) -> Self {
         let budget_bytes = (budget_mb * f64::from(1 << 20)) as u64;
-        Self { budget_bytes, is_eager, realm: None, visitors, known: BTreeMap::new() }
+        Self { budget_bytes, is_eager, realm: None, visitors, charge, known: BTreeMap::new() }
     }
 
     /// Retires what does not fit, and lists in order the spaces that do, loaded or not.

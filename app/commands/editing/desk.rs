@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use enfilade_actors::client::{Admin, Remote, ServerUrl};
+use enfilade_actors::client::{Admin, Remote};
 use enfilade_actors::{Link, Store};
 use enfilade_assets::{Edition, Library};
 use enfilade_messages::atlas::Atlas;
@@ -158,9 +158,9 @@ pub(crate) struct ServerDesk {
 }
 
 impl ServerDesk {
-    pub(crate) fn new(url: ServerUrl, own: Option<u32>) -> Result<Self> {
+    pub(crate) fn new(admin: Admin, own: Option<u32>) -> Result<Self> {
         let tokio = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(no_threads)?;
-        Ok(Self { admin: Admin::new(url, true)?, tokio, own })
+        Ok(Self { admin, tokio, own })
     }
 
     fn whom(&self, visitor: Option<&str>) -> Result<String> {

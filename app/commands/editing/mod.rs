@@ -5,7 +5,7 @@ mod grammar;
 mod listing;
 mod orders;
 
-use enfilade_actors::client::ServerUrl;
+use enfilade_actors::client::{Admin, ServerUrl};
 use enfilade_assets::source::{is_remote, relative};
 use enfilade_messages::Result;
 use enfilade_messages::definition::Target;
@@ -43,7 +43,7 @@ pub(crate) fn waypoint(session: &Session, args: Args<WaypointOrder>) -> Result<(
 fn run<T: clap::Subcommand>(session: &Session, args: Args<T>, order: fn(T) -> Order) -> Result<()> {
     let mut order = order(args.order);
     let desk: Box<dyn Desk> = if is_server(&args.world) {
-        Box::new(ServerDesk::new(admin_url(session, &args.ticket, &args.world)?, None)?)
+        Box::new(ServerDesk::new(Admin::new(admin_url(session, &args.ticket, &args.world)?, true)?, None)?)
     } else {
         let target = Target::new(lasting_name(&args.world));
         // A path that is typed at a shell starts from where the shell is.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use enfilade_actors::client::ServerUrl;
+use enfilade_actors::client::{Admin, ServerUrl};
 use enfilade_assets::draft::Drafts;
 use enfilade_assets::{Library, json};
 use enfilade_messages::edit::{Change, Edit, Subject};
@@ -30,12 +30,12 @@ struct Exchange {
 
 /// Fails unless a server takes edits from whoever has this URL.
 pub(in crate::explorer) fn vet_server(url: &ServerUrl) -> Result<()> {
-    ServerDesk::new(url.clone(), None)?.atlas().map(drop)
+    ServerDesk::new(Admin::new(url.clone(), true)?, None)?.atlas().map(drop)
 }
 
 impl Server {
-    pub(in crate::explorer) fn open(library: &Library, url: ServerUrl, revision: u32) -> Result<(Papers, Self)> {
-        let (desk, (drafts, library)) = (Arc::new(ServerDesk::new(url, None)?), Drafts::over(library));
+    pub(in crate::explorer) fn open(library: &Library, admin: Admin, revision: u32) -> Result<(Papers, Self)> {
+        let (desk, (drafts, library)) = (Arc::new(ServerDesk::new(admin, None)?), Drafts::over(library));
         let papers = Papers::new(library, drafts, ("world.json", &fetch(&desk)?), true)?;
         let known = (revision, papers.version);
         Ok((papers, Self { desk, known, exchange: Chore::default() }))

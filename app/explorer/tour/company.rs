@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use enfilade_actors::client::{Follower, Lead, ServerUrl};
+use enfilade_actors::client::{Follower, Lead};
 use enfilade_assets::Library;
 use enfilade_messages::Result;
 use enfilade_messages::event::Event;
@@ -33,7 +33,6 @@ pub(in crate::explorer) struct Company {
     pub follower: Option<Follower>,
     /// Who was here at the last frame, so that those who leave can be named.
     roster: enfilade_messages::company::Roster,
-    pub(super) server: Option<ServerUrl>,
     pub(super) library: Library,
     pub(super) state: Option<PathBuf>,
 }
@@ -47,14 +46,13 @@ pub(in crate::explorer) struct Pin {
 }
 
 impl Company {
-    pub(super) fn new(session: &Session, server: Option<ServerUrl>) -> Self {
+    pub(super) fn new(session: &Session) -> Self {
         let (console, pins, follower, roster) = Default::default();
         Self {
             console,
             pins,
             follower,
             roster,
-            server,
             library: session.library.clone(),
             state: session.state().map(Into::into),
         }
@@ -92,13 +90,13 @@ impl Tour {
     }
 
     fn desk(&self) -> Option<Result<Box<dyn Desk>>> {
-        let (link, Company { server, library, state, .. }) = (self.feed.link()?.clone(), &self.company);
-        let Some((remote, url)) = self.feed.remote().zip(server.clone()) else {
+        let (link, Company { library, state, .. }) = (self.feed.link()?.clone(), &self.company);
+        let Some(remote) = self.feed.remote() else {
             let (library, target, state) = (library.clone(), self.realm()?.atlas.target.clone(), state.clone());
             return Some(Ok(Box::new(FileDesk { library, target, state, live: Some(link) })));
         };
         Some(match &remote.status().welcome {
-            me if me.is_guide => ServerDesk::new(url, Some(me.visitor)).map(|desk| Box::new(desk) as _),
+            me if me.is_guide => ServerDesk::new(remote.admin(), Some(me.visitor)).map(|desk| Box::new(desk) as _),
             _ => Ok(Box::new(GuestDesk { link, remote: remote.clone() })),
         })
     }

@@ -60,8 +60,10 @@ impl Tour {
 
     fn new_editor(&self) -> Option<Result<Editor>> {
         let (realm, library) = (self.realm()?, &self.company.library);
-        let opened = match self.company.server.clone() {
-            Some(url) => Server::open(library, url, realm.revision).map(|(papers, it)| (papers, Home::Server(it))),
+        let opened = match self.feed.remote() {
+            Some(remote) => {
+                Server::open(library, remote.admin(), realm.revision).map(|(papers, it)| (papers, Home::Server(it)))
+            }
             None => Disk::open(library, self.plan.drafts.clone()?, &realm.atlas.target, self.company.state.as_deref())
                 .map(|(papers, it)| (papers, Home::Disk(it))),
         };

@@ -19,7 +19,6 @@ use company::Company;
 pub(super) use company::{PIN_LIFE, Pin};
 pub(super) use deeds::Deed;
 use devices::Devices;
-use enfilade_actors::client::ServerUrl;
 use enfilade_assets::draft::Drafts;
 use enfilade_messages::command::{Command, FrameReport};
 use enfilade_messages::definition::{DEMO, Target};
@@ -105,7 +104,6 @@ pub(super) struct Plan {
     pub shows_debug: bool,
     /// Whether the first target is a local file that was just typed, whose faults belong on the terminal.
     pub is_typed: bool,
-    pub server: Option<ServerUrl>,
     /// The name of one of the world's avatars, or else a file.
     pub avatar: Option<String>,
     pub hands: Option<Source>,
@@ -141,7 +139,7 @@ impl Tour {
             keys: HeldKeys::default(),
             panels: Panels::new(plan.shows_debug),
             effects: Effects::default(),
-            company: Company::new(session, plan.server.clone()),
+            company: Company::new(session),
             target,
             dismissed: None,
             plan,

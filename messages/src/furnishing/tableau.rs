@@ -14,7 +14,7 @@ use crate::id::VisitorId;
 use crate::{Problem, Result};
 
 /// How a space's furnishings stand.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Tableau {
     /// What has been loaded, or has failed for good.
     pub wares: BTreeMap<WareId, Arc<Result<Ware>>>,
@@ -26,7 +26,7 @@ pub struct Tableau {
     pub sounds: BTreeMap<u64, Arc<Playing>>,
     /// What each visitor is shown.
     pub attentions: BTreeMap<VisitorId, Arc<Attention>>,
-    /// On a client, how far the server's ticks, which these count in, are ahead of its own.
+    /// How far the ticks that these count in are ahead of this runtime's: a client's server's, or those of a layer's last owner.
     pub lead: i64,
 }
 
@@ -80,6 +80,11 @@ impl Tableau {
     /// The tick to look at it by, when a snapshot's is `tick`.
     pub fn now(&self, tick: f64) -> f64 {
         tick + self.lead as f64
+    }
+
+    /// The same for a whole tick.
+    pub fn clock(&self, tick: u64) -> u64 {
+        tick.saturating_add_signed(self.lead)
     }
 
     /// What has been loaded for an order.

@@ -20,6 +20,8 @@ pub enum BehavioursMsg {
     Start,
     /// From the ledger, once it has heard of the start. Nothing is done before it.
     Restore(Box<Record>),
+    /// In place of its own but for the wares, when the space comes into this runtime's charge.
+    Inherit(Box<Record>),
     /// Sent each tick while anybody is in the space or anything in it is moving.
     Roll(Vec<Attendee>, Flags),
     /// From a watchdog.
@@ -59,7 +61,7 @@ pub enum Deed {
 }
 
 /// All of a space's `behaviours` that must outlive it.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub tableau: Tableau,
     pub memories: BTreeMap<Slot, Arc<Memory>>,
@@ -129,6 +131,12 @@ impl Record {
     pub fn is_busy(&self) -> bool {
         self.visits.values().any(|visit| visit.since.is_some())
             || self.tableau.props.values().any(|prop| prop.is_awake())
+    }
+
+    /// Becomes another, but keeps its own wares.
+    pub fn inherit(&mut self, mut other: Self) {
+        other.tableau.wares = std::mem::take(&mut self.tableau.wares);
+        *self = other;
     }
 
     /// What makes this of `before`.

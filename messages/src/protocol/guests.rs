@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::company::{Figure, Member};
+use crate::definition::WaypointId;
 use crate::event::Event;
 use crate::furnishing::{Act, Change};
 use crate::id::{SpaceId, VisitorId};
@@ -36,6 +37,8 @@ pub enum Claim {
     },
     Travel(Request),
     Act(Act),
+    /// An admin has given them a waypoint.
+    Grant(WaypointId),
     /// Is answered by an event.
     Mark(u64),
 }

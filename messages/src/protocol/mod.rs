@@ -1,5 +1,6 @@
 //! What Enfilade's own actors say to each other: one enum for each recipient. This is not public API.
 
+mod cluster;
 mod furnishing;
 mod guests;
 mod hosting;
@@ -10,6 +11,7 @@ mod worlds;
 
 use std::sync::Arc;
 
+pub use cluster::{Directive, Dispatch, Dossier, Estate, Referral, Sealed};
 pub use furnishing::{Attendee, BehavioursMsg, Deed, Memory, Phase, Record, Sheet, Slot, Visit};
 pub use guests::{Claim, Hearsay, Licence};
 pub use hosting::{CrewMsg, HostedMsg, HostedStates};

@@ -32,7 +32,7 @@ impl Message for PhysicsMsg {
 }
 
 /// How a visitor comes into a physics world.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Entry {
     /// At the layer's spawn.
     Spawn,
@@ -136,7 +136,7 @@ pub struct Ruling {
 }
 
 /// The one hand-off.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Passage {
     pub to: SpaceId,
     pub via: Via,

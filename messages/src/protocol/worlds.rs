@@ -111,6 +111,8 @@ pub enum WorldMsg {
     Ready(SpaceKey),
     Report(FrameReport),
     Whereabouts(Tidings),
+    /// The layers that are to be loaded before any others that nobody is near.
+    Charge(Vec<SpaceId>),
     /// From the preloader.
     Load(SpaceKey),
     Retire(SpaceKey),
@@ -148,13 +150,14 @@ pub struct Whereabouts {
 pub enum PreloaderMsg {
     World(Realm),
     Visitors(Tidings),
+    Charge(Vec<SpaceId>),
 }
 
 impl Message for PreloaderMsg {
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
         match self {
             Self::World(realm) => realm.handles().collect(),
-            Self::Visitors(_) => Vec::new(),
+            Self::Visitors(_) | Self::Charge(_) => Vec::new(),
         }
     }
 }

@@ -10,8 +10,8 @@ use crate::id::{SpaceId, VisitorId};
 
 const STEPS_PER_METRE: f64 = 100.0;
 const STEPS_PER_DEGREE: f64 = 256.0 / 360.0;
-/// The most figures that a client will keep track of.
-const MAX_FIGURES: usize = 4096;
+/// The most figures that a [`View`] will keep track of.
+pub const MAX_FIGURES: usize = 4096;
 
 /// Names a figure: twice its visitor's id, and one more for a mirror.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -21,6 +21,11 @@ impl Tag {
     /// That of a visitor, or of their mirror.
     pub fn new(visitor: VisitorId, is_mirror: bool) -> Self {
         Self(2 * u64::from(visitor.0) + u64::from(is_mirror))
+    }
+
+    /// Whether it is a mirror's.
+    pub fn is_mirror(self) -> bool {
+        self.0 % 2 == 1
     }
 
     /// Whose figure it is.
@@ -71,7 +76,7 @@ impl Spot {
         let (yaw, pitch) = (f64::from(self.yaw) / STEPS_PER_DEGREE, f64::from(self.pitch.clamp(-90, 90)));
         let (pose, space) =
             (Pose::new(self.position().extend(self.w as f64 / STEPS_PER_METRE), yaw, pitch), self.layer.clone());
-        Figure { visitor: self.tag.visitor(), is_mirror: self.tag.0 % 2 == 1, space, pose, speed: 0.0 }
+        Figure { visitor: self.tag.visitor(), is_mirror: self.tag.is_mirror(), space, pose, speed: 0.0 }
     }
 }
 

@@ -8,7 +8,7 @@ mod crowd;
 mod server;
 
 pub use client::{FromClient, Hello, Way};
-pub use crowd::{Crowd, Shift, Spot, Tag, View};
+pub use crowd::{Crowd, MAX_FIGURES, Shift, Spot, Tag, View};
 use glam::DVec3;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -32,7 +32,7 @@ pub const MAX_NAME_CHARS: usize = 32;
 pub const MAX_CHAT_CHARS: usize = 500;
 
 /// Why a connection is being closed.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{reason}")]
 pub struct Farewell {
     /// One of the constants of this type, as the code of the WebSocket's close frame.

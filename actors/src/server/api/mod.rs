@@ -13,7 +13,7 @@ use axum::http::request::Parts;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
-use axum::routing::{delete, get, post};
+use axum::routing::{delete, get, post, put};
 use axum::{Json, Router};
 use enfilade_assets::json;
 use enfilade_messages::{Code, Problem};
@@ -32,6 +32,7 @@ pub(super) fn routes(server: &Server) -> Router<Server> {
         .route("/overview", get(overview::overview))
         .route("/actors", get(overview::actors))
         .route("/audit", get(overview::audit))
+        .route("/draining", put(async |server| drain(server, true)).delete(async |server| drain(server, false)))
         .route("/visitors", get(visitors::list))
         .route("/visitors/{who}", delete(visitors::dismiss).get(visitors::one))
         .route("/visitors/{who}/unlock", post(visitors::unlock))
@@ -39,6 +40,10 @@ pub(super) fn routes(server: &Server) -> Router<Server> {
         .fallback(unknown)
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .layer(middleware::from_fn_with_state(server.clone(), guard))
+}
+
+fn drain(State(server): State<Server>, is_draining: bool) -> Result<StatusCode, Failure> {
+    Ok(server.set_draining(is_draining).map(|()| StatusCode::NO_CONTENT)?)
 }
 
 async fn guard(State(server): State<Server>, request: Request, next: Next) -> Result<Response, Failure> {

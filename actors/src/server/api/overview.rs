@@ -14,14 +14,24 @@ use serde_json::{Value, json};
 
 use super::edits::written;
 use super::{Desk, Failure, bad_request};
+use crate::server::cluster::Errand;
 use crate::server::{Server, off_thread};
 
 const MAX_AUDIT_ENTRIES: usize = 1000;
 
 pub(super) async fn overview(State(server): State<Server>, Desk { room, .. }: Desk) -> Json<Value> {
+    let nodes = match &room.playhouse.branch {
+        Some(branch) => branch.ask(Errand::Nodes).await,
+        None => Vec::new(),
+    };
     let (printing, snapshot, mut counts) = (room.printing.load(), room.link.snapshot(), BTreeMap::<_, usize>::new());
     let (edition, atlas) = (&printing.edition, &printing.edition.atlas);
-    snapshot.visitors.iter().for_each(|visitor| *counts.entry(&visitor.space.id).or_default() += 1);
+    let scene = room.playhouse.scene.load();
+    let occupied = match &scene.afar {
+        Some(afar) => Vec::from_iter(afar.layers.values()),
+        None => Vec::from_iter(snapshot.visitors.iter().map(|visitor| &visitor.space.id)),
+    };
+    occupied.into_iter().for_each(|layer| *counts.entry(layer).or_default() += 1);
     // Layers that share a map are told apart by their keys.
     let mut uses = BTreeMap::<_, usize>::new();
     atlas.layers().iter().for_each(|layer| *uses.entry(&layer.map).or_default() += 1);
@@ -49,11 +59,12 @@ pub(super) async fn overview(State(server): State<Server>, Desk { room, .. }: De
         links.map(|link| json!({ "from": layer.key, "to": atlas.key_of(link), "type": link.kind }))
     });
     let rooms =
-        server.0.rooms.all().into_iter().map(|room| json!({ "name": room.name, "visitors": room.usher.seated() }));
+        server.0.rooms.all().into_iter().map(|room| json!({ "name": room.name, "visitors": room.population() }));
     Json(json!({
         "name": atlas.name,
         "room": room.name,
         "rooms": Vec::from_iter(rooms),
+        "nodes": nodes,
         "edits": printing.edits.len(),
         "main": atlas.main,
         "layers": Vec::from_iter(atlas.layers().iter().map(describe)),

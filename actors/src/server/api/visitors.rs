@@ -7,14 +7,12 @@ use axum::body::Bytes;
 use axum::extract::Path;
 use axum::http::StatusCode;
 use enfilade_messages::command::Command;
-use enfilade_messages::company::Member;
 use enfilade_messages::definition::WaypointId;
 use enfilade_messages::edit::Deed;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::hyper::Point;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::{Request, Saved, Summons, Via};
-use enfilade_messages::snapshot::VisitorView;
 use enfilade_messages::{Code, Problem, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -22,6 +20,7 @@ use serde_json::{Value, json};
 use super::{Desk, Failure, not_found, read};
 use crate::Amendment;
 use crate::server::off_thread;
+use crate::server::playhouse::Presence;
 
 #[derive(Deserialize)]
 pub(super) struct Who {
@@ -34,26 +33,25 @@ struct Order {
 }
 
 pub(super) async fn list(Desk { room, .. }: Desk) -> Json<Value> {
-    let snapshot = room.link.snapshot();
-    let describe = |(&id, member): (&VisitorId, &Member)| {
-        let VisitorView { space, current, standing, .. } = snapshot.visitor(id)?;
-        Some(json!({
+    let (everybody, snapshot) = (room.playhouse.census(None).await, room.link.snapshot());
+    let describe = |Presence { id, member, layer, pose, unlocked }| {
+        json!({
             "id": id,
             "name": member.name,
             "isGuide": member.is_guide,
-            "layer": space.id,
-            "position": snapshot.coordinates(&space.id, current.pose.point()),
-            "yaw": current.pose.yaw,
-            "unlocked": names(&standing.unlocked),
-        }))
+            "layer": layer,
+            "position": snapshot.coordinates(&layer, pose.point()),
+            "yaw": pose.yaw,
+            "unlocked": names(&unlocked),
+        })
     };
-    Json(snapshot.company.roster.iter().filter_map(describe).collect())
+    Json(everybody.into_iter().map(describe).collect())
 }
 
 /// What the store has of a visitor, who need not be here.
 pub(super) async fn one(desk: Desk, Path(Who { who }): Path<Who>) -> Result<Json<Value>, Failure> {
     let (id, name) = desk.visitor(who).await?;
-    let is_here = desk.room.link.snapshot().visitor(id).is_some();
+    let is_here = desk.is_here(id);
     let Saved { unlocked, visited, bookmark } =
         off_thread(move || desk.room.house.options.store.recall(&desk.room.name, id)).await?;
     let last = bookmark.map(|at| json!({ "layer": at.space, "position": Point(at.pose.point()) }));
@@ -78,7 +76,7 @@ pub(super) async fn unlock(desk: Desk, Path(Who { who }): Path<Who>, body: Bytes
     off_thread(move || {
         let saved = Saved { unlocked: [waypoint.clone()].into(), ..Saved::default() };
         room.house.options.store.keep(&room.name, id, &saved)?;
-        room.link.send(Command::Unlock(id, waypoint)).then_some(StatusCode::NO_CONTENT).ok_or_else(busy)
+        room.playhouse.send(Command::Unlock(id, waypoint)).then_some(StatusCode::NO_CONTENT).ok_or_else(busy)
     })
     .await
     .map_err(Failure::from)
@@ -86,11 +84,15 @@ pub(super) async fn unlock(desk: Desk, Path(Who { who }): Path<Who>, body: Bytes
 
 pub(super) async fn teleport(desk: Desk, Path(Who { who }): Path<Who>, body: Bytes) -> Result<StatusCode, Failure> {
     let (waypoint, pose) = desk.waypoint(&read::<Order>(&body)?.waypoint)?;
-    let ((id, name), link) = (desk.visitor(who).await?, &desk.room.link);
-    link.snapshot().visitor(id).ok_or_else(|| absent(&name))?;
+    let (id, name) = desk.visitor(who).await?;
+    desk.is_here(id).then_some(()).ok_or_else(|| absent(&name))?;
     let (via, through) = (Via::Waypoint, Some(waypoint.key.clone()));
     let summons = Summons { via, through, ..Summons::to(waypoint.space.clone(), pose) };
-    link.send(Command::Travel(id, Request::Summons(Box::new(summons)))).then_some(()).ok_or_else(busy)?;
+    desk.room
+        .playhouse
+        .send(Command::Travel(id, Request::Summons(Box::new(summons))))
+        .then_some(())
+        .ok_or_else(busy)?;
     desk.note("visitor:teleport", id, &name, waypoint.to_string()).await
 }
 
@@ -98,9 +100,9 @@ impl Desk {
     /// The one visitor whom an id or a name means. Somebody who is here comes before any namesake who is not.
     async fn visitor(&self, who: String) -> Result<(VisitorId, String), Failure> {
         let (store, wanted) = (self.room.house.options.store.clone(), who.trim_start_matches('#').to_owned());
-        let (mut found, snapshot) = (off_thread(move || store.find(&wanted)).await?, self.room.link.snapshot());
+        let mut found = off_thread(move || store.find(&wanted)).await?;
         let has_id = |(id, _): &(VisitorId, String)| who.trim_start_matches('#').parse() == Ok(id.0);
-        let is_here = |(id, _): &(VisitorId, String)| snapshot.visitor(*id).is_some();
+        let is_here = |(id, _): &(VisitorId, String)| self.is_here(*id);
         for is_better in [&has_id as &dyn Fn(&_) -> bool, &is_here] {
             if found.iter().any(is_better) {
                 found.retain(is_better);
@@ -115,6 +117,10 @@ impl Desk {
                     .into())
             }
         }
+    }
+
+    fn is_here(&self, id: VisitorId) -> bool {
+        self.room.playhouse.scene.load().layer_of(id).is_some()
     }
 
     fn waypoint(&self, name: &str) -> Result<(WaypointId, Pose)> {

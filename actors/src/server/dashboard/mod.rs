@@ -19,6 +19,7 @@ const PARTS: &[(&str, &str)] = page![
     "actors.js",
     "api.js",
     "audit.js",
+    "cluster.js",
     "dom.js",
     "editor.js",
     "forms.js",

@@ -10,11 +10,21 @@ interface Overview {
   name: string;
   room: string;
   rooms: { name: string; visitors: number }[];
+  nodes: ClusterNode[];
   edits: number;
   main: string;
   layers: LayerStatus[];
   corridors: Corridor[];
   links: { from: string; to: string; type: "seamless" | "portal" }[];
+}
+
+interface ClusterNode {
+  id: string;
+  name: string;
+  isSelf: boolean;
+  isDraining: boolean;
+  sessions: number;
+  layers: string[];
 }
 
 interface LayerStatus {

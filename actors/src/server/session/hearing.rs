@@ -12,7 +12,7 @@ use enfilade_messages::protocol::{Claim, Hearsay};
 use enfilade_messages::wire::{Farewell, FromClient, FromServer, MAX_CHAT_CHARS, Way, tidy};
 
 use super::allowance::Allowance;
-use crate::server::scene::Playhouse;
+use crate::server::playhouse::Playhouse;
 
 /// For how many seconds a client may save up its messages.
 const BURST_SECS: f64 = 4.0;
@@ -61,7 +61,7 @@ impl<'a> Ear<'a> {
         now: Instant,
         answers: &mut Vec<FromServer>,
     ) -> Result<(), Farewell> {
-        let command = match self.command(FromClient::decode(bytes)?, now)? {
+        let command = match self.command(FromClient::decode(bytes)?, now).await? {
             Ok(command) => command,
             Err(answer) => {
                 answers.extend(answer);
@@ -69,14 +69,21 @@ impl<'a> Ear<'a> {
             }
         };
         // While the runtime's queue is full, the socket is not read.
-        let link = &self.playhouse.link;
-        while !link.send(command.clone()) {
-            link.published().await.map_err(|_| Farewell::new(Farewell::BROKEN, "the room has failed"))?;
+        while !self.playhouse.send(command.clone()) {
+            self.playhouse
+                .link
+                .published()
+                .await
+                .map_err(|_| Farewell::new(Farewell::BROKEN, "the room has failed"))?;
         }
         Ok(())
     }
 
-    fn command(&mut self, message: FromClient, now: Instant) -> Result<Result<Command, Option<FromServer>>, Farewell> {
+    async fn command(
+        &mut self,
+        message: FromClient,
+        now: Instant,
+    ) -> Result<Result<Command, Option<FromServer>>, Farewell> {
         let visitor = self.visitor;
         let (claim, event) =
             (|claim| Command::Claim(visitor, claim), |event| Command::Hear(Hearsay::Event(Box::new(event))));
@@ -91,7 +98,9 @@ impl<'a> Ear<'a> {
             FromClient::Act(act) if matches!(act, Act::Reach(_)) || self.acts.spend(now) => Ok(claim(Claim::Act(act))),
             FromClient::Act(_) => Err(Some(FromServer::Throttled)),
             _ if !self.deeds.spend(now) => Err(Some(FromServer::Throttled)),
-            FromClient::Travel(way) => self.request(way).map(|request| claim(Claim::Travel(request))).map_err(Some),
+            FromClient::Travel(way) => {
+                self.request(way).await.map(|request| claim(Claim::Travel(request))).map_err(Some)
+            }
             FromClient::Say(text) => {
                 let (name, text) = (self.member.name.to_string(), tidy(&text, MAX_CHAT_CHARS));
                 if text.is_empty() { Err(None) } else { Ok(event(Event::VisitorSaid { visitor, name, text })) }
@@ -109,22 +118,21 @@ impl<'a> Ear<'a> {
         })
     }
 
-    fn request(&self, way: Way) -> Result<Request, FromServer> {
+    async fn request(&self, way: Way) -> Result<Request, FromServer> {
         let unknown = FromServer::Refused { reason: Reason::Unknown, to: None, needs: None };
         match way {
             Way::Portal(layer) => Ok(Request::Portal(layer.as_str().into())),
             Way::Waypoint(key) => Ok(Request::Waypoint(key)),
             Way::Layer(layer) => Ok(Request::Layer(layer.as_str().into())),
             Way::Guide(id) => {
-                let (snapshot, id) = (self.playhouse.link.snapshot(), VisitorId(id));
-                let is_guide = snapshot.company.roster.get(&id).is_some_and(|member| member.is_guide);
-                let both = snapshot.visitor(id).filter(|_| is_guide).zip(snapshot.visitor(self.visitor));
-                let (guide, follower) = both.ok_or(unknown)?;
-                if let Some(needs) = follower.standing.barred.get(&guide.space.id) {
-                    let (to, needs) = (Some(guide.space.id.to_string()), Some(needs.to_string()));
+                let guide = self.playhouse.census(Some(VisitorId(id))).await.pop().filter(|it| it.member.is_guide);
+                let scene = self.playhouse.scene.load();
+                let (guide, follower) = guide.zip(scene.snapshot.visitor(self.visitor)).ok_or(unknown)?;
+                if let Some(needs) = follower.standing.barred.get(&guide.layer) {
+                    let (to, needs) = (Some(guide.layer.to_string()), Some(needs.to_string()));
                     return Err(FromServer::Refused { reason: Reason::Requirement, to, needs });
                 }
-                Ok(Request::Summons(Box::new(Summons::to(guide.space.id.clone(), guide.current.pose))))
+                Ok(Request::Summons(Box::new(Summons::to(guide.layer, guide.pose))))
             }
             _ => Err(unknown),
         }

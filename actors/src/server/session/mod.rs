@@ -3,11 +3,12 @@
 
 mod allowance;
 mod hearing;
+mod keeping;
 mod showing;
 mod telling;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use enfilade_messages::fault::INJECTED;
@@ -23,7 +24,7 @@ use tokio::sync::oneshot;
 use tokio_tungstenite::tungstenite::Message;
 
 use super::handshake::Socket;
-use super::scene::Playhouse;
+use super::playhouse::Playhouse;
 use crate::socket::{broken, hang_up, payload};
 
 /// A client that has been let in.
@@ -42,11 +43,12 @@ pub(super) struct Session {
     pub pulse: Arc<Pulse>,
 }
 
-/// How long a session has lately taken to tell its client what is new, in nanoseconds.
+/// How long a session has lately taken to tell its client what is new, in nanoseconds; and whether it is hanging up.
 #[derive(Default)]
 pub(super) struct Pulse {
     mean: AtomicU64,
     slowest: AtomicU64,
+    is_over: AtomicBool,
 }
 
 impl Pulse {
@@ -59,6 +61,10 @@ impl Pulse {
     pub(super) fn fill(&self, mut vitals: Vitals) -> Vitals {
         [vitals.mean_turn, vitals.slowest_turn] = self.read().map(Duration::from_nanos);
         vitals
+    }
+
+    pub(super) fn is_over(&self) -> bool {
+        self.is_over.load(Ordering::Relaxed)
     }
 
     fn read(&self) -> [u64; 2] {
@@ -90,6 +96,7 @@ impl Actor for Session {
             },
             Err(farewell) = self.converse(&mut socket, visitor, &licence) => farewell,
         };
+        self.pulse.is_over.store(true, Ordering::Relaxed);
         tracing::info!(room = self.playhouse.room, visitor = visitor.0, reason = ?farewell.reason, "a session ended");
         self.playhouse.house.metrics.count_farewell(&farewell);
         hang_up(&mut socket.stream, farewell).await;
@@ -129,7 +136,7 @@ impl Session {
                 return Err(Farewell::new(Farewell::SILENT, "the client has said nothing for too long"));
             }
             tongue.tell(&mut news).await?;
-            let is_ping_due = began - pinged > (silence / 3).min(Duration::from_secs(3));
+            let is_ping_due = began - pinged > (silence / 3).min(Duration::from_secs(1));
             pinged = if is_ping_due { began } else { pinged };
             let messages = news.drain(..).map(|message| Message::binary(message.encode()));
             let sent = async {

@@ -31,7 +31,12 @@ impl Shown {
             let changes = Vec::from_iter(now.scene_since(told).chain(own));
             if is_whole || !changes.is_empty() {
                 let changes = serde_json::to_string(&changes).expect("they are plain data");
-                news.push(FromServer::Furniture { layer: layer.to_string(), tick: snapshot.tick, is_whole, changes });
+                news.push(FromServer::Furniture {
+                    layer: layer.to_string(),
+                    tick: now.clock(snapshot.tick),
+                    is_whole,
+                    changes,
+                });
             }
         }
     }

@@ -1,24 +1,18 @@
 //! What a session tells its client: how the latest scene differs from the last that it was told of, and any notices.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use enfilade_messages::company::{Member, Roster};
 use enfilade_messages::id::VisitorId;
-use enfilade_messages::passage::{Bookmark, Saved, Standing};
-use enfilade_messages::snapshot::{Correction, VisitorView};
+use enfilade_messages::snapshot::Correction;
 use enfilade_messages::wire::{Farewell, FromServer, Stance, View, Welcome};
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::TryRecvError;
 
-use super::allowance::Allowance;
+use super::keeping::{Receipt, Safe};
 use super::showing::Shown;
-use crate::server::off_thread;
-use crate::server::scene::{Choice, Notice, Playhouse, Scene};
-
-/// Each mark that is answered is a synced write, which the whole server waits its turn behind.
-const MARKS_PER_SECOND: f64 = 4.0;
-const MARK_BURST: f64 = 40.0;
+use crate::server::playhouse::{Notice, Playhouse};
+use crate::server::scene::{Choice, Scene};
 
 pub(super) struct Tongue<'a> {
     playhouse: &'a Playhouse,
@@ -28,9 +22,7 @@ pub(super) struct Tongue<'a> {
     notices: Receiver<Arc<Notice>>,
     told: Option<Arc<Scene>>,
     view: View,
-    /// The last that has been reached, until it is answered.
-    mark: Option<u32>,
-    writes: Allowance,
+    safe: Safe,
     choice: Choice,
     shown: Shown,
 }
@@ -46,8 +38,7 @@ impl<'a> Tongue<'a> {
             notices,
             told: None,
             view,
-            mark: None,
-            writes: Allowance::new(MARKS_PER_SECOND, MARK_BURST),
+            safe: Safe::new(),
             choice: Choice::default(),
             shown: Shown::default(),
         }
@@ -56,13 +47,16 @@ impl<'a> Tongue<'a> {
     /// Adds what is new to `news`. It is nothing until the visitor has spawned.
     pub(super) async fn tell(&mut self, news: &mut Vec<FromServer>) -> Result<(), Farewell> {
         // A scene is raised before its notices, so it is read after them.
-        let notices = self.take_notices();
+        let notices = self.take_notices()?;
         let scene = self.playhouse.scene.load_full();
         if self.told.is_none() {
             news.clear();
         }
         let Some(now) = scene.snapshot.visitor(self.visitor) else { return Ok(()) };
-        let mark = self.mark.take_if(|_| self.writes.spend(Instant::now()));
+        let Receipt { progress, mark } = self.safe.settle(self.playhouse, &scene, now).await?;
+        if self.told.is_none() && progress.is_none() {
+            return Ok(());
+        }
         let told = self.told.replace(scene.clone());
         let (told, before) = (told.as_deref(), told.as_ref().and_then(|told| told.snapshot.visitor(self.visitor)));
         let options = &self.playhouse.house.options;
@@ -79,13 +73,7 @@ impl<'a> Tongue<'a> {
         if told.is_none_or(|told| told.snapshot.flags != scene.snapshot.flags) {
             news.push(FromServer::Flags(scene.snapshot.flags.iter().cloned().collect()));
         }
-        let has_unlocked = before.map_or(0, |before| before.standing.unlocked.len()) != now.standing.unlocked.len();
-        if has_unlocked || mark.is_some() {
-            self.store(now).await?;
-        }
-        if has_unlocked || before.is_none() {
-            news.push(progress(&now.standing));
-        }
+        news.extend(progress);
         if before.is_none_or(|before| before.correction != now.correction) {
             let Correction { count: epoch, via, ref through } = now.correction;
             let (via, through) = before.map(|_| (via, through.as_deref().map(str::to_owned))).unwrap_or_default();
@@ -101,28 +89,21 @@ impl<'a> Tongue<'a> {
     }
 
     /// Those for this client.
-    fn take_notices(&mut self) -> Vec<FromServer> {
+    fn take_notices(&mut self) -> Result<Vec<FromServer>, Farewell> {
         let mut messages = Vec::new();
         loop {
             match self.notices.try_recv().as_deref() {
                 Ok(Notice::ToAll(message)) => messages.push(message.clone()),
-                Ok(Notice::To(visitor, message)) if *visitor == self.visitor => messages.push(message.clone()),
-                Ok(Notice::Marked(mark)) if mark >> 32 == u64::from(self.session) => self.mark = Some(*mark as u32),
+                Ok(notice) if notice.addressee() != Some(self.visitor) => {}
+                Ok(Notice::To(_, message)) => messages.push(message.clone()),
+                Ok(Notice::Marked(_, mark)) if mark >> 32 == u64::from(self.session) => {
+                    self.safe.mark = Some(*mark as u32)
+                }
+                Ok(Notice::End(_, farewell)) => return Err(farewell.clone()),
                 Ok(_) | Err(TryRecvError::Lagged(_)) => {}
-                Err(TryRecvError::Empty | TryRecvError::Closed) => return messages,
+                Err(TryRecvError::Empty | TryRecvError::Closed) => return Ok(messages),
             }
         }
-    }
-
-    /// The runtime has progress stored in its own time, but a client is told only of what is safe already.
-    async fn store(&self, VisitorView { id, space, current, standing, .. }: &VisitorView) -> Result<(), Farewell> {
-        let bookmark = current.grounded.then(|| Bookmark { space: space.id.clone(), map: None, pose: current.pose });
-        let saved = Saved { unlocked: standing.unlocked.clone(), visited: standing.visited.clone(), bookmark };
-        let (store, room, visitor) = (self.playhouse.house.options.store.clone(), self.playhouse.room.clone(), *id);
-        off_thread(move || store.keep(&room, visitor, &saved)).await.map_err(|problem| {
-            tracing::warn!("{problem}");
-            Farewell::new(Farewell::BROKEN, "the server cannot store your progress")
-        })
     }
 
     fn call_roll(&self, told: Option<&Scene>, scene: &Scene, news: &mut Vec<FromServer>) {
@@ -130,8 +111,7 @@ impl<'a> Tongue<'a> {
         if told.is_some_and(|told| Arc::ptr_eq(&told.snapshot.company.roster, now)) {
             return;
         }
-        let layer =
-            |scene: &Scene, id| scene.snapshot.visitor(id).map(|it| it.space.id.to_string()).unwrap_or_default();
+        let layer = |scene: &Scene, id| scene.layer_of(id).map(ToString::to_string).unwrap_or_default();
         let before = told.map_or_else(Roster::default, |told| told.snapshot.company.roster.clone());
         let mut before = before.iter().filter(|(id, _)| **id != self.visitor).peekable();
         let left = |(&id, _): (&VisitorId, _)| Some(FromServer::Left { visitor: id.0, layer: layer(told?, id) });
@@ -150,12 +130,5 @@ impl<'a> Tongue<'a> {
             }
         }
         news.extend(before.filter_map(left));
-    }
-}
-
-fn progress(Standing { unlocked, visited, .. }: &Standing) -> FromServer {
-    FromServer::Progress {
-        unlocked: unlocked.iter().map(|waypoint| (waypoint.space.to_string(), waypoint.key.clone())).collect(),
-        visited: visited.iter().map(ToString::to_string).collect(),
     }
 }

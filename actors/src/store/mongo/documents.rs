@@ -13,7 +13,7 @@ use mongodb::options::{IndexOptions, ReturnDocument};
 use mongodb::sync::{ClientSession, Collection, Database};
 use serde::{Deserialize, Serialize};
 
-use crate::store::now_millis;
+use crate::store::{Term, now_millis};
 
 /// That of these documents. One that has been released is never changed without a migration.
 pub(super) const VERSION: i64 = 1;
@@ -24,7 +24,9 @@ pub(super) struct Shelves {
     pub progress: Collection<Progress>,
     pub edits: Collection<Edits>,
     pub audit: Collection<Entry>,
-    /// The `version`, and the last id that was given in `visitors` and in `audit`.
+    /// By room and layer.
+    pub terms: Collection<Term>,
+    /// The `version`, a cluster's `identity`, and the last id that was given in `visitors` and in `audit`.
     pub counts: Collection<Count>,
 }
 
@@ -90,6 +92,7 @@ impl Shelves {
             progress: database.collection("progress"),
             edits: database.collection("edits"),
             audit: database.collection("audit"),
+            terms: database.collection("terms"),
             counts: database.collection("counts"),
             database,
         }
@@ -110,24 +113,21 @@ impl Shelves {
             self.audit.create_index(index(doc! { "room": 1, "_id": -1 }, None)).run()?;
             self.progress.create_index(index(doc! { "_id": 1 }, None)).run()?;
             self.edits.create_index(index(doc! { "_id": 1 }, None)).run()?;
+            self.terms.create_index(index(doc! { "_id": 1 }, None)).run()?;
         }
         Ok(version)
     }
 
-    /// The next id in a collection. Two transactions that ask at once clash, and so one is made again after the other.
-    pub(super) fn next_id(&self, session: &mut ClientSession, collection: &str) -> Result<i64> {
+    /// The next id in a collection. It is taken outside any transaction, or all would clash with each other; so some are never used.
+    pub(super) fn next_id(&self, collection: &str) -> Result<i64> {
         let count = self.counts.find_one_and_update(doc! { "_id": collection }, doc! { "$inc": { "value": 1_i64 } });
-        let count = count.upsert(true).return_document(ReturnDocument::After).session(session).run()?;
+        let count = count.upsert(true).return_document(ReturnDocument::After).run()?;
         Ok(count.map_or(1, |count| count.value))
     }
 
     pub(super) fn note(&self, session: &mut ClientSession, room: &str, deed: &Deed) -> Result<()> {
-        let entry = Entry {
-            id: self.next_id(session, "audit")?,
-            room: room.to_owned(),
-            at: now_millis() as i64,
-            deed: deed.clone(),
-        };
+        let entry =
+            Entry { id: self.next_id("audit")?, room: room.to_owned(), at: now_millis() as i64, deed: deed.clone() };
         self.audit.insert_one(entry).session(session).run().map(drop)
     }
 }

@@ -1,9 +1,10 @@
 //! A store in a MongoDB database, which several servers may share.
 //!
-//! Each call is one transaction, which a majority of the replica set has in its journal before the call returns.
+//! Each call is atomic, and a majority of the replica set has it in its journal before it returns.
 
 mod bell;
 mod documents;
+mod fence;
 mod portable;
 mod registry;
 
@@ -26,6 +27,8 @@ use super::{Store, unlocking};
 /// For how long a call waits for a primary, unless the URL says, and then for how long it tries again.
 const PATIENCE: Duration = Duration::from_secs(5);
 const USUAL_DATABASE: &str = "enfilade";
+/// A long transaction would keep clashing with the short ones of the visitors in it.
+const MOST_AT_ONCE: usize = 32;
 
 /// Keeps everything in a MongoDB database. Its calls block, and must not be made from a task of tokio's. It is displayed
 /// without its credentials or its options.
@@ -132,8 +135,6 @@ impl Store for MongoStore {
     }
 
     fn keep_all(&self, records: &[(&str, VisitorId, &Saved)]) -> Result<()> {
-        // A long transaction would keep clashing with the short ones of the visitors in it.
-        const MOST_AT_ONCE: usize = 32;
         records.chunks(MOST_AT_ONCE).try_for_each(|records| {
             self.transact(|session| {
                 records.iter().try_for_each(|&(world, visitor, saved)| self.keep_in(session, world, visitor, saved))

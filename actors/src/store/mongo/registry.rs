@@ -7,25 +7,21 @@ use enfilade_messages::id::VisitorId;
 use mongodb::bson::doc;
 use tokio::sync::watch;
 
-use super::documents::{Edits, Shelves, Visitor};
+use super::documents::{Edits, Shelves};
 use super::{MongoStore, bell};
-use crate::store::{Amendment, Registry, edit_in, text_of};
+use crate::store::{Amendment, Fence, Registry, edit_in, text_of};
 
 impl Registry for MongoStore {
     fn identify(&self, secret_hash: &[u8; 32], name: &str) -> Result<VisitorId> {
         let (visitors, secret) = (&self.shelves.visitors, Hash::from(*secret_hash).to_string());
-        self.transact(|session| {
-            let rename = visitors.find_one_and_update(doc! { "secret": &secret }, doc! { "$set": { "name": name } });
-            if let Some(known) = rename.session(&mut *session).run()? {
-                return Ok(VisitorId(known.id));
-            }
-            let id = self.shelves.next_id(session, "visitors")? as u32;
-            visitors
-                .insert_one(Visitor { id, secret: secret.clone(), name: name.to_owned() })
-                .session(session)
-                .run()?;
-            Ok(VisitorId(id))
-        })
+        let rename = |update| visitors.find_one_and_update(doc! { "secret": &secret }, update);
+        if let Some(known) = self.checked(rename(doc! { "$set": { "name": name } }).run())? {
+            return Ok(VisitorId(known.id));
+        }
+        let id = self.checked(self.shelves.next_id("visitors"))?;
+        // The same visitor may have come by another server meanwhile.
+        let enrol = rename(doc! { "$set": { "name": name }, "$setOnInsert": { "_id": id } }).upsert(true);
+        Ok(VisitorId(self.checked(enrol.run())?.map_or(id as u32, |known| known.id)))
     }
 
     fn find(&self, name_or_id: &str) -> Result<Vec<(VisitorId, String)>> {
@@ -66,6 +62,10 @@ impl Registry for MongoStore {
 
     fn bell(&self) -> Option<watch::Receiver<()>> {
         Some(self.bell.get_or_init(|| bell::hang(self.shelves.edits.clone_with_type())).clone())
+    }
+
+    fn fence(&self) -> Option<&dyn Fence> {
+        Some(self)
     }
 
     fn audit(&self, room: &str, before: u64, limit: usize) -> Result<Vec<AuditEntry>> {

@@ -3,6 +3,7 @@
 import { showActors } from "./actors.js";
 import { get } from "./api.js";
 import { loadAudit, showAudit } from "./audit.js";
+import { showCluster } from "./cluster.js";
 import { showEditor } from "./editor.js";
 import { showGraph } from "./graph.js";
 import { showHeader, showOnline } from "./header.js";
@@ -35,6 +36,7 @@ function showOverview(loaded) {
   overview = loaded;
   reveal();
   showHeader(overview);
+  showCluster(overview);
   choose(choice);
   // The other polls wait for this one to succeed, so a missing token costs one refused request and not four.
   if (!isFirst) return;

@@ -7,8 +7,8 @@ use std::process::Stdio;
 use mongodb::bson::{Document, doc};
 use mongodb::sync::Client;
 
-use crate::support::shared::eventually;
-use crate::support::{Product, Running};
+use super::shared::eventually;
+use super::{Product, Running};
 
 pub const PASSWORD: &str = "hush-hush";
 
@@ -55,10 +55,14 @@ impl Mongod {
 
     fn initiated(self) -> Self {
         self.admin(doc! { "replSetInitiate": { "_id": "set", "members": [{ "_id": 0, "host": format!("127.0.0.1:{}", self.port) }] } });
-        eventually("a primary", || {
-            self.admin(doc! { "hello": 1 }).get_bool("isWritablePrimary").unwrap().then_some(())
-        });
+        self.await_primary();
         self
+    }
+
+    pub fn await_primary(&self) {
+        let client = self.client();
+        let hello = || client.database("admin").run_command(doc! { "hello": 1 }).run().ok();
+        eventually("a primary", || hello()?.get_bool("isWritablePrimary").unwrap().then_some(()));
     }
 
     pub fn url(&self, database: &str) -> String {

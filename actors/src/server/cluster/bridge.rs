@@ -1,0 +1,147 @@
+//! The node's one task on NATS: it hails, hears the others' hails, and gives each room its parcels.
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
+use std::time::Instant;
+
+use arc_swap::ArcSwap;
+use axum::body::Bytes;
+use enfilade_messages::wire::{MAX_NAME_CHARS, tidy};
+use enfilade_messages::{Code, Problem, Result};
+use futures_util::{Stream, StreamExt};
+use serde::{Deserialize, Serialize};
+use tokio::time::MissedTickBehavior;
+
+use super::branch::Mailbox;
+use super::fleet::{Fleet, Hail};
+use super::line::Parcel;
+use super::{BEAT, Broker, NodeId, connect, digest};
+use crate::server::{ServerOptions, off_thread};
+
+pub(in crate::server) struct Bridge {
+    pub(super) node: NodeId,
+    pub(super) broker: Box<dyn Broker>,
+    pub(super) fleet: ArcSwap<Fleet>,
+    name: String,
+    is_draining: AtomicBool,
+    rooms: ArcSwap<BTreeMap<String, Weak<Mailbox>>>,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Message {
+    Hail(Hail),
+    Parcel(String, Parcel),
+}
+
+impl Bridge {
+    /// None for a server that is alone.
+    pub(in crate::server) async fn start(options: &ServerOptions) -> Result<Option<Arc<Self>>> {
+        let (Some(url), store) = (&options.cluster, options.store.clone()) else { return Ok(None) };
+        let unshared =
+            || Problem::new(Code::Usage, "the nodes of a cluster must share a store; give --store a MongoDB URL");
+        let cluster = digest(&off_thread(move || store.fence().ok_or_else(unshared)?.identity()).await?);
+        let node = NodeId(RandomState::new().hash_one(Instant::now()));
+        let name = Some(tidy(&options.node_name, 2 * MAX_NAME_CHARS)).filter(|name| !name.is_empty());
+        let name = name.unwrap_or_else(|| format!("node-{:04x}", node.0 as u16));
+        let (broker, messages) = connect(url, &cluster, node).await?;
+        let fleet =
+            ArcSwap::from_pointee(Fleet::new(node, Hail { name: name.clone(), ..Hail::default() }, Instant::now()));
+        let bridge = Arc::new(Self { node, broker, fleet, name, is_draining: false.into(), rooms: ArcSwap::default() });
+        tokio::spawn(Self::run(Arc::downgrade(&bridge), messages));
+        Ok(Some(bridge))
+    }
+
+    async fn run(bridge: Weak<Self>, mut messages: impl Stream<Item = Bytes> + Unpin) {
+        let mut beats = tokio::time::interval(BEAT);
+        beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        loop {
+            let message = tokio::select! {
+                biased;
+                _ = beats.tick() => None,
+                Some(message) = messages.next() => Some(message),
+            };
+            let Some(bridge) = bridge.upgrade() else { return };
+            match message.map(|bytes| postcard::from_bytes(&bytes)) {
+                None => bridge.hail(),
+                Some(Ok((from, message))) => bridge.hear(from, message),
+                Some(Err(error)) => tracing::debug!("a message from NATS made no sense: {error}"),
+            }
+        }
+    }
+
+    fn hear(&self, from: NodeId, message: Message) {
+        match message {
+            Message::Hail(hail) => {
+                let mut fleet = Fleet::clone(&self.fleet.load());
+                let is_news = fleet.hear(from, hail, Instant::now());
+                self.fleet.store(fleet.into());
+                if is_news && from != self.node {
+                    self.hail();
+                }
+            }
+            Message::Parcel(room, parcel) => {
+                self.rooms
+                    .load()
+                    .get(&room)
+                    .and_then(Weak::upgrade)
+                    .into_iter()
+                    .zip([parcel])
+                    .for_each(|(it, parcel)| it.deliver(from, parcel));
+            }
+        }
+    }
+
+    fn hail(&self) {
+        let rooms = self.rooms.load();
+        let rooms = rooms.iter().filter_map(|(room, mailbox)| Some((room.clone(), mailbox.upgrade()?.sessions())));
+        self.post(
+            None,
+            Message::Hail(Hail { name: self.name.clone(), is_draining: self.is_draining(), rooms: rooms.collect() }),
+        );
+    }
+
+    fn post(&self, to: Option<NodeId>, message: Message) {
+        self.broker.post(to, postcard::to_stdvec(&(self.node, message)).expect("it is plain data"));
+    }
+
+    pub(super) fn send(&self, to: NodeId, room: &str, parcel: Parcel) {
+        self.post(Some(to), Message::Parcel(room.to_owned(), parcel));
+    }
+
+    /// Has a room's parcels delivered for as long as its mailbox lasts.
+    pub(super) fn enlist(&self, room: &str, mailbox: &Arc<Mailbox>) {
+        self.rooms.rcu(|rooms| {
+            let others =
+                rooms.iter().filter(|(_, it)| it.strong_count() > 0).map(|(room, it)| (room.clone(), it.clone()));
+            BTreeMap::from_iter(others.chain([(room.to_owned(), Arc::downgrade(mailbox))]))
+        });
+        self.hail();
+    }
+
+    pub(in crate::server) fn is_draining(&self) -> bool {
+        self.is_draining.load(Ordering::Relaxed)
+    }
+
+    pub(in crate::server) fn set_draining(&self, is_draining: bool) {
+        self.is_draining.store(is_draining, Ordering::Relaxed);
+        self.hail();
+    }
+
+    pub(in crate::server) fn is_cut_off(&self) -> bool {
+        self.fleet.load().is_cut_off(Instant::now())
+    }
+
+    /// The rooms that anybody is in, on any node.
+    pub(in crate::server) fn busy_rooms(&self) -> Vec<String> {
+        let fleet = self.fleet.load();
+        let rooms = fleet.nodes().flat_map(|(_, hail)| &hail.rooms);
+        rooms.filter(|(_, sessions)| **sessions > 0).map(|(room, _)| room.clone()).collect()
+    }
+
+    /// How many bytes have come from NATS, and how many have gone to it.
+    pub(in crate::server) fn traffic(&self) -> [u64; 2] {
+        self.broker.traffic()
+    }
+}

@@ -1,0 +1,80 @@
+//! Which nodes there are, going by their hails.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use super::{LEASE, NodeId};
+
+/// After how long without its own hails a node cannot tell whether others are silent or it is deaf.
+const DEAF: Duration = Duration::from_millis(1500);
+/// After how long of that it sends its clients to try another.
+const CUT_OFF: Duration = Duration::from_secs(10);
+
+/// What a node says of itself at every beat.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(in crate::server) struct Hail {
+    pub name: String,
+    pub is_draining: bool,
+    /// Those that it has open, each with how many sessions.
+    pub rooms: BTreeMap<String, usize>,
+}
+
+#[derive(Clone)]
+pub(super) struct Fleet {
+    own: NodeId,
+    /// Each with when it was last heard. This node is never left out.
+    nodes: BTreeMap<NodeId, (Hail, Instant)>,
+    /// Since when this node has heard itself without a break.
+    hearing_since: Instant,
+}
+
+impl Fleet {
+    pub(super) fn new(own: NodeId, hail: Hail, now: Instant) -> Self {
+        Self { own, nodes: [(own, (hail, now))].into(), hearing_since: now }
+    }
+
+    /// Says whether the node is new, or has a room that it had not.
+    pub(super) fn hear(&mut self, node: NodeId, hail: Hail, now: Instant) -> bool {
+        if self.silence(now) > DEAF {
+            self.hearing_since = now;
+        }
+        let is_news = self.nodes.get(&node).is_none_or(|(before, _)| before.rooms.keys().ne(hail.rooms.keys()));
+        self.nodes.insert(node, (hail, now));
+        if self.silence(now) <= DEAF {
+            self.nodes.retain(|_, (_, heard)| now - self.hearing_since.max(*heard) <= LEASE);
+        }
+        is_news
+    }
+
+    pub(super) fn is_cut_off(&self, now: Instant) -> bool {
+        self.silence(now) > CUT_OFF
+    }
+
+    pub(super) fn nodes(&self) -> impl Iterator<Item = (NodeId, &Hail)> {
+        self.nodes.iter().map(|(&node, (hail, _))| (node, hail))
+    }
+
+    fn silence(&self, now: Instant) -> Duration {
+        now - self.nodes[&self.own].1
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_silent_node_is_dropped_only_by_one_that_has_been_able_to_hear() {
+        let (start, [own, other]) = (Instant::now(), [1, 2].map(NodeId));
+        let mut fleet = Fleet::new(own, Hail::default(), start);
+        assert!(fleet.hear(other, Hail::default(), start));
+        assert!(fleet.is_cut_off(start + Duration::from_secs(20)));
+        let counts = [20, 21, 22, 23, 24].map(|secs| {
+            fleet.hear(own, Hail::default(), start + Duration::from_secs(secs));
+            fleet.nodes().count()
+        });
+        assert_eq!(counts, [2, 2, 2, 2, 1]);
+    }
+}

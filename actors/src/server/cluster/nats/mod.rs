@@ -1,0 +1,84 @@
+//! The only code that speaks NATS. A cluster's subjects are `enfilade.<version>.<cluster>.all`, and the same with a node's id.
+
+mod address;
+mod leases;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use address::Address;
+use async_nats::connection::State;
+use async_nats::{Client, Event};
+use enfilade_messages::Result;
+use futures_util::StreamExt;
+use leases::Bucket;
+use tokio::sync::watch;
+
+use super::{Broker, Connection, Lease, NodeId};
+
+/// That of what nodes say to each other.
+const VERSION: u32 = 1;
+/// How many messages may wait to be sent.
+const MAX_WAITING: usize = 4096;
+/// How soon anything that has failed is tried again.
+const RETRY: Duration = Duration::from_millis(100);
+
+struct Nats {
+    client: Client,
+    cluster: String,
+    bucket: Arc<Bucket>,
+    outbox: flume::Sender<(String, Vec<u8>)>,
+}
+
+pub(super) async fn connect(url: &str, cluster: &str, node: NodeId) -> Result<Connection> {
+    crate::tls::choose_provider();
+    let address = Address::parse(url)?;
+    let options = (address.options.clone())
+        .name("Enfilade")
+        .ping_interval(Duration::from_secs(1))
+        .connection_timeout(Duration::from_secs(3))
+        .reconnect_delay_callback(|attempts| RETRY * attempts.saturating_sub(1).min(3) as u32)
+        .event_callback(async |event| match event {
+            Event::Connected | Event::Closed | Event::ClientError(_) => tracing::debug!("NATS: {event}"),
+            event => tracing::warn!("NATS: {event}"),
+        });
+    let client = options.connect(address.server.clone()).await.map_err(|error| address.failure(error))?;
+    let bucket = Bucket::open(client.clone(), address.replicas, node).await.map_err(|cause| address.failure(cause))?;
+
+    let hear = async |to| client.subscribe(subject(cluster, to)).await.map_err(|error| address.failure(error));
+    let messages = futures_util::stream::select(hear(None).await?, hear(Some(node)).await?);
+    let ((outbox, waiting), sender) = (flume::bounded::<(String, Vec<u8>)>(MAX_WAITING), client.clone());
+    tokio::spawn(async move {
+        while let Ok((subject, message)) = waiting.recv_async().await {
+            _ = sender.publish(subject, message.into()).await.inspect_err(|error| tracing::debug!("NATS: {error}"));
+        }
+    });
+    let nats = Nats { client, cluster: cluster.to_owned(), bucket, outbox };
+    Ok((Box::new(nats), messages.map(|message| message.payload).boxed()))
+}
+
+fn subject(cluster: &str, to: Option<NodeId>) -> String {
+    let to = to.map_or("all".to_owned(), |NodeId(id)| format!("{id:x}"));
+    format!("enfilade.{VERSION}.{cluster}.{to}")
+}
+
+impl Broker for Nats {
+    fn post(&self, to: Option<NodeId>, message: Vec<u8>) {
+        // The client would keep it for when it is back, by which time it would be stale.
+        if self.client.connection_state() == State::Connected {
+            _ = self.outbox.try_send((subject(&self.cluster, to), message));
+        }
+    }
+
+    fn lease(&self, key: &str) -> watch::Receiver<Option<Lease>> {
+        let (sender, receiver) = watch::channel(None);
+        tokio::spawn(self.bucket.clone().hold(format!("{}.{key}", self.cluster), sender));
+        receiver
+    }
+
+    fn traffic(&self) -> [u64; 2] {
+        let statistics = self.client.statistics();
+        [statistics.in_bytes.load(Relaxed), statistics.out_bytes.load(Relaxed)]
+    }
+}

@@ -1,0 +1,66 @@
+//! Which node should own which layer. Every node works it out for itself, and the leases settle any disagreement.
+
+use std::collections::BTreeMap;
+
+use enfilade_messages::id::SpaceId;
+
+use super::NodeId;
+
+/// Shares the layers out evenly, moving as few as it can from their `owner`s. Those that are listed together tend to stay together.
+pub(super) fn share_out<'a>(
+    room: &str,
+    layers: &[&'a SpaceId],
+    mut nodes: Vec<NodeId>,
+    owner: impl Fn(&SpaceId) -> Option<NodeId>,
+) -> BTreeMap<&'a SpaceId, NodeId> {
+    // So that it is not the same node that has one more in every room.
+    nodes.sort_by_cached_key(|NodeId(node)| *blake3::hash(format!("{room} {node}").as_bytes()).as_bytes());
+    let (least, spare) = (layers.len() / nodes.len(), layers.len() % nodes.len());
+    let mut ranked = nodes.clone();
+    ranked.sort_by_cached_key(|&node| layers.iter().filter(|layer| owner(layer) == Some(node)).count() <= least);
+    let mut vacancies =
+        BTreeMap::from_iter((0..).zip(ranked).map(|(rank, node)| (node, least + usize::from(rank < spare))));
+    let mut fill = |node: &NodeId| vacancies.get_mut(node).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
+
+    let mut plan =
+        BTreeMap::from_iter(layers.iter().filter_map(|&layer| Some((layer, owner(layer).filter(&mut fill)?))));
+    for layer in layers {
+        plan.entry(layer)
+            .or_insert_with(|| nodes.iter().copied().find(&mut fill).expect("there is a vacancy for each"));
+    }
+    plan
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn from_any_owners_the_plan_is_even_moves_the_fewest_and_stays_the_same_as_it_is_carried_out() {
+        for seed in 0..500 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let layers = Vec::from_iter((0..random.u32(1..20)).map(|number| SpaceId(number.to_string().into())));
+            let (layers, count) = (Vec::from_iter(&layers), random.u64(1..6));
+            let nodes = Vec::from_iter((0..count).map(NodeId));
+            // One of the owners is no candidate.
+            let mut owners = BTreeMap::from_iter(layers.iter().map(|&layer| (layer, NodeId(random.u64(..=count)))));
+            let planned =
+                |owners: &BTreeMap<_, _>| share_out("main", &layers, nodes.clone(), |it| owners.get(it).copied());
+            let load = |owners: &BTreeMap<_, _>, node| owners.values().filter(|it| *it == node).count();
+
+            let (plan, least) = (planned(&owners), layers.len() / nodes.len());
+            assert!(nodes.iter().all(|node| (least..=least + 1).contains(&load(&plan, node))), "seed {seed}");
+            let over = nodes.iter().filter(|node| load(&owners, node) > least).count().min(layers.len() % nodes.len());
+            let most_kept = nodes.iter().map(|node| load(&owners, node).min(least)).sum::<usize>() + over;
+            owners.retain(|layer, node| plan[layer] == *node);
+            assert_eq!(owners.len(), most_kept, "seed {seed}");
+
+            let mut steps = Vec::from_iter(plan.clone());
+            random.shuffle(&mut steps);
+            for (layer, node) in steps {
+                owners.insert(layer, node);
+                assert_eq!(planned(&owners), plan, "seed {seed}");
+            }
+        }
+    }
+}

@@ -1,0 +1,49 @@
+//! The store as a room's runtime sees it.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use enfilade_messages::Result;
+use enfilade_messages::id::VisitorId;
+use enfilade_messages::passage::Saved;
+
+use super::cluster::Terms;
+use crate::{Registry, Store};
+
+/// A room's progress goes by its name, so that the world's file can be moved.
+pub(super) struct RoomStore {
+    pub registry: Arc<dyn Registry>,
+    pub room: String,
+    /// In a cluster.
+    pub terms: Option<Terms>,
+}
+
+impl Store for RoomStore {
+    fn recall(&self, _: &str, visitor: VisitorId) -> Result<Saved> {
+        self.registry.recall(&self.room, visitor)
+    }
+
+    fn keep(&self, world: &str, visitor: VisitorId, saved: &Saved) -> Result<()> {
+        self.keep_all(&[(world, visitor, saved)])
+    }
+
+    fn keep_all(&self, records: &[(&str, VisitorId, &Saved)]) -> Result<()> {
+        let Some((terms, fence)) = self.terms.as_ref().map(|terms| terms.load_full()).zip(self.registry.fence()) else {
+            return self
+                .registry
+                .keep_all(&Vec::from_iter(records.iter().map(|&(_, id, saved)| (&*self.room, id, saved))));
+        };
+        // Whoever has not yet stood in one of this node's layers is written when they have.
+        let mut layers = BTreeMap::<_, Vec<_>>::new();
+        for &(_, visitor, saved) in records {
+            let owned = saved.bookmark.as_ref().and_then(|bookmark| terms.get_key_value(&bookmark.space));
+            owned.into_iter().for_each(|owned| layers.entry(owned).or_default().push((visitor, saved)));
+        }
+        for ((layer, &term), records) in layers {
+            if !fence.keep_under(&self.room, layer, term, &records)? {
+                tracing::info!(room = self.room, %layer, "a write was refused, since the layer has had a later owner");
+            }
+        }
+        Ok(())
+    }
+}
