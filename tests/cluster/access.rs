@@ -30,6 +30,7 @@ fn tls_and_a_password_come_from_the_url_which_is_never_printed() {
     refuse(&store, url.split('?').next().unwrap(), 1, "certificate");
     refuse(&store, &url.replace("?ca", "?hush"), 2, "only options");
     refuse(&store, &bare.url(), 1, "--jetstream");
+    refuse(&url, &store, 2, "begin with mongodb://");
     refuse("abbey.sqlite", &url, 2, "MongoDB");
     let gone = bare.url();
     drop(bare);

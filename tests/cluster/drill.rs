@@ -93,6 +93,7 @@ impl Drill {
         self.is_resting.store(false, Ordering::Relaxed);
         self.watch(Duration::from_secs(2), &[0, 1, 2]);
         let struck = Instant::now();
+        eprintln!("{fault:?}");
         let recovery = match fault {
             Fault::NodeKilled => {
                 let address = self.cluster.nodes.remove(2).address().to_owned();
@@ -207,6 +208,9 @@ impl Drill {
                 "walker {number} unlocked too few"
             );
             assert_eq!(events(&result, "visitor:corrected"), Vec::<&Value>::new(), "walker {number}");
+            // Somebody who was put back across a door would break the round.
+            let halls = Vec::from_iter(route(&result).iter().map(|hall| hall["hall-".len()..].parse::<u8>().unwrap()));
+            assert!(halls.windows(2).all(|pair| pair[1] == (pair[0] + 1) % 3), "walker {number}: {halls:?}");
             // The first node never fails, so its clients keep the one connection.
             assert_eq!(events(&result, "session:lost").is_empty(), number % 3 == 0, "walker {number}");
         }

@@ -2,6 +2,7 @@
 
 mod access;
 mod drill;
+mod editing;
 mod moving;
 mod sharing;
 

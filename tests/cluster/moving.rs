@@ -82,3 +82,21 @@ fn a_layer_takes_its_objects_from_a_draining_node_and_leaves_only_its_flags_with
     assert!(crate_z(&cluster.product) < 1.3 && events(&ann.last, "flag:changed").len() == 3);
     assert!(story(&ann.last, &["session:", "visitor:corrected"], &[]).is_empty(), "{}", ann.last);
 }
+
+#[test]
+fn a_room_keeps_its_objects_through_a_rolling_restart_with_no_pause_in_it() {
+    let mut cluster = Cluster::start(workshop(), 2);
+    let flags = ["--join", &cluster.nodes[1].url, "--room", "blue"];
+    let mut ann = Guest::join(&cluster.product, &cluster.nodes[0].url, "Ann", &flags);
+    [json!({ "walkTo": [4, 0] }), json!({ "face": 0 })].into_iter().for_each(|step| _ = ann.step(step));
+    pull(&mut ann, &["pulled-1"]);
+    cluster.await_spread("blue");
+    for name in ["node 0", "node 1"] {
+        let node = cluster.nodes.remove(0);
+        let address = node.address().to_owned();
+        node.stop();
+        cluster.nodes.push(cluster.node(name, &["--listen", &address]));
+    }
+    ann.step(json!({ "wait": 0.1 }));
+    pull(&mut ann, &["pulled-1", "pulled-2"]);
+}

@@ -101,3 +101,16 @@ fn the_dashboard_shows_the_nodes_and_what_each_owns() {
     browser.shows("#cluster tr:first-child", "Draining");
     browser.shows("#cluster tr:last-child", "hall, garden, loft, vault");
 }
+
+#[test]
+fn a_visitor_whose_node_freezes_is_not_put_back_and_an_order_that_cannot_reach_them_is_refused() {
+    let cluster = Cluster::start(abbey(), 4);
+    let [hall, loft] = ["hall", "loft"].map(|layer| &cluster.nodes[cluster.owner(layer)]);
+    let mut ann = Guest::join(&cluster.product, &loft.url, "Ann", &["--join", &hall.url]);
+    loft.signal("STOP");
+    assert_ne!(hall.api("DELETE", "visitors/Ann", Value::Null).status, 204);
+    assert_at(ann.step(json!({ "walkTo": [0, 9] })), [0.0, 0.0, -4.96]);
+    let last = &hall.get("visitors/Ann")["last"];
+    assert_eq!([&ann.last["space"], &last["layer"]], ["garden"; 2]);
+    assert_eq!(story(&ann.last, &["session:", "visitor:corrected"], &[]), ["session:lost", "session:resumed"]);
+}

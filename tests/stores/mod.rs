@@ -59,6 +59,8 @@ fn a_store_is_copied_whole_and_only_to_an_empty_one() {
     #[cfg(all(unix, feature = "cluster"))]
     suite::goes_on_from_a_copy(&enfilade_actors::MongoStore::open(stores[1]).unwrap());
 
+    #[cfg(all(unix, feature = "cluster"))]
+    product.run(&["copy-store", &mongod.url("abey"), "new.db"]).failed(1, &["nothing in it"]);
     product.run(&["copy-store", "frist.db", "new.db"]).failed(1, &["frist.db", "no such store"]);
     assert!(!product.path("frist.db").exists() && !product.path("new.db").exists());
 }

@@ -122,3 +122,17 @@ fn a_server_with_no_transactions_and_a_database_from_a_later_release_are_refused
     product.run(&["copy-store", &set.url("abbey"), "copy.db"]).failed(1, &["version 99", "upgrade"]);
     assert_eq!(database.list_collection_names().run().unwrap(), ["counts"]);
 }
+
+/// One that a dead server had left open would lock its documents for a minute.
+#[test]
+fn a_server_begins_no_transaction() {
+    let mongod = Mongod::start();
+    let (host, product) = node(&mongod);
+    let mut ann = Guest::join(&product, &host.url, "Ann", &[]);
+    assert_eq!(events(ann.step(json!({ "walkTo": [3, 0] })), "waypoint:unlocked").len(), 1);
+    assert_eq!(add_waypoint(&host, "well"), 201);
+    host.api("DELETE", "edits", Value::Null).expect(204);
+    host.stop();
+    let status = mongod.client().database("admin").run_command(doc! { "serverStatus": 1 }).run().unwrap();
+    assert_eq!(status.get_document("transactions").unwrap().get_i64("totalStarted").unwrap(), 0);
+}

@@ -103,10 +103,8 @@ fn races(store: &impl Registry) {
         BTreeSet::from_iter(racers.into_iter().flat_map(|racer| racer.join().unwrap()))
     });
     assert_eq!(ids.len(), usize::from(RACERS) + 1);
-    assert_eq!(
-        (store.recall("main", VisitorId(1)).unwrap().unlocked.len(), store.edits("main").unwrap().len()),
-        (7, 6)
-    );
+    let shared = store.identify(&[99; 32], "All").unwrap();
+    assert_eq!((store.recall("main", shared).unwrap().unlocked.len(), store.edits("main").unwrap().len()), (7, 6));
     assert_eq!(store.audit("main", u64::MAX, 99).unwrap().len(), 7 + 6);
 }
 

@@ -32,6 +32,24 @@ fn after_a_dropped_connection_a_visitor_resumes_and_leaves_no_ghost() {
 }
 
 #[test]
+fn a_walk_that_the_server_has_missed_is_made_good_with_all_that_it_unlocked() {
+    let product = abbey();
+    let host = Host::start(&product, &["."]);
+    let relay = Relay::to(&host);
+    let mut ann = Guest::join(&product, &relay.url, "Ann", &[]);
+    relay.cut();
+    std::thread::scope(|scope| {
+        scope.spawn(|| ann.step(json!({ "walkTo": [5, 0] })));
+        std::thread::sleep(std::time::Duration::from_secs(2));
+        relay.mend();
+    });
+    let stored = host.get("visitors/Ann");
+    [&ann.last, &stored["last"]].into_iter().for_each(|found| assert_at(found, [5.0, 0.0, 0.0]));
+    assert_eq!(stored["unlocked"], json!(["hall/font"]));
+    assert!(events(&ann.last, "visitor:corrected").is_empty());
+}
+
+#[test]
 fn one_who_never_comes_back_is_taken_away() {
     let product = abbey();
     let host = Host::start(&product, &[".", "--set", "server.silence_seconds=2"]);

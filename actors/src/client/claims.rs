@@ -9,18 +9,19 @@ use enfilade_messages::snapshot::{Snapshot, VisitorView};
 use enfilade_messages::wire::{FromClient, Stance, UPDATES_PER_SECOND};
 
 use super::SELF;
+use super::trail::{NEAR_ENOUGH, Trail};
 
 const STRIDES_PER_MOVE: u64 = (TICKS_PER_SECOND / UPDATES_PER_SECOND) as u64;
 /// After how many ticks a summons that has come to nothing is made again.
 const RETRY_TICKS: u64 = 30;
-/// Whoever is this near where a session begins, in metres, is there.
-const NEAR_ENOUGH: f64 = 0.1;
 
+#[derive(Default)]
 pub(super) struct Claims {
     epoch: u32,
     placing: Option<Placing>,
     /// The visitor as the server last heard of them.
     told: Option<VisitorView>,
+    pub trail: Trail,
 }
 
 struct Placing {
@@ -31,15 +32,19 @@ struct Placing {
 }
 
 impl Claims {
-    /// For a session that begins here.
-    pub(super) fn new(epoch: u32, stance: &Stance) -> Self {
-        let summons = summons(stance, Via::Correction, None);
-        Self { epoch, placing: Some(Placing { summons, is_greeting: true, made: None }), told: None }
+    /// A session begins here. The visitor is put back only if they cannot show the way from there to where they are.
+    pub(super) fn begin(&mut self, epoch: u32, stance: &Stance, top_speed: f64) {
+        if !self.trail.retrace(epoch, stance, top_speed) {
+            let placing = Placing { summons: summons(stance, Via::Correction, None), is_greeting: true, made: None };
+            *self = Self { placing: Some(placing), ..Self::default() };
+        }
+        self.epoch = epoch;
     }
 
     pub(super) fn place(&mut self, epoch: u32, stance: &Stance, via: Via, through: Option<String>) {
         let placing = Placing { summons: summons(stance, via, through), is_greeting: false, made: None };
         (self.epoch, self.placing) = (epoch, Some(placing));
+        self.trail.wipe();
     }
 
     pub(super) fn bound_for(&self) -> Option<&SpaceId> {
@@ -52,6 +57,7 @@ impl Claims {
         let is_near = *is_greeting && me.current.pose.point().distance(summons.pose.point()) < NEAR_ENOUGH;
         if me.space.id == summons.space && (is_near || made.is_some_and(|(_, count)| count != me.correction.count)) {
             (self.placing, self.told) = (None, Some(me.clone()));
+            self.trail.note(stance_of(me));
             return None;
         }
         let is_awaited = matches!(&me.standing.waiting, Some((Request::Summons(it), _)) if **it == *summons);
@@ -75,12 +81,16 @@ impl Claims {
         // The server is shown the very stride that took them through, so that it takes them through too.
         let crossing = me.departure.iter().filter(|_| has_left);
         let crossing = crossing.flat_map(|departure| departure.1.map(|motion| Stance::of(&departure.0.0, &motion)));
-        let stance_of = |view: &VisitorView| Stance::of(&view.space.id.0, &view.current);
         let stances = crossing.chain(Some(stance_of(me)).filter(|stance| *stance != stance_of(told)));
+        let stances = stances.inspect(|stance| self.trail.note(stance.clone()));
         let moves = stances.map(|stance| FromClient::Move { epoch: self.epoch, stance }).collect();
         self.told = Some(me.clone());
         moves
     }
+}
+
+fn stance_of(view: &VisitorView) -> Stance {
+    Stance::of(&view.space.id.0, &view.current)
 }
 
 fn summons(stance: &Stance, via: Via, through: Option<String>) -> Summons {

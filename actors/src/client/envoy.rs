@@ -63,7 +63,7 @@ pub(super) fn start(
     let ((sender, orders), status) = (flume::bounded(MAX_ORDERS), Arc::new(ArcSwap::from_pointee(status)));
     let remote =
         Remote { link: link.clone(), orders: sender, status: status.clone(), admin: Admin(dialler.servers.clone()) };
-    let (claims, world) = (Claims::new(greeting.epoch, &greeting.stance), greeting.world.clone());
+    let (claims, world) = (Claims::default(), greeting.world.clone());
     let (tidings, marks, syncs, leaver) = Default::default();
     let envoy = Envoy { link, orders, status, claims, tidings, world, avatar, marks, syncs, leaver };
     tokio::spawn(envoy.run(dialler, socket, greeting, patience));
@@ -107,7 +107,7 @@ impl Envoy {
     ) -> Result<Infallible, Farewell> {
         let (url, patience) = (dialler.url(), dialler.patience());
         let Greeting { welcome, world, flags, progress, epoch, stance } = greeting;
-        self.claims = Claims::new(epoch, &stance);
+        self.claims.begin(epoch, &stance, welcome.body.speed * welcome.run_factor);
         self.amend(|status| (status.welcome, status.is_connected) = (welcome, true));
         [FromServer::World(world), FromServer::Flags(flags)].into_iter().try_for_each(|it| self.hear(it, url))?;
         self.tidings.push(Command::Credit(SELF, progress.into()));
@@ -117,7 +117,7 @@ impl Envoy {
         let (link, mut heard, mut marked) = (self.link.clone(), Instant::now(), Instant::now() - MARK_AGAIN);
         let mut published = Box::pin(link.published());
         loop {
-            let mut word = None;
+            let (mut word, due) = (None, self.claims.trail.due());
             tokio::select! {
                 biased;
                 outcome = &mut published => {
@@ -131,11 +131,13 @@ impl Envoy {
                     payload(message)?.map_or(Ok(()), |bytes| self.hear(FromServer::decode(&bytes)?, url))?;
                 }
                 () = sleep_until(marked + MARK_AGAIN), if !self.syncs.is_empty() => word = Some(FromClient::Mark(self.marks)),
+                () = sleep_until(due.unwrap_or(heard)), if due.is_some() => {}
                 () = sleep_until(heard + patience) => return Err(silence()),
             }
             self.pass_on();
             marked = if matches!(word, Some(FromClient::Mark(_))) { Instant::now() } else { marked };
             let messages = self.claims.moves(&link.snapshot(), word.is_some()).into_iter().chain(word);
+            let messages = self.claims.trail.pace(messages).into_iter();
             let mut messages = futures_util::stream::iter(messages.map(|it| Ok(Message::binary(it.encode()))));
             timeout(patience, socket.send_all(&mut messages)).await.map_err(|_| silence())?.map_err(broken)?;
         }
@@ -146,6 +148,8 @@ impl Envoy {
         let (link, mut work) = (self.link.clone(), std::pin::pin!(work));
         loop {
             self.pass_on();
+            // They stay on the trail.
+            self.claims.moves(&link.snapshot(), false);
             tokio::select! {
                 biased;
                 outcome = &mut work => return outcome,

@@ -25,6 +25,7 @@ mod follow;
 mod remote;
 mod spares;
 mod tidings;
+mod trail;
 mod url;
 
 use std::sync::Arc;

@@ -22,6 +22,7 @@ use super::api::Failure;
 use super::listener::Ticket;
 use super::room::Room;
 use super::session::Arrival;
+use super::sessions::cut_off;
 use super::{Server, off_thread};
 use crate::socket::{config, hang_up, payload};
 
@@ -71,6 +72,9 @@ async fn admit(
     let Hello { secret, name, room, token, .. } =
         tokio::time::timeout(options.limits.handshake(), hello(socket)).await.map_err(late)??;
     let pass = options.pass(request, Some(&token)).map_err(|why| Farewell::new(Farewell::DENIED, why))?;
+    if server.0.house.bridge.as_ref().is_some_and(|bridge| bridge.is_cut_off()) {
+        return Err(cut_off());
+    }
     let room = server.0.rooms.open(&room).await.map_err(excuse)?;
 
     let name = Some(tidy(pass.name.as_deref().unwrap_or(&name), MAX_NAME_CHARS)).filter(|name| !name.is_empty());

@@ -24,6 +24,7 @@ mod access;
 mod api;
 mod cluster;
 mod dashboard;
+mod fellowship;
 mod files;
 mod handshake;
 mod listener;
@@ -37,8 +38,7 @@ mod scene;
 mod session;
 mod sessions;
 
-use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::sync::Arc;
 
 pub use access::Pass;
 use axum::Router;
@@ -89,19 +89,9 @@ impl Server {
         let rooms = Rooms::new(house.clone());
         rooms.open(MAIN_ROOM).await?;
         let hub = Arc::new(Hub { house, rooms, sockets, baked: files::Oven::default() });
-        tokio::spawn(Self::share_rooms(Arc::downgrade(&hub)));
+        hub.join_cluster().await;
+        tokio::spawn(Hub::keep_up(Arc::downgrade(&hub)));
         Ok(Self(hub))
-    }
-
-    /// Opens the rooms that other nodes have visitors in, so that this one can take its share of their layers.
-    async fn share_rooms(hub: Weak<Hub>) -> Option<()> {
-        loop {
-            tokio::time::sleep(Duration::from_secs(1)).await;
-            let hub = hub.upgrade().filter(|hub| !hub.sockets.is_closed())?;
-            for room in hub.house.bridge.as_ref()?.busy_rooms() {
-                _ = hub.rooms.open(&room).await.inspect_err(|problem| tracing::debug!(room, "{problem}"));
-            }
-        }
     }
 
     /// Has this node's layers moved to the rest of its cluster, or lets it take some again. Its sessions go on, but it is no longer

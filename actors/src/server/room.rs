@@ -51,6 +51,16 @@ pub(super) struct Printing {
     /// The edits that the store has for it, and the revision of the runtime's world that it is.
     pub edits: Vec<Edit>,
     pub revision: u32,
+    /// A hash of the edition's text, for nodes to compare.
+    pub digest: u64,
+}
+
+impl Printing {
+    fn new(edition: Edition, manifest: Manifest, edits: Vec<Edit>, revision: u32) -> Self {
+        let hash = blake3::hash(edition.text.as_bytes());
+        let digest = u64::from_le_bytes(*hash.as_bytes().first_chunk().expect("it has 32"));
+        Self { edition, manifest, edits, revision, digest }
+    }
 }
 
 impl Room {
@@ -156,6 +166,18 @@ impl Room {
         .await
     }
 
+    /// Reads the world's file again, and keeps the edits.
+    pub(super) async fn reread(self: Arc<Self>) -> Result<Arc<Printing>> {
+        self.reprint(|room, before| {
+            let House { options, target, .. } = &*room.house;
+            let (library, edits) = (&options.runtime.library, options.store.edits(&room.name)?);
+            let edition = library.reedit(&library.edition(target)?, &edits)?;
+            room.check_for_room(before, &edition)?;
+            Ok((edition.text != before.edition.text).then_some((edition, edits)))
+        })
+        .await
+    }
+
     fn check_for_room(&self, before: &Printing, after: &Edition) -> Result<()> {
         let message =
             "that would leave the visitors nowhere to be; first add a layer that anybody may enter, or send them away";
@@ -173,7 +195,7 @@ impl Room {
             let (before, options) = (self.printing.load_full(), &self.house.options);
             let Some((edition, edits)) = change(&self, &before)? else { return Ok(before) };
             let manifest = options.runtime.library.manifest(&edition, &options.files_key(&self.name), &before.manifest);
-            let printing = Arc::new(Printing { edition, manifest, edits, revision: before.revision + 1 });
+            let printing = Arc::new(Printing::new(edition, manifest, edits, before.revision + 1));
             self.printing.store(printing.clone());
             while !self.link.send(Command::Revise(Box::new(printing.edition.atlas.clone()))) && self.is_running() {
                 std::thread::sleep(Duration::from_millis(10));
@@ -212,7 +234,7 @@ impl Drop for Room {
     }
 }
 
-fn first_printing(House { target, options, .. }: &House, room: &str, is_first: bool) -> Result<Printing> {
+fn first_printing(House { target, options, bridge, .. }: &House, room: &str, is_first: bool) -> Result<Printing> {
     let library = &options.runtime.library;
     let (written, mut edits) = (library.edition(target)?, options.store.edits(room)?);
     let misfit = |problem: Problem| {
@@ -223,16 +245,17 @@ fn first_printing(House { target, options, .. }: &House, room: &str, is_first: b
         );
         Problem { code: Code::Invalid, message, ..problem }
     };
-    let edition = match options.forgets_edits && is_first {
+    let forgets = options.forgets_edits && is_first;
+    let edition = match forgets {
         true => written.clone(),
         false => library.reedit(&written, &edits).map_err(misfit)?,
     };
-    // Once they have been exported to the file, that has the last word again.
-    if !edits.is_empty() && edition.atlas == written.atlas {
+    // Once they have been exported to the file, that has the last word again. But other nodes may not have the file yet.
+    if !edits.is_empty() && (forgets || bridge.is_none() && edition.atlas == written.atlas) {
         options.store.record(room, &forgetting("server", std::mem::take(&mut edits).len()), Amendment::Clear)?;
     }
     let manifest = library.manifest(&edition, &options.files_key(room), &Manifest::default());
-    Ok(Printing { edition, manifest, edits, revision: 0 })
+    Ok(Printing::new(edition, manifest, edits, 0))
 }
 
 /// Forgets the edits of a room that is not open, which may be what keeps it from opening.

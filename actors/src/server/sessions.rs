@@ -159,6 +159,10 @@ pub(super) fn dismissed() -> Farewell {
     Farewell::new(Farewell::DISMISSED, "an admin has sent you away")
 }
 
+pub(super) fn cut_off() -> Farewell {
+    Farewell::new(Farewell::BROKEN, "this server is cut off from its cluster")
+}
+
 pub(super) fn replaced() -> Farewell {
     Farewell::new(Farewell::REPLACED, "you have joined from somewhere else")
 }

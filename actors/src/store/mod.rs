@@ -43,9 +43,9 @@ pub trait Store: Send + Sync {
 /// All that a server keeps. What a call has returned from must survive a crash.
 ///
 /// Whenever [`Store::keep`] gives a [known](Self::identify) visitor a waypoint that they lacked, it adds the
-/// [deed](unlocking) to that room's audit trail in the same stroke.
+/// [deed](unlocking) to that room's audit trail.
 pub trait Registry: Store {
-    /// The visitor whose secret has this hash, who goes by `name` from now on. A stranger is given the next id, from 1.
+    /// The visitor whose secret has this hash, who goes by `name` from now on. A stranger is given a new id, from 1.
     fn identify(&self, secret_hash: &[u8; 32], name: &str) -> Result<VisitorId>;
 
     /// The visitors who last went by this name, or whose id it is, each with their name.
@@ -54,7 +54,7 @@ pub trait Registry: Store {
     /// The edits of a room's world, oldest first.
     fn edits(&self, room: &str) -> Result<Vec<Edit>>;
 
-    /// Adds a deed to a room's audit trail, and at the same stroke amends its edits. Returns false, having done neither, if
+    /// Amends a room's edits, and adds the deed to its audit trail. Returns false, having done neither, if
     /// those are not the ones that the amendment was made for.
     fn record(&self, room: &str, deed: &Deed, amendment: Amendment<'_>) -> Result<bool>;
 

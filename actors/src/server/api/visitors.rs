@@ -63,6 +63,7 @@ pub(super) async fn one(desk: Desk, Path(Who { who }): Path<Who>) -> Result<Json
 
 pub(super) async fn dismiss(desk: Desk, Path(Who { who }): Path<Who>) -> Result<StatusCode, Failure> {
     let (id, name) = desk.visitor(who).await?;
+    desk.check_reach(id).await?;
     if !desk.room.usher.dismiss(id).await {
         return Err(absent(&name));
     }
@@ -86,6 +87,7 @@ pub(super) async fn teleport(desk: Desk, Path(Who { who }): Path<Who>, body: Byt
     let (waypoint, pose) = desk.waypoint(&read::<Order>(&body)?.waypoint)?;
     let (id, name) = desk.visitor(who).await?;
     desk.is_here(id).then_some(()).ok_or_else(|| absent(&name))?;
+    desk.check_reach(id).await?;
     let (via, through) = (Via::Waypoint, Some(waypoint.key.clone()));
     let summons = Summons { via, through, ..Summons::to(waypoint.space.clone(), pose) };
     desk.room
@@ -121,6 +123,13 @@ impl Desk {
 
     fn is_here(&self, id: VisitorId) -> bool {
         self.room.playhouse.scene.load().layer_of(id).is_some()
+    }
+
+    /// An order that is sent to a node which does not answer would be lost.
+    async fn check_reach(&self, id: VisitorId) -> Result<()> {
+        let is_cut_off = self.room.playhouse.census(Some(id)).await.is_empty() && self.is_here(id);
+        let message = "the node that they are with does not answer; try again";
+        (!is_cut_off).then_some(()).ok_or_else(|| Problem::new(Code::Cancelled, message))
     }
 
     fn waypoint(&self, name: &str) -> Result<(WaypointId, Pose)> {

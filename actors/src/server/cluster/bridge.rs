@@ -1,6 +1,6 @@
 //! The node's one task on NATS: it hails, hears the others' hails, and gives each room its parcels.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
@@ -82,20 +82,16 @@ impl Bridge {
                 }
             }
             Message::Parcel(room, parcel) => {
-                self.rooms
-                    .load()
-                    .get(&room)
-                    .and_then(Weak::upgrade)
-                    .into_iter()
-                    .zip([parcel])
-                    .for_each(|(it, parcel)| it.deliver(from, parcel));
+                if let Some(mailbox) = self.rooms.load().get(&room).and_then(Weak::upgrade) {
+                    mailbox.deliver(from, parcel);
+                }
             }
         }
     }
 
     fn hail(&self) {
         let rooms = self.rooms.load();
-        let rooms = rooms.iter().filter_map(|(room, mailbox)| Some((room.clone(), mailbox.upgrade()?.sessions())));
+        let rooms = rooms.iter().filter_map(|(room, mailbox)| Some((room.clone(), mailbox.upgrade()?.billing())));
         self.post(
             None,
             Message::Hail(Hail { name: self.name.clone(), is_draining: self.is_draining(), rooms: rooms.collect() }),
@@ -137,7 +133,12 @@ impl Bridge {
     pub(in crate::server) fn busy_rooms(&self) -> Vec<String> {
         let fleet = self.fleet.load();
         let rooms = fleet.nodes().flat_map(|(_, hail)| &hail.rooms);
-        rooms.filter(|(_, sessions)| **sessions > 0).map(|(room, _)| room.clone()).collect()
+        rooms.filter(|(_, billing)| billing.sessions > 0).map(|(room, _)| room.clone()).collect()
+    }
+
+    /// The hashes of the worlds that the nodes have for a room.
+    pub(in crate::server) fn worlds_of(&self, room: &str) -> BTreeSet<u64> {
+        self.fleet.load().nodes().filter_map(|(_, hail)| Some(hail.rooms.get(room)?.world)).collect()
     }
 
     /// How many bytes have come from NATS, and how many have gone to it.

@@ -17,8 +17,16 @@ const CUT_OFF: Duration = Duration::from_secs(10);
 pub(in crate::server) struct Hail {
     pub name: String,
     pub is_draining: bool,
-    /// Those that it has open, each with how many sessions.
-    pub rooms: BTreeMap<String, usize>,
+    /// Those that it has open, by name.
+    pub rooms: BTreeMap<String, Billing>,
+}
+
+/// What a node says of one of its rooms.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(in crate::server) struct Billing {
+    pub sessions: usize,
+    /// A hash of its world's text.
+    pub world: u64,
 }
 
 #[derive(Clone)]

@@ -46,7 +46,7 @@ use crate::Term;
 /// How long a lease lasts unless it is renewed, and how long a node may be silent before it is taken for dead.
 const LEASE: Duration = Duration::from_secs(3);
 /// How often a node says that it is there, and makes up for whatever has been lost.
-const BEAT: Duration = Duration::from_millis(500);
+pub(super) const BEAT: Duration = Duration::from_millis(500);
 
 /// One run of one server. It is drawn at random.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -23,6 +23,7 @@ interface ClusterNode {
   name: string;
   isSelf: boolean;
   isDraining: boolean;
+  differs: boolean;
   sessions: number;
   layers: string[];
 }

@@ -10,7 +10,7 @@ use mongodb::IndexModel;
 use mongodb::bson::{Document, doc};
 use mongodb::error::Result;
 use mongodb::options::{IndexOptions, ReturnDocument};
-use mongodb::sync::{ClientSession, Collection, Database};
+use mongodb::sync::{Collection, Database};
 use serde::{Deserialize, Serialize};
 
 use crate::store::{Term, now_millis};
@@ -39,22 +39,24 @@ pub(super) struct Visitor {
     pub name: String,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Progress {
     #[serde(rename = "_id")]
     pub whose: Whose,
+    /// How often a server has written it.
+    pub writes: Option<i64>,
     unlocked: Vec<WaypointId>,
     visited: Vec<SpaceId>,
     bookmark: Option<Spot>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct Whose {
     pub room: String,
     pub visitor: u32,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Spot {
     space: SpaceId,
     map: Option<String>,
@@ -118,17 +120,17 @@ impl Shelves {
         Ok(version)
     }
 
-    /// The next id in a collection. It is taken outside any transaction, or all would clash with each other; so some are never used.
+    /// The next id in a collection. Some are never used.
     pub(super) fn next_id(&self, collection: &str) -> Result<i64> {
         let count = self.counts.find_one_and_update(doc! { "_id": collection }, doc! { "$inc": { "value": 1_i64 } });
         let count = count.upsert(true).return_document(ReturnDocument::After).run()?;
         Ok(count.map_or(1, |count| count.value))
     }
 
-    pub(super) fn note(&self, session: &mut ClientSession, room: &str, deed: &Deed) -> Result<()> {
+    pub(super) fn note(&self, room: &str, deed: &Deed) -> Result<()> {
         let entry =
             Entry { id: self.next_id("audit")?, room: room.to_owned(), at: now_millis() as i64, deed: deed.clone() };
-        self.audit.insert_one(entry).session(session).run().map(drop)
+        self.audit.insert_one(entry).run().map(drop)
     }
 }
 
@@ -154,6 +156,7 @@ impl Progress {
         };
         Self {
             whose,
+            writes: None,
             unlocked: Vec::from_iter(unlocked),
             visited: Vec::from_iter(visited),
             bookmark: bookmark.map(spot),

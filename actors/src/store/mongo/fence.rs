@@ -7,7 +7,7 @@ use mongodb::bson::doc;
 use mongodb::bson::oid::ObjectId;
 use mongodb::options::ReturnDocument;
 
-use super::{MOST_AT_ONCE, MongoStore};
+use super::{MongoStore, unless_taken};
 use crate::store::{Fence, Term};
 
 impl Fence for MongoStore {
@@ -22,24 +22,16 @@ impl Fence for MongoStore {
 
     fn keep_under(&self, room: &str, layer: &SpaceId, term: Term, records: &[(VisitorId, &Saved)]) -> Result<bool> {
         let (terms, whose) = (&self.shelves.terms, || doc! { "_id": { "room": room, "layer": &*layer.0 } });
-        for records in records.chunks(MOST_AT_ONCE) {
-            // A successor who writes for one of these visitors meanwhile clashes with this, which then looks again.
-            let is_kept = self.transact(|session| {
-                let latest = terms.find_one(whose()).session(&mut *session).run()?;
-                if latest > Some(term) {
-                    return Ok(false);
-                } else if latest < Some(term) {
-                    terms.replace_one(whose(), term).upsert(true).session(&mut *session).run()?;
-                }
-                records
-                    .iter()
-                    .try_for_each(|&(visitor, saved)| self.keep_in(session, room, visitor, saved))
-                    .map(|()| true)
-            })?;
-            if !is_kept {
-                return Ok(false);
+        let is_latest = || loop {
+            let mut filter = whose();
+            match terms.find_one(whose()).run()? {
+                Some(latest) if latest >= term => break Ok(latest == term),
+                latest => filter
+                    .extend(doc! { "era": latest.map(|it| it.era), "revision": latest.map(|it| it.revision as i64) }),
             }
-        }
-        Ok(true)
+            unless_taken(terms.replace_one(filter, term).upsert(true).run())?;
+        };
+        let records = Vec::from_iter(records.iter().map(|&(visitor, saved)| (room, visitor, saved)));
+        self.checked(self.keep_while(&records, is_latest))
     }
 }

@@ -1,34 +1,32 @@
 //! A store in a MongoDB database, which several servers may share.
 //!
-//! Each call is atomic, and a majority of the replica set has it in its journal before it returns.
+//! A majority of the replica set has each write in its journal before the call returns. A server uses no transaction, since one that died
+//! in the middle of it would keep all the others from those documents for a minute. It compares and swaps single documents instead, and
+//! adds to the audit trail afterwards.
 
 mod bell;
 mod documents;
 mod fence;
 mod portable;
+mod progress;
 mod registry;
 
 use std::fmt;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use documents::{Progress, Shelves, VERSION, Whose};
-use enfilade_messages::id::VisitorId;
-use enfilade_messages::passage::Saved;
+use documents::{Shelves, VERSION};
 use enfilade_messages::{Code, Problem, Result};
 use mongodb::bson::doc;
-use mongodb::error::{Error, ErrorKind};
+use mongodb::error::{Error, ErrorKind, WriteFailure};
 use mongodb::options::{ClientOptions, ReadConcern, ReadPreference, WriteConcern};
 use mongodb::sync::{Client, ClientSession};
 use tokio::sync::watch;
 
-use super::{Store, unlocking};
-
 /// For how long a call waits for a primary, unless the URL says, and then for how long it tries again.
 const PATIENCE: Duration = Duration::from_secs(5);
 const USUAL_DATABASE: &str = "enfilade";
-/// A long transaction would keep clashing with the short ones of the visitors in it.
-const MOST_AT_ONCE: usize = 32;
+const DUPLICATE_KEY: i32 = 11000;
 
 /// Keeps everything in a MongoDB database. Its calls block, and must not be made from a task of tokio's. It is displayed
 /// without its credentials or its options.
@@ -45,7 +43,9 @@ impl MongoStore {
     pub fn open(url: &str) -> Result<Self> {
         let mut options = ClientOptions::parse(url.trim()).run().map_err(|error| {
             // What is quoted of a URL that has not been understood may be a part of its password.
-            let cause = if url.contains('@') {
+            let cause = if !url.trim().starts_with("mongodb") {
+                "it must begin with mongodb:// or mongodb+srv://".to_owned()
+            } else if url.contains('@') {
                 "any of :/?#@% in its password must be escaped".to_owned()
             } else {
                 error.kind.to_string()
@@ -92,55 +92,6 @@ impl MongoStore {
     fn checked<T>(&self, outcome: mongodb::error::Result<T>) -> Result<T> {
         outcome.map_err(|error| failure(&self.name, &error))
     }
-
-    fn keep_in(
-        &self,
-        session: &mut ClientSession,
-        world: &str,
-        visitor: VisitorId,
-        saved: &Saved,
-    ) -> mongodb::error::Result<()> {
-        let (Shelves { progress, visitors, .. }, whose) = (&self.shelves, Whose::new(world, visitor));
-        let before =
-            progress.find_one(whose.filter()).session(&mut *session).run()?.map(Saved::from).unwrap_or_default();
-        let after = Saved {
-            unlocked: &before.unlocked | &saved.unlocked,
-            visited: &before.visited | &saved.visited,
-            bookmark: saved.bookmark.clone().or(before.bookmark.clone()),
-        };
-        if after != before {
-            progress
-                .replace_one(whose.filter(), Progress::new(whose, &after))
-                .upsert(true)
-                .session(&mut *session)
-                .run()?;
-        }
-        for waypoint in saved.unlocked.difference(&before.unlocked) {
-            if let Some(known) = visitors.find_one(doc! { "_id": i64::from(visitor.0) }).session(&mut *session).run()? {
-                self.shelves.note(session, world, &unlocking(visitor, &known.name, waypoint))?;
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Store for MongoStore {
-    fn recall(&self, world: &str, visitor: VisitorId) -> Result<Saved> {
-        let found = self.checked(self.shelves.progress.find_one(Whose::new(world, visitor).filter()).run())?;
-        Ok(found.map(Saved::from).unwrap_or_default())
-    }
-
-    fn keep(&self, world: &str, visitor: VisitorId, saved: &Saved) -> Result<()> {
-        self.keep_all(&[(world, visitor, saved)])
-    }
-
-    fn keep_all(&self, records: &[(&str, VisitorId, &Saved)]) -> Result<()> {
-        records.chunks(MOST_AT_ONCE).try_for_each(|records| {
-            self.transact(|session| {
-                records.iter().try_for_each(|&(world, visitor, saved)| self.keep_in(session, world, visitor, saved))
-            })
-        })
-    }
 }
 
 impl fmt::Display for MongoStore {
@@ -153,6 +104,14 @@ fn durable() -> WriteConcern {
     let mut concern = WriteConcern::majority();
     (concern.journal, concern.w_timeout) = (Some(true), Some(PATIENCE));
     concern
+}
+
+/// None for an upsert whose filter has not matched the document that has its id.
+fn unless_taken<T>(outcome: mongodb::error::Result<T>) -> mongodb::error::Result<Option<T>> {
+    match outcome.as_ref().map_err(|error| &*error.kind) {
+        Err(ErrorKind::Write(WriteFailure::WriteError(error))) if error.code == DUPLICATE_KEY => Ok(None),
+        _ => outcome.map(Some),
+    }
 }
 
 fn failure(name: &str, error: &Error) -> Problem {

@@ -7,8 +7,8 @@ use enfilade_messages::id::VisitorId;
 use mongodb::bson::doc;
 use tokio::sync::watch;
 
-use super::documents::{Edits, Shelves};
-use super::{MongoStore, bell};
+use super::documents::Edits;
+use super::{MongoStore, bell, unless_taken};
 use crate::store::{Amendment, Fence, Registry, edit_in, text_of};
 
 impl Registry for MongoStore {
@@ -37,27 +37,23 @@ impl Registry for MongoStore {
     }
 
     fn record(&self, room: &str, deed: &Deed, amendment: Amendment<'_>) -> Result<bool> {
-        let (Shelves { edits: shelf, .. }, own) = (&self.shelves, || doc! { "_id": room });
-        self.transact(|session| {
-            match amendment {
-                Amendment::Keep => {}
-                Amendment::Clear => _ = shelf.delete_one(own()).session(&mut *session).run()?,
-                Amendment::Add { after, edits } => {
-                    let mut texts =
-                        shelf.find_one(own()).session(&mut *session).run()?.map_or(Vec::new(), |it| it.texts);
-                    if texts != Vec::from_iter(after.iter().map(text_of)) {
-                        return Ok(false);
-                    }
-                    texts.extend(edits.iter().map(text_of));
-                    shelf
-                        .replace_one(own(), Edits { room: room.to_owned(), texts })
-                        .upsert(true)
-                        .session(&mut *session)
-                        .run()?;
+        let shelf = &self.shelves.edits;
+        match amendment {
+            Amendment::Keep => {}
+            Amendment::Clear => _ = self.checked(shelf.delete_one(doc! { "_id": room }).run())?,
+            Amendment::Add { after, edits } => {
+                let texts = Vec::from_iter(after.iter().chain(edits).map(text_of));
+                let filter = doc! { "_id": room, "texts": &texts[..after.len()] };
+                let swap = shelf.replace_one(filter, Edits { room: room.to_owned(), texts }).upsert(after.is_empty());
+                if self
+                    .checked(unless_taken(swap.run()))?
+                    .is_none_or(|it| it.matched_count == 0 && it.upserted_id.is_none())
+                {
+                    return Ok(false);
                 }
             }
-            self.shelves.note(session, room, deed).map(|()| true)
-        })
+        }
+        self.checked(self.shelves.note(room, deed)).map(|()| true)
     }
 
     fn bell(&self) -> Option<watch::Receiver<()>> {

@@ -51,8 +51,9 @@ impl Office {
             let owned = owners.iter().filter(|(_, (_, owner))| *owner == node).map(|(layer, _)| layer.clone());
             let layers = if is_self { self.tenure.owned().into_keys().collect() } else { owned.collect() };
             let (id, name) = (format!("{:x}", node.0), hail.name.clone());
-            let sessions = hail.rooms.get(&self.playhouse.room).copied().unwrap_or(0);
-            Node { id, name, is_self, is_draining: hail.is_draining, sessions, layers }
+            let (billing, own) = (hail.rooms.get(&self.playhouse.room), self.mailbox.billing());
+            let (sessions, differs) = billing.map_or((0, false), |it| (it.sessions, !is_self && it.world != own.world));
+            Node { id, name, is_self, is_draining: hail.is_draining, differs, sessions, layers }
         });
         let mut nodes = Vec::from_iter(nodes);
         nodes.sort_by(|a, b| a.name.cmp(&b.name));

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Instant;
 
+use arc_swap::ArcSwap;
 use enfilade_messages::command::Command;
 use enfilade_messages::id::{SpaceId, VisitorId};
 use inquiries::Inquiries;
@@ -17,6 +18,7 @@ use tokio::sync::oneshot;
 
 use super::commons::Commons;
 use super::escorts::Escorts;
+use super::fleet::Billing;
 use super::gallery::{Gallery, Painter};
 use super::line::Parcel;
 use super::peers::Peers;
@@ -24,6 +26,7 @@ use super::tenure::{Tenure, Terms};
 use super::warden::Warden;
 use super::{Bridge, NodeId};
 use crate::server::playhouse::{Notice, Playhouse, Presence};
+use crate::server::room::Printing;
 
 /// How many errands may wait, and how many parcels. Sessions then wait too; a parcel is lost, and its line is opened anew.
 const MAX_WAITING: usize = 4096;
@@ -50,6 +53,8 @@ pub(in crate::server) struct Node {
     name: String,
     is_self: bool,
     is_draining: bool,
+    /// Whether its world is unlike this node's.
+    differs: bool,
     sessions: usize,
     layers: Vec<SpaceId>,
 }
@@ -58,6 +63,7 @@ pub(in crate::server) struct Node {
 pub(super) struct Mailbox {
     parcels: flume::Sender<(NodeId, Parcel)>,
     sessions: AtomicUsize,
+    printing: Arc<ArcSwap<Printing>>,
 }
 
 impl Mailbox {
@@ -65,8 +71,8 @@ impl Mailbox {
         _ = self.parcels.try_send((from, parcel));
     }
 
-    pub(super) fn sessions(&self) -> usize {
-        self.sessions.load(Ordering::Relaxed)
+    pub(super) fn billing(&self) -> Billing {
+        Billing { sessions: self.sessions.load(Ordering::Relaxed), world: self.printing.load().digest }
     }
 }
 
@@ -84,7 +90,7 @@ impl Branch {
         errands: flume::Receiver<Errand>,
     ) -> tokio::task::JoinHandle<()> {
         let ((sender, parcels), now) = (flume::bounded(MAX_WAITING), Instant::now());
-        let mailbox = Arc::new(Mailbox { parcels: sender, sessions: 0.into() });
+        let mailbox = Arc::new(Mailbox { parcels: sender, sessions: 0.into(), printing: playhouse.printing.clone() });
         bridge.enlist(&playhouse.room, &mailbox);
         let (peers, escorts) = (Peers::new(bridge.node), Escorts::new(bridge.node));
         let (warden, painter, gallery, commons, inquiries, notices, wanted, retirement) = Default::default();

@@ -9,7 +9,6 @@ use enfilade_messages::company::Company;
 use enfilade_messages::event::Event;
 use enfilade_messages::protocol::{Directive, Dispatch, Sealed};
 use enfilade_messages::snapshot::Snapshot;
-use enfilade_messages::wire::Farewell;
 
 use super::Office;
 use crate::Events;
@@ -18,6 +17,7 @@ use crate::server::cluster::plan::share_out;
 use crate::server::cluster::{BEAT, NodeId};
 use crate::server::playhouse::Notice;
 use crate::server::scene::{Afar, Scene};
+use crate::server::sessions::cut_off;
 
 /// The longest that anything is done without a look at the leases, which end earlier than NATS's keys by more than this.
 const UNREVIEWED: Duration = Duration::from_millis(50);
@@ -115,7 +115,7 @@ impl Office {
         }
         if self.bridge.is_cut_off() {
             for visitor in Vec::from_iter(self.escorts.ids()) {
-                self.end_session(visitor, Farewell::new(Farewell::BROKEN, "this server is cut off from its cluster"));
+                self.end_session(visitor, cut_off());
             }
         }
     }

@@ -26,8 +26,9 @@ const listRows = keyedList(
       element: html("tr", {}, name, state, sessions, layers),
       update(row) {
         write(name, row.isSelf ? `${row.name} (this one)` : row.name);
-        write(state, row.isDraining ? "Draining" : "Serving");
-        state.classList.toggle("notable", row.isDraining);
+        const doing = row.isDraining ? "Draining" : "Serving";
+        write(state, row.differs ? `${doing} another world` : doing);
+        state.classList.toggle("notable", row.isDraining || row.differs);
         write(sessions, count(row.sessions));
         write(layers, row.owned.join(", ") || "–");
       },

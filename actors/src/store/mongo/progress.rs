@@ -1,0 +1,139 @@
+//! Visitors' progress. Each record is read, and is replaced only if nobody has written it since; otherwise it is read again.
+
+use std::collections::BTreeSet;
+use std::time::Instant;
+
+use enfilade_messages::Result;
+use enfilade_messages::id::VisitorId;
+use enfilade_messages::passage::Saved;
+use mongodb::bson::{Document, doc, serialize_to_bson};
+use mongodb::error::Error;
+use serde::Deserialize;
+
+use super::documents::{Progress, Whose};
+use super::{DUPLICATE_KEY, MongoStore, PATIENCE, durable};
+use crate::store::{Store, unlocking};
+
+/// So that a command is far under MongoDB's limit on its size.
+const MOST_AT_ONCE: usize = 128;
+
+type Record<'a> = (&'a str, VisitorId, &'a Saved);
+
+/// A record that has something new, with what was stored.
+struct Swap<'a> {
+    record: Record<'a>,
+    before: Saved,
+    statement: Document,
+}
+
+/// What MongoDB says of an `update` command.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Outcome {
+    #[serde(default)]
+    write_errors: Vec<Refusal>,
+    write_concern_error: Option<Refusal>,
+}
+
+#[derive(Deserialize)]
+struct Refusal {
+    #[serde(default)]
+    index: usize,
+    code: i32,
+    errmsg: String,
+}
+
+impl Store for MongoStore {
+    fn recall(&self, world: &str, visitor: VisitorId) -> Result<Saved> {
+        let found = self.checked(self.shelves.progress.find_one(Whose::new(world, visitor).filter()).run())?;
+        Ok(found.map(Saved::from).unwrap_or_default())
+    }
+
+    fn keep(&self, world: &str, visitor: VisitorId, saved: &Saved) -> Result<()> {
+        self.keep_all(&[(world, visitor, saved)])
+    }
+
+    fn keep_all(&self, records: &[Record<'_>]) -> Result<()> {
+        self.checked(self.keep_while(records, || Ok(true))).map(drop)
+    }
+}
+
+impl MongoStore {
+    /// Asks whether it `may` between each reading and writing, so that whoever takes that leave away and then writes is never overwritten.
+    pub(super) fn keep_while(
+        &self,
+        records: &[Record<'_>],
+        may: impl Fn() -> mongodb::error::Result<bool>,
+    ) -> mongodb::error::Result<bool> {
+        for records in records.chunks(MOST_AT_ONCE) {
+            let (mut records, began) = (records.to_vec(), Instant::now());
+            while !records.is_empty() {
+                if began.elapsed() > PATIENCE {
+                    return Err(Error::custom("other servers kept writing the same visitor's progress".to_owned()));
+                }
+                let swaps = self.swaps_for(&records)?;
+                if !may()? {
+                    return Ok(false);
+                }
+                records = self.swap(swaps)?;
+            }
+        }
+        Ok(true)
+    }
+
+    fn swaps_for<'a>(&self, records: &[Record<'a>]) -> mongodb::error::Result<Vec<Swap<'a>>> {
+        let filters = Vec::from_iter(records.iter().map(|&(world, visitor, _)| Whose::new(world, visitor).filter()));
+        let found: Vec<Progress> =
+            self.shelves.progress.find(doc! { "$or": &filters }).run()?.collect::<Result<_, _>>()?;
+        let mut swaps = Vec::new();
+        for (&record @ (world, visitor, saved), mut filter) in records.iter().zip(filters) {
+            let whose = Whose::new(world, visitor);
+            let stored = found.iter().find(|it| it.whose == whose);
+            let (writes, before) =
+                (stored.and_then(|it| it.writes), stored.cloned().map(Saved::from).unwrap_or_default());
+            let after = Saved {
+                unlocked: &before.unlocked | &saved.unlocked,
+                visited: &before.visited | &saved.visited,
+                bookmark: saved.bookmark.clone().or(before.bookmark.clone()),
+            };
+            if after != before {
+                let mut progress = Progress::new(whose, &after);
+                progress.writes = Some(writes.unwrap_or(0) + 1);
+                // One that has been written since is not matched, so it is inserted, and that fails.
+                filter.insert("writes", writes);
+                let statement = doc! { "q": filter, "u": serialize_to_bson(&progress)?, "upsert": true };
+                swaps.push(Swap { record, before, statement });
+            }
+        }
+        Ok(swaps)
+    }
+
+    /// Gives the records that are to be tried again. The driver's own bulk writes would need MongoDB 8.
+    fn swap<'a>(&self, swaps: Vec<Swap<'a>>) -> mongodb::error::Result<Vec<Record<'a>>> {
+        if swaps.is_empty() {
+            return Ok(Vec::new());
+        }
+        let command = doc! {
+            "update": self.shelves.progress.name(),
+            "updates": Vec::from_iter(swaps.iter().map(|swap| &swap.statement)),
+            "ordered": false,
+            "writeConcern": serialize_to_bson(&durable())?,
+        };
+        let Outcome { write_errors, write_concern_error } =
+            mongodb::bson::deserialize_from_document(self.shelves.database.run_command(command).run()?)?;
+        if let Some(failure) = write_errors.iter().chain(&write_concern_error).find(|it| it.code != DUPLICATE_KEY) {
+            return Err(Error::custom(failure.errmsg.clone()));
+        }
+        let clashes = BTreeSet::from_iter(write_errors.iter().map(|refusal| refusal.index));
+        for (_, Swap { record: (world, visitor, saved), before, .. }) in
+            swaps.iter().enumerate().filter(|(index, _)| !clashes.contains(index))
+        {
+            for waypoint in saved.unlocked.difference(&before.unlocked) {
+                if let Some(known) = self.shelves.visitors.find_one(doc! { "_id": i64::from(visitor.0) }).run()? {
+                    self.shelves.note(world, &unlocking(*visitor, &known.name, waypoint))?;
+                }
+            }
+        }
+        Ok(clashes.into_iter().map(|index| swaps[index].record).collect())
+    }
+}
