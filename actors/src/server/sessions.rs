@@ -27,6 +27,8 @@ use super::session::{Arrival, Ending, Pulse, Session};
 
 /// How long sessions have to say goodbye.
 const CLOSING: Duration = Duration::from_secs(2);
+/// How long a guest has to show in a scene. To be received again sooner would lose their first claims.
+const ARRIVING_TICKS: u64 = 2 * TICKS_PER_SECOND as u64;
 
 /// The way to a room's `sessions` actor, which it starts again if that fails.
 pub(super) struct Usher {
@@ -173,6 +175,8 @@ type Seats = BTreeMap<VisitorId, Seat>;
 
 /// Dropping one ends its session.
 struct Seat {
+    /// The tick at which it was taken.
+    since: u64,
     name: Arc<str>,
     actor: ActorCell,
     licence: Licence,
@@ -252,7 +256,9 @@ impl Sessions {
         let session = Session { playhouse: playhouse.clone(), number, pulse: pulse.clone() };
         let (actor, _) = Actor::spawn_linked(None, session, (arrival, ended), myself).await?;
         let (name, actor) = (format!("session/{number}").into(), actor.get_cell());
-        if let Some(mut old) = seats.insert(visitor, Seat { name, actor, licence, pulse, ending: Some(ending) }) {
+        let since = playhouse.link.snapshot().tick;
+        if let Some(mut old) = seats.insert(visitor, Seat { name, actor, licence, pulse, ending: Some(ending), since })
+        {
             old.end(Ok(replaced()));
         }
         Ok(())
@@ -264,7 +270,8 @@ impl Sessions {
         let ghosts = roster.keys().filter(|&&guest| !seats.contains_key(&guest) && !scene.is_elsewhere(guest));
         ghosts.for_each(|&ghost| _ = playhouse.send(Command::Leave(ghost)));
         let is_known = |id, seat: &Seat| roster.get(id).is_some_and(|member| member.is_same_as(&seat.licence.member));
-        for (&visitor, seat) in seats.iter().filter(|(id, seat)| !is_known(id, seat) && !seat.pulse.is_over()) {
+        let is_due = |seat: &Seat| scene.snapshot.tick > seat.since + ARRIVING_TICKS && !seat.pulse.is_over();
+        for (&visitor, seat) in seats.iter().filter(|(id, seat)| is_due(seat) && !is_known(id, seat)) {
             playhouse.send(Command::Receive(visitor, Box::new(seat.licence.clone())));
         }
     }
