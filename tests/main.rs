@@ -13,6 +13,7 @@ mod formats;
 mod furnished;
 mod gpu_memory;
 mod hyper;
+mod kept;
 mod kitchen;
 mod levels;
 mod manual;

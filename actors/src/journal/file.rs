@@ -1,14 +1,15 @@
 //! The log's layout: eight magic bytes, then blocks. A block is a 32-bit little-endian length and a checksummed zstd
 //! frame of CBOR. The first holds the header, and each later one an array of records.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use enfilade_messages::log::{Cbor, Header, LOG_FORMAT, Record};
 use enfilade_messages::{Code, Problem, Result};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 const MAGIC: &[u8; 8] = b"ENFLOG\r\n";
 /// The most that a block may hold, packed or not.
@@ -63,17 +64,26 @@ impl Log {
             return Err(bad("it is not an Enfilade log; make one with --record"));
         }
         blocks.offset = MAGIC.len() as u64;
-        let header: Option<Header> = blocks.read().map_err(|why| bad(&format!("its header is damaged: {why}")))?;
-        match header.ok_or_else(|| bad("it was cut short before the end of its header"))? {
-            header if header.format > LOG_FORMAT => Err(bad("it was recorded by a newer Enfilade; upgrade to read it")),
-            header => Ok(Self { header, path: path.to_owned(), start: blocks.offset }),
+        let damaged = |why: &dyn Display| bad(&format!("its header is damaged: {why}"));
+        let header: Option<ciborium::Value> = blocks.read().map_err(|why| damaged(&why))?;
+        let header = header.ok_or_else(|| bad("it was cut short before the end of its header"))?;
+        if header.deserialized().is_ok_and(|Version { format }| format > LOG_FORMAT) {
+            return Err(bad("it was recorded by a newer Enfilade; upgrade to read it"));
         }
+        let header = header.deserialized().map_err(|why| damaged(&why))?;
+        Ok(Self { header, path: path.to_owned(), start: blocks.offset })
     }
 
     /// Its records, in order. They end at the first error.
     pub fn records(&self) -> Result<impl Iterator<Item = Result<Record>> + use<>> {
         Ok(Blocks::open(&self.path, self.start)?.records())
     }
+}
+
+/// All that a later format's header is sure to have.
+#[derive(Deserialize)]
+struct Version {
+    format: u32,
 }
 
 /// Reads blocks of records, each with its offset in the file.

@@ -1,0 +1,93 @@
+//! Samples of all that users store or send, as each version wrote it. They must open whole for ever, so none is ever changed.
+
+#[cfg(unix)]
+mod served;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use enfilade_actors::Log;
+use enfilade_assets::Library;
+use enfilade_assets::source::{Blob, Disk, Files};
+use enfilade_messages::id::VisitorId;
+use enfilade_messages::log::{Cbor, SIMULATION};
+use serde_json::json;
+
+use crate::support::plan::{assert_at, route, story};
+use crate::support::{Product, events};
+
+/// A copy of the samples of the first formats.
+fn first() -> Product {
+    let product = Product::new();
+    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/kept/first")).unwrap().flatten() {
+        product.write(&file.file_name().to_string_lossy(), std::fs::read(file.path()).unwrap());
+    }
+    product
+}
+
+#[test]
+fn a_world_and_its_spaces_are_walked_as_they_were() {
+    let product = first();
+    assert_eq!(product.json(&["check", "."])["problems"], json!([]));
+    let run = product.json(&["run", ".", "--script", "walk.json", "--strict"]);
+    assert_eq!(route(&run), ["garden", "hall"]);
+    assert_eq!(
+        story(&run, &["waypoint:", "flag:"], &["waypoint", "flag"]),
+        ["waypoint:unlocked font", "flag:changed pulled"]
+    );
+    assert_at(&run, [-7.0, 0.0, 0.0]);
+}
+
+#[test]
+fn every_setting_is_still_known_and_obeyed() {
+    let product = first();
+    product.write("home/config.toml", product.read("config.toml"));
+    assert_eq!(product.run(&["check", "."]).succeeded().stderr, "");
+    let run = product.walk(".", json!([{ "face": 180 }, { "walk": 2 }]), &[]);
+    assert!(events(&run, "space:changed").is_empty());
+    assert_at(&run, [0.0, 0.0, -4.0]);
+}
+
+/// Takes URLs from a folder, as if that were the current one.
+struct Within(PathBuf);
+
+impl Files for Within {
+    fn open(&self, url: &str) -> enfilade_messages::Result<Blob> {
+        Disk.open(&self.0.join(url).to_string_lossy()).map(|file| Blob::new(url, file.clone(), file.size()))
+    }
+}
+
+#[test]
+fn a_log_can_be_watched_and_dumped_and_verifies_for_as_long_as_the_simulation_is_the_same() {
+    let product = first();
+    let log = Log::open(product.path("walk.log")).unwrap();
+    let mut playback = log.play(&Library { files: Arc::new(Within(product.path(""))), ..Library::default() }).unwrap();
+    let end = playback.seek(*playback.ticks().end()).unwrap();
+    assert!(end.visitor(VisitorId(0)).unwrap().current.pose.position.abs_diff_eq([-7.0, 0.0, 0.0].into(), 0.05));
+    assert!(product.run(&["replay", "walk.log", "--dump", "--type", "event"]).succeeded().stdout.contains("pulled"));
+    let verified = product.run(&["replay", "walk.log", "--json"]);
+    match log.header.simulation {
+        SIMULATION => assert_eq!(verified.succeeded().json()["complete"], true),
+        _ => _ = verified.failed(1, &["simulation"]),
+    }
+}
+
+#[test]
+fn what_a_later_version_wrote_is_refused_as_that_whatever_its_shape_and_is_left_as_it_is() {
+    let product = first();
+    let header = zstd::encode_all(&*Cbor::of(&json!({ "format": 99 })).0, 0).unwrap();
+    // That is where SQLite keeps a file's `user_version`.
+    let mut store = product.read("abbey.sqlite");
+    store[60..64].copy_from_slice(&99_u32.to_be_bytes());
+    for (command, bytes) in [
+        ("check", br#"{"version": 99, "baseLayer": [7]}"#.to_vec()),
+        ("check", br#"{"version": 99, "layers": {"hall": 7}}"#.to_vec()),
+        ("replay", [b"ENFLOG\r\n", &(header.len() as u32).to_le_bytes()[..], &header].concat()),
+        ("serve . --listen 0 --store", store),
+    ] {
+        product.write("later", &bytes);
+        let ran = product.run(&Vec::from_iter(command.split(' ').chain(["later"])));
+        assert!(ran.status == Some(1) && format!("{ran:?}").contains("upgrade"), "{ran:?}");
+        assert!(product.read("later") == bytes, "{command}");
+    }
+}

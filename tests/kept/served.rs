@@ -1,0 +1,72 @@
+//! What servers and their clients have stored and said.
+
+use enfilade_messages::wire::FromServer;
+use serde_json::json;
+use tokio_tungstenite::tungstenite::{Bytes, Message};
+
+use super::first;
+use crate::support::Product;
+use crate::support::plan::assert_at;
+use crate::support::shared::{Guest, Host, Wire, eventually};
+
+/// Ann's identity, her progress, an edit, and the trail of both.
+fn check_store(product: &Product, store: &str) {
+    product.write("home/identities/1.json", product.read("identity.json"));
+    let host = Host::start(product, &[".", "--store", store]);
+    assert_eq!(host.get("layers/garden")["displayName"], "Cloister");
+    let actions = Vec::from_iter(host.get("audit").as_array().unwrap().iter().map(|entry| entry["action"].clone()));
+    assert_eq!(actions, ["layer:change", "waypoint:unlock"]);
+    assert_eq!(host.get("visitors/1")["unlocked"], json!(["hall/font"]));
+    let ann = Guest::join(product, &host.url, "Ann", &[]);
+    assert_eq!(ann.last["space"], "garden");
+    assert_at(&ann.last, [1.0, 0.0, 2.0]);
+}
+
+#[test]
+fn a_sqlite_store_knows_its_visitor_and_its_edits() {
+    check_store(&first(), "abbey.sqlite");
+}
+
+#[cfg(feature = "cluster")]
+#[test]
+fn a_mongodb_store_knows_its_visitor_and_its_edits() {
+    use mongodb::bson::Document;
+
+    let (product, mongod) = (first(), crate::support::mongod::Mongod::start());
+    let database = mongod.client().database("abbey");
+    for (name, documents) in Document::from_reader(&*product.read("abbey.bson")).unwrap() {
+        let documents = documents.as_array().unwrap().iter().map(|it| it.as_document().unwrap());
+        database.collection::<Document>(&name).insert_many(documents).run().unwrap();
+    }
+    check_store(&product, &mongod.url("abbey"));
+}
+
+/// In the sample, `>` is what a client sent, and `<` what it was told.
+#[test]
+fn a_client_is_answered_as_it_was() {
+    let product = first();
+    let (host, sample) = (Host::start(&product, &["."]), String::from_utf8(product.read("exchange.txt")).unwrap());
+    let mut wire = Wire::connect(&format!("{}/socket", host.address()));
+    let mut unclaimed = Vec::new();
+    for line in sample.lines().filter(|line| !line.starts_with('#')) {
+        let bytes = Vec::from_iter(line.split(' ').skip(1).map(|byte| u8::from_str_radix(byte, 16).unwrap()));
+        if line.starts_with('>') {
+            wire.socket.send(Message::binary(bytes)).unwrap();
+            continue;
+        }
+        let expected = FromServer::decode(&bytes).unwrap();
+        assert_eq!(expected.encode(), bytes);
+        // Kinds may come in any order. A server pings, so this wait ends.
+        let told = eventually(line, || {
+            loop {
+                if let Some(told) = unclaimed.extract_if(.., |it: &mut Bytes| it[0] == bytes[0]).next() {
+                    break Some(FromServer::decode(&told).unwrap());
+                }
+                let Message::Binary(message) = wire.socket.read().unwrap() else { break None };
+                unclaimed.push(message);
+            }
+        });
+        // A world's URLs depend on where its files are.
+        assert!(told == expected || matches!(told, FromServer::World(_)), "{told:?}, not {expected:?}");
+    }
+}
