@@ -5,7 +5,8 @@ use enfilade_messages::geometry::Axis;
 use glam::DVec3;
 
 use crate::commands::{
-    align, bench, check, convert, copy_store, editing, info, init, link, pack, plan, render, replay, run, schema, serve,
+    align, bench, check, completions, convert, copy_store, editing, info, init, link, pack, plan, render, replay, run,
+    schema, serve,
 };
 use crate::explorer;
 
@@ -71,6 +72,8 @@ pub(crate) enum Subcommand {
     Layer(editing::Args<editing::LayerOrder>),
     /// List waypoints, unlock one, or go to one
     Waypoint(editing::Args<editing::WaypointOrder>),
+    /// Print a script that completes this command line in a shell
+    Completions(completions::Args),
 }
 
 /// Corrections to how a capture stands.

@@ -91,6 +91,7 @@ fn dispatch(cli: Cli, extensions: Extensions) -> Result<ExitCode> {
         Some(Subcommand::Join(args)) => explorer::join(&session, args),
         Some(Subcommand::Layer(args)) => commands::editing::layer(&session, args),
         Some(Subcommand::Waypoint(args)) => commands::editing::waypoint(&session, args),
+        Some(Subcommand::Completions(args)) => commands::completions::run(&args),
     }
     .map(|()| ExitCode::SUCCESS)
 }

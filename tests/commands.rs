@@ -128,3 +128,16 @@ fn a_wrong_script_is_refused_before_anything_runs_and_strict_is_strict() {
         product.run(&[&["run", "yard.json", "--script", "script.json"], flags].concat()).failed(1, &words);
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn bash_completes_a_command_and_its_options() {
+    let product = Product::new();
+    product.write("enfilade.bash", product.run(&["completions", "bash"]).succeeded().stdout);
+    let press_tab = r#"source enfilade.bash; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _enfilade "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[*]}""#;
+    for (typed, offered) in [("enfilade ren", "render"), ("enfilade serve --lis", "--listen")] {
+        let mut bash = product.program("bash");
+        let ran = crate::support::Ran::of(bash.args(["-c", press_tab, "bash"]).args(typed.split(' ')));
+        assert_eq!(ran.succeeded().stdout.trim(), offered);
+    }
+}

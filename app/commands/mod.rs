@@ -3,6 +3,7 @@
 pub(crate) mod align;
 pub(crate) mod bench;
 pub(crate) mod check;
+pub(crate) mod completions;
 pub(crate) mod convert;
 pub(crate) mod copy_store;
 pub(crate) mod editing;
