@@ -93,10 +93,9 @@ pub(crate) struct Corrections {
 
 impl Corrections {
     pub(crate) fn of(&self, url: &str) -> Target {
-        Target {
-            url: url.to_owned(),
-            overrides: Overrides { up: self.up.map(|axis| axis.0), scale: self.scale, spawn: self.spawn },
-        }
+        Target::default().with_url(url.to_owned()).with_overrides(
+            Overrides::default().with_up(self.up.map(|axis| axis.0)).with_scale(self.scale).with_spawn(self.spawn),
+        )
     }
 }
 

@@ -3,6 +3,40 @@
 //! To ship them with objects, components or a look of your own, call [`main_with`]. To embed only the runtime, use
 //! `enfilade-actors` and `enfilade-render` instead. This is the only crate that reads the
 //! environment, installs a log subscriber or opens a window.
+//!
+//! With those two, this serves the built-in world, joins it, and draws what the guest sees:
+//!
+//! ```
+//! use enfilade_actors::client::{ClientOptions, SELF, ServerUrl, join};
+//! use enfilade_actors::server::{Server, ServerOptions};
+//! use enfilade_actors::{Options, Web, WebOptions};
+//! use enfilade_assets::Library;
+//! use enfilade_messages::command::Command;
+//! use enfilade_messages::definition::Target;
+//! use enfilade_render::{CpuRenderer, Eyes, Frame};
+//!
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let server = Server::start(Target::new("demo"), ServerOptions::default()).await?;
+//! let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await?;
+//! let url = ServerUrl::parse(&listener.local_addr()?.to_string())?;
+//! tokio::spawn(async move { server.listen(listener).await });
+//!
+//! let library = Library::default().with_files(std::sync::Arc::new(Web::new(WebOptions::default())));
+//! let options = ClientOptions::default().with_runtime(Options::default().with_library(library));
+//! let (runtime, remote) = join(&url, options.with_secret("known to nobody else".into())).await?;
+//! remote.send(Command::Open(url.world()));
+//! while runtime.link().snapshot().visitor(SELF).is_none() {
+//!     runtime.step().await?;
+//! }
+//!
+//! let frame = Frame::seen_by(&runtime.link().snapshot(), SELF, Eyes::default()).unwrap();
+//! let picture = CpuRenderer::new()?.picture(&frame);
+//! assert!(picture.pixels.iter().any(|pixel| *pixel != picture.pixels[0]));
+//! remote.leave().await;
+//! runtime.shut_down().await?;
+//! # Ok(()) }
+//! ```
 
 mod cli;
 mod commands;
@@ -33,6 +67,11 @@ use enfilade_messages::{Code, Problem, Result};
 pub use extensions::Extensions;
 use session::Session;
 use tracing_subscriber::EnvFilter;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/embedding.md")]
+#[doc = include_str!("../docs/server.md")]
+struct Manual;
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {

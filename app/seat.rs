@@ -60,15 +60,14 @@ impl Seat {
         let (url, spares) = (urls.remove(0), urls);
         let (identity, tokio) = (Identity::take(session.state(), name.as_deref(), &sites)?, session.tokio()?);
         let (secret, name) = (identity.secret(), identity.name().to_owned());
-        let options = ClientOptions {
-            runtime: session.options(options),
-            secret,
-            name,
-            avatar: avatar.clone(),
-            spares,
-            patience,
-            uses_proxy: true,
-        };
+        let options = ClientOptions::default()
+            .with_runtime(session.options(options))
+            .with_secret(secret)
+            .with_name(name)
+            .with_avatar(avatar.clone())
+            .with_spares(spares)
+            .with_patience(patience)
+            .with_uses_proxy(true);
         let (runtime, remote) = tokio.block_on(join(&url, options))?;
         Ok((tokio, runtime, Self { url, remote, _identity: identity }))
     }

@@ -69,8 +69,11 @@ impl Session {
         pool.start_handler(move |_| is_live.then(give_way).unwrap_or_default()).build_global().map_err(no_threads)?;
         let cache = folders.as_ref().map(|folders| folders.cache.clone());
         let folder = cache.as_ref().map(|cache| cache.join("downloads"));
-        let files = Arc::new(Web::new(WebOptions { folder, patience: settings.loading, uses_proxy: true }));
-        let library = Library { files, cache, catalogue: extensions.catalogue.clone() };
+        let files = Arc::new(Web::new(
+            WebOptions::default().with_folder(folder).with_patience(settings.loading).with_uses_proxy(true),
+        ));
+        let library =
+            Library::default().with_files(files).with_cache(cache).with_catalogue(extensions.catalogue.clone());
         Ok(Self { settings, library, extensions, folders, threads })
     }
 
@@ -129,14 +132,12 @@ impl Session {
 
     /// A runtime's options, with these settings and this library.
     pub(crate) fn options(&self, options: Options) -> Options {
-        Options {
-            rules: self.settings.rules(),
-            library: self.library.clone(),
-            repertoire: self.extensions.repertoire.clone(),
-            reports: self.state().map(|state| state.join("reports")),
-            folder: std::env::current_dir().ok().map(|folder| folder.to_string_lossy().into_owned()),
-            ..options
-        }
+        options
+            .with_rules(self.settings.rules())
+            .with_library(self.library.clone())
+            .with_repertoire(self.extensions.repertoire.clone())
+            .with_reports(self.state().map(|state| state.join("reports")))
+            .with_folder(std::env::current_dir().ok().map(|folder| folder.to_string_lossy().into_owned()))
     }
 
     pub(crate) fn state(&self) -> Option<&Path> {

@@ -100,8 +100,8 @@ impl Volumes {
             * match bus {
                 Bus::Music => self.music,
                 Bus::Ambience => self.ambience,
-                Bus::Effects => self.effects,
                 Bus::Voice => self.voice,
+                _ => self.effects,
             }
     }
 
@@ -189,7 +189,7 @@ impl Settings {
     }
 
     pub(crate) fn rules(&self) -> Rules {
-        Rules { visitor: self.visitor, loading: self.loading, supervision: self.supervision }
+        Rules::default().with_visitor(self.visitor).with_loading(self.loading).with_supervision(self.supervision)
     }
 
     fn validate(&self) -> Result<()> {

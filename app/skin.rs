@@ -1,5 +1,6 @@
 //! How the explorer's interface looks. A host replaces any part of it by implementing [`Skin`].
 
+use derive_setters::Setters;
 use egui::load::SizedTexture;
 use egui::{Color32, Context, Painter, Pos2, Rect};
 
@@ -49,7 +50,9 @@ pub struct Lamplight;
 impl Skin for Lamplight {}
 
 /// The interface's colours.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Palette {
     /// Of panels.
     pub ink: Color32,

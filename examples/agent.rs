@@ -25,9 +25,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     for _ in 0..100 {
         let snapshot = link.snapshot();
-        let frame =
-            Frame::seen_by(&snapshot, ME, Eyes { size: SIZE, ..Eyes::default() }).ok_or("nobody has spawned")?;
-        let Rendering { picture, depth } = reference::draw(&frame);
+        let frame = Frame::seen_by(&snapshot, ME, Eyes::default().with_size(SIZE)).ok_or("nobody has spawned")?;
+        let Rendering { picture, depth, .. } = reference::draw(&frame);
 
         let horizon = SIZE.x as usize * SIZE.y as usize / 2;
         let columns = depth[horizon..][..SIZE.x as usize].iter().enumerate();
@@ -40,10 +39,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
 
         let bearing = ((frame.camera.centre.x - column as f32 - 0.5) / frame.camera.focal.x).atan().to_degrees();
         let yaw = snapshot.visitor(ME).ok_or("nobody has spawned")?.current.pose.yaw + f64::from(bearing);
-        link.send(Command::Steer(
-            ME,
-            Intent { forward: 2.5, look: Some(Look { yaw, pitch: 0.0 }), ..Intent::default() },
-        ));
+        link.send(Command::Steer(ME, Intent::default().with_forward(2.5).with_look(Some(Look { yaw, pitch: 0.0 }))));
         for _ in 0..TICKS_PER_ACTION {
             runtime.step().await?;
         }

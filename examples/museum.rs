@@ -43,7 +43,7 @@ impl ObjectType for Ziggurat {
                 Affine3A::from_translation(Vec3::Y * (floor + rise / 2.0)),
             )
         });
-        let clay = Material { colour: [0.7, 0.4, 0.2, 1.0].into(), ..Material::default() };
+        let clay = Material::default().with_colour([0.7, 0.4, 0.2, 1.0].into());
         Ok(Form::Model(Model::plain(Mesh::join(steps), clay)?.into()))
     }
 }
@@ -76,7 +76,7 @@ const PRINT: Color32 = Color32::from_rgb(30, 34, 44);
 impl Skin for Daylight {
     fn palette(&self) -> Palette {
         let (muted, lamp, raised) = (Color32::from_gray(100), Color32::from_rgb(20, 90, 170), Color32::from_gray(222));
-        Palette { ink: CARD, paper: PRINT, muted, lamp, raised, ..Palette::LAMPLIGHT }
+        Palette::LAMPLIGHT.with_ink(CARD).with_paper(PRINT).with_muted(muted).with_lamp(lamp).with_raised(raised)
     }
 
     fn dress(&self, context: &Context) {

@@ -27,7 +27,7 @@ impl Actor for Guide {
     fn handle(&mut self, input: Input<()>, context: &mut Context<'_, Self>) {
         let Input::Visitors(visitors) = input else { return };
         self.yaw = -self.yaw;
-        let intent = Intent { forward: 1.0, look: Some(Look { yaw: self.yaw, pitch: 0.0 }), ..Intent::default() };
+        let intent = Intent::default().with_forward(1.0).with_look(Some(Look { yaw: self.yaw, pitch: 0.0 }));
         visitors.iter().for_each(|visitor| context.command(Command::Steer(visitor.id, intent)));
     }
 }
@@ -35,15 +35,15 @@ impl Actor for Guide {
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = tempfile::tempdir()?;
-    let (path, library) =
-        (folder.path().join("walk.log"), Library { cache: Some(folder.path().into()), ..Library::default() });
+    let (path, library) = (folder.path().join("walk.log"), Library::default().with_cache(Some(folder.path().into())));
     let mut crew = Crew::default();
     crew.add("guide", Restart::Always, Guide { yaw: 20.0 });
 
     let (record, chaos) = (Some(path.clone()), Some(7));
-    let runtime =
-        Runtime::start(Options { record, chaos, crew: crew.clone(), library: library.clone(), ..Options::default() })
-            .await?;
+    let runtime = Runtime::start(
+        Options::default().with_record(record).with_chaos(chaos).with_crew(crew.clone()).with_library(library.clone()),
+    )
+    .await?;
     runtime.link().send(Command::Join(ME));
     runtime.open(Target::new("demo")).await?;
     for _ in 0..600 {
@@ -53,7 +53,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     runtime.shut_down().await?;
 
     let log = Log::open(&path)?;
-    let replay = log.verify(&Options { library: library.clone(), crew, ..Options::default() }, None)?;
+    let replay = log.verify(&Options::default().with_library(library.clone()).with_crew(crew), None)?;
     println!("{} messages in {} ticks replay to {}", replay.messages, replay.ticks, replay.hash);
     assert_eq!((replay.diverged, replay.hash), (None, hash));
 

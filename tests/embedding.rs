@@ -15,7 +15,9 @@ use crate::support::{Product, ply};
 const ME: VisitorId = VisitorId(0);
 /// The corners of a closed room.
 const ROOM: [Vec3; 2] = [Vec3::new(-4.0, 0.0, -3.0), Vec3::new(4.0, 2.8, 3.0)];
-const EYES: Eyes = Eyes { size: UVec2::new(128, 96), fov_degrees: 65.0, height: 1.6 };
+fn eyes() -> Eyes {
+    Eyes::default().with_size(UVec2::new(128, 96))
+}
 
 /// A visitor in that room, whose surfaces are flat splats so far apart.
 fn in_room(spacing: f32) -> Simulation {
@@ -56,10 +58,10 @@ fn depth_is_within_three_centimetres_of_the_truth() {
             let position = DVec3::new(6.0 * random.f64() - 3.0, 0.0, 4.0 * random.f64() - 2.0);
             simulation
                 .send(Command::Teleport(ME, Pose::new(position, 360.0 * random.f64(), 60.0 * random.f64() - 40.0)));
-            let frame = Frame::seen_by(&simulation.snapshot(), ME, EYES).unwrap();
+            let frame = Frame::seen_by(&simulation.snapshot(), ME, eyes()).unwrap();
             let camera = frame.camera;
             for (index, depth) in (0..).zip(reference::draw(&frame).depth) {
-                let slope = (UVec2::new(index % EYES.size.x, index / EYES.size.x).as_vec2() + 0.5 - camera.centre)
+                let slope = (UVec2::new(index % eyes().size.x, index / eyes().size.x).as_vec2() + 0.5 - camera.centre)
                     / camera.focal;
                 let (eye, ray) = (
                     camera.scene_from_camera.translation.as_vec3(),
@@ -84,7 +86,7 @@ fn a_snapshot_is_drawn_into_a_texture_of_the_hosts_own_device() {
     let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
     let (device, queue) = pollster::block_on(adapter.request_device(&Default::default())).unwrap();
     let gpu = Gpu::of_host(adapter, device.clone(), queue.clone());
-    let frame = Frame::seen_by(&in_room(0.1).snapshot(), ME, EYES).unwrap();
+    let frame = Frame::seen_by(&in_room(0.1).snapshot(), ME, eyes()).unwrap();
     let formats = [TextureFormat::Rgba8Unorm, TextureFormat::Rgba8UnormSrgb, TextureFormat::Bgra8Unorm];
     let ways = [
         (Backend::Gpu, TextureUsages::empty()),
@@ -96,7 +98,7 @@ fn a_snapshot_is_drawn_into_a_texture_of_the_hosts_own_device() {
         renderer.prepare(&frame).unwrap();
         let texture = device.create_texture(&wgpu::TextureDescriptor {
             label: None,
-            size: wgpu::Extent3d { width: EYES.size.x, height: EYES.size.y, depth_or_array_layers: 1 },
+            size: wgpu::Extent3d { width: eyes().size.x, height: eyes().size.y, depth_or_array_layers: 1 },
             mip_level_count: 1,
             sample_count: 1,
             dimension: wgpu::TextureDimension::D2,
@@ -107,10 +109,10 @@ fn a_snapshot_is_drawn_into_a_texture_of_the_hosts_own_device() {
         renderer.draw(&frame, &texture.create_view(&Default::default()), format);
 
         let (size, usage) =
-            (4 * u64::from(EYES.size.element_product()), wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ);
+            (4 * u64::from(eyes().size.element_product()), wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ);
         let buffer =
             device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
-        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * EYES.size.x), ..Default::default() };
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * eyes().size.x), ..Default::default() };
         let mut encoder = device.create_command_encoder(&Default::default());
         encoder.copy_texture_to_buffer(
             texture.as_image_copy(),
@@ -122,7 +124,7 @@ fn a_snapshot_is_drawn_into_a_texture_of_the_hosts_own_device() {
         device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
         let rgb = |&[r, g, b, _]: &[u8; 4]| if format == TextureFormat::Bgra8Unorm { [b, g, r] } else { [r, g, b] };
         let pixels = buffer.get_mapped_range(..).unwrap().as_chunks().0.iter().map(rgb).collect();
-        let decibels = Picture { size: EYES.size, pixels }.psnr(&reference::draw(&frame).picture);
+        let decibels = Picture { size: eyes().size, pixels }.psnr(&reference::draw(&frame).picture);
         assert!(decibels > 42.0, "{format:?} by the {backend:?}: {decibels} dB");
     }
 }

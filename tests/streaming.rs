@@ -72,7 +72,7 @@ impl Viewer {
         };
         let picture = self.renderer.picture(&frame).unwrap();
         let wanted = self.renderer.wanted().iter().map(|supply| supply.key).collect();
-        self.runtime.link().send(Command::Report(FrameReport { wanted, ..FrameReport::default() }));
+        self.runtime.link().send(Command::Report(FrameReport::default().with_wanted(wanted)));
         picture
     }
 
@@ -113,8 +113,7 @@ fn render_fetches_the_coarsest_level_and_the_one_that_its_budget_allows() {
 fn a_set_opens_coarse_refines_by_need_and_walks_the_same_whatever_is_shown() {
     let Some(folder) = sample(PLAYBOT) else { return };
     let (server, log) = (Server::of(folder.clone().into()), tempfile::NamedTempFile::new().unwrap());
-    let mut viewer =
-        Viewer::open(&server.at("lod-meta.json"), Options { record: Some(log.path().into()), ..Options::default() });
+    let mut viewer = Viewer::open(&server.at("lod-meta.json"), Options::default().with_record(Some(log.path().into())));
     // Level 1 is for the floor.
     assert_eq!((levels_asked(&server), viewer.pool_bytes()), ("61".to_owned(), 0));
     let (place, whole) = (viewer.snapshot().spaces[0].place.hash, whole(&folder));
@@ -129,11 +128,9 @@ fn a_set_opens_coarse_refines_by_need_and_walks_the_same_whatever_is_shown() {
 
     let (hash, wanted) = (state_hash(&viewer.snapshot()), Vec::from_iter(viewer.snapshot().streamed.keys().copied()));
     viewer.tokio.block_on(viewer.runtime.shut_down()).unwrap();
-    let (log, library) = (
-        Log::open(log.path()).unwrap(),
-        Library { files: Arc::new(Web::new(WebOptions::default())), ..Library::default() },
-    );
-    let replay = log.verify(&Options { library: library.clone(), ..Options::default() }, None).unwrap();
+    let (log, library) =
+        (Log::open(log.path()).unwrap(), Library::default().with_files(Arc::new(Web::new(WebOptions::default()))));
+    let replay = log.verify(&Options::default().with_library(library.clone()), None).unwrap();
     assert_eq!((replay.diverged, replay.hash), (None, hash));
     let mut playback = log.play(&library).unwrap();
     playback.want(wanted[..2].to_vec());
@@ -165,7 +162,7 @@ fn a_level_that_cannot_be_had_is_stood_in_for_and_no_failure_stops_the_rest() {
     let faults = ["streamer", "publisher", "watchdog/*/piece", "loader/*/piece", "runtime"];
     let faults = Vec::from_iter((1..).zip(faults).map(|(at, actor)| Fault::kill(actor).at(at)));
     let mut viewer =
-        Viewer::open(&server.at("lod-meta.json"), Options { faults, is_audited: true, ..Options::default() });
+        Viewer::open(&server.at("lod-meta.json"), Options::default().with_faults(faults).with_is_audited(true));
     let (mut events, whole) = (viewer.runtime.link().subscribe(), whole(&folder));
 
     let rough = viewer.look(1.0, 125_000).0;

@@ -80,7 +80,7 @@ fn a_retired_space_gives_its_memory_back() {
     link.send(Command::Open(Target::new(product.path("0.json").to_string_lossy())));
     tokio.block_on(runtime.settle()).unwrap();
     let first = Arc::downgrade(link.snapshot().spaces[0].place.splats.as_ref().unwrap());
-    link.send(Command::Steer(ME, Intent { forward: 2.5, ..Intent::default() }));
+    link.send(Command::Steer(ME, Intent::default().with_forward(2.5)));
     (0..300).for_each(|_| tokio.block_on(runtime.step()).unwrap());
     assert_eq!(Vec::from_iter(link.snapshot().spaces.iter().map(|space| &*space.key.id.0)), ["1", "2"]);
     (0..6000)
@@ -157,8 +157,7 @@ fn after_fifty_switches_and_five_hundred_crossings_everything_is_back_at_its_fir
     let gpu = pollster::block_on(Gpu::open(&instance, None, None)).unwrap();
     let mut renderer = Renderer::with_backend(&gpu, enfilade_render::Backend::Gpu).unwrap();
     let target = renderer.target(UVec2::splat(32)).unwrap();
-    let runtime =
-        tokio.block_on(Runtime::start(Options { store: Some(Arc::new(NoStore)), ..Options::default() })).unwrap();
+    let runtime = tokio.block_on(Runtime::start(Options::default().with_store(Some(Arc::new(NoStore))))).unwrap();
     let (link, mut places) = (runtime.link(), Vec::<Weak<Place>>::new());
     let mut events = link.subscribe();
     link.send(Command::Join(ME));
@@ -168,7 +167,7 @@ fn after_fifty_switches_and_five_hundred_crossings_everything_is_back_at_its_fir
         tokio.block_on(runtime.settle()).unwrap();
         for crossing in 0..10 {
             let forward = if crossing % 2 == 0 { 20.0 } else { -20.0 };
-            link.send(Command::Steer(ME, Intent { forward, ..Intent::default() }));
+            link.send(Command::Steer(ME, Intent::default().with_forward(forward)));
             let has_crossed = |_| {
                 tokio.block_on(runtime.step()).unwrap();
                 events.take().filter(|timed| matches!(timed.event, Event::SpaceChanged { .. })).count() == 1

@@ -40,7 +40,7 @@ fn main() {
     println!("world     during      ticks  median  slowest  over a tick | without stops: slowest  over a tick");
     for (name, url) in worlds {
         let tokio = tokio::runtime::Builder::new_multi_thread().enable_time().build().unwrap();
-        let options = Options { pace: Pace::RealTime, store: Some(Arc::new(NoStore)), ..Options::default() };
+        let options = Options::default().with_pace(Pace::RealTime).with_store(Some(Arc::new(NoStore)));
         let runtime = tokio.block_on(Runtime::start(options)).unwrap();
         let sightings = watch(runtime.link(), &url);
         let on_time = sightings.iter().map(|sighting| sighting.offset).fold(f64::INFINITY, f64::min);
@@ -91,7 +91,7 @@ fn watch(link: &Link, url: &str) -> Vec<Sighting> {
             let Some((visitor, realm)) = visitor else { continue };
             let forward = if visitor.space.id == realm.atlas.main { 5.0 } else { -5.0 };
             if tick.is_multiple_of(12) {
-                link.send(Command::Steer(VISITOR, Intent { forward, ..Intent::default() }));
+                link.send(Command::Steer(VISITOR, Intent::default().with_forward(forward)));
             }
             sightings.push(Sighting {
                 offset: secs - tick as f64 * TICK_SECS,

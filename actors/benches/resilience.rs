@@ -21,9 +21,8 @@ const FIRST: VisitorId = VisitorId(0);
 async fn main() -> Result<()> {
     let folder = tempfile::tempdir().unwrap();
     let scene = std::env::var("ENFILADE_SAMPLES").map_or(DEMO.to_owned(), |samples| samples + "/places/kitchen.spz");
-    let (library, log) =
-        (Library { cache: Some(folder.path().into()), ..Library::default() }, folder.path().join("log"));
-    let options = Options { library, store: Some(Arc::new(NoStore)), ..Options::default() };
+    let (library, log) = (Library::default().with_cache(Some(folder.path().into())), folder.path().join("log"));
+    let options = Options::default().with_library(library).with_store(Some(Arc::new(NoStore)));
     let is_wanted = |part: &str| std::env::args().skip(1).filter(|arg| arg != "--bench").all(|arg| arg == part);
     if is_wanted("recording") {
         recording(&options, &scene, &log).await?;
@@ -57,7 +56,7 @@ async fn wander(runtime: &Runtime, ticks: u64) -> Result<()> {
     while link.snapshot().tick < last {
         for visitor in &link.snapshot().visitors {
             let look = Look { yaw: visitor.current.pose.yaw + 6.0 * random.f64() - 2.0, pitch: random.f64() };
-            link.send(Command::Steer(visitor.id, Intent { forward: 2.5, look: Some(look), ..Intent::default() }));
+            link.send(Command::Steer(visitor.id, Intent::default().with_forward(2.5).with_look(Some(look))));
         }
         runtime.step().await?;
     }
@@ -68,7 +67,7 @@ async fn wander(runtime: &Runtime, ticks: u64) -> Result<()> {
 async fn recording(options: &Options, scene: &str, log: &Path) -> Result<()> {
     for record in [None, Some(log.to_owned())] {
         let how = if record.is_some() { "to a file" } else { "in memory only" };
-        let runtime = start(Options { pace: Pace::RealTime, record, ..options.clone() }, scene, 1).await?;
+        let runtime = start(options.clone().with_pace(Pace::RealTime).with_record(record), scene, 1).await?;
         let (began, busy) = (Instant::now(), processor_secs());
         wander(&runtime, MINUTE / 2).await?;
         let share = (processor_secs() - busy) / began.elapsed().as_secs_f64();
@@ -80,7 +79,7 @@ async fn recording(options: &Options, scene: &str, log: &Path) -> Result<()> {
 
 async fn replay(options: &Options, scene: &str, log: &Path, visitors: u32) -> Result<()> {
     const MINUTES: u64 = 3;
-    let runtime = start(Options { record: Some(log.into()), ..options.clone() }, scene, visitors).await?;
+    let runtime = start(options.clone().with_record(Some(log.into())), scene, visitors).await?;
     wander(&runtime, MINUTES * MINUTE).await?;
     runtime.shut_down().await?;
     let megabytes = log.metadata().unwrap().len() as f64 / 1e6 / MINUTES as f64 / f64::from(visitors);
@@ -101,7 +100,7 @@ async fn replay(options: &Options, scene: &str, log: &Path, visitors: u32) -> Re
 async fn recovery(options: &Options, scene: &str) -> Result<()> {
     const STRIKES: usize = 5;
     let lost = |link: &Link| link.snapshot().tick - link.snapshot().visitor(FIRST).unwrap().strides;
-    let runtime = start(Options { pace: Pace::RealTime, ..options.clone() }, scene, 1).await?;
+    let runtime = start(options.clone().with_pace(Pace::RealTime), scene, 1).await?;
     for (kind, actor) in [
         (FaultKind::Panic, "physics/*"),
         (FaultKind::Kill, "physics/*"),
@@ -129,8 +128,8 @@ async fn crowd(options: &Options, yard: &Path) -> Result<()> {
     let alive = || (tokio::runtime::Handle::current().metrics().num_alive_tasks(), status("Threads:"));
     let (before, kilobytes, mut runtimes) = (alive(), status("VmRSS:"), Vec::new());
     for _ in 0..100 {
-        let runtime = start(Options { pace: Pace::RealTime, ..options.clone() }, &yard.to_string_lossy(), 1).await?;
-        runtime.link().send(Command::Steer(FIRST, Intent { forward: 2.5, ..Intent::default() }));
+        let runtime = start(options.clone().with_pace(Pace::RealTime), &yard.to_string_lossy(), 1).await?;
+        runtime.link().send(Command::Steer(FIRST, Intent::default().with_forward(2.5)));
         runtimes.push(runtime);
     }
     let strides = |runtime: &Runtime| runtime.link().snapshot().visitor(FIRST).unwrap().strides;

@@ -57,7 +57,7 @@ fn tick(bencher: Bencher, scene: &str) {
     bencher.bench_local(|| {
         if runtime.link().snapshot().tick % 60 == 0 {
             let look = Some(Look { yaw: 360.0 * random.f64(), pitch: 0.0 });
-            runtime.link().send(Command::Steer(VISITOR, Intent { forward: 2.5, look, ..Intent::default() }));
+            runtime.link().send(Command::Steer(VISITOR, Intent::default().with_forward(2.5).with_look(look)));
         }
         tokio.block_on(runtime.step()).unwrap();
     });

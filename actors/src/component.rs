@@ -38,7 +38,10 @@ use enfilade_messages::id::VisitorId;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use crate::behaviours::{Heft, Hit, Motion, Premises, Repertoire, Scene, Sound, Volume};
+pub use crate::behaviours::{Heft, Hit, Motion, Premises, Repertoire, Scene, Sound};
+
+#[doc(hidden)]
+pub use crate::behaviours::Volume;
 
 /// One thing that an object can do. The value is the component's own keys, less `radius`, `box` and `prompt`, which
 /// every component has.

@@ -69,10 +69,10 @@ mod transitions;
 mod web;
 mod world;
 
-pub use journal::{Divergence, Log, Playback, Replay, is_of_kind};
+pub use journal::{Divergence, Log, Playback, Replay};
 pub use physics::Navigator;
 pub use publisher::state_hash;
-pub use runtime::{Events, Link, Options, Pace, Role, Runtime};
+pub use runtime::{Events, Link, Options, Pace, Runtime};
 #[cfg(feature = "simulation")]
 pub use simulation::Simulation;
 pub use space::PlacePool;
@@ -80,6 +80,13 @@ pub use space::PlacePool;
 pub use store::MongoStore;
 #[cfg(feature = "sqlite")]
 pub use store::SqliteStore;
-pub use store::{Amendment, Contents, Fence, MemoryStore, NoStore, Portable, Registry, Store, Term, unlocking};
+pub use store::{Amendment, MemoryStore, NoStore, Registry, Store, unlocking};
 #[cfg(feature = "http")]
 pub use web::{Web, WebOptions};
+
+#[doc(hidden)]
+pub use self::{
+    journal::is_of_kind,
+    runtime::Role,
+    store::{Contents, Fence, Portable, Term},
+};

@@ -68,18 +68,17 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
         Some(token) => (token, None),
         None => own_token(session).map(|(token, file)| (token, Some(file)))?,
     };
-    let options = ServerOptions {
-        runtime: session.options(Options { record: args.record, ..Options::default() }),
-        store: depot.store.clone(),
-        forgets_edits: args.forget_edits,
-        admin_token: Some(admin_token.trim().to_owned()),
-        invitation: args.invite.map(|token| token.trim().to_owned()),
-        origins: args.origin,
-        run_factor: session.settings.controls.run_factor,
-        cluster: args.cluster,
-        node_name: args.node.unwrap_or_default(),
-        limits: session.settings.server,
-    };
+    let options = ServerOptions::default()
+        .with_runtime(session.options(Options::default().with_record(args.record)))
+        .with_store(depot.store.clone())
+        .with_forgets_edits(args.forget_edits)
+        .with_admin_token(Some(admin_token.trim().to_owned()))
+        .with_invitation(args.invite.map(|token| token.trim().to_owned()))
+        .with_origins(args.origin)
+        .with_run_factor(session.settings.controls.run_factor)
+        .with_cluster(args.cluster)
+        .with_node_name(args.node.unwrap_or_default())
+        .with_limits(session.settings.server);
     tokio.block_on(async {
         let mut stop = std::pin::pin!(stop_signal()?);
         let server = tokio::select! {

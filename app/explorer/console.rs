@@ -11,6 +11,7 @@ use super::chore::Chore;
 use crate::commands::editing::{Desk, Here, Line, carry_out};
 
 const MAX_ENTRIES: usize = 200;
+const MAX_WAITING: usize = 64;
 
 #[derive(Default)]
 pub(super) struct Console {
@@ -45,6 +46,9 @@ impl Console {
 
     /// Carries out a command, which is given without its slash.
     pub(super) fn obey(&mut self, command: &str, desk: Result<Box<dyn Desk>>, here: Option<Here>) {
+        if self.waiting.len() >= MAX_WAITING {
+            return self.note(Entry::Failure(format!("{MAX_WAITING} commands are waiting already")));
+        }
         let words = shlex::split(command).ok_or_else(|| Problem::new(Code::Usage, "a quotation mark is not closed"));
         self.waiting.push_back(Box::new(move || {
             let words = Some(words?).filter(|words| !words.is_empty()).unwrap_or(vec!["help".to_owned()]);

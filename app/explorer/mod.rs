@@ -189,14 +189,12 @@ fn explore(session: &Session, target: Target, plan: Plan, record: Option<PathBuf
     })?;
     let store =
         session.state().and_then(|state| progress_store(state).map_err(|problem| warn([&problem.excused()])).ok());
-    let options = Options {
-        pace: Pace::RealTime,
-        has_renderer: true,
-        record,
-        start_paused: window.start_paused,
-        store: store.map(|store| Arc::new(store) as _),
-        ..Options::default()
-    };
+    let options = Options::default()
+        .with_pace(Pace::RealTime)
+        .with_has_renderer(true)
+        .with_record(record)
+        .with_start_paused(window.start_paused)
+        .with_store(store.map(|store| Arc::new(store) as _));
     let (tokio, runtime) = session.start(options)?;
     let feed = Feed::Live(runtime.link().clone(), runtime.link().subscribe(), None);
     let _watcher = Watcher::start(runtime.link().clone());
@@ -214,7 +212,7 @@ fn visit(
     record: Option<PathBuf>,
     window: WindowArgs,
 ) -> Result<()> {
-    let options = Options { pace: Pace::RealTime, has_renderer: true, record, ..Options::default() };
+    let options = Options::default().with_pace(Pace::RealTime).with_has_renderer(true).with_record(record);
     let guise = Guise { name, avatar: window.avatar.clone() };
     let (tokio, runtime, seat) = Seat::take(session, urls, &guise, options, None)?;
     let feed = Feed::Live(runtime.link().clone(), runtime.link().subscribe(), Some(seat.remote.clone()));

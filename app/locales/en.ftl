@@ -92,7 +92,6 @@ hint-turn = turn
 hint-zoom = zoom
 hint-pan = pan
 hint-move = move
-hint-run = run
 hint-look = look about
 hint-menu = menu
 help-getting-about = Getting about

@@ -92,7 +92,6 @@ hint-turn = tourner
 hint-zoom = zoomer
 hint-pan = décaler
 hint-move = avancer
-hint-run = courir
 hint-look = regarder
 hint-menu = menu
 help-getting-about = Se déplacer

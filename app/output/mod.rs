@@ -125,11 +125,11 @@ impl ProgressBar {
 /// What a stage of a load is called.
 fn doing(stage: Stage) -> &'static str {
     match stage {
-        Stage::Fetch => "Opening",
         Stage::Decode => "Reading splats",
         Stage::Level => "Finding which way is up",
         Stage::Colliders => "Building floors and walls",
         Stage::Warmup => "Drawing the first frame",
         Stage::Ready => "Ready",
+        _ => "Opening",
     }
 }

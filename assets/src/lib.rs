@@ -1,15 +1,24 @@
 //! Turns bytes into Enfilade's immutable data.
 //!
-//! - [`mod@format`] reads every splat format as batches; [`summary`], [`mod@write`] and [`pack`] are its sinks.
-//! - [`Library`] reads world files, and takes a splat file or a space file all the way to a place with colliders and
-//!   a spawn.
-//! - [`align`] fits two captures together, and [`join`] makes doors and worlds of that, as [drafts](draft) of their files.
-//! - [`object`] loads what a space is furnished with, and is where a host adds types of its own.
+//! A [`Library`] is where a runtime's places come from. It reads [`source::Files`], and has a catalogue of the types of [`object`].
 //!
-//! This crate knows nothing of tokio, the network or the GPU. It is handed [`source::Files`] to read from, and works
-//! on rayon's current pool. No result depends on the number of threads. Merged levels of detail depend, in
+//! ```
+//! use enfilade_assets::Library;
+//! use enfilade_messages::definition::Target;
+//!
+//! let atlas = Library::default().atlas(&Target::new("demo"))?;
+//! assert_eq!(atlas.main, "gallery".into());
+//! # Ok::<(), enfilade_messages::Problem>(())
+//! ```
+//!
+//! This crate knows nothing of tokio, the network or the GPU. It works on
+//! rayon's current pool. No result depends on the number of threads. Merged levels of detail depend, in
 //! their last digits, on the processor, and nothing that is simulated depends on them.
 
+// `format` reads every splat format as batches; `summary`, `write` and `pack` are its sinks. `align` fits two captures
+// together, and `join` makes doors and worlds of that, as drafts of their files.
+
+#[doc(hidden)]
 pub mod align;
 mod audit;
 mod bytes;
@@ -17,31 +26,44 @@ mod cache;
 mod chart;
 mod collider;
 mod demo;
+#[doc(hidden)]
 pub mod draft;
 mod edition;
+#[doc(hidden)]
 pub mod format;
 mod gltf;
 mod hyper;
+#[doc(hidden)]
 pub mod join;
+#[doc(hidden)]
 pub mod json;
 mod levels;
 mod library;
+#[doc(hidden)]
 pub mod limits;
 mod model;
 pub mod object;
+#[doc(hidden)]
 pub mod pack;
 mod parcel;
 mod place;
 pub mod source;
 mod stats;
 mod streamed;
+#[doc(hidden)]
 pub mod summary;
 mod survey;
+#[doc(hidden)]
 pub mod write;
 
-pub use audit::{CutOff, Examiner, Fits, Vet};
-pub use chart::suggest;
-pub use edition::{Edition, Manifest, Served, find_waypoint};
-pub use library::{Library, Progress};
-pub use parcel::{Parcel, Sink};
-pub use place::dropped_note;
+pub use library::Library;
+
+#[doc(hidden)]
+pub use self::{
+    audit::{CutOff, Examiner, Fits, Vet},
+    chart::suggest,
+    edition::{Edition, Manifest, Served, find_waypoint},
+    library::Progress,
+    parcel::{Parcel, Sink},
+    place::dropped_note,
+};

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use derive_setters::Setters;
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{Blueprint, DEMO, Target};
 use enfilade_messages::event::Stage;
@@ -28,7 +29,9 @@ const DEMO_EDITION: u32 = 2;
 pub type Progress<'a> = &'a dyn Fn(Stage, f32) -> Result<()>;
 
 /// Where places come from.
-#[derive(Clone)]
+#[derive(Clone, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Library {
     /// What URLs are opened with.
     pub files: Arc<dyn Files>,
@@ -71,7 +74,10 @@ impl Library {
         atlas.notes = notes;
         Ok(atlas)
     }
+}
 
+#[doc(hidden)]
+impl Library {
     /// Reads a space file, a La-Fabrik map or a bare capture, and fails on its first error. One in an object or in the
     /// story is only a warning.
     pub fn blueprint(&self, map: &Target) -> Result<Blueprint> {
@@ -131,7 +137,7 @@ impl Library {
     }
 
     /// A hash of a capture's own file, by which a later export of it is told. For a set of files, that is their index.
-    pub fn fingerprint(&self, url: &str) -> Result<String> {
+    pub(crate) fn fingerprint(&self, url: &str) -> Result<String> {
         const PIECE_BYTES: u64 = 1 << 20;
         let (file, mut hasher) = (self.files.open(url)?, blake3::Hasher::new());
         let mut piece = vec![0; PIECE_BYTES as usize];

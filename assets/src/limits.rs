@@ -3,64 +3,64 @@
 use enfilade_messages::{Code, Problem, Result};
 
 /// The most splats in one capture.
-pub const MAX_SPLATS: u64 = 250_000_000;
+pub(crate) const MAX_SPLATS: u64 = 250_000_000;
 
 /// The most bytes in a JSON file, or in the JSON part of a GLB.
-pub const MAX_JSON_BYTES: u64 = 32 << 20;
+pub(crate) const MAX_JSON_BYTES: u64 = 32 << 20;
 
 /// The most boxes that may be erased from one capture.
-pub const MAX_ERASED: usize = 256;
+pub(crate) const MAX_ERASED: usize = 256;
 /// The most scans that a folder may have, to be made a world. Each is tried against every other.
-pub const MAX_SCANS: usize = 48;
+pub(crate) const MAX_SCANS: usize = 48;
 /// The most connectors in a space.
-pub const MAX_CONNECTORS: usize = 256;
+pub(crate) const MAX_CONNECTORS: usize = 256;
 
 /// The most targets of one connector.
-pub const MAX_LINKS: usize = 64;
+pub(crate) const MAX_LINKS: usize = 64;
 
 /// The most points in all of a space's boundaries.
-pub const MAX_BOUNDARY_POINTS: usize = 4096;
+pub(crate) const MAX_BOUNDARY_POINTS: usize = 4096;
 
 /// The most colliders in a 4D space.
-pub const MAX_HYPERCOLLIDERS: usize = 4096;
+pub(crate) const MAX_HYPERCOLLIDERS: usize = 4096;
 
 /// The strongest gravity there, in metres a second for each second.
-pub const MAX_GRAVITY: f64 = 1000.0;
+pub(crate) const MAX_GRAVITY: f64 = 1000.0;
 
 /// The most waypoints in a world.
-pub const MAX_WAYPOINTS: usize = 4096;
+pub(crate) const MAX_WAYPOINTS: usize = 4096;
 
 /// The most corridors in a world.
-pub const MAX_CORRIDORS: usize = 4096;
+pub(crate) const MAX_CORRIDORS: usize = 4096;
 
 /// The most bytes in one download.
 pub const MAX_DOWNLOAD_BYTES: u64 = 32 << 30;
 
 /// The most bytes in a space file or a world file.
-pub const MAX_SPACE_BYTES: u64 = 4 << 20;
+pub(crate) const MAX_SPACE_BYTES: u64 = 4 << 20;
 
 /// The most bytes in a model, a picture or a font.
-pub const MAX_MODEL_BYTES: u64 = 512 << 20;
+pub(crate) const MAX_MODEL_BYTES: u64 = 512 << 20;
 /// The most memory that one model may take once decoded.
-pub const MAX_DECODED_BYTES: u64 = 1 << 30;
+pub(crate) const MAX_DECODED_BYTES: u64 = 1 << 30;
 /// The most triangles that one model may draw.
-pub const MAX_TRIANGLES: u64 = 20_000_000;
+pub(crate) const MAX_TRIANGLES: u64 = 20_000_000;
 /// The most pixels along a picture's side.
-pub const MAX_PICTURE_SIDE: u32 = 16_384;
+pub(crate) const MAX_PICTURE_SIDE: u32 = 16_384;
 /// The most bytes in a video.
-pub const MAX_VIDEO_BYTES: u64 = 2 << 30;
+pub(crate) const MAX_VIDEO_BYTES: u64 = 2 << 30;
 /// The most bytes in a sound file.
-pub const MAX_SOUND_BYTES: u64 = 128 << 20;
+pub(crate) const MAX_SOUND_BYTES: u64 = 128 << 20;
 /// The most seconds in one.
-pub const MAX_SOUND_SECONDS: f64 = 1200.0;
+pub(crate) const MAX_SOUND_SECONDS: f64 = 1200.0;
 /// The most bytes in a script, subtitles or other text.
 pub const MAX_TEXT_BYTES: u64 = 1 << 20;
 /// The most objects in a space.
-pub const MAX_OBJECTS: usize = 20_000;
+pub(crate) const MAX_OBJECTS: usize = 20_000;
 /// The most components in a space.
-pub const MAX_COMPONENTS: usize = 4096;
+pub(crate) const MAX_COMPONENTS: usize = 4096;
 /// The most cinematics in a space, the most voices, and the most dialogues.
-pub const MAX_STORIES: usize = 1024;
+pub(crate) const MAX_STORIES: usize = 1024;
 
 /// Compressed data may always expand to this size.
 pub const FREE_EXPANSION_BYTES: u64 = 64 << 20;

@@ -32,7 +32,7 @@ pub(crate) struct Stream {
 impl Library {
     /// None unless the file is a streamed set with several levels, and a bound and rows for each of its regions.
     pub(crate) fn stream(&self, url: &str) -> Result<Option<Stream>> {
-        let read = |file| (sniff::kind(&file)? == Kind::StreamedSog).then(|| Set::read(&file)).transpose();
+        let read = |file| matches!(sniff::kind(&file)?, Kind::StreamedSog).then(|| Set::read(&file)).transpose();
         let Some(set) = self.files.open(url).and_then(read).map_err(|problem| problem.in_file(url))? else {
             return Ok(None);
         };

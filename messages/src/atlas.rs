@@ -11,6 +11,7 @@ use crate::id::SpaceId;
 use crate::passage::{Bookmark, Standing};
 
 /// The most layers in one world. Links to further ones lead nowhere.
+#[doc(hidden)]
 pub const MAX_LAYERS: usize = 4096;
 
 /// A world's layers and corridors, with their URLs resolved. A lone space or capture is a world of one layer.
@@ -25,6 +26,7 @@ pub struct Atlas {
     /// The corridors.
     pub corridors: Vec<Corridor>,
     /// The URL of each model that visitors may be seen as, by name.
+    #[doc(hidden)]
     pub avatars: BTreeMap<String, String>,
     /// Warnings about the file's text.
     pub notes: Vec<Problem>,
@@ -40,6 +42,55 @@ pub struct Atlas {
     is_lone: bool,
 }
 
+impl Atlas {
+    /// Every layer that is known so far.
+    pub fn layers(&self) -> &[Layer] {
+        &self.layers
+    }
+
+    /// The layer that a key or a link's `spaceId` means.
+    pub fn layer(&self, name: &SpaceId) -> Option<&Layer> {
+        self.names.get(name).map(|&index| &self.layers[index])
+    }
+
+    /// Whether everybody would have somewhere to be, were this world revised to `next`: their own layer with the map that
+    /// it has now, or else one that anybody may be moved to.
+    pub fn can_become(&self, next: &Self) -> bool {
+        let stays = |old: &Layer| next.layer(&old.key).is_some_and(|new| next.is_map(new, &old.map));
+        let is_haven = |new: &Layer| new.requirements.is_empty() && self.layer(&new.key).is_none_or(stays);
+        self.layers.iter().all(stays) || next.layers.iter().any(is_haven)
+    }
+
+    /// A waypoint.
+    pub fn waypoint(&self, WaypointId { space, key }: &WaypointId) -> Option<&Waypoint> {
+        self.layer(space)?.waypoints.iter().find(|waypoint| waypoint.key == *key)
+    }
+
+    /// The waypoints that can be asked for from a layer, unlocked or not: its own, then the global ones.
+    pub fn waypoints_from<'a>(&'a self, space: &'a SpaceId) -> impl Iterator<Item = (WaypointId, &'a Waypoint)> {
+        let of = move |layer: &'a Layer| {
+            let reached = layer.waypoints.iter().filter(move |waypoint| waypoint.global || layer.key == *space);
+            reached.map(|waypoint| (WaypointId { space: layer.key.clone(), key: waypoint.key.clone() }, waypoint))
+        };
+        self.layer(space).into_iter().chain(self.layers.iter().filter(move |layer| layer.key != *space)).flat_map(of)
+    }
+
+    /// Whether a visitor has a waypoint.
+    pub fn is_unlocked(&self, id: &WaypointId, standing: &Standing) -> bool {
+        standing.unlocked.contains(id) || self.waypoint(id).is_some_and(|waypoint| waypoint.unlocked_by_default)
+    }
+
+    /// The layers that the menu lists for a visitor.
+    pub fn listed<'a>(&'a self, standing: &'a Standing) -> impl Iterator<Item = &'a Layer> {
+        self.layers.iter().filter(|layer| match layer.visibility_mode {
+            Visibility::Listed => true,
+            Visibility::Discovered => standing.visited.contains(&layer.key),
+            Visibility::Hidden => false,
+        })
+    }
+}
+
+#[doc(hidden)]
 impl Atlas {
     /// A world of these layers, one of which has the key `main`, and no corridors.
     pub fn new(target: Target, name: String, main: SpaceId, layers: Vec<Layer>) -> Self {
@@ -66,28 +117,10 @@ impl Atlas {
         Self { is_lone: true, ..Self::new(target, name, id, layers) }
     }
 
-    /// Every layer that is known so far.
-    pub fn layers(&self) -> &[Layer] {
-        &self.layers
-    }
-
-    /// The layer that a key or a link's `spaceId` means.
-    pub fn layer(&self, name: &SpaceId) -> Option<&Layer> {
-        self.names.get(name).map(|&index| &self.layers[index])
-    }
-
     /// The same world as if its file had listed every layer that is known so far.
     #[must_use]
     pub fn declared(self) -> Self {
         Self { declared: self.layers.len(), ..self }
-    }
-
-    /// Whether everybody would have somewhere to be, were this world revised to `next`: their own layer with the map that
-    /// it has now, or else one that anybody may be moved to.
-    pub fn can_become(&self, next: &Self) -> bool {
-        let stays = |old: &Layer| next.layer(&old.key).is_some_and(|new| next.is_map(new, &old.map));
-        let is_haven = |new: &Layer| new.requirements.is_empty() && self.layer(&new.key).is_none_or(stays);
-        self.layers.iter().all(stays) || next.layers.iter().any(is_haven)
     }
 
     /// Whether the opened file has this layer, rather than a link.
@@ -166,25 +199,6 @@ impl Atlas {
             .filter(|layer| !is_gated(layer) && !self.target.is_corrected() && bookmark.pose.is_plausible())
     }
 
-    /// A waypoint.
-    pub fn waypoint(&self, WaypointId { space, key }: &WaypointId) -> Option<&Waypoint> {
-        self.layer(space)?.waypoints.iter().find(|waypoint| waypoint.key == *key)
-    }
-
-    /// The waypoints that can be asked for from a layer, unlocked or not: its own, then the global ones.
-    pub fn waypoints_from<'a>(&'a self, space: &'a SpaceId) -> impl Iterator<Item = (WaypointId, &'a Waypoint)> {
-        let of = move |layer: &'a Layer| {
-            let reached = layer.waypoints.iter().filter(move |waypoint| waypoint.global || layer.key == *space);
-            reached.map(|waypoint| (WaypointId { space: layer.key.clone(), key: waypoint.key.clone() }, waypoint))
-        };
-        self.layer(space).into_iter().chain(self.layers.iter().filter(move |layer| layer.key != *space)).flat_map(of)
-    }
-
-    /// Whether a visitor has a waypoint.
-    pub fn is_unlocked(&self, id: &WaypointId, standing: &Standing) -> bool {
-        standing.unlocked.contains(id) || self.waypoint(id).is_some_and(|waypoint| waypoint.unlocked_by_default)
-    }
-
     /// The first of some requirements that a visitor does not meet.
     pub fn unmet<'a>(
         &self,
@@ -197,23 +211,16 @@ impl Atlas {
             Requirement::Flag(name) => !flags.contains(name),
         })
     }
-
-    /// The layers that the menu lists for a visitor.
-    pub fn listed<'a>(&'a self, standing: &'a Standing) -> impl Iterator<Item = &'a Layer> {
-        self.layers.iter().filter(|layer| match layer.visibility_mode {
-            Visibility::Listed => true,
-            Visibility::Discovered => standing.visited.contains(&layer.key),
-            Visibility::Hidden => false,
-        })
-    }
 }
 
 /// Whether two URLs are spelt alike, but for `.` and `..`.
+#[doc(hidden)]
 pub fn is_same_file(one: &str, other: &str) -> bool {
     plain_path(one) == plain_path(other)
 }
 
 /// A path with as few `.` and `..` as its spelling allows.
+#[doc(hidden)]
 pub fn plain_path(url: &str) -> PathBuf {
     let parts = Path::new(url).components().fold(Vec::new(), |mut parts, part| {
         match (part, parts.last()) {

@@ -1,5 +1,6 @@
 //! What a host may ask of a runtime.
 
+use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
 
 use crate::atlas::Atlas;
@@ -65,7 +66,9 @@ pub enum Command {
 }
 
 /// What a renderer has to say after a frame. It never affects simulated state.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct FrameReport {
     /// What can be drawn without a hitch: captures by their scenery's hash, and furnishings by their inventory's.
     pub warm: Vec<ContentHash>,

@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::Pose;
 use crate::id::{SpaceId, VisitorId};
 
 /// Who else is in the room, and where the nearest of them are.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Company {
     /// On a server, every guest. On a client, everybody else.
     pub roster: Roster,
@@ -28,7 +31,9 @@ impl Company {
 pub type Roster = Arc<BTreeMap<VisitorId, Member>>;
 
 /// Somebody in a room.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Member {
     /// What they call themselves. Several may have one name.
     pub name: Arc<str>,
@@ -39,7 +44,13 @@ pub struct Member {
 }
 
 impl Member {
+    /// Somebody in the default figure.
+    pub fn new(name: impl Into<Arc<str>>, is_guide: bool) -> Self {
+        Self { name: name.into(), is_guide, avatar: None }
+    }
+
     /// Whether only what they wear differs, if anything.
+    #[doc(hidden)]
     pub fn is_same_as(&self, other: &Self) -> bool {
         self.name == other.name && self.is_guide == other.is_guide
     }

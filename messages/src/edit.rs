@@ -68,6 +68,7 @@ impl fmt::Display for Subject {
     }
 }
 
+#[doc(hidden)]
 impl Edit {
     /// How the audit trail tells of it.
     pub fn deed(&self, by: &str) -> Deed {

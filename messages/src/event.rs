@@ -225,6 +225,7 @@ impl Event {
     }
 
     /// The visitor, if it tells of what has passed between one and a space's objects.
+    #[doc(hidden)]
     pub fn furnished_for(&mut self) -> Option<&mut VisitorId> {
         match self {
             Self::ObjectEnter { visitor, .. }
@@ -255,6 +256,7 @@ impl Event {
 /// The parts of a load, in order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Stage {
     /// Finding or downloading the files.
     #[default]
@@ -271,6 +273,7 @@ pub enum Stage {
     Ready,
 }
 
+#[doc(hidden)]
 impl Stage {
     /// How far the whole load has got when this stage is `fraction` done.
     pub fn overall(self, fraction: f32) -> f32 {

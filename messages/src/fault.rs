@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{Code, Problem, Result};
 
 /// How the reason for an actor's failure begins when a fault caused it.
+#[doc(hidden)]
 pub const INJECTED: &str = "injected";
 
 /// The longest that a fault may last: a day.
@@ -73,7 +74,7 @@ pub enum FaultKind {
 
 impl FaultKind {
     /// Whether it strikes a fetch, rather than an actor.
-    pub fn spoils_fetches(self) -> bool {
+    pub(crate) fn spoils_fetches(self) -> bool {
         matches!(self, Self::Stall | Self::Fail | Self::Truncate | Self::Corrupt)
     }
 }

@@ -59,6 +59,7 @@ impl fmt::Display for ActorPath {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ContentHash(pub [u8; 16]);
 
+#[doc(hidden)]
 impl ContentHash {
     /// The first half of a 256-bit digest.
     pub fn of_digest(digest: &[u8; 32]) -> Self {

@@ -4,6 +4,22 @@
 //!
 //! A space's frame is right-handed, +Y up, in metres. Angles are degrees: yaw 0 faces +Z, yaw 90 faces +X, and
 //! positive pitch looks up.
+//!
+//! Types that will grow are `#[non_exhaustive]`. Start from a default, and set what you need:
+//!
+//! ```
+//! use enfilade_messages::settings::{Body, Rules};
+//! use enfilade_messages::Code;
+//!
+//! let robot = Body::default().with_height(0.6).with_eye_height(0.5).with_step_height(0.05);
+//! assert_eq!(Rules::default().with_visitor(robot).validate(), Ok(()));
+//!
+//! let problem = Rules::default().with_visitor(robot.with_speed(-1.0)).validate().unwrap_err();
+//! assert_eq!((problem.code, problem.path.as_str()), (Code::Setting, "visitor.speed"));
+//! ```
+//!
+//! In every Enfilade crate, what these docs show keeps working in later releases. What is `#[doc(hidden)]` is there for the
+//! other crates, and may change in any.
 
 pub mod atlas;
 pub mod command;
@@ -16,6 +32,7 @@ pub mod furnishing;
 pub mod geometry;
 pub mod hyper;
 pub mod id;
+#[doc(hidden)]
 pub mod log;
 pub mod model;
 pub mod passage;
@@ -26,13 +43,18 @@ pub mod protocol;
 pub mod realm;
 pub mod settings;
 pub mod snapshot;
+#[doc(hidden)]
 pub mod splat;
 pub mod supervision;
 pub mod visitor;
 pub mod vitals;
+#[doc(hidden)]
 pub mod walkable;
+#[doc(hidden)]
 pub mod wire;
 
+/// The vectors and matrices that this API is written in.
+pub use glam;
 pub use problem::{Code, Problem, Result};
 
 /// How many ticks make a second of simulated time.

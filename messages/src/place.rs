@@ -17,14 +17,18 @@ use crate::splat::Scenery;
 #[derive(Debug)]
 pub struct Place {
     /// What it was loaded from.
+    #[doc(hidden)]
     pub blueprint: Blueprint,
     /// The capture.
+    #[doc(hidden)]
     pub splats: Option<Arc<Scenery>>,
     /// Takes the capture's file frame to the space frame.
     pub transform: Transform,
     /// What is solid. In a 4D space, it is a likeness of that at the spawn's W, for finding routes and drawing plans.
+    #[doc(hidden)]
     pub solids: Solids,
     /// What is solid if it has four dimensions.
+    #[doc(hidden)]
     pub hyperspace: Option<Hyperspace>,
     /// Where visitors arrive.
     pub spawn: Pose,
@@ -33,33 +37,21 @@ pub struct Place {
     /// Where the bulk of it lies in the space frame, without floaters and sky.
     pub bulk: Bounds,
     /// For each connector, how far in front of its mid-plane the capture has its opening filled in; 0 if it is open.
+    #[doc(hidden)]
     pub leaves: Vec<f64>,
     /// The sides of its boundaries, less their doorways. They are among the solids too.
+    #[doc(hidden)]
     pub walls: Vec<Wall>,
     /// Warnings: what was estimated or left out.
     pub notes: Vec<Problem>,
     /// The URL of its capture and of each collider model, with a hash of what was read from it.
+    #[doc(hidden)]
     pub assets: Vec<(String, ContentHash)>,
     /// Covers the splats, transform, solids and spawn.
     pub hash: ContentHash,
 }
 
 impl Place {
-    /// Its doors and portals.
-    pub fn connectors(&self) -> &[Connector] {
-        &self.blueprint.layer.connectors
-    }
-
-    /// A point of it as results give one: with a W if it has four dimensions, or if that is not 0.
-    pub fn coordinates(&self, point: DVec4) -> Vec<f64> {
-        point.to_array()[..if self.hyperspace.is_some() || point.w != 0.0 { 4 } else { 3 }].to_vec()
-    }
-
-    /// Its objects and its story.
-    pub fn furnishings(&self) -> &Furnishings {
-        &self.blueprint.inventory
-    }
-
     /// The hashes that a renderer reports once it can draw all of it: its scenery's, and its inventory's.
     pub fn sights(&self) -> impl Iterator<Item = ContentHash> {
         self.splats.iter().map(|scenery| scenery.hash).chain(self.blueprint.inventory.hash)
@@ -83,6 +75,33 @@ impl Place {
         in_boxes.chain(self.solids.meshes.iter().flat_map(|mesh| mesh.entries(from, to))).min_by(f64::total_cmp)
     }
 
+    /// About how much memory it takes, with its colliders built.
+    pub fn bytes(&self) -> u64 {
+        const BYTES_PER_BOX: usize = 400;
+        const BYTES_PER_TRIANGLE: usize = 120;
+        let splats = self.splats.as_deref().map_or(0, Scenery::bytes);
+        let triangles: usize = self.solids.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
+        splats + (BYTES_PER_BOX * self.solids.boxes.len() + BYTES_PER_TRIANGLE * triangles) as u64
+    }
+}
+
+#[doc(hidden)]
+impl Place {
+    /// Its doors and portals.
+    pub fn connectors(&self) -> &[Connector] {
+        &self.blueprint.layer.connectors
+    }
+
+    /// A point of it as results give one: with a W if it has four dimensions, or if that is not 0.
+    pub fn coordinates(&self, point: DVec4) -> Vec<f64> {
+        point.to_array()[..if self.hyperspace.is_some() || point.w != 0.0 { 4 } else { 3 }].to_vec()
+    }
+
+    /// Its objects and its story.
+    pub fn furnishings(&self) -> &Furnishings {
+        &self.blueprint.inventory
+    }
+
     /// The yaw that its walls follow, as far as its colliders tell.
     pub fn heading(&self) -> f64 {
         self.solids.boxes.first().map_or(0.0, |solid| yaw_of((solid.rotation * Vec3::Z).as_dvec3()))
@@ -91,15 +110,6 @@ impl Place {
     /// The index of the connector with this id.
     pub fn connector_named(&self, id: &str) -> Option<usize> {
         self.connectors().iter().position(|connector| connector.id == id)
-    }
-
-    /// About how much memory it takes, with its colliders built.
-    pub fn bytes(&self) -> u64 {
-        const BYTES_PER_BOX: usize = 400;
-        const BYTES_PER_TRIANGLE: usize = 120;
-        let splats = self.splats.as_deref().map_or(0, Scenery::bytes);
-        let triangles: usize = self.solids.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
-        splats + (BYTES_PER_BOX * self.solids.boxes.len() + BYTES_PER_TRIANGLE * triangles) as u64
     }
 
     /// The space file that opens a bare capture, found at `splat_url`, the way that it stands now.
@@ -127,6 +137,7 @@ impl PartialEq for Place {
 
 /// One straight stretch of a boundary.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[doc(hidden)]
 pub struct Wall {
     /// Its ends, each as X and Z.
     pub ends: [DVec2; 2],
@@ -136,6 +147,7 @@ pub struct Wall {
 
 /// A space's static colliders, relative to an origin near them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[doc(hidden)]
 pub struct Solids {
     /// The point of the space frame that the shapes are measured from.
     pub origin: DVec3,
@@ -147,6 +159,7 @@ pub struct Solids {
 
 /// An oriented box.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[doc(hidden)]
 pub struct SolidBox {
     /// The middle.
     pub centre: Vec3,
@@ -178,6 +191,7 @@ impl SolidBox {
 
 /// A surface of triangles, solid from both sides.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[doc(hidden)]
 pub struct SolidMesh {
     /// The corners.
     pub vertices: Vec<Vec3>,
@@ -200,6 +214,7 @@ impl SolidMesh {
 
 /// A [`Place`] as it travels between actors. A log holds only its blueprint and hashes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[doc(hidden)]
 pub struct PlaceHandle {
     /// How to load the place again.
     pub blueprint: Arc<Blueprint>,

@@ -2,13 +2,16 @@
 
 use std::fmt;
 
+use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
 
 /// The result of anything that bad input can make fail.
 pub type Result<T, E = Problem> = std::result::Result<T, E>;
 
 /// A fault in a user's input or surroundings. Displays as `error[E103]: file: field: message`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Problem {
     /// The kind of problem.
     pub code: Code,
@@ -47,6 +50,7 @@ impl Problem {
 
     /// The same as a warning, when the work can go on without what failed.
     #[must_use]
+    #[doc(hidden)]
     pub fn excused(self) -> Self {
         Self { severity: Severity::Warning, ..self }
     }

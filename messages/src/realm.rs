@@ -16,10 +16,12 @@ use crate::place::{Place, PlaceHandle};
 use crate::{Code, Problem};
 
 /// How many doors deep spaces are loaded, so that they can be seen.
+#[doc(hidden)]
 pub const SIGHT_DOORS: u32 = 2;
 
 /// An opened world.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Realm {
     /// Which opened world it is, counting from 1.
     pub generation: u32,
@@ -28,11 +30,13 @@ pub struct Realm {
     /// How many times the runtime had been asked to revise a world when it last revised this one.
     pub revision: u32,
     /// The layers that have been asked for, and not retired.
+    #[doc(hidden)]
     pub spaces: BTreeMap<SpaceId, Residency>,
 }
 
 /// How far a layer has been loaded.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[doc(hidden)]
 pub enum Residency {
     /// It is being fetched and built.
     Loading {
@@ -60,6 +64,7 @@ pub struct Progress {
     pub stage: Stage,
 }
 
+#[doc(hidden)]
 impl Progress {
     /// When `stage` is `done` of the way through.
     pub fn at(stage: Stage, done: f32) -> Self {
@@ -107,6 +112,7 @@ impl Residency {
 
 /// A door that is solid for now.
 #[derive(Clone, Debug, PartialEq)]
+#[doc(hidden)]
 pub struct ShutDoor {
     /// The opening.
     pub aperture: Aperture,
@@ -122,6 +128,43 @@ impl ShutDoor {
     }
 }
 
+impl Realm {
+    /// A layer's place, if it can be entered.
+    pub fn place(&self, id: &SpaceId) -> Option<&Arc<Place>> {
+        match self.spaces.get(id)? {
+            Residency::Ready(place) => Some(place.get()),
+            _ => None,
+        }
+    }
+
+    /// Why a layer cannot be entered until it is tried again.
+    pub fn problem(&self, id: &SpaceId) -> Option<&Problem> {
+        self.spaces.get(id)?.problem()
+    }
+
+    /// What visitors are told that a layer is called.
+    pub fn name_of<'a>(&'a self, id: &'a SpaceId) -> &'a str {
+        let Some(layer) = self.atlas.layer(id) else { return &id.0 };
+        let own = self.spaces.get(&layer.key).and_then(Residency::handle).map(|place| place.blueprint.name.as_str());
+        layer.display_name.as_deref().or(own).unwrap_or(&layer.key.0)
+    }
+
+    /// Where visitors arrive in a loaded layer.
+    pub fn spawn(&self, id: &SpaceId) -> Option<Pose> {
+        let place = self.spaces.get(id)?.handle()?.get();
+        Some(self.atlas.layer(id).and_then(|layer| layer.spawn).unwrap_or(place.spawn))
+    }
+
+    #[doc(hidden)]
+    pub fn handles(&mut self) -> impl Iterator<Item = &mut PlaceHandle> {
+        self.spaces.values_mut().filter_map(|residency| match residency {
+            Residency::Warming(place) | Residency::Ready(place) | Residency::Quarantined(place, _) => Some(place),
+            Residency::Loading { .. } | Residency::Failed(_) => None,
+        })
+    }
+}
+
+#[doc(hidden)]
 impl Realm {
     /// A world of which nothing is loaded.
     pub fn new(generation: u32, atlas: Atlas) -> Self {
@@ -141,19 +184,6 @@ impl Realm {
         self.spaces.insert(id, residency);
     }
 
-    /// A layer's place, if it can be entered.
-    pub fn place(&self, id: &SpaceId) -> Option<&Arc<Place>> {
-        match self.spaces.get(id)? {
-            Residency::Ready(place) => Some(place.get()),
-            _ => None,
-        }
-    }
-
-    /// Why a layer cannot be entered until it is tried again.
-    pub fn problem(&self, id: &SpaceId) -> Option<&Problem> {
-        self.spaces.get(id)?.problem()
-    }
-
     /// Forgets which layers have failed, and lists the quarantined ones, which are ready again.
     pub fn forgive(&mut self) -> Vec<SpaceKey> {
         self.spaces.retain(|_, residency| !matches!(residency, Residency::Failed(_)));
@@ -170,19 +200,6 @@ impl Realm {
     /// The place that another layer has loaded from this map already. Layers with one map share one place.
     pub fn twin(&self, map: &Target) -> Option<&PlaceHandle> {
         self.spaces.values().filter_map(Residency::handle).find(|place| place.blueprint.target == *map)
-    }
-
-    /// What visitors are told that a layer is called.
-    pub fn name_of<'a>(&'a self, id: &'a SpaceId) -> &'a str {
-        let Some(layer) = self.atlas.layer(id) else { return &id.0 };
-        let own = self.spaces.get(&layer.key).and_then(Residency::handle).map(|place| place.blueprint.name.as_str());
-        layer.display_name.as_deref().or(own).unwrap_or(&layer.key.0)
-    }
-
-    /// Where visitors arrive in a loaded layer.
-    pub fn spawn(&self, id: &SpaceId) -> Option<Pose> {
-        let place = self.spaces.get(id)?.handle()?.get();
-        Some(self.atlas.layer(id).and_then(|layer| layer.spawn).unwrap_or(place.spawn))
     }
 
     /// A layer's place, or why a visitor may not go there now.
@@ -263,13 +280,5 @@ impl Realm {
             .way_into(to, standing)
             .and_then(|there| Door::between(here, index, link, to.clone(), there).ok_or(Reason::Unknown.into()));
         Some(door.map_err(|refusal| ShutDoor::boxed(connector.aperture(), to, refusal)))
-    }
-
-    #[doc(hidden)]
-    pub fn handles(&mut self) -> impl Iterator<Item = &mut PlaceHandle> {
-        self.spaces.values_mut().filter_map(|residency| match residency {
-            Residency::Warming(place) | Residency::Ready(place) | Residency::Quarantined(place, _) => Some(place),
-            Residency::Loading { .. } | Residency::Failed(_) => None,
-        })
     }
 }

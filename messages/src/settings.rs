@@ -2,13 +2,16 @@
 
 use std::ops::RangeInclusive;
 
+use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
 
 use crate::{Code, Problem, Result};
 
 /// How a runtime behaves.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Setters)]
 #[serde(default)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Rules {
     /// The visitors' body.
     pub visitor: Body,
@@ -38,6 +41,7 @@ impl Rules {
 }
 
 /// Fails, naming the setting, unless `value` is in `range`.
+#[doc(hidden)]
 pub fn in_range(key: &str, value: f64, range: RangeInclusive<f64>) -> Result<()> {
     if range.contains(&value) {
         return Ok(());
@@ -47,8 +51,10 @@ pub fn in_range(key: &str, value: f64, range: RangeInclusive<f64>) -> Result<()>
 }
 
 /// A visitor's size and abilities, in metres, seconds and degrees.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Setters)]
 #[serde(default)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Body {
     /// From the feet to the top of the head.
     pub height: f64,
@@ -64,6 +70,7 @@ pub struct Body {
     pub speed: f64,
 }
 
+#[doc(hidden)]
 impl Body {
     /// How far from the feet anything can be that it touches or passes through, with plenty to spare.
     pub fn bulk(&self) -> f64 {
@@ -78,8 +85,10 @@ impl Default for Body {
 }
 
 /// When a load is given up and tried again, and how much is kept loaded.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Setters)]
 #[serde(default)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Loading {
     /// How long a load may go without progress.
     pub watchdog_seconds: f64,
@@ -106,8 +115,10 @@ impl Default for Loading {
 }
 
 /// When an actor counts as hung.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Setters)]
 #[serde(default)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Supervision {
     /// How long one turn may take. A stepped clock stands still for a turn, and gives it twenty times as long.
     pub hang_seconds: f64,

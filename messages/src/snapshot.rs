@@ -16,7 +16,8 @@ use crate::id::{SpaceId, SpaceKey, VisitorId};
 use crate::passage::{Standing, Via};
 use crate::place::Place;
 use crate::realm::{Progress, Realm};
-use crate::splat::Streamed;
+#[doc(inline)]
+pub use crate::splat::{Streamed, Supply};
 use crate::visitor::Motion;
 
 /// The names of the flags that are set.
@@ -24,6 +25,7 @@ pub type Flags = Arc<BTreeSet<String>>;
 
 /// Everything needed to draw a frame. Each space is in its own frame; there is no global one.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Snapshot {
     /// How many ticks have run.
     pub tick: u64,
@@ -34,14 +36,17 @@ pub struct Snapshot {
     /// The loaded spaces of the live world and of the next, including those that only await their warm-up.
     pub spaces: Vec<SpaceView>,
     /// How the furnishings stand in each space that has any, and has been loaded at some time.
+    #[doc(hidden)]
     pub tableaux: BTreeMap<SpaceKey, Arc<Tableau>>,
     /// The finer levels of their streamed captures, as far as those have been wanted and have arrived.
+    #[doc(hidden)]
     pub streamed: Streamed,
     /// The visitors who have spawned, in order of id.
     pub visitors: Vec<VisitorView>,
     /// Who else is in a shared world.
     pub company: Company,
     /// How many requests to open a world have been taken up.
+    #[doc(hidden)]
     pub requests: u32,
     /// How the last of them stands.
     pub opening: Opening,
@@ -59,6 +64,16 @@ impl Snapshot {
         others.flat_map(VisitorView::figures).chain(self.company.figures.iter().cloned())
     }
 
+    /// A visitor who has spawned, and the place that they are in.
+    pub fn whereabouts(&self, id: VisitorId) -> Option<(&VisitorView, &Arc<Place>)> {
+        let visitor = self.visitor(id)?;
+        let space = self.spaces.iter().find(|space| space.key == visitor.space)?;
+        Some((visitor, &space.place))
+    }
+}
+
+#[doc(hidden)]
+impl Snapshot {
     /// A loaded layer of the live world, and how its furnishings stand.
     pub fn furnished(&self, space: &SpaceId) -> Option<(&Arc<Place>, &Tableau)> {
         let key = self.realm.as_ref()?.key(space);
@@ -96,17 +111,11 @@ impl Snapshot {
     pub fn attention(&self, id: VisitorId) -> Option<&Attention> {
         self.tableaux.get(&self.visitor(id)?.space)?.attentions.get(&id).map(Arc::as_ref)
     }
-
-    /// A visitor who has spawned, and the place that they are in.
-    pub fn whereabouts(&self, id: VisitorId) -> Option<(&VisitorView, &Arc<Place>)> {
-        let visitor = self.visitor(id)?;
-        let space = self.spaces.iter().find(|space| space.key == visitor.space)?;
-        Some((visitor, &space.place))
-    }
 }
 
 /// A loaded space.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct SpaceView {
     /// Its name.
     pub key: SpaceKey,
@@ -114,6 +123,13 @@ pub struct SpaceView {
     pub place: Arc<Place>,
     /// Whether its warm-up is over. Until then, a renderer should warm it up and report.
     pub ready: bool,
+}
+
+#[doc(hidden)]
+impl SpaceView {
+    pub fn new(key: SpaceKey, place: Arc<Place>, ready: bool) -> Self {
+        Self { key, place, ready }
+    }
 }
 
 /// A visitor during the last two ticks.
@@ -128,29 +144,38 @@ pub struct VisitorView {
     /// The latest tick.
     pub current: Motion,
     /// How many ticks of their own they have had. It stands still while an actor that they need is being replaced.
+    #[doc(hidden)]
     pub strides: u64,
     /// Rises whenever they are set down somewhere or made to look somewhere, rather than moving there.
+    #[doc(hidden)]
     pub arrivals: u32,
     /// Where they last were when that happened, in the frame of the space that they are in now.
+    #[doc(hidden)]
     pub arrival: Pose,
     /// Rises with every arrival and every passage.
     pub frames: u32,
     /// Rises with every passage that is shown by a fade.
+    #[doc(hidden)]
     pub fades: u32,
     /// How many degrees of yaw seamless passages have added in all. A camera that leads the visitor must add as many.
+    #[doc(hidden)]
     pub turned: f64,
     /// Where their space lies in the frame of the last one that they were set down in, by the passages since.
+    #[doc(hidden)]
     pub placement: DAffine3,
     /// What they have found, what they are in, and what they wait for.
     pub standing: Arc<Standing>,
     /// If they last changed frames in mid-stride: the layer that they left, and the two ends of that stride in it.
+    #[doc(hidden)]
     pub departure: Option<Arc<(SpaceId, [Motion; 2])>>,
     /// The last time that they were put somewhere in a way that their client could not foresee.
+    #[doc(hidden)]
     pub correction: Correction,
 }
 
 /// How a visitor was put somewhere by other means than their own feet.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[doc(hidden)]
 pub struct Correction {
     /// How often that has happened.
     pub count: u32,
@@ -160,6 +185,14 @@ pub struct Correction {
     pub through: Option<Arc<str>>,
 }
 
+impl VisitorView {
+    /// The position of the eyes, `blend` of the way from the previous tick to the current one.
+    pub fn eye(&self, eye_height: f64, blend: f64) -> DVec3 {
+        self.previous.eye(eye_height).lerp(self.current.eye(eye_height), blend)
+    }
+}
+
+#[doc(hidden)]
 impl VisitorView {
     /// A visitor who has just spawned.
     pub fn new(id: VisitorId, space: SpaceKey, motion: Motion) -> Self {
@@ -200,15 +233,11 @@ impl VisitorView {
         let [before, after] = [&self.previous, &self.current].map(|motion| motion.pose.fourth.w);
         before + (after - before) * blend
     }
-
-    /// The position of the eyes, `blend` of the way from the previous tick to the current one.
-    pub fn eye(&self, eye_height: f64, blend: f64) -> DVec3 {
-        self.previous.eye(eye_height).lerp(self.current.eye(eye_height), blend)
-    }
 }
 
 /// How the last request to open a world stands.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Opening {
     /// It is done, or there has been none.
     #[default]

@@ -1,5 +1,6 @@
 //! What a supervisor does when one of its children ends.
 
+use derive_setters::Setters;
 use serde::{Deserialize, Serialize};
 
 use crate::TICKS_PER_SECOND;
@@ -19,6 +20,7 @@ pub enum Restart {
 
 /// Who is restarted along with a child.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Strategy {
     /// Nobody.
     #[default]
@@ -37,7 +39,9 @@ pub struct Allowance {
 }
 
 /// A supervisor's rules. When a child has spent an allowance, the supervisor gives up and fails in its turn.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Policy {
     /// Who is restarted.
     pub strategy: Strategy,
@@ -62,6 +66,7 @@ impl Default for Policy {
     }
 }
 
+#[doc(hidden)]
 impl Policy {
     /// The wait before a restart, when so many have gone before it in this period. It is never longer than the period.
     pub fn backoff(&self, earlier: u32) -> u64 {
@@ -73,6 +78,7 @@ impl Policy {
 /// How an actor ended.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[doc(hidden)]
 pub enum Ending {
     /// Its supervisor stopped it.
     Stopped,

@@ -1,12 +1,15 @@
 //! What a visitor wants, and what has become of them.
 
+use derive_setters::Setters;
 use glam::{DQuat, DVec3};
 use serde::{Deserialize, Serialize};
 
 use crate::geometry::Pose;
 
 /// How a visitor wants to move. It holds until the next one.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Intent {
     /// Metres a second ahead.
     pub forward: f64,
@@ -27,6 +30,7 @@ pub struct Intent {
     pub as_of: Option<u32>,
 }
 
+#[doc(hidden)]
 impl Intent {
     /// Whether every number is finite, and any turn is a rotation. Other intents are ignored.
     pub fn is_finite(&self) -> bool {
@@ -51,6 +55,7 @@ pub struct Look {
 
 /// A way of getting about.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Gait {
     /// Held by floors and stopped by walls.
     #[default]
@@ -73,13 +78,16 @@ pub struct Motion {
     /// Whether something was in their way during the last tick.
     pub collided: bool,
     /// How far the eyes trail above (or below) their usual height, after a step.
+    #[doc(hidden)]
     pub eye_lag: f64,
     /// How far the feet are above the floor that holds them, while they ease over a rough one or a seam.
+    #[doc(hidden)]
     pub hover: f64,
 }
 
 impl Motion {
     /// At rest at `pose`.
+    #[doc(hidden)]
     pub fn at(pose: Pose, gait: Gait) -> Self {
         Self { pose, gait, ..Self::default() }
     }

@@ -28,6 +28,7 @@ pub struct Vitals {
     pub behind: Option<u64>,
 }
 
+#[doc(hidden)]
 impl Vitals {
     /// An actor that has done nothing yet.
     pub fn new(actor: ActorPath, level: usize) -> Self {

@@ -1,5 +1,6 @@
 //! A pinhole camera.
 
+use derive_setters::Setters;
 use enfilade_messages::hyper::{Affine4, Fourth};
 use enfilade_messages::settings::Body;
 use enfilade_messages::splat::SplatCloud;
@@ -19,8 +20,10 @@ pub struct Camera {
     /// Splats whose centres are no further ahead than this are not drawn.
     pub near: f32,
     /// How it [slices](enfilade_messages::hyper::Fourth::slice_from_space) a 4D space.
+    #[doc(hidden)]
     pub slice_from_space: Affine4,
     /// Whether it faintly sees the 4D solids that lie just outside that slice.
+    #[doc(hidden)]
     pub sees_ghosts: bool,
 }
 
@@ -49,6 +52,7 @@ impl Camera {
 
     /// The same in a slice of a 4D space, which turns about where it is now.
     #[must_use]
+    #[doc(hidden)]
     pub fn in_slice(self, fourth: Fourth) -> Self {
         Self { slice_from_space: fourth.slice_from_space(self.scene_from_camera.translation), ..self }
     }
@@ -79,7 +83,9 @@ impl Camera {
 }
 
 /// How a visitor's view is taken.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Eyes {
     /// The picture's width and height; by default, 1280 by 720.
     pub size: UVec2,

@@ -34,6 +34,7 @@ impl CpuRenderer {
     }
 
     /// One that holds back, to show how an older processor fares.
+    #[doc(hidden)]
     pub fn with_vectors(vectors: Vectors) -> Result<Self> {
         let mut pass = CpuPass::new()?;
         pass.level = match vectors {

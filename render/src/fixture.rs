@@ -63,5 +63,5 @@ pub struct Light {
 
 impl Light {
     /// How many of a space's shine at once. They are the nearest to the camera.
-    pub const MOST: usize = 8;
+    pub(crate) const MOST: usize = 8;
 }

@@ -15,20 +15,27 @@ pub struct Frame {
     /// The view.
     pub camera: Camera,
     /// The captures.
+    #[doc(hidden)]
     pub instances: Vec<Instance>,
     /// The models.
+    #[doc(hidden)]
     pub fixtures: Vec<Fixture>,
     /// The sections of 4D solids. Those past [a million cells](enfilade_messages::hyper::Hypermesh::MOST) are left out.
+    #[doc(hidden)]
     pub hyperfixtures: Vec<Hyperfixture>,
     /// The lamps that shine on them.
+    #[doc(hidden)]
     pub lights: Vec<Light>,
     /// The openings that other clouds are seen through, each after the one that it is itself seen through. Only the
-    /// first [`Doorway::MOST`] count.
+    /// first `Doorway::MOST` count.
+    #[doc(hidden)]
     pub doorways: Vec<Doorway>,
     /// Where the spaces of a world are in the scene, the camera's own first. They give it its light, its skies and
     /// the floors that take shadows.
+    #[doc(hidden)]
     pub spaces: Vec<Placed>,
     /// A wave that has yet to fill the clouds in.
+    #[doc(hidden)]
     pub reveal: Option<Reveal>,
     /// What shows through, sRGB-encoded.
     pub background: Vec3,
@@ -41,6 +48,7 @@ pub struct Frame {
 
 impl Frame {
     /// Some clouds on black, with no doors.
+    #[doc(hidden)]
     pub fn new(camera: Camera, instances: impl IntoIterator<Item = Instance>) -> Self {
         let instances = instances.into_iter().collect();
         let (fixtures, hyperfixtures, lights, doorways, spaces, reveal, background, budget, streamed) =
@@ -67,6 +75,7 @@ impl Frame {
 
     /// How many draw calls its fixtures take: one for each mesh and material in each space. Those that cast shadows take
     /// as many again.
+    #[doc(hidden)]
     pub fn draw_calls(&self) -> usize {
         crate::mesh::Plan::of(self).draw_calls()
     }
@@ -141,7 +150,7 @@ pub struct Doorway {
 
 impl Doorway {
     /// How many a frame can have.
-    pub const MOST: usize = 15;
+    pub(crate) const MOST: usize = 15;
 }
 
 /// A sphere outside which splats are only points.

@@ -28,8 +28,10 @@ const REFINEMENT: f32 = 3.0;
 #[derive(Debug)]
 pub struct Governor {
     /// How long a frame may take; none to draw everything at full quality.
+    #[doc(hidden)]
     pub frame_time: Option<Duration>,
     /// The budget of full quality.
+    #[doc(hidden)]
     pub most_splats: u64,
     /// The budget while the view moves, and that of the last frame.
     moving: f32,

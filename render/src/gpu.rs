@@ -60,6 +60,7 @@ impl Gpu {
     }
 
     /// Opens a device with these limits, which may be lower than the adapter's.
+    #[doc(hidden)]
     pub async fn with_limits(limits: wgpu::Limits, adapter: wgpu::Adapter) -> Result<Self> {
         let required_features = match is_software(&adapter) {
             true if adapter.features().contains(FULL_FLOATS) => FULL_FLOATS,

@@ -6,7 +6,15 @@
 //! [`Gpu::of_host`]. A [`CpuRenderer`] draws it into memory with no driver at all. Both choose levels of detail within
 //! the frame's budget, which a [`Governor`] can set so as to hold a frame rate.
 //!
-//! The [`reference`](mod@reference) module says, plainly and slowly, what the picture should be, and gives depth too.
+//! ```
+//! use enfilade_messages::glam::{DVec3, UVec2, Vec2, Vec3};
+//! use enfilade_render::Camera;
+//!
+//! let camera = Camera::looking(DVec3::ZERO, DVec3::Z, DVec3::Y, 60.0, UVec2::new(640, 480));
+//! assert_eq!(camera.project(Vec3::Z * 5.0), Vec2::new(320.0, 240.0));
+//! ```
+//!
+//! The `enfilade` crate's docs draw a whole world. The [`reference`](mod@reference) module says, plainly and slowly, what the picture should be, and gives depth too.
 //!
 //! This crate knows nothing of actors, tokio, physics or files. Only the CPU back end starts threads.
 
@@ -33,14 +41,23 @@ mod splat;
 mod stage;
 mod survey;
 
-pub use avatar::Avatar;
 pub use camera::{Camera, Eyes};
-pub use cpu_renderer::{CpuRenderer, Vectors};
-pub use fixture::{Fixture, Light};
-pub use frame::{Doorway, Frame, Instance, Placed, Reveal};
-pub use furnish::{LANDMARKS, Moment};
+pub use cpu_renderer::CpuRenderer;
+pub use frame::Frame;
 pub use governor::Governor;
 pub use gpu::Gpu;
-pub use hyper::{Hyperfixture, Section, Slicer};
 pub use picture::Picture;
-pub use renderer::{Backend, Memory, Renderer};
+pub use renderer::{Backend, Renderer};
+/// The version of wgpu that a host's own device must be of.
+pub use wgpu;
+
+#[doc(hidden)]
+pub use self::{
+    avatar::Avatar,
+    cpu_renderer::Vectors,
+    fixture::{Fixture, Light},
+    frame::{Doorway, Instance, Placed, Reveal},
+    furnish::{LANDMARKS, Moment},
+    hyper::{Hyperfixture, Section, Slicer},
+    renderer::Memory,
+};

@@ -15,6 +15,7 @@ const LEAST_COVER: f32 = 0.2;
 const FURTHEST: f64 = 1e7;
 const FURTHEST_SOLID: f64 = 500.0;
 
+#[doc(hidden)]
 impl Frame {
     /// The point of the scene, in a direction from the camera, by which splats have hidden half of all that they hide. Of
     /// a streamed capture, only the coarsest level is looked at.

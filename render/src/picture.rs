@@ -11,6 +11,7 @@ pub struct Picture {
     pub pixels: Vec<[u8; 3]>,
 }
 
+#[doc(hidden)]
 impl Picture {
     /// The peak signal-to-noise ratio against another picture, in decibels; infinite if they are the same.
     /// Pixels that are black in both do not count, since an empty background would flatter the figure.

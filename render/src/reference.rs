@@ -24,6 +24,7 @@ const SURFACE_THICKNESS: f32 = 0.03;
 
 /// A picture, and how far away each of its pixels is.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Rendering {
     /// The colours.
     pub picture: Picture,
@@ -78,6 +79,7 @@ fn covers_of(frame: &Frame) -> Vec<Cover> {
 }
 
 /// Collects splats, at whatever precision they come, and then composites them.
+#[doc(hidden)]
 pub struct Canvas {
     camera: Camera,
     sight: Sight,

@@ -92,31 +92,6 @@ impl Renderer {
         }
     }
 
-    /// Uploads up to about `byte_budget` of some models, and says whether all are resident. One that is not is uploaded by
-    /// the first frame that has it. Each stays until its last `Arc` has gone.
-    pub fn stock<'a>(&mut self, models: impl IntoIterator<Item = &'a Model>, byte_budget: usize) -> bool {
-        let mut models = models.into_iter().peekable();
-        match &mut self.pass {
-            Pass::Gpu(_, splats) if models.peek().is_some() => {
-                mesh_pass(&self.gpu, &mut self.meshes, splats).stock(&self.gpu, models, byte_budget)
-            }
-            _ => true,
-        }
-    }
-
-    /// Whether a cloud can be drawn.
-    pub fn is_resident(&self, cloud: &SplatCloud) -> bool {
-        match &self.pass {
-            Pass::Gpu(pool, _) => pool.pages(cloud).is_some(),
-            Pass::Cpu(_) => true,
-        }
-    }
-
-    /// Whether a frame is the last one again, and would look no different.
-    pub fn has_drawn(&self, frame: &Frame) -> bool {
-        self.drawn.as_ref() == Some(frame)
-    }
-
     /// Draws a frame, stretched over `target`, which is left holding sRGB-encoded values whether or not `format` is an
     /// sRGB one. If it [has been drawn](Self::has_drawn), its splats are not drawn again.
     ///
@@ -159,12 +134,6 @@ impl Renderer {
             Pass::Gpu(_, splats) => splats.take_time().map(|time| time.max(self.took.unwrap_or_default())),
             Pass::Cpu(_) => self.took.take(),
         }
-    }
-
-    /// Makes the next [`Self::draw`] do all its work, and choose its levels afresh, even for an unchanged frame.
-    pub fn forget_frame(&mut self) {
-        self.drawn = None;
-        self.cut.forget();
     }
 
     /// Makes a frame's models and clouds resident, and no other clouds, waiting as long as that takes.
@@ -223,6 +192,50 @@ impl Renderer {
         Ok(Picture { size, pixels: texels.map(|&[r, g, b, _]| [r, g, b]).collect() })
     }
 
+    /// How many splats the last frame had in chunks that touched the view.
+    pub fn splats_in_view(&self) -> u64 {
+        self.cut.splats
+    }
+
+    /// The streamed pieces that the last frame wanted, whether or not it had them, most urgent first.
+    pub fn wanted(&self) -> &[Arc<Supply>] {
+        &self.cut.wanted
+    }
+}
+
+#[doc(hidden)]
+impl Renderer {
+    /// Uploads up to about `byte_budget` of some models, and says whether all are resident. One that is not is uploaded by
+    /// the first frame that has it. Each stays until its last `Arc` has gone.
+    pub fn stock<'a>(&mut self, models: impl IntoIterator<Item = &'a Model>, byte_budget: usize) -> bool {
+        let mut models = models.into_iter().peekable();
+        match &mut self.pass {
+            Pass::Gpu(_, splats) if models.peek().is_some() => {
+                mesh_pass(&self.gpu, &mut self.meshes, splats).stock(&self.gpu, models, byte_budget)
+            }
+            _ => true,
+        }
+    }
+
+    /// Whether a cloud can be drawn.
+    pub fn is_resident(&self, cloud: &SplatCloud) -> bool {
+        match &self.pass {
+            Pass::Gpu(pool, _) => pool.pages(cloud).is_some(),
+            Pass::Cpu(_) => true,
+        }
+    }
+
+    /// Whether a frame is the last one again, and would look no different.
+    pub fn has_drawn(&self, frame: &Frame) -> bool {
+        self.drawn.as_ref() == Some(frame)
+    }
+
+    /// Makes the next [`Self::draw`] do all its work, and choose its levels afresh, even for an unchanged frame.
+    pub fn forget_frame(&mut self) {
+        self.drawn = None;
+        self.cut.forget();
+    }
+
     /// What is held on the GPU.
     pub fn memory(&self) -> Memory {
         let (resident, working) = self.meshes.as_ref().map(MeshPass::bytes).unwrap_or_default();
@@ -232,16 +245,6 @@ impl Renderer {
             }
             Pass::Cpu(_) => Memory::default(),
         }
-    }
-
-    /// How many splats the last frame had in chunks that touched the view.
-    pub fn splats_in_view(&self) -> u64 {
-        self.cut.splats
-    }
-
-    /// The streamed pieces that the last frame wanted, whether or not it had them, most urgent first.
-    pub fn wanted(&self) -> &[Arc<Supply>] {
-        &self.cut.wanted
     }
 }
 

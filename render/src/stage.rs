@@ -26,6 +26,7 @@ impl Frame {
     }
 
     /// The same, with these people in it.
+    #[doc(hidden)]
     pub fn seen_among(
         snapshot: &Snapshot,
         visitor: VisitorId,

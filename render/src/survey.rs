@@ -14,6 +14,7 @@ const SLACK: f64 = 0.3;
 const CLEARANCE: f64 = 0.25;
 const FURTHEST_POINTED: f64 = 200.0;
 
+#[doc(hidden)]
 impl Frame {
     /// Where in the scene a point of some space can be seen, if it can.
     pub fn locate(&self, realm: &Realm, space: &SpaceId, point: impl Into<Point>) -> Option<DVec3> {

@@ -22,7 +22,7 @@ fn pane(colour: Vec4, depth: f64) -> Fixture {
     let alpha = if colour.w < 1.0 { Alpha::Blend } else { Alpha::Opaque };
     fixture(
         Mesh::rectangle(Vec2::ONE),
-        Material { colour, alpha, is_unlit: true, is_two_sided: true, ..Material::default() },
+        Material::default().with_colour(colour).with_alpha(alpha).with_is_unlit(true).with_is_two_sided(true),
         DVec3::Z * depth,
     )
 }
@@ -95,18 +95,13 @@ fn every_sort_of_material_is_drawn_alike() {
             .with_levels(),
         ))
     };
-    let plain = Material { colour: Vec4::new(0.9, 0.5, 0.2, 1.0), ..Material::default() };
+    let plain = Material::default().with_colour(Vec4::new(0.9, 0.5, 0.2, 1.0));
     let materials = [
-        Material { metallic: 1.0, roughness: 0.3, surface_map: checks([[255; 4], [0, 120, 0, 255]]), ..plain.clone() },
-        Material { normal_map: checks([[190, 128, 240, 255], [128, 60, 240, 255]]), ..plain.clone() },
-        Material {
-            colour_map: checks([[255; 4], [0; 4]]),
-            alpha: Alpha::Mask(0.5),
-            is_two_sided: true,
-            ..plain.clone()
-        },
-        Material { colour: Vec4::new(0.1, 0.3, 1.0, 0.5), alpha: Alpha::Blend, ..plain.clone() },
-        Material { emission: Vec3::Y, emission_map: checks([[200; 4], [0; 4]]), ..plain.clone() },
+        plain.clone().with_metallic(1.0).with_roughness(0.3).with_surface_map(checks([[255; 4], [0, 120, 0, 255]])),
+        plain.clone().with_normal_map(checks([[190, 128, 240, 255], [128, 60, 240, 255]])),
+        plain.clone().with_colour_map(checks([[255; 4], [0; 4]])).with_alpha(Alpha::Mask(0.5)).with_is_two_sided(true),
+        plain.clone().with_colour(Vec4::new(0.1, 0.3, 1.0, 0.5)).with_alpha(Alpha::Blend),
+        plain.clone().with_emission(Vec3::Y).with_emission_map(checks([[200; 4], [0; 4]])),
     ];
     let mut frame = through_the_door(vec![instance(&house(), 0, Filter::Classic)]);
     for (index, material) in (0..).zip(materials) {

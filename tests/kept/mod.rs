@@ -61,7 +61,7 @@ impl Files for Within {
 fn a_log_can_be_watched_and_dumped_and_verifies_for_as_long_as_the_simulation_is_the_same() {
     let product = first();
     let log = Log::open(product.path("walk.log")).unwrap();
-    let mut playback = log.play(&Library { files: Arc::new(Within(product.path(""))), ..Library::default() }).unwrap();
+    let mut playback = log.play(&Library::default().with_files(Arc::new(Within(product.path(""))))).unwrap();
     let end = playback.seek(*playback.ticks().end()).unwrap();
     assert!(end.visitor(VisitorId(0)).unwrap().current.pose.position.abs_diff_eq([-7.0, 0.0, 0.0].into(), 0.05));
     assert!(product.run(&["replay", "walk.log", "--dump", "--type", "event"]).succeeded().stdout.contains("pulled"));

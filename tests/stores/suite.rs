@@ -22,11 +22,10 @@ pub fn check<S: Registry>(open: impl Fn(&str) -> S) {
 
 fn saved(waypoint: &str, x: Option<f64>) -> Saved {
     let pose = |x| Pose::new(dvec4(x, 0.1, 5e6 + 0.001, -2.0), 33.3, -4.0);
-    Saved {
-        unlocked: [WaypointId { space: ODD.into(), key: waypoint.to_owned() }].into(),
-        visited: [waypoint.into()].into(),
-        bookmark: x.map(|x| Bookmark { space: ODD.into(), map: Some(ODD.to_owned()), pose: pose(x) }),
-    }
+    Saved::default()
+        .with_unlocked([WaypointId { space: ODD.into(), key: waypoint.to_owned() }].into())
+        .with_visited([waypoint.into()].into())
+        .with_bookmark(x.map(|x| Bookmark { space: ODD.into(), map: Some(ODD.to_owned()), pose: pose(x) }))
 }
 
 fn edit(key: &str) -> Edit {
@@ -52,7 +51,7 @@ fn progress(store: &impl Registry) {
     let [a, c] = [saved("a", None), saved("c", Some(0.3))];
     assert_eq!(
         store.recall(ODD, ann).unwrap(),
-        Saved { unlocked: &a.unlocked | &c.unlocked, visited: &a.visited | &c.visited, ..c }
+        c.clone().with_unlocked(&a.unlocked | &c.unlocked).with_visited(&a.visited | &c.visited)
     );
     assert_eq!(store.recall(ODD, bob).unwrap(), saved("b", None));
     assert_eq!(store.recall("other", ann).unwrap(), Saved::default());

@@ -27,11 +27,12 @@ fn service(product: &Product, options: ServerOptions) -> (tokio::runtime::Runtim
             request.headers().get("authorization").and_then(|value| value.to_str().ok()?.strip_prefix("Bearer "));
         match token.map(str::to_owned) {
             Some(user) => {
-                _ = request.extensions_mut().insert(Pass {
-                    is_admin: user == "Gus",
-                    name: Some(user.clone()),
-                    identity: Some(user),
-                })
+                _ = request.extensions_mut().insert(
+                    Pass::default()
+                        .with_is_admin(user == "Gus")
+                        .with_name(Some(user.clone()))
+                        .with_identity(Some(user)),
+                )
             }
             None if request.uri().path() == "/socket" => return StatusCode::UNAUTHORIZED.into_response(),
             None => {}
@@ -177,13 +178,11 @@ fn the_manuals_tls_proxy_carries_a_visit() {
 #[tokio::test]
 async fn a_thronged_room_keeps_no_last_minute_and_a_sound_one_again_afterwards() {
     let product = abbey();
-    let runtime = Runtime::start(Options { role: Role::Server, ..Options::default() }).await.unwrap();
+    let mut options = Options::default();
+    options.role = Role::Server;
+    let runtime = Runtime::start(options).await.unwrap();
     runtime.open(Target::new(product.path("world.json").to_str().unwrap())).await.unwrap();
-    let licence = Licence {
-        member: Member { name: "Ann".into(), is_guide: false, avatar: None },
-        body: Default::default(),
-        run_factor: 2.0,
-    };
+    let licence = Licence { member: Member::new("Ann", false), body: Default::default(), run_factor: 2.0 };
     let arrivals = Vec::from_iter((1..=101).map(|id| Command::Receive(VisitorId(id), Box::new(licence.clone()))));
     for (commands, is_kept) in [(arrivals, false), (vec![Command::Leave(VisitorId(1))], true)] {
         commands.into_iter().for_each(|command| assert!(runtime.link().send(command)));

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use derive_setters::Setters;
 use enfilade_assets::object::within;
 use enfilade_messages::event::Event;
 use enfilade_messages::furnishing::{Depth, ObjectId, Prop, Shape};
@@ -27,8 +28,9 @@ const THROW: (f32, f32) = (7.0, 2.0);
 const TOP_SPEED: f32 = 50.0;
 
 /// What sort of prop an object is.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, Setters)]
 #[serde(default)]
+#[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct Heft {
     /// What it collides as, which fills the box round it.

@@ -10,8 +10,10 @@ use enfilade_messages::{Code, Problem, Result};
 #[non_exhaustive]
 pub struct Premises<'a> {
     /// What the space's file says.
+    #[doc(hidden)]
     pub furnishings: &'a Furnishings,
     /// What has happened since.
+    #[doc(hidden)]
     pub tableau: &'a Tableau,
     /// The component's own object.
     pub object: ObjectId,
@@ -22,7 +24,7 @@ impl<'a> Premises<'a> {
     ///
     /// # Panics
     /// If it is not one of this space's.
-    pub fn get(&self, id: ObjectId) -> &'a Furnishing {
+    pub(crate) fn get(&self, id: ObjectId) -> &'a Furnishing {
         &self.furnishings.objects[id.0 as usize]
     }
 
@@ -33,14 +35,22 @@ impl<'a> Premises<'a> {
     }
 
     /// A file that the component names under `url`, `pictures` or `sounds`.
-    pub fn file(&self, url: &str) -> Result<(WareId, &'a Gist)> {
+    pub(crate) fn file(&self, url: &str) -> Result<(WareId, &'a Gist)> {
         let files = &self.furnishings.files;
         let found = files.get(url).and_then(|id| Some((*id, self.tableau.wares.get(id)?)));
         let (id, ware) = found.ok_or_else(|| unknown("file", url, files.keys()))?;
         ware.as_ref().as_ref().map(|ware| (id, &ware.gist)).map_err(Problem::clone)
     }
 
-    /// One that is a sound.
+    /// The picture that the component names under `url` or `pictures`, for a window.
+    pub fn picture(&self, url: &str) -> Result<WareId> {
+        match self.file(url)? {
+            (id, Gist::Picture) => Ok(id),
+            _ => Err(Problem::new(Code::Invalid, format!("{url} is not a picture"))),
+        }
+    }
+
+    /// The sound that it names under `url` or `sounds`.
     pub fn sound(&self, url: &str) -> Result<WareId> {
         match self.file(url)? {
             (id, Gist::Sound(_)) => Ok(id),
@@ -49,19 +59,19 @@ impl<'a> Premises<'a> {
     }
 
     /// The index of the dialogue with this id.
-    pub fn dialogue(&self, id: &str) -> Result<usize> {
+    pub(crate) fn dialogue(&self, id: &str) -> Result<usize> {
         let all = self.furnishings.dialogues.iter().map(|dialogue| &dialogue.id);
         self.furnishings.dialogue_named(id).ok_or_else(|| unknown("dialogue", id, all))
     }
 
     /// The index of the cinematic with this id.
-    pub fn cinematic(&self, id: &str) -> Result<usize> {
+    pub(crate) fn cinematic(&self, id: &str) -> Result<usize> {
         let all = self.furnishings.cinematics.iter().map(|cinematic| &cinematic.id);
         self.furnishings.cinematic_named(id).ok_or_else(|| unknown("cinematic", id, all))
     }
 
     /// Fails if an object's model has been loaded, and has no such clip.
-    pub fn clip(&self, id: ObjectId, name: &str) -> Result<()> {
+    pub(crate) fn clip(&self, id: ObjectId, name: &str) -> Result<()> {
         let ware = self.get(id).form.and_then(|ware| self.tableau.ware(ware));
         ware.and_then(|ware| missing_clip(&ware.gist, name)).map_or(Ok(()), Err)
     }

@@ -44,6 +44,7 @@ impl Repertoire {
     }
 
     /// All that is wrong with a space's components, once its files have been loaded.
+    #[doc(hidden)]
     pub fn vet(&self, furnishings: &Furnishings, tableau: &Tableau) -> Vec<Problem> {
         let mut problems = Vec::new();
         for (&(object, index), casting) in &self.cast(furnishings).0 {
@@ -61,6 +62,7 @@ impl Repertoire {
     }
 
     /// Where a space's sensors are at a tick, for showing them.
+    #[doc(hidden)]
     pub fn sensors(&self, furnishings: &Furnishings, tableau: &Tableau, now: f64) -> Vec<Volume> {
         let is_there = |id: ObjectId| {
             furnishings.get(id).is_some_and(|it| it.original.is_none() || tableau.staging(id, it).is_visible)

@@ -109,7 +109,7 @@ impl<'a> Scene<'a> {
         self.new_flags.get(name).copied().unwrap_or_else(|| self.flags.contains(name))
     }
 
-    /// Sets or clears one.
+    /// Sets or clears a flag of the world.
     pub fn set_flag(&mut self, name: &str, is_set: bool) -> Result<()> {
         let name = name.trim_start_matches(FLAG_PREFIX);
         short("a flag's name", name, MAX_FLAG_BYTES)?;
@@ -155,7 +155,7 @@ impl<'a> Scene<'a> {
     }
 
     /// The window that a visitor has open, if it is that of another component of the same object.
-    pub fn sibling_window(&self, visitor: VisitorId) -> Option<&Window> {
+    pub(crate) fn sibling_window(&self, visitor: VisitorId) -> Option<&Window> {
         self.record.visits.get(&visitor)?.asker.filter(|&asker| asker != self.slot && asker.0 == self.object())?;
         self.record.tableau.attentions.get(&visitor)?.window.as_ref()
     }

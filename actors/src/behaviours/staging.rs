@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use derive_setters::Setters;
 use enfilade_assets::object::within;
 use enfilade_messages::event::Event;
 use enfilade_messages::furnishing::{Bus, Ease, Gist, ObjectId, Playing, Repeat, Staging, Tween};
@@ -19,8 +20,9 @@ const MAX_SOUNDS: usize = 64;
 const USUAL_RANGE: f32 = 15.0;
 
 /// Where an object is to go, and how. What is not named stays as it is.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Setters)]
 #[serde(default)]
+#[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct Motion {
     /// In the space's frame.
@@ -38,8 +40,9 @@ pub struct Motion {
 }
 
 /// How a sound is played.
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Setters)]
 #[serde(default)]
+#[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct Sound {
     /// Which volume setting it follows.
@@ -74,7 +77,7 @@ impl Scene<'_> {
         self.record.tableau.staging(id, self.premises().get(id))
     }
 
-    /// Changes that, unless the result makes no sense.
+    /// Changes how an object stands, unless the result makes no sense.
     pub fn restage(&mut self, id: ObjectId, change: impl FnOnce(&mut Staging)) -> Result<()> {
         let mut staging = self.staging(id).clone();
         change(&mut staging);
@@ -119,6 +122,7 @@ impl Scene<'_> {
     }
 
     /// Turns an object further, at once, about its origin and in its space's frame.
+    #[doc(hidden)]
     pub fn rotate(&mut self, id: ObjectId, turn: Rotor) -> Result<()> {
         let from =
             if self.record.tableau.props.contains_key(&id) { self.transform(id) } else { self.staging(id).transform };

@@ -118,7 +118,7 @@ impl Stock {
         match &ware {
             Err(problem) if record.tableau.ware(id).is_some() => {
                 let message = format!("{}; the earlier version is kept", problem.message);
-                return out.emit(complaint(space, first, &Problem { message, ..problem.clone() }.excused()));
+                return out.emit(complaint(space, first, &problem.clone().with_message(message).excused()));
             }
             Err(problem) if matches!(order, Order::File(_)) => out.emit(complaint(space, first, problem)),
             Err(problem) => {

@@ -69,7 +69,7 @@ impl Admin {
         self.call(Method::POST, &["visitors", visitor, "unlock"], Some(order)).await.map(drop)
     }
 
-    /// Takes them to one.
+    /// Takes the visitor with this id or name to a waypoint.
     pub async fn teleport(&self, visitor: &str, waypoint: &str) -> Result<()> {
         let order = json!({ "waypoint": waypoint });
         self.call(Method::POST, &["visitors", visitor, "teleport"], Some(order)).await.map(drop)

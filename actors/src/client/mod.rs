@@ -1,18 +1,6 @@
 //! Joins a shared world.
 //!
-//! ```no_run
-//! use enfilade_actors::client::{ClientOptions, ServerUrl, join};
-//! use enfilade_messages::command::Command;
-//!
-//! # async fn visit(secret: String) -> enfilade_messages::Result<()> {
-//! let url = ServerUrl::parse("https://tours.example/abbey")?;
-//! let (runtime, remote) = join(&url, ClientOptions { name: "Robot".into(), secret, ..Default::default() }).await?;
-//! remote.send(Command::Open(url.world()));
-//! remote.say("Hello");
-//! remote.leave().await;
-//! runtime.shut_down().await
-//! # }
-//! ```
+//! [`join`] gives a runtime, and a [`Remote`] to send its commands through. The `enfilade` crate's docs have an example.
 //!
 //! A client is an ordinary runtime with one visitor, whom it moves at once. A task beside it tells the server where
 //! they have gone, and turns what the server says into commands, so a client's log replays like any other.
@@ -32,24 +20,28 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use admin::Admin;
+use derive_setters::Setters;
 use dial::{Dialler, Greeting};
 use enfilade_messages::Result;
 use enfilade_messages::command::Command;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::{Bookmark, Saved};
-use enfilade_messages::settings::Rules;
-pub use follow::{Follower, Lead};
 pub use remote::{Remote, Status};
 use spares::{Relocated, Servers};
 pub use url::ServerUrl;
 
 use crate::{Options, Role, Runtime, Store};
 
+#[doc(hidden)]
+pub use self::follow::{Follower, Lead};
+
 /// What a client's own visitor is called in its snapshots and events. Everybody else has the server's id for them.
 pub const SELF: VisitorId = VisitorId(0);
 
-/// How to [`join`]. Name the fields that you need, and take the rest from the default.
-#[derive(Clone, Default)]
+/// How to [`join`]. Start from the default, and set what you need.
+#[derive(Clone, Default, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct ClientOptions {
     /// For its runtime, whose library must be able to open URLs. Its `role`, its `store` and its body are not used.
     pub runtime: Options,
@@ -77,8 +69,8 @@ pub async fn join(url: &ServerUrl, mut options: ClientOptions) -> Result<(Runtim
     let (socket, greeting) = dialler.dial().await.map_err(|farewell| dialler.problem(&farewell))?;
     let Greeting { welcome, stance, progress, .. } = &greeting;
     let bookmark = Bookmark { space: stance.layer.as_str().into(), map: None, pose: stance.motion().pose };
-    let store = Arc::new(Start(Saved { bookmark: Some(bookmark), ..progress.clone() }));
-    let rules = Rules { visitor: welcome.body, ..options.runtime.rules };
+    let store = Arc::new(Start(progress.clone().with_bookmark(Some(bookmark))));
+    let rules = options.runtime.rules.with_visitor(welcome.body);
     let runtime = Runtime::start(Options { rules, role: Role::Client, store: Some(store), ..options.runtime }).await?;
     runtime.link().send(Command::Join(SELF));
     let remote = envoy::start(runtime.link().clone(), dialler, socket, greeting, options.patience, options.avatar)?;

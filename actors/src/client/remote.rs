@@ -34,6 +34,7 @@ pub struct Remote {
 #[non_exhaustive]
 pub struct Status {
     /// Who the server says that the visitor is.
+    #[doc(hidden)]
     pub welcome: Welcome,
     /// Its world, as last edited.
     pub atlas: Arc<Atlas>,
@@ -43,6 +44,18 @@ pub struct Status {
     pub bound_for: Option<SpaceId>,
     /// Why it is over.
     pub ended: Option<Problem>,
+}
+
+impl Status {
+    /// The id that the server, and everybody else, has for the visitor.
+    pub fn visitor(&self) -> VisitorId {
+        VisitorId(self.welcome.visitor)
+    }
+
+    /// Whether they may edit, fly and be followed.
+    pub fn is_guide(&self) -> bool {
+        self.welcome.is_guide
+    }
 }
 
 pub(super) enum Order {
@@ -80,7 +93,7 @@ impl Remote {
             },
             Command::SetGait(SELF, Gait::Fly) => {
                 let has_no_floor = snapshot.whereabouts(SELF).is_some_and(|(_, place)| !place.walkable);
-                (status.welcome.is_guide || has_no_floor) && self.link.send(command)
+                (status.is_guide() || has_no_floor) && self.link.send(command)
             }
             Command::Steer(..) | Command::Jump(_) | Command::SetGait(..) | Command::Teleport(..) => {
                 self.link.send(command)

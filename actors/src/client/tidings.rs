@@ -56,11 +56,7 @@ impl Tidings {
             FromServer::Joined { visitor, name, is_guide, layer } => {
                 let (name, space) = (Arc::<str>::from(tidy(&name, MAX_NAME_CHARS)), SpaceId::from(layer.as_str()));
                 self.roster.insert(VisitorId(visitor), (name.clone(), space.clone()));
-                self.push(Command::Hear(Hearsay::Joined(
-                    VisitorId(visitor),
-                    Member { name, is_guide, avatar: None },
-                    space,
-                )));
+                self.push(Command::Hear(Hearsay::Joined(VisitorId(visitor), Member::new(name, is_guide), space)));
             }
             FromServer::Left { visitor, layer } => {
                 self.roster.remove(&VisitorId(visitor));
@@ -156,5 +152,5 @@ fn as_own(change: Change, who: impl Fn(u32) -> VisitorId) -> Option<Change> {
 
 pub(super) fn progress(unlocked: Vec<(String, String)>, visited: &[String]) -> Saved {
     let unlocked = unlocked.into_iter().map(|(layer, key)| WaypointId { space: layer.as_str().into(), key }).collect();
-    Saved { unlocked, visited: visited.iter().map(|layer| layer.as_str().into()).collect(), bookmark: None }
+    Saved::default().with_unlocked(unlocked).with_visited(visited.iter().map(|layer| layer.as_str().into()).collect())
 }

@@ -49,11 +49,13 @@ impl ServerUrl {
 
     /// What tells its server from others, whatever the room. On this machine, one is often given any port that is free,
     /// so there that does not count.
+    #[doc(hidden)]
     pub fn site(&self) -> String {
         if self.is_loopback() { format!("localhost{}", self.base.path()) } else { self.base.to_string() }
     }
 
     /// Whether that is this one.
+    #[doc(hidden)]
     pub fn is_loopback(&self) -> bool {
         crate::web::is_loopback(&self.base)
     }

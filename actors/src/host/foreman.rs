@@ -34,7 +34,7 @@ impl Logic for Foreman {
     fn end_turn(&mut self, out: &mut Outbox) {
         for news in std::mem::take(&mut self.news) {
             let due = self.supervisor.hear(news, out).or_escalate(out);
-            self.start(|name| due.contains(&address::hosted(name).path), out);
+            self.start(|name| due.contains(&address::host(name).path), out);
         }
     }
 }
@@ -48,7 +48,7 @@ impl Foreman {
         for member in self.roster.members.iter().filter(|member| is_due(&member.name)) {
             let state = self.states.get(&member.name).unwrap_or(&member.first_state).clone();
             let hosted = Hosted { name: member.name.clone(), state, has_changed: false };
-            self.supervisor.start(address::hosted(&member.name), member.restart, hosted, out);
+            self.supervisor.start(address::host(&member.name), member.restart, hosted, out);
         }
     }
 }

@@ -26,7 +26,7 @@
 //!
 //! let mut crew = Crew::default();
 //! let porter = crew.add("porter", Restart::Always, Porter::default());
-//! let options = enfilade_actors::Options { crew, ..Default::default() };
+//! let options = enfilade_actors::Options::default().with_crew(crew);
 //! ```
 
 mod crew;
@@ -112,7 +112,7 @@ impl<A: Actor> Context<'_, A> {
     /// Sends a message to itself or to another actor, to arrive after so many ticks, and at least one. It is lost if
     /// the sender has been restarted by then, or the recipient is down.
     pub fn tell<B: Actor>(&mut self, ticks: u64, to: &Address<B>, message: B::Message) {
-        self.out.send_after(ticks, address::hosted(&to.name), HostedMsg::Told(plain(&message)));
+        self.out.send_after(ticks, address::host(&to.name), HostedMsg::Told(plain(&message)));
     }
 
     /// Tells the host, by an event that [`Address::report_in`] reads.
@@ -158,7 +158,7 @@ impl<A> Clone for Address<A> {
 
 impl<A> std::fmt::Display for Address<A> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        address::hosted(&self.name).path.fmt(f)
+        address::host(&self.name).path.fmt(f)
     }
 }
 

@@ -43,11 +43,12 @@ pub(super) fn block(contents: &impl Serialize) -> io::Result<Vec<u8>> {
     Ok([&(frame.len() as u32).to_le_bytes(), frame.as_slice()].concat())
 }
 
-/// A log on disk, which can be [listed](Self::records), [verified](Self::verify) or [played](Self::play). One that
+/// A log on disk, which can be [verified](Self::verify) or [played](Self::play). One that
 /// was cut short is read up to its last whole block.
 #[derive(Clone, Debug)]
 pub struct Log {
     /// What it was recorded with.
+    #[doc(hidden)]
     pub header: Header,
     pub(super) path: PathBuf,
     /// Where the first block of records is.
@@ -75,6 +76,7 @@ impl Log {
     }
 
     /// Its records, in order. They end at the first error.
+    #[doc(hidden)]
     pub fn records(&self) -> Result<impl Iterator<Item = Result<Record>> + use<>> {
         Ok(Blocks::open(&self.path, self.start)?.records())
     }

@@ -114,8 +114,10 @@ impl Playback {
                 }
             }
         }
-        let tableaux = self.wardrobe.dress(&shown, &self.library);
-        Ok(Arc::new(Snapshot { streamed: PieceHandle::gather(self.pool.held()), tableaux, ..(*shown).clone() }))
+        let mut snapshot = Snapshot::clone(&shown);
+        snapshot.tableaux = self.wardrobe.dress(&shown, &self.library);
+        snapshot.streamed = PieceHandle::gather(self.pool.held());
+        Ok(Arc::new(snapshot))
     }
 
     /// Names the streamed pieces that later seeks are to load, as a frame report does.

@@ -52,11 +52,10 @@ impl Shelf {
                 Code::Unreadable => problem,
                 code if code.may_pass() => problem,
                 // It loaded then.
-                _ => Problem {
-                    code: Code::AssetChanged,
-                    message: format!("it has changed since the log was recorded: {}", problem.message),
-                    ..problem
-                },
+                _ => {
+                    let message = format!("it has changed since the log was recorded: {}", problem.message);
+                    problem.with_code(Code::AssetChanged).with_message(message)
+                }
             }
         })?);
         let changed = match handle.assets.iter().find(|asset| !place.assets.contains(asset)) {

@@ -4,26 +4,18 @@ use std::collections::{BTreeMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
+use enfilade_messages::Result;
 use enfilade_messages::event::Event;
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::log::{Cbor, Delivery, Turn};
 use enfilade_messages::protocol::PublisherMsg;
 use enfilade_messages::snapshot::Snapshot;
-use enfilade_messages::{Code, Problem, Result};
 
 use super::shelf::Shelf;
 use crate::Options;
-use crate::behaviours::{Behaviours, Repertoire};
-use crate::host::{Foreman, Handlers, Hosted};
-use crate::kernel::{Effect, Logic, Outbox, Seed, Terms, address};
-use crate::ledger::Ledger;
-use crate::physics::Physics;
-use crate::publisher::Publisher;
-use crate::space::{Loader, Space, Watchdog};
-use crate::store::Keeper;
-use crate::streamer::Streamer;
-use crate::transitions::Transitions;
-use crate::world::{Preloader, World};
+use crate::behaviours::Repertoire;
+use crate::host::Handlers;
+use crate::kernel::{Effect, Outbox, Seed, Terms, address, revive};
 
 const MOST_EVENTS: usize = 1 << 16;
 
@@ -45,26 +37,7 @@ impl Stage {
 
     /// Brings an actor back in this state, in place of any at its path.
     pub(super) fn enter(&mut self, actor: &ActorPath, state: &Cbor) -> Result<()> {
-        fn revive<L: Logic>(state: &Cbor) -> Result<Box<dyn Seed>> {
-            Ok(Box::new(state.decode::<L>()?))
-        }
-        let mut logic = match address::role(actor) {
-            "runtime" => revive::<Ledger>(state),
-            "store" => revive::<Keeper>(state),
-            "publisher" => revive::<Publisher>(state),
-            "world" => revive::<World>(state),
-            "preloader" => revive::<Preloader>(state),
-            "streamer" => revive::<Streamer>(state),
-            "space" => revive::<Space>(state),
-            "watchdog" => revive::<Watchdog>(state),
-            "loader" => revive::<Loader>(state),
-            "physics" => revive::<Physics>(state),
-            "behaviours" => revive::<Behaviours>(state),
-            "transitions" => revive::<Transitions>(state),
-            "crew" => revive::<Foreman>(state),
-            "host" => revive::<Hosted>(state),
-            _ => Err(Problem::new(Code::BadLog, format!("no actor is called {actor}"))),
-        }?;
+        let mut logic = revive(actor, state)?;
         logic.relink(&mut |handle| self.shelf.relink(handle))?;
         self.actors.insert(actor.clone(), logic);
         Ok(())

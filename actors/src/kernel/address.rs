@@ -4,11 +4,9 @@ use std::marker::PhantomData;
 
 use enfilade_messages::furnishing::WareId;
 use enfilade_messages::id::{ActorPath, SpaceKey};
-use enfilade_messages::protocol::{
-    BehavioursMsg, CrewMsg, HostedMsg, LoaderMsg, PhysicsMsg, PreloaderMsg, PublisherMsg, RuntimeMsg, SpaceMsg,
-    StoreMsg, StreamerMsg, TransitionsMsg, WatchdogMsg, WorldMsg,
-};
 use serde::{Deserialize, Serialize};
+
+pub(crate) use super::roles::addresses::*;
 
 /// The name of an actor that takes messages of type `M`.
 pub(crate) struct Address<M> {
@@ -16,12 +14,33 @@ pub(crate) struct Address<M> {
     message: PhantomData<fn(M)>,
 }
 
-fn lasting<M>(name: &str) -> Address<M> {
-    Address { path: edge(name), message: PhantomData }
+impl<M> Address<M> {
+    pub(super) fn new(role: &str, subject: impl Subject) -> Self {
+        Self { path: subject.path(role), message: PhantomData }
+    }
 }
 
-fn in_world<M>(name: String, space: &SpaceKey) -> Address<M> {
-    Address { path: ActorPath { name: name.into(), generation: space.generation }, message: PhantomData }
+/// What tells an actor from the others in its role.
+pub(super) trait Subject {
+    fn path(self, role: &str) -> ActorPath;
+}
+
+impl Subject for () {
+    fn path(self, role: &str) -> ActorPath {
+        edge(role)
+    }
+}
+
+impl Subject for &str {
+    fn path(self, role: &str) -> ActorPath {
+        edge(&format!("{role}/{self}"))
+    }
+}
+
+impl Subject for &SpaceKey {
+    fn path(self, role: &str) -> ActorPath {
+        ActorPath { name: format!("{role}/{}", self.id).into(), generation: self.generation }
+    }
 }
 
 fn edge(name: &str) -> ActorPath {
@@ -51,54 +70,6 @@ pub(crate) fn link() -> ActorPath {
 /// The sender of what jobs have found.
 pub(crate) fn worker() -> ActorPath {
     edge("worker")
-}
-
-pub(crate) fn crew() -> Address<CrewMsg> {
-    lasting("crew")
-}
-
-pub(crate) fn hosted(name: &str) -> Address<HostedMsg> {
-    lasting(&format!("host/{name}"))
-}
-
-pub(crate) fn runtime() -> Address<RuntimeMsg> {
-    lasting("runtime")
-}
-
-pub(crate) fn publisher() -> Address<PublisherMsg> {
-    lasting("publisher")
-}
-
-pub(crate) fn world() -> Address<WorldMsg> {
-    lasting("world")
-}
-
-pub(crate) fn preloader() -> Address<PreloaderMsg> {
-    lasting("preloader")
-}
-
-pub(crate) fn transitions() -> Address<TransitionsMsg> {
-    lasting("transitions")
-}
-
-pub(crate) fn store() -> Address<StoreMsg> {
-    lasting("store")
-}
-
-pub(crate) fn streamer() -> Address<StreamerMsg> {
-    lasting("streamer")
-}
-
-pub(crate) fn space(key: &SpaceKey) -> Address<SpaceMsg> {
-    in_world(format!("space/{}", key.id), key)
-}
-
-pub(crate) fn physics(key: &SpaceKey) -> Address<PhysicsMsg> {
-    in_world(format!("physics/{}", key.id), key)
-}
-
-pub(crate) fn behaviours(key: &SpaceKey) -> Address<BehavioursMsg> {
-    in_world(format!("behaviours/{}", key.id), key)
 }
 
 /// Names one load, and so its watchdog and its loader.
@@ -135,22 +106,16 @@ impl Load {
     pub(crate) fn ware(key: &SpaceKey, id: WareId) -> Self {
         Self { key: key.clone(), cargo: Cargo::Ware(id) }
     }
+}
 
-    fn address<M>(&self, role: &str) -> Address<M> {
+impl Subject for &Load {
+    fn path(self, role: &str) -> ActorPath {
         let cargo = match self.cargo {
             Cargo::World => "world",
             Cargo::Place => "place",
             Cargo::Piece => "piece",
             Cargo::Ware(WareId(number)) => &format!("ware-{number}"),
         };
-        in_world(format!("{role}/{}/{cargo}", self.key.id), &self.key)
+        ActorPath { name: format!("{role}/{}/{cargo}", self.key.id).into(), generation: self.key.generation }
     }
-}
-
-pub(crate) fn watchdog(load: &Load) -> Address<WatchdogMsg> {
-    load.address("watchdog")
-}
-
-pub(crate) fn loader(load: &Load) -> Address<LoaderMsg> {
-    load.address("loader")
 }

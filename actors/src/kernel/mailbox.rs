@@ -2,14 +2,12 @@
 
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::log::{Cbor, Delivery};
-use enfilade_messages::protocol::{
-    BehavioursMsg, ChildNews, CrewMsg, Cue, HostedMsg, LoaderMsg, Message, PhysicsMsg, PreloaderMsg, PublisherMsg,
-    RuntimeMsg, SpaceMsg, StoreMsg, StreamerMsg, TransitionsMsg, WatchdogMsg, WorldMsg,
-};
+use enfilade_messages::protocol::{ChildNews, Cue, Message};
 use ractor::ActorRef;
 use tokio::sync::oneshot;
 
 use super::address::{self, Address};
+pub(super) use super::roles::Slot;
 use super::shell::{Answer, Call, Mishap};
 use super::{Seed, Terms};
 
@@ -37,51 +35,6 @@ pub(crate) trait Protocol: Message {
     fn slot(mailbox: Mailbox<Self>) -> Slot;
 
     fn mailbox(slot: &mut Slot) -> &mut Mailbox<Self>;
-}
-
-macro_rules! protocols {
-    ($($name:ident($message:ty)),* $(,)?) => {
-        /// A mailbox of any protocol.
-        pub(crate) enum Slot {
-            $($name(Mailbox<$message>),)*
-        }
-
-        impl Slot {
-            pub(super) fn open(&mut self) -> &mut dyn Mail {
-                match self {
-                    $(Self::$name(mailbox) => mailbox,)*
-                }
-            }
-        }
-
-        $(impl Protocol for $message {
-            fn slot(mailbox: Mailbox<Self>) -> Slot {
-                Slot::$name(mailbox)
-            }
-
-            fn mailbox(slot: &mut Slot) -> &mut Mailbox<Self> {
-                let Slot::$name(mailbox) = slot else { unreachable!("a path has only one type of address") };
-                mailbox
-            }
-        })*
-    };
-}
-
-protocols! {
-    Runtime(RuntimeMsg),
-    Publisher(PublisherMsg),
-    World(WorldMsg),
-    Preloader(PreloaderMsg),
-    Transitions(TransitionsMsg),
-    Store(StoreMsg),
-    Streamer(StreamerMsg),
-    Space(SpaceMsg),
-    Watchdog(WatchdogMsg),
-    Loader(LoaderMsg),
-    Physics(PhysicsMsg),
-    Behaviours(BehavioursMsg),
-    Crew(CrewMsg),
-    Hosted(HostedMsg),
 }
 
 pub(crate) struct Mailbox<M: Message> {

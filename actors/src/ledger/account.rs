@@ -128,7 +128,7 @@ impl Account {
                 let frames = self.view.as_ref().map(|view| view.frames);
                 let is_stale = intent.as_of.is_some_and(|as_of| Some(as_of) != frames || self.handoff.is_some());
                 let Intent { look, turn, .. } = if is_stale { self.intent } else { intent };
-                self.intent = Intent { look, turn, ..intent };
+                self.intent = intent.with_look(look).with_turn(turn);
             }
             (Command::Claim(_, claim), _) => self.guest.iter_mut().for_each(|guest| guest.hear(claim.clone())),
             (Command::Jump(_), _) => self.agenda.wants_jump = true,

@@ -25,7 +25,7 @@ impl Company {
             Hearsay::Joined(visitor, member, space) => {
                 let name = member.name.to_string();
                 let avatar = self.roster.get(&visitor).and_then(|known| known.avatar.clone());
-                if Arc::make_mut(&mut self.roster).insert(visitor, Member { avatar, ..member }).is_none() {
+                if Arc::make_mut(&mut self.roster).insert(visitor, member.with_avatar(avatar)).is_none() {
                     out.emit(Event::VisitorJoined { visitor, space, name });
                 }
                 self.has_new_roster = true;

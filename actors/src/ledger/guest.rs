@@ -140,9 +140,7 @@ impl Account {
             match guest.claims.pop_front()? {
                 Claim::Mark(mark) => guest.mark = Some(mark),
                 Claim::Act(act) => self.act(act, realm, out),
-                Claim::Grant(waypoint) => {
-                    self.credit(Saved { unlocked: [waypoint].into(), ..Saved::default() }, realm, out)
-                }
+                Claim::Grant(waypoint) => self.credit(Saved::default().with_unlocked([waypoint].into()), realm, out),
                 Claim::Travel(request) => return Some(Question::Request(request)),
                 Claim::Move { correction, .. } if correction != view.correction.count => {}
                 Claim::Move { space, .. } if space != view.space.id => self.correct(Foul::Layer, out),

@@ -53,7 +53,7 @@ impl Account {
             (self.space, self.handoff) = (None, None);
             return self.hide(out);
         };
-        let Saved { unlocked, visited, bookmark } = saved;
+        let Saved { unlocked, visited, bookmark, .. } = saved;
         let mut standing = Standing { unlocked, visited, is_arriving: true, ..Standing::default() };
         if self.view.is_none() {
             // What a newcomer has been given meanwhile, or has left unserved.
@@ -117,11 +117,7 @@ impl Account {
         }
         // Whoever is carried keeps walking. Where they look is in their motion, and in the new frame.
         self.intent = if let Entry::Carried(Motion { pose, .. }) = entry {
-            Intent {
-                look: self.intent.look.map(|_| Look { yaw: pose.yaw, pitch: pose.pitch }),
-                turn: None,
-                ..self.intent
-            }
+            self.intent.with_look(self.intent.look.map(|_| Look { yaw: pose.yaw, pitch: pose.pitch })).with_turn(None)
         } else if self.view.is_none() {
             // A newcomer has held no keys anywhere else.
             self.intent

@@ -180,10 +180,7 @@ impl Ledger {
             Command::Direct(directive) => self.follow(directive, out),
             Command::Hear(hearsay) => self.company.hear(hearsay, out),
             Command::Unlock(visitor, waypoint) => {
-                self.obey(
-                    Command::Credit(visitor, Box::new(Saved { unlocked: [waypoint].into(), ..Saved::default() })),
-                    out,
-                );
+                self.obey(Command::Credit(visitor, Box::new(Saved::default().with_unlocked([waypoint].into()))), out);
             }
             Command::Credit(visitor, saved) => {
                 if let (Some(realm), Some(account)) = (&self.checkpoint.live, self.visitors.get_mut(&visitor)) {
@@ -293,7 +290,7 @@ impl Ledger {
             self.roster.members.iter().filter(|member| member.watch_ticks.is_some_and(|n| tick.is_multiple_of(n)))
         {
             let views = self.visitors.values().filter_map(|account| account.view.clone());
-            out.send(address::hosted(&member.name), HostedMsg::Visitors(views.collect()));
+            out.send(address::host(&member.name), HostedMsg::Visitors(views.collect()));
         }
     }
 }

@@ -45,7 +45,8 @@ impl Progress {
         let bookmark = Some(Bookmark { space: space.clone(), map, pose: view.current.pose })
             .filter(|_| view.current.grounded && !atlas.target.is_corrected())
             .or(record.bookmark.clone());
-        let saved = Saved { unlocked: unlocked.clone(), visited: visited.clone(), bookmark };
+        let saved =
+            Saved::default().with_unlocked(unlocked.clone()).with_visited(visited.clone()).with_bookmark(bookmark);
         if std::mem::take(&mut self.is_in_doubt) || saved != **record {
             *record = saved.clone().into();
             let (world, generation) = (atlas.target.url.clone(), realm.generation);

@@ -5,7 +5,7 @@ mod glide;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use enfilade_messages::company::{Company, Roster};
+use enfilade_messages::company::Roster;
 use enfilade_messages::furnishing::Tableau;
 use enfilade_messages::id::{ContentHash, SpaceKey, VisitorId};
 use enfilade_messages::place::PlaceHandle;
@@ -40,21 +40,22 @@ impl Publisher {
         let spaces = self.world.realms().flat_map(|realm| {
             realm.spaces.iter().filter_map(|(id, residency)| {
                 let ready = !matches!(residency, Residency::Warming(_));
-                Some(SpaceView { key: realm.key(id), place: residency.handle()?.get().clone(), ready })
+                Some(SpaceView::new(realm.key(id), residency.handle()?.get().clone(), ready))
             })
         });
-        Snapshot {
-            tick,
-            realm: self.shared.clone(),
-            flags: self.flags.clone(),
-            spaces: spaces.collect(),
-            tableaux: self.tableaux.clone(),
-            streamed: self.streamed.clone(),
-            visitors: self.visitors.values().cloned().collect(),
-            company: Company { roster: self.roster.clone(), figures: self.gliders.at(tick) },
-            requests: self.world.generation,
-            opening: self.world.opening.clone(),
-        }
+        let mut snapshot = Snapshot::default();
+        snapshot.tick = tick;
+        snapshot.realm = self.shared.clone();
+        snapshot.flags = self.flags.clone();
+        snapshot.spaces = spaces.collect();
+        snapshot.tableaux = self.tableaux.clone();
+        snapshot.streamed = self.streamed.clone();
+        snapshot.visitors = self.visitors.values().cloned().collect();
+        snapshot.company.roster = self.roster.clone();
+        snapshot.company.figures = self.gliders.at(tick);
+        snapshot.requests = self.world.generation;
+        snapshot.opening = self.world.opening.clone();
+        snapshot
     }
 }
 

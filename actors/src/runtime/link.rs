@@ -80,7 +80,7 @@ impl Link {
         self.board.snapshot.load_full()
     }
 
-    /// Waits for the next one. Fails if the runtime has collapsed.
+    /// Waits for the next snapshot. Fails if the runtime has collapsed.
     pub async fn published(&self) -> Result<()> {
         let published = self.board.published.notified();
         if self.collapse().is_none() {

@@ -86,7 +86,7 @@ impl Runtime {
                 (Opening::Loading { .. }, _) => {}
                 (Opening::Failed(problem), _) => return Err(problem.clone()),
                 (Opening::Idle, live) if live == Some(snapshot.requests) => return Ok(snapshot),
-                (Opening::Idle, _) => return busy("opening it was cancelled"),
+                _ => return busy("opening it was cancelled"),
             }
             self.step().await?;
         }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use derive_setters::Setters;
 use enfilade_assets::Library;
 use enfilade_messages::Result;
 use enfilade_messages::fault::Fault;
@@ -13,8 +14,10 @@ use crate::component::Repertoire;
 use crate::host::Crew;
 use crate::{PlacePool, Store};
 
-/// How to start a [`Runtime`](crate::Runtime). Name the fields that you need, and take the rest from the default.
-#[derive(Clone, Default)]
+/// How to start a [`Runtime`](crate::Runtime). Start from the default, and set what you need.
+#[derive(Clone, Default, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Options {
     /// The visitors' body, and patience with loads and actors.
     pub rules: Rules,
@@ -26,6 +29,8 @@ pub struct Options {
     /// Where to look for places that other runtimes have loaded already.
     pub pool: Option<PlacePool>,
     /// Its part in a shared world. A server and a client set this themselves.
+    #[doc(hidden)]
+    #[setters(skip)]
     pub role: Role,
     /// The host's own actors.
     pub crew: Crew,
@@ -76,6 +81,7 @@ pub enum Role {
 
 /// Who decides when a tick runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Pace {
     /// The host, with [`Runtime::step`](crate::Runtime::step).
     #[default]

@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use axum::http::request::Parts;
 use axum::http::{HeaderName, StatusCode, Uri, header};
+use derive_setters::Setters;
 use enfilade_messages::{Code, Problem};
 use headers::authorization::Bearer;
 use headers::{Authorization, HeaderMapExt};
@@ -13,7 +14,9 @@ use super::api::Failure;
 
 /// Who a request is from. A host with its own authentication puts one among the request's extensions, and it is then
 /// believed, whatever token there is.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Pass {
     /// Whether they may use the API, and be a guide.
     pub is_admin: bool,

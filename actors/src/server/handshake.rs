@@ -78,7 +78,7 @@ async fn admit(
     let room = server.0.rooms.open(&room).await.map_err(excuse)?;
 
     let name = Some(tidy(pass.name.as_deref().unwrap_or(&name), MAX_NAME_CHARS)).filter(|name| !name.is_empty());
-    let member = Member { name: name.as_deref().unwrap_or("Guest").into(), is_guide: pass.is_admin, avatar: None };
+    let member = Member::new(name.as_deref().unwrap_or("Guest"), pass.is_admin);
     let hash = match pass.identity {
         Some(identity) => blake3::derive_key("Enfilade: a visitor whom the host knows", identity.as_bytes()),
         None => blake3::derive_key("Enfilade: a visitor's secret", secret.as_bytes()),

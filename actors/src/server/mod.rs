@@ -1,13 +1,15 @@
 //! Hosts a shared world: its sessions, its files, its API and its dashboard, all as one axum router.
 //!
-//! ```no_run
+//! ```
 //! use enfilade_actors::server::{Server, ServerOptions};
 //! use enfilade_messages::definition::Target;
 //!
-//! # async fn host() -> enfilade_messages::Result<()> {
-//! let server = Server::start(Target::new("world.json"), ServerOptions::default()).await?;
+//! # #[tokio::main]
+//! # async fn main() -> enfilade_messages::Result<()> {
+//! let server = Server::start(Target::new("demo"), ServerOptions::default()).await?;
 //! let service: axum::Router = axum::Router::new().nest_service("/tours/abbey", server.router());
-//! # Ok(()) }
+//! server.shut_down().await
+//! # }
 //! ```
 //!
 //! Each room is a [`Runtime`](crate::Runtime) of its own, with its sessions at the edge:

@@ -3,14 +3,17 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use derive_setters::Setters;
 use enfilade_messages::settings::in_range;
 use enfilade_messages::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::{MemoryStore, Options, Registry};
 
-/// How to start a [`Server`](super::Server). Name the fields that you need, and take the rest from the default.
-#[derive(Clone)]
+/// How to start a [`Server`](super::Server). Start from the default, and set what you need.
+#[derive(Clone, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct ServerOptions {
     /// For each room's runtime. Its `pace`, `role` and `store` are not used. The main room is recorded to `record`, and
     /// any other to a file beside that.
@@ -29,7 +32,7 @@ pub struct ServerOptions {
     /// How many times faster than their body's speed guests may go.
     pub run_factor: f64,
     /// The URL of a NATS server, through which to share the world with all others that have the same store. It needs the feature
-    /// `cluster`, and a store with a [`Fence`](crate::Fence).
+    /// `cluster`, and a `MongoStore`.
     pub cluster: Option<String>,
     /// What an admin sees this server as in a cluster. With none, one is made up.
     pub node_name: String,
@@ -77,8 +80,10 @@ impl ServerOptions {
 }
 
 /// How much a server puts up with.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Setters)]
 #[serde(default)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Limits {
     /// How many WebSockets may be open, in all rooms together. Twice as many connections of any kind may be.
     pub visitors: usize,

@@ -243,7 +243,7 @@ fn first_printing(House { target, options, bridge, .. }: &House, room: &str, is_
             "{}; the file has changed under the edits in the store, so change it back, or {cure}",
             problem.message
         );
-        Problem { code: Code::Invalid, message, ..problem }
+        problem.with_code(Code::Invalid).with_message(message)
     };
     let forgets = options.forgets_edits && is_first;
     let edition = match forgets {

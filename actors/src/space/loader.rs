@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use enfilade_assets::Library;
 use enfilade_assets::source::{Blob, Files, ReadAt};
 use enfilade_messages::definition::Blueprint;
 use enfilade_messages::event::Stage;
@@ -60,7 +59,7 @@ struct Reporter {
 
 impl Reporter {
     fn run(&self, errand: Errand, body: &Body) -> Result<Goods> {
-        let library = Library { files: Arc::new(self.clone()), ..self.job.library.clone() };
+        let library = self.job.library.clone().with_files(Arc::new(self.clone()));
         let told = Cell::new(None);
         let report = |stage, done| {
             let progress = Progress::at(stage, done);
@@ -93,7 +92,7 @@ impl Reporter {
         let is_damage =
             matches!(problem.code, Code::Empty | Code::NotACapture | Code::Truncated | Code::Corrupt | Code::Syntax);
         let doubted = self.files().keys().filter(|url| is_damage && self.job.library.files.doubt(url)).count();
-        LoadNews::Failed(if doubted > 0 { Problem { code: Code::Interrupted, ..problem } } else { problem })
+        LoadNews::Failed(if doubted > 0 { problem.with_code(Code::Interrupted) } else { problem })
     }
 
     fn report(&self, progress: Progress) -> Result<()> {

@@ -64,6 +64,7 @@ pub trait Registry: Store {
     }
 
     /// What a cluster needs of it besides, if it can be a cluster's.
+    #[doc(hidden)]
     fn fence(&self) -> Option<&dyn Fence> {
         None
     }

@@ -96,7 +96,7 @@ impl<'a> Hearing<'a> {
                 (layer.ok_or(Reason::Unknown)?.key.clone(), Via::Layer, None, Entry::Spawn)
             }
             Request::Summons(summons) if summons.pose.is_plausible() => {
-                let Summons { space, pose, gait, via, through } = (**summons).clone();
+                let Summons { space, pose, gait, via, through, .. } = (**summons).clone();
                 (space, via, through, Entry::Near(pose, gait))
             }
             _ => return Err(Reason::Unknown.into()),

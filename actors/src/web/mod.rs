@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
+use derive_setters::Setters;
 use enfilade_assets::source::{Blob, Disk, Files, Watcher, is_remote};
 use enfilade_messages::settings::Loading;
 use enfilade_messages::{Code, Problem, Result};
@@ -41,7 +42,9 @@ enum Seen {
 }
 
 /// How a [`Web`] behaves.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct WebOptions {
     /// The folder to keep downloads in; by default, a temporary one.
     pub folder: Option<PathBuf>,

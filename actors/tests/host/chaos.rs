@@ -37,7 +37,7 @@ fn until_in(simulation: &mut Simulation, space: &str) {
 
 fn tour(seed: u64, record: Option<&std::path::Path>) -> (Vec<TimedEvent>, u64) {
     let store = Some(Arc::new(MemoryStore::default()) as _);
-    let mut options = Options { chaos: Some(seed), store, record: record.map(Into::into), ..estate::options() };
+    let mut options = estate::options().with_chaos(Some(seed)).with_store(store).with_record(record.map(Into::into));
     // Half the runs have room only for the spaces that are needed, so that the others are retired and loaded again.
     options.rules.loading.memory_budget_mb = if seed.is_multiple_of(2) { 0.0 } else { 64.0 };
     options.rules.loading.watchdog_seconds = 2.0;
@@ -71,10 +71,8 @@ fn tour(seed: u64, record: Option<&std::path::Path>) -> (Vec<TimedEvent>, u64) {
     assert_eq!(story(simulation.events(), &["actor:escalated", "space:quarantined"], &["actor"]), [""; 0]);
     let events = simulation.finish();
     if let Some(path) = record {
-        let replay = Log::open(path)
-            .unwrap()
-            .verify(&Options { library: estate::library(), ..Options::default() }, None)
-            .unwrap();
+        let replay =
+            Log::open(path).unwrap().verify(&Options::default().with_library(estate::library()), None).unwrap();
         assert_eq!(
             (replay.diverged, replay.complete, replay.hash),
             (None, true, state_hash(&snapshot)),

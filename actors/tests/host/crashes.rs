@@ -3,7 +3,7 @@
 //! A step is the delivery of one message. Its recipient is struck by each kind of fault; then it is held at that step
 //! while each of the others is killed in turn. The simulation checks after every tick that nobody is lost or doubled.
 
-use enfilade_actors::{Options, Simulation, state_hash};
+use enfilade_actors::{Simulation, state_hash};
 use enfilade_messages::command::Command;
 use enfilade_messages::definition::Target;
 use enfilade_messages::event::Event;
@@ -66,7 +66,7 @@ impl Walk {
     /// None if there is no such step. With the outcome come the victim, if there was one, and whether it died.
     fn take(fault: Option<Fault>, victim: Option<usize>) -> Option<(Outcome, Option<(String, bool)>)> {
         let is_calm = fault.is_none();
-        let simulation = Simulation::start(Options { faults: Vec::from_iter(fault), ..estate::options() });
+        let simulation = Simulation::start(estate::options().with_faults(Vec::from_iter(fault)));
         let mut walk = Self { simulation, victim, killed: None };
         walk.simulation.send(Command::Join(ADA));
         let hashes = [walk.leg("estate.json", "hall", 2, 5), walk.leg("barn.json", "barn", 1, 1)];

@@ -20,7 +20,7 @@ use crate::support::{ADA, estate, story};
 #[tokio::test(flavor = "multi_thread")]
 async fn opening_says_how_it_went_at_either_pace() {
     for pace in [Pace::Stepped, Pace::RealTime] {
-        let runtime = Runtime::start(Options { pace, faults: vec![Fault::stall("loft.json")], ..estate::options() })
+        let runtime = Runtime::start(estate::options().with_pace(pace).with_faults(vec![Fault::stall("loft.json")]))
             .await
             .unwrap();
         assert_eq!(runtime.open(Target::new("nowhere.json")).await.unwrap_err().code, Code::Unreadable);
@@ -38,8 +38,7 @@ async fn opening_says_how_it_went_at_either_pace() {
 
 #[test]
 fn a_visitor_who_leaves_is_gone_and_comes_back_where_they_were() {
-    let mut simulation =
-        arrive(Options { store: Some(Arc::new(MemoryStore::default())), ..estate::options() }, "estate.json");
+    let mut simulation = arrive(estate::options().with_store(Some(Arc::new(MemoryStore::default()))), "estate.json");
     simulation.send(steer(ADA, 3.0));
     simulation.run(120);
     let before = whereabouts(&simulation);
@@ -77,7 +76,7 @@ impl Actor for Gardener {
 fn a_hosts_actor_hears_events_watches_visitors_and_gives_commands() {
     let mut crew = Crew::default();
     let gardener = crew.add("gardener", Restart::Always, Gardener);
-    let mut simulation = arrive(Options { crew, ..estate::options() }, "estate.json");
+    let mut simulation = arrive(estate::options().with_crew(crew), "estate.json");
     simulation.send(steer(ADA, 2.0));
     simulation.run(200);
     // The crypt is loaded in the tick in which it is asked for, and entered in the next.
@@ -93,13 +92,13 @@ fn a_hosts_actor_hears_events_watches_visitors_and_gives_commands() {
 async fn options_that_make_no_sense_are_refused() {
     let mut crew = Crew::default();
     (0..2).for_each(|_| _ = crew.add("twin", Restart::Always, Gardener));
-    let endless = Crew::new(Policy { allowance: Allowance { restarts: 1, ticks: 0 }, ..Policy::default() });
+    let endless = Crew::new(Policy::default().with_allowance(Allowance { restarts: 1, ticks: 0 }));
     for (options, words) in [
-        (Options { crew: endless, ..Options::default() }, "at least one tick"),
-        (Options { crew, ..Options::default() }, "two actors are named \"twin\""),
-        (Options { faults: vec![Fault::stall("*").on("Step")], ..Options::default() }, "stall takes no \"message\""),
-        (Options { faults: vec![Fault::delay("*", 0)], ..Options::default() }, "must be 1 to"),
-        (Options { record: Some("/no/such/folder/run.log".into()), ..Options::default() }, "cannot be written"),
+        (Options::default().with_crew(endless), "at least one tick"),
+        (Options::default().with_crew(crew), "two actors are named \"twin\""),
+        (Options::default().with_faults(vec![Fault::stall("*").on("Step")]), "stall takes no \"message\""),
+        (Options::default().with_faults(vec![Fault::delay("*", 0)]), "must be 1 to"),
+        (Options::default().with_record(Some("/no/such/folder/run.log".into())), "cannot be written"),
     ] {
         assert!(Runtime::start(options).await.err().unwrap().message.contains(words), "{words}");
     }
@@ -118,8 +117,8 @@ async fn a_source_that_never_answers_does_not_keep_a_runtime_from_shutting_down(
     }
 
     let ((has_begun, begun), (_release, released)) = (mpsc::channel(), mpsc::channel());
-    let library = Library { files: Arc::new(Silent(Mutex::new((has_begun, released)))), ..Library::default() };
-    let mut options = Options { pace: Pace::RealTime, library, ..Options::default() };
+    let library = Library::default().with_files(Arc::new(Silent(Mutex::new((has_begun, released)))));
+    let mut options = Options::default().with_pace(Pace::RealTime).with_library(library);
     options.rules.supervision.hang_seconds = 0.1;
     let runtime = Runtime::start(options).await.unwrap();
     let mut events = runtime.link().subscribe();
@@ -163,12 +162,12 @@ async fn a_stepped_clock_goes_on_without_a_source_or_a_store_that_is_stuck() {
     (options.rules.supervision.hang_seconds, options.rules.loading.watchdog_seconds) = (0.05, 0.5);
     options.rules.loading.retries = 0;
 
-    let library = Library { files: stuck.clone(), ..Library::default() };
-    let runtime = Runtime::start(Options { library, ..options.clone() }).await.unwrap();
+    let library = Library::default().with_files(stuck.clone());
+    let runtime = Runtime::start(options.clone().with_library(library)).await.unwrap();
     assert_eq!(runtime.open(Target::new("barn.json")).await.unwrap_err().code, Code::Stalled);
     runtime.shut_down().await.unwrap();
 
-    let runtime = Runtime::start(Options { store: Some(stuck), ..options }).await.unwrap();
+    let runtime = Runtime::start(options.with_store(Some(stuck))).await.unwrap();
     let mut events = runtime.link().subscribe();
     runtime.link().send(Command::Join(ADA));
     assert!(runtime.open(Target::new("barn.json")).await.unwrap().visitor(ADA).is_some());

@@ -12,7 +12,7 @@ use crate::support::walk::{ada, arrive, steer, whereabouts};
 use crate::support::{ADA, BO, estate, story};
 
 fn with(faults: impl Into<Vec<Fault>>) -> Options {
-    Options { faults: faults.into(), ..estate::options() }
+    estate::options().with_faults(faults.into())
 }
 
 #[test]
@@ -98,8 +98,7 @@ fn a_spoilt_fetch_is_tried_again_until_the_retries_run_out() {
 fn mail_that_a_hosts_actor_loses_is_simply_lost() {
     let mut crew = Crew::default();
     let probe = crew.add("probe", Restart::Always, Probe::default());
-    let mut simulation =
-        Simulation::start(Options { crew, ..with([Fault::drop("host/*", 1).on("Told.Count").times(1)]) });
+    let mut simulation = Simulation::start(with([Fault::drop("host/*", 1).on("Told.Count").times(1)]).with_crew(crew));
     for _ in 0..3 {
         simulation.link().tell(&probe, Order::Count);
         simulation.run(1);
@@ -113,7 +112,7 @@ fn mail_that_a_hosts_actor_loses_is_simply_lost() {
 fn the_kit_fails_a_test_on_a_failure_that_was_not_injected() {
     let mut crew = Crew::default();
     let probe = crew.add("probe", Restart::Always, Probe::default());
-    let mut simulation = Simulation::start(Options { crew, ..Options::default() });
+    let mut simulation = Simulation::start(Options::default().with_crew(crew));
     simulation.link().tell(&probe, Order::Panic);
     simulation.run(1);
 }

@@ -18,7 +18,7 @@ use crate::support::{ADA, estate};
 fn verify(path: &Path, crew: &Crew) -> Replay {
     Log::open(path)
         .unwrap()
-        .verify(&Options { library: estate::library(), crew: crew.clone(), ..Options::default() }, None)
+        .verify(&Options::default().with_library(estate::library()).with_crew(crew.clone()), None)
         .unwrap()
 }
 
@@ -37,8 +37,11 @@ async fn a_real_time_run_on_several_threads_with_faults_replays_to_the_same_hash
     let file = tempfile::NamedTempFile::new().unwrap();
     let faults =
         vec![Fault::delay("physics/hall", 5).at(3), Fault::kill("runtime").at(20), Fault::hang("publisher").at(30)];
-    let options =
-        Options { pace: Pace::RealTime, chaos: Some(7), faults, record: Some(file.path().into()), ..estate::options() };
+    let options = estate::options()
+        .with_pace(Pace::RealTime)
+        .with_chaos(Some(7))
+        .with_faults(faults)
+        .with_record(Some(file.path().into()));
     let runtime = Runtime::start(options).await.unwrap();
     let (link, mut events) = (runtime.link().clone(), runtime.link().subscribe());
     link.send(Command::Join(ADA));
@@ -57,7 +60,7 @@ async fn a_real_time_run_on_several_threads_with_faults_replays_to_the_same_hash
 #[test]
 fn any_message_that_is_altered_or_left_out_is_named_with_its_tick_and_actor() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let mut simulation = arrive(Options { record: Some(file.path().into()), ..estate::options() }, "estate.json");
+    let mut simulation = arrive(estate::options().with_record(Some(file.path().into())), "estate.json");
     simulation.send(steer(ADA, 2.5));
     simulation.run(320);
     simulation.finish();
@@ -104,8 +107,7 @@ fn any_message_that_is_altered_or_left_out_is_named_with_its_tick_and_actor() {
 #[test]
 fn the_last_minute_is_written_when_a_failure_escalates_and_replays_by_itself() {
     let folder = tempfile::tempdir().unwrap();
-    let mut simulation =
-        arrive(Options { reports: Some(folder.path().join("reports")), ..estate::options() }, "estate.json");
+    let mut simulation = arrive(estate::options().with_reports(Some(folder.path().join("reports"))), "estate.json");
     simulation.send(steer(ADA, 0.1));
     simulation.run(5000);
     assert_eq!(simulation.link().report(), None);
@@ -143,7 +145,7 @@ async fn a_hosts_actor_is_verified_by_its_own_code_and_a_real_panic_happens_agai
         let (file, mut crew, mut other) = (tempfile::NamedTempFile::new().unwrap(), Crew::default(), Crew::default());
         let probe = crew.add("probe", Restart::Always, Probe::default());
         other.add("probe", Restart::Always, Impostor(Probe::default()));
-        let runtime = Runtime::start(Options { crew: crew.clone(), ..estate::options() }).await.unwrap();
+        let runtime = Runtime::start(estate::options().with_crew(crew.clone())).await.unwrap();
         for order in [first, Order::Count, Order::Panic] {
             runtime.step().await.unwrap();
             runtime.link().tell(&probe, order);
@@ -165,8 +167,7 @@ async fn a_hosts_actor_is_verified_by_its_own_code_and_a_real_panic_happens_agai
 #[test]
 fn playback_shows_any_tick_as_it_was_whatever_the_simulation_version() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let mut simulation =
-        Simulation::start(Options { record: Some(file.path().into()), chaos: Some(3), ..estate::options() });
+    let mut simulation = Simulation::start(estate::options().with_record(Some(file.path().into())).with_chaos(Some(3)));
     let commands = [
         (0, Command::Join(ADA)),
         (0, Command::Open(Target::new("estate.json"))),

@@ -42,8 +42,8 @@ async fn start(options: Options, loader_panics: u32) -> Runtime {
 }
 
 async fn start_listening(options: Options, loader_panics: u32) -> (Runtime, Events) {
-    let library = Library { files: Arc::new(Yard { panics_left: loader_panics.into() }), ..Library::default() };
-    let runtime = Runtime::start(Options { library, ..options }).await.unwrap();
+    let library = Library::default().with_files(Arc::new(Yard { panics_left: loader_panics.into() }));
+    let runtime = Runtime::start(options.with_library(library)).await.unwrap();
     let events = runtime.link().subscribe();
     for command in [Command::Join(ADA), Command::Open(Target::new("yard.json"))] {
         assert!(runtime.link().send(command));
@@ -59,7 +59,7 @@ async fn step(runtime: &Runtime, ticks: u32) {
 }
 
 fn walk(runtime: &Runtime, visitor: VisitorId, forward: f64) {
-    runtime.link().send(Command::Steer(visitor, Intent { forward, ..Intent::default() }));
+    runtime.link().send(Command::Steer(visitor, Intent::default().with_forward(forward)));
 }
 
 fn distance(runtime: &Runtime, visitor: VisitorId) -> f64 {
@@ -85,7 +85,7 @@ async fn visitors_and_runtimes_share_nothing() {
 
 #[tokio::test]
 async fn with_a_renderer_nobody_spawns_before_the_warm_up_frame() {
-    let runtime = start(Options { has_renderer: true, ..Options::default() }, 0).await;
+    let runtime = start(Options::default().with_has_renderer(true), 0).await;
     runtime.link().send(Command::Report(FrameReport::default()));
     step(&runtime, 5).await;
     let snapshot = runtime.link().snapshot();
@@ -96,7 +96,7 @@ async fn with_a_renderer_nobody_spawns_before_the_warm_up_frame() {
     );
 
     let warm = vec![snapshot.spaces[0].place.splats.as_ref().unwrap().hash];
-    runtime.link().send(Command::Report(FrameReport { warm, ..FrameReport::default() }));
+    runtime.link().send(Command::Report(FrameReport::default().with_warm(warm)));
     step(&runtime, 1).await;
     let snapshot = runtime.link().snapshot();
     assert!(snapshot.whereabouts(ADA).is_some() && snapshot.spaces[0].ready && snapshot.opening == Opening::Idle);
@@ -118,7 +118,7 @@ async fn a_load_that_panics_is_tried_again_at_once_and_then_with_backoff() {
 async fn any_actor_may_fail_while_the_next_world_is_loading() {
     for actor in ["world", "publisher", "space/attic", "watchdog/attic/*", "loader/attic/*", "*"] {
         let stall = Fault::stall("attic/dot.ply").times(1);
-        let runtime = start(Options { faults: vec![stall, Fault::panic(actor).at(5)], ..Options::default() }, 0).await;
+        let runtime = start(Options::default().with_faults(vec![stall, Fault::panic(actor).at(5)]), 0).await;
         runtime.link().send(Command::Open(Target::new("attic/attic.json")));
         step(&runtime, 1900).await;
         let snapshot = runtime.link().snapshot();
@@ -136,7 +136,7 @@ async fn any_actor_may_fail_while_the_next_world_is_loading() {
 async fn a_child_that_keeps_failing_takes_its_supervisor_with_it_and_the_walk_goes_on() {
     let calm = start(Options::default(), 0).await;
     let (stormy, mut events) =
-        start_listening(Options { faults: vec![Fault::panic("physics/*").times(6)], ..Options::default() }, 0).await;
+        start_listening(Options::default().with_faults(vec![Fault::panic("physics/*").times(6)]), 0).await;
     for runtime in [&calm, &stormy] {
         walk(runtime, ADA, 1.0);
         while runtime.link().snapshot().visitor(ADA).unwrap().strides < 30 {
@@ -158,7 +158,7 @@ async fn a_child_that_keeps_failing_takes_its_supervisor_with_it_and_the_walk_go
 
 #[tokio::test]
 async fn when_the_root_runs_out_of_patience_the_runtime_says_so() {
-    let runtime = start(Options { faults: vec![Fault::panic("world").times(6)], ..Options::default() }, 0).await;
+    let runtime = start(Options::default().with_faults(vec![Fault::panic("world").times(6)]), 0).await;
     // The waits before its restarts are 0, 1, 2, 4 and 8 ticks, and it is struck in the tick after each.
     step(&runtime, 20).await;
     assert_eq!(runtime.step().await.unwrap_err().code, Code::Crashed);
@@ -181,7 +181,7 @@ async fn queues_are_bounded_and_a_slow_host_is_told_what_it_missed() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_real_time_clock_ticks_by_itself_unless_it_is_held_and_leaves_no_task_behind() {
-    let runtime = start(Options { pace: Pace::RealTime, start_paused: true, ..Options::default() }, 0).await;
+    let runtime = start(Options::default().with_pace(Pace::RealTime).with_start_paused(true), 0).await;
     let pause = || tokio::time::sleep(std::time::Duration::from_millis(40));
     pause().await;
     assert_eq!(runtime.link().snapshot().tick, 0);
@@ -200,7 +200,7 @@ async fn a_real_time_clock_ticks_by_itself_unless_it_is_held_and_leaves_no_task_
 #[tokio::test]
 async fn a_next_space_that_keeps_failing_is_given_up_and_the_live_one_stays() {
     let faults = vec![Fault::stall("attic/dot.ply"), Fault::panic("space/attic").times(6)];
-    let runtime = start(Options { faults, ..Options::default() }, 0).await;
+    let runtime = start(Options::default().with_faults(faults), 0).await;
     runtime.link().send(Command::Open(Target::new("attic/attic.json")));
     walk(&runtime, ADA, 1.0);
     step(&runtime, 60).await;

@@ -38,7 +38,7 @@ impl Bench {
         let mut crew = Crew::new(policy);
         let add = |(name, (rule, probe)): (char, _)| crew.add(&name.to_string(), rule, probe);
         let probes = ('a'..).zip(probes).map(add).collect();
-        let runtime = Runtime::start(Options { crew, ..options }).await.unwrap();
+        let runtime = Runtime::start(options.with_crew(crew)).await.unwrap();
         Self { events: runtime.link().subscribe(), runtime, probes }
     }
 
@@ -114,7 +114,7 @@ async fn each_restart_rule_meets_each_way_of_ending() {
 
 #[tokio::test]
 async fn rest_for_one_stops_the_later_ones_in_reverse_and_starts_them_in_order() {
-    let policy = Policy { strategy: Strategy::RestForOne, ..Policy::default() };
+    let policy = Policy::default().with_strategy(Strategy::RestForOne);
     let rules = [Restart::Always, Restart::Always, Restart::AfterFailure, Restart::Never, Restart::Always];
     let mut bench = Bench::start(policy, &rules).await;
     bench.tell(4, Order::Count);
@@ -134,7 +134,7 @@ async fn rest_for_one_stops_the_later_ones_in_reverse_and_starts_them_in_order()
 
 #[tokio::test]
 async fn a_sibling_comes_back_with_what_it_did_in_the_very_round_of_the_failure() {
-    let policy = Policy { strategy: Strategy::RestForOne, ..Policy::default() };
+    let policy = Policy::default().with_strategy(Strategy::RestForOne);
     let mut bench = Bench::start(policy, &[Restart::Always; 2]).await;
     bench.tell(0, Order::Panic);
     bench.tell(1, Order::Count);
@@ -164,7 +164,7 @@ async fn a_kill_reaches_an_actor_in_the_middle_of_its_turn() {
 async fn under_each_strategy_restarts_back_off_and_then_escalate_level_by_level() {
     for (strategy, bystander_starts) in [(Strategy::OneForOne, 0), (Strategy::RestForOne, 4)] {
         let allowance = Allowance { restarts: 4, ticks: 300 };
-        let policy = Policy { strategy, allowance, backoff_ticks: 3, ..Policy::default() };
+        let policy = Policy::default().with_strategy(strategy).with_allowance(allowance).with_backoff_ticks(3);
         let mut bench = Bench::start(policy, &[Restart::Always; 2]).await;
         bench.tell(1, Order::Count);
         bench.run(1).await;
@@ -196,11 +196,8 @@ async fn under_each_strategy_restarts_back_off_and_then_escalate_level_by_level(
 
 #[tokio::test]
 async fn an_allowance_is_for_a_period() {
-    let mut bench = Bench::start(
-        Policy { allowance: Allowance { restarts: 1, ticks: 20 }, ..Policy::default() },
-        &[Restart::Always],
-    )
-    .await;
+    let mut bench =
+        Bench::start(Policy::default().with_allowance(Allowance { restarts: 1, ticks: 20 }), &[Restart::Always]).await;
     bench.run(1).await;
     for _ in 0..10 {
         bench.end(0, Ending::Kill);
@@ -234,7 +231,7 @@ async fn state_outlives_its_supervisor_and_the_root() {
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn an_actor_stuck_in_blocking_code_is_fenced_off_and_its_thread_abandoned() {
     for pace in [Pace::Stepped, Pace::RealTime] {
-        let (folder, mut options) = (tempfile::tempdir().unwrap(), Options { pace, ..estate::options() });
+        let (folder, mut options) = (tempfile::tempdir().unwrap(), estate::options().with_pace(pace));
         options.rules.supervision.hang_seconds = if pace == Pace::Stepped { 0.1 } else { 1.0 };
         let mut bench = Bench::with(Policy::default(), [(Restart::Always, Probe::default())], options).await;
         bench.runtime.link().send(Command::Join(ADA));

@@ -55,10 +55,7 @@ impl Files for Abbey {
 }
 
 async fn start(files: &Arc<Abbey>, options: Options) -> Runtime {
-    let runtime =
-        Runtime::start(Options { library: Library { files: files.clone(), ..Library::default() }, ..options })
-            .await
-            .unwrap();
+    let runtime = Runtime::start(options.with_library(Library::default().with_files(files.clone()))).await.unwrap();
     ask(&runtime, [Command::Join(ME), Command::Open(Target::new("abbey.json"))]).await;
     runtime
 }
@@ -83,13 +80,15 @@ fn whereabouts(view: &VisitorView) -> (&str, [i32; 3]) {
     (&view.space.id.0, view.current.pose.position.round().as_ivec3().to_array())
 }
 
-const AHEAD: Intent = Intent { forward: 2.5, right: 0.0, up: 0.0, ana: 0.0, look: None, turn: None, as_of: None };
+fn ahead() -> Intent {
+    Intent::default().with_forward(2.5)
+}
 
 #[tokio::test]
 async fn a_look_that_was_worked_out_before_a_crossing_does_not_turn_the_visitor_back() {
     let runtime = start(&Arc::default(), Options::default()).await;
-    let as_of = Some(walk(&runtime, AHEAD, 0).await.frames);
-    let straight_on = Intent { look: Some(Look::default()), as_of, ..AHEAD };
+    let as_of = Some(walk(&runtime, ahead(), 0).await.frames);
+    let straight_on = ahead().with_look(Some(Look::default())).with_as_of(as_of);
     walk(&runtime, straight_on, 150).await;
     let view = walk(&runtime, straight_on, 90).await;
     assert_eq!((whereabouts(&view), view.turned.round(), view.arrivals), (("garden", [0; 3]), 90.0, 1));
@@ -97,13 +96,12 @@ async fn a_look_that_was_worked_out_before_a_crossing_does_not_turn_the_visitor_
 
 #[tokio::test]
 async fn a_second_request_is_refused_until_the_first_is_cancelled_and_flags_stay_behind() {
-    let runtime =
-        start(&Arc::default(), Options { faults: vec![Fault::stall("slow.json")], ..Options::default() }).await;
+    let runtime = start(&Arc::default(), Options::default().with_faults(vec![Fault::stall("slow.json")])).await;
     let open = |url: &str| Command::Open(Target::new(url));
     let events = ask(&runtime, [Command::SetFlag("key".to_owned(), true), open("slow.json"), open("yard.json")]).await;
     let flagged = Event::FlagChanged { flag: "key".to_owned(), set: true };
     assert_eq!(events, [flagged, Event::WorldRefused { url: "yard.json".to_owned() }]);
-    assert_eq!(whereabouts(&walk(&runtime, AHEAD, 24).await), ("hall", [0, 0, 1]));
+    assert_eq!(whereabouts(&walk(&runtime, ahead(), 24).await), ("hall", [0, 0, 1]));
     assert!(runtime.link().snapshot().flags.contains("key"));
 
     assert!(
@@ -135,7 +133,7 @@ async fn the_level_is_chosen_by_the_device_when_a_load_begins() {
     let runtime = start(&files, Options::default()).await;
     let captures = || Vec::from_iter(files.opened.lock().unwrap().drain(..).filter(|url| url.ends_with(".ply")));
     assert_eq!(captures(), ["whole.ply"; 2]);
-    ask(&runtime, [Command::Report(FrameReport { splat_budget: Some(1500), ..FrameReport::default() })]).await;
+    ask(&runtime, [Command::Report(FrameReport::default().with_splat_budget(Some(1500)))]).await;
     assert!(captures().is_empty());
     ask(&runtime, [Command::Open(Target::new("abbey.json"))]).await;
     assert_eq!(captures(), ["light.ply"; 2]);
@@ -146,16 +144,16 @@ async fn a_neighbour_that_failed_is_loaded_on_a_retry() {
     let files = Arc::new(Abbey { missing: "garden.json".into(), ..Abbey::default() });
     let runtime = start(&files, Options::default()).await;
     *files.missing.lock().unwrap() = "";
-    assert_eq!(whereabouts(&walk(&runtime, AHEAD, 150).await).0, "hall");
+    assert_eq!(whereabouts(&walk(&runtime, ahead(), 150).await).0, "hall");
     assert_eq!(runtime.link().snapshot().opening, Opening::Idle);
     ask(&runtime, [Command::Retry]).await;
-    assert_eq!(whereabouts(&walk(&runtime, AHEAD, 30).await).0, "garden");
+    assert_eq!(whereabouts(&walk(&runtime, ahead(), 30).await).0, "garden");
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_watchdog_keeps_watch_while_the_clock_is_held() {
     let mut options =
-        Options { pace: Pace::RealTime, start_paused: true, faults: vec![Fault::stall("*.ply")], ..Options::default() };
+        Options::default().with_pace(Pace::RealTime).with_start_paused(true).with_faults(vec![Fault::stall("*.ply")]);
     (options.rules.loading.watchdog_seconds, options.rules.loading.backoff_seconds) = (0.02, 0.0);
     let runtime = start(&Arc::default(), options).await;
     let has_failed =
@@ -168,9 +166,9 @@ async fn a_watchdog_keeps_watch_while_the_clock_is_held() {
 
 /// `open` gives the same store each time, as a new process would find it.
 async fn remembers(open: impl Fn() -> Arc<dyn Store>) {
-    let (files, options) = (Arc::<Abbey>::default(), || Options { store: Some(open()), ..Options::default() });
+    let (files, options) = (Arc::<Abbey>::default(), || Options::default().with_store(Some(open())));
     let runtime = start(&files, options()).await;
-    walk(&runtime, AHEAD, 192).await;
+    walk(&runtime, ahead(), 192).await;
     runtime.shut_down().await.unwrap();
 
     files.opened.lock().unwrap().clear();
@@ -188,7 +186,7 @@ async fn remembers(open: impl Fn() -> Arc<dyn Store>) {
 
     let (store, odd) = (open(), "'; DROP TABLE unlocks; --");
     let bookmark = Some(Bookmark { space: odd.into(), map: Some(odd.to_owned()), pose: view.current.pose });
-    let saved = Saved { unlocked: [well].into(), visited: [odd.into()].into(), bookmark };
+    let saved = Saved::default().with_unlocked([well].into()).with_visited([odd.into()].into()).with_bookmark(bookmark);
     store.keep(odd, ME, &saved).and(store.keep(odd, ME, &Saved::default())).unwrap();
     assert_eq!((store.recall(odd, ME), store.recall(odd, VisitorId(8))), (Ok(saved), Ok(Saved::default())));
 }
@@ -229,11 +227,11 @@ async fn a_broken_store_is_reported_once_and_the_walk_goes_on() {
         }
     }
 
-    let library = Library { files: Arc::new(Abbey::default()), ..Library::default() };
+    let library = Library::default().with_files(Arc::new(Abbey::default()));
     let runtime =
-        Runtime::start(Options { store: Some(Arc::new(Broken)), library, ..Options::default() }).await.unwrap();
+        Runtime::start(Options::default().with_store(Some(Arc::new(Broken))).with_library(library)).await.unwrap();
     let mut events = runtime.link().subscribe();
     ask(&runtime, [Command::Join(ME), Command::Open(Target::new("abbey.json"))]).await;
-    assert_eq!(whereabouts(&walk(&runtime, AHEAD, 300).await).0, "garden");
+    assert_eq!(whereabouts(&walk(&runtime, ahead(), 300).await).0, "garden");
     assert_eq!(events.take().filter(|timed| matches!(timed.event, Event::StoreError { .. })).count(), 1);
 }

@@ -8,7 +8,7 @@ use enfilade_actors::{Link, Store};
 use enfilade_assets::{Edition, Library};
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::command::Command;
-use enfilade_messages::definition::{Layer, Target, WaypointId};
+use enfilade_messages::definition::{Target, WaypointId};
 use enfilade_messages::edit::Edit;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::passage::{Bookmark, Request, Saved, Summons, Via};
@@ -50,7 +50,7 @@ fn only_a_guide() -> Problem {
 }
 
 fn with_maps(atlas: &Atlas, map_of: impl Fn(&str) -> &str) -> Atlas {
-    let layers = atlas.layers().iter().map(|layer| Layer { map: map_of(&layer.map).to_owned(), ..layer.clone() });
+    let layers = atlas.layers().iter().map(|layer| layer.clone().with_map(map_of(&layer.map).to_owned()));
     let mut shown = Atlas::new(atlas.target.clone(), atlas.name.clone(), atlas.main.clone(), layers.collect());
     shown.corridors.clone_from(&atlas.corridors);
     shown
@@ -116,12 +116,12 @@ impl Desk for FileDesk {
 
     fn teleport(&self, visitor: Option<&str>, WaypointId { space, key }: &WaypointId, pose: Pose) -> Result<()> {
         let summons = Summons { via: Via::Waypoint, through: Some(key.clone()), ..Summons::to(space.clone(), pose) };
-        let saved = Saved { bookmark: Some(Bookmark { space: space.clone(), map: None, pose }), ..Saved::default() };
+        let saved = Saved::default().with_bookmark(Some(Bookmark { space: space.clone(), map: None, pose }));
         self.serve(visitor, Command::Travel(ME, Request::Summons(Box::new(summons))), saved)
     }
 
     fn unlock(&self, visitor: Option<&str>, waypoint: &WaypointId) -> Result<()> {
-        let saved = Saved { unlocked: [waypoint.clone()].into(), ..Saved::default() };
+        let saved = Saved::default().with_unlocked([waypoint.clone()].into());
         self.serve(visitor, Command::Unlock(ME, waypoint.clone()), saved)
     }
 

@@ -15,12 +15,15 @@ use crate::output::{ProgressBar, folder_of, from_here, replace_together, say, un
 use crate::painter::png;
 use crate::session::{Session, joiner};
 
-const EXTENSIONS: [&str; 8] = ["ply", "spz", "sog", "splat", "ksplat", "glb", "gltf", "zip"];
 /// A folder with one of these is one capture.
 const INDEXES: [&str; 2] = ["meta.json", "lod-meta.json"];
 /// How many folders deep a scan is looked for.
 const DEEPEST: u8 = 3;
 const PLAN: &str = "plan.png";
+
+fn extensions() -> impl Iterator<Item = &'static str> {
+    enfilade_assets::format::extensions().chain(["zip"])
+}
 
 /// Whether a path is a folder that is not itself a capture.
 pub(super) fn has_scans(path: &Path) -> bool {
@@ -75,7 +78,7 @@ fn scans_in(folder: &Path) -> Result<Vec<(String, String)>> {
         }
     }
     scans.sort_by_key(|(name, url)| (name.to_lowercase(), url.clone()));
-    let message = format!("it has no scans: no name in it ends in .{}", EXTENSIONS.join(", ."));
+    let message = format!("it has no scans: no name in it ends in .{}", Vec::from_iter(extensions()).join(", ."));
     Some(scans)
         .filter(|scans| !scans.is_empty())
         .ok_or_else(|| Problem::new(Code::Empty, message).in_file(folder.display()))
@@ -87,7 +90,8 @@ fn captures_at(path: &Path, depth: u8) -> Vec<PathBuf> {
         true if depth == 0 || path.join("world.json").is_file() => Vec::new(),
         true => entries(path).flat_map(|entry| captures_at(&entry, depth - 1)).collect(),
         false => Vec::from_iter(
-            (path.is_dir() || EXTENSIONS.contains(&&*extension(&path.to_string_lossy()))).then(|| path.to_owned()),
+            (path.is_dir() || extensions().any(|known| known == extension(&path.to_string_lossy())))
+                .then(|| path.to_owned()),
         ),
     }
 }

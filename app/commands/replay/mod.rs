@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use enfilade_actors::{Log, Options, Replay};
-use enfilade_assets::Library;
 use enfilade_assets::source::{Blob, Files, is_remote};
 use enfilade_messages::{Code, Problem, Result};
 use serde_json::json;
@@ -44,13 +43,13 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
     }
     let folder = log.header.folder.clone().unwrap_or_default().into();
     let files = Arc::new(AsRecorded { folder, files: session.library.files.clone() });
-    let library = Library { files, ..session.library.clone() };
+    let library = session.library.clone().with_files(files);
     if args.view {
         return explorer::watch(session, log.play(&library)?, log.header.rules, args.until, args.window);
     }
 
     let Replay { first_tick, ticks, messages, hash, complete, diverged, unverified, .. } =
-        log.verify(&Options { library, ..session.options(Options::default()) }, args.until)?;
+        log.verify(&session.options(Options::default()).with_library(library), args.until)?;
     if args.json {
         say(json!({
             "firstTick": first_tick,

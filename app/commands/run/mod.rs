@@ -76,7 +76,12 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     let script = (args.script != "-").then(|| read_list::<Step>(session, &args.script)).transpose()?;
     let faults = args.faults.as_deref().map(|url| read_faults(session, url)).transpose()?.unwrap_or_default();
     let (record, store) = (args.record.clone(), Some(Arc::new(NoStore) as _));
-    let options = Options { record, faults, chaos: args.chaos, store, is_audited: args.strict, ..Options::default() };
+    let options = Options::default()
+        .with_record(record)
+        .with_faults(faults)
+        .with_chaos(args.chaos)
+        .with_store(store)
+        .with_is_audited(args.strict);
     let urls = args.ticket.urls(&args.join)?;
     let target =
         urls.first().map_or_else(|| args.corrections.of(args.target.as_deref().unwrap_or_default()), ServerUrl::world);
@@ -123,7 +128,10 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     });
     // The auditor names the number itself.
     judged.map_err(|problem| match args.chaos.filter(|_| problem.code != Code::Broken) {
-        Some(seed) => Problem { message: format!("{}; chaos {seed} repeats this", problem.message), ..problem },
+        Some(seed) => {
+            let message = format!("{}; chaos {seed} repeats this", problem.message);
+            problem.with_message(message)
+        }
         None => problem,
     })
 }

@@ -116,8 +116,8 @@ impl<'a> Pilot<'a> {
                 Opening::Loading { .. } => self.stepper.tick()?,
                 Opening::Failed(problem) => return Ok(Err(problem.clone())),
                 // A fault may be keeping the visitor out, or the snapshot back.
-                Opening::Idle if snapshot.whereabouts(ME).is_none() => self.stepper.stride()?,
-                Opening::Idle => return self.stepper.sync().map(Ok),
+                _ if snapshot.whereabouts(ME).is_none() => self.stepper.stride()?,
+                _ => return self.stepper.sync().map(Ok),
             }
         }
     }
@@ -146,13 +146,13 @@ impl<'a> Pilot<'a> {
                 self.keep_moving(Move { forward: body.speed, ticks: Some(ticks), ..Move::default() })?
             }
             Step::Move(motion) => self.keep_moving(motion)?,
-            Step::Face(look) => self.steer(Intent { look: Some(look), ..Intent::default() })?,
+            Step::Face(look) => self.steer(Intent::default().with_look(Some(look)))?,
             Step::MoveW { .. } | Step::TurnW(_) if place.hyperspace.is_none() => outcome = Outcome::Refused,
             Step::MoveW { ticks, sense } => {
                 self.keep_moving(Move { ana: sense * body.speed, ticks: Some(ticks), ..Move::default() })?
             }
             Step::TurnW(degrees) => {
-                self.steer(Intent { turn: Some(pose.fourth.turned(pose.yaw, degrees).turn), ..Intent::default() })?
+                self.steer(Intent::default().with_turn(Some(pose.fourth.turned(pose.yaw, degrees).turn)))?
             }
             Step::Jump => {
                 self.stepper.send(Command::Jump(ME));
@@ -250,7 +250,7 @@ impl<'a> Pilot<'a> {
         (0..ticks.unwrap_or(1)).try_for_each(|_| {
             let pose = self.whereabouts().0.pose;
             let look = (turn != 0.0).then_some(Look { yaw: pose.yaw + turn * TICK_SECS, pitch: pose.pitch });
-            self.steer(Intent { forward, right, ana, look, ..Intent::default() })
+            self.steer(Intent::default().with_forward(forward).with_right(right).with_ana(ana).with_look(look))
         })
     }
 
@@ -270,7 +270,7 @@ impl<'a> Pilot<'a> {
             let (speed, within) = (self.body.speed.min(distance / TICK_SECS), way.truncate());
             let (forward, ana) = (speed * (within.length() / distance), speed * (way.w / distance));
             let look = (forward > 1e-6).then_some(Look { yaw: yaw_of(within), pitch: 0.0 });
-            self.steer(Intent { forward, ana, look, ..Intent::default() })?;
+            self.steer(Intent::default().with_forward(forward).with_ana(ana).with_look(look))?;
             let news = &self.stepper.events[std::mem::replace(&mut events_read, self.stepper.events.len())..];
             if news.iter().any(|timed| matches!(timed.event, Event::SpaceChanged { .. })) {
                 return Ok(Outcome::Crossed);
@@ -291,7 +291,7 @@ impl<'a> Pilot<'a> {
     }
 
     fn frame(&self, size: UVec2) -> Frame {
-        let eyes = Eyes { size, height: self.body.eye_height, ..Eyes::default() };
+        let eyes = Eyes::default().with_size(size).with_height(self.body.eye_height);
         let snapshot = self.stepper.snapshot();
         let frame = Frame::seen_among(&snapshot, ME, eyes, self.stepper.porter.people(&snapshot, ME, eyes.height));
         self.hands.glove(frame.expect("a visitor is in a space from the first opening on"))

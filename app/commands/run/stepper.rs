@@ -163,7 +163,7 @@ impl Stepper {
                 Some(_) if is_loading => {}
                 Some(problem) if self.runtime.link().is_steady() => {
                     let message = format!("{}; there is no other space to move the visitor to", problem.message);
-                    return Err(Problem { message, ..problem.clone() });
+                    return Err(problem.clone().with_message(message));
                 }
                 _ if waited < self.patience_ticks => {}
                 _ => {

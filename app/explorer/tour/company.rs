@@ -63,9 +63,7 @@ impl Tour {
     /// What a visitor is called, and the colour of their coat.
     pub(in crate::explorer) fn badge_of(&self, visitor: VisitorId) -> (String, Vec3) {
         match self.feed.remote().map(|remote| remote.status()).filter(|_| visitor == ME) {
-            Some(own) => {
-                (own.welcome.name.clone(), Avatar::colour(VisitorId(own.welcome.visitor), own.welcome.is_guide))
-            }
+            Some(own) => (own.welcome.name.clone(), Avatar::colour(own.visitor(), own.is_guide())),
             None => {
                 let member = self.snapshot.company.roster.get(&visitor).or(self.company.roster.get(&visitor));
                 let name = member.map_or_else(|| format!("#{}", visitor.0), |member| member.name.to_string());

@@ -31,7 +31,7 @@ impl Tour {
 
     pub(super) fn may_edit(&self) -> bool {
         match self.feed.remote() {
-            Some(remote) => remote.status().welcome.is_guide,
+            Some(remote) => remote.status().is_guide(),
             None => self.realm().is_some_and(|realm| Path::new(&realm.atlas.target.url).is_absolute()),
         }
     }

@@ -278,14 +278,15 @@ impl Tour {
         let (DVec4 { x: right, y: up, z: forward, w: ana }, turn) =
             (self.velocity, self.has_w().then_some(self.rig.slice_turn));
         let seen = self.seen.as_ref().filter(|_| self.rig.mount == Mount::Visitor);
-        let steering = |seen: &VisitorView| Intent {
-            forward,
-            right,
-            up,
-            ana,
-            look: Some(self.rig.look),
-            turn,
-            as_of: Some(seen.frames),
+        let steering = |seen: &VisitorView| {
+            Intent::default()
+                .with_forward(forward)
+                .with_right(right)
+                .with_up(up)
+                .with_ana(ana)
+                .with_look(Some(self.rig.look))
+                .with_turn(turn)
+                .with_as_of(Some(seen.frames))
         };
         let intent = seen.map(steering).unwrap_or_default();
         if Some(intent) != self.sent && self.feed.send(Command::Steer(ME, intent)) {

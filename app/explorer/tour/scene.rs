@@ -4,7 +4,7 @@ use enfilade_messages::TICK_SECS;
 use enfilade_messages::command::FrameReport;
 use enfilade_messages::company::Figure;
 use enfilade_messages::geometry::Pose;
-use enfilade_messages::id::{ContentHash, VisitorId};
+use enfilade_messages::id::ContentHash;
 use enfilade_messages::place::Place;
 use enfilade_messages::snapshot::{SpaceView, VisitorView};
 use enfilade_messages::visitor::Look;
@@ -142,7 +142,7 @@ impl Tour {
     fn own_avatar(&self, visitor: &VisitorView, eye: DVec3) -> Option<Avatar> {
         let (eye_height, Look { yaw, pitch }) = (self.settings.visitor.eye_height, self.rig.look);
         let (id, is_guide) = match self.feed.remote().map(|remote| remote.status()) {
-            Some(status) => (VisitorId(status.welcome.visitor), status.welcome.is_guide),
+            Some(status) => (status.visitor(), status.is_guide()),
             None => (visitor.id, self.snapshot.company.roster.get(&visitor.id).is_some_and(|member| member.is_guide)),
         };
         let pose = Pose { position: eye - DVec3::Y * eye_height, yaw, pitch, fourth: self.fourth() };
@@ -195,7 +195,7 @@ impl Tour {
 
     /// A space that is warm is reported until it is ready, since it may be restarted meanwhile; the rest only if it is news.
     pub(in crate::explorer) fn report(&mut self, warm: Vec<ContentHash>, wanted: Vec<ContentHash>) {
-        let report = FrameReport { warm, splat_budget: self.most_splats(), wanted };
+        let report = FrameReport::default().with_warm(warm).with_splat_budget(self.most_splats()).with_wanted(wanted);
         if (report != self.reported || !report.warm.is_empty()) && self.feed.report(report.clone()) {
             self.reported = report;
         }

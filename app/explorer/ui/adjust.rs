@@ -66,11 +66,9 @@ impl Draft {
     }
 
     fn overrides(&self, place: &Place) -> Overrides {
-        Overrides {
-            up: Some((self.turn(place) * place.transform.turn()).inverse() * DVec3::Y),
-            scale: Some(self.scale),
-            spawn: None,
-        }
+        Overrides::default()
+            .with_up(Some((self.turn(place) * place.transform.turn()).inverse() * DVec3::Y))
+            .with_scale(Some(self.scale))
     }
 }
 
@@ -133,7 +131,7 @@ fn buttons(ui: &mut Ui, tour: &mut Tour, draft: &Draft, place: &Place) {
     let url = atlas.map_or(&place.blueprint.target.url, |atlas| &atlas.target.url).clone();
     ui.horizontal(|ui| {
         if ui.add_enabled(is_change, Button::new(words.get("adjust-apply")).selected(is_change)).clicked() {
-            tour.perform(Deed::Open(Target { url: url.clone(), overrides: draft.overrides(place) }));
+            tour.perform(Deed::Open(Target::default().with_url(url.clone()).with_overrides(draft.overrides(place))));
         }
         if ui.button(words.get("adjust-reset")).clicked() {
             tour.perform(Deed::Open(Target::new(url)));

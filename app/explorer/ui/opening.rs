@@ -95,12 +95,12 @@ fn gauge(ui: &mut Ui, fraction: f32, [doing, percent]: &[String; 2]) {
 
 fn describe(words: &Words, Progress { fraction, stage }: Progress) -> [String; 2] {
     let doing = match stage {
-        Stage::Fetch => "stage-fetch",
         Stage::Decode => "stage-decode",
         Stage::Level => "stage-level",
         Stage::Colliders => "stage-colliders",
         Stage::Warmup => "stage-warmup",
         Stage::Ready => "stage-ready",
+        _ => "stage-fetch",
     };
     [words.get(doing), words.fill("percent", [("percent", (100.0 * fraction).round().into())])]
 }

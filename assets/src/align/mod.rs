@@ -71,7 +71,7 @@ impl Fit {
 
     /// That of the second capture on the first.
     #[must_use]
-    pub fn reversed(self) -> Self {
+    pub(crate) fn reversed(self) -> Self {
         let [a, b] = self.overlap;
         Self { b_from_a: self.b_from_a.inverse(), overlap: [b, a], gain: self.gain.recip(), ..self }
     }
@@ -79,7 +79,7 @@ impl Fit {
 
 impl Scan {
     /// The best fit of this scan on another, trustworthy or not; none if nothing in them is alike.
-    pub fn align(&self, other: &Self) -> Option<Fit> {
+    pub(crate) fn align(&self, other: &Self) -> Option<Fit> {
         let (mut fits, mut trials) = (guess::guesses(self, other, ROUNDS[0].fits), Vec::new());
         for round in &ROUNDS {
             trials = fits.par_iter().take(round.fits).filter_map(|&fit| self.try_on(other, fit, round)).collect();

@@ -29,7 +29,7 @@ pub struct Scan {
 
 impl Scan {
     /// Prepares a cloud. `usual_up` is as its [header](crate::format::Header) says.
-    pub fn of(cloud: &SplatCloud, usual_up: DVec3) -> Self {
+    pub(crate) fn of(cloud: &SplatCloud, usual_up: DVec3) -> Self {
         let survey = Survey::of(cloud);
         let samples = sample(cloud, &survey);
         let mut levels: Vec<Surface> = Vec::new();

@@ -41,6 +41,7 @@ pub struct Examiner<'a> {
     pub vet: Vet<'a>,
 }
 
+#[doc(hidden)]
 impl Library {
     /// Every problem with a target, and with all that it leads to.
     pub fn check(&self, target: &Target, body: &Body, examiner: Examiner<'_>, progress: Progress<'_>) -> Vec<Problem> {

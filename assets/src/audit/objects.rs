@@ -23,10 +23,7 @@ pub(super) fn check_space(library: &Library, vet: Vet<'_>, text: &mut Checked<Bl
         // An empty URL has been complained of already.
         problems.extend(found.iter().filter(|_| furnishings.orders[ware.0 as usize].url() != Some("")).map(
             |problem| match problem.file.is_empty() {
-                true => Problem {
-                    path: format!("{path}.{}", problem.path).trim_end_matches('.').to_owned(),
-                    ..problem.clone()
-                },
+                true => problem.clone().with_path(format!("{path}.{}", problem.path).trim_end_matches('.').to_owned()),
                 false => named_at(path.clone(), problem),
             },
         ));

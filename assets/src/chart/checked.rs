@@ -97,7 +97,8 @@ impl<T> Checked<T> {
     pub(crate) fn note(&mut self, problem: Problem) {
         let has_room = self.problems.len() < MAX_PROBLEMS;
         if has_room || (problem.is_error() && !self.problems.iter().any(Problem::is_error)) {
-            self.problems.push(Problem { file: self.file.clone(), path: self.as_written(&problem.path), ..problem });
+            let path = self.as_written(&problem.path);
+            self.problems.push(problem.with_file(self.file.clone()).with_path(path));
         }
     }
 

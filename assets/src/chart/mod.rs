@@ -26,7 +26,7 @@ const TOO_FAR: &str = "it is too far from the origin; keep it within 100,000 km"
 
 /// The world that `file` is. What is wrong with a lone space or capture is left for [`blueprint`] to say.
 pub(crate) fn atlas(library: &Library, file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
-    if kind(file)? == Some(Kind::World) {
+    if let Some(Kind::World) = kind(file)? {
         return world::read(file, target);
     }
     Ok(Checked::new(Atlas::lone(blueprint(library, file, target)?.value), file.name()))

@@ -1,6 +1,6 @@
 //! Space files and world files that are being changed, and have yet to be saved.
 //!
-//! A file is changed as a JSON tree, and only what differs is [rewritten] in its text. [`Drafts`] are [`Files`] too, so
+//! A file is changed as a JSON tree, and only what differs is rewritten in its text. [`Drafts`] are [`Files`] too, so
 //! whatever reads through them sees the world as it would be.
 
 mod merge;
@@ -15,7 +15,8 @@ use enfilade_messages::Result;
 use enfilade_messages::atlas::plain_path;
 pub use merge::merged;
 pub(crate) use patch::input;
-pub use patch::{rewritten, rounded};
+pub(crate) use patch::rewritten;
+pub use patch::rounded;
 pub use restand::{restand_layer, restand_space};
 use serde_json::Value;
 
@@ -67,7 +68,7 @@ impl Drafts {
     }
 
     /// Drafts a new file.
-    pub fn create(&self, url: &str, tree: &Value) {
+    pub(crate) fn create(&self, url: &str, tree: &Value) {
         self.put(url, rewritten("{}\n", tree).expect("that is JSON"));
     }
 

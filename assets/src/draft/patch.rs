@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use crate::json;
 
 /// A text, changed to say what `tree` does.
-pub fn rewritten(text: &str, tree: &Value) -> Result<String> {
+pub(crate) fn rewritten(text: &str, tree: &Value) -> Result<String> {
     let root = CstRootNode::parse(text, &ParseOptions::default());
     let root = root.map_err(|error| Problem::new(Code::Syntax, error.to_string()))?;
     let before: Value = json::parse(text, |_| {})?;

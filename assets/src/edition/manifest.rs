@@ -64,6 +64,7 @@ impl Manifest {
     }
 }
 
+#[doc(hidden)]
 impl Library {
     /// Lists what must be served for a world. The maps that were whole in the manifest `before` are not looked through again.
     /// A file that cannot be read is left out, and a guest then fails to load it as the server does.

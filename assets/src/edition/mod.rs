@@ -85,13 +85,14 @@ pub fn find_waypoint(atlas: &Atlas, name: &str) -> Result<(WaypointId, Pose)> {
     Err(Problem::new(Code::Dangling, message))
 }
 
+#[doc(hidden)]
 impl Library {
     /// Reads a target, and every map that it leads to. One that cannot be read is no error here.
     pub fn edition(&self, target: &Target) -> Result<Edition> {
         let (file, mut maps) = (self.open(&target.url)?, BTreeMap::new());
         let url = file.name().to_owned();
         let mut atlas = chart::atlas(self, &file, target)?.into_result()?.0;
-        if sniff::kind(&file).map_err(|problem| problem.in_file(&url))? == Kind::World {
+        if let Kind::World = sniff::kind(&file).map_err(|problem| problem.in_file(&url))? {
             let (text, is_file) = (json::text(&file.read_all()?)?, Path::new(&url).is_file());
             return self.read_again(&Edition { url, text: String::new(), is_file, atlas, maps }, text);
         }

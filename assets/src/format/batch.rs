@@ -31,7 +31,7 @@ impl Batch {
     }
 
     /// One splat's higher harmonics.
-    pub fn sh(&self, index: usize) -> &[Vec3] {
+    pub(crate) fn sh(&self, index: usize) -> &[Vec3] {
         &self.sh[index * self.sh_count..][..self.sh_count]
     }
 

@@ -7,6 +7,7 @@
 mod batch;
 mod dot_splat;
 mod khr;
+mod known;
 mod ksplat;
 mod ply;
 mod retouch;
@@ -23,6 +24,7 @@ use enfilade_messages::geometry::Transform;
 use enfilade_messages::splat::Filter;
 use enfilade_messages::{Code, Problem, Result};
 use glam::{DVec3, Quat};
+pub use known::extensions;
 use rayon::prelude::*;
 use retouch::Retouch;
 use sniff::Kind;
@@ -99,13 +101,8 @@ impl Capture {
 
     fn read(files: Arc<dyn Files>, file: Blob, nesting: u32) -> Result<Self> {
         match sniff::kind(&file)? {
-            Kind::Ply => ply::open(&file),
-            Kind::DotSplat => dot_splat::open(file),
-            Kind::Ksplat => ksplat::open(&file),
-            Kind::Spz => spz::open(&file),
-            Kind::Sog => sog::open(files, &file),
+            Kind::Capture(format) => (format.open)(files, file),
             Kind::StreamedSog => sog::open_streamed(&files, &file),
-            Kind::Gltf => khr::open(&*files, &file),
             Kind::Zip if nesting < MAX_NESTING => {
                 let archive = Arc::new(Archive::new(file)?);
                 Self::open_nested(archive.clone(), archive.capture()?, nesting + 1)

@@ -1,24 +1,22 @@
 //! Tells what a file is by its content, and says what it is instead when it is no capture.
 
+use std::collections::BTreeMap;
+
 use enfilade_messages::{Code, Problem, Result};
-use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::{dot_splat, ksplat, unsupported};
+use super::known::{FORMATS, Format, Sign};
+use super::unsupported;
 use crate::hyper::rust4d;
 use crate::json;
 use crate::source::{Blob, extension};
 
 /// The kinds of file that can be opened.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 pub(crate) enum Kind {
-    Ply,
-    DotSplat,
-    Ksplat,
-    Spz,
-    Sog,
+    Capture(&'static Format),
+    /// The index of a set of captures.
     StreamedSog,
-    Gltf,
     Zip,
     Space,
     World,
@@ -42,12 +40,16 @@ pub(crate) fn kind(file: &Blob) -> Result<Kind> {
     let oddities = text.chars().filter(|&c| c == char::REPLACEMENT_CHARACTER).count();
     let is_text = oddities * 16 <= text.len() && !text.chars().any(|c| c.is_control() && !c.is_whitespace());
     let extension = extension(file.name());
+    let is_marked = |_: &Format, sign: &Sign| match *sign {
+        Sign::Magic(magic) => head.starts_with(magic),
+        Sign::FirstLine(line) => text.lines().next().map(str::trim_end) == Some(line),
+        Sign::Key(_) | Sign::Likeness(_) => false,
+    };
+    let is_like = |format: &Format, sign: &Sign| matches!(sign, Sign::Likeness(resembles) if resembles(&head, format.extensions.contains(&&*extension)));
     match () {
         () if head.is_empty() => Err(Problem::new(Code::Empty, "the file is empty; copy or download it again")),
-        () if text.lines().next().map(str::trim_end) == Some("ply") => Ok(Kind::Ply),
-        () if starts(&[b"\x1f\x8b\x08", b"NGSP"]) => Ok(Kind::Spz),
+        () if let Some(kind) = capture_with(is_marked) => Ok(kind),
         () if starts(&[b"PK\x03\x04", b"PK\x05\x06"]) => Ok(Kind::Zip),
-        () if starts(&[b"glTF"]) => Ok(Kind::Gltf),
         () if starts(&[b"RAD0", b"RADC"]) => Err(unsupported(RAD)),
         () if starts(&[b"LASF"]) => Err(unsupported(LAS)),
         () if starts(&[b"ASTM-E57"]) => Err(unsupported(E57)),
@@ -56,14 +58,19 @@ pub(crate) fn kind(file: &Blob) -> Result<Kind> {
         () if starts(&[b"\x89PNG", b"\xff\xd8\xff\xe0", b"\xff\xd8\xff\xe1", b"RIFF"]) => {
             Err(not_a_capture("it is a picture, not a capture; for a loose SOG, open its meta.json"))
         }
-        () if ksplat::resembles(&head) => Ok(Kind::Ksplat),
-        () if dot_splat::resembles(&head, extension == "splat") => Ok(Kind::DotSplat),
-        () => Err(not_a_capture(UNKNOWN)),
+        () => capture_with(is_like).ok_or_else(unknown),
     }
 }
 
-const UNKNOWN: &str = "it is not in a known format (PLY, SPZ, SOG, .splat, .ksplat, glTF, space or world), or it \
-                       was damaged or cut short";
+/// The first format that has such a sign.
+fn capture_with(is_shown: impl Fn(&Format, &Sign) -> bool) -> Option<Kind> {
+    FORMATS.iter().find(|format| format.signs.iter().any(|sign| is_shown(format, sign))).map(Kind::Capture)
+}
+
+fn unknown() -> Problem {
+    let names = Vec::from_iter(FORMATS.iter().map(|format| format.name)).join(", ");
+    not_a_capture(&format!("it is not in a known format ({names}, space or world), or it was damaged or cut short"))
+}
 
 fn kind_of_text(file: &Blob, text: &str) -> Result<Kind> {
     match () {
@@ -84,34 +91,21 @@ fn kind_of_text(file: &Blob, text: &str) -> Result<Kind> {
         () if text.starts_with(['{', '/']) || (text.starts_with('#') && extension(file.name()) == "json") => {
             kind_of_json(file)
         }
-        () => Err(not_a_capture(UNKNOWN)),
+        () => Err(unknown()),
     }
 }
 
-/// The top-level keys that tell JSON formats apart.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Keys {
-    base_layer: Option<IgnoredAny>,
-    means: Option<IgnoredAny>,
-    filenames: Option<IgnoredAny>,
-    accessors: Option<IgnoredAny>,
-    layers: Option<IgnoredAny>,
-    total_splats: Option<IgnoredAny>,
-    name: Option<IgnoredAny>,
-    position: Option<IgnoredAny>,
-}
-
 fn kind_of_json(file: &Blob) -> Result<Kind> {
-    match json::read(file)? {
-        Keys { base_layer: Some(_), .. } => Ok(Kind::Space),
-        Keys { means: Some(_), .. } => Ok(Kind::Sog),
-        Keys { filenames: Some(_), .. } => Ok(Kind::StreamedSog),
-        Keys { accessors: Some(_), .. } => Ok(Kind::Gltf),
-        Keys { layers: Some(_), .. } => Ok(Kind::World),
-        Keys { name: Some(_), position: Some(_), .. } => Ok(Kind::Fabrik),
-        Keys { total_splats: Some(_), .. } => Err(unsupported(LCC)),
-        _ => Err(not_a_capture(
+    let keys: BTreeMap<String, Option<IgnoredAny>> = json::read(file)?;
+    let has = |key: &str| keys.get(key).is_some_and(Option::is_some);
+    match () {
+        () if has("baseLayer") => Ok(Kind::Space),
+        () if let Some(kind) = capture_with(|_, sign| matches!(sign, Sign::Key(key) if has(key))) => Ok(kind),
+        () if has("filenames") => Ok(Kind::StreamedSog),
+        () if has("layers") => Ok(Kind::World),
+        () if has("name") && has("position") => Ok(Kind::Fabrik),
+        () if has("totalSplats") => Err(unsupported(LCC)),
+        () => Err(not_a_capture(
             "it is JSON, but not a capture's index, a space file, which has a \"baseLayer\" key, or a world file, which has \"layers\"",
         )),
     }

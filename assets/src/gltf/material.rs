@@ -121,24 +121,23 @@ impl Gltf {
         let is_lost = |map: usize, texture: &Option<_>| maps[map].is_some() && texture.is_none();
         let is_matt = extensions.diffuse.is_some() || is_lost(1, &surface_map);
         let strength = extensions.emission["emissiveStrength"].as_f64().unwrap_or(1.0) as f32;
-        let material = Material {
-            colour: surface.base_color_factor.unwrap_or(Vec4::ONE),
-            metallic: if is_matt { 0.0 } else { surface.metallic_factor.unwrap_or(1.0) },
-            roughness: surface.roughness_factor.unwrap_or(1.0),
-            emission: if is_lost(3, &emission_map) { Vec3::ZERO } else { definition.emissive_factor * strength },
-            colour_map,
-            surface_map,
-            normal_map,
-            emission_map,
-            alpha: match definition.alpha_mode.as_str() {
+        let material = Material::default()
+            .with_colour(surface.base_color_factor.unwrap_or(Vec4::ONE))
+            .with_metallic(if is_matt { 0.0 } else { surface.metallic_factor.unwrap_or(1.0) })
+            .with_roughness(surface.roughness_factor.unwrap_or(1.0))
+            .with_emission(if is_lost(3, &emission_map) { Vec3::ZERO } else { definition.emissive_factor * strength })
+            .with_colour_map(colour_map)
+            .with_surface_map(surface_map)
+            .with_normal_map(normal_map)
+            .with_emission_map(emission_map)
+            .with_alpha(match definition.alpha_mode.as_str() {
                 "MASK" => Alpha::Mask(definition.alpha_cutoff.unwrap_or(0.5)),
                 "BLEND" => Alpha::Blend,
                 _ => Alpha::Opaque,
-            },
-            is_two_sided: definition.double_sided,
-            is_unlit: extensions.unlit.is_some(),
-            is_clamped: sampler.is_some_and(|sampler| [sampler.wrap_s, sampler.wrap_t] == [CLAMP_TO_EDGE; 2]),
-        };
+            })
+            .with_is_two_sided(definition.double_sided)
+            .with_is_unlit(extensions.unlit.is_some())
+            .with_is_clamped(sampler.is_some_and(|sampler| [sampler.wrap_s, sampler.wrap_t] == [CLAMP_TO_EDGE; 2]));
         let map_from_uv = first.map_or(Affine2::IDENTITY, |map| {
             let Placement { offset, rotation, scale } = map.extensions.transform;
             Affine2::from_scale_angle_translation(scale.unwrap_or(Vec2::ONE), -rotation, offset)

@@ -182,7 +182,9 @@ impl Joiner {
         for &(index, first_from_file) in group {
             let (up, room) = (first_from_file.inverse().transform_vector3(metre_up), &mut members[index].room);
             let scale = format!("{:.5e}", up.length().recip()).parse().ok();
-            let target = Target { url: room.scan.clone(), overrides: Overrides { up: Some(up), scale, spawn: None } };
+            let target = Target::default()
+                .with_url(room.scan.clone())
+                .with_overrides(Overrides::default().with_up(Some(up)).with_scale(scale));
             let place = self.library.load(&self.library.blueprint(&target)?, &self.body, &|_, _| Ok(()))?;
             let space = place.to_space_file(relative(&room.scan, Path::new(&room.url))?);
             self.drafts.create(&room.url, &json!(SpaceFile { name: Some(room.key.clone()), ..space }));

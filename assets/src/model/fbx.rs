@@ -31,7 +31,7 @@ pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
     };
     let scene = ufbx::load_memory(&file.read_all()?, options).map_err(damaged)?;
     let materials = Vec::from_iter(scene.materials.iter().map(|definition| Arc::new(material(definition, bench))));
-    let bare = Arc::new(Material { is_two_sided: true, ..Material::default() });
+    let bare = Arc::new(Material::default().with_is_two_sided(true));
     let (mut rig, mut parts, mut meshes) = (Rig::default(), Vec::new(), BTreeMap::new());
     // ufbx lists parents first.
     for (index, node) in scene.nodes.iter().enumerate() {
@@ -123,20 +123,18 @@ fn material(definition: &ufbx::Material, bench: &mut Workbench<'_>) -> Material 
     };
     let (colour_map, ufbx::Vec4 { x, y, z, .. }) = (texture(base_color), base_color.value_vec4);
     let factor = |map: &ufbx::MaterialMap, usual| if map.has_value { map.value_vec4.x as f32 } else { usual };
-    Material {
-        colour: if base_color.has_value && colour_map.is_none() {
+    Material::default()
+        .with_colour(if base_color.has_value && colour_map.is_none() {
             DVec4::new(x, y, z, 1.0).as_vec4()
         } else {
             Vec4::ONE
-        },
-        metallic: factor(metalness, 0.0),
-        roughness: factor(roughness, 0.8),
-        normal_map: texture(normal_map),
-        alpha: alpha_of(1.0, colour_map.as_deref()),
-        colour_map,
-        is_two_sided: true,
-        ..Material::default()
-    }
+        })
+        .with_metallic(factor(metalness, 0.0))
+        .with_roughness(factor(roughness, 0.8))
+        .with_normal_map(texture(normal_map))
+        .with_alpha(alpha_of(1.0, colour_map.as_deref()))
+        .with_colour_map(colour_map)
+        .with_is_two_sided(true)
 }
 
 fn skin(deformer: &ufbx::SkinDeformer) -> Skin {

@@ -41,7 +41,7 @@ pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
         bench.note(format!("its material {name:?} is not in its MTL file, so white stands in"));
     }
     let materials = Vec::from_iter(materials.iter().map(|definition| Arc::new(material(definition, bench))));
-    let bare = Arc::new(Material { is_two_sided: true, ..Material::default() });
+    let bare = Arc::new(Material::default().with_is_two_sided(true));
     let part = |tobj::Model { mesh, .. }: tobj::Model| {
         let material = mesh.material_id.and_then(|id| materials.get(id)).unwrap_or(&bare).clone();
         Ok(Part { mesh: geometry(&mesh)?.into(), material, node: 0, skin: None })
@@ -80,13 +80,12 @@ fn material(definition: &tobj::Material, bench: &mut Workbench<'_>) -> Material 
     };
     let colour_map = definition.diffuse_texture.as_ref().and_then(|map| bench.texture_at(&name(map)));
     let opacity = definition.dissolve.unwrap_or(1.0);
-    Material {
-        colour: definition.diffuse.filter(|_| colour_map.is_none()).map_or(Vec3::ONE, Vec3::from).extend(opacity),
-        // Blender writes 1000 (1 − roughness)².
-        roughness: definition.shininess.map_or(0.8, |shininess| 1.0 - (shininess / 1000.0).clamp(0.0, 1.0).sqrt()),
-        alpha: super::alpha_of(opacity, colour_map.as_deref()),
-        colour_map,
-        is_two_sided: true,
-        ..Material::default()
-    }
+    // Blender writes 1000 (1 − roughness)².
+    let roughness = definition.shininess.map_or(0.8, |shininess| 1.0 - (shininess / 1000.0).clamp(0.0, 1.0).sqrt());
+    Material::default()
+        .with_colour(definition.diffuse.filter(|_| colour_map.is_none()).map_or(Vec3::ONE, Vec3::from).extend(opacity))
+        .with_roughness(roughness)
+        .with_alpha(super::alpha_of(opacity, colour_map.as_deref()))
+        .with_colour_map(colour_map)
+        .with_is_two_sided(true)
 }

@@ -63,7 +63,7 @@ impl ObjectType for Particles {
             within(key, length, 0.0..=1e4)?;
         }
         let picture = kit.url().map_or_else(|| Ok(dot()), |_| kit.picture(&kit.open()?))?;
-        let material = Material { alpha: Alpha::Blend, ..Material::showing(picture) };
+        let material = Material::showing(picture).with_alpha(Alpha::Blend);
         Ok(Form::Particles(Model::plain(Mesh::rectangle(Vec2::ONE), material)?.into(), self))
     }
 }

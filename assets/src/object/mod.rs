@@ -44,14 +44,15 @@ use enfilade_messages::{Code, Problem, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 pub(crate) use solid::Coat;
-pub use srt::missing_cue;
-pub use text::system_font_with;
 
 use crate::chart::suggest;
 use crate::source::Blob;
 use crate::{Library, json, model};
 
-/// How many orders [`Library::furnish`] loads at once.
+#[doc(hidden)]
+pub use self::{srt::missing_cue, text::system_font_with};
+
+/// How many orders `Library::furnish` loads at once.
 const LANES: usize = 8;
 
 /// A type of object. The value is the object's own keys, and objects whose keys are alike are loaded once.
@@ -157,12 +158,14 @@ pub fn within<T: PartialOrd + std::fmt::Display>(
 }
 
 /// What to say if a form has no clip of this name.
+#[doc(hidden)]
 pub fn missing_clip(gist: &Gist, name: &str) -> Option<Problem> {
     let Gist::Form { clips, .. } = gist else { return None };
     let message = || format!("the model has no clip {name:?}; {}", suggest(name, clips.iter().map(String::as_str)));
     (!clips.iter().any(|clip| clip.eq_ignore_ascii_case(name))).then(|| Problem::new(Code::Dangling, message()))
 }
 
+#[doc(hidden)]
 impl Library {
     /// Loads one order of a space's.
     pub fn ware(&self, order: &Order) -> Result<Ware> {

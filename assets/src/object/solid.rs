@@ -30,14 +30,15 @@ impl Coat {
         for (key, share) in [("opacity", opacity), ("metallic", metallic), ("roughness", roughness)] {
             within(&format!("material.{key}"), share.unwrap_or_default(), 0.0..=1.0)?;
         }
-        Ok(Material {
-            colour: colour.map_or(under.colour.truncate(), Colour::linear).extend(opacity.unwrap_or(under.colour.w)),
-            metallic: metallic.unwrap_or(under.metallic),
-            roughness: roughness.unwrap_or(under.roughness),
-            emission: emissive.map_or(under.emission, Colour::linear),
-            alpha: if opacity.is_some_and(|opacity| opacity < 1.0) { Alpha::Blend } else { under.alpha },
-            ..under.clone()
-        })
+        Ok(under
+            .clone()
+            .with_colour(
+                colour.map_or(under.colour.truncate(), Colour::linear).extend(opacity.unwrap_or(under.colour.w)),
+            )
+            .with_metallic(metallic.unwrap_or(under.metallic))
+            .with_roughness(roughness.unwrap_or(under.roughness))
+            .with_emission(emissive.map_or(under.emission, Colour::linear))
+            .with_alpha(if opacity.is_some_and(|opacity| opacity < 1.0) { Alpha::Blend } else { under.alpha }))
     }
 }
 
@@ -74,7 +75,7 @@ impl ObjectType for Figure {
         };
         let colour_map = kit.url().map(|_| kit.picture(&kit.open()?)).transpose()?;
         Ok(Form::Model(
-            Model::plain(mesh, self.material.over(&Material { colour_map, ..Material::default() })?)?.into(),
+            Model::plain(mesh, self.material.over(&Material::default().with_colour_map(colour_map))?)?.into(),
         ))
     }
 }

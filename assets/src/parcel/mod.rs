@@ -44,6 +44,7 @@ impl Parcel {
     }
 }
 
+#[doc(hidden)]
 impl Library {
     /// Packs a world, with colliders for this `body`.
     pub fn parcel(&self, target: &Target, body: &Body, sink: Sink<'_>, progress: Progress<'_>) -> Result<Parcel> {

@@ -27,6 +27,7 @@ use crate::{Library, Progress, hyper};
 /// How many collider models are fetched at once, beside the capture.
 const MODEL_LANES: usize = 3;
 
+#[doc(hidden)]
 impl Library {
     /// Loads a place for visitors with this `body`.
     pub fn load(&self, blueprint: &Blueprint, body: &Body, progress: Progress<'_>) -> Result<Place> {

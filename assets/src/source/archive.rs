@@ -8,9 +8,7 @@ use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
 use super::{Blob, Files, extension};
-use crate::limits;
-
-const CAPTURE_EXTENSIONS: [&str; 8] = ["ply", "spz", "splat", "ksplat", "sog", "glb", "gltf", "lcc"];
+use crate::{format, limits};
 
 /// A zip file.
 pub(crate) struct Archive {
@@ -41,9 +39,9 @@ impl Archive {
         let is_litter = |url: &str| url[prefix..].split('/').any(|part| part.starts_with('.') || part == "__MACOSX");
         let files = || self.urls.iter().map(String::as_str).filter(|url| !url.ends_with('/') && !is_litter(url));
         let indexes: Vec<&str> = files().filter(|url| url.ends_with("/lod-meta.json")).collect();
-        let named: Vec<&str> = files()
-            .filter(|url| url.ends_with("/meta.json") || CAPTURE_EXTENSIONS.contains(&extension(url).as_str()))
-            .collect();
+        // An LCC is picked out only to be told how to convert it.
+        let is_named_so = |url: &str| format::extensions().chain(["lcc"]).any(|known| known == extension(url));
+        let named: Vec<&str> = files().filter(|url| url.ends_with("/meta.json") || is_named_so(url)).collect();
         let any: Vec<&str> = files().collect();
         match (indexes.as_slice(), named.as_slice(), any.as_slice()) {
             ([only], ..) | ([], [only], _) | ([], [], [only]) => Ok(only),

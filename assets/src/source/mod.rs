@@ -1,4 +1,23 @@
 //! Where bytes come from. Decoders read a [`Blob`] piece by piece, and ask [`Files`] for its siblings.
+//!
+//! ```
+//! use enfilade_assets::Library;
+//! use enfilade_assets::source::{Blob, Files};
+//! use enfilade_messages::definition::Target;
+//!
+//! /// Has the same empty space at every URL.
+//! struct Void;
+//!
+//! impl Files for Void {
+//!     fn open(&self, url: &str) -> enfilade_messages::Result<Blob> {
+//!         Ok(Blob::from_vec(url, br#"{"name": "Void", "baseLayer": {}}"#.to_vec()))
+//!     }
+//! }
+//!
+//! let library = Library::default().with_files(std::sync::Arc::new(Void));
+//! assert_eq!(library.atlas(&Target::new("anywhere"))?.name, "Void");
+//! # Ok::<(), enfilade_messages::Problem>(())
+//! ```
 
 mod archive;
 mod blob;
@@ -9,11 +28,16 @@ mod url;
 
 pub(crate) use archive::Archive;
 pub use blob::{Blob, ReadAt};
-pub use disk::{Disk, relative};
+pub use disk::Disk;
 use enfilade_messages::Result;
 
 pub(crate) use self::url::sibling;
-pub use self::url::{extension, is_remote, resolve, stem};
+
+#[doc(hidden)]
+pub use self::{
+    disk::relative,
+    url::{extension, is_remote, resolve, stem},
+};
 
 /// Is told, several times a second, how many bytes of a file have come and how many there are, if that is known. An
 /// error from it ends the fetch.

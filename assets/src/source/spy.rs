@@ -41,10 +41,10 @@ impl Library {
                 urls.iter().chain(&environment).for_each(|member| _ = self.capture(member));
                 Ok(())
             }
-            Kind::Sog | Kind::Gltf | Kind::Zip | Kind::Space | Kind::World | Kind::Fabrik | Kind::Rust4d => {
+            Kind::Capture(format) if !format.has_siblings => Ok(()),
+            Kind::Capture(_) | Kind::Zip | Kind::Space | Kind::World | Kind::Fabrik | Kind::Rust4d => {
                 self.capture(url).map(drop)
             }
-            Kind::Ply | Kind::DotSplat | Kind::Ksplat | Kind::Spz => Ok(()),
         }
     }
 }

@@ -59,8 +59,8 @@ async fn serve(listener: TcpListener, until: impl Future<Output = ()> + Send + '
 
     let (mut runtimes, mut worlds) = (Vec::new(), BTreeMap::new());
     for (name, _) in WORLDS {
-        let library = Library { files: Arc::new(BuiltIn), ..Library::default() };
-        let runtime = Runtime::start(Options { pace: Pace::RealTime, library, ..Options::default() }).await?;
+        let library = Library::default().with_files(Arc::new(BuiltIn));
+        let runtime = Runtime::start(Options::default().with_pace(Pace::RealTime).with_library(library)).await?;
         runtime.open(Target::new(name)).await?;
         tokio::spawn(keep_guest_book(runtime.link().subscribe(), database.clone()));
         worlds.insert(name.to_owned(), runtime.link().clone());
@@ -101,7 +101,7 @@ async fn pose(State(service): Shared, Path((world, visitor)): Who) -> Result<Jso
 }
 
 async fn walk(State(service): Shared, Path((world, visitor)): Who, Json(forward): Json<f64>) -> StatusCode {
-    service.send(&world, [Command::Join(visitor), Command::Steer(visitor, Intent { forward, ..Intent::default() })])
+    service.send(&world, [Command::Join(visitor), Command::Steer(visitor, Intent::default().with_forward(forward))])
 }
 
 async fn leave(State(service): Shared, Path((world, visitor)): Who) -> StatusCode {

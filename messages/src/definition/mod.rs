@@ -1,6 +1,8 @@
 //! Space files and world files, and what it means to open something.
 //!
-//! These types are the one definition of both formats: they read them, write them and give their JSON Schemas.
+//! A host writes those files as JSON, by `enfilade schema`, and finds a world's layers in its [`Atlas`](crate::atlas::Atlas).
+
+// The serde types here are the one definition of both formats: they read them, write them and give their JSON Schemas.
 
 mod connector;
 mod lighting;
@@ -12,28 +14,38 @@ mod world;
 
 use std::collections::BTreeMap;
 
-pub use connector::{Connector, ConnectorInfo, Link, LinkKind};
+use derive_setters::Setters;
 use glam::DVec3;
-pub use lighting::{Ambient, Colour, Lighting, Sky, Sun};
-pub use object::{Component, CustomLayer, Import, Object, Settings};
+pub use lighting::Colour;
 pub use requirement::{Requirement, WaypointId};
 use serde::{Deserialize, Serialize};
-pub use space::{BaseLayer, Boundary, Collider, ColliderKind, SpaceFile, SplatLevel, SplatReference};
-pub use story::{Cinematic, Dialogue, DialogueCue, Keyframe, Voice};
-pub use world::{Corridor, CorridorStyle, Layer, Visibility, Waypoint, WorldFile};
+pub use world::{Corridor, CorridorStyle, Layer, Visibility, Waypoint};
 
 use crate::Problem;
 use crate::furnishing::Inventory;
 use crate::id::SpaceId;
 
+#[doc(hidden)]
+pub use self::{
+    connector::{Connector, ConnectorInfo, Link, LinkKind},
+    lighting::{Ambient, Lighting, Sky, Sun},
+    object::{Component, CustomLayer, Import, Object, Settings},
+    space::{BaseLayer, Boundary, Collider, ColliderKind, SpaceFile, SplatLevel, SplatReference},
+    story::{Cinematic, Dialogue, DialogueCue, Keyframe, Voice},
+    world::WorldFile,
+};
+
 /// The newest version of space files and world files that this build reads, and the one that it writes.
+#[doc(hidden)]
 pub const FILE_VERSION: u32 = 1;
 
 /// The name that opens the built-in world.
 pub const DEMO: &str = "demo";
 
 /// Something to open.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Target {
     /// The path or http(s) URL of a splat file, a space file or a world file, or [`DEMO`].
     pub url: String,
@@ -48,13 +60,16 @@ impl Target {
     }
 
     /// Whether it overrides anything.
+    #[doc(hidden)]
     pub fn is_corrected(&self) -> bool {
         self.overrides != Overrides::default()
     }
 }
 
 /// Corrections to how a capture stands.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Overrides {
     /// Which way is up, in the file frame.
     pub up: Option<DVec3>,
@@ -66,6 +81,7 @@ pub struct Overrides {
 
 /// Everything needed to load one map, with its URLs resolved.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[doc(hidden)]
 pub struct Blueprint {
     /// The space file or bare capture that it was read from.
     pub target: Target,

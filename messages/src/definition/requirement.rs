@@ -11,6 +11,7 @@ use crate::id::SpaceId;
 /// A condition, written `waypoint:<layer>/<key>` or `flag:<name>`.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
+#[non_exhaustive]
 pub enum Requirement {
     /// The visitor has unlocked this waypoint.
     Waypoint(WaypointId),

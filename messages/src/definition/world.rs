@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use derive_setters::Setters;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -37,8 +38,10 @@ pub struct WorldFile {
 }
 
 /// A space, as a part of a world.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, Setters)]
 #[serde(rename_all = "camelCase", expecting = "a layer such as {\"key\": \"hall\", \"map\": \"hall.json\"}")]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Layer {
     /// Its name in links, events and results.
     pub key: SpaceId,
@@ -66,7 +69,7 @@ pub struct Layer {
 
 impl Layer {
     /// A layer of which nothing more is said.
-    pub fn new(key: SpaceId, map: String) -> Self {
+    pub(crate) fn new(key: SpaceId, map: String) -> Self {
         Self {
             key,
             map,
@@ -83,6 +86,7 @@ impl Layer {
 /// When the menu lists a layer.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Visibility {
     /// Always.
     #[default]
@@ -96,6 +100,7 @@ pub enum Visibility {
 /// A place that is unlocked by coming near it, and can then be warped to.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", expecting = "a waypoint such as {\"key\": \"well\", \"position\": [2, 0, 3]}")]
+#[non_exhaustive]
 pub struct Waypoint {
     /// Its name in requirements, scripts and events.
     pub key: String,
@@ -133,6 +138,7 @@ impl Waypoint {
 /// A box that moves whoever enters it to a box in another layer, keeping their offset in it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", expecting = "a corridor, with a key, two layers and two boxes")]
+#[non_exhaustive]
 pub struct Corridor {
     /// Its name in events.
     pub key: String,
@@ -173,6 +179,7 @@ pub struct Corridor {
     pub pitch: Option<f64>,
 }
 
+#[doc(hidden)]
 impl Corridor {
     /// The ends that it can be entered at, each as whether it is the exit box.
     pub fn ends(&self) -> impl Iterator<Item = bool> + use<> {
@@ -192,6 +199,7 @@ impl Corridor {
 /// How it looks to pass through a corridor.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum CorridorStyle {
     /// Nothing marks it.
     #[default]

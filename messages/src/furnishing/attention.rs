@@ -1,5 +1,6 @@
 //! What passes between one visitor and the objects round them.
 
+use derive_setters::Setters;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
@@ -54,8 +55,10 @@ pub struct Focus {
 }
 
 /// Something to read, or a question.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Setters)]
 #[serde(default)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Window {
     /// The heading.
     pub title: String,
@@ -69,6 +72,7 @@ pub struct Window {
     pub choices: Vec<String>,
 }
 
+#[doc(hidden)]
 impl Window {
     /// Whether a URL may be handed to a browser.
     pub fn is_link(url: &str) -> bool {

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use derive_setters::Setters;
 use glam::Vec3;
 use serde::Deserialize;
 
@@ -24,8 +25,10 @@ pub enum Form {
     /// The same, with a moving picture in place of each colour map.
     Screen(Arc<Model>, Arc<dyn Footage>),
     /// A capture.
+    #[doc(hidden)]
     Splats(Arc<Scenery>),
     /// A 4D solid, in the colour and the finish of a material.
+    #[doc(hidden)]
     Hypersolid(Arc<Hypermesh>, Arc<Material>),
     /// A light.
     Lamp(Lamp),
@@ -33,6 +36,7 @@ pub enum Form {
     Particles(Arc<Model>, Particles),
 }
 
+#[doc(hidden)]
 impl Form {
     /// Its triangles, if it has any.
     pub fn model(&self) -> Option<&Arc<Model>> {
@@ -74,8 +78,10 @@ pub trait Footage: fmt::Debug + Send + Sync {
 }
 
 /// A light at an object's origin. It lights models, and casts no shadow.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Setters)]
 #[serde(default)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Lamp {
     /// Its colour.
     #[serde(rename = "color", alias = "colour")]
@@ -95,8 +101,10 @@ impl Default for Lamp {
 }
 
 /// A steady stream of particles. Where each is follows from the time alone, so nothing about them is kept.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Setters)]
 #[serde(default, rename_all = "camelCase")]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Particles {
     /// How many there are at once.
     pub count: u32,

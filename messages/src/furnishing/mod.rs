@@ -1,7 +1,7 @@
 //! What is in a space besides its capture.
-//!
-//! Its [`Furnishings`] are what its file says, and never change. They list [`Order`]s, each of which is loaded by itself
-//! into a [`Ware`]. Its [`Tableau`] is all that has happened to them since.
+
+// Its `Furnishings` are what its file says, and never change. They list `Order`s, each of which is loaded by itself
+// into a `Ware`. Its `Tableau` is all that has happened to them since.
 
 mod attention;
 mod form;
@@ -14,16 +14,25 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
-pub use attention::{Act, Attention, Caption, Focus, Showing, Window};
+pub use attention::{Act, Window};
 pub use form::{Footage, Form, Lamp, Particles};
-pub use prop::{Depth, Prop, Shape};
+pub use prop::Shape;
 use serde::{Deserialize, Serialize};
-pub use staging::{Acting, Ease, Repeat, Spin, Staging, Tween};
-pub use tableau::{Bus, Change, Playing, Tableau};
-pub use ware::{Gist, Order, Payload, Subtitle, Ware, WareId};
+pub use staging::{Ease, Repeat, Staging};
+pub use tableau::Bus;
+pub use ware::WareId;
 
 use crate::definition::{Cinematic, Dialogue, Object, Voice};
 use crate::id::ContentHash;
+
+#[doc(hidden)]
+pub use self::{
+    attention::{Attention, Caption, Focus, Showing},
+    prop::{Depth, Prop},
+    staging::{Acting, Spin, Tween},
+    tableau::{Change, Playing, Tableau},
+    ware::{Gist, Order, Payload, Subtitle, Ware},
+};
 
 /// An object, by its place among all of its space's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -32,6 +41,7 @@ pub struct ObjectId(pub u32);
 
 /// A space's objects and its story, with their URLs resolved.
 #[derive(Debug, Default)]
+#[doc(hidden)]
 pub struct Furnishings {
     /// Those of all its layers, in order.
     pub objects: Vec<Furnishing>,
@@ -51,6 +61,7 @@ pub struct Furnishings {
 
 /// One object of a space.
 #[derive(Debug)]
+#[doc(hidden)]
 pub struct Furnishing {
     /// What the file says.
     pub object: Object,
@@ -119,6 +130,7 @@ impl Furnishings {
 
 /// [`Furnishings`] as a blueprint has them. A log holds only their hash, and a replay reads the file again.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[doc(hidden)]
 pub struct Inventory {
     /// Covers all that the file says of them; none if it says nothing.
     pub hash: Option<ContentHash>,

@@ -15,10 +15,13 @@ pub struct Staging {
     /// Where it is or, with a tween, where it is going.
     pub transform: Transform,
     /// How it is getting there.
+    #[doc(hidden)]
     pub tween: Option<Tween>,
     /// How it turns besides.
+    #[doc(hidden)]
     pub spin: Option<Spin>,
     /// The clip that its model plays.
+    #[doc(hidden)]
     pub acting: Option<Acting>,
     /// Whether it is drawn. One that is not cannot be used either.
     pub is_visible: bool,
@@ -26,6 +29,7 @@ pub struct Staging {
     pub tint: Colour,
 }
 
+#[doc(hidden)]
 impl Staging {
     /// As an object's file has it.
     pub fn of(Object { transform, visible, animation, .. }: &Object) -> Self {
@@ -93,6 +97,7 @@ impl Tween {
 /// How a movement speeds up and slows down. All but the first are cubic.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub enum Ease {
     /// It does neither.
     Linear,
@@ -107,7 +112,7 @@ pub enum Ease {
 
 impl Ease {
     /// How much of the way has been gone after this share of the time.
-    pub fn of(self, t: f64) -> f64 {
+    pub(crate) fn of(self, t: f64) -> f64 {
         let cube = |t: f64| t * t * t;
         match self {
             Self::Linear => t,
@@ -122,6 +127,7 @@ impl Ease {
 /// What a [`Tween`] does at its end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub enum Repeat {
     /// It stays there.
     #[default]

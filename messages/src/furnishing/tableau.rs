@@ -68,6 +68,7 @@ pub struct Playing {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[expect(missing_docs, reason = "the names say it all")]
+#[non_exhaustive]
 pub enum Bus {
     Music,
     Ambience,
@@ -124,7 +125,7 @@ impl Tableau {
     }
 
     /// Where the cinematic that a visitor is watching has its camera.
-    pub fn shot(&self, furnishings: &Furnishings, visitor: VisitorId, now: f64) -> Option<Keyframe> {
+    pub(crate) fn shot(&self, furnishings: &Furnishings, visitor: VisitorId, now: f64) -> Option<Keyframe> {
         let showing = self.attentions.get(&visitor)?.cinematic?;
         furnishings.cinematics.get(showing.index)?.at(showing.seconds(now))
     }

@@ -19,7 +19,10 @@ impl Fourth {
     pub fn at(w: f64) -> Self {
         Self { w, turn: DQuat::IDENTITY }
     }
+}
 
+#[doc(hidden)]
+impl Fourth {
     /// The direction of the space that one of the slice's own is.
     pub fn lift(&self, direction: DVec3) -> DVec4 {
         self.space_from_slice(direction.extend(0.0))
@@ -47,7 +50,7 @@ impl Fourth {
     }
 
     /// Whether its numbers can be worked with.
-    pub fn is_plausible(&self) -> bool {
+    pub(crate) fn is_plausible(&self) -> bool {
         self.w.abs() < crate::geometry::FARTHEST && self.turn.is_normalized()
     }
 

@@ -13,10 +13,15 @@ mod region;
 mod rotor;
 mod solid;
 
-pub use affine::Affine4;
 pub use fourth::Fourth;
-pub use mesh::{Corner, Hypermesh, Hypershape};
 pub use numbers::{Angles, Point};
-pub use region::{Ray, Region};
-pub use rotor::{Plane, Rotor};
-pub use solid::{Contour, Gap, Hyperspace, Solid};
+pub use region::Ray;
+
+#[doc(hidden)]
+pub use self::{
+    affine::Affine4,
+    mesh::{Corner, Hypermesh, Hypershape},
+    region::Region,
+    rotor::{Plane, Rotor},
+    solid::{Contour, Gap, Hyperspace, Solid},
+};

@@ -68,6 +68,7 @@ pub struct Angles {
     pub through_w: DVec3,
 }
 
+#[doc(hidden)]
 impl Angles {
     /// All six.
     pub fn to_array(self) -> [f64; 6] {
@@ -77,7 +78,7 @@ impl Angles {
 
     /// Each of its angles combined with the same one of another's.
     #[must_use]
-    pub fn zip(self, other: Self, combine: impl Fn(DVec3, DVec3) -> DVec3) -> Self {
+    pub(crate) fn zip(self, other: Self, combine: impl Fn(DVec3, DVec3) -> DVec3) -> Self {
         Self { spatial: combine(self.spatial, other.spatial), through_w: combine(self.through_w, other.through_w) }
     }
 }

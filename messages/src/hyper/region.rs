@@ -16,6 +16,7 @@ pub struct Ray {
 
 impl Ray {
     /// The ray from one point through another, in metres; none if they are the same, or not finite.
+    #[doc(hidden)]
     pub fn towards(from: DVec4, to: DVec4) -> Option<Self> {
         Some(Self { from, way: (to - from).try_normalize()? })
     }
@@ -27,6 +28,7 @@ impl Ray {
 
     /// The same ray in another frame. Distances along it stay as they are.
     #[must_use]
+    #[doc(hidden)]
     pub fn under(&self, transform: Affine4) -> Self {
         Self { from: transform * self.from, way: transform.matrix * self.way }
     }
@@ -54,7 +56,7 @@ impl Region {
     }
 
     /// The point of it that is nearest to another.
-    pub fn nearest(&self, point: DVec4) -> DVec4 {
+    pub(crate) fn nearest(&self, point: DVec4) -> DVec4 {
         point.max(self.centre - self.half_size).min(self.centre + self.half_size)
     }
 

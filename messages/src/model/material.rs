@@ -3,10 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
+use derive_setters::Setters;
 use glam::{UVec2, UVec4, Vec3, Vec4};
 
 /// A surface. Factors are linear, and multiply their maps.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Material {
     /// Its colour and its opacity.
     pub colour: Vec4,
@@ -71,6 +74,7 @@ impl Material {
 
 /// What a material's opacity means.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Alpha {
     /// Nothing.
     Opaque,
@@ -120,11 +124,13 @@ impl Texture {
     }
 
     /// The size and the texels of each, largest first.
+    #[doc(hidden)]
     pub fn levels(&self) -> &[(UVec2, Vec<[u8; 4]>)] {
         &self.levels
     }
 
     /// Whether nothing shows through it.
+    #[doc(hidden)]
     pub fn is_opaque(&self) -> bool {
         self.levels[0].1.iter().all(|texel| texel[3] == u8::MAX)
     }

@@ -21,8 +21,10 @@ pub struct Vertex {
     /// Linear light and opacity, which multiply the material's.
     pub colour: [u8; 4],
     /// How much each of `joints` moves it, in any unit.
+    #[doc(hidden)]
     pub weights: [u8; 4],
     /// Indices into a skin's joints.
+    #[doc(hidden)]
     pub joints: [u16; 4],
 }
 
@@ -33,6 +35,7 @@ impl Vertex {
     }
 
     /// What moves it, given what each of a skin's joints does.
+    #[doc(hidden)]
     pub fn blend(&self, palette: &[Affine3A]) -> Affine3A {
         let total = self.weights.iter().map(|&weight| f32::from(weight)).sum::<f32>().max(1.0);
         self.joints.iter().zip(self.weights).fold(Affine3A::ZERO, |sum, (&joint, weight)| {

@@ -1,6 +1,6 @@
 //! Triangles, as every sort of object comes to be drawn: a model, a picture, a line of text, one particle.
 //!
-//! Each index in a [`Model`] is in range and each number is finite. [`Model::new`] sees to that, so nothing that
+//! Each index in a [`Model`] is in range and each number is finite. Its constructors see to that, so nothing that
 //! draws one need check.
 
 mod material;
@@ -13,10 +13,12 @@ use std::sync::Arc;
 use glam::{Affine3A, Vec3};
 pub use material::{Alpha, Material, Texture};
 pub use mesh::{Mesh, Vertex};
-pub use rig::{Channel, Clip, Interpolation, Node, Property, Rig, Skin};
 
 use crate::geometry::Bounds;
 use crate::{Code, Problem, Result};
+
+#[doc(hidden)]
+pub use self::rig::{Channel, Clip, Interpolation, Node, Property, Rig, Skin};
 
 /// Some meshes on a skeleton.
 pub struct Model {
@@ -28,6 +30,7 @@ pub struct Model {
 
 /// One mesh, in one material, on one node.
 #[derive(Clone)]
+#[doc(hidden)]
 pub struct Part {
     /// The triangles. Parts that share them and their material are drawn together.
     pub mesh: Arc<Mesh>,
@@ -39,6 +42,20 @@ pub struct Part {
     pub skin: Option<usize>,
 }
 
+impl Model {
+    /// One mesh that never moves. Fails if it has no triangles.
+    pub fn plain(mesh: Mesh, material: Material) -> Result<Self> {
+        let part = Part { mesh: mesh.into(), material: material.into(), node: 0, skin: None };
+        Self::new(vec![part], Rig { nodes: vec![Node::default()], ..Rig::default() })
+    }
+
+    /// The box round it, when no clip plays.
+    pub fn bounds(&self) -> Bounds {
+        self.bounds
+    }
+}
+
+#[doc(hidden)]
 impl Model {
     /// Fails if an index is out of range, a number is not finite, or there are no triangles.
     pub fn new(mut parts: Vec<Part>, rig: Rig) -> Result<Self> {
@@ -76,12 +93,6 @@ impl Model {
         Ok(Self { parts, rig, rest, bounds })
     }
 
-    /// One mesh that never moves. Fails if it has no triangles.
-    pub fn plain(mesh: Mesh, material: Material) -> Result<Self> {
-        let part = Part { mesh: mesh.into(), material: material.into(), node: 0, skin: None };
-        Self::new(vec![part], Rig { nodes: vec![Node::default()], ..Rig::default() })
-    }
-
     /// Its meshes.
     pub fn parts(&self) -> &[Part] {
         &self.parts
@@ -95,11 +106,6 @@ impl Model {
     /// What takes each node to the model's frame while no clip plays.
     pub fn rest(&self) -> &[Affine3A] {
         &self.rest
-    }
-
-    /// The box round it then.
-    pub fn bounds(&self) -> Bounds {
-        self.bounds
     }
 }
 

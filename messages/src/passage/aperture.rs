@@ -20,7 +20,7 @@ pub struct Aperture {
 impl Aperture {
     /// How far past the mid-plane the eye must be to have crossed, in metres. Coming back then takes twice that, so
     /// rounding cannot bounce someone who stands on the plane.
-    pub const SLACK: f64 = 0.001;
+    pub(crate) const SLACK: f64 = 0.001;
 
     /// The unit cube under a transform.
     pub fn of(transform: &Transform) -> Self {
@@ -107,7 +107,7 @@ impl Aperture {
 
     /// The same opening as it is met from the far side, in the far side's frame.
     #[must_use]
-    pub fn seen_from(&self, there_from_here: DAffine3) -> Self {
+    pub(crate) fn seen_from(&self, there_from_here: DAffine3) -> Self {
         let DAffine3 { matrix3: axes, translation } = there_from_here * self.space_from_reverse();
         let stretch = DVec3::from([0, 1, 2].map(|axis| axes.col(axis).length()));
         let matrix3 = axes * DMat3::from_diagonal(stretch.recip());

@@ -1,18 +1,23 @@
 //! The ways from one space into another: their geometry, and why one may be shut.
 //!
-//! Physics, the `transitions` actor and the renderer all ask the same [`Door`]s, so what is seen through an opening is
+//! Physics, the `transitions` actor and the renderer all ask the same doors, so what is seen through an opening is
 //! what is walked into.
 
 mod aperture;
 mod door;
 mod standing;
 
-pub use aperture::Aperture;
-pub use door::{Door, carry};
 use serde::{Deserialize, Serialize};
-pub use standing::{Bookmark, Mirror, Presence, Request, Saved, Standing, Summons, WayBack};
+pub use standing::{Bookmark, Request, Saved, Standing, Summons};
 
 use crate::definition::Requirement;
+
+#[doc(hidden)]
+pub use self::{
+    aperture::Aperture,
+    door::{Door, carry},
+    standing::{Mirror, Presence, WayBack},
+};
 
 /// The kinds of passage. Their order is part of the [wire](crate::wire) protocol.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -57,6 +62,7 @@ pub enum Foul {
 
 /// Why a way is shut.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[doc(hidden)]
 pub struct Refusal {
     /// The kind of reason.
     pub reason: Reason,

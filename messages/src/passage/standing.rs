@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use derive_setters::Setters;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
@@ -20,21 +21,29 @@ pub struct Standing {
     /// The layers that they have been in.
     pub visited: BTreeSet<SpaceId>,
     /// The layers that they may not enter, each with the first requirement that they lack.
+    #[doc(hidden)]
     pub barred: BTreeMap<SpaceId, Requirement>,
     /// The connectors of their space that they touch, by index.
+    #[doc(hidden)]
     pub connectors: BTreeMap<usize, Presence>,
     /// Where else they are seen, while they are in a corridor that mirrors them.
+    #[doc(hidden)]
     pub mirror: Option<Mirror>,
     /// For each corridor that they have used, the tick from which they may use it again.
+    #[doc(hidden)]
     pub cooldowns: BTreeMap<String, u64>,
     /// The door that they came in by.
+    #[doc(hidden)]
     pub way_back: Option<WayBack>,
     /// What they have asked for, and the layer that it waits for.
+    #[doc(hidden)]
     pub waiting: Option<(Request, SpaceId)>,
     /// Whether a passage has taken them, and has yet to set them down.
+    #[doc(hidden)]
     pub is_arriving: bool,
 }
 
+#[doc(hidden)]
 impl Standing {
     /// What lasts of it when they are taken somewhere else altogether.
     #[must_use]
@@ -106,8 +115,10 @@ pub struct Summons {
     /// How they get about there.
     pub gait: Gait,
     /// What to call the passage.
+    #[doc(hidden)]
     pub via: Via,
     /// What to say that it was through.
+    #[doc(hidden)]
     pub through: Option<String>,
 }
 
@@ -119,7 +130,9 @@ impl Summons {
 }
 
 /// What is kept of a visitor from one visit to a world to the next.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, Setters)]
+#[setters(prefix = "with_")]
+#[non_exhaustive]
 pub struct Saved {
     /// The waypoints that they have unlocked.
     pub unlocked: BTreeSet<WaypointId>,

@@ -98,7 +98,7 @@ impl PackedSplat {
     }
 
     /// The higher harmonics again, from this splat's words. Padding comes out as zeros.
-    pub fn unpack_sh<'a>(&self, words: &'a [u32]) -> impl Iterator<Item = Vec3> + 'a {
+    pub(crate) fn unpack_sh<'a>(&self, words: &'a [u32]) -> impl Iterator<Item = Vec3> + 'a {
         let step = self.sh_step();
         let bytes: &[i8] = bytemuck::cast_slice(words);
         bytes.as_chunks::<3>().0.iter().map(move |rgb| Vec3::from(rgb.map(f32::from)) * step)

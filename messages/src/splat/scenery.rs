@@ -50,7 +50,7 @@ impl Scenery {
     }
 
     /// How much memory the clouds that it holds take.
-    pub fn bytes(&self) -> u64 {
+    pub(crate) fn bytes(&self) -> u64 {
         self.clouds().map(|cloud| cloud.bytes()).sum()
     }
 }
@@ -139,8 +139,10 @@ pub struct Supply {
     /// Names it.
     pub key: ContentHash,
     /// Its file.
+    #[doc(hidden)]
     pub url: String,
     /// The rows of that file that each part has.
+    #[doc(hidden)]
     pub runs: Vec<Range<u32>>,
     /// About how much memory it will take.
     pub bytes: u64,

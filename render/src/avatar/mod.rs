@@ -121,6 +121,7 @@ fn coat_of(visitor: VisitorId, is_guide: bool) -> usize {
     if is_guide { 0 } else { 1 + visitor.0 as usize % (COATS.len() - 1) }
 }
 
+#[doc(hidden)]
 impl Frame {
     /// Adds those who are in its [spaces](Self::spaces), as they are `secs` into their walk.
     #[must_use]

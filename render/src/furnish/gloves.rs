@@ -16,6 +16,7 @@ const GIRTH: f64 = 0.23;
 const KID: Vec4 = Vec4::new(0.86, 0.82, 0.74, 1.0);
 const PINCHED: Vec4 = Vec4::new(0.9, 0.48, 0.1, 1.0);
 
+#[doc(hidden)]
 impl Frame {
     /// Adds a hand, given in the scene. While it pinches, the tips of its thumb and forefinger are lit.
     #[must_use]

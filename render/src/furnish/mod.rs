@@ -29,6 +29,7 @@ pub struct Moment {
     pub may_wait: bool,
 }
 
+#[doc(hidden)]
 impl Frame {
     /// Adds the objects of its [spaces](Self::spaces). What cannot be seen is left out, so that its moving does not make
     /// one frame differ from the last.

@@ -15,7 +15,7 @@ pub(super) fn stream(
     facing: DMat3,
     (up, seconds, seed): (DVec3, f64, u32),
 ) -> impl Iterator<Item = Fixture> {
-    let Particles { count, life, area, velocity, spread, gravity, size, end_size, colour, end_colour, opacity } =
+    let Particles { count, life, area, velocity, spread, gravity, size, end_size, colour, end_colour, opacity, .. } =
         particles;
     let colours = [colour.linear(), end_colour.unwrap_or(colour).linear()];
     (0..count).map(move |index| {

@@ -27,7 +27,7 @@ pub(super) static MARKED_CUBE: LazyLock<Form> = LazyLock::new(|| {
     let slate = Colour::hex(0x64748b).linear();
     Form::Model(plain(
         Mesh::join(struts),
-        Material { colour: slate.extend(1.0), emission: slate / 2.0, ..Material::default() },
+        Material::default().with_colour(slate.extend(1.0)).with_emission(slate / 2.0),
     ))
 });
 

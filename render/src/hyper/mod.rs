@@ -89,11 +89,12 @@ impl PartialEq for Hyperfixture {
 
 impl Placed {
     /// How a camera slices it, if it has four dimensions.
-    pub fn slice(&self, camera: &Camera) -> Option<Affine4> {
+    pub(crate) fn slice(&self, camera: &Camera) -> Option<Affine4> {
         self.place.as_ref()?.hyperspace.as_ref().map(|_| camera.slice_from_space)
     }
 }
 
+#[doc(hidden)]
 impl Camera {
     /// Where something flat is seen that is at a point of a 4D space, and how opaque it is; none if it is too far from the
     /// slice. It has no depth along W, so a true section would hardly ever show it.

@@ -1,7 +1,7 @@
 //! The components `detail` and `link`, each of which opens a window. On one object, they share it.
 
-use enfilade_messages::furnishing::{Gist, Window};
-use enfilade_messages::{Code, Problem, Result};
+use enfilade_messages::Result;
+use enfilade_messages::furnishing::Window;
 use serde::Deserialize;
 
 use super::trigger::{Names, Occasion};
@@ -24,12 +24,10 @@ impl Detail {
 
     /// A picture that has not loaded is left out.
     fn window(&self, premises: &Premises<'_>) -> Result<Window> {
-        let pictures = self.pictures.iter().filter_map(|url| match premises.file(url).ok()? {
-            (id, Gist::Picture) => Some(Ok(id)),
-            _ => Some(Err(Problem::new(Code::Invalid, format!("{url} is not a picture")).at("pictures"))),
-        });
+        let loaded = self.pictures.iter().filter(|url| premises.file(url).is_ok());
+        let pictures = loaded.map(|url| premises.picture(url).map_err(|problem| problem.at("pictures")));
         let (title, text) = (heading(self.title.as_ref(), premises), self.text.clone());
-        Ok(Window { title, text, pictures: pictures.collect::<Result<_>>()?, ..Window::default() })
+        Ok(Window::default().with_title(title).with_text(text).with_pictures(pictures.collect::<Result<_>>()?))
     }
 }
 
@@ -51,7 +49,7 @@ impl Component for Detail {
     fn handle(&self, cue: Cue, (): &mut (), scene: &mut Scene<'_>) -> Result<()> {
         let Some(visitor) = self.occasion().of(cue) else { return Ok(()) };
         let link = scene.sibling_window(visitor).and_then(|window| window.link.clone());
-        scene.open_window(visitor, Window { link, ..self.window(&scene.premises())? })
+        scene.open_window(visitor, self.window(&scene.premises())?.with_link(link))
     }
 }
 
@@ -66,7 +64,7 @@ pub(in crate::behaviours) struct Link {
 impl Link {
     fn window(&self, premises: &Premises<'_>) -> Window {
         let (title, text) = (heading(self.title.as_ref(), premises), self.text.clone());
-        Window { title, text, link: Some(self.url.trim().to_owned()), ..Window::default() }
+        Window::default().with_title(title).with_text(text).with_link(Some(self.url.trim().to_owned()))
     }
 }
 
@@ -85,7 +83,8 @@ impl Component for Link {
         let Some(visitor) = Occasion::Interact.of(cue) else { return Ok(()) };
         let own = self.window(&scene.premises());
         let detail = scene.sibling_window(visitor).filter(|window| window.choices.is_empty()).cloned();
-        scene.open_window(visitor, Window { link: own.link.clone(), ..detail.unwrap_or(own) })
+        let link = own.link.clone();
+        scene.open_window(visitor, detail.unwrap_or(own).with_link(link))
     }
 }
 

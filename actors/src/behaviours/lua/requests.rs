@@ -55,7 +55,8 @@ impl Arguments {
         let mut notes = Vec::new();
         let value = json::settings(self.get::<Option<Settings>>(place)?.unwrap_or_default(), &mut notes)?;
         notes.pop().map_or(Ok(value), |note| {
-            Err(Problem { message: note.message.replace("is ignored", "is not known"), ..note })
+            let message = note.message.replace("is ignored", "is not known");
+            Err(note.with_message(message))
         })
     }
 }
@@ -141,7 +142,10 @@ fn visitors(name: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Result<
             "story.show" => scene.show(visitor, &arguments.get::<String>(2)?)?,
             _ => {
                 let Question { title, text, link, choices } = arguments.table(2)?;
-                scene.open_window(visitor, Window { title, text, link, choices, pictures: Vec::new() })?;
+                scene.open_window(
+                    visitor,
+                    Window::default().with_title(title).with_text(text).with_link(link).with_choices(choices),
+                )?;
             }
         }
     }

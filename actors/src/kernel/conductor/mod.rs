@@ -160,7 +160,7 @@ impl Conductor {
             Input::Fault(fault) => return self.saboteur.add(fault),
             Input::Tell(name, message) => {
                 self.keepsake.told.push((name.clone(), message.clone()));
-                letter(address::hosted(&name), HostedMsg::Told(message))
+                letter(address::host(&name), HostedMsg::Told(message))
             }
             Input::Command(command) => {
                 self.keepsake.commands.push(command.clone());

@@ -98,7 +98,7 @@ impl Conductor {
             let is_from =
                 |hosted: &ActorPath| matches!(event, Event::ActorReported { actor, .. } if **actor == *hosted.name);
             for hosted in crew.iter().filter(|hosted| !is_from(hosted)) {
-                self.post(address::hosted(address::name_in_role(hosted)), HostedMsg::Event(event.clone()));
+                self.post(address::host(address::name_in_role(hosted)), HostedMsg::Event(event.clone()));
             }
             self.recorder.add(Record::Event { tick: self.tick, event: Cbor::of(event) });
             _ = self.edges.events.send(timed);

@@ -70,7 +70,7 @@ impl Mechanics for Hyperterrain {
                 Some(Motion { pose, gait, grounded, hover: 0.0, ..motion })
             }
             Entry::Near(pose, Gait::Fly) => Some(Motion::at(pose, Gait::Fly)),
-            Entry::Near(pose, Gait::Walk) => self.set_down(pose, self.body.step_height),
+            Entry::Near(pose, _) => self.set_down(pose, self.body.step_height),
             Entry::Onto(pose) => self.set_down(pose, DEPTH),
         }
     }

@@ -73,7 +73,10 @@ impl Navigator {
         path.push(goal.with_y(path.last()?.y));
         Some(self.pulled_taut(&path))
     }
+}
 
+#[doc(hidden)]
+impl Navigator {
     /// The same for a route that ends as soon as it meets a goal, and goes through no door.
     pub fn approach(&self, from: DVec3, goal: Goal) -> Option<Vec<DVec3>> {
         Some(self.pulled_taut(&self.seek(from, goal).path()?))

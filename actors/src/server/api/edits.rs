@@ -107,7 +107,7 @@ fn check_map(edition: &Edition, Edit { subject, change }: &Edit) -> Result<(), P
 
 /// A layer as its file would have it.
 pub(super) fn written(edition: &Edition, layer: &Layer) -> Layer {
-    Layer { map: edition.relative(&layer.map).to_owned(), ..layer.clone() }
+    layer.clone().with_map(edition.relative(&layer.map).to_owned())
 }
 
 /// The list that a subject is in, or would be.

@@ -52,7 +52,7 @@ pub(super) async fn list(Desk { room, .. }: Desk) -> Json<Value> {
 pub(super) async fn one(desk: Desk, Path(Who { who }): Path<Who>) -> Result<Json<Value>, Failure> {
     let (id, name) = desk.visitor(who).await?;
     let is_here = desk.is_here(id);
-    let Saved { unlocked, visited, bookmark } =
+    let Saved { unlocked, visited, bookmark, .. } =
         off_thread(move || desk.room.house.options.store.recall(&desk.room.name, id)).await?;
     let last = bookmark.map(|at| json!({ "layer": at.space, "position": Point(at.pose.point()) }));
     let unlocked = names(&unlocked);
@@ -75,7 +75,7 @@ pub(super) async fn unlock(desk: Desk, Path(Who { who }): Path<Who>, body: Bytes
     let ((id, name), room) = (desk.visitor(who).await?, desk.room.clone());
     desk.note("waypoint:grant", id, &name, waypoint.to_string()).await?;
     off_thread(move || {
-        let saved = Saved { unlocked: [waypoint.clone()].into(), ..Saved::default() };
+        let saved = Saved::default().with_unlocked([waypoint.clone()].into());
         room.house.options.store.keep(&room.name, id, &saved)?;
         room.playhouse.send(Command::Unlock(id, waypoint)).then_some(StatusCode::NO_CONTENT).ok_or_else(busy)
     })

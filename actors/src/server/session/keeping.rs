@@ -97,10 +97,13 @@ fn store(playhouse: &Playhouse, scene: &Scene, view: &VisitorView) -> impl Futur
     let VisitorView { id, space, current, standing, .. } = view.clone();
     let term = scene.afar.as_ref().map(|afar| afar.terms.get(&space.id).copied());
     let bookmark = current.grounded.then(|| Bookmark { space: space.id.clone(), map: None, pose: current.pose });
-    let saved = Saved { unlocked: standing.unlocked.clone(), visited: standing.visited.clone(), bookmark };
+    let saved = Saved::default()
+        .with_unlocked(standing.unlocked.clone())
+        .with_visited(standing.visited.clone())
+        .with_bookmark(bookmark);
     off_thread(move || match (term, store.fence()) {
         (Some(Some(term)), Some(fence)) if fence.keep_under(&room, &space.id, term, &[(id, &saved)])? => Ok(()),
-        (Some(_), _) => store.keep(&room, id, &Saved { bookmark: None, ..saved }),
+        (Some(_), _) => store.keep(&room, id, &saved.with_bookmark(None)),
         (None, _) => store.keep(&room, id, &saved),
     })
 }

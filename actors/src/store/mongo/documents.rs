@@ -146,7 +146,7 @@ impl Whose {
 
 impl Progress {
     pub(super) fn new(whose: Whose, saved: &Saved) -> Self {
-        let Saved { unlocked, visited, bookmark } = saved.clone();
+        let Saved { unlocked, visited, bookmark, .. } = saved.clone();
         let spot = |Bookmark { space, map, pose }| Spot {
             space,
             map,
@@ -171,7 +171,10 @@ impl From<Progress> for Saved {
             map,
             pose: Pose::new(position, yaw, pitch),
         });
-        Self { unlocked: unlocked.into_iter().collect(), visited: visited.into_iter().collect(), bookmark }
+        Self::default()
+            .with_unlocked(unlocked.into_iter().collect())
+            .with_visited(visited.into_iter().collect())
+            .with_bookmark(bookmark)
     }
 }
 

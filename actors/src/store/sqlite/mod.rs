@@ -86,11 +86,10 @@ fn recall(store: &Transaction<'_>, world: &str, visitor: VisitorId) -> rusqlite:
     };
     let waypoint = |row: &Row<'_>| Ok(WaypointId { space: space(row)?, key: row.get("waypoint")? });
     let from = |table| store.prepare_cached(&format!("SELECT * FROM {table} WHERE world = ? AND visitor = ?"));
-    Ok(Saved {
-        unlocked: from("unlocks")?.query_map(whose, waypoint)?.collect::<Result<_, _>>()?,
-        visited: from("visits")?.query_map(whose, space)?.collect::<Result<_, _>>()?,
-        bookmark: from("bookmarks")?.query_row(whose, bookmark).optional()?,
-    })
+    Ok(Saved::default()
+        .with_unlocked(from("unlocks")?.query_map(whose, waypoint)?.collect::<Result<_, _>>()?)
+        .with_visited(from("visits")?.query_map(whose, space)?.collect::<Result<_, _>>()?)
+        .with_bookmark(from("bookmarks")?.query_row(whose, bookmark).optional()?))
 }
 
 fn keep(

@@ -57,9 +57,9 @@ fn door(z: f64, yaw: f64, to: &str) -> Value {
 }
 
 pub fn library() -> Library {
-    Library { files: Arc::new(Estate), ..Library::default() }
+    Library::default().with_files(Arc::new(Estate))
 }
 
 pub fn options() -> Options {
-    Options { library: library(), store: Some(Arc::new(NoStore)), ..Options::default() }
+    Options::default().with_library(library()).with_store(Some(Arc::new(NoStore)))
 }

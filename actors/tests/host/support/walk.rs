@@ -17,7 +17,7 @@ pub fn arrive(options: Options, url: &str) -> Simulation {
 }
 
 pub fn steer(visitor: VisitorId, forward: f64) -> Command {
-    Command::Steer(visitor, Intent { forward, ..Intent::default() })
+    Command::Steer(visitor, Intent::default().with_forward(forward))
 }
 
 pub fn ada(simulation: &Simulation) -> VisitorView {

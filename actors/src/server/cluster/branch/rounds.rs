@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use enfilade_messages::company::Company;
 use enfilade_messages::event::Event;
 use enfilade_messages::protocol::{Directive, Dispatch, Sealed};
 use enfilade_messages::snapshot::Snapshot;
@@ -137,14 +136,13 @@ impl Office {
         }
         let (local, (roster, layers)) = (self.playhouse.link.snapshot(), self.commons.roll());
         let Some(realm) = &local.realm else { return };
-        let snapshot = Snapshot {
-            tick: local.tick,
-            flags: self.commons.flags().clone(),
-            tableaux: self.gallery.tableaux(&self.peers).map(|(layer, tableau)| (realm.key(layer), tableau)).collect(),
-            visitors: self.escorts.views(),
-            company: Company { roster, figures: Vec::new() },
-            ..Snapshot::default()
-        };
+        let mut snapshot = Snapshot::default();
+        snapshot.tick = local.tick;
+        snapshot.flags = self.commons.flags().clone();
+        snapshot.tableaux =
+            self.gallery.tableaux(&self.peers).map(|(layer, tableau)| (realm.key(layer), tableau)).collect();
+        snapshot.visitors = self.escorts.views();
+        snapshot.company.roster = roster;
         let spots = self.gallery.spots(&self.playhouse.scene.load().spots, &layers, &self.peers);
         let terms = self.peers.owners().iter().map(|(layer, &(term, _))| (layer.clone(), term)).collect();
         let (printing, vistas) = (self.playhouse.printing.load_full(), self.gallery.vistas.clone());

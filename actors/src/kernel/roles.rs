@@ -1,0 +1,70 @@
+//! Every sort of actor. A line here gives one its address, its mailbox and its part in replays.
+
+use enfilade_messages::id::{ActorPath, SpaceKey};
+use enfilade_messages::log::Cbor;
+use enfilade_messages::{Code, Problem, Result, protocol};
+
+use super::Seed;
+use super::address::{self, Address, Load};
+use super::mailbox::{Mail, Mailbox, Protocol};
+
+macro_rules! roles {
+    ($($role:ident($($subject:ident: $type:ty)?) => $module:ident::$logic:ident, $message:ident;)*) => {
+        pub(super) mod addresses {
+            use super::*;
+
+            $(pub(crate) fn $role($($subject: $type)?) -> Address<protocol::$message> {
+                Address::new(stringify!($role), ($($subject)?))
+            })*
+        }
+
+        /// A mailbox of any protocol.
+        pub(crate) enum Slot {
+            $($logic(Mailbox<protocol::$message>),)*
+        }
+
+        impl Slot {
+            pub(super) fn open(&mut self) -> &mut dyn Mail {
+                match self {
+                    $(Self::$logic(mailbox) => mailbox,)*
+                }
+            }
+        }
+
+        $(impl Protocol for protocol::$message {
+            fn slot(mailbox: Mailbox<Self>) -> Slot {
+                Slot::$logic(mailbox)
+            }
+
+            fn mailbox(slot: &mut Slot) -> &mut Mailbox<Self> {
+                let Slot::$logic(mailbox) = slot else { unreachable!("a path has only one type of address") };
+                mailbox
+            }
+        })*
+
+        /// Brings an actor back from the state that a log has for it.
+        pub(crate) fn revive(actor: &ActorPath, state: &Cbor) -> Result<Box<dyn Seed>> {
+            match address::role(actor) {
+                $(stringify!($role) => Ok(Box::new(state.decode::<crate::$module::$logic>()?)),)*
+                _ => Err(Problem::new(Code::BadLog, format!("no actor is called {actor}"))),
+            }
+        }
+    };
+}
+
+roles! {
+    runtime() => ledger::Ledger, RuntimeMsg;
+    store() => store::Keeper, StoreMsg;
+    publisher() => publisher::Publisher, PublisherMsg;
+    world() => world::World, WorldMsg;
+    preloader() => world::Preloader, PreloaderMsg;
+    space(key: &SpaceKey) => space::Space, SpaceMsg;
+    watchdog(load: &Load) => space::Watchdog, WatchdogMsg;
+    loader(load: &Load) => space::Loader, LoaderMsg;
+    physics(key: &SpaceKey) => physics::Physics, PhysicsMsg;
+    behaviours(key: &SpaceKey) => behaviours::Behaviours, BehavioursMsg;
+    transitions() => transitions::Transitions, TransitionsMsg;
+    streamer() => streamer::Streamer, StreamerMsg;
+    crew() => host::Foreman, CrewMsg;
+    host(name: &str) => host::Hosted, HostedMsg;
+}

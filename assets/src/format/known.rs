@@ -1,0 +1,80 @@
+//! Every format of capture. An entry here has one told by its content, and found in zips and in folders of scans.
+
+use std::sync::Arc;
+
+use enfilade_messages::Result;
+
+use super::{Capture, dot_splat, khr, ksplat, ply, sog, spz};
+use crate::source::{Blob, Files};
+
+pub(super) static FORMATS: &[Format] = &[
+    Format {
+        name: "PLY",
+        extensions: &["ply"],
+        signs: &[Sign::FirstLine("ply")],
+        has_siblings: false,
+        open: |_, file| ply::open(&file),
+    },
+    Format {
+        name: "SPZ",
+        extensions: &["spz"],
+        signs: &[Sign::Magic(b"\x1f\x8b\x08"), Sign::Magic(b"NGSP")],
+        has_siblings: false,
+        open: |_, file| spz::open(&file),
+    },
+    Format {
+        name: "SOG",
+        extensions: &["sog"],
+        signs: &[Sign::Key("means")],
+        has_siblings: true,
+        open: |files, file| sog::open(files, &file),
+    },
+    Format {
+        name: ".ksplat",
+        extensions: &["ksplat"],
+        signs: &[Sign::Likeness(|head, _| ksplat::resembles(head))],
+        has_siblings: false,
+        open: |_, file| ksplat::open(&file),
+    },
+    Format {
+        name: ".splat",
+        extensions: &["splat"],
+        signs: &[Sign::Likeness(dot_splat::resembles)],
+        has_siblings: false,
+        open: |_, file| dot_splat::open(file),
+    },
+    Format {
+        name: "glTF",
+        extensions: &["glb", "gltf"],
+        signs: &[Sign::Magic(b"glTF"), Sign::Key("accessors")],
+        has_siblings: true,
+        open: |files, file| khr::open(&*files, &file),
+    },
+];
+
+pub(crate) struct Format {
+    pub(super) name: &'static str,
+    pub(super) extensions: &'static [&'static str],
+    /// Any one will do.
+    pub(super) signs: &'static [Sign],
+    /// Whether it may name other files.
+    pub has_siblings: bool,
+    pub(super) open: fn(Arc<dyn Files>, Blob) -> Result<Capture>,
+}
+
+/// How a format is told.
+pub(super) enum Sign {
+    /// It begins with these bytes.
+    Magic(&'static [u8]),
+    /// Or with this line of text.
+    FirstLine(&'static str),
+    /// It is JSON with this key at the top.
+    Key(&'static str),
+    /// It has no mark, so this judges its first bytes when all else has failed, knowing whether it has the format's extension.
+    Likeness(fn(&[u8], bool) -> bool),
+}
+
+/// What the names of captures end in, after a dot.
+pub fn extensions() -> impl Iterator<Item = &'static str> {
+    FORMATS.iter().flat_map(|format| format.extensions).copied()
+}

@@ -1,0 +1,68 @@
+//! What the targets that read files have in common.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use enfilade_assets::Library;
+use enfilade_assets::source::{Blob, Files};
+use enfilade_messages::{Code, Problem, Result};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+/// Several files in one input, as `head --verbose` prints them. One whose name ends in `.gz` is compressed as it is
+/// opened, so that a change to it does not merely spoil a checksum.
+struct Bundle(Vec<(String, Vec<u8>)>);
+
+/// A library that has the files of an input and no others, and the name of the first.
+pub fn unbundle(input: &[u8]) -> Option<(Library, String)> {
+    let (mut files, mut rest) = (Vec::new(), input.strip_prefix(b"==> "));
+    while let Some((name, after)) = rest.and_then(|rest| split(rest, b" <==\n")) {
+        let next = split(after, b"\n==> ");
+        files.push((String::from_utf8_lossy(name).into_owned(), next.map_or(after, |(bytes, _)| bytes).to_vec()));
+        rest = next.map(|(_, rest)| rest);
+    }
+    let first = files.first()?.0.clone();
+    let mut library = Library::default().with_files(Arc::new(Bundle(files)));
+    (library.catalogue.ffmpeg, library.catalogue.has_system_fonts) = ("false".into(), false);
+    // The built-in world takes seconds to make.
+    split(input, b"demo").is_none().then_some((library, first))
+}
+
+fn split<'a>(bytes: &'a [u8], mark: &[u8]) -> Option<(&'a [u8], &'a [u8])> {
+    let at = memchr::memmem::find(bytes, mark)?;
+    Some((&bytes[..at], &bytes[at + mark.len()..]))
+}
+
+impl Files for Bundle {
+    fn open(&self, url: &str) -> Result<Blob> {
+        let found = self.0.iter().find(|(name, _)| name == url.trim_start_matches("./"));
+        let (_, bytes) = found.ok_or_else(|| Problem::new(Code::Unreadable, "there is no such file"))?;
+        if !url.ends_with(".gz") {
+            return Ok(Blob::from_vec(url, bytes.clone()));
+        }
+        let mut gzip = GzEncoder::new(Vec::new(), Compression::none());
+        Ok(Blob::from_vec(url, gzip.write_all(bytes).and_then(|()| gzip.finish()).expect("it is in memory")))
+    }
+}
+
+/// Mutates an input as libFuzzer does, but mostly near its start, where headers are.
+pub fn mutate_head(data: &mut [u8], size: usize, most: usize, seed: u32) -> usize {
+    let head = [128, 1024, 6144, size][seed as usize % 4].min(size);
+    let tail = data[head..size].to_vec();
+    let Some(room) = most.checked_sub(tail.len()).filter(|&room| room > 0 && room >= head) else {
+        return libfuzzer_sys::fuzzer_mutate(data, size, most);
+    };
+    let head = libfuzzer_sys::fuzzer_mutate(data, head, room);
+    data[head..][..tail.len()].copy_from_slice(&tail);
+    head + tail.len()
+}
+
+/// Enfilade catches the panics of others' decoders, so those count only if they get out. One in its own code always does.
+pub fn abort_on_own_panics() {
+    let abort = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !panic.location().is_some_and(|location| location.file().contains("/registry/")) {
+            abort(panic);
+        }
+    }));
+}

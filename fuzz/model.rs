@@ -1,0 +1,18 @@
+//! Reads a glTF, OBJ or FBX model, and poses it.
+
+#![no_main]
+
+use enfilade_fuzz::{abort_on_own_panics, mutate_head, unbundle};
+
+libfuzzer_sys::fuzz_target!(init: abort_on_own_panics(), |input: &[u8]| {
+    let Some(Ok(model)) = unbundle(input).map(|(library, url)| library.model_at(&url)) else { return };
+    let rig = model.rig();
+    (0..rig.clips.len()).for_each(|clip| rig.pose(Some((clip, 0.1)), &mut Vec::new()));
+    for mesh in model.parts().iter().map(|part| &part.mesh) {
+        assert!(mesh.triangles().as_flattened().iter().all(|&corner| (corner as usize) < mesh.vertices().len()));
+    }
+});
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
+    mutate_head(data, size, most, seed)
+});

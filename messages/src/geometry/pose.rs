@@ -1,0 +1,83 @@
+//! Where someone stands and looks.
+
+use glam::{DVec2, DVec3, DVec4};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{FARTHEST, written};
+use crate::hyper::{Fourth, Point};
+
+/// Where someone stands and looks.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(from = "written::Pose", into = "written::Pose")]
+pub struct Pose {
+    /// The feet.
+    pub position: DVec3,
+    /// Degrees: 0 faces +Z and 90 faces +X.
+    pub yaw: f64,
+    /// Degrees above the horizon.
+    pub pitch: f64,
+    /// In a 4D space, the slice that they are in.
+    pub fourth: Fourth,
+}
+
+impl Pose {
+    /// With the feet at a point of three dimensions or of four, and not turned through W.
+    pub fn new(feet: impl Into<Point>, yaw: f64, pitch: f64) -> Self {
+        let feet = feet.into();
+        Self { position: feet.xyz(), yaw, pitch, fourth: Fourth::at(feet.0.w) }
+    }
+
+    /// The feet, with their W.
+    pub fn point(&self) -> DVec4 {
+        self.position.extend(self.fourth.w)
+    }
+
+    /// The same with the feet somewhere else.
+    #[must_use]
+    #[doc(hidden)]
+    pub fn moved_to(self, feet: DVec4) -> Self {
+        Self { position: feet.truncate(), fourth: Fourth { w: feet.w, ..self.fourth }, ..self }
+    }
+
+    /// Whether its angles are finite and it is no further out than [`FARTHEST`].
+    #[doc(hidden)]
+    pub fn is_plausible(&self) -> bool {
+        self.position.length() < FARTHEST && (self.yaw + self.pitch).is_finite() && self.fourth.is_plausible()
+    }
+
+    /// The level direction faced.
+    pub fn forward(&self) -> DVec3 {
+        let turn = DVec2::from_angle(self.yaw.to_radians());
+        DVec3::new(turn.y, 0.0, turn.x)
+    }
+
+    /// The level direction of the right hand.
+    pub fn right(&self) -> DVec3 {
+        self.forward().cross(DVec3::Y)
+    }
+
+    /// The direction looked in.
+    pub fn gaze(&self) -> DVec3 {
+        let tilt = DVec2::from_angle(self.pitch.to_radians());
+        self.forward() * tilt.x + DVec3::Y * tilt.y
+    }
+}
+
+/// The yaw that faces along `direction`.
+pub fn yaw_of(direction: DVec3) -> f64 {
+    DVec2::new(direction.z, direction.x).to_angle().to_degrees()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn yaw_ninety_faces_x() {
+        let pose = Pose { yaw: 90.0, ..Pose::default() };
+        assert!(pose.forward().abs_diff_eq(DVec3::X, 1e-12));
+        assert!(pose.right().abs_diff_eq(DVec3::Z, 1e-12));
+        assert_eq!(yaw_of(DVec3::X), 90.0);
+    }
+}
