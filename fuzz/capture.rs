@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use enfilade_fuzz::{mutate_head, unbundle};
+use enfilade_fuzz::{mutate, unbundle};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((library, url)) = unbundle(input) else { return };
@@ -12,6 +12,4 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     }
 });
 
-libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
-    mutate_head(data, size, most, seed)
-});
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| { mutate(data, size, most, seed) });

@@ -1,5 +1,7 @@
 //! What the targets that read files have in common.
 
+mod mutation;
+
 use std::io::Write;
 use std::sync::Arc;
 
@@ -8,6 +10,7 @@ use enfilade_assets::source::{Blob, Files};
 use enfilade_messages::{Code, Problem, Result};
 use flate2::Compression;
 use flate2::write::GzEncoder;
+pub use mutation::mutate;
 
 /// Several files in one input, as `head --verbose` prints them. One whose name ends in `.gz` is compressed as it is
 /// opened, so that a change to it does not merely spoil a checksum.
@@ -43,18 +46,6 @@ impl Files for Bundle {
         let mut gzip = GzEncoder::new(Vec::new(), Compression::none());
         Ok(Blob::from_vec(url, gzip.write_all(bytes).and_then(|()| gzip.finish()).expect("it is in memory")))
     }
-}
-
-/// Mutates an input as libFuzzer does, but mostly near its start, where headers are.
-pub fn mutate_head(data: &mut [u8], size: usize, most: usize, seed: u32) -> usize {
-    let head = [128, 1024, 6144, size][seed as usize % 4].min(size);
-    let tail = data[head..size].to_vec();
-    let Some(room) = most.checked_sub(tail.len()).filter(|&room| room > 0 && room >= head) else {
-        return libfuzzer_sys::fuzzer_mutate(data, size, most);
-    };
-    let head = libfuzzer_sys::fuzzer_mutate(data, head, room);
-    data[head..][..tail.len()].copy_from_slice(&tail);
-    head + tail.len()
 }
 
 /// Enfilade catches the panics of others' decoders, so those count only if they get out. One in its own code always does.

@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use enfilade_fuzz::{abort_on_own_panics, mutate_head, unbundle};
+use enfilade_fuzz::{abort_on_own_panics, mutate, unbundle};
 
 libfuzzer_sys::fuzz_target!(init: abort_on_own_panics(), |input: &[u8]| {
     let Some(Ok(model)) = unbundle(input).map(|(library, url)| library.model_at(&url)) else { return };
@@ -13,6 +13,4 @@ libfuzzer_sys::fuzz_target!(init: abort_on_own_panics(), |input: &[u8]| {
     }
 });
 
-libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
-    mutate_head(data, size, most, seed)
-});
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| { mutate(data, size, most, seed) });
