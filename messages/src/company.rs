@@ -58,6 +58,7 @@ impl Member {
 
 /// Somebody as they are seen.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Figure {
     /// Who it is.
     pub visitor: VisitorId,
@@ -69,4 +70,11 @@ pub struct Figure {
     pub pose: Pose,
     /// Metres a second over the ground.
     pub speed: f64,
+}
+
+impl Figure {
+    /// Somebody who is really there, standing still.
+    pub fn new(visitor: VisitorId, space: SpaceId, pose: Pose) -> Self {
+        Self { visitor, is_mirror: false, space, pose, speed: 0.0 }
+    }
 }

@@ -89,6 +89,7 @@ impl Edit {
 
 /// Something that was done in a shared world.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Deed {
     /// Who did it.
     pub by: String,
@@ -100,8 +101,16 @@ pub struct Deed {
     pub detail: String,
 }
 
+impl Deed {
+    /// From its fields, in their order.
+    pub fn new(by: String, action: String, subject: String, detail: String) -> Self {
+        Self { by, action, subject, detail }
+    }
+}
+
 /// A line of the audit trail.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct AuditEntry {
     /// Later ones have greater numbers.
     pub id: u64,
@@ -110,4 +119,11 @@ pub struct AuditEntry {
     /// What was done.
     #[serde(flatten)]
     pub deed: Deed,
+}
+
+impl AuditEntry {
+    /// From its fields, in their order.
+    pub fn new(id: u64, at: u64, deed: Deed) -> Self {
+        Self { id, at, deed }
+    }
 }

@@ -57,6 +57,7 @@ pub enum Residency {
 
 /// How far a load has got. Neither part ever falls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Progress {
     /// From 0 to 1.
     pub fraction: f32,

@@ -17,7 +17,7 @@ use crate::passage::{Standing, Via};
 use crate::place::Place;
 use crate::realm::{Progress, Realm};
 #[doc(inline)]
-pub use crate::splat::{Streamed, Supply};
+pub use crate::splat::{SplatCloud, Streamed, Supply};
 use crate::visitor::Motion;
 
 /// The names of the flags that are set.

@@ -25,7 +25,7 @@ fn saved(waypoint: &str, x: Option<f64>) -> Saved {
     Saved::default()
         .with_unlocked([WaypointId { space: ODD.into(), key: waypoint.to_owned() }].into())
         .with_visited([waypoint.into()].into())
-        .with_bookmark(x.map(|x| Bookmark { space: ODD.into(), map: Some(ODD.to_owned()), pose: pose(x) }))
+        .with_bookmark(x.map(|x| Bookmark::new(ODD.into(), Some(ODD.to_owned()), pose(x))))
 }
 
 fn edit(key: &str) -> Edit {

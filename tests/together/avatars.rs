@@ -26,7 +26,8 @@ fn peopled(count: u32, speed: f64, secs: f64) -> Frame {
     let avatar = |id: u32| {
         let position = dvec3(-1.2 + 0.2 * f64::from(id / 10), 0.0, -1.0 + 0.2 * f64::from(id % 10));
         let pose = Pose::new(position, 40.0 * f64::from(id), 0.0);
-        let figure = Figure { visitor: VisitorId(id), is_mirror: false, space: "house".into(), pose, speed };
+        let mut figure = Figure::new(VisitorId(id), "house".into(), pose);
+        figure.speed = speed;
         Avatar { figure, is_guide: id == 0, eye_height: 1.2, model: None }
     };
     let realm = Realm::new(1, Atlas::new(Target::default(), String::new(), "house".into(), Vec::new()));

@@ -68,7 +68,7 @@ pub async fn join(url: &ServerUrl, mut options: ClientOptions) -> Result<(Runtim
     let dialler = Dialler::new(servers, &options)?;
     let (socket, greeting) = dialler.dial().await.map_err(|farewell| dialler.problem(&farewell))?;
     let Greeting { welcome, stance, progress, .. } = &greeting;
-    let bookmark = Bookmark { space: stance.layer.as_str().into(), map: None, pose: stance.motion().pose };
+    let bookmark = Bookmark::new(stance.layer.as_str().into(), None, stance.motion().pose);
     let store = Arc::new(Start(progress.clone().with_bookmark(Some(bookmark))));
     let rules = options.runtime.rules.with_visitor(welcome.body);
     let runtime = Runtime::start(Options { rules, role: Role::Client, store: Some(store), ..options.runtime }).await?;

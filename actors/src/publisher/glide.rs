@@ -38,7 +38,9 @@ impl Gliders {
             match start.filter(|(_, pose)| distance(pose) < LONGEST_GLIDE) {
                 Some((old, pose)) => {
                     let ticks_left = if old.target == target { old.ticks_left } else { GLIDE_TICKS };
-                    Glider { shown: Figure { pose, speed: old.shown.speed, ..figure }, target, ticks_left }
+                    let mut shown = figure;
+                    (shown.pose, shown.speed) = (pose, old.shown.speed);
+                    Glider { shown, target, ticks_left }
                 }
                 None => Glider { shown: figure, target, ticks_left: 0 },
             }
@@ -94,7 +96,7 @@ mod tests {
 
     fn at(z: f64, yaw: f64) -> Vec<Figure> {
         let pose = Pose::new(DVec3::Z * z, yaw, 0.0);
-        vec![Figure { visitor: VisitorId(1), is_mirror: false, space: "hall".into(), pose, speed: 0.0 }]
+        vec![Figure::new(VisitorId(1), "hall".into(), pose)]
     }
 
     #[test]

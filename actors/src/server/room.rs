@@ -269,5 +269,5 @@ pub(super) fn forget_edits(House { options, .. }: &House, room: &str, by: &str) 
 /// How the audit trail tells that a room has gone back to its file.
 fn forgetting(by: &str, edits: usize) -> Deed {
     let detail = format!("{edits} edits were forgotten");
-    Deed { by: by.to_owned(), action: "world:revert".to_owned(), subject: String::new(), detail }
+    Deed::new(by.to_owned(), "world:revert".to_owned(), String::new(), detail)
 }

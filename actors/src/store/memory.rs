@@ -30,7 +30,7 @@ struct World {
 
 impl World {
     fn note(&mut self, deed: Deed) {
-        self.audit.push(AuditEntry { id: self.audit.len() as u64 + 1, at: now_millis(), deed });
+        self.audit.push(AuditEntry::new(self.audit.len() as u64 + 1, now_millis(), deed));
     }
 }
 

@@ -92,7 +92,7 @@ pub struct Term {
     pub revision: u64,
 }
 
-/// What a deed does to a room's edits.
+/// What a deed does to a room's edits. A [`Registry`] must obey each, so there will be no more.
 #[derive(Clone, Copy, Debug)]
 pub enum Amendment<'a> {
     /// Nothing.
@@ -110,8 +110,7 @@ pub enum Amendment<'a> {
 
 /// How the audit trail tells of a visitor's new waypoint.
 pub fn unlocking(VisitorId(id): VisitorId, name: &str, waypoint: &WaypointId) -> Deed {
-    let (by, subject) = (format!("{name} (#{id})"), waypoint.to_string());
-    Deed { by, action: "waypoint:unlock".to_owned(), subject, detail: String::new() }
+    Deed::new(format!("{name} (#{id})"), "waypoint:unlock".to_owned(), waypoint.to_string(), String::new())
 }
 
 /// How an edit is stored.

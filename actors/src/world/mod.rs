@@ -160,6 +160,6 @@ impl World {
     }
 }
 
-fn announce(key: &SpaceKey, Progress { fraction, stage }: Progress, out: &mut Outbox) {
+fn announce(key: &SpaceKey, Progress { fraction, stage, .. }: Progress, out: &mut Outbox) {
     out.emit(Event::SpaceProgress { space: key.id.clone(), stage, progress: fraction });
 }

@@ -185,7 +185,7 @@ async fn remembers(open: impl Fn() -> Arc<dyn Store>) {
     assert_eq!(whereabouts(&walk(&runtime, Intent::default(), 1).await), ("hall", [0; 3]));
 
     let (store, odd) = (open(), "'; DROP TABLE unlocks; --");
-    let bookmark = Some(Bookmark { space: odd.into(), map: Some(odd.to_owned()), pose: view.current.pose });
+    let bookmark = Some(Bookmark::new(odd.into(), Some(odd.to_owned()), view.current.pose));
     let saved = Saved::default().with_unlocked([well].into()).with_visited([odd.into()].into()).with_bookmark(bookmark);
     store.keep(odd, ME, &saved).and(store.keep(odd, ME, &Saved::default())).unwrap();
     assert_eq!((store.recall(odd, ME), store.recall(odd, VisitorId(8))), (Ok(saved), Ok(Saved::default())));

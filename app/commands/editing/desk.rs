@@ -116,7 +116,7 @@ impl Desk for FileDesk {
 
     fn teleport(&self, visitor: Option<&str>, WaypointId { space, key }: &WaypointId, pose: Pose) -> Result<()> {
         let summons = Summons { via: Via::Waypoint, through: Some(key.clone()), ..Summons::to(space.clone(), pose) };
-        let saved = Saved::default().with_bookmark(Some(Bookmark { space: space.clone(), map: None, pose }));
+        let saved = Saved::default().with_bookmark(Some(Bookmark::new(space.clone(), None, pose)));
         self.serve(visitor, Command::Travel(ME, Request::Summons(Box::new(summons))), saved)
     }
 

@@ -2,7 +2,6 @@
 
 use enfilade_messages::TICK_SECS;
 use enfilade_messages::command::FrameReport;
-use enfilade_messages::company::Figure;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::ContentHash;
 use enfilade_messages::place::Place;
@@ -17,7 +16,7 @@ use crate::explorer::rig::Mount;
 use crate::painter::MAX_SIDE;
 
 const BACKGROUND: Vec3 = Vec3::new(0.055, 0.052, 0.06);
-const REVEAL_SECS: f64 = 6.0;
+const REVEAL_SECS: f64 = 3.0;
 const FADE_SECS: f64 = 0.5;
 /// Half the side of the box that is kept under a cutaway, in metres.
 const CUT_REACH: f64 = 2000.0;
@@ -129,11 +128,9 @@ impl Tour {
             let kept = DAffine3::from_translation(centre) * DAffine3::from_scale(DVec3::splat(CUT_REACH));
             frame.instances.iter_mut().for_each(|instance| _ = instance.scene_from_clip.get_or_insert(kept));
         }
-        let reveal = self.effects.reveal.map(|(centre, size, gone)| {
-            // It crosses the space in most of its time, and then runs out to the sky.
-            let time = gone / REVEAL_SECS;
-            let radius = size * time / (1.0 - time.powi(3)).powi(2);
-            Reveal { centre: visitor.placement.inverse().transform_point3(centre), radius: radius.min(1e9) as f32 }
+        let reveal = self.effects.reveal.map(|(centre, size, gone)| Reveal {
+            centre: visitor.placement.inverse().transform_point3(centre),
+            radius: wave_radius(size, gone),
         });
         Frame { reveal, background: BACKGROUND, streamed: self.snapshot.streamed.clone(), ..frame }
     }
@@ -149,7 +146,9 @@ impl Tour {
         let (listed, is_alone) = (&self.realm()?.atlas.avatars, self.feed.remote().is_none());
         let url = self.plan.avatar.as_ref().and_then(|chosen| listed.get(chosen).or(is_alone.then_some(chosen)));
         let model = url.and_then(|url| self.porter.model(url));
-        Some(Avatar { figure: Figure { visitor: id, pose, ..visitor.figures().next()? }, is_guide, eye_height, model })
+        let mut figure = visitor.figures().next()?;
+        (figure.visitor, figure.pose) = (id, pose);
+        Some(Avatar { figure, is_guide, eye_height, model })
     }
 
     /// The first view of a world that is waiting for its warm-up frame. A neighbour needs none: by then the driver has
@@ -203,5 +202,22 @@ impl Tour {
 
     fn camera(&self, eye: DVec3, gaze: DVec3, size: UVec2) -> Camera {
         Camera { near: self.rig.near(), ..Camera::looking(eye, gaze, DVec3::Y, self.settings.graphics.fov, size) }
+    }
+}
+
+/// It is quick to leave the floor that is out of sight underfoot, crosses the space in about half its time, and then runs out to the sky.
+fn wave_radius(size: f64, secs: f64) -> f32 {
+    let time = secs / REVEAL_SECS;
+    (size * time.sqrt() / (1.0 - time.powi(3)).powi(2)).min(1e9) as f32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_wave_shows_in_a_small_room_within_a_second_and_has_passed_its_top_shelf_in_two() {
+        assert!(wave_radius(2.0, 1.0) > 1.2 && wave_radius(2.0, 2.0) > 3.0);
+        assert!(wave_radius(2.0, REVEAL_SECS - 0.01) > 1000.0);
     }
 }

@@ -93,7 +93,7 @@ fn gauge(ui: &mut Ui, fraction: f32, [doing, percent]: &[String; 2]) {
     egui::Sides::new().show(ui, |ui| ui.label(small(doing)), |ui| ui.label(small(percent)));
 }
 
-fn describe(words: &Words, Progress { fraction, stage }: Progress) -> [String; 2] {
+fn describe(words: &Words, Progress { fraction, stage, .. }: Progress) -> [String; 2] {
     let doing = match stage {
         Stage::Decode => "stage-decode",
         Stage::Level => "stage-level",

@@ -144,6 +144,7 @@ pub struct Saved {
 
 /// Where a visitor last stood.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Bookmark {
     /// The layer.
     pub space: SpaceId,
@@ -151,4 +152,11 @@ pub struct Bookmark {
     pub map: Option<String>,
     /// Their pose.
     pub pose: Pose,
+}
+
+impl Bookmark {
+    /// From its fields, in their order.
+    pub fn new(space: SpaceId, map: Option<String>, pose: Pose) -> Self {
+        Self { space, map, pose }
+    }
 }

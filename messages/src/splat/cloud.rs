@@ -17,25 +17,34 @@ pub const CHUNK_SPLATS: usize = 256;
 #[derive(Default)]
 pub struct SplatCloud {
     /// The point of the file frame that positions are measured from.
+    #[doc(hidden)]
     pub origin: DVec3,
     /// How the splats must be filtered.
+    #[doc(hidden)]
     pub filter: Filter,
     /// Whether they stand for many others each, rather than having been trained or authored as they are.
+    #[doc(hidden)]
     pub is_merged: bool,
     /// The degree of the harmonics, at most 3.
+    #[doc(hidden)]
     pub sh_degree: u8,
     /// The runs, which cover `splats` in order.
+    #[doc(hidden)]
     pub chunks: Vec<Chunk>,
     /// For each part, which is what a [`Node`](super::Node) can name, the index of the chunk after its last.
+    #[doc(hidden)]
     pub parts: Vec<u32>,
     /// The splats.
+    #[doc(hidden)]
     pub splats: Vec<PackedSplat>,
     /// The higher harmonics: [`sh_words`] words for each splat.
+    #[doc(hidden)]
     pub sh: Vec<u32>,
     /// Covers its origin, filter, chunks, splats and harmonics.
     pub hash: ContentHash,
 }
 
+#[doc(hidden)]
 impl SplatCloud {
     /// The splats of one chunk, relative to the origin.
     pub fn unpack<'a>(&'a self, chunk: &'a Chunk) -> impl Iterator<Item = Splat> + 'a {

@@ -138,7 +138,7 @@ impl Desk {
 
     async fn note(&self, action: &str, id: VisitorId, name: &str, detail: String) -> Result<StatusCode, Failure> {
         let (room, subject) = (self.room.clone(), format!("{name} (#{})", id.0));
-        let deed = Deed { by: self.admin.clone(), action: action.to_owned(), subject, detail };
+        let deed = Deed::new(self.admin.clone(), action.to_owned(), subject, detail);
         off_thread(move || room.house.options.store.record(&room.name, &deed, Amendment::Keep)).await?;
         Ok(StatusCode::NO_CONTENT)
     }

@@ -96,7 +96,7 @@ fn store(playhouse: &Playhouse, scene: &Scene, view: &VisitorView) -> impl Futur
     let (store, room) = (playhouse.house.options.store.clone(), playhouse.room.clone());
     let VisitorView { id, space, current, standing, .. } = view.clone();
     let term = scene.afar.as_ref().map(|afar| afar.terms.get(&space.id).copied());
-    let bookmark = current.grounded.then(|| Bookmark { space: space.id.clone(), map: None, pose: current.pose });
+    let bookmark = current.grounded.then(|| Bookmark::new(space.id.clone(), None, current.pose));
     let saved = Saved::default()
         .with_unlocked(standing.unlocked.clone())
         .with_visited(standing.visited.clone())

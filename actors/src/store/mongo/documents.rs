@@ -147,7 +147,7 @@ impl Whose {
 impl Progress {
     pub(super) fn new(whose: Whose, saved: &Saved) -> Self {
         let Saved { unlocked, visited, bookmark, .. } = saved.clone();
-        let spot = |Bookmark { space, map, pose }| Spot {
+        let spot = |Bookmark { space, map, pose, .. }| Spot {
             space,
             map,
             position: pose.point(),
@@ -166,10 +166,8 @@ impl Progress {
 
 impl From<Progress> for Saved {
     fn from(Progress { unlocked, visited, bookmark, .. }: Progress) -> Self {
-        let bookmark = bookmark.map(|Spot { space, map, position, yaw, pitch }| Bookmark {
-            space,
-            map,
-            pose: Pose::new(position, yaw, pitch),
+        let bookmark = bookmark.map(|Spot { space, map, position, yaw, pitch }| {
+            Bookmark::new(space, map, Pose::new(position, yaw, pitch))
         });
         Self::default()
             .with_unlocked(unlocked.into_iter().collect())
@@ -180,6 +178,6 @@ impl From<Progress> for Saved {
 
 impl From<Entry> for AuditEntry {
     fn from(Entry { id, at, deed, .. }: Entry) -> Self {
-        Self { id: id as u64, at: at as u64, deed }
+        Self::new(id as u64, at as u64, deed)
     }
 }

@@ -42,7 +42,7 @@ impl Portable for MongoStore {
             secret: Hash::from(*hash).to_string(),
             name: name.clone(),
         };
-        let entry = |(room, AuditEntry { id, at, deed }): (String, AuditEntry)| Entry {
+        let entry = |(room, AuditEntry { id, at, deed, .. }): (String, AuditEntry)| Entry {
             id: id as i64,
             room,
             at: at as i64,

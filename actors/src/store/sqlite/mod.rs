@@ -82,7 +82,7 @@ fn recall(store: &Transaction<'_>, world: &str, visitor: VisitorId) -> rusqlite:
     let bookmark = |row: &Row<'_>| {
         let position = DVec4::new(row.get("x")?, row.get("y")?, row.get("z")?, row.get("w")?);
         let pose = Pose::new(position, row.get("yaw")?, row.get("pitch")?);
-        Ok(Bookmark { space: space(row)?, map: row.get("map")?, pose })
+        Ok(Bookmark::new(space(row)?, row.get("map")?, pose))
     };
     let waypoint = |row: &Row<'_>| Ok(WaypointId { space: space(row)?, key: row.get("waypoint")? });
     let from = |table| store.prepare_cached(&format!("SELECT * FROM {table} WHERE world = ? AND visitor = ?"));
@@ -109,7 +109,7 @@ fn keep(
     for space in &saved.visited {
         store.prepare_cached("INSERT OR IGNORE INTO visits VALUES (?, ?, ?)")?.execute(params![world, id, space.0])?;
     }
-    if let Some(Bookmark { space, map, pose: Pose { position: at, yaw, pitch, fourth } }) = &saved.bookmark {
+    if let Some(Bookmark { space, map, pose: Pose { position: at, yaw, pitch, fourth }, .. }) = &saved.bookmark {
         let mut insert = store.prepare_cached("REPLACE INTO bookmarks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
         insert.execute(params![world, id, space.0, map, at.x, at.y, at.z, yaw, pitch, fourth.w])?;
     }

@@ -48,7 +48,7 @@ impl Portable for SqliteStore {
                 store.execute("INSERT INTO visitors VALUES (?, ?, ?)", params![id, hash, name])?;
             }
             edits.iter().try_for_each(|(room, edits)| add_edits(store, room, edits))?;
-            for (room, AuditEntry { id, at, deed: Deed { by, action, subject, detail } }) in audit {
+            for (room, AuditEntry { id, at, deed: Deed { by, action, subject, detail, .. }, .. }) in audit {
                 let mut insert = store.prepare_cached("INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?)")?;
                 insert.execute(params![*id as i64, room, *at as i64, by, action, subject, detail])?;
             }

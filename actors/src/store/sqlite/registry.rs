@@ -69,13 +69,12 @@ pub(super) fn add_edits(store: &Transaction<'_>, room: &str, edits: &[Edit]) -> 
 }
 
 pub(super) fn entry(row: &Row<'_>) -> rusqlite::Result<AuditEntry> {
-    let (by, action) = (row.get("doer")?, row.get("action")?);
-    let deed = Deed { by, action, subject: row.get("subject")?, detail: row.get("detail")? };
-    Ok(AuditEntry { id: row.get::<_, i64>("id")? as u64, at: row.get::<_, i64>("at")? as u64, deed })
+    let deed = Deed::new(row.get("doer")?, row.get("action")?, row.get("subject")?, row.get("detail")?);
+    Ok(AuditEntry::new(row.get::<_, i64>("id")? as u64, row.get::<_, i64>("at")? as u64, deed))
 }
 
 pub(super) fn note(store: &Transaction<'_>, room: &str, deed: &Deed) -> rusqlite::Result<()> {
-    let Deed { by, action, subject, detail } = deed;
+    let Deed { by, action, subject, detail, .. } = deed;
     let mut insert = store.prepare_cached("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?, ?)")?;
     insert.execute(params![room, now_millis() as i64, by, action, subject, detail]).map(drop)
 }
