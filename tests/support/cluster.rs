@@ -1,13 +1,13 @@
 //! Servers of one world, with a real NATS and a real MongoDB, all on loopback.
 
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::process::Stdio;
 
 use serde_json::json;
 
 use super::mongod::Mongod;
 use super::plan::{connector, room, seamless};
-use super::shared::{Host, eventually};
+use super::shared::{Host, eventually, spare_port};
 use super::{Product, Running};
 
 pub struct Nats {
@@ -19,7 +19,7 @@ pub struct Nats {
 
 impl Nats {
     pub fn start(folder: Product, flags: &[&str]) -> Self {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let port = spare_port();
         let mut nats = Self { process: None, folder, port, flags: flags.iter().map(ToString::to_string).collect() };
         nats.revive();
         nats

@@ -1,13 +1,13 @@
 //! A real MongoDB on loopback, as a replica set of one member.
 
-use std::net::{TcpListener, TcpStream};
+use std::net::TcpStream;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 
 use mongodb::bson::{Document, doc};
 use mongodb::sync::Client;
 
-use super::shared::eventually;
+use super::shared::{eventually, spare_port};
 use super::{Product, Running};
 
 pub const PASSWORD: &str = "hush-hush";
@@ -47,7 +47,7 @@ impl Mongod {
     }
 
     pub fn lone(folder: Product, flags: &[&'static str], options: String) -> Self {
-        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+        let port = spare_port();
         let mut mongod = Self { process: None, folder, port, flags: flags.into(), login: String::new(), options };
         mongod.revive();
         mongod

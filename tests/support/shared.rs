@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 use std::process::{ChildStdin, ChildStdout, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU16, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -28,6 +28,14 @@ pub fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     panic!("never saw {what}");
 }
 
+/// One that stays free until it is used, and between a server's death and its return. The system hands out none so low.
+pub fn spare_port() -> u16 {
+    static TRIED: AtomicU16 = AtomicU16::new(0);
+    let first = 10_000 + (std::process::id() % 100) as u16 * 200;
+    let mut ports = std::iter::repeat_with(|| first + TRIED.fetch_add(1, Ordering::Relaxed));
+    ports.find(|&port| TcpListener::bind(("127.0.0.1", port)).is_ok()).unwrap()
+}
+
 /// `enfilade serve`, with all that it can log going to `server.log`.
 pub struct Host {
     pub url: String,
@@ -38,7 +46,9 @@ impl Host {
     /// On any free port, unless the `args` name one.
     pub fn start(product: &Product, args: &[&str]) -> Self {
         let mut command = product.command(&[&["serve"], args].concat());
-        command.args(["--listen", "127.0.0.1:0"].iter().filter(|_| !args.contains(&"--listen")));
+        if !args.contains(&"--listen") {
+            command.args(["--listen", &spare_port().to_string()]);
+        }
         let log = std::fs::File::options().create(true).append(true).open(product.path("server.log")).unwrap();
         command.env("ENFILADE_ADMIN_TOKEN", ADMIN).env("ENFILADE_LOG", "debug").stderr(log).stdout(Stdio::piped());
         let mut process = Running(command.spawn().unwrap());

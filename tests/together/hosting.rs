@@ -1,6 +1,6 @@
 //! A server inside somebody else's service, and behind a proxy.
 
-use std::net::{TcpListener, TcpStream};
+use std::net::{SocketAddr, TcpStream};
 
 use axum::extract::Request;
 use axum::http::StatusCode;
@@ -17,7 +17,7 @@ use serde_json::json;
 
 use super::{abbey, sees};
 use crate::support::plan::{assert_at, route, story};
-use crate::support::shared::{Guest, Host, http};
+use crate::support::shared::{Guest, Host, http, spare_port};
 use crate::support::{Product, Running, events};
 
 /// A service with the abbey under `/tours/abbey`, whose tokens are its users' names. It trusts `Gus`.
@@ -144,8 +144,7 @@ fn the_manuals_tls_proxy_carries_a_visit() {
         rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     product.write("tours.example.pem", cert.pem());
     product.write("tours.example.key", signing_key.serialize_pem());
-    let (address, folder) =
-        (TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap(), product.path("").display().to_string());
+    let (address, folder) = (SocketAddr::from(([127, 0, 0, 1], spare_port())), product.path("").display().to_string());
     let site = include_str!("../../docs/server.md").split("```nginx").nth(1).unwrap().split("```").next().unwrap();
     let site = site
         .replace("443", &address.to_string())
