@@ -31,9 +31,9 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<ExitCode> {
         let navigator = std::cell::LazyCell::new(|| Navigator::new(place, body));
         points.iter().map(|&point| navigator.has_room(point)).collect()
     };
-    let cut_off = |place: &Place, starts: &[DVec3], goals: &[Goal]| {
-        let navigator = std::cell::LazyCell::new(|| Navigator::new(place, body));
-        goals.iter().map(|&goal| starts.iter().all(|&start| navigator.is_cut_off(start, goal))).collect()
+    let cut_off = |place: &Place, starts: &[DVec3], goals: &[Goal]| match goals {
+        [] => Vec::new(),
+        _ => Navigator::new(place, body).cut_off(starts, goals),
     };
     let examiner = Examiner {
         fits: &fits,

@@ -37,6 +37,18 @@ fn check_warns_of_a_waypoint_or_a_way_out_that_cannot_be_walked_to() {
 }
 
 #[test]
+fn what_is_walled_off_from_the_spawn_can_be_reached_from_the_end_of_a_corridor() {
+    let product = walled(22.0);
+    let (mut world, mouth) = (product.tree("world.json"), |z: i32| json!({ "min": [6, 0, z], "max": [7, 3, z + 1] }));
+    let corridor = |z| json!({ "key": format!("to{z}"), "fromLayer": "hall", "toLayer": "hall", "entryBox": mouth(z - 8), "exitBox": mouth(z) });
+    for (corridors, is_cut_off) in [(json!([corridor(0)]), true), (json!([corridor(0), corridor(6)]), false)] {
+        world["corridors"] = corridors;
+        product.write("world.json", world.to_string());
+        assert_eq!(product.codes(".").contains(&"W304".to_owned()), is_cut_off);
+    }
+}
+
+#[test]
 fn a_plan_is_to_the_scale_that_it_states() {
     let product = walled(6.0);
     let said = product.run(&["plan", ".", "--layer", "hall", "--size", "800"]).succeeded().stdout;

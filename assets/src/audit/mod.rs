@@ -99,7 +99,7 @@ impl Audit<'_> {
         objects::check_space(self.library, self.examiner.vet, &mut text);
         place.iter().for_each(|place| self.world.value.discover(&place.blueprint));
         let place = place.map(|place| Place { splats: None, solids: Solids::default(), ..place });
-        let splat = text.value.layer.splat.as_ref();
+        let splat = place.as_ref().and_then(|place| place.blueprint.layer.splat.as_ref());
         let fingerprint = splat.and_then(|splat| self.library.fingerprint(&splat.url).ok());
         self.maps.push(Map { text, place, fingerprint });
         Ok(self.maps.len() - 1)
@@ -118,7 +118,7 @@ impl Audit<'_> {
             sound.layer.splat = None;
             self.library.load(&sound, self.body, self.progress)
         });
-        let place = loaded.map_err(|problem| text.problems.push(problem)).ok()?;
+        let place = loaded.map_err(|problem| text.problems.push(problem.in_file(&sound.target.url))).ok()?;
         is_whole &= text.is_sound("baseLayer.splat") || !uses_splat_colliders(&text.value);
         if is_whole {
             text.problems.extend(place.notes.iter().cloned());

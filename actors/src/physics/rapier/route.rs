@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
+use std::ops::ControlFlow::{self, Break, Continue};
 
 use enfilade_messages::definition::Connector;
 use enfilade_messages::passage::Aperture;
@@ -69,7 +70,8 @@ impl Navigator {
         let [start, goal] = [from, to].map(|point| self.own(point));
         let is_there =
             |feet: Vec3| feet.xz().distance(goal.xz()) <= SPACING && (!is_level_given || (feet.y - goal.y).abs() < 0.5);
-        let mut path = self.explore(start, Some(goal), &[], is_there).path()?;
+        let guide = |feet| if is_there(feet) { Break(()) } else { Continue(Some(goal)) };
+        let mut path = self.explore(start, &[], guide).path()?;
         path.push(goal.with_y(path.last()?.y));
         Some(self.pulled_taut(&path))
     }
@@ -91,20 +93,44 @@ impl Navigator {
         Some(self.pulled_taut(&Search { nodes, end }.path()?))
     }
 
-    /// Whether there is certainly no such route. In a very large place that cannot be told.
-    pub fn is_cut_off(&self, from: DVec3, goal: Goal) -> bool {
-        let Search { nodes, end } = self.seek(from, goal);
-        end.is_none() && nodes.len() < MAX_EXPLORED
+    /// Says of each goal whether there is certainly no such route from any of the starts. In a very large place that cannot be told.
+    /// No floor is explored twice, however many of either there are.
+    pub fn cut_off(&self, starts: &[DVec3], goals: &[Goal]) -> Vec<bool> {
+        let circle = |goal: &Goal| (goal.aperture.centre(), goal.aperture.half_size.length() + goal.margin);
+        let mut unmet = Vec::from_iter(goals.iter().map(circle).enumerate());
+        let (mut starts, mut explored) = (Vec::from_iter(starts.iter().copied().rev()), 0);
+        while let Some(start) = starts.pop().filter(|_| !unmet.is_empty()) {
+            let search = self.explore(self.own(start), &self.doors, |feet| {
+                let feet = self.public(feet);
+                unmet.retain(|&(index, (centre, radius))| {
+                    centre.xz().distance_squared(feet.xz()) > radius * radius
+                        || !goals[index].is_met(feet, &self.terrain.body)
+                });
+                unmet.last().map_or(Break(()), |&(_, (centre, _))| Continue(Some(self.own(centre))))
+            });
+            explored += search.nodes.len();
+            if explored >= MAX_EXPLORED {
+                unmet.clear();
+            }
+            let floor = self.floor_of(&search);
+            starts.retain(|&start| !floor.is_near(start, 0.0));
+        }
+        (0..goals.len()).map(|index| unmet.binary_search_by_key(&index, |&(index, _)| index).is_ok()).collect()
     }
 
     /// All that can be walked to without going through a door, up to about 4,000 square metres.
     pub fn walkable(&self, from: DVec3) -> Walkable {
-        self.explore(self.own(from), None, &self.doors, |_| false).nodes.iter().map(|it| self.public(it.feet)).collect()
+        self.floor_of(&self.explore(self.own(from), &self.doors, |_| Continue(None)))
+    }
+
+    fn floor_of(&self, search: &Search) -> Walkable {
+        search.nodes.iter().map(|node| self.public(node.feet)).collect()
     }
 
     fn seek(&self, from: DVec3, goal: Goal) -> Search {
         let is_there = |feet| goal.is_met(self.public(feet), &self.terrain.body);
-        self.explore(self.own(from), Some(self.own(goal.aperture.centre())), &self.doors, is_there)
+        let towards = Some(self.own(goal.aperture.centre()));
+        self.explore(self.own(from), &self.doors, |feet| if is_there(feet) { Break(()) } else { Continue(towards) })
     }
 
     fn own(&self, point: DVec3) -> Vec3 {
@@ -125,13 +151,12 @@ impl Navigator {
         corners
     }
 
-    /// Spreads from `start`, most eagerly `towards` a point, until it `is_there`. It passes none of the `doors`.
+    /// Spreads from `start`, through none of the `doors`. At each point the `guide` ends it, or may name a point to spread most eagerly towards.
     fn explore(
         &self,
         start: Vec3,
-        towards: Option<Vec3>,
         doors: &[Aperture],
-        is_there: impl Fn(Vec3) -> bool,
+        mut guide: impl FnMut(Vec3) -> ControlFlow<(), Option<Vec3>>,
     ) -> Search {
         let start = self.terrain.support(start, MAX_DROP).map_or(start, |ground| start.with_y(ground.level));
         let mut nodes = vec![Node { column: IVec2::ZERO, feet: start, travelled: 0.0, parent: 0 }];
@@ -140,9 +165,9 @@ impl Navigator {
         let mut levels_seen = BTreeMap::from([([0; 2], vec![start.y])]);
         while let Some(Reverse((_, index))) = frontier.pop().filter(|_| nodes.len() < MAX_EXPLORED) {
             let Node { column, feet, travelled, .. } = nodes[index];
-            if is_there(feet) {
+            let Continue(towards) = guide(feet) else {
                 return Search { nodes, end: Some(index) };
-            }
+            };
             let stays_here = |next: &Vec3| {
                 doors
                     .iter()
