@@ -39,6 +39,13 @@ fn a_world_and_its_spaces_are_walked_as_they_were() {
 }
 
 #[test]
+fn a_packed_site_has_its_floor_and_its_wall() {
+    let (product, site) = (Product::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/kept/packed"));
+    assert_eq!(product.json(&["check", site])["problems"], json!([]));
+    assert_at(&product.walk(site, json!([{ "walk": 2 }]), &["--strict"]), [0.0, 0.0, 1.69]);
+}
+
+#[test]
 fn every_setting_is_still_known_and_obeyed() {
     let product = first();
     product.write("home/config.toml", product.read("config.toml"));
@@ -79,14 +86,18 @@ fn what_a_later_version_wrote_is_refused_as_that_whatever_its_shape_and_is_left_
     // That is where SQLite keeps a file's `user_version`.
     let mut store = product.read("abbey.sqlite");
     store[60..64].copy_from_slice(&99_u32.to_be_bytes());
+    let layer = json!({ "splat": { "url": "a.splat" }, "colliders": [{ "type": "splat", "url": "later" }] });
+    product.write("baked.json", json!({ "baseLayer": layer }).to_string());
+    product.write("a.splat", [[0; 12].as_slice(), &0.1_f32.to_le_bytes().repeat(3), &[255; 8]].concat());
     for (command, bytes) in [
-        ("check", br#"{"version": 99, "baseLayer": [7]}"#.to_vec()),
-        ("check", br#"{"version": 99, "layers": {"hall": 7}}"#.to_vec()),
-        ("replay", [b"ENFLOG\r\n", &(header.len() as u32).to_le_bytes()[..], &header].concat()),
-        ("serve . --listen 0 --store", store),
+        ("check later", br#"{"version": 99, "baseLayer": [7]}"#.to_vec()),
+        ("check later", br#"{"version": 99, "layers": {"hall": 7}}"#.to_vec()),
+        ("check baked.json", zstd::encode_all(&br#"{"version": 99, "boxes": 7}"#[..], 0).unwrap()),
+        ("replay later", [b"ENFLOG\r\n", &(header.len() as u32).to_le_bytes()[..], &header].concat()),
+        ("serve . --listen 0 --store later", store),
     ] {
         product.write("later", &bytes);
-        let ran = product.run(&Vec::from_iter(command.split(' ').chain(["later"])));
+        let ran = product.run(&Vec::from_iter(command.split(' ')));
         assert!(ran.status == Some(1) && format!("{ran:?}").contains("upgrade"), "{ran:?}");
         assert!(product.read("later") == bytes, "{command}");
     }

@@ -1,6 +1,7 @@
 //! Generated colliders as a file of their own: JSON, compressed by zstd.
 
-use enfilade_messages::definition::FILE_VERSION;
+use std::io::Read;
+
 use enfilade_messages::geometry::{FARTHEST, Pose};
 use enfilade_messages::place::{SolidBox, Solids};
 use enfilade_messages::{Code, Problem, Result};
@@ -12,8 +13,15 @@ use crate::format::corrupt;
 use crate::limits;
 use crate::source::Blob;
 
+const VERSION: u32 = 1;
 /// Enough for two million boxes.
 const MAX_BYTES: u64 = 256 << 20;
+
+/// What a file of any version has.
+#[derive(Deserialize)]
+struct Versioned {
+    version: u32,
+}
 
 #[derive(Serialize, Deserialize)]
 struct Baked {
@@ -27,7 +35,7 @@ struct Baked {
 pub(crate) fn bake(Generated { solids, spawn }: &Generated) -> Vec<u8> {
     let boxes = solids.boxes.iter().map(|it| (it.centre, it.half_size, it.rotation, it.is_fence)).collect();
     let spawn = spawn.map(|(feet, yaw)| Pose::new(feet, yaw, 0.0));
-    let text = serde_json::to_vec(&Baked { version: FILE_VERSION, origin: solids.origin, spawn, boxes });
+    let text = serde_json::to_vec(&Baked { version: VERSION, origin: solids.origin, spawn, boxes });
     zstd::bulk::compress(&text.expect("it is plain data"), 15).expect("memory can be written")
 }
 
@@ -36,12 +44,14 @@ pub(crate) fn unbake(file: &Blob) -> Result<Generated> {
         |error: &dyn std::fmt::Display| corrupt(format!("it is not what `enfilade pack` makes of colliders: {error}"));
     limits::file_size(file.size(), MAX_BYTES, "colliders")?;
     let bytes = file.read_all()?;
-    let text = zstd::Decoder::new(&*bytes).map_err(|error| damaged(&error))?;
-    let text = std::io::BufReader::new(std::io::Read::take(text, MAX_BYTES));
-    let Baked { version, origin, spawn, boxes } = serde_json::from_reader(text).map_err(|error| damaged(&error))?;
-    if version > FILE_VERSION {
+    let mut text = Vec::new();
+    let unzipped = zstd::Decoder::new(&*bytes).and_then(|zstd| zstd.take(MAX_BYTES).read_to_end(&mut text));
+    unzipped.map_err(|error| damaged(&error))?;
+    let Versioned { version } = serde_json::from_slice(&text).map_err(|error| damaged(&error))?;
+    if version > VERSION {
         return Err(Problem::new(Code::Unsupported, "it is newer than this Enfilade reads; upgrade Enfilade"));
     }
+    let Baked { origin, spawn, boxes, .. } = serde_json::from_slice(&text).map_err(|error| damaged(&error))?;
     let is_sound = |&(centre, half_size, rotation, _): &(Vec3, Vec3, Quat, bool)| {
         centre.length() + half_size.length() < 1e6 && half_size.min_element() >= 0.0 && rotation.is_normalized()
     };
