@@ -109,6 +109,15 @@ fn counts_that_the_file_cannot_hold() {
 }
 
 #[test]
+fn a_ply_header_past_its_limits_is_told_so() {
+    let with = |lines: &str| format!("ply\nformat ascii 1.0\nelement vertex 1\n{lines}end_header\n");
+    // Only the line break after `end_header` is past the limit.
+    let padding = " ".repeat((1 << 20) - with("").len());
+    check("long.ply", with(&format!("{padding}\n")), "E105", "1 MiB");
+    check("wide.ply", with(&"property float x\n".repeat(1025)), "E105", "1024 properties");
+}
+
+#[test]
 fn compression_bombs() {
     check("bomb.spz", [gzip(&spz_header(3, 100_000_000)), zeros()].concat(), "E106", "bomb");
     check("tail.spz", [gzip(&spz_header(3, 10)), zeros()].concat(), "E106", "bomb");

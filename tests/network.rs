@@ -1,5 +1,8 @@
 //! Worlds from a real HTTP server on loopback that stalls, cuts, fails, redirects and gzips.
 
+use enfilade_actors::{Web, WebOptions};
+use enfilade_assets::source::Files;
+use enfilade_messages::settings::Loading;
 use glam::DVec3;
 use serde_json::{Value, json};
 
@@ -227,4 +230,12 @@ fn https_is_spoken_and_a_strange_certificate_is_refused() {
     product.run(&["check", &server.at("yard.json")]).failed(1, &["E109", "certificate"]);
     Ran::of(product.command(&["check", &server.at("yard.json")]).env("SSL_CERT_FILE", "trusted.pem")).succeeded();
     assert_eq!(server.requests(), ["yard.json 200", "yard.ply 200"]);
+}
+
+#[test]
+fn a_hosts_impossible_patience_is_refused_before_anything_is_fetched() {
+    let (_product, server) = yard();
+    let web = Web::new(WebOptions::default().with_patience(Loading::default().with_backoff_seconds(-1.0)));
+    assert_eq!(web.open(&server.at("yard.json")).err().unwrap().path, "loading.backoff_seconds");
+    assert!(server.requests().is_empty());
 }

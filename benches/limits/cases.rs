@@ -77,15 +77,15 @@ pub const CASES: &[Case] = &[
         let face = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n#";
         object(at, json!({ "type": "model", "url": put(at, "a.obj", face.to_owned() + &" ".repeat(n - face.len())) }))
     }),
-    case(20_000, "thousand triangles", |at, n| {
-        let corners = (0..3000).flat_map(|i| [(i % 3 % 2) as f32, (i % 3 / 2) as f32, i as f32 / 1000.0]);
+    case(10_000, "nodes of 2,000 triangles", |at, n| {
+        let corners = (0..6000).flat_map(|i| [(i % 3 % 2) as f32, (i % 3 / 2) as f32, i as f32 / 1000.0]);
         put(at, "a.bin", Vec::from_iter(corners.flat_map(f32::to_le_bytes)));
-        let mut gltf = gltf(n, json!([{ "attributes": { "POSITION": 0 } }]), 36_000, 1);
-        gltf["accessors"] = json!([{ "bufferView": 0, "componentType": 5126, "count": 3000, "type": "VEC3" }]);
+        let mut gltf = gltf(n, json!([{ "attributes": { "POSITION": 0 } }]), 72_000, 1);
+        gltf["accessors"] = json!([{ "bufferView": 0, "componentType": 5126, "count": 6000, "type": "VEC3" }]);
         object(at, json!({ "type": "model", "url": put(at, "a.gltf", gltf.to_string()) }))
     }),
-    case(16_384, "pixels a side", |at, n| {
-        image::GrayImage::new(n as u32, 16_384).save(at.join("a.png")).unwrap();
+    case(16_384, "pixels by 8,192", |at, n| {
+        image::GrayImage::new(n as u32, 8192).save(at.join("a.png")).unwrap();
         object(at, json!({ "type": "image", "url": "a.png" }))
     }),
     case(128 << 20, "bytes of sound", |at, n| sound(at, 96_000, (n - 44) / 2, n)),

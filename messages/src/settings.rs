@@ -31,12 +31,8 @@ impl Rules {
         in_range("visitor.step_height", visitor.step_height, 0.0..=(visitor.height * 90.0).floor() / 100.0)?;
         in_range("visitor.max_slope", visitor.max_slope, 0.0..=89.0)?;
         in_range("visitor.speed", visitor.speed, 0.01..=50.0)?;
-        in_range("loading.watchdog_seconds", loading.watchdog_seconds, 0.02..=86_400.0)?;
-        in_range("loading.retries", f64::from(loading.retries), 0.0..=16.0)?;
-        in_range("loading.memory_budget_mb", loading.memory_budget_mb, 0.0..=1e9)?;
-        in_range("loading.stream_pool_mb", loading.stream_pool_mb, 0.0..=1e9)?;
         in_range("supervision.hang_seconds", supervision.hang_seconds, 0.05..=3600.0)?;
-        in_range("loading.backoff_seconds", loading.backoff_seconds, 0.0..=3600.0)
+        loading.validate()
     }
 }
 
@@ -100,6 +96,18 @@ pub struct Loading {
     pub memory_budget_mb: f64,
     /// How many mebibytes the finer levels of streamed captures may take.
     pub stream_pool_mb: f64,
+}
+
+#[doc(hidden)]
+impl Loading {
+    /// Fails, naming the setting, if one is out of range.
+    pub fn validate(&self) -> Result<()> {
+        in_range("loading.watchdog_seconds", self.watchdog_seconds, 0.02..=86_400.0)?;
+        in_range("loading.retries", f64::from(self.retries), 0.0..=16.0)?;
+        in_range("loading.memory_budget_mb", self.memory_budget_mb, 0.0..=1e9)?;
+        in_range("loading.stream_pool_mb", self.stream_pool_mb, 0.0..=1e9)?;
+        in_range("loading.backoff_seconds", self.backoff_seconds, 0.0..=3600.0)
+    }
 }
 
 impl Default for Loading {

@@ -92,6 +92,7 @@ impl Web {
 
 impl Files for Web {
     fn open(&self, url: &str) -> Result<Blob> {
+        self.options.patience.validate()?;
         let Loading { watchdog_seconds, retries, backoff_seconds, .. } = self.options.patience;
         let attempt = || {
             let last = Cell::new((0, Instant::now()));

@@ -41,7 +41,8 @@ fn decode(bytes: &[u8]) -> ImageResult<(UVec2, Vec<u8>)> {
     (limits.max_image_width, limits.max_image_height) = (Some(MAX_PICTURE_SIDE), Some(MAX_PICTURE_SIDE));
     reader.limits(limits.clone());
     let mut decoder = reader.into_decoder()?;
-    limits.reserve(decoder.total_bytes())?;
+    let (width, height) = decoder.dimensions();
+    limits.reserve(decoder.total_bytes().max(4 * u64::from(width) * u64::from(height)))?;
     let orientation = decoder.orientation()?;
     let mut picture = DynamicImage::from_decoder(decoder)?;
     picture.apply_orientation(orientation);
@@ -71,6 +72,6 @@ fn transcode(bytes: &[u8]) -> Result<(UVec2, Vec<u8>)> {
 fn too_large() -> Problem {
     Problem::new(
         Code::TooLarge,
-        format!("a picture may have {MAX_PICTURE_SIDE} pixels a side, and take 512 MiB; shrink it"),
+        format!("a picture may have {MAX_PICTURE_SIDE} pixels a side, and take 512 MiB once decoded; shrink it"),
     )
 }

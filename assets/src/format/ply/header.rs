@@ -78,16 +78,21 @@ pub(super) struct PlyHeader {
 
 impl PlyHeader {
     pub(super) fn read(file: &Blob) -> Result<Self> {
-        let head = file.head(MAX_HEADER_BYTES)?;
+        let too_large = |what: String| Err(Problem::new(Code::TooLarge, format!("its header has over {what}")));
+        let head = file.head(MAX_HEADER_BYTES + 1)?;
         let mut header = Self { encoding: Encoding::Ascii, comments: Vec::new(), elements: Vec::new(), bytes: 0 };
         for (number, line) in (1..).zip(head.split_inclusive(|&byte| byte == b'\n')) {
             header.bytes += line.len() as u64;
             match String::from_utf8_lossy(line).trim() {
+                _ if header.bytes > MAX_HEADER_BYTES => return too_large(format!("{} MiB", MAX_HEADER_BYTES >> 20)),
                 "end_header" => return Ok(header),
                 _ if number == 1 || !line.ends_with(b"\n") => {}
                 text => header
                     .add(text)
                     .ok_or_else(|| corrupt(format!("line {number} of its header is not understood: {text:.60}")))?,
+            }
+            if header.elements.last().is_some_and(|element| element.properties.len() > MAX_PROPERTIES) {
+                return too_large(format!("{MAX_PROPERTIES} properties in one element"));
             }
         }
         Err(Problem::new(Code::Truncated, "its header has no end_header line; it was cut short"))
@@ -109,8 +114,7 @@ impl PlyHeader {
             }
             ["property", "list", _, _, _] => self.elements.last_mut()?.has_list = true,
             ["property", scalar, name] => {
-                let element = self.elements.last_mut().filter(|element| element.properties.len() < MAX_PROPERTIES)?;
-                element.properties.push(((*name).to_owned(), Scalar::named(scalar)?));
+                self.elements.last_mut()?.properties.push(((*name).to_owned(), Scalar::named(scalar)?));
             }
             _ => return None,
         }
