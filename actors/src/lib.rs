@@ -17,24 +17,6 @@
 //! # }
 //! ```
 //!
-//! Every subsystem is a plain state machine, run by the one shell in `kernel`:
-//!
-//! ```text
-//! runtime                      the visitors' ledger, and the world's checkpoint
-//! ├── store                    visitors' unlocks and last positions
-//! ├── publisher                the only writer of the snapshot
-//! ├── world                    which world is live, and which is being prepared
-//! │   ├── preloader            neighbours, one at a time, within a memory budget
-//! │   └── space/<id>           the readiness gate
-//! │       ├── watchdog/<id>/…  deadline, retry and backoff
-//! │       │   └── loader/<id>/…
-//! │       ├── physics/<id>     one rapier world
-//! │       └── behaviours/<id>  objects' loads, components and scripts
-//! ├── transitions              decides each passage
-//! └── crew                     supervises the host's own actors
-//!     └── host/<name>
-//! ```
-//!
 //! A host adds actors of its own through [`host`] and components through [`component`], and reads recordings with [`Log`]. The `http` feature adds `Web`,
 //! which opens URLs, `lua` adds scripts, `sqlite` adds `SqliteStore`, `cluster` adds `MongoStore`,
 //! `server` and `client` add the modules of those names for shared

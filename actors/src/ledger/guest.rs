@@ -20,7 +20,7 @@ use crate::kernel::Outbox;
 use crate::physics::effort;
 
 /// How many claims may wait, and how many are judged in one tick.
-const MAX_CLAIMS: usize = 1024;
+pub(crate) const MAX_CLAIMS: usize = 1024;
 const CLAIMS_PER_TICK: u8 = 8;
 /// For how long a guest can save up their speed, since moves come in bursts, and how much of that one move may spend.
 const SAVED_SECS: f64 = 1.0;

@@ -11,7 +11,7 @@ mod children;
 mod company;
 mod departed;
 mod furniture;
-mod guest;
+pub(crate) mod guest;
 mod handoff;
 mod opening;
 mod progress;

@@ -5,7 +5,7 @@ use enfilade_actors::{Options, Simulation};
 use enfilade_messages::Code;
 use enfilade_messages::command::Command;
 use enfilade_messages::event::Event;
-use enfilade_messages::fault::{Fault, FaultKind};
+use enfilade_messages::fault::Fault;
 
 use crate::support::probe::{Order, Probe};
 use crate::support::walk::{ada, arrive, steer, whereabouts};
@@ -74,21 +74,21 @@ fn a_fault_can_wait_for_a_kind_of_message_and_let_some_pass() {
 
 #[test]
 fn a_spoilt_fetch_is_tried_again_until_the_retries_run_out() {
-    for (kind, code, words) in [
-        (FaultKind::Stall, Code::Stalled, "no progress"),
-        (FaultKind::Fail, Code::Interrupted, "made the fetch fail"),
-        (FaultKind::Truncate, Code::Interrupted, "damaged it on its way"),
-        (FaultKind::Corrupt, Code::Interrupted, "damaged it on its way"),
+    for (fault, code, words) in [
+        (Fault::stall as fn(&'static str) -> Fault, Code::Stalled, "no progress"),
+        (Fault::fail, Code::Interrupted, "made the fetch fail"),
+        (Fault::truncate, Code::Interrupted, "damaged it on its way"),
+        (Fault::corrupt, Code::Interrupted, "damaged it on its way"),
     ] {
         for file in ["barn.json", "barn.ply"] {
-            let simulation = arrive(with([Fault::new(kind, file).times(2)]), "barn.json");
+            let simulation = arrive(with([fault(file).times(2)]), "barn.json");
             let errors = story(simulation.events(), &["space:error"], &["code", "willRetry"]);
             assert_eq!(
                 (errors, whereabouts(&simulation).0),
                 (vec![format!("space:error {code} true"); 2], "barn".into())
             );
 
-            let problem = Simulation::start(with([Fault::new(kind, file)])).open("barn.json").unwrap_err();
+            let problem = Simulation::start(with([fault(file)])).open("barn.json").unwrap_err();
             assert!((problem.code, &*problem.file) == (code, file) && problem.message.contains(words), "{problem}");
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use enfilade_assets::align::{Fit, through};
-use enfilade_assets::draft::{list_at, restand_layer, restand_space, rounded, value_at};
+use enfilade_assets::draft::{CONNECTORS, list_at, restand_layer, restand_space, rounded, value_at};
 use enfilade_assets::join::{End, Seam, trusted};
 use enfilade_messages::definition::{BaseLayer, Connector, LinkKind, Target};
 use enfilade_messages::geometry::{Transform, yaw_of};
@@ -15,7 +15,6 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::bench::take_out;
-use super::placing::CONNECTORS;
 use super::{Bench, Mark, News, Sheet};
 
 pub(super) const DOOR: DVec3 = DVec3::new(1.0, 2.1, 0.6);

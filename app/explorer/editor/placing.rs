@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use enfilade_assets::draft::{list_at, rounded, unbake, unused, value_at};
+use enfilade_assets::draft::{CONNECTORS, list_at, rounded, unbake, unused, value_at};
 use enfilade_assets::source::{extension, relative, stem};
 use enfilade_messages::definition::{Connector, ConnectorInfo, Keyframe, Link, LinkKind, Target};
 use enfilade_messages::geometry::{Bounds, Scale, Transform};
@@ -14,7 +14,6 @@ use serde_json::{Value, json};
 use super::item::{CROP, list};
 use super::{Address, Bench, Kind, Mark, News, Sheet};
 
-pub(super) const CONNECTORS: &str = "/baseLayer/connectors";
 const COLLIDERS: &str = "/baseLayer/colliders";
 /// A corridor's box reaches a little under the floor, so that feet are well inside it.
 const CORRIDOR: Bounds = Bounds { min: DVec3::new(-0.6, -0.2, -0.6), max: DVec3::new(0.6, 2.2, 0.6) };

@@ -23,6 +23,9 @@ use serde_json::Value;
 use crate::source::{Blob, Files, Watcher, is_remote};
 use crate::{Library, json, limits};
 
+/// The pointer to a space file's connectors.
+pub const CONNECTORS: &str = "/baseLayer/connectors";
+
 /// Texts that stand in for files, each under its [name](Drafts::name_of).
 pub type Texts = BTreeMap<String, Arc<str>>;
 

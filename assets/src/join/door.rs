@@ -15,10 +15,9 @@ use serde_json::{Value, json};
 use super::export::is_file;
 use super::{Joiner, doorway, stance};
 use crate::align::Fit;
-use crate::draft::{Drafts, list_at, restand_space, rewritten, rounded, unbake, unused, value_at};
+use crate::draft::{CONNECTORS, Drafts, list_at, restand_space, rewritten, rounded, unbake, unused, value_at};
 use crate::source::relative;
 
-const CONNECTORS: &str = "/baseLayer/connectors";
 /// A space is stood anew if a door would otherwise change scale by this share, or tilt by so many degrees.
 const MOST_STRETCH: f64 = 0.01;
 const MOST_TILT: f64 = 1.0;

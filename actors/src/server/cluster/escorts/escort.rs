@@ -11,13 +11,11 @@ use enfilade_messages::snapshot::VisitorView;
 use enfilade_messages::ticks_in;
 use enfilade_messages::wire::Stance;
 
+use crate::ledger::guest::MAX_CLAIMS;
 use crate::server::cluster::NodeId;
 use crate::server::cluster::notes::{Listing, Note, Stamp, ToEscort, ToWarden};
 use crate::server::cluster::peers::Peers;
 use crate::server::playhouse::Notice;
-
-/// As many as a runtime lets wait.
-const MAX_CLAIMS: usize = 1024;
 
 pub(super) struct Escort {
     visitor: VisitorId,
