@@ -42,14 +42,14 @@ jobs:
       - run: cargo build --locked --release --features "$FEATURES"
       - name: Walk and draw the demo
         run: |
+          mkdir tour
           target/release/enfilade run demo --script app/tours/demo.json --strict
           target/release/enfilade render demo -o demo.png
       - name: Pack
         run: |
           mkdir "$FOLDER"
           cp -r "target/release/enfilade${{ runner.os == 'Windows' && '.exe' || '' }}" README.md LICENSE-* docs "$FOLDER"
-          cargo tree --locked --features "$FEATURES" --edges normal,no-proc-macro --prefix none --no-dedupe --format '{p} {l} {r}' |
-            grep -v '^enfilade' | sort -u >"$FOLDER/THIRD-PARTY.txt"
+          .ci/notices "$FEATURES" >"$FOLDER/THIRD-PARTY.txt"
           tar -czf "$FOLDER.tar.gz" "$FOLDER"
       - uses: actions/upload-artifact@v4
         with:
@@ -62,6 +62,14 @@ jobs:
     container: rust:1.95-bookworm
     steps:
       - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Install a cluster's servers
+        run: |
+          source app/system-packages.sh
+          source tests/cluster.sh
+          install_missing nats-server
+          install_mongodb
+      - run: .ci/audit
       - run: tests/run
 
   draft:
