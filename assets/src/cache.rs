@@ -16,6 +16,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::limits;
+use crate::source::set_used;
 
 const FOLDER_BYTES: u64 = 4 << 30;
 
@@ -52,7 +53,7 @@ pub(crate) fn hash_of(value: &impl Serialize) -> ContentHash {
 
 fn read<T: Entry>(path: &Path) -> Option<T> {
     let file = File::open(path).ok()?;
-    _ = file.set_modified(SystemTime::now());
+    _ = set_used(path, SystemTime::now());
     T::read(&mut Reader { size: file.metadata().ok()?.len(), file })
 }
 
@@ -164,10 +165,7 @@ mod tests {
 
         for key in 0..3 {
             get(key, 7);
-            File::open(path(key))
-                .unwrap()
-                .set_modified(SystemTime::UNIX_EPOCH + Duration::from_secs(key.into()))
-                .unwrap();
+            set_used(&path(key), SystemTime::UNIX_EPOCH + Duration::from_secs(key.into())).unwrap();
         }
         get(0, 8);
         prune(folder.path(), 2 * size as u64).unwrap();

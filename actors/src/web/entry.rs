@@ -7,9 +7,10 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::SystemTime;
 
 use enfilade_assets::limits::{FREE_EXPANSION_BYTES, MAX_DOWNLOAD_BYTES};
-use enfilade_assets::source::{Blob, Watcher};
+use enfilade_assets::source::{Blob, Watcher, set_used};
 use enfilade_messages::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
 
@@ -43,9 +44,10 @@ pub(super) struct Entry {
 impl Entry {
     pub(super) fn lock(folder: &Path, url: &str, watcher: Watcher<'_>) -> Result<Self> {
         let stem = folder.join(&blake3::hash(url.as_bytes()).to_hex()[..32]);
+        // Not for appending, since Windows would not let it be cut short.
         let mut options = File::options();
-        let note_file =
-            options.read(true).append(true).create(true).open(stem.with_extension("json")).map_err(unwritable)?;
+        options.read(true).write(true).create(true).truncate(false);
+        let note_file = options.open(stem.with_extension("json")).map_err(unwritable)?;
         while let Err(TryLockError::WouldBlock) = note_file.try_lock() {
             // Whoever has it may be downloading it, which is progress for us too.
             watcher(fs::metadata(stem.with_extension("part")).map_or(0, |part| part.len()), None)?;
@@ -87,8 +89,9 @@ impl Entry {
     }
 
     pub(super) fn open(&self) -> Result<Blob> {
-        let body = File::open(self.stem.with_extension("body")).map_err(unwritable)?;
-        _ = body.set_modified(std::time::SystemTime::now());
+        let path = self.stem.with_extension("body");
+        _ = set_used(&path, SystemTime::now());
+        let body = File::open(path).map_err(unwritable)?;
         let size = body.metadata().map_err(unwritable)?.len();
         Ok(Blob::new(&self.note.url, Mutex::new(body), size))
     }

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
 
 use enfilade_messages::{Code, Problem, Result};
 use percent_encoding::percent_decode_str;
@@ -11,6 +12,11 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::url::{INDEX_FILES, is_remote};
 use super::{Blob, Files, ReadAt};
+
+/// Dates a cache's file, so that those used longest ago can be deleted. Windows dates only one that is open for writing.
+pub fn set_used(path: &Path, when: SystemTime) -> io::Result<()> {
+    File::options().write(true).open(path)?.set_modified(when)
+}
 
 /// The local file system. A folder opens as the index file inside it.
 #[derive(Clone, Copy, Debug, Default)]

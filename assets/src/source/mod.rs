@@ -29,6 +29,8 @@ mod url;
 pub(crate) use archive::Archive;
 pub use blob::{Blob, ReadAt};
 pub use disk::Disk;
+#[doc(hidden)]
+pub use disk::set_used;
 use enfilade_messages::Result;
 
 pub(crate) use self::url::sibling;

@@ -1,6 +1,6 @@
 //! What a `url` means: a path, or an http(s) URL, relative to the file that holds it.
 
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 
 use enfilade_messages::{Code, Problem, Result};
 use percent_encoding::percent_decode_str;
@@ -30,7 +30,7 @@ pub fn resolve(base: &str, relative: &str) -> Result<String> {
     }
     let relative = relative.replace('\\', "/");
     let folder = Path::new(base).parent().unwrap_or(Path::new(""));
-    Ok(folder.join(relative.trim_start_matches("./")).to_string_lossy().into_owned())
+    Ok(folder.join(relative.trim_start_matches("./")).to_string_lossy().replace(MAIN_SEPARATOR, "/"))
 }
 
 /// The same for the name of a file, in which `#`, `?` and `%` are only letters.
