@@ -22,7 +22,7 @@ pub(crate) struct Identity {
     _file: Option<File>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Card {
     secret: String,
     /// What it last went by.
@@ -30,6 +30,9 @@ struct Card {
     /// Each site that it has been to, and the one whose secret it shows there. Nodes of one cluster have the same.
     #[serde(default)]
     homes: BTreeMap<String, String>,
+    /// What a later version has added, which is written back as it was.
+    #[serde(flatten)]
+    rest: serde_json::Map<String, serde_json::Value>,
 }
 
 impl Card {
@@ -45,7 +48,7 @@ impl Identity {
     /// The one that last went by this name, or else the first that is not in use. With no folder, it lasts for one run.
     /// The `sites` are a server's and its spares'.
     pub(crate) fn take(state: Option<&Path>, name: Option<&str>, sites: &[String]) -> Result<Self> {
-        let fresh = || new_token().map(|secret| Card { secret, name: "Guest".to_owned(), homes: BTreeMap::new() });
+        let fresh = || new_token().map(|secret| Card { secret, name: "Guest".to_owned(), ..Card::default() });
         let named = |card: Card| Card { name: name.map_or(card.name, str::to_owned), ..card };
         let Some(folder) = state.map(|state| state.join("identities")) else {
             return Ok(Self { card: named(fresh()?), home: sites[0].clone(), _file: None });
@@ -124,5 +127,18 @@ mod tests {
         assert_ne!(own, other);
         assert_eq!(["abc", "a", "ca", "dc", "d", "bx"].map(secret), [&*own; 6]);
         assert_eq!(secret("x"), other);
+    }
+
+    #[test]
+    fn what_a_later_version_has_added_is_kept() {
+        let (state, sites) = (tempfile::tempdir().unwrap(), ["a".to_owned()]);
+        let file = state.path().join("identities/1.json");
+        std::fs::create_dir(file.parent().unwrap()).unwrap();
+        std::fs::write(&file, r#"{"secret":"s","name":"Ann","badge":[7]}"#).unwrap();
+        Identity::take(Some(state.path()), Some("Bea"), &sites).unwrap();
+        assert_eq!(
+            std::fs::read_to_string(file).unwrap(),
+            r#"{"secret":"s","name":"Bea","homes":{"a":"a"},"badge":[7]}"#
+        );
     }
 }

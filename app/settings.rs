@@ -151,9 +151,8 @@ impl Settings {
                 Problem::new(Code::Setting, words).in_file(&source).at(error.path.join("."))
             };
             let unknown = keys(&layer.extract().map_err(wrong)?).into_iter().filter(|key| !defaults.contains(key));
-            warnings.extend(
-                unknown.map(|key| Problem::new(Code::UnknownKey, "there is no such setting").in_file(&source).at(key)),
-            );
+            let message = "there is no such setting; it is mistyped, or is for a later Enfilade";
+            warnings.extend(unknown.map(|key| Problem::new(Code::UnknownKey, message).in_file(&source).at(key)));
             merged = merged.merge(layer);
             settings = merged.extract().map_err(wrong)?;
             settings.validate().map_err(|problem| problem.in_file(&source))?;
@@ -201,8 +200,8 @@ impl Settings {
         in_range("graphics.target_fps", self.graphics.target_fps.into(), 0.0..=1000.0)?;
         let language = &self.interface.language;
         if language != "auto" && language_of([language.clone()]).is_none() {
-            let message =
-                format!("there is no catalogue for it; use auto, {}", LANGUAGES.map(|(tag, ..)| tag).join(", "));
+            let known = LANGUAGES.map(|(tag, ..)| tag).join(", ");
+            let message = format!("there is no catalogue for it; use auto, {known}, or a later Enfilade that has one");
             return Err(Problem::new(Code::Setting, message).at("interface.language"));
         }
         in_range("controls.mouse_sensitivity", self.controls.mouse_sensitivity, 0.001..=10.0)?;
