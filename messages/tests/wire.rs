@@ -198,5 +198,24 @@ fn the_bytes_are_as_the_manual_says() {
         "06 00, 06 01, 06 02 03, 06 03, 06 04, 06 05 09, 06 06 00"
     );
     assert_eq!(hex(FromServer::Wears { visitor: 2, avatar: "a".into() }.encode()), "0f 02 01 61");
+    let (layer, name, at) = (|| "a".to_owned(), "b".to_owned(), DVec3::new(1.0, 0.0, -2.0));
+    let point = &bytes[..77];
+    for (found, expected) in [
+        (FromClient::Point { layer: layer(), at }.encode(), format!("04 {point}")),
+        (FromClient::Wear(layer()).encode(), "07 01 61".into()),
+        (
+            FromServer::Joined { visitor: 2, name, is_guide: true, layer: layer() }.encode(),
+            "05 02 01 62 01 01 61".into(),
+        ),
+        (FromServer::Left { visitor: 2, layer: layer() }.encode(), "06 02 01 61".into()),
+        (FromServer::Pointed { visitor: 2, layer: layer(), at }.encode(), format!("09 02 {point}")),
+        (
+            FromServer::Furniture { layer: layer(), tick: 7, is_whole: true, changes: "[]".into() }.encode(),
+            "0d 01 61 07 01 02 5b 5d".into(),
+        ),
+        (FromServer::Happened("{}".into()).encode(), "0e 02 7b 7d".into()),
+    ] {
+        assert_eq!(hex(found), expected);
+    }
     assert!(!is_unknown(&[12]) && is_unknown(&[16]) && is_unknown(&[200, 1, 7]));
 }

@@ -1,5 +1,7 @@
 //! Samples of all that users store or send, as each version wrote it. They must open whole for ever, so none is ever changed.
 
+#[cfg(target_os = "linux")]
+mod explorer;
 #[cfg(unix)]
 mod served;
 
@@ -11,7 +13,7 @@ use enfilade_assets::Library;
 use enfilade_assets::source::{Blob, Disk, Files};
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::log::{Cbor, SIMULATION};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::plan::{assert_at, route, story};
 use crate::support::{Product, events};
@@ -39,6 +41,14 @@ fn a_world_and_its_spaces_are_walked_as_they_were() {
 }
 
 #[test]
+fn every_key_of_a_world_a_space_an_object_and_a_component_is_still_known() {
+    let found = Product::new().json(&["check", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/kept/keys")]);
+    let is_about_ffmpeg = |problem: &&Value| problem["message"].as_str().unwrap().contains("ffmpeg is installed");
+    let problems = Vec::from_iter(found["problems"].as_array().unwrap().iter().filter(|it| !is_about_ffmpeg(it)));
+    assert!(problems.is_empty(), "{problems:#?}");
+}
+
+#[test]
 fn a_packed_site_has_its_floor_and_its_wall() {
     let (product, site) = (Product::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/kept/packed"));
     assert_eq!(product.json(&["check", site])["problems"], json!([]));
@@ -46,7 +56,7 @@ fn a_packed_site_has_its_floor_and_its_wall() {
 }
 
 #[test]
-fn every_setting_is_still_known_and_obeyed() {
+fn every_setting_is_still_known_and_the_file_is_obeyed() {
     let product = first();
     product.write("home/config.toml", product.read("config.toml"));
     assert_eq!(product.run(&["check", "."]).succeeded().stderr, "");

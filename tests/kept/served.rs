@@ -1,7 +1,10 @@
 //! What servers and their clients have stored and said.
 
+use enfilade_messages::event::Event;
+use enfilade_messages::furnishing::Change;
 use enfilade_messages::wire::FromServer;
-use serde_json::json;
+use serde::Deserialize;
+use serde_json::{Value, json};
 use tokio_tungstenite::tungstenite::{Bytes, Message};
 
 use super::first;
@@ -66,7 +69,31 @@ fn a_client_is_answered_as_it_was() {
                 unclaimed.push(message);
             }
         });
-        // A world's URLs depend on where its files are.
-        assert!(told == expected || matches!(told, FromServer::World(_)), "{told:?}, not {expected:?}");
+        if let (FromServer::World(told), FromServer::World(expected)) = (&told, &expected) {
+            let [told, mut expected] = [told, expected].map(|text| serde_json::from_str::<Value>(text).unwrap());
+            // Its URLs depend on where its files are.
+            expected["layers"].as_array_mut().unwrap().iter_mut().for_each(|layer| layer["map"] = json!({}));
+            assert_has(&told, &expected);
+        } else {
+            assert_eq!(told, expected);
+        }
+    }
+}
+
+/// The sample has each thing that `Furniture` and `Happened` can carry.
+#[test]
+fn objects_are_told_of_in_the_same_words() {
+    let sample: Value = serde_json::from_slice(&first().read("objects.json")).unwrap();
+    let furniture = Vec::<Change>::deserialize(&sample["furniture"]).unwrap();
+    let happened = Vec::<Event>::deserialize(&sample["happened"]).unwrap();
+    assert_has(&json!({ "furniture": furniture, "happened": happened }), &sample);
+}
+
+/// JSON may gain keys, but must keep those that it had.
+fn assert_has(now: &Value, then: &Value) {
+    match then {
+        Value::Object(fields) => fields.iter().for_each(|(key, value)| assert_has(&now[key], value)),
+        Value::Array(items) => items.iter().enumerate().for_each(|(index, item)| assert_has(&now[index], item)),
+        _ => assert_eq!(now, then),
     }
 }

@@ -1,0 +1,1 @@
+function init() flags.set(options.flag) end
