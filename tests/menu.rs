@@ -17,9 +17,9 @@ fn abbey() -> Product {
     Product::with([("hall", room([north([seamless("garden", "gate")])])), ("garden", garden), ("attic", attic)])
 }
 
-fn click(desktop: &Desktop, [x, y]: [u32; 2]) {
+fn click(desktop: &Desktop, at: [u16; 2]) {
     desktop.picture();
-    desktop.x(&["mousemove", &x.to_string(), &y.to_string(), "sleep", "0.2", "click", "1"]);
+    desktop.click(at.map(f32::from), 1);
 }
 
 fn recent(product: &Product) -> Vec<String> {

@@ -58,14 +58,12 @@ fn a_log_is_played_paused_stepped_and_scrubbed_and_the_camera_can_leave() {
     let at_330 = press(&["key", "Next"], "five seconds later", &|now| now.psnr(&at_30) < 20.0);
     let last = press(&["key", "End"], "the end", &|now| now.psnr(&at_330) < 20.0);
     // The track runs from x = 40 to 1240, so 550 pixels along it is tick 330.
-    press(&["mousemove", "590", "646", "sleep", "0.3", "click", "1"], "the scrubbed tick", &|now| {
-        scene(now) == scene(&at_330)
-    });
-    press(
-        &["mousemove", "640", "20", "key", "F4", "keydown", "s", "sleep", "0.6", "keyup", "s"],
-        "another view",
-        &|now| now.psnr(&at_330) < 30.0,
-    );
+    desktop.point([590.0, 646.0]);
+    press(&["click", "1"], "the scrubbed tick", &|now| scene(now) == scene(&at_330));
+    desktop.point([640.0, 20.0]);
+    desktop.press(&["F4"]);
+    desktop.go("s", 1.0);
+    desktop.until_picture("another view", |now| now.psnr(&at_330) < 30.0);
     press(&["key", "F4"], "the visitor's view", &|now| *now == at_330);
     press(&["key", "space"], "it play to the end", &|now| *now == last);
     desktop.quit();

@@ -19,7 +19,8 @@ fn keys_move_the_visitor_and_change_the_picture_even_on_azerty() {
     let at_the_wall = desktop.until_picture("another view", |now| now.psnr(&before) < 25.0);
     desktop.x(&["keyup", "z", "key", "space"]);
     desktop.picture();
-    desktop.x(&["mousemove", "640", "300", "click", "1", "sleep", "0.3", "mousemove_relative", "300", "0"]);
+    desktop.click([640.0, 300.0], 1);
+    desktop.x(&["mousemove_relative", "300", "0"]);
     desktop.until_picture("a turn", |now| now.psnr(&at_the_wall) < 25.0);
 
     let motions = desktop.close();
@@ -42,14 +43,17 @@ fn overlays_come_and_go_and_other_cameras_leave_the_visitor_behind() {
         desktop.until_picture("no panel", |now| *now == plain);
     }
     // Neither a captured mouse nor Tab may leave the interface deaf.
-    desktop.x(&["mousemove", "640", "360", "sleep", "0.2", "click", "1", "sleep", "0.5", "key", "Tab", "Tab"]);
+    desktop.click([640.0, 360.0], 1);
+    desktop.x(&["key", "Tab", "Tab"]);
     desktop.picture();
-    desktop.x(&["mousemove", "1228", "680", "sleep", "0.5", "click", "1", "sleep", "0.5", "mousemove", "640", "20"]);
+    desktop.click([1228.0, 680.0], 1);
+    desktop.point([640.0, 20.0]);
     desktop.until_picture("the help", |now| now.psnr(&plain) < 25.0);
     desktop.x(&["key", "h"]);
     desktop.until_picture("no help", |now| *now == plain);
 
-    desktop.x(&["key", "F4", "keydown", "s", "sleep", "0.5", "keyup", "s"]);
+    desktop.press(&["F4"]);
+    desktop.go("s", 1.0);
     desktop.until_picture("the free camera's view", |now| now.psnr(&plain) < 30.0);
     desktop.x(&["key", "F4"]);
     desktop.until_picture("the visitor's view", |now| *now == plain);
@@ -133,14 +137,14 @@ fn the_panel_turns_the_capture_over_and_saves_it_so() {
     let mut desktop = Desktop::open("us", &[]);
     let click = |x, y| {
         desktop.picture();
-        desktop.x(&["mousemove", x, y, "sleep", "0.2", "click", "1"]);
+        desktop.click([x, y], 1);
     };
     desktop.x(&["key", "u"]);
     // −Y, Apply, and then Save as a space.
-    click("1110", "78");
-    click("950", "280");
+    click(1110.0, 78.0);
+    click(950.0, 280.0);
     desktop.until("the new world", || desktop.log().contains("WorldChanged").then_some(()));
-    click("1160", "280");
+    click(1160.0, 280.0);
     let saved = desktop.until("the space file", || std::fs::read(desktop.product.path("house.json")).ok());
     let space: enfilade_messages::definition::SpaceFile = serde_json::from_slice(&saved).unwrap();
     assert_eq!(space.base_layer.transform.rotation, DVec3::new(180.0, 0.0, 0.0));

@@ -176,6 +176,14 @@ impl Desktop {
         }
     }
 
+    /// Holds a key until the camera has gone so far.
+    pub fn go(&self, key: &str, metres: f64) {
+        let start = self.eye();
+        self.x(&["keydown", key]);
+        self.until("the camera move", || (self.eye().distance(start) > metres).then_some(()));
+        self.x(&["keyup", key]);
+    }
+
     /// Drags the view round to a level direction. The ruler is out meanwhile, so that the mouse is not captured.
     pub fn turn_to(&self, direction: DVec3) {
         self.press(&["k"]);

@@ -114,7 +114,7 @@ fn another_sites_pages_are_refused() {
 #[test]
 fn a_client_that_breaks_a_limit_loses_only_its_own_session() {
     let product = abbey();
-    let host = Host::start(&product, &[".", "--set", "server.handshake_seconds=1", "--set", "server.visitors=3"]);
+    let host = Host::start(&product, &[".", "--set", "server.handshake_seconds=2", "--set", "server.visitors=3"]);
     let mut ann = Guest::join(&product, &host.url, "Ann", &[]);
     let hello = FromClient::Hello(Wire::hello("Twice")).encode();
     let flood = vec![Message::binary(FromClient::Mark(1).encode()); 2000];

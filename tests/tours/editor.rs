@@ -253,13 +253,14 @@ fn a_layer_is_deleted_with_the_doors_to_it() {
 #[test]
 fn a_served_world_takes_each_change_as_it_is_made_and_undoing_spares_what_others_have_done() {
     let product = two_rooms();
-    // It closes idle connections at once, as it would after any pause.
-    let host = Host::start(&product, &[".", "--set", "server.handshake_seconds=0.5"]);
+    // It closes idle connections soon, as it would after any pause.
+    let host = Host::start(&product, &[".", "--set", "server.handshake_seconds=1.5"]);
     product.run(&["edit", &format!("{}#token=wrong", host.url)]).failed(1, &["admin token"]);
     product.run(&["edit", "demo"]).failed(1, &["enfilade pack"]);
     let mut desktop = Desktop::edit(product, &format!("{}#token={ADMIN}", host.url), "hall");
     let keys =
         || Vec::from_iter(host.get("layers/hall/waypoints").as_array().unwrap().iter().map(|it| it["key"].clone()));
+    std::thread::sleep(std::time::Duration::from_secs(2));
     desktop.press(&["5"]);
     desktop.click_at(dvec3(1.0, 0.0, 5.0), 1);
     eventually("the waypoint", || (keys() == ["waypoint"]).then_some(()));

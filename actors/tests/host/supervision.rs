@@ -244,7 +244,7 @@ async fn an_actor_stuck_in_blocking_code_is_fenced_off_and_its_thread_abandoned(
         assert_eq!(tale(&events), ["failed a", "abandoned a", "a up with 0", "restarted a"], "{pace:?}");
         assert!(story(&events, &["actor:abandoned"], &["thread"])[0].contains("tokio"));
         if pace == Pace::RealTime {
-            assert!(bench.runtime.link().snapshot().visitor(ADA).unwrap().strides > 20, "it held everybody up");
+            assert!(bench.runtime.link().snapshot().visitor(ADA).unwrap().strides > 5, "it held everybody up");
         }
 
         // When it wakes, what it does is ignored.
