@@ -1,6 +1,7 @@
 //! Files with any number of each thing that has a limit.
 
 use std::fs::{self, File};
+use std::io::{Cursor, Write};
 use std::path::Path;
 
 use serde_json::{Value, json};
@@ -18,6 +19,7 @@ const fn case(limit: usize, what: &'static str, write: fn(&Path, usize) -> &'sta
 
 pub const CASES: &[Case] = &[
     case(250_000_000, "splats", |at, n| sized(at, "a.splat", &SPLAT.repeat(256), 32 * n)),
+    case(2, "zips within zips", |at, n| put(at, "a.zip", (1..n).fold(zip("a.ply", ply("")), |it, _| zip("a.zip", it)))),
     case(1 << 20, "bytes of PLY header", |at, n| {
         let (least, line) = (ply("").len() - 12, "comment\n");
         put(at, "a.ply", ply(&format!("comment{}\n", " ".repeat(n - least - line.len()))))
@@ -88,6 +90,7 @@ pub const CASES: &[Case] = &[
         image::GrayImage::new(n as u32, 8192).save(at.join("a.png")).unwrap();
         object(at, json!({ "type": "image", "url": "a.png" }))
     }),
+    case(2 << 30, "bytes of video", |at, n| object(at, json!({ "type": "video", "url": sized(at, "a.gif", GIF, n) }))),
     case(128 << 20, "bytes of sound", |at, n| sound(at, 96_000, (n - 44) / 2, n)),
     case(1200, "seconds of sound", |at, n| sound(at, 48_000, 48_000 * n, 44 + 96_000 * n)),
     case(4000, "characters of text", |at, n| object(at, json!({ "type": "text", "text": "W".repeat(n) }))),
@@ -98,6 +101,9 @@ pub const CASES: &[Case] = &[
 /// A grey one, 1/128 m across, at the origin.
 const SPLAT: &[u8; 32] = b"\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\x3c\0\0\0\x3c\0\0\0\x3c\x80\x80\x80\xff\xff\x80\x80\x80";
 
+/// One white pixel.
+const GIF: &[u8] = b"GIF89a\x01\0\x01\0\x80\0\0\xff\xff\xff\0\0\0,\0\0\0\0\x01\0\x01\0\0\x02\x02\x44\x01\0;";
+
 fn put(folder: &Path, name: &'static str, bytes: impl AsRef<[u8]>) -> &'static str {
     fs::write(folder.join(name), bytes).unwrap();
     name
@@ -107,6 +113,13 @@ fn put(folder: &Path, name: &'static str, bytes: impl AsRef<[u8]>) -> &'static s
 fn sized(folder: &Path, name: &'static str, head: &[u8], size: usize) -> &'static str {
     File::options().append(true).open(folder.join(put(folder, name, head))).unwrap().set_len(size as u64).unwrap();
     name
+}
+
+fn zip(name: &str, contents: Vec<u8>) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    zip.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+    zip.write_all(&contents).unwrap();
+    zip.finish().unwrap().into_inner()
 }
 
 fn padded(tree: &Value, size: usize) -> String {

@@ -1,6 +1,6 @@
 //! Each stated limit on files, reached and then passed by one, as the rows of a table: `cargo bench --bench limits -- [WORD]`.
 //!
-//! Every command has 4 GiB of address space and two minutes. It needs GNU `time` and `timeout`.
+//! Every command has 4 GiB of address space and two minutes. It needs GNU `time`, `timeout` and ffmpeg.
 
 mod cases;
 
