@@ -78,7 +78,7 @@ pub fn main() -> ExitCode {
     main_with(Extensions::default())
 }
 
-/// The same, with what a host has added or replaced.
+/// The same, with what a host has added or replaced. `examples/museum.rs` adds one of each kind.
 pub fn main_with(extensions: Extensions) -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,

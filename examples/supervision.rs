@@ -18,10 +18,10 @@ fn a_crash_during_the_hand_off_loses_nobody() {
     // The simulation checks after every tick that each visitor is in exactly one space, and fails the test on any
     // failure that was not injected. With `chaos: Some(seed)`, it would draw more faults by itself.
     let faults = vec![Fault::panic("physics/garden").on("Admit").times(1)];
-    let mut simulation = Simulation::start(Options { faults, ..Options::default() });
+    let mut simulation = Simulation::start(Options::default().with_faults(faults));
     simulation.send(Command::Join(ME));
     simulation.open("demo").unwrap();
-    simulation.send(Command::Steer(ME, Intent { forward: 2.5, ..Intent::default() }));
+    simulation.send(Command::Steer(ME, Intent::default().with_forward(2.5)));
 
     let restart = simulation.run_until(|event| matches!(event, Event::ActorRestarted { .. }), 1200);
     let arrival = simulation.run_until(|event| matches!(event, Event::SpaceChanged { .. }), 3);

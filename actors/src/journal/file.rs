@@ -45,6 +45,22 @@ pub(super) fn block(contents: &impl Serialize) -> io::Result<Vec<u8>> {
 
 /// A log on disk, which can be [verified](Self::verify) or [played](Self::play). One that
 /// was cut short is read up to its last whole block.
+///
+/// ```
+/// use enfilade_actors::{Log, Options, Runtime};
+///
+/// # #[tokio::main]
+/// # async fn main() -> enfilade_messages::Result<()> {
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let path = folder.path().join("run.log");
+/// let runtime = Runtime::start(Options::default().with_record(Some(path.clone()))).await?;
+/// runtime.step().await?;
+/// runtime.shut_down().await?;
+///
+/// assert!(Log::open(path)?.verify(&Options::default(), None)?.complete);
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone, Debug)]
 pub struct Log {
     /// What it was recorded with.

@@ -27,6 +27,29 @@ use tokio::sync::watch;
 
 /// Somewhere to keep progress. A world goes by the URL that it was opened with, or on a server by the name of its room.
 /// Calls may block: they are made off the actors' threads.
+///
+/// ```
+/// use enfilade_actors::{MemoryStore, Options, Store};
+/// use enfilade_messages::{Result, id::VisitorId, passage::Saved};
+///
+/// /// Keeps what visitors unlock, and starts each at the spawn every time.
+/// #[derive(Default)]
+/// struct Kiosk(MemoryStore);
+///
+/// impl Store for Kiosk {
+///     fn recall(&self, world: &str, visitor: VisitorId) -> Result<Saved> {
+///         let mut saved = self.0.recall(world, visitor)?;
+///         saved.bookmark = None;
+///         Ok(saved)
+///     }
+///
+///     fn keep(&self, world: &str, visitor: VisitorId, saved: &Saved) -> Result<()> {
+///         self.0.keep(world, visitor, saved)
+///     }
+/// }
+///
+/// let options = Options::default().with_store(Some(std::sync::Arc::new(Kiosk::default())));
+/// ```
 pub trait Store: Send + Sync {
     /// A visitor's progress in a world; the default if they have none.
     fn recall(&self, world: &str, visitor: VisitorId) -> Result<Saved>;
