@@ -86,9 +86,10 @@ impl Log {
         let in_log = |problem: Problem| problem.in_file(self.path.display());
         if self.header.simulation != SIMULATION {
             let theirs = self.header.simulation;
-            let remedy = if theirs > SIMULATION { "upgrade to verify it" } else { "it can still be dumped and viewed" };
-            let message =
-                format!("it has simulation version {theirs}, and this Enfilade verifies {SIMULATION}; {remedy}");
+            let remedy = if theirs > SIMULATION { ", or upgrade to verify it" } else { "" };
+            let message = format!(
+                "it has simulation version {theirs}, and this Enfilade verifies {SIMULATION}; it can still be dumped and viewed{remedy}"
+            );
             return Err(in_log(Problem::new(Code::BadLog, message)));
         }
         self.header.rules.validate().map_err(in_log)?;

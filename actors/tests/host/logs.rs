@@ -187,7 +187,8 @@ fn playback_shows_any_tick_as_it_was_whatever_the_simulation_version() {
 
     let mut log = Log::open(file.path()).unwrap();
     log.header.simulation += 1;
-    assert!(log.verify(&Options::default(), None).unwrap_err().message.contains("can still be"));
+    let refusal = log.verify(&Options::default(), None).unwrap_err().message;
+    assert!(refusal.contains("can still be") && refusal.contains("upgrade"), "{refusal}");
     let (mut playback, mut random) = (log.play(&estate::library()).unwrap(), fastrand::Rng::with_seed(0));
     assert_eq!((playback.ticks(), playback.events().len()), (0..=1300, events.len()));
     for tick in (1..=1300).chain((0..200).map(|_| random.u64(1..=1300))) {
