@@ -14,7 +14,7 @@ use tokio::task::JoinSet;
 
 use super::{Limits, Server};
 
-/// The most that a request's head may take up.
+/// A request's head is refused if it has not ended once so much has been read. One read can take in more.
 const MAX_HEAD_BYTES: usize = 32 << 10;
 
 impl Server {
