@@ -89,6 +89,7 @@ impl Host {
     }
 
     /// One of `/metrics`, less its prefix.
+    #[cfg(feature = "cluster")]
     pub fn metric(&self, name: &str) -> u64 {
         let page = http(self.address(), "GET", "/metrics", &[], "").text();
         page.lines().find_map(|line| line.strip_prefix(&format!("enfilade_{name} "))?.parse().ok()).unwrap()
