@@ -13,6 +13,7 @@ use enfilade::skin::{Choice, Label, Loading, Notice, Palette, Reply, Skin, Windo
 use enfilade_actors::component::{Component, Cue, Scene};
 use enfilade_assets::object::{Kit, ObjectType, within};
 use enfilade_messages::Result;
+use enfilade_messages::definition::Starter;
 use enfilade_messages::furnishing::Form;
 use enfilade_messages::model::{Material, Mesh, Model};
 use glam::{Affine3A, Vec3};
@@ -34,6 +35,10 @@ struct Ziggurat {
 }
 
 impl ObjectType for Ziggurat {
+    fn starter() -> Starter {
+        Starter::default().offering("steps", 5)
+    }
+
     fn load(self, _: &mut Kit<'_>) -> Result<Form> {
         within("steps", self.steps, 1..=50)?;
         let rise = f32::from(self.steps).recip();
@@ -54,6 +59,10 @@ struct Turnstile {}
 
 impl Component for Turnstile {
     type State = u32;
+
+    fn starter() -> Starter {
+        Starter::default().with("radius", 1.0)
+    }
 
     fn senses(&self) -> bool {
         true

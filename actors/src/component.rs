@@ -33,6 +33,7 @@
 //! ```
 
 use enfilade_messages::Result;
+use enfilade_messages::definition::Starter;
 use enfilade_messages::furnishing::ObjectId;
 use enfilade_messages::id::VisitorId;
 use serde::Serialize;
@@ -54,6 +55,11 @@ pub trait Component: DeserializeOwned + Send + Sync + 'static {
 
     /// How many there may be in one space.
     const MOST: usize = usize::MAX;
+
+    /// Its usual keys, for the editor's form.
+    fn starter() -> Starter {
+        Starter::default()
+    }
 
     /// What interacting with it does, if anything: `look`, `open`, `use` and `take` are translated.
     fn verb(&self) -> Option<&str> {

@@ -1,5 +1,8 @@
 //! Each of Enfilade's own components, through `run`.
 
+use enfilade_actors::component::Repertoire;
+use enfilade_assets::object::Catalogue;
+use enfilade_messages::definition::Starter;
 use serde_json::{Value, json};
 
 use super::{furnished, hall, object, position_of, script, thing};
@@ -216,4 +219,22 @@ fn a_missing_or_mistyped_subtitle_and_a_model_cut_in_a_face_are_named() {
     product.run(&["check", "hall.json"]).failed(1, &told);
     let run = product.stroll(json!([{ "wait": 0.5 }])).to_string();
     assert!(told.iter().all(|words| run.contains(words)), "{run}");
+}
+
+#[test]
+fn the_keys_that_the_editor_offers_are_ones_that_are_read() {
+    let filled = |key: &str, (name, starter): (&str, &Starter)| {
+        Value::from_iter([(key.to_owned(), json!(name))].into_iter().chain(starter.all().clone()))
+    };
+    let (catalogue, repertoire) = (Catalogue::default(), Repertoire::default());
+    let doers = repertoire.starters().map(|it| thing(it.0, [0.0, 1.0, 3.0], filled("name", it)));
+    let objects = catalogue.starters().map(|it| filled("type", it)).chain(doers).collect();
+    let report = furnished(objects).run(&["check", "hall.json", "--json"]).json();
+    // Files, clips and dialogues are the user's to name.
+    let is_unnamed = |problem: &Value| {
+        let message = problem["message"].as_str().unwrap();
+        ["needs a \"url\"", "there is no such file", "there are none"].iter().any(|words| message.contains(words))
+    };
+    let faults = Vec::from_iter(report["problems"].as_array().unwrap().iter().filter(|problem| !is_unnamed(problem)));
+    assert!(faults.is_empty(), "{faults:#?}");
 }

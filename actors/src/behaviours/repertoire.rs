@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ciborium::Value;
 use enfilade_assets::json;
-use enfilade_messages::definition::{self, Settings};
+use enfilade_messages::definition::{self, Settings, Starter};
 use enfilade_messages::furnishing::{Furnishings, ObjectId, Tableau};
 use enfilade_messages::protocol::Slot;
 use enfilade_messages::{Code, Problem, Result};
@@ -20,7 +20,7 @@ type Maker = fn(Settings, usize, &mut Vec<Problem>) -> Result<Part>;
 
 /// The [`Component`]s that objects may have, by name. The default has Enfilade's own.
 #[derive(Clone)]
-pub struct Repertoire(Arc<BTreeMap<String, Maker>>);
+pub struct Repertoire(Arc<BTreeMap<String, (Maker, Starter)>>);
 
 impl Default for Repertoire {
     fn default() -> Self {
@@ -40,7 +40,13 @@ impl Default for Repertoire {
 impl Repertoire {
     /// Adds a component, in place of any that has this name.
     pub fn register<C: Component>(&mut self, name: &str) {
-        Arc::make_mut(&mut self.0).insert(name.to_owned(), Part::new::<C>);
+        Arc::make_mut(&mut self.0).insert(name.to_owned(), (Part::new::<C>, C::starter()));
+    }
+
+    /// Each component's name, and its usual keys.
+    #[doc(hidden)]
+    pub fn starters(&self) -> impl Iterator<Item = (&str, &Starter)> {
+        self.0.iter().map(|(name, (_, starter))| (name.as_str(), starter))
     }
 
     /// All that is wrong with a space's components, once its files have been loaded.
@@ -82,7 +88,7 @@ impl Repertoire {
                 let (count, mut notes) = (counts.entry(name).or_default(), Vec::new());
                 *count += 1;
                 let make = self.0.get(name).ok_or_else(|| unknown("component", name, self.0.keys()).at("name"));
-                let part = make.and_then(|make| make(settings.clone(), *count, &mut notes));
+                let part = make.and_then(|(make, _)| make(settings.clone(), *count, &mut notes));
                 troupe.insert((id, index), Casting { part, notes });
             }
         }

@@ -6,6 +6,7 @@ pub(crate) mod rust4d;
 
 pub(crate) use colliders::{boxes_of, hyperspace_of};
 use enfilade_messages::Result;
+use enfilade_messages::definition::Starter;
 use enfilade_messages::furnishing::Form;
 use enfilade_messages::hyper::Hypershape;
 use enfilade_messages::model::Material;
@@ -23,6 +24,10 @@ pub(crate) struct Hypersolid {
 }
 
 impl ObjectType for Hypersolid {
+    fn starter() -> Starter {
+        Coat::starter()
+    }
+
     fn load(self, _: &mut Kit<'_>) -> Result<Form> {
         let (usual, allowed) = self.shape.details();
         let detail = self.detail.unwrap_or(usual);

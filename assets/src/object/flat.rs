@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use enfilade_messages::Result;
+use enfilade_messages::definition::Starter;
 use enfilade_messages::furnishing::{Form, Particles};
 use enfilade_messages::model::{Alpha, Material, Mesh, Model, Texture};
 use glam::{UVec2, Vec2};
@@ -31,6 +32,10 @@ impl Image {
 }
 
 impl ObjectType for Image {
+    fn starter() -> Starter {
+        Starter::default().offering("width", 1.0).offering("height", 1.0)
+    }
+
     fn load(self, kit: &mut Kit<'_>) -> Result<Form> {
         Ok(Form::Model(self.showing(kit.picture(&kit.open()?)?)?))
     }
@@ -41,12 +46,25 @@ impl ObjectType for Image {
 pub(super) struct Sprite(Image);
 
 impl ObjectType for Sprite {
+    fn starter() -> Starter {
+        Image::starter()
+    }
+
     fn load(self, kit: &mut Kit<'_>) -> Result<Form> {
         Ok(Form::Sprite(self.0.showing(kit.picture(&kit.open()?)?)?))
     }
 }
 
 impl ObjectType for Particles {
+    fn starter() -> Starter {
+        Starter::default()
+            .offering("count", 100)
+            .offering("life", 3.0)
+            .offering("velocity", [0.0, 0.5, 0.0])
+            .offering("size", 0.08)
+            .offering("color", "#ffffff")
+    }
+
     fn load(self, kit: &mut Kit<'_>) -> Result<Form> {
         within("count", self.count, 1..=MAX_PARTICLES)?;
         within("life", self.life, 0.05..=3600.0)?;

@@ -37,7 +37,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use enfilade_messages::definition::Settings;
+use enfilade_messages::definition::{Settings, Starter};
 use enfilade_messages::furnishing::{Form, Furnishings, Gist, Order, Payload, Tableau, Ware};
 use enfilade_messages::model::{Model, Texture};
 use enfilade_messages::{Code, Problem, Result};
@@ -57,6 +57,11 @@ const LANES: usize = 8;
 
 /// A type of object. The value is the object's own keys, and objects whose keys are alike are loaded once.
 pub trait ObjectType: DeserializeOwned + 'static {
+    /// Its usual keys, for the editor's form.
+    fn starter() -> Starter {
+        Starter::default()
+    }
+
     /// Makes what it looks like. This runs on a thread of its own, and may block. An error makes a marked cube of it.
     fn load(self, kit: &mut Kit<'_>) -> Result<Form>;
 }
@@ -66,7 +71,7 @@ type Maker = fn(Settings, &mut Kit<'_>) -> Result<Form>;
 /// The types of object that there are, and what they may use of this machine.
 #[derive(Clone)]
 pub struct Catalogue {
-    types: Arc<BTreeMap<String, Maker>>,
+    types: Arc<BTreeMap<String, (Maker, Starter)>>,
     /// The program that decodes video; by default, `ffmpeg`, wherever the system finds it.
     pub ffmpeg: PathBuf,
     /// Whether text may be set in the system's fonts, where its own and the built-in ones lack a character.
@@ -95,7 +100,13 @@ impl Catalogue {
     /// Adds a type, in place of any that has this name.
     pub fn register<T: ObjectType>(&mut self, name: &str) {
         let make: Maker = |settings, kit| json::settings::<T>(settings, &mut kit.notes)?.load(kit);
-        Arc::make_mut(&mut self.types).insert(name.to_owned(), make);
+        Arc::make_mut(&mut self.types).insert(name.to_owned(), (make, T::starter()));
+    }
+
+    /// Each type's name, and its usual keys.
+    #[doc(hidden)]
+    pub fn starters(&self) -> impl Iterator<Item = (&str, &Starter)> {
+        self.types.iter().map(|(name, (_, starter))| (name.as_str(), starter))
     }
 }
 
@@ -202,7 +213,7 @@ impl Library {
     }
 
     fn form(&self, kind: &str, mut settings: Settings) -> Result<Ware> {
-        let make = self.catalogue.types.get(kind).ok_or_else(|| {
+        let (make, _) = self.catalogue.types.get(kind).ok_or_else(|| {
             let advice = suggest(kind, self.catalogue.types.keys().map(String::as_str));
             Problem::new(Code::Invalid, format!("there is no type {kind:?}; {advice}")).at("type")
         })?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use enfilade_messages::Result;
-use enfilade_messages::definition::Colour;
+use enfilade_messages::definition::{Colour, Starter};
 use enfilade_messages::furnishing::{Form, Lamp, Shape};
 use enfilade_messages::model::{Alpha, Material, Mesh, Model, Part};
 use glam::Vec3;
@@ -25,6 +25,14 @@ pub(crate) struct Coat {
 }
 
 impl Coat {
+    /// For a type that has one as its `material`.
+    pub(crate) fn starter() -> Starter {
+        Starter::default().offering(
+            "material",
+            serde_json::json!({ "color": "#ffffff", "opacity": 1.0, "metallic": 0.0, "roughness": 0.6 }),
+        )
+    }
+
     pub(crate) fn over(self, under: &Material) -> Result<Material> {
         let Self { colour, opacity, metallic, roughness, emissive } = self;
         for (key, share) in [("opacity", opacity), ("metallic", metallic), ("roughness", roughness)] {
@@ -48,6 +56,10 @@ pub(super) struct ModelFile {
 }
 
 impl ObjectType for ModelFile {
+    fn starter() -> Starter {
+        Coat::starter()
+    }
+
     fn load(self, kit: &mut Kit<'_>) -> Result<Form> {
         let model = kit.model(&kit.open()?)?;
         let Some(coat) = self.material else { return Ok(Form::Model(model.into())) };
@@ -67,6 +79,10 @@ pub(super) struct Figure {
 }
 
 impl ObjectType for Figure {
+    fn starter() -> Starter {
+        Coat::starter().offering("shape", "box")
+    }
+
     fn load(self, kit: &mut Kit<'_>) -> Result<Form> {
         let mesh = match self.shape {
             Shape::Ball => Mesh::ball(SLICES),
@@ -91,6 +107,14 @@ impl ObjectType for Capture {
 }
 
 impl ObjectType for Lamp {
+    fn starter() -> Starter {
+        Starter::default()
+            .offering("color", "#ffffff")
+            .offering("intensity", 2.0)
+            .offering("range", 10.0)
+            .offering("cone", 45.0)
+    }
+
     fn load(self, _: &mut Kit<'_>) -> Result<Form> {
         within("intensity", self.intensity, 0.0..=1e6)?;
         within("range", self.range, 0.01..=1e4)?;

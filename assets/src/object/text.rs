@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cosmic_text::{Align, Attrs, Buffer, Color, Family, FontSystem, Metrics, Shaping, SwashCache, fontdb};
-use enfilade_messages::definition::Colour;
+use enfilade_messages::definition::{Colour, Starter};
 use enfilade_messages::furnishing::Form;
 use enfilade_messages::model::Texture;
 use enfilade_messages::{Code, Problem, Result};
@@ -52,6 +52,16 @@ enum Alignment {
 }
 
 impl ObjectType for Text {
+    fn starter() -> Starter {
+        Starter::default()
+            .offering("text", "")
+            .offering("size", 0.15)
+            .offering("width", 2.0)
+            .offering("color", "#ffffff")
+            .offering("background", "#000000")
+            .offering("faceCamera", true)
+    }
+
     fn load(self, kit: &mut Kit<'_>) -> Result<Form> {
         let em = self.size.unwrap_or(0.15);
         within("size", em, 1e-3..=1e3)?;

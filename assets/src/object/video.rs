@@ -7,6 +7,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use enfilade_messages::definition::Starter;
 use enfilade_messages::furnishing::{Footage, Form};
 use enfilade_messages::model::Texture;
 use enfilade_messages::{Code, Problem, Result};
@@ -38,6 +39,10 @@ pub(super) struct Video {
 }
 
 impl ObjectType for Video {
+    fn starter() -> Starter {
+        Image::starter()
+    }
+
     fn load(self, kit: &mut Kit<'_>) -> Result<Form> {
         let (file, screen) = (kit.open()?, Image { width: self.width, height: self.height });
         let poster = self.poster.map(|url| kit.picture(&kit.library().first_of(&url, &[])?)).transpose();

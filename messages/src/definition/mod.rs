@@ -9,6 +9,7 @@ mod lighting;
 mod object;
 mod requirement;
 mod space;
+mod starter;
 mod story;
 mod world;
 
@@ -19,6 +20,7 @@ use glam::DVec3;
 pub use lighting::Colour;
 pub use requirement::{Requirement, WaypointId};
 use serde::{Deserialize, Serialize};
+pub use starter::Starter;
 pub use world::{Corridor, CorridorStyle, Layer, Visibility, Waypoint};
 
 use crate::Problem;

@@ -1,6 +1,7 @@
 //! The component `animate`: a clip, a spin or a move, which is undone when it is switched off.
 
 use enfilade_assets::object::within;
+use enfilade_messages::definition::Starter;
 use enfilade_messages::furnishing::{Acting, Ease, Repeat, Spin};
 use enfilade_messages::geometry::Scale;
 use enfilade_messages::hyper::{Angles, Point};
@@ -34,6 +35,10 @@ struct Goal {
 
 impl Component for Animate {
     type State = Position;
+
+    fn starter() -> Starter {
+        Starter::default().with("spin", [0.0, 30.0, 0.0]).offering("clip", "").offering("speed", 1.0)
+    }
 
     fn verb(&self) -> Option<&str> {
         self.on.verb()

@@ -1,6 +1,7 @@
 //! The component `body`, which makes a prop of its object.
 
 use enfilade_messages::Result;
+use enfilade_messages::definition::Starter;
 use enfilade_messages::furnishing::Shape;
 use enfilade_messages::hyper::Hypershape;
 use serde::Deserialize;
@@ -40,6 +41,14 @@ impl Component for Body {
     type State = ();
 
     const MOST: usize = 256;
+
+    fn starter() -> Starter {
+        Starter::default()
+            .offering("mass", 1.0)
+            .offering("bounce", 0.4)
+            .offering("friction", 0.6)
+            .offering("grab", true)
+    }
 
     fn verb(&self) -> Option<&str> {
         self.grab.unwrap_or(self.mass.is_none_or(|mass| mass <= LIFTABLE)).then_some("take")

@@ -1,6 +1,7 @@
 //! The component `sound`.
 
 use enfilade_messages::Result;
+use enfilade_messages::definition::Starter;
 use enfilade_messages::furnishing::Bus;
 use serde::Deserialize;
 
@@ -29,6 +30,14 @@ impl Speaker {
 
 impl Component for Speaker {
     type State = Position;
+
+    fn starter() -> Starter {
+        Starter::default()
+            .with("url", "sound.ogg")
+            .offering("volume", 1.0)
+            .offering("range", 8.0)
+            .offering("loop", true)
+    }
 
     fn verb(&self) -> Option<&str> {
         self.on.verb()

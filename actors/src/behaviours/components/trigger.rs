@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use enfilade_messages::Result;
+use enfilade_messages::definition::Starter;
 use enfilade_messages::id::VisitorId;
 use serde::Deserialize;
 
@@ -69,6 +70,12 @@ impl Names {
 
 impl Component for Trigger {
     type State = BTreeSet<VisitorId>;
+
+    fn starter() -> Starter {
+        let texts = ["needs", "set", "dialogue", "cinematic"];
+        let starter = Starter::default().with("text", "").offering("once", true).offering("radius", 1.5);
+        texts.into_iter().fold(starter, |starter, key| starter.offering(key, ""))
+    }
 
     fn verb(&self) -> Option<&str> {
         (self.on == Occasion::Interact).then_some("use")

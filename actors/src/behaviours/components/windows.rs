@@ -1,6 +1,7 @@
 //! The components `detail` and `link`, each of which opens a window. On one object, they share it.
 
 use enfilade_messages::Result;
+use enfilade_messages::definition::Starter;
 use enfilade_messages::furnishing::Window;
 use serde::Deserialize;
 
@@ -33,6 +34,10 @@ impl Detail {
 
 impl Component for Detail {
     type State = ();
+
+    fn starter() -> Starter {
+        window_starter().with("title", "").with("text", "").offering("pictures", "picture.png")
+    }
 
     fn verb(&self) -> Option<&str> {
         (self.occasion() == Occasion::Interact).then_some("look")
@@ -71,6 +76,10 @@ impl Link {
 impl Component for Link {
     type State = ();
 
+    fn starter() -> Starter {
+        window_starter().with("url", "https://example.com")
+    }
+
     fn verb(&self) -> Option<&str> {
         Some("open")
     }
@@ -86,6 +95,10 @@ impl Component for Link {
         let link = own.link.clone();
         scene.open_window(visitor, detail.unwrap_or(own).with_link(link))
     }
+}
+
+fn window_starter() -> Starter {
+    Starter::default().offering("title", "").offering("text", "").offering("radius", 1.5).offering("prompt", "")
 }
 
 fn heading(title: Option<&String>, premises: &Premises<'_>) -> String {

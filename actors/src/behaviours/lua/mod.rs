@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use ciborium::Value;
+use enfilade_messages::definition::Starter;
 use enfilade_messages::furnishing::Gist;
 use enfilade_messages::{Code, Problem, Result};
 use machine::Machine;
@@ -69,6 +70,10 @@ impl Component for Script {
     type State = Option<Value>;
 
     const MOST: usize = 256;
+
+    fn starter() -> Starter {
+        Starter::default().with("source", "")
+    }
 
     fn verb(&self) -> Option<&str> {
         Some("use")

@@ -9,6 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::super::theme::muted;
 use super::starters;
+use crate::Extensions;
 use crate::explorer::editor::{Address, Kind, Sheet};
 use crate::explorer::words::Words;
 
@@ -36,6 +37,7 @@ const MOST_NUMBERS: usize = 6;
 
 pub(super) struct Form<'a> {
     pub words: &'a Words,
+    pub extensions: &'a Extensions,
     pub layers: &'a [String],
     pub kind: Kind,
     /// Where its rows begin, before they are indented.
@@ -62,8 +64,9 @@ impl Form<'_> {
         let (Some(fields), schema) = (object.as_object_mut(), plain(schema)) else { return };
         let known =
             schema["properties"].as_object().into_iter().flatten().map(|(key, field)| (key.clone(), blank(field)));
-        let mut absent =
-            Map::from_iter(known.chain(starters::keys_for(fields)).filter(|(key, _)| !fields.contains_key(key)));
+        let mut absent = Map::from_iter(
+            known.chain(starters::keys_for(fields, self.extensions)).filter(|(key, _)| !fields.contains_key(key)),
+        );
         absent.retain(|key, _| self.shows(key));
         let usual =
             absent.iter().filter(|(key, usual)| !usual.is_array() && schema["properties"][key]["default"] == **usual);
@@ -125,7 +128,7 @@ impl Form<'_> {
     fn control(&self, ui: &mut Ui, key: &str, value: &mut Value, schema: &Value) {
         let named = plain(schema)["oneOf"].as_array().into_iter().flatten().filter_map(|one| one["const"].as_str());
         let layers = self.layers.iter().filter(|_| LAYER_KEYS.contains(&key)).map(String::as_str);
-        let choices = Vec::from_iter(named.chain(layers).chain(starters::choices_for(key, self.kind).iter().copied()));
+        let choices = Vec::from_iter(named.chain(layers).chain(starters::choices_for(key, self.kind, self.extensions)));
         match value {
             Value::Bool(flag) => _ = ui.checkbox(flag, ""),
             Value::String(text) if !choices.is_empty() => {
@@ -155,7 +158,7 @@ impl Form<'_> {
             let number = numbers.next().unwrap_or_default().to_string();
             !ui.push_id(&number, |ui| self.field(ui, &number, item, schema, true)).inner
         });
-        match starters::elements_for(key, self.layers) {
+        match starters::elements_for(key, self.layers, self.extensions) {
             Some(starters) => items.extend(self.offer(ui, "edit-add", starters, &Value::Null).map(|(_, item)| item)),
             None => items.extend(
                 ui.small_button(self.words.get("edit-add"))

@@ -10,6 +10,7 @@ use super::super::theme::{card, float, pill, rubric};
 use super::form::{self, Form};
 use super::outlines::name_of;
 use super::{Wish, tighten};
+use crate::Extensions;
 use crate::explorer::controls::Action;
 use crate::explorer::editor::{Editor, Item, Kind, Nudge, Sides};
 use crate::explorer::tour::Tour;
@@ -49,7 +50,7 @@ pub(super) fn show(context: &Context, tour: &mut Tour, editor: &mut Editor, wish
                 .min_scrolled_height(tallest)
                 .show(ui, |ui| {
                     door.iter().for_each(|door| seam(ui, &words, editor, &item, door));
-                    properties(ui, &words, editor, &item);
+                    properties(ui, &words, &tour.extensions, editor, &item);
                 });
         });
     });
@@ -86,7 +87,7 @@ fn deeds(ui: &mut Ui, words: &Words, editor: &mut Editor, Item { address, .. }: 
 }
 
 /// What is typed or dragged is held back until that is over, so that it is one step.
-fn properties(ui: &mut Ui, words: &Words, editor: &mut Editor, Item { address, .. }: &Item) {
+fn properties(ui: &mut Ui, words: &Words, extensions: &Extensions, editor: &mut Editor, Item { address, .. }: &Item) {
     if editor.form.as_ref().is_some_and(|(whose, _)| whose != address) {
         editor.submit_form();
     }
@@ -97,6 +98,7 @@ fn properties(ui: &mut Ui, words: &Words, editor: &mut Editor, Item { address, .
     let (mut record, layers) = (before, editor.papers.reading.atlas.layers());
     let form = Form {
         words,
+        extensions,
         layers: &Vec::from_iter(layers.iter().map(|layer| layer.key.to_string())),
         kind: address.kind,
         left: ui.cursor().left(),

@@ -1,66 +1,41 @@
-//! What the form offers where no schema says: the usual keys of our own objects and components, with values to start from.
+//! What the form offers where no schema says. Components and types of object speak for themselves, a host's as ours do.
 
-use serde_json::{Map, Value, json};
+use enfilade_messages::definition::{Settings, Starter};
+use serde_json::{Value, json};
 
+use crate::Extensions;
 use crate::explorer::editor::Kind;
 
 /// More keys for an object or a component.
-pub(super) fn keys_for(fields: &Map<String, Value>) -> Map<String, Value> {
-    let named =
-        fields.get("type").or(fields.get("name")).and_then(Value::as_str).filter(|_| !fields.contains_key("key"));
-    let material = json!({ "color": "#ffffff", "opacity": 1.0, "metallic": 0.0, "roughness": 0.6 });
-    fields_of(match named.unwrap_or_default() {
-        "model" => json!({ "material": material }),
-        "shape" => json!({ "shape": "box", "material": material }),
-        "image" | "sprite" | "video" => json!({ "width": 1.0, "height": 1.0 }),
-        "text" => {
-            json!({ "text": "", "size": 0.15, "width": 2.0, "color": "#ffffff", "background": "#000000", "faceCamera": true })
-        }
-        "light" => json!({ "color": "#ffffff", "intensity": 2.0, "range": 10.0, "cone": 45.0 }),
-        "particles" => {
-            json!({ "count": 100, "life": 3.0, "velocity": [0.0, 0.5, 0.0], "size": 0.08, "color": "#ffffff" })
-        }
-        "detail" => json!({ "title": "", "text": "", "pictures": "", "radius": 1.5, "prompt": "" }),
-        "link" => json!({ "title": "", "text": "", "radius": 1.5, "prompt": "" }),
-        "trigger" => {
-            json!({ "once": true, "needs": "", "set": "", "text": "", "dialogue": "", "cinematic": "", "radius": 1.5 })
-        }
-        "animate" => json!({ "clip": "", "speed": 1.0, "spin": [0.0, 30.0, 0.0] }),
-        "sound" => json!({ "volume": 1.0, "range": 8.0, "loop": true }),
-        "body" => json!({ "mass": 1.0, "bounce": 0.4, "friction": 0.6, "grab": true }),
-        _ => Value::Null,
-    })
+pub(super) fn keys_for(fields: &Settings, Extensions { catalogue, repertoire, .. }: &Extensions) -> Settings {
+    let found = match (fields.get("type"), fields.get("name")) {
+        // A layer's name is only its title.
+        _ if fields.contains_key("key") => None,
+        (Some(wanted), _) => catalogue.starters().find(|(name, _)| wanted == name),
+        (None, Some(wanted)) => repertoire.starters().find(|(name, _)| wanted == name),
+        (None, None) => None,
+    };
+    found.map(|(_, starter)| starter.all().clone()).unwrap_or_default()
 }
 
 /// What can be added to a list, by name.
-pub(super) fn elements_for(key: &str, layers: &[String]) -> Option<Map<String, Value>> {
+pub(super) fn elements_for(key: &str, layers: &[String], extensions: &Extensions) -> Option<Settings> {
+    let portal = |layer: &String| (layer.clone(), json!({ "type": "portal", "spaceId": layer }));
+    let component = |(name, starter): (&str, &Starter)| {
+        let fields = [("name".to_owned(), json!(name))].into_iter().chain(starter.first().clone());
+        (name.to_owned(), Value::from_iter(fields))
+    };
     match key {
-        "to" => {
-            Some(layers.iter().map(|layer| (layer.clone(), json!({ "type": "portal", "spaceId": layer }))).collect())
-        }
-        "components" => {
-            let mut components = fields_of(json!({
-                "detail": { "title": "", "text": "" }, "link": { "url": "https://example.com" }, "trigger": { "text": "" },
-                "animate": { "spin": [0, 30, 0] }, "sound": { "url": "sound.ogg" }, "body": {}, "script": { "source": "" },
-            }));
-            for (name, component) in &mut components {
-                *component =
-                    [("name".to_owned(), json!(name))].into_iter().chain(fields_of(component.take())).collect();
-            }
-            Some(components)
-        }
+        "to" => Some(layers.iter().map(portal).collect()),
+        "components" => Some(extensions.repertoire.starters().map(component).collect()),
         _ => None,
     }
 }
 
-/// The values that a key of an object usually has.
-pub(super) fn choices_for(key: &str, kind: Kind) -> &'static [&'static str] {
-    match (key, kind) {
-        ("type", Kind::Object) => {
-            &["model", "splat", "image", "sprite", "video", "text", "shape", "light", "particles"]
-        }
-        _ => &[],
-    }
+/// The values that a key of an object may have.
+pub(super) fn choices_for<'a>(key: &str, kind: Kind, extensions: &'a Extensions) -> impl Iterator<Item = &'a str> {
+    let is_type = (key, kind) == ("type", Kind::Object);
+    extensions.catalogue.starters().filter(move |_| is_type).map(|(name, _)| name)
 }
 
 /// Text that a schema's pattern allows.
@@ -72,6 +47,52 @@ pub(super) fn text_like(pattern: &str) -> &'static str {
     }
 }
 
-fn fields_of(object: Value) -> Map<String, Value> {
-    if let Value::Object(fields) = object { fields } else { Map::new() }
+#[cfg(test)]
+mod tests {
+    use enfilade_actors::component::{Component, Cue, Scene};
+    use enfilade_assets::object::{Kit, ObjectType};
+    use enfilade_messages::Result;
+    use enfilade_messages::furnishing::Form;
+
+    use super::*;
+
+    #[derive(serde::Deserialize)]
+    struct Bell {}
+
+    impl Component for Bell {
+        type State = ();
+
+        fn starter() -> Starter {
+            Starter::default().with("note", "A").offering("strokes", 3)
+        }
+
+        fn handle(&self, _: Cue, (): &mut (), _: &mut Scene<'_>) -> Result<()> {
+            Ok(())
+        }
+    }
+
+    impl ObjectType for Bell {
+        fn starter() -> Starter {
+            Starter::default().offering("metal", "bronze")
+        }
+
+        fn load(self, _: &mut Kit<'_>) -> Result<Form> {
+            unreachable!("the form loads nothing")
+        }
+    }
+
+    #[test]
+    fn registering_is_all_that_it_takes_to_be_offered() {
+        let mut extensions = Extensions::default();
+        extensions.repertoire.register::<Bell>("bell");
+        extensions.catalogue.register::<Bell>("bell");
+        let more = |record: Value| Value::from(keys_for(record.as_object().unwrap(), &extensions));
+
+        let components = elements_for("components", &[], &extensions).unwrap();
+        assert_eq!(components["bell"], json!({ "name": "bell", "note": "A" }));
+        assert_eq!(more(components["bell"].clone()), json!({ "note": "A", "strokes": 3 }));
+        assert!(choices_for("type", Kind::Object, &extensions).any(|name| name == "bell"));
+        assert_eq!(more(json!({ "type": "bell" })), json!({ "metal": "bronze" }));
+        assert_eq!(more(json!({ "key": "belfry", "name": "bell" })), json!({}));
+    }
 }
