@@ -98,6 +98,24 @@ pub(crate) fn file_size(size: u64, limit: u64, kind: &str) -> Result<()> {
     Ok(())
 }
 
+/// Refuses a model that would take so many bytes of memory.
+pub(crate) fn decoded(bytes: u64) -> Result<()> {
+    if bytes > MAX_DECODED_BYTES {
+        let message = format!("it would take over {} MiB of memory; simplify it", MAX_DECODED_BYTES >> 20);
+        return Err(Problem::new(Code::TooLarge, message));
+    }
+    Ok(())
+}
+
+/// Refuses a model of so many triangles.
+pub(crate) fn triangle_count(count: u64) -> Result<()> {
+    if count > MAX_TRIANGLES {
+        let message = format!("it has {count} triangles, and the limit is {MAX_TRIANGLES}");
+        return Err(Problem::new(Code::TooLarge, message));
+    }
+    Ok(())
+}
+
 /// An empty vector with room for `len` items, or an error where plain allocation would abort.
 pub(crate) fn reserve<T>(len: usize) -> Result<Vec<T>> {
     let mut items = Vec::new();

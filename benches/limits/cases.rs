@@ -86,6 +86,16 @@ pub const CASES: &[Case] = &[
         gltf["accessors"] = json!([{ "bufferView": 0, "componentType": 5126, "count": 6000, "type": "VEC3" }]);
         object(at, json!({ "type": "model", "url": put(at, "a.gltf", gltf.to_string()) }))
     }),
+    case(11_184_810, "faces of OBJ, which take 1 GiB", |at, n| {
+        object(at, json!({ "type": "model", "url": put(at, "a.obj", obj(n)) }))
+    }),
+    case(6_666_666, "triangles of collider", |at, n| {
+        base(at, json!({ "colliders": [{ "type": "model", "url": put(at, "a.obj", terrain(n)) }] }))
+    }),
+    case(1 << 20, "bytes of script", |at, n| {
+        let code = "x = 1\n".repeat(1 << 14);
+        doing(at, 1, json!({ "name": "script", "url": put(at, "a.lua", code.clone() + &" ".repeat(n - code.len())) }))
+    }),
     case(16_384, "pixels by 8,192", |at, n| {
         image::GrayImage::new(n as u32, 8192).save(at.join("a.png")).unwrap();
         object(at, json!({ "type": "image", "url": "a.png" }))
@@ -189,6 +199,21 @@ fn sound(folder: &Path, sample_rate: u32, samples: usize, size: usize) -> &'stat
     head[4..8].copy_from_slice(&(36 + 2 * samples as u32).to_le_bytes());
     head[40..].copy_from_slice(&(2 * samples as u32).to_le_bytes());
     doing(folder, 1, json!({ "name": "sound", "url": sized(folder, "a.wav", &head, size) }))
+}
+
+/// One small triangle, again and again.
+fn obj(faces: usize) -> String {
+    "v 0 0 0\nv 0.01 0 0\nv 0 0.01 0\n".to_owned() + &"f 1 2 3\n".repeat(faces)
+}
+
+/// An OBJ of level ground, in triangles 10 cm wide.
+fn terrain(faces: usize) -> String {
+    const ROW: usize = 2000;
+    let metres = |index: usize| (index as f64 - 1000.0) / 10.0;
+    let vertices = (0..ROW * ROW).map(|i| format!("v {} 0 {}\n", metres(i % ROW), metres(i / ROW)));
+    let squares = (1..).filter(|first| first % ROW != 0);
+    let triangles = squares.flat_map(|a| [[a, a + ROW, a + 1], [a + 1, a + ROW, a + ROW + 1]]).take(faces);
+    vertices.chain(triangles.map(|[a, b, c]| format!("f {a} {b} {c}\n"))).collect()
 }
 
 /// One point, with more lines in its header.

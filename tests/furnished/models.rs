@@ -92,3 +92,30 @@ fn a_cut_or_corrupt_copy_of_each_is_a_cube_with_a_message() {
         assert!(message.contains(id) && !message.contains("decoder is at fault"), "{id}: {message:?}");
     }
 }
+
+#[test]
+fn a_small_file_that_would_fill_the_memory_is_refused_as_an_object_and_as_a_collider() {
+    // An accessor with no view is all zeros.
+    let gltf = |vertices: u32, indices: u32| {
+        let zeros = |count| json!({ "componentType": 5121, "count": count, "type": "SCALAR" });
+        let strip = json!({ "mode": 5, "attributes": { "POSITION": 0 }, "indices": 1 });
+        let tree = json!({
+            "asset": { "version": "2.0" }, "scenes": [{ "nodes": [0] }], "nodes": [{ "mesh": 0 }],
+            "meshes": [{ "primitives": [strip] }], "accessors": [zeros(vertices), zeros(indices)],
+        });
+        tree.to_string()
+    };
+    for (url, text, cause) in [
+        ("vertices.gltf", gltf(60_000_000, 3), "over 1024 MiB of memory"),
+        ("strip.gltf", gltf(3, 60_000_002), "it has 60000000 triangles"),
+        ("groups.obj", "v 0 0 0\n".to_owned() + &"o\nf 1 1 1\n".repeat(2_000_000), "over 1024 MiB of memory"),
+    ] {
+        let model = json!([{ "type": "model", "url": url }]);
+        let product = furnished(model.clone());
+        product.write(url, text);
+        product.write("solid.json", json!({ "baseLayer": { "colliders": model } }).to_string());
+        for space in ["hall.json", "solid.json"] {
+            product.run(&["check", space]).failed(1, &["E105", url, cause]);
+        }
+    }
+}

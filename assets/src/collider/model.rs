@@ -31,12 +31,8 @@ pub(crate) fn read_model(files: &dyn Files, url: &str, solids_from_model: DAffin
 }
 
 fn read_obj(file: &Blob, solids_from_model: DAffine3) -> Result<SolidMesh> {
-    let options =
-        tobj::LoadOptions { triangulate: true, ignore_points: true, ignore_lines: true, ..Default::default() };
     let bytes = file.read_all()?;
-    let (models, _) =
-        tobj::load_obj_buf(&mut encoding_rs::UTF_8.decode(&bytes).0.as_bytes(), &options, |_| Ok(Default::default()))
-            .map_err(|error| corrupt(format!("it is not a valid OBJ file: {error}")))?;
+    let (models, _) = model::obj::parse(&encoding_rs::UTF_8.decode(&bytes).0, false, |_| Ok(Default::default()))?;
     let mut mesh = SolidMesh::default();
     for model in models {
         let vertices = model.mesh.positions.as_chunks().0.iter().map(|&xyz| Vec3::from(xyz).as_dvec3());
@@ -72,6 +68,7 @@ fn read_fbx(files: &dyn Files, file: &Blob, solids_from_model: DAffine3) -> Resu
 
 fn append(mesh: &mut SolidMesh, vertices: impl Iterator<Item = DVec3>, indices: &[u32]) -> Result<()> {
     let first = mesh.vertices.len();
+    limits::triangle_count((mesh.triangles.len() + indices.len() / 3).max(first / 3) as u64)?;
     mesh.vertices.extend(vertices.map(|vertex| vertex.as_vec3()));
     let added = &mesh.vertices[first..];
     if indices.iter().any(|&index| index as usize >= added.len())

@@ -145,6 +145,7 @@ impl Accessor {
         if elements.end > self.count {
             return Err(corrupt("a primitive's attributes differ in length"));
         }
+        limits::decoded(elements.len() as u64 * size_of::<[f64; N]>() as u64)?;
         let end = ((elements.end * self.stride) as u64).min(self.bytes.size());
         let start = ((elements.start * self.stride) as u64).min(end);
         let component = |element: &[u8], index: usize| {

@@ -5,7 +5,7 @@ use enfilade_messages::Result;
 
 use super::{Gltf, Primitive};
 use crate::format::corrupt;
-use crate::limits::{MAX_DECODED_BYTES, MAX_TRIANGLES};
+use crate::limits::{self, MAX_DECODED_BYTES, MAX_TRIANGLES};
 
 const TRIANGLES: u32 = 4;
 const STRIP: u32 = 5;
@@ -64,8 +64,12 @@ impl Geometry<'_> {
         if let Some(mesh) = &self.draco {
             return Ok(mesh.faces().iter().map(|face| face.map(|point| point.0)).collect());
         }
-        let indices: Vec<u32> = match self.primitive.indices {
-            Some(indices) => self.gltf.accessor(indices)?.all()?.into_iter().map(|[index]| index as u32).collect(),
+        let accessor = self.primitive.indices.map(|indices| self.gltf.accessor(indices)).transpose()?;
+        let corners = accessor.as_ref().map_or(vertices, |accessor| accessor.len()) as u64;
+        let is_chained = matches!(self.primitive.mode, Some(STRIP | FAN));
+        limits::triangle_count(if is_chained { corners.saturating_sub(2) } else { corners / 3 })?;
+        let indices: Vec<u32> = match accessor {
+            Some(accessor) => accessor.all()?.into_iter().map(|[index]| index as u32).collect(),
             None => (0..vertices as u32).collect(),
         };
         let threes = indices.array_windows();

@@ -1,7 +1,7 @@
 //! Models from glTF, OBJ and FBX files.
 
 mod fbx;
-mod obj;
+pub(crate) mod obj;
 pub(crate) mod picture;
 
 use std::collections::BTreeMap;
@@ -11,7 +11,7 @@ use enfilade_messages::model::{Alpha, Model, Part, Rig, Texture};
 use enfilade_messages::{Code, Problem, Result};
 
 use crate::gltf::Gltf;
-use crate::limits::{self, MAX_DECODED_BYTES, MAX_MODEL_BYTES, MAX_TRIANGLES};
+use crate::limits::{self, MAX_MODEL_BYTES};
 use crate::source::{Blob, Files, extension, sibling};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -83,8 +83,7 @@ impl Workbench<'_> {
     /// Counts the memory of so many things, and fails past the limit.
     pub(crate) fn spend<T>(&mut self, count: usize) -> Result<()> {
         self.spent += (count * size_of::<T>()) as u64;
-        let message = || format!("it would take over {} MiB of memory; simplify it", MAX_DECODED_BYTES >> 20);
-        if self.spent > MAX_DECODED_BYTES { Err(Problem::new(Code::TooLarge, message())) } else { Ok(()) }
+        limits::decoded(self.spent)
     }
 
     /// Warns, once, that something is left out.
@@ -131,16 +130,8 @@ impl Workbench<'_> {
 
     pub(crate) fn assemble(&mut self, parts: Vec<Part>, rig: Rig) -> Result<Model> {
         self.setback.take().map_or(self.spend::<u8>(0), Err)?;
-        let drawn = parts
-            .iter()
-            .map(|part| part.mesh.triangles().len().max(part.mesh.vertices().len() / 3) as u64)
-            .sum::<u64>();
-        if drawn > MAX_TRIANGLES {
-            return Err(Problem::new(
-                Code::TooLarge,
-                format!("it has {drawn} triangles, and the limit is {MAX_TRIANGLES}"),
-            ));
-        }
+        let drawn = |part: &Part| part.mesh.triangles().len().max(part.mesh.vertices().len() / 3) as u64;
+        limits::triangle_count(parts.iter().map(drawn).sum())?;
         Model::new(parts, rig)
     }
 }

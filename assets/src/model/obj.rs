@@ -14,8 +14,9 @@ use crate::format::corrupt;
 use crate::limits::{self, MAX_TEXT_BYTES};
 use crate::source::{Blob, sibling};
 
+type Materials = Result<Vec<tobj::Material>, tobj::LoadError>;
+
 pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
-    let options = tobj::LoadOptions { single_index: true, triangulate: true, ignore_points: true, ignore_lines: true };
     let missing = RefCell::new(Vec::new());
     let library = |path: &Path| {
         let read =
@@ -26,11 +27,7 @@ pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
     };
     let bytes = file.read_all()?;
     let text = encoding_rs::UTF_8.decode(&bytes).0;
-    if ends_in_a_face(&text) {
-        return Err(corrupt("it was cut short, in the middle of a face; copy or download it again"));
-    }
-    let (meshes, materials) = tobj::load_obj_buf(&mut text.as_bytes(), &options, library)
-        .map_err(|error| corrupt(format!("it is not a valid OBJ file, or it was cut short: {error}")))?;
+    let (meshes, materials) = parse(&text, true, library)?;
     for problem in missing.take() {
         bench.note(format!("its materials, {}, are left out: {}", problem.file, problem.message));
     }
@@ -44,10 +41,40 @@ pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
     let bare = Arc::new(Material::default().with_is_two_sided(true));
     let part = |tobj::Model { mesh, .. }: tobj::Model| {
         let material = mesh.material_id.and_then(|id| materials.get(id)).unwrap_or(&bare).clone();
+        bench.spend::<Vertex>(mesh.positions.len() / 3)?;
         Ok(Part { mesh: geometry(&mesh)?.into(), material, node: 0, skin: None })
     };
     let parts = meshes.into_iter().map(part).collect::<Result<_>>()?;
     bench.assemble(parts, Rig { nodes: vec![Node::default()], ..Rig::default() })
+}
+
+/// The meshes in a file's text, and the materials that `library` finds for them. With `single_index`, a vertex
+/// is split wherever its normal or its place in a texture changes.
+pub(crate) fn parse(
+    text: &str,
+    single_index: bool,
+    library: impl Fn(&Path) -> tobj::MTLLoadResult,
+) -> Result<(Vec<tobj::Model>, Materials)> {
+    if ends_in_a_face(text) {
+        return Err(corrupt("it was cut short, in the middle of a face; copy or download it again"));
+    }
+    limits::decoded(text.lines().map(cost).sum())?;
+    let options = tobj::LoadOptions { single_index, triangulate: true, ignore_points: true, ignore_lines: true };
+    tobj::load_obj_buf(&mut text.as_bytes(), &options, library)
+        .map_err(|error| corrupt(format!("it is not a valid OBJ file, or it was cut short: {error}")))
+}
+
+/// About how many bytes tobj needs for a line. It keeps all of an object's faces until that ends, and has no limit.
+fn cost(line: &str) -> u64 {
+    let mut words = line.split_whitespace();
+    // A corner with a normal or a place in a texture may be a vertex of its own.
+    let corner = |word: &str| if word.contains('/') { 64 } else { 32 };
+    match words.next() {
+        Some("f" | "l" | "p") => words.map(corner).sum::<u64>().max(96),
+        Some("o" | "g" | "usemtl") => 512,
+        Some("v" | "vn" | "vt") => 12,
+        _ => 0,
+    }
 }
 
 /// The format has no length, so only a cut that leaves too few corners, or a last one unlike the first, can be told.
