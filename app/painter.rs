@@ -13,7 +13,7 @@ use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, ImageEncoder};
 use npyz::WriterBuilder;
 
-use crate::output::{unwritable, write_file};
+use crate::output::{unwritable, warn, write_file};
 
 /// The longest side of a picture.
 pub(crate) const MAX_SIDE: u32 = 8192;
@@ -63,6 +63,7 @@ pub(crate) struct Painter {
     library: Library,
     /// The pieces that the last frame needed.
     streamed: Streamed,
+    has_warned: bool,
 }
 
 pub(crate) enum Engine {
@@ -91,23 +92,16 @@ impl Engine {
             _ => on_cpu(Vectors::Best),
         }
     }
-
-    /// With its depth, if that comes free.
-    fn draw(&mut self, frame: &Frame) -> Result<(Picture, Option<Vec<f32>>)> {
-        Ok(match self {
-            Self::Gpu(_, renderer) => (renderer.picture(frame)?, None),
-            Self::Cpu(renderer) => (renderer.picture(frame), None),
-            Self::Reference => {
-                let rendering = reference::draw(frame);
-                (rendering.picture, Some(rendering.depth))
-            }
-        })
-    }
 }
 
 impl Painter {
     pub(crate) fn new(choice: &Choice, workload: Workload, library: &Library) -> Result<Self> {
-        Ok(Self { engine: Engine::new(choice, workload)?, library: library.clone(), streamed: Streamed::default() })
+        Ok(Self {
+            engine: Engine::new(choice, workload)?,
+            library: library.clone(),
+            streamed: Streamed::default(),
+            has_warned: false,
+        })
     }
 
     /// The frame with all the streamed pieces that it needs, however long they take to load.
@@ -127,16 +121,35 @@ impl Painter {
 
     pub(crate) fn picture(&mut self, frame: &Frame) -> Result<Picture> {
         let frame = self.complete(frame)?;
-        self.engine.draw(&frame).map(|(picture, _)| picture)
+        self.draw(&frame).map(|(picture, _)| picture)
     }
 
     /// Draws a frame to a PNG and, if asked, its depth to a `.npy` or a PNG.
     pub(crate) fn save(&mut self, frame: &Frame, picture_path: &Path, depth_path: Option<&Path>) -> Result<()> {
         let frame = &self.complete(frame)?;
-        let (picture @ Picture { size, .. }, depth) = self.engine.draw(frame)?;
+        let (picture @ Picture { size, .. }, depth) = self.draw(frame)?;
         save_picture(picture_path, &picture)?;
         // Neither back end knows where a ray meets a splat, so depth is always the reference's.
         depth_path.map_or(Ok(()), |path| save_depth(path, &depth.unwrap_or_else(|| reference::draw(frame).depth), size))
+    }
+
+    /// With its depth, if that comes free.
+    fn draw(&mut self, frame: &Frame) -> Result<(Picture, Option<Vec<f32>>)> {
+        let (picture, left_out) = match &mut self.engine {
+            Engine::Gpu(_, renderer) => (renderer.picture(frame)?, renderer.splats_left_out()),
+            Engine::Cpu(renderer) => (renderer.picture(frame), renderer.splats_left_out()),
+            Engine::Reference => {
+                let rendering = reference::draw(frame);
+                return Ok((rendering.picture, Some(rendering.depth)));
+            }
+        };
+        if left_out > 0 && !std::mem::replace(&mut self.has_warned, true) {
+            let message = format!(
+                "too many splats are in view, so the furthest {left_out} are left out; with `render --budget` they are merged instead"
+            );
+            warn([&Problem::new(Code::Degraded, message)]);
+        }
+        Ok((picture, None))
     }
 }
 

@@ -19,11 +19,14 @@ fn a_scene_larger_than_a_binding_renders_the_same() {
         let mut renderer = on(&pollster::block_on(Gpu::with_limits(limits, adapter)).unwrap());
         let picture = renderer.picture(&frame).unwrap();
         assert!(renderer.memory().resident > 8 * bytes);
-        (picture, renderer.splats_in_view())
+        (picture, renderer.splats_in_view(), renderer.splats_left_out())
     };
-    assert!(with_bindings_of(256 << 10).0 == on(&gpu).picture(&frame).unwrap());
+    let (picture, in_view, left_out) = with_bindings_of(256 << 10);
+    assert!(picture == on(&gpu).picture(&frame).unwrap() && left_out == 0);
     // With too little room even for the keys of all that is in view, the nearest splats are drawn.
-    assert!((3000..=4096).contains(&with_bindings_of(16 << 10).1));
+    let (_, drawn, left_out) = with_bindings_of(16 << 10);
+    assert!((3000..=4096).contains(&drawn));
+    assert_eq!(drawn + left_out, in_view);
 }
 
 #[test]

@@ -65,4 +65,10 @@ impl CpuRenderer {
     pub fn splats_in_view(&self) -> u64 {
         self.cut.splats
     }
+
+    /// How many more it had, which were the furthest, and too many to draw at once.
+    #[doc(hidden)]
+    pub fn splats_left_out(&self) -> u64 {
+        self.cut.left_out
+    }
 }

@@ -197,6 +197,12 @@ impl Renderer {
         self.cut.splats
     }
 
+    /// How many more it had, which were the furthest, and too many to draw at once.
+    #[doc(hidden)]
+    pub fn splats_left_out(&self) -> u64 {
+        self.cut.left_out
+    }
+
     /// The streamed pieces that the last frame wanted, whether or not it had them, most urgent first.
     pub fn wanted(&self) -> &[Arc<Supply>] {
         &self.cut.wanted

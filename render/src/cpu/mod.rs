@@ -98,7 +98,7 @@ impl CpuPass {
         let slots = cut.picks.len() * CHUNK_SPLATS;
         if !(slots..=4 * slots + (1 << 20)).contains(&footprints.len()) {
             // Zeroed pages take no memory until they are written.
-            *footprints = bytemuck::zeroed_vec(slots + slots / 2);
+            *footprints = bytemuck::zeroed_vec(with_spare(slots));
         }
         let batches = &mut batches[..cut.picks.len().div_ceil(batch_picks)];
 
@@ -124,6 +124,11 @@ impl CpuPass {
             });
         });
     }
+}
+
+/// Room for so many things, and for more, so that turning round does not reallocate.
+fn with_spare(count: usize) -> usize {
+    count + (count / 2).min(1 << 23)
 }
 
 #[inline(always)]

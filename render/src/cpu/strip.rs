@@ -4,6 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::footprint::{Entry, Footprint};
 use super::lanes::{LANES, Words};
+use super::with_spare;
 
 /// Its buffers only grow, and hold the strip that was last gathered at their fronts.
 #[derive(Default)]
@@ -33,7 +34,7 @@ impl Strip {
     /// Makes room for so many footprints.
     pub(super) fn reserve(&mut self, count: usize) {
         if self.order.len() < count + LANES {
-            let room = count + count / 2 + LANES;
+            let room = with_spare(count) + LANES;
             (self.footprints, self.entries, self.order, self.tiles, self.chosen) =
                 (zeros(room), zeros(room), zeros(room), zeros(room), zeros(room));
             self.spares = [zeros(room), zeros(room)];

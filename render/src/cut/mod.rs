@@ -34,6 +34,8 @@ pub(crate) struct Cut {
     pub runs: Vec<Run>,
     pub picks: Vec<Pick>,
     pub splats: u64,
+    /// How many more are in view, but past the back end's [means](Means::most_splats).
+    pub left_out: u64,
     /// The streamed pieces on the way to the cut, most urgent first.
     pub wanted: Vec<Arc<Supply>>,
     /// Those of the cut itself that are not at hand.
@@ -93,8 +95,8 @@ pub(crate) struct Means<'a> {
 }
 
 impl Means<'_> {
-    /// Slots are numbered in 32 bits, and a chunk has a whole chunk's worth however few splats it has.
-    pub(crate) const MEMORY: Self = Self { has: &|_| true, most_splats: 1 << 29 };
+    /// As many as any GPU. Each takes 40 bytes of working space, and over 100 where they crowd into a few strips.
+    pub(crate) const MEMORY: Self = Self { has: &|_| true, most_splats: 1 << 26 };
 
     fn cloud<'a>(&self, frame: &'a Frame, piece: &'a Piece) -> Option<&'a Arc<SplatCloud>> {
         let cloud = match piece {
@@ -132,9 +134,11 @@ impl Cut {
         self.refine(frame, means);
         self.has_past = true;
         self.pick(frame, sight, means);
-        if self.splats > means.most_splats {
+        let in_view = self.splats;
+        if in_view > means.most_splats {
             self.keep_nearest(means.most_splats);
         }
+        self.left_out = in_view - self.splats;
     }
 
     fn remember(&mut self, frame: &Frame) {
