@@ -131,8 +131,9 @@ pub(super) fn prepare(folder: &Path) -> io::Result<()> {
     files.sort_unstable_by(|a, b| b.cmp(a));
     let mut total = 0;
     for (_, size, path) in files {
-        total += size;
-        if total > MAX_CACHE_BYTES {
+        // One that would not fit even alone takes no others with it.
+        total += if size > MAX_CACHE_BYTES { 0 } else { size };
+        if total.max(size) > MAX_CACHE_BYTES {
             _ = fs::remove_file(path);
         }
     }
@@ -141,4 +142,25 @@ pub(super) fn prepare(folder: &Path) -> io::Result<()> {
 
 pub(super) fn unwritable(error: io::Error) -> Problem {
     Problem::new(Code::Unwritable, format!("its download cannot be kept: {error}"))
+}
+
+// Its files take no room where they are sparse.
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_oldest_go_and_so_does_one_that_is_larger_than_the_cache() {
+        let folder = tempfile::tempdir().unwrap();
+        let gibibytes_from_oldest = [1, 9, 9, 1, 17];
+        let paths = Vec::from_iter((0..).zip(gibibytes_from_oldest).map(|(secs, gibibytes): (u64, u64)| {
+            let path = folder.path().join(secs.to_string());
+            let file = File::create(&path).unwrap();
+            file.set_len(gibibytes << 30).unwrap();
+            file.set_modified(SystemTime::UNIX_EPOCH + std::time::Duration::from_secs(secs)).unwrap();
+            path
+        }));
+        prepare(folder.path()).unwrap();
+        assert_eq!(Vec::from_iter(paths.iter().map(|path| path.exists())), [false, false, true, true, false]);
+    }
 }

@@ -108,6 +108,7 @@ async fn receive(mut response: Response, mut part: File, tally: &Tally) -> Resul
     loop {
         let (had, total) = tally.get();
         if had.max(total.unwrap_or(0)) > MAX_DOWNLOAD_BYTES {
+            _ = part.set_len(0);
             let message = format!("it is over the limit for a download, which is {} GiB", MAX_DOWNLOAD_BYTES >> 30);
             return Err(Problem::new(Code::TooLarge, message));
         }
