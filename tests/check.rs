@@ -1,9 +1,10 @@
 //! `check` and `schema`.
 
+use enfilade_messages::splat::Splat;
 use serde_json::{Value, json};
 
 use crate::support::plan::{connector, hall_and_garden, north, portal, room, route, seamless, south};
-use crate::support::{Product, events};
+use crate::support::{Product, events, ply};
 
 /// Each problem as its code, file and path.
 fn found(product: &Product, target: &str, status: i32, words: &[&str]) -> Vec<String> {
@@ -168,4 +169,15 @@ fn the_published_schemas_are_those_of_the_types() {
             "run `enfilade schema {format}` into docs/schema"
         );
     }
+}
+
+#[test]
+fn too_many_triangles_among_the_colliders_are_not_blamed_on_the_capture() {
+    let product = Product::new();
+    product.write("step.obj", "v 0 0 0\nv 1 0 0\nv 0 0 1\n".to_owned() + &"f 1 2 3\n".repeat(100_000));
+    product.write("dot.ply", ply::points(&[Splat::default()]));
+    let colliders = vec![json!({ "type": "model", "url": "step.obj" }); 201];
+    let space = json!({ "baseLayer": { "splat": { "url": "dot.ply" }, "colliders": colliders } });
+    product.write("hall.json", space.to_string());
+    assert_eq!(found(&product, "hall.json", 1, &["triangles in all"]), ["E105 hall.json "]);
 }

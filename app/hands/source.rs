@@ -76,8 +76,15 @@ fn hear(stream: TcpStream, readings: &SyncSender<Reading>) -> Option<()> {
         WebSocketConfig::default().max_message_size(Some(MAX_MESSAGE_BYTES)).max_frame_size(Some(MAX_MESSAGE_BYTES));
     let mut socket = tungstenite::accept_hdr_with_config(stream, admit, Some(config)).ok()?;
     loop {
-        let Message::Text(text) = socket.read().ok()? else { continue };
-        match json::parse(&text, |_| {}) {
+        let reading = match socket.read() {
+            Ok(Message::Text(text)) => json::parse(&text, |_| {}),
+            Ok(_) => continue,
+            Err(tungstenite::Error::Capacity(_)) => {
+                Err(Problem::new(Code::TooLarge, format!("a message may have {} KiB", MAX_MESSAGE_BYTES >> 10)))
+            }
+            Err(_) => return None,
+        };
+        match reading {
             Ok(reading) => _ = readings.try_send(reading),
             Err(problem) => {
                 let reason = problem.message[..problem.message.floor_char_boundary(120)].into();

@@ -63,6 +63,9 @@ fn a_tracker_on_loopback_pinches_and_a_gamepad_walks_answers_and_drives_the_menu
             .map(|(socket, _)| socket)
     };
     assert!(connect("https://example.org").is_none());
+    let mut wordy = connect("http://localhost").unwrap();
+    wordy.send(" ".repeat((64 << 10) + 1).into()).unwrap();
+    desktop.await_line("a message may have 64 KiB");
     let mut socket: WebSocket<_> = connect("http://localhost:8000").unwrap();
     let mut hold = |reading: Value, until: &str| {
         let times = desktop.log().matches(until).count();

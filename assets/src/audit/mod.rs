@@ -110,13 +110,15 @@ impl Audit<'_> {
         let mut sound = self.sound_part(text)?;
         let mut is_whole = text.is_sound("baseLayer.colliders") && text.is_sound("baseLayer.spawnPoint");
         let loaded = self.library.load(&sound, self.body, self.progress).or_else(|problem| {
-            if sound.bare {
+            if sound.bare || sound.layer.splat.take().is_none() {
                 return Err(problem);
             }
             // Its links, and any colliders of its own, can still be checked.
-            text.note(named_at("baseLayer.splat.url".to_owned(), &problem));
-            sound.layer.splat = None;
-            self.library.load(&sound, self.body, self.progress)
+            let rest = self.library.load(&sound, self.body, self.progress);
+            if rest.as_ref().err() != Some(&problem) {
+                text.note(named_at("baseLayer.splat.url".to_owned(), &problem));
+            }
+            rest
         });
         let place = loaded.map_err(|problem| text.problems.push(problem.in_file(&sound.target.url))).ok()?;
         is_whole &= text.is_sound("baseLayer.splat") || !uses_splat_colliders(&text.value);

@@ -37,7 +37,8 @@ pub(super) fn check_space(library: &Library, vet: Vet<'_>, text: &mut Checked<Bl
         Some(Ok(Form::Hypersolid(mesh, _))) => mesh.cells().len(),
         _ => 0,
     });
-    if let cells @ Hypermesh::MOST.. = cells.sum::<usize>() {
+    let cells: usize = cells.sum();
+    if cells > Hypermesh::MOST {
         let message = format!(
             "its solids have {cells} cells, and a frame cuts {}, so some may not be drawn; give them less \"detail\"",
             Hypermesh::MOST
