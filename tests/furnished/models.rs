@@ -119,3 +119,17 @@ fn a_small_file_that_would_fill_the_memory_is_refused_as_an_object_and_as_a_coll
         }
     }
 }
+
+#[test]
+fn an_obj_cannot_multiply_its_name_or_its_materials() {
+    let product = furnished(json!([{ "type": "model", "url": "a.obj" }]));
+    product.write("a.mtl", "newmtl a\nnewmtl b\n#".to_owned() + &" ".repeat(600_000));
+    let faces = |count| "usemtl a\nf 1 2 3\nusemtl b\nf 1 2 3\n".repeat(count);
+    let check = |head: String, count| {
+        product.write("a.obj", format!("{head}\nv 0 0 0\nv 1 0 0\nv 0 1 0\n{}", faces(count)));
+        product.run(&["check", "hall.json"])
+    };
+    assert!(!check("mtllib a.mtl\n".repeat(500), 1).succeeded().stderr.contains("W400"));
+    check("mtllib a.mtl\nmtllib ./a.mtl".to_owned(), 1).failed(0, &["W400", "a.mtl", "all of a model's materials"]);
+    check(format!("mtllib a.mtl\no {}", "n".repeat(1 << 20)), 3000).failed(1, &["E105", "MiB of memory"]);
+}

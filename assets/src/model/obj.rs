@@ -1,6 +1,7 @@
 //! Wavefront OBJ, with its MTL.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -14,13 +15,24 @@ use crate::format::corrupt;
 use crate::limits::{self, MAX_TEXT_BYTES};
 use crate::source::{Blob, sibling};
 
+/// How many MTL files a model may name.
+const MOST_LIBRARIES: usize = 64;
+
 type Materials = Result<Vec<tobj::Material>, tobj::LoadError>;
 
 pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
-    let missing = RefCell::new(Vec::new());
+    let (missing, named, total) = (RefCell::new(Vec::new()), RefCell::new(BTreeSet::new()), Cell::new(0));
     let library = |path: &Path| {
-        let read =
-            |file: Blob| limits::file_size(file.size(), MAX_TEXT_BYTES, "materials").and_then(|()| file.read_all());
+        // Some exporters name it again for each object.
+        if named.borrow().len() == MOST_LIBRARIES || !named.borrow_mut().insert(path.to_owned()) {
+            return Ok(Default::default());
+        }
+        let read = |file: Blob| {
+            limits::file_size(total.get() + file.size(), MAX_TEXT_BYTES, "all of a model's materials")
+                .map_err(|problem| problem.in_file(file.name()))?;
+            total.update(|total| total + file.size());
+            file.read_all()
+        };
         let bytes = sibling(file.name(), &path.to_string_lossy()).and_then(|url| read(bench.files.open(&url)?));
         let bytes = bytes.map_err(|problem| missing.borrow_mut().push(problem)).unwrap_or_default();
         tobj::load_mtl_buf(&mut encoding_rs::UTF_8.decode(&bytes).0.as_bytes())
@@ -34,7 +46,8 @@ pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
     let materials =
         materials.map_err(|error| bench.note(format!("its materials are left out: {error}"))).unwrap_or_default();
     let used = text.lines().filter_map(|line| line.trim().strip_prefix("usemtl ")).map(str::trim);
-    for name in used.filter(|name| !materials.is_empty() && materials.iter().all(|known| known.name != *name)) {
+    let known = BTreeSet::from_iter(materials.iter().map(|material| material.name.as_str()));
+    for name in used.filter(|name| !known.is_empty() && !known.contains(name)) {
         bench.note(format!("its material {name:?} is not in its MTL file, so white stands in"));
     }
     let materials = Vec::from_iter(materials.iter().map(|definition| Arc::new(material(definition, bench))));
@@ -58,23 +71,33 @@ pub(crate) fn parse(
     if ends_in_a_face(text) {
         return Err(corrupt("it was cut short, in the middle of a face; copy or download it again"));
     }
-    limits::decoded(text.lines().map(cost).sum())?;
+    limits::decoded(cost(text, single_index))?;
     let options = tobj::LoadOptions { single_index, triangulate: true, ignore_points: true, ignore_lines: true };
     tobj::load_obj_buf(&mut text.as_bytes(), &options, library)
         .map_err(|error| corrupt(format!("it is not a valid OBJ file, or it was cut short: {error}")))
 }
 
-/// About how many bytes tobj needs for a line. It keeps all of an object's faces until that ends, and has no limit.
-fn cost(line: &str) -> u64 {
-    let mut words = line.split_whitespace();
+/// About how many bytes tobj needs for a file. It keeps all of an object's faces until that ends, and has no limit.
+fn cost(text: &str, single_index: bool) -> u64 {
+    const MESH: usize = 512;
     // A corner with a normal or a place in a texture may be a vertex of its own.
-    let corner = |word: &str| if word.contains('/') { 64 } else { 32 };
-    match words.next() {
-        Some("f" | "l" | "p") => words.map(corner).sum::<u64>().max(96),
-        Some("o" | "g" | "usemtl") => 512,
-        Some("v" | "vn" | "vt") => 12,
-        _ => 0,
-    }
+    let corner = |word: &str| if single_index && word.contains('/') { 64 } else { 32 };
+    let mut name = "";
+    let of_line = |line| {
+        let mut words = str::split_whitespace(line);
+        match words.next() {
+            Some("f" | "l" | "p") => words.map(corner).sum::<usize>().max(96),
+            Some("v" | "vn" | "vt") => 12,
+            Some("o" | "g") => {
+                name = line;
+                MESH
+            }
+            // Each begins a mesh, with a copy of the object's name.
+            Some("usemtl") => MESH + name.len(),
+            _ => 0,
+        }
+    };
+    text.lines().map(of_line).map(|bytes| bytes as u64).sum()
 }
 
 /// The format has no length, so only a cut that leaves too few corners, or a last one unlike the first, can be told.
