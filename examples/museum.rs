@@ -36,7 +36,7 @@ struct Ziggurat {
 
 impl ObjectType for Ziggurat {
     fn starter() -> Starter {
-        Starter::default().offering("steps", 5)
+        Starter::default().with("steps", 5)
     }
 
     fn load(self, _: &mut Kit<'_>) -> Result<Form> {

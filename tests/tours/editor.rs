@@ -21,6 +21,9 @@ const UNDO: [f32; 2] = [988.0, 36.0];
 const SECOND_LAYER: [f32; 2] = [90.0, 292.0];
 const FIRST_ITEM: [f32; 2] = [90.0, 344.0];
 const REFINE: [f32; 2] = [962.0, 185.0];
+const ONLY_OBJECT: [f32; 2] = [90.0, 421.0];
+const SECOND_FIELD: [f32; 2] = [1068.0, 167.0];
+const THIRD_FIELD: [f32; 2] = [1068.0, 192.0];
 
 fn two_rooms() -> Product {
     let product = Product::with([("hall", room(json!([]))), ("loft", room(json!([])))]);
@@ -275,5 +278,25 @@ fn a_served_world_takes_each_change_as_it_is_made_and_undoing_spares_what_others
     desktop.click_at(dvec3(0.0, 0.0, 5.0), 1);
     eventually("the corridor", || host.get("corridors").get(0).map(drop));
     desktop.walk_into("hall");
+    desktop.quit();
+}
+
+#[test]
+fn a_count_stays_whole_when_it_is_dragged_and_a_new_type_brings_its_own_keys() {
+    let dust = json!({ "id": "dust", "type": "particles", "count": 100, "transform": { "position": [0, 1, 4] } });
+    let mut hall = room(json!([]));
+    hall["customLayers"] = json!([{ "id": "things", "objects": [dust] }]);
+    let mut desktop = Desktop::edit(Product::with([("hall", hall)]), "hall.json", "hall");
+    let saved = |desktop: &Desktop| desktop.save("hall.json")["customLayers"][0]["objects"][0].take();
+    desktop.click(ONLY_OBJECT, 1);
+    desktop.drag(THIRD_FIELD, [THIRD_FIELD[0] + 63.0, THIRD_FIELD[1]]);
+    let dust = saved(&desktop);
+    assert!(dust["count"].as_u64() > Some(100), "{dust}");
+
+    // The first of the list drops over the next field.
+    desktop.click(SECOND_FIELD, 1);
+    desktop.click(THIRD_FIELD, 1);
+    let dust = saved(&desktop);
+    assert!(dust["type"] == "hypersolid" && dust["shape"] == "hypersphere", "{dust}");
     desktop.quit();
 }

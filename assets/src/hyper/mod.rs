@@ -25,7 +25,7 @@ pub(crate) struct Hypersolid {
 
 impl ObjectType for Hypersolid {
     fn starter() -> Starter {
-        Coat::starter()
+        Coat::starter().with("shape", "hypersphere").offering("detail", 3)
     }
 
     fn load(self, _: &mut Kit<'_>) -> Result<Form> {

@@ -80,7 +80,7 @@ pub(super) struct Figure {
 
 impl ObjectType for Figure {
     fn starter() -> Starter {
-        Coat::starter().offering("shape", "box")
+        Coat::starter().with("shape", "box")
     }
 
     fn load(self, kit: &mut Kit<'_>) -> Result<Form> {

@@ -4,7 +4,8 @@ use serde_json::Value;
 
 use super::Settings;
 
-/// The usual keys of a component or a type of object, with values for the editor's form to start them from.
+/// The usual keys of a component or a type of object, with values for the editor's form to start them from. A key that
+/// starts from an integer is kept whole.
 ///
 /// ```
 /// use enfilade_messages::definition::Starter;
@@ -18,7 +19,7 @@ pub struct Starter {
 }
 
 impl Starter {
-    /// Adds a key that a new component is given. An object is only offered it.
+    /// Adds a key that a new one is given.
     pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
         let value = value.into();
         self.first.insert(key.to_owned(), value.clone());
@@ -31,7 +32,7 @@ impl Starter {
         self
     }
 
-    /// The keys that a new component is given.
+    /// The keys that a new one is given.
     #[doc(hidden)]
     pub fn first(&self) -> &Settings {
         &self.first

@@ -64,9 +64,9 @@ impl Form<'_> {
         let (Some(fields), schema) = (object.as_object_mut(), plain(schema)) else { return };
         let known =
             schema["properties"].as_object().into_iter().flatten().map(|(key, field)| (key.clone(), blank(field)));
-        let mut absent = Map::from_iter(
-            known.chain(starters::keys_for(fields, self.extensions)).filter(|(key, _)| !fields.contains_key(key)),
-        );
+        let starter_of = |fields: &Map<_, _>| starters::of(fields, self.kind, self.extensions);
+        let offered = starter_of(fields).map(|starter| starter.all().clone()).unwrap_or_default();
+        let mut absent = Map::from_iter(known.chain(offered.clone()).filter(|(key, _)| !fields.contains_key(key)));
         absent.retain(|key, _| self.shows(key));
         let usual =
             absent.iter().filter(|(key, usual)| !usual.is_array() && schema["properties"][key]["default"] == **usual);
@@ -74,11 +74,14 @@ impl Form<'_> {
         for (key, before) in fields.clone().into_iter().chain(usual.clone()).filter(|(key, _)| self.shows(key)) {
             let is_optional = fields.contains_key(&key)
                 && !schema["required"].as_array().is_some_and(|all| all.contains(&json!(key)));
-            let mut value = before.clone();
-            if ui.push_id(&key, |ui| self.field(ui, &key, &mut value, &schema["properties"][&key], is_optional)).inner {
+            let (mut value, guess) = (before.clone(), offered.get(&key).map(starters::schema_of));
+            let schema = guess.as_ref().unwrap_or(&schema["properties"][&key]);
+            if ui.push_id(&key, |ui| self.field(ui, &key, &mut value, schema, is_optional)).inner {
                 fields.shift_remove(&key);
             } else if value != before {
+                let is_retyped = key == "type";
                 fields.insert(key, value);
+                fields.extend(starter_of(fields).filter(|_| is_retyped).into_iter().flat_map(|it| it.first().clone()));
             }
         }
         absent.retain(|key, _| usual.iter().all(|(shown, _)| shown != key));
@@ -187,17 +190,18 @@ impl Form<'_> {
 
 fn number(ui: &mut Ui, key: &str, value: &mut Value, schema: &Value) {
     let Some(before) = value.as_f64() else { return };
-    let (mut number, is_whole) = (before, type_of(plain(schema)) == "integer" || key == "count");
+    let (mut number, is_whole) = (before, type_of(plain(schema)) == "integer");
     let drag = DragValue::new(&mut number).update_while_editing(false).clamp_existing_to_range(false);
     let drag = match key {
         _ if is_whole => {
-            drag.speed(if key.ends_with("Millis") { 10.0 } else { 0.2 }).max_decimals(0).range(0..=u32::MAX)
+            let least = plain(schema)["minimum"].as_f64().unwrap_or(i32::MIN.into());
+            drag.speed(if key.ends_with("Millis") { 10.0 } else { 0.2 }).max_decimals(0).range(least..=u32::MAX.into())
         }
         "rotation" | "yaw" | "pitch" | "spin" => drag.speed(0.5).max_decimals(1),
         _ => drag.speed(0.01).max_decimals(3),
     };
     if ui.add(drag).changed() && number != before && number.is_finite() {
-        *value = if is_whole { json!(number as u64) } else { json!(number) };
+        *value = if is_whole { json!(number.round() as i64) } else { json!(number) };
     }
 }
 

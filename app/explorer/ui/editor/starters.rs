@@ -6,16 +6,19 @@ use serde_json::{Value, json};
 use crate::Extensions;
 use crate::explorer::editor::Kind;
 
-/// More keys for an object or a component.
-pub(super) fn keys_for(fields: &Settings, Extensions { catalogue, repertoire, .. }: &Extensions) -> Settings {
+/// That of an object, or of one of its components.
+pub(super) fn of<'a>(fields: &Settings, kind: Kind, extensions: &'a Extensions) -> Option<&'a Starter> {
     let found = match (fields.get("type"), fields.get("name")) {
-        // A layer's name is only its title.
-        _ if fields.contains_key("key") => None,
-        (Some(wanted), _) => catalogue.starters().find(|(name, _)| wanted == name),
-        (None, Some(wanted)) => repertoire.starters().find(|(name, _)| wanted == name),
-        (None, None) => None,
+        _ if kind != Kind::Object => None,
+        (Some(wanted), _) => extensions.catalogue.starters().find(|(name, _)| wanted == name),
+        (None, wanted) => extensions.repertoire.starters().find(|(name, _)| wanted.is_some_and(|it| it == name)),
     };
-    found.map(|(_, starter)| starter.all().clone()).unwrap_or_default()
+    found.map(|(_, starter)| starter)
+}
+
+/// What a key's first value tells of it.
+pub(super) fn schema_of(first: &Value) -> Value {
+    if first.is_i64() { json!({ "type": "integer" }) } else { Value::Null }
 }
 
 /// What can be added to a list, by name.
@@ -86,13 +89,15 @@ mod tests {
         let mut extensions = Extensions::default();
         extensions.repertoire.register::<Bell>("bell");
         extensions.catalogue.register::<Bell>("bell");
-        let more = |record: Value| Value::from(keys_for(record.as_object().unwrap(), &extensions));
+        let more = |record: &Value, kind| {
+            Value::from(of(record.as_object().unwrap(), kind, &extensions).map(|it| it.all().clone()))
+        };
 
         let components = elements_for("components", &[], &extensions).unwrap();
         assert_eq!(components["bell"], json!({ "name": "bell", "note": "A" }));
-        assert_eq!(more(components["bell"].clone()), json!({ "note": "A", "strokes": 3 }));
+        assert_eq!(more(&components["bell"], Kind::Object), json!({ "note": "A", "strokes": 3 }));
         assert!(choices_for("type", Kind::Object, &extensions).any(|name| name == "bell"));
-        assert_eq!(more(json!({ "type": "bell" })), json!({ "metal": "bronze" }));
-        assert_eq!(more(json!({ "key": "belfry", "name": "bell" })), json!({}));
+        assert_eq!(more(&json!({ "type": "bell" }), Kind::Object), json!({ "metal": "bronze" }));
+        assert_eq!(more(&json!({ "name": "bell" }), Kind::Layer), Value::Null);
     }
 }
