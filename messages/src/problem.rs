@@ -207,7 +207,7 @@ codes! {
     InsideWall = "W303",
     /// A door or a waypoint cannot be walked to.
     OutOfReach = "W304",
-    /// An object is shown without some part of it.
+    /// An object or a picture is shown without some part of it.
     Degraded = "W400",
 }
 
