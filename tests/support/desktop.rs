@@ -163,6 +163,8 @@ impl Desktop {
     pub fn drag(&self, from: [f32; 2], to: [f32; 2]) {
         self.point(from);
         self.x(&["mousedown", "1"]);
+        // egui looks for what is pressed where the pointer is at the end of the frame.
+        self.pass_frames();
         self.point(to);
         self.x(&["mouseup", "1"]);
         self.pass_frames();
