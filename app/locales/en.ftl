@@ -296,6 +296,8 @@ problem-W301 = There is nowhere to stand
 problem-W302 = There is nothing under the start
 problem-W303 = An arrival point is inside a wall
 problem-W304 = Something cannot be walked to
+problem-W305 = It is not clear which way is up
+problem-W306 = The scale is uncertain
 problem-W400 = Part of what should be shown is left out
 
 ## The fourth dimension

@@ -296,6 +296,8 @@ problem-W301 = Il n’y a nulle part où se tenir
 problem-W302 = Il n’y a rien sous le point de départ
 problem-W303 = Un point d’arrivée est dans un mur
 problem-W304 = Un élément est inaccessible à pied
+problem-W305 = Le haut et le bas sont incertains
+problem-W306 = L’échelle est incertaine
 problem-W400 = Une partie de ce qui devrait être affiché est omise
 
 ## The built-in world, whose files are in English

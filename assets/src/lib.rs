@@ -32,6 +32,8 @@ mod edition;
 #[doc(hidden)]
 pub mod format;
 mod gltf;
+#[doc(hidden)]
+pub mod hints;
 mod hyper;
 #[doc(hidden)]
 pub mod join;

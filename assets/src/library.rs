@@ -10,10 +10,10 @@ use enfilade_messages::event::Stage;
 use enfilade_messages::id::ContentHash;
 use enfilade_messages::splat::{Scenery, SplatCloud};
 use enfilade_messages::{Code, Problem, Result};
-use glam::DVec3;
 
 use crate::cache::{Entry, Reader, Writer, cached};
 use crate::format::{Capture, sniff};
+use crate::hints::Hints;
 use crate::levels::{self, Levels};
 use crate::object::Catalogue;
 use crate::source::{Blob, Disk, Files, ReadAt, extension, is_remote, stem};
@@ -23,7 +23,7 @@ use crate::{chart, demo, pack};
 /// What the URLs of the built-in world's files begin with.
 pub(crate) const BUILT_IN: &str = "demo:";
 /// Raise this with any change to how the built-in world looks.
-const DEMO_EDITION: u32 = 2;
+const DEMO_EDITION: u32 = 3;
 
 /// Is told how much of a stage is done. An error from it cancels the load.
 pub type Progress<'a> = &'a dyn Fn(Stage, f32) -> Result<()>;
@@ -52,17 +52,17 @@ impl Default for Library {
 pub(crate) struct Packed {
     pub cloud: SplatCloud,
     pub dropped: usize,
-    pub usual_up: DVec3,
+    pub hints: Hints,
 }
 
 impl Entry for Packed {
     fn write(&self, out: &mut Writer) -> std::io::Result<()> {
-        out.value(&(self.dropped, self.usual_up)).and_then(|()| self.cloud.write(out))
+        out.value(&(self.dropped, &self.hints)).and_then(|()| self.cloud.write(out))
     }
 
     fn read(from: &mut Reader) -> Option<Self> {
-        let (dropped, usual_up) = from.value()?;
-        Some(Self { cloud: SplatCloud::read(from)?, dropped, usual_up })
+        let (dropped, hints) = from.value()?;
+        Some(Self { cloud: SplatCloud::read(from)?, dropped, hints })
     }
 }
 

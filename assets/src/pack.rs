@@ -28,7 +28,7 @@ pub fn pack(capture: &Capture, progress: Progress<'_>) -> Result<(SplatCloud, us
 }
 
 pub(crate) fn packed(capture: &Capture, progress: Progress<'_>) -> Result<Packed> {
-    pack(capture, progress).map(|(cloud, dropped)| Packed { cloud, dropped, usual_up: capture.header.usual_up })
+    pack(capture, progress).map(|(cloud, dropped)| Packed { cloud, dropped, hints: capture.header.hints.clone() })
 }
 
 /// Takes batches, and makes a [`SplatCloud`] of them.

@@ -25,6 +25,8 @@ pub mod atlas;
 pub mod command;
 pub mod company;
 pub mod definition;
+#[doc(hidden)]
+pub mod detection;
 pub mod edit;
 pub mod event;
 pub mod fault;

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Problem;
 use crate::definition::{BaseLayer, Blueprint, Connector, FILE_VERSION, SpaceFile, SplatReference};
+use crate::detection::{Doubt, ScaleSource};
 use crate::furnishing::Furnishings;
 use crate::geometry::{Bounds, Pose, Transform, yaw_of};
 use crate::hyper::{Hyperspace, Point, Ray};
@@ -44,6 +45,12 @@ pub struct Place {
     pub walls: Vec<Wall>,
     /// Warnings: what was estimated or left out.
     pub notes: Vec<Problem>,
+    /// What detection could not decide, if it is a bare capture.
+    #[doc(hidden)]
+    pub doubts: Vec<Doubt>,
+    /// Where the scale in `transform` came from, if that is known.
+    #[doc(hidden)]
+    pub scale_source: Option<ScaleSource>,
     /// The URL of its capture and of each collider model, with a hash of what was read from it.
     #[doc(hidden)]
     pub assets: Vec<(String, ContentHash)>,
@@ -120,6 +127,7 @@ impl Place {
             base_layer: BaseLayer {
                 splat: Some(SplatReference::new(splat_url)),
                 transform: self.transform,
+                scale_source: self.scale_source,
                 spawn_point: self.walkable.then_some(self.spawn),
                 ..BaseLayer::default()
             },

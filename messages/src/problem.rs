@@ -207,6 +207,10 @@ codes! {
     InsideWall = "W303",
     /// A door or a waypoint cannot be walked to.
     OutOfReach = "W304",
+    /// Detection is not sure which way is up in a capture.
+    UpInDoubt = "W305",
+    /// Detection is not sure of a capture's scale.
+    ScaleInDoubt = "W306",
     /// An object or a picture is shown without some part of it.
     Degraded = "W400",
 }

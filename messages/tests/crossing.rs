@@ -61,6 +61,8 @@ fn place(transform: Transform, doorway: Transform) -> Place {
         leaves: vec![0.0],
         walls: Vec::new(),
         notes: Vec::new(),
+        doubts: Vec::new(),
+        scale_source: None,
         hash: Default::default(),
     }
 }

@@ -35,6 +35,7 @@ use enfilade_messages::splat::Splat;
 use glam::DVec3;
 
 use crate::format::{Batch, Capture, Header, Rows};
+use crate::hints::Hints;
 
 /// Generates the splats of the space with this layer key.
 pub(crate) fn capture(name: &str) -> Option<Capture> {
@@ -46,7 +47,7 @@ pub(crate) fn capture(name: &str) -> Option<Capture> {
         "tower" => tower::splats(),
         _ => return None,
     };
-    let header = Header { usual_up: DVec3::Y, ..Header::new("demo", splats.len(), 0) };
+    let header = Header { hints: Hints::of_format(DVec3::Y), ..Header::new("demo", splats.len(), 0) };
     Some(Capture::generated(header, Baked(splats)))
 }
 

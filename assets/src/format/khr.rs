@@ -52,7 +52,7 @@ pub(super) fn open(files: &dyn Files, file: &Blob) -> Result<Capture> {
     let file_from_scene = file_from_scene.ok_or_else(|| {
         Problem::new(Code::NotACapture, "it is a glTF model with no KHR_gaussian_splatting primitive")
     })?;
-    header.usual_up = file_from_scene.transform_vector3(DVec3::Y).normalize_or(DVec3::Y);
+    header.hints.up = file_from_scene.transform_vector3(DVec3::Y).normalize_or(DVec3::Y);
     Ok(Capture::new(header, parts))
 }
 

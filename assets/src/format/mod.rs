@@ -29,6 +29,7 @@ use rayon::prelude::*;
 use retouch::Retouch;
 use sniff::Kind;
 
+use crate::hints::Hints;
 use crate::source::{Archive, Blob, Files};
 
 /// How many splats are decoded as one piece of work.
@@ -50,14 +51,21 @@ pub struct Header {
     pub filter: Filter,
     /// The point of the file frame that decoded positions are measured from. Zero, but for survey coordinates.
     pub origin: DVec3,
-    /// Which way is most often up in such a file. It cannot be trusted.
-    pub usual_up: DVec3,
+    /// What it says about how it stands.
+    pub hints: Hints,
 }
 
 impl Header {
     /// A header with the habits of a PLY from a trainer, from which most formats are made.
     pub fn new(format: &'static str, rows: usize, sh_degree: u8) -> Self {
-        Self { format, rows, sh_degree, filter: Filter::Classic, origin: DVec3::ZERO, usual_up: DVec3::NEG_Y }
+        Self {
+            format,
+            rows,
+            sh_degree,
+            filter: Filter::Classic,
+            origin: DVec3::ZERO,
+            hints: Hints::of_format(DVec3::NEG_Y),
+        }
     }
 }
 

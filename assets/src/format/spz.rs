@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 use super::{Batch, Capture, Header, Rows, corrupt, ready, unit_byte, unsupported};
 use crate::bytes::{f16_at, u32_at, u64_at, vec3};
+use crate::hints::Hints;
 use crate::limits;
 use crate::source::Blob;
 
@@ -124,7 +125,7 @@ impl Spz {
     pub(super) fn header(&self) -> Header {
         Header {
             filter: if self.layout.flags & ANTIALIASED == 0 { Filter::Classic } else { Filter::Antialiased },
-            usual_up: self.declared_up().unwrap_or(DVec3::Y),
+            hints: Hints::of_format(self.declared_up().unwrap_or(DVec3::Y)),
             ..Header::new("spz", (0..self.len()).filter(|&row| self.is_leaf(row)).count(), self.layout.sh_degree)
         }
     }

@@ -55,11 +55,11 @@ impl Joiner {
             // Until it has been fitted, there is no telling what these would take.
             (splat.crop, splat.erase) = (None, Vec::new());
         }
-        let Packed { cloud, usual_up, .. } = match library.stream_at(&splat.url)?.filter(|_| !splat.is_retouched()) {
+        let Packed { cloud, hints, .. } = match library.stream_at(&splat.url)?.filter(|_| !splat.is_retouched()) {
             Some(stream) => stream.floor(library, true, idle)?,
             None => pack::packed(&library.capture(&splat.url)?.retouched(&splat, &layer.transform), idle)?,
         };
-        Ok(Scan::of(&cloud, usual_up))
+        Ok(Scan::of(&cloud, hints.up))
     }
 
     /// The best fit of one capture on another, if they have anything alike.

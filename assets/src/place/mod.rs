@@ -119,6 +119,8 @@ impl Library {
             leaves,
             walls,
             notes,
+            doubts: Vec::new(),
+            scale_source: layer.scale_source,
             assets,
             hash,
         })

@@ -15,6 +15,7 @@ use glam::{DAffine3, DVec3, Vec3};
 use super::{leaf, uses_splat_colliders};
 use crate::cache::{cached, hash_of};
 use crate::collider::{self, GENERATOR, Generated, Recipe};
+use crate::hints::Hints;
 use crate::library::Packed;
 use crate::stats::quantile;
 use crate::survey::Survey;
@@ -36,7 +37,7 @@ struct Sources {
     shown: Scenery,
     /// What is levelled and walked on, which may be another level than any that is shown.
     floor: Arc<SplatCloud>,
-    usual_up: DVec3,
+    hints: Hints,
     notes: Vec<Problem>,
     assets: Vec<(String, ContentHash)>,
 }
@@ -51,13 +52,14 @@ impl Library {
         let baked =
             layer.colliders.iter().flatten().filter(|it| it.kind == ColliderKind::Splat).find_map(|it| it.url.as_ref());
         let needs_floor = baked.is_none() && (uses_splat_colliders(blueprint) || layer.spawn_point.is_none());
-        let Sources { shown, floor, usual_up, mut notes, mut assets } =
+        let Sources { shown, floor, hints, mut notes, mut assets } =
             self.read(splat, blueprint, needs_floor, progress)?;
         let cloud = &*floor;
 
         progress(Stage::Level, 0.5)?;
         let survey = Survey::of(cloud);
-        let transform = stand_up(blueprint, &survey, usual_up, &mut notes);
+        let hints = if blueprint.bare { self.with_sidecars(&splat.url, hints) } else { hints };
+        let transform = stand_up(blueprint, &survey, hints.up, &mut notes);
         let space_from_cloud = transform.to_affine() * DAffine3::from_translation(cloud.origin);
 
         progress(Stage::Colliders, 0.0)?;
@@ -102,7 +104,7 @@ impl Library {
             false => library.pack(url, progress),
         };
         let streamed = stream_at(shown_url)?.map(|stream| stream.scenery(library, progress)).transpose()?;
-        let Packed { cloud, dropped, usual_up } = match stream_at(floor_url)? {
+        let Packed { cloud, dropped, hints } = match stream_at(floor_url)? {
             Some(stream) => stream.floor(library, needs_floor, progress)?,
             None => read(floor_url)?,
         };
@@ -117,7 +119,7 @@ impl Library {
         let mut assets = vec![(shown_url.to_owned(), shown.hash), (floor_url.to_owned(), floor.hash)];
         assets.dedup();
         let notes = Vec::from_iter(dropped_note(dropped).map(|note| note.in_file(floor_url)));
-        Ok(Sources { shown, floor, usual_up, notes, assets })
+        Ok(Sources { shown, floor, hints, notes, assets })
     }
 }
 

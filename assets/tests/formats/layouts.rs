@@ -102,7 +102,7 @@ fn an_spz_tree_gives_its_leaves_with_or_without_its_gzip_layer() {
     gzip.write_all(&spz_tree()).unwrap();
     for bytes in [gzip.finish().unwrap(), spz_tree()] {
         let decoded = Folder::of("tree.spz", bytes).decode().unwrap();
-        assert_eq!((decoded.header.rows, decoded.header.usual_up), (1, DVec3::Z));
+        assert_eq!((decoded.header.rows, decoded.header.hints.up), (1, DVec3::Z));
         assert_eq!((decoded.splats[0].position, decoded.splats[0].opacity), (vec3(1.0, -2.0, 0.5), 0.8));
     }
 }
@@ -140,7 +140,7 @@ fn gltf_primitives_are_brought_into_the_frame_of_the_first() {
     );
     assert_near(second.position, vec3(12.0, 4.0, 6.0));
     assert_near(second.scale, 2.0 * first.scale);
-    assert!(decoded.header.usual_up.abs_diff_eq(DVec3::Z, 1e-6));
+    assert!(decoded.header.hints.up.abs_diff_eq(DVec3::Z, 1e-6));
 }
 
 #[test]

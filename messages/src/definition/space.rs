@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Cinematic, Connector, CustomLayer, Dialogue, Import, Lighting, Voice};
+use crate::detection::ScaleSource;
 use crate::geometry::{Pose, Transform};
 use crate::hyper::Point;
 
@@ -52,6 +53,9 @@ pub struct BaseLayer {
     pub splat: Option<SplatReference>,
     /// Takes the capture's file frame to the space frame.
     pub transform: Transform,
+    /// Where the scale in `transform` came from. It is a record, and changes nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scale_source: Option<ScaleSource>,
     /// 3, or 4 for a space that has a W axis and no capture. By default, 3.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 3, max = 4))]

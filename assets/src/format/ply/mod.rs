@@ -38,8 +38,8 @@ pub(super) fn open(file: &Blob) -> Result<Capture> {
 fn heed(comment: &str, header: &mut Header) {
     match comment.to_lowercase().replace(' ', "").as_str() {
         "splatrendermode:mip" | "postshot.anti_aliasing=1" => header.filter = Filter::Antialiased,
-        "verticalaxis:x" => header.usual_up = DVec3::X,
-        "verticalaxis:z" => header.usual_up = DVec3::NEG_Z,
+        "verticalaxis:x" => header.hints.up = DVec3::X,
+        "verticalaxis:z" => header.hints.up = DVec3::NEG_Z,
         _ => {}
     }
 }

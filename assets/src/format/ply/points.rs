@@ -12,6 +12,7 @@ use super::survey_origin;
 use super::table::{Column, Table, triple};
 use super::vertices::position;
 use crate::format::{BATCH_SPLATS, Batch, Capture, Header, Rows, ready};
+use crate::hints::Hints;
 use crate::stats::quantile;
 
 const COLOUR_NAMES: [[&str; 3]; 3] =
@@ -40,7 +41,7 @@ pub(super) fn open(table: Table) -> Result<Capture> {
         _ if brightest <= 255.0 => 255.0,
         _ => 65535.0,
     };
-    let header = Header { origin, usual_up: DVec3::Z, ..Header::new("ply", table.len(), 0) };
+    let header = Header { origin, hints: Hints::of_format(DVec3::Z), ..Header::new("ply", table.len(), 0) };
     let radius = 0.6 * spacing(&sample, table.len());
     Ok(Capture::new(header, vec![ready(Points { table, origin, xyz, colour, white, radius })]))
 }
