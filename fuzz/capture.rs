@@ -1,4 +1,4 @@
-//! Decodes and packs a capture of any format.
+//! Decodes and packs a capture of any format, and reads its sidecars.
 
 #![no_main]
 
@@ -6,6 +6,13 @@ use enfilade_fuzz::{mutate, unbundle};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((library, url)) = unbundle(input) else { return };
+    if let Ok(capture) = library.capture(&url) {
+        let hints = library.with_sidecars(&url, capture.header.hints, &mut Vec::new());
+        assert!(hints.up.is_normalized());
+        for camera in hints.cameras.iter().chain(&hints.first_view) {
+            assert!(camera.position.is_finite() && camera.forward.is_finite() && camera.up.is_finite());
+        }
+    }
     if let Ok(scenery) = library.scenery(&url, false, &|_, _| Ok(())) {
         assert!(scenery.origin.is_finite());
         scenery.supplies().for_each(|supply| _ = library.piece(supply));

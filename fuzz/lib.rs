@@ -2,11 +2,13 @@
 
 mod mutation;
 
+use std::collections::BTreeSet;
 use std::io::Write;
+use std::path::Path;
 use std::sync::Arc;
 
 use enfilade_assets::Library;
-use enfilade_assets::source::{Blob, Files};
+use enfilade_assets::source::{Blob, Files, Listing};
 use enfilade_messages::{Code, Problem, Result};
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -45,6 +47,12 @@ impl Files for Bundle {
         }
         let mut gzip = GzEncoder::new(Vec::new(), Compression::none());
         Ok(Blob::from_vec(url, gzip.write_all(bytes).and_then(|()| gzip.finish()).expect("it is in memory")))
+    }
+
+    fn list(&self, folder: &str) -> Option<Listing> {
+        let inside = self.0.iter().filter_map(|(name, _)| Path::new(name).strip_prefix(folder).ok()?.iter().next());
+        let names: BTreeSet<String> = inside.map(|name| name.to_string_lossy().into_owned()).collect();
+        (!names.is_empty()).then(|| Listing { folder: folder.to_owned(), names: names.into_iter().collect() })
     }
 }
 

@@ -8,6 +8,11 @@ pub(crate) const MAX_SPLATS: u64 = 250_000_000;
 /// The most bytes in a JSON file, or in the JSON part of a GLB.
 pub(crate) const MAX_JSON_BYTES: u64 = 32 << 20;
 
+/// The most images in a COLMAP model.
+const MAX_CAMERAS: u64 = 1_000_000;
+/// The most bytes in COLMAP's `images.txt`, which has to be read from end to end.
+pub(crate) const MAX_COLMAP_TEXT_BYTES: u64 = 2 << 30;
+
 /// The most boxes that may be erased from one capture.
 pub(crate) const MAX_ERASED: usize = 256;
 /// The most scans that a folder may have, to be made a world. Each is tried against every other.
@@ -75,6 +80,15 @@ pub(crate) fn splat_count(count: u64) -> Result<usize> {
         return Err(Problem::new(Code::TooLarge, message));
     }
     Ok(count as usize)
+}
+
+/// Refuses a COLMAP model of so many images.
+pub(crate) fn camera_count(count: u64) -> Result<()> {
+    if count > MAX_CAMERAS {
+        let message = format!("it claims {count} images, and the limit is {MAX_CAMERAS}");
+        return Err(Problem::new(Code::TooLarge, message));
+    }
+    Ok(())
 }
 
 /// Refuses data that takes `stored` bytes on disk and claims to hold `expanded`.

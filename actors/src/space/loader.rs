@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use enfilade_assets::source::{Blob, Files, ReadAt};
+use enfilade_assets::source::{Blob, Files, Listing, ReadAt};
 use enfilade_messages::definition::Blueprint;
 use enfilade_messages::event::Stage;
 use enfilade_messages::place::PlaceHandle;
@@ -125,6 +125,10 @@ impl Files for Reporter {
         self.files().insert(url.to_owned(), false);
         self.report(Progress::default())?;
         file.map(|file| Blob::new(file.name(), WatchedFile(self.clone(), file.clone()), file.size()))
+    }
+
+    fn list(&self, folder: &str) -> Option<Listing> {
+        self.job.library.files.list(folder)
     }
 
     fn renew(&self) {

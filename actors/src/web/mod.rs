@@ -11,7 +11,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use derive_setters::Setters;
-use enfilade_assets::source::{Blob, Disk, Files, Watcher, is_remote};
+use enfilade_assets::source::{Blob, Disk, Files, Listing, Watcher, is_remote};
 use enfilade_messages::settings::Loading;
 use enfilade_messages::{Code, Problem, Result};
 use entry::Entry;
@@ -117,6 +117,10 @@ impl Files for Web {
         } else {
             Disk.open(url)
         }
+    }
+
+    fn list(&self, folder: &str) -> Option<Listing> {
+        Disk.list(folder)
     }
 
     fn doubt(&self, url: &str) -> bool {

@@ -1,10 +1,11 @@
 //! The cameras of a path: a cinematic's, or those that a capture was trained from.
 
+use enfilade_assets::hints::affine_from_rows;
 use enfilade_assets::{Library, json, suggest};
 use enfilade_messages::definition::{Cinematic, Keyframe};
 use enfilade_messages::{Code, Problem, Result};
 use enfilade_render::Camera;
-use glam::{DAffine3, DMat4, DVec3, Vec2};
+use glam::{DVec3, Vec2};
 use serde::Deserialize;
 
 use super::Args;
@@ -100,12 +101,9 @@ impl Shot {
     /// Its pose is in the frame of the capture's file. Distortion is left out.
     fn camera(&self, shared: Lens, set: &Set, args: &Args) -> Result<Camera> {
         let invalid = |message: &str| Problem::new(Code::Invalid, message);
-        let &[x, y, z] = self
-            .transform_matrix
-            .first_chunk()
+        let file_from_camera = affine_from_rows(&self.transform_matrix)
             .ok_or_else(|| invalid("its transform_matrix needs three rows or four"))?;
-        let pose = set.scene_from_file()
-            * DAffine3::from_mat4(DMat4::from_cols_array_2d(&[x, y, z, [0.0, 0.0, 0.0, 1.0]]).transpose());
+        let pose = set.scene_from_file() * file_from_camera;
         let (like, key) =
             (aimed(set.base.camera, pose.translation, -pose.z_axis, pose.y_axis), |key: fn(Lens) -> Option<f32>| {
                 key(self.lens).or(key(shared))

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use enfilade_actors::{Log, Options, Replay};
-use enfilade_assets::source::{Blob, Files, is_remote};
+use enfilade_assets::source::{Blob, Files, Listing, is_remote};
 use enfilade_messages::{Code, Problem, Result};
 use serde_json::json;
 
@@ -88,5 +88,13 @@ impl Files for AsRecorded {
         let (then, file) = (then.to_string_lossy(), self.files.open(&then.to_string_lossy())?);
         let name = file.name().replacen(&*then, url, 1);
         Ok(Blob::new(&name, file.clone(), file.size()))
+    }
+
+    fn list(&self, folder: &str) -> Option<Listing> {
+        let then = self.folder.join(folder);
+        if is_remote(folder) || !then.exists() {
+            return self.files.list(folder);
+        }
+        self.files.list(&then.to_string_lossy())
     }
 }

@@ -1,7 +1,7 @@
 //! Splats in glTF: `KHR_gaussian_splatting`, its earlier drafts, and its SPZ compression.
 //!
 //! The file frame is that of the first splat primitive, so its numbers are kept as they are stored. Other primitives
-//! are moved into that frame, and the node that holds it says which way is up.
+//! are moved into that frame, and the nodes that hold it say how that frame is placed.
 
 use std::cell::LazyCell;
 use std::f32::consts::PI;
@@ -9,12 +9,13 @@ use std::ops::Range;
 
 use enfilade_messages::splat::{Splat, sh_basis};
 use enfilade_messages::{Code, Problem, Result};
-use glam::{Affine3A, DAffine3, DVec3, DVec4, Mat3, Quat, Vec3};
+use glam::{Affine3A, DAffine3, DVec4, Mat3, Quat, Vec3};
 
 use super::spz::Spz;
 use super::{BATCH_SPLATS, Batch, Capture, Header, Rows, corrupt, ready};
 use crate::bytes::vec3;
 use crate::gltf::{Accessor, Gltf, Primitive};
+use crate::hints::Hints;
 use crate::limits;
 use crate::source::{Blob, Files};
 
@@ -27,7 +28,10 @@ const SPZ_POINTERS: [&str; 3] = [
 pub(super) fn open(files: &dyn Files, file: &Blob) -> Result<Capture> {
     let gltf = Gltf::open(files, file)?;
     let mut header = Header::new("glb", 0, 0);
-    let (mut file_from_scene, mut parts, stored, mut expanded) = (None, Vec::new(), gltf.stored(), 0);
+    let stored = gltf.stored();
+    let mut expanded = 0;
+    let mut parts = Vec::new();
+    let mut scene_from_file = None;
     for (scene_from_node, primitive) in gltf.primitives()? {
         let spz_view = SPZ_POINTERS.iter().find_map(|pointer| primitive.extensions.pointer(pointer)?.as_u64());
         let (own, rows): (Header, Box<dyn Rows>) = if let Some(view) = spz_view {
@@ -46,13 +50,13 @@ pub(super) fn open(files: &dyn Files, file: &Blob) -> Result<Capture> {
         limits::expansion(stored, expanded)?;
         header.sh_degree = header.sh_degree.max(own.sh_degree);
         header.filter = own.filter;
-        let file_from_node = *file_from_scene.get_or_insert_with(|| scene_from_node.inverse()) * scene_from_node;
+        let file_from_node = scene_from_file.get_or_insert(scene_from_node).inverse() * scene_from_node;
         parts.push(ready(Placed { rows, motion: Motion::of(file_from_node) }));
     }
-    let file_from_scene = file_from_scene.ok_or_else(|| {
+    let scene_from_file = scene_from_file.ok_or_else(|| {
         Problem::new(Code::NotACapture, "it is a glTF model with no KHR_gaussian_splatting primitive")
     })?;
-    header.hints.up = file_from_scene.transform_vector3(DVec3::Y).normalize_or(DVec3::Y);
+    header.hints = Hints::of_gltf_node(scene_from_file);
     Ok(Capture::new(header, parts))
 }
 
@@ -213,6 +217,8 @@ fn harmonic_rotation(turn: Mat3) -> [[f32; 15]; 15] {
 
 #[cfg(test)]
 mod tests {
+    use glam::DVec3;
+
     use super::*;
 
     #[test]

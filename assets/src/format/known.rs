@@ -78,3 +78,8 @@ pub(super) enum Sign {
 pub fn extensions() -> impl Iterator<Item = &'static str> {
     FORMATS.iter().flat_map(|format| format.extensions).copied()
 }
+
+/// Whether `name` is what a tool calls the point cloud that training starts from, which it leaves near the capture.
+pub(crate) fn is_sparse_cloud(name: &str) -> bool {
+    ["input.ply", "points3D.ply", "points3d.ply", "sparse_pc.ply"].contains(&name)
+}

@@ -25,6 +25,7 @@ use enfilade_messages::splat::Filter;
 use enfilade_messages::{Code, Problem, Result};
 use glam::{DVec3, Quat};
 pub use known::extensions;
+pub(crate) use known::is_sparse_cloud;
 use rayon::prelude::*;
 use retouch::Retouch;
 use sniff::Kind;

@@ -7,7 +7,7 @@ use std::ops::Range;
 use enfilade_messages::splat::{Filter, Splat, sh_count, smallest_three};
 use enfilade_messages::{Code, Problem, Result};
 use flate2::bufread::MultiGzDecoder;
-use glam::{DVec3, Quat, Vec3};
+use glam::{DMat3, DVec3, Quat, Vec3};
 use rayon::prelude::*;
 
 use super::{Batch, Capture, Header, Rows, corrupt, ready, unit_byte, unsupported};
@@ -125,7 +125,7 @@ impl Spz {
     pub(super) fn header(&self) -> Header {
         Header {
             filter: if self.layout.flags & ANTIALIASED == 0 { Filter::Classic } else { Filter::Antialiased },
-            hints: Hints::of_format(self.declared_up().unwrap_or(DVec3::Y)),
+            hints: self.declared_axes().map_or(Hints::of_format(DVec3::Y), Hints::of_axes),
             ..Header::new("spz", (0..self.len()).filter(|&row| self.is_leaf(row)).count(), self.layout.sh_degree)
         }
     }
@@ -135,18 +135,14 @@ impl Spz {
         self.columns.iter().chain([&self.extensions]).map(|bytes| bytes.len() as u64).sum()
     }
 
-    fn declared_up(&self) -> Option<DVec3> {
+    /// The axes that the `SPZ_ADOBE_coordinate_system` extension names.
+    fn declared_axes(&self) -> Option<DMat3> {
         let mut records = (self.layout.flags & HAS_EXTENSIONS != 0).then_some(self.extensions.as_slice())?;
         loop {
             let (head, rest) = records.split_at_checked(8)?;
             let (payload, rest) = rest.split_at_checked(u32_at(head, 4) as usize)?;
             if u32_at(head, 0) == FRAME_EXTENSION && payload.len() >= 4 {
-                return match u32_at(payload, 0) {
-                    1 | 2 | 5 | 6 => Some(DVec3::NEG_Y),
-                    9 | 10 | 13 | 14 => Some(DVec3::NEG_Z),
-                    11 | 12 | 15 | 16 => Some(DVec3::Z),
-                    _ => None,
-                };
+                return coordinate_system(u32_at(payload, 0));
             }
             records = rest;
         }
@@ -203,6 +199,24 @@ impl Rows for Spz {
         }
         Ok(())
     }
+}
+
+/// The directions of X, Y and Z in one of SPZ's sixteen coordinate systems, in a frame that is right, up and back.
+fn coordinate_system(number: u32) -> Option<DMat3> {
+    const SYSTEMS: [&[u8; 3]; 16] = [
+        b"LDB", b"RDB", b"LUB", b"RUB", b"LDF", b"RDF", b"LUF", b"RUF", b"LFD", b"RFD", b"LFU", b"RFU", b"LBD", b"RBD",
+        b"LBU", b"RBU",
+    ];
+    let letters = SYSTEMS.get(number.checked_sub(1)? as usize)?;
+    let [x, y, z] = letters.map(|letter| match letter {
+        b'R' => DVec3::X,
+        b'L' => DVec3::NEG_X,
+        b'U' => DVec3::Y,
+        b'D' => DVec3::NEG_Y,
+        b'B' => DVec3::Z,
+        _ => DVec3::NEG_Z,
+    });
+    Some(DMat3::from_cols(x, y, z))
 }
 
 /// The next `size` bytes of a stream.

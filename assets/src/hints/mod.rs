@@ -1,10 +1,16 @@
 //! What a capture's file, and the files beside it, say about how it stands.
 
+mod camera;
+mod comments;
+mod geodetic;
+mod placement;
+mod sidecar;
+
+pub use camera::affine_from_rows;
 use enfilade_messages::geometry::Transform;
+pub(crate) use geodetic::survey_up;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
-
-use crate::Library;
 
 /// What is known of a capture's frame before its splats are looked at. Everything is in the file frame.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,6 +28,17 @@ pub struct Hints {
     pub cameras: Vec<CameraPose>,
     /// The view that the capture is meant to open with.
     pub first_view: Option<CameraPose>,
+    /// The trainer that the file names, which decides what frame a dataset beside it is in.
+    pub exporter: Option<Exporter>,
+}
+
+/// A trainer that names itself in its files.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Exporter {
+    /// nerfstudio levels, centres and scales its dataset.
+    Nerfstudio,
+    /// Brush keeps its dataset's frame.
+    Brush,
 }
 
 /// What says which way is up in a file, from the weakest source to the strongest.
@@ -56,13 +73,12 @@ impl Hints {
             metres_per_unit: None,
             cameras: Vec::new(),
             first_view: None,
+            exporter: None,
         }
     }
-}
 
-impl Library {
-    /// Adds what the files beside the capture at `url` say to the hints that its own file gave.
-    pub(crate) fn with_sidecars(&self, _url: &str, embedded: Hints) -> Hints {
-        embedded
+    /// The hints of a file that states its own up and unit.
+    pub(crate) fn declared(up: DVec3, metres_per_unit: f64) -> Self {
+        Self { up_source: UpSource::Declared, metres_per_unit: Some(metres_per_unit), ..Self::of_format(up) }
     }
 }

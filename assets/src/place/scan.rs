@@ -58,7 +58,7 @@ impl Library {
 
         progress(Stage::Level, 0.5)?;
         let survey = Survey::of(cloud);
-        let hints = if blueprint.bare { self.with_sidecars(&splat.url, hints) } else { hints };
+        let hints = if blueprint.bare { self.with_sidecars(&splat.url, hints, &mut notes) } else { hints };
         let transform = stand_up(blueprint, &survey, hints.up, &mut notes);
         let space_from_cloud = transform.to_affine() * DAffine3::from_translation(cloud.origin);
 

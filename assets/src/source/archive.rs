@@ -1,5 +1,6 @@
 //! The files inside a zip, named as if it were a folder.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufReader, Read};
 use std::sync::Mutex;
 
@@ -7,7 +8,7 @@ use enfilade_messages::{Code, Problem, Result};
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
-use super::{Blob, Files, extension};
+use super::{Blob, Files, Listing, extension};
 use crate::{format, limits};
 
 /// A zip file.
@@ -41,7 +42,12 @@ impl Archive {
         let indexes: Vec<&str> = files().filter(|url| url.ends_with("/lod-meta.json")).collect();
         // An LCC is picked out only to be told how to convert it.
         let is_named_so = |url: &str| format::extensions().chain(["lcc"]).any(|known| known == extension(url));
-        let named: Vec<&str> = files().filter(|url| url.ends_with("/meta.json") || is_named_so(url)).collect();
+        let mut named: Vec<&str> = files().filter(|url| url.ends_with("/meta.json") || is_named_so(url)).collect();
+        // A trainer's output folder also holds the point cloud that it started from.
+        let is_trained = |url: &&str| !url.rsplit('/').next().is_some_and(format::is_sparse_cloud);
+        if named.iter().any(is_trained) {
+            named.retain(is_trained);
+        }
         let any: Vec<&str> = files().collect();
         match (indexes.as_slice(), named.as_slice(), any.as_slice()) {
             ([only], ..) | ([], [only], _) | ([], [], [only]) => Ok(only),
@@ -91,6 +97,14 @@ impl Files for Archive {
             .ok_or_else(|| Problem::new(Code::Unreadable, "the zip has no such entry"))
             .and_then(|index| self.unpack(index, &url))
             .map_err(|problem| problem.in_file(&url))
+    }
+
+    fn list(&self, folder: &str) -> Option<Listing> {
+        let folder = folder.replace('\\', "/");
+        let prefix = format!("{folder}/");
+        let inside = self.urls.iter().filter_map(|url| url.strip_prefix(&prefix)?.split('/').next());
+        let names: BTreeSet<&str> = inside.filter(|name| !name.is_empty()).collect();
+        (!names.is_empty()).then(|| Listing { folder, names: names.into_iter().map(str::to_owned).collect() })
     }
 }
 

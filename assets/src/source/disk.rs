@@ -11,7 +11,7 @@ use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 
 use super::url::{INDEX_FILES, is_remote};
-use super::{Blob, Files, ReadAt};
+use super::{Blob, Files, Listing, ReadAt};
 
 /// Dates a cache's file, so that those used longest ago can be deleted. Windows dates only one that is open for writing.
 pub fn set_used(path: &Path, when: SystemTime) -> io::Result<()> {
@@ -49,6 +49,17 @@ impl Files for Disk {
             return Err(fail(Code::Unreadable, "it is a pipe or a device; save its contents to a file first"));
         }
         Ok(Blob::new(url, Mutex::new(File::open(url).map_err(unreadable)?), metadata.len()))
+    }
+
+    fn list(&self, folder: &str) -> Option<Listing> {
+        if folder.contains("://") {
+            return None;
+        }
+        // The full path has the names of the folders above, which a relative one may lack.
+        let path = fs::canonicalize(Path::new(".").join(folder)).ok()?;
+        let entries = fs::read_dir(&path).ok()?.flatten();
+        let names = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        Some(Listing { folder: path.into_os_string().into_string().ok()?, names })
     }
 }
 

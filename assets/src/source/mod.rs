@@ -45,6 +45,15 @@ pub use self::{
 /// error from it ends the fetch.
 pub type Watcher<'a> = &'a dyn Fn(u64, Option<u64>) -> Result<()>;
 
+/// What a folder holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Listing {
+    /// Where the folder was found. Its files are opened, and the folders around it listed, by paths made from this.
+    pub folder: String,
+    /// The names of its files and folders, in any order.
+    pub names: Vec<String>,
+}
+
 /// A way to ask for a file.
 pub trait Files: Send + Sync {
     /// Opens the file at `url`. The blob's name is where it was found, which relative URLs in it start from.
@@ -53,6 +62,11 @@ pub trait Files: Send + Sync {
     /// Makes one attempt at opening it, for a caller who does its own waiting and retrying.
     fn fetch(&self, url: &str, _watcher: Watcher<'_>) -> Result<Blob> {
         self.open(url)
+    }
+
+    /// Lists a folder, if this source can. A capture's cameras are looked for only in folders that can be listed.
+    fn list(&self, _folder: &str) -> Option<Listing> {
+        None
     }
 
     /// Is told that the file at `url` made no sense. Says whether it may have been cut short on its way, in which case

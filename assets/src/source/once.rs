@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use enfilade_messages::Result;
 
-use super::{Blob, Files};
+use super::{Blob, Files, Listing};
 use crate::Library;
 
 struct Once {
@@ -17,6 +17,10 @@ impl Files for Once {
     fn open(&self, url: &str) -> Result<Blob> {
         let open = || self.source.open(url);
         if url == self.url { self.file.get_or_init(open).clone() } else { open() }
+    }
+
+    fn list(&self, folder: &str) -> Option<Listing> {
+        self.source.list(folder)
     }
 }
 

@@ -1,6 +1,7 @@
 //! PLY in its three meanings: trained splats, PlayCanvas's compressed splats, and plain point clouds.
 
 mod compressed;
+mod frame;
 mod header;
 mod points;
 mod table;
@@ -12,7 +13,7 @@ use glam::DVec3;
 use header::PlyHeader;
 use table::{Column, Table};
 
-use super::{Capture, Header, corrupt, unsupported};
+use super::{Capture, corrupt, unsupported};
 use crate::source::Blob;
 
 pub(super) fn open(file: &Blob) -> Result<Capture> {
@@ -30,18 +31,19 @@ pub(super) fn open(file: &Blob) -> Result<Capture> {
     } else {
         points::open(vertex)?
     };
-    ply.comments.iter().for_each(|comment| heed(comment, &mut capture.header));
+    if ply.comments.iter().any(|comment| says_antialiased(comment)) {
+        capture.header.filter = Filter::Antialiased;
+    }
+    capture.header.hints.read_comments(ply.comments.iter().map(String::as_str));
+    if let Some(hints) = frame::declared_hints(file, &ply, &capture) {
+        capture.header.hints = hints;
+    }
     Ok(capture)
 }
 
-/// Applies a comment that a trainer left to say how the file is to be read.
-fn heed(comment: &str, header: &mut Header) {
-    match comment.to_lowercase().replace(' ', "").as_str() {
-        "splatrendermode:mip" | "postshot.anti_aliasing=1" => header.filter = Filter::Antialiased,
-        "verticalaxis:x" => header.hints.up = DVec3::X,
-        "verticalaxis:z" => header.hints.up = DVec3::NEG_Z,
-        _ => {}
-    }
+/// Whether a comment is Brush's or Postshot's mark of an antialiased capture.
+fn says_antialiased(comment: &str) -> bool {
+    matches!(comment.to_lowercase().replace(' ', "").as_str(), "splatrendermode:mip" | "postshot.anti_aliasing=1")
 }
 
 /// The `f_rest_*` columns, as the red, green and blue of each coefficient, and the degree that they make.

@@ -14,6 +14,7 @@ use rayon::prelude::*;
 use super::meta::{Attribute, Lookup, Meta};
 use crate::bytes::vec3;
 use crate::format::{Batch, Rows, corrupt, quat_wxyz, sigmoid, unit_byte, unsupported};
+use crate::hints::Hints;
 use crate::source::{Blob, Files, resolve};
 use crate::{json, limits};
 
@@ -34,6 +35,7 @@ pub(super) struct Sog {
     pub count: usize,
     pub sh_degree: u8,
     pub filter: Filter,
+    pub hints: Hints,
     /// Each image's URL, and what it took on disk.
     pub stored: Vec<(String, u64)>,
     pub expanded: u64,
@@ -118,7 +120,7 @@ impl Sog {
                 return Err(corrupt(format!("it has {pixels} pixels for a count of {count} splats")).in_file(url));
             }
         }
-        Ok(Self { count, sh_degree, filter: meta.filter(), stored, expanded, files, urls, coding })
+        Ok(Self { count, sh_degree, filter: meta.filter(), hints: meta.hints(), stored, expanded, files, urls, coding })
     }
 
     pub(super) fn load(&self) -> Result<Arc<dyn Rows>> {

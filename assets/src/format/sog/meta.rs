@@ -2,9 +2,11 @@
 
 use enfilade_messages::Result;
 use enfilade_messages::splat::Filter;
+use glam::DVec3;
 use serde::Deserialize;
 
 use crate::format::corrupt;
+use crate::hints::Hints;
 
 #[derive(Deserialize)]
 pub(super) struct Meta {
@@ -13,6 +15,9 @@ pub(super) struct Meta {
     model: Option<String>,
     #[serde(default)]
     antialias: bool,
+    /// The comments of the PLY that it was made from. Nothing depends on them, so their type is not enforced.
+    #[serde(default)]
+    comments: serde_json::Value,
     pub means: Attribute,
     pub scales: Attribute,
     pub quats: Attribute,
@@ -26,10 +31,22 @@ impl Meta {
         self.count.or(self.means.shape.first().copied()).ok_or_else(|| corrupt("it has no count of splats"))
     }
 
+    pub(super) fn hints(&self) -> Hints {
+        comment_hints(&self.comments)
+    }
+
     pub(super) fn filter(&self) -> Filter {
         let is_antialiased = self.antialias || self.model.as_deref() == Some("antialiased");
         if is_antialiased { Filter::Antialiased } else { Filter::Classic }
     }
+}
+
+/// The hints in the `comments` of a `meta.json` or a `lod-meta.json`, which only splat-transform writes.
+pub(super) fn comment_hints(comments: &serde_json::Value) -> Hints {
+    let mut hints = Hints::of_format(DVec3::NEG_Y);
+    hints.read_comments(comments.as_array().into_iter().flatten().filter_map(serde_json::Value::as_str));
+    hints.mark_converted();
+    hints
 }
 
 #[derive(Default, Deserialize)]

@@ -12,11 +12,13 @@ use images::Sog;
 use set::Set;
 
 use super::{Capture, Header, Part};
+use crate::hints::Hints;
 use crate::limits;
 use crate::source::{Blob, Files};
 
 pub(super) fn open(files: Arc<dyn Files>, index: &Blob) -> Result<Capture> {
-    combine("sog", vec![Sog::open(files, index)?])
+    let sog = Sog::open(files, index)?;
+    combine("sog", sog.hints.clone(), vec![sog])
 }
 
 /// Opens the finest level of a streamed set.
@@ -25,8 +27,8 @@ pub(super) fn open_streamed(files: &Arc<dyn Files>, index: &Blob) -> Result<Capt
     set.open(files, set.levels().into_keys().next().unwrap_or(0))
 }
 
-fn combine(format: &'static str, pieces: Vec<Sog>) -> Result<Capture> {
-    let header = header(format, &pieces)?;
+fn combine(format: &'static str, hints: Hints, pieces: Vec<Sog>) -> Result<Capture> {
+    let header = Header { hints, ..header(format, &pieces)? };
     Ok(Capture::new(header, pieces.into_iter().map(|piece| Box::new(move || piece.load()) as Part).collect()))
 }
 

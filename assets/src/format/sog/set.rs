@@ -8,8 +8,10 @@ use enfilade_messages::Result;
 use glam::Vec3;
 use serde::Deserialize;
 
+use super::meta::comment_hints;
 use super::{Sog, combine};
 use crate::format::{BATCH_SPLATS, Batch, Capture, Header, corrupt};
+use crate::hints::Hints;
 use crate::json;
 use crate::source::{Blob, Files, resolve};
 
@@ -18,6 +20,7 @@ pub(crate) struct Set {
     pub urls: Vec<String>,
     pub environment: Option<String>,
     pub regions: Vec<Region>,
+    hints: Hints,
 }
 
 #[derive(Deserialize)]
@@ -25,6 +28,8 @@ struct Index {
     filenames: Vec<String>,
     environment: Option<String>,
     tree: Region,
+    #[serde(default)]
+    comments: serde_json::Value,
 }
 
 #[derive(Deserialize)]
@@ -59,7 +64,7 @@ impl Run {
 
 impl Set {
     pub(crate) fn read(index: &Blob) -> Result<Self> {
-        let Index { filenames, environment, tree } = json::read(index)?;
+        let Index { filenames, environment, tree, comments } = json::read(index)?;
         let (mut regions, mut pending) = (Vec::new(), vec![tree]);
         while let Some(mut region) = pending.pop() {
             pending.extend(region.children.drain(..).rev());
@@ -75,7 +80,7 @@ impl Set {
         if let Some(url) = urls.iter().find(|url| !seen.insert(*url)) {
             return Err(corrupt(format!("it lists {url} twice")));
         }
-        Ok(Self { urls, environment: environment.map(url_of).transpose()?, regions })
+        Ok(Self { urls, environment: environment.map(url_of).transpose()?, regions, hints: comment_hints(&comments) })
     }
 
     /// How many splats each level has, finest first.
@@ -92,7 +97,8 @@ impl Set {
         // A file belongs to one level and is exactly covered by its regions' runs, so whole files are enough.
         let wanted = BTreeSet::from_iter(self.regions.iter().filter_map(|region| Some(region.lods.get(&level)?.file)));
         let urls = wanted.into_iter().map(|file| &self.urls[file]).chain(&self.environment);
-        combine("streamed-sog", urls.map(|url| Sog::open(files.clone(), &files.open(url)?)).collect::<Result<_>>()?)
+        let pieces = urls.map(|url| Sog::open(files.clone(), &files.open(url)?)).collect::<Result<_>>()?;
+        combine("streamed-sog", self.hints.clone(), pieces)
     }
 }
 
