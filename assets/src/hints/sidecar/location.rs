@@ -9,8 +9,8 @@ use crate::source::{Archive, Files, extension};
 
 /// The files that stand for the folder of a streamed set or a loose SOG.
 const SET_INDEXES: [&str; 2] = ["lod-meta.json", "meta.json"];
-/// The stems that trainers and viewers give a capture, less the number of a checkpoint.
-const DEFAULT_STEMS: [&str; 5] = ["point_cloud", "splat", "export", "scene", "index"];
+/// The stems that trainers, COLMAP and viewers give a capture, less the number of a checkpoint.
+const DEFAULT_STEMS: [&str; 6] = ["point_cloud", "splat", "export", "fused", "scene", "index"];
 
 /// A folder in which a capture is a file or, if it is a set of files, a subfolder.
 pub(super) struct Location {

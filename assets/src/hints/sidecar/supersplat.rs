@@ -34,10 +34,13 @@ pub(super) fn first_view(folder: &Folder) -> Result<Option<CameraPose>> {
         Err(_) if folder.open_with_key(FILE, &["animTracks", "startAnim", "initial"])?.is_none() => return Ok(None),
         Err(problem) => return Err(problem),
     };
-    let (field, camera) = match settings["version"].as_u64() {
-        Some(2) => ("cameras[0].initial", &settings["cameras"][0]["initial"]),
-        None if settings["background"].is_object() => ("camera", &settings["camera"]),
-        _ => return Ok(None),
+    let (field, camera) = if settings["version"] == 2 && settings["cameras"].is_array() {
+        ("cameras[0].initial", &settings["cameras"][0]["initial"])
+    } else if settings["background"].is_object() {
+        // Version 1 has no version number, but always has a background.
+        ("camera", &settings["camera"])
+    } else {
+        return Ok(None);
     };
     if camera["position"].is_null() || camera["target"].is_null() {
         return Ok(None);
