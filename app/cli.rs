@@ -80,9 +80,9 @@ pub(crate) enum Subcommand {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Corrections")]
 pub(crate) struct Corrections {
-    /// Which of the file's axes is up: x, y, z, -x, -y or -z [default: detected]
-    #[arg(long, value_name = "AXIS", allow_hyphen_values = true)]
-    up: Option<Axis>,
+    /// Which way is up in the file: x, y, z, -x, -y, -z, or a vector X,Y,Z [default: detected]
+    #[arg(long, value_name = "AXIS", value_parser = direction, allow_hyphen_values = true)]
+    up: Option<DVec3>,
     /// Metres for each unit of the file [default: 1, or estimated if that is implausible]
     #[arg(long, value_name = "N", value_parser = |text: &str| number_in(text, 1e-6, 1e6), allow_hyphen_values = true)]
     scale: Option<f64>,
@@ -93,9 +93,18 @@ pub(crate) struct Corrections {
 
 impl Corrections {
     pub(crate) fn of(&self, url: &str) -> Target {
-        Target::default().with_url(url.to_owned()).with_overrides(
-            Overrides::default().with_up(self.up.map(|axis| axis.0)).with_scale(self.scale).with_spawn(self.spawn),
-        )
+        Target::default()
+            .with_url(url.to_owned())
+            .with_overrides(Overrides::default().with_up(self.up).with_scale(self.scale).with_spawn(self.spawn))
+    }
+}
+
+/// An axis, or a vector of any length but zero.
+fn direction(text: &str) -> Result<DVec3, String> {
+    if text.contains(',') {
+        vector(text)?.try_normalize().ok_or_else(|| "expected a direction, which 0,0,0 is not".to_owned())
+    } else {
+        Ok(text.parse::<Axis>()?.0)
     }
 }
 

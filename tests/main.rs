@@ -6,6 +6,7 @@ mod check;
 #[cfg(all(unix, feature = "cluster"))]
 mod cluster;
 mod commands;
+mod detection;
 mod doors;
 mod embedding;
 mod faults;

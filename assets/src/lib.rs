@@ -27,6 +27,8 @@ mod chart;
 mod collider;
 mod demo;
 #[doc(hidden)]
+pub mod detect;
+#[doc(hidden)]
 pub mod draft;
 mod edition;
 #[doc(hidden)]

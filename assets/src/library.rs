@@ -107,6 +107,16 @@ impl Library {
         Ok(self.pack(url, progress)?.cloud)
     }
 
+    /// The splats of a bare capture that it is stood up and walked by, and what is said of its frame.
+    pub fn splats_to_stand_on(&self, url: &str, notes: &mut Vec<Problem>) -> Result<(SplatCloud, Hints)> {
+        let idle = &|_, _| Ok(());
+        let packed = match self.stream_at(url)? {
+            Some(stream) => stream.floor(self, true, idle)?,
+            None => self.pack(url, idle)?,
+        };
+        Ok((packed.cloud, self.with_sidecars(url, packed.hints, notes)))
+    }
+
     pub(crate) fn pack(&self, url: &str, progress: Progress<'_>) -> Result<Packed> {
         let key = (env!("CARGO_PKG_VERSION"), DEMO_EDITION, url);
         cached(self.shelf("demo").filter(|_| url.starts_with(BUILT_IN)), &key, || {

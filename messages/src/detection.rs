@@ -4,6 +4,8 @@ use glam::DVec3;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::{Code, Problem};
+
 /// Something about a bare capture that detection could not decide. The likeliest answer has been used.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Doubt {
@@ -13,6 +15,37 @@ pub enum Doubt {
     Scale(ScaleInterval),
 }
 
+impl Doubt {
+    /// What the doubt is about: `up` or `scale`.
+    pub fn about(&self) -> &'static str {
+        match self {
+            Self::Up(_) => "up",
+            Self::Scale(_) => "scale",
+        }
+    }
+
+    /// The warning that names the doubt, and the flag for each alternative.
+    pub fn note(&self) -> Problem {
+        match self {
+            Self::Up(alternatives) => {
+                let describe = |it: &UpAlternative| format!("{} ({:.0}%)", it.flag(), 100.0 * it.probability);
+                let flags = Vec::from_iter(alternatives.iter().map(describe)).join(" or ");
+                let message = format!(
+                    "it is not clear which way is up: {flags}. The first was taken, and no scale was estimated"
+                );
+                Problem::new(Code::UpInDoubt, message)
+            }
+            Self::Scale(ScaleInterval { least, likeliest, greatest }) => {
+                let range = format!("from --scale={least} to --scale={greatest}");
+                Problem::new(
+                    Code::ScaleInDoubt,
+                    format!("its scale is uncertain: about --scale={likeliest}, but anything {range}"),
+                )
+            }
+        }
+    }
+}
+
 /// One direction that may be up.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct UpAlternative {
@@ -20,6 +53,19 @@ pub struct UpAlternative {
     pub up: DVec3,
     /// The estimated probability that this direction is up.
     pub probability: f64,
+}
+
+impl UpAlternative {
+    /// The command-line flag that chooses this direction.
+    pub fn flag(&self) -> String {
+        let axis = self.up.abs().max_position();
+        if self.up[axis].abs() == 1.0 {
+            let sign = if self.up[axis] < 0.0 { "-" } else { "" };
+            return format!("--up={sign}{}", ["x", "y", "z"][axis]);
+        }
+        let DVec3 { x, y, z } = (self.up * 1e4).round() / 1e4 + 0.0;
+        format!("--up={x},{y},{z}")
+    }
 }
 
 /// A range of scales, in metres for each unit of the file.

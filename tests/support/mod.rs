@@ -13,6 +13,8 @@ pub mod mongod;
 pub mod pair;
 pub mod plan;
 pub mod ply;
+#[allow(dead_code, unused_imports, reason = "the benchmark of cues uses the rest")]
+pub mod scene;
 pub mod server;
 #[cfg(unix)]
 pub mod shared;

@@ -3,13 +3,14 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use enfilade_assets::join::{Room, Tour};
+use enfilade_assets::join::{Correction, GroupDoubt, Room, Tour};
 use enfilade_assets::source::{extension, stem};
-use enfilade_messages::definition::Target;
+use enfilade_messages::definition::{Overrides, Target};
 use enfilade_messages::{Code, Problem, Result};
 use glam::DVec3;
+use serde_json::json;
 
-use super::Args;
+use super::{Args, doubts, from_here_all};
 use crate::commands::plan;
 use crate::output::{ProgressBar, folder_of, from_here, replace_together, say, unwritable, warn};
 use crate::painter::png;
@@ -31,31 +32,51 @@ pub(super) fn has_scans(path: &Path) -> bool {
 }
 
 pub(super) fn run(session: &Session, args: &Args) -> Result<()> {
-    if args.corrections.of("").is_corrected() {
-        return Err(Problem::new(
-            Code::Usage,
-            "--up, --scale and --spawn are for one capture; a folder takes --metric",
-        ));
-    }
+    let corrections = corrections(args)?;
     let (folder, joiner) = (Path::new(&args.splat), joiner(&session.library, session.settings.visitor));
     let (scans, world) = (scans_in(folder)?, args.output.clone().unwrap_or(folder.join("world.json")));
     fs::create_dir_all(folder_of(&world)).map_err(|error| unwritable(&world, error))?;
     let (url, bar) = (world.to_string_lossy(), ProgressBar::new());
-    let tour = joiner.tour(&scans, &url, args.metric.as_deref(), &|done| bar.show("Joining scans", done));
+    let tour = joiner.tour(&scans, &url, &corrections, &|done| bar.show("Joining scans", done));
     let tour = tour.map_err(|problem| if problem.file.is_empty() { problem.in_file(&args.splat) } else { problem })?;
     drop(bar);
     warn(&tour.notes);
+    warn(&Vec::from_iter(tour.doubts.iter().map(GroupDoubt::note)));
 
     let (picture, drafted) = (world.with_file_name(PLAN), session.reading_through(joiner.library.clone()));
     let plan = png(&plan::draw(&drafted, &Target::new(&*url), None, plan::USUAL_SIDE)?.0);
     let texts = joiner.drafts.texts();
     let files = texts.iter().map(|(url, text)| (Path::new(url), text.as_bytes())).chain([(&*picture, &*plan)]);
     let backups = replace_together(&Vec::from_iter(files), |_| true)?;
+    if args.json {
+        let describe = |GroupDoubt { scan, doubt }: &GroupDoubt| {
+            let mut described = doubts::to_json(doubt);
+            described["scan"] = json!(scan);
+            described
+        };
+        let doubts = Vec::from_iter(tour.doubts.iter().map(describe));
+        return say(json!({ "file": url, "backups": from_here_all(backups), "doubts": doubts }));
+    }
     report(&tour).iter().try_for_each(say)?;
     for backup in backups {
         say(format_args!("kept the old file as {}; nothing of it is in the new one", from_here(&backup).display()))?;
     }
     say(format_args!("wrote {url}, a space file for each scan, and {}", picture.display()))
+}
+
+fn corrections(args: &Args) -> Result<Vec<Correction>> {
+    let overrides = args.corrections.of("").overrides;
+    if overrides.spawn.is_some() {
+        return Err(Problem::new(Code::Usage, "--spawn is for one capture, and not for a folder"));
+    } else if args.scan.is_some() == (overrides == Overrides::default()) {
+        let message =
+            "for a folder, give --up or --scale together with the --scan that they describe, or give --metric";
+        return Err(Problem::new(Code::Usage, message));
+    }
+    let in_metres = Overrides::default().with_scale(Some(1.0));
+    let metric = args.metric.clone().map(|scan| Correction { scan, overrides: in_metres });
+    let described = args.scan.clone().map(|scan| Correction { scan, overrides });
+    Ok(metric.into_iter().chain(described).collect())
 }
 
 /// Each with its name, in order of that. A folder inside is a scan if it has just one, however deep, as a trainer leaves it.

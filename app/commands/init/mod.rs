@@ -1,5 +1,6 @@
 //! `enfilade init`
 
+mod doubts;
 mod folder;
 
 use std::fs;
@@ -8,9 +9,10 @@ use std::path::{Path, PathBuf};
 use enfilade_assets::source::{is_remote, relative};
 use enfilade_messages::place::Place;
 use enfilade_messages::{Code, Problem, Result};
+use serde_json::json;
 
 use crate::cli::Corrections;
-use crate::output::{folder_of, replace_keeping_backup, say};
+use crate::output::{folder_of, from_here, replace_keeping_backup, say};
 use crate::session::Session;
 
 #[derive(clap::Args)]
@@ -24,6 +26,12 @@ pub(crate) struct Args {
     /// The scan of that folder which is in metres [default: the likeliest]
     #[arg(long, value_name = "SCAN")]
     metric: Option<String>,
+    /// The scan of that folder which --up and --scale describe. Those that are joined to it follow
+    #[arg(long, value_name = "SCAN")]
+    scan: Option<String>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     corrections: Corrections,
 }
@@ -31,16 +39,27 @@ pub(crate) struct Args {
 pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     if folder::has_scans(Path::new(&args.splat)) {
         return folder::run(session, args);
-    } else if args.metric.is_some() {
-        return Err(Problem::new(Code::Usage, "--metric is for a folder of scans; give one capture a --scale"));
+    } else if args.metric.is_some() || args.scan.is_some() {
+        return Err(Problem::new(
+            Code::Usage,
+            "--metric and --scan are for a folder of scans; give one capture a --scale",
+        ));
     } else if session.library.atlas(&args.corrections.of(&args.splat))?.layers()[0].map != args.splat {
         return Err(Problem::new(Code::NotACapture, "it is a world already; name a splat file").in_file(&args.splat));
     }
     let place = session.load(&args.corrections.of(&args.splat), None)?;
     let path = args.output.clone().unwrap_or_else(|| default_path(&place));
     let backup = save(&place, &path)?;
+    if args.json {
+        let doubts = Vec::from_iter(place.doubts.iter().map(doubts::to_json));
+        return say(json!({ "file": path.to_string_lossy(), "backups": from_here_all(backup), "doubts": doubts }));
+    }
     backup.iter().try_for_each(|backup| say(format_args!("kept the old file as {}", backup.display())))?;
     say(format_args!("wrote {}", path.display()))
+}
+
+fn from_here_all(paths: impl IntoIterator<Item = PathBuf>) -> Vec<String> {
+    paths.into_iter().map(|path| from_here(&path).display().to_string()).collect()
 }
 
 /// Named after the capture, and beside it unless it is on the network.

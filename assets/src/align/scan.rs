@@ -43,7 +43,7 @@ impl Scan {
         }
         let file_from_own = DAffine3::from_translation(cloud.origin + survey.middle.as_dvec3())
             * DAffine3::from_scale(DVec3::splat(survey.spread.into()));
-        let up = survey.up(usual_up).as_vec3();
+        let up = usual_up.as_vec3();
         Self { landmarks: Landmarks::of(&levels), levels, file_from_own, up, wall_normal: survey.wall_normal(up) }
     }
 

@@ -120,6 +120,12 @@ impl Columns {
         (least.y..=most.y).flat_map(|z| (least.x..=most.x).map(move |x| IVec2::new(x, z))).filter_map(stretch).collect()
     }
 
+    /// Adds a span that overlaps none of a column's own.
+    pub(super) fn insert(&mut self, column: IVec2, span: Span) {
+        let spans = self.at_mut(column);
+        spans.insert(spans.partition_point(|other| other.top < span.top), span);
+    }
+
     /// Empties a column between two heights.
     pub(super) fn cut(&mut self, column: IVec2, bottom: f32, top: f32) {
         let ends =

@@ -1,7 +1,7 @@
 //! Turns what was captured into what should be walked on.
 
 use enfilade_messages::settings::Body;
-use glam::{IVec2, Vec3, Vec3Swizzles};
+use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 
 use super::columns::{Columns, Role, SIDES, Span};
@@ -66,8 +66,7 @@ pub(super) fn bridge_holes(columns: &mut Columns) {
             !columns.is_solid(column, plank.level - 2.0 * PIT_DEPTH, plank.level) || planks().any(is_crossed)
         };
         if let Some(&Plank { level, .. }) = planks().find(is_hole) {
-            let spans = columns.at_mut(column);
-            spans.insert(spans.partition_point(|span| span.top < level), Span::new(level - 0.02, level));
+            columns.insert(column, Span::new(level - 0.02, level));
         }
     }
 }
@@ -107,11 +106,26 @@ pub(super) fn close_gaps(columns: &mut Columns, body: &Body) {
     }
 }
 
-/// Marks all that can be walked to from `spawn`, and removes what lies well below all of that: pits with no way out.
-pub(super) fn mark_floor(columns: &mut Columns, spawn: Vec3, body: &Body) {
+/// Lays a path from `feet` towards `floor`, at the level of the feet, wherever there is nothing to stand on. A single
+/// photo shows none of the floor under its camera.
+pub(super) fn lay_path(columns: &mut Columns, feet: Vec3, floor: Vec3, body: &Body) {
+    let half_width = 3.0 * body.radius as f32;
+    let step = body.step_height as f32;
+    let way = if (floor.y - feet.y).abs() < step { (floor - feet).xz() } else { Vec2::ZERO };
+    for column in columns.all() {
+        let offset = columns.centre(column) - feet.xz();
+        let along = (offset.dot(way) / way.length_squared().max(1e-6)).clamp(0.0, 1.0);
+        if offset.distance(way * along) < half_width && !columns.is_solid(column, feet.y - step, feet.y + step) {
+            columns.insert(column, Span::new(feet.y - 0.02, feet.y));
+        }
+    }
+}
+
+/// Marks all that can be walked to from `starts`, and removes what lies well below all of that: pits with no way out.
+pub(super) fn mark_floor(columns: &mut Columns, starts: &[Vec3], body: &Body) {
     let (step, height) = (body.step_height as f32, body.height as f32);
-    let mut lowest = spawn.y;
-    let mut pending = vec![(columns.under(spawn.xz()), spawn.y)];
+    let Some(mut lowest) = starts.iter().map(|start| start.y).reduce(f32::min) else { return };
+    let mut pending = Vec::from_iter(starts.iter().map(|start| (columns.under(start.xz()), start.y)));
     while let Some((column, from)) = pending.pop() {
         let is_next = |span: &Span| {
             span.role == Role::Surface

@@ -2,8 +2,8 @@
 //!
 //! 1. [`density`] finds where the splats make a surface, as solid spans in the columns of a grid that is turned to
 //!    follow the walls.
-//! 2. [`mend`] removes floaters and bridges holes.
-//! 3. [`spawn`] finds the main floor, and a place on it with a view.
+//! 2. [`mend`] removes floaters and bridges holes, and [`sparse`] fills the gaps in a point cloud's floor.
+//! 3. [`floors`] finds where the body fits, and [`spawn`] chooses the main floor and a place on it with a [`view`].
 //! 4. Everything under and outside the capture is made solid, so that its open edges hold. Then clearings and
 //!    [doorways](doorway) are cut.
 //! 5. [`boxes`] merges the spans into boxes, which are cheap to walk on and have flat faces to stop against.
@@ -13,28 +13,32 @@ mod boxes;
 mod columns;
 mod density;
 mod doorway;
+mod floors;
 mod mend;
 mod model;
+mod sparse;
 mod spawn;
+mod view;
 
 pub(crate) use baked::{bake, unbake};
 use columns::Columns;
 use enfilade_messages::Result;
-use enfilade_messages::geometry::{Bounds, Transform, yaw_of};
+use enfilade_messages::geometry::{Bounds, Pose, Transform, yaw_of};
 use enfilade_messages::passage::Aperture;
 use enfilade_messages::place::{SolidBox, Solids};
 use enfilade_messages::settings::Body;
-use enfilade_messages::splat::SplatCloud;
+use enfilade_messages::splat::{Splat, SplatCloud};
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 pub(crate) use model::read_model;
 use serde::{Deserialize, Serialize};
+use spawn::Site;
 
 use crate::cache::{Entry, Reader, Writer};
 use crate::stats::quantile;
 use crate::survey::Survey;
 
 /// Raise this with any change that alters what is generated, since that is cached.
-pub(crate) const GENERATOR: u32 = 3;
+pub(crate) const GENERATOR: u32 = 4;
 
 /// How far from the middle of a capture colliders reach, in metres.
 const REACH: Vec3 = Vec3::new(200.0, 40.0, 200.0);
@@ -47,14 +51,25 @@ pub(crate) struct Recipe {
     /// Unit cubes to cut out.
     pub clearings: Vec<Transform>,
     pub doorways: Vec<Aperture>,
+    pub viewpoints: Viewpoints,
+}
+
+/// What is known of where a capture is meant to be seen from, in the space frame.
+#[derive(Serialize)]
+pub(crate) struct Viewpoints {
+    /// The pose that sees through the camera of a capture that was made from a single photo.
+    pub photo: Option<Pose>,
+    /// The pose that sees the view which the capture's maker chose.
+    pub first_view: Option<Pose>,
+    /// Where the cameras were.
+    pub cameras: Vec<DVec3>,
 }
 
 /// What is made from a capture.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Generated {
     pub solids: Solids,
-    /// None if there is nowhere to stand.
-    /// The feet and the yaw.
+    /// The feet and the yaw; none if there is nowhere to stand.
     pub spawn: Option<(DVec3, f64)>,
 }
 
@@ -83,23 +98,57 @@ pub(crate) fn generate(
     let space_from_grid = DAffine3::from_rotation_translation(DQuat::from_rotation_y(heading.to_radians()), origin);
     let grid_from_cloud = (space_from_grid.inverse() * space_from_cloud).as_affine3a();
 
-    let samples: Vec<Vec3> = survey.positions().map(|position| grid_from_cloud.transform_point3(position)).collect();
     let stretch = recipe.transform.scale.per_axis().abs().max_element() as f32;
-    let cell = density::affordable_cell(
-        &Vec::from_iter(survey.scales().step_by(8).map(|scale| scale * stretch)),
-        cloud.splats.len(),
-    );
-    let Some(mut columns) = Columns::around(region(&samples), cell) else { return Ok(Generated::default()) };
+    let in_grid = |splat: &Splat| Splat {
+        position: grid_from_cloud.transform_point3(splat.position),
+        scale: splat.scale * stretch,
+        ..*splat
+    };
+    let samples = Vec::from_iter(survey.samples.iter().map(in_grid));
+    let cell =
+        density::affordable_cell(&Vec::from_iter(samples.iter().step_by(8).map(|it| it.scale)), cloud.splats.len());
+    let grid_from_space = space_from_grid.inverse();
+    let pose_in_grid =
+        |pose: Pose| Pose::new(grid_from_space.transform_point3(pose.position), pose.yaw - heading, pose.pitch);
+    let photo = recipe.viewpoints.photo.map(pose_in_grid);
+    let mut region = region(&samples);
+    if let Some(photo) = photo {
+        region = region.including(photo.position - 1.0).including(photo.position + 1.0);
+    }
+    let Some(mut columns) = Columns::around(region, cell) else { return Ok(Generated::default()) };
     density::fill(&mut columns, cloud, grid_from_cloud, &|fraction| progress(0.8 * fraction))?;
     mend::remove_floaters(&mut columns);
+    if survey.is_point_cloud() {
+        sparse::lay_floor(&mut columns, cloud, grid_from_cloud);
+    }
     mend::bridge_holes(&mut columns);
     mend::close_gaps(&mut columns, &recipe.body);
     progress(0.9)?;
 
-    let stand = spawn::choose(&columns, &samples, &recipe.body);
-    if let Some(stand) = stand {
-        mend::mark_floor(&mut columns, stand.position.as_vec3(), &recipe.body);
+    let floors = floors::find(&columns, &recipe.body);
+    let cameras = recipe.viewpoints.cameras.iter().map(|&camera| grid_from_space.transform_point3(camera).as_vec3());
+    let site = Site {
+        columns: &columns,
+        body: &recipe.body,
+        samples: &samples,
+        splats_per_sample: cloud.splats.len() as f32 / samples.len().max(1) as f32,
+        cameras: &Vec::from_iter(cameras),
+    };
+    let stand_at = |view: Pose| {
+        let eye = view.position + DVec3::Y * recipe.body.eye_height;
+        Some(Pose { position: site.feet_under(eye.as_vec3())?.as_dvec3(), ..view })
+    };
+    let first_view = recipe.viewpoints.first_view.map(pose_in_grid).and_then(stand_at);
+    let stand = photo.or(first_view).or_else(|| site.choose_spawn(&floors));
+    if let Some(photo) = photo {
+        let feet = photo.position.as_vec3();
+        let stands = floors.iter().flat_map(|floor| &floor.stands).map(|stand| stand.feet);
+        let nearest = stands.min_by(|a, b| a.distance(feet).total_cmp(&b.distance(feet)));
+        mend::lay_path(&mut columns, feet, nearest.unwrap_or(feet), &recipe.body);
     }
+    let lowest_floor = floors::lowest_large(&floors).map(|floor| floor.stands[0].feet);
+    let starts = stand.map(|stand| stand.position.as_vec3()).into_iter().chain(lowest_floor);
+    mend::mark_floor(&mut columns, &Vec::from_iter(starts), &recipe.body);
     mend::enclose(&mut columns);
     for cube in &recipe.clearings {
         let stretches = columns.through((cube.to_affine().inverse() * space_from_grid).as_affine3a());
@@ -119,9 +168,10 @@ pub(crate) fn generate(
 }
 
 /// The box round the samples, as far as colliders reach.
-fn region(samples: &[Vec3]) -> Bounds {
-    let middle = crate::bytes::vec3(|axis| quantile(&mut samples.iter().map(|p| p[axis]).collect::<Vec<_>>(), 0.5));
+fn region(samples: &[Splat]) -> Bounds {
+    let positions = || samples.iter().map(|splat| splat.position);
+    let middle = crate::bytes::vec3(|axis| quantile(&mut Vec::from_iter(positions().map(|it| it[axis])), 0.5));
     // Past this, a metre is lost to rounding.
-    let is_near = |sample: &&Vec3| (**sample - middle).abs().cmplt(REACH).all() && sample.abs().max_element() < 1e5;
-    Bounds::around(samples.iter().filter(is_near).map(|sample| sample.as_dvec3()))
+    let is_near = |sample: &Vec3| (*sample - middle).abs().cmplt(REACH).all() && sample.abs().max_element() < 1e5;
+    Bounds::around(positions().filter(is_near).map(|sample| sample.as_dvec3()))
 }

@@ -1,134 +1,174 @@
-//! Chooses where a visitor arrives: on the main floor, with room to move, facing the most that there is to see.
-
-use std::f32::consts::TAU;
+//! Chooses where a visitor arrives: on the main floor, where the capture is best, facing its best view.
+//!
+//! A trainer spends its splats where the cameras went, so the main floor is the one with the most splats about it, and
+//! not the largest or the lowest. That leaves out the lawn under a window, and a sheet of fog.
 
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::settings::Body;
-use glam::{IVec2, Vec2, Vec2Swizzles, Vec3, Vec3Swizzles};
+use enfilade_messages::splat::Splat;
+use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::columns::{Columns, SIDES};
+use super::columns::Columns;
+use super::floors::{Floor, Stand, fits};
+use super::view::Sights;
 use crate::stats::quantile;
 
-/// Places to stand are tried in every so many columns.
-const STRIDE: i32 = 2;
-/// A floor needs this many square metres where the body fits.
-const LEAST_AREA: f32 = 0.25;
-const CANDIDATES: usize = 400;
-/// How many directions are looked in, and how many to each side of the middle one make a view.
-const RAYS: usize = 48;
-const HALF_VIEW: usize = 8;
+/// The width of the cells that splats are counted in, in metres.
+const CELL: f32 = 0.5;
+/// How many stands have their views rated.
+const CANDIDATES: usize = 128;
+/// How far from the best-captured spot the spawn may be, in metres.
+const SEARCH_RADIUS: f32 = 10.0;
+/// A floor is a roof if more than this share of the splats about it are under it.
+const ROOF_SHARE: f32 = 0.55;
+/// A camera that was carried was this high above the floor, in metres.
+const CARRIED: std::ops::Range<f32> = 0.5..2.5;
 
-/// Somewhere that the body fits.
-#[derive(Clone, Copy)]
-struct Stand {
-    column: IVec2,
-    level: f32,
-    /// Whether there is a space under it, as there is under a roof or a table.
-    is_raised: bool,
+/// What the spawn is chosen by. Everything is in the grid's frame.
+pub(super) struct Site<'a> {
+    pub columns: &'a Columns,
+    pub body: &'a Body,
+    /// A fair sample of the splats, and how many splats each stands for.
+    pub samples: &'a [Splat],
+    pub splats_per_sample: f32,
+    /// Where the cameras were, if that is known.
+    pub cameras: &'a [Vec3],
 }
 
-/// The spawn in the grid's frame, if there is anywhere to stand. `samples` say where the detail is.
-pub(super) fn choose(columns: &Columns, samples: &[Vec3], body: &Body) -> Option<Pose> {
-    let floor = main_floor(columns, body)?;
-    let mut detail = FxHashMap::<IVec2, f32>::default();
-    samples.iter().for_each(|sample| *detail.entry(columns.under(sample.xz()) / 4).or_default() += 1.0);
+impl Site<'_> {
+    /// The spawn, if there is anywhere to stand.
+    pub(super) fn choose_spawn(&self, floors: &[Floor]) -> Option<Pose> {
+        let detail = Detail::of(self.samples);
+        let worths: Vec<f32> = floors.par_iter().map(|floor| self.worth(floor, floors, &detail)).collect();
+        let standable = floors.iter().zip(worths).filter(|(_, worth)| *worth > 0.0);
+        let (main, _) = standable.max_by(|a, b| a.1.total_cmp(&b.1))?;
 
-    // The ground floor, if it is of any size, rather than a stair or a gallery.
-    let usual_level = quantile(&mut floor.iter().map(|stand| stand.level).collect::<Vec<_>>(), 0.3);
-    let candidates: Vec<&Stand> = floor.iter().step_by(floor.len() / CANDIDATES + 1).collect();
-    let rate = |stand: &&Stand| {
-        let roomy = [0.1, 0.25, 0.5]
-            .into_iter()
-            .take_while(|extra| fits(columns, stand, body, body.radius as f32 + extra, 0.1));
-        let (view, yaw) = best_view(columns, stand, body, &detail);
-        let comfort =
-            [0.2, 0.93, 0.98, 1.0][roomy.count()] / (1.0 + 6.0 * ((stand.level - usual_level).abs() - 0.05).max(0.0));
-        let centre = columns.centre(stand.column);
-        ((view + 1.0) * comfort, Pose::new(Vec3::new(centre.x, stand.level, centre.y).as_dvec3(), yaw, 0.0))
-    };
-    let rated: Vec<(f32, Pose)> = candidates.par_iter().map(rate).collect();
-    rated.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, pose)| pose)
-}
+        let stands = self.where_cameras_went(main);
+        let spread_out =
+            |stands: &[Stand], count: usize| Vec::from_iter(stands.iter().copied().step_by(stands.len() / count + 1));
+        let best_captured = spread_out(&stands, 1000).into_iter().max_by_key(|stand| detail.about(stand.feet, 6))?.feet;
+        let nearby =
+            Vec::from_iter(stands.into_iter().filter(|stand| stand.feet.distance(best_captured) < SEARCH_RADIUS));
+        // The spawn is on the floor itself, and not on a stair, a rug or a low bed that can be stepped on to.
+        let usual_level = quantile(&mut Vec::from_iter(nearby.iter().map(|stand| stand.feet.y)), 0.3);
+        let mut candidates: Vec<(f32, Vec3)> = spread_out(&nearby, 8 * CANDIDATES)
+            .into_par_iter()
+            .map(|stand| (self.comfort(stand.feet, usual_level), stand.feet))
+            .collect();
+        let best_comfort = candidates.iter().map(|(comfort, _)| *comfort).fold(0.0, f32::max);
+        candidates.retain(|(comfort, _)| *comfort >= 0.5 * best_comfort);
 
-/// The lowest of the large connected areas where the body fits.
-fn main_floor(columns: &Columns, body: &Body) -> Option<Vec<Stand>> {
-    let lattice: Vec<IVec2> = columns.all().filter(|column| column % STRIDE == IVec2::ZERO).collect();
-    let stands_in = |&column: &IVec2| {
-        let stand = move |(index, span): (usize, &super::columns::Span)| Stand {
-            column,
-            level: span.top,
-            is_raised: index > 0,
+        let sights = Sights::around(best_captured, self.samples, self.splats_per_sample);
+        let rate = |&(comfort, feet): &(f32, Vec3)| {
+            let view = sights.best_view(feet + Vec3::Y * self.body.eye_height as f32);
+            let quality = (detail.about(feet, 6) as f32).powf(0.25);
+            ((view.rating + 0.01) * comfort * quality, Pose::new(feet.as_dvec3(), view.yaw.into(), 0.0))
         };
-        let stands = columns.at(column).iter().enumerate().map(stand);
-        // A little slimmer than the body, so that doors and stairs connect whatever the lattice's phase.
-        stands.filter(|stand| fits(columns, stand, body, 0.8 * body.radius as f32, body.step_height as f32))
-    };
-    let stands: Vec<Stand> = lattice.par_iter().flat_map_iter(stands_in).collect();
-    let mut unvisited = FxHashMap::<IVec2, Vec<Stand>>::default();
-    stands.iter().for_each(|stand| unvisited.entry(stand.column).or_default().push(*stand));
-
-    let mut floors = Vec::new();
-    for seed in &stands {
-        let mut take = |column: IVec2, level: f32, within: f32| {
-            let here = unvisited.get_mut(&column)?;
-            Some(here.swap_remove(here.iter().position(|stand| (stand.level - level).abs() <= within)?))
-        };
-        let (mut floor, mut next) = (Vec::from_iter(take(seed.column, seed.level, 0.0)), 0);
-        while let Some(&Stand { column, level, .. }) = floor.get(next) {
-            floor.extend(
-                SIDES.into_iter().filter_map(|side| take(column + side * STRIDE, level, body.step_height as f32)),
-            );
-            next += 1;
-        }
-        if floor.len() as f32 * (STRIDE as f32 * columns.cell).powi(2) >= LEAST_AREA {
-            floors.push(floor);
-        }
+        let rated: Vec<(f32, Pose)> =
+            candidates.par_iter().step_by(candidates.len() / CANDIDATES + 1).map(rate).collect();
+        rated.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, pose)| pose)
     }
-    // A roof is as large as the floor under it, and has no furniture.
-    let worth = |floor: &[Stand]| floor.iter().map(|stand| if stand.is_raised { 0.1 } else { 1.0 }).sum::<f32>();
-    let level = |floor: &[Stand]| floor.iter().map(|stand| stand.level).sum::<f32>() / floor.len() as f32;
-    let best = floors.iter().map(|floor| worth(floor)).fold(0.0, f32::max);
-    floors.into_iter().filter(|floor| worth(floor) >= 0.3 * best).min_by(|a, b| level(a).total_cmp(&level(b)))
-}
 
-/// Whether a circle of this `radius` has floor, within `unevenness` of the stand's, and headroom.
-fn fits(columns: &Columns, stand: &Stand, body: &Body, radius: f32, unevenness: f32) -> bool {
-    let centre = columns.centre(stand.column);
-    let ring =
-        |count: usize, radius: f32| (0..count).map(move |i| Vec2::from_angle(TAU * i as f32 / count as f32) * radius);
-    [Vec2::ZERO].into_iter().chain(ring(16, radius)).chain(ring(8, radius / 2.0)).all(|offset| {
-        let column = columns.under(centre + offset);
-        columns.is_solid(column, stand.level - unevenness - 0.01, stand.level + unevenness)
-            && !columns.is_solid(column, stand.level + unevenness, stand.level + body.height as f32)
-    })
-}
+    /// The feet of a visitor who stands under `eye`, if one can.
+    pub(super) fn feet_under(&self, eye: Vec3) -> Option<Vec3> {
+        let spans = self.columns.at(self.columns.under(eye.xz()));
+        let mut floors =
+            spans.iter().map(|span| eye.with_y(span.top)).filter(|feet| CARRIED.contains(&(eye.y - feet.y)));
+        floors.find(|&feet| fits(self.columns, feet, self.body, self.body.radius as f32, self.body.step_height as f32))
+    }
 
-/// How much the best view from a stand shows, and its yaw.
-fn best_view(columns: &Columns, stand: &Stand, body: &Body, detail: &FxHashMap<IVec2, f32>) -> (f32, f64) {
-    const FAR: f32 = 15.0;
-    let (start, eye) = (columns.centre(stand.column), stand.level + body.eye_height as f32);
-    let yaw_of_ray = |ray: usize| TAU * ray as f32 / RAYS as f32;
-    // Captures spend their splats on what is interesting, so a ray is worth the splats that it passes and meets,
-    // if they are far enough away to be taken in.
-    let worth: [f32; RAYS] = std::array::from_fn(|ray| {
-        let direction = Vec2::from_angle(yaw_of_ray(ray)).yx();
-        let mut seen = 0.0;
-        for distance in (1..).map(|step| step as f32 * columns.cell).take_while(|&distance| distance < FAR) {
-            let column = columns.under(start + direction * distance);
-            seen += detail.get(&(column / 4)).map_or(0.0, |count| count * (distance / 2.5).min(1.0));
-            if columns.is_solid(column, eye - 0.1, eye + 0.1) {
-                break;
+    /// How well a floor would do as the main one. It is 0 for a roof.
+    fn worth(&self, floor: &Floor, all: &[Floor], detail: &Detail) -> f32 {
+        // Each cell near the floor takes the level of one of the stands that it is near.
+        let mut levels = FxHashMap::<IVec2, f32>::default();
+        let mut cells = Vec::new();
+        let mut seen = FxHashSet::default();
+        for stand in floor.stands.iter().filter(|stand| seen.insert(cell_of(stand.feet.xz()))) {
+            for cell in square(cell_of(stand.feet.xz()), 2) {
+                levels.entry(cell).or_insert_with(|| {
+                    cells.push(cell);
+                    stand.feet.y
+                });
             }
         }
-        // Flattened, so that a view filled from edge to edge beats one with a gem and a void in it.
-        seen.sqrt().sqrt()
-    });
-    let view = |middle: usize| -> f32 {
-        let weight = |offset: usize| 1.0 - offset.abs_diff(HALF_VIEW) as f32 / (4 * HALF_VIEW) as f32;
-        (0..=2 * HALF_VIEW).map(|offset| worth[(middle + RAYS + offset - HALF_VIEW) % RAYS] * weight(offset)).sum()
-    };
-    let best = (0..RAYS).max_by(|&a, &b| view(a).total_cmp(&view(b))).unwrap_or(0);
-    (view(best), yaw_of_ray(best).to_degrees().into())
+        let count = |heights: std::ops::Range<f32>| {
+            cells
+                .iter()
+                .map(|cell| detail.in_cell(*cell, levels[cell] + heights.start, levels[cell] + heights.end))
+                .sum::<usize>() as f32
+        };
+        let about = count(-0.25..3.0);
+        let under = count(-3.0..-0.25);
+        let overhead = count(0.4..3.0);
+        if under > ROOF_SHARE * (about + under) && overhead < 0.15 * under {
+            return 0.0;
+        }
+
+        // A table or a bed has another floor close by and a little lower.
+        let is_just_under = |stand: &&Stand| {
+            levels.get(&cell_of(stand.feet.xz())).is_some_and(|level| (0.3..1.4).contains(&(level - stand.feet.y)))
+        };
+        let others = all.iter().filter(|other| floor.area < 20.0 && !std::ptr::eq(*other, floor));
+        let is_furniture = others.flat_map(|other| &other.stands).filter(is_just_under).nth(8).is_some();
+        let cameras = self.cameras.iter().filter(|camera| {
+            levels.get(&cell_of(camera.xz())).is_some_and(|level| CARRIED.contains(&(camera.y - level)))
+        });
+        let walked = 1.0 + 10.0 * cameras.count() as f32 / self.cameras.len().max(1) as f32;
+        let grounded = (about / (about + under).max(1.0)).powi(2);
+        (0.3 * about + overhead) * grounded * floor.area.powf(0.25) * walked * if is_furniture { 0.03 } else { 1.0 }
+    }
+
+    /// The stands of a floor that a camera was carried near, or all of them if there are none.
+    fn where_cameras_went(&self, floor: &Floor) -> Vec<Stand> {
+        let is_walked = |stand: &&Stand| {
+            let is_over_it = |camera: &Vec3| {
+                camera.xz().distance(stand.feet.xz()) < 0.75 && CARRIED.contains(&(camera.y - stand.feet.y))
+            };
+            self.cameras.iter().any(is_over_it)
+        };
+        let walked = Vec::from_iter(floor.stands.iter().filter(is_walked).copied());
+        if walked.is_empty() { floor.stands.clone() } else { walked }
+    }
+
+    /// How good a spot is to stand on, from 0 to 1: roomy, even, and at the floor's usual level.
+    fn comfort(&self, feet: Vec3, usual_level: f32) -> f32 {
+        let has_room = |extra: &f32| fits(self.columns, feet, self.body, self.body.radius as f32 + extra, 0.1);
+        let roominess = [0.2, 0.85, 0.95, 1.0][[0.1, 0.25, 0.5].into_iter().take_while(has_room).count()];
+        roominess / (1.0 + 6.0 * ((feet.y - usual_level).abs() - 0.05).max(0.0))
+    }
+}
+
+/// The heights of the samples in each cell of the plan, in order.
+struct Detail(FxHashMap<IVec2, Vec<f32>>);
+
+impl Detail {
+    fn of(samples: &[Splat]) -> Self {
+        let mut positions = Vec::from_iter(samples.iter().step_by(3).map(|splat| splat.position));
+        positions.sort_unstable_by(|a, b| a.y.total_cmp(&b.y));
+        let mut cells = FxHashMap::<IVec2, Vec<f32>>::default();
+        for position in positions {
+            cells.entry(cell_of(position.xz())).or_default().push(position.y);
+        }
+        Self(cells)
+    }
+
+    fn in_cell(&self, cell: IVec2, bottom: f32, top: f32) -> usize {
+        let below = |heights: &Vec<f32>, level: f32| heights.partition_point(|&height| height < level);
+        self.0.get(&cell).map_or(0, |heights| below(heights, top) - below(heights, bottom))
+    }
+
+    /// How many samples are on the storey of `feet`, within so many cells of them.
+    fn about(&self, feet: Vec3, cells: i32) -> usize {
+        square(cell_of(feet.xz()), cells).map(|cell| self.in_cell(cell, feet.y - 0.25, feet.y + 3.0)).sum()
+    }
+}
+
+fn cell_of(point: Vec2) -> IVec2 {
+    (point / CELL).floor().as_ivec2()
+}
+
+fn square(middle: IVec2, radius: i32) -> impl Iterator<Item = IVec2> {
+    (-radius..=radius).flat_map(move |z| (-radius..=radius).map(move |x| middle + IVec2::new(x, z)))
 }

@@ -3,6 +3,7 @@
 mod door;
 mod doorway;
 mod export;
+mod group;
 mod portals;
 mod stance;
 mod tour;
@@ -16,6 +17,7 @@ use enfilade_messages::place::Place;
 use enfilade_messages::settings::Body;
 use enfilade_messages::walkable::Walkable;
 use enfilade_messages::{Code, Problem, Result};
+pub use group::{Correction, GroupDoubt};
 use serde_json::json;
 pub use tour::{Room, Tour};
 
@@ -47,6 +49,11 @@ impl Joiner {
 
     /// Makes a capture ready to be aligned: a bare one, or a space's as that has it.
     pub fn scan(&self, url: &str) -> Result<Scan> {
+        let Packed { cloud, hints, .. } = self.splats(url)?;
+        Ok(Scan::of(&cloud, hints.up))
+    }
+
+    fn splats(&self, url: &str) -> Result<Packed> {
         let (library, idle) = (&self.library, &|_, _| Ok(()));
         let space = self.blueprint(url)?;
         let (is_astray, layer) = (self.has_new_export(&space), space.layer);
@@ -55,11 +62,10 @@ impl Joiner {
             // Until it has been fitted, there is no telling what these would take.
             (splat.crop, splat.erase) = (None, Vec::new());
         }
-        let Packed { cloud, hints, .. } = match library.stream_at(&splat.url)?.filter(|_| !splat.is_retouched()) {
-            Some(stream) => stream.floor(library, true, idle)?,
-            None => pack::packed(&library.capture(&splat.url)?.retouched(&splat, &layer.transform), idle)?,
-        };
-        Ok(Scan::of(&cloud, hints.up))
+        match library.stream_at(&splat.url)?.filter(|_| !splat.is_retouched()) {
+            Some(stream) => stream.floor(library, true, idle),
+            None => pack::packed(&library.capture(&splat.url)?.retouched(&splat, &layer.transform), idle),
+        }
     }
 
     /// The best fit of one capture on another, if they have anything alike.

@@ -2,18 +2,18 @@
 
 use std::path::Path;
 
-use enfilade_messages::definition::{FILE_VERSION, Overrides, SpaceFile, Target};
+use enfilade_messages::definition::{FILE_VERSION, Overrides};
 use enfilade_messages::geometry::Transform;
 use enfilade_messages::{Code, Problem, Result};
 use glam::{DAffine3, DVec3};
 use serde_json::json;
 
-use super::stance::{self, Opinion};
-use super::{End, Joiner, Seam};
+use super::{Correction, End, GroupDoubt, Joiner, Seam};
 use crate::align::{Fit, Scan};
+use crate::detect::ScanEvidence;
 use crate::draft::{Drafts, rounded, unused};
 use crate::limits::MAX_SCANS;
-use crate::source::{relative, resolve, stem};
+use crate::source::{resolve, stem};
 
 /// Two scans that each share more than this with the other are of one room.
 const COPY: f64 = 0.93;
@@ -29,6 +29,8 @@ pub struct Tour {
     pub portals: Vec<String>,
     /// Warnings about what was left out.
     pub notes: Vec<Problem>,
+    /// What detection could not decide.
+    pub doubts: Vec<GroupDoubt>,
 }
 
 /// One scan, as a layer.
@@ -49,27 +51,30 @@ pub struct Room {
 }
 
 /// A scan that has been read.
-struct Member {
-    room: Room,
+pub(super) struct Member {
+    pub room: Room,
     scan: Scan,
-    oddness: f64,
-    is_walkable: bool,
-    is_metric: bool,
-    /// Of its plan, in square metres.
-    area: f64,
+    pub evidence: ScanEvidence,
+    /// The unit that its file declares.
+    pub metres_per_unit: Option<f64>,
+    /// What the user has said of it.
+    pub overrides: Overrides,
+    pub is_walkable: bool,
+    /// The area of its plan, in square metres.
+    pub area: f64,
 }
 
 /// Two members, by their indices, and how the first fits on the second.
 type Overlap = (usize, usize, Fit);
 
 impl Joiner {
-    /// Drafts a world file at `url`, and a space file beside it for each scan, which is a name and a URL. The scan `metric`, if
-    /// any is named, is taken to be in metres. `progress` is told what share of the work is done.
+    /// Drafts a world file at `url`, and a space file beside it for each scan, which is a name and a URL.
+    /// `progress` is told what share of the work is done.
     pub fn tour(
         &self,
         scans: &[(String, String)],
         url: &str,
-        metric: Option<&str>,
+        corrections: &[Correction],
         progress: &dyn Fn(f32),
     ) -> Result<Tour> {
         if scans.len() > MAX_SCANS {
@@ -80,7 +85,7 @@ impl Joiner {
         let (mut tour, mut members) = (Tour::default(), Vec::new());
         for (index, (name, scan)) in scans.iter().enumerate() {
             progress(0.3 * index as f32 / scans.len() as f32);
-            match self.member(name, scan, url, &members) {
+            match self.member(name, scan, url, &members, &mut tour.notes) {
                 Ok(member) => members.push(member),
                 Err(problem) => tour.notes.push(problem.excused()),
             }
@@ -89,14 +94,18 @@ impl Joiner {
             let why = tour.notes.first().map(|note| format!("; {}: {}", note.file, note.message)).unwrap_or_default();
             return Err(Problem::new(Code::Empty, format!("there is no scan in it that can be read{why}")));
         }
-        let metric = metric.map(|name| find(&members, name)).transpose()?;
-        metric.into_iter().for_each(|index| members[index].is_metric = true);
+        for Correction { scan, overrides } in corrections {
+            let index = find(&members, scan)?;
+            let known = &mut members[index].overrides;
+            known.up = overrides.up.or(known.up);
+            known.scale = overrides.scale.or(known.scale);
+        }
         let mut overlaps = overlaps(&members, &|done| progress(0.3 + 0.5 * done));
         tour.notes.extend(drop_copies(&mut members, &mut overlaps));
         let mut order = Vec::new();
         while let Some(first) = (0..members.len()).find(|index| order.iter().all(|(member, _)| member != index)) {
             let group = group_of(first, &overlaps);
-            self.stand(&mut members, &group)?;
+            tour.doubts.extend(self.stand_group(&mut members, &group)?);
             order.extend(group);
         }
 
@@ -138,8 +147,15 @@ impl Joiner {
         self.write_world(&tour.rooms, url).map(|()| tour)
     }
 
-    fn member(&self, name: &str, scan: &str, world: &str, others: &[Member]) -> Result<Member> {
-        let place = self.load(scan)?;
+    fn member(
+        &self,
+        name: &str,
+        scan: &str,
+        world: &str,
+        others: &[Member],
+        notes: &mut Vec<Problem>,
+    ) -> Result<Member> {
+        let (cloud, hints) = self.library.splats_to_stand_on(scan, notes)?;
         let is_taken = |key: &str| {
             let is_world =
                 resolve(world, &format!("{key}.json")).is_ok_and(|url| Drafts::name_of(&url) == Drafts::name_of(world));
@@ -153,45 +169,18 @@ impl Joiner {
             key,
             scan: scan.to_owned(),
             url,
-            transform: place.transform,
+            transform: Transform::default(),
             gain: DVec3::ONE,
         };
-        let area = place.bulk.size().x * place.bulk.size().z;
         Ok(Member {
             room,
-            scan: self.scan(scan)?,
-            oddness: stance::oddness(&place),
-            is_walkable: place.walkable,
-            is_metric: false,
-            area,
+            scan: Scan::of(&cloud, hints.up),
+            evidence: ScanEvidence::of(&cloud, &hints),
+            metres_per_unit: hints.metres_per_unit,
+            overrides: Overrides::default(),
+            is_walkable: false,
+            area: 0.0,
         })
-    }
-
-    /// Gives all of a group one up and one scale, and drafts their space files.
-    fn stand(&self, members: &mut [Member], group: &[(usize, DAffine3)]) -> Result<()> {
-        let opinion = |&(index, first_from_file): &(usize, DAffine3)| {
-            let metre_up = members[index].room.transform.to_affine().inverse().matrix3.y_axis;
-            let metre_up = if members[index].is_metric { metre_up.normalize() } else { metre_up };
-            Opinion { metre_up: first_from_file.transform_vector3(metre_up), oddness: members[index].oddness }
-        };
-        let opinions = Vec::from_iter(group.iter().map(opinion));
-        let named = group.iter().position(|&(index, _)| members[index].is_metric);
-        let believed = named.unwrap_or_else(|| stance::likeliest_scale(&opinions));
-        let metre_up = stance::likeliest_up(&opinions, believed) * opinions[believed].metre_up.length();
-        let scale_from = members[group[believed].0].room.key.clone();
-        for &(index, first_from_file) in group {
-            let (up, room) = (first_from_file.inverse().transform_vector3(metre_up), &mut members[index].room);
-            let scale = format!("{:.5e}", up.length().recip()).parse().ok();
-            let target = Target::default()
-                .with_url(room.scan.clone())
-                .with_overrides(Overrides::default().with_up(Some(up)).with_scale(scale));
-            let place = self.library.load(&self.library.blueprint(&target)?, &self.body, &|_, _| Ok(()))?;
-            let space = place.to_space_file(relative(&room.scan, Path::new(&room.url))?);
-            self.drafts.create(&room.url, &json!(SpaceFile { name: Some(room.key.clone()), ..space }));
-            (room.transform, room.scale_from) = (place.transform, scale_from.clone());
-            members[index].is_walkable = place.walkable;
-        }
-        Ok(())
     }
 
     fn write_world(&self, rooms: &[Room], url: &str) -> Result<()> {
@@ -238,7 +227,7 @@ fn overlaps(members: &[Member], progress: &dyn Fn(f32)) -> Vec<Overlap> {
 fn drop_copies(members: &mut Vec<Member>, overlaps: &mut Vec<Overlap>) -> Vec<Problem> {
     let mut notes = Vec::new();
     while let Some(&(a, b, _)) = overlaps.iter().find(|(.., fit)| fit.overlap.iter().all(|&share| share > COPY)) {
-        let (kept, copy) = if members[b].is_metric { (b, a) } else { (a, b) };
+        let (kept, copy) = if members[b].overrides != Overrides::default() { (b, a) } else { (a, b) };
         let message = format!("it is left out, since it shows the same as {}", members[kept].room.scan);
         notes.push(Problem::new(Code::NoFit, message).in_file(members.remove(copy).room.scan).excused());
         overlaps.retain(|&(a, b, _)| a != copy && b != copy);

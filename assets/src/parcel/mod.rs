@@ -112,7 +112,8 @@ impl Packer<'_, '_> {
     /// Gives a layer its capture, with lighter levels and with colliders.
     fn capture(&mut self, blueprint: &Blueprint, splat: &SplatReference, layer: &mut BaseLayer) -> Result<()> {
         let (library, name) = (self.library, &*blueprint.id.0);
-        let Scanned { splats, transform, generated, notes, .. } = library.scan(blueprint, self.body, self.progress)?;
+        let Scanned { splats, frame, generated, notes, .. } = library.scan(blueprint, self.body, self.progress)?;
+        let transform = frame.transform;
         self.notes.extend(notes.into_iter().map(|note| note.in_file(&blueprint.target.url)));
         let mut packed = SplatReference { reveal_on_enter: splat.reveal_on_enter, ..SplatReference::new("") };
         if !splat.is_retouched() && !is_remote(&splat.url) && library.stream_at(&splat.url)?.is_some() {

@@ -1,5 +1,6 @@
 //! Makes a place of a blueprint.
 
+mod frame;
 mod leaf;
 mod scan;
 mod wall;
@@ -15,6 +16,7 @@ use enfilade_messages::hyper::{Hyperspace, Ray};
 use enfilade_messages::place::{Place, SolidBox, SolidMesh, Solids};
 use enfilade_messages::settings::Body;
 use enfilade_messages::{Code, Problem, Result};
+use frame::Frame;
 use glam::{DAffine3, DVec3, DVec4};
 pub(crate) use scan::Scanned;
 pub use scan::dropped_note;
@@ -41,9 +43,14 @@ impl Library {
             let lanes: Vec<_> = lanes.map(|lane| scope.spawn(move || read(lane))).collect();
             (self.scan(blueprint, body, progress), lanes.into_iter().map(join).collect::<Result<Vec<_>>>())
         });
-        let Scanned { splats, transform, bulk, generated, leaves, mut notes, mut assets } = scanned?;
+        let Scanned { splats, frame, first_view, bulk, generated, leaves, mut notes, mut assets } = scanned?;
+        let Frame { transform, scale_source, doubts } = frame;
         let Generated { mut solids, spawn: found } = generated;
-        let found = found.map(|(feet, yaw)| Pose::new(feet, yaw, 0.0));
+        let pitch_at = |feet: DVec3| {
+            let view = first_view.filter(|view| view.position.with_y(feet.y).distance(feet) < 0.01);
+            view.map_or(0.0, |view| view.pitch.round() + 0.0)
+        };
+        let found = found.map(|(feet, yaw)| Pose::new(feet, yaw, pitch_at(feet)));
 
         let boxes = hyper::boxes_of(layer);
         let first_authored = boxes.first().or(models.first().map(|model| &model.transform)).map(|it| it.position);
@@ -97,7 +104,7 @@ impl Library {
             let path = if spawn == written { "baseLayer.spawnPoint.position" } else { "" };
             notes.push(Problem::new(Code::SpawnOverNothing, message).at(path));
         }
-        let spawn = spawn.unwrap_or_else(|| overlook(bulk, body));
+        let spawn = spawn.or(first_view).unwrap_or_else(|| overlook(bulk, body));
         let walls = wall::raise(layer, spawn.position.y, body);
         let fences = Vec::from_iter(walls.iter().map(|wall| wall::solid(wall, solids.origin)));
         let hyperspace = hyper::hyperspace_of(layer, &fences, solids.origin);
@@ -119,8 +126,8 @@ impl Library {
             leaves,
             walls,
             notes,
-            doubts: Vec::new(),
-            scale_source: layer.scale_source,
+            doubts,
+            scale_source,
             assets,
             hash,
         })

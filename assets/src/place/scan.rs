@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use enfilade_messages::definition::{Blueprint, ColliderKind, Connector, SplatReference};
 use enfilade_messages::event::Stage;
-use enfilade_messages::geometry::{Bounds, Transform};
+use enfilade_messages::geometry::{Bounds, Pose, Transform, yaw_of};
 use enfilade_messages::id::ContentHash;
 use enfilade_messages::passage::Aperture;
 use enfilade_messages::settings::Body;
@@ -12,19 +12,25 @@ use enfilade_messages::splat::{Scenery, SplatCloud};
 use enfilade_messages::{Code, Problem, Result};
 use glam::{DAffine3, DVec3, Vec3};
 
+use super::frame::Frame;
 use super::{leaf, uses_splat_colliders};
 use crate::cache::{cached, hash_of};
-use crate::collider::{self, GENERATOR, Generated, Recipe};
-use crate::hints::Hints;
+use crate::collider::{self, GENERATOR, Generated, Recipe, Viewpoints};
+use crate::hints::{CameraPose, Hints};
 use crate::library::Packed;
 use crate::stats::quantile;
 use crate::survey::Survey;
 use crate::{Library, Progress, bytes, pack};
 
+/// So many of a capture's cameras are enough to say where they went.
+const MAX_CAMERAS: usize = 256;
+
 #[derive(Default)]
 pub(crate) struct Scanned {
     pub splats: Option<Arc<Scenery>>,
-    pub transform: Transform,
+    pub frame: Frame,
+    /// The pose that sees the view which the capture's maker chose.
+    pub first_view: Option<Pose>,
     pub bulk: Option<Bounds>,
     pub generated: Generated,
     pub leaves: Vec<f64>,
@@ -47,7 +53,11 @@ impl Library {
         let layer = &blueprint.layer;
         let Some(splat) = &layer.splat else {
             let leaves = vec![0.0; layer.connectors.len()];
-            return Ok(Scanned { transform: layer.transform, leaves, ..Scanned::default() });
+            return Ok(Scanned {
+                frame: Frame { transform: layer.transform, ..Frame::default() },
+                leaves,
+                ..Scanned::default()
+            });
         };
         let baked =
             layer.colliders.iter().flatten().filter(|it| it.kind == ColliderKind::Splat).find_map(|it| it.url.as_ref());
@@ -58,8 +68,26 @@ impl Library {
 
         progress(Stage::Level, 0.5)?;
         let survey = Survey::of(cloud);
+        // A view in the capture's own file is the camera of a single photo.
+        let photo = hints.first_view;
         let hints = if blueprint.bare { self.with_sidecars(&splat.url, hints, &mut notes) } else { hints };
-        let transform = stand_up(blueprint, &survey, hints.up, &mut notes);
+        let frame = if blueprint.bare {
+            let frame = Frame::detected(blueprint, cloud, &survey, &hints);
+            notes.extend(frame.notes());
+            frame
+        } else {
+            Frame::written(blueprint)
+        };
+        let transform = frame.transform;
+        let cameras = survey.cameras_in(&hints.cameras, cloud);
+        let some_cameras = cameras.iter().step_by(cameras.len() / MAX_CAMERAS + 1);
+        let first_view = survey.cameras_in(hints.first_view.as_slice(), cloud).first();
+        let first_view = first_view.map(|&camera| pose_at(camera, &transform, body));
+        let viewpoints = Viewpoints {
+            photo: photo.map(|camera| pose_at(camera, &transform, body)),
+            first_view,
+            cameras: some_cameras.map(|camera| transform.to_affine().transform_point3(camera.position)).collect(),
+        };
         let space_from_cloud = transform.to_affine() * DAffine3::from_translation(cloud.origin);
 
         progress(Stage::Colliders, 0.0)?;
@@ -72,6 +100,7 @@ impl Library {
             clearings: clearings.map(|collider| collider.transform).collect(),
             // What is erased may take some floor with it, which is carried through as a doorway's is.
             doorways: doorways.chain(splat.erase.iter().map(Aperture::of)).collect(),
+            viewpoints,
         };
         let generate = || collider::generate(cloud, &survey, &recipe, &|done| progress(Stage::Colliders, done));
         let generated =
@@ -84,7 +113,7 @@ impl Library {
             |url: &String| self.files.open(url).and_then(|file| collider::unbake(&file)).map_err(|it| it.in_file(url));
         let generated = generated.or_else(|| baked.map(unbake)).transpose()?.unwrap_or_default();
         assets.extend(baked.map(|url| (url.clone(), hash_of(&generated))));
-        Ok(Scanned { splats: Some(Arc::new(shown)), transform, bulk, generated, leaves, notes, assets })
+        Ok(Scanned { splats: Some(Arc::new(shown)), frame, first_view, bulk, generated, leaves, notes, assets })
     }
 
     fn read(
@@ -123,31 +152,17 @@ impl Library {
     }
 }
 
-/// The capture's transform: as written or detected, but for what has been overridden.
-fn stand_up(blueprint: &Blueprint, survey: &Survey, usual_up: DVec3, notes: &mut Vec<Problem>) -> Transform {
-    let (written, overrides) = (blueprint.layer.transform, blueprint.target.overrides);
-    if blueprint.bare {
-        let up = overrides.up.unwrap_or_else(|| survey.up(usual_up));
-        let estimate = || survey.scale(up).inspect(|scale| notes.push(rescaled_note(*scale)));
-        return Transform::upright(up, overrides.scale.or_else(estimate).unwrap_or(1.0));
-    }
-    let corrected = Transform::upright(overrides.up.unwrap_or(DVec3::Y), overrides.scale.unwrap_or(1.0));
-    Transform {
-        rotation: overrides.up.map_or(written.rotation, |_| corrected.rotation),
-        scale: overrides.scale.map_or(written.scale, |_| corrected.scale),
-        ..written
-    }
+/// The pose of a visitor whose eyes are at a camera.
+fn pose_at(camera: CameraPose, transform: &Transform, body: &Body) -> Pose {
+    let space_from_file = transform.to_affine();
+    let forward = space_from_file.transform_vector3(camera.forward).normalize();
+    let feet = space_from_file.transform_point3(camera.position) - DVec3::Y * body.eye_height;
+    Pose::new(feet, yaw_of(forward), forward.y.clamp(-1.0, 1.0).asin().to_degrees())
 }
 
 /// The warning for splats that were left out, if any were.
 pub fn dropped_note(dropped: usize) -> Option<Problem> {
     (dropped > 0).then(|| Problem::new(Code::Dropped, format!("{dropped} splats with non-finite values were dropped")))
-}
-
-fn rescaled_note(scale: f64) -> Problem {
-    let message =
-        format!("its size is implausible in metres, so its scale was estimated as {scale} from the room's height");
-    Problem::new(Code::Rescaled, message)
 }
 
 /// The box round all but the outermost samples and the sky, in the space frame.

@@ -4,31 +4,19 @@
 //! as good as trained flat ones, and gives a plain floor the same say as a cluttered shelf of the same area.
 
 use enfilade_messages::splat::Splat;
-use glam::{DMat3, DVec3, IVec3, Mat3, Vec3};
+use glam::{DMat3, DVec3, Mat3, Vec3};
 use rustc_hash::FxHashMap;
 
 use crate::stats::quantile;
 
-/// One occupied cell.
-pub(super) struct Patch {
-    pub cell: IVec3,
-    pub size: f32,
-    /// How many splats it has.
-    pub count: usize,
-    pub centre: Vec3,
-    pub normal: Vec3,
-    /// Its variance across the plane, over its lesser variance along it: 0 if flat, 1 if a blob or a line.
-    pub roughness: f32,
-}
-
-/// The patches of `splats` on a grid of this `size`, in the frame whose axes are the rows of `frame`.
-pub(super) fn gather(splats: &[Splat], frame: Mat3, size: f32) -> Vec<Patch> {
+/// The plane through the splats in each cell of a grid of this `size`.
+pub(super) fn gather(splats: &[Splat], size: f32) -> Vec<Plane> {
     let mut cells = FxHashMap::<[i32; 3], Moments>::default();
     for splat in splats {
-        let position = frame * splat.position;
+        let position = splat.position;
         // What is round in a splat says nothing of its surface, and no one splat may outweigh a cell.
         let scale = splat.scale.min(Vec3::splat(size / 3.0));
-        let axes = frame * Splat { scale: scale - scale.min_element(), ..*splat }.axes();
+        let axes = Splat { scale: scale - scale.min_element(), ..*splat }.axes();
         cells.entry((position / size).floor().as_ivec3().into()).or_default().add(position, axes * axes.transpose());
     }
     let mut cells: Vec<_> = cells.into_iter().collect();
@@ -37,16 +25,15 @@ pub(super) fn gather(splats: &[Splat], frame: Mat3, size: f32) -> Vec<Patch> {
     // Floaters leave a few splats in many cells, so a cell needs a share of what the typical splat's cell has.
     let mut crowds: Vec<f32> = cells.iter().flat_map(|(_, m)| std::iter::repeat_n(m.count as f32, m.count)).collect();
     let least = (quantile(&mut crowds, 0.2) / 8.0).max(3.0);
-    let patch = |(cell, moments): ([i32; 3], Moments)| {
-        let Plane { centre, normal, roughness } = moments.plane().filter(|_| moments.count as f32 >= least)?;
-        Some(Patch { cell: cell.into(), size, count: moments.count, centre, normal, roughness })
-    };
-    cells.into_iter().filter_map(patch).collect()
+    cells
+        .iter()
+        .filter(|(_, moments)| moments.count as f32 >= least)
+        .filter_map(|(_, moments)| moments.plane())
+        .collect()
 }
 
-/// The direction, of either sign, that the most of the `wanted` normals share.
-pub(super) fn commonest(normals: &[Vec3], wanted: impl Fn(Vec3) -> bool) -> Option<Vec3> {
-    let normals: Vec<Vec3> = normals.iter().copied().filter(|&normal| wanted(normal)).collect();
+/// The direction, of either sign, that the most `normals` share.
+pub(super) fn commonest(normals: &[Vec3]) -> Option<Vec3> {
     let pull = |direction: Vec3, degrees: f32| -> Vec3 {
         let edge = degrees.to_radians().cos();
         let weight = |cosine: f32| (cosine.abs() - edge).max(0.0).copysign(cosine);
@@ -58,7 +45,7 @@ pub(super) fn commonest(normals: &[Vec3], wanted: impl Fn(Vec3) -> bool) -> Opti
 }
 
 /// Running sums from which a plane can be fitted.
-pub(super) struct Moments {
+pub(crate) struct Moments {
     count: usize,
     sum: DVec3,
     squares: DMat3,
@@ -85,15 +72,25 @@ impl Moments {
         self.squares += outer(position.as_dvec3()) + covariance.as_dmat3();
     }
 
-    pub(super) fn plane(&self) -> Option<Plane> {
-        let centre = self.sum / self.count as f64;
-        Plane::fitting(centre, self.squares / self.count as f64 - outer(centre))
+    pub(crate) fn centre(&self) -> DVec3 {
+        self.sum / self.count as f64
+    }
+
+    pub(crate) fn covariance(&self) -> DMat3 {
+        self.squares / self.count as f64 - outer(self.centre())
+    }
+
+    fn plane(&self) -> Option<Plane> {
+        Plane::fitting(self.centre(), self.covariance())
     }
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Plane {
+    #[allow(dead_code)]
     pub centre: Vec3,
     pub normal: Vec3,
+    /// The variance across the plane, over the lesser variance along it: 0 if flat, 1 if a blob or a line.
     pub roughness: f32,
 }
 

@@ -11,7 +11,7 @@ use enfilade_messages::settings::Body;
 use enfilade_messages::walkable::{Goal, Walkable};
 use glam::{DVec3, IVec2, Vec2, Vec3, Vec3Swizzles};
 
-use super::terrain::Terrain;
+use super::terrain::{SKIN, Terrain};
 
 const SPACING: f32 = Walkable::SPACING as f32;
 const STRIDE: f32 = 0.051;
@@ -179,7 +179,9 @@ impl Navigator {
                     continue;
                 }
                 let plan = start.xz() + (column + side).as_vec2() * SPACING;
-                if let Some(next) = self.walk(feet, plan).filter(stays_here) {
+                if let Some(next) =
+                    self.walk(feet, plan, MARGIN).or_else(|| self.squeeze(feet, plan, side)).filter(stays_here)
+                {
                     seen.push(next.y);
                     let travelled = travelled + next.distance(feet);
                     let left = towards.map_or(0.0, |goal| plan.distance(goal.xz()));
@@ -191,9 +193,23 @@ impl Navigator {
         Search { nodes, end: None }
     }
 
-    /// Where a straight walk to a point of the plan ends, if it gets there. It goes in strides about as long as a tick's,
-    /// since the body must pass each at the level that it had before it.
-    fn walk(&self, from: Vec3, to: Vec2) -> Option<Vec3> {
+    /// A step to the middle of a gap that is too narrow to have a point of the lattice in it with a margin to spare. `to`
+    /// is the point that could not be walked to, and `side` the direction of the step.
+    fn squeeze(&self, from: Vec3, to: Vec2, side: IVec2) -> Option<Vec3> {
+        const TRIES_EACH_WAY: i8 = 7;
+        let across = side.as_vec2().normalize().perp() * SPACING;
+        let is_free = |plan: Vec2, margin| self.terrain.is_free(Vec3::new(plan.x, from.y, plan.y), margin);
+        if is_free(to - across, MARGIN) || is_free(to + across, MARGIN) || !is_free(to, -self.terrain.graze()) {
+            return None;
+        }
+        let tries = (-TRIES_EACH_WAY..=TRIES_EACH_WAY).map(|offset| to + across * f32::from(offset) / 10.0);
+        let free = Vec::from_iter(tries.filter(|&plan| is_free(plan, SKIN)));
+        self.walk(from, *free.get(free.len() / 2)?, 0.0)
+    }
+
+    /// Where a straight walk to a point of the plan ends, if it gets there with a `margin` to spare. It goes in strides about
+    /// as long as a tick's, since the body must pass each at the level that it had before it.
+    fn walk(&self, from: Vec3, to: Vec2, margin: f32) -> Option<Vec3> {
         let strides = (from.xz().distance(to) / STRIDE).ceil();
         (1..=strides as u32).try_fold(from, |feet, stride| {
             let plan = from.xz().lerp(to, stride as f32 / strides);
@@ -203,7 +219,7 @@ impl Navigator {
                 .support(ahead, self.terrain.step_height())
                 .filter(|ground| !ground.is_steep && !ground.is_fence)?;
             // Someone who starts against a wall needs a few strides to get clear of it.
-            let margin = if self.terrain.is_free(feet, MARGIN) { MARGIN } else { 0.0 };
+            let margin = if self.terrain.is_free(feet, margin) { margin } else { 0.0 };
             let next = ahead.with_y(ground.level);
             (self.terrain.is_free(ahead, margin) && (next.y <= feet.y || self.terrain.is_free(next, 0.0)))
                 .then_some(next)
@@ -211,6 +227,6 @@ impl Navigator {
     }
 
     fn is_straight(&self, from: Vec3, to: Vec3) -> bool {
-        self.walk(from, to.xz()).is_some_and(|end| (end.y - to.y).abs() < 0.05)
+        self.walk(from, to.xz(), MARGIN).is_some_and(|end| (end.y - to.y).abs() < 0.05)
     }
 }

@@ -21,7 +21,7 @@ use rapier3d::prelude::{
 use crate::physics::props::Doors;
 
 /// The gap kept between the body and whatever it touches.
-const SKIN: f32 = 0.01;
+pub(super) const SKIN: f32 = 0.01;
 /// Walking at a wall so squarely that less than this share of the stride would be made, one stops instead of
 /// creeping along it. This is about 15° from its normal.
 const LEAST_PROGRESS: f32 = 0.07;

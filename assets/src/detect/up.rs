@@ -1,0 +1,121 @@
+//! Decides which way is up, and how sure that is.
+
+use enfilade_messages::detection::UpAlternative;
+use glam::{DVec3, Vec3};
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::cues::{self, Cues};
+use super::layout::Layout;
+use super::model::{Model, Weights, logistic, softmax};
+use super::prior::Prior;
+use super::surfels::Surfels;
+use super::{axes, kind};
+
+/// Candidates closer together than this many degrees are one answer.
+const SAME_ANSWER_DEGREES: f32 = 5.0;
+/// Up is in doubt if its probability is under this.
+const SURE: f64 = 0.9;
+/// A third alternative is offered only if its probability is over this.
+const WORTH_OFFERING: f64 = 0.03;
+/// A capture this close to one of its axes, in degrees, is level already.
+const LEVEL_DEGREES: f64 = 0.7;
+
+/// One direction that may be up, and the evidence for it.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Candidate {
+    pub(super) up: Vec3,
+    /// How far the capture has both a floor and a ceiling across this direction, from 0 to 1.
+    enclosure: f32,
+    cues: Cues,
+    /// The evidence that the capture is a place, if this is its up.
+    place_cues: Cues,
+}
+
+/// The answer, and its rivals if it is in doubt.
+pub(super) struct UpEstimate {
+    /// The directions from the likeliest. There is only one unless up is in doubt.
+    pub alternatives: Vec<UpAlternative>,
+    /// The probability that the capture is a place and not an object.
+    pub place_probability: f32,
+}
+
+/// Both ends of every axis that may be vertical. `spread` is the surfels' unit, in the file's units.
+pub(super) fn candidates(surfels: &Surfels, prior: &Prior, spread: f32) -> Vec<Candidate> {
+    let axes = axes::propose(&surfels.patches, &prior.expected_axes());
+    axes.into_par_iter().flat_map_iter(|axis| both_ends(surfels, prior, spread, axis)).collect()
+}
+
+pub(super) fn both_ends(surfels: &Surfels, prior: &Prior, spread: f32, axis: Vec3) -> [Candidate; 2] {
+    let layout = Layout::new(surfels, axis);
+    let [upright, inverted] = cues::for_both_ends(surfels, &layout, spread);
+    let candidate = |layout: &Layout, mut cues: Cues| {
+        cues.insert("prior", prior.log_odds(layout.up()));
+        let place_cues = kind::place_cues(surfels, layout, &cues, spread);
+        Candidate { up: layout.up(), enclosure: layout.enclosure(), cues, place_cues }
+    };
+    [candidate(&layout, upright), candidate(&layout.inverted(), inverted)]
+}
+
+impl Candidate {
+    fn log_odds_in_place(&self, model: &Model) -> f32 {
+        let indoors = model.up_indoors.apply(&self.cues);
+        let outdoors = model.up_outdoors.apply(&self.cues);
+        self.enclosure * indoors + (1.0 - self.enclosure) * outdoors
+    }
+
+    /// The probability that the capture is a place, if this is known to be its up.
+    pub(super) fn place_probability(&self, model: &Model) -> f32 {
+        logistic(model.place_as_place.apply(&self.place_cues) + model.place_as_object.apply(&self.place_cues))
+    }
+}
+
+/// Mixes two opinions: what up would be in a place, which its geometry decides, and in an object, which shows little.
+pub(super) fn estimate(candidates: &[Candidate], model: &Model) -> UpEstimate {
+    let in_place = softmax(candidates.iter().map(|candidate| candidate.log_odds_in_place(model)));
+    let in_object = softmax(candidates.iter().map(|candidate| model.up_of_object.apply(&candidate.cues)));
+    let expected = |weights: &Weights, shares: &[f32]| {
+        candidates
+            .iter()
+            .zip(shares)
+            .map(|(candidate, share)| share * weights.apply(&candidate.place_cues))
+            .sum::<f32>()
+    };
+    let place_probability =
+        logistic(expected(&model.place_as_place, &in_place) + expected(&model.place_as_object, &in_object));
+
+    let mut ranked = Vec::new();
+    for (index, candidate) in candidates.iter().enumerate() {
+        let probability = place_probability * in_place[index] + (1.0 - place_probability) * in_object[index];
+        ranked.push(UpAlternative { up: snap_to_axis(candidate.up), probability: probability.into() });
+    }
+    let mut alternatives = distinct(ranked);
+    let is_sure = alternatives[0].probability >= SURE;
+    let has_third = alternatives.get(2).is_some_and(|third| third.probability > WORTH_OFFERING);
+    alternatives.truncate(if is_sure { 1 } else { 2 + usize::from(has_third) });
+    UpEstimate { alternatives, place_probability }
+}
+
+/// Gives each direction's probability to a likelier one that is near it, and sorts what is left from the likeliest.
+fn distinct(mut alternatives: Vec<UpAlternative>) -> Vec<UpAlternative> {
+    let likeliest_first = |a: &UpAlternative, b: &UpAlternative| b.probability.total_cmp(&a.probability);
+    alternatives.sort_by(likeliest_first);
+    let mut kept: Vec<UpAlternative> = Vec::new();
+    for alternative in alternatives {
+        let tolerance = f64::from(SAME_ANSWER_DEGREES).to_radians();
+        match kept.iter_mut().find(|other| other.up.angle_between(alternative.up) < tolerance) {
+            Some(other) => other.probability += alternative.probability,
+            None => kept.push(alternative),
+        }
+    }
+    kept.sort_by(likeliest_first);
+    kept
+}
+
+fn snap_to_axis(up: Vec3) -> DVec3 {
+    let up = up.as_dvec3().normalize();
+    let axis = up.abs().max_position();
+    let nearest = DVec3::AXES[axis] * up[axis].signum() + 0.0;
+    if up.angle_between(nearest) < LEVEL_DEGREES.to_radians() { nearest } else { up }
+}
