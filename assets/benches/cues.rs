@@ -5,8 +5,12 @@
 //! Each real place is printed as it is, and then cut down, stripped of colour and saved in other frames.
 
 #[allow(dead_code, unused_imports, reason = "the tests use the rest")]
-#[path = "../../tests/support/scene/mod.rs"]
-mod scene;
+#[path = "../../tests/support"]
+mod support {
+    pub mod flat;
+    pub mod house;
+    pub mod scene;
+}
 
 use std::f32::consts::TAU;
 use std::path::{Path, PathBuf};
@@ -20,9 +24,11 @@ use enfilade_messages::splat::Splat;
 use fastrand::Rng;
 use glam::{DVec3, Quat, Vec3};
 use rayon::prelude::*;
-use scene::{Interior, Outdoors, Scanner, between, chance};
 use serde::Deserialize;
 use serde_json::json;
+use support::flat::{self, Finish, Flat};
+use support::house::House;
+use support::scene::{self, Interior, Outdoors, Scanner, between, chance};
 
 /// How many altered copies of each real place are made.
 const COPIES: u64 = 8;
@@ -57,7 +63,8 @@ fn main() {
     let Some((generated, sets)) = arguments.split_first() else { return };
     (0..generated.parse().expect("a number of scenes")).into_par_iter().for_each(|seed| {
         let random = &mut Rng::with_seed(seed);
-        generate(random).saved_anyhow(random).print("generated");
+        let example = if seed % 6 == 0 { generate_unoccluded(random) } else { generate(random) };
+        example.saved_anyhow(random).print("generated");
     });
     for [manifest, folder] in sets.as_chunks().0 {
         let manifest: Manifest = serde_json::from_slice(&std::fs::read(manifest).unwrap()).unwrap();
@@ -99,7 +106,13 @@ fn generate(random: &mut Rng) -> Example {
             (if outdoors.is_aerial { "aerial" } else { "outdoor" }, outdoors.scene())
         }
         _ => {
-            scanner = Scanner { spacing: scanner.spacing / 4.0, noise: scanner.noise / 4.0, ..scanner };
+            let fineness = between(random, 0.2..1.0);
+            scanner = Scanner {
+                spacing: scanner.spacing * fineness,
+                noise: scanner.noise / 4.0,
+                haze: scanner.haze / 8.0,
+                ..scanner
+            };
             ("object", scene::object(random))
         }
     };
@@ -109,16 +122,34 @@ fn generate(random: &mut Rng) -> Example {
         true => scanner.sweep(&scene, scene.viewpoints[0].eye, [16, 32, 64][random.usize(..3)], -30.0..12.0),
         false => scanner.capture(&scene),
     };
-    let name = format!("{kind}-{:08x}", random.u32(..));
-    let label = Label { name, kind: kind.into(), repo: "generated".into(), up: Vec3::Y, metres_per_unit: Some(1.0) };
-    let mut example = Example { label, splats, hints: Hints::of_format(DVec3::NEG_Y) };
+    let mut example = Example::generated(kind, splats, random);
     if is_lidar || chance(random, 0.15) {
         example.strip_to_points(!is_lidar && random.bool());
     }
     example
 }
 
+/// Rooms that have every surface, even those that no camera could see, as a capture that was converted from a model has.
+fn generate_unoccluded(random: &mut Rng) -> Example {
+    let seed = random.u64(..);
+    let splats = if random.bool() {
+        let house = House::random(seed);
+        House { height: if chance(random, 0.15) { between(random, 4.0..7.0) } else { house.height }, ..house }.splats()
+    } else {
+        let flat = Flat::new(seed, random.usize(1..4), random.usize(2..8), Finish::Painted);
+        flat.scan(flat::Scanner { spacing: 0.06, ..flat::Scanner::random(seed) }, |_| true)
+    };
+    Example::generated("interior", splats, random)
+}
+
 impl Example {
+    fn generated(kind: &str, splats: Vec<Splat>, random: &mut Rng) -> Self {
+        let name = format!("{kind}-{:08x}", random.u32(..));
+        let label =
+            Label { name, kind: kind.into(), repo: "generated".into(), up: Vec3::Y, metres_per_unit: Some(1.0) };
+        Self { label, splats, hints: Hints::of_format(DVec3::NEG_Y) }
+    }
+
     /// Keeps the part of the plan round one splat.
     fn cut_down(&mut self, random: &mut Rng) {
         let turn = Quat::from_rotation_y(between(random, 0.0..TAU)) * self.upright();

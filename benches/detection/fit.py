@@ -17,10 +17,11 @@ from regression import Array, Penalty, fit_choice, fit_logistic, logistic, softm
 
 # These two match `up.rs`.
 SAME_ANSWER_DEGREES = 5.0
-SURE = 0.9
+SURE = 0.85
 
 # The sign that physics gives a cue's weight. A fit may ignore such a cue, but may not reverse it.
 FOR_UP = {
+    "exactly square surfaces",
     *("horizontal surfaces", "nearly horizontal surfaces", "vertical surfaces", "turned vertical surfaces"),
     *("vertical edges", "horizontal edges", "width over height", "length over height", "larger end plane"),
     *("a room's height in metres", "walls from end to end", "floor with no ceiling"),
@@ -68,7 +69,7 @@ def fit_up(examples: Sequence[Example], names: Names) -> tuple[Array, Array]:
 
     places = [example for example in solvable if example.is_place]
     # The second term keeps the indoor and outdoor weights of a cue together.
-    stiffness = 0.04 * np.kron(np.eye(2), identity) + 0.02 * np.kron([[1, -1], [-1, 1]], identity)
+    stiffness = 0.015 * np.kron(np.eye(2), identity) + 0.008 * np.kron([[1, -1], [-1, 1]], identity)
     penalty = Penalty(stiffness, np.tile(centre, 2), np.tile(signs, 2))
     of_place = fit_choice([it.blended_cues for it in places], [it.is_right for it in places], importance(places), penalty)
 

@@ -15,8 +15,8 @@ use super::floors::{Floor, Stand, fits};
 use super::view::Sights;
 use crate::stats::quantile;
 
-/// The width of the cells that splats are counted in, in metres.
-const CELL: f32 = 0.5;
+/// The width of the cells that splats are counted in, in columns.
+const COLUMNS_PER_CELL: f32 = 10.0;
 /// How many stands have their views rated.
 const CANDIDATES: usize = 128;
 /// How far from the best-captured spot the spawn may be, in metres.
@@ -40,7 +40,7 @@ pub(super) struct Site<'a> {
 impl Site<'_> {
     /// The spawn, if there is anywhere to stand.
     pub(super) fn choose_spawn(&self, floors: &[Floor]) -> Option<Pose> {
-        let detail = Detail::of(self.samples);
+        let detail = Detail::of(self.samples, COLUMNS_PER_CELL * self.columns.cell);
         let worths: Vec<f32> = floors.par_iter().map(|floor| self.worth(floor, floors, &detail)).collect();
         let standable = floors.iter().zip(worths).filter(|(_, worth)| *worth > 0.0);
         let (main, _) = standable.max_by(|a, b| a.1.total_cmp(&b.1))?;
@@ -85,8 +85,8 @@ impl Site<'_> {
         let mut levels = FxHashMap::<IVec2, f32>::default();
         let mut cells = Vec::new();
         let mut seen = FxHashSet::default();
-        for stand in floor.stands.iter().filter(|stand| seen.insert(cell_of(stand.feet.xz()))) {
-            for cell in square(cell_of(stand.feet.xz()), 2) {
+        for stand in floor.stands.iter().filter(|stand| seen.insert(detail.cell_of(stand.feet.xz()))) {
+            for cell in square(detail.cell_of(stand.feet.xz()), 2) {
                 levels.entry(cell).or_insert_with(|| {
                     cells.push(cell);
                     stand.feet.y
@@ -99,21 +99,23 @@ impl Site<'_> {
                 .map(|cell| detail.in_cell(*cell, levels[cell] + heights.start, levels[cell] + heights.end))
                 .sum::<usize>() as f32
         };
-        let about = count(-0.25..3.0);
-        let under = count(-3.0..-0.25);
-        let overhead = count(0.4..3.0);
+        let about = count(-0.25..6.0 * detail.cell);
+        let under = count(-6.0 * detail.cell..-0.25);
+        let overhead = count(0.4..6.0 * detail.cell);
         if under > ROOF_SHARE * (about + under) && overhead < 0.15 * under {
             return 0.0;
         }
 
         // A table or a bed has another floor close by and a little lower.
         let is_just_under = |stand: &&Stand| {
-            levels.get(&cell_of(stand.feet.xz())).is_some_and(|level| (0.3..1.4).contains(&(level - stand.feet.y)))
+            levels
+                .get(&detail.cell_of(stand.feet.xz()))
+                .is_some_and(|level| (0.3..1.4).contains(&(level - stand.feet.y)))
         };
         let others = all.iter().filter(|other| floor.area < 20.0 && !std::ptr::eq(*other, floor));
         let is_furniture = others.flat_map(|other| &other.stands).filter(is_just_under).nth(8).is_some();
         let cameras = self.cameras.iter().filter(|camera| {
-            levels.get(&cell_of(camera.xz())).is_some_and(|level| CARRIED.contains(&(camera.y - level)))
+            levels.get(&detail.cell_of(camera.xz())).is_some_and(|level| CARRIED.contains(&(camera.y - level)))
         });
         let walked = 1.0 + 10.0 * cameras.count() as f32 / self.cameras.len().max(1) as f32;
         let grounded = (about / (about + under).max(1.0)).powi(2);
@@ -141,32 +143,35 @@ impl Site<'_> {
 }
 
 /// The heights of the samples in each cell of the plan, in order.
-struct Detail(FxHashMap<IVec2, Vec<f32>>);
+struct Detail {
+    cell: f32,
+    heights: FxHashMap<IVec2, Vec<f32>>,
+}
 
 impl Detail {
-    fn of(samples: &[Splat]) -> Self {
+    fn of(samples: &[Splat], cell: f32) -> Self {
         let mut positions = Vec::from_iter(samples.iter().step_by(3).map(|splat| splat.position));
         positions.sort_unstable_by(|a, b| a.y.total_cmp(&b.y));
-        let mut cells = FxHashMap::<IVec2, Vec<f32>>::default();
+        let mut detail = Self { cell, heights: FxHashMap::default() };
         for position in positions {
-            cells.entry(cell_of(position.xz())).or_default().push(position.y);
+            detail.heights.entry(detail.cell_of(position.xz())).or_default().push(position.y);
         }
-        Self(cells)
+        detail
+    }
+
+    fn cell_of(&self, point: Vec2) -> IVec2 {
+        (point / self.cell).floor().as_ivec2()
     }
 
     fn in_cell(&self, cell: IVec2, bottom: f32, top: f32) -> usize {
         let below = |heights: &Vec<f32>, level: f32| heights.partition_point(|&height| height < level);
-        self.0.get(&cell).map_or(0, |heights| below(heights, top) - below(heights, bottom))
+        self.heights.get(&cell).map_or(0, |heights| below(heights, top) - below(heights, bottom))
     }
 
     /// How many samples are on the storey of `feet`, within so many cells of them.
     fn about(&self, feet: Vec3, cells: i32) -> usize {
-        square(cell_of(feet.xz()), cells).map(|cell| self.in_cell(cell, feet.y - 0.25, feet.y + 3.0)).sum()
+        square(self.cell_of(feet.xz()), cells).map(|cell| self.in_cell(cell, feet.y - 0.25, feet.y + 3.0)).sum()
     }
-}
-
-fn cell_of(point: Vec2) -> IVec2 {
-    (point / CELL).floor().as_ivec2()
 }
 
 fn square(middle: IVec2, radius: i32) -> impl Iterator<Item = IVec2> {

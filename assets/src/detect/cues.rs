@@ -55,6 +55,7 @@ fn orientation_cues(surfels: &Surfels, layout: &Layout) -> Cues {
         flat_share(surfels, |normal| kernel((layout.layout_from_surfels * normal).powf(2.0))).sqrt()
     };
     let turned = |squares: Vec3| within(6.0, squares.y) * (1.0 - within(15.0, squares.xz().min_element()));
+    let exactly_square = |squares: Vec3| within(3.0, squares.y.min(1.0 - squares.y));
     let along_axis = surfels.edges.iter().map(|edge| within(10.0, 1.0 - edge.dot(layout.up()).powi(2))).sum::<f32>();
     let level_edges = surfels.edges.iter().map(|edge| within(6.0, edge.dot(layout.up()).powi(2))).sum::<f32>();
     let edges = surfels.edges.len() as f32 + 200.0;
@@ -63,6 +64,7 @@ fn orientation_cues(surfels: &Surfels, layout: &Layout) -> Cues {
         ("large horizontal surfaces", 8.0 * share(&|squares| within(5.0, 1.0 - squares.y)).powi(2)),
         ("nearly horizontal surfaces", 3.0 * share(&|squares| within(30.0, 1.0 - squares.y))),
         ("vertical surfaces", 3.0 * share(&|squares| within(4.0, squares.y))),
+        ("exactly square surfaces", 3.0 * (share(&exactly_square) + 0.03).ln()),
         ("turned vertical surfaces", 6.0 * share(&turned)),
         ("slanted surfaces", 3.0 * share(&|squares| f32::from((0.02..0.7).contains(&squares.y)))),
         ("vertical edges", 4.0 * (along_axis / edges).sqrt()),

@@ -16,6 +16,8 @@ pub(super) fn place_cues(surfels: &Surfels, layout: &Layout, up_cues: &Cues, spr
     let uneven_density = mean(surfels.patches.iter().map(|patch| (patch.weight.ln().abs(), 1.0)));
     let length_in_file = layout.extent.xz().max_element() * spread;
     let has_clutter = |column: Column| !column.is_wall() && column.occupied & layers(4..LAYERS / 2) != 0;
+    let shell = 5.0 * share_of_bare_edge(layout).powi(2) * layout.top.cover.sqrt();
+    let tapering_shell = shell * 6.0 * narrowing(layout) * layout.top.cover.sqrt();
 
     let mut cues = Cues::from([
         ("constant", 1.0),
@@ -30,6 +32,8 @@ pub(super) fn place_cues(surfels: &Surfels, layout: &Layout, up_cues: &Cues, spr
         ("clutter", 3.0 * layout.share(has_clutter).sqrt()),
         ("floor under the ceiling", 2.0 * layout.share(Column::has_floor_and_ceiling).sqrt()),
         ("enclosed floor", 3.0 * share_of_enclosed_floor(layout).sqrt()),
+        ("a shell on the ground", shell),
+        ("a tapering shell on the ground", 6.0 * tapering_shell.powi(2) / (tapering_shell.powi(2) + 1.0)),
         ("solid in the middle", 3.0 * central_share(surfels, layout)),
         ("doors", up_cues["doors"].abs()),
     ]);
@@ -49,6 +53,33 @@ fn share_of_enclosed_floor(layout: &Layout) -> f32 {
     };
     let enclosed = layout.cells().step_by(7).filter(is_floor).filter(is_enclosed).count();
     7.0 * enclosed as f32 / layout.columns.iter().filter(|column| column.occupied != 0).count().max(1) as f32
+}
+
+/// How much less of the plan the upper part spans than the lower, from 0 to 0.5. A room's walls go straight up.
+fn narrowing(layout: &Layout) -> f32 {
+    let [lower, upper] = [layers(5..14), layers(23..29)].map(|band| {
+        let cells = Vec::from_iter(layout.cells().filter(|&cell| layout.at(cell).occupied & band != 0));
+        let span = |axis: usize| {
+            let mut coordinates = Vec::from_iter(cells.iter().map(|cell| cell[axis] as f32));
+            quantile(&mut coordinates, 0.95) - quantile(&mut coordinates, 0.05) + 1.0
+        };
+        span(0) * span(1)
+    });
+    (1.0 - upper / lower).clamp(0.0, 0.5)
+}
+
+/// The share of the plan's outline that is bare ground. A room's floor ends at its walls, and the ground under a car
+/// goes on past its sides.
+fn share_of_bare_edge(layout: &Layout) -> f32 {
+    let outermost = |start: IVec2, inwards: IVec2| {
+        let mut columns = (0..layout.size.max_element()).map(|step| layout.at(start + inwards * step));
+        columns.find(|column| column.occupied != 0)
+    };
+    let last = layout.size - 1;
+    let across = (0..layout.size.y).flat_map(|z| [(IVec2::new(0, z), IVec2::X), (last.with_y(z), IVec2::NEG_X)]);
+    let along = (0..layout.size.x).flat_map(|x| [(IVec2::new(x, 0), IVec2::Y), (last.with_x(x), IVec2::NEG_Y)]);
+    let edge = across.chain(along).filter_map(|(start, inwards)| outermost(start, inwards));
+    mean(edge.map(|column| (f32::from(column.occupied & !layers(0..3) == 0), 1.0)))
 }
 
 /// The share of what rises above the bottom that is in the middle of the plan, where an object stands and a room is empty.

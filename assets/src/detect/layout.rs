@@ -73,7 +73,9 @@ impl Layout {
         };
         let least = corner(0.02);
         let extent = (corner(0.98) - least).max(Vec3::splat(1e-3));
-        let [bottom, top] = find_ends(&points, least, extent, corner(0.18).y..corner(0.82).y);
+        let mut heights = Vec::from_iter(surfels.centres.iter().map(|centre| centre.dot(up)));
+        let bulk = quantile(&mut heights, 0.15)..quantile(&mut heights, 0.85);
+        let [bottom, top] = find_ends(&points, least, extent, bulk);
 
         let plan_size = 1.2 * extent.xz();
         let cell = ((top.level - bottom.level) / 14.0).clamp(plan_size.max_element() / MAX_CELLS_EACH_WAY, 1e3);

@@ -136,11 +136,13 @@ fn table_height(surfels: &Surfels, layout: &Layout) -> Option<Measured> {
             && top.iter().any(|above| (above.centre - patch.centre).reject_from(layout.up()).length() < 0.6 * height)
     };
     let sides = surfels.patches.iter().filter(is_under_top).count() as f32 / top.len() as f32;
+    let over_floor = mean(top.iter().map(|patch| (has_floor(patch).into(), 1.0)));
     let off_centre = mean(top.iter().map(|patch| (patch.centre.reject_from(layout.up()).length(), 1.0)));
     let cues = Cues::from([
         ("prominence", (prominence / surfels.patches.len() as f32 + 0.001).ln() + 4.0),
         ("odd proportions", (area / (4.0 * height * height)).ln().abs().min(4.0)),
-        ("floor under it", 2.0 * mean(top.iter().map(|patch| (has_floor(patch).into(), 1.0)))),
+        ("floor under it", 2.0 * over_floor),
+        ("alone in the middle", 6.0 * over_floor * (-sides).exp() * (-(off_centre / 0.25).powi(2)).exp()),
         ("closed sides", (sides + 0.2).ln()),
         ("off centre", 2.0 * off_centre),
         ("odd height for the scene", (height / 0.2).ln().abs().min(3.0)),

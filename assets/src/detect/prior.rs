@@ -11,6 +11,9 @@ const USUAL_UNITS: [(f32, f32); 3] = [(1.0, 0.45), (0.01, 0.02), (0.001, 0.02)];
 /// Points with no colour come from a sensor that measures distance.
 const UNITS_OF_LIDAR: [(f32, f32); 4] = [(1.0, 0.88), (0.01, 0.03), (0.001, 0.03), (0.3048, 0.01)];
 
+/// Maps in the United States are often in feet.
+const UNITS_OF_MAPS: [(f32, f32); 2] = [(1.0, 0.8), (0.3048, 0.199)];
+
 /// Expectations about one capture, or about several that share a frame.
 #[derive(Clone, Default)]
 pub(super) struct Prior {
@@ -54,7 +57,11 @@ impl Prior {
 
         let is_grey = |splat: &Splat| splat.dc.max_element() - splat.dc.min_element() < 0.05;
         let is_lidar = survey.is_point_cloud() && survey.samples.iter().all(is_grey);
-        let units: &[(f32, f32)] = if is_lidar { &UNITS_OF_LIDAR } else { &USUAL_UNITS };
+        let units: &[(f32, f32)] = match (hints.is_projected, is_lidar) {
+            (true, _) => &UNITS_OF_MAPS,
+            (false, true) => &UNITS_OF_LIDAR,
+            (false, false) => &USUAL_UNITS,
+        };
         let cameras = survey.cameras_in(&hints.cameras, cloud);
         modes.extend(mode_of_cameras(cameras));
         Self {

@@ -29,14 +29,14 @@ const fn component(share: f32, metres: f32, deviation: f32) -> Component {
 
 /// Homes, then offices and shops.
 const ROOMS: &Heights = &[component(0.7, 2.7, 0.12), component(0.3, 3.1, 0.2)];
-const TREES_AND_HOUSES: &Heights = &[component(0.8, 6.0, 0.5), component(0.2, 15.0, 0.8)];
-const LOW_THINGS: &Heights = &[component(0.8, 1.6, 0.4), component(0.2, 0.7, 0.7)];
+const TREES_AND_HOUSES: &Heights = &[component(0.8, 7.5, 0.5), component(0.2, 18.0, 0.8)];
+const LOW_THINGS: &Heights = &[component(0.8, 1.5, 0.5), component(0.2, 0.7, 0.7)];
 const DOORS: &Heights = &[component(0.75, 2.05, 0.06), component(0.25, 2.3, 0.15)];
 /// Tables, then counters, then seats and beds.
 const TABLES: &Heights = &[component(0.5, 0.75, 0.07), component(0.2, 0.9, 0.07), component(0.3, 0.5, 0.2)];
 const CAMERAS: &Heights = &[component(1.0, 1.5, 0.18)];
-/// The density of the logarithm of a height that was measured of the wrong thing. It is spread over a factor of about 12.
-const MISTAKEN_DENSITY: f32 = 0.4;
+/// The density of the logarithm of a height that was measured of the wrong thing. It is spread over a factor of about 30.
+const MISTAKEN_DENSITY: f32 = 0.3;
 const MOST_RELIABLE: f32 = 0.95;
 /// The units of captures that were trained with no scale.
 const ARBITRARY_UNITS: &Heights = &[component(0.85, 1.5, 1.3), component(0.15, 1.0, 4.0)];
@@ -50,7 +50,7 @@ const TOLERANCE: f32 = 1.5;
 /// The scale is in doubt if the probability that it is good enough is under this.
 const SURE: f32 = 0.8;
 /// A usual unit is kept if it is at least this share as likely to be close as the best estimate is.
-const PLAUSIBLE: f32 = 0.6;
+const PLAUSIBLE: f32 = 0.8;
 
 /// A scale in metres for each unit of the file.
 pub(super) struct ScaleEstimate {

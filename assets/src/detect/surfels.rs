@@ -28,6 +28,8 @@ pub(super) struct Surfels {
     pub patches: Vec<Patch>,
     /// The splats that lie beyond the core: the sky, and the view through the windows.
     pub backdrop: Vec<Point>,
+    /// The centres of a fair sample of the splats, which crowd where the cameras went.
+    pub centres: Vec<Vec3>,
     /// The long axes of needle-shaped splats, which follow edges.
     pub edges: Vec<Vec3>,
 }
@@ -70,7 +72,9 @@ impl Surfels {
 
         let backdrop = far.iter().step_by(far.len() / 4096 + 1).map(|splat| Point::at(splat.position, splat, survey));
         let edges = core.iter().step_by(core.len() / 16_384 + 1).filter_map(|splat| long_axis(splat));
-        Self { points, patches, backdrop: backdrop.collect(), edges: edges.collect() }
+        let centres =
+            core.iter().step_by(core.len() / 2048 + 1).map(|splat| (splat.position - survey.middle) / survey.spread);
+        Self { points, patches, backdrop: backdrop.collect(), centres: centres.collect(), edges: edges.collect() }
     }
 
     pub(super) fn points_of(&self, patch: &Patch) -> &[Point] {

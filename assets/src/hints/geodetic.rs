@@ -2,6 +2,8 @@
 
 use glam::{DVec3, Vec3Swizzles};
 
+use super::Hints;
+
 /// The semi-axes of the WGS 84 ellipsoid, in metres.
 const ELLIPSOID_RADII: DVec3 = DVec3::new(6_378_137.0, 6_378_137.0, 6_356_752.314_245);
 /// The heights of the Earth's land, in metres.
@@ -11,12 +13,15 @@ const MIN_GRID_COORDINATE: f64 = 10_000.0;
 /// A site is at most this fraction of its distance from the origin in radius. A scan in millimetres is larger.
 const MAX_RELATIVE_RADIUS: f64 = 0.01;
 
-/// The up at a site of which `positions` are a sample, if they are projected or Earth-centred coordinates.
-pub(crate) fn survey_up(positions: &[DVec3]) -> Option<DVec3> {
+/// The hints of a site of which `positions` are a sample, if they are projected or Earth-centred coordinates.
+pub(crate) fn survey_hints(positions: &[DVec3]) -> Option<Hints> {
     let site = site(positions)?;
     // A UTM northing at 57° is about the Earth's radius, so projected coordinates must be ruled out first.
     let is_projected = site.xy().abs().min_element() >= MIN_GRID_COORDINATE && HEIGHTS.contains(&site.z);
-    if is_projected { Some(DVec3::Z) } else { ellipsoid_normal(site) }
+    if is_projected {
+        return Some(Hints { is_projected, metres_per_unit: None, ..Hints::declared(DVec3::Z, 1.0) });
+    }
+    Some(Hints::declared(ellipsoid_normal(site)?, 1.0))
 }
 
 /// The up at an Earth-centred, Earth-fixed position, if that is near the ground.

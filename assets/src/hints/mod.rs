@@ -8,7 +8,7 @@ mod sidecar;
 
 pub use camera::affine_from_rows;
 use enfilade_messages::geometry::Transform;
-pub(crate) use geodetic::survey_up;
+pub(crate) use geodetic::survey_hints;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +24,8 @@ pub struct Hints {
     pub space_from_file: Option<Transform>,
     /// The length of the file's unit in metres, if the file declares it.
     pub metres_per_unit: Option<f64>,
+    /// Whether the file is in a map's projected coordinates, whose unit is the metre or else the foot.
+    pub is_projected: bool,
     /// The cameras that the capture was trained from.
     pub cameras: Vec<CameraPose>,
     /// The view that the capture is meant to open with.
@@ -71,6 +73,7 @@ impl Hints {
             up_source: UpSource::Format,
             space_from_file: None,
             metres_per_unit: None,
+            is_projected: false,
             cameras: Vec::new(),
             first_view: None,
             exporter: None,

@@ -39,17 +39,20 @@ impl Frame {
     pub(super) fn detected(blueprint: &Blueprint, cloud: &SplatCloud, survey: &Survey, hints: &Hints) -> Self {
         let overrides = blueprint.target.overrides;
         let given_scale = overrides.scale.or(hints.metres_per_unit);
-        let scale_source = match (overrides.scale, hints.metres_per_unit) {
-            (Some(_), _) => ScaleSource::Measured,
-            (None, Some(_)) => ScaleSource::Declared,
-            (None, None) => ScaleSource::Estimated,
-        };
         let (up, scale, doubts) = match (overrides.up, given_scale) {
             (Some(up), Some(scale)) => (up, scale, Vec::new()),
             (up, scale) => {
                 let detection = Evidence::of_survey(cloud, survey, hints).detect(up, scale);
                 (detection.up, detection.scale, detection.doubts)
             }
+        };
+
+        let scale_source = if overrides.scale.is_some() {
+            ScaleSource::Measured
+        } else if hints.metres_per_unit.is_some() || (hints.is_projected && scale == 1.0) {
+            ScaleSource::Declared
+        } else {
+            ScaleSource::Estimated
         };
 
         let declared = hints.space_from_file.unwrap_or_default();

@@ -156,13 +156,14 @@ fn site_hints(corner: DVec3, size: f64) -> Hints {
 }
 
 #[test]
-fn survey_coordinates_give_up_and_metres() {
+fn survey_coordinates_give_up_and_the_unit() {
     #[track_caller]
     fn check(corner: DVec3, up: DVec3) {
         let hints = site_hints(corner, 20.0);
         assert_near(hints.up, up);
         assert_eq!(hints.up_source, UpSource::Declared);
-        assert_eq!(hints.metres_per_unit, Some(1.0));
+        assert_eq!(hints.is_projected, up == DVec3::Z);
+        assert_eq!(hints.metres_per_unit, (!hints.is_projected).then_some(1.0));
     }
     check(dvec3(512_345.0, 5_412_345.0, 312.0), DVec3::Z);
     check(dvec3(-12_000.0, -35_000.0, 4.0), DVec3::Z);

@@ -5,11 +5,16 @@ use glam::{Quat, Vec3, vec3};
 
 use super::{Finish, Material, Scene, Viewpoint, any_yaw, between, chance, in_cube};
 
-/// A hollow, boxy car, 4.2 m long, with a `margin` of ground round it.
+/// A hollow, boxy car, 4.2 m long, with a `margin` of ground round it. If the seed is odd, it has ground under it too.
 pub fn car(seed: u64, margin: f32) -> Scene {
     let random = &mut Rng::with_seed(seed);
     let mut scene = Scene::default();
     add_car(&mut scene, Vec3::ZERO, Quat::IDENTITY, Material::any(random));
+    if seed % 2 == 1 {
+        // Trainers often fill in the ground under a car, which no camera saw.
+        let over = |z: f32| Viewpoint { eye: vec3(0.0, 0.6, z), forward: Vec3::NEG_Y, half_angle_degrees: 65.0 };
+        scene.viewpoints.extend([-1.9, -0.7, 0.0, 0.7, 1.9].map(over));
+    }
     surround(scene, vec3(1.8, 1.4, 4.2), Some(margin), random)
 }
 
@@ -18,7 +23,7 @@ pub fn object(random: &mut Rng) -> Scene {
     let mut scene = Scene::default();
     let mut size = vec3(between(random, 0.6..2.0), between(random, 0.6..3.0), between(random, 0.6..2.5));
     match random.u8(..9) {
-        0 => return car(random.u64(..), between(random, 0.0..0.3)),
+        0 | 8 => return car(random.u64(..), between(random, 0.05..0.3)),
         1 => {
             scene.add_table(Vec3::ZERO, size.with_y(0.75), Quat::IDENTITY, Material::any(random));
             scene.add_ball(Vec3::Y * 0.9, vec3(0.2, 0.4, 0.2), Material::any(random));

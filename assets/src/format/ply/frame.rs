@@ -6,7 +6,7 @@ use glam::{DAffine3, DVec3};
 use super::header::PlyHeader;
 use super::table::Table;
 use crate::format::{BATCH_SPLATS, Batch, Capture};
-use crate::hints::{CameraPose, Hints, affine_from_rows, survey_up};
+use crate::hints::{CameraPose, Hints, affine_from_rows, survey_hints};
 use crate::source::Blob;
 
 /// The hints that the body declares. Damage gives none: decoding reports whatever affects the splats.
@@ -15,8 +15,8 @@ pub(super) fn declared_hints(file: &Blob, ply: &PlyHeader, capture: &Capture) ->
         // SHARP predicts metric depth.
         return Some(Hints { cameras: vec![camera], first_view: Some(camera), ..Hints::declared(camera.up, 1.0) });
     }
-    let up = survey_up(&sample_positions(capture).ok()?)?;
-    Some(Hints { exporter: capture.header.hints.exporter, ..Hints::declared(up, 1.0) })
+    let hints = survey_hints(&sample_positions(capture).ok()?)?;
+    Some(Hints { exporter: capture.header.hints.exporter, ..hints })
 }
 
 /// The camera that Apple's SHARP stores after the vertices, with one row for each entry of its matrices.
