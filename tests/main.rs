@@ -22,6 +22,8 @@ mod menu;
 mod network;
 mod passages;
 mod pictures;
+#[cfg(unix)]
+mod pinning;
 mod replay;
 mod rooms;
 mod seam;

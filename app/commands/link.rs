@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use enfilade_assets::draft::{list_at, restand_layer};
+use enfilade_assets::draft::{move_layer_to_space_file, restand_layer};
 use enfilade_assets::join::{End, Joiner, Joint, trusted};
 use enfilade_assets::source::{relative, resolve};
 use enfilade_messages::Result;
 use enfilade_messages::definition::Target;
 use glam::{DAffine3, DVec3};
-use serde_json::json;
 
 use crate::output::{from_here, say, write_texts};
 use crate::session::{Session, joiner};
@@ -65,15 +64,15 @@ fn follow_in_world(joiner: &Joiner, typed: &str, space: &str, new_from_old: Opti
     let url = resolve(space, "world.json")?;
     let is_world = joiner.drafts.tree(&url).is_ok_and(|tree| tree["layers"].is_array());
     let (true, Ok(atlas)) = (is_world, joiner.library.atlas(&Target::new(&url))) else { return Ok(()) };
-    for (index, layer) in atlas.layers().iter().enumerate() {
+    let transform = joiner.library.blueprint(&Target::new(space))?.layer.transform;
+    let before_linking = new_from_old.map_or(transform, |change| transform.then(change.inverse()));
+    for layer in atlas.layers() {
         let (is_space, named) = (atlas.is_map(layer, space), relative(space, Path::new(&url))?);
         if is_space || atlas.is_map(layer, typed) {
             joiner.drafts.change(&url, |world| {
-                list_at(world, "/layers")
-                    .get_mut(index)
-                    .filter(|_| !is_space)
-                    .into_iter()
-                    .for_each(|it| it["map"] = json!(named));
+                if !is_space {
+                    move_layer_to_space_file(world, &layer.key.0, &named, before_linking);
+                }
                 new_from_old.into_iter().for_each(|change| restand_layer(world, &layer.key.0, change));
             })?;
         }

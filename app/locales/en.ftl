@@ -298,6 +298,7 @@ problem-W303 = An arrival point is inside a wall
 problem-W304 = Something cannot be walked to
 problem-W305 = It is not clear which way is up
 problem-W306 = The scale is uncertain
+problem-W307 = What is placed in this capture may have moved
 problem-W400 = Part of what should be shown is left out
 
 ## The fourth dimension

@@ -298,6 +298,7 @@ problem-W303 = Un point d’arrivée est dans un mur
 problem-W304 = Un élément est inaccessible à pied
 problem-W305 = Le haut et le bas sont incertains
 problem-W306 = L’échelle est incertaine
+problem-W307 = Ce qui est placé dans cette capture a pu se déplacer
 problem-W400 = Une partie de ce qui devrait être affiché est omise
 
 ## The built-in world, whose files are in English

@@ -64,7 +64,7 @@ pub use library::Library;
 pub use self::{
     audit::{CutOff, Examiner, Fits, Vet},
     chart::suggest,
-    edition::{Edition, Manifest, Served, find_waypoint},
+    edition::{Edition, Manifest, Served, find_waypoint, pinning_warning},
     library::Progress,
     parcel::{Parcel, Sink},
     place::dropped_note,

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
+use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use crate::Problem;
@@ -131,7 +132,23 @@ impl Atlas {
     /// What to load for a layer.
     pub fn map_of(&self, layer: &Layer) -> Target {
         let overrides = if layer.key == self.main { self.target.overrides } else { Default::default() };
-        Target { url: layer.map.clone(), overrides }
+        Target::new(&layer.map).with_overrides(overrides).pinned(layer.capture_transform)
+    }
+
+    /// The positions that the world gives in a layer's frame: its spawn, its waypoints and the corners of corridors.
+    pub fn positions_in(&self, key: &SpaceId) -> Vec<DVec3> {
+        let Some(layer) = self.layer(key) else { return Vec::new() };
+        let mut positions = Vec::from_iter(layer.spawn.map(|spawn| spawn.position));
+        positions.extend(layer.waypoints.iter().map(|waypoint| waypoint.position.xyz()));
+        for corridor in &self.corridors {
+            if corridor.from_layer == layer.key {
+                positions.extend([corridor.entry_box.min, corridor.entry_box.max]);
+            }
+            if corridor.to_layer == layer.key {
+                positions.extend([corridor.exit_box.min, corridor.exit_box.max]);
+            }
+        }
+        positions
     }
 
     /// The key of the layer that a link leads to, once its place has been [discovered](Self::discover).

@@ -211,6 +211,8 @@ codes! {
     UpInDoubt = "W305",
     /// Detection is not sure of a capture's scale.
     ScaleInDoubt = "W306",
+    /// A world has placed something in a bare capture, whose frame depends on detection.
+    Unpinned = "W307",
     /// An object or a picture is shown without some part of it.
     Degraded = "W400",
 }

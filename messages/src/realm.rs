@@ -11,7 +11,7 @@ use crate::definition::{Connector, LinkKind, Target};
 use crate::event::Stage;
 use crate::geometry::Pose;
 use crate::id::{SpaceId, SpaceKey};
-use crate::passage::{Aperture, Door, Reason, Refusal, Standing};
+use crate::passage::{Aperture, BookmarkFrame, Door, Reason, Refusal, Standing};
 use crate::place::{Place, PlaceHandle};
 use crate::{Code, Problem};
 
@@ -170,6 +170,12 @@ impl Realm {
     /// A world of which nothing is loaded.
     pub fn new(generation: u32, atlas: Atlas) -> Self {
         Self { generation, atlas: Arc::new(atlas), revision: 0, spaces: BTreeMap::new() }
+    }
+
+    /// The frame to record with a position in a layer.
+    pub fn bookmark_frame(&self, id: &SpaceId) -> BookmarkFrame {
+        let place = self.spaces.get(id).and_then(Residency::handle);
+        place.map_or(BookmarkFrame::Unknown, |place| BookmarkFrame::of(place.get()))
     }
 
     /// A layer's name among the running spaces.

@@ -1,5 +1,6 @@
 //! Samples of all that users store or send, as each version wrote it. They must open whole for ever, so none is ever changed.
 
+mod bare;
 #[cfg(target_os = "linux")]
 mod explorer;
 #[cfg(unix)]
@@ -20,8 +21,13 @@ use crate::support::{Product, events};
 
 /// A copy of the samples of the first formats.
 fn first() -> Product {
+    samples("first")
+}
+
+/// A copy of one folder of samples.
+fn samples(folder: &str) -> Product {
     let product = Product::new();
-    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/kept/first")).unwrap().flatten() {
+    for file in std::fs::read_dir(format!("{}/tests/kept/{folder}", env!("CARGO_MANIFEST_DIR"))).unwrap().flatten() {
         product.write(&file.file_name().to_string_lossy(), std::fs::read(file.path()).unwrap());
     }
     product

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use enfilade_actors::{Amendment, Registry};
 use enfilade_messages::definition::WaypointId;
 use enfilade_messages::edit::{Change, Edit, Subject};
-use enfilade_messages::geometry::Pose;
+use enfilade_messages::geometry::{Pose, Transform};
 use enfilade_messages::id::VisitorId;
-use enfilade_messages::passage::{Bookmark, Saved};
+use enfilade_messages::passage::{Bookmark, BookmarkFrame, Saved};
 use glam::dvec4;
 use serde_json::json;
 
@@ -22,10 +22,11 @@ pub fn check<S: Registry>(open: impl Fn(&str) -> S) {
 
 fn saved(waypoint: &str, x: Option<f64>) -> Saved {
     let pose = |x| Pose::new(dvec4(x, 0.1, 5e6 + 0.001, -2.0), 33.3, -4.0);
+    let frame = BookmarkFrame::Capture(Transform::upright([0.1, -1.0, 0.2].into(), 0.37).into());
     Saved::default()
         .with_unlocked([WaypointId { space: ODD.into(), key: waypoint.to_owned() }].into())
         .with_visited([waypoint.into()].into())
-        .with_bookmark(x.map(|x| Bookmark::new(ODD.into(), Some(ODD.to_owned()), pose(x))))
+        .with_bookmark(x.map(|x| Bookmark::new(ODD.into(), Some(ODD.to_owned()), pose(x)).with_frame(frame)))
 }
 
 fn edit(key: &str) -> Edit {

@@ -68,12 +68,12 @@ impl Scans {
 }
 
 impl Product {
-    fn tree(&self, name: &str) -> Value {
+    pub fn tree(&self, name: &str) -> Value {
         enfilade_assets::json::parse(&String::from_utf8(self.read(name)).unwrap(), |_| {}).unwrap()
     }
 
     /// The code of each problem that `check` finds.
-    fn codes(&self, target: &str) -> Vec<String> {
+    pub fn codes(&self, target: &str) -> Vec<String> {
         let problems = self.run(&["check", target, "--json"]).json()["problems"].take();
         problems.as_array().unwrap().iter().map(|problem| problem["code"].as_str().unwrap().to_owned()).collect()
     }

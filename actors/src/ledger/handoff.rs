@@ -69,8 +69,11 @@ impl Account {
             return self.await_at(realm.key(&at.space), at.pose.position, out);
         }
         let bookmark = bookmark.filter(|bookmark| realm.place(&bookmark.space).is_some());
-        let (id, entry) = bookmark.map_or((ready, Entry::Spawn), |at| (&at.space, Entry::Near(at.pose, Gait::Walk)));
-        let (space, pose) = (realm.key(id), bookmark.map(|at| at.pose).or(realm.spawn(id)).unwrap_or_default());
+        let id = bookmark.map_or(ready, |bookmark| &bookmark.space);
+        let resumed = bookmark.and_then(|bookmark| bookmark.pose_in(realm.place(id)?));
+        let entry = resumed.map_or(Entry::Spawn, |pose| Entry::Near(pose, Gait::Walk));
+        let space = realm.key(id);
+        let pose = resumed.or(realm.spawn(id)).unwrap_or_default();
         self.standing = Arc::new(standing);
         self.hand_off(Some(space.clone()), entry, Cause::Spawn, out);
         self.agenda.request = None;

@@ -42,7 +42,8 @@ impl Progress {
         let Some(record) = self.records.get_mut(&view.space.generation) else { return };
         let (atlas, space, Standing { unlocked, visited, .. }) = (&realm.atlas, &view.space.id, &*view.standing);
         let map = atlas.layer(space).filter(|_| !atlas.declares(space)).map(|layer| layer.map.clone());
-        let bookmark = Some(Bookmark::new(space.clone(), map, view.current.pose))
+        let frame = realm.bookmark_frame(space);
+        let bookmark = Some(Bookmark::new(space.clone(), map, view.current.pose).with_frame(frame))
             .filter(|_| view.current.grounded && !atlas.target.is_corrected())
             .or(record.bookmark.clone());
         let saved =

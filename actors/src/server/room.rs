@@ -246,7 +246,7 @@ fn first_printing(House { target, options, bridge, .. }: &House, room: &str, is_
         problem.with_code(Code::Invalid).with_message(message)
     };
     let forgets = options.forgets_edits && is_first;
-    let edition = match forgets {
+    let mut edition = match forgets {
         true => written.clone(),
         false => library.reedit(&written, &edits).map_err(misfit)?,
     };
@@ -254,6 +254,9 @@ fn first_printing(House { target, options, bridge, .. }: &House, room: &str, is_
     if !edits.is_empty() && (forgets || bridge.is_none() && edition.atlas == written.atlas) {
         options.store.record(room, &forgetting("server", std::mem::take(&mut edits).len()), Amendment::Clear)?;
     }
+    // `check` cannot see the edits in a store, so the server gives these warnings itself.
+    let warnings = edition.pinning_warnings();
+    edition.atlas.notes.extend(warnings);
     let manifest = library.manifest(&edition, &options.files_key(room), &Manifest::default());
     Ok(Printing::new(edition, manifest, edits, 0))
 }

@@ -31,7 +31,8 @@ impl World {
         let name = stem(&target.url);
         self.abandon(Opening::Loading { name: name.clone(), progress: Progress::default() }, out);
         self.state.generation = generation;
-        self.state.next = Some(Preparation::Charting { target, name: name.as_str().into(), resume });
+        self.state.next =
+            Some(Preparation::Charting { target, name: name.as_str().into(), resume: resume.map(Box::new) });
         match atlas {
             Some(atlas) => self.chart(Ok(Box::new(Arc::unwrap_or_clone(atlas))), out),
             None => self.start_charting(out),
@@ -64,7 +65,7 @@ impl World {
             Err(problem) => return self.abandon(Opening::Failed(problem), out),
         };
         self.abandon(Opening::Loading { name: atlas.name.clone(), progress }, out);
-        if let Some(Bookmark { space, map: Some(map), .. }) = &resume {
+        if let Some(Bookmark { space, map: Some(map), .. }) = resume.as_deref() {
             atlas.add(space, map);
         }
         let resumed = resume.and_then(|bookmark| atlas.resumable(&bookmark, &Default::default()));

@@ -15,7 +15,7 @@ use enfilade_messages::passage::{Bookmark, Request, Saved, Summons, Via};
 use enfilade_messages::{Code, Problem, Result};
 use serde::Deserialize;
 
-use crate::output::{folder_of, unwritable, write_in_folder};
+use crate::output::{folder_of, unwritable, warn, write_in_folder};
 use crate::session::{ME, no_threads, progress_store};
 
 /// A visitor is named by their name or their id; none is whoever is typing.
@@ -135,6 +135,7 @@ impl Desk for FileDesk {
             return Err(Problem::new(Code::Invalid, message).in_file(&before.url));
         }
         let (after, _) = self.library.edit(&before, edit)?;
+        warn(&before.pinning_warnings());
         let path = Path::new(&after.url);
         write_in_folder(path, |out| out.write_all(after.text.as_bytes()).map_err(|error| unwritable(path, error)))?;
         self.show(after);

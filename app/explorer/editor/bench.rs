@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::path::Path;
 
-use enfilade_assets::draft::{Drafts, Texts, list_at, rounded, unbake, unused, value_at};
+use enfilade_assets::draft::{Drafts, Texts, list_at, move_layer_to_space_file, rounded, unbake, unused, value_at};
 use enfilade_assets::join::Joiner;
 use enfilade_assets::source::relative;
 use enfilade_messages::atlas::Atlas;
+use enfilade_messages::detection::ScaleSource;
 use enfilade_messages::geometry::Transform;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::settings::Body;
@@ -148,6 +149,9 @@ impl Bench {
             matches!(address.kind, Kind::Crop | Kind::Erase),
             before["baseLayer"]["transform"] != after["baseLayer"]["transform"],
         );
+        if before["baseLayer"]["transform"]["scale"] != after["baseLayer"]["transform"]["scale"] {
+            mark_scale_as_measured(&mut after);
+        }
         self.change(address.sheet, &layer, |tree| {
             *value_at(tree, &address.pointer) = after;
             (is_cut || moves_capture).then(|| unbake(tree));
@@ -173,13 +177,16 @@ impl Bench {
             return Err(Problem::new(Code::Denied, message));
         }
         let map = self.map_of(key)?;
-        let url = self.joiner.space_for(&map)?;
+        let pin = self.atlas.layer(key).and_then(|layer| layer.capture_transform);
+        let url = self.joiner.space_for_pinned(&map, pin)?;
         if let Entry::Vacant(entry) = self.base.entry(Drafts::name_of(&url)) {
             entry.insert(self.joiner.drafts.text(&url)?.into());
         }
         if self.atlas.layer(key).is_some_and(|layer| !self.atlas.is_map(layer, &url)) {
-            let (pointer, named) = (self.declare(key)?, relative(&url, Path::new(&self.world))?);
-            self.change(Sheet::World, key, |world| value_at(world, &pointer)["map"] = named.into())?;
+            self.declare(key)?;
+            let named = relative(&url, Path::new(&self.world))?;
+            let transform = self.base_layer(&url)?.transform;
+            self.change(Sheet::World, key, |world| move_layer_to_space_file(world, &key.0, &named, transform))?;
         }
         Ok(url)
     }
@@ -208,6 +215,11 @@ impl Kind {
     pub(in crate::explorer) fn can_be_copied(self) -> bool {
         matches!(self, Self::Waypoint | Self::Corner(_) | Self::Collider | Self::Erase | Self::Object)
     }
+}
+
+/// Records in a space file that a person has set its scale.
+pub(super) fn mark_scale_as_measured(space: &mut Value) {
+    *value_at(space, "/baseLayer/scaleSource") = json!(ScaleSource::Measured);
 }
 
 /// Takes out whatever is at a JSON pointer.

@@ -96,8 +96,11 @@ impl Disk {
             self.contested.extend(overtaken.cloned());
             papers.commit(&base, drafts)
         };
-        news.push(match rescue.and_then(commit) {
-            Ok(_) => News::Remark("edit-recovered", String::new()),
+        let outcome = match rescue.and_then(commit) {
+            Ok(warnings) => {
+                news.extend(warnings.into_iter().map(|warning| News::Trouble("edit-warning", warning)));
+                News::Remark("edit-recovered", String::new())
+            }
             Err(problem) => {
                 let kept = back_up(path).unwrap_or(path.clone());
                 News::Trouble(
@@ -105,7 +108,8 @@ impl Disk {
                     Problem::new(problem.code, format!("{}; it is in {}", problem.message, kept.display())),
                 )
             }
-        });
+        };
+        news.push(outcome);
     }
 
     /// Says whether a capture has changed.

@@ -14,7 +14,7 @@ use glam::{DAffine3, DQuat, DVec3, EulerRot};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::bench::take_out;
+use super::bench::{mark_scale_as_measured, take_out};
 use super::{Bench, Mark, News, Sheet};
 
 pub(super) const DOOR: DVec3 = DVec3::new(1.0, 2.1, 0.6);
@@ -150,7 +150,10 @@ impl Bench {
                     .flat_map(|it| it.links(LinkKind::Seamless))
                     .filter(|link| link.transform.is_some());
                 waiting.extend(links.map(|link| self.atlas.key_of(link).clone()));
-                self.joiner.drafts.change(&url, |space| restand_space(space, growth))?;
+                self.joiner.drafts.change(&url, |space| {
+                    restand_space(space, growth);
+                    mark_scale_as_measured(space);
+                })?;
                 self.restand_in_world(&key, growth)?;
             }
         }
@@ -259,7 +262,7 @@ impl Bench {
         })
     }
 
-    fn base_layer(&self, url: &str) -> Result<BaseLayer> {
+    pub(super) fn base_layer(&self, url: &str) -> Result<BaseLayer> {
         Ok(self.joiner.library.blueprint(&Target::new(url))?.layer)
     }
 }

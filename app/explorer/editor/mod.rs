@@ -9,6 +9,7 @@ mod disk;
 mod item;
 mod joinery;
 mod papers;
+mod pinning;
 mod placing;
 mod reading;
 mod server;
@@ -26,6 +27,7 @@ use enfilade_messages::furnishing::Tableau;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::{ContentHash, SpaceId};
 use enfilade_messages::place::Place;
+use enfilade_messages::realm::Realm;
 use enfilade_messages::settings::Body;
 use enfilade_messages::{Problem, Result};
 use glam::DAffine3;
@@ -67,6 +69,8 @@ pub(super) struct Editor {
     pub news: Vec<News>,
     /// The papers as the runtime last had them; none if a file that they name has changed.
     pub staged: Option<Texts>,
+    /// The live world, as of the last frame.
+    realm: Option<Arc<Realm>>,
     work: Chore<Result<Bench>>,
 }
 
@@ -112,19 +116,21 @@ impl Editor {
             upheaval,
             news,
             staged,
+            realm: None,
             work,
         }
     }
 
-    /// Takes in finished work and changes from elsewhere. `revision` is that of the live world.
-    pub(super) fn advance(&mut self, revision: u32) {
+    /// Takes in finished work and changes from elsewhere.
+    pub(super) fn advance(&mut self, realm: &Arc<Realm>) {
+        self.realm = Some(realm.clone());
         self.work.finish().into_iter().for_each(|bench| self.accept(bench));
         match &mut self.home {
             Home::Disk(disk) => {
                 let has_new_capture = disk.advance(&mut self.papers, &mut self.news);
                 self.staged.take_if(|_| has_new_capture);
             }
-            Home::Server(server) => server.advance(&mut self.papers, revision, &mut self.news),
+            Home::Server(server) => server.advance(&mut self.papers, realm.revision, &mut self.news),
         }
     }
 
@@ -186,6 +192,7 @@ impl Editor {
     }
 
     fn accept(&mut self, bench: Result<Bench>) {
+        let bench = bench.and_then(|mut bench| bench.pin_captures(self.realm.as_deref()).map(|()| bench));
         match bench.and_then(|bench| Ok((self.papers.commit(&bench.base, bench.joiner.drafts.texts())?, bench))) {
             Ok((notes, bench)) => {
                 self.news.extend(notes.into_iter().take(1).map(|note| News::Trouble("edit-warning", note)));

@@ -58,6 +58,7 @@ impl Reading {
                 None => _ = reading.captures.insert(layer.map.clone()),
             }
         }
+        reading.problems.extend(edition.pinning_warnings());
         reading.captures.retain(|url| !is_remote(url));
         Ok(Self { atlas: edition.atlas, ..reading })
     }

@@ -4,9 +4,11 @@ use std::path::Path;
 
 use enfilade_messages::Result;
 use enfilade_messages::command::Command;
+use enfilade_messages::definition::Layer;
 use enfilade_messages::geometry::{Pose, yaw_of};
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::passage::{Door, Request, Summons};
+use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::VisitorView;
 use enfilade_messages::visitor::Look;
 use enfilade_render::Instance;
@@ -228,7 +230,7 @@ impl Tour {
         let (snapshot, feet) = (self.snapshot.clone(), self.feet());
         let (Some((visitor, place)), Some(realm)) = (snapshot.whereabouts(ME), &snapshot.realm) else { return };
         let Some(mut editor) = self.editor.take() else { return };
-        editor.advance(realm.revision);
+        editor.advance(realm);
         editor.relist(place, snapshot.tableau(&visitor.space.id));
         let feet = editor.upheaval.take().map_or(feet, |change| {
             let feet = Pose { position: change.transform_point3(feet.position), ..feet };
@@ -268,7 +270,8 @@ impl Tour {
             before.is_some_and(|before| before.iter().all(|(name, old)| texts.get(name) == Some(old)));
         let keeps_maps =
             realm.atlas.layers().iter().all(|old| atlas.layer(&old.key).is_some_and(|new| atlas.is_map(new, &old.map)));
-        if has_same_spaces && keeps_maps {
+        let keeps_frames = atlas.layers().iter().all(|layer| keeps_frame(realm, layer));
+        if has_same_spaces && keeps_maps && keeps_frames {
             self.feed.send(Command::Revise(Box::new(atlas)));
         } else {
             let is_still_there = atlas.layer(&editor.layer).is_some();
@@ -294,4 +297,10 @@ impl Tour {
             far.map(|far| Instance { scene_from_file: nudge.here_from_there(&door) * far.scene_from_file, ..far });
         Some(Instance::of(self.place()?).filter(|_| nudge.sides != Sides::Far).into_iter().chain(far).collect())
     }
+}
+
+/// Whether a layer, if it is loaded, has the frame that its `captureTransform` or the lack of one would now give it.
+fn keeps_frame(realm: &Realm, layer: &Layer) -> bool {
+    let Some(place) = realm.place(&layer.key).filter(|place| place.blueprint.is_capture()) else { return true };
+    layer.capture_transform.map_or(place.blueprint.bare, |pin| pin == place.transform)
 }

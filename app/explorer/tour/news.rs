@@ -1,5 +1,6 @@
 //! Keeps up with what has happened to the visitor, and tells them of it.
 
+use enfilade_assets::pinning_warning;
 use enfilade_messages::Problem;
 use enfilade_messages::definition::WaypointId;
 use enfilade_messages::event::Event;
@@ -91,6 +92,10 @@ impl Tour {
         self.panels.draft = self.panels.draft.map(|_| Draft::of(place));
         if !self.panels.has_greeted(&visitor.space) {
             self.notify_of(&place.notes);
+            let warning = self.realm().and_then(|realm| {
+                pinning_warning(&realm.atlas, realm.atlas.layer(&visitor.space.id)?, &place.blueprint)
+            });
+            self.notify_of(warning.as_slice());
         }
         if !place.walkable {
             self.rig.orbit(place.bulk);

@@ -19,7 +19,7 @@ use glam::DVec3;
 use crate::chart::{self, Checked};
 use crate::collider::unbake;
 use crate::place::uses_splat_colliders;
-use crate::{Library, Progress};
+use crate::{Library, Progress, pinning_warning};
 
 /// Says of each point whether a body fits with its feet there. Physics knows, and this crate does not.
 pub type Fits<'a> = &'a dyn Fn(&Place, &[DVec3]) -> Vec<bool>;
@@ -85,10 +85,15 @@ impl Audit<'_> {
         if self.layers.contains_key(&layer.key) || !self.world.is_sound(&format!("layers[{index}].map")) {
             return;
         }
-        let twin = self.maps.iter().position(|map| is_same_file(&map.text.value.target.url, &layer.map));
+        let twin = self.maps.iter().position(|map| is_map_of(layer, &map.text.value));
         let map = twin.map_or_else(|| self.read(&self.world.value.map_of(layer)), Ok);
         if let (Err(problem), true) = (&map, self.world.value.declares(&layer.key)) {
             self.world.note(named_at(format!("layers[{index}].map"), problem));
+        }
+        if let Ok(map) = map
+            && let Some(warning) = pinning_warning(&self.world.value, layer, &self.maps[map].text.value)
+        {
+            self.world.note(warning);
         }
         self.layers.insert(layer.key.clone(), map);
     }
@@ -110,7 +115,7 @@ impl Audit<'_> {
         let mut sound = self.sound_part(text)?;
         let mut is_whole = text.is_sound("baseLayer.colliders") && text.is_sound("baseLayer.spawnPoint");
         let loaded = self.library.load(&sound, self.body, self.progress).or_else(|problem| {
-            if sound.bare || sound.layer.splat.take().is_none() {
+            if sound.is_capture() || sound.layer.splat.take().is_none() {
                 return Err(problem);
             }
             // Its links, and any colliders of its own, can still be checked.
@@ -174,7 +179,7 @@ impl Audit<'_> {
         let own = place.blueprint.layer.spawn_point.filter(|spawn| *spawn == place.spawn);
         let mut points = Vec::from_iter(own.map(|spawn| ("baseLayer.spawnPoint".to_owned(), spawn.point())));
         let layers = self.world.value.layers().iter().enumerate();
-        for (index, layer) in layers.filter(|(_, layer)| is_same_file(&layer.map, &place.blueprint.target.url)) {
+        for (index, layer) in layers.filter(|(_, layer)| is_map_of(layer, &place.blueprint)) {
             points.extend(layer.spawn.map(|spawn| (format!("layers[{index}].spawn"), spawn.point())));
             let waypoints = layer.waypoints.iter().enumerate();
             points.extend(waypoints.map(|(at, point)| (format!("layers[{index}].waypoints[{at}]"), point.position.0)));
@@ -194,6 +199,13 @@ impl Audit<'_> {
             if path.starts_with("layers") { self.world.note(problem) } else { text.note(problem) }
         }
     }
+}
+
+/// Whether a layer opens as this blueprint: with the same file and, if that is a capture, the same pin.
+fn is_map_of(layer: &Layer, blueprint: &Blueprint) -> bool {
+    let has_same_frame =
+        !blueprint.is_capture() || blueprint.target.capture_transform.as_deref() == layer.capture_transform.as_ref();
+    has_same_frame && is_same_file(&blueprint.target.url, &layer.map)
 }
 
 fn retain_sound<T>(items: &mut Vec<T>, text: &Checked<Blueprint>, path: &str) {

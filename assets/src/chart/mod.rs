@@ -21,7 +21,7 @@ use crate::Library;
 use crate::format::sniff::{self, Kind};
 use crate::source::{Blob, stem};
 
-const SCALES: std::ops::RangeInclusive<f64> = 1e-6..=1e6;
+pub(crate) const SCALES: std::ops::RangeInclusive<f64> = 1e-6..=1e6;
 const TOO_FAR: &str = "it is too far from the origin; keep it within 100,000 km";
 
 /// The world that `file` is. What is wrong with a lone space or capture is left for [`blueprint`] to say.
@@ -53,7 +53,7 @@ pub(crate) fn blueprint(library: &Library, file: &Blob, target: &Target) -> Resu
             let message = "it is a world file, and a space file or a splat file is needed here";
             return Err(Problem::new(Code::Invalid, message).in_file(file.name()));
         }
-        _ => Checked::new(bare, file.name()),
+        _ => Checked::new(bare.pinned(target.capture_transform.as_deref().copied()), file.name()),
     };
     let overrides = target.overrides;
     checked.require(overrides.up.is_none_or(|up| up.try_normalize().is_some()), "up", "it must be a direction");

@@ -164,7 +164,7 @@ pub(super) fn check_transform(found: &mut Findings, transform: &Transform, path:
     check_transform_at(found, transform, &format!("{path}.transform"))
 }
 
-fn check_transform_at(found: &mut Findings, transform: &Transform, path: &str) -> bool {
+pub(super) fn check_transform_at<T>(found: &mut Checked<T>, transform: &Transform, path: &str) -> bool {
     let has_size = transform.scale.with_w().abs().to_array().iter().all(|factor| SCALES.contains(factor));
     found.require(transform.point().length() < FARTHEST, format!("{path}.position"), TOO_FAR);
     found.require(has_size, format!("{path}.scale"), "each factor's size must be from 0.000001 to 1000000");

@@ -8,7 +8,9 @@ use enfilade_messages::geometry::FARTHEST;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::{Code, Problem, Result};
 
+use super::space::check_transform_at;
 use super::{Checked, TOO_FAR, suggest};
+use crate::draft::CAPTURE_TRANSFORM;
 use crate::limits::{MAX_CORRIDORS, MAX_WAYPOINTS};
 use crate::source::{Blob, stem};
 
@@ -32,6 +34,8 @@ pub(crate) fn read(file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
     let main = main.or(layers.first().map(|layer| layer.key.clone())).unwrap_or(SpaceId::from(""));
     for (index, layer) in layers.iter_mut().enumerate() {
         found.resolve(&mut layer.map, format!("layers[{index}].map"));
+        let pin_path = format!("layers[{index}].{CAPTURE_TRANSFORM}");
+        layer.capture_transform.take_if(|transform| !check_transform_at(&mut found, transform, &pin_path));
         // A spawn that was written for the map as it was means nothing once that has been corrected.
         layer.spawn = layer.spawn.filter(|_| layer.key != main || !target.is_corrected());
     }

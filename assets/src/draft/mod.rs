@@ -17,7 +17,7 @@ pub use merge::merged;
 pub(crate) use patch::input;
 pub(crate) use patch::rewritten;
 pub use patch::rounded;
-pub use restand::{restand_layer, restand_space};
+pub use restand::{move_layer_to_space_file, restand_layer, restand_space};
 use serde_json::Value;
 
 use crate::source::{Blob, Files, Watcher, is_remote};
@@ -25,6 +25,9 @@ use crate::{Library, json, limits};
 
 /// The pointer to a space file's connectors.
 pub const CONNECTORS: &str = "/baseLayer/connectors";
+
+/// The key of a world's layer that pins the frame of a bare capture.
+pub const CAPTURE_TRANSFORM: &str = "captureTransform";
 
 /// Texts that stand in for files, each under its [name](Drafts::name_of).
 pub type Texts = BTreeMap<String, Arc<str>>;

@@ -2,11 +2,11 @@
 
 use enfilade_messages::geometry::{Bounds, Transform};
 use glam::{DAffine3, DVec2, DVec3, Vec3Swizzles};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{rounded, unbake, value_at};
+use super::{CAPTURE_TRANSFORM, rounded, unbake, value_at};
 
 /// Changes a space file's frame. An object keeps its size, since that is its own and not the capture's.
 pub fn restand_space(space: &mut Value, new_from_old: DAffine3) {
@@ -47,6 +47,23 @@ pub fn restand_layer(world: &mut Value, key: &str, new_from_old: DAffine3) {
             }
         }
     });
+}
+
+/// Makes a space file of the same capture a layer's map. If the layer was pinned to another frame than the file's
+/// `space_from_file`, what the world has placed in it is moved so that it stays where it was on the capture.
+pub fn move_layer_to_space_file(world: &mut Value, key: &str, url: &str, space_from_file: Transform) {
+    let mut pin = None;
+    each(world, "layers/*", &mut |layer| {
+        if let Some(fields) = layer.as_object_mut()
+            && fields.get("key").is_some_and(|other| other == key)
+        {
+            fields.insert("map".to_owned(), url.into());
+            pin = fields.shift_remove(CAPTURE_TRANSFORM).and_then(|pin| Transform::deserialize(pin).ok());
+        }
+    });
+    if let Some(old_from_file) = pin.filter(|pin| *pin != space_from_file) {
+        restand_layer(world, key, space_from_file.to_affine() * old_from_file.to_affine().inverse());
+    }
 }
 
 /// Visits whatever is at a path, in which `*` stands for every element of a list.

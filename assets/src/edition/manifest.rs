@@ -10,10 +10,12 @@ use std::sync::Arc;
 
 use enfilade_messages::Result;
 use enfilade_messages::atlas::plain_path;
-use enfilade_messages::definition::{Blueprint, Collider, ColliderKind, SpaceFile};
+use enfilade_messages::definition::{Blueprint, Collider, ColliderKind, Layer, SpaceFile};
 use enfilade_messages::furnishing::Order;
+use enfilade_messages::id::SpaceId;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+use super::served_capture::ServedCapture;
 use super::{Edition, whole};
 use crate::Library;
 use crate::collider::unbake;
@@ -30,6 +32,8 @@ pub struct Manifest {
     pub world: String,
     /// What each map needs, by the map's own URL, or with none the world's own file; and then by the path that it is served at, unescaped.
     maps: BTreeMap<String, Arc<Listing>>,
+    /// The space file of each layer whose map is a bare capture.
+    captures: BTreeMap<SpaceId, ServedCapture>,
 }
 
 #[derive(Debug, Default)]
@@ -60,7 +64,8 @@ pub enum Served {
 impl Manifest {
     /// What is served at a path, such as `files/…/hall.spz`.
     pub fn get(&self, path: &str) -> Option<&Served> {
-        self.maps.values().find_map(|listing| listing.files.get(path))
+        let capture = || self.captures.values().find(|capture| capture.path == path).map(|capture| &capture.file);
+        self.maps.values().find_map(|listing| listing.files.get(path)).or_else(capture)
     }
 }
 
@@ -70,7 +75,9 @@ impl Library {
     /// A file that cannot be read is left out, and a guest then fails to load it as the server does.
     pub fn manifest(&self, edition: &Edition, key: &[u8; 32], before: &Manifest) -> Manifest {
         let home = Path::new(&edition.url).parent().unwrap_or(Path::new(""));
-        let (atlas, clerk, mut maps) = (&edition.atlas, Clerk { library: self, key, home }, BTreeMap::new());
+        let atlas = &edition.atlas;
+        let clerk = Clerk { library: self, edition, key, home };
+        let mut maps = BTreeMap::new();
         for layer in atlas.layers().iter().filter(|layer| !is_remote(&layer.map)) {
             if let Ok(blueprint) = edition.blueprint(layer) {
                 let known = before.maps.get(&layer.map).filter(|listing| !listing.has_gaps);
@@ -84,8 +91,20 @@ impl Library {
             *url = clerk.link("files", url);
         }
         maps.insert(String::new(), own.into());
-        world.layers.iter_mut().for_each(|layer| layer.map = clerk.link("files", &layer.map));
-        Manifest { world: serde_json::json!(world).to_string(), maps }
+        let mut captures = BTreeMap::new();
+        for layer in &mut world.layers {
+            // A running layer keeps the frame that it was loaded in, so its guests do too.
+            let known = before.captures.get(&layer.key).filter(|capture| capture.map == layer.map);
+            match known.cloned().or_else(|| clerk.capture(layer)) {
+                Some(capture) => {
+                    layer.map.clone_from(&capture.path);
+                    captures.insert(layer.key.clone(), capture);
+                }
+                None => layer.map = clerk.link("files", &layer.map),
+            }
+            layer.capture_transform = None;
+        }
+        Manifest { world: serde_json::json!(world).to_string(), maps, captures }
     }
 
     /// A file of the built-in world's. A capture is an SPZ file.
@@ -100,6 +119,7 @@ impl Library {
 
 struct Clerk<'a> {
     library: &'a Library,
+    edition: &'a Edition,
     key: &'a [u8; 32],
     /// The world's own folder. Others go by the way from there, so that servers with a copy each have the same URLs.
     home: &'a Path,
@@ -129,6 +149,13 @@ impl Clerk<'_> {
             }
         }
         listing
+    }
+
+    /// The space file to serve for a layer, if its map is a bare capture that can be read.
+    fn capture(&self, layer: &Layer) -> Option<ServedCapture> {
+        let bare = self.edition.blueprint(layer).ok().filter(|blueprint| blueprint.bare)?;
+        let capture = bare.clone().pinned(layer.capture_transform);
+        ServedCapture::new(self.library, &capture, self.link("..", &layer.map), self.key).ok()
     }
 
     /// Lists the files of an object, a component or the story.
@@ -172,6 +199,14 @@ impl Clerk<'_> {
             space.custom_layers.iter_mut().flat_map(|layer| &mut layer.objects).flat_map(|it| &mut it.components);
         for script in components.filter(|component| component.name == "script") {
             script.settings.retain(|key, _| ["url", "sounds"].contains(&key.as_str()));
+        }
+        // A bare capture's layer has another map for guests, so a link's URL alone would not lead them to that layer.
+        for link in space.base_layer.connectors.iter_mut().flat_map(|connector| &mut connector.connector_info.to) {
+            if let Some(layer) = self.edition.atlas.layer(self.edition.atlas.key_of(link))
+                && self.edition.blueprint(layer).is_ok_and(|map| map.bare)
+            {
+                link.space_id = layer.key.clone();
+            }
         }
         for url in whole::urls_in(&mut space) {
             *url = links.entry(url.clone()).or_insert_with(|| self.link("..", url)).clone();

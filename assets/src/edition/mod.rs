@@ -1,6 +1,8 @@
 //! A world that can be edited and served: the text of its file, and every layer that the text leads to.
 
 mod manifest;
+mod pinning;
+mod served_capture;
 mod text;
 pub(crate) mod whole;
 
@@ -15,6 +17,7 @@ use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::{Code, Problem, Result};
 pub use manifest::{Manifest, Served};
+pub use pinning::pinning_warning;
 use serde_json::{Map, Value, json};
 use text::Manner;
 
@@ -38,7 +41,7 @@ pub struct Edition {
 }
 
 impl Edition {
-    /// What a layer's map says, or why it cannot be read.
+    /// What a layer's map says, or why it cannot be read. Layers share it, so it is not [pinned](Blueprint::pinned).
     pub fn blueprint(&self, layer: &Layer) -> Result<&Blueprint, &Problem> {
         self.maps[&layer.map].as_deref()
     }
@@ -104,9 +107,11 @@ impl Library {
         self.read_again(&lone, format!("{world:#}\n"))
     }
 
-    /// Makes one edit, which must leave the world sound. Also gives the edits that [do the same](Self::reedit) again.
+    /// Makes one edit, which must leave the world sound, and pins any bare capture that it places something in. Also
+    /// gives the edits that [do the same](Self::reedit) again.
     pub fn edit(&self, edition: &Edition, edit: &Edit) -> Result<(Edition, Vec<Edit>)> {
-        let edits = Vec::from_iter(declaration(edition, edit).into_iter().chain([edit.clone()]));
+        let mut edits = declaration(edition, edit);
+        edits.push(edition.with_pin_following_map(edit));
         let mut after = self.read_again(edition, text::edit(&edition.text, &edits, Manner::Strict)?)?;
         let mut notes = std::mem::take(&mut after.atlas.notes).into_iter();
         let is_new = |note: &Problem| edition.atlas.notes.iter().all(|old| old.message != note.message);
@@ -122,6 +127,12 @@ impl Library {
         for layer in after.atlas.layers().iter().filter(|layer| !is_known(layer)) {
             let splat = after.blueprint(layer).map_err(Problem::clone)?.layer.splat.as_ref();
             splat.map_or(Ok(()), |splat| self.probe(&splat.url))?;
+        }
+        let unpinned = after.layers_to_pin(&edition.atlas).into_iter();
+        let pins = unpinned.map(|layer| self.pinning_edit(&after, layer)).collect::<Result<Vec<_>>>()?;
+        if !pins.is_empty() {
+            after = self.reedit(&after, &pins)?;
+            edits.extend(pins);
         }
         after.atlas.notes.clone_from(&edition.atlas.notes);
         Ok((after, edits))
@@ -152,7 +163,8 @@ impl Library {
     fn explore(&self, atlas: &mut Atlas, maps: &mut BTreeMap<String, Result<Arc<Blueprint>>>) {
         let mut next = 0;
         while let Some(layer) = atlas.layers().get(next).cloned() {
-            let read = || self.blueprint(&atlas.map_of(&layer)).map(Arc::new);
+            let unpinned = atlas.map_of(&layer).pinned(None);
+            let read = || self.blueprint(&unpinned).map(Arc::new);
             if let Ok(blueprint) = maps.entry(layer.map.clone()).or_insert_with(read) {
                 atlas.discover(blueprint);
                 if *blueprint.id.0 != stem(&blueprint.found_at) {

@@ -11,7 +11,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use door::{End, Joint, Seam};
-use enfilade_messages::definition::Blueprint;
+use enfilade_messages::definition::{Blueprint, Target};
+use enfilade_messages::geometry::Transform;
 use enfilade_messages::place::Place;
 use enfilade_messages::settings::Body;
 use enfilade_messages::walkable::Walkable;
@@ -71,6 +72,11 @@ impl Joiner {
     /// The URL of a space file for a map. For a bare capture or another program's scene, that is one beside it which
     /// has it already, or else a new draft.
     pub fn space_for(&self, url: &str) -> Result<String> {
+        self.space_for_pinned(url, None)
+    }
+
+    /// The same for a layer's map. A new draft has the layer's `capture_transform`, if there is one.
+    pub fn space_for_pinned(&self, url: &str, capture_transform: Option<Transform>) -> Result<String> {
         let refuse = |message| Err(Problem::new(Code::Unwritable, message).in_file(url));
         let blueprint = self.blueprint(url)?;
         if is_remote(url) || blueprint.found_at.starts_with(crate::library::BUILT_IN) {
@@ -89,7 +95,11 @@ impl Joiner {
         let (file, named) = (beside(&name), relative(url, Path::new(&beside(&name)))?);
         match () {
             () if is_own(&name) => {}
-            () if blueprint.bare => self.drafts.create(&file, &json!(self.load(url)?.to_space_file(named))),
+            () if blueprint.bare => {
+                let capture = self.library.blueprint(&Target::new(url).pinned(capture_transform))?;
+                let place = self.library.load(&capture, &self.body, &|_, _| Ok(()))?;
+                self.drafts.create(&file, &json!(place.to_space_file(named)));
+            }
             () => self.drafts.create(&file, &json!({ "baseLayer": {}, "import": { "url": named } })),
         }
         Ok(file)

@@ -7,6 +7,7 @@ mod names;
 mod thinning;
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{BaseLayer, Blueprint, Collider, ColliderKind, SplatLevel, SplatReference, Target};
@@ -18,6 +19,7 @@ use names::Shelf;
 pub use names::Sink;
 use serde_json::json;
 
+use crate::cache::hash_of;
 use crate::edition::whole;
 use crate::format::Capture;
 use crate::place::{Scanned, uses_splat_colliders};
@@ -49,14 +51,20 @@ impl Library {
     /// Packs a world, with colliders for this `body`.
     pub fn parcel(&self, target: &Target, body: &Body, sink: Sink<'_>, progress: Progress<'_>) -> Result<Parcel> {
         let edition = self.edition(target)?;
-        let mut packer = Packer { library: self, body, progress, shelf: Shelf::new(self, sink), notes: Vec::new() };
-        let (mut world, mut maps) = (whole::world_file(&edition.atlas), BTreeMap::new());
+        let notes = edition.pinning_warnings();
+        let mut packer = Packer { library: self, body, progress, shelf: Shelf::new(self, sink), notes };
+        let mut world = whole::world_file(&edition.atlas);
+        let mut names = BTreeMap::new();
         for layer in &mut world.layers {
-            if !maps.contains_key(&layer.map) {
-                let blueprint = edition.blueprint(layer).map_err(Problem::clone)?;
-                maps.insert(layer.map.clone(), packer.space(blueprint, &edition.atlas)?);
-            }
-            layer.map = format!("{}/{}", Parcel::FOLDER, maps[&layer.map]);
+            let pin = layer.capture_transform.take();
+            let name = match names.entry(hash_of(&(&layer.map, pin))) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => {
+                    let blueprint = edition.blueprint(layer).map_err(Problem::clone)?;
+                    entry.insert(packer.space(&blueprint.clone().pinned(pin), &edition.atlas)?)
+                }
+            };
+            layer.map = format!("{}/{name}", Parcel::FOLDER);
         }
         for (order, url) in whole::orders_in(&mut world).filter(|(_, url)| !is_remote(url)) {
             packer.stock(&order)?;

@@ -25,6 +25,7 @@ pub use world::{Corridor, CorridorStyle, Layer, Visibility, Waypoint};
 
 use crate::Problem;
 use crate::furnishing::Inventory;
+use crate::geometry::Transform;
 use crate::id::SpaceId;
 
 #[doc(hidden)]
@@ -53,12 +54,24 @@ pub struct Target {
     pub url: String,
     /// What to use in the first space, in place of the detected or written values.
     pub overrides: Overrides,
+    /// The [`Layer::capture_transform`] of the layer whose map this is.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[setters(skip)]
+    pub capture_transform: Option<Box<Transform>>,
 }
 
 impl Target {
     /// Opens `url` as it is.
     pub fn new(url: impl Into<String>) -> Self {
-        Self { url: url.into(), overrides: Overrides::default() }
+        Self { url: url.into(), ..Self::default() }
+    }
+
+    /// The same target, as the map of a layer that has this [`Layer::capture_transform`].
+    #[doc(hidden)]
+    #[must_use]
+    pub fn pinned(self, capture_transform: Option<Transform>) -> Self {
+        Self { capture_transform: capture_transform.map(Box::new), ..self }
     }
 
     /// Whether it overrides anything.
@@ -105,4 +118,21 @@ pub struct Blueprint {
     pub splat_budget: Option<u64>,
     /// Warnings about the file's text.
     pub notes: Vec<Problem>,
+}
+
+impl Blueprint {
+    /// Whether the target is a splat file. Unlike [`bare`](Self::bare), this holds when its layer has pinned its frame.
+    pub fn is_capture(&self) -> bool {
+        self.layer.splat.as_ref().is_some_and(|splat| splat.url == self.target.url)
+    }
+
+    /// Gives a bare capture a layer's [`capture_transform`](Layer::capture_transform), so that nothing is detected.
+    #[must_use]
+    pub fn pinned(mut self, capture_transform: Option<Transform>) -> Self {
+        if let Some(transform) = capture_transform.filter(|_| self.bare) {
+            self.layer.transform = transform;
+            self.bare = false;
+        }
+        self
+    }
 }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Requirement;
-use crate::geometry::{Bounds, Pose};
+use crate::geometry::{Bounds, Pose, Transform};
 use crate::hyper::Point;
 use crate::id::SpaceId;
 
@@ -47,6 +47,10 @@ pub struct Layer {
     pub key: SpaceId,
     /// A space file or a splat file: a path or an http(s) URL, relative to the file that holds it.
     pub map: String,
+    /// If the map is a splat file, this takes its file frame to the space frame, and nothing is detected. It is written
+    /// when something is first placed in the layer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub capture_transform: Option<Transform>,
     /// The name shown to visitors; by default, the map's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub display_name: Option<String>,
@@ -73,6 +77,7 @@ impl Layer {
         Self {
             key,
             map,
+            capture_transform: None,
             display_name: None,
             tags: Vec::new(),
             requirements: Vec::new(),

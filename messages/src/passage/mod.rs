@@ -4,11 +4,13 @@
 //! what is walked into.
 
 mod aperture;
+mod bookmark;
 mod door;
 mod standing;
 
+pub use bookmark::{Bookmark, BookmarkFrame};
 use serde::{Deserialize, Serialize};
-pub use standing::{Bookmark, Request, Saved, Standing, Summons};
+pub use standing::{Request, Saved, Standing, Summons};
 
 use crate::definition::Requirement;
 

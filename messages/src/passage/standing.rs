@@ -6,7 +6,7 @@ use derive_setters::Setters;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::{Door, Via};
+use super::{Bookmark, Door, Via};
 use crate::definition::{Connector, Link, LinkKind, Requirement, WaypointId};
 use crate::geometry::Pose;
 use crate::id::SpaceId;
@@ -140,23 +140,4 @@ pub struct Saved {
     pub visited: BTreeSet<SpaceId>,
     /// Where they last stood.
     pub bookmark: Option<Bookmark>,
-}
-
-/// Where a visitor last stood.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Bookmark {
-    /// The layer.
-    pub space: SpaceId,
-    /// Its map, if only a link names it, and so it cannot be found from the target alone.
-    pub map: Option<String>,
-    /// Their pose.
-    pub pose: Pose,
-}
-
-impl Bookmark {
-    /// From its fields, in their order.
-    pub fn new(space: SpaceId, map: Option<String>, pose: Pose) -> Self {
-        Self { space, map, pose }
-    }
 }

@@ -31,7 +31,7 @@ pub struct WorldState {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Preparation {
     /// Its file is being read. Until it has been, it goes by `name`.
-    Charting { target: Target, name: SpaceId, resume: Option<Bookmark> },
+    Charting { target: Target, name: SpaceId, resume: Option<Box<Bookmark>> },
     /// Its first space is being loaded.
     Loading { realm: Realm, first: SpaceId },
 }

@@ -96,7 +96,8 @@ fn store(playhouse: &Playhouse, scene: &Scene, view: &VisitorView) -> impl Futur
     let (store, room) = (playhouse.house.options.store.clone(), playhouse.room.clone());
     let VisitorView { id, space, current, standing, .. } = view.clone();
     let term = scene.afar.as_ref().map(|afar| afar.terms.get(&space.id).copied());
-    let bookmark = current.grounded.then(|| Bookmark::new(space.id.clone(), None, current.pose));
+    let frame = scene.snapshot.realm.as_ref().map(|realm| realm.bookmark_frame(&space.id)).unwrap_or_default();
+    let bookmark = current.grounded.then(|| Bookmark::new(space.id.clone(), None, current.pose).with_frame(frame));
     let saved = Saved::default()
         .with_unlocked(standing.unlocked.clone())
         .with_visited(standing.visited.clone())

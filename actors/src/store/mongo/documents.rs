@@ -4,7 +4,7 @@ use enfilade_messages::definition::WaypointId;
 use enfilade_messages::edit::{AuditEntry, Deed};
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::{SpaceId, VisitorId};
-use enfilade_messages::passage::{Bookmark, Saved};
+use enfilade_messages::passage::{Bookmark, BookmarkFrame, Saved};
 use glam::DVec4;
 use mongodb::IndexModel;
 use mongodb::bson::{Document, doc};
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::store::{Term, now_millis};
 
-/// That of these documents. One that has been released is never changed without a migration.
+/// That of these documents. Without a migration, a released document may only gain keys that have defaults.
 pub(super) const VERSION: i64 = 1;
 
 pub(super) struct Shelves {
@@ -63,6 +63,8 @@ struct Spot {
     position: DVec4,
     yaw: f64,
     pitch: f64,
+    #[serde(default)]
+    frame: BookmarkFrame,
 }
 
 /// All of a room's, each as JSON, so that two servers cannot both add to them.
@@ -147,12 +149,13 @@ impl Whose {
 impl Progress {
     pub(super) fn new(whose: Whose, saved: &Saved) -> Self {
         let Saved { unlocked, visited, bookmark, .. } = saved.clone();
-        let spot = |Bookmark { space, map, pose, .. }| Spot {
+        let spot = |Bookmark { space, map, pose, frame, .. }| Spot {
             space,
             map,
             position: pose.point(),
             yaw: pose.yaw,
             pitch: pose.pitch,
+            frame,
         };
         Self {
             whose,
@@ -166,8 +169,8 @@ impl Progress {
 
 impl From<Progress> for Saved {
     fn from(Progress { unlocked, visited, bookmark, .. }: Progress) -> Self {
-        let bookmark = bookmark.map(|Spot { space, map, position, yaw, pitch }| {
-            Bookmark::new(space, map, Pose::new(position, yaw, pitch))
+        let bookmark = bookmark.map(|Spot { space, map, position, yaw, pitch, frame }| {
+            Bookmark::new(space, map, Pose::new(position, yaw, pitch)).with_frame(frame)
         });
         Self::default()
             .with_unlocked(unlocked.into_iter().collect())

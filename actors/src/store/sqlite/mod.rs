@@ -82,7 +82,8 @@ fn recall(store: &Transaction<'_>, world: &str, visitor: VisitorId) -> rusqlite:
     let bookmark = |row: &Row<'_>| {
         let position = DVec4::new(row.get("x")?, row.get("y")?, row.get("z")?, row.get("w")?);
         let pose = Pose::new(position, row.get("yaw")?, row.get("pitch")?);
-        Ok(Bookmark::new(space(row)?, row.get("map")?, pose))
+        let frame = row.get::<_, Option<String>>("frame")?.and_then(|text| serde_json::from_str(&text).ok());
+        Ok(Bookmark::new(space(row)?, row.get("map")?, pose).with_frame(frame.unwrap_or_default()))
     };
     let waypoint = |row: &Row<'_>| Ok(WaypointId { space: space(row)?, key: row.get("waypoint")? });
     let from = |table| store.prepare_cached(&format!("SELECT * FROM {table} WHERE world = ? AND visitor = ?"));
@@ -109,9 +110,10 @@ fn keep(
     for space in &saved.visited {
         store.prepare_cached("INSERT OR IGNORE INTO visits VALUES (?, ?, ?)")?.execute(params![world, id, space.0])?;
     }
-    if let Some(Bookmark { space, map, pose: Pose { position: at, yaw, pitch, fourth }, .. }) = &saved.bookmark {
-        let mut insert = store.prepare_cached("REPLACE INTO bookmarks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-        insert.execute(params![world, id, space.0, map, at.x, at.y, at.z, yaw, pitch, fourth.w])?;
+    if let Some(Bookmark { space, map, pose: Pose { position: at, yaw, pitch, fourth }, frame, .. }) = &saved.bookmark {
+        let frame = serde_json::json!(frame).to_string();
+        let mut insert = store.prepare_cached("REPLACE INTO bookmarks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+        insert.execute(params![world, id, space.0, map, at.x, at.y, at.z, yaw, pitch, fourth.w, frame])?;
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use rusqlite::Transaction;
 
 /// A step that has been released is never changed.
-pub(super) const MIGRATIONS: [&str; 3] = [
+pub(super) const MIGRATIONS: [&str; 4] = [
     "CREATE TABLE bookmarks (
         world TEXT NOT NULL, visitor INTEGER NOT NULL, space TEXT NOT NULL, map TEXT,
         x REAL NOT NULL, y REAL NOT NULL, z REAL NOT NULL, yaw REAL NOT NULL, pitch REAL NOT NULL,
@@ -25,6 +25,7 @@ pub(super) const MIGRATIONS: [&str; 3] = [
     ) STRICT;
     CREATE INDEX audit_of_room ON audit (room, id);",
     "ALTER TABLE bookmarks ADD COLUMN w REAL NOT NULL DEFAULT 0;",
+    "ALTER TABLE bookmarks ADD COLUMN frame TEXT;",
 ];
 
 /// Takes the steps that a file has not had, and gives the version that it had.

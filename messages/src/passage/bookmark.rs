@@ -1,0 +1,76 @@
+//! A saved position, which outlasts a change in how its capture is levelled and scaled.
+
+use derive_setters::Setters;
+use glam::DVec3;
+use serde::{Deserialize, Serialize};
+
+use super::carry;
+use crate::geometry::{Pose, Transform};
+use crate::id::SpaceId;
+use crate::place::Place;
+use crate::visitor::{Gait, Motion};
+
+/// When up has changed by more than this, what was stood on is no longer a floor.
+const MAX_TILT_DEGREES: f64 = 10.0;
+
+/// Where a visitor last stood.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Setters)]
+#[setters(prefix = "with_", generate = false)]
+#[non_exhaustive]
+pub struct Bookmark {
+    /// The layer.
+    pub space: SpaceId,
+    /// Its map, if only a link names it, and so it cannot be found from the target alone.
+    pub map: Option<String>,
+    /// Their pose.
+    pub pose: Pose,
+    /// The frame that the pose is in.
+    #[serde(default)]
+    #[setters(generate)]
+    pub frame: BookmarkFrame,
+}
+
+/// The frame that a [`Bookmark`]'s pose is in.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum BookmarkFrame {
+    /// The frame was not recorded. The pose is used in a space file, and dropped in a bare capture.
+    #[default]
+    Unknown,
+    /// The pose is in whatever frame its layer has when it is used.
+    Layer,
+    /// The layer was a bare capture, whose file frame this transform took to the frame of the pose.
+    Capture(Box<Transform>),
+}
+
+impl Bookmark {
+    /// A bookmark whose pose is in [its layer's frame](BookmarkFrame::Layer).
+    pub fn new(space: SpaceId, map: Option<String>, pose: Pose) -> Self {
+        Self { space, map, pose, frame: BookmarkFrame::Layer }
+    }
+
+    /// The pose in the frame that `place` has now, if it can be stood at there.
+    #[doc(hidden)]
+    pub fn pose_in(&self, place: &Place) -> Option<Pose> {
+        match &self.frame {
+            BookmarkFrame::Unknown if place.blueprint.is_capture() => None,
+            BookmarkFrame::Capture(old_from_file) if **old_from_file != place.transform => {
+                let new_from_old = place.transform.to_affine() * old_from_file.to_affine().inverse();
+                let tilt_degrees = new_from_old.matrix3.y_axis.angle_between(DVec3::Y).to_degrees();
+                let pose = carry(Motion::at(self.pose, Gait::Walk), new_from_old).pose;
+                (tilt_degrees <= MAX_TILT_DEGREES && pose.is_plausible()).then_some(pose)
+            }
+            _ => Some(self.pose),
+        }
+    }
+}
+
+#[doc(hidden)]
+impl BookmarkFrame {
+    /// The frame to record for a pose in `place`. A space file's transform is not recorded, because it is changed
+    /// precisely to keep the space frame when the capture is exported again.
+    pub fn of(place: &Place) -> Self {
+        if place.blueprint.is_capture() { Self::Capture(place.transform.into()) } else { Self::Layer }
+    }
+}
