@@ -24,6 +24,8 @@ mod passages;
 mod pictures;
 #[cfg(unix)]
 mod pinning;
+#[cfg(target_os = "linux")]
+mod questions;
 mod replay;
 mod rooms;
 mod seam;

@@ -1,5 +1,6 @@
 //! The window. Its thread sends input to the runtime and draws the latest snapshot, and never waits for either.
 
+mod answer_file;
 mod chore;
 mod console;
 mod controls;
@@ -11,6 +12,7 @@ mod minimap;
 mod pacer;
 mod pad;
 mod prompt;
+mod question;
 mod reel;
 mod rig;
 mod tour;
@@ -22,6 +24,7 @@ mod words;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use answer_file::AnswerFile;
 use enfilade_actors::client::ServerUrl;
 use enfilade_actors::{Options, Pace, Playback};
 use enfilade_assets::draft::Drafts;
@@ -178,6 +181,9 @@ pub(crate) fn edit(session: &Session, EditArgs { target, ticket, window }: EditA
 fn explore(session: &Session, target: Target, plan: Plan, record: Option<PathBuf>, window: WindowArgs) -> Result<()> {
     let (drafts, library) = Drafts::over(&session.library);
     let (session, plan) = (&session.reading_through(library), Plan { drafts: Some(drafts), ..plan });
+    if let Err(problem) = AnswerFile::new(&session.library, session.state()).load() {
+        warn([&problem.excused()]);
+    }
     // What is plainly wrong is better said on the terminal it was typed in than in a window.
     let splat = plan.is_typed.then(|| first_splat(session, &target)).transpose()?.flatten();
     splat.iter().try_for_each(|url| session.library.probe(url))?;

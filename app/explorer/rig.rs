@@ -1,12 +1,14 @@
 //! Where the camera is. Looking about is applied here, at once; only the body waits for a tick.
 
 use enfilade_messages::TICKS_PER_SECOND;
-use enfilade_messages::geometry::{Bounds, Pose};
+use enfilade_messages::geometry::{Bounds, Pose, yaw_of};
 use enfilade_messages::hyper::Fourth;
 use enfilade_messages::snapshot::VisitorView;
 use enfilade_messages::visitor::Look;
 use glam::{DQuat, DVec2, DVec3};
 
+/// How far above the floor a ceiling is first cut away, in metres.
+pub(super) const USUAL_CUT: f64 = 2.0;
 const MAX_PITCH: f64 = 89.0;
 /// How far a notch of the wheel moves a slice, and how far from the visitor that may be, in metres.
 const SLICE_NOTCH: f64 = 0.1;
@@ -24,7 +26,7 @@ pub(super) enum Mount {
     Free { eye: DVec3 },
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Rig {
     pub mount: Mount,
     pub look: Look,
@@ -44,6 +46,18 @@ impl Rig {
     pub(super) fn orbit(&mut self, bulk: Bounds) {
         self.mount = Mount::Orbit { focus: bulk.centre(), distance: 1.15 * bulk.size().length().max(0.25) };
         self.look.pitch = -20.0;
+    }
+
+    /// Looks down into the whole of `bulk`, with its ceiling cut away.
+    pub(super) fn look_down_into(&mut self, bulk: Bounds) {
+        self.mount = Mount::Orbit { focus: bulk.centre(), distance: 0.8 * bulk.size().length().max(0.25) };
+        self.look.pitch = -55.0;
+        self.cut.get_or_insert(USUAL_CUT);
+    }
+
+    /// Turns to look in a direction.
+    pub(super) fn look_along(&mut self, gaze: DVec3) {
+        self.look = Look { yaw: yaw_of(gaze), pitch: gaze.normalize_or(DVec3::Z).y.asin().to_degrees() };
     }
 
     /// Turns by degrees to the right and down.

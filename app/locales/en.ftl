@@ -164,6 +164,20 @@ adjust-save = Save as a space
 adjust-saved = Saved as { $file }. Open that file next time.
 adjust-kept = The file that was there, with any doors that it had, is now { $file }.
 
+## Questions about a capture
+
+ask-up = Which way is up?
+ask-up-hint = Click the picture that is upright. Your answer is remembered for this capture.
+ask-up-other = None of them? Press U to turn it yourself.
+ask-up-drawing = Drawing…
+ask-up-no-picture = No picture
+ask-scale = Is this person life size?
+ask-scale-hint = Slide until they fit the place. Click the scene to stand them by a door or a table.
+ask-scale-smaller = Smaller
+ask-scale-larger = Larger
+ask-scale-accept = That looks right
+ask-dismiss = Not now
+
 ## The debug overlay
 
 debug-title = Debug
@@ -405,6 +419,10 @@ item-crop = Crop
 item-erase = Eraser
 item-object = Object
 item-keyframe = View
+candidate-title = Is this how { $place } fits?
+candidate-hint = This is the best fit, but the scans do not confirm it. Drag to look: nothing that they share should be doubled.
+candidate-accept = Accept and join
+candidate-reject = Reject
 seam = The seam
 seam-door = Door
 seam-both = Overlaid

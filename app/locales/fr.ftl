@@ -164,6 +164,20 @@ adjust-save = Enregistrer
 adjust-saved = Enregistré dans { $file }. Ouvrez ce fichier la prochaine fois.
 adjust-kept = L’ancien fichier, avec ses éventuelles portes, est maintenant { $file }.
 
+## Questions about a capture
+
+ask-up = Où est le haut ?
+ask-up-hint = Cliquez sur l’image qui est à l’endroit. Votre réponse sera retenue pour cette capture.
+ask-up-other = Aucune ? Appuyez sur U pour la tourner vous-même.
+ask-up-drawing = Rendu en cours…
+ask-up-no-picture = Pas d’image
+ask-scale = Est-ce la bonne taille ?
+ask-scale-hint = Mettez cette personne à l’échelle du lieu. Cliquez dans la scène pour la placer près d’une porte ou d’une table.
+ask-scale-smaller = Plus petite
+ask-scale-larger = Plus grande
+ask-scale-accept = C’est bon
+ask-dismiss = Plus tard
+
 ## The debug overlay
 
 debug-title = Débogage
@@ -441,6 +455,10 @@ item-crop = Recadrage
 item-erase = Gomme
 item-object = Objet
 item-keyframe = Vue
+candidate-title = Est-ce ainsi que { $place } s’ajuste ?
+candidate-hint = C’est le meilleur ajustement, mais les scans ne le confirment pas. Faites tourner la vue : rien ne doit apparaître en double.
+candidate-accept = Accepter et relier
+candidate-reject = Rejeter
 seam = Le raccord
 seam-door = Porte
 seam-both = Superposés

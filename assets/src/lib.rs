@@ -20,6 +20,7 @@
 
 #[doc(hidden)]
 pub mod align;
+mod answers;
 mod audit;
 mod bytes;
 mod cache;
@@ -62,6 +63,7 @@ pub use library::Library;
 
 #[doc(hidden)]
 pub use self::{
+    answers::{Answer, Answers},
     audit::{CutOff, Examiner, Fits, Vet},
     chart::suggest,
     edition::{Edition, Manifest, Served, find_waypoint, pinning_warning},

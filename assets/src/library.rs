@@ -18,7 +18,7 @@ use crate::levels::{self, Levels};
 use crate::object::Catalogue;
 use crate::source::{Blob, Disk, Files, ReadAt, extension, is_remote, stem};
 use crate::streamed::Stream;
-use crate::{chart, demo, pack};
+use crate::{Answers, chart, demo, pack};
 
 /// What the URLs of the built-in world's files begin with.
 pub(crate) const BUILT_IN: &str = "demo:";
@@ -39,12 +39,16 @@ pub struct Library {
     pub cache: Option<PathBuf>,
     /// The types of object.
     pub catalogue: Catalogue,
+    /// What the user has said about bare captures, which is used in place of detection.
+    #[doc(hidden)]
+    #[setters(skip)]
+    pub answers: Answers,
 }
 
 impl Default for Library {
     /// The local disk, with no cache.
     fn default() -> Self {
-        Self { files: Arc::new(Disk), cache: None, catalogue: Catalogue::default() }
+        Self { files: Arc::new(Disk), cache: None, catalogue: Catalogue::default(), answers: Answers::default() }
     }
 }
 
@@ -84,7 +88,10 @@ impl Library {
         let mut text = chart::blueprint(self, &self.open(&map.url)?, map)?;
         let excuse = |problem: Problem| if chart::is_dispensable(&problem.path) { problem.excused() } else { problem };
         text.problems = text.problems.into_iter().map(excuse).collect();
-        let (blueprint, notes) = text.into_result()?;
+        let (mut blueprint, notes) = text.into_result()?;
+        if blueprint.bare {
+            blueprint.target.overrides = self.overrides_with_answer(map)?;
+        }
         Ok(Blueprint { notes, ..blueprint })
     }
 

@@ -21,6 +21,10 @@ const UNDO: [f32; 2] = [988.0, 36.0];
 const SECOND_LAYER: [f32; 2] = [90.0, 292.0];
 const FIRST_ITEM: [f32; 2] = [90.0, 344.0];
 const REFINE: [f32; 2] = [962.0, 185.0];
+const JOIN_SECOND_LAYER: [f32; 2] = [228.0, 292.0];
+const THIS_SIDE: [f32; 2] = [500.0, 677.0];
+const THAT_SIDE: [f32; 2] = [570.0, 677.0];
+const ACCEPT_FIT: [f32; 2] = [835.0, 677.0];
 const ONLY_OBJECT: [f32; 2] = [90.0, 421.0];
 const SECOND_FIELD: [f32; 2] = [1068.0, 167.0];
 const THIRD_FIELD: [f32; 2] = [1068.0, 192.0];
@@ -162,6 +166,7 @@ fn a_dropped_scan_is_joined_door_to_door_and_scaled_by_two_clicks() {
     let scales = [desktop.save("den.json"), desktop.product.tree("hall.json")]
         .map(|it| it["baseLayer"]["transform"]["scale"].as_f64());
     assert!(scales.iter().all(|scale| (scale.unwrap() - 1.2).abs() < 0.03), "{scales:?}");
+    assert_eq!(desktop.product.tree("hall.json")["baseLayer"]["scaleSource"], "measured");
     desktop.quit();
     assert_eq!(desktop.product.codes("world.json"), [""; 0]);
     let run = desktop.product.walk("world.json", json!([{ "walk": 2.5 }]), &["--strict"]);
@@ -234,6 +239,64 @@ fn undoing_takes_a_change_out_of_a_file_that_it_made_and_a_capture_is_then_edite
     desktop.press(&["5"]);
     desktop.click([640.0, 500.0], 1);
     assert_eq!(desktop.save("world.json")["layers"][0]["waypoints"][0]["key"], "waypoint");
+    desktop.quit();
+}
+
+#[test]
+fn a_waypoint_pins_a_bare_capture_and_the_space_file_that_it_later_gets_has_the_pinned_frame() {
+    let mut desktop = Desktop::edit(Desktop::house(), "house.ply", "house");
+    desktop.press(&["5"]);
+    desktop.click([640.0, 500.0], 1);
+    let mut world = desktop.save("world.json");
+    assert!(world["layers"][0]["captureTransform"].is_object(), "{world}");
+
+    // This stands for a frame that an earlier release detected.
+    let pin = json!({ "position": [0, 0, 0], "rotation": [0, 0, 0], "scale": 1.05 });
+    world["layers"][0]["captureTransform"] = pin.clone();
+    desktop.product.write("world.json", world.to_string());
+    desktop.until("the world opened anew", || desktop.log().contains("WorldChanged").then_some(()));
+    desktop.press(&["8"]);
+    desktop.click([640.0, 500.0], 1);
+    assert_eq!(desktop.save("house.json")["baseLayer"]["transform"], pin);
+    let layer = desktop.product.tree("world.json")["layers"][0].take();
+    assert!(layer["map"] == "house.json" && layer["captureTransform"].is_null(), "{layer}");
+    assert_eq!(layer["waypoints"], world["layers"][0]["waypoints"]);
+    desktop.quit();
+}
+
+#[test]
+fn a_fit_that_is_not_trusted_is_shown_overlaid_and_changes_nothing_until_it_is_accepted() {
+    // An empty grey room fits itself equally well either way round.
+    let (product, flat) = (Product::new(), Flat::new(3, 1, 0, Finish::Grey));
+    for (name, seed, gain) in [("hall", 1, 1.0), ("loft", 2, 0.5)] {
+        let scanner = Scanner { spacing: 0.06, gain: Vec3::splat(gain), ..Scanner::random(seed) };
+        product.write(&format!("{name}.ply"), ply::splats(&flat.scan(scanner, |_| true), DVec3::ZERO));
+        let space = json!({ "baseLayer": { "splat": { "url": format!("{name}.ply") } } });
+        product.write(&format!("{name}.json"), space.to_string());
+    }
+    product.write("world.json", WORLD);
+    let mut desktop = Desktop::edit(product, ".", "hall");
+    let ask_to_join = |times: usize| {
+        desktop.click(JOIN_SECOND_LAYER, 1);
+        desktop.until("the offer", || (desktop.log().matches("offering a fit").count() == times).then_some(()));
+    };
+    let brightness = || desktop.picture().pixels[360 * 1280 + 640][0];
+    let eye_before = desktop.eye();
+
+    ask_to_join(1);
+    desktop.click(THIS_SIDE, 1);
+    let hall = brightness();
+    desktop.click(THAT_SIDE, 1);
+    desktop.until("the darker scan in its place", || (hall / 3..hall / 4 * 3).contains(&brightness()).then_some(()));
+    assert!(desktop.eye().y > eye_before.y + 2.0, "the fit is not seen from above");
+    desktop.press(&["Escape"]);
+    desktop.until("the camera put back", || (desktop.eye() == eye_before).then_some(()));
+    desktop.hear("nothing to save", || desktop.press(&["ctrl+s"]));
+
+    ask_to_join(2);
+    desktop.hear("Joined", || desktop.click(ACCEPT_FIT, 1));
+    let link = desktop.save("hall.json")["baseLayer"]["connectors"][0]["connectorInfo"]["to"][0].take();
+    assert!(link["spaceId"] == "loft" && link["transform"].is_array(), "{link}");
     desktop.quit();
 }
 

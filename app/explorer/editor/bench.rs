@@ -18,7 +18,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::item::list as list_in;
-use super::{Address, Kind, News, Papers, Sheet};
+use super::{Address, Candidate, Kind, News, Papers, Sheet};
 use crate::session::joiner;
 
 /// How far a copy is put from its original, in metres.
@@ -28,6 +28,7 @@ const ASIDE: DVec3 = DVec3::new(0.5, 0.0, 0.5);
 pub(in crate::explorer) struct Bench {
     /// Its drafts are the copy.
     pub(super) joiner: Joiner,
+    pub(super) body: Body,
     pub(super) base: Texts,
     pub(super) world: String,
     pub(super) atlas: Atlas,
@@ -37,6 +38,8 @@ pub(in crate::explorer) struct Bench {
     /// What has been added, to be chosen next.
     pub(super) made: Option<Address>,
     pub(super) remark: Option<News>,
+    /// A fit to offer in place of a join.
+    pub(super) candidate: Option<Candidate>,
     /// How any layer has been given another frame.
     pub(super) upheavals: BTreeMap<SpaceId, DAffine3>,
 }
@@ -46,7 +49,19 @@ impl Bench {
         let (joiner, base, reading) = (joiner(&papers.library, body), papers.texts(), &papers.reading);
         joiner.drafts.replace(base.clone());
         let (world, atlas, is_served) = (reading.world.clone(), reading.atlas.clone(), reading.is_served);
-        Self { joiner, base, world, atlas, is_served, layer, made: None, remark: None, upheavals: BTreeMap::new() }
+        Self {
+            joiner,
+            body,
+            base,
+            world,
+            atlas,
+            is_served,
+            layer,
+            made: None,
+            remark: None,
+            candidate: None,
+            upheavals: BTreeMap::new(),
+        }
     }
 
     /// Moves, turns or sizes something.
@@ -205,7 +220,7 @@ impl Bench {
         })
     }
 
-    fn map_of(&self, key: &SpaceId) -> Result<String> {
+    pub(super) fn map_of(&self, key: &SpaceId) -> Result<String> {
         let gone = || Problem::new(Code::Dangling, format!("there is no layer {:?} any more", key.0));
         self.atlas.layer(key).map(|layer| layer.map.clone()).ok_or_else(gone)
     }

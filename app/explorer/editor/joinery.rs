@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use enfilade_assets::align::{Fit, through};
 use enfilade_assets::draft::{CONNECTORS, list_at, restand_layer, restand_space, rounded, value_at};
 use enfilade_assets::join::{End, Seam, trusted};
-use enfilade_messages::definition::{BaseLayer, Connector, LinkKind, Target};
+use enfilade_messages::definition::{BaseLayer, Blueprint, Connector, LinkKind, Target};
 use enfilade_messages::geometry::{Transform, yaw_of};
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::passage::{Aperture, Door};
@@ -15,7 +15,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::bench::{mark_scale_as_measured, take_out};
-use super::{Bench, Mark, News, Sheet};
+use super::{Bench, Candidate, Mark, News, Sheet};
 
 pub(super) const DOOR: DVec3 = DVec3::new(1.0, 2.1, 0.6);
 /// A fit that moves what was clicked by more than this, in metres, has slipped.
@@ -38,6 +38,15 @@ pub(in crate::explorer) enum Sides {
     Both,
     Near,
     Far,
+}
+
+impl Sides {
+    /// Whichever of two things are shown.
+    pub(in crate::explorer) fn pick<T>(self, near: Option<T>, far: Option<T>) -> Vec<T> {
+        let near = near.filter(|_| self != Self::Far);
+        let far = far.filter(|_| self != Self::Near);
+        near.into_iter().chain(far).collect()
+    }
 }
 
 impl Nudge {
@@ -67,11 +76,29 @@ impl Pair {
 }
 
 impl Bench {
-    /// Joins this layer to another wherever they overlap.
+    /// Joins this layer to another wherever they overlap. A fit that cannot be trusted is only offered.
     pub(in crate::explorer) fn join_unaided(&mut self, other: &SpaceId) -> Result<()> {
+        let maps = [self.map_of(&self.layer)?, self.map_of(other)?];
+        match self.joiner.align([&maps[0], &maps[1]])? {
+            Some(fit) if !fit.is_trustworthy() => self.offer(other, fit),
+            fit => self.join_by_fit(other, trusted(fit, [&self.layer.0, &other.0])?),
+        }
+    }
+
+    /// Joins this layer to another by a fit of its capture on the other's. Only a trusted fit evens out their exposure.
+    pub(super) fn join_by_fit(&mut self, other: &SpaceId, fit: Fit) -> Result<()> {
         let pair = self.pair([&self.layer.clone(), other])?;
-        let fit = trusted(self.joiner.align([&pair.urls[0], &pair.urls[1]])?, pair.keys.each_ref().map(|key| &*key.0))?;
-        self.join(pair, fit.into(), Some(fit))
+        let gain = if fit.is_trustworthy() { fit.gain } else { DVec3::ONE };
+        self.join(pair, Seam { gain, ..fit.into() }, Some(fit))
+    }
+
+    fn offer(&mut self, other: &SpaceId, fit: Fit) -> Result<()> {
+        let library = &self.joiner.library;
+        // Any budget gives the capture levels of detail, so that the view stays smooth.
+        let map = Blueprint { splat_budget: Some(u64::MAX), ..library.blueprint(&Target::new(self.map_of(other)?))? };
+        let other_place = library.load(&map, &self.body, &|_, _| Ok(()))?;
+        self.candidate = Some(Candidate { other: other.clone(), fit, other_place, sides: Sides::Both });
+        Ok(())
     }
 
     /// Each mark is on the sill of one door, as it is seen from its own side.

@@ -5,6 +5,7 @@
 //! still be read.
 
 mod bench;
+mod candidate;
 mod disk;
 mod item;
 mod joinery;
@@ -20,6 +21,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(super) use bench::Bench;
+pub(super) use candidate::Candidate;
 pub(super) use disk::{Disk, owner, vet};
 use enfilade_assets::draft::Texts;
 use enfilade_messages::definition::{Cinematic, Target};
@@ -39,6 +41,7 @@ pub(super) use server::{Server, vet_server};
 pub(super) use tool::{Mark, Tool, ToolKind};
 
 use super::chore::Chore;
+use super::rig::Rig;
 
 pub(super) struct Editor {
     /// False while what has been made is being walked in.
@@ -58,6 +61,9 @@ pub(super) struct Editor {
     pub form: Option<(Address, Value)>,
     pub tool: Tool,
     pub nudge: Option<Nudge>,
+    pub candidate: Option<Candidate>,
+    /// The camera to go back to when the candidate has been accepted or rejected.
+    pub rig_before_candidate: Option<Rig>,
     /// A camera path that is being played, and how far it has got.
     pub rehearsal: Option<(Cinematic, f64)>,
     /// Where the camera was in each layer.
@@ -110,6 +116,8 @@ impl Editor {
             form,
             tool,
             nudge,
+            candidate: None,
+            rig_before_candidate: None,
             rehearsal,
             cameras,
             comeback,
@@ -197,6 +205,10 @@ impl Editor {
             Ok((notes, bench)) => {
                 self.news.extend(notes.into_iter().take(1).map(|note| News::Trouble("edit-warning", note)));
                 self.news.extend(bench.remark);
+                self.candidate = bench.candidate.filter(|_| bench.layer == self.layer);
+                if let Some(candidate) = &self.candidate {
+                    tracing::debug!(candidate.fit.confidence, "offering a fit");
+                }
                 self.upheaval = bench.upheavals.get(&self.layer).copied().or(self.upheaval);
                 self.selection = bench.made.filter(|_| bench.layer == self.layer).or(self.selection.take());
             }

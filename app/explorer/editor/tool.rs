@@ -160,6 +160,7 @@ impl Editor {
     pub(in crate::explorer) fn take_up(&mut self, kind: ToolKind, place: &Place) {
         if self.is_local() || kind.works_on_a_server() {
             self.select(None);
+            self.candidate = None;
             self.tool = Tool { kind, ..Tool::default() };
         }
         if self.tool.kind == ToolKind::Crop {

@@ -11,13 +11,10 @@ use super::Tour;
 use crate::explorer::controls::Action;
 use crate::explorer::minimap::Size;
 use crate::explorer::prompt::Prompt;
-use crate::explorer::rig::Mount;
+use crate::explorer::rig::{Mount, USUAL_CUT};
 use crate::explorer::ui::{Draft, Menu, Tab};
 use crate::explorer::words::Words;
 use crate::session::{ME, lasting_name};
-
-/// How far above the floor a ceiling is first cut away, in metres.
-const USUAL_CUT: f64 = 2.0;
 
 /// What a choice in a prompt or in the menu does.
 #[derive(Clone, Debug, PartialEq)]
@@ -66,6 +63,7 @@ impl Tour {
         match action {
             _ if self.is_watching() => self.act_on_reel(action),
             _ if self.act_on_editor(action) => {}
+            _ if self.act_on_question(action) => {}
             _ if self.act_on_objects(action) => {}
             Action::Digit(digit @ 1..) => self.choose(usize::from(digit) - 1),
             Action::Confirm => self.choose(self.panels.cursor.unwrap_or(0).min(self.choices().saturating_sub(1))),

@@ -5,9 +5,10 @@ use std::path::Path;
 use enfilade_messages::Result;
 use enfilade_messages::command::Command;
 use enfilade_messages::definition::Layer;
-use enfilade_messages::geometry::{Pose, yaw_of};
+use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::passage::{Door, Request, Summons};
+use enfilade_messages::place::Place;
 use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::VisitorView;
 use enfilade_messages::visitor::Look;
@@ -16,7 +17,7 @@ use glam::{DVec3, UVec2};
 
 use super::Tour;
 use crate::explorer::controls::Action;
-use crate::explorer::editor::{Bench, Disk, Editor, Home, Kind, Mark, News, Server, Sides, ToolKind, owner};
+use crate::explorer::editor::{Bench, Disk, Editor, Home, Kind, Mark, News, Server, ToolKind, owner};
 use crate::explorer::prompt::Prompt;
 use crate::explorer::rig::Mount;
 use crate::session::ME;
@@ -82,6 +83,7 @@ impl Tour {
         self.rig.look = Look { yaw: feet.yaw, pitch: feet.pitch };
         editor.submit_form();
         (editor.is_open, editor.nudge, editor.rehearsal) = (false, None, None);
+        editor.candidate = None;
         editor.comeback = editor.comeback.and(Some(feet));
         self.rig.mount = Mount::Visitor;
         self.feed.send(Command::Teleport(ME, feet));
@@ -117,7 +119,7 @@ impl Tour {
 
     fn look_along(&mut self, eye: DVec3, gaze: DVec3) {
         self.rig.mount = Mount::Free { eye };
-        self.rig.look = Look { yaw: yaw_of(gaze), pitch: gaze.normalize_or(DVec3::Z).y.asin().to_degrees() };
+        self.rig.look_along(gaze);
     }
 
     /// Takes the visitor, and so the editor, to another layer.
@@ -147,6 +149,8 @@ impl Tour {
             (_, Some((editor, place))) if editor.is_open => {
                 match (action, editor.selected().map(|item| item.address.clone())) {
                     (Action::Dismiss, _) if self.panels.shows_help => return false,
+                    (Action::Dismiss, _) if editor.candidate.is_some() => editor.candidate = None,
+                    (Action::Confirm, _) if editor.candidate.is_some() => editor.accept_candidate(),
                     (Action::Dismiss, _) if editor.rehearsal.is_some() => editor.rehearsal = None,
                     // It can be undone, and clicks that were thrown away could not be brought back.
                     (Action::Dismiss, _) if editor.can_finish() && editor.tool.kind != ToolKind::Scale => {
@@ -215,6 +219,7 @@ impl Tour {
             self.sent = None;
         } else if editor.layer != here && before.is_none_or(|before| before.space.id != here) {
             editor.select(None);
+            editor.candidate = None;
             editor.cameras.insert(std::mem::replace(&mut editor.layer, here.clone()), camera);
             if editor.is_open {
                 let camera = editor.cameras.get(&here).copied().unwrap_or(Pose { pitch: -10.0, ..spawn });
@@ -232,6 +237,7 @@ impl Tour {
         let Some(mut editor) = self.editor.take() else { return };
         editor.advance(realm);
         editor.relist(place, snapshot.tableau(&visitor.space.id));
+        self.follow_candidate(&mut editor, place);
         let feet = editor.upheaval.take().map_or(feet, |change| {
             let feet = Pose { position: change.transform_point3(feet.position), ..feet };
             self.look_from(feet);
@@ -256,6 +262,25 @@ impl Tour {
             self.panels.notify(notice);
         }
         self.editor = Some(editor);
+    }
+
+    /// Shows all of a fit from above for as long as it is on offer, and then puts the camera back.
+    fn follow_candidate(&mut self, editor: &mut Editor, place: &Place) {
+        match &editor.candidate {
+            Some(candidate) if editor.rig_before_candidate.is_none() => {
+                editor.rig_before_candidate = Some(self.rig.clone());
+                self.rig.look_down_into(candidate.bounds(place));
+                // The offer is made where notices are shown.
+                self.panels.clear_notices();
+            }
+            Some(_) => {}
+            None => match editor.rig_before_candidate.take() {
+                Some(rig) if matches!(self.rig.mount, Mount::Orbit { .. }) => self.rig = rig,
+                // The camera has been taken elsewhere since, perhaps to another layer, and stays there.
+                Some(rig) => self.rig.cut = rig.cut,
+                None => {}
+            },
+        }
     }
 
     /// Gives the runtime the papers as they are now. Unless only the world's file has changed, that opens the world anew.
@@ -288,14 +313,17 @@ impl Tour {
         self.realm()?.doors(&editor.layer, &Default::default()).flatten().find(|door| door.connector == index)
     }
 
-    /// Both sides of the seam that is being looked at, whole.
+    /// Both sides of the fit that is on offer, or else of the seam that is being looked at, whole.
     pub(super) fn overlay(&self) -> Option<Vec<Instance>> {
         let editor = self.editor.as_ref()?;
+        let place = self.place()?;
+        if let Some(candidate) = &editor.candidate {
+            return Some(candidate.sides.pick(Instance::of(place), candidate.far_side(place)));
+        }
         let (nudge, door) = (editor.nudge?, self.chosen_door(editor)?);
-        let far = Instance::of(self.realm()?.place(&door.to)?).filter(|_| nudge.sides != Sides::Near);
-        let far =
-            far.map(|far| Instance { scene_from_file: nudge.here_from_there(&door) * far.scene_from_file, ..far });
-        Some(Instance::of(self.place()?).filter(|_| nudge.sides != Sides::Far).into_iter().chain(far).collect())
+        let far = Instance::of(self.realm()?.place(&door.to)?)
+            .map(|far| Instance { scene_from_file: nudge.here_from_there(&door) * far.scene_from_file, ..far });
+        Some(nudge.sides.pick(Instance::of(place), far))
     }
 }
 

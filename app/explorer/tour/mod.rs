@@ -1,5 +1,6 @@
 //! What the explorer is doing, apart from the window that shows it: input becomes commands, and a snapshot a frame.
 
+mod asking;
 mod company;
 mod deeds;
 mod devices;
@@ -32,6 +33,7 @@ use errand::Errand;
 use glam::{DVec2, DVec4};
 use scene::Effects;
 
+use super::answer_file::AnswerFile;
 use super::controls::{Action, HeldKeys};
 use super::editor::Editor;
 use super::feed::Feed;
@@ -72,9 +74,10 @@ pub(super) struct Tour {
     pub minimap: Minimap,
     /// Once it has been opened, it stays for as long as the world does.
     pub editor: Option<Editor>,
+    answer_file: AnswerFile,
     porter: Porter,
     warnings: Warnings,
-    /// What is the matter with the objects of a world that has yet to open.
+    /// Notices that wait for a world to open, such as what is the matter with its objects.
     held_back: Vec<Prompt>,
     /// The settings as last saved or loaded, and the file that changes go to.
     saved_settings: (Settings, Option<PathBuf>),
@@ -126,6 +129,7 @@ impl Tour {
             errand: None,
             minimap: Minimap::default(),
             editor: None,
+            answer_file: AnswerFile::new(&session.library, session.state()),
             porter: Porter::new(&session.library, false),
             warnings: Warnings::default(),
             held_back: Vec::new(),
@@ -219,7 +223,7 @@ impl Tour {
     pub(super) fn needs_pointer(&self) -> bool {
         let Panels { draft, menu, ruler, .. } = &self.panels;
         let has_panel = draft.is_some() || menu.is_some() || ruler.is_some() || self.minimap.size == Size::Large;
-        has_panel || self.failure().is_some() || self.is_watching() || self.is_editing()
+        has_panel || self.question().is_some() || self.failure().is_some() || self.is_watching() || self.is_editing()
     }
 
     /// Turns the camera by degrees to the right and down, unless it is looking where a log or a cinematic says.

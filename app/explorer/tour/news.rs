@@ -1,13 +1,15 @@
 //! Keeps up with what has happened to the visitor, and tells them of it.
 
+use std::sync::Arc;
+
 use enfilade_assets::pinning_warning;
-use enfilade_messages::Problem;
 use enfilade_messages::definition::WaypointId;
 use enfilade_messages::event::Event;
 use enfilade_messages::passage::{Reason, Refusal};
 use enfilade_messages::place::Place;
 use enfilade_messages::snapshot::VisitorView;
 use enfilade_messages::visitor::Look;
+use enfilade_messages::{Code, Problem};
 use glam::DVec4;
 
 use super::Tour;
@@ -51,7 +53,7 @@ impl Tour {
     }
 
     /// Preferences stay. Held keys, the camera and all that was being said do not.
-    fn enter_world(&mut self, visitor: &VisitorView, place: &Place) {
+    fn enter_world(&mut self, visitor: &VisitorView, place: &Arc<Place>) {
         self.keys.release_all();
         (self.rig, self.velocity, self.sent) = (Rig::default(), DVec4::ZERO, None);
         self.rig.look = Look { yaw: visitor.arrival.yaw, pitch: visitor.arrival.pitch };
@@ -64,6 +66,7 @@ impl Tour {
             self.rig.orbit(place.bulk);
         } else if place.walkable
             && place.splats.is_some()
+            && self.scale_question().is_none()
             && visitor.arrival.pitch == 0.0
             && place.bulk.max.y - visitor.arrival.position.y < 2.4
         {
@@ -74,7 +77,7 @@ impl Tour {
             place.blueprint.layer.splat.as_ref().is_some_and(|splat| splat.reveal_on_enter != Some(false));
         // Someone who is correcting a capture reopens it again and again.
         let is_revealed = is_asked_for && self.settings.graphics.reveal && self.panels.draft.is_none();
-        self.effects.reveal(is_revealed.then_some(place), visitor.arrival.position);
+        self.effects.reveal(is_revealed.then_some(&**place), visitor.arrival.position);
         if let Some(atlas) = self.realm().map(|realm| realm.atlas.clone()) {
             self.notify_of(&atlas.notes);
             if let Err(problem) = self.history.note(Visit { name: atlas.name.clone(), target: atlas.target.clone() }) {
@@ -86,20 +89,33 @@ impl Tour {
         }
     }
 
-    fn enter_space(&mut self, visitor: &VisitorView, place: &Place) {
+    fn enter_space(&mut self, visitor: &VisitorView, place: &Arc<Place>) {
         self.panels.welcome();
         self.panels.ruler.iter_mut().for_each(Vec::clear);
         self.panels.draft = self.panels.draft.map(|_| Draft::of(place));
+        self.panels.question = None;
         if !self.panels.has_greeted(&visitor.space) {
-            self.notify_of(&place.notes);
-            let warning = self.realm().and_then(|realm| {
-                pinning_warning(&realm.atlas, realm.atlas.layer(&visitor.space.id)?, &place.blueprint)
-            });
-            self.notify_of(warning.as_slice());
+            self.ask_about(visitor, place);
+            self.notify_of(&self.warnings_on_entry(visitor, place));
         }
         if !place.walkable {
             self.rig.orbit(place.bulk);
         }
+    }
+
+    /// The warnings about a place, less those that an open question is about to settle.
+    fn warnings_on_entry(&self, visitor: &VisitorView, place: &Place) -> Vec<Problem> {
+        let mut warnings = place.notes.clone();
+        if self.question().is_some() {
+            let settled = [Code::UpInDoubt, Code::ScaleInDoubt, Code::Rescaled, Code::NowhereToStand];
+            warnings.retain(|warning| !settled.contains(&warning.code));
+        }
+        if let Some(realm) = self.realm()
+            && let Some(layer) = realm.atlas.layer(&visitor.space.id)
+        {
+            warnings.extend(pinning_warning(&realm.atlas, layer, &place.blueprint));
+        }
+        warnings
     }
 
     pub(super) fn notify_of(&mut self, notes: &[Problem]) {

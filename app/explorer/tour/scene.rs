@@ -12,12 +12,15 @@ use glam::{DAffine3, DVec3, UVec2, Vec3, Vec3Swizzles};
 
 use super::Tour;
 use crate::explorer::controls::Action;
+use crate::explorer::question::ScaleQuestion;
 use crate::explorer::rig::Mount;
 use crate::painter::MAX_SIDE;
 
 const BACKGROUND: Vec3 = Vec3::new(0.055, 0.052, 0.06);
 const REVEAL_SECS: f64 = 3.0;
 const FADE_SECS: f64 = 0.5;
+/// The least vertical field of view while a person is shown for scale, so that they fit in a small room. In degrees.
+const SCALE_QUESTION_FOV: f32 = 80.0;
 /// Half the side of the box that is kept under a cutaway, in metres.
 const CUT_REACH: f64 = 2000.0;
 /// Where a third-person camera is from the eyes, in eye heights: to the right, up and back.
@@ -61,7 +64,8 @@ impl Effects {
 
 impl Tour {
     pub(super) fn eye(&self) -> Option<DVec3> {
-        Some(self.rig.eye(self.visitor()?, self.snapshot.tick, self.settings.visitor.eye_height))
+        let metre = self.scale_question().map_or(1.0, ScaleQuestion::likeliest_metre);
+        Some(self.rig.eye(self.visitor()?, self.snapshot.tick, self.settings.visitor.eye_height * metre))
     }
 
     /// The visitor's own, wherever the camera is.
@@ -114,6 +118,7 @@ impl Tour {
                     None => Frame::within(realm, space, &visitor.standing, camera),
                 };
                 let everybody = self.porter.people(&self.snapshot, self.me, height).chain(own.flatten());
+                let everybody = everybody.chain(self.person_for_scale(visitor, eye));
                 let moment = Moment { tick: self.rig.moment(), may_wait: false };
                 frame.furnished(|space| self.snapshot.tableau(space), moment).peopled(
                     realm,
@@ -201,7 +206,9 @@ impl Tour {
     }
 
     fn camera(&self, eye: DVec3, gaze: DVec3, size: UVec2) -> Camera {
-        Camera { near: self.rig.near(), ..Camera::looking(eye, gaze, DVec3::Y, self.settings.graphics.fov, size) }
+        let least_fov = if self.scale_question().is_some() { SCALE_QUESTION_FOV } else { 0.0 };
+        let fov = self.settings.graphics.fov.max(least_fov);
+        Camera { near: self.rig.near(), ..Camera::looking(eye, gaze, DVec3::Y, fov, size) }
     }
 }
 

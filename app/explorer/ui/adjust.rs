@@ -66,9 +66,12 @@ impl Draft {
     }
 
     fn overrides(&self, place: &Place) -> Overrides {
+        // A scale that nobody has set is estimated again for the new up, and so is not recorded as measured.
+        let is_estimated = place.blueprint.bare && place.blueprint.target.overrides.scale.is_none();
+        let is_set = !is_estimated || self.scale != scale_of(place);
         Overrides::default()
             .with_up(Some((self.turn(place) * place.transform.turn()).inverse() * DVec3::Y))
-            .with_scale(Some(self.scale))
+            .with_scale(is_set.then_some(self.scale))
     }
 }
 
@@ -115,10 +118,14 @@ fn controls(ui: &mut Ui, words: &Words, draft: &mut Draft, place: &Place) {
             .clamping(egui::SliderClamping::Edits)
             .text(words.get("adjust-unit")),
     );
-    let size = place.bulk.size() * draft.scale / now;
+    ui.label(RichText::new(size_caption(words, place.bulk.size() * draft.scale / now)).small().weak());
+}
+
+/// A sentence that gives a capture's `size` in metres.
+pub(super) fn size_caption(words: &Words, size: DVec3) -> String {
     let sides = [("width", size.x), ("depth", size.z), ("height", size.y)]
-        .map(|(name, side)| (name, format!("{side:.1}").into()));
-    ui.label(RichText::new(words.fill("adjust-size", sides)).small().weak());
+        .map(|(name, side)| (name, format!("{side:.1}").replace('.', &words.get("decimal-mark")).into()));
+    words.fill("adjust-size", sides)
 }
 
 fn buttons(ui: &mut Ui, tour: &mut Tour, draft: &Draft, place: &Place) {
@@ -134,6 +141,7 @@ fn buttons(ui: &mut Ui, tour: &mut Tour, draft: &Draft, place: &Place) {
             tour.perform(Deed::Open(Target::default().with_url(url.clone()).with_overrides(draft.overrides(place))));
         }
         if ui.button(words.get("adjust-reset")).clicked() {
+            tour.forget_answer();
             tour.perform(Deed::Open(Target::new(url)));
         }
         if place.blueprint.bare && ui.add_enabled(!is_change, Button::new(words.get("adjust-save"))).clicked() {

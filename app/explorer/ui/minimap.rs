@@ -1,14 +1,11 @@
 //! The plan of the space that the visitor is in. A click on it walks there.
 
-use std::sync::Arc;
-
 use egui::load::SizedTexture;
-use egui::{
-    Align2, ColorImage, Context, Id, Image, Painter, Sense, Shape, Stroke, TextureHandle, TextureOptions, Vec2,
-};
+use egui::{Align2, Context, Image, Painter, Sense, Shape, Stroke, Vec2};
 use enfilade_messages::geometry::Pose;
 use glam::DVec3;
 
+use super::texture::texture;
 use super::theme::{float, ink, lamp, paper, pill};
 use crate::explorer::minimap::{Chart, Size};
 use crate::explorer::tour::Tour;
@@ -33,8 +30,10 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
                 return;
             };
             let size = page.rect.size() * (room / page.rect.size()).min_elem();
-            let shown =
-                ui.add(Image::new(SizedTexture::new(texture(context, ground).id(), size)).sense(Sense::click()));
+            let shown = ui.add(
+                Image::new(SizedTexture::new(texture(context, "minimap's ground", ground).id(), size))
+                    .sense(Sense::click()),
+            );
             let (page, painter) = (page.shown_in(shown.rect), ui.painter_at(shown.rect));
             legend::ways(&painter, &page, plot);
             legend::scale_bar(&painter, &page);
@@ -62,15 +61,4 @@ fn people(painter: &Painter, page: &Page, plot: &Plot, tour: &Tour) {
     let ahead = (page.at(plot, feet + Pose::new(DVec3::ZERO, tour.rig.look.yaw, 0.0).forward()) - at).normalized();
     let corners = [ahead * 10.0, ahead.rot90() * 6.0 - ahead * 6.0, ahead.rot90() * -6.0 - ahead * 6.0];
     painter.add(Shape::convex_polygon(corners.map(|corner| at + corner).into(), paper(), Stroke::new(1.5_f32, ink())));
-}
-
-/// Uploaded once for each picture, and again if the device is lost.
-fn texture(context: &Context, ground: &Arc<ColorImage>) -> TextureHandle {
-    let id = Id::unique("minimap's ground");
-    let held = context.data(|data| data.get_temp::<(Arc<ColorImage>, TextureHandle)>(id));
-    held.filter(|(shown, _)| Arc::ptr_eq(shown, ground)).map(|(_, texture)| texture).unwrap_or_else(|| {
-        let texture = context.load_texture("minimap", ground.clone(), TextureOptions::LINEAR);
-        context.data_mut(|data| data.insert_temp(id, (ground.clone(), texture.clone())));
-        texture
-    })
 }

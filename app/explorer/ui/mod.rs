@@ -17,8 +17,10 @@ mod objects;
 pub(crate) mod opening;
 mod people;
 pub(crate) mod prompts;
+mod question;
 mod ruler;
 mod sensors;
+mod texture;
 pub(crate) mod theme;
 mod timeline;
 pub(crate) mod window;
@@ -34,6 +36,7 @@ pub(super) use menu::{Menu, Tab};
 pub(crate) use theme::dress;
 
 use super::prompt::Prompt;
+use super::question::Question;
 use super::tour::Tour;
 
 /// A notice stays this long, and longer by so much for each letter.
@@ -49,6 +52,8 @@ pub(super) struct Panels {
     pub has_mouse: bool,
     /// The corrections being tried, while their panel is open.
     pub draft: Option<Draft>,
+    /// What is being asked about the capture that the visitor is in.
+    pub question: Option<Question>,
     pub menu: Option<Menu>,
     /// The number of the choice that a gamepad is on; none unless one was the last thing to be pressed.
     pub cursor: Option<usize>,
@@ -76,6 +81,7 @@ impl Panels {
             shows_debug,
             has_mouse: false,
             draft: None,
+            question: None,
             menu: None,
             cursor: None,
             scroll: 0.0,
@@ -116,9 +122,12 @@ impl Panels {
         self.notices.clear();
     }
 
-    /// Closes the help, the corrections and the ruler, and says whether any was open.
+    /// Closes the help, the corrections, the ruler and any question, and says whether any was open.
     pub(super) fn close(&mut self) -> bool {
-        std::mem::take(&mut self.shows_help) | self.draft.take().is_some() | self.ruler.take().is_some()
+        std::mem::take(&mut self.shows_help)
+            | self.draft.take().is_some()
+            | self.ruler.take().is_some()
+            | self.question.take().is_some()
     }
 
     pub(super) fn note_frame(&mut self, work: Duration, interval_secs: f64) {
@@ -145,6 +154,7 @@ pub(super) fn show(context: &egui::Context, tour: &mut Tour, readings: &Readings
             minimap::show(context, tour);
             compass::show(context, tour);
             adjust::show(context, tour, &place, &readings.scene.camera);
+            question::show(context, tour, &place, readings.scene, &lens, &gestures);
         }
         console::show(context, tour);
         if tour.panels.shows_help {

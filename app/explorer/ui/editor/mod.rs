@@ -1,5 +1,6 @@
 //! How the editor looks, and what the pointer does in it.
 
+mod candidate;
 mod form;
 mod gizmo;
 mod inspector;
@@ -49,7 +50,11 @@ pub(super) fn show(
     let mark_at = |editor: &Editor, at: Pos2| Mark::seen(&editor.layer, scene, place, lens.ray(at));
     palette::show(context, tour, &mut editor, place, &mut wishes);
     inspector::show(context, tour, &mut editor, &mut wishes);
-    steps::show(context, tour, &mut editor, &mut wishes);
+    if editor.candidate.is_some() {
+        candidate::show(context, tour, &mut editor);
+    } else {
+        steps::show(context, tour, &mut editor, &mut wishes);
+    }
 
     let snaps = context.input(|input| input.modifiers.command);
     for &gesture in gestures {

@@ -1,0 +1,32 @@
+//! What the explorer asks when detection is in doubt about a bare capture.
+
+mod floor;
+mod scale;
+mod up;
+
+use std::sync::Arc;
+
+use enfilade_assets::Library;
+use enfilade_messages::detection::Doubt;
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::place::Place;
+use enfilade_messages::settings::Body;
+pub(super) use scale::ScaleQuestion;
+pub(super) use up::{THUMBNAIL_SIZE, UpOption, UpQuestion};
+
+/// One open question about the place that the visitor is in.
+pub(super) enum Question {
+    Up(UpQuestion),
+    Scale(ScaleQuestion),
+}
+
+impl Question {
+    /// The question to ask a visitor who has arrived at `arrival`, if any. Up comes first, since scale depends on it.
+    pub(super) fn about(place: &Arc<Place>, arrival: Pose, library: &Library, body: Body) -> Option<Self> {
+        let doubt = place.doubts.iter().find(|doubt| matches!(doubt, Doubt::Up(_))).or(place.doubts.first())?;
+        Some(match doubt {
+            Doubt::Up(alternatives) => Self::Up(UpQuestion::new(&place.blueprint, alternatives, library, body)),
+            Doubt::Scale(interval) => Self::Scale(ScaleQuestion::new(place, *interval, arrival)),
+        })
+    }
+}

@@ -1,0 +1,63 @@
+//! "Is this person life size?" The capture stays as it was loaded, and the person in it is resized.
+
+use std::ops::RangeInclusive;
+
+use enfilade_messages::detection::ScaleInterval;
+use enfilade_messages::geometry::{Pose, yaw_of};
+use enfilade_messages::place::Place;
+use glam::DVec3;
+
+use super::floor::Floor;
+
+/// The slider goes past each end of the plausible interval by this factor.
+const SLIDER_MARGIN: f64 = 1.5;
+
+pub(in crate::explorer) struct ScaleQuestion {
+    /// The answer so far, in metres for each unit of the file.
+    pub scale: f64,
+    /// Where the person stands, in the space frame.
+    pub feet: DVec3,
+    interval: ScaleInterval,
+    loaded_scale: f64,
+}
+
+impl ScaleQuestion {
+    pub(super) fn new(place: &Place, interval: ScaleInterval, arrival: Pose) -> Self {
+        let loaded_scale = place.transform.scale.per_axis().abs().max_element();
+        let metre = loaded_scale / interval.likeliest;
+        let feet = match place.walkable {
+            true => Floor { place, level: arrival.position.y, metre }.spot_in_view(arrival),
+            false => place.bulk.centre().with_y(place.bulk.min.y),
+        };
+        Self { scale: interval.likeliest, feet, interval, loaded_scale }
+    }
+
+    /// The scales that can be answered.
+    pub(in crate::explorer) fn range(&self) -> RangeInclusive<f64> {
+        self.interval.least / SLIDER_MARGIN..=self.interval.greatest * SLIDER_MARGIN
+    }
+
+    /// The length of a metre in the space frame, if the answer so far is right.
+    pub(in crate::explorer) fn metre(&self) -> f64 {
+        self.loaded_scale / self.scale
+    }
+
+    /// The length of a metre in the space frame at the likeliest scale. The camera's height goes by this, so that the view
+    /// stays still while the slider moves.
+    pub(in crate::explorer) fn likeliest_metre(&self) -> f64 {
+        self.loaded_scale / self.interval.likeliest
+    }
+
+    /// The person's pose, facing an `eye`.
+    pub(in crate::explorer) fn pose(&self, eye: DVec3) -> Pose {
+        Pose::new(self.feet, yaw_of(eye - self.feet), 0.0)
+    }
+
+    /// Moves the person to the floor nearest to a `point` that is seen from an `eye`, if they have room there.
+    pub(in crate::explorer) fn move_to(&mut self, place: &Place, point: DVec3, eye: DVec3) {
+        let floor = Floor { place, level: self.feet.y, metre: self.likeliest_metre() };
+        // They keep to their own floor if they can, so that a click on a table puts them beside it.
+        let spot = floor.spot_before(point, eye).or_else(|| Floor { level: point.y, ..floor }.spot_before(point, eye));
+        self.feet = spot.unwrap_or(self.feet);
+    }
+}

@@ -1,0 +1,42 @@
+//! The card that offers a fit which alignment does not trust.
+
+use egui::{Align, Align2, Button, Context, Layout, RichText, Vec2};
+
+use super::super::theme::{card, float, muted};
+use super::tighten;
+use crate::explorer::editor::{Editor, Sides};
+use crate::explorer::tour::Tour;
+
+const WIDTH: f32 = 480.0;
+
+pub(super) fn show(context: &Context, tour: &Tour, editor: &mut Editor) {
+    let words = &tour.words;
+    float(context, "candidate", Align2::CENTER_BOTTOM, Vec2::ZERO, |ui| {
+        card().inner_margin(14).show(ui, |ui| {
+            let Some(candidate) = &mut editor.candidate else { return };
+            tighten(ui);
+            ui.set_width(WIDTH);
+            let title = words.fill("candidate-title", [("place", tour.name_of(&candidate.other).into())]);
+            ui.add(egui::Label::new(RichText::new(title).size(16.0)).truncate());
+            ui.label(RichText::new(words.get("candidate-hint")).color(muted()));
+            ui.add_space(6.0);
+
+            let mut is_accepted = false;
+            let mut is_rejected = false;
+            ui.horizontal(|ui| {
+                for (sides, id) in [(Sides::Both, "seam-both"), (Sides::Near, "seam-near"), (Sides::Far, "seam-far")] {
+                    ui.selectable_value(&mut candidate.sides, sides, words.get(id));
+                }
+                ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
+                    is_accepted = ui.add(Button::new(words.get("candidate-accept")).selected(true)).clicked();
+                    is_rejected = ui.button(words.get("candidate-reject")).clicked();
+                });
+            });
+            if is_accepted {
+                editor.accept_candidate();
+            } else if is_rejected {
+                editor.candidate = None;
+            }
+        });
+    });
+}
