@@ -10,6 +10,7 @@ use crate::support::{Product, ply};
 
 /// Places on the screen. The thumbnail is the last, whether there are two or three.
 const LAST_THUMBNAIL: [f32; 2] = [860.0, 370.0];
+const SLIDER_MIDDLE: [f32; 2] = [1076.0, 126.0];
 const SLIDER_NEAR_LARGEST: [f32; 2] = [1200.0, 126.0];
 const ACCEPT_SCALE: [f32; 2] = [1180.0, 214.0];
 const START_OVER: [f32; 2] = [1040.0, 280.0];
@@ -68,7 +69,7 @@ impl Desktop {
     }
 
     /// Saves the capture as it stands, from the panel of corrections, and gives that file's `baseLayer`.
-    fn save_as_space(&self, name: &str) -> Value {
+    pub fn save_as_space(&self, name: &str) -> Value {
         self.press(&["u"]);
         self.picture();
         self.click([1160.0, 280.0], 1);
@@ -128,15 +129,15 @@ fn a_dismissed_question_changes_nothing_and_a_damaged_file_of_answers_is_kept() 
 fn the_slider_resizes_the_person_and_the_scale_is_then_saved_as_measured() {
     let mut desktop = Desktop::show(grey_box(vec3(14.0, 7.0, 12.0)), "us", &["box.ply", "--up=y"], "box");
     desktop.await_question("Scale");
-    // Of all that is left of the card, only the person's amber coat is not grey.
+    // Left of the card and above the buttons, only the person's amber coat is not grey.
     let coat_pixels = || {
         let picture = desktop.picture();
-        let left_of_card = picture.pixels.chunks(1280).flat_map(|row| &row[..880]);
+        let left_of_card = picture.pixels.chunks(1280).take(650).flat_map(|row| &row[..880]);
         left_of_card.filter(|[red, _, blue]| red.saturating_sub(*blue) > 60).count()
     };
     let at_first = coat_pixels();
     assert!(at_first > 2000, "only {at_first} pixels show a person");
-    desktop.click(SLIDER_NEAR_LARGEST, 1);
+    desktop.drag(SLIDER_MIDDLE, SLIDER_NEAR_LARGEST);
     desktop.until("a larger person", || (coat_pixels() > at_first * 3 / 2).then_some(()));
 
     desktop.click(ACCEPT_SCALE, 1);

@@ -9,7 +9,7 @@ use crate::support::plan::{route, story};
 use crate::support::{Product, stops};
 
 /// Changes each layer of the sample's world.
-pub(super) fn change_layers(product: &Product, change: impl Fn(&mut Value)) {
+fn change_layers(product: &Product, change: impl Fn(&mut Value)) {
     let mut world = product.tree("world.json");
     for layer in world["layers"].as_array_mut().unwrap() {
         change(layer);
@@ -19,7 +19,7 @@ pub(super) fn change_layers(product: &Product, change: impl Fn(&mut Value)) {
 
 /// Checks that the waypoint, the corridor and two walls are where they were in release 0.1.
 #[track_caller]
-pub(super) fn assert_nothing_has_moved(product: &Product, target: &str) {
+fn assert_nothing_has_moved(product: &Product, target: &str) {
     assert_eq!(product.json(&["check", target])["problems"], json!([]));
     let run = product.json(&["run", target, "--script", "walk.json", "--strict"]);
     assert_eq!(story(&run, &["waypoint:"], &["waypoint"]), ["waypoint:unlocked corner"]);

@@ -4,6 +4,8 @@ mod bare;
 #[cfg(target_os = "linux")]
 mod explorer;
 #[cfg(unix)]
+mod pinned;
+#[cfg(unix)]
 mod served;
 
 use std::path::PathBuf;

@@ -36,7 +36,7 @@ pub(crate) struct Draft {
 impl Draft {
     /// How a place stands now.
     pub(crate) fn of(place: &Place) -> Self {
-        Self { up: place.transform.turn().inverse() * DVec3::Y, tilt: [0.0; 2], tilt_yaw: 0.0, scale: scale_of(place) }
+        Self { up: up_in_file(place, place.transform.turn()), tilt: [0.0; 2], tilt_yaw: 0.0, scale: scale_of(place) }
     }
 
     fn is_change(&self, place: &Place) -> bool {
@@ -48,7 +48,10 @@ impl Draft {
         let facing = DQuat::from_rotation_y(self.tilt_yaw.to_radians());
         let tilt =
             DQuat::from_rotation_x(self.tilt[0].to_radians()) * DQuat::from_rotation_z(self.tilt[1].to_radians());
-        facing * tilt * facing.inverse() * DQuat::from_rotation_arc(place.transform.turn() * self.up, DVec3::Y)
+        facing
+            * tilt
+            * facing.inverse()
+            * DQuat::from_rotation_arc(place.transform.turn() * (mirror_of(place) * self.up), DVec3::Y)
     }
 
     /// Where the capture would be, if it were turned about `pivot` and scaled about the point `pivot_height` under it.
@@ -70,9 +73,19 @@ impl Draft {
         let is_estimated = place.blueprint.bare && place.blueprint.target.overrides.scale.is_none();
         let is_set = !is_estimated || self.scale != scale_of(place);
         Overrides::default()
-            .with_up(Some((self.turn(place) * place.transform.turn()).inverse() * DVec3::Y))
+            .with_up(Some(up_in_file(place, self.turn(place) * place.transform.turn())))
             .with_scale(is_set.then_some(self.scale))
     }
+}
+
+/// Which way is up in the file frame, if a place's capture is given this `turn` in place of its own.
+fn up_in_file(place: &Place, turn: DQuat) -> DVec3 {
+    mirror_of(place) * (turn.inverse() * DVec3::Y)
+}
+
+/// The sign of a place's scale along each axis. A left-handed capture has one that is negative.
+fn mirror_of(place: &Place) -> DVec3 {
+    place.transform.scale.per_axis().signum()
 }
 
 fn scale_of(place: &Place) -> f64 {

@@ -15,6 +15,7 @@ use serde_json::{Map, Value, json};
 use super::Edition;
 use crate::Library;
 use crate::draft::CAPTURE_TRANSFORM;
+use crate::source::resolve;
 
 impl Edition {
     /// The unpinned bare captures that have something placed in them which was not there `before`.
@@ -46,7 +47,7 @@ impl Edition {
             && let Some(pin) = layer.capture_transform
             && let Some(map) = fields.get("map").and_then(Value::as_str)
         {
-            let is_same_map = crate::source::resolve(&self.url, map).is_ok_and(|url| self.atlas.is_map(layer, &url));
+            let is_same_map = resolve(&self.url, map).is_ok_and(|url| self.atlas.is_map(layer, &url));
             fields.entry(CAPTURE_TRANSFORM).or_insert(if is_same_map { json!(pin) } else { Value::Null });
         }
         edit
@@ -60,7 +61,7 @@ impl Library {
         if !blueprint.bare {
             return Ok(blueprint.layer.transform);
         }
-        Ok(self.scan(blueprint, &Body::default(), &|_, _| Ok(()))?.transform)
+        Ok(self.load(blueprint, &Body::default(), &|_, _| Ok(()))?.transform)
     }
 
     /// The edit that pins a layer to the frame that is detected for it now.
