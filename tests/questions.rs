@@ -127,7 +127,8 @@ fn a_dismissed_question_changes_nothing_and_a_damaged_file_of_answers_is_kept() 
 
 #[test]
 fn the_slider_resizes_the_person_and_the_scale_is_then_saved_as_measured() {
-    let mut desktop = Desktop::show(grey_box(vec3(14.0, 7.0, 12.0)), "us", &["box.ply", "--up=y"], "box");
+    // A room that is 4 units high may be a tall one in metres, or a usual one in other units.
+    let mut desktop = Desktop::show(grey_box(vec3(8.0, 4.0, 7.0)), "us", &["box.ply", "--up=y"], "box");
     desktop.await_question("Scale");
     // Left of the card and above the buttons, only the person's amber coat is not grey.
     let coat_pixels = || {
