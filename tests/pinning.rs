@@ -4,6 +4,7 @@ use enfilade_messages::geometry::Transform;
 use glam::{DVec3, Quat, Vec3};
 use serde_json::{Value, json};
 
+use crate::support::flat::{Finish, Flat, Scanner};
 use crate::support::house::{House, moved};
 use crate::support::plan::{assert_at, portal, room, south};
 use crate::support::shared::{Guest, Host, http};
@@ -76,6 +77,30 @@ fn a_pin_that_is_impossible_is_an_error_and_one_on_a_space_file_is_a_warning() {
     let product = Product::with([("hall", room(json!([]))), ("world", json!({ "layers": [layer] }))]);
     assert_eq!(product.codes("."), ["W200"]);
     assert_at(&product.walk(".", json!([]), &[]), [0.0, 0.0, 0.0]);
+}
+
+#[test]
+fn linking_pinned_captures_leaves_their_waypoints_where_they_were_on_the_scans() {
+    let (product, flat) = (Product::new(), Flat::new(4, 2, 6, Finish::Mottled));
+    for (name, side, seed) in [("hall.ply", -1.0, 1), ("den.ply", 1.0, 3)] {
+        let scanner = Scanner { spacing: 0.05, floaters: 0.0, ..Scanner::random(seed) };
+        product.write(name, ply::splats(&flat.scan(scanner, |at| side * (at.x - flat.doors[0].x) > -1.8), DVec3::ZERO));
+    }
+    // The den has a space file already, in another frame than its pin. The hall is given one.
+    product.write("den.json", json!({ "baseLayer": { "splat": { "url": "den.ply" } } }).to_string());
+    let pin = json!({ "position": [0, 7, 0] });
+    let waypoints = json!([{ "key": "sill", "position": flat.doors[0] + Vec3::Y * 7.0 }]);
+    let layers = ["hall", "den"]
+        .map(|key| json!({ "key": key, "map": format!("{key}.ply"), "captureTransform": pin, "waypoints": waypoints }));
+    product.write("world.json", json!({ "layers": layers }).to_string());
+    product.run(&["link", "hall.ply", "den.ply"]).succeeded();
+
+    let world = product.tree("world.json");
+    for (layer, floor) in world["layers"].as_array().unwrap().iter().zip([7.0, 0.0]) {
+        assert_eq!(pin_of(layer), None);
+        assert_at(&layer["waypoints"][0], flat.doors[0].as_dvec3().with_y(floor).into());
+    }
+    assert_eq!(vector(&product.tree("hall.json")["baseLayer"]["transform"]["position"]), DVec3::Y * 7.0);
 }
 
 #[test]

@@ -25,7 +25,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(session: &Session, Args { a, b, dry_run }: &Args) -> Result<()> {
     let joiner = joiner(&session.library, session.settings.visitor);
-    let urls = [joiner.space_for(a)?, joiner.space_for(b)?];
+    let urls = [space_for(&joiner, a)?, space_for(&joiner, b)?];
     let fit = trusted(joiner.align([&urls[0], &urls[1]])?, [a, b])?;
     let Joint { doors, follower, new_from_old, gain } =
         joiner.link(urls.clone().map(|url| End { url, key: None }), fit.into())?;
@@ -57,6 +57,14 @@ pub(crate) fn run(session: &Session, Args { a, b, dry_run }: &Args) -> Result<()
     let names = Vec::from_iter(texts.keys().map(|url| from_here(Path::new(url)).to_string_lossy()));
     lines.push(format!("{} {}", if *dry_run { "would write" } else { "wrote" }, names.join(", ")));
     lines.iter().try_for_each(say)
+}
+
+/// The space file for what was `typed`. A capture keeps any frame that the `world.json` beside it has pinned.
+fn space_for(joiner: &Joiner, typed: &str) -> Result<String> {
+    let url = resolve(typed, "world.json").ok().filter(|url| Path::new(url).is_file());
+    let world = url.and_then(|url| joiner.library.atlas(&Target::new(url)).ok());
+    let pin = world.and_then(|atlas| atlas.layers().iter().find(|layer| atlas.is_map(layer, typed))?.capture_transform);
+    joiner.space_for_pinned(typed, pin)
 }
 
 /// Has the `world.json` beside a space name that and not the capture that was `typed`, and moves what it has placed there.
