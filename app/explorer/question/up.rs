@@ -82,9 +82,9 @@ impl ThumbnailJob {
         };
         let mut picture = draw(place.spawn.position + DVec3::Y * self.body.eye_height, place.spawn.gaze());
         if is_blank(&picture) {
-            // A wrong up can put the spawn on the outside of a capture, so this looks at it from further off.
+            // A wrong up can put the spawn on the outside of a capture, so the whole capture is shown instead.
             let gaze = Pose { pitch: -10.0, ..place.spawn }.gaze();
-            picture = draw(place.bulk.centre() - gaze * 0.65 * place.bulk.size().length(), gaze);
+            picture = draw(place.bulk.centre() - gaze * 0.8 * place.bulk.size().length(), gaze);
         }
         let size = picture.size.to_array().map(|side| side as usize);
         Ok(ColorImage::from_rgb(size, picture.pixels.as_flattened()).into())

@@ -70,7 +70,7 @@ impl Library {
         let survey = Survey::of(cloud);
         // A view in the capture's own file is the camera of a single photo.
         let photo = hints.first_view;
-        let hints = if blueprint.bare { self.with_sidecars(&splat.url, hints, &mut notes) } else { hints };
+        let hints = if blueprint.is_capture() { self.with_sidecars(&splat.url, hints, &mut notes) } else { hints };
         let frame = if blueprint.bare {
             let frame = Frame::detected(blueprint, cloud, &survey, &hints);
             notes.extend(frame.notes());
