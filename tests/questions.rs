@@ -5,6 +5,7 @@ use enfilade_messages::splat::Splat;
 use glam::{DVec3, Quat, Vec3, vec3};
 use serde_json::{Value, json};
 
+use crate::detection::doubts::boulders;
 use crate::support::desktop::Desktop;
 use crate::support::{Product, ply};
 
@@ -15,9 +16,10 @@ const SLIDER_NEAR_LARGEST: [f32; 2] = [1200.0, 126.0];
 const ACCEPT_SCALE: [f32; 2] = [1180.0, 214.0];
 const START_OVER: [f32; 2] = [1040.0, 280.0];
 
-/// A folder with `box.ply`: a closed, grey, empty box of this size, which says nothing of which way is up.
-fn grey_box(size: Vec3) -> Product {
+/// A folder with `box.ply`: a closed, grey, empty box, which says nothing of which way is up.
+fn grey_box() -> Product {
     const CELLS: u8 = 48;
+    let size = vec3(5.0, 2.7, 4.0);
     let mut splats = Vec::new();
     for axis in 0..3 {
         let [across, along] = [1, 2].map(|turn| Vec3::AXES[(axis + turn) % 3] * size / f32::from(CELLS));
@@ -38,10 +40,6 @@ fn grey_box(size: Vec3) -> Product {
     let product = Product::new();
     product.write("box.ply", ply::splats(&splats, DVec3::ZERO));
     product
-}
-
-fn box_of_unknown_up() -> Product {
-    grey_box(vec3(5.0, 2.7, 4.0))
 }
 
 impl Desktop {
@@ -80,7 +78,7 @@ impl Desktop {
 
 #[test]
 fn a_click_on_a_thumbnail_is_remembered_through_a_rename_and_only_by_the_explorer() {
-    let product = box_of_unknown_up();
+    let product = grey_box();
     let run = |product: &Product| product.walk("box.ply", json!([{ "walk": 0.5 }]), &[])["hash"].take();
     let hash_before = run(&product);
     let mut desktop = Desktop::show(product, "us", &["box.ply"], "box");
@@ -105,7 +103,7 @@ fn a_click_on_a_thumbnail_is_remembered_through_a_rename_and_only_by_the_explore
 
 #[test]
 fn a_dismissed_question_changes_nothing_and_a_damaged_file_of_answers_is_kept() {
-    let product = box_of_unknown_up();
+    let product = grey_box();
     product.write("home/answers.json", "{ cut short");
     let mut desktop = Desktop::show(product, "us", &["box.ply"], "box");
     desktop.await_question("Up");
@@ -127,10 +125,11 @@ fn a_dismissed_question_changes_nothing_and_a_damaged_file_of_answers_is_kept() 
 
 #[test]
 fn the_slider_resizes_the_person_and_the_scale_is_then_saved_as_measured() {
-    // A room that is 4 units high may be a tall one in metres, or a usual one in other units.
-    let mut desktop = Desktop::show(grey_box(vec3(8.0, 4.0, 7.0)), "us", &["box.ply", "--up=y"], "box");
+    let product = Product::new();
+    product.write("boulders.ply", boulders());
+    let mut desktop = Desktop::show(product, "us", &["boulders.ply"], "boulders");
     desktop.await_question("Scale");
-    // Left of the card and above the buttons, only the person's amber coat is not grey.
+    // Left of the card and above the buttons, only the person's coat is amber.
     let coat_pixels = || {
         let picture = desktop.picture();
         let left_of_card = picture.pixels.chunks(1280).take(650).flat_map(|row| &row[..880]);
@@ -143,7 +142,7 @@ fn the_slider_resizes_the_person_and_the_scale_is_then_saved_as_measured() {
 
     desktop.click(ACCEPT_SCALE, 1);
     let scale = desktop.await_answer()["scale"].take();
-    let layer = desktop.save_as_space("box.json");
+    let layer = desktop.save_as_space("boulders.json");
     assert_eq!([&layer["transform"]["scale"], &layer["scaleSource"]], [&scale, &json!("measured")]);
     assert_eq!(desktop.times_asked("Scale"), 1);
     desktop.close();

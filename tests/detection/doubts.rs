@@ -49,9 +49,8 @@ fn a_doubt_about_up_names_a_flag_for_each_alternative_and_no_scale_is_derived_fr
     assert!(answered.doubts.iter().all(|doubt| doubt["about"] != "up"));
 }
 
-#[test]
-fn a_doubt_about_scale_gives_an_interval_that_holds_the_truth() {
-    let saved = Saved { scale: 0.3, ..Saved::as_usual() };
+/// Boulders on open ground, none of which has a known size, at 0.3 of life size.
+pub fn boulders() -> Vec<u8> {
     let mut scene = Scene::default();
     scene.add_box(vec3(-30.0, -1.0, -30.0), vec3(30.0, 0.0, 30.0), Material::matt(vec3(0.5, 0.45, 0.4), 0.7));
     for step in 0..12_u8 {
@@ -59,8 +58,16 @@ fn a_doubt_about_scale_gives_an_interval_that_holds_the_truth() {
         scene.add_ball(foot, vec3(3.0, 6.0, 3.0), Material::matt(Vec3::splat(0.4), 0.9));
     }
     scene.viewpoints = [-1.0, 1.0].map(|along| Viewpoint::all_round(vec3(along, 1.5, 0.0))).into();
+    ply::splats(&shrunk().apply(&Scanner::clean(1).capture(&scene)), DVec3::ZERO)
+}
 
-    let opened = Opened::scene(&scene, saved);
+fn shrunk() -> Saved {
+    Saved { scale: 0.3, ..Saved::as_usual() }
+}
+
+#[test]
+fn a_doubt_about_scale_gives_an_interval_that_holds_the_truth() {
+    let opened = Opened::file(Product::new(), "scan.ply", &boulders(), shrunk(), &[]);
     let [doubt] = &opened.doubts[..] else { panic!("{:?}", opened.doubts) };
     assert_eq!(doubt["about"], "scale");
     let scales = Vec::from_iter(alternatives(doubt).iter().map(|it| it["scale"].as_f64().unwrap()));

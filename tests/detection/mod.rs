@@ -1,7 +1,7 @@
 //! Up, scale and spawn, on generated scenes that each have something which once misled detection in a real capture.
 
 mod declared;
-mod doubts;
+pub mod doubts;
 mod scale;
 mod spawn;
 mod up;

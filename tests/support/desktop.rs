@@ -38,9 +38,15 @@ impl Desktop {
         product
     }
 
-    /// Opens the explorer in the west room of that house, on a keyboard with this layout.
+    /// Opens the explorer in the west room of that house, on a keyboard with this layout. Its frame is given, so that
+    /// no question is asked.
     pub fn open(layout: &str, flags: &[&str]) -> Self {
-        Self::show(Self::house(), layout, &[&["house.ply", "--spawn=-2.5,0,-1"], flags].concat(), "house")
+        Self::show(
+            Self::house(),
+            layout,
+            &[&["house.ply", "--up=y", "--scale=1", "--spawn=-2.5,0,-1"], flags].concat(),
+            "house",
+        )
     }
 
     /// Starts a server, and [launches](Self::launch) the explorer on it.
