@@ -23,6 +23,10 @@ mod menu;
 mod network;
 mod passages;
 mod pictures;
+#[cfg(unix)]
+mod pinning;
+#[cfg(target_os = "linux")]
+mod questions;
 mod replay;
 mod rooms;
 mod seam;

@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
-use enfilade_assets::draft::{list_at, restand_layer};
+use enfilade_assets::draft::{move_layer_to_space_file, restand_layer};
 use enfilade_assets::join::{End, Joiner, Joint, trusted};
 use enfilade_assets::source::{relative, resolve};
 use enfilade_messages::Result;
 use enfilade_messages::definition::Target;
 use glam::{DAffine3, DVec3};
-use serde_json::json;
 
 use crate::output::{from_here, say, write_texts};
 use crate::session::{Session, joiner};
@@ -26,7 +25,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(session: &Session, Args { a, b, dry_run }: &Args) -> Result<()> {
     let joiner = joiner(&session.library, session.settings.visitor);
-    let urls = [joiner.space_for(a)?, joiner.space_for(b)?];
+    let urls = [space_for(&joiner, a)?, space_for(&joiner, b)?];
     let fit = trusted(joiner.align([&urls[0], &urls[1]])?, [a, b])?;
     let Joint { doors, follower, new_from_old, gain } =
         joiner.link(urls.clone().map(|url| End { url, key: None }), fit.into())?;
@@ -60,20 +59,28 @@ pub(crate) fn run(session: &Session, Args { a, b, dry_run }: &Args) -> Result<()
     lines.iter().try_for_each(say)
 }
 
+/// The space file for what was `typed`. A capture keeps any frame that the `world.json` beside it has pinned.
+fn space_for(joiner: &Joiner, typed: &str) -> Result<String> {
+    let url = resolve(typed, "world.json").ok().filter(|url| Path::new(url).is_file());
+    let world = url.and_then(|url| joiner.library.atlas(&Target::new(url)).ok());
+    let pin = world.and_then(|atlas| atlas.layers().iter().find(|layer| atlas.is_map(layer, typed))?.capture_transform);
+    joiner.space_for_pinned(typed, pin)
+}
+
 /// Has the `world.json` beside a space name that and not the capture that was `typed`, and moves what it has placed there.
 fn follow_in_world(joiner: &Joiner, typed: &str, space: &str, new_from_old: Option<DAffine3>) -> Result<()> {
     let url = resolve(space, "world.json")?;
     let is_world = joiner.drafts.tree(&url).is_ok_and(|tree| tree["layers"].is_array());
     let (true, Ok(atlas)) = (is_world, joiner.library.atlas(&Target::new(&url))) else { return Ok(()) };
-    for (index, layer) in atlas.layers().iter().enumerate() {
+    let transform = joiner.library.blueprint(&Target::new(space))?.layer.transform;
+    let before_linking = new_from_old.map_or(transform, |change| transform.then(change.inverse()));
+    for layer in atlas.layers() {
         let (is_space, named) = (atlas.is_map(layer, space), relative(space, Path::new(&url))?);
         if is_space || atlas.is_map(layer, typed) {
             joiner.drafts.change(&url, |world| {
-                list_at(world, "/layers")
-                    .get_mut(index)
-                    .filter(|_| !is_space)
-                    .into_iter()
-                    .for_each(|it| it["map"] = json!(named));
+                if !is_space {
+                    move_layer_to_space_file(world, &layer.key.0, &named, before_linking);
+                }
                 new_from_old.into_iter().for_each(|change| restand_layer(world, &layer.key.0, change));
             })?;
         }

@@ -20,6 +20,7 @@
 
 #[doc(hidden)]
 pub mod align;
+mod answers;
 mod audit;
 mod bytes;
 mod cache;
@@ -64,9 +65,10 @@ pub use library::Library;
 
 #[doc(hidden)]
 pub use self::{
+    answers::{Answer, Answers},
     audit::{CutOff, Examiner, Fits, Vet},
     chart::suggest,
-    edition::{Edition, Manifest, Served, find_waypoint},
+    edition::{Edition, Manifest, Served, find_waypoint, pinning_warning},
     library::Progress,
     parcel::{Parcel, Sink},
     place::dropped_note,

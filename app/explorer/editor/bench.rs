@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::path::Path;
 
-use enfilade_assets::draft::{Drafts, Texts, list_at, rounded, unbake, unused, value_at};
+use enfilade_assets::draft::{Drafts, Texts, list_at, move_layer_to_space_file, rounded, unbake, unused, value_at};
 use enfilade_assets::join::Joiner;
 use enfilade_assets::source::relative;
 use enfilade_messages::atlas::Atlas;
+use enfilade_messages::detection::ScaleSource;
 use enfilade_messages::geometry::Transform;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::settings::Body;
@@ -17,7 +18,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::item::list as list_in;
-use super::{Address, Kind, News, Papers, Sheet};
+use super::{Address, Candidate, Kind, News, Papers, Sheet};
 use crate::session::joiner;
 
 /// How far a copy is put from its original, in metres.
@@ -27,6 +28,7 @@ const ASIDE: DVec3 = DVec3::new(0.5, 0.0, 0.5);
 pub(in crate::explorer) struct Bench {
     /// Its drafts are the copy.
     pub(super) joiner: Joiner,
+    pub(super) body: Body,
     pub(super) base: Texts,
     pub(super) world: String,
     pub(super) atlas: Atlas,
@@ -36,6 +38,8 @@ pub(in crate::explorer) struct Bench {
     /// What has been added, to be chosen next.
     pub(super) made: Option<Address>,
     pub(super) remark: Option<News>,
+    /// A fit to offer in place of a join.
+    pub(super) candidate: Option<Candidate>,
     /// How any layer has been given another frame.
     pub(super) upheavals: BTreeMap<SpaceId, DAffine3>,
 }
@@ -45,7 +49,19 @@ impl Bench {
         let (joiner, base, reading) = (joiner(&papers.library, body), papers.texts(), &papers.reading);
         joiner.drafts.replace(base.clone());
         let (world, atlas, is_served) = (reading.world.clone(), reading.atlas.clone(), reading.is_served);
-        Self { joiner, base, world, atlas, is_served, layer, made: None, remark: None, upheavals: BTreeMap::new() }
+        Self {
+            joiner,
+            body,
+            base,
+            world,
+            atlas,
+            is_served,
+            layer,
+            made: None,
+            remark: None,
+            candidate: None,
+            upheavals: BTreeMap::new(),
+        }
     }
 
     /// Moves, turns or sizes something.
@@ -148,6 +164,9 @@ impl Bench {
             matches!(address.kind, Kind::Crop | Kind::Erase),
             before["baseLayer"]["transform"] != after["baseLayer"]["transform"],
         );
+        if before["baseLayer"]["transform"]["scale"] != after["baseLayer"]["transform"]["scale"] {
+            mark_scale_as_measured(&mut after);
+        }
         self.change(address.sheet, &layer, |tree| {
             *value_at(tree, &address.pointer) = after;
             (is_cut || moves_capture).then(|| unbake(tree));
@@ -173,13 +192,16 @@ impl Bench {
             return Err(Problem::new(Code::Denied, message));
         }
         let map = self.map_of(key)?;
-        let url = self.joiner.space_for(&map)?;
+        let pin = self.atlas.layer(key).and_then(|layer| layer.capture_transform);
+        let url = self.joiner.space_for_pinned(&map, pin)?;
         if let Entry::Vacant(entry) = self.base.entry(Drafts::name_of(&url)) {
             entry.insert(self.joiner.drafts.text(&url)?.into());
         }
         if self.atlas.layer(key).is_some_and(|layer| !self.atlas.is_map(layer, &url)) {
-            let (pointer, named) = (self.declare(key)?, relative(&url, Path::new(&self.world))?);
-            self.change(Sheet::World, key, |world| value_at(world, &pointer)["map"] = named.into())?;
+            self.declare(key)?;
+            let named = relative(&url, Path::new(&self.world))?;
+            let transform = self.base_layer(&url)?.transform;
+            self.change(Sheet::World, key, |world| move_layer_to_space_file(world, &key.0, &named, transform))?;
         }
         Ok(url)
     }
@@ -198,7 +220,7 @@ impl Bench {
         })
     }
 
-    fn map_of(&self, key: &SpaceId) -> Result<String> {
+    pub(super) fn map_of(&self, key: &SpaceId) -> Result<String> {
         let gone = || Problem::new(Code::Dangling, format!("there is no layer {:?} any more", key.0));
         self.atlas.layer(key).map(|layer| layer.map.clone()).ok_or_else(gone)
     }
@@ -208,6 +230,11 @@ impl Kind {
     pub(in crate::explorer) fn can_be_copied(self) -> bool {
         matches!(self, Self::Waypoint | Self::Corner(_) | Self::Collider | Self::Erase | Self::Object)
     }
+}
+
+/// Records in a space file that a person has set its scale.
+pub(super) fn mark_scale_as_measured(space: &mut Value) {
+    *value_at(space, "/baseLayer/scaleSource") = json!(ScaleSource::Measured);
 }
 
 /// Takes out whatever is at a JSON pointer.

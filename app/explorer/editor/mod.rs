@@ -5,10 +5,12 @@
 //! still be read.
 
 mod bench;
+mod candidate;
 mod disk;
 mod item;
 mod joinery;
 mod papers;
+mod pinning;
 mod placing;
 mod reading;
 mod server;
@@ -19,6 +21,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub(super) use bench::Bench;
+pub(super) use candidate::Candidate;
 pub(super) use disk::{Disk, owner, vet};
 use enfilade_assets::draft::Texts;
 use enfilade_messages::definition::{Cinematic, Target};
@@ -26,6 +29,7 @@ use enfilade_messages::furnishing::Tableau;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::{ContentHash, SpaceId};
 use enfilade_messages::place::Place;
+use enfilade_messages::realm::Realm;
 use enfilade_messages::settings::Body;
 use enfilade_messages::{Problem, Result};
 use glam::DAffine3;
@@ -37,6 +41,7 @@ pub(super) use server::{Server, vet_server};
 pub(super) use tool::{Mark, Tool, ToolKind};
 
 use super::chore::Chore;
+use super::rig::Rig;
 
 pub(super) struct Editor {
     /// False while what has been made is being walked in.
@@ -56,6 +61,9 @@ pub(super) struct Editor {
     pub form: Option<(Address, Value)>,
     pub tool: Tool,
     pub nudge: Option<Nudge>,
+    pub candidate: Option<Candidate>,
+    /// The camera to go back to when the candidate has been accepted or rejected.
+    pub rig_before_candidate: Option<Rig>,
     /// A camera path that is being played, and how far it has got.
     pub rehearsal: Option<(Cinematic, f64)>,
     /// Where the camera was in each layer.
@@ -67,6 +75,8 @@ pub(super) struct Editor {
     pub news: Vec<News>,
     /// The papers as the runtime last had them; none if a file that they name has changed.
     pub staged: Option<Texts>,
+    /// The live world, as of the last frame.
+    realm: Option<Arc<Realm>>,
     work: Chore<Result<Bench>>,
 }
 
@@ -106,25 +116,29 @@ impl Editor {
             form,
             tool,
             nudge,
+            candidate: None,
+            rig_before_candidate: None,
             rehearsal,
             cameras,
             comeback,
             upheaval,
             news,
             staged,
+            realm: None,
             work,
         }
     }
 
-    /// Takes in finished work and changes from elsewhere. `revision` is that of the live world.
-    pub(super) fn advance(&mut self, revision: u32) {
+    /// Takes in finished work and changes from elsewhere.
+    pub(super) fn advance(&mut self, realm: &Arc<Realm>) {
+        self.realm = Some(realm.clone());
         self.work.finish().into_iter().for_each(|bench| self.accept(bench));
         match &mut self.home {
             Home::Disk(disk) => {
                 let has_new_capture = disk.advance(&mut self.papers, &mut self.news);
                 self.staged.take_if(|_| has_new_capture);
             }
-            Home::Server(server) => server.advance(&mut self.papers, revision, &mut self.news),
+            Home::Server(server) => server.advance(&mut self.papers, realm.revision, &mut self.news),
         }
     }
 
@@ -186,10 +200,15 @@ impl Editor {
     }
 
     fn accept(&mut self, bench: Result<Bench>) {
+        let bench = bench.and_then(|mut bench| bench.pin_captures(self.realm.as_deref()).map(|()| bench));
         match bench.and_then(|bench| Ok((self.papers.commit(&bench.base, bench.joiner.drafts.texts())?, bench))) {
             Ok((notes, bench)) => {
                 self.news.extend(notes.into_iter().take(1).map(|note| News::Trouble("edit-warning", note)));
                 self.news.extend(bench.remark);
+                self.candidate = bench.candidate.filter(|_| bench.layer == self.layer);
+                if let Some(candidate) = &self.candidate {
+                    tracing::debug!(candidate.fit.confidence, "offering a fit");
+                }
                 self.upheaval = bench.upheavals.get(&self.layer).copied().or(self.upheaval);
                 self.selection = bench.made.filter(|_| bench.layer == self.layer).or(self.selection.take());
             }

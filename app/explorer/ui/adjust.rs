@@ -36,7 +36,7 @@ pub(crate) struct Draft {
 impl Draft {
     /// How a place stands now.
     pub(crate) fn of(place: &Place) -> Self {
-        Self { up: place.transform.turn().inverse() * DVec3::Y, tilt: [0.0; 2], tilt_yaw: 0.0, scale: scale_of(place) }
+        Self { up: up_in_file(place, place.transform.turn()), tilt: [0.0; 2], tilt_yaw: 0.0, scale: scale_of(place) }
     }
 
     fn is_change(&self, place: &Place) -> bool {
@@ -48,7 +48,10 @@ impl Draft {
         let facing = DQuat::from_rotation_y(self.tilt_yaw.to_radians());
         let tilt =
             DQuat::from_rotation_x(self.tilt[0].to_radians()) * DQuat::from_rotation_z(self.tilt[1].to_radians());
-        facing * tilt * facing.inverse() * DQuat::from_rotation_arc(place.transform.turn() * self.up, DVec3::Y)
+        facing
+            * tilt
+            * facing.inverse()
+            * DQuat::from_rotation_arc(place.transform.turn() * (mirror_of(place) * self.up), DVec3::Y)
     }
 
     /// Where the capture would be, if it were turned about `pivot` and scaled about the point `pivot_height` under it.
@@ -66,10 +69,23 @@ impl Draft {
     }
 
     fn overrides(&self, place: &Place) -> Overrides {
+        // A scale that nobody has set is estimated again for the new up, and so is not recorded as measured.
+        let is_estimated = place.blueprint.bare && place.blueprint.target.overrides.scale.is_none();
+        let is_set = !is_estimated || self.scale != scale_of(place);
         Overrides::default()
-            .with_up(Some((self.turn(place) * place.transform.turn()).inverse() * DVec3::Y))
-            .with_scale(Some(self.scale))
+            .with_up(Some(up_in_file(place, self.turn(place) * place.transform.turn())))
+            .with_scale(is_set.then_some(self.scale))
     }
+}
+
+/// Which way is up in the file frame, if a place's capture is given this `turn` in place of its own.
+fn up_in_file(place: &Place, turn: DQuat) -> DVec3 {
+    mirror_of(place) * (turn.inverse() * DVec3::Y)
+}
+
+/// The sign of a place's scale along each axis. A left-handed capture has one that is negative.
+fn mirror_of(place: &Place) -> DVec3 {
+    place.transform.scale.per_axis().signum()
 }
 
 fn scale_of(place: &Place) -> f64 {
@@ -115,10 +131,14 @@ fn controls(ui: &mut Ui, words: &Words, draft: &mut Draft, place: &Place) {
             .clamping(egui::SliderClamping::Edits)
             .text(words.get("adjust-unit")),
     );
-    let size = place.bulk.size() * draft.scale / now;
+    ui.label(RichText::new(size_caption(words, place.bulk.size() * draft.scale / now)).small().weak());
+}
+
+/// A sentence that gives a capture's `size` in metres.
+pub(super) fn size_caption(words: &Words, size: DVec3) -> String {
     let sides = [("width", size.x), ("depth", size.z), ("height", size.y)]
-        .map(|(name, side)| (name, format!("{side:.1}").into()));
-    ui.label(RichText::new(words.fill("adjust-size", sides)).small().weak());
+        .map(|(name, side)| (name, format!("{side:.1}").replace('.', &words.get("decimal-mark")).into()));
+    words.fill("adjust-size", sides)
 }
 
 fn buttons(ui: &mut Ui, tour: &mut Tour, draft: &Draft, place: &Place) {
@@ -134,6 +154,7 @@ fn buttons(ui: &mut Ui, tour: &mut Tour, draft: &Draft, place: &Place) {
             tour.perform(Deed::Open(Target::default().with_url(url.clone()).with_overrides(draft.overrides(place))));
         }
         if ui.button(words.get("adjust-reset")).clicked() {
+            tour.forget_answer();
             tour.perform(Deed::Open(Target::new(url)));
         }
         if place.blueprint.bare && ui.add_enabled(!is_change, Button::new(words.get("adjust-save"))).clicked() {
