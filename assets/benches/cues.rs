@@ -98,7 +98,7 @@ fn print_copies(label: Label, folder: &Path) {
 
 fn generate(random: &mut Rng) -> Example {
     let mut scanner = Scanner::random(random);
-    let (kind, scene) = match random.u8(..10) {
+    let (kind, scene) = match random.u8(..11) {
         0..5 => ("interior", Interior::random(random).scene()),
         5..8 => {
             let outdoors = Outdoors::random(random);
@@ -113,7 +113,8 @@ fn generate(random: &mut Rng) -> Example {
                 haze: scanner.haze / 8.0,
                 ..scanner
             };
-            ("object", scene::object(random))
+            let margin = between(random, 0.05..0.25);
+            ("object", if chance(random, 0.45) { scene::car(random.u64(..), margin) } else { scene::object(random) })
         }
     };
     let is_lidar = ["interior", "outdoor"].contains(&kind) && chance(random, 0.2);

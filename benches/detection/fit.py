@@ -84,13 +84,16 @@ def fit(examples: Sequence[Example], names: Names) -> Model:
     """Fit every model."""
     up_of_place, up_of_object = fit_up(examples, names)
     place_cues = [expected_place_cues(example, up_of_place, up_of_object) for example in examples]
-    is_place = fit_logistic(place_cues, [example.is_place for example in examples], importance(examples), 0.08)
+    penalty = Penalty.ridge(0.05, len(place_cues[0]))
+    is_place = fit_logistic(place_cues, [example.is_place for example in examples], importance(examples), penalty)
 
     is_measured = {}
     for thing in MEASURED_HEIGHTS:
         found = [example for example in examples if thing in example.measured]
         cues = [example.measured[thing].cues for example in found]
-        is_measured[thing] = fit_logistic(cues, [it.measured[thing].is_right for it in found], importance(found), 0.05)
+        answers = [example.measured[thing].is_right for example in found]
+        penalty = Penalty.ridge(0.05, len(cues[0]))
+        is_measured[thing] = fit_logistic(cues, answers, importance(found), penalty)
 
     return Model(up_of_place, up_of_object, is_place, is_measured)
 

@@ -21,6 +21,11 @@ class Penalty:
     centre: Array
     signs: Array
 
+    @staticmethod
+    def ridge(strength: float, count: int) -> "Penalty":
+        """Draw so many weights alike towards zero."""
+        return Penalty(strength * np.eye(count), np.zeros(count), np.zeros(count))
+
 
 def softmax(log_odds: Array) -> Array:
     """Give probabilities in proportion to these odds."""
@@ -64,9 +69,8 @@ def fit_choice(options: Sequence[Array], right: Sequence[Mask], importance: Arra
     return weights
 
 
-def fit_logistic(cues: Sequence[Array], answers: Sequence[bool], importance: Array, ridge: float) -> Array:
+def fit_logistic(cues: Sequence[Array], answers: Sequence[bool], importance: Array, penalty: Penalty) -> Array:
     """Fit the log odds that the answer is yes."""
-    zeros = np.zeros_like(cues[0])
-    options = [np.vstack([row, zeros]) for row in cues]
+    options = [np.vstack([row, np.zeros_like(row)]) for row in cues]
     right = [np.array([answer, not answer]) for answer in answers]
-    return fit_choice(options, right, importance, Penalty(ridge * np.eye(len(zeros)), zeros, zeros))
+    return fit_choice(options, right, importance, penalty)

@@ -16,7 +16,7 @@ use crate::{Code, Problem, Result};
 pub const LOG_FORMAT: u32 = 1;
 
 /// The version of the actors' behaviour. Only a log with the same one can be verified.
-pub const SIMULATION: u32 = 1;
+pub const SIMULATION: u32 = 2;
 
 /// The first thing in a log.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -5,12 +5,12 @@ use glam::{Quat, Vec3, vec3};
 
 use super::{Finish, Material, Scene, Viewpoint, any_yaw, between, chance, in_cube};
 
-/// A hollow, boxy car, 4.2 m long, with a `margin` of ground round it. If the seed is odd, it has ground under it too.
+/// A hollow, boxy car, 4.2 m long, with a `margin` of ground round it. Most have ground under them too.
 pub fn car(seed: u64, margin: f32) -> Scene {
     let random = &mut Rng::with_seed(seed);
     let mut scene = Scene::default();
-    add_car(&mut scene, Vec3::ZERO, Quat::IDENTITY, Material::any(random));
-    if seed % 2 == 1 {
+    add_car(&mut scene, Vec3::ZERO, Quat::IDENTITY, random);
+    if seed % 4 != 0 {
         // Trainers often fill in the ground under a car, which no camera saw.
         let over = |z: f32| Viewpoint { eye: vec3(0.0, 0.6, z), forward: Vec3::NEG_Y, half_angle_degrees: 65.0 };
         scene.viewpoints.extend([-1.9, -0.7, 0.0, 0.7, 1.9].map(over));
@@ -18,12 +18,11 @@ pub fn car(seed: u64, margin: f32) -> Scene {
     surround(scene, vec3(1.8, 1.4, 4.2), Some(margin), random)
 }
 
-/// A car, a table, a crate or a sculpture on a plinth, with a little ground or none.
+/// A table, a crate or a sculpture on a plinth, with a little ground or none.
 pub fn object(random: &mut Rng) -> Scene {
     let mut scene = Scene::default();
     let mut size = vec3(between(random, 0.6..2.0), between(random, 0.6..3.0), between(random, 0.6..2.5));
-    match random.u8(..9) {
-        0 | 8 => return car(random.u64(..), between(random, 0.05..0.3)),
+    match random.u8(1..8) {
         1 => {
             scene.add_table(Vec3::ZERO, size.with_y(0.75), Quat::IDENTITY, Material::any(random));
             scene.add_ball(Vec3::Y * 0.9, vec3(0.2, 0.4, 0.2), Material::any(random));
@@ -51,11 +50,13 @@ pub fn object(random: &mut Rng) -> Scene {
     surround(scene, size, margin, random)
 }
 
-pub(super) fn add_car(scene: &mut Scene, foot: Vec3, turn: Quat, paint: Material) {
+pub(super) fn add_car(scene: &mut Scene, foot: Vec3, turn: Quat, random: &mut Rng) {
+    let paint = Material::any(random);
+    let cabin = vec3(between(random, 1.45..1.7), 0.0, between(random, 1.9..3.2));
     let dark = Material::matt(Vec3::splat(0.12), 0.2);
     scene.add_turned_box(foot + Vec3::Y * 0.55, vec3(1.8, 0.75, 4.2), turn, paint);
-    scene.add_turned_box(foot + Vec3::Y * 1.1, vec3(1.65, 0.5, 2.8), turn, dark);
-    scene.add_turned_box(foot + Vec3::Y * 1.37, vec3(1.65, 0.06, 2.8), turn, paint);
+    scene.add_turned_box(foot + Vec3::Y * 1.1, cabin.with_y(0.5), turn, dark);
+    scene.add_turned_box(foot + Vec3::Y * 1.37, cabin.with_y(0.06), turn, paint);
     for axle in [-1.3, 1.3] {
         scene.add_turned_box(foot + turn * vec3(0.0, 0.3, axle), vec3(1.84, 0.6, 0.6), turn, dark);
     }

@@ -53,7 +53,7 @@ impl Outdoors {
             let size = vec3(between(random, 5.0..16.0), between(random, 1.2..3.0).exp(), between(random, 5.0..12.0));
             let turn = if chance(random, 0.7) { street } else { any_yaw(random) };
             scene.add_turned_box(spot(random, 9.0), size * vec3(1.0, 2.0, 1.0), turn, Material::any(random));
-            objects::add_car(&mut scene, spot(random, 2.0), any_yaw(random), Material::any(random));
+            objects::add_car(&mut scene, spot(random, 2.0), any_yaw(random), random);
         }
         if self.has_table {
             scene.add_table(Vec3::ZERO, vec3(1.4, 0.75, 1.2), Quat::IDENTITY, Material::any(random));
