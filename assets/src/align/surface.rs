@@ -1,148 +1,195 @@
-//! A capture at one fineness: a small, smoothed piece of surface for each cell of a grid that has splats in it.
+//! A capture at one resolution: a smoothed surfel for each occupied voxel.
 //!
-//! Each cell has the same say however many splats it has, so two scans agree even if they spent their splats differently.
+//! A surfel counts by its area and not by its splats, so two scans agree even where their densities differ.
 
-use glam::{IVec3, Mat3, Vec3};
+use std::sync::OnceLock;
+
+use glam::{Mat3, Vec3};
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
-use super::similarity::{energy, outer};
+use super::grid::Grid;
+use super::voxel::{Moments, Voxel, VoxelCloud};
 use crate::stats::quantile;
 use crate::survey::Plane;
 
-/// The standard deviation of the smoothing, in cells.
-const BLUR: f32 = 0.8;
-/// A cell is a floater's if it and its neighbours have fewer splats than this, or a lesser share of the usual weight.
-const LEAST_SPLATS: u32 = 5;
-const LEAST_WEIGHT: f32 = 0.06;
-
-#[derive(Clone, Copy)]
-pub(super) struct Sample {
-    pub position: Vec3,
-    pub colour: Vec3,
-    pub weight: f32,
-}
+/// The squared radius of the smoothing kernel, in cells.
+const KERNEL_RADIUS_SQUARED: f32 = 3.2;
+/// The integral of that kernel over a plane, in square cells.
+const KERNEL_AREA: f32 = std::f32::consts::PI * KERNEL_RADIUS_SQUARED / 3.0;
+/// This variance, in square cells, is added on every axis, so that a line such as a lidar ring is rough and not flat.
+const VARIANCE_FLOOR: f32 = 0.008;
+/// A surfel needs this many splats under its kernel, and this area in square cells.
+const MIN_SPLATS: u32 = 5;
+const MIN_AREA: f32 = 0.12;
+/// A surfel with less than this share of the median density is a floater, unless it is flat.
+const MIN_DENSITY: f32 = 0.12;
+/// A plane of any size counts as this many square cells of detail.
+const PLANE_WORTH: f32 = 20.0;
+/// The size of a surfel's plane is estimated from this many others.
+const COPLANARITY_PROBES: usize = 384;
+/// This is added to a colour before its logarithm is taken, so that noise in shadows is not magnified.
+const BLACK_LEVEL: f32 = 0.1;
+/// This takes the logarithms of red, green and blue to one luma and two chroma channels.
+const OPPONENT_FROM_RGB: Mat3 =
+    Mat3::from_cols(Vec3::new(0.333, 0.7, 0.35), Vec3::new(0.333, -0.7, 0.35), Vec3::new(0.333, 0.0, -0.7));
 
 #[derive(Clone, Copy)]
 pub(super) struct Surfel {
     pub position: Vec3,
-    /// Of either sign.
+    /// The normal's sign is arbitrary.
     pub normal: Vec3,
-    /// 0 if it is flat, and 1 if it is a blob or a line.
-    pub roughness: f32,
     pub colour: Vec3,
-    /// Lightness and two hues. They are logarithms, so a change of exposure only adds to them.
+    /// Luma and two chroma channels. They are logarithms, so a change of exposure only adds to them.
     pub tone: Vec3,
-    /// How far the tone may be off, for being the mean of few splats that differ.
-    pub noise: f32,
-    /// Column `i` is the gradient of `tone[i]`, for each cell.
-    pub slopes: Mat3,
-    /// From 0 on a plain wall to 1 at an edge, of shape or of colour.
-    pub salience: f32,
+    /// Column `i` is the gradient of `tone[i]`, per cell.
+    pub gradients: Mat3,
+    /// Roughness is 0 on a plane, and 1 on a blob or a line.
+    pub roughness: f32,
+    /// The area is in square cells.
+    pub area: f32,
 }
 
 pub(super) struct Surface {
-    pub cell: f32,
     pub surfels: Vec<Surfel>,
-    index: FxHashMap<IVec3, u32>,
-}
-
-/// The sums of one cell's samples, which are measured from its corner and in cells.
-#[derive(Clone, Copy)]
-struct Voxel {
-    key: IVec3,
-    count: u32,
-    weight: f32,
-    position: Vec3,
-    squares: Mat3,
-    colour: Vec3,
-    colour_squares: f32,
+    /// The sum of the surfels' areas.
+    pub area: f32,
+    grid: Grid,
+    /// The surfels' positions are repeated here, where a search reads them from fewer cache lines.
+    positions: Vec<Vec3>,
+    distinctiveness: OnceLock<Vec<f32>>,
 }
 
 impl Surface {
-    pub(super) fn of(samples: &[Sample], cell: f32) -> Self {
-        let (mut index, mut voxels) = (FxHashMap::<IVec3, u32>::default(), Vec::new());
-        for &Sample { position, colour, weight } in samples {
-            let key = (position / cell).floor().as_ivec3();
-            let at = *index.entry(key).or_insert_with(|| {
-                let (position, squares, colour) = (Vec3::ZERO, Mat3::ZERO, Vec3::ZERO);
-                voxels.push(Voxel { key, count: 0, weight: 0.0, position, squares, colour, colour_squares: 0.0 });
-                voxels.len() as u32 - 1
-            });
-            let (voxel, offset) = (&mut voxels[at as usize], position / cell - key.as_vec3());
-            voxel.count += 1;
-            voxel.weight += weight;
-            voxel.position += offset * weight;
-            voxel.squares += outer(offset, offset * weight);
-            voxel.colour += colour * weight;
-            voxel.colour_squares += colour.length_squared() * weight;
-        }
-        // Floaters fill many cells with a splat each, so what is usual is judged by splats and not by cells.
-        let crowds =
-            voxels.iter().flat_map(|voxel| std::iter::repeat_n(voxel.weight, voxel.count.div_ceil(4) as usize));
-        let usual = quantile(&mut Vec::from_iter(crowds), 0.5);
-        let surfel = |voxel: &Voxel| {
-            let around = neighbours(voxel.key).filter_map(|key| index.get(&key).map(|&at| &voxels[at as usize]));
-            let surfel = smooth(voxel, around, usual)?;
-            Some((voxel.key, Surfel { position: (surfel.position + voxel.key.as_vec3()) * cell, ..surfel }))
+    pub(super) fn of(cloud: &VoxelCloud) -> Self {
+        let cell_size = cloud.grid.cell_size;
+        let smoothed: Vec<Voxel> = cloud.voxels.par_iter().map(|voxel| smooth(voxel, cloud)).collect();
+        let min_weight = MIN_DENSITY * median_weight(&smoothed);
+        let surfel_of = |(own, smoothed): (&Voxel, &Voxel)| {
+            let area = KERNEL_AREA * own.weight / smoothed.weight;
+            if smoothed.count < MIN_SPLATS || area < MIN_AREA {
+                return None;
+            }
+            let surfel = fit_surfel(smoothed, area.min(1.5), cell_size)?;
+            let is_flat = surfel.roughness < 0.1 && smoothed.count >= 2 * MIN_SPLATS;
+            (smoothed.weight >= min_weight || is_flat).then_some(surfel)
         };
-        let (keys, surfels): (Vec<IVec3>, _) = voxels.par_iter().filter_map(surfel).unzip();
-        Self { cell, surfels, index: keys.into_iter().zip(0..).collect() }
+        let fitted: Vec<Option<Surfel>> = cloud.voxels.par_iter().zip(&smoothed).map(surfel_of).collect();
+
+        let mut grid = Grid::new(cell_size);
+        let mut surfels = Vec::with_capacity(fitted.len());
+        for (voxel, surfel) in cloud.voxels.iter().zip(fitted) {
+            if let Some(surfel) = surfel {
+                grid.get_or_insert(grid.cell_of(voxel.position), surfels.len());
+                surfels.push(surfel);
+            }
+        }
+        Self {
+            area: surfels.iter().map(|surfel| surfel.area).sum(),
+            positions: surfels.iter().map(|surfel| surfel.position).collect(),
+            surfels,
+            grid,
+            distinctiveness: OnceLock::new(),
+        }
     }
 
-    /// The surfels within a cell or so of a point.
-    pub(super) fn around(&self, point: Vec3) -> impl Iterator<Item = &Surfel> {
-        // Clamped, so that the cells beside it have keys too.
-        let keys = neighbours((point / self.cell).floor().as_ivec3().clamp(IVec3::MIN + 1, IVec3::MAX - 1));
-        keys.filter_map(|key| self.index.get(&key)).map(|&at| &self.surfels[at as usize])
+    pub(super) fn cell_size(&self) -> f32 {
+        self.grid.cell_size
     }
 
-    pub(super) fn nearest(&self, point: Vec3) -> Option<&Surfel> {
-        // A positive float's bits sort as it does.
-        self.around(point).min_by_key(|surfel| surfel.position.distance_squared(point).to_bits())
+    /// The index of the nearest surfel, if there is one in a point's cell or next to it.
+    pub(super) fn nearest(&self, point: Vec3) -> Option<usize> {
+        // The bits of a positive float sort as it does, so one integer minimum finds the distance and its index.
+        let mut best = u64::MAX;
+        self.grid.for_each_near(point, 1, |index| {
+            let distance = self.positions[index].distance_squared(point);
+            best = best.min(u64::from(distance.to_bits()) << 32 | index as u64);
+        });
+        (best != u64::MAX).then_some(best as u32 as usize)
+    }
+
+    /// Whether there is a surfel in a point's cell or next to it.
+    pub(super) fn is_near(&self, point: Vec3) -> bool {
+        let mut found = false;
+        self.grid.for_each_near(point, 1, |_| found = true);
+        found
+    }
+
+    /// Visits each surfel within `radius` cells of a point.
+    pub(super) fn for_each_within(&self, point: Vec3, radius: f32, mut visit: impl FnMut(&Surfel)) {
+        let limit = (radius * self.cell_size()).powi(2);
+        self.grid.for_each_near(point, radius.round() as i32, |index| {
+            if self.positions[index].distance_squared(point) < limit {
+                visit(&self.surfels[index]);
+            }
+        });
+    }
+
+    /// The indices of at most `count` surfels, spread over the whole surface.
+    pub(super) fn sample(&self, count: usize) -> impl ExactSizeIterator<Item = usize> + use<> {
+        let total = self.surfels.len();
+        let count = count.min(total);
+        (0..count).map(move |index| index * total / count)
+    }
+
+    /// How much each surfel's shape says about where it is: from 1 for a detail to nearly 0 on a large plane.
+    ///
+    /// Any wall can be laid on any other, so all the surfels of one plane together count as one small patch.
+    pub(super) fn distinctiveness(&self) -> &[f32] {
+        self.distinctiveness.get_or_init(|| {
+            let probes = Vec::from_iter(self.sample(COPLANARITY_PROBES).map(|index| self.surfels[index]));
+            let area_per_probe = self.area / probes.len() as f32;
+            let of_surfel = |surfel: &Surfel| {
+                let coplanar = probes.iter().filter(|probe| probe.is_coplanar_with(surfel, self.cell_size())).count();
+                PLANE_WORTH / (PLANE_WORTH + coplanar as f32 * area_per_probe)
+            };
+            self.surfels.iter().map(of_surfel).collect()
+        })
     }
 }
 
-fn neighbours(key: IVec3) -> impl Iterator<Item = IVec3> {
-    (0..27).map(move |index| key + IVec3::new(index % 3, index / 3 % 3, index / 9) - 1)
+impl Surfel {
+    fn is_coplanar_with(&self, other: &Self, tolerance: f32) -> bool {
+        let is_parallel = self.normal.dot(other.normal).abs() > 0.9;
+        let is_level = self.normal.dot(other.position - self.position).abs() < tolerance;
+        // Both are unpredictable, so evaluating both is faster than branching on the first.
+        is_parallel & is_level
+    }
 }
 
-/// A voxel's surfel, measured as the voxel is.
-fn smooth<'a>(own: &Voxel, around: impl Iterator<Item = &'a Voxel>, usual_weight: f32) -> Option<Surfel> {
-    let middle = own.position / own.weight;
-    let (mut count, mut total, mut colour_squares, mut unevenness) = (0, 0.0, 0.0, 0.0);
-    let (mut centre, mut colour, mut squares, mut products) = (Vec3::ZERO, Vec3::ZERO, Mat3::ZERO, Mat3::ZERO);
-    for voxel in around {
-        let [inner, hue] = [voxel.position, voxel.colour].map(|sum| sum / voxel.weight);
-        let offset = (voxel.key - own.key).as_vec3() + inner - middle;
-        let nearness = (-0.5 * offset.length_squared() / (BLUR * BLUR)).exp();
-        let weight = nearness * voxel.weight;
-        (count, total) = (count + voxel.count, total + weight);
-        colour_squares += nearness * voxel.colour_squares;
-        unevenness += weight * weight / voxel.count as f32;
-        centre += offset * weight;
-        colour += hue * weight;
-        squares += (voxel.squares / voxel.weight - outer(inner, inner) + outer(offset, offset)) * weight;
-        products += outer(offset, hue * weight);
-    }
-    if count < LEAST_SPLATS || total < 4.0 * LEAST_WEIGHT * usual_weight {
-        return None;
-    }
-    let [centre, colour] = [centre, colour].map(|sum| sum / total);
-    let covariance = squares / total - outer(centre, centre);
-    let Plane { normal, roughness, .. } = Plane::fitting(centre.as_dvec3(), covariance.as_dmat3())?;
-    // Across a surface there is nothing to tell a gradient by, so it is drawn towards none.
-    let gradients = (covariance + Mat3::IDENTITY * 0.08).inverse() * (products / total - outer(centre, colour));
-    let lifted = colour + SHADOW;
-    let slopes = gradients * Mat3::from_diagonal(lifted.recip()) * TONES.transpose();
-    let salience = (energy(slopes).sqrt() / 0.15).hypot(roughness / 0.25).min(1.0);
-    let variance = ((colour_squares / total - colour.length_squared()) / 3.0).max(0.0);
-    let (tone, noise) = (TONES * lifted.ln(), (variance * unevenness).sqrt() / total / (lifted.element_sum() / 3.0));
-    Some(Surfel { position: middle + centre, normal, roughness, colour, tone, noise, slopes, salience })
+/// The kernel-weighted statistics of a voxel and its neighbours.
+fn smooth(centre: &Voxel, cloud: &VoxelCloud) -> Voxel {
+    let falloff = (KERNEL_RADIUS_SQUARED * cloud.grid.cell_size.powi(2)).recip();
+    let mut moments = Moments::about(centre.position);
+    cloud.grid.for_each_near(centre.position, 1, |index| {
+        let voxel = &cloud.voxels[index];
+        let kernel = (1.0 - voxel.position.distance_squared(centre.position) * falloff).max(0.0).powi(2);
+        moments.add(voxel, kernel * voxel.weight);
+    });
+    moments.finish()
 }
 
-/// Added to a colour before its logarithm is taken, so that the noise in shadows is not magnified.
-const SHADOW: f32 = 0.1;
-/// From the logarithms of red, green and blue to a tone.
-const TONES: Mat3 =
-    Mat3::from_cols(Vec3::new(0.333, 0.7, 0.35), Vec3::new(0.333, -0.7, 0.35), Vec3::new(0.333, 0.0, -0.7));
+/// The median weight of the voxels. Floaters fill many voxels with a few splats each, so full voxels count for more.
+fn median_weight(voxels: &[Voxel]) -> f32 {
+    let mut weights = Vec::new();
+    for voxel in voxels.iter().step_by(voxels.len() / 1000 + 1) {
+        weights.extend(std::iter::repeat_n(voxel.weight, voxel.count.isqrt() as usize));
+    }
+    quantile(&mut weights, 0.5)
+}
+
+fn fit_surfel(voxel: &Voxel, area: f32, cell_size: f32) -> Option<Surfel> {
+    let covariance = voxel.covariance * cell_size.powi(-2);
+    let plane = Plane::fitting(voxel.position.as_dvec3(), (covariance + Mat3::IDENTITY * VARIANCE_FLOOR).as_dmat3())?;
+    // This is a ridge regression, since nothing determines a gradient along the normal.
+    let colour_gradients = (covariance + Mat3::IDENTITY * 0.06).inverse() * voxel.colour_covariance * cell_size.recip();
+    let lifted = voxel.colour + BLACK_LEVEL;
+    Some(Surfel {
+        position: voxel.position,
+        normal: plane.normal,
+        colour: voxel.colour,
+        tone: OPPONENT_FROM_RGB * lifted.ln(),
+        gradients: colour_gradients * Mat3::from_diagonal(lifted.recip()) * OPPONENT_FROM_RGB.transpose(),
+        roughness: plane.roughness.clamp(0.0, 1.0),
+        area,
+    })
+}
