@@ -4,7 +4,7 @@ use enfilade_assets::align::Fit;
 use enfilade_assets::join::trusted;
 use enfilade_messages::Result;
 use glam::DMat4;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::output::say;
 use crate::session::{Session, joiner};
@@ -22,19 +22,25 @@ pub(crate) struct Args {
 
 pub(crate) fn run(session: &Session, Args { a, b, json }: &Args) -> Result<()> {
     let best = joiner(&session.library, session.settings.visitor).align([a, b])?;
-    match (trusted(best, [a, b]), json) {
-        (Ok(Fit { b_from_a, confidence, overlap, gain, .. }), true) => {
-            let (transform, scale) = (DMat4::from(b_from_a).to_cols_array(), b_from_a.matrix3.x_axis.length());
-            say(json!({
-                "transform": transform, "confidence": confidence, "scale": scale, "overlap": overlap, "gain": gain,
-            }))
-        }
-        (Ok(fit), false) => say(describe(&fit)),
-        (Err(refusal), true) => {
-            say(json!({ "transform": null, "confidence": best.map_or(0.0, |fit| fit.confidence) })).and(Err(refusal))
-        }
-        (Err(refusal), false) => Err(refusal),
+    if *json {
+        say(to_json(best))?;
     }
+    let fit = trusted(best, [a, b])?;
+    if *json { Ok(()) } else { say(describe(&fit)) }
+}
+
+/// A fit that is refused is given as `candidate`, so that a program which reads `transform` never uses it unawares.
+fn to_json(best: Option<Fit>) -> Value {
+    let Some(fit) = best else { return json!({ "transform": null, "candidate": null, "confidence": 0.0 }) };
+    let matrix = DMat4::from(fit.b_from_a).to_cols_array();
+    json!({
+        "transform": fit.is_trustworthy().then_some(matrix),
+        "candidate": (!fit.is_trustworthy()).then_some(matrix),
+        "confidence": fit.confidence,
+        "scale": fit.b_from_a.matrix3.x_axis.length(),
+        "overlap": fit.overlap,
+        "gain": fit.gain,
+    })
 }
 
 fn describe(Fit { b_from_a, confidence, overlap: [a, b], gain, .. }: &Fit) -> String {
