@@ -9,8 +9,9 @@ use rayon::prelude::*;
 use super::matching::Correspondence;
 use super::similarity::{Similarity, nearest_rotation, outer};
 
-/// At most this many seeds are tried, a batch at a time. The batch is fixed, so threads do not change the result.
-const MAX_SEEDS: usize = 1024;
+/// This many seeds are tried for each hypothesis that is wanted.
+const SEEDS_PER_HYPOTHESIS: usize = 10;
+/// Seeds are grown this many at a time. It is fixed, so that the number of threads does not change the result.
 const BATCH: usize = 16;
 /// A correspondence is compatible with a seed within this many radians, and within this factor of scale. The true scale
 /// lies between the ratios of two pairs of levels, so the factor takes in the next ratio on each side.
@@ -43,7 +44,7 @@ pub(super) fn hypotheses(mut correspondences: Vec<Correspondence>, count: usize)
     let mut seeds = seeds.into_iter();
     let mut is_explained = vec![false; correspondences.len()];
     let mut all = Vec::new();
-    for _ in 0..MAX_SEEDS / BATCH {
+    for _ in 0..(count * SEEDS_PER_HYPOTHESIS).div_ceil(BATCH) {
         // An inlier of an earlier hypothesis would only lead to that one again.
         let batch = Vec::from_iter(seeds.by_ref().filter(|&seed| !is_explained[seed]).take(BATCH));
         let grown: Vec<_> =

@@ -35,19 +35,22 @@ use similarity::Similarity;
 
 /// One round of refining and scoring.
 struct Round {
-    /// At most this many fits take part.
-    fits: usize,
     /// The round works at the finest levels of which the smaller has at most this many square cells.
     max_area: f32,
     icp: Budget,
     /// This many surfels of each scan are checked against the other.
     checked_surfels: usize,
+    /// At most this many fits go on from the round.
+    survivors: usize,
 }
 
+/// The first search tries this many hypotheses. If it finds nothing to trust, a wider one follows.
+const HYPOTHESES: usize = 80;
+const WIDER_HYPOTHESES: usize = 400;
 const ROUNDS: [Round; 3] = [
-    Round { fits: 100, max_area: 1500.0, icp: Budget { surfels: 250, iterations: 5 }, checked_surfels: 400 },
-    Round { fits: 14, max_area: 3000.0, icp: Budget { surfels: 700, iterations: 10 }, checked_surfels: 1500 },
-    Round { fits: 5, max_area: 6000.0, icp: Budget { surfels: 2000, iterations: 10 }, checked_surfels: 4000 },
+    Round { max_area: 1500.0, icp: Budget { surfels: 250, iterations: 5 }, checked_surfels: 400, survivors: 14 },
+    Round { max_area: 3000.0, icp: Budget { surfels: 700, iterations: 10 }, checked_surfels: 1500, survivors: 5 },
+    Round { max_area: 6000.0, icp: Budget { surfels: 2000, iterations: 10 }, checked_surfels: 4000, survivors: 2 },
 ];
 /// The best fit is refined once more, at the finest level.
 const FINAL_ICP: Budget = Budget { surfels: 8000, iterations: 10 };
@@ -88,15 +91,9 @@ impl Fit {
 impl Scan {
     /// The best fit of this scan on another, trustworthy or not. There is none if nothing in them is alike.
     pub(crate) fn align(&self, other: &Self) -> Option<Fit> {
-        let mut fits = consensus::hypotheses(matching::correspondences(self, other), ROUNDS[0].fits);
-        let mut candidates = Vec::new();
-        for round in &ROUNDS {
-            fits.truncate(round.fits);
-            candidates = ranked(fits.par_iter().filter_map(|&fit| self.evaluate(other, fit, round)).collect());
-            fits = candidates.iter().map(|candidate| candidate.b_from_a).collect();
-        }
-        let rival_score = candidates.get(1).map_or(0.0, Candidate::score);
-        Some(self.finish(other, candidates.first()?, rival_score))
+        let correspondences = matching::correspondences(self, other);
+        let search = |count| self.best_of(other, consensus::hypotheses(correspondences.clone(), count));
+        search(HYPOTHESES).filter(Fit::is_trustworthy).or_else(|| search(WIDER_HYPOTHESES))
     }
 
     /// Improves a fit that is nearly right, as one made by hand is. No rival is looked for, and any motion that the
@@ -111,6 +108,17 @@ impl Scan {
         let mut candidates: Vec<Candidate> = (0..ROUNDS.len()).into_par_iter().filter_map(starting_at).collect();
         candidates.retain(|candidate| candidate.b_from_a.distance(&guess, Vec3::ZERO) < MAX_REFINEMENT);
         Some(self.finish(other, ranked(candidates).first()?, 0.0)).filter(|fit| fit.overlap[0] > 0.0)
+    }
+
+    fn best_of(&self, other: &Self, mut fits: Vec<Similarity>) -> Option<Fit> {
+        let mut candidates = Vec::new();
+        for round in &ROUNDS {
+            candidates = ranked(fits.par_iter().filter_map(|&fit| self.evaluate(other, fit, round)).collect());
+            candidates.truncate(round.survivors);
+            fits = candidates.iter().map(|candidate| candidate.b_from_a).collect();
+        }
+        let rival_score = candidates.get(1).map_or(0.0, Candidate::score);
+        Some(self.finish(other, candidates.first()?, rival_score))
     }
 
     /// Refines a fit by ICP, and gathers the evidence about it.
