@@ -1,5 +1,6 @@
 //! Two scans of one place, each in a frame of its own, and the truth of how they fit.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use enfilade_messages::splat::Splat;
@@ -15,7 +16,51 @@ pub struct Pair {
     pub frames: [DAffine3; 2],
 }
 
+/// A scanner that stands at one point, and records only the nearest surface in each direction.
+#[derive(Clone, Copy)]
+pub struct Sensor {
+    pub position: Vec3,
+    /// It sees within `half_angle` degrees of this direction.
+    pub forward: Vec3,
+    pub half_angle: f32,
+    /// A spinning lidar sees only rings, which are this many degrees apart.
+    pub ring_spacing: Option<f32>,
+}
+
+impl Sensor {
+    /// The splats of a dense scan that the sensor would have recorded.
+    pub fn observe(&self, splats: &[Splat]) -> Vec<Splat> {
+        const PIXEL_DEGREES: f32 = 1.5;
+        let elevation = |ray: Vec3| ray.normalize().y.asin().to_degrees();
+        let pixel = |ray: Vec3| {
+            [ray.x.atan2(ray.z).to_degrees(), elevation(ray)].map(|degrees| (degrees / PIXEL_DEGREES).floor() as i32)
+        };
+        let mut depths = BTreeMap::new();
+        for ray in splats.iter().map(|splat| splat.position - self.position) {
+            let depth = depths.entry(pixel(ray)).or_insert(f32::INFINITY);
+            *depth = ray.length().min(*depth);
+        }
+        let is_recorded = |splat: &&Splat| {
+            let ray = splat.position - self.position;
+            ray.angle_between(self.forward).to_degrees() <= self.half_angle
+                && ray.length() < 1.05 * depths[&pixel(ray)]
+                && self.ring_spacing.is_none_or(|spacing| elevation(ray).rem_euclid(spacing) < 0.4)
+        };
+        splats.iter().filter(is_recorded).copied().collect()
+    }
+}
+
 impl Pair {
+    /// What two sensors record of a flat.
+    pub fn observed(flat: &Flat, sensors: [Sensor; 2], seed: u64) -> Self {
+        let random = &mut Rng::with_seed(seed);
+        let scans = sensors.map(|sensor| {
+            let scanner = Scanner { spacing: 0.022, floaters: 0.0, ..Scanner::random(random.u64(..)) };
+            sensor.observe(&flat.scan(scanner, |_| true))
+        });
+        Self::scattered(scans, random)
+    }
+
     /// Two scans of a generated flat that share a part of their length, the second with this `gain`.
     pub fn of_flat(seed: u64, overlap: Range<f32>, gain: Vec3) -> Self {
         let finish =
