@@ -69,12 +69,12 @@ fn follow_in_world(joiner: &Joiner, typed: &str, space: &str, new_from_old: Opti
         let (is_space, named) = (atlas.is_map(layer, space), relative(space, Path::new(&url))?);
         if is_space || atlas.is_map(layer, typed) {
             joiner.drafts.change(&url, |world| {
-                list_at(world, "/layers")
-                    .get_mut(index)
-                    .filter(|_| !is_space)
-                    .into_iter()
-                    .for_each(|it| it["map"] = json!(named));
-                new_from_old.into_iter().for_each(|change| restand_layer(world, &layer.key.0, change));
+                if !is_space && let Some(entry) = list_at(world, "/layers").get_mut(index) {
+                    entry["map"] = json!(named);
+                }
+                if let Some(change) = new_from_old {
+                    restand_layer(world, &layer.key.0, change);
+                }
             })?;
         }
     }

@@ -134,9 +134,9 @@ impl Joiner {
             let spawn = spawn_before(&doors[near], &places[near], &floors[near]).filter(|_| is_shared);
             self.drafts.change(&ends[near].url, |space| {
                 unbake(space);
-                spawn
-                    .into_iter()
-                    .for_each(|spawn| *value_at(space, "/baseLayer/spawnPoint") = rounded(json!(spawn), 2));
+                if let Some(spawn) = spawn {
+                    *value_at(space, "/baseLayer/spawnPoint") = rounded(json!(spawn), 2);
+                }
                 let connectors = list_at(space, CONNECTORS);
                 connectors.extend(slots[near].is_none().then(|| json!({ "id": ids[near] })));
                 let index = slots[near].unwrap_or(connectors.len() - 1);
@@ -207,15 +207,19 @@ fn there_from_here([a, b]: &[Place; 2], b_from_a: DAffine3) -> DAffine3 {
     b.transform.to_affine() * b_from_a * a.transform.to_affine().inverse()
 }
 
-/// If a place's spawn is in a door or behind it: one that is some way before it, and faces it.
+/// A new spawn that is some way before a door and can see it, if the place's own is in the door or behind it.
 fn spawn_before(door: &Transform, place: &Place, floor: &Walkable) -> Option<Pose> {
     const CLEAR: f64 = 0.7;
+    const MAX_SIGHT_LINES: usize = 2000;
     let door = Some(Aperture::of(door)).filter(|door| door.local(place.spawn.position).z < CLEAR)?;
     let ideal = door.centre() + door.inward() * 2.5;
     let is_clear = |&&point: &&DVec3| {
         door.local(point).z > CLEAR && place.connectors().iter().all(|other| other.aperture().distance_to(point) > 0.2)
     };
     let cost = |point: DVec3| point.distance(ideal) + if floor.has_room(point, 0.3) { 0.0 } else { 5.0 };
-    let best = floor.points().iter().filter(is_clear).min_by_key(|&&point| cost(point).to_bits())?;
+    let mut points = Vec::from_iter(floor.points().iter().filter(is_clear).copied());
+    points.sort_by_cached_key(|&point| cost(point).to_bits());
+    let sees_door = |point: &&DVec3| place.obstruction(point.with_y(door.centre().y), door.centre()).is_none();
+    let best = points.iter().take(MAX_SIGHT_LINES).find(sees_door).or(points.first())?;
     Some(Pose::new(*best, yaw_of(door.centre() - best).round(), 0.0))
 }
