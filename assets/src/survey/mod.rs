@@ -26,9 +26,6 @@ const LEVEL_DEGREES: f64 = 0.7;
 /// A sample of a capture, without its sky and far strays. Positions are relative to the cloud's origin.
 pub(crate) struct Survey {
     samples: Vec<Splat>,
-    pub middle: Vec3,
-    /// How far from there a splat may be and still count.
-    pub reach: f32,
     /// The radius that holds most of the samples.
     pub spread: f32,
     /// The usual distance between samples on a surface.
@@ -56,7 +53,7 @@ impl Survey {
         let patches = patch::gather(&samples, Mat3::IDENTITY, spread / 8.0);
         let normals = patches.iter().filter(|patch| patch.roughness < 0.15).map(|patch| patch.normal).collect();
         let crowd = quantile(&mut patches.iter().map(|patch| patch.count as f32).collect::<Vec<_>>(), 0.5);
-        Self { samples, middle, reach, spread, spacing: spread / 8.0 / crowd.max(1.0).sqrt(), normals }
+        Self { samples, spread, spacing: spread / 8.0 / crowd.max(1.0).sqrt(), normals }
     }
 
     /// Where the sampled splats are.
