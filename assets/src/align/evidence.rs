@@ -5,7 +5,7 @@
 //! lacks counts for nothing.
 //!
 //! Any two floors can be laid on each other, so both inliers and outliers are weighted by their
-//! [distinctiveness](Surface::distinctiveness).
+//! [distinctiveness](super::distinctiveness).
 
 use glam::{Mat3, Vec3};
 

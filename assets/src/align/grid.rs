@@ -33,6 +33,7 @@ impl Grid {
         Self { cell_size, brick_at: FxHashMap::default(), bricks: Vec::new() }
     }
 
+    #[inline]
     pub(super) fn cell_of(&self, point: Vec3) -> IVec3 {
         let limit = Vec3::splat(MAX_COORDINATE);
         let scaled = (point / self.cell_size).clamp(-limit, limit);
@@ -42,11 +43,12 @@ impl Grid {
     }
 
     /// Returns the index that a cell holds, after storing `index` there if the cell was empty.
+    #[inline]
     pub(super) fn get_or_insert(&mut self, cell: IVec3, index: usize) -> usize {
-        let slot = *self.brick_at.entry(cell >> 2).or_insert_with(|| {
-            self.bricks.push(Brick { occupied: 0, indices: [0; 64] });
-            self.bricks.len() as u32 - 1
-        });
+        let slot = match self.brick_at.get(&(cell >> 2)) {
+            Some(&slot) => slot,
+            None => self.add_brick(cell >> 2),
+        };
         let brick = &mut self.bricks[slot as usize];
         let bit = (cell & 3).dot(IVec3::new(1, 4, 16)) as usize;
         if brick.occupied & (1 << bit) == 0 {
@@ -54,6 +56,14 @@ impl Grid {
             brick.indices[bit] = index as u32;
         }
         brick.indices[bit] as usize
+    }
+
+    #[cold]
+    fn add_brick(&mut self, key: IVec3) -> u32 {
+        let slot = self.bricks.len() as u32;
+        self.bricks.push(Brick { occupied: 0, indices: [0; 64] });
+        self.brick_at.insert(key, slot);
+        slot
     }
 
     /// Visits the index of each occupied cell within `radius` cells of a point's own, on every axis.

@@ -11,6 +11,7 @@ mod candidate;
 mod closest;
 mod consensus;
 mod descriptor;
+mod distinctiveness;
 mod evidence;
 mod features;
 mod free_space;

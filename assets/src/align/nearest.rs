@@ -13,7 +13,7 @@ use super::descriptor::{DIMENSIONS, Descriptor};
 
 const LANES: usize = 16;
 /// This many queries share each load of a block.
-const BATCH: usize = 4;
+const BATCH: usize = 6;
 
 /// Descriptors laid out for searching.
 pub(super) struct DescriptorIndex {

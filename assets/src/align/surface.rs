@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 use glam::{Mat3, Vec3};
 use rayon::prelude::*;
 
+use super::distinctiveness;
 use super::grid::Grid;
 use super::voxel::{Moments, Voxel, VoxelCloud};
 use crate::stats::quantile;
@@ -23,10 +24,6 @@ const MIN_SPLATS: u32 = 5;
 const MIN_AREA: f32 = 0.12;
 /// A surfel with less than this share of the median density is a floater, unless it is flat.
 const MIN_DENSITY: f32 = 0.12;
-/// A plane of any size counts as this many square cells of detail.
-const PLANE_WORTH: f32 = 20.0;
-/// The size of a surfel's plane is estimated from this many others.
-const COPLANARITY_PROBES: usize = 384;
 /// This is added to a colour before its logarithm is taken, so that noise in shadows is not magnified.
 const BLACK_LEVEL: f32 = 0.1;
 /// This takes the logarithms of red, green and blue to one luma and two chroma channels.
@@ -131,28 +128,9 @@ impl Surface {
         (0..count).map(move |index| index * total / count)
     }
 
-    /// How much each surfel's shape says about where it is: from 1 for a detail to nearly 0 on a large plane.
-    ///
-    /// Any wall can be laid on any other, so all the surfels of one plane together count as one small patch.
+    /// The [distinctiveness] of each surfel. Only a few levels need it, so it is computed on first use.
     pub(super) fn distinctiveness(&self) -> &[f32] {
-        self.distinctiveness.get_or_init(|| {
-            let probes = Vec::from_iter(self.sample(COPLANARITY_PROBES).map(|index| self.surfels[index]));
-            let area_per_probe = self.area / probes.len() as f32;
-            let of_surfel = |surfel: &Surfel| {
-                let coplanar = probes.iter().filter(|probe| probe.is_coplanar_with(surfel, self.cell_size())).count();
-                PLANE_WORTH / (PLANE_WORTH + coplanar as f32 * area_per_probe)
-            };
-            self.surfels.iter().map(of_surfel).collect()
-        })
-    }
-}
-
-impl Surfel {
-    fn is_coplanar_with(&self, other: &Self, tolerance: f32) -> bool {
-        let is_parallel = self.normal.dot(other.normal).abs() > 0.9;
-        let is_level = self.normal.dot(other.position - self.position).abs() < tolerance;
-        // Both are unpredictable, so evaluating both is faster than branching on the first.
-        is_parallel & is_level
+        self.distinctiveness.get_or_init(|| distinctiveness::of_surfels(self))
     }
 }
 
