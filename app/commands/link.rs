@@ -81,7 +81,9 @@ fn follow_in_world(joiner: &Joiner, typed: &str, space: &str, new_from_old: Opti
                 if !is_space {
                     move_layer_to_space_file(world, &layer.key.0, &named, before_linking);
                 }
-                new_from_old.into_iter().for_each(|change| restand_layer(world, &layer.key.0, change));
+                if let Some(change) = new_from_old {
+                    restand_layer(world, &layer.key.0, change);
+                }
             })?;
         }
     }

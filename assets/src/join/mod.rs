@@ -50,11 +50,6 @@ impl Joiner {
 
     /// Makes a capture ready to be aligned: a bare one, or a space's as that has it.
     pub fn scan(&self, url: &str) -> Result<Scan> {
-        let Packed { cloud, hints, .. } = self.splats(url)?;
-        Ok(Scan::of(&cloud, hints.up))
-    }
-
-    fn splats(&self, url: &str) -> Result<Packed> {
         let (library, idle) = (&self.library, &|_, _| Ok(()));
         let space = self.blueprint(url)?;
         let (is_astray, layer) = (self.has_new_export(&space), space.layer);
@@ -63,10 +58,11 @@ impl Joiner {
             // Until it has been fitted, there is no telling what these would take.
             (splat.crop, splat.erase) = (None, Vec::new());
         }
-        match library.stream_at(&splat.url)?.filter(|_| !splat.is_retouched()) {
-            Some(stream) => stream.floor(library, true, idle),
-            None => pack::packed(&library.capture(&splat.url)?.retouched(&splat, &layer.transform), idle),
-        }
+        let Packed { cloud, .. } = match library.stream_at(&splat.url)?.filter(|_| !splat.is_retouched()) {
+            Some(stream) => stream.floor(library, true, idle)?,
+            None => pack::packed(&library.capture(&splat.url)?.retouched(&splat, &layer.transform), idle)?,
+        };
+        Ok(Scan::of(&cloud))
     }
 
     /// The best fit of one capture on another, if they have anything alike.

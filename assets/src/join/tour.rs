@@ -174,7 +174,7 @@ impl Joiner {
         };
         Ok(Member {
             room,
-            scan: Scan::of(&cloud, hints.up),
+            scan: Scan::of(&cloud),
             evidence: ScanEvidence::of(&cloud, &hints),
             metres_per_unit: hints.metres_per_unit,
             overrides: Overrides::default(),

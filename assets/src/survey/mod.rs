@@ -16,13 +16,11 @@ pub(crate) const LEAST_OPACITY: f32 = 0.02;
 
 /// A sample of a capture. Positions are relative to the cloud's origin.
 pub(crate) struct Survey {
-    /// The samples that are within reach.
+    /// The samples in the bulk of the capture.
     pub samples: Vec<Splat>,
     /// The rest of the samples: the sky, and far strays.
     pub sky: Vec<Splat>,
     pub middle: Vec3,
-    /// How far from the middle a splat may be and still count.
-    pub reach: f32,
     /// The radius that holds most of the samples.
     pub spread: f32,
 }
@@ -63,7 +61,7 @@ impl Survey {
         let reach = 2.0 * core_radius(&distances);
         let sky = samples.extract_if(.., |splat| splat.position.distance(middle) > reach).collect();
         let spread = quantile(&mut distances[..samples.len()], 0.8).max(1e-6);
-        Self { samples, sky, middle, reach, spread }
+        Self { samples, sky, middle, spread }
     }
 
     /// Where the sampled splats are.

@@ -87,7 +87,6 @@ impl Moments {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Plane {
-    #[allow(dead_code)]
     pub centre: Vec3,
     pub normal: Vec3,
     /// The variance across the plane, over the lesser variance along it: 0 if flat, 1 if a blob or a line.
