@@ -71,7 +71,9 @@ def fit_up(examples: Sequence[Example], names: Names) -> tuple[Array, Array]:
     # The second term keeps the indoor and outdoor weights of a cue together.
     stiffness = 0.015 * np.kron(np.eye(2), identity) + 0.008 * np.kron([[1, -1], [-1, 1]], identity)
     penalty = Penalty(stiffness, np.tile(centre, 2), np.tile(signs, 2))
-    of_place = fit_choice([it.blended_cues for it in places], [it.is_right for it in places], importance(places), penalty)
+    of_place = fit_choice(
+        [it.blended_cues for it in places], [it.is_right for it in places], importance(places), penalty
+    )
 
     objects = [example for example in solvable if not example.is_place]
     is_used = np.array([name in OBJECT_CUES for name in names.up])
