@@ -44,7 +44,7 @@ pub(super) struct Floor {
 /// What lies on each side of a cut: first in front of it, at higher rows, and then behind it.
 #[derive(Default)]
 pub(super) struct Partition {
-    /// `exclusive[side][space]` counts the points on a side that only that space has.
+    /// `exclusive[side][space]` is the most points of that space alone in any connected region of that side.
     pub exclusive: [[u32; 2]; 2],
     /// How many rows the shared floor goes on for.
     pub shared_rows: [u32; 2],
@@ -87,21 +87,19 @@ impl Floor {
         first_from(columns.start)..first_from(columns.end)
     }
 
-    /// The stretches of shared floor along each row, with their fringes, as the indices of their cells.
+    /// The stretches of shared floor along each row, as the indices of their cells.
     pub(super) fn shared_runs(&self) -> Vec<Vec<usize>> {
         let mut is_taken = vec![false; self.cells.len()];
         let mut runs = Vec::new();
         for first in 0..self.cells.len() {
-            if self.cells[first].is_exclusive() || is_taken[first] {
+            if !self.cells[first].is_shared || is_taken[first] {
                 continue;
             }
             let run = Vec::from_iter(std::iter::successors(Some(first), |&index| self.next_in_run(index)));
             for &index in &run {
                 is_taken[index] = true;
             }
-            if run.iter().any(|&index| self.cells[index].is_shared) {
-                runs.push(run);
-            }
+            runs.push(run);
         }
         runs
     }
@@ -125,9 +123,6 @@ impl Floor {
         while let Some(index) = queue.pop_front() {
             let cell = &self.cells[index];
             let side = sides[index].unwrap_or_default();
-            for space in 0..2 {
-                partition.exclusive[side][space] += cell.exclusive[space];
-            }
             if cell.is_shared {
                 partition.shared_rows[side] = partition.shared_rows[side].max(cell.row.abs_diff(row));
             }
@@ -141,7 +136,34 @@ impl Floor {
                 }
             }
         }
+        // A door is thicker than a row, and blocks any passage that it stands along.
+        for &index in cut.iter().flat_map(|&index| &self.neighbours[index]) {
+            sides[index] = None;
+        }
+        for start in 0..self.cells.len() {
+            if let Some(side) = sides[start] {
+                let counts = self.take_region(start, &mut sides);
+                partition.exclusive[side] = [0, 1].map(|space| partition.exclusive[side][space].max(counts[space]));
+            }
+        }
         partition
+    }
+
+    /// Clears the connected cells that are on the same side as `start`, and counts their exclusive points.
+    fn take_region(&self, start: usize, sides: &mut [Option<usize>]) -> [u32; 2] {
+        let side = sides[start].take();
+        let mut counts = [0; 2];
+        let mut stack = vec![start];
+        while let Some(index) = stack.pop() {
+            counts = [0, 1].map(|space| counts[space] + self.cells[index].exclusive[space]);
+            for &next in &self.neighbours[index] {
+                if sides[next] == side {
+                    sides[next] = None;
+                    stack.push(next);
+                }
+            }
+        }
+        counts
     }
 
     fn neighbours_of(&self, cell: &Cell) -> Vec<usize> {
@@ -152,15 +174,11 @@ impl Floor {
     fn next_in_run(&self, index: usize) -> Option<usize> {
         let cell = &self.cells[index];
         self.cells_in(cell.row, cell.column + 1..cell.column + 2)
-            .find(|&next| !self.cells[next].is_exclusive() && self.cells[next].is_level_with(cell))
+            .find(|&next| self.cells[next].is_shared && self.cells[next].is_level_with(cell))
     }
 }
 
 impl Cell {
-    fn is_exclusive(&self) -> bool {
-        !self.is_shared && self.exclusive != [0; 2]
-    }
-
     pub(super) fn is_level_with(&self, other: &Self) -> bool {
         (self.height - other.height).abs() < STOREY
     }
