@@ -61,9 +61,9 @@ fn overlapping_scans_are_fitted_at_any_turn_scale_and_exposure_on_any_number_of_
 
 #[test]
 fn what_was_hidden_from_one_scanner_does_not_count_against_a_fit() {
-    for seed in 1..3 {
-        let flat = Flat::new(seed, 1, 12, Finish::Painted);
-        assert_right(&Pair::observed(&flat, opposite_corners(&flat, 120.0, None), seed));
+    for (seed, finish, half_angle) in [(1, Finish::Grey, 75.0), (2, Finish::Painted, 120.0)] {
+        let flat = Flat::new(seed, 1, 12, finish);
+        assert_right(&Pair::observed(&flat, opposite_corners(&flat, half_angle, None), seed));
     }
 }
 
