@@ -37,7 +37,9 @@ fn check(house: &House, saved: Saved) {
     let (space_from_true, space) = open(&product, house, saved);
     let up = space_from_true.transform_vector3(DVec3::Y);
     assert!(up.angle_between(DVec3::Y).to_degrees() < 1.0, "up is {up}: {case}");
-    assert!((up.length() - 1.0).abs() < 0.01, "a metre is {}: {case}", up.length());
+    // A usual unit is taken exactly. Any other is estimated from the door and the ceiling.
+    let tolerance = if [1.0, 1000.0].contains(&saved.scale) { 0.01 } else { 0.1 };
+    assert!((up.length() - 1.0).abs() < tolerance, "a metre is {}: {case}", up.length());
 
     let true_from_space = space_from_true.inverse();
     let spawn = true_from_space.transform_point3(space.base_layer.spawn_point.expect(&case).position);

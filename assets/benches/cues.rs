@@ -63,7 +63,7 @@ fn main() {
     let Some((generated, sets)) = arguments.split_first() else { return };
     (0..generated.parse().expect("a number of scenes")).into_par_iter().for_each(|seed| {
         let random = &mut Rng::with_seed(seed);
-        let example = if seed % 6 == 0 { generate_unoccluded(random) } else { generate(random) };
+        let example = if u64::is_multiple_of(seed, 6) { generate_unoccluded(random) } else { generate(random) };
         example.saved_anyhow(random).print("generated");
     });
     for [manifest, folder] in sets.as_chunks().0 {
@@ -169,17 +169,17 @@ impl Example {
         }
     }
 
-    /// Turns and scales the capture, about as often and as far as real files are.
+    /// Turns and scales the capture, rather more often than real files are, so that their geometry must carry the weight.
     fn saved_anyhow(mut self, random: &mut Rng) -> Self {
         let usual = self.hints.up.as_vec3();
         let any = |random: &mut Rng| Vec3::from_array([(); 3].map(|()| between(random, -1.0..1.0)));
         // An object's up rests on its format's convention, so it is kept to that more often.
-        let draw = if self.label.kind == "object" { between(random, 0.0..0.47) } else { random.f32() };
+        let draw = if self.label.kind == "object" { between(random, 0.0..0.345) } else { random.f32() };
         let up = match draw {
-            ..0.45 => usual,
-            ..0.6 => (usual + 0.4 * any(random)).normalize(),
-            ..0.8 => [Vec3::Y, Vec3::NEG_Y, Vec3::Z][random.usize(..3)],
-            ..0.87 => [Vec3::NEG_Z, Vec3::X, Vec3::NEG_X][random.usize(..3)],
+            ..0.33 => usual,
+            ..0.45 => (usual + 0.4 * any(random)).normalize(),
+            ..0.7 => [Vec3::Y, Vec3::NEG_Y, Vec3::Z][random.usize(..3)],
+            ..0.85 => [Vec3::NEG_Z, Vec3::X, Vec3::NEG_X][random.usize(..3)],
             _ => any(random).normalize(),
         };
         let yaw = Quat::from_rotation_y(if chance(random, 0.3) { 0.0 } else { between(random, 0.0..TAU) });

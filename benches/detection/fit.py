@@ -17,7 +17,7 @@ from regression import Array, Penalty, fit_choice, fit_logistic, logistic, softm
 
 # These two match `up.rs`.
 SAME_ANSWER_DEGREES = 5.0
-SURE = 0.85
+SURE = 0.8
 
 # The sign that physics gives a cue's weight. A fit may ignore such a cue, but may not reverse it.
 FOR_UP = {

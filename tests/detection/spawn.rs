@@ -21,7 +21,7 @@ fn assert_indoors(opened: &Opened, interior: &Interior) {
 fn the_spawn_is_not_on_the_lawn_under_the_window() {
     let interior = Interior { backdrop_depth: Some(6.0), ..Interior::plain(1) };
     let mut splats = Scanner::clean(1).capture(&interior.scene());
-    splats.extend(sheet(vec3(-15.0, -6.0, 6.0), 40.0, 0.25, 0.9));
+    splats.extend(sheet(vec3(-15.0, -6.0, 6.0), 40.0, 0.6, 0.9));
     assert_indoors(&Opened::splats(&splats, Saved::as_usual()), &interior);
 }
 

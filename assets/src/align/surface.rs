@@ -157,7 +157,7 @@ fn median_weight(voxels: &[Voxel]) -> f32 {
 
 fn fit_surfel(voxel: &Voxel, area: f32, cell_size: f32) -> Option<Surfel> {
     let covariance = voxel.covariance * cell_size.powi(-2);
-    let plane = Plane::fitting(voxel.position.as_dvec3(), (covariance + Mat3::IDENTITY * VARIANCE_FLOOR).as_dmat3())?;
+    let plane = Plane::fitting((covariance + Mat3::IDENTITY * VARIANCE_FLOOR).as_dmat3())?;
     // This is a ridge regression, since nothing determines a gradient along the normal.
     let colour_gradients = (covariance + Mat3::IDENTITY * 0.06).inverse() * voxel.colour_covariance * cell_size.recip();
     let lifted = voxel.colour + BLACK_LEVEL;

@@ -26,6 +26,9 @@ const ROOF_SHARE: f32 = 0.55;
 /// A camera that was carried was this high above the floor, in metres.
 const CARRIED: std::ops::Range<f32> = 0.5..2.5;
 
+/// For each cell of the plan, the index of the floor and the level of every stand in it.
+type StandsByCell = FxHashMap<IVec2, Vec<(usize, f32)>>;
+
 /// What the spawn is chosen by. Everything is in the grid's frame.
 pub(super) struct Site<'a> {
     pub columns: &'a Columns,
@@ -41,7 +44,14 @@ impl Site<'_> {
     /// The spawn, if there is anywhere to stand.
     pub(super) fn choose_spawn(&self, floors: &[Floor]) -> Option<Pose> {
         let detail = Detail::of(self.samples, COLUMNS_PER_CELL * self.columns.cell);
-        let worths: Vec<f32> = floors.par_iter().map(|floor| self.worth(floor, floors, &detail)).collect();
+        let mut stands_by_cell = StandsByCell::default();
+        for (index, floor) in floors.iter().enumerate() {
+            for stand in &floor.stands {
+                stands_by_cell.entry(detail.cell_of(stand.feet.xz())).or_default().push((index, stand.feet.y));
+            }
+        }
+        let worth = |(index, floor)| self.worth(floor, index, &stands_by_cell, &detail);
+        let worths: Vec<f32> = floors.par_iter().enumerate().map(worth).collect();
         let standable = floors.iter().zip(worths).filter(|(_, worth)| *worth > 0.0);
         let (main, _) = standable.max_by(|a, b| a.1.total_cmp(&b.1))?;
 
@@ -80,7 +90,7 @@ impl Site<'_> {
     }
 
     /// How well a floor would do as the main one. It is 0 for a roof.
-    fn worth(&self, floor: &Floor, all: &[Floor], detail: &Detail) -> f32 {
+    fn worth(&self, floor: &Floor, index: usize, stands_by_cell: &StandsByCell, detail: &Detail) -> f32 {
         // Each cell near the floor takes the level of one of the stands that it is near.
         let mut levels = FxHashMap::<IVec2, f32>::default();
         let mut cells = Vec::new();
@@ -107,13 +117,12 @@ impl Site<'_> {
         }
 
         // A table or a bed has another floor close by and a little lower.
-        let is_just_under = |stand: &&Stand| {
-            levels
-                .get(&detail.cell_of(stand.feet.xz()))
-                .is_some_and(|level| (0.3..1.4).contains(&(level - stand.feet.y)))
-        };
-        let others = all.iter().filter(|other| floor.area < 20.0 && !std::ptr::eq(*other, floor));
-        let is_furniture = others.flat_map(|other| &other.stands).filter(is_just_under).nth(8).is_some();
+        let just_under = cells.iter().flat_map(|cell| {
+            let level = levels[cell];
+            let stands = stands_by_cell.get(cell).into_iter().flatten();
+            stands.filter(move |&&(other, other_level)| other != index && (0.3..1.4).contains(&(level - other_level)))
+        });
+        let is_furniture = floor.area < 20.0 && just_under.count() > 8;
         let cameras = self.cameras.iter().filter(|camera| {
             levels.get(&detail.cell_of(camera.xz())).is_some_and(|level| CARRIED.contains(&(camera.y - level)))
         });

@@ -1,7 +1,8 @@
 //! Proposes the axes that may be vertical: the normals of the largest surfaces, and the lines that two of them share.
 
-use glam::{DVec3, Mat3, Vec3};
+use glam::{Mat3, Vec3};
 
+use super::cues::mean;
 use super::surfels::Patch;
 use crate::survey::Plane;
 
@@ -9,6 +10,10 @@ use crate::survey::Plane;
 const PEAKS: usize = 4;
 /// Two axes are the same if the angle between them is less than this many degrees.
 const SAME_DEGREES: f32 = 3.0;
+/// A capture that was nearly levelled leans by less than this many degrees.
+const LEANING_DEGREES: f32 = 8.0;
+/// An axis is held firmly if this share of the surface is square to it.
+const FIRM: f32 = 0.1;
 const MAX_FITTED_AXES: usize = 7;
 
 /// The axes that the surfaces suggest, and then those of `expected` that are not among them. Each has either sign.
@@ -28,7 +33,12 @@ pub(super) fn propose(patches: &[Patch], expected: &[Vec3]) -> Vec<Vec3> {
         }
     }
     for &axis in expected {
-        push_if_new(&mut axes, axis);
+        // Where surfaces hold a nearby axis firmly, the capture leans a little. Where they do not, it is level as it is.
+        let is_firmer = |other: &Vec3| support(patches, *other) > FIRM.max(1.5 * support(patches, axis));
+        if !axes.iter().any(|other| are_within(LEANING_DEGREES, *other, axis) && is_firmer(other)) {
+            axes.retain(|&other| !are_within(SAME_DEGREES, other, axis) || support(patches, other) > FIRM);
+            push_if_new(&mut axes, axis);
+        }
     }
     axes
 }
@@ -47,15 +57,28 @@ pub(super) fn wall_direction(patches: &[Patch], axis: Vec3) -> Vec3 {
     across * facing.x + along * facing.y
 }
 
-/// A kernel that falls from 1 to 0 as the angle with this `sine` grows to `degrees`.
+/// A kernel that falls from 1 to 0 as an angle, given by its squared sine, grows to `degrees`.
 pub(super) fn within(degrees: f32, sine_squared: f32) -> f32 {
     (1.0 - sine_squared / degrees.to_radians().powi(2)).max(0.0)
 }
 
 fn push_if_new(axes: &mut Vec<Vec3>, axis: Vec3) {
-    if axes.iter().all(|other| other.dot(axis).abs() < SAME_DEGREES.to_radians().cos()) {
+    if !axes.iter().any(|&other| are_within(SAME_DEGREES, other, axis)) {
         axes.push(axis);
     }
+}
+
+fn are_within(degrees: f32, axis: Vec3, other: Vec3) -> bool {
+    axis.dot(other).abs() > degrees.to_radians().cos()
+}
+
+/// The share of the surface that is flat, and along an axis or across it.
+fn support(patches: &[Patch], axis: Vec3) -> f32 {
+    let of_patch = |patch: &Patch| {
+        let cosine_squared = patch.normal.dot(axis).powi(2);
+        (patch.flatness * within(4.0, cosine_squared.min(1.0 - cosine_squared)), patch.weight)
+    };
+    mean(patches.iter().map(of_patch))
 }
 
 /// The modes of the flat patches' normals, from the commonest.
@@ -96,7 +119,7 @@ fn refine(patches: &[Patch], mut axis: Vec3) -> Vec3 {
                 cost += (Mat3::IDENTITY * as_floor + outer(patch.normal) * (as_wall - as_floor)) * weight;
             }
         }
-        axis = Plane::fitting(DVec3::ZERO, cost.as_dmat3()).map_or(axis, |plane| plane.normal);
+        axis = Plane::fitting(cost.as_dmat3()).map_or(axis, |plane| plane.normal);
     }
     axis
 }

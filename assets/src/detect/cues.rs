@@ -5,13 +5,12 @@
 //! changes sign with it.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use glam::{IVec2, Vec3, Vec3Swizzles};
 
 use super::axes::within;
-use super::doors;
 use super::layout::{Column, LAYERS, Layout, layers};
+use super::openings::Opening;
 use super::surfels::{Patch, Point, Surfels};
 
 /// Numbers by name. The names are those in `weights.json`.
@@ -103,9 +102,8 @@ fn support_cues(layout: &Layout) -> Cues {
         let has = |band| column.occupied & layers(band) != 0;
         has(2..5) && has(5..8) && has(8..11) && !has(18..28)
     };
-    let lintels = doors::lintel_heights(layout);
-    let count_doors = |shares: Range<f32>| {
-        (lintels.iter().filter(|&lintel| shares.contains(&(lintel / layout.height()))).count() as f32).min(4.0).sqrt()
+    let count_openings = |is_counted: fn(&Opening) -> bool| {
+        (layout.openings().iter().filter(|opening| is_counted(opening)).count() as f32).min(4.0).sqrt()
     };
     Cues::from([
         ("floor with no ceiling", (layout.bottom.cover + 0.04).ln()),
@@ -117,8 +115,8 @@ fn support_cues(layout: &Layout) -> Cues {
         ("clutter at table height", clutter(layers(8..13))),
         ("things standing", away_from_walls(&is_standing)),
         ("things in the open", 3.0 * (share_in_the_open(layout) + 0.002).sqrt()),
-        ("doors", count_doors(0.55..1.0)),
-        ("low doors", count_doors(0.0..0.55)),
+        ("doors", 2.0 * count_openings(|opening| opening.is_doorway() && opening.height > 17.0)),
+        ("low doors", 2.0 * count_openings(|opening| opening.is_doorway() && opening.height <= 17.0)),
         ("things on the ground", 3.0 * share_on_ground(layout)),
         ("smooth underside", 4.0 * smoothness_of_underside(layout)),
     ])

@@ -35,7 +35,7 @@ pub(super) fn place_cues(surfels: &Surfels, layout: &Layout, up_cues: &Cues, spr
         ("a shell on the ground", shell),
         ("a tapering shell on the ground", 6.0 * tapering_shell.powi(2) / (tapering_shell.powi(2) + 1.0)),
         ("solid in the middle", 3.0 * central_share(surfels, layout)),
-        ("doors", up_cues["doors"].abs()),
+        ("doors", up_cues["doors"].abs() / 2.0),
     ]);
     for name in ["width over height", "length over height", "walls from end to end", "vertical surfaces", "prior"] {
         cues.insert(name, up_cues[name]);

@@ -5,6 +5,7 @@ use std::ops::Range;
 use glam::{IVec2, Mat3, Vec2, Vec3, Vec3Swizzles};
 
 use super::axes;
+use super::openings::{self, Opening};
 use super::surfels::Surfels;
 use crate::stats::quantile;
 
@@ -28,10 +29,12 @@ pub(super) struct Layout {
     pub bottom: End,
     pub top: End,
     /// The width of a column.
-    pub cell: f32,
+    cell: f32,
     pub size: IVec2,
     /// The columns, row after row.
     pub columns: Vec<Column>,
+    /// The openings in walls that start at the bottom, and those that start at the top.
+    openings: [Vec<Opening>; 2],
     least_corner: Vec2,
 }
 
@@ -62,9 +65,9 @@ impl Layout {
         let layout_from_surfels = Mat3::from_cols(along_walls, up, along_walls.cross(up)).transpose();
         let mut points = Vec::with_capacity(surfels.points.len());
         for patch in &surfels.patches {
-            let is_horizontal = patch.faces(up);
+            let facing = (0..3).find(|&axis| patch.faces(layout_from_surfels.row(axis)));
             let positions = surfels.points_of(patch).iter().map(|point| layout_from_surfels * point.position);
-            points.extend(positions.map(|position| Placed { position, is_horizontal }));
+            points.extend(positions.map(|position| Placed { position, facing }));
         }
 
         let corner = |fraction: f32| {
@@ -83,10 +86,25 @@ impl Layout {
         let size = (plan_size / cell).ceil().as_ivec2();
         let columns = vec![Column::default(); size.element_product() as usize];
         let least_corner = least.xz() - 0.1 * extent.xz();
-        let mut layout = Self { layout_from_surfels, extent, bottom, top, cell, size, columns, least_corner };
+        let mut layout = Self {
+            layout_from_surfels,
+            extent,
+            bottom,
+            top,
+            cell,
+            size,
+            columns,
+            openings: Default::default(),
+            least_corner,
+        };
         for point in &points {
             layout.add(point);
         }
+        let origin = (least + extent / 2.0).with_y(bottom.level - layout.layer_height() / 2.0);
+        for point in &mut points {
+            point.position = (point.position - origin) / layout.layer_height();
+        }
+        layout.openings = openings::find(&points);
         layout
     }
 
@@ -102,12 +120,18 @@ impl Layout {
             bottom: invert_end(self.top),
             top: invert_end(self.bottom),
             columns: self.columns.iter().map(invert_column).collect(),
+            openings: [self.openings[1].clone(), self.openings[0].clone()],
             ..*self
         }
     }
 
     pub(super) fn up(&self) -> Vec3 {
         self.layout_from_surfels.row(1)
+    }
+
+    /// The openings in walls that reach the bottom.
+    pub(super) fn openings(&self) -> &[Opening] {
+        &self.openings[0]
     }
 
     pub(super) fn height(&self) -> f32 {
@@ -165,7 +189,7 @@ impl Layout {
         if (-1.0..LAYERS as f32 + 1.0).contains(&layer) {
             let bit = 1 << (layer as u32).min(LAYERS - 1);
             self.columns[index].occupied |= bit;
-            self.columns[index].horizontal |= if point.is_horizontal { bit } else { 0 };
+            self.columns[index].horizontal |= if point.facing == Some(1) { bit } else { 0 };
         }
     }
 }
@@ -183,9 +207,10 @@ impl Column {
 }
 
 /// A surfel in the layout's frame.
-struct Placed {
-    position: Vec3,
-    is_horizontal: bool,
+pub(super) struct Placed {
+    pub position: Vec3,
+    /// The axis that its surface faces along, if there is one.
+    pub facing: Option<usize>,
 }
 
 /// Finds the bottom and the top of the points. Nearly all lie in the box of this `least` corner and `extent`, and most at
@@ -201,7 +226,7 @@ fn find_ends(points: &[Placed], least: Vec3, extent: Vec3, bulk: Range<f32>) -> 
         if cell.min_element() >= 0.0 && cell.max_element() < COARSE_CELLS as f32 {
             let index = cell.y as usize * COARSE_CELLS + cell.x as usize;
             counts[index] += 1.0;
-            if point.is_horizontal && (0.0..HEIGHT_BINS as f32).contains(&bin) {
+            if point.facing == Some(1) && (0.0..HEIGHT_BINS as f32).contains(&bin) {
                 surfaces[index] |= 1 << bin as u32;
             }
         }

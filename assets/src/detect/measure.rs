@@ -9,7 +9,6 @@ use glam::{Vec3, Vec3Swizzles};
 use serde::Serialize;
 
 use super::cues::{Cues, flat_share, mean};
-use super::doors;
 use super::layout::{Column, Layout, layers};
 use super::surfels::{Patch, Surfels};
 use crate::stats::quantile;
@@ -99,7 +98,8 @@ fn reliefs(surfels: &Surfels, layout: &Layout) -> Vec<f32> {
 }
 
 fn door_height(layout: &Layout) -> Option<Measured> {
-    let mut heights = doors::lintel_heights(layout);
+    let doorways = layout.openings().iter().filter(|opening| opening.is_doorway());
+    let mut heights = Vec::from_iter(doorways.map(|doorway| doorway.height * layout.layer_height()));
     // What is mistaken for a door is lower than one, as the gap under a desk is.
     let height = quantile(&mut heights, 0.75);
     let agreeing = heights.iter().filter(|&&other| (other / height - 1.0).abs() < 0.1).count();

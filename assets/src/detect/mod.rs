@@ -8,11 +8,11 @@
 
 mod axes;
 mod cues;
-mod doors;
 mod kind;
 mod layout;
 mod measure;
 mod model;
+mod openings;
 mod prior;
 mod scale;
 mod surfels;

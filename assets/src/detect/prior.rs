@@ -7,7 +7,7 @@ use crate::hints::{CameraPose, Hints, UpSource};
 use crate::survey::{Plane, Survey};
 
 /// Units that files are saved in, in metres, each with its share of all files. The rest have an arbitrary unit.
-const USUAL_UNITS: [(f32, f32); 3] = [(1.0, 0.45), (0.01, 0.02), (0.001, 0.02)];
+const USUAL_UNITS: [(f32, f32); 3] = [(1.0, 0.5), (0.01, 0.02), (0.001, 0.02)];
 /// Points with no colour come from a sensor that measures distance.
 const UNITS_OF_LIDAR: [(f32, f32); 4] = [(1.0, 0.88), (0.01, 0.03), (0.001, 0.03), (0.3048, 0.01)];
 
@@ -116,7 +116,7 @@ fn mode_of_cameras(cameras: &[CameraPose]) -> Option<Mode> {
     let roughly_up = mean_up.try_normalize()?;
     let rolls = cameras.iter().map(|camera| outer(camera.forward.cross(camera.up))).sum::<DMat3>() / count;
     // The second term decides when all the cameras face one way.
-    let up = Plane::fitting(DVec3::ZERO, rolls + (DMat3::IDENTITY - outer(roughly_up)) * 0.01)?.normal;
+    let up = Plane::fitting(rolls + (DMat3::IDENTITY - outer(roughly_up)) * 0.01)?.normal;
     // The tops of a drone's downward pictures point every way, and so say nothing.
     let agreement = mean_up.length().powi(4) as f32;
     Some(Mode { direction: up * up.dot(roughly_up.as_vec3()).signum(), degrees: 7.0, odds: 3000.0 * agreement })

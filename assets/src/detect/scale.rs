@@ -29,7 +29,7 @@ const fn component(share: f32, metres: f32, deviation: f32) -> Component {
 
 /// Homes, then offices and shops.
 const ROOMS: &Heights = &[component(0.7, 2.7, 0.12), component(0.3, 3.1, 0.2)];
-const TREES_AND_HOUSES: &Heights = &[component(0.8, 7.5, 0.5), component(0.2, 18.0, 0.8)];
+const TREES_AND_HOUSES: &Heights = &[component(0.65, 7.5, 0.5), component(0.35, 16.0, 0.85)];
 const LOW_THINGS: &Heights = &[component(0.8, 1.5, 0.5), component(0.2, 0.7, 0.7)];
 const DOORS: &Heights = &[component(0.75, 2.05, 0.06), component(0.25, 2.3, 0.15)];
 /// Tables, then counters, then seats and beds.
@@ -38,8 +38,8 @@ const CAMERAS: &Heights = &[component(1.0, 1.5, 0.18)];
 /// The density of the logarithm of a height that was measured of the wrong thing. It is spread over a factor of about 30.
 const MISTAKEN_DENSITY: f32 = 0.3;
 const MOST_RELIABLE: f32 = 0.95;
-/// The units of captures that were trained with no scale.
-const ARBITRARY_UNITS: &Heights = &[component(0.85, 1.5, 1.3), component(0.15, 1.0, 4.0)];
+/// The spreads, in its own units, that structure from motion gives a capture, whatever its real size.
+const ARBITRARY_SPREADS: &Heights = &[component(0.85, 4.0, 1.2), component(0.15, 4.0, 4.0)];
 
 /// The spreads that are tried run from 5 cm to 5 km, in steps of this much in the logarithm.
 const STEP: f32 = 0.01;
@@ -50,7 +50,7 @@ const TOLERANCE: f32 = 1.5;
 /// The scale is in doubt if the probability that it is good enough is under this.
 const SURE: f32 = 0.8;
 /// A usual unit is kept if it is at least this share as likely to be close as the best estimate is.
-const PLAUSIBLE: f32 = 0.8;
+const PLAUSIBLE: f32 = 0.45;
 
 /// A scale in metres for each unit of the file.
 pub(super) struct ScaleEstimate {
@@ -93,7 +93,7 @@ pub(super) fn estimate(measurements: &Measurements, spread: f32, units: &[Unit],
     let arbitrary_share = 1.0 - units.iter().map(|unit| unit.probability).sum::<f32>();
     let scales = (0..STEPS).map(|step| LEAST_SPREAD_METRES * (step as f32 * STEP).exp() / spread);
     let arbitrary =
-        Vec::from_iter(scales.map(|scale| weigh(scale, arbitrary_share * density(ARBITRARY_UNITS, scale) * STEP)));
+        Vec::from_iter(scales.map(|scale| weigh(scale, arbitrary_share * density(ARBITRARY_SPREADS, spread) * STEP)));
     let usual = Vec::from_iter(units.iter().map(|unit| weigh(unit.metres, unit.probability)));
     let posterior = Posterior::new([&arbitrary[..], &usual].concat());
 
@@ -210,7 +210,7 @@ impl Posterior {
 
 /// A number to three figures, which is more than any estimate is good for.
 fn rounded(scale: f32) -> f64 {
-    format!("{scale:.2e}").parse().unwrap_or(1.0)
+    format!("{:.2e}", scale.clamp(1e-6, 1e6)).parse().unwrap_or(1.0)
 }
 
 /// The `f64` that reads as an `f32` does, so that a millimetre is 0.001.

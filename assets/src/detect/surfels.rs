@@ -2,7 +2,7 @@
 //!
 //! Points are drawn from the splats' Gaussians, more from the large and opaque ones and fewer where they crowd. Trained splats, merged levels of
 //! detail and plain point clouds of one place then all look alike. Each point takes its normal from the flattest of the
-//! k-d tree nodes that hold it, so the normals follow the local density and need no length as a parameter.
+//! tree nodes that hold it, so the normals follow the local density and need no length as a parameter.
 
 use enfilade_messages::splat::Splat;
 use glam::{DMat3, IVec3, Vec3, Vec3Swizzles};
@@ -12,7 +12,7 @@ use crate::stats::quantile;
 use crate::survey::{Moments, Plane, Survey};
 
 const POINTS: usize = 49_152;
-/// A leaf of the k-d tree has at most this many points.
+/// A leaf of the tree has at most this many points.
 const LEAF_POINTS: usize = 24;
 /// A leaf may take its plane from an ancestor with at most this many points.
 const PLANE_POINTS: usize = 200;
@@ -190,18 +190,21 @@ fn split(points: &mut [Point], first: usize, inherited: Option<Plane>, patches: 
         patches.push(Patch::new(points, first, flattest));
         return;
     }
-    let axis = widest_axis(points);
+    let direction = widest_direction(points);
     let half = points.len() / 2;
-    points.select_nth_unstable_by(half, |a, b| a.position[axis].total_cmp(&b.position[axis]));
+    points.select_nth_unstable_by(half, |a, b| a.position.dot(direction).total_cmp(&b.position.dot(direction)));
     let (near, far) = points.split_at_mut(half);
     split(near, first, flattest, patches);
     split(far, first + half, flattest, patches);
 }
 
-fn widest_axis(points: &[Point]) -> usize {
-    let positions = || points.iter().step_by(points.len() / 64 + 1).map(|point| point.position);
-    let mean = positions().sum::<Vec3>() / positions().count() as f32;
-    positions().map(|position| (position - mean).abs()).sum::<Vec3>().max_position()
+/// The principal axis of some points. Cutting across the file's axes instead would turn a thick surface's normals
+/// towards them.
+fn widest_direction(points: &[Point]) -> Vec3 {
+    let some = points.iter().step_by(points.len() / 48 + 1).map(|point| point.position);
+    let covariance = Moments::from_iter(some).covariance();
+    let start = covariance.col(covariance.diagonal().max_position());
+    (0..4).fold(start, |direction, _| covariance * direction.normalize_or_zero()).normalize_or_zero().as_vec3()
 }
 
 fn plane_through(points: &[Point]) -> Option<Plane> {
@@ -209,5 +212,5 @@ fn plane_through(points: &[Point]) -> Option<Plane> {
     // A little isotropic variance makes a line, such as one ring of a lidar sweep, count as rough.
     let covariance = moments.covariance();
     let isotropic = DMat3::IDENTITY * 0.004 * covariance.diagonal().element_sum();
-    Plane::fitting(moments.centre(), covariance + isotropic).filter(|plane| plane.roughness.is_finite())
+    Plane::fitting(covariance + isotropic).filter(|plane| plane.roughness.is_finite())
 }

@@ -15,7 +15,7 @@ use super::{axes, kind};
 /// Candidates closer together than this many degrees are one answer.
 const SAME_ANSWER_DEGREES: f32 = 5.0;
 /// Up is in doubt if its probability is under this.
-const SURE: f64 = 0.85;
+const SURE: f64 = 0.8;
 /// A third alternative is offered only if its probability is over this.
 const WORTH_OFFERING: f64 = 0.03;
 /// A capture this close to one of its axes, in degrees, is level already.

@@ -72,7 +72,7 @@ impl Moments {
         self.squares += outer(position.as_dvec3()) + covariance.as_dmat3();
     }
 
-    pub(crate) fn centre(&self) -> DVec3 {
+    fn centre(&self) -> DVec3 {
         self.sum / self.count as f64
     }
 
@@ -81,21 +81,20 @@ impl Moments {
     }
 
     fn plane(&self) -> Option<Plane> {
-        Plane::fitting(self.centre(), self.covariance())
+        Plane::fitting(self.covariance())
     }
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Plane {
-    pub centre: Vec3,
     pub normal: Vec3,
     /// The variance across the plane, over the lesser variance along it: 0 if flat, 1 if a blob or a line.
     pub roughness: f32,
 }
 
 impl Plane {
-    /// The one that best fits points of this mean and covariance.
-    pub(crate) fn fitting(centre: DVec3, covariance: DMat3) -> Option<Self> {
+    /// The one that best fits points of this covariance.
+    pub(crate) fn fitting(covariance: DMat3) -> Option<Self> {
         // The adjugate's greatest eigenvector is the covariance's least, and repeated squaring leaves only that.
         let DMat3 { x_axis: x, y_axis: y, z_axis: z } = covariance;
         let adjugate = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
@@ -107,7 +106,7 @@ impl Plane {
         let sum = trace(covariance) - least;
         let product = trace(adjugate) - least * sum;
         let middle = (sum - (sum * sum - 4.0 * product).max(0.0).sqrt()) / 2.0;
-        Some(Self { centre: centre.as_vec3(), normal: normal.as_vec3(), roughness: (least / middle) as f32 })
+        Some(Self { normal: normal.as_vec3(), roughness: (least / middle) as f32 })
     }
 }
 

@@ -10,7 +10,7 @@ pub fn car(seed: u64, margin: f32) -> Scene {
     let random = &mut Rng::with_seed(seed);
     let mut scene = Scene::default();
     add_car(&mut scene, Vec3::ZERO, Quat::IDENTITY, random);
-    if seed % 4 != 0 {
+    if !seed.is_multiple_of(4) {
         // Trainers often fill in the ground under a car, which no camera saw.
         let over = |z: f32| Viewpoint { eye: vec3(0.0, 0.6, z), forward: Vec3::NEG_Y, half_angle_degrees: 65.0 };
         scene.viewpoints.extend([-1.9, -0.7, 0.0, 0.7, 1.9].map(over));
