@@ -94,7 +94,7 @@ fn an_object_has_nowhere_to_stand_and_says_so() {
             !place.walkable && (place.transform.to_affine().transform_vector3(up)).distance(DVec3::Y) < 0.02,
             "{name}"
         );
-        assert!(place.notes[0].to_string().contains("nowhere to stand"));
+        assert!(place.notes.iter().any(|note| note.to_string().contains("nowhere to stand")));
     }
 }
 

@@ -15,7 +15,7 @@ RIGHT_DEGREES = 5.0
 # A measurement is of the right thing if its true height is in this range of metres.
 MEASURED_HEIGHTS = {"room": (2.1, 4.2), "landscape": (2.8, 100.0), "door": (1.8, 2.65), "table": (0.38, 1.0)}
 # All the generated scenes together count for as much as this many real places.
-GENERATED_WEIGHT = 15.0
+GENERATED_WEIGHT = 22.0
 
 
 @dataclass(frozen=True)

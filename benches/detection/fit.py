@@ -25,8 +25,8 @@ FOR_UP = {
     *("horizontal surfaces", "nearly horizontal surfaces", "vertical surfaces", "turned vertical surfaces"),
     *("vertical edges", "horizontal edges", "width over height", "length over height", "larger end plane"),
     *("a room's height in metres", "walls from end to end", "floor with no ceiling"),
-    *("surfaces at table height", "clutter at table height", "things standing", "things in the open", "doors"),
-    *("low doors", "things on the ground", "smooth underside", "lit from above", "more above than below"),
+    *("surfaces at table height", "clutter at table height", "things standing", "things in the open"),
+    *("clearest door", "things on the ground", "smooth underside", "lit from above", "more above than below"),
     *("backdrop elevation", "backdrop brightness", "splat size", "prior", "large horizontal surfaces"),
 }
 AGAINST_UP = {"slanted surfaces", "beyond the ends", "mean height", "backdrop warmth", "planes midway"}

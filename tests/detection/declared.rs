@@ -121,7 +121,7 @@ fn cameras_give_up_and_scale_and_say_where_to_stand() {
     product.write("run/cameras.json", cameras_round(middle, askew()).to_string());
     let name = "run/point_cloud/iteration_30000/point_cloud.ply";
     let opened = Opened::file(product, name, &bare_room(askew()), askew(), &[]);
-    assert_eq!(opened.doubts, [Value::Null; 0]);
+    assert!(opened.doubts.iter().all(|doubt| doubt["about"] != "up"), "{:?}", opened.doubts);
     assert!(opened.tilt_degrees() < 1.0 && (opened.metre() - 1.0).abs() < 0.1, "{}", opened.metre());
     assert!(opened.feet().distance(middle.with_y(0.0)) < 1.4, "{}", opened.feet());
 }

@@ -10,7 +10,6 @@ use glam::{IVec2, Vec3, Vec3Swizzles};
 
 use super::axes::within;
 use super::layout::{Column, LAYERS, Layout, layers};
-use super::openings::Opening;
 use super::surfels::{Patch, Point, Surfels};
 
 /// Numbers by name. The names are those in `weights.json`.
@@ -102,9 +101,7 @@ fn support_cues(layout: &Layout) -> Cues {
         let has = |band| column.occupied & layers(band) != 0;
         has(2..5) && has(5..8) && has(8..11) && !has(18..28)
     };
-    let count_openings = |is_counted: fn(&Opening) -> bool| {
-        (layout.openings().iter().filter(|opening| is_counted(opening)).count() as f32).min(4.0).sqrt()
-    };
+    let doorways = layout.openings().iter().filter(|opening| opening.is_doorway());
     Cues::from([
         ("floor with no ceiling", (layout.bottom.cover + 0.04).ln()),
         ("surfaces just above the floor", surfaces(layers(2..5))),
@@ -115,8 +112,7 @@ fn support_cues(layout: &Layout) -> Cues {
         ("clutter at table height", clutter(layers(8..13))),
         ("things standing", away_from_walls(&is_standing)),
         ("things in the open", 3.0 * (share_in_the_open(layout) + 0.002).sqrt()),
-        ("doors", 2.0 * count_openings(|opening| opening.is_doorway() && opening.height > 17.0)),
-        ("low doors", 2.0 * count_openings(|opening| opening.is_doorway() && opening.height <= 17.0)),
+        ("clearest door", 4.0 * doorways.map(|doorway| doorway.clarity.powi(2)).fold(0.0, f32::max)),
         ("things on the ground", 3.0 * share_on_ground(layout)),
         ("smooth underside", 4.0 * smoothness_of_underside(layout)),
     ])
@@ -181,7 +177,8 @@ fn gradient_cues(surfels: &Surfels, layout: &Layout) -> Cues {
     let is_oddly_turned = |patch: &Patch| (layout.layout_from_surfels * patch.normal).abs().max_element() < 0.96;
     let shading = mean(surfels.patches.iter().map(|patch| (patch.shading.dot(up), 1.0)));
     Cues::from([
-        ("saturation", (8.0 * of_points(Point::saturation)).tanh()),
+        // Colour varies so much from one place to the next that this is kept small, and so the fit trusts it less.
+        ("saturation", 0.25 * (16.0 * of_points(Point::saturation)).tanh()),
         ("splat size", (1.5 * of_points(|point| (point.width + 1e-6).ln())).tanh()),
         ("flatness", (3.0 * of_patches(&|patch| patch.flatness)).tanh()),
         ("sparseness", of_patches(&|patch| patch.weight.ln()).tanh()),

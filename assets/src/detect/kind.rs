@@ -26,7 +26,7 @@ pub(super) fn place_cues(surfels: &Surfels, layout: &Layout, up_cues: &Cues, spr
         ("far outskirts", 2.0 * tail.max(1.0).ln()),
         ("backdrop", 2.0 * backdrop.sqrt()),
         ("uneven density", 3.0 * uneven_density),
-        ("length in the file", (length_in_file / 3.0).ln().clamp(-1.0, 1.0)),
+        ("length in the file", (length_in_file / 3.0).ln().clamp(-0.6, 1.0)),
         ("floor", 2.0 * layout.bottom.cover.sqrt()),
         ("ceiling", 2.0 * layout.top.cover.sqrt()),
         ("clutter", 3.0 * layout.share(has_clutter).sqrt()),
@@ -35,7 +35,7 @@ pub(super) fn place_cues(surfels: &Surfels, layout: &Layout, up_cues: &Cues, spr
         ("a shell on the ground", shell),
         ("a tapering shell on the ground", 6.0 * tapering_shell.powi(2) / (tapering_shell.powi(2) + 1.0)),
         ("solid in the middle", 3.0 * central_share(surfels, layout)),
-        ("doors", up_cues["doors"].abs() / 2.0),
+        ("doors", up_cues["clearest door"].abs() / 2.0),
     ]);
     for name in ["width over height", "length over height", "walls from end to end", "vertical surfaces", "prior"] {
         cues.insert(name, up_cues[name]);

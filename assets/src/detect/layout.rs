@@ -250,6 +250,11 @@ fn find_ends(points: &[Placed], least: Vec3, extent: Vec3, bulk: Range<f32>) -> 
     }
 
     let level_of = |bin: usize| lowest + (bin as f32 + 0.5) * bin_height;
+    let refined = |level: f32| {
+        let heights = points.iter().filter(|point| point.facing == Some(1)).map(|point| point.position.y);
+        let mut near = Vec::from_iter(heights.filter(|height| (height - level).abs() < 3.5 * bin_height));
+        if near.is_empty() { level } else { quantile(&mut near, 0.5) }
+    };
     let end = |outwards: f32, end_of_bulk: f32, end_of_points: f32, bounds_clear_space: &[f32]| {
         // A plane with much beyond it is a table or a landing, unless it is very large.
         let outside = |bin: usize| (level_of(bin) - end_of_bulk) * outwards / extent.y;
@@ -269,7 +274,10 @@ fn find_ends(points: &[Placed], least: Vec3, extent: Vec3, bulk: Range<f32>) -> 
         let preference = |bin: usize| (1.0 + 2.5 * outside(bin).min(0.2 - outside(bin))).max(0.3);
         let rating = |bin: usize| (cover[bin] + 2.0 * bounds_clear_space[bin]) * preference(bin);
         let best = (0..HEIGHT_BINS).filter(is_eligible).max_by(|&a, &b| rating(a).total_cmp(&rating(b)));
-        best.map_or(End { level: end_of_points, cover: 0.0 }, |bin| End { level: level_of(bin), cover: cover[bin] })
+        best.map_or(End { level: end_of_points, cover: 0.0 }, |bin| End {
+            level: refined(level_of(bin)),
+            cover: cover[bin],
+        })
     };
     let bottom = end(-1.0, bulk.start, least.y, &under_clear_space);
     let top = end(1.0, bulk.end, least.y + extent.y, &over_clear_space);

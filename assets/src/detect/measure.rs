@@ -105,6 +105,7 @@ fn door_height(layout: &Layout) -> Option<Measured> {
     let agreeing = heights.iter().filter(|&&other| (other / height - 1.0).abs() < 0.1).count();
     let cues = Cues::from([
         ("doors that agree", (agreeing as f32).sqrt().min(2.0)),
+        ("clarity", 2.0 * layout.openings().iter().map(|opening| opening.clarity).fold(0.0, f32::max)),
         ("share of the room's height", 4.0 * (height / layout.height()).min(0.7)),
     ]);
     (agreeing > 0).then_some(Measured { height, cues })
@@ -117,16 +118,16 @@ fn table_height(surfels: &Surfels, layout: &Layout) -> Option<Measured> {
         let is_near = move |(_, other): &(&&Patch, &f32)| (**other - height).abs() < share * height;
         horizontal.iter().zip(&heights).filter(is_near).map(|(patch, _)| *patch)
     };
-    let area_near = |height: f32, share: f32| near(height, share).map(|patch| patch.weight).sum::<f32>();
+    let amount_near = |height: f32, share: f32| near(height, share).map(|patch| patch.flatness).sum::<f32>();
     // A table stands out from what is just above and below it, as a slope or a staircase does not.
-    let prominence = |height: f32| area_near(height, 0.07) - 0.25 * area_near(height, 0.3);
+    let prominence = |height: f32| amount_near(height, 0.07) - 0.35 * amount_near(height, 0.3);
     let raised = Vec::from_iter(heights.iter().copied().filter(|height| (0.06..0.6).contains(height)));
     let rated = raised.iter().step_by(raised.len() / 64 + 1).map(|&height| (height, prominence(height)));
     let (relative, prominence) =
         rated.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|(_, prominence)| *prominence > 0.0)?;
 
-    let height = relative * layout.height();
     let top = Vec::from_iter(near(relative, 0.07));
+    let height = mean(top.iter().map(|patch| (layout.relative_height(patch.centre), patch.weight))) * layout.height();
     let area = top.iter().map(|patch| patch.area).sum::<f32>();
     let has_floor = |patch: &Patch| layout.at(layout.cell_of(patch.centre)).occupied & layers(0..2) != 0;
     // A table stands on legs, and a house on walls.

@@ -23,6 +23,8 @@ const CLOSED: f32 = 0.4;
 pub(super) struct Opening {
     pub height: f32,
     pub width: f32,
+    /// How empty it is and how solid its frame, from 0 to 1. A chance gap in a thin wall has little of either.
+    pub clarity: f32,
 }
 
 impl Opening {
@@ -121,16 +123,16 @@ impl Wall {
                 && is_closed(strips.clone(), layer + 1..(layer + 4).min(BETWEEN_ENDS.end))
         };
         let lintel = (LOWEST_OPENING.end..BETWEEN_ENDS.end - 1).find(is_lintel)?;
-        let has_jamb = |strips: Range<usize>| {
-            let middle = BETWEEN_ENDS.start.midpoint(lintel);
-            [BETWEEN_ENDS.start..middle, middle..lintel, lintel..BETWEEN_ENDS.end]
-                .into_iter()
-                .all(|layers| is_closed(strips.clone(), layers))
-        };
-        let is_opening = self.density(strips.clone(), BETWEEN_ENDS.start..lintel) <= OPEN * usual
-            && is_closed(strips.clone(), lintel..BETWEEN_ENDS.end)
-            && has_jamb(strips.start.saturating_sub(4)..strips.start)
-            && has_jamb(strips.end..strips.end + 4);
-        is_opening.then_some(Opening { height: lintel as f32, width: strips.len() as f32 })
+        let middle = BETWEEN_ENDS.start.midpoint(lintel);
+        let mut frame = self.density(strips.clone(), lintel..BETWEEN_ENDS.end);
+        for jamb in [strips.start.saturating_sub(4)..strips.start, strips.end..strips.end + 4] {
+            for layers in [BETWEEN_ENDS.start..middle, middle..lintel, lintel..BETWEEN_ENDS.end] {
+                frame = frame.min(self.density(jamb.clone(), layers));
+            }
+        }
+        let inside = self.density(strips.clone(), BETWEEN_ENDS.start..lintel);
+        let clarity = ((frame - 4.0 * inside) / usual / 0.6).clamp(0.0, 1.0) * (usual / 1.5).min(1.0);
+        let opening = Opening { height: lintel as f32, width: strips.len() as f32, clarity };
+        (frame > CLOSED * usual && inside <= OPEN * usual).then_some(opening)
     }
 }

@@ -18,8 +18,10 @@ const SAME_ANSWER_DEGREES: f32 = 5.0;
 const SURE: f64 = 0.8;
 /// A third alternative is offered only if its probability is over this.
 const WORTH_OFFERING: f64 = 0.03;
-/// A capture this close to one of its axes, in degrees, is level already.
+/// A place this close to one of its axes, in degrees, is level already.
 const LEVEL_DEGREES: f64 = 0.7;
+/// An object shows its up less exactly, so it is left as it is within this many degrees.
+const OBJECT_LEVEL_DEGREES: f64 = 3.0;
 
 /// One direction that may be up, and the evidence for it.
 #[derive(Serialize)]
@@ -85,10 +87,11 @@ pub(super) fn estimate(candidates: &[Candidate], model: &Model) -> UpEstimate {
     let place_probability =
         logistic(expected(&model.place_as_place, &in_place) + expected(&model.place_as_object, &in_object));
 
+    let level_degrees = if place_probability >= 0.5 { LEVEL_DEGREES } else { OBJECT_LEVEL_DEGREES };
     let mut ranked = Vec::new();
     for (index, candidate) in candidates.iter().enumerate() {
         let probability = place_probability * in_place[index] + (1.0 - place_probability) * in_object[index];
-        ranked.push(UpAlternative { up: snap_to_axis(candidate.up), probability: probability.into() });
+        ranked.push(UpAlternative { up: snap_to_axis(candidate.up, level_degrees), probability: probability.into() });
     }
     let mut alternatives = distinct(ranked);
     let is_sure = alternatives[0].probability >= SURE;
@@ -113,9 +116,9 @@ fn distinct(mut alternatives: Vec<UpAlternative>) -> Vec<UpAlternative> {
     kept
 }
 
-fn snap_to_axis(up: Vec3) -> DVec3 {
+fn snap_to_axis(up: Vec3, degrees: f64) -> DVec3 {
     let up = up.as_dvec3().normalize();
     let axis = up.abs().max_position();
     let nearest = DVec3::AXES[axis] * up[axis].signum() + 0.0;
-    if up.angle_between(nearest) < LEVEL_DEGREES.to_radians() { nearest } else { up }
+    if up.angle_between(nearest) < degrees.to_radians() { nearest } else { up }
 }
