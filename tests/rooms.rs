@@ -125,8 +125,8 @@ fn a_level_capture_in_metres_is_left_as_it_is_and_a_rescaled_one_says_so() {
     assert_eq!(product.json(&["check", "house.ply"])["problems"], json!([]));
 
     let (space_from_true, _) = open(&product, &House::random(1), Saved { scale: 0.27, ..AS_BUILT });
-    let height = space_from_true.transform_vector3(DVec3::Y).y * f64::from(House::random(1).height);
-    assert!((2.5..2.9).contains(&height), "{height}");
+    let metre = space_from_true.transform_vector3(DVec3::Y).y;
+    assert!((0.93..1.07).contains(&metre), "{metre}");
     assert_eq!(product.json(&["check", "house.ply"])["problems"][0]["code"], "W300");
 }
 

@@ -102,7 +102,7 @@ impl Opened {
     /// Checks that it is upright, at life size, with the spawn on the floor.
     #[track_caller]
     fn assert_right(&self, case: impl std::fmt::Debug) {
-        assert!(self.tilt_degrees() < 1.5, "it leans by {}°: {case:?}", self.tilt_degrees());
+        assert!(self.tilt_degrees() < 1.5, "it leans by {}°: {case:?} {:?}", self.tilt_degrees(), self.doubts);
         assert!((self.metre() - 1.0).abs() < 1e-4, "a metre is {}: {case:?}", self.metre());
         assert!(self.feet().y.abs() < 0.1, "the spawn is at {}: {case:?}", self.feet());
     }

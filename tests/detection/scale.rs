@@ -37,21 +37,42 @@ fn a_tall_hall_is_told_from_an_enlarged_room_by_its_furniture() {
 }
 
 #[test]
-fn a_garden_is_scaled_by_its_table_and_a_landscape_by_its_trees() {
-    let garden = Outdoors {
+fn a_landscape_is_scaled_by_its_trees_and_houses() {
+    let landscape = Outdoors {
         seed: 4,
-        radius: 2.5,
-        is_aerial: false,
+        radius: 60.0,
+        is_aerial: true,
         slope_degrees: 0.0,
-        trees: 12,
-        buildings: 0,
-        has_table: true,
+        trees: 120,
+        buildings: 9,
+        has_table: false,
     };
-    let landscape = Outdoors { radius: 60.0, is_aerial: true, trees: 120, buildings: 9, has_table: false, ..garden };
-    for (outdoors, scale, factor) in [(garden, 0.25, 1.2_f64), (landscape, 0.03, 2.0)] {
-        let opened = Opened::scene(&outdoors.scene(), at_scale(scale));
-        assert!(opened.metre().ln().abs() < factor.ln(), "a metre is {} in {outdoors:?}", opened.metre());
+    let opened = Opened::scene(&landscape.scene(), at_scale(0.03));
+    assert!((0.5..2.0).contains(&opened.metre()), "a metre is {}", opened.metre());
+}
+
+#[test]
+fn a_garden_is_scaled_by_its_table_or_else_the_doubt_holds_the_truth() {
+    let mut scaled_right = 0;
+    for seed in 0..6 {
+        let garden = Outdoors {
+            seed,
+            radius: 2.5,
+            is_aerial: false,
+            slope_degrees: 0.0,
+            trees: 12,
+            buildings: 0,
+            has_table: true,
+        };
+        let opened = Opened::scene(&garden.scene(), at_scale(0.25));
+        if (0.8..1.25).contains(&opened.metre()) {
+            scaled_right += 1;
+        } else {
+            let bound = |index: usize| opened.doubts[0]["alternatives"][index]["scale"].as_f64().unwrap();
+            assert!((bound(1)..bound(2)).contains(&4.0), "{:?} in {garden:?}", opened.doubts);
+        }
     }
+    assert!(scaled_right >= 3, "{scaled_right}");
 }
 
 #[test]

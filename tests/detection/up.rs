@@ -84,9 +84,11 @@ fn the_answer_is_the_same_at_any_level_of_detail_and_in_any_format() {
 
 #[test]
 fn a_hollow_car_is_not_a_room() {
-    let splats = Scanner { spacing: 0.02, ..Scanner::clean(9) }.capture(&scene::car(9, 0.15));
-    let opened = Opened::splats(&splats, Saved::as_usual());
-    assert!(opened.tilt_degrees() < 1.0, "{}", opened.tilt_degrees());
-    assert_eq!(opened.layer.transform.scale, Default::default());
-    assert_eq!(opened.layer.spawn_point, None);
+    for seed in 8..14 {
+        let splats = Scanner { spacing: 0.03, ..Scanner::clean(seed) }.capture(&scene::car(seed, 0.15));
+        let opened = Opened::splats(&splats, Saved::as_usual());
+        assert!(opened.tilt_degrees() < 1.0, "{} in {seed}", opened.tilt_degrees());
+        assert_eq!(opened.layer.transform.scale, Default::default(), "{seed}");
+        assert_eq!(opened.layer.spawn_point, None, "{seed}");
+    }
 }

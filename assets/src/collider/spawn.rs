@@ -23,6 +23,9 @@ const CANDIDATES: usize = 128;
 const SEARCH_RADIUS: f32 = 10.0;
 /// A floor is a roof if more than this share of the splats about it are under it.
 const ROOF_SHARE: f32 = 0.55;
+/// A floor of less than this many square metres is a ledge, such as a car's bonnet, if this share is under it.
+const LEDGE_AREA: f32 = 3.0;
+const LEDGE_SHARE: f32 = 0.35;
 /// A camera that was carried was this high above the floor, in metres.
 const CARRIED: std::ops::Range<f32> = 0.5..2.5;
 
@@ -89,7 +92,7 @@ impl Site<'_> {
         floors.find(|&feet| fits(self.columns, feet, self.body, self.body.radius as f32, self.body.step_height as f32))
     }
 
-    /// How well a floor would do as the main one. It is 0 for a roof.
+    /// How well a floor would do as the main one. It is 0 for a roof or a ledge.
     fn worth(&self, floor: &Floor, index: usize, stands_by_cell: &StandsByCell, detail: &Detail) -> f32 {
         // Each cell near the floor takes the level of one of the stands that it is near.
         let mut levels = FxHashMap::<IVec2, f32>::default();
@@ -112,7 +115,10 @@ impl Site<'_> {
         let about = count(-0.25..6.0 * detail.cell);
         let under = count(-6.0 * detail.cell..-0.25);
         let overhead = count(0.4..6.0 * detail.cell);
-        if under > ROOF_SHARE * (about + under) && overhead < 0.15 * under {
+        let share_under = under / (about + under).max(1.0);
+        let is_roof = share_under > ROOF_SHARE && overhead < 0.15 * under;
+        let is_ledge = share_under > LEDGE_SHARE && floor.area < LEDGE_AREA;
+        if is_roof || is_ledge {
             return 0.0;
         }
 
@@ -127,7 +133,7 @@ impl Site<'_> {
             levels.get(&detail.cell_of(camera.xz())).is_some_and(|level| CARRIED.contains(&(camera.y - level)))
         });
         let walked = 1.0 + 10.0 * cameras.count() as f32 / self.cameras.len().max(1) as f32;
-        let grounded = (about / (about + under).max(1.0)).powi(2);
+        let grounded = (1.0 - share_under).powi(2);
         (0.3 * about + overhead) * grounded * floor.area.powf(0.25) * walked * if is_furniture { 0.03 } else { 1.0 }
     }
 

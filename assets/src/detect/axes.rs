@@ -8,12 +8,14 @@ use crate::survey::Plane;
 
 /// How many of the commonest normals are found.
 const PEAKS: usize = 4;
-/// Two axes are the same if the angle between them is less than this many degrees.
+/// An expected axis is the same as a fitted one if the angle between them is less than this many degrees.
 const SAME_DEGREES: f32 = 3.0;
 /// A capture that was nearly levelled leans by less than this many degrees.
 const LEANING_DEGREES: f32 = 8.0;
 /// An axis is held firmly if this share of the surface is square to it.
 const FIRM: f32 = 0.1;
+/// Two fitted axes are one if the angle between them is less than this many degrees.
+const ONE_AXIS_DEGREES: f32 = 6.0;
 const MAX_FITTED_AXES: usize = 7;
 
 /// The axes that the surfaces suggest, and then those of `expected` that are not among them. Each has either sign.
@@ -26,10 +28,15 @@ pub(super) fn propose(patches: &[Patch], expected: &[Vec3]) -> Vec<Vec3> {
         guesses.extend(shared_lines.filter(|line| line.length() > 0.5).map(Vec3::normalize));
     }
 
+    // Two guesses may settle a few degrees apart on one axis, and then the better supported stands for both.
+    let mut fitted = Vec::from_iter(
+        guesses.into_iter().map(|guess| refine(patches, guess)).map(|axis| (support(patches, axis), axis)),
+    );
+    fitted.sort_by(|a, b| b.0.total_cmp(&a.0));
     let mut axes = Vec::new();
-    for guess in guesses {
-        if axes.len() < MAX_FITTED_AXES {
-            push_if_new(&mut axes, refine(patches, guess));
+    for (_, axis) in fitted {
+        if axes.len() < MAX_FITTED_AXES && !axes.iter().any(|&other| are_within(ONE_AXIS_DEGREES, other, axis)) {
+            axes.push(axis);
         }
     }
     for &axis in expected {
@@ -107,7 +114,7 @@ fn commonest_normals(patches: &[Patch]) -> Vec<Vec3> {
 
 /// Turns an axis until floors are across it and walls along it, by iteratively reweighted least squares.
 fn refine(patches: &[Patch], mut axis: Vec3) -> Vec3 {
-    for degrees in [10.0, 7.0, 5.0, 4.0, 3.0] {
+    for degrees in [10.0, 10.0, 7.0, 7.0, 5.0, 4.0, 3.0] {
         // The cost of a direction `d` is `d · cost · d`. The first term keeps the axis where nothing else holds it.
         let mut cost = (Mat3::IDENTITY - outer(axis)) * 0.5;
         for patch in patches {

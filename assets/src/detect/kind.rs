@@ -26,12 +26,13 @@ pub(super) fn place_cues(surfels: &Surfels, layout: &Layout, up_cues: &Cues, spr
         ("far outskirts", 2.0 * tail.max(1.0).ln()),
         ("backdrop", 2.0 * backdrop.sqrt()),
         ("uneven density", 3.0 * uneven_density),
-        ("length in the file", (length_in_file / 3.0).ln().clamp(-0.6, 1.0)),
+        ("length in the file", (length_in_file / 3.0).ln().clamp(0.0, 1.2)),
         ("floor", 2.0 * layout.bottom.cover.sqrt()),
         ("ceiling", 2.0 * layout.top.cover.sqrt()),
         ("clutter", 3.0 * layout.share(has_clutter).sqrt()),
         ("floor under the ceiling", 2.0 * layout.share(Column::has_floor_and_ceiling).sqrt()),
-        ("enclosed floor", 3.0 * share_of_enclosed_floor(layout).sqrt()),
+        ("enclosed floor", 3.0 * share_of_enclosed_floor(layout, layers(4..20)).sqrt()),
+        ("enclosed floor with no roof", 5.0 * share_of_enclosed_floor(layout, layers(4..LAYERS)).sqrt()),
         ("a shell on the ground", shell),
         ("a tapering shell on the ground", 6.0 * tapering_shell.powi(2) / (tapering_shell.powi(2) + 1.0)),
         ("solid in the middle", 3.0 * central_share(surfels, layout)),
@@ -43,10 +44,12 @@ pub(super) fn place_cues(surfels: &Surfels, layout: &Layout, up_cues: &Cues, spr
     cues
 }
 
-/// The share of the plan that is open floor with things on opposite sides of it. The ground round an object has none.
-fn share_of_enclosed_floor(layout: &Layout) -> f32 {
+/// The share of the plan that is floor, with some layers `clear` over it and things on opposite sides. The
+/// ground round an object has none.
+fn share_of_enclosed_floor(layout: &Layout, clear: u32) -> f32 {
     let is_raised = |cell: IVec2| layout.at(cell).occupied & layers(4..20) != 0;
-    let is_floor = |cell: &IVec2| layout.at(*cell).occupied & layers(0..2) != 0 && !is_raised(*cell);
+    let is_floor =
+        |cell: &IVec2| layout.at(*cell).occupied & layers(0..2) != 0 && layout.at(*cell).occupied & clear == 0;
     let is_enclosed = |cell: &IVec2| {
         let is_blocked = |side: IVec2| (1..layout.size.max_element()).any(|step| is_raised(cell + side * step));
         [IVec2::X, IVec2::Y].into_iter().any(|side| is_blocked(side) && is_blocked(-side))

@@ -118,11 +118,11 @@ fn table_height(surfels: &Surfels, layout: &Layout) -> Option<Measured> {
         let is_near = move |(_, other): &(&&Patch, &f32)| (**other - height).abs() < share * height;
         horizontal.iter().zip(&heights).filter(is_near).map(|(patch, _)| *patch)
     };
-    let amount_near = |height: f32, share: f32| near(height, share).map(|patch| patch.flatness).sum::<f32>();
+    let amount_near = |height: f32, share: f32| near(height, share).map(|patch| patch.flatness.powi(2)).sum::<f32>();
     // A table stands out from what is just above and below it, as a slope or a staircase does not.
     let prominence = |height: f32| amount_near(height, 0.07) - 0.35 * amount_near(height, 0.3);
     let raised = Vec::from_iter(heights.iter().copied().filter(|height| (0.06..0.6).contains(height)));
-    let rated = raised.iter().step_by(raised.len() / 64 + 1).map(|&height| (height, prominence(height)));
+    let rated = raised.iter().step_by(raised.len() / 160 + 1).map(|&height| (height, prominence(height)));
     let (relative, prominence) =
         rated.max_by(|a, b| a.1.total_cmp(&b.1)).filter(|(_, prominence)| *prominence > 0.0)?;
 

@@ -89,7 +89,7 @@ impl Evidence {
         let (up, place_probability) = match up {
             Some(up) => (up.normalize(), self.place_probability(up, &model)),
             None => {
-                let estimate = up::estimate(&self.candidates(), &model);
+                let estimate = up::estimate(&self.candidates(), &self.prior, &model);
                 let up = estimate.alternatives[0].up;
                 if estimate.alternatives.len() > 1 {
                     doubts.push(Doubt::Up(estimate.alternatives));
@@ -130,7 +130,7 @@ impl Evidence {
 
     fn place_probability(&self, up: DVec3, model: &Model) -> f32 {
         let [candidate, _] = up::both_ends(&self.surfels, &self.prior, self.spread, up.normalize().as_vec3());
-        candidate.place_probability(model)
+        candidate.place_probability(&self.prior, model)
     }
 }
 

@@ -21,6 +21,8 @@ pub(super) struct Prior {
     pub units: Vec<Unit>,
     /// Where the cameras were, relative to the cloud's origin.
     pub cameras: Vec<Vec3>,
+    /// What the cameras add to the log odds that the capture is a place.
+    pub place_log_odds: f32,
 }
 
 /// A direction near which up is likelier than elsewhere.
@@ -64,10 +66,14 @@ impl Prior {
         };
         let cameras = survey.cameras_in(&hints.cameras, cloud);
         modes.extend(mode_of_cameras(cameras));
+        let positions = Vec::from_iter(cameras.iter().map(|camera| (camera.position - cloud.origin).as_vec3()));
+        // Cameras go round an object, and into a place.
+        let inside = positions.iter().filter(|position| position.distance(survey.middle) < survey.spread).count();
         Self {
+            place_log_odds: 6.0 * inside as f32 / positions.len().max(1) as f32,
             modes,
             units: units.iter().map(|&(metres, probability)| Unit { metres, probability }).collect(),
-            cameras: cameras.iter().map(|camera| (camera.position - cloud.origin).as_vec3()).collect(),
+            cameras: positions,
         }
     }
 
@@ -83,6 +89,7 @@ impl Prior {
         let units = other.units.iter();
         self.units
             .extend(units.map(|unit| Unit { metres: unit.metres / growth, probability: unit.probability * share }));
+        self.place_log_odds += other.place_log_odds * share;
         self.cameras.extend(other.cameras.iter().map(|&camera| own_from_other.transform_point3(camera)));
     }
 

@@ -11,11 +11,11 @@ use rustc_hash::FxHashMap;
 use crate::stats::quantile;
 use crate::survey::{Moments, Plane, Survey};
 
-const POINTS: usize = 49_152;
+const POINTS: usize = 81_920;
 /// A leaf of the tree has at most this many points.
-const LEAF_POINTS: usize = 24;
+const LEAF_POINTS: usize = 40;
 /// A leaf may take its plane from an ancestor with at most this many points.
-const PLANE_POINTS: usize = 200;
+const PLANE_POINTS: usize = 330;
 /// Crowding is measured in cells, of which this many span the survey's spread.
 const CELLS_PER_SPREAD: f32 = 24.0;
 /// Points further than this from the middle, in spreads, are left to the backdrop.
@@ -161,7 +161,7 @@ fn draw_points(splats: &[&Splat], survey: &Survey) -> Vec<Point> {
         splat.opacity.min(1.0) * size / (crowds[&cell_of(splat)] + 2.0).sqrt()
     };
     let weights = Vec::from_iter(splats.iter().map(weight_of));
-    let points_per_weight = POINTS.min(2 * splats.len()) as f32 / weights.iter().sum::<f32>();
+    let points_per_weight = POINTS.min(3 * splats.len()) as f32 / weights.iter().sum::<f32>();
 
     let mut random = fastrand::Rng::with_seed(0);
     let mut points = Vec::with_capacity(POINTS);

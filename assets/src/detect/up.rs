@@ -68,13 +68,17 @@ impl Candidate {
     }
 
     /// The probability that the capture is a place, if this is known to be its up.
-    pub(super) fn place_probability(&self, model: &Model) -> f32 {
-        logistic(model.place_as_place.apply(&self.place_cues) + model.place_as_object.apply(&self.place_cues))
+    pub(super) fn place_probability(&self, prior: &Prior, model: &Model) -> f32 {
+        logistic(
+            prior.place_log_odds
+                + model.place_as_place.apply(&self.place_cues)
+                + model.place_as_object.apply(&self.place_cues),
+        )
     }
 }
 
 /// Mixes two opinions: what up would be in a place, which its geometry decides, and in an object, which shows little.
-pub(super) fn estimate(candidates: &[Candidate], model: &Model) -> UpEstimate {
+pub(super) fn estimate(candidates: &[Candidate], prior: &Prior, model: &Model) -> UpEstimate {
     let in_place = softmax(candidates.iter().map(|candidate| candidate.log_odds_in_place(model)));
     let in_object = softmax(candidates.iter().map(|candidate| model.up_of_object.apply(&candidate.cues)));
     let expected = |weights: &Weights, shares: &[f32]| {
@@ -84,8 +88,11 @@ pub(super) fn estimate(candidates: &[Candidate], model: &Model) -> UpEstimate {
             .map(|(candidate, share)| share * weights.apply(&candidate.place_cues))
             .sum::<f32>()
     };
-    let place_probability =
-        logistic(expected(&model.place_as_place, &in_place) + expected(&model.place_as_object, &in_object));
+    let place_probability = logistic(
+        prior.place_log_odds
+            + expected(&model.place_as_place, &in_place)
+            + expected(&model.place_as_object, &in_object),
+    );
 
     let level_degrees = if place_probability >= 0.5 { LEVEL_DEGREES } else { OBJECT_LEVEL_DEGREES };
     let mut ranked = Vec::new();
