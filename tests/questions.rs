@@ -7,16 +7,17 @@ use serde_json::{Value, json};
 
 use crate::detection::doubts::boulders;
 use crate::support::desktop::Desktop;
+use crate::support::house::moved;
 use crate::support::{Product, ply};
 
 /// Places on the screen. The thumbnail is the last, whether there are two or three.
 const LAST_THUMBNAIL: [f32; 2] = [860.0, 370.0];
 const SLIDER_MIDDLE: [f32; 2] = [1076.0, 126.0];
-const SLIDER_NEAR_LARGEST: [f32; 2] = [1200.0, 126.0];
+const SLIDER_TOWARDS_LARGER: [f32; 2] = [1160.0, 126.0];
 const ACCEPT_SCALE: [f32; 2] = [1180.0, 214.0];
 const START_OVER: [f32; 2] = [1040.0, 280.0];
 
-/// A folder with `box.ply`: a closed, grey, empty box, which says nothing of which way is up.
+/// A folder with `box.ply`: a closed, grey, empty box on none of the file's axes, which says nothing of which way is up.
 fn grey_box() -> Product {
     const CELLS: u8 = 48;
     let size = vec3(5.0, 2.7, 4.0);
@@ -37,8 +38,9 @@ fn grey_box() -> Product {
             }
         }
     }
+    let askew = Quat::from_rotation_arc(Vec3::Y, vec3(0.8, 0.0, 0.6));
     let product = Product::new();
-    product.write("box.ply", ply::splats(&splats, DVec3::ZERO));
+    product.write("box.ply", ply::splats(&moved(&splats, askew, 1.0, Vec3::ZERO), DVec3::ZERO));
     product
 }
 
@@ -137,7 +139,7 @@ fn the_slider_resizes_the_person_and_the_scale_is_then_saved_as_measured() {
     };
     let at_first = coat_pixels();
     assert!(at_first > 2000, "only {at_first} pixels show a person");
-    desktop.drag(SLIDER_MIDDLE, SLIDER_NEAR_LARGEST);
+    desktop.drag(SLIDER_MIDDLE, SLIDER_TOWARDS_LARGER);
     desktop.until("a larger person", || (coat_pixels() > at_first * 3 / 2).then_some(()));
 
     desktop.click(ACCEPT_SCALE, 1);

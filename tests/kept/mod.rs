@@ -85,6 +85,14 @@ impl Files for Within {
 #[test]
 fn a_log_can_be_watched_and_dumped_and_verifies_for_as_long_as_the_simulation_is_the_same() {
     let product = first();
+    check_log(&product);
+    // The second log is of the same walk in the same world, as the present simulation recorded it.
+    product.write("walk.log", samples("logs").read(&format!("simulation-{SIMULATION}.log")));
+    check_log(&product);
+}
+
+#[track_caller]
+fn check_log(product: &Product) {
     let log = Log::open(product.path("walk.log")).unwrap();
     let mut playback = log.play(&Library::default().with_files(Arc::new(Within(product.path(""))))).unwrap();
     let end = playback.seek(*playback.ticks().end()).unwrap();

@@ -69,8 +69,7 @@ fn corrections(args: &Args) -> Result<Vec<Correction>> {
     if overrides.spawn.is_some() {
         return Err(Problem::new(Code::Usage, "--spawn is for one capture, and not for a folder"));
     } else if args.scan.is_some() == (overrides == Overrides::default()) {
-        let message =
-            "for a folder, give --up or --scale together with the --scan that they describe, or give --metric";
+        let message = "for a folder, --scan names the scan that --up or --scale describes, so each needs the other; see --metric too";
         return Err(Problem::new(Code::Usage, message));
     }
     let in_metres = Overrides::default().with_scale(Some(1.0));

@@ -70,7 +70,7 @@ fn orientation_cues(surfels: &Surfels, layout: &Layout) -> Cues {
     ])
 }
 
-/// Places are wider than they are tall, and end in a floor and a ceiling that differ from each other.
+/// Places are wider than they are tall, and end in a floor and often a ceiling.
 fn shape_cues(surfels: &Surfels, layout: &Layout, spread: f32) -> Cues {
     let ratio = |width: f32| (width / layout.extent.y).ln().clamp(-1.2, 1.2);
     let is_beyond = |patch: &Patch| !(-0.1..1.1).contains(&layout.relative_height(patch.centre));

@@ -5,19 +5,13 @@ use std::ops::Range;
 use glam::{IVec2, Mat3, Vec2, Vec3, Vec3Swizzles};
 
 use super::axes;
+use super::ends::{self, End};
 use super::openings::{self, Opening};
 use super::surfels::Surfels;
 use crate::stats::quantile;
 
 /// The space from the bottom to the top is cut into this many layers, and each layer is one bit of a [`Column`].
 pub(super) const LAYERS: u32 = 32;
-/// The planes are searched for in this many bins of height, over a plan with this many cells each way.
-const HEIGHT_BINS: usize = 128;
-const COARSE_CELLS: usize = 24;
-/// A plane must cover this share of the plan to count as a floor or a ceiling.
-const LEAST_COVER: f32 = 0.06;
-/// It must cover this share if it is not near the end of the points.
-const LARGE_COVER: f32 = 0.3;
 const MAX_CELLS_EACH_WAY: f32 = 110.0;
 
 /// A capture's floor plan, as a grid of columns that follows its walls.
@@ -36,14 +30,6 @@ pub(super) struct Layout {
     /// The openings in walls that start at the bottom, and those that start at the top.
     openings: [Vec<Opening>; 2],
     least_corner: Vec2,
-}
-
-/// The outermost large horizontal plane at one end of the vertical, or else where the points end.
-#[derive(Clone, Copy)]
-pub(super) struct End {
-    pub level: f32,
-    /// The share of the plan that the plane covers.
-    pub cover: f32,
 }
 
 /// What one cell of the plan holds. Bit 0 is the layer of the bottom plane.
@@ -78,7 +64,7 @@ impl Layout {
         let extent = (corner(0.98) - least).max(Vec3::splat(1e-3));
         let mut heights = Vec::from_iter(surfels.centres.iter().map(|centre| centre.dot(up)));
         let bulk = quantile(&mut heights, 0.15)..quantile(&mut heights, 0.85);
-        let [bottom, top] = find_ends(&points, least, extent, bulk);
+        let [bottom, top] = ends::find(&points, least, extent, bulk);
 
         let plan_size = 1.2 * extent.xz();
         let cell = ((top.level - bottom.level) / 14.0).clamp(plan_size.max_element() / MAX_CELLS_EACH_WAY, 1e3);
@@ -189,7 +175,7 @@ impl Layout {
         if (-1.0..LAYERS as f32 + 1.0).contains(&layer) {
             let bit = 1 << (layer as u32).min(LAYERS - 1);
             self.columns[index].occupied |= bit;
-            self.columns[index].horizontal |= if point.facing == Some(1) { bit } else { 0 };
+            self.columns[index].horizontal |= if point.is_horizontal() { bit } else { 0 };
         }
     }
 }
@@ -213,94 +199,8 @@ pub(super) struct Placed {
     pub facing: Option<usize>,
 }
 
-/// Finds the bottom and the top of the points. Nearly all lie in the box of this `least` corner and `extent`, and most at
-/// the heights of the `bulk`.
-fn find_ends(points: &[Placed], least: Vec3, extent: Vec3, bulk: Range<f32>) -> [End; 2] {
-    let lowest = least.y - 0.15 * extent.y;
-    let bin_height = 1.3 * extent.y / HEIGHT_BINS as f32;
-    let mut counts = [0.0_f32; COARSE_CELLS * COARSE_CELLS];
-    let mut surfaces = [0_u128; COARSE_CELLS * COARSE_CELLS];
-    for point in points {
-        let cell = (point.position - least).xz() / extent.xz() * COARSE_CELLS as f32;
-        let bin = (point.position.y - lowest) / bin_height;
-        if cell.min_element() >= 0.0 && cell.max_element() < COARSE_CELLS as f32 {
-            let index = cell.y as usize * COARSE_CELLS + cell.x as usize;
-            counts[index] += 1.0;
-            if point.facing == Some(1) && (0.0..HEIGHT_BINS as f32).contains(&bin) {
-                surfaces[index] |= 1 << bin as u32;
-            }
-        }
-    }
-
-    // A cell counts for more if it has more points, so that a room outweighs the view from its window.
-    let total = counts.iter().map(|count| count.sqrt()).sum::<f32>().max(1.0);
-    let mut cover = [0.0; HEIGHT_BINS];
-    // The share of the plan whose tallest clear space starts at each bin, and the share where it ends there.
-    let mut under_clear_space = [0.0; HEIGHT_BINS];
-    let mut over_clear_space = [0.0; HEIGHT_BINS];
-    for (count, surfaces) in counts.iter().zip(surfaces) {
-        let share = count.sqrt() / total;
-        add_blurred(&mut cover, surfaces, share);
-        let bins = Vec::from_iter(bins_of(surfaces));
-        let tallest = bins.windows(2).max_by_key(|pair| pair[1] - pair[0]);
-        if let Some(&[under, over]) = tallest.filter(|pair| pair[1] - pair[0] > HEIGHT_BINS / 8) {
-            add_blurred(&mut under_clear_space, 1 << under >> 1, share);
-            add_blurred(&mut over_clear_space, 1 << over << 1, share);
-        }
-    }
-
-    let level_of = |bin: usize| lowest + (bin as f32 + 0.5) * bin_height;
-    let refined = |level: f32| {
-        let heights = points.iter().filter(|point| point.facing == Some(1)).map(|point| point.position.y);
-        let mut near = Vec::from_iter(heights.filter(|height| (height - level).abs() < 3.5 * bin_height));
-        if near.is_empty() { level } else { quantile(&mut near, 0.5) }
-    };
-    let end = |outwards: f32, end_of_bulk: f32, end_of_points: f32, bounds_clear_space: &[f32]| {
-        // A plane with much beyond it is a table or a landing, unless it is very large.
-        let outside = |bin: usize| (level_of(bin) - end_of_bulk) * outwards / extent.y;
-        let is_eligible = |&bin: &usize| {
-            let is_near_the_end = (end_of_points - level_of(bin)) * outwards < 0.45 * extent.y && outside(bin) > -0.03;
-            let is_on_this_side = (level_of(bin) - bulk.start.midpoint(bulk.end)) * outwards > 0.0;
-            cover[bin]
-                >= if is_near_the_end {
-                    LEAST_COVER
-                } else if is_on_this_side {
-                    LARGE_COVER
-                } else {
-                    f32::INFINITY
-                }
-        };
-        // Of two planes of about one size, the outer is the floor or the ceiling, unless it is far out, as a canopy is.
-        let preference = |bin: usize| (1.0 + 2.5 * outside(bin).min(0.2 - outside(bin))).max(0.3);
-        let rating = |bin: usize| (cover[bin] + 2.0 * bounds_clear_space[bin]) * preference(bin);
-        let best = (0..HEIGHT_BINS).filter(is_eligible).max_by(|&a, &b| rating(a).total_cmp(&rating(b)));
-        best.map_or(End { level: end_of_points, cover: 0.0 }, |bin| End {
-            level: refined(level_of(bin)),
-            cover: cover[bin],
-        })
-    };
-    let bottom = end(-1.0, bulk.start, least.y, &under_clear_space);
-    let top = end(1.0, bulk.end, least.y + extent.y, &over_clear_space);
-    // Nearly bare ground is found from both ends, and is only one of them.
-    if top.level - bottom.level < 0.25 * extent.y {
-        let reach = |from: End, way: f32| End { level: from.level + way * extent.y, cover: 0.0 };
-        let is_at_bottom = bottom.level + top.level < 2.0 * least.y + extent.y;
-        return if is_at_bottom { [bottom, reach(bottom, 1.0)] } else { [reach(top, -1.0), top] };
-    }
-    [bottom, top]
-}
-
-fn bins_of(mask: u128) -> impl Iterator<Item = usize> {
-    let masks = std::iter::successors(Some(mask), |mask| Some(mask & mask.wrapping_sub(1)));
-    masks.take_while(|&mask| mask != 0).map(|mask| mask.trailing_zeros() as usize)
-}
-
-/// Adds `share` to each bin that is in the mask or next to it, and half of that to the bins next to those.
-fn add_blurred(histogram: &mut [f32], mut mask: u128, share: f32) {
-    for _ in 0..2 {
-        mask |= mask << 1 | mask >> 1;
-        for bin in bins_of(mask) {
-            histogram[bin] += 0.5 * share;
-        }
+impl Placed {
+    pub(super) fn is_horizontal(&self) -> bool {
+        self.facing == Some(1)
     }
 }

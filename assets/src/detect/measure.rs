@@ -13,6 +13,9 @@ use super::layout::{Column, Layout, layers};
 use super::surfels::{Patch, Surfels};
 use crate::stats::quantile;
 
+/// Ground that varies less than this in height has nothing on it to measure.
+pub(super) const LEAST_RELIEF: f32 = 0.004;
+
 /// Heights above the floor, in the surfels' unit.
 #[derive(Serialize)]
 pub struct Measurements {
@@ -50,7 +53,7 @@ impl Measurements {
             door: door_height(&layout).map(in_scene),
             table: table_height(surfels, &layout).map(in_scene),
             camera: camera_height(&layout, cameras),
-            landscape: Measured { height: quantile(&mut reliefs, 0.85).max(0.004), cues: scene.clone() },
+            landscape: Measured { height: quantile(&mut reliefs, 0.85).max(LEAST_RELIEF), cues: scene.clone() },
             room: Measured { height: layout.height(), cues: scene },
         }
     }
@@ -64,7 +67,7 @@ fn scene_cues(surfels: &Surfels, layout: &Layout, reliefs: &mut [f32]) -> Cues {
     let of_patches = |value: &dyn Fn(&Patch) -> f32| mean(surfels.patches.iter().map(|patch| (value(patch), 1.0)));
     let mut radii = Vec::from_iter(surfels.patches.iter().map(|patch| patch.centre.reject_from(up).length()));
     let flatness = -layout.height().ln().clamp(-4.0, 1.5);
-    let mut smoothness = |fraction| -quantile(reliefs, fraction).max(0.004).ln();
+    let mut smoothness = |fraction| -quantile(reliefs, fraction).max(LEAST_RELIEF).ln();
     Cues::from([
         ("constant", 1.0),
         ("spread over height", flatness),

@@ -9,7 +9,7 @@ use enfilade_messages::detection::{Doubt, ScaleInterval};
 
 use glam::FloatExt;
 
-use super::measure::{Measured, Measurements};
+use super::measure::{LEAST_RELIEF, Measured, Measurements};
 use super::model::{Model, Weights, logistic};
 use super::prior::Unit;
 
@@ -151,7 +151,10 @@ impl Likelihood {
         let as_room = density(room.heights, room.height * spread_metres);
         let as_landscape = density(landscape.heights, landscape.height * spread_metres);
         let as_corner = density(LOW_THINGS, landscape.height * spread_metres);
-        let mut likelihood = as_corner.lerp(as_landscape, landscape.reliability).lerp(as_room, room.reliability);
+        let is_bare_ground = landscape.height <= LEAST_RELIEF;
+        let as_other =
+            if is_bare_ground { MISTAKEN_DENSITY } else { as_corner.lerp(as_landscape, landscape.reliability) };
+        let mut likelihood = as_other.lerp(as_room, room.reliability);
         for Term { height, heights, reliability } in &self.things {
             likelihood *= reliability * density(heights, height * spread_metres) / MISTAKEN_DENSITY + 1.0 - reliability;
         }

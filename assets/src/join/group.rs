@@ -5,7 +5,7 @@ use std::path::Path;
 use enfilade_messages::definition::{Overrides, SpaceFile, Target};
 use enfilade_messages::detection::{Doubt, ScaleSource};
 use enfilade_messages::place::Place;
-use enfilade_messages::{Problem, Result};
+use enfilade_messages::{Code, Problem, Result};
 use glam::DAffine3;
 use serde_json::json;
 
@@ -50,6 +50,16 @@ impl Joiner {
             let place = self.load_with(&members[first], members[first].overrides)?;
             self.draft_space(&mut members[first], &place, place.scale_source)?;
             return Ok(doubts_about(&members[first], place.doubts));
+        }
+
+        let mut scaled =
+            group.iter().map(|&(index, _)| &members[index]).filter(|member| member.overrides.scale.is_some());
+        if let Some((one, other)) = scaled.next().zip(scaled.next()) {
+            let message = format!(
+                "{} and {} overlap, so they share one scale; give it for only one of them",
+                one.room.key, other.room.key
+            );
+            return Err(Problem::new(Code::Usage, message));
         }
 
         let growth = |first_from_file: DAffine3| first_from_file.matrix3.x_axis.length();

@@ -83,8 +83,10 @@ impl Library {
         let some_cameras = cameras.iter().step_by(cameras.len() / MAX_CAMERAS + 1);
         let first_view = survey.cameras_in(hints.first_view.as_slice(), cloud).first();
         let first_view = first_view.map(|&camera| pose_at(camera, &transform, body));
+        let is_spawn =
+            |pose: &Pose| layer.spawn_point.is_none_or(|spawn| spawn.position.distance(pose.position) < 0.05);
         let viewpoints = Viewpoints {
-            photo: photo.map(|camera| pose_at(camera, &transform, body)),
+            photo: photo.map(|camera| pose_at(camera, &transform, body)).filter(is_spawn),
             first_view,
             cameras: some_cameras.map(|camera| transform.to_affine().transform_point3(camera.position)).collect(),
         };
