@@ -13,7 +13,7 @@ use crate::support::{Product, ply};
 /// Places on the screen. The thumbnail is the last, whether there are two or three.
 const LAST_THUMBNAIL: [f32; 2] = [860.0, 370.0];
 const SLIDER_MIDDLE: [f32; 2] = [1076.0, 126.0];
-const SLIDER_TOWARDS_LARGER: [f32; 2] = [1160.0, 126.0];
+const SLIDER_TOWARDS_LARGER: [f32; 2] = [1088.0, 126.0];
 const ACCEPT_SCALE: [f32; 2] = [1180.0, 214.0];
 const START_OVER: [f32; 2] = [1040.0, 280.0];
 
