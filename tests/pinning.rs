@@ -81,7 +81,8 @@ fn a_pin_that_is_impossible_is_an_error_and_one_on_a_space_file_is_a_warning() {
 
 #[test]
 fn linking_pinned_captures_leaves_their_waypoints_where_they_were_on_the_scans() {
-    let (product, flat) = (Product::new(), Flat::new(4, 2, 6, Finish::Mottled));
+    let product = Product::new();
+    let flat = Flat::new(4, 2, 6, Finish::Mottled);
     for (name, side, seed) in [("hall.ply", -1.0, 1), ("den.ply", 1.0, 3)] {
         let scanner = Scanner { spacing: 0.05, floaters: 0.0, ..Scanner::random(seed) };
         product.write(name, ply::splats(&flat.scan(scanner, |at| side * (at.x - flat.doors[0].x) > -1.8), DVec3::ZERO));

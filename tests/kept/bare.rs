@@ -85,3 +85,15 @@ mod served {
         assert_at(&arrival(&product), [1.5, 0.0, -1.0]);
     }
 }
+
+#[test]
+fn an_edit_before_the_upgrade_does_not_pin_old_positions_in_a_new_frame() {
+    let product = samples("bare");
+    let unpinned = || {
+        product.json(&["check", "."])["problems"].as_array().unwrap().iter().filter(|it| it["code"] == "W307").count()
+    };
+    let before = unpinned();
+    product.run(&["layer", "-w", "world.json", "waypoint", "add", "hall/new", "--at", "0,0,0"]).succeeded();
+    assert!(before > 0 && unpinned() == before);
+    assert!(!String::from_utf8(product.read("world.json")).unwrap().contains("captureTransform"));
+}

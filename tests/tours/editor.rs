@@ -137,7 +137,8 @@ fn a_box_is_dragged_by_its_handles_and_is_solid_at_once_and_unsaved_work_outlive
 
 #[test]
 fn a_dropped_scan_is_joined_door_to_door_and_scaled_by_two_clicks() {
-    let (product, flat) = (Product::new(), Flat::new(4, 2, 6, Finish::Mottled));
+    let product = Product::new();
+    let flat = Flat::new(4, 2, 6, Finish::Mottled);
     let (door, shift) = (flat.doors[0].as_dvec3(), dvec3(30.0, 2.0, -7.0));
     for (name, side, offset) in [("hall", -1.0, DVec3::ZERO), ("den", 1.0, shift)] {
         let scanner = Scanner { spacing: 0.05, floaters: 0.0, ..Scanner::random((2.0 + side) as u64) };
@@ -175,7 +176,8 @@ fn a_dropped_scan_is_joined_door_to_door_and_scaled_by_two_clicks() {
 
 #[test]
 fn three_rough_points_join_scans_of_different_scales_and_refining_the_seam_keeps_its_own_keys() {
-    let (product, flat) = (Product::new(), Flat::new(4, 2, 6, Finish::Mottled));
+    let product = Product::new();
+    let flat = Flat::new(4, 2, 6, Finish::Mottled);
     let door = flat.doors[0].as_dvec3();
     for (name, side, scale) in [("hall", -1.0, 1.0), ("den", 1.0, 1.1)] {
         let scanner = Scanner { spacing: 0.05, floaters: 0.0, ..Scanner::random((2.0 + side) as u64) };
@@ -267,7 +269,8 @@ fn a_waypoint_pins_a_bare_capture_and_the_space_file_that_it_later_gets_has_the_
 #[test]
 fn a_fit_that_is_not_trusted_is_shown_overlaid_and_changes_nothing_until_it_is_accepted() {
     // An empty grey room fits itself equally well either way round.
-    let (product, flat) = (Product::new(), Flat::new(3, 1, 0, Finish::Grey));
+    let product = Product::new();
+    let flat = Flat::new(3, 1, 0, Finish::Grey);
     for (name, seed, gain) in [("hall", 1, 1.0), ("loft", 2, 0.5)] {
         let scanner = Scanner { spacing: 0.06, gain: Vec3::splat(gain), ..Scanner::random(seed) };
         product.write(&format!("{name}.ply"), ply::splats(&flat.scan(scanner, |_| true), DVec3::ZERO));

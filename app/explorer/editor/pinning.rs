@@ -1,4 +1,4 @@
-//! Pins the frame of each bare capture that a change has placed something in.
+//! Pins the frame of each bare capture that a change has placed the first thing in.
 
 use enfilade_assets::draft::{CAPTURE_TRANSFORM, value_at};
 use enfilade_messages::definition::{Layer, Target};

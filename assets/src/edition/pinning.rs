@@ -1,6 +1,6 @@
 //! Keeps what a world has placed in a bare capture independent of detection.
 //!
-//! Detection changes between releases, and with the files beside a capture. So when something is placed in a bare
+//! Detection changes between releases, and with the files beside a capture. So when the first thing is placed in a bare
 //! capture, the transform in use is written to its layer as `captureTransform`. That layer is then *pinned*, and opens
 //! as a space file with that transform would.
 
@@ -18,16 +18,17 @@ use crate::draft::CAPTURE_TRANSFORM;
 use crate::source::resolve;
 
 impl Edition {
-    /// The unpinned bare captures that have something placed in them which was not there `before`.
+    /// The unpinned bare captures that have something placed in them now, and had nothing `before`. What was there
+    /// already may be in a frame that another release detected, so such a layer stays unpinned and keeps its warning.
     pub fn layers_to_pin(&self, before: &Atlas) -> Vec<&Layer> {
-        let has_new_position = |layer: &Layer| {
+        let has_first_position = |layer: &Layer| {
             let has_same_map = before.layer(&layer.key).is_some_and(|old| before.is_map(old, &layer.map));
-            let old_positions = if has_same_map { before.positions_in(&layer.key) } else { Vec::new() };
-            self.atlas.positions_in(&layer.key).iter().any(|position| !old_positions.contains(position))
+            let had_positions = has_same_map && !before.positions_in(&layer.key).is_empty();
+            !had_positions && !self.atlas.positions_in(&layer.key).is_empty()
         };
         let needs_pin = |layer: &&Layer| {
             let is_bare = self.blueprint(layer).is_ok_and(|blueprint| blueprint.bare);
-            is_bare && layer.capture_transform.is_none() && has_new_position(layer)
+            is_bare && layer.capture_transform.is_none() && has_first_position(layer)
         };
         self.atlas.layers().iter().filter(needs_pin).collect()
     }
