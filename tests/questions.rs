@@ -14,6 +14,8 @@ use crate::support::{Product, ply};
 const LAST_THUMBNAIL: [f32; 2] = [860.0, 370.0];
 const SLIDER_MIDDLE: [f32; 2] = [1076.0, 126.0];
 const SLIDER_TOWARDS_LARGER: [f32; 2] = [1088.0, 126.0];
+const SLIDER_SMALLEST: [f32; 2] = [913.0, 126.0];
+const SLIDER_LARGEST: [f32; 2] = [1239.0, 126.0];
 const ACCEPT_SCALE: [f32; 2] = [1180.0, 214.0];
 const START_OVER: [f32; 2] = [1040.0, 280.0];
 
@@ -141,6 +143,14 @@ fn the_slider_resizes_the_person_and_the_scale_is_then_saved_as_measured() {
     assert!(at_first > 2000, "only {at_first} pixels show a person");
     desktop.drag(SLIDER_MIDDLE, SLIDER_TOWARDS_LARGER);
     desktop.until("a larger person", || (coat_pixels() > at_first * 3 / 2).then_some(()));
+    // The largest person's legs hide what is straight ahead, which the smallest person does not reach.
+    let ahead = |desktop: &Desktop| desktop.picture().pixels[200 * 1280..][400..880].to_vec();
+    desktop.drag(SLIDER_TOWARDS_LARGER, SLIDER_SMALLEST);
+    let scenery = ahead(&desktop);
+    desktop.drag(SLIDER_SMALLEST, SLIDER_LARGEST);
+    let hidden = ahead(&desktop).iter().zip(scenery).filter(|(now, before)| now[0].abs_diff(before[0]) > 20).count();
+    assert!(hidden > 100, "the largest person hides only {hidden} pixels");
+    desktop.drag(SLIDER_LARGEST, SLIDER_TOWARDS_LARGER);
 
     desktop.click(ACCEPT_SCALE, 1);
     let scale = desktop.await_answer()["scale"].take();

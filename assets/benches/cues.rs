@@ -173,9 +173,10 @@ impl Example {
     fn saved_anyhow(mut self, random: &mut Rng) -> Self {
         let usual = self.hints.up.as_vec3();
         let any = |random: &mut Rng| Vec3::from_array([(); 3].map(|()| between(random, -1.0..1.0)));
-        // An object's up rests on its format's convention, so it is kept to that more often.
-        let draw = if self.label.kind == "object" { between(random, 0.0..0.345) } else { random.f32() };
-        let up = match draw {
+        let up = match random.f32() {
+            // An object's up rests on its format's convention, which about one real file in eight reverses.
+            ..0.12 if self.label.kind == "object" => -usual,
+            _ if self.label.kind == "object" => usual,
             ..0.33 => usual,
             ..0.45 => (usual + 0.4 * any(random)).normalize(),
             ..0.7 => [Vec3::Y, Vec3::NEG_Y, Vec3::Z][random.usize(..3)],

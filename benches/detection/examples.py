@@ -15,7 +15,7 @@ RIGHT_DEGREES = 5.0
 # A measurement is of the right thing if its true height is in this range of metres.
 MEASURED_HEIGHTS = {"room": (2.1, 4.2), "landscape": (2.8, 100.0), "door": (1.8, 2.65), "table": (0.38, 1.0)}
 # All the generated scenes together count for as much as this many real places.
-GENERATED_WEIGHT = 22.0
+GENERATED_WEIGHT = 36.0
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,9 @@ class Example:
 
     @property
     def blended_cues(self) -> Array:
-        """The cues twice over, for the indoor weights and the outdoor ones, shared out by how enclosed it is."""
+        """The cues three times over: for the indoor weights, for the outdoor ones, and for the hidden units."""
         indoors = self.enclosure[:, None]
-        return np.hstack([indoors * self.cues, (1 - indoors) * self.cues])
+        return np.hstack([indoors * self.cues, (1 - indoors) * self.cues, self.cues])
 
 
 def read(path: Path) -> tuple[list[Example], Names]:
@@ -90,7 +90,7 @@ def example_of(line: dict[str, Any]) -> Example:
         is_place=is_place,
         directions=directions,
         is_right=directions @ line["up"] > np.cos(np.radians(RIGHT_DEGREES)),
-        enclosure=np.array([candidate["enclosure"] for candidate in candidates]),
+        enclosure=np.array([candidate["cues"]["enclosure"] for candidate in candidates]),
         cues=np.array([list(candidate["cues"].values()) for candidate in candidates]),
         place_cues=np.array([list(candidate["placeCues"].values()) for candidate in candidates]),
         measured=measured,

@@ -97,6 +97,13 @@ fn a_single_photo_opens_on_its_own_view_and_can_be_walked_into() {
     assert!(opened.gaze().abs_diff_eq(Vec3::Z, 0.002), "{}", opened.gaze());
     let run = opened.product.walk("space.json", json!([{ "goTo": opened.in_space(vec3(0.0, -1.5, 3.5)) }]), &[]);
     assert_eq!(outcomes(&run), ["arrived"]);
+
+    // Once the author has put the spawn elsewhere, the floor is only what was captured.
+    let mut space = opened.product.tree("space.json");
+    space["baseLayer"]["spawnPoint"]["position"] = run["position"].clone();
+    opened.product.write("space.json", space.to_string());
+    let back = json!([{ "goTo": opened.in_space(Vec3::NEG_Y * 1.6) }]);
+    assert_eq!(outcomes(&opened.product.walk("space.json", back, &[])), ["unreachable"]);
 }
 
 /// The original trainer's `cameras.json`, for level cameras that are carried round a circle.

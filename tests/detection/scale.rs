@@ -5,7 +5,7 @@ use enfilade_messages::geometry::Scale;
 use glam::{DVec3, vec3};
 
 use super::{Opened, Saved};
-use crate::support::scene::{Interior, Outdoors, Scanner};
+use crate::support::scene::{Interior, Material, Outdoors, Scanner, Scene, Viewpoint};
 use crate::support::{Product, ply};
 
 fn at_scale(scale: f32) -> Saved {
@@ -73,6 +73,15 @@ fn a_garden_is_scaled_by_its_table_or_else_the_doubt_holds_the_truth() {
         }
     }
     assert!(scaled_right >= 3, "{scaled_right}");
+}
+
+#[test]
+fn bare_ground_keeps_its_scale() {
+    let mut lawn = Scene::default();
+    lawn.add_box(vec3(-9.0, -1.0, -9.0), vec3(9.0, 0.0, 9.0), Material::matt(vec3(0.2, 0.5, 0.2), 0.7));
+    lawn.viewpoints = [-2.0, 2.0].map(|along| Viewpoint::all_round(vec3(along, 1.5, 0.0))).into();
+    let opened = Opened::scene(&lawn, Saved::as_usual());
+    assert_eq!(opened.layer.transform.scale, Scale::Uniform(1.0));
 }
 
 #[test]

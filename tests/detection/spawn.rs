@@ -2,12 +2,12 @@
 
 use enfilade_messages::splat::Splat;
 use fastrand::Rng;
-use glam::{Vec3, vec3};
+use glam::{DVec3, Vec3, vec3};
 use serde_json::json;
 
 use super::{Opened, Saved};
 use crate::support::scene::{Interior, Material, Scanner, between};
-use crate::support::{Product, events, outcomes};
+use crate::support::{Product, events, outcomes, ply};
 
 #[track_caller]
 fn assert_indoors(opened: &Opened, interior: &Interior) {
@@ -23,6 +23,15 @@ fn the_spawn_is_not_on_the_lawn_under_the_window() {
     let mut splats = Scanner::clean(1).capture(&interior.scene());
     splats.extend(sheet(vec3(-15.0, -6.0, 6.0), 40.0, 0.6, 0.9));
     assert_indoors(&Opened::splats(&splats, Saved::as_usual()), &interior);
+}
+
+#[test]
+fn the_spawn_is_on_a_small_terrace_and_not_on_the_field_that_is_seen_from_it() {
+    let terrace = sheet(vec3(-2.0, 0.0, -2.0), 4.0, 0.025, 0.95);
+    let field = sheet(vec3(-12.0, -5.5, 3.0), 24.0, 0.11, 0.95);
+    let file = ply::splats(&Saved::as_usual().apply(&Vec::from_iter(terrace.chain(field))), DVec3::ZERO);
+    let opened = Opened::file(Product::new(), "scan.ply", &file, Saved::as_usual(), &["--up=-y", "--scale=1"]);
+    opened.assert_right("terrace");
 }
 
 #[test]

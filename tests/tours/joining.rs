@@ -42,6 +42,14 @@ fn three_scans_become_a_world_that_is_walked_end_to_end_and_so_is_its_packed_cop
 }
 
 #[test]
+fn scans_that_overlap_cannot_be_given_two_scales() {
+    let product = Scans::new(1).product;
+    let flags = ["init", "scans", "--metric", "hall", "--scan=lounge", "--scale=3"];
+    product.run(&flags).failed(2, &["hall", "lounge", "share one scale"]);
+    assert!(!product.path("scans/world.json").exists());
+}
+
+#[test]
 fn a_link_finds_the_doorway_evens_out_exposure_and_keeps_what_was_typed() {
     let scans = Scans::new(2);
     let Scans { product, flat, .. } = &scans;

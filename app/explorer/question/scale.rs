@@ -11,6 +11,8 @@ use super::floor::Floor;
 
 /// The slider goes past each end of the plausible interval by this factor.
 const SLIDER_MARGIN: f64 = 1.5;
+/// The person stands at least this many of their own metres from the eye. Any nearer, and the eye would be inside them.
+const LEAST_DISTANCE: f64 = 0.22;
 
 pub(in crate::explorer) struct ScaleQuestion {
     /// The answer so far, in metres for each unit of the file.
@@ -48,9 +50,11 @@ impl ScaleQuestion {
         self.loaded_scale / self.interval.likeliest
     }
 
-    /// The person's pose, facing an `eye`.
+    /// The person's pose, facing an `eye`. They step back if they have grown too large to be seen from there.
     pub(in crate::explorer) fn pose(&self, eye: DVec3) -> Pose {
-        Pose::new(self.feet, yaw_of(eye - self.feet), 0.0)
+        let away = (self.feet - eye).with_y(0.0);
+        let step_back = (LEAST_DISTANCE * self.metre() - away.length()).max(0.0);
+        Pose::new(self.feet + away.normalize_or_zero() * step_back, yaw_of(-away), 0.0)
     }
 
     /// Moves the person to the floor nearest to a `point` that is seen from an `eye`, if they have room there.

@@ -1,7 +1,7 @@
 //! Chooses where a visitor arrives: on the main floor, where the capture is best, facing its best view.
 //!
-//! A trainer spends its splats where the cameras went, so the main floor is the one with the most splats about it, and
-//! not the largest or the lowest. That leaves out the lawn under a window, and a sheet of fog.
+//! A trainer spends its splats where the cameras went, so the main floor is the one with many splats close together
+//! about it, and not the largest or the lowest. That leaves out the field below a terrace, and a sheet of fog.
 
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::settings::Body;
@@ -26,6 +26,8 @@ const ROOF_SHARE: f32 = 0.55;
 /// A floor of less than this many square metres is a ledge, such as a car's bonnet, if this share is under it.
 const LEDGE_AREA: f32 = 3.0;
 const LEDGE_SHARE: f32 = 0.35;
+/// A floor gains nothing by having more than this many square metres, but for the splats on them.
+const AMPLE_AREA: f32 = 12.0;
 /// A camera that was carried was this high above the floor, in metres.
 const CARRIED: std::ops::Range<f32> = 0.5..2.5;
 
@@ -134,7 +136,10 @@ impl Site<'_> {
         });
         let walked = 1.0 + 10.0 * cameras.count() as f32 / self.cameras.len().max(1) as f32;
         let grounded = (1.0 - share_under).powi(2);
-        (0.3 * about + overhead) * grounded * floor.area.powf(0.25) * walked * if is_furniture { 0.03 } else { 1.0 }
+        let splats = 0.3 * about + overhead;
+        let density = splats / cells.len() as f32;
+        let size = floor.area.min(AMPLE_AREA).sqrt();
+        splats * density * size * grounded * walked * if is_furniture { 0.01 } else { 1.0 }
     }
 
     /// The stands of a floor that a camera was carried near, or all of them if there are none.

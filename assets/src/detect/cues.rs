@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use glam::{IVec2, Vec3, Vec3Swizzles};
 
 use super::axes::within;
+use super::colour;
 use super::layout::{Column, LAYERS, Layout, layers};
 use super::surfels::{Patch, Point, Surfels};
 
@@ -19,8 +20,10 @@ pub type Cues = BTreeMap<&'static str, f32>;
 pub(super) fn for_both_ends(surfels: &Surfels, layout: &Layout, spread: f32) -> [Cues; 2] {
     let mut of_axis = orientation_cues(surfels, layout);
     of_axis.extend(shape_cues(surfels, layout, spread));
+    of_axis.extend(colour::axis_cues(surfels, layout));
 
     let mut of_sign = gradient_cues(surfels, layout);
+    of_sign.extend(colour::sign_cues(surfels, layout));
     let if_inverted = support_cues(&layout.inverted());
     for (name, value) in support_cues(layout) {
         of_sign.insert(name, value - if_inverted[name]);
@@ -165,6 +168,10 @@ fn gradient_cues(surfels: &Surfels, layout: &Layout) -> Cues {
     let of_points = |property: fn(&Point) -> f32| {
         of_patches(&|patch| mean(surfels.points_of(patch).iter().step_by(3).map(|point| (property(point), 1.0))))
     };
+    let contrast = |patch: &Patch| {
+        let pairs = surfels.points_of(patch).as_chunks::<2>().0.iter().step_by(2);
+        mean(pairs.map(|[a, b]| ((a.brightness() - b.brightness()).abs(), 1.0)))
+    };
     // A few strays are no backdrop.
     let backdrop_trust = surfels.backdrop.len() as f32 / (surfels.backdrop.len() as f32 + 300.0);
     let elevation = |point: &Point| point.position.normalize().dot(up);
@@ -179,6 +186,9 @@ fn gradient_cues(surfels: &Surfels, layout: &Layout) -> Cues {
     Cues::from([
         // Colour varies so much from one place to the next that this is kept small, and so the fit trusts it less.
         ("saturation", 0.25 * (16.0 * of_points(Point::saturation)).tanh()),
+        ("brightness", (4.0 * of_points(Point::brightness)).tanh()),
+        ("warmth", (8.0 * of_points(Point::warmth)).tanh()),
+        ("contrast", (20.0 * of_patches(&contrast)).tanh()),
         ("splat size", (1.5 * of_points(|point| (point.width + 1e-6).ln())).tanh()),
         ("flatness", (3.0 * of_patches(&|patch| patch.flatness)).tanh()),
         ("sparseness", of_patches(&|patch| patch.weight.ln()).tanh()),

@@ -13,8 +13,8 @@ use super::layout::{Column, Layout, layers};
 use super::surfels::{Patch, Surfels};
 use crate::stats::quantile;
 
-/// Ground that varies less than this in height has nothing on it to measure.
-pub(super) const LEAST_RELIEF: f32 = 0.004;
+/// A relief is taken to be at least this, so that it has a logarithm.
+const LEAST_RELIEF: f32 = 0.004;
 
 /// Heights above the floor, in the surfels' unit.
 #[derive(Serialize)]
@@ -54,9 +54,16 @@ impl Measurements {
             table: table_height(surfels, &layout).map(in_scene),
             camera: camera_height(&layout, cameras),
             landscape: Measured { height: quantile(&mut reliefs, 0.85).max(LEAST_RELIEF), cues: scene.clone() },
-            room: Measured { height: layout.height(), cues: scene },
+            room: Measured { height: layout.height(), cues: room_cues(&scene) },
         }
     }
+}
+
+/// Where a ceiling was seen over much of the floor, the rest of the scene no longer matters to whether it is a room.
+fn room_cues(scene: &Cues) -> Cues {
+    let closed = (2.0 * scene["ceiling over floor"] - 1.0).clamp(0.0, 1.0);
+    let if_open = scene.iter().map(|(&name, value)| (name, value * (1.0 - closed)));
+    if_open.chain([("closed", 3.0 * closed)]).collect()
 }
 
 fn scene_cues(surfels: &Surfels, layout: &Layout, reliefs: &mut [f32]) -> Cues {

@@ -1,12 +1,14 @@
 //! Detects which way is up in a capture, and its scale, and says how sure it is of each.
 //!
 //! 1. `surfels` turns a sample of the splats into points with normals, and `axes` proposes verticals from those.
-//! 2. Both ends of each axis are candidates. `layout` lays the capture out that way, and `cues` describes it.
+//! 2. Both ends of each axis are candidates. `layout` lays the capture out that way, and `cues` and `colour`
+//!    describe it.
 //! 3. `up` weighs the cues and the `prior` with a fitted `model`, which gives each candidate a probability. A
 //!    second model weighs whether it is a place at all (`kind`), since an object's shape says little about its up.
 //! 4. Once up is sure, `measure` finds heights that are roughly known, and `scale` combines them.
 
 mod axes;
+mod colour;
 mod cues;
 mod ends;
 mod kind;

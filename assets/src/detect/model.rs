@@ -4,31 +4,36 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::cues::Cues;
-
-/// Linear models.
+/// The fitted networks.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Model {
     /// The log odds that a direction is up, in a place with a floor and a ceiling.
-    pub up_indoors: Weights,
+    pub up_indoors: Network,
     /// The log odds that a direction is up, in a place with no ceiling.
-    pub up_outdoors: Weights,
+    pub up_outdoors: Network,
+    /// What the cues add to those log odds in combination, in any place.
+    pub up_interactions: Network,
     /// The log odds that a direction is up, in an object.
-    pub up_of_object: Weights,
-    /// The log odds that a capture is a place and not an object are the sum of two parts. The first is from the cues of
-    /// the up that it would have as a place, and the second from those of the up that it would have as an object.
-    pub place_as_place: Weights,
-    pub place_as_object: Weights,
+    pub up_of_object: Network,
+    /// The log odds that a capture is a place and not an object.
+    pub is_place: Network,
     /// The log odds that each measurement is of the thing that it was taken for.
-    pub is_room: Weights,
-    pub is_landscape: Weights,
-    pub is_door: Weights,
-    pub is_table: Weights,
+    pub is_room: Network,
+    pub is_landscape: Network,
+    pub is_door: Network,
+    pub is_table: Network,
 }
 
+/// A linear model of some cues, plus one hidden layer of tanh units, which may be empty.
 #[derive(Deserialize)]
-pub(super) struct Weights(BTreeMap<String, f32>);
+pub(super) struct Network {
+    /// For each cue, its linear weight and then its weight in each hidden unit.
+    weights: BTreeMap<String, Vec<f32>>,
+    biases: Vec<f32>,
+    /// The weight of each hidden unit in the result.
+    outputs: Vec<f32>,
+}
 
 impl Model {
     pub(super) fn fitted() -> Self {
@@ -36,10 +41,19 @@ impl Model {
     }
 }
 
-impl Weights {
-    /// The weighted sum of some cues. One with no weight is not used.
-    pub(super) fn apply(&self, cues: &Cues) -> f32 {
-        cues.iter().filter_map(|(&name, value)| Some(self.0.get(name)? * value)).sum()
+impl Network {
+    /// The log odds that some cues give. A cue with no weights is not used.
+    pub(super) fn apply(&self, cues: &BTreeMap<impl AsRef<str>, f32>) -> f32 {
+        let mut linear = 0.0;
+        let mut hidden = self.biases.clone();
+        for (name, value) in cues {
+            let Some([weight, in_units @ ..]) = self.weights.get(name.as_ref()).map(Vec::as_slice) else { continue };
+            linear += weight * value;
+            for (sum, weight) in hidden.iter_mut().zip(in_units) {
+                *sum += weight * value;
+            }
+        }
+        linear + hidden.iter().zip(&self.outputs).map(|(sum, output)| output * sum.tanh()).sum::<f32>()
     }
 }
 

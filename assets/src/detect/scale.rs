@@ -9,8 +9,8 @@ use enfilade_messages::detection::{Doubt, ScaleInterval};
 
 use glam::FloatExt;
 
-use super::measure::{LEAST_RELIEF, Measured, Measurements};
-use super::model::{Model, Weights, logistic};
+use super::measure::{Measured, Measurements};
+use super::model::{Model, Network, logistic};
 use super::prior::Unit;
 
 /// The heights that a kind of thing has: a mixture of log-normal distributions.
@@ -28,7 +28,7 @@ const fn component(share: f32, metres: f32, deviation: f32) -> Component {
 }
 
 /// Homes, then offices and shops.
-const ROOMS: &Heights = &[component(0.7, 2.7, 0.12), component(0.3, 3.1, 0.2)];
+const ROOMS: &Heights = &[component(0.75, 2.65, 0.11), component(0.25, 3.1, 0.2)];
 const TREES_AND_HOUSES: &Heights = &[component(0.65, 7.5, 0.5), component(0.35, 16.0, 0.85)];
 const LOW_THINGS: &Heights = &[component(0.8, 1.5, 0.5), component(0.2, 0.7, 0.7)];
 const DOORS: &Heights = &[component(0.75, 2.05, 0.06), component(0.25, 2.3, 0.15)];
@@ -37,18 +37,21 @@ const TABLES: &Heights = &[component(0.5, 0.75, 0.07), component(0.2, 0.9, 0.07)
 const CAMERAS: &Heights = &[component(1.0, 1.5, 0.18)];
 /// The density of the logarithm of a height that was measured of the wrong thing. It is spread over a factor of about 30.
 const MISTAKEN_DENSITY: f32 = 0.3;
+/// Ground whose height varies by less than this share of its spread has nothing on it to measure.
+const BARE_GROUND_RELIEF: f32 = 0.01;
 const MOST_RELIABLE: f32 = 0.95;
 /// The spreads, in its own units, that structure from motion gives a capture, whatever its real size.
 const ARBITRARY_SPREADS: &Heights = &[component(0.85, 4.0, 1.2), component(0.15, 4.0, 4.0)];
 
-/// The spreads that are tried run from 5 cm to 5 km, in steps of this much in the logarithm.
-const STEP: f32 = 0.01;
-const STEPS: usize = 1150;
+/// The spreads that are tried run from 5 cm to 5 km, this far apart in the logarithm.
+const SPACING: f32 = 0.01;
+const SPREADS_TRIED: usize = 1150;
 const LEAST_SPREAD_METRES: f32 = 0.05;
 /// A scale is good enough within this factor of the truth.
 const TOLERANCE: f32 = 1.5;
-/// The scale is in doubt if the probability that it is good enough is under this.
-const SURE: f32 = 0.8;
+/// The scale is in doubt if the probability that it is good enough is under this. On real captures, estimates that
+/// claim 0.8 to 0.9 are right about three times in four.
+const SURE: f32 = 0.9;
 /// A usual unit is kept if it is at least this share as likely to be close as the best estimate is.
 const PLAUSIBLE: f32 = 0.45;
 
@@ -91,9 +94,10 @@ pub(super) fn estimate(measurements: &Measurements, spread: f32, units: &[Unit],
     let likelihood = Likelihood::new(measurements, model);
     let weigh = |scale: f32, prior: f32| Hypothesis { scale, probability: prior * likelihood.of(scale * spread) };
     let arbitrary_share = 1.0 - units.iter().map(|unit| unit.probability).sum::<f32>();
-    let scales = (0..STEPS).map(|step| LEAST_SPREAD_METRES * (step as f32 * STEP).exp() / spread);
-    let arbitrary =
-        Vec::from_iter(scales.map(|scale| weigh(scale, arbitrary_share * density(ARBITRARY_SPREADS, spread) * STEP)));
+    let scales = (0..SPREADS_TRIED).map(|index| LEAST_SPREAD_METRES * (index as f32 * SPACING).exp() / spread);
+    let arbitrary = Vec::from_iter(
+        scales.map(|scale| weigh(scale, arbitrary_share * density(ARBITRARY_SPREADS, spread) * SPACING)),
+    );
     let usual = Vec::from_iter(units.iter().map(|unit| weigh(unit.metres, unit.probability)));
     let posterior = Posterior::new([&arbitrary[..], &usual].concat());
 
@@ -116,9 +120,24 @@ pub(super) fn estimate(measurements: &Measurements, spread: f32, units: &[Unit],
 
 /// How well each size agrees with the measurements.
 struct Likelihood {
+    scene: Option<Scene>,
+    things: Vec<Term>,
+}
+
+/// A scene is a room, or else a landscape, or else a corner of either with nothing tall in it.
+struct Scene {
     room: Term,
     landscape: Term,
-    things: Vec<Term>,
+}
+
+impl Scene {
+    fn likelihood(&self, spread_metres: f32) -> f32 {
+        let Self { room, landscape } = self;
+        let as_room = density(room.heights, room.height * spread_metres);
+        let as_landscape = density(landscape.heights, landscape.height * spread_metres);
+        let as_corner = density(LOW_THINGS, landscape.height * spread_metres);
+        as_corner.lerp(as_landscape, landscape.reliability).lerp(as_room, room.reliability)
+    }
 }
 
 /// A measurement, the heights that its thing has, and the probability that it is of that thing.
@@ -130,31 +149,25 @@ struct Term {
 
 impl Likelihood {
     fn new(measurements: &Measurements, model: &Model) -> Self {
-        let term = |measured: &Measured, heights, weights: &Weights| Term {
+        let term = |measured: &Measured, heights, network: &Network| Term {
             height: measured.height,
             heights,
-            reliability: logistic(weights.apply(&measured.cues)).min(MOST_RELIABLE),
+            reliability: logistic(network.apply(&measured.cues)).min(MOST_RELIABLE),
         };
         let door = measurements.door.as_ref().map(|door| term(door, DOORS, &model.is_door));
         let table = measurements.table.as_ref().map(|table| term(table, TABLES, &model.is_table));
         let camera = measurements.camera.map(|height| Term { height, heights: CAMERAS, reliability: 0.9 });
-        Self {
-            room: term(&measurements.room, ROOMS, &model.is_room),
-            landscape: term(&measurements.landscape, TREES_AND_HOUSES, &model.is_landscape),
-            things: [door, table, camera].into_iter().flatten().collect(),
+        // The heights on bare ground are only its noise.
+        if measurements.landscape.height <= BARE_GROUND_RELIEF {
+            return Self { scene: None, things: camera.into_iter().collect() };
         }
+        let room = term(&measurements.room, ROOMS, &model.is_room);
+        let landscape = term(&measurements.landscape, TREES_AND_HOUSES, &model.is_landscape);
+        Self { scene: Some(Scene { room, landscape }), things: [door, table, camera].into_iter().flatten().collect() }
     }
 
     fn of(&self, spread_metres: f32) -> f32 {
-        // A scene is a room, or else a landscape, or else a corner of either with nothing tall in it.
-        let [room, landscape] = [&self.room, &self.landscape];
-        let as_room = density(room.heights, room.height * spread_metres);
-        let as_landscape = density(landscape.heights, landscape.height * spread_metres);
-        let as_corner = density(LOW_THINGS, landscape.height * spread_metres);
-        let is_bare_ground = landscape.height <= LEAST_RELIEF;
-        let as_other =
-            if is_bare_ground { MISTAKEN_DENSITY } else { as_corner.lerp(as_landscape, landscape.reliability) };
-        let mut likelihood = as_other.lerp(as_room, room.reliability);
+        let mut likelihood = self.scene.as_ref().map_or(1.0, |scene| scene.likelihood(spread_metres));
         for Term { height, heights, reliability } in &self.things {
             likelihood *= reliability * density(heights, height * spread_metres) / MISTAKEN_DENSITY + 1.0 - reliability;
         }

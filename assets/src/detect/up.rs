@@ -1,13 +1,15 @@
 //! Decides which way is up, and how sure that is.
 
+use std::collections::BTreeMap;
+
 use enfilade_messages::detection::UpAlternative;
-use glam::{DVec3, Vec3};
+use glam::{DVec3, FloatExt, Vec3};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::cues::{self, Cues};
 use super::layout::Layout;
-use super::model::{Model, Weights, logistic, softmax};
+use super::model::{Model, logistic, softmax};
 use super::prior::Prior;
 use super::surfels::Surfels;
 use super::{axes, kind};
@@ -28,8 +30,6 @@ const OBJECT_LEVEL_DEGREES: f64 = 3.0;
 #[serde(rename_all = "camelCase")]
 pub struct Candidate {
     pub(super) up: Vec3,
-    /// How far the capture has both a floor and a ceiling across this direction, from 0 to 1.
-    enclosure: f32,
     cues: Cues,
     /// The evidence that the capture is a place, if this is its up.
     place_cues: Cues,
@@ -54,8 +54,9 @@ pub(super) fn both_ends(surfels: &Surfels, prior: &Prior, spread: f32, axis: Vec
     let [upright, inverted] = cues::for_both_ends(surfels, &layout, spread);
     let candidate = |layout: &Layout, mut cues: Cues| {
         cues.insert("prior", prior.log_odds(layout.up()));
+        cues.insert("enclosure", layout.enclosure());
         let place_cues = kind::place_cues(surfels, layout, &cues, spread);
-        Candidate { up: layout.up(), enclosure: layout.enclosure(), cues, place_cues }
+        Candidate { up: layout.up(), cues, place_cues }
     };
     [candidate(&layout, upright), candidate(&layout.inverted(), inverted)]
 }
@@ -64,35 +65,39 @@ impl Candidate {
     fn log_odds_in_place(&self, model: &Model) -> f32 {
         let indoors = model.up_indoors.apply(&self.cues);
         let outdoors = model.up_outdoors.apply(&self.cues);
-        self.enclosure * indoors + (1.0 - self.enclosure) * outdoors
+        outdoors.lerp(indoors, self.cues["enclosure"]) + model.up_interactions.apply(&self.cues)
     }
 
     /// The probability that the capture is a place, if this is known to be its up.
     pub(super) fn place_probability(&self, prior: &Prior, model: &Model) -> f32 {
-        logistic(
-            prior.place_log_odds
-                + model.place_as_place.apply(&self.place_cues)
-                + model.place_as_object.apply(&self.place_cues),
-        )
+        place_probability(std::slice::from_ref(self), &[1.0], &[1.0], prior, model)
     }
+}
+
+/// The probability that a capture is a place, from its cues as it would stand if it were one, and if it were an object.
+/// `in_place` and `in_object` are the candidates' probabilities in each case.
+fn place_probability(
+    candidates: &[Candidate],
+    in_place: &[f32],
+    in_object: &[f32],
+    prior: &Prior,
+    model: &Model,
+) -> f32 {
+    let mut expected = BTreeMap::<String, f32>::new();
+    for (case, shares) in [("as a place", in_place), ("as an object", in_object)] {
+        for name in candidates[0].place_cues.keys() {
+            let values = candidates.iter().map(|candidate| candidate.place_cues[name]);
+            expected.insert(format!("{name}, {case}"), cues::mean(values.zip(shares.iter().copied())));
+        }
+    }
+    logistic(prior.place_log_odds + model.is_place.apply(&expected))
 }
 
 /// Mixes two opinions: what up would be in a place, which its geometry decides, and in an object, which shows little.
 pub(super) fn estimate(candidates: &[Candidate], prior: &Prior, model: &Model) -> UpEstimate {
     let in_place = softmax(candidates.iter().map(|candidate| candidate.log_odds_in_place(model)));
     let in_object = softmax(candidates.iter().map(|candidate| model.up_of_object.apply(&candidate.cues)));
-    let expected = |weights: &Weights, shares: &[f32]| {
-        candidates
-            .iter()
-            .zip(shares)
-            .map(|(candidate, share)| share * weights.apply(&candidate.place_cues))
-            .sum::<f32>()
-    };
-    let place_probability = logistic(
-        prior.place_log_odds
-            + expected(&model.place_as_place, &in_place)
-            + expected(&model.place_as_object, &in_object),
-    );
+    let place_probability = place_probability(candidates, &in_place, &in_object, prior, model);
 
     let level_degrees = if place_probability >= 0.5 { LEVEL_DEGREES } else { OBJECT_LEVEL_DEGREES };
     let mut ranked = Vec::new();

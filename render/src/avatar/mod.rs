@@ -27,6 +27,8 @@ use crate::{Fixture, Frame, Instance};
 const CADENCE: f64 = 1.15;
 /// How far a figure reaches out from its middle, and how near the eye that may be and still be drawn, in metres.
 const REACH: f64 = 0.45;
+/// Its legs reach only this far, which matters to an eye that is below its hips.
+const LEG_REACH: f64 = 0.2;
 
 /// Somebody to be drawn.
 #[derive(Clone, Debug, PartialEq)]
@@ -145,7 +147,8 @@ impl Frame {
                     let scene_from_space = placed.scene_from_space * there_from_here;
                     let [feet, crown] = [pose.position, avatar.crown()].map(|at| scene_from_space.transform_point3(at));
                     let distance = eye.distance(feet.with_y(eye.y.max(feet.y).min(crown.y))) / size;
-                    if distance > REACH {
+                    let is_below_hips = eye.y < feet.y + 0.4 * (crown.y - feet.y);
+                    if distance > if is_below_hips { LEG_REACH } else { REACH } {
                         avatar.add_to((&mut self.instances, &mut self.fixtures), scene_from_space, placed.beyond, secs);
                     }
                 }
