@@ -6,9 +6,11 @@ mod check;
 #[cfg(all(unix, feature = "cluster"))]
 mod cluster;
 mod commands;
+mod converting;
 mod detection;
 mod doors;
 mod embedding;
+mod exporters;
 mod faults;
 mod formats;
 mod furnished;

@@ -15,10 +15,14 @@ pub(crate) struct Args {
     input: String,
     /// What to write: a name that ends in .ply, .spz or .splat
     output: String,
+    /// Write SPZ even if that visibly damages the capture
+    #[arg(long)]
+    lossy: bool,
 }
 
-pub(crate) fn run(session: &Session, Args { input, output }: &Args) -> Result<()> {
+pub(crate) fn run(session: &Session, Args { input, output, lossy }: &Args) -> Result<()> {
     let format = Output::for_name(output)?;
+    let format = if *lossy { format.lossy() } else { format };
     let capture = session.library.capture(input)?;
     let bar = ProgressBar::new();
     let progress = move |written, all| bar.show("Writing", written as f32 / all as f32);

@@ -6,6 +6,7 @@ mod demo;
 mod drawing;
 #[cfg(target_os = "linux")]
 mod explorer;
+mod exporters;
 mod fabrik;
 mod hands;
 mod models;

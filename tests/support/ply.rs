@@ -45,3 +45,37 @@ pub fn points(splats: &[Splat]) -> Vec<u8> {
     }
     file
 }
+
+/// The name and the value of each property of an opaque, grey splat at the origin, 5 cm across.
+pub const ONE_SPLAT: [(&str, f32); 14] = [
+    ("x", 0.0),
+    ("y", 0.0),
+    ("z", 0.0),
+    ("f_dc_0", 0.0),
+    ("f_dc_1", 0.0),
+    ("f_dc_2", 0.0),
+    ("opacity", 3.0),
+    ("scale_0", -3.0),
+    ("scale_1", -3.0),
+    ("scale_2", -3.0),
+    ("rot_0", 1.0),
+    ("rot_1", 0.0),
+    ("rot_2", 0.0),
+    ("rot_3", 0.0),
+];
+
+/// A text file with some more `lines` in its header. Each row gives its own values, and takes the rest from [`ONE_SPLAT`].
+pub fn text(lines: &str, rows: &[Vec<(&str, f32)>]) -> String {
+    let usual = ONE_SPLAT.map(|(name, _)| name);
+    let others = rows[0].iter().map(|(name, _)| *name).filter(|name| !usual.contains(name));
+    let names = Vec::from_iter(usual.into_iter().chain(others));
+    let mut file = format!("ply\nformat ascii 1.0\n{lines}element vertex {}\n", rows.len());
+    file.extend(names.iter().map(|name| format!("property float {name}\n")));
+    file += "end_header\n";
+    for row in rows {
+        let value = |name: &str| row.iter().chain(&ONE_SPLAT).find(|(known, _)| *known == name).unwrap().1;
+        file.extend(names.iter().map(|name| format!("{} ", value(name))));
+        file += "\n";
+    }
+    file
+}

@@ -2,6 +2,7 @@
 
 mod film;
 mod path;
+mod shots;
 
 use std::path::PathBuf;
 

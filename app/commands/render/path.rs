@@ -1,6 +1,5 @@
 //! The cameras of a path: a cinematic's, or those that a capture was trained from.
 
-use enfilade_assets::hints::affine_from_rows;
 use enfilade_assets::{Library, json, suggest};
 use enfilade_messages::definition::{Cinematic, Keyframe};
 use enfilade_messages::{Code, Problem, Result};
@@ -9,41 +8,23 @@ use glam::{DVec3, Vec2};
 use serde::Deserialize;
 
 use super::Args;
+use super::shots::{Lens, Shot};
 use crate::painter::MAX_SIDE;
 use crate::view::Set;
 
 const MAX_FRAMES: f64 = 1e6;
 
-/// Any of the three files: one cinematic, several, or a `transforms.json`.
+/// One cinematic, several, a `transforms.json`, or a path from nerfstudio's viewer.
 #[derive(Default, Deserialize)]
 #[serde(default, expecting = "a cinematic, a file of them, or a transforms.json")]
 struct PathFile {
     #[serde(rename = "cameraKeyframes")]
     keyframes: Vec<Keyframe>,
     cinematics: Vec<Cinematic>,
+    #[serde(alias = "camera_path")]
     frames: Vec<Shot>,
     #[serde(flatten)]
     lens: Lens,
-}
-
-#[derive(Deserialize)]
-struct Shot {
-    /// By rows, from a camera whose +Y is up and whose +Z is behind it.
-    transform_matrix: Vec<[f64; 4]>,
-    #[serde(flatten)]
-    lens: Lens,
-}
-
-/// In pixels, but for the angle.
-#[derive(Clone, Copy, Default, Deserialize)]
-struct Lens {
-    w: Option<f32>,
-    h: Option<f32>,
-    fl_x: Option<f32>,
-    fl_y: Option<f32>,
-    cx: Option<f32>,
-    cy: Option<f32>,
-    camera_angle_x: Option<f32>,
 }
 
 pub(super) fn cameras(library: &Library, set: &Set, path: &str, args: &Args) -> Result<Vec<Camera>> {
@@ -57,7 +38,10 @@ pub(super) fn cameras(library: &Library, set: &Set, path: &str, args: &Args) -> 
         (Err(unknown), Err(_)) if !path.contains(['.', '/', '\\']) => return Err(unknown),
         (_, file) => file?,
     };
-    let PathFile { keyframes, cinematics, frames, lens } = json::read(&file)?;
+    let PathFile { keyframes, cinematics, frames, lens } = match json::read::<serde_json::Value>(&file)? {
+        serde_json::Value::Array(_) => PathFile { frames: json::read(&file)?, ..PathFile::default() },
+        _ => json::read(&file)?,
+    };
     let read = || {
         let at = |(index, shot): (usize, &Shot)| {
             shot.camera(lens, set, args).map_err(|problem| problem.at(format!("frames[{index}]")))
@@ -101,19 +85,18 @@ impl Shot {
     /// Its pose is in the frame of the capture's file. Distortion is left out.
     fn camera(&self, shared: Lens, set: &Set, args: &Args) -> Result<Camera> {
         let invalid = |message: &str| Problem::new(Code::Invalid, message);
-        let file_from_camera = affine_from_rows(&self.transform_matrix)
-            .ok_or_else(|| invalid("its transform_matrix needs three rows or four"))?;
+        let file_from_camera = self.file_from_camera().ok_or_else(|| {
+            invalid("it needs a transform_matrix of three rows or four, or a position and a rotation")
+        })?;
         let pose = set.scene_from_file() * file_from_camera;
         let (like, key) =
             (aimed(set.base.camera, pose.translation, -pose.z_axis, pose.y_axis), |key: fn(Lens) -> Option<f32>| {
                 key(self.lens).or(key(shared))
             });
         let size = key(|it| it.w).zip(key(|it| it.h)).map_or(like.size.as_vec2(), Vec2::from);
-        let Some(focal) =
-            key(|it| it.fl_x).or(key(|it| it.camera_angle_x).map(|angle| size.x / 2.0 / (angle / 2.0).tan()))
-        else {
-            return Ok(like);
-        };
+        let from_width = key(|it| it.camera_angle_x).map(|radians| size.x / 2.0 / (radians / 2.0).tan());
+        let from_height = key(|it| it.fov).map(|degrees| size.y / 2.0 / (degrees.to_radians() / 2.0).tan());
+        let Some(focal) = key(|it| it.fl_x).or(from_width).or(from_height) else { return Ok(like) };
         let (focal, centre) = (
             Vec2::new(focal, key(|it| it.fl_y).unwrap_or(focal)),
             key(|it| it.cx).zip(key(|it| it.cy)).map_or(size / 2.0, Vec2::from),

@@ -113,7 +113,7 @@ impl Library {
             return file.read_all();
         }
         let mut bytes = Vec::new();
-        convert(&self.capture(url)?, Output::Spz, (url, &mut bytes), |_, _| {}).map(|_| bytes)
+        convert(&self.capture(url)?, Output::LossySpz, (url, &mut bytes), |_, _| {}).map(|_| bytes)
     }
 }
 

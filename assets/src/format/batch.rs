@@ -9,12 +9,34 @@ pub struct Batch {
     splats: Vec<Splat>,
     sh: Vec<Vec3>,
     sh_count: usize,
+    /// The values of a PLY file's extra properties, splat after splat, if they are wanted.
+    extra: Option<Vec<u8>>,
 }
 
 impl Batch {
     /// An empty batch for splats with harmonics of this degree.
     pub fn new(sh_degree: u8) -> Self {
-        Self { splats: Vec::new(), sh: Vec::new(), sh_count: sh_count(sh_degree) }
+        Self { splats: Vec::new(), sh: Vec::new(), sh_count: sh_count(sh_degree), extra: None }
+    }
+
+    /// An empty batch that also keeps a PLY file's extra properties.
+    pub(super) fn keeping_extra(sh_degree: u8) -> Self {
+        Self { extra: Some(Vec::new()), ..Self::new(sh_degree) }
+    }
+
+    /// The bytes to which a decoder appends each splat's extra properties, if they are wanted.
+    pub(super) fn extra_mut(&mut self) -> Option<&mut Vec<u8>> {
+        self.extra.as_mut()
+    }
+
+    /// One splat's extra properties.
+    pub(crate) fn extra(&self, index: usize) -> &[u8] {
+        let size = self.extra_size();
+        &self.extra.as_deref().unwrap_or_default()[index * size..][..size]
+    }
+
+    fn extra_size(&self) -> usize {
+        self.extra.as_ref().map_or(0, |bytes| bytes.len() / self.splats.len().max(1))
     }
 
     /// Adds a splat, and returns its higher harmonics, all zero, to be filled in.
@@ -43,6 +65,9 @@ impl Batch {
     pub(super) fn clear(&mut self) {
         self.splats.clear();
         self.sh.clear();
+        if let Some(extra) = &mut self.extra {
+            extra.clear();
+        }
     }
 
     /// Changes each splat, and its harmonics, in place.
@@ -71,6 +96,7 @@ impl Batch {
 
     /// Keeps the splats that `is_kept` says to, as it leaves them.
     pub(super) fn retain(&mut self, mut is_kept: impl FnMut(&mut Splat, &mut [Vec3]) -> bool) {
+        let extra_size = self.extra_size();
         let mut kept = 0;
         for index in 0..self.splats.len() {
             let harmonics = index * self.sh_count..(index + 1) * self.sh_count;
@@ -80,10 +106,16 @@ impl Batch {
             if kept != index {
                 self.splats[kept] = self.splats[index];
                 self.sh.copy_within(harmonics, kept * self.sh_count);
+                if let Some(extra) = &mut self.extra {
+                    extra.copy_within(index * extra_size..(index + 1) * extra_size, kept * extra_size);
+                }
             }
             kept += 1;
         }
         self.splats.truncate(kept);
         self.sh.truncate(kept * self.sh_count);
+        if let Some(extra) = &mut self.extra {
+            extra.truncate(kept * extra_size);
+        }
     }
 }

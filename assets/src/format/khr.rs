@@ -12,7 +12,7 @@ use enfilade_messages::{Code, Problem, Result};
 use glam::{Affine3A, DAffine3, DVec4, Mat3, Quat, Vec3};
 
 use super::spz::Spz;
-use super::{BATCH_SPLATS, Batch, Capture, Header, Rows, corrupt, ready};
+use super::{BATCH_SPLATS, Batch, Capture, Header, Rows, corrupt, ready, unsupported};
 use crate::bytes::vec3;
 use crate::gltf::{Accessor, Gltf, Primitive};
 use crate::hints::Hints;
@@ -51,13 +51,43 @@ pub(super) fn open(files: &dyn Files, file: &Blob) -> Result<Capture> {
         header.sh_degree = header.sh_degree.max(own.sh_degree);
         header.filter = own.filter;
         let file_from_node = scene_from_file.get_or_insert(scene_from_node).inverse() * scene_from_node;
-        parts.push(ready(Placed { rows, motion: Motion::of(file_from_node) }));
+        parts.push(ready(Placed {
+            rows,
+            is_linear: has_linear_colour(primitive)?,
+            motion: Motion::of(file_from_node),
+        }));
     }
     let scene_from_file = scene_from_file.ok_or_else(|| {
         Problem::new(Code::NotACapture, "it is a glTF model with no KHR_gaussian_splatting primitive")
     })?;
     header.hints = Hints::of_gltf_node(scene_from_file);
     Ok(Capture::new(header, parts))
+}
+
+/// Whether a primitive's colours are linear. It is an error if its splats are not the usual ellipsoids in Rec. 709.
+fn has_linear_colour(primitive: &Primitive) -> Result<bool> {
+    let setting = |name: &str| primitive.extensions["KHR_gaussian_splatting"][name].as_str();
+    if let Some(kernel) = setting("kernel").filter(|&kernel| kernel != "ellipse") {
+        return Err(unsupported(format!("its splats have the kernel {kernel:.60}, and only ellipse is drawn")));
+    }
+    match setting("colorSpace") {
+        // Drafts of the extension spelt these two in several ways.
+        Some(name) if name.contains("709") => Ok(name.to_lowercase().contains("lin")),
+        None => Ok(false),
+        Some(other) => Err(unsupported(format!("its splats are in the colour space {other:.60}; export them as sRGB"))),
+    }
+}
+
+/// Gives linear colour sRGB's encoding. The higher harmonics are small changes, so they are scaled by the curve's slope.
+fn encode_srgb(splat: &mut Splat, sh: &mut [Vec3]) {
+    const SLOPE_SPAN: f32 = 0.02;
+    let encode = |light: f32| if light <= 0.003_130_8 { 12.92 * light } else { 1.055 * light.powf(1.0 / 2.4) - 0.055 };
+    let light = splat.colour();
+    let slope = light.map(|light| (encode(light.max(0.0) + SLOPE_SPAN) - encode(light.max(0.0))) / SLOPE_SPAN);
+    splat.dc = Splat::dc_of(light.map(encode));
+    for coefficient in sh {
+        *coefficient *= slope;
+    }
 }
 
 /// An uncompressed primitive.
@@ -140,6 +170,7 @@ impl Rows for Attributes {
 /// A primitive, and how to bring it into the file frame if it is not there already.
 struct Placed {
     rows: Box<dyn Rows>,
+    is_linear: bool,
     motion: Option<Motion>,
 }
 
@@ -150,6 +181,9 @@ impl Rows for Placed {
 
     fn decode(&self, rows: Range<usize>, batch: &mut Batch) -> Result<()> {
         self.rows.decode(rows, batch)?;
+        if self.is_linear {
+            batch.edit(encode_srgb);
+        }
         if let Some(motion) = &self.motion {
             let sh_turn = LazyCell::new(|| harmonic_rotation(motion.turn));
             batch.edit(|splat, sh| {

@@ -26,6 +26,7 @@ use enfilade_messages::{Code, Problem, Result};
 use glam::{DVec3, Quat};
 pub use known::extensions;
 pub(crate) use known::is_sparse_cloud;
+pub use ply::Extras;
 use rayon::prelude::*;
 use retouch::Retouch;
 use sniff::Kind;
@@ -54,6 +55,8 @@ pub struct Header {
     pub origin: DVec3,
     /// What it says about how it stands.
     pub hints: Hints,
+    /// What else it holds, if it is a PLY file.
+    pub extras: Extras,
 }
 
 impl Header {
@@ -66,6 +69,7 @@ impl Header {
             filter: Filter::Classic,
             origin: DVec3::ZERO,
             hints: Hints::of_format(DVec3::NEG_Y),
+            extras: Extras::default(),
         }
     }
 }
@@ -141,13 +145,26 @@ impl Capture {
 
     /// Hands every usable splat to `sink`, in file order, and returns how many others were dropped.
     /// It is an error if there is no usable splat.
-    pub fn decode(&self, mut sink: impl FnMut(&Batch) -> Result<()>) -> Result<usize> {
+    pub fn decode(&self, sink: impl FnMut(&Batch) -> Result<()>) -> Result<usize> {
+        self.decode_into(Batch::new(self.header.sh_degree), sink)
+    }
+
+    /// Decodes it, with the values of the extra properties that its header lists.
+    pub(crate) fn decode_with_extras(&self, sink: impl FnMut(&Batch) -> Result<()>) -> Result<usize> {
+        if self.header.extras.properties.is_empty() {
+            return self.decode(sink);
+        }
+        self.decode_into(Batch::keeping_extra(self.header.sh_degree), sink)
+    }
+
+    /// Decodes it into copies of an `empty` batch.
+    fn decode_into(&self, empty: Batch, mut sink: impl FnMut(&Batch) -> Result<()>) -> Result<usize> {
         let mut kept = 0;
         let counting = |batch: &Batch| {
             kept += batch.splats().len();
             sink(batch)
         };
-        let erased = self.decode_parts(counting).map_err(|problem| problem.in_file(&self.name))?;
+        let erased = self.decode_parts(empty, counting).map_err(|problem| problem.in_file(&self.name))?;
         let message = match (kept, self.header.rows) {
             (0, 0) => "it holds no splats".to_owned(),
             (0, _) if erased > 0 => "all of it is cropped or erased; move those boxes".to_owned(),
@@ -158,9 +175,9 @@ impl Capture {
     }
 
     /// Says how many splats were cropped or erased.
-    fn decode_parts(&self, mut sink: impl FnMut(&Batch) -> Result<()>) -> Result<usize> {
+    fn decode_parts(&self, empty: Batch, mut sink: impl FnMut(&Batch) -> Result<()>) -> Result<usize> {
         let mut erased = 0;
-        let mut batches = vec![Batch::new(self.header.sh_degree); 2 * rayon::current_num_threads()];
+        let mut batches = vec![empty; 2 * rayon::current_num_threads()];
         for part in &self.parts {
             let rows = part()?;
             let starts: Vec<usize> = (0..rows.len()).step_by(BATCH_SPLATS).collect();

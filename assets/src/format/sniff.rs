@@ -29,8 +29,14 @@ pub(crate) enum Kind {
 const LCC: &str = "it is an XGRIDS LCC capture; convert it with `npx @playcanvas/splat-transform meta.lcc out.ply`";
 const RAD: &str = "it is a Spark RAD file; open the capture that it was built from, or convert that with \
                    `npx @playcanvas/splat-transform in.sog out.ply`";
-const LAS: &str = "it is a LAS or LAZ point cloud; convert it with `pdal translate in.las out.ply`";
-const E57: &str = "it is an E57 point cloud; convert it with `pdal translate in.e57 out.ply`";
+// By default PDAL writes text with six significant digits, which ruins survey coordinates.
+const LAS: &str = "it is a LAS or LAZ point cloud; convert it with \
+                   `pdal translate in.las out.ply --writers.ply.storage_mode=\"little endian\"`";
+const E57: &str = "it is an E57 point cloud; convert it with \
+                   `pdal translate in.e57 out.ply --writers.ply.storage_mode=\"little endian\"`";
+const TILES: &str =
+    "it is a 3D Tiles tileset; open one of the GLB files that it names, or the capture that it was built from";
+const USD: &str = "it is an OpenUSD file; export its splats as PLY or SPZ";
 
 pub(crate) fn kind(file: &Blob) -> Result<Kind> {
     let head = file.head(4096)?;
@@ -49,6 +55,7 @@ pub(crate) fn kind(file: &Blob) -> Result<Kind> {
     match () {
         () if head.is_empty() => Err(Problem::new(Code::Empty, "the file is empty; copy or download it again")),
         () if let Some(kind) = capture_with(is_marked) => Ok(kind),
+        () if starts(&[b"#usda", b"PXR-USDC"]) || extension == "usdz" => Err(unsupported(USD)),
         () if starts(&[b"PK\x03\x04", b"PK\x05\x06"]) => Ok(Kind::Zip),
         () if starts(&[b"RAD0", b"RADC"]) => Err(unsupported(RAD)),
         () if starts(&[b"LASF"]) => Err(unsupported(LAS)),
@@ -104,6 +111,7 @@ fn kind_of_json(file: &Blob) -> Result<Kind> {
         () if has("filenames") => Ok(Kind::StreamedSog),
         () if has("layers") => Ok(Kind::World),
         () if has("name") && has("position") => Ok(Kind::Fabrik),
+        () if has("root") && has("geometricError") => Err(unsupported(TILES)),
         () if has("totalSplats") => Err(unsupported(LCC)),
         () => Err(not_a_capture(
             "it is JSON, but not a capture's index, a space file, which has a \"baseLayer\" key, or a world file, which has \"layers\"",

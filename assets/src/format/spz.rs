@@ -20,10 +20,10 @@ pub(crate) const MAGIC: &[u8; 4] = b"NGSP";
 pub(crate) const ANTIALIASED: u8 = 0x01;
 /// Stands where other formats have the degree-0 basis function.
 pub(crate) const COLOUR_SCALE: f32 = 0.15;
-const HAS_EXTENSIONS: u8 = 0x02;
+pub(crate) const HAS_EXTENSIONS: u8 = 0x02;
 /// Spark's level-of-detail tree, in which every level is present at once.
 const HAS_TREE: u8 = 0x80;
-const FRAME_EXTENSION: u32 = 0xADBE_0003;
+pub(crate) const FRAME_EXTENSION: u32 = 0xADBE_0003;
 const MAX_EXTENSION_BYTES: u64 = 16 << 20;
 
 pub(super) fn open(file: &Blob) -> Result<Capture> {
@@ -202,7 +202,7 @@ impl Rows for Spz {
 }
 
 /// The directions of X, Y and Z in one of SPZ's sixteen coordinate systems, in a frame that is right, up and back.
-fn coordinate_system(number: u32) -> Option<DMat3> {
+pub(crate) fn coordinate_system(number: u32) -> Option<DMat3> {
     const SYSTEMS: [&[u8; 3]; 16] = [
         b"LDB", b"RDB", b"LUB", b"RUB", b"LDF", b"RDF", b"LUF", b"RUF", b"LFD", b"RFD", b"LFU", b"RFU", b"LBD", b"RBD",
         b"LBU", b"RBU",

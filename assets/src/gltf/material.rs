@@ -46,6 +46,8 @@ struct Extensions {
     unlit: Option<Value>,
     #[serde(rename = "KHR_materials_emissive_strength")]
     emission: Value,
+    #[serde(rename = "KHR_materials_transmission")]
+    transmission: Value,
     /// An older model, of which the colour is kept.
     #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
     diffuse: Option<Surface>,
@@ -62,8 +64,9 @@ struct Map {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct Placement {
+    tex_coord: Option<u8>,
     offset: Vec2,
     rotation: f32,
     scale: Option<Vec2>,
@@ -139,10 +142,12 @@ impl Gltf {
             .with_is_unlit(extensions.unlit.is_some())
             .with_is_clamped(sampler.is_some_and(|sampler| [sampler.wrap_s, sampler.wrap_t] == [CLAMP_TO_EDGE; 2]));
         let map_from_uv = first.map_or(Affine2::IDENTITY, |map| {
-            let Placement { offset, rotation, scale } = map.extensions.transform;
+            let Placement { offset, rotation, scale, .. } = map.extensions.transform;
             Affine2::from_scale_angle_translation(scale.unwrap_or(Vec2::ONE), -rotation, offset)
         });
-        Ok(Finish { material: material.into(), uv_set: first.map_or(0, |map| map.tex_coord), map_from_uv })
+        let uv_set = first.map_or(0, |map| map.extensions.transform.tex_coord.unwrap_or(map.tex_coord));
+        let transmission = extensions.transmission["transmissionFactor"].as_f64().unwrap_or(0.0) as f32;
+        Ok(Finish { material: as_glass(material, transmission).into(), uv_set, map_from_uv })
     }
 
     fn texture(&self, index: usize, bench: &mut Workbench<'_>) -> Option<Arc<model::Texture>> {
@@ -159,4 +164,19 @@ impl Gltf {
             }
         })
     }
+}
+
+/// Lets light through a material by blending, with no refraction. Tinted or frosted glass hides more of what is behind it.
+fn as_glass(material: Material, transmission: f32) -> Material {
+    /// The share of the light that a pane does not reflect.
+    const CLEAR: f32 = 0.92;
+    // A map of metalness multiplies the factor, and is dark where there is glass.
+    let metallic = if material.surface_map.is_some() { 0.0 } else { material.metallic };
+    let tint = material.colour.truncate().element_sum() / 3.0;
+    let passed = transmission * (1.0 - metallic) * CLEAR * tint * (1.0 - 0.5 * material.roughness);
+    if passed <= 0.0 {
+        return material;
+    }
+    let colour = material.colour.with_w(material.colour.w * (1.0 - passed.min(CLEAR)));
+    material.with_colour(colour).with_alpha(Alpha::Blend)
 }

@@ -3,6 +3,7 @@
 //! The `gltf` crate refuses splat attributes and the extensions that carry them, and panics on some bad indices.
 
 mod accessor;
+mod extensions;
 mod geometry;
 mod material;
 mod meshopt;
@@ -29,6 +30,7 @@ const MAX_BUFFERS: usize = 512;
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Document {
+    extensions_required: Vec<String>,
     scene: usize,
     scenes: Vec<Scene>,
     nodes: Vec<Node>,
@@ -60,6 +62,7 @@ struct Node {
     translation: DVec3,
     rotation: DQuat,
     scale: Option<DVec3>,
+    extensions: extensions::NodeExtensions,
 }
 
 impl Node {
@@ -126,6 +129,7 @@ impl Gltf {
             }
             _ => problem,
         })?;
+        extensions::check_required(&document.extensions_required)?;
         if document.buffers.len() > MAX_BUFFERS {
             return Err(Problem::new(Code::TooLarge, format!("it has over {MAX_BUFFERS} buffers")));
         }
@@ -138,10 +142,11 @@ impl Gltf {
         };
         let buffers = document.buffers.iter().map(open).collect::<Result<_>>()?;
         let unpacked = document.buffer_views.iter().map(|_| OnceLock::new()).collect();
-        let gltf = Self { buffers, unpacked, document, name: file.name().to_owned(), stored: file.stored() };
+        let mut gltf = Self { buffers, unpacked, document, name: file.name().to_owned(), stored: file.stored() };
         let packings = gltf.document.buffer_views.iter().filter_map(|view| view.extensions.meshopt.as_ref());
         // No encoding takes less than a 64th of its data, but real files stay far above a 16th.
         limits::expansion(gltf.stored(), packings.map(meshopt::Packing::bytes).fold(0, u64::saturating_add))?;
+        gltf.expand_instances()?;
         Ok(gltf)
     }
 

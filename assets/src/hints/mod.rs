@@ -4,6 +4,7 @@ mod camera;
 mod comments;
 mod geodetic;
 mod placement;
+mod recorded;
 mod sidecar;
 
 pub use camera::affine_from_rows;

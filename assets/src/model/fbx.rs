@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use enfilade_messages::Result;
+use enfilade_messages::definition::Colour;
 use enfilade_messages::model::{
     Channel, Clip, Interpolation, Material, Mesh, Model, Node, Part, Property, Rig, Skin, Vertex,
 };
-use glam::{Affine3A, DAffine3, DVec3, DVec4, Quat, Vec2, Vec3, Vec4};
+use glam::{Affine2, Affine3A, DAffine3, DVec3, DVec4, Quat, Vec2, Vec3, Vec4};
 
 use super::{Workbench, alpha_of};
 use crate::format::corrupt;
@@ -27,6 +28,7 @@ pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
         index_error_handling: ufbx::IndexErrorHandling::AbortLoading,
         generate_missing_normals: true,
         clean_skin_weights: true,
+        use_blender_pbr_material: true,
         ..Default::default()
     };
     let scene = ufbx::load_memory(&file.read_all()?, options).map_err(damaged)?;
@@ -47,13 +49,17 @@ pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
         let deformer = mesh.skin_deformers.first().filter(|deformer| deformer.clusters.count > 0);
         rig.skins.extend(deformer.map(|deformer| skin(deformer)));
         for part in &mesh.material_parts {
-            let key = (mesh.element.typed_id, part.index);
+            let definition = node.materials.get(part.index as usize);
+            let material_index = definition.map(|definition| definition.element.typed_id as usize);
+            let texture = definition.and_then(|definition| definition.pbr.base_color.texture.as_deref());
+            let transformed = texture.filter(|texture| texture.has_uv_transform);
+            let key = (mesh.element.typed_id, part.index, transformed.map(|texture| texture.element.typed_id));
             if let std::collections::btree_map::Entry::Vacant(room) = meshes.entry(key) {
                 bench.spend::<Vertex>(3 * part.num_triangles)?;
-                room.insert(Arc::new(geometry(mesh, part, deformer.map(|deformer| &**deformer))?));
+                let map_from_uv = transformed.map_or(Affine2::IDENTITY, map_from_uv);
+                room.insert(Arc::new(geometry(mesh, part, deformer.map(|deformer| &**deformer), map_from_uv)?));
             }
-            let material =
-                node.materials.get(part.index as usize).map_or(&bare, |it| &materials[it.element.typed_id as usize]);
+            let material = material_index.map_or(&bare, |index| &materials[index]);
             let skin = deformer.map(|_| rig.skins.len() - 1);
             parts.push(Part { mesh: meshes[&key].clone(), material: material.clone(), node: index, skin });
         }
@@ -70,16 +76,26 @@ fn damaged(error: ufbx::Error) -> enfilade_messages::Problem {
     corrupt(format!("it is not a valid FBX file, or it was cut short: {}", &*error.description))
 }
 
-fn geometry(mesh: &ufbx::Mesh, part: &ufbx::MeshPart, deformer: Option<&ufbx::SkinDeformer>) -> Result<Mesh> {
+fn geometry(
+    mesh: &ufbx::Mesh,
+    part: &ufbx::MeshPart,
+    deformer: Option<&ufbx::SkinDeformer>,
+    map_from_uv: Affine2,
+) -> Result<Mesh> {
     let vertex = |corner: u32| {
         let corner = corner as usize;
-        let uv =
-            mesh.vertex_uv.exists.then(|| mesh.vertex_uv[corner]).map(|uv| Vec2::new(uv.x as f32, 1.0 - uv.y as f32));
+        let uv = mesh.vertex_uv.exists.then(|| mesh.vertex_uv[corner]);
+        let uv = uv.map(|uv| map_from_uv.transform_point2(Vec2::new(uv.x as f32, uv.y as f32)));
+        let uv = uv.map(|uv| Vec2::new(uv.x, 1.0 - uv.y));
         let mut vertex = Vertex::new(
             vector(mesh.vertex_position[corner]),
             vector(mesh.vertex_normal[corner]),
             uv.unwrap_or_default(),
         );
+        if mesh.vertex_color.exists {
+            let colour = Colour(rgb(mesh.vertex_color[corner])).linear();
+            vertex.colour = (colour.extend(1.0) * 255.0).round().as_u8vec4().to_array();
+        }
         let bound = deformer
             .and_then(|deformer| Some((deformer, deformer.vertices.get(mesh.vertex_indices[corner] as usize)?)));
         if let Some((deformer, bound)) = bound {
@@ -113,7 +129,8 @@ fn geometry(mesh: &ufbx::Mesh, part: &ufbx::MeshPart, deformer: Option<&ufbx::Sk
 }
 
 fn material(definition: &ufbx::Material, bench: &mut Workbench<'_>) -> Material {
-    let ufbx::MaterialPbrMaps { base_color, metalness, roughness, normal_map, .. } = &definition.pbr;
+    let ufbx::MaterialPbrMaps { base_color, metalness, roughness, normal_map, emission_color, emission_factor, .. } =
+        &definition.pbr;
     let mut texture = |map: &ufbx::MaterialMap| match map.texture.as_ref()? {
         packed if packed.content.is_empty() => {
             let paths = [&*packed.relative_filename, &*packed.filename];
@@ -121,20 +138,43 @@ fn material(definition: &ufbx::Material, bench: &mut Workbench<'_>) -> Material 
         }
         packed => bench.texture(&packed.element.name, |_| Ok(Blob::from_vec("", packed.content.to_vec()))),
     };
-    let (colour_map, ufbx::Vec4 { x, y, z, .. }) = (texture(base_color), base_color.value_vec4);
-    let factor = |map: &ufbx::MaterialMap, usual| if map.has_value { map.value_vec4.x as f32 } else { usual };
+    let colour_map = texture(base_color);
+    let emission_map = texture(emission_color);
+    let colour = if base_color.has_value && colour_map.is_none() { rgb(base_color.value_vec4) } else { Vec3::ONE };
+    let emission = if emission_map.is_some() { Vec3::ONE } else { rgb(emission_color.value_vec4) };
+    let opacity = opacity(definition);
     Material::default()
-        .with_colour(if base_color.has_value && colour_map.is_none() {
-            DVec4::new(x, y, z, 1.0).as_vec4()
-        } else {
-            Vec4::ONE
-        })
+        .with_colour(colour.extend(opacity))
         .with_metallic(factor(metalness, 0.0))
         .with_roughness(factor(roughness, 0.8))
+        .with_emission(emission * factor(emission_factor, 1.0))
+        .with_emission_map(emission_map)
         .with_normal_map(texture(normal_map))
-        .with_alpha(alpha_of(1.0, colour_map.as_deref()))
+        .with_alpha(alpha_of(opacity, colour_map.as_deref()))
         .with_colour_map(colour_map)
         .with_is_two_sided(true)
+}
+
+/// FBX's own materials have a transparency instead, which is a factor times a colour. Exporters leave one of the two at 1.
+fn opacity(definition: &ufbx::Material) -> f32 {
+    let ufbx::MaterialFbxMaps { transparency_factor, transparency_color, .. } = &definition.fbx;
+    let transparency = factor(transparency_factor, 0.0) * rgb(transparency_color.value_vec4).element_sum() / 3.0;
+    factor(&definition.pbr.opacity, 1.0 - transparency).clamp(0.0, 1.0)
+}
+
+/// A map's value, or the `usual` one if the file gives none.
+fn factor(map: &ufbx::MaterialMap, usual: f32) -> f32 {
+    if map.has_value { map.value_vec4.x as f32 } else { usual }
+}
+
+fn rgb(ufbx::Vec4 { x, y, z, .. }: ufbx::Vec4) -> Vec3 {
+    DVec3::new(x, y, z).as_vec3()
+}
+
+/// The tiling, turn and offset of a texture. All of a material's maps are laid as its colour map is.
+fn map_from_uv(texture: &ufbx::Texture) -> Affine2 {
+    let ufbx::Matrix { m00, m10, m01, m11, m03, m13, .. } = texture.texture_to_uv;
+    Affine2::from_cols_array(&[m00, m10, m01, m11, m03, m13].map(|entry| entry as f32))
 }
 
 fn skin(deformer: &ufbx::SkinDeformer) -> Skin {

@@ -1,8 +1,10 @@
 //! Models from glTF, OBJ and FBX files.
 
 mod fbx;
+mod mtl;
 pub(crate) mod obj;
 pub(crate) mod picture;
+mod polygon;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;

@@ -3,14 +3,14 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::sync::Arc;
 
 use enfilade_messages::Result;
 use enfilade_messages::definition::Colour;
-use enfilade_messages::model::{Material, Mesh, Model, Node, Part, Rig, Vertex};
-use glam::{Vec2, Vec3};
+use enfilade_messages::model::{Mesh, Model, Node, Part, Rig, Vertex};
+use glam::{Affine2, Vec2, Vec3};
 
-use super::Workbench;
+use super::mtl::Mapped;
+use super::{Workbench, polygon};
 use crate::format::corrupt;
 use crate::limits::{self, MAX_TEXT_BYTES};
 use crate::source::{Blob, sibling};
@@ -50,12 +50,13 @@ pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
     for name in used.filter(|name| !known.is_empty() && !known.contains(name)) {
         bench.note(format!("its material {name:?} is not in its MTL file, so white stands in"));
     }
-    let materials = Vec::from_iter(materials.iter().map(|definition| Arc::new(material(definition, bench))));
-    let bare = Arc::new(Material::default().with_is_two_sided(true));
+    let materials = Vec::from_iter(materials.iter().map(|definition| Mapped::read(definition, bench)));
+    let bare = Mapped::bare();
     let part = |tobj::Model { mesh, .. }: tobj::Model| {
-        let material = mesh.material_id.and_then(|id| materials.get(id)).unwrap_or(&bare).clone();
+        let Mapped { material, map_from_uv } =
+            mesh.material_id.and_then(|id| materials.get(id)).unwrap_or(&bare).clone();
         bench.spend::<Vertex>(mesh.positions.len() / 3)?;
-        Ok(Part { mesh: geometry(&mesh)?.into(), material, node: 0, skin: None })
+        Ok(Part { mesh: geometry(&mesh, map_from_uv)?.into(), material, node: 0, skin: None })
     };
     let parts = meshes.into_iter().map(part).collect::<Result<_>>()?;
     bench.assemble(parts, Rig { nodes: vec![Node::default()], ..Rig::default() })
@@ -72,9 +73,20 @@ pub(crate) fn parse(
         return Err(corrupt("it was cut short, in the middle of a face; copy or download it again"));
     }
     limits::decoded(cost(text, single_index))?;
-    let options = tobj::LoadOptions { single_index, triangulate: true, ignore_points: true, ignore_lines: true };
-    tobj::load_obj_buf(&mut text.as_bytes(), &options, library)
-        .map_err(|error| corrupt(format!("it is not a valid OBJ file, or it was cut short: {error}")))
+    // tobj's own triangles are fans, which would fill a doorway in a wall.
+    let options = tobj::LoadOptions { single_index, triangulate: false, ignore_points: true, ignore_lines: true };
+    let (mut models, materials) = tobj::load_obj_buf(&mut text.as_bytes(), &options, library)
+        .map_err(|error| corrupt(format!("it is not a valid OBJ file, or it was cut short: {error}")))?;
+    for tobj::Model { mesh, .. } in models.iter_mut().filter(|model| !model.mesh.face_arities.is_empty()) {
+        let mut triangles = Vec::new();
+        let mut rest = mesh.indices.as_slice();
+        for corners in std::mem::take(&mut mesh.face_arities) {
+            let face = rest.split_off(..corners as usize).unwrap_or_default();
+            polygon::triangulate(face, mesh.positions.as_chunks().0, &mut triangles)?;
+        }
+        mesh.indices = triangles;
+    }
+    Ok((models, materials))
 }
 
 /// About how many bytes tobj needs for a file. It keeps all of an object's faces until that ends, and has no limit.
@@ -109,10 +121,11 @@ fn ends_in_a_face(text: &str) -> bool {
     is_face && (corners.len() < 3 || corners.first() != corners.last())
 }
 
-fn geometry(mesh: &tobj::Mesh) -> Result<Mesh> {
+fn geometry(mesh: &tobj::Mesh, map_from_uv: Affine2) -> Result<Mesh> {
     let vertex = |(index, &position): (usize, &[f32; 3])| {
         let triple = |all: &[f32]| all.as_chunks().0.get(index).copied().map(Vec3::from_array);
-        let uv = mesh.texcoords.as_chunks().0.get(index).map_or(Vec2::ZERO, |&[u, v]| Vec2::new(u, 1.0 - v));
+        let uv = mesh.texcoords.as_chunks().0.get(index).map(|&uv| map_from_uv.transform_point2(uv.into()));
+        let uv = uv.map_or(Vec2::ZERO, |uv| Vec2::new(uv.x, 1.0 - uv.y));
         let colour = triple(&mesh.vertex_color).map_or(Vec3::ONE, |colour| Colour(colour).linear());
         let colour = (colour.extend(1.0) * 255.0).round().as_u8vec4().to_array();
         Vertex { colour, ..Vertex::new(position.into(), triple(&mesh.normals).unwrap_or_default(), uv) }
@@ -121,21 +134,4 @@ fn geometry(mesh: &tobj::Mesh) -> Result<Mesh> {
         mesh.positions.as_chunks().0.iter().enumerate().map(vertex).collect(),
         mesh.indices.as_chunks().0.to_vec(),
     )
-}
-
-fn material(definition: &tobj::Material, bench: &mut Workbench<'_>) -> Material {
-    // Options, such as `-s 1 1 1`, come before the name.
-    let name = |map: &'_ String| {
-        if map.starts_with('-') { map.split(' ').next_back().unwrap_or_default().to_owned() } else { map.clone() }
-    };
-    let colour_map = definition.diffuse_texture.as_ref().and_then(|map| bench.texture_at(&name(map)));
-    let opacity = definition.dissolve.unwrap_or(1.0);
-    // Blender writes 1000 (1 − roughness)².
-    let roughness = definition.shininess.map_or(0.8, |shininess| 1.0 - (shininess / 1000.0).clamp(0.0, 1.0).sqrt());
-    Material::default()
-        .with_colour(definition.diffuse.filter(|_| colour_map.is_none()).map_or(Vec3::ONE, Vec3::from).extend(opacity))
-        .with_roughness(roughness)
-        .with_alpha(super::alpha_of(opacity, colour_map.as_deref()))
-        .with_colour_map(colour_map)
-        .with_is_two_sided(true)
 }

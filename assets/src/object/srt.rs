@@ -20,6 +20,8 @@ pub fn missing_cue(all: &Furnishings, tableau: &Tableau, dialogue: &Dialogue) ->
     })
 }
 
+const LONGEST_TAG: usize = 200;
+
 pub(super) const FORM: &str = "a cue has a line with its number, then one like `00:00:01,000 --> 00:00:02,500`";
 
 /// The cues of a file; and the line of each that is passed over, since it makes no sense or does not end after it starts.
@@ -32,12 +34,30 @@ pub(super) fn parse(text: &str) -> (Vec<Subtitle>, Vec<usize>) {
         let is_own =
             |&line: &usize| !lines[line].is_empty() && lines.get(line + 1).is_none_or(|next| !next.contains("-->"));
         let text = Vec::from_iter((at + 2..lines.len()).take_while(is_own).map(|line| lines[line])).join("\n");
-        let text = ["<i>", "</i>", "<b>", "</b>", "<u>", "</u>"].iter().fold(text, |text, tag| text.replace(tag, ""));
+        let text = without_markup(&text);
         (until > from).then_some(Subtitle { number: lines[at].parse().ok()?, from, until, text })
     };
     let is_timing = |line: &str| line.contains('>') && line.split([' ', '-']).next().and_then(seconds).is_some();
     let is_lost = |&at: &usize| is_timing(lines[at]) && at.checked_sub(1).and_then(cue).is_none();
     ((0..lines.len()).filter_map(cue).collect(), (0..lines.len()).filter(is_lost).map(|at| at + 1).collect())
+}
+
+/// A cue's text without its HTML tags, in any case, and the `{\an8}` codes of SubStation Alpha. Other brackets stay.
+fn without_markup(text: &str) -> String {
+    let length_of_tag = |rest: &str| {
+        let end = if rest.starts_with("{\\") { rest.find('}')? } else { rest.strip_prefix('<')?.find('>')? + 1 };
+        let name = rest[1..end].trim_start_matches('/').split_whitespace().next()?.to_lowercase();
+        (rest.starts_with('{') || ["i", "b", "u", "s", "font"].contains(&name.as_str())).then_some(end + 1)
+    };
+    let mut plain = String::new();
+    let mut rest = text;
+    while let Some(next) = rest.chars().next() {
+        // Only so much is searched for a tag's end, so that a file of brackets takes linear time.
+        let tag = length_of_tag(&rest[..rest.floor_char_boundary(LONGEST_TAG)]);
+        plain.extend(tag.is_none().then_some(next));
+        rest = &rest[tag.unwrap_or(next.len_utf8())..];
+    }
+    plain
 }
 
 /// A time such as `00:01:02,500`.
@@ -51,6 +71,12 @@ pub(super) fn seconds(time: &str) -> Option<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn markup_goes_and_other_brackets_stay() {
+        let marked = r##"{\an8}<font color="#ffff00">Café ahead.</font> <I>Keep left</I>, 1 < 2 {a} <Ann> <>"##;
+        assert_eq!(without_markup(marked), "Café ahead. Keep left, 1 < 2 {a} <Ann> <>");
+    }
 
     #[test]
     fn cues_go_by_their_printed_numbers_and_bad_ones_are_skipped() {

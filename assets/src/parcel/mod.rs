@@ -15,13 +15,15 @@ use enfilade_messages::furnishing::Order;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::settings::Body;
 use enfilade_messages::{Code, Problem, Result};
+use glam::DVec3;
 use names::Shelf;
 pub use names::Sink;
 use serde_json::json;
 
 use crate::cache::hash_of;
 use crate::edition::whole;
-use crate::format::Capture;
+use crate::format::{Capture, Extras};
+use crate::hints::Hints;
 use crate::place::{Scanned, uses_splat_colliders};
 use crate::source::is_remote;
 use crate::write::{Output, convert};
@@ -130,7 +132,10 @@ impl Packer<'_, '_> {
             outcome.and_then(|()| self.shelf.copy(std::slice::from_ref(&splat.url), opened))?;
             packed.url = self.shelf.name_of(&splat.url);
         } else {
-            let capture = library.capture(&splat.url)?.retouched(splat, &transform);
+            let mut capture = library.capture(&splat.url)?.retouched(splat, &transform);
+            // The space file gives the frame, and comments or extra columns may hold what is not meant for visitors.
+            capture.header.hints = Hints::of_format(DVec3::Y);
+            capture.header.extras = Extras::default();
             packed.url = self.compress(name, &capture)?;
             let cloud = splats.iter().flat_map(|scenery| scenery.clouds()).next();
             let scenery = cloud.map(|cloud| library.with_levels(cloud.clone(), &|_| Ok(()))).transpose()?;
@@ -150,7 +155,7 @@ impl Packer<'_, '_> {
         Ok(())
     }
 
-    /// As SPZ, unless it is too far from its origin for that.
+    /// As SPZ, unless that cannot hold it or would visibly damage it.
     fn compress(&mut self, name: &str, capture: &Capture) -> Result<String> {
         let write = |output| {
             let mut bytes = Vec::new();

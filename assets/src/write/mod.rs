@@ -19,8 +19,10 @@ use crate::summary::Summary;
 pub enum Output {
     /// Binary PLY in the original trainer's layout, which keeps everything.
     Ply,
-    /// SPZ version 3.
+    /// SPZ version 3, unless that would visibly damage the capture.
     Spz,
+    /// SPZ version 3, whatever it damages.
+    LossySpz,
     /// 32 bytes a splat, with no higher harmonics.
     DotSplat,
 }
@@ -35,6 +37,12 @@ impl Output {
             _ => Err(Problem::new(Code::Usage, "only plain .ply, .spz and .splat can be written").in_file(name)),
         }
     }
+
+    /// The same format, written even if it visibly damages the capture.
+    #[must_use]
+    pub fn lossy(self) -> Self {
+        if self == Self::Spz { Self::LossySpz } else { self }
+    }
 }
 
 /// What was written, and warnings about what could not be.
@@ -46,8 +54,19 @@ pub struct Converted {
     pub warnings: Vec<Problem>,
 }
 
+/// A change that a format makes to the splats, beyond its usual rounding.
+struct Damage {
+    message: String,
+    is_visible: bool,
+}
+
 trait Encoder {
     fn write(&mut self, batch: &Batch, out: &mut dyn Write) -> io::Result<()>;
+
+    /// What encoding the batches has done to them.
+    fn damage(&self) -> Vec<Damage> {
+        Vec::new()
+    }
 
     fn finish(&mut self, _out: &mut dyn Write) -> io::Result<()> {
         Ok(())
@@ -69,33 +88,54 @@ pub fn convert(
         || Problem::new(Code::TooLarge, "this format cannot hold positions so far out; write .ply").in_file(name);
     let mut encoder: Box<dyn Encoder> = match output {
         Output::Ply => Box::new(ply::Ply::begin(header, &summary, out).map_err(unwritable)?),
-        Output::Spz => Box::new(spz::Spz::new(header, &summary).ok_or_else(too_far)?),
+        Output::Spz | Output::LossySpz => Box::new(spz::Spz::new(header, &summary).ok_or_else(too_far)?),
         Output::DotSplat if header.origin == DVec3::ZERO => Box::new(dot_splat::DotSplat),
         Output::DotSplat => return Err(too_far()),
     };
     let mut written = 0;
-    capture.decode(|batch| {
+    capture.decode_with_extras(|batch| {
         written += batch.splats().len();
         progress(written, summary.count);
         encoder.write(batch, out).map_err(unwritable)
     })?;
+    let damage = encoder.damage();
+    if let Some(Damage { message, .. }) = damage.iter().find(|damage| damage.is_visible && output == Output::Spz) {
+        let message = format!("SPZ would visibly damage this capture: {message}; write .ply, or give --lossy");
+        return Err(Problem::new(Code::TooLarge, message).in_file(name));
+    }
     encoder.finish(out).and_then(|()| out.flush()).map_err(unwritable)?;
-    let warnings = losses(header, &summary, output).map(|loss| Problem::new(Code::Lossy, loss).in_file(name)).collect();
-    Ok(Converted { summary, warnings })
+    let losses = damage.into_iter().map(|damage| damage.message).chain(losses(header, &summary, output));
+    Ok(Converted { warnings: losses.map(|loss| Problem::new(Code::Lossy, loss).in_file(name)).collect(), summary })
 }
 
-fn losses(header: &Header, summary: &Summary, output: Output) -> impl Iterator<Item = &'static str> {
-    let is_bare = output == Output::DotSplat;
-    [
-        (
-            is_bare && header.sh_degree > 0,
-            "this format has no higher harmonics, so colours will not change with the view",
-        ),
-        (is_bare && header.filter == Filter::Antialiased, "this format cannot say that the capture is antialiased"),
-        (output != Output::Ply && summary.greatest_opacity > 1.0, "opacities above 1 were written as 1"),
-    ]
-    .into_iter()
-    .filter_map(|(applies, loss)| applies.then_some(loss))
+/// What a capture has that a format has no place for.
+fn losses(header: &Header, summary: &Summary, output: Output) -> Vec<String> {
+    let mut losses = Vec::new();
+    if output == Output::DotSplat && header.sh_degree > 0 {
+        losses.push("this format has no higher harmonics, so colours will not change with the view".to_owned());
+    }
+    if output == Output::DotSplat && header.filter == Filter::Antialiased {
+        losses.push("this format cannot say that the capture is antialiased".to_owned());
+    }
+    if output != Output::Ply && summary.greatest_opacity > 1.0 {
+        losses.push("opacities above 1 were written as 1".to_owned());
+    }
+    let keeps_up = match output {
+        Output::Ply => true,
+        Output::Spz | Output::LossySpz => spz::keeps_up(&header.hints),
+        Output::DotSplat => header.hints.up == DVec3::NEG_Y,
+    };
+    if !keeps_up {
+        let [x, y, z] = header.hints.up.to_array().map(|part| (1e4 * part).round() / 1e4 + 0.0);
+        losses.push(format!("this format cannot say which way is up; if it opens wrongly, give --up={x},{y},{z}"));
+    }
+    let properties = header.extras.properties.iter().map(|(_, name)| name.as_str());
+    let lost = properties.filter(|name| output != Output::Ply && !ply::NORMALS.contains(name));
+    let lost = Vec::from_iter(lost.chain(header.extras.elements.iter().map(String::as_str)));
+    if !lost.is_empty() {
+        losses.push(format!("these parts of the PLY file are left out: {:.200}", lost.join(", ")));
+    }
+    losses
 }
 
 /// The nearest byte.

@@ -6,32 +6,66 @@ use enfilade_messages::splat::{Filter, sh_count};
 use glam::DVec3;
 
 use super::Encoder;
-use crate::format::{Batch, Header};
+use crate::format::{Batch, Extras, Header};
 use crate::summary::Summary;
 
 /// Logarithms and logits stop here, because other readers choke on infinities.
 const LOG_LIMIT: f32 = 40.0;
+pub(super) const NORMALS: [&str; 3] = ["nx", "ny", "nz"];
+const NORMAL_BYTES: usize = 12;
+
+/// Where a capture's normals are among its extra properties. The original trainer's follow the position, and are zero.
+#[derive(Clone, Copy, PartialEq)]
+enum Normals {
+    Absent,
+    /// They are the first three, and floats, so they go where the trainer has them.
+    First,
+    Elsewhere,
+}
+
+impl Normals {
+    fn among(properties: &[(&str, String)]) -> Self {
+        let first = properties.iter().take(NORMALS.len()).map(|(kind, name)| (*kind, name.as_str()));
+        if first.eq(NORMALS.map(|name| ("float", name))) {
+            Self::First
+        } else if properties.iter().any(|(_, name)| NORMALS.contains(&name.as_str())) {
+            Self::Elsewhere
+        } else {
+            Self::Absent
+        }
+    }
+}
 
 pub(super) struct Ply {
     /// If it is not zero, positions are written as doubles.
     origin: DVec3,
     /// Whether some opacity is above 1, which a logit cannot say.
     has_linear_opacity: bool,
+    normals: Normals,
 }
 
 impl Ply {
     pub(super) fn begin(header: &Header, summary: &Summary, out: &mut dyn Write) -> io::Result<Self> {
-        let ply = Self { origin: header.origin, has_linear_opacity: summary.greatest_opacity > 1.0 };
-        writeln!(out, "ply\nformat binary_little_endian 1.0\ncomment Written by Enfilade")?;
-        if header.filter == Filter::Antialiased {
-            writeln!(out, "comment SplatRenderMode: mip")?;
+        let Extras { lines, properties, .. } = &header.extras;
+        let ply = Self {
+            origin: header.origin,
+            has_linear_opacity: summary.greatest_opacity > 1.0,
+            normals: Normals::among(properties),
+        };
+        writeln!(out, "ply\nformat binary_little_endian 1.0")?;
+        let mut comments = vec!["Written by Enfilade".to_owned()];
+        comments.extend((header.filter == Filter::Antialiased).then(|| "SplatRenderMode: mip".to_owned()));
+        comments.extend(header.hints.as_comments());
+        let own = Vec::from_iter(comments.iter().map(|comment| format!("comment {comment}")));
+        for line in lines.iter().filter(|line| !own.contains(line)).chain(&own) {
+            writeln!(out, "{line}")?;
         }
         writeln!(out, "element vertex {}", summary.count)?;
         for axis in ["x", "y", "z"] {
             writeln!(out, "property {} {axis}", if ply.origin == DVec3::ZERO { "float" } else { "double" })?;
         }
         let numbered = |stem: &'static str, count| (0..count).map(move |index| format!("{stem}_{index}"));
-        let names = (["nx", "ny", "nz"].map(String::from).into_iter())
+        let names = (NORMALS.map(String::from).into_iter().filter(|_| ply.normals != Normals::Elsewhere))
             .chain(numbered("f_dc", 3))
             .chain(numbered("f_rest", 3 * sh_count(header.sh_degree)))
             .chain(["opacity".to_owned()])
@@ -41,6 +75,9 @@ impl Ply {
         for name in names {
             writeln!(out, "property float {name}")?;
         }
+        for (kind, name) in &properties[if ply.normals == Normals::First { NORMALS.len() } else { 0 }..] {
+            writeln!(out, "property {kind} {name}")?;
+        }
         writeln!(out, "end_header").map(|()| ply)
     }
 }
@@ -49,7 +86,7 @@ impl Encoder for Ply {
     fn write(&mut self, batch: &Batch, out: &mut dyn Write) -> io::Result<()> {
         let limited = |log: f32| log.clamp(-LOG_LIMIT, LOG_LIMIT);
         let mut bytes = Vec::new();
-        for (splat, sh) in batch.iter() {
+        for (index, (splat, sh)) in batch.iter().enumerate() {
             if self.origin == DVec3::ZERO {
                 bytes.extend(splat.position.to_array().map(f32::to_le_bytes).as_flattened());
             } else {
@@ -57,14 +94,20 @@ impl Encoder for Ply {
             }
             let opacity = splat.opacity.min(1.0);
             let [x, y, z, w] = splat.rotation.to_array();
-            let values = ([0.0; 3].into_iter())
-                .chain(splat.dc.to_array())
+            let (normal, extra) = match self.normals {
+                Normals::Absent => (&[0; NORMAL_BYTES][..], batch.extra(index)),
+                Normals::First => batch.extra(index).split_at(NORMAL_BYTES),
+                Normals::Elsewhere => (&[][..], batch.extra(index)),
+            };
+            bytes.extend(normal);
+            let values = (splat.dc.to_array().into_iter())
                 .chain((0..3).flat_map(|channel| sh.iter().map(move |coefficient| coefficient[channel])))
                 .chain([limited((opacity / (1.0 - opacity)).ln())])
                 .chain(splat.scale.to_array().map(|scale| limited(scale.ln())))
                 .chain([w, x, y, z])
                 .chain(self.has_linear_opacity.then_some(splat.opacity));
             values.for_each(|value| bytes.extend(value.to_le_bytes()));
+            bytes.extend(extra);
         }
         out.write_all(&bytes)
     }

@@ -40,7 +40,7 @@ pub fn random_ply(seed: u64, count: usize, degree: u8, reach: f32, is_antialiase
 
 pub fn converted(source: &Folder, name: &'static str) -> Folder {
     let mut bytes = Vec::new();
-    convert(&source.open().unwrap(), Output::for_name(name).unwrap(), (name, &mut bytes), |_, _| {}).unwrap();
+    convert(&source.open().unwrap(), Output::for_name(name).unwrap().lossy(), (name, &mut bytes), |_, _| {}).unwrap();
     Folder::of(name, bytes)
 }
 

@@ -23,6 +23,7 @@ pub(super) enum Scalar {
     U16,
     I32,
     U32,
+    F16,
     F32,
     F64,
 }
@@ -36,16 +37,31 @@ impl Scalar {
             "ushort" | "uint16" => Self::U16,
             "int" | "int32" => Self::I32,
             "uint" | "uint32" => Self::U32,
+            "half" | "float16" => Self::F16,
             "float" | "float32" => Self::F32,
             "double" | "float64" => Self::F64,
             _ => return None,
         })
     }
 
+    /// The name that the first PLY specification gives it, which has no 16-bit float.
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::I8 => "char",
+            Self::U8 => "uchar",
+            Self::I16 => "short",
+            Self::U16 => "ushort",
+            Self::I32 => "int",
+            Self::U32 => "uint",
+            Self::F16 | Self::F32 => "float",
+            Self::F64 => "double",
+        }
+    }
+
     pub(super) fn size(self) -> usize {
         match self {
             Self::I8 | Self::U8 => 1,
-            Self::I16 | Self::U16 => 2,
+            Self::I16 | Self::U16 | Self::F16 => 2,
             Self::I32 | Self::U32 | Self::F32 => 4,
             Self::F64 => 8,
         }
@@ -71,6 +87,8 @@ impl Element {
 pub(super) struct PlyHeader {
     pub encoding: Encoding,
     pub comments: Vec<String>,
+    /// The text of its `obj_info` lines.
+    pub object_info: Vec<String>,
     pub elements: Vec<Element>,
     /// Where the body starts.
     pub bytes: u64,
@@ -80,7 +98,13 @@ impl PlyHeader {
     pub(super) fn read(file: &Blob) -> Result<Self> {
         let too_large = |what: String| Err(Problem::new(Code::TooLarge, format!("its header has over {what}")));
         let head = file.head(MAX_HEADER_BYTES + 1)?;
-        let mut header = Self { encoding: Encoding::Ascii, comments: Vec::new(), elements: Vec::new(), bytes: 0 };
+        let mut header = Self {
+            encoding: Encoding::Ascii,
+            comments: Vec::new(),
+            object_info: Vec::new(),
+            elements: Vec::new(),
+            bytes: 0,
+        };
         for (number, line) in (1..).zip(head.split_inclusive(|&byte| byte == b'\n')) {
             header.bytes += line.len() as u64;
             match String::from_utf8_lossy(line).trim() {
@@ -100,7 +124,8 @@ impl PlyHeader {
 
     fn add(&mut self, line: &str) -> Option<()> {
         match line.split_whitespace().collect::<Vec<_>>().as_slice() {
-            [] | ["obj_info", ..] => {}
+            [] => {}
+            ["obj_info", words @ ..] => self.object_info.push(words.join(" ")),
             ["comment", words @ ..] => self.comments.push(words.join(" ")),
             ["format", "ascii", _] => self.encoding = Encoding::Ascii,
             ["format", "binary_little_endian", _] => self.encoding = Encoding::LittleEndian,

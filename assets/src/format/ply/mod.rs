@@ -1,6 +1,7 @@
 //! PLY in its three meanings: trained splats, PlayCanvas's compressed splats, and plain point clouds.
 
 mod compressed;
+mod extras;
 mod frame;
 mod header;
 mod points;
@@ -9,6 +10,7 @@ mod vertices;
 
 use enfilade_messages::Result;
 use enfilade_messages::splat::{Filter, sh_count};
+pub use extras::Extras;
 use glam::DVec3;
 use header::PlyHeader;
 use table::{Column, Table};
@@ -34,6 +36,13 @@ pub(super) fn open(file: &Blob) -> Result<Capture> {
     if ply.comments.iter().any(|comment| says_antialiased(comment)) {
         capture.header.filter = Filter::Antialiased;
     }
+    let comments = ply.comments.iter().map(|comment| format!("comment {comment}"));
+    let object_info = ply.object_info.iter().map(|info| format!("obj_info {info}"));
+    capture.header.extras.lines = comments.chain(object_info).collect();
+    let is_other = |name: &str| !["vertex", "chunk", "sh"].contains(&name);
+    let others = ply.elements.iter().filter(|element| element.count > 0 && is_other(&element.name));
+    capture.header.extras.elements = others.map(|element| element.name.clone()).collect();
+
     capture.header.hints.read_comments(ply.comments.iter().map(String::as_str));
     if let Some(hints) = frame::declared_hints(file, &ply, &capture) {
         capture.header.hints = hints;

@@ -7,6 +7,7 @@ use enfilade_messages::splat::Splat;
 use glam::{DVec3, Quat, Vec3};
 use rayon::prelude::*;
 
+use super::extras::ExtraColumns;
 use super::header::Scalar;
 use super::survey_origin;
 use super::table::{Column, Table, triple};
@@ -37,13 +38,20 @@ pub(super) fn open(table: Table) -> Result<Capture> {
     }
     // Files hold 0..1, bytes or 16-bit values, in columns of almost any type.
     let white = match colour.map(|[red, ..]| red.declared) {
-        Some(Scalar::F32 | Scalar::F64) if brightest <= 2.0 => 1.0,
+        Some(Scalar::F16 | Scalar::F32 | Scalar::F64) if brightest <= 2.0 => 1.0,
         _ if brightest <= 255.0 => 255.0,
         _ => 65535.0,
     };
-    let header = Header { origin, hints: Hints::of_format(DVec3::Z), ..Header::new("ply", table.len(), 0) };
+    let colour_names = COLOUR_NAMES.iter().find(|&&names| table.require(names).is_ok());
+    let extra = ExtraColumns::of(&table, colour_names.map_or(&[], |names| names));
+    let header = Header {
+        origin,
+        hints: Hints::of_format(DVec3::Z),
+        extras: extra.describe(),
+        ..Header::new("ply", table.len(), 0)
+    };
     let radius = 0.6 * spacing(&sample, table.len());
-    Ok(Capture::new(header, vec![ready(Points { table, origin, xyz, colour, white, radius })]))
+    Ok(Capture::new(header, vec![ready(Points { table, origin, xyz, colour, white, radius, extra })]))
 }
 
 /// The usual distance between neighbours among `count` points on surfaces, from a random `sample` of them.
@@ -70,6 +78,7 @@ struct Points {
     colour: Option<[Column; 3]>,
     white: f32,
     radius: f32,
+    extra: ExtraColumns,
 }
 
 impl Rows for Points {
@@ -79,6 +88,9 @@ impl Rows for Points {
 
     fn decode(&self, rows: Range<usize>, batch: &mut Batch) -> Result<()> {
         for row in self.table.rows(&self.table.read(rows)?) {
+            if let Some(bytes) = batch.extra_mut() {
+                self.extra.copy(row, bytes);
+            }
             batch.push(Splat {
                 position: position(&self.xyz, row, self.origin),
                 scale: Vec3::splat(self.radius),

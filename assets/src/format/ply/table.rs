@@ -7,7 +7,7 @@ use enfilade_messages::{Code, Problem, Result};
 use glam::Vec3;
 
 use super::header::{Element, Encoding, PlyHeader, Scalar};
-use crate::bytes::{array, f32_at, u16_at, u32_at};
+use crate::bytes::{array, f16_at, f32_at, u16_at, u32_at};
 use crate::format::{BATCH_SPLATS, corrupt, unsupported};
 use crate::limits;
 use crate::source::Blob;
@@ -31,6 +31,7 @@ impl Column {
             Scalar::U16 => u16_at(row, at).into(),
             Scalar::I32 => u32_at(row, at).cast_signed().into(),
             Scalar::U32 => u32_at(row, at).into(),
+            Scalar::F16 => f16_at(row, at).into(),
             Scalar::F32 => f32_at(row, at).into(),
             Scalar::F64 => f64::from_le_bytes(array(row, at)),
         }
@@ -39,6 +40,15 @@ impl Column {
     #[inline]
     pub(super) fn get(&self, row: &[u8]) -> f32 {
         if self.stored == Scalar::F32 { f32_at(row, self.offset) } else { self.wide(row) as f32 }
+    }
+
+    /// Appends the value in little-endian form, as the type that [`Scalar::name`] gives.
+    pub(super) fn copy(&self, row: &[u8], out: &mut Vec<u8>) {
+        match self.declared {
+            Scalar::F16 | Scalar::F32 => out.extend(self.get(row).to_le_bytes()),
+            Scalar::F64 => out.extend(self.wide(row).to_le_bytes()),
+            integer => out.extend(&(self.wide(row) as i64).to_le_bytes()[..integer.size()]),
+        }
     }
 
     pub(super) fn is_wider_than_f32(&self) -> bool {
@@ -100,8 +110,24 @@ impl Table {
         self.encoding == Encoding::Ascii
     }
 
+    /// The column of this name. CloudCompare puts `scalar_` before every name that it does not know.
     pub(super) fn find(&self, name: &str) -> Option<Column> {
-        self.columns.iter().find(|(known, _)| known == name).map(|&(_, column)| column)
+        let exact = self.columns.iter().find(|(known, _)| known == name);
+        let prefixed = || self.columns.iter().find(|(known, _)| known.strip_prefix("scalar_") == Some(name));
+        exact.or_else(prefixed).map(|&(_, column)| column)
+    }
+
+    /// Each column with its name, in the file's order.
+    pub(super) fn columns(&self) -> &[(String, Column)] {
+        &self.columns
+    }
+
+    /// Reads every `ushort` as a 16-bit float, which PLY has no standard name for.
+    pub(super) fn take_ushorts_as_halves(&mut self) {
+        for (_, column) in self.columns.iter_mut().filter(|(_, column)| column.stored == Scalar::U16) {
+            column.stored = Scalar::F16;
+            column.declared = Scalar::F16;
+        }
     }
 
     /// All of these columns, or an error that names the first one missing.

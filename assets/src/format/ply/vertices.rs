@@ -3,15 +3,24 @@
 use std::ops::Range;
 
 use enfilade_messages::Result;
-use enfilade_messages::splat::Splat;
+use enfilade_messages::splat::{Filter, Splat};
 use glam::{DVec3, Vec3};
 
+use super::extras::ExtraColumns;
+use super::header::Scalar;
 use super::table::{Column, Table, triple};
 use super::{harmonics, survey_origin};
 use crate::bytes::vec3;
 use crate::format::{Batch, Capture, Header, Rows, quat_wxyz, ready, sigmoid};
 
-pub(super) fn open(table: Table) -> Result<Capture> {
+/// Mip-Splatting and its forks keep the width of their smoothing filter here, and apply it only when they draw.
+const SMOOTHING: &str = "filter_3D";
+
+pub(super) fn open(mut table: Table) -> Result<Capture> {
+    // A quaternion has negative parts, so unsigned ones can only be the bits of floats.
+    if table.find("rot_0").is_some_and(|column| column.declared == Scalar::U16) {
+        table.take_ushorts_as_halves();
+    }
     let position = table.require(["x", "y", "z"])?;
     let origin = survey_origin(&table, position)?;
     let (sh, sh_degree) = harmonics(&table)?;
@@ -20,15 +29,27 @@ pub(super) fn open(table: Table) -> Result<Capture> {
         Some(column) => Opacity::Linear(column),
         None => Opacity::Logit(table.require(["opacity"])?[0]),
     };
-    let header = Header { origin, ..Header::new("ply", table.len(), sh_degree) };
+    let colour = match table.require(["f_dc_0", "f_dc_1", "f_dc_2"]) {
+        Ok(columns) => Colour::Coefficients(columns),
+        Err(missing) => {
+            let is_bytes = |[red, ..]: &[Column; 3]| red.declared == Scalar::U8;
+            Colour::Bytes(table.require(["red", "green", "blue"]).ok().filter(is_bytes).ok_or(missing)?)
+        }
+    };
+    let smoothing = table.find(SMOOTHING);
+    let filter = if smoothing.is_some() { Filter::Antialiased } else { Filter::Classic };
+    let extra = ExtraColumns::of(&table, &[SMOOTHING]);
+    let header = Header { origin, filter, extras: extra.describe(), ..Header::new("ply", table.len(), sh_degree) };
     let rows = Vertices {
         origin,
         position,
         log_scale: [Some(scale_x), Some(scale_y), table.find("scale_2")],
         rotation: table.require(["rot_0", "rot_1", "rot_2", "rot_3"])?,
         opacity,
-        dc: table.require(["f_dc_0", "f_dc_1", "f_dc_2"])?,
+        colour,
         sh,
+        smoothing,
+        extra,
         table,
     };
     Ok(Capture::new(header, vec![ready(rows)]))
@@ -39,6 +60,11 @@ enum Opacity {
     Linear(Column),
 }
 
+enum Colour {
+    Coefficients([Column; 3]),
+    Bytes([Column; 3]),
+}
+
 struct Vertices {
     table: Table,
     origin: DVec3,
@@ -47,8 +73,10 @@ struct Vertices {
     log_scale: [Option<Column>; 3],
     rotation: [Column; 4],
     opacity: Opacity,
-    dc: [Column; 3],
+    colour: Colour,
     sh: Vec<[Column; 3]>,
+    smoothing: Option<Column>,
+    extra: ExtraColumns,
 }
 
 /// A row's position, measured from `origin` before it is narrowed.
@@ -63,7 +91,7 @@ impl Rows for Vertices {
 
     fn decode(&self, rows: Range<usize>, batch: &mut Batch) -> Result<()> {
         for row in self.table.rows(&self.table.read(rows)?) {
-            let sh = batch.push(Splat {
+            let splat = Splat {
                 position: position(&self.position, row, self.origin),
                 scale: vec3(|axis| self.log_scale[axis].map_or(0.0, |column| column.get(row).exp())),
                 rotation: quat_wxyz(self.rotation.map(|column| column.get(row))),
@@ -71,10 +99,26 @@ impl Rows for Vertices {
                     Opacity::Logit(column) => sigmoid(column.get(row)),
                     Opacity::Linear(column) => column.get(row),
                 },
-                dc: triple(&self.dc, row),
-            });
+                dc: match &self.colour {
+                    Colour::Coefficients(columns) => triple(columns, row),
+                    Colour::Bytes(columns) => Splat::dc_of(triple(columns, row) / 255.0),
+                },
+            };
+            if let Some(bytes) = batch.extra_mut() {
+                self.extra.copy(row, bytes);
+            }
+            let sh = batch.push(self.smoothing.map_or(splat, |width| smoothed(splat, width.get(row))));
             sh.iter_mut().zip(&self.sh).for_each(|(coefficient, columns)| *coefficient = triple(columns, row));
         }
         Ok(())
     }
+}
+
+/// A splat convolved with a round Gaussian of this `width`, which makes it larger and as much fainter.
+fn smoothed(splat: Splat, width: f32) -> Splat {
+    if width == 0.0 {
+        return splat;
+    }
+    let scale = (splat.scale * splat.scale + width * width).map(f32::sqrt);
+    Splat { scale, opacity: splat.opacity * (splat.scale / scale).element_product(), ..splat }
 }

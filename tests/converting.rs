@@ -1,0 +1,82 @@
+//! What `convert` and `pack` keep of a capture.
+
+use enfilade_assets::hints::Hints;
+use glam::DVec3;
+
+use crate::support::{Product, decode, ply};
+
+fn hints_of(product: &Product, name: &str) -> Hints {
+    decode(product.path(name).to_str().unwrap()).0.hints
+}
+
+/// A row of 200 splats, 1 mm apart, each with some `others` of its properties.
+fn row_of_splats<'a>(others: &[(&'a str, f32)]) -> Vec<Vec<(&'a str, f32)>> {
+    (0..200_u8).map(|index| [&[("x", 0.001 * f32::from(index))], others].concat()).collect()
+}
+
+#[test]
+fn ply_to_ply_keeps_comments_and_other_columns() {
+    let product = Product::new();
+    let row = |x: f32, label: f32| vec![("x", x), ("nx", 0.6), ("ny", 0.0), ("nz", 0.8), ("label", label)];
+    let lines = "comment Offset: 609424.34 5412342.49 0\nobj_info surveyed\n";
+    let file = ply::text(lines, &[row(1.0, -7.0), row(f32::NAN, 8.0), row(2.0, 300.0)]);
+    product.write("a.ply", file.replace("float label", "short label"));
+    product.run(&["convert", "a.ply", "b.ply"]).succeeded();
+
+    let written = product.read("b.ply");
+    let text = String::from_utf8_lossy(&written);
+    assert!(text.contains(lines) && text.contains("property short label\nend_header"), "{text}");
+    let rows = Vec::from_iter(written[text.find("end_header").unwrap() + 11..].chunks(17 * 4 + 2));
+    let labels = Vec::from_iter(rows.iter().map(|row| i16::from_le_bytes(*row.last_chunk().unwrap())));
+    assert_eq!(labels, [-7, 300]);
+    assert_eq!(rows[1][12..24], [0.6_f32, 0.0, 0.8].map(f32::to_le_bytes).concat());
+
+    product.run(&["convert", "b.ply", "c.ply"]).succeeded();
+    assert_eq!(product.read("c.ply").len(), written.len());
+    product.run(&["convert", "a.ply", "a.spz"]).failed(0, &["W101", "label"]);
+}
+
+#[test]
+fn a_converted_capture_has_its_sources_up() {
+    let product = Product::new();
+    for (lines, up) in [("", DVec3::NEG_Y), ("comment Vertical Axis: z\n", DVec3::Z)] {
+        product.write("a.ply", ply::text(lines, &row_of_splats(&[])));
+        for (from, to) in [("a.ply", "b.spz"), ("b.spz", "c.ply"), ("c.ply", "d.spz")] {
+            assert_eq!(product.run(&["convert", from, to]).succeeded().stderr, "");
+            assert_eq!(hints_of(&product, to).up, up, "{to}");
+        }
+    }
+    product.run(&["convert", "a.ply", "a.splat"]).failed(0, &["W101", "--up=0,0,1"]);
+}
+
+#[test]
+fn a_mirrored_capture_stays_mirrored() {
+    let product = Product::new();
+    product.write("a.ply", ply::text("comment Enfilade placement: 1 0 0 0 1 0 0 0 -1 0 0 0\n", &row_of_splats(&[])));
+    for (from, to) in [("a.ply", "b.spz"), ("b.spz", "c.ply")] {
+        product.run(&["convert", from, to]).succeeded();
+        let transform = hints_of(&product, to).space_from_file.unwrap();
+        assert!(transform.to_affine().transform_vector3(DVec3::ONE).abs_diff_eq(DVec3::new(1.0, 1.0, -1.0), 1e-9));
+    }
+}
+
+#[test]
+fn what_spz_would_visibly_damage_needs_a_flag_and_is_packed_as_ply() {
+    let mut with_stray = row_of_splats(&[]);
+    with_stray.push(vec![("x", 90_000.0)]);
+    let names = Vec::from_iter((0..9).map(|index| format!("f_rest_{index}")));
+    let glossy = row_of_splats(&Vec::from_iter(names.iter().map(|name| (name.as_str(), 2.5))));
+    for (rows, cause) in [(with_stray, "grid of 1/64"), (glossy, "harmonics of 200 splats")] {
+        let product = Product::new();
+        product.write("a.ply", ply::text("comment Taken at 1 Secret Street\n", &rows));
+        product.run(&["convert", "a.ply", "a.spz"]).failed(1, &["E105", cause, "--lossy"]);
+        assert!(!product.path("a.spz").exists());
+        product.run(&["convert", "a.ply", "a.spz", "--lossy"]).failed(0, &["W101", cause]);
+
+        product.run(&["pack", "a.ply", "-o", "site", "--up=-y", "--scale=1"]).succeeded();
+        let mut files = std::fs::read_dir(product.path("site/files")).unwrap().map(|entry| entry.unwrap().path());
+        let packed = files.find(|path| path.extension().is_some_and(|extension| extension == "ply")).unwrap();
+        assert_eq!(decode(packed.to_str().unwrap()).1.splats()[1].position.x, 0.001);
+        assert!(!String::from_utf8_lossy(&std::fs::read(packed).unwrap()).contains("Secret"));
+    }
+}

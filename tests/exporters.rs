@@ -1,0 +1,118 @@
+//! Captures and cameras as other tools write them.
+
+use enfilade_messages::splat::{Filter, Splat};
+use glam::{DVec3, Vec3};
+use serde_json::{Value, json};
+
+use crate::support::house::House;
+use crate::support::{Product, decode, ply, read_picture};
+
+fn first_splat(name: &str, file: impl AsRef<[u8]>) -> (Filter, Splat) {
+    let product = Product::new();
+    product.write(name, file);
+    let (header, batch) = decode(product.path(name).to_str().unwrap());
+    (header.filter, batch.splats()[0])
+}
+
+#[test]
+fn cloudcompares_scalar_fields_are_a_splats_properties() {
+    let plain = ply::text("", &[vec![("f_dc_0", 1.0)]]);
+    let rename = |file: String, stem: &str| file.replace(&format!("float {stem}"), &format!("float scalar_{stem}"));
+    let prefixed = ["f_dc", "opacity", "scale", "rot"].into_iter().fold(plain.clone(), rename);
+    assert_eq!(first_splat("a.ply", prefixed), first_splat("a.ply", plain));
+
+    let mut bytes = ply::text("", &[vec![("f_dc_0", 255.0)]]);
+    for (coefficient, channel) in [("f_dc_0", "red"), ("f_dc_1", "green"), ("f_dc_2", "blue")] {
+        bytes = bytes.replace(&format!("float {coefficient}"), &format!("uchar {channel}"));
+    }
+    assert!(first_splat("a.ply", bytes).1.colour().abs_diff_eq(Vec3::X, 1e-5));
+}
+
+#[test]
+fn half_floats_are_read_by_either_name() {
+    let bits = |value: f32| match value {
+        0.0 => 0_u16,
+        1.0 => 0x3c00,
+        3.0 => 0x4200,
+        _ => 0xc200,
+    };
+    for kind in ["half", "ushort"] {
+        let properties = ply::ONE_SPLAT.map(|(name, _)| format!("property {kind} {name}\n")).concat();
+        let mut file =
+            format!("ply\nformat binary_little_endian 1.0\nelement vertex 1\n{properties}end_header\n").into_bytes();
+        file.extend(ply::ONE_SPLAT.iter().flat_map(|&(_, value)| bits(value).to_le_bytes()));
+        assert_eq!(first_splat("a.ply", file), first_splat("a.ply", ply::text("", &[vec![]])), "{kind}");
+    }
+}
+
+#[test]
+fn mip_splattings_filter_widens_a_splat_and_makes_it_as_much_fainter() {
+    let row = vec![("scale_0", 0.3_f32.ln()), ("scale_1", 9.0), ("scale_2", 9.0), ("opacity", 0.0), ("filter_3D", 0.4)];
+    let (filter, splat) = first_splat("a.ply", ply::text("", &[row]));
+    assert_eq!(filter, Filter::Antialiased);
+    assert!((splat.scale.x - 0.5).abs() < 1e-5 && (splat.opacity - 0.3).abs() < 1e-5, "{splat:?}");
+}
+
+/// A glTF file of one splat whose colour is 0.216, and the buffer that it names.
+fn gltf(product: &Product, settings: Value, required: &[&str]) {
+    let dc = Splat::dc_of(Vec3::splat(0.216)).x;
+    product.write("a.bin", [0.0, 0.0, 0.0, 1.0, dc, dc, dc].map(f32::to_le_bytes).concat());
+    let accessor = |offset: u8, shape| json!({ "bufferView": 0, "byteOffset": offset, "componentType": 5126, "count": 1, "type": shape });
+    let attributes = json!({ "POSITION": 0, "_SCALE": 0, "_ROTATION": 1, "_SH_DEGREE_0_COEF_0": 2 });
+    let document = json!({
+        "extensionsRequired": required,
+        "meshes": [{ "primitives": [{ "attributes": attributes, "extensions": { "KHR_gaussian_splatting": settings } }] }],
+        "accessors": [accessor(0, "VEC3"), accessor(0, "VEC4"), accessor(16, "VEC3")],
+        "bufferViews": [{ "byteLength": 28 }],
+        "buffers": [{ "uri": "a.bin" }],
+    });
+    product.write("a.gltf", document.to_string());
+}
+
+#[test]
+fn linear_colour_is_encoded_and_what_is_not_understood_is_named() {
+    let product = Product::new();
+    for (space, expected) in [("lin_rec709_display", 0.502), ("srgb_rec709_display", 0.216)] {
+        gltf(&product, json!({ "kernel": "ellipse", "colorSpace": space }), &["KHR_gaussian_splatting"]);
+        let colour = decode(product.path("a.gltf").to_str().unwrap()).1.splats()[0].colour();
+        assert!(colour.abs_diff_eq(Vec3::splat(expected), 0.001), "{colour} in {space}");
+    }
+    for (settings, required, name) in [
+        (json!({ "kernel": "triangle" }), &[][..], "triangle"),
+        (json!({ "colorSpace": "pq_rec2020" }), &[], "pq_rec2020"),
+        (json!({}), &["ACME_wavelets"], "ACME_wavelets"),
+    ] {
+        gltf(&product, settings, required);
+        product.run(&["info", "a.gltf"]).failed(1, &["E107", name]);
+    }
+}
+
+#[test]
+fn one_camera_gives_one_picture_in_each_tools_file() {
+    let product = Product::new();
+    product.write("house.ply", ply::splats(&House::random(0).splats(), DVec3::ZERO));
+    // The camera looks along −X, and sees 90° from top to bottom.
+    let rows = [[0.0, 0.0, 1.0, -1.0], [0.0, 1.0, 0.0, 1.5], [-1.0, 0.0, 0.0, 0.0], [0.0, 0.0, 0.0, 1.0]];
+    let files = [
+        json!({ "w": 160, "h": 120, "fl_x": 60, "frames": [{ "transform_matrix": rows, "rotation": 0.03 }] }),
+        json!([{ "file_path": "a.jpg", "transform": rows[..3] }]),
+        json!({
+            "render_width": 160, "render_height": 120, "keyframes": [{ "fov": 50 }],
+            "camera_path": [{ "camera_to_world": rows.as_flattened(), "fov": 90 }],
+        }),
+        json!([{
+            "width": 160, "height": 120, "fx": 60, "fy": 60,
+            "position": [-1, 1.5, 0], "rotation": [[0, 0, -1], [0, -1, 0], [-1, 0, 0]],
+        }]),
+    ];
+    let pictures = files.map(|file| {
+        product.write("cameras.txt", file.to_string());
+        let flags = ["--path=cameras.txt", "-o", "frames", "--size=160x120", "--fov=90"];
+        product.run(&[&["render", "house.ply"], &flags[..]].concat()).succeeded();
+        read_picture(product.path("frames/00001.png"))
+    });
+    assert!(pictures[0].pixels.iter().all(|&pixel| pixel != [0; 3]), "the camera is indoors");
+    for (index, picture) in pictures.iter().enumerate() {
+        assert!(picture.psnr(&pictures[0]) > 45.0, "file {index}");
+    }
+}
