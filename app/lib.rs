@@ -109,6 +109,10 @@ fn dispatch(cli: Cli, extensions: Extensions) -> Result<ExitCode> {
         cli.threads,
         matches!(cli.command, None | Some(Subcommand::Edit(_) | Subcommand::Join(_) | Subcommand::Serve(_))),
     )?;
+    // A server stops in its own time.
+    if !matches!(cli.command, Some(Subcommand::Serve(_))) {
+        output::clean_up_on_signal()?;
+    }
     match cli.command {
         None => explorer::run(&session, cli.explore),
         Some(Subcommand::Info(args)) => commands::info::run(&session, &args),

@@ -15,6 +15,7 @@ use enfilade_messages::settings::Body;
 use enfilade_messages::{Code, Problem, Result};
 
 use crate::Extensions;
+use crate::output::NotingInputs;
 use crate::output::{ProgressBar, unwritable, warn};
 use crate::settings::Settings;
 
@@ -69,12 +70,17 @@ impl Session {
         pool.start_handler(move |_| is_live.then(give_way).unwrap_or_default()).build_global().map_err(no_threads)?;
         let cache = folders.as_ref().map(|folders| folders.cache.clone());
         let folder = cache.as_ref().map(|cache| cache.join("downloads"));
-        let files = Arc::new(Web::new(
+        let files = Arc::new(NotingInputs(Web::new(
             WebOptions::default().with_folder(folder).with_patience(settings.loading).with_uses_proxy(true),
-        ));
+        )));
         let library =
             Library::default().with_files(files).with_cache(cache).with_catalogue(extensions.catalogue.clone());
         Ok(Self { settings, library, extensions, folders, threads })
+    }
+
+    /// Fails if there is an older `log` and the target cannot be read, so that a slip in its name does not cost that log.
+    pub(crate) fn check_before_recording(&self, target: &Target, log: Option<&Path>) -> Result<()> {
+        if log.is_some_and(Path::exists) { self.library.atlas(target).map(drop) } else { Ok(()) }
     }
 
     pub(crate) fn reading_through(&self, library: Library) -> Self {

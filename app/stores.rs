@@ -8,7 +8,7 @@ use enfilade_actors::{Portable, SqliteStore};
 use enfilade_messages::{Code, Problem, Result};
 
 use crate::identity::private;
-use crate::output::{folder_of, unwritable};
+use crate::output::{folder_of, followed, unwritable};
 
 pub(crate) struct Depot {
     pub store: Arc<dyn Portable>,
@@ -20,21 +20,25 @@ pub(crate) struct Depot {
 impl Depot {
     /// Opens it to be written, or makes it. No other process may then do so with a file.
     pub(crate) fn claim(typed: &Path) -> Result<Self> {
-        url_in(typed).map_or_else(|| Self::in_file(typed, Some(lock(typed)?)), Self::at_url)
+        url_in(typed).map_or_else(|| Self::in_file(typed, lock(typed)?), Self::at_url)
     }
 
     /// Opens it to be read, even while a server has it.
     pub(crate) fn consult(typed: &Path) -> Result<Self> {
         match url_in(typed) {
             Some(url) => Self::at_url(url),
-            None if typed.is_file() => Self::in_file(typed, None),
+            None if typed.is_file() => Ok(Self {
+                store: Arc::new(SqliteStore::open_copy(typed)?),
+                name: typed.display().to_string(),
+                _lock: None,
+            }),
             None => Err(Problem::new(Code::Unreadable, "there is no such store; `serve` prints where its own is")
                 .in_file(typed.display())),
         }
     }
 
-    fn in_file(path: &Path, lock: Option<File>) -> Result<Self> {
-        Ok(Self { store: Arc::new(SqliteStore::open(path)?), name: path.display().to_string(), _lock: lock })
+    fn in_file(path: &Path, lock: File) -> Result<Self> {
+        Ok(Self { store: Arc::new(SqliteStore::open(path)?), name: path.display().to_string(), _lock: Some(lock) })
     }
 
     #[cfg(feature = "cluster")]
@@ -61,7 +65,8 @@ fn lock(store: &Path) -> Result<File> {
     if store.is_dir() || !folder_of(store).is_dir() {
         return Err(unwritable(store, "name a file, in a folder that exists"));
     }
-    let file = private().open(store.with_added_extension("lock")).map_err(|error| unwritable(store, error))?;
+    let file =
+        private().open(followed(store).with_added_extension("lock")).map_err(|error| unwritable(store, error))?;
     match file.try_lock() {
         Ok(()) => Ok(file),
         Err(TryLockError::Error(error)) => Err(unwritable(store, error)),

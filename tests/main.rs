@@ -23,6 +23,8 @@ mod manual;
 #[cfg(target_os = "linux")]
 mod menu;
 mod network;
+#[cfg(unix)]
+mod outputs;
 mod passages;
 mod pictures;
 #[cfg(unix)]

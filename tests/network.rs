@@ -43,6 +43,8 @@ fn each_file_is_fetched_once_then_revalidated_and_fetched_again_only_if_it_has_c
     let (product, server) = serve(hall_and_garden());
     let steps = json!([{ "walkTo": [0, 6] }, { "walkTo": [0, -6] }, { "walkTo": [0, 6] }]);
     let visit = || {
+        // Before it replaces a log, a run makes one more request, to see that its target is there.
+        _ = std::fs::remove_file(product.path("run.log"));
         let run = product.walk(&server.at("hall.json"), steps.clone(), &["--strict", "--record", "run.log"]);
         assert_eq!((route(&run), errors(&run)), (vec!["garden", "hall", "garden"], String::new()));
         server.requests()
@@ -154,17 +156,19 @@ fn a_neighbour_that_is_retrying_or_is_right_beside_the_door_keeps_nobody_waiting
 }
 
 #[test]
-fn a_bare_capture_resumes_without_a_validator_and_a_folder_opens_as_its_world() {
+fn a_file_with_no_validator_is_fetched_from_its_start_and_a_folder_opens_as_its_world() {
     let (product, server) = yard();
-    server.answer("yard.ply", [Answer::NamelesslyCut(50_000)]);
+    server.answer("yard.ply", [Answer::NamelesslyCut(50_000), Answer::Well]);
     attempt(&product, &server.at("yard.ply")).succeeded();
-    assert_eq!(server.requests(), ["yard.ply 200", "yard.ply from 50000 206", "yard.ply from 100000 206"]);
+    assert_eq!(server.requests(), ["yard.ply 200", "yard.ply 200"]);
 
     product.write("abbey/world.json", json!({ "layers": [{ "key": "cloister", "map": "../yard.json" }] }).to_string());
     server.answer("yard.ply", [Answer::Well]);
     for folder in ["abbey/", "abbey"] {
         assert_eq!(attempt(&product, &server.at(folder)).succeeded().json()["space"], "cloister");
     }
+    server.answer("abbey", [Answer::Status(403)]);
+    assert_eq!(attempt(&product, &server.at("abbey")).succeeded().json()["space"], "cloister");
 }
 
 #[test]
@@ -238,4 +242,48 @@ fn a_hosts_impossible_patience_is_refused_before_anything_is_fetched() {
     let web = Web::new(WebOptions::default().with_patience(Loading::default().with_backoff_seconds(-1.0)));
     assert_eq!(web.open(&server.at("yard.json")).err().unwrap().path, "loading.backoff_seconds");
     assert!(server.requests().is_empty());
+}
+
+fn downloads(product: &Product) -> impl Iterator<Item = std::path::PathBuf> {
+    std::fs::read_dir(product.path("home/cache/downloads")).unwrap().map(|entry| entry.unwrap().path())
+}
+
+#[test]
+fn a_password_reaches_the_files_beside_and_no_secret_reaches_a_referer_an_error_or_the_cache() {
+    let (product, server) = yard();
+    let secret = |path: &str| server.at(path).replace("://", "://ann:hunter2@") + "?signature=hunter2";
+    server.answer("short", [Answer::Redirect("/yard.json?signature=hunter2")]);
+    attempt(&product, &secret("short")).succeeded();
+    assert_eq!(server.values_of("authorization"), ["Basic YW5uOmh1bnRlcjI="; 3]);
+    assert_eq!(server.values_of("referer"), [""; 0]);
+
+    let failed = product.run(&["info", &secret("gone.ply")]).failed(1, &["E100", "gone.ply"]);
+    assert!(!failed.stderr.contains("hunter2"), "{}", failed.stderr);
+    for file in downloads(&product) {
+        assert!(!String::from_utf8_lossy(&std::fs::read(&file).unwrap()).contains("hunter2"), "{}", file.display());
+    }
+}
+
+#[test]
+fn a_download_that_was_damaged_in_the_cache_is_fetched_again() {
+    let (product, server) = yard();
+    let whole = product.json(&["info", &server.at("yard.ply")]);
+    let body = downloads(&product).find(|path| path.extension().unwrap() == "body").unwrap();
+    let mut bytes = std::fs::read(&body).unwrap();
+    bytes[5000..6000].fill(0x41);
+    std::fs::write(body, bytes).unwrap();
+    assert_eq!(product.json(&["info", &server.at("yard.ply")]), whole);
+    assert_eq!(server.requests(), ["yard.ply 200"; 2]);
+}
+
+#[test]
+fn a_server_that_is_busy_is_left_alone_for_as_long_as_it_asks() {
+    let (product, server) = yard();
+    server.answer("yard.ply", [Answer::Busy(500), Answer::Well]);
+    let flags = ["--set", "loading.retries=1"];
+    product.run(&[&["info", &server.at("yard.ply")], &IMPATIENT[..], &flags].concat()).failed(1, &["E300"]);
+    assert_eq!(server.requests(), ["yard.ply 503"]);
+
+    server.answer("yard.ply", [Answer::Busy(1), Answer::Well]);
+    attempt(&product, &server.at("yard.json")).succeeded();
 }

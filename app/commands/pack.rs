@@ -9,7 +9,7 @@ use enfilade_messages::definition::Target;
 use enfilade_messages::{Code, Problem, Result};
 
 use crate::cli::Corrections;
-use crate::output::{ProgressBar, say, unwritable, warn, write_in_folder};
+use crate::output::{PendingFile, ProgressBar, say, unwritable, warn, write_in_folder};
 use crate::session::Session;
 
 /// Names all that `pack` has put in its folder, which is all that it may take away.
@@ -30,6 +30,11 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     let (index, shelf) = (args.output.join("world.json"), args.output.join(Parcel::FOLDER));
     let target = args.corrections.of(&args.target);
     refuse_to_overwrite(session, &target, &index)?;
+    session.library.atlas(&target)?;
+    fs::create_dir_all(&args.output).map_err(|error| unwritable(&args.output, error))?;
+    // This is never finished. It only keeps a second `pack` out of the folder.
+    let _lock = PendingFile::create(&args.output.join("pack"))
+        .map_err(|problem| problem.with_file(args.output.display().to_string()))?;
     let (mut names, mut bytes, bar) = (BTreeSet::new(), 0, ProgressBar::new());
     let mut written =
         BTreeSet::from_iter(fs::read_to_string(shelf.join(LIST)).unwrap_or_default().lines().map(str::to_owned));

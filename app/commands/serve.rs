@@ -13,7 +13,7 @@ use tokio::net::TcpListener;
 use super::init;
 use crate::cli::Corrections;
 use crate::identity::{new_token, private};
-use crate::output::{Warnings, say, unwritable, warn};
+use crate::output::{Warnings, say, stop_signal, unwritable, warn};
 use crate::reloading::Watcher;
 use crate::session::{Session, lasting_name};
 use crate::stores::{Depot, url_in};
@@ -83,7 +83,7 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
         let mut stop = std::pin::pin!(stop_signal()?);
         let server = tokio::select! {
             server = Server::start(target, options) => server?,
-            () = &mut stop => return Ok(()),
+            _ = &mut stop => return Ok(()),
         };
         let address = listener.local_addr().map_err(|error| Problem::new(Code::Listen, error.to_string()))?;
         say(format_args!("listening on http://{address}"))?;
@@ -94,7 +94,7 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
         let outcome = tokio::select! {
             never = server.listen(listener) => match never {},
             problem = watch(&server) => Err(problem),
-            () = stop => Ok(()),
+            _ = stop => Ok(()),
         };
         outcome.and(server.shut_down().await)
     })
@@ -138,20 +138,6 @@ async fn bind(typed: &str) -> Result<TcpListener> {
     };
     let message = |error| format!("it cannot be listened on: {error}; choose another, such as --listen 127.0.0.1:0");
     bound.map_err(|error| Problem::new(Code::Listen, message(error)).in_file(typed))
-}
-
-fn stop_signal() -> Result<impl Future<Output = ()>> {
-    #[cfg(unix)]
-    {
-        use tokio::signal::unix::{SignalKind, signal};
-        let catch = |kind| {
-            signal(kind).map_err(|error| Problem::new(Code::Crashed, format!("no signal can be caught: {error}")))
-        };
-        let (mut term, mut interrupt) = (catch(SignalKind::terminate())?, catch(SignalKind::interrupt())?);
-        Ok(async move { _ = tokio::select! { it = term.recv() => it, it = interrupt.recv() => it } })
-    }
-    #[cfg(not(unix))]
-    Ok(async { _ = tokio::signal::ctrl_c().await })
 }
 
 fn state(session: &Session) -> Result<&Path> {

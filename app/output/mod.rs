@@ -1,6 +1,9 @@
 //! What commands leave behind: lines on the terminal, and [files].
 
 mod files;
+mod inputs;
+mod interrupt;
+mod pending;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -12,9 +15,12 @@ use enfilade_messages::event::{Event, Stage};
 use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::{Code, Problem, Result};
 pub(crate) use files::{
-    back_up, folder_of, from_here, replace_keeping_backup, replace_together, unwritable, write_file, write_in_folder,
-    write_texts,
+    back_up, folder_of, followed, from_here, replace_keeping_backup, replace_together, unwritable, write_file,
+    write_in_folder, write_texts,
 };
+pub(crate) use inputs::NotingInputs;
+pub(crate) use interrupt::{clean_up_on_signal, stop_signal};
+pub(crate) use pending::PendingFile;
 
 /// Whether standard error is to carry nothing but JSON lines.
 pub(crate) static IS_JSON: AtomicBool = AtomicBool::new(false);
@@ -22,7 +28,7 @@ pub(crate) static IS_JSON: AtomicBool = AtomicBool::new(false);
 /// Prints a line on standard output. If whoever was reading has had enough, that ends the process quietly.
 pub(crate) fn say(line: impl Display) -> Result<()> {
     match writeln!(io::stdout(), "{line}") {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => interrupt::exit(0),
         result => result.map_err(|error| unwritable(Path::new("standard output"), error)),
     }
 }

@@ -11,7 +11,7 @@ use kira::backend::{Backend, Renderer};
 use kira::{AudioManager, AudioManagerSettings};
 
 use super::{Mixer, Score};
-use crate::output::unwritable;
+use crate::output::{PendingFile, unwritable};
 use crate::settings::Volumes;
 
 const FORMAT: WavSpec =
@@ -24,6 +24,8 @@ pub(crate) struct Tape {
     volumes: Volumes,
     path: PathBuf,
     file: WavWriter<BufWriter<File>>,
+    /// The file that the writer has a handle to.
+    pending: PendingFile,
 }
 
 struct Offline(Option<Renderer>);
@@ -48,9 +50,11 @@ impl Tape {
             return Err(Problem::new(Code::Usage, "a sound's name must end in .wav").in_file(path.display()));
         }
         let Ok(manager) = AudioManager::new(AudioManagerSettings::default());
-        let file = WavWriter::create(path, FORMAT).map_err(|error| unwritable(path, error))?;
+        let pending = PendingFile::create(path)?;
+        let file =
+            WavWriter::new(BufWriter::new(pending.handle()?), FORMAT).map_err(|error| unwritable(path, error))?;
         // A decoder's thread would not keep up with a run, so every sound is decoded whole.
-        Ok(Self { mixer: Mixer::new(manager, f64::INFINITY), volumes, path: path.to_owned(), file })
+        Ok(Self { mixer: Mixer::new(manager, f64::INFINITY), volumes, path: path.to_owned(), file, pending })
     }
 
     /// Adds one tick.
@@ -70,6 +74,7 @@ impl Tape {
     }
 
     pub(crate) fn finish(self) -> Result<()> {
-        self.file.finalize().map_err(|error| unwritable(&self.path, error))
+        self.file.finalize().map_err(|error| unwritable(&self.path, error))?;
+        self.pending.finish()
     }
 }

@@ -198,7 +198,8 @@ impl Library {
         match (!url.ends_with('/')).then(|| self.files.open(url)) {
             None => index_of(url),
             Some(Ok(file)) if file.name().ends_with('/') => index_of(file.name()),
-            Some(Err(problem)) if problem.code == Code::Unreadable && !url.contains('?') => {
+            // S3 refuses a key that is missing, unless the bucket may be listed.
+            Some(Err(problem)) if matches!(problem.code, Code::Unreadable | Code::Refused) && !url.contains('?') => {
                 index_of(url).map_err(|other| if other.code.may_pass() { other } else { problem })
             }
             Some(file) => file,

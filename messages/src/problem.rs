@@ -29,14 +29,14 @@ impl Problem {
     /// A problem with its code's usual severity, and no location yet.
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         let severity = if code.as_str().starts_with('W') { Severity::Warning } else { Severity::Error };
-        Self { code, severity, file: String::new(), path: String::new(), message: message.into() }
+        Self { code, severity, file: String::new(), path: String::new(), message: without_secrets(&message.into()) }
     }
 
     /// Names the file at fault, unless a more exact one is already named.
     #[must_use]
     pub fn in_file(mut self, file: impl fmt::Display) -> Self {
         if self.file.is_empty() {
-            self.file = file.to_string();
+            self.file = without_secrets(&file.to_string());
         }
         self
     }
@@ -70,6 +70,21 @@ impl fmt::Display for Problem {
         }
         write_inert(f, &self.message)
     }
+}
+
+/// A text in which no URL has its password or its query, since either may be what lets its holder in.
+fn without_secrets(text: &str) -> String {
+    let mut clean = String::new();
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once("://") {
+        let (url, after) = after.split_at(after.find([' ', '"', '\n']).unwrap_or(after.len()));
+        let host_end = url.find(['/', '?']).unwrap_or(url.len());
+        let url = url[..host_end].rfind('@').map_or(url, |at| &url[at + 1..]);
+        let (url, query) = url.split_once('?').map_or((url, ""), |(url, _)| (url, "?…"));
+        clean.extend([before, "://", url, query]);
+        rest = after;
+    }
+    clean + rest
 }
 
 /// Problems quote files, whose control characters must not reach a terminal.
@@ -238,6 +253,15 @@ mod tests {
     fn the_innermost_file_is_the_one_named() {
         let problem = Problem::new(Code::Truncated, "it ends early").in_file("sh0.webp").in_file("meta.json");
         assert_eq!(problem.to_string(), "error[E103]: sh0.webp: it ends early");
+    }
+
+    #[test]
+    fn a_url_loses_its_password_and_its_query() {
+        let problem = Problem::new(Code::Refused, r#"it names "https://a.example/@b?sig=1" and http://c.example"#);
+        assert_eq!(
+            problem.in_file("http://ann:hunter@2@host:80/a.spz?X-Amz-Signature=s").to_string(),
+            r#"error[E109]: http://host:80/a.spz?…: it names "https://a.example/@b?…" and http://c.example"#
+        );
     }
 
     #[test]

@@ -30,7 +30,7 @@ fn a_doorway_in_one_concave_face_stays_open() {
     let wall = model(&product, "wall.obj");
     let mesh = &wall.parts()[0].mesh;
     let area = |triangle: &[u32; 3]| {
-        let [a, b, c] = triangle.map(|corner| Vec3::from(mesh.vertices()[corner as usize].position));
+        let [a, b, c] = triangle.map(|corner| mesh.vertices()[corner as usize].position);
         (b - a).cross(c - a).z / 2.0
     };
     assert!(mesh.triangles().iter().all(|triangle| area(triangle) >= 0.0));

@@ -18,6 +18,8 @@ pub enum Answer {
     /// With neither.
     Plainly,
     Status(u16),
+    /// With 503, and a `Retry-After` of so many seconds.
+    Busy(u32),
     Redirect(&'static str),
     /// Well, but gzipped whatever was asked for.
     Gzipped,
@@ -40,6 +42,8 @@ struct Script {
     answers: BTreeMap<String, VecDeque<Answer>>,
     /// Each request's path, then the byte that it asked to start from, if any, and the status that it got.
     log: Vec<String>,
+    /// Every header of every request, as a line.
+    headers: Vec<String>,
 }
 
 pub struct Server {
@@ -91,6 +95,16 @@ impl Server {
         self.script.lock().unwrap().answers.insert(path.to_owned(), answers.into());
     }
 
+    /// The values that a header has had, in all requests.
+    pub fn values_of(&self, header: &str) -> Vec<String> {
+        let script = self.script.lock().unwrap();
+        script
+            .headers
+            .iter()
+            .filter_map(|line| Some(line.strip_prefix(header)?.strip_prefix(": ")?.to_owned()))
+            .collect()
+    }
+
     /// The requests since this was last called.
     pub fn requests(&self) -> Vec<String> {
         std::mem::take(&mut self.script.lock().unwrap().log)
@@ -104,6 +118,7 @@ fn serve(mut stream: impl Read + Write, folder: PathBuf, script: &Mutex<Script>)
     let path = percent_encoding::percent_decode_str(&target.split('?').next().unwrap()[1..]).decode_utf8_lossy();
     let header = |name: &str| lines.iter().find_map(|line| line.strip_prefix(name)?.strip_prefix(": "));
     let mut script = script.lock().unwrap();
+    script.headers.extend_from_slice(&lines[1..]);
     let answers = script.answers.entry(path.to_string()).or_insert([Answer::Well].into());
     let answer = if answers.len() > 1 { answers.pop_front().unwrap() } else { answers[0] };
 
@@ -120,6 +135,10 @@ fn serve(mut stream: impl Read + Write, folder: PathBuf, script: &Mutex<Script>)
         header("range").and_then(|range| range.strip_prefix("bytes=")?.strip_suffix('-')?.parse().ok());
     let (status, sent) = match (answer, from.filter(|_| header("if-range").is_none_or(|tag| tag == etag))) {
         (Answer::Status(status), _) => (status, &[][..]),
+        (Answer::Busy(seconds), _) => {
+            headers += &format!("Retry-After: {seconds}\r\n");
+            (503, &[][..])
+        }
         (Answer::Redirect(to), _) => {
             headers += &format!("Location: {to}\r\n");
             (302, &[][..])

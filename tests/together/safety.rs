@@ -112,6 +112,38 @@ fn another_sites_pages_are_refused() {
 }
 
 #[test]
+fn an_allowed_origin_can_read_the_answers() {
+    let product = abbey();
+    let host = Host::start(&product, &[".", "--origin", "https://tours.example/"]);
+    for (origin, allowed) in [("https://tours.example", Some("https://tours.example")), ("https://other.example", None)]
+    {
+        let origin = format!("Origin: {origin}");
+        let asking = [&origin, "Access-Control-Request-Method: PATCH", "Access-Control-Request-Headers: authorization"];
+        let preflight = http(host.address(), "OPTIONS", "/api/layers", &asking, "").expect(200);
+        let world = http(host.address(), "GET", "/world.json", &[&origin], "");
+        for reply in [preflight, world] {
+            assert_eq!(reply.header("access-control-allow-origin"), allowed);
+        }
+    }
+}
+
+#[test]
+fn a_server_on_loopback_answers_only_to_names_that_it_was_given() {
+    let product = abbey();
+    let host = Host::start(&product, &[".", "--origin", "https://tours.example"]);
+    let map = http(host.address(), "GET", "/world.json", &[], "").json()["layers"][0]["map"].take();
+    for (name, status) in [("localhost:1", 200), ("[::1]", 200), ("Tours.example", 200), ("rebound.example:1", 403)] {
+        for path in ["world.json", map.as_str().unwrap()] {
+            let mut stream = TcpStream::connect(host.address()).unwrap();
+            write!(stream, "GET /{path} HTTP/1.1\r\nHost: {name}\r\nConnection: close\r\n\r\n").unwrap();
+            let mut reply = String::new();
+            stream.read_to_string(&mut reply).unwrap();
+            assert!(reply.starts_with(&format!("HTTP/1.1 {status}")), "{name}: {reply}");
+        }
+    }
+}
+
+#[test]
 fn a_client_that_breaks_a_limit_loses_only_its_own_session() {
     let product = abbey();
     let host = Host::start(&product, &[".", "--set", "server.handshake_seconds=2", "--set", "server.visitors=3"]);

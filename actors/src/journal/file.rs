@@ -2,7 +2,7 @@
 //! frame of CBOR. The first holds the header, and each later one an array of records.
 
 use std::fmt::Display;
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
@@ -29,7 +29,15 @@ pub(super) fn create(path: &Path) -> io::Result<File> {
     if !MAGIC.starts_with(&start) {
         return Err(io::Error::other("a file that is not a log has that name; choose another"));
     }
-    File::create(path)
+    let file = File::options().write(true).create(true).truncate(false).open(path)?;
+    if file.metadata()?.is_file() {
+        // On Windows a lock would also keep out whoever reads the log meanwhile.
+        if cfg!(unix) && matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
+            return Err(io::Error::other("another run is recording to it; choose another name"));
+        }
+        file.set_len(0)?;
+    }
+    Ok(file)
 }
 
 pub(super) fn block(contents: &impl Serialize) -> io::Result<Vec<u8>> {

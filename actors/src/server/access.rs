@@ -3,11 +3,12 @@
 use std::net::IpAddr;
 
 use axum::http::request::Parts;
-use axum::http::{HeaderName, StatusCode, Uri, header};
+use axum::http::{HeaderName, HeaderValue, StatusCode, Uri, header};
 use derive_setters::Setters;
 use enfilade_messages::{Code, Problem};
 use headers::authorization::Bearer;
-use headers::{Authorization, HeaderMapExt};
+use headers::{Authorization, HeaderMapExt, Host};
+use tower_http::cors::{AllowHeaders, AllowMethods, AllowOrigin, CorsLayer};
 
 use super::ServerOptions;
 use super::api::Failure;
@@ -50,13 +51,57 @@ impl ServerOptions {
         let Some(origin) = text(header::ORIGIN) else { return Ok(()) };
         let authority = origin.parse::<Uri>().ok().and_then(|uri| uri.into_parts().authority);
         let is_own = authority.zip(text(header::HOST)).is_some_and(|(authority, host)| {
-            let name = authority.host().trim_matches(['[', ']']);
-            authority == host && (needs_token || name == "localhost" || name.parse::<IpAddr>().is_ok())
+            authority == host && (needs_token || is_address_or_localhost(authority.host()))
         });
-        if is_own || self.origins.iter().any(|allowed| allowed.trim_end_matches('/').eq_ignore_ascii_case(origin)) {
+        if is_own || self.allows_origin(origin) {
             return Ok(());
         }
         let problem = Problem::new(Code::Denied, "pages of that origin may not use this server; add it with --origin");
         Err(Failure(StatusCode::FORBIDDEN, problem))
     }
+
+    /// Fails if a server that only this machine should reach is asked for by a name that it was not given. A page that has
+    /// pointed its own name at loopback sends no `Origin` with a GET, so only its `Host` gives it away.
+    pub(super) fn check_host(&self, request: &Parts) -> Result<(), Failure> {
+        let needs_no_check = self.invitation.is_some() || self.pass(request, None).is_ok_and(|pass| pass.is_admin);
+        if needs_no_check || request.extensions.get::<OnLoopback>().is_none() {
+            return Ok(());
+        }
+        let Some(host) = request.headers.typed_get::<Host>() else { return Ok(()) };
+        let names_it = |origin: &String| {
+            origin
+                .parse::<Uri>()
+                .is_ok_and(|uri| uri.host().is_some_and(|name| name.eq_ignore_ascii_case(host.hostname())))
+        };
+        if is_address_or_localhost(host.hostname()) || self.origins.iter().any(names_it) {
+            return Ok(());
+        }
+        let message = "this server listens only on loopback, and was not given that name; add it with --origin";
+        Err(Failure(StatusCode::FORBIDDEN, Problem::new(Code::Denied, message)))
+    }
+
+    /// The headers that let the pages of [`Self::origins`] read the answers.
+    pub(super) fn cors(&self) -> CorsLayer {
+        let options = self.clone();
+        let is_allowed =
+            move |origin: &HeaderValue, _: &Parts| origin.to_str().is_ok_and(|origin| options.allows_origin(origin));
+        CorsLayer::new()
+            .allow_origin(AllowOrigin::predicate(is_allowed))
+            .allow_methods(AllowMethods::mirror_request())
+            .allow_headers(AllowHeaders::mirror_request())
+            .expose_headers([header::ACCEPT_RANGES, header::CONTENT_RANGE, header::ETAG])
+    }
+
+    fn allows_origin(&self, origin: &str) -> bool {
+        self.origins.iter().any(|allowed| allowed.trim_end_matches('/').eq_ignore_ascii_case(origin))
+    }
+}
+
+/// Marks a request that came to a listener on a loopback address.
+#[derive(Clone)]
+pub(super) struct OnLoopback;
+
+/// Whether a host is an address or `localhost`, which no other site can have as its name.
+fn is_address_or_localhost(host: &str) -> bool {
+    host.eq_ignore_ascii_case("localhost") || host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok()
 }

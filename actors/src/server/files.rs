@@ -38,12 +38,16 @@ pub(super) async fn world(State(server): State<Server>, room: RoomName, request:
     let denied = |why| Failure(StatusCode::UNAUTHORIZED, Problem::new(Code::Denied, why));
     server.options().pass(&request, None).map_err(denied)?;
     server.options().check_origin(&request, false)?;
+    server.options().check_host(&request)?;
     let room = server.0.rooms.get(&room.0).ok_or_else(|| not_found("that room is not open".to_owned()))?;
     let text = room.printing.load().manifest.world.clone();
     Ok(respond(File::hashed(Blob::from_vec("world.json", text.into()))?, &request.headers))
 }
 
-pub(super) async fn file(State(server): State<Server>, Path(path): Path<String>, headers: HeaderMap) -> Response {
+pub(super) async fn file(State(server): State<Server>, Path(path): Path<String>, request: Parts) -> Response {
+    if let Err(failure) = server.options().check_host(&request) {
+        return failure.into_response();
+    }
     let (path, library) = (format!("files/{path}"), server.options().runtime.library.clone());
     let file = match server.0.rooms.all().iter().find_map(|room| room.printing.load().manifest.get(&path).cloned()) {
         None => return StatusCode::NOT_FOUND.into_response(),
@@ -56,7 +60,7 @@ pub(super) async fn file(State(server): State<Server>, Path(path): Path<String>,
             None => server.0.baked.get(url, move |url| library.files.open(url)).await,
         },
     };
-    file.map(|file| respond(file, &headers)).unwrap_or_else(|problem| {
+    file.map(|file| respond(file, &request.headers)).unwrap_or_else(|problem| {
         tracing::warn!("{problem}");
         StatusCode::NOT_FOUND.into_response()
     })

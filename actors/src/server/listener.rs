@@ -12,6 +12,7 @@ use hyper_util::service::TowerToHyperService;
 use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
+use super::access::OnLoopback;
 use super::{Limits, Server};
 
 /// A request's head is refused if it has not ended once so much has been read. One read can take in more.
@@ -22,6 +23,8 @@ impl Server {
     /// and on the time that a request's head may take. Dropping it drops all connections but the sessions'.
     pub async fn listen(&self, listener: TcpListener) -> std::convert::Infallible {
         let (router, limits, turnstile) = (self.router(), self.options().limits, Arc::<Turnstile>::default());
+        let is_on_loopback = listener.local_addr().is_ok_and(|address| address.ip().to_canonical().is_loopback());
+        let router = if is_on_loopback { router.layer(Extension(OnLoopback)) } else { router };
         let mut connections = JoinSet::new();
         loop {
             let Ok((stream, peer)) = listener.accept().await else {

@@ -113,6 +113,7 @@ impl Server {
             .route("/metrics", get(metrics::exposition))
             .merge(dashboard::routes())
             .nest("/api", api::routes(self))
+            .layer(self.options().cors())
             .with_state(self.clone())
     }
 

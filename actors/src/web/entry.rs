@@ -22,8 +22,6 @@ const MAX_EXPANSION: u64 = 64;
 /// What a server said of a file.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Note {
-    /// After redirects.
-    pub url: String,
     pub etag: Option<String>,
     pub last_modified: Option<String>,
     /// As sent.
@@ -31,7 +29,19 @@ pub(super) struct Note {
     pub is_gzipped: bool,
     /// Whether only the closing of the connection marked its end, which a cut would have done too.
     pub is_unmeasured: bool,
-    pub is_whole: bool,
+    /// The hash of the body, once that is whole.
+    pub hash: Option<String>,
+}
+
+impl Note {
+    /// What tells this version of the file from any other, if anything does. A weak tag does not, and nor does a date
+    /// beside one (RFC 9110, section 13.1.5).
+    pub(super) fn strong_validator(&self) -> Option<&String> {
+        match &self.etag {
+            Some(etag) => Some(etag).filter(|etag| !etag.starts_with("W/")),
+            None => self.last_modified.as_ref(),
+        }
+    }
 }
 
 /// Nobody else, in any process, has the entry while this exists.
@@ -59,12 +69,15 @@ impl Entry {
 
     /// The note, if the whole file is here.
     pub(super) fn whole(&self) -> Option<&Note> {
-        Some(&self.note).filter(|note| note.is_whole && self.stem.with_extension("body").is_file())
+        Some(&self.note).filter(|note| note.hash.is_some() && self.stem.with_extension("body").is_file())
     }
 
     /// How many bytes of an unfinished download are here.
     pub(super) fn had(&self) -> u64 {
-        fs::metadata(self.stem.with_extension("part")).ok().filter(|_| !self.note.is_whole).map_or(0, |part| part.len())
+        fs::metadata(self.stem.with_extension("part"))
+            .ok()
+            .filter(|_| self.note.hash.is_none())
+            .map_or(0, |part| part.len())
     }
 
     /// Starts a download afresh.
@@ -85,18 +98,32 @@ impl Entry {
         } else {
             fs::rename(part, body).map_err(unwritable)?;
         }
-        self.write(Note { is_whole: true, ..self.note.clone() })
+        self.write(Note { hash: Some(self.hash_of_body().map_err(unwritable)?), ..self.note.clone() })
     }
 
-    pub(super) fn open(&self) -> Result<Blob> {
+    /// Forgets a whole download if it has been damaged on the disk, so that it is fetched again.
+    pub(super) fn verify(&mut self) -> Result<()> {
+        if self.whole().is_some() && self.hash_of_body().ok() != self.note.hash {
+            self.write(Note::default())?;
+        }
+        Ok(())
+    }
+
+    fn hash_of_body(&self) -> io::Result<String> {
+        let body = File::open(self.stem.with_extension("body"))?;
+        Ok(blake3::Hasher::new().update_reader(body)?.finalize().to_string())
+    }
+
+    /// The body, under the URL that it was found at. That may be signed, so it is never written down.
+    pub(super) fn open(&self, found_at: &str) -> Result<Blob> {
         let path = self.stem.with_extension("body");
         _ = set_used(&path, SystemTime::now());
         let body = File::open(path).map_err(unwritable)?;
         let size = body.metadata().map_err(unwritable)?.len();
-        Ok(Blob::new(&self.note.url, Mutex::new(body), size))
+        Ok(Blob::new(found_at, Mutex::new(body), size))
     }
 
-    pub(super) fn write(&mut self, note: Note) -> Result<()> {
+    fn write(&mut self, note: Note) -> Result<()> {
         self.note = note;
         let text = serde_json::to_vec(&self.note).expect("a note is plain data");
         let file = &mut self.note_file;
@@ -124,6 +151,9 @@ impl Entry {
 /// Makes the cache's folder, makes sure that it can be written, and brings it within its size.
 pub(super) fn prepare(folder: &Path) -> io::Result<()> {
     fs::create_dir_all(folder)?;
+    // A download may have needed a password.
+    #[cfg(unix)]
+    fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
     tempfile::tempfile_in(folder)?;
     let describe =
         |file: fs::DirEntry| file.metadata().and_then(|about| Ok((about.modified()?, about.len(), file.path())));

@@ -33,12 +33,16 @@ pub struct Web {
 }
 
 /// What has come of a URL since the last renewal.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone)]
 enum Seen {
-    Begun,
-    Current,
-    /// It came to an end, but the server had not said how long it was.
-    Unmeasured,
+    /// An attempt has failed, and the server has said when to make the next.
+    Deferred(Instant),
+    Current {
+        /// The URL after redirects.
+        found_at: String,
+        /// Whether it came to an end though the server had not said how long it was.
+        is_unmeasured: bool,
+    },
 }
 
 /// How a [`Web`] behaves.
@@ -79,14 +83,21 @@ impl Web {
         let engine = self.engine.get_or_init(|| Engine::start(self.options.folder.as_deref()));
         let engine = engine.as_ref().map_err(Problem::clone)?;
         let mut entry = Entry::lock(&engine.folder, parsed.as_str(), watcher)?;
-        let seen = self.seen().insert(url.to_owned(), Seen::Begun);
-        if seen.is_none_or(|seen| seen == Seen::Begun) || entry.whole().is_none() {
-            let client = engine.client(self.options.uses_proxy && !is_loopback(&parsed))?;
-            let transfer = Transfer { client, url: &parsed, entry: &mut entry, is_retry: seen.is_some(), watcher };
-            engine.tokio.as_ref().expect("it is there until the engine is dropped").block_on(transfer.run())?;
-        }
-        self.seen().insert(url.to_owned(), if entry.note.is_unmeasured { Seen::Unmeasured } else { Seen::Current });
-        entry.open()
+        let seen = self.seen().get(url).cloned();
+        let mut retry_at = match seen {
+            Some(Seen::Current { found_at, .. }) if entry.whole().is_some() => return entry.open(&found_at),
+            Some(Seen::Deferred(retry_at)) => Some(retry_at),
+            _ => None,
+        };
+        entry.verify()?;
+        let client = engine.client(self.options.uses_proxy && !is_loopback(&parsed))?;
+        let transfer = Transfer { client, url: &parsed, entry: &mut entry, retry_at: &mut retry_at, watcher };
+        let found_at = engine.tokio.as_ref().expect("it is there until the engine is dropped").block_on(transfer.run());
+        self.seen().extend(retry_at.map(|retry_at| (url.to_owned(), Seen::Deferred(retry_at))));
+        let found_at = found_at?;
+        let file = entry.open(&found_at)?;
+        self.seen().insert(url.to_owned(), Seen::Current { found_at, is_unmeasured: entry.note.is_unmeasured });
+        Ok(file)
     }
 }
 
@@ -124,11 +135,14 @@ impl Files for Web {
     }
 
     fn doubt(&self, url: &str) -> bool {
-        self.seen().extract_if(.., |other, seen| other == url && *seen == Seen::Unmeasured).count() > 0
+        self.seen()
+            .extract_if(.., |other, seen| other == url && matches!(seen, Seen::Current { is_unmeasured: true, .. }))
+            .count()
+            > 0
     }
 
     fn renew(&self) {
-        self.seen().retain(|_, seen| *seen == Seen::Begun);
+        self.seen().retain(|_, seen| matches!(seen, Seen::Deferred(_)));
     }
 }
 
@@ -160,7 +174,8 @@ impl Drop for Engine {
 pub(crate) fn client(uses_proxy: bool, redirects: fn() -> Policy) -> Result<Client> {
     crate::tls::choose_provider();
     let builder = || {
-        let builder = Client::builder().user_agent(concat!("enfilade/", env!("CARGO_PKG_VERSION")));
+        // A redirect would otherwise tell the next host the whole of a signed URL.
+        let builder = Client::builder().user_agent(concat!("enfilade/", env!("CARGO_PKG_VERSION"))).referer(false);
         (if uses_proxy { builder } else { builder.no_proxy() }).redirect(redirects())
     };
     // A machine with no root certificates can still speak plain HTTP.

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::fs::File;
 use std::io::Write;
+use std::time::{Duration, Instant, SystemTime};
 
 use enfilade_assets::limits::MAX_DOWNLOAD_BYTES;
 use enfilade_assets::source::Watcher;
@@ -17,8 +18,8 @@ pub(super) struct Transfer<'a> {
     pub client: &'a Client,
     pub url: &'a Url,
     pub entry: &'a mut Entry,
-    /// Whether what is here of it came moments ago, so that it can be added to even if the server gave no validator.
-    pub is_retry: bool,
+    /// This is set if the server says when to ask again.
+    pub retry_at: &'a mut Option<Instant>,
     pub watcher: Watcher<'a>,
 }
 
@@ -26,8 +27,9 @@ pub(super) struct Transfer<'a> {
 type Tally = Cell<(u64, Option<u64>)>;
 
 impl Transfer<'_> {
-    /// Goes on until the entry is whole, the attempt fails, or the watcher has had enough.
-    pub(super) async fn run(mut self) -> Result<()> {
+    /// Goes on until the entry is whole, the attempt fails, or the watcher has had enough. Gives the URL that the
+    /// file was found at.
+    pub(super) async fn run(mut self) -> Result<String> {
         let (tally, watcher) = (Tally::default(), self.watcher);
         let watching = async {
             loop {
@@ -43,14 +45,18 @@ impl Transfer<'_> {
         }
     }
 
-    async fn update(&mut self, tally: &Tally) -> Result<()> {
+    async fn update(&mut self, tally: &Tally) -> Result<String> {
+        if let Some(retry_at) = *self.retry_at {
+            tokio::time::sleep_until(retry_at.into()).await;
+        }
         let mut from = self.entry.had();
         loop {
             let response = self.ask(from).await?;
             let (status, note) = (response.status(), note_of(&response)?);
+            let found_at = with_credentials_of(self.url, response.url().clone()).into();
             let part = match status {
                 StatusCode::NOT_MODIFIED if self.entry.whole().is_some() => {
-                    return self.entry.write(Note { url: note.url, ..self.entry.note.clone() });
+                    return Ok(found_at);
                 }
                 StatusCode::PARTIAL_CONTENT if from > 0 && self.continues(&response, &note, from) => {
                     self.entry.resume()?
@@ -63,11 +69,14 @@ impl Transfer<'_> {
                     from = 0;
                     self.entry.begin(note)?
                 }
-                _ => return Err(refusal(status)),
+                _ => {
+                    *self.retry_at = retry_after(&response).map(|delay| Instant::now() + delay);
+                    return Err(refusal(status));
+                }
             };
             tally.set((from, self.entry.note.length));
             receive(response, part, tally).await?;
-            return self.entry.finish();
+            return self.entry.finish().map(|()| found_at);
         }
     }
 
@@ -75,12 +84,12 @@ impl Transfer<'_> {
     async fn ask(&self, from: u64) -> Result<Response> {
         // Compression on the fly would cost the length, the ranges and the strong validator.
         let mut request = self.client.get(self.url.clone()).header(header::ACCEPT_ENCODING, "identity");
-        let Note { etag, last_modified, length, .. } = &self.entry.note;
-        let strong = etag.as_ref().filter(|etag| !etag.starts_with("W/")).or(last_modified.as_ref());
+        let Note { etag, last_modified, .. } = &self.entry.note;
+        let strong = self.entry.note.strong_validator();
         let mut headers = Vec::new();
         if self.entry.whole().is_some_and(|note| !note.is_unmeasured) {
             headers.extend([(header::IF_NONE_MATCH, etag.clone()), (header::IF_MODIFIED_SINCE, last_modified.clone())]);
-        } else if from > 0 && (strong.is_some() || (self.is_retry && length.is_some())) {
+        } else if from > 0 && strong.is_some() {
             headers.extend([(header::RANGE, Some(format!("bytes={from}-"))), (header::IF_RANGE, strong.cloned())]);
         }
         for (name, value) in headers.into_iter().filter_map(|(name, value)| Some((name, value?))) {
@@ -100,7 +109,8 @@ impl Transfer<'_> {
         range.is_some_and(|[first, last, total]| {
             first == from && last.checked_add(1) == Some(total) && old.length.is_none_or(|length| length == total)
         }) && note.is_gzipped == old.is_gzipped
-            && (note.etag.is_none() || note.etag == old.etag)
+            && note.strong_validator().is_some()
+            && note.strong_validator() == old.strong_validator()
     }
 }
 
@@ -124,6 +134,24 @@ async fn receive(mut response: Response, mut part: File, tally: &Tally) -> Resul
     }
 }
 
+/// Gives a URL the name and password of the one that was asked for, if both have one origin. The files beside it are then
+/// asked for with them too.
+fn with_credentials_of(asked: &Url, mut found: Url) -> Url {
+    if asked.origin() == found.origin() {
+        _ = found.set_username(asked.username());
+        _ = found.set_password(asked.password());
+    }
+    found
+}
+
+/// How long the server asks to be left alone, up to a limit.
+fn retry_after(response: &Response) -> Option<Duration> {
+    const LONGEST: Duration = Duration::from_secs(600);
+    let value = text(response, header::RETRY_AFTER)?;
+    let until_date = || httpdate::parse_http_date(&value).ok()?.duration_since(SystemTime::now()).ok();
+    Some(value.parse().ok().map(Duration::from_secs).or_else(until_date)?.min(LONGEST))
+}
+
 fn text(response: &Response, name: HeaderName) -> Option<String> {
     response.headers().get(name)?.to_str().ok().map(str::to_owned)
 }
@@ -139,7 +167,6 @@ fn note_of(response: &Response) -> Result<Note> {
         }
     };
     Ok(Note {
-        url: response.url().to_string(),
         etag: text(response, header::ETAG),
         last_modified: text(response, header::LAST_MODIFIED),
         length: response.content_length(),
@@ -147,7 +174,7 @@ fn note_of(response: &Response) -> Result<Note> {
         is_unmeasured: response.content_length().is_none()
             && !is_gzipped
             && !response.headers().contains_key(header::TRANSFER_ENCODING),
-        is_whole: false,
+        hash: None,
     })
 }
 

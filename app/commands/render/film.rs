@@ -1,5 +1,6 @@
 //! Where the frames of a path go: numbered pictures, or a video by way of ffmpeg.
 
+use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -9,7 +10,7 @@ use enfilade_render::Picture;
 use glam::UVec2;
 use tempfile::TempDir;
 
-use crate::output::{complain, folder_of, unwritable};
+use crate::output::{PendingFile, complain, folder_of, unwritable};
 use crate::painter::save_picture;
 
 const VIDEOS: [&str; 5] = ["mp4", "webm", "mkv", "mov", "gif"];
@@ -27,6 +28,8 @@ pub(super) struct Video {
     complaints: std::fs::File,
     /// It is written here, and takes its place only once it is whole.
     drafts: TempDir,
+    /// The draft is copied here once it is whole.
+    output: Option<PendingFile>,
     path: PathBuf,
 }
 
@@ -75,7 +78,10 @@ impl Film {
             }
         };
         video.wait()?;
-        std::fs::rename(video.draft(), &video.path).map_err(|error| unwritable(&video.path, error))
+        let mut output = video.output.take().expect("a video is finished once");
+        let copied = File::open(video.draft()).and_then(|mut draft| std::io::copy(&mut draft, &mut output));
+        copied.map_err(|error| unwritable(&video.path, error))?;
+        output.finish()
     }
 }
 
@@ -96,8 +102,15 @@ impl Video {
             &fps.to_string(),
         ]);
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(complaints.try_clone().map_err(failed)?);
-        let drafts = std::path::absolute(folder_of(path)).and_then(TempDir::new_in).map_err(failed)?;
-        Ok(Self { encoder: None, command, complaints, drafts, path: path.to_owned() })
+        let drafts = TempDir::new().map_err(failed)?;
+        Ok(Self {
+            encoder: None,
+            command,
+            complaints,
+            drafts,
+            output: Some(PendingFile::create(path)?),
+            path: path.to_owned(),
+        })
     }
 
     fn draft(&self) -> PathBuf {
@@ -110,7 +123,10 @@ impl Video {
             self.command.args(["-video_size", &format!("{}x{}", size.x, size.y), "-i", "-"]);
             if !draft.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("gif")) {
                 // What every player shows, which needs even sides.
-                self.command.args(["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2", "-pix_fmt", "yuv420p"]);
+                self.command.args(["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709:out_range=tv"]);
+                self.command.args(["-pix_fmt", "yuv420p"]);
+                // Players guess the colours of a video that does not name them, and guess differently.
+                self.command.args(["-colorspace", "bt709", "-color_primaries", "bt709", "-color_trc", "iec61966-2-1"]);
             }
             self.encoder =
                 Some((self.command.arg(draft).spawn().map_err(|error| unwritable(&self.path, error))?, *size));

@@ -85,6 +85,9 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     let urls = args.ticket.urls(&args.join)?;
     let target =
         urls.first().map_or_else(|| args.corrections.of(args.target.as_deref().unwrap_or_default()), ServerUrl::world);
+    if urls.is_empty() {
+        session.check_before_recording(&target, args.record.as_deref())?;
+    }
     let server = (!urls.is_empty()).then(|| (urls, Guise { name: args.name.clone(), avatar: args.avatar.clone() }));
     let mut pilot = Pilot::new(
         session,

@@ -3,9 +3,8 @@
 //! A script counts the visitor's own strides, not the clock's ticks. So while a fault keeps the visitor standing the
 //! script waits too, and it ends where it would have without the fault.
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::io::Write;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,7 +19,7 @@ use enfilade_messages::visitor::Intent;
 use enfilade_messages::{Code, Problem, Result, ticks_in};
 use serde_json::json;
 
-use crate::output::{Warnings, unwritable};
+use crate::output::{PendingFile, Warnings, unwritable};
 use crate::porter::Porter;
 use crate::seat::{Guise, Seat};
 use crate::session::{ME, Session};
@@ -44,7 +43,9 @@ pub(super) struct Stepper {
     runtime: Runtime,
     tokio: tokio::runtime::Runtime,
     patience_ticks: u64,
-    trace: Option<(PathBuf, BufWriter<File>)>,
+    trace: Option<PendingFile>,
+    /// Whether the visitor has been in a world. Until then there is nothing to replace an older trace or sound with.
+    has_spawned: bool,
     traced_tick: Option<u64>,
 }
 
@@ -57,12 +58,7 @@ impl Stepper {
         trace: Option<&Path>,
         audio: Option<&Path>,
     ) -> Result<Self> {
-        let create = |path: &Path| {
-            File::create(path)
-                .map(|file| (path.to_owned(), BufWriter::new(file)))
-                .map_err(|error| unwritable(path, error))
-        };
-        let trace = trace.map(create).transpose()?;
+        let trace = trace.map(PendingFile::create).transpose()?;
         let tape = audio.map(|path| Tape::create(path, session.settings.sound)).transpose()?;
         let patience = Some(Duration::from_secs_f64(session.settings.loading.watchdog_seconds));
         let (tokio, runtime, seat) = match server {
@@ -85,6 +81,7 @@ impl Stepper {
             tokio,
             patience_ticks: ticks_in(PATIENCE * session.settings.supervision.hang_seconds.max(0.5)),
             trace,
+            has_spawned: false,
             traced_tick: None,
         })
     }
@@ -187,8 +184,11 @@ impl Stepper {
         crate::output::mention_report(self.runtime.link());
         self.seat.iter().for_each(|seat| self.tokio.block_on(seat.remote.leave()));
         self.tokio.block_on(self.runtime.shut_down())?;
+        if !self.has_spawned {
+            return Ok(());
+        }
         self.tape.map_or(Ok(()), |(tape, _)| tape.finish())?;
-        self.trace.map_or(Ok(()), |(path, mut file)| file.flush().map_err(|error| unwritable(&path, error)))
+        self.trace.map_or(Ok(()), PendingFile::finish)
     }
 
     fn observe(&mut self) -> Result<()> {
@@ -200,7 +200,8 @@ impl Stepper {
             }
             self.events.push(timed);
         }
-        let (Some((path, file)), Some(visitor)) = (&mut self.trace, snapshot.visitor(ME)) else { return Ok(()) };
+        self.has_spawned |= snapshot.visitor(ME).is_some();
+        let (Some(file), Some(visitor)) = (&mut self.trace, snapshot.visitor(ME)) else { return Ok(()) };
         if self.traced_tick.replace(self.ticks) == Some(self.ticks) {
             return Ok(());
         }
@@ -209,6 +210,6 @@ impl Stepper {
             visitor.placement.transform_point3(visitor.current.pose.position),
         );
         let line = json!({ "tick": self.ticks, "space": visitor.space.id, "position": position, "world": world });
-        writeln!(file, "{line}").map_err(|error| unwritable(path, error))
+        writeln!(file, "{line}").map_err(|error| unwritable(file.name(), error))
     }
 }

@@ -14,7 +14,7 @@ use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::passage::{Bookmark, Saved};
 use enfilade_messages::{Code, Problem, Result};
 use glam::DVec4;
-use rusqlite::{Connection, OptionalExtension, Row, Transaction, TransactionBehavior, params};
+use rusqlite::{Connection, OpenFlags, OptionalExtension, Row, Transaction, TransactionBehavior, params};
 use tables::{MIGRATIONS, migrate};
 
 use super::{Store, unlocking};
@@ -29,16 +29,39 @@ pub struct SqliteStore {
 impl SqliteStore {
     /// Opens the file, or makes it, and brings it up to date. One that is no store, or is from a later release, is left as it is.
     pub fn open(path: &Path) -> Result<Self> {
+        Self::migrated(path, Connection::open(path).map_err(|error| failure(path, error))?)
+    }
+
+    /// Opens a copy of the file, in memory. The file itself is only read, even if it is from an earlier release.
+    #[doc(hidden)]
+    pub fn open_copy(path: &Path) -> Result<Self> {
+        let copy = || {
+            // An in-memory file whose name begins with a slash is shared by every connection that names it.
+            let name = format!("file:/{}?vfs=memdb", blake3::hash(path.as_os_str().as_encoded_bytes()));
+            let copy = Connection::open(&name)?;
+            let source =
+                Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI)?;
+            source.execute("VACUUM INTO ?", [name]).map(|_| copy)
+        };
+        Self::migrated(path, copy().map_err(|error| failure(path, error))?)
+    }
+
+    fn migrated(path: &Path, connection: Connection) -> Result<Self> {
         let failed = |error| failure(path, error);
-        let connection = Connection::open(path).map_err(failed)?;
         connection.busy_timeout(Duration::from_secs(2)).map_err(failed)?;
         let store = Self { path: path.to_owned(), connection: Mutex::new(connection) };
-        let (version, latest) = (store.transact(TransactionBehavior::Immediate, migrate)?, MIGRATIONS.len());
+        let Some(version) = store.transact(TransactionBehavior::Immediate, migrate)? else {
+            let message = "it is another program's database, and not an Enfilade store; name another file";
+            return Err(Problem::new(Code::Store, message).in_file(path.display()));
+        };
+        let latest = MIGRATIONS.len();
         if version > latest {
             let message = format!("it has version {version}, and this Enfilade reads {latest}; upgrade Enfilade");
             return Err(Problem::new(Code::Store, message).in_file(path.display()));
         }
-        store.connection().execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;").map_err(failed)?;
+        // Without `fullfsync`, macOS leaves a commit in the drive's own cache.
+        let durable = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;";
+        store.connection().execute_batch(durable).map_err(failed)?;
         Ok(store)
     }
 

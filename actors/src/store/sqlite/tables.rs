@@ -28,12 +28,19 @@ pub(super) const MIGRATIONS: [&str; 4] = [
     "ALTER TABLE bookmarks ADD COLUMN frame TEXT;",
 ];
 
-/// Takes the steps that a file has not had, and gives the version that it had.
-pub(super) fn migrate(store: &Transaction<'_>) -> rusqlite::Result<usize> {
-    let version = store.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? as usize;
+/// Takes the steps that a file has not had, and gives the version that it had. There is none if it is another program's.
+pub(super) fn migrate(store: &Transaction<'_>) -> rusqlite::Result<Option<usize>> {
+    let version = store.pragma_query_value(None, "user_version", |row| row.get::<_, i32>(0))?;
+    let count = |query| store.query_row(query, [], |row| row.get::<_, u32>(0));
+    let is_new = version == 0 && count("SELECT count(*) FROM sqlite_schema")? == 0;
+    let has_tables = count("SELECT count(*) FROM sqlite_schema WHERE name IN ('bookmarks', 'unlocks', 'visits')")? == 3;
+    if !(is_new || (version > 0 && has_tables)) {
+        return Ok(None);
+    }
+    let version = version as usize;
     for (step, number) in MIGRATIONS.iter().zip(1_u32..).skip(version) {
         store.execute_batch(step)?;
         store.pragma_update(None, "user_version", number)?;
     }
-    Ok(version)
+    Ok(Some(version))
 }

@@ -1,0 +1,50 @@
+//! The local files that this process has read, so that no output replaces one without a backup.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use enfilade_assets::source::{Blob, Files, Listing, Watcher, is_remote};
+use enfilade_messages::Result;
+
+static INPUTS: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+
+fn inputs() -> MutexGuard<'static, BTreeSet<String>> {
+    INPUTS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Whether the file at a canonical path has been read.
+pub(super) fn contains(path: &Path) -> bool {
+    path.exists() && inputs().iter().any(|input| Path::new(input).canonicalize().is_ok_and(|input| input == path))
+}
+
+/// A source of files that notes each local one that it opens.
+pub(crate) struct NotingInputs<F>(pub F);
+
+fn note(file: &Blob) {
+    if !is_remote(file.name()) {
+        inputs().insert(file.name().to_owned());
+    }
+}
+
+impl<F: Files> Files for NotingInputs<F> {
+    fn open(&self, url: &str) -> Result<Blob> {
+        self.0.open(url).inspect(note)
+    }
+
+    fn fetch(&self, url: &str, watcher: Watcher<'_>) -> Result<Blob> {
+        self.0.fetch(url, watcher).inspect(note)
+    }
+
+    fn list(&self, folder: &str) -> Option<Listing> {
+        self.0.list(folder)
+    }
+
+    fn doubt(&self, url: &str) -> bool {
+        self.0.doubt(url)
+    }
+
+    fn renew(&self) {
+        self.0.renew();
+    }
+}

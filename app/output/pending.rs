@@ -1,0 +1,125 @@
+//! A file that is being written under another name, and takes its place only once it is whole.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use enfilade_messages::Result;
+
+use super::files::{back_up, folder_of, followed, unwritable};
+use super::{inputs, interrupt};
+
+/// An output that is not yet in its place. Dropping it, or Ctrl+C, leaves whatever was there before.
+pub(crate) struct PendingFile {
+    /// The path as it was given, for messages.
+    name: PathBuf,
+    /// The path with its links followed, so that a link stays one.
+    path: PathBuf,
+    /// Where it is written meanwhile. Every writer of one path uses the same, so locking it keeps a second one out.
+    partial: PathBuf,
+    file: BufWriter<File>,
+    is_in_place: bool,
+}
+
+impl PendingFile {
+    /// Begins a file, which will have the permissions of any that it replaces.
+    pub(crate) fn create(name: &Path) -> Result<Self> {
+        let path = followed(name);
+        let old = fs::metadata(&path).ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return Err(unwritable(name, "it is a folder or a device"));
+        }
+        if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
+            return Err(unwritable(name, "it is read-only"));
+        }
+        let hash = blake3::hash(path.file_name().unwrap_or_default().as_encoded_bytes());
+        let partial = folder_of(&path).join(format!(".enfilade-{}.partial", &hash.to_hex()[..16]));
+
+        let mut partials = interrupt::partial_files();
+        let file = create_locked(&partial).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => unwritable(name, "its folder does not exist"),
+            io::ErrorKind::WouldBlock | io::ErrorKind::AlreadyExists => unwritable(name, "it is being written already"),
+            kind => unwritable(name, kind),
+        })?;
+        partials.insert(partial.clone());
+        drop(partials);
+
+        let pending = Self { name: name.to_owned(), path, partial, file: BufWriter::new(file), is_in_place: false };
+        if let Some(old) = old {
+            pending.file.get_ref().set_permissions(old.permissions()).map_err(|error| unwritable(name, error))?;
+        }
+        Ok(pending)
+    }
+
+    pub(crate) fn name(&self) -> &Path {
+        &self.name
+    }
+
+    /// Another handle to it, for a writer that never gives back what it is given.
+    pub(crate) fn handle(&self) -> Result<File> {
+        self.file.get_ref().try_clone().map_err(|error| unwritable(&self.name, error))
+    }
+
+    /// Puts it in its place. If that holds one of the command's inputs, a copy of that is kept first.
+    pub(crate) fn finish(self) -> Result<()> {
+        if inputs::contains(&self.path) {
+            let backup = back_up(&self.name)?;
+            tracing::warn!("{} was an input, so it is kept as {}", self.name.display(), backup.display());
+        }
+        Self::replace_together(vec![self])
+    }
+
+    /// Puts some files in their places. None moves until all are written, and Ctrl+C waits until all have.
+    pub(super) fn replace_together(mut files: Vec<Self>) -> Result<()> {
+        for pending in &mut files {
+            pending.file.flush().map_err(|error| unwritable(&pending.name, error))?;
+            // A power cut must not leave an empty file where there was a whole one.
+            if pending.path.exists() {
+                pending.file.get_ref().sync_all().map_err(|error| unwritable(&pending.name, error))?;
+            }
+        }
+        let mut partials = interrupt::partial_files();
+        let renamed = files.iter_mut().try_for_each(|pending| {
+            fs::rename(&pending.partial, &pending.path).map_err(|error| unwritable(&pending.name, error))?;
+            partials.remove(&pending.partial);
+            pending.is_in_place = true;
+            Ok(())
+        });
+        drop(partials);
+        renamed
+    }
+}
+
+/// Creates a file and locks it. One that a process left behind when it was killed is no longer locked, and is replaced.
+fn create_locked(path: &Path) -> io::Result<File> {
+    if let Ok(leftover) = File::open(path) {
+        leftover.try_lock_shared()?;
+        fs::remove_file(path)?;
+    }
+    let file = File::create_new(path)?;
+    match file.try_lock() {
+        Err(TryLockError::WouldBlock) => Err(io::ErrorKind::WouldBlock.into()),
+        // A file system with no locks can still be written to.
+        Ok(()) | Err(TryLockError::Error(_)) => Ok(file),
+    }
+}
+
+impl Write for PendingFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+impl Drop for PendingFile {
+    fn drop(&mut self) {
+        if !self.is_in_place {
+            let mut partials = interrupt::partial_files();
+            _ = fs::remove_file(&self.partial);
+            partials.remove(&self.partial);
+        }
+    }
+}

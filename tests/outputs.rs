@@ -1,0 +1,148 @@
+//! No command destroys a file, or leaves half of one.
+
+use std::fs::{self, Permissions};
+use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::process::{Command, Stdio};
+
+use glam::DVec3;
+use serde_json::json;
+
+use crate::support::house::House;
+use crate::support::server::{Answer, Server};
+use crate::support::shared::{Host, eventually};
+use crate::support::{Product, Ran, Running, ply};
+
+fn yard() -> Product {
+    let product = Product::new();
+    product.write_yard("yard.json", &[]);
+    product.write("walk.json", r#"[{"walk": 0.2}]"#);
+    product
+}
+
+fn hidden_files(product: &Product, folder: &str) -> Vec<String> {
+    let names = fs::read_dir(product.path(folder)).into_iter().flatten().map(|entry| entry.unwrap().file_name());
+    names.map(|name| name.into_string().unwrap()).filter(|name| name.starts_with('.')).collect()
+}
+
+/// A run that has taken one step, and waits for more.
+fn waiting_run(product: &Product, flags: &[&str]) -> Running {
+    let mut command = product.command(&[&["run", "yard.json", "--script", "-"], flags].concat());
+    let mut run = Running(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap());
+    writeln!(run.0.stdin.as_mut().unwrap(), r#"{{"walk": 0.1}}"#).unwrap();
+    BufReader::new(run.0.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+    run
+}
+
+#[test]
+fn an_output_that_is_an_input_leaves_a_backup() {
+    let product = yard();
+    let space = product.read("yard.json");
+    let run = product.run(&["run", "yard.json", "--script", "walk.json", "--trace", "./yard.json"]);
+    run.failed(0, &["yard.json.1.bak"]);
+    assert_eq!(product.read("yard.json.1.bak"), space);
+
+    let capture = ply::text("", &[vec![]]);
+    product.write("a.ply", &capture);
+    symlink("a.ply", product.path("link.ply")).unwrap();
+    product.run(&["convert", "a.ply", "link.ply"]).succeeded();
+    assert_eq!(product.read("link.ply.1.bak"), capture.as_bytes());
+    assert!(product.path("link.ply").is_symlink() && product.read("a.ply") != capture.as_bytes());
+}
+
+#[test]
+fn a_mistyped_target_costs_no_older_output() {
+    let product = yard();
+    let flags = ["--script=walk.json", "--trace=a.jsonl", "--audio=a.wav", "--record=a.log"];
+    let outputs = || ["a.jsonl", "a.wav", "a.log"].map(|name| product.read(name));
+    product.run(&[&["run", "yard.json"], &flags[..]].concat()).succeeded();
+    let before = outputs();
+    for flags in [&flags[..], &flags[..3]] {
+        product.run(&[&["run", "yrad.json"], flags].concat()).failed(1, &["E100"]);
+        assert!(outputs() == before && hidden_files(&product, "").is_empty());
+    }
+}
+
+#[test]
+fn a_second_writer_is_refused_and_an_interrupted_one_leaves_nothing() {
+    let product = yard();
+    product.write("a.jsonl", "older");
+    let mut first = waiting_run(&product, &["--trace=a.jsonl", "--record=a.log"]);
+    for flag in ["--trace=a.jsonl", "--record=a.log"] {
+        product.run(&["run", "yard.json", "--script=walk.json", flag]).failed(1, &["E108", &flag[flag.len() - 5..]]);
+    }
+    let _input = first.0.stdin.take();
+    Ran::of(Command::new("kill").args(["-INT", &first.0.id().to_string()])).succeeded();
+    assert_eq!(first.0.wait().unwrap().code(), Some(130));
+    assert!(product.read("a.jsonl") == b"older" && hidden_files(&product, "").is_empty());
+
+    // What a killed process leaves behind keeps nobody out.
+    drop(waiting_run(&product, &["--trace=a.jsonl"]));
+    product.run(&["run", "yard.json", "--script=walk.json", "--trace=a.jsonl"]).succeeded();
+    assert!(product.read("a.jsonl") != b"older" && hidden_files(&product, "").is_empty());
+}
+
+#[test]
+fn two_packs_cannot_share_a_folder() {
+    let product = yard();
+    product.write("slow.ply", ply::splats(&House::random(0).splats()[..2000], DVec3::ZERO));
+    let server = Server::of(product.path(""));
+    server.answer("slow.ply", [Answer::Stall(9)]);
+    product.write("slow.json", json!({ "baseLayer": { "splat": { "url": server.at("slow.ply") } } }).to_string());
+    let _first = Running(product.command(&["pack", "slow.json", "-o", "site"]).spawn().unwrap());
+    eventually("the first pack's request", || server.requests().pop());
+    product.run(&["pack", "yard.json", "-o", "site"]).failed(1, &["E108", "site", "being written already"]);
+}
+
+#[test]
+fn an_edit_keeps_a_files_mode_and_leaves_a_read_only_one() {
+    let product = yard();
+    product.write("world.json", json!({ "layers": [{ "key": "yard", "map": "yard.json" }] }).to_string());
+    let add = |key: &str| product.run(&["layer", "create", key, "yard.json", "--world", "world.json"]);
+    fs::set_permissions(product.path("world.json"), Permissions::from_mode(0o600)).unwrap();
+    add("second").succeeded();
+    assert_eq!(fs::metadata(product.path("world.json")).unwrap().permissions().mode() & 0o777, 0o600);
+
+    fs::set_permissions(product.path("world.json"), Permissions::from_mode(0o444)).unwrap();
+    add("third").failed(1, &["E108", "read-only"]);
+}
+
+#[test]
+fn another_programs_database_is_left_as_it_is() {
+    let product = yard();
+    for (name, version) in [("new.db", 0), ("versioned.db", 2)] {
+        let tables = format!("CREATE TABLE bookmarks (url); PRAGMA user_version = {version};");
+        rusqlite::Connection::open(product.path(name)).unwrap().execute_batch(&tables).unwrap();
+        let before = product.read(name);
+        product.run(&["copy-store", name, "copy.db"]).failed(1, &["E305", "another program's"]);
+        product.run(&["serve", "yard.json", "--listen=0", "--store", name]).failed(1, &["E305", "another program's"]);
+        assert!(product.read(name) == before, "{name}");
+    }
+}
+
+#[test]
+fn a_link_to_a_store_shares_its_lock() {
+    let product = yard();
+    let _host = Host::start(&product, &["yard.json", "--store", "own.db"]);
+    symlink("own.db", product.path("link.db")).unwrap();
+    product.run(&["serve", "yard.json", "--listen=0", "--store=link.db"]).failed(1, &["E305", "another server"]);
+}
+
+#[test]
+fn a_video_names_its_colours() {
+    let product = yard();
+    let keyframe = |time: f64| json!({ "time": time, "position": [0, 1, 0], "target": [0, 1, 1] });
+    product.write("path.json", json!({ "cameraKeyframes": [keyframe(0.0), keyframe(0.1)] }).to_string());
+    let flags = ["--path=path.json", "--size=64x64", "--background=0.157,0.706,0.235", "-o", "a.mp4"];
+    product.run(&[&["render", "yard.json"], &flags[..]].concat()).succeeded();
+
+    let probed = Ran::of(product.program("ffprobe").args(["-show_entries", "stream=color_space", "a.mp4"])).stdout;
+    assert!(probed.contains("color_space=bt709"), "{probed}");
+    let as_hd = ["-i", "a.mp4", "-vf", "scale=in_color_matrix=bt709", "-pix_fmt", "rgb24", "-f", "rawvideo", "-"];
+    let pixels = product.program("ffmpeg").args(as_hd).output().unwrap().stdout;
+    assert!(
+        pixels.iter().zip([40, 180, 60]).all(|(found, expected)| found.abs_diff(expected) < 5),
+        "{:?}",
+        &pixels[..3]
+    );
+}
