@@ -30,8 +30,15 @@ FOR_UP = {
     *("backdrop elevation", "backdrop brightness", "splat size", "prior", "large horizontal surfaces"),
 }
 AGAINST_UP = {"slanted surfaces", "beyond the ends", "mean height", "backdrop warmth", "planes midway"}
-# An object's shape says so little about its up that only these are weighed.
-OBJECT_CUES = {"prior", "large horizontal surfaces", "lit from above"}
+# An object's shape says so little about its up that only these are weighed, each with this sign. Cameras see an object
+# from above, so its top has the finer splats, unlike a place's.
+OBJECT_CUES = {
+    "prior": 1,
+    "large horizontal surfaces": 1,
+    "lit from above": 1,
+    "floor with no ceiling": 1,
+    "splat size": -1,
+}
 # A hidden layer does not help to tell a room in validation, so that model has none.
 MEASUREMENT_UNITS = {"room": 0, "landscape": 6, "door": 6, "table": 6}
 # A hidden unit whose weight in the result is less than this is dropped.
@@ -85,8 +92,9 @@ def fit_up(examples: Sequence[Example], names: Names) -> tuple[Network, Network]
     of_place = fit_choice(options, [example.is_right for example in places], importance(places), design)
 
     objects = [example for example in solvable if not example.is_place]
-    is_used = np.array([name in OBJECT_CUES for name in names.up])
-    design = Design(0.02 * identity, prior, signs, is_used)
+    object_signs = np.array([OBJECT_CUES.get(name, 0) for name in names.up], float)
+    is_used = object_signs != 0
+    design = Design(0.1 * identity, prior, object_signs, is_used)
     options = [example.cues * is_used for example in objects]
     return of_place, fit_choice(options, [example.is_right for example in objects], importance(objects), design)
 

@@ -2,6 +2,7 @@
 
 use enfilade_messages::detection::ScaleSource;
 use enfilade_messages::geometry::Scale;
+use enfilade_messages::splat::Splat;
 use glam::{DVec3, Mat3, Mat4, Quat, Vec3, vec3};
 use serde_json::{Value, json};
 
@@ -23,6 +24,20 @@ fn an_object_from_nerfstudio_has_z_up() {
     let file = with_header(&ply::splats(&saved.apply(&splats), DVec3::ZERO), "comment Vertical Axis: z\n");
     let opened = Opened::file(Product::new(), "scan.ply", &file, saved, &[]);
     assert_eq!(opened.layer.transform.rotation, DVec3::X * -90.0);
+}
+
+#[test]
+fn a_surveyed_hillside_keeps_its_slope_and_its_doubt_names_a_unit_that_maps_have() {
+    let slope = |index: u16| {
+        let [east, north] = [index % 200, index / 200].map(|step| 0.2 * f32::from(step));
+        let position = vec3(east, north, 0.2 * east);
+        Splat { position, scale: Vec3::splat(0.15), opacity: 0.9, rotation: Quat::IDENTITY, ..Splat::default() }
+    };
+    let file = ply::splats(&Vec::from_iter((0..40_000).map(slope)), DVec3::new(500_000.0, 4_500_000.0, 200.0));
+    let opened = Opened::file(Product::new(), "scan.ply", &file, Saved::with_up(Vec3::Z), &[]);
+    assert_eq!(opened.layer.transform.rotation, DVec3::X * -90.0);
+    assert_eq!(opened.layer.transform.scale, Scale::Uniform(1.0));
+    assert!(opened.doubts.iter().all(|doubt| doubt["alternatives"][0]["scale"] == 1.0), "{:?}", opened.doubts);
 }
 
 #[test]

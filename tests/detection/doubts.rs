@@ -80,6 +80,14 @@ fn a_furnished_room_raises_no_doubt() {
 }
 
 #[test]
+fn pinning_a_doubtful_frame_names_the_doubt() {
+    let product = Product::new();
+    product.write("box.ply", bare_room(askew()));
+    product.write("world.json", r#"{"layers": [{"key": "box", "map": "box.ply"}]}"#);
+    product.run(&["layer", "waypoint", "add", "box/corner", "--at=0,0,0"]).failed(0, &["W305", "--up=", "pinned"]);
+}
+
+#[test]
 fn a_folder_lists_its_doubts_and_takes_the_answers() {
     let product = Product::new();
     product.write("scans/box.ply", bare_room(askew()));

@@ -32,6 +32,7 @@ use glam::{DAffine3, DQuat, DVec3, Vec3};
 pub(crate) use model::read_model;
 use serde::{Deserialize, Serialize};
 use spawn::Site;
+pub(crate) use view::best_viewpoint;
 
 use crate::cache::{Entry, Reader, Writer};
 use crate::stats::quantile;

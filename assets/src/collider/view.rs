@@ -5,9 +5,13 @@
 
 use std::f32::consts::TAU;
 
-use enfilade_messages::geometry::Bounds;
+use enfilade_messages::geometry::{Bounds, Pose};
+use enfilade_messages::place::Place;
+use enfilade_messages::settings::Body;
 use enfilade_messages::splat::Splat;
-use glam::{IVec3, Vec2, Vec3, Vec3Swizzles};
+use glam::{DAffine3, DVec3, IVec3, Vec2, Vec3, Vec3Swizzles};
+
+use crate::survey::Survey;
 
 const VOXEL: f32 = 0.2;
 /// How far the voxels reach from their middle, below and above, in metres.
@@ -49,6 +53,30 @@ struct Pixel {
     colour: Vec3,
     /// The standard deviation of colour within what it meets.
     texture: f32,
+}
+
+/// Of some places to stand in a loaded capture, the one with the best view, facing that.
+pub(crate) fn best_viewpoint(place: &Place, spots: &[DVec3], body: &Body) -> Option<Pose> {
+    let middle = *spots.first()?;
+    let stretch = place.transform.scale.per_axis().abs().max_element() as f32;
+    let scenery = place.splats.as_ref()?;
+    let mut samples = Vec::new();
+    let mut count = 0;
+    // A streamed set is held in several clouds. Any other capture's first is whole, and the rest are merged from it.
+    for cloud in scenery.clouds().take(if scenery.supplies().next().is_some() { usize::MAX } else { 1 }) {
+        let space_from_cloud = place.transform.to_affine() * DAffine3::from_translation(cloud.origin);
+        samples.extend(Survey::of(cloud).samples.into_iter().map(|splat| Splat {
+            position: (space_from_cloud.transform_point3(splat.position.as_dvec3()) - middle).as_vec3(),
+            scale: splat.scale * stretch,
+            ..splat
+        }));
+        count += cloud.splats.len();
+    }
+    let sights = Sights::around(Vec3::ZERO, &samples, count as f32 / samples.len().max(1) as f32);
+    let views =
+        spots.iter().map(|&feet| (feet, sights.best_view((feet - middle + DVec3::Y * body.eye_height).as_vec3())));
+    let (feet, view) = views.max_by(|a, b| a.1.rating.total_cmp(&b.1.rating))?;
+    Some(Pose::new(feet, view.yaw.round().into(), 0.0))
 }
 
 impl Sights {

@@ -89,7 +89,7 @@ impl Evidence {
     pub fn detect(&self, up: Option<DVec3>, scale: Option<f64>) -> Detection {
         let model = Model::fitted();
         let mut doubts = Vec::new();
-        let (up, place_probability) = match up {
+        let (up, place_probability) = match up.or(self.prior.known_up) {
             Some(up) => (up.normalize(), self.place_probability(up, &model)),
             None => {
                 let estimate = up::estimate(&self.candidates(), &self.prior, &model);

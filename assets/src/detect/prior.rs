@@ -18,6 +18,8 @@ const UNITS_OF_MAPS: [(f32, f32); 2] = [(1.0, 0.8), (0.3048, 0.199)];
 #[derive(Clone, Default)]
 pub(super) struct Prior {
     modes: Vec<Mode>,
+    /// The up of a map or of the Earth, which no slope of the ground can overrule.
+    pub known_up: Option<DVec3>,
     pub units: Vec<Unit>,
     /// Where the cameras were, relative to the cloud's origin.
     pub cameras: Vec<Vec3>,
@@ -71,6 +73,8 @@ impl Prior {
         let inside = positions.iter().filter(|position| position.distance(survey.middle) < survey.spread).count();
         Self {
             place_log_odds: 6.0 * inside as f32 / positions.len().max(1) as f32,
+            // A single photo also declares its up, but its camera may have been tilted.
+            known_up: (hints.up_source == UpSource::Declared && hints.first_view.is_none()).then_some(hints.up),
             modes,
             units: units.iter().map(|&(metres, probability)| Unit { metres, probability }).collect(),
             cameras: positions,
@@ -86,6 +90,7 @@ impl Prior {
             odds: mode.odds * share,
             ..*mode
         }));
+        self.known_up = self.known_up.or(other.known_up.map(|up| own_from_other.as_daffine3().transform_vector3(up)));
         let units = other.units.iter();
         self.units
             .extend(units.map(|unit| Unit { metres: unit.metres / growth, probability: unit.probability * share }));

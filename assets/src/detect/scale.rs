@@ -110,10 +110,12 @@ pub(super) fn estimate(measurements: &Measurements, spread: f32, units: &[Unit],
     };
     let scale = likeliest_unit.filter(is_plausible).map_or(rounded(likeliest), |unit| exact(unit.scale));
 
+    // The estimate for arbitrary units means nothing if the unit that was kept is the likelier.
+    let likeliest = if closeness(scale as f32) >= closeness(likeliest) { scale } else { rounded(likeliest) };
     let interval = ScaleInterval {
-        least: rounded(posterior.quantile(0.05)),
-        likeliest: rounded(likeliest),
-        greatest: rounded(posterior.quantile(0.95)),
+        least: rounded(posterior.quantile(0.05)).min(likeliest),
+        likeliest,
+        greatest: rounded(posterior.quantile(0.95)).max(likeliest),
     };
     ScaleEstimate { scale, interval, confidence: posterior.probability_within(scale as f32, TOLERANCE) }
 }

@@ -67,8 +67,16 @@ impl Library {
 
     /// The edit that pins a layer to the frame that is detected for it now.
     pub(super) fn pinning_edit(&self, edition: &Edition, layer: &Layer) -> Result<Edit> {
-        let transform = self.space_from_file(edition.blueprint(layer).map_err(Problem::clone)?)?;
-        let fields = Map::from_iter([(CAPTURE_TRANSFORM.to_owned(), json!(transform))]);
+        let place = self.load(edition.blueprint(layer).map_err(Problem::clone)?, &Body::default(), &|_, _| Ok(()))?;
+        for doubt in &place.doubts {
+            let advice = "`enfilade init` takes that flag, and writes a space file to use as the map";
+            tracing::warn!(
+                "{}; layer \"{}\" is now pinned to the guess. {advice}",
+                doubt.note().in_file(&layer.map),
+                layer.key
+            );
+        }
+        let fields = Map::from_iter([(CAPTURE_TRANSFORM.to_owned(), json!(place.transform))]);
         Ok(Edit { subject: Subject::Layer(layer.key.to_string()), change: Change::Patch(fields) })
     }
 }

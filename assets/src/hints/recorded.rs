@@ -23,7 +23,9 @@ impl Hints {
         }
         let mut comments = Vec::new();
         if self.up != DVec3::NEG_Y || self.up_source != UpSource::Format {
-            let strength = STRENGTHS.iter().find(|(_, source)| *source == self.up_source).map_or("", |(name, _)| name);
+            // A photo's up is only its camera's, which is not recorded.
+            let own = if self.first_view.is_some() { UpSource::Exporter } else { self.up_source };
+            let strength = STRENGTHS.iter().find(|(_, source)| *source == own).map_or("", |(name, _)| name);
             comments.push(format!("Enfilade up: {} {strength}", list(&self.up.to_array())));
         }
         comments.extend(self.metres_per_unit.map(|metres| format!("Enfilade unit: {metres}")));

@@ -7,6 +7,7 @@ use enfilade_messages::geometry::{Pose, Transform, yaw_of};
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::passage::Aperture;
 use enfilade_messages::place::Place;
+use enfilade_messages::settings::Body;
 use enfilade_messages::walkable::Walkable;
 use enfilade_messages::{Code, Problem, Result};
 use glam::{DAffine3, DMat4, DQuat, DVec3};
@@ -15,6 +16,7 @@ use serde_json::{Value, json};
 use super::export::is_file;
 use super::{Joiner, doorway, stance};
 use crate::align::Fit;
+use crate::collider::best_viewpoint;
 use crate::draft::{CONNECTORS, Drafts, list_at, restand_space, rewritten, rounded, unbake, unused, value_at};
 use crate::source::relative;
 
@@ -131,7 +133,7 @@ impl Joiner {
                 ..Link::new(LinkKind::Seamless, keys[far].clone())
             };
             let is_shared = floors[far].is_near(far_from_near.transform_point3(places[near].spawn.position), 0.3);
-            let spawn = spawn_before(&doors[near], &places[near], &floors[near]).filter(|_| is_shared);
+            let spawn = spawn_before(&doors[near], &places[near], &floors[near], &self.body).filter(|_| is_shared);
             self.drafts.change(&ends[near].url, |space| {
                 unbake(space);
                 if let Some(spawn) = spawn {
@@ -207,19 +209,30 @@ fn there_from_here([a, b]: &[Place; 2], b_from_a: DAffine3) -> DAffine3 {
     b.transform.to_affine() * b_from_a * a.transform.to_affine().inverse()
 }
 
-/// A new spawn that is some way before a door and can see it, if the place's own is in the door or behind it.
-fn spawn_before(door: &Transform, place: &Place, floor: &Walkable) -> Option<Pose> {
+/// A new spawn with a good view on the near side of a door, if the place's own is in the door or behind it.
+fn spawn_before(door: &Transform, place: &Place, floor: &Walkable, body: &Body) -> Option<Pose> {
     const CLEAR: f64 = 0.7;
-    const MAX_SIGHT_LINES: usize = 2000;
+    const MAX_SPOTS: usize = 4000;
+    const RATED_SPOTS: usize = 96;
     let door = Some(Aperture::of(door)).filter(|door| door.local(place.spawn.position).z < CLEAR)?;
-    let ideal = door.centre() + door.inward() * 2.5;
-    let is_clear = |&&point: &&DVec3| {
-        door.local(point).z > CLEAR && place.connectors().iter().all(|other| other.aperture().distance_to(point) > 0.2)
+    let is_clear = |point: &DVec3| {
+        let is_before = |other: Aperture| other.local(*point).z > CLEAR;
+        let others = || place.connectors().iter().map(|other| (other.aperture(), other.is_doorway()));
+        // What lies behind an earlier door belongs to the space beyond that.
+        is_before(door)
+            && others().all(|(other, is_door)| other.distance_to(*point) > 0.2 && (!is_door || is_before(other)))
     };
-    let cost = |point: DVec3| point.distance(ideal) + if floor.has_room(point, 0.3) { 0.0 } else { 5.0 };
-    let mut points = Vec::from_iter(floor.points().iter().filter(is_clear).copied());
-    points.sort_by_cached_key(|&point| cost(point).to_bits());
-    let sees_door = |point: &&DVec3| place.obstruction(point.with_y(door.centre().y), door.centre()).is_none();
-    let best = points.iter().take(MAX_SIGHT_LINES).find(sees_door).or(points.first())?;
-    Some(Pose::new(*best, yaw_of(door.centre() - best).round(), 0.0))
+    let mut spots = Vec::from_iter(floor.points().iter().copied().filter(is_clear));
+    if spots.is_empty() {
+        spots.extend(floor.points().iter().filter(|&&point| door.local(point).z > CLEAR));
+    }
+    let ideal = door.centre() + door.inward() * 2.5;
+    spots.sort_by_cached_key(|spot| spot.distance(ideal).to_bits());
+    spots.truncate(MAX_SPOTS);
+    let roomy = Vec::from_iter(spots.iter().copied().filter(|&spot| floor.has_room(spot, 0.3)));
+    let spots = if roomy.is_empty() { spots } else { roomy };
+
+    let rated = Vec::from_iter(spots.iter().copied().step_by(spots.len() / RATED_SPOTS + 1));
+    let facing_door = || rated.first().map(|&spot| Pose::new(spot, yaw_of(door.centre() - spot).round(), 0.0));
+    best_viewpoint(place, &rated, body).or_else(facing_door)
 }

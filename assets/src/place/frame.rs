@@ -49,7 +49,7 @@ impl Frame {
 
         let scale_source = if overrides.scale.is_some() {
             ScaleSource::Measured
-        } else if hints.metres_per_unit.is_some() || (hints.is_projected && scale == 1.0) {
+        } else if hints.metres_per_unit.is_some() || (hints.is_projected && scale == 1.0 && doubts.is_empty()) {
             ScaleSource::Declared
         } else {
             ScaleSource::Estimated
