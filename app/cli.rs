@@ -1,7 +1,10 @@
 //! The shape of the command line, and the arguments that commands share.
 
+use std::path::PathBuf;
+
 use enfilade_messages::definition::{Overrides, Target};
 use enfilade_messages::geometry::Axis;
+use enfilade_messages::{Code, Problem, Result};
 use glam::DVec3;
 
 use crate::commands::{
@@ -126,4 +129,23 @@ pub(crate) fn numbers<const N: usize>(text: &str, least: f64, most: f64) -> Resu
 
 pub(crate) fn vector(text: &str) -> Result<DVec3, String> {
     numbers(text, -5e7, 5e7).map(DVec3::from)
+}
+
+/// The folders, besides a world's own, from which its files may be published.
+#[derive(clap::Args)]
+pub(crate) struct Allowed {
+    /// Also publish the files that the world names in this folder. May be repeated
+    #[arg(long, value_name = "FOLDER")]
+    allow: Vec<PathBuf>,
+}
+
+impl Allowed {
+    pub(crate) fn folders(&self) -> Result<Vec<PathBuf>> {
+        match self.allow.iter().find(|folder| !folder.is_dir()) {
+            Some(other) => {
+                Err(Problem::new(Code::Usage, "--allow takes a folder that exists").in_file(other.display()))
+            }
+            None => Ok(self.allow.clone()),
+        }
+    }
 }

@@ -58,6 +58,16 @@ fn a_mirrored_capture_stays_mirrored() {
         let transform = hints_of(&product, to).space_from_file.unwrap();
         assert!(transform.to_affine().transform_vector3(DVec3::ONE).abs_diff_eq(DVec3::new(1.0, 1.0, -1.0), 1e-9));
     }
+    product.run(&["convert", "a.ply", "a.splat"]).failed(0, &["W101", "mirrored"]);
+}
+
+#[test]
+fn a_declared_unit_is_kept_by_ply_and_named_by_the_rest() {
+    let product = Product::new();
+    product.write("a.ply", ply::text("comment Enfilade unit: 1.25\n", &row_of_splats(&[])));
+    product.run(&["convert", "a.ply", "b.ply"]).succeeded();
+    assert_eq!(hints_of(&product, "b.ply").metres_per_unit, Some(1.25));
+    product.run(&["convert", "a.ply", "b.spz"]).failed(0, &["W101", "--scale=1.25"]);
 }
 
 #[test]

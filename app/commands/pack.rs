@@ -8,7 +8,7 @@ use enfilade_assets::Parcel;
 use enfilade_messages::definition::Target;
 use enfilade_messages::{Code, Problem, Result};
 
-use crate::cli::Corrections;
+use crate::cli::{Allowed, Corrections};
 use crate::output::{PendingFile, ProgressBar, say, unwritable, warn, write_in_folder};
 use crate::session::Session;
 
@@ -23,6 +23,8 @@ pub(crate) struct Args {
     #[arg(short, long, value_name = "FOLDER")]
     output: PathBuf,
     #[command(flatten)]
+    allowed: Allowed,
+    #[command(flatten)]
     corrections: Corrections,
 }
 
@@ -30,6 +32,7 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     let (index, shelf) = (args.output.join("world.json"), args.output.join(Parcel::FOLDER));
     let target = args.corrections.of(&args.target);
     refuse_to_overwrite(session, &target, &index)?;
+    let allowed = args.allowed.folders()?;
     session.library.atlas(&target)?;
     fs::create_dir_all(&args.output).map_err(|error| unwritable(&args.output, error))?;
     // This is never finished. It only keeps a second `pack` out of the folder.
@@ -46,7 +49,8 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
         put(&shelf.join(name), contents)
     };
     let progress = |stage, done| bar.show_stage(stage, done);
-    let Parcel { world, notes } = session.library.parcel(&target, &session.settings.visitor, &mut sink, &progress)?;
+    let Parcel { world, notes } =
+        session.library.parcel(&target, &allowed, &session.settings.visitor, &mut sink, &progress)?;
     drop(bar);
     warn(&notes);
     // Last, so that a folder which is being served is whole at every moment.

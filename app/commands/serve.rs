@@ -11,9 +11,9 @@ use enfilade_messages::{Code, Problem, Result};
 use tokio::net::TcpListener;
 
 use super::init;
-use crate::cli::Corrections;
+use crate::cli::{Allowed, Corrections};
 use crate::identity::{new_token, private};
-use crate::output::{Warnings, say, stop_signal, unwritable, warn};
+use crate::output::{Warnings, folder_of, say, stop_signal, unwritable, warn};
 use crate::reloading::Watcher;
 use crate::session::{Session, lasting_name};
 use crate::stores::{Depot, url_in};
@@ -45,6 +45,8 @@ pub(crate) struct Args {
     /// Let the pages of this origin use the server, such as https://tours.example. May be repeated
     #[arg(long, value_name = "URL")]
     origin: Vec<String>,
+    #[command(flatten)]
+    allowed: Allowed,
     /// Start from the world's file alone, and forget the edits that the store has for the main room
     #[arg(long)]
     forget_edits: bool,
@@ -63,6 +65,12 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
     session.library.atlas(&typed)?;
     let store = args.store.map_or_else(|| own_store(session, &typed), Ok)?;
     let depot = Depot::claim(&store)?;
+    let mut allowed_folders = args.allowed.folders()?;
+    if typed.is_corrected() {
+        // The space file that is made for it is in another folder than the capture.
+        let capture = session.library.edition(&typed)?.url;
+        allowed_folders.push(folder_of(Path::new(&capture)).to_owned());
+    }
     let target = if typed.is_corrected() { corrected(session, &typed, &store)? } else { typed };
     let (admin_token, token_file) = match args.admin_token {
         Some(token) => (token, None),
@@ -74,6 +82,7 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
         .with_forgets_edits(args.forget_edits)
         .with_admin_token(Some(admin_token.trim().to_owned()))
         .with_invitation(args.invite.map(|token| token.trim().to_owned()))
+        .with_allowed_folders(allowed_folders)
         .with_origins(args.origin)
         .with_run_factor(session.settings.controls.run_factor)
         .with_cluster(args.cluster)

@@ -52,6 +52,7 @@ pub mod object;
 pub mod pack;
 mod parcel;
 mod place;
+mod publish;
 pub mod source;
 mod stats;
 mod streamed;
@@ -68,7 +69,7 @@ pub use self::{
     answers::{Answer, Answers},
     audit::{CutOff, Examiner, Fits, Vet},
     chart::suggest,
-    edition::{Edition, Manifest, Served, find_waypoint, pinning_warning},
+    edition::{Edition, Manifest, Served, TrimmedCapture, find_waypoint, pinning_warning},
     library::Progress,
     parcel::{Parcel, Sink},
     place::dropped_note,

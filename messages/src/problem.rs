@@ -148,7 +148,7 @@ codes! {
     Unsupported = "E107",
     /// A file cannot be written.
     Unwritable = "E108",
-    /// A server has refused a request, or a file from the network names something that it may not.
+    /// A server has refused a request, or a file names something that it may not.
     Refused = "E109",
     /// A JSON file does not parse, or has a value of the wrong type.
     Syntax = "E200",

@@ -8,6 +8,7 @@ mod editing;
 mod explorer;
 mod hosting;
 mod meeting;
+mod publishing;
 mod resuming;
 mod safety;
 

@@ -211,7 +211,7 @@ fn only_the_files_that_the_world_names_are_served_with_ranges_and_validators() {
     let product = Product::with([("tour/yard", yard), ("tour/private", json!({}))]);
     let ramp = "v 5 0 5\nv 6 0 5\nv 6 1 6\nf 1 2 3\n";
     product.write("parts/ramp é.obj", ramp);
-    let host = Host::start(&product, &["tour/yard.json", "--store", "tour/store.db"]);
+    let host = Host::start(&product, &["tour/yard.json", "--allow=parts", "--store", "tour/store.db"]);
     let get = |path: &str, headers: &[&str]| http(host.address(), "GET", path, headers, "");
     let world = get("/world.json", &[]).expect(200);
     let map = format!("/{}", world.json()["layers"][0]["map"].as_str().unwrap());

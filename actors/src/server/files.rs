@@ -55,6 +55,7 @@ pub(super) async fn file(State(server): State<Server>, Path(path): Path<String>,
         Some(Served::BuiltIn(url)) => {
             server.0.baked.get(url, move |url| Ok(Blob::from_vec(url, library.bake(url)?))).await
         }
+        Some(Served::Trimmed(capture)) => server.0.baked.get(path, move |_| capture.write(&library)).await,
         Some(Served::File(url)) => match on_disk(library.clone(), url.clone()).await.transpose() {
             Some(file) => file,
             None => server.0.baked.get(url, move |url| library.files.open(url)).await,

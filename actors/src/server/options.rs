@@ -1,5 +1,6 @@
 //! How a server is started.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -29,6 +30,8 @@ pub struct ServerOptions {
     pub invitation: Option<String>,
     /// The origins, such as `https://tours.example`, whose pages may use the server, besides its own.
     pub origins: Vec<String>,
+    /// The folders, besides the world's own, whose files are served if the world names them.
+    pub allowed_folders: Vec<PathBuf>,
     /// How many times faster than their body's speed guests may go.
     pub run_factor: f64,
     /// The URL of a NATS server, through which to share the world with all others that have the same store. It needs the feature
@@ -49,6 +52,7 @@ impl Default for ServerOptions {
             admin_token: None,
             invitation: None,
             origins: Vec::new(),
+            allowed_folders: Vec::new(),
             run_factor: 2.0,
             cluster: None,
             node_name: String::new(),

@@ -194,7 +194,12 @@ impl Room {
             let _desk = self.desk.lock().unwrap_or_else(PoisonError::into_inner);
             let (before, options) = (self.printing.load_full(), &self.house.options);
             let Some((edition, edits)) = change(&self, &before)? else { return Ok(before) };
-            let manifest = options.runtime.library.manifest(&edition, &options.files_key(&self.name), &before.manifest);
+            let manifest = options.runtime.library.manifest(
+                &edition,
+                &options.allowed_folders,
+                &options.files_key(&self.name),
+                &before.manifest,
+            );
             let printing = Arc::new(Printing::new(edition, manifest, edits, before.revision + 1));
             self.printing.store(printing.clone());
             while !self.link.send(Command::Revise(Box::new(printing.edition.atlas.clone()))) && self.is_running() {
@@ -257,7 +262,7 @@ fn first_printing(House { target, options, bridge, .. }: &House, room: &str, is_
     // `check` cannot see the edits in a store, so the server gives these warnings itself.
     let warnings = edition.pinning_warnings();
     edition.atlas.notes.extend(warnings);
-    let manifest = library.manifest(&edition, &options.files_key(room), &Manifest::default());
+    let manifest = library.manifest(&edition, &options.allowed_folders, &options.files_key(room), &Manifest::default());
     Ok(Printing::new(edition, manifest, edits, 0))
 }
 

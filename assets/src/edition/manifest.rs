@@ -5,21 +5,21 @@
 //! its space files are rewritten to match.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use enfilade_messages::Result;
 use enfilade_messages::atlas::plain_path;
-use enfilade_messages::definition::{Blueprint, Collider, ColliderKind, Layer, SpaceFile};
+use enfilade_messages::definition::{Blueprint, Layer, SpaceFile};
 use enfilade_messages::furnishing::Order;
 use enfilade_messages::id::SpaceId;
+use enfilade_messages::{Code, Problem, Result};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::served_capture::ServedCapture;
-use super::{Edition, whole};
+use super::{Edition, TrimmedCapture, whole};
 use crate::Library;
-use crate::collider::unbake;
 use crate::library::BUILT_IN;
+use crate::publish::{Asset, Publishable};
 use crate::source::is_remote;
 use crate::write::{Output, convert};
 
@@ -51,7 +51,7 @@ impl Listing {
 }
 
 /// Where a served file comes from.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub enum Served {
     /// The file at this URL, as it is.
     File(String),
@@ -59,6 +59,8 @@ pub enum Served {
     Text(Arc<[u8]>),
     /// What is at this URL, which is built in and so has no file until it is [baked](Library::bake).
     BuiltIn(String),
+    /// A capture without what its space crops or erases.
+    Trimmed(Arc<TrimmedCapture>),
 }
 
 impl Manifest {
@@ -73,10 +75,11 @@ impl Manifest {
 impl Library {
     /// Lists what must be served for a world. The maps that were whole in the manifest `before` are not looked through again.
     /// A file that cannot be read is left out, and a guest then fails to load it as the server does.
-    pub fn manifest(&self, edition: &Edition, key: &[u8; 32], before: &Manifest) -> Manifest {
+    pub fn manifest(&self, edition: &Edition, allowed: &[PathBuf], key: &[u8; 32], before: &Manifest) -> Manifest {
         let home = Path::new(&edition.url).parent().unwrap_or(Path::new(""));
         let atlas = &edition.atlas;
-        let clerk = Clerk { library: self, edition, key, home };
+        let publishable = Publishable::new(self, &edition.url, allowed);
+        let clerk = Clerk { library: self, publishable, edition, key, home };
         let mut maps = BTreeMap::new();
         for layer in atlas.layers().iter().filter(|layer| !is_remote(&layer.map)) {
             if let Ok(blueprint) = edition.blueprint(layer) {
@@ -87,7 +90,7 @@ impl Library {
         }
         let (mut world, mut own) = (whole::world_file(atlas), Listing::default());
         for (order, url) in whole::orders_in(&mut world) {
-            clerk.stock(&order, &mut own);
+            clerk.stock(&order, Asset::OrderedByWorld(&order), &mut own);
             *url = clerk.link("files", url);
         }
         maps.insert(String::new(), own.into());
@@ -119,6 +122,7 @@ impl Library {
 
 struct Clerk<'a> {
     library: &'a Library,
+    publishable: Publishable,
     edition: &'a Edition,
     key: &'a [u8; 32],
     /// The world's own folder. Others go by the way from there, so that servers with a copy each have the same URLs.
@@ -128,24 +132,33 @@ struct Clerk<'a> {
 impl Clerk<'_> {
     fn list(&self, blueprint @ Blueprint { layer, inventory, found_at, bare, .. }: &Blueprint) -> Listing {
         let mut listing = Listing::default();
+        if self.files_of(Asset::Map(found_at)).is_none() {
+            return Listing { has_gaps: true, ..listing };
+        }
         if !bare {
             let text = serde_json::json!(self.space_file(blueprint)).to_string();
             listing.files.insert(self.path_of(found_at), Served::Text(text.into_bytes().into()));
         }
-        inventory.orders.iter().filter(|order| !order.is_script()).for_each(|order| self.stock(order, &mut listing));
+        inventory
+            .orders
+            .iter()
+            .filter(|order| !order.is_script())
+            .for_each(|order| self.stock(order, Asset::Ordered(order), &mut listing));
         let levels = layer.splat.iter().flat_map(|splat| &splat.levels).map(|level| &level.url);
         for url in layer.splat.iter().map(|splat| &splat.url).chain(levels) {
-            match url.starts_with(BUILT_IN) {
-                true => _ = listing.files.insert(self.path_of(url), Served::BuiltIn(url.clone())),
-                false => listing.add(self.family(url, |library| library.open_all_of(url))),
+            if let Some(trimmed) = TrimmedCapture::of(layer, url) {
+                let files = self.files_of(Asset::Capture(url));
+                let path = format!("files/{}", self.name_of_trimmed(&trimmed));
+                listing.add(files.map(|_| vec![(path, Served::Trimmed(trimmed.into()))]));
+            } else if url.starts_with(BUILT_IN) {
+                listing.files.insert(self.path_of(url), Served::BuiltIn(url.clone()));
+            } else {
+                listing.add(self.family(url, Asset::Capture(url)));
             }
         }
-        for model @ Collider { kind, url, .. } in layer.colliders.iter().flatten() {
-            let Some(url) = url else { continue };
-            match kind {
-                ColliderKind::Model => listing.add(self.family(url, |library| library.model(model).map(drop))),
-                ColliderKind::Splat => listing.add(self.family(url, |it| unbake(&it.files.open(url)?).map(drop))),
-                _ => {}
+        for collider in layer.colliders.iter().flatten() {
+            if let Some(url) = &collider.url {
+                listing.add(self.family(url, Asset::Collider(collider)));
             }
         }
         listing
@@ -159,26 +172,41 @@ impl Clerk<'_> {
     }
 
     /// Lists the files of an object, a component or the story.
-    fn stock(&self, order: &Order, listing: &mut Listing) {
+    fn stock(&self, order: &Order, asset: Asset<'_>, listing: &mut Listing) {
         let mut urls = whole::named_by(order);
         urls.retain(|url| !is_remote(url));
         let built_in = urls.extract_if(.., |url| url.starts_with(BUILT_IN));
         listing.files.extend(built_in.map(|url| (self.path_of(&url), Served::BuiltIn(url))));
         let Some(first) = urls.first() else { return };
-        let opened = self.opened_by(|library| library.ware(order).map(drop));
+        let opened = self.files_of(asset);
         let named = opened.iter().flatten().filter(|name| urls.contains(name));
         listing.files.extend(named.map(|name| (self.path_of(name), Served::File(name.clone()))));
         listing.add(opened.map(|opened| self.beside(order.url().unwrap_or(first), &opened)));
     }
 
-    /// A file and those that reading it opens. None is served unless it has been read as what it is meant to be.
-    fn family(&self, url: &str, read: impl FnOnce(&Library) -> Result<()>) -> Option<Vec<(String, Served)>> {
-        if is_remote(url) { Some(Vec::new()) } else { Some(self.beside(url, &self.opened_by(read)?)) }
+    /// The file at `url`, which is this `asset`, and those that reading it opens.
+    fn family(&self, url: &str, asset: Asset<'_>) -> Option<Vec<(String, Served)>> {
+        if is_remote(url) { Some(Vec::new()) } else { Some(self.beside(url, &self.files_of(asset)?)) }
     }
 
-    fn opened_by(&self, read: impl FnOnce(&Library) -> Result<()>) -> Option<BTreeSet<String>> {
-        let (opened, outcome) = self.library.opened_by(read);
-        outcome.ok().map(|()| opened)
+    /// The server itself can load a file that may not be published, so nothing else would tell its host of a refusal.
+    fn files_of(&self, asset: Asset<'_>) -> Option<BTreeSet<String>> {
+        let files = self.publishable.files_of(asset);
+        if let Err(problem @ Problem { code: Code::Refused, .. }) = &files {
+            tracing::warn!("{}", problem.clone().excused());
+        }
+        files.ok()
+    }
+
+    /// The path of a trimmed capture, under `files`. Each way of trimming it has its own.
+    fn name_of_trimmed(&self, trimmed: &TrimmedCapture) -> String {
+        let identity = serde_json::json!([
+            self.path_of(&trimmed.splat.url),
+            trimmed.splat.crop,
+            trimmed.splat.erase,
+            trimmed.transform
+        ]);
+        format!("{}/capture.ply", &blake3::keyed_hash(self.key, identity.to_string().as_bytes()).to_hex()[..32])
     }
 
     /// Some files, each at the path where the URLs in the one at `url` lead.
@@ -210,6 +238,14 @@ impl Clerk<'_> {
         }
         for url in whole::urls_in(&mut space) {
             *url = links.entry(url.clone()).or_insert_with(|| self.link("..", url)).clone();
+        }
+        if let Some((own, served)) = blueprint.layer.splat.as_ref().zip(space.base_layer.splat.as_mut()) {
+            let levels = own.levels.iter().zip(&mut served.levels).map(|(own, served)| (&own.url, &mut served.url));
+            for (own, served) in levels.chain([(&own.url, &mut served.url)]) {
+                if let Some(trimmed) = TrimmedCapture::of(&blueprint.layer, own) {
+                    *served = format!("../{}", self.name_of_trimmed(&trimmed));
+                }
+            }
         }
         space
     }

@@ -4,6 +4,7 @@ mod manifest;
 mod pinning;
 mod served_capture;
 mod text;
+mod trimmed;
 pub(crate) mod whole;
 
 use std::collections::BTreeMap;
@@ -20,6 +21,7 @@ pub use manifest::{Manifest, Served};
 pub use pinning::pinning_warning;
 use serde_json::{Map, Value, json};
 use text::Manner;
+pub use trimmed::TrimmedCapture;
 
 use crate::format::sniff::{self, Kind};
 use crate::source::{Blob, is_remote, stem};

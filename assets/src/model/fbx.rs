@@ -60,8 +60,15 @@ pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
                 room.insert(Arc::new(geometry(mesh, part, deformer.map(|deformer| &**deformer), map_from_uv)?));
             }
             let material = material_index.map_or(&bare, |index| &materials[index]);
+            // Blender writes its default grey for a material whose colour comes from the vertices.
+            let is_default_grey = material.colour.truncate().abs_diff_eq(Vec3::splat(0.8), 1e-3);
+            let material = if mesh.vertex_color.exists && is_default_grey {
+                Arc::new(Material::clone(material).with_colour(Vec3::ONE.extend(material.colour.w)))
+            } else {
+                material.clone()
+            };
             let skin = deformer.map(|_| rig.skins.len() - 1);
-            parts.push(Part { mesh: meshes[&key].clone(), material: material.clone(), node: index, skin });
+            parts.push(Part { mesh: meshes[&key].clone(), material, node: index, skin });
         }
     }
     rig.clips = scene.anim_stacks.iter().map(|stack| clip(&scene, stack, bench)).collect::<Result<_>>()?;

@@ -8,6 +8,7 @@ mod thinning;
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::path::PathBuf;
 
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{BaseLayer, Blueprint, Collider, ColliderKind, SplatLevel, SplatReference, Target};
@@ -24,7 +25,9 @@ use crate::cache::hash_of;
 use crate::edition::whole;
 use crate::format::{Capture, Extras};
 use crate::hints::Hints;
+use crate::library::BUILT_IN;
 use crate::place::{Scanned, uses_splat_colliders};
+use crate::publish::{Asset, Publishable};
 use crate::source::is_remote;
 use crate::write::{Output, convert};
 use crate::{Library, Progress, collider};
@@ -50,11 +53,19 @@ impl Parcel {
 
 #[doc(hidden)]
 impl Library {
-    /// Packs a world, with colliders for this `body`.
-    pub fn parcel(&self, target: &Target, body: &Body, sink: Sink<'_>, progress: Progress<'_>) -> Result<Parcel> {
+    /// Packs a world, with colliders for this `body`. Its files must be in its own folder, or in an `allowed` one.
+    pub fn parcel(
+        &self,
+        target: &Target,
+        allowed: &[PathBuf],
+        body: &Body,
+        sink: Sink<'_>,
+        progress: Progress<'_>,
+    ) -> Result<Parcel> {
         let edition = self.edition(target)?;
         let notes = edition.pinning_warnings();
-        let mut packer = Packer { library: self, body, progress, shelf: Shelf::new(self, sink), notes };
+        let publishable = Publishable::new(self, &edition.url, allowed);
+        let mut packer = Packer { library: self, publishable, body, progress, shelf: Shelf::new(self, sink), notes };
         let mut world = whole::world_file(&edition.atlas);
         let mut names = BTreeMap::new();
         for layer in &mut world.layers {
@@ -63,13 +74,14 @@ impl Library {
                 Entry::Occupied(entry) => entry.into_mut(),
                 Entry::Vacant(entry) => {
                     let blueprint = edition.blueprint(layer).map_err(Problem::clone)?;
+                    packer.publishable.files_of(Asset::Map(&layer.map))?;
                     entry.insert(packer.space(&blueprint.clone().pinned(pin), &edition.atlas)?)
                 }
             };
             layer.map = format!("{}/{name}", Parcel::FOLDER);
         }
         for (order, url) in whole::orders_in(&mut world).filter(|(_, url)| !is_remote(url)) {
-            packer.stock(&order)?;
+            packer.stock(&order, Asset::OrderedByWorld(&order))?;
             *url = format!("{}/{}", Parcel::FOLDER, packer.shelf.name_of(url));
         }
         Ok(Parcel { world: format!("{:#}\n", json!(world)), notes: packer.notes })
@@ -78,6 +90,7 @@ impl Library {
 
 struct Packer<'a, 's> {
     library: &'a Library,
+    publishable: Publishable,
     body: &'a Body,
     progress: Progress<'a>,
     shelf: Shelf<'a, 's>,
@@ -88,17 +101,17 @@ impl Packer<'_, '_> {
     /// Gives the name of its file.
     fn space(&mut self, blueprint: &Blueprint, atlas: &Atlas) -> Result<String> {
         let mut space = whole::space_file(blueprint);
-        blueprint.inventory.orders.iter().try_for_each(|order| self.stock(order))?;
+        blueprint.inventory.orders.iter().try_for_each(|order| self.stock(order, Asset::Ordered(order)))?;
         let layer = &mut space.base_layer;
         for link in layer.connectors.iter_mut().flat_map(|connector| &mut connector.connector_info.to) {
             (link.space_id, link.url, link.scans) = (atlas.key_of(link).clone(), None, None);
         }
         for collider in layer.colliders.iter_mut().flatten() {
-            collider.url.take_if(|_| collider.kind != ColliderKind::Model);
-            if let Some(url) = collider.url.clone() {
-                let (opened, outcome) = self.library.opened_by(|library| library.model(collider).map(drop));
-                outcome.or_else(|problem| if collider.optional { Ok(()) } else { Err(problem) })?;
-                self.shelf.copy(&[url], opened)?;
+            match (self.publishable.files_of(Asset::Collider(collider)), collider.kind) {
+                (Ok(files), ColliderKind::Model) => self.shelf.copy(collider.url.as_slice(), files)?,
+                (Ok(_), _) => collider.url = None,
+                (Err(problem), _) if collider.optional => self.notes.push(problem.excused()),
+                (Err(problem), _) => return Err(problem),
             }
         }
         layer.splat = None;
@@ -109,27 +122,35 @@ impl Packer<'_, '_> {
         self.shelf.put(&blueprint.id.0, "json", json!(space).to_string().as_bytes())
     }
 
-    fn stock(&mut self, order: &Order) -> Result<()> {
-        let named = whole::named_by(order);
+    /// Copies the files of an order, which is this `asset`. One that cannot be published is only a warning.
+    fn stock(&mut self, order: &Order, asset: Asset<'_>) -> Result<()> {
+        let mut named = whole::named_by(order);
         if named.iter().all(|url| is_remote(url)) {
             return Ok(());
         }
-        let (opened, outcome) = self.library.opened_by(|library| library.ware(order).map(drop));
-        self.notes.extend(outcome.err().map(Problem::excused));
-        self.shelf.copy(&named, opened)
+        match self.publishable.files_of(asset) {
+            Ok(files) => {
+                named.retain(|url| url.starts_with(BUILT_IN) || files.contains(url));
+                self.shelf.copy(&named, files)
+            }
+            Err(problem) => {
+                self.notes.push(problem.excused());
+                Ok(())
+            }
+        }
     }
 
     /// Gives a layer its capture, with lighter levels and with colliders.
     fn capture(&mut self, blueprint: &Blueprint, splat: &SplatReference, layer: &mut BaseLayer) -> Result<()> {
         let (library, name) = (self.library, &*blueprint.id.0);
+        let files = self.publishable.files_of(Asset::Capture(&splat.url)).map_err(|it| it.in_file(&splat.url))?;
         let Scanned { splats, frame, generated, notes, .. } = library.scan(blueprint, self.body, self.progress)?;
         let transform = frame.transform;
         self.notes.extend(notes.into_iter().map(|note| note.in_file(&blueprint.target.url)));
         let mut packed = SplatReference { reveal_on_enter: splat.reveal_on_enter, ..SplatReference::new("") };
         if !splat.is_retouched() && !is_remote(&splat.url) && library.stream_at(&splat.url)?.is_some() {
             // It is compressed already, and has its own levels.
-            let (opened, outcome) = library.opened_by(|library| library.open_all_of(&splat.url));
-            outcome.and_then(|()| self.shelf.copy(std::slice::from_ref(&splat.url), opened))?;
+            self.shelf.copy(std::slice::from_ref(&splat.url), files)?;
             packed.url = self.shelf.name_of(&splat.url);
         } else {
             let mut capture = library.capture(&splat.url)?.retouched(splat, &transform);

@@ -129,6 +129,15 @@ fn losses(header: &Header, summary: &Summary, output: Output) -> Vec<String> {
         let [x, y, z] = header.hints.up.to_array().map(|part| (1e4 * part).round() / 1e4 + 0.0);
         losses.push(format!("this format cannot say which way is up; if it opens wrongly, give --up={x},{y},{z}"));
     }
+    let is_mirrored = header.hints.space_from_file.is_some_and(|it| it.scale.per_axis().element_product() < 0.0);
+    if is_mirrored && (output == Output::DotSplat || !keeps_up) {
+        losses.push(
+            "this format cannot say that the capture is mirrored, so it will open reversed; write .ply".to_owned(),
+        );
+    }
+    if let Some(metres) = header.hints.metres_per_unit.filter(|&metres| metres != 1.0 && output != Output::Ply) {
+        losses.push(format!("this format cannot say what the capture's unit is; open it with --scale={metres}"));
+    }
     let properties = header.extras.properties.iter().map(|(_, name)| name.as_str());
     let lost = properties.filter(|name| output != Output::Ply && !ply::NORMALS.contains(name));
     let lost = Vec::from_iter(lost.chain(header.extras.elements.iter().map(String::as_str)));

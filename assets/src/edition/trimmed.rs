@@ -1,0 +1,42 @@
+//! A capture as a server's guests get it: without the splats that its space crops or erases.
+
+use std::io::BufWriter;
+use std::sync::Mutex;
+
+use enfilade_messages::definition::{BaseLayer, SplatReference};
+use enfilade_messages::geometry::Transform;
+use enfilade_messages::{Code, Problem, Result};
+
+use crate::Library;
+use crate::format::Extras;
+use crate::source::{Blob, is_remote};
+use crate::write::{Output, convert};
+
+/// One file of a capture, and the boxes that take splats out of it.
+#[derive(Debug)]
+pub struct TrimmedCapture {
+    pub(super) splat: SplatReference,
+    pub(super) transform: Transform,
+}
+
+impl TrimmedCapture {
+    /// The file at `url`, if its layer takes anything out of it. One on the network is not the server's to hand out.
+    pub(super) fn of(layer: &BaseLayer, url: &str) -> Option<Self> {
+        let own =
+            layer.splat.as_ref().filter(|own| (own.crop.is_some() || !own.erase.is_empty()) && !is_remote(url))?;
+        let splat = SplatReference { crop: own.crop, erase: own.erase.clone(), ..SplatReference::new(url) };
+        Some(Self { splat, transform: layer.transform })
+    }
+
+    /// Writes it to a temporary file. That is a PLY file, so that guests make the same colliders of it as the server has.
+    pub fn write(&self, library: &Library) -> Result<Blob> {
+        const NAME: &str = "capture.ply";
+        let unwritable = |error: std::io::Error| Problem::new(Code::Unwritable, error.to_string()).in_file(NAME);
+        let mut capture = library.capture(&self.splat.url)?.retouched(&self.splat, &self.transform);
+        capture.header.extras = Extras::default();
+        let file = tempfile::tempfile().map_err(unwritable)?;
+        convert(&capture, Output::Ply, (NAME, &mut BufWriter::new(&file)), |_, _| {})?;
+        let size = file.metadata().map_err(unwritable)?.len();
+        Ok(Blob::new(NAME, Mutex::new(file), size))
+    }
+}
