@@ -21,6 +21,8 @@
 //! In every Enfilade crate, what these docs show keeps working in later releases. What is `#[doc(hidden)]` is there for the
 //! other crates, and may change in any.
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods))]
+
 pub mod atlas;
 pub mod command;
 pub mod company;
@@ -36,6 +38,8 @@ pub mod hyper;
 pub mod id;
 #[doc(hidden)]
 pub mod log;
+#[doc(hidden)]
+pub mod maths;
 pub mod model;
 pub mod passage;
 pub mod place;
@@ -57,6 +61,8 @@ pub mod wire;
 
 /// The vectors and matrices that this API is written in.
 pub use glam;
+#[doc(hidden)]
+pub use problem::without_secrets;
 pub use problem::{Code, Problem, Result};
 
 /// How many ticks make a second of simulated time.

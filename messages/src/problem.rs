@@ -72,12 +72,14 @@ impl fmt::Display for Problem {
     }
 }
 
-/// A text in which no URL has its password or its query, since either may be what lets its holder in.
-fn without_secrets(text: &str) -> String {
+/// A text in which no URL has its password, its query or its fragment, since any may be what lets its holder in.
+#[doc(hidden)]
+pub fn without_secrets(text: &str) -> String {
     let mut clean = String::new();
     let mut rest = text;
     while let Some((before, after)) = rest.split_once("://") {
         let (url, after) = after.split_at(after.find([' ', '"', '\n']).unwrap_or(after.len()));
+        let url = url.split_once('#').map_or(url, |(url, _)| url);
         let host_end = url.find(['/', '?']).unwrap_or(url.len());
         let url = url[..host_end].rfind('@').map_or(url, |at| &url[at + 1..]);
         let (url, query) = url.split_once('?').map_or((url, ""), |(url, _)| (url, "?…"));

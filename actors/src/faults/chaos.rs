@@ -89,7 +89,7 @@ impl Chaos {
             return None;
         }
         let victims = Vec::from_iter(actors.filter(|&(actor, is_idle)| is_idle && self.may_strike(actor)));
-        let (victim, _) = self.random.choice(victims)?;
+        let (victim, _) = self.choose(&victims)?;
         Some((victim.clone(), self.deal(victim)))
     }
 
@@ -111,7 +111,7 @@ impl Chaos {
         }
         self.spoilt += 1;
         let stall = (self.rules.loading.watchdog_seconds <= BEARABLE_SECS).then_some(Stall);
-        self.random.choice([Fail, Truncate, Corrupt, stall.unwrap_or(Fail)])
+        self.choose(&[Fail, Truncate, Corrupt, stall.unwrap_or(Fail)])
     }
 
     fn may_strike(&self, actor: &ActorPath) -> bool {
@@ -127,9 +127,14 @@ impl Chaos {
     fn deal(&mut self, actor: &ActorPath) -> Blow {
         self.struck.push_back((self.beat, actor.name.clone()));
         self.spoilt += u32::from(address::role(actor) == "loader");
-        let is_bearable = |kind: &FaultKind| *kind != Hang || self.rules.supervision.hang_seconds <= BEARABLE_SECS;
-        let kind = self.random.choice(KINDS).filter(is_bearable).unwrap_or(Delay);
+        let may_hang = self.rules.supervision.hang_seconds <= BEARABLE_SECS;
+        let kind = self.choose(&KINDS).filter(|kind| *kind != Hang || may_hang).unwrap_or(Delay);
         Blow { kind, ticks: Some(self.random.u64(1..=LONGEST_TICKS)) }
+    }
+
+    /// fastrand's own `choice` draws a `usize`, which differs between platforms.
+    fn choose<T: Copy>(&mut self, options: &[T]) -> Option<T> {
+        (!options.is_empty()).then(|| options[self.random.u64(..options.len() as u64) as usize])
     }
 
     fn buys(&mut self, odds: u32) -> bool {

@@ -7,6 +7,7 @@
 use std::f32::consts::TAU;
 
 use enfilade_messages::Result;
+use enfilade_messages::maths::Portable;
 use enfilade_messages::splat::{Chunk, Splat, SplatCloud};
 use glam::{Affine3A, IVec2, Mat3, Vec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
@@ -32,7 +33,7 @@ const SKIN: usize = 4;
 /// `scales` are the standard deviations, in metres, of a fair sample of the `count` splats.
 pub(super) fn affordable_cell(scales: &[Vec3], count: usize) -> f32 {
     let voxels_of = |scale: &Vec3, cell: f32| {
-        ((scale / cell).powf(2.0) + BLUR).element_product().sqrt() * 4.0 * CUTOFF_SIGMAS.powi(3)
+        ((scale / cell).powf(2.0) + BLUR).element_product().sqrt() * 4.0 * CUTOFF_SIGMAS.portable_powi(3)
     };
     let is_affordable = |&cell: &f32| {
         let voxels =
@@ -149,9 +150,9 @@ impl<'a> Field<'a> {
         let (plan_inverse, coupling) = (plan.inverse(), covariance.y_axis.xz());
         let tilt = plan_inverse * coupling;
         let variance = (covariance.y_axis.y - tilt.dot(coupling)).max(BLUR);
-        let peak = cross_section / (TAU.powi(3) * plan.determinant() * variance).sqrt();
+        let peak = cross_section / (TAU.portable_powi(3) * plan.determinant() * variance).sqrt();
 
-        let core_of = |variance: f32| (CORE_SIGMAS + 0.5 / variance.sqrt()).powi(2);
+        let core_of = |variance: f32| (CORE_SIGMAS + 0.5 / variance.sqrt()).portable_powi(2);
         let (plan_core, column_core) = (core_of(plan.diagonal().max_element()), core_of(variance));
         let centre = splat.position - 0.5;
         let half = Vec2::new(plan.x_axis.x.sqrt(), plan.y_axis.y.sqrt()) * CUTOFF_SIGMAS;
@@ -161,12 +162,12 @@ impl<'a> Field<'a> {
             for x in least.x..=most.x {
                 let offset = IVec2::new(x, z).as_vec2() - centre.xz();
                 let spent = offset.dot(plan_inverse * offset);
-                if spent < CUTOFF_SIGMAS.powi(2) {
+                if spent < CUTOFF_SIGMAS.portable_powi(2) {
                     let mean = centre.y + tilt.dot(offset);
-                    let half = ((CUTOFF_SIGMAS.powi(2) - spent) * variance).sqrt();
+                    let half = ((CUTOFF_SIGMAS.portable_powi(2) - spent) * variance).sqrt();
                     let share = |layer: f32| {
-                        let along = (layer - mean).powi(2) / variance;
-                        (peak * (-0.5 * (spent + along)).exp(), spent / plan_core + along / column_core < 1.0)
+                        let along = (layer - mean).portable_powi(2) / variance;
+                        (peak * (-0.5 * (spent + along)).portable_exp(), spent / plan_core + along / column_core < 1.0)
                     };
                     tile.add((z * TILE + x) as usize, mean - half, mean + half, share);
                 }

@@ -2,6 +2,7 @@
 
 use std::f32::consts::TAU;
 
+use enfilade_messages::maths::Portable;
 use enfilade_messages::settings::Body;
 use glam::{IVec2, Vec2, Vec3};
 use rayon::prelude::*;
@@ -64,7 +65,7 @@ pub(super) fn find(columns: &Columns, body: &Body) -> Vec<Floor> {
             }
             next += 1;
         }
-        let area = reached.len() as f32 * (STRIDE as f32 * columns.cell).powi(2);
+        let area = reached.len() as f32 * (STRIDE as f32 * columns.cell).portable_powi(2);
         if area >= LEAST_AREA {
             floors.push(Floor { stands: reached, area });
         }

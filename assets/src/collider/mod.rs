@@ -39,7 +39,7 @@ use crate::stats::quantile;
 use crate::survey::Survey;
 
 /// Raise this with any change that alters what is generated, since that is cached.
-pub(crate) const GENERATOR: u32 = 5;
+pub(crate) const GENERATOR: u32 = 6;
 
 /// How far from the middle of a capture colliders reach, in metres.
 const REACH: Vec3 = Vec3::new(200.0, 40.0, 200.0);

@@ -4,6 +4,7 @@
 //! about it, and not the largest or the lowest. That leaves out the field below a terrace, and a sheet of fog.
 
 use enfilade_messages::geometry::Pose;
+use enfilade_messages::maths::Portable;
 use enfilade_messages::settings::Body;
 use enfilade_messages::splat::Splat;
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
@@ -78,7 +79,7 @@ impl Site<'_> {
         let sights = Sights::around(best_captured, self.samples, self.splats_per_sample);
         let rate = |&(comfort, feet): &(f32, Vec3)| {
             let view = sights.best_view(feet + Vec3::Y * self.body.eye_height as f32);
-            let quality = (detail.about(feet, 6) as f32).powf(0.25);
+            let quality = (detail.about(feet, 6) as f32).portable_powf(0.25);
             ((view.rating + 0.01) * comfort * quality, Pose::new(feet.as_dvec3(), view.yaw.into(), 0.0))
         };
         let rated: Vec<(f32, Pose)> =
@@ -135,7 +136,7 @@ impl Site<'_> {
             levels.get(&detail.cell_of(camera.xz())).is_some_and(|level| CARRIED.contains(&(camera.y - level)))
         });
         let walked = 1.0 + 10.0 * cameras.count() as f32 / self.cameras.len().max(1) as f32;
-        let grounded = (1.0 - share_under).powi(2);
+        let grounded = (1.0 - share_under).portable_powi(2);
         let splats = 0.3 * about + overhead;
         let density = splats / cells.len() as f32;
         let size = floor.area.min(AMPLE_AREA).sqrt();

@@ -6,6 +6,7 @@
 use std::f32::consts::TAU;
 
 use enfilade_messages::geometry::{Bounds, Pose};
+use enfilade_messages::maths::Portable;
 use enfilade_messages::place::Place;
 use enfilade_messages::settings::Body;
 use enfilade_messages::splat::Splat;
@@ -113,7 +114,7 @@ impl Sights {
         let rating = |middle: usize| {
             let weight = |offset: usize| 1.0 - offset.abs_diff(HALF_VIEW) as f32 / (2 * HALF_VIEW) as f32;
             let interest = |offset: usize| interests[(middle + COLUMNS + offset - HALF_VIEW) % COLUMNS];
-            (0..=2 * HALF_VIEW).map(|offset| interest(offset).sqrt() * weight(offset)).sum::<f32>().powi(2)
+            (0..=2 * HALF_VIEW).map(|offset| interest(offset).sqrt() * weight(offset)).sum::<f32>().portable_powi(2)
         };
         let best = (0..COLUMNS).max_by(|&a, &b| rating(a).total_cmp(&rating(b))).unwrap_or(0);
         View { yaw: yaw_of(best).to_degrees(), rating: rating(best) }
@@ -166,7 +167,7 @@ impl Pixel {
     fn interest(&self, beside: &Self) -> f32 {
         let both_filled = self.opacity.min(beside.opacity);
         let colour_edge = self.colour.distance(beside.colour).min(0.4);
-        let depth_edge = ((self.distance + 0.5) / (beside.distance + 0.5)).ln().abs().min(0.3);
+        let depth_edge = ((self.distance + 0.5) / (beside.distance + 0.5)).portable_ln().abs().min(0.3);
         let variety = self.texture.min(0.35) + both_filled * (colour_edge + 0.5 * depth_edge);
         let standoff = ((self.distance - 0.4) / 2.6).clamp(0.0, 1.0);
         (self.opacity / 0.85).min(1.0) * standoff * (0.05 + variety)

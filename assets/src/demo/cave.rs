@@ -1,5 +1,6 @@
 //! The lamp-lit cave: one chamber round a still lake, with the tunnel's two mouths in its +X wall.
 
+use enfilade_messages::maths::Portable;
 use enfilade_messages::splat::Splat;
 use glam::{Affine3A, Vec2, Vec3, Vec3Swizzles, vec2, vec3};
 
@@ -50,7 +51,7 @@ pub(super) fn splats() -> Vec<Splat> {
 fn wall(yaw: f32, pitch: f32) -> Vec3 {
     let direction = toward(vec2(yaw, pitch));
     // Fuller than an ellipsoid, so that there is headroom close to the walls.
-    let smooth = direction * SIZE * (1.0 + 0.1 * (2.0 * pitch.to_radians()).sin());
+    let smooth = direction * SIZE * (1.0 + 0.1 * (2.0 * pitch.to_radians()).portable_sin());
     let smooth = smooth.with_x(smooth.x.min(TUNNEL.x + 0.15));
     let near_mouth = ramp(1.6, 0.3, rock::distance_to_mouth(smooth, TUNNEL)) * ramp(4.0, 6.0, smooth.x);
     let relief = 1.7 * (crags(smooth * 0.36) - 0.45) + 0.42 * (crags(smooth * vec3(1.1, 1.9, 1.1)) - 0.45);
@@ -79,7 +80,7 @@ fn shore(dice: &mut Dice) -> Scene {
     scene.grit(dice, 0.3);
     for _ in 0..900 {
         let place = dice.within(vec3(-8.0, WATER, -6.0), vec3(4.0, WATER, 6.0));
-        let size = 0.07 + 0.26 * dice.between(0.0, 1.0).powi(3);
+        let size = 0.07 + 0.26 * dice.between(0.0, 1.0).portable_powi(3);
         if inland(place.xz()).abs() < 0.22 {
             scene.boulder(dice, place, vec3(1.2, 0.8, 1.0) * size, 0.025 + size / 7.0);
         }
@@ -96,8 +97,8 @@ fn shore(dice: &mut Dice) -> Scene {
 /// Stalactites in clusters, and a few that have met their stalagmites.
 fn dripstones(scene: &mut Scene, dice: &mut Dice) {
     for _ in 0..330 {
-        let root = wall(dice.between(0.0, 360.0), dice.between(0.5, 1.0).asin().to_degrees());
-        let length = (0.35 + 2.0 * dice.between(0.0, 1.0).powi(3)).min(root.y - 2.3);
+        let root = wall(dice.between(0.0, 360.0), dice.between(0.5, 1.0).portable_asin().to_degrees());
+        let length = (0.35 + 2.0 * dice.between(0.0, 1.0).portable_powi(3)).min(root.y - 2.3);
         if noise(root * 0.6) > 0.48 && length > 0.2 {
             dripstone(scene, root + Vec3::Y * 0.3, -length - 0.3, 0.07 + 0.11 * length);
         }
@@ -118,7 +119,10 @@ fn dripstone(scene: &mut Scene, root: Vec3, length: f32, girth: f32) {
     let outline = [[0.0, length.min(0.0)], [0.0, length.max(0.0)]];
     scene.sweep(&outline, vec2(0.04 + girth / 13.0, 0.1), CALCITE, |t, point| {
         let (axis, left, out) = (root + Vec3::Y * point.y, (1.0 - point.y / length).max(0.0), bearing(360.0 * t));
-        axis + out * girth * (0.5 * left.powf(0.7) + 0.5 * left.powi(4)) * (0.7 + 0.6 * noise(axis * 3.5 + out * 1.2))
+        axis + out
+            * girth
+            * (0.5 * left.portable_powf(0.7) + 0.5 * left.portable_powi(4))
+            * (0.7 + 0.6 * noise(axis * 3.5 + out * 1.2))
     });
 }
 
@@ -155,9 +159,9 @@ fn lamps(scene: &mut Scene) {
 /// Drifts of blue points on the roof, some let down on threads.
 fn glow_worms(scene: &mut Scene, dice: &mut Dice) {
     for _ in 0..2000 {
-        let roof = wall(dice.between(0.0, 360.0), dice.between(0.55, 1.0).asin().to_degrees());
+        let roof = wall(dice.between(0.0, 360.0), dice.between(0.55, 1.0).portable_asin().to_degrees());
         if noise(roof * 0.5 + 9.0) > 0.5 + 0.04 * roof.x {
-            let drop = 0.15 + 0.6 * dice.between(0.0, 1.0).powi(3);
+            let drop = 0.15 + 0.6 * dice.between(0.0, 1.0).portable_powi(3);
             scene.spark(roof - Vec3::Y * drop, dice.between(0.003, 0.009), vec3(0.1, 0.75, 0.8));
         }
     }

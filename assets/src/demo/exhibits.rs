@@ -3,6 +3,7 @@
 use std::f32::consts::TAU;
 use std::fmt::Write;
 
+use enfilade_messages::maths::Portable;
 use glam::{Vec2, Vec3, vec2, vec3};
 
 /// Each is about 1 high, and stands on its origin; but the bell hangs from it.
@@ -29,7 +30,13 @@ const BELL: [[f32; 2]; 10] = [
 
 /// A tube along a trefoil.
 fn knot(at: Vec2) -> Vec3 {
-    let spine = |t: f32| vec3(t.sin() + 2.0 * (2.0 * t).sin(), 2.0 * (2.0 * t).cos() - t.cos(), -1.3 * (3.0 * t).sin());
+    let spine = |t: f32| {
+        vec3(
+            t.portable_sin() + 2.0 * (2.0 * t).portable_sin(),
+            2.0 * (2.0 * t).portable_cos() - t.portable_cos(),
+            -1.3 * (3.0 * t).portable_sin(),
+        )
+    };
     let (t, round) = (TAU * at.y, Vec2::from_angle(TAU * at.x));
     let along = (spine(t + 0.01) - spine(t - 0.01)).normalize();
     let across = along.cross(Vec3::Z).normalize();

@@ -1,5 +1,6 @@
 //! What surfaces are made of. Colours are in linear light.
 
+use enfilade_messages::maths::Portable;
 use glam::{Vec2, Vec3, vec3};
 
 use super::noise::{fractal, noise, patchwork, ramp};
@@ -58,7 +59,7 @@ impl Finish {
 
     pub(super) const fn marble(tint: Vec3) -> Self {
         Self::patterned(tint, |at| {
-            let vein = (1.0 - (fractal(at * 1.9) * 14.0 + at.x + at.z).sin().abs()).powi(3);
+            let vein = (1.0 - (fractal(at * 1.9) * 14.0 + at.x + at.z).portable_sin().abs()).portable_powi(3);
             Vec3::ONE - vein * vec3(0.24, 0.26, 0.26)
         })
     }

@@ -2,6 +2,7 @@
 //!
 //! Its origin is the middle of that door's threshold, and it faces +Z.
 
+use enfilade_messages::maths::Portable;
 use glam::{Affine3A, Vec2, Vec3, vec2, vec3};
 
 use super::arch::{FOLLY_DOOR, REVEAL};
@@ -54,7 +55,7 @@ fn climbing_roses(scene: &mut Scene) {
         let stem = if sprig % 5 < 3 {
             vec3(side * 1.12, along * EAVES, REVEAL + 0.2) + bearing(side * 900.0 * along) * 0.16
         } else {
-            vec3(side * 1.4 * along.sqrt(), EAVES + 0.12 + 0.09 * (9.0 * along + side).sin(), REVEAL + 0.47)
+            vec3(side * 1.4 * along.sqrt(), EAVES + 0.12 + 0.09 * (9.0 * along + side).portable_sin(), REVEAL + 0.47)
         };
         if sprig % 23 == 0 {
             scene.bloom(&mut dice, stem + outward * 0.08 + Vec3::Z * 0.07, Vec3::Z, vec3(0.95, 0.16, 0.3));

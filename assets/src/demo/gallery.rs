@@ -3,6 +3,7 @@
 
 use std::f32::consts::PI;
 
+use enfilade_messages::maths::Portable;
 use enfilade_messages::splat::Splat;
 use glam::{Affine3A, Vec2, Vec3, vec2, vec3};
 
@@ -159,7 +160,9 @@ fn picture_bay(number: usize) -> Scene {
 fn pier() -> Scene {
     let mut scene = Scene::default();
     scene.add(&props::column(SPRING, 0.19, WHITE_MARBLE, GILT), at(0.0, 0.0, 0.36));
-    scene.wire(0.013, GILT, |t| vec3(0.0, 2.42 - 0.16 * (PI * t).sin() + 0.1 * t, 0.44 + 0.44 * ramp(-0.4, 1.0, t)));
+    scene.wire(0.013, GILT, |t| {
+        vec3(0.0, 2.42 - 0.16 * (PI * t).portable_sin() + 0.1 * t, 0.44 + 0.44 * ramp(-0.4, 1.0, t))
+    });
     scene.add(&props::globe(0.85, 4.6), at(0.0, 2.7, 0.88));
     scene
 }
@@ -186,7 +189,7 @@ fn closed_end() -> Scene {
 
 /// A woven trellis, on a wall that runs along X.
 fn damask(at: Vec3) -> Vec3 {
-    let figure = (at.x * 15.0).cos() + (at.y * 10.0).cos();
+    let figure = (at.x * 15.0).portable_cos() + (at.y * 10.0).portable_cos();
     Vec3::splat((0.85 + 0.3 * ramp(0.9, 0.2, figure.abs())) * (0.9 + 0.2 * noise(at * 2.0)))
 }
 

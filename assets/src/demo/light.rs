@@ -1,5 +1,6 @@
 //! Bakes light into colours, and so turns a scene into splats.
 
+use enfilade_messages::maths::Portable;
 use enfilade_messages::splat::Splat;
 use glam::{Mat3, Quat, Vec3};
 use rayon::prelude::*;
@@ -50,7 +51,7 @@ impl Lighting {
     fn falling_on(&self, dab: &Dab, lamps: &[Lamp], shade: &Shade) -> Vec3 {
         // Baked metal cannot follow the eye, but a tight highlight towards each light reads as a gleam.
         let caught = |direction: Vec3| match (dab.finish.response, dab.normal.dot(direction).max(0.0)) {
-            (Response::Metal, facing) => 0.6 * facing + 1.8 * facing.powi(6),
+            (Response::Metal, facing) => 0.6 * facing + 1.8 * facing.portable_powi(6),
             (_, facing) => facing,
         };
         let (mut direct, mut soft) = (Vec3::ZERO, self.below.lerp(self.above, 0.5 + 0.5 * dab.normal.y));
@@ -60,7 +61,8 @@ impl Lighting {
             if squared >= reach_squared {
                 continue;
             }
-            let arriving = lamp.colour * ((1.0 - (squared / reach_squared).powi(2)).powi(2) / (squared + 0.6));
+            let arriving =
+                lamp.colour * ((1.0 - (squared / reach_squared).portable_powi(2)).portable_powi(2) / (squared + 0.6));
             let light = arriving * caught(offset.normalize_or_zero());
             soft += arriving * BOUNCE;
             if lamp.casts_shadows {
@@ -81,7 +83,7 @@ impl Lighting {
 
 /// A film-like curve, so that bright marble keeps its veins, then an encoding a little harder than sRGB, for contrast.
 fn develop(light: Vec3) -> Vec3 {
-    light.map(|linear| (1.0 - (-2.0 * linear.max(0.0)).exp()).powf(0.54))
+    light.map(|linear| (1.0 - (-2.0 * linear.max(0.0)).portable_exp()).portable_powf(0.54))
 }
 
 /// Adds the image in still water at height `level` of each splat that `is_mirrored`. The images really are under the

@@ -1,5 +1,6 @@
 //! Framed landscapes.
 
+use enfilade_messages::maths::Portable;
 use glam::{Vec2, Vec3, vec2, vec3};
 
 use super::finish::{Finish, GILT};
@@ -34,7 +35,7 @@ fn landscape<const NUMBER: usize>(on_canvas: Vec3) -> Vec3 {
     ][NUMBER]
         .map(Vec3::from);
     let seed = 7.3 * NUMBER as f32;
-    let sun = (-at.distance_squared(vec2(0.35 + 0.17 * NUMBER as f32, 0.62)) / 0.004).exp();
+    let sun = (-at.distance_squared(vec2(0.35 + 0.17 * NUMBER as f32, 0.62)) / 0.004).portable_exp();
     let cloud = ramp(0.5, 0.75, fractal(vec3(at.x * 3.0, at.y * 11.0, seed)));
     let sky = horizon.lerp(zenith, ramp(0.45, 0.95, at.y)).lerp(horizon, 0.6 * cloud) + sun * vec3(0.9, 0.8, 0.5);
     let picture = (0..4).fold(sky, |behind, ridge| {

@@ -2,6 +2,7 @@
 
 use std::f32::consts::PI;
 
+use enfilade_messages::maths::Portable;
 use glam::{Vec3, vec2, vec3};
 
 use super::finish::{Finish, WALNUT};
@@ -107,7 +108,7 @@ pub(super) fn cypress(seed: u64) -> Scene {
 
 /// The radius of a cypress, from 0 at its foot to 1 at its tip.
 pub(super) fn cypress_girth(t: f32) -> f32 {
-    0.6 * (PI * (0.04 + 0.96 * t).powf(0.62)).sin().max(0.0).powf(0.85)
+    0.6 * (PI * (0.04 + 0.96 * t).portable_powf(0.62)).portable_sin().max(0.0).portable_powf(0.85)
 }
 
 /// An orange tree in a pot.

@@ -2,6 +2,7 @@
 
 use std::f32::consts::PI;
 
+use enfilade_messages::maths::Portable;
 use glam::{Quat, Vec2, Vec3, vec2, vec3};
 
 use super::finish::{CANDLE, Finish, GILT, GREEN_MARBLE, IRON};
@@ -78,7 +79,11 @@ pub(super) fn portal_ring() -> Scene {
     }
     for _ in 0..70 {
         let place = bearing(dice.between(0.0, 360.0)) * dice.between(0.6, 1.05);
-        scene.spark(place.with_y(0.1 + 2.4 * dice.between(0.0, 1.0).powi(2)), dice.between(0.003, 0.007), LIGHT);
+        scene.spark(
+            place.with_y(0.1 + 2.4 * dice.between(0.0, 1.0).portable_powi(2)),
+            dice.between(0.003, 0.007),
+            LIGHT,
+        );
     }
     scene.fill(Vec3::Y * 0.55, LIGHT * 1.1, 4.5);
     scene
@@ -88,7 +93,9 @@ pub(super) fn portal_ring() -> Scene {
 pub(super) fn armillary() -> Scene {
     let mut scene = Scene::default();
     scene.block(vec3(-0.42, 0.0, -0.42), vec3(0.42, 0.14, 0.42), 0.04, GREEN_MARBLE);
-    let stem = |t: f32| [0.07 + 0.26 * (1.0 - t).powi(3) + 0.07 * (t * 9.0).sin().powi(2), 0.14 + 0.8 * t];
+    let stem = |t: f32| {
+        [0.07 + 0.26 * (1.0 - t).portable_powi(3) + 0.07 * (t * 9.0).portable_sin().portable_powi(2), 0.14 + 0.8 * t]
+    };
     scene.turned(Vec3::ZERO, &curve(24, stem), 0.03, GREEN_MARBLE);
     let centre = Vec3::Y * 1.8;
     scene.hoop(Vec3::Y * 0.18, Quat::IDENTITY, 0.31, 0.025, GILT);
@@ -114,7 +121,7 @@ pub(super) fn cupola(radius: f32, rise: f32) -> Vec<[f32; 2]> {
 pub(super) fn bench(frame: Finish, seat: Finish) -> Scene {
     let mut scene = Scene::default();
     scene.block(vec3(-0.75, 0.33, -0.24), vec3(0.75, 0.39, 0.24), 0.045, frame);
-    let cushion = |out: Vec3| out / out.abs().powf(5.0).element_sum().powf(0.2) * vec3(0.74, 0.06, 0.23);
+    let cushion = |out: Vec3| out / out.abs().powf(5.0).element_sum().portable_powf(0.2) * vec3(0.74, 0.06, 0.23);
     scene.lump(Vec3::Y * 0.44, 0.03, seat, cushion);
     for (x, z) in [(-0.66, -0.17), (-0.66, 0.17), (0.66, -0.17), (0.66, 0.17)] {
         scene.turned(vec3(x, 0.0, z), &[[0.022, 0.0], [0.045, 0.24], [0.03, 0.28], [0.045, 0.33]], 0.025, frame);

@@ -6,6 +6,7 @@
 
 use std::f32::consts::PI;
 
+use enfilade_messages::maths::Portable;
 use enfilade_messages::splat::Splat;
 use glam::{Vec2, Vec3, vec2, vec3};
 
@@ -67,7 +68,7 @@ pub(super) fn tunnel(origin: Vec3) -> impl Iterator<Item = Splat> {
 /// A point of the tunnel's section, so far along it.
 fn along_tunnel(distance: f32, section: Vec2) -> Vec3 {
     let (past_leg, bend) = (distance - LEG, PI * BEND);
-    let (sin, cos) = (past_leg.clamp(0.0, bend) / BEND).sin_cos();
+    let (sin, cos) = (past_leg.clamp(0.0, bend) / BEND).portable_sin_cos();
     let (radius, straight) = (BEND - section.x, past_leg.min(0.0) - (past_leg - bend).max(0.0));
     vec3(LEG + radius * sin + straight, section.y, -radius * cos)
 }
@@ -119,7 +120,8 @@ impl Scene {
             let (u, v) = axis.any_orthonormal_pair();
             let (root, girth) = (foot + splay * height * 0.2, 0.11 * length);
             for side in series(0.0, PI / 3.0, 6) {
-                let [from, to] = [side, side + PI / 3.0].map(|angle| u * angle.cos() + v * angle.sin());
+                let [from, to] =
+                    [side, side + PI / 3.0].map(|angle| u * angle.portable_cos() + v * angle.portable_sin());
                 let facet = dice.between(0.35, 1.3);
                 let point = |s: f32, t: f32| {
                     let taper = (0.75 + 0.32 * t).min((1.0 - t) * 4.6);
@@ -128,7 +130,7 @@ impl Scene {
                 let (across, up) = (1 + (2.6 * length) as u32, 7 + (9.0 * length) as u32);
                 let (ds, dt) = (1.0 / across as f32, 1.0 / up as f32);
                 for (s, t) in series(ds / 2.0, ds, across).flat_map(|s| series(0.0, dt, up).map(move |t| (s, t))) {
-                    let shine = Finish::glow((colour * (0.12 + 1.5 * t * t) + 0.4 * t.powi(6)) * facet);
+                    let shine = Finish::glow((colour * (0.12 + 1.5 * t * t) + 0.4 * t.portable_powi(6)) * facet);
                     let (here, rise) = (point(s, t), point(s, t + dt / 2.0) - point(s, t - dt / 2.0));
                     self.patch(here, (point(s + ds, t) - here) * 0.85, rise, shine);
                 }

@@ -2,6 +2,7 @@
 
 use std::f32::consts::{PI, TAU};
 
+use enfilade_messages::maths::Portable;
 use enfilade_messages::splat::Splat;
 use glam::{Affine3A, Quat, Vec2, Vec3, Vec3Swizzles, vec2, vec3};
 
@@ -109,7 +110,7 @@ fn dome(scene: &mut Scene, dice: &mut Dice) {
     const EYE: f32 = 80.0;
     let on_dome = |yaw: f32, pitch: f32, inset: f32| Vec3::Y * SPRING + toward(vec2(yaw, pitch)) * (DOME - inset);
     let night = Finish::patterned(Vec3::ONE, |at| {
-        vec3(0.005, 0.014, 0.1).lerp(vec3(0.025, 0.1, 0.36), fractal(at * 0.5).powi(2))
+        vec3(0.005, 0.014, 0.1).lerp(vec3(0.025, 0.1, 0.36), fractal(at * 0.5).portable_powi(2))
     });
     let mut outline = props::cupola(DOME, DOME);
     outline.reverse();
@@ -125,8 +126,8 @@ fn dome(scene: &mut Scene, dice: &mut Dice) {
     scene.wire(0.08, GILT, |t| on_dome(360.0 * t, EYE, 0.2));
     let gold = |strength: f32| Finish::glow(vec3(1.6, 0.95, 0.28) * strength);
     for _ in 0..520 {
-        let (yaw, pitch) = (dice.between(0.0, 360.0), dice.between(0.04, 0.97).asin().to_degrees());
-        let (size, strength) = (0.04 + 0.13 * dice.between(0.0, 1.0).powi(5), dice.between(0.3, 1.2));
+        let (yaw, pitch) = (dice.between(0.0, 360.0), dice.between(0.04, 0.97).portable_asin().to_degrees());
+        let (size, strength) = (0.04 + 0.13 * dice.between(0.0, 1.0).portable_powi(5), dice.between(0.3, 1.2));
         scene.star(on_dome(yaw, pitch, 0.25), -toward(vec2(yaw, pitch)), size, gold(strength));
     }
     for yaw in series(0.0, 30.0, 12) {
@@ -212,7 +213,7 @@ fn window(dice: &mut Dice) -> Scene {
     arch.pierce(&mut window, [-0.3, 0.0], 0.055, IVORY);
     let aurora = |at: Vec3| {
         let curtain = fractal((at.xy() * vec2(1.6, 0.35) + Vec2::X * at.y * 0.3).extend(0.0));
-        vec3(0.006, 0.016, 0.1) + vec3(0.03, 0.6, 0.5) * curtain.powi(3) * (-0.9 * at.y).exp() * 2.0
+        vec3(0.006, 0.016, 0.1) + vec3(0.03, 0.6, 0.5) * curtain.portable_powi(3) * (-0.9 * at.y).portable_exp() * 2.0
     };
     arch.infill(&mut window, -0.3, 0.08, Finish { pattern: aurora, ..Finish::glow(Vec3::ONE) });
     arch.glaze(&mut window, -0.15, IRON);

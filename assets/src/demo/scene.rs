@@ -1,5 +1,6 @@
 //! Surfaces and lamps, before they are lit. A scene can be added to another as a part, any number of times.
 
+use enfilade_messages::maths::Portable;
 use glam::{Affine3A, Quat, Vec2, Vec3};
 
 use super::finish::Finish;
@@ -106,7 +107,7 @@ pub(super) fn scaled(by: f32) -> Affine3A {
 
 /// The level unit vector that has this yaw, in degrees.
 pub(super) fn bearing(yaw: f32) -> Vec3 {
-    let (sin, cos) = yaw.to_radians().sin_cos();
+    let (sin, cos) = yaw.to_radians().portable_sin_cos();
     Vec3::new(sin, 0.0, cos)
 }
 

@@ -3,6 +3,7 @@
 //! Every surface is smeared into grids that say how much of it there is near each point. A ray dims by what it passes
 //! through, so leaves, rock and balusters all cast soft shadows without being described a second time.
 
+use enfilade_messages::maths::Portable;
 use glam::{IVec3, UVec2, Vec3, Vec4};
 use rayon::prelude::*;
 
@@ -33,7 +34,7 @@ impl Shade {
     /// The share of light from all round that reaches a surface.
     pub(super) fn openness(&self, dab: &Dab) -> f32 {
         let near = |grid: &Grid| grid.sample(dab.position + dab.normal * CLEARANCE * grid.cell).min(1.2);
-        (-Vec3::from(self.0.each_ref().map(near)).dot(Vec3::new(0.5, 0.42, 0.36))).exp()
+        (-Vec3::from(self.0.each_ref().map(near)).dot(Vec3::new(0.5, 0.42, 0.36))).portable_exp()
     }
 
     /// The share of light that reaches a surface from a point.

@@ -2,6 +2,7 @@
 
 use std::f32::consts::{PI, TAU};
 
+use enfilade_messages::maths::Portable;
 use glam::{Quat, Vec2, Vec3, vec2};
 
 use super::finish::Finish;
@@ -98,7 +99,7 @@ impl Scene {
     /// A ball whose surface is `swell`'s offset from its centre, in each direction.
     pub(super) fn lump(&mut self, centre: Vec3, spacing: f32, finish: Finish, swell: impl Fn(Vec3) -> Vec3) {
         let point = |t: f32, climb: f32| {
-            let (sin, cos) = (climb * PI).sin_cos();
+            let (sin, cos) = (climb * PI).portable_sin_cos();
             centre + swell(bearing(360.0 * t) * sin - Vec3::Y * cos)
         };
         let meridian = path_length(|climb| point(0.0, climb));
@@ -140,7 +141,7 @@ pub(super) fn curve(pieces: u32, point: impl Fn(f32) -> [f32; 2]) -> Vec<[f32; 2
 
 /// From 0 to 1, slowest at the ends. A sweep that moves so has its smallest splats there, and crisp edges.
 pub(super) fn ease(t: f32) -> f32 {
-    0.3 * t + 0.35 * (1.0 - (PI * t).cos())
+    0.3 * t + 0.35 * (1.0 - (PI * t).portable_cos())
 }
 
 fn path_length(path: impl Fn(f32) -> Vec3) -> f32 {

@@ -2,6 +2,7 @@
 //!
 //! All of it is hundreds of metres off: far enough to hold still as the visitor walks, and to be left out of colliders.
 
+use enfilade_messages::maths::Portable;
 use glam::{FloatExt, Vec2, Vec3, vec2, vec3};
 
 use super::finish::{CANDLE, Finish};
@@ -50,11 +51,11 @@ impl Sky {
     pub(super) fn dome(&self) -> Scene {
         let mut scene = Scene::default();
         // Rows crowd towards the horizon, where the colour changes fastest.
-        let pitch_of = |row: f32| -4.0 + 0.55 * row + 0.000_21 * row.powi(3);
+        let pitch_of = |row: f32| -4.0 + 0.55 * row + 0.000_21 * row.portable_powi(3);
         for row in series(0.0, 1.0, 66) {
             let pitch = pitch_of(row).min(89.0);
             let rise = pitch_of(row + 0.5) - pitch_of(row - 0.5);
-            let count = (360.0 * pitch.to_radians().cos() / rise.max(2.0)).ceil().max(6.0);
+            let count = (360.0 * pitch.to_radians().portable_cos() / rise.max(2.0)).ceil().max(6.0);
             for yaw in series(row * 137.5, 360.0 / count, count as u32) {
                 let step = |by: Vec2| toward(vec2(yaw, pitch) + by / 2.0) - toward(vec2(yaw, pitch) - by / 2.0);
                 let (direction, spread) = (toward(vec2(yaw, pitch)), RADIUS * 1.25);
@@ -72,8 +73,10 @@ impl Sky {
         let height = direction.y.max(0.0);
         let blue = self.middle.lerp(self.zenith, ramp(0.15, 0.8, height));
         let glow = sunward(direction);
-        let rose = self.cloud * 0.26 * glow * (-height / 0.2).exp();
-        blue.lerp(self.horizon, (-height / 0.14).exp()) + rose + self.afterglow * glow * glow * (-height / 0.096).exp()
+        let rose = self.cloud * 0.26 * glow * (-height / 0.2).portable_exp();
+        blue.lerp(self.horizon, (-height / 0.14).portable_exp())
+            + rose
+            + self.afterglow * glow * glow * (-height / 0.096).portable_exp()
     }
 
     fn clouded(&self, direction: Vec3) -> Vec3 {
@@ -93,7 +96,7 @@ impl Sky {
             let direction = (anywhere - galaxy * galaxy.dot(anywhere) * squash).normalize();
             let direction = direction * direction.y.signum();
             let clearness = ramp(0.3, 0.06, self.clear(direction).element_sum() / 3.0) * ramp(0.03, 0.25, direction.y);
-            let size = if is_milky { 0.2 } else { 0.28 + 0.75 * dice.between(0.0, 1.0).powi(7) };
+            let size = if is_milky { 0.2 } else { 0.28 + 0.75 * dice.between(0.0, 1.0).portable_powi(7) };
             let colour = vec3(1.0, 1.3, 2.2).lerp(vec3(2.2, 1.6, 1.0), dice.between(0.0, 1.0));
             let opacity = clearness * dice.between(0.35, 0.9) * (0.4 + size);
             if opacity > 0.04 {
@@ -128,7 +131,8 @@ impl Sky {
             let along = bearing(yaw) * 3.4 + Vec3::Y * distance;
             let peaks = |scale: f32| 1.0 - 2.0 * (noise(along * scale) - 0.5).abs();
             let height = 0.5 * noise(along * 0.8) + 0.36 * peaks(1.7) + 0.15 * peaks(4.3) + 0.08 * noise(along * 13.0);
-            bearing(yaw) * distance + Vec3::Y * distance * (pitch + relief * (height - 0.62) * 4.0).to_radians().tan()
+            bearing(yaw) * distance
+                + Vec3::Y * distance * (pitch + relief * (height - 0.62) * 4.0).to_radians().portable_tan()
         };
         let degree = distance * 1f32.to_radians();
         // Only the skyline needs small splats: each row below it is twice as coarse.
@@ -167,11 +171,11 @@ impl Sky {
 
 /// The unit vector with this yaw and pitch, in degrees.
 pub(super) fn toward(Vec2 { x: yaw, y: pitch }: Vec2) -> Vec3 {
-    let (sin, cos) = pitch.to_radians().sin_cos();
+    let (sin, cos) = pitch.to_radians().portable_sin_cos();
     bearing(yaw) * cos + Vec3::Y * sin
 }
 
 /// From 1 over the sunset to 0 opposite it.
 fn sunward(direction: Vec3) -> f32 {
-    (0.5 + 0.5 * direction.dot(bearing(SUNSET))).powi(3)
+    (0.5 + 0.5 * direction.dot(bearing(SUNSET))).portable_powi(3)
 }

@@ -6,6 +6,8 @@ use std::io::Cursor;
 
 use hound::{SampleFormat, WavSpec, WavWriter};
 
+use enfilade_messages::maths::Portable;
+
 use super::noise::Dice;
 
 const RATE: u32 = 16_000;
@@ -20,8 +22,9 @@ pub(super) fn sound(name: &str) -> Option<Vec<u8>> {
         "deep" => track.lasting(3.0).bell(0.0, 262.0, 0.5),
         "middle" => track.lasting(3.0).bell(0.0, 330.0, 0.5),
         "high" => track.lasting(3.0).bell(0.0, 392.0, 0.5),
-        "chime" => (0..5_u8)
-            .for_each(|note| track.lasting(4.0).bell(0.14 * f32::from(note), 523.0 * 1.26_f32.powi(note.into()), 0.15)),
+        "chime" => (0..5_u8).for_each(|note| {
+            track.lasting(4.0).bell(0.14 * f32::from(note), 523.0 * 1.26_f32.portable_powi(note), 0.15)
+        }),
         _ => return None,
     }
     track.wav().ok()
@@ -36,9 +39,11 @@ fn air(track: &mut Track) {
         [-5.0, 2.0, 7.0, 11.0, 14.0, 17.0],
     ];
     for (beat, semitones) in (0_u8..).zip(CHORDS.as_flattened()) {
-        let pitch = 196.0 * (semitones / 12.0).exp2();
+        let pitch = 196.0 * (semitones / 12.0).portable_exp2();
         let tone = |t: f32| {
-            ((TAU * pitch * t).sin() + 0.2 * (2.0 * TAU * pitch * t).sin() * (-3.0 * t).exp()) * (-1.4 * t).exp()
+            ((TAU * pitch * t).portable_sin()
+                + 0.2 * (2.0 * TAU * pitch * t).portable_sin() * (-3.0 * t).portable_exp())
+                * (-1.4 * t).portable_exp()
         };
         track.add(f32::from(beat) / 1.5, 3.0, |t| 0.16 * tone(t));
     }
@@ -48,7 +53,9 @@ fn crickets(track: &mut Track, dice: &mut Dice) {
     for (pitch, chirps, gain) in [(4300.0, 12_u8, 0.06), (3700.0, 17, 0.03), (4900.0, 9, 0.02)] {
         for chirp in 0..chirps {
             let start = track.seconds() * f32::from(chirp) / f32::from(chirps) + dice.between(0.0, 0.08);
-            track.add(start, 0.15, |t| gain * (TAU * pitch * t).sin() * (TAU * 13.3 * t).sin().powi(4));
+            track.add(start, 0.15, |t| {
+                gain * (TAU * pitch * t).portable_sin() * (TAU * 13.3 * t).portable_sin().portable_powi(4)
+            });
         }
     }
 }
@@ -60,7 +67,7 @@ fn drops(track: &mut Track, dice: &mut Dice, count: u32, gain: f32) {
             (dice.between(0.0, track.seconds()), dice.between(550.0, 1500.0), gain * dice.between(0.3, 1.0));
         for (delay, share) in [(0.0, 1.0), (0.19, 0.3), (0.43, 0.12)] {
             track.add(start + delay, 0.12, |t| {
-                gain * share * (TAU * pitch * t * (1.0 + 5.0 * t)).sin() * (-45.0 * t).exp()
+                gain * share * (TAU * pitch * t * (1.0 + 5.0 * t)).portable_sin() * (-45.0 * t).portable_exp()
             });
         }
     }
@@ -91,7 +98,9 @@ impl Track {
     /// With a church bell's partials: the hum, the prime, the tierce, the quint and the nominal.
     fn bell(&mut self, start: f32, pitch: f32, gain: f32) {
         for (ratio, share) in [(0.5, 0.2), (1.0, 0.4), (1.2, 0.15), (1.5, 0.1), (2.0, 0.3), (3.01, 0.1)] {
-            self.add(start, 2.9, |t| gain * share * (TAU * pitch * ratio * t).sin() * (-(0.8 + ratio) * t).exp());
+            self.add(start, 2.9, |t| {
+                gain * share * (TAU * pitch * ratio * t).portable_sin() * (-(0.8 + ratio) * t).portable_exp()
+            });
         }
     }
 

@@ -2,6 +2,7 @@
 
 use std::f32::consts::PI;
 
+use enfilade_messages::maths::Portable;
 use enfilade_messages::splat::Splat;
 use glam::{Affine3A, Vec2, Vec3, vec2, vec3};
 
@@ -63,7 +64,7 @@ pub(super) fn splats() -> Vec<Splat> {
 /// What lies straight down: drifts of mist, and lamps along a winding road.
 fn valley(scene: &mut Scene, dice: &mut Dice) {
     const DEPTH: f32 = -160.0;
-    let drifts = |at: Vec3| Vec3::splat(0.25 + 2.0 * fractal(at / 70.0).powi(2));
+    let drifts = |at: Vec3| Vec3::splat(0.25 + 2.0 * fractal(at / 70.0).portable_powi(2));
     let mist = Finish { pattern: drifts, ..Finish::glow(vec3(0.012, 0.02, 0.045)) };
     scene.turned(Vec3::Y * DEPTH, &[[330.0, 0.0], [0.0, 0.0]], 10.0, mist);
     for yaw in series(0.0, 1.5, 240) {
@@ -101,7 +102,12 @@ fn side() -> Scene {
     let rail = [[-0.12, 0.9], [0.12, 0.9], [0.16, 0.96], [0.16, 1.03], [-0.16, 1.03], [-0.16, 0.9]];
     scene.moulding(HALF_SIDE, &rail, 0.055, LIMESTONE);
     let vase = curve(12, |t| {
-        [0.036 + 0.05 * (-((t - 0.3) / 0.2).powi(2)).exp() + 0.04 * (2.0 * t - 1.0).powi(8), 0.14 + 0.76 * t]
+        [
+            0.036
+                + 0.05 * (-((t - 0.3) / 0.2).portable_powi(2)).portable_exp()
+                + 0.04 * (2.0 * t - 1.0).portable_powi(8),
+            0.14 + 0.76 * t,
+        ]
     });
     for x in series(-1.44, 0.32, 10) {
         scene.turned(Vec3::X * x, &vase, 0.045, LIMESTONE);
@@ -191,10 +197,14 @@ fn brazier(dice: &mut Dice) -> Scene {
     let bowl = [[0.05, 0.55], [0.3, 0.62], [0.46, 0.76], [0.5, RIM], [0.54, RIM + 0.02], [0.46, RIM + 0.02]];
     scene.turned(Vec3::ZERO, &bowl, 0.025, Finish::metal(vec3(0.07, 0.04, 0.025)));
     for yaw in series(0.0, 120.0, 3) {
-        scene.wire(0.022, IRON, |t| bearing(yaw) * (0.48 - 0.26 * (PI * t).sin() - 0.1 * t) + Vec3::Y * 0.7 * t);
+        scene.wire(0.022, IRON, |t| {
+            bearing(yaw) * (0.48 - 0.26 * (PI * t).portable_sin() - 0.1 * t) + Vec3::Y * 0.7 * t
+        });
     }
-    let heat =
-        Finish { pattern: |at| Vec3::splat(0.01 + noise(at * 26.0).powi(5)), ..Finish::glow(vec3(3.0, 0.4, 0.03)) };
+    let heat = Finish {
+        pattern: |at| Vec3::splat(0.01 + noise(at * 26.0).portable_powi(5)),
+        ..Finish::glow(vec3(3.0, 0.4, 0.03))
+    };
     for _ in 0..55 {
         let coal = bearing(dice.between(0.0, 360.0)) * 0.42 * dice.between(0.0, 1.0).sqrt();
 
@@ -205,7 +215,9 @@ fn brazier(dice: &mut Dice) -> Scene {
         let root = bearing(dice.between(0.0, 360.0)) * dice.between(0.0, 0.32);
         let (height, sway) = ((1.05 - 2.2 * root.length()) * dice.between(0.6, 1.0), dice.direction().with_y(0.0));
         for t in series(0.0, 0.04, 25) {
-            let place = root * (1.0 - 0.5 * t) + sway * 0.11 * (7.0 * t).sin() * t + Vec3::Y * (RIM + 0.1 + height * t);
+            let place = root * (1.0 - 0.5 * t)
+                + sway * 0.11 * (7.0 * t).portable_sin() * t
+                + Vec3::Y * (RIM + 0.1 + height * t);
             let flame = Finish::haze(vec3(4.5, 1.7, 0.3).lerp(vec3(1.6, 0.12, 0.01), t.sqrt()), 0.42);
             scene.stroke(place, Vec3::Z, Vec3::Y, vec2(0.03, 0.036 * (1.06 - t)), flame);
         }
@@ -243,7 +255,7 @@ pub(super) fn from_afar() -> Scene {
     }
     scene.sweep(&[[0.0, 0.0], [0.0, 12.0]], Vec2::splat(0.5), stone, |t, point| {
         let x = 90.0 * t - 45.0;
-        let crest = 12.0 * (-((x + 2.0) / 24.0).powi(2)).exp() + 2.4 * crags(Vec3::X * x * 0.2);
+        let crest = 12.0 * (-((x + 2.0) / 24.0).portable_powi(2)).portable_exp() + 2.4 * crags(Vec3::X * x * 0.2);
         vec3(x, crest * point.y / 12.0, -1.0)
     });
     scene.spark(vec3(0.0, DECK + 1.6, -6.0), 0.55, vec3(1.0, 0.36, 0.06));

@@ -1,5 +1,6 @@
 //! Proposes the axes that may be vertical: the normals of the largest surfaces, and the lines that two of them share.
 
+use enfilade_messages::maths::Portable;
 use glam::{Mat3, Vec3};
 
 use super::cues::mean;
@@ -66,7 +67,7 @@ pub(super) fn wall_direction(patches: &[Patch], axis: Vec3) -> Vec3 {
 
 /// A kernel that falls from 1 to 0 as an angle, given by its squared sine, grows to `degrees`.
 pub(super) fn within(degrees: f32, sine_squared: f32) -> f32 {
-    (1.0 - sine_squared / degrees.to_radians().powi(2)).max(0.0)
+    (1.0 - sine_squared / degrees.to_radians().portable_powi(2)).max(0.0)
 }
 
 fn push_if_new(axes: &mut Vec<Vec3>, axis: Vec3) {
@@ -76,13 +77,13 @@ fn push_if_new(axes: &mut Vec<Vec3>, axis: Vec3) {
 }
 
 fn are_within(degrees: f32, axis: Vec3, other: Vec3) -> bool {
-    axis.dot(other).abs() > degrees.to_radians().cos()
+    axis.dot(other).abs() > degrees.to_radians().portable_cos()
 }
 
 /// The share of the surface that is flat, and along an axis or across it.
 fn support(patches: &[Patch], axis: Vec3) -> f32 {
     let of_patch = |patch: &Patch| {
-        let cosine_squared = patch.normal.dot(axis).powi(2);
+        let cosine_squared = patch.normal.dot(axis).portable_powi(2);
         (patch.flatness * within(4.0, cosine_squared.min(1.0 - cosine_squared)), patch.weight)
     };
     mean(patches.iter().map(of_patch))
@@ -118,7 +119,7 @@ fn refine(patches: &[Patch], mut axis: Vec3) -> Vec3 {
         // The cost of a direction `d` is `d · cost · d`. The first term keeps the axis where nothing else holds it.
         let mut cost = (Mat3::IDENTITY - outer(axis)) * 0.5;
         for patch in patches {
-            let cosine_squared = patch.normal.dot(axis).powi(2);
+            let cosine_squared = patch.normal.dot(axis).portable_powi(2);
             let as_floor = within(degrees, 1.0 - cosine_squared);
             let as_wall = within(degrees, cosine_squared);
             if as_floor + as_wall > 0.0 {

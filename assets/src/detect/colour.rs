@@ -1,5 +1,6 @@
 //! The evidence of colour that a direction is up. A floor differs from a ceiling more than one wall does from another.
 
+use enfilade_messages::maths::Portable;
 use glam::Vec3;
 
 use super::cues::{Cues, mean};
@@ -16,7 +17,7 @@ pub(super) fn axis_cues(surfels: &Surfels, layout: &Layout) -> Cues {
     let ends = Ends::of(surfels, layout);
     let channels = [0, 1, 2].map(|channel| ends.difference(|point| point.colour[channel]));
     Cues::from([
-        ("ends differ in colour", (4.0 * Vec3::from(channels).length()).tanh()),
+        ("ends differ in colour", (4.0 * Vec3::from(channels).length()).portable_tanh()),
         ("walls are banded", 3.0 * banding(surfels, layout).sqrt()),
     ])
 }
@@ -25,10 +26,10 @@ pub(super) fn axis_cues(surfels: &Surfels, layout: &Layout) -> Cues {
 pub(super) fn sign_cues(surfels: &Surfels, layout: &Layout) -> Cues {
     let ends = Ends::of(surfels, layout);
     Cues::from([
-        ("end brightness", (4.0 * ends.difference(Point::brightness)).tanh()),
-        ("end saturation", (8.0 * ends.difference(Point::saturation)).tanh()),
-        ("end warmth", (8.0 * ends.difference(Point::warmth)).tanh()),
-        ("end splat size", (1.5 * ends.difference(|point| (point.width + 1e-6).ln())).tanh()),
+        ("end brightness", (4.0 * ends.difference(Point::brightness)).portable_tanh()),
+        ("end saturation", (8.0 * ends.difference(Point::saturation)).portable_tanh()),
+        ("end warmth", (8.0 * ends.difference(Point::warmth)).portable_tanh()),
+        ("end splat size", (1.5 * ends.difference(|point| (point.width + 1e-6).portable_ln())).portable_tanh()),
     ])
 }
 
@@ -67,6 +68,6 @@ fn banding(surfels: &Surfels, layout: &Layout) -> f32 {
     let average = |values: &[f32]| mean(values.iter().map(|&value| (value, 1.0)));
     let all = bands.concat();
     let overall = average(&all);
-    let between = mean(bands.iter().map(|band| ((average(band) - overall).powi(2), band.len() as f32)));
-    between / (mean(all.iter().map(|value| ((value - overall).powi(2), 1.0))) + 1e-3)
+    let between = mean(bands.iter().map(|band| ((average(band) - overall).portable_powi(2), band.len() as f32)));
+    between / (mean(all.iter().map(|value| ((value - overall).portable_powi(2), 1.0))) + 1e-3)
 }

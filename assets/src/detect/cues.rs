@@ -6,6 +6,7 @@
 
 use std::collections::BTreeMap;
 
+use enfilade_messages::maths::Portable;
 use glam::{IVec2, Vec3, Vec3Swizzles};
 
 use super::axes::within;
@@ -57,15 +58,16 @@ fn orientation_cues(surfels: &Surfels, layout: &Layout) -> Cues {
     };
     let turned = |squares: Vec3| within(6.0, squares.y) * (1.0 - within(15.0, squares.xz().min_element()));
     let exactly_square = |squares: Vec3| within(3.0, squares.y.min(1.0 - squares.y));
-    let along_axis = surfels.edges.iter().map(|edge| within(10.0, 1.0 - edge.dot(layout.up()).powi(2))).sum::<f32>();
-    let level_edges = surfels.edges.iter().map(|edge| within(6.0, edge.dot(layout.up()).powi(2))).sum::<f32>();
+    let along_axis =
+        surfels.edges.iter().map(|edge| within(10.0, 1.0 - edge.dot(layout.up()).portable_powi(2))).sum::<f32>();
+    let level_edges = surfels.edges.iter().map(|edge| within(6.0, edge.dot(layout.up()).portable_powi(2))).sum::<f32>();
     let edges = surfels.edges.len() as f32 + 200.0;
     Cues::from([
         ("horizontal surfaces", 3.0 * share(&|squares| within(5.0, 1.0 - squares.y))),
-        ("large horizontal surfaces", 8.0 * share(&|squares| within(5.0, 1.0 - squares.y)).powi(2)),
+        ("large horizontal surfaces", 8.0 * share(&|squares| within(5.0, 1.0 - squares.y)).portable_powi(2)),
         ("nearly horizontal surfaces", 3.0 * share(&|squares| within(30.0, 1.0 - squares.y))),
         ("vertical surfaces", 3.0 * share(&|squares| within(4.0, squares.y))),
-        ("exactly square surfaces", 3.0 * (share(&exactly_square) + 0.03).ln()),
+        ("exactly square surfaces", 3.0 * (share(&exactly_square) + 0.03).portable_ln()),
         ("turned vertical surfaces", 6.0 * share(&turned)),
         ("slanted surfaces", 3.0 * share(&|squares| f32::from((0.02..0.7).contains(&squares.y)))),
         ("vertical edges", 4.0 * (along_axis / edges).sqrt()),
@@ -75,10 +77,10 @@ fn orientation_cues(surfels: &Surfels, layout: &Layout) -> Cues {
 
 /// Places are wider than they are tall, and end in a floor and often a ceiling.
 fn shape_cues(surfels: &Surfels, layout: &Layout, spread: f32) -> Cues {
-    let ratio = |width: f32| (width / layout.extent.y).ln().clamp(-1.2, 1.2);
+    let ratio = |width: f32| (width / layout.extent.y).portable_ln().clamp(-1.2, 1.2);
     let is_beyond = |patch: &Patch| !(-0.1..1.1).contains(&layout.relative_height(patch.centre));
     let beyond = mean(surfels.patches.iter().map(|patch| (is_beyond(patch).into(), patch.weight)));
-    let metres_from_room_height = (layout.height() * spread / 2.75).ln() / 0.2;
+    let metres_from_room_height = (layout.height() * spread / 2.75).portable_ln() / 0.2;
     let interior = layers(3..LAYERS - 3);
     Cues::from([
         ("width over height", ratio(layout.extent.xz().min_element())),
@@ -89,7 +91,7 @@ fn shape_cues(surfels: &Surfels, layout: &Layout, spread: f32) -> Cues {
         ("walls from end to end", 3.0 * layout.share(Column::is_wall).sqrt()),
         ("clear from end to end", 2.0 * layout.share(|column| column.occupied & interior == 0)),
         ("planes midway", 3.0 * layout.share(|column| column.horizontal & layers(13..19) != 0).sqrt()),
-        ("a room's height in metres", (-0.5 * metres_from_room_height.powi(2)).exp()),
+        ("a room's height in metres", (-0.5 * metres_from_room_height.portable_powi(2)).portable_exp()),
     ])
 }
 
@@ -106,7 +108,7 @@ fn support_cues(layout: &Layout) -> Cues {
     };
     let doorways = layout.openings().iter().filter(|opening| opening.is_doorway());
     Cues::from([
-        ("floor with no ceiling", (layout.bottom.cover + 0.04).ln()),
+        ("floor with no ceiling", (layout.bottom.cover + 0.04).portable_ln()),
         ("surfaces just above the floor", surfaces(layers(2..5))),
         ("surfaces at seat height", surfaces(layers(5..8))),
         ("surfaces at table height", surfaces(layers(8..13))),
@@ -115,7 +117,7 @@ fn support_cues(layout: &Layout) -> Cues {
         ("clutter at table height", clutter(layers(8..13))),
         ("things standing", away_from_walls(&is_standing)),
         ("things in the open", 3.0 * (share_in_the_open(layout) + 0.002).sqrt()),
-        ("clearest door", 4.0 * doorways.map(|doorway| doorway.clarity.powi(2)).fold(0.0, f32::max)),
+        ("clearest door", 4.0 * doorways.map(|doorway| doorway.clarity.portable_powi(2)).fold(0.0, f32::max)),
         ("things on the ground", 3.0 * share_on_ground(layout)),
         ("smooth underside", 4.0 * smoothness_of_underside(layout)),
     ])
@@ -185,26 +187,26 @@ fn gradient_cues(surfels: &Surfels, layout: &Layout) -> Cues {
     let shading = mean(surfels.patches.iter().map(|patch| (patch.shading.dot(up), 1.0)));
     Cues::from([
         // Colour varies so much from one place to the next that this is kept small, and so the fit trusts it less.
-        ("saturation", 0.25 * (16.0 * of_points(Point::saturation)).tanh()),
-        ("brightness", (4.0 * of_points(Point::brightness)).tanh()),
-        ("warmth", (8.0 * of_points(Point::warmth)).tanh()),
-        ("contrast", (20.0 * of_patches(&contrast)).tanh()),
-        ("splat size", (1.5 * of_points(|point| (point.width + 1e-6).ln())).tanh()),
-        ("flatness", (3.0 * of_patches(&|patch| patch.flatness)).tanh()),
-        ("sparseness", of_patches(&|patch| patch.weight.ln()).tanh()),
-        ("oddly turned surfaces", (5.0 * of_patches(&|patch| is_oddly_turned(patch).into())).tanh()),
-        ("lit from above", (20.0 * shading).tanh()),
+        ("saturation", 0.25 * (16.0 * of_points(Point::saturation)).portable_tanh()),
+        ("brightness", (4.0 * of_points(Point::brightness)).portable_tanh()),
+        ("warmth", (8.0 * of_points(Point::warmth)).portable_tanh()),
+        ("contrast", (20.0 * of_patches(&contrast)).portable_tanh()),
+        ("splat size", (1.5 * of_points(|point| (point.width + 1e-6).portable_ln())).portable_tanh()),
+        ("flatness", (3.0 * of_patches(&|patch| patch.flatness)).portable_tanh()),
+        ("sparseness", of_patches(&|patch| patch.weight.portable_ln()).portable_tanh()),
+        ("oddly turned surfaces", (5.0 * of_patches(&|patch| is_oddly_turned(patch).into())).portable_tanh()),
+        ("lit from above", (20.0 * shading).portable_tanh()),
         ("mean height", 6.0 * mean(heights().map(|(height, _)| (height.clamp(0.0, 1.0) - 0.5, 1.0)))),
         (
             "more above than below",
-            (15.0 * mean(heights().map(|(height, weight)| (side_beyond(height), weight)))).tanh(),
+            (15.0 * mean(heights().map(|(height, weight)| (side_beyond(height), weight)))).portable_tanh(),
         ),
         (
             "backdrop elevation",
-            backdrop_trust * (4.0 * mean(surfels.backdrop.iter().map(|it| (elevation(it), 1.0)))).tanh(),
+            backdrop_trust * (4.0 * mean(surfels.backdrop.iter().map(|it| (elevation(it), 1.0)))).portable_tanh(),
         ),
-        ("backdrop brightness", (4.0 * of_backdrop(Point::brightness)).tanh()),
-        ("backdrop warmth", (6.0 * of_backdrop(Point::warmth)).tanh()),
+        ("backdrop brightness", (4.0 * of_backdrop(Point::brightness)).portable_tanh()),
+        ("backdrop warmth", (6.0 * of_backdrop(Point::warmth)).portable_tanh()),
     ])
 }
 

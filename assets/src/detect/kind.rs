@@ -1,5 +1,6 @@
 //! The evidence that a capture is a place, seen from within, and not an object, seen from around it.
 
+use enfilade_messages::maths::Portable;
 use glam::{IVec2, Vec3, Vec3Swizzles};
 
 use super::cues::{Cues, flat_share, mean};
@@ -13,20 +14,20 @@ pub(super) fn place_cues(surfels: &Surfels, layout: &Layout, up_cues: &Cues, spr
     let tail = quantile(&mut distances, 0.97) / quantile(&mut distances, 0.5).max(1e-6);
     let backdrop = surfels.backdrop.len() as f32 / 4096.0;
     let follows_walls = |normal: Vec3| f32::from((layout.layout_from_surfels * normal).abs().max_element() > 0.99);
-    let uneven_density = mean(surfels.patches.iter().map(|patch| (patch.weight.ln().abs(), 1.0)));
+    let uneven_density = mean(surfels.patches.iter().map(|patch| (patch.weight.portable_ln().abs(), 1.0)));
     let length_in_file = layout.extent.xz().max_element() * spread;
     let has_clutter = |column: Column| !column.is_wall() && column.occupied & layers(4..LAYERS / 2) != 0;
-    let shell = 5.0 * share_of_bare_edge(layout).powi(2) * layout.top.cover.sqrt();
+    let shell = 5.0 * share_of_bare_edge(layout).portable_powi(2) * layout.top.cover.sqrt();
     let tapering_shell = shell * 6.0 * narrowing(layout) * layout.top.cover.sqrt();
 
     let mut cues = Cues::from([
         ("constant", 1.0),
         ("flat surfaces", 3.0 * flat_share(surfels, |_| 1.0)),
         ("square surfaces", 3.0 * flat_share(surfels, follows_walls).sqrt()),
-        ("far outskirts", 2.0 * tail.max(1.0).ln()),
+        ("far outskirts", 2.0 * tail.max(1.0).portable_ln()),
         ("backdrop", 2.0 * backdrop.sqrt()),
         ("uneven density", 3.0 * uneven_density),
-        ("length in the file", (length_in_file / 3.0).ln().clamp(0.0, 1.2)),
+        ("length in the file", (length_in_file / 3.0).portable_ln().clamp(0.0, 1.2)),
         ("floor", 2.0 * layout.bottom.cover.sqrt()),
         ("ceiling", 2.0 * layout.top.cover.sqrt()),
         ("clutter", 3.0 * layout.share(has_clutter).sqrt()),
@@ -34,7 +35,10 @@ pub(super) fn place_cues(surfels: &Surfels, layout: &Layout, up_cues: &Cues, spr
         ("enclosed floor", 3.0 * share_of_enclosed_floor(layout, layers(4..20)).sqrt()),
         ("enclosed floor with no roof", 5.0 * share_of_enclosed_floor(layout, layers(4..LAYERS)).sqrt()),
         ("a shell on the ground", shell),
-        ("a tapering shell on the ground", 6.0 * tapering_shell.powi(2) / (tapering_shell.powi(2) + 1.0)),
+        (
+            "a tapering shell on the ground",
+            6.0 * tapering_shell.portable_powi(2) / (tapering_shell.portable_powi(2) + 1.0),
+        ),
         ("solid in the middle", 3.0 * central_share(surfels, layout)),
         ("doors", up_cues["clearest door"].abs() / 2.0),
     ]);

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use enfilade_messages::maths::Portable;
 use glam::{Vec3, Vec3Swizzles};
 use serde::Serialize;
 
@@ -73,8 +74,8 @@ fn scene_cues(surfels: &Surfels, layout: &Layout, reliefs: &mut [f32]) -> Cues {
     let green = mean(surfels.points.iter().step_by(8).map(|point| (is_green(point.colour).into(), 1.0)));
     let of_patches = |value: &dyn Fn(&Patch) -> f32| mean(surfels.patches.iter().map(|patch| (value(patch), 1.0)));
     let mut radii = Vec::from_iter(surfels.patches.iter().map(|patch| patch.centre.reject_from(up).length()));
-    let flatness = -layout.height().ln().clamp(-4.0, 1.5);
-    let mut smoothness = |fraction| -quantile(reliefs, fraction).max(LEAST_RELIEF).ln();
+    let flatness = -layout.height().portable_ln().clamp(-4.0, 1.5);
+    let mut smoothness = |fraction| -quantile(reliefs, fraction).max(LEAST_RELIEF).portable_ln();
     Cues::from([
         ("constant", 1.0),
         ("spread over height", flatness),
@@ -89,8 +90,8 @@ fn scene_cues(surfels: &Surfels, layout: &Layout, reliefs: &mut [f32]) -> Cues {
         ("flat surfaces", 2.0 * flat_share(surfels, |_| 1.0)),
         ("things above the top", 3.0 * of_patches(&|patch| (layout.relative_height(patch.centre) > 1.1).into()).sqrt()),
         ("greenery", 2.0 * green.sqrt()),
-        ("uneven density", 2.0 * of_patches(&|patch| patch.weight.ln().abs())),
-        ("detail in the middle", -quantile(&mut radii, 0.25).max(0.05).ln()),
+        ("uneven density", 2.0 * of_patches(&|patch| patch.weight.portable_ln().abs())),
+        ("detail in the middle", -quantile(&mut radii, 0.25).max(0.05).portable_ln()),
         ("backdrop", (surfels.backdrop.len() as f32 / 4096.0).sqrt()),
     ])
 }
@@ -128,7 +129,8 @@ fn table_height(surfels: &Surfels, layout: &Layout) -> Option<Measured> {
         let is_near = move |(_, other): &(&&Patch, &f32)| (**other - height).abs() < share * height;
         horizontal.iter().zip(&heights).filter(is_near).map(|(patch, _)| *patch)
     };
-    let amount_near = |height: f32, share: f32| near(height, share).map(|patch| patch.flatness.powi(2)).sum::<f32>();
+    let amount_near =
+        |height: f32, share: f32| near(height, share).map(|patch| patch.flatness.portable_powi(2)).sum::<f32>();
     // A table stands out from what is just above and below it, as a slope or a staircase does not.
     let prominence = |height: f32| amount_near(height, 0.07) - 0.35 * amount_near(height, 0.3);
     let raised = Vec::from_iter(heights.iter().copied().filter(|height| (0.06..0.6).contains(height)));
@@ -150,13 +152,16 @@ fn table_height(surfels: &Surfels, layout: &Layout) -> Option<Measured> {
     let over_floor = mean(top.iter().map(|patch| (has_floor(patch).into(), 1.0)));
     let off_centre = mean(top.iter().map(|patch| (patch.centre.reject_from(layout.up()).length(), 1.0)));
     let cues = Cues::from([
-        ("prominence", (prominence / surfels.patches.len() as f32 + 0.001).ln() + 4.0),
-        ("odd proportions", (area / (4.0 * height * height)).ln().abs().min(4.0)),
+        ("prominence", (prominence / surfels.patches.len() as f32 + 0.001).portable_ln() + 4.0),
+        ("odd proportions", (area / (4.0 * height * height)).portable_ln().abs().min(4.0)),
         ("floor under it", 2.0 * over_floor),
-        ("alone in the middle", 6.0 * over_floor * (-sides).exp() * (-(off_centre / 0.25).powi(2)).exp()),
-        ("closed sides", (sides + 0.2).ln()),
+        (
+            "alone in the middle",
+            6.0 * over_floor * (-sides).portable_exp() * (-(off_centre / 0.25).portable_powi(2)).portable_exp(),
+        ),
+        ("closed sides", (sides + 0.2).portable_ln()),
         ("off centre", 2.0 * off_centre),
-        ("odd height for the scene", (height / 0.2).ln().abs().min(3.0)),
+        ("odd height for the scene", (height / 0.2).portable_ln().abs().min(3.0)),
         ("floor", 2.0 * layout.bottom.cover),
     ]);
     Some(Measured { height, cues })

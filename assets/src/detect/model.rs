@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use enfilade_messages::maths::Portable;
 use serde::Deserialize;
 
 /// The fitted networks.
@@ -53,18 +54,18 @@ impl Network {
                 *sum += weight * value;
             }
         }
-        linear + hidden.iter().zip(&self.outputs).map(|(sum, output)| output * sum.tanh()).sum::<f32>()
+        linear + hidden.iter().zip(&self.outputs).map(|(sum, output)| output * sum.portable_tanh()).sum::<f32>()
     }
 }
 
 pub(super) fn logistic(log_odds: f32) -> f32 {
-    1.0 / (1.0 + (-log_odds).exp())
+    1.0 / (1.0 + (-log_odds).portable_exp())
 }
 
 /// Probabilities in proportion to these odds.
 pub(super) fn softmax(log_odds: impl Iterator<Item = f32> + Clone) -> Vec<f32> {
     let greatest = log_odds.clone().fold(f32::NEG_INFINITY, f32::max);
-    let odds = Vec::from_iter(log_odds.map(|value| (value - greatest).exp()));
+    let odds = Vec::from_iter(log_odds.map(|value| (value - greatest).portable_exp()));
     let total = odds.iter().sum::<f32>();
     odds.into_iter().map(|value| value / total).collect()
 }

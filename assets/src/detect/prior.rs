@@ -1,5 +1,6 @@
 //! What is expected of a capture's up and unit before its splats are looked at.
 
+use enfilade_messages::maths::Portable;
 use enfilade_messages::splat::{Splat, SplatCloud};
 use glam::{Affine3A, DMat3, DVec3, Vec3};
 
@@ -101,9 +102,9 @@ impl Prior {
     pub(super) fn log_odds(&self, up: Vec3) -> f32 {
         let odds = |mode: &Mode| {
             let deviations = up.angle_between(mode.direction).to_degrees() / mode.degrees;
-            mode.odds * (-0.5 * deviations * deviations).exp()
+            mode.odds * (-0.5 * deviations * deviations).portable_exp()
         };
-        self.modes.iter().map(odds).sum::<f32>().ln_1p()
+        self.modes.iter().map(odds).sum::<f32>().portable_ln_1p()
     }
 
     /// The directions that are worth trying even if no surface suggests them, from the likeliest.
@@ -130,6 +131,6 @@ fn mode_of_cameras(cameras: &[CameraPose]) -> Option<Mode> {
     // The second term decides when all the cameras face one way.
     let up = Plane::fitting(rolls + (DMat3::IDENTITY - outer(roughly_up)) * 0.01)?.normal;
     // The tops of a drone's downward pictures point every way, and so say nothing.
-    let agreement = mean_up.length().powi(4) as f32;
+    let agreement = mean_up.length().portable_powi(4) as f32;
     Some(Mode { direction: up * up.dot(roughly_up.as_vec3()).signum(), degrees: 7.0, odds: 3000.0 * agreement })
 }

@@ -6,6 +6,7 @@
 use std::f32::consts::TAU;
 
 use enfilade_messages::detection::{Doubt, ScaleInterval};
+use enfilade_messages::maths::Portable;
 
 use glam::FloatExt;
 
@@ -94,7 +95,7 @@ pub(super) fn estimate(measurements: &Measurements, spread: f32, units: &[Unit],
     let likelihood = Likelihood::new(measurements, model);
     let weigh = |scale: f32, prior: f32| Hypothesis { scale, probability: prior * likelihood.of(scale * spread) };
     let arbitrary_share = 1.0 - units.iter().map(|unit| unit.probability).sum::<f32>();
-    let scales = (0..SPREADS_TRIED).map(|index| LEAST_SPREAD_METRES * (index as f32 * SPACING).exp() / spread);
+    let scales = (0..SPREADS_TRIED).map(|index| LEAST_SPREAD_METRES * (index as f32 * SPACING).portable_exp() / spread);
     let arbitrary = Vec::from_iter(
         scales.map(|scale| weigh(scale, arbitrary_share * density(ARBITRARY_SPREADS, spread) * SPACING)),
     );
@@ -180,8 +181,8 @@ impl Likelihood {
 /// The probability density of the logarithm of a length. It is never quite zero.
 fn density(heights: &Heights, metres: f32) -> f32 {
     let of_component = |component: &Component| {
-        let deviations = (metres / component.metres).ln() / component.deviation;
-        component.share * (-0.5 * deviations * deviations).exp() / (component.deviation * TAU.sqrt())
+        let deviations = (metres / component.metres).portable_ln() / component.deviation;
+        component.share * (-0.5 * deviations * deviations).portable_exp() / (component.deviation * TAU.sqrt())
     };
     heights.iter().map(of_component).sum::<f32>() + 1e-9
 }
@@ -213,7 +214,8 @@ impl Posterior {
         let closeness = |scale: &f32| self.probability_within(*scale, 1.3);
         let scales = self.hypotheses.iter().map(|hypothesis| hypothesis.scale);
         let middle = scales.max_by(|a, b| closeness(a).total_cmp(&closeness(b))).unwrap_or(1.0);
-        super::cues::mean(self.within(middle, 1.3).iter().map(|it| (it.scale.ln(), it.probability))).exp()
+        super::cues::mean(self.within(middle, 1.3).iter().map(|it| (it.scale.portable_ln(), it.probability)))
+            .portable_exp()
     }
 
     fn quantile(&self, fraction: f32) -> f32 {

@@ -1,5 +1,6 @@
 //! Rewrites no more of a JSON text than it must, so that its comments, its layout and its numbers stay as they were.
 
+use enfilade_messages::maths::Portable;
 use enfilade_messages::{Code, Problem, Result};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
@@ -81,7 +82,7 @@ pub(crate) fn input(value: &Value) -> CstInputValue {
 }
 
 /// The same with no more than so many digits after any point. A `scale` may be tiny, and keeps three more.
-pub fn rounded(value: Value, digits: i32) -> Value {
+pub fn rounded(value: Value, digits: u8) -> Value {
     match value {
         Value::Array(items) => items.into_iter().map(|item| rounded(item, digits)).collect(),
         Value::Object(fields) => fields
@@ -92,7 +93,7 @@ pub fn rounded(value: Value, digits: i32) -> Value {
             })
             .collect(),
         Value::Number(number) if number.is_f64() => {
-            let steps = 10_f64.powi(digits);
+            let steps = 10_f64.portable_powi(digits);
             number.as_f64().map(|number| (number * steps).round() / steps + 0.0).into()
         }
         other => other,

@@ -77,7 +77,7 @@ fn each(node: &mut Value, pattern: &str, visit: &mut dyn FnMut(&mut Value)) {
 }
 
 /// Changes a value that is of a type, and keeps any keys of its own.
-fn update<T: DeserializeOwned, U: Serialize>(value: &mut Value, digits: i32, change: impl FnOnce(T) -> U) {
+fn update<T: DeserializeOwned, U: Serialize>(value: &mut Value, digits: u8, change: impl FnOnce(T) -> U) {
     let Ok(old) = T::deserialize(&*value) else { return };
     match (value, rounded(json!(change(old)), digits)) {
         (Value::Object(fields), Value::Object(new)) => fields.extend(new),

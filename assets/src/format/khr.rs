@@ -7,6 +7,7 @@ use std::cell::LazyCell;
 use std::f32::consts::PI;
 use std::ops::Range;
 
+use enfilade_messages::maths::Portable;
 use enfilade_messages::splat::{Splat, sh_basis};
 use enfilade_messages::{Code, Problem, Result};
 use glam::{Affine3A, DAffine3, DVec4, Mat3, Quat, Vec3};
@@ -81,7 +82,8 @@ fn has_linear_colour(primitive: &Primitive) -> Result<bool> {
 /// Gives linear colour sRGB's encoding. The higher harmonics are small changes, so they are scaled by the curve's slope.
 fn encode_srgb(splat: &mut Splat, sh: &mut [Vec3]) {
     const SLOPE_SPAN: f32 = 0.02;
-    let encode = |light: f32| if light <= 0.003_130_8 { 12.92 * light } else { 1.055 * light.powf(1.0 / 2.4) - 0.055 };
+    let encode =
+        |light: f32| if light <= 0.003_130_8 { 12.92 * light } else { 1.055 * light.portable_powf(1.0 / 2.4) - 0.055 };
     let light = splat.colour();
     let slope = light.map(|light| (encode(light.max(0.0) + SLOPE_SPAN) - encode(light.max(0.0))) / SLOPE_SPAN);
     splat.dc = Splat::dc_of(light.map(encode));

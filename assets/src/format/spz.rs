@@ -4,6 +4,7 @@ use std::f32::consts::SQRT_2;
 use std::io::{self, BufReader, Read};
 use std::ops::Range;
 
+use enfilade_messages::maths::Portable;
 use enfilade_messages::splat::{Filter, Splat, sh_count, smallest_three};
 use enfilade_messages::{Code, Problem, Result};
 use flate2::bufread::MultiGzDecoder;
@@ -182,7 +183,7 @@ impl Rows for Spz {
         let [_, opacity, colour, scale, _, harmonics, ..] = self.columns.as_slice() else {
             unreachable!("a layout has six columns or more");
         };
-        let scales: [f32; 256] = std::array::from_fn(|byte| (byte as f32 / 16.0 - 10.0).exp());
+        let scales: [f32; 256] = std::array::from_fn(|byte| (byte as f32 / 16.0 - 10.0).portable_exp());
         let full_opacity = if self.layout.flags & HAS_TREE == 0 { 1.0 } else { 2.0 };
         let sh_bytes = 3 * sh_count(self.layout.sh_degree);
         for row in rows.filter(|&row| self.is_leaf(row)) {

@@ -1,6 +1,7 @@
 //! Hints from a whole transform that a file declares: SPZ's coordinate system, or a glTF node's placement.
 
 use enfilade_messages::geometry::{Scale, Transform};
+use enfilade_messages::maths::Portable;
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use super::geodetic::ellipsoid_normal;
@@ -34,7 +35,7 @@ impl Hints {
         let space_from_file = decompose(scene_from_file);
         let scale = match space_from_file.scale {
             Scale::Uniform(scale) => scale,
-            _ => determinant.abs().cbrt(),
+            _ => determinant.abs().portable_cbrt(),
         };
 
         // The scene of a 3D Tiles tile is the Earth-centred frame, turned about X so that the north pole is +Y.

@@ -3,6 +3,7 @@
 use enfilade_messages::definition::Connector;
 use enfilade_messages::detection::ScaleSource;
 use enfilade_messages::geometry::Scale;
+use enfilade_messages::maths::Portable;
 use enfilade_messages::place::Place;
 
 /// The heights, in metres, that most rooms have.
@@ -12,7 +13,7 @@ const USUAL_HEIGHTS: (f64, f64) = (2.3, 3.3);
 fn oddness(place: &Place) -> f64 {
     let height = place.bulk.size().y.max(1e-9);
     let was_estimated = place.scale_source == Some(ScaleSource::Estimated) && place.transform.scale != Scale::default();
-    (height / height.clamp(USUAL_HEIGHTS.0, USUAL_HEIGHTS.1)).ln().abs()
+    (height / height.clamp(USUAL_HEIGHTS.0, USUAL_HEIGHTS.1)).portable_ln().abs()
         + f64::from(was_estimated)
         + f64::from(!place.walkable)
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use enfilade_messages::Result;
 use enfilade_messages::definition::Starter;
 use enfilade_messages::furnishing::{Form, Particles};
+use enfilade_messages::maths::Portable;
 use enfilade_messages::model::{Alpha, Material, Mesh, Model, Texture};
 use glam::{UVec2, Vec2};
 use serde::Deserialize;
@@ -91,7 +92,7 @@ fn dot() -> Arc<Texture> {
     const SIDE: u32 = 32;
     let texel = |index: u32| {
         let from_middle = (UVec2::new(index % SIDE, index / SIDE).as_vec2() + 0.5) * 2.0 / SIDE as f32 - 1.0;
-        [255, 255, 255, (255.0 * (1.0 - from_middle.length_squared()).max(0.0).powi(2)) as u8]
+        [255, 255, 255, (255.0 * (1.0 - from_middle.length_squared()).max(0.0).portable_powi(2)) as u8]
     };
     Texture::new(UVec2::splat(SIDE), (0..SIDE * SIDE).map(texel).collect()).with_levels().into()
 }

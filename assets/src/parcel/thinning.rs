@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use enfilade_messages::Result;
+use enfilade_messages::maths::Portable;
 use enfilade_messages::splat::{Piece, Scenery, Splat, SplatCloud};
 use glam::Vec3;
 
@@ -66,7 +67,7 @@ impl Rows for Cut {
             let index = chunk.range().end - (end - row);
             let splat = cloud.splats[index].unpack(chunk.position_of(&cloud.splats[index]));
             // A file's opacity stops at 1, so a splat that is more than opaque is widened to where it would be half so.
-            let growth = (1.0 + splat.opacity.max(1.0).log2()).sqrt();
+            let growth = (1.0 + splat.opacity.max(1.0).portable_log2()).sqrt();
             let scale = Vec3::select(
                 splat.scale.cmpgt(Vec3::splat(splat.scale.min_element())),
                 splat.scale * growth,

@@ -3,6 +3,7 @@
 //! A connector may be far larger than its door, so much wall in it proves nothing. It is shut only if there is no
 //! part of it that can be seen through.
 
+use enfilade_messages::maths::Portable;
 use enfilade_messages::passage::Aperture;
 use enfilade_messages::splat::SplatCloud;
 use glam::{DAffine3, DVec3, Mat2, Mat3, Vec2, Vec3A, Vec3Swizzles};
@@ -45,7 +46,7 @@ pub(super) fn measure(cloud: &SplatCloud, space_from_cloud: DAffine3, aperture: 
                     ((sharp + blur).inverse(), (sharp.determinant().max(0.0) / (sharp + blur).determinant()).sqrt());
                 for (index, cover) in cover.iter_mut().enumerate() {
                     let offset = point(index) - position.xy();
-                    *cover += splat.opacity * peak * (-0.5 * offset.dot(conic * offset)).exp();
+                    *cover += splat.opacity * peak * (-0.5 * offset.dot(conic * offset)).portable_exp();
                 }
                 depths.push(position.z);
             }

@@ -6,6 +6,7 @@ use enfilade_messages::definition::{Blueprint, ColliderKind, Connector, SplatRef
 use enfilade_messages::event::Stage;
 use enfilade_messages::geometry::{Bounds, Pose, Transform, yaw_of};
 use enfilade_messages::id::ContentHash;
+use enfilade_messages::maths::Portable;
 use enfilade_messages::passage::Aperture;
 use enfilade_messages::settings::Body;
 use enfilade_messages::splat::{Scenery, SplatCloud};
@@ -159,7 +160,7 @@ fn pose_at(camera: CameraPose, transform: &Transform, body: &Body) -> Pose {
     let space_from_file = transform.to_affine();
     let forward = space_from_file.transform_vector3(camera.forward).normalize();
     let feet = space_from_file.transform_point3(camera.position) - DVec3::Y * body.eye_height;
-    Pose::new(feet, yaw_of(forward), forward.y.clamp(-1.0, 1.0).asin().to_degrees())
+    Pose::new(feet, yaw_of(forward), forward.y.clamp(-1.0, 1.0).portable_asin().to_degrees())
 }
 
 /// The warning for splats that were left out, if any were.

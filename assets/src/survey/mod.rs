@@ -30,8 +30,9 @@ impl Survey {
         let mut random = fastrand::Rng::with_seed(0);
         let mut samples = Vec::new();
         for chunk in &cloud.chunks {
-            let picked =
-                cloud.splats[chunk.range()].iter().filter(|_| random.usize(..cloud.splats.len()) < MAX_SAMPLES);
+            let picked = cloud.splats[chunk.range()]
+                .iter()
+                .filter(|_| random.u64(..cloud.splats.len() as u64) < MAX_SAMPLES as u64);
             let splats = picked.map(|packed| packed.unpack(chunk.position_of(packed)));
             samples.extend(splats.filter(|splat| splat.opacity >= LEAST_OPACITY));
         }

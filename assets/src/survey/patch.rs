@@ -3,6 +3,7 @@
 //! Fitting planes to neighbourhoods, not trusting each splat's own orientation, makes round splats and plain points
 //! as good as trained flat ones, and gives a plain floor the same say as a cluttered shelf of the same area.
 
+use enfilade_messages::maths::Portable;
 use enfilade_messages::splat::Splat;
 use glam::{DMat3, DVec3, Mat3, Vec3};
 use rustc_hash::FxHashMap;
@@ -35,7 +36,7 @@ pub(super) fn gather(splats: &[Splat], size: f32) -> Vec<Plane> {
 /// The direction, of either sign, that the most `normals` share.
 pub(super) fn commonest(normals: &[Vec3]) -> Option<Vec3> {
     let pull = |direction: Vec3, degrees: f32| -> Vec3 {
-        let edge = degrees.to_radians().cos();
+        let edge = degrees.to_radians().portable_cos();
         let weight = |cosine: f32| (cosine.abs() - edge).max(0.0).copysign(cosine);
         normals.iter().map(|normal| normal * weight(normal.dot(direction))).sum()
     };

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use enfilade_messages::maths::Portable;
 use enfilade_messages::splat::{Filter, sh_count};
 use glam::DVec3;
 
@@ -102,8 +103,8 @@ impl Encoder for Ply {
             bytes.extend(normal);
             let values = (splat.dc.to_array().into_iter())
                 .chain((0..3).flat_map(|channel| sh.iter().map(move |coefficient| coefficient[channel])))
-                .chain([limited((opacity / (1.0 - opacity)).ln())])
-                .chain(splat.scale.to_array().map(|scale| limited(scale.ln())))
+                .chain([limited((opacity / (1.0 - opacity)).portable_ln())])
+                .chain(splat.scale.to_array().map(|scale| limited(scale.portable_ln())))
                 .chain([w, x, y, z])
                 .chain(self.has_linear_opacity.then_some(splat.opacity));
             values.for_each(|value| bytes.extend(value.to_le_bytes()));

@@ -3,6 +3,7 @@
 use std::f32::consts::SQRT_2;
 use std::io::{self, Write};
 
+use enfilade_messages::maths::Portable;
 use enfilade_messages::splat::{Filter, Splat, smallest_three};
 use flate2::Compression;
 use flate2::write::GzEncoder;
@@ -92,7 +93,7 @@ impl Tally {
         let length = splat.scale.max_element();
         let greatest_harmonic = sh.iter().map(|rgb| rgb.abs().max_element()).fold(0.0, f32::max);
         self.splats += 1;
-        self.sum_of_log_lengths += f64::from(length.max(LENGTHS.start).ln());
+        self.sum_of_log_lengths += f64::from(length.max(LENGTHS.start).portable_ln());
         self.out_of_range += usize::from(!LENGTHS.contains(&length));
         self.clamped += usize::from(greatest_harmonic > 1.0);
         self.visibly_clamped += usize::from(greatest_harmonic > VISIBLE_HARMONIC);
@@ -113,7 +114,7 @@ impl Encoder for Spz {
             }
             opacities.push(byte(255.0 * splat.opacity));
             colours.extend(splat.dc.to_array().map(|dc| byte(255.0 * (COLOUR_SCALE * dc + 0.5))));
-            scales.extend(splat.scale.to_array().map(|scale| byte(16.0 * (scale.ln() + 10.0))));
+            scales.extend(splat.scale.to_array().map(|scale| byte(16.0 * (scale.portable_ln() + 10.0))));
             let (largest, rest) = smallest_three::split(splat.rotation.to_array());
             let signed =
                 |value: f32| u32::from(value < 0.0) << 9 | ((511.0 * SQRT_2 * value.abs()).round() as u32).min(511);
@@ -131,7 +132,7 @@ impl Encoder for Spz {
         if self.steps_per_unit < f64::from(1 << USUAL_BITS) {
             damage.push(Damage {
                 message: format!("its farthest splats put all positions on a grid of 1/{}", self.steps_per_unit),
-                is_visible: step > VISIBLE_STEP * (sum_of_log_lengths / splats as f64).exp(),
+                is_visible: step > VISIBLE_STEP * (sum_of_log_lengths / splats as f64).portable_exp(),
             });
         }
         if clamped > 0 {

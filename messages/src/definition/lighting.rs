@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::maths::Portable;
 use glam::{DVec3, Vec3};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
@@ -110,7 +111,7 @@ impl Colour {
 
     /// The light that it stands for.
     pub fn linear(self) -> Vec3 {
-        self.0.map(|code| if code <= 0.04045 { code / 12.92 } else { ((code + 0.055) / 1.055).powf(2.4) })
+        self.0.map(|code| if code <= 0.04045 { code / 12.92 } else { ((code + 0.055) / 1.055).portable_powf(2.4) })
     }
 }
 

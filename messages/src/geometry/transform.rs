@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{written, yaw_of};
 use crate::hyper::{Affine4, Angles, Point};
+use crate::maths::Portable;
 
 /// `Translate · Rx · Ry · Rz · Scale`, as files write it. Any turns through W come between the last two.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -60,14 +61,14 @@ impl Transform {
     pub fn upright(up: DVec3, scale: f64) -> Self {
         let up = up.normalize();
         let axis = Some(up.cross(DVec3::Y)).filter(|axis| axis.length() > 1e-7).map_or(DVec3::X, DVec3::normalize);
-        let turn = DQuat::from_axis_angle(axis, up.cross(DVec3::Y).length().atan2(up.y));
+        let turn = DQuat::from_axis_angle(axis, up.cross(DVec3::Y).length().portable_atan2(up.y));
         Self { scale: Scale::Uniform(scale), ..Self::default() }.with_turn(turn)
     }
 
     /// The same with another rotation. One about Y alone is written as that, however large it is.
     #[must_use]
     pub fn with_turn(self, turn: DQuat) -> Self {
-        let radians = match turn.x.hypot(turn.z) < 1e-9 {
+        let radians = match turn.x.portable_hypot(turn.z) < 1e-9 {
             true => DVec3::Y * yaw_of(turn * DVec3::Z).to_radians(),
             false => turn.to_euler(EulerRot::XYZ).into(),
         };

@@ -8,6 +8,7 @@ use crate::definition::Link;
 use crate::geometry::{Pose, yaw_of};
 use crate::hyper::Fourth;
 use crate::id::SpaceId;
+use crate::maths::Portable;
 use crate::place::Place;
 use crate::visitor::Motion;
 
@@ -77,7 +78,9 @@ impl Door {
     /// By what factor it makes things larger or smaller, at most, and by how many degrees it tips them.
     pub fn distortion(&self) -> (f64, f64) {
         let axes = self.there_from_here.matrix3;
-        let stretch = (0..3).map(|axis| axes.col(axis).length()).max_by(|a, b| a.ln().abs().total_cmp(&b.ln().abs()));
+        let stretch = (0..3)
+            .map(|axis| axes.col(axis).length())
+            .max_by(|a, b| a.portable_ln().abs().total_cmp(&b.portable_ln().abs()));
         (stretch.unwrap_or(1.0), axes.y_axis.angle_between(DVec3::Y).to_degrees())
     }
 }

@@ -5,12 +5,13 @@ use std::sync::LazyLock;
 
 use ciborium::Value;
 use enfilade_messages::id::VisitorId;
+use enfilade_messages::maths::Portable;
 use enfilade_messages::{Code, Problem, Result};
 use mlua::chunk::ChunkMode;
 use mlua::{Function, Lua, LuaOptions, StdLib, Table};
 
 use super::meter::{Excess, Meter};
-use super::{FUEL, requests, values};
+use super::{FUEL, maths, requests, values};
 use crate::component::{Cue, Scene};
 
 const MEMORY_BYTES: usize = 4 << 20;
@@ -60,15 +61,17 @@ impl Machine {
         let meter = Meter::fit(&lua).map_err(broken)?;
         let prepare = || {
             let [sandbox, api] = PRELUDE.each_ref().map(|code| lua.load(code.as_slice()).set_mode(ChunkMode::Binary));
-            let globals: Table = sandbox.call(tools(&lua, &meter)?)?;
+            maths::install(&lua)?;
+            let (globals, power): (Table, Table) = sandbox.call(tools(&lua, &meter)?)?;
             let (options, kept) = (values::to_lua(&lua, options)?, values::to_lua(&lua, &kept)?);
             let dispatch = api.call((&globals, object, options, kept))?;
             lua.set_memory_limit(lua.used_memory() + MEMORY_BYTES)?;
-            Ok((dispatch, globals))
+            Ok((dispatch, globals, power))
         };
-        let (dispatch, globals) = prepare().map_err(broken)?;
+        let (dispatch, globals, power) = prepare().map_err(broken)?;
         let machine = Self { lua, name: name.to_owned(), fuel, meter, dispatch };
-        machine.metered(FUEL, |lua| compile(lua, text, name, globals)?.call::<()>(())).map(|()| machine)
+        let text = maths::with_portable_powers(text);
+        machine.metered(FUEL, |lua| compile(lua, &text, name, globals)?.call::<()>(power)).map(|()| machine)
     }
 
     /// Runs the callbacks for a cue, and gives what is to be kept, if there were any.
@@ -124,7 +127,7 @@ impl Machine {
 }
 
 /// What `sandbox.lua` needs of the host.
-fn tools(lua: &Lua, meter: &Meter) -> mlua::Result<(Function, Function, Function)> {
+fn tools(lua: &Lua, meter: &Meter) -> mlua::Result<(Function, Function, Function, Function)> {
     let [for_work, for_memory, for_keys] = [meter; 3].map(Meter::clone);
     let charge = lua.create_function(move |_, instructions: f64| for_work.charge(instructions as u64))?;
     let judge = lua.create_function(move |_, error: mlua::Value| {
@@ -139,7 +142,8 @@ fn tools(lua: &Lua, meter: &Meter) -> mlua::Result<(Function, Function, Function
         let keys = values::keys(&table).map_err(mlua::Error::runtime)?;
         for_keys.charge(4 * keys.len() as u64).map(|()| keys)
     })?;
-    Ok((charge, judge, keys))
+    let pow = lua.create_function(|_, (base, exponent): (f64, f64)| Ok(base.portable_powf(exponent)))?;
+    Ok((charge, judge, keys, pow))
 }
 
 fn root(error: &mlua::Error) -> &mlua::Error {

@@ -5,6 +5,7 @@
 //! component's state, so it is what a restart, a reload or a checkpoint keeps.
 
 mod machine;
+mod maths;
 mod meter;
 mod requests;
 mod values;

@@ -5,14 +5,14 @@
 --   first, or is written here in Lua.
 -- * It gives the same result on every run, so no address and no order of hashes may show.
 
----@type fun(instructions: number), fun(failure: any): string?, fun(t: table): any[]
-local charge, judge, keys = ...
+---@type fun(instructions: number), fun(failure: any): string?, fun(t: table): any[], fun(a: number, b: number): number
+local charge, judge, keys, pow = ...
 
 local error, getmetatable, pcall, rawget, select = error, getmetatable, pcall, rawget, select
-local setmetatable, tostring, type = setmetatable, tostring, type
+local setmetatable, tonumber, tostring, type = setmetatable, tonumber, tostring, type
 local find, format, gmatch, match, rep, sub =
   string.find, string.format, string.gmatch, string.match, string.rep, string.sub
-local pack, unpack = table.pack, table.unpack
+local pack, rawequal, rawset, unpack = table.pack, rawequal, rawset, table.unpack
 
 -- So many bytes copied, or steps of a pattern, cost one instruction.
 local BULK = 64
@@ -45,6 +45,40 @@ function env.xpcall(f, handler, ...)
   return false, handler(results[2])
 end
 
+-- A script's `a ^ b` is run as `a ^ power ^ b`: see `maths.rs`. The first step keeps `b`, and the second uses it.
+local power, exponent = {}, nil
+
+---@param base any
+---@param right any
+---@return any
+local function raise(base, right)
+  if rawequal(base, power) then
+    exponent = right
+    return power
+  end
+  local a, b = tonumber(base), tonumber(exponent)
+  if a and b then return pow(a, b) end
+  local meta = type(exponent) == "table" and getmetatable(exponent)
+  if meta and meta.__pow then return meta.__pow(base, exponent) end
+  error("attempt to perform arithmetic on a " .. type(a and exponent or base) .. " value", 2)
+end
+setmetatable(power, { __pow = raise, __metatable = false })
+
+-- The `__pow` functions that are given the real exponent in place of `power`.
+local adapted = setmetatable({}, { __mode = "k" })
+
+---@param meta table
+local function adapt_pow(meta)
+  local own = rawget(meta, "__pow")
+  if own == nil or adapted[own] then return end
+  local function adapter(base, right)
+    if rawequal(right, power) then return own(base, exponent) end
+    return own(base, right)
+  end
+  adapted[adapter] = true
+  rawset(meta, "__pow", adapter)
+end
+
 ---The meter is off in a finaliser, and what is weak goes at no fixed time.
 ---@param t table
 ---@param meta table?
@@ -53,6 +87,7 @@ function env.setmetatable(t, meta)
   if type(meta) == "table" and (rawget(meta, "__gc") ~= nil or rawget(meta, "__mode") ~= nil) then
     error("__gc and __mode are not allowed", 2)
   end
+  if type(meta) == "table" then adapt_pow(meta) end
   return setmetatable(t, meta)
 end
 
@@ -215,4 +250,4 @@ end
 
 -- luacheck: pop
 
-return env
+return env, power

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use enfilade_messages::Result;
+use enfilade_messages::maths::Portable;
 use enfilade_messages::splat::{Filter, Splat};
 use glam::{DVec3, Vec3};
 
@@ -93,7 +94,7 @@ impl Rows for Vertices {
         for row in self.table.rows(&self.table.read(rows)?) {
             let splat = Splat {
                 position: position(&self.position, row, self.origin),
-                scale: vec3(|axis| self.log_scale[axis].map_or(0.0, |column| column.get(row).exp())),
+                scale: vec3(|axis| self.log_scale[axis].map_or(0.0, |column| column.get(row).portable_exp())),
                 rotation: quat_wxyz(self.rotation.map(|column| column.get(row))),
                 opacity: match self.opacity {
                     Opacity::Logit(column) => sigmoid(column.get(row)),

@@ -1,0 +1,93 @@
+//! Gives Lua the same maths on every platform. Its own `math` library and its `^` call the platform's C library.
+
+use enfilade_messages::maths::Portable;
+use mlua::{Lua, Table};
+
+/// The local variable, in a [rewritten](with_portable_powers) script, that `sandbox.lua` works out powers with.
+const POWER: &str = "_ENFILADE_POWER";
+
+/// Replaces the functions of `math` that could round differently.
+pub(super) fn install(lua: &Lua) -> mlua::Result<()> {
+    let math: Table = lua.globals().get("math")?;
+    let functions = [
+        ("acos", f64::portable_acos as fn(f64) -> f64),
+        ("asin", f64::portable_asin),
+        ("cos", f64::portable_cos),
+        ("exp", f64::portable_exp),
+        ("sin", f64::portable_sin),
+        ("tan", f64::portable_tan),
+    ];
+    for (name, function) in functions {
+        math.set(name, lua.create_function(move |_, x: f64| Ok(function(x)))?)?;
+    }
+    math.set("atan", lua.create_function(|_, (y, x): (f64, Option<f64>)| Ok(y.portable_atan2(x.unwrap_or(1.0))))?)?;
+    let log = |_: &Lua, (x, base): (f64, Option<f64>)| {
+        Ok(match base {
+            None => x.portable_ln(),
+            Some(2.0) => x.portable_log2(),
+            Some(10.0) => x.portable_log10(),
+            Some(base) => x.portable_ln() / base.portable_ln(),
+        })
+    };
+    math.set("log", lua.create_function(log)?)
+}
+
+/// A script in which each `a ^ b` is `a ^ POWER ^ b`, and whose first argument is that `POWER`.
+///
+/// The operator cannot be replaced for numbers. But it groups to the right, so a table in the middle is given first `b` and
+/// then `a`, whatever expressions they are. No line changes its number.
+pub(super) fn with_portable_powers(script: &str) -> String {
+    let mut rewritten = format!("local {POWER} = ...; ");
+    let mut rest = script;
+    while let Some(start) = rest.find(['^', '"', '\'', '[', '-']) {
+        let (code, after) = rest.split_at(start + token_length(&rest[start..]));
+        rewritten.push_str(code);
+        if rest[start..].starts_with('^') {
+            rewritten.extend([POWER, "^"]);
+        }
+        rest = after;
+    }
+    rewritten + rest
+}
+
+/// The length of the string or the comment that some code begins with, or else 1.
+fn token_length(code: &str) -> usize {
+    if let Some(comment) = code.strip_prefix("--") {
+        return 2 + long_bracket_length(comment).or(comment.find(['\n', '\r'])).unwrap_or(comment.len());
+    }
+    let Some(quote) = code.chars().next().filter(|first| matches!(first, '"' | '\'')) else {
+        return long_bracket_length(code).unwrap_or(1);
+    };
+    let mut characters = code.char_indices().skip(1);
+    while let Some((index, character)) = characters.next() {
+        if character == quote {
+            return index + 1;
+        } else if character == '\\' {
+            characters.next();
+        }
+    }
+    code.len()
+}
+
+/// The length of the `[==[ … ]==]` that some code begins with, if it does.
+fn long_bracket_length(code: &str) -> Option<usize> {
+    let level = code.strip_prefix('[')?.find(|character| character != '=')?;
+    code[1 + level..].starts_with('[').then(|| {
+        let closing = format!("]{}]", "=".repeat(level));
+        code.find(&closing).map_or(code.len(), |at| at + closing.len())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_operator_is_rewritten() {
+        let kept = [r#""^\"^""#, "'^'", "[[^]]", "[=[]]^]=]", "-- ^ it's\n", "--[[\n^]]", "t[1]-2"];
+        for code in kept {
+            let expected = format!("local {POWER} = ...; {code} a^{POWER}^b");
+            assert_eq!(with_portable_powers(&format!("{code} a^b")), expected);
+        }
+    }
+}
