@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use enfilade_messages::furnishing::Lamp;
-use enfilade_messages::model::{Alpha, Material, Mesh, Model, Texture};
+use enfilade_messages::model::{Alpha, Material, Mesh, Model, Texture, Vertex, Wrap};
 use enfilade_messages::splat::{Filter, Splat};
 use enfilade_render::{Camera, Doorway, Fixture, Frame, Light, Picture, reference};
 use glam::{DAffine3, DQuat, DVec3, UVec2, Vec2, Vec3, Vec4, dvec3};
 use serde_json::json;
 
-use super::{count, hall, middle};
+use super::{count, hall, is_mostly, middle};
 use crate::support::house::House;
 use crate::support::stage::{assert_alike, house, instance, on_each_backend, through_the_door};
 use crate::support::{Product, ply};
@@ -42,12 +42,15 @@ fn a_mesh_is_sorted_in_among_splats_whether_it_is_solid_or_sheer() {
     };
     let splats = instance(&[haze(2.0, Vec3::X), haze(4.0, Vec3::Z)], 0, Filter::Classic);
     let (solid, sheer) = (Vec4::new(0.0, 1.0, 0.0, 1.0), Vec4::new(0.0, 1.0, 0.0, 0.5));
+    let white_sheer = Vec4::ONE.with_w(0.5);
     let cases = [
         (vec![pane(solid, 1.0)], [0, 255, 0]),
         (vec![pane(solid, 3.0)], [128, 128, 0]),
         (vec![pane(solid, 5.0)], [128, 64, 64]),
         (vec![pane(sheer, 3.0)], [128, 64, 32]),
         (vec![pane(sheer, 1.0), pane(Vec4::ONE, 3.0)], [128, 191, 64]),
+        (vec![pane(sheer, 1.0), pane(white_sheer, 3.0)], [96, 159, 48]),
+        (vec![pane(white_sheer, 5.0), pane(sheer, 1.0), pane(sheer, 3.0)], [72, 167, 24]),
     ];
     on_each_backend(|backend, draw| {
         for (fixtures, expected) in &cases {
@@ -139,4 +142,61 @@ fn an_object_casts_a_shadow_on_a_captured_floor_unless_shadows_are_off() {
         let share = f32::from(middle(&shaded)[0]) / f32::from(middle(&lit)[0]);
         assert!((share - 0.55).abs() < 0.03 && lit.pixels.last() == shaded.pixels.last(), "{backend}: {share}");
     }
+}
+
+#[test]
+fn a_sky_of_one_huge_splat_is_drawn_at_its_size() {
+    for scale in [3e3, 1e4, 1e6] {
+        let sky = Splat {
+            position: Vec3::Z * 5.0 * scale,
+            scale: Vec3::splat(scale),
+            opacity: 0.9,
+            dc: Splat::dc_of(Vec3::ONE),
+            ..Splat::default()
+        };
+        let frame = Frame::new(along_z(), [instance(&[sky], 0, Filter::Classic)]);
+        // One sigma is 11.26 pixels.
+        let expected = 255.0 * 0.9 * (-0.5 * (11.0_f32 / 11.26).powi(2)).exp();
+        on_each_backend(|backend, draw| {
+            let found = draw(&frame).pixels[32 * 65 + 43][0];
+            assert!((f32::from(found) - expected).abs() < 4.0, "{backend} at {scale}: {found}, not {expected}");
+        });
+    }
+}
+
+#[test]
+fn a_map_is_repeated_clamped_or_mirrored_along_each_axis() {
+    let [red, green, blue, white] = [[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255], [255; 4]];
+    let map = Arc::new(Texture::new(UVec2::splat(2), vec![red, green, blue, white]));
+    let cases = [
+        ([Wrap::Repeat; 2], [1.25, 1.75], blue),
+        ([Wrap::Clamp, Wrap::Repeat], [1.25, 1.25], green),
+        ([Wrap::Repeat, Wrap::Mirror], [1.25, 1.75], red),
+        ([Wrap::Mirror, Wrap::Clamp], [-0.75, 1.25], white),
+    ];
+    on_each_backend(|backend, draw| {
+        for (wrap, uv, expected) in cases {
+            let square = Mesh::rectangle(Vec2::ONE);
+            let vertices = square.vertices().iter().map(|it| Vertex::new(it.position, it.normal, uv.into()));
+            let mesh = Mesh::new(vertices.collect(), square.triangles().to_vec()).unwrap();
+            let plain = Material::default().with_is_unlit(true).with_is_two_sided(true);
+            let fixtures = vec![fixture(mesh, plain.with_colour_map(Some(map.clone())).with_wrap(wrap), DVec3::Z)];
+            let found = middle(&draw(&Frame { fixtures, ..Frame::new(along_z(), []) }));
+            assert_eq!(found, expected[..3], "{backend}: {wrap:?}");
+        }
+    });
+}
+
+#[test]
+fn a_map_is_moved_by_its_own_transform() {
+    let map = Arc::new(Texture::new(UVec2::new(2, 1), vec![[255, 0, 0, 255], [0, 255, 0, 255]]));
+    let glowing = Material::default().with_colour(Vec4::W).with_emission(Vec3::ONE).with_emission_map(Some(map));
+    on_each_backend(|backend, draw| {
+        for (shift, channel) in [(-0.25, 0), (0.25, 1)] {
+            let moved = glowing.clone().with_emission_map_from_uv(glam::Affine2::from_translation(Vec2::X * shift));
+            let fixtures = vec![fixture(Mesh::rectangle(Vec2::ONE), moved.with_is_two_sided(true), DVec3::Z)];
+            let found = middle(&draw(&Frame { fixtures, ..Frame::new(along_z(), []) }));
+            assert!(is_mostly(channel, found), "{backend}: {found:?}");
+        }
+    });
 }

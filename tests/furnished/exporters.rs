@@ -41,12 +41,19 @@ fn a_doorway_in_one_concave_face_stays_open() {
 fn an_mtl_files_tiling_and_emission_are_kept() {
     let product = Product::new();
     product.write_swatch("red tiles.png", [200, 0, 0]);
-    product.write("a.mtl", "newmtl m\nKe 0 1 0\nmap_Kd -blendu off -o 0.5 -s 4 2 1 red tiles.png\n");
+    product.write(
+        "a.mtl",
+        "newmtl m\nKe 0 1 0\nmap_Kd -blendu off -o 0.5 -s 4 2 1 red tiles.png\nmap_Ke -s 2 1 red tiles.png\n",
+    );
     product.write("a.obj", "mtllib a.mtl\nv 0 0 0\nv 1 0 0\nv 0 1 0\nvt 1 1\nusemtl m\nf 1/1 2/1 3/1\n");
     let model = model(&product, "a.obj");
     let part = &model.parts()[0];
     assert!(part.material.colour_map.is_some());
-    assert_eq!((part.mesh.vertices()[0].uv, part.material.emission), (Vec2::new(4.5, -1.0), Vec3::Y));
+    assert_eq!((part.mesh.vertices()[0].uv, part.material.emission), (Vec2::new(4.5, -1.0), Vec3::ONE));
+    assert_eq!(part.material.emission_map_from_uv.transform_point2(Vec2::new(4.5, -1.0)), Vec2::new(2.0, 0.0));
+
+    product.write("a.mtl", "newmtl m\nKe 0 1 0\n");
+    assert_eq!(self::model(&product, "a.obj").parts()[0].material.emission, Vec3::Y);
 }
 
 #[test]
@@ -104,4 +111,82 @@ fn glass_is_seen_through() {
     write_triangle(&product, json!({ "mesh": 0 }), glass);
     let material = model(&product, "a.gltf").parts()[0].material.clone();
     assert!(material.alpha == Alpha::Blend && material.colour.w < 0.1, "{material:?}");
+}
+
+#[test]
+fn each_map_of_a_material_has_its_own_transform() {
+    let product = Product::new();
+    product.write_swatch("a.png", [200, 0, 0]);
+    let map = |scale: f32| json!({ "index": 0, "extensions": { "KHR_texture_transform": { "scale": [scale, 1] } } });
+    let material = json!({
+        "pbrMetallicRoughness": { "baseColorTexture": map(2.0) },
+        "normalTexture": map(8.0),
+        "emissiveTexture": { "index": 0 },
+    });
+    write_triangle(&product, json!({ "mesh": 0 }), material);
+    let mut document = product.tree("a.gltf");
+    document["textures"] = json!([{ "source": 0 }]);
+    document["images"] = json!([{ "uri": "a.png" }]);
+    product.write("a.gltf", document.to_string());
+    let material = model(&product, "a.gltf").parts()[0].material.clone();
+    let found = [material.normal_map_from_uv, material.emission_map_from_uv].map(|it| it.transform_point2(Vec2::ONE));
+    assert_eq!(found, [Vec2::new(4.0, 1.0), Vec2::new(0.5, 1.0)]);
+}
+
+#[test]
+fn a_morph_target_has_its_default_weight() {
+    let product = Product::new();
+    write_triangle(&product, json!({ "mesh": 0 }), json!({}));
+    let mut document = product.tree("a.gltf");
+    document["meshes"][0]["weights"] = json!([0.5]);
+    document["meshes"][0]["primitives"][0]["targets"] = json!([{ "POSITION": 0 }]);
+    product.write("a.gltf", document.to_string());
+    assert_eq!(model(&product, "a.gltf").bounds().max, DVec3::new(1.5, 1.5, 0.0));
+}
+
+#[test]
+fn glass_is_only_where_its_map_has_it() {
+    let product = Product::new();
+    image::RgbImage::from_raw(2, 1, vec![0, 0, 0, 255, 0, 0]).unwrap().save(product.path("a.png")).unwrap();
+    let glass = json!({
+        "pbrMetallicRoughness": { "metallicFactor": 0, "roughnessFactor": 0 },
+        "extensions": { "KHR_materials_transmission": { "transmissionFactor": 1, "transmissionTexture": { "index": 0 } } },
+    });
+    write_triangle(&product, json!({ "mesh": 0 }), glass);
+    let mut document = product.tree("a.gltf");
+    document["textures"] = json!([{ "source": 0 }]);
+    document["images"] = json!([{ "uri": "a.png" }]);
+    product.write("a.gltf", document.to_string());
+    let material = model(&product, "a.gltf").parts()[0].material.clone();
+    assert_eq!((material.alpha, material.colour.w), (Alpha::Blend, 1.0));
+    assert_eq!(material.colour_map.as_ref().unwrap().levels()[0].1, [[255; 4], [255, 255, 255, 20]]);
+}
+
+#[test]
+fn an_mtl_file_is_read_in_each_form_that_exporters_and_its_specification_have() {
+    let product = Product::new();
+    product.write_swatch("grey.png", [64; 3]);
+    product.write_swatch("white.png", [255; 3]);
+    product.write_swatch("normals.png", [128, 128, 255]);
+    product.write("other.mtl", "newmtl other\n");
+    product.write("a.obj", "mtllib other.mtl a.mtl\nv 0 0 0\nv 1 0 0\nv 0 \\\r\n1 0\nusemtl m\nf 1 2 \\\n3\n");
+    let read = |lines: &str| {
+        product.write("a.mtl", format!("newmtl m\n{lines}\n"));
+        model(&product, "a.obj").parts()[0].material.clone()
+    };
+    for (lines, colour) in [
+        ("Kd 0.5\nKa spectral a.rfl", [0.5, 0.5, 0.5, 1.0]),
+        ("d -halo 0.25", [1.0, 1.0, 1.0, 0.25]),
+        ("Tr 0.75", [1.0, 1.0, 1.0, 0.25]),
+        ("Tr 1.0\nTf 1 1 1\nillum 4", [1.0; 4]),
+        ("Tf 0.5 0.5 0.5\nillum 9", [1.0, 1.0, 1.0, 0.5]),
+        ("Kd 0 0 0\nmap_Kd white.png", [1.0; 4]),
+        ("Kd 1 0 0\nmap_Kd white.png", [1.0, 0.0, 0.0, 1.0]),
+    ] {
+        assert_eq!(read(lines).colour.to_array(), colour, "{lines}");
+    }
+    let mapped = read("map_Kd white.png\nmap_d grey.png\nmap_Pr grey.png\nmap_Bump -bm 1.0 normals.png");
+    let texels = [&mapped.colour_map, &mapped.surface_map].map(|map| map.as_ref().unwrap().levels()[0].1[0]);
+    assert_eq!((mapped.alpha, texels), (Alpha::Blend, [[255, 255, 255, 64], [0, 64, 255, 255]]));
+    assert!(mapped.normal_map.is_some() && read("map_Bump grey.png").normal_map.is_none());
 }

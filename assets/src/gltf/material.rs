@@ -3,16 +3,17 @@
 use std::sync::Arc;
 
 use enfilade_messages::Result;
-use enfilade_messages::model::{self, Alpha, Material};
+use enfilade_messages::model::{self, Alpha, Material, Wrap};
 use glam::{Affine2, Vec2, Vec3, Vec4};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Gltf, item, open_uri};
 use crate::format::corrupt;
-use crate::model::Workbench;
+use crate::model::{Workbench, relative_to};
 
 const CLAMP_TO_EDGE: u32 = 33_071;
+const MIRRORED_REPEAT: u32 = 33_648;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -47,7 +48,7 @@ struct Extensions {
     #[serde(rename = "KHR_materials_emissive_strength")]
     emission: Value,
     #[serde(rename = "KHR_materials_transmission")]
-    transmission: Value,
+    transmission: Transmission,
     /// An older model, of which the colour is kept.
     #[serde(rename = "KHR_materials_pbrSpecularGlossiness")]
     diffuse: Option<Surface>,
@@ -61,6 +62,24 @@ struct Map {
     index: usize,
     tex_coord: u8,
     extensions: Box<Extensions>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Transmission {
+    transmission_factor: f32,
+    transmission_texture: Option<Map>,
+}
+
+impl Map {
+    fn uv_set(&self) -> u8 {
+        self.extensions.transform.tex_coord.unwrap_or(self.tex_coord)
+    }
+
+    fn transform(&self) -> Affine2 {
+        let Placement { offset, rotation, scale, .. } = self.extensions.transform;
+        Affine2::from_scale_angle_translation(scale.unwrap_or(Vec2::ONE), -rotation, offset)
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -94,7 +113,7 @@ pub(super) struct Image {
     buffer_view: Option<usize>,
 }
 
-/// A material, and how a mesh in it must be laid out. All of its maps are laid as the first is.
+/// A material, and how a mesh in it must be laid out: with the texture coordinates of its first map.
 #[derive(Clone)]
 pub(super) struct Finish {
     pub material: Arc<Material>,
@@ -116,9 +135,18 @@ impl Gltf {
             &definition.normal_texture,
             &definition.emissive_texture,
         ];
-        let [colour_map, surface_map, normal_map, emission_map] =
-            maps.map(|map| self.texture(map.as_ref()?.index, bench));
         let first = maps.into_iter().flatten().next();
+        let uv_set = first.map_or(0, Map::uv_set);
+        let map_from_uv = first.map_or(Affine2::IDENTITY, Map::transform);
+        let from_first = |map: usize| relative_to(map_from_uv, maps[map].as_ref().map(Map::transform));
+        let [colour_map, surface_map, normal_map, emission_map] = maps.map(|map| {
+            let map = map.as_ref()?;
+            if map.uv_set() != uv_set {
+                bench.note("a map that uses a second set of texture coordinates is left out");
+                return None;
+            }
+            self.texture(map.index, bench)
+        });
         let sampler = first.and_then(|map| self.document.samplers.get(self.document.textures.get(map.index)?.sampler?));
         // Where a map has failed, its factor of 1 would stand for all of it.
         let is_lost = |map: usize, texture: &Option<_>| maps[map].is_some() && texture.is_none();
@@ -133,6 +161,9 @@ impl Gltf {
             .with_surface_map(surface_map)
             .with_normal_map(normal_map)
             .with_emission_map(emission_map)
+            .with_surface_map_from_uv(from_first(1))
+            .with_normal_map_from_uv(from_first(2))
+            .with_emission_map_from_uv(from_first(3))
             .with_alpha(match definition.alpha_mode.as_str() {
                 "MASK" => Alpha::Mask(definition.alpha_cutoff.unwrap_or(0.5)),
                 "BLEND" => Alpha::Blend,
@@ -140,14 +171,10 @@ impl Gltf {
             })
             .with_is_two_sided(definition.double_sided)
             .with_is_unlit(extensions.unlit.is_some())
-            .with_is_clamped(sampler.is_some_and(|sampler| [sampler.wrap_s, sampler.wrap_t] == [CLAMP_TO_EDGE; 2]));
-        let map_from_uv = first.map_or(Affine2::IDENTITY, |map| {
-            let Placement { offset, rotation, scale, .. } = map.extensions.transform;
-            Affine2::from_scale_angle_translation(scale.unwrap_or(Vec2::ONE), -rotation, offset)
-        });
-        let uv_set = first.map_or(0, |map| map.extensions.transform.tex_coord.unwrap_or(map.tex_coord));
-        let transmission = extensions.transmission["transmissionFactor"].as_f64().unwrap_or(0.0) as f32;
-        Ok(Finish { material: as_glass(material, transmission).into(), uv_set, map_from_uv })
+            .with_wrap(sampler.map(|sampler| [sampler.wrap_s, sampler.wrap_t].map(wrap_of)).unwrap_or_default());
+        let Transmission { transmission_factor, transmission_texture } = &extensions.transmission;
+        let mask = transmission_texture.as_ref().and_then(|map| self.texture(map.index, bench));
+        Ok(Finish { material: as_glass(material, *transmission_factor, mask, bench).into(), uv_set, map_from_uv })
     }
 
     fn texture(&self, index: usize, bench: &mut Workbench<'_>) -> Option<Arc<model::Texture>> {
@@ -166,8 +193,22 @@ impl Gltf {
     }
 }
 
+fn wrap_of(mode: u32) -> Wrap {
+    match mode {
+        CLAMP_TO_EDGE => Wrap::Clamp,
+        MIRRORED_REPEAT => Wrap::Mirror,
+        _ => Wrap::Repeat,
+    }
+}
+
 /// Lets light through a material by blending, with no refraction. Tinted or frosted glass hides more of what is behind it.
-fn as_glass(material: Material, transmission: f32) -> Material {
+/// The red of a `mask` says where there is glass.
+fn as_glass(
+    material: Material,
+    transmission: f32,
+    mask: Option<Arc<model::Texture>>,
+    bench: &mut Workbench<'_>,
+) -> Material {
     /// The share of the light that a pane does not reflect.
     const CLEAR: f32 = 0.92;
     // A map of metalness multiplies the factor, and is dark where there is glass.
@@ -176,6 +217,13 @@ fn as_glass(material: Material, transmission: f32) -> Material {
     let passed = transmission * (1.0 - metallic) * CLEAR * tint * (1.0 - 0.5 * material.roughness);
     if passed <= 0.0 {
         return material;
+    }
+    if let Some(mask) = mask {
+        let clear = |[[red, green, blue, alpha], [glass, ..]]: [[u8; 4]; 2]| {
+            [red, green, blue, (f32::from(alpha) * (1.0 - passed.min(CLEAR) * f32::from(glass) / 255.0)).round() as u8]
+        };
+        let colour_map = bench.merge([material.colour_map.as_deref(), Some(&mask)], clear);
+        return material.with_colour_map(colour_map).with_alpha(Alpha::Blend);
     }
     let colour = material.colour.with_w(material.colour.w * (1.0 - passed.min(CLEAR)));
     material.with_colour(colour).with_alpha(Alpha::Blend)

@@ -26,7 +26,7 @@ pub(super) struct Role {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Packing {
-    buffer: usize,
+    pub buffer: usize,
     byte_offset: u64,
     byte_length: u64,
     byte_stride: u16,

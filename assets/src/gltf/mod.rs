@@ -10,7 +10,7 @@ mod meshopt;
 mod model;
 mod rig;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
 pub(crate) use accessor::Accessor;
@@ -78,6 +78,20 @@ impl Node {
 #[derive(Deserialize)]
 struct Mesh {
     primitives: Vec<Primitive>,
+    /// How much of each morph target it has when nothing animates it.
+    #[serde(default)]
+    weights: Vec<f32>,
+}
+
+/// The accessors of what a morph target adds to each vertex.
+#[derive(Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+struct MorphTarget {
+    position: Option<usize>,
+    normal: Option<usize>,
+    /// This is copied from its mesh.
+    #[serde(skip)]
+    weight: f32,
 }
 
 #[derive(Default, Deserialize)]
@@ -87,7 +101,7 @@ pub(crate) struct Primitive {
     pub indices: Option<usize>,
     pub mode: Option<u32>,
     material: Option<usize>,
-    targets: Vec<serde::de::IgnoredAny>,
+    targets: Vec<MorphTarget>,
     pub extensions: serde_json::Value,
 }
 
@@ -99,6 +113,13 @@ struct View {
     byte_length: u64,
     byte_stride: Option<u8>,
     extensions: meshopt::Extensions<meshopt::Packing>,
+}
+
+impl View {
+    /// The buffer that its bytes are read from.
+    fn source(&self) -> usize {
+        self.extensions.meshopt.as_ref().map_or(self.buffer, |packing| packing.buffer)
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -133,14 +154,16 @@ impl Gltf {
         if document.buffers.len() > MAX_BUFFERS {
             return Err(Problem::new(Code::TooLarge, format!("it has over {MAX_BUFFERS} buffers")));
         }
-        let open = |buffer: &Buffer| match buffer.uri.as_deref() {
-            _ if buffer.extensions.meshopt.as_ref().is_some_and(|role| role.fallback) => {
+        // A buffer that nothing uses is not opened, so that it is not published with the model.
+        let used = BTreeSet::from_iter(document.buffer_views.iter().map(View::source));
+        let open = |(index, buffer): (usize, &Buffer)| match buffer.uri.as_deref() {
+            _ if !used.contains(&index) || buffer.extensions.meshopt.as_ref().is_some_and(|role| role.fallback) => {
                 Ok(Blob::from_vec(file.name(), Vec::new()))
             }
             None => binary.clone().ok_or_else(|| corrupt("a buffer has no data")),
             Some(uri) => open_uri(files, file.name(), uri),
         };
-        let buffers = document.buffers.iter().map(open).collect::<Result<_>>()?;
+        let buffers = document.buffers.iter().enumerate().map(open).collect::<Result<_>>()?;
         let unpacked = document.buffer_views.iter().map(|_| OnceLock::new()).collect();
         let mut gltf = Self { buffers, unpacked, document, name: file.name().to_owned(), stored: file.stored() };
         let packings = gltf.document.buffer_views.iter().filter_map(|view| view.extensions.meshopt.as_ref());

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use enfilade_messages::Result;
 use enfilade_messages::model::{Mesh, Model, Part, Vertex};
-use glam::{DVec2, DVec3, DVec4};
+use glam::{DVec2, DVec3, DVec4, Vec3};
 
 use super::material::Finish;
 use super::{Gltf, Primitive};
@@ -19,6 +19,11 @@ impl Gltf {
             bench.spend::<u8>(buffer.size() as usize)?;
             *buffer = in_memory(buffer)?;
         }
+        for mesh in &mut self.document.meshes {
+            for primitive in &mut mesh.primitives {
+                primitive.targets.iter_mut().zip(&mesh.weights).for_each(|(target, weight)| target.weight = *weight);
+            }
+        }
         let nodes = self.nodes()?;
         let (mut finishes, mut meshes, mut parts) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
         for (place, primitive) in self.placed(&nodes)? {
@@ -26,7 +31,7 @@ impl Gltf {
                 bench.note("its points and lines are left out; if it is a capture, give it the type \"splat\"");
                 continue;
             } else if !primitive.targets.is_empty() {
-                bench.note("its morph targets are left out");
+                bench.note("its morph targets stay at their default weights");
             }
             let finish = match finishes.entry(primitive.material) {
                 Entry::Occupied(known) => known.into_mut(),
@@ -59,6 +64,14 @@ impl Gltf {
         for (vertex, normal) in vertices.iter_mut().zip(geometry.attribute("NORMAL")?) {
             vertex.normal = DVec3::from(normal).as_vec3().normalize_or_zero();
         }
+        for target in primitive.targets.iter().filter(|target| target.weight != 0.0) {
+            for (vertex, offset) in vertices.iter_mut().zip(self.offsets(target.position, bench)?) {
+                vertex.position += target.weight * offset;
+            }
+            for (vertex, offset) in vertices.iter_mut().zip(self.offsets(target.normal, bench)?) {
+                vertex.normal = (vertex.normal + target.weight * offset).normalize_or_zero();
+            }
+        }
         for (vertex, uv) in vertices.iter_mut().zip(geometry.attribute(&format!("TEXCOORD_{}", finish.uv_set))?) {
             vertex.uv = finish.map_from_uv.transform_point2(DVec2::from(uv).as_vec2());
         }
@@ -76,5 +89,13 @@ impl Gltf {
         let triangles = geometry.triangles(vertices.len())?;
         bench.spend::<[u32; 3]>(triangles.len())?;
         Mesh::new(vertices, triangles)
+    }
+
+    /// One attribute of a morph target, if it has it.
+    fn offsets(&self, accessor: Option<usize>, bench: &mut Workbench<'_>) -> Result<Vec<Vec3>> {
+        let Some(accessor) = accessor else { return Ok(Vec::new()) };
+        let accessor = self.accessor(accessor)?;
+        bench.spend::<Vec3>(accessor.len())?;
+        Ok(accessor.all()?.into_iter().map(|offset| DVec3::from(offset).as_vec3()).collect())
     }
 }

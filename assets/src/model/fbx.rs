@@ -10,7 +10,7 @@ use enfilade_messages::model::{
 };
 use glam::{Affine2, Affine3A, DAffine3, DVec3, DVec4, Quat, Vec2, Vec3, Vec4};
 
-use super::{Workbench, alpha_of};
+use super::{Workbench, alpha_of, relative_to_with_v_up};
 use crate::format::corrupt;
 use crate::limits::MAX_DECODED_BYTES;
 use crate::source::Blob;
@@ -150,13 +150,17 @@ fn material(definition: &ufbx::Material, bench: &mut Workbench<'_>) -> Material 
     let colour = if base_color.has_value && colour_map.is_none() { rgb(base_color.value_vec4) } else { Vec3::ONE };
     let emission = if emission_map.is_some() { Vec3::ONE } else { rgb(emission_color.value_vec4) };
     let opacity = opacity(definition);
+    let transform_of = |map: &ufbx::MaterialMap| map.texture.as_deref().map(map_from_uv);
+    let from_colour_map = |map| relative_to_with_v_up(transform_of(base_color).unwrap_or_default(), transform_of(map));
     Material::default()
         .with_colour(colour.extend(opacity))
         .with_metallic(factor(metalness, 0.0))
         .with_roughness(factor(roughness, 0.8))
         .with_emission(emission * factor(emission_factor, 1.0))
         .with_emission_map(emission_map)
+        .with_emission_map_from_uv(from_colour_map(emission_color))
         .with_normal_map(texture(normal_map))
+        .with_normal_map_from_uv(from_colour_map(normal_map))
         .with_alpha(alpha_of(opacity, colour_map.as_deref()))
         .with_colour_map(colour_map)
         .with_is_two_sided(true)
@@ -178,7 +182,7 @@ fn rgb(ufbx::Vec4 { x, y, z, .. }: ufbx::Vec4) -> Vec3 {
     DVec3::new(x, y, z).as_vec3()
 }
 
-/// The tiling, turn and offset of a texture. All of a material's maps are laid as its colour map is.
+/// The tiling, turn and offset of a texture.
 fn map_from_uv(texture: &ufbx::Texture) -> Affine2 {
     let ufbx::Matrix { m00, m10, m01, m11, m03, m13, .. } = texture.texture_to_uv;
     Affine2::from_cols_array(&[m00, m10, m01, m11, m03, m13].map(|entry| entry as f32))

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use enfilade_messages::model::{Alpha, Model, Part, Rig, Texture};
 use enfilade_messages::{Code, Problem, Result};
+use glam::{Affine2, UVec2, Vec2};
 
 use crate::gltf::Gltf;
 use crate::limits::{self, MAX_MODEL_BYTES};
@@ -66,6 +67,18 @@ fn alpha_of(opacity: f32, colour_map: Option<&Texture>) -> Alpha {
     }
 }
 
+/// Takes the coordinates of a material's first map to those of another, given how each is made from the file's own.
+pub(crate) fn relative_to(first_from_uv: Affine2, other_from_uv: Option<Affine2>) -> Affine2 {
+    let other_from_first = other_from_uv.filter(|other| *other != first_from_uv).map(|it| it * first_from_uv.inverse());
+    other_from_first.filter(Affine2::is_finite).unwrap_or_default()
+}
+
+/// The same for OBJ and FBX, whose V runs up the picture.
+fn relative_to_with_v_up(first_from_uv: Affine2, other_from_uv: Option<Affine2>) -> Affine2 {
+    let flip = Affine2::from_scale_angle_translation(Vec2::new(1.0, -1.0), 0.0, Vec2::Y);
+    relative_to(flip * first_from_uv, other_from_uv.map(|other| flip * other))
+}
+
 pub(crate) fn in_memory(file: &Blob) -> Result<Blob> {
     Ok(Blob::from_vec(file.name(), file.read_all()?))
 }
@@ -106,7 +119,16 @@ impl Workbench<'_> {
         if let Some(known) = self.textures.get(name) {
             return known.clone();
         }
-        let texture = self.spend::<u8>(0).and_then(|()| picture::read(&open(self.files)?)).map(Texture::with_levels);
+        let file = self.spend::<u8>(0).and_then(|()| open(self.files));
+        let read = |file: Blob| {
+            let texture = picture::read(&file);
+            // A picture that is a part of the model, or of its buffer, goes by that file's name.
+            if texture.is_err() && file.name() != self.name && !file.is_part() {
+                self.files.doubt(file.name());
+            }
+            texture
+        };
+        let texture = file.and_then(read).map(Texture::with_levels);
         self.spent += texture.as_ref().map_or(0, |texture| 6 * texture.size().as_u64vec2().element_product());
         let texture = texture.map(Arc::new).map_err(|problem| {
             self.note(format!("its texture, {name}, is left out, and its base colour stands in: {}", problem.message));
@@ -115,7 +137,24 @@ impl Workbench<'_> {
         self.textures.entry(name.to_owned()).or_insert(texture.ok()).clone()
     }
 
-    /// The same for one that an OBJ or FBX file names, often by where it was on its maker's machine.
+    /// A texture whose every texel is made from those at the same place in two others. One that is absent is white.
+    pub(crate) fn merge(
+        &mut self,
+        textures: [Option<&Texture>; 2],
+        merge: impl Fn([[u8; 4]; 2]) -> [u8; 4],
+    ) -> Option<Arc<Texture>> {
+        let size = textures.iter().flatten().map(|texture| texture.size()).reduce(UVec2::max)?;
+        self.spend::<[u8; 6]>(size.element_product() as usize).ok()?;
+        let texel = |texture: Option<&Texture>, index: u32| {
+            let Some((own, texels)) = texture.map(|texture| &texture.levels()[0]) else { return [u8::MAX; 4] };
+            let UVec2 { x, y } = UVec2::new(index % size.x, index / size.x) * own / size;
+            texels[(y * own.x + x) as usize]
+        };
+        let texels = (0..size.element_product()).map(|index| merge(textures.map(|texture| texel(texture, index))));
+        Some(Texture::new(size, texels.collect()).with_levels().into())
+    }
+
+    /// The texture that an OBJ or FBX file names, often by where it was on its maker's machine.
     fn texture_at(&mut self, path: &str) -> Option<Arc<Texture>> {
         let (base, name) = (self.name, path.rsplit(['/', '\\']).next().unwrap_or_default());
         let is_relative = !path.starts_with(['/', '\\']) && !path.contains(':');

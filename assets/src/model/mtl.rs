@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use enfilade_messages::model::Material;
+use enfilade_messages::model::{Alpha, Material, Texture, Wrap};
 use glam::{Affine2, Vec2, Vec3};
 
-use super::{Workbench, alpha_of};
+use super::{Workbench, alpha_of, relative_to_with_v_up};
 
-/// A material, and where its maps lie. All of them are laid as the colour map is.
+/// A material, and where its colour map lies.
 #[derive(Clone)]
 pub(super) struct Mapped {
     pub material: Arc<Material>,
@@ -24,35 +24,112 @@ impl Mapped {
     pub(super) fn read(definition: &tobj::Material, bench: &mut Workbench<'_>) -> Self {
         let other = |key: &str| definition.unknown_param.get(key);
         let number = |key: &str| other(key).and_then(|text| text.trim().parse::<f32>().ok());
-        let colour_statement = definition.diffuse_texture.as_deref().map(MapStatement::parse);
-        let colour_map = colour_statement.as_ref().and_then(|map| bench.texture_at(map.path));
-        let emission_map = other("map_Ke").and_then(|text| bench.texture_at(MapStatement::parse(text).path));
+        let statements = [
+            definition.diffuse_texture.as_ref(),
+            definition.dissolve_texture.as_ref(),
+            other("map_Ke"),
+            other("norm").or(definition.normal_texture.as_ref()),
+            other("map_Pr"),
+            other("map_Pm"),
+        ]
+        .map(|text| text.map(|text| MapStatement::parse(text)));
+        let [mut colour_map, mask, emission_map, bump_map, roughness_map, metal_map] =
+            statements.each_ref().map(|map| bench.texture_at(map.as_ref()?.path));
+        let [
+            colour_statement,
+            mask_statement,
+            emission_statement,
+            bump_statement,
+            roughness_statement,
+            metal_statement,
+        ] = statements;
+        let first = colour_statement.or(mask_statement);
+        let map_from_uv = first.as_ref().map_or(Affine2::IDENTITY, |map| map.map_from_uv);
+        let from_first =
+            |map: Option<MapStatement<'_>>| relative_to_with_v_up(map_from_uv, map.map(|it| it.map_from_uv));
 
-        let colour = definition.diffuse.filter(|_| colour_map.is_none()).map_or(Vec3::ONE, Vec3::from);
-        let opacity = definition.dissolve.unwrap_or(1.0);
+        // Beside a map, Blender and Maya write a grey or a black that they do not use. Any other colour is a tint.
+        let is_used = |colour: &Vec3| colour_map.is_none() || colour.min_element() != colour.max_element();
+        let colour = definition.diffuse.map(Vec3::from).filter(is_used).unwrap_or(Vec3::ONE);
+        let opacity = opacity_of(definition);
+        // Blender names the colour map again when the opacity is that map's own.
+        if let Some(mask) = mask.as_ref().filter(|mask| colour_map.as_ref() != Some(mask)) {
+            let channel = if mask.is_opaque() { 1 } else { 3 };
+            let masked = |[[red, green, blue, _], mask]: [[u8; 4]; 2]| [red, green, blue, mask[channel]];
+            colour_map = bench.merge([colour_map.as_deref(), Some(mask)], masked);
+        }
+        let is_blended = mask.is_some() && colour_map.as_ref().is_some_and(|map| !map.is_opaque());
+        let normal_map = bump_map.clone().filter(|map| holds_normals(map));
+        if bump_map.is_some() && normal_map.is_none() {
+            bench.note("a bump map of heights is left out; export it as a normal map");
+        }
+        let surface_map = bench
+            .merge([roughness_map.as_deref(), metal_map.as_deref()], |[rough, metal]| [0, rough[1], metal[1], u8::MAX]);
         let emission = definition.emissive.map_or(Vec3::ZERO, Vec3::from);
         // Blender writes 1000 (1 − roughness)², unless it is asked for the PBR statements.
         let from_shininess = definition.shininess.map(|shininess| 1.0 - (shininess / 1000.0).clamp(0.0, 1.0).sqrt());
         let material = Material::default()
             .with_colour(colour.extend(opacity))
-            .with_roughness(number("Pr").or(from_shininess).unwrap_or(0.8))
-            .with_metallic(number("Pm").unwrap_or(0.0))
+            .with_roughness(roughness_map.map(|_| 1.0).or(number("Pr")).or(from_shininess).unwrap_or(0.8))
+            .with_metallic(metal_map.map(|_| 1.0).or(number("Pm")).unwrap_or(0.0))
+            .with_surface_map(surface_map)
+            .with_surface_map_from_uv(from_first(roughness_statement.or(metal_statement)))
+            .with_normal_map(normal_map)
+            .with_normal_map_from_uv(from_first(bump_statement))
             .with_emission(if emission_map.is_some() { Vec3::ONE } else { emission })
             .with_emission_map(emission_map)
-            .with_alpha(alpha_of(opacity, colour_map.as_deref()))
+            .with_emission_map_from_uv(from_first(emission_statement))
+            .with_alpha(if is_blended { Alpha::Blend } else { alpha_of(opacity, colour_map.as_deref()) })
             .with_colour_map(colour_map)
-            .with_is_clamped(colour_statement.as_ref().is_some_and(|map| map.is_clamped))
+            .with_wrap([first.map_or(Wrap::Repeat, |map| map.wrap); 2])
             .with_is_two_sided(true);
-        let map_from_uv = colour_statement.map_or(Affine2::IDENTITY, |map| map.map_from_uv);
         Self { material: Arc::new(material), map_from_uv }
     }
+}
+
+fn opacity_of(definition: &tobj::Material) -> f32 {
+    /// The least opacity of glass, which keeps it visible.
+    const CLEAREST: f32 = 0.08;
+    let mean_of = |key: &str| {
+        let numbers = Vec::from_iter(definition.unknown_param.get(key)?.split_whitespace().flat_map(str::parse::<f32>));
+        Some(numbers.iter().sum::<f32>() / numbers.len() as f32).filter(|mean| mean.is_finite())
+    };
+    // MeshLab and OpenMVS write `Tr 1` for what is opaque, and Maya writes `Tf 1 1 1` with model 4.
+    let transparency = mean_of("Tr").filter(|&transparency| transparency < 1.0);
+    let filter = mean_of("Tf").filter(|_| matches!(definition.illumination_model, Some(6 | 7 | 9)));
+    let from_filter = filter.map(|passed| (1.0 - passed).max(CLEAREST));
+    definition.dissolve.or(transparency.map(|transparency| 1.0 - transparency)).or(from_filter).unwrap_or(1.0)
+}
+
+/// `map_Bump` is for heights, but Blender names a normal map by it. Normals are blue on average, and heights are grey.
+fn holds_normals(map: &Texture) -> bool {
+    map.levels().last().is_some_and(|(_, mean)| mean[0][2].saturating_sub(mean[0][0]) > 32)
+}
+
+/// An MTL file's text in the forms that tobj reads: a colour has three numbers, and an opacity no option.
+pub(super) fn plain(text: &str) -> String {
+    let plain_line = |line: &str| match Vec::from_iter(line.split_whitespace().take_while(|it| *it != "#"))[..] {
+        [key @ ("Ka" | "Kd" | "Ks" | "Ke"), grey] => format!("{key} {grey} {grey} {grey}\n"),
+        ["Ka" | "Kd" | "Ks" | "Ke", red, green, blue, ..] if [red, green, blue].iter().all(is_number) => {
+            format!("{line}\n")
+        }
+        // These are spectra and CIE XYZ colours, or are damaged.
+        ["Ka" | "Kd" | "Ks" | "Ke", ..] => String::new(),
+        ["d", "-halo", opacity] => format!("d {opacity}\n"),
+        _ => format!("{line}\n"),
+    };
+    text.lines().map(plain_line).collect()
+}
+
+fn is_number(word: &&str) -> bool {
+    word.parse::<f32>().is_ok()
 }
 
 /// What follows `map_Kd` and its like: options such as `-s 4 4 1`, and then a path, which may have spaces.
 struct MapStatement<'a> {
     path: &'a str,
     map_from_uv: Affine2,
-    is_clamped: bool,
+    wrap: Wrap,
 }
 
 impl<'a> MapStatement<'a> {
@@ -82,7 +159,8 @@ impl<'a> MapStatement<'a> {
                 _ => {}
             }
         }
-        Self { path: rest, map_from_uv: Affine2::from_scale_angle_translation(scale, 0.0, offset), is_clamped }
+        let wrap = if is_clamped { Wrap::Clamp } else { Wrap::Repeat };
+        Self { path: rest, map_from_uv: Affine2::from_scale_angle_translation(scale, 0.0, offset), wrap }
     }
 }
 

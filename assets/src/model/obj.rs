@@ -1,7 +1,8 @@
 //! Wavefront OBJ, with its MTL.
 
+use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
 use enfilade_messages::Result;
@@ -9,11 +10,11 @@ use enfilade_messages::definition::Colour;
 use enfilade_messages::model::{Mesh, Model, Node, Part, Rig, Vertex};
 use glam::{Affine2, Vec2, Vec3};
 
-use super::mtl::Mapped;
+use super::mtl::{self, Mapped};
 use super::{Workbench, polygon};
 use crate::format::corrupt;
 use crate::limits::{self, MAX_TEXT_BYTES};
-use crate::source::{Blob, sibling};
+use crate::source::{Blob, extension, sibling};
 
 /// How many MTL files a model may name.
 const MOST_LIBRARIES: usize = 64;
@@ -27,15 +28,24 @@ pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
         if named.borrow().len() == MOST_LIBRARIES || !named.borrow_mut().insert(path.to_owned()) {
             return Ok(Default::default());
         }
-        let read = |file: Blob| {
+        let read = |file: &Blob| {
             limits::file_size(total.get() + file.size(), MAX_TEXT_BYTES, "all of a model's materials")
                 .map_err(|problem| problem.in_file(file.name()))?;
             total.update(|total| total + file.size());
-            file.read_all()
+            read_materials(file)
         };
-        let bytes = sibling(file.name(), &path.to_string_lossy()).and_then(|url| read(bench.files.open(&url)?));
-        let bytes = bytes.map_err(|problem| missing.borrow_mut().push(problem)).unwrap_or_default();
-        tobj::load_mtl_buf(&mut encoding_rs::UTF_8.decode(&bytes).0.as_bytes())
+        let mut all = (Vec::new(), HashMap::new());
+        for name in libraries_in(&path.to_string_lossy()) {
+            let opened = sibling(file.name(), name).and_then(|url| bench.files.open(&url));
+            match opened.and_then(|file| read(&file).inspect_err(|_| _ = bench.files.doubt(file.name()))) {
+                Ok(materials) => {
+                    all.1.extend(materials.iter().map(|material| material.name.clone()).zip(all.0.len()..));
+                    all.0.extend(materials);
+                }
+                Err(problem) => missing.borrow_mut().push(problem),
+            }
+        }
+        Ok(all)
     };
     let bytes = file.read_all()?;
     let text = encoding_rs::UTF_8.decode(&bytes).0;
@@ -62,6 +72,34 @@ pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
     bench.assemble(parts, Rig { nodes: vec![Node::default()], ..Rig::default() })
 }
 
+/// The files that follow `mtllib`. The specification has spaces part them, but Blender writes names that have spaces.
+fn libraries_in(text: &str) -> Vec<&str> {
+    let words = Vec::from_iter(text.split_whitespace().take(MOST_LIBRARIES));
+    if words.iter().all(|word| extension(word) == "mtl") { words } else { vec![text] }
+}
+
+/// A text in which each line that ends with a backslash is joined to the next.
+fn joined(text: &str) -> Cow<'_, str> {
+    if text.contains("\\\n") || text.contains("\\\r\n") {
+        // A comment may end with a Windows folder.
+        let statements = text.lines().filter(|line| !line.starts_with('#'));
+        statements.flat_map(|line| line.strip_suffix('\\').map_or([line, "\n"], |start| [start, " "])).collect()
+    } else {
+        text.into()
+    }
+}
+
+/// The materials in an MTL file. tobj would take any text for one that has none.
+fn read_materials(file: &Blob) -> Result<Vec<tobj::Material>> {
+    let bytes = file.read_all()?;
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    match tobj::load_mtl_buf(&mut mtl::plain(&joined(&text)).as_bytes()) {
+        Ok((materials, _)) if !materials.is_empty() => Ok(materials),
+        Ok(_) => Err(corrupt("it defines no material").in_file(file.name())),
+        Err(error) => Err(corrupt(error.to_string()).in_file(file.name())),
+    }
+}
+
 /// The meshes in a file's text, and the materials that `library` finds for them. With `single_index`, a vertex
 /// is split wherever its normal or its place in a texture changes.
 pub(crate) fn parse(
@@ -69,6 +107,7 @@ pub(crate) fn parse(
     single_index: bool,
     library: impl Fn(&Path) -> tobj::MTLLoadResult,
 ) -> Result<(Vec<tobj::Model>, Materials)> {
+    let text = &*joined(text);
     if ends_in_a_face(text) {
         return Err(corrupt("it was cut short, in the middle of a face; copy or download it again"));
     }

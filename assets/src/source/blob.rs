@@ -28,12 +28,13 @@ pub struct Blob {
     size: u64,
     stored: u64,
     position: u64,
+    is_part: bool,
 }
 
 impl Blob {
     /// The first `size` of `bytes`, under the name that errors will give.
     pub fn new(name: &str, bytes: impl ReadAt + 'static, size: u64) -> Self {
-        Self { name: name.into(), bytes: Arc::new(bytes), start: 0, size, stored: size, position: 0 }
+        Self { name: name.into(), bytes: Arc::new(bytes), start: 0, size, stored: size, position: 0, is_part: false }
     }
 
     /// Bytes in memory.
@@ -58,6 +59,11 @@ impl Blob {
         self.stored
     }
 
+    /// Whether it is a [slice](Self::slice) of the file that it is named after.
+    pub(crate) fn is_part(&self) -> bool {
+        self.is_part
+    }
+
     /// This blob as an entry that took `stored` bytes of an archive.
     pub(crate) fn into_entry(self, name: &str, stored: u64) -> Self {
         Self { name: name.into(), stored, ..self }
@@ -73,7 +79,14 @@ impl Blob {
             );
             return Err(Problem::new(Code::Truncated, message).in_file(&self.name));
         }
-        Ok(Self { start: self.start + offset, size, stored: self.stored.min(size), position: 0, ..self.clone() })
+        Ok(Self {
+            start: self.start + offset,
+            size,
+            stored: self.stored.min(size),
+            position: 0,
+            is_part: true,
+            ..self.clone()
+        })
     }
 
     /// Reads a part of it.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use derive_setters::Setters;
-use glam::{UVec2, UVec4, Vec3, Vec4};
+use glam::{Affine2, UVec2, UVec4, Vec3, Vec4};
 
 /// A surface. Factors are linear, and multiply their maps.
 #[derive(Clone, Debug, Setters)]
@@ -27,14 +27,20 @@ pub struct Material {
     pub normal_map: Option<Arc<Texture>>,
     /// sRGB-encoded.
     pub emission_map: Option<Arc<Texture>>,
+    /// Takes a vertex's texture coordinates, which are the colour map's, to those of the surface map.
+    pub surface_map_from_uv: Affine2,
+    /// The same transform for the normal map.
+    pub normal_map_from_uv: Affine2,
+    /// The same transform for the emission map.
+    pub emission_map_from_uv: Affine2,
     /// What its opacity means.
     pub alpha: Alpha,
     /// Whether its back is drawn too.
     pub is_two_sided: bool,
     /// Whether it shows its colour as it is, whatever the light. It then casts no shadow.
     pub is_unlit: bool,
-    /// Whether its maps end at their edges, rather than repeating.
-    pub is_clamped: bool,
+    /// What its maps show past their edges: across, and down.
+    pub wrap: [Wrap; 2],
 }
 
 impl Default for Material {
@@ -49,10 +55,13 @@ impl Default for Material {
             surface_map: None,
             normal_map: None,
             emission_map: None,
+            surface_map_from_uv: Affine2::IDENTITY,
+            normal_map_from_uv: Affine2::IDENTITY,
+            emission_map_from_uv: Affine2::IDENTITY,
             alpha: Alpha::Opaque,
             is_two_sided: false,
             is_unlit: false,
-            is_clamped: false,
+            wrap: [Wrap::Repeat; 2],
         }
     }
 }
@@ -66,10 +75,22 @@ impl Material {
             alpha,
             is_two_sided: true,
             is_unlit: true,
-            is_clamped: true,
+            wrap: [Wrap::Clamp; 2],
             ..Self::default()
         }
     }
+}
+
+/// What a map shows past an edge.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Wrap {
+    /// The map again.
+    #[default]
+    Repeat,
+    /// Its edge.
+    Clamp,
+    /// Its mirror image.
+    Mirror,
 }
 
 /// What a material's opacity means.

@@ -1,11 +1,13 @@
 //! The 20-byte splat. The renderer's `project.wgsl` and `cpu/project.rs` unpack the same layout.
 
 use std::f32::consts::FRAC_1_SQRT_2;
+use std::sync::LazyLock;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Quat, Vec3};
 
 use super::{Splat, sh_count, smallest_three};
+use crate::maths::Portable;
 
 /// A splat in 20 bytes. Bit fields are listed from the low end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
@@ -15,7 +17,7 @@ pub struct PackedSplat {
     pub(super) position: [u16; 3],
     /// 12 bits of the opacity's square root, where 2047 is opaque; 4 bits for the range of the harmonics.
     opacity_and_range: u16,
-    /// 3 × 10 bits of the logarithm.
+    /// 3 × 10 bits of the logarithm; 2 bits for how many times [`SCALE_SHIFT`] is added to all three.
     scale: u32,
     /// The smallest three of x, y, z, w in 10 bits each; 2 bits for the index of the largest.
     rotation: u32,
@@ -31,6 +33,8 @@ struct Field {
 }
 
 const LOG_SCALE: Field = Field { least: -14.0, most: 8.0, steps: 1023 };
+/// This moves that range up for a splat of the sky, which can be far larger.
+const SCALE_SHIFT: f32 = 4.0;
 // An even number of steps keeps zero exact, so that level floors stay level.
 const ROTATION: Field = Field { least: -FRAC_1_SQRT_2, most: FRAC_1_SQRT_2, steps: 1022 };
 const RED_GREEN: Field = Field { least: -1.0, most: 4.0, steps: 2045 };
@@ -56,13 +60,16 @@ impl PackedSplat {
     /// Packs all but the position. `sh` is quantised into `sh_out`, which has [`sh_words`] words.
     pub fn new(splat: &Splat, sh: &[Vec3], sh_out: &mut [u32]) -> Self {
         let greatest = sh.iter().fold(0.0_f32, |most, coefficient| most.max(coefficient.abs().max_element()));
-        let range = ((greatest.log2() * 2.0 + 9.0).ceil() as u16).min(15);
+        let range = ((greatest.portable_log2() * 2.0 + 9.0).ceil() as u16).min(15);
         let (largest, rest) = smallest_three::split(splat.rotation.to_array());
         let colour = splat.colour();
+        let log_scale = splat.scale.map(f32::portable_ln);
+        let shifts = (((log_scale.max_element() - LOG_SCALE.most) / SCALE_SHIFT).ceil() as u32).min(3);
+        let log_scale = log_scale - shifts as f32 * SCALE_SHIFT;
         let packed = Self {
             position: [0; 3],
             opacity_and_range: ((splat.opacity.sqrt() * OPAQUE + 0.5) as u16).min(4095) | range << 12,
-            scale: pack_tens(splat.scale.to_array().map(|scale| LOG_SCALE.encode(scale.ln()))),
+            scale: pack_tens(log_scale.to_array().map(|log| LOG_SCALE.encode(log))) | shifts << 30,
             rotation: pack_tens(rest.map(|component| ROTATION.encode(component))) | (largest as u32) << 30,
             colour: RED_GREEN.encode(colour.x) | RED_GREEN.encode(colour.y) << 11 | BLUE.encode(colour.z) << 22,
         };
@@ -90,9 +97,9 @@ impl PackedSplat {
         );
         Splat {
             position,
-            scale: unpack_tens(self.scale).map(|code| LOG_SCALE.decode(code).exp()).into(),
+            scale: unpack_tens(self.scale).map(|code| self.scale_of(code)).into(),
             rotation: Quat::from_array(smallest_three::join((self.rotation >> 30) as usize, rest)),
-            opacity: (f32::from(self.opacity_and_range & 4095) / OPAQUE).powi(2),
+            opacity: (f32::from(self.opacity_and_range & 4095) / OPAQUE).portable_powi(2),
             dc: Splat::dc_of(colour),
         }
     }
@@ -107,11 +114,19 @@ impl PackedSplat {
     /// The standard deviation along its longest axis.
     pub fn greatest_scale(&self) -> f32 {
         let [x, y, z] = unpack_tens(self.scale);
-        LOG_SCALE.decode(x.max(y).max(z)).exp()
+        self.scale_of(x.max(y).max(z))
+    }
+
+    fn scale_of(&self, code: u32) -> f32 {
+        static SCALES: LazyLock<[[f32; 1024]; 4]> = LazyLock::new(|| {
+            let scale = |shifts, code| (LOG_SCALE.decode(code as u32) + shifts as f32 * SCALE_SHIFT).portable_exp();
+            std::array::from_fn(|shifts| std::array::from_fn(|code| scale(shifts, code)))
+        });
+        SCALES[(self.scale >> 30) as usize][code as usize]
     }
 
     fn sh_step(&self) -> f32 {
-        ((f32::from(self.opacity_and_range >> 12) - 9.0) * 0.5).exp2() / 127.0
+        ((f32::from(self.opacity_and_range >> 12) - 9.0) * 0.5).portable_exp2() / 127.0
     }
 }
 
@@ -136,7 +151,8 @@ mod tests {
 
         #[test]
         fn packing_loses_little(
-            log_scale in uniform3(-13.0..7.0_f32),
+            log_scale in uniform3(-13.0..4.0_f32),
+            log_size in 0.0..16.0_f32,
             rotation in uniform4(-1.0..1.0_f32),
             colour in uniform3(-1.0..4.0_f32),
             opacity in 0.0..4.0_f32,
@@ -144,7 +160,7 @@ mod tests {
         ) {
             let splat = Splat {
                 position: Vec3::ZERO,
-                scale: Vec3::from(log_scale).exp(),
+                scale: (Vec3::from(log_scale) + log_size).exp(),
                 rotation: Quat::from_array(rotation).normalize(),
                 opacity,
                 dc: Splat::dc_of(colour.into()),

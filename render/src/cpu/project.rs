@@ -169,7 +169,8 @@ impl<S: Simd> Packed<S> {
     #[inline(always)]
     fn scale(&self) -> Vectors<S> {
         let Vectors { x, y, z } = tens(self.scale, 22.0 / 1023.0, -14.0);
-        Vectors::new(exp(x), exp(y), exp(z))
+        let shift = field(self.scale, 30, 2) * 4.0;
+        Vectors::new(exp(x + shift), exp(y + shift), exp(z + shift))
     }
 
     /// Its vector part, and its scalar part.

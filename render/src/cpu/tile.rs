@@ -13,6 +13,7 @@ use super::lanes::{Floats, LANES, Vectors, Words, field, transpose, whole};
 use super::strip::Hand;
 use super::views;
 use crate::Camera;
+use crate::mesh::SHEER_LAYERS;
 use crate::mesh::cpu::{Cover, Covering, Scene};
 use crate::sight::Sight;
 
@@ -76,8 +77,10 @@ pub(super) struct Tile<'a, S: Simd> {
     guards: [Words<S>; BLOCKS],
     covering: Covering,
     covers: [Cover; BLOCKS * LANES],
-    /// The solid veil, the sheer one, and both over the sky.
-    veils: [[Veil<S>; 3]; BLOCKS],
+    /// The solid veil, the sheer ones from the furthest to the nearest, and all of those over the sky.
+    veils: [[Veil<S>; SHEER_LAYERS + 2]; BLOCKS],
+    /// How many of the furthest sheer veils have nothing in this tile.
+    unused_layers: usize,
     /// The centres of the pixels of each column of blocks, and of each row, from the corner.
     xs: [Floats<S>; SIDE],
     ys: [Floats<S>; SIDE],
@@ -97,9 +100,23 @@ impl<'a, S: Simd> Tile<'a, S> {
                 ((4 * index + lane % 4) as f32 + 0.5, (4 * index + lane / 4) as f32 + 0.5);
         }
         let blocks = [Block { transmittance: zero, light: Vectors::splat(simd, Vec3::ZERO) }; BLOCKS];
-        let veils = [[Veil { light: Vectors::splat(simd, Vec3::ZERO), transmittance: zero, key: none }; 3]; BLOCKS];
+        let veils = [[Veil { light: Vectors::splat(simd, Vec3::ZERO), transmittance: zero, key: none }; _]; BLOCKS];
         let (guards, covering, covers) = ([none | 1; BLOCKS], Covering::Nothing, [Cover::default(); _]);
-        Self { simd, backdrop, corner: UVec2::ZERO, blocks, guards, covering, covers, veils, xs, ys, open: 0, views: 1 }
+        Self {
+            simd,
+            backdrop,
+            corner: UVec2::ZERO,
+            blocks,
+            guards,
+            covering,
+            covers,
+            veils,
+            unused_layers: 0,
+            xs,
+            ys,
+            open: 0,
+            views: 1,
+        }
     }
 
     /// Draws the tile at `corner`.
@@ -109,7 +126,7 @@ impl<'a, S: Simd> Tile<'a, S> {
         for slots in hand.slots.chunks(LANES) {
             match (self.open, self.covering, self.views.is_power_of_two()) {
                 (0, ..) => break,
-                (_, Covering::Veils, _) => self.cover::<true, true>(Hand { slots, ..hand }),
+                (_, Covering::Veils(_), _) => self.cover::<true, true>(Hand { slots, ..hand }),
                 (.., false) => self.cover::<true, false>(Hand { slots, ..hand }),
                 (.., true) => self.cover::<false, false>(Hand { slots, ..hand }),
             }
@@ -134,15 +151,19 @@ impl<'a, S: Simd> Tile<'a, S> {
             self.views = views.iter().fold(0, |all, view| all | view);
         }
         self.covering = meshes.map_or(Covering::Nothing, |meshes| meshes.draw(corner, &mut self.covers));
+        self.unused_layers = SHEER_LAYERS - if let Covering::Veils(layers) = self.covering { layers } else { 0 };
         for (index, Cover { veils, under }) in
             self.covers.iter().enumerate().take_while(|_| self.covering != Covering::Nothing)
         {
             let (x, y) = (index % TILE as usize, index / TILE as usize);
-            let ([solid, sheer, both], lane) = (&mut self.veils[y / 4 * SIDE + x / 4], y % 4 * 4 + x % 4);
-            both.set(lane, *under, 0);
-            if self.covering == Covering::Veils {
+            let [solid, sheer @ .., all] = &mut self.veils[y / 4 * SIDE + x / 4];
+            let lane = y % 4 * 4 + x % 4;
+            all.set(lane, *under, 0);
+            if self.covering != Covering::Sky {
                 solid.set(lane, veils[0].colour, veils[0].key);
-                sheer.set(lane, veils[1].colour, veils[1].key);
+                for (block, pixel) in sheer.iter_mut().zip(&veils[1..]).skip(self.unused_layers) {
+                    block.set(lane, pixel.colour, pixel.key);
+                }
             }
         }
     }
@@ -186,8 +207,12 @@ impl<'a, S: Simd> Tile<'a, S> {
                 }
                 let mut colour = Vectors::splat(self.simd, colour);
                 if IS_VEILED {
-                    let ([solid, sheer, _], key) = (&self.veils[index], entries[slot as usize].key());
-                    colour = sheer.over(solid.over(colour, key), key);
+                    let [solid, sheer @ .., _] = &self.veils[index];
+                    let key = entries[slot as usize].key();
+                    colour = solid.over(colour, key);
+                    for layer in &sheer[self.unused_layers..] {
+                        colour = layer.over(colour, key);
+                    }
                 }
                 let Block { transmittance, light } = &mut self.blocks[index];
                 let stopped = is_inside.select(alpha(t) * *transmittance, Floats::splat(self.simd, 0.0));
@@ -211,8 +236,8 @@ impl<'a, S: Simd> Tile<'a, S> {
         let (red_shift, blue_shift) = if is_bgra { (16, 0) } else { (0, 16) };
         for (index, &Block { mut transmittance, mut light }) in self.blocks.iter().enumerate() {
             if self.covering != Covering::Nothing {
-                let [.., both] = self.veils[index];
-                (light, transmittance) = (light + both.light * transmittance, transmittance * both.transmittance);
+                let [.., all] = &self.veils[index];
+                (light, transmittance) = (light + all.light * transmittance, transmittance * all.transmittance);
             }
             let colour = light * Floats::splat(self.simd, COLOUR_UNIT.recip())
                 + Vectors::splat(self.simd, under.truncate()) * transmittance;

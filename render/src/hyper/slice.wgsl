@@ -76,10 +76,8 @@ fn slice(@builtin(global_invocation_id) thread: vec3u) {
     let ana = transpose(view.slice_from_space)[3];
     let rise = ana * entity.space_from_mesh;
     let base = dot(ana, entity.translation) + view.translation.w - job.level;
-    var heights = vec4f();
-    for (var corner = 0; corner < 4; corner++) {
-        heights[corner] = dot(rise, corners[cell[corner]].position) + base;
-    }
+    // FXC cannot assign to a vector by an index that varies.
+    let heights = rise * mat4x4f(corners[cell.x].position, corners[cell.y].position, corners[cell.z].position, corners[cell.w].position) + base;
     let above = dot(vec4u(heights > vec4f()), vec4u(1u, 2u, 4u, 8u));
     if above == 0u || above == 15u {
         return;

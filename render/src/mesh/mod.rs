@@ -1,8 +1,9 @@
 //! Triangles, and how they and splats hide each other.
 //!
-//! Triangles are drawn first, with four samples to a pixel, into two *veils*: one of all that is solid, and one of all
-//! that is sheer. A veil has a premultiplied colour `C`, an opacity `a` and a depth for each pixel. A splat behind one is
-//! drawn in `C + (1 − a)·c` in place of its own colour `c`, and the veils over the sky are what the splats are laid on.
+//! Triangles are drawn first, with four samples to a pixel, into *veils*: one of all that is solid, and one for each
+//! of a pixel's three nearest sheer layers, the last of which also has any behind it. A veil has a premultiplied colour
+//! `C`, an opacity `a` and a depth for each pixel. A splat behind one is drawn in `C + (1 − a)·c` in place of its own
+//! colour `c`, and the veils over the sky are what the splats are laid on.
 //! That sums to just what sorting the veil in among the splats would, in either order of blending, so splats keep their
 //! one sort and their one draw, and a mesh's smoothed edge has no fringe.
 //!
@@ -18,3 +19,8 @@ pub(crate) mod gpu;
 mod plan;
 
 pub(crate) use plan::Plan;
+
+/// How many layers of sheer triangles a pixel tells apart. `veils.wgsl` and `blend.wgsl` are written for this number.
+pub(crate) const SHEER_LAYERS: usize = 3;
+/// What has at least this share of a layer's nearness belongs to it, as the back of a thick pane does.
+const SAME_LAYER: f32 = 0.98;

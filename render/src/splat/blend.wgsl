@@ -8,8 +8,9 @@
 @group(0) @binding(4) var reaches: texture_2d<u32>;
 @group(0) @binding(5) var views: texture_2d<u32>;
 @group(0) @binding(6) var<storage> keys: array<u32>;
-// The packed colour and the depth key of the solid veil, and of the sheer one.
+// The packed colour and the depth key of the solid veil and of the nearest sheer one; and of the two sheer ones behind that.
 @group(0) @binding(7) var veils: texture_2d<u32>;
+@group(0) @binding(8) var further_veils: texture_2d<u32>;
 
 struct Corner {
     @builtin(position) position: vec4f,
@@ -55,7 +56,12 @@ fn shade(corner: Corner) -> @location(0) vec4f {
     var colour = corner.colour.rgb;
     if HAS_VEILS {
         let both = textureLoad(veils, vec2u(corner.position.xy), 0);
-        colour = veiled(veiled(colour, corner.guard.y, both.xy), corner.guard.y, both.zw);
+        let key = corner.guard.y;
+        colour = veiled(colour, key, both.xy);
+        if key >= f32(both.w) {
+            let further = textureLoad(further_veils, vec2u(corner.position.xy), 0);
+            colour = veiled(veiled(veiled(colour, key, further.zw), key, further.xy), key, both.zw);
+        }
     }
     return vec4f(colour * alpha, alpha);
 }

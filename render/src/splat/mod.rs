@@ -105,7 +105,7 @@ impl SplatPass {
         gpu: &Gpu,
         pool: &Pool,
         (frame, sight, cut): (&Frame, &Sight, &Cut),
-        underlay: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::TextureView) -> Option<wgpu::TextureView>,
+        underlay: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::TextureView) -> Option<[wgpu::TextureView; 2]>,
     ) {
         self.dispatches.plan(pool, cut);
         self.make_room(gpu, frame);
@@ -157,7 +157,13 @@ impl SplatPass {
         self.sorter.sort(gpu, &mut pass, self.dispatches.slots);
     }
 
-    fn blend(&self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, frame: &Frame, veils: Option<&wgpu::TextureView>) {
+    fn blend(
+        &self,
+        gpu: &Gpu,
+        encoder: &mut wgpu::CommandEncoder,
+        frame: &Frame,
+        veils: Option<&[wgpu::TextureView; 2]>,
+    ) {
         let blend = &self.blends[&[!frame.doorways.is_empty(), veils.is_some()]];
         let resources = [
             (0, self.sorter.tally().as_entire_binding()),
@@ -167,7 +173,8 @@ impl SplatPass {
             (4, BindingResource::TextureView(&self.footprints[2])),
             (5, BindingResource::TextureView(&self.views.texture)),
             (6, self.sorter.sorted_keys().as_entire_binding()),
-            (7, BindingResource::TextureView(veils.unwrap_or(&self.no_veils))),
+            (7, BindingResource::TextureView(veils.map_or(&self.no_veils, |[nearest, _]| nearest))),
+            (8, BindingResource::TextureView(veils.map_or(&self.no_veils, |[_, further]| further))),
         ];
         let bindings = gpu.bind(&blend.get_bind_group_layout(0), resources);
         let load = if veils.is_some() { wgpu::LoadOp::Load } else { CLEAR };

@@ -84,7 +84,8 @@ fn project_splat(chunk: Chunk, index: u32, slot: u32) -> u32 {
     let rows = view.camera_from_cloud;
     let slope = clamp(seen.xy / seen.z, -view.slope_limit, view.slope_limit);
     let rotation = unpack_rotation(splat.rotation);
-    let scale = exp(vec3f(unpack_tens(splat.scale)) * (22.0 / 1023.0) - 14.0) * growth * growth / seen.z;
+    let log_scale = vec3f(unpack_tens(splat.scale)) * (22.0 / 1023.0) - 14.0 + 4.0 * f32(splat.scale >> 30u);
+    let scale = exp(log_scale) * growth * growth / seen.z;
     let across = unrotate(rotation, rows[0].xyz - slope.x * rows[2].xyz) * scale * view.focal.x;
     let down = unrotate(rotation, rows[1].xyz - slope.y * rows[2].xyz) * scale * view.focal.y;
 

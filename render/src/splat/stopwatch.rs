@@ -63,7 +63,9 @@ impl Stopwatch {
                 let [start, stop]: [u64; 2] = bytemuck::pod_read_unaligned(&bytes);
                 drop(bytes);
                 readback.unmap();
-                let latest = stop.checked_sub(start).map(|ticks| Duration::from_nanos((ticks as f32 * nanos) as u64));
+                // Metal sometimes leaves a timestamp at zero.
+                let ticks = stop.checked_sub(start).filter(|&ticks| start > 0 && ticks > 0);
+                let latest = ticks.map(|ticks| Duration::from_nanos((ticks as f32 * nanos) as u64));
                 *lock(&state) = State { is_reading: false, latest };
             });
         }

@@ -68,11 +68,7 @@ impl Scene<'_> {
         let spot = maps.iter().any(|map| map.is_some()).then(|| {
             let uvs = vertices.map(|vertex| vertex.uv);
             let uv = blend(uvs, weights);
-            Spot {
-                uv,
-                steps: Vec2::AXES.map(|step| blend(uvs, planes.weights(at + step)) - uv),
-                is_clamped: material.is_clamped,
-            }
+            Spot { uv, steps: Vec2::AXES.map(|step| blend(uvs, planes.weights(at + step)) - uv), wrap: material.wrap }
         });
         let (spot, painted) = (
             spot.unwrap_or_default(),
@@ -97,7 +93,8 @@ impl Scene<'_> {
         let flat = if flat.dot(position) > 0.0 { -flat } else { flat };
         let smooth = blend(triangle.corners.map(|corner| corner.normal), weights).normalize_or(flat);
         let smooth = if smooth.dot(flat) < 0.0 { -smooth } else { smooth };
-        let surface = material.surface_map.as_ref().map_or(Vec4::ONE, |map| spot.read(map));
+        let surface =
+            material.surface_map.as_ref().map_or(Vec4::ONE, |map| spot.moved(material.surface_map_from_uv).read(map));
         let metallic = material.metallic * surface.z;
         let facet = Facet {
             normal: point.bumped(smooth, [b - a, c - a]),
@@ -119,7 +116,8 @@ impl Scene<'_> {
             let aim = ((-way.dot(beam.axis) - beam.outer) / (beam.inner - beam.outer)).clamp(0.0, 1.0);
             light += facet.reflect(way) * beam.colour * (reach * aim * aim / (distance * distance).max(0.04));
         }
-        let glow = material.emission_map.as_ref().map_or(Vec3::ONE, |map| decode(spot.read(map).xyz()));
+        let glow = material.emission_map.as_ref().map(|map| spot.moved(material.emission_map_from_uv).read(map));
+        let glow = glow.map_or(Vec3::ONE, |texel| decode(texel.xyz()));
         encode(light + material.emission * glow * copy.tint.xyz())
     }
 }
@@ -137,12 +135,14 @@ impl Point<'_> {
     /// A normal as the material's map turns it. `edges` lead from the first corner to the others.
     fn bumped(&self, normal: Vec3, edges: [Vec3; 2]) -> Vec3 {
         let Some(map) = &self.batch.material.normal_map else { return normal };
-        let [first, second] = [1, 2].map(|corner| self.vertices[corner].uv - self.vertices[0].uv);
+        let map_from_uv = self.batch.material.normal_map_from_uv;
+        let [first, second] =
+            [1, 2].map(|corner| map_from_uv.transform_vector2(self.vertices[corner].uv - self.vertices[0].uv));
         let along =
             |way: Vec3| (way * first.perp_dot(second).signum()).reject_from_normalized(normal).normalize_or_zero();
         let (right, down) =
             (along(edges[0] * second.y - edges[1] * first.y), along(edges[1] * first.x - edges[0] * second.x));
-        let bump = self.spot.read(map).xyz() * 2.0 - 1.0;
+        let bump = self.spot.moved(map_from_uv).read(map).xyz() * 2.0 - 1.0;
         (right * bump.x - down * bump.y + normal * bump.z).normalize_or(normal)
     }
 }

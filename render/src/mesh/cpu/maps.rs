@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use enfilade_messages::definition::Colour;
-use enfilade_messages::model::Texture;
-use glam::{IVec2, U8Vec4, Vec2, Vec3, Vec4};
+use enfilade_messages::model::{Texture, Wrap};
+use glam::{Affine2, BVec2, IVec2, U8Vec4, Vec2, Vec3, Vec4};
 
 const STEPS: usize = 1020;
 
@@ -35,10 +35,15 @@ fn look_up(curve: &[f32; STEPS + 1], shares: Vec3) -> Vec3 {
 pub(super) struct Spot {
     pub uv: Vec2,
     pub steps: [Vec2; 2],
-    pub is_clamped: bool,
+    pub wrap: [Wrap; 2],
 }
 
 impl Spot {
+    pub(super) fn moved(&self, map_from_uv: Affine2) -> Self {
+        let steps = self.steps.map(|step| map_from_uv.transform_vector2(step));
+        Self { uv: map_from_uv.transform_point2(self.uv), steps, wrap: self.wrap }
+    }
+
     /// Trilinearly. A surface that is seen aslant is let shimmer a little, rather than blur.
     pub(super) fn read(&self, texture: &Texture) -> Vec4 {
         let [across, down] = self.steps.map(|step| (step * texture.size().as_vec2()).length_squared());
@@ -50,18 +55,26 @@ impl Spot {
 
     fn read_level(&self, texture: &Texture, level: usize) -> Vec4 {
         let (size, texels) = &texture.levels()[level];
-        let uv = if self.is_clamped { self.uv.saturate() } else { self.uv - self.uv.floor() };
+        let uv = Vec2::from([0, 1].map(|axis| wrapped(self.uv[axis], self.wrap[axis])));
         let (at, size) = (uv * size.as_vec2() + 0.5, size.as_ivec2());
         let (after, share) = (at.as_ivec2(), at - at.as_ivec2().as_vec2());
-        let [first, second] = [after - 1, after].map(|texel| match self.is_clamped {
-            true => texel.clamp(IVec2::ZERO, size - 1),
-            false => texel.rem_euclid(size),
-        });
+        let repeats = BVec2::from(self.wrap.map(|wrap| wrap == Wrap::Repeat));
+        let [first, second] = [after - 1, after]
+            .map(|texel| IVec2::select(repeats, texel.rem_euclid(size), texel.clamp(IVec2::ZERO, size - 1)));
         let row = |y: i32| {
             let [left, right] = [first.x, second.x].map(|x| U8Vec4::from(texels[(y * size.x + x) as usize]).as_vec4());
             left.lerp(right, share.x)
         };
         row(first.y).lerp(row(second.y), share.y) / 255.0
+    }
+}
+
+/// A coordinate of a map, brought within 0 to 1.
+fn wrapped(coordinate: f32, wrap: Wrap) -> f32 {
+    match wrap {
+        Wrap::Repeat => coordinate - coordinate.floor(),
+        Wrap::Clamp => coordinate.clamp(0.0, 1.0),
+        Wrap::Mirror => 1.0 - (coordinate.rem_euclid(2.0) - 1.0).abs(),
     }
 }
 

@@ -3,6 +3,7 @@
 //! [`Raster::prepare`] draws the shadow maps, and lists the triangles under the tiles that they may touch. Each
 //! [tile](tile) is then drawn by the thread that is about to lay splats on it, so no veil is ever stored whole.
 
+mod layers;
 mod light;
 mod maps;
 mod shadow;

@@ -103,8 +103,7 @@ impl Scene<'_> {
                     return true;
                 };
                 let uv = blend(triangle.map(|index| batch.mesh.vertices()[index as usize].uv), weights);
-                Spot { uv, is_clamped: batch.material.is_clamped, ..Spot::default() }.read(texture).w
-                    * batch.material.colour.w
+                Spot { uv, wrap: batch.material.wrap, ..Spot::default() }.read(texture).w * batch.material.colour.w
                     >= least
             });
         }

@@ -3,9 +3,11 @@
 use enfilade_messages::model::Alpha;
 use glam::{UVec2, Vec2, Vec3, Vec4};
 
+use super::layers::{Layer, Layers};
 use super::light::Fragment;
 use super::triangle::{Planes, SAMPLES, Triangle};
 use super::{Scene, TILE};
+use crate::mesh::SHEER_LAYERS;
 use crate::mesh::plan::Role;
 use crate::projection::solid_key;
 
@@ -16,9 +18,9 @@ const LEAST_ALPHA: f32 = 1.0 / 255.0;
 /// All that triangles and the sky do to one pixel. Colours are premultiplied.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Cover {
-    /// The solid one, and then the sheer one.
-    pub veils: [Veil; 2],
-    /// Both over the sky.
+    /// The solid one, and then the sheer ones from the furthest to the nearest.
+    pub veils: [Veil; 1 + SHEER_LAYERS],
+    /// All of those over the sky.
     pub under: Vec4,
 }
 
@@ -41,7 +43,8 @@ pub(crate) enum Covering {
     /// Its covers have not been written.
     Nothing,
     Sky,
-    Veils,
+    /// The solid veil, and so many of the nearest sheer ones.
+    Veils(usize),
 }
 
 /// The four samples of a pixel.
@@ -52,9 +55,15 @@ struct Pixel<'a> {
     nearness: [f32; 4],
     /// How opaque the shadow on the floor is.
     shadows: [f32; 4],
-    sheer: [Vec4; 4],
-    /// That of the nearest floor, and of the nearest sheer triangle.
-    others: [f32; 2],
+    /// The nearness of the nearest floor.
+    floor: f32,
+}
+
+/// What a tile's triangles are drawn into.
+struct Samples<'a> {
+    pixels: [Pixel<'a>; PIXELS],
+    /// Most tiles have nothing sheer, so these are cleared only when they are first needed.
+    sheer: Option<[Layers; PIXELS]>,
 }
 
 impl<'a> Scene<'a> {
@@ -87,18 +96,27 @@ impl<'a> Scene<'a> {
             return Covering::Sky;
         }
 
-        let (mut pixels, mut last) = ([Pixel::default(); PIXELS], None);
-        triangles.for_each(|(triangle, planes)| self.scan(triangle, &planes, corner, &views, &mut pixels));
-        for (index, (cover, pixel)) in covers.iter_mut().zip(&pixels).enumerate() {
-            let nearest = pixel.nearness.into_iter().fold(pixel.others[0], f32::max);
-            if nearest > 0.0 || pixel.others[1] > 0.0 {
-                let veil = |colour, nearness: f32| Veil { colour, key: solid_key(nearness.recip(), self.camera.near) };
-                let solid = veil(self.resolve(pixel, corner, place_of(index), &mut last), nearest);
-                let sheer = veil(pixel.sheer.iter().sum::<Vec4>() / 4.0, pixel.others[1]);
-                *cover = Cover { veils: [solid, sheer], under: sheer.over(solid.over(cover.under)) };
+        let mut samples = Samples { pixels: [Pixel::default(); PIXELS], sheer: None };
+        triangles.for_each(|(triangle, planes)| self.scan(triangle, &planes, corner, &views, &mut samples));
+        let veil = |colour, nearness: f32| Veil { colour, key: solid_key(nearness.recip(), self.camera.near) };
+        let mut last = None;
+        for (index, (cover, pixel)) in covers.iter_mut().zip(&samples.pixels).enumerate() {
+            let nearest = pixel.nearness.into_iter().fold(pixel.floor, f32::max);
+            if nearest > 0.0 {
+                cover.veils[0] = veil(self.resolve(pixel, corner, place_of(index), &mut last), nearest);
+                cover.under = cover.veils[0].over(cover.under);
             }
         }
-        Covering::Veils
+        let mut most_layers = 0;
+        for (cover, Layers(layers)) in covers.iter_mut().zip(samples.sheer.iter().flatten()) {
+            for (index, layer) in layers.iter().enumerate().rev().filter(|(_, layer)| layer.nearness > 0.0) {
+                let sheer = veil(layer.samples.iter().sum::<Vec4>() / 4.0, layer.nearness);
+                cover.veils[SHEER_LAYERS - index] = sheer;
+                cover.under = sheer.over(cover.under);
+                most_layers = most_layers.max(index + 1);
+            }
+        }
+        Covering::Veils(most_layers)
     }
 
     fn scan(
@@ -107,7 +125,7 @@ impl<'a> Scene<'a> {
         planes: &Planes,
         corner: UVec2,
         views: &[u8; PIXELS],
-        pixels: &mut [Pixel<'a>; PIXELS],
+        Samples { pixels, sheer }: &mut Samples<'a>,
     ) {
         let copy = &self.plan.copies[triangle.copy as usize];
         let (batch, nearest, has_doors) = (self.batch_of(copy), self.camera.near.recip(), self.plan.airs.len() > 1);
@@ -139,15 +157,17 @@ impl<'a> Scene<'a> {
                     let (shade, nearness) = self.shade_floor(copy.view, position());
                     if shade >= LEAST_ALPHA {
                         samples.for_each(|sample| pixel.shadows[sample] = pixel.shadows[sample].max(shade));
-                        pixel.others[0] = pixel.others[0].max(nearness);
+                        pixel.floor = pixel.floor.max(nearness);
                     }
                 }
                 Role::Sheer => {
                     let Some(colour) = self.shade(&fragment).filter(|colour| colour.w >= LEAST_ALPHA) else { continue };
+                    let mut layer = Layer::default();
                     for sample in samples {
-                        pixel.sheer[sample] = colour + pixel.sheer[sample] * (1.0 - colour.w);
-                        pixel.others[1] = pixel.others[1].max(nearness[sample]);
+                        layer.samples[sample] = colour;
+                        layer.nearness = layer.nearness.max(nearness[sample]);
                     }
+                    sheer.get_or_insert_with(|| [Layers::default(); PIXELS])[index].add(layer);
                 }
                 _ if is_plain || self.base_colour(&fragment).is_some() => {
                     samples.for_each(|sample| {

@@ -1,4 +1,4 @@
-// The copies of one mesh: into a veil, or into a shadow map. It is compiled after `sight.wgsl` and `light.wgsl`.
+// The copies of one mesh: into a veil, or into a shadow map. It is compiled after `sight.wgsl`, `light.wgsl` and `samples.wgsl`.
 
 const LEAST_ALPHA = 1.0 / 255.0;
 const FLOOR_SHADE = 0.45;
@@ -23,6 +23,9 @@ struct Surface {
     roughness: f32,
     is_blended: u32,
     is_unlit: u32,
+    surface_map_from_uv: mat3x2f,
+    normal_map_from_uv: mat3x2f,
+    emission_map_from_uv: mat3x2f,
 }
 
 @group(0) @binding(2) var<storage> copies: array<Replica>;
@@ -33,6 +36,11 @@ struct Surface {
 @group(1) @binding(2) var normal_map: texture_2d<f32>;
 @group(1) @binding(3) var emission_map: texture_2d<f32>;
 @group(1) @binding(4) var trilinear: sampler;
+// The nearness of the sheer layer before the one that is being drawn, and of that one.
+@group(2) @binding(1) var earlier_nearness: texture_multisampled_2d<f32>;
+@group(2) @binding(2) var own_nearness: texture_multisampled_2d<f32>;
+// The number of that layer, from 1. Pass 0 only finds the nearness of the first.
+@group(2) @binding(3) var<uniform> layer: u32;
 
 struct Vertex {
     @builtin(instance_index) copy: u32,
@@ -112,19 +120,45 @@ fn is_cut_off(corner: Corner) -> bool {
 
 @fragment
 fn paint(corner: Corner) -> Veil {
+    return Veil(colour_of(corner, true), vec4f(corner.clip.z / lens.near));
+}
+
+// Draws what belongs to one sheer layer, and gives the nearness of what lies behind that.
+@fragment
+fn peel(corner: Corner) -> Veil {
+    let pixel = vec2u(corner.clip.xy);
+    let nearness = corner.clip.z / lens.near;
+    let is_drawn = layer > 1u && nearness >= SAME_LAYER * greatest_at(earlier_nearness, pixel);
+    let is_behind = layer == 0u || (layer < SHEER_LAYERS && nearness < SAME_LAYER * greatest_at(own_nearness, pixel));
+    let colour = colour_of(corner, !is_drawn && !is_behind);
+    return Veil(colour, vec4f(select(0.0, nearness, is_behind && !is_drawn)));
+}
+
+// The derivatives are taken before the transform, since Mesa's software driver reads no storage buffer for a quad's pixels outside the triangle.
+fn read(map: texture_2d<f32>, map_from_uv: mat3x2f, uv: vec2f, uv_steps: mat2x2f) -> vec4f {
+    let steps = mat2x2f(map_from_uv[0], map_from_uv[1]) * uv_steps;
+    return textureSampleGrad(map, trilinear, map_from_uv * vec3f(uv, 1.0), steps[0], steps[1]);
+}
+
+// The premultiplied colour of a fragment, if it is wanted. One that leaves no mark is discarded in any case.
+fn colour_of(corner: Corner, is_wanted: bool) -> vec4f {
     let copy = copies[corner.copy];
     let surface = surfaces[copy.batch];
     let texel = textureSample(colour_map, trilinear, corner.uv);
-    let finish = textureSample(surface_map, trilinear, corner.uv);
-    let bump = textureSample(normal_map, trilinear, corner.uv).xyz * 2.0 - 1.0;
-    let glow = decode(textureSample(emission_map, trilinear, corner.uv).rgb);
+    let uv_steps = mat2x2f(dpdx(corner.uv), dpdy(corner.uv));
+    let finish = read(surface_map, surface.surface_map_from_uv, corner.uv, uv_steps);
+    let bump = read(normal_map, surface.normal_map_from_uv, corner.uv, uv_steps).xyz * 2.0 - 1.0;
+    let glow = decode(read(emission_map, surface.emission_map_from_uv, corner.uv, uv_steps).rgb);
     let edges = mat2x3f(dpdx(corner.position), dpdy(corner.position));
-    let steps = mat2x2f(dpdx(corner.uv), dpdy(corner.uv));
+    let steps = mat2x2f(surface.normal_map_from_uv[0], surface.normal_map_from_uv[1]) * uv_steps;
 
     let base = surface.colour * saturate(corner.colour) * vec4f(decode(texel.rgb), texel.a);
     let opacity = saturate(select(1.0, base.a, surface.is_blended != 0u) * copy.tint.a);
     if base.a < surface.least_alpha || opacity < LEAST_ALPHA || is_cut_off(corner) {
         discard;
+    }
+    if !is_wanted {
+        return vec4f();
     }
     var light = base.rgb * copy.tint.rgb;
     if surface.is_unlit == 0u {
@@ -140,7 +174,7 @@ fn paint(corner: Corner) -> Veil {
         let facet = Facet(normalize_or(aside + rounded * bump.z, rounded), to_eye, light * (1.0 - metallic), mix(vec3f(0.04), light, metallic), roughness);
         light = light_on(facet, copy.view, corner.position, rounded) + surface.emission * glow * copy.tint.rgb;
     }
-    return Veil(vec4f(encode(light), 1.0) * opacity, vec4f(corner.clip.z / lens.near));
+    return vec4f(encode(light), 1.0) * opacity;
 }
 
 @fragment

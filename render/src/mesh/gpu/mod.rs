@@ -1,18 +1,22 @@
-//! The veils, on the GPU: a pass for each shadow map, one for each veil, and one that resolves both.
+//! The veils, on the GPU: a pass for each shadow map, one for each veil, and those that resolve them.
+//!
+//! The sheer layers are found by depth peeling: the pass that draws one also finds how near the next is.
 
 mod pipelines;
 mod store;
+mod targets;
 
 use bytemuck::{Pod, Zeroable};
 use enfilade_messages::model::{Alpha, Material, Model, Part};
 use glam::{UVec2, Vec2, Vec3, Vec4};
-use pipelines::{DEPTH, Feed, Pipelines, RESOLVED, SAMPLES, VEIL};
+use pipelines::{DEPTH, Feed, Pipelines};
 use store::Store;
+use targets::{SheerTargets, SolidTargets};
 use wgpu::{BindGroup, BindingResource, BufferUsages, CommandEncoder, LoadOp, RenderPass, TextureUsages, TextureView};
 
-use super::Plan;
 use super::air::{SHADOW_MAPS, SHADOW_SIDE};
 use super::plan::{Batch, Role};
+use super::{Plan, SHEER_LAYERS};
 use crate::gpu::{CLEAR, attachment, flat_texture, size_of_view};
 use crate::projection::rows_of;
 use crate::sight::Sight;
@@ -24,19 +28,17 @@ pub(crate) struct MeshPass {
     pipelines: Pipelines,
     store: Store,
     slicer: Slicer,
-    /// One that repeats, and one that clamps.
-    samplers: [wgpu::Sampler; 2],
+    /// For each [`Wrap`](enfilade_messages::model::Wrap) across, one for each down.
+    samplers: [[wgpu::Sampler; 3]; 3],
     /// In the order of their bindings.
     buffers: [wgpu::Buffer; 6],
     shadow_maps: wgpu::Texture,
-    targets: Targets,
-}
-
-struct Targets {
-    /// The colour and the nearness of the solid veil, and of the sheer one.
-    samples: [TextureView; 4],
-    depth: TextureView,
-    resolved: TextureView,
+    solid: SolidTargets,
+    sheer: SheerTargets,
+    /// What is read in place of those when a frame has nothing sheer.
+    no_sheer: SheerTargets,
+    /// Each holds the number of one sheer pass.
+    layer_numbers: [wgpu::Buffer; SHEER_LAYERS + 1],
 }
 
 /// `mesh.wgsl` reads the same layout.
@@ -50,6 +52,9 @@ struct Surface {
     roughness: f32,
     is_blended: u32,
     is_unlit: u32,
+    /// The transforms of the surface, normal and emission maps, by columns.
+    maps_from_uv: [[f32; 6]; 3],
+    padding: [u32; 2],
 }
 
 /// A batch, ready to be drawn.
@@ -62,16 +67,23 @@ struct Call<'a> {
 
 impl MeshPass {
     pub(crate) fn new(gpu: &Gpu) -> Self {
-        let samplers = [wgpu::AddressMode::Repeat, wgpu::AddressMode::ClampToEdge].map(|mode| {
+        let sampler = |across, down| {
             gpu.device.create_sampler(&wgpu::SamplerDescriptor {
-                address_mode_u: mode,
-                address_mode_v: mode,
+                address_mode_u: across,
+                address_mode_v: down,
                 mag_filter: wgpu::FilterMode::Linear,
                 min_filter: wgpu::FilterMode::Linear,
                 mipmap_filter: wgpu::MipmapFilterMode::Linear,
                 anisotropy_clamp: if gpu.is_software() { 1 } else { 8 },
                 ..Default::default()
             })
+        };
+        let modes = [wgpu::AddressMode::Repeat, wgpu::AddressMode::ClampToEdge, wgpu::AddressMode::MirrorRepeat];
+        let samplers = modes.map(|across| modes.map(|down| sampler(across, down)));
+        let layer_numbers = std::array::from_fn(|number| {
+            let buffer = buffer(gpu, 0);
+            gpu.queue.write_buffer(&buffer, 0, bytemuck::bytes_of(&(number as u32)));
+            buffer
         });
         let mut shadow_maps = flat_texture("shadows", UVec2::splat(SHADOW_SIDE), DEPTH, DRAWN_AND_READ);
         shadow_maps.size.depth_or_array_layers = SHADOW_MAPS;
@@ -82,7 +94,10 @@ impl MeshPass {
             samplers,
             buffers: std::array::from_fn(|_| buffer(gpu, 0)),
             shadow_maps: gpu.device.create_texture(&shadow_maps),
-            targets: Targets::new(gpu, UVec2::ONE),
+            solid: SolidTargets::new(gpu, UVec2::ONE),
+            sheer: SheerTargets::new(gpu, UVec2::ONE),
+            no_sheer: SheerTargets::new(gpu, UVec2::ONE),
+            layer_numbers,
         }
     }
 
@@ -102,14 +117,8 @@ impl MeshPass {
 
     /// Those of its meshes and textures, and those that it draws into.
     pub(crate) fn bytes(&self) -> (u64, u64) {
-        const EACH_PIXEL: u32 = SAMPLES * (2 * (4 + 2) + 4) + 16;
-        let pixels = u64::from(size_of_view(&self.targets.depth).element_product());
-        (
-            self.store.bytes(),
-            self.slicer.bytes()
-                + pixels * u64::from(EACH_PIXEL)
-                + u64::from(4 * SHADOW_MAPS * SHADOW_SIDE * SHADOW_SIDE),
-        )
+        let shadow_bytes = u64::from(4 * SHADOW_MAPS * SHADOW_SIDE * SHADOW_SIDE);
+        (self.store.bytes(), self.slicer.bytes() + self.solid.bytes() + self.sheer.bytes() + shadow_bytes)
     }
 
     /// Fills `layer` with the veils over the sky, and gives the veils.
@@ -119,9 +128,13 @@ impl MeshPass {
         encoder: &mut CommandEncoder,
         (plan, camera, sight): (&Plan, &Camera, &Sight),
         layer: &TextureView,
-    ) -> TextureView {
-        if size_of_view(&self.targets.depth) != camera.size {
-            self.targets = Targets::new(gpu, camera.size);
+    ) -> [TextureView; 2] {
+        if size_of_view(&self.solid.depth) != camera.size {
+            self.solid = SolidTargets::new(gpu, camera.size);
+        }
+        let has_sheer = plan.batches.iter().any(|batch| batch.role == Role::Sheer);
+        if has_sheer && size_of_view(&self.sheer.samples) != camera.size {
+            self.sheer = SheerTargets::new(gpu, camera.size);
         }
         let frame = self.bind_frame(gpu, plan, camera, sight);
         let calls = Vec::from_iter(plan.batches.iter().map(|batch| self.call(gpu, batch)));
@@ -130,7 +143,7 @@ impl MeshPass {
             .iter()
             .for_each(|batch| batch.section.into_iter().for_each(|index| copies[index] = batch.copies.start));
         self.slicer.encode(encoder, plan.sections.iter().zip(copies));
-        let Self { pipelines, slicer, shadow_maps, targets, .. } = &*self;
+        let Self { pipelines, slicer, shadow_maps, solid, .. } = &*self;
         for (view, air) in (0..).zip(&plan.airs).filter(|(_, air)| air.shadow_map > 0) {
             let (base_array_layer, dimension) = (air.shadow_map - 1, Some(wgpu::TextureViewDimension::D2));
             let map = shadow_maps.create_view(&wgpu::TextureViewDescriptor {
@@ -146,27 +159,78 @@ impl MeshPass {
             }
         }
 
-        let shadows = gpu.bind(
-            &pipelines.shadows_layout,
-            [(0, BindingResource::TextureView(&shadow_maps.create_view(&Default::default())))],
-        );
-        let veils = [(Role::Solid..=Role::Floor, LoadOp::Clear(0.0)), (Role::Sheer..=Role::Sheer, LoadOp::Load)];
-        for ((roles, depth), [colour, nearness]) in veils.into_iter().zip(targets.samples.as_chunks().0) {
-            let mut pass = begin(encoder, &frame, &[colour, nearness], Some((&targets.depth, depth)));
-            pass.set_bind_group(2, &shadows, &[]);
+        let draw_calls = |pass: &mut RenderPass<'_>, roles: &[Role]| {
             for call in calls.iter().filter(|call| roles.contains(&call.batch.role)) {
                 pass.set_pipeline(&pipelines.veils[&(call.feed(), call.batch.role, call.batch.sides)]);
-                call.draw(&mut pass, slicer);
+                call.draw(pass, slicer);
             }
-        }
+        };
+        let targets = [cleared(&solid.colours), cleared(&solid.nearness)];
+        let mut pass = begin(encoder, &frame, &targets, Some((&solid.depth, LoadOp::Clear(0.0))));
+        pass.set_bind_group(2, &self.bind_pass(gpu, 0), &[]);
+        draw_calls(&mut pass, &[Role::Solid, Role::Floor]);
+        drop(pass);
 
-        let samples =
-            [0, 1, 2, 3].map(|binding| (binding, BindingResource::TextureView(&targets.samples[binding as usize])));
-        let mut pass = begin(encoder, &frame, &[layer, &targets.resolved], None);
-        pass.set_pipeline(&pipelines.resolve);
-        pass.set_bind_group(1, &gpu.bind(&pipelines.samples_layout, samples), &[]);
-        pass.draw(0..3, 0..1);
-        targets.resolved.clone()
+        let sheer = if has_sheer { &self.sheer } else { &self.no_sheer };
+        for number in (0..=SHEER_LAYERS).filter(|_| has_sheer) {
+            let resolve_target = number.checked_sub(1).map(|index| &sheer.colours[index]);
+            let colours = cleared(&sheer.samples).map(|it| wgpu::RenderPassColorAttachment { resolve_target, ..it });
+            let targets = [colours, cleared(&sheer.nearness[number])];
+            let mut pass = begin(encoder, &frame, &targets, Some((&solid.depth, LoadOp::Load)));
+            pass.set_bind_group(2, &self.bind_pass(gpu, number), &[]);
+            draw_calls(&mut pass, &[Role::Sheer]);
+        }
+        self.resolve(gpu, encoder, &frame, has_sheer.then_some(sheer), layer);
+        [solid.resolved.clone(), sheer.resolved.clone()]
+    }
+
+    /// Binds the shadow maps, and what the sheer pass of this number reads.
+    fn bind_pass(&self, gpu: &Gpu, number: usize) -> BindGroup {
+        let nearness_of = |layer: Option<usize>| {
+            BindingResource::TextureView(layer.map_or(&self.no_sheer.nearness[0], |layer| &self.sheer.nearness[layer]))
+        };
+        let shadow_maps = self.shadow_maps.create_view(&Default::default());
+        let resources = [
+            (0, BindingResource::TextureView(&shadow_maps)),
+            (1, nearness_of(number.checked_sub(2))),
+            (2, nearness_of(number.checked_sub(1))),
+            (3, self.layer_numbers[number].as_entire_binding()),
+        ];
+        gpu.bind(&self.pipelines.pass_layout, resources)
+    }
+
+    fn resolve(
+        &self,
+        gpu: &Gpu,
+        encoder: &mut CommandEncoder,
+        frame: &BindGroup,
+        sheer: Option<&SheerTargets>,
+        layer: &TextureView,
+    ) {
+        let Self { pipelines, solid, no_sheer, .. } = self;
+        let SheerTargets { colours, nearness, .. } = sheer.unwrap_or(no_sheer);
+        let views = [
+            &solid.colours,
+            &solid.nearness,
+            &colours[0],
+            &nearness[0],
+            &colours[1],
+            &nearness[1],
+            &colours[2],
+            &nearness[2],
+        ];
+        let resources: [_; 8] = std::array::from_fn(|index| (index as u32, BindingResource::TextureView(views[index])));
+        let samples = gpu.bind(&pipelines.samples_layout, resources);
+        let mut cover = |pipeline, targets: &[_]| {
+            let mut pass = begin(encoder, frame, targets, None);
+            pass.set_pipeline(pipeline);
+            pass.set_bind_group(1, &samples, &[]);
+            pass.draw(0..3, 0..1);
+        };
+        cover(&pipelines.resolve, &[cleared(layer), cleared(&solid.resolved)]);
+        if let Some(sheer) = sheer {
+            cover(&pipelines.resolve_further, &[cleared(&sheer.resolved)]);
+        }
     }
 
     fn bind_frame(&mut self, gpu: &Gpu, plan: &Plan, camera: &Camera, sight: &Sight) -> BindGroup {
@@ -194,9 +258,10 @@ impl MeshPass {
 
     fn call<'a>(&mut self, gpu: &Gpu, batch: &'a Batch) -> Call<'a> {
         let maps = self.store.maps(gpu, &batch.material, &batch.colour_map);
+        let [across, down] = batch.material.wrap.map(|wrap| wrap as usize);
         let resource = |binding: u32| match maps.get(binding as usize) {
             Some(map) => (binding, BindingResource::TextureView(map)),
-            None => (binding, BindingResource::Sampler(&self.samplers[usize::from(batch.material.is_clamped)])),
+            None => (binding, BindingResource::Sampler(&self.samplers[across][down])),
         };
         let maps = gpu.bind(&self.pipelines.maps_layout, [0, 1, 2, 3, 4].map(resource));
         Call { batch, mesh: batch.section.is_none().then(|| self.store.mesh(gpu, &batch.mesh)), maps }
@@ -219,23 +284,9 @@ impl Call<'_> {
     }
 }
 
-impl Targets {
-    fn new(gpu: &Gpu, size: UVec2) -> Self {
-        let sampled = |format, usage| {
-            let descriptor =
-                wgpu::TextureDescriptor { sample_count: SAMPLES, ..flat_texture("veil", size, format, usage) };
-            gpu.device.create_texture(&descriptor).create_view(&Default::default())
-        };
-        Self {
-            samples: std::array::from_fn(|index| sampled(VEIL[index % 2], DRAWN_AND_READ)),
-            depth: sampled(DEPTH, TextureUsages::RENDER_ATTACHMENT),
-            resolved: gpu.texture("veils", size, RESOLVED, DRAWN_AND_READ),
-        }
-    }
-}
-
 impl Surface {
-    fn of(&Material { colour, metallic, roughness, emission, alpha, is_unlit, .. }: &Material) -> Self {
+    fn of(material @ &Material { colour, metallic, roughness, emission, alpha, is_unlit, .. }: &Material) -> Self {
+        let maps_from_uv = [material.surface_map_from_uv, material.normal_map_from_uv, material.emission_map_from_uv];
         let least_alpha = if let Alpha::Mask(least) = alpha { least } else { -1.0 };
         Self {
             colour,
@@ -245,6 +296,8 @@ impl Surface {
             roughness,
             is_blended: (alpha == Alpha::Blend).into(),
             is_unlit: is_unlit.into(),
+            maps_from_uv: maps_from_uv.map(|transform| transform.to_cols_array()),
+            padding: [0; 2],
         }
     }
 }
@@ -258,16 +311,19 @@ fn buffer(gpu: &Gpu, bytes: usize) -> wgpu::Buffer {
     )
 }
 
-/// Begins a pass that clears its colours.
+fn cleared(view: &TextureView) -> Option<wgpu::RenderPassColorAttachment<'_>> {
+    attachment(view, CLEAR)
+}
+
 fn begin<'a>(
     encoder: &'a mut CommandEncoder,
     frame: &BindGroup,
-    colours: &[&TextureView],
+    colours: &[Option<wgpu::RenderPassColorAttachment<'_>>],
     depth: Option<(&TextureView, LoadOp<f32>)>,
 ) -> RenderPass<'a> {
     let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
         label: Some("meshes"),
-        color_attachments: &Vec::from_iter(colours.iter().map(|view| attachment(view, CLEAR))),
+        color_attachments: colours,
         depth_stencil_attachment: depth.map(|(view, load)| wgpu::RenderPassDepthStencilAttachment {
             view,
             depth_ops: Some(wgpu::Operations { load, store: wgpu::StoreOp::Store }),

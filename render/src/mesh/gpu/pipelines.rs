@@ -11,14 +11,16 @@ use wgpu::{
 use crate::Gpu;
 use crate::hyper::VERTEX_BYTES;
 use crate::mesh::plan::{Role, Sides};
+use crate::mesh::{SAME_LAYER, SHEER_LAYERS};
 
 pub(super) const SAMPLES: u32 = 4;
 pub(super) const DEPTH: TextureFormat = TextureFormat::Depth32Float;
-/// Those of a veil's colour and of its nearness; and that of both veils once they are resolved.
+/// Those of a veil's colour and of its nearness; and that of two veils once they are resolved.
 pub(super) const VEIL: [TextureFormat; 2] = [TextureFormat::Rgba8Unorm, TextureFormat::R16Float];
 pub(super) const RESOLVED: TextureFormat = TextureFormat::Rgba32Uint;
 
-const LIBRARY: [&str; 2] = [include_str!("../../sight.wgsl"), include_str!("light.wgsl")];
+const LIBRARY: &str =
+    concat!(include_str!("../../sight.wgsl"), include_str!("light.wgsl"), include_str!("samples.wgsl"));
 const GREATER: wgpu::BlendComponent = wgpu::BlendComponent {
     src_factor: wgpu::BlendFactor::One,
     dst_factor: wgpu::BlendFactor::One,
@@ -38,11 +40,12 @@ pub(super) enum Feed {
 pub(super) struct Pipelines {
     pub frame_layout: BindGroupLayout,
     pub maps_layout: BindGroupLayout,
-    pub shadows_layout: BindGroupLayout,
+    pub pass_layout: BindGroupLayout,
     pub samples_layout: BindGroupLayout,
     pub veils: BTreeMap<(Feed, Role, Sides), RenderPipeline>,
     pub shadows: BTreeMap<Feed, RenderPipeline>,
     pub resolve: RenderPipeline,
+    pub resolve_further: RenderPipeline,
 }
 
 impl Pipelines {
@@ -63,14 +66,18 @@ impl Pipelines {
             gpu,
             [(0, map), (1, map), (2, map), (3, map), (4, BindingType::Sampler(wgpu::SamplerBindingType::Filtering))],
         );
-        let shadows_layout =
-            layout(gpu, [(0, texture(TextureSampleType::Depth, TextureViewDimension::D2Array, false))]);
-        let samples_layout = layout(gpu, [0, 1, 2, 3].map(|binding| (binding, samples)));
+        let shadow_maps = texture(TextureSampleType::Depth, TextureViewDimension::D2Array, false);
+        let pass_layout = layout(gpu, [(0, shadow_maps), (1, samples), (2, samples), (3, uniform)]);
+        let samples_layout = layout(
+            gpu,
+            [(0, samples), (1, samples), (2, map), (3, samples), (4, map), (5, samples), (6, map), (7, samples)],
+        );
 
+        let layering = format!("const SHEER_LAYERS = {SHEER_LAYERS}u; const SAME_LAYER = {SAME_LAYER};");
         let [from_eye, from_sun] = [false, true].map(|is_from_sun| {
             gpu.shader(
                 "mesh",
-                &[&format!("const IS_FROM_SUN = {is_from_sun};"), LIBRARY[0], LIBRARY[1], include_str!("mesh.wgsl")],
+                &[&format!("const IS_FROM_SUN = {is_from_sun};"), &layering, LIBRARY, include_str!("mesh.wgsl")],
             )
         });
         let kinds = [Role::Solid, Role::Sheer]
@@ -81,11 +88,11 @@ impl Pipelines {
         let veils = kinds.chain([(Feed::Mesh, Role::Floor, Sides::Both)]).map(|(feed, role, sides)| {
             let (fragment, blend) = match role {
                 Role::Floor => ("darken", Some(KEEP_GREATER)),
-                Role::Sheer => ("paint", Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING)),
+                Role::Sheer => ("peel", Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING)),
                 _ => ("paint", None),
             };
             let (layouts, targets) =
-                (&[&frame_layout, &maps_layout, &shadows_layout], &[(VEIL[0], blend), (VEIL[1], Some(KEEP_GREATER))]);
+                (&[&frame_layout, &maps_layout, &pass_layout], &[(VEIL[0], blend), (VEIL[1], Some(KEEP_GREATER))]);
             let depth = Some((role == Role::Solid, CompareFunction::GreaterEqual));
             (
                 (feed, role, sides),
@@ -104,7 +111,7 @@ impl Pipelines {
             samples: 1,
         };
         let resolve = Recipe {
-            module: &gpu.shader("veils", &[LIBRARY[0], LIBRARY[1], include_str!("veils.wgsl")]),
+            module: &gpu.shader("veils", &[LIBRARY, include_str!("veils.wgsl")]),
             feed: Feed::Nothing,
             fragment: "shade",
             layouts: &[&frame_layout, &samples_layout],
@@ -113,8 +120,9 @@ impl Pipelines {
             ..shadow
         };
         let shadows = [Feed::Mesh, Feed::Section].map(|feed| (feed, Recipe { feed, ..shadow }.build(gpu))).into();
+        let resolve_further = Recipe { fragment: "shade_further", targets: &[(RESOLVED, None)], ..resolve }.build(gpu);
         let (veils, resolve) = (veils.collect(), resolve.build(gpu));
-        Self { frame_layout, maps_layout, shadows_layout, samples_layout, veils, shadows, resolve }
+        Self { frame_layout, maps_layout, pass_layout, samples_layout, veils, shadows, resolve, resolve_further }
     }
 }
 

@@ -56,12 +56,11 @@ impl Store {
                 (bytemuck::cast_slice(mesh.vertices()), BufferUsages::VERTEX),
                 (bytemuck::cast_slice(mesh.triangles()), BufferUsages::INDEX),
             ];
-            let buffers = contents.map(|(contents, usage)| {
-                gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-                    label: Some("mesh"),
-                    contents,
-                    usage,
-                })
+            // `create_buffer_init` would panic on a device that has been lost, or is out of memory.
+            let buffers = contents.map(|(contents, usage): (&[u8], _)| {
+                let buffer = gpu.buffer("mesh", contents.len(), usage | BufferUsages::COPY_DST);
+                gpu.queue.write_buffer(&buffer, 0, contents);
+                buffer
             });
             let bytes = buffers.iter().map(wgpu::Buffer::size).sum();
             (buffers, bytes)

@@ -1,13 +1,18 @@
-// One triangle over the whole picture: each veil's samples become one, and both are laid over the sky.
+// One triangle over the whole picture: each veil's samples become one, and all are laid over the sky.
 
 @group(1) @binding(0) var solid_colours: texture_multisampled_2d<f32>;
 @group(1) @binding(1) var solid_nearness: texture_multisampled_2d<f32>;
-@group(1) @binding(2) var sheer_colours: texture_multisampled_2d<f32>;
-@group(1) @binding(3) var sheer_nearness: texture_multisampled_2d<f32>;
+// The sheer layers, nearest first.
+@group(1) @binding(2) var first_colours: texture_2d<f32>;
+@group(1) @binding(3) var first_nearness: texture_multisampled_2d<f32>;
+@group(1) @binding(4) var second_colours: texture_2d<f32>;
+@group(1) @binding(5) var second_nearness: texture_multisampled_2d<f32>;
+@group(1) @binding(6) var third_colours: texture_2d<f32>;
+@group(1) @binding(7) var third_nearness: texture_multisampled_2d<f32>;
 
 struct Cover {
     @location(0) under: vec4f,
-    // The packed colour and the depth key of each.
+    // The solid veil, and the nearest sheer one.
     @location(1) veils: vec4u,
 }
 
@@ -20,16 +25,34 @@ fn corner(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
 fn shade(@builtin(position) position: vec4f) -> Cover {
     let pixel = vec2u(position.xy);
     var solid = vec4f();
-    var sheer = vec4f();
-    var nearness = vec2f(1e-30);
     for (var index = 0; index < 4; index++) {
         solid += textureLoad(solid_colours, pixel, index) / 4.0;
-        sheer += textureLoad(sheer_colours, pixel, index) / 4.0;
-        nearness = max(nearness, vec2f(textureLoad(solid_nearness, pixel, index).x, textureLoad(sheer_nearness, pixel, index).x));
     }
-    // As `solid_key` of `projection.rs`.
-    let keys = (bitcast<vec2u>(max(1.0 / nearness, vec2f(lens.near))) - bitcast<u32>(lens.near)) >> vec2u(4u);
+    let first = colour_at(first_colours, pixel);
+    let sheer = over(first, over(colour_at(second_colours, pixel), colour_at(third_colours, pixel)));
     let ray = vec3f((position.xy - lens.centre) / lens.focal, 1.0);
-    let under = sheer + (1.0 - sheer.a) * (solid + (1.0 - solid.a) * sky_along(view_along(ray), ray));
-    return Cover(under, vec4u(pack4x8unorm(solid), keys.x, pack4x8unorm(sheer), keys.y));
+    let under = over(sheer, over(solid, sky_along(view_along(ray), ray)));
+    return Cover(under, vec4u(pack_veil(solid, solid_nearness, pixel), pack_veil(first, first_nearness, pixel)));
+}
+
+// The other two sheer veils, which one pass has no room for.
+@fragment
+fn shade_further(@builtin(position) position: vec4f) -> @location(0) vec4u {
+    let pixel = vec2u(position.xy);
+    let second = pack_veil(colour_at(second_colours, pixel), second_nearness, pixel);
+    return vec4u(second, pack_veil(colour_at(third_colours, pixel), third_nearness, pixel));
+}
+
+fn colour_at(colours: texture_2d<f32>, pixel: vec2u) -> vec4f {
+    return textureLoad(colours, min(pixel, textureDimensions(colours) - 1u), 0);
+}
+
+fn over(upper: vec4f, lower: vec4f) -> vec4f {
+    return upper + (1.0 - upper.a) * lower;
+}
+
+// A veil's packed colour, and its depth key as `solid_key` of `projection.rs` gives it. An empty veil is behind every splat.
+fn pack_veil(colour: vec4f, nearness: texture_multisampled_2d<f32>, pixel: vec2u) -> vec2u {
+    let depth = max(1.0 / max(greatest_at(nearness, pixel), 1e-30), lens.near);
+    return vec2u(pack4x8unorm(colour), (bitcast<u32>(depth) - bitcast<u32>(lens.near)) >> 4u);
 }
