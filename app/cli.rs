@@ -15,8 +15,8 @@ use crate::explorer;
 
 /// Walk through connected worlds made of Gaussian-splat captures.
 ///
-/// With no command, opens the explorer on TARGET: a splat file (PLY, SPZ, SOG, .splat, .ksplat, glTF, or a zip of
-/// one), a space file, a world file or its folder, a URL of one of those, or `demo`.
+/// With no command, opens the explorer on TARGET: a splat file (PLY, SPZ, SOG, .splat, .ksplat, glTF, LAS, LAZ,
+/// E57, or a zip of one), a space file, a world file or its folder, a URL of one of those, or `demo`.
 #[derive(clap::Parser)]
 #[command(name = "enfilade", version)]
 pub(crate) struct Cli {
@@ -92,13 +92,20 @@ pub(crate) struct Corrections {
     /// Where to arrive, in the upright frame [default: chosen]
     #[arg(long, value_name = "X,Y,Z", value_parser = vector, allow_hyphen_values = true)]
     spawn: Option<DVec3>,
+    /// It was trained with antialiasing, as by nerfstudio's `--rasterize-mode antialiased`, though its file does not say so
+    #[arg(long)]
+    antialiased: bool,
 }
 
 impl Corrections {
     pub(crate) fn of(&self, url: &str) -> Target {
-        Target::default()
-            .with_url(url.to_owned())
-            .with_overrides(Overrides::default().with_up(self.up).with_scale(self.scale).with_spawn(self.spawn))
+        Target::default().with_url(url.to_owned()).with_overrides(
+            Overrides::default()
+                .with_up(self.up)
+                .with_scale(self.scale)
+                .with_spawn(self.spawn)
+                .with_antialiased(self.antialiased),
+        )
     }
 }
 

@@ -196,8 +196,15 @@ fn save_png(path: &Path, bytes: &[u8], size: UVec2, colour: ExtendedColorType) -
 
 fn save_depth(path: &Path, metres: &[f32], size: UVec2) -> Result<()> {
     if has_extension(path, "png") {
-        let millimetres: Vec<u8> =
-            metres.iter().flat_map(|metres| ((metres * 1000.0).round() as u16).to_ne_bytes()).collect();
+        // As with a depth camera, 0 stands for what is out of range.
+        let fitting = |metres: &f32| u16::try_from((metres * 1000.0).round() as u32).ok();
+        if let beyond @ 1.. = metres.iter().filter(|metres| fitting(metres).is_none()).count() {
+            let message = format!(
+                "{beyond} pixels are further than the 65.535 m that it can hold, and are 0; write a .npy to keep them"
+            );
+            warn([&Problem::new(Code::Lossy, message).in_file(path.display())]);
+        }
+        let millimetres = Vec::from_iter(metres.iter().flat_map(|metres| fitting(metres).unwrap_or(0).to_ne_bytes()));
         return save_png(path, &millimetres, size, ExtendedColorType::L16);
     }
     write_file(path, |out| {

@@ -116,9 +116,11 @@ impl View {
             let tableaux = furnish(session, &realm);
             return Ok(set(realm, Some(tableaux), Frame::new(camera, None)));
         }
-        let (cloud, camera) = if self.eye.is_some() && self.look_at.is_some() {
+        let splat = session.library.blueprint(&atlas.map_of(layer))?.layer.splat;
+        let is_retouched = splat.as_ref().is_some_and(|splat| splat.is_retouched());
+        let (cloud, camera) = if self.eye.is_some() && self.look_at.is_some() && !is_retouched {
             // Nothing depends on how the capture stands, so that need not be found out.
-            let (splat, bar) = (session.library.blueprint(&atlas.map_of(layer))?.layer.splat, ProgressBar::new());
+            let bar = ProgressBar::new();
             let cloud = splat.map(|splat| {
                 session
                     .library

@@ -2,9 +2,9 @@
 
 #![no_main]
 
-use enfilade_fuzz::{mutate, unbundle};
+use enfilade_fuzz::{abort_on_own_panics, mutate, unbundle};
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| {
+libfuzzer_sys::fuzz_target!(init: abort_on_own_panics(), |input: &[u8]| {
     let Some((library, url)) = unbundle(input) else { return };
     if let Ok(capture) = library.capture(&url) {
         let hints = library.with_sidecars(&url, capture.header.hints, &mut Vec::new());

@@ -88,11 +88,9 @@ fn things_in_place_of_a_capture() {
 fn formats_that_need_converting_name_the_conversion() {
     check("meta.lcc", "{\"totalSplats\": 5}", "E107", "splat-transform");
     check("scene.rad", b"RAD0\x02\0\0\0{}", "E107", "splat-transform");
-    check("site.las", b"LASF\0\0\0\0", "E107", "storage_mode=\"little endian\"");
     check("tileset.json", r#"{"asset": {}, "geometricError": 9, "root": {}}"#, "E107", "3D Tiles");
     check("tree.usda", "#usda 1.0\n", "E107", "OpenUSD");
     check("tree.usdc", b"PXR-USDC\0\x08\0\0", "E107", "OpenUSD");
-    check("site.e57", b"ASTM-E57\x01\0\0\0", "E107", "pdal translate");
     check("future.spz", gzip(&spz_header(9, 1)), "E107", "version 9");
 }
 

@@ -44,15 +44,16 @@ fn init_writes_a_space_that_walks_and_looks_as_the_bare_capture_does() {
     assert_eq!(space["baseLayer"]["splat"]["url"], "../scans/house.ply");
 
     let steps = json!([{ "screenshot": "seen.png", "size": [160, 100] }, { "walk": 4 }]);
-    assert_eq!(
-        product.walk("spaces/house.json", steps.clone(), &[])["hash"],
-        product.walk("scans/house.ply", steps, &[])["hash"]
-    );
-    for flags in [&[][..], &["--raw"]] {
-        product
-            .run(&[&["render", "spaces/house.json", "-o", "drawn.png", "--size", "160x100"], flags].concat())
-            .succeeded();
-        assert!(read_picture(product.path("drawn.png")).psnr(&read_picture(product.path("seen.png"))) > 45.0);
+    let [in_space, bare] = ["spaces/house.json", "scans/house.ply"]
+        .map(|target| (product.walk(target, steps.clone(), &[])["hash"].take(), product.read("seen.png")));
+    assert!(in_space == bare);
+    let draw = |target: &[&str]| {
+        product.run(&[&["render", "-o", "drawn.png", "--size", "160x100"], target].concat()).succeeded();
+        read_picture(product.path("drawn.png"))
+    };
+    let bare = draw(&["scans/house.ply"]);
+    for target in [&["spaces/house.json"][..], &["spaces/house.json", "--raw"]] {
+        assert!(draw(target).psnr(&bare) > 45.0, "{target:?}");
     }
     product.run(&["init", "scans/house.ply", "-o", "scans/house.ply"]).failed(2, &["the capture itself"]);
 }

@@ -18,12 +18,15 @@ pub(crate) struct Args {
     /// Write SPZ even if that visibly damages the capture
     #[arg(long)]
     lossy: bool,
+    /// Record that it was trained with antialiasing
+    #[arg(long)]
+    antialiased: bool,
 }
 
-pub(crate) fn run(session: &Session, Args { input, output, lossy }: &Args) -> Result<()> {
+pub(crate) fn run(session: &Session, Args { input, output, lossy, antialiased }: &Args) -> Result<()> {
     let format = Output::for_name(output)?;
     let format = if *lossy { format.lossy() } else { format };
-    let capture = session.library.capture(input)?;
+    let capture = session.library.capture(input)?.antialiased(antialiased.then_some(true));
     let bar = ProgressBar::new();
     let progress = move |written, all| bar.show("Writing", written as f32 / all as f32);
     let Converted { summary, warnings } =

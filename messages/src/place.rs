@@ -121,11 +121,12 @@ impl Place {
 
     /// The space file that opens a bare capture, found at `splat_url`, the way that it stands now.
     pub fn to_space_file(&self, splat_url: String) -> SpaceFile {
+        let antialiased = self.blueprint.layer.splat.as_ref().and_then(|splat| splat.antialiased);
         SpaceFile {
             version: Some(FILE_VERSION),
             name: Some(self.blueprint.name.clone()),
             base_layer: BaseLayer {
-                splat: Some(SplatReference::new(splat_url)),
+                splat: Some(SplatReference { antialiased, ..SplatReference::new(splat_url) }),
                 transform: self.transform,
                 scale_source: self.scale_source,
                 spawn_point: self.walkable.then_some(self.spawn),
@@ -186,7 +187,8 @@ impl SolidBox {
         Bounds { min: -half_size, max: half_size }.corners().map(|c| self.centre + self.rotation * c.as_vec3())
     }
 
-    fn entry(&self, from: Vec3, to: Vec3) -> Option<f64> {
+    /// How far along a segment it is entered, from 0 to 1, if it is.
+    pub fn entry(&self, from: Vec3, to: Vec3) -> Option<f64> {
         let reach = Vec3::splat(self.half_size.element_sum());
         if (self.centre + reach).cmplt(from.min(to)).any() || (self.centre - reach).cmpgt(from.max(to)).any() {
             return None;
@@ -209,7 +211,7 @@ pub struct SolidMesh {
 
 impl SolidMesh {
     /// How far along a segment it passes through each triangle that it does.
-    fn entries(&self, from: Vec3, to: Vec3) -> impl Iterator<Item = f64> + '_ {
+    pub fn entries(&self, from: Vec3, to: Vec3) -> impl Iterator<Item = f64> + '_ {
         self.triangles.iter().filter_map(move |triangle| {
             let ([a, b, c], way) = (triangle.map(|index| self.vertices[index as usize] - from), to - from);
             let sides = Vec3::new(a.cross(b).dot(way), b.cross(c).dot(way), c.cross(a).dot(way));

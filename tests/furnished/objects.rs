@@ -137,3 +137,15 @@ fn a_grey_picture_is_refused_for_the_room_that_it_would_take_in_colour() {
     product.write("a.png", file);
     product.run(&["check", "hall.json"]).failed(1, &["E105", "a.png", "512 MiB"]);
 }
+
+#[test]
+fn an_anamorphic_video_keeps_its_shape_and_one_that_was_written_live_loops() {
+    let product = furnished(json!([ahead(json!({ "type": "video", "url": "clip.webm" }))]));
+    let clip = "color=red:s=48x48:d=1[a];color=blue:s=48x48:d=1[b];[a][b]concat,setsar=2";
+    let live = ["-filter_complex", clip, "-c:v", "libvpx", "-live", "1", "clip.webm"];
+    Ran::of(product.program("ffmpeg").args(live)).succeeded();
+    let picture = product.glance(&["--time", "2.3"]);
+    let width = picture.pixels[90 * 320..][..320].iter().filter(|&&pixel| is_mostly(0, pixel)).count();
+    let height = count(&picture, |pixel| is_mostly(0, pixel)) / width.max(1);
+    assert!(width > 20 && width.abs_diff(2 * height) <= 2, "{width} by {height}");
+}

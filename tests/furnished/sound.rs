@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{furnished, hall, thing};
-use crate::support::Product;
+use crate::support::{Product, Ran};
 
 /// That of the tone, played as it is.
 const FULL: f32 = 0.5 * std::f32::consts::FRAC_1_SQRT_2;
@@ -81,4 +81,14 @@ fn dialogues_are_said_one_at_a_time_and_one_can_be_skipped() {
     let heard = listen(&product, "hall.json", json!([{ "wait": 4 }, { "skip": true }, { "wait": 1 }]), &[]);
     let pattern = String::from_iter(heard.iter().map(|[left, _]| if *left > 0.6 { '#' } else { '.' }));
     assert_eq!(pattern, "..####....######....");
+}
+
+#[test]
+fn surround_sound_is_mixed_down() {
+    let product = furnished(json!([{ "components": [{ "name": "sound", "url": "surround.wav", "bus": "music" }] }]));
+    product.write_tone("tone.wav", 1.0);
+    let to_back_left = ["-i", "tone.wav", "-af", "pan=5.1|BL=c0", "surround.wav"];
+    Ran::of(product.program("ffmpeg").args(to_back_left)).succeeded();
+    let [left, right] = listen(&product, "hall.json", json!([{ "wait": 2 }]), &["--set=sound.music=1"])[7];
+    assert!((left - 0.707).abs() < 0.02 && right < 0.01, "{left} and {right}");
 }

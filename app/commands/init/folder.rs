@@ -68,6 +68,9 @@ fn corrections(args: &Args) -> Result<Vec<Correction>> {
     let overrides = args.corrections.of("").overrides;
     if overrides.spawn.is_some() {
         return Err(Problem::new(Code::Usage, "--spawn is for one capture, and not for a folder"));
+    } else if overrides.antialiased {
+        let message = "--antialiased is for one capture; first mark each scan with `enfilade convert --antialiased`";
+        return Err(Problem::new(Code::Usage, message));
     } else if args.scan.is_some() == (overrides == Overrides::default()) {
         let message = "for a folder, --scan names the scan that --up or --scale describes, so each needs the other; see --metric too";
         return Err(Problem::new(Code::Usage, message));

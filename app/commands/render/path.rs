@@ -4,11 +4,12 @@ use enfilade_assets::{Library, json, suggest};
 use enfilade_messages::definition::{Cinematic, Keyframe};
 use enfilade_messages::{Code, Problem, Result};
 use enfilade_render::Camera;
-use glam::{DVec3, Vec2};
+use glam::{DAffine3, DVec3, Vec2};
 use serde::Deserialize;
 
 use super::Args;
 use super::shots::{Lens, Shot};
+use crate::output::warn;
 use crate::painter::MAX_SIDE;
 use crate::view::Set;
 
@@ -43,8 +44,16 @@ pub(super) fn cameras(library: &Library, set: &Set, path: &str, args: &Args) -> 
         _ => json::read(&file)?,
     };
     let read = || {
+        let capture = set.realm.atlas.layer(&set.layer).map(|layer| library.blueprint(&set.realm.atlas.map_of(layer)));
+        let capture = capture.transpose()?.and_then(|blueprint| blueprint.layer.splat);
+        let mut scene_from_poses = set.scene_from_file();
+        if let Some(capture) = capture.filter(|_| frames.first().is_some_and(Shot::is_of_dataset)) {
+            let mut notes = Vec::new();
+            scene_from_poses *= library.file_from_dataset(&capture.url, &file, &mut notes)?;
+            warn(&notes);
+        }
         let at = |(index, shot): (usize, &Shot)| {
-            shot.camera(lens, set, args).map_err(|problem| problem.at(format!("frames[{index}]")))
+            shot.camera(lens, scene_from_poses, set, args).map_err(|problem| problem.at(format!("frames[{index}]")))
         };
         let cinematic = match (&args.cinematic, cinematics.first()) {
             _ if !frames.is_empty() => return frames.iter().enumerate().map(at).collect(),
@@ -82,13 +91,13 @@ fn aimed(like: Camera, eye: DVec3, gaze: DVec3, up: DVec3) -> Camera {
 }
 
 impl Shot {
-    /// Its pose is in the frame of the capture's file. Distortion is left out.
-    fn camera(&self, shared: Lens, set: &Set, args: &Args) -> Result<Camera> {
+    /// Distortion is left out.
+    fn camera(&self, shared: Lens, scene_from_poses: DAffine3, set: &Set, args: &Args) -> Result<Camera> {
         let invalid = |message: &str| Problem::new(Code::Invalid, message);
         let file_from_camera = self.file_from_camera().ok_or_else(|| {
             invalid("it needs a transform_matrix of three rows or four, or a position and a rotation")
         })?;
-        let pose = set.scene_from_file() * file_from_camera;
+        let pose = scene_from_poses * file_from_camera;
         let (like, key) =
             (aimed(set.base.camera, pose.translation, -pose.z_axis, pose.y_axis), |key: fn(Lens) -> Option<f32>| {
                 key(self.lens).or(key(shared))

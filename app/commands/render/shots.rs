@@ -7,9 +7,12 @@ use serde::Deserialize;
 /// One camera, in any of four layouts.
 #[derive(Deserialize)]
 pub(super) struct Shot {
-    /// A dataset's `transforms.json` and `ns-export cameras` give rows, for a camera with OpenGL's axes.
-    #[serde(alias = "transform")]
+    /// A dataset's `transforms.json` gives rows, for a camera with OpenGL's axes.
     transform_matrix: Option<Vec<[f64; 4]>>,
+    /// `ns-export cameras` gives the same under this name, in the capture's own frame.
+    transform: Option<Vec<[f64; 4]>>,
+    /// The photo, if it is a dataset's.
+    file_path: Option<serde::de::IgnoredAny>,
     /// A path from nerfstudio's viewer gives the same rows, end to end.
     camera_to_world: Option<Vec<f64>>,
     /// The original trainer's `cameras.json` gives these two, for a camera with OpenCV's axes.
@@ -47,10 +50,15 @@ pub(super) struct Lens {
 }
 
 impl Shot {
+    /// Whether its pose is in the frame of a dataset, which a trainer may have changed.
+    pub(super) fn is_of_dataset(&self) -> bool {
+        self.transform_matrix.is_some() && self.file_path.is_some()
+    }
+
     /// The pose of a camera whose +Y is up and whose +Z is behind it.
     pub(super) fn file_from_camera(&self) -> Option<DAffine3> {
         match self {
-            Self { transform_matrix: Some(rows), .. } => affine_from_rows(rows),
+            Self { transform_matrix: Some(rows), .. } | Self { transform: Some(rows), .. } => affine_from_rows(rows),
             Self { camera_to_world: Some(numbers), .. } => affine_from_rows(numbers.as_chunks().0),
             Self { position: Some(position), rotation: Some(Rotation::Rows(rows)), .. } => {
                 let opencv_from_opengl = DMat3::from_diagonal(DVec3::new(1.0, -1.0, -1.0));

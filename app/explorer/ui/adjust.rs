@@ -75,6 +75,7 @@ impl Draft {
         Overrides::default()
             .with_up(Some(up_in_file(place, self.turn(place) * place.transform.turn())))
             .with_scale(is_set.then_some(self.scale))
+            .with_antialiased(place.blueprint.target.overrides.antialiased)
     }
 }
 

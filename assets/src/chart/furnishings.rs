@@ -34,7 +34,7 @@ pub(crate) fn urls_of(Object { url, settings, components, .. }: &mut Object) -> 
 }
 
 /// A link's `url` is a page, and is never fetched.
-fn files_of(Component { name, settings }: &mut Component) -> impl Iterator<Item = (&str, &mut String)> {
+pub(crate) fn files_of(Component { name, settings }: &mut Component) -> impl Iterator<Item = (&str, &mut String)> {
     urls_in(settings).filter(move |_| name != "link")
 }
 

@@ -14,7 +14,7 @@ use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{BaseLayer, Blueprint, SplatReference, Target};
 use enfilade_messages::geometry::FARTHEST;
 use enfilade_messages::{Code, Problem, Result};
-pub(crate) use furnishings::{is_dispensable, urls_of};
+pub(crate) use furnishings::{files_of, is_dispensable, urls_of};
 pub(crate) use world::read as world;
 
 use crate::Library;
@@ -56,6 +56,9 @@ pub(crate) fn blueprint(library: &Library, file: &Blob, target: &Target) -> Resu
         _ => Checked::new(bare.pinned(target.capture_transform.as_deref().copied()), file.name()),
     };
     let overrides = target.overrides;
+    if let Some(splat) = checked.value.layer.splat.as_mut().filter(|_| overrides.antialiased) {
+        splat.antialiased = Some(true);
+    }
     checked.require(overrides.up.is_none_or(|up| up.try_normalize().is_some()), "up", "it must be a direction");
     let has_scale = overrides.scale.is_none_or(|scale| SCALES.contains(&scale));
     checked.require(has_scale, "scale", "it must be from 0.000001 to 1000000");

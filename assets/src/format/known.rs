@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use enfilade_messages::Result;
 
-use super::{Capture, dot_splat, khr, ksplat, ply, sog, spz};
+use super::{Capture, dot_splat, e57, khr, ksplat, las, ply, sog, spz};
 use crate::source::{Blob, Files};
 
 pub(super) static FORMATS: &[Format] = &[
@@ -49,6 +49,20 @@ pub(super) static FORMATS: &[Format] = &[
         signs: &[Sign::Magic(b"glTF"), Sign::Key("accessors")],
         has_siblings: true,
         open: |files, file| khr::open(&*files, &file),
+    },
+    Format {
+        name: "LAS, LAZ",
+        extensions: &["las", "laz"],
+        signs: &[Sign::Magic(b"LASF")],
+        has_siblings: false,
+        open: |_, file| las::open(&file),
+    },
+    Format {
+        name: "E57",
+        extensions: &["e57"],
+        signs: &[Sign::Magic(b"ASTM-E57")],
+        has_siblings: false,
+        open: |_, file| e57::open(&file),
     },
 ];
 

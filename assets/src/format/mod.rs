@@ -6,10 +6,13 @@
 
 mod batch;
 mod dot_splat;
+mod e57;
 mod khr;
 mod known;
 mod ksplat;
+mod las;
 mod ply;
+mod points;
 mod retouch;
 pub(crate) mod sniff;
 pub(crate) mod sog;
@@ -21,6 +24,7 @@ use std::sync::Arc;
 pub use batch::Batch;
 use enfilade_messages::definition::SplatReference;
 use enfilade_messages::geometry::Transform;
+use enfilade_messages::maths::Portable;
 use enfilade_messages::splat::Filter;
 use enfilade_messages::{Code, Problem, Result};
 use glam::{DVec3, Quat};
@@ -135,7 +139,16 @@ impl Capture {
     /// The same as a space has it.
     pub(crate) fn retouched(self, splat: &SplatReference, space_from_file: &Transform) -> Self {
         let retouch = splat.is_retouched().then(|| Retouch::new(splat, space_from_file, self.header.origin));
-        Self { retouch, ..self }
+        Self { retouch, ..self.antialiased(splat.antialiased) }
+    }
+
+    /// The same, trained with antialiasing or without, whatever its file says.
+    #[must_use]
+    pub fn antialiased(mut self, is_antialiased: Option<bool>) -> Self {
+        if let Some(is_antialiased) = is_antialiased {
+            self.header.filter = if is_antialiased { Filter::Antialiased } else { Filter::Classic };
+        }
+        self
     }
 
     /// A capture that is computed rather than read.
@@ -213,7 +226,7 @@ fn quat_wxyz([w, x, y, z]: [f32; 4]) -> Quat {
 }
 
 fn sigmoid(logit: f32) -> f32 {
-    1.0 / (1.0 + (-logit).exp())
+    1.0 / (1.0 + (-logit).portable_exp())
 }
 
 fn unit_byte(byte: u8) -> f32 {

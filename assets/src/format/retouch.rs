@@ -27,8 +27,10 @@ impl Retouch {
     pub(super) fn apply(&self, batch: &mut Batch) -> usize {
         let before = batch.splats().len();
         batch.retain(|splat, sh| {
-            splat.dc = Splat::dc_of(splat.colour() * self.gain);
-            sh.iter_mut().for_each(|coefficient| *coefficient *= self.gain);
+            if self.gain != Vec3::ONE {
+                splat.dc = Splat::dc_of(splat.colour() * self.gain);
+                sh.iter_mut().for_each(|coefficient| *coefficient *= self.gain);
+            }
             let holds = |cube: &Affine3A| cube.transform_point3(splat.position).abs().max_element() <= 0.5;
             self.crop.as_ref().is_none_or(holds) && !self.erase.iter().any(holds)
         });

@@ -29,11 +29,6 @@ pub(crate) enum Kind {
 const LCC: &str = "it is an XGRIDS LCC capture; convert it with `npx @playcanvas/splat-transform meta.lcc out.ply`";
 const RAD: &str = "it is a Spark RAD file; open the capture that it was built from, or convert that with \
                    `npx @playcanvas/splat-transform in.sog out.ply`";
-// By default PDAL writes text with six significant digits, which ruins survey coordinates.
-const LAS: &str = "it is a LAS or LAZ point cloud; convert it with \
-                   `pdal translate in.las out.ply --writers.ply.storage_mode=\"little endian\"`";
-const E57: &str = "it is an E57 point cloud; convert it with \
-                   `pdal translate in.e57 out.ply --writers.ply.storage_mode=\"little endian\"`";
 const TILES: &str =
     "it is a 3D Tiles tileset; open one of the GLB files that it names, or the capture that it was built from";
 const USD: &str = "it is an OpenUSD file; export its splats as PLY or SPZ";
@@ -58,8 +53,6 @@ pub(crate) fn kind(file: &Blob) -> Result<Kind> {
         () if starts(&[b"#usda", b"PXR-USDC"]) || extension == "usdz" => Err(unsupported(USD)),
         () if starts(&[b"PK\x03\x04", b"PK\x05\x06"]) => Ok(Kind::Zip),
         () if starts(&[b"RAD0", b"RADC"]) => Err(unsupported(RAD)),
-        () if starts(&[b"LASF"]) => Err(unsupported(LAS)),
-        () if starts(&[b"ASTM-E57"]) => Err(unsupported(E57)),
         () if matches!(extension.as_str(), "lcc" | "lcc2") => Err(unsupported(LCC)),
         () if is_text => kind_of_text(file, text.trim_start()),
         () if starts(&[b"\x89PNG", b"\xff\xd8\xff\xe0", b"\xff\xd8\xff\xe1", b"RIFF"]) => {

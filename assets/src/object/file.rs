@@ -7,7 +7,8 @@ use enfilade_messages::furnishing::{Gist, Payload, Ware};
 use enfilade_messages::{Code, Problem, Result};
 use kira::sound::streaming::StreamingSoundData;
 
-use super::srt;
+use super::{downmix, srt};
+use crate::format::corrupt;
 use crate::json;
 use crate::limits::{self, MAX_SOUND_BYTES, MAX_SOUND_SECONDS, MAX_TEXT_BYTES};
 use crate::model::picture;
@@ -56,6 +57,9 @@ fn sound(file: &Blob) -> Result<(Gist, Option<Payload>)> {
             Code::TooLarge,
             format!("it lasts {seconds:.0} s, and the limit is {MAX_SOUND_SECONDS} s"),
         )),
-        seconds => Ok((Gist::Sound(seconds), Some(Payload::Sound(bytes)))),
+        seconds => {
+            let stereo = downmix::to_stereo(bytes).map_err(|error| corrupt(format!("it cannot be played: {error}")))?;
+            Ok((Gist::Sound(seconds), Some(Payload::Sound(stereo))))
+        }
     }
 }

@@ -25,6 +25,7 @@
 //! library.catalogue.register::<Plinth>("plinth");
 //! ```
 
+mod downmix;
 mod file;
 mod flat;
 mod solid;
@@ -149,7 +150,8 @@ impl Kit<'_> {
 
     /// Reads a PNG, JPEG, WebP or KTX2 file.
     pub fn picture(&self, file: &Blob) -> Result<Arc<Texture>> {
-        Ok(model::picture::read(file)?.with_levels().into())
+        let picture = model::picture::read(file).inspect_err(|_| _ = self.library.files.doubt(file.name()))?;
+        Ok(picture.with_levels().into())
     }
 
     /// Warns that the object is shown without some part of it.

@@ -97,11 +97,14 @@ impl ObjectType for Figure {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Capture {}
+pub(super) struct Capture {
+    antialiased: Option<bool>,
+}
 
 impl ObjectType for Capture {
     fn load(self, kit: &mut Kit<'_>) -> Result<Form> {
-        let cloud = kit.library().splats(kit.open()?.name(), &|_, _| Ok(()))?;
+        let capture = kit.library().capture(kit.open()?.name())?.antialiased(self.antialiased);
+        let cloud = crate::pack::packed(&capture, &|_, _| Ok(()))?.cloud;
         Ok(Form::Splats(Arc::new(Arc::new(cloud).into())))
     }
 }

@@ -108,11 +108,15 @@ impl<'a> Setter<'a> {
                 .map(|bytes| fonts.load_font_source(fontdb::Source::Binary(Arc::new(bytes))))
             {
                 Ok(faces) if faces.is_empty() => {
+                    kit.library().files.doubt(url);
                     kit.note(format!("{url} is left out: it is not a TrueType or OpenType font"))
                 }
                 Ok(_) => {}
                 Err(problem) if problem.code.may_pass() => return Err(problem),
-                Err(problem) => kit.note(format!("the font {url} is left out: {}", problem.message)),
+                Err(problem) => {
+                    kit.library().files.doubt(url);
+                    kit.note(format!("the font {url} is left out: {}", problem.message));
+                }
             }
         }
         for bytes in [epaint_default_fonts::UBUNTU_LIGHT, epaint_default_fonts::HACK_REGULAR] {

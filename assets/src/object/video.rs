@@ -25,7 +25,8 @@ use crate::source::Blob;
 const FRAMES_PER_SECOND: f64 = 30.0;
 /// Those that hold their own pictures. A playlist could have ffmpeg read any file of the visitor's, or any server.
 const CONTAINERS: &str = "mov,matroska,avi,ogg,gif,mpegts,mpeg,flv,asf";
-const SHRINK: &str = "scale='min(1280,iw*sar)':'min(1280,ih)':force_original_aspect_ratio=decrease";
+/// The pixels are made square in a step of their own, since keeping the aspect ratio would undo that.
+const SHRINK: &str = "scale=iw*sar:ih,scale='min(1280,iw)':'min(1280,ih)':force_original_aspect_ratio=decrease";
 /// Past so many frames ahead, it is quicker to start again than to decode them all.
 const FURTHEST_AHEAD: u64 = 90;
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -97,8 +98,23 @@ impl Reel {
         })?;
         let report = String::from_utf8_lossy(&output.stderr);
         let length = report.split_once("Duration: ").and_then(|(_, rest)| super::srt::seconds(rest.split(',').next()?));
-        (reel.size, reel.seconds) = (first.size(), length.unwrap_or(0.0));
+        (reel.size, reel.seconds) = (first.size(), length.or_else(|| reel.measure()).unwrap_or(0.0));
         Ok((reel, first))
+    }
+
+    /// Finds the length of a file that states none, as one that was recorded live does, by listing its packets.
+    fn measure(&self) -> Option<f64> {
+        let listing = self.command(&[]).args(["-map", "0:v:0", "-c", "copy", "-f", "framecrc", "-"]).output().ok()?;
+        let listing = String::from_utf8_lossy(&listing.stdout);
+        let (numerator, denominator) =
+            listing.lines().find_map(|line| line.strip_prefix("#tb 0: "))?.split_once('/')?;
+        // A packet's line has its stream, the times at which it is decoded and shown, and its duration.
+        let end_of = |line: &str| {
+            let mut numbers = line.split(',').skip(2).map(|number| number.trim().parse::<f64>().ok());
+            Some(numbers.next()?? + numbers.next()??)
+        };
+        let end = listing.lines().filter_map(end_of).reduce(f64::max)?;
+        Some(end * numerator.parse::<f64>().ok()? / denominator.parse::<f64>().ok()?)
     }
 
     fn command(&self, options: &[&str]) -> Command {

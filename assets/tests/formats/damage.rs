@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use crate::round_trip::{converted, random_ply};
-use crate::{Folder, layouts};
+use crate::{Folder, layouts, point_clouds};
 
 /// Damages each file of the folder in turn, mostly near its ends, where the structure is.
 fn check(folder: &Folder, trials: usize) {
@@ -45,6 +45,13 @@ fn files_made_here() {
         Folder::of("tree.spz", layouts::spz_tree()),
     ];
     [source].iter().chain(&written).chain(&built).for_each(|folder| check(folder, 3000));
+}
+
+#[test]
+fn point_clouds() {
+    let las =
+        [(3, false), (3, true), (7, true)].map(|(format, is_laz)| point_clouds::las_file(format, is_laz, 9, None));
+    las.iter().chain([&point_clouds::e57_file()]).for_each(|folder| check(folder, 500));
 }
 
 #[test]

@@ -79,6 +79,16 @@ fn sog_version_one_has_ranges_in_place_of_codebooks() {
 }
 
 #[test]
+fn a_sogs_images_may_be_png() {
+    let mut folder = sog_version_one();
+    for (_, bytes) in &mut folder.0[1..] {
+        let picture = image::load_from_memory(&std::mem::take(bytes)).unwrap();
+        picture.write_to(std::io::Cursor::new(bytes), image::ImageFormat::Png).unwrap();
+    }
+    assert_eq!(folder.decode().unwrap().splats, sog_version_one().decode().unwrap().splats);
+}
+
+#[test]
 fn a_streamed_set_is_its_finest_level_and_its_environment() {
     let leaf = json!({ "lods": { "1": { "file": 0 }, "0": { "file": 1 } } });
     let index = json!({ "filenames": ["absent/meta.json", "meta.json"], "environment": "meta.json", "tree": { "children": [leaf, leaf] } });

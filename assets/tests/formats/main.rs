@@ -2,6 +2,7 @@
 
 mod damage;
 mod layouts;
+mod point_clouds;
 mod round_trip;
 
 use std::collections::BTreeMap;

@@ -74,10 +74,10 @@ impl Target {
         Self { capture_transform: capture_transform.map(Box::new), ..self }
     }
 
-    /// Whether it overrides anything.
+    /// Whether it overrides how the first space stands, or its spawn.
     #[doc(hidden)]
     pub fn is_corrected(&self) -> bool {
-        self.overrides != Overrides::default()
+        self.overrides.with_antialiased(false) != Overrides::default()
     }
 }
 
@@ -92,6 +92,9 @@ pub struct Overrides {
     pub scale: Option<f64>,
     /// Where visitors arrive, in the resulting space frame.
     pub spawn: Option<DVec3>,
+    /// Whether it was trained with antialiasing, though its file does not say so.
+    #[serde(default)]
+    pub antialiased: bool,
 }
 
 /// Everything needed to load one map, with its URLs resolved.

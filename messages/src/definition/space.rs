@@ -92,6 +92,9 @@ pub struct SplatReference {
     /// Lighter versions of it, in the same file frame, for smaller devices.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub levels: Vec<SplatLevel>,
+    /// Whether it was trained with antialiasing, which nerfstudio's and gsplat's files do not record. By default, as its file says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub antialiased: Option<bool>,
     /// What its red, green and blue are multiplied by, to match its neighbours' exposure.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<[f64; 3]>")]
@@ -110,12 +113,20 @@ impl SplatReference {
 
     /// A capture with no lighter levels.
     pub fn new(url: impl Into<String>) -> Self {
-        Self { url: url.into(), reveal_on_enter: None, levels: Vec::new(), gain: None, crop: None, erase: Vec::new() }
+        Self {
+            url: url.into(),
+            reveal_on_enter: None,
+            levels: Vec::new(),
+            antialiased: None,
+            gain: None,
+            crop: None,
+            erase: Vec::new(),
+        }
     }
 
     /// Whether any of its splats is changed or left out.
     pub fn is_retouched(&self) -> bool {
-        self.gain.is_some() || self.crop.is_some() || !self.erase.is_empty()
+        self.antialiased.is_some() || self.gain.is_some() || self.crop.is_some() || !self.erase.is_empty()
     }
 
     /// The level to show on a device that can draw `budget` splats: the largest that fits, or else the lightest. The

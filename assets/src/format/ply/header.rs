@@ -72,9 +72,19 @@ impl Scalar {
 pub(super) struct Element {
     pub name: String,
     pub count: u64,
+    /// Those that are not lists.
     pub properties: Vec<(String, Scalar)>,
-    /// Whether its rows vary in length, as a mesh's faces do.
-    pub has_list: bool,
+    pub lists: Vec<List>,
+}
+
+/// A property whose length varies from row to row, such as the photos that OpenMVS saw a point in.
+#[derive(Clone)]
+pub(super) struct List {
+    pub name: String,
+    /// How many of the element's other properties come before it.
+    pub position: usize,
+    pub length: Scalar,
+    pub item: Scalar,
 }
 
 impl Element {
@@ -115,7 +125,11 @@ impl PlyHeader {
                     .add(text)
                     .ok_or_else(|| corrupt(format!("line {number} of its header is not understood: {text:.60}")))?,
             }
-            if header.elements.last().is_some_and(|element| element.properties.len() > MAX_PROPERTIES) {
+            if header
+                .elements
+                .last()
+                .is_some_and(|element| element.properties.len() + element.lists.len() > MAX_PROPERTIES)
+            {
                 return too_large(format!("{MAX_PROPERTIES} properties in one element"));
             }
         }
@@ -137,7 +151,11 @@ impl PlyHeader {
                     ..Element::default()
                 });
             }
-            ["property", "list", _, _, _] => self.elements.last_mut()?.has_list = true,
+            ["property", "list", length, item, name] => {
+                let Element { properties, lists, .. } = self.elements.last_mut()?;
+                let [length, item] = [Scalar::named(length)?, Scalar::named(item)?];
+                lists.push(List { name: (*name).to_owned(), position: properties.len(), length, item });
+            }
             ["property", scalar, name] => {
                 self.elements.last_mut()?.properties.push(((*name).to_owned(), Scalar::named(scalar)?));
             }

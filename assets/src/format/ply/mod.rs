@@ -4,6 +4,7 @@ mod compressed;
 mod extras;
 mod frame;
 mod header;
+mod lists;
 mod points;
 mod table;
 mod vertices;
@@ -15,6 +16,7 @@ use glam::DVec3;
 use header::PlyHeader;
 use table::{Column, Table};
 
+use super::points::FAR;
 use super::{Capture, corrupt, unsupported};
 use crate::source::Blob;
 
@@ -41,7 +43,8 @@ pub(super) fn open(file: &Blob) -> Result<Capture> {
     capture.header.extras.lines = comments.chain(object_info).collect();
     let is_other = |name: &str| !["vertex", "chunk", "sh"].contains(&name);
     let others = ply.elements.iter().filter(|element| element.count > 0 && is_other(&element.name));
-    capture.header.extras.elements = others.map(|element| element.name.clone()).collect();
+    let lists = ply.element("vertex").into_iter().flat_map(|vertex| &vertex.lists).map(|list| list.name.clone());
+    capture.header.extras.elements = others.map(|element| element.name.clone()).chain(lists).collect();
 
     capture.header.hints.read_comments(ply.comments.iter().map(String::as_str));
     if let Some(hints) = frame::declared_hints(file, &ply, &capture) {
@@ -67,7 +70,6 @@ fn harmonics(table: &Table) -> Result<(Vec<[Column; 3]>, u8)> {
 
 /// A point among the first positions if they huddle too far out for `f32`, or else zero.
 fn survey_origin(table: &Table, xyz: [Column; 3]) -> Result<DVec3> {
-    const FAR: f64 = 4096.0;
     if !xyz.iter().any(Column::is_wider_than_f32) {
         return Ok(DVec3::ZERO);
     }

@@ -6,7 +6,8 @@ use std::ops::Range;
 use enfilade_messages::{Code, Problem, Result};
 use glam::Vec3;
 
-use super::header::{Element, Encoding, PlyHeader, Scalar};
+use super::header::{Element, Encoding, List, PlyHeader, Scalar};
+use super::lists;
 use crate::bytes::{array, f16_at, f32_at, u16_at, u32_at};
 use crate::format::{BATCH_SPLATS, corrupt, unsupported};
 use crate::limits;
@@ -66,6 +67,7 @@ pub(super) struct Table {
     encoding: Encoding,
     count: usize,
     columns: Vec<(String, Column)>,
+    lists: Vec<List>,
     row_bytes: usize,
     /// In a text file, where each batch of rows starts, and where the last one ends.
     batch_offsets: Vec<u64>,
@@ -77,7 +79,7 @@ impl Table {
         let element = element.ok_or_else(|| corrupt(format!("it has no {name} element")))?;
         let earlier = || ply.elements.iter().take_while(|element| element.name != name);
         let is_text = ply.encoding == Encoding::Ascii;
-        if element.has_list || (!is_text && earlier().any(|element| element.has_list && element.count > 0)) {
+        if !is_text && earlier().any(|element| !element.lists.is_empty() && element.count > 0) {
             return Err(unsupported("it has list properties ahead of its vertices, as a mesh does and splats do not"));
         }
         let count = limits::splat_count(element.count)?;
@@ -97,9 +99,21 @@ impl Table {
             (body, offsets)
         } else {
             let start = earlier().map(Element::bytes).fold(ply.bytes, u64::saturating_add);
-            (file.slice(start, element.bytes())?, Vec::new())
+            let mut rows = file.slice(start, element.bytes())?;
+            if !element.lists.is_empty() {
+                rows = lists::strip_binary(&file.slice(start, file.size() - start)?, element, ply.encoding)?;
+            }
+            (rows, Vec::new())
         };
-        Ok(Self { body, encoding: ply.encoding, count, columns, row_bytes, batch_offsets })
+        Ok(Self {
+            body,
+            encoding: ply.encoding,
+            count,
+            columns,
+            lists: element.lists.clone(),
+            row_bytes,
+            batch_offsets,
+        })
     }
 
     pub(super) fn len(&self) -> usize {
@@ -165,7 +179,7 @@ impl Table {
         let mut bytes = Vec::new();
         for (row, line) in (batch * BATCH_SPLATS + 1..).zip(text.lines().filter(|line| !line.trim_ascii().is_empty())) {
             let mut found = 0;
-            for word in line.split_ascii_whitespace() {
+            for word in lists::strip_text(line, &self.lists) {
                 let value: f64 = word.parse().map_err(|_| corrupt(format!("row {row}: {word:.40} is not a number")))?;
                 bytes.extend(value.to_le_bytes());
                 found += 1;

@@ -6,9 +6,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use enfilade_messages::Result;
+use enfilade_messages::maths::Portable;
 use enfilade_messages::splat::{Filter, Splat, sh_count, smallest_three};
 use glam::{Quat, Vec3};
-use image_webp::{DecodingError, WebPDecoder};
+use image::codecs::png::PngDecoder;
+use image::{DynamicImage, ImageDecoder};
+use image_webp::WebPDecoder;
 use rayon::prelude::*;
 
 use super::meta::{Attribute, Lookup, Meta};
@@ -61,13 +64,13 @@ impl Coding {
         let opacity = match version {
             1 => meta.sh0.lookup(3)?.map(sigmoid),
             2 => std::array::from_fn(|byte| byte as f32 / 255.0),
-            3 => std::array::from_fn(|byte| (byte as f32 / 204.0).powi(2)),
+            3 => std::array::from_fn(|byte| (byte as f32 / 204.0).portable_powi(2)),
             _ => return Err(unsupported(format!("it is SOG version {version}, and versions 1 to 3 are read"))),
         };
         Ok(Self {
             version,
             log_position: [meta.means.range(0)?, meta.means.range(1)?, meta.means.range(2)?],
-            scale: meta.scales.lookups()?.map(|lookup| lookup.map(f32::exp)),
+            scale: meta.scales.lookups()?.map(|lookup| lookup.map(f32::portable_exp)),
             dc: meta.sh0.lookups()?,
             opacity,
             sh: meta.sh_n.as_ref().map_or(Ok([0.0; 256]), |sh| sh.lookup(0))?,
@@ -78,7 +81,7 @@ impl Coding {
     fn rotation(&self, [r, g, b, a]: [u8; 4]) -> Quat {
         if self.version == 3 {
             let turn = Vec3::from([r, g, b].map(|byte| (f32::from(byte) - 128.0) / 127.0));
-            let (sin, cos) = (turn.length() * FRAC_PI_2).sin_cos();
+            let (sin, cos) = (turn.length() * FRAC_PI_2).portable_sin_cos();
             return Quat::from_vec4((turn.normalize_or_zero() * sin).extend(cos));
         }
         let smallest = [r, g, b].map(|byte| (unit_byte(byte) - 0.5) * SQRT_2);
@@ -110,7 +113,7 @@ impl Sog {
         for (role, url) in urls.iter().enumerate() {
             let image = files.open(url)?;
             stored.push((url.clone(), image.stored()));
-            let (width, height) = WebPDecoder::new(BufReader::new(image)).map_err(|e| damaged(&e, url))?.dimensions();
+            let (width, height) = dimensions(image)?;
             let pixels = u64::from(width) * u64::from(height);
             expanded += 4 * pixels;
             if role == CENTROIDS {
@@ -134,7 +137,25 @@ impl Sog {
     }
 }
 
+/// The specification allows any lossless format, though its own tool writes WebP.
+fn is_png(file: &Blob) -> Result<bool> {
+    Ok(file.head(4)? == b"\x89PNG")
+}
+
+fn dimensions(file: Blob) -> Result<(u32, u32)> {
+    let url = file.name().to_owned();
+    if is_png(&file)? {
+        return Ok(PngDecoder::new(BufReader::new(file)).map_err(|error| damaged(&error, &url))?.dimensions());
+    }
+    Ok(WebPDecoder::new(BufReader::new(file)).map_err(|error| damaged(&error, &url))?.dimensions())
+}
+
 fn pixels(file: &Blob) -> Result<Vec<[u8; 4]>> {
+    if is_png(file)? {
+        let picture = PngDecoder::new(Cursor::new(file.read_all()?)).and_then(DynamicImage::from_decoder);
+        let picture = picture.map_err(|error| damaged(&error, file.name()))?.into_rgba8();
+        return Ok(picture.as_chunks().0.to_vec());
+    }
     let mut decoder = WebPDecoder::new(Cursor::new(file.read_all()?)).map_err(|error| damaged(&error, file.name()))?;
     let (width, height) = decoder.dimensions();
     let count = width as usize * height as usize;
@@ -153,8 +174,8 @@ fn pixels(file: &Blob) -> Result<Vec<[u8; 4]>> {
     Ok(pixels)
 }
 
-fn damaged(error: &DecodingError, url: &str) -> enfilade_messages::Problem {
-    corrupt(format!("it is not a whole WebP image: {error}")).in_file(url)
+fn damaged(error: &impl std::fmt::Display, url: &str) -> enfilade_messages::Problem {
+    corrupt(format!("it is not a whole WebP or PNG image: {error}")).in_file(url)
 }
 
 struct Pixels {
@@ -188,7 +209,7 @@ impl Rows for Pixels {
                 position: vec3(|axis| {
                     let (least, most) = coding.log_position[axis];
                     let log = least + (most - least) * f64::from(u16::from_le_bytes([low[axis], high[axis]])) / 65535.0;
-                    (log.abs().exp() - 1.0).copysign(log) as f32
+                    (log.abs().portable_exp() - 1.0).copysign(log) as f32
                 }),
                 scale: vec3(|axis| coding.scale[axis][usize::from(scale[axis])]),
                 rotation: coding.rotation(rotation),

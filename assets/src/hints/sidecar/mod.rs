@@ -10,14 +10,17 @@ mod nerfstudio;
 mod supersplat;
 mod trainer;
 
-use enfilade_messages::{Problem, Result};
+use std::path::Path;
+
+use enfilade_messages::{Code, Problem, Result};
 use folder::Folder;
+use glam::DAffine3;
 use location::Location;
 
 use super::{CameraPose, Exporter, Hints, UpSource};
 use crate::Library;
 use crate::format::corrupt;
-use crate::source::extension;
+use crate::source::{Blob, extension};
 
 impl Library {
     /// Adds what the files beside the capture at `url` say to the hints that its own file gave. A sidecar that is
@@ -44,6 +47,26 @@ impl Library {
             hints.up_source = UpSource::Exporter;
         }
         hints
+    }
+
+    /// Takes the poses in a dataset's `transforms.json` to the file frame of a capture that was trained from it. Only
+    /// nerfstudio changes frame, and if its record of that is missing, a warning is added to `notes`.
+    pub fn file_from_dataset(&self, capture: &str, transforms: &Blob, notes: &mut Vec<Problem>) -> Result<DAffine3> {
+        let exporter = self.capture(capture)?.header.hints.exporter;
+        let locations = Location::all(&self.files, capture);
+        let mut own =
+            locations.iter().filter(|location| !location.is_sparse_cloud() && exporter != Some(Exporter::Brush));
+        let run = own.find_map(|location| nerfstudio::Run::find(location, exporter));
+        let dataset = Path::new(transforms.name()).parent().and_then(|folder| Folder::at(&self.files, folder));
+        if let Some((run, dataset)) = run.zip(dataset) {
+            return run.model_from_saved(&dataset, transforms);
+        }
+        if exporter == Some(Exporter::Nerfstudio) {
+            let message = "nerfstudio moves and scales a dataset, so these cameras may be in another frame than the \
+                           capture; put its run's dataparser_transforms.json beside the capture";
+            notes.push(Problem::new(Code::Mismatched, message).in_file(transforms.name()));
+        }
+        Ok(DAffine3::IDENTITY)
     }
 }
 

@@ -10,6 +10,7 @@ use super::{Transforms, open_transforms, poses};
 use crate::format::corrupt;
 use crate::hints::sidecar::{Folder, Location, colmap};
 use crate::hints::{CameraPose, Exporter, affine_from_rows};
+use crate::source::Blob;
 use crate::{json, limits};
 
 const DATAPARSER_FILE: &str = "dataparser_transforms.json";
@@ -56,13 +57,7 @@ impl Run {
 
     /// The training cameras in the model frame, from a dataset in `beside`, in the run, or where the run says.
     pub fn cameras(&self, beside: &Folder) -> Result<Vec<CameraPose>> {
-        let Some(file) = self.0.open(DATAPARSER_FILE)? else { return Ok(Vec::new()) };
-        let Dataparser { transform, scale } = json::read(&file)?;
-        let transform = affine_from_rows(&transform)
-            .filter(|transform| transform.matrix3.determinant().is_normal() && scale > 0.0)
-            .ok_or_else(|| corrupt("it needs a 3×4 transform and a positive scale").in_file(file.name()))?;
-        let model_from_original = DAffine3::from_scale(DVec3::splat(scale)) * transform;
-
+        let Some(model_from_original) = self.model_from_original()? else { return Ok(Vec::new()) };
         let configured = self.configured_dataset();
         for dataset in [beside, &self.0].into_iter().chain(&configured) {
             let cameras = model_cameras(dataset, model_from_original)?;
@@ -71,6 +66,21 @@ impl Run {
             }
         }
         Ok(Vec::new())
+    }
+
+    /// Takes the poses in the `transforms.json` of a `dataset` to the model frame.
+    pub fn model_from_saved(&self, dataset: &Folder, file: &Blob) -> Result<DAffine3> {
+        let model_from_original = self.model_from_original()?.unwrap_or_default();
+        model_from_saved(dataset, file, &json::read(file)?, model_from_original)
+    }
+
+    fn model_from_original(&self) -> Result<Option<DAffine3>> {
+        let Some(file) = self.0.open(DATAPARSER_FILE)? else { return Ok(None) };
+        let Dataparser { transform, scale } = json::read(&file)?;
+        let transform = affine_from_rows(&transform)
+            .filter(|transform| transform.matrix3.determinant().is_normal() && scale > 0.0)
+            .ok_or_else(|| corrupt("it needs a 3×4 transform and a positive scale").in_file(file.name()))?;
+        Ok(Some(DAffine3::from_scale(DVec3::splat(scale)) * transform))
     }
 
     /// The dataset that the run's `config.yml` names, if it is still there.
@@ -103,9 +113,18 @@ fn model_cameras(dataset: &Folder, model_from_original: DAffine3) -> Result<Vec<
         let cameras = colmap::cameras(dataset)?;
         return Ok(cameras.iter().filter_map(|camera| camera.transformed(model_from_original)).collect());
     };
-    let Transforms { frames, applied_transform, applied_scale } = json::read(&file)?;
+    let transforms: Transforms = json::read(&file)?;
+    poses(&file, &transforms.frames, model_from_saved(dataset, &file, &transforms, model_from_original)?)
+}
+
+fn model_from_saved(
+    dataset: &Folder,
+    file: &Blob,
+    Transforms { applied_transform, applied_scale, .. }: &Transforms,
+    model_from_original: DAffine3,
+) -> Result<DAffine3> {
     let saved_from_original = match applied_transform {
-        Some(rows) => affine_from_rows(&rows)
+        Some(rows) => affine_from_rows(rows)
             .ok_or_else(|| corrupt("it needs three rows").at("applied_transform").in_file(file.name()))?,
         None if dataset.child("colmap").is_some_and(|colmap| colmap.has("sparse")) => {
             DAffine3::from_mat3(LEGACY_SAVED_FROM_ORIGINAL)
@@ -114,5 +133,5 @@ fn model_cameras(dataset: &Folder, model_from_original: DAffine3) -> Result<Vec<
     };
     // The dataparser's scale includes `applied_scale`, which the saved poses have already had.
     let unscale = DAffine3::from_scale(DVec3::splat(applied_scale.unwrap_or(1.0).recip()));
-    poses(&file, &frames, unscale * model_from_original * saved_from_original.inverse())
+    Ok(unscale * model_from_original * saved_from_original.inverse())
 }
