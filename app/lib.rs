@@ -44,10 +44,12 @@ mod explorer;
 mod extensions;
 mod hands;
 mod identity;
+mod known_worlds;
 mod output;
 mod painter;
 mod plan;
 mod porter;
+mod progress;
 mod reloading;
 mod seat;
 mod session;
@@ -109,6 +111,7 @@ fn dispatch(cli: Cli, extensions: Extensions) -> Result<ExitCode> {
         cli.threads,
         matches!(cli.command, None | Some(Subcommand::Edit(_) | Subcommand::Join(_) | Subcommand::Serve(_))),
     )?;
+    output::finish_interrupted_writes();
     // A server stops in its own time.
     if !matches!(cli.command, Some(Subcommand::Serve(_))) {
         output::clean_up_on_signal()?;

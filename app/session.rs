@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use enfilade_actors::{Navigator, Options, Runtime, SqliteStore, Web, WebOptions};
+use enfilade_actors::{Navigator, Options, Runtime, Web, WebOptions};
 use enfilade_assets::Library;
 use enfilade_assets::join::Joiner;
 use enfilade_assets::source::is_remote;
@@ -16,7 +16,7 @@ use enfilade_messages::{Code, Problem, Result};
 
 use crate::Extensions;
 use crate::output::NotingInputs;
-use crate::output::{ProgressBar, unwritable, warn};
+use crate::output::{ProgressBar, warn};
 use crate::settings::Settings;
 
 /// The one visitor of the explorer and of a script.
@@ -44,7 +44,7 @@ pub(crate) struct Folders {
 }
 
 impl Folders {
-    fn find() -> Option<Self> {
+    pub(crate) fn find() -> Option<Self> {
         let (config, cache, state) = match std::env::var_os("ENFILADE_HOME").filter(|home| !home.is_empty()) {
             Some(home) => (PathBuf::from(&home), PathBuf::from(&home).join("cache"), PathBuf::from(home)),
             None => directories::ProjectDirs::from("", "", "enfilade")
@@ -156,17 +156,11 @@ pub(crate) fn joiner(library: &Library, body: Body) -> Joiner {
     Joiner::new(library, body, |place, body| Navigator::new(place, body).walkable(place.spawn.position))
 }
 
-/// A name for a target that means the same from any folder. Its progress is kept under that.
+/// A name for a target that means the same from any folder.
 pub(crate) fn lasting_name(url: &str) -> String {
     let path = std::path::absolute(url).ok().filter(|_| url.split(':').next() != Some(DEMO) && !is_remote(url));
     let file = path.map(|path| Some(path.join("world.json")).filter(|index| index.is_file()).unwrap_or(path));
     file.map_or_else(|| url.to_owned(), |file| file.to_string_lossy().into_owned())
-}
-
-/// Where the explorer keeps unlocks and last positions.
-pub(crate) fn progress_store(state: &Path) -> Result<SqliteStore> {
-    std::fs::create_dir_all(state).map_err(|error| unwritable(state, error))?;
-    SqliteStore::open(&state.join("progress.sqlite"))
 }
 
 /// How many threads to use if address space is capped, as by `ulimit -v`. glibc reserves 64 MiB of it for each, and

@@ -181,3 +181,13 @@ fn too_many_triangles_among_the_colliders_are_not_blamed_on_the_capture() {
     product.write("hall.json", space.to_string());
     assert_eq!(found(&product, "hall.json", 1, &["triangles in all"]), ["E105 hall.json "]);
 }
+
+#[test]
+fn the_limit_on_colliders_triangles_is_for_all_of_them_together() {
+    let product = Product::new();
+    let faces = |count: usize| "v 0 0 0\nv 1 0 0\nv 0 0 1\n".to_owned() + &"f 1 2 3\n".repeat(count);
+    product.write("large.obj", faces(100_000));
+    let colliders = vec![json!({ "type": "model", "url": "large.obj" }); 67];
+    product.write("hall.json", json!({ "baseLayer": { "colliders": colliders } }).to_string());
+    assert_eq!(found(&product, "hall.json", 1, &["6666666 triangles in all"]), ["E105 hall.json "]);
+}

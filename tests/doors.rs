@@ -224,3 +224,50 @@ fn a_boundary_holds_but_for_a_door_that_lies_on_it() {
     assert_at(&run["steps"][5], [2.73, 0.0, 4.73]);
     assert_eq!(run["space"], "garden");
 }
+
+/// A hall and a garden, whose door has a wall so far behind it in the hall, as a box or as a model.
+fn with_wall_behind_the_door(metres: f64, is_model: bool) -> Product {
+    let [(_, mut hall), garden] = hall_and_garden();
+    let z = 5.0 + metres;
+    let wall = match is_model {
+        true => json!({ "type": "model", "url": "wall.obj" }),
+        false => json!({ "type": "box", "transform": { "position": [0, 1.5, z + 0.1], "scale": [20, 3, 0.2] } }),
+    };
+    hall["baseLayer"]["colliders"].as_array_mut().unwrap().push(wall);
+    let product = Product::with([("hall", hall), garden]);
+    product.write("wall.obj", format!("v -10 0 {z}\nv 10 0 {z}\nv 10 3 {z}\nv -10 3 {z}\nf 1 2 3 4\n"));
+    product
+}
+
+#[test]
+fn a_door_with_a_wall_just_behind_it_works_both_ways() {
+    for (metres, is_model) in [(0.0, false), (0.1, false), (0.02, true), (0.15, true)] {
+        let product = with_wall_behind_the_door(metres, is_model);
+        let steps = [[0, 7], [0, -7], [2, 0], [2, 7]].map(|to| json!({ "walkTo": to, "timeout": 6 }));
+        let run = product.walk("hall.json", json!(steps), &[]);
+        assert_eq!(route(&run), ["garden", "hall"], "{metres} m");
+        assert_eq!(outcomes(&run)[3], "timeout", "the wall stands beside the door");
+        assert_eq!(product.codes("hall.json"), [""; 0]);
+    }
+}
+
+#[test]
+fn whatever_stands_just_behind_a_door_is_cut_away() {
+    let parapet = ([0.0, 0.45, 5.15], [9.0, 0.9, 0.2]);
+    let beam = ([0.0, 2.0, 5.15], [9.0, 1.4, 0.2]);
+    let half_wall = ([2.1, 1.5, 5.15], [4.0, 3.0, 0.2]);
+    for (position, scale) in [parapet, beam, half_wall] {
+        let [(_, mut hall), garden] = hall_and_garden();
+        let solid = json!({ "type": "box", "transform": { "position": position, "scale": scale } });
+        hall["baseLayer"]["colliders"].as_array_mut().unwrap().push(solid);
+        let steps = json!([{ "walkTo": [0.2, 4] }, { "walkTo": [0.2, 7], "timeout": 4 }]);
+        let run = Product::with([("hall", hall), garden]).walk("hall.json", steps, &[]);
+        assert_eq!(route(&run), ["garden"], "{position:?}");
+    }
+}
+
+#[test]
+fn check_finds_a_door_that_is_inside_a_wall() {
+    let report = with_wall_behind_the_door(-0.15, false).run(&["check", "hall.json"]);
+    assert!(report.stderr.contains("connectors[0]"), "{report:?}");
+}

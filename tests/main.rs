@@ -16,6 +16,8 @@ mod formats;
 mod furnished;
 mod gpu_memory;
 mod hyper;
+#[cfg(unix)]
+mod identity;
 mod kept;
 mod kitchen;
 mod levels;
@@ -29,6 +31,8 @@ mod passages;
 mod pictures;
 #[cfg(unix)]
 mod pinning;
+#[cfg(target_os = "linux")]
+mod portability;
 #[cfg(target_os = "linux")]
 mod questions;
 mod replay;

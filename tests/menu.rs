@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::support::Product;
 use crate::support::desktop::Desktop;
 use crate::support::plan::{connector, north, portal, room, seamless};
+use crate::support::{Product, Running};
 
 /// A hall whose door, at a slant, leads to a garden. All of the garden beyond that is a portal to an attic.
 fn abbey() -> Product {
@@ -83,6 +83,22 @@ fn the_menu_pauses_switches_worlds_and_keeps_settings_and_only_a_success_becomes
         config,
         "# Mine\n[controls]\ninvert_y = true # so far\nrun_factor = 3\n\n[interface]\nlanguage = \"fr\"\n"
     );
+}
+
+#[test]
+fn a_path_is_pasted_into_the_menu() {
+    let mut desktop = Desktop::show(abbey(), "us", &["hall.json", "--start-paused"], "hall");
+    desktop.product.write("copied.txt", "attic.json");
+    let mut copy = desktop.product.program("xclip");
+    let copy = copy.args(["-display", &desktop.display, "-quiet", "-selection", "clipboard", "copied.txt"]);
+    let _owner = Running(copy.stderr(std::process::Stdio::null()).spawn().unwrap());
+    desktop.x(&["key", "Escape"]);
+    click(&desktop, [404, 202]);
+    click(&desktop, [600, 258]);
+    desktop.picture();
+    desktop.press(&["ctrl+a", "ctrl+v", "Return"]);
+    desktop.find_window("attic - Enfilade");
+    desktop.close();
 }
 
 #[test]

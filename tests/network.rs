@@ -287,3 +287,48 @@ fn a_server_that_is_busy_is_left_alone_for_as_long_as_it_asks() {
     server.answer("yard.ply", [Answer::Busy(1), Answer::Well]);
     attempt(&product, &server.at("yard.json")).succeeded();
 }
+
+#[test]
+fn a_log_has_no_secret_and_replays_with_those_beside_it() {
+    let (product, server) = yard();
+    let url = server.at("yard.json?X-Amz-Signature=hunter2").replace("://", "://ann:hunter2@");
+    let run = product.walk(&url, json!([{ "walk": 0.2 }]), &["--record", "walk.log"]);
+    let dump = product.run(&["replay", "walk.log", "--dump"]).succeeded().stdout;
+    assert!(dump.contains("yard.json") && !dump.contains("hunter2"));
+    assert_eq!(product.json(&["replay", "walk.log"])["hash"], run["hash"]);
+    #[cfg(unix)]
+    assert_eq!(std::os::unix::fs::MetadataExt::mode(&product.path("walk.log.secrets").metadata().unwrap()) & 0o77, 0);
+
+    std::fs::remove_file(product.path("walk.log.secrets")).unwrap();
+    product.run(&["replay", "walk.log"]).failed(1, &["E400", "walk.log.secrets"]);
+}
+
+#[test]
+fn a_file_that_may_not_be_stored_is_not_kept() {
+    let (product, server) = yard();
+    server.answer("yard.ply", [Answer::Confidentially]);
+    attempt(&product, &server.at("yard.ply")).succeeded();
+    assert_eq!(server.requests(), ["yard.ply 200"]);
+    assert!(downloads(&product).all(|file| file.metadata().unwrap().len() < 1000));
+}
+
+#[test]
+fn a_renewed_signature_finds_the_cache_and_a_signed_folder_opens_as_its_world() {
+    let (product, server) = yard();
+    product.write("world.json", json!({ "layers": [{ "key": "yard", "map": "yard.json" }] }).to_string());
+    for (signature, status) in [("first", 200), ("second", 304)] {
+        attempt(&product, &server.at(&format!("?se=2027&sig={signature}"))).succeeded();
+        assert_eq!(server.requests()[0], format!("world.json {status}"));
+    }
+}
+
+#[test]
+fn a_file_on_a_public_host_cannot_name_one_on_this_machine() {
+    let (_product, server) = yard();
+    let web = Web::new(WebOptions::default());
+    let named_by = |base: &str| web.open(&enfilade_assets::source::resolve(base, &server.at("yard.ply")).unwrap());
+    // Nothing is fetched from either base.
+    assert_eq!(named_by("http://203.0.113.7/world.json").err().unwrap().code, enfilade_messages::Code::Refused);
+    assert_eq!(server.requests(), [""; 0]);
+    assert!(named_by("http://localhost/world.json").is_ok());
+}

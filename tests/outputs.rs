@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::support::house::House;
 use crate::support::server::{Answer, Server};
-use crate::support::shared::{Host, eventually};
+use crate::support::shared::{Guest, Host, eventually};
 use crate::support::{Product, Ran, Running, ply};
 
 fn yard() -> Product {
@@ -145,4 +145,41 @@ fn a_video_names_its_colours() {
         "{:?}",
         &pixels[..3]
     );
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_recording_outlasts_a_full_disk() {
+    let product = yard();
+    // Past the limit on a file's size a write fails, as it does on a full disk, if the signal for that is ignored.
+    let run = r#"trap '' XFSZ; exec "$0" run yard.json --script - --record walk.log"#;
+    let mut visitor = Guest::of(product.program("sh").args(["-c", run, &Product::binary()]));
+    for limit in ["--fsize=1000:", "--fsize=unlimited:"] {
+        Ran::of(product.program("prlimit").args([limit, "--pid", &visitor.process.0.id().to_string()])).succeeded();
+        visitor.step(json!({ "walk": 30 }));
+    }
+    visitor.finish().failed(0, &["waits in memory", "lacks nothing"]);
+    let replay = product.json(&["replay", "walk.log"]);
+    assert!(replay["complete"] == true && replay["ticks"].as_u64().unwrap() > 3600, "{replay}");
+}
+
+#[test]
+fn a_device_is_written_to_directly_and_a_log_shares_its_name_with_nothing() {
+    let product = yard();
+    let run = |flags: &[&str]| product.run(&[&["run", "yard.json", "--script=walk.json"], flags].concat());
+    assert!(run(&["--trace=/dev/stdout"]).succeeded().stdout.contains(r#"{"tick":"#));
+    run(&["--trace=./a", "--record=a"]).failed(1, &["E108", "the log"]);
+
+    product.write("b.secrets", "mine");
+    run(&["--record=b"]).succeeded();
+    assert_eq!(product.read("b.secrets"), b"mine");
+}
+
+#[test]
+fn a_depth_that_a_png_cannot_hold_is_no_depth() {
+    let product = Product::new();
+    product.write("far.ply", ply::text("", &[vec![("z", 70.0), ("scale_0", 5.0), ("scale_1", 5.0)]]));
+    let flags = ["--raw", "--eye=0,0,0", "--target=0,0,1", "--size=8x8", "-o", "a.png", "--depth=depth.png"];
+    product.run(&[&["render", "far.ply"], &flags[..]].concat()).failed(0, &["W101", ".npy"]);
+    assert_eq!(image::open(product.path("depth.png")).unwrap().into_luma16()[(4, 4)].0, [0]);
 }

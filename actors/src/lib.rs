@@ -24,6 +24,8 @@
 //!
 //! This crate knows nothing of wgpu, winit or egui, reads no environment, and keeps nothing global.
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods))]
+
 mod behaviours;
 #[cfg(feature = "client")]
 pub mod client;

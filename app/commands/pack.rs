@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use enfilade_assets::Parcel;
+use enfilade_assets::{Parcel, PublishRules};
 use enfilade_messages::definition::Target;
 use enfilade_messages::{Code, Problem, Result};
 
@@ -32,7 +32,8 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     let (index, shelf) = (args.output.join("world.json"), args.output.join(Parcel::FOLDER));
     let target = args.corrections.of(&args.target);
     refuse_to_overwrite(session, &target, &index)?;
-    let allowed = args.allowed.folders()?;
+    let components = session.extensions.repertoire.starters().map(|(name, _)| name.to_owned()).collect();
+    let rules = PublishRules { allowed_folders: args.allowed.folders()?, components };
     session.library.atlas(&target)?;
     fs::create_dir_all(&args.output).map_err(|error| unwritable(&args.output, error))?;
     // This is never finished. It only keeps a second `pack` out of the folder.
@@ -50,7 +51,7 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     };
     let progress = |stage, done| bar.show_stage(stage, done);
     let Parcel { world, notes } =
-        session.library.parcel(&target, &allowed, &session.settings.visitor, &mut sink, &progress)?;
+        session.library.parcel(&target, &rules, &session.settings.visitor, &mut sink, &progress)?;
     drop(bar);
     warn(&notes);
     // Last, so that a folder which is being served is whole at every moment.

@@ -13,6 +13,7 @@ use tokio::net::TcpListener;
 use super::init;
 use crate::cli::{Allowed, Corrections};
 use crate::identity::{new_token, private};
+use crate::known_worlds::identify;
 use crate::output::{Warnings, folder_of, say, stop_signal, unwritable, warn};
 use crate::reloading::Watcher;
 use crate::session::{Session, lasting_name};
@@ -66,12 +67,13 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
     let store = args.store.map_or_else(|| own_store(session, &typed), Ok)?;
     let depot = Depot::claim(&store)?;
     let mut allowed_folders = args.allowed.folders()?;
-    if typed.is_corrected() {
+    let has_overrides = typed.overrides != Default::default();
+    if has_overrides {
         // The space file that is made for it is in another folder than the capture.
         let capture = session.library.edition(&typed)?.url;
         allowed_folders.push(folder_of(Path::new(&capture)).to_owned());
     }
-    let target = if typed.is_corrected() { corrected(session, &typed, &store)? } else { typed };
+    let target = if has_overrides { corrected(session, &typed, &store)? } else { typed };
     let (admin_token, token_file) = match args.admin_token {
         Some(token) => (token, None),
         None => own_token(session).map(|(token, file)| (token, Some(file)))?,
@@ -158,9 +160,18 @@ fn state(session: &Session) -> Result<&Path> {
 fn own_store(session: &Session, target: &Target) -> Result<PathBuf> {
     let folder = state(session)?.join("servers");
     std::fs::create_dir_all(&folder).map_err(|error| unwritable(&folder, error))?;
-    let path = std::fs::canonicalize(&target.url).ok().filter(|_| Path::new(&target.url).is_absolute());
-    let hash = blake3::hash(path.as_ref().map_or(target.url.as_bytes(), |path| path.as_os_str().as_encoded_bytes()));
-    Ok(folder.join(format!("{}.sqlite", &hash.to_hex()[..16])))
+    let file_for = |key: &str| folder.join(format!("{}.sqlite", &blake3::hash(key.as_bytes()).to_hex()[..16]));
+    let id = identify(state(session)?, &target.url)?;
+    if let Some(earlier) = id.predecessor.map(|key| file_for(&key)).filter(|store| store.exists()) {
+        let message = format!(
+            "another world was served from this path, so this one gets a store of its own; to use that world's, give --store {}",
+            earlier.display()
+        );
+        warn([&Problem::new(Code::Store, message).in_file(&target.url).excused()]);
+    }
+    // Release 0.1 named the store of a world on the network after its signed URL.
+    let signed = Some(file_for(&target.url)).filter(|store| id.path.is_none() && store.exists());
+    Ok(signed.unwrap_or_else(|| file_for(&id.key)))
 }
 
 /// Guests must stand a capture up as the server does, so a space file is made that says how.

@@ -37,7 +37,7 @@ use history::History;
 pub(crate) use pad::Pad;
 use reel::Reel;
 use tour::{Plan, Tour};
-use window::App;
+use window::{App, Finish};
 use winit::event_loop::EventLoop;
 pub(crate) use words::{LANGUAGES, check_messages, language_of};
 
@@ -46,9 +46,10 @@ use crate::commands::editing::{admin_url, is_server};
 use crate::hands::Source;
 use crate::output::{mention_report, warn};
 use crate::painter::Choice;
+use crate::progress::ProgressStore;
 use crate::reloading::Watcher;
 use crate::seat::{Guise, Seat, Ticket};
-use crate::session::{Session, progress_store};
+use crate::session::Session;
 use crate::settings::Settings;
 
 #[derive(clap::Args)]
@@ -135,9 +136,9 @@ impl WindowArgs {
         })
     }
 
-    fn show(self, event_loop: EventLoop<()>, tour: Tour) -> Result<()> {
-        let mut app = App::new(tour, self.renderer);
-        let shown = event_loop.run_app(&mut app).map_err(no_window);
+    fn show(self, event_loop: Result<EventLoop<()>>, tour: Tour, finish: Finish<'_>) -> Result<()> {
+        let mut app = App::new(tour, self.renderer, finish);
+        let shown = event_loop.and_then(|event_loop| event_loop.run_app(&mut app).map_err(no_window));
         app.into_result().and(shown)
     }
 }
@@ -147,7 +148,9 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
     let target = match (&args.target, history.worlds.first().map(|visit| &visit.target)) {
         (Some(url), _) => args.corrections.of(url),
         (None, Some(last)) if is_remote(&last.url) || Path::new(&last.url).exists() => {
-            Some(args.corrections.of(&last.url)).filter(Target::is_corrected).unwrap_or(last.clone())
+            Some(args.corrections.of(&last.url))
+                .filter(|typed| typed.overrides != Default::default())
+                .unwrap_or(last.clone())
         }
         (None, _) => args.corrections.of(DEMO),
     };
@@ -194,7 +197,7 @@ fn explore(session: &Session, target: Target, plan: Plan, record: Option<PathBuf
         damage.unwrap_or_else(|| no_window(error))
     })?;
     let store =
-        session.state().and_then(|state| progress_store(state).map_err(|problem| warn([&problem.excused()])).ok());
+        session.state().and_then(|state| ProgressStore::open(state).map_err(|problem| warn([&problem.excused()])).ok());
     let options = Options::default()
         .with_pace(Pace::RealTime)
         .with_has_renderer(true)
@@ -205,9 +208,11 @@ fn explore(session: &Session, target: Target, plan: Plan, record: Option<PathBuf
     let feed = Feed::Live(runtime.link().clone(), runtime.link().subscribe(), None);
     let _watcher = Watcher::start(runtime.link().clone());
     let tour = Tour::new(feed, session, window.settings(session), History::read(session.state()), target, plan);
-    let shown = window.show(event_loop, tour);
-    mention_report(runtime.link());
-    shown.and(tokio.block_on(runtime.shut_down()))
+    let finish = || {
+        mention_report(runtime.link());
+        tokio.block_on(runtime.shut_down())
+    };
+    window.show(Ok(event_loop), tour, Box::new(finish))
 }
 
 fn visit(
@@ -224,11 +229,13 @@ fn visit(
     let feed = Feed::Live(runtime.link().clone(), runtime.link().subscribe(), Some(seat.remote.clone()));
     let settings = Settings { visitor: seat.remote.status().welcome.body, ..window.settings(session) };
     let tour = Tour::new(feed, session, settings, History::read(None), seat.url.world(), plan);
-    let shown = EventLoop::new().map_err(no_window).and_then(|event_loop| window.show(event_loop, tour));
-    let ended = seat.remote.status().ended.clone();
-    mention_report(runtime.link());
-    tokio.block_on(seat.remote.leave());
-    shown.and(tokio.block_on(runtime.shut_down())).and(ended.map_or(Ok(()), Err))
+    let finish = || {
+        let ended = seat.remote.status().ended.clone();
+        mention_report(runtime.link());
+        tokio.block_on(seat.remote.leave());
+        tokio.block_on(runtime.shut_down()).and(ended.map_or(Ok(()), Err))
+    };
+    window.show(EventLoop::new().map_err(no_window), tour, Box::new(finish))
 }
 
 /// Plays a log that was recorded under these `rules`, and pauses at the tick `stop`.
@@ -243,7 +250,8 @@ pub(crate) fn watch(
     let feed = Feed::Recorded(Box::new(Reel::new(playback, stop, !args.start_paused)));
     let settings = Settings { visitor: rules.visitor, ..args.settings(session) };
     let plan = args.plan(session)?;
-    args.show(event_loop, Tour::new(feed, session, settings, History::read(None), Target::default(), plan))
+    let tour = Tour::new(feed, session, settings, History::read(None), Target::default(), plan);
+    args.show(Ok(event_loop), tour, Box::new(|| Ok(())))
 }
 
 /// The capture of a world's main layer, if that is on this machine.

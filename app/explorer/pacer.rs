@@ -17,6 +17,8 @@ const ON_TIME: f32 = 0.9;
 const EARLY: f32 = 0.79;
 /// How often more is tried, when there is no telling how much time is to spare.
 const FRAMES_PER_PROBE: u32 = 120;
+/// After so many frames in a row with no timestamp, the device is taken to give none.
+const MAX_UNTIMED_FRAMES: u32 = 30;
 
 pub(super) struct Pacer {
     governor: Governor,
@@ -27,6 +29,7 @@ pub(super) struct Pacer {
     has_vsync: bool,
     started: Instant,
     frames: u32,
+    untimed_frames: u32,
     /// What the splats were last to be drawn at.
     pub resolution: UVec2,
 }
@@ -57,6 +60,7 @@ impl Pacer {
             has_vsync: false,
             started: Instant::now(),
             frames: 0,
+            untimed_frames: 0,
             resolution: UVec2::ZERO,
         }
     }
@@ -77,6 +81,10 @@ impl Pacer {
     pub(super) fn note(&mut self, renderer: &mut Renderer, wall: Duration) {
         let (Some(allowed), splats) = (self.governor.frame_time, renderer.take_time()) else { return };
         self.frames = (self.frames + 1) % FRAMES_PER_PROBE;
+        self.untimed_frames = if splats.is_some() { 0 } else { self.untimed_frames.saturating_add(1) };
+        if self.gauge == Gauge::Device && self.untimed_frames > MAX_UNTIMED_FRAMES {
+            self.gauge = Gauge::Wall;
+        }
         let cost = match (self.gauge, splats) {
             (Gauge::Device, None) => return,
             (Gauge::Device, Some(splats)) => splats.div_f32(DEVICE_SHARE),

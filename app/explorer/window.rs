@@ -25,8 +25,12 @@ const HIDDEN_POLL: Duration = Duration::from_millis(250);
 const MAX_RECOVERIES: u32 = 5;
 const POINTS_PER_NOTCH: f64 = 50.0;
 
-pub(super) struct App {
+/// What must be done before the process ends, such as storing progress.
+pub(super) type Finish<'a> = Box<dyn FnOnce() -> Result<()> + 'a>;
+
+pub(super) struct App<'a> {
     tour: Tour,
+    finish: Option<Finish<'a>>,
     choice: Choice,
     display: Option<Display>,
     shown: Option<(Arc<Window>, wgpu::Instance)>,
@@ -45,10 +49,11 @@ pub(super) struct App {
     dragging: Option<MouseButton>,
 }
 
-impl App {
-    pub(super) fn new(tour: Tour, choice: Choice) -> Self {
+impl<'a> App<'a> {
+    pub(super) fn new(tour: Tour, choice: Choice, finish: Finish<'a>) -> Self {
         Self {
             tour,
+            finish: Some(finish),
             choice,
             display: None,
             shown: None,
@@ -67,8 +72,15 @@ impl App {
     }
 
     /// Closes the window, and says why if it was not asked for.
-    pub(super) fn into_result(self) -> Result<()> {
+    pub(super) fn into_result(mut self) -> Result<()> {
+        self.finish();
         self.result
+    }
+
+    fn finish(&mut self) {
+        if let Some(finish) = self.finish.take() {
+            self.result = self.result.clone().and(finish());
+        }
     }
 
     fn open_window(&mut self, event_loop: &ActiveEventLoop) -> Result<()> {
@@ -213,7 +225,7 @@ impl App {
     }
 }
 
-impl ApplicationHandler for App {
+impl ApplicationHandler for App<'_> {
     fn resumed(&mut self, event_loop: &ActiveEventLoop) {
         if self.shown.is_none() {
             let opened = self.open_window(event_loop);
@@ -242,6 +254,8 @@ impl ApplicationHandler for App {
                 self.tour.devices.has_focus = false;
                 (self.dragging, self.is_control_down) = (None, false);
                 self.tour.keys.release_all();
+                // Wayland sends a hidden window no more frames, so the visitor is stopped now.
+                self.tour.advance(0.0);
                 self.capture_mouse(&window, false);
             }
             WindowEvent::DroppedFile(path) if self.tour.is_editing() => self.tour.take_in(&path),
@@ -308,5 +322,7 @@ impl ApplicationHandler for App {
         self.tour.save_settings();
         // A surface must go before the connection to the display server does.
         (self.display, self.shown) = (None, None);
+        // After Cmd+Q or Quit in the Dock, macOS ends the process as soon as this returns.
+        self.finish();
     }
 }

@@ -396,6 +396,7 @@ edit-nothing-there = This layer has nothing there
 edit-layer-added = Added the layer { $it }. Join it to this one, on the left.
 edit-joined = Joined, with a confidence of { $it }
 edit-joined-loosely = Joined, but the scans do not confirm it. Choose the door and look at its seam, or undo.
+edit-joined-and-matched = Joined, after scaling and tilting one space to match the other: { $it }
 edit-joined-as-given = Joined as it was placed, with no refining
 edit-scaled = Scaled by { $it }
 edit-saved = Saved { $it }

@@ -432,6 +432,7 @@ edit-nothing-there = Ce calque n’a rien à cet endroit
 edit-layer-added = Calque { $it } ajouté. Reliez-le à celui-ci, à gauche.
 edit-joined = Reliés, avec une confiance de { $it }
 edit-joined-loosely = Reliés, mais les scans ne le confirment pas. Choisissez la porte pour voir le raccord, ou annulez.
+edit-joined-and-matched = Reliés, après avoir ajusté l’échelle et l’inclinaison d’un espace sur l’autre : { $it }
 edit-joined-as-given = Reliés tels que placés, sans affinage
 edit-scaled = Échelle multipliée par { $it }
 edit-saved = Enregistré : { $it }

@@ -66,6 +66,13 @@ pub(crate) fn back_up(path: &Path) -> Result<PathBuf> {
     fs::copy(path, &backup).map(|_| backup).map_err(|error| unwritable(path, error))
 }
 
+/// Whether two paths name one file, which need not exist yet.
+pub(crate) fn is_same_output(one: &Path, other: &Path) -> bool {
+    let place = |path: PathBuf| Some(folder_of(&path).canonicalize().ok()?.join(path.file_name()?));
+    let is_device = one.exists() && !one.is_file();
+    !is_device && place(followed(one)).is_some_and(|one| Some(one) == place(followed(other)))
+}
+
 /// A path as it would be typed in the current folder, if it is under that.
 pub(crate) fn from_here(path: &Path) -> &Path {
     std::env::current_dir().ok().and_then(|here| path.strip_prefix(here).ok()).unwrap_or(path)

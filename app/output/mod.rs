@@ -1,5 +1,6 @@
 //! What commands leave behind: lines on the terminal, and [files].
 
+mod commit;
 mod files;
 mod inputs;
 mod interrupt;
@@ -10,13 +11,14 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+pub(crate) use commit::finish_interrupted_writes;
 use enfilade_actors::Link;
 use enfilade_messages::event::{Event, Stage};
 use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::{Code, Problem, Result};
 pub(crate) use files::{
-    back_up, folder_of, followed, from_here, replace_keeping_backup, replace_together, unwritable, write_file,
-    write_in_folder, write_texts,
+    back_up, folder_of, followed, from_here, is_same_output, replace_keeping_backup, replace_together, unwritable,
+    write_file, write_in_folder, write_texts,
 };
 pub(crate) use inputs::NotingInputs;
 pub(crate) use interrupt::{clean_up_on_signal, stop_signal};

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use enfilade_messages::Result;
 
+use super::commit::Commit;
 use super::files::{back_up, folder_of, followed, unwritable};
 use super::{inputs, interrupt};
 
@@ -18,7 +19,10 @@ pub(crate) struct PendingFile {
     /// Where it is written meanwhile. Every writer of one path uses the same, so locking it keeps a second one out.
     partial: PathBuf,
     file: BufWriter<File>,
-    is_in_place: bool,
+    /// Whether the partial file is no longer its to delete.
+    is_released: bool,
+    /// Whether it is a device or a pipe, which is written to directly.
+    is_stream: bool,
 }
 
 impl PendingFile {
@@ -26,8 +30,18 @@ impl PendingFile {
     pub(crate) fn create(name: &Path) -> Result<Self> {
         let path = followed(name);
         let old = fs::metadata(&path).ok();
-        if old.as_ref().is_some_and(|old| !old.is_file()) {
-            return Err(unwritable(name, "it is a folder or a device"));
+        if name.is_dir() {
+            return Err(unwritable(name, "it is a folder"));
+        }
+        if is_stream(name) {
+            let file =
+                BufWriter::new(File::options().append(true).open(name).map_err(|error| unwritable(name, error))?);
+            let partial = PathBuf::new();
+            return Ok(Self { name: name.to_owned(), path, partial, file, is_released: true, is_stream: true });
+        }
+        // A log is locked while it is recorded.
+        if File::open(&path).is_ok_and(|old| matches!(old.try_lock_shared(), Err(TryLockError::WouldBlock))) {
+            return Err(unwritable(name, "it is being written already"));
         }
         if old.as_ref().is_some_and(|old| old.permissions().readonly()) {
             return Err(unwritable(name, "it is read-only"));
@@ -44,7 +58,14 @@ impl PendingFile {
         partials.insert(partial.clone());
         drop(partials);
 
-        let pending = Self { name: name.to_owned(), path, partial, file: BufWriter::new(file), is_in_place: false };
+        let pending = Self {
+            name: name.to_owned(),
+            path,
+            partial,
+            file: BufWriter::new(file),
+            is_released: false,
+            is_stream: false,
+        };
         if let Some(old) = old {
             pending.file.get_ref().set_permissions(old.permissions()).map_err(|error| unwritable(name, error))?;
         }
@@ -62,32 +83,54 @@ impl PendingFile {
 
     /// Puts it in its place. If that holds one of the command's inputs, a copy of that is kept first.
     pub(crate) fn finish(self) -> Result<()> {
-        if inputs::contains(&self.path) {
+        if !self.is_stream && inputs::contains(&self.path) {
             let backup = back_up(&self.name)?;
             tracing::warn!("{} was an input, so it is kept as {}", self.name.display(), backup.display());
         }
         Self::replace_together(vec![self])
     }
 
-    /// Puts some files in their places. None moves until all are written, and Ctrl+C waits until all have.
+    /// Puts some files in their places. None moves until all are written, and Ctrl+C waits until all have. If the
+    /// process is killed between two of them, the next command [moves the rest](super::commit).
     pub(super) fn replace_together(mut files: Vec<Self>) -> Result<()> {
+        let are_several = files.len() > 1;
         for pending in &mut files {
             pending.file.flush().map_err(|error| unwritable(&pending.name, error))?;
             // A power cut must not leave an empty file where there was a whole one.
-            if pending.path.exists() {
+            if !pending.is_stream && (are_several || pending.path.exists()) {
                 pending.file.get_ref().sync_all().map_err(|error| unwritable(&pending.name, error))?;
             }
         }
+        files.retain(|pending| !pending.is_stream);
         let mut partials = interrupt::partial_files();
-        let renamed = files.iter_mut().try_for_each(|pending| {
-            fs::rename(&pending.partial, &pending.path).map_err(|error| unwritable(&pending.name, error))?;
-            partials.remove(&pending.partial);
-            pending.is_in_place = true;
-            Ok(())
-        });
+        // A user with no state folder can still write files.
+        let renames = files.iter().map(|pending| (&*pending.partial, &*pending.path));
+        let commit = are_several.then(|| Commit::begin(renames).ok()).flatten();
+        let mut outcome = Ok(());
+        let mut has_begun = false;
+        for pending in &mut files {
+            outcome = outcome.and_then(|()| {
+                fs::rename(&pending.partial, &pending.path).map_err(|error| unwritable(&pending.name, error))
+            });
+            // Once one is in its place, the rest are left for the next command if they cannot follow now.
+            has_begun |= outcome.is_ok();
+            pending.is_released = outcome.is_ok() || (has_begun && commit.is_some());
+            if pending.is_released {
+                partials.remove(&pending.partial);
+            }
+        }
         drop(partials);
-        renamed
+        if let Some(commit) = commit.filter(|_| outcome.is_ok() || !has_begun) {
+            commit.end();
+        }
+        outcome
     }
+}
+
+/// Standard output counts even when it has been sent to a file, since replacing that would lose what is printed.
+fn is_stream(name: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|start| name.starts_with(start))
+        || fs::metadata(name).is_ok_and(|file| !file.is_file())
 }
 
 /// Creates a file and locks it. One that a process left behind when it was killed is no longer locked, and is replaced.
@@ -116,7 +159,7 @@ impl Write for PendingFile {
 
 impl Drop for PendingFile {
     fn drop(&mut self) {
-        if !self.is_in_place {
+        if !self.is_released {
             let mut partials = interrupt::partial_files();
             _ = fs::remove_file(&self.partial);
             partials.remove(&self.partial);

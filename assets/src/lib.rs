@@ -15,10 +15,16 @@
 //! rayon's current pool. No result depends on the number of threads. Merged levels of detail depend, in
 //! their last digits, on the processor, and nothing that is simulated depends on them.
 
+#![cfg_attr(not(test), warn(clippy::disallowed_methods))]
+
 // `format` reads every splat format as batches; `summary`, `write` and `pack` are its sinks. `align` fits two captures
 // together, and `join` makes doors and worlds of that, as drafts of their files.
 
 #[doc(hidden)]
+#[allow(
+    clippy::disallowed_methods,
+    reason = "a fit is written to a file, and only what is read from that is simulated"
+)]
 pub mod align;
 mod answers;
 mod audit;
@@ -42,6 +48,7 @@ mod hyper;
 pub mod join;
 #[doc(hidden)]
 pub mod json;
+#[allow(clippy::disallowed_methods, reason = "merged levels are only drawn")]
 mod levels;
 mod library;
 #[doc(hidden)]
@@ -73,4 +80,5 @@ pub use self::{
     library::Progress,
     parcel::{Parcel, Sink},
     place::dropped_note,
+    publish::PublishRules,
 };

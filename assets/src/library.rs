@@ -16,14 +16,14 @@ use crate::format::{Capture, sniff};
 use crate::hints::Hints;
 use crate::levels::{self, Levels};
 use crate::object::Catalogue;
-use crate::source::{Blob, Disk, Files, ReadAt, extension, is_remote, stem};
+use crate::source::{Blob, Disk, Files, ReadAt, extension, is_folder, is_remote, stem, world_file_in};
 use crate::streamed::Stream;
 use crate::{Answers, chart, demo, pack};
 
 /// What the URLs of the built-in world's files begin with.
 pub(crate) const BUILT_IN: &str = "demo:";
 /// Raise this with any change to how the built-in world looks.
-const DEMO_EDITION: u32 = 3;
+const DEMO_EDITION: u32 = 4;
 
 /// Is told how much of a stage is done. An error from it cancels the load.
 pub type Progress<'a> = &'a dyn Fn(Stage, f32) -> Result<()>;
@@ -194,10 +194,10 @@ impl Library {
 
     /// A server shows that a URL is a folder's by its last slash, by a redirect to one, or only by having no such file.
     fn open_folder_or_file(&self, url: &str) -> Result<Blob> {
-        let index_of = |folder: &str| self.files.open(&format!("{}/world.json", folder.trim_end_matches('/')));
-        match (!url.ends_with('/')).then(|| self.files.open(url)) {
+        let index_of = |folder: &str| self.files.open(&world_file_in(folder));
+        match (!is_folder(url)).then(|| self.files.open(url)) {
             None => index_of(url),
-            Some(Ok(file)) if file.name().ends_with('/') => index_of(file.name()),
+            Some(Ok(file)) if is_folder(file.name()) => index_of(file.name()),
             // S3 refuses a key that is missing, unless the bucket may be listed.
             Some(Err(problem)) if matches!(problem.code, Code::Unreadable | Code::Refused) && !url.contains('?') => {
                 index_of(url).map_err(|other| if other.code.may_pass() { other } else { problem })

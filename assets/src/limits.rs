@@ -50,6 +50,8 @@ pub(crate) const MAX_MODEL_BYTES: u64 = 512 << 20;
 pub(crate) const MAX_DECODED_BYTES: u64 = 1 << 30;
 /// The most triangles that one model may draw.
 pub(crate) const MAX_TRIANGLES: u64 = 20_000_000;
+/// The most triangles in all of a space's collider models.
+pub(crate) const MAX_COLLIDER_TRIANGLES: u64 = 6_666_666;
 /// The most pixels along a picture's side.
 pub(crate) const MAX_PICTURE_SIDE: u32 = 16_384;
 /// The most bytes in a video.

@@ -162,6 +162,16 @@ impl Atlas {
         is_same_file(&layer.map, url) || self.redirects.get(&layer.map).is_some_and(|found| is_same_file(found, url))
     }
 
+    /// Whether [discovering](Self::discover) a map would add nothing.
+    pub fn has_discovered(&self, Blueprint { target, found_at, layer, .. }: &Blueprint) -> bool {
+        let is_known = |link: &Link| {
+            let layer = self.layer(self.key_of(link));
+            layer.is_some_and(|layer| link.url.as_ref().is_none_or(|url| self.is_map(layer, url)))
+        };
+        self.redirects.get(&target.url).unwrap_or(&target.url) == found_at
+            && layer.connectors.iter().flat_map(|connector| &connector.connector_info.to).all(is_known)
+    }
+
     /// Adds the spaces that a map links to.
     pub fn discover(&mut self, Blueprint { target, found_at, beside, layer, .. }: &Blueprint) {
         self.redirects.extend((target.url != *found_at).then(|| (target.url.clone(), found_at.clone())));
@@ -230,10 +240,16 @@ impl Atlas {
     }
 }
 
-/// Whether two URLs are spelt alike, but for `.` and `..`.
+/// When a file on the network names one on another host, the URL ends with this and the first file's host. That decides
+/// whether it may be fetched from a private address. A fragment is never sent to a server.
+#[doc(hidden)]
+pub const REFERRER_FRAGMENT: &str = "#named-by=";
+
+/// Whether two URLs are spelt alike, but for `.`, `..` and who named them.
 #[doc(hidden)]
 pub fn is_same_file(one: &str, other: &str) -> bool {
-    plain_path(one) == plain_path(other)
+    let plain = |url: &str| plain_path(url.split_once(REFERRER_FRAGMENT).map_or(url, |(url, _)| url));
+    one == other || plain(one) == plain(other)
 }
 
 /// A path with as few `.` and `..` as its spelling allows.

@@ -13,10 +13,10 @@ use crate::supervision::Ending;
 use crate::{Code, Problem, Result};
 
 /// The version of the file's layout, and of the publisher's mail and state, which are all that viewing needs.
-pub const LOG_FORMAT: u32 = 1;
+pub const LOG_FORMAT: u32 = 2;
 
 /// The version of the actors' behaviour. Only a log with the same one can be verified.
-pub const SIMULATION: u32 = 2;
+pub const SIMULATION: u32 = 3;
 
 /// The first thing in a log.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,6 +60,16 @@ impl Record {
         | Self::Event { tick, .. }
         | Self::End { tick, .. }) = self;
         *tick
+    }
+
+    /// The messages, states and events in it.
+    pub fn values_mut(&mut self) -> Vec<&mut Cbor> {
+        match self {
+            Self::Checkpoint { actors, .. } => actors.iter_mut().map(|(_, state)| state).collect(),
+            Self::Started { state: value, .. } | Self::Event { event: value, .. } => vec![value],
+            Self::Turn(turn) => turn.inbox.iter_mut().map(|delivery| &mut delivery.message).collect(),
+            Self::Ended { .. } | Self::End { .. } => Vec::new(),
+        }
     }
 
     /// The one actor that it is about, if it is about one.

@@ -82,6 +82,14 @@ impl Residency {
         }
     }
 
+    /// Its place, to be relinked.
+    pub fn handle_mut(&mut self) -> Option<&mut PlaceHandle> {
+        match self {
+            Self::Warming(place) | Self::Ready(place) | Self::Quarantined(place, _) => Some(place),
+            Self::Loading { .. } | Self::Failed(_) => None,
+        }
+    }
+
     /// Why it cannot be entered until it is tried again.
     pub fn problem(&self) -> Option<&Problem> {
         match self {
@@ -158,10 +166,7 @@ impl Realm {
 
     #[doc(hidden)]
     pub fn handles(&mut self) -> impl Iterator<Item = &mut PlaceHandle> {
-        self.spaces.values_mut().filter_map(|residency| match residency {
-            Residency::Warming(place) | Residency::Ready(place) | Residency::Quarantined(place, _) => Some(place),
-            Residency::Loading { .. } | Residency::Failed(_) => None,
-        })
+        self.spaces.values_mut().filter_map(Residency::handle_mut)
     }
 }
 
@@ -185,7 +190,7 @@ impl Realm {
 
     /// Notes how far a layer has been loaded, and adds the spaces that it links to.
     pub fn settle(&mut self, id: SpaceId, residency: Residency) {
-        if let Some(place) = residency.handle() {
+        if let Some(place) = residency.handle().filter(|place| !self.atlas.has_discovered(&place.blueprint)) {
             Arc::make_mut(&mut self.atlas).discover(&place.get().blueprint);
         }
         self.spaces.insert(id, residency);

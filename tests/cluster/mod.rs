@@ -4,6 +4,7 @@ mod access;
 mod drill;
 mod editing;
 mod moving;
+mod rollback;
 mod sharing;
 
 #[test]

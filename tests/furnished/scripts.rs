@@ -144,9 +144,11 @@ fn a_recording_with_scripts_and_props_replays_and_crashes_change_nothing() {
     assert_eq!((&replay["hash"], &replay["diverged"], &replay["complete"]), (&run["hash"], &Value::Null, &json!(true)));
     assert_eq!(product.walk("hall.json", steps.clone(), &["--threads", "4"])["hash"], run["hash"]);
 
-    product.write("faults.json", json!([{ "actor": "behaviours/*", "fault": "panic", "at": 40 }]).to_string());
+    let panics = [40, 41, 100].map(|tick| json!({ "actor": "behaviours/*", "fault": "panic", "at": tick }));
+    product.write("faults.json", json!(panics).to_string());
     let crashed = product.walk("hall.json", steps.clone(), &["--strict", "--faults", "faults.json", "--record", "log"]);
-    assert_eq!((events(&crashed, "actor:restarted").len(), &crashed["flags"]), (1, &run["flags"]));
+    assert_eq!((events(&crashed, "actor:restarted").len(), &crashed["flags"]), (3, &run["flags"]));
+    assert_eq!((&crashed["objects"], &crashed["hash"]), (&run["objects"], &run["hash"]));
     assert_eq!(product.json(&["replay", "log"])["hash"], crashed["hash"]);
     for seed in ["1", "2", "3", "4"] {
         let shaken = product.walk("hall.json", steps.clone(), &["--chaos", seed, "--record", "log"]);
@@ -179,4 +181,15 @@ fn a_script_that_is_loaded_again_keeps_its_state_and_one_that_failed_gets_anothe
     assert_eq!(reports(&visitor.last), json!([1, 11, 111, 211]));
     assert!(visitor.finish().succeeded().stderr.contains("count.lua:1"));
     assert_eq!(product.json(&["replay", "log"])["complete"], true);
+}
+
+#[test]
+fn powers_work_as_in_plain_lua() {
+    let source = r#"function init()
+        local twice = setmetatable({}, { __pow = function(a, b) return type(a) .. type(b) end })
+        report({ 2 ^ 3 ^ 2, -2 ^ 2, 2 ^ -1, (1 + 1) ^ (2 ^ 1), "3" ^ 2, twice ^ 2, 2 ^ twice, ("a^b"):match("[^a]+") })
+        report((pcall(function() return nil ^ 2 end)))
+      end"#;
+    let run = furnished(json!([thing("sum", [0.0; 3], script(source))])).stroll(json!([{ "wait": 0.1 }]));
+    assert_eq!(reports(&run), json!([[512.0, -4.0, 0.5, 4.0, 9.0, "tablenumber", "numbertable", "^b"], false]));
 }

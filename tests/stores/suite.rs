@@ -16,7 +16,7 @@ const ODD: &str = "$ne. '\"; é\u{1f3db}";
 
 /// Runs each case on a new store, which `open` makes under a name.
 pub fn check<S: Registry>(open: impl Fn(&str) -> S) {
-    let cases: [fn(&S); 6] = [progress, identities, edits, trail, races, stampede];
+    let cases: [fn(&S); 7] = [progress, identities, forgetting, edits, trail, races, stampede];
     cases.iter().enumerate().for_each(|(number, case)| case(&open(&format!("case{number}"))));
 }
 
@@ -64,6 +64,19 @@ fn identities(store: &impl Registry) {
     assert_eq!(ids, [1, 2, 3, 1]);
     let found = ["Ann", ODD, "3", "0"].map(|name| Vec::from_iter(store.find(name).unwrap().iter().map(|(id, _)| id.0)));
     assert_eq!(found, [&[][..], &[2, 3], &[1, 3], &[]]);
+}
+
+fn forgetting(store: &impl Registry) {
+    let [idle, unlocker, traveller, last] = [1, 2, 3, 4].map(|it| store.identify(&[it; 32], "Ann").unwrap());
+    let stood = saved("a", Some(1.0)).with_unlocked(BTreeSet::new());
+    store.keep_all(&[(ODD, idle, &stood), (ODD, unlocker, &saved("a", None)), ("other", traveller, &stood)]).unwrap();
+    for visitor in [idle, unlocker, traveller, last] {
+        store.forget_idle(ODD, visitor).unwrap();
+    }
+    let kept = Vec::from_iter(store.find("Ann").unwrap().into_iter().map(|(visitor, _)| visitor));
+    assert!(kept.starts_with(&[unlocker, traveller]), "{kept:?}");
+    assert_eq!(store.recall(ODD, idle).unwrap(), Saved::default());
+    assert_eq!(store.identify(&[1; 32], "Ann").unwrap(), VisitorId(5));
 }
 
 fn edits(store: &impl Registry) {

@@ -17,6 +17,8 @@ pub enum Answer {
     Well,
     /// With neither.
     Plainly,
+    /// Well, with `Cache-Control: no-store`.
+    Confidentially,
     Status(u16),
     /// With 503, and a `Retry-After` of so many seconds.
     Busy(u32),
@@ -154,6 +156,9 @@ fn serve(mut stream: impl Read + Write, folder: PathBuf, script: &Mutex<Script>)
     };
     if !matches!(answer, Answer::Plainly | Answer::NamelesslyCut(_)) {
         headers += &format!("ETag: {etag}\r\n");
+    }
+    if let Answer::Confidentially = answer {
+        headers += "Cache-Control: private, no-store\r\n";
     }
     if !matches!(answer, Answer::QuietlyCut(_)) {
         headers += &format!("Content-Length: {}\r\n", sent.len());

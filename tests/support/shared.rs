@@ -109,7 +109,7 @@ impl Host {
 
 /// `enfilade run --join`, taking a step at a time.
 pub struct Guest {
-    process: Running,
+    pub process: Running,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
     /// The result of its last step, with all of its events so far.

@@ -235,3 +235,14 @@ fn a_revert_finds_a_file_that_was_missing_and_frees_a_room_whose_edits_no_longer
     host.order(&product, "layer revert --room blue").succeeded();
     host.order(&product, "layer list --room blue").succeeded();
 }
+
+#[test]
+fn a_damaged_edit_can_be_forgotten() {
+    let product = abbey();
+    let flags = [".", "--store=store.db"];
+    Host::start(&product, &flags).api("PATCH", "layers/garden", json!({ "displayName": "Stored" })).expect(200);
+    rusqlite::Connection::open(product.path("store.db")).unwrap().execute("UPDATE edits SET edit = '{'", []).unwrap();
+    product.run(&[&["serve", "--listen=0"], &flags[..]].concat()).failed(1, &["E305", "--forget-edits"]);
+    Host::start(&product, &[&flags[..], &["--forget-edits"]].concat()).stop();
+    assert_eq!(Host::start(&product, &flags).get("layers/garden")["displayName"], Value::Null);
+}

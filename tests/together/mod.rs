@@ -6,6 +6,7 @@ mod dashboard;
 mod editing;
 #[cfg(target_os = "linux")]
 mod explorer;
+mod growth;
 mod hosting;
 mod meeting;
 mod publishing;

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use crate::support::house::House;
 use crate::support::plan::room;
+use crate::support::server::Server;
 use crate::support::shared::{Guest, Host, http};
 use crate::support::{Product, decode, ply};
 
@@ -106,4 +107,149 @@ fn a_guest_gets_no_erased_splat_and_walks_where_they_were() {
 
     let mut ann = Guest::join(&product, &host.url, "Ann", &[]);
     assert_eq!(ann.step(json!({ "walkTo": [0.8, -1.2], "timeout": 3 }))["outcome"], "arrived");
+}
+
+#[test]
+fn a_capture_that_is_replaced_on_disk_is_served_as_the_server_has_it() {
+    let product = Product::with([("house", json!({ "baseLayer": { "splat": { "url": "house.ply" } } }))]);
+    let [old, new] = [0, 1].map(|seed| ply::splats(&House::random(seed).splats(), DVec3::ZERO));
+    product.write("house.ply", &old);
+    let host = Host::start(&product, &["house.json"]);
+    product.write("house.ply", new);
+    let path = path_of(&served_space(&host)["baseLayer"]["splat"]["url"]);
+    assert!(http(host.address(), "GET", &path, &[], "").expect(200).body == old);
+}
+
+#[test]
+fn a_file_that_a_model_names_in_the_folder_above_is_as_hard_to_guess_as_the_model() {
+    let product = yard_with(json!({ "type": "model", "url": "models/a.obj" }));
+    product.write("tour/models/a.obj", SECRET.replace("# hunter2", "mtllib ../materials/a.mtl"));
+    product.write("tour/materials/a.mtl", "newmtl hunter2\n");
+    let host = Host::start(&product, &["tour/yard.json"]);
+    let model = path_of(&served_space(&host)["customLayers"][0]["objects"][0]["url"]);
+    let above = model.rsplitn(3, '/').last().unwrap();
+    http(host.address(), "GET", &format!("{above}/materials/a.mtl"), &[], "").expect(200);
+    http(host.address(), "GET", "/files/materials/a.mtl", &[], "").expect(404);
+}
+
+#[test]
+fn a_text_file_is_not_published_as_a_models_materials_texture_or_buffer() {
+    let triangle = json!({
+        "scenes": [{ "nodes": [0] }],
+        "nodes": [{ "mesh": 0 }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 } }] }],
+        "accessors": [{ "bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3" }],
+        "bufferViews": [{ "byteLength": 36 }],
+        "buffers": [{ "uri": "a.bin" }, { "uri": "notes.txt" }],
+    });
+    for (name, model) in [
+        ("a.obj", SECRET.replace("# hunter2", "mtllib notes.txt")),
+        ("a.obj", format!("mtllib a.mtl\nusemtl m\n{}", SECRET.replace("hunter2", ""))),
+        ("a.gltf", triangle.to_string()),
+    ] {
+        let product = yard_with(json!({ "type": "model", "url": name }));
+        product.write(&format!("tour/{name}"), &model);
+        product.write("tour/a.bin", [0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0].map(f32::to_le_bytes).concat());
+        product.write("tour/a.mtl", "newmtl m\nmap_Kd notes.txt\n");
+        product.write("tour/notes.txt", "hunter2");
+        product.run(&["pack", "tour/yard.json", "-o", "site"]).succeeded();
+        assert!(!has_secret(&product.path("site")), "{model}");
+
+        let host = Host::start(&product, &["tour/yard.json"]);
+        let path = path_of(&served_space(&host)["customLayers"][0]["objects"][0]["url"]);
+        http(host.address(), "GET", &path, &[], "").expect(200);
+        http(host.address(), "GET", &path.replace(name, "notes.txt"), &[], "").expect(404);
+    }
+}
+
+#[test]
+fn an_error_of_the_api_does_not_quote_a_file_that_the_server_has_fetched() {
+    let product = super::abbey();
+    product.write("inside/a.json", r#"{ "baseLayer": { "colliders": "hunter2" } }"#);
+    let inside = Server::of(product.path("inside"));
+    let host = Host::start(&product, &["."]);
+    let refusal = host.api("POST", "layers", json!({ "key": "a", "map": inside.at("a.json") })).expect(422).text();
+    assert!(refusal.contains("a.json") && !refusal.contains("hunter2"), "{refusal}");
+}
+
+#[test]
+fn a_text_file_is_not_published_as_anything_that_a_component_names() {
+    let with = |component: Value| json!({ "components": [component] });
+    for object in [
+        with(json!({ "name": "sound", "url": "notes.txt" })),
+        with(json!({ "name": "detail", "pictures": ["notes.txt"] })),
+        with(json!({ "name": "soudn", "url": "notes.txt" })),
+        with(json!({ "name": "detail", "url": "notes.txt" })),
+        with(json!({ "name": "script", "url": "notes.txt" })),
+        with(json!({ "name": "script", "source": "", "sounds": { "a": "notes.txt" } })),
+        json!({ "type": "text", "text": "A", "fonts": ["notes.txt"] }),
+    ] {
+        let product = yard_with(object.clone());
+        let mut yard = product.tree("tour/yard.json");
+        yard["voices"] = json!([{ "id": "guide", "subtitles": { "en": "notes.txt" } }]);
+        product.write("tour/yard.json", yard.to_string());
+        product.write("tour/notes.txt", "hunter2");
+        product.run(&["pack", "tour/yard.json", "-o", "site"]).failed(0, &["E109", "notes.txt"]);
+        assert!(!has_secret(&product.path("site")), "{object}");
+
+        let host = Host::start(&product, &["tour/yard.json"]);
+        let path = path_of(&served_space(&host)["voices"][0]["subtitles"]["en"]);
+        http(host.address(), "GET", &path, &[], "").expect(404);
+    }
+}
+
+#[test]
+fn each_version_of_an_objects_file_must_be_fit_to_publish() {
+    let product = yard_with(json!({ "type": "model", "url": "a.obj" }));
+    let model = |version: &str| SECRET.replace("hunter2", version);
+    product.write("tour/a.obj", model("1"));
+    let host = Host::start(&product, &["tour/yard.json"]);
+    let path = path_of(&served_space(&host)["customLayers"][0]["objects"][0]["url"]);
+    let get = || http(host.address(), "GET", &path, &[], "");
+    product.write("tour/a.obj", "hunter2");
+    get().expect(404);
+    product.write("tour/a.obj", model("two"));
+    assert_eq!(get().expect(200).text(), model("two"));
+    std::fs::remove_file(product.path("tour/a.obj")).unwrap();
+    std::os::unix::fs::symlink("../private/secret.obj", product.path("tour/a.obj")).unwrap();
+    get().expect(404);
+}
+
+#[test]
+fn of_a_zip_only_its_capture_is_published() {
+    let product = yard_with(json!({ "type": "splat", "url": "scan.zip" }));
+    let mut yard = product.tree("tour/yard.json");
+    for name in ["tour/scan.zip", "tour/other.zip"] {
+        let mut zip = zip::ZipWriter::new(std::fs::File::create(product.path(name)).unwrap());
+        let stored = zip::write::SimpleFileOptions::default().compression_method(zip::CompressionMethod::Stored);
+        for (entry, contents) in [("notes.txt", "hunter2"), ("scan.ply", &ply::text("", &[vec![]]))] {
+            zip.start_file(entry, stored).unwrap();
+            std::io::Write::write_all(&mut zip, contents.as_bytes()).unwrap();
+        }
+        zip.finish().unwrap();
+    }
+    yard["baseLayer"]["splat"] = json!({ "url": "other.zip" });
+    product.write("tour/yard.json", yard.to_string());
+    product.run(&["pack", "tour/yard.json", "-o", "site"]).succeeded();
+    assert!(!has_secret(&product.path("site")) && product.codes("site").is_empty());
+
+    let host = Host::start(&product, &["tour/yard.json"]);
+    let space = served_space(&host);
+    for url in [&space["baseLayer"]["splat"]["url"], &space["customLayers"][0]["objects"][0]["url"]] {
+        let served = http(host.address(), "GET", &path_of(url), &[], "").expect(200);
+        product.write("served.zip", &served.body);
+        assert!(!served.text().contains("hunter2") && product.json(&["info", "served.zip"])["count"] == 1);
+    }
+}
+
+#[test]
+fn a_password_in_a_url_is_not_published() {
+    let server = Server::of(std::path::PathBuf::new());
+    for credentials in ["://ann:hunter2@", "://hunter2@"] {
+        let product = yard_with(json!({ "type": "image", "url": server.at("a.png").replace("://", credentials) }));
+        product.run(&["pack", "tour/yard.json", "-o", "site"]).failed(0, &["password", "a.png"]);
+        assert!(!has_secret(&product.path("site")));
+        let served = served_space(&Host::start(&product, &["tour/yard.json"]));
+        assert_eq!(served["customLayers"][0]["objects"][0]["url"], server.at("a.png"));
+    }
 }

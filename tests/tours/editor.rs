@@ -175,6 +175,37 @@ fn a_dropped_scan_is_joined_door_to_door_and_scaled_by_two_clicks() {
 }
 
 #[test]
+fn doors_that_the_scans_do_not_confirm_change_no_scale_or_tilt() {
+    let product = Product::new();
+    let flat = Flat::new(4, 2, 6, Finish::Mottled);
+    let door = flat.doors[0].as_dvec3();
+    // They are scans of different places, and the second is of the wrong size.
+    for (name, flat, scale) in [("hall", &flat, 1.0), ("den", &Flat::new(9, 2, 6, Finish::Mottled), 1.25)] {
+        let scanner = Scanner { spacing: 0.05, floaters: 0.0, ..Scanner::random(1) };
+        let shift = door.as_vec3() - scale * flat.doors[0];
+        let splats = moved(&flat.scan(scanner, |_| true), Quat::IDENTITY, scale, shift);
+        product.write(&format!("{name}.ply"), ply::splats(&splats, DVec3::ZERO));
+        let side = if name == "hall" { -1.0 } else { 1.0 };
+        let spawn = json!({ "position": door + DVec3::X * side * 3.2, "yaw": -90.0 * side });
+        let space = json!({ "baseLayer": { "splat": { "url": format!("{name}.ply") }, "spawnPoint": spawn } });
+        product.write(&format!("{name}.json"), space.to_string());
+    }
+    product.write("world.json", WORLD.replace("loft", "den"));
+    let mut desktop = Desktop::edit(product, ".", "hall");
+    desktop.press(&["3"]);
+    desktop.click_at(door, 1);
+    desktop.go_to_layer("Next", "den");
+    desktop.hear("do not confirm", || desktop.click_at(door, 1));
+    for space in [desktop.save("hall.json"), desktop.product.tree("den.json")] {
+        let layer = &space["baseLayer"];
+        let link = layer["connectors"][0]["connectorInfo"]["to"][0]["transform"].clone();
+        let up = glam::DMat4::from_cols_array(&serde_json::from_value(link).unwrap()).y_axis.truncate();
+        assert!(layer["transform"].is_null() && up.abs_diff_eq(DVec3::Y, 1e-4), "{layer}");
+    }
+    desktop.quit();
+}
+
+#[test]
 fn three_rough_points_join_scans_of_different_scales_and_refining_the_seam_keeps_its_own_keys() {
     let product = Product::new();
     let flat = Flat::new(4, 2, 6, Finish::Mottled);
@@ -196,9 +227,7 @@ fn three_rough_points_join_scans_of_different_scales_and_refining_the_seam_keeps
     desktop.press(&["4"]);
     points.into_iter().for_each(|point| desktop.click_at(point, 1));
     desktop.go_to_layer("Next", "den");
-    desktop.hear("with a confidence", || {
-        points.into_iter().for_each(|it| desktop.click_at(it * 1.1 + DVec3::Z * 0.04, 1))
-    });
+    desktop.hear("den × 0.91", || points.into_iter().for_each(|it| desktop.click_at(it * 1.1 + DVec3::Z * 0.04, 1)));
     let error = |space: &Value| {
         let link = &space["baseLayer"]["connectors"][0]["connectorInfo"]["to"][0];
         let matrix = glam::DMat4::from_cols_array(&serde_json::from_value(link["transform"].clone()).unwrap());

@@ -140,3 +140,22 @@ fn scans_that_share_nothing_are_joined_by_a_portal_and_a_broken_one_is_left_out(
     assert_eq!(route(&run), [other]);
     product.run(&["init", "home"]).failed(1, &["no scans"]);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_link_that_is_killed_between_its_two_files_is_finished_by_the_next_command() {
+    let product = Scans::new(2).product;
+    let spaces = ["scans/hall.json", "scans/lounge.json"];
+    for capture in ["scans/hall.ply", "scans/lounge.ply"] {
+        product.run(&["init", capture]).succeeded();
+    }
+    let linked = || spaces.map(|space| String::from_utf8(product.read(space)).unwrap().contains("seamless"));
+    // A dry run fills the cache, whose files are renamed too.
+    product.run(&["link", spaces[0], spaces[1], "--dry-run"]).succeeded();
+    let kill = ["-f", "-e", "inject=/rename:signal=KILL:when=2", "-e", "trace=/rename", &Product::binary(), "link"];
+    product.program("strace").args(kill).args(spaces).output().unwrap();
+    assert_ne!(linked()[0], linked()[1]);
+
+    product.run(&["check", spaces[0]]).succeeded();
+    assert_eq!(linked(), [true; 2]);
+}

@@ -22,9 +22,8 @@ use std::sync::Arc;
 
 use enfilade_messages::id::SpaceKey;
 use enfilade_messages::place::PlaceHandle;
-use enfilade_messages::protocol::{Attendee, BehavioursMsg, Record, RuntimeMsg, Sheet};
+use enfilade_messages::protocol::{BehavioursMsg, Record, Roll, RuntimeMsg, Sheet};
 use enfilade_messages::settings::Rules;
-use enfilade_messages::snapshot::Flags;
 pub use handling::{Heft, Hit};
 pub use premises::Premises;
 pub use repertoire::Repertoire;
@@ -48,7 +47,7 @@ pub(crate) struct Behaviours {
     /// None until the ledger has sent it.
     record: Option<Record>,
     /// The latest of this turn.
-    roll: Option<(Vec<Attendee>, Flags)>,
+    roll: Option<Roll>,
     #[serde(skip)]
     troupe: Option<Arc<Troupe>>,
 }
@@ -72,16 +71,17 @@ impl Logic for Behaviours {
                 out.send(address::runtime(), RuntimeMsg::BehavioursUp(self.key.clone(), hash));
             }
             // A second one was meant for its predecessor, and lacks whatever has been done since the first.
-            BehavioursMsg::Restore(record) => _ = self.record.get_or_insert(*record),
+            BehavioursMsg::Restore(..) if self.record.is_some() => {}
+            BehavioursMsg::Restore(record, roll) => {
+                self.record = Some(*record);
+                self.roll = self.roll.take().or(roll);
+            }
             BehavioursMsg::Inherit(other) => {
                 self.record.iter_mut().zip([*other]).for_each(|(own, it)| own.inherit(it));
                 // A script that ran here before would go on from its own state.
                 self.troupe = None;
             }
-            BehavioursMsg::Roll(attendees, flags) => {
-                self.stock.is_active = !attendees.is_empty();
-                self.roll = Some((attendees, flags));
-            }
+            BehavioursMsg::Roll(roll) => self.roll = Some(roll),
             BehavioursMsg::Fetched(id, ware) => self.stock.receive(id, *ware, out),
             BehavioursMsg::Reload(url) => self.stock.doubt(place.furnishings(), url.as_deref()),
             BehavioursMsg::Child(news) => self.stock.hear_of_child(news, place.furnishings(), out),
@@ -89,16 +89,20 @@ impl Logic for Behaviours {
     }
 
     fn end_turn(&mut self, out: &mut Outbox) {
+        if let Some(roll) = &self.roll {
+            self.stock.is_active = !roll.attendees.is_empty();
+        }
         let roll = self.roll.take().filter(|_| self.role != Role::Client);
         let Some(record) = &mut self.record else { return };
         let (before, furnishings) = (record.clone(), self.ground.place.get().furnishings());
         self.stock.take_stock(furnishings, record, out);
-        let flags = roll.map(|(attendees, flags)| {
+        let flags = roll.map(|Roll { attendees, flags }| {
             let troupe = self.troupe.get_or_insert_with(|| out.terms.repertoire.cast(furnishings).into());
             Scene::new(&self.key.id, &self.ground, troupe, record, &attendees, flags, out).perform()
         });
         let sheet = Sheet { flags: flags.unwrap_or_default(), ..record.since(&before) };
-        if !sheet.is_empty() {
+        // The ledger repeats a roll that it has no answer to, which must not repeat any event.
+        if !sheet.is_empty() || out.has_emitted() {
             out.send(address::runtime(), RuntimeMsg::Behaved(self.key.clone(), Box::new(sheet)));
         }
     }

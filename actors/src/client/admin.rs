@@ -119,7 +119,12 @@ impl Caller {
         if !url.token.iter().all(is_token) {
             return Err(Problem::new(Code::Usage, "a token is up to 256 ASCII letters, digits or punctuation marks"));
         }
-        Ok(Self { http: client(uses_proxy && !url.is_loopback(), reqwest::redirect::Policy::none)?, url })
+        Ok(Self {
+            http: client(uses_proxy && !url.is_loopback(), |builder| {
+                builder.redirect(reqwest::redirect::Policy::none())
+            })?,
+            url,
+        })
     }
 
     pub(super) fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {

@@ -1,7 +1,6 @@
 //! Packed blocks: all of them in a file if the run is recorded, and always the last minute's in memory.
 
 use std::collections::VecDeque;
-use std::fs::File;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -9,6 +8,8 @@ use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::log::{Header, Record};
 
 use super::file;
+use super::output::Output;
+use super::secrets::Secrets;
 
 const KEPT_BEATS: u64 = 60 * TICKS_PER_SECOND as u64;
 const KEPT_BYTES: usize = 64_000_000;
@@ -17,8 +18,9 @@ pub(super) struct Archive {
     /// The checkpoint that the next block is to begin with.
     pub opening: Option<Record>,
     head: Vec<u8>,
-    /// After a failure the run goes on unrecorded, and the failure is reported at its end.
-    file: io::Result<Option<File>>,
+    /// After a failure that has lasted, the run goes on unrecorded, and the failure is reported again at its end.
+    file: io::Result<Option<Output>>,
+    secrets: Secrets,
     recent: VecDeque<Packed>,
     byte_limit: usize,
 }
@@ -32,9 +34,9 @@ struct Packed {
 impl Archive {
     pub(super) fn new(header: &Header, path: Option<&Path>) -> io::Result<Self> {
         let head = file::head(header)?;
-        let begin = |path| file::create(path).and_then(|mut file| file.write_all(&head).map(|()| file));
         Ok(Self {
-            file: Ok(path.map(begin).transpose()?),
+            file: Ok(path.map(|path| Output::create(path, &head)).transpose()?),
+            secrets: Secrets::default(),
             opening: None,
             head,
             recent: VecDeque::new(),
@@ -45,6 +47,7 @@ impl Archive {
     /// Adds the records of these beats.
     pub(super) fn add(&mut self, mut records: Vec<Record>, beats: std::ops::Range<u64>) {
         records.splice(..0, self.opening.take());
+        records.iter_mut().for_each(|record| self.secrets.withhold(record));
         let bytes = match file::block(&records) {
             Ok(bytes) => bytes,
             Err(error) => {
@@ -54,7 +57,7 @@ impl Archive {
             }
         };
         if let Ok(Some(file)) = &mut self.file {
-            file.write_all(&bytes).unwrap_or_else(|error| self.fail(error));
+            file.append(&bytes, &self.secrets).unwrap_or_else(|error| self.fail(error));
         }
         let checkpoint = matches!(records.first(), Some(Record::Checkpoint { .. })).then_some(beats.start);
         self.recent.push_back(Packed { checkpoint, bytes });
@@ -77,6 +80,7 @@ impl Archive {
 
     fn fail(&mut self, error: io::Error) {
         if matches!(self.file, Ok(Some(_))) {
+            tracing::error!("recording has stopped: {error}");
             self.file = Err(error);
         }
     }
@@ -85,12 +89,13 @@ impl Archive {
     pub(super) fn excerpt(&self, end: &Record, path: &Path) -> io::Result<()> {
         let (mut file, end) = (file::create(path)?, file::block(&[end])?);
         let blocks = self.recent.iter().map(|block| &block.bytes);
-        [&self.head].into_iter().chain(blocks).chain([&end]).try_for_each(|bytes| file.write_all(bytes))
+        [&self.head].into_iter().chain(blocks).chain([&end]).try_for_each(|bytes| file.write_all(bytes))?;
+        self.secrets.write(path)
     }
 
     /// Closes the file, and fails if any of it could not be written.
     pub(super) fn close(&mut self) -> io::Result<()> {
-        std::mem::replace(&mut self.file, Ok(None)).map(drop)
+        std::mem::replace(&mut self.file, Ok(None))?.map_or(Ok(()), |mut file| file.flush(&self.secrets))
     }
 }
 

@@ -11,6 +11,8 @@ use enfilade_messages::{Code, Problem, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::secrets::Secrets;
+
 const MAGIC: &[u8; 8] = b"ENFLOG\r\n";
 /// The most that a block may hold, packed or not.
 const MAX_BLOCK_BYTES: u64 = 256 << 20;
@@ -77,6 +79,7 @@ pub struct Log {
     pub(super) path: PathBuf,
     /// Where the first block of records is.
     pub(super) start: u64,
+    pub(super) secrets: Secrets,
 }
 
 impl Log {
@@ -96,10 +99,10 @@ impl Log {
             return Err(bad("it was recorded by a newer Enfilade; upgrade to read it"));
         }
         let header = header.deserialized().map_err(|why| damaged(&why))?;
-        Ok(Self { header, path: path.to_owned(), start: blocks.offset })
+        Ok(Self { header, path: path.to_owned(), start: blocks.offset, secrets: Secrets::read(path) })
     }
 
-    /// Its records, in order. They end at the first error.
+    /// Its records, in order, with no password or signature in any URL. They end at the first error.
     #[doc(hidden)]
     pub fn records(&self) -> Result<impl Iterator<Item = Result<Record>> + use<>> {
         Ok(Blocks::open(&self.path, self.start)?.records())

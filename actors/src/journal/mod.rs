@@ -2,9 +2,11 @@
 
 mod archive;
 mod file;
+mod output;
 mod playback;
 mod recorder;
 mod replay;
+mod secrets;
 mod shelf;
 mod stage;
 mod wardrobe;

@@ -134,7 +134,10 @@ impl Playback {
         };
         let publisher = address::publisher().path;
         while let Some(record) = records.next_if(|record| record.as_ref().is_ok_and(|record| record.tick() <= tick)) {
-            match record? {
+            let mut record = record?;
+            // A file may well be fetched without its query, so a URL that is not known is no error yet.
+            self.log.secrets.restore(&mut record);
+            match record {
                 Record::Checkpoint { tick, actors } => match actors.iter().find(|(actor, _)| *actor == publisher) {
                     Some((_, state)) => {
                         self.stage.enter(&publisher, state).and_then(|()| self.stage.raise_curtain(tick))?

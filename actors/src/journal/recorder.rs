@@ -1,5 +1,6 @@
 //! The journal actor, which packs and keeps blocks, and the conductor's end of it, which gathers them.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -12,6 +13,7 @@ use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
 use super::archive::Archive;
+use super::secrets::Secrets;
 use crate::Options;
 use crate::kernel::{Seed, address};
 
@@ -20,6 +22,8 @@ const BLOCK_BEATS: u64 = 5 * TICKS_PER_SECOND as u64;
 const BLOCK_BYTES: usize = 4 << 20;
 /// For so long after an escalation, the next replaces its report, since the last minute still has both.
 const REPORT_BEATS: u64 = 30 * TICKS_PER_SECOND as u64;
+/// How many reports a folder keeps.
+const MAX_REPORTS: usize = 20;
 
 /// A copy of every actor at some tick.
 pub(crate) type Census = (u64, Vec<(ActorPath, Box<dyn Seed>)>);
@@ -148,7 +152,10 @@ impl Recorder {
         let fresh = (folder.join(format!("enfilade-{}-{:09}.log", now.as_secs(), now.subsec_nanos())), beat);
         self.report.take_if(|(_, since)| beat - *since > REPORT_BEATS);
         let path = self.report.get_or_insert(fresh).0.clone();
-        self.save_last_minute(beat, end, path.clone()).await.map(|()| Some(path))
+        let folder = folder.clone();
+        self.save_last_minute(beat, end, path.clone()).await?;
+        delete_old_reports(&folder);
+        Ok(Some(path))
     }
 
     pub(crate) async fn finish(&mut self, beat: u64, end: Record) -> Result<()> {
@@ -168,6 +175,21 @@ impl Drop for Recorder {
             self.send_block(self.block.beat, None);
         }
         _ = self.journal.drain();
+    }
+}
+
+/// Deletes all but the latest reports. Files that have other names are left alone.
+fn delete_old_reports(folder: &Path) {
+    let dated = |path: PathBuf| {
+        let stamp = path.file_name()?.to_str()?.strip_prefix("enfilade-")?.strip_suffix(".log")?;
+        let (secs, nanos) = stamp.split_once('-')?;
+        Some(((secs.parse::<u64>().ok()?, nanos.parse::<u32>().ok()?), path))
+    };
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let reports = BTreeMap::from_iter(entries.filter_map(|entry| dated(entry.path())));
+    for path in reports.values().rev().skip(MAX_REPORTS) {
+        _ = std::fs::remove_file(path);
+        _ = std::fs::remove_file(Secrets::path_for(path));
     }
 }
 

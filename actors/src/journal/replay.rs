@@ -9,6 +9,7 @@ use enfilade_messages::{Code, Problem, Result};
 use serde::Serialize;
 
 use super::Log;
+use super::secrets::Secrets;
 use super::shelf::Shelf;
 use super::stage::Stage;
 use crate::kernel::{address, seal};
@@ -94,7 +95,7 @@ impl Log {
         }
         self.header.rules.validate().map_err(in_log)?;
         let stage = Stage::new(Shelf::new(&options.library, self.header.rules.visitor), options);
-        let (mut verifier, mut records) = (Verifier { stage, replay: Replay::default() }, self.records()?);
+        let (mut verifier, mut records) = (Verifier { stage, replay: Replay::default() }, self.restored_records()?);
         if let Some(first) = records.next().transpose()? {
             verifier.begin(&first).map_err(in_log)?;
         }
@@ -113,6 +114,19 @@ impl Log {
             }
         }
         Ok(Replay { hash: state_hash(&verifier.stage.snapshot), ..verifier.replay })
+    }
+
+    fn restored_records(&self) -> Result<impl Iterator<Item = Result<Record>>> {
+        Ok(self.records()?.map(|record| {
+            let mut record = record?;
+            if self.secrets.restore(&mut record) {
+                return Ok(record);
+            }
+            let secrets = Secrets::path_for(&self.path);
+            let message =
+                format!("the passwords and queries of its URLs are needed, and are not in {}", secrets.display());
+            Err(Problem::new(Code::BadLog, message).in_file(self.path.display()))
+        }))
     }
 }
 

@@ -108,6 +108,11 @@ impl Outbox {
         self.effects.push(Effect::Emit(event));
     }
 
+    /// Whether the host has been told anything in this turn.
+    pub(crate) fn has_emitted(&self) -> bool {
+        self.effects.iter().any(|effect| matches!(effect, Effect::Emit(_)))
+    }
+
     /// Replaces the snapshot.
     pub(crate) fn publish(&mut self, snapshot: Snapshot) {
         self.account("publish");

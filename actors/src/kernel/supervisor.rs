@@ -27,6 +27,7 @@ struct Child {
     restarts: Vec<u64>,
     escalations: Vec<u64>,
     down: Option<Down>,
+    has_backoff: bool,
 }
 
 /// Why a child is not running, and whose backoff it waits for.
@@ -71,8 +72,22 @@ impl Supervisor {
             Some(Some(Down { reason, .. })) => out.emit(Event::ActorRestarted { actor: path.name.to_string(), reason }),
             Some(None) => {}
             None => {
-                self.children.push(Child { path, restart, restarts: Vec::new(), escalations: Vec::new(), down: None });
+                self.children.push(Child {
+                    path,
+                    restart,
+                    restarts: Vec::new(),
+                    escalations: Vec::new(),
+                    down: None,
+                    has_backoff: true,
+                });
             }
+        }
+    }
+
+    /// Has a child restarted at once, however often it fails within its allowance.
+    pub(crate) fn waive_backoff<M>(&mut self, child: Address<M>) {
+        if let Some(child) = self.children.iter_mut().find(|other| other.path == child.path) {
+            child.has_backoff = false;
         }
     }
 
@@ -113,8 +128,9 @@ impl Supervisor {
             return Verdict::GiveUp(path, reason);
         }
         recent.push(out.tick());
+        let backoff = if child.has_backoff { self.policy.backoff(earlier) } else { 0 };
         self.take_down(index, &Down { reason, cause: path.clone() }, out);
-        match self.policy.backoff(earlier) {
+        match backoff {
             0 => self.waiting_for(&path),
             ticks => {
                 out.back_off(ticks, path);

@@ -121,7 +121,7 @@ impl Account {
         cooldowns.values_mut().for_each(|until| *until = (*until + tick).saturating_sub(dossier.tick));
         view.space = realm.key(&view.space.id);
         self.standing = view.standing.clone();
-        self.progress.learn(realm.generation, Saved::default(), None);
+        self.progress.learn(realm.generation, Some(Saved::default()), None);
         match &dossier.passage {
             Some(passage) => {
                 self.note_passage(passage, realm, tick);

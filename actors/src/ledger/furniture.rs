@@ -9,7 +9,7 @@ use enfilade_messages::furnishing::{Act, Change, Prop, Tableau};
 use enfilade_messages::id::{ContentHash, SpaceId, SpaceKey};
 use enfilade_messages::passage::Via;
 use enfilade_messages::protocol::{
-    Attendee, BehavioursMsg, Deed, Estate, Passage, PublisherMsg, Record, Sheet, WorldState,
+    Attendee, BehavioursMsg, Deed, Estate, Passage, PublisherMsg, Record, Roll, Sheet, WorldState,
 };
 use enfilade_messages::realm::{Realm, Residency};
 use glam::DVec3;
@@ -34,6 +34,8 @@ struct Page {
     /// Of the furnishings that it is about. A client may hear of a space before it has loaded that.
     hash: Option<ContentHash>,
     record: Arc<Record>,
+    /// The last roll and its tick, until something has come of it. A restarted actor is given it again.
+    unanswered: Option<(u64, Roll)>,
 }
 
 impl Furniture {
@@ -43,7 +45,8 @@ impl Furniture {
         if page.hash.replace(hash).is_some_and(|old| old != hash) {
             page.record = Arc::default();
         }
-        out.send(address::behaviours(&key), BehavioursMsg::Restore(Box::new((*page.record).clone())));
+        let roll = page.unanswered.clone().filter(|(tick, _)| *tick == out.tick()).map(|(_, roll)| roll);
+        out.send(address::behaviours(&key), BehavioursMsg::Restore(Box::new((*page.record).clone()), roll));
         page.show(key, out);
     }
 
@@ -83,19 +86,25 @@ impl Furniture {
 
     /// Forgets what has gone with its world or its map. A space that is only unloaded keeps all but its wares.
     pub(super) fn prune(&mut self, state: &WorldState, out: &mut Outbox) {
-        self.0.retain(|key, page| {
-            let realm = state.realms().find(|realm| realm.generation == key.generation);
-            let place = realm.and_then(|realm| realm.spaces.get(&key.id)).and_then(Residency::handle);
-            let is_kept = realm.is_some()
-                && place.zip(page.hash).is_none_or(|(place, hash)| place.blueprint.inventory.hash == Some(hash));
-            if !is_kept {
-                out.send(address::publisher(), PublisherMsg::Tableau(key.clone(), None));
-            } else if place.is_none() && !page.record.tableau.wares.is_empty() {
-                Arc::make_mut(&mut page.record).tableau.wares.clear();
-                page.show(key.clone(), out);
-            }
-            is_kept
-        });
+        for key in Vec::from_iter(self.0.keys().cloned()) {
+            self.prune_space(&key, state, out);
+        }
+    }
+
+    /// [Prunes](Self::prune) one space.
+    pub(super) fn prune_space(&mut self, key: &SpaceKey, state: &WorldState, out: &mut Outbox) {
+        let Some(page) = self.0.get_mut(key) else { return };
+        let realm = state.realms().find(|realm| realm.generation == key.generation);
+        let place = realm.and_then(|realm| realm.spaces.get(&key.id)).and_then(Residency::handle);
+        let is_kept = realm.is_some()
+            && place.zip(page.hash).is_none_or(|(place, hash)| place.blueprint.inventory.hash == Some(hash));
+        if !is_kept {
+            self.0.remove(key);
+            out.send(address::publisher(), PublisherMsg::Tableau(key.clone(), None));
+        } else if place.is_none() && !page.record.tableau.wares.is_empty() {
+            Arc::make_mut(&mut page.record).tableau.wares.clear();
+            page.show(key.clone(), out);
+        }
     }
 
     /// Takes a server's word for how a space's furnishings have changed by one of its ticks.
@@ -128,6 +137,7 @@ impl Furniture {
 
     fn write(&mut self, key: SpaceKey, sheet: Sheet, out: &mut Outbox) {
         if let Some(page) = self.0.get_mut(&key) {
+            page.unanswered = None;
             Arc::make_mut(&mut page.record).apply(&sheet);
             if !sheet.changes.is_empty() {
                 out.send(address::publisher(), PublisherMsg::Changed(key, sheet.changes));
@@ -145,11 +155,15 @@ impl Page {
 impl Ledger {
     pub(super) fn call_roll(&mut self, out: &mut Outbox) {
         let Some(realm) = &self.checkpoint.live else { return };
-        for (key, Page { record, .. }) in self.furniture.0.iter().filter(|(key, _)| self.charge.has(&key.id)) {
+        for (key, Page { record, unanswered, .. }) in
+            self.furniture.0.iter_mut().filter(|(key, _)| self.charge.has(&key.id))
+        {
             let attendees =
                 Vec::from_iter(self.visitors.values_mut().filter_map(|account| account.attend(key, record)));
             if (!attendees.is_empty() || record.is_busy()) && realm.place(&key.id).is_some() {
-                out.send(address::behaviours(key), BehavioursMsg::Roll(attendees, self.flags.clone()));
+                let roll = Roll { attendees: attendees.into(), flags: self.flags.clone() };
+                *unanswered = Some((out.tick(), roll.clone()));
+                out.send(address::behaviours(key), BehavioursMsg::Roll(roll));
             }
         }
     }

@@ -54,7 +54,8 @@ impl Account {
             return self.hide(out);
         };
         let Saved { unlocked, visited, bookmark, .. } = saved;
-        let mut standing = Standing { unlocked, visited, is_arriving: true, ..Standing::default() };
+        let lacks_progress = self.progress.of(realm.generation).is_none() || self.progress.is_unread(realm.generation);
+        let mut standing = Standing { unlocked, visited, lacks_progress, is_arriving: true, ..Standing::default() };
         if self.view.is_none() {
             // What a newcomer has been given meanwhile, or has left unserved.
             standing.unlocked.extend(self.standing.unlocked.iter().cloned());

@@ -32,7 +32,7 @@ use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::Saved;
 use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{
-    Dispatch, Hearsay, HostedMsg, HostedStates, Licence, PhysicsMsg, PublisherMsg, RuntimeMsg, StreamerMsg,
+    Dispatch, Hearsay, HostedMsg, HostedStates, Licence, PhysicsMsg, PublisherMsg, RuntimeMsg, StoreMsg, StreamerMsg,
     TransitionsMsg, WorldMsg, WorldState,
 };
 use enfilade_messages::settings::Rules;
@@ -87,6 +87,7 @@ impl Logic for Ledger {
                 }
             }
             RuntimeMsg::Checkpoint(state) => self.note_checkpoint(*state, out),
+            RuntimeMsg::Residency(id, residency) => self.note_residency(id, residency, out),
             RuntimeMsg::Progress(key, progress) => {
                 self.checkpoint.advance(&key, progress);
                 out.send(address::publisher(), PublisherMsg::Progress(key, progress));
@@ -121,6 +122,7 @@ impl Logic for Ledger {
             RuntimeMsg::Keep(name, state) => _ = self.hosted.insert(name, state),
             RuntimeMsg::Close => {
                 self.save_all(out);
+                out.send(address::store(), StoreMsg::Retry);
                 self.stop_all_but_store(out);
             }
             RuntimeMsg::Child(news) => self.hear_of_child(news, out),

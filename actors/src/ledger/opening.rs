@@ -5,15 +5,15 @@ use std::sync::Arc;
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::Target;
 use enfilade_messages::event::Event;
-use enfilade_messages::id::VisitorId;
+use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::passage::Saved;
-use enfilade_messages::protocol::{Chore, PublisherMsg, StoreMsg, WorldMsg, WorldState};
+use enfilade_messages::protocol::{Chore, PublisherMsg, StoreMsg, TransitionsMsg, WorldMsg, WorldState};
 use enfilade_messages::realm::{Realm, Residency};
 use enfilade_messages::snapshot::Flags;
 use serde::{Deserialize, Serialize};
 
-use super::Ledger;
 use super::account::Account;
+use super::{Ledger, streaming};
 use crate::kernel::{Outbox, address};
 
 /// A world that has been asked for. It is kept here in case the request dies in a mailbox.
@@ -71,18 +71,28 @@ impl Ledger {
         let live = self.checkpoint.live.iter().map(|realm| (realm.generation, &realm.atlas.target));
         for (generation, target) in live.chain(self.request.iter().map(|request| (request.generation, &request.target)))
         {
-            if self.visitors[&visitor].progress.of(generation).is_none() {
+            let progress = &self.visitors[&visitor].progress;
+            if progress.of(generation).is_none() || progress.is_unread(generation) {
                 let chore = Chore { world: target.url.clone(), generation, visitor, saved: None };
                 out.send(address::store(), StoreMsg::Do(chore));
             }
         }
     }
 
-    pub(super) fn note_recalled(&mut self, generation: u32, visitor: VisitorId, saved: Saved, out: &mut Outbox) {
+    pub(super) fn note_recalled(
+        &mut self,
+        generation: u32,
+        visitor: VisitorId,
+        saved: Option<Saved>,
+        out: &mut Outbox,
+    ) {
         let live = self.checkpoint.live.as_ref().map(|realm| realm.generation);
         let Some(account) = self.visitors.get_mut(&visitor) else { return };
         account.progress.learn(generation, saved, live);
-        self.checkpoint.live.iter().for_each(|realm| account.lodge(realm, &self.flags, out));
+        if let Some(realm) = &self.checkpoint.live {
+            account.restore_progress(realm, out);
+            account.lodge(realm, &self.flags, out);
+        }
         self.send_request(out);
     }
 
@@ -118,6 +128,26 @@ impl Ledger {
             if before.live.is_some_and(|before| before.revision != realm.revision) {
                 self.visitors.values_mut().for_each(Account::reconsider);
             }
+        }
+    }
+
+    pub(super) fn note_residency(&mut self, id: SpaceId, residency: Residency, out: &mut Outbox) {
+        let Some(realm) = &mut self.checkpoint.live else { return };
+        // A space that was [kept](Self::keep_occupied) is being reinstated, after which the whole state comes.
+        if matches!(realm.spaces.get(&id), Some(Residency::Ready(_) | Residency::Quarantined(..))) {
+            return;
+        }
+        let key = realm.key(&id);
+        let is_streamed = residency.handle().is_some_and(streaming::is_streamed);
+        realm.settle(id.clone(), residency.clone());
+        out.send(address::publisher(), PublisherMsg::Residency(id.clone(), residency.clone()));
+        out.send(address::transitions(), TransitionsMsg::Residency(id, residency));
+        self.furniture.prune_space(&key, &self.checkpoint, out);
+        if is_streamed {
+            self.send_streamed_places(out);
+        }
+        if let Some(realm) = &self.checkpoint.live {
+            self.visitors.values_mut().for_each(|account| account.lodge(realm, &self.flags, out));
         }
     }
 

@@ -1,6 +1,6 @@
 //! What the store has of one visitor, as far as the ledger knows.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use enfilade_messages::definition::WaypointId;
@@ -18,6 +18,8 @@ use crate::kernel::{Outbox, address};
 pub(super) struct Progress {
     /// By generation: for the live world, and for the next.
     records: BTreeMap<u32, Arc<Saved>>,
+    /// The generations whose records could not be read, and have only what has been done since.
+    unread: BTreeSet<u32>,
     /// Whether the last write may have died with the store's actor.
     is_in_doubt: bool,
 }
@@ -27,9 +29,24 @@ impl Progress {
         self.records.get(&generation).map(Arc::as_ref)
     }
 
-    pub(super) fn learn(&mut self, generation: u32, saved: Saved, live: Option<u32>) {
+    pub(super) fn is_unread(&self, generation: u32) -> bool {
+        self.unread.contains(&generation)
+    }
+
+    /// Takes the store's answer, which is none if it could not be read.
+    pub(super) fn learn(&mut self, generation: u32, saved: Option<Saved>, live: Option<u32>) {
         self.records.retain(|&other, _| Some(other) == live || other >= generation);
-        self.records.entry(generation).or_insert(saved.into());
+        self.unread.retain(|other| self.records.contains_key(other));
+        match (self.records.get_mut(&generation), saved) {
+            (None, saved) => {
+                self.unread.extend(saved.is_none().then_some(generation));
+                self.records.insert(generation, saved.unwrap_or_default().into());
+            }
+            (Some(record), Some(saved)) if self.unread.remove(&generation) => {
+                *record = saved.merged_with(record).into()
+            }
+            (Some(_), _) => {}
+        }
     }
 
     pub(super) fn doubt(&mut self) {
@@ -44,7 +61,7 @@ impl Progress {
         let map = atlas.layer(space).filter(|_| !atlas.declares(space)).map(|layer| layer.map.clone());
         let frame = realm.bookmark_frame(space);
         let bookmark = Some(Bookmark::new(space.clone(), map, view.current.pose).with_frame(frame))
-            .filter(|_| view.current.grounded && !atlas.target.is_corrected())
+            .filter(|_| view.current.grounded && !view.standing.lacks_progress && !atlas.target.is_corrected())
             .or(record.bookmark.clone());
         let saved =
             Saved::default().with_unlocked(unlocked.clone()).with_visited(visited.clone()).with_bookmark(bookmark);
@@ -58,10 +75,22 @@ impl Progress {
 
 impl Account {
     /// Adds to their unlocks and their visits.
-    pub(super) fn credit(&mut self, Saved { unlocked, visited, .. }: Saved, realm: &Realm, out: &mut Outbox) {
-        if unlocked.is_subset(&self.standing.unlocked) && visited.is_subset(&self.standing.visited) {
-            return;
+    pub(super) fn credit(&mut self, saved: Saved, realm: &Realm, out: &mut Outbox) {
+        if !saved.unlocked.is_subset(&self.standing.unlocked) || !saved.visited.is_subset(&self.standing.visited) {
+            self.add_progress(saved, realm, out);
         }
+    }
+
+    /// Gives a visitor who was let in without their progress what the store has turned out to have.
+    pub(super) fn restore_progress(&mut self, realm: &Realm, out: &mut Outbox) {
+        let is_read = self.standing.lacks_progress && !self.progress.is_unread(realm.generation);
+        if let Some(saved) = self.progress.of(realm.generation).filter(|_| is_read).cloned() {
+            Arc::make_mut(&mut self.standing).lacks_progress = false;
+            self.add_progress(saved, realm, out);
+        }
+    }
+
+    fn add_progress(&mut self, Saved { unlocked, visited, .. }: Saved, realm: &Realm, out: &mut Outbox) {
         for WaypointId { space, key } in unlocked.difference(&self.standing.unlocked).cloned() {
             out.emit(Event::WaypointUnlocked { visitor: self.id, space, waypoint: key });
         }

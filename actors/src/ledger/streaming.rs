@@ -26,12 +26,17 @@ impl Ledger {
 
     /// Is called when the checkpoint has replaced the one `before`.
     pub(super) fn brief_streamer(&mut self, before: &WorldState, out: &mut Outbox) {
-        let places = streamed_places(&self.checkpoint);
-        let is_news = !places.iter().map(|(key, _)| key).eq(streamed_places(before).iter().map(|(key, _)| key));
-        match (is_news, self.streaming.has_begun) {
-            (false, _) => {}
-            (true, false) => self.start_streamer(out),
-            (true, true) => self.tell_streamer(StreamerMsg::Places(places), out),
+        let keys = |state| streamed_places(state).into_iter().map(|(key, _)| key);
+        if !keys(&self.checkpoint).eq(keys(before)) {
+            self.send_streamed_places(out);
+        }
+    }
+
+    pub(super) fn send_streamed_places(&mut self, out: &mut Outbox) {
+        if self.streaming.has_begun {
+            self.tell_streamer(StreamerMsg::Places(streamed_places(&self.checkpoint)), out);
+        } else {
+            self.start_streamer(out);
         }
     }
 
@@ -53,7 +58,9 @@ fn streamed_places(state: &WorldState) -> Vec<(SpaceKey, PlaceHandle)> {
     let places = state.realms().flat_map(|realm| {
         realm.spaces.iter().filter_map(move |(id, residency)| Some((realm.key(id), residency.handle()?)))
     });
-    let is_streamed =
-        |place: &PlaceHandle| place.get().splats.iter().any(|scenery| scenery.supplies().next().is_some());
     places.filter(|(_, place)| is_streamed(place)).map(|(key, place)| (key, place.clone())).collect()
+}
+
+pub(super) fn is_streamed(place: &PlaceHandle) -> bool {
+    place.get().splats.iter().any(|scenery| scenery.supplies().next().is_some())
 }

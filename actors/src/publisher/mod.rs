@@ -65,6 +65,12 @@ impl Logic for Publisher {
     fn handle(&mut self, message: PublisherMsg, out: &mut Outbox) {
         match message {
             PublisherMsg::World(world) => (self.world, self.shared) = (*world, None),
+            PublisherMsg::Residency(id, residency) => {
+                if let Some(realm) = &mut self.world.live {
+                    realm.settle(id, residency);
+                }
+                self.shared = None;
+            }
             PublisherMsg::Progress(key, progress) => {
                 self.world.advance(&key, progress);
                 self.shared = None;

@@ -10,8 +10,8 @@ use axum::extract::{Path, State};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use enfilade_assets::source::{Blob, ReadAt};
-use enfilade_assets::{Library, Served};
+use enfilade_assets::Served;
+use enfilade_assets::source::{Blob, FileCopy, ReadAt};
 use enfilade_messages::{Code, Problem, Result};
 use headers::{
     AcceptRanges, ContentLength, ContentRange, ETag, HeaderMapExt, IfModifiedSince, IfNoneMatch, IfRange, LastModified,
@@ -55,27 +55,21 @@ pub(super) async fn file(State(server): State<Server>, Path(path): Path<String>,
         Some(Served::BuiltIn(url)) => {
             server.0.baked.get(url, move |url| Ok(Blob::from_vec(url, library.bake(url)?))).await
         }
-        Some(Served::Trimmed(capture)) => server.0.baked.get(path, move |_| capture.write(&library)).await,
-        Some(Served::File(url)) => match on_disk(library.clone(), url.clone()).await.transpose() {
-            Some(file) => file,
-            None => server.0.baked.get(url, move |url| library.files.open(url)).await,
+        Some(Served::Copy(copy)) => Ok(File::from(&*copy)),
+        Some(Served::Trimmed(capture, copies)) => {
+            let version = String::from_iter(copies.iter().map(|copy| copy.hash.to_string()));
+            server.0.baked.get(path + &version, move |_| capture.write(&library)).await
+        }
+        Some(Served::Object(file)) => match std::fs::metadata(file.name()).and_then(|it| it.modified()) {
+            Ok(modified) => off_thread(move || Ok(File::dated(file.open()?, modified))).await,
+            // It is in the host's own source.
+            Err(_) => server.0.baked.get(file.name().to_owned(), move |_| file.open()).await,
         },
     };
     file.map(|file| respond(file, &request.headers)).unwrap_or_else(|problem| {
         tracing::warn!("{problem}");
         StatusCode::NOT_FOUND.into_response()
     })
-}
-
-/// None for a file that the host's own source has.
-async fn on_disk(library: Library, url: String) -> Result<Option<File>> {
-    off_thread(move || {
-        let blob = library.files.open(&url)?;
-        let modified = std::fs::metadata(&url).and_then(|metadata| metadata.modified()).ok();
-        let age = modified.and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
-        Ok(age.map(|age| File { tag: format!("{:x}-{:x}", blob.size(), age.as_nanos()), blob, modified }))
-    })
-    .await
 }
 
 impl Oven {
@@ -86,10 +80,22 @@ impl Oven {
 }
 
 impl File {
+    fn dated(blob: Blob, modified: SystemTime) -> Self {
+        let age = modified.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        Self { tag: format!("{:x}-{:x}", blob.size(), age.as_nanos()), blob, modified: Some(modified) }
+    }
+
     fn hashed(blob: Blob) -> Result<Self> {
-        let hash = blake3::Hasher::new().update_reader(blob.clone()).map(|hasher| hasher.finalize());
-        let hash = hash.map_err(|error| Problem::new(Code::Unreadable, error.to_string()).in_file(blob.name()))?;
-        Ok(Self { tag: hash.to_hex()[..32].to_owned(), blob, modified: None })
+        let name = blob.name().to_owned();
+        let copy =
+            FileCopy::of(blob).map_err(|error| Problem::new(Code::Unreadable, error.to_string()).in_file(name))?;
+        Ok(Self::from(&copy))
+    }
+}
+
+impl From<&FileCopy> for File {
+    fn from(FileCopy { blob, hash, modified, .. }: &FileCopy) -> Self {
+        Self { blob: blob.clone(), tag: hash.to_hex()[..32].to_owned(), modified: *modified }
     }
 }
 

@@ -1,5 +1,7 @@
 //! From an HTTP request to a seat in a room.
 
+use std::sync::Arc;
+
 use axum::body::Body;
 use axum::extract::{Request, State};
 use axum::http::StatusCode;
@@ -7,6 +9,7 @@ use axum::http::request::Parts;
 use axum::response::Response;
 use enfilade_messages::company::Member;
 use enfilade_messages::id::VisitorId;
+use enfilade_messages::passage::Saved;
 use enfilade_messages::protocol::Licence;
 use enfilade_messages::wire::{Farewell, FromClient, Hello, MAX_CLIENT_BYTES, MAX_NAME_CHARS, tidy};
 use enfilade_messages::{Code, Problem};
@@ -23,7 +26,7 @@ use super::listener::Ticket;
 use super::room::Room;
 use super::session::Arrival;
 use super::sessions::cut_off;
-use super::{Server, off_thread};
+use super::{House, Server, attendance, off_thread};
 use crate::socket::{config, hang_up, payload};
 
 /// An open WebSocket, and its share of the limits.
@@ -51,7 +54,9 @@ pub(super) async fn upgrade(State(server): State<Server>, request: Request) -> R
         let stream = WebSocketStream::from_raw_socket(TokioIo::new(upgraded), Role::Server, config(MAX_CLIENT_BYTES));
         let mut socket = Socket { stream: stream.await, _permit: permit, _ticket: request.extensions.remove() };
         match admit(&server, &request, &mut socket).await {
-            Ok((room, visitor, licence)) => room.usher.seat(Arrival { socket, visitor, licence }).await,
+            Ok(Admission { room, visitor, licence, entry }) => {
+                room.usher.seat(Arrival { socket, visitor, licence, entry }).await
+            }
             Err(farewell) => {
                 tracing::info!(reason = ?farewell.reason, "a client was turned away");
                 server.0.house.metrics.count_farewell(&farewell);
@@ -62,11 +67,14 @@ pub(super) async fn upgrade(State(server): State<Server>, request: Request) -> R
     Ok(response)
 }
 
-async fn admit(
-    server: &Server,
-    request: &Parts,
-    socket: &mut Socket,
-) -> Result<(std::sync::Arc<Room>, VisitorId, Licence), Farewell> {
+struct Admission {
+    room: Arc<Room>,
+    visitor: VisitorId,
+    licence: Licence,
+    entry: attendance::Entry,
+}
+
+async fn admit(server: &Server, request: &Parts, socket: &mut Socket) -> Result<Admission, Farewell> {
     let options = server.options();
     let late = |_| Farewell::new(Farewell::SILENT, "no hello came in time");
     let Hello { secret, name, room, token, .. } =
@@ -83,9 +91,27 @@ async fn admit(
         Some(identity) => blake3::derive_key("Enfilade: a visitor whom the host knows", identity.as_bytes()),
         None => blake3::derive_key("Enfilade: a visitor's secret", secret.as_bytes()),
     };
-    let (store, name) = (options.store.clone(), member.name.clone());
-    let visitor = off_thread(move || store.identify(&hash, &name)).await.map_err(excuse)?;
-    Ok((room, visitor, Licence { member, body: options.runtime.rules.visitor, run_factor: options.run_factor }))
+    let house = server.0.house.clone();
+    let name = member.name.clone();
+    let room_name = room.name.clone();
+    let (visitor, entry) = off_thread(move || identify(&house, &hash, &name, &room_name)).await.map_err(excuse)?;
+    let licence = Licence { member, body: options.runtime.rules.visitor, run_factor: options.run_factor };
+    Ok(Admission { room, visitor, licence, entry })
+}
+
+/// Finds or makes a visitor's identity, and has the store forget the idle ones that there are too many of.
+fn identify(
+    House { options, attendance, .. }: &House,
+    secret_hash: &[u8; 32],
+    name: &str,
+    room: &str,
+) -> Result<(VisitorId, attendance::Entry), Problem> {
+    for (idle, room) in attendance.take_surplus() {
+        options.store.forget_idle(&room, idle)?;
+    }
+    let visitor = options.store.identify(secret_hash, name)?;
+    let is_new = options.store.recall(room, visitor).is_ok_and(|saved| saved == Saved::default());
+    Ok((visitor, attendance.enter(visitor, room, is_new)))
 }
 
 async fn hello(socket: &mut Socket) -> Result<Hello, Farewell> {

@@ -23,7 +23,9 @@
 //! last that it was told of. So no queue builds up for a slow client: it is told less often.
 
 mod access;
+mod allowance;
 mod api;
+mod attendance;
 mod cluster;
 mod dashboard;
 mod fellowship;
@@ -43,9 +45,12 @@ mod sessions;
 use std::sync::Arc;
 
 pub use access::Pass;
+use attendance::Attendance;
 use axum::Router;
 use axum::routing::get;
 use cluster::Bridge;
+use enfilade_assets::source::Copies;
+use enfilade_assets::{Edition, Manifest, PublishRules};
 use enfilade_messages::definition::Target;
 use enfilade_messages::fault::Fault;
 use enfilade_messages::{Code, Problem, Result};
@@ -78,6 +83,18 @@ struct House {
     metrics: Metrics,
     /// In a cluster.
     bridge: Option<Arc<Bridge>>,
+    /// The runtimes read through these, so that their colliders are those of the captures that guests get.
+    copies: Arc<Copies>,
+    attendance: Arc<Attendance>,
+}
+
+impl House {
+    fn manifest(&self, edition: &Edition, room: &str, before: &Manifest) -> Manifest {
+        let Self { options, copies, .. } = self;
+        let components = options.runtime.repertoire.starters().map(|(name, _)| name.to_owned()).collect();
+        let rules = PublishRules { allowed_folders: options.allowed_folders.clone(), components };
+        options.runtime.library.manifest(edition, copies, &rules, &options.files_key(room), before)
+    }
 }
 
 impl Server {
@@ -87,7 +104,10 @@ impl Server {
         options.runtime.pool.get_or_insert_default();
         let sockets = Arc::new(Semaphore::new(options.limits.visitors));
         let bridge = Bridge::start(&options).await?;
-        let house = Arc::new(House { target, options, metrics: Metrics::default(), bridge });
+        let copies = Arc::new(Copies::new(&options.runtime.library));
+        options.runtime.library.files = copies.clone();
+        let (metrics, attendance) = Default::default();
+        let house = Arc::new(House { target, options, metrics, bridge, copies, attendance });
         let rooms = Rooms::new(house.clone());
         rooms.open(MAIN_ROOM).await?;
         let hub = Arc::new(Hub { house, rooms, sockets, baked: files::Oven::default() });

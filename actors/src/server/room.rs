@@ -160,7 +160,7 @@ impl Room {
             let House { options, target, .. } = &*room.house;
             let edition = options.runtime.library.edition(target)?;
             room.check_for_room(before, &edition)?;
-            options.store.record(&room.name, &forgetting(&by, before.edits.len()), Amendment::Clear)?;
+            options.store.record(&room.name, &forgetting(&by, Some(before.edits.len())), Amendment::Clear)?;
             Ok(Some((edition, Vec::new())))
         })
         .await
@@ -192,14 +192,9 @@ impl Room {
         let link = self.link.clone();
         let printing = off_thread(move || {
             let _desk = self.desk.lock().unwrap_or_else(PoisonError::into_inner);
-            let (before, options) = (self.printing.load_full(), &self.house.options);
+            let before = self.printing.load_full();
             let Some((edition, edits)) = change(&self, &before)? else { return Ok(before) };
-            let manifest = options.runtime.library.manifest(
-                &edition,
-                &options.allowed_folders,
-                &options.files_key(&self.name),
-                &before.manifest,
-            );
+            let manifest = self.house.manifest(&edition, &self.name, &before.manifest);
             let printing = Arc::new(Printing::new(edition, manifest, edits, before.revision + 1));
             self.printing.store(printing.clone());
             while !self.link.send(Command::Revise(Box::new(printing.edition.atlas.clone()))) && self.is_running() {
@@ -239,9 +234,17 @@ impl Drop for Room {
     }
 }
 
-fn first_printing(House { target, options, bridge, .. }: &House, room: &str, is_first: bool) -> Result<Printing> {
+fn first_printing(
+    house @ House { target, options, bridge, .. }: &House,
+    room: &str,
+    is_first: bool,
+) -> Result<Printing> {
     let library = &options.runtime.library;
-    let (written, mut edits) = (library.edition(target)?, options.store.edits(room)?);
+    let written = library.edition(target)?;
+    if options.forgets_edits && is_first {
+        forget_edits(house, room, "server")?;
+    }
+    let mut edits = options.store.edits(room)?;
     let misfit = |problem: Problem| {
         let cure = if room == MAIN_ROOM { "serve it with --forget-edits" } else { "use `layer revert` on this room" };
         let message = format!(
@@ -250,32 +253,32 @@ fn first_printing(House { target, options, bridge, .. }: &House, room: &str, is_
         );
         problem.with_code(Code::Invalid).with_message(message)
     };
-    let forgets = options.forgets_edits && is_first;
-    let mut edition = match forgets {
-        true => written.clone(),
-        false => library.reedit(&written, &edits).map_err(misfit)?,
-    };
+    let mut edition = library.reedit(&written, &edits).map_err(misfit)?;
     // Once they have been exported to the file, that has the last word again. But other nodes may not have the file yet.
-    if !edits.is_empty() && (forgets || bridge.is_none() && edition.atlas == written.atlas) {
-        options.store.record(room, &forgetting("server", std::mem::take(&mut edits).len()), Amendment::Clear)?;
+    if !edits.is_empty() && bridge.is_none() && edition.atlas == written.atlas {
+        options.store.record(room, &forgetting("server", Some(std::mem::take(&mut edits).len())), Amendment::Clear)?;
     }
     // `check` cannot see the edits in a store, so the server gives these warnings itself.
     let warnings = edition.pinning_warnings();
     edition.atlas.notes.extend(warnings);
-    let manifest = library.manifest(&edition, &options.allowed_folders, &options.files_key(room), &Manifest::default());
+    let manifest = house.manifest(&edition, room, &Manifest::default());
     Ok(Printing::new(edition, manifest, edits, 0))
 }
 
 /// Forgets the edits of a room that is not open, which may be what keeps it from opening.
 pub(super) fn forget_edits(House { options, .. }: &House, room: &str, by: &str) -> Result<()> {
-    match options.store.edits(room)?.len() {
-        0 => Ok(()),
-        edits => options.store.record(room, &forgetting(by, edits), Amendment::Clear).map(drop),
+    // Edits that cannot be read must be forgotten too.
+    match options.store.edits(room).ok().map(|edits| edits.len()) {
+        Some(0) => Ok(()),
+        count => options.store.record(room, &forgetting(by, count), Amendment::Clear).map(drop),
     }
 }
 
 /// How the audit trail tells that a room has gone back to its file.
-fn forgetting(by: &str, edits: usize) -> Deed {
-    let detail = format!("{edits} edits were forgotten");
+fn forgetting(by: &str, count: Option<usize>) -> Deed {
+    let detail = match count {
+        Some(count) => format!("{count} edits were forgotten"),
+        None => "edits that could not be read were forgotten".to_owned(),
+    };
     Deed::new(by.to_owned(), "world:revert".to_owned(), String::new(), detail)
 }

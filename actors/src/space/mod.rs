@@ -105,6 +105,8 @@ impl Space {
     fn start_behaviours(&mut self, ground: &Ground, out: &mut Outbox) {
         let behaviours = Behaviours::new(self.key.clone(), self.rules, self.role, ground.clone(), self.is_first);
         self.supervisor.start(address::behaviours(&self.key), Restart::Always, behaviours, out);
+        // Visitors do not wait for props and scripts, so a tick that those missed could not be made up.
+        self.supervisor.waive_backoff(address::behaviours(&self.key));
         out.send(address::behaviours(&self.key), BehavioursMsg::Start);
     }
 

@@ -1,21 +1,34 @@
 //! The `store` actor: it has its chores done a batch at a time, the writes before the reads.
+//!
+//! A chore that fails is kept, and is tried again until it has been done. A visitor whose progress cannot be read is let in
+//! without it meanwhile.
+
+use std::time::Duration;
 
 use enfilade_messages::event::Event;
 use enfilade_messages::passage::Saved;
-use enfilade_messages::protocol::{Chore, RuntimeMsg, StoreMsg};
+use enfilade_messages::protocol::{Chore, RuntimeMsg, StoreMsg, StoreOutcome};
 use enfilade_messages::{Code, Problem, TICKS_PER_SECOND};
 use serde::{Deserialize, Serialize};
 
+use super::Store;
 use crate::kernel::{Logic, Outbox, address};
 
 /// How long a batch may take before visitors are let in without their progress.
 const PATIENCE_SECS: u32 = 10;
+/// The pauses between the attempts at one batch. They keep a brief failure from reaching any visitor.
+const PAUSES: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(200)];
+/// How long after the last of those attempts a chore is tried again.
+const RETRY_SECS: u32 = 2;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Keeper {
     doing: Vec<Chore>,
     /// A later write replaces an earlier one, so there are never many for one visitor.
     waiting: Vec<Chore>,
+    /// The chores that have failed. They go with the next batch.
+    failed: Vec<Chore>,
+    is_retry_due: bool,
     /// So that a store that stays broken is reported once.
     is_failing: bool,
     /// How many batches have been begun, and whether the last of them is taking too long.
@@ -28,69 +41,115 @@ impl Logic for Keeper {
 
     fn handle(&mut self, message: StoreMsg, out: &mut Outbox) {
         match message {
-            StoreMsg::Do(chore) if self.is_overdue && chore.saved.is_none() => answer(&chore, Saved::default(), out),
             StoreMsg::Do(chore) => {
-                let is_like = |other: &&mut Chore| {
-                    (other.generation, other.visitor, other.saved.is_some())
-                        == (chore.generation, chore.visitor, chore.saved.is_some())
-                };
-                match self.waiting.iter_mut().find(is_like) {
-                    Some(earlier) => *earlier = chore,
-                    None => self.waiting.push(chore),
+                if self.is_overdue {
+                    answer(&chore, None, out);
                 }
+                enqueue(&mut self.waiting, chore);
             }
-            StoreMsg::Done(found, problem) => {
-                self.note(problem.as_ref(), out);
-                self.is_overdue = false;
-                let reads = self.doing.drain(..).filter(|chore| chore.saved.is_none());
-                reads.zip(found).for_each(|(chore, saved)| answer(&chore, saved, out));
-            }
+            StoreMsg::Done(outcome) => self.finish(outcome, out),
+            StoreMsg::Retry => self.is_retry_due = true,
             StoreMsg::Overdue(number) if number == self.begun && !self.doing.is_empty() => {
                 let message = format!("the store has not answered for {PATIENCE_SECS} s");
                 self.note(Some(&Problem::new(Code::Stalled, message)), out);
                 self.is_overdue = true;
-                self.doing.iter().chain(&self.waiting).for_each(|chore| answer(chore, Saved::default(), out));
+                self.doing.iter().chain(&self.waiting).for_each(|chore| answer(chore, None, out));
             }
             StoreMsg::Overdue(_) => {}
         }
     }
 
     fn end_turn(&mut self, out: &mut Outbox) {
-        if self.doing.is_empty() && !self.waiting.is_empty() {
-            self.doing = std::mem::take(&mut self.waiting);
-            self.begin(out);
+        if self.doing.is_empty() && (std::mem::take(&mut self.is_retry_due) || !self.waiting.is_empty()) {
+            let waiting = std::mem::take(&mut self.waiting);
+            if self.failed.is_empty() {
+                self.doing = waiting;
+            } else {
+                self.doing = std::mem::take(&mut self.failed);
+                waiting.into_iter().for_each(|chore| enqueue(&mut self.doing, chore));
+            }
+            if !self.doing.is_empty() {
+                self.begin(out);
+            }
         }
     }
 }
 
-/// Answers a chore, if it is a read.
-fn answer(chore: &Chore, saved: Saved, out: &mut Outbox) {
-    if let &Chore { generation, visitor, saved: None, .. } = chore {
-        out.send(address::runtime(), RuntimeMsg::Recalled { generation, visitor, saved });
-    }
-}
-
 impl Keeper {
+    fn begin(&mut self, out: &mut Outbox) {
+        let chores = self.doing.clone();
+        let pauses = if self.is_failing { &[] } else { PAUSES.as_slice() };
+        self.begun += 1;
+        out.send_after((PATIENCE_SECS * TICKS_PER_SECOND).into(), address::store(), StoreMsg::Overdue(self.begun));
+        out.offload(move |job| {
+            let mut outcome = attempt(&*job.store, &chores);
+            for &pause in pauses {
+                if outcome.problem.is_some() {
+                    std::thread::sleep(pause);
+                    outcome = attempt(&*job.store, &chores);
+                }
+            }
+            _ = job.send(address::store(), StoreMsg::Done(outcome));
+        });
+    }
+
+    fn finish(&mut self, StoreOutcome { found, is_written, problem }: StoreOutcome, out: &mut Outbox) {
+        self.note(problem.as_ref(), out);
+        self.is_overdue = false;
+        let (reads, writes): (Vec<_>, Vec<_>) = self.doing.drain(..).partition(|chore| chore.saved.is_none());
+        if !is_written {
+            self.failed = writes;
+        }
+        for (read, saved) in reads.into_iter().zip(found) {
+            let Some(saved) = saved else {
+                answer(&read, None, out);
+                self.failed.push(read);
+                continue;
+            };
+            // A visitor who comes back must not find less than they left.
+            let own = self.failed.iter().filter(|chore| chore.visitor == read.visitor && chore.world == read.world);
+            let saved = own.flat_map(|chore| &chore.saved).fold(saved, |saved, unwritten| saved.merged_with(unwritten));
+            answer(&read, Some(saved), out);
+        }
+        if !self.failed.is_empty() {
+            out.send_after((RETRY_SECS * TICKS_PER_SECOND).into(), address::store(), StoreMsg::Retry);
+        }
+    }
+
     fn note(&mut self, problem: Option<&Problem>, out: &mut Outbox) {
         if let Some(problem) = problem.filter(|_| !self.is_failing) {
             out.emit(Event::StoreError { code: problem.code, message: problem.message.clone() });
         }
         self.is_failing = problem.is_some();
     }
+}
 
-    fn begin(&mut self, out: &mut Outbox) {
-        let chores = self.doing.clone();
-        self.begun += 1;
-        out.send_after((PATIENCE_SECS * TICKS_PER_SECOND).into(), address::store(), StoreMsg::Overdue(self.begun));
-        out.offload(move |job| {
-            let writes = chores.iter().filter_map(|chore| Some((&*chore.world, chore.visitor, chore.saved.as_ref()?)));
-            let writes = Vec::from_iter(writes);
-            let mut problem = if writes.is_empty() { None } else { job.store.keep_all(&writes).err() };
-            let read = |chore: &Chore| {
-                job.store.recall(&chore.world, chore.visitor).map_err(|new| _ = problem.get_or_insert(new))
-            };
-            let found = chores.iter().filter(|chore| chore.saved.is_none()).map(read).map(Result::unwrap_or_default);
-            _ = job.send(address::store(), StoreMsg::Done(found.collect(), problem));
-        });
+/// Adds a chore to a queue, or merges it into one of its kind for the same visitor.
+fn enqueue(queue: &mut Vec<Chore>, chore: Chore) {
+    let kind = |chore: &Chore| (chore.generation, chore.visitor, chore.saved.is_some());
+    match queue.iter_mut().find(|earlier| kind(earlier) == kind(&chore)) {
+        Some(earlier) => {
+            earlier.saved = earlier.saved.as_ref().zip(chore.saved).map(|(earlier, later)| earlier.merged_with(&later));
+        }
+        None => queue.push(chore),
+    }
+}
+
+fn attempt(store: &dyn Store, chores: &[Chore]) -> StoreOutcome {
+    let writes = chores.iter().filter_map(|chore| Some((&*chore.world, chore.visitor, chore.saved.as_ref()?)));
+    let writes = Vec::from_iter(writes);
+    let problem = if writes.is_empty() { None } else { store.keep_all(&writes).err() };
+    let mut outcome = StoreOutcome { found: Vec::new(), is_written: problem.is_none(), problem };
+    for read in chores.iter().filter(|chore| chore.saved.is_none()) {
+        let found = store.recall(&read.world, read.visitor);
+        outcome.found.push(found.map_err(|problem| _ = outcome.problem.get_or_insert(problem)).ok());
+    }
+    outcome
+}
+
+/// Answers a chore, if it is a read.
+fn answer(chore: &Chore, saved: Option<Saved>, out: &mut Outbox) {
+    if let &Chore { generation, visitor, saved: None, .. } = chore {
+        out.send(address::runtime(), RuntimeMsg::Recalled { generation, visitor, saved });
     }
 }

@@ -66,9 +66,26 @@ impl Store for MemoryStore {
 impl Registry for MemoryStore {
     fn identify(&self, secret_hash: &[u8; 32], name: &str) -> Result<VisitorId> {
         let Shelves { ids, names, .. } = &mut *self.shelves();
-        let visitor = *ids.entry(*secret_hash).or_insert(VisitorId(names.len() as u32 + 1));
+        let next = names.last_key_value().map_or(1, |(last, _)| last.0 + 1);
+        let visitor = *ids.entry(*secret_hash).or_insert(VisitorId(next));
         names.insert(visitor, name.to_owned());
         Ok(visitor)
+    }
+
+    fn forget_idle(&self, room: &str, visitor: VisitorId) -> Result<()> {
+        let Shelves { ids, names, worlds } = &mut *self.shelves();
+        let has_more = worlds.iter().any(|(name, world)| {
+            world.progress.get(&visitor).is_some_and(|saved| name != room || !saved.unlocked.is_empty())
+        });
+        // The next id follows the last.
+        if !has_more && names.last_key_value().is_some_and(|(last, _)| *last != visitor) {
+            ids.retain(|_, id| *id != visitor);
+            names.remove(&visitor);
+            if let Some(world) = worlds.get_mut(room) {
+                world.progress.remove(&visitor);
+            }
+        }
+        Ok(())
     }
 
     fn find(&self, name_or_id: &str) -> Result<Vec<(VisitorId, String)>> {

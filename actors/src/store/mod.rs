@@ -71,6 +71,12 @@ pub trait Registry: Store {
     /// The visitor whose secret has this hash, who goes by `name` from now on. A stranger is given a new id, from 1.
     fn identify(&self, secret_hash: &[u8; 32], name: &str) -> Result<VisitorId>;
 
+    /// Forgets a visitor who came to one room and did nothing there, unless they have an unlock, or progress in another
+    /// room. Their id is not given again. By default they are kept.
+    fn forget_idle(&self, _room: &str, _visitor: VisitorId) -> Result<()> {
+        Ok(())
+    }
+
     /// The visitors who last went by this name, or whose id it is, each with their name.
     fn find(&self, name_or_id: &str) -> Result<Vec<(VisitorId, String)>>;
 
@@ -109,9 +115,10 @@ pub trait Fence {
 /// One node's time as the owner of a layer. A later one is greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Term {
-    /// When the leases' bucket was made, in milliseconds since 1970. Revisions start again in a new one.
+    /// When the lease was taken by the broker's clock, in milliseconds since 1970. A revision alone would not do, since
+    /// revisions go back when the broker loses its last writes.
     pub era: i64,
-    /// That at which the lease was taken.
+    /// The revision at which the lease was taken, which orders those of one millisecond.
     pub revision: u64,
 }
 
@@ -145,7 +152,13 @@ fn text_of(edit: &Edit) -> String {
 #[cfg(any(feature = "cluster", feature = "sqlite"))]
 fn edit_in(text: &str, store: impl std::fmt::Display) -> Result<Edit> {
     use enfilade_messages::{Code, Problem};
-    let damaged = |error| Problem::new(Code::Store, format!("an edit in it cannot be read: {error}")).in_file(store);
+    let damaged = |error| {
+        Problem::new(
+            Code::Store,
+            format!("an edit in it cannot be read: {error}; forget them by `serve --forget-edits`, or in another room by `layer revert`"),
+        )
+        .in_file(store)
+    };
     serde_json::from_str(text).map_err(damaged)
 }
 

@@ -39,6 +39,11 @@ impl Logic for Transitions {
     fn handle(&mut self, message: TransitionsMsg, out: &mut Outbox) {
         match message {
             TransitionsMsg::World(realm, flags) => self.world = Some((realm, flags)),
+            TransitionsMsg::Residency(id, residency) => {
+                if let Some((realm, _)) = &mut self.world {
+                    realm.settle(id, residency);
+                }
+            }
             TransitionsMsg::Seat(visitor, standing) => _ = self.visitors.insert(visitor, (*standing, None)),
             TransitionsMsg::Unseat(visitor) => _ = self.visitors.remove(&visitor),
             TransitionsMsg::Sighted(sightings) => self.hear(sightings.iter().map(|sighting| (sighting, None)), out),

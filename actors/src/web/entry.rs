@@ -29,6 +29,9 @@ pub(super) struct Note {
     pub is_gzipped: bool,
     /// Whether only the closing of the connection marked its end, which a cut would have done too.
     pub is_unmeasured: bool,
+    /// Whether it came with `Cache-Control: no-store`.
+    #[serde(default)]
+    pub is_unstorable: bool,
     /// The hash of the body, once that is whole.
     pub hash: Option<String>,
 }
@@ -107,6 +110,14 @@ impl Entry {
             self.write(Note::default())?;
         }
         Ok(())
+    }
+
+    /// Deletes whatever has come. A body that is open can still be read.
+    pub(super) fn discard(&mut self) -> Result<()> {
+        for extension in ["part", "body"] {
+            _ = fs::remove_file(self.stem.with_extension(extension));
+        }
+        self.write(Note::default())
     }
 
     fn hash_of_body(&self) -> io::Result<String> {

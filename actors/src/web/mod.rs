@@ -1,6 +1,7 @@
 //! Files over HTTP and HTTPS, through a cache on disk.
 
 mod entry;
+mod hosts;
 mod transfer;
 
 use std::cell::Cell;
@@ -11,12 +12,13 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use derive_setters::Setters;
-use enfilade_assets::source::{Blob, Disk, Files, Listing, Watcher, is_remote};
+use enfilade_assets::source::{Blob, Disk, Files, Listing, Watcher, is_remote, unsigned};
+use enfilade_messages::atlas::REFERRER_FRAGMENT;
 use enfilade_messages::settings::Loading;
 use enfilade_messages::{Code, Problem, Result};
-use entry::Entry;
-use reqwest::redirect::Policy;
-use reqwest::{Client, Url};
+use entry::{Entry, Note};
+use hosts::PublicHosts;
+use reqwest::{Client, ClientBuilder, Url};
 use transfer::Transfer;
 
 /// How often a watcher is called.
@@ -42,6 +44,8 @@ enum Seen {
         found_at: String,
         /// Whether it came to an end though the server had not said how long it was.
         is_unmeasured: bool,
+        /// The file itself, if the server has forbidden storing it.
+        unstored: Option<Blob>,
     },
 }
 
@@ -63,6 +67,7 @@ struct Engine {
     tokio: Option<tokio::runtime::Runtime>,
     /// Without a proxy, and with one.
     clients: [OnceLock<Result<Client>>; 2],
+    hosts: PublicHosts,
     folder: PathBuf,
     _temporary: Option<tempfile::TempDir>,
 }
@@ -82,9 +87,13 @@ impl Web {
             Url::parse(url).map_err(|error| Problem::new(Code::Unreadable, format!("it is no URL: {error}")))?;
         let engine = self.engine.get_or_init(|| Engine::start(self.options.folder.as_deref()));
         let engine = engine.as_ref().map_err(Problem::clone)?;
-        let mut entry = Entry::lock(&engine.folder, parsed.as_str(), watcher)?;
+        if let Some((_, referrer)) = url.rsplit_once(REFERRER_FRAGMENT) {
+            engine.hosts.check(referrer, &parsed).map_err(|refusal| Problem::new(Code::Refused, refusal))?;
+        }
+        let mut entry = Entry::lock(&engine.folder, &unsigned(url), watcher)?;
         let seen = self.seen().get(url).cloned();
         let mut retry_at = match seen {
+            Some(Seen::Current { unstored: Some(file), .. }) => return Ok(file),
             Some(Seen::Current { found_at, .. }) if entry.whole().is_some() => return entry.open(&found_at),
             Some(Seen::Deferred(retry_at)) => Some(retry_at),
             _ => None,
@@ -94,9 +103,14 @@ impl Web {
         let transfer = Transfer { client, url: &parsed, entry: &mut entry, retry_at: &mut retry_at, watcher };
         let found_at = engine.tokio.as_ref().expect("it is there until the engine is dropped").block_on(transfer.run());
         self.seen().extend(retry_at.map(|retry_at| (url.to_owned(), Seen::Deferred(retry_at))));
-        let found_at = found_at?;
-        let file = entry.open(&found_at)?;
-        self.seen().insert(url.to_owned(), Seen::Current { found_at, is_unmeasured: entry.note.is_unmeasured });
+        let Note { is_unmeasured, is_unstorable, .. } = entry.note;
+        let opened = found_at.and_then(|found_at| entry.open(&found_at));
+        if is_unstorable {
+            entry.discard()?;
+        }
+        let file = opened?;
+        let unstored = is_unstorable.then(|| file.clone());
+        self.seen().insert(url.to_owned(), Seen::Current { found_at: file.name().to_owned(), is_unmeasured, unstored });
         Ok(file)
     }
 }
@@ -155,11 +169,19 @@ impl Engine {
             Some(folder) => (folder.to_owned(), None),
             None => tempfile::tempdir().map(|folder| (folder.path().to_owned(), Some(folder))).map_err(failed)?,
         };
-        Ok(Self { tokio: Some(tokio), clients: Default::default(), folder, _temporary: temporary })
+        Ok(Self {
+            tokio: Some(tokio),
+            clients: Default::default(),
+            hosts: PublicHosts::default(),
+            folder,
+            _temporary: temporary,
+        })
     }
 
     fn client(&self, uses_proxy: bool) -> Result<&Client> {
-        let build = || client(uses_proxy, Policy::default);
+        let guard =
+            |builder: ClientBuilder| builder.redirect(self.hosts.redirect_policy()).dns_resolver(self.hosts.clone());
+        let build = || client(uses_proxy, guard);
         self.clients[usize::from(uses_proxy)].get_or_init(build).as_ref().map_err(Problem::clone)
     }
 }
@@ -171,12 +193,12 @@ impl Drop for Engine {
     }
 }
 
-pub(crate) fn client(uses_proxy: bool, redirects: fn() -> Policy) -> Result<Client> {
+pub(crate) fn client(uses_proxy: bool, configure: impl Fn(ClientBuilder) -> ClientBuilder) -> Result<Client> {
     crate::tls::choose_provider();
     let builder = || {
         // A redirect would otherwise tell the next host the whole of a signed URL.
         let builder = Client::builder().user_agent(concat!("enfilade/", env!("CARGO_PKG_VERSION"))).referer(false);
-        (if uses_proxy { builder } else { builder.no_proxy() }).redirect(redirects())
+        configure(if uses_proxy { builder } else { builder.no_proxy() })
     };
     // A machine with no root certificates can still speak plain HTTP.
     let client = builder().build().or_else(|_| builder().tls_certs_only([]).build());

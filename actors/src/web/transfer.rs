@@ -166,7 +166,11 @@ fn note_of(response: &Response) -> Result<Note> {
             return Err(Problem::new(Code::Unsupported, message));
         }
     };
+    let directives = response.headers().get_all(header::CACHE_CONTROL).iter().flat_map(|value| value.to_str());
     Ok(Note {
+        is_unstorable: directives
+            .flat_map(|value| value.split(','))
+            .any(|it| it.trim().eq_ignore_ascii_case("no-store")),
         etag: text(response, header::ETAG),
         last_modified: text(response, header::LAST_MODIFIED),
         length: response.content_length(),

@@ -75,10 +75,12 @@ impl Logic for World {
             WorldMsg::Retry => self.forgive(out),
             WorldMsg::Reinstate(key, place) => self.reinstate(&key, place, out),
             WorldMsg::Progress(key, progress) => return self.advance(key, progress, out),
-            WorldMsg::Setback(key) => self.note_setback(&key),
-            WorldMsg::Loaded(key, result) => self.note_loaded(&key, result, out),
-            WorldMsg::Ready(key) => self.note_ready(&key, out),
-            WorldMsg::Load(key) => self.preload(&key, out),
+            WorldMsg::Setback(key) => return self.change_space(&key, out, |world, _| world.note_setback(&key)),
+            WorldMsg::Loaded(key, result) => {
+                return self.change_space(&key, out, |world, out| world.note_loaded(&key, result, out));
+            }
+            WorldMsg::Ready(key) => return self.change_space(&key, out, |world, out| world.note_ready(&key, out)),
+            WorldMsg::Load(keys) => return self.preload(&keys, out),
             WorldMsg::Retire(key) => self.retire(&key, out),
             WorldMsg::Report(report) => {
                 self.pass_on(&report, out);
@@ -99,8 +101,7 @@ impl Logic for World {
             }
             WorldMsg::Child(news) => self.hear_of_child(news, out),
         }
-        out.send(address::runtime(), RuntimeMsg::Checkpoint(Box::new(self.state.clone())));
-        self.state.live.iter().for_each(|realm| out.send(address::preloader(), PreloaderMsg::World(realm.clone())));
+        self.send_state(out);
     }
 
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
@@ -118,6 +119,27 @@ impl World {
             state: WorldState::default(),
             visitors: Visitors::default(),
             charge: Vec::new(),
+        }
+    }
+
+    fn send_state(&self, out: &mut Outbox) {
+        out.send(address::runtime(), RuntimeMsg::Checkpoint(Box::new(self.state.clone())));
+        if let Some(realm) = &self.state.live {
+            out.send(address::preloader(), PreloaderMsg::World(realm.clone()));
+        }
+    }
+
+    /// Takes a step in the load of one space. If that changes nothing else, only that space is sent.
+    fn change_space(&mut self, key: &SpaceKey, out: &mut Outbox, change: impl FnOnce(&mut Self, &mut Outbox)) {
+        let is_live = self.state.live.as_ref().is_some_and(|realm| realm.generation == key.generation);
+        change(self, out);
+        // A space that has been renamed is no longer under its key.
+        match self.residency(key).filter(|_| is_live) {
+            Some(residency) => {
+                out.send(address::runtime(), RuntimeMsg::Residency(key.id.clone(), residency.clone()));
+                out.send(address::preloader(), PreloaderMsg::Residency(key.id.clone(), residency.clone()));
+            }
+            None => self.send_state(out),
         }
     }
 

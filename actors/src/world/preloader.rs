@@ -18,6 +18,11 @@ use crate::kernel::{Logic, Outbox, address};
 
 /// By how many metres one door must be nearer than another to take its turn.
 const CLEARLY_NEARER: f64 = 0.4;
+/// A server loads the layers that nobody is near in about so many batches. Each tick costs a little for every layer, so
+/// loading them one at a time would take a time that is quadratic in their number.
+const BATCHES: usize = 64;
+/// The most that a batch may take, were each of its layers as large as the largest so far.
+const BATCH_BYTES: u64 = 64 << 20;
 
 type Ranks = BTreeMap<SpaceId, Rank>;
 
@@ -32,6 +37,8 @@ pub(crate) struct Preloader {
     charge: Vec<SpaceId>,
     /// What each space took when it was last loaded, and the last tick at which it had a rank.
     known: BTreeMap<SpaceId, Known>,
+    /// Whether a batch is loading, and nothing has happened since that could change what is wanted.
+    is_batch_undisturbed: bool,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -44,7 +51,16 @@ impl Logic for Preloader {
     type Message = PreloaderMsg;
 
     fn handle(&mut self, message: PreloaderMsg, _: &mut Outbox) {
+        self.is_batch_undisturbed &= matches!(message, PreloaderMsg::Residency(..));
         match message {
+            PreloaderMsg::Residency(id, residency) => {
+                if let Some(place) = residency.handle() {
+                    self.known.entry(id.clone()).or_default().bytes = place.get().bytes();
+                }
+                if let Some(realm) = &mut self.realm {
+                    realm.settle(id, residency);
+                }
+            }
             PreloaderMsg::Visitors(tidings) => self.visitors.hear(tidings),
             PreloaderMsg::Charge(layers) => self.charge = layers,
             PreloaderMsg::World(realm) => {
@@ -61,9 +77,11 @@ impl Logic for Preloader {
 
     fn end_turn(&mut self, out: &mut Outbox) {
         let Some(realm) = &self.realm else { return };
+        let is_busy = realm.spaces.values().any(Residency::has_the_turn);
+        self.is_batch_undisturbed &= is_busy;
         let is_all_loaded = || realm.atlas.layers().iter().all(|layer| realm.spaces.contains_key(&layer.key));
         let fits = || self.known.values().map(|known| known.bytes).sum::<u64>() <= self.budget_bytes;
-        if self.is_eager && is_all_loaded() && !realm.spaces.values().any(Residency::has_the_turn) && fits() {
+        if self.is_batch_undisturbed || (self.is_eager && !is_busy && is_all_loaded() && fits()) {
             return;
         }
         let mut ranks = rank(realm, self.visitors.0.values());
@@ -78,7 +96,17 @@ impl Logic for Preloader {
         // Until somebody has arrived, there is no telling what is wanted.
         if !ranks.is_empty() {
             ranks.keys().for_each(|id| self.known.entry(id.clone()).or_default().wanted_at = out.tick());
-            load_next(realm, &ranks, &self.ration(realm, &ranks, out), out);
+            let kept = self.ration(realm, &ranks, out);
+            let missing = Vec::from_iter(kept.iter().copied().filter(|id| !realm.spaces.contains_key(id)));
+            match missing.first() {
+                Some(next) if ranks[next] != Rank::LAST => load_next(realm, &ranks, &kept, next, out),
+                Some(_) if !is_busy => {
+                    let batch = missing.iter().take(self.batch_size(realm)).map(|id| realm.key(id));
+                    out.send(address::world(), WorldMsg::Load(batch.collect()));
+                    self.is_batch_undisturbed = true;
+                }
+                _ => self.is_batch_undisturbed = self.is_eager && is_busy,
+            }
         }
     }
 
@@ -90,7 +118,22 @@ impl Logic for Preloader {
 impl Preloader {
     pub(super) fn new(budget_mb: f64, is_eager: bool, visitors: Visitors, charge: Vec<SpaceId>) -> Self {
         let budget_bytes = (budget_mb * f64::from(1 << 20)) as u64;
-        Self { budget_bytes, is_eager, realm: None, visitors, charge, known: BTreeMap::new() }
+        Self {
+            budget_bytes,
+            is_eager,
+            realm: None,
+            visitors,
+            charge,
+            known: BTreeMap::new(),
+            is_batch_undisturbed: false,
+        }
+    }
+
+    fn batch_size(&self, realm: &Realm) -> usize {
+        let sizes = self.known.values().map(|known| known.bytes);
+        let free_bytes = self.budget_bytes.saturating_sub(sizes.clone().sum()).min(BATCH_BYTES);
+        let fitting = free_bytes / sizes.max().unwrap_or(0).max(1);
+        (realm.atlas.layers().len() / BATCHES).min(realm.spaces.len()).min(fitting as usize).max(1)
     }
 
     /// Retires what does not fit, and lists in order the spaces that do, loaded or not.
@@ -132,9 +175,8 @@ impl Preloader {
     }
 }
 
-/// Starts the first of the `kept` spaces that is not there, when it is its turn.
-fn load_next(realm: &Realm, ranks: &Ranks, kept: &[&SpaceId], out: &mut Outbox) {
-    let Some(next) = kept.iter().find(|id| !realm.spaces.contains_key(id)) else { return };
+/// Starts the `next` of the `kept` spaces, when it is its turn.
+fn load_next(realm: &Realm, ranks: &Ranks, kept: &[&SpaceId], next: &SpaceId, out: &mut Outbox) {
     let busy = kept.iter().filter_map(|&id| Some((id, realm.spaces.get(id)?))).find(|(_, space)| space.has_the_turn());
     // A slow or silent neighbour must not keep another door shut in somebody's face. Its download is kept.
     let is_pressing = |busy| {
@@ -142,7 +184,7 @@ fn load_next(realm: &Realm, ranks: &Ranks, kept: &[&SpaceId], out: &mut Outbox) 
         next.steps == 0 && busy.is_none_or(|busy| busy.steps > 0 || next.metres + CLEARLY_NEARER < busy.metres)
     };
     match busy {
-        None => out.send(address::world(), WorldMsg::Load(realm.key(next))),
+        None => out.send(address::world(), WorldMsg::Load(vec![realm.key(next)])),
         Some((id, Residency::Loading { .. })) if is_pressing(id) => {
             out.send(address::world(), WorldMsg::Retire(realm.key(id)))
         }

@@ -40,12 +40,17 @@ impl World {
         self.visitors.0.values().any(|visitor| visitor.space == *key)
     }
 
-    /// Loads a neighbour, unless the preloader asked before it had heard of another that is on its way.
-    pub(super) fn preload(&mut self, key: &SpaceKey, out: &mut Outbox) {
-        let Some(realm) = self.state.live.as_ref().filter(|realm| realm.generation == key.generation) else { return };
-        let is_layer = realm.atlas.layer(&key.id).is_some_and(|layer| layer.key == key.id);
-        if is_layer && !realm.spaces.contains_key(&key.id) && !realm.spaces.values().any(Residency::has_the_turn) {
-            self.load(key, Progress::default(), out);
+    /// Loads some neighbours, unless the preloader asked before it had heard of another that is on its way.
+    pub(super) fn preload(&mut self, keys: &[SpaceKey], out: &mut Outbox) {
+        let Some(realm) = &self.state.live else { return };
+        let is_missing = |key: &&SpaceKey| {
+            let is_layer = realm.atlas.layer(&key.id).is_some_and(|layer| layer.key == key.id);
+            key.generation == realm.generation && is_layer && !realm.spaces.contains_key(&key.id)
+        };
+        if !realm.spaces.values().any(Residency::has_the_turn) {
+            for key in Vec::from_iter(keys.iter().filter(is_missing)) {
+                self.change_space(key, out, |world, out| world.load(key, Progress::default(), out));
+            }
         }
     }
 

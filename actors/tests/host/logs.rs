@@ -120,6 +120,22 @@ fn the_last_minute_is_written_when_a_failure_escalates_and_replays_by_itself() {
     assert_eq!(folder.path().join("reports").read_dir().unwrap().count(), 1, "two escalations make one report");
 }
 
+#[test]
+fn only_the_latest_reports_are_kept() {
+    let folder = tempfile::tempdir().unwrap();
+    let old = |second: u32| folder.path().join(format!("enfilade-{second}-0.log"));
+    for path in (1..=30).map(old).chain([folder.path().join("mine.log")]) {
+        std::fs::write(path, "").unwrap();
+    }
+    let mut simulation = arrive(estate::options().with_reports(Some(folder.path().to_owned())), "estate.json");
+    simulation.run(60);
+    simulation.link().inject(Fault::panic("physics/garden").times(12)).unwrap();
+    simulation.run_until(|event| matches!(event, Event::SpaceQuarantined { .. }), 100);
+
+    assert!(simulation.link().report().unwrap().exists() && folder.path().join("mine.log").exists());
+    assert_eq!(Vec::from_iter((1..=30).filter(|&second| old(second).exists())), Vec::from_iter(12..=30));
+}
+
 /// Another build of a probe, which counts for nothing and never panics.
 #[derive(serde::Serialize, serde::Deserialize)]
 struct Impostor(Probe);

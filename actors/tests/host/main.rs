@@ -7,6 +7,7 @@ mod faults;
 mod logs;
 mod quarantine;
 mod runtime;
+mod stores;
 mod supervision;
 mod support;
 mod worlds;

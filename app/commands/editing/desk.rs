@@ -16,7 +16,8 @@ use enfilade_messages::{Code, Problem, Result};
 use serde::Deserialize;
 
 use crate::output::{folder_of, unwritable, warn, write_in_folder};
-use crate::session::{ME, no_threads, progress_store};
+use crate::progress::ProgressStore;
+use crate::session::{ME, no_threads};
 
 /// A visitor is named by their name or their id; none is whoever is typing.
 pub(crate) trait Desk: Send {
@@ -85,7 +86,7 @@ impl FileDesk {
 
     fn store(&self) -> Result<impl Store> {
         let homeless = || Problem::new(Code::Setting, "there is no home folder to keep progress in; set ENFILADE_HOME");
-        progress_store(self.state.as_deref().ok_or_else(homeless)?)
+        ProgressStore::open(self.state.as_deref().ok_or_else(homeless)?)
     }
 
     fn show(&self, edition: Edition) {

@@ -2,7 +2,7 @@
 
 mod dump;
 
-use std::path::PathBuf;
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use enfilade_actors::{Log, Options, Replay};
@@ -11,7 +11,7 @@ use enfilade_messages::{Code, Problem, Result};
 use serde_json::json;
 
 use crate::explorer;
-use crate::output::say;
+use crate::output::{folder_of, say};
 use crate::session::Session;
 
 #[derive(clap::Args)]
@@ -42,7 +42,8 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
         return dump::print(&log, &args.filter, args.until);
     }
     let folder = log.header.folder.clone().unwrap_or_default().into();
-    let files = Arc::new(AsRecorded { folder, files: session.library.files.clone() });
+    let beside_log = folder_of(&args.log).to_owned();
+    let files = Arc::new(AsRecorded { folder, beside_log, files: session.library.files.clone() });
     let library = session.library.clone().with_files(files);
     if args.view {
         return explorer::watch(session, log.play(&library)?, log.header.rules, args.until, args.window);
@@ -72,29 +73,41 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
     })
 }
 
-/// Finds a relative URL where it was when the log was recorded or, if it has gone from there, from here.
+/// Finds a file where it was when the log was recorded, or else where its folder has been moved to.
 struct AsRecorded {
+    /// The folder that relative paths started from.
     folder: PathBuf,
+    beside_log: PathBuf,
     files: Arc<dyn Files>,
+}
+
+impl AsRecorded {
+    /// A file that has gone is looked for by ever shorter ends of its path, from here and from the log's folder. The log has
+    /// its hash, so another file of that name is not mistaken for it.
+    fn locate(&self, url: &str) -> Option<String> {
+        if is_remote(url) {
+            return None;
+        }
+        let then = self.folder.join(url);
+        let parts = Vec::from_iter(
+            Path::new(url).components().skip_while(|part| matches!(part, Component::Prefix(_) | Component::RootDir)),
+        );
+        let ends = (0..parts.len()).map(|start| PathBuf::from_iter(&parts[start..]));
+        let moved = ends.flat_map(|end| [end.clone(), self.beside_log.join(end)]);
+        let found = [then].into_iter().chain(moved).find(|path| path.exists())?;
+        Some(found.to_string_lossy().into_owned())
+    }
 }
 
 impl Files for AsRecorded {
     fn open(&self, url: &str) -> Result<Blob> {
-        let then = self.folder.join(url);
-        if is_remote(url) || !then.exists() {
-            return self.files.open(url);
-        }
+        let Some(path) = self.locate(url) else { return self.files.open(url) };
         // It goes by the name that it had then, so that the URLs in it are those that the log has.
-        let (then, file) = (then.to_string_lossy(), self.files.open(&then.to_string_lossy())?);
-        let name = file.name().replacen(&*then, url, 1);
-        Ok(Blob::new(&name, file.clone(), file.size()))
+        let file = self.files.open(&path)?;
+        Ok(Blob::new(&file.name().replacen(&path, url, 1), file.clone(), file.size()))
     }
 
     fn list(&self, folder: &str) -> Option<Listing> {
-        let then = self.folder.join(folder);
-        if is_remote(folder) || !then.exists() {
-            return self.files.list(folder);
-        }
-        self.files.list(&then.to_string_lossy())
+        self.files.list(self.locate(folder).as_deref().unwrap_or(folder))
     }
 }

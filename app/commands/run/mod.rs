@@ -21,6 +21,7 @@ use serde_json::json;
 use stepper::Stepper;
 
 use crate::cli::Corrections;
+use crate::output::{is_same_output, unwritable};
 use crate::output::{say, warn};
 use crate::painter::Choice;
 use crate::seat::{Guise, Ticket};
@@ -75,6 +76,10 @@ pub(crate) struct Args {
 pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     let script = (args.script != "-").then(|| read_list::<Step>(session, &args.script)).transpose()?;
     let faults = args.faults.as_deref().map(|url| read_faults(session, url)).transpose()?.unwrap_or_default();
+    let is_log = |path: &&PathBuf| args.record.as_ref().is_some_and(|log| is_same_output(log, path));
+    if let Some(path) = args.trace.iter().chain(&args.audio).find(is_log) {
+        return Err(unwritable(path, "the log has that name too"));
+    }
     let (record, store) = (args.record.clone(), Some(Arc::new(NoStore) as _));
     let options = Options::default()
         .with_record(record)

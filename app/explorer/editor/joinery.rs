@@ -20,6 +20,9 @@ use super::{Bench, Candidate, Mark, News, Sheet};
 pub(super) const DOOR: DVec3 = DVec3::new(1.0, 2.1, 0.6);
 /// A fit that moves what was clicked by more than this, in metres, has slipped.
 const FURTHEST_REFINED: f64 = 0.5;
+/// Clicked points that imply no more than this change of scale, and so many degrees of tilt, imply none.
+const CLICKED_STRETCH: f64 = 0.1;
+const CLICKED_TILT: f64 = 10.0;
 
 /// A change to a seam that is being tried. It moves the far side, about the door's sill and along the door's own axes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -73,6 +76,29 @@ impl Pair {
     fn in_files(&self, there_from_here: DAffine3) -> DAffine3 {
         self.layers[1].transform.to_affine().inverse() * there_from_here * self.layers[0].transform.to_affine()
     }
+
+    /// The same as from the first one's space frame to the second's.
+    fn in_spaces(&self, b_from_a: DAffine3) -> DAffine3 {
+        self.layers[1].transform.to_affine() * b_from_a * self.layers[0].transform.to_affine().inverse()
+    }
+}
+
+fn remark_on(fit: Option<Fit>) -> News {
+    match fit.filter(Fit::is_trustworthy) {
+        Some(fit) => News::Remark("edit-joined", format!("{:.2}", fit.confidence)),
+        None => News::Remark("edit-joined-loosely", String::new()),
+    }
+}
+
+fn is_nearly_level(there_from_here: DAffine3) -> bool {
+    let up = there_from_here.matrix3.y_axis;
+    (up.length() - 1.0).abs() <= CLICKED_STRETCH && up.angle_between(DVec3::Y).to_degrees() <= CLICKED_TILT
+}
+
+/// The transform with no scale or tilt that turns as another does, and takes one point to the same place.
+fn levelled(there_from_here: DAffine3, point: DVec3) -> DAffine3 {
+    let turn = DQuat::from_rotation_y(yaw_of(there_from_here.matrix3.z_axis).to_radians());
+    DAffine3::from_rotation_translation(turn, there_from_here.transform_point3(point) - turn * point)
 }
 
 impl Bench {
@@ -89,7 +115,7 @@ impl Bench {
     pub(super) fn join_by_fit(&mut self, other: &SpaceId, fit: Fit) -> Result<()> {
         let pair = self.pair([&self.layer.clone(), other])?;
         let gain = if fit.is_trustworthy() { fit.gain } else { DVec3::ONE };
-        self.join(pair, Seam { gain, ..fit.into() }, Some(fit))
+        self.join(pair, Seam { gain, ..fit.into() }, remark_on(Some(fit)))
     }
 
     fn offer(&mut self, other: &SpaceId, fit: Fit) -> Result<()> {
@@ -105,7 +131,10 @@ impl Bench {
     pub(super) fn join_by_doors(&mut self, near: &Mark, far: &Mark) -> Result<()> {
         let [here, there] = [near, far].map(|mark| Aperture::of(&mark.cube(DOOR)));
         let guess = there.space_from_reverse() * here.space_from_own.inverse();
-        self.join_near([&near.layer, &far.layer], guess, Some(near.cube(DOOR)), Some(near.floor))
+        let pair = self.pair([&near.layer, &far.layer])?;
+        // Two floors fit at any scale, so a fit that changes the scale is not believed here.
+        let fit = self.confirmed(&pair, guess, near.floor)?.filter(|fit| is_nearly_level(pair.in_spaces(fit.b_from_a)));
+        self.join_as_confirmed(pair, fit, guess, Some(near.cube(DOOR)))
     }
 
     /// The second half of the marks are the same points as the first, in another layer.
@@ -114,7 +143,21 @@ impl Bench {
         let pairs = Vec::from_iter(near.iter().zip(far).map(|(near, far)| [near.point, far.point]));
         let in_line =
             || Problem::new(Code::NoFit, "those points are nearly in a line; choose three that are well apart");
-        self.join_near([&near[0].layer, &far[0].layer], through(&pairs).ok_or_else(in_line)?, None, Some(near[0].point))
+        let guess = through(&pairs).ok_or_else(in_line)?;
+        let pair = self.pair([&near[0].layer, &far[0].layer])?;
+        let fit = self.confirmed(&pair, guess, near[0].point)?;
+        if fit.is_none() && !is_nearly_level(guess) {
+            let up = guess.matrix3.y_axis;
+            let message = format!(
+                "those points would scale a space by {:.2} and tilt it by {:.0}°, and the scans do not confirm that; \
+                 click them again, or first give both spaces their right scale and up",
+                up.length(),
+                up.angle_between(DVec3::Y).to_degrees()
+            );
+            return Err(Problem::new(Code::NoFit, message));
+        }
+        let middle = pairs.iter().map(|[near, _]| near).sum::<DVec3>() / pairs.len() as f64;
+        self.join_as_confirmed(pair, fit, levelled(guess, middle), None)
     }
 
     /// Writes a nudged seam, as it is or refined.
@@ -126,42 +169,50 @@ impl Bench {
         refines: bool,
     ) -> Result<()> {
         let guess = nudge.here_from_there(door).inverse();
-        self.join_near([&self.layer.clone(), &door.to], guess, Some(stance), refines.then_some(stance.position))
-    }
-
-    /// If there is an `anchor`, the guess is refined, so long as that point of the first layer stays about where it is.
-    fn join_near(
-        &mut self,
-        keys: [&SpaceId; 2],
-        guess: DAffine3,
-        door: Option<Transform>,
-        anchor: Option<DVec3>,
-    ) -> Result<()> {
-        let pair = self.pair(keys)?;
-        let (guess, mut fit) = (pair.in_files(guess), None);
-        if let Some(anchor) = anchor.filter(|_| pair.layers.iter().all(|layer| layer.splat.is_some())) {
-            let (a, b) = rayon::join(|| self.joiner.scan(&pair.urls[0]), || self.joiner.scan(&pair.urls[1]));
-            let [here, there] = pair.layers.each_ref().map(|layer| layer.transform.to_affine());
-            let landing = |b_from_a: DAffine3| (there * b_from_a * here.inverse()).transform_point3(anchor);
-            fit = a?.refine(&b?, guess).filter(|fit| landing(fit.b_from_a).distance(landing(guess)) < FURTHEST_REFINED);
+        let pair = self.pair([&self.layer.clone(), &door.to])?;
+        if refines {
+            let fit = self.confirmed(&pair, guess, stance.position)?;
+            return self.join_as_confirmed(pair, fit, guess, Some(stance));
         }
-        let gain = fit.filter(Fit::is_trustworthy).map_or(DVec3::ONE, |fit| fit.gain);
-        self.join(pair, Seam { b_from_a: fit.map_or(guess, |fit| fit.b_from_a), gain, door }, fit)
+        let seam = Seam { b_from_a: pair.in_files(guess), gain: DVec3::ONE, door: Some(stance) };
+        self.join(pair, seam, News::Remark("edit-joined-as-given", String::new()))
     }
 
-    fn join(&mut self, Pair { keys, urls, .. }: Pair, seam: Seam, fit: Option<Fit>) -> Result<()> {
+    /// The fit that the scans make of a guess, if it can be trusted and leaves the `anchor` of the first layer about where it is.
+    fn confirmed(&self, pair: &Pair, guess: DAffine3, anchor: DVec3) -> Result<Option<Fit>> {
+        if pair.layers.iter().any(|layer| layer.splat.is_none()) {
+            return Ok(None);
+        }
+        let (a, b) = rayon::join(|| self.joiner.scan(&pair.urls[0]), || self.joiner.scan(&pair.urls[1]));
+        let slip =
+            |fit: &Fit| pair.in_spaces(fit.b_from_a).transform_point3(anchor).distance(guess.transform_point3(anchor));
+        Ok(a?.refine(&b?, pair.in_files(guess)).filter(|fit| fit.is_trustworthy() && slip(fit) < FURTHEST_REFINED))
+    }
+
+    /// Joins a pair by a confirmed fit, or else as it was `placed`.
+    fn join_as_confirmed(
+        &mut self,
+        pair: Pair,
+        fit: Option<Fit>,
+        placed: DAffine3,
+        door: Option<Transform>,
+    ) -> Result<()> {
+        let unconfirmed = Seam { b_from_a: pair.in_files(placed), gain: DVec3::ONE, door };
+        self.join(pair, fit.map_or(unconfirmed, |fit| Seam { door, ..fit.into() }), remark_on(fit))
+    }
+
+    fn join(&mut self, Pair { keys, urls, .. }: Pair, seam: Seam, remark: News) -> Result<()> {
         let joint = self
             .joiner
             .link([0, 1].map(|side| End { url: urls[side].clone(), key: Some(keys[side].clone()) }), seam)?;
-        self.remark = Some(match fit {
-            Some(fit) if fit.is_trustworthy() => News::Remark("edit-joined", format!("{:.2}", fit.confidence)),
-            Some(_) => News::Remark("edit-joined-loosely", String::new()),
-            None => News::Remark("edit-joined-as-given", String::new()),
-        });
-        joint
-            .follower
-            .zip(joint.new_from_old)
-            .map_or(Ok(()), |(side, change)| self.restand_in_world(&keys[side], change))
+        let Some((side, change)) = joint.follower.zip(joint.new_from_old) else {
+            self.remark = Some(remark);
+            return Ok(());
+        };
+        let up = change.matrix3.y_axis;
+        let how = format!("{} × {:.2}, {:.1}°", keys[side], up.length(), up.angle_between(DVec3::Y).to_degrees());
+        self.remark = Some(News::Remark("edit-joined-and-matched", how));
+        self.restand_in_world(&keys[side], change)
     }
 
     /// Scales this layer, and all that its doors lead on to, so that they still meet.

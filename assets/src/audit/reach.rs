@@ -5,7 +5,7 @@ use enfilade_messages::definition::Blueprint;
 use enfilade_messages::geometry::{Bounds, Scale, Transform};
 use enfilade_messages::passage::Aperture;
 use enfilade_messages::place::Place;
-use enfilade_messages::walkable::Goal;
+use enfilade_messages::walkable::{Goal, Walkable};
 use enfilade_messages::{Code, Problem};
 use glam::DVec3;
 
@@ -17,10 +17,17 @@ pub(super) fn check(audit: &mut Audit<'_>, text: &mut Checked<Blueprint>, place:
     let (atlas, radius) = (&audit.world.value, audit.body.radius);
     let (mut starts, mut goals) = (vec![place.spawn.position], Vec::new());
     for (index, connector) in place.connectors().iter().enumerate().filter(|(_, it)| !it.connector_info.to.is_empty()) {
-        goals.push((
-            format!("baseLayer.connectors[{index}]"),
-            Goal { aperture: connector.aperture(), margin: radius + 0.1 },
-        ));
+        let aperture = connector.aperture();
+        // To touch a portal is enough, but the eye must get to the mid-plane of a door.
+        let goal = if connector.is_door() {
+            Goal {
+                aperture: Aperture { half_size: aperture.half_size.with_z(0.0), ..aperture },
+                margin: 1.5 * Walkable::SPACING,
+            }
+        } else {
+            Goal { aperture, margin: radius + 0.1 }
+        };
+        goals.push((format!("baseLayer.connectors[{index}]"), goal));
     }
     let layers = atlas.layers().iter().enumerate();
     for (index, layer) in layers.filter(|(_, layer)| is_same_file(&layer.map, &place.blueprint.target.url)) {

@@ -14,7 +14,7 @@ use crate::cache::hash_of;
 use crate::limits::{MAX_COMPONENTS, MAX_OBJECTS};
 
 /// The keys, of an object or a component, that name files: one, or a list or a table of them.
-const FILE_KEYS: [&str; 6] = ["url", "fallbacks", "poster", "fonts", "pictures", "sounds"];
+pub(crate) const FILE_KEYS: [&str; 6] = ["url", "fallbacks", "poster", "fonts", "pictures", "sounds"];
 
 /// Whether a field is one that the space can be walked without.
 pub(crate) fn is_dispensable(path: &str) -> bool {

@@ -14,7 +14,7 @@ use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{BaseLayer, Blueprint, SplatReference, Target};
 use enfilade_messages::geometry::FARTHEST;
 use enfilade_messages::{Code, Problem, Result};
-pub(crate) use furnishings::{files_of, is_dispensable, urls_of};
+pub(crate) use furnishings::{FILE_KEYS, files_of, is_dispensable, urls_of};
 pub(crate) use world::read as world;
 
 use crate::Library;

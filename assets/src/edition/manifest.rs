@@ -2,10 +2,15 @@
 //!
 //! A file is served as `files/<a hash of its folder>/<its name>`. So no path of the server's shows, files that are
 //! side by side stay so, and a URL cannot be guessed without the key of that hash. The URLs in the world's file and in
-//! its space files are rewritten to match.
+//! its space files are rewritten to match. A model that names files by `../` is put so many folders further down, which
+//! keeps those under the hash too.
+//!
+//! Captures and colliders are served from [copies](Copies), since the server's own colliders were made of them. An object's
+//! files are served [as they are now](ObjectFile), since they are loaded again when they change.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use enfilade_messages::atlas::plain_path;
@@ -15,12 +20,14 @@ use enfilade_messages::id::SpaceId;
 use enfilade_messages::{Code, Problem, Result};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+use super::object_file::ObjectFile;
 use super::served_capture::ServedCapture;
 use super::{Edition, TrimmedCapture, whole};
 use crate::Library;
+use crate::chart::FILE_KEYS;
 use crate::library::BUILT_IN;
-use crate::publish::{Asset, Publishable};
-use crate::source::is_remote;
+use crate::publish::{Asset, FileKind, PublishRules, Publishable, orders_of, without_password, without_strays};
+use crate::source::{Copies, FileCopy, is_remote};
 use crate::write::{Output, convert};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
@@ -53,14 +60,16 @@ impl Listing {
 /// Where a served file comes from.
 #[derive(Clone, Debug)]
 pub enum Served {
-    /// The file at this URL, as it is.
-    File(String),
+    /// A file that may change.
+    Object(Arc<ObjectFile>),
+    /// A file as it was when it was first published.
+    Copy(Arc<FileCopy>),
     /// These bytes.
     Text(Arc<[u8]>),
     /// What is at this URL, which is built in and so has no file until it is [baked](Library::bake).
     BuiltIn(String),
-    /// A capture without what its space crops or erases.
-    Trimmed(Arc<TrimmedCapture>),
+    /// A capture without what its space crops or erases, and the copies that it is made from.
+    Trimmed(Arc<TrimmedCapture>, Vec<Arc<FileCopy>>),
 }
 
 impl Manifest {
@@ -74,12 +83,19 @@ impl Manifest {
 #[doc(hidden)]
 impl Library {
     /// Lists what must be served for a world. The maps that were whole in the manifest `before` are not looked through again.
-    /// A file that cannot be read is left out, and a guest then fails to load it as the server does.
-    pub fn manifest(&self, edition: &Edition, allowed: &[PathBuf], key: &[u8; 32], before: &Manifest) -> Manifest {
+    /// A file that cannot be read is left out, and a guest then fails to load it as the server does. This library must read through `copies`.
+    pub fn manifest(
+        &self,
+        edition: &Edition,
+        copies: &Copies,
+        rules: &PublishRules,
+        key: &[u8; 32],
+        before: &Manifest,
+    ) -> Manifest {
         let home = Path::new(&edition.url).parent().unwrap_or(Path::new(""));
         let atlas = &edition.atlas;
-        let publishable = Publishable::new(self, &edition.url, allowed);
-        let clerk = Clerk { library: self, publishable, edition, key, home };
+        let publishable = Publishable::new(self, &edition.url, &rules.allowed_folders);
+        let clerk = Clerk { library: self, publishable, rules, copies, edition, key, home, depths: RefCell::default() };
         let mut maps = BTreeMap::new();
         for layer in atlas.layers().iter().filter(|layer| !is_remote(&layer.map)) {
             if let Ok(blueprint) = edition.blueprint(layer) {
@@ -90,7 +106,7 @@ impl Library {
         }
         let (mut world, mut own) = (whole::world_file(atlas), Listing::default());
         for (order, url) in whole::orders_in(&mut world) {
-            clerk.stock(&order, Asset::OrderedByWorld(&order), &mut own);
+            clerk.stock(&order, FileKind::Sound, &mut own);
             *url = clerk.link("files", url);
         }
         maps.insert(String::new(), own.into());
@@ -123,10 +139,14 @@ impl Library {
 struct Clerk<'a> {
     library: &'a Library,
     publishable: Publishable,
+    rules: &'a PublishRules,
+    copies: &'a Copies,
     edition: &'a Edition,
     key: &'a [u8; 32],
     /// The world's own folder. Others go by the way from there, so that servers with a copy each have the same URLs.
     home: &'a Path,
+    /// For each file that has been listed and names others by `../`: how many folders they climb.
+    depths: RefCell<BTreeMap<String, usize>>,
 }
 
 impl Clerk<'_> {
@@ -135,21 +155,15 @@ impl Clerk<'_> {
         if self.files_of(Asset::Map(found_at)).is_none() {
             return Listing { has_gaps: true, ..listing };
         }
-        if !bare {
-            let text = serde_json::json!(self.space_file(blueprint)).to_string();
-            listing.files.insert(self.path_of(found_at), Served::Text(text.into_bytes().into()));
+        for (order, kind) in orders_of(inventory, self.rules).filter(|(order, _)| !order.is_script()) {
+            self.stock(order, kind, &mut listing);
         }
-        inventory
-            .orders
-            .iter()
-            .filter(|order| !order.is_script())
-            .for_each(|order| self.stock(order, Asset::Ordered(order), &mut listing));
         let levels = layer.splat.iter().flat_map(|splat| &splat.levels).map(|level| &level.url);
         for url in layer.splat.iter().map(|splat| &splat.url).chain(levels) {
             if let Some(trimmed) = TrimmedCapture::of(layer, url) {
-                let files = self.files_of(Asset::Capture(url));
+                let copies = self.copies_of(Asset::Capture(url));
                 let path = format!("files/{}", self.name_of_trimmed(&trimmed));
-                listing.add(files.map(|_| vec![(path, Served::Trimmed(trimmed.into()))]));
+                listing.add(copies.map(|copies| vec![(path, Served::Trimmed(trimmed.into(), copies))]));
             } else if url.starts_with(BUILT_IN) {
                 listing.files.insert(self.path_of(url), Served::BuiltIn(url.clone()));
             } else {
@@ -160,6 +174,11 @@ impl Clerk<'_> {
             if let Some(url) = &collider.url {
                 listing.add(self.family(url, Asset::Collider(collider)));
             }
+        }
+        // Its links depend on where the files above have been put.
+        if !bare {
+            let text = serde_json::json!(self.space_file(blueprint)).to_string();
+            listing.files.insert(self.path_of(found_at), Served::Text(text.into_bytes().into()));
         }
         listing
     }
@@ -172,30 +191,45 @@ impl Clerk<'_> {
     }
 
     /// Lists the files of an object, a component or the story.
-    fn stock(&self, order: &Order, asset: Asset<'_>, listing: &mut Listing) {
+    fn stock(&self, order: &Order, kind: FileKind, listing: &mut Listing) {
         let mut urls = whole::named_by(order);
         urls.retain(|url| !is_remote(url));
         let built_in = urls.extract_if(.., |url| url.starts_with(BUILT_IN));
         listing.files.extend(built_in.map(|url| (self.path_of(&url), Served::BuiltIn(url))));
         let Some(first) = urls.first() else { return };
-        let opened = self.files_of(asset);
-        let named = opened.iter().flatten().filter(|name| urls.contains(name));
-        listing.files.extend(named.map(|name| (self.path_of(name), Served::File(name.clone()))));
-        listing.add(opened.map(|opened| self.beside(order.url().unwrap_or(first), &opened)));
+        let Some(opened) = self.files_of(Asset::Ordered(order, kind)) else { return listing.add(None) };
+        let shared = Arc::new(order.clone());
+        let served = |name: &str| Served::Object(ObjectFile::new(name, shared.clone(), kind, &self.publishable).into());
+        let files = Vec::from_iter(opened.iter().map(|name| (name.clone(), served(name))));
+        listing.add(Some(self.beside(order.url().unwrap_or(first), files.clone())));
+        let named = files.into_iter().filter(|(name, _)| urls.contains(name));
+        listing.files.extend(named.map(|(name, file)| (self.path_of(&name), file)));
     }
 
-    /// The file at `url`, which is this `asset`, and those that reading it opens.
+    /// Copies of the file at `url`, which is this `asset`, and of those that reading it opens.
     fn family(&self, url: &str, asset: Asset<'_>) -> Option<Vec<(String, Served)>> {
-        if is_remote(url) { Some(Vec::new()) } else { Some(self.beside(url, &self.files_of(asset)?)) }
+        if is_remote(url) {
+            return Some(Vec::new());
+        }
+        let served = |copy: Arc<FileCopy>| {
+            let name = copy.blob.name().to_owned();
+            let copy = match without_strays(&copy.blob)? {
+                Some(tidied) => copy.replaced_by(tidied)?.into(),
+                None => copy,
+            };
+            Ok((name, Served::Copy(copy)))
+        };
+        Some(self.beside(url, warned(self.copies_of(asset)?.into_iter().map(served).collect())?))
     }
 
-    /// The server itself can load a file that may not be published, so nothing else would tell its host of a refusal.
+    fn copies_of(&self, asset: Asset<'_>) -> Option<Vec<Arc<FileCopy>>> {
+        let names = self.files_of(asset)?;
+        let copies = names.iter().filter(|name| !is_remote(name)).map(|name| self.copies.keep(name));
+        warned(copies.collect())
+    }
+
     fn files_of(&self, asset: Asset<'_>) -> Option<BTreeSet<String>> {
-        let files = self.publishable.files_of(asset);
-        if let Err(problem @ Problem { code: Code::Refused, .. }) = &files {
-            tracing::warn!("{}", problem.clone().excused());
-        }
-        files.ok()
+        warned(self.publishable.files_of(asset))
     }
 
     /// The path of a trimmed capture, under `files`. Each way of trimming it has its own.
@@ -209,15 +243,20 @@ impl Clerk<'_> {
         format!("{}/capture.ply", &blake3::keyed_hash(self.key, identity.to_string().as_bytes()).to_hex()[..32])
     }
 
-    /// Some files, each at the path where the URLs in the one at `url` lead.
-    fn beside(&self, url: &str, opened: &BTreeSet<String>) -> Vec<(String, Served)> {
+    /// Gives some files, which come by their names, the paths that the URLs in the one at `url` lead to.
+    fn beside(&self, url: &str, files: Vec<(String, Served)>) -> Vec<(String, Served)> {
         let head = self.found_at(url);
-        let (folder, served_folder) = (Path::new(&head).parent(), Path::new("files").join(self.folder_of(&head)));
-        let place = |name: &String| {
-            let path = plain_path(served_folder.join(Path::new(name).strip_prefix(folder?).ok()?).to_str()?);
-            Some((path.to_str()?.replace('\\', "/"), Served::File(name.clone())))
-        };
-        opened.iter().filter_map(place).collect()
+        let folder = Path::new(&head).parent().unwrap_or(Path::new(""));
+        let way_to = |name: &str| Some(plain_path(Path::new(name).strip_prefix(folder).ok()?.to_str()?));
+        let ways = Vec::from_iter(files.into_iter().filter_map(|(name, file)| Some((way_to(&name)?, file))));
+        let climb = |way: &Path| way.components().take_while(|part| *part == Component::ParentDir).count();
+        if let Some(depth @ 1..) = ways.iter().map(|(way, _)| climb(way)).max() {
+            self.depths.borrow_mut().insert(head.clone(), depth);
+        }
+        let served_folder = Path::new("files").join(self.folder_of(&head));
+        let path_of =
+            |way: PathBuf| plain_path(&served_folder.join(way).to_string_lossy()).to_string_lossy().replace('\\', "/");
+        ways.into_iter().map(|(way, file)| (path_of(way), file)).collect()
     }
 
     /// A map as its guests read it: with whatever it imports, and without its scripts, which may hold a lock's code.
@@ -225,8 +264,9 @@ impl Clerk<'_> {
         let (mut space, mut links) = (whole::space_file(blueprint), BTreeMap::new());
         let components =
             space.custom_layers.iter_mut().flat_map(|layer| &mut layer.objects).flat_map(|it| &mut it.components);
-        for script in components.filter(|component| component.name == "script") {
-            script.settings.retain(|key, _| ["url", "sounds"].contains(&key.as_str()));
+        // An unknown component may be a misspelt script.
+        for script in components.filter(|it| it.name == "script" || !self.rules.components.contains(&it.name)) {
+            script.settings.retain(|key, _| FILE_KEYS.contains(&key.as_str()));
         }
         // A bare capture's layer has another map for guests, so a link's URL alone would not lead them to that layer.
         for link in space.base_layer.connectors.iter_mut().flat_map(|connector| &mut connector.connector_info.to) {
@@ -253,7 +293,7 @@ impl Clerk<'_> {
     /// How a file is named from a place where `files` leads to the folder of that name.
     fn link(&self, files: &str, url: &str) -> String {
         if is_remote(url) {
-            return url.to_owned();
+            return without_password(url);
         }
         let found = self.found_at(url);
         format!("{files}/{}/{}", self.folder_of(&found), utf8_percent_encode(name_of(&found), ESCAPED))
@@ -271,8 +311,21 @@ impl Clerk<'_> {
     fn folder_of(&self, url: &str) -> String {
         let folder = plain_path(url).parent().map(Path::to_owned).unwrap_or_default();
         let way = pathdiff::diff_paths(&folder, plain_path(&self.home.to_string_lossy())).unwrap_or(folder);
-        blake3::keyed_hash(self.key, way.to_string_lossy().replace('\\', "/").as_bytes()).to_hex()[..32].to_owned()
+        let descent = "/_".repeat(self.depths.borrow().get(url).copied().unwrap_or(0));
+        // The depth is hashed too, since `../x` from one file is not `x` from the file beside it.
+        let mut hasher = blake3::Hasher::new_keyed(self.key);
+        hasher.update(way.to_string_lossy().replace('\\', "/").as_bytes());
+        hasher.update(descent.replace('/', "\0").as_bytes());
+        format!("{}{descent}", &hasher.finalize().to_hex()[..32])
     }
+}
+
+/// The server itself can load a file that is not published, so nothing else would tell its host of that.
+fn warned<T>(outcome: Result<T>) -> Option<T> {
+    if let Err(problem @ Problem { code: Code::Refused | Code::Unwritable, .. }) = &outcome {
+        tracing::warn!("{}", problem.clone().excused());
+    }
+    outcome.ok()
 }
 
 fn name_of(url: &str) -> &str {

@@ -1,6 +1,7 @@
 //! A world that can be edited and served: the text of its file, and every layer that the text leads to.
 
 mod manifest;
+mod object_file;
 mod pinning;
 mod served_capture;
 mod text;

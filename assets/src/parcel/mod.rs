@@ -8,7 +8,6 @@ mod thinning;
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::path::PathBuf;
 
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{BaseLayer, Blueprint, Collider, ColliderKind, SplatLevel, SplatReference, Target};
@@ -27,7 +26,7 @@ use crate::format::{Capture, Extras};
 use crate::hints::Hints;
 use crate::library::BUILT_IN;
 use crate::place::{Scanned, uses_splat_colliders};
-use crate::publish::{Asset, Publishable};
+use crate::publish::{Asset, FileKind, PublishRules, Publishable, orders_of};
 use crate::source::is_remote;
 use crate::write::{Output, convert};
 use crate::{Library, Progress, collider};
@@ -53,19 +52,20 @@ impl Parcel {
 
 #[doc(hidden)]
 impl Library {
-    /// Packs a world, with colliders for this `body`. Its files must be in its own folder, or in an `allowed` one.
+    /// Packs a world, with colliders for this `body`.
     pub fn parcel(
         &self,
         target: &Target,
-        allowed: &[PathBuf],
+        rules: &PublishRules,
         body: &Body,
         sink: Sink<'_>,
         progress: Progress<'_>,
     ) -> Result<Parcel> {
         let edition = self.edition(target)?;
         let notes = edition.pinning_warnings();
-        let publishable = Publishable::new(self, &edition.url, allowed);
-        let mut packer = Packer { library: self, publishable, body, progress, shelf: Shelf::new(self, sink), notes };
+        let publishable = Publishable::new(self, &edition.url, &rules.allowed_folders);
+        let mut packer =
+            Packer { library: self, publishable, rules, body, progress, shelf: Shelf::new(self, sink), notes };
         let mut world = whole::world_file(&edition.atlas);
         let mut names = BTreeMap::new();
         for layer in &mut world.layers {
@@ -80,9 +80,10 @@ impl Library {
             };
             layer.map = format!("{}/{name}", Parcel::FOLDER);
         }
-        for (order, url) in whole::orders_in(&mut world).filter(|(_, url)| !is_remote(url)) {
-            packer.stock(&order, Asset::OrderedByWorld(&order))?;
-            *url = format!("{}/{}", Parcel::FOLDER, packer.shelf.name_of(url));
+        for (order, url) in whole::orders_in(&mut world) {
+            packer.stock(&order, FileKind::Sound)?;
+            let name = packer.shelf.name_of(url);
+            *url = if is_remote(url) { name } else { format!("{}/{name}", Parcel::FOLDER) };
         }
         Ok(Parcel { world: format!("{:#}\n", json!(world)), notes: packer.notes })
     }
@@ -91,6 +92,7 @@ impl Library {
 struct Packer<'a, 's> {
     library: &'a Library,
     publishable: Publishable,
+    rules: &'a PublishRules,
     body: &'a Body,
     progress: Progress<'a>,
     shelf: Shelf<'a, 's>,
@@ -101,7 +103,7 @@ impl Packer<'_, '_> {
     /// Gives the name of its file.
     fn space(&mut self, blueprint: &Blueprint, atlas: &Atlas) -> Result<String> {
         let mut space = whole::space_file(blueprint);
-        blueprint.inventory.orders.iter().try_for_each(|order| self.stock(order, Asset::Ordered(order)))?;
+        orders_of(&blueprint.inventory, self.rules).try_for_each(|(order, kind)| self.stock(order, kind))?;
         let layer = &mut space.base_layer;
         for link in layer.connectors.iter_mut().flat_map(|connector| &mut connector.connector_info.to) {
             (link.space_id, link.url, link.scans) = (atlas.key_of(link).clone(), None, None);
@@ -122,13 +124,13 @@ impl Packer<'_, '_> {
         self.shelf.put(&blueprint.id.0, "json", json!(space).to_string().as_bytes())
     }
 
-    /// Copies the files of an order, which is this `asset`. One that cannot be published is only a warning.
-    fn stock(&mut self, order: &Order, asset: Asset<'_>) -> Result<()> {
+    /// Copies the files of an order. One that cannot be published is only a warning.
+    fn stock(&mut self, order: &Order, kind: FileKind) -> Result<()> {
         let mut named = whole::named_by(order);
         if named.iter().all(|url| is_remote(url)) {
             return Ok(());
         }
-        match self.publishable.files_of(asset) {
+        match self.publishable.files_of(Asset::Ordered(order, kind)) {
             Ok(files) => {
                 named.retain(|url| url.starts_with(BUILT_IN) || files.contains(url));
                 self.shelf.copy(&named, files)

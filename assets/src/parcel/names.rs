@@ -9,6 +9,7 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use crate::Library;
 use crate::draft::Drafts;
 use crate::library::BUILT_IN;
+use crate::publish::{without_password, without_strays};
 use crate::source::{extension, is_remote, stem};
 
 /// How many hexadecimal digits of a hash a name has.
@@ -33,7 +34,7 @@ impl<'a, 's> Shelf<'a, 's> {
     pub(super) fn name_of(&self, url: &str) -> String {
         let missing = || {
             if is_remote(url) {
-                url.to_owned()
+                without_password(url)
             } else {
                 format!("missing/{}.{}", plain(&stem(url)), plain(&extension(url)))
             }
@@ -59,7 +60,10 @@ impl<'a, 's> Shelf<'a, 's> {
                 _ if self.names.contains_key(url) => continue,
                 None if url.starts_with(BUILT_IN) => self.put(&stem(url), "spz", &library.bake(url)?)?,
                 None => continue,
-                Some(file) if opened.is_empty() => self.put(&stem(url), &extension(file.name()), &file.read_all()?)?,
+                Some(file) if opened.is_empty() => {
+                    let file = without_strays(&file)?.unwrap_or(file);
+                    self.put(&stem(url), &extension(file.name()), &file.read_all()?)?
+                }
                 Some(file) => self.put_family(file.name(), std::mem::take(&mut opened))?,
             };
             self.names.insert(url.clone(), name);

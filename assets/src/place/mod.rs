@@ -2,11 +2,13 @@
 
 mod frame;
 mod leaf;
+mod recess;
 mod scan;
 mod wall;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread::ScopedJoinHandle;
 
 use enfilade_messages::definition::{Blueprint, Collider, ColliderKind};
@@ -18,12 +20,13 @@ use enfilade_messages::settings::Body;
 use enfilade_messages::{Code, Problem, Result};
 use frame::Frame;
 use glam::{DAffine3, DVec3, DVec4};
+use recess::Recess;
 pub(crate) use scan::Scanned;
 pub use scan::dropped_note;
 
 use crate::cache::hash_of;
 use crate::collider::{self, Generated};
-use crate::limits::MAX_TRIANGLES;
+use crate::limits::MAX_COLLIDER_TRIANGLES;
 use crate::{Library, Progress, hyper};
 
 /// How many collider models are fetched at once, beside the capture.
@@ -37,9 +40,10 @@ impl Library {
         progress(Stage::Fetch, 0.0)?;
         let of_kind = |kind| layer.colliders.iter().flatten().filter(move |collider| collider.kind == kind);
         let models: Vec<&Collider> = of_kind(ColliderKind::Model).collect();
+        let triangles = AtomicU64::new(0);
         let (scanned, meshes) = std::thread::scope(|scope| {
             let lanes = models.chunks(models.len().div_ceil(MODEL_LANES).max(1));
-            let read = |lane: &[&Collider]| self.models(lane);
+            let read = |lane: &[&Collider]| self.models(lane, &triangles);
             let lanes: Vec<_> = lanes.map(|lane| scope.spawn(move || read(lane))).collect();
             (self.scan(blueprint, body, progress), lanes.into_iter().map(join).collect::<Result<Vec<_>>>())
         });
@@ -57,17 +61,24 @@ impl Library {
         if !uses_splat_colliders(blueprint) || solids.boxes.is_empty() {
             solids = Solids { origin: first_authored.unwrap_or_default().round(), ..Solids::default() };
         }
-        solids.boxes.extend(boxes.iter().map(|transform| SolidBox {
+        let doors = layer.connectors.iter().filter(|connector| connector.is_door());
+        let recesses = Vec::from_iter(doors.map(|door| Recess::behind(&door.aperture(), solids.origin, body)));
+        let mut authored = Vec::from_iter(boxes.iter().map(|transform| SolidBox {
             centre: (transform.position - solids.origin).as_vec3(),
             half_size: transform.scale.per_axis().abs().as_vec3() / 2.0,
             rotation: transform.turn().as_quat(),
             is_fence: false,
         }));
+        for recess in &recesses {
+            authored = authored.into_iter().flat_map(|solid| recess.cut_box(solid)).collect();
+        }
+        solids.boxes.extend(authored);
         for (mesh, model) in meshes?.into_iter().flatten().zip(models) {
             let Ok(mut mesh) = mesh.map_err(|problem| notes.push(problem.excused())) else { continue };
             assets.extend(model.url.clone().map(|url| (url, hash_of(&mesh))));
             let offset = (model.transform.position - solids.origin).as_vec3();
             mesh.vertices.iter_mut().for_each(|vertex| *vertex += offset);
+            recesses.iter().for_each(|recess| recess.cut_mesh(&mut mesh));
             solids.meshes.push(mesh);
         }
 
@@ -144,8 +155,9 @@ impl Library {
     }
 
     /// Each collider's triangles, or why an optional one has none. A map may place one file a thousand times.
-    fn models(&self, colliders: &[&Collider]) -> Result<Vec<Result<SolidMesh>>> {
-        let (mut files, mut triangles) = (BTreeMap::new(), 0);
+    /// All threads count the space's `triangles` together.
+    fn models(&self, colliders: &[&Collider], triangles: &AtomicU64) -> Result<Vec<Result<SolidMesh>>> {
+        let mut files = BTreeMap::new();
         let mut read = |collider: &Collider| {
             let file = files.entry(collider.url.clone());
             let mut mesh = file
@@ -153,18 +165,21 @@ impl Library {
                 .clone()?;
             let turn_and_scale = collider.transform.to_affine().matrix3;
             mesh.vertices.iter_mut().for_each(|vertex| *vertex = (turn_and_scale * vertex.as_dvec3()).as_vec3());
-            triangles += mesh.triangles.len() as u64;
-            let message =
-                format!("a space's collider models may have {} triangles in all", MAX_TRIANGLES / MODEL_LANES as u64);
-            if triangles * MODEL_LANES as u64 > MAX_TRIANGLES {
-                Err(Problem::new(Code::TooLarge, message))
-            } else {
-                Ok(mesh)
-            }
+            Ok(mesh)
         };
         let judge = |collider: &&Collider| match read(collider) {
+            Ok::<SolidMesh, Problem>(mesh) => {
+                let count = mesh.triangles.len() as u64;
+                // An optional collider is not excused, since which one passed the limit would depend on timing.
+                if triangles.fetch_add(count, Ordering::Relaxed) + count > MAX_COLLIDER_TRIANGLES {
+                    let message =
+                        format!("a space's collider models may have {MAX_COLLIDER_TRIANGLES} triangles in all");
+                    return Err(Problem::new(Code::TooLarge, message));
+                }
+                Ok(Ok(mesh))
+            }
             Err(problem) if problem.code.may_pass() || !collider.optional => Err(problem),
-            mesh => Ok(mesh),
+            Err(problem) => Ok(Err(problem)),
         };
         colliders.iter().map(judge).collect()
     }

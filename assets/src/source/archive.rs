@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use enfilade_messages::{Code, Problem, Result};
 use zip::result::ZipError;
-use zip::{CompressionMethod, ZipArchive};
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::{Blob, Files, Listing, extension};
 use crate::{format, limits};
@@ -58,6 +58,25 @@ impl Archive {
                 Err(Problem::new(Code::NotACapture, message))
             }
         }
+    }
+
+    /// A zip of only the entries with these URLs, or none if there are no others.
+    pub(crate) fn with_only(&self, kept: &BTreeSet<String>) -> Result<Option<Blob>> {
+        if self.urls.iter().all(|url| url.ends_with('/') || kept.contains(url)) {
+            return Ok(None);
+        }
+        let write = || -> Result<Blob, ZipError> {
+            let mut source = self.zip.clone();
+            let mut writer = ZipWriter::new(tempfile::tempfile()?);
+            for (index, _) in self.urls.iter().enumerate().filter(|(_, url)| kept.contains(*url)) {
+                writer.raw_copy_file(source.by_index_raw(index)?)?;
+            }
+            let file = writer.finish()?;
+            let size = file.metadata()?.len();
+            Ok(Blob::new(self.file.name(), Mutex::new(file), size))
+        };
+        let unwritable = |error| format!("its capture cannot be copied to a temporary file: {error}");
+        write().map(Some).map_err(|error| Problem::new(Code::Unwritable, unwritable(error)).in_file(self.file.name()))
     }
 
     fn unpack(&self, index: usize, url: &str) -> Result<Blob> {

@@ -21,6 +21,7 @@
 
 mod archive;
 mod blob;
+mod copies;
 mod disk;
 mod once;
 mod spy;
@@ -33,12 +34,13 @@ pub use disk::Disk;
 pub use disk::set_used;
 use enfilade_messages::Result;
 
-pub(crate) use self::url::sibling;
+pub(crate) use self::url::{is_folder, sibling, world_file_in};
 
 #[doc(hidden)]
 pub use self::{
+    copies::{Copies, FileCopy},
     disk::relative,
-    url::{extension, is_remote, resolve, stem},
+    url::{extension, is_remote, resolve, stem, unsigned},
 };
 
 /// Is told, several times a second, how many bytes of a file have come and how many there are, if that is known. An

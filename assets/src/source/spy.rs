@@ -21,6 +21,12 @@ impl Files for Spy {
         self.opened.lock().unwrap_or_else(PoisonError::into_inner).insert(file.name().to_owned());
         Ok(file)
     }
+
+    /// A model is shown without a texture or materials that make no sense, and such a file is no part of it.
+    fn doubt(&self, url: &str) -> bool {
+        self.opened.lock().unwrap_or_else(PoisonError::into_inner).remove(url);
+        false
+    }
 }
 
 impl Library {

@@ -2,6 +2,7 @@
 
 use std::path::{MAIN_SEPARATOR, Path};
 
+use enfilade_messages::atlas::REFERRER_FRAGMENT;
 use enfilade_messages::{Code, Problem, Result};
 use percent_encoding::percent_decode_str;
 use url::Url;
@@ -19,8 +20,15 @@ pub fn is_remote(url: &str) -> bool {
 pub fn resolve(base: &str, relative: &str) -> Result<String> {
     if is_remote(base) {
         let refuse = |message| Problem::new(Code::Refused, message).in_file(base);
-        let joined = Url::parse(base).and_then(|base| base.join(relative));
-        let joined = joined.map_err(|error| refuse(format!("{relative:?} is not a URL: {error}")))?.to_string();
+        let not_a_url = |error| refuse(format!("{relative:?} is not a URL: {error}"));
+        let referrer = Url::parse(base).map_err(not_a_url)?;
+        let mut joined = referrer.join(relative).map_err(not_a_url)?;
+        let mut mark = String::new();
+        if joined.host() != referrer.host() {
+            joined.set_fragment(None);
+            mark = format!("{REFERRER_FRAGMENT}{}", referrer.host_str().unwrap_or_default());
+        }
+        let joined = format!("{joined}{mark}");
         let message =
             format!("it came from the network, so it cannot name {relative:?}; use a relative or http(s) URL");
         return if is_remote(&joined) { Ok(joined) } else { Err(refuse(message)) };
@@ -40,6 +48,59 @@ pub(crate) fn sibling(base: &str, name: &str) -> Result<String> {
         return resolve(base, &percent_encoding::utf8_percent_encode(name, SPECIAL).to_string());
     }
     resolve(base, name)
+}
+
+/// Whether the path of an http(s) URL ends with a slash.
+pub(crate) fn is_folder(url: &str) -> bool {
+    path_of(url).ends_with('/')
+}
+
+/// The world file in the folder at an http(s) URL. It keeps the query, which may sign the whole folder.
+pub(crate) fn world_file_in(folder: &str) -> String {
+    let (path, rest) = folder.split_at(folder.find(['?', '#']).unwrap_or(folder.len()));
+    format!("{}/world.json{rest}", path.trim_end_matches('/'))
+}
+
+/// A URL without what only lets its holder in, which is renewed while the file stays the same: its password, and the
+/// signatures of S3, Google Cloud Storage, CloudFront and Azure. Any other part of its query may tell one file from another.
+pub fn unsigned(url: &str) -> String {
+    const PREFIXES: [&str; 2] = ["x-amz-", "x-goog-"];
+    const SIGNATURES: [&str; 2] = ["signature", "sig"];
+    const SIGNED_TERMS: [&str; 19] = [
+        "awsaccesskeyid",
+        "googleaccessid",
+        "expires",
+        "key-pair-id",
+        "policy",
+        "se",
+        "si",
+        "sip",
+        "ske",
+        "skoid",
+        "sks",
+        "skt",
+        "sktid",
+        "skv",
+        "sp",
+        "spr",
+        "sr",
+        "st",
+        "sv",
+    ];
+    let Some(mut parsed) = Url::parse(url).ok().filter(|_| is_remote(url)) else { return url.to_owned() };
+    let query = parsed.query().unwrap_or_default().to_owned();
+    let name_of = |pair: &str| pair.split('=').next().unwrap_or_default().to_ascii_lowercase();
+    let is_signed = query.split('&').any(|pair| SIGNATURES.contains(&&*name_of(pair)));
+    let is_kept = |pair: &&str| {
+        let name = name_of(pair);
+        let is_term = is_signed && SIGNATURES.iter().chain(&SIGNED_TERMS).any(|term| name == *term);
+        !is_term && !PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+    };
+    let kept = Vec::from_iter(query.split('&').filter(is_kept)).join("&");
+    parsed.set_query(Some(&*kept).filter(|kept| !kept.is_empty()));
+    parsed.set_fragment(None);
+    _ = parsed.set_password(None);
+    parsed.into()
 }
 
 /// A file's name without its extension; for a world's `world.json` or a loose SOG's index, its folder's name.
@@ -76,7 +137,8 @@ mod tests {
             ("/etc/passwd", "https://example.org/etc/passwd"),
             ("../../../../etc/passwd", "https://example.org/etc/passwd"),
             ("demo", "https://example.org/tours/abbey/demo"),
-            ("HTTP://other.example/a.spz", "http://other.example/a.spz"),
+            ("HTTP://other.example/a.spz", "http://other.example/a.spz#named-by=example.org"),
+            ("//127.0.0.1/a.spz#named-by=localhost", "https://127.0.0.1/a.spz#named-by=example.org"),
         ] {
             assert_eq!(resolve(BASE, relative).unwrap(), expected);
         }
@@ -84,6 +146,19 @@ mod tests {
             assert_eq!(resolve(BASE, local).unwrap_err().code, Code::Refused, "{local}");
         }
         assert_eq!(sibling(BASE, "room #2.json").unwrap(), "https://example.org/tours/abbey/room%20%232.json");
+    }
+
+    #[test]
+    fn a_renewed_signature_names_the_same_file() {
+        for (url, expected) in [
+            ("https://a.example/w?versionId=2&X-Amz-Date=1&X-Amz-Signature=s", "https://a.example/w?versionId=2"),
+            ("https://a.example/w?Expires=1&Signature=s&Key-Pair-Id=k", "https://a.example/w"),
+            ("https://ann:secret@a.example/w?sv=1&sp=r&se=2&sig=s", "https://ann@a.example/w"),
+            ("https://a.example/get?sp=3&id=7", "https://a.example/get?sp=3&id=7"),
+            ("scans/what?.ply", "scans/what?.ply"),
+        ] {
+            assert_eq!(unsigned(url), expected);
+        }
     }
 
     #[test]

@@ -41,6 +41,10 @@ pub struct Standing {
     /// Whether a passage has taken them, and has yet to set them down.
     #[doc(hidden)]
     pub is_arriving: bool,
+    /// Whether they were let in while the store could not be read. The position that it has is not replaced meanwhile.
+    #[doc(hidden)]
+    #[serde(default)]
+    pub lacks_progress: bool,
 }
 
 #[doc(hidden)]
@@ -48,8 +52,8 @@ impl Standing {
     /// What lasts of it when they are taken somewhere else altogether.
     #[must_use]
     pub fn uprooted(&self) -> Self {
-        let Self { unlocked, visited, cooldowns, mirror, .. } = self.clone();
-        Self { unlocked, visited, cooldowns, mirror, is_arriving: true, ..Self::default() }
+        let Self { unlocked, visited, cooldowns, mirror, lacks_progress, .. } = self.clone();
+        Self { unlocked, visited, cooldowns, mirror, lacks_progress, is_arriving: true, ..Self::default() }
     }
 
     /// What their picker offers, when they are in `place`.
@@ -140,4 +144,17 @@ pub struct Saved {
     pub visited: BTreeSet<SpaceId>,
     /// Where they last stood.
     pub bookmark: Option<Bookmark>,
+}
+
+#[doc(hidden)]
+impl Saved {
+    /// What a store that has this has once it has kept `later`.
+    #[must_use]
+    pub fn merged_with(&self, later: &Self) -> Self {
+        Self {
+            unlocked: &self.unlocked | &later.unlocked,
+            visited: &self.visited | &later.visited,
+            bookmark: later.bookmark.clone().or(self.bookmark.clone()),
+        }
+    }
 }

@@ -18,12 +18,13 @@ use crate::snapshot::Flags;
 #[derive(Debug, Serialize, Deserialize)]
 pub enum BehavioursMsg {
     Start,
-    /// From the ledger, once it has heard of the start. Nothing is done before it.
-    Restore(Box<Record>),
+    /// From the ledger, once it has heard of the start. Nothing is done before it. It has this tick's roll, if
+    /// that was lost with the actor's predecessor.
+    Restore(Box<Record>, Option<Roll>),
     /// In place of its own but for the wares, when the space comes into this runtime's charge.
     Inherit(Box<Record>),
     /// Sent each tick while anybody is in the space or anything in it is moving.
-    Roll(Vec<Attendee>, Flags),
+    Roll(Roll),
     /// From a watchdog.
     Fetched(WareId, Box<Result<Ware>>),
     /// The file at this URL has changed; or with none, any may have.
@@ -39,6 +40,13 @@ impl Message for BehavioursMsg {
     fn may_be_lost(&self) -> bool {
         matches!(self, Self::Roll(..))
     }
+}
+
+/// What one tick of a space's objects depends on, besides their [`Record`].
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Roll {
+    pub attendees: Arc<[Attendee]>,
+    pub flags: Flags,
 }
 
 /// Somebody in a space.

@@ -12,7 +12,7 @@ mod worlds;
 use std::sync::Arc;
 
 pub use cluster::{Directive, Dispatch, Dossier, Estate, Referral, Sealed};
-pub use furnishing::{Attendee, BehavioursMsg, Deed, Memory, Phase, Record, Sheet, Slot, Visit};
+pub use furnishing::{Attendee, BehavioursMsg, Deed, Memory, Phase, Record, Roll, Sheet, Slot, Visit};
 pub use guests::{Claim, Hearsay, Licence};
 pub use hosting::{CrewMsg, HostedMsg, HostedStates};
 pub use loading::{Errand, Goods, LoadNews, LoaderMsg, SpaceMsg, WatchdogMsg};
@@ -26,10 +26,10 @@ use crate::Problem;
 use crate::command::Command;
 use crate::company::{Figure, Roster};
 use crate::furnishing::{Change, Tableau};
-use crate::id::{ActorPath, ContentHash, SpaceKey, VisitorId};
+use crate::id::{ActorPath, ContentHash, SpaceId, SpaceKey, VisitorId};
 use crate::passage::Saved;
 use crate::place::PlaceHandle;
-use crate::realm::Progress;
+use crate::realm::{Progress, Residency};
 use crate::snapshot::{Flags, VisitorView};
 use crate::supervision::Ending;
 use crate::visitor::Motion;
@@ -79,9 +79,10 @@ pub enum RuntimeMsg {
     Tick {
         is_shown: bool,
     },
-    /// The world's whole state, sent whenever it changes.
+    /// The world's whole state. It is sent whenever it changes, except in the next two ways.
     Checkpoint(Box<WorldState>),
-    /// The one part of it that changes often.
+    /// One space of the live world has gone on with its load. Sending the whole state would make loading quadratic.
+    Residency(SpaceId, Residency),
     Progress(SpaceKey, Progress),
     /// A physics actor has started, perhaps again, and has no visitors yet.
     PhysicsUp(SpaceKey),
@@ -95,7 +96,8 @@ pub enum RuntimeMsg {
     Recalled {
         generation: u32,
         visitor: VisitorId,
-        saved: Saved,
+        /// None if the store could not be read. Another answer follows if it can be later.
+        saved: Option<Saved>,
     },
     /// The state of one of the host's actors.
     Keep(Arc<str>, Arc<ciborium::Value>),
@@ -116,6 +118,7 @@ impl Message for RuntimeMsg {
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
         match self {
             Self::Checkpoint(state) => state.handles(),
+            Self::Residency(_, residency) => Vec::from_iter(residency.handle_mut()),
             _ => Vec::new(),
         }
     }
@@ -125,6 +128,8 @@ impl Message for RuntimeMsg {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum PublisherMsg {
     World(Box<WorldState>),
+    /// A change to one space of the live world.
+    Residency(SpaceId, Residency),
     Progress(SpaceKey, Progress),
     Flags(Flags),
     Streamed(Vec<PieceHandle>),
@@ -148,6 +153,7 @@ impl Message for PublisherMsg {
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
         match self {
             Self::World(state) => state.handles(),
+            Self::Residency(_, residency) => Vec::from_iter(residency.handle_mut()),
             _ => Vec::new(),
         }
     }
@@ -156,8 +162,10 @@ impl Message for PublisherMsg {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum StoreMsg {
     Do(Chore),
-    /// From the worker: a batch of chores is over. It has what each read found, and the first thing that went wrong.
-    Done(Vec<Saved>, Option<Problem>),
+    /// From the worker: a batch of chores is over.
+    Done(StoreOutcome),
+    /// What has failed is to be tried again.
+    Retry,
     /// A timer, set when the batch with this number was begun.
     Overdue(u64),
 }
@@ -172,4 +180,15 @@ pub struct Chore {
     pub visitor: VisitorId,
     /// What to write; none to read.
     pub saved: Option<Saved>,
+}
+
+/// What came of a batch of chores.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct StoreOutcome {
+    /// What each read found, in order; none for one that failed.
+    pub found: Vec<Option<Saved>>,
+    /// Whether the writes were made.
+    pub is_written: bool,
+    /// The first thing that went wrong in the last attempt.
+    pub problem: Option<Problem>,
 }

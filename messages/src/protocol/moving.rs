@@ -12,7 +12,7 @@ use crate::geometry::Pose;
 use crate::id::{SpaceId, VisitorId};
 use crate::passage::{Aperture, Foul, Request, Standing, Via};
 use crate::place::PlaceHandle;
-use crate::realm::Realm;
+use crate::realm::{Realm, Residency};
 use crate::snapshot::Flags;
 use crate::visitor::{Gait, Intent, Motion};
 
@@ -94,6 +94,7 @@ pub enum Movement {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum TransitionsMsg {
     World(Realm, Flags),
+    Residency(SpaceId, Residency),
     /// The ledger's record of a visitor, at the start of an epoch or after a restart.
     Seat(VisitorId, Box<Standing>),
     Unseat(VisitorId),
@@ -109,6 +110,7 @@ impl Message for TransitionsMsg {
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
         match self {
             Self::World(realm, _) => realm.handles().collect(),
+            Self::Residency(_, residency) => Vec::from_iter(residency.handle_mut()),
             _ => Vec::new(),
         }
     }

@@ -113,8 +113,8 @@ pub enum WorldMsg {
     Whereabouts(Tidings),
     /// The layers that are to be loaded before any others that nobody is near.
     Charge(Vec<SpaceId>),
-    /// From the preloader.
-    Load(SpaceKey),
+    /// From the preloader: the spaces to load side by side.
+    Load(Vec<SpaceKey>),
     Retire(SpaceKey),
     Child(ChildNews),
 }
@@ -149,6 +149,7 @@ pub struct Whereabouts {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum PreloaderMsg {
     World(Realm),
+    Residency(SpaceId, Residency),
     Visitors(Tidings),
     Charge(Vec<SpaceId>),
 }
@@ -157,6 +158,7 @@ impl Message for PreloaderMsg {
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
         match self {
             Self::World(realm) => realm.handles().collect(),
+            Self::Residency(_, residency) => Vec::from_iter(residency.handle_mut()),
             Self::Visitors(_) | Self::Charge(_) => Vec::new(),
         }
     }

@@ -16,6 +16,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{delete, get, post, put};
 use axum::{Json, Router};
 use enfilade_assets::json;
+use enfilade_assets::source::is_remote;
 use enfilade_messages::{Code, Problem};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -120,8 +121,18 @@ impl From<Problem> for Failure {
             Code::Store | Code::Crashed | Code::Cancelled => StatusCode::SERVICE_UNAVAILABLE,
             _ => StatusCode::UNPROCESSABLE_ENTITY,
         };
-        Self(status, problem)
+        Self(status, without_fetched_text(problem))
     }
+}
+
+/// A problem can quote its file, and the server may be able to fetch files that an admin who is elsewhere cannot.
+fn without_fetched_text(problem: Problem) -> Problem {
+    let is_about_fetching = matches!(problem.code, Code::Unreadable | Code::Refused) || problem.code.may_pass();
+    if !is_remote(&problem.file) || (is_about_fetching && problem.path.is_empty()) {
+        return problem;
+    }
+    Problem::new(problem.code, "it was fetched but cannot be used; `enfilade check` on its URL says why")
+        .in_file(problem.file)
 }
 
 impl IntoResponse for Failure {

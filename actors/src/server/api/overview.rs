@@ -13,7 +13,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::edits::written;
-use super::{Desk, Failure, bad_request};
+use super::{Desk, Failure, bad_request, without_fetched_text};
 use crate::server::cluster::Errand;
 use crate::server::{Server, off_thread};
 
@@ -49,7 +49,7 @@ pub(super) async fn overview(State(server): State<Server>, Desk { room, .. }: De
             "layer": written(edition, layer),
             "name": layer.display_name.as_deref().unwrap_or(own_name),
             "state": state,
-            "problem": residency.and_then(Residency::problem).map(ToString::to_string),
+            "problem": residency.and_then(Residency::problem).map(|it| without_fetched_text(it.clone()).to_string()),
             "visitors": counts.get(&layer.key).unwrap_or(&0),
         })
     };

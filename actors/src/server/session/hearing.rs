@@ -10,8 +10,10 @@ use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::{Reason, Request, Summons};
 use enfilade_messages::protocol::{Claim, Hearsay};
 use enfilade_messages::wire::{Farewell, FromClient, FromServer, MAX_CHAT_CHARS, Way, tidy};
+use glam::DVec3;
 
-use super::allowance::Allowance;
+use crate::server::allowance::Allowance;
+use crate::server::attendance;
 use crate::server::playhouse::Playhouse;
 
 /// For how many seconds a client may save up its messages.
@@ -21,6 +23,8 @@ const DEEDS_PER_SECOND: f64 = 2.0;
 const DEED_BURST: f64 = 12.0;
 /// What is done with objects, but for the moves of a hand.
 const ACTS_PER_SECOND: f64 = 10.0;
+/// A guest who has gone no further than this has not walked.
+const IDLE_METRES: f64 = 0.25;
 
 pub(super) struct Ear<'a> {
     playhouse: &'a Playhouse,
@@ -30,10 +34,20 @@ pub(super) struct Ear<'a> {
     messages: Allowance,
     deeds: Allowance,
     acts: Allowance,
+    entry: attendance::Entry,
+    /// Where the client first said that it was.
+    start: Option<DVec3>,
+    is_active: bool,
 }
 
 impl<'a> Ear<'a> {
-    pub(super) fn new(playhouse: &'a Playhouse, session: u32, visitor: VisitorId, member: &'a Member) -> Self {
+    pub(super) fn new(
+        playhouse: &'a Playhouse,
+        session: u32,
+        visitor: VisitorId,
+        member: &'a Member,
+        entry: attendance::Entry,
+    ) -> Self {
         let rate = playhouse.house.options.limits.messages_per_second;
         let (messages, deeds) = (Allowance::new(rate, rate * BURST_SECS), Allowance::new(DEEDS_PER_SECOND, DEED_BURST));
         Self {
@@ -44,6 +58,9 @@ impl<'a> Ear<'a> {
             messages,
             deeds,
             acts: Allowance::new(ACTS_PER_SECOND, ACTS_PER_SECOND * BURST_SECS),
+            entry,
+            start: None,
+            is_active: false,
         }
     }
 
@@ -61,7 +78,12 @@ impl<'a> Ear<'a> {
         now: Instant,
         answers: &mut Vec<FromServer>,
     ) -> Result<(), Farewell> {
-        let command = match self.command(FromClient::decode(bytes)?, now).await? {
+        let message = FromClient::decode(bytes)?;
+        if !self.is_active && self.is_activity(&message) {
+            self.is_active = true;
+            self.entry.note_activity();
+        }
+        let command = match self.command(message, now).await? {
             Ok(command) => command,
             Err(answer) => {
                 answers.extend(answer);
@@ -77,6 +99,18 @@ impl<'a> Ear<'a> {
                 .map_err(|_| Farewell::new(Farewell::BROKEN, "the room has failed"))?;
         }
         Ok(())
+    }
+
+    /// Whether a message is more than a client sends by itself on arriving.
+    fn is_activity(&mut self, message: &FromClient) -> bool {
+        match message {
+            FromClient::Move { stance, .. } => {
+                let position = stance.motion().pose.position;
+                self.start.get_or_insert(position).distance(position) > IDLE_METRES
+            }
+            FromClient::Mark(_) | FromClient::Wear(_) => false,
+            _ => true,
+        }
     }
 
     async fn command(
@@ -98,6 +132,9 @@ impl<'a> Ear<'a> {
             FromClient::Act(act) if matches!(act, Act::Reach(_)) || self.acts.spend(now) => Ok(claim(Claim::Act(act))),
             FromClient::Act(_) => Err(Some(FromServer::Throttled)),
             _ if !self.deeds.spend(now) => Err(Some(FromServer::Throttled)),
+            FromClient::Say(_) | FromClient::Point { .. } if !self.entry.may_broadcast(now) => {
+                Err(Some(FromServer::Throttled))
+            }
             FromClient::Travel(way) => {
                 self.request(way).await.map(|request| claim(Claim::Travel(request))).map_err(Some)
             }

@@ -12,7 +12,7 @@ use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use tokio::time::timeout;
 
-use super::allowance::Allowance;
+use crate::server::allowance::Allowance;
 use crate::server::off_thread;
 use crate::server::playhouse::Playhouse;
 use crate::server::scene::Scene;
@@ -97,7 +97,8 @@ fn store(playhouse: &Playhouse, scene: &Scene, view: &VisitorView) -> impl Futur
     let VisitorView { id, space, current, standing, .. } = view.clone();
     let term = scene.afar.as_ref().map(|afar| afar.terms.get(&space.id).copied());
     let frame = scene.snapshot.realm.as_ref().map(|realm| realm.bookmark_frame(&space.id)).unwrap_or_default();
-    let bookmark = current.grounded.then(|| Bookmark::new(space.id.clone(), None, current.pose).with_frame(frame));
+    let bookmark = (current.grounded && !standing.lacks_progress)
+        .then(|| Bookmark::new(space.id.clone(), None, current.pose).with_frame(frame));
     let saved = Saved::default()
         .with_unlocked(standing.unlocked.clone())
         .with_visited(standing.visited.clone())

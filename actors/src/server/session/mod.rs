@@ -1,7 +1,6 @@
 //! The `session/<n>` actor: one WebSocket, from its welcome to its close. Its whole life is one turn, in which it waits
 //! for its client or for its bell.
 
-mod allowance;
 mod hearing;
 mod keeping;
 mod showing;
@@ -23,6 +22,7 @@ use telling::Tongue;
 use tokio::sync::oneshot;
 use tokio_tungstenite::tungstenite::Message;
 
+use super::attendance;
 use super::handshake::Socket;
 use super::playhouse::Playhouse;
 use crate::socket::{broken, hang_up, payload};
@@ -32,6 +32,7 @@ pub(super) struct Arrival {
     pub socket: Socket,
     pub visitor: VisitorId,
     pub licence: Licence,
+    pub entry: attendance::Entry,
 }
 
 /// What a session is to end with; or that it is to panic, for an injected fault.
@@ -87,14 +88,14 @@ impl Actor for Session {
         start: Self::Msg,
         (): &mut (),
     ) -> Result<(), ActorProcessingErr> {
-        let (Arrival { mut socket, visitor, licence }, ending) = (*start.0, start.1);
+        let (Arrival { mut socket, visitor, licence, entry }, ending) = (*start.0, start.1);
         let farewell = tokio::select! {
             biased;
             ending = ending => match ending {
                 Ok(ending) => ending.unwrap_or_else(|()| panic!("{INJECTED} panic")),
                 Err(_) => Farewell::new(Farewell::BROKEN, "the session was dropped"),
             },
-            Err(farewell) = self.converse(&mut socket, visitor, &licence) => farewell,
+            Err(farewell) = self.converse(&mut socket, visitor, &licence, entry) => farewell,
         };
         self.pulse.is_over.store(true, Ordering::Relaxed);
         tracing::info!(room = self.playhouse.room, visitor = visitor.0, reason = ?farewell.reason, "a session ended");
@@ -111,10 +112,11 @@ impl Session {
         Socket { stream, .. }: &mut Socket,
         visitor: VisitorId,
         licence: &Licence,
+        entry: attendance::Entry,
     ) -> Result<std::convert::Infallible, Farewell> {
         let (playhouse, metrics) = (&*self.playhouse, &self.playhouse.house.metrics);
         let (silence, mut bell) = (playhouse.house.options.limits.silence(), playhouse.bell(self.number));
-        let mut ear = Ear::new(playhouse, self.number, visitor, &licence.member);
+        let mut ear = Ear::new(playhouse, self.number, visitor, &licence.member, entry);
         let mut tongue = Tongue::new(playhouse, self.number, visitor, &licence.member);
         let (mut heard, mut pinged, mut news) = (Instant::now(), Instant::now(), Vec::new());
         loop {

@@ -115,7 +115,7 @@ impl Shelves {
                 .create_indexes([index(doc! { "secret": 1 }, Some(true)), index(doc! { "name": 1 }, None)])
                 .run()?;
             self.audit.create_index(index(doc! { "room": 1, "_id": -1 }, None)).run()?;
-            self.progress.create_index(index(doc! { "_id": 1 }, None)).run()?;
+            self.progress.create_index(index(doc! { "_id.visitor": 1 }, None)).run()?;
             self.edits.create_index(index(doc! { "_id": 1 }, None)).run()?;
             self.terms.create_index(index(doc! { "_id": 1 }, None)).run()?;
         }

@@ -91,10 +91,7 @@ impl MongoStore {
             let stored = found.iter().find(|it| it.whose == whose);
             let (writes, before) =
                 (stored.and_then(|it| it.writes), stored.cloned().map(Saved::from).unwrap_or_default());
-            let after = Saved::default()
-                .with_unlocked(&before.unlocked | &saved.unlocked)
-                .with_visited(&before.visited | &saved.visited)
-                .with_bookmark(saved.bookmark.clone().or(before.bookmark.clone()));
+            let after = before.merged_with(saved);
             if after != before {
                 let mut progress = Progress::new(whose, &after);
                 progress.writes = Some(writes.unwrap_or(0) + 1);

@@ -7,7 +7,7 @@ use enfilade_messages::id::VisitorId;
 use mongodb::bson::doc;
 use tokio::sync::watch;
 
-use super::documents::Edits;
+use super::documents::{Shelves, Whose};
 use super::{MongoStore, bell, unless_taken};
 use crate::store::{Amendment, Fence, Registry, edit_in, text_of};
 
@@ -22,6 +22,18 @@ impl Registry for MongoStore {
         // The same visitor may have come by another server meanwhile.
         let enrol = rename(doc! { "$set": { "name": name }, "$setOnInsert": { "_id": id } }).upsert(true);
         Ok(VisitorId(self.checked(enrol.run())?.map_or(id as u32, |known| known.id)))
+    }
+
+    fn forget_idle(&self, room: &str, visitor: VisitorId) -> Result<()> {
+        let Shelves { visitors, progress, .. } = &self.shelves;
+        let id = i64::from(visitor.0);
+        let more =
+            doc! { "_id.visitor": id, "$or": [{ "_id.room": { "$ne": room } }, { "unlocked.0": { "$exists": true } }] };
+        if self.checked(progress.find_one(more).run())?.is_none() {
+            self.checked(progress.delete_one(Whose::new(room, visitor).filter()).run())?;
+            self.checked(visitors.delete_one(doc! { "_id": id }).run())?;
+        }
+        Ok(())
     }
 
     fn find(&self, name_or_id: &str) -> Result<Vec<(VisitorId, String)>> {
@@ -42,9 +54,10 @@ impl Registry for MongoStore {
             Amendment::Keep => {}
             Amendment::Clear => _ = self.checked(shelf.delete_one(doc! { "_id": room }).run())?,
             Amendment::Add { after, edits } => {
-                let texts = Vec::from_iter(after.iter().chain(edits).map(text_of));
-                let filter = doc! { "_id": room, "texts": &texts[..after.len()] };
-                let swap = shelf.replace_one(filter, Edits { room: room.to_owned(), texts }).upsert(after.is_empty());
+                let texts = |edits: &[Edit]| Vec::from_iter(edits.iter().map(text_of));
+                let filter = doc! { "_id": room, "texts": texts(after) };
+                let append = doc! { "$push": { "texts": { "$each": texts(edits) } } };
+                let swap = shelf.update_one(filter, append).upsert(after.is_empty());
                 if self
                     .checked(unless_taken(swap.run()))?
                     .is_none_or(|it| it.matched_count == 0 && it.upserted_id.is_none())

@@ -18,6 +18,21 @@ impl Registry for SqliteStore {
         self.transact(Immediate, id).map(VisitorId)
     }
 
+    fn forget_idle(&self, room: &str, VisitorId(id): VisitorId) -> Result<()> {
+        // SQLite would give the last id again.
+        const IS_KEPT: &str = "SELECT 1 FROM unlocks WHERE visitor = ?2
+                               UNION ALL SELECT 1 FROM visits WHERE visitor = ?2 AND world != ?1
+                               UNION ALL SELECT 1 WHERE ?2 = (SELECT max(id) FROM visitors)";
+        self.transact(Immediate, |store| {
+            if !store.prepare_cached(IS_KEPT)?.exists((room, id))? {
+                store.execute("DELETE FROM visitors WHERE id = ?", [id])?;
+                store.execute("DELETE FROM visits WHERE world = ? AND visitor = ?", (room, id))?;
+                store.execute("DELETE FROM bookmarks WHERE world = ? AND visitor = ?", (room, id))?;
+            }
+            Ok(())
+        })
+    }
+
     fn find(&self, name_or_id: &str) -> Result<Vec<(VisitorId, String)>> {
         self.transact(Deferred, |store| {
             let mut select = store.prepare_cached("SELECT id, name FROM visitors WHERE name = ? OR id = ?")?;

@@ -25,7 +25,9 @@ pub(super) const MIGRATIONS: [&str; 4] = [
     ) STRICT;
     CREATE INDEX audit_of_room ON audit (room, id);",
     "ALTER TABLE bookmarks ADD COLUMN w REAL NOT NULL DEFAULT 0;",
-    "ALTER TABLE bookmarks ADD COLUMN frame TEXT;",
+    "ALTER TABLE bookmarks ADD COLUMN frame TEXT;
+    CREATE INDEX unlocks_of_visitor ON unlocks (visitor);
+    CREATE INDEX visits_of_visitor ON visits (visitor);",
 ];
 
 /// Takes the steps that a file has not had, and gives the version that it had. There is none if it is another program's.

@@ -112,7 +112,7 @@ impl Bucket {
         // A bucket that is younger than a lease may stand in for one that was lost, whose holders have yet to find out.
         let Info { created, state, .. } = self.info().await?;
         let age = Duration::try_from(state.last_timestamp - created).unwrap_or_default();
-        let term = Term { era: (created.unix_timestamp_nanos() / 1_000_000) as i64, revision };
+        let term = Term { era: (state.last_timestamp.unix_timestamp_nanos() / 1_000_000) as i64, revision };
         Ok(Some(Lease { term, valid: Instant::now() + LEASE.saturating_sub(age)..until }))
     }
 

@@ -18,7 +18,7 @@ use tokio::sync::watch;
 use super::{Broker, Connection, Lease, NodeId};
 
 /// That of what nodes say to each other.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// How many messages may wait to be sent.
 const MAX_WAITING: usize = 4096;
 /// How soon anything that has failed is tried again.

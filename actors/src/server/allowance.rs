@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+#[derive(Clone, Copy)]
 pub(super) struct Allowance {
     pub per_second: f64,
     most: f64,

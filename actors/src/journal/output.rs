@@ -1,0 +1,65 @@
+//! The file that a run is recorded to. What cannot be written, as while a disk is full, waits in memory until it can be.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::file;
+use super::secrets::Secrets;
+
+/// Once more than this is waiting, recording stops.
+const MAX_BACKLOG_BYTES: usize = 256 << 20;
+
+pub(super) struct Output {
+    path: PathBuf,
+    file: File,
+    backlog: Vec<u8>,
+    /// How many secrets have been written beside it.
+    secrets_written: usize,
+    is_failing: bool,
+}
+
+impl Output {
+    pub(super) fn create(path: &Path, head: &[u8]) -> io::Result<Self> {
+        let mut file = file::create(path)?;
+        file.write_all(head)?;
+        Secrets::default().write(path)?;
+        Ok(Self { path: path.to_owned(), file, backlog: Vec::new(), secrets_written: 0, is_failing: false })
+    }
+
+    /// Adds a block. Fails only when too much is waiting.
+    pub(super) fn append(&mut self, block: &[u8], secrets: &Secrets) -> io::Result<()> {
+        self.backlog.extend(block);
+        let outcome = self.flush(secrets);
+        let was_failing = std::mem::replace(&mut self.is_failing, outcome.is_err());
+        match outcome {
+            Err(error) if self.backlog.len() > MAX_BACKLOG_BYTES => return Err(error),
+            Err(error) if !was_failing => {
+                tracing::warn!("{} cannot be written, so the log waits in memory: {error}", self.path.display());
+            }
+            Ok(()) if was_failing => {
+                tracing::warn!("{} is being written again, and lacks nothing", self.path.display())
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Writes as much as can be of what is waiting.
+    pub(super) fn flush(&mut self, secrets: &Secrets) -> io::Result<()> {
+        while !self.backlog.is_empty() {
+            match self.file.write(&self.backlog) {
+                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+                Ok(count) => _ = self.backlog.drain(..count),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        self.backlog.shrink_to_fit();
+        if secrets.count() > self.secrets_written && self.file.metadata()?.is_file() {
+            secrets.write(&self.path)?;
+            self.secrets_written = secrets.count();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,118 @@
+//! Keeps the passwords and signatures of URLs out of a log, which people attach to bug reports.
+//!
+//! The log has a placeholder for each URL that has a password or a query. The URLs themselves are in a file beside it, which
+//! only its owner can read.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use ciborium_ll::{Decoder, Encoder, Header};
+use enfilade_assets::source::is_remote;
+use enfilade_messages::log::{Cbor, Record};
+use enfilade_messages::without_secrets;
+
+const MARK: &str = "#withheld-";
+
+/// The URLs that are withheld from one log.
+#[derive(Clone, Default)]
+pub(super) struct Secrets {
+    /// The placeholder of each URL.
+    placeholders: BTreeMap<String, String>,
+}
+
+impl Secrets {
+    /// Where those of the log at a path are kept.
+    pub(super) fn path_for(log: &Path) -> PathBuf {
+        log.with_added_extension("secrets")
+    }
+
+    /// Those beside a log. There are none if that file is missing or damaged.
+    pub(super) fn read(log: &Path) -> Self {
+        let placeholders = fs::read(Self::path_for(log)).ok().and_then(|text| serde_json::from_slice(&text).ok());
+        Self { placeholders: placeholders.unwrap_or_default() }
+    }
+
+    /// Writes them beside a log, in place of any that are there. Another program's file of that name is left alone.
+    pub(super) fn write(&self, log: &Path) -> io::Result<()> {
+        let path = Self::path_for(log);
+        let is_own = |text: Vec<u8>| text.is_empty() || memchr::memmem::find(&text, MARK.as_bytes()).is_some();
+        if fs::read(&path).is_ok_and(is_own) {
+            fs::remove_file(&path)?;
+        }
+        if self.placeholders.is_empty() {
+            return Ok(());
+        }
+        let mut options = File::options();
+        #[cfg(unix)]
+        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let naming_it = |error| io::Error::other(format!("{} is needed beside it: {error}", path.display()));
+        options
+            .write(true)
+            .create_new(true)
+            .open(&path)
+            .map_err(naming_it)?
+            .write_all(&serde_json::to_vec(&self.placeholders)?)
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.placeholders.len()
+    }
+
+    /// Puts placeholders in a record.
+    pub(super) fn withhold(&mut self, record: &mut Record) {
+        replace_urls(record, |url| {
+            let plain = url.split('#').next().unwrap_or(url).replace([' ', '"', '\n'], "_");
+            let public = without_secrets(&plain);
+            let number = self.count();
+            let placeholder = || format!("{public}{MARK}{number}");
+            (public != plain).then(|| self.placeholders.entry(url.to_owned()).or_insert_with(placeholder).clone())
+        });
+    }
+
+    /// Puts the URLs back in a record. Returns false if any of them is not known.
+    pub(super) fn restore(&self, record: &mut Record) -> bool {
+        let mut is_whole = true;
+        replace_urls(record, |text| {
+            let url =
+                self.placeholders.iter().find(|(_, placeholder)| *placeholder == text).map(|(url, _)| url.clone());
+            is_whole &= url.is_some() || !text.contains(MARK);
+            url
+        });
+        is_whole
+    }
+}
+
+impl std::fmt::Debug for Secrets {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} secrets", self.count())
+    }
+}
+
+fn replace_urls(record: &mut Record, mut replacement: impl FnMut(&str) -> Option<String>) {
+    let finder = memchr::memmem::Finder::new("://");
+    for Cbor(bytes) in record.values_mut().into_iter().filter(|Cbor(bytes)| finder.find(bytes).is_some()) {
+        if let Some(replaced) = with_texts_replaced(bytes, |text| is_remote(text).then(|| replacement(text))?) {
+            *bytes = replaced;
+        }
+    }
+}
+
+/// Some CBOR with other texts in it; none if it is damaged. Every other byte stays, since a replay checks them all.
+fn with_texts_replaced(mut cbor: &[u8], mut replacement: impl FnMut(&str) -> Option<String>) -> Option<Vec<u8>> {
+    let mut replaced = Vec::with_capacity(cbor.len());
+    while !cbor.is_empty() {
+        let mut decoder = Decoder::from(cbor);
+        let header = decoder.pull().ok()?;
+        let body_length =
+            if let Header::Text(Some(length)) | Header::Bytes(Some(length)) = header { length } else { 0 };
+        let item = cbor.split_off(..decoder.offset().checked_add(body_length)?)?;
+        let text = matches!(header, Header::Text(_)).then(|| str::from_utf8(&item[decoder.offset()..]).ok()).flatten();
+        match text.and_then(&mut replacement) {
+            Some(text) => Encoder::from(&mut replaced).text(&text, None).ok()?,
+            None => replaced.extend(item),
+        }
+    }
+    Some(replaced)
+}

@@ -1,0 +1,91 @@
+//! Finishes replacing some files that belong together, if a process was killed between its renames.
+//!
+//! Before the first rename, a list of them all is written to the state folder. Each command begins by carrying out any list
+//! that no running process has locked.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use crate::session::Folders;
+
+/// A list of renames that is on the disk. It is locked for as long as this lasts.
+pub(super) struct Commit {
+    path: PathBuf,
+    _lock: File,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Rename {
+    from: Version,
+    to: Version,
+}
+
+/// A file as it was at some time.
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Version {
+    path: PathBuf,
+    /// Its size and when it was last changed, if it existed.
+    stamp: Option<(u64, SystemTime)>,
+}
+
+impl Version {
+    fn now(path: &Path) -> io::Result<Self> {
+        let stamp = fs::metadata(path).and_then(|file| Ok((file.len(), file.modified()?))).ok();
+        Ok(Self { path: std::path::absolute(path)?, stamp })
+    }
+
+    fn is_current(&self) -> bool {
+        Self::now(&self.path).is_ok_and(|now| now == *self)
+    }
+}
+
+impl Commit {
+    /// Writes down some renames, each from a whole file to its place.
+    pub(super) fn begin<'a>(renames: impl Iterator<Item = (&'a Path, &'a Path)>) -> io::Result<Self> {
+        let folder = folder().ok_or(io::ErrorKind::NotFound)?;
+        let renames = renames.map(|(from, to)| Ok(Rename { from: Version::now(from)?, to: Version::now(to)? }));
+        let list = serde_json::to_vec(&renames.collect::<io::Result<Vec<_>>>()?)?;
+        fs::create_dir_all(&folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(&folder)?;
+        file.as_file().lock()?;
+        file.write_all(&list)?;
+        file.as_file().sync_all()?;
+        let (lock, path) = file.keep()?;
+        Ok(Self { path, _lock: lock })
+    }
+
+    /// Deletes the list, once all of it has been done.
+    pub(super) fn end(self) {
+        _ = fs::remove_file(&self.path);
+    }
+}
+
+/// Makes the renames that stopped processes have left. A file that has been changed since is not replaced.
+pub(crate) fn finish_interrupted_writes() {
+    for entry in folder().into_iter().flat_map(fs::read_dir).flatten().flatten() {
+        let Some(file) = File::open(entry.path()).ok().filter(|file| file.try_lock().is_ok()) else { continue };
+        // A list that is not whole was stopped before its first rename, or has yet to be locked.
+        let Ok(renames) = serde_json::from_reader::<_, Vec<Rename>>(io::BufReader::new(&file)) else { continue };
+        let mut is_done = true;
+        for Rename { from, to } in renames.iter().filter(|rename| rename.from.is_current()) {
+            if !to.is_current() {
+                _ = fs::remove_file(&from.path);
+            } else if fs::rename(&from.path, &to.path).is_ok() {
+                tracing::warn!("{} has now been written, for a command that was stopped", to.path.display());
+            } else {
+                is_done = false;
+            }
+        }
+        if is_done {
+            _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
+fn folder() -> Option<PathBuf> {
+    Some(Folders::find()?.state.join("commits"))
+}

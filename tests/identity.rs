@@ -1,0 +1,98 @@
+//! A world's edits and its visitors' progress go where the world goes.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::Product;
+use crate::support::plan::room;
+use crate::support::shared::{Guest, Host};
+
+/// Writes a world of one layer, `hall`, with the waypoint `well`.
+fn write_world(product: &Product, folder: &str, name: &str) {
+    let waypoint = json!({ "key": "well", "position": [5, 0, 5], "global": true });
+    let name = Some(name).filter(|name| !name.is_empty());
+    let world = json!({ "name": name, "layers": [{ "key": "hall", "map": "hall.json", "waypoints": [waypoint] }] });
+    product.write(&format!("{folder}/world.json"), world.to_string());
+    product.write(&format!("{folder}/hall.json"), room(json!([])).to_string());
+}
+
+fn rename(product: &Product, from: &str, to: &str) {
+    fs::rename(product.path(from), product.path(to)).unwrap();
+}
+
+#[test]
+fn unlocks_follow_a_world_however_it_is_spelt_or_moved_and_stay_with_it() {
+    let product = Product::new();
+    let is_unlocked =
+        |world: &str| product.json(&["waypoint", "list", "-w", world])["waypoints"][0]["unlocked"] == true;
+    write_world(&product, "tour", "Abbey");
+    product.run(&["waypoint", "unlock", "well", "-w", "tour"]).succeeded();
+    assert!(is_unlocked("home/../tour"));
+
+    rename(&product, "tour", "abbey");
+    write_world(&product, "tour", "Barn");
+    assert!(!is_unlocked("tour") && is_unlocked("abbey"));
+
+    // A copy is another world for as long as the first is there. A move to another disk is a copy and a deletion.
+    write_world(&product, "copy", "Abbey");
+    assert!(!is_unlocked("copy"));
+    write_world(&product, "moved", "Abbey");
+    fs::remove_dir_all(product.path("abbey")).unwrap();
+    assert!(is_unlocked("moved"));
+}
+
+#[test]
+fn a_new_version_of_a_world_is_that_world_and_what_only_takes_its_place_is_not() {
+    let product = Product::new();
+    let is_unlocked =
+        |world: &str| product.json(&["waypoint", "list", "-w", world])["waypoints"][0]["unlocked"] == true;
+    let edit = |folder: &str, version: u8| {
+        product.write(&format!("{folder}/hall.json"), format!("{} // {version}", room(json!([]))));
+    };
+    write_world(&product, "tour", "Abbey");
+    product.run(&["waypoint", "unlock", "well", "-w", "tour"]).succeeded();
+
+    write_world(&product, "new", "Abbey");
+    edit("new", 2);
+    rename(&product, "tour", "old");
+    rename(&product, "new", "tour");
+    assert!(is_unlocked("tour") && is_unlocked("old"), "a deployment");
+
+    write_world(&product, "tour", "Barn");
+    edit("tour", 3);
+    assert!(!is_unlocked("tour"), "another world in the same folder");
+
+    write_world(&product, "nameless", "");
+    product.run(&["waypoint", "unlock", "well", "-w", "nameless"]).succeeded();
+    rename(&product, "nameless", "renamed");
+    write_world(&product, "nameless", "");
+    assert!(!is_unlocked("nameless") && is_unlocked("renamed"), "a look-alike at the old path");
+}
+
+#[test]
+fn a_servers_edits_follow_its_world() {
+    let product = Product::new();
+    let served_name = |world: &str| Host::start(&product, &[world]).get("layers/hall")["displayName"].take();
+    write_world(&product, "tour", "Abbey");
+    Host::start(&product, &["tour"]).api("PATCH", "layers/hall", json!({ "displayName": "Nave" })).expect(200);
+
+    rename(&product, "tour", "abbey");
+    write_world(&product, "tour", "Barn");
+    assert_eq!([served_name("tour"), served_name("abbey")], [Value::Null, json!("Nave")]);
+}
+
+#[test]
+fn a_servers_log_replays_from_a_moved_folder() {
+    let product = Product::new();
+    write_world(&product, "tour", "Abbey");
+    let ramp = json!({ "type": "model", "url": "ramp.obj" });
+    product.write("tour/hall.json", json!({ "baseLayer": { "colliders": [{ "type": "box" }, ramp] } }).to_string());
+    product.write("tour/ramp.obj", "v 5 0 5\nv 6 0 5\nv 6 1 6\nf 1 2 3\n");
+    let host = Host::start(&product, &["tour", "--record", "tour/server.enflog"]);
+    Guest::join(&product, &host.url, "Ann", &[]).finish().succeeded();
+    host.stop();
+    rename(&product, "tour", "abbey");
+    let replay = product.json(&["replay", "abbey/server.enflog"]);
+    assert_eq!((&replay["complete"], &replay["diverged"]), (&json!(true), &Value::Null));
+}
