@@ -123,7 +123,8 @@ mod tests {
         let secret = |sites: &str| {
             Identity::take(Some(state.path()), None, &Vec::from_iter(sites.chars().map(String::from))).unwrap().secret()
         };
-        let (own, other) = (secret("b"), secret("x"));
+        let own = secret("b");
+        let other = secret("x");
         assert_ne!(own, other);
         assert_eq!(["abc", "a", "ca", "dc", "d", "bx"].map(secret), [&*own; 6]);
         assert_eq!(secret("x"), other);
@@ -131,7 +132,8 @@ mod tests {
 
     #[test]
     fn what_a_later_version_has_added_is_kept() {
-        let (state, sites) = (tempfile::tempdir().unwrap(), ["a".to_owned()]);
+        let state = tempfile::tempdir().unwrap();
+        let sites = ["a".to_owned()];
         let file = state.path().join("identities/1.json");
         std::fs::create_dir(file.parent().unwrap()).unwrap();
         std::fs::write(&file, r#"{"secret":"s","name":"Ann","badge":[7]}"#).unwrap();

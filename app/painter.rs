@@ -107,7 +107,8 @@ impl Painter {
     /// The frame with all the streamed pieces that it needs, however long they take to load.
     pub(crate) fn complete(&mut self, frame: &Frame) -> Result<Frame> {
         let mut frame = Frame { streamed: Streamed::default(), ..frame.clone() };
-        let (needed, mut pieces) = (frame.missing(), Arc::unwrap_or_clone(std::mem::take(&mut self.streamed)));
+        let needed = frame.missing();
+        let mut pieces = Arc::unwrap_or_clone(std::mem::take(&mut self.streamed));
         pieces.retain(|key, _| needed.iter().any(|supply| supply.key == *key));
         for supply in needed {
             if let Entry::Vacant(entry) = pieces.entry(supply.key) {

@@ -58,7 +58,8 @@ impl Porter {
     pub(crate) fn ware(&self, order: Order) -> Option<Ware> {
         let mut loads = self.loads.borrow_mut();
         let load = loads.entry(order.url()?.to_owned()).or_insert_with(|| {
-            let (load, library) = (Load::default(), self.library.clone());
+            let load = Load::default();
+            let library = self.library.clone();
             let outcome = load.clone();
             let work = move || _ = outcome.set(library.ware(&order).map_err(|problem| warn([&problem.excused()])).ok());
             if self.waits {

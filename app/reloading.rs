@@ -18,9 +18,11 @@ pub(crate) struct Watcher {
 
 impl Watcher {
     pub(crate) fn start(link: Link) -> Self {
-        let ((alive, dropped), mut stamps) = (channel(), BTreeMap::new());
+        let (alive, dropped) = channel();
+        let mut stamps = BTreeMap::new();
         let watch = move || loop {
-            let (snapshot, before) = (link.snapshot(), std::mem::take(&mut stamps));
+            let snapshot = link.snapshot();
+            let before = std::mem::take(&mut stamps);
             let orders = snapshot.spaces.iter().flat_map(|space| &space.place.furnishings().orders);
             for url in orders.filter_map(|order| order.url()).filter(|url| !is_remote(url)) {
                 let stamp = std::fs::metadata(url).ok().map(|file| (file.modified().ok(), file.len()));

@@ -57,9 +57,12 @@ impl Seat {
         patience: Option<Duration>,
     ) -> Result<(tokio::runtime::Runtime, Runtime, Self)> {
         let sites = Vec::from_iter(urls.iter().map(ServerUrl::site));
-        let (url, spares) = (urls.remove(0), urls);
-        let (identity, tokio) = (Identity::take(session.state(), name.as_deref(), &sites)?, session.tokio()?);
-        let (secret, name) = (identity.secret(), identity.name().to_owned());
+        let url = urls.remove(0);
+        let spares = urls;
+        let identity = Identity::take(session.state(), name.as_deref(), &sites)?;
+        let tokio = session.tokio()?;
+        let secret = identity.secret();
+        let name = identity.name().to_owned();
         let options = ClientOptions::default()
             .with_runtime(session.options(options))
             .with_secret(secret)

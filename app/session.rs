@@ -89,7 +89,8 @@ impl Session {
 
     /// Loads one map here and now, with a progress bar, and prints its warnings. With a budget it has levels of detail.
     pub(crate) fn load(&self, map: &Target, splat_budget: Option<u64>) -> Result<Place> {
-        let (blueprint, bar) = (Blueprint { splat_budget, ..self.library.blueprint(map)? }, ProgressBar::new());
+        let blueprint = Blueprint { splat_budget, ..self.library.blueprint(map)? };
+        let bar = ProgressBar::new();
         let place =
             self.library.load(&blueprint, &self.settings.visitor, &|stage, done| bar.show_stage(stage, done))?;
         drop(bar);

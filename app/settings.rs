@@ -143,7 +143,9 @@ impl Settings {
         layers.push(("--set".to_owned(), flags.iter().fold(Figment::new(), set)));
 
         let defaults = Figment::from(Serialized::defaults(Self::default()));
-        let (mut merged, mut warnings, mut settings) = (defaults.clone(), Vec::new(), Self::default());
+        let mut merged = defaults.clone();
+        let mut warnings = Vec::new();
+        let mut settings = Self::default();
         // Each layer is checked as it is added, so that a problem names the one at fault.
         for (source, layer) in layers {
             let wrong = |error: figment::Error| {

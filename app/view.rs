@@ -77,8 +77,8 @@ impl Set {
     /// What a camera sees, so long after the start.
     pub(crate) fn frame(&self, camera: Camera, secs: f64) -> Frame {
         let Some(tableaux) = &self.tableaux else { return Frame { camera, ..self.base.clone() } };
-        let (Frame { background, budget, .. }, moment) =
-            (&self.base, Moment { tick: (self.start_secs + secs) / TICK_SECS, may_wait: true });
+        let Frame { background, budget, .. } = &self.base;
+        let moment = Moment { tick: (self.start_secs + secs) / TICK_SECS, may_wait: true };
         let frame = Frame::within(&self.realm, &self.layer, &Standing::default(), camera)
             .furnished(|space| tableaux.get(space), moment);
         Frame { background: *background, budget: *budget, ..frame }
@@ -102,7 +102,8 @@ impl View {
             let keys: Vec<&str> = atlas.layers().iter().map(|layer| &*layer.key.0).collect();
             Problem::new(Code::Usage, format!("--layer must be one of {keys:?}"))
         })?;
-        let (background, budget) = (DVec3::from(self.background).as_vec3(), self.budget);
+        let background = DVec3::from(self.background).as_vec3();
+        let budget = self.budget;
         let set = |realm, tableaux, frame| Set {
             realm,
             layer: layer.key.clone(),
@@ -154,7 +155,8 @@ impl View {
                 .in_slice(spawn.fourth)
         };
         if let Some([fx, fy, cx, cy]) = self.intrinsics {
-            (camera.focal, camera.centre) = (DVec2::new(fx, fy).as_vec2(), DVec2::new(cx, cy).as_vec2());
+            camera.focal = DVec2::new(fx, fy).as_vec2();
+            camera.centre = DVec2::new(cx, cy).as_vec2();
         }
         camera
     }

@@ -84,8 +84,10 @@ fn row(name: &str, pairs: impl Iterator<Item = Pair>) {
             .zip(metres)
             .map_or(String::new(), |(degrees, metres)| format!("{degrees:.2}°, {:.1} cm", 100.0 * metres))
     };
-    let (tried, longest) = (trials.len(), trials.iter().map(|trial| trial.1).fold(0.0, f64::max));
-    let (off, refused) = (errors.len() - right, tried - errors.len());
+    let tried = trials.len();
+    let longest = trials.iter().map(|trial| trial.1).fold(0.0, f64::max);
+    let off = errors.len() - right;
+    let refused = tried - errors.len();
     println!(
         "| {name} | {tried} | {right} | {off} | {refused} | {} | {} | {longest:.1} s |",
         quantile(0.5),
@@ -120,7 +122,8 @@ fn large(seed: u64) -> Pair {
 }
 
 fn read(path: &Path) -> Vec<Splat> {
-    let (capture, mut splats) = (Library::default().capture(&path.to_string_lossy()).unwrap(), Vec::new());
+    let capture = Library::default().capture(&path.to_string_lossy()).unwrap();
+    let mut splats = Vec::new();
     let keep = |batch: &Batch| {
         splats.extend(batch.iter().map(|(splat, _)| *splat));
         Ok(())

@@ -32,7 +32,8 @@ fn main() {
 
 /// From sending the stride through a door until being told that it has been judged and stored.
 fn crossing() {
-    let (cluster, mut random) = (Cluster::start(ring(HALLS), 3), fastrand::Rng::with_seed(1));
+    let cluster = Cluster::start(ring(HALLS), 3);
+    let mut random = fastrand::Rng::with_seed(1);
     let alone = Host::start(&cluster.product, &[".", "--store", &cluster.mongod.url("alone")]);
     let owners = Vec::from_iter((0..HALLS).map(|hall| cluster.owner(&format!("hall-{hall}"))));
     let mut rows = ["One server", "Within a node", "Between nodes"].map(|name| (name, Vec::new()));
@@ -41,7 +42,8 @@ fn crossing() {
         let mut wire = Wire::greet(host, Hello { token: ADMIN.to_owned(), ..Wire::hello(&format!("Guide {number}")) });
         wire.sync();
         for here in (0..HALLS).cycle().take(HALLS * LAPS) {
-            let (layer, next) = (format!("hall-{here}"), (here + 1) % HALLS);
+            let layer = format!("hall-{here}");
+            let next = (here + 1) % HALLS;
             wire.claim(&layer, [0.0, 0.0, 1.9], Footing::Standing);
             sleep(Duration::from_millis(random.u64(200..300)));
             let began = Instant::now();
@@ -55,7 +57,8 @@ fn crossing() {
     println!("| Crossing | Count | Mean, ms | Median | 99th percentile |");
     for (name, mut millis) in rows {
         millis.sort_by(f64::total_cmp);
-        let (count, at) = (millis.len(), |percent: usize| millis[millis.len() * percent / 100]);
+        let count = millis.len();
+        let at = |percent: usize| millis[millis.len() * percent / 100];
         println!(
             "| {name} | {count} | {:.1} | {:.1} | {:.1} |",
             millis.iter().sum::<f64>() / count as f64,
@@ -81,9 +84,11 @@ fn traffic() {
             Vec::from_iter(seats.zip(&mut names).map(|((node, layer), name)| Stroller::join(node, layer, &name)));
         stroll(&mut crowd, 8);
         let bytes = || ["received", "sent"].map(|way| a.metric(&format!("cluster_{way}_bytes_total")) as f64);
-        let (before, began) = (bytes(), Instant::now());
+        let before = bytes();
+        let began = Instant::now();
         stroll(&mut crowd, TRAFFIC_SECS);
-        let (after, secs) = (bytes(), began.elapsed().as_secs_f64());
+        let after = bytes();
+        let secs = began.elapsed().as_secs_f64();
         let judged = [a, b, c].map(|node| node.metric("visitors_judged") as usize);
         assert_eq!(judged, [0, own + seen, unseen], "those figures would mean nothing");
         let [inward, outward] = [0, 1].map(|way| (after[way] - before[way]) / secs / 1e3);
@@ -126,7 +131,8 @@ impl Stroller {
 }
 
 fn stroll(crowd: &mut [Stroller], secs: u32) {
-    let (began, period) = (Instant::now(), Duration::from_secs(1) / UPDATES_PER_SECOND);
+    let began = Instant::now();
+    let period = Duration::from_secs(1) / UPDATES_PER_SECOND;
     for turn in 0..secs * UPDATES_PER_SECOND {
         crowd.iter_mut().for_each(Stroller::step);
         sleep((period * (turn + 1)).saturating_sub(began.elapsed()));

@@ -41,8 +41,8 @@ struct Tally {
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
     let mut numbers = std::env::args().filter_map(|arg| arg.parse::<usize>().ok());
-    let (visitors, secs) =
-        (numbers.next().unwrap_or(1000).min(MAX_VISITORS), numbers.next().unwrap_or(600).clamp(10, 3600));
+    let visitors = numbers.next().unwrap_or(1000).min(MAX_VISITORS);
+    let secs = numbers.next().unwrap_or(600).clamp(10, 3600);
     #[cfg(unix)]
     rlimit::increase_nofile_limit(u64::MAX).unwrap();
     let folder = tempfile::tempdir().unwrap();
@@ -53,9 +53,12 @@ async fn main() {
     let line = BufReader::new(server.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let address = line.trim_start_matches("listening on http://");
 
-    let (latest, delays, bytes) = (vec![(0, Instant::now()); visitors + 1], vec![0; BINS], vec![0; visitors]);
+    let latest = vec![(0, Instant::now()); visitors + 1];
+    let delays = vec![0; BINS];
+    let bytes = vec![0; visitors];
     let tally = Rc::new(RefCell::new(Tally { latest, delays, bytes, seated: 0, corrections: 0 }));
-    let (tasks, mut walks) = (tokio::task::LocalSet::new(), Vec::new());
+    let tasks = tokio::task::LocalSet::new();
+    let mut walks = Vec::new();
     let measured = tasks.run_until(async {
         for number in 0..visitors {
             walks.push(tokio::task::spawn_local(walk(address.to_owned(), number, tally.clone())));
@@ -65,8 +68,8 @@ async fn main() {
         measure(&tally, server.id(), secs).await;
     });
     measured.await;
-    let (Tally { seated, delays, .. }, dropped) =
-        (&*tally.borrow(), walks.iter().filter(|walk| walk.is_finished()).count());
+    let Tally { seated, delays, .. } = &*tally.borrow();
+    let dropped = walks.iter().filter(|walk| walk.is_finished()).count();
     server.kill().and_then(|()| server.wait()).unwrap();
     let is_sound = *seated == visitors && dropped == 0 && delays.iter().any(|&count| count > 0);
     assert!(is_sound, "those figures mean nothing: {seated} of {visitors} were seated, and {dropped} were dropped");
@@ -103,32 +106,39 @@ async fn walk(address: String, number: usize, tally: Rc<RefCell<Tally>>) -> Opti
     let config = Some(WebSocketConfig::default().read_buffer_size(4096));
     let (mut socket, _) =
         tokio_tungstenite::client_async_with_config(format!("ws://{address}/socket"), stream, config).await.ok()?;
-    let (secret, name, layer) =
-        (format!("{number:032}"), format!("Visitor {number}"), format!("hall-{}", number % LAYERS));
+    let secret = format!("{number:032}");
+    let name = format!("Visitor {number}");
+    let layer = format!("hall-{}", number % LAYERS);
     let hello = FromClient::Hello(Hello { version: VERSION, secret, name, room: String::new(), token: String::new() });
     socket.send(Message::binary(hello.encode())).await.ok()?;
 
-    let (mut random, period) = (fastrand::Rng::with_seed(number as u64), Duration::from_secs(1) / UPDATES_PER_SECOND);
-    let (radius, sense, mut angle) =
-        (2.0 + 12.0 * random.f64(), if random.bool() { 1.0 } else { -1.0 }, 7.0 * random.f64());
-    let (mut clock, stride) =
-        (interval_at(Instant::now() + period.mul_f64(random.f64()), period), WALKING_SPEED * period.as_secs_f64());
-    let (mut yaws, mut id, mut place, mut moves) = ([0; MAX_VISITORS + 1], 0, None::<(u32, DVec3)>, 0_u8);
+    let mut random = fastrand::Rng::with_seed(number as u64);
+    let period = Duration::from_secs(1) / UPDATES_PER_SECOND;
+    let radius = 2.0 + 12.0 * random.f64();
+    let sense = if random.bool() { 1.0 } else { -1.0 };
+    let mut angle = 7.0 * random.f64();
+    let mut clock = interval_at(Instant::now() + period.mul_f64(random.f64()), period);
+    let stride = WALKING_SPEED * period.as_secs_f64();
+    let mut yaws = [0; MAX_VISITORS + 1];
+    let mut id = 0;
+    let mut place = None::<(u32, DVec3)>;
+    let mut moves = 0_u8;
     loop {
         let message = tokio::select! {
-            biased;
-            due = clock.tick() => {
-                let Some((epoch, position)) = &mut place else { continue };
-                angle += if position.distance(round(angle, radius)) < stride { sense * stride / radius } else { 0.0 };
-                (*position, moves) = (position.move_towards(round(angle, radius), stride), moves.wrapping_add(1));
-                tally.borrow_mut().latest[id] = (moves, due);
-                let yaw = f32::from(moves) * 360.0 / 256.0;
-                let stance = Stance { layer: layer.clone(), position: *position, yaw, pitch: 0.0, footing: Footing::Standing, fourth: None };
-                socket.send(Message::binary(FromClient::Move { epoch: *epoch, stance }.encode())).await.ok()?;
-                continue;
-            }
-            message = socket.next() => message?.ok()?,
-        };
+                    biased;
+                    due = clock.tick() => {
+                        let Some((epoch, position)) = &mut place else { continue };
+                        angle += if position.distance(round(angle, radius)) < stride { sense * stride / radius } else { 0.0 };
+                        *position = position.move_towards(round(angle, radius), stride);
+        moves = moves.wrapping_add(1);
+                        tally.borrow_mut().latest[id] = (moves, due);
+                        let yaw = f32::from(moves) * 360.0 / 256.0;
+                        let stance = Stance { layer: layer.clone(), position: *position, yaw, pitch: 0.0, footing: Footing::Standing, fourth: None };
+                        socket.send(Message::binary(FromClient::Move { epoch: *epoch, stance }.encode())).await.ok()?;
+                        continue;
+                    }
+                    message = socket.next() => message?.ok()?,
+                };
         tally.borrow_mut().bytes[number] += message.len() as u64 + if message.len() < 126 { 2 } else { 4 };
         let Message::Binary(bytes) = message else { continue };
         match FromServer::decode(&bytes).unwrap() {
@@ -141,11 +151,13 @@ async fn walk(address: String, number: usize, tally: Rc<RefCell<Tally>>) -> Opti
                 None => tally.borrow_mut().seated += 1,
             },
             FromServer::Crowd(crowd) => {
-                let (now, Tally { latest, delays, .. }) = (Instant::now(), &mut *tally.borrow_mut());
+                let now = Instant::now();
+                let Tally { latest, delays, .. } = &mut *tally.borrow_mut();
                 crowd.come.iter().for_each(|spot| yaws[spot.tag.visitor().0 as usize] = spot.yaw);
                 for Shift { tag, yaw, .. } in crowd.moved {
                     let id = tag.visitor().0 as usize;
-                    let (before, (last_yaw, last_due)) = (std::mem::replace(&mut yaws[id], yaw), latest[id]);
+                    let before = std::mem::replace(&mut yaws[id], yaw);
+                    let (last_yaw, last_due) = latest[id];
                     for yaw in (1..=yaw.wrapping_sub(before)).map(|step| before.wrapping_add(step)) {
                         let delay = now - last_due + period * u32::from(last_yaw.wrapping_sub(yaw));
                         delays[(delay.as_micros() as usize / 100).min(BINS - 1)] += 1;
@@ -163,15 +175,18 @@ async fn measure(tally: &RefCell<Tally>, server: u32, secs: usize) {
     let busy_secs =
         || [server, std::process::id()].map(|id| (field(&read(id, "stat"), 13) + field(&read(id, "stat"), 14)) / 100.0);
     let megabytes = || field(read(server, "status").split("VmRSS:").nth(1).unwrap(), 0) * 1024.0 / 1e6;
-    let (began, busy_before, mut memory) = (Instant::now(), busy_secs(), vec![megabytes()]);
+    let began = Instant::now();
+    let busy_before = busy_secs();
+    let mut memory = vec![megabytes()];
     tally.borrow_mut().delays.fill(0);
     tally.borrow_mut().bytes.fill(0);
     for _ in 0..10 {
         sleep(Duration::from_secs(secs as u64) / 10).await;
         memory.push(megabytes());
     }
-    let (secs, busy, Tally { delays, bytes, corrections, .. }) =
-        (began.elapsed().as_secs_f64(), busy_secs(), &*tally.borrow());
+    let secs = began.elapsed().as_secs_f64();
+    let busy = busy_secs();
+    let Tally { delays, bytes, corrections, .. } = &*tally.borrow();
     let total = delays.iter().sum::<u64>() as f64;
     let running = Vec::from_iter(delays.iter().scan(0, |sum, count| Some(*sum + count).inspect(|&next| *sum = next)));
     let [median, p99, p999, worst] = [0.5, 0.99, 0.999, 1.0]

@@ -19,7 +19,8 @@ const TICKS_PER_ACTION: u32 = 15;
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let runtime = Runtime::start(Options::default()).await?;
-    let (link, mut events) = (runtime.link(), runtime.link().subscribe());
+    let link = runtime.link();
+    let mut events = runtime.link().subscribe();
     link.send(Command::Join(ME));
     runtime.open(Target::new("demo")).await?;
 

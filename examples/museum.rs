@@ -84,7 +84,9 @@ const PRINT: Color32 = Color32::from_rgb(30, 34, 44);
 
 impl Skin for Daylight {
     fn palette(&self) -> Palette {
-        let (muted, lamp, raised) = (Color32::from_gray(100), Color32::from_rgb(20, 90, 170), Color32::from_gray(222));
+        let muted = Color32::from_gray(100);
+        let lamp = Color32::from_rgb(20, 90, 170);
+        let raised = Color32::from_gray(222);
         Palette::LAMPLIGHT.with_ink(CARD).with_paper(PRINT).with_muted(muted).with_lamp(lamp).with_raised(raised)
     }
 

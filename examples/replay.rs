@@ -35,11 +35,13 @@ impl Actor for Guide {
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = tempfile::tempdir()?;
-    let (path, library) = (folder.path().join("walk.log"), Library::default().with_cache(Some(folder.path().into())));
+    let path = folder.path().join("walk.log");
+    let library = Library::default().with_cache(Some(folder.path().into()));
     let mut crew = Crew::default();
     crew.add("guide", Restart::Always, Guide { yaw: 20.0 });
 
-    let (record, chaos) = (Some(path.clone()), Some(7));
+    let record = Some(path.clone());
+    let chaos = Some(7);
     let runtime = Runtime::start(
         Options::default().with_record(record).with_chaos(chaos).with_crew(crew.clone()).with_library(library.clone()),
     )

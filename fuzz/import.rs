@@ -29,7 +29,8 @@ libfuzzer_sys::fuzz_target!(init: abort_on_own_panics(), |input: &[u8]| {
 });
 
 async fn walk(options: Options, target: Target) -> Result<()> {
-    let (runtime, me) = (Runtime::start(options).await?, VisitorId(0));
+    let runtime = Runtime::start(options).await?;
+    let me = VisitorId(0);
     let mut events = runtime.link().subscribe();
     runtime.link().send(Command::Join(me));
     runtime.open(target).await?;

@@ -20,7 +20,8 @@ struct Bundle(Vec<(String, Vec<u8>)>);
 
 /// A library that has the files of an input and no others, and the name of the first.
 pub fn unbundle(input: &[u8]) -> Option<(Library, String)> {
-    let (mut files, mut rest) = (Vec::new(), input.strip_prefix(b"==> "));
+    let mut files = Vec::new();
+    let mut rest = input.strip_prefix(b"==> ");
     while let Some((name, after)) = rest.and_then(|rest| split(rest, b" <==\n")) {
         let next = split(after, b"\n==> ");
         files.push((String::from_utf8_lossy(name).into_owned(), next.map_or(after, |(bytes, _)| bytes).to_vec()));
@@ -28,7 +29,8 @@ pub fn unbundle(input: &[u8]) -> Option<(Library, String)> {
     }
     let first = files.first()?.0.clone();
     let mut library = Library::default().with_files(Arc::new(Bundle(files)));
-    (library.catalogue.ffmpeg, library.catalogue.has_system_fonts) = ("false".into(), false);
+    library.catalogue.ffmpeg = "false".into();
+    library.catalogue.has_system_fonts = false;
     // The built-in world takes seconds to make.
     split(input, b"demo").is_none().then_some((library, first))
 }

@@ -30,7 +30,8 @@ fn block(plain: &[u8]) -> Vec<u8> {
 }
 
 libfuzzer_sys::fuzz_target!(init: prepare(), |input: (Vec<(u8, u16, u8)>, &[u8])| {
-    let ((changes, tail), mut parts) = (input, SAMPLE.clone());
+    let (changes, tail) = input;
+let mut parts = SAMPLE.clone();
     for (part, offset, byte) in changes {
         let part = &mut parts[usize::from(part) % SAMPLE.len()];
         let offset = usize::from(offset) % part.len();

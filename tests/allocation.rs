@@ -19,7 +19,8 @@ fn once_its_buffers_have_grown_a_walk_allocates_nothing() {
         DAffine3::from_translation(DVec3::new(0.5, 1.0, 8.0)),
     );
     let frames = Vec::from_iter((0..8).map(|step| {
-        let (eye, gaze) = (DVec3::new(0.0, 1.6, f64::from(step)), DVec3::new(f64::from(step).sin(), 0.0, 1.0));
+        let eye = DVec3::new(0.0, 1.6, f64::from(step));
+        let gaze = DVec3::new(f64::from(step).sin(), 0.0, 1.0);
         let camera = Camera::looking(eye, gaze, DVec3::Y, 65.0, UVec2::new(320, 180));
         Frame { budget: Some(50_000), fixtures: vec![vase.clone()], ..Frame::new(camera, [instance.clone()]) }
     }));

@@ -48,7 +48,8 @@ fn needles_giants_specks_and_opaque_cores_in_pictures_of_any_size() {
         let mut splat = |_| {
             let rotation = any_rotation(&mut random);
             let mut vector = || Vec3::new(random.f32(), random.f32(), random.f32());
-            let (position, scale) = ((vector() - 0.5) * 6.0 + Vec3::Z * 3.0, (vector() * 9.0 - 9.5).exp());
+            let position = (vector() - 0.5) * 6.0 + Vec3::Z * 3.0;
+            let scale = (vector() * 9.0 - 9.5).exp();
             Splat { position, scale, rotation, opacity: 4.0 * vector().x.powi(6), dc: Splat::dc_of(vector() * 1.3) }
         };
         let splats = Vec::from_iter((0..3001).map(&mut splat));
@@ -76,7 +77,8 @@ fn a_reveal_starts_as_points_and_ends_as_the_picture() {
 #[test]
 fn doorways_side_by_side_and_within_each_other() {
     let doorway = |beyond, position: DVec3, yaw: f64, leaves| {
-        let (size, turn) = (dvec3(0.4, 0.8, 1.0), DQuat::from_rotation_y(yaw));
+        let size = dvec3(0.4, 0.8, 1.0);
+        let turn = DQuat::from_rotation_y(yaw);
         Doorway { beyond, scene_from_opening: DAffine3::from_scale_rotation_translation(size, turn, position), leaves }
     };
     let house = instance(&house(), 0, Filter::Classic);
@@ -102,7 +104,8 @@ fn doorways_side_by_side_and_within_each_other() {
 fn a_clip_volume_hides_the_splats_outside_it() {
     let plain = through_the_door(vec![instance(&house(), 0, Filter::Classic)]);
     let mut clipped = plain.clone();
-    let (half_size, turn) = (dvec3(2.0, 1.2, 3.0), DQuat::from_rotation_y(0.6));
+    let half_size = dvec3(2.0, 1.2, 3.0);
+    let turn = DQuat::from_rotation_y(0.6);
     clipped.instances[0].scene_from_clip = Some(DAffine3::from_scale_rotation_translation(half_size, turn, DVec3::Y));
     assert!(psnr(&clipped, &plain) < 25.0);
     check(&[("a clip volume", clipped)], 45.0);

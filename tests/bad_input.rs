@@ -165,7 +165,8 @@ fn every_format_cut_short() {
 
 #[test]
 fn non_finite_splats_are_dropped_and_counted() {
-    let (product, mut splats) = (Product::new(), House::random(0).splats());
+    let product = Product::new();
+    let mut splats = House::random(0).splats();
     let count = splats.len();
     splats[0].position.x = f32::NAN;
     splats[10].position.y = f32::INFINITY;
@@ -185,7 +186,8 @@ fn non_finite_splats_are_dropped_and_counted() {
 
 #[test]
 fn absurd_but_finite_captures_open_without_a_panic() {
-    let (product, mut random) = (Product::new(), fastrand::Rng::with_seed(3));
+    let product = Product::new();
+    let mut random = fastrand::Rng::with_seed(3);
     for (spread, size, opacity) in
         [(0.0, 0.01, 0.9), (1e18, 1e15, 0.9), (1e-30, 0.0, 0.9), (3.0, 1e6, 0.9), (3.0, 0.01, 0.0), (1e5, 0.01, 0.9)]
     {

@@ -136,7 +136,8 @@ fn a_world_reads_the_same_however_it_was_saved() {
 #[test]
 fn spaces_are_linked_by_their_file_names_and_go_by_their_ids() {
     let [(_, mut hall), (_, mut garden)] = hall_and_garden();
-    (hall["id"], garden["id"]) = (json!("great-hall"), json!("yard"));
+    hall["id"] = json!("great-hall");
+    garden["id"] = json!("yard");
     let run = Product::with([("hall", hall), ("garden", garden)]).walk(
         "hall.json",
         json!([{ "walk": 4 }, { "face": 180 }, { "walk": 4 }]),

@@ -10,7 +10,8 @@ use crate::support::house::{House, moved};
 use crate::support::{Product, ply, read_picture};
 
 fn with_house() -> Product {
-    let (product, house) = (Product::new(), House { spacing: 0.08, ..House::random(9) });
+    let product = Product::new();
+    let house = House { spacing: 0.08, ..House::random(9) };
     product.write(
         "scans/house.ply",
         ply::splats(&moved(&house.splats(), Quat::from_rotation_x(2.0), 1.0, Vec3::ONE), DVec3::ZERO),
@@ -97,7 +98,8 @@ fn a_script_on_standard_input_is_answered_a_line_at_a_time() {
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
-    let (mut input, mut answers) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    let mut input = child.stdin.take().unwrap();
+    let mut answers = BufReader::new(child.stdout.take().unwrap()).lines();
     for (step, expected) in [
         (json!({ "walkTo": [0, 1] }), json!(["arrived", 24, "visitor:spawned"])),
         (json!({ "interact": true }), json!(["refused", 24, null])),

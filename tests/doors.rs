@@ -31,8 +31,8 @@ fn strides_are_even_between_any_frames_and_floors_that_disagree() {
     let mut random = fastrand::Rng::with_seed(3);
     let mut between = |least: f64, most: f64| least + (most - least) * random.f64();
     for _ in 0..8 {
-        let (yaw, offset) =
-            (between(-180.0, 180.0), dvec3(between(-900.0, 900.0), between(-50.0, 50.0), between(-900.0, 900.0)));
+        let yaw = between(-180.0, 180.0);
+        let offset = dvec3(between(-900.0, 900.0), between(-50.0, 50.0), between(-900.0, 900.0));
         let garden_from_hall = DAffine3::from_translation(offset) * DAffine3::from_rotation_y(yaw.to_radians());
         let mut any_transform = || {
             let rotation = [(); 3].map(|()| between(-180.0, 180.0));
@@ -193,7 +193,8 @@ fn a_door_opens_when_a_retry_brings_its_far_side() {
 
 #[test]
 fn a_crash_of_any_actor_at_a_crossing_changes_nothing() {
-    let (product, steps) = (Product::with(hall_and_garden()), json!([{ "walk": 2.5 }]));
+    let product = Product::with(hall_and_garden());
+    let steps = json!([{ "walk": 2.5 }]);
     let calm = product.walk("hall.json", steps.clone(), &[]);
     let crossing = crate::support::events(&calm, "space:changed")[0]["tick"].as_u64().unwrap();
     let tale = |run: &Value| story(run, &["connector", "space:changed", "visitor"], &["tick"]);

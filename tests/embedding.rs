@@ -21,17 +21,19 @@ fn eyes() -> Eyes {
 
 /// A visitor in that room, whose surfaces are flat splats so far apart.
 fn in_room(spacing: f32) -> Simulation {
-    let (mut random, mut splats, size) = (fastrand::Rng::with_seed(0), Vec::new(), ROOM[1] - ROOM[0]);
+    let mut random = fastrand::Rng::with_seed(0);
+    let mut splats = Vec::new();
+    let size = ROOM[1] - ROOM[0];
     for (axis, corner) in (0..3).flat_map(|axis| ROOM.map(|corner| (axis, corner))) {
         let [u, v] = [1, 2].map(|turn| (axis + turn) % 3);
         let steps =
             |side: usize| (0..=(size[side] / spacing) as u32).map(move |step| ROOM[0][side] + spacing * step as f32);
         for (along, across) in steps(u).flat_map(|along| steps(v).map(move |across| (along, across))) {
             let mut position = corner;
-            (position[u], position[v]) =
-                (along + spacing * (random.f32() - 0.5) / 2.0, across + spacing * (random.f32() - 0.5) / 2.0);
-            let (scale, rotation) =
-                (Vec3::new(0.7 * spacing, 0.7 * spacing, 0.002), Quat::from_rotation_arc(Vec3::Z, Vec3::AXES[axis]));
+            position[u] = along + spacing * (random.f32() - 0.5) / 2.0;
+            position[v] = across + spacing * (random.f32() - 0.5) / 2.0;
+            let scale = Vec3::new(0.7 * spacing, 0.7 * spacing, 0.002);
+            let rotation = Quat::from_rotation_arc(Vec3::Z, Vec3::AXES[axis]);
             splats.push(Splat {
                 position,
                 scale,
@@ -53,7 +55,9 @@ fn in_room(spacing: f32) -> Simulation {
 #[test]
 fn depth_is_within_three_centimetres_of_the_truth() {
     for spacing in [0.03, 0.06] {
-        let (mut simulation, mut random, mut errors) = (in_room(spacing), fastrand::Rng::with_seed(1), Vec::new());
+        let mut simulation = in_room(spacing);
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut errors = Vec::new();
         for _ in 0..12 {
             let position = DVec3::new(6.0 * random.f64() - 3.0, 0.0, 4.0 * random.f64() - 2.0);
             simulation
@@ -63,10 +67,8 @@ fn depth_is_within_three_centimetres_of_the_truth() {
             for (index, depth) in (0..).zip(reference::draw(&frame).depth) {
                 let slope = (UVec2::new(index % eyes().size.x, index / eyes().size.x).as_vec2() + 0.5 - camera.centre)
                     / camera.focal;
-                let (eye, ray) = (
-                    camera.scene_from_camera.translation.as_vec3(),
-                    camera.scene_from_camera.as_affine3a().transform_vector3(slope.extend(1.0)),
-                );
+                let eye = camera.scene_from_camera.translation.as_vec3();
+                let ray = camera.scene_from_camera.as_affine3a().transform_vector3(slope.extend(1.0));
                 let truth = ((ROOM[0] - eye) / ray).max((ROOM[1] - eye) / ray).min_element();
                 errors.push((depth - truth).abs());
             }
@@ -108,8 +110,8 @@ fn a_snapshot_is_drawn_into_a_texture_of_the_hosts_own_device() {
         });
         renderer.draw(&frame, &texture.create_view(&Default::default()), format);
 
-        let (size, usage) =
-            (4 * u64::from(eyes().size.element_product()), wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ);
+        let size = 4 * u64::from(eyes().size.element_product());
+        let usage = wgpu::BufferUsages::COPY_DST | wgpu::BufferUsages::MAP_READ;
         let buffer =
             device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false });
         let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * eyes().size.x), ..Default::default() };

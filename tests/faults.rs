@@ -81,7 +81,8 @@ fn under_chaos_a_script_completes_and_its_number_repeats_the_run() {
     ]);
     let calm = product.walk("hall.json", steps.clone(), &[]);
     assert_eq!(route(&calm), ["garden", "attic", "garden"]);
-    let (mut faults, mut ticks) = (0, 0);
+    let mut faults = 0;
+    let mut ticks = 0;
     for seed in 0..12 {
         let chaos = |threads| {
             let flags = ["--chaos", &seed.to_string(), "--threads", threads, "--strict", "--record", "run.log"];
@@ -95,7 +96,8 @@ fn under_chaos_a_script_completes_and_its_number_repeats_the_run() {
         );
         assert_eq!(product.json(&["replay", "run.log"])["hash"], run["hash"]);
         assert!(run == chaos("1"), "chaos {seed}");
-        (faults, ticks) = (faults + events(&run, "actor:struck").len(), ticks + run["ticks"].as_u64().unwrap());
+        faults += events(&run, "actor:struck").len();
+        ticks += run["ticks"].as_u64().unwrap();
     }
     assert!((1.7..2.3).contains(&(60.0 * faults as f64 / ticks as f64)), "{faults} faults in {ticks} ticks");
 

@@ -39,7 +39,8 @@ fn assert_near(what: &str, found: DVec3, expected: DVec3, tolerance: DVec3) {
 fn info_gives_every_sample_its_values() {
     let (Some(files), product) = (expected(), Product::new()) else { return };
     assert!(files.len() >= 39);
-    let (close, colour) = (DVec3::splat(1e-5), |dc: &Value| 0.5 + f64::from(SH_C0) * vector(dc));
+    let close = DVec3::splat(1e-5);
+    let colour = |dc: &Value| 0.5 + f64::from(SH_C0) * vector(dc);
     for (path, expected) in &files {
         let samples = expected["samples"].as_array().unwrap();
         let picks: Vec<String> = samples.iter().map(|splat| format!("--splat={}", splat["index"])).collect();
@@ -89,8 +90,8 @@ fn every_sample_has_its_harmonics_and_its_filter() {
         let mean = values().map(|value| f64::from(value.abs())).sum::<f64>() / values().count().max(1) as f64;
         assert!((mean - expected["mean_abs_sh"].as_f64().unwrap()).abs() < 1e-5, "{path}: {mean}");
         for splat in expected["samples"].as_array().unwrap() {
-            let (found, wanted) =
-                (&harmonics[splat["index"].as_u64().unwrap() as usize], splat["sh"].as_array().unwrap());
+            let found = &harmonics[splat["index"].as_u64().unwrap() as usize];
+            let wanted = splat["sh"].as_array().unwrap();
             assert_eq!(found.len(), wanted.len(), "{path}");
             found
                 .iter()
@@ -138,7 +139,8 @@ fn zip_of(entries: &[(String, Vec<u8>)]) -> Vec<u8> {
 
 #[test]
 fn a_zip_of_one_capture_opens_and_one_of_two_says_so() {
-    let (product, house) = (Product::new(), ply::splats(&House::random(0).splats()[..500], DVec3::ZERO));
+    let product = Product::new();
+    let house = ply::splats(&House::random(0).splats()[..500], DVec3::ZERO);
     product.write("house.ply", &house);
     let mut entries = Vec::from(
         [
@@ -174,8 +176,9 @@ fn a_sog_opens_as_a_folder_and_from_inside_a_zip() {
 
 #[test]
 fn survey_coordinates_keep_their_precision_through_convert() {
-    let (product, splats, offset) =
-        (Product::new(), &House::random(0).splats()[..500], DVec3::new(512_345.678, 5_412_345.678, 312.5));
+    let product = Product::new();
+    let splats = &House::random(0).splats()[..500];
+    let offset = DVec3::new(512_345.678, 5_412_345.678, 312.5);
     product.write("site.ply", ply::splats(splats, offset));
     product.run(&["convert", "site.ply", "copy.ply"]).succeeded();
     let found = vector(&product.json(&["info", "copy.ply", "--splat", "321"])["splats"][0]["position"]);

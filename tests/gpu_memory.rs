@@ -12,7 +12,8 @@ fn on(gpu: &Gpu) -> Renderer {
 
 #[test]
 fn a_scene_larger_than_a_binding_renders_the_same() {
-    let (gpu, frame) = (gpu(), through_the_door(vec![instance(&house(), 3, Filter::Classic)]));
+    let gpu = gpu();
+    let frame = through_the_door(vec![instance(&house(), 3, Filter::Classic)]);
     let with_bindings_of = |bytes| {
         let limits = wgpu::Limits { max_storage_buffer_binding_size: bytes, ..wgpu::Limits::default() };
         let adapter = self::gpu().adapter;
@@ -31,7 +32,8 @@ fn a_scene_larger_than_a_binding_renders_the_same() {
 
 #[test]
 fn clouds_upload_under_a_budget_cost_what_is_promised_and_are_freed() {
-    let (gpu, splats) = (gpu(), house());
+    let gpu = gpu();
+    let splats = house();
     let mut renderer = on(&gpu);
     for (degree, promised_bytes) in [(0, 24), (3, 72)] {
         let frame = through_the_door(vec![instance(&splats, degree, Filter::Classic)]);

@@ -12,7 +12,8 @@ use crate::support::{Product, decode, events, outcomes, ply, sample, stops, vect
 fn the_visitor_spawns_on_the_floor_facing_the_kitchen() {
     let Some(kitchen) = sample("places/kitchen.spz") else { return };
     let run = Product::new().walk(&kitchen, json!([{ "wait": 1 }]), &["--strict"]);
-    let (position, yaw) = (vector(&run["position"]), run["yaw"].as_f64().unwrap());
+    let position = vector(&run["position"]);
+    let yaw = run["yaw"].as_f64().unwrap();
     assert!(position.y.abs() < 0.1 && position.x.abs() < 1.0, "{position}");
     assert!(yaw.to_radians().cos() > 0.5, "{yaw}");
     assert_eq!((&run["space"], &run["grounded"]), (&json!("kitchen"), &json!(true)));
@@ -41,7 +42,8 @@ fn the_counters_stop_the_visitor() {
 #[test]
 fn no_running_or_jumping_leaves_the_floor() {
     let Some(kitchen) = sample("places/kitchen.spz") else { return };
-    let (product, mut random) = (Product::new(), fastrand::Rng::with_seed(1));
+    let product = Product::new();
+    let mut random = fastrand::Rng::with_seed(1);
     let mut dash = |_| {
         let stride = json!({ "move": { "forward": random.u8(1..9), "turn": random.i8(-60..60), "ticks": 50 } });
         [json!({ "face": random.u16(..360) }), json!({ "jump": random.bool() }), stride]
@@ -64,7 +66,9 @@ fn no_running_or_jumping_leaves_the_floor() {
 #[test]
 fn the_kitchen_is_stood_up_however_it_was_saved() {
     let Some(kitchen) = sample("places/kitchen.spz") else { return };
-    let (product, mut random, (_, kitchen)) = (Product::new(), fastrand::Rng::with_seed(2), decode(&kitchen));
+    let product = Product::new();
+    let mut random = fastrand::Rng::with_seed(2);
+    let (_, kitchen) = decode(&kitchen);
     let about_axes = [Vec3::NEG_Y, Vec3::Z, Vec3::X].map(|up| glam::Quat::from_rotation_arc(Vec3::Y, up));
     let anyhow = [(); 5].map(|()| any_rotation(&mut random));
     for (rotation, scale) in about_axes.into_iter().chain(anyhow).zip([1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 0.1, 10.0]) {

@@ -33,7 +33,8 @@ fn any_capture_gets_a_tree_whose_leaves_are_its_splats_on_any_number_of_threads(
     let mut random = fastrand::Rng::with_seed(0);
     for (case, count) in [1, 256, 257, 511, 513, 769, 1500, 4097, 9000, 700, 700].into_iter().enumerate() {
         let mut splat = |index: usize| {
-            let (rotation, opacity) = (any_rotation(&mut random), (random.f32() - 0.1).max(0.0));
+            let rotation = any_rotation(&mut random);
+            let opacity = (random.f32() - 0.1).max(0.0);
             let mut vector = || Vec3::new(random.f32(), random.f32(), random.f32());
             let position = (vector() - 0.5) * if index.is_multiple_of(97) { 1e6 } else { 4.0 };
             let splat = Splat { position, scale: (vector() * 22.0 - 14.0).exp(), rotation, opacity, dc: vector() };
@@ -50,7 +51,8 @@ fn any_capture_gets_a_tree_whose_leaves_are_its_splats_on_any_number_of_threads(
         });
         assert!(scenery.nodes == again.nodes && scenery.clouds().eq(again.clouds()), "case {case}");
 
-        let (mut pending, mut leaves) = (vec![&scenery.nodes[0]], Vec::new());
+        let mut pending = vec![&scenery.nodes[0]];
+        let mut leaves = Vec::new();
         while let Some(node) = pending.pop() {
             let cloud = scenery.clouds().nth(node.piece as usize).unwrap();
             let chunks = &cloud.chunks[cloud.chunks_of(node.parts.clone())];
@@ -69,9 +71,11 @@ fn any_capture_gets_a_tree_whose_leaves_are_its_splats_on_any_number_of_threads(
 
 #[test]
 fn a_smaller_budget_is_kept_to_and_opens_no_hole_and_darkens_nothing() {
-    let (frame, mut renderer) = (Frame { background: Vec3::ZERO, ..indoors() }, CpuRenderer::new().unwrap());
+    let frame = Frame { background: Vec3::ZERO, ..indoors() };
+    let mut renderer = CpuRenderer::new().unwrap();
     let whole = renderer.picture(&frame);
-    let (all, mut likenesses) = (renderer.splats_in_view(), Vec::new());
+    let all = renderer.splats_in_view();
+    let mut likenesses = Vec::new();
     // What a white background adds to a black one is what shows through.
     let leak = |renderer: &mut CpuRenderer, frame: &Frame| {
         brightness(&renderer.picture(&Frame { background: Vec3::ONE, ..frame.clone() }))
@@ -83,7 +87,8 @@ fn a_smaller_budget_is_kept_to_and_opens_no_hole_and_darkens_nothing() {
         let picture = renderer.picture(&frame);
         let drawn = renderer.splats_in_view();
         assert!((budget * 3 / 4..=budget).contains(&drawn), "{drawn} of {budget}");
-        let (light, leak) = (brightness(&picture) / brightness(&whole), leak(&mut renderer, &frame) - usual_leak);
+        let light = brightness(&picture) / brightness(&whole);
+        let leak = leak(&mut renderer, &frame) - usual_leak;
         println!(
             "{budget} of {all}: {:.1} dB, {light:.3} times as bright, {leak:.2} more of 765 let through",
             picture.psnr(&whole)
@@ -101,12 +106,14 @@ fn a_smaller_budget_is_kept_to_and_opens_no_hole_and_darkens_nothing() {
 #[test]
 fn spaces_and_doorways_share_one_budget_on_either_back_end() {
     let mut frame = indoors();
-    let (size, turn) = (dvec3(0.5, 0.9, 1.0), DQuat::from_rotation_y(-1.5));
+    let size = dvec3(0.5, 0.9, 1.0);
+    let turn = DQuat::from_rotation_y(-1.5);
     let scene_from_opening = DAffine3::from_scale_rotation_translation(size, turn, dvec3(-1.0, 1.2, 0.0));
     frame.doorways.push(Doorway { beyond: None, scene_from_opening, leaves: [0.0; 2] });
     let scene_from_file = DAffine3::from_rotation_y(2.0);
     frame.instances.push(Instance { beyond: Some(0), scene_from_file, ..frame.instances[0].clone() });
-    let (whole, frame) = (reference::draw(&frame).picture, Frame { budget: Some(20_000), ..frame });
+    let whole = reference::draw(&frame).picture;
+    let frame = Frame { budget: Some(20_000), ..frame };
 
     let mut renderer = CpuRenderer::new().unwrap();
     assert_alike("within the budget", &renderer.picture(&frame), &whole, 24.0);
@@ -117,7 +124,8 @@ fn spaces_and_doorways_share_one_budget_on_either_back_end() {
 
 #[test]
 fn a_trembling_camera_changes_no_level_and_a_walking_one_changes_little_at_a_time() {
-    let (frame, mut renderer) = (Frame { budget: Some(15_000), ..indoors() }, CpuRenderer::new().unwrap());
+    let frame = Frame { budget: Some(15_000), ..indoors() };
+    let mut renderer = CpuRenderer::new().unwrap();
     let size = frame.camera.size;
     let at = |metres: f64| {
         let scene_from_camera = DAffine3::from_translation(DVec3::X * metres) * frame.camera.scene_from_camera;
@@ -146,7 +154,8 @@ fn levels_are_cached_and_change_neither_the_walk_nor_what_is_drawn_without_a_bud
         product.run(&[&["render", "house.ply", "-o", "out.png", "--size", "160x100"], flags].concat()).succeeded();
         read_picture(product.path("out.png"))
     };
-    let (whole, shelf) = (render(&[]), product.path("home/cache/levels"));
+    let whole = render(&[]);
+    let shelf = product.path("home/cache/levels");
     assert!(!shelf.exists());
     let rough = render(&["--budget", "5000"]);
     assert_alike("5000 splats", &rough, &whole, 20.0);
@@ -178,7 +187,8 @@ fn a_quarter_of_playbot_looks_like_all_of_it() {
     let Some(path) = sample("streamed/playbot/lod-meta.json") else { return };
     let library = Library::default();
     let scenery = library.with_levels(library.splats(&path, &|_, _| Ok(())).unwrap().into(), &|_| Ok(())).unwrap();
-    let (eye, budget) = (dvec3(0.5, -0.9, 1.1), scenery.splats / 4);
+    let eye = dvec3(0.5, -0.9, 1.1);
+    let budget = scenery.splats / 4;
     let camera = Camera::looking(eye, dvec3(0.0, -0.35, 0.0) - eye, DVec3::NEG_Y, 60.0, UVec2::new(1280, 720));
     let frame = Frame::new(camera, [Instance::new(scenery.into(), DAffine3::IDENTITY)]);
     let mut renderer = CpuRenderer::new().unwrap();
@@ -190,7 +200,8 @@ fn a_quarter_of_playbot_looks_like_all_of_it() {
 #[test]
 fn no_coarse_splat_round_the_eye_is_smeared_over_the_picture() {
     // The garden's coarsest levels reach back through its door, to where the eye is. One such splat gives 14 dB.
-    let (product, view) = (Product::new(), ["--eye=0,1.6,7.3", "--target=0,1.6,20", "--size=320x180"]);
+    let product = Product::new();
+    let view = ["--eye=0,1.6,7.3", "--target=0,1.6,20", "--size=320x180"];
     let render = |flags: &[&str]| {
         product.run(&[&["render", "demo", "-o", "out.png"], &view[..], flags].concat()).succeeded();
         read_picture(product.path("out.png"))

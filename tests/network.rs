@@ -15,7 +15,8 @@ const IMPATIENT: [&str; 4] = ["--set", "loading.watchdog_seconds=2", "--set", "l
 
 /// Serves these spaces, each with a capture of its own name.
 fn serve(spaces: impl IntoIterator<Item = (&'static str, Value)>) -> (Product, Server) {
-    let (product, splats) = (Product::new(), House::random(0).splats());
+    let product = Product::new();
+    let splats = House::random(0).splats();
     for (index, (name, mut space)) in spaces.into_iter().enumerate() {
         space["baseLayer"]["splat"] = json!({ "url": format!("{name}.ply") });
         product.write(&format!("{name}.json"), space.to_string());

@@ -16,7 +16,8 @@ const BACKENDS: [&str; 2] = ["gpu", "cpu"];
 
 /// A file drawn by the reference straight from its decoder, with nothing packed.
 fn oracle(path: &str, camera: Camera) -> Picture {
-    let ((header, splats), mut canvas) = (decode(path), Canvas::new(camera));
+    let (header, splats) = decode(path);
+    let mut canvas = Canvas::new(camera);
     let mut add = canvas.instance(DAffine3::from_translation(header.origin), header.filter);
     splats.iter().for_each(move |(splat, sh)| add(splat, sh));
     canvas.finish(Vec3::ZERO).picture
@@ -41,8 +42,8 @@ impl View {
     /// What `render --raw` makes of `scene`, which is this view's moved by `offset`, and the camera that it used.
     fn render(&self, product: &Product, scene: &str, offset: DVec3, backend: &str) -> (Picture, Camera) {
         let [eye, target] = ["camera_position", "camera_target"].map(|key| vector(&self.values[key]) + offset);
-        let (up, size) =
-            (vector(&self.values["camera_up"]), serde_json::from_value::<UVec2>(self.values["size"].clone()).unwrap());
+        let up = vector(&self.values["camera_up"]);
+        let size = serde_json::from_value::<UVec2>(self.values["size"].clone()).unwrap();
         let [fov, near] = ["vertical_fov_degrees", "near"].map(|key| self.values[key].as_f64().unwrap() as f32);
         let listed = |v: DVec3| format!("{},{},{}", v.x, v.y, v.z);
         let flags = format!(
@@ -92,7 +93,8 @@ fn real_captures_match_their_reference_pictures_and_our_own() {
 fn a_capture_a_kilometre_from_the_origin_is_as_sharp() {
     // The first two have no higher harmonics, so this file loses nothing of them.
     for view in View::all().unwrap_or_default().iter().take(2) {
-        let (product, splats) = (Product::new(), decode(&view.scene).1.splats().to_vec());
+        let product = Product::new();
+        let splats = decode(&view.scene).1.splats().to_vec();
         let far = dvec3(1000.0, -1000.0, 1000.0);
         let survey = dvec3(512_345.678, 5_412_345.678, 312.5);
         for (file, offset) in [
@@ -126,7 +128,8 @@ fn our_reference_matches_gsplat() {
             )
         };
         let triples = |name| Vec::from_iter(floats(name).chunks(3).map(Vec3::from_slice));
-        let (size, harmonics) = (UVec2::new(123, 82), triples("coeffs"));
+        let size = UVec2::new(123, 82);
+        let harmonics = triples("coeffs");
         let camera = Camera::looking(dvec3(0.123, 0.456, -8.0), DVec3::Z, DVec3::NEG_Y, 90.0, size);
         let mut canvas = Canvas::new(Camera { focal: glam::Vec2::splat(61.5), ..camera });
         for (index, sh) in harmonics.chunks(harmonics.len() / triples("means").len()).enumerate() {
@@ -164,8 +167,8 @@ fn depth_is_the_distance_to_the_wall_in_both_formats() {
     let bytes = product.read("depth.npy");
     let array = npyz::NpyFile::new(bytes.as_slice()).unwrap();
     assert_eq!(array.shape(), [20, 40]);
-    let (metres, millimetres) =
-        (array.into_vec::<f32>().unwrap(), image::open(product.path("depth.png")).unwrap().into_luma16());
+    let metres = array.into_vec::<f32>().unwrap();
+    let millimetres = image::open(product.path("depth.png")).unwrap().into_luma16();
     assert!(metres.iter().all(|metres| (metres - 2.5).abs() < 0.02));
     assert!(
         metres

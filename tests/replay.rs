@@ -53,7 +53,8 @@ fn a_failed_switch_leaves_the_old_world_and_a_good_one_replaces_it() {
 
 /// Applies `edit` to the CBOR of a log's second block of records.
 fn tampered(log: &[u8], edit: impl Fn(&mut Vec<u8>)) -> Vec<u8> {
-    let (mut out, mut rest) = (log[..8].to_vec(), &log[8..]);
+    let mut out = log[..8].to_vec();
+    let mut rest = &log[8..];
     for index in 0.. {
         let Some((length, body)) = rest.split_first_chunk() else { break };
         let frame;

@@ -33,7 +33,8 @@ fn open(product: &Product, house: &House, saved: Saved) -> (DAffine3, SpaceFile)
 }
 
 fn check(house: &House, saved: Saved) {
-    let (product, case) = (Product::new(), format!("{house:?} {saved:?}"));
+    let product = Product::new();
+    let case = format!("{house:?} {saved:?}");
     let (space_from_true, space) = open(&product, house, saved);
     let up = space_from_true.transform_vector3(DVec3::Y);
     assert!(up.angle_between(DVec3::Y).to_degrees() < 1.0, "up is {up}: {case}");
@@ -177,7 +178,8 @@ fn colliders_are_cached_by_content_and_a_damaged_entry_is_made_again() {
     ["a/house.ply", "b/house.ply"].into_iter().for_each(|name| product.write(name, &file));
 
     let first = hash("a/house.ply");
-    let (entry, twin) = (entries()[0].clone(), product.path("twin"));
+    let entry = entries()[0].clone();
+    let twin = product.path("twin");
     std::fs::hard_link(&entry, &twin).unwrap();
     assert_eq!((hash("b/house.ply"), entries().len()), (first.clone(), 1));
 

@@ -21,7 +21,9 @@ struct Cut {
 
 /// Writes `whole.json`, `west.json` and `east.json`. What only a scan has is told whether it is the west one.
 fn cut(house: &House, door: [f64; 3], only_in_scan: impl Fn(bool) -> Vec<Splat>) -> Cut {
-    let (product, splats, mut random) = (Product::new(), house.splats(), fastrand::Rng::with_seed(house.seed));
+    let product = Product::new();
+    let splats = house.splats();
+    let mut random = fastrand::Rng::with_seed(house.seed);
     product.write("whole.ply", ply::splats(&splats, DVec3::ZERO));
     product.write("whole.json", json!({ "baseLayer": { "splat": { "url": "whole.ply" } } }).to_string());
     let files =
@@ -42,7 +44,8 @@ fn cut(house: &House, door: [f64; 3], only_in_scan: impl Fn(bool) -> Vec<Splat>)
         // Both scans see all of the sky.
         scan.extend(splats.iter().filter(|splat| splat.scale.x > 1.0 && sign * splat.position.x <= -OVERLAP));
         scan.extend(only_in_scan(side == 0));
-        let ((turn, scale, offset), sign) = (files[side], f64::from(sign));
+        let (turn, scale, offset) = files[side];
+        let sign = f64::from(sign);
         product.write(&format!("{name}.ply"), ply::splats(&moved(&scan, turn, scale, offset), DVec3::ZERO));
         let (scale, turn, position) = (frames[side] * file_from_house[side].inverse()).to_scale_rotation_translation();
         let matrix = DMat4::from(file_from_house[1 - side] * file_from_house[side].inverse()).to_cols_array();

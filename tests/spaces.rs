@@ -65,7 +65,8 @@ fn slopes_are_walked_up_to_the_limit_and_down_without_leaving_the_ground() {
         product.write("ramp.json", json!({ "baseLayer": { "colliders": [floor, ramp] } }).to_string());
         let run =
             product.walk("ramp.json", json!([{ "walk": 2 }, { "wait": 1 }, { "face": 180 }, { "walk": 0.8 }]), &[]);
-        let (at, gradient) = (stops(&run), degrees.to_radians().tan());
+        let at = stops(&run);
+        let gradient = degrees.to_radians().tan();
         assert_eq!(at[0], at[1], "{degrees}° is slippery");
         let expected = if is_climbed { [3.0 * gradient, gradient] } else { [0.0; 2] };
         assert!(

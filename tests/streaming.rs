@@ -24,7 +24,8 @@ const VIEW: [&str; 6] =
     ["--raw", "--eye=0.5,-0.9,1.1", "--target=0,-0.35,0", "--up-vector=0,-1,0", "--fov=60", "--size=640x360"];
 
 fn camera(distance: f64) -> Camera {
-    let (target, offset) = (dvec3(0.0, -0.35, 0.0), dvec3(0.5, -0.55, 1.1));
+    let target = dvec3(0.0, -0.35, 0.0);
+    let offset = dvec3(0.5, -0.55, 1.1);
     Camera::looking(target + offset * distance, -offset, DVec3::NEG_Y, 60.0, UVec2::new(640, 360))
 }
 
@@ -46,7 +47,8 @@ struct Viewer {
 impl Viewer {
     fn open(url: &str, mut options: Options) -> Self {
         options.library.files = Arc::new(Web::new(WebOptions::default()));
-        (options.rules.loading.backoff_seconds, options.rules.loading.watchdog_seconds) = (0.05, 2.0);
+        options.rules.loading.backoff_seconds = 0.05;
+        options.rules.loading.watchdog_seconds = 2.0;
         let tokio = tokio::runtime::Builder::new_multi_thread().enable_time().build().unwrap();
         let runtime = tokio.block_on(Runtime::start(options)).unwrap();
         runtime.link().send(Command::Join(VisitorId(0)));
@@ -100,9 +102,11 @@ fn whole(folder: &str) -> Picture {
 #[test]
 fn render_fetches_the_coarsest_level_and_the_one_that_its_budget_allows() {
     let Some(folder) = sample(PLAYBOT) else { return };
-    let (server, whole) = (Server::of(folder.clone().into()), whole(&folder));
+    let server = Server::of(folder.clone().into());
+    let whole = whole(&folder);
     for (budget, levels, least_db) in [("2000", "6", 10.0), ("31000", "63", 18.0), ("500000", "60", 50.0)] {
-        let (product, url) = (Product::new(), server.at("lod-meta.json"));
+        let product = Product::new();
+        let url = server.at("lod-meta.json");
         product.run(&[&["render", &url, "-o", "out.png", "--budget", budget], &VIEW[..]].concat()).succeeded();
         assert_alike(&format!("a budget of {budget}"), &read_picture(product.path("out.png")), &whole, least_db);
         assert_eq!(levels_asked(&server), levels);
@@ -112,11 +116,13 @@ fn render_fetches_the_coarsest_level_and_the_one_that_its_budget_allows() {
 #[test]
 fn a_set_opens_coarse_refines_by_need_and_walks_the_same_whatever_is_shown() {
     let Some(folder) = sample(PLAYBOT) else { return };
-    let (server, log) = (Server::of(folder.clone().into()), tempfile::NamedTempFile::new().unwrap());
+    let server = Server::of(folder.clone().into());
+    let log = tempfile::NamedTempFile::new().unwrap();
     let mut viewer = Viewer::open(&server.at("lod-meta.json"), Options::default().with_record(Some(log.path().into())));
     // Level 1 is for the floor.
     assert_eq!((levels_asked(&server), viewer.pool_bytes()), ("61".to_owned(), 0));
-    let (place, whole) = (viewer.snapshot().spaces[0].place.hash, whole(&folder));
+    let place = viewer.snapshot().spaces[0].place.hash;
+    let whole = whole(&folder);
     assert_alike("at once", &viewer.draw(1.0, 1), &whole, 10.0);
 
     viewer.look(20.0, 1_000_000);
@@ -126,10 +132,11 @@ fn a_set_opens_coarse_refines_by_need_and_walks_the_same_whatever_is_shown() {
     assert_alike("at last", &viewer.look(1.0, 1_000_000).0, &whole, 50.0);
     assert_eq!((levels_asked(&server), viewer.snapshot().spaces[0].place.hash), ("0".to_owned(), place));
 
-    let (hash, wanted) = (state_hash(&viewer.snapshot()), Vec::from_iter(viewer.snapshot().streamed.keys().copied()));
+    let hash = state_hash(&viewer.snapshot());
+    let wanted = Vec::from_iter(viewer.snapshot().streamed.keys().copied());
     viewer.tokio.block_on(viewer.runtime.shut_down()).unwrap();
-    let (log, library) =
-        (Log::open(log.path()).unwrap(), Library::default().with_files(Arc::new(Web::new(WebOptions::default()))));
+    let log = Log::open(log.path()).unwrap();
+    let library = Library::default().with_files(Arc::new(Web::new(WebOptions::default())));
     let replay = log.verify(&Options::default().with_library(library.clone()), None).unwrap();
     assert_eq!((replay.diverged, replay.hash), (None, hash));
     let mut playback = log.play(&library).unwrap();
@@ -163,7 +170,8 @@ fn a_level_that_cannot_be_had_is_stood_in_for_and_no_failure_stops_the_rest() {
     let faults = Vec::from_iter((1..).zip(faults).map(|(at, actor)| Fault::kill(actor).at(at)));
     let mut viewer =
         Viewer::open(&server.at("lod-meta.json"), Options::default().with_faults(faults).with_is_audited(true));
-    let (mut events, whole) = (viewer.runtime.link().subscribe(), whole(&folder));
+    let mut events = viewer.runtime.link().subscribe();
+    let whole = whole(&folder);
 
     let rough = viewer.look(1.0, 125_000).0;
     assert_alike("without level 2", &rough, &whole, 18.0);
@@ -193,7 +201,8 @@ fn a_region_that_the_finest_level_lacks_is_no_hole_in_the_others() {
 #[test]
 fn an_index_that_lacks_something_is_read_whole_and_one_that_is_wrong_is_refused() {
     let Some(folder) = sample("all-formats/camera-lod") else { return };
-    let (product, text) = (Product::new(), std::fs::read(format!("{folder}/lod-meta.json")).unwrap());
+    let product = Product::new();
+    let text = std::fs::read(format!("{folder}/lod-meta.json")).unwrap();
     let render = |change: fn(&mut Value)| {
         fn each_region(node: &mut Value, change: fn(&mut Value)) {
             match node.get_mut("children").and_then(Value::as_array_mut) {

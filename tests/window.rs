@@ -24,7 +24,8 @@ fn keys_move_the_visitor_and_change_the_picture_even_on_azerty() {
     desktop.until_picture("a turn", |now| now.psnr(&at_the_wall) < 25.0);
 
     let motions = desktop.close();
-    let (first, last) = (&motions[0]["pose"], &motions[motions.len() - 1]["pose"]);
+    let first = &motions[0]["pose"];
+    let last = &motions[motions.len() - 1]["pose"];
     let ahead = serde_json::from_value::<enfilade_messages::geometry::Pose>(first.clone()).unwrap().forward();
     assert!(vector(&first["position"]).abs_diff_eq(DVec3::new(-2.5, 0.0, -1.0), 0.08));
     assert!((vector(&last["position"]) - vector(&first["position"])).dot(ahead) > 0.5, "from {first} to {last}");

@@ -22,7 +22,8 @@ const ME: VisitorId = VisitorId(0);
 
 /// Rooms `0`, `1` and so on in a row, each with a capture of about a fifth of a mebibyte.
 fn enfilade(count: usize) -> Product {
-    let (product, splats) = (Product::new(), House::random(0).splats());
+    let product = Product::new();
+    let splats = House::random(0).splats();
     for index in 0..count {
         let before = index.checked_sub(1).map(|before| south([seamless(&before.to_string(), "north")]));
         let after = (index + 1 < count).then(|| north([seamless(&(index + 1).to_string(), "south")]));
@@ -53,7 +54,8 @@ fn neighbours_load_one_at_a_time_after_the_first_and_nearest_door_first() {
 
 #[test]
 fn spaces_beyond_the_budget_are_retired_and_come_back_and_the_walk_is_the_same() {
-    let (product, steps) = (enfilade(5), json!([{ "walk": 16 }, { "move": { "forward": -2.5, "ticks": 480 } }]));
+    let product = enfilade(5);
+    let steps = json!([{ "walk": 16 }, { "move": { "forward": -2.5, "ticks": 480 } }]);
     let walk = |budget: f64| {
         product.walk(
             "0.json",
@@ -61,7 +63,9 @@ fn spaces_beyond_the_budget_are_retired_and_come_back_and_the_walk_is_the_same()
             &["--set", &format!("loading.memory_budget_mb={budget}"), "--record", "run.log"],
         )
     };
-    let (ample, none, tight) = (walk(100.0), walk(0.0), walk(0.65));
+    let ample = walk(100.0);
+    let none = walk(0.0);
+    let tight = walk(0.65);
     assert_eq!(comings_and_goings(&ample), "+0 +1 +2 >1 +3 >2 +4 >3 >4 >3 >2");
     // There is room for three. A fourth is loaded once, which shows that it does not fit.
     assert_eq!(comings_and_goings(&tight), "+0 +1 +2 >1 -3 >2 -0 +3 -4 >3 -1 +4 >4 >3 >2 -4 +1");
@@ -71,7 +75,8 @@ fn spaces_beyond_the_budget_are_retired_and_come_back_and_the_walk_is_the_same()
 
 #[test]
 fn a_retired_space_gives_its_memory_back() {
-    let (product, mut options) = (enfilade(3), Options::default());
+    let product = enfilade(3);
+    let mut options = Options::default();
     options.rules.loading.memory_budget_mb = 0.0;
     let tokio = tokio::runtime::Builder::new_multi_thread().enable_time().build().unwrap();
     let runtime = tokio.block_on(Runtime::start(options)).unwrap();
@@ -152,13 +157,15 @@ fn the_view_goes_on_through_a_second_door_and_a_missing_room_is_only_a_warning()
 
 #[test]
 fn after_fifty_switches_and_five_hundred_crossings_everything_is_back_at_its_first_count() {
-    let (product, tokio) = (enfilade(4), tokio::runtime::Builder::new_multi_thread().enable_time().build().unwrap());
+    let product = enfilade(4);
+    let tokio = tokio::runtime::Builder::new_multi_thread().enable_time().build().unwrap();
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
     let gpu = pollster::block_on(Gpu::open(&instance, None, None)).unwrap();
     let mut renderer = Renderer::with_backend(&gpu, enfilade_render::Backend::Gpu).unwrap();
     let target = renderer.target(UVec2::splat(32)).unwrap();
     let runtime = tokio.block_on(Runtime::start(Options::default().with_store(Some(Arc::new(NoStore))))).unwrap();
-    let (link, mut places) = (runtime.link(), Vec::<Weak<Place>>::new());
+    let link = runtime.link();
+    let mut places = Vec::<Weak<Place>>::new();
     let mut events = link.subscribe();
     link.send(Command::Join(ME));
 

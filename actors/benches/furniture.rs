@@ -38,7 +38,8 @@ fn map_to_ready(bencher: Bencher, has_stand_ins: bool) {
     let Some(samples) = std::env::var_os("ENFILADE_SAMPLES").map(PathBuf::from) else {
         return eprintln!("skipped: ENFILADE_SAMPLES is not set");
     };
-    let (folder, tokio) = (tempfile::tempdir().unwrap(), tokio());
+    let folder = tempfile::tempdir().unwrap();
+    let tokio = tokio();
     let map = folder.path().join("map.json");
     std::fs::copy(samples.join("la-fabrik/2026-06/map.json"), &map).unwrap();
     let blueprint = Library::default().blueprint(&Target::new(map.to_string_lossy())).unwrap();
@@ -60,7 +61,8 @@ fn tick(bencher: Bencher, props: u32) {
     };
     let floor = json!({ "type": "box", "transform": { "position": [0, -0.5, 0], "scale": [100, 1, 100] } });
     let layer = json!({ "awaited": true, "objects": Vec::from_iter((0..props).map(prop)) });
-    let (folder, tokio) = (tempfile::tempdir().unwrap(), tokio());
+    let folder = tempfile::tempdir().unwrap();
+    let tokio = tokio();
     let yard = folder.path().join("yard.json");
     std::fs::write(&yard, json!({ "baseLayer": { "colliders": [floor] }, "customLayers": [layer] }).to_string())
         .unwrap();

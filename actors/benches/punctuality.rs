@@ -73,12 +73,17 @@ fn spread(secs: impl Iterator<Item = f64>) -> (f64, f64, usize) {
 
 fn watch(link: &Link, url: &str) -> Vec<Sighting> {
     link.send(Command::Join(VISITOR));
-    let (start, mut sightings, mut seen, mut frames) = (Instant::now(), Vec::new(), link.snapshot().tick, 0);
+    let start = Instant::now();
+    let mut sightings = Vec::new();
+    let mut seen = link.snapshot().tick;
+    let mut frames = 0;
     link.send(Command::Open(Target::new(url)));
-    let (mut last_look, mut last_stop) = (0.0, 0.0..0.0);
+    let mut last_look = 0.0;
+    let mut last_stop = 0.0..0.0;
     while seen < TICKS {
         std::thread::sleep(Duration::from_micros(250));
-        let (snapshot, secs) = (link.snapshot(), start.elapsed().as_secs_f64());
+        let snapshot = link.snapshot();
+        let secs = start.elapsed().as_secs_f64();
         let gap = std::mem::replace(&mut last_look, secs)..secs;
         if gap.end - gap.start > TICK_SECS {
             last_stop = gap;

@@ -21,7 +21,8 @@ const FIRST: VisitorId = VisitorId(0);
 async fn main() -> Result<()> {
     let folder = tempfile::tempdir().unwrap();
     let scene = std::env::var("ENFILADE_SAMPLES").map_or(DEMO.to_owned(), |samples| samples + "/places/kitchen.spz");
-    let (library, log) = (Library::default().with_cache(Some(folder.path().into())), folder.path().join("log"));
+    let library = Library::default().with_cache(Some(folder.path().into()));
+    let log = folder.path().join("log");
     let options = Options::default().with_library(library).with_store(Some(Arc::new(NoStore)));
     let is_wanted = |part: &str| std::env::args().skip(1).filter(|arg| arg != "--bench").all(|arg| arg == part);
     if is_wanted("recording") {
@@ -51,7 +52,8 @@ async fn start(options: Options, url: &str, visitors: u32) -> Result<Runtime> {
 
 /// Has everybody walk, and look somewhere new in every tick, as with a mouse. No walk makes a larger log.
 async fn wander(runtime: &Runtime, ticks: u64) -> Result<()> {
-    let (link, mut random) = (runtime.link(), fastrand::Rng::with_seed(0));
+    let link = runtime.link();
+    let mut random = fastrand::Rng::with_seed(0);
     let last = link.snapshot().tick + ticks;
     while link.snapshot().tick < last {
         for visitor in &link.snapshot().visitors {
@@ -68,7 +70,8 @@ async fn recording(options: &Options, scene: &str, log: &Path) -> Result<()> {
     for record in [None, Some(log.to_owned())] {
         let how = if record.is_some() { "to a file" } else { "in memory only" };
         let runtime = start(options.clone().with_pace(Pace::RealTime).with_record(record), scene, 1).await?;
-        let (began, busy) = (Instant::now(), processor_secs());
+        let began = Instant::now();
+        let busy = processor_secs();
         wander(&runtime, MINUTE / 2).await?;
         let share = (processor_secs() - busy) / began.elapsed().as_secs_f64();
         println!("real time, recording {how}: the whole process takes {:.2}% of one core", 100.0 * share);
@@ -90,7 +93,8 @@ async fn replay(options: &Options, scene: &str, log: &Path, visitors: u32) -> Re
         assert_eq!((replay.diverged, replay.complete), (None, until.is_none()));
         Result::<f64>::Ok(began.elapsed().as_secs_f64())
     };
-    let (loading, whole) = (secs_until(Some(0))?, secs_until(None)?);
+    let loading = secs_until(Some(0))?;
+    let whole = secs_until(None)?;
     let speed = (MINUTES * MINUTE) as f64 * TICK_SECS / (whole - loading);
     println!("{visitors} visitors: {megabytes:.2} MB a visitor-minute; replayed at {speed:.0} times real time");
     Ok(())
@@ -126,14 +130,17 @@ async fn crowd(options: &Options, yard: &Path) -> Result<()> {
     const SECS: u64 = 70;
     std::fs::write(yard, format!(r#"{{"baseLayer": {{"colliders": [{FLOOR}]}}}}"#)).unwrap();
     let alive = || (tokio::runtime::Handle::current().metrics().num_alive_tasks(), status("Threads:"));
-    let (before, kilobytes, mut runtimes) = (alive(), status("VmRSS:"), Vec::new());
+    let before = alive();
+    let kilobytes = status("VmRSS:");
+    let mut runtimes = Vec::new();
     for _ in 0..100 {
         let runtime = start(options.clone().with_pace(Pace::RealTime), &yard.to_string_lossy(), 1).await?;
         runtime.link().send(Command::Steer(FIRST, Intent::default().with_forward(2.5)));
         runtimes.push(runtime);
     }
     let strides = |runtime: &Runtime| runtime.link().snapshot().visitor(FIRST).unwrap().strides;
-    let (firsts, busy) = (Vec::from_iter(runtimes.iter().map(strides)), processor_secs());
+    let firsts = Vec::from_iter(runtimes.iter().map(strides));
+    let busy = processor_secs();
     tokio::time::sleep(Duration::from_secs(SECS)).await;
     let slowest = runtimes.iter().zip(firsts).map(|(runtime, first)| strides(runtime) - first).min().unwrap();
     println!(

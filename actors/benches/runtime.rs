@@ -53,9 +53,10 @@ fn file_to_ready(bencher: Bencher, scene: &str) {
 #[divan::bench(args = scenes(), sample_count = 20_000, sample_size = 1)]
 fn tick(bencher: Bencher, scene: &str) {
     let tokio = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
-    let (runtime, mut random) = (tokio.block_on(ready(scene)), fastrand::Rng::with_seed(0));
+    let runtime = tokio.block_on(ready(scene));
+    let mut random = fastrand::Rng::with_seed(0);
     bencher.bench_local(|| {
-        if runtime.link().snapshot().tick % 60 == 0 {
+        if runtime.link().snapshot().tick.is_multiple_of(60) {
             let look = Some(Look { yaw: 360.0 * random.f64(), pitch: 0.0 });
             runtime.link().send(Command::Steer(VISITOR, Intent::default().with_forward(2.5).with_look(look)));
         }

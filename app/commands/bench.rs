@@ -45,11 +45,14 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     let first = painter.complete(&set.frame(set.base.camera, 0.0))?;
     load_ms += millis_since(start);
 
-    let (start, mut target) = (Instant::now(), None);
+    let start = Instant::now();
+    let mut target = None;
     time(&mut painter.engine, &first, &mut target)?;
     let warmup_ms = opening_ms + millis_since(start);
 
-    let (bar, mut samples, mut most) = (ProgressBar::new(), Vec::new(), (0, 0));
+    let bar = ProgressBar::new();
+    let mut samples = Vec::new();
+    let mut most = (0, 0);
     for index in 0..args.frames {
         let done = f64::from(index) / f64::from(args.frames);
         let frame = if args.view.eye.is_some() {
@@ -64,7 +67,9 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     drop(bar);
     samples.sort_by(|a, b| a.millis.total_cmp(&b.millis));
     let [middle, slow] = [0.5, 0.99].map(|rank| samples[(samples.len() as f64 * rank) as usize]);
-    let (median, p99, drawn) = (middle.millis, slow.millis, samples.iter().filter_map(|sample| sample.splats).max());
+    let median = middle.millis;
+    let p99 = slow.millis;
+    let drawn = samples.iter().filter_map(|sample| sample.splats).max();
 
     let splats: u64 = first.instances.iter().map(|instance| instance.scenery.splats).sum();
     let (adapter, Memory { resident, working }) = match &painter.engine {
@@ -96,7 +101,8 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     say(format_args!("load     {load_ms:.0} ms, then {warmup_ms:.0} ms to start the renderer and draw once"))?;
     say(format_args!("frame    {median:.2} ms median, {p99:.2} ms p99"))?;
     if resident > 0 && splats > 0 {
-        let (resident, working) = (each(resident), each(working));
+        let resident = each(resident);
+        let working = each(working);
         say(format_args!(
             "GPU      {resident:.1} bytes a splat resident, {working:.1} more for projecting and sorting"
         ))?;

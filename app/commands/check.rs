@@ -26,7 +26,9 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(session: &Session, args: &Args) -> Result<ExitCode> {
-    let (target, body, bar) = (args.corrections.of(&args.target), session.settings.visitor, ProgressBar::new());
+    let target = args.corrections.of(&args.target);
+    let body = session.settings.visitor;
+    let bar = ProgressBar::new();
     let fits = |place: &Place, points: &[DVec3]| {
         let navigator = std::cell::LazyCell::new(|| Navigator::new(place, body));
         points.iter().map(|&point| navigator.has_room(point)).collect()

@@ -28,6 +28,8 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         return Err(Problem::new(Code::Taken, "it has something in it already; name a new one").in_file(to.name));
     }
     let Contents { visitors, edits, audit, .. } = contents;
-    let (visitors, edits, entries) = (visitors.len(), edits.values().map(Vec::len).sum::<usize>(), audit.len());
+    let visitors = visitors.len();
+    let edits = edits.values().map(Vec::len).sum::<usize>();
+    let entries = audit.len();
     say(format_args!("copied to {}; visitors: {visitors}, edits: {edits}, audit entries: {entries}", to.name))
 }

@@ -75,7 +75,8 @@ fn follow_in_world(joiner: &Joiner, typed: &str, space: &str, new_from_old: Opti
     let transform = joiner.library.blueprint(&Target::new(space))?.layer.transform;
     let before_linking = new_from_old.map_or(transform, |change| transform.then(change.inverse()));
     for layer in atlas.layers() {
-        let (is_space, named) = (atlas.is_map(layer, space), relative(space, Path::new(&url))?);
+        let is_space = atlas.is_map(layer, space);
+        let named = relative(space, Path::new(&url))?;
         if is_space || atlas.is_map(layer, typed) {
             joiner.drafts.change(&url, |world| {
                 if !is_space {

@@ -29,7 +29,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
-    let (index, shelf) = (args.output.join("world.json"), args.output.join(Parcel::FOLDER));
+    let index = args.output.join("world.json");
+    let shelf = args.output.join(Parcel::FOLDER);
     let target = args.corrections.of(&args.target);
     refuse_to_overwrite(session, &target, &index)?;
     let components = session.extensions.repertoire.starters().map(|(name, _)| name.to_owned()).collect();
@@ -39,7 +40,9 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     // This is never finished. It only keeps a second `pack` out of the folder.
     let _lock = PendingFile::create(&args.output.join("pack"))
         .map_err(|problem| problem.with_file(args.output.display().to_string()))?;
-    let (mut names, mut bytes, bar) = (BTreeSet::new(), 0, ProgressBar::new());
+    let mut names = BTreeSet::new();
+    let mut bytes = 0;
+    let bar = ProgressBar::new();
     let mut written =
         BTreeSet::from_iter(fs::read_to_string(shelf.join(LIST)).unwrap_or_default().lines().map(str::to_owned));
     let mut sink = |name: &str, contents: &[u8]| {
@@ -57,7 +60,8 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     // Last, so that a folder which is being served is whole at every moment.
     put(&index, world.as_bytes())?;
     sweep(&shelf, written, &names)?;
-    let (count, megabytes) = (names.len() + 1, (bytes + world.len()) as f64 / 1e6);
+    let count = names.len() + 1;
+    let megabytes = (bytes + world.len()) as f64 / 1e6;
     say(format_args!("wrote {count} files, {megabytes:.1} MB in all, to {}", args.output.display()))
 }
 

@@ -61,7 +61,8 @@ pub(crate) struct Args {
 pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
     #[cfg(unix)]
     let _ = rlimit::increase_nofile_limit(u64::MAX);
-    let (tokio, typed) = (session.tokio()?, args.corrections.of(&lasting_name(&args.target)));
+    let tokio = session.tokio()?;
+    let typed = args.corrections.of(&lasting_name(&args.target));
     let listener = tokio.block_on(bind(&args.listen))?;
     session.library.atlas(&typed)?;
     let store = args.store.map_or_else(|| own_store(session, &typed), Ok)?;
@@ -114,7 +115,9 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
 /// Prints the main room's warnings and reloads its files, for as long as it runs.
 async fn watch(server: &Server) -> Problem {
     let link = server.link(MAIN_ROOM).expect("the main room is open until the end");
-    let (mut events, snapshot, mut warnings) = (link.subscribe(), link.snapshot(), Warnings::default());
+    let mut events = link.subscribe();
+    let snapshot = link.snapshot();
+    let mut warnings = Warnings::default();
     let _watcher = Watcher::start(link.clone());
     warn(snapshot.realm.iter().flat_map(|realm| &realm.atlas.notes));
     warn(snapshot.spaces.iter().flat_map(|space| &space.place.notes));
@@ -177,7 +180,8 @@ fn own_store(session: &Session, target: &Target) -> Result<PathBuf> {
 /// Guests must stand a capture up as the server does, so a space file is made that says how.
 fn corrected(session: &Session, target: &Target, store: &Path) -> Result<Target> {
     let store = if url_in(store).is_some() { &own_store(session, target)? } else { store };
-    let (place, path) = (session.load(target, None)?, store.with_added_extension("space.json"));
+    let place = session.load(target, None)?;
+    let path = store.with_added_extension("space.json");
     if !place.blueprint.bare {
         return Err(Problem::new(
             Code::Usage,
@@ -196,7 +200,8 @@ pub(super) fn kept_token(state: &Path) -> Option<String> {
 }
 
 fn own_token(session: &Session) -> Result<(String, PathBuf)> {
-    let (folder, fresh) = (state(session)?, new_token()?);
+    let folder = state(session)?;
+    let fresh = new_token()?;
     let path = folder.join("admin-token");
     let make = || {
         let mut file = std::fs::create_dir_all(folder).and_then(|()| private().open(&path))?;

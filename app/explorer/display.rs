@@ -107,7 +107,8 @@ impl Display {
     /// different and none `is_owed`. After an error, only a new display will do.
     pub(super) fn draw(&mut self, tour: &mut Tour, is_owed: bool) -> Result<()> {
         self.gpu.health()?;
-        let (began, window) = (Instant::now(), self.window_size());
+        let began = Instant::now();
+        let window = self.window_size();
         let size = tour.resolution(window, self.window.scale_factor() as f32);
         let scene = tour.frame(size);
         let warmup = self.hold_and_report(tour, &scene);
@@ -118,7 +119,8 @@ impl Display {
             resolution: self.pacer.resolution,
             scene: &scene,
         };
-        let (frame, context) = (self.pacer.govern(scene.clone(), tour), self.input.egui_ctx().clone());
+        let frame = self.pacer.govern(scene.clone(), tour);
+        let context = self.input.egui_ctx().clone();
         for (key, modifiers) in tour.devices.keystrokes.drain(..) {
             let stroke = [true, false].map(|pressed| egui::Event::Key {
                 key,
@@ -158,8 +160,9 @@ impl Display {
         if is_new && warmup.is_none() {
             self.pacer.note(&mut self.renderer, began.elapsed());
         }
-        let (splats, pose, space) =
-            (self.renderer.splats_in_view(), frame.camera.scene_from_camera, tour.visitor().map(|it| &it.space.id));
+        let splats = self.renderer.splats_in_view();
+        let pose = frame.camera.scene_from_camera;
+        let space = tour.visitor().map(|it| &it.space.id);
         tracing::trace!(splats, budget = frame.budget, size = %frame.camera.size, eye = %pose.translation, gaze = %pose.z_axis, space = space.map(tracing::field::display), "drew a frame");
         self.gpu.health()
     }
@@ -184,7 +187,8 @@ impl Display {
     }
 
     fn window_size(&self) -> UVec2 {
-        let (size, limit) = (self.window.inner_size(), self.gpu.device.limits().max_texture_dimension_2d);
+        let size = self.window.inner_size();
+        let limit = self.gpu.device.limits().max_texture_dimension_2d;
         UVec2::new(size.width, size.height).clamp(UVec2::ONE, UVec2::splat(limit))
     }
 
@@ -192,7 +196,8 @@ impl Display {
         let size = (size.x, size.y);
         let mode = if vsync { wgpu::PresentMode::AutoVsync } else { wgpu::PresentMode::AutoNoVsync };
         if !self.is_configured || size != (self.config.width, self.config.height) || mode != self.config.present_mode {
-            ((self.config.width, self.config.height), self.config.present_mode) = (size, mode);
+            (self.config.width, self.config.height) = size;
+            self.config.present_mode = mode;
             self.surface.configure(&self.gpu.device, &self.config);
             self.gpu.health()?;
             self.is_configured = true;
@@ -212,7 +217,8 @@ impl Display {
 
     /// Says whether any has changed.
     fn update_textures(&mut self, delta: &mut egui::TexturesDelta) -> bool {
-        let (Gpu { device, queue, .. }, has_changed) = (&self.gpu, !delta.set.is_empty());
+        let Gpu { device, queue, .. } = &self.gpu;
+        let has_changed = !delta.set.is_empty();
         for id in std::mem::replace(&mut self.spent, delta.free.drain().collect()) {
             self.interface.free_texture(&id);
         }

@@ -58,12 +58,14 @@ impl Minimap {
             return;
         }
         self.subject = Some((realm.revision, visitor.space.clone(), feet.y));
-        let (realm, key) = (realm.clone(), visitor.space.id.clone());
+        let realm = realm.clone();
+        let key = visitor.space.id.clone();
         let start = realm.spawn(&key).filter(|_| !visitor.current.grounded).map_or(feet, |spawn| spawn.position);
         self.drawing = Chore::start(move || {
             let plots = [Plot::of(&realm, &key, start, body)?];
             let page = Page::around(&plots, SIDE, 24.0);
-            let (picture, [plot]) = (plan::ground(&plots, &page).ok()?, plots);
+            let picture = plan::ground(&plots, &page).ok()?;
+            let [plot] = plots;
             let size = picture.size.to_array().map(|side| side as usize);
             Some(Chart { plot, page, ground: ColorImage::from_rgb(size, picture.pixels.as_flattened()).into() })
         });

@@ -183,7 +183,8 @@ pub(crate) fn edit(session: &Session, EditArgs { target, ticket, window }: EditA
 
 fn explore(session: &Session, target: Target, plan: Plan, record: Option<PathBuf>, window: WindowArgs) -> Result<()> {
     let (drafts, library) = Drafts::over(&session.library);
-    let (session, plan) = (&session.reading_through(library), Plan { drafts: Some(drafts), ..plan });
+    let session = &session.reading_through(library);
+    let plan = Plan { drafts: Some(drafts), ..plan };
     if let Err(problem) = AnswerFile::new(&session.library, session.state()).load() {
         warn([&problem.excused()]);
     }

@@ -37,8 +37,10 @@ pub(super) struct Reel {
 
 impl Reel {
     pub(super) fn new(mut playback: Playback, stop: Option<u64>, is_playing: bool) -> Self {
-        let (ticks, events) = (playback.ticks(), playback.events().to_vec());
-        let ((seeks, asked), (results, found)) = (mpsc::sync_channel(1), mpsc::sync_channel(1));
+        let ticks = playback.ticks();
+        let events = playback.events().to_vec();
+        let (seeks, asked) = mpsc::sync_channel(1);
+        let (results, found) = mpsc::sync_channel(1);
         std::thread::spawn(move || {
             for (tick, wanted) in asked {
                 playback.want(wanted);
@@ -46,7 +48,8 @@ impl Reel {
                 warn(&playback.take_warnings());
             }
         });
-        let (moment, snapshot) = (*ticks.start() as f64, Arc::default());
+        let moment = *ticks.start() as f64;
+        let snapshot = Arc::default();
         Self {
             ticks,
             events,
@@ -117,7 +120,8 @@ impl Reel {
             && self.is_seeking()
             && self.seeks.try_send((self.tick(), self.wanted.clone())).is_ok()
         {
-            (self.sought, self.is_wanting) = ((Some(self.tick()), Some(0.0)), false);
+            self.sought = (Some(self.tick()), Some(0.0));
+            self.is_wanting = false;
         }
         self.snapshot.clone()
     }

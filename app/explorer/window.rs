@@ -149,7 +149,8 @@ impl<'a> App<'a> {
         };
         self.tour.panels.note_frame(self.last_frame.elapsed(), secs);
         drawn.or_else(|problem| {
-            (self.display, self.recoveries) = (None, self.recoveries + 1);
+            self.display = None;
+            self.recoveries += 1;
             if self.recoveries > MAX_RECOVERIES {
                 return Err(problem);
             }
@@ -252,7 +253,8 @@ impl ApplicationHandler for App<'_> {
             WindowEvent::Focused(true) => self.tour.devices.has_focus = true,
             WindowEvent::Focused(false) => {
                 self.tour.devices.has_focus = false;
-                (self.dragging, self.is_control_down) = (None, false);
+                self.dragging = None;
+                self.is_control_down = false;
                 self.tour.keys.release_all();
                 // Wayland sends a hidden window no more frames, so the visitor is stopped now.
                 self.tour.advance(0.0);
@@ -321,7 +323,8 @@ impl ApplicationHandler for App<'_> {
     fn exiting(&mut self, _: &ActiveEventLoop) {
         self.tour.save_settings();
         // A surface must go before the connection to the display server does.
-        (self.display, self.shown) = (None, None);
+        self.display = None;
+        self.shown = None;
         // After Cmd+Q or Quit in the Dock, macOS ends the process as soon as this returns.
         self.finish();
     }

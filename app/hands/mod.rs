@@ -43,7 +43,8 @@ impl Hands {
             true => nearest.filter(|&index| gap(index) < PINCH.1),
             false => (0..self.hands.len()).find(|&index| gap(index) < PINCH.0),
         };
-        let (reach, mut acts) = (self.pinching.or(nearest).map(grip), Vec::new());
+        let reach = self.pinching.or(nearest).map(grip);
+        let mut acts = Vec::new();
         if reach.zip(self.reach).map_or(reach != self.reach, |(now, before)| now.distance(before) > LEAST_MOVE) {
             self.reach = reach;
             acts.push(Act::Reach(reach));

@@ -60,8 +60,8 @@ pub(crate) fn read_file(library: &Library, url: &str) -> Result<Vec<(f64, Readin
             Problem::new(Code::TooLarge, format!("a file of hands may have {} MiB", MAX_FILE_BYTES >> 20)).in_file(url)
         );
     }
-    let (text, mut last) =
-        (json::text(&file.read_all()?).map_err(|problem| problem.in_file(url))?, -USUAL_RATE.recip());
+    let text = json::text(&file.read_all()?).map_err(|problem| problem.in_file(url))?;
+    let mut last = -USUAL_RATE.recip();
     let read = |(index, line): (usize, &str)| {
         let at_line = |problem: Problem| problem.in_file(format_args!("{url}, line {}", index + 1));
         let reading: Reading = json::parse(line, |_| {}).map_err(at_line)?;

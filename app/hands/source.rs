@@ -62,8 +62,8 @@ fn listen(port: u16) -> Result<Receiver<Reading>> {
             format!("port {port} cannot be listened on: {error}; choose another, such as --hands 0"),
         )
     };
-    let (listener, (sender, readings)) =
-        (TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(failed)?, sync_channel(BACKLOG));
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(failed)?;
+    let (sender, readings) = sync_channel(BACKLOG);
     say(format_args!("listening for hands on ws://{}", listener.local_addr().map_err(failed)?))?;
     let serve = move || listener.incoming().flatten().for_each(|stream| _ = hear(stream, &sender));
     std::thread::Builder::new().name("enfilade-hands".to_owned()).spawn(serve).map_err(failed)?;

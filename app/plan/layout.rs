@@ -63,13 +63,16 @@ impl Wing {
     pub(super) fn spread(wings: Vec<Self>) -> Vec<Plot> {
         let extents = Vec::from_iter(wings.iter().map(Self::extent));
         let width = 1.6 * extents.iter().map(|extent| (extent.size().xz() + GAP).element_product()).sum::<f64>().sqrt();
-        let (mut corner, mut bottom, mut plots) = (DVec2::ZERO, 0.0_f64, Vec::new());
+        let mut corner = DVec2::ZERO;
+        let mut bottom = 0.0_f64;
+        let mut plots = Vec::new();
         for (wing, extent) in wings.into_iter().zip(extents) {
             if corner.x > 0.0 && corner.x + extent.size().x > width {
                 corner = DVec2::new(0.0, bottom + GAP);
             }
             plots.extend(wing.moved(DAffine3::from_translation(DVec3::new(corner.x, 0.0, corner.y) - extent.min)).0);
-            (corner.x, bottom) = (corner.x + extent.size().x + GAP, bottom.max(corner.y + extent.size().z));
+            corner.x = corner.x + extent.size().x + GAP;
+            bottom = bottom.max(corner.y + extent.size().z);
         }
         plots
     }

@@ -49,7 +49,8 @@ pub(crate) fn scale_bar(painter: &Painter, page: &Page) {
     let decade = 10_f64.powf(most.log10().floor());
     let metres = [5.0, 2.0].map(|step| step * decade).into_iter().find(|&length| length <= most).unwrap_or(decade);
     let from = page.rect.left_bottom() + vec2(14.0, -14.0);
-    let (to, tick) = (from + vec2((metres * page.scale) as f32, 0.0), vec2(0.0, -5.0));
+    let to = from + vec2((metres * page.scale) as f32, 0.0);
+    let tick = vec2(0.0, -5.0);
     for stroke in [Stroke::new(4.0_f32, ink()), Stroke::new(1.5_f32, paper())] {
         painter.line(vec![from + tick, from, to, to + tick], stroke);
     }
@@ -58,7 +59,8 @@ pub(crate) fn scale_bar(painter: &Painter, page: &Page) {
 
 fn tag(painter: &Painter, at: Pos2, anchor: Align2, text: &str, size: f32) {
     let line = painter.layout(text.to_owned(), FontId::proportional(size), paper(), 220.0);
-    let (rect, page) = (anchor.anchor_size(at, line.size()), painter.clip_rect().shrink(8.0));
+    let rect = anchor.anchor_size(at, line.size());
+    let page = painter.clip_rect().shrink(8.0);
     let rect = rect.translate((page.min - rect.min).max(Vec2::ZERO) + (page.max - rect.max).min(Vec2::ZERO));
     painter.rect_filled(rect.expand2(vec2(6.0, 2.0)), 6, ink().gamma_multiply(0.8));
     painter.galley(rect.min, line, paper());

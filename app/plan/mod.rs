@@ -47,7 +47,8 @@ pub(crate) struct Plot {
 impl Plot {
     /// A ready layer, at the storey of someone whose feet are here, with its walls square to the page.
     pub(crate) fn of(realm: &Realm, key: &SpaceId, feet: DVec3, body: Body) -> Option<Self> {
-        let (place, layer) = (realm.place(key)?.clone(), realm.atlas.layer(key)?);
+        let place = realm.place(key)?.clone();
+        let layer = realm.atlas.layer(key)?;
         let floor = if place.walkable { Navigator::new(&place, body).walkable(feet) } else { Walkable::default() };
         let ends = realm.atlas.corridors.iter().flat_map(|corridor| corridor.ends().map(|end| corridor.way(end)));
         let squaring = (place.heading() + 45.0).rem_euclid(90.0) - 45.0;
@@ -83,8 +84,8 @@ impl Plot {
     }
 
     fn instance(&self) -> Option<Instance> {
-        let (Bounds { min, max }, top) =
-            (self.extent(), self.plan_from_space.transform_point3(DVec3::Y * self.level).y + CUT);
+        let Bounds { min, max } = self.extent();
+        let top = self.plan_from_space.transform_point3(DVec3::Y * self.level).y + CUT;
         let shown = Bounds { min: min.with_y(min.y - 1.0), max: max.with_y(top) };
         let own = Instance::of(&self.place)?;
         Some(Instance {
@@ -148,7 +149,8 @@ pub(crate) fn ground(plots: &[Plot], page: &Page) -> Result<Picture> {
 
 /// A finished plan of some wings side by side, and its scale in pixels to a metre.
 pub(crate) fn print(wings: Vec<Wing>, side: u32) -> Result<(Picture, f64)> {
-    let (plots, zoom) = (Wing::spread(wings), (side as f32 / 1100.0).max(1.0));
+    let plots = Wing::spread(wings);
+    let zoom = (side as f32 / 1100.0).max(1.0);
     let page = Page::around(&plots, side, 48.0 * f64::from(zoom));
     let mut picture = ground(&plots, &page)?;
     let in_points = page.shown_in(page.rect / zoom);

@@ -10,7 +10,8 @@ use crate::skin::Palette;
 
 /// `zoom` is how many pixels make one of the painter's points.
 pub(super) fn paint(picture: &mut Picture, zoom: f32, draw: impl Fn(&Painter)) {
-    let (context, size) = (Context::default(), picture.size.as_vec2() / zoom);
+    let context = Context::default();
+    let size = picture.size.as_vec2() / zoom;
     dress(&context, Palette::LAMPLIGHT);
     let mut input =
         RawInput { screen_rect: Some(Rect::from_min_size(Pos2::ZERO, vec2(size.x, size.y))), ..RawInput::default() };
@@ -48,7 +49,8 @@ pub(super) fn blend(pixel: &mut [u8; 3], colour: Color32) {
 /// Visits each pixel whose centre a triangle covers, with the weight of each corner there.
 pub(super) fn fill(size: UVec2, corners: [Pos2; 3], mut visit: impl FnMut(usize, Vec3)) {
     let [a, b, c] = corners.map(|corner| glam::Vec2::new(corner.x, corner.y));
-    let (least, most) = (a.min(b).min(c).as_uvec2(), a.max(b).max(c).ceil().as_uvec2().min(size));
+    let least = a.min(b).min(c).as_uvec2();
+    let most = a.max(b).max(c).ceil().as_uvec2().min(size);
     for (x, y) in (least.y..most.y).flat_map(|y| (least.x..most.x).map(move |x| (x, y))) {
         // A little off centre, so that a pixel on the edge between two triangles is in only one.
         let at = UVec2::new(x, y).as_vec2() + glam::Vec2::new(0.503, 0.507);

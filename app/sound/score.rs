@@ -95,7 +95,8 @@ impl Score {
 
         let mut score = Self { space: Some(me.space.clone()), parts: Vec::new(), cues };
         let Some((place, tableau)) = snapshot.furnished(&me.space.id) else { return score };
-        let (all, now) = (place.furnishings(), tableau.now(snapshot.tick as f64));
+        let all = place.furnishings();
+        let now = tableau.now(snapshot.tick as f64);
         score.parts.extend(tableau.sounds.iter().filter_map(|(&number, sound)| {
             let at = tableau.hyperplacement(sound.object, all.get(sound.object)?, now).translation;
             let (gain, pan) = sound.range.map_or((1.0, 0.0), |range| ears.hear(at, range.into()));
@@ -131,10 +132,8 @@ impl Score {
 impl Ears {
     /// The gain and the pan of a source that falls silent at `range`.
     fn hear(self, source: DVec4, range: f64) -> (f32, f32) {
-        let (way, right) = (
-            source - self.position.extend(self.fourth.w),
-            self.fourth.lift(self.gaze.cross(DVec3::Y).normalize_or_zero()),
-        );
+        let way = source - self.position.extend(self.fourth.w);
+        let right = self.fourth.lift(self.gaze.cross(DVec3::Y).normalize_or_zero());
         let gain = (1.0 - way.length() / range).max(0.0).powi(2);
         (gain as f32, (WIDEST_PAN * way.dot(right) / way.length().max(HEAD_METRES)) as f32)
     }

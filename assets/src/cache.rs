@@ -89,7 +89,8 @@ impl Writer {
     }
 
     fn array<T: Pod>(&mut self, items: &[T]) -> io::Result<()> {
-        let (length, bytes) = ((items.len() as u64).to_le_bytes(), bytemuck::cast_slice(items));
+        let length = (items.len() as u64).to_le_bytes();
+        let bytes = bytemuck::cast_slice(items);
         [&length, bytes, blake3::hash(bytes).as_bytes()].iter().try_for_each(|part| self.0.write_all(part))
     }
 }
@@ -105,7 +106,8 @@ impl Reader {
     }
 
     fn array<T: Pod>(&mut self) -> Option<Vec<T>> {
-        let (mut length, mut hash) = ([0; 8], [0; blake3::OUT_LEN]);
+        let mut length = [0; 8];
+        let mut hash = [0; blake3::OUT_LEN];
         self.file.read_exact(&mut length).ok()?;
         let length = Some(u64::from_le_bytes(length)).filter(|&length| length <= self.size / size_of::<T>() as u64)?;
         let mut items = limits::zeroed(length as usize).ok()?;
@@ -128,7 +130,10 @@ impl Entry for SplatCloud {
 
     fn read(from: &mut Reader) -> Option<Self> {
         let (origin, filter, is_merged, sh_degree, hash) = from.value()?;
-        let (chunks, parts, splats, sh) = (from.array()?, from.array()?, from.array()?, from.array()?);
+        let chunks = from.array()?;
+        let parts = from.array()?;
+        let splats = from.array()?;
+        let sh = from.array()?;
         Some(Self { origin, filter, is_merged, sh_degree, chunks, parts, splats, sh, hash })
     }
 }

@@ -50,7 +50,8 @@ pub fn parse<T: DeserializeOwned>(text: &str, mut unknown: impl FnMut(String)) -
 /// Reads the keys of an object or a component, and adds to `notes` a warning for each that `T` does not have.
 pub fn settings<T: DeserializeOwned>(settings: Settings, notes: &mut Vec<Problem>) -> Result<T> {
     let mut note = |path: serde_ignored::Path<'_>| {
-        let (path, mut known) = (dotted(&path), Fields::default());
+        let path = dotted(&path);
+        let mut known = Fields::default();
         _ = T::deserialize(&mut known);
         let advice = match path.as_str() {
             "position" | "rotation" | "scale" => "it belongs in the object's \"transform\"".into(),

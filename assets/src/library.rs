@@ -156,7 +156,8 @@ impl Library {
     /// A hash of a capture's own file, by which a later export of it is told. For a set of files, that is their index.
     pub(crate) fn fingerprint(&self, url: &str) -> Result<String> {
         const PIECE_BYTES: u64 = 1 << 20;
-        let (file, mut hasher) = (self.files.open(url)?, blake3::Hasher::new());
+        let file = self.files.open(url)?;
+        let mut hasher = blake3::Hasher::new();
         let mut piece = vec![0; PIECE_BYTES as usize];
         for start in (0..file.size()).step_by(piece.len()) {
             let piece = &mut piece[..PIECE_BYTES.min(file.size() - start) as usize];

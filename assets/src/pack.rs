@@ -63,7 +63,9 @@ impl Packer {
     /// Adds the next splats.
     pub fn add(&mut self, batch: &Batch) {
         let SplatCloud { splats, sh, sh_degree, .. } = &mut self.cloud;
-        let (first, words, coefficients) = (splats.len(), sh_words(*sh_degree), sh_count(*sh_degree));
+        let first = splats.len();
+        let words = sh_words(*sh_degree);
+        let coefficients = sh_count(*sh_degree);
         self.points
             .extend(batch.splats().iter().zip(first as u32..).map(|(s, index)| Point { position: s.position, index }));
         if words == 0 {
@@ -103,7 +105,8 @@ impl Packer {
         points.par_iter_mut().for_each(|point| point.position -= middle);
 
         let (chunks, parts) = flatten(parts(&mut points, &unsorted.splats));
-        let (mut splats, words) = (limits::zeroed(points.len())?, sh_words(unsorted.sh_degree));
+        let mut splats = limits::zeroed(points.len())?;
+        let words = sh_words(unsorted.sh_degree);
         let mut rest = splats.as_mut_slice();
         let rooms = Vec::from_iter(chunks.iter().flat_map(|chunk| rest.split_off_mut(..chunk.count as usize)));
         rooms
@@ -136,7 +139,8 @@ pub(crate) fn part(
     room: &mut [PackedSplat],
     sh_room: &mut [u32],
 ) -> Vec<Chunk> {
-    let (words, mut sh) = (sh_room.len() / room.len(), vec![0; sh_room.len()]);
+    let words = sh_room.len() / room.len();
+    let mut sh = vec![0; sh_room.len()];
     let pack = |(index, (splat, harmonics)): (usize, &(Splat, &[Vec3]))| {
         PackedSplat::new(splat, harmonics, &mut sh[index * words..][..words])
     };
@@ -157,7 +161,8 @@ pub(crate) fn part(
 
 /// The chunks of all these parts, and where each part ends.
 pub(crate) fn flatten(parts: Vec<Vec<Chunk>>) -> (Vec<Chunk>, Vec<u32>) {
-    let (mut chunks, mut ends) = (Vec::new(), Vec::new());
+    let mut chunks = Vec::new();
+    let mut ends = Vec::new();
     for part in parts {
         chunks.extend(part);
         ends.push(chunks.len() as u32);
@@ -179,7 +184,8 @@ pub(crate) fn half_of(count: usize) -> usize {
 /// Halves `points` along their longest side until each part would fill one chunk, and lists each part's chunks.
 fn split(points: &mut [Point], first: usize, splats: &[PackedSplat]) -> Vec<Vec<Chunk>> {
     if points.len() <= CHUNK_SPLATS {
-        let (mut chunks, mut cuts_left) = (Vec::new(), MAX_CUTS);
+        let mut chunks = Vec::new();
+        let mut cuts_left = MAX_CUTS;
         part_outliers(points, first, splats, &mut cuts_left, &mut chunks);
         return vec![chunks];
     }

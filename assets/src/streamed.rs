@@ -40,7 +40,8 @@ impl Library {
             region.bound.is_some_and(|Bound { min, max }| (max - min).is_finite() && min.cmple(max).all())
                 && region.lods.values().all(|run| run.rows().is_some())
         };
-        let (is_told, mut levels) = (set.regions.iter().all(is_told), set.levels().into_keys());
+        let is_told = set.regions.iter().all(is_told);
+        let mut levels = set.levels().into_keys();
         let ends = levels.next().zip(levels.next_back()).filter(|_| is_told);
         Ok(ends.map(|(finest, coarsest)| Stream { set, url: url.to_owned(), finest, coarsest }))
     }
@@ -52,7 +53,8 @@ impl Library {
 
     fn runs_of(&self, url: &str, runs: &[Range<u32>]) -> Result<SplatCloud> {
         let member = Member::open(&self.files, url)?;
-        let (mut packer, mut ends) = (Packer::new(&member.header)?, Vec::new());
+        let mut packer = Packer::new(&member.header)?;
+        let mut ends = Vec::new();
         member.decode(runs, |batch, is_last| {
             packer.add(batch);
             ends.extend(is_last.then(|| packer.count()));
@@ -71,7 +73,8 @@ impl Stream {
     }
 
     pub(crate) fn scenery(&self, library: &Library, progress: Progress<'_>) -> Result<Scenery> {
-        let (levels, in_index) = (self.set.levels(), |problem: Problem| problem.in_file(&self.url));
+        let levels = self.set.levels();
+        let in_index = |problem: Problem| problem.in_file(&self.url);
         levels.values().try_for_each(|&count| limits::splat_count(count).map(drop)).map_err(in_index)?;
         let mut scenery = Scenery { splats: levels[&self.finest], ..Scenery::default() };
         let mut files = Files::default();
@@ -93,7 +96,8 @@ impl Stream {
         }
         if let Some(url) = &self.set.environment {
             let sky = Scenery::from(Arc::new(library.splats(url, progress)?));
-            let (Extent { min, max, greatest_scale }, origin) = (sky.nodes[0].extent, sky.origin.as_vec3());
+            let Extent { min, max, greatest_scale } = sky.nodes[0].extent;
+            let origin = sky.origin.as_vec3();
             let extent = Extent { min: min + origin, max: max + origin, greatest_scale };
             chains.push(vec![Node { extent, piece: scenery.pieces.len() as u32, ..sky.nodes[0].clone() }]);
             scenery.splats += sky.splats;
@@ -106,11 +110,13 @@ impl Stream {
             if let Piece::Streamed(supply) = piece {
                 let supply = Arc::make_mut(supply);
                 // Another edition of the set may have files of the same names.
-                (supply.key, supply.bytes) = (hash_of(&(supply.key, scenery.hash)), supply.bytes * splat_bytes as u64);
+                supply.key = hash_of(&(supply.key, scenery.hash));
+                supply.bytes *= splat_bytes as u64;
             }
         }
         chains.iter_mut().flatten().filter(|node| node.parts.is_empty()).for_each(|node| node.piece = held);
-        (scenery.roots, scenery.nodes) = (chains.len() as u32, link(chains));
+        scenery.roots = chains.len() as u32;
+        scenery.nodes = link(chains);
         Ok(scenery)
     }
 
@@ -124,7 +130,8 @@ impl Stream {
             |level| (!region.lods.contains_key(level)).then(|| Node { extent, coarseness: area, ..Node::default() });
         let nodes = region.lods.iter().rev().map(|(&level, run)| {
             let rows = run.rows().expect("a stream's runs have rows");
-            let (splats, (piece, part)) = (rows.len() as u32, files.add(run.file, level, rows));
+            let splats = rows.len() as u32;
+            let (piece, part) = files.add(run.file, level, rows);
             Node {
                 extent,
                 piece,

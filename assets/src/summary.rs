@@ -32,7 +32,10 @@ impl Summary {
     /// Decodes `capture`, and shows each splat and its index to `inspect` on the way.
     pub fn of(capture: &Capture, mut inspect: impl FnMut(usize, &Splat)) -> Result<Self> {
         let [mut position, mut scale, mut colour] = [DVec3::ZERO; 3];
-        let (mut count, mut bounds, mut opacity, mut greatest_opacity) = (0, Bounds::EMPTY, 0.0, 0.0_f32);
+        let mut count = 0;
+        let mut bounds = Bounds::EMPTY;
+        let mut opacity = 0.0;
+        let mut greatest_opacity = 0.0_f32;
         let origin = capture.header.origin;
         let dropped = capture.decode(|batch| {
             for splat in batch.splats() {

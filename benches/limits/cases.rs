@@ -21,7 +21,8 @@ pub const CASES: &[Case] = &[
     case(250_000_000, "splats", |at, n| sized(at, "a.splat", &SPLAT.repeat(256), 32 * n)),
     case(2, "zips within zips", |at, n| put(at, "a.zip", (1..n).fold(zip("a.ply", ply("")), |it, _| zip("a.zip", it)))),
     case(1 << 20, "bytes of PLY header", |at, n| {
-        let (least, line) = (ply("").len() - 12, "comment\n");
+        let least = ply("").len() - 12;
+        let line = "comment\n";
         put(at, "a.ply", ply(&format!("comment{}\n", " ".repeat(n - least - line.len()))))
     }),
     case(1024, "PLY properties", |at, n| {

@@ -49,7 +49,8 @@ impl std::fmt::Display for Outcome {
 }
 
 fn main() -> ExitCode {
-    let (word, mut all_hold) = (std::env::args().skip(1).find(|arg| !arg.starts_with('-')).unwrap_or_default(), true);
+    let word = std::env::args().skip(1).find(|arg| !arg.starts_with('-')).unwrap_or_default();
+    let mut all_hold = true;
     println!("| Limit | `check` | A walk and a picture | `check`, with one more |\n| --- | --- | --- | --- |");
     for Case { what, limit, write } in CASES.iter().filter(|case| case.what.contains(&word)) {
         let with = |count, args: &[&str]| {
@@ -57,7 +58,8 @@ fn main() -> ExitCode {
             std::fs::write(folder.path().join("walk.json"), WALK).unwrap();
             capped(folder.path(), &[args, &[write(folder.path(), count)]].concat())
         };
-        let (at, past) = (with(*limit, &["check"]), with(limit + 1, &["check"]));
+        let at = with(*limit, &["check"]);
+        let past = with(limit + 1, &["check"]);
         let walked = with(*limit, &["run", "--strict", "--script", "walk.json"]);
         println!("| {limit} {what} | {at} | {walked} | {past} |");
         // What needs more memory than there is may say so.

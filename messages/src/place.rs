@@ -67,7 +67,8 @@ impl Place {
     /// How far along a line of sight, from 0 to 1, a collider first stands in its way. Fences and boundaries are not
     /// there to be seen.
     pub fn obstruction(&self, from: impl Into<Point>, to: impl Into<Point>) -> Option<f64> {
-        let (from, to) = (from.into(), to.into());
+        let from = from.into();
+        let to = to.into();
         if let Some(Hyperspace { solids, .. }) = &self.hyperspace {
             let ray = Ray::towards(from.0, to.0)?;
             let entries = solids[..solids.len() - self.walls.len()].iter().filter_map(|solid| solid.entry(&ray));
@@ -213,7 +214,8 @@ impl SolidMesh {
     /// How far along a segment it passes through each triangle that it does.
     pub fn entries(&self, from: Vec3, to: Vec3) -> impl Iterator<Item = f64> + '_ {
         self.triangles.iter().filter_map(move |triangle| {
-            let ([a, b, c], way) = (triangle.map(|index| self.vertices[index as usize] - from), to - from);
+            let [a, b, c] = triangle.map(|index| self.vertices[index as usize] - from);
+            let way = to - from;
             let sides = Vec3::new(a.cross(b).dot(way), b.cross(c).dot(way), c.cross(a).dot(way));
             let share = a.dot(b.cross(c)) / sides.element_sum();
             let is_inside = sides.min_element() >= 0.0 || sides.max_element() <= 0.0;
@@ -239,7 +241,8 @@ pub struct PlaceHandle {
 impl PlaceHandle {
     /// A handle to `place`.
     pub fn new(place: Arc<Place>) -> Self {
-        let (blueprint, assets) = (Arc::new(place.blueprint.clone()), place.assets.as_slice().into());
+        let blueprint = Arc::new(place.blueprint.clone());
+        let assets = place.assets.as_slice().into();
         Self { blueprint, assets, hash: place.hash, place: Some(place) }
     }
 

@@ -32,7 +32,8 @@ pub struct Vitals {
 impl Vitals {
     /// An actor that has done nothing yet.
     pub fn new(actor: ActorPath, level: usize) -> Self {
-        let (mean_turn, slowest_turn) = (Duration::ZERO, Duration::ZERO);
+        let mean_turn = Duration::ZERO;
+        let slowest_turn = Duration::ZERO;
         Self { actor, level, queued: 0, deepest: 0, mean_turn, slowest_turn, restarts: 0, behind: None }
     }
 }

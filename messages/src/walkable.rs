@@ -26,7 +26,8 @@ impl Walkable {
 
     /// Whether it has a point within about `reach` of this one on the plan, and on the same storey.
     pub fn is_near(&self, point: DVec3, reach: f64) -> bool {
-        let (IVec2 { x, y }, cells) = (self.column_of(point), (reach / Self::SPACING).round() as i32);
+        let IVec2 { x, y } = self.column_of(point);
+        let cells = (reach / Self::SPACING).round() as i32;
         let row = |x| self.levels.range([x, y - cells]..=[x, y + cells]).flat_map(|(_, levels)| levels);
         (x - cells..=x + cells).flat_map(row).any(|level| (level - point.y).abs() < 0.5)
     }

@@ -91,7 +91,9 @@ proptest! {
     fn a_splat_that_both_files_have_is_drawn_in_one_place(
         [source, target, matrix, viewer] in prop::array::uniform4(similarity()), opening in doorway(), splat in point(10.0),
     ) {
-        let (here, there, matrix) = (place(source, opening), place(target, opening), matrix.to_affine());
+        let here = place(source, opening);
+let there = place(target, opening);
+let matrix = matrix.to_affine();
         let placement = viewer.to_affine() * door(&here, Some(matrix), &there).there_from_here.inverse();
         let from_here = (viewer.to_affine() * source.to_affine()).transform_point3(splat);
         let from_there = (placement * target.to_affine()).transform_point3(matrix.transform_point3(splat));
@@ -102,7 +104,9 @@ proptest! {
     fn there_and_back_restores_a_placement_by_either_way_back(
         [source, target, matrix] in prop::array::uniform3(similarity()), opening in doorway(), before in motion(),
     ) {
-        let (here, there, matrix) = (place(source, opening), place(target, opening), matrix.to_affine());
+        let here = place(source, opening);
+let there = place(target, opening);
+let matrix = matrix.to_affine();
         let out = door(&here, Some(matrix), &there);
         for back in [door(&there, Some(matrix.inverse()), &here), out.reversed("here".into())] {
             let after = carry(carry(before, out.there_from_here), back.there_from_here);
@@ -122,7 +126,8 @@ proptest! {
     #[test]
     fn a_level_link_of_any_scale_keeps_the_heading_and_gives_it_back(link in similarity(), before in motion()) {
         let link = Transform { rotation: link.rotation * DVec3::Y, ..link }.to_affine();
-        let (after, restored) = (carry(before, link), carry(carry(before, link), link.inverse()));
+        let after = carry(before, link);
+let restored = carry(carry(before, link), link.inverse());
         prop_assert!(is_near(after.pose.gaze(), link.transform_vector3(before.pose.gaze()).normalize()));
         prop_assert!(is_near(restored.pose.gaze(), before.pose.gaze()) && is_near(restored.velocity, before.velocity));
     }
@@ -132,7 +137,8 @@ proptest! {
         [source, target] in prop::array::uniform2(similarity()), [near, far] in prop::array::uniform2(doorway()),
         across in -2.0..2.0_f64, start in 0.01..1.0_f64,
     ) {
-        let (out, body) = (door(&place(source, near), None, &place(target, far)), Body::default());
+        let out = door(&place(source, near), None, &place(target, far));
+let body = Body::default();
         let feet = |depth: f64| out.aperture.space_from_own.transform_point3(DVec3::new(across, -1.1, depth));
         let strides = Vec::from_iter((0..60).map(|tick| feet(start - f64::from(tick) / 24.0)));
         let crossings = Vec::from_iter(strides.windows(2).filter(|pair| out.aperture.crossing(pair[0], pair[1], &body).is_some()));

@@ -19,7 +19,8 @@ fn rotation() -> impl Strategy<Value = (Rotor, DMat4)> {
     uniform6(-360.0..360.0_f64).prop_map(|angles| {
         let turns = Plane::ALL.into_iter().zip([(0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3)]).zip(angles);
         turns.fold((Rotor::IDENTITY, DMat4::IDENTITY), |(rotor, matrix), ((plane, (first, second)), degrees)| {
-            let ((sine, cosine), mut turn) = (degrees.to_radians().sin_cos(), DMat4::IDENTITY);
+            let (sine, cosine) = degrees.to_radians().sin_cos();
+            let mut turn = DMat4::IDENTITY;
             *turn.col_mut(first) = DVec4::AXES[first] * cosine + DVec4::AXES[second] * sine;
             *turn.col_mut(second) = DVec4::AXES[second] * cosine - DVec4::AXES[first] * sine;
             (rotor * Rotor::in_plane(plane, degrees), matrix * turn)
@@ -63,7 +64,8 @@ proptest! {
     #[test]
     fn a_transform_with_no_w_is_what_it_is_in_three_dimensions(degrees in uniform3(-180.0..180.0), at in vector(), point in vector()) {
         let transform = Transform::new(at.truncate(), DVec3::from(degrees), Scale::PerAxis(DVec3::new(1.0, 2.0, 3.0)));
-        let (affine, flat) = (transform.to_affine4(), transform.to_affine().transform_point3(point.truncate()));
+        let affine = transform.to_affine4();
+let flat = transform.to_affine().transform_point3(point.truncate());
         prop_assert!((affine * point).abs_diff_eq(flat.extend(point.w), 1e-12));
         prop_assert!((affine.inverse() * affine * point).abs_diff_eq(point, 1e-12));
     }
@@ -80,7 +82,8 @@ proptest! {
 
     #[test]
     fn a_ray_ends_on_the_surface_that_a_gap_is_measured_to(solid in solid(), from in vector(), aim in vector()) {
-        let (ray, gap) = (Ray::towards(from, aim / 4.0).unwrap(), solid.gap_to_ball(from, 0.0));
+        let ray = Ray::towards(from, aim / 4.0).unwrap();
+let gap = solid.gap_to_ball(from, 0.0);
         prop_assert!(solid.gap_to_ball(from - gap.normal * gap.width, 0.0).width.abs() < 1e-9);
         match solid.entry(&ray) {
             Some((0.0, _)) => prop_assert!(gap.width <= 0.0),
@@ -103,7 +106,8 @@ proptest! {
 
 #[test]
 fn rotors_give_the_three_rows_of_the_reference_table() {
-    let (half, none) = (std::f64::consts::FRAC_1_SQRT_2, Rotor::from_array([0.0; 8]));
+    let half = std::f64::consts::FRAC_1_SQRT_2;
+    let none = Rotor::from_array([0.0; 8]);
     let double = Rotor { s: 0.5, b_xy: -0.5, b_zw: -0.5, p: 0.5, ..none };
     for (rotor, image) in [
         (Rotor { s: half, b_xy: -half, ..none }, [-2.0, 1.0, 3.0, 4.0]),
@@ -166,7 +170,8 @@ fn each_shape_is_closed_and_has_its_count_of_cells_and_its_volume() {
             let [a, b, c, d] = cell.map(|index| mesh.corners()[index as usize].position.as_dvec4());
             DMat4::from_cols(a, b, c, d).determinant() / 24.0
         });
-        let (share, least) = (cones.sum::<f64>() / volume, if detail == 0 { 0.999_99 } else { 0.96 });
+        let share = cones.sum::<f64>() / volume;
+        let least = if detail == 0 { 0.999_99 } else { 0.96 };
         assert!(mesh.cells().len() == cells && (least..1.000_01).contains(&share), "{shape:?}: {mesh:?}, {share}");
         assert!(is_closed(&mesh) && is_closed(&shape.mesh(0)), "{shape:?}");
     }

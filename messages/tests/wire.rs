@@ -104,7 +104,8 @@ proptest! {
 
     #[test]
     fn a_message_comes_back_whole_and_no_more_or_less_of_it_will_do(client in from_client(), server in from_server(), cut: Index) {
-        let (said, told) = (client.encode(), server.encode());
+        let said = client.encode();
+let told = server.encode();
         prop_assert_eq!((FromClient::decode(&said), FromServer::decode(&told)), (Ok(client), Ok(server)));
         prop_assert!(FromClient::decode(&said[..cut.index(said.len())]).is_err() && FromClient::decode(&[&said[..], &[0]].concat()).is_err());
         prop_assert!(FromServer::decode(&told[..cut.index(told.len())]).is_err() && FromServer::decode(&[&told[..], &[0]].concat()).is_err());
@@ -131,7 +132,8 @@ proptest! {
 
     #[test]
     fn a_client_that_applies_each_change_has_the_servers_view(crowds in vec(spots(), 1..8)) {
-        let (mut server, mut client) = (View::default(), View::default());
+        let mut server = View::default();
+let mut client = View::default();
         for spots in crowds {
             server.update(&spots).into_iter().try_for_each(|crowd| client.apply(crowd))?;
             prop_assert_eq!((client.spots(), server.update(&spots)), (&spots[..], None));
@@ -157,7 +159,8 @@ proptest! {
 #[test]
 fn the_bytes_are_as_the_manual_says() {
     let hex = |bytes: Vec<u8>| Vec::from_iter(bytes.iter().map(|byte| format!("{byte:02x}"))).join(" ");
-    let (secret, name) = ("0123456789abcdef".to_owned(), "Ann".to_owned());
+    let secret = "0123456789abcdef".to_owned();
+    let name = "Ann".to_owned();
     let hello = FromClient::Hello(Hello { version: VERSION, secret, name, room: String::new(), token: String::new() });
     assert!(include_str!("../../docs/protocol.md").contains(&format!("\n{}\n", hex(hello.encode()))));
     assert!(!format!("{hello:?}").contains("0123"));
@@ -177,9 +180,8 @@ fn the_bytes_are_as_the_manual_says() {
         hex(FromServer::Place { epoch: 1, stance, via: Via::Correction, through: None }.encode()),
         format!("04 01 {bytes} 08 00")
     );
-    let (mut view, at) = (View::default(), |x: f64| {
-        [Spot::new(Tag(3), "a".into(), Pose::new((DVec3::X * x).extend(1.0 - x), -90.0, -1.0))]
-    });
+    let mut view = View::default();
+    let at = |x: f64| [Spot::new(Tag(3), "a".into(), Pose::new((DVec3::X * x).extend(1.0 - x), -90.0, -1.0))];
     let crowds = [view.update(&at(1.0)), view.update(&at(0.99)), view.update(&[])]
         .map(|it| hex(FromServer::Crowd(it.unwrap()).encode()));
     assert_eq!(
@@ -198,7 +200,9 @@ fn the_bytes_are_as_the_manual_says() {
         "06 00, 06 01, 06 02 03, 06 03, 06 04, 06 05 09, 06 06 00"
     );
     assert_eq!(hex(FromServer::Wears { visitor: 2, avatar: "a".into() }.encode()), "0f 02 01 61");
-    let (layer, name, at) = (|| "a".to_owned(), "b".to_owned(), DVec3::new(1.0, 0.0, -2.0));
+    let layer = || "a".to_owned();
+    let name = "b".to_owned();
+    let at = DVec3::new(1.0, 0.0, -2.0);
     let point = &bytes[..77];
     for (found, expected) in [
         (FromClient::Point { layer: layer(), at }.encode(), format!("04 {point}")),

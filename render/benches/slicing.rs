@@ -31,7 +31,8 @@ fn on_the_cpu(bencher: Bencher<'_, '_>, sides: u32) {
 #[divan::bench(args = SIDES, sample_count = 30)]
 fn on_the_device(bencher: Bencher<'_, '_>, sides: u32) {
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
-    let (gpu, (section, cells)) = (pollster::block_on(Gpu::open(&instance, None, None)).unwrap(), section(sides));
+    let gpu = pollster::block_on(Gpu::open(&instance, None, None)).unwrap();
+    let (section, cells) = section(sides);
     let mut slicer = Slicer::new(&gpu);
     let mut cut = || slicer.cut(std::slice::from_ref(&section)).and_then(|()| gpu.wait()).unwrap();
     cut();

@@ -41,7 +41,8 @@ impl Fixture {
 
     /// The centre and the radius of a ball round it, with room for a clip to move it.
     pub(crate) fn ball(&self) -> (DVec3, f64) {
-        let (bounds, axes) = (self.model.bounds(), self.scene_from_model.matrix3);
+        let bounds = self.model.bounds();
+        let axes = self.scene_from_model.matrix3;
         let radius = (axes.abs() * bounds.size()).length() / 2.0;
         (
             self.scene_from_model.transform_point3(bounds.centre()),

@@ -79,7 +79,8 @@ impl Gpu {
             .await
             .map_err(|error| Problem::new(Code::Graphics, error.to_string()))?;
         let failure = Arc::new(OnceLock::new());
-        let (on_loss, on_error) = (failure.clone(), failure.clone());
+        let on_loss = failure.clone();
+        let on_error = failure.clone();
         device.set_device_lost_callback(move |reason, message| {
             _ = on_loss.set(format!("it was lost ({reason:?}) {message}"))
         });

@@ -20,7 +20,8 @@ impl Frame {
     /// The point of the scene, in a direction from the camera, by which splats have hidden half of all that they hide. Of
     /// a streamed capture, only the coarsest level is looked at.
     pub fn pick(&self, direction: DVec3) -> Option<DVec3> {
-        let (sight, direction) = (Sight::of(self), direction.try_normalize()?);
+        let sight = Sight::of(self);
+        let direction = direction.try_normalize()?;
         let mut hits =
             Vec::from_iter(self.instances.iter().flat_map(|instance| self.hits(instance, &sight, direction)));
         hits.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -46,7 +47,8 @@ impl Frame {
         let Some(cloud) = instance.scenery.clouds().next() else { return Vec::new() };
         let camera_from_own = instance.camera_from(cloud.origin, &self.camera);
         let ahead = self.camera.scene_from_camera.inverse().transform_vector3(direction);
-        let (eye, way) = (camera_from_own.inverse().translation, camera_from_own.inverse().transform_vector3(ahead));
+        let eye = camera_from_own.inverse().translation;
+        let way = camera_from_own.inverse().transform_vector3(ahead);
         let clip_from_camera = instance.scene_from_clip.map(|clip| clip.inverse() * self.camera.scene_from_camera);
         let view = sight.view_along(ahead.as_vec3());
         let is_drawn = |splat: &Splat| {
@@ -57,7 +59,8 @@ impl Frame {
         };
         let chunks = cloud.chunks.iter().filter(|chunk| {
             let reach = 3.0 * (chunk.greatest_scale + LEAST_SPREAD * chunk.centre().distance(eye.as_vec3()));
-            let (min, max) = ((chunk.min - reach).as_dvec3(), (chunk.min + chunk.size + reach).as_dvec3());
+            let min = (chunk.min - reach).as_dvec3();
+            let max = (chunk.min + chunk.size + reach).as_dvec3();
             Bounds { min, max }.meets(eye, eye + way * FURTHEST)
         });
         let splats = chunks.flat_map(|chunk| cloud.unpack(chunk));

@@ -37,7 +37,8 @@ pub(crate) struct Projection {
 
 impl Projection {
     pub(crate) fn of(frame: &Frame, Run { instance, cloud, window }: &Run) -> Self {
-        let (camera, instance) = (&frame.camera, &frame.instances[*instance]);
+        let camera = &frame.camera;
+        let instance = &frame.instances[*instance];
         let camera_from_cloud = instance.camera_from(cloud.origin, camera);
         let clip_from_camera = instance.scene_from_clip.map(|clip| clip.inverse() * camera.scene_from_camera);
         let reveal = frame.reveal.map(|reveal| {

@@ -37,7 +37,8 @@ pub struct Rendering {
 pub fn draw(frame: &Frame) -> Rendering {
     let mut canvas =
         Canvas { sight: Sight::of(frame), reveal: frame.reveal, covers: covers_of(frame), ..Canvas::new(frame.camera) };
-    let (cut, mut sh) = (Cut::of(frame), Vec::new());
+    let cut = Cut::of(frame);
+    let mut sh = Vec::new();
     for (instance, cloud, chunks) in cut.unculled(frame) {
         let scene_from_splats = instance.scene_from_file * DAffine3::from_translation(cloud.origin);
         let clip_from_splats = instance.scene_from_clip.map(|clip| clip.inverse() * scene_from_splats);
@@ -61,16 +62,20 @@ pub fn draw(frame: &Frame) -> Rendering {
 
 /// What a frame's triangles and skies do to each pixel; nothing if it has neither.
 fn covers_of(frame: &Frame) -> Vec<Cover> {
-    let (plan, sight, size, mut raster) = (Plan::of(frame), Sight::of(frame), frame.camera.size, Raster::default());
+    let plan = Plan::of(frame);
+    let sight = Sight::of(frame);
+    let size = frame.camera.size;
+    let mut raster = Raster::default();
     let Some(scene) = raster.prepare(&plan, &frame.camera, &sight) else { return Vec::new() };
-    let (mut covers, mut tile) = (vec![Cover::default(); size.element_product() as usize], [Cover::default(); _]);
+    let mut covers = vec![Cover::default(); size.element_product() as usize];
+    let mut tile = [Cover::default(); _];
     for corner in (0..size.y)
         .step_by(TILE as usize)
         .flat_map(|y| (0..size.x).step_by(TILE as usize).map(move |x| UVec2::new(x, y)))
     {
         if scene.draw(corner, &mut tile) != Covering::Nothing {
-            let (rows, width) =
-                (covers.chunks_mut(size.x as usize).skip(corner.y as usize), TILE.min(size.x - corner.x) as usize);
+            let rows = covers.chunks_mut(size.x as usize).skip(corner.y as usize);
+            let width = TILE.min(size.x - corner.x) as usize;
             rows.zip(tile.chunks(TILE as usize))
                 .for_each(|(row, drawn)| row[corner.x as usize..][..width].copy_from_slice(&drawn[..width]));
         }
@@ -107,7 +112,8 @@ impl Footprint {
         // These are the rows of the axes' inverse but for a common factor, and a splat with no thickness has them too.
         let Mat3 { x_axis, y_axis, z_axis } = self.axes;
         let whiten = Mat3::from_cols(y_axis.cross(z_axis), z_axis.cross(x_axis), x_axis.cross(y_axis)).transpose();
-        let (ray, centre) = (whiten.as_dmat3() * ray.as_dvec3(), whiten.as_dmat3() * self.position.as_dvec3());
+        let ray = whiten.as_dmat3() * ray.as_dvec3();
+        let centre = whiten.as_dmat3() * self.position.as_dvec3();
         let beyond = (ray.dot(centre) / ray.length_squared()) as f32 - self.position.z;
         // The screen's filter lets a splat that is seen edge on cover rays that never come near it.
         let reach = DEPTH_SIGMAS * self.axes.row(2).length();
@@ -160,8 +166,10 @@ impl Canvas {
             let Footprint { centre, covariance, opacity, .. } = *footprint;
             let half = (Vec2::new(covariance.x_axis.x, covariance.y_axis.y) * 2.0 * (opacity / LEAST_ALPHA).ln())
                 .map(f32::sqrt);
-            let (least, end) = ((centre - half).as_uvec2(), (centre + half + 1.0).as_uvec2().min(size));
-            let (conic, key) = (covariance.inverse(), solid_key(footprint.position.z, self.camera.near));
+            let least = (centre - half).as_uvec2();
+            let end = (centre + half + 1.0).as_uvec2().min(size);
+            let conic = covariance.inverse();
+            let key = solid_key(footprint.position.z, self.camera.near);
             for y in least.y..end.y {
                 for x in least.x..end.x {
                     let index = (y * size.x + x) as usize;

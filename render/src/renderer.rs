@@ -97,7 +97,9 @@ impl Renderer {
     ///
     /// The CPU back end is quickest if `target` is a whole 8-bit RGBA or BGRA texture with `COPY_DST` among its usages.
     pub fn draw(&mut self, frame: &Frame, target: &wgpu::TextureView, format: wgpu::TextureFormat) {
-        let (began, is_new, sight) = (Instant::now(), !self.has_drawn(frame), Sight::of(frame));
+        let began = Instant::now();
+        let is_new = !self.has_drawn(frame);
+        let sight = Sight::of(frame);
         let Self { gpu, cut, pass, plan, meshes, resolve, .. } = self;
         let layer = match pass {
             Pass::Gpu(pool, splats) => {
@@ -123,7 +125,8 @@ impl Renderer {
         layer.inspect(|layer| resolve.draw(gpu, &mut encoder, layer, frame.background, (target, format)));
         gpu.queue.submit([encoder.finish()]);
         if is_new {
-            (self.drawn, self.took) = (Some(frame.clone()), Some(began.elapsed()));
+            self.drawn = Some(frame.clone());
+            self.took = Some(began.elapsed());
         }
     }
 

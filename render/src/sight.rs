@@ -132,13 +132,15 @@ impl Window {
         let eye = eye.with_z(eye.z.max(LEAST_EYE_DEPTH));
         let corners = [(-1.0, -1.0), (1.0, -1.0), (1.0, 1.0), (-1.0, 1.0)]
             .map(|(x, y)| camera_from_opening.matrix3 * (DVec3::new(x, y, 0.0) - eye));
-        let (mut least, mut most) = (DVec2::INFINITY, DVec2::NEG_INFINITY);
+        let mut least = DVec2::INFINITY;
+        let mut most = DVec2::NEG_INFINITY;
         for (from, to) in (0..4).map(|index| (corners[index], corners[(index + 1) % 4])) {
             let is_cut = (from.z > NEAREST) != (to.z > NEAREST);
             let cut = is_cut.then(|| from.lerp(to, (NEAREST - from.z) / (to.z - from.z)).with_z(NEAREST));
             for point in cut.into_iter().chain((from.z > NEAREST).then_some(from)) {
                 let pixel = camera.focal.as_dvec2() * point.xy() / point.z + camera.centre.as_dvec2();
-                (least, most) = (least.min(pixel), most.max(pixel));
+                least = least.min(pixel);
+                most = most.max(pixel);
             }
         }
         let window = Self { least: self.least.max(least.as_vec2()), most: self.most.min(most.as_vec2()) };

@@ -33,7 +33,8 @@ impl Frame {
         eyes: Eyes,
         others: impl IntoIterator<Item = Avatar>,
     ) -> Option<Self> {
-        let (realm, visitor) = (snapshot.realm.as_ref()?, snapshot.visitor(visitor)?);
+        let realm = snapshot.realm.as_ref()?;
+        let visitor = snapshot.visitor(visitor)?;
         let moment = Moment { tick: snapshot.tick as f64, may_wait: true };
         let (eye, gaze, fourth) = snapshot.viewpoint(visitor, eyes.height);
         let camera = Camera::looking(eye, gaze, DVec3::Y, eyes.fov_degrees, eyes.size).in_slice(fourth);

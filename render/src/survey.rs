@@ -18,7 +18,8 @@ const FURTHEST_POINTED: f64 = 200.0;
 impl Frame {
     /// Where in the scene a point of some space can be seen, if it can.
     pub fn locate(&self, realm: &Realm, space: &SpaceId, point: impl Into<Point>) -> Option<DVec3> {
-        let (eye, point) = (self.camera.scene_from_camera.translation, point.into());
+        let eye = self.camera.scene_from_camera.translation;
+        let point = point.into();
         self.spaces.iter().filter(|placed| placed.space == *space).find_map(|placed| {
             let point =
                 if placed.slice(&self.camera).is_some() { self.camera.glimpse(point.0)?.0 } else { point.xyz() };
@@ -66,7 +67,8 @@ impl Frame {
 
     /// How far it is from the camera towards a point of the scene before something is in the way, and in which space.
     fn cast(&self, realm: &Realm, to: DVec3) -> Option<(&Placed, DVec3)> {
-        let (mut here, mut from) = (self.spaces.first()?, self.camera.scene_from_camera.translation);
+        let mut here = self.spaces.first()?;
+        let mut from = self.camera.scene_from_camera.translation;
         loop {
             let onward = self.spaces.iter().filter_map(|next| {
                 let doorway = self.doorways.get(next.beyond?).filter(|doorway| doorway.beyond == here.beyond)?;

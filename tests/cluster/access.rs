@@ -7,13 +7,17 @@ use crate::support::shared::{Host, eventually};
 
 #[test]
 fn tls_and_a_password_come_from_the_url_which_is_never_printed() {
-    let (folder, issued) = (Product::new(), rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap());
+    let folder = Product::new();
+    let issued = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     folder.write("ca.pem", issued.cert.pem());
     folder.write("key.pem", issued.signing_key.serialize_pem());
     let guard = ["--tls", "--tlscert", "ca.pem", "--tlskey", "key.pem", "--user", "keeper", "--pass", "hush/hush"];
-    let (nats, bare) = (Nats::start(folder, &[&JETSTREAM[..], &guard].concat()), Nats::start(Product::new(), &[]));
-    let (mongod, product) = (Mongod::start(), ring(3));
-    let (store, ca) = (mongod.url("abbey"), nats.folder.path("ca.pem"));
+    let nats = Nats::start(folder, &[&JETSTREAM[..], &guard].concat());
+    let bare = Nats::start(Product::new(), &[]);
+    let mongod = Mongod::start();
+    let product = ring(3);
+    let store = mongod.url("abbey");
+    let ca = nats.folder.path("ca.pem");
     let url = format!("tls://keeper:hush%2Fhush@127.0.0.1:{}?ca={}", nats.port, ca.display());
     let host = Host::start(&product, &[".", "--store", &store, "--cluster", &url]);
     eventually("its leases", || (owned_by(&host).len() == 3).then_some(()));

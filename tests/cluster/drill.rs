@@ -57,7 +57,8 @@ impl Walker {
             while let Some(trail) = own.upgrade() {
                 let step =
                     if is_resting.load(Ordering::Relaxed) { json!({ "wait": 0.1 }) } else { json!({ "walk": secs }) };
-                let (result, (times, last)) = (guest.step(step).clone(), &mut *trail.lock().unwrap());
+                let result = guest.step(step).clone();
+                let (times, last) = &mut *trail.lock().unwrap();
                 times.push(Instant::now());
                 *last = result;
             }
@@ -73,7 +74,8 @@ impl Walker {
 
 impl Drill {
     pub fn start() -> Self {
-        let (cluster, is_resting) = (Cluster::start(ring(3), 3), Arc::<AtomicBool>::default());
+        let cluster = Cluster::start(ring(3), 3);
+        let is_resting = Arc::<AtomicBool>::default();
         let walker = |number: usize| {
             let [first, second, third] = [0, 1, 2].map(|step| &*cluster.nodes[(number + step) % 3].url);
             let mut guest =
@@ -104,7 +106,8 @@ impl Drill {
             Fault::NodeFrozen => {
                 self.cluster.nodes[1].signal("STOP");
                 self.watch(OUTAGE, &[0, 2]);
-                let (recovery, nodes) = (self.await_service(struck, &[0, 2]), &self.cluster.nodes);
+                let recovery = self.await_service(struck, &[0, 2]);
+                let nodes = &self.cluster.nodes;
                 // The very first thing that it is asked on waking.
                 std::thread::scope(|scope| {
                     for other in [0, 2] {
@@ -139,9 +142,11 @@ impl Drill {
 
     /// Keeps editing, and looking for a layer that two of these nodes act for.
     fn watch(&mut self, time: Duration, awake: &[usize]) {
-        let (began, nodes) = (Instant::now(), &self.cluster.nodes);
+        let began = Instant::now();
+        let nodes = &self.cluster.nodes;
         while began.elapsed() < time {
-            let (layer, key) = (format!("hall-{}", self.asked % 3), format!("mark-{}", self.asked));
+            let layer = format!("hall-{}", self.asked % 3);
+            let key = format!("mark-{}", self.asked);
             let path = format!("layers/{layer}/waypoints");
             let reply = nodes[awake[self.asked % awake.len()]].api(
                 "POST",
@@ -177,7 +182,8 @@ impl Drill {
     fn take_stock(&self) {
         self.is_resting.store(true, Ordering::Relaxed);
         self.cluster.await_spread("main");
-        let (nodes, names) = (&self.cluster.nodes, BTreeSet::from_iter((0..WALKERS).map(|it| format!("Walker {it}"))));
+        let nodes = &self.cluster.nodes;
+        let names = BTreeSet::from_iter((0..WALKERS).map(|it| format!("Walker {it}")));
         let total = |metric| nodes.iter().map(|node| node.metric(metric)).sum::<u64>() as usize;
         let is_in_order = || {
             let sees_the_rest = |walker: &Walker| walker.result()["others"].as_array().unwrap().len() == WALKERS - 1;

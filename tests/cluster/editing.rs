@@ -20,7 +20,8 @@ fn a_file_that_one_node_reads_again_is_read_by_all_and_one_that_has_other_files_
     eventually("the other read it", || has(second, "written").then_some(()));
 
     first.api("POST", "layers/hall-0/waypoints", json!({ "key": "edited", "position": [2, 0, 2] })).expect(201);
-    let (elsewhere, mut exported) = (ring(3), first.get("world"));
+    let elsewhere = ring(3);
+    let mut exported = first.get("world");
     exported["layers"][1]["displayName"] = "Its own".into();
     elsewhere.write("world.json", exported.to_string());
     let _third =

@@ -17,7 +17,8 @@ fn join(cluster: &Cluster, layer: &str, name: &str, flags: &[&str]) -> Guest {
 #[test]
 fn visitors_keep_one_connection_through_every_kind_of_passage_and_are_seen_and_heard_from_other_nodes() {
     let cluster = Cluster::start(abbey(), 4);
-    let (mut ann, mut bob) = (join(&cluster, "garden", "Ann", &[]), join(&cluster, "vault", "Bob", &[]));
+    let mut ann = join(&cluster, "garden", "Ann", &[]);
+    let mut bob = join(&cluster, "vault", "Bob", &[]);
     bob.step(json!({ "walkTo": [0, 2] }));
     ann.until("Bob", |it| sees(it, "Bob", "hall", [0.0, 2.0]));
     bob.step(json!({ "walkTo": [0, 9] }));
@@ -64,8 +65,8 @@ fn a_visitor_is_the_same_on_every_node_and_an_admin_or_a_guide_on_one_reaches_th
     vault.api("DELETE", "visitors/Cy", Value::Null).expect(204);
     assert_eq!(second.farewell().0, Farewell::DISMISSED);
 
-    let (mut guide, mut ann) =
-        (join(&cluster, "hall", "Gail", &["--token", ADMIN]), join(&cluster, "garden", "Ann", &[]));
+    let mut guide = join(&cluster, "hall", "Gail", &["--token", ADMIN]);
+    let mut ann = join(&cluster, "garden", "Ann", &[]);
     guide.step(json!({ "visit": "loft" }));
     eventually("her arrive", || (ann.step(json!({ "follow": 2 }))["space"] == "loft").then_some(()));
     for order in ["unlock", "teleport"] {

@@ -17,7 +17,8 @@ fn cinema(timecode: Option<f64>) -> Value {
     ]));
     let keyframe = |time, x| json!({ "time": time, "position": [0, 1, -3], "target": [x, 1, 0] });
     space["cinematics"] = json!([{ "id": "pan", "timecode": timecode, "cameraKeyframes": [keyframe(0, 5), keyframe(2, -5)], "dialogueCues": [{ "time": 1, "dialogueId": "hello" }] }]);
-    (space["voices"], space["dialogues"]) = (json!([{ "id": "guide" }]), json!([{ "id": "hello", "voice": "guide" }]));
+    space["voices"] = json!([{ "id": "guide" }]);
+    space["dialogues"] = json!([{ "id": "hello", "voice": "guide" }]);
     space
 }
 

@@ -57,7 +57,8 @@ fn a_trigger_sets_the_flag_that_opens_a_corridor_once_it_has_what_it_needs() {
     });
     let world = json!({ "layers": [{ "key": "hall", "map": "hall.json" }, { "key": "yard", "map": "yard.json" }], "corridors": [corridor] });
     let product = Product::with([("hall", hall(objects)), ("yard", hall(json!([]))), ("world", world)]);
-    let (there, back) = (json!({ "walkTo": [3, 0] }), json!({ "walkTo": [0, 0] }));
+    let there = json!({ "walkTo": [3, 0] });
+    let back = json!({ "walkTo": [0, 0] });
     let steps = json!([{ "interact": true }, there, back, { "walkTo": [0, 3] }, back, { "interact": true }, there]);
     let run = product.walk(".", steps, &["--strict"]);
     assert_eq!(
@@ -128,7 +129,8 @@ fn a_light_body_is_pushed_along_and_a_heavy_one_is_in_the_way() {
         let run = product.stroll(json!([{ "walk": 2 }]));
         (stops(&run)[0].z, position_of(&run, "crate").z)
     };
-    let ((light, pushed), (heavy, stuck)) = (push(5.0), push(5000.0));
+    let (light, pushed) = push(5.0);
+    let (heavy, stuck) = push(5000.0);
     assert!(light > 2.5 && pushed > light + 0.6, "{light} {pushed}");
     assert!(heavy < 1.4 && (stuck - 2.0).abs() < 0.05, "{heavy} {stuck}");
 }
@@ -226,7 +228,8 @@ fn the_keys_that_the_editor_offers_are_ones_that_are_read() {
     let filled = |key: &str, (name, starter): (&str, &Starter)| {
         Value::from_iter([(key.to_owned(), json!(name))].into_iter().chain(starter.all().clone()))
     };
-    let (catalogue, repertoire) = (Catalogue::default(), Repertoire::default());
+    let catalogue = Catalogue::default();
+    let repertoire = Repertoire::default();
     let doers = repertoire.starters().map(|it| thing(it.0, [0.0, 1.0, 3.0], filled("name", it)));
     let objects = catalogue.starters().map(|it| filled("type", it)).chain(doers).collect();
     let report = furnished(objects).run(&["check", "hall.json", "--json"]).json();

@@ -11,7 +11,9 @@ fn it_has_exhibits_a_ball_sound_and_a_lock_that_opens_onto_a_cinematic() {
     let ring = |bells: [f64; 3]| {
         bells.map(|x| [json!({ "walkTo": [x, 6.2] }), json!({ "face": 180 }), json!({ "interact": true })]).concat()
     };
-    let (deep, middle, high) = (3.08, 3.55, 3.95);
+    let deep = 3.08;
+    let middle = 3.55;
+    let high = 3.95;
     let arch = [json!({ "walkTo": [5.6, 6.2] }), json!({ "walkTo": [5.6, 4.3] })];
     let gallery = json!([
         { "walkTo": [1, 6] }, { "face": 0, "pitch": -50 }, { "interact": true }, { "face": 180 }, { "wait": 0.5 }, { "interact": true },

@@ -41,7 +41,8 @@ fn a_mesh_is_sorted_in_among_splats_whether_it_is_solid_or_sheer() {
         ..Splat::default()
     };
     let splats = instance(&[haze(2.0, Vec3::X), haze(4.0, Vec3::Z)], 0, Filter::Classic);
-    let (solid, sheer) = (Vec4::new(0.0, 1.0, 0.0, 1.0), Vec4::new(0.0, 1.0, 0.0, 0.5));
+    let solid = Vec4::new(0.0, 1.0, 0.0, 1.0);
+    let sheer = Vec4::new(0.0, 1.0, 0.0, 0.5);
     let white_sheer = Vec4::ONE.with_w(0.5);
     let cases = [
         (vec![pane(solid, 1.0)], [0, 255, 0]),
@@ -138,7 +139,8 @@ fn an_object_casts_a_shadow_on_a_captured_floor_unless_shadows_are_off() {
         product.glance(&["--eye=-2.5,1.2,0.4", "--target=-2.5,0,-1", "--backend", backend])
     };
     for backend in ["cpu", "gpu"] {
-        let (lit, shaded) = (floor(false, backend), floor(true, backend));
+        let lit = floor(false, backend);
+        let shaded = floor(true, backend);
         let share = f32::from(middle(&shaded)[0]) / f32::from(middle(&lit)[0]);
         assert!((share - 0.55).abs() < 0.03 && lit.pixels.last() == shaded.pixels.last(), "{backend}: {share}");
     }

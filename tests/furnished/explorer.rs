@@ -80,7 +80,9 @@ fn a_tracker_on_loopback_pinches_and_a_gamepad_walks_answers_and_drives_the_menu
         (0..3).for_each(|_| hold(json!({ "gamepad": { "buttons": buttons } }), " a frame"));
         (0..3).for_each(|_| hold(json!({}), " a frame"));
     };
-    let (south, start, down) = (0, 9, 13);
+    let south = 0;
+    let start = 9;
+    let down = 13;
     [down, south].into_iter().for_each(&mut press);
     desktop.await_line("choice: Some(1)");
     // Past four tabs, the button that resumes, and the hall itself.

@@ -40,10 +40,8 @@ fn with_stand_ins_each_distinct_mesh_is_one_draw_call_and_only_the_terrain_is_so
     let Some(samples) = sample("") else { return };
     let product = Product::new();
     product.write("map.json", std::fs::read(format!("{samples}/la-fabrik/2026-06/map.json")).unwrap());
-    let (bare, chest) = (
-        product.walk("map.json", json!([{ "wait": 3 }]), &[]),
-        std::fs::read(format!("{samples}/models/chest.glb")).unwrap(),
-    );
+    let bare = product.walk("map.json", json!([{ "wait": 3 }]), &[]);
+    let chest = std::fs::read(format!("{samples}/models/chest.glb")).unwrap();
     for (index, name) in names(&bare).into_iter().filter(|name| *name != "terrain").enumerate() {
         product.write(
             &format!("models/{name}/{}", ["model.glb", "model.gltf", &format!("{name}.gltf")][index % 3]),

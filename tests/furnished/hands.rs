@@ -9,7 +9,8 @@ use crate::support::read_picture;
 /// A reading of one upright hand, whose middle knuckle is at this point of the tracker's picture.
 pub(super) fn reading([x, y]: [f64; 2], is_pinching: bool) -> Value {
     let landmark = |index: i32| {
-        let (finger, joint) = (f64::from((index - 1) / 4), f64::from((index - 1) % 4));
+        let finger = f64::from((index - 1) / 4);
+        let joint = f64::from((index - 1) % 4);
         let [across, down] = match index {
             0 => [0.0, 0.2],
             4 if is_pinching => [-0.04, -0.14],

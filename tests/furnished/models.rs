@@ -21,10 +21,8 @@ const MODELS: [&str; 8] = [
 
 /// A model from a corner, so that it fills the picture.
 fn portrait(url: &str, clip: Option<&str>, flags: &[&str]) -> Picture {
-    let (bounds, product) = (
-        Library::default().model_at(url).unwrap().bounds(),
-        furnished(json!([{ "type": "model", "url": url, "animation": clip }])),
-    );
+    let bounds = Library::default().model_at(url).unwrap().bounds();
+    let product = furnished(json!([{ "type": "model", "url": url, "animation": clip }]));
     let eye = bounds.centre() + glam::dvec3(0.45, 0.3, 0.75) * bounds.size().length();
     let [eye, target] =
         [("eye", eye), ("target", bounds.centre())].map(|(flag, at)| format!("--{flag}={},{},{}", at.x, at.y, at.z));
@@ -63,14 +61,17 @@ fn the_knight_walks_and_comes_round_to_the_same_stride() {
     let at = |laps: f32, backend| {
         portrait(&knight, Some("Walking_A"), &["--time", &(laps * lap).to_string(), "--backend", backend])
     };
-    let (left, right) = (at(0.0, "cpu"), at(0.5, "cpu"));
+    let left = at(0.0, "cpu");
+    let right = at(0.5, "cpu");
     assert!(left.psnr(&right) < 18.0 && left.psnr(&at(1.0, "cpu")) > 40.0 && right.psnr(&at(0.5, "gpu")) > 30.0);
 }
 
 #[test]
 fn a_cut_or_corrupt_copy_of_each_is_a_cube_with_a_message() {
     let Some(folder) = sample("models") else { return };
-    let (product, mut random, mut objects) = (Product::new(), fastrand::Rng::with_seed(7), Vec::<Value>::new());
+    let product = Product::new();
+    let mut random = fastrand::Rng::with_seed(7);
+    let mut objects = Vec::<Value>::new();
     for name in MODELS.into_iter().chain(["dungeon_texture.png"]) {
         let whole = std::fs::read(format!("{folder}/{name}")).unwrap();
         let mut scrambled = whole.clone();

@@ -130,7 +130,8 @@ fn a_grey_picture_is_refused_for_the_room_that_it_would_take_in_colour() {
     let product = furnished(json!([ahead(json!({ "type": "image", "url": "a.png" }))]));
     image::GrayImage::new(1, 1).save(product.path("a.png")).unwrap();
     // Its header claims 16,384 pixels a side.
-    let (mut file, mut checksum) = (product.read("a.png"), flate2::Crc::new());
+    let mut file = product.read("a.png");
+    let mut checksum = flate2::Crc::new();
     file[16..24].copy_from_slice(&16_384_u32.to_be_bytes().repeat(2));
     checksum.update(&file[12..29]);
     file[29..33].copy_from_slice(&checksum.sum().to_be_bytes());

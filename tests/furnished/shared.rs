@@ -55,8 +55,8 @@ fn a_visitor_is_seen_as_the_avatar_that_they_have_chosen() {
     product.write("flag.obj", "mtllib flag.mtl\nusemtl cloth\nv -1 0 0\nv 1 0 0\nv 0 2 0\nf 1 2 3\nf 3 2 1\n");
     product.write("flag.mtl", "newmtl cloth\nKd 0 1 0\n");
     let host = Host::start(&product, &["."]);
-    let (mut ann, mut bob) =
-        (Guest::join(&product, &host.url, "Ann", &[]), Guest::join(&product, &host.url, "Bob", &["--avatar", "flag"]));
+    let mut ann = Guest::join(&product, &host.url, "Ann", &[]);
+    let mut bob = Guest::join(&product, &host.url, "Bob", &["--avatar", "flag"]);
     bob.step(json!({ "walkTo": [0, 3] }));
     eventually("him in green", || {
         ann.step(json!({ "wait": 0.2 }));

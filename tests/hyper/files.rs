@@ -40,7 +40,8 @@ fn both_real_scenes_open_are_walked_and_are_seen() {
         ("default", 2, "tesseract", [0.0, -1.0, 0.0, 0.0], 2.5),
         ("gallery", 10, "hypersphere", [-12.0, -0.75, 0.0, 0.0], 15.5),
     ] {
-        let (product, file) = (Product::new(), format!("{folder}/{name}.ron"));
+        let product = Product::new();
+        let file = format!("{folder}/{name}.ron");
         assert_eq!(product.json(&["check", &file])["problems"], json!([]));
         let steps =
             json!([{ "wait": 2 }, { "screenshot": "seen.png", "size": [320, 180] }, { "walk": 1 }, { "moveW": -1 }]);
@@ -115,7 +116,8 @@ fn a_3d_space_refuses_what_needs_a_w_and_a_4d_one_what_has_none() {
 
 #[test]
 fn a_seamless_door_joins_three_dimensions_to_four_and_a_solid_can_stand_in_either() {
-    let (mut flat, mut deep) = (room([north([seamless("deep", "south")])]), hall(json!([]), json!([])));
+    let mut flat = room([north([seamless("deep", "south")])]);
+    let mut deep = hall(json!([]), json!([]));
     flat["customLayers"] =
         json!([{ "awaited": true, "objects": [solid("cube", "24-cell", [3.0, 1.0, 0.0, 0.0], json!([]))] }]);
     deep["baseLayer"]["connectors"] = json!([south([seamless("flat", "north")])]);

@@ -31,7 +31,8 @@ fn a_wall_stops_a_visitor_on_any_axis_and_can_be_stepped_round_through_w() {
 fn walking_never_leaves_the_slice_however_that_is_turned_and_whatever_is_met() {
     let ball = json!({ "type": "ball", "transform": { "position": [0.3, 1, 3, 1.2], "scale": 3 } });
     let run = walk(hall(json!([ball]), json!([])), json!([{ "turnW": [30, 0] }, { "walk": 0.4 }, { "walk": 3 }]));
-    let (stops, ana) = (stops(&run), DVec4::new(0.0, 0.0, -0.5, 0.75_f64.sqrt()));
+    let stops = stops(&run);
+    let ana = DVec4::new(0.0, 0.0, -0.5, 0.75_f64.sqrt());
     assert_near(stops[1], [0.0, 0.0, 0.866, 0.5], 0.001);
     assert!(run["steps"][2]["collided"] == true && stops[2].z > 4.0 && stops[2].dot(ana).abs() < 1e-9, "{}", stops[2]);
 }

@@ -63,7 +63,9 @@ fn the_shader_gives_the_same_triangles_as_the_cpu() {
 
 #[test]
 fn a_slice_of_a_hypersphere_is_a_sphere_of_the_radius_that_is_left() {
-    let (mesh, radius, levels) = (Arc::new(Hypershape::Hypersphere.mesh(4)), 2.0, [0.0, 0.5, -1.2, 1.8, 2.0, -2.1]);
+    let mesh = Arc::new(Hypershape::Hypersphere.mesh(4));
+    let radius = 2.0;
+    let levels = [0.0, 0.5, -1.2, 1.8, 2.0, -2.1];
     let space_from_mesh = Affine4::new(DVec4::splat(2.0 * radius), Rotor::IDENTITY, DVec4::ZERO);
     for all in cut(&levels.map(|level| Section { space_from_mesh, ..Section::new(mesh.clone(), level) })) {
         for (triangles, w) in all.iter().zip(levels) {
@@ -79,8 +81,8 @@ fn a_slice_of_a_hypersphere_is_a_sphere_of_the_radius_that_is_left() {
 fn a_tesseract_cut_across_its_long_diagonal_is_a_tetrahedron_and_then_an_octahedron() {
     let rows = [[1.0, 1.0, -1.0, -1.0], [1.0, -1.0, 1.0, -1.0], [-1.0, 1.0, 1.0, -1.0], [1.0; 4]];
     let matrix = DMat4::from_cols_array_2d(&rows).transpose() / 2.0;
-    let (mesh, space_from_mesh) =
-        (Arc::new(Hypershape::Tesseract.mesh(0)), Affine4 { matrix, translation: DVec4::ZERO });
+    let mesh = Arc::new(Hypershape::Tesseract.mesh(0));
+    let space_from_mesh = Affine4 { matrix, translation: DVec4::ZERO };
     // Its corners are at −1, −½, 0, ½ and 1.
     let sections = [0.75, 0.5, 0.25, 0.0].map(|level| Section { space_from_mesh, ..Section::new(mesh.clone(), level) });
     for all in cut(&sections) {
@@ -95,7 +97,8 @@ fn a_tesseract_cut_across_its_long_diagonal_is_a_tetrahedron_and_then_an_octahed
 
 #[test]
 fn only_what_has_changed_is_uploaded_again() {
-    let (mut slicer, mesh) = (Slicer::new(&gpu()), Arc::new(Hypershape::Hexacosichoron.mesh(0)));
+    let mut slicer = Slicer::new(&gpu());
+    let mesh = Arc::new(Hypershape::Hexacosichoron.mesh(0));
     let at = |x: u32| Section {
         space_from_mesh: Affine4::from_translation(DVec4::X * f64::from(x)),
         ..Section::new(mesh.clone(), 0.1)
@@ -109,7 +112,8 @@ fn only_what_has_changed_is_uploaded_again() {
         slicer.uploaded() - before
     };
     let mut sections = Vec::from_iter((0..20).map(at));
-    let (first, each) = (upload(&sections), 160);
+    let first = upload(&sections);
+    let each = 160;
     assert_eq!(first, 120 * 32 + 600 * 16 + 20 * each);
     sections.iter_mut().for_each(|section| section.slice_from_space = Affine4::from_translation(DVec4::W * 0.2));
     assert_eq!([upload(&sections), upload(&sections[3..])], [0, 0]);

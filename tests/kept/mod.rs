@@ -58,7 +58,8 @@ fn every_key_of_a_world_a_space_an_object_and_a_component_is_still_known() {
 
 #[test]
 fn a_packed_site_has_its_floor_and_its_wall() {
-    let (product, site) = (Product::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/kept/packed"));
+    let product = Product::new();
+    let site = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/kept/packed");
     assert_eq!(product.json(&["check", site])["problems"], json!([]));
     assert_at(&product.walk(site, json!([{ "walk": 2 }]), &["--strict"]), [0.0, 0.0, 1.69]);
 }

@@ -35,7 +35,8 @@ fn a_sqlite_store_knows_its_visitor_and_its_edits() {
 fn a_mongodb_store_knows_its_visitor_and_its_edits() {
     use mongodb::bson::Document;
 
-    let (product, mongod) = (first(), crate::support::mongod::Mongod::start());
+    let product = first();
+    let mongod = crate::support::mongod::Mongod::start();
     let database = mongod.client().database("abbey");
     for (name, documents) in Document::from_reader(&*product.read("abbey.bson")).unwrap() {
         let documents = documents.as_array().unwrap().iter().map(|it| it.as_document().unwrap());
@@ -48,7 +49,8 @@ fn a_mongodb_store_knows_its_visitor_and_its_edits() {
 #[test]
 fn a_client_is_answered_as_it_was() {
     let product = first();
-    let (host, sample) = (Host::start(&product, &["."]), String::from_utf8(product.read("exchange.txt")).unwrap());
+    let host = Host::start(&product, &["."]);
+    let sample = String::from_utf8(product.read("exchange.txt")).unwrap();
     let mut wire = Wire::connect(&format!("{}/socket", host.address()));
     let mut unclaimed = Vec::new();
     for line in sample.lines().filter(|line| !line.starts_with('#')) {

@@ -67,7 +67,8 @@ fn edits_made_at_once_on_any_server_reach_all_in_one_order_and_go_on_doing_so_af
 #[test]
 fn a_visitor_whose_server_dies_carries_on_with_the_next_as_who_and_where_they_were() {
     let mongod = Mongod::start();
-    let ([(dead, _), (first, _first), (second, _second)], home) = ([(); 3].map(|()| node(&mongod)), Product::new());
+    let [(dead, _), (first, _first), (second, _second)] = [(); 3].map(|()| node(&mongod));
+    let home = Product::new();
     let nowhere = dead.url.clone();
     dead.stop();
     let mut ann = Guest::join(&home, &nowhere, "Ann", &["--join", &first.url, "--join", &second.url]);
@@ -115,7 +116,9 @@ fn tls_and_a_password_come_from_the_url_which_is_never_printed() {
 
 #[test]
 fn a_server_with_no_transactions_and_a_database_from_a_later_release_are_refused() {
-    let (product, lone, set) = (Product::new(), Mongod::lone(Product::new(), &[], String::new()), Mongod::start());
+    let product = Product::new();
+    let lone = Mongod::lone(Product::new(), &[], String::new());
+    let set = Mongod::start();
     product.run(&["copy-store", &lone.url("abbey"), "copy.db"]).failed(1, &["--replSet"]);
     let database = set.client().database("abbey");
     database.collection::<Document>("counts").insert_one(doc! { "_id": "version", "value": 99_i64 }).run().unwrap();

@@ -40,7 +40,8 @@ fn add(store: &impl Registry, room: &str, edits: &[Edit]) -> bool {
 }
 
 fn progress(store: &impl Registry) {
-    let (ann, bob) = (VisitorId(1), VisitorId(u32::MAX));
+    let ann = VisitorId(1);
+    let bob = VisitorId(u32::MAX);
     store
         .keep_all(&[
             (ODD, ann, &saved("a", Some(1.0))),
@@ -80,7 +81,8 @@ fn forgetting(store: &impl Registry) {
 }
 
 fn edits(store: &impl Registry) {
-    let (all, deed) = (["a", ODD, "c"].map(edit), edit("a").deed("me"));
+    let all = ["a", ODD, "c"].map(edit);
+    let deed = edit("a").deed("me");
     assert!(add(store, ODD, &all[..2]) && add(store, ODD, &all[2..]) && add(store, "other", &all[..1]));
     assert!(!store.record(ODD, &deed, Amendment::Add { after: &all[..2], edits: &all[..1] }).unwrap());
     assert!(store.record(ODD, &deed, Amendment::Keep).unwrap());
@@ -106,7 +108,8 @@ fn trail(store: &impl Registry) {
 fn races(store: &impl Registry) {
     const RACERS: u8 = 6;
     let race = |racer: u8| {
-        let (shared, own) = (store.identify(&[99; 32], "All").unwrap(), store.identify(&[racer; 32], "One").unwrap());
+        let shared = store.identify(&[99; 32], "All").unwrap();
+        let own = store.identify(&[racer; 32], "One").unwrap();
         [racer, RACERS].into_iter().for_each(|key| store.keep("main", shared, &saved(&key.to_string(), None)).unwrap());
         while !add(store, "main", &[edit(&racer.to_string())]) {}
         [shared.0, own.0]
@@ -171,7 +174,8 @@ pub fn fences<S: Registry>(open: impl Fn(&str) -> S) {
         ("hall", 1, 9, false),
     ];
     for (x, (layer, era, revision, is_kept)) in (0..).map(f64::from).zip(writes) {
-        let (term, record) = (enfilade_actors::Term { era, revision }, saved(&x.to_string(), Some(x)));
+        let term = enfilade_actors::Term { era, revision };
+        let record = saved(&x.to_string(), Some(x));
         assert_eq!(
             store.fence().unwrap().keep_under(ODD, &layer.into(), term, &[(VisitorId(1), &record)]),
             Ok(is_kept)

@@ -53,7 +53,8 @@ pub struct Cluster {
 impl Cluster {
     /// Serves the `world.json` that the folder has, and waits until its layers are spread.
     pub fn start(product: Product, count: usize) -> Self {
-        let (nats, mongod) = (Nats::start(Product::new(), &JETSTREAM), Mongod::start());
+        let nats = Nats::start(Product::new(), &JETSTREAM);
+        let mongod = Mongod::start();
         let mut cluster = Self { nodes: Vec::new(), nats, mongod, product };
         cluster.nodes = (0..count).map(|number| cluster.node(&format!("node {number}"), &[])).collect();
         cluster.await_spread("main");
@@ -61,7 +62,8 @@ impl Cluster {
     }
 
     pub fn node(&self, name: &str, flags: &[&str]) -> Host {
-        let (store, nats) = (self.mongod.url("abbey"), self.nats.url());
+        let store = self.mongod.url("abbey");
+        let nats = self.nats.url();
         Host::start(&self.product, &[&[".", "--store", &store, "--cluster", &nats, "--node", name], flags].concat())
     }
 

@@ -230,7 +230,8 @@ impl Desktop {
     /// Drops a file on the window, as a file manager does, by the XDND protocol.
     pub fn drop_file(&self, name: &str) -> Result<(), Box<dyn std::error::Error>> {
         let (x, screen) = x11rb::connect(Some(&self.display))?;
-        let (source, target) = (x.generate_id()?, self.window.parse()?);
+        let source = x.generate_id()?;
+        let target = self.window.parse()?;
         let atom = |name: &str| x.intern_atom(false, name.as_bytes()).unwrap().reply().unwrap().atom;
         let tell = |kind, [a, b, c, d]: [u32; 4]| {
             x.send_event(

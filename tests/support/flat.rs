@@ -51,8 +51,10 @@ pub struct Scanner {
 impl Scanner {
     pub fn random(seed: u64) -> Self {
         let random = &mut Rng::with_seed(seed);
-        let (spacing, noise) = (between(random, 0.03, 0.055), between(random, 0.003, 0.015));
-        let (floaters, has_round_splats) = (between(random, 0.005, 0.04), random.u8(..4) == 0);
+        let spacing = between(random, 0.03, 0.055);
+        let noise = between(random, 0.003, 0.015);
+        let floaters = between(random, 0.005, 0.04);
+        let has_round_splats = random.u8(..4) == 0;
         Self { seed, spacing, noise, floaters, has_round_splats, gain: Vec3::ONE }
     }
 }
@@ -61,15 +63,18 @@ impl Flat {
     /// With so many `things` in each room, and half as many pictures.
     pub fn new(seed: u64, rooms: usize, things: usize, finish: Finish) -> Self {
         let random = &mut Rng::with_seed(seed);
-        let (height, depth, has_ceiling) = (between(random, 2.5, 3.1), between(random, 3.8, 5.5), random.u8(..3) > 0);
-        let (lane, paint) = (between(random, 1.3, depth - 1.3), tint(random) * 0.3 + 0.6);
-        let (mut flat, ground) = (
-            Self { size: vec3(-WALL, height, depth), doors: Vec::new(), finish, faces: Vec::new() },
-            tint(random) * 0.6,
-        );
+        let height = between(random, 2.5, 3.1);
+        let depth = between(random, 3.8, 5.5);
+        let has_ceiling = random.u8(..3) > 0;
+        let lane = between(random, 1.3, depth - 1.3);
+        let paint = tint(random) * 0.3 + 0.6;
+        let mut flat = Self { size: vec3(-WALL, height, depth), doors: Vec::new(), finish, faces: Vec::new() };
+        let ground = tint(random) * 0.6;
         for room in 0..rooms {
-            let (west, width) = (flat.size.x + WALL, between(random, 3.6, 5.5));
-            let (corner, [along, up, across]) = (Vec3::X * west, [Vec3::X * width, Vec3::Y * height, Vec3::Z * depth]);
+            let west = flat.size.x + WALL;
+            let width = between(random, 3.6, 5.5);
+            let corner = Vec3::X * west;
+            let [along, up, across] = [Vec3::X * width, Vec3::Y * height, Vec3::Z * depth];
             flat.size.x = west + width;
             flat.faces.push(Face([corner, along, across], ground));
             flat.faces.extend(has_ceiling.then_some(Face([corner + up, along, across], Vec3::splat(0.9))));
@@ -94,7 +99,8 @@ impl Flat {
                     true => vec3(between(random, 0.4, 1.2), between(random, 0.4, 0.9), 0.03),
                     false => vec3(between(random, 0.4, 1.4), between(random, 0.35, 1.6), between(random, 0.3, 0.6)),
                 };
-                let (is_north, x) = (random.bool(), between(random, west + 0.1, west + width - size.x - 0.1));
+                let is_north = random.bool();
+                let x = between(random, west + 0.1, west + width - size.x - 0.1);
                 let room = if is_north { depth - lane } else { lane } - 0.7 - size.z;
                 let out = if is_picture || random.bool() { 0.0 } else { between(random, 0.0, room) };
                 let y = if is_picture { between(random, 1.0, 1.5) } else { 0.0 };
@@ -112,14 +118,16 @@ impl Flat {
 
     /// A scan of as much as `is_seen`. Its floaters come last.
     pub fn scan(&self, scanner: Scanner, is_seen: impl Fn(Vec3) -> bool) -> Vec<Splat> {
-        let (random, mut splats) = (&mut Rng::with_seed(scanner.seed), Vec::new());
+        let random = &mut Rng::with_seed(scanner.seed);
+        let mut splats = Vec::new();
         for &Face([corner, u, v], colour) in &self.faces {
             let facing = u.cross(v).normalize_or_zero();
             for _ in 0..(u.cross(v).length() / scanner.spacing.powi(2)) as usize {
-                let (at, width) =
-                    (corner + u * random.f32() + v * random.f32(), scanner.spacing * between(random, 0.6, 0.9));
+                let at = corner + u * random.f32() + v * random.f32();
+                let width = scanner.spacing * between(random, 0.6, 0.9);
                 if is_seen(at) {
-                    let (wobble, speckle) = (jitter(random) * 0.1, jitter(random) * 0.025);
+                    let wobble = jitter(random) * 0.1;
+                    let speckle = jitter(random) * 0.025;
                     splats.push(Splat {
                         position: at + facing * normal(random) * scanner.noise,
                         scale: vec3(width, width, if scanner.has_round_splats { width } else { 0.004 }),
@@ -132,7 +140,8 @@ impl Flat {
         }
         for _ in 0..(splats.len() as f32 * scanner.floaters) as usize {
             let position = splats[random.usize(..splats.len())].position + jitter(random) * 0.8;
-            let (scale, opacity) = (Vec3::splat(between(random, 0.01, 0.06)), between(random, 0.05, 0.9));
+            let scale = Vec3::splat(between(random, 0.01, 0.06));
+            let opacity = between(random, 0.05, 0.9);
             splats.push(Splat { position, scale, opacity, dc: Splat::dc_of(tint(random)), ..Splat::default() });
         }
         splats

@@ -45,7 +45,8 @@ impl House {
 
     pub fn splats(&self) -> Vec<Splat> {
         let mut scan = Scan { house: self, random: Rng::with_seed(self.seed), splats: Vec::new() };
-        let (depth, height) = (self.half_depth, self.height);
+        let depth = self.half_depth;
+        let height = self.height;
         scan.cuboid(vec3(-WEST, 0.0, -depth), vec3(EAST, height, depth), |at| {
             (at - HOLE).abs().cmplt(Vec3::splat(0.15)).all() || (!self.has_ceiling && at.y == height)
         });
@@ -67,7 +68,8 @@ impl House {
                 scan.between(-1.0, height + 1.0),
                 scan.between(-depth - 2.0, depth + 2.0),
             );
-            let (size, opacity) = (scan.between(0.01, 0.12), scan.between(0.05, 0.95));
+            let size = scan.between(0.01, 0.12);
+            let opacity = scan.between(0.05, 0.95);
             scan.splats.push(Splat { position, scale: Vec3::splat(size), opacity, ..Splat::default() });
         }
         for _ in 0..if self.has_sky { 5000 } else { 0 } {
@@ -134,7 +136,8 @@ impl Scan<'_> {
 
     fn face(&mut self, corner: Vec3, u: Vec3, v: Vec3, is_missing: &dyn Fn(Vec3) -> bool) {
         let House { spacing, noise, has_round_splats, .. } = *self.house;
-        let (normal, [columns, rows]) = (u.cross(v).normalize(), [u, v].map(|side| (side.length() / spacing).ceil()));
+        let normal = u.cross(v).normalize();
+        let [columns, rows] = [u, v].map(|side| (side.length() / spacing).ceil());
         let tint = vec3(self.between(0.2, 0.9), self.between(0.2, 0.9), self.between(0.2, 0.9));
         for (column, row) in
             (0..columns as u32).flat_map(|column| (0..rows as u32).map(move |row| (column as f32, row as f32)))

@@ -29,7 +29,8 @@ impl Mongod {
 
     /// One that takes only TLS, and only a user who has the [`PASSWORD`].
     pub fn guarded() -> Self {
-        let (folder, issued) = (Product::new(), rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap());
+        let folder = Product::new();
+        let issued = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
         folder.write("ca.pem", issued.cert.pem());
         folder.write("own.pem", issued.cert.pem() + &issued.signing_key.serialize_pem());
         folder.write("key", "themembersownkey");

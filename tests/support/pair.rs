@@ -65,7 +65,8 @@ impl Pair {
     pub fn of_flat(seed: u64, overlap: Range<f32>, gain: Vec3) -> Self {
         let finish =
             [Finish::Mottled, Finish::Painted, Finish::Mottled, Finish::Painted, Finish::Grey][seed as usize % 5];
-        let (flat, random) = (Flat::new(seed, 1 + seed as usize % 3, 6, finish), &mut Rng::with_seed(!seed));
+        let flat = Flat::new(seed, 1 + seed as usize % 3, 6, finish);
+        let random = &mut Rng::with_seed(!seed);
         let way = vec3(1.0, 0.0, between(random, -0.3, 0.3));
         let share = (2.0 - between(random, overlap.start, overlap.end)).recip();
         let along = |at: Vec3| 0.5 + (at - flat.size / 2.0).dot(way) / flat.size.x;
@@ -84,7 +85,8 @@ impl Pair {
         let shortest = Vec3::from([0, 1, 2].map(|axis| quantile(axis, 0.95) - quantile(axis, 0.05))).min_position();
         let axis = (shortest + 1 + seed as usize % 2) % 3;
         let share = (2.0 - between(random, overlap.start, overlap.end)).recip();
-        let (end, start) = (quantile(axis, share), quantile(axis, 1.0 - share));
+        let end = quantile(axis, share);
+        let start = quantile(axis, 1.0 - share);
         let (mut a, mut b): (Vec<Splat>, Vec<Splat>) = splats.iter().partition(|_| random.bool());
         a.retain(|splat| splat.position[axis] < end);
         b.retain(|splat| splat.position[axis] > start);

@@ -28,8 +28,9 @@ pub fn splats(splats: &[Splat], offset: DVec3) -> Vec<u8> {
         } else {
             file.extend((offset + splat.position.as_dvec3()).to_array().map(f64::to_le_bytes).as_flattened());
         }
-        let ([r, g, b], [sx, sy, sz], [x, y, z, w]) =
-            (splat.dc.to_array(), splat.scale.to_array().map(f32::ln), splat.rotation.to_array());
+        let [r, g, b] = splat.dc.to_array();
+        let [sx, sy, sz] = splat.scale.to_array().map(f32::ln);
+        let [x, y, z, w] = splat.rotation.to_array();
         let logit = (splat.opacity / (1.0 - splat.opacity)).ln();
         file.extend([r, g, b, logit, sx, sy, sz, w, x, y, z].map(f32::to_le_bytes).as_flattened());
     }

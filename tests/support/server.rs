@@ -74,12 +74,15 @@ impl Server {
     }
 
     fn start(folder: PathBuf, tls: Option<Arc<rustls::ServerConfig>>) -> Self {
-        let (listener, script) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::<Mutex<Script>>::default());
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let script = Arc::<Mutex<Script>>::default();
         let url = format!("{}://{}", if tls.is_some() { "https" } else { "http" }, listener.local_addr().unwrap());
         let shared = script.clone();
         std::thread::spawn(move || {
             for stream in listener.incoming().flatten() {
-                let (folder, script, tls) = (folder.clone(), shared.clone(), tls.clone());
+                let folder = folder.clone();
+                let script = shared.clone();
+                let tls = tls.clone();
                 std::thread::spawn(move || match tls.map(|config| rustls::ServerConnection::new(config).unwrap()) {
                     Some(session) => serve(rustls::StreamOwned::new(session, stream), folder, &script),
                     None => serve(stream, folder, &script),
@@ -124,12 +127,15 @@ fn serve(mut stream: impl Read + Write, folder: PathBuf, script: &Mutex<Script>)
     let answers = script.answers.entry(path.to_string()).or_insert([Answer::Well].into());
     let answer = if answers.len() > 1 { answers.pop_front().unwrap() } else { answers[0] };
 
-    let (file, mut headers) = (std::fs::read(folder.join(&*path)), String::new());
-    let (is_found, mut body) = (file.is_ok(), file.unwrap_or_default());
+    let file = std::fs::read(folder.join(&*path));
+    let mut headers = String::new();
+    let is_found = file.is_ok();
+    let mut body = file.unwrap_or_default();
     if let Answer::Gzipped | Answer::GzippedAndCut(_) = answer {
         let mut zipper = GzEncoder::new(Vec::new(), Compression::fast());
         zipper.write_all(&body)?;
-        (body, headers) = (zipper.finish()?, "Content-Encoding: gzip\r\n".to_owned());
+        body = zipper.finish()?;
+        headers = "Content-Encoding: gzip\r\n".to_owned();
     }
     let etag =
         format!("\"{:x}\"", body.iter().fold(0_u64, |sum, &byte| sum.wrapping_mul(31).wrapping_add(byte.into())));

@@ -124,7 +124,8 @@ impl Guest {
     pub fn of(command: &mut std::process::Command) -> Self {
         let mut process =
             Running(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap());
-        let (input, output) = (process.0.stdin.take().unwrap(), BufReader::new(process.0.stdout.take().unwrap()));
+        let input = process.0.stdin.take().unwrap();
+        let output = BufReader::new(process.0.stdout.take().unwrap());
         let mut guest = Self { process, input, output, last: json!({ "events": [] }) };
         guest.step(json!({ "wait": 0 }));
         guest
@@ -178,7 +179,8 @@ impl Wire {
     }
 
     pub fn hello(name: &str) -> Hello {
-        let (secret, name) = (format!("{name:-<16}"), name.to_owned());
+        let secret = format!("{name:-<16}");
+        let name = name.to_owned();
         Hello { version: VERSION, secret, name, room: String::new(), token: String::new() }
     }
 
@@ -260,13 +262,14 @@ impl Reply {
 
 /// One request, with its path just as it is given.
 pub fn http(address: &str, method: &str, path: &str, headers: &[&str], body: &str) -> Reply {
-    let (mut stream, headers) =
-        (TcpStream::connect(address).unwrap(), String::from_iter(headers.iter().map(|it| format!("{it}\r\n"))));
+    let mut stream = TcpStream::connect(address).unwrap();
+    let headers = String::from_iter(headers.iter().map(|it| format!("{it}\r\n")));
     stream.set_read_timeout(Some(2 * PATIENCE)).unwrap();
     let request =
         format!("{method} {path} HTTP/1.1\r\nHost: {address}\r\nContent-Length: {}\r\n{headers}\r\n{body}", body.len());
     stream.write_all(request.as_bytes()).unwrap();
-    let (mut stream, mut head) = (BufReader::new(stream), String::new());
+    let mut stream = BufReader::new(stream);
+    let mut head = String::new();
     while stream.read_line(&mut head).unwrap() > 2 {}
     let mut reply = Reply { status: head[9..12].parse().unwrap(), head, body: Vec::new() };
     let length =
@@ -285,13 +288,15 @@ pub struct Relay {
 
 impl Relay {
     pub fn to(host: &Host) -> Self {
-        let (listener, address) = (TcpListener::bind("127.0.0.1:0").unwrap(), host.address().to_owned());
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let address = host.address().to_owned();
         let relay = Self {
             url: format!("http://{}", listener.local_addr().unwrap()),
             streams: Arc::default(),
             is_down: Arc::default(),
         };
-        let (streams, is_down) = (relay.streams.clone(), relay.is_down.clone());
+        let streams = relay.streams.clone();
+        let is_down = relay.is_down.clone();
         std::thread::spawn(move || {
             for near in listener.incoming().flatten().filter(|_| !is_down.load(Ordering::Relaxed)) {
                 let ends = [near, TcpStream::connect(&address).unwrap()];

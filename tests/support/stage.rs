@@ -44,7 +44,8 @@ pub fn on_each_backend(mut test: impl FnMut(&str, Draw<'_>)) {
 
 /// Splats with random harmonics of this degree, packed.
 pub fn cloud(splats: &[Splat], sh_degree: u8, filter: Filter) -> Arc<SplatCloud> {
-    let (mut batch, mut random) = (Batch::new(sh_degree), fastrand::Rng::with_seed(0));
+    let mut batch = Batch::new(sh_degree);
+    let mut random = fastrand::Rng::with_seed(0);
     for splat in splats {
         batch.push(*splat).fill_with(|| (Vec3::new(random.f32(), random.f32(), random.f32()) - 0.5) * 0.3);
     }

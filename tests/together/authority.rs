@@ -121,7 +121,8 @@ fn a_corridors_cooldown_holds_against_a_client_that_ignores_it() {
 #[test]
 fn an_honest_run_through_a_real_capture_is_never_corrected() {
     let Some(kitchen) = sample("places/kitchen.spz") else { return };
-    let (product, mut random) = (Product::new(), fastrand::Rng::with_seed(1));
+    let product = Product::new();
+    let mut random = fastrand::Rng::with_seed(1);
     let host = Host::start(&product, &[&kitchen]);
     let dash = |_| {
         let stride = json!({ "forward": 5.0, "turn": 400.0 * (random.f64() - 0.5), "ticks": random.u32(10..50) });
@@ -151,7 +152,8 @@ fn the_demo_is_served_and_its_doors_cost_no_correction() {
 fn joining_again_earns_no_speed() {
     let product = abbey();
     let host = Host::start(&product, &[".", "--set", "visitor.speed=0.2"]);
-    let (tick, mut z) = (|| metric(&host, "ticks_total"), 0.0);
+    let tick = || metric(&host, "ticks_total");
+    let mut z = 0.0;
     let began = tick();
     for round in 0..8 {
         let mut wire = Wire::join(&host, "Cheat");

@@ -11,7 +11,8 @@ fn the_dashboard_shows_a_live_world_as_text_and_edits_it() {
     const ENTER: char = '\u{e007}';
     const MARKUP: &str = "<img src=x onerror=alert(1)>";
     let product = abbey();
-    let (host, browser) = (Host::start(&product, &["."]), Browser::start(&product));
+    let host = Host::start(&product, &["."]);
+    let browser = Browser::start(&product);
     let mut guest = Guest::join(&product, &host.url, MARKUP, &[]);
     browser.post("url", json!({ "url": host.url }));
     browser.fill("#token", &format!("wrong{ENTER}"));

@@ -86,7 +86,8 @@ fn edits_at_the_same_moment_are_all_kept() {
 #[test]
 fn a_live_edit_reaches_a_visitor_with_no_restart() {
     let product = abbey();
-    let (host, file) = (Host::start(&product, &["."]), product.read("world.json"));
+    let host = Host::start(&product, &["."]);
+    let file = product.read("world.json");
     let mut ann = Guest::join(&product, &host.url, "Ann", &[]);
     product.write("late/shed.json", room(json!([])).to_string());
     for line in [

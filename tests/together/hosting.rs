@@ -119,7 +119,8 @@ fn a_visit_goes_on_whichever_of_the_servers_actors_fails() {
 #[test]
 fn a_visitor_who_has_loaded_a_layer_before_the_server_is_not_sent_back() {
     let check = |map: &str, yaw: i32, layer: &str| {
-        let (product, mut options) = (abbey(), ServerOptions::default());
+        let product = abbey();
+        let mut options = ServerOptions::default();
         options
             .runtime
             .faults
@@ -144,7 +145,8 @@ fn the_manuals_tls_proxy_carries_a_visit() {
         rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     product.write("tours.example.pem", cert.pem());
     product.write("tours.example.key", signing_key.serialize_pem());
-    let (address, folder) = (SocketAddr::from(([127, 0, 0, 1], spare_port())), product.path("").display().to_string());
+    let address = SocketAddr::from(([127, 0, 0, 1], spare_port()));
+    let folder = product.path("").display().to_string();
     let site = include_str!("../../docs/server.md").split("```nginx").nth(1).unwrap().split("```").next().unwrap();
     let site = site
         .replace("443", &address.to_string())

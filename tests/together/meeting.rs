@@ -99,7 +99,8 @@ fn only_the_guides_and_the_nearest_are_told_of() {
         wire.sync();
         wire
     });
-    let (mut view, all) = (View::default(), Wire::greet(&host, Wire::hello("Ann")).sync());
+    let mut view = View::default();
+    let all = Wire::greet(&host, Wire::hello("Ann")).sync();
     assert_eq!(all.iter().filter(|it| matches!(it, FromServer::Joined { .. })).count(), 5);
     all.into_iter().for_each(|it| {
         if let FromServer::Crowd(crowd) = it {

@@ -12,8 +12,8 @@ fn after_a_dropped_connection_a_visitor_resumes_and_leaves_no_ghost() {
     let product = abbey();
     let host = Host::start(&product, &["."]);
     let relay = Relay::to(&host);
-    let (mut ann, mut bob) =
-        (Guest::join(&product, &relay.url, "Ann", &[]), Guest::join(&product, &host.url, "Bob", &[]));
+    let mut ann = Guest::join(&product, &relay.url, "Ann", &[]);
+    let mut bob = Guest::join(&product, &host.url, "Bob", &[]);
     ann.step(json!({ "walkTo": [1, 2] }));
     relay.cut();
     std::thread::sleep(std::time::Duration::from_millis(300));
@@ -55,8 +55,8 @@ fn one_who_never_comes_back_is_taken_away() {
     let host = Host::start(&product, &[".", "--set", "server.silence_seconds=2"]);
     let relay = Relay::to(&host);
     let mut bob = Guest::join(&product, &host.url, "Bob", &[]);
-    let (_silent, killed) =
-        (Guest::join(&product, &relay.url, "Ann", &[]), Guest::join(&product, &host.url, "Cy", &[]));
+    let _silent = Guest::join(&product, &relay.url, "Ann", &[]);
+    let killed = Guest::join(&product, &host.url, "Cy", &[]);
     bob.until("both", |it| it["others"].as_array().unwrap().len() == 2);
     relay.cut();
     drop(killed);
@@ -83,7 +83,8 @@ fn a_visitor_is_their_secret_and_not_their_name() {
     assert_eq!(renamed.step(json!({ "warp": "font" }))["outcome"], "done");
     assert!(events(&renamed.last, "waypoint:unlocked").is_empty());
 
-    let (mut first, _second) = (Wire::join(&host, "Twin"), Wire::join(&host, "Twin"));
+    let mut first = Wire::join(&host, "Twin");
+    let _second = Wire::join(&host, "Twin");
     assert_eq!(first.farewell(), (4007, "you have joined from somewhere else".to_owned()));
     assert_eq!(host.names(), ["Annabel", "Twin"]);
 }

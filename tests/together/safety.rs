@@ -84,8 +84,8 @@ fn a_server_makes_its_own_admin_token_which_commands_on_its_machine_find() {
     let mut server = crate::support::Running(command.stdout(std::process::Stdio::piped()).spawn().unwrap());
     let lines = std::io::BufRead::lines(std::io::BufReader::new(server.0.stdout.take().unwrap()));
     let lines = Vec::from_iter(lines.take(3).map(Result::unwrap));
-    let (url, token) =
-        (&lines[0]["listening on ".len()..], String::from_utf8(product.read("home/admin-token")).unwrap());
+    let url = &lines[0]["listening on ".len()..];
+    let token = String::from_utf8(product.read("home/admin-token")).unwrap();
     assert!(token.trim().len() == 32 && lines[2].ends_with("admin-token") && !lines.concat().contains(token.trim()));
     #[cfg(unix)]
     assert_eq!(
@@ -103,7 +103,8 @@ fn another_sites_pages_are_refused() {
     for (origin, is_allowed) in
         [(&*host.url, true), ("https://tours.example", true), ("https://other.example", false), ("null", false)]
     {
-        let (origin, token) = (format!("Origin: {origin}"), format!("Authorization: Bearer {ADMIN}"));
+        let origin = format!("Origin: {origin}");
+        let token = format!("Authorization: Bearer {ADMIN}");
         let socket = http(host.address(), "GET", "/socket", &[&UPGRADE[..], &[&origin]].concat(), "").status;
         let api = http(host.address(), "GET", "/api/layers", &[&origin, &token], "").status;
         let world = http(host.address(), "GET", "/world.json", &[&origin], "").status;
@@ -172,7 +173,8 @@ fn a_client_that_breaks_a_limit_loses_only_its_own_session() {
     dawdler.write_all(b"GET / HTTP/1.1\r\n").unwrap();
     assert!(dawdler.read_to_end(&mut Vec::new()).is_ok());
 
-    let (mut chatty, _third) = (Wire::join(&host, "Chatty"), Wire::join(&host, "Third"));
+    let mut chatty = Wire::join(&host, "Chatty");
+    let _third = Wire::join(&host, "Third");
     assert_eq!(http(host.address(), "GET", "/socket", &UPGRADE, "").status, 503);
     (0..40).for_each(|_| chatty.send(FromClient::Say("é".repeat(2000))));
     let answers = chatty.sync();
@@ -186,7 +188,8 @@ fn a_client_that_breaks_a_limit_loses_only_its_own_session() {
 fn a_client_that_reads_nothing_holds_nobody_up() {
     let product = abbey();
     let host = Host::start(&product, &[".", "--set", "server.silence_seconds=2"]);
-    let (mut ann, mut deaf) = (Guest::join(&product, &host.url, "Ann", &[]), Wire::join(&host, "Deaf"));
+    let mut ann = Guest::join(&product, &host.url, "Ann", &[]);
+    let mut deaf = Wire::join(&host, "Deaf");
     // It goes on talking, while each edit sends it the world again, until its socket's buffers are full.
     for (round, layer) in (0..).zip(["hall", "garden", "loft", "vault"].iter().cycle()) {
         deaf.send(FromClient::Mark(1));
@@ -220,7 +223,8 @@ fn only_the_files_that_the_world_names_are_served_with_ranges_and_validators() {
     let model = space.json()["baseLayer"]["colliders"][1]["url"].as_str().unwrap().replace("..", "/files");
 
     let whole = get(&model, &[]).expect(200);
-    let (tag, modified) = (whole.header("etag").unwrap(), whole.header("last-modified").unwrap());
+    let tag = whole.header("etag").unwrap();
+    let modified = whole.header("last-modified").unwrap();
     for (headers, status, body) in [
         (vec![], 200, ramp),
         (vec!["Range: bytes=2-6".to_owned()], 206, "5 0 5"),

@@ -139,7 +139,8 @@ fn a_box_is_dragged_by_its_handles_and_is_solid_at_once_and_unsaved_work_outlive
 fn a_dropped_scan_is_joined_door_to_door_and_scaled_by_two_clicks() {
     let product = Product::new();
     let flat = Flat::new(4, 2, 6, Finish::Mottled);
-    let (door, shift) = (flat.doors[0].as_dvec3(), dvec3(30.0, 2.0, -7.0));
+    let door = flat.doors[0].as_dvec3();
+    let shift = dvec3(30.0, 2.0, -7.0);
     for (name, side, offset) in [("hall", -1.0, DVec3::ZERO), ("den", 1.0, shift)] {
         let scanner = Scanner { spacing: 0.05, floaters: 0.0, ..Scanner::random((2.0 + side) as u64) };
         product.write(
@@ -237,7 +238,8 @@ fn three_rough_points_join_scans_of_different_scales_and_refining_the_seam_keeps
     assert!(error(&den) < 0.02, "{den}");
 
     let link = &mut den["baseLayer"]["connectors"][0]["connectorInfo"]["to"][0];
-    (link["own"], link["transform"][12]) = ("mine".into(), (link["transform"][12].as_f64().unwrap() + 0.15).into());
+    link["own"] = "mine".into();
+    link["transform"][12] = (link["transform"][12].as_f64().unwrap() + 0.15).into();
     let is_open_again = |times: usize| {
         let log = desktop.log();
         log.split("WorldChanged").nth(times)?.contains("SpaceInitialized { space: SpaceId(\"hall\")").then_some(())

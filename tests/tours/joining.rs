@@ -93,7 +93,8 @@ fn a_scan_exported_anew_in_another_frame_is_noticed_and_linking_it_again_moves_n
 
     let splats =
         Vec::from_iter(decode(scans.product.path("scans/lounge.ply").to_str().unwrap()).1.iter().map(|(it, _)| *it));
-    let (turn, shift) = (Quat::from_rotation_x(2.0), Vec3::new(3.0, 0.0, 2.0));
+    let turn = Quat::from_rotation_x(2.0);
+    let shift = Vec3::new(3.0, 0.0, 2.0);
     scans.product.write("scans/lounge.ply", ply::splats(&moved(&splats, turn, 1.3, shift), DVec3::ZERO));
     scans.frames[1] = DAffine3::from_scale_rotation_translation(DVec3::splat(1.3), turn.as_dquat(), shift.as_dvec3())
         * scans.frames[1];

@@ -27,13 +27,15 @@ struct Scans {
 
 impl Scans {
     fn new(seed: u64) -> Self {
-        let (product, flat, random) =
-            (Product::new(), Flat::new(seed, 3, 6, Finish::Mottled), &mut Rng::with_seed(seed));
+        let product = Product::new();
+        let flat = Flat::new(seed, 3, 6, Finish::Mottled);
+        let random = &mut Rng::with_seed(seed);
         let walls = [-9.0, flat.doors[0].x, flat.doors[1].x, 99.0];
         let scan = |(room, (scale, gain)): (usize, (f32, f32))| {
             let scanner = Scanner { spacing: 0.05, gain: Vec3::splat(gain), ..Scanner::random(random.u64(..)) };
             let splats = flat.scan(scanner, |at| (walls[room] - 1.5..walls[room + 1] + 1.5).contains(&at.x));
-            let (turn, shift) = (any_rotation(random), Vec3::splat(room as f32));
+            let turn = any_rotation(random);
+            let shift = Vec3::splat(room as f32);
             product.write(
                 &format!("scans/{}.ply", ROOMS[room]),
                 ply::splats(&moved(&splats, turn, scale, shift), DVec3::ZERO),

@@ -39,7 +39,8 @@ fn check_warns_of_a_waypoint_or_a_way_out_that_cannot_be_walked_to() {
 #[test]
 fn what_is_walled_off_from_the_spawn_can_be_reached_from_the_end_of_a_corridor() {
     let product = walled(22.0);
-    let (mut world, mouth) = (product.tree("world.json"), |z: i32| json!({ "min": [6, 0, z], "max": [7, 3, z + 1] }));
+    let mut world = product.tree("world.json");
+    let mouth = |z: i32| json!({ "min": [6, 0, z], "max": [7, 3, z + 1] });
     let corridor = |z| json!({ "key": format!("to{z}"), "fromLayer": "hall", "toLayer": "hall", "entryBox": mouth(z - 8), "exitBox": mouth(z) });
     for (corridors, is_cut_off) in [(json!([corridor(0)]), true), (json!([corridor(0), corridor(6)]), false)] {
         world["corridors"] = corridors;
@@ -72,7 +73,9 @@ fn a_pick_lands_on_the_splats_that_are_drawn() {
         let frame = Frame::new(camera, [Instance { scene_from_clip, ..instance.clone() }]);
         frame.pick(camera.ray(camera.centre)).map(|point| point - DVec3::X * 1e6)
     };
-    let (eye, above, floor) = (dvec3(-3.0, 1.6, -1.0), dvec3(-3.0, 9.0, -1.5), dvec3(-2.5, 0.0, -1.0));
+    let eye = dvec3(-3.0, 1.6, -1.0);
+    let above = dvec3(-3.0, 9.0, -1.5);
+    let floor = dvec3(-2.5, 0.0, -1.0);
     for (target, normal) in [(floor, DVec3::Y), (dvec3(0.0, 1.0, -1.2), DVec3::X), (dvec3(-3.3, 0.75, 1.3), DVec3::Y)] {
         let miss = pick(eye, target, None).unwrap() - target;
         assert!(miss.dot(normal).abs() < house.spacing.into(), "{target} was missed by {miss}");

@@ -40,7 +40,8 @@ impl Scene<'_> {
         let volumes = self.troupe.volumes(self.furnishings, &self.record.tableau, self.now());
         let volumes = Vec::from_iter(volumes.filter(|(slot, _)| self.phase(*slot) == Phase::Running));
         for Attendee { visitor, pose, deeds, .. } in self.attendees {
-            let (visitor, tick) = (*visitor, self.tick());
+            let visitor = *visitor;
+            let tick = self.tick();
             if self.record.visits.get(&visitor).is_none_or(|visit| visit.since.is_none()) {
                 self.visit(visitor).since = Some(tick);
                 self.attention(visitor);
@@ -54,7 +55,8 @@ impl Scene<'_> {
                 }
             }
             self.tell_story(visitor);
-            let (focus, shown) = (self.focus(visitor), &self.record.tableau.attentions[&visitor]);
+            let focus = self.focus(visitor);
+            let shown = &self.record.tableau.attentions[&visitor];
             if shown.focus != focus || shown.caption.as_ref().is_some_and(|caption| caption.until <= tick) {
                 self.attention(visitor).focus = focus;
                 self.attention(visitor).caption.take_if(|caption| caption.until <= tick);
@@ -87,7 +89,8 @@ impl Scene<'_> {
     }
 
     fn obey(&mut self, visitor: VisitorId, deed: &Deed) {
-        let (visit, shown) = (self.record.visits[&visitor].clone(), &self.record.tableau.attentions[&visitor]);
+        let visit = self.record.visits[&visitor].clone();
+        let shown = &self.record.tableau.attentions[&visitor];
         let choices = shown.window.as_ref().map_or(0, |window| window.choices.len().max(window.link.iter().len()));
         match *deed {
             // An audit has warned of one that there is not, and the corridor is then only a fade.
@@ -142,7 +145,9 @@ impl Scene<'_> {
     /// an object may be in a showcase or have a collider of its own, so none of those counts as hidden.
     fn is_behind_wall(&self, id: ObjectId, eye: DVec4) -> bool {
         const LEEWAY: f64 = 0.02;
-        let (tableau, object, mechanics) = (&self.record.tableau, self.premises().get(id), self.ground.mechanics());
+        let tableau = &self.record.tableau;
+        let object = self.premises().get(id);
+        let mechanics = self.ground.mechanics();
         let region @ Region { centre, half_size } = extent(tableau, id, object, self.now());
         let obstacle = |point: DVec4| {
             let ray = Ray::towards(eye, point)?;
@@ -158,8 +163,8 @@ impl Scene<'_> {
     /// What they hold; or else, of all within reach, the first that they aim at, or the one that they miss by least.
     fn focus(&self, visitor: VisitorId) -> Option<Focus> {
         let miss = |id: ObjectId| {
-            let (eye, region) =
-                (self.eye(visitor)?, extent(&self.record.tableau, id, self.premises().get(id), self.now()));
+            let eye = self.eye(visitor)?;
+            let region = extent(&self.record.tableau, id, self.premises().get(id), self.now());
             let aim = self.hand(visitor).and_then(|hand| Ray::towards(eye, hand)).or_else(|| self.gaze(visitor))?;
             let hit = region.entry(&aim).map(|(entry, _)| -(1.0 + entry).recip());
             Some(hit.unwrap_or(1.0 - aim.way.dot((region.centre - eye).normalize_or_zero())))

@@ -73,9 +73,11 @@ impl Scene<'_> {
     /// Hands the component's object over to physics, unless it is a prop already.
     pub fn embody(&mut self, heft: Heft) -> Result<()> {
         heft.check()?;
-        let (id, Heft { shape, mass, bounce, friction }) = (self.object(), heft);
+        let id = self.object();
+        let Heft { shape, mass, bounce, friction } = heft;
         if !self.record.tableau.props.contains_key(&id) {
-            let (transform, is_hidden) = (self.transform(id), !self.staging(id).is_visible);
+            let transform = self.transform(id);
+            let is_hidden = !self.staging(id).is_visible;
             let prop = Prop { is_hidden, shape, mass, bounce, friction, ..Prop::default() };
             let prop = self.placed(id, prop, &transform)?;
             self.record.tableau.props.insert(id, Arc::new(prop));
@@ -85,7 +87,8 @@ impl Scene<'_> {
 
     /// Gives the component's prop to a visitor, if neither is taken up.
     pub fn hand_to(&mut self, visitor: VisitorId) {
-        let (id, is_free) = (self.object(), self.attendee(visitor).is_some() && self.held_by(visitor).is_none());
+        let id = self.object();
+        let is_free = self.attendee(visitor).is_some() && self.held_by(visitor).is_none();
         if let Some(prop) = self.prop(id).filter(|prop| is_free && prop.holder.is_none()) {
             prop.holder = Some(visitor);
             let (space, object) = self.naming(id);
@@ -109,7 +112,8 @@ impl Scene<'_> {
             from: Some(from.into().0).filter(|from| from.is_finite())?,
             way: direction.into().0.try_normalize()?,
         };
-        let (reach, tableau) = (reach.clamp(0.0, 1e4), &self.record.tableau);
+        let reach = reach.clamp(0.0, 1e4);
+        let tableau = &self.record.tableau;
         let boxes = self.furnishings.iter().filter(|&(id, object)| tableau.staging(id, object).is_visible);
         let boxes = boxes.filter_map(|(id, object)| {
             let (entry, _) =
@@ -151,11 +155,13 @@ impl Scene<'_> {
     fn placed(&self, id: ObjectId, prop: Prop, transform: &Transform) -> Result<Prop> {
         let bulk = bulk(&self.record.tableau, self.premises().get(id));
         let bulk = bulk.ok_or_else(|| Problem::new(Code::Invalid, "a body needs an object that has a surface"))?;
-        let (scale, rotation) = (transform.scale.with_w(), transform.turn().as_quat().normalize());
-        let (half_size, offset) =
-            ((bulk.half_size * scale).abs().as_vec4(), (bulk.centre * scale).truncate().as_vec3());
+        let scale = transform.scale.with_w();
+        let rotation = transform.turn().as_quat().normalize();
+        let half_size = (bulk.half_size * scale).abs().as_vec4();
+        let offset = (bulk.centre * scale).truncate().as_vec3();
         within("size", 2.0 * half_size.max_element(), 0.01..=100.0)?;
-        let (half_depth, half_size) = (half_size.w, half_size.truncate().max(Vec3::splat(0.005)));
+        let half_depth = half_size.w;
+        let half_size = half_size.truncate().max(Vec3::splat(0.005));
         // Whatever has no depth of its own is taken to be as deep as it is thin.
         let half_depth = if half_depth > 0.0 { half_depth } else { half_size.min_element() };
         let is_deep = self.ground.place.get().hyperspace.is_some();
@@ -197,7 +203,8 @@ impl Scene<'_> {
 
     /// Where a visitor's hand is, if it is being tracked.
     pub(super) fn hand(&self, visitor: VisitorId) -> Option<DVec4> {
-        let (hand, pose) = (self.record.visits.get(&visitor)?.hand?.as_dvec3(), self.pose(visitor)?);
+        let hand = self.record.visits.get(&visitor)?.hand?.as_dvec3();
+        let pose = self.pose(visitor)?;
         let axes = DMat3::from_cols(pose.right(), pose.right().cross(pose.gaze()), pose.gaze());
         Some(self.eye(visitor)? + pose.fourth.lift(axes * hand))
     }
@@ -205,12 +212,14 @@ impl Scene<'_> {
     /// Moves the props on by a tick. One that falls out of the world is put back where its file has it.
     pub(super) fn stir(&mut self) {
         let held = self.record.tableau.props.iter().filter_map(|(id, prop)| Some((*id, prop.holder?, **prop)));
-        let (mut grips, mechanics) = (Vec::new(), self.ground.mechanics());
+        let mut grips = Vec::new();
+        let mechanics = self.ground.mechanics();
         for (object, visitor, prop) in Vec::from_iter(held) {
             let ahead = self.gaze(visitor).map(|gaze| gaze.at(CARRY.0 + f64::from(prop.reach())) - DVec4::Y * CARRY.1);
             // It may be picked up from further away than it can be held.
             let is_lost = |&target: &DVec4| {
-                let (way, distance) = (Ray::towards(prop.point(), target), target.distance(prop.point()));
+                let way = Ray::towards(prop.point(), target);
+                let distance = target.distance(prop.point());
                 let is_walled_off = || way.and_then(|way| mechanics.cast(way, distance)).is_some();
                 distance > GRIP_METRES && (prop.stillness > Prop::ASLEEP / 2 || is_walled_off())
             };
@@ -227,12 +236,14 @@ impl Scene<'_> {
         let tick = self.tick();
         let stirred = mechanics.stir(&mut self.record.tableau.props, &pushers, &grips, tick);
         for Collision { object: id, other, speed } in stirred.collisions {
-            let ((space, object), troupe) = (self.naming(id), self.troupe);
+            let (space, object) = self.naming(id);
+            let troupe = self.troupe;
             self.out.emit(Event::PropCollided { space, object, other: other.map(|other| self.naming(other).1), speed });
             troupe.slots_of(id).for_each(|slot| self.cue(slot, Cue::Collide(other)));
         }
         for lost in stirred.lost {
-            let (first, scale) = (self.premises().get(lost).object.transform, self.staging(lost).transform.scale);
+            let first = self.premises().get(lost).object.transform;
+            let scale = self.staging(lost).transform.scale;
             // It has had this size already.
             _ = self.put_prop(lost, &Transform { scale, ..first });
         }

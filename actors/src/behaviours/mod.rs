@@ -94,7 +94,8 @@ impl Logic for Behaviours {
         }
         let roll = self.roll.take().filter(|_| self.role != Role::Client);
         let Some(record) = &mut self.record else { return };
-        let (before, furnishings) = (record.clone(), self.ground.place.get().furnishings());
+        let before = record.clone();
+        let furnishings = self.ground.place.get().furnishings();
         self.stock.take_stock(furnishings, record, out);
         let flags = roll.map(|Roll { attendees, flags }| {
             let troupe = self.troupe.get_or_insert_with(|| out.terms.repertoire.cast(furnishings).into());

@@ -82,10 +82,12 @@ impl Repertoire {
     }
 
     pub(super) fn cast(&self, furnishings: &Furnishings) -> Troupe {
-        let (mut troupe, mut counts) = (BTreeMap::new(), BTreeMap::<&str, usize>::new());
+        let mut troupe = BTreeMap::new();
+        let mut counts = BTreeMap::<&str, usize>::new();
         for (id, object) in furnishings.iter() {
             for (index, definition::Component { name, settings }) in object.object.components.iter().enumerate() {
-                let (count, mut notes) = (counts.entry(name).or_default(), Vec::new());
+                let count = counts.entry(name).or_default();
+                let mut notes = Vec::new();
                 *count += 1;
                 let make = self.0.get(name).ok_or_else(|| unknown("component", name, self.0.keys()).at("name"));
                 let part = make.and_then(|(make, _)| make(settings.clone(), *count, &mut notes));
@@ -159,7 +161,8 @@ impl Part {
         let Prompt { prompt } = json::settings(take(&["prompt"]), notes)?;
         let component: C = json::settings(settings, notes)?;
         let verb = component.verb().map(|verb| prompt.unwrap_or_else(|| verb.to_owned()));
-        let (sensor, is_ticked) = ((verb.is_some() || component.senses()).then_some(sensor), component.ticks());
+        let sensor = (verb.is_some() || component.senses()).then_some(sensor);
+        let is_ticked = component.ticks();
         Ok(Self { player: Box::new(component), sensor, verb, is_ticked })
     }
 }

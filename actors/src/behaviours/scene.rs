@@ -59,7 +59,9 @@ impl<'a> Scene<'a> {
         flags: Flags,
         out: &'a mut Outbox,
     ) -> Self {
-        let (furnishings, slot, new_flags) = (ground.place.get().furnishings(), (ObjectId(0), 0), BTreeMap::new());
+        let furnishings = ground.place.get().furnishings();
+        let slot = (ObjectId(0), 0);
+        let new_flags = BTreeMap::new();
         Self { space, ground, furnishings, troupe, record, attendees, out, slot, flags, new_flags, reports: 0 }
     }
 
@@ -149,7 +151,8 @@ impl<'a> Scene<'a> {
             let (space, object) = self.naming(self.object());
             let Window { title, text, link, .. } = window.clone();
             self.out.emit(Event::WindowOpened { visitor, space, object, title, text, link });
-            (self.visit(visitor).asker, self.attention(visitor).window) = (Some(self.slot), Some(window));
+            self.visit(visitor).asker = Some(self.slot);
+            self.attention(visitor).window = Some(window);
         }
         Ok(())
     }

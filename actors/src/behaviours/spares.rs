@@ -23,7 +23,8 @@ impl Scene<'_> {
         self.put_prop(id, &spare.staging.transform)?;
         self.go(id, place)?;
         // Its body is there to be pushed at once. Its scripts wait for the next tick, so that none runs inside another.
-        let (own, troupe) = (self.slot, self.troupe);
+        let own = self.slot;
+        let troupe = self.troupe;
         for slot in troupe.slots_of(id).filter(|&slot| troupe.part(slot).is_some_and(|part| !part.is_ticked)) {
             self.is_due(slot).then(|| self.start(slot));
         }

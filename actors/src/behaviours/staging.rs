@@ -108,7 +108,8 @@ impl Scene<'_> {
         Motion { position, rotation, scale, seconds, ease, repeat }: Motion,
     ) -> Result<()> {
         within("seconds", seconds, 0.0..=86_400.0)?;
-        let (since, is_prop) = (self.tick(), self.record.tableau.props.contains_key(&id));
+        let since = self.tick();
+        let is_prop = self.record.tableau.props.contains_key(&id);
         let unspun = Staging { spin: None, ..self.staging(id).clone() };
         let from = if is_prop { self.transform(id) } else { unspun.at(self.now()) };
         let to = Transform::new(
@@ -133,7 +134,9 @@ impl Scene<'_> {
     /// Has the component's object play one of the files that it names.
     pub fn play(&mut self, url: &str, sound: Sound) -> Result<()> {
         sound.check()?;
-        let (ware, object, since) = (self.premises().sound(url)?, self.object(), self.tick());
+        let ware = self.premises().sound(url)?;
+        let object = self.object();
+        let since = self.tick();
         let Sound { bus, volume, range, is_looping } = sound;
         let range = range.or(matches!(bus, Bus::Effects | Bus::Voice).then_some(USUAL_RANGE));
         let sounds = &mut self.record.tableau.sounds;
@@ -149,13 +152,15 @@ impl Scene<'_> {
 
     /// Stops its object from playing that file or, with none, any.
     pub fn hush(&mut self, url: Option<&str>) {
-        let (object, ware) = (self.object(), url.map(|url| self.furnishings.files.get(url)));
+        let object = self.object();
+        let ware = url.map(|url| self.furnishings.files.get(url));
         let is_meant = |sound: &Playing| sound.object == object && ware.is_none_or(|ware| ware == Some(&sound.ware));
         self.record.tableau.sounds.retain(|_, sound| !is_meant(sound));
     }
 
     pub(super) fn forget_finished_sounds(&mut self) {
-        let (tick, tableau) = (self.tick(), &mut self.record.tableau);
+        let tick = self.tick();
+        let tableau = &mut self.record.tableau;
         tableau.sounds.retain(|_, sound| match tableau.wares.get(&sound.ware).map(|ware| ware.as_ref().as_ref()) {
             Some(Ok(ware)) if let Gist::Sound(seconds) = ware.gist => {
                 sound.is_looping || tick <= sound.since + ticks_in(seconds)

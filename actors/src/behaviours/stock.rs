@@ -102,7 +102,8 @@ impl Stock {
     }
 
     fn shelve(&mut self, id: WareId, ware: Result<Ware>, all: &Furnishings, record: &mut Record, out: &mut Outbox) {
-        let (space, order) = (&self.key.id, &all.orders[id.0 as usize]);
+        let space = &self.key.id;
+        let order = &all.orders[id.0 as usize];
         let users = Vec::from_iter(all.iter().filter(|(_, object)| object.wares().any(|ware| ware == id)));
         let first = users.first().map(|&(_, object)| object);
         #[cfg(feature = "lua")]
@@ -124,7 +125,8 @@ impl Stock {
             Err(problem) => {
                 let told = if self.fallbacks.0 == out.tick() { self.fallbacks.1 } else { 0 };
                 for (_, object) in users.iter().take(FALLBACKS_PER_TICK.saturating_sub(told)) {
-                    let (space, object) = (space.clone(), object.object.id.clone());
+                    let space = space.clone();
+                    let object = object.object.id.clone();
                     out.emit(Event::ObjectFallback { space, object, code: problem.code, message: located(problem) });
                 }
                 self.fallbacks = (out.tick(), told + users.len());
@@ -149,7 +151,8 @@ impl Stock {
 
 /// The event that tells of a problem with an object, or with none.
 pub(super) fn complaint(space: &SpaceId, object: Option<&Furnishing>, problem: &Problem) -> Event {
-    let (&Problem { severity, code, .. }, object) = (problem, object.map(|object| object.object.id.clone()));
+    let &Problem { severity, code, .. } = problem;
+    let object = object.map(|object| object.object.id.clone());
     Event::ObjectProblem { space: space.clone(), object, severity, code, message: located(problem) }
 }
 

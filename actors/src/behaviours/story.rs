@@ -27,7 +27,9 @@ impl Scene<'_> {
     }
 
     pub(super) fn tell_story(&mut self, visitor: VisitorId) {
-        let (all, now, tick) = (self.furnishings, self.now(), self.tick());
+        let all = self.furnishings;
+        let now = self.now();
+        let tick = self.tick();
         if all.cinematics.is_empty() && all.dialogues.is_empty() {
             return;
         }
@@ -46,7 +48,8 @@ impl Scene<'_> {
             self.queue(visitor, index);
         }
         if let (Some(showing), _) = self.showings(visitor) {
-            let (cinematic, seconds) = (&all.cinematics[showing.index], showing.seconds(now));
+            let cinematic = &all.cinematics[showing.index];
+            let seconds = showing.seconds(now);
             let cues = cinematic.dialogue_cues.iter().skip(self.record.visits[&visitor].cues);
             for cue in cues.take_while(|cue| cue.time <= seconds) {
                 self.visit(visitor).cues += 1;
@@ -68,7 +71,8 @@ impl Scene<'_> {
             if let Some(problem) = missing_cue(all, &self.record.tableau, &all.dialogues[index]) {
                 self.out.emit(complaint(self.space, None, &problem));
             }
-            let (space, dialogue) = (self.space.clone(), all.dialogues[index].id.clone());
+            let space = self.space.clone();
+            let dialogue = all.dialogues[index].id.clone();
             self.out.emit(Event::DialogueStarted { visitor, space, dialogue });
         }
     }
@@ -104,28 +108,32 @@ impl Scene<'_> {
             self.end_cinematic(visitor, true);
             self.visit(visitor).cues = 0;
             self.attention(visitor).cinematic = Some(Showing { index, since: self.tick() });
-            let (space, cinematic) = (self.space.clone(), self.furnishings.cinematics[index].id.clone());
+            let space = self.space.clone();
+            let cinematic = self.furnishings.cinematics[index].id.clone();
             self.out.emit(Event::CinematicStarted { visitor, space, cinematic });
         }
     }
 
     fn end_cinematic(&mut self, visitor: VisitorId, skipped: bool) {
         if let Some(Showing { index, .. }) = self.attention(visitor).cinematic.take() {
-            let (space, cinematic) = (self.space.clone(), self.furnishings.cinematics[index].id.clone());
+            let space = self.space.clone();
+            let cinematic = self.furnishings.cinematics[index].id.clone();
             self.out.emit(Event::CinematicEnded { visitor, space, cinematic, skipped });
         }
     }
 
     fn end_dialogue(&mut self, visitor: VisitorId, skipped: bool) {
         if let Some(Showing { index, .. }) = self.attention(visitor).dialogue.take() {
-            let (space, dialogue) = (self.space.clone(), self.furnishings.dialogues[index].id.clone());
+            let space = self.space.clone();
+            let dialogue = self.furnishings.dialogues[index].id.clone();
             self.out.emit(Event::DialogueEnded { visitor, space, dialogue, skipped });
         }
     }
 
     /// How many seconds its recording or its longest subtitles last; none until each has loaded or failed.
     fn length(&self, dialogue: &Dialogue) -> Option<f64> {
-        let (all, tableau) = (self.furnishings, &self.record.tableau);
+        let all = self.furnishings;
+        let tableau = &self.record.tableau;
         let subtitles = all.voice_of(dialogue).into_iter().flat_map(|voice| voice.subtitles.values());
         subtitles.chain(&dialogue.audio).filter_map(|url| all.files.get(url)).try_fold(0.0, |length: f64, id| {
             Some(match tableau.wares.get(id)?.as_ref().as_ref().map(|ware| &ware.gist) {

@@ -43,7 +43,8 @@ impl Claims {
 
     pub(super) fn place(&mut self, epoch: u32, stance: &Stance, via: Via, through: Option<String>) {
         let placing = Placing { summons: summons(stance, via, through), is_greeting: false, made: None };
-        (self.epoch, self.placing) = (epoch, Some(placing));
+        self.epoch = epoch;
+        self.placing = Some(placing);
         self.trail.wipe();
     }
 
@@ -53,10 +54,12 @@ impl Claims {
 
     /// What it takes to get the visitor where the server has put them, if anything does just now.
     pub(super) fn obey(&mut self, snapshot: &Snapshot) -> Option<Command> {
-        let (me, Placing { summons, is_greeting, made }) = (snapshot.visitor(SELF)?, self.placing.as_mut()?);
+        let me = snapshot.visitor(SELF)?;
+        let Placing { summons, is_greeting, made } = self.placing.as_mut()?;
         let is_near = *is_greeting && me.current.pose.point().distance(summons.pose.point()) < NEAR_ENOUGH;
         if me.space.id == summons.space && (is_near || made.is_some_and(|(_, count)| count != me.correction.count)) {
-            (self.placing, self.told) = (None, Some(me.clone()));
+            self.placing = None;
+            self.told = Some(me.clone());
             self.trail.note(stance_of(me));
             return None;
         }

@@ -50,7 +50,8 @@ impl Dialler {
         if !(16..=128).contains(&options.secret.len()) {
             return Err(Problem::new(Code::Setting, "a visitor's secret must have from 16 to 128 bytes"));
         }
-        let (secret, name) = (options.secret.clone(), tidy(&options.name, MAX_NAME_CHARS));
+        let secret = options.secret.clone();
+        let name = tidy(&options.name, MAX_NAME_CHARS);
         let ServerUrl { room, token, .. } = servers.callers[0].url.clone();
         let hello = Hello { version: VERSION, secret, name, room, token: token.unwrap_or_default() };
         Ok(Self { servers, hello })
@@ -101,7 +102,8 @@ impl Dialler {
             .header(header::SEC_WEBSOCKET_VERSION, "13")
             .header(header::SEC_WEBSOCKET_KEY, &key);
         let response = request.send().await.map_err(unreachable)?;
-        let (status, proof) = (response.status(), derive_accept_key(key.as_bytes()));
+        let status = response.status();
+        let proof = derive_accept_key(key.as_bytes());
         if status != StatusCode::SWITCHING_PROTOCOLS
             || response.headers().get(header::SEC_WEBSOCKET_ACCEPT).is_none_or(|given| *given != *proof)
         {

@@ -54,16 +54,19 @@ pub(super) fn start(
     patience: Option<Duration>,
     avatar: Option<String>,
 ) -> Result<Remote> {
-    let (welcome, atlas) = (greeting.welcome.clone(), read_world(dialler.url(), &greeting.world)?);
+    let welcome = greeting.welcome.clone();
+    let atlas = read_world(dialler.url(), &greeting.world)?;
     if let Some(name) = avatar.as_ref().filter(|name| !atlas.avatars.contains_key(*name)) {
         let advice = suggest(name, atlas.avatars.keys().map(String::as_str));
         return Err(Problem::new(Code::Dangling, format!("this world has no avatar {name:?}; {advice}")));
     }
     let status = Status { welcome, atlas: atlas.into(), is_connected: true, bound_for: None, ended: None };
-    let ((sender, orders), status) = (flume::bounded(MAX_ORDERS), Arc::new(ArcSwap::from_pointee(status)));
+    let (sender, orders) = flume::bounded(MAX_ORDERS);
+    let status = Arc::new(ArcSwap::from_pointee(status));
     let remote =
         Remote { link: link.clone(), orders: sender, status: status.clone(), admin: Admin(dialler.servers.clone()) };
-    let (claims, world) = (Claims::default(), greeting.world.clone());
+    let claims = Claims::default();
+    let world = greeting.world.clone();
     let (tidings, marks, syncs, leaver) = Default::default();
     let envoy = Envoy { link, orders, status, claims, tidings, world, avatar, marks, syncs, leaver };
     tokio::spawn(envoy.run(dialler, socket, greeting, patience));
@@ -105,7 +108,8 @@ impl Envoy {
         greeting: Greeting,
         dialler: &Dialler,
     ) -> Result<Infallible, Farewell> {
-        let (url, patience) = (dialler.url(), dialler.patience());
+        let url = dialler.url();
+        let patience = dialler.patience();
         let Greeting { welcome, world, flags, progress, epoch, stance } = greeting;
         self.claims.begin(epoch, &stance, welcome.body.speed * welcome.run_factor);
         self.amend(|status| (status.welcome, status.is_connected) = (welcome, true));
@@ -114,10 +118,13 @@ impl Envoy {
         if let Some(name) = self.avatar.clone() {
             socket.send(Message::binary(FromClient::Wear(name).encode())).await.map_err(broken)?;
         }
-        let (link, mut heard, mut marked) = (self.link.clone(), Instant::now(), Instant::now() - MARK_AGAIN);
+        let link = self.link.clone();
+        let mut heard = Instant::now();
+        let mut marked = Instant::now() - MARK_AGAIN;
         let mut published = Box::pin(link.published());
         loop {
-            let (mut word, due) = (None, self.claims.trail.due());
+            let mut word = None;
+            let due = self.claims.trail.due();
             tokio::select! {
                 biased;
                 outcome = &mut published => {
@@ -145,7 +152,8 @@ impl Envoy {
 
     /// Goes on with all that needs no server until something is done.
     async fn wait_for<T>(&mut self, work: impl Future<Output = Result<T, Farewell>>) -> Result<T, Farewell> {
-        let (link, mut work) = (self.link.clone(), std::pin::pin!(work));
+        let link = self.link.clone();
+        let mut work = std::pin::pin!(work);
         loop {
             self.pass_on();
             // They stay on the trail.
@@ -195,7 +203,8 @@ impl Envoy {
                 if let (Via::Portal, Some(connector), Some(me)) =
                     (via, through.clone(), self.link.snapshot().visitor(SELF))
                 {
-                    let (space, to) = (me.space.id.clone(), stance.layer.as_str().into());
+                    let space = me.space.id.clone();
+                    let to = stance.layer.as_str().into();
                     self.tidings.announce(Event::PortalSelect { visitor: SELF, space, connector, to });
                 }
                 self.claims.place(epoch, &stance, via, through);
@@ -231,7 +240,8 @@ impl Envoy {
 }
 
 async fn redial(dialler: &Dialler, patience: Option<Duration>) -> Result<(Socket, Greeting), Farewell> {
-    let (began, mut wait) = (Instant::now(), BACKOFF.0);
+    let began = Instant::now();
+    let mut wait = BACKOFF.0;
     // A whole room is lost at once, and should not come back at once.
     let mut random = fastrand::Rng::with_seed(std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ()));
     loop {

@@ -66,7 +66,8 @@ impl Follower {
             return Lead::Lost;
         }
         let Some(me) = snapshot.visitor(SELF).filter(|me| me.standing.waiting.is_none()) else { return Lead::Stay };
-        let (here, feet) = (&me.space.id, me.current.pose.position);
+        let here = &me.space.id;
+        let feet = me.current.pose.position;
         let guide = snapshot.company.figures.iter().find(|figure| figure.visitor == self.guide && !figure.is_mirror);
         guide.into_iter().for_each(|guide| self.track(guide));
 
@@ -76,7 +77,8 @@ impl Follower {
         let is_near = guide
             .is_some_and(|guide| guide.space == *here && guide.pose.point().distance(me.current.pose.point()) < BEHIND);
         if self.footprints.drain(..trodden.map(|index| index + 1).or(first).unwrap_or(0)).count() > 0 || is_near {
-            (self.nearest, self.since) = (f64::INFINITY, None);
+            self.nearest = f64::INFINITY;
+            self.since = None;
         }
         if is_near {
             return Lead::Stay;
@@ -85,12 +87,15 @@ impl Follower {
         if let Some(way) = self.footprints.front().filter(|(space, _)| space == here).map(|(_, at)| *at - feet) {
             self.heading = way.with_y(0.0).normalize_or_zero();
             if way.length() < self.nearest - TRODDEN {
-                (self.nearest, self.since) = (way.length(), None);
+                self.nearest = way.length();
+                self.since = None;
             }
         }
         if snapshot.tick > *self.since.get_or_insert(snapshot.tick) + ticks_in(PATIENCE_SECS) {
-            (self.footprints, self.heading, self.nearest, self.since) =
-                (VecDeque::new(), DVec3::ZERO, f64::INFINITY, None);
+            self.footprints = VecDeque::new();
+            self.heading = DVec3::ZERO;
+            self.nearest = f64::INFINITY;
+            self.since = None;
             return Lead::Leap;
         }
         match self.heading {

@@ -62,8 +62,8 @@ pub struct ClientOptions {
 /// Takes a seat on a server, and starts a runtime for it. Its world is loaded once the [`Remote`] is sent the command to
 /// open [`ServerUrl::world`]. The host's tokio runtime must have its timers and its I/O enabled.
 pub async fn join(url: &ServerUrl, mut options: ClientOptions) -> Result<(Runtime, Remote)> {
-    let (servers, files) =
-        (Servers::new(url, &options.spares, options.uses_proxy)?, options.runtime.library.files.clone());
+    let servers = Servers::new(url, &options.spares, options.uses_proxy)?;
+    let files = options.runtime.library.files.clone();
     options.runtime.library.files = Arc::new(Relocated { files, servers: servers.clone() });
     let dialler = Dialler::new(servers, &options)?;
     let (socket, greeting) = dialler.dial().await.map_err(|farewell| dialler.problem(&farewell))?;

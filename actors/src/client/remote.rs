@@ -79,7 +79,8 @@ impl Remote {
     /// that has answered. Returns false, having done nothing, for what only the server may do: to open another world, to
     /// edit or unlock, to set a flag, or to let anybody but a guide fly.
     pub fn send(&self, command: Command) -> bool {
-        let (status, snapshot) = (self.status(), self.link.snapshot());
+        let status = self.status();
+        let snapshot = self.link.snapshot();
         let is_key = |key: &str| key.len() <= MAX_KEY_BYTES;
         match command {
             Command::Open(target) if target == status.atlas.target && snapshot.realm.is_none() => {

@@ -54,7 +54,8 @@ impl Tidings {
                 self.push(Command::Credit(SELF, progress(unlocked, &visited).into()))
             }
             FromServer::Joined { visitor, name, is_guide, layer } => {
-                let (name, space) = (Arc::<str>::from(tidy(&name, MAX_NAME_CHARS)), SpaceId::from(layer.as_str()));
+                let name = Arc::<str>::from(tidy(&name, MAX_NAME_CHARS));
+                let space = SpaceId::from(layer.as_str());
                 self.roster.insert(VisitorId(visitor), (name.clone(), space.clone()));
                 self.push(Command::Hear(Hearsay::Joined(VisitorId(visitor), Member::new(name, is_guide), space)));
             }
@@ -79,7 +80,8 @@ impl Tidings {
                 });
             }
             FromServer::Refused { reason, to, needs } => {
-                let (to, needs) = (to.as_deref().map(SpaceId::from), needs.and_then(|needs| needs.try_into().ok()));
+                let to = to.as_deref().map(SpaceId::from);
+                let needs = needs.and_then(|needs| needs.try_into().ok());
                 self.announce(Event::TravelRefused { visitor: SELF, to, reason, needs });
             }
             FromServer::Wears { visitor, avatar } => {
@@ -93,7 +95,8 @@ impl Tidings {
                 let changes: Vec<serde_json::Value> = serde_json::from_str(&changes).unwrap_or_default();
                 let changes =
                     changes.into_iter().filter_map(|change| as_own(serde_json::from_value(change).ok()?, who));
-                let (space, changes) = (layer.as_str().into(), changes.collect());
+                let space = layer.as_str().into();
+                let changes = changes.collect();
                 self.push(Command::Hear(Hearsay::Furniture { space, tick, is_whole, changes }));
             }
             FromServer::Happened(event) => {
@@ -117,12 +120,14 @@ impl Tidings {
     pub(super) fn lose_sight(&mut self) {
         let roster = std::mem::take(&mut self.roster).into_iter();
         self.waiting.extend(roster.map(|(visitor, (_, space))| Command::Hear(Hearsay::Left(visitor, space))));
-        (self.view, self.has_new_view) = (View::default(), true);
+        self.view = View::default();
+        self.has_new_view = true;
     }
 
     /// The runtime has published, and so has emptied its queue.
     pub(super) fn make_room(&mut self) {
-        (self.sent, self.has_sent_view) = (0, false);
+        self.sent = 0;
+        self.has_sent_view = false;
     }
 
     pub(super) fn deliver(&mut self, link: &Link) {
@@ -132,7 +137,8 @@ impl Tidings {
         }
         let crowd = || Command::Hear(Hearsay::Crowd(self.view.spots().iter().map(Spot::figure).collect()));
         if self.has_new_view && !self.has_sent_view && link.send(crowd()) {
-            (self.has_new_view, self.has_sent_view) = (false, true);
+            self.has_new_view = false;
+            self.has_sent_view = true;
         }
     }
 }

@@ -65,7 +65,8 @@ impl Trail {
     /// Takes what is to be said, and gives what may be said now.
     pub(super) fn pace(&mut self, messages: impl Iterator<Item = FromClient>) -> Vec<FromClient> {
         self.backlog.extend(messages);
-        let (now, mut ready) = (Instant::now(), Vec::new());
+        let now = Instant::now();
+        let mut ready = Vec::new();
         while let Some(message) = self.backlog.pop_front_if(|_| self.retracing.as_ref().is_none_or(|it| it.due <= now))
         {
             self.retracing.iter_mut().for_each(|retracing| retracing.pay_for(&message, now));

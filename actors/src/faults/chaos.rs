@@ -74,7 +74,8 @@ impl Chaos {
         &mut self,
         actors: impl Iterator<Item = (&'a ActorPath, bool)> + Clone,
     ) -> Option<(ActorPath, Blow)> {
-        (self.beat, self.savings) = (self.beat + 1, (self.savings + 1).min(MOST_SAVED));
+        self.beat += 1;
+        self.savings = (self.savings + 1).min(MOST_SAVED);
         // A hang is a failure only once it has been noticed.
         let memory = Policy::default().allowance.ticks + ticks_in(BEARABLE_SECS);
         self.struck.retain(|(beat, _)| self.beat - beat <= memory);

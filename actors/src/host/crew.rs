@@ -55,7 +55,8 @@ impl Crew {
     /// # Panics
     /// If the actor's own `Serialize` fails.
     pub fn add<A: Actor>(&mut self, name: &str, restart: Restart, actor: A) -> Address<A> {
-        let (name, first_state) = (Arc::<str>::from(name), Arc::new(plain(&actor)));
+        let name = Arc::<str>::from(name);
+        let first_state = Arc::new(plain(&actor));
         self.roster.members.push(Member { name: name.clone(), restart, watch_ticks: A::WATCH_TICKS, first_state });
         Arc::make_mut(&mut self.handlers).insert(name.clone(), hosted::handle::<A>);
         Address::new(name)

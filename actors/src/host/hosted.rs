@@ -23,7 +23,8 @@ impl Logic for Hosted {
         let is_last = matches!(message, HostedMsg::Stopping);
         let state = out.terms.handlers[&self.name](&self.name, &self.state, message, out);
         if state != *self.state && !is_last {
-            (self.state, self.has_changed) = (Arc::new(state), true);
+            self.state = Arc::new(state);
+            self.has_changed = true;
         }
     }
 

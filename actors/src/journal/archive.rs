@@ -87,7 +87,8 @@ impl Archive {
 
     /// Writes what is in memory as a log of its own.
     pub(super) fn excerpt(&self, end: &Record, path: &Path) -> io::Result<()> {
-        let (mut file, end) = (file::create(path)?, file::block(&[end])?);
+        let mut file = file::create(path)?;
+        let end = file::block(&[end])?;
         let blocks = self.recent.iter().map(|block| &block.bytes);
         [&self.head].into_iter().chain(blocks).chain([&end]).try_for_each(|bytes| file.write_all(bytes))?;
         self.secrets.write(path)
@@ -109,7 +110,8 @@ mod tests {
     fn what_is_kept_begins_with_a_checkpoint_and_is_a_minute_long_unless_that_is_too_large() {
         let header = Header { format: LOG_FORMAT, simulation: SIMULATION, rules: Default::default(), folder: None };
         for (byte_limit, first_beat, blocks) in [(KEPT_BYTES, 2400, 12), (5500, 4800, 4)] {
-            let (mut archive, mut random) = (Archive::new(&header, None).unwrap(), fastrand::Rng::with_seed(1));
+            let mut archive = Archive::new(&header, None).unwrap();
+            let mut random = fastrand::Rng::with_seed(1);
             archive.byte_limit = byte_limit;
             for tick in (0..6000).step_by(300) {
                 let noise = Record::Event { tick, event: Cbor((0..1000).map(|_| random.u8(..)).collect()) };

@@ -87,7 +87,8 @@ impl Log {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let bad = |message: &str| Problem::new(Code::BadLog, message).in_file(path.display());
-        let (mut blocks, mut magic) = (Blocks::open(path, 0)?, [0; MAGIC.len()]);
+        let mut blocks = Blocks::open(path, 0)?;
+        let mut magic = [0; MAGIC.len()];
         if blocks.file.read_exact(&mut magic).is_err() || magic != *MAGIC {
             return Err(bad("it is not an Enfilade log; make one with --record"));
         }
@@ -126,8 +127,8 @@ pub(super) struct Blocks {
 
 impl Blocks {
     pub(super) fn open(path: &Path, offset: u64) -> Result<Self> {
-        let (name, seek) =
-            (path.display().to_string(), |mut file: File| file.seek(SeekFrom::Start(offset)).map(|_| file));
+        let name = path.display().to_string();
+        let seek = |mut file: File| file.seek(SeekFrom::Start(offset)).map(|_| file);
         let file = File::open(path).and_then(seek);
         let file = file.map_err(|error| Problem::new(Code::Unreadable, error.to_string()).in_file(&name))?;
         Ok(Self { name, file: BufReader::new(file), offset, tick: Some(0) })
@@ -142,7 +143,9 @@ impl Blocks {
 
     /// The next block; none if the file ends before it does.
     fn read<T: DeserializeOwned>(&mut self) -> io::Result<Option<T>> {
-        let (mut length, mut frame, mut plain) = ([0; 4], Vec::new(), Vec::new());
+        let mut length = [0; 4];
+        let mut frame = Vec::new();
+        let mut plain = Vec::new();
         if self.file.read_exact(&mut length).is_err() {
             return Ok(None);
         }
@@ -165,7 +168,8 @@ impl Iterator for Blocks {
     type Item = Result<(u64, Vec<Record>)>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let (tick, offset) = (self.tick.take()?, self.offset);
+        let tick = self.tick.take()?;
+        let offset = self.offset;
         Some(match self.read::<Vec<Record>>().transpose()? {
             Ok(records) => {
                 self.tick = Some(records.last().map_or(tick, Record::tick));

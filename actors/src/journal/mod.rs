@@ -20,6 +20,7 @@ use wildmatch::WildMatch;
 /// Whether a pattern means a [kind of message](enfilade_messages::log::Cbor::kind), or any first part of it:
 /// `Command.Steer` is meant by `Command` and by `*.Steer`.
 pub fn is_of_kind(kind: &str, pattern: &str) -> bool {
-    let (pattern, ends) = (WildMatch::new(pattern), kind.match_indices('.').map(|(end, _)| end));
+    let pattern = WildMatch::new(pattern);
+    let ends = kind.match_indices('.').map(|(end, _)| end);
     ends.chain([kind.len()]).any(|end| pattern.matches(&kind[..end]))
 }

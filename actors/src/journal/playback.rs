@@ -44,7 +44,10 @@ impl Log {
     /// This works whatever its simulation version, and up to any damage in it.
     pub fn play(&self, library: &Library) -> Result<Playback> {
         self.header.rules.validate().map_err(|problem| problem.in_file(self.path.display()))?;
-        let (mut checkpoints, mut events, mut warnings, mut last_tick) = (Vec::new(), Vec::new(), Vec::new(), 0);
+        let mut checkpoints = Vec::new();
+        let mut events = Vec::new();
+        let mut warnings = Vec::new();
+        let mut last_tick = 0;
         for block in Blocks::open(&self.path, self.start)? {
             let (offset, records) = block.map_err(|problem| warnings.push(problem)).unwrap_or_default();
             if let Some(Record::Checkpoint { tick, .. }) = records.first() {
@@ -64,7 +67,9 @@ impl Log {
         let mut shelf = Shelf::new(library, self.header.rules.visitor);
         shelf.warnings = Some(warnings.into_iter().map(Problem::excused).collect());
         let stage = Stage::new(shelf, &Default::default());
-        let (log, library, pool) = (self.clone(), library.clone(), Pool::new(self.header.rules.loading.stream_pool_mb));
+        let log = self.clone();
+        let library = library.clone();
+        let pool = Pool::new(self.header.rules.loading.stream_pool_mb);
         Ok(Playback {
             log,
             checkpoints,

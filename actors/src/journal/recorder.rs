@@ -55,12 +55,14 @@ struct Block {
 
 impl Recorder {
     pub(crate) async fn start(options: &Options, root: Box<dyn Seed>) -> Result<Self> {
-        let (Options { rules, folder, record: path, reports, .. }, root) = (options, (address::runtime().path, root));
+        let Options { rules, folder, record: path, reports, .. } = options;
+        let root = (address::runtime().path, root);
         let header = Header { format: LOG_FORMAT, simulation: SIMULATION, rules: *rules, folder: folder.clone() };
         let archive = Archive::new(&header, path.as_deref()).map_err(|error| unwritable(&error, path.as_deref()))?;
         let (journal, task) = Actor::spawn(None, Journal, archive).await.expect("the journal cannot fail to start");
         let block = Block { records: vec![checkpoint((0, vec![root]))], ..Block::default() };
-        let (path, reports) = (path.clone(), reports.clone());
+        let path = path.clone();
+        let reports = reports.clone();
         Ok(Self {
             journal,
             task,
@@ -225,7 +227,8 @@ impl Actor for Journal {
         (chore, reply): Chore,
         state: &mut Self::State,
     ) -> Result<(), ActorProcessingErr> {
-        let (mut archive, (sender, done)) = (state.take().ok_or("the archive was lost")?, oneshot::channel());
+        let mut archive = state.take().ok_or("the archive was lost")?;
+        let (sender, done) = oneshot::channel();
         let thread = std::thread::Builder::new().name("enfilade-journal".to_owned()).spawn(move || {
             _ = sender.send(chore(&mut archive));
             archive

@@ -95,7 +95,8 @@ impl Log {
         }
         self.header.rules.validate().map_err(in_log)?;
         let stage = Stage::new(Shelf::new(&options.library, self.header.rules.visitor), options);
-        let (mut verifier, mut records) = (Verifier { stage, replay: Replay::default() }, self.restored_records()?);
+        let mut verifier = Verifier { stage, replay: Replay::default() };
+        let mut records = self.restored_records()?;
         if let Some(first) = records.next().transpose()? {
             verifier.begin(&first).map_err(in_log)?;
         }
@@ -140,7 +141,8 @@ impl Verifier {
         let Record::Checkpoint { tick, actors } = first else {
             return Err(Problem::new(Code::BadLog, "it does not begin with a checkpoint"));
         };
-        (self.replay.first_tick, self.replay.ticks) = (*tick, *tick);
+        self.replay.first_tick = *tick;
+        self.replay.ticks = *tick;
         actors.iter().try_for_each(|(actor, state)| self.stage.enter(actor, state))?;
         self.stage.raise_curtain(*tick)
     }

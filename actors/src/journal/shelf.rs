@@ -38,12 +38,14 @@ impl Shelf {
     }
 
     fn load(&mut self, handle: &PlaceHandle) -> Result<Arc<Place>> {
-        let (mut blueprint, mut is_refurnished) = (Blueprint::clone(&handle.blueprint), false);
+        let mut blueprint = Blueprint::clone(&handle.blueprint);
+        let mut is_refurnished = false;
         let mut load = || {
             // A log has only the hash of a space's furnishings.
             if blueprint.inventory.hash.is_some() {
                 let Inventory { hash, contents } = self.library.blueprint(&blueprint.target)?.inventory;
-                (is_refurnished, blueprint.inventory.contents) = (hash != blueprint.inventory.hash, contents);
+                is_refurnished = hash != blueprint.inventory.hash;
+                blueprint.inventory.contents = contents;
             }
             self.library.load(&blueprint, &self.body, &|_, _| Ok(()))
         };

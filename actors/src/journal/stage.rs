@@ -31,7 +31,8 @@ pub(super) struct Stage {
 
 impl Stage {
     pub(super) fn new(shelf: Shelf, Options { crew, repertoire, .. }: &Options) -> Self {
-        let (handlers, repertoire) = (crew.handlers(), repertoire.clone());
+        let handlers = crew.handlers();
+        let repertoire = repertoire.clone();
         Self { actors: BTreeMap::new(), snapshot: Arc::default(), events: VecDeque::new(), shelf, handlers, repertoire }
     }
 

@@ -102,7 +102,8 @@ impl<M: Message> Mail for Mailbox<M> {
     }
 
     fn hand_over(&mut self, terms: Terms, mishap: Option<Mishap>) -> oneshot::Receiver<Answer> {
-        let (mail, (reply, answer)) = (self.mail.drain(..).map(|mail| mail.message).collect(), oneshot::channel());
+        let mail = self.mail.drain(..).map(|mail| mail.message).collect();
+        let (reply, answer) = oneshot::channel();
         _ = self.actor.cast(Call::Turn { terms, mail, mishap, reply });
         answer
     }

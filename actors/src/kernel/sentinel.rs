@@ -20,7 +20,8 @@ pub(super) struct Sentinel {
 
 impl Sentinel {
     pub(super) fn start() -> std::io::Result<Self> {
-        let ((count, pulses), (alive, is_alive)) = (watch::channel(0), mpsc::channel());
+        let (count, pulses) = watch::channel(0);
+        let (alive, is_alive) = mpsc::channel();
         let thread = std::thread::Builder::new().name("enfilade-sentinel".to_owned()).spawn(move || {
             while is_alive.recv_timeout(PULSE) == Err(RecvTimeoutError::Timeout) {
                 count.send_modify(|count| *count += 1);

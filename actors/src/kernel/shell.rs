@@ -54,7 +54,8 @@ impl<L: Logic> Shell<L> {
     }
 
     fn answer(&self, logic: &mut L, terms: Terms, mail: Vec<L::Message>) -> Answer {
-        let (tick, began) = (terms.tick, Instant::now());
+        let tick = terms.tick;
+        let began = Instant::now();
         let _span = tracing::info_span!("turn", actor = %self.life.path, tick).entered();
         tracing::trace!(depth = mail.len(), "handling mail");
         let mut out = Outbox::new(terms);

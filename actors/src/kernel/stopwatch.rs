@@ -17,7 +17,8 @@ impl Stopwatch {
                 if before != stage {
                     let millis = since.elapsed().as_millis() as u64;
                     tracing::info!(space = &*space.0, tick, stage = ?before, millis, "a stage ended");
-                    (*before, *since) = (*stage, Instant::now());
+                    *before = *stage;
+                    *since = Instant::now();
                 }
             }
             Event::SpaceInitialized { space }

@@ -147,13 +147,16 @@ impl Tree {
 
     /// How everybody from `root` down is doing.
     pub(super) fn vitals(&mut self, root: ActorPath, beat: u64) -> Vec<Vitals> {
-        let (mut all, mut pending) = (Vec::with_capacity(self.nodes.len()), vec![(root, 0)]);
+        let mut all = Vec::with_capacity(self.nodes.len());
+        let mut pending = vec![(root, 0)];
         while let Some((path, level)) = pending.pop() {
             let Some(node) = self.nodes.get_mut(&path) else { continue };
             pending.extend(node.children.iter().rev().map(|child| (child.clone(), level + 1)));
             let mut vitals = Vitals::new(path, level);
-            (vitals.queued, vitals.deepest) = (node.slot.open().depth(), node.deepest.0);
-            (vitals.mean_turn, vitals.slowest_turn) = (node.mean_turn, node.slowest_turn.0);
+            vitals.queued = node.slot.open().depth();
+            vitals.deepest = node.deepest.0;
+            vitals.mean_turn = node.mean_turn;
+            vitals.slowest_turn = node.slowest_turn.0;
             vitals.restarts = self.restarts.get(&vitals.actor.name).copied().unwrap_or(0);
             vitals.behind = node.flight.as_ref().map(|flight| beat - flight.beat);
             all.push(vitals);

@@ -53,7 +53,9 @@ impl Workshop {
     /// Fails if no thread can be had.
     pub(super) fn begin(&mut self, owner: Life, work: Work, spoiler: Spoiler, tick: u64) -> std::io::Result<()> {
         let (sender, signals) = flume::bounded(SIGNAL_LIMIT);
-        let (library, pool, store) = (self.library.clone(), self.pool.clone(), self.store.clone());
+        let library = self.library.clone();
+        let pool = self.pool.clone();
+        let store = self.store.clone();
         let job = Job { library, pool, store, spoiler, owner: owner.clone(), signals: sender };
         let span = tracing::info_span!("job", actor = %owner.path, tick);
         let run = move || span.in_scope(|| job.run(work));

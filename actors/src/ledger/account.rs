@@ -161,7 +161,8 @@ impl Account {
         if let Some(Question::Request(request)) = self.question.replace(question) {
             self.agenda.request.get_or_insert(request);
         }
-        (self.serial, self.is_asked) = (self.serial.wrapping_add(1), false);
+        self.serial = self.serial.wrapping_add(1);
+        self.is_asked = false;
     }
 
     /// Gives `transitions` their record, and has any question for it put again.
@@ -202,7 +203,8 @@ impl Account {
     }
 
     fn put_question(&self, realm: &Realm, furniture: &Furniture, batch: &mut Batch, out: &mut Outbox) -> Option<()> {
-        let (&Self { id: visitor, epoch, serial, intent, .. }, space) = (self, self.space.as_ref()?);
+        let &Self { id: visitor, epoch, serial, intent, .. } = self;
+        let space = self.space.as_ref()?;
         let motion = self.view.as_ref().map(|view| view.current);
         let sighting = |from, motion| Sighting { visitor, serial, space: space.id.clone(), from, motion };
         match self.question.as_ref()? {
@@ -215,7 +217,8 @@ impl Account {
                 let doors = realm.doors_near(&space.id, &self.standing, feet, STRIDE_REACH);
                 let shut = doors.filter_map(|door| Some(door.err()?.aperture));
                 let shut = shut.filter(|aperture| aperture.distance_to(feet) < STRIDE_REACH).collect();
-                let (space, jump) = (space.clone(), self.agenda.wants_jump);
+                let space = space.clone();
+                let jump = self.agenda.wants_jump;
                 match &self.guest {
                     Some(guest) => batch.trials.entry(space).or_default().push(self.trial(guest, serial, shut)),
                     None => {
@@ -263,7 +266,9 @@ impl Account {
     }
 
     fn note_stride(&mut self) {
-        (self.agenda.has_strode, self.agenda.wants_stride, self.agenda.wants_jump) = (true, false, false);
+        self.agenda.has_strode = true;
+        self.agenda.wants_stride = false;
+        self.agenda.wants_jump = false;
     }
 
     /// Writes down what `transitions` has seen nothing wrong with, and says whether that is what was asked.
@@ -271,7 +276,8 @@ impl Account {
         let is_answer = |question: &mut Question| matches!(question, Question::Ruling(_) | Question::Request(_));
         match (self.question.take_if(|question| serial == self.serial && is_answer(question)), &mut self.view) {
             (Some(Question::Ruling(Some(stride))), Some(view)) => {
-                (view.previous, view.current) = (view.current, stride);
+                view.previous = view.current;
+                view.current = stride;
                 self.agenda.news = if self.agenda.news == News::All { News::All } else { News::Stride };
                 self.note_stride();
             }
@@ -315,9 +321,11 @@ impl Account {
     /// Whether they have changed enough to be worth telling.
     fn update_whereabouts(&mut self) -> bool {
         let Some(view) = self.view.as_ref().filter(|_| self.handoff.is_none()) else { return false };
-        let (position, Standing { way_back, waiting, .. }) = (view.current.pose.position, &*self.standing);
+        let position = view.current.pose.position;
+        let Standing { way_back, waiting, .. } = &*self.standing;
         let doorway = way_back.as_ref().filter(|way| way.door.aperture.distance_to(position) < 4.0 * NEWS_METRES);
-        let (behind, awaited) = (doorway.map(|way| way.door.to.clone()), waiting.as_ref().map(|(_, to)| to.clone()));
+        let behind = doorway.map(|way| way.door.to.clone());
+        let awaited = waiting.as_ref().map(|(_, to)| to.clone());
         let now = Whereabouts { space: view.space.clone(), position, behind, awaited };
         let is_same = |told: &Whereabouts| {
             told.position.distance(position) < NEWS_METRES && now == Whereabouts { position, ..told.clone() }

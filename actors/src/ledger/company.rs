@@ -36,7 +36,8 @@ impl Company {
                 }
             }
             Hearsay::Crowd(crowd) => {
-                let (before, now) = (mirrors(&self.crowd), mirrors(&crowd));
+                let before = mirrors(&self.crowd);
+                let now = mirrors(&crowd);
                 for (visitor, space) in before.difference(&now).cloned() {
                     out.emit(Event::MirrorHidden { visitor, space });
                 }

@@ -27,7 +27,8 @@ struct Debt {
 impl Departed {
     pub(super) fn note(&mut self, Account { id, guest, standing, .. }: &Account, tick: u64) {
         let Some(guest) = guest else { return };
-        let (debts, cooldowns) = (Arc::make_mut(&mut self.0), standing.cooldowns.clone());
+        let debts = Arc::make_mut(&mut self.0);
+        let cooldowns = standing.cooldowns.clone();
         debts.retain(|_, debt| debt.until > tick);
         if debts.len() >= MAX_REMEMBERED {
             let first = debts.values().map(|debt| debt.tick).min();

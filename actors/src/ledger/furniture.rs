@@ -116,7 +116,8 @@ impl Furniture {
         mut changes: Vec<Change>,
         out: &mut Outbox,
     ) {
-        let (page, lead) = (self.0.entry(key.clone()).or_default(), tick.wrapping_sub(out.tick()) as i64);
+        let page = self.0.entry(key.clone()).or_default();
+        let lead = tick.wrapping_sub(out.tick()) as i64;
         if is_whole {
             let tableau = &mut Arc::make_mut(&mut page.record).tableau;
             *tableau = Tableau { wares: std::mem::take(&mut tableau.wares), lead, ..Tableau::default() };
@@ -222,8 +223,8 @@ impl Account {
 
     fn attend(&mut self, space: &SpaceKey, record: &Record) -> Option<Attendee> {
         let motion = self.view.as_ref().filter(|view| view.space == *space)?.current;
-        let (done, is_here) =
-            (record.visits.get(&self.id).map_or(0, |visit| visit.done), self.deeds.space.as_ref() == Some(space));
+        let done = record.visits.get(&self.id).map_or(0, |visit| visit.done);
+        let is_here = self.deeds.space.as_ref() == Some(space);
         self.deeds.waiting.retain(|(number, _)| !is_here || *number > done);
         let steering = match self.guest {
             Some(_) => {

@@ -59,7 +59,9 @@ impl Guest {
 
     /// The time that their claims have waited is made good, as it is when a layer is slow to load.
     pub(super) fn begin_stint(&mut self, Dossier { stint, credit, claims, waited, .. }: Dossier, tick: u64) {
-        (self.stint, self.credit, self.behind_since) = (stint, credit.unwrap_or(self.credit), Some(tick));
+        self.stint = stint;
+        self.credit = credit.unwrap_or(self.credit);
+        self.behind_since = Some(tick);
         self.earn(waited);
         claims.into_iter().for_each(|claim| self.hear(claim));
     }
@@ -67,7 +69,8 @@ impl Guest {
     /// Their part of a dossier, and how many claims have come.
     pub(super) fn end_stint(&self, tick: u64) -> (Dossier, u64) {
         let claims = self.mark.map(Claim::Mark).into_iter().chain(self.claims.iter().cloned()).collect();
-        let (stint, credit) = (self.stint, Some(self.credit));
+        let stint = self.stint;
+        let credit = Some(self.credit);
         (Dossier { stint, tick, credit, claims, ..Dossier::of_newcomer(self.licence.clone()) }, self.heard)
     }
 
@@ -91,7 +94,8 @@ impl Guest {
     fn is_kept_waiting(&mut self, view: &VisitorView, standing: &Standing, realm: &Realm, tick: u64) -> bool {
         self.behind_since.take_if(|_| self.claims.is_empty());
         let Some(Claim::Move { space, motion, .. }) = self.claims.front() else { return false };
-        let (from, to) = (view.current.pose.position, motion.pose.position);
+        let from = view.current.pose.position;
+        let to = motion.pose.position;
         let is_crossed = |door: Box<ShutDoor>| {
             door.refusal.reason == Reason::Loading && door.aperture.crossing(from, to, &self.licence.body).is_some()
         };
@@ -130,7 +134,8 @@ impl Account {
     /// The question that a guest's next claim raises, if any does.
     pub(super) fn next_claim(&mut self, realm: &Realm, out: &mut Outbox) -> Option<Question> {
         loop {
-            let (guest, view) = (self.guest.as_mut().filter(|guest| guest.claims_left > 0)?, self.view.as_ref()?);
+            let guest = self.guest.as_mut().filter(|guest| guest.claims_left > 0)?;
+            let view = self.view.as_ref()?;
             if let Some(mark) = guest.mark.take_if(|_| self.standing.waiting.is_none()) {
                 out.emit(Event::VisitorMarked { visitor: self.id, mark });
             }
@@ -145,7 +150,8 @@ impl Account {
                 Claim::Move { correction, .. } if correction != view.correction.count => {}
                 Claim::Move { space, .. } if space != view.space.id => self.correct(Foul::Layer, out),
                 Claim::Move { motion, .. } => {
-                    (guest.tried, guest.claims_left) = (motion, guest.claims_left - 1);
+                    guest.tried = motion;
+                    guest.claims_left -= 1;
                     return Some(Question::Stride);
                 }
             }

@@ -50,7 +50,8 @@ impl Account {
         let ready = [&realm.atlas.main].into_iter().chain(realm.spaces.keys()).find(|id| realm.place(id).is_some());
         let saved = self.progress.of(realm.generation).cloned().or(self.view.as_ref().map(|_| Saved::default()));
         let Some((saved, ready)) = saved.zip(ready) else {
-            (self.space, self.handoff) = (None, None);
+            self.space = None;
+            self.handoff = None;
             return self.hide(out);
         };
         let Saved { unlocked, visited, bookmark, .. } = saved;
@@ -66,7 +67,8 @@ impl Account {
         if let (Some(at), None) =
             (bookmark.filter(|at| realm.ready(&at.space).err() == Some(Reason::Loading)), &self.view)
         {
-            (self.space, self.handoff) = (None, None);
+            self.space = None;
+            self.handoff = None;
             return self.await_at(realm.key(&at.space), at.pose.position, out);
         }
         let bookmark = bookmark.filter(|bookmark| realm.place(&bookmark.space).is_some());
@@ -82,7 +84,8 @@ impl Account {
         // same tick, unless it is being replaced.
         if let Some(before) = self.view.take() {
             let view = moved(before, space, Motion::at(pose, Gait::Walk), None);
-            (self.view, self.agenda.news) = (Some(VisitorView { standing: self.standing.clone(), ..view }), News::All);
+            self.view = Some(VisitorView { standing: self.standing.clone(), ..view });
+            self.agenda.news = News::All;
         }
     }
 
@@ -108,8 +111,11 @@ impl Account {
         };
         let is_removed = realm.spaces.get(&view.space.id).is_some_and(|residency| residency.is_removed());
         self.standing = Arc::new(standing.uprooted());
-        let (space, entry) = (realm.key(&to), Entry::Spawn);
-        let (via, through, there_from_here) = (if is_removed { Via::Removal } else { Via::Quarantine }, None, None);
+        let space = realm.key(&to);
+        let entry = Entry::Spawn;
+        let via = if is_removed { Via::Removal } else { Via::Quarantine };
+        let through = None;
+        let there_from_here = None;
         let passage = Passage { to, via, through, entry, there_from_here, sets_look: true, fades: true };
         self.hand_off(Some(space), entry, Cause::Passage(Box::new(passage)), out);
     }
@@ -147,7 +153,8 @@ impl Account {
     /// Physics has set them down in `space`.
     pub(super) fn arrive(&mut self, space: SpaceKey, motion: Motion, cause: &Cause, out: &mut Outbox) {
         let before = self.view.take().unwrap_or_else(|| VisitorView::new(self.id, space.clone(), motion));
-        let (visitor, from) = (self.id, before.space.id.clone());
+        let visitor = self.id;
+        let from = before.space.id.clone();
         let passage = match cause {
             Cause::Passage(passage) => Some(&**passage),
             Cause::Spawn | Cause::Placement => None,
@@ -164,7 +171,8 @@ impl Account {
             }
         }
         self.view = Some(VisitorView { standing: self.standing.clone(), ..moved(before, space, motion, passage) });
-        (self.agenda.is_unseen, self.agenda.news) = (true, News::All);
+        self.agenda.is_unseen = true;
+        self.agenda.news = News::All;
     }
 }
 
@@ -189,7 +197,8 @@ fn moved(before: VisitorView, space: SpaceKey, motion: Motion, passage: Option<&
         }
     }
     if passage.is_none_or(|passage| passage.sets_look) {
-        (view.arrivals, view.arrival) = (view.arrivals + 1, motion.pose);
+        view.arrivals += 1;
+        view.arrival = motion.pose;
     }
     view
 }

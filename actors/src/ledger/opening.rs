@@ -103,7 +103,9 @@ impl Ledger {
             self.visitors.values().map(|account| account.progress.of(*generation)).collect();
         if let Some(recalled) = recalled {
             let resume = recalled.first().and_then(|saved| saved.bookmark.clone());
-            let (generation, target, atlas) = (*generation, target.clone(), atlas.clone());
+            let generation = *generation;
+            let target = target.clone();
+            let atlas = atlas.clone();
             out.send(address::world(), WorldMsg::Open { generation, target, resume, atlas });
         }
     }

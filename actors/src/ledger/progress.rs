@@ -57,7 +57,9 @@ impl Progress {
     /// pose in a corrected frame would mean nothing next time.
     pub(super) fn save(&mut self, view: &VisitorView, realm: &Realm, out: &mut Outbox) {
         let Some(record) = self.records.get_mut(&view.space.generation) else { return };
-        let (atlas, space, Standing { unlocked, visited, .. }) = (&realm.atlas, &view.space.id, &*view.standing);
+        let atlas = &realm.atlas;
+        let space = &view.space.id;
+        let Standing { unlocked, visited, .. } = &*view.standing;
         let map = atlas.layer(space).filter(|_| !atlas.declares(space)).map(|layer| layer.map.clone());
         let frame = realm.bookmark_frame(space);
         let bookmark = Some(Bookmark::new(space.clone(), map, view.current.pose).with_frame(frame))
@@ -67,7 +69,8 @@ impl Progress {
             Saved::default().with_unlocked(unlocked.clone()).with_visited(visited.clone()).with_bookmark(bookmark);
         if std::mem::take(&mut self.is_in_doubt) || saved != **record {
             *record = saved.clone().into();
-            let (world, generation) = (atlas.target.url.clone(), realm.generation);
+            let world = atlas.target.url.clone();
+            let generation = realm.generation;
             out.send(address::store(), StoreMsg::Do(Chore { world, generation, visitor: view.id, saved: Some(saved) }));
         }
     }
@@ -98,7 +101,8 @@ impl Account {
         standing.unlocked.extend(unlocked);
         standing.visited.extend(visited);
         if let Some(view) = &mut self.view {
-            (view.standing, self.agenda.news) = (self.standing.clone(), News::All);
+            view.standing = self.standing.clone();
+            self.agenda.news = News::All;
             // A ruling that is on its way would write the old standing back.
             if matches!(self.question, Some(Question::Ruling(_) | Question::Request(_))) {
                 self.serial = self.serial.wrapping_add(1);

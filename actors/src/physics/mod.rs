@@ -72,7 +72,8 @@ impl Physics {
         let walker =
             self.visitors.get_mut(&visitor).filter(|known| known.epoch == epoch && known.serial != Some(serial))?;
         let (motion, how) = advance(&self.ground, walker.motion);
-        (walker.serial, walker.motion) = (Some(serial), motion);
+        walker.serial = Some(serial);
+        walker.motion = motion;
         Some(Moved { visitor, epoch, motion, how })
     }
 }

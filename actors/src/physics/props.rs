@@ -90,7 +90,8 @@ impl Doors {
     pub(super) fn confine(&self, prop: &Prop, velocity: Vec4) -> Vec4 {
         let radius = f64::from(prop.reach());
         let body = self.1.with_height(2.0 * radius).with_eye_height(radius).with_radius(radius);
-        let (feet, wish) = (prop.position - DVec3::Y * radius, velocity.truncate().as_dvec3() * TICK_SECS);
+        let feet = prop.position - DVec3::Y * radius;
+        let wish = velocity.truncate().as_dvec3() * TICK_SECS;
         (self.0.iter().fold(wish, |wish, door| door.deflect(feet, wish, &body)) / TICK_SECS)
             .as_vec3()
             .extend(velocity.w)

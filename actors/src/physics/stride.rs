@@ -14,7 +14,8 @@ const EYE_LAG_KEPT: f64 = 0.82;
 /// Their pose once they have looked where they mean to; and how fast they mean to go ahead, right, up and ana.
 pub(super) fn wishes(mut pose: Pose, intent: &Intent) -> (Pose, [f64; 4]) {
     if let Some(look) = intent.look {
-        (pose.yaw, pose.pitch) = (look.yaw % 360.0, look.pitch.clamp(-90.0, 90.0));
+        pose.yaw = look.yaw % 360.0;
+        pose.pitch = look.pitch.clamp(-90.0, 90.0);
     }
     let speeds = DVec4::new(intent.forward, intent.right, intent.up, intent.ana);
     (pose, speeds.map(|speed| speed.clamp(-MAX_SPEED, MAX_SPEED)).into())

@@ -35,7 +35,10 @@ pub(super) fn judge(ground: &Ground, before: Motion, trial: &Trial) -> (Motion, 
 }
 
 fn foul(ground: &Ground, before: &Motion, after: &Motion, Trial { reach, shut, .. }: &Trial) -> Option<Foul> {
-    let (from, to, reach, body) = (before.pose.point(), after.pose.point(), (*reach)?, &ground.body);
+    let from = before.pose.point();
+    let to = after.pose.point();
+    let reach = (*reach)?;
+    let body = &ground.body;
     let rises_from_nothing = || to.y > from.y && !ground.mechanics().has_support(to, body.step_height + HIGHEST_RISE);
     match () {
         () if effort(before, after) > reach => Some(Foul::Speed),

@@ -31,7 +31,8 @@ struct Glider {
 impl Gliders {
     pub(super) fn aim(&mut self, crowd: Vec<Figure>, realm: Option<&Realm>) {
         let glider = |figure: Figure| {
-            let (target, theirs) = (figure.pose, self.all.iter().filter(|old| old.shown.visitor == figure.visitor));
+            let target = figure.pose;
+            let theirs = self.all.iter().filter(|old| old.shown.visitor == figure.visitor);
             let distance = |pose: &Pose| pose.point().distance(target.point());
             let starts = theirs.filter_map(|old| Some((old, as_seen_in(&old.shown, &figure, realm)?)));
             let start = starts.min_by(|(_, a), (_, b)| distance(a).total_cmp(&distance(b)));
@@ -39,7 +40,8 @@ impl Gliders {
                 Some((old, pose)) => {
                     let ticks_left = if old.target == target { old.ticks_left } else { GLIDE_TICKS };
                     let mut shown = figure;
-                    (shown.pose, shown.speed) = (pose, old.shown.speed);
+                    shown.pose = pose;
+                    shown.speed = old.shown.speed;
                     Glider { shown, target, ticks_left }
                 }
                 None => Glider { shown: figure, target, ticks_left: 0 },
@@ -58,8 +60,10 @@ impl Gliders {
 
 impl Glider {
     fn step(&mut self) {
-        let (Figure { pose, speed, .. }, target) = (&mut self.shown, self.target);
-        let (share, before) = ((self.ticks_left.max(1) as f64).recip(), pose.position);
+        let Figure { pose, speed, .. } = &mut self.shown;
+        let target = self.target;
+        let share = (self.ticks_left.max(1) as f64).recip();
+        let before = pose.position;
         let turn = (target.yaw - pose.yaw + 180.0).rem_euclid(360.0) - 180.0;
         self.ticks_left = self.ticks_left.saturating_sub(1);
         *pose = match self.ticks_left {
@@ -101,7 +105,8 @@ mod tests {
 
     #[test]
     fn a_walk_that_is_heard_of_unevenly_is_shown_without_a_halt_or_a_leap() {
-        let (mut gliders, mut shown) = (Gliders::default(), Vec::new());
+        let mut gliders = Gliders::default();
+        let mut shown = Vec::new();
         for tick in 0..120 {
             if [0, 5, 6, 9].contains(&(tick % 12)) {
                 gliders.aim(at((tick / 3) as f64 * 0.125, 0.0), None);

@@ -90,7 +90,9 @@ impl Logic for Publisher {
                     self.visitors.entry(id).and_modify(|view| {
                         // A guest's last move is not followed by a stride of standing still.
                         let previous = if self.roster.contains_key(&id) { motion } else { view.current };
-                        (view.previous, view.current, view.strides) = (previous, motion, view.strides + 1);
+                        view.previous = previous;
+                        view.current = motion;
+                        view.strides += 1;
                     });
                 }
             }

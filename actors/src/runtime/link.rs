@@ -50,7 +50,8 @@ pub struct Link {
 
 impl Link {
     pub(super) fn new() -> (Self, Edges) {
-        let ((sender, inputs), (events, receiver)) = (flume::bounded(QUEUE_LIMIT), broadcast::channel(QUEUE_LIMIT));
+        let (sender, inputs) = flume::bounded(QUEUE_LIMIT);
+        let (events, receiver) = broadcast::channel(QUEUE_LIMIT);
         let board = Arc::<Board>::default();
         (Self { inputs: sender, events: Arc::new(receiver), board: board.clone() }, Edges { inputs, events, board })
     }

@@ -43,7 +43,8 @@ impl Runtime {
     /// With `lag`, local work takes a number of ticks that is drawn from it.
     pub(crate) async fn start_lagging(options: Options, lag: Option<fastrand::Rng>) -> Result<Self> {
         options.validate()?;
-        let ((link, edges), pace) = (Link::new(), options.pace);
+        let (link, edges) = Link::new();
+        let pace = options.pace;
         link.set_paused(options.start_paused);
         let conductor = Conductor::new(options, lag, edges).await?;
         let spawned = Actor::spawn(None, Clock { pace, link: link.clone() }, conductor).await;
@@ -69,7 +70,8 @@ impl Runtime {
 
     async fn open_by(&self, wanted: String, command: Command) -> Result<Arc<Snapshot>> {
         let busy = |why: &str| Err(Problem::new(Code::Cancelled, why).in_file(&wanted));
-        let (requests, mut events) = (self.link.snapshot().requests, self.link.subscribe());
+        let requests = self.link.snapshot().requests;
+        let mut events = self.link.subscribe();
         if !self.link.send(command) {
             return busy("the runtime takes no more commands");
         }

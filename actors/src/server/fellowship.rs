@@ -22,10 +22,12 @@ impl Hub {
         loop {
             tokio::time::sleep(2 * BEAT).await;
             let hub = hub.upgrade().filter(|hub| !hub.sockets.is_closed())?;
-            let (bridge, mut before) = (hub.house.bridge.as_ref()?, std::mem::take(&mut seen));
+            let bridge = hub.house.bridge.as_ref()?;
+            let mut before = std::mem::take(&mut seen);
             hub.open_busy_rooms(bridge).await;
             for room in hub.rooms.all() {
-                let (name, worlds) = (room.name.clone(), bridge.worlds_of(&room.name));
+                let name = room.name.clone();
+                let worlds = bridge.worlds_of(&room.name);
                 let looks =
                     before.remove(&name).filter(|(then, _)| *then == worlds).map_or(1, |(_, looks)| looks + 1_u64);
                 match looks {

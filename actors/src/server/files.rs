@@ -48,7 +48,8 @@ pub(super) async fn file(State(server): State<Server>, Path(path): Path<String>,
     if let Err(failure) = server.options().check_host(&request) {
         return failure.into_response();
     }
-    let (path, library) = (format!("files/{path}"), server.options().runtime.library.clone());
+    let path = format!("files/{path}");
+    let library = server.options().runtime.library.clone();
     let file = match server.0.rooms.all().iter().find_map(|room| room.printing.load().manifest.get(&path).cloned()) {
         None => return StatusCode::NOT_FOUND.into_response(),
         Some(Served::Text(bytes)) => File::hashed(Blob::from_vec(&path, bytes.to_vec())),
@@ -100,8 +101,10 @@ impl From<&FileCopy> for File {
 }
 
 fn respond(File { blob, tag, modified }: File, asked: &HeaderMap) -> Response {
-    let (etag, size) = (format!("\"{tag}\"").parse::<ETag>().expect("it is hexadecimal"), blob.size());
-    let (last_modified, mut headers) = (modified.map(LastModified::from), HeaderMap::new());
+    let etag = format!("\"{tag}\"").parse::<ETag>().expect("it is hexadecimal");
+    let size = blob.size();
+    let last_modified = modified.map(LastModified::from);
+    let mut headers = HeaderMap::new();
     headers.typed_insert(etag.clone());
     headers.typed_insert(AcceptRanges::bytes());
     last_modified.into_iter().for_each(|time| headers.typed_insert(time));
@@ -146,7 +149,8 @@ fn sole_range(ranges: &headers::Range, size: u64) -> Option<Range<u64>> {
 
 fn body(blob: Blob, range: Range<u64>) -> Body {
     let read = move |start: u64| {
-        let (blob, mut chunk) = (blob.clone(), vec![0; (range.end - start).min(CHUNK_BYTES) as usize]);
+        let blob = blob.clone();
+        let mut chunk = vec![0; (range.end - start).min(CHUNK_BYTES) as usize];
         async move { tokio::task::spawn_blocking(move || blob.read_at(start, &mut chunk).map(|()| chunk)).await? }
     };
     let starts = futures_util::stream::iter((range.start..range.end).step_by(CHUNK_BYTES as usize));

@@ -22,7 +22,9 @@ impl Server {
     /// Serves [every route](Self::router) for ever. Unlike a host's own listener, it keeps to the limits on connections
     /// and on the time that a request's head may take. Dropping it drops all connections but the sessions'.
     pub async fn listen(&self, listener: TcpListener) -> std::convert::Infallible {
-        let (router, limits, turnstile) = (self.router(), self.options().limits, Arc::<Turnstile>::default());
+        let router = self.router();
+        let limits = self.options().limits;
+        let turnstile = Arc::<Turnstile>::default();
         let is_on_loopback = listener.local_addr().is_ok_and(|address| address.ip().to_canonical().is_loopback());
         let router = if is_on_loopback { router.layer(Extension(OnLoopback)) } else { router };
         let mut connections = JoinSet::new();
@@ -92,8 +94,8 @@ mod tests {
 
     #[test]
     fn one_address_cannot_take_every_connection() {
-        let (turnstile, limits) =
-            (Arc::<Turnstile>::default(), Limits { visitors: 4, per_address: 2, ..Limits::default() });
+        let turnstile = Arc::<Turnstile>::default();
+        let limits = Limits { visitors: 4, per_address: 2, ..Limits::default() };
         let admit = |address: &str| turnstile.admit(address.parse().unwrap(), &limits);
         let mut tickets = Vec::from_iter(["192.0.2.1", "::ffff:192.0.2.1", "2001:db8::1", "2001:db8::2"].map(admit));
         assert!(tickets.iter().all(Option::is_some) && admit("192.0.2.1").is_none() && admit("2001:db8::3").is_none());

@@ -77,7 +77,9 @@ pub(super) async fn health(State(server): State<Server>) -> (StatusCode, &'stati
 }
 
 pub(super) async fn exposition(State(server): State<Server>) -> impl IntoResponse {
-    let (counts, rooms, mut page) = (&server.0.house.metrics, server.0.rooms.all(), String::new());
+    let counts = &server.0.house.metrics;
+    let rooms = server.0.rooms.all();
+    let mut page = String::new();
     let over_rooms = |count: fn(&Room) -> usize| rooms.iter().map(|room| count(room) as u64).sum::<u64>();
     let gauges = [
         ("rooms", "Rooms that are open.", rooms.len() as u64),

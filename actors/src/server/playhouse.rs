@@ -73,9 +73,10 @@ impl Playhouse {
         terms: Terms,
     ) -> (Arc<Self>, JoinHandle<()>) {
         let scene = Scene::new(link.snapshot(), printing.load_full(), Vec::new(), Vistas::default(), None);
-        let (scene, notices) = (ArcSwap::from_pointee(scene), broadcast::Sender::new(MAX_NOTICES));
-        let ((branch, errands), (bells, raised)) =
-            (house.bridge.as_ref().map(|_| Branch::new()).unzip(), Default::default());
+        let scene = ArcSwap::from_pointee(scene);
+        let notices = broadcast::Sender::new(MAX_NOTICES);
+        let (branch, errands) = house.bridge.as_ref().map(|_| Branch::new()).unzip();
+        let (bells, raised) = Default::default();
         let playhouse = Arc::new(Self { house, room, link, branch, printing, scene, notices, bells, raised });
         let task = match playhouse.house.bridge.clone().zip(errands) {
             Some((bridge, errands)) => Branch::start(bridge, playhouse.clone(), terms, errands),
@@ -86,11 +87,14 @@ impl Playhouse {
 
     /// On a server that is alone, each snapshot is a scene.
     async fn follow_runtime(self: Arc<Self>) {
-        let (mut events, mut surveyor) = (self.link.subscribe(), Surveyor::default());
+        let mut events = self.link.subscribe();
+        let mut surveyor = Surveyor::default();
         while self.link.published().await.is_ok() {
-            let (events, snapshot) = (Vec::from_iter(events.take().map(|timed| timed.event)), self.link.snapshot());
+            let events = Vec::from_iter(events.take().map(|timed| timed.event));
+            let snapshot = self.link.snapshot();
             events.iter().for_each(|event| self.house.metrics.hear(event));
-            let (spots, vistas) = (snapshot.visitors.iter().flat_map(spots_of).collect(), surveyor.vistas(&snapshot));
+            let spots = snapshot.visitors.iter().flat_map(spots_of).collect();
+            let vistas = surveyor.vistas(&snapshot);
             let scene = Scene::new(snapshot, self.printing.load_full(), spots, vistas, None);
             self.raise(scene, events.into_iter().filter_map(Notice::of));
         }
@@ -129,7 +133,8 @@ impl Playhouse {
 
 impl Presence {
     pub(super) fn of(view: &VisitorView, member: &Member) -> Self {
-        let (layer, unlocked) = (view.space.id.clone(), view.standing.unlocked.clone());
+        let layer = view.space.id.clone();
+        let unlocked = view.standing.unlocked.clone();
         Self { id: view.id, member: member.clone(), layer, pose: view.current.pose, unlocked }
     }
 }
@@ -143,7 +148,8 @@ impl Notice {
                 Self::ToAll(FromServer::Pointed { visitor: visitor.0, layer: space.to_string(), at: position })
             }
             Event::TravelRefused { visitor, to, reason, needs } => {
-                let (to, needs) = (to.map(|to| to.to_string()), needs.map(String::from));
+                let to = to.map(|to| to.to_string());
+                let needs = needs.map(String::from);
                 Self::To(visitor, FromServer::Refused { reason, to, needs })
             }
             mut other => {

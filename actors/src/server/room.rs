@@ -66,23 +66,30 @@ impl Printing {
 impl Room {
     /// Opens it with the edits that the store has. `number` is how many have been opened before.
     pub(super) async fn open(house: Arc<House>, name: String, number: u32) -> Result<Arc<Self>> {
-        let (options, whose) = (&house.options, (house.clone(), name.clone()));
+        let options = &house.options;
+        let whose = (house.clone(), name.clone());
         let printing = off_thread(move || first_printing(&whose.0, &whose.1, number == 0)).await?;
         let record = options.runtime.record.as_ref().map(|log| match number {
             0 => log.clone(),
             _ => log.with_extension(format!("{name}.{number}.log")),
         });
-        let (registry, terms) = (options.store.clone(), Terms::default());
+        let registry = options.store.clone();
+        let terms = Terms::default();
         let store =
             Arc::new(RoomStore { registry, room: name.clone(), terms: house.bridge.as_ref().map(|_| terms.clone()) });
-        let (pace, role, store) = (Pace::RealTime, Role::Server, Some(store as Arc<dyn Store>));
+        let pace = Pace::RealTime;
+        let role = Role::Server;
+        let store = Some(store as Arc<dyn Store>);
         let runtime = Runtime::start(Options { pace, role, store, record, ..options.runtime.clone() }).await?;
         runtime.open_atlas(printing.edition.atlas.clone()).await?;
 
-        let (link, printing) = (runtime.link().clone(), Arc::new(ArcSwap::from_pointee(printing)));
+        let link = runtime.link().clone();
+        let printing = Arc::new(ArcSwap::from_pointee(printing));
         let (playhouse, stagehand) =
             Playhouse::open(house.clone(), name.clone(), link.clone(), printing.clone(), terms);
-        let (usher, desk, runtime) = (Usher::start(playhouse.clone()), Mutex::new(()), Some(runtime).into());
+        let usher = Usher::start(playhouse.clone());
+        let desk = Mutex::new(());
+        let runtime = Some(runtime).into();
         let room = Arc::new(Self { name, house, link, printing, playhouse, usher, stagehand, desk, runtime });
         room.house
             .options
@@ -112,7 +119,8 @@ impl Room {
     /// The world with all the edits that the store has, unless it has just these.
     fn catch_up(&self, edition: &Edition, edits: &[Edit]) -> Result<Option<Draft>> {
         let House { options, target, .. } = &*self.house;
-        let (library, stored) = (&options.runtime.library, options.store.edits(&self.name)?);
+        let library = &options.runtime.library;
+        let stored = options.store.edits(&self.name)?;
         let edition = match stored.strip_prefix(edits) {
             Some([]) => return Ok(None),
             Some(later) => library.reedit(edition, later)?,
@@ -170,7 +178,8 @@ impl Room {
     pub(super) async fn reread(self: Arc<Self>) -> Result<Arc<Printing>> {
         self.reprint(|room, before| {
             let House { options, target, .. } = &*room.house;
-            let (library, edits) = (&options.runtime.library, options.store.edits(&room.name)?);
+            let library = &options.runtime.library;
+            let edits = options.store.edits(&room.name)?;
             let edition = library.reedit(&library.edition(target)?, &edits)?;
             room.check_for_room(before, &edition)?;
             Ok((edition.text != before.edition.text).then_some((edition, edits)))

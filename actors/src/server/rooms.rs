@@ -53,7 +53,8 @@ impl Rooms {
     async fn open_afresh(self, name: String) -> Result<Arc<Room>> {
         let mut key = self.key.lock().await;
         let openings = key.as_mut().ok_or_else(|| Problem::new(Code::Cancelled, "the server is stopping"))?;
-        let (mut rooms, limit) = (BTreeMap::clone(&self.open.load()), self.house.options.limits.rooms);
+        let mut rooms = BTreeMap::clone(&self.open.load());
+        let limit = self.house.options.limits.rooms;
         let leaver = match rooms.get(&name) {
             Some(room) if room.link.collapse().is_none() => return Ok(room.clone()),
             Some(collapsed) => Some(collapsed.clone()),
@@ -78,7 +79,8 @@ impl Rooms {
 
     /// Forgets a room's edits, and reads the world's file again if the room is open.
     pub(super) async fn revert(&self, name: String, by: String) -> Result<()> {
-        let (key, house) = (self.key.lock().await, self.house.clone());
+        let key = self.key.lock().await;
+        let house = self.house.clone();
         let Some(room) = self.get(&name) else { return off_thread(move || forget_edits(&house, &name, &by)).await };
         drop(key);
         room.revert(by).await.map(drop)

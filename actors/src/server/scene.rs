@@ -91,7 +91,8 @@ impl Scene {
         afar: Option<Afar>,
     ) -> Self {
         let guides = snapshot.company.roster.iter().filter(|(_, member)| member.is_guide);
-        let (guides, mut crowds) = (Vec::from_iter(guides.map(|(&id, _)| id)), BTreeMap::<_, Vec<_>>::new());
+        let guides = Vec::from_iter(guides.map(|(&id, _)| id));
+        let mut crowds = BTreeMap::<_, Vec<_>>::new();
         for (index, spot) in (0..).zip(&spots) {
             let entry = (spot.position(), index, guides.binary_search(&spot.tag.visitor()).is_ok());
             crowds.entry(spot.layer.clone()).or_default().push(entry);
@@ -163,9 +164,11 @@ impl Scene {
 fn vistas(realm: &Realm) -> BTreeMap<SpaceId, Vec<Vista>> {
     let anybody = Standing::default();
     let seen_from = |here: &SpaceId| {
-        let (mut all, mut next) = (vec![Vista { way: vec![here.clone()], there_from_here: DAffine3::IDENTITY }], 0);
+        let mut all = vec![Vista { way: vec![here.clone()], there_from_here: DAffine3::IDENTITY }];
+        let mut next = 0;
         while let Some(near) = all.get(next).filter(|near| near.way.len() <= SIGHT_DOORS as usize) {
-            let (way, near_from_here) = (near.way.clone(), near.there_from_here);
+            let way = near.way.clone();
+            let near_from_here = near.there_from_here;
             for door in realm.doors(&way[way.len() - 1], &anybody).flatten() {
                 if all.iter().all(|vista| *vista.layer() != door.to) {
                     let way = [&way[..], &[door.to]].concat();

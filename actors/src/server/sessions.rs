@@ -124,7 +124,8 @@ impl Drop for Usher {
 
 impl Shared {
     async fn run(self: Arc<Self>) {
-        let (link, mut task) = (&self.playhouse.link, self.spawn().await);
+        let link = &self.playhouse.link;
+        let mut task = self.spawn().await;
         for turn in 0_usize.. {
             if let Err(problem) = link.published().await {
                 tracing::error!(room = self.playhouse.room, "{problem}");
@@ -249,13 +250,17 @@ impl Actor for Sessions {
 
 impl Sessions {
     async fn seat(&self, arrival: Arrival, myself: ActorCell, seats: &mut Seats) -> Result<(), ActorProcessingErr> {
-        let (playhouse, number) = (&self.0.playhouse, self.0.sessions.fetch_add(1, Ordering::Relaxed) + 1);
-        let (visitor, licence, pulse) = (arrival.visitor, arrival.licence.clone(), Arc::<Pulse>::default());
+        let playhouse = &self.0.playhouse;
+        let number = self.0.sessions.fetch_add(1, Ordering::Relaxed) + 1;
+        let visitor = arrival.visitor;
+        let licence = arrival.licence.clone();
+        let pulse = Arc::<Pulse>::default();
         let (ending, ended) = oneshot::channel();
         playhouse.send(Command::Receive(visitor, Box::new(licence.clone())));
         let session = Session { playhouse: playhouse.clone(), number, pulse: pulse.clone() };
         let (actor, _) = Actor::spawn_linked(None, session, (arrival, ended), myself).await?;
-        let (name, actor) = (format!("session/{number}").into(), actor.get_cell());
+        let name = format!("session/{number}").into();
+        let actor = actor.get_cell();
         let since = playhouse.link.snapshot().tick;
         if let Some(mut old) = seats.insert(visitor, Seat { name, actor, licence, pulse, ending: Some(ending), since })
         {
@@ -265,7 +270,8 @@ impl Sessions {
     }
 
     fn sweep(&self, seats: &Seats) {
-        let (playhouse, scene) = (&self.0.playhouse, self.0.playhouse.scene.load());
+        let playhouse = &self.0.playhouse;
+        let scene = self.0.playhouse.scene.load();
         let roster = &scene.snapshot.company.roster;
         let ghosts = roster.keys().filter(|&&guest| !seats.contains_key(&guest) && !scene.is_elsewhere(guest));
         ghosts.for_each(|&ghost| _ = playhouse.send(Command::Leave(ghost)));

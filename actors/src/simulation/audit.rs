@@ -77,7 +77,8 @@ impl Auditor {
     }
 
     fn visitor(&mut self, view: &VisitorView, holder: Option<&ActorPath>, evidence: &Evidence<'_>) -> Check {
-        let (VisitorView { id: VisitorId(id), space, .. }, snapshot) = (view, evidence.snapshot);
+        let VisitorView { id: VisitorId(id), space, .. } = view;
+        let snapshot = evidence.snapshot;
         let realm = snapshot.realm.as_ref().filter(|realm| realm.generation == space.generation);
         let is_stranded = match realm.and_then(|realm| realm.spaces.get(&space.id)) {
             Some(Residency::Ready(_)) => false,
@@ -151,7 +152,8 @@ mod tests {
 
     impl Case {
         fn put_to(&self, auditor: &mut Auditor) -> Result<()> {
-            let (bodies, vitals) = (self.bodies.clone(), self.vitals.clone());
+            let bodies = self.bodies.clone();
+            let vitals = self.vitals.clone();
             auditor.check(&Evidence { snapshot: &self.snapshot, events: &[], bodies, vitals, is_settled: true })
         }
 
@@ -172,7 +174,8 @@ mod tests {
 
     #[tokio::test]
     async fn each_broken_promise_is_caught() {
-        let (folder, runtime) = (tempfile::tempdir().unwrap(), Runtime::start(Options::default()).await.unwrap());
+        let folder = tempfile::tempdir().unwrap();
+        let runtime = Runtime::start(Options::default()).await.unwrap();
         let yard = folder.path().join("yard.json");
         std::fs::write(&yard, r#"{"baseLayer": {"colliders": [{"type": "box"}]}}"#).unwrap();
         runtime.link().send(Command::Join(ADA));

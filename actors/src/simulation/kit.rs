@@ -45,7 +45,8 @@ impl Simulation {
     #[track_caller]
     pub fn start(options: Options) -> Self {
         let tokio = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
-        let (tokio, chaos) = (tokio.expect("tokio needs nothing that can fail"), options.chaos);
+        let tokio = tokio.expect("tokio needs nothing that can fail");
+        let chaos = options.chaos;
         let lag = chaos.map(|seed| fastrand::Rng::with_seed(!seed));
         let started = Runtime::start_lagging(Options { pace: Pace::Stepped, is_audited: true, ..options }, lag);
         let runtime = must(tokio.block_on(started));

@@ -37,7 +37,8 @@ impl Logic for Loader {
                 out.send(address::watchdog(&self.load), WatchdogMsg::Heard { attempt: self.attempt, news });
             }
             LoaderMsg::Load(errand) => {
-                let (load, body) = (self.load.clone(), self.body);
+                let load = self.load.clone();
+                let body = self.body;
                 out.offload(move |job| {
                     let reporter = Reporter { job: job.clone(), load, files: Arc::default() };
                     _ = reporter.tell(reporter.judge(reporter.run(errand, &body)));

@@ -79,7 +79,8 @@ impl Space {
                 Watchdog::start(&self.key, self.rules, errand.clone(), &mut self.supervisor, out)
             }
             Contents::Laying(ground) => {
-                let (key, ground) = (self.key.clone(), ground.clone());
+                let key = self.key.clone();
+                let ground = ground.clone();
                 out.offload(move |job| {
                     ground.lay();
                     _ = job.send(address::space(&key), SpaceMsg::GroundLaid);

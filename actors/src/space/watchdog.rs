@@ -36,7 +36,8 @@ impl Logic for Watchdog {
         let key = self.load.key.clone();
         match message {
             WatchdogMsg::Attempt => {
-                (self.attempt, self.is_attempting) = (self.attempt + 1, true);
+                self.attempt += 1;
+                self.is_attempting = true;
                 let loader = Loader { load: self.load.clone(), body: self.rules.visitor, attempt: self.attempt };
                 out.start(address::loader(&self.load), loader);
                 out.send(address::loader(&self.load), LoaderMsg::Load(self.errand.clone()));
@@ -131,7 +132,8 @@ impl Watchdog {
     fn give_up_attempt(&mut self, problem: Problem, out: &mut Outbox) {
         self.is_attempting = false;
         out.stop(address::loader(&self.load).path);
-        let (key, attempt) = (&self.load.key, self.attempt);
+        let key = &self.load.key;
+        let attempt = self.attempt;
         let will_retry = problem.code.may_pass() && attempt <= self.rules.loading.retries;
         if self.is_awaited() {
             out.emit(Event::SpaceError { space: key.id.clone(), code: problem.code, attempt, will_retry });

@@ -11,16 +11,20 @@ use super::Hearing;
 impl Hearing<'_> {
     pub(super) fn sense_connectors(&mut self) {
         let &Sighting { visitor, ref space, .. } = self.sighting;
-        let (feet, body, connectors) = (self.feet(), self.body, self.here.connectors());
+        let feet = self.feet();
+        let body = self.body;
+        let connectors = self.here.connectors();
         let doorway = self.standing.way_back.as_ref().map(|way_back| &way_back.door);
         let doorway = doorway.filter(|door| door.aperture.deepened_for(body).is_touched(feet, body));
         // The two sides of a doorway may have been marked some way apart, and it is one doorway all the same.
-        let (is_in_doorway, arrived_by) = (doorway.is_some(), doorway.and_then(|door| door.connector));
+        let is_in_doorway = doorway.is_some();
+        let arrived_by = doorway.and_then(|door| door.connector);
         self.standing.way_back.take_if(|way_back| {
             !is_in_doorway && (!way_back.is_lasting || self.standing.barred.contains_key(&way_back.door.to))
         });
 
-        let (is_arriving, w) = (self.standing.is_arriving, self.sighting.motion.pose.fourth.w);
+        let is_arriving = self.standing.is_arriving;
+        let w = self.sighting.motion.pose.fourth.w;
         let is_in = |index: usize, is_known: bool| {
             let connector = &connectors[index];
             (connector.may_be_within(body.bulk(), feet)
@@ -34,7 +38,8 @@ impl Hearing<'_> {
                 if is_arriving {
                     return Presence::Arrived;
                 }
-                let (space, connector) = (space.clone(), connectors[index].id.clone());
+                let space = space.clone();
+                let connector = connectors[index].id.clone();
                 self.events.push(Event::ConnectorEnter { visitor, space, connector });
                 Presence::Entered
             });
@@ -71,14 +76,16 @@ impl Hearing<'_> {
     }
 
     fn way_back(&self, door: &Door, arrival: DVec3) -> Option<WayBack> {
-        let (space, there) = (&self.sighting.space, self.realm.place(&door.to)?);
+        let space = &self.sighting.space;
+        let there = self.realm.place(&door.to)?;
         let mut back = door.reversed(space.clone());
         let own_id = door.connector.map(|index| self.here.connectors()[index].id.as_str());
         let far = door.far_connector.map(|index| &there.connectors()[index]);
         let far = far.filter(|far| far.link_back(own_id, |link| self.realm.atlas.key_of(link) == space).is_some());
         if let Some(far) = far.map(|far| far.aperture()) {
             // On the plane that was crossed, it is as wide and as high as either side has marked it.
-            let (offset, own) = (back.aperture.local(far.centre()).with_z(0.0), back.aperture.half_size);
+            let offset = back.aperture.local(far.centre()).with_z(0.0);
+            let own = back.aperture.half_size;
             let both = Bounds::around([-own, own, offset - far.half_size, offset + far.half_size]);
             back.aperture = Aperture { half_size: both.size() / 2.0, ..back.aperture.moved_by(both.centre()) };
         }

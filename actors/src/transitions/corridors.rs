@@ -17,12 +17,14 @@ impl Hearing<'_> {
     /// A corridor is tried once for each time that its box is entered, so a refusal is told once. One that is refused
     /// only because the far side is loading goes when that is ready, if the visitor is still in the box.
     pub(super) fn through_corridor(&mut self) -> Option<Passage> {
-        let (&Sighting { visitor, ref space, from, .. }, feet) = (self.sighting, self.feet());
+        let &Sighting { visitor, ref space, from, .. } = self.sighting;
+        let feet = self.feet();
         let awaited = self.standing.waiting.take_if(|(request, _)| matches!(request, Request::Corridor(..)));
         for corridor in &self.realm.atlas.corridors {
             for is_exit in corridor.ends().filter(|&is_exit| corridor.way(is_exit).0 == space) {
                 let (_, bounds, to) = corridor.way(is_exit);
-                let (bounds, request) = (slackened(bounds), || Request::Corridor(corridor.key.clone(), is_exit));
+                let bounds = slackened(bounds);
+                let request = || Request::Corridor(corridor.key.clone(), is_exit);
                 let has_entered = from.is_some_and(|from| !bounds.contains(from) && bounds.meets(from, feet));
                 let is_awaited = bounds.contains(feet) && awaited.as_ref().is_some_and(|(it, _)| *it == request());
                 if !has_entered && !is_awaited {
@@ -46,7 +48,8 @@ impl Hearing<'_> {
     /// Gives the visitor a mirror for as long as they are at either end of a corridor that has them, whether or not it
     /// leads anywhere from that end.
     pub(super) fn reflect(&mut self) {
-        let (&Sighting { visitor, ref space, .. }, feet) = (self.sighting, self.feet());
+        let &Sighting { visitor, ref space, .. } = self.sighting;
+        let feet = self.feet();
         let mirroring = self.realm.atlas.corridors.iter().filter(|corridor| corridor.mirror_players);
         let mut ends =
             mirroring.flat_map(|corridor| [false, true].map(|end| (corridor.way(end), corridor.way(!end).1)));
@@ -60,8 +63,10 @@ impl Hearing<'_> {
     }
 
     fn take_corridor(&mut self, corridor: &Corridor, is_exit: bool) -> Result<Passage, Refusal> {
-        let (atlas, motion) = (&self.realm.atlas, self.sighting.motion);
-        let ((_, near_box, to), (_, far_box, _)) = (corridor.way(is_exit), corridor.way(!is_exit));
+        let atlas = &self.realm.atlas;
+        let motion = self.sighting.motion;
+        let (_, near_box, to) = corridor.way(is_exit);
+        let (_, far_box, _) = corridor.way(!is_exit);
         atlas.unmet(&corridor.requirements, &self.standing, self.flags).map_or(Ok(()), Err)?;
         if self.standing.cooldowns.get(&corridor.key).is_some_and(|&until| self.tick < until) {
             return Err(Reason::Cooldown.into());

@@ -68,7 +68,9 @@ impl Transitions {
             let &Sighting { visitor, serial, ref space, .. } = sighting;
             let seat = self.visitors.get_mut(&visitor).filter(|(_, judged)| *judged != Some(serial));
             let Some(((before, judged), here)) = seat.zip(realm.place(space)) else { continue };
-            let (body, tick, standing) = (&self.body, out.tick(), before.clone());
+            let body = &self.body;
+            let tick = out.tick();
+            let standing = before.clone();
             let mut hearing = Hearing { realm, flags, here, body, tick, sighting, standing, events: Vec::new() };
             let passage = hearing.judge(request, self.unlocks);
             let Hearing { standing, events, .. } = hearing;
@@ -119,7 +121,8 @@ impl Hearing<'_> {
             motion.gait = Gait::Walk;
         }
         self.leave_connectors(|_| true);
-        (self.standing.is_arriving, self.standing.waiting) = (true, None);
+        self.standing.is_arriving = true;
+        self.standing.waiting = None;
         Some(passage)
     }
 

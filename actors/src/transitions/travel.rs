@@ -13,8 +13,9 @@ use super::Hearing;
 
 impl<'a> Hearing<'a> {
     pub(super) fn unlock_waypoints(&mut self) {
-        let (&Sighting { visitor, ref space, .. }, atlas, feet) =
-            (self.sighting, &self.realm.atlas, self.sighting.motion.pose.point());
+        let &Sighting { visitor, ref space, .. } = self.sighting;
+        let atlas = &self.realm.atlas;
+        let feet = self.sighting.motion.pose.point();
         for waypoint in atlas.layer(space).iter().flat_map(|layer| &layer.waypoints) {
             let nearest = feet + DVec4::Y * (waypoint.position.0.y - feet.y).clamp(0.0, self.body.height);
             let is_within_reach = nearest.distance(waypoint.position.0) <= waypoint.radius
@@ -32,7 +33,8 @@ impl<'a> Hearing<'a> {
         if let Request::Portal(name) = request
             && let Some((connector, link)) = self.offered(name)
         {
-            let (connector, to) = (connector.id.clone(), self.realm.atlas.key_of(link).clone());
+            let connector = connector.id.clone();
+            let to = self.realm.atlas.key_of(link).clone();
             self.events.push(Event::PortalSelect { visitor, space: space.clone(), connector, to });
         }
     }
@@ -75,7 +77,8 @@ impl<'a> Hearing<'a> {
 
     /// Where a request leads, whether or not that is open.
     fn route(&self, request: &Request) -> Result<Passage, Refusal> {
-        let (atlas, Sighting { space, motion, .. }) = (&self.realm.atlas, self.sighting);
+        let atlas = &self.realm.atlas;
+        let Sighting { space, motion, .. } = self.sighting;
         let (to, via, through, entry) = match request {
             Request::Portal(name) => {
                 let (connector, link) = self.offered(name).ok_or(Reason::Unknown)?;
@@ -87,7 +90,8 @@ impl<'a> Hearing<'a> {
                 let (id, waypoint) = atlas.waypoints_from(space).find(|(id, _)| is_meant(id)).ok_or(Reason::Unknown)?;
                 atlas.unmet(&waypoint.requirements, &self.standing, self.flags).map_or(Ok(()), Err)?;
                 atlas.is_unlocked(&id, &self.standing).then_some(()).ok_or(Reason::Locked)?;
-                let (yaw, pitch) = (waypoint.yaw.unwrap_or(motion.pose.yaw), waypoint.pitch.unwrap_or(0.0));
+                let yaw = waypoint.yaw.unwrap_or(motion.pose.yaw);
+                let pitch = waypoint.pitch.unwrap_or(0.0);
                 let pose = Pose::new(waypoint.position, yaw, pitch.clamp(-90.0, 90.0));
                 (id.space, Via::Waypoint, Some(id.key), Entry::Onto(pose))
             }
@@ -102,7 +106,8 @@ impl<'a> Hearing<'a> {
             _ => return Err(Reason::Unknown.into()),
         };
         // Being put back a stride should be noticed as little as may be.
-        let (sets_look, fades) = (via != Via::Correction || to != *space, via != Via::Correction);
+        let sets_look = via != Via::Correction || to != *space;
+        let fades = via != Via::Correction;
         Ok(Passage { to, via, through, entry, there_from_here: None, sets_look, fades })
     }
 

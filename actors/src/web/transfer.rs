@@ -30,7 +30,8 @@ impl Transfer<'_> {
     /// Goes on until the entry is whole, the attempt fails, or the watcher has had enough. Gives the URL that the
     /// file was found at.
     pub(super) async fn run(mut self) -> Result<String> {
-        let (tally, watcher) = (Tally::default(), self.watcher);
+        let tally = Tally::default();
+        let watcher = self.watcher;
         let watching = async {
             loop {
                 tokio::time::sleep(POLL).await;
@@ -52,7 +53,8 @@ impl Transfer<'_> {
         let mut from = self.entry.had();
         loop {
             let response = self.ask(from).await?;
-            let (status, note) = (response.status(), note_of(&response)?);
+            let status = response.status();
+            let note = note_of(&response)?;
             let found_at = with_credentials_of(self.url, response.url().clone()).into();
             let part = match status {
                 StatusCode::NOT_MODIFIED if self.entry.whole().is_some() => {

@@ -144,7 +144,8 @@ impl World {
     }
 
     fn start_preloader(&mut self, out: &mut Outbox) {
-        let (budget_mb, is_eager) = (self.rules.loading.memory_budget_mb, self.role == Role::Server);
+        let budget_mb = self.rules.loading.memory_budget_mb;
+        let is_eager = self.role == Role::Server;
         let preloader = Preloader::new(budget_mb, is_eager, self.visitors.clone(), self.charge.clone());
         self.supervisor.start(address::preloader(), Restart::Always, preloader, out);
     }

@@ -138,7 +138,9 @@ impl Preloader {
 
     /// Retires what does not fit, and lists in order the spaces that do, loaded or not.
     fn ration<'a>(&self, realm: &'a Realm, ranks: &'a Ranks, out: &mut Outbox) -> Vec<&'a SpaceId> {
-        let (mut kept, mut spent, mut counted) = (Vec::new(), 0, BTreeSet::new());
+        let mut kept = Vec::new();
+        let mut spent = 0;
+        let mut counted = BTreeSet::new();
         // Once one has not fitted, no more are loaded to find out whether they would.
         let mut is_full = false;
         for id in self.in_order(realm, ranks) {
@@ -146,8 +148,8 @@ impl Preloader {
             let is_twin =
                 residency.and_then(Residency::handle).is_some_and(|place| !counted.insert(Arc::as_ptr(place.get())));
             let bytes = self.known.get(id).filter(|_| !is_twin).map_or(0, |known| known.bytes);
-            let (fits, is_needed) =
-                (spent + bytes <= self.budget_bytes, ranks.get(id).is_some_and(|rank| rank.steps == 0));
+            let fits = spent + bytes <= self.budget_bytes;
+            let is_needed = ranks.get(id).is_some_and(|rank| rank.steps == 0);
             is_full |= !fits;
             match residency {
                 Some(Residency::Quarantined(..) | Residency::Failed(_)) => {}
@@ -180,7 +182,8 @@ fn load_next(realm: &Realm, ranks: &Ranks, kept: &[&SpaceId], next: &SpaceId, ou
     let busy = kept.iter().filter_map(|&id| Some((id, realm.spaces.get(id)?))).find(|(_, space)| space.has_the_turn());
     // A slow or silent neighbour must not keep another door shut in somebody's face. Its download is kept.
     let is_pressing = |busy| {
-        let (next, busy) = (ranks[next], ranks.get(busy));
+        let next = ranks[next];
+        let busy = ranks.get(busy);
         next.steps == 0 && busy.is_none_or(|busy| busy.steps > 0 || next.metres + CLEARLY_NEARER < busy.metres)
     };
     match busy {

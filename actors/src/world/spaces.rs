@@ -110,7 +110,8 @@ impl World {
     fn rename(&mut self, key: &SpaceKey, id: &SpaceId, out: &mut Outbox) {
         let Some(realm) = self.state.live.as_mut().filter(|realm| realm.generation == key.generation) else { return };
         if Arc::make_mut(&mut realm.atlas).adopt_id(&key.id, id) {
-            let (renamed, residency) = (realm.key(id), realm.spaces.remove(&key.id));
+            let renamed = realm.key(id);
+            let residency = realm.spaces.remove(&key.id);
             realm.spaces.extend(residency.map(|residency| (id.clone(), residency)));
             self.stop_space(key, out);
             self.start_space(&renamed, out);

@@ -61,7 +61,8 @@ fn tour(seed: u64, record: Option<&std::path::Path>) -> (Vec<TimedEvent>, u64) {
     }
     simulation
         .run_until(|event| *event == Event::VisitorSpawned { visitor: ADA, space: "barn".into() }, PATIENCE_TICKS);
-    let (snapshot, ticks) = (simulation.snapshot(), simulation.ticks());
+    let snapshot = simulation.snapshot();
+    let ticks = simulation.ticks();
     assert_eq!(Vec::from_iter(snapshot.visitors.iter().map(|view| view.id)), [ADA, BO]);
 
     let her_way =
@@ -93,7 +94,8 @@ fn the_tour_is_completed_and_replays_whatever_is_drawn() {
         (story(&events, &["actor:struck", "space:error"], &["fault"]), ticks)
     };
     let (faults, ticks): (Vec<Vec<String>>, Vec<u64>) = in_parallel(seeds.clone(), run).into_iter().unzip();
-    let (faults, secs) = (faults.concat(), ticks.iter().sum::<u64>() as f64 / 60.0);
+    let faults = faults.concat();
+    let secs = ticks.iter().sum::<u64>() as f64 / 60.0;
     println!("chaos {seeds:?}: {} faults in {secs:.0} simulated seconds", faults.len());
     if seeds.count() >= 100 {
         assert!((1.6..2.6).contains(&(faults.len() as f64 / secs)));

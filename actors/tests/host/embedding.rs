@@ -116,7 +116,8 @@ async fn a_source_that_never_answers_does_not_keep_a_runtime_from_shutting_down(
         }
     }
 
-    let ((has_begun, begun), (_release, released)) = (mpsc::channel(), mpsc::channel());
+    let (has_begun, begun) = mpsc::channel();
+    let (_release, released) = mpsc::channel();
     let library = Library::default().with_files(Arc::new(Silent(Mutex::new((has_begun, released)))));
     let mut options = Options::default().with_pace(Pace::RealTime).with_library(library);
     options.rules.supervision.hang_seconds = 0.1;
@@ -158,8 +159,10 @@ impl Store for Stuck {
 #[tokio::test(start_paused = true)]
 async fn a_stepped_clock_goes_on_without_a_source_or_a_store_that_is_stuck() {
     let (_release, released) = mpsc::channel();
-    let (stuck, mut options) = (Arc::new(Stuck(released.into())), estate::options());
-    (options.rules.supervision.hang_seconds, options.rules.loading.watchdog_seconds) = (0.05, 0.5);
+    let stuck = Arc::new(Stuck(released.into()));
+    let mut options = estate::options();
+    options.rules.supervision.hang_seconds = 0.05;
+    options.rules.loading.watchdog_seconds = 0.5;
     options.rules.loading.retries = 0;
 
     let library = Library::default().with_files(stuck.clone());
@@ -178,7 +181,8 @@ async fn a_stepped_clock_goes_on_without_a_source_or_a_store_that_is_stuck() {
 #[tokio::test]
 async fn a_runtime_that_ends_without_being_shut_down_says_so_to_its_links() {
     let runtime = Runtime::start(Options::default()).await.unwrap();
-    let (link, mut events) = (runtime.link().clone(), runtime.link().subscribe());
+    let link = runtime.link().clone();
+    let mut events = runtime.link().subscribe();
     drop(runtime);
     while events.next().await.is_some() {}
     assert_eq!(link.collapse().unwrap().code, Code::Crashed);

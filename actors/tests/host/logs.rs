@@ -43,7 +43,8 @@ async fn a_real_time_run_on_several_threads_with_faults_replays_to_the_same_hash
         .with_faults(faults)
         .with_record(Some(file.path().into()));
     let runtime = Runtime::start(options).await.unwrap();
-    let (link, mut events) = (runtime.link().clone(), runtime.link().subscribe());
+    let link = runtime.link().clone();
+    let mut events = runtime.link().subscribe();
     link.send(Command::Join(ADA));
     runtime.open(Target::new("estate.json")).await.unwrap();
     while !matches!(events.next().await.unwrap().event, Event::VisitorSpawned { .. }) {}
@@ -64,15 +65,20 @@ fn any_message_that_is_altered_or_left_out_is_named_with_its_tick_and_actor() {
     simulation.send(steer(ADA, 2.5));
     simulation.run(320);
     simulation.finish();
-    let (log, mut random) = (Log::open(file.path()).unwrap(), fastrand::Rng::with_seed(0));
+    let log = Log::open(file.path()).unwrap();
+    let mut random = fastrand::Rng::with_seed(0);
     let records: Vec<Record> = log.records().unwrap().map(Result::unwrap).collect();
 
     let mut kinds = std::collections::BTreeSet::new();
     for _ in 0..150 {
-        let (mut altered, at) = (records.clone(), random.usize(..records.len()));
+        let mut altered = records.clone();
+        let at = random.usize(..records.len());
         let Record::Turn(turn) = &mut altered[at] else { continue };
-        let (tick, actor, which) = (turn.tick, turn.actor.name.to_string(), random.usize(..turn.inbox.len()));
-        let (kind, bytes) = (turn.inbox[which].message.kind(), &mut turn.inbox[which].message.0);
+        let tick = turn.tick;
+        let actor = turn.actor.name.to_string();
+        let which = random.usize(..turn.inbox.len());
+        let kind = turn.inbox[which].message.kind();
+        let bytes = &mut turn.inbox[which].message.0;
         // The last bit of the first number that needs all of a double, or else the whole message.
         match bytes.iter().position(|&byte| byte == 0xfb).filter(|_| ["Moved", "Sighted", "Stepped"].contains(&&*kind))
         {
@@ -89,7 +95,8 @@ fn any_message_that_is_altered_or_left_out_is_named_with_its_tick_and_actor() {
     assert_eq!(kinds.len(), 4);
 
     for _ in 0..60 {
-        let (mut altered, at) = (records.clone(), random.usize(1..records.len()));
+        let mut altered = records.clone();
+        let at = random.usize(1..records.len());
         let event = altered.iter().skip(at).position(|record| matches!(record, Record::Event { .. }));
         let record = &mut altered[at + event.filter(|_| random.bool()).unwrap_or(0)];
         match record {
@@ -158,7 +165,9 @@ async fn a_hosts_actor_is_verified_by_its_own_code_and_a_real_panic_happens_agai
     for (first, reason) in
         [(Order::Count, "what it sent in answer, differs"), (Order::Panic, "it panicked then, and does not now")]
     {
-        let (file, mut crew, mut other) = (tempfile::NamedTempFile::new().unwrap(), Crew::default(), Crew::default());
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let mut crew = Crew::default();
+        let mut other = Crew::default();
         let probe = crew.add("probe", Restart::Always, Probe::default());
         other.add("probe", Restart::Always, Impostor(Probe::default()));
         let runtime = Runtime::start(estate::options().with_crew(crew.clone())).await.unwrap();
@@ -169,7 +178,8 @@ async fn a_hosts_actor_is_verified_by_its_own_code_and_a_real_panic_happens_agai
         runtime.step().await.unwrap();
         runtime.save_last_minute(file.path()).await.unwrap();
 
-        let (with, without) = (verify(file.path(), &crew), verify(file.path(), &Crew::default()));
+        let with = verify(file.path(), &crew);
+        let without = verify(file.path(), &Crew::default());
         assert!(with.complete && with.unverified.is_empty() && without.complete, "{with:?} {without:?}");
         assert_eq!(Vec::from_iter(without.unverified), ["host/probe"]);
         let divergence = verify(file.path(), &other).diverged.unwrap();
@@ -205,10 +215,12 @@ fn playback_shows_any_tick_as_it_was_whatever_the_simulation_version() {
     log.header.simulation += 1;
     let refusal = log.verify(&Options::default(), None).unwrap_err().message;
     assert!(refusal.contains("can still be") && refusal.contains("upgrade"), "{refusal}");
-    let (mut playback, mut random) = (log.play(&estate::library()).unwrap(), fastrand::Rng::with_seed(0));
+    let mut playback = log.play(&estate::library()).unwrap();
+    let mut random = fastrand::Rng::with_seed(0);
     assert_eq!((playback.ticks(), playback.events().len()), (0..=1300, events.len()));
     for tick in (1..=1300).chain((0..200).map(|_| random.u64(1..=1300))) {
-        let (now, then) = (playback.seek(tick).unwrap(), &shown[tick as usize - 1]);
+        let now = playback.seek(tick).unwrap();
+        let then = &shown[tick as usize - 1];
         assert_eq!(
             (now.tick, &now.visitors, now.spaces.len()),
             (then.tick, &then.visitors, then.spaces.len()),

@@ -30,7 +30,8 @@ fn its_visitors_go_back_the_way_they_came_and_its_door_is_shut_until_a_retry() {
         simulation.send(steer(ADA, 0.0));
         wreck(&mut simulation, Fault::new(kind, actor).times(times));
 
-        let (snapshot, view) = (simulation.snapshot(), ada(&simulation));
+        let snapshot = simulation.snapshot();
+        let view = ada(&simulation);
         assert_eq!((whereabouts(&simulation), view.fades, view.standing.unlocked.len()), (("hall".into(), 0), 1, 1));
         assert_eq!(snapshot.visitor(BO).unwrap().strides, snapshot.tick, "somebody in another space was held up");
         assert!(snapshot.spaces.iter().all(|space| *space.key.id.0 != *"garden"));
@@ -69,7 +70,8 @@ fn with_nowhere_to_go_they_keep_their_place_and_their_picture() {
     let mut simulation = arrive(estate::options(), "barn.json");
     simulation.send(steer(ADA, 0.6));
     wreck(&mut simulation, Fault::panic("physics/barn").times(12));
-    let (stranded, snapshot) = (whereabouts(&simulation).1, simulation.snapshot());
+    let stranded = whereabouts(&simulation).1;
+    let snapshot = simulation.snapshot();
     simulation.run(30);
     assert!(whereabouts(&simulation).1 == stranded && snapshot.whereabouts(ADA).is_some());
     assert_eq!(snapshot.realm.as_ref().unwrap().problem(&"barn".into()).unwrap().code, Code::Crashed);

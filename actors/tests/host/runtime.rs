@@ -72,7 +72,8 @@ fn taken(events: &mut Events) -> Vec<Event> {
 
 #[tokio::test]
 async fn visitors_and_runtimes_share_nothing() {
-    let (one, other) = (start(Options::default(), 0).await, start(Options::default(), 0).await);
+    let one = start(Options::default(), 0).await;
+    let other = start(Options::default(), 0).await;
     one.link().send(Command::Join(BO));
     one.settle().await.unwrap();
     walk(&one, ADA, 1.0);
@@ -168,14 +169,16 @@ async fn when_the_root_runs_out_of_patience_the_runtime_says_so() {
 #[tokio::test]
 async fn queues_are_bounded_and_a_slow_host_is_told_what_it_missed() {
     let runtime = start(Options::default(), 0).await;
-    let (mut slow, mut quick) = (runtime.link().subscribe(), runtime.link().subscribe());
+    let mut slow = runtime.link().subscribe();
+    let mut quick = runtime.link().subscribe();
     let accepted = (10..9000).filter(|&id| runtime.link().send(Command::Join(VisitorId(id)))).count();
     assert_eq!(accepted, 4096);
     runtime.settle().await.unwrap();
     assert_eq!(taken(&mut quick).len(), 4096);
     runtime.link().send(Command::Join(BO));
     runtime.settle().await.unwrap();
-    let (slow, last) = (taken(&mut slow), Event::VisitorSpawned { visitor: BO, space: "yard".into() });
+    let slow = taken(&mut slow);
+    let last = Event::VisitorSpawned { visitor: BO, space: "yard".into() };
     assert_eq!((&slow[0], &slow[4096], taken(&mut quick)), (&Event::Missed { count: 1 }, &last, vec![last.clone()]));
 }
 

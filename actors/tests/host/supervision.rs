@@ -47,7 +47,8 @@ impl Bench {
     }
 
     fn end(&self, probe: usize, ending: Ending) {
-        let (name, inject) = (self.probes[probe].to_string(), |fault| _ = self.runtime.link().inject(fault).unwrap());
+        let name = self.probes[probe].to_string();
+        let inject = |fault| _ = self.runtime.link().inject(fault).unwrap();
         match ending {
             Ending::Quit => self.tell(probe, Order::Quit),
             Ending::Panic => self.tell(probe, Order::Panic),
@@ -120,7 +121,8 @@ async fn rest_for_one_stops_the_later_ones_in_reverse_and_starts_them_in_order()
     bench.tell(4, Order::Count);
     bench.run(1).await;
     bench.end(1, Ending::Panic);
-    let (down, up) = (["failed b", "e down", "d down", "c down"], ["b up with 0", "c up with 0", "e up with 1"]);
+    let down = ["failed b", "e down", "d down", "c down"];
+    let up = ["b up with 0", "c up with 0", "e up with 1"];
     let tale = Vec::from_iter(bench.run(1).await.into_iter().filter(|line| !line.starts_with("restarted")));
     assert_eq!(
         (tale, bench.running()),
@@ -231,7 +233,8 @@ async fn state_outlives_its_supervisor_and_the_root() {
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn an_actor_stuck_in_blocking_code_is_fenced_off_and_its_thread_abandoned() {
     for pace in [Pace::Stepped, Pace::RealTime] {
-        let (folder, mut options) = (tempfile::tempdir().unwrap(), estate::options().with_pace(pace));
+        let folder = tempfile::tempdir().unwrap();
+        let mut options = estate::options().with_pace(pace);
         options.rules.supervision.hang_seconds = if pace == Pace::Stepped { 0.1 } else { 1.0 };
         let mut bench = Bench::with(Policy::default(), [(Restart::Always, Probe::default())], options).await;
         bench.runtime.link().send(Command::Join(ADA));
@@ -259,7 +262,8 @@ async fn an_actor_stuck_in_blocking_code_is_fenced_off_and_its_thread_abandoned(
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn one_that_will_not_stop_is_given_until_its_deadline_and_the_rest_stop_after_it() {
-    let (folder, mut options) = (tempfile::tempdir().unwrap(), estate::options());
+    let folder = tempfile::tempdir().unwrap();
+    let mut options = estate::options();
     options.rules.supervision.hang_seconds = 0.1;
     let stubborn = Probe { blocks_on_stop: Some(folder.path().display().to_string()), ..Probe::default() };
     let probes = [Probe::default(), stubborn, Probe::default()].map(|probe| (Restart::Always, probe));

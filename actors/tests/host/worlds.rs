@@ -154,7 +154,8 @@ async fn a_neighbour_that_failed_is_loaded_on_a_retry() {
 async fn a_watchdog_keeps_watch_while_the_clock_is_held() {
     let mut options =
         Options::default().with_pace(Pace::RealTime).with_start_paused(true).with_faults(vec![Fault::stall("*.ply")]);
-    (options.rules.loading.watchdog_seconds, options.rules.loading.backoff_seconds) = (0.02, 0.0);
+    options.rules.loading.watchdog_seconds = 0.02;
+    options.rules.loading.backoff_seconds = 0.0;
     let runtime = start(&Arc::default(), options).await;
     let has_failed =
         || matches!(runtime.link().snapshot().opening, Opening::Failed(Problem { code: Code::Stalled, .. }));
@@ -166,7 +167,8 @@ async fn a_watchdog_keeps_watch_while_the_clock_is_held() {
 
 /// `open` gives the same store each time, as a new process would find it.
 async fn remembers(open: impl Fn() -> Arc<dyn Store>) {
-    let (files, options) = (Arc::<Abbey>::default(), || Options::default().with_store(Some(open())));
+    let files = Arc::<Abbey>::default();
+    let options = || Options::default().with_store(Some(open()));
     let runtime = start(&files, options()).await;
     walk(&runtime, ahead(), 192).await;
     runtime.shut_down().await.unwrap();
@@ -184,7 +186,8 @@ async fn remembers(open: impl Fn() -> Arc<dyn Store>) {
     let runtime = start(&files, options()).await;
     assert_eq!(whereabouts(&walk(&runtime, Intent::default(), 1).await), ("hall", [0; 3]));
 
-    let (store, odd) = (open(), "'; DROP TABLE unlocks; --");
+    let store = open();
+    let odd = "'; DROP TABLE unlocks; --";
     let bookmark = Some(Bookmark::new(odd.into(), Some(odd.to_owned()), view.current.pose));
     let saved = Saved::default().with_unlocked([well].into()).with_visited([odd.into()].into()).with_bookmark(bookmark);
     store.keep(odd, ME, &saved).and(store.keep(odd, ME, &Saved::default())).unwrap();
@@ -207,7 +210,8 @@ async fn unlocks_and_the_last_position_are_kept_in_sqlite_and_a_strange_file_is_
 
     rusqlite::Connection::open(&path).unwrap().pragma_update(None, "user_version", 1000).unwrap();
     assert!(SqliteStore::open(&path).unwrap_err().message.contains("upgrade"));
-    let (letter, text) = (folder.path().join("letter.txt"), "This is not a database, but somebody's letter.");
+    let letter = folder.path().join("letter.txt");
+    let text = "This is not a database, but somebody's letter.";
     std::fs::write(&letter, text).unwrap();
     assert_eq!(SqliteStore::open(&letter).unwrap_err().code, Code::Store);
     assert_eq!(std::fs::read_to_string(&letter).unwrap(), text);

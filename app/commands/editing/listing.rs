@@ -35,11 +35,13 @@ pub(super) fn layers(atlas: &Atlas) -> Answer {
 
 /// With what a visitor has `unlocked`, if it is about one.
 pub(super) fn waypoints(atlas: &Atlas, unlocked: Option<&BTreeSet<WaypointId>>) -> Answer {
-    let (mut rows, mut all) = (Vec::new(), Vec::new());
+    let mut rows = Vec::new();
+    let mut all = Vec::new();
     for (space, waypoint) in
         atlas.layers().iter().flat_map(|layer| layer.waypoints.iter().map(|it| (layer.key.clone(), it)))
     {
-        let (id, mut entry) = (WaypointId { space, key: waypoint.key.clone() }, json!(waypoint));
+        let id = WaypointId { space, key: waypoint.key.clone() };
+        let mut entry = json!(waypoint);
         let is_had = unlocked.map(|unlocked| waypoint.unlocked_by_default || unlocked.contains(&id));
         let words = is_had.map(|is_had| if is_had { "unlocked" } else { "locked" }).into_iter();
         let notes =
@@ -50,7 +52,8 @@ pub(super) fn waypoints(atlas: &Atlas, unlocked: Option<&BTreeSet<WaypointId>>) 
             format!("{:.2?}", &waypoint.position.0.to_array()[..3 + usize::from(waypoint.position.0.w != 0.0)]),
             listed(notes),
         ]);
-        (entry["layer"], entry["unlocked"]) = (json!(id.space), json!(is_had));
+        entry["layer"] = json!(id.space);
+        entry["unlocked"] = json!(is_had);
         all.push(entry);
     }
     Answer { text: table(["WAYPOINT", "NAME", "POSITION", "NOTES"], rows), json: json!({ "waypoints": all }) }

@@ -94,13 +94,13 @@ fn waypoint(new: NewWaypoint, desk: &dyn Desk, here: Option<&Here>) -> Result<(S
 }
 
 fn corridor(new: NewCorridor, desk: &dyn Desk, here: Option<&Here>) -> Result<(Subject, Change)> {
-    let (from, to) =
-        (layer_or_default(new.from.as_deref(), desk, here)?, layer_or_default(new.to.as_deref(), desk, here)?);
+    let from = layer_or_default(new.from.as_deref(), desk, here)?;
+    let to = layer_or_default(new.to.as_deref(), desk, here)?;
     let size = [new.entry, new.exit]
         .into_iter()
         .find_map(|end| if let Some(End::Exactly(it)) = end { Some(it.size()) } else { None });
-    let (size, own) =
-        (size.unwrap_or(new.size), |layer| standing_in(layer, here).map(|pose| End::Round(pose.position)));
+    let size = size.unwrap_or(new.size);
+    let own = |layer| standing_in(layer, here).map(|pose| End::Round(pose.position));
     let bounds = |end| match end {
         End::Exactly(bounds) => bounds,
         End::Round(feet) => {

@@ -33,17 +33,21 @@ pub(super) fn has_scans(path: &Path) -> bool {
 
 pub(super) fn run(session: &Session, args: &Args) -> Result<()> {
     let corrections = corrections(args)?;
-    let (folder, joiner) = (Path::new(&args.splat), joiner(&session.library, session.settings.visitor));
-    let (scans, world) = (scans_in(folder)?, args.output.clone().unwrap_or(folder.join("world.json")));
+    let folder = Path::new(&args.splat);
+    let joiner = joiner(&session.library, session.settings.visitor);
+    let scans = scans_in(folder)?;
+    let world = args.output.clone().unwrap_or(folder.join("world.json"));
     fs::create_dir_all(folder_of(&world)).map_err(|error| unwritable(&world, error))?;
-    let (url, bar) = (world.to_string_lossy(), ProgressBar::new());
+    let url = world.to_string_lossy();
+    let bar = ProgressBar::new();
     let tour = joiner.tour(&scans, &url, &corrections, &|done| bar.show("Joining scans", done));
     let tour = tour.map_err(|problem| if problem.file.is_empty() { problem.in_file(&args.splat) } else { problem })?;
     drop(bar);
     warn(&tour.notes);
     warn(&Vec::from_iter(tour.doubts.iter().map(GroupDoubt::note)));
 
-    let (picture, drafted) = (world.with_file_name(PLAN), session.reading_through(joiner.library.clone()));
+    let picture = world.with_file_name(PLAN);
+    let drafted = session.reading_through(joiner.library.clone());
     let plan = png(&plan::draw(&drafted, &Target::new(&*url), None, plan::USUAL_SIDE)?.0);
     let texts = joiner.drafts.texts();
     let files = texts.iter().map(|(url, text)| (Path::new(url), text.as_bytes())).chain([(&*picture, &*plan)]);
@@ -87,7 +91,8 @@ fn scans_in(folder: &Path) -> Result<Vec<(String, String)>> {
         .map_err(|error| Problem::new(Code::Unreadable, error.to_string()).in_file(folder.display()))?;
     let mut scans = Vec::new();
     for entry in entries(folder) {
-        let (url, is_folder) = (entry.to_string_lossy(), entry.is_dir());
+        let url = entry.to_string_lossy();
+        let is_folder = entry.is_dir();
         let name =
             if is_folder { entry.file_name().unwrap_or_default().to_string_lossy().into_owned() } else { stem(&url) };
         match &captures_at(&entry, DEEPEST)[..] {
@@ -127,8 +132,8 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 fn report(Tour { rooms, doors, portals, .. }: &Tour) -> Vec<String> {
     let stood = rooms.iter().map(|Room { key, transform, scale_from, gain, .. }| {
-        let (up, scale) =
-            ((transform.turn().inverse() * DVec3::Y * 100.0).round() / 100.0 + 0.0, transform.scale.per_axis().x);
+        let up = (transform.turn().inverse() * DVec3::Y * 100.0).round() / 100.0 + 0.0;
+        let scale = transform.scale.per_axis().x;
         let source = if scale_from == key { "by itself".to_owned() } else { format!("to match {scale_from}") };
         let gain =
             if *gain == DVec3::ONE { String::new() } else { format!("; a gain of {gain:.2} evens out the exposure") };

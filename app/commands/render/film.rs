@@ -90,7 +90,8 @@ impl Video {
         let hint = "a video needs ffmpeg, as by `apt install ffmpeg`, `brew install ffmpeg` or `winget install ffmpeg`; a folder of frames does not";
         Command::new(ffmpeg).arg("-version").output().map_err(|_| Problem::new(Code::Ffmpeg, hint))?;
         let failed = |error: std::io::Error| unwritable(path, error.kind());
-        let (mut command, complaints) = (Command::new(ffmpeg), tempfile::tempfile().map_err(failed)?);
+        let mut command = Command::new(ffmpeg);
+        let complaints = tempfile::tempfile().map_err(failed)?;
         command.args([
             "-loglevel",
             "error",

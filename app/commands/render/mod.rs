@@ -53,7 +53,8 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     let mut film = Film::new(&args.output, args.fps, &session.library.catalogue.ffmpeg)?;
     let set = args.view.load(session, &target)?;
     let cameras = path::cameras(&session.library, &set, path, args)?;
-    let (mut painter, bar) = (Painter::new(&args.renderer, Workload::Many, &session.library)?, ProgressBar::new());
+    let mut painter = Painter::new(&args.renderer, Workload::Many, &session.library)?;
+    let bar = ProgressBar::new();
     for (index, camera) in cameras.iter().enumerate() {
         film.add(&painter.picture(&set.frame(*camera, index as f64 / args.fps))?)?;
         bar.show("Drawing", (index + 1) as f32 / cameras.len() as f32);

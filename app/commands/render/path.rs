@@ -70,7 +70,8 @@ pub(super) fn cameras(library: &Library, set: &Set, path: &str, args: &Args) -> 
 
 /// From its start to its end, both included.
 fn follow(cinematic: &Cinematic, like: Camera, fps: f64) -> Result<Vec<Camera>> {
-    let (keyframes, last) = (&cinematic.camera_keyframes, (cinematic.seconds() * fps).round());
+    let keyframes = &cinematic.camera_keyframes;
+    let last = (cinematic.seconds() * fps).round();
     if keyframes.len() < 2 || !keyframes.is_sorted_by(|a, b| a.time < b.time) || keyframes[0].time < 0.0 {
         return Err(Problem::new(
             Code::Invalid,
@@ -98,18 +99,14 @@ impl Shot {
             invalid("it needs a transform_matrix of three rows or four, or a position and a rotation")
         })?;
         let pose = scene_from_poses * file_from_camera;
-        let (like, key) =
-            (aimed(set.base.camera, pose.translation, -pose.z_axis, pose.y_axis), |key: fn(Lens) -> Option<f32>| {
-                key(self.lens).or(key(shared))
-            });
+        let like = aimed(set.base.camera, pose.translation, -pose.z_axis, pose.y_axis);
+        let key = |key: fn(Lens) -> Option<f32>| key(self.lens).or(key(shared));
         let size = key(|it| it.w).zip(key(|it| it.h)).map_or(like.size.as_vec2(), Vec2::from);
         let from_width = key(|it| it.camera_angle_x).map(|radians| size.x / 2.0 / (radians / 2.0).tan());
         let from_height = key(|it| it.fov).map(|degrees| size.y / 2.0 / (degrees.to_radians() / 2.0).tan());
         let Some(focal) = key(|it| it.fl_x).or(from_width).or(from_height) else { return Ok(like) };
-        let (focal, centre) = (
-            Vec2::new(focal, key(|it| it.fl_y).unwrap_or(focal)),
-            key(|it| it.cx).zip(key(|it| it.cy)).map_or(size / 2.0, Vec2::from),
-        );
+        let focal = Vec2::new(focal, key(|it| it.fl_y).unwrap_or(focal));
+        let centre = key(|it| it.cx).zip(key(|it| it.cy)).map_or(size / 2.0, Vec2::from);
         let drawn = args.view.size.unwrap_or(size.as_uvec2());
         if size.min_element() < 1.0 || drawn.max_element() > MAX_SIDE || !(0.01..1e7).contains(&focal.min_element()) {
             return Err(invalid(&format!(

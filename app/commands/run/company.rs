@@ -41,8 +41,8 @@ impl Pilot<'_> {
 
     /// Tells the room something, and waits to hear whether the server has let it.
     pub(super) fn tell(&mut self, send: impl FnOnce(&Remote) -> bool) -> Result<Outcome> {
-        let (is_sent, read) =
-            (self.stepper.seat.as_ref().is_some_and(|seat| send(&seat.remote)), self.stepper.events.len());
+        let is_sent = self.stepper.seat.as_ref().is_some_and(|seat| send(&seat.remote));
+        let read = self.stepper.events.len();
         self.stepper.sync()?;
         Ok(Outcome::of(
             is_sent && self.stepper.events[read..].iter().all(|timed| timed.event != Event::SessionThrottled),

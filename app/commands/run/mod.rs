@@ -80,7 +80,8 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     if let Some(path) = args.trace.iter().chain(&args.audio).find(is_log) {
         return Err(unwritable(path, "the log has that name too"));
     }
-    let (record, store) = (args.record.clone(), Some(Arc::new(NoStore) as _));
+    let record = args.record.clone();
+    let store = Some(Arc::new(NoStore) as _);
     let options = Options::default()
         .with_record(record)
         .with_faults(faults)
@@ -106,10 +107,14 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     });
 
     let Pilot { mut stepper, timeout, .. } = pilot;
-    let (snapshot, ticks, unfired) = (stepper.snapshot(), stepper.ticks, stepper.unfired_faults());
-    let (events, unprovoked) = (std::mem::take(&mut stepper.events), stepper.unprovoked.take());
+    let snapshot = stepper.snapshot();
+    let ticks = stepper.ticks;
+    let unfired = stepper.unfired_faults();
+    let events = std::mem::take(&mut stepper.events);
+    let unprovoked = stepper.unprovoked.take();
     let finished = stepper.finish();
-    let (visitor, hash) = (snapshot.visitor(ME), state_hash(&snapshot).to_string());
+    let visitor = snapshot.visitor(ME);
+    let hash = state_hash(&snapshot).to_string();
     if args.json {
         say(json!({
             "space": visitor.map(|visitor| &visitor.space.id),
@@ -172,8 +177,10 @@ fn converse(pilot: &mut Pilot<'_>, mut reports: Option<&mut Vec<StepReport>>) ->
             continue;
         }
         let report = pilot.perform(&json::parse(&line, |_| {}).map_err(at_line)?)?;
-        let (mut answer, Stepper { events, ticks, .. }) = (json!(report), &mut pilot.stepper);
-        (answer["tick"], answer["events"]) = (json!(ticks), json!(events[told..]));
+        let mut answer = json!(report);
+        let Stepper { events, ticks, .. } = &mut pilot.stepper;
+        answer["tick"] = json!(ticks);
+        answer["events"] = json!(events[told..]);
         say(answer)?;
         match &mut reports {
             Some(reports) => reports.push(report),

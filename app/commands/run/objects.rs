@@ -46,11 +46,12 @@ pub(super) fn objects(snapshot: &Snapshot) -> Vec<Object<'_>> {
 impl Pilot<'_> {
     /// Uses the object in focus or, with none, the portal that the visitor is in, if it has only one way.
     pub(super) fn interact(&mut self) -> Result<Outcome> {
-        let (place, verdict) = (self.whereabouts().1, |event: &Event| match event {
+        let place = self.whereabouts().1;
+        let verdict = |event: &Event| match event {
             Event::ObjectInteract { visitor: ME, .. } => Some(true),
             Event::ObjectRefused { visitor: ME, .. } => Some(false),
             _ => None,
-        });
+        };
         match !place.furnishings().is_empty() && self.act_until(Act::Interact, verdict)? {
             false if self.visitor().standing.portals(&place).count() == 1 => self.travel(Request::Portal("#1".into())),
             is_done => Ok(Outcome::of(is_done)),
@@ -105,7 +106,8 @@ impl Pilot<'_> {
     fn act_until(&mut self, act: Act, verdict: impl Fn(&Event) -> Option<bool>) -> Result<bool> {
         // A server must know where the visitor is first.
         self.stepper.sync()?;
-        let (read, mut act) = (self.stepper.events.len(), Some(act));
+        let read = self.stepper.events.len();
+        let mut act = Some(act);
         for _ in 0..ticks_in(PATIENCE_SECS) {
             self.tell_and_stride(act.take())?;
             if let Some(verdict) = self.stepper.events[read..].iter().find_map(|timed| verdict(&timed.event)) {

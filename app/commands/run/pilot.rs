@@ -124,16 +124,19 @@ impl<'a> Pilot<'a> {
 
     /// Does one step. A world must have been opened.
     pub(super) fn perform(&mut self, step: &Step) -> Result<StepReport> {
-        let (mut outcome, mut length) = (Outcome::Done, None);
+        let mut outcome = Outcome::Done;
+        let mut length = None;
         let (Motion { pose, .. }, place) = self.whereabouts();
         let body = self.body;
-        (self.has_collided, self.steps) = (false, self.steps + 1);
+        self.has_collided = false;
+        self.steps += 1;
         match *step {
             Step::WalkTo { point, mut timeout_ticks } => {
                 outcome = self.walk_to(point.beside(pose.point()), &mut timeout_ticks)?
             }
             Step::GoTo { point, timeout_ticks } => {
-                let (goal, here) = (point.beside(pose.point()), self.session.library.sliced_at(&place, pose, &body)?);
+                let goal = point.beside(pose.point());
+                let here = self.session.library.sliced_at(&place, pose, &body)?;
                 let route = Navigator::new(&here, body).route(
                     pose.position,
                     goal.truncate(),
@@ -256,7 +259,8 @@ impl<'a> Pilot<'a> {
 
     /// Walks straight at a point: all the way, if nothing stops the visitor once they are near enough.
     fn walk_to(&mut self, point: DVec4, ticks_left: &mut u64) -> Result<Outcome> {
-        let (mut last_distance, mut events_read) = (f64::INFINITY, self.stepper.events.len());
+        let mut last_distance = f64::INFINITY;
+        let mut events_read = self.stepper.events.len();
         loop {
             let pose = self.whereabouts().0.pose;
             let way = pose.fourth.slice_from_space(DVec3::ZERO).matrix * (point - pose.point()).with_y(0.0);
@@ -267,8 +271,10 @@ impl<'a> Pilot<'a> {
                 (false, _, 0) => return Ok(Outcome::Timeout),
                 _ => (last_distance, *ticks_left) = (distance, *ticks_left - 1),
             }
-            let (speed, within) = (self.body.speed.min(distance / TICK_SECS), way.truncate());
-            let (forward, ana) = (speed * (within.length() / distance), speed * (way.w / distance));
+            let speed = self.body.speed.min(distance / TICK_SECS);
+            let within = way.truncate();
+            let forward = speed * (within.length() / distance);
+            let ana = speed * (way.w / distance);
             let look = (forward > 1e-6).then_some(Look { yaw: yaw_of(within), pitch: 0.0 });
             self.steer(Intent::default().with_forward(forward).with_ana(ana).with_look(look))?;
             let news = &self.stepper.events[std::mem::replace(&mut events_read, self.stepper.events.len())..];

@@ -144,7 +144,8 @@ impl Stepper {
     /// Runs ticks until the visitor has had one.
     pub(super) fn stride(&mut self) -> Result<()> {
         let strides = |snapshot: &Snapshot| snapshot.visitor(ME).map(|visitor| visitor.strides);
-        let (before, mut waited) = (strides(&self.snapshot()), 0);
+        let before = strides(&self.snapshot());
+        let mut waited = 0;
         loop {
             self.tick()?;
             let snapshot = self.snapshot();
@@ -205,10 +206,8 @@ impl Stepper {
         if self.traced_tick.replace(self.ticks) == Some(self.ticks) {
             return Ok(());
         }
-        let (position, world) = (
-            snapshot.coordinates(&visitor.space.id, visitor.current.pose.point()),
-            visitor.placement.transform_point3(visitor.current.pose.position),
-        );
+        let position = snapshot.coordinates(&visitor.space.id, visitor.current.pose.point());
+        let world = visitor.placement.transform_point3(visitor.current.pose.position);
         let line = json!({ "tick": self.ticks, "space": visitor.space.id, "position": position, "world": world });
         writeln!(file, "{line}").map_err(|error| unwritable(file.name(), error))
     }

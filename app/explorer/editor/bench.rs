@@ -46,9 +46,13 @@ pub(in crate::explorer) struct Bench {
 
 impl Bench {
     pub(super) fn new(papers: &Papers, layer: SpaceId, body: Body) -> Self {
-        let (joiner, base, reading) = (joiner(&papers.library, body), papers.texts(), &papers.reading);
+        let joiner = joiner(&papers.library, body);
+        let base = papers.texts();
+        let reading = &papers.reading;
         joiner.drafts.replace(base.clone());
-        let (world, atlas, is_served) = (reading.world.clone(), reading.atlas.clone(), reading.is_served);
+        let world = reading.world.clone();
+        let atlas = reading.atlas.clone();
+        let is_served = reading.is_served;
         Self {
             joiner,
             body,
@@ -75,7 +79,8 @@ impl Bench {
     }
 
     pub(in crate::explorer) fn remove(&mut self, address: &Address) -> Result<()> {
-        let (Address { sheet, pointer, kind }, layer) = (address, self.layer.clone());
+        let Address { sheet, pointer, kind } = address;
+        let layer = self.layer.clone();
         let record = self.record(address)?;
         let part = |name: &str, index: usize, least: usize| {
             record[name].as_array().filter(|all| all.len() > least).map(|_| format!("{pointer}/{name}/{index}"))
@@ -106,7 +111,8 @@ impl Bench {
 
     /// A boundary is given another corner instead, half way to the next.
     pub(in crate::explorer) fn duplicate(&mut self, address: &Address) -> Result<()> {
-        let (Address { sheet, pointer, kind }, mut record) = (address, self.record(address)?);
+        let Address { sheet, pointer, kind } = address;
+        let mut record = self.record(address)?;
         if let (&Kind::Corner(index), Ok(corners)) = (kind, Vec::<DVec2>::deserialize(&record["points"]))
             && index < corners.len()
         {
@@ -154,16 +160,15 @@ impl Bench {
     }
 
     fn amend(&mut self, address: &Address, change: impl FnOnce(&mut Value)) -> Result<()> {
-        let (before, layer) = (self.record(address)?, self.layer.clone());
+        let before = self.record(address)?;
+        let layer = self.layer.clone();
         let mut after = before.clone();
         change(&mut after);
         if address.kind == Kind::Connector {
             self.mend_ways_back(&before, &after)?;
         }
-        let (is_cut, moves_capture) = (
-            matches!(address.kind, Kind::Crop | Kind::Erase),
-            before["baseLayer"]["transform"] != after["baseLayer"]["transform"],
-        );
+        let is_cut = matches!(address.kind, Kind::Crop | Kind::Erase);
+        let moves_capture = before["baseLayer"]["transform"] != after["baseLayer"]["transform"];
         if before["baseLayer"]["transform"]["scale"] != after["baseLayer"]["transform"]["scale"] {
             mark_scale_as_measured(&mut after);
         }

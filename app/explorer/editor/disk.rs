@@ -81,7 +81,8 @@ impl Disk {
         let world = if is_file { url.clone() } else { beside(&unused(&wanted, is_taken)) };
         let papers = Papers::new(library.clone(), drafts, (&world, &text), false)?;
         let name = format!("{}.json", &blake3::hash(Drafts::name_of(&url).as_bytes()).to_hex()[..32]);
-        let (rescue, (stamps, contested)) = (state.map(|state| state.join("drafts").join(name)), Default::default());
+        let rescue = state.map(|state| state.join("drafts").join(name));
+        let (stamps, contested) = Default::default();
         let mut disk = Self { stamps, polled: Instant::now(), contested, rescue, rescued: papers.version };
         disk.changed(&papers);
         Ok((papers, disk))
@@ -141,7 +142,8 @@ impl Disk {
     }
 
     fn poll(&mut self, papers: &mut Papers, news: &mut Vec<News>) -> bool {
-        let (changed, mut has_new_capture) = (self.changed(papers), false);
+        let changed = self.changed(papers);
+        let mut has_new_capture = false;
         for name in changed {
             let outcome = match papers.reading.trees.contains_key(&name) {
                 _ if !Path::new(&name).exists() => Err(Problem::new(Code::Unreadable, "it is gone").in_file(&name)),

@@ -127,7 +127,8 @@ impl Kind {
 
     /// Writes no more than has changed between two stances.
     pub(super) fn write(self, record: &mut Value, from: &Transform, to: &Transform) {
-        let ([before, after], turn) = ([from, to].map(|it| rounded(json!(it), 3)), to.turn() * from.turn().inverse());
+        let [before, after] = [from, to].map(|it| rounded(json!(it), 3));
+        let turn = to.turn() * from.turn().inverse();
         let mut set = |pointer: &str, value: Value| *value_at(record, pointer) = rounded(value, 3);
         let has_changed = |key: &&str| before[key] != after[key];
         match self {
@@ -174,7 +175,8 @@ pub(super) fn all(reading: &Reading, key: &SpaceId, place: &Place, tableau: Opti
             Sizing::ByFace => Some(Bounds::UNIT),
             _ => tableau.filter(|_| kind == Kind::Object).and_then(|tableau| body_of(pointer, place, tableau)),
         };
-        let (note, stance) = (note(kind, record), kind.read(record, place.spawn.position.y));
+        let note = note(kind, record);
+        let stance = kind.read(record, place.spawn.position.y);
         items.push(Item { address: Address { sheet, pointer: pointer.to_owned(), kind }, name, note, stance, body });
     };
     let [world, space] = [Sheet::World, Sheet::Space].map(|sheet| reading.tree(sheet, key).unwrap_or(&Value::Null));
@@ -225,7 +227,8 @@ pub(super) const CROP: &str = "/baseLayer/splat/crop";
 
 /// Each element of the list at a JSON pointer, with its own.
 pub(super) fn list<'a>(tree: &'a Value, pointer: &str) -> impl Iterator<Item = (String, &'a Value)> + use<'a> {
-    let (elements, pointer) = (tree.pointer(pointer).and_then(Value::as_array), pointer.to_owned());
+    let elements = tree.pointer(pointer).and_then(Value::as_array);
+    let pointer = pointer.to_owned();
     elements.into_iter().flatten().enumerate().map(move |(index, element)| (format!("{pointer}/{index}"), element))
 }
 
@@ -241,7 +244,8 @@ fn note(kind: Kind, record: &Value) -> String {
             .collect(),
         Kind::Entry | Kind::Exit => {
             let far = text(&record[if kind == Kind::Entry { "toLayer" } else { "fromLayer" }]);
-            let (style, millis) = (record["style"].as_str().unwrap_or("seamless"), record["cooldownMillis"].as_f64());
+            let style = record["style"].as_str().unwrap_or("seamless");
+            let millis = record["cooldownMillis"].as_f64();
             vec![format!("{far} · {style} · {} s", millis.unwrap_or(0.0) / 1000.0)]
         }
         Kind::Keyframe(index) => vec![format!("{} s", record["cameraKeyframes"][index]["time"])],
@@ -253,7 +257,8 @@ fn note(kind: Kind, record: &Value) -> String {
 /// The box of the object at a JSON pointer, once it has loaded.
 fn body_of(pointer: &str, place: &Place, tableau: &Tableau) -> Option<Bounds> {
     let mut indices = pointer.split('/').filter_map(|step| step.parse::<usize>().ok());
-    let (layer, index) = (indices.next()?, indices.next()?);
+    let layer = indices.next()?;
+    let index = indices.next()?;
     let path = format!("customLayers[{layer}].objects[{index}]");
     let object = place.furnishings().objects.iter().skip(index).find(|object| object.path == path)?;
     match tableau.ware(object.form?)?.gist {

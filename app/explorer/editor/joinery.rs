@@ -57,7 +57,8 @@ impl Nudge {
     pub(in crate::explorer) fn here_from_there(&self, Door { aperture, there_from_here, .. }: &Door) -> DAffine3 {
         let sill = aperture.moved_by(DVec3::NEG_Y * aperture.half_size.y).space_from_own;
         let [x, y, z] = self.turn.to_array().map(f64::to_radians);
-        let (scale, turn) = (DVec3::splat(1.0 + self.growth / 100.0), DQuat::from_euler(EulerRot::XYZ, x, y, z));
+        let scale = DVec3::splat(1.0 + self.growth / 100.0);
+        let turn = DQuat::from_euler(EulerRot::XYZ, x, y, z);
         sill * DAffine3::from_scale_rotation_translation(scale, turn, self.shift / 100.0)
             * sill.inverse()
             * there_from_here.inverse()
@@ -217,8 +218,9 @@ impl Bench {
 
     /// Scales this layer, and all that its doors lead on to, so that they still meet.
     pub(super) fn rescale(&mut self, factor: f64) -> Result<()> {
-        let (growth, mut waiting, mut done) =
-            (DAffine3::from_scale(DVec3::splat(factor)), vec![self.layer.clone()], BTreeSet::new());
+        let growth = DAffine3::from_scale(DVec3::splat(factor));
+        let mut waiting = vec![self.layer.clone()];
+        let mut done = BTreeSet::new();
         while let Some(key) = waiting.pop() {
             let url = self.space_file(&key)?;
             if done.insert(url.clone()) {
@@ -313,7 +315,8 @@ impl Bench {
             else {
                 continue;
             };
-            let (here, there) = (self.base_layer(&own)?, self.base_layer(&url)?);
+            let here = self.base_layer(&own)?;
+            let there = self.base_layer(&url)?;
             let Some(index) = there.connectors.iter().position(|far| far.id == *id) else { continue };
             let mut links = there.connectors[index].connector_info.to.iter();
             let way_back = links.position(|back| {

@@ -96,7 +96,8 @@ pub(super) enum News {
 
 impl Editor {
     pub(super) fn new(mut papers: Papers, mut home: Home, target: Target, body: Body) -> Self {
-        let (staged, mut news) = (Some(papers.texts()), Vec::new());
+        let staged = Some(papers.texts());
+        let mut news = Vec::new();
         if let Home::Disk(disk) = &mut home {
             disk.recover(&mut papers, &mut news);
         }
@@ -165,7 +166,8 @@ impl Editor {
     pub(super) fn select(&mut self, address: Option<Address>) {
         if address != self.selection {
             self.submit_form();
-            (self.selection, self.nudge) = (address, None);
+            self.selection = address;
+            self.nudge = None;
         }
     }
 

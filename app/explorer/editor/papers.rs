@@ -40,7 +40,9 @@ impl Papers {
         drafts.put(&world, text);
         let reading =
             Reading::of(&library, &drafts, &world, is_served).inspect_err(|_| drafts.replace(Texts::new()))?;
-        let (kept, done, undone) = (drafts.texts(), VecDeque::new(), VecDeque::new());
+        let kept = drafts.texts();
+        let done = VecDeque::new();
+        let undone = VecDeque::new();
         let mut papers = Self { drafts, library, reading, kept, done, undone, version: 0 };
         papers.adopt(Texts::new()).map(|_| papers)
     }
@@ -72,7 +74,8 @@ impl Papers {
         for name in changed.keys() {
             self.pin(name);
         }
-        let (mut before, after) = (base.clone(), self.rebased(base, &changed)?);
+        let mut before = base.clone();
+        let after = self.rebased(base, &changed)?;
         before.extend(self.texts());
         before.retain(|name, _| after.contains_key(name));
         let notes = self.adopt(after.clone())?;
@@ -99,7 +102,8 @@ impl Papers {
 
     /// Takes in a file that has been changed elsewhere. Changes to it that are not saved stay, on top of that.
     pub(super) fn absorb(&mut self, name: &str, theirs: &str) -> Result<()> {
-        let (kept, ours) = (self.kept.get(name).map_or("{}", |text| text), self.drafts.text(name)?);
+        let kept = self.kept.get(name).map_or("{}", |text| text);
+        let ours = self.drafts.text(name)?;
         let text = if kept == ours {
             theirs.to_owned()
         } else {
@@ -128,7 +132,8 @@ impl Papers {
         }
         changed.into_iter().for_each(|(name, text)| self.drafts.put(&name, text));
         reading.trees.keys().for_each(|name| self.pin(name));
-        (self.reading, self.version) = (reading, self.version + 1);
+        self.reading = reading;
+        self.version += 1;
         Ok(problems)
     }
 

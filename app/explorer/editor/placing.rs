@@ -56,7 +56,8 @@ impl Bench {
         for (near, far) in [(ends[0], ends[1]), (ends[1], ends[0])] {
             self.declare(&far.layer)?;
             let link = Link { connector_id: ids.last().cloned(), ..Link::new(LinkKind::Portal, far.layer.clone()) };
-            let (id, connector_info) = (format!("to-{}", far.layer), ConnectorInfo { to: vec![link] });
+            let id = format!("to-{}", far.layer);
+            let connector_info = ConnectorInfo { to: vec![link] };
             let portal = json!(Connector { id, transform: near.cube(PORTAL), connector_info });
             ids.push(self.add(Sheet::Space, &near.layer, CONNECTORS, Kind::Connector, portal)?);
         }
@@ -92,7 +93,8 @@ impl Bench {
     }
 
     pub(super) fn add_eraser(&mut self, mark: &Mark) -> Result<()> {
-        let (size, capture) = (Scale::PerAxis(DVec3::splat(0.5)), self.capture()?);
+        let size = Scale::PerAxis(DVec3::splat(0.5));
+        let capture = self.capture()?;
         self.add_here(
             &format!("{capture}/erase"),
             Kind::Erase,

@@ -31,9 +31,12 @@ pub(in crate::explorer) struct Reading {
 impl Reading {
     /// The `library` must read through the `drafts`. A served world's maps are the server's to read.
     pub(super) fn of(library: &Library, drafts: &Drafts, world: &str, is_served: bool) -> Result<Self> {
-        let (target, trees) = (Target::new(world), [(world.to_owned(), drafts.tree(world)?)].into());
+        let target = Target::new(world);
+        let trees = [(world.to_owned(), drafts.tree(world)?)].into();
         let atlas = Library::atlas_in(world, &drafts.text(world)?, &target)?;
-        let (spaces, captures, problems) = (BTreeMap::new(), BTreeSet::new(), atlas.notes.clone());
+        let spaces = BTreeMap::new();
+        let captures = BTreeSet::new();
+        let problems = atlas.notes.clone();
         let mut reading = Self { world: world.to_owned(), is_served, atlas, spaces, trees, captures, problems };
         if is_served {
             return Ok(reading);

@@ -35,7 +35,8 @@ pub(in crate::explorer) fn vet_server(url: &ServerUrl) -> Result<()> {
 
 impl Server {
     pub(in crate::explorer) fn open(library: &Library, admin: Admin, revision: u32) -> Result<(Papers, Self)> {
-        let (desk, (drafts, library)) = (Arc::new(ServerDesk::new(admin, None)?), Drafts::over(library));
+        let desk = Arc::new(ServerDesk::new(admin, None)?);
+        let (drafts, library) = Drafts::over(library);
         let papers = Papers::new(library, drafts, ("world.json", &fetch(&desk)?), true)?;
         let known = (revision, papers.version);
         Ok((papers, Self { desk, known, exchange: Chore::default() }))
@@ -53,7 +54,9 @@ impl Server {
             news.extend(refusal.or(outcome.err()).map(|problem| News::Trouble("edit-refused", problem)));
         }
         if !self.exchange.is_running() && std::mem::replace(&mut self.known, (revision, papers.version)) != self.known {
-            let (desk, kept, sent) = (self.desk.clone(), papers.kept[&world].clone(), papers.texts()[&world].clone());
+            let desk = self.desk.clone();
+            let kept = papers.kept[&world].clone();
+            let sent = papers.texts()[&world].clone();
             self.exchange = Chore::start(move || {
                 let send = || {
                     edits([json::parse(&kept, |_| {})?, json::parse(&sent, |_| {})?])

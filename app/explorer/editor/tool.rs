@@ -64,10 +64,11 @@ pub(in crate::explorer) struct Mark {
 impl Mark {
     /// What is seen in a direction, in a scene that is in the layer's frame, unless that is through a door.
     pub(in crate::explorer) fn seen(layer: &SpaceId, scene: &Frame, place: &Place, direction: DVec3) -> Option<Self> {
-        let (point, eye) = (scene.touch(place, direction)?, scene.camera.scene_from_camera.translation);
+        let point = scene.touch(place, direction)?;
+        let eye = scene.camera.scene_from_camera.translation;
         let is_beyond = |door: &Connector| {
-            let (Aperture { half_size, .. }, [from, to]) =
-                (door.aperture(), [eye, point].map(|it| door.aperture().local(it)));
+            let Aperture { half_size, .. } = door.aperture();
+            let [from, to] = [eye, point].map(|it| door.aperture().local(it));
             from.z > 0.0 && to.z < -SILL && Bounds { min: -half_size, max: half_size }.meets(from, to)
         };
         if place.connectors().iter().filter(|it| it.is_door()).any(is_beyond) {
@@ -83,8 +84,8 @@ impl Mark {
         // A wall's collider stands proud of it, so the floor is looked for a little way in front.
         let above = point + (eye - point).with_y(0.0).normalize_or_zero() * 0.3 + DVec3::Y * 0.3;
         let drop = place.obstruction(above, above - DVec3::Y * 10.0).filter(|&share| share > 0.0);
-        let (level, facing) =
-            (drop.map_or(point.y, |share| above.y - 10.0 * share), squared(yaw_of(eye - point), place));
+        let level = drop.map_or(point.y, |share| above.y - 10.0 * share);
+        let facing = squared(yaw_of(eye - point), place);
         Self { layer: layer.clone(), point, floor: point.with_y(level), facing, outward: facing }
     }
 }
@@ -148,8 +149,8 @@ impl Tool {
     /// Adds a view to a camera path, at a time that makes the move to it an easy one.
     pub(in crate::explorer) fn add_view(&mut self, position: DVec3, gaze: DVec3) {
         let time = self.views.last().map_or(0.0, |last| {
-            let (metres, degrees) =
-                (last.position.distance(position), gaze.angle_between(last.target - last.position).to_degrees());
+            let metres = last.position.distance(position);
+            let degrees = gaze.angle_between(last.target - last.position).to_degrees();
             last.time + (metres / PATH_SPEED.0).max(degrees / PATH_SPEED.1).max(1.5).ceil()
         });
         self.views.push(Keyframe { time, position, target: position + gaze * 3.0 });
@@ -212,7 +213,8 @@ impl Editor {
 
     pub(in crate::explorer) fn finish(&mut self) {
         if self.can_finish() {
-            let (factor, Tool { kind, marks, views, .. }) = (self.scale_factor(), std::mem::take(&mut self.tool));
+            let factor = self.scale_factor();
+            let Tool { kind, marks, views, .. } = std::mem::take(&mut self.tool);
             self.alter(|bench| match (kind, factor) {
                 (ToolKind::Scale, Some(factor)) => bench.rescale(factor),
                 (ToolKind::Path, _) => bench.add_path(&views),

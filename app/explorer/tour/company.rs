@@ -88,9 +88,12 @@ impl Tour {
     }
 
     fn desk(&self) -> Option<Result<Box<dyn Desk>>> {
-        let (link, Company { library, state, .. }) = (self.feed.link()?.clone(), &self.company);
+        let link = self.feed.link()?.clone();
+        let Company { library, state, .. } = &self.company;
         let Some(remote) = self.feed.remote() else {
-            let (library, target, state) = (library.clone(), self.realm()?.atlas.target.clone(), state.clone());
+            let library = library.clone();
+            let target = self.realm()?.atlas.target.clone();
+            let state = state.clone();
             return Some(Ok(Box::new(FileDesk { library, target, state, live: Some(link) })));
         };
         Some(match &remote.status().welcome {
@@ -167,7 +170,8 @@ impl Tour {
                     if self.visitor().is_some_and(|me| me.space.id == *space) || visitor == ME {
                         continue;
                     }
-                    let (name, place) = (self.badge_of(visitor).0, self.name_of(space));
+                    let name = self.badge_of(visitor).0;
+                    let place = self.name_of(space);
                     Entry::News(self.words.fill("points-elsewhere", [("name", name.into()), ("place", place.into())]))
                 }
                 _ => continue,

@@ -44,8 +44,8 @@ impl Devices {
 
     /// Right, up, forward and ana. The shoulders go along the axis that is given.
     pub(super) fn direction(&self, shoulders: DVec4) -> DVec4 {
-        let (way, [up, down]) =
-            (self.pad.stick(0), [Button::RightShoulder, Button::LeftShoulder].map(|it| f64::from(self.pad.holds(it))));
+        let way = self.pad.stick(0);
+        let [up, down] = [Button::RightShoulder, Button::LeftShoulder].map(|it| f64::from(self.pad.holds(it)));
         DVec4::new(way.x, 0.0, way.y, 0.0) + shoulders * (up - down)
     }
 
@@ -61,7 +61,8 @@ impl Devices {
 impl Tour {
     /// Does what the gamepad and the hands have asked since the last frame.
     pub(super) fn heed_devices(&mut self, secs: f64) {
-        let (mut pads, is_there) = (self.devices.gamepads.poll(), self.place().is_some());
+        let mut pads = self.devices.gamepads.poll();
+        let is_there = self.place().is_some();
         if !self.devices.has_focus {
             pads = vec![Pad::default()];
         }
@@ -85,7 +86,8 @@ impl Tour {
             self.devices.pad = pad;
             pressed.into_iter().for_each(|button| self.press(button));
         }
-        let (stick, controls) = (self.devices.pad.stick(1), self.settings.controls);
+        let stick = self.devices.pad.stick(1);
+        let controls = self.settings.controls;
         if stick != DVec2::ZERO && self.panels.menu.is_none() {
             // Squared, so that a small push aims finely.
             let down = DVec2::new(1.0, if controls.invert_y { 1.0 } else { -1.0 });
@@ -99,7 +101,8 @@ impl Tour {
     }
 
     fn press(&mut self, button: Button) {
-        let (choices, is_in_menu) = (self.choices(), self.panels.menu.is_some() && self.failure().is_none());
+        let choices = self.choices();
+        let is_in_menu = self.panels.menu.is_some() && self.failure().is_none();
         let cursor = self.panels.cursor.get_or_insert(0);
         let mut strike = |key, modifiers| self.devices.keystrokes.push((key, modifiers));
         match button {
@@ -124,7 +127,8 @@ impl Tour {
     }
 
     pub(super) fn listen(&mut self, events: &[Event]) {
-        let ((position, gaze), fourth) = (self.viewpoint(), self.fourth());
+        let (position, gaze) = self.viewpoint();
+        let fourth = self.fourth();
         if let Some(speakers) = &mut self.devices.speakers {
             let score =
                 Score::of(&self.snapshot, self.me, Ears { position, gaze, fourth }, events.iter(), &self.porter);

@@ -51,8 +51,11 @@ impl Tour {
         }
         match self.editor.take().map(Ok).or_else(|| self.new_editor()) {
             Some(Ok(mut editor)) => {
-                (editor.is_open, editor.layer) = (true, here);
-                (self.editor, self.errand, self.rig.mount) = (Some(editor), None, Mount::Free { eye });
+                editor.is_open = true;
+                editor.layer = here;
+                self.editor = Some(editor);
+                self.errand = None;
+                self.rig.mount = Mount::Free { eye };
                 self.panels.close();
                 self.effects.reveal(None, eye);
             }
@@ -62,7 +65,8 @@ impl Tour {
     }
 
     fn new_editor(&self) -> Option<Result<Editor>> {
-        let (realm, library) = (self.realm()?, &self.company.library);
+        let realm = self.realm()?;
+        let library = &self.company.library;
         let opened = match self.feed.remote() {
             Some(remote) => {
                 Server::open(library, remote.admin(), realm.revision).map(|(papers, it)| (papers, Home::Server(it)))
@@ -75,14 +79,17 @@ impl Tour {
 
     /// Leaves the editor for a walk, which begins under the camera if there is a floor there, and otherwise at the spawn.
     fn try_it(&mut self) {
-        let (camera, eye) = (self.feet(), self.eye().unwrap_or_default());
+        let camera = self.feet();
+        let eye = self.eye().unwrap_or_default();
         let Some((editor, (_, place))) = self.editor.as_mut().zip(self.snapshot.whereabouts(ME)) else { return };
         let floor = place.obstruction(eye, eye - DVec3::Y * DROP).map(|share| eye.y - DROP * share);
         let is_no_roof = |level: f64| level < place.bulk.max.y - 0.5 || (level - place.spawn.position.y).abs() < 1.0;
         let feet = if place.hyperspace.is_some() || floor.is_some_and(is_no_roof) { camera } else { place.spawn };
         self.rig.look = Look { yaw: feet.yaw, pitch: feet.pitch };
         editor.submit_form();
-        (editor.is_open, editor.nudge, editor.rehearsal) = (false, None, None);
+        editor.is_open = false;
+        editor.nudge = None;
+        editor.rehearsal = None;
         editor.candidate = None;
         editor.comeback = editor.comeback.and(Some(feet));
         self.rig.mount = Mount::Visitor;
@@ -91,7 +98,8 @@ impl Tour {
 
     /// Where somebody would stand to see what the camera does.
     fn feet(&self) -> Pose {
-        let (Look { yaw, pitch }, eye) = (self.rig.look, self.eye().unwrap_or_default());
+        let Look { yaw, pitch } = self.rig.look;
+        let eye = self.eye().unwrap_or_default();
         Pose { position: eye - DVec3::Y * self.settings.visitor.eye_height, yaw, pitch, fourth: self.fourth() }
     }
 
@@ -135,8 +143,9 @@ impl Tour {
 
     /// Does what a key asks of the editor, and says whether that was all that it meant.
     pub(super) fn act_on_editor(&mut self, action: Action) -> bool {
-        let (place, (eye, gaze), is_clear) =
-            (self.place().cloned(), self.viewpoint(), self.panels.menu.is_none() && self.failure().is_none());
+        let place = self.place().cloned();
+        let (eye, gaze) = self.viewpoint();
+        let is_clear = self.panels.menu.is_none() && self.failure().is_none();
         match (action, self.editor.as_mut().zip(place)) {
             (Action::Save, Some((editor, _))) => editor.save(),
             (Action::Undo | Action::Redo, Some((editor, _))) => {
@@ -210,7 +219,8 @@ impl Tour {
     pub(super) fn follow_editor(&mut self, before: Option<&VisitorView>, visitor: &VisitorView) -> bool {
         let target = self.realm().map(|realm| realm.atlas.target.clone());
         self.editor.take_if(|editor| Some(&editor.target) != target.as_ref());
-        let (camera, here) = (self.feet(), visitor.space.id.clone());
+        let camera = self.feet();
+        let here = visitor.space.id.clone();
         let spawn = self.realm().and_then(|realm| realm.spawn(&here)).unwrap_or(visitor.arrival);
         let Some(editor) = &mut self.editor else { return false };
         let comeback = editor.comeback.take_if(|_| before.is_none());
@@ -232,7 +242,8 @@ impl Tour {
     }
 
     pub(super) fn advance_editor(&mut self, secs: f64) {
-        let (snapshot, feet) = (self.snapshot.clone(), self.feet());
+        let snapshot = self.snapshot.clone();
+        let feet = self.feet();
         let (Some((visitor, place)), Some(realm)) = (snapshot.whereabouts(ME), &snapshot.realm) else { return };
         let Some(mut editor) = self.editor.take() else { return };
         editor.advance(realm);
@@ -285,7 +296,8 @@ impl Tour {
 
     /// Gives the runtime the papers as they are now. Unless only the world's file has changed, that opens the world anew.
     fn stage(&mut self, editor: &mut Editor, comeback: Pose) {
-        let (mut texts, world) = (editor.papers.texts(), &editor.papers.reading.world);
+        let mut texts = editor.papers.texts();
+        let world = &editor.papers.reading.world;
         let Some(realm) = self.realm().filter(|_| editor.staged.as_ref() != Some(&texts)) else { return };
         let mut atlas = editor.papers.reading.atlas.clone();
         atlas.target = editor.target.clone();
@@ -320,7 +332,8 @@ impl Tour {
         if let Some(candidate) = &editor.candidate {
             return Some(candidate.sides.pick(Instance::of(place), candidate.far_side(place)));
         }
-        let (nudge, door) = (editor.nudge?, self.chosen_door(editor)?);
+        let nudge = editor.nudge?;
+        let door = self.chosen_door(editor)?;
         let far = Instance::of(self.realm()?.place(&door.to)?)
             .map(|far| Instance { scene_from_file: nudge.here_from_there(&door) * far.scene_from_file, ..far });
         Some(nudge.sides.pick(Instance::of(place), far))

@@ -50,11 +50,14 @@ impl Tour {
     pub(super) fn run_errand(&mut self, secs: f64) -> Option<DVec3> {
         let mut errand =
             self.errand.take().filter(|_| self.direction().length() == 0.0 && self.mode() == Action::Walk)?;
-        let (snapshot, body) = (self.snapshot.clone(), self.settings.visitor);
+        let snapshot = self.snapshot.clone();
+        let body = self.settings.visitor;
         let (visitor, place) = snapshot.whereabouts(self.me)?;
-        let (here, feet) = (&visitor.space.id, visitor.current.pose.position);
+        let here = &visitor.space.id;
+        let feet = visitor.current.pose.position;
         if errand.stage.replace(here.clone()).as_ref() != Some(here) {
-            let (place, (space, point)) = (place.clone(), errand.goal.clone());
+            let place = place.clone();
+            let (space, point) = errand.goal.clone();
             let door = (space != *here).then(|| first_door(snapshot.realm.as_ref()?, here, &space, &visitor.standing));
             errand.route.clear();
             errand.planning = Chore::start(move || {

@@ -27,7 +27,8 @@ impl Tour {
     }
 
     pub(super) fn straighten(&mut self) {
-        (self.rig.slice_turn, self.rig.slice_offset) = (DQuat::IDENTITY, 0.0);
+        self.rig.slice_turn = DQuat::IDENTITY;
+        self.rig.slice_offset = 0.0;
     }
 
     /// It turns about the visitor, wherever the camera is.

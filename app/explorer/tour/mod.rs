@@ -279,8 +279,8 @@ impl Tour {
             .filter(|v| v.distance(wanted) > 0.02)
             .unwrap_or(wanted);
         self.rig.shift(self.velocity.truncate() * secs);
-        let (DVec4 { x: right, y: up, z: forward, w: ana }, turn) =
-            (self.velocity, self.has_w().then_some(self.rig.slice_turn));
+        let DVec4 { x: right, y: up, z: forward, w: ana } = self.velocity;
+        let turn = self.has_w().then_some(self.rig.slice_turn);
         let seen = self.seen.as_ref().filter(|_| self.rig.mount == Mount::Visitor);
         let steering = |seen: &VisitorView| {
             Intent::default()

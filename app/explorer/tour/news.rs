@@ -44,7 +44,8 @@ impl Tour {
         }
         if before.fades != visitor.fades {
             self.effects.fade_in();
-            (self.rig.mount, self.errand) = (Mount::Visitor, None);
+            self.rig.mount = Mount::Visitor;
+            self.errand = None;
         }
         if before.space != visitor.space {
             self.rig.slice_offset = 0.0;
@@ -55,7 +56,9 @@ impl Tour {
     /// Preferences stay. Held keys, the camera and all that was being said do not.
     fn enter_world(&mut self, visitor: &VisitorView, place: &Arc<Place>) {
         self.keys.release_all();
-        (self.rig, self.velocity, self.sent) = (Rig::default(), DVec4::ZERO, None);
+        self.rig = Rig::default();
+        self.velocity = DVec4::ZERO;
+        self.sent = None;
         self.rig.look = Look { yaw: visitor.arrival.yaw, pitch: visitor.arrival.pitch };
         self.close_menu();
         self.panels.clear_notices();
@@ -136,7 +139,8 @@ impl Tour {
     }
 
     fn notice_of(&self, event: Event) -> Option<Prompt> {
-        let (atlas, here) = (&self.realm()?.atlas, &self.visitor()?.space.id);
+        let atlas = &self.realm()?.atlas;
+        let here = &self.visitor()?.space.id;
         let say = |id| Prompt::notice(self.words.get(id));
         Some(match event {
             Event::VisitorRespawned { .. } | Event::WaypointUnlocked { .. } if self.is_editing() => return None,

@@ -88,10 +88,12 @@ impl Tour {
     /// Who is speaking, and what they are saying just now.
     pub(in crate::explorer) fn subtitle(&self) -> Option<(String, String)> {
         let (place, tableau) = self.snapshot.furnished(&self.visitor()?.space.id)?;
-        let (said, all) = (self.attention()?.dialogue?, place.furnishings());
-        let (dialogue, seconds) = (all.dialogues.get(said.index)?, said.seconds(tableau.now(self.rig.moment())));
-        let (voice, chosen) =
-            (all.voice_of(dialogue)?, Some(&*self.settings.interface.subtitles).filter(|chosen| *chosen != "off")?);
+        let said = self.attention()?.dialogue?;
+        let all = place.furnishings();
+        let dialogue = all.dialogues.get(said.index)?;
+        let seconds = said.seconds(tableau.now(self.rig.moment()));
+        let voice = all.voice_of(dialogue)?;
+        let chosen = Some(&*self.settings.interface.subtitles).filter(|chosen| *chosen != "off")?;
         let wanted = [chosen, self.words.language(), voice.language.as_deref().unwrap_or("en")];
         // `pt-BR` will do for `pt`, and the other way round, but is second best.
         let is_like = |a: &str, b: &str| {

@@ -43,7 +43,8 @@ impl Effects {
     }
 
     pub(super) fn fade_in(&mut self) {
-        (self.reveal, self.fade_secs_left) = (None, FADE_SECS);
+        self.reveal = None;
+        self.fade_secs_left = FADE_SECS;
     }
 
     pub(super) fn advance(&mut self, secs: f64) {
@@ -105,7 +106,8 @@ impl Tour {
                 Frame::new(camera, place.splats.clone().map(|cloud| Instance::new(cloud, preview)))
             }
             (None, mount) => {
-                let (space, height) = (&visitor.space.id, self.settings.visitor.eye_height);
+                let space = &visitor.space.id;
+                let height = self.settings.visitor.eye_height;
                 let is_own_view = mount == Mount::Visitor && !self.is_in_cinematic();
                 let own = (is_own_view && self.rig.is_behind).then(|| self.own_avatar(visitor, eye));
                 let right = self.rig.gaze().cross(DVec3::Y).normalize_or_zero();
@@ -142,17 +144,20 @@ impl Tour {
 
     /// It is just where the camera has the visitor, and wears what the others see.
     fn own_avatar(&self, visitor: &VisitorView, eye: DVec3) -> Option<Avatar> {
-        let (eye_height, Look { yaw, pitch }) = (self.settings.visitor.eye_height, self.rig.look);
+        let eye_height = self.settings.visitor.eye_height;
+        let Look { yaw, pitch } = self.rig.look;
         let (id, is_guide) = match self.feed.remote().map(|remote| remote.status()) {
             Some(status) => (status.visitor(), status.is_guide()),
             None => (visitor.id, self.snapshot.company.roster.get(&visitor.id).is_some_and(|member| member.is_guide)),
         };
         let pose = Pose { position: eye - DVec3::Y * eye_height, yaw, pitch, fourth: self.fourth() };
-        let (listed, is_alone) = (&self.realm()?.atlas.avatars, self.feed.remote().is_none());
+        let listed = &self.realm()?.atlas.avatars;
+        let is_alone = self.feed.remote().is_none();
         let url = self.plan.avatar.as_ref().and_then(|chosen| listed.get(chosen).or(is_alone.then_some(chosen)));
         let model = url.and_then(|url| self.porter.model(url));
         let mut figure = visitor.figures().next()?;
-        (figure.visitor, figure.pose) = (id, pose);
+        figure.visitor = id;
+        figure.pose = pose;
         Some(Avatar { figure, is_guide, eye_height, model })
     }
 

@@ -46,7 +46,9 @@ impl Tour {
 
     /// Does what a key or a button asks.
     pub(super) fn act_on_reel(&mut self, action: Action) {
-        let (eye, bulk, mode) = (self.eye(), self.place().map(|place| place.bulk), self.mode());
+        let eye = self.eye();
+        let bulk = self.place().map(|place| place.bulk);
+        let mode = self.mode();
         let Feed::Recorded(reel) = &mut self.feed else { return };
         match action {
             Action::Jump | Action::Pause => reel.set_playing(!reel.is_playing),

@@ -54,9 +54,11 @@ fn row(ui: &mut Ui, vitals: &Vitals) -> Option<Fault> {
         _ = painter.vline(left(level) + 3.0, area.y_range(), (1.0, raised().lerp_to_gamma(muted(), 0.2)))
     });
 
-    let (font, is_behind) = (FontId::monospace(12.0), vitals.behind.is_some());
+    let font = FontId::monospace(12.0);
+    let is_behind = vitals.behind.is_some();
     let name_area = Rect::from_x_y_ranges(area.left()..=area.left() + COLUMNS[0].0 - 42.0, area.y_range());
-    let (name, colour) = (vitals.actor.name.replace(char::is_control, " "), if is_behind { alarm() } else { paper() });
+    let name = vitals.actor.name.replace(char::is_control, " ");
+    let colour = if is_behind { alarm() } else { paper() };
     let at = pos2(left(vitals.level), area.center().y);
     painter.with_clip_rect(name_area).text(at, Align2::LEFT_CENTER, name, font.clone(), colour);
     let lit = |is_lit: bool, colour: Color32| if is_lit { colour } else { muted() };

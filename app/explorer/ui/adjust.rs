@@ -115,7 +115,8 @@ fn controls(ui: &mut Ui, words: &Words, draft: &mut Draft, place: &Place) {
     ui.horizontal(|ui| {
         for (name, axis) in AXES {
             if ui.add(Button::new(name).selected(draft.up.dot(axis) > 0.999).min_size([46.0, 0.0].into())).clicked() {
-                (draft.up, draft.tilt) = (axis, [0.0; 2]);
+                draft.up = axis;
+                draft.tilt = [0.0; 2];
             }
         }
     });
@@ -143,7 +144,8 @@ pub(super) fn size_caption(words: &Words, size: DVec3) -> String {
 }
 
 fn buttons(ui: &mut Ui, tour: &mut Tour, draft: &Draft, place: &Place) {
-    let (words, is_change) = (tour.words.clone(), draft.is_change(place));
+    let words = tour.words.clone();
+    let is_change = draft.is_change(place);
     // Corrections are made to a world's main layer, so any other is opened by itself.
     let atlas = tour
         .realm()

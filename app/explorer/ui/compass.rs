@@ -20,7 +20,8 @@ pub(super) fn show(context: &Context, tour: &Tour) {
     if !tour.has_w() || tour.is_in_cinematic() {
         return;
     }
-    let (fourth, facing) = (tour.fourth(), Pose::new(DVec3::ZERO, tour.rig.look.yaw, 0.0));
+    let fourth = tour.fourth();
+    let facing = Pose::new(DVec3::ZERO, tour.rig.look.yaw, 0.0);
     // How much of each of two directions is along W.
     let lean = DVec2::new(fourth.lift(facing.right()).w, fourth.lift(facing.forward()).w);
     let [xw, zw] = lean.to_array().map(|share| share.clamp(-1.0, 1.0).asin().to_degrees().round() + 0.0);
@@ -46,20 +47,20 @@ pub(super) fn show(context: &Context, tour: &Tour) {
 /// A scale of W that slides under the visitor, with a second mark where the slice is if it has been moved.
 fn ruler(ui: &mut Ui, tour: &Tour, w: f64) {
     let (area, _) = ui.allocate_exact_size(RULER, Sense::hover());
-    let (painter, offset, line) = (ui.painter_at(area), tour.rig.slice_offset, area.bottom() - 9.0);
+    let painter = ui.painter_at(area);
+    let offset = tour.rig.slice_offset;
+    let line = area.bottom() - 9.0;
     let at = |metres: f64| pos2(area.center().x + (metres - w) as f32 * POINTS_PER_METRE, line);
     let halves = (RULER.x / POINTS_PER_METRE) as i64;
     for half in (-halves..=halves).map(|step| (2.0 * w).round() as i64 + step) {
-        let (point, height) = (
-            at(half as f64 / 2.0),
-            if half == 0 {
-                8.0
-            } else if half % 2 == 0 {
-                5.0
-            } else {
-                2.0
-            },
-        );
+        let point = at(half as f64 / 2.0);
+        let height = if half == 0 {
+            8.0
+        } else if half % 2 == 0 {
+            5.0
+        } else {
+            2.0
+        };
         let strength = 1.0 - (2.0 * (point.x - area.center().x) / RULER.x).powi(4);
         let colour = side_of(half as f64).gamma_multiply(strength.max(0.0));
         painter.vline(point.x, point.y - height..=point.y + height, Stroke::new(1.5_f32, colour));
@@ -79,7 +80,8 @@ fn ruler(ui: &mut Ui, tour: &Tour, w: f64) {
 /// The visitor from above, facing up, with a needle that points the way in their slice that goes furthest ana.
 fn dial(ui: &mut Ui, lean: DVec2) {
     let (area, _) = ui.allocate_exact_size(Vec2::splat(RULER.y), Sense::hover());
-    let (painter, middle) = (ui.painter(), area.center());
+    let painter = ui.painter();
+    let middle = area.center();
     let tip = |sense: f32| -> Pos2 { middle + vec2(lean.x as f32, -lean.y as f32) * DIAL_RADIUS * sense };
     painter.circle(middle, DIAL_RADIUS, raised(), Stroke::new(1.0_f32, muted()));
     painter.vline(middle.x, middle.y - DIAL_RADIUS..=middle.y - DIAL_RADIUS + 5.0, Stroke::new(1.5_f32, paper()));

@@ -17,7 +17,8 @@ const RECENT: (usize, Duration) = (6, Duration::from_secs(14));
 const FOOT: f32 = 52.0;
 
 pub(super) fn show(context: &Context, tour: &mut Tour) {
-    let (screen, mut entered) = (context.content_rect(), None);
+    let screen = context.content_rect();
+    let mut entered = None;
     let hint = tour.words.get(if tour.feed.remote().is_some() { "chat-hint" } else { "console-hint" });
     let console = &mut tour.company.console;
     let is_open = console.line.is_some();
@@ -48,7 +49,9 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
 }
 
 fn layout(entry: &Entry) -> LayoutJob {
-    let (mut job, plain, fixed) = (LayoutJob::default(), FontId::proportional(14.0), FontId::monospace(11.5));
+    let mut job = LayoutJob::default();
+    let plain = FontId::proportional(14.0);
+    let fixed = FontId::monospace(11.5);
     let (text, font, colour) = match entry {
         Entry::Said { name, colour, text } => {
             job.append(&format!("{name}  "), 0.0, TextFormat::simple(plain.clone(), tint(*colour)));
@@ -64,7 +67,8 @@ fn layout(entry: &Entry) -> LayoutJob {
 
 /// Gives the line once it has been entered.
 fn field(ui: &mut Ui, Console { line, last_line, .. }: &mut Console, hint: &str, width: f32) -> Option<String> {
-    let (text, id) = (line.as_mut()?, Id::unique("console line"));
+    let text = line.as_mut()?;
+    let id = Id::unique("console line");
     let [is_entered, is_given_up, is_recalled] =
         [Key::Enter, Key::Escape, Key::ArrowUp].map(|key| ui.input(|it| it.key_pressed(key)));
     if is_recalled {

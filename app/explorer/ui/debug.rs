@@ -64,15 +64,16 @@ pub(super) fn show(context: &Context, tour: &mut Tour, place: &Place, readings: 
 fn figures(ui: &mut Ui, tour: &Tour, place: &Place, readings: &Readings<'_>) {
     let recent = || tour.panels.frames.iter().take(10);
     let count = recent().count().max(1) as f32;
-    let (work_ms, interval) =
-        (recent().map(|frame| frame.0).sum::<f32>() / count, recent().map(|frame| frame.1 as f32).sum::<f32>() / count);
+    let work_ms = recent().map(|frame| frame.0).sum::<f32>() / count;
+    let interval = recent().map(|frame| frame.1 as f32).sum::<f32>() / count;
     let mebibytes = |bytes: u64| bytes as f64 / f64::from(1 << 20);
     let motion = tour.visitor().map(|visitor| visitor.current).unwrap_or_default();
     let triangles: usize = place.solids.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
     let all_splats: u64 =
         tour.snapshot.spaces.iter().flat_map(|space| &space.place.splats).map(|scenery| scenery.splats).sum();
     let layers = tour.realm().map_or(0, |realm| realm.atlas.layers().len());
-    let (words, tenths) = (&tour.words, |number: f64| format!("{number:.1}").into());
+    let words = &tour.words;
+    let tenths = |number: f64| format!("{number:.1}").into();
     let Memory { resident, working } = readings.memory;
     let footing = if motion.grounded { "debug-grounded" } else { "debug-airborne" };
     let rows = [
@@ -143,7 +144,8 @@ fn graph(ui: &mut Ui, tour: &Tour) {
 }
 
 fn outline(context: &Context, place: &Place, camera: &Camera) {
-    let (screen, solids) = (context.content_rect(), &place.solids);
+    let screen = context.content_rect();
+    let solids = &place.solids;
     let camera_from_solids =
         (camera.scene_from_camera.inverse() * DAffine3::from_translation(solids.origin)).as_affine3a();
     let eye = Vec3::from(camera_from_solids.inverse().translation);

@@ -137,15 +137,13 @@ const WATCHING: [Section; 2] = [
 ];
 
 pub(super) fn show(context: &Context, tour: &Tour) {
-    let (words, sections) = (
-        &tour.words,
-        match tour.panels.cursor {
-            _ if tour.is_watching() => WATCHING,
-            _ if tour.is_editing() => EDITING,
-            Some(_) => [GAMEPAD, SECTIONS[1]],
-            None => SECTIONS,
-        },
-    );
+    let words = &tour.words;
+    let sections = match tour.panels.cursor {
+        _ if tour.is_watching() => WATCHING,
+        _ if tour.is_editing() => EDITING,
+        Some(_) => [GAMEPAD, SECTIONS[1]],
+        None => SECTIONS,
+    };
     float(context, "help", Align2::CENTER_CENTER, Vec2::ZERO, |ui| {
         card().inner_margin(26).show(ui, |ui| {
             ui.horizontal_top(|ui| {

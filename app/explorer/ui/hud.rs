@@ -17,7 +17,8 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
     if tour.is_in_cinematic() || (is_absorbed && tour.panels.entered.elapsed().as_secs_f32() > WELCOME_SECS) {
         return;
     }
-    let (words, mode) = (tour.words.clone(), tour.mode());
+    let words = tour.words.clone();
+    let mode = tour.mode();
     if let Some(name) = tour.visitor().filter(|_| !tour.panels.shows_debug).map(|me| tour.name_of(&me.space.id)) {
         float(context, "name", Align2::LEFT_TOP, Vec2::ZERO, |ui| {
             ui.set_max_width(context.content_rect().width() / 3.0);
@@ -109,7 +110,8 @@ pub(super) fn cutaway(ui: &mut Ui, tour: &mut Tour) -> bool {
 
 /// How many are in the room, and a way to follow its guide.
 fn company(ui: &mut Ui, tour: &mut Tour) {
-    let (words, roster) = (tour.words.clone(), tour.snapshot.company.roster.clone());
+    let words = tour.words.clone();
+    let roster = tour.snapshot.company.roster.clone();
     pill().inner_margin(egui::Margin::symmetric(14, 6)).show(ui, |ui| {
         ui.horizontal(|ui| {
             let follow = Button::selectable(tour.company.follower.is_some(), words.get("follow-guide"));

@@ -41,7 +41,8 @@ impl Lens {
     /// As much of a straight line as is in front of the camera.
     pub(super) fn segment(&self, [from, to]: [DVec3; 2]) -> Option<[Pos2; 2]> {
         let end = |own: DVec3, other: DVec3| {
-            let (lack, gain) = (2.0 * NEAREST - self.depth(own), self.depth(other) - self.depth(own));
+            let lack = 2.0 * NEAREST - self.depth(own);
+            let gain = self.depth(other) - self.depth(own);
             self.project(if lack > 0.0 { own.lerp(other, (lack / gain).clamp(0.0, 1.0)) } else { own })
         };
         Some([end(from, to)?, end(to, from)?])

@@ -42,8 +42,8 @@ fn label(painter: &Painter, tour: &Tour, place: &Place, connector: &Connector, l
     let links: Vec<_> = connector.links(LinkKind::Portal).take(MOST_LINES).collect();
     let Some(mut at) = lens.project(anchor).filter(|_| nearness > 0.0 && !links.is_empty()) else { return };
     // A portal may be set into a wall, so the way is only looked along as far as its box.
-    let (reach, eye) =
-        (connector.aperture().half_size.xz().length(), lens.camera.slice_from_space.inverse() * lens.eye().extend(0.0));
+    let reach = connector.aperture().half_size.xz().length();
+    let eye = lens.camera.slice_from_space.inverse() * lens.eye().extend(0.0);
     if place.obstruction(eye, top.move_towards(eye, reach)).is_some() {
         return;
     }
@@ -73,7 +73,8 @@ pub(crate) fn plate(painter: &Painter, &Label { at, ref text, ref key, strength,
 
 /// Lights up a wall round the point that the body touches.
 fn lattice(painter: &Painter, &Wall { ends: [from, to], top }: &Wall, eye: DVec3, radius: f64, lens: &Lens) {
-    let (along, length) = ((to - from).normalize(), from.distance(to));
+    let along = (to - from).normalize();
+    let length = from.distance(to);
     let touch = DVec2::new((eye.xz() - from).dot(along).clamp(0.0, length), eye.y.min(top));
     let pressure = (1.0 - ((from + along * touch.x).distance(eye.xz()) - radius) / TOUCH_METRES).min(1.0);
     if pressure <= 0.0 {
@@ -83,7 +84,8 @@ fn lattice(painter: &Painter, &Wall { ends: [from, to], top }: &Wall, eye: DVec3
         let plan = from + along * point.x.clamp(0.0, length);
         lens.project(DVec3::new(plan.x, point.y.min(top), plan.y))
     };
-    let (middle, squares) = ((touch / SQUARE_METRES).round().as_ivec2(), (LATTICE_METRES / SQUARE_METRES) as i32);
+    let middle = (touch / SQUARE_METRES).round().as_ivec2();
+    let squares = (LATTICE_METRES / SQUARE_METRES) as i32;
     for knot in (-squares..squares).flat_map(|x| (-squares..squares).map(move |y| middle + IVec2::new(x, y))) {
         let start = knot.as_dvec2() * SQUARE_METRES;
         let glow = pressure * (1.0 - start.distance(touch) / LATTICE_METRES).max(0.0).powf(1.3);

@@ -34,7 +34,8 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
                 Image::new(SizedTexture::new(texture(context, "minimap's ground", ground).id(), size))
                     .sense(Sense::click()),
             );
-            let (page, painter) = (page.shown_in(shown.rect), ui.painter_at(shown.rect));
+            let page = page.shown_in(shown.rect);
+            let painter = ui.painter_at(shown.rect);
             legend::ways(&painter, &page, plot);
             legend::scale_bar(&painter, &page);
             people(&painter, &page, plot, tour);

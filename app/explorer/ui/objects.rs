@@ -23,7 +23,8 @@ const LARGEST_PICTURE: u32 = 1024;
 pub(super) fn show(context: &Context, tour: &mut Tour, lens: &Lens) {
     let scroll = std::mem::take(&mut tour.panels.scroll);
     let Some(Attention { focus, caption, .. }) = tour.attention().cloned() else { return };
-    let (skin, has_pad) = (tour.extensions.skin.clone(), tour.panels.cursor.is_some());
+    let skin = tour.extensions.skin.clone();
+    let has_pad = tour.panels.cursor.is_some();
     if tour.is_in_cinematic() {
         bars(context, tour, lens);
     }
@@ -73,7 +74,8 @@ fn over(tour: &Tour, focus: &Focus, lens: &Lens) -> Option<Pos2> {
 }
 
 fn bars(context: &Context, tour: &Tour, &Lens { screen, .. }: &Lens) {
-    let (painter, height) = (context.layer_painter(LayerId::background()), BAR * screen.height());
+    let painter = context.layer_painter(LayerId::background());
+    let height = BAR * screen.height();
     for bar in [screen.with_max_y(screen.top() + height), screen.with_min_y(screen.bottom() - height)] {
         painter.rect_filled(bar, 0, Color32::BLACK);
     }
@@ -98,7 +100,8 @@ fn line(context: &Context, name: &str, edge: Align2, lens: &Lens, speaker: &str,
 }
 
 fn window(context: &Context, tour: &Tour, scroll: f32) -> Option<Window> {
-    let (window, tableau) = (tour.window()?, tour.snapshot.tableau(&tour.visitor()?.space.id)?);
+    let window = tour.window()?;
+    let tableau = tour.snapshot.tableau(&tour.visitor()?.space.id)?;
     let picture = |&ware: &WareId| match &tableau.ware(ware)?.payload {
         Some(Payload::Picture(picture)) => Some(upload(context, picture)),
         _ => None,

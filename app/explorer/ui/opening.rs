@@ -15,8 +15,8 @@ const BAR_WIDTH: f32 = 280.0;
 pub(super) fn show(context: &Context, tour: &Tour) {
     let words = &*tour.words;
     let screen = |name, progress: Option<Progress>| {
-        let (fraction, stage) =
-            (progress.unwrap_or_default().fraction, progress.map(|progress| describe(words, progress)));
+        let fraction = progress.unwrap_or_default().fraction;
+        let stage = progress.map(|progress| describe(words, progress));
         tour.extensions.skin.loading(context, &Loading { product: words.get("product"), name, fraction, stage });
     };
     match (&tour.snapshot.opening, tour.place()) {

@@ -22,7 +22,8 @@ pub(super) fn show(context: &Context, tour: &Tour, frame: &Frame, lens: &Lens) {
         let crown = frame.locate(realm, &avatar.figure.space, avatar.crown().extend(avatar.figure.pose.fourth.w))?;
         Some((crown.distance(lens.eye()), lens.project(crown + DVec3::Y * 0.08)?, avatar))
     });
-    let (mut seen, mut taken) = (Vec::from_iter(seen), Vec::<Rect>::new());
+    let mut seen = Vec::from_iter(seen);
+    let mut taken = Vec::<Rect>::new();
     seen.sort_by(|(a, _, one), (b, _, other)| other.is_guide.cmp(&one.is_guide).then(a.total_cmp(b)));
     for (distance, at, Avatar { figure, is_guide, .. }) in seen {
         let nearness = if is_guide { 1.0 } else { (TAG_METRES.1 - distance) / (TAG_METRES.1 - TAG_METRES.0) };
@@ -35,8 +36,8 @@ pub(super) fn show(context: &Context, tour: &Tour, frame: &Frame, lens: &Lens) {
     }
     for it in &tour.company.pins {
         let Some((at, strength)) = pin(&painter, tour, realm, it, frame, lens) else { continue };
-        let ((name, colour), is_free) =
-            (tour.badge_of(it.visitor), |plate| taken.iter().all(|other| !other.intersects(plate)));
+        let (name, colour) = tour.badge_of(it.visitor);
+        let is_free = |plate| taken.iter().all(|other| !other.intersects(plate));
         taken.extend(tag(&painter, at - vec2(0.0, 22.0), name, tint(colour), strength, is_free));
     }
     if tour.panels.has_mouse && tour.feed.remote().is_some() {
@@ -85,9 +86,12 @@ fn pin(
 ) -> Option<(Pos2, f32)> {
     let is_here = tour.visitor().is_some_and(|me| me.space.id == *space);
     let point = frame.locate(realm, space, *position).or(is_here.then_some(*position))?;
-    let (secs, (_, colour)) = (since.elapsed().as_secs_f32(), tour.badge_of(*visitor));
-    let (strength, colour) = ((PIN_LIFE.as_secs_f32() - secs).clamp(0.0, 1.0), tint(colour));
-    let (lit, shade) = (colour.gamma_multiply(strength), ink().gamma_multiply(0.55 * strength));
+    let secs = since.elapsed().as_secs_f32();
+    let (_, colour) = tour.badge_of(*visitor);
+    let strength = (PIN_LIFE.as_secs_f32() - secs).clamp(0.0, 1.0);
+    let colour = tint(colour);
+    let lit = colour.gamma_multiply(strength);
+    let shade = ink().gamma_multiply(0.55 * strength);
     let at = match lens.project(point).filter(|&at| lens.screen.shrink(12.0).contains(at)) {
         Some(at) => {
             let ripple = (secs * 0.9).fract();

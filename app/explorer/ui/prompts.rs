@@ -16,8 +16,10 @@ const SUBTITLES: f32 = 90.0;
 const TAIL: f32 = 9.0;
 
 pub(super) fn show(context: &Context, tour: &mut Tour, lens: &Lens) {
-    let (skin, mut numbers, mut notices, mut chosen) =
-        (tour.extensions.skin.clone(), tour.answers().len().., Vec::new(), None);
+    let skin = tour.extensions.skin.clone();
+    let mut numbers = tour.answers().len()..;
+    let mut notices = Vec::new();
+    let mut chosen = None;
     for Prompt { place, rubric, title, detail, choices } in tour.prompts() {
         let anchor = match place {
             Placement::At(point) => {

@@ -40,7 +40,8 @@ pub(super) fn outline(context: &Context, tour: &Tour, lens: &Lens) {
 
 /// The outline of each face of its core, pushed out by its margin. For a point, those are three circles.
 fn rings(Volume { core, margin }: Volume) -> impl Iterator<Item = Vec<DVec3>> {
-    let (centre, half) = (core.centre.truncate(), core.half_size.truncate());
+    let centre = core.centre.truncate();
+    let half = core.half_size.truncate();
     (0..3).flat_map(|axis| [(axis, -1.0), (axis, 1.0)]).map(move |(axis, side)| {
         let [normal, across, up] = [0, 1, 2].map(|next| DVec3::AXES[(axis + next) % 3]);
         let arc = |quarter: u32| {

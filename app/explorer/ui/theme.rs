@@ -65,10 +65,13 @@ pub(crate) fn dress(context: &Context, palette: Palette) {
             (&mut widgets.hovered, lit),
             (&mut widgets.active, lit),
         ] {
-            (widget.bg_fill, widget.weak_bg_fill, widget.corner_radius) = (fill, fill, CornerRadius::same(7));
+            widget.bg_fill = fill;
+            widget.weak_bg_fill = fill;
+            widget.corner_radius = CornerRadius::same(7);
             widget.fg_stroke = Stroke::new(1.2_f32, paper());
         }
-        (widgets.hovered.bg_stroke, widgets.active.bg_stroke) = (Stroke::NONE, Stroke::new(1.0_f32, lamp()));
+        widgets.hovered.bg_stroke = Stroke::NONE;
+        widgets.active.bg_stroke = Stroke::new(1.0_f32, lamp());
     });
 }
 

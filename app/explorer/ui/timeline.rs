@@ -19,7 +19,9 @@ const HOVER_POINTS: f32 = 4.0;
 const MOST_TOLD: usize = 8;
 
 pub(super) fn show(context: &Context, tour: &mut Tour, lens: &Lens) {
-    let (words, mode, has_others) = (tour.words.clone(), tour.mode(), tour.snapshot.visitors.len() > 1);
+    let words = tour.words.clone();
+    let mode = tour.mode();
+    let has_others = tour.snapshot.visitors.len() > 1;
     if matches!(mode, Action::Orbit | Action::FreeCamera) {
         figures(context, tour, lens);
     }
@@ -60,7 +62,8 @@ pub(super) fn show(context: &Context, tour: &mut Tour, lens: &Lens) {
                 pressed.map(|(action, ..)| action)
             };
             let (left, right) = egui::Sides::new().height(28.0).show(ui, transport, choices);
-            (asked, reel.speed) = (left.or(right), speed);
+            asked = left.or(right);
+            reel.speed = speed;
         });
     });
     asked.into_iter().for_each(|action| tour.act(action));
@@ -69,13 +72,15 @@ pub(super) fn show(context: &Context, tour: &mut Tour, lens: &Lens) {
 /// The whole log as a line, with a mark at each passage and each failure. It is scrubbed by pressing on it.
 fn track(ui: &mut Ui, reel: &mut Reel) {
     let (area, response) = ui.allocate_exact_size(vec2(ui.available_width(), 26.0), Sense::click_and_drag());
-    let (line, ticks) = (area.shrink2(vec2(7.0, 11.5)), *reel.ticks.start() as f64..=*reel.ticks.end() as f64);
+    let line = area.shrink2(vec2(7.0, 11.5));
+    let ticks = *reel.ticks.start() as f64..=*reel.ticks.end() as f64;
     let length = (ticks.end() - ticks.start()).max(1.0);
     let x_of = |tick: u64| line.left() + line.width() * ((tick as f64 - ticks.start()) / length) as f32;
     if let Some(pointer) = response.interact_pointer_pos() {
         reel.go_to((ticks.start() + length * f64::from((pointer.x - line.left()) / line.width())).round());
     }
-    let (painter, head) = (ui.painter(), pos2(x_of(reel.tick()), line.center().y));
+    let painter = ui.painter();
+    let head = pos2(x_of(reel.tick()), line.center().y);
     painter.rect_filled(line, 2, raised().lerp_to_gamma(muted(), 0.25));
     painter.rect_filled(line.with_max_x(head.x), 2, lamp());
     let marks = || reel.events.iter().filter_map(|timed| Some((x_of(timed.tick), mark(&timed.event)?, timed)));
@@ -130,7 +135,8 @@ enum Glyph {
 impl Glyph {
     fn button(self, ui: &mut Ui) -> Response {
         let response = ui.add(Button::new("").frame_when_inactive(false).min_size(vec2(32.0, 28.0)));
-        let (painter, centre) = (ui.painter(), response.rect.center());
+        let painter = ui.painter();
+        let centre = response.rect.center();
         let arrow = |reach: f32| {
             let corners = [vec2(-reach, -1.2 * reach.abs()), vec2(reach, 0.0), vec2(-reach, 1.2 * reach.abs())];
             painter.add(Shape::convex_polygon(corners.map(|corner| centre + corner).into(), paper(), Stroke::NONE));
@@ -156,7 +162,8 @@ fn figures(context: &Context, tour: &Tour, lens: &Lens) {
     let (Some(me), body) = (tour.visitor(), tour.settings.visitor) else { return };
     let painter = context.layer_painter(LayerId::background());
     for visitor in tour.snapshot.visitors.iter().filter(|visitor| visitor.space == me.space) {
-        let (pose, eye) = (visitor.current.pose, visitor.current.eye(body.eye_height));
+        let pose = visitor.current.pose;
+        let eye = visitor.current.eye(body.eye_height);
         let round = |step| f64::from(step) * std::f64::consts::TAU / 32.0;
         let ring =
             (0..=32).map(|step| pose.position + DVec3::new(round(step).cos(), 0.0, round(step).sin()) * body.radius);

@@ -9,7 +9,8 @@ use crate::skin::{Reply, Window};
 const WIDTH: f32 = 380.0;
 
 pub(crate) fn show(context: &Context, window: &Window) -> Option<Reply> {
-    let (screen, mut reply) = (context.content_rect(), None);
+    let screen = context.content_rect();
+    let mut reply = None;
     float(context, &format!("window {}", window.title), Align2::RIGHT_CENTER, vec2(screen.width() / 30.0, 0.0), |ui| {
         card().inner_margin(24).show(ui, |ui| {
             ui.set_width(WIDTH.min(screen.width() - 110.0));

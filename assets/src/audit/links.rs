@@ -17,7 +17,8 @@ const MAX_DRIFT: f64 = 0.02;
 
 pub(super) fn check(audit: &mut Audit<'_>) {
     for map in 0..audit.maps.len() {
-        let (Map { text, place, .. }, mut problems) = (&audit.maps[map], Vec::new());
+        let Map { text, place, .. } = &audit.maps[map];
+        let mut problems = Vec::new();
         for (here, connector) in place.iter().flat_map(|here| (0..here.connectors().len()).map(move |at| (here, at))) {
             let is_placed = text.is_sound(&format!("baseLayer.connectors[{connector}].transform"));
             for (index, link) in here.connectors()[connector].connector_info.to.iter().enumerate() {
@@ -43,11 +44,13 @@ struct Joint<'a> {
 
 impl Joint<'_> {
     fn problems(&self) -> Vec<Problem> {
-        let (Link { space_id, url, connector_id, .. }, atlas) = (self.link, &self.audit.world.value);
+        let Link { space_id, url, connector_id, .. } = self.link;
+        let atlas = &self.audit.world.value;
         let Some(layer) = atlas.layer(atlas.key_of(self.link)) else {
             return vec![self.at("spaceId", Code::TooLarge, "the world has too many layers".to_owned())];
         };
-        let (is_implied, mut problems) = (url.is_none(), Vec::new());
+        let is_implied = url.is_none();
+        let mut problems = Vec::new();
         if url.as_ref().is_some_and(|url| !atlas.is_map(layer, url)) {
             let message = format!("it is not used, since the world has \"{space_id}\" as {}; rename one", layer.map);
             problems.push(self.at("url", Code::Shadowed, message));

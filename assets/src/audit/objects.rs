@@ -14,7 +14,9 @@ use crate::object::{missing_clip, missing_cue};
 
 pub(super) fn check_space(library: &Library, vet: Vet<'_>, text: &mut Checked<Blueprint>) {
     let furnishings = text.value.inventory.contents.clone();
-    let (tableau, mut seen, mut problems) = (library.furnish(&furnishings), BTreeSet::new(), Vec::new());
+    let tableau = library.furnish(&furnishings);
+    let mut seen = BTreeSet::new();
+    let mut problems = Vec::new();
     let of_objects =
         furnishings.objects.iter().flat_map(|object| object.wares().map(|ware| (ware, object.path.clone())));
     let of_story = furnishings.files.values().map(|&ware| (ware, "dialogues".to_owned()));

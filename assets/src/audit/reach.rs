@@ -14,8 +14,10 @@ use crate::chart::Checked;
 
 /// A visitor starts from a spawn, or from the end of a corridor.
 pub(super) fn check(audit: &mut Audit<'_>, text: &mut Checked<Blueprint>, place: &Place) {
-    let (atlas, radius) = (&audit.world.value, audit.body.radius);
-    let (mut starts, mut goals) = (vec![place.spawn.position], Vec::new());
+    let atlas = &audit.world.value;
+    let radius = audit.body.radius;
+    let mut starts = vec![place.spawn.position];
+    let mut goals = Vec::new();
     for (index, connector) in place.connectors().iter().enumerate().filter(|(_, it)| !it.connector_info.to.is_empty()) {
         let aperture = connector.aperture();
         // To touch a portal is enough, but the eye must get to the mid-plane of a door.

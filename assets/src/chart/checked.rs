@@ -60,7 +60,8 @@ impl<T: DeserializeOwned + JsonSchema> Checked<T> {
                 }
                 Err(error) => error,
             };
-            let (path, message) = (error.path().to_string(), error.inner().to_string());
+            let path = error.path().to_string();
+            let message = error.inner().to_string();
             let is_our_doing = last_taken.strip_prefix(&path).is_some_and(|rest| {
                 message == format!("missing field `{}`", rest.trim_start_matches('.')) || rest.starts_with('[')
             });

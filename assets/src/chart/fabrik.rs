@@ -65,8 +65,11 @@ pub(super) fn import(
 ) -> Result<Vec<Problem>> {
     let is_list = json::text(&map.read_all()?)?.trim_start().starts_with('[');
     let roots: Vec<Node> = if is_list { json::read(map)? } else { vec![json::read(map)?] };
-    let (mut counts, mut models, mut notes) = (BTreeMap::<&str, usize>::new(), BTreeMap::new(), Vec::new());
-    let (mut objects, mut colliders) = (Vec::new(), safety_floor());
+    let mut counts = BTreeMap::<&str, usize>::new();
+    let mut models = BTreeMap::new();
+    let mut notes = Vec::new();
+    let mut objects = Vec::new();
+    let mut colliders = safety_floor();
     for node in placements(&roots).map_err(|problem| problem.in_file(map.name()))? {
         let Node { name, position, rotation, scale, .. } = node;
         let transform = Transform::new(*position, rotation.map(f64::to_degrees), Scale::PerAxis(*scale));
@@ -76,7 +79,8 @@ pub(super) fn import(
         if !WITHOUT_MODELS.contains(&name.as_str()) {
             let folder = name.replace(['/', '\\'], "_");
             let file = |file: &str| sibling(map.name(), &format!("models/{folder}/{file}"));
-            let (url, fallbacks) = (file("model.glb")?, [file("model.gltf")?, file(&format!("{folder}.gltf"))?]);
+            let url = file("model.glb")?;
+            let fallbacks = [file("model.gltf")?, file(&format!("{folder}.gltf"))?];
             if solid.contains(name) {
                 let found = models
                     .entry(name)
@@ -91,7 +95,8 @@ pub(super) fn import(
                     ..Collider::new(ColliderKind::Model, transform)
                 }));
             }
-            (object.kind, object.url) = (Some("model".to_owned()), Some(url));
+            object.kind = Some("model".to_owned());
+            object.url = Some(url);
             object.settings = Settings::from_iter([("fallbacks".to_owned(), fallbacks.into())]);
         }
         objects.push(object);
@@ -124,8 +129,9 @@ pub(super) fn import(
 /// In a flat list every node is one. In a tree, a `Mesh` is only a part of its parent's model, and a repeat is dropped.
 fn placements(roots: &[Node]) -> Result<Vec<&Node>> {
     let is_flat = roots.iter().all(|node| node.children.is_empty());
-    let (mut pending, mut placed, mut seen) =
-        (Vec::from_iter(roots.iter().rev()), Vec::<&Node>::new(), BTreeMap::new());
+    let mut pending = Vec::from_iter(roots.iter().rev());
+    let mut placed = Vec::<&Node>::new();
+    let mut seen = BTreeMap::new();
     while let Some(node) = pending.pop() {
         pending.extend(node.children.iter().rev());
         if node.position.length().max(node.scale.length()) >= FARTHEST {

@@ -81,8 +81,8 @@ pub(super) fn list(found: &mut Findings, mut space: SpaceFile) -> Inventory {
     let mut clerk = Clerk { all: Furnishings { cinematics, ..Furnishings::default() }, ..Clerk::default() };
     for (number, CustomLayer { id, awaited, objects }) in custom_layers.into_iter().enumerate() {
         for (index, mut object) in objects.into_iter().enumerate() {
-            let (path, spares) =
-                (format!("customLayers[{number}].objects[{index}]"), object.spares.take().unwrap_or(0));
+            let path = format!("customLayers[{number}].objects[{index}]");
+            let spares = object.spares.take().unwrap_or(0);
             let count = 1 + spares as usize;
             clerk.components += count * object.components.len();
             if clerk.all.objects.len() + count > MAX_OBJECTS || clerk.components > MAX_COMPONENTS {
@@ -146,8 +146,8 @@ impl Clerk {
 
     /// Two spellings of a path are one order, as they are for the guests of a server, who number them alike.
     fn order(&mut self, order: Order) -> WareId {
-        let (mut plain, tidy) =
-            (order.clone(), |url: &mut String| *url = plain_path(url).to_string_lossy().into_owned());
+        let mut plain = order.clone();
+        let tidy = |url: &mut String| *url = plain_path(url).to_string_lossy().into_owned();
         match &mut plain {
             Order::Form { settings, .. } => urls_in(settings).for_each(|(_, url)| tidy(url)),
             Order::File(url) => tidy(url),

@@ -35,7 +35,8 @@ pub(super) fn read(library: &Library, file: &Blob, bare: Blueprint) -> Result<Ch
 
 /// The space that another program's file is by itself.
 pub(super) fn of_import(library: &Library, map: &Blob, bare: Blueprint) -> Result<Checked<Blueprint>> {
-    let (mut found, mut space) = (Findings::new(SpaceFile::default(), map.name()), SpaceFile::default());
+    let mut found = Findings::new(SpaceFile::default(), map.name());
+    let mut space = SpaceFile::default();
     found.problems.extend(add(library, map, &Import::new(map.name()), &mut space)?);
     Ok(finish(found, space, map, bare))
 }
@@ -50,7 +51,9 @@ fn add(library: &Library, file: &Blob, import: &Import, space: &mut SpaceFile) -
 }
 
 fn finish(mut found: Findings, mut space: SpaceFile, file: &Blob, bare: Blueprint) -> Checked<Blueprint> {
-    let (id, name, layer) = (space.id.take(), space.name.take(), std::mem::take(&mut space.base_layer));
+    let id = space.id.take();
+    let name = space.name.take();
+    let layer = std::mem::take(&mut space.base_layer);
     hyper::check(&mut found, &layer);
     let inventory = furnishings::list(&mut found, space);
     let links = layer.connectors.iter().flat_map(|connector| &connector.connector_info.to);

@@ -44,7 +44,8 @@ pub(crate) fn read(file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
         corridor.sound.iter_mut().for_each(|url| found.resolve(url, format!("corridors[{index}].sound")));
     }
     avatars.iter_mut().for_each(|(name, url)| found.resolve(url, format!("avatars.{name}")));
-    (atlas.corridors, atlas.avatars) = (corridors, avatars);
+    atlas.corridors = corridors;
+    atlas.avatars = avatars;
 
     if !atlas.layers().is_empty() {
         check_key(&mut found, &atlas, &atlas.main, "main");

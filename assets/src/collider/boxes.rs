@@ -38,12 +38,14 @@ impl Merger<'_> {
 
     /// Grows a box from one span, a row or a column at a time.
     fn grow(&mut self, start: IVec2, seed: &Span) -> SolidBox {
-        let (mut least, mut most) = (start, start);
+        let mut least = start;
+        let mut most = start;
         let mut tops = self.claim(seed, start, start).expect("a span matches itself");
         let mut directions = vec![IVec2::X, IVec2::Y, IVec2::NEG_X];
         while !directions.is_empty() {
             directions.retain(|&direction| {
-                let (grown_least, grown_most) = (least.min(least + direction), most.max(most + direction));
+                let grown_least = least.min(least + direction);
+                let grown_most = most.max(most + direction);
                 let strip = match direction {
                     IVec2::X => (grown_least.with_x(grown_most.x), grown_most),
                     IVec2::Y => (grown_least.with_y(grown_most.y), grown_most),
@@ -51,7 +53,8 @@ impl Merger<'_> {
                 };
                 let Some(claimed) = self.claim(seed, strip.0, strip.1) else { return false };
                 tops.extend(claimed);
-                (least, most) = (grown_least, grown_most);
+                least = grown_least;
+                most = grown_most;
                 true
             });
         }
@@ -60,7 +63,8 @@ impl Merger<'_> {
             let plan = self.columns.centre(column) + outward * self.columns.cell;
             Vec3::new(plan.x, y, plan.y)
         };
-        let (min, max) = (corner(least, seed.bottom, -0.5), corner(most, (top as f32).max(seed.bottom + 0.01), 0.5));
+        let min = corner(least, seed.bottom, -0.5);
+        let max = corner(most, (top as f32).max(seed.bottom + 0.01), 0.5);
         SolidBox {
             centre: min.midpoint(max),
             half_size: (max - min) / 2.0,

@@ -105,16 +105,19 @@ impl Columns {
     /// The columns that pass through a unit cube, each with the heights at which it enters and leaves.
     pub(super) fn through(&self, cube_from_grid: Affine3A) -> Vec<(IVec2, f32, f32)> {
         let grid_from_cube = cube_from_grid.inverse();
-        let (middle, reach) = (grid_from_cube.translation.xz(), (grid_from_cube.matrix3.abs() * Vec3::splat(0.5)).xz());
-        let (least, most) =
-            (self.under(middle - reach).max(IVec2::ZERO), self.under(middle + reach).min(self.size - 1));
+        let middle = grid_from_cube.translation.xz();
+        let reach = (grid_from_cube.matrix3.abs() * Vec3::splat(0.5)).xz();
+        let least = self.under(middle - reach).max(IVec2::ZERO);
+        let most = self.under(middle + reach).min(self.size - 1);
         let rise = cube_from_grid.transform_vector3(Vec3::Y);
         let stretch = |column: IVec2| {
             let centre = self.centre(column);
             let foot = cube_from_grid.transform_point3(Vec3::new(centre.x, 0.0, centre.y));
             // The heights at which the column crosses each pair of faces; infinite for faces that it runs along.
-            let (one, other) = ((-0.5 - foot) / rise, (0.5 - foot) / rise);
-            let (enter, leave) = (one.min(other).max_element(), one.max(other).min_element());
+            let one = (-0.5 - foot) / rise;
+            let other = (0.5 - foot) / rise;
+            let enter = one.min(other).max_element();
+            let leave = one.max(other).min_element();
             (enter < leave).then_some((column, enter, leave))
         };
         (least.y..=most.y).flat_map(|z| (least.x..=most.x).map(move |x| IVec2::new(x, z))).filter_map(stretch).collect()

@@ -103,7 +103,8 @@ impl<'a> Field<'a> {
             let half =
                 (self.voxels_from_cloud.matrix3.abs() * (chunk.size * 0.5)).xz() + self.reach(chunk.greatest_scale);
             let tile_of = |point: Vec2| (point / TILE as f32).floor().as_ivec2();
-            let (least, most) = (tile_of(centre - half).max(IVec2::ZERO), tile_of(centre + half).min(tiles - 1));
+            let least = tile_of(centre - half).max(IVec2::ZERO);
+            let most = tile_of(centre + half).min(tiles - 1);
             for z in least.y..=most.y {
                 (least.x..=most.x).for_each(|x| lists[(z * tiles.x + x) as usize].1.push(chunk));
             }
@@ -147,13 +148,15 @@ impl<'a> Field<'a> {
 
         // Split into a Gaussian over the plan, and one along each column whose mean follows the splat's tilt.
         let plan = glam::Mat2::from_cols(covariance.x_axis.xz(), covariance.z_axis.xz());
-        let (plan_inverse, coupling) = (plan.inverse(), covariance.y_axis.xz());
+        let plan_inverse = plan.inverse();
+        let coupling = covariance.y_axis.xz();
         let tilt = plan_inverse * coupling;
         let variance = (covariance.y_axis.y - tilt.dot(coupling)).max(BLUR);
         let peak = cross_section / (TAU.portable_powi(3) * plan.determinant() * variance).sqrt();
 
         let core_of = |variance: f32| (CORE_SIGMAS + 0.5 / variance.sqrt()).portable_powi(2);
-        let (plan_core, column_core) = (core_of(plan.diagonal().max_element()), core_of(variance));
+        let plan_core = core_of(plan.diagonal().max_element());
+        let column_core = core_of(variance);
         let centre = splat.position - 0.5;
         let half = Vec2::new(plan.x_axis.x.sqrt(), plan.y_axis.y.sqrt()) * CUTOFF_SIGMAS;
         let least = (centre.xz() - half).ceil().as_ivec2().max(IVec2::ZERO);
@@ -210,11 +213,13 @@ impl Tile {
 
     /// `share` gives a layer's amount, and whether it is in the splat's core.
     fn add(&mut self, column: usize, from: f32, to: f32, share: impl Fn(f32) -> (f32, bool)) {
-        let (first, end) = (((from + 1.0) as usize).min(self.layers), ((to + 1.0) as usize).min(self.layers));
+        let first = ((from + 1.0) as usize).min(self.layers);
+        let end = ((to + 1.0) as usize).min(self.layers);
         let touched = &mut self.touched[column];
         *touched = (touched.0.min(first), touched.1.max(end));
         for layer in first..end {
-            let (voxel, (amount, is_core)) = (&mut self.voxels[column * self.layers + layer], share(layer as f32));
+            let voxel = &mut self.voxels[column * self.layers + layer];
+            let (amount, is_core) = share(layer as f32);
             *voxel = Voxel {
                 total: voxel.total + amount,
                 largest: voxel.largest.max(amount),
@@ -232,11 +237,13 @@ impl Tile {
             let moment: f32 = skin.iter().zip(layer..).map(|(voxel, layer)| voxel.total * layer as f32).sum();
             height_of(moment / skin.iter().map(|voxel| voxel.total).sum::<f32>() + 0.5)
         };
-        let (mut spans, mut layer) = (Vec::new(), first);
+        let mut spans = Vec::new();
+        let mut layer = first;
         for run in voxels.chunk_by(|a, b| a.is_solid() == b.is_solid()) {
             if run[0].is_solid() {
                 let inner = run.len().saturating_sub(SKIN);
-                let (bottom, top) = (surface(&run[..run.len() - inner], layer), surface(&run[inner..], layer + inner));
+                let bottom = surface(&run[..run.len() - inner], layer);
+                let top = surface(&run[inner..], layer + inner);
                 // A long run is a wall seen edge on, whose density has no peak at its top: it just ends there.
                 let top = if inner > SKIN { top.max(height_of((layer + run.len()) as f32 - 1.2)) } else { top };
                 spans.push(Span::new(bottom - 0.02, top));

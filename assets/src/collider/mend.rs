@@ -25,12 +25,16 @@ pub(super) fn remove_floaters(columns: &mut Columns) {
         if std::mem::replace(&mut seen[number(seed.0, seed.1)], true) {
             continue;
         }
-        let (mut members, mut next) = (vec![seed], 0);
-        let (mut least, mut most) = (Vec3::INFINITY, Vec3::NEG_INFINITY);
+        let mut members = vec![seed];
+        let mut next = 0;
+        let mut least = Vec3::INFINITY;
+        let mut most = Vec3::NEG_INFINITY;
         while let Some(&(column, span)) = members.get(next) {
             next += 1;
-            let (Span { bottom, top, .. }, centre) = (columns.at(column)[span], columns.centre(column));
-            (least, most) = (least.min(centre.extend(bottom)), most.max(centre.extend(top)));
+            let Span { bottom, top, .. } = columns.at(column)[span];
+            let centre = columns.centre(column);
+            least = least.min(centre.extend(bottom));
+            most = most.max(centre.extend(top));
             for beside in SIDES.into_iter().flat_map(|side| [column + side, column + side + side.perp()]) {
                 for (index, other) in columns.at(beside).iter().enumerate() {
                     if other.overlaps(bottom - SLACK, top + SLACK)
@@ -123,7 +127,8 @@ pub(super) fn lay_path(columns: &mut Columns, feet: Vec3, floor: Vec3, body: &Bo
 
 /// Marks all that can be walked to from `starts`, and removes what lies well below all of that: pits with no way out.
 pub(super) fn mark_floor(columns: &mut Columns, starts: &[Vec3], body: &Body) {
-    let (step, height) = (body.step_height as f32, body.height as f32);
+    let step = body.step_height as f32;
+    let height = body.height as f32;
     let Some(mut lowest) = starts.iter().map(|start| start.y).reduce(f32::min) else { return };
     let mut pending = Vec::from_iter(starts.iter().map(|start| (columns.under(start.xz()), start.y)));
     while let Some((column, from)) = pending.pop() {

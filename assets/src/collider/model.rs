@@ -45,7 +45,8 @@ fn read_gltf(files: &dyn Files, file: &Blob, solids_from_model: DAffine3) -> Res
     let gltf = Gltf::open(files, file)?;
     let mut mesh = SolidMesh::default();
     for (model_from_node, primitive) in gltf.primitives()?.into_iter().filter(|(_, primitive)| primitive.is_surface()) {
-        let (geometry, solids_from_node) = (gltf.geometry(primitive)?, solids_from_model * model_from_node);
+        let geometry = gltf.geometry(primitive)?;
+        let solids_from_node = solids_from_model * model_from_node;
         let positions = geometry.attribute("POSITION")?;
         let vertices = positions.iter().map(|&xyz| solids_from_node.transform_point3(xyz.into()));
         append(&mut mesh, vertices, geometry.triangles(positions.len())?.as_flattened())?;
@@ -56,7 +57,8 @@ fn read_gltf(files: &dyn Files, file: &Blob, solids_from_model: DAffine3) -> Res
 }
 
 fn read_fbx(files: &dyn Files, file: &Blob, solids_from_model: DAffine3) -> Result<SolidMesh> {
-    let (model, mut mesh) = (model::read(files, file, &mut Vec::new())?, SolidMesh::default());
+    let model = model::read(files, file, &mut Vec::new())?;
+    let mut mesh = SolidMesh::default();
     for part in model.parts() {
         let solids_from_node = solids_from_model * model.rest()[part.node].as_daffine3();
         let vertices =

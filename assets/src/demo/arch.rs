@@ -32,7 +32,8 @@ impl Arch {
 
     /// The point `out` from its edge, as `t` goes from 0 at the foot of one jamb to 1 at the foot of the other.
     pub(super) fn edge(self, t: f32, out: f32) -> Vec2 {
-        let (radius, curve) = (self.radius + out, PI * (self.radius + out));
+        let radius = self.radius + out;
+        let curve = PI * (self.radius + out);
         let past_spring = t * (2.0 * self.spring + curve) - self.spring;
         let round = Vec2::from_angle(past_spring.clamp(0.0, curve) / radius) * radius;
         vec2(-round.x, self.spring + round.y + past_spring.min(0.0) - (past_spring - curve).max(0.0))
@@ -49,7 +50,8 @@ impl Arch {
         let band = self.band;
         // Whatever stands out from the wall is cut further back, or it would show through the moulding.
         wall.carve(|point| self.distance(point) < if point.z > face + 0.02 { band + 0.03 } else { 0.65 * band });
-        let (step, proud) = (face + 0.07, face + 0.13);
+        let step = face + 0.07;
+        let proud = face + 0.13;
         let outline = [[0.0, back], [0.0, step], [0.6 * band, step], [0.66 * band, proud], [band, proud], [band, face]];
         self.trace(wall, &outline, spacing, finish);
     }

@@ -37,11 +37,14 @@ pub(super) fn bookcase(dice: &mut Dice, half_width: f32, top: f32) -> Scene {
             0.13,
             WALNUT.shaded(1.5),
         );
-        let (mut x, mut leather, mut height) = (-1.68, LEATHERS[0], 0.3);
+        let mut x = -1.68;
+        let mut leather = LEATHERS[0];
+        let mut height = 0.3;
         while x < 1.68 {
             // Books come in sets.
             if dice.between(0.0, 1.0) < 0.45 {
-                (leather, height) = (dice.pick(&LEATHERS), dice.between(0.24, 0.37));
+                leather = dice.pick(&LEATHERS);
+                height = dice.between(0.24, 0.37);
             }
             let width = dice.between(0.06, 0.105);
             book(
@@ -58,7 +61,8 @@ pub(super) fn bookcase(dice: &mut Dice, half_width: f32, top: f32) -> Scene {
 
 /// A rounded spine with two gilt bands.
 fn book(scene: &mut Scene, foot: Vec3, size: Vec2, leather: Vec3) {
-    let (across, up) = (Vec3::X * size.x, Vec3::Y * size.y);
+    let across = Vec3::X * size.x;
+    let up = Vec3::Y * size.y;
     for (middle, height) in [(0.14, 0.28), (0.48, 0.38), (0.78, 0.22), (0.94, 0.1)] {
         for side in [-0.2, 0.2] {
             let spine = Finish::plain(leather * (1.0 + side));

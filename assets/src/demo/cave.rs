@@ -24,7 +24,8 @@ const CALCITE: Finish =
     Finish::patterned(vec3(0.6, 0.48, 0.34), |at| Vec3::splat(0.6 + 0.7 * noise(at * vec3(9.0, 1.5, 9.0))));
 
 pub(super) fn splats() -> Vec<Splat> {
-    let (mut scene, mut dice) = (Scene::default(), Dice::new(7));
+    let mut scene = Scene::default();
+    let mut dice = Dice::new(7);
     scene.sweep(&[[0.0, 12.0], [0.0, 0.0]], Vec2::splat(0.084), ROCK, |t, up| wall(360.0 * t, 7.7 * up.y - 2.4));
     scene.tunnel_mouths(&mut dice, TUNNEL);
     scene.add(&shore(&mut dice), Affine3A::IDENTITY);
@@ -73,7 +74,8 @@ fn shore(dice: &mut Dice) -> Scene {
     for (x, z) in series(TUNNEL.x, -SPACING, 200).flat_map(|x| series(-8.6, SPACING, 210).map(move |z| (x, z))) {
         let from_water = inland(vec2(x, z));
         if from_water > 0.0 && (vec2(x, z) / SIZE.xz()).length() < 1.12 {
-            let (here, wet) = (ground(x, z), SAND.shaded(0.35 + 0.65 * ramp(0.0, 0.6, from_water)));
+            let here = ground(x, z);
+            let wet = SAND.shaded(0.35 + 0.65 * ramp(0.0, 0.6, from_water));
             scene.patch(here, (ground(x, z + SPACING) - here) * 1.1, (ground(x + SPACING, z) - here) * 1.1, wet);
         }
     }
@@ -87,7 +89,8 @@ fn shore(dice: &mut Dice) -> Scene {
     }
 
     for yaw in series(0.0, 40.0, 9) {
-        let (centre, size) = (ISLAND + bearing(yaw) * dice.between(0.5, 1.1), dice.between(0.4, 0.75));
+        let centre = ISLAND + bearing(yaw) * dice.between(0.5, 1.1);
+        let size = dice.between(0.4, 0.75);
         scene.boulder(dice, centre, vec3(1.0, 0.7, 1.0) * size, 0.06);
     }
     scene.carve(|point| point.y < WATER - 0.03);
@@ -109,7 +112,8 @@ fn dripstones(scene: &mut Scene, dice: &mut Dice) {
         dripstone(scene, root.with_y(WATER), root.y * 0.8, 0.55);
     }
     for _ in 0..34 {
-        let (foot, height) = (wall(dice.between(140.0, 400.0), 3.0) * dice.between(0.84, 0.95), dice.between(0.4, 1.6));
+        let foot = wall(dice.between(140.0, 400.0), 3.0) * dice.between(0.84, 0.95);
+        let height = dice.between(0.4, 1.6);
         dripstone(scene, foot.with_y(WATER), height, 0.1 + 0.13 * height);
     }
 }
@@ -118,7 +122,9 @@ fn dripstones(scene: &mut Scene, dice: &mut Dice) {
 fn dripstone(scene: &mut Scene, root: Vec3, length: f32, girth: f32) {
     let outline = [[0.0, length.min(0.0)], [0.0, length.max(0.0)]];
     scene.sweep(&outline, vec2(0.04 + girth / 13.0, 0.1), CALCITE, |t, point| {
-        let (axis, left, out) = (root + Vec3::Y * point.y, (1.0 - point.y / length).max(0.0), bearing(360.0 * t));
+        let axis = root + Vec3::Y * point.y;
+        let left = (1.0 - point.y / length).max(0.0);
+        let out = bearing(360.0 * t);
         axis + out
             * girth
             * (0.5 * left.portable_powf(0.7) + 0.5 * left.portable_powi(4))

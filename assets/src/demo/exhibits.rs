@@ -37,7 +37,8 @@ fn knot(at: Vec2) -> Vec3 {
             -1.3 * (3.0 * t).portable_sin(),
         )
     };
-    let (t, round) = (TAU * at.y, Vec2::from_angle(TAU * at.x));
+    let t = TAU * at.y;
+    let round = Vec2::from_angle(TAU * at.x);
     let along = (spine(t + 0.01) - spine(t - 0.01)).normalize();
     let across = along.cross(Vec3::Z).normalize();
     let point = (spine(t) + 0.5 * (across * round.x + across.cross(along) * round.y)) * 0.165;
@@ -48,7 +49,8 @@ fn knot(at: Vec2) -> Vec3 {
 fn arch(at: Vec2) -> Vec3 {
     const RADIUS: f32 = 0.28;
     let out = Vec2::from_angle(TAU / 2.0 * (2.0 * at.y - 0.5).clamp(0.0, 1.0));
-    let (drop, round) = ((4.0 * (at.y - 0.5).abs() - 1.0).max(0.0), 0.028 * Vec2::from_angle(TAU * at.x));
+    let drop = (4.0 * (at.y - 0.5).abs() - 1.0).max(0.0);
+    let round = 0.028 * Vec2::from_angle(TAU * at.x);
     (out * (RADIUS + round.x) + Vec2::Y * (1.0 - RADIUS) * (1.0 - drop)).extend(round.y)
 }
 
@@ -57,7 +59,8 @@ fn turned(outline: &[[f32; 2]]) -> impl Fn(Vec2) -> Vec3 {
     move |at| {
         let along = (at.y * outline.len() as f32).max(0.0);
         let [a, b, c] = [0, 1, 2].map(|next| Vec2::from(outline[(along as usize + next).clamp(1, outline.len()) - 1]));
-        let (t, round) = (along.fract(), Vec2::from_angle(TAU * at.x));
+        let t = along.fract();
+        let round = Vec2::from_angle(TAU * at.x);
         let point = a.midpoint(b).lerp(b, t).lerp(b.lerp(b.midpoint(c), t), t);
         vec3(point.x * round.y, point.y, point.x * round.x)
     }
@@ -65,10 +68,12 @@ fn turned(outline: &[[f32; 2]]) -> impl Fn(Vec2) -> Vec3 {
 
 /// A grid over the unit square, whose X goes to the right and whose Y goes down as it is seen from outside.
 fn surface([across, down]: [u32; 2], place: impl Fn(Vec2) -> Vec3) -> String {
-    let (mut text, cell) = (String::new(), vec2(across as f32, down as f32).recip());
+    let mut text = String::new();
+    let cell = vec2(across as f32, down as f32).recip();
     for at in (0..=down).flat_map(|y| (0..=across).map(move |x| vec2(x as f32, y as f32) * cell)) {
         let [right, below] = Vec2::AXES.map(|axis| place(at + 0.2 * axis * cell) - place(at - 0.2 * axis * cell));
-        let (Vec3 { x, y, z }, normal) = (place(at), below.cross(right).normalize_or(Vec3::Y));
+        let Vec3 { x, y, z } = place(at);
+        let normal = below.cross(right).normalize_or(Vec3::Y);
         _ = writeln!(text, "v {x:.4} {y:.4} {z:.4}\nvn {:.3} {:.3} {:.3}", normal.x, normal.y, normal.z);
     }
     for first in (0..down).flat_map(|y| (0..across).map(move |x| y * (across + 1) + x + 1)) {

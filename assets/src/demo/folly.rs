@@ -51,7 +51,9 @@ fn side() -> Scene {
 fn climbing_roses(scene: &mut Scene) {
     let mut dice = Dice::new(12);
     for sprig in 0..3000 {
-        let (side, along, outward) = (dice.pick(&[-1.0, 1.0]), dice.between(0.0, 1.0), dice.direction());
+        let side = dice.pick(&[-1.0, 1.0]);
+        let along = dice.between(0.0, 1.0);
+        let outward = dice.direction();
         let stem = if sprig % 5 < 3 {
             vec3(side * 1.12, along * EAVES, REVEAL + 0.2) + bearing(side * 900.0 * along) * 0.16
         } else {
@@ -60,8 +62,8 @@ fn climbing_roses(scene: &mut Scene) {
         if sprig % 23 == 0 {
             scene.bloom(&mut dice, stem + outward * 0.08 + Vec3::Z * 0.07, Vec3::Z, vec3(0.95, 0.16, 0.3));
         } else {
-            let (position, normal) =
-                (stem + outward * dice.between(0.03, 0.12), (outward + Vec3::Z).normalize_or(Vec3::Z));
+            let position = stem + outward * dice.between(0.03, 0.12);
+            let normal = (outward + Vec3::Z).normalize_or(Vec3::Z);
             scene.leaf(&mut dice, position, normal, 0.02);
         }
     }
@@ -88,7 +90,8 @@ fn roof() -> Scene {
 
 /// What the door shows until the rotunda has loaded: a cupboard full of night.
 fn lining() -> Scene {
-    let (mut scene, mut dice) = (Scene::default(), Dice::new(2));
+    let mut scene = Scene::default();
+    let mut dice = Dice::new(2);
     let mut wall = Scene::default();
     wall.wall([-0.95, 0.0], [0.95, 2.75], -0.95, 0.12, Finish::glow(vec3(0.008, 0.014, 0.06)));
     for _ in 0..25 {

@@ -33,7 +33,8 @@ pub(super) fn splats() -> Vec<Splat> {
     let mut scene = Scene::default();
     floor(&mut scene);
     vault(&mut scene);
-    let (window, pier) = (window_bay(), pier());
+    let window = window_bay();
+    let pier = pier();
     for (number, z) in series(BAY / 2.0, BAY, BAYS).enumerate() {
         scene.add(&window, at(-HALF_WIDTH, 0.0, z) * facing(90.0));
         scene.add(&picture_bay(number), at(HALF_WIDTH, 0.0, z) * facing(-90.0));
@@ -45,7 +46,8 @@ pub(super) fn splats() -> Vec<Splat> {
     scene.add(&garden_end(), at(0.0, 0.0, LENGTH + REVEAL) * facing(180.0));
     scene.add(&closed_end(), at(0.0, 0.0, -REVEAL));
 
-    let (bench, tree) = (props::bench(WALNUT, Finish::paint(WINE.tint)), plants::orange_tree());
+    let bench = props::bench(WALNUT, Finish::paint(WINE.tint));
+    let tree = plants::orange_tree();
     for z in [1.5 * BAY, 2.5 * BAY] {
         scene.add(&bench, at(2.45, 0.0, z) * facing(90.0));
     }
@@ -202,7 +204,9 @@ fn fresco(at: Vec3) -> Vec3 {
 
 /// A red runner with a border and a row of lozenges.
 fn carpet(at: Vec3) -> Vec3 {
-    let (red, gold, blue) = (vec3(0.3, 0.018, 0.02), vec3(0.62, 0.36, 0.09), vec3(0.015, 0.03, 0.09));
+    let red = vec3(0.3, 0.018, 0.02);
+    let gold = vec3(0.62, 0.36, 0.09);
+    let blue = vec3(0.015, 0.03, 0.09);
     let lozenge = at.x.abs() * 1.4 + (at.z.rem_euclid(1.4) - 0.7).abs();
     let band = |from: f32, to: f32, value: f32| ramp(-0.018, 0.018, (value - from).min(to - value));
     let blues = band(0.58, 0.71, at.x.abs()) + band(0.1, 0.28, lozenge);

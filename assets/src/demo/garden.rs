@@ -27,7 +27,8 @@ const BLOOMS: [Vec3; 5] =
     [vec3(0.3, 0.16, 0.9), vec3(0.95, 0.25, 0.45), vec3(0.95, 0.88, 0.8), vec3(0.2, 0.25, 0.95), vec3(0.6, 0.2, 0.8)];
 
 pub(super) fn splats() -> Vec<Splat> {
-    let (mut scene, mut dice) = (Scene::default(), Dice::new(4));
+    let mut scene = Scene::default();
+    let mut dice = Dice::new(4);
     grotto(&mut scene, &mut dice);
     scene.add(&ground(&mut dice), Affine3A::IDENTITY);
     scene.add(&facade(&mut dice), Affine3A::IDENTITY);
@@ -55,7 +56,8 @@ pub(super) fn splats() -> Vec<Splat> {
     // Only what stands tall and near, or fills the sky, shows in so small a pool.
     let is_mirrored = |point: Vec3| {
         let distance = point.xz().distance(POOL.xz());
-        let (is_sky, is_kerb) = (distance > 100.0, distance < POOL_RADIUS + 0.05);
+        let is_sky = distance > 100.0;
+        let is_kerb = distance < POOL_RADIUS + 0.05;
         is_sky || is_kerb || (point.x < 1.4 && point.y > 0.36 * (distance - 2.0))
     };
     reflect(&mut splats, WATER, vec3(0.7, 0.76, 0.82), is_mirrored);
@@ -77,7 +79,8 @@ fn ground(dice: &mut Dice) -> Scene {
         vec3(0.03, 0.085, 0.025).lerp(vec3(0.11, 0.2, 0.04), fractal(at * 0.9)) * (0.7 + 0.6 * noise(at * 13.0))
     });
     for (x, z) in series(-13.0 * FLAG, FLAG, 26).flat_map(|x| series(REVEAL, FLAG, 24).map(move |z| (x, z))) {
-        let (min, max) = (vec2(x, z), vec2(x, z) + FLAG);
+        let min = vec2(x, z);
+        let max = vec2(x, z) + FLAG;
         if is_paved(min.midpoint(max)) {
             flagstone(&mut scene, dice, min, FLAG, if x.abs() < 2.0 { 0.052 } else { 0.095 });
             continue;
@@ -87,7 +90,8 @@ fn ground(dice: &mut Dice) -> Scene {
         }
         for _ in 0..24 {
             let root = dice.within(vec3(min.x, 0.03, min.y), vec3(max.x, 0.03, max.y));
-            let (normal, blade) = (dice.direction().with_y(0.7).normalize(), lawn.shaded(dice.between(1.2, 2.6)));
+            let normal = dice.direction().with_y(0.7).normalize();
+            let blade = lawn.shaded(dice.between(1.2, 2.6));
             scene.stroke(root, normal, Vec3::Y, vec2(0.036, 0.009), blade);
         }
     }
@@ -117,7 +121,8 @@ fn facade(dice: &mut Dice) -> Scene {
     scene.moulding(9.3, &cornice, 0.09, LIMESTONE);
     scene.moulding(9.3, &[[0.65, 5.72], [-1.8, 7.1]], 0.2, Finish::stone(vec3(0.1, 0.09, 0.13)));
 
-    let (arch, mut window) = (Arch { radius: 0.6, spring: 1.9, band: 0.2 }, Scene::default());
+    let arch = Arch { radius: 0.6, spring: 1.9, band: 0.2 };
+    let mut window = Scene::default();
     let lit = |at: Vec3| Vec3::splat(0.35 + ramp(0.0, 2.2, at.y) * ramp(0.75, 0.1, at.x.abs()));
     arch.pierce(&mut window, [0.1, REVEAL], 0.07, LIMESTONE);
     arch.infill(&mut window, 0.1, 0.08, Finish { pattern: lit, ..Finish::glow(vec3(1.5, 0.6, 0.14)) });
@@ -136,7 +141,8 @@ fn facade(dice: &mut Dice) -> Scene {
         let x = dice.between(-5.2, 5.2);
         let top = vec3(x, 5.15 - 0.55 * noise(Vec3::X * x) - dice.between(0.0, 0.4), dice.between(0.5, 0.75));
         for drop in series(0.0, 0.045, 11) {
-            let (petal, lean) = (Finish::plain(BLOOMS[0].lerp(BLOOMS[2], dice.between(0.1, 0.6))), dice.direction());
+            let petal = Finish::plain(BLOOMS[0].lerp(BLOOMS[2], dice.between(0.1, 0.6)));
+            let lean = dice.direction();
             scene.dot(
                 top - Vec3::Y * drop + lean * 0.03,
                 (Vec3::Z + lean * 0.6).normalize(),
@@ -185,7 +191,8 @@ fn grotto(scene: &mut Scene, dice: &mut Dice) {
     scene.sweep(&[[0.0, 0.0], [0.0, 4.0]], Vec2::splat(0.1), ROCK, |t, point| face(t, point.y));
     scene.tunnel_mouths(dice, GROTTO);
     for _ in 0..14_000 {
-        let (t, y) = (dice.between(0.0, 1.0), dice.between(0.0, 4.1));
+        let t = dice.between(0.0, 1.0);
+        let y = dice.between(0.0, 4.1);
         let point = face(t, y) - Vec3::X * dice.between(0.08, 0.2);
         if noise(point * vec3(1.0, 0.35, 1.3)) + 0.15 * y > 0.9 && rock::distance_to_mouth(point, GROTTO) > 0.5 {
             scene.leaf(dice, point, vec3(-0.9, 0.44, 0.0), 0.05);
@@ -202,7 +209,8 @@ fn enclosure(dice: &mut Dice) -> Scene {
     scene.carve(|point| point.x < -9.1 || point.z > LENGTH + 0.6 || (point.x - 5.5).abs() < 0.75);
 
     let planks = |at: Vec3| Vec3::splat(0.45 + 0.7 * (at.x * 15.7).portable_sin().abs().sqrt());
-    let (arch, mut gate) = (Arch { radius: 0.6, spring: 1.7, band: 0.3 }, Scene::default());
+    let arch = Arch { radius: 0.6, spring: 1.7, band: 0.3 };
+    let mut gate = Scene::default();
     arch.pierce(&mut gate, [-0.2, 0.1], 0.06, LIMESTONE);
     arch.infill(&mut gate, 0.0, 0.04, Finish::patterned(vec3(0.03, 0.14, 0.22), planks));
     gate.ball(vec3(0.42, 1.05, 0.06), 0.035, GILT);
@@ -234,12 +242,15 @@ fn borders(scene: &mut Scene, dice: &mut Dice) {
         }
         for z in series(2.1, 0.36, 21).filter(|z| (z - 6.6).abs() > 0.9) {
             for (x, height) in [(1.68, 0.45), (1.95, 0.7), (2.2, 0.95)] {
-                let (foot, colour) = (vec3(side * x, 0.0, z) + dice.direction().with_y(0.0) * 0.1, dice.pick(&BLOOMS));
+                let foot = vec3(side * x, 0.0, z) + dice.direction().with_y(0.0) * 0.1;
+                let colour = dice.pick(&BLOOMS);
                 scene.spires(dice, foot, height, colour);
             }
         }
     }
-    let (pink, white, red) = (BLOOMS[1], BLOOMS[2], vec3(0.8, 0.04, 0.08));
+    let pink = BLOOMS[1];
+    let white = BLOOMS[2];
+    let red = vec3(0.8, 0.04, 0.08);
     for (x, z, radius, colour) in [
         (-4.4, 2.5, 0.5, white),
         (-5.8, 2.6, 0.42, pink),

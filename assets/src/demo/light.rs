@@ -54,10 +54,12 @@ impl Lighting {
             (Response::Metal, facing) => 0.6 * facing + 1.8 * facing.portable_powi(6),
             (_, facing) => facing,
         };
-        let (mut direct, mut soft) = (Vec3::ZERO, self.below.lerp(self.above, 0.5 + 0.5 * dab.normal.y));
+        let mut direct = Vec3::ZERO;
+        let mut soft = self.below.lerp(self.above, 0.5 + 0.5 * dab.normal.y);
         for lamp in lamps {
             let offset = lamp.position - dab.position;
-            let (squared, reach_squared) = (offset.length_squared(), lamp.reach * lamp.reach);
+            let squared = offset.length_squared();
+            let reach_squared = lamp.reach * lamp.reach;
             if squared >= reach_squared {
                 continue;
             }

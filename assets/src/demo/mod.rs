@@ -103,7 +103,8 @@ mod tests {
         let world: serde_json::Value = serde_json::from_str(file("world.json").unwrap()).unwrap();
         let mut total = 0;
         for layer in world["layers"].as_array().unwrap() {
-            let (key, map) = (layer["key"].as_str().unwrap(), layer["map"].as_str().unwrap());
+            let key = layer["key"].as_str().unwrap();
+            let map = layer["map"].as_str().unwrap();
             if !file(map).unwrap().contains("\"splat\"") {
                 continue;
             }

@@ -61,7 +61,8 @@ impl Dice {
     }
 
     pub(super) fn direction(&mut self) -> Vec3 {
-        let (y, round) = (self.between(-1.0, 1.0), Vec2::from_angle(self.between(0.0, TAU)));
+        let y = self.between(-1.0, 1.0);
+        let round = Vec2::from_angle(self.between(0.0, TAU));
         let level = round * (1.0 - y * y).sqrt();
         Vec3::new(level.x, y, level.y)
     }

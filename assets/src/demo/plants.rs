@@ -64,7 +64,8 @@ impl Scene {
                 green,
             );
             for share in series(0.6, 0.04, 11) {
-                let (outward, size) = (dice.direction(), 0.034 * (1.25 - share));
+                let outward = dice.direction();
+                let size = 0.034 * (1.25 - share);
                 let petal = Finish::plain(colour * dice.between(0.7, 1.3));
                 self.dot(foot + stem * share + outward * size, (outward + Vec3::Y * 0.6).normalize(), size, petal);
             }
@@ -83,7 +84,8 @@ impl Scene {
 
     pub(super) fn bloom(&mut self, dice: &mut Dice, centre: Vec3, outward: Vec3, colour: Vec3) {
         for _ in 0..5 {
-            let (lean, petal) = (dice.direction(), Finish::plain(colour * dice.between(0.7, 1.25)));
+            let lean = dice.direction();
+            let petal = Finish::plain(colour * dice.between(0.7, 1.25));
             self.dot(centre + lean * 0.022, (outward + lean * 0.8).normalize(), 0.017, petal);
         }
     }
@@ -92,15 +94,18 @@ impl Scene {
 /// A cypress, 6 m tall.
 pub(super) fn cypress(seed: u64) -> Scene {
     const HEIGHT: f32 = 6.0;
-    let (mut scene, mut dice) = (Scene::default(), Dice::new(seed));
+    let mut scene = Scene::default();
+    let mut dice = Dice::new(seed);
 
     scene.turned(Vec3::ZERO, &curve(24, |t| [0.74 * cypress_girth(t), 0.97 * HEIGHT * t]), 0.17, CORE);
     for _ in 0..2400 {
-        let (t, outward) = (dice.between(0.0, 1.0), bearing(dice.between(0.0, 360.0)));
+        let t = dice.between(0.0, 1.0);
+        let outward = bearing(dice.between(0.0, 360.0));
         let tuft = noise(outward * 2.2 + Vec3::Y * (t * 11.0 + seed as f32));
         let position = outward * cypress_girth(t) * (0.7 + 0.45 * tuft) + Vec3::Y * HEIGHT * t;
         let green = vec3(0.012, 0.045, 0.022).lerp(vec3(0.085, 0.17, 0.05), tuft * dice.between(0.2, 1.2));
-        let (normal, spray) = ((outward + dice.direction() * 0.6).normalize(), Vec3::Y + dice.direction() * 0.3);
+        let normal = (outward + dice.direction() * 0.6).normalize();
+        let spray = Vec3::Y + dice.direction() * 0.3;
         scene.stroke(position, normal, spray, vec2(0.09, 0.03), Finish::plain(green));
     }
     scene
@@ -113,7 +118,8 @@ pub(super) fn cypress_girth(t: f32) -> f32 {
 
 /// An orange tree in a pot.
 pub(super) fn orange_tree() -> Scene {
-    let (mut scene, mut dice) = (Scene::default(), Dice::new(3));
+    let mut scene = Scene::default();
+    let mut dice = Dice::new(3);
     let pot = [[0.18, 0.0], [0.17, 0.05], [0.26, 0.24], [0.29, 0.44], [0.33, 0.46], [0.33, 0.52], [0.27, 0.52]];
     scene.turned(Vec3::ZERO, &pot, 0.036, Finish::stone(vec3(0.5, 0.17, 0.07)));
     scene.turned(Vec3::ZERO, &[[0.28, 0.48], [0.03, 0.5], [0.022, 1.4]], 0.03, WALNUT);

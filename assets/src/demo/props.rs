@@ -13,7 +13,9 @@ use super::shape::curve;
 pub(super) fn column(height: f32, radius: f32, shaft: Finish, trim: Finish) -> Scene {
     let mut scene = Scene::default();
     let spacing = 0.022 + radius / 8.0;
-    let (foot, neck, half) = (1.7 * radius, height - 2.1 * radius, vec3(1.4 * radius, 0.0, 1.4 * radius));
+    let foot = 1.7 * radius;
+    let neck = height - 2.1 * radius;
+    let half = vec3(1.4 * radius, 0.0, 1.4 * radius);
     scene.block(-half, half.with_y(radius), spacing, shaft);
     let base = [[1.25, 1.0], [1.36, 1.15], [1.25, 1.33], [1.1, 1.4], [1.18, 1.55], [1.0, 1.7]];
     scene.turned(Vec3::ZERO, &base.map(|point| point.map(|part| part * radius)), spacing, trim);
@@ -63,8 +65,10 @@ pub(super) fn lamp_post(height: f32, strength: f32, reach: f32) -> Scene {
 pub(super) fn portal_ring() -> Scene {
     const RADIUS: f32 = 0.95;
     const LIGHT: Vec3 = vec3(0.09, 0.6, 1.0);
-    let (mut scene, mut dice) = (Scene::default(), Dice::new(5));
-    let (centre, bright) = (Vec3::Y * 0.05, Finish::glow(LIGHT * 2.2));
+    let mut scene = Scene::default();
+    let mut dice = Dice::new(5);
+    let centre = Vec3::Y * 0.05;
+    let bright = Finish::glow(LIGHT * 2.2);
     scene.hoop(centre, Quat::IDENTITY, RADIUS, 0.022, bright);
     scene.hoop(centre, Quat::IDENTITY, 0.76, 0.011, bright);
     for yaw in series(0.0, 45.0, 8) {
@@ -72,7 +76,8 @@ pub(super) fn portal_ring() -> Scene {
     }
     // All that rises is too faint or too small to become a collider.
     for yaw in series(0.0, 7.5, 48) {
-        let (out, height) = (bearing(yaw), dice.between(0.12, 0.42));
+        let out = bearing(yaw);
+        let height = dice.between(0.12, 0.42);
         scene.halo(centre + out * RADIUS, 0.09, LIGHT * 1.5, 0.07);
         let veil = Finish::haze(LIGHT * 2.0, 0.08);
         scene.stroke(out * RADIUS + Vec3::Y * height * 1.2, out, Vec3::Y, vec2(height, 0.035), veil);

@@ -30,7 +30,8 @@ const SECTION: Arch = Arch { radius: 0.85, spring: 1.55, band: 0.0 };
 
 /// The lit tunnel, with its origin at `origin`.
 pub(super) fn tunnel(origin: Vec3) -> impl Iterator<Item = Splat> {
-    let (mut scene, mut dice) = (Scene::default(), Dice::new(8));
+    let mut scene = Scene::default();
+    let mut dice = Dice::new(8);
     let length = 2.0 * LEG + PI * BEND;
     scene.sweep(&[[0.0, length], [0.0, 0.0]], Vec2::splat(0.064), ROCK, |t, along| {
         let smooth = SECTION.edge(t, 0.0);
@@ -67,9 +68,11 @@ pub(super) fn tunnel(origin: Vec3) -> impl Iterator<Item = Splat> {
 
 /// A point of the tunnel's section, so far along it.
 fn along_tunnel(distance: f32, section: Vec2) -> Vec3 {
-    let (past_leg, bend) = (distance - LEG, PI * BEND);
+    let past_leg = distance - LEG;
+    let bend = PI * BEND;
     let (sin, cos) = (past_leg.clamp(0.0, bend) / BEND).portable_sin_cos();
-    let (radius, straight) = (BEND - section.x, past_leg.min(0.0) - (past_leg - bend).max(0.0));
+    let radius = BEND - section.x;
+    let straight = past_leg.min(0.0) - (past_leg - bend).max(0.0);
     vec3(LEG + radius * sin + straight, section.y, -radius * cos)
 }
 
@@ -84,7 +87,8 @@ impl Scene {
         self.carve(|point| point.x > origin.x - 1.2 && distance_to_mouth(point, origin) < 0.25);
         for z in [-BEND, BEND] {
             for t in series(0.03, 0.094, 11) {
-                let (edge, size) = (SECTION.edge(t, 0.42), dice.within(vec3(0.45, 0.4, 0.38), vec3(0.68, 0.55, 0.48)));
+                let edge = SECTION.edge(t, 0.42);
+                let size = dice.within(vec3(0.45, 0.4, 0.38), vec3(0.68, 0.55, 0.48));
                 self.boulder(dice, origin + vec3(0.0, edge.y, z + edge.x), size, 0.092);
             }
         }
@@ -96,8 +100,10 @@ impl Scene {
         for index in 0..self.dabs.len() {
             let dab = self.dabs[index];
             if dice.between(0.0, 1.0) < share {
-                let (lean, size) = (dice.direction(), dice.between(0.004, 0.013));
-                let (position, normal) = (dab.position + dab.normal * 0.03 + lean * 0.015, dab.normal + lean * 0.6);
+                let lean = dice.direction();
+                let size = dice.between(0.004, 0.013);
+                let position = dab.position + dab.normal * 0.03 + lean * 0.015;
+                let normal = dab.normal + lean * 0.6;
                 let fleck = dab.finish.shaded(dice.between(0.7, 2.0));
                 self.stroke(position, normal.normalize(), dab.normal.cross(Vec3::Y), vec2(1.8 * size, size), fleck);
             }
@@ -116,9 +122,11 @@ impl Scene {
     pub(super) fn crystals(&mut self, dice: &mut Dice, foot: Vec3, height: f32, colour: Vec3) {
         for index in 0..9 {
             let splay = dice.direction().with_y(0.0) * if index == 0 { 0.15 } else { 0.85 };
-            let (axis, length) = ((Vec3::Y + splay).normalize(), height * (1.0 - 0.075 * index as f32));
+            let axis = (Vec3::Y + splay).normalize();
+            let length = height * (1.0 - 0.075 * index as f32);
             let (u, v) = axis.any_orthonormal_pair();
-            let (root, girth) = (foot + splay * height * 0.2, 0.11 * length);
+            let root = foot + splay * height * 0.2;
+            let girth = 0.11 * length;
             for side in series(0.0, PI / 3.0, 6) {
                 let [from, to] =
                     [side, side + PI / 3.0].map(|angle| u * angle.portable_cos() + v * angle.portable_sin());
@@ -127,11 +135,14 @@ impl Scene {
                     let taper = (0.75 + 0.32 * t).min((1.0 - t) * 4.6);
                     root + axis * length * t + from.lerp(to, s) * girth * taper
                 };
-                let (across, up) = (1 + (2.6 * length) as u32, 7 + (9.0 * length) as u32);
-                let (ds, dt) = (1.0 / across as f32, 1.0 / up as f32);
+                let across = 1 + (2.6 * length) as u32;
+                let up = 7 + (9.0 * length) as u32;
+                let ds = 1.0 / across as f32;
+                let dt = 1.0 / up as f32;
                 for (s, t) in series(ds / 2.0, ds, across).flat_map(|s| series(0.0, dt, up).map(move |t| (s, t))) {
                     let shine = Finish::glow((colour * (0.12 + 1.5 * t * t) + 0.4 * t.portable_powi(6)) * facet);
-                    let (here, rise) = (point(s, t), point(s, t + dt / 2.0) - point(s, t - dt / 2.0));
+                    let here = point(s, t);
+                    let rise = point(s, t + dt / 2.0) - point(s, t - dt / 2.0);
                     self.patch(here, (point(s + ds, t) - here) * 0.85, rise, shine);
                 }
             }

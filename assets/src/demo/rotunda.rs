@@ -30,7 +30,8 @@ const LAPIS: Finish = Finish::marble(vec3(0.025, 0.055, 0.24));
 const PORPHYRY: Finish = Finish::marble(vec3(0.26, 0.05, 0.04));
 
 pub(super) fn splats() -> Vec<Splat> {
-    let (mut scene, mut dice) = (Scene::default(), Dice::new(6));
+    let mut scene = Scene::default();
+    let mut dice = Dice::new(6);
     floor(&mut scene);
     dome(&mut scene, &mut dice);
     orrery(&mut scene);
@@ -126,8 +127,10 @@ fn dome(scene: &mut Scene, dice: &mut Dice) {
     scene.wire(0.08, GILT, |t| on_dome(360.0 * t, EYE, 0.2));
     let gold = |strength: f32| Finish::glow(vec3(1.6, 0.95, 0.28) * strength);
     for _ in 0..520 {
-        let (yaw, pitch) = (dice.between(0.0, 360.0), dice.between(0.04, 0.97).portable_asin().to_degrees());
-        let (size, strength) = (0.04 + 0.13 * dice.between(0.0, 1.0).portable_powi(5), dice.between(0.3, 1.2));
+        let yaw = dice.between(0.0, 360.0);
+        let pitch = dice.between(0.04, 0.97).portable_asin().to_degrees();
+        let size = 0.04 + 0.13 * dice.between(0.0, 1.0).portable_powi(5);
+        let strength = dice.between(0.3, 1.2);
         scene.star(on_dome(yaw, pitch, 0.25), -toward(vec2(yaw, pitch)), size, gold(strength));
     }
     for yaw in series(0.0, 30.0, 12) {
@@ -208,7 +211,8 @@ fn entrance() -> Scene {
 fn window(dice: &mut Dice) -> Scene {
     const SILL: f32 = 0.88;
     let arch = Arch { radius: 1.1, spring: 2.15, band: 0.24 };
-    let (mut scene, mut window) = (plain_wall(0.0), Scene::default());
+    let mut scene = plain_wall(0.0);
+    let mut window = Scene::default();
     scene.carve(|point| point.y > SILL && arch.distance(point - Vec3::Y * SILL) < 0.65 * arch.band);
     arch.pierce(&mut window, [-0.3, 0.0], 0.055, IVORY);
     let aurora = |at: Vec3| {

@@ -43,8 +43,11 @@ impl Shade {
         let from = dab.position + dab.normal * CLEARANCE * fine.cell;
         let (direction, distance) = (source - from).normalize_and_length();
         // The ray stops short, so that a lamp is not put out by its own post.
-        let (end, step) = (distance - 4.0 * fine.cell, direction * fine.cell);
-        let (mut point, mut travelled, mut crossed) = (from, 0.0, 0.0);
+        let end = distance - 4.0 * fine.cell;
+        let step = direction * fine.cell;
+        let mut point = from;
+        let mut travelled = 0.0;
+        let mut crossed = 0.0;
         while travelled < end && crossed < OPAQUE {
             let Some(nearby) = coarse.nearest(point) else { break };
             let stride = if nearby == 0.0 { 4.0 } else { 1.0 };
@@ -80,7 +83,8 @@ impl Grid {
         let size = dab.radius / OVERLAP;
         let pieces = (size / self.cell + 0.9).as_uvec2().max(UVec2::ONE);
         let piece = size / pieces.as_vec2();
-        let (first, area) = ((piece - size) / 2.0, piece.element_product() / (self.cell * self.cell));
+        let first = (piece - size) / 2.0;
+        let area = piece.element_product() / (self.cell * self.cell);
         for u in series(first.x, piece.x, pieces.x) {
             for v in series(first.y, piece.y, pieces.y) {
                 self.deposit(dab.position + dab.along * u + dab.normal.cross(dab.along) * v, area);
@@ -121,7 +125,8 @@ impl Grid {
 
     /// Where the four edges of a cell that run along X start.
     fn rows(&self, index: usize) -> [usize; 4] {
-        let (row, layer) = (self.size.x as usize, (self.size.x * self.size.y) as usize);
+        let row = self.size.x as usize;
+        let layer = (self.size.x * self.size.y) as usize;
         [index, index + row, index + layer, index + layer + row]
     }
 }

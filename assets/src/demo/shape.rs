@@ -14,13 +14,15 @@ pub(super) const OVERLAP: f32 = 0.7;
 impl Scene {
     /// A rectangle that faces along `u × v`.
     pub(super) fn panel(&mut self, corner: Vec3, u: Vec3, v: Vec3, spacing: f32, finish: Finish) {
-        let (along, across) = (u.normalize(), v.normalize());
+        let along = u.normalize();
+        let across = v.normalize();
         // A long thin rectangle gets long thin splats.
         let spacing_beside = |other: Vec3| if other.length() < 1.5 * spacing { 2.0 * spacing } else { spacing };
         let rows = strips(v.length(), spacing_beside(u));
         for (s, width) in strips(u.length(), spacing_beside(v)) {
             self.dabs.extend(rows.iter().map(|&(t, height)| {
-                let (position, radius) = (corner + along * s + across * t, vec2(width, height) * OVERLAP);
+                let position = corner + along * s + across * t;
+                let radius = vec2(width, height) * OVERLAP;
                 Dab { position, grain: position, normal: along.cross(across), along, radius, finish }
             }));
         }
@@ -40,7 +42,8 @@ impl Scene {
 
     /// A box between two corners.
     pub(super) fn block(&mut self, one: Vec3, other: Vec3, spacing: f32, finish: Finish) {
-        let (min, size) = (one.min(other), (other - one).abs());
+        let min = one.min(other);
+        let size = (other - one).abs();
         for axis in 0..3 {
             let [depth, u, v] = [0, 1, 2].map(|turn| Vec3::AXES[(axis + turn) % 3] * size);
             self.panel(min + depth, u, v, spacing, finish);
@@ -62,7 +65,8 @@ impl Scene {
         for &[from, to] in outline.array_windows() {
             let (from, run) = (Vec2::from(from), Vec2::from(to) - Vec2::from(from));
             for (middle, width) in strips(run.length(), spacing.y) {
-                let (point, rise) = (from + run.normalize() * middle, run.normalize() * width);
+                let point = from + run.normalize() * middle;
+                let rise = run.normalize() * width;
                 let count = (path_length(|t| place(t, point)) / spacing.x).ceil().max(6.0);
                 let mut last = place(0.0, point);
                 for t in series(1.0 / count, 1.0 / count, count as u32) {
@@ -115,10 +119,12 @@ impl Scene {
         let sides = if radius < 0.03 { 4 } else { 6 };
         let count = (path_length(&path) / (4.5 * radius).clamp(0.045, 0.11)).ceil();
         for t in series(0.0, 1.0 / count, count as u32) {
-            let (from, to) = (path(t), path(t + 1.0 / count));
+            let from = path(t);
+            let to = path(t + 1.0 / count);
             let (u, v) = (to - from).normalize().any_orthonormal_pair();
             for side in series(0.0, TAU / sides as f32, sides).map(Vec2::from_angle) {
-                let (out, round) = (u * side.x + v * side.y, v * side.x - u * side.y);
+                let out = u * side.x + v * side.y;
+                let round = v * side.x - u * side.y;
                 self.patch(from.midpoint(to) + out * radius * 0.6, round * radius * 0.75, to - from, finish);
             }
         }

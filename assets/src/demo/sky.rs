@@ -58,8 +58,10 @@ impl Sky {
             let count = (360.0 * pitch.to_radians().portable_cos() / rise.max(2.0)).ceil().max(6.0);
             for yaw in series(row * 137.5, 360.0 / count, count as u32) {
                 let step = |by: Vec2| toward(vec2(yaw, pitch) + by / 2.0) - toward(vec2(yaw, pitch) - by / 2.0);
-                let (direction, spread) = (toward(vec2(yaw, pitch)), RADIUS * 1.25);
-                let (u, v) = (step(Vec2::X * 360.0 / count) * spread, step(Vec2::Y * rise) * spread);
+                let direction = toward(vec2(yaw, pitch));
+                let spread = RADIUS * 1.25;
+                let u = step(Vec2::X * 360.0 / count) * spread;
+                let v = step(Vec2::Y * rise) * spread;
                 scene.patch(direction * RADIUS, u, v, Finish::glow(self.clouded(direction)));
             }
         }
@@ -91,7 +93,8 @@ impl Sky {
         let galaxy = vec3(0.75, 0.5, 0.3).normalize();
         for star in 0..self.stars {
             // The brightest come out first, and the rest gather in the Milky Way.
-            let (anywhere, is_milky) = (dice.direction(), star > 1500);
+            let anywhere = dice.direction();
+            let is_milky = star > 1500;
             let squash = if is_milky { dice.between(0.72, 1.0) } else { 0.0 };
             let direction = (anywhere - galaxy * galaxy.dot(anywhere) * squash).normalize();
             let direction = direction * direction.y.signum();

@@ -13,7 +13,8 @@ use super::noise::Dice;
 const RATE: u32 = 16_000;
 
 pub(super) fn sound(name: &str) -> Option<Vec<u8>> {
-    let (mut dice, mut track) = (Dice::new(3), Track::default());
+    let mut dice = Dice::new(3);
+    let mut track = Track::default();
     match name {
         "air" => air(track.lasting(16.0)),
         "crickets" => crickets(track.lasting(7.0), &mut dice),
@@ -63,8 +64,9 @@ fn crickets(track: &mut Track, dice: &mut Dice) {
 /// A bubble's pitch rises as it dies away. Each has two echoes.
 fn drops(track: &mut Track, dice: &mut Dice, count: u32, gain: f32) {
     for _ in 0..count {
-        let (start, pitch, gain) =
-            (dice.between(0.0, track.seconds()), dice.between(550.0, 1500.0), gain * dice.between(0.3, 1.0));
+        let start = dice.between(0.0, track.seconds());
+        let pitch = dice.between(550.0, 1500.0);
+        let gain = gain * dice.between(0.3, 1.0);
         for (delay, share) in [(0.0, 1.0), (0.19, 0.3), (0.43, 0.12)] {
             track.add(start + delay, 0.12, |t| {
                 gain * share * (TAU * pitch * t * (1.0 + 5.0 * t)).portable_sin() * (-45.0 * t).portable_exp()
@@ -88,7 +90,8 @@ impl Track {
 
     /// A note is eased in and out, so that it does not click.
     fn add(&mut self, start: f32, seconds: f32, wave: impl Fn(f32) -> f32) {
-        let (first, length) = ((start * RATE as f32) as usize, self.0.len());
+        let first = (start * RATE as f32) as usize;
+        let length = self.0.len();
         for index in 0..(seconds * RATE as f32) as usize {
             let t = index as f32 / RATE as f32;
             self.0[(first + index) % length] += wave(t) * (t / 0.003).min(4.0 * (1.0 - t / seconds)).min(1.0);
@@ -105,10 +108,8 @@ impl Track {
     }
 
     fn wav(&self) -> hound::Result<Vec<u8>> {
-        let (mut bytes, format) = (
-            Cursor::new(Vec::new()),
-            WavSpec { channels: 1, sample_rate: RATE, bits_per_sample: 16, sample_format: SampleFormat::Int },
-        );
+        let mut bytes = Cursor::new(Vec::new());
+        let format = WavSpec { channels: 1, sample_rate: RATE, bits_per_sample: 16, sample_format: SampleFormat::Int };
         let mut file = WavWriter::new(&mut bytes, format)?;
         self.0.iter().try_for_each(|sample| file.write_sample((sample * f32::from(i16::MAX)) as i16))?;
         file.finalize().map(|()| bytes.into_inner())

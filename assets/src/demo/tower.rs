@@ -25,9 +25,11 @@ const CAPITALS: f32 = 2.9;
 const CROWN: f32 = 6.3;
 
 pub(super) fn splats() -> Vec<Splat> {
-    let (mut scene, mut dice) = (Scene::default(), Dice::new(9));
+    let mut scene = Scene::default();
+    let mut dice = Dice::new(9);
     deck(&mut scene, &mut dice);
-    let (side, corner) = (side(), corner(&mut dice));
+    let side = side();
+    let corner = corner(&mut dice);
     for yaw in series(0.0, 45.0, 8) {
         scene.add(&side, facing(yaw) * at(0.0, 0.0, -APOTHEM));
         scene.add(&corner, facing(yaw + 22.5) * at(0.0, 0.0, -CORNER));
@@ -82,7 +84,8 @@ fn deck(scene: &mut Scene, dice: &mut Dice) {
         let count = (4.0 + 7.0 * inner).round();
         for yaw in series(inner * 40.0, 360.0 / count, count as u32) {
             let stone = Finish::stone(vec3(0.4, 0.35, 0.3) * dice.between(0.7, 1.2));
-            let (first, span) = (scene.dabs.len(), 360.0 / count);
+            let first = scene.dabs.len();
+            let span = 360.0 / count;
             let outline = [[inner + COURSE, 0.0], [inner, 0.0]];
             scene.sweep(&outline, vec2(0.05, 0.06), stone, |t, point| bearing(yaw + span * ease(t)) * point.x);
             for dab in &mut scene.dabs[first..] {
@@ -148,8 +151,10 @@ fn corner(dice: &mut Dice) -> Scene {
 /// The turret that the stair goes down from, with lamplight coming up it.
 fn stair_head() -> Scene {
     const HALF: f32 = 0.95;
-    let (arch, stone) = (Arch { radius: 0.55, spring: 1.6, band: 0.2 }, Finish::ashlar(LIMESTONE.tint));
-    let (mut scene, mut wall) = (Scene::default(), Scene::default());
+    let arch = Arch { radius: 0.55, spring: 1.6, band: 0.2 };
+    let stone = Finish::ashlar(LIMESTONE.tint);
+    let mut scene = Scene::default();
+    let mut wall = Scene::default();
     wall.wall([-HALF, 0.0], [HALF, 2.6], HALF, 0.06, stone);
     for yaw in [0.0, 90.0, 270.0] {
         scene.add(&wall, at(0.0, 0.0, -HALF) * facing(yaw));
@@ -213,7 +218,8 @@ fn brazier(dice: &mut Dice) -> Scene {
     }
     for _ in 0..16 {
         let root = bearing(dice.between(0.0, 360.0)) * dice.between(0.0, 0.32);
-        let (height, sway) = ((1.05 - 2.2 * root.length()) * dice.between(0.6, 1.0), dice.direction().with_y(0.0));
+        let height = (1.05 - 2.2 * root.length()) * dice.between(0.6, 1.0);
+        let sway = dice.direction().with_y(0.0);
         for t in series(0.0, 0.04, 25) {
             let place = root * (1.0 - 0.5 * t)
                 + sway * 0.11 * (7.0 * t).portable_sin() * t
@@ -234,7 +240,8 @@ fn brazier(dice: &mut Dice) -> Scene {
 /// The whole tower on its crag, as a silhouette with the brazier's light in its crown.
 pub(super) fn from_afar() -> Scene {
     const DECK: f32 = 30.0;
-    let (mut scene, stone) = (Scene::default(), Finish::glow(vec3(0.024, 0.02, 0.05)));
+    let mut scene = Scene::default();
+    let stone = Finish::glow(vec3(0.024, 0.02, 0.05));
     // It is only ever seen from one side, so it is a flat cut-out: each part gives its half-width at each height.
     let mut cut_out = |x: f32, spacing: f32, outline: &[[f32; 2]]| {
         scene.sweep(outline, Vec2::splat(spacing), stone, |t, point| {

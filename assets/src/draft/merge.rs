@@ -88,7 +88,8 @@ mod tests {
 
     #[test]
     fn a_list_that_one_side_has_dropped_keeps_what_the_other_has_added() {
-        let (base, theirs) = (r#"{"all": [{"key": "a"}]}"#, r#"{"all": [{"key": "a"}, {"key": "b"}]} // Theirs."#);
+        let base = r#"{"all": [{"key": "a"}]}"#;
+        let theirs = r#"{"all": [{"key": "a"}, {"key": "b"}]} // Theirs."#;
         assert_eq!(merged(base, "{}", theirs).unwrap().replace(' ', ""), r#"{"all":[{"key":"b"}]}//Theirs."#);
     }
 }

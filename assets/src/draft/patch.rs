@@ -47,9 +47,12 @@ fn mend_array(array: &CstArray, before: &[Value], after: &[Value]) {
     let head = before.iter().zip(after).take_while(|(old, new)| is_same(old, new)).count();
     let ends = before[head..].iter().rev().zip(after[head..].iter().rev());
     let tail = ends.take_while(|(old, new)| is_same(old, new)).count();
-    let (old_end, new_end, nodes) = (before.len() - tail, after.len() - tail, array.elements());
+    let old_end = before.len() - tail;
+    let new_end = after.len() - tail;
+    let nodes = array.elements();
     for index in head..old_end.max(new_end) {
-        let (node, value) = (nodes[..old_end].get(index), after[..new_end].get(index));
+        let node = nodes[..old_end].get(index);
+        let value = after[..new_end].get(index);
         let change = node.zip(before.get(index)).zip(value);
         if !change.is_some_and(|((node, old), value)| mend(node, old, value)) {
             value.into_iter().for_each(|value| _ = array.insert(index, input(value)));

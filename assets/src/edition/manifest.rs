@@ -104,7 +104,8 @@ impl Library {
                 maps.entry(layer.map.clone()).or_insert_with(files);
             }
         }
-        let (mut world, mut own) = (whole::world_file(atlas), Listing::default());
+        let mut world = whole::world_file(atlas);
+        let mut own = Listing::default();
         for (order, url) in whole::orders_in(&mut world) {
             clerk.stock(&order, FileKind::Sound, &mut own);
             *url = clerk.link("files", url);
@@ -261,7 +262,8 @@ impl Clerk<'_> {
 
     /// A map as its guests read it: with whatever it imports, and without its scripts, which may hold a lock's code.
     fn space_file(&self, blueprint: &Blueprint) -> SpaceFile {
-        let (mut space, mut links) = (whole::space_file(blueprint), BTreeMap::new());
+        let mut space = whole::space_file(blueprint);
+        let mut links = BTreeMap::new();
         let components =
             space.custom_layers.iter_mut().flat_map(|layer| &mut layer.objects).flat_map(|it| &mut it.components);
         // An unknown component may be a misspelt script.

@@ -95,11 +95,13 @@ pub fn find_waypoint(atlas: &Atlas, name: &str) -> Result<(WaypointId, Pose)> {
 impl Library {
     /// Reads a target, and every map that it leads to. One that cannot be read is no error here.
     pub fn edition(&self, target: &Target) -> Result<Edition> {
-        let (file, mut maps) = (self.open(&target.url)?, BTreeMap::new());
+        let file = self.open(&target.url)?;
+        let mut maps = BTreeMap::new();
         let url = file.name().to_owned();
         let mut atlas = chart::atlas(self, &file, target)?.into_result()?.0;
         if let Kind::World = sniff::kind(&file).map_err(|problem| problem.in_file(&url))? {
-            let (text, is_file) = (json::text(&file.read_all()?)?, Path::new(&url).is_file());
+            let text = json::text(&file.read_all()?)?;
+            let is_file = Path::new(&url).is_file();
             return self.read_again(&Edition { url, text: String::new(), is_file, atlas, maps }, text);
         }
         self.explore(&mut atlas, &mut maps);
@@ -155,7 +157,8 @@ impl Library {
     }
 
     fn read_again(&self, before: &Edition, text: String) -> Result<Edition> {
-        let (mut atlas, mut maps) = (Self::atlas_in(&before.url, &text, &before.atlas.target)?, before.maps.clone());
+        let mut atlas = Self::atlas_in(&before.url, &text, &before.atlas.target)?;
+        let mut maps = before.maps.clone();
         maps.retain(|_, blueprint| blueprint.is_ok());
         self.explore(&mut atlas, &mut maps);
         maps.retain(|url, _| atlas.layers().iter().any(|layer| layer.map == *url));

@@ -36,7 +36,8 @@ fn apply(world: &CstObject, Edit { subject, change }: &Edit, manner: Manner) -> 
         Subject::Waypoint(layer, _) => (find(world.array_value("layers"), "layer", layer)?, "waypoints"),
         _ => (world.clone(), "corridors"),
     };
-    let (kind, key) = (subject.kind(), subject.key());
+    let kind = subject.kind();
+    let key = subject.key();
     match (change, find(owner.array_value(name), kind, key)) {
         (Change::Create(_), Ok(_)) if manner == Manner::Strict => {
             return Err(Problem::new(Code::Taken, format!("there is a {kind} {key:?} already; choose another key")));

@@ -120,7 +120,8 @@ impl Attributes {
         let scale = require("SCALE")?;
         let first_scales = scale.read::<3>(0..scale.len().min(BATCH_SPLATS))?;
 
-        let (mut sh, mut sh_degree) = (Vec::new(), 0);
+        let mut sh = Vec::new();
+        let mut sh_degree = 0;
         for degree in 1..=3 {
             let band = (0..=2 * degree).map(|n| find(&format!("SH_DEGREE_{degree}_COEF_{n}")));
             let Some(band) = band.collect::<Result<Option<Vec<_>>>>()? else { break };
@@ -151,8 +152,12 @@ impl Rows for Attributes {
             Ok(accessor.read(rows.clone())?.into_iter().map(|element| DVec4::from(element).as_vec4()).collect())
         };
         let optional = |accessor: &Option<Accessor>| accessor.as_ref().map(read).transpose();
-        let (position, rotation, scale) = (read(&self.position)?, read(&self.rotation)?, read(&self.scale)?);
-        let (opacity, dc, rgba) = (optional(&self.opacity)?, optional(&self.dc)?, optional(&self.rgba)?);
+        let position = read(&self.position)?;
+        let rotation = read(&self.rotation)?;
+        let scale = read(&self.scale)?;
+        let opacity = optional(&self.opacity)?;
+        let dc = optional(&self.dc)?;
+        let rgba = optional(&self.rgba)?;
         let harmonics = self.sh.iter().map(read).collect::<Result<Vec<_>>>()?;
         for row in 0..rows.len() {
             let rgba = rgba.as_ref().map_or(glam::Vec4::ONE, |rgba| rgba[row]);

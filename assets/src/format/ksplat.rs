@@ -84,7 +84,10 @@ struct Section {
 impl Section {
     fn read(header: &[u8], coding: Coding, take: &mut impl FnMut(u64) -> Result<Blob>) -> Result<Self> {
         let field = |at| u64::from(u32_at(header, at));
-        let (count, capacity, bucket_size, full) = (field(0), field(4), field(8), field(32));
+        let count = field(0);
+        let capacity = field(4);
+        let bucket_size = field(8);
+        let full = field(32);
         let sh_degree = u8::try_from(u16_at(header, 40)).ok().filter(|&degree| degree <= 3);
         let sh_degree = sh_degree.ok_or_else(|| corrupt("a section has harmonics of an impossible degree"))?;
         if count > capacity {
@@ -138,7 +141,8 @@ impl Rows for Section {
             });
             // Band by band, and channel by channel within a band.
             for band in 1..=self.sh_degree {
-                let (first, end) = (sh_count(band - 1), sh_count(band));
+                let first = sh_count(band - 1);
+                let end = sh_count(band);
                 for (k, coefficient) in sh[first..end].iter_mut().enumerate() {
                     let index = |channel| 3 * first + channel * (end - first) + k;
                     *coefficient = vec3(|channel| self.coding.value(harmonics, harmonic_size, index(channel)));

@@ -60,7 +60,8 @@ impl Gltf {
         let mut accessor = self.dense(index, definition)?;
         let Some(Sparse { count, indices, values }) = &definition.sparse else { return Ok(accessor) };
         let &Column { buffer_view, byte_offset, component_type } = indices;
-        let (buffer_view, shape) = (Some(buffer_view), "SCALAR".to_owned());
+        let buffer_view = Some(buffer_view);
+        let shape = "SCALAR".to_owned();
         let places =
             Definition { buffer_view, byte_offset, component_type, count: *count, shape, ..Definition::default() };
         let size = accessor.components * accessor.component_bytes;

@@ -31,7 +31,8 @@ impl Primitive {
 impl Gltf {
     pub(crate) fn geometry<'a>(&'a self, primitive: &'a Primitive) -> Result<Geometry<'a>> {
         let decode = |view: u64| {
-            let (bytes, mut mesh) = (self.view(view as usize)?.read_all()?, draco_core::Mesh::new());
+            let bytes = self.view(view as usize)?.read_all()?;
+            let mut mesh = draco_core::Mesh::new();
             let limits = DecodeLimits::default()
                 .with_max_points(MAX_TRIANGLES)
                 .with_max_faces(MAX_TRIANGLES)
@@ -52,7 +53,8 @@ impl Geometry<'_> {
         };
         let attribute =
             mesh.attribute_by_unique_id(id as u32).ok_or_else(|| corrupt(format!("its Draco data lacks {name}")))?;
-        let (components, unit) = (usize::from(attribute.num_components()).max(1), self.gltf.unit_of(accessor)?);
+        let components = usize::from(attribute.num_components()).max(1);
+        let unit = self.gltf.unit_of(accessor)?;
         let widen = |values: &[f32]| {
             std::array::from_fn(|index| values.get(index).map_or(1.0, |&value| f64::from(value) / unit))
         };

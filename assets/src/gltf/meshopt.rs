@@ -43,7 +43,8 @@ impl Packing {
 
     pub(super) fn unpack(&self, buffers: &[Blob]) -> Result<Blob> {
         let buffer = item(buffers, self.buffer, "buffer")?;
-        let (packed, count) = (buffer.read_range(self.byte_offset, self.byte_length)?, self.count as usize);
+        let packed = buffer.read_range(self.byte_offset, self.byte_length)?;
+        let count = self.count as usize;
         let bytes = match (self.mode.as_str(), self.byte_stride) {
             _ if count == 0 => Some(Vec::new()),
             ("TRIANGLES", 2) if count.is_multiple_of(3) => plain(meshopt::decode_index_buffer::<u16>(&packed, count)),

@@ -67,7 +67,8 @@ struct Node {
 
 impl Node {
     fn parent_from_node(&self) -> DAffine3 {
-        let (scale, rotation) = (self.scale.unwrap_or(DVec3::ONE), self.rotation.normalize());
+        let scale = self.scale.unwrap_or(DVec3::ONE);
+        let rotation = self.rotation.normalize();
         self.matrix.map_or_else(
             || DAffine3::from_scale_rotation_translation(scale, rotation, self.translation),
             DAffine3::from_mat4,
@@ -178,7 +179,8 @@ impl Gltf {
         let Document { scene, scenes, nodes, .. } = &self.document;
         let mut pending =
             Vec::from_iter(scenes.get(*scene).iter().flat_map(|scene| &scene.nodes).rev().map(|&root| (root, None)));
-        let (mut visited, mut order) = (vec![false; nodes.len()], Vec::new());
+        let mut visited = vec![false; nodes.len()];
+        let mut order = Vec::new();
         while let Some((index, parent)) = pending.pop() {
             let node = item(nodes, index, "node")?;
             if std::mem::replace(&mut visited[index], true) {
@@ -209,7 +211,8 @@ impl Gltf {
 
     /// Each primitive of the scene, with the transform that places it there.
     pub(crate) fn primitives(&self) -> Result<Vec<(DAffine3, &Primitive)>> {
-        let (nodes, mut scene_from_nodes) = (self.nodes()?, Vec::<DAffine3>::new());
+        let nodes = self.nodes()?;
+        let mut scene_from_nodes = Vec::<DAffine3>::new();
         for &(node, parent) in &nodes {
             let scene_from_parent = parent.map_or(DAffine3::IDENTITY, |parent| scene_from_nodes[parent]);
             scene_from_nodes.push(scene_from_parent * self.document.nodes[node].parent_from_node());

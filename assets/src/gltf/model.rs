@@ -25,7 +25,9 @@ impl Gltf {
             }
         }
         let nodes = self.nodes()?;
-        let (mut finishes, mut meshes, mut parts) = (BTreeMap::new(), BTreeMap::new(), Vec::new());
+        let mut finishes = BTreeMap::new();
+        let mut meshes = BTreeMap::new();
+        let mut parts = Vec::new();
         for (place, primitive) in self.placed(&nodes)? {
             if !primitive.is_surface() {
                 bench.note("its points and lines are left out; if it is a capture, give it the type \"splat\"");

@@ -104,7 +104,8 @@ impl Gltf {
                 Some("CUBICSPLINE") => Interpolation::Cubic,
                 Some(other) => return Err(corrupt(format!("an animation has the unknown interpolation {other:?}"))),
             };
-            let (times, values) = (self.accessor(keys.input)?, self.accessor(keys.output)?);
+            let times = self.accessor(keys.input)?;
+            let values = self.accessor(keys.output)?;
             bench.spend::<DVec4>(times.len() + values.len())?;
             let times = times.all()?.into_iter().map(|[time]| time as f32).collect();
             let values = values.all()?.into_iter().map(|value| DVec4::from(value).as_vec4()).collect();

@@ -33,7 +33,8 @@ pub(crate) fn hyperspace_of(layer: &BaseLayer, walls: &[SolidBox], origin: DVec3
 pub(crate) fn boxes_of(layer: &BaseLayer) -> Vec<Transform> {
     let w = layer.spawn_point.map_or(0.0, |spawn| spawn.fourth.w);
     let cut = |collider @ &Collider { transform, .. }: &Collider| {
-        let (offset, is_square) = ((w - transform.w).abs(), transform.w_rotation == DVec3::ZERO);
+        let offset = (w - transform.w).abs();
+        let is_square = transform.w_rotation == DVec3::ZERO;
         match solid(collider)?.contour {
             Contour::Box(half) => (is_square && offset <= half.w).then_some(transform),
             Contour::Ball(radius) => (offset < radius).then(|| Transform {

@@ -91,7 +91,9 @@ impl Joiner {
         let old = [near, far];
         let slots = old.each_ref().map(|old| old.as_ref().map(|(slot, ..)| *slot));
         let mut places = [self.load(&ends[0].url)?, self.load(&ends[1].url)?];
-        let (follower, mut new_from_old, mut gain) = (stance::follower(&places), None, None);
+        let follower = stance::follower(&places);
+        let mut new_from_old = None;
+        let mut gain = None;
         if let Some(side) = follower {
             let (from_leader, ratio) = match there_from_here(&places, seam.b_from_a) {
                 b_from_a if side == 1 => (b_from_a, seam.gain.recip()),

@@ -50,13 +50,16 @@ impl Joiner {
 
     /// Makes a capture ready to be aligned: a bare one, or a space's as that has it.
     pub fn scan(&self, url: &str) -> Result<Scan> {
-        let (library, idle) = (&self.library, &|_, _| Ok(()));
+        let library = &self.library;
+        let idle = &|_, _| Ok(());
         let space = self.blueprint(url)?;
-        let (is_astray, layer) = (self.has_new_export(&space), space.layer);
+        let is_astray = self.has_new_export(&space);
+        let layer = space.layer;
         let mut splat = layer.splat.ok_or_else(|| Problem::new(Code::NotACapture, "it has no capture").in_file(url))?;
         if is_astray {
             // Until it has been fitted, there is no telling what these would take.
-            (splat.crop, splat.erase) = (None, Vec::new());
+            splat.crop = None;
+            splat.erase = Vec::new();
         }
         let Packed { cloud, .. } = match library.stream_at(&splat.url)?.filter(|_| !splat.is_retouched()) {
             Some(stream) => stream.floor(library, true, idle)?,
@@ -94,7 +97,8 @@ impl Joiner {
         let name = unused(&stem(url), |name| {
             name == "world" || (self.library.files.open(&beside(name)).is_ok() && !is_own(name))
         });
-        let (file, named) = (beside(&name), relative(url, Path::new(&beside(&name)))?);
+        let file = beside(&name);
+        let named = relative(url, Path::new(&beside(&name)))?;
         match () {
             () if is_own(&name) => {}
             () if blueprint.bare => {

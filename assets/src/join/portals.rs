@@ -16,7 +16,8 @@ const DISTANCE: f64 = 2.2;
 
 impl Joiner {
     pub(super) fn add_portals(&self, hub: &Room, others: &[&Room]) -> Result<()> {
-        let (home, mut links) = (self.site_in(hub)?, Vec::new());
+        let home = self.site_in(hub)?;
+        let mut links = Vec::new();
         let link_to = |room: &Room, site: Option<Transform>| Link {
             connector_id: site.map(|_| ID.to_owned()),
             ..Link::new(LinkKind::Portal, room.key.as_str().into())
@@ -32,7 +33,8 @@ impl Joiner {
     /// A roomy place near the spawn and away from the doors, facing the spawn. There is none in what cannot be walked in.
     fn site_in(&self, room: &Room) -> Result<Option<Transform>> {
         let place = self.load(&room.url)?;
-        let (floor, spawn) = (self.walkable(&place), place.spawn.position);
+        let floor = self.walkable(&place);
+        let spawn = place.spawn.position;
         let cost = |&point: &DVec3| {
             let is_by_a_door = place.connectors().iter().any(|door| door.aperture().distance_to(point) < 1.2);
             let cramped = [0.2, 0.5].into_iter().filter(|&reach| !floor.has_room(point, reach)).count();

@@ -82,7 +82,8 @@ impl Joiner {
                 format!("there are {} scans, and {MAX_SCANS} are the most; part them into folders", scans.len());
             return Err(Problem::new(Code::TooLarge, message));
         }
-        let (mut tour, mut members) = (Tour::default(), Vec::new());
+        let mut tour = Tour::default();
+        let mut members = Vec::new();
         for (index, (name, scan)) in scans.iter().enumerate() {
             progress(0.3 * index as f32 / scans.len() as f32);
             match self.member(name, scan, url, &members, &mut tour.notes) {
@@ -115,7 +116,8 @@ impl Joiner {
             overlaps.iter().map(|&(a, b, fit)| if rank(a) < rank(b) { (a, b, fit) } else { (b, a, fit.reversed()) }),
         );
         overlaps.sort_by_key(|&(_, b, _)| rank(b));
-        let (mut wings, mut doorless) = (Vec::from_iter(0..members.len()), Vec::new());
+        let mut wings = Vec::from_iter(0..members.len());
+        let mut doorless = Vec::new();
         for (done, &(a, b, fit)) in overlaps.iter().enumerate() {
             progress(0.8 + 0.2 * done as f32 / overlaps.len() as f32);
             let ends = [a, b].map(|side| End { url: members[side].room.url.clone(), key: None });
@@ -126,7 +128,8 @@ impl Joiner {
                         .zip(joint.gain)
                         .into_iter()
                         .for_each(|(side, gain)| members[[a, b][side]].room.gain = gain);
-                    let (kept, merged) = (wings[a].min(wings[b]), wings[a].max(wings[b]));
+                    let kept = wings[a].min(wings[b]);
+                    let merged = wings[a].max(wings[b]);
                     wings.iter_mut().filter(|wing| **wing == merged).for_each(|wing| *wing = kept);
                     tour.doors.push(([a, b].map(|side| members[side].room.key.clone()), fit));
                 }

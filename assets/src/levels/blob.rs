@@ -29,7 +29,8 @@ pub(super) struct Blob {
 
 impl Blob {
     pub(super) fn new(splat: Splat, harmonics: impl Iterator<Item = Vec3>) -> Self {
-        let (Mat3 { x_axis, y_axis, z_axis }, mut sh) = (splat.axes(), [Vec3::ZERO; sh_count(3)]);
+        let Mat3 { x_axis, y_axis, z_axis } = splat.axes();
+        let mut sh = [Vec3::ZERO; sh_count(3)];
         sh.iter_mut().zip(harmonics).for_each(|(slot, coefficient)| *slot = coefficient);
         let squares = x_axis * x_axis + y_axis * y_axis + z_axis * z_axis;
         let products = x_axis * x_axis.yzx() + y_axis * y_axis.yzx() + z_axis * z_axis.yzx();
@@ -52,7 +53,8 @@ impl Blob {
     }
 
     pub(super) fn absorb(&mut self, other: &Self) {
-        let (share, offset) = (other.weight / (self.weight + other.weight), other.position - self.position);
+        let share = other.weight / (self.weight + other.weight);
+        let offset = other.position - self.position;
         let spread = offset * share * (1.0 - share);
         self.squares = self.squares.lerp(other.squares, share) + spread * offset;
         self.products = self.products.lerp(other.products, share) + spread * offset.yzx();
@@ -90,13 +92,15 @@ fn principal_axes(mut squares: Vec3, mut products: Vec3) -> (Vec3, Quat) {
     let mut rotation = Quat::IDENTITY;
     for [p, q, r] in [[0, 1, 2], [1, 2, 0], [2, 0, 1]].into_iter().cycle().take(15) {
         // `products[p]` is of axes p and q, and a turn about r makes it zero.
-        let (product, gap) = (products[p], 0.5 * (squares[p] - squares[q]));
+        let product = products[p];
+        let gap = 0.5 * (squares[p] - squares[q]);
         if product.abs() <= 1e-5 * (squares[p] * squares[q]).abs().sqrt() {
             continue;
         }
         let tan = (product / (gap + (gap * gap + product * product).sqrt().copysign(gap))).clamp(-1.0, 1.0);
         let cos = (1.0 + tan * tan).sqrt().recip();
-        let (sin, half_cos) = (tan * cos, (0.5 + 0.5 * cos).sqrt());
+        let sin = tan * cos;
+        let half_cos = (0.5 + 0.5 * cos).sqrt();
         (squares[p], squares[q], products[p]) = (squares[p] + tan * product, squares[q] - tan * product, 0.0);
         (products[r], products[q]) = (cos * products[r] + sin * products[q], cos * products[q] - sin * products[r]);
         rotation *= Quat::from_vec4((Vec3::AXES[r] * (0.5 * sin / half_cos)).extend(half_cos));
@@ -120,7 +124,8 @@ mod tests {
             blob.weigh(0.0);
             blob.absorb(&blob.clone());
             blob.settle(0.0);
-            let (merged, covariance) = (blob.splat, |splat: Splat| splat.axes() * splat.axes().transpose());
+            let merged = blob.splat;
+            let covariance = |splat: Splat| splat.axes() * splat.axes().transpose();
             assert!(covariance(merged).abs_diff_eq(covariance(splat), 1e-4 * scale.length_squared()), "case {case}");
             assert!((merged.opacity - 0.6).abs() < 0.002 && merged.dc.abs_diff_eq(splat.dc, 1e-5), "case {case}");
         }

@@ -40,7 +40,8 @@ fn merge<S: Simd>(mut table: Table<S>, blobs: &mut [Blob], count: usize) -> f32 
         partners.push((table.find_partner(index), 0));
     }
     let mut changed = vec![0; blobs.len()];
-    let (mut merges, mut loss) = (0, 0.0);
+    let mut merges = 0;
+    let mut loss = 0.0;
     while merges < blobs.len() - count {
         let index = table.cheapest();
         let (partner, as_of) = partners[index];
@@ -49,7 +50,9 @@ fn merge<S: Simd>(mut table: Table<S>, blobs: &mut [Blob], count: usize) -> f32 
             loss += table.losses[index / LANES][index % LANES];
             let [kept, absorbed] = blobs.get_disjoint_mut([index, partner]).expect("no blob is its own partner");
             kept.absorb(absorbed);
-            (changed[index], changed[partner], absorbed.weight) = (merges, merges, 0.0);
+            changed[index] = merges;
+            changed[partner] = merges;
+            absorbed.weight = 0.0;
             table.set(index, kept);
             table.remove(partner);
         }
@@ -94,10 +97,14 @@ impl<S: Simd> Table<S> {
         let mean_colour: Vec3 = shares().map(|(colour, share)| colour * share).sum();
         let colour_variance = shares().map(|(colour, share)| colour.distance_squared(mean_colour) * share).sum();
 
-        let (zero, infinity) = (f32x16::splat(simd, 0.0), f32x16::splat(simd, f32::INFINITY));
-        let (position, covariance, colour) = ([zero; 3], [zero; 6], [zero; 3]);
+        let zero = f32x16::splat(simd, 0.0);
+        let infinity = f32x16::splat(simd, f32::INFINITY);
+        let position = [zero; 3];
+        let covariance = [zero; 6];
+        let colour = [zero; 3];
         let empty = Group { position, covariance, colour, weight: zero, entropy: zero, stake: zero, absence: infinity };
-        let (groups, losses) = (vec![empty; blobs.len().div_ceil(LANES)], vec![infinity; blobs.len().div_ceil(LANES)]);
+        let groups = vec![empty; blobs.len().div_ceil(LANES)];
+        let losses = vec![infinity; blobs.len().div_ceil(LANES)];
         let mut table = Self { simd, usual, mean_colour, colour_variance, groups, losses };
         for (index, blob) in blobs.iter().enumerate() {
             table.set(index, blob);
@@ -107,8 +114,11 @@ impl<S: Simd> Table<S> {
 
     #[inline(always)]
     fn set(&mut self, index: usize, blob: &Blob) {
-        let (group, lane, per_area) = (&mut self.groups[index / LANES], index % LANES, self.usual.recip());
-        let (colour, weight) = (seen(blob.colour), (blob.weight * per_area).max(1e-12));
+        let group = &mut self.groups[index / LANES];
+        let lane = index % LANES;
+        let per_area = self.usual.recip();
+        let colour = seen(blob.colour);
+        let weight = (blob.weight * per_area).max(1e-12);
         for axis in 0..3 {
             group.position[axis][lane] = blob.position[axis] * per_area.sqrt();
             group.covariance[axis][lane] = blob.squares[axis] * per_area + THICKNESS;
@@ -116,7 +126,9 @@ impl<S: Simd> Table<S> {
             group.colour[axis][lane] = colour[axis] * COLOUR.sqrt();
         }
         let shape = SHAPE[0] + SHAPE[1] * self.colour_variance + SHAPE[2] * colour.distance_squared(self.mean_colour);
-        (group.weight[lane], group.stake[lane], group.absence[lane]) = (weight, weight * shape, 0.0);
+        group.weight[lane] = weight;
+        group.stake[lane] = weight * shape;
+        group.absence[lane] = 0.0;
         group.entropy = entropy(group.covariance);
     }
 
@@ -137,7 +149,9 @@ impl<S: Simd> Table<S> {
 
     #[inline(always)]
     fn find_partner(&mut self, index: usize) -> usize {
-        let (home, lane, mut least) = (index / LANES, index % LANES, Least::new(self.simd));
+        let home = index / LANES;
+        let lane = index % LANES;
+        let mut least = Least::new(self.simd);
         let own = self.groups[home];
         self.groups[home].absence[lane] = f32::INFINITY;
         for other in &self.groups {
@@ -156,7 +170,8 @@ impl<S: Simd> Group<S> {
     #[inline(always)]
     fn loss_with(&self, group: &Self, lane: usize) -> f32x16<S> {
         let share = self.weight / (self.weight + group.weight[lane]);
-        let (mut offset, mut covariance) = (self.position, self.covariance);
+        let mut offset = self.position;
+        let mut covariance = self.covariance;
         let mut contrast = f32x16::splat(share.simd, 0.0);
         for (axis, offset) in offset.iter_mut().enumerate() {
             *offset -= group.position[axis][lane];
@@ -205,8 +220,8 @@ impl<S: Simd> Least<S> {
     #[inline(always)]
     fn meet(&mut self, values: f32x16<S>) {
         let is_less = values.simd_lt(self.values);
-        (self.values, self.groups) =
-            (is_less.select(values, self.values), is_less.select(self.next_group, self.groups));
+        self.values = is_less.select(values, self.values);
+        self.groups = is_less.select(self.next_group, self.groups);
         self.next_group += 1.0;
     }
 

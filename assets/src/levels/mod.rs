@@ -34,10 +34,12 @@ pub(crate) struct Levels {
 impl Levels {
     /// The cloud must have at least two parts. The result does not depend on the number of threads.
     pub(crate) fn build(finest: &SplatCloud, progress: &dyn Fn(f32) -> Result<()>) -> Result<Self> {
-        let (branches, words) = (finest.parts.len() - 1, sh_words(finest.sh_degree));
-        let (mut splats, mut sh) =
-            (limits::zeroed(branches * CHUNK_SPLATS)?, limits::zeroed(branches * CHUNK_SPLATS * words)?);
-        let (mut nodes, mut chunks) = (vec![Node::default(); 2 * branches + 1], vec![Vec::new(); branches]);
+        let branches = finest.parts.len() - 1;
+        let words = sh_words(finest.sh_degree);
+        let mut splats = limits::zeroed(branches * CHUNK_SPLATS)?;
+        let mut sh = limits::zeroed(branches * CHUNK_SPLATS * words)?;
+        let mut nodes = vec![Node::default(); 2 * branches + 1];
+        let mut chunks = vec![Vec::new(); branches];
         let (root, descendants) = nodes.split_first_mut().expect("there is a root");
         let plot = Plot {
             first_part: 0,
@@ -112,7 +114,8 @@ impl<'a> Plot<'a> {
         let chunks =
             &finest.chunks[finest.chunks_of(self.first_part as u32..(self.first_part + self.chunks.len() + 1) as u32)];
         let near_parts = pack::half_of(chunks[chunks.len() - 1].range().end - chunks[0].range().start) / CHUNK_SPLATS;
-        let (top, near) = (self.take(1), self.take(near_parts - 1));
+        let top = self.take(1);
+        let near = self.take(near_parts - 1);
         [top, near, Self { first_part: self.first_part + near_parts, ..self }]
     }
 
@@ -120,7 +123,8 @@ impl<'a> Plot<'a> {
         fn front<'a, T>(items: &mut &'a mut [T], branches: usize, of: usize) -> &'a mut [T] {
             items.split_off_mut(..branches * items.len().checked_div(of).unwrap_or(0)).expect("there are as many")
         }
-        let (first_branch, of) = (self.first_branch, self.chunks.len());
+        let first_branch = self.first_branch;
+        let of = self.chunks.len();
         self.first_branch += branches;
         Self {
             first_part: self.first_part,
@@ -134,7 +138,8 @@ impl<'a> Plot<'a> {
 
     /// Fills the room for one branch.
     fn join(self, [near, far]: [Grown; 2], finest: &SplatCloud) -> Grown {
-        let (mut blobs, branch) = (near.blobs, self.first_branch as u32);
+        let mut blobs = near.blobs;
+        let branch = self.first_branch as u32;
         blobs.extend(far.blobs);
         let removed = blobs.len() - CHUNK_SPLATS;
         let loss = merge::reduce(&mut blobs, CHUNK_SPLATS);
@@ -149,15 +154,18 @@ impl<'a> Plot<'a> {
             coarseness: (loss / removed as f32).max(near.node.coarseness.midpoint(far.node.coarseness)),
             children: 2 * branch + 1..2 * branch + 3,
         };
-        (self.nodes[0], self.nodes[1]) = (near.node, far.node);
+        self.nodes[0] = near.node;
+        self.nodes[1] = far.node;
         Grown { node, blobs }
     }
 }
 
 fn leaf(finest: &SplatCloud, part: u32) -> Grown {
-    let (chunks, mut blobs) = (&finest.chunks[finest.chunks_of(part..part + 1)], Vec::with_capacity(2 * CHUNK_SPLATS));
+    let chunks = &finest.chunks[finest.chunks_of(part..part + 1)];
+    let mut blobs = Vec::with_capacity(2 * CHUNK_SPLATS);
     let splats = chunks.iter().flat_map(|chunk| chunk.range().zip(finest.unpack(chunk)));
     blobs.extend(splats.map(|(index, splat)| Blob::new(splat, finest.sh_of(index))));
-    let (extent, splats) = (Extent::of(chunks), blobs.len() as u32);
+    let extent = Extent::of(chunks);
+    let splats = blobs.len() as u32;
     Grown { node: Node { extent, piece: FINEST, parts: part..part + 1, splats, ..Node::default() }, blobs }
 }

@@ -34,7 +34,9 @@ pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
     let scene = ufbx::load_memory(&file.read_all()?, options).map_err(damaged)?;
     let materials = Vec::from_iter(scene.materials.iter().map(|definition| Arc::new(material(definition, bench))));
     let bare = Arc::new(Material::default().with_is_two_sided(true));
-    let (mut rig, mut parts, mut meshes) = (Rig::default(), Vec::new(), BTreeMap::new());
+    let mut rig = Rig::default();
+    let mut parts = Vec::new();
+    let mut meshes = BTreeMap::new();
     // ufbx lists parents first.
     for (index, node) in scene.nodes.iter().enumerate() {
         let ufbx::Transform { translation, rotation, scale } = node.local_transform;
@@ -114,14 +116,16 @@ fn geometry(
                 .take(4.min(bound.num_weights as usize))
                 .enumerate()
             {
-                (vertex.joints[slot], vertex.weights[slot]) =
-                    (weight.cluster_index as u16, (weight.weight * 255.0).round() as u8);
+                vertex.joints[slot] = weight.cluster_index as u16;
+                vertex.weights[slot] = (weight.weight * 255.0).round() as u8;
             }
         }
         vertex
     };
-    let (mut corners, mut vertices, mut indices, mut known) =
-        (Vec::new(), Vec::new(), Vec::new(), rustc_hash::FxHashMap::default());
+    let mut corners = Vec::new();
+    let mut vertices = Vec::new();
+    let mut indices = Vec::new();
+    let mut known = rustc_hash::FxHashMap::default();
     for &face in &part.face_indices {
         let count = ufbx::triangulate_face_vec(&mut corners, mesh, mesh.faces[face as usize]) as usize;
         for vertex in corners[..3 * count].iter().map(|&corner| vertex(corner)) {

@@ -156,7 +156,8 @@ impl Workbench<'_> {
 
     /// The texture that an OBJ or FBX file names, often by where it was on its maker's machine.
     fn texture_at(&mut self, path: &str) -> Option<Arc<Texture>> {
-        let (base, name) = (self.name, path.rsplit(['/', '\\']).next().unwrap_or_default());
+        let base = self.name;
+        let name = path.rsplit(['/', '\\']).next().unwrap_or_default();
         let is_relative = !path.starts_with(['/', '\\']) && !path.contains(':');
         self.texture(path, |files| {
             let mut paths = is_relative

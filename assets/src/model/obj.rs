@@ -22,7 +22,9 @@ const MOST_LIBRARIES: usize = 64;
 type Materials = Result<Vec<tobj::Material>, tobj::LoadError>;
 
 pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
-    let (missing, named, total) = (RefCell::new(Vec::new()), RefCell::new(BTreeSet::new()), Cell::new(0));
+    let missing = RefCell::new(Vec::new());
+    let named = RefCell::new(BTreeSet::new());
+    let total = Cell::new(0);
     let library = |path: &Path| {
         // Some exporters name it again for each object.
         if named.borrow().len() == MOST_LIBRARIES || !named.borrow_mut().insert(path.to_owned()) {

@@ -36,9 +36,10 @@ pub(crate) fn read(file: &Blob) -> Result<Texture> {
 }
 
 fn decode(bytes: &[u8]) -> ImageResult<(UVec2, Vec<u8>)> {
-    let (mut reader, mut limits) =
-        (ImageReader::new(Cursor::new(bytes)).with_guessed_format()?, image::Limits::default());
-    (limits.max_image_width, limits.max_image_height) = (Some(MAX_PICTURE_SIDE), Some(MAX_PICTURE_SIDE));
+    let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format()?;
+    let mut limits = image::Limits::default();
+    limits.max_image_width = Some(MAX_PICTURE_SIDE);
+    limits.max_image_height = Some(MAX_PICTURE_SIDE);
     reader.limits(limits.clone());
     let mut decoder = reader.into_decoder()?;
     let (width, height) = decoder.dimensions();

@@ -29,7 +29,8 @@ pub(super) fn parse(text: &str) -> (Vec<Subtitle>, Vec<usize>) {
     let lines = Vec::from_iter(text.lines().flat_map(|line| line.split('\r')).map(str::trim));
     let cue = |at: usize| {
         let (from, rest) = lines.get(at + 1)?.split_once("-->")?;
-        let (from, until) = (seconds(from)?, seconds(rest.split_whitespace().next()?)?);
+        let from = seconds(from)?;
+        let until = seconds(rest.split_whitespace().next()?)?;
         // The blank line before the next cue is often forgotten.
         let is_own =
             |&line: &usize| !lines[line].is_empty() && lines.get(line + 1).is_none_or(|next| !next.contains("-->"));

@@ -69,7 +69,8 @@ impl ObjectType for Text {
         if self.text.chars().count() > MAX_CHARS {
             return Err(Problem::new(Code::TooLarge, format!("it may have {MAX_CHARS} characters at most")).at("text"));
         }
-        let (mut setter, wrap) = (Setter::new(&self, kit)?, self.width.map(|width| width / em));
+        let mut setter = Setter::new(&self, kit)?;
+        let wrap = self.width.map(|width| width / em);
         let mut trial = setter.set(PIXELS_PER_EM, wrap);
         if kit.library().catalogue.has_system_fonts && !lacking(&trial).is_empty() {
             setter.add_system_fonts();
@@ -158,14 +159,14 @@ impl<'a> Setter<'a> {
         let ink = bytes(self.text.colour.unwrap_or(Colour::WHITE), 1.0);
         // What is clear has the ink's colour, so that filtering darkens no edge.
         let paper = self.text.background.map_or(ink.with_w(0.0), |colour| bytes(colour, 1.0));
-        let (mut texels, [r, g, b, _]) =
-            (vec![paper.as_u8vec4().to_array(); size.element_product() as usize], ink.as_u8vec4().into());
+        let mut texels = vec![paper.as_u8vec4().to_array(); size.element_product() as usize];
+        let [r, g, b, _] = ink.as_u8vec4().into();
         let mut buffer = self.set(pixels_per_em, Some(ems.x));
         buffer.draw(&mut self.fonts, &mut SwashCache::new(), Color::rgb(r, g, b), |x, y, _, _, colour| {
             let at = (IVec2::new(x, y) + (MARGIN * pixels_per_em) as i32).as_uvec2();
             if at.cmplt(size).all() {
-                let (texel, colour) =
-                    (&mut texels[(at.y * size.x + at.x) as usize], Vec4::from(colour.as_rgba().map(f32::from)));
+                let texel = &mut texels[(at.y * size.x + at.x) as usize];
+                let colour = Vec4::from(colour.as_rgba().map(f32::from));
                 *texel = Vec4::from(texel.map(f32::from))
                     .lerp(colour.with_w(255.0), colour.w / 255.0)
                     .round()
@@ -190,7 +191,8 @@ fn lacking(buffer: &Buffer) -> Vec<char> {
 
 /// An installed font that has a character: its name, its file, and the index of its face there.
 pub fn system_font_with(character: &str) -> Option<(String, Vec<u8>, u32)> {
-    let (mut fonts, mut buffer) = (FontSystem::new(), Buffer::new_empty(Metrics::relative(PIXELS_PER_EM, LINE_HEIGHT)));
+    let mut fonts = FontSystem::new();
+    let mut buffer = Buffer::new_empty(Metrics::relative(PIXELS_PER_EM, LINE_HEIGHT));
     buffer.set_text(character, &Attrs::new(), Shaping::Advanced, None);
     buffer.shape_until_scroll(&mut fonts, false);
     let face = buffer.layout_runs().flat_map(|line| line.glyphs).find(|glyph| glyph.glyph_id != 0)?.font_id;

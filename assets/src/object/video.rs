@@ -45,7 +45,8 @@ impl ObjectType for Video {
     }
 
     fn load(self, kit: &mut Kit<'_>) -> Result<Form> {
-        let (file, screen) = (kit.open()?, Image { width: self.width, height: self.height });
+        let file = kit.open()?;
+        let screen = Image { width: self.width, height: self.height };
         let poster = self.poster.map(|url| kit.picture(&kit.library().first_of(&url, &[])?)).transpose();
         let poster =
             poster.map_err(|problem| kit.note(format!("its poster is left out: {}", problem.message))).ok().flatten();
@@ -98,7 +99,8 @@ impl Reel {
         })?;
         let report = String::from_utf8_lossy(&output.stderr);
         let length = report.split_once("Duration: ").and_then(|(_, rest)| super::srt::seconds(rest.split(',').next()?));
-        (reel.size, reel.seconds) = (first.size(), length.or_else(|| reel.measure()).unwrap_or(0.0));
+        reel.size = first.size();
+        reel.seconds = length.or_else(|| reel.measure()).unwrap_or(0.0);
         Ok((reel, first))
     }
 
@@ -133,7 +135,8 @@ impl Reel {
             .args(["-vf", &filter, "-pix_fmt", "rgba", "-f", "rawvideo", "-"])
             .stdout(Stdio::piped())
             .stderr(Stdio::null());
-        let (mut process, (sender, frames)) = (command.spawn()?, sync_channel(2));
+        let mut process = command.spawn()?;
+        let (sender, frames) = sync_channel(2);
         let mut pipe = process.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
         let decoder = Decoder { process, frames, next: frame, shown: None };
         std::thread::Builder::new().name("enfilade-video".to_owned()).spawn(move || {

@@ -106,7 +106,9 @@ impl Packer<'_, '_> {
         orders_of(&blueprint.inventory, self.rules).try_for_each(|(order, kind)| self.stock(order, kind))?;
         let layer = &mut space.base_layer;
         for link in layer.connectors.iter_mut().flat_map(|connector| &mut connector.connector_info.to) {
-            (link.space_id, link.url, link.scans) = (atlas.key_of(link).clone(), None, None);
+            link.space_id = atlas.key_of(link).clone();
+            link.url = None;
+            link.scans = None;
         }
         for collider in layer.colliders.iter_mut().flatten() {
             match (self.publishable.files_of(Asset::Collider(collider)), collider.kind) {
@@ -144,7 +146,8 @@ impl Packer<'_, '_> {
 
     /// Gives a layer its capture, with lighter levels and with colliders.
     fn capture(&mut self, blueprint: &Blueprint, splat: &SplatReference, layer: &mut BaseLayer) -> Result<()> {
-        let (library, name) = (self.library, &*blueprint.id.0);
+        let library = self.library;
+        let name = &*blueprint.id.0;
         let files = self.publishable.files_of(Asset::Capture(&splat.url)).map_err(|it| it.in_file(&splat.url))?;
         let Scanned { splats, frame, generated, notes, .. } = library.scan(blueprint, self.body, self.progress)?;
         let transform = frame.transform;
@@ -167,7 +170,8 @@ impl Packer<'_, '_> {
                 packed.levels.push(SplatLevel { url: self.compress(&format!("{name}-{splats}"), &level)?, splats });
             }
         }
-        (layer.splat, layer.transform) = (Some(packed), transform);
+        layer.splat = Some(packed);
+        layer.transform = transform;
         layer.spawn_point = layer.spawn_point.or(generated.spawn.map(|(feet, yaw)| Pose::new(feet, yaw, 0.0)));
         if uses_splat_colliders(blueprint) {
             let url = Some(self.shelf.put(name, "colliders", &collider::bake(&generated))?);

@@ -79,7 +79,8 @@ impl<'a, 's> Shelf<'a, 's> {
             let parts = path.strip_prefix(root.unwrap_or(Path::new(""))).unwrap_or(path).iter();
             Vec::from_iter(parts.map(|part| part.to_string_lossy())).join("/")
         };
-        let (read, mut hasher) = (|url: &str| self.library.files.open(url)?.read_all(), blake3::Hasher::new());
+        let read = |url: &str| self.library.files.open(url)?.read_all();
+        let mut hasher = blake3::Hasher::new();
         for (url, path) in all.iter().zip(&paths) {
             hasher.update(inner(path).as_bytes()).update(blake3::hash(&read(url)?).as_bytes());
         }

@@ -18,7 +18,8 @@ const LEAST_SPLATS: u64 = 10_000;
 pub(super) fn levels(scenery: &Scenery) -> impl Iterator<Item = Capture> {
     let budgets = DIVISORS.into_iter().map(|divisor| scenery.splats / divisor).filter(|&budget| budget >= LEAST_SPLATS);
     budgets.filter_map(|budget| {
-        let (cut, cloud) = (Cut::within(scenery, budget), scenery.clouds().next()?);
+        let cut = Cut::within(scenery, budget);
+        let cloud = scenery.clouds().next()?;
         let header =
             Header { filter: cloud.filter, origin: cloud.origin, ..Header::new("merged", cut.len(), cloud.sh_degree) };
         Some(Capture::generated(header, cut))
@@ -31,7 +32,9 @@ struct Cut(Vec<(Arc<SplatCloud>, usize, usize)>);
 impl Cut {
     /// Whichever node is coarsest gives way to its children, for as long as those fit.
     fn within(Scenery { nodes, pieces, .. }: &Scenery, budget: u64) -> Self {
-        let (mut open, mut kept, mut splats) = (BinaryHeap::from([(0, 0)]), Vec::new(), u64::from(nodes[0].splats));
+        let mut open = BinaryHeap::from([(0, 0)]);
+        let mut kept = Vec::new();
+        let mut splats = u64::from(nodes[0].splats);
         while let Some((_, index)) = open.pop() {
             let children = nodes[index].children.clone().map(|child| child as usize);
             let finer = splats + children.clone().map(|child| u64::from(nodes[child].splats)).sum::<u64>();
@@ -43,7 +46,8 @@ impl Cut {
                 _ => kept.push(&nodes[index]),
             }
         }
-        let (mut chunks, mut end) = (Vec::new(), 0);
+        let mut chunks = Vec::new();
+        let mut end = 0;
         for node in kept {
             let Piece::Held(cloud) = &pieces[node.piece as usize] else { continue };
             for chunk in cloud.chunks_of(node.parts.clone()) {

@@ -30,7 +30,8 @@ pub(super) fn measure(cloud: &SplatCloud, space_from_cloud: DAffine3, aperture: 
     // Each point stands for the square round it, so a splat is spread over that too.
     let blur = Mat2::from_diagonal(pitch * pitch / 12.0);
     let region = middle + (pitch / 2.0).extend(0.0);
-    let (mut cover, mut depths) = ([0.0; POINTS * POINTS], Vec::new());
+    let mut cover = [0.0; POINTS * POINTS];
+    let mut depths = Vec::new();
     for chunk in &cloud.chunks {
         let spread = own_from_cloud.matrix3.abs() * Vec3A::from(chunk.size / 2.0);
         if (own_from_cloud.transform_point3a(chunk.centre().into()).abs() - spread).cmpgt(region.into()).any() {
@@ -42,8 +43,8 @@ pub(super) fn measure(cloud: &SplatCloud, space_from_cloud: DAffine3, aperture: 
             if position.abs().cmple(region).all() && position.z >= 0.0 {
                 let axes = Mat3::from(own_from_cloud.matrix3) * splat.axes();
                 let sharp = Mat2::from_mat3(axes * axes.transpose());
-                let (conic, peak) =
-                    ((sharp + blur).inverse(), (sharp.determinant().max(0.0) / (sharp + blur).determinant()).sqrt());
+                let conic = (sharp + blur).inverse();
+                let peak = (sharp.determinant().max(0.0) / (sharp + blur).determinant()).sqrt();
                 for (index, cover) in cover.iter_mut().enumerate() {
                     let offset = point(index) - position.xy();
                     *cover += splat.opacity * peak * (-0.5 * offset.dot(conic * offset)).portable_exp();

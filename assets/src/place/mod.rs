@@ -124,7 +124,8 @@ impl Library {
         let splats_hash = splats.as_ref().map(|cloud| cloud.hash);
         let hash = hash_of(&(splats_hash, transform, &solids, &hyperspace, spawn, walkable, &leaves));
         let notes = notes.into_iter().map(|note| note.in_file(&target.url));
-        let (notes, blueprint) = (blueprint.notes.iter().cloned().chain(notes).collect(), blueprint.clone());
+        let notes = blueprint.notes.iter().cloned().chain(notes).collect();
+        let blueprint = blueprint.clone();
         Ok(Place {
             blueprint,
             splats,

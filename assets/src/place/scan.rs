@@ -111,7 +111,8 @@ impl Library {
         let leaf_of = |connector: &Connector| {
             if connector.is_doorway() { leaf::measure(cloud, space_from_cloud, &connector.aperture()) } else { 0.0 }
         };
-        let (leaves, bulk) = (layer.connectors.iter().map(leaf_of).collect(), Some(bulk(&survey, space_from_cloud)));
+        let leaves = layer.connectors.iter().map(leaf_of).collect();
+        let bulk = Some(bulk(&survey, space_from_cloud));
         let unbake =
             |url: &String| self.files.open(url).and_then(|file| collider::unbake(&file)).map_err(|it| it.in_file(url));
         let generated = generated.or_else(|| baked.map(unbake)).transpose()?.unwrap_or_default();

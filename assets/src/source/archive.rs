@@ -82,7 +82,8 @@ impl Archive {
     fn unpack(&self, index: usize, url: &str) -> Result<Blob> {
         let mut zip = self.zip.clone();
         let entry = zip.by_index(index).map_err(damaged)?;
-        let (size, packed) = (entry.size(), entry.compressed_size().min(self.file.size()));
+        let size = entry.size();
+        let packed = entry.compressed_size().min(self.file.size());
         // Its share of what the archive itself took on disk.
         let stored = (u128::from(packed) * u128::from(self.file.stored()) / u128::from(self.file.size())) as u64;
         let is_large = size > limits::FREE_EXPANSION_BYTES;

@@ -101,7 +101,9 @@ fn a_streamed_set_is_its_finest_level_and_its_environment() {
 pub fn spz_tree() -> Vec<u8> {
     let head = [*b"NGSP", 2_u32.to_le_bytes(), 2_u32.to_le_bytes(), [0, 8, 0x82, 0]].concat();
     let positions = [[0; 9], [0, 1, 0, 0, 0xfe, 0xff, 0x80, 0, 0]].concat();
-    let (opacities, rest, tree) = (vec![255, 102], vec![128; 18], vec![1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0]);
+    let opacities = vec![255, 102];
+    let rest = vec![128; 18];
+    let tree = vec![1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0];
     let records = [7, 4, 0, 0xADBE_0003_u32, 4, 12].map(u32::to_le_bytes).concat();
     [head, positions, opacities, rest, tree, records].concat()
 }

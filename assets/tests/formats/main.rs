@@ -43,7 +43,9 @@ impl Folder {
     }
 
     fn decode(&self) -> Result<Decoded> {
-        let (capture, mut splats, mut harmonics) = (self.open()?, Vec::new(), Vec::new());
+        let capture = self.open()?;
+        let mut splats = Vec::new();
+        let mut harmonics = Vec::new();
         capture.decode(|batch| {
             splats.extend_from_slice(batch.splats());
             harmonics.extend(batch.iter().map(|(_, sh)| sh.to_vec()));

@@ -57,7 +57,8 @@ async fn serve(listener: TcpListener, until: impl Future<Output = ()> + Send + '
     let database = SqlitePoolOptions::new().max_connections(1).connect("sqlite::memory:").await?;
     sqlx::query("CREATE TABLE guests (space TEXT, visitor INTEGER)").execute(&database).await?;
 
-    let (mut runtimes, mut worlds) = (Vec::new(), BTreeMap::new());
+    let mut runtimes = Vec::new();
+    let mut worlds = BTreeMap::new();
     for (name, _) in WORLDS {
         let library = Library::default().with_files(Arc::new(BuiltIn));
         let runtime = Runtime::start(Options::default().with_pace(Pace::RealTime).with_library(library)).await?;

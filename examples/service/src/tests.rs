@@ -9,9 +9,11 @@ use super::*;
 #[tokio::test(flavor = "multi_thread")]
 async fn two_worlds_share_a_service_and_nothing_else() -> Result<(), Box<dyn Error>> {
     let listener = TcpListener::bind("127.0.0.1:0").await?;
-    let (root, (done, is_done)) = (format!("http://{}", listener.local_addr()?), tokio::sync::oneshot::channel::<()>());
+    let root = format!("http://{}", listener.local_addr()?);
+    let (done, is_done) = tokio::sync::oneshot::channel::<()>();
     let client = std::thread::spawn(move || {
-        let (agent, _done) = (ureq::Agent::config_builder().proxy(None).build().new_agent(), done);
+        let agent = ureq::Agent::config_builder().proxy(None).build().new_agent();
+        let _done = done;
         let get = |path| {
             agent
                 .get(format!("{root}/{path}"))

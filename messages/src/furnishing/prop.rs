@@ -95,7 +95,8 @@ impl Prop {
 
     /// Changes that.
     pub fn set_course(&mut self, velocity: Vec4) {
-        (self.velocity, self.depth.speed) = (velocity.truncate(), velocity.w);
+        self.velocity = velocity.truncate();
+        self.depth.speed = velocity.w;
     }
 
     /// Whether physics can do anything with it.

@@ -69,7 +69,8 @@ impl Bounds {
     /// How far along the line between two points it enters the box and leaves it, each from 0 to 1.
     pub fn clip(&self, from: DVec3, to: DVec3) -> Option<(f64, f64)> {
         (0..3).try_fold((0.0_f64, 1.0_f64), |(enter, leave), axis| {
-            let (start, run) = (from[axis], to[axis] - from[axis]);
+            let start = from[axis];
+            let run = to[axis] - from[axis];
             if run == 0.0 {
                 return (self.min[axis]..=self.max[axis]).contains(&start).then_some((enter, leave));
             }

@@ -29,7 +29,8 @@ pub struct Transform {
 impl Transform {
     /// One of three dimensions or of four.
     pub fn new(position: impl Into<Point>, rotation: impl Into<Angles>, scale: Scale) -> Self {
-        let (position, Angles { spatial, through_w }) = (position.into(), rotation.into());
+        let position = position.into();
+        let Angles { spatial, through_w } = rotation.into();
         Self { position: position.xyz(), rotation: spatial, scale, w: position.0.w, w_rotation: through_w }
     }
 

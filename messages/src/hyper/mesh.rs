@@ -186,7 +186,8 @@ impl Hypershape {
 
     /// Its boundary, with the `n` that is nearest to `detail`.
     pub fn mesh(self, detail: u32) -> Hypermesh {
-        let ([x, y, z, w], (_, allowed)) = (DVec4::AXES, self.details());
+        let [x, y, z, w] = DVec4::AXES;
+        let (_, allowed) = self.details();
         let n = detail.clamp(*allowed.start(), *allowed.end());
         match self {
             Self::Tesseract => product(&Factor::square(x, z, 1), &Factor::square(y, w, 1)),

@@ -28,7 +28,8 @@ pub(super) fn hexacosichoron() -> Hypermesh {
 /// Each octahedron is cut into four round one of its axes, which leaves its faces whole.
 pub(super) fn icositetrachoron() -> Hypermesh {
     let points = orbit(DVec4::new(1.0, 1.0, 0.0, 0.0).normalize());
-    let (triangles, mut cells) = (cliques::<3>(&points), Vec::new());
+    let triangles = cliques::<3>(&points);
+    let mut cells = Vec::new();
     for outward in [orbit(DVec4::X), orbit(DVec4::splat(0.5))].concat() {
         let is_own = |&index: &u32| points[index as usize].dot(outward) > 0.7;
         let faces = triangles.iter().filter(|face| face.iter().all(is_own));

@@ -26,7 +26,8 @@ impl Factor {
 
     /// With so many small squares along each side.
     pub(super) fn square(across: DVec4, along: DVec4, squares: u32) -> Self {
-        let (row, share) = (squares + 1, |index: u32| f64::from(index) / f64::from(squares) - 0.5);
+        let row = squares + 1;
+        let share = |index: u32| f64::from(index) / f64::from(squares) - 0.5;
         let points = (0..row * row).map(|index| across * share(index % row) + along * share(index / row));
         let firsts = (0..squares * squares).map(|index| index + index / squares);
         let inside = firsts.flat_map(|first| [1, row].map(|side| vec![first, first + side, first + row + 1]));
@@ -68,7 +69,8 @@ impl Factor {
 
 /// The two must lie along different axes, and have four between them.
 pub(super) fn product(one: &Factor, other: &Factor) -> Hypermesh {
-    let (mut corners, mut cells) = (Vec::new(), Vec::new());
+    let mut corners = Vec::new();
+    let mut cells = Vec::new();
     for (edged, filled) in [(one, other), (other, one)] {
         // Where the two parts meet there is a crease, so each has corners of its own.
         let mut numbers = BTreeMap::new();

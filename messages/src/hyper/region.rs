@@ -67,16 +67,21 @@ impl Region {
 
     /// How far along a ray it begins, and its outward normal there. Both are zero for a ray that starts in it.
     pub fn entry(&self, &Ray { from, way }: &Ray) -> Option<(f64, DVec4)> {
-        let (mut enter, mut normal, mut leave) = (0.0, DVec4::ZERO, f64::INFINITY);
+        let mut enter = 0.0;
+        let mut normal = DVec4::ZERO;
+        let mut leave = f64::INFINITY;
         for axis in 0..4 {
-            let (ahead, half, run) = (self.centre[axis] - from[axis], self.half_size[axis], way[axis]);
+            let ahead = self.centre[axis] - from[axis];
+            let half = self.half_size[axis];
+            let run = way[axis];
             if run == 0.0 {
                 (ahead.abs() <= half).then_some(())?;
                 continue;
             }
             let [near, far] = [-half, half].map(|side| (ahead + side * run.signum()) / run);
             if near > enter {
-                (enter, normal) = (near, DVec4::AXES[axis] * -run.signum());
+                enter = near;
+                normal = DVec4::AXES[axis] * -run.signum();
             }
             leave = far.min(leave);
         }

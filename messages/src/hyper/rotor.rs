@@ -62,8 +62,10 @@ impl Rotor {
 
     /// A turn in one plane, by degrees.
     pub fn in_plane(plane: Plane, degrees: f64) -> Self {
-        let (half, mut fields) = (DVec2::from_angle(degrees.to_radians() / 2.0), [0.0; 8]);
-        (fields[0], fields[1 + plane as usize]) = (half.x, -half.y);
+        let half = DVec2::from_angle(degrees.to_radians() / 2.0);
+        let mut fields = [0.0; 8];
+        fields[0] = half.x;
+        fields[1 + plane as usize] = -half.y;
         Self::from_array(fields)
     }
 

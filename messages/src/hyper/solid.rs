@@ -55,7 +55,8 @@ impl Solid {
             Contour::Plane => (point.y, DVec4::Y),
             Contour::Ball(own) => (point.length() - own, point.normalize_or(DVec4::Y)),
             Contour::Box(half) => {
-                let (excess, outside) = (point.abs() - half, point - point.clamp(-half, half));
+                let excess = point.abs() - half;
+                let outside = point - point.clamp(-half, half);
                 match outside.try_normalize() {
                     Some(normal) => (outside.length(), normal),
                     None => (excess.max_element(), DVec4::AXES[excess.max_position()] * point.signum()),

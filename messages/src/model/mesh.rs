@@ -39,7 +39,8 @@ impl Vertex {
     pub fn blend(&self, palette: &[Affine3A]) -> Affine3A {
         let total = self.weights.iter().map(|&weight| f32::from(weight)).sum::<f32>().max(1.0);
         self.joints.iter().zip(self.weights).fold(Affine3A::ZERO, |sum, (&joint, weight)| {
-            let (joint, share) = (palette[usize::from(joint)], f32::from(weight) / total);
+            let joint = palette[usize::from(joint)];
+            let share = f32::from(weight) / total;
             Affine3A {
                 matrix3: sum.matrix3 + joint.matrix3 * share,
                 translation: sum.translation + joint.translation * share,
@@ -116,7 +117,8 @@ impl Mesh {
     /// A ball 1 across, in so many slices.
     pub fn ball(slices: u32) -> Self {
         Self::surface([slices, slices / 2], |uv| {
-            let (round, down) = (Vec2::from_angle(TAU * uv.x), Vec2::from_angle(PI * uv.y));
+            let round = Vec2::from_angle(TAU * uv.x);
+            let down = Vec2::from_angle(PI * uv.y);
             let normal = Vec3::new(round.y * down.y, down.x, round.x * down.y);
             (normal / 2.0, normal)
         })
@@ -128,7 +130,8 @@ impl Mesh {
         const RINGS: [[f32; 3]; 6] =
             [[0.0, 0.5, 1.0], [0.5, 0.5, 1.0], [0.5, 0.5, 0.0], [0.5, -0.5, 0.0], [0.5, -0.5, -1.0], [0.0, -0.5, -1.0]];
         Self::surface([slices, 5], |uv| {
-            let ([radius, height, up], round) = (RINGS[(uv.y * 5.0).round() as usize], Vec2::from_angle(TAU * uv.x));
+            let [radius, height, up] = RINGS[(uv.y * 5.0).round() as usize];
+            let round = Vec2::from_angle(TAU * uv.x);
             let outward = Vec3::new(round.y, 0.0, round.x);
             (outward * radius + Vec3::Y * height, if up == 0.0 { outward } else { Vec3::Y * up })
         })
@@ -136,7 +139,8 @@ impl Mesh {
 
     /// Several as one, each moved and turned.
     pub fn join(meshes: impl IntoIterator<Item = (Self, Affine3A)>) -> Self {
-        let (mut vertices, mut triangles) = (Vec::new(), Vec::new());
+        let mut vertices = Vec::new();
+        let mut triangles = Vec::new();
         for (mesh, joined_from_mesh) in meshes {
             triangles.extend(mesh.triangles.iter().map(|corners| corners.map(|index| index + vertices.len() as u32)));
             vertices.extend(mesh.vertices.into_iter().map(|vertex| Vertex {
@@ -157,7 +161,8 @@ impl Mesh {
             Vertex::new(position, normal, uv)
         };
         let cell = |index: u32| {
-            let (top, bottom) = (index + index / across, index + index / across + across + 1);
+            let top = index + index / across;
+            let bottom = index + index / across + across + 1;
             [[top, bottom, top + 1], [top + 1, bottom, bottom + 1]]
         };
         Self::trusted((0..(across + 1) * (down + 1)).map(vertex).collect(), (0..across * down).flat_map(cell).collect())

@@ -146,7 +146,8 @@ impl Rig {
 impl Channel {
     fn at(&self, seconds: f32) -> Vec4 {
         let passed = self.times.partition_point(|&time| time <= seconds);
-        let (from, to) = (passed.saturating_sub(1), passed.min(self.times.len() - 1));
+        let from = passed.saturating_sub(1);
+        let to = passed.min(self.times.len() - 1);
         let span = self.times[to] - self.times[from];
         let t = if span > 0.0 { (seconds - self.times[from]) / span } else { 0.0 };
         match (self.interpolation, self.property) {
@@ -176,10 +177,8 @@ mod tests {
             let channel =
                 Channel { node: 0, property: Property::Translation, interpolation, times: vec![1.0, 3.0], values };
             let nodes = vec![Node::default(), Node { parent: Some(0), translation: Vec3::X * 10.0, ..Node::default() }];
-            let (rig, mut pose) = (
-                Rig { nodes, skins: vec![], clips: vec![Clip { name: "go".into(), channels: vec![channel] }] },
-                vec![],
-            );
+            let rig = Rig { nodes, skins: vec![], clips: vec![Clip { name: "go".into(), channels: vec![channel] }] };
+            let mut pose = vec![];
             rig.pose(Some((0, seconds)), &mut pose);
             pose[1].translation.x
         };

@@ -90,7 +90,8 @@ impl Aperture {
 
     /// What is left of a move when the opening is solid.
     pub fn deflect(&self, feet: DVec3, wish: DVec3, body: &Body) -> DVec3 {
-        let (before, after) = (self.eye_depth(feet, body), self.eye_depth(feet + wish, body));
+        let before = self.eye_depth(feet, body);
+        let after = self.eye_depth(feet + wish, body);
         let excess = before.min(body.radius) - after;
         let wide = Self { half_size: self.half_size + DVec3::X * body.radius, ..*self };
         if before > -Self::SLACK && excess > 0.0 && wide.is_faced(feet + wish, body) {

@@ -13,7 +13,9 @@ pub const fn sh_count(degree: u8) -> usize {
 
 /// The basis functions of degrees 1 to 3, for the unit vector from the camera to a splat in the file frame.
 pub fn sh_basis(Vec3 { x, y, z }: Vec3) -> [f32; 15] {
-    let (xx, yy, zz) = (x * x, y * y, z * z);
+    let xx = x * x;
+    let yy = y * y;
+    let zz = z * z;
     [
         -0.488_602_5 * y,
         0.488_602_5 * z,

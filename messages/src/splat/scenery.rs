@@ -57,7 +57,8 @@ impl Scenery {
 
 impl From<Arc<SplatCloud>> for Scenery {
     fn from(cloud: Arc<SplatCloud>) -> Self {
-        let (splats, parts) = (cloud.splats.len() as u32, 0..cloud.parts.len() as u32);
+        let splats = cloud.splats.len() as u32;
+        let parts = 0..cloud.parts.len() as u32;
         Self {
             hash: cloud.hash,
             splats: splats.into(),

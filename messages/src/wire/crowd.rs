@@ -55,7 +55,8 @@ pub struct Spot {
 impl Spot {
     /// The nearest to a pose.
     pub fn new(tag: Tag, layer: SpaceId, Pose { position, yaw, pitch, fourth }: Pose) -> Self {
-        let (at, yaw) = ((position * STEPS_PER_METRE).round().as_i64vec3(), (yaw * STEPS_PER_DEGREE).round() as i64);
+        let at = (position * STEPS_PER_METRE).round().as_i64vec3();
+        let yaw = (yaw * STEPS_PER_DEGREE).round() as i64;
         Self {
             tag,
             layer,
@@ -73,9 +74,10 @@ impl Spot {
 
     /// A figure at rest here.
     pub fn figure(&self) -> Figure {
-        let (yaw, pitch) = (f64::from(self.yaw) / STEPS_PER_DEGREE, f64::from(self.pitch.clamp(-90, 90)));
-        let (pose, space) =
-            (Pose::new(self.position().extend(self.w as f64 / STEPS_PER_METRE), yaw, pitch), self.layer.clone());
+        let yaw = f64::from(self.yaw) / STEPS_PER_DEGREE;
+        let pitch = f64::from(self.pitch.clamp(-90, 90));
+        let pose = Pose::new(self.position().extend(self.w as f64 / STEPS_PER_METRE), yaw, pitch);
+        let space = self.layer.clone();
         Figure { visitor: self.tag.visitor(), is_mirror: self.tag.is_mirror(), space, pose, speed: 0.0 }
     }
 }
@@ -118,7 +120,8 @@ impl View {
 
     /// Becomes a view of these, which are in order of tag, and gives the change if there is one.
     pub fn update<'a>(&mut self, spots: impl IntoIterator<Item = &'a Spot>) -> Option<Crowd> {
-        let (mut crowd, mut index) = (Crowd { moved: Vec::with_capacity(self.0.len()), ..Crowd::default() }, 0);
+        let mut crowd = Crowd { moved: Vec::with_capacity(self.0.len()), ..Crowd::default() };
+        let mut index = 0;
         for spot @ &Spot { tag, at, yaw, pitch, w, .. } in spots {
             while self.0.get(index).is_some_and(|old| old.tag < tag) {
                 crowd.gone.push(self.0.remove(index).tag);
@@ -128,7 +131,10 @@ impl View {
                     let is_news = (old.at, old.yaw, old.pitch) != (at, yaw, pitch);
                     crowd.moved.extend(is_news.then_some(Shift { tag, by: at - old.at, yaw, pitch }));
                     crowd.along_w.extend((old.w != w).then_some((tag, w)));
-                    (old.at, old.yaw, old.pitch, old.w) = (at, yaw, pitch, w);
+                    old.at = at;
+                    old.yaw = yaw;
+                    old.pitch = pitch;
+                    old.w = w;
                 }
                 old => {
                     let replaced = index..index + usize::from(old.is_some());
@@ -158,7 +164,9 @@ impl View {
         }
         for Shift { tag, by, yaw, pitch } in moved {
             let spot = self.find(tag).map(|index| &mut self.0[index]).map_err(stranger)?;
-            (spot.at, spot.yaw, spot.pitch) = (spot.at.saturating_add(by), yaw, pitch);
+            spot.at = spot.at.saturating_add(by);
+            spot.yaw = yaw;
+            spot.pitch = pitch;
         }
         for (tag, w) in along_w {
             self.find(tag).map(|index| self.0[index].w = w).map_err(stranger)?;

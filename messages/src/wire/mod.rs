@@ -116,14 +116,16 @@ impl Stance {
             (Gait::Walk, true) => Footing::Standing,
             (Gait::Walk, false) => Footing::Airborne,
         };
-        let (yaw, pitch) = (pose.yaw as f32, pose.pitch as f32);
+        let yaw = pose.yaw as f32;
+        let pitch = pose.pitch as f32;
         let fourth = Some(pose.fourth).filter(|fourth| *fourth != Fourth::default()).map(Box::new);
         Self { layer: layer.to_owned(), position: pose.position, yaw, pitch, footing, fourth }
     }
 
     /// The same at rest.
     pub fn motion(&self) -> Motion {
-        let (yaw, pitch) = (f64::from(self.yaw % 360.0), f64::from(self.pitch.clamp(-90.0, 90.0)));
+        let yaw = f64::from(self.yaw % 360.0);
+        let pitch = f64::from(self.pitch.clamp(-90.0, 90.0));
         let gait = if self.footing == Footing::Flying { Gait::Fly } else { Gait::Walk };
         let at_rest = Motion::at(
             Pose { position: self.position, yaw, pitch, fourth: self.fourth.as_deref().copied().unwrap_or_default() },

@@ -18,7 +18,9 @@ pub(super) fn turn(rings: &[Ring], spacing: f32, paint: impl Fn(Vec3) -> Vec3) -
         let [y, z, half_width, half_depth] = ring_at(rings, along.clamp(0.0, end));
         Vec3::new(half_width * angle.sin(), y, z + half_depth * angle.cos())
     };
-    let (mut splats, mut along, mut row) = (Vec::new(), NUDGE, 0.0);
+    let mut splats = Vec::new();
+    let mut along = NUDGE;
+    let mut row = 0.0;
     while along < end {
         let [.., half_width, half_depth] = ring_at(rings, along);
         let count = (TAU * (half_width + half_depth) / 2.0 / spacing).ceil().max(3.0);
@@ -26,7 +28,8 @@ pub(super) fn turn(rings: &[Ring], spacing: f32, paint: impl Fn(Vec3) -> Vec3) -
         for angle in (0..count as u32).map(|index| TAU * (index as f32 + row % 2.0 / 2.0) / count) {
             let round = (at(along, angle + NUDGE) - at(along, angle - NUDGE)) / (2.0 * NUDGE) * TAU / count;
             let down = (at(along + NUDGE, angle) - at(along - NUDGE, angle)) / (2.0 * NUDGE);
-            let (position, normal) = (at(along, angle), down.cross(round).normalize_or(Vec3::Y));
+            let position = at(along, angle);
+            let normal = down.cross(round).normalize_or(Vec3::Y);
             let across = round.normalize_or(Vec3::X);
             let light = 0.74 + 0.3 * normal.dot(Vec3::new(0.3, 0.75, 0.5)) + 0.1 * normal.z.abs();
             splats.push(Splat {
@@ -38,17 +41,22 @@ pub(super) fn turn(rings: &[Ring], spacing: f32, paint: impl Fn(Vec3) -> Vec3) -
             });
             steepest = steepest.max(down.length());
         }
-        (along, row) = (along + (spacing / steepest).min(0.5), row + 1.0);
+        along += (spacing / steepest).min(0.5);
+        row += 1.0;
     }
     splats
 }
 
 /// On the Catmull-Rom spline through them.
 fn ring_at(rings: &[Ring], along: f32) -> Ring {
-    let (index, t) = (along as usize, along.fract());
+    let index = along as usize;
+    let t = along.fract();
     let [a, b, c, d] = [index.saturating_sub(1), index, index + 1, index + 2].map(|i| rings[i.min(rings.len() - 1)]);
     std::array::from_fn(|i| {
-        let (a, b, c, d) = (a[i], b[i], c[i], d[i]);
+        let a = a[i];
+        let b = b[i];
+        let c = c[i];
+        let d = d[i];
         b + 0.5 * t * (c - a + t * (2.0 * a - 5.0 * b + 4.0 * c - d + t * (3.0 * (b - c) + d - a)))
     })
 }
@@ -59,7 +67,8 @@ pub(super) fn pack(splats: &[Splat], hash: ContentHash) -> SplatCloud {
     for run in splats.chunks(CHUNK_SPLATS) {
         let positions = run.iter().map(|splat| splat.position);
         let min = positions.clone().fold(Vec3::INFINITY, Vec3::min);
-        let (size, first) = (positions.fold(min, Vec3::max) - min, cloud.splats.len());
+        let size = positions.fold(min, Vec3::max) - min;
+        let first = cloud.splats.len();
         let mut chunk = Chunk { min, size, first: first as u32, count: run.len() as u32, greatest_scale: 0.0 };
         cloud
             .splats

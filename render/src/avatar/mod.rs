@@ -80,8 +80,8 @@ impl Avatar {
             });
         }
         for (part, space_from_part) in self.parts(secs) {
-            let (scenery, scene_from_part) =
-                (part.scenery(coat_of(self.figure.visitor, self.is_guide)), scene_from_space * space_from_part);
+            let scenery = part.scenery(coat_of(self.figure.visitor, self.is_guide));
+            let scene_from_part = scene_from_space * space_from_part;
             let [least, most] = [scenery.nodes[0].extent.min, scenery.nodes[0].extent.max].map(Vec3::as_dvec3);
             let egg = DAffine3::from_translation(least.midpoint(most)) * DAffine3::from_scale(1.15 * (most - least));
             fixtures.push(Fixture {
@@ -109,7 +109,8 @@ impl Avatar {
         let trunk = hips * DAffine3::from_rotation_y(0.1 * vigour * phase.sin()) * joint(DVec3::ZERO, -0.06 * vigour);
         let head = trunk * joint(parts::NECK, 0.6 * pitch.to_radians() + 0.06 * vigour);
         let limbs = [1.0, -1.0].map(|side| {
-            let (swing, lift) = (side * vigour * phase.sin(), vigour * (side * (phase + 0.6).cos()).max(0.0));
+            let swing = side * vigour * phase.sin();
+            let lift = vigour * (side * (phase + 0.6).cos()).max(0.0);
             let thigh = hips * joint(DVec3::X * side * parts::HIP.x, 0.46 * swing + 0.12 * lift);
             let shoulder = parts::SHOULDER * DVec3::new(side, 1.0, 1.0);
             let arm = trunk * joint(shoulder, -0.45 * swing) * DAffine3::from_rotation_z(0.1 * side);
@@ -128,9 +129,11 @@ impl Frame {
     /// Adds those who are in its [spaces](Self::spaces), as they are `secs` into their walk.
     #[must_use]
     pub fn peopled(mut self, realm: &Realm, avatars: impl IntoIterator<Item = Avatar>, secs: f64) -> Self {
-        let (eye, anybody) = (self.camera.scene_from_camera.translation, Default::default());
+        let eye = self.camera.scene_from_camera.translation;
+        let anybody = Default::default();
         for avatar in avatars {
-            let (&Figure { ref space, pose, .. }, size) = (&avatar.figure, avatar.eye_height / EYE_HEIGHT);
+            let &Figure { ref space, pose, .. } = &avatar.figure;
+            let size = avatar.eye_height / EYE_HEIGHT;
             // A doorway cuts off whatever is on the wrong side of it, so somebody in one is put on both.
             let middle = pose.position + DVec3::Y * avatar.eye_height / 2.0;
             let doors =

@@ -14,7 +14,9 @@ const GAITS: [(f64, &[&str]); 3] = [(2.4, &["run", "jog", "walk"]), (0.1, &["wal
 impl Avatar {
     /// A model that faces +Z, as tall as they are, in their space's frame.
     pub(super) fn wearing(&self, model: &Arc<Model>, secs: f64) -> Fixture {
-        let (pose, bounds, clips) = (self.figure.pose, model.bounds(), &model.rig().clips);
+        let pose = self.figure.pose;
+        let bounds = model.bounds();
+        let clips = &model.rig().clips;
         let space_from_model = DAffine3::from_translation(pose.position)
             * DAffine3::from_rotation_y(pose.yaw.to_radians())
             * DAffine3::from_scale(DVec3::splat((self.crown().y - pose.position.y) / bounds.size().y.max(1e-6)))

@@ -81,7 +81,8 @@ impl Part {
             let mut name = *b"default avatar  ";
             name[13..].copy_from_slice(&[self as u8, coat as u8, level as u8]);
             let cloud = pack(&self.splats(COATS[coat], spacing), ContentHash(name));
-            let (extent, splats) = (Extent::of(&cloud.chunks), cloud.splats.len() as u32);
+            let extent = Extent::of(&cloud.chunks);
+            let splats = cloud.splats.len() as u32;
             scenery.nodes.iter_mut().for_each(|coarser| coarser.extent = coarser.extent.union(extent));
             let children = level + 1..(level + 2).min(SPACINGS.len() as u32);
             scenery.nodes.push(Node {
@@ -92,7 +93,8 @@ impl Part {
                 coarseness: spacing * spacing,
                 children,
             });
-            (scenery.hash, scenery.splats) = (cloud.hash, splats.into());
+            scenery.hash = cloud.hash;
+            scenery.splats = splats.into();
             scenery.pieces.push(Piece::Held(Arc::new(cloud)));
         }
         scenery

@@ -37,8 +37,11 @@ fn byte<S: Simd>(words: Words<S>, index: u32) -> Floats<S> {
 /// As [`sh_basis`](enfilade_messages::splat::sh_basis).
 #[inline(always)]
 fn basis<S: Simd>(Vectors { x, y, z }: Vectors<S>) -> [[Floats<S>; 4]; 4] {
-    let (xx, yy, zz) = (x * x, y * y, z * z);
-    let (ring, rest) = (xx - yy, 4.0 * zz - xx - yy);
+    let xx = x * x;
+    let yy = y * y;
+    let zz = z * z;
+    let ring = xx - yy;
+    let rest = 4.0 * zz - xx - yy;
     [
         [-0.488_602_5 * y, 0.488_602_5 * z, -0.488_602_5 * x, 1.092_548_4 * x * y],
         [-1.092_548_4 * y * z, 0.315_391_57 * (rest - 2.0 * zz), -1.092_548_4 * x * z, 0.546_274_2 * ring],

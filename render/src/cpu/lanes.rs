@@ -53,7 +53,9 @@ impl<S: Simd> Vectors<S> {
     #[inline(always)]
     pub(super) fn turned(self, [x, y, z]: &[Vec4; 3]) -> Self {
         let simd = self.x.simd;
-        let (x, y, z) = (Self::splat(simd, x.xyz()), Self::splat(simd, y.xyz()), Self::splat(simd, z.xyz()));
+        let x = Self::splat(simd, x.xyz());
+        let y = Self::splat(simd, y.xyz());
+        let z = Self::splat(simd, z.xyz());
         Self::new(self.dot(x), self.dot(y), self.dot(z))
     }
 

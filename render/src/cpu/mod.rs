@@ -89,12 +89,14 @@ impl CpuPass {
 
     pub(crate) fn draw(&mut self, frame: &Frame, sight: &Sight, cut: &Cut, Finish { under, is_bgra }: Finish) {
         let Self { threads, level, plan, raster, projections, footprints, batches, desks, pixels } = self;
-        let (level, size) = (*level, frame.camera.size);
+        let level = *level;
+        let size = frame.camera.size;
         plan.arrange(frame);
         projections.clear();
         projections.extend(cut.runs.iter().map(|run| Projection::of(frame, run)));
         pixels.resize(size.x as usize * size.y as usize, 0);
-        let (strips, batch_picks) = (strips_in(size), cut.picks.len().div_ceil(batches.len()).max(1));
+        let strips = strips_in(size);
+        let batch_picks = cut.picks.len().div_ceil(batches.len()).max(1);
         let slots = cut.picks.len() * CHUNK_SPLATS;
         if !(slots..=4 * slots + (1 << 20)).contains(&footprints.len()) {
             // Zeroed pages take no memory until they are written.
@@ -134,7 +136,8 @@ fn with_spare(count: usize) -> usize {
 #[inline(always)]
 fn project<S: Simd>(simd: S, picks: &[Pick], cut: &Cut, views: &[Projection], sight: &Sight, bins: &mut Bins<'_>) {
     for pick in picks {
-        let (view, cloud) = (&views[pick.run as usize], &*cut.runs[pick.run as usize].cloud);
+        let view = &views[pick.run as usize];
+        let cloud = &*cut.runs[pick.run as usize].cloud;
         Projector { view, sight, cloud }.project(simd, &cloud.chunks[pick.chunk as usize], bins);
     }
 }
@@ -153,7 +156,8 @@ impl Canvas<'_> {
     #[inline(always)]
     fn paint<S: Simd>(&self, simd: S, desk: &mut Strip) {
         let size = self.backdrop.camera.size;
-        let (strips, mut tile) = (strips_in(size), Tile::new(simd, &self.backdrop));
+        let strips = strips_in(size);
+        let mut tile = Tile::new(simd, &self.backdrop);
         let mut painted = [0; (STRIP.x * STRIP.y) as usize];
         loop {
             let strip = self.next_strip.fetch_add(1, Ordering::Relaxed);

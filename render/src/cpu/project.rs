@@ -51,12 +51,14 @@ impl Projector<'_> {
 
     #[inline(always)]
     fn project_some<S: Simd>(&self, simd: S, chunk: &Chunk, first: usize, splats: &[PackedSplat], bins: &mut Bins<'_>) {
-        let (view, packed) = (self.view, Packed::load(simd, splats));
+        let view = self.view;
+        let packed = Packed::load(simd, splats);
         let steps =
             Vectors::new(field(packed.xy, 0, 16), field(packed.xy, 16, 16), field(packed.z_opacity_range, 0, 16));
         let position = steps * Vectors::splat(simd, chunk.size / 65535.0) + Vectors::splat(simd, chunk.min);
         let seen = position.transformed(&view.camera_from_cloud);
-        let (reach, clipped) = (views::reach(self.sight, view.view, seen), seen.transformed(&view.clip_from_camera));
+        let reach = views::reach(self.sight, view.view, seen);
+        let clipped = seen.transformed(&view.clip_from_camera);
         let mut shows = Mask::from_bitmask(simd, (1 << splats.len()) - 1)
             & seen.z.simd_gt(view.near)
             & seen.x.abs().simd_le(seen.z * view.slope_kept.x)
@@ -73,11 +75,12 @@ impl Projector<'_> {
         let y = (seen.y / seen.z).mul_add(view.focal.y, view.centre.y);
         let peak = ln(opacity).mul_add(SLOPE, OPAQUE);
         let sigmas_squared = (peak - RIM) * (2.0 / SLOPE);
-        let (half_width, half_height) = ((sigmas_squared * xx).sqrt(), (sigmas_squared * yy).sqrt());
-        let (left, right) =
-            ((x - half_width).max(view.window.least.x), (x + half_width).min(view.window.most.x - 0.01));
-        let (top, bottom) =
-            ((y - half_height).max(view.window.least.y), (y + half_height).min(view.window.most.y - 0.01));
+        let half_width = (sigmas_squared * xx).sqrt();
+        let half_height = (sigmas_squared * yy).sqrt();
+        let left = (x - half_width).max(view.window.least.x);
+        let right = (x + half_width).min(view.window.most.x - 0.01);
+        let top = (y - half_height).max(view.window.least.y);
+        let bottom = (y + half_height).min(view.window.most.y - 0.01);
         shows &= peak.simd_gt(RIM) & (xx + yy).simd_lt(LARGEST_VARIANCE) & left.simd_lt(right) & top.simd_lt(bottom);
         if shows.all_false() {
             return;
@@ -85,12 +88,19 @@ impl Projector<'_> {
 
         let glow = Vectors::splat(simd, Reveal::GLOW * 4.0) * (growth * (1.0 - growth));
         let colour = self.colour(&packed, position, first, splats.len());
-        let (red, green, blue) = (channel(colour.x, glow.x), channel(colour.y, glow.y), channel(colour.z, glow.z));
-        let (red_green, blue_reach) = (red | green << 16, blue | reach << 16);
-        let (across, down) = ((yy * (0.5 * SLOPE) / determinant).sqrt(), (0.5 * SLOPE / yy).sqrt());
+        let red = channel(colour.x, glow.x);
+        let green = channel(colour.y, glow.y);
+        let blue = channel(colour.z, glow.z);
+        let red_green = red | green << 16;
+        let blue_reach = blue | reach << 16;
+        let across = (yy * (0.5 * SLOPE) / determinant).sqrt();
+        let down = (0.5 * SLOPE / yy).sqrt();
         let shear = -across * xy / yy;
         let keys = ((seen.z.to_bits() - view.near.to_bits()) >> KEY_SHIFT).min(LAST_KEY);
-        let (left, right, top, bottom) = (tile_at(left), tile_at(right), tile_at(top), tile_at(bottom));
+        let left = tile_at(left);
+        let right = tile_at(right);
+        let top = tile_at(top);
+        let bottom = tile_at(bottom);
         let mut lanes = shows.to_bitmask();
         while lanes != 0 {
             let lane = lanes.trailing_zeros() as usize % LANES;
@@ -111,7 +121,8 @@ impl Projector<'_> {
     /// As [`Reveal::growth`].
     #[inline(always)]
     fn growth<S: Simd>(&self, seen: Vectors<S>) -> Floats<S> {
-        let (simd, radius) = (seen.x.simd, self.view.reveal.w);
+        let simd = seen.x.simd;
+        let radius = self.view.reveal.w;
         if radius < 0.0 {
             return Floats::splat(simd, 1.0);
         }
@@ -121,18 +132,24 @@ impl Projector<'_> {
 
     #[inline(always)]
     fn shapes<S: Simd>(&self, packed: &Packed<S>, seen: Vectors<S>, growth: Floats<S>) -> Shapes<S> {
-        let (simd, view) = (seen.x.simd, self.view);
-        let (nearness, limit, [right, below, ahead]) = (1.0 / seen.z, view.slope_limit, view.camera_from_cloud);
+        let simd = seen.x.simd;
+        let view = self.view;
+        let nearness = 1.0 / seen.z;
+        let limit = view.slope_limit;
+        let [right, below, ahead] = view.camera_from_cloud;
         // The rows of the Jacobian, carried back through the splat's own axes.
         let ahead = Vectors::splat(simd, ahead.xyz());
         let across = Vectors::splat(simd, right.xyz()) - ahead * (seen.x * nearness).max(-limit.x).min(limit.x);
         let down = Vectors::splat(simd, below.xyz()) - ahead * (seen.y * nearness).max(-limit.y).min(limit.y);
-        let (rotation, scale) = (packed.rotation(), packed.scale() * (growth * growth * nearness));
+        let rotation = packed.rotation();
+        let scale = packed.scale() * (growth * growth * nearness);
         let across = unrotate(rotation, across) * scale * Floats::splat(simd, view.focal.x);
         let down = unrotate(rotation, down) * scale * Floats::splat(simd, view.focal.y);
 
         // The determinants come from the cross product, since a·c − b² cancels to noise for a needle.
-        let (xx, yy, area) = (across.dot(across), down.dot(down), across.cross(down));
+        let xx = across.dot(across);
+        let yy = down.dot(down);
+        let area = across.cross(down);
         let determinant = (xx + yy + view.dilation).mul_add(view.dilation, area.dot(area));
         let root = field(packed.z_opacity_range, 16, 12) * (1.0 / 2047.0);
         let mut opacity = root * root;
@@ -144,7 +161,8 @@ impl Projector<'_> {
 
     #[inline(always)]
     fn colour<S: Simd>(&self, packed: &Packed<S>, position: Vectors<S>, first: usize, count: usize) -> Vectors<S> {
-        let (simd, words) = (position.x.simd, self.view.sh_words as usize);
+        let simd = position.x.simd;
+        let words = self.view.sh_words as usize;
         let codes =
             Vectors::new(field(packed.colour, 0, 11), field(packed.colour, 11, 11), field(packed.colour, 22, 10));
         let step = Vectors::splat(simd, 5.0 / Vec3::new(2045.0, 2045.0, 1020.0));
@@ -177,7 +195,8 @@ impl<S: Simd> Packed<S> {
     #[inline(always)]
     fn rotation(&self) -> (Vectors<S>, Floats<S>) {
         let rest @ Vectors { x: a, y: b, z: c } = tens(self.rotation, FRAC_1_SQRT_2 / 511.0, -FRAC_1_SQRT_2);
-        let (largest, index) = ((1.0 - rest.dot(rest)).max(0.0).sqrt(), self.rotation >> 30);
+        let largest = (1.0 - rest.dot(rest)).max(0.0).sqrt();
+        let index = self.rotation >> 30;
         let x = index.simd_eq(0).select(largest, a);
         let y = index.simd_eq(1).select(largest, index.simd_eq(0).select(a, b));
         let z = index.simd_eq(2).select(largest, index.simd_eq(3).select(c, b));
@@ -188,7 +207,9 @@ impl<S: Simd> Packed<S> {
 /// Three fields of ten bits.
 #[inline(always)]
 fn tens<S: Simd>(words: Words<S>, step: f32, least: f32) -> Vectors<S> {
-    let (x, y, z) = (field(words, 0, 10), field(words, 10, 10), field(words, 20, 10));
+    let x = field(words, 0, 10);
+    let y = field(words, 10, 10);
+    let z = field(words, 20, 10);
     Vectors::new(x.mul_add(step, least), y.mul_add(step, least), z.mul_add(step, least))
 }
 

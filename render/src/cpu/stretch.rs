@@ -32,7 +32,9 @@ impl Stretcher {
         if from == to {
             return &pass.pixels;
         }
-        let (Self { taps, widened, pixels }, width, level) = (self, to.x as usize, pass.level);
+        let Self { taps, widened, pixels } = self;
+        let width = to.x as usize;
+        let level = pass.level;
         taps.clear();
         taps.extend((0..width).map(|column| Tap::new(column, from.x, to.x)));
         widened.resize(width * from.y as usize, 0);
@@ -61,7 +63,8 @@ impl Stretcher {
 fn mix(first: u32, second: u32, share: u32) -> u32 {
     const ALTERNATE: u32 = 0x00ff_00ff;
     let blend = |shift: u32| {
-        let (first, second) = (first >> shift & ALTERNATE, second >> shift & ALTERNATE);
+        let first = first >> shift & ALTERNATE;
+        let second = second >> shift & ALTERNATE;
         (first.wrapping_mul(256 - share).wrapping_add(second.wrapping_mul(share)).wrapping_add(0x0080_0080) >> 8)
             & ALTERNATE
     };

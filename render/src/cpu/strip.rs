@@ -35,8 +35,11 @@ impl Strip {
     pub(super) fn reserve(&mut self, count: usize) {
         if self.order.len() < count + LANES {
             let room = with_spare(count) + LANES;
-            (self.footprints, self.entries, self.order, self.tiles, self.chosen) =
-                (zeros(room), zeros(room), zeros(room), zeros(room), zeros(room));
+            self.footprints = zeros(room);
+            self.entries = zeros(room);
+            self.order = zeros(room);
+            self.tiles = zeros(room);
+            self.chosen = zeros(room);
             self.spares = [zeros(room), zeros(room)];
         }
     }
@@ -48,12 +51,14 @@ impl Strip {
         for list in lists {
             let rooms = self.footprints[self.count..].iter_mut().zip(&mut self.entries[self.count..]);
             for ((slot, entry), (footprint, own)) in (self.count as u32..).zip(list).zip(rooms) {
-                (*footprint, *own) = (all[entry.slot() as usize], Entry::new(entry.key(), entry.tiles(), slot));
+                *footprint = all[entry.slot() as usize];
+                *own = Entry::new(entry.key(), entry.tiles(), slot);
             }
             self.count += list.len();
         }
 
-        let (entries, [first, second]) = (&self.entries[..self.count], &mut self.spares);
+        let entries = &self.entries[..self.count];
+        let [first, second] = &mut self.spares;
         let mut starts = [[0_u32; 256]; 3];
         entries.iter().for_each(|&entry| (0..3).for_each(|place| starts[place][digit(entry, place)] += 1));
         for counts in &mut starts {
@@ -63,7 +68,8 @@ impl Strip {
         scatter(&first[..self.count], second, &mut starts[1], 1);
         scatter(&second[..self.count], first, &mut starts[2], 2);
         for ((slot, tiles), entry) in self.order.iter_mut().zip(&mut self.tiles).zip(&first[..self.count]) {
-            (*slot, *tiles) = (entry.slot(), entry.tiles());
+            *slot = entry.slot();
+            *tiles = entry.tiles();
         }
         self.tiles[self.count..][..LANES].fill(0);
     }
@@ -71,7 +77,8 @@ impl Strip {
     /// The footprints whose boxes touch one of its tiles.
     #[inline(always)]
     pub(super) fn deal<S: Simd>(&mut self, simd: S, tile: u32) -> Hand<'_> {
-        let (mut count, vectors) = (0, self.count.div_ceil(LANES));
+        let mut count = 0;
+        let vectors = self.count.div_ceil(LANES);
         for (slots, tiles) in self.order.as_chunks().0.iter().zip(&self.tiles.as_chunks().0[..vectors]) {
             let touches = (Words::load_array_ref(simd, tiles) & 1 << tile).simd_ne(0);
             Words::load_array_ref(simd, slots).compress(touches).store_slice(&mut self.chosen[count..][..LANES]);

@@ -53,13 +53,15 @@ impl<S: Simd> Veil<S> {
     #[inline(always)]
     fn set(&mut self, lane: usize, colour: Vec4, key: u32) {
         [self.light.x[lane], self.light.y[lane], self.light.z[lane]] = (colour.truncate() * COLOUR_UNIT).into();
-        (self.transmittance[lane], self.key[lane]) = (1.0 - colour.w, key);
+        self.transmittance[lane] = 1.0 - colour.w;
+        self.key[lane] = key;
     }
 
     /// The colour of a splat with this depth key.
     #[inline(always)]
     fn over(&self, colour: Vectors<S>, key: u32) -> Vectors<S> {
-        let (is_behind, veiled) = (self.key.simd_le(key), self.light + colour * self.transmittance);
+        let is_behind = self.key.simd_le(key);
+        let veiled = self.light + colour * self.transmittance;
         Vectors::new(
             is_behind.select(veiled.x, colour.x),
             is_behind.select(veiled.y, colour.y),
@@ -93,15 +95,19 @@ pub(super) struct Tile<'a, S: Simd> {
 impl<'a, S: Simd> Tile<'a, S> {
     #[inline(always)]
     pub(super) fn new(simd: S, backdrop: &'a Backdrop<'a>) -> Self {
-        let (zero, none) = (Floats::splat(simd, 0.0), Words::splat(simd, 0));
-        let (mut xs, mut ys) = ([zero; SIDE], [zero; SIDE]);
+        let zero = Floats::splat(simd, 0.0);
+        let none = Words::splat(simd, 0);
+        let mut xs = [zero; SIDE];
+        let mut ys = [zero; SIDE];
         for (index, lane) in (0..SIDE).flat_map(|index| (0..LANES).map(move |lane| (index, lane))) {
-            (xs[index][lane], ys[index][lane]) =
-                ((4 * index + lane % 4) as f32 + 0.5, (4 * index + lane / 4) as f32 + 0.5);
+            xs[index][lane] = (4 * index + lane % 4) as f32 + 0.5;
+            ys[index][lane] = (4 * index + lane / 4) as f32 + 0.5;
         }
         let blocks = [Block { transmittance: zero, light: Vectors::splat(simd, Vec3::ZERO) }; BLOCKS];
         let veils = [[Veil { light: Vectors::splat(simd, Vec3::ZERO), transmittance: zero, key: none }; _]; BLOCKS];
-        let (guards, covering, covers) = ([none | 1; BLOCKS], Covering::Nothing, [Cover::default(); _]);
+        let guards = [none | 1; BLOCKS];
+        let covering = Covering::Nothing;
+        let covers = [Cover::default(); _];
         Self {
             simd,
             backdrop,
@@ -136,12 +142,14 @@ impl<'a, S: Simd> Tile<'a, S> {
     #[inline(always)]
     fn begin(&mut self, corner: UVec2) {
         let Backdrop { camera, sight, meshes, .. } = self.backdrop;
-        let (simd, inside) = (self.simd, ((camera.size - corner).min(UVec2::splat(TILE)) + BLOCK - 1) / BLOCK);
+        let simd = self.simd;
+        let inside = ((camera.size - corner).min(UVec2::splat(TILE)) + BLOCK - 1) / BLOCK;
         self.corner = corner;
         self.open = ((1 << inside.x) - 1) * (0x0101_0101_0101_0101 >> (8 * (8 - inside.y)));
         self.blocks.fill(Block { transmittance: Floats::splat(simd, 1.0), light: Vectors::splat(simd, Vec3::ZERO) });
         if sight.panes().next().is_some() {
-            let (offset, mut views) = (corner.as_vec2() - camera.centre, Words::splat(simd, 0));
+            let offset = corner.as_vec2() - camera.centre;
+            let mut views = Words::splat(simd, 0);
             for (index, guard) in self.guards.iter_mut().enumerate() {
                 let x = (self.xs[index % SIDE] + offset.x) * camera.focal.x.recip();
                 let y = (self.ys[index / SIDE] + offset.y) * camera.focal.y.recip();
@@ -155,7 +163,8 @@ impl<'a, S: Simd> Tile<'a, S> {
         for (index, Cover { veils, under }) in
             self.covers.iter().enumerate().take_while(|_| self.covering != Covering::Nothing)
         {
-            let (x, y) = (index % TILE as usize, index / TILE as usize);
+            let x = index % TILE as usize;
+            let y = index / TILE as usize;
             let [solid, sheer @ .., all] = &mut self.veils[y / 4 * SIDE + x / 4];
             let lane = y % 4 * 4 + x % 4;
             all.set(lane, *under, 0);
@@ -184,8 +193,10 @@ impl<'a, S: Simd> Tile<'a, S> {
             peak: Floats::from_bits(peak),
         };
         let Ellipses { x, y, across, shear, down, peak } = ellipses;
-        let (reach, [upper, lower]) = (blue_reach >> 16, ellipses.blocks());
-        let (u_at_corner, v_at_corner) = (-across.mul_add(x, shear * y), -down * y);
+        let reach = blue_reach >> 16;
+        let [upper, lower] = ellipses.blocks();
+        let u_at_corner = -across.mul_add(x, shear * y);
+        let v_at_corner = -down * y;
         let colours = Vectors::new(field(red_green, 0, 16), field(red_green, 16, 16), field(blue_reach, 0, 16));
 
         let mut touched = 0;
@@ -197,7 +208,8 @@ impl<'a, S: Simd> Tile<'a, S> {
             while blocks != 0 {
                 let index = blocks.trailing_zeros() as usize % BLOCKS;
                 blocks &= blocks - 1;
-                let (x, y) = (self.xs[index % SIDE], self.ys[index / SIDE]);
+                let x = self.xs[index % SIDE];
+                let y = self.ys[index / SIDE];
                 let u = x.mul_add(across[lane], y.mul_add(shear[lane], u_at_corner[lane]));
                 let v = y.mul_add(down[lane], v_at_corner[lane]);
                 let t = (-u).mul_add(u, (-v).mul_add(v, peak[lane]));
@@ -237,7 +249,8 @@ impl<'a, S: Simd> Tile<'a, S> {
         for (index, &Block { mut transmittance, mut light }) in self.blocks.iter().enumerate() {
             if self.covering != Covering::Nothing {
                 let [.., all] = &self.veils[index];
-                (light, transmittance) = (light + all.light * transmittance, transmittance * all.transmittance);
+                light = light + all.light * transmittance;
+                transmittance *= all.transmittance;
             }
             let colour = light * Floats::splat(self.simd, COLOUR_UNIT.recip())
                 + Vectors::splat(self.simd, under.truncate()) * transmittance;
@@ -273,15 +286,20 @@ impl<S: Simd> Ellipses<S> {
     #[inline(always)]
     fn blocks(self) -> [Words<S>; 2] {
         let Self { x, y, across, shear, down, peak } = self;
-        let (room, none) = (peak - RIM, Words::splat(x.simd, 0));
+        let room = peak - RIM;
+        let none = Words::splat(x.simd, 0);
         // An ellipse goes furthest to the left this far below its centre, and furthest to the right as far above it.
         let leftmost = shear / down * (room / shear.mul_add(shear, down * down)).sqrt();
-        let (width, middle) = (0.25 / across, x * 0.25);
+        let width = 0.25 / across;
+        let middle = x * 0.25;
         let mut halves = [none; 2];
         for row in 0..SIDE {
-            let (top, bottom) = ((4 * row) as f32 + 0.5 - y, (4 * row) as f32 + 3.5 - y);
-            let (left_dy, right_dy) = (leftmost.max(top).min(bottom), (-leftmost).max(top).min(bottom));
-            let (left_room, right_room) = (room - squared(down * left_dy), room - squared(down * right_dy));
+            let top = (4 * row) as f32 + 0.5 - y;
+            let bottom = (4 * row) as f32 + 3.5 - y;
+            let left_dy = leftmost.max(top).min(bottom);
+            let right_dy = (-leftmost).max(top).min(bottom);
+            let left_room = room - squared(down * left_dy);
+            let right_room = room - squared(down * right_dy);
             let left = middle - shear.mul_add(left_dy, left_room.max(0.0).sqrt()) * width;
             let right = middle - shear.mul_sub(right_dy, right_room.max(0.0).sqrt()) * width;
             // The centres of a block's pixels span all but an eighth of it on either side.

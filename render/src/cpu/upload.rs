@@ -35,7 +35,8 @@ impl Uploader {
         target: &wgpu::TextureView,
         is_new: bool,
     ) -> Option<&wgpu::TextureView> {
-        let (texture, format) = (target.texture(), target.texture().format().remove_srgb_suffix());
+        let texture = target.texture();
+        let format = target.texture().format().remove_srgb_suffix();
         let is_direct = texture.usage().contains(TextureUsages::COPY_DST)
             && matches!(format, TextureFormat::Rgba8Unorm | TextureFormat::Bgra8Unorm)
             && texture.mip_level_count() * texture.depth_or_array_layers() == 1;

@@ -9,8 +9,10 @@ use crate::sight::{LEAST_EYE_DEPTH, SILL, Sight};
 #[inline(always)]
 pub(super) fn reach<S: Simd>(sight: &Sight, view: u32, centres: Vectors<S>) -> Words<S> {
     let simd = centres.x.simd;
-    let (none, level) = (Words::splat(simd, 0), Floats::splat(simd, 0.0));
-    let (mut views, mut kept) = (Words::splat(simd, 1 << view), !none);
+    let none = Words::splat(simd, 0);
+    let level = Floats::splat(simd, 0.0);
+    let mut views = Words::splat(simd, 1 << view);
+    let mut kept = !none;
     for (beyond, pane) in sight.panes().filter(|(beyond, pane)| *beyond == view || pane.parent == view) {
         let at = centres.transformed(&pane.rows);
         let is_leaf = at.x.abs().simd_lt(1.0) & at.y.simd_ge(SILL) & at.y.simd_lt(1.0);
@@ -27,13 +29,16 @@ pub(super) fn reach<S: Simd>(sight: &Sight, view: u32, centres: Vectors<S>) -> W
 #[inline(always)]
 pub(super) fn bits_along<S: Simd>(sight: &Sight, rays: Vectors<S>) -> Words<S> {
     let simd = rays.x.simd;
-    let (mut bits, mut travelled) = (Words::splat(simd, 1), Floats::splat(simd, 0.0));
+    let mut bits = Words::splat(simd, 1);
+    let mut travelled = Floats::splat(simd, 0.0);
     // A doorway comes after the one that it is seen through, so one pass over the views follows every ray to its end.
     for view in 0..sight.panes().count() as u32 {
-        let (is_here, entered) = (bits.simd_eq(1 << view), travelled);
+        let is_here = bits.simd_eq(1 << view);
+        let entered = travelled;
         let mut nearest = Floats::splat(simd, f32::INFINITY);
         for (beyond, pane) in sight.panes().filter(|(_, pane)| pane.parent == view) {
-            let (heading, [x, y, z]) = (rays.turned(&pane.rows), pane.rows);
+            let heading = rays.turned(&pane.rows);
+            let [x, y, z] = pane.rows;
             let distance = -z.w.max(LEAST_EYE_DEPTH as f32) / heading.z;
             let aside = heading.x.mul_add(distance, x.w).abs().max(heading.y.mul_add(distance, y.w).abs());
             let is_hit = is_here & distance.simd_gt(entered) & distance.simd_lt(nearest) & aside.simd_le(1.0);

@@ -37,7 +37,8 @@ pub(super) struct Frustum {
 impl Frustum {
     /// None if the instance is beyond a doorway that is out of the picture.
     pub(super) fn new(frame: &Frame, sight: &Sight, instance: &Instance, origin: DVec3) -> Option<Self> {
-        let (camera, window) = (&frame.camera, Window::of(frame, instance.beyond)?);
+        let camera = &frame.camera;
+        let window = Window::of(frame, instance.beyond)?;
         let exact = instance.camera_from(origin, camera);
         let camera_from_cloud = exact.as_affine3a();
         let stretch = (0..3).map(|axis| camera_from_cloud.matrix3.col(axis).length()).fold(0.0, f32::max);

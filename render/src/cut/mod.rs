@@ -124,7 +124,8 @@ impl Cut {
 
     /// Makes the next cut depend on its frame alone.
     pub(crate) fn forget(&mut self) {
-        (self.serial, self.has_past) = (self.serial + 1, false);
+        self.serial += 1;
+        self.has_past = false;
     }
 
     pub(crate) fn choose(&mut self, frame: &Frame, sight: &Sight, means: Means<'_>) {
@@ -206,7 +207,8 @@ impl Cut {
 
     /// Adds those of some nodes that may show to the frontier.
     fn offer(&mut self, frame: &Frame, means: Means<'_>, instance: u32, nodes: Range<u32>, stand_in: Option<u32>) {
-        let (scenery, serial) = (&frame.instances[instance as usize].scenery, self.serial);
+        let scenery = &frame.instances[instance as usize].scenery;
+        let serial = self.serial;
         for index in nodes {
             let node = &scenery.nodes[index as usize];
             let frustum = self.frustums[instance as usize].as_ref();
@@ -236,7 +238,8 @@ impl Cut {
         self.splats = 0;
         self.shown.sort_unstable();
         for nodes in self.shown.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
-            let (index, piece) = (nodes[0].0 as usize, nodes[0].1 as usize);
+            let index = nodes[0].0 as usize;
+            let piece = nodes[0].1 as usize;
             let instance = &frame.instances[index];
             let Some(cloud) = means.cloud(frame, &instance.scenery.pieces[piece]) else { continue };
             let Some(frustum) = Frustum::new(frame, sight, instance, cloud.origin) else { continue };

@@ -24,11 +24,10 @@ impl Frame {
         let girth = GIRTH * hand[0].distance(hand[9]);
         let fingers = (1..LANDMARKS).filter(|joint| joint % 4 != 1).map(|joint| (joint - 1, joint));
         self.fixtures.extend(fingers.chain(PALM).map(|(from, to)| {
-            let (way, middle) = (hand[to] - hand[from], hand[from].midpoint(hand[to]));
-            let (size, turn) = (
-                DVec3::new(girth, way.length(), girth),
-                DQuat::from_rotation_arc(DVec3::Y, way.normalize_or(DVec3::Y)),
-            );
+            let way = hand[to] - hand[from];
+            let middle = hand[from].midpoint(hand[to]);
+            let size = DVec3::new(girth, way.length(), girth);
+            let turn = DQuat::from_rotation_arc(DVec3::Y, way.normalize_or(DVec3::Y));
             Fixture {
                 tint: KID,
                 ..Fixture::new(ROD.clone(), DAffine3::from_scale_rotation_translation(size, turn, middle))

@@ -41,11 +41,11 @@ impl Frame {
             else {
                 continue;
             };
-            let (moment, outlook) =
-                (Moment { tick: tableau.now(moment.tick), ..moment }, &Outlook::new(&self.camera, window));
+            let moment = Moment { tick: tableau.now(moment.tick), ..moment };
+            let outlook = &Outlook::new(&self.camera, window);
             for (id, object) in place.furnishings().iter() {
-                let (staging, in_four) =
-                    (tableau.staging(id, object), || tableau.hyperplacement(id, object, moment.tick));
+                let staging = tableau.staging(id, object);
+                let in_four = || tableau.hyperplacement(id, object, moment.tick);
                 let Some(form) = tableau.form(object).filter(|_| staging.is_visible) else { continue };
                 if let Ok(Form::Hypersolid(mesh, material)) = form {
                     let all = Hyperfixture::all_of(
@@ -61,8 +61,8 @@ impl Frame {
                 let glimpse = placed.slice(&self.camera).map(|_| self.camera.glimpse(in_four().translation));
                 let Some((translation, opacity)) = glimpse.unwrap_or(Some((flat.translation, 1.0))) else { continue };
                 let matrix3 = placed.slice(&self.camera).map_or(flat.matrix3, |slice| swing(slice) * flat.matrix3);
-                let (placement, up) =
-                    (*scene_from_space * DAffine3 { matrix3, translation }, scene_from_space.matrix3.y_axis);
+                let placement = *scene_from_space * DAffine3 { matrix3, translation };
+                let up = scene_from_space.matrix3.y_axis;
                 let stand = Stand { staging, placement, opacity, up, beyond: *beyond, moment, outlook };
                 self.add(form.unwrap_or(&shapes::MARKED_CUBE), &stand, id.0);
             }

@@ -22,7 +22,8 @@ pub(super) fn stream(
         let lives = seconds / f64::from(life) + f64::from(index) / f64::from(count);
         let mut random = fastrand::Rng::with_seed((lives as u64) << 32 ^ u64::from(seed) << 16 ^ u64::from(index));
         let mut scatter = || Vec3::new(random.f32(), random.f32(), random.f32()) - 0.5;
-        let (share, age) = (lives.fract() as f32, lives.fract() as f32 * life);
+        let share = lives.fract() as f32;
+        let age = lives.fract() as f32 * life;
         let flown = area * scatter() + (velocity + 2.0 * spread * scatter()) * age;
         let at = source.scene_from_model.transform_point3(flown.as_dvec3()) - up * f64::from(0.5 * gravity * age * age);
         let presence = (share / FADES.0).min((1.0 - share) / FADES.1).min(1.0);

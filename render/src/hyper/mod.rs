@@ -54,8 +54,10 @@ impl Hyperfixture {
     ) -> impl Iterator<Item = Self> + use<> {
         let slice_from_space = placed.slice(camera).unwrap_or(Affine4::IDENTITY);
         let section = Section { mesh: mesh.clone(), space_from_mesh, slice_from_space, level: 0.0 };
-        let (centre, reach) = (section.centre(), section.depth());
-        let (scene_from_slice, beyond) = (placed.scene_from_space, placed.beyond);
+        let centre = section.centre();
+        let reach = section.depth();
+        let scene_from_slice = placed.scene_from_space;
+        let beyond = placed.beyond;
         let solid = Self { section, material: material.clone(), scene_from_slice, beyond, tint: tint.extend(1.0) };
         let emerged = (centre.w.abs() / reach - GHOST_FROM) / (1.0 - GHOST_FROM);
         let opacity = GHOST_OPACITY * emerged.min(1.0 - (centre.w.abs() - reach) / GHOST_METRES).min(1.0);
@@ -110,9 +112,10 @@ impl Avatar {
     pub(crate) fn sliced(&self, view: (&Placed, &Camera)) -> impl Iterator<Item = Hyperfixture> {
         static BALL: LazyLock<(Arc<Hypermesh>, Arc<Material>)> =
             LazyLock::new(|| (Hypershape::Hypersphere.mesh(3).into(), Arc::default()));
-        let (pose, height) = (self.figure.pose, self.eye_height);
-        let (coat, skin) =
-            (Colour(Self::colour(self.figure.visitor, self.is_guide)).linear(), Colour::hex(0xf1dfc8).linear());
+        let pose = self.figure.pose;
+        let height = self.eye_height;
+        let coat = Colour(Self::colour(self.figure.visitor, self.is_guide)).linear();
+        let skin = Colour::hex(0xf1dfc8).linear();
         let nose = DVec4::Y + pose.fourth.lift(pose.gaze()) * 0.1;
         // Each one's middle and its size, in eye heights.
         let parts = [

@@ -21,7 +21,8 @@ pub(super) const EDGES: [u32; 16] = {
         let [(a, b), (c, d), (e, f), (g, h)] = edges;
         a | b << 2 | c << 4 | d << 6 | e << 8 | f << 10 | g << 12 | h << 14
     }
-    let (mut table, mut index) = ([0; 16], 0);
+    let mut table = [0; 16];
+    let mut index = 0;
     while index < ORDERS.len() {
         let [a, b, c, d] = ORDERS[index];
         if index < 4 {
@@ -57,29 +58,34 @@ impl Section {
 
     /// Its triangles, tinted by W; none if it is at no finite place. They face outwards, unless it has been mirrored.
     pub fn to_mesh(&self) -> Option<Mesh> {
-        let (Affine4 { matrix, translation }, corners) = (self.slice_from_mesh(), self.mesh.corners());
-        let (normals, warmth) = (normals_of(matrix).as_mat4(), self.warmth());
-        let (matrix, translation) = (matrix.as_mat4(), (translation - DVec4::W * self.level).as_vec4());
+        let Affine4 { matrix, translation } = self.slice_from_mesh();
+        let corners = self.mesh.corners();
+        let normals = normals_of(matrix).as_mat4();
+        let warmth = self.warmth();
+        let matrix = matrix.as_mat4();
+        let translation = (translation - DVec4::W * self.level).as_vec4();
         let rise = matrix.row(3);
         let heights = Vec::from_iter(corners.iter().map(|corner| rise.dot(corner.position) + translation.w));
-        let (mut vertices, mut triangles) = (Vec::new(), Vec::new());
+        let mut vertices = Vec::new();
+        let mut triangles = Vec::new();
         for (index, cell) in (0..).zip(self.mesh.cells()) {
             let above =
                 (0..4).fold(0_usize, |above, bit| above | usize::from(heights[cell[bit] as usize] > 0.0) << bit);
             if above == 0 || above == 15 {
                 continue;
             }
-            let (first, sides) = (vertices.len() as u32, if above.count_ones() == 2 { 4 } else { 3 });
+            let first = vertices.len() as u32;
+            let sides = if above.count_ones() == 2 { 4 } else { 3 };
             let shade = if index < self.mesh.light_cells() { 1.0 } else { DARK };
             triangles.extend((2..sides).map(|last| [first, first + last - 1, first + last]));
             vertices.extend((0..sides).map(|side| {
                 // From the upper corner to the lower, so that all the cells round an edge find the very same point.
                 let [upper, lower] =
                     [0, 2].map(|shift| cell[(EDGES[above] >> (4 * side + shift) & 3) as usize] as usize);
-                let (share, Corner { position, normal }) =
-                    (heights[upper] / (heights[upper] - heights[lower]), corners[upper]);
-                let (position, normal) =
-                    (position.lerp(corners[lower].position, share), normal.lerp(corners[lower].normal, share));
+                let share = heights[upper] / (heights[upper] - heights[lower]);
+                let Corner { position, normal } = corners[upper];
+                let position = position.lerp(corners[lower].position, share);
+                let normal = normal.lerp(corners[lower].normal, share);
                 let colour = (hue(warmth.dot(position)) * shade).extend(1.0) * 255.0;
                 let vertex = Vertex::new(
                     (matrix * position + translation).truncate(),

@@ -97,7 +97,8 @@ impl Slicer {
             self.gpu.queue.submit([encoder.finish()]);
             self.gpu.read(&copy)
         });
-        let (jobs, vertices) = (jobs?, vertices?);
+        let jobs = jobs?;
+        let vertices = vertices?;
         let position =
             |index: u32| bytemuck::pod_read_unaligned(&vertices[VERTEX_BYTES * index as usize..][..size_of::<Vec3>()]);
         let triangles = |Job { first_vertex, vertex_count, .. }| {
@@ -128,14 +129,16 @@ impl Slicer {
         encoder: &mut CommandEncoder,
         sections: impl Iterator<Item = (&'a Section, u32)>,
     ) {
-        let (gpu, (sections, copies)) = (&self.gpu, sections.collect::<(Vec<_>, Vec<_>)>());
+        let gpu = &self.gpu;
+        let (sections, copies) = sections.collect::<(Vec<_>, Vec<_>)>();
         self.sections = sections.len();
         if sections.is_empty() {
             return;
         }
         let starts = self.meshes.place(gpu, &sections, &mut self.uploaded);
         let slots = self.entities.place(gpu, &sections, &mut self.uploaded);
-        let (mut views, mut total) = (Vec::new(), 0);
+        let mut views = Vec::new();
+        let mut total = 0;
         let jobs = Vec::from_iter(sections.iter().enumerate().map(
             |(index, Section { mesh, slice_from_space, level, .. })| {
                 let view = View {

@@ -68,7 +68,8 @@ impl Setting {
 impl Air {
     /// With no shadows as yet.
     pub(super) fn new<'a>(frame: &Frame, setting: &Setting, lights: impl Iterator<Item = &'a Light>) -> Self {
-        let (Lighting { ambient, sun, .. }, sky) = (setting.lighting, setting.lighting.backdrop());
+        let Lighting { ambient, sun, .. } = setting.lighting;
+        let sky = setting.lighting.backdrop();
         let turned = |direction| setting.camera_from_space.transform_vector3(direction).normalize_or_zero().as_vec3();
         let mut air = Self {
             up: turned(DVec3::Y),
@@ -98,25 +99,32 @@ impl Air {
         let (across, down) = setting.rays().any_orthonormal_pair();
         let sun_from_space = DAffine3::from_mat3(DMat3::from_cols(across, down, setting.rays()).transpose());
         let sun_from_camera = sun_from_space * setting.camera_from_space.inverse();
-        let (eye, reach) = (sun_from_camera.translation, f64::from(SHADOW_REACH));
-        let (mut least, mut most) = (DVec3::INFINITY, DVec3::NEG_INFINITY);
+        let eye = sun_from_camera.translation;
+        let reach = f64::from(SHADOW_REACH);
+        let mut least = DVec3::INFINITY;
+        let mut most = DVec3::NEG_INFINITY;
         for ball in casters {
-            let (centre, radius) = (sun_from_camera.transform_point3(ball.xyz().as_dvec3()), f64::from(ball.w));
+            let centre = sun_from_camera.transform_point3(ball.xyz().as_dvec3());
+            let radius = f64::from(ball.w);
             if (centre - eye).xy().abs().max_element() < reach + radius {
-                (least, most) = (least.min(centre - radius), most.max(centre + radius));
+                least = least.min(centre - radius);
+                most = most.max(centre + radius);
             }
         }
         if least.x > most.x {
             return false;
         }
-        let (corner, far_corner) = (least.xy().max(eye.xy() - reach), most.xy().min(eye.xy() + reach));
+        let corner = least.xy().max(eye.xy() - reach);
+        let far_corner = most.xy().min(eye.xy() + reach);
         let side = (1.02 * (far_corner - corner).max_element()).max(8.0).log2().ceil().exp2();
-        let (texel, depth) = (side / f64::from(SHADOW_SIDE), 1.01 * (most.z - least.z) + 0.01);
+        let texel = side / f64::from(SHADOW_SIDE);
+        let depth = 1.01 * (most.z - least.z) + 0.01;
         let origin = (((corner / texel).floor() - 2.0) * texel).extend(least.z);
         let shadow_from_sun =
             DAffine3::from_scale(DVec3::new(side, side, depth).recip()) * DAffine3::from_translation(-origin);
         self.shadow_from_camera = rows_of(shadow_from_sun * sun_from_camera);
-        (self.shadow_texel, self.shadow_depth) = (texel as f32, depth as f32);
+        self.shadow_texel = texel as f32;
+        self.shadow_depth = depth as f32;
         true
     }
 }

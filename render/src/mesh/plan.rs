@@ -133,8 +133,9 @@ impl Plan {
     }
 
     fn add(&mut self, frame: &Frame, fixture: &Fixture) {
-        let (model, camera_from_scene, (centre, radius)) =
-            (&fixture.model, frame.camera.scene_from_camera.inverse(), fixture.ball());
+        let model = &fixture.model;
+        let camera_from_scene = frame.camera.scene_from_camera.inverse();
+        let (centre, radius) = fixture.ball();
         let growth = frame.reveal.map_or(1.0, |reveal| reveal.growth(centre.distance(reveal.centre) as f32));
         let grown = DAffine3::from_scale(Vec3::splat(growth).as_dvec3());
         let camera_from_model = camera_from_scene * fixture.scene_from_model * grown;
@@ -162,9 +163,11 @@ impl Plan {
                 (false, true) => Sides::Back,
                 (false, false) => Sides::Front,
             };
-            let (view, colour_map) = (view_of(fixture.beyond), fixture.picture.clone().or(material.colour_map.clone()));
+            let view = view_of(fixture.beyond);
+            let colour_map = fixture.picture.clone().or(material.colour_map.clone());
             let ball = if skin.is_some() { whole } else { ball_round(mesh, camera_from_mesh) };
-            let (camera_from_mesh, order) = (rows_of(camera_from_mesh), self.unsorted.len() as u32);
+            let camera_from_mesh = rows_of(camera_from_mesh);
+            let order = self.unsorted.len() as u32;
             self.unsorted.push((
                 Batch {
                     role,
@@ -187,7 +190,8 @@ impl Plan {
         fixture @ Hyperfixture { section, material, tint, .. }: &Hyperfixture,
     ) -> Option<()> {
         static NOTHING: LazyLock<Arc<Mesh>> = LazyLock::new(|| Mesh::join([]).into());
-        let (camera_from_scene, (centre, radius)) = (frame.camera.scene_from_camera.inverse(), fixture.ball());
+        let camera_from_scene = frame.camera.scene_from_camera.inverse();
+        let (centre, radius) = fixture.ball();
         let camera_from_mesh = camera_from_scene * fixture.scene_from_slice;
         let volume = camera_from_mesh.matrix3.determinant() * section.slice_from_mesh().matrix.determinant();
         volume.is_normal().then_some(())?;
@@ -197,9 +201,10 @@ impl Plan {
         };
         self.sections.extend(index.map(|_| section.clone()));
         let role = if material.alpha == Alpha::Blend || tint.w < 1.0 { Role::Sheer } else { Role::Solid };
-        let (view, sides) = (view_of(fixture.beyond), if volume < 0.0 { Sides::Back } else { Sides::Front });
-        let (ball, order) =
-            (camera_from_scene.transform_point3(centre).extend(radius).as_vec4(), self.unsorted.len() as u32);
+        let view = view_of(fixture.beyond);
+        let sides = if volume < 0.0 { Sides::Back } else { Sides::Front };
+        let ball = camera_from_scene.transform_point3(centre).extend(radius).as_vec4();
+        let order = self.unsorted.len() as u32;
         self.unsorted.push((
             Batch {
                 role,
@@ -240,7 +245,8 @@ impl Plan {
             {
                 let scene_from_mesh = placed.scene_from_space * DAffine3::from_translation(place.solids.origin);
                 let camera_from_mesh = frame.camera.scene_from_camera.inverse() * scene_from_mesh;
-                let (ball, camera_from_mesh) = (ball_round(&mesh, camera_from_mesh), rows_of(camera_from_mesh));
+                let ball = ball_round(&mesh, camera_from_mesh);
+                let camera_from_mesh = rows_of(camera_from_mesh);
                 self.unsorted.push((
                     Batch {
                         role: Role::Floor,

@@ -188,7 +188,8 @@ impl SplatPass {
     fn make_room(&mut self, gpu: &Gpu, frame: &Frame) {
         // Room for all that could come into view, within reason, so that turning round does not reallocate; and it
         // is given back when a large scene makes way for a small one.
-        let (slots, capacity) = (u64::from(self.dispatches.slots), u64::from(self.sorter.capacity()));
+        let slots = u64::from(self.dispatches.slots);
+        let capacity = u64::from(self.sorter.capacity());
         let total = frame.instances.iter().map(|instance| instance.scenery.splats).sum::<u64>().max(slots);
         if slots > capacity || capacity > 2 * total + u64::from(SLOTS_PER_ROW) {
             let wanted = total.min(2 * slots + (1 << 20)).min(max_slots(gpu).into()) as u32;

@@ -95,7 +95,9 @@ impl Page {
         let page_start = cloud.chunks[self.chunks.start].first;
         let rebased: Vec<Chunk> =
             chunks.iter().map(|chunk| Chunk { first: chunk.first - page_start, ..*chunk }).collect();
-        let (splats, first, words) = (splats_of(chunks), rebased[0].first as usize, sh_words(cloud.sh_degree));
+        let splats = splats_of(chunks);
+        let first = rebased[0].first as usize;
+        let words = sh_words(cloud.sh_degree);
         let write = |buffer, offset: usize, bytes: &[u8]| gpu.queue.write_buffer(buffer, offset as u64, bytes);
         write(&self.chunk_buffer, self.uploaded * size_of::<Chunk>(), bytemuck::cast_slice(&rebased));
         write(

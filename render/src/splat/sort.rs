@@ -104,7 +104,8 @@ impl Sorter {
         for (index, settings) in self.settings.iter().enumerate() {
             gpu.queue.write_buffer(settings, 0, bytemuck::bytes_of(&[8 * index as u32, slots]));
             let Space { keys, slots, counts, .. } = &self.space;
-            let (from, to) = (index % 2, 1 - index % 2);
+            let from = index % 2;
+            let to = 1 - index % 2;
             let buffers =
                 [settings, &keys[from], counts, &self.totals, &self.tally, &slots[from], &keys[to], &slots[to]];
             let bound = |binding: u32| (binding, buffers[binding as usize].as_entire_binding());

@@ -34,7 +34,8 @@ impl Stopwatch {
     }
 
     pub(super) fn start(&self) -> wgpu::ComputePassTimestampWrites<'_> {
-        let (beginning_of_pass_write_index, end_of_pass_write_index) = (Some(0), None);
+        let beginning_of_pass_write_index = Some(0);
+        let end_of_pass_write_index = None;
         wgpu::ComputePassTimestampWrites {
             query_set: &self.queries,
             beginning_of_pass_write_index,
@@ -43,7 +44,8 @@ impl Stopwatch {
     }
 
     pub(super) fn stop(&self) -> wgpu::RenderPassTimestampWrites<'_> {
-        let (beginning_of_pass_write_index, end_of_pass_write_index) = (None, Some(1));
+        let beginning_of_pass_write_index = None;
+        let end_of_pass_write_index = Some(1);
         wgpu::RenderPassTimestampWrites {
             query_set: &self.queries,
             beginning_of_pass_write_index,
@@ -56,8 +58,9 @@ impl Stopwatch {
         if !std::mem::replace(&mut lock(&self.state).is_reading, true) {
             encoder.resolve_query_set(&self.queries, 0..2, &self.resolved, 0);
             encoder.copy_buffer_to_buffer(&self.resolved, 0, &self.readback, 0, 16);
-            let (readback, state, nanos) =
-                (self.readback.clone(), self.state.clone(), gpu.queue.get_timestamp_period());
+            let readback = self.readback.clone();
+            let state = self.state.clone();
+            let nanos = gpu.queue.get_timestamp_period();
             encoder.map_buffer_on_submit(&self.readback, wgpu::MapMode::Read, .., move |mapped| {
                 let Some(bytes) = mapped.ok().and_then(|()| readback.get_mapped_range(..16).ok()) else { return };
                 let [start, stop]: [u64; 2] = bytemuck::pod_read_unaligned(&bytes);

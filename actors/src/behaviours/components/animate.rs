@@ -69,16 +69,17 @@ impl Component for Animate {
         if !self.on.flips(cue, position, scene) {
             return Ok(());
         }
-        let (id, since, is_on) = (scene.object(), scene.tick(), position.is_on);
+        let id = scene.object();
+        let since = scene.tick();
+        let is_on = position.is_on;
         let first = scene.premises().get(id).staging.clone();
         if let Some(Goal { position, rotation, scale }) = self.to {
-            let (home, seconds) = (first.transform, self.seconds.unwrap_or(1.0));
+            let home = first.transform;
+            let seconds = self.seconds.unwrap_or(1.0);
             let there = Motion { position, rotation, scale, seconds, ease: self.ease, repeat: self.repeat };
-            let (position, rotation, scale) = (
-                position.and(Some(home.point().into())),
-                rotation.and(Some(home.angles())),
-                scale.and(Some(home.scale)),
-            );
+            let position = position.and(Some(home.point().into()));
+            let rotation = rotation.and(Some(home.angles()));
+            let scale = scale.and(Some(home.scale));
             scene.go(
                 id,
                 if is_on { there } else { Motion { position, rotation, scale, repeat: Repeat::Once, ..there } },
@@ -87,14 +88,16 @@ impl Component for Animate {
         let turned = scene.transform(id);
         scene.restage(id, |staging| {
             if let Some(clip) = self.clip.clone() {
-                let (speed, is_looping) = (self.speed.unwrap_or(1.0), self.is_looping.unwrap_or(true));
+                let speed = self.speed.unwrap_or(1.0);
+                let is_looping = self.is_looping.unwrap_or(true);
                 staging.acting = if is_on { Some(Acting { clip, since, speed, is_looping }) } else { first.acting };
             }
             if let Some(degrees) = self.spin {
                 staging.spin = is_on.then_some(Spin { degrees, since });
                 // It stops where it has got to.
                 if !is_on && self.to.is_none() {
-                    (staging.transform.rotation, staging.transform.w_rotation) = (turned.rotation, turned.w_rotation);
+                    staging.transform.rotation = turned.rotation;
+                    staging.transform.w_rotation = turned.w_rotation;
                 }
             }
         })

@@ -25,7 +25,8 @@ pub(in crate::behaviours) struct Body {
 impl Body {
     /// An object of the type `shape` or `hypersolid` collides as what it is.
     fn heft(&self, premises: &Premises<'_>) -> Heft {
-        let (usual, seen) = (Heft::default(), premises.get(premises.object).object.settings.get("shape"));
+        let usual = Heft::default();
+        let seen = premises.get(premises.object).object.settings.get("shape");
         let round = || Hypershape::deserialize(seen?).ok()?.is_round().then_some(Shape::Ball);
         let shape = self.shape.or_else(|| Shape::deserialize(seen?).ok()).or_else(round).unwrap_or(usual.shape);
         Heft {

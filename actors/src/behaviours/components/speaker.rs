@@ -57,7 +57,8 @@ impl Component for Speaker {
 
     /// A loop plays for as long as it is on. Any other sound plays to its end, each time that it is set off.
     fn handle(&self, cue: Cue, position: &mut Position, scene: &mut Scene<'_>) -> Result<()> {
-        let (sound, has_flipped) = (self.sound(), self.on.flips(cue, position, scene));
+        let sound = self.sound();
+        let has_flipped = self.on.flips(cue, position, scene);
         // A space falls silent when it is left.
         let is_resumed = cue == Cue::Init && (sound.is_looping || self.on == Switch::Start);
         let plays = match cue {

@@ -27,7 +27,8 @@ impl Detail {
     fn window(&self, premises: &Premises<'_>) -> Result<Window> {
         let loaded = self.pictures.iter().filter(|url| premises.file(url).is_ok());
         let pictures = loaded.map(|url| premises.picture(url).map_err(|problem| problem.at("pictures")));
-        let (title, text) = (heading(self.title.as_ref(), premises), self.text.clone());
+        let title = heading(self.title.as_ref(), premises);
+        let text = self.text.clone();
         Ok(Window::default().with_title(title).with_text(text).with_pictures(pictures.collect::<Result<_>>()?))
     }
 }
@@ -68,7 +69,8 @@ pub(in crate::behaviours) struct Link {
 
 impl Link {
     fn window(&self, premises: &Premises<'_>) -> Window {
-        let (title, text) = (heading(self.title.as_ref(), premises), self.text.clone());
+        let title = heading(self.title.as_ref(), premises);
+        let text = self.text.clone();
         Window::default().with_title(title).with_text(text).with_link(Some(self.url.trim().to_owned()))
     }
 }

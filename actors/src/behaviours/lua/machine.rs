@@ -63,7 +63,8 @@ impl Machine {
             let [sandbox, api] = PRELUDE.each_ref().map(|code| lua.load(code.as_slice()).set_mode(ChunkMode::Binary));
             maths::install(&lua)?;
             let (globals, power): (Table, Table) = sandbox.call(tools(&lua, &meter)?)?;
-            let (options, kept) = (values::to_lua(&lua, options)?, values::to_lua(&lua, &kept)?);
+            let options = values::to_lua(&lua, options)?;
+            let kept = values::to_lua(&lua, &kept)?;
             let dispatch = api.call((&globals, object, options, kept))?;
             lua.set_memory_limit(lua.used_memory() + MEMORY_BYTES)?;
             Ok((dispatch, globals, power))
@@ -113,7 +114,8 @@ impl Machine {
 
     fn metered<T>(&self, fuel: u64, run: impl FnOnce(&Lua) -> mlua::Result<T>) -> Result<T> {
         self.meter.refill(fuel);
-        let (outcome, reading) = (run(&self.lua), self.meter.read());
+        let outcome = run(&self.lua);
+        let reading = self.meter.read();
         let is_full = outcome.as_ref().is_err_and(|error| matches!(root(error), mlua::Error::MemoryError(_)));
         let (code, message) = match (reading.excess.or(is_full.then_some(Excess::Memory)), outcome) {
             (None, Ok(value)) => return Ok(value),

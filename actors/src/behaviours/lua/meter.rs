@@ -37,7 +37,8 @@ impl Meter {
     pub(super) fn fit(lua: &Lua) -> mlua::Result<Self> {
         let reading = Reading { fuel: u64::MAX, time: Duration::ZERO, read_at: Instant::now(), line: 0, excess: None };
         let meter = Self(Arc::new(Mutex::new(reading)));
-        let (triggers, own) = (HookTriggers::EVERY_LINE.every_nth_instruction(STRIDE), meter.clone());
+        let triggers = HookTriggers::EVERY_LINE.every_nth_instruction(STRIDE);
+        let own = meter.clone();
         lua.set_hook(triggers, move |_, debug| own.hear(debug).map(|()| VmState::Continue)).map(|()| meter)
     }
 
@@ -47,15 +48,18 @@ impl Meter {
 
     pub(super) fn refill(&self, fuel: u64) {
         let mut reading = self.read();
-        (reading.fuel, reading.time, reading.read_at) = (fuel, Duration::ZERO, Instant::now());
+        reading.fuel = fuel;
+        reading.time = Duration::ZERO;
+        reading.read_at = Instant::now();
     }
 
     /// Takes the price of so many instructions. Fails if the script is past any limit.
     pub(super) fn charge(&self, instructions: u64) -> mlua::Result<()> {
-        let (mut reading, now) = (self.read(), Instant::now());
+        let mut reading = self.read();
+        let now = Instant::now();
         let stride = now - std::mem::replace(&mut reading.read_at, now);
-        (reading.fuel, reading.time) =
-            (reading.fuel.saturating_sub(instructions), reading.time + stride.min(LONGEST_STRIDE));
+        reading.fuel = reading.fuel.saturating_sub(instructions);
+        reading.time += stride.min(LONGEST_STRIDE);
         if reading.fuel == 0 || reading.time > LONGEST_CALL {
             reading.excess.get_or_insert(Excess::Work);
         }

@@ -96,7 +96,8 @@ impl Component for Script {
             None => {
                 let components = scene.furnishings.objects.iter().flat_map(|object| &object.object.components);
                 let scripts = components.filter(|component| component.name == "script").count().clamp(1, Self::MOST);
-                let (premises, fuel) = (scene.premises(), FUEL.min(FUEL_OF_ALL / scripts as u64));
+                let premises = scene.premises();
+                let fuel = FUEL.min(FUEL_OF_ALL / scripts as u64);
                 let (text, name) = self.code(&premises)?;
                 Machine::start(
                     &text,

@@ -82,14 +82,18 @@ pub(super) fn serve(
 }
 
 fn objects(verb: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Result<Value> {
-    let (id, since) = (scene.premises().find(&arguments.get::<String>(1)?), scene.tick());
+    let id = scene.premises().find(&arguments.get::<String>(1)?);
+    let since = scene.tick();
     let place = scene.ground.place.get();
     match verb {
         "exists" => return Ok(id.is_ok().into()),
         "get" => {
-            let (id, tableau) = (id?, scene.premises().tableau);
-            let (transform, prop) = (scene.transform(id), tableau.props.get(&id));
-            let (position, all) = (place.coordinates(transform.point()), transform.angles().to_array());
+            let id = id?;
+            let tableau = scene.premises().tableau;
+            let transform = scene.transform(id);
+            let prop = tableau.props.get(&id);
+            let position = place.coordinates(transform.point());
+            let all = transform.angles().to_array();
             return Ok(json!({
                 "rotation": if position.len() > 3 { json!(all) } else { json!(transform.angles()) },
                 "scale": transform.scale.with_w().to_array()[..position.len()],
@@ -111,7 +115,8 @@ fn objects(verb: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Result<V
         }
         _ => {
             let Playing { speed, is_looping } = arguments.table(3)?;
-            let (speed, is_looping) = (speed.unwrap_or(1.0), is_looping.unwrap_or(true));
+            let speed = speed.unwrap_or(1.0);
+            let is_looping = is_looping.unwrap_or(true);
             let acting = arguments.get::<Option<String>>(2)?.map(|clip| Acting { clip, since, speed, is_looping });
             scene.restage(id?, |it| it.acting = acting)
         }

@@ -26,7 +26,8 @@ fn copy(value: &mlua::Value, depth: usize, size: &mut usize) -> Result<Value, St
         mlua::Value::Number(number) => Value::Float(if number.is_nan() { f64::NAN } else { *number }),
         mlua::Value::String(text) => Value::Text(text.to_string_lossy()),
         mlua::Value::Table(table) => {
-            let (keys, mut inner) = (keys(table)?, |value: &mlua::Value| copy(value, depth + 1, size));
+            let keys = keys(table)?;
+            let mut inner = |value: &mlua::Value| copy(value, depth + 1, size);
             let at = |key| table.raw_get(key).unwrap_or(mlua::Nil);
             if !keys.is_empty() && keys.iter().zip(1..).all(|(key, place)| key.as_integer() == Some(place)) {
                 Value::Array(keys.iter().map(|key| inner(&at(key))).collect::<Result<_, _>>()?)

@@ -45,7 +45,8 @@ impl Keepsake {
     }
 
     pub(super) fn renew(&mut self, root: Box<dyn Seed>) {
-        (self.root, self.has_ticked) = (root, false);
+        self.root = root;
+        self.has_ticked = false;
         self.commands.clear();
         self.told.clear();
     }
@@ -112,7 +113,8 @@ impl Conductor {
     }
 
     async fn restart_root(&mut self, ending: Ending) {
-        let (root, allowance) = (address::runtime().path, Policy::default().allowance);
+        let root = address::runtime().path;
+        let allowance = Policy::default().allowance;
         let reason = ending.failure().unwrap_or_default().to_owned();
         self.keepsake.restarts.retain(|&beat| self.beat - beat < allowance.ticks);
         if matches!(ending, Ending::Escalated(_)) || self.keepsake.restarts.len() >= allowance.restarts as usize {

@@ -125,7 +125,8 @@ impl Conductor {
     }
 
     fn update_board(&mut self) {
-        let (board, is_steady) = (self.edges.board.clone(), self.is_steady());
+        let board = self.edges.board.clone();
+        let is_steady = self.is_steady();
         let was_steady = board.is_steady.swap(is_steady, Ordering::Relaxed);
         if std::mem::take(&mut self.has_tree_changed)
             || !is_steady

@@ -54,7 +54,8 @@ impl Conductor {
 
     /// Gives some actors a turn each. If `is_insistent`, one that is slow is waited for until it counts as hung.
     pub(super) async fn run_round(&mut self, actors: &[ActorPath], is_insistent: bool) {
-        let (mut landings, mut flying) = (Vec::new(), Vec::new());
+        let mut landings = Vec::new();
+        let mut flying = Vec::new();
         for actor in actors {
             match self.hand_out(actor) {
                 Ok(is_flying) => flying.extend(is_flying.then_some(actor)),
@@ -69,7 +70,8 @@ impl Conductor {
     /// Whether there is now a turn to wait for, or why the actor has failed instead.
     fn hand_out(&mut self, actor: &ActorPath) -> Result<bool, String> {
         let Some(node) = self.tree.nodes.get_mut(actor) else { return Ok(false) };
-        let (mailbox, mut struck) = (node.slot.open(), Vec::new());
+        let mailbox = node.slot.open();
+        let mut struck = Vec::new();
         if mailbox.depth() > MAIL_LIMIT {
             return Err(format!("over {MAIL_LIMIT} messages were waiting for it"));
         }
@@ -78,7 +80,9 @@ impl Conductor {
             let kill = node.blow.take_if(|blow| blow.kind == FaultKind::Kill);
             return kill.map_or(Ok(false), |_| Err(format!("{INJECTED} kill")));
         }
-        let (mut inbox, mut blow, mut loss) = (Vec::new(), node.blow.take(), None);
+        let mut inbox = Vec::new();
+        let mut blow = node.blow.take();
+        let mut loss = None;
         for delivery in mailbox.sort(!self.recorder.is_resting() || self.saboteur.has_plans()) {
             let is_deaf = self.beat < node.deaf_until;
             let new = (!is_deaf && blow.is_none()).then(|| self.saboteur.ambush(actor, &delivery.message)).flatten();
@@ -145,7 +149,8 @@ impl Conductor {
     /// Looks after the turns that were left behind.
     pub(super) async fn catch_up(&mut self) {
         let behind = self.tree.nodes.iter().filter(|(_, node)| node.flight.is_some());
-        let (behind, mut landings) = (Vec::from_iter(behind.map(|(actor, _)| actor.clone())), Vec::new());
+        let behind = Vec::from_iter(behind.map(|(actor, _)| actor.clone()));
+        let mut landings = Vec::new();
         for actor in &behind {
             let Some(flight) = self.tree.nodes.get_mut(actor).and_then(|node| node.flight.as_mut()) else { continue };
             let waited = self.beat - flight.beat;
@@ -174,7 +179,8 @@ impl Conductor {
     /// Ends a turn that has been answered or, with no answer, dropped by an actor that died.
     fn land(&mut self, actor: &ActorPath, answer: Option<Answer>) -> Option<Landing> {
         let node = self.tree.nodes.get_mut(actor)?;
-        let (life, flight) = (node.life.clone(), node.flight.take()?);
+        let life = node.life.clone();
+        let flight = node.flight.take()?;
         self.tree.called.extend((node.slot.open().depth() > 0).then(|| actor.clone()));
         let Some(Answer { effects, checksums, state, took }) = answer else {
             node.is_dead = true;
@@ -190,7 +196,8 @@ impl Conductor {
     }
 
     pub(super) fn record_turn(&mut self, actor: &ActorPath, Flight { tick, inbox, .. }: Flight, outcome: Outcome) {
-        let (actor, late) = (actor.clone(), self.tick - tick);
+        let actor = actor.clone();
+        let late = self.tick - tick;
         self.recorder.add(Record::Turn(Turn { tick: self.tick, actor, late, inbox, outcome }));
     }
 

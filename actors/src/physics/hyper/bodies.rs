@@ -120,7 +120,8 @@ fn solid_of(prop: &Prop) -> Solid {
 /// Every two things that could meet within the tick. A mover may be sped up by another, so there is some to spare.
 fn contacts(terrain: &Hyperterrain, movers: &[Mover]) -> Vec<Contact> {
     let fastest = movers.iter().map(|mover| mover.velocity.length()).fold(0.0, f64::max);
-    let (margin, mut contacts) = (2.0 * fastest * TICK_SECS + 0.05, Vec::new());
+    let margin = 2.0 * fastest * TICK_SECS + 0.05;
+    let mut contacts = Vec::new();
     for (index, Mover { solid, velocity, .. }) in movers.iter().enumerate() {
         let reach = DVec4::AXES.map(|axis| solid.reach(axis));
         let earlier = movers[..index].iter().enumerate().map(|(at, other)| (Some(at), &other.solid, other.velocity));
@@ -148,7 +149,8 @@ fn brace(contacts: &mut [Contact], movers: &mut [Mover]) {
     let mut backings = vec![DVec4::ZERO; movers.len()];
     contacts.sort_by_key(|contact| contact.between.0.is_some());
     for contact in (0..PASSES / 4).flat_map(|_| contacts.iter().filter(|contact| contact.push > 0.0)) {
-        let ((one, other), normal) = (contact.between, contact.gap.normal);
+        let (one, other) = contact.between;
+        let normal = contact.gap.normal;
         let (yielding, way) = match one {
             Some(one) if backings[other].dot(normal) < -0.9 => (one, -normal),
             Some(one) if backings[one].dot(normal) < 0.9 => continue,
@@ -163,11 +165,13 @@ fn brace(contacts: &mut [Contact], movers: &mut [Mover]) {
 impl Contact {
     /// Lets them close no further than the gap, and rubs them with what friction that allows.
     fn solve(&mut self, movers: &mut [Mover]) {
-        let (normal, (parting, mass)) = (self.gap.normal, self.parting(movers));
+        let normal = self.gap.normal;
+        let (parting, mass) = self.parting(movers);
         let push = (self.push + (self.least_parting() - parting.dot(normal)) * mass).max(0.0);
         let drag = (self.drag - parting.reject_from_normalized(normal) * mass).clamp_length_max(self.friction * push);
         self.apply(movers, normal * (push - self.push) + drag - self.drag);
-        (self.push, self.drag) = (push, drag);
+        self.push = push;
+        self.drag = drag;
     }
 
     fn least_parting(&self) -> f64 {
@@ -190,7 +194,8 @@ impl Contact {
 
     /// The second's velocity as the first sees it, and the mass that an impulse between them moves.
     fn parting(&self, movers: &[Mover]) -> (DVec4, f64) {
-        let (one, other) = (self.between.0.map(|index| &movers[index]), &movers[self.between.1]);
+        let one = self.between.0.map(|index| &movers[index]);
+        let other = &movers[self.between.1];
         let (velocity, lightness) = one.map_or((DVec4::ZERO, 0.0), |one| (one.velocity, one.lightness));
         (other.velocity - velocity, (lightness + other.lightness).recip())
     }

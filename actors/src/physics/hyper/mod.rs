@@ -38,7 +38,8 @@ impl Hyperterrain {
             let ends = solids.iter().map(|solid| solid.centre().dot(way) + reach(solid));
             (way, ends.fold(spawn.point().dot(way), f64::max) + DEPTH)
         });
-        let (doors, is_walkable) = (Doors::of(place, body), place.walkable);
+        let doors = Doors::of(place, body);
+        let is_walkable = place.walkable;
         Self { gravity: *gravity, solids: solids.clone(), doors, body, spawn, is_walkable, abysses }
     }
 

@@ -39,7 +39,8 @@ impl Hyperterrain {
     pub(super) fn walk(&self, before: Motion, asked: &Stride) -> Motion {
         let (mut pose, [forward, right, up, ana]) = stride::wishes(before.pose, &asked.intent);
         pose.fourth.turn = asked.intent.turn.unwrap_or(pose.fourth.turn);
-        let (start, fourth) = (pose.point(), pose.fourth);
+        let start = pose.point();
+        let fourth = pose.fourth;
         let wish = |within: DVec3| (fourth.lift(within) + fourth.ana() * ana) * TICK_SECS;
         let allowed = |wish: DVec4| stride::allowed(asked, pose.position, wish.truncate(), &self.body).extend(wish.w);
         if before.gait == Gait::Fly {
@@ -50,8 +51,8 @@ impl Hyperterrain {
             };
         }
 
-        let (wanted, barred) =
-            (wish(pose.forward() * forward + pose.right() * right), fourth.ana() * f64::from(ana == 0.0));
+        let wanted = wish(pose.forward() * forward + pose.right() * right);
+        let barred = fourth.ana() * f64::from(ana == 0.0);
         let left = allowed(deflect(&asked.props, start, wanted, touch, &self.body)).with_y(0.0);
         let left = left - barred * left.dot(barred);
         let gravity = self.gravity.length().max(LEAST_GRAVITY);
@@ -97,8 +98,8 @@ impl Hyperterrain {
 
     /// The highest ground from a step above the feet to `depth` below them.
     pub(super) fn support(&self, feet: DVec4, depth: f64) -> Option<Support> {
-        let (hip, least_upright) =
-            (self.body.step_height + SKIN, DVec2::from_angle((self.body.max_slope + 0.01).to_radians()).x);
+        let hip = self.body.step_height + SKIN;
+        let least_upright = DVec2::from_angle((self.body.max_slope + 0.01).to_radians()).x;
         let legs = [DVec4::X, DVec4::Z, DVec4::W].into_iter().flat_map(|axis| [axis, -axis]).chain([DVec4::ZERO]);
         let probe = |leg: DVec4| {
             let from = feet + leg * self.body.radius / 2.0 + DVec4::Y * hip;
@@ -153,8 +154,8 @@ impl Walker<'_> {
         if let Some(ground) = self.terrain.support(feet, flight.map_or(self.terrain.body.step_height, |flight| -flight))
         {
             let is_barred = ground.is_steep && ground.level > feet.y + ROUNDING && feet != self.feet;
-            (self.feet, self.rise_speed) =
-                (self.freed(feet.with_y(ground.level), LEAST_LEAN).filter(|_| !is_barred)?, None);
+            self.feet = self.freed(feet.with_y(ground.level), LEAST_LEAN).filter(|_| !is_barred)?;
+            self.rise_speed = None;
             return Some(());
         }
         (self.feet, self.rise_speed) = match self.freed(feet + DVec4::Y * flight.unwrap_or(0.0), LEAST_LEAN) {
@@ -167,7 +168,8 @@ impl Walker<'_> {
 
     /// Where the body is pushed to from here, on the level, by all that it overlaps; none if it cannot be got out.
     fn freed(&self, mut feet: DVec4, least_lean: f64) -> Option<DVec4> {
-        let (wanted, body) = (feet, &self.terrain.body);
+        let wanted = feet;
+        let body = &self.terrain.body;
         for _ in 0..PUSHES {
             let Some(Gap { width, normal }) = self.terrain.tightest(feet) else {
                 return (feet.distance(wanted) <= body.radius).then_some(feet);

@@ -20,14 +20,18 @@ use crate::physics::props::{pull, rouse};
 const SOLVER_PASSES: usize = 6;
 
 pub(super) fn stir(terrain: &Terrain, props: &mut Props, pushers: &[Pusher], grips: &[Grip], tick: u64) -> Stirred {
-    let (roused, mut stirred) = (rouse(props, pushers, touch, &terrain.body), Stirred::default());
+    let roused = rouse(props, pushers, touch, &terrain.body);
+    let mut stirred = Stirred::default();
     if roused.is_empty() {
         return stirred;
     }
-    let (mut world, mut solids, mut bodies) = (PhysicsWorld::new(), BTreeSet::new(), Vec::new());
+    let mut world = PhysicsWorld::new();
+    let mut solids = BTreeSet::new();
+    let mut bodies = Vec::new();
     world.integration_parameters.num_internal_pgs_iterations = SOLVER_PASSES;
     for (id, prop) in &roused {
-        let (pulled, at) = (pull(*id, prop, grips), (prop.position - terrain.origin).as_vec3());
+        let pulled = pull(*id, prop, grips);
+        let at = (prop.position - terrain.origin).as_vec3();
         let velocity = terrain.doors.confine(prop, pulled.unwrap_or(prop.course())).truncate();
         let sweep = prop.reach() + velocity.length() * TICK_SECS as f32 + 0.05;
         let body = RigidBodyBuilder::dynamic()
@@ -53,7 +57,8 @@ pub(super) fn stir(terrain: &Terrain, props: &mut Props, pushers: &[Pusher], gri
     let prop_of = |collider| bodies.iter().position(|((_, own), _)| *own == collider).map(|index| roused[index].0);
     for (&(id, before), &((body, collider), set_off)) in roused.iter().zip(&bodies) {
         let body = &world.bodies[body];
-        let (position, rotation) = (terrain.origin + body.translation().as_dvec3(), body.rotation().normalize());
+        let position = terrain.origin + body.translation().as_dvec3();
+        let rotation = body.rotation().normalize();
         let mut after = Prop { position, rotation, velocity: body.linvel(), spin: body.angvel(), tick, ..before };
         after.depth.speed = 0.0;
         let pairs = world.narrow_phase.contact_pairs_with(collider).map(|pair| (pair, pair.total_impulse_magnitude()));

@@ -98,7 +98,8 @@ impl Navigator {
     pub fn cut_off(&self, starts: &[DVec3], goals: &[Goal]) -> Vec<bool> {
         let circle = |goal: &Goal| (goal.aperture.centre(), goal.aperture.half_size.length() + goal.margin);
         let mut unmet = Vec::from_iter(goals.iter().map(circle).enumerate());
-        let (mut starts, mut explored) = (Vec::from_iter(starts.iter().copied().rev()), 0);
+        let mut starts = Vec::from_iter(starts.iter().copied().rev());
+        let mut explored = 0;
         while let Some(start) = starts.pop().filter(|_| !unmet.is_empty()) {
             let search = self.explore(self.own(start), &self.doors, |feet| {
                 let feet = self.public(feet);
@@ -142,7 +143,8 @@ impl Navigator {
     }
 
     fn pulled_taut(&self, path: &[Vec3]) -> Vec<DVec3> {
-        let (mut corners, mut here) = (Vec::new(), 0);
+        let mut corners = Vec::new();
+        let mut here = 0;
         while here + 1 < path.len() {
             let in_sight = (here + 2..path.len()).take_while(|&far| self.is_straight(path[here], path[far]));
             here = in_sight.last().unwrap_or(here + 1);

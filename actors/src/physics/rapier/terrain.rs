@@ -113,7 +113,9 @@ impl Terrain {
 
     /// How far the body gets along the level `wish`, sliding along what it meets, and whether it met anything.
     pub(super) fn slide(&self, feet: Vec3, wish: Vec3) -> (Vec3, bool) {
-        let (queries, placement, heading) = (self.world.query_pipeline(), self.placement(feet), wish.normalize());
+        let queries = self.world.query_pipeline();
+        let placement = self.placement(feet);
+        let heading = wish.normalize();
         // The controller costs ten casts or more, so one cast first settles the cases that have no sliding in them.
         let options = ShapeCastOptions {
             max_time_of_impact: wish.length(),

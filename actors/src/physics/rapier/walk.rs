@@ -111,7 +111,8 @@ pub(super) fn step(
     let start = (pose.position - DVec3::Y * before.hover - terrain.origin).as_vec3();
     let wanted = (pose.forward() * forward + pose.right() * right) * TICK_SECS;
     let wish = allowed(deflect(props, pose.point(), wanted.extend(0.0), touch, &terrain.body).truncate());
-    let (is_shut_out, wish) = (wish != wanted, wish.with_y(0.0).as_vec3());
+    let is_shut_out = wish != wanted;
+    let wish = wish.with_y(0.0).as_vec3();
     let wish = if wish.length() < LEAST_STRIDE { Vec3::ZERO } else { wish };
     let rise_speed = match (before.grounded, jump) {
         (true, true) => Some(JUMP_SPEED),
@@ -123,7 +124,9 @@ pub(super) fn step(
     // A hatch that is shut holds up whoever falls into it.
     let rise = allowed(DVec3::Y * f64::from(moved.y)).y as f32;
     if !grounded && (rise - moved.y).abs() > LEAST_STRIDE {
-        (grounded, rise_speed, moved.y) = (moved.y < 0.0, 0.0, rise);
+        grounded = moved.y < 0.0;
+        rise_speed = 0.0;
+        moved.y = rise;
     }
     let eased = if is_rough && before.hover.abs() < ROUGHNESS.into() { f64::from(stepped) } else { 0.0 };
     let hover = before.hover - eased;

@@ -78,7 +78,8 @@ fn item(name: Naming) -> MethodRouter<Server> {
 }
 
 async fn apply(Desk { room, admin }: Desk, edit: Edit) -> Result<Response, Failure> {
-    let (before, subject) = (room.printing.load_full(), edit.subject.clone());
+    let before = room.printing.load_full();
+    let subject = edit.subject.clone();
     check_map(&before.edition, &edit)?;
     Ok(match find(&room.edit(edit, admin).await?.edition, &subject) {
         Ok(found) if before.edition.has(&subject) => found.into_response(),
@@ -122,7 +123,8 @@ fn siblings(edition: &Edition, subject: &Subject) -> Result<Value, Failure> {
 }
 
 fn find(edition: &Edition, subject: &Subject) -> Result<Json<Value>, Failure> {
-    let (all, key) = (siblings(edition, subject)?, subject.key());
+    let all = siblings(edition, subject)?;
+    let key = subject.key();
     let found = all.as_array().into_iter().flatten().find(|item| item["key"] == key);
     found.cloned().map(Json).ok_or_else(|| not_found(format!("no {} has the key {key:?}", subject.kind())))
 }

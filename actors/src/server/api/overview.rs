@@ -24,8 +24,11 @@ pub(super) async fn overview(State(server): State<Server>, Desk { room, .. }: De
         Some(branch) => branch.ask(Errand::Nodes).await,
         None => Vec::new(),
     };
-    let (printing, snapshot, mut counts) = (room.printing.load(), room.link.snapshot(), BTreeMap::<_, usize>::new());
-    let (edition, atlas) = (&printing.edition, &printing.edition.atlas);
+    let printing = room.printing.load();
+    let snapshot = room.link.snapshot();
+    let mut counts = BTreeMap::<_, usize>::new();
+    let edition = &printing.edition;
+    let atlas = &printing.edition.atlas;
     let scene = room.playhouse.scene.load();
     let occupied = match &scene.afar {
         Some(afar) => Vec::from_iter(afar.layers.values()),
@@ -100,6 +103,7 @@ pub(super) async fn audit(
     page: Result<Query<Page>, QueryRejection>,
 ) -> Result<Json<Vec<AuditEntry>>, Failure> {
     let Query(Page { before, limit }) = page.map_err(bad_request)?;
-    let (before, limit) = (before.unwrap_or(u64::MAX), limit.unwrap_or(100).min(MAX_AUDIT_ENTRIES));
+    let before = before.unwrap_or(u64::MAX);
+    let limit = limit.unwrap_or(100).min(MAX_AUDIT_ENTRIES);
     Ok(Json(off_thread(move || room.house.options.store.audit(&room.name, before, limit)).await?))
 }

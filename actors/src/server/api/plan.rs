@@ -37,7 +37,8 @@ pub(super) async fn plan(desk: Desk, Path(Which { layer }): Path<Which>) -> Resu
         .edition
         .layer(&layer)
         .ok_or_else(|| not_found(format!("no layer has the key {layer:?}")))?;
-    let (realm, key) = (desk.room.link.snapshot().realm.clone(), layer.as_str().into());
+    let realm = desk.room.link.snapshot().realm.clone();
+    let key = layer.as_str().into();
     let drawn =
         off_thread(move || Ok(realm.and_then(|realm| Some(draw(&realm, realm.place(&key)?, realm.spawn(&key)?)))));
     let unloaded = || Failure(StatusCode::SERVICE_UNAVAILABLE, Problem::new(Code::Stalled, "that layer is not loaded"));
@@ -45,8 +46,10 @@ pub(super) async fn plan(desk: Desk, Path(Which { layer }): Path<Which>) -> Resu
 }
 
 fn draw(realm: &Realm, place: &Place, spawn: Pose) -> Value {
-    let (origin, level) = (place.solids.origin, spawn.position.y);
-    let (mut floors, mut walls) = (Vec::new(), Vec::new());
+    let origin = place.solids.origin;
+    let level = spawn.position.y;
+    let mut floors = Vec::new();
+    let mut walls = Vec::new();
     for solid in place.solids.boxes.iter().filter(|solid| !solid.is_fence) {
         let Bounds { min, max } = Bounds::around(solid.corners().map(|corner| origin + corner.as_dvec3()));
         let outline = || tidy(footprint(solid).map(|corner| (origin + corner.as_dvec3()).xz()));
@@ -70,8 +73,8 @@ fn draw(realm: &Realm, place: &Place, spawn: Pose) -> Value {
     let corners = floors.iter().chain(&walls).flatten().map(|point| point.extend(0.0));
     let Bounds { min, max } = Bounds::around(corners.chain([spawn.position.xz().extend(0.0)]));
     let describe = |connector: &Connector| {
-        let (aperture, to) =
-            (connector.aperture(), connector.connector_info.to.iter().map(|it| realm.atlas.key_of(it)));
+        let aperture = connector.aperture();
+        let to = connector.connector_info.to.iter().map(|it| realm.atlas.key_of(it));
         let corner =
             |[x, z]: [f64; 2]| aperture.space_from_own.transform_point3(aperture.half_size * DVec3::new(x, 0.0, z));
         let outline = tidy([[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]].map(|signs| corner(signs).xz()));
@@ -94,7 +97,8 @@ fn slice(corners: [DVec3; 3], level: f64) -> Option<Polygon> {
     let mut cuts = edges
         .filter(|(from, to)| (from.y < level) != (to.y < level))
         .map(|(from, to)| from.lerp(to, (level - from.y) / (to.y - from.y)).xz());
-    let (from, to) = (cuts.next()?, cuts.next()?);
+    let from = cuts.next()?;
+    let to = cuts.next()?;
     let side = (to - from).try_normalize()?.perp() * WALL_METRES / 2.0;
     Some(tidy([from - side, to - side, to + side, from + side]))
 }

@@ -33,7 +33,8 @@ struct Order {
 }
 
 pub(super) async fn list(Desk { room, .. }: Desk) -> Json<Value> {
-    let (everybody, snapshot) = (room.playhouse.census(None).await, room.link.snapshot());
+    let everybody = room.playhouse.census(None).await;
+    let snapshot = room.link.snapshot();
     let describe = |Presence { id, member, layer, pose, unlocked }| {
         json!({
             "id": id,
@@ -72,7 +73,8 @@ pub(super) async fn dismiss(desk: Desk, Path(Who { who }): Path<Who>) -> Result<
 
 pub(super) async fn unlock(desk: Desk, Path(Who { who }): Path<Who>, body: Bytes) -> Result<StatusCode, Failure> {
     let (waypoint, _) = desk.waypoint(&read::<Order>(&body)?.waypoint)?;
-    let ((id, name), room) = (desk.visitor(who).await?, desk.room.clone());
+    let (id, name) = desk.visitor(who).await?;
+    let room = desk.room.clone();
     desk.note("waypoint:grant", id, &name, waypoint.to_string()).await?;
     off_thread(move || {
         let saved = Saved::default().with_unlocked([waypoint.clone()].into());
@@ -88,7 +90,8 @@ pub(super) async fn teleport(desk: Desk, Path(Who { who }): Path<Who>, body: Byt
     let (id, name) = desk.visitor(who).await?;
     desk.is_here(id).then_some(()).ok_or_else(|| absent(&name))?;
     desk.check_reach(id).await?;
-    let (via, through) = (Via::Waypoint, Some(waypoint.key.clone()));
+    let via = Via::Waypoint;
+    let through = Some(waypoint.key.clone());
     let summons = Summons { via, through, ..Summons::to(waypoint.space.clone(), pose) };
     desk.room
         .playhouse
@@ -101,7 +104,8 @@ pub(super) async fn teleport(desk: Desk, Path(Who { who }): Path<Who>, body: Byt
 impl Desk {
     /// The one visitor whom an id or a name means. Somebody who is here comes before any namesake who is not.
     async fn visitor(&self, who: String) -> Result<(VisitorId, String), Failure> {
-        let (store, wanted) = (self.room.house.options.store.clone(), who.trim_start_matches('#').to_owned());
+        let store = self.room.house.options.store.clone();
+        let wanted = who.trim_start_matches('#').to_owned();
         let mut found = off_thread(move || store.find(&wanted)).await?;
         let has_id = |(id, _): &(VisitorId, String)| who.trim_start_matches('#').parse() == Ok(id.0);
         let is_here = |(id, _): &(VisitorId, String)| self.is_here(*id);
@@ -137,7 +141,8 @@ impl Desk {
     }
 
     async fn note(&self, action: &str, id: VisitorId, name: &str, detail: String) -> Result<StatusCode, Failure> {
-        let (room, subject) = (self.room.clone(), format!("{name} (#{})", id.0));
+        let room = self.room.clone();
+        let subject = format!("{name} (#{})", id.0);
         let deed = Deed::new(self.admin.clone(), action.to_owned(), subject, detail);
         off_thread(move || room.house.options.store.record(&room.name, &deed, Amendment::Keep)).await?;
         Ok(StatusCode::NO_CONTENT)

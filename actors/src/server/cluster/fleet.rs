@@ -75,7 +75,8 @@ mod tests {
 
     #[test]
     fn a_silent_node_is_dropped_only_by_one_that_has_been_able_to_hear() {
-        let (start, [own, other]) = (Instant::now(), [1, 2].map(NodeId));
+        let start = Instant::now();
+        let [own, other] = [1, 2].map(NodeId);
         let mut fleet = Fleet::new(own, Hail::default(), start);
         assert!(fleet.hear(other, Hail::default(), start));
         assert!(fleet.is_cut_off(start + Duration::from_secs(20)));

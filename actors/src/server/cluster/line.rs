@@ -42,7 +42,8 @@ pub(super) struct Batch<T> {
 impl Line {
     pub(super) fn pack<T: Serialize>(&mut self, notes: &[T]) -> Vec<Parcel> {
         let bytes = postcard::to_stdvec(notes).expect("they are plain data");
-        let (opening, first) = (self.opening, self.sent);
+        let opening = self.opening;
+        let first = self.sent;
         self.sent += bytes.len().div_ceil(MAX_PARCEL_BYTES) as u64;
         let parcel = |(serial, bytes): (u64, &[u8])| Parcel {
             opening,
@@ -95,11 +96,13 @@ mod tests {
     #[test]
     fn whatever_is_lost_and_whoever_restarts_each_end_has_all_that_the_other_knows_in_the_end() {
         for seed in 0..40 {
-            let (mut random, mut ends) = (fastrand::Rng::with_seed(seed), <[End; 2]>::default());
+            let mut random = fastrand::Rng::with_seed(seed);
+            let mut ends = <[End; 2]>::default();
             // A few are long enough to need several parcels.
             let all = Vec::from_iter((0..if seed % 10 == 0 { 30_000 } else { 200 }).map(|number| u64::MAX - number));
             for turn in 0..120 {
-                let ([near, far], is_rough) = (&mut ends, turn < 100);
+                let [near, far] = &mut ends;
+                let is_rough = turn < 100;
                 if is_rough && random.u8(..30) == 0 {
                     *near = End::default();
                 }

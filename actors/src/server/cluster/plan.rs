@@ -15,7 +15,8 @@ pub(super) fn share_out<'a>(
 ) -> BTreeMap<&'a SpaceId, NodeId> {
     // So that it is not the same node that has one more in every room.
     nodes.sort_by_cached_key(|NodeId(node)| *blake3::hash(format!("{room} {node}").as_bytes()).as_bytes());
-    let (least, spare) = (layers.len() / nodes.len(), layers.len() % nodes.len());
+    let least = layers.len() / nodes.len();
+    let spare = layers.len() % nodes.len();
     let mut ranked = nodes.clone();
     ranked.sort_by_cached_key(|&node| layers.iter().filter(|layer| owner(layer) == Some(node)).count() <= least);
     let mut vacancies =
@@ -40,7 +41,8 @@ mod tests {
         for seed in 0..500 {
             let mut random = fastrand::Rng::with_seed(seed);
             let layers = Vec::from_iter((0..random.u32(1..20)).map(|number| SpaceId(number.to_string().into())));
-            let (layers, count) = (Vec::from_iter(&layers), random.u64(1..6));
+            let layers = Vec::from_iter(&layers);
+            let count = random.u64(1..6);
             let nodes = Vec::from_iter((0..count).map(NodeId));
             // One of the owners is no candidate.
             let mut owners = BTreeMap::from_iter(layers.iter().map(|&layer| (layer, NodeId(random.u64(..=count)))));
@@ -48,7 +50,8 @@ mod tests {
                 |owners: &BTreeMap<_, _>| share_out("main", &layers, nodes.clone(), |it| owners.get(it).copied());
             let load = |owners: &BTreeMap<_, _>, node| owners.values().filter(|it| *it == node).count();
 
-            let (plan, least) = (planned(&owners), layers.len() / nodes.len());
+            let plan = planned(&owners);
+            let least = layers.len() / nodes.len();
             assert!(nodes.iter().all(|node| (least..=least + 1).contains(&load(&plan, node))), "seed {seed}");
             let over = nodes.iter().filter(|node| load(&owners, node) > least).count().min(layers.len() % nodes.len());
             let most_kept = nodes.iter().map(|node| load(&owners, node).min(least)).sum::<usize>() + over;

@@ -49,12 +49,14 @@ impl Tenure {
     /// Says whether the layers that it owns have changed. A lease counts once it has been good for the whole `span` since the last review,
     /// in which the branch has read whatever the last owner bequeathed.
     pub(super) fn review(&mut self, wanted: &BTreeSet<SpaceId>, broker: &dyn Broker, span: Range<Instant>) -> bool {
-        let (now, is_good) = (span.end, |it: &&Lease| it.valid.start <= span.start && span.end < it.valid.end);
+        let now = span.end;
+        let is_good = |it: &&Lease| it.valid.start <= span.start && span.end < it.valid.end;
         for layer in wanted {
             let lease = || broker.lease(&format!("{}.{}", self.room, digest(&layer.0)));
             self.holdings.entry(layer.clone()).or_insert_with(|| Holding { lease: lease(), stage: Stage::Sought });
         }
-        let (room, mut has_changed) = (&self.room, false);
+        let room = &self.room;
+        let mut has_changed = false;
         self.holdings.retain(|layer, Holding { lease, stage }| {
             let term = lease.borrow().as_ref().filter(is_good).map(|lease| lease.term);
             match (*stage, term.filter(|_| wanted.contains(layer))) {
@@ -62,11 +64,13 @@ impl Tenure {
                     tracing::info!(room, %layer, term.revision, "this node owns a layer");
                     self.terms
                         .rcu(|terms| BTreeMap::from_iter((**terms).clone().into_iter().chain([(layer.clone(), term)])));
-                    (*stage, has_changed) = (Stage::Owned(term), true);
+                    *stage = Stage::Owned(term);
+                    has_changed = true;
                 }
                 (Stage::Owned(owned), still) if still != Some(owned) => {
                     tracing::info!(room, %layer, has_lapsed = term != Some(owned), "this node has given up a layer");
-                    (*stage, has_changed) = (Stage::Ceding(now + CEDING), true);
+                    *stage = Stage::Ceding(now + CEDING);
+                    has_changed = true;
                 }
                 (Stage::Ceding(deadline), _) if now >= deadline => *stage = Stage::Sought,
                 _ => {}

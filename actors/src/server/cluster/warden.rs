@@ -62,14 +62,16 @@ impl Warden {
         let command = match note {
             ToWarden::Lodge(since, dossier) if lodger.is_none_or(|lodger| lodger.since <= since) => {
                 let dossier = dossier.open()?;
-                let (stint, (is_in, is_in_doubt, told)) = (dossier.stint, Default::default());
+                let stint = dossier.stint;
+                let (is_in, is_in_doubt, told) = Default::default();
                 self.lodgers.insert(visitor, Lodger { gateway, since, stint, is_in, is_in_doubt, told, seen: now });
                 Command::Direct(Directive::Lodge(visitor, Box::new(dossier)))
             }
             _ if lodger?.gateway != gateway => return None,
             ToWarden::Lodge(..) => return None,
             ToWarden::Move(correction, stance) => {
-                let (space, motion) = (stance.layer.as_str().into(), stance.motion());
+                let space = stance.layer.as_str().into();
+                let motion = stance.motion();
                 Command::Claim(visitor, Claim::Move { correction, space, motion })
             }
             ToWarden::Claim(claim) => Command::Claim(visitor, claim.open()?),

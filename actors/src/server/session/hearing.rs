@@ -49,7 +49,8 @@ impl<'a> Ear<'a> {
         entry: attendance::Entry,
     ) -> Self {
         let rate = playhouse.house.options.limits.messages_per_second;
-        let (messages, deeds) = (Allowance::new(rate, rate * BURST_SECS), Allowance::new(DEEDS_PER_SECOND, DEED_BURST));
+        let messages = Allowance::new(rate, rate * BURST_SECS);
+        let deeds = Allowance::new(DEEDS_PER_SECOND, DEED_BURST);
         Self {
             playhouse,
             session,
@@ -119,8 +120,8 @@ impl<'a> Ear<'a> {
         now: Instant,
     ) -> Result<Result<Command, Option<FromServer>>, Farewell> {
         let visitor = self.visitor;
-        let (claim, event) =
-            (|claim| Command::Claim(visitor, claim), |event| Command::Hear(Hearsay::Event(Box::new(event))));
+        let claim = |claim| Command::Claim(visitor, claim);
+        let event = |event| Command::Hear(Hearsay::Event(Box::new(event)));
         Ok(match message {
             FromClient::Hello(_) => return Err(Farewell::new(Farewell::MALFORMED, "the client said hello twice")),
             FromClient::Move { epoch, stance } => Ok(claim(Claim::Move {
@@ -139,7 +140,8 @@ impl<'a> Ear<'a> {
                 self.request(way).await.map(|request| claim(Claim::Travel(request))).map_err(Some)
             }
             FromClient::Say(text) => {
-                let (name, text) = (self.member.name.to_string(), tidy(&text, MAX_CHAT_CHARS));
+                let name = self.member.name.to_string();
+                let text = tidy(&text, MAX_CHAT_CHARS);
                 if text.is_empty() { Err(None) } else { Ok(event(Event::VisitorSaid { visitor, name, text })) }
             }
             FromClient::Point { layer, at } => {
@@ -166,7 +168,8 @@ impl<'a> Ear<'a> {
                 let scene = self.playhouse.scene.load();
                 let (guide, follower) = guide.zip(scene.snapshot.visitor(self.visitor)).ok_or(unknown)?;
                 if let Some(needs) = follower.standing.barred.get(&guide.layer) {
-                    let (to, needs) = (Some(guide.layer.to_string()), Some(needs.to_string()));
+                    let to = Some(guide.layer.to_string());
+                    let needs = Some(needs.to_string());
                     return Err(FromServer::Refused { reason: Reason::Requirement, to, needs });
                 }
                 Ok(Request::Summons(Box::new(Summons::to(guide.layer, guide.pose))))

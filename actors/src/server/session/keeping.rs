@@ -59,12 +59,14 @@ impl Safe {
         scene: &Scene,
         view: &VisitorView,
     ) -> Result<Receipt, Farewell> {
-        let (now, has_unlocked) = (Instant::now(), self.told.unwrap_or(0) != view.standing.unlocked.len());
+        let now = Instant::now();
+        let has_unlocked = self.told.unwrap_or(0) != view.standing.unlocked.len();
         let wait = if self.write.is_some() { Duration::ZERO } else { WAIT };
         if self.write.is_none() && !has_unlocked && self.mark.is_none() {
             return Ok(Receipt { progress: self.news_of(&view.standing), mark: None });
         } else if self.write.is_none() && self.writes.spend(now) {
-            let (done, standing) = (store(playhouse, scene, view).boxed(), view.standing.clone());
+            let done = store(playhouse, scene, view).boxed();
+            let standing = view.standing.clone();
             self.write = Some(Write { done, standing, mark: self.mark.take() });
         }
         let Some(mut write) = self.write.take() else { return Ok(Receipt::default()) };
@@ -93,7 +95,8 @@ impl Safe {
 
 /// In a cluster, where they are is written under the term of that layer's owner, or not at all.
 fn store(playhouse: &Playhouse, scene: &Scene, view: &VisitorView) -> impl Future<Output = Result<()>> + use<> {
-    let (store, room) = (playhouse.house.options.store.clone(), playhouse.room.clone());
+    let store = playhouse.house.options.store.clone();
+    let room = playhouse.room.clone();
     let VisitorView { id, space, current, standing, .. } = view.clone();
     let term = scene.afar.as_ref().map(|afar| afar.terms.get(&space.id).copied());
     let frame = scene.snapshot.realm.as_ref().map(|realm| realm.bookmark_frame(&space.id)).unwrap_or_default();

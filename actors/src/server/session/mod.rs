@@ -54,7 +54,8 @@ pub(super) struct Pulse {
 
 impl Pulse {
     fn note(&self, took: Duration) {
-        let (took, [mean, slowest]) = (took.as_nanos() as u64, self.read());
+        let took = took.as_nanos() as u64;
+        let [mean, slowest] = self.read();
         self.mean.store((15 * mean + took) / 16, Ordering::Relaxed);
         self.slowest.store(took.max(slowest - slowest / 64), Ordering::Relaxed);
     }
@@ -88,7 +89,8 @@ impl Actor for Session {
         start: Self::Msg,
         (): &mut (),
     ) -> Result<(), ActorProcessingErr> {
-        let (Arrival { mut socket, visitor, licence, entry }, ending) = (*start.0, start.1);
+        let Arrival { mut socket, visitor, licence, entry } = *start.0;
+        let ending = start.1;
         let farewell = tokio::select! {
             biased;
             ending = ending => match ending {
@@ -114,11 +116,15 @@ impl Session {
         licence: &Licence,
         entry: attendance::Entry,
     ) -> Result<std::convert::Infallible, Farewell> {
-        let (playhouse, metrics) = (&*self.playhouse, &self.playhouse.house.metrics);
-        let (silence, mut bell) = (playhouse.house.options.limits.silence(), playhouse.bell(self.number));
+        let playhouse = &*self.playhouse;
+        let metrics = &self.playhouse.house.metrics;
+        let silence = playhouse.house.options.limits.silence();
+        let mut bell = playhouse.bell(self.number);
         let mut ear = Ear::new(playhouse, self.number, visitor, &licence.member, entry);
         let mut tongue = Tongue::new(playhouse, self.number, visitor, &licence.member);
-        let (mut heard, mut pinged, mut news) = (Instant::now(), Instant::now(), Vec::new());
+        let mut heard = Instant::now();
+        let mut pinged = Instant::now();
+        let mut news = Vec::new();
         loop {
             tokio::select! {
                 biased;

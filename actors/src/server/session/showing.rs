@@ -16,7 +16,8 @@ pub(super) struct Shown(BTreeMap<SpaceId, Arc<Tableau>>);
 
 impl Shown {
     pub(super) fn update(&mut self, scene: &Scene, visitor: &VisitorView, news: &mut Vec<FromServer>) {
-        let (snapshot, blank) = (&scene.snapshot, Tableau::default());
+        let snapshot = &scene.snapshot;
+        let blank = Tableau::default();
         let in_sight =
             snapshot.tableaux.iter().filter(|(key, _)| scene.layers_seen_by(visitor).any(|layer| *layer == key.id));
         let before = std::mem::replace(&mut self.0, in_sight.map(|(key, now)| (key.id.clone(), now.clone())).collect());
@@ -25,7 +26,8 @@ impl Shown {
             if told.is_some_and(|told| Arc::ptr_eq(told, now)) {
                 continue;
             }
-            let (is_whole, told) = (told.is_none(), told.map_or(&blank, Arc::as_ref));
+            let is_whole = told.is_none();
+            let told = told.map_or(&blank, Arc::as_ref);
             let [old, new] = [told, now].map(|tableau| tableau.attentions.get(&visitor.id));
             let own = (old != new).then(|| Change::Attention(visitor.id, new.cloned()));
             let changes = Vec::from_iter(now.scene_since(told).chain(own));

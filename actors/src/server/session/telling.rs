@@ -29,7 +29,8 @@ pub(super) struct Tongue<'a> {
 
 impl<'a> Tongue<'a> {
     pub(super) fn new(playhouse: &'a Playhouse, session: u32, visitor: VisitorId, member: &'a Member) -> Self {
-        let (notices, view) = (playhouse.notices.subscribe(), View::default());
+        let notices = playhouse.notices.subscribe();
+        let view = View::default();
         Self {
             playhouse,
             session,
@@ -62,8 +63,10 @@ impl<'a> Tongue<'a> {
         let options = &self.playhouse.house.options;
 
         if told.is_none() {
-            let (VisitorId(visitor), body) = (self.visitor, options.runtime.rules.visitor);
-            let (name, is_guide) = (self.member.name.to_string(), self.member.is_guide);
+            let VisitorId(visitor) = self.visitor;
+            let body = options.runtime.rules.visitor;
+            let name = self.member.name.to_string();
+            let is_guide = self.member.is_guide;
             let welcome = Welcome { visitor, name, is_guide, body, run_factor: options.run_factor };
             news.push(FromServer::Welcome(welcome));
         }
@@ -119,7 +122,8 @@ impl<'a> Tongue<'a> {
             news.extend(std::iter::from_fn(|| before.next_if(|(old, _)| **old < id)).filter_map(left));
             let old = before.next_if(|(old, _)| **old == id).map(|(_, old)| old);
             if old.is_none_or(|old| !old.is_same_as(member)) {
-                let (name, is_guide) = (member.name.to_string(), member.is_guide);
+                let name = member.name.to_string();
+                let is_guide = member.is_guide;
                 news.push(FromServer::Joined { visitor: id.0, name, is_guide, layer: layer(scene, id) });
             }
             if old.and_then(|old| old.avatar.as_ref()) != member.avatar.as_ref() {

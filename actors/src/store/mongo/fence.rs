@@ -12,7 +12,8 @@ use crate::store::{Fence, Term};
 
 impl Fence for MongoStore {
     fn identity(&self) -> Result<String> {
-        let (database, fresh) = (&self.shelves.database, doc! { "$setOnInsert": { "name": ObjectId::new().to_hex() } });
+        let database = &self.shelves.database;
+        let fresh = doc! { "$setOnInsert": { "name": ObjectId::new().to_hex() } };
         let shelf = self.shelves.counts.clone_with_type::<mongodb::bson::Document>();
         let find = shelf.find_one_and_update(doc! { "_id": "identity" }, fresh);
         let found = self.checked(find.upsert(true).return_document(ReturnDocument::After).run())?.unwrap_or_default();
@@ -21,7 +22,8 @@ impl Fence for MongoStore {
     }
 
     fn keep_under(&self, room: &str, layer: &SpaceId, term: Term, records: &[(VisitorId, &Saved)]) -> Result<bool> {
-        let (terms, whose) = (&self.shelves.terms, || doc! { "_id": { "room": room, "layer": &*layer.0 } });
+        let terms = &self.shelves.terms;
+        let whose = || doc! { "_id": { "room": room, "layer": &*layer.0 } };
         let is_latest = || loop {
             let mut filter = whose();
             match terms.find_one(whose()).run()? {

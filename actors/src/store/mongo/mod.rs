@@ -58,7 +58,8 @@ impl MongoStore {
         options.server_selection_timeout.get_or_insert(PATIENCE);
         options.app_name.get_or_insert("Enfilade".to_owned());
         options.selection_criteria = Some(ReadPreference::Primary.into());
-        (options.read_concern, options.write_concern) = (Some(ReadConcern::majority()), Some(durable()));
+        options.read_concern = Some(ReadConcern::majority());
+        options.write_concern = Some(durable());
         let client = Client::with_options(options).map_err(|error| failure(&name, &error))?;
         let store = Self { shelves: Shelves::of(client.database(&database)), client, name, bell: OnceLock::new() };
 
@@ -102,7 +103,8 @@ impl fmt::Display for MongoStore {
 
 fn durable() -> WriteConcern {
     let mut concern = WriteConcern::majority();
-    (concern.journal, concern.w_timeout) = (Some(true), Some(PATIENCE));
+    concern.journal = Some(true);
+    concern.w_timeout = Some(PATIENCE);
     concern
 }
 

@@ -66,7 +66,8 @@ impl MongoStore {
         may: impl Fn() -> mongodb::error::Result<bool>,
     ) -> mongodb::error::Result<bool> {
         for records in records.chunks(MOST_AT_ONCE) {
-            let (mut records, began) = (records.to_vec(), Instant::now());
+            let mut records = records.to_vec();
+            let began = Instant::now();
             while !records.is_empty() {
                 if began.elapsed() > PATIENCE {
                     return Err(Error::custom("other servers kept writing the same visitor's progress".to_owned()));
@@ -89,8 +90,8 @@ impl MongoStore {
         for (&record @ (world, visitor, saved), mut filter) in records.iter().zip(filters) {
             let whose = Whose::new(world, visitor);
             let stored = found.iter().find(|it| it.whose == whose);
-            let (writes, before) =
-                (stored.and_then(|it| it.writes), stored.cloned().map(Saved::from).unwrap_or_default());
+            let writes = stored.and_then(|it| it.writes);
+            let before = stored.cloned().map(Saved::from).unwrap_or_default();
             let after = before.merged_with(saved);
             if after != before {
                 let mut progress = Progress::new(whose, &after);

@@ -13,7 +13,8 @@ use crate::store::{Amendment, Fence, Registry, edit_in, text_of};
 
 impl Registry for MongoStore {
     fn identify(&self, secret_hash: &[u8; 32], name: &str) -> Result<VisitorId> {
-        let (visitors, secret) = (&self.shelves.visitors, Hash::from(*secret_hash).to_string());
+        let visitors = &self.shelves.visitors;
+        let secret = Hash::from(*secret_hash).to_string();
         let rename = |update| visitors.find_one_and_update(doc! { "secret": &secret }, update);
         if let Some(known) = self.checked(rename(doc! { "$set": { "name": name } }).run())? {
             return Ok(VisitorId(known.id));

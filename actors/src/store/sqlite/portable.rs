@@ -17,7 +17,8 @@ impl Portable for SqliteStore {
         let (mut contents, edits) = self.transact(Deferred, |store| {
             let whose = ["bookmarks", "unlocks", "visits"].map(|table| format!("SELECT world, visitor FROM {table}"));
             let progress = |row: &Row<'_>| {
-                let (world, visitor): (String, _) = (row.get(0)?, VisitorId(row.get(1)?));
+                let world: String = row.get(0)?;
+                let visitor = VisitorId(row.get(1)?);
                 recall(store, &world, visitor).map(|saved| ((world, visitor), saved))
             };
             let visitor = |row: &Row<'_>| Ok((VisitorId(row.get("id")?), (row.get("secret_hash")?, row.get("name")?)));

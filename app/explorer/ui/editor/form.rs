@@ -74,7 +74,8 @@ impl Form<'_> {
         for (key, before) in fields.clone().into_iter().chain(usual.clone()).filter(|(key, _)| self.shows(key)) {
             let is_optional = fields.contains_key(&key)
                 && !schema["required"].as_array().is_some_and(|all| all.contains(&json!(key)));
-            let (mut value, guess) = (before.clone(), offered.get(&key).map(starters::schema_of));
+            let mut value = before.clone();
+            let guess = offered.get(&key).map(starters::schema_of);
             let schema = guess.as_ref().unwrap_or(&schema["properties"][&key]);
             if ui.push_id(&key, |ui| self.field(ui, &key, &mut value, schema, is_optional)).inner {
                 fields.shift_remove(&key);
@@ -176,7 +177,8 @@ impl Form<'_> {
         let choose = |ui: &mut Ui| {
             super::tighten(ui);
             let is_clicked = |(key, _): &(String, Value)| {
-                let (button, about) = (ui.button(key), schema["properties"][key]["description"].as_str());
+                let button = ui.button(key);
+                let about = schema["properties"][key]["description"].as_str();
                 about.map_or(button.clone(), |about| button.on_hover_text(about.replace('\n', " "))).clicked()
             };
             values.clone().into_iter().filter(is_clicked).last()
@@ -190,7 +192,8 @@ impl Form<'_> {
 
 fn number(ui: &mut Ui, key: &str, value: &mut Value, schema: &Value) {
     let Some(before) = value.as_f64() else { return };
-    let (mut number, is_whole) = (before, type_of(plain(schema)) == "integer");
+    let mut number = before;
+    let is_whole = type_of(plain(schema)) == "integer";
     let drag = DragValue::new(&mut number).update_while_editing(false).clamp_existing_to_range(false);
     let drag = match key {
         _ if is_whole => {

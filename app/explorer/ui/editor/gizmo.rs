@@ -52,10 +52,12 @@ pub(in crate::explorer::ui) struct Grip {
 
 impl Gizmo {
     pub(super) fn of(item: &Item, lens: &Lens) -> Option<Self> {
-        let (kind, stance) = (item.address.kind, item.stance?);
+        let kind = item.address.kind;
+        let stance = item.stance?;
         let has_foot = kind.stands() && kind.sizing() == Sizing::ByFace;
         let pivot = stance.position - DVec3::Y * if has_foot { stance.scale.per_axis().y.abs() / 2.0 } else { 0.0 };
-        let (metre, right) = (lens.metres_per_point(pivot), lens.camera.scene_from_camera.x_axis);
+        let metre = lens.metres_per_point(pivot);
+        let right = lens.camera.scene_from_camera.x_axis;
         let reach = if kind == Kind::Waypoint {
             right * stance.scale.per_axis().x / 2.0
         } else {
@@ -80,7 +82,8 @@ impl Gizmo {
                 Handle::Turn => lamp(),
                 Handle::Carry | Handle::Grow => paper(),
             };
-            let (lines, rim) = (self.lines(handle, lens), Stroke::new(1.5_f32, ink()));
+            let lines = self.lines(handle, lens);
+            let rim = Stroke::new(1.5_f32, ink());
             match (handle, lines.first()) {
                 (_, None) => {}
                 (Handle::Carry, Some(&[at, _])) => _ = painter.circle(at, 7.0, colour, rim),
@@ -160,7 +163,8 @@ impl Gizmo {
 impl Grip {
     /// Follows the pointer, which looks along `ray` at a `surface`. With `snaps`, it goes by 10 cm and by 15°.
     pub(super) fn drag(&mut self, ray: DVec3, snaps: bool, surface: impl FnOnce() -> Option<Mark>) {
-        let (Self { gizmo, from, eye, .. }, (at, way)) = (&*self, self.gizmo.track(self.handle));
+        let Self { gizmo, from, eye, .. } = &*self;
+        let (at, way) = self.gizmo.track(self.handle);
         let stepped = |value: f64, fine: f64, coarse: f64| {
             let step = if snaps { coarse } else { fine };
             (value / step).round() * step
@@ -185,7 +189,8 @@ impl Grip {
                 bearing(ray).zip(bearing(self.first)).map(turned).map(|turn| from.with_turn(turn * from.turn()))
             }
             Handle::Face(axis, _) => travel().map(|metres| {
-                let (mut size, old) = (from.scale.with_w(), from.scale.with_w()[axis].abs());
+                let mut size = from.scale.with_w();
+                let old = from.scale.with_w()[axis].abs();
                 size[axis] = (old + metres).max(LEAST_SIZE).copysign(size[axis]);
                 Transform { scale: Scale::of(size), ..moved(way * (size[axis].abs() - old) / 2.0) }
             }),
@@ -200,7 +205,8 @@ impl Grip {
 
 /// How far along a line it comes nearest to a ray; none if the two are nearly parallel, or that is behind the eye.
 fn along(from: DVec3, way: DVec3, eye: DVec3, ray: DVec3) -> Option<f64> {
-    let (lean, offset) = (way.dot(ray), eye - from);
+    let lean = way.dot(ray);
+    let offset = eye - from;
     let metres = (offset.dot(way) - lean * offset.dot(ray)) / (1.0 - lean * lean);
     (lean.abs() < 0.9995 && (way * metres - offset).dot(ray) > 0.0).then_some(metres)
 }

@@ -36,7 +36,8 @@ pub(super) fn show(context: &Context, tour: &mut Tour, editor: &mut Editor, wish
         });
     }
     let Some(item) = editor.selected().cloned() else { return };
-    let (door, tallest) = (tour.chosen_door(editor), (context.content_rect().height() - 260.0).max(60.0));
+    let door = tour.chosen_door(editor);
+    let tallest = (context.content_rect().height() - 260.0).max(60.0);
     float(context, "inspector", Align2::RIGHT_TOP, Vec2::Y * 44.0, |ui| {
         card().inner_margin(12).show(ui, |ui| {
             tighten(ui);
@@ -73,7 +74,8 @@ fn desk(ui: &mut Ui, words: &Words, editor: &Editor, wishes: &mut Vec<Wish>) {
 }
 
 fn deeds(ui: &mut Ui, words: &Words, editor: &mut Editor, Item { address, .. }: &Item, wishes: &mut Vec<Wish>) {
-    let (kind, record) = (address.kind, editor.record(address));
+    let kind = address.kind;
+    let record = editor.record(address);
     let copy = if matches!(kind, Kind::Corner(_)) { "edit-add-corner" } else { "edit-duplicate" };
     for (action, id, is_offered) in [
         (Action::Duplicate, copy, kind.can_be_copied()),
@@ -95,7 +97,8 @@ fn properties(ui: &mut Ui, words: &Words, extensions: &Extensions, editor: &mut 
         ui.weak(words.get("edit-chosen-for-you"));
         return;
     };
-    let (mut record, layers) = (before, editor.papers.reading.atlas.layers());
+    let mut record = before;
+    let layers = editor.papers.reading.atlas.layers();
     let form = Form {
         words,
         extensions,

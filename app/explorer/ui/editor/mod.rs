@@ -46,7 +46,8 @@ pub(super) fn show(
     gestures: &[Gesture],
 ) {
     let Some(mut editor) = tour.editor.take() else { return };
-    let (painter, mut wishes) = (context.layer_painter(LayerId::background()), Vec::new());
+    let painter = context.layer_painter(LayerId::background());
+    let mut wishes = Vec::new();
     let mark_at = |editor: &Editor, at: Pos2| Mark::seen(&editor.layer, scene, place, lens.ray(at));
     palette::show(context, tour, &mut editor, place, &mut wishes);
     inspector::show(context, tour, &mut editor, &mut wishes);
@@ -115,7 +116,8 @@ pub(super) fn show(
 /// The editor has more to show than the explorer, so all of it is a little smaller.
 fn tighten(ui: &mut Ui) {
     let style = ui.style_mut();
-    (style.spacing.item_spacing, style.spacing.button_padding) = (vec2(4.0, 4.0), vec2(7.0, 3.0));
+    style.spacing.item_spacing = vec2(4.0, 4.0);
+    style.spacing.button_padding = vec2(7.0, 3.0);
     style.visuals.text_edit_bg_color = Some(raised());
     style.spacing.interact_size = vec2(24.0, 20.0);
     for kind in [egui::TextStyle::Body, egui::TextStyle::Button] {

@@ -49,7 +49,8 @@ pub(super) fn as_held(item: &Item, stance: Option<Transform>) -> Item {
 
 /// What the tool has been given so far, and what it would make of the `next` click.
 pub(super) fn tool(painter: &Painter, tour: &Tour, editor: &Editor, lens: &Lens, next: Option<Mark>) {
-    let (tool, stroke) = (&editor.tool, Stroke::new(2.0_f32, lamp()));
+    let tool = &editor.tool;
+    let stroke = Stroke::new(2.0_f32, lamp());
     let next = next.filter(|_| tool.kind != ToolKind::Scale || tool.marks.len() < 2);
     let marks = Vec::from_iter(tool.marks.iter().filter(|mark| mark.layer == editor.layer).chain(&next));
     let ghosts = marks.iter().filter_map(|mark| tool.kind.ghost(mark));
@@ -87,8 +88,8 @@ pub(super) fn item_at(
         lines.map(|line| distance_to(line, at)).fold(f32::MAX, f32::min)
     };
     let entry = |item: &Item| {
-        let (own_from_space, far) =
-            (item.stance?.to_affine().inverse(), surface.unwrap_or(lens.eye() + lens.ray(at) * 500.0));
+        let own_from_space = item.stance?.to_affine().inverse();
+        let far = surface.unwrap_or(lens.eye() + lens.ray(at) * 500.0);
         let [from, to] = [lens.eye(), far + lens.ray(at) * 0.1].map(|point| own_from_space.transform_point3(point));
         item.body?
             .clip(from, to)
@@ -163,7 +164,8 @@ fn labels<'a>(
 
 fn lines(item: &Item, editor: &Editor) -> Vec<[DVec3; 2]> {
     let Some(stance @ Transform { position: at, .. }) = item.stance else { return Vec::new() };
-    let (ahead, right) = (stance.turn() * DVec3::Z, stance.turn() * DVec3::X);
+    let ahead = stance.turn() * DVec3::Z;
+    let right = stance.turn() * DVec3::X;
     let arrow = |from: DVec3, length: f64| {
         let tip = from + ahead * length;
         [[from, tip], [tip, tip - (ahead + right * 0.6) * 0.15], [tip, tip - (ahead - right * 0.6) * 0.15]]

@@ -84,15 +84,16 @@ fn layers(ui: &mut Ui, tour: &Tour, editor: &mut Editor, wishes: &mut Vec<Wish>)
 }
 
 fn items(ui: &mut Ui, tour: &Tour, editor: &mut Editor, wishes: &mut Vec<Wish>, height: f32) {
-    let (items, height) = (editor.items.clone(), height.max(2.0 * ROW));
+    let items = editor.items.clone();
+    let height = height.max(2.0 * ROW);
     ScrollArea::vertical().id_salt("items").max_height(height).min_scrolled_height(height).show_rows(
         ui,
         ROW,
         items.len(),
         |ui, rows| {
             for item in &items[rows] {
-                let (name, is_chosen) =
-                    (RichText::new(name_of(item, &tour.words)), editor.selection.as_ref() == Some(&item.address));
+                let name = RichText::new(name_of(item, &tour.words));
+                let is_chosen = editor.selection.as_ref() == Some(&item.address);
                 if row(ui, if is_chosen { name } else { name.color(colour_of(item.address.kind)) }, is_chosen) {
                     editor.select(Some(item.address.clone()));
                     editor.tool = Default::default();

@@ -10,7 +10,8 @@ use crate::explorer::tour::Tour;
 use crate::explorer::words::Words;
 
 pub(super) fn show(context: &Context, tour: &Tour, editor: &mut Editor, wishes: &mut Vec<Wish>) {
-    let (words, Tool { kind, marks, views, .. }) = (&*tour.words, &editor.tool);
+    let words = &*tour.words;
+    let Tool { kind, marks, views, .. } = &editor.tool;
     let is_second_step = editor.tool.is_half_done() || (*kind == ToolKind::Scale && marks.len() == 2);
     let id = format!("{}-{}", kind.title(), if is_second_step { "then" } else { "first" });
     let text = match editor.is_busy() {

@@ -9,8 +9,12 @@ use crate::explorer::ui::theme::{muted, raised, row, rubric};
 
 /// The layers that are listed for the visitor, and the waypoints that they have.
 pub(super) fn places(ui: &mut Ui, tour: &Tour) -> Option<Deed> {
-    let (atlas, visitor, words) = (&tour.realm()?.atlas, tour.visitor()?, &tour.words);
-    let (here, standing, mut request) = (&visitor.space.id, &*visitor.standing, None);
+    let atlas = &tour.realm()?.atlas;
+    let visitor = tour.visitor()?;
+    let words = &tour.words;
+    let here = &visitor.space.id;
+    let standing = &*visitor.standing;
+    let mut request = None;
     ui.spacing_mut().item_spacing = egui::vec2(22.0, 5.0);
     ui.columns_const(|[left, right]| {
         left.label(rubric(&words.get("menu-layers")));
@@ -49,7 +53,8 @@ pub(super) fn places(ui: &mut Ui, tour: &Tour) -> Option<Deed> {
 
 /// The recent worlds, the built-in one, and a place to type another.
 pub(super) fn worlds(ui: &mut Ui, tour: &Tour, address: &mut String) -> Option<Deed> {
-    let (words, mut chosen) = (&tour.words, None);
+    let words = &tour.words;
+    let mut chosen = None;
     let field = |ui: &mut Ui| {
         let field = TextEdit::singleline(address)
             .hint_text(words.get("menu-address"))

@@ -34,7 +34,9 @@ impl Menu {
 
 pub(super) fn show(context: &Context, tour: &mut Tour) {
     let Some(mut menu) = tour.panels.menu.take() else { return };
-    let (screen, mut deed, mut is_closing) = (context.content_rect(), None, false);
+    let screen = context.content_rect();
+    let mut deed = None;
+    let mut is_closing = false;
     context.layer_painter(LayerId::background()).rect_filled(screen, 0, ink().gamma_multiply(0.5));
     float(context, "menu", Align2::CENTER_CENTER, Vec2::ZERO, |ui| {
         card().inner_margin(26).show(ui, |ui| {
@@ -63,7 +65,8 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
 
 /// The world's name and the tabs. Says whether the menu is to close.
 fn header(ui: &mut Ui, tour: &Tour, tab: &mut Tab) -> bool {
-    let (words, is_shared) = (&tour.words, tour.feed.remote().is_some());
+    let words = &tour.words;
+    let is_shared = tour.feed.remote().is_some();
     ui.label(rubric(&words.get(if is_shared { "help-together" } else { "menu-paused" })));
     let name = tour.realm().map_or_else(|| words.get("product"), |realm| tour.translated(&realm.atlas.name));
     ui.add(egui::Label::new(RichText::new(name).size(26.0)).truncate());

@@ -42,7 +42,8 @@ pub(super) fn show(ui: &mut Ui, tour: &mut Tour) {
 }
 
 pub(super) fn sound(ui: &mut Ui, tour: &mut Tour) {
-    let (words, subtitles) = (&tour.words, &mut tour.settings.interface.subtitles);
+    let words = &tour.words;
+    let subtitles = &mut tour.settings.interface.subtitles;
     ui.spacing_mut().item_spacing.x = 22.0;
     ui.columns_const(|[left, right]| {
         left.label(rubric(&words.get("menu-sound")));

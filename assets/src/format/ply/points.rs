@@ -22,7 +22,8 @@ pub(super) fn open(table: Table) -> Result<Capture> {
     let origin = survey_origin(&table, xyz)?;
     let colour = COLOUR_NAMES.into_iter().find_map(|names| table.require(names).ok());
 
-    let (mut sample, mut brightest) = (Vec::new(), 0.0_f32);
+    let mut sample = Vec::new();
+    let mut brightest = 0.0_f32;
     let mut random = fastrand::Rng::with_seed(0);
     for start in (0..table.len()).step_by(BATCH_SPLATS) {
         let bytes = table.read(start..table.len().min(start + BATCH_SPLATS))?;

@@ -173,7 +173,8 @@ impl Table {
     }
 
     fn parse_batch(&self, batch: usize) -> Result<Vec<u8>> {
-        let (start, end) = (self.batch_offsets[batch], self.batch_offsets[batch + 1]);
+        let start = self.batch_offsets[batch];
+        let end = self.batch_offsets[batch + 1];
         let text = self.body.read_range(start, end - start)?;
         let text = String::from_utf8_lossy(&text);
         let mut bytes = Vec::new();
@@ -198,7 +199,10 @@ impl Table {
 /// Where each batch of `count` lines starts, after `skip` others, and where the last ends. Blank lines do not count.
 fn index_lines(body: &Blob, skip: u64, count: usize) -> Result<Vec<u64>> {
     let mut reader = BufReader::with_capacity(1 << 18, body.clone());
-    let (mut offsets, mut offset, mut seen, mut has_ink) = (Vec::new(), 0, 0_u64, false);
+    let mut offsets = Vec::new();
+    let mut offset = 0;
+    let mut seen = 0_u64;
+    let mut has_ink = false;
     let wanted = skip.saturating_add(count as u64);
     let mut line_start = 0;
     loop {
@@ -209,7 +213,8 @@ fn index_lines(body: &Blob, skip: u64, count: usize) -> Result<Vec<u64>> {
         for &byte in buffer {
             offset += 1;
             if byte == b'\n' {
-                (line_start, has_ink) = (offset, false);
+                line_start = offset;
+                has_ink = false;
                 if seen == wanted {
                     offsets.push(offset);
                     return Ok(offsets);
@@ -218,7 +223,8 @@ fn index_lines(body: &Blob, skip: u64, count: usize) -> Result<Vec<u64>> {
                 if seen.checked_sub(skip).is_some_and(|row| row % BATCH_SPLATS as u64 == 0) {
                     offsets.push(line_start);
                 }
-                (seen, has_ink) = (seen + 1, true);
+                seen += 1;
+                has_ink = true;
             }
         }
         let used = buffer.len();

@@ -109,7 +109,9 @@ impl Sog {
             }
         }
 
-        let (mut stored, mut expanded, mut sh_degree) = (Vec::new(), 0, 0);
+        let mut stored = Vec::new();
+        let mut expanded = 0;
+        let mut sh_degree = 0;
         for (role, url) in urls.iter().enumerate() {
             let image = files.open(url)?;
             stored.push((url.clone(), image.stored()));

@@ -65,7 +65,8 @@ impl Run {
 impl Set {
     pub(crate) fn read(index: &Blob) -> Result<Self> {
         let Index { filenames, environment, tree, comments } = json::read(index)?;
-        let (mut regions, mut pending) = (Vec::new(), vec![tree]);
+        let mut regions = Vec::new();
+        let mut pending = vec![tree];
         while let Some(mut region) = pending.pop() {
             pending.extend(region.children.drain(..).rev());
             if let Some(Run { file, .. }) = region.lods.values().find(|run| run.file >= filenames.len()) {
@@ -120,9 +121,11 @@ impl Member {
         if runs.iter().any(|run| run.end as usize > count) || runs.iter().map(Range::len).sum::<usize>() > count {
             return Err(corrupt(format!("the set's index gives it more than its {count} splats")));
         }
-        let (rows, mut batch) = (self.sog.load()?, Batch::new(self.header.sh_degree));
+        let rows = self.sog.load()?;
+        let mut batch = Batch::new(self.header.sh_degree);
         for run in runs {
-            let (start, end) = (run.start as usize, run.end as usize);
+            let start = run.start as usize;
+            let end = run.end as usize;
             for first in (start..end.max(start + 1)).step_by(BATCH_SPLATS) {
                 batch.clear();
                 rows.decode(first..end.min(first + BATCH_SPLATS), &mut batch)?;

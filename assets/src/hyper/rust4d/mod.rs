@@ -37,15 +37,16 @@ pub(crate) fn resembles(text: &str) -> bool {
 pub(crate) fn import(file: &Blob, space: &mut SpaceFile) -> Result<Vec<Problem>> {
     let mut notes = Vec::new();
     let scene = read(file, &mut notes).map_err(|problem| problem.in_file(file.name()))?;
-    let (layer, spawn) =
-        (&mut space.base_layer, scene.player_spawn.map_or(USUAL_SPAWN, |spawn| spawn.map(f64::from).into()));
+    let layer = &mut space.base_layer;
+    let spawn = scene.player_spawn.map_or(USUAL_SPAWN, |spawn| spawn.map(f64::from).into());
     layer.dimensions = Some(4);
     layer.gravity.get_or_insert((DVec3::Y * scene.gravity.map_or(USUAL_GRAVITY, f64::from)).into());
     layer.spawn_point.get_or_insert(Pose::new(spawn - DVec4::Y * PLAYER_RADIUS, 180.0, 0.0));
     layer.lighting.get_or_insert_with(night);
     layer.colliders.get_or_insert_default().extend(scene.entities.iter().filter_map(floor));
 
-    let (mut objects, mut names) = (Vec::from_iter(scene.entities.into_iter().map(object)), BTreeSet::new());
+    let mut objects = Vec::from_iter(scene.entities.into_iter().map(object));
+    let mut names = BTreeSet::new();
     for (index, Object { id, .. }) in objects.iter_mut().enumerate() {
         if !id.is_empty() && !names.insert(id.clone()) {
             let message =
@@ -75,8 +76,9 @@ fn read(file: &Blob, notes: &mut Vec<Problem>) -> Result<Scene> {
 }
 
 fn object(Entity { name, tags, transform, shape, material }: Entity) -> Object {
-    let (turn, scale, [r, g, b, opacity]) =
-        (transform.rotation.0, f64::from(transform.scale), material.base_color.map(f64::from));
+    let turn = transform.rotation.0;
+    let scale = f64::from(transform.scale);
+    let [r, g, b, opacity] = material.base_color.map(f64::from);
     // A floor rises from its origin, and everything else is round it.
     let lift = shape.floor_level.map_or(0.0, |_| shape.size.y * scale / 2.0);
     let position = DVec4::from(transform.position) + turn * DVec4::Y * lift;

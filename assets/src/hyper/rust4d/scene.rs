@@ -143,7 +143,8 @@ impl TryFrom<ShapeTemplate> for Shape {
 
     fn try_from(written: ShapeTemplate) -> Result<Self, String> {
         const THINNEST: f64 = 1e-3;
-        let (name, names) = (&written.r#type, Hypershape::ALL.map(|kind| format!("{kind:?}")));
+        let name = &written.r#type;
+        let names = Hypershape::ALL.map(|kind| format!("{kind:?}"));
         let known = names.iter().position(|known| known.eq_ignore_ascii_case(name)).ok_or_else(|| {
             format!(
                 "there is no shape {name:?} ({}), in the shape that ends",
@@ -157,8 +158,9 @@ impl TryFrom<ShapeTemplate> for Shape {
             };
         }
         let pairs = |xy: f64, zw: f64| DVec4::new(xy, xy, zw, zw);
-        let (kind, refinements, sides) =
-            (Hypershape::ALL[known], written.subdivisions.unwrap_or(2), written.segments.unwrap_or(24));
+        let kind = Hypershape::ALL[known];
+        let refinements = written.subdivisions.unwrap_or(2);
+        let sides = written.segments.unwrap_or(24);
         let (half_size, detail) = match kind {
             Hypershape::Tesseract => (DVec4::splat(need!(size) / 2.0), 0),
             Hypershape::Hyperplane => {

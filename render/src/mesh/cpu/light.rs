@@ -61,19 +61,18 @@ impl Scene<'_> {
 
     fn point(&self, &Fragment { triangle, planes, at }: &Fragment<'_>) -> Point<'_> {
         let copy = &self.plan.copies[triangle.copy as usize];
-        let (batch, weights) = (self.batch_of(copy), planes.weights(at));
-        let (vertices, material) =
-            (triangle.vertices.map(|index| &batch.mesh.vertices()[index as usize]), &batch.material);
+        let batch = self.batch_of(copy);
+        let weights = planes.weights(at);
+        let vertices = triangle.vertices.map(|index| &batch.mesh.vertices()[index as usize]);
+        let material = &batch.material;
         let maps = [&batch.colour_map, &material.surface_map, &material.normal_map, &material.emission_map];
         let spot = maps.iter().any(|map| map.is_some()).then(|| {
             let uvs = vertices.map(|vertex| vertex.uv);
             let uv = blend(uvs, weights);
             Spot { uv, steps: Vec2::AXES.map(|step| blend(uvs, planes.weights(at + step)) - uv), wrap: material.wrap }
         });
-        let (spot, painted) = (
-            spot.unwrap_or_default(),
-            blend(vertices.map(|vertex| U8Vec4::from(vertex.colour).as_vec4()), weights) / 255.0,
-        );
+        let spot = spot.unwrap_or_default();
+        let painted = blend(vertices.map(|vertex| U8Vec4::from(vertex.colour).as_vec4()), weights) / 255.0;
         let mapped = batch
             .colour_map
             .as_ref()
@@ -83,13 +82,15 @@ impl Scene<'_> {
     }
 
     fn lit(&self, triangle: &Triangle, point @ &Point { copy, batch, weights, spot, base, .. }: &Point<'_>) -> Vec3 {
-        let (material, air, colour): (&Material, _, _) =
-            (&batch.material, &self.plan.airs[copy.view as usize], base.xyz() * copy.tint.xyz());
+        let material: &Material = &batch.material;
+        let air = &self.plan.airs[copy.view as usize];
+        let colour = base.xyz() * copy.tint.xyz();
         if material.is_unlit {
             return encode(colour);
         }
         let positions @ [a, b, c] = triangle.corners.map(|corner| corner.position);
-        let (position, flat) = (blend(positions, weights), (b - a).cross(c - a).normalize_or_zero());
+        let position = blend(positions, weights);
+        let flat = (b - a).cross(c - a).normalize_or_zero();
         let flat = if flat.dot(position) > 0.0 { -flat } else { flat };
         let smooth = blend(triangle.corners.map(|corner| corner.normal), weights).normalize_or(flat);
         let smooth = if smooth.dot(flat) < 0.0 { -smooth } else { smooth };
@@ -140,8 +141,8 @@ impl Point<'_> {
             [1, 2].map(|corner| map_from_uv.transform_vector2(self.vertices[corner].uv - self.vertices[0].uv));
         let along =
             |way: Vec3| (way * first.perp_dot(second).signum()).reject_from_normalized(normal).normalize_or_zero();
-        let (right, down) =
-            (along(edges[0] * second.y - edges[1] * first.y), along(edges[1] * first.x - edges[0] * second.x));
+        let right = along(edges[0] * second.y - edges[1] * first.y);
+        let down = along(edges[1] * first.x - edges[0] * second.x);
         let bump = self.spot.moved(map_from_uv).read(map).xyz() * 2.0 - 1.0;
         (right * bump.x - down * bump.y + normal * bump.z).normalize_or(normal)
     }
@@ -150,8 +151,10 @@ impl Point<'_> {
 impl Facet {
     /// Of a light of strength 1 from this direction.
     fn reflect(&self, to_light: Vec3) -> Vec3 {
-        let (half, spread) = ((to_light + self.to_eye).normalize_or_zero(), self.roughness.powi(4));
-        let (lit, seen) = (self.normal.dot(to_light).max(0.0), self.normal.dot(self.to_eye).max(1e-3));
+        let half = (to_light + self.to_eye).normalize_or_zero();
+        let spread = self.roughness.powi(4);
+        let lit = self.normal.dot(to_light).max(0.0);
+        let seen = self.normal.dot(self.to_eye).max(1e-3);
         let facets = spread / (self.normal.dot(half).powi(2) * (spread - 1.0) + 1.0).powi(2);
         let hidden = |one: f32, other: f32| one * (other * other * (1.0 - spread) + spread).sqrt();
         let fresnel = self.specular.lerp(Vec3::ONE, (1.0 - half.dot(self.to_eye)).max(0.0).powi(5));
@@ -170,7 +173,8 @@ impl Facet {
 impl Air {
     /// Encoded and opaque.
     pub(super) fn sky_along(&self, ray: Vec3) -> Vec4 {
-        let ([zenith, horizon, ground], rise) = (self.sky, ray.dot(self.up) * ray.length_recip());
+        let [zenith, horizon, ground] = self.sky;
+        let rise = ray.dot(self.up) * ray.length_recip();
         if rise > 0.0 {
             horizon.lerp(zenith, 1.0 - (1.0 - rise).powi(3))
         } else {

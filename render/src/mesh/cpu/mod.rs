@@ -101,7 +101,8 @@ impl Scene<'_> {
     /// Fills `corners` with a copy's, in the camera's frame.
     fn place(&self, copy: &Replica, corners: &mut Vec<Corner>) {
         let camera_from_mesh = affine(&copy.camera_from_mesh);
-        let (vertices, normals) = (self.batch_of(copy).mesh.vertices(), cofactors(camera_from_mesh.matrix3));
+        let vertices = self.batch_of(copy).mesh.vertices();
+        let normals = cofactors(camera_from_mesh.matrix3);
         let corner = |Vertex { position, normal, .. }: Vertex| Corner {
             position: camera_from_mesh.transform_point3(position),
             normal: normals * normal,
@@ -121,7 +122,8 @@ impl Scene<'_> {
     }
 
     fn list(&self, copy: &Replica, Bin { corners, triangles, lists }: &mut Bin) {
-        let (batch, across) = (self.batch_of(copy), self.tiles().x);
+        let batch = self.batch_of(copy);
+        let across = self.tiles().x;
         if batch.role == Role::Phantom || copy.ball.z + copy.ball.w < self.camera.near {
             return;
         }
@@ -135,7 +137,8 @@ impl Scene<'_> {
             if batch.role == Role::Floor && !self.may_be_shaded(copy.view, positions) {
                 continue;
             }
-            let (least, most) = (least.as_uvec2() / TILE, most.as_uvec2() / TILE);
+            let least = least.as_uvec2() / TILE;
+            let most = most.as_uvec2() / TILE;
             for row in least.y..=most.y {
                 (least.x..=most.x)
                     .for_each(|column| lists[(row * across + column) as usize].push(triangles.len() as u32));

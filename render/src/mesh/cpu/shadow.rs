@@ -57,7 +57,9 @@ impl ShadowMap {
 
     /// Draws a triangle, whose X and Y are in texels, wherever the weights of its corners make it solid.
     fn draw(&self, corners @ [a, b, c]: [Vec3; 3], is_solid: impl Fn(Vec3) -> bool) {
-        let (least, most, area) = (a.min(b).min(c).xy(), a.max(b).max(c).xy(), (b - a).xy().perp_dot((c - a).xy()));
+        let least = a.min(b).min(c).xy();
+        let most = a.max(b).max(c).xy();
+        let area = (b - a).xy().perp_dot((c - a).xy());
         let [first, end] = [least, most].map(|edge| (edge + 0.5).as_uvec2().min(UVec2::splat(SHADOW_SIDE)));
         if !first.cmplt(end).all() || area == 0.0 {
             return;
@@ -70,10 +72,8 @@ impl ShadowMap {
         for (x, y) in (first.y..end.y).flat_map(|y| (first.x..end.x).map(move |x| (x, y))) {
             let [a, b, c] = corners.map(|corner| corner.xy() - UVec2::new(x, y).as_vec2() - 0.5);
             let weights = Vec3::new(b.perp_dot(c), c.perp_dot(a), a.perp_dot(b)) * area.recip();
-            let (depth, texel) = (
-                blend(corners.map(|corner| corner.z), weights).max(0.0).to_bits(),
-                &self.depths[(y * SHADOW_SIDE + x) as usize],
-            );
+            let depth = blend(corners.map(|corner| corner.z), weights).max(0.0).to_bits();
+            let texel = &self.depths[(y * SHADOW_SIDE + x) as usize];
             if weights.min_element() >= 0.0 && depth < texel.load(Relaxed) && is_solid(weights) {
                 texel.fetch_min(depth, Relaxed);
             }
@@ -89,7 +89,8 @@ impl Scene<'_> {
     }
 
     pub(super) fn cast_shadow(&self, copy: &Replica, corners: &mut Vec<Corner>) {
-        let (batch, centre) = (self.batch_of(copy), self.on_map(copy.view, copy.ball.xyz()).xy());
+        let batch = self.batch_of(copy);
+        let centre = self.on_map(copy.view, copy.ball.xyz()).xy();
         let Some(map) = self.shadow_map(copy.view).filter(|_| batch.casts_shadows()) else { return };
         let radius = copy.ball.w / self.plan.airs[copy.view as usize].shadow_texel;
         if map.patches_under(centre - radius, centre + radius).next().is_none() {
@@ -116,9 +117,11 @@ impl Scene<'_> {
 
     /// How much of the sun is hidden from a point, by what is within `reach` of it. Nine texels make its edge soft.
     pub(super) fn shadow(&self, view: u32, position: Vec3, reach: f32) -> f32 {
-        let (at, air) = (self.on_map(view, position), &self.plan.airs[view as usize]);
+        let at = self.on_map(view, position);
+        let air = &self.plan.airs[view as usize];
         let Some(map) = self.shadow_map(view).filter(|map| map.is_marked(at.xy(), at.xy())) else { return 0.0 };
-        let (middle, offset) = (at.xy().as_ivec2(), at.xy() - at.xy().as_ivec2().as_vec2() - 0.5);
+        let middle = at.xy().as_ivec2();
+        let offset = at.xy() - at.xy().as_ivec2().as_vec2() - 0.5;
         let weights =
             [0.5 * (0.5 - offset) * (0.5 - offset), 0.75 - offset * offset, 0.5 * (0.5 + offset) * (0.5 + offset)];
         let tap = |index: usize| {

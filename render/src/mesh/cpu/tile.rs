@@ -76,7 +76,8 @@ impl<'a> Scene<'a> {
             .map(|it| (it, Planes::new(it, self.camera, corner)))
             .filter(|(_, planes)| !planes.misses_tile())
             .peekable();
-        let (has_triangles, has_sky) = (triangles.peek().is_some(), self.plan.airs.iter().any(|air| air.has_sky != 0));
+        let has_triangles = triangles.peek().is_some();
+        let has_sky = self.plan.airs.iter().any(|air| air.has_sky != 0);
         if !has_triangles && !has_sky {
             return Covering::Nothing;
         }
@@ -128,7 +129,9 @@ impl<'a> Scene<'a> {
         Samples { pixels, sheer }: &mut Samples<'a>,
     ) {
         let copy = &self.plan.copies[triangle.copy as usize];
-        let (batch, nearest, has_doors) = (self.batch_of(copy), self.camera.near.recip(), self.plan.airs.len() > 1);
+        let batch = self.batch_of(copy);
+        let nearest = self.camera.near.recip();
+        let has_doors = self.plan.airs.len() > 1;
         let is_plain = batch.role == Role::Solid && !matches!(batch.material.alpha, Alpha::Mask(_));
         let [least, most] =
             triangle.pixels.map(|pixel| pixel.as_uvec2().saturating_sub(corner).min(UVec2::splat(TILE - 1)));
@@ -136,12 +139,14 @@ impl<'a> Scene<'a> {
         let wins_tie =
             |rival: Option<&Triangle>| rival.is_some_and(|it| copy.order < self.plan.copies[it.copy as usize].order);
         for index in (least.y..=most.y).flat_map(|y| (least.x..=most.x).map(move |x| (y * TILE + x) as usize)) {
-            let (pixel, nearness) = (&mut pixels[index], planes.nearness(place_of(index)));
+            let pixel = &mut pixels[index];
+            let nearness = planes.nearness(place_of(index));
             if nearness == [0.0; 4] {
                 continue;
             }
             let is_seen: [bool; 4] = std::array::from_fn(|sample| {
-                let (own, rival) = (nearness[sample], pixel.nearness[sample]);
+                let own = nearness[sample];
+                let rival = pixel.nearness[sample];
                 own <= nearest
                     && (own > rival
                         || (own == rival && (batch.role == Role::Sheer && own > 0.0 || wins_tie(pixel.solids[sample]))))
@@ -151,7 +156,8 @@ impl<'a> Scene<'a> {
             if has_doors && self.sight.reach(copy.view, position()) >> views[index] & 1 == 0 {
                 continue;
             }
-            let (samples, fragment) = ((0..4).filter(|&sample| is_seen[sample]), Fragment { triangle, planes, at });
+            let samples = (0..4).filter(|&sample| is_seen[sample]);
+            let fragment = Fragment { triangle, planes, at };
             match batch.role {
                 Role::Floor => {
                     let (shade, nearness) = self.shade_floor(copy.view, position());
@@ -187,7 +193,8 @@ impl<'a> Scene<'a> {
         place: Vec2,
         last: &mut Option<(&'a Triangle, Planes)>,
     ) -> Vec4 {
-        let (mut sum, mut is_done) = (Vec4::ZERO, [false; 4]);
+        let mut sum = Vec4::ZERO;
+        let mut is_done = [false; 4];
         for sample in 0..4 {
             match pixel.solids[sample] {
                 _ if is_done[sample] => {}

@@ -41,15 +41,18 @@ pub(super) fn pixels_of(corners @ [a, b, c]: [Vec3; 3], sides: Sides, camera: &C
     if !is_shown {
         return None;
     }
-    let (mut least, mut most) = (Vec2::INFINITY, Vec2::NEG_INFINITY);
+    let mut least = Vec2::INFINITY;
+    let mut most = Vec2::NEG_INFINITY;
     for (from, to) in corners.into_iter().zip([b, c, a]) {
         let is_cut = (from.z > camera.near) != (to.z > camera.near);
         let cut = is_cut.then(|| from.lerp(to, (camera.near - from.z) / (to.z - from.z)).with_z(camera.near));
         for pixel in cut.into_iter().chain((from.z > camera.near).then_some(from)).map(|point| camera.project(point)) {
-            (least, most) = (least.min(pixel), most.max(pixel));
+            least = least.min(pixel);
+            most = most.max(pixel);
         }
     }
-    let (least, most) = ((least - 0.01).max(Vec2::ZERO), (most + 0.01).min(camera.size.as_vec2() - 0.01));
+    let least = (least - 0.01).max(Vec2::ZERO);
+    let most = (most + 0.01).min(camera.size.as_vec2() - 0.01);
     // Whole parts are taken by casting, of numbers that have been made positive.
     let is_met = |sample: &Vec2| (least - sample + 1.0).as_uvec2().cmplt((most - sample + 1.0).as_uvec2()).all();
     (least.cmplt(most).all() && SAMPLES.iter().any(is_met)).then(|| [least.as_u16vec2(), most.as_u16vec2()])
@@ -65,8 +68,10 @@ pub(super) struct Planes {
 impl Planes {
     pub(super) fn new(triangle: &Triangle, camera: &Camera, corner: UVec2) -> Self {
         let [a, b, c] = triangle.corners.map(|corner| corner.position.as_dvec3());
-        let (normals, focal) = ([b.cross(c), c.cross(a), a.cross(b)], camera.focal.as_dvec2());
-        let (ray, volume) = (((corner.as_dvec2() - camera.centre.as_dvec2()) / focal).extend(1.0), a.dot(normals[0]));
+        let normals = [b.cross(c), c.cross(a), a.cross(b)];
+        let focal = camera.focal.as_dvec2();
+        let ray = ((corner.as_dvec2() - camera.centre.as_dvec2()) / focal).extend(1.0);
+        let volume = a.dot(normals[0]);
         let in_tile = |normal: DVec3| (normal.truncate() / focal).extend(normal.dot(ray)).as_vec3();
         Self {
             edges: normals.map(|normal| in_tile(normal * volume.signum())),

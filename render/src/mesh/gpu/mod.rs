@@ -145,7 +145,8 @@ impl MeshPass {
         self.slicer.encode(encoder, plan.sections.iter().zip(copies));
         let Self { pipelines, slicer, shadow_maps, solid, .. } = &*self;
         for (view, air) in (0..).zip(&plan.airs).filter(|(_, air)| air.shadow_map > 0) {
-            let (base_array_layer, dimension) = (air.shadow_map - 1, Some(wgpu::TextureViewDimension::D2));
+            let base_array_layer = air.shadow_map - 1;
+            let dimension = Some(wgpu::TextureViewDimension::D2);
             let map = shadow_maps.create_view(&wgpu::TextureViewDescriptor {
                 base_array_layer,
                 dimension,

@@ -51,8 +51,8 @@ pub(super) struct Pipelines {
 impl Pipelines {
     pub(super) fn new(gpu: &Gpu) -> Self {
         let buffer = |ty| BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-        let (uniform, storage) =
-            (buffer(wgpu::BufferBindingType::Uniform), buffer(wgpu::BufferBindingType::Storage { read_only: true }));
+        let uniform = buffer(wgpu::BufferBindingType::Uniform);
+        let storage = buffer(wgpu::BufferBindingType::Storage { read_only: true });
         let texture = |sample_type, view_dimension, multisampled| BindingType::Texture {
             sample_type,
             view_dimension,
@@ -91,8 +91,8 @@ impl Pipelines {
                 Role::Sheer => ("peel", Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING)),
                 _ => ("paint", None),
             };
-            let (layouts, targets) =
-                (&[&frame_layout, &maps_layout, &pass_layout], &[(VEIL[0], blend), (VEIL[1], Some(KEEP_GREATER))]);
+            let layouts = &[&frame_layout, &maps_layout, &pass_layout];
+            let targets = &[(VEIL[0], blend), (VEIL[1], Some(KEEP_GREATER))];
             let depth = Some((role == Role::Solid, CompareFunction::GreaterEqual));
             (
                 (feed, role, sides),
@@ -121,7 +121,8 @@ impl Pipelines {
         };
         let shadows = [Feed::Mesh, Feed::Section].map(|feed| (feed, Recipe { feed, ..shadow }.build(gpu))).into();
         let resolve_further = Recipe { fragment: "shade_further", targets: &[(RESOLVED, None)], ..resolve }.build(gpu);
-        let (veils, resolve) = (veils.collect(), resolve.build(gpu));
+        let veils = veils.collect();
+        let resolve = resolve.build(gpu);
         Self { frame_layout, maps_layout, pass_layout, samples_layout, veils, shadows, resolve, resolve_further }
     }
 }

@@ -45,13 +45,16 @@ impl Office {
     }
 
     fn nodes(&self) -> Vec<Node> {
-        let (fleet, owners) = (self.bridge.fleet.load(), self.peers.owners());
+        let fleet = self.bridge.fleet.load();
+        let owners = self.peers.owners();
         let nodes = fleet.nodes().map(|(node, hail)| {
             let is_self = node == self.peers.own;
             let owned = owners.iter().filter(|(_, (_, owner))| *owner == node).map(|(layer, _)| layer.clone());
             let layers = if is_self { self.tenure.owned().into_keys().collect() } else { owned.collect() };
-            let (id, name) = (format!("{:x}", node.0), hail.name.clone());
-            let (billing, own) = (hail.rooms.get(&self.playhouse.room), self.mailbox.billing());
+            let id = format!("{:x}", node.0);
+            let name = hail.name.clone();
+            let billing = hail.rooms.get(&self.playhouse.room);
+            let own = self.mailbox.billing();
             let (sessions, differs) = billing.map_or((0, false), |it| (it.sessions, !is_self && it.world != own.world));
             Node { id, name, is_self, is_draining: hail.is_draining, differs, sessions, layers }
         });

@@ -36,7 +36,8 @@ impl Inquiries {
         now: Instant,
     ) {
         self.begun += 1;
-        let (awaited, deadline) = (peers.nodes().collect(), now + PATIENCE);
+        let awaited = peers.nodes().collect();
+        let deadline = now + PATIENCE;
         self.open.insert(self.begun, Inquiry { awaited, deadline, found: BTreeMap::new(), reply });
         peers.tell_all(&Note::Inquiry(self.begun, only));
     }

@@ -89,10 +89,12 @@ impl Branch {
         terms: Terms,
         errands: flume::Receiver<Errand>,
     ) -> tokio::task::JoinHandle<()> {
-        let ((sender, parcels), now) = (flume::bounded(MAX_WAITING), Instant::now());
+        let (sender, parcels) = flume::bounded(MAX_WAITING);
+        let now = Instant::now();
         let mailbox = Arc::new(Mailbox { parcels: sender, sessions: 0.into(), printing: playhouse.printing.clone() });
         bridge.enlist(&playhouse.room, &mailbox);
-        let (peers, escorts) = (Peers::new(bridge.node), Escorts::new(bridge.node));
+        let peers = Peers::new(bridge.node);
+        let escorts = Escorts::new(bridge.node);
         let (warden, painter, gallery, commons, inquiries, notices, wanted, retirement) = Default::default();
         let tenure = Tenure::new(&playhouse.room, terms);
         let office = Office {
@@ -157,7 +159,8 @@ struct Office {
 impl Office {
     async fn run(mut self, errands: flume::Receiver<Errand>, parcels: flume::Receiver<(NodeId, Parcel)>) {
         let link = self.playhouse.link.clone();
-        let (mut events, mut published) = (link.subscribe(), Box::pin(link.published()));
+        let mut events = link.subscribe();
+        let mut published = Box::pin(link.published());
         self.warden.direct(self.tenure.charge());
         while self.retirement.is_none() || !self.tenure.is_empty() {
             let is_ready = !self.warden.is_behind();

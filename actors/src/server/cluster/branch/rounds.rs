@@ -134,7 +134,8 @@ impl Office {
         if self.gallery.watch_from(self.escorts.layers()) {
             self.peers.tell_all(&Note::Watching(self.gallery.watched.clone()));
         }
-        let (local, (roster, layers)) = (self.playhouse.link.snapshot(), self.commons.roll());
+        let local = self.playhouse.link.snapshot();
+        let (roster, layers) = self.commons.roll();
         let Some(realm) = &local.realm else { return };
         let mut snapshot = Snapshot::default();
         snapshot.tick = local.tick;
@@ -145,7 +146,8 @@ impl Office {
         snapshot.company.roster = roster;
         let spots = self.gallery.spots(&self.playhouse.scene.load().spots, &layers, &self.peers);
         let terms = self.peers.owners().iter().map(|(layer, &(term, _))| (layer.clone(), term)).collect();
-        let (printing, vistas) = (self.playhouse.printing.load_full(), self.gallery.vistas.clone());
+        let printing = self.playhouse.printing.load_full();
+        let vistas = self.gallery.vistas.clone();
         let scene = Scene::new(Arc::new(snapshot), printing, spots, vistas, Some(Afar { layers, terms }));
         self.playhouse.raise(scene, self.notices.drain(..));
     }

@@ -40,13 +40,16 @@ struct Lodging {
 
 impl Escort {
     pub(super) fn new(visitor: VisitorId, licence: Licence, since: Stamp, layer: Option<SpaceId>) -> Self {
-        let (dossier, claims) = (Dossier::of_newcomer(licence), VecDeque::new());
+        let dossier = Dossier::of_newcomer(licence);
+        let claims = VecDeque::new();
         Self { visitor, since, layer, listed: None, dossier, claims, lodging: None }
     }
 
     /// They have a new client, which starts from the last news.
     pub(super) fn renew(&mut self, licence: Licence, since: Stamp) {
-        (self.dossier.licence, self.since, self.lodging) = (licence, since, None);
+        self.dossier.licence = licence;
+        self.since = since;
+        self.lodging = None;
         self.claims.retain(|(claim, _)| matches!(claim, Claim::Grant(_)));
     }
 
@@ -115,7 +118,8 @@ impl Escort {
                 if self.view().is_some_and(has_travelled) {
                     self.settle_through(|claim| matches!(claim, Claim::Travel(_)));
                 }
-                (self.layer, self.dossier.view) = (Some(view.space.id.clone()), Some(view));
+                self.layer = Some(view.space.id.clone());
+                self.dossier.view = Some(view);
                 self.note_judged(tick);
                 self.list(peers);
             }
@@ -137,13 +141,16 @@ impl Escort {
 
     /// A move that has been judged fair leaves them just where it said.
     fn note_judged(&mut self, tick: u64) {
-        (self.dossier.passage, self.dossier.credit, self.dossier.tick) = (None, None, tick);
+        self.dossier.passage = None;
+        self.dossier.credit = None;
+        self.dossier.tick = tick;
         let feet = self.view().map(|view| view.current.pose.position);
         self.settle_through(|claim| matches!(claim, Claim::Move { motion, .. } if Some(motion.pose.position) == feet));
     }
 
     fn follow(&mut self, Referral { layer, heard, mut dossier }: Referral) {
-        let (settled, made) = (self.lodging.take().map_or(0, |lodging| lodging.settled), Instant::now());
+        let settled = self.lodging.take().map_or(0, |lodging| lodging.settled);
+        let made = Instant::now();
         self.settle(heard.saturating_sub(settled) as usize);
         dossier.claims.drain(..).rev().for_each(|claim| self.claims.push_front((claim, made)));
         self.dossier = Dossier { licence: self.dossier.licence.clone(), ..dossier };
@@ -160,7 +167,8 @@ impl Escort {
     }
 
     fn list(&mut self, peers: &mut Peers) {
-        let (since, member) = (self.since, self.dossier.licence.member.clone());
+        let since = self.since;
+        let member = self.dossier.licence.member.clone();
         let listing = self.view().map(|view| Listing { since, member, layer: view.space.id.clone() });
         if listing != self.listed {
             peers.tell_all(&Note::Listing(self.visitor, listing.clone()));

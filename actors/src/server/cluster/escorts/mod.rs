@@ -33,7 +33,8 @@ impl Escorts {
 
     /// A guest who is in the room already is taken over where they are, whichever node their last session was with.
     pub(super) fn seat(&mut self, visitor: VisitorId, licence: Licence, commons: &mut Commons, peers: &mut Peers) {
-        let (since, layer) = (commons.stamp(peers.own), commons.listing(visitor).map(|it| it.layer.clone()));
+        let since = commons.stamp(peers.own);
+        let layer = commons.listing(visitor).map(|it| it.layer.clone());
         match self.escorts.get_mut(&visitor) {
             Some(escort) => escort.renew(licence, since),
             None => _ = self.escorts.insert(visitor, Escort::new(visitor, licence, since, layer)),

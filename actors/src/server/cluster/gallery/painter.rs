@@ -48,7 +48,8 @@ impl Painter {
     }
 
     pub(in crate::server::cluster) fn paint(&mut self, snapshot: &Snapshot, tenure: &Tenure, peers: &mut Peers) {
-        let (vistas, mut crowds) = (self.surveyor.vistas(snapshot), BTreeMap::<_, Vec<Spot>>::new());
+        let vistas = self.surveyor.vistas(snapshot);
+        let mut crowds = BTreeMap::<_, Vec<Spot>>::new();
         for spot in snapshot.visitors.iter().filter(|view| tenure.owns(&view.space.id)).flat_map(spots_of) {
             crowds.entry(spot.layer.clone()).or_default().push(spot);
         }

@@ -35,7 +35,9 @@ impl Address {
             (token, None) => ConnectOptions::with_token(plain(token)),
             (user, Some(password)) => ConnectOptions::with_user_and_password(plain(user), plain(password)),
         };
-        let (mut replicas, mut certificate, mut key) = (1, None, None);
+        let mut replicas = 1;
+        let mut certificate = None;
+        let mut key = None;
         for (option, value) in url.query_pairs() {
             match &*option {
                 "ca" => options = options.add_root_certificates(value.as_ref().into()).require_tls(true),

@@ -48,7 +48,8 @@ pub(super) async fn connect(url: &str, cluster: &str, node: NodeId) -> Result<Co
 
     let hear = async |to| client.subscribe(subject(cluster, to)).await.map_err(|error| address.failure(error));
     let messages = futures_util::stream::select(hear(None).await?, hear(Some(node)).await?);
-    let ((outbox, waiting), sender) = (flume::bounded::<(String, Vec<u8>)>(MAX_WAITING), client.clone());
+    let (outbox, waiting) = flume::bounded::<(String, Vec<u8>)>(MAX_WAITING);
+    let sender = client.clone();
     tokio::spawn(async move {
         while let Ok((subject, message)) = waiting.recv_async().await {
             _ = sender.publish(subject, message.into()).await.inspect_err(|error| tracing::debug!("NATS: {error}"));
