@@ -64,7 +64,8 @@ fn check_sizes(file: &Blob) -> Result<()> {
         return file.slice(start, header.number_of_points().saturating_mul(record_bytes)).map(drop);
     }
     let layout = header.laz_vlr().map_err(damaged)?;
-    if layout.items_size() != record_bytes {
+    // The crate's own sum of these can overflow.
+    if layout.items().iter().map(|item| u64::from(item.size())).sum::<u64>() != record_bytes {
         return Err(corrupt("its compressed points are not of the size that its header says"));
     }
     // A writer that could not seek has put the offset of the table of chunks at the very end.

@@ -74,6 +74,16 @@ fn a_las_files_unit_is_used_and_degrees_are_refused() {
     assert!(refusal.code == Code::Unsupported && refusal.message.contains("longitude"), "{refusal}");
 }
 
+#[test]
+fn a_laz_file_whose_items_are_too_large_is_refused_as_that() {
+    let mut folder = las_file(3, true, 255, None);
+    let bytes = &mut folder.0[0].1;
+    // An item is a type, a size and a version. The first is a point of 20 bytes.
+    let item = bytes.windows(6).position(|item| item == [6, 0, 20, 0, 2, 0]).unwrap();
+    bytes[item + 2..item + 4].fill(0xff);
+    assert!(folder.decode().err().unwrap().message.contains("not of the size"));
+}
+
 /// A green patch at the site, and one point that a second scanner, turned to the left, has seen 2 m ahead of it.
 pub fn e57_file() -> Folder {
     let mut file = Cursor::new(Vec::new());
