@@ -40,7 +40,7 @@ struct KnownWorld {
     key: String,
     #[serde(flatten)]
     last_seen: Sighting,
-    /// How it was before it was last found in another folder. The old folder may only have been moved out of sight.
+    /// How it was before it was last found in another folder, or at another path.
     #[serde(default)]
     seen_before: Option<Sighting>,
 }
@@ -84,7 +84,8 @@ pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
         }
         Some((_, index)) => {
             let KnownWorld { key, last_seen, seen_before } = known.remove(index);
-            (key, if last_seen.folder == seen.folder { seen_before } else { Some(last_seen) })
+            let is_in_place = last_seen.folder == seen.folder && last_seen.path == seen.path;
+            (key, if is_in_place { seen_before } else { Some(last_seen) })
         }
         None => {
             predecessor = known.iter().rfind(|world| world.last_seen.path == seen.path).map(|world| world.key.clone());
@@ -111,24 +112,31 @@ fn read(list: &Path) -> Result<Vec<KnownWorld>> {
 enum Likeness {
     /// It has the name and a layer of one that has gone, as after a move to another disk.
     Moved,
-    /// It has the path, the name and a layer's key of another, as after a deployment.
+    /// It has no name, and has the path and a layer's key of one that has gone.
     Replaced,
-    /// It is the same file of the same folder, whatever that is now called.
-    SameFile,
+    /// It is the same file of the same folder, which has been renamed or moved.
+    Renamed,
+    /// It has the path, the name and a layer's key of another. A deployment may keep the old version, and the new one
+    /// may have been tried under another path.
+    Deployed,
+    /// It is the same file of the same folder, at the same path.
+    Unmoved,
 }
 
 impl KnownWorld {
     fn likeness(&self, seen: &Sighting) -> Option<Likeness> {
-        let before = &self.last_seen;
-        if [before].into_iter().chain(&self.seen_before).any(|before| seen.is_same_file(before)) {
-            Some(Likeness::SameFile)
-        } else if seen.name != before.name {
-            None
-        } else if (seen.path == before.path || seen.given_path == before.given_path) && seen.shares_key(before) {
-            // A deployment may keep the old version. But with no name to go by, that may as well be another world.
-            (!seen.name.is_empty() || before.folder.is_none() || before.has_gone()).then_some(Likeness::Replaced)
+        let last = &self.last_seen;
+        let sightings = || [last].into_iter().chain(&self.seen_before);
+        if seen.is_same_file(last) && seen.path == last.path {
+            Some(Likeness::Unmoved)
+        } else if !seen.name.is_empty() && sightings().any(|before| seen.takes_place_of(before)) {
+            Some(Likeness::Deployed)
+        } else if sightings().any(|before| seen.is_same_file(before)) {
+            Some(Likeness::Renamed)
+        } else if seen.takes_place_of(last) {
+            (last.folder.is_none() || last.has_gone()).then_some(Likeness::Replaced)
         } else {
-            (seen.shares_layer(before) && before.has_gone()).then_some(Likeness::Moved)
+            (seen.name == last.name && seen.shares_layer(last) && last.has_gone()).then_some(Likeness::Moved)
         }
     }
 }
@@ -154,6 +162,11 @@ impl Sighting {
             path: path.to_str()?.to_owned(),
             given_path: url.to_owned(),
         })
+    }
+
+    fn takes_place_of(&self, before: &Self) -> bool {
+        let has_same_path = self.path == before.path || self.given_path == before.given_path;
+        has_same_path && self.name == before.name && self.shares_key(before)
     }
 
     fn shares_key(&self, other: &Self) -> bool {

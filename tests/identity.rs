@@ -71,6 +71,23 @@ fn a_new_version_of_a_world_is_that_world_and_what_only_takes_its_place_is_not()
 }
 
 #[test]
+fn a_deployment_keeps_unlocks_though_either_version_is_first_opened_at_its_other_path() {
+    for is_previewed in [true, false] {
+        let product = Product::new();
+        let is_unlocked =
+            |world: &str| product.json(&["waypoint", "list", "-w", world])["waypoints"][0]["unlocked"] == true;
+        write_world(&product, "tour", "Abbey");
+        write_world(&product, "new", "Abbey");
+        product.run(&["waypoint", "unlock", "well", "-w", "tour"]).succeeded();
+        assert!(!is_previewed || !is_unlocked("new"));
+        rename(&product, "tour", "old");
+        rename(&product, "new", "tour");
+        assert!(is_previewed || is_unlocked("old"));
+        assert!(is_unlocked("tour") && is_unlocked("old") && is_unlocked("tour"), "previewed: {is_previewed}");
+    }
+}
+
+#[test]
 fn a_servers_edits_follow_its_world() {
     let product = Product::new();
     let served_name = |world: &str| Host::start(&product, &[world]).get("layers/hall")["displayName"].take();
