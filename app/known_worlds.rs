@@ -39,14 +39,14 @@ pub(crate) struct WorldId {
 struct KnownWorld {
     key: String,
     #[serde(flatten)]
-    last_seen: Sighting,
+    last_seen: Fingerprint,
     /// How it was before it was last found in another folder, or at another path.
     #[serde(default)]
-    seen_before: Option<Sighting>,
+    seen_before: Option<Fingerprint>,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
-struct Sighting {
+struct Fingerprint {
     /// Its path with symbolic links followed, and as it was given.
     path: String,
     given_path: String,
@@ -66,7 +66,7 @@ struct FolderId {
 
 /// The identity of the world at a URL or an absolute path. One that cannot be read goes by that.
 pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
-    let Some(seen) = Sighting::of(url) else {
+    let Some(seen) = Fingerprint::of(url) else {
         return Ok(WorldId { key: unsigned(url), path: None, predecessor: None });
     };
     let list = state.join("worlds.json");
@@ -77,7 +77,7 @@ pub(crate) fn identify(state: &Path, url: &str) -> Result<WorldId> {
     let path = Some(PathBuf::from(&seen.path));
     let mut predecessor = None;
     // The latest is last, and wins a tie.
-    let matches = known.iter().enumerate().filter_map(|(index, world)| Some((world.likeness(&seen)?, index)));
+    let matches = known.iter().enumerate().filter_map(|(index, world)| Some((world.match_kind(&seen)?, index)));
     let (key, seen_before) = match matches.max() {
         Some((_, index)) if known[index].last_seen == seen => {
             return Ok(WorldId { key: known[index].key.clone(), path, predecessor });
@@ -109,7 +109,7 @@ fn read(list: &Path) -> Result<Vec<KnownWorld>> {
 
 /// Why a world is taken for one that was seen before, from the weakest reason to the strongest.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Likeness {
+enum MatchKind {
     /// It has the name and a layer of one that has gone, as after a move to another disk.
     Moved,
     /// It has no name, and has the path and a layer's key of one that has gone.
@@ -124,24 +124,24 @@ enum Likeness {
 }
 
 impl KnownWorld {
-    fn likeness(&self, seen: &Sighting) -> Option<Likeness> {
+    fn match_kind(&self, seen: &Fingerprint) -> Option<MatchKind> {
         let last = &self.last_seen;
-        let sightings = || [last].into_iter().chain(&self.seen_before);
+        let fingerprints = || [last].into_iter().chain(&self.seen_before);
         if seen.is_same_file(last) && seen.path == last.path {
-            Some(Likeness::Unmoved)
-        } else if !seen.name.is_empty() && sightings().any(|before| seen.takes_place_of(before)) {
-            Some(Likeness::Deployed)
-        } else if sightings().any(|before| seen.is_same_file(before)) {
-            Some(Likeness::Renamed)
+            Some(MatchKind::Unmoved)
+        } else if !seen.name.is_empty() && fingerprints().any(|before| seen.takes_place_of(before)) {
+            Some(MatchKind::Deployed)
+        } else if fingerprints().any(|before| seen.is_same_file(before)) {
+            Some(MatchKind::Renamed)
         } else if seen.takes_place_of(last) {
-            (last.folder.is_none() || last.has_gone()).then_some(Likeness::Replaced)
+            (last.folder.is_none() || last.has_gone()).then_some(MatchKind::Replaced)
         } else {
-            (seen.name == last.name && seen.shares_layer(last) && last.has_gone()).then_some(Likeness::Moved)
+            (seen.name == last.name && seen.shares_layer(last) && last.has_gone()).then_some(MatchKind::Moved)
         }
     }
 }
 
-impl Sighting {
+impl Fingerprint {
     fn of(url: &str) -> Option<Self> {
         let path = fs::canonicalize(url).ok().filter(|_| Path::new(url).is_absolute())?;
         let atlas = Library::default().atlas(&Target::new(url)).ok()?;

@@ -95,7 +95,7 @@ pub(crate) fn without_password(url: &str) -> String {
 }
 
 /// A zip with only the files of its capture, if this is a zip that has others, such as the photos that it was made from.
-pub(crate) fn without_strays(file: &Blob) -> Result<Option<Blob>> {
+pub(crate) fn capture_only_zip(file: &Blob) -> Result<Option<Blob>> {
     if file.head(4)? != b"PK\x03\x04" {
         return Ok(None);
     }
@@ -105,8 +105,8 @@ pub(crate) fn without_strays(file: &Blob) -> Result<Option<Blob>> {
     let (used, outcome) =
         Library::default().with_files(archive.clone()).opened_by(|inside| inside.open_all_of(capture));
     outcome?;
-    // A zip within it, such as a bundled SOG, may have strays of its own. That then takes the place of both.
-    match without_strays(&archive.open(capture)?)? {
+    // A zip within it, such as a bundled SOG, may have other files too. Its cleaned copy is then published alone.
+    match capture_only_zip(&archive.open(capture)?)? {
         Some(inner) => Ok(Some(Blob::new(file.name(), inner.clone(), inner.size()))),
         None => archive.with_only(&used),
     }

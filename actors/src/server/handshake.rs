@@ -26,7 +26,7 @@ use super::listener::Ticket;
 use super::room::Room;
 use super::session::Arrival;
 use super::sessions::cut_off;
-use super::{House, Server, attendance, off_thread};
+use super::{House, Server, guest_tracker, off_thread};
 use crate::socket::{config, hang_up, payload};
 
 /// An open WebSocket, and its share of the limits.
@@ -71,7 +71,7 @@ struct Admission {
     room: Arc<Room>,
     visitor: VisitorId,
     licence: Licence,
-    entry: attendance::Entry,
+    entry: guest_tracker::Entry,
 }
 
 async fn admit(server: &Server, request: &Parts, socket: &mut Socket) -> Result<Admission, Farewell> {
@@ -101,17 +101,17 @@ async fn admit(server: &Server, request: &Parts, socket: &mut Socket) -> Result<
 
 /// Finds or makes a visitor's identity, and has the store forget the idle ones that there are too many of.
 fn identify(
-    House { options, attendance, .. }: &House,
+    House { options, guest_tracker, .. }: &House,
     secret_hash: &[u8; 32],
     name: &str,
     room: &str,
-) -> Result<(VisitorId, attendance::Entry), Problem> {
-    for (idle, room) in attendance.take_surplus() {
+) -> Result<(VisitorId, guest_tracker::Entry), Problem> {
+    for (idle, room) in guest_tracker.take_surplus() {
         options.store.forget_idle(&room, idle)?;
     }
     let visitor = options.store.identify(secret_hash, name)?;
     let is_new = options.store.recall(room, visitor).is_ok_and(|saved| saved == Saved::default());
-    Ok((visitor, attendance.enter(visitor, room, is_new)))
+    Ok((visitor, guest_tracker.enter(visitor, room, is_new)))
 }
 
 async fn hello(socket: &mut Socket) -> Result<Hello, Farewell> {

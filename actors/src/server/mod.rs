@@ -25,11 +25,11 @@
 mod access;
 mod allowance;
 mod api;
-mod attendance;
 mod cluster;
 mod dashboard;
 mod fellowship;
 mod files;
+mod guest_tracker;
 mod handshake;
 mod listener;
 mod metrics;
@@ -45,7 +45,6 @@ mod sessions;
 use std::sync::Arc;
 
 pub use access::Pass;
-use attendance::Attendance;
 use axum::Router;
 use axum::routing::get;
 use cluster::Bridge;
@@ -54,6 +53,7 @@ use enfilade_assets::{Edition, Manifest, PublishRules};
 use enfilade_messages::definition::Target;
 use enfilade_messages::fault::Fault;
 use enfilade_messages::{Code, Problem, Result};
+use guest_tracker::GuestTracker;
 use metrics::Metrics;
 pub use options::{Limits, ServerOptions};
 use rooms::Rooms;
@@ -85,7 +85,7 @@ struct House {
     bridge: Option<Arc<Bridge>>,
     /// The runtimes read through these, so that their colliders are those of the captures that guests get.
     copies: Arc<Copies>,
-    attendance: Arc<Attendance>,
+    guest_tracker: Arc<GuestTracker>,
 }
 
 impl House {
@@ -106,8 +106,8 @@ impl Server {
         let bridge = Bridge::start(&options).await?;
         let copies = Arc::new(Copies::new(&options.runtime.library));
         options.runtime.library.files = copies.clone();
-        let (metrics, attendance) = Default::default();
-        let house = Arc::new(House { target, options, metrics, bridge, copies, attendance });
+        let (metrics, guest_tracker) = Default::default();
+        let house = Arc::new(House { target, options, metrics, bridge, copies, guest_tracker });
         let rooms = Rooms::new(house.clone());
         rooms.open(MAIN_ROOM).await?;
         let hub = Arc::new(Hub { house, rooms, sockets, baked: files::Oven::default() });

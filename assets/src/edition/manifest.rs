@@ -26,7 +26,7 @@ use super::{Edition, TrimmedCapture, whole};
 use crate::Library;
 use crate::chart::FILE_KEYS;
 use crate::library::BUILT_IN;
-use crate::publish::{Asset, FileKind, PublishRules, Publishable, orders_of, without_password, without_strays};
+use crate::publish::{Asset, FileKind, PublishRules, Publishable, capture_only_zip, orders_of, without_password};
 use crate::source::{Copies, FileCopy, is_remote};
 use crate::write::{Output, convert};
 
@@ -214,7 +214,7 @@ impl Clerk<'_> {
         }
         let served = |copy: Arc<FileCopy>| {
             let name = copy.blob.name().to_owned();
-            let copy = match without_strays(&copy.blob)? {
+            let copy = match capture_only_zip(&copy.blob)? {
                 Some(tidied) => copy.replaced_by(tidied)?.into(),
                 None => copy,
             };

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use enfilade_messages::furnishing::Order;
 use enfilade_messages::{Code, Problem, Result};
 
-use crate::publish::{Asset, FileKind, Publishable, without_strays};
+use crate::publish::{Asset, FileKind, Publishable, capture_only_zip};
 use crate::source::Blob;
 
 /// One of the files that an order is made of.
@@ -36,7 +36,7 @@ struct Version {
 impl ObjectFile {
     /// Takes a file that has just been found fit to publish.
     pub(super) fn new(name: &str, order: Arc<Order>, kind: FileKind, publishable: &Publishable) -> Self {
-        let outcome = publishable.open(name).and_then(|file| without_strays(&file));
+        let outcome = publishable.open(name).and_then(|file| capture_only_zip(&file));
         let latest = Checked { version: Version::of(name), outcome }.into();
         Self { name: name.to_owned(), order, kind, publishable: publishable.clone(), latest }
     }
@@ -59,7 +59,7 @@ impl ObjectFile {
 
     fn check(&self, file: &Blob) -> Result<Option<Blob>> {
         if self.publishable.files_of(Asset::Ordered(&self.order, self.kind))?.contains(&self.name) {
-            return without_strays(file);
+            return capture_only_zip(file);
         }
         Err(Problem::new(Code::Refused, "it no longer loads, so it is not published").in_file(&self.name))
     }

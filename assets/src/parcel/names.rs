@@ -9,7 +9,7 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use crate::Library;
 use crate::draft::Drafts;
 use crate::library::BUILT_IN;
-use crate::publish::{without_password, without_strays};
+use crate::publish::{capture_only_zip, without_password};
 use crate::source::{extension, is_remote, stem};
 
 /// How many hexadecimal digits of a hash a name has.
@@ -61,7 +61,7 @@ impl<'a, 's> Shelf<'a, 's> {
                 None if url.starts_with(BUILT_IN) => self.put(&stem(url), "spz", &library.bake(url)?)?,
                 None => continue,
                 Some(file) if opened.is_empty() => {
-                    let file = without_strays(&file)?.unwrap_or(file);
+                    let file = capture_only_zip(&file)?.unwrap_or(file);
                     self.put(&stem(url), &extension(file.name()), &file.read_all()?)?
                 }
                 Some(file) => self.put_family(file.name(), std::mem::take(&mut opened))?,

@@ -13,7 +13,7 @@ use enfilade_messages::wire::{Farewell, FromClient, FromServer, MAX_CHAT_CHARS, 
 use glam::DVec3;
 
 use crate::server::allowance::Allowance;
-use crate::server::attendance;
+use crate::server::guest_tracker;
 use crate::server::playhouse::Playhouse;
 
 /// For how many seconds a client may save up its messages.
@@ -34,7 +34,7 @@ pub(super) struct Ear<'a> {
     messages: Allowance,
     deeds: Allowance,
     acts: Allowance,
-    entry: attendance::Entry,
+    entry: guest_tracker::Entry,
     /// Where the client first said that it was.
     start: Option<DVec3>,
     is_active: bool,
@@ -46,7 +46,7 @@ impl<'a> Ear<'a> {
         session: u32,
         visitor: VisitorId,
         member: &'a Member,
-        entry: attendance::Entry,
+        entry: guest_tracker::Entry,
     ) -> Self {
         let rate = playhouse.house.options.limits.messages_per_second;
         let messages = Allowance::new(rate, rate * BURST_SECS);

@@ -22,7 +22,7 @@ use telling::Tongue;
 use tokio::sync::oneshot;
 use tokio_tungstenite::tungstenite::Message;
 
-use super::attendance;
+use super::guest_tracker;
 use super::handshake::Socket;
 use super::playhouse::Playhouse;
 use crate::socket::{broken, hang_up, payload};
@@ -32,7 +32,7 @@ pub(super) struct Arrival {
     pub socket: Socket,
     pub visitor: VisitorId,
     pub licence: Licence,
-    pub entry: attendance::Entry,
+    pub entry: guest_tracker::Entry,
 }
 
 /// What a session is to end with; or that it is to panic, for an injected fault.
@@ -114,7 +114,7 @@ impl Session {
         Socket { stream, .. }: &mut Socket,
         visitor: VisitorId,
         licence: &Licence,
-        entry: attendance::Entry,
+        entry: guest_tracker::Entry,
     ) -> Result<std::convert::Infallible, Farewell> {
         let playhouse = &*self.playhouse;
         let metrics = &self.playhouse.house.metrics;

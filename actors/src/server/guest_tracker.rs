@@ -15,7 +15,7 @@ const BROADCAST_BURST: f64 = 12.0;
 const MAX_IDLE: usize = 256;
 
 #[derive(Default)]
-pub(super) struct Attendance(Mutex<State>);
+pub(super) struct GuestTracker(Mutex<State>);
 
 #[derive(Default)]
 struct State {
@@ -34,13 +34,13 @@ struct Guest {
     idle_in: Option<String>,
 }
 
-/// One session's part in the [`Attendance`]. Dropping it ends that.
+/// One session's part in the [`GuestTracker`]. Dropping it ends that.
 pub(super) struct Entry {
-    attendance: Arc<Attendance>,
+    guest_tracker: Arc<GuestTracker>,
     visitor: VisitorId,
 }
 
-impl Attendance {
+impl GuestTracker {
     /// Notes that a session has begun in a room, for which the store has nothing of its visitor if they are `new`.
     pub(super) fn enter(self: &Arc<Self>, visitor: VisitorId, room: &str, is_new: bool) -> Entry {
         let mut state = self.state();
@@ -48,7 +48,7 @@ impl Attendance {
         let was_idle_in = position.and_then(|position| state.idle.remove(position)).map(|(_, room)| room);
         let idle_in = was_idle_in.or(is_new.then(|| room.to_owned()));
         state.present.entry(visitor).or_insert(Guest { sessions: 0, allowance: None, idle_in }).sessions += 1;
-        Entry { attendance: self.clone(), visitor }
+        Entry { guest_tracker: self.clone(), visitor }
     }
 
     /// Takes the idle visitors that the store is to forget, each with their room.
@@ -65,14 +65,14 @@ impl Attendance {
 impl Entry {
     /// Notes that the guest has done something, and so is to be remembered.
     pub(super) fn note_activity(&self) {
-        if let Some(guest) = self.attendance.state().present.get_mut(&self.visitor) {
+        if let Some(guest) = self.guest_tracker.state().present.get_mut(&self.visitor) {
             guest.idle_in = None;
         }
     }
 
     /// Whether the guest may say or point at something now.
     pub(super) fn may_broadcast(&self, now: Instant) -> bool {
-        let State { present, spare_allowances, .. } = &mut *self.attendance.state();
+        let State { present, spare_allowances, .. } = &mut *self.guest_tracker.state();
         let first = || spare_allowances.pop().unwrap_or_else(|| Allowance::new(BROADCASTS_PER_SECOND, BROADCAST_BURST));
         present.get_mut(&self.visitor).is_some_and(|guest| guest.allowance.get_or_insert_with(first).spend(now))
     }
@@ -80,7 +80,7 @@ impl Entry {
 
 impl Drop for Entry {
     fn drop(&mut self) {
-        let State { present, spare_allowances, idle } = &mut *self.attendance.state();
+        let State { present, spare_allowances, idle } = &mut *self.guest_tracker.state();
         let Some(guest) = present.get_mut(&self.visitor) else { return };
         guest.sessions -= 1;
         if guest.sessions == 0 {
