@@ -90,3 +90,45 @@ fn what_spz_would_visibly_damage_needs_a_flag_and_is_packed_as_ply() {
         assert!(!String::from_utf8_lossy(&std::fs::read(packed).unwrap()).contains("Secret"));
     }
 }
+
+#[test]
+fn ply_to_ply_keeps_lists_and_other_elements_from_every_encoding() {
+    const POINTS: u16 = 9000;
+    let header = |format: &str| {
+        format!(
+            "ply\nformat {format} 1.0\nelement vertex {POINTS}\nproperty float x\nproperty list uchar ushort views\n\
+             property float y\nproperty float z\nelement camera 1\nproperty list uchar ushort size\nproperty float focal\nend_header\n"
+        )
+    };
+    let views = |point: u16| Vec::from_iter(point..point + point % 3);
+    let mut text = header("ascii");
+    let mut big_endian = header("binary_big_endian").into_bytes();
+    for point in 0..POINTS {
+        let list = String::from_iter(views(point).iter().map(|view| format!(" {view}")));
+        text += &format!("{point} {}{list} 1 2\n", views(point).len());
+        big_endian.extend(f32::from(point).to_be_bytes());
+        big_endian.push(views(point).len() as u8);
+        big_endian.extend(views(point).into_iter().flat_map(u16::to_be_bytes));
+        big_endian.extend([1.0, 2.0].into_iter().flat_map(f32::to_be_bytes));
+    }
+    text += "2 3 4 0.5\n";
+    big_endian.extend([[2, 0, 3, 0, 4].as_slice(), &0.5_f32.to_be_bytes()].concat());
+
+    let product = Product::new();
+    product.write("text.ply", text);
+    product.write("big.ply", big_endian);
+    for (from, to) in [("text.ply", "a.ply"), ("big.ply", "b.ply"), ("b.ply", "c.ply")] {
+        assert_eq!(product.run(&["convert", from, to]).succeeded().stderr, "");
+        let written = product.read(to);
+        let declared = "property list uchar ushort views\nelement camera 1\nproperty float focal\nproperty list uchar ushort size\nend_header\n";
+        let mut body = &written[String::from_utf8_lossy(&written).find(declared).unwrap() + declared.len()..];
+        for point in 0..POINTS {
+            assert_eq!(body.split_off(..17 * 4).unwrap()[..4], f32::from(point).to_le_bytes());
+            let mut list = vec![views(point).len() as u8];
+            list.extend(views(point).into_iter().flat_map(u16::to_le_bytes));
+            assert_eq!(body.split_off(..list.len()).unwrap(), list, "{from}: {point}");
+        }
+        assert_eq!(body, [0.5_f32.to_le_bytes().as_slice(), &[2, 3, 0, 4, 0]].concat());
+    }
+    product.run(&["convert", "a.ply", "a.splat"]).failed(0, &["W101", "views, camera"]);
+}

@@ -175,7 +175,7 @@ fn the_lists_of_an_openmvs_cloud_are_passed_over() {
         let last = decode(product.path("dense.ply").to_str().unwrap()).1.splats()[1];
         assert!(last.position == Vec3::X * 2.0 && last.colour().abs_diff_eq(Vec3::Y, 1e-5), "{last:?}");
     }
-    product.run(&["convert", "dense.ply", "out.ply"]).failed(0, &["W101", "view_indices"]);
+    product.run(&["convert", "dense.ply", "b.splat"]).failed(0, &["W101", "view_indices"]);
     product.write("dense.ply", &binary[..binary.len() - 1]);
     product.run(&["info", "dense.ply"]).failed(1, &["E103"]);
 }

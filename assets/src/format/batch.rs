@@ -1,5 +1,7 @@
 //! A run of splats at full precision.
 
+use std::ops::Range;
+
 use enfilade_messages::splat::{Splat, sh_count};
 use glam::Vec3;
 
@@ -9,8 +11,25 @@ pub struct Batch {
     splats: Vec<Splat>,
     sh: Vec<Vec3>,
     sh_count: usize,
-    /// The values of a PLY file's extra properties, splat after splat, if they are wanted.
-    extra: Option<Vec<u8>>,
+    /// The values of a PLY file's extra properties, if they are wanted.
+    extra: Option<ExtraValues>,
+}
+
+/// The bytes of each splat's extra properties. They differ in length where a property is a list.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct ExtraValues {
+    bytes: Vec<u8>,
+    /// Where each splat's are among the bytes.
+    ranges: Vec<Range<usize>>,
+}
+
+impl ExtraValues {
+    /// Adds the next splat's values, which are whatever `write` appends.
+    pub(super) fn push_with(&mut self, write: impl FnOnce(&mut Vec<u8>)) {
+        let start = self.bytes.len();
+        write(&mut self.bytes);
+        self.ranges.push(start..self.bytes.len());
+    }
 }
 
 impl Batch {
@@ -21,22 +40,17 @@ impl Batch {
 
     /// An empty batch that also keeps a PLY file's extra properties.
     pub(super) fn keeping_extra(sh_degree: u8) -> Self {
-        Self { extra: Some(Vec::new()), ..Self::new(sh_degree) }
+        Self { extra: Some(ExtraValues::default()), ..Self::new(sh_degree) }
     }
 
-    /// The bytes to which a decoder appends each splat's extra properties, if they are wanted.
-    pub(super) fn extra_mut(&mut self) -> Option<&mut Vec<u8>> {
+    /// Where a decoder puts each splat's extra properties, if they are wanted.
+    pub(super) fn extra_mut(&mut self) -> Option<&mut ExtraValues> {
         self.extra.as_mut()
     }
 
     /// One splat's extra properties.
     pub(crate) fn extra(&self, index: usize) -> &[u8] {
-        let size = self.extra_size();
-        &self.extra.as_deref().unwrap_or_default()[index * size..][..size]
-    }
-
-    fn extra_size(&self) -> usize {
-        self.extra.as_ref().map_or(0, |bytes| bytes.len() / self.splats.len().max(1))
+        self.extra.as_ref().map_or(&[], |extra| &extra.bytes[extra.ranges[index].clone()])
     }
 
     /// Adds a splat, and returns its higher harmonics, all zero, to be filled in.
@@ -66,7 +80,8 @@ impl Batch {
         self.splats.clear();
         self.sh.clear();
         if let Some(extra) = &mut self.extra {
-            extra.clear();
+            extra.bytes.clear();
+            extra.ranges.clear();
         }
     }
 
@@ -96,7 +111,6 @@ impl Batch {
 
     /// Keeps the splats that `is_kept` says to, as it leaves them.
     pub(super) fn retain(&mut self, mut is_kept: impl FnMut(&mut Splat, &mut [Vec3]) -> bool) {
-        let extra_size = self.extra_size();
         let mut kept = 0;
         for index in 0..self.splats.len() {
             let harmonics = index * self.sh_count..(index + 1) * self.sh_count;
@@ -107,7 +121,7 @@ impl Batch {
                 self.splats[kept] = self.splats[index];
                 self.sh.copy_within(harmonics, kept * self.sh_count);
                 if let Some(extra) = &mut self.extra {
-                    extra.copy_within(index * extra_size..(index + 1) * extra_size, kept * extra_size);
+                    extra.ranges.swap(kept, index);
                 }
             }
             kept += 1;
@@ -115,7 +129,7 @@ impl Batch {
         self.splats.truncate(kept);
         self.sh.truncate(kept * self.sh_count);
         if let Some(extra) = &mut self.extra {
-            extra.truncate(kept * extra_size);
+            extra.ranges.truncate(kept);
         }
     }
 }

@@ -31,6 +31,7 @@ use glam::{DVec3, Quat};
 pub use known::extensions;
 pub(crate) use known::is_sparse_cloud;
 pub use ply::Extras;
+pub(crate) use ply::OtherElements;
 use rayon::prelude::*;
 use retouch::Retouch;
 use sniff::Kind;

@@ -98,6 +98,9 @@ pub fn convert(
         progress(written, summary.count);
         encoder.write(batch, out).map_err(unwritable)
     })?;
+    if let Some(elements) = ply::kept_elements(header, &summary).filter(|_| output == Output::Ply) {
+        elements.copy_rows(|row| out.write_all(row).map_err(unwritable))?;
+    }
     let damage = encoder.damage();
     if let Some(Damage { message, .. }) = damage.iter().find(|damage| damage.is_visible && output == Output::Spz) {
         let message = format!("SPZ would visibly damage this capture: {message}; write .ply, or give --lossy");
@@ -140,7 +143,10 @@ fn losses(header: &Header, summary: &Summary, output: Output) -> Vec<String> {
     }
     let properties = header.extras.properties.iter().map(|(_, name)| name.as_str());
     let lost = properties.filter(|name| output != Output::Ply && !ply::NORMALS.contains(name));
-    let lost = Vec::from_iter(lost.chain(header.extras.elements.iter().map(String::as_str)));
+    let mut lost = Vec::from_iter(lost);
+    if output != Output::Ply || ply::kept_elements(header, summary).is_none() {
+        lost.extend(header.extras.elements.iter().flat_map(|elements| elements.names()));
+    }
     if !lost.is_empty() {
         losses.push(format!("these parts of the PLY file are left out: {:.200}", lost.join(", ")));
     }

@@ -7,7 +7,7 @@ use enfilade_messages::splat::{Filter, sh_count};
 use glam::DVec3;
 
 use super::Encoder;
-use crate::format::{Batch, Extras, Header};
+use crate::format::{Batch, Extras, Header, OtherElements};
 use crate::summary::Summary;
 
 /// Logarithms and logits stop here, because other readers choke on infinities.
@@ -25,8 +25,8 @@ enum Normals {
 }
 
 impl Normals {
-    fn among(properties: &[(&str, String)]) -> Self {
-        let first = properties.iter().take(NORMALS.len()).map(|(kind, name)| (*kind, name.as_str()));
+    fn among(properties: &[(String, String)]) -> Self {
+        let first = properties.iter().take(NORMALS.len()).map(|(kind, name)| (kind.as_str(), name.as_str()));
         if first.eq(NORMALS.map(|name| ("float", name))) {
             Self::First
         } else if properties.iter().any(|(_, name)| NORMALS.contains(&name.as_str())) {
@@ -79,8 +79,17 @@ impl Ply {
         for (kind, name) in &properties[if ply.normals == Normals::First { NORMALS.len() } else { 0 }..] {
             writeln!(out, "property {kind} {name}")?;
         }
+        for line in kept_elements(header, summary).iter().flat_map(|elements| elements.declarations()) {
+            writeln!(out, "{line}")?;
+        }
         writeln!(out, "end_header").map(|()| ply)
     }
+}
+
+/// The other elements of the source, which follow the vertices. They may refer to vertices by their index, so they
+/// cannot be kept once a vertex has been dropped.
+pub(super) fn kept_elements<'a>(header: &'a Header, summary: &Summary) -> Option<&'a OtherElements> {
+    header.extras.elements.as_ref().filter(|_| summary.count == header.rows)
 }
 
 impl Encoder for Ply {

@@ -1,16 +1,22 @@
 //! What a PLY file holds besides its splats, which only another PLY file can keep.
 
-use super::table::{Column, Table};
+use std::ops::Range;
 
-/// The comments and the other columns of a PLY file.
+use enfilade_messages::Result;
+
+use super::other_elements::OtherElements;
+use super::table::{Column, Table};
+use crate::format::Batch;
+
+/// The comments, the other columns and the other elements of a PLY file.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Extras {
     /// Its `comment` and `obj_info` lines, whole.
     pub lines: Vec<String>,
-    /// The type and the name of each vertex property that is no part of a splat.
-    pub properties: Vec<(&'static str, String)>,
-    /// The names of its elements other than the vertices. No format keeps them.
-    pub elements: Vec<String>,
+    /// The type and the name of each vertex property that is no part of a splat. Lists come last.
+    pub properties: Vec<(String, String)>,
+    /// Its elements other than the splats', if it has any.
+    pub(crate) elements: Option<OtherElements>,
 }
 
 /// The columns of a table that are no part of a splat.
@@ -29,15 +35,24 @@ impl ExtraColumns {
         Self(table.columns().iter().filter(is_extra).cloned().collect())
     }
 
-    pub(super) fn describe(&self) -> Extras {
-        let properties = self.0.iter().map(|(name, column)| (column.declared.name(), name.clone()));
-        Extras { properties: properties.collect(), ..Extras::default() }
+    pub(super) fn describe(&self, table: &Table) -> Extras {
+        let columns = self.0.iter().map(|(name, column)| (column.declared.name().to_owned(), name.clone()));
+        let lists = table.lists().iter().map(|list| (list.type_name(), list.name.clone()));
+        Extras { properties: columns.chain(lists).collect(), ..Extras::default() }
     }
 
-    /// Appends one row's values.
-    pub(super) fn copy(&self, row: &[u8], out: &mut Vec<u8>) {
-        for (_, column) in &self.0 {
-            column.copy(row, out);
+    /// Gives a batch the values of some `rows`, if it wants them. `bytes` is what the table read for those.
+    pub(super) fn copy(&self, table: &Table, rows: Range<usize>, bytes: &[u8], batch: &mut Batch) -> Result<()> {
+        let Some(extra) = batch.extra_mut() else { return Ok(()) };
+        let lists = table.read_lists(rows)?;
+        for (index, row) in table.rows(bytes).enumerate() {
+            extra.push_with(|out| {
+                for (_, column) in &self.0 {
+                    column.copy(row, out);
+                }
+                out.extend(lists.get(index).into_iter().flatten());
+            });
         }
+        Ok(())
     }
 }

@@ -2,6 +2,7 @@
 
 use enfilade_messages::{Code, Problem, Result};
 
+use crate::bytes::{array, f16_at, f32_at, u16_at, u32_at};
 use crate::format::corrupt;
 use crate::source::Blob;
 
@@ -58,6 +59,36 @@ impl Scalar {
         }
     }
 
+    /// The type that it is written as, which is the one that [`Self::name`] gives.
+    pub(super) fn as_written(self) -> Self {
+        if self == Self::F16 { Self::F32 } else { self }
+    }
+
+    /// Reads a little-endian value. An `f64` holds every type exactly.
+    #[inline]
+    pub(super) fn read(self, bytes: &[u8], at: usize) -> f64 {
+        match self {
+            Self::I8 => bytes[at].cast_signed().into(),
+            Self::U8 => bytes[at].into(),
+            Self::I16 => u16_at(bytes, at).cast_signed().into(),
+            Self::U16 => u16_at(bytes, at).into(),
+            Self::I32 => u32_at(bytes, at).cast_signed().into(),
+            Self::U32 => u32_at(bytes, at).into(),
+            Self::F16 => f16_at(bytes, at).into(),
+            Self::F32 => f32_at(bytes, at).into(),
+            Self::F64 => f64::from_le_bytes(array(bytes, at)),
+        }
+    }
+
+    /// Appends a value in little-endian form, [as it is written](Self::as_written).
+    pub(super) fn write(self, value: f64, out: &mut Vec<u8>) {
+        match self {
+            Self::F16 | Self::F32 => out.extend((value as f32).to_le_bytes()),
+            Self::F64 => out.extend(value.to_le_bytes()),
+            integer => out.extend(&(value as i64).to_le_bytes()[..integer.size()]),
+        }
+    }
+
     pub(super) fn size(self) -> usize {
         match self {
             Self::I8 | Self::U8 => 1,
@@ -68,7 +99,7 @@ impl Scalar {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Element {
     pub name: String,
     pub count: u64,
@@ -85,6 +116,13 @@ pub(super) struct List {
     pub position: usize,
     pub length: Scalar,
     pub item: Scalar,
+}
+
+impl List {
+    /// Its type, as a header gives it.
+    pub(super) fn type_name(&self) -> String {
+        format!("list {} {}", self.length.name(), self.item.name())
+    }
 }
 
 impl Element {

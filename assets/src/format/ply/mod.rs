@@ -5,7 +5,9 @@ mod extras;
 mod frame;
 mod header;
 mod lists;
+mod other_elements;
 mod points;
+mod row_reader;
 mod table;
 mod vertices;
 
@@ -14,6 +16,7 @@ use enfilade_messages::splat::{Filter, sh_count};
 pub use extras::Extras;
 use glam::DVec3;
 use header::PlyHeader;
+pub(crate) use other_elements::OtherElements;
 use table::{Column, Table};
 
 use super::points::FAR;
@@ -41,15 +44,12 @@ pub(super) fn open(file: &Blob) -> Result<Capture> {
     let comments = ply.comments.iter().map(|comment| format!("comment {comment}"));
     let object_info = ply.object_info.iter().map(|info| format!("obj_info {info}"));
     capture.header.extras.lines = comments.chain(object_info).collect();
-    let is_other = |name: &str| !["vertex", "chunk", "sh"].contains(&name);
-    let others = ply.elements.iter().filter(|element| element.count > 0 && is_other(&element.name));
-    let lists = ply.element("vertex").into_iter().flat_map(|vertex| &vertex.lists).map(|list| list.name.clone());
-    capture.header.extras.elements = others.map(|element| element.name.clone()).chain(lists).collect();
 
     capture.header.hints.read_comments(ply.comments.iter().map(String::as_str));
     if let Some(hints) = frame::declared_hints(file, &ply, &capture) {
         capture.header.hints = hints;
     }
+    capture.header.extras.elements = OtherElements::of(file, ply, &["vertex", "chunk", "sh"]);
     Ok(capture)
 }
 

@@ -43,7 +43,7 @@ pub(super) fn open(table: Table) -> Result<Capture> {
     let header = Header {
         origin,
         hints: Hints::of_format(DVec3::Z),
-        extras: extra.describe(),
+        extras: extra.describe(&table),
         ..Header::new("ply", table.len(), 0)
     };
     let radius = points::radius(&sample, table.len());
@@ -66,10 +66,9 @@ impl Rows for Points {
     }
 
     fn decode(&self, rows: Range<usize>, batch: &mut Batch) -> Result<()> {
-        for row in self.table.rows(&self.table.read(rows)?) {
-            if let Some(bytes) = batch.extra_mut() {
-                self.extra.copy(row, bytes);
-            }
+        let bytes = self.table.read(rows.clone())?;
+        self.extra.copy(&self.table, rows, &bytes, batch)?;
+        for row in self.table.rows(&bytes) {
             let colour = self.colour.map_or(points::GREY, |columns| triple(&columns, row) / self.white);
             batch.push(points::splat(position(&self.xyz, row, self.origin), self.radius, colour));
         }

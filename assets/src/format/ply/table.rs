@@ -8,7 +8,8 @@ use glam::Vec3;
 
 use super::header::{Element, Encoding, List, PlyHeader, Scalar};
 use super::lists;
-use crate::bytes::{array, f16_at, f32_at, u16_at, u32_at};
+use super::row_reader::RowReader;
+use crate::bytes::f32_at;
 use crate::format::{BATCH_SPLATS, corrupt, unsupported};
 use crate::limits;
 use crate::source::Blob;
@@ -24,18 +25,7 @@ pub(super) struct Column {
 
 impl Column {
     pub(super) fn wide(&self, row: &[u8]) -> f64 {
-        let at = self.offset;
-        match self.stored {
-            Scalar::I8 => row[at].cast_signed().into(),
-            Scalar::U8 => row[at].into(),
-            Scalar::I16 => u16_at(row, at).cast_signed().into(),
-            Scalar::U16 => u16_at(row, at).into(),
-            Scalar::I32 => u32_at(row, at).cast_signed().into(),
-            Scalar::U32 => u32_at(row, at).into(),
-            Scalar::F16 => f16_at(row, at).into(),
-            Scalar::F32 => f32_at(row, at).into(),
-            Scalar::F64 => f64::from_le_bytes(array(row, at)),
-        }
+        self.stored.read(row, self.offset)
     }
 
     #[inline]
@@ -45,11 +35,7 @@ impl Column {
 
     /// Appends the value in little-endian form, as the type that [`Scalar::name`] gives.
     pub(super) fn copy(&self, row: &[u8], out: &mut Vec<u8>) {
-        match self.declared {
-            Scalar::F16 | Scalar::F32 => out.extend(self.get(row).to_le_bytes()),
-            Scalar::F64 => out.extend(self.wide(row).to_le_bytes()),
-            integer => out.extend(&(self.wide(row) as i64).to_le_bytes()[..integer.size()]),
-        }
+        self.declared.write(self.wide(row), out);
     }
 
     pub(super) fn is_wider_than_f32(&self) -> bool {
@@ -63,13 +49,16 @@ pub(super) fn triple(columns: &[Column; 3], row: &[u8]) -> Vec3 {
 }
 
 pub(super) struct Table {
+    /// The rows that [`Self::read`] reads. Those of a binary file have no lists.
     body: Blob,
+    /// The rows as the file has them.
+    original: Blob,
     encoding: Encoding,
     count: usize,
     columns: Vec<(String, Column)>,
-    lists: Vec<List>,
+    element: Element,
     row_bytes: usize,
-    /// In a text file, where each batch of rows starts, and where the last one ends.
+    /// Where each batch starts among the original rows, if they differ in length. For a text file, also where the last one ends.
     batch_offsets: Vec<u64>,
 }
 
@@ -84,36 +73,53 @@ impl Table {
         }
         let count = limits::splat_count(element.count)?;
 
+        let is_stripped = !is_text && !element.lists.is_empty();
         let mut row_bytes = 0;
-        let mut place = |declared| {
-            let column = Column { offset: row_bytes, stored: if is_text { Scalar::F64 } else { declared }, declared };
-            row_bytes += column.stored.size();
+        let mut place = |declared: Scalar| {
+            let stored = match (is_text, is_stripped) {
+                (true, _) => Scalar::F64,
+                (false, true) => declared.as_written(),
+                (false, false) => declared,
+            };
+            let column = Column { offset: row_bytes, stored, declared };
+            row_bytes += stored.size();
             column
         };
         let columns = element.properties.iter().map(|(name, scalar)| (name.clone(), place(*scalar))).collect();
 
+        let start =
+            if is_text { ply.bytes } else { earlier().map(Element::bytes).fold(ply.bytes, u64::saturating_add) };
+        let original = file.slice(start, file.size().saturating_sub(start))?;
         let (body, batch_offsets) = if is_text {
-            let body = file.slice(ply.bytes, file.size() - ply.bytes)?;
-            let offsets =
-                index_lines(&body, earlier().map(|element| element.count).fold(0, u64::saturating_add), count)?;
-            (body, offsets)
+            let earlier_rows = earlier().map(|element| element.count).fold(0, u64::saturating_add);
+            (original.clone(), index_lines(&original, earlier_rows, count)?)
+        } else if is_stripped {
+            lists::strip_binary(&original, element, ply.encoding)?
         } else {
-            let start = earlier().map(Element::bytes).fold(ply.bytes, u64::saturating_add);
-            let mut rows = file.slice(start, element.bytes())?;
-            if !element.lists.is_empty() {
-                rows = lists::strip_binary(&file.slice(start, file.size() - start)?, element, ply.encoding)?;
-            }
-            (rows, Vec::new())
+            (file.slice(start, element.bytes())?, Vec::new())
         };
-        Ok(Self {
-            body,
-            encoding: ply.encoding,
-            count,
-            columns,
-            lists: element.lists.clone(),
-            row_bytes,
-            batch_offsets,
-        })
+        let element = element.clone();
+        Ok(Self { body, original, encoding: ply.encoding, count, columns, element, row_bytes, batch_offsets })
+    }
+
+    /// Its properties that are lists.
+    pub(super) fn lists(&self) -> &[List] {
+        &self.element.lists
+    }
+
+    /// Reads the lists of one batch of rows: the little-endian bytes of each row's.
+    pub(super) fn read_lists(&self, rows: Range<usize>) -> Result<Vec<Vec<u8>>> {
+        if self.lists().is_empty() || rows.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut reader = RowReader::new(&self.original, self.batch_offsets[rows.start / BATCH_SPLATS], self.encoding)?;
+        let mut scalars = Vec::new();
+        let read = |_| {
+            let mut lists = Vec::new();
+            scalars.clear();
+            reader.read_row(&self.element, &mut scalars, &mut lists).map(|()| lists)
+        };
+        rows.map(read).collect()
     }
 
     pub(super) fn len(&self) -> usize {
@@ -164,7 +170,7 @@ impl Table {
         }
         let mut bytes =
             self.body.read_range((rows.start * self.row_bytes) as u64, (rows.len() * self.row_bytes) as u64)?;
-        if self.encoding == Encoding::BigEndian {
+        if self.encoding == Encoding::BigEndian && self.lists().is_empty() {
             for row in bytes.chunks_exact_mut(self.row_bytes) {
                 self.columns.iter().for_each(|(_, column)| row[column.offset..][..column.stored.size()].reverse());
             }
@@ -180,7 +186,7 @@ impl Table {
         let mut bytes = Vec::new();
         for (row, line) in (batch * BATCH_SPLATS + 1..).zip(text.lines().filter(|line| !line.trim_ascii().is_empty())) {
             let mut found = 0;
-            for word in lists::strip_text(line, &self.lists) {
+            for word in lists::strip_text(line, self.lists()) {
                 let value: f64 = word.parse().map_err(|_| corrupt(format!("row {row}: {word:.40} is not a number")))?;
                 bytes.extend(value.to_le_bytes());
                 found += 1;

@@ -33,14 +33,22 @@ pub(super) fn open(mut table: Table) -> Result<Capture> {
     let colour = match table.require(["f_dc_0", "f_dc_1", "f_dc_2"]) {
         Ok(columns) => Colour::Coefficients(columns),
         Err(missing) => {
-            let is_bytes = |[red, ..]: &[Column; 3]| red.declared == Scalar::U8;
-            Colour::Bytes(table.require(["red", "green", "blue"]).ok().filter(is_bytes).ok_or(missing)?)
+            let columns = table.require(["red", "green", "blue"]).or(table.require(["r", "g", "b"]));
+            let columns = columns.map_err(|_| missing.clone())?;
+            let white = match columns[0].declared {
+                Scalar::U8 => 255.0,
+                Scalar::U16 => 65535.0,
+                Scalar::F16 | Scalar::F32 | Scalar::F64 => 1.0,
+                _ => return Err(missing),
+            };
+            Colour::Rgb { columns, white }
         }
     };
     let smoothing = table.find(SMOOTHING);
     let filter = if smoothing.is_some() { Filter::Antialiased } else { Filter::Classic };
     let extra = ExtraColumns::of(&table, &[SMOOTHING]);
-    let header = Header { origin, filter, extras: extra.describe(), ..Header::new("ply", table.len(), sh_degree) };
+    let header =
+        Header { origin, filter, extras: extra.describe(&table), ..Header::new("ply", table.len(), sh_degree) };
     let rows = Vertices {
         origin,
         position,
@@ -63,7 +71,7 @@ enum Opacity {
 
 enum Colour {
     Coefficients([Column; 3]),
-    Bytes([Column; 3]),
+    Rgb { columns: [Column; 3], white: f32 },
 }
 
 struct Vertices {
@@ -91,7 +99,9 @@ impl Rows for Vertices {
     }
 
     fn decode(&self, rows: Range<usize>, batch: &mut Batch) -> Result<()> {
-        for row in self.table.rows(&self.table.read(rows)?) {
+        let bytes = self.table.read(rows.clone())?;
+        self.extra.copy(&self.table, rows, &bytes, batch)?;
+        for row in self.table.rows(&bytes) {
             let splat = Splat {
                 position: position(&self.position, row, self.origin),
                 scale: vec3(|axis| self.log_scale[axis].map_or(0.0, |column| column.get(row).portable_exp())),
@@ -102,12 +112,9 @@ impl Rows for Vertices {
                 },
                 dc: match &self.colour {
                     Colour::Coefficients(columns) => triple(columns, row),
-                    Colour::Bytes(columns) => Splat::dc_of(triple(columns, row) / 255.0),
+                    Colour::Rgb { columns, white } => Splat::dc_of(triple(columns, row) / white),
                 },
             };
-            if let Some(bytes) = batch.extra_mut() {
-                self.extra.copy(row, bytes);
-            }
             let sh = batch.push(self.smoothing.map_or(splat, |width| smoothed(splat, width.get(row))));
             sh.iter_mut().zip(&self.sh).for_each(|(coefficient, columns)| *coefficient = triple(columns, row));
         }
