@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use enfilade_messages::furnishing::Lamp;
-use enfilade_messages::model::{Alpha, Material, Mesh, Model, Texture, Vertex, Wrap};
+use enfilade_messages::model::{Alpha, MapCoordinates, Material, Mesh, Model, Texture, Vertex, Wrap};
 use enfilade_messages::splat::{Filter, Splat};
 use enfilade_render::{Camera, Doorway, Fixture, Frame, Light, Picture, reference};
 use glam::{DAffine3, DQuat, DVec3, UVec2, Vec2, Vec3, Vec4, dvec3};
@@ -190,12 +190,15 @@ fn a_map_is_repeated_clamped_or_mirrored_along_each_axis() {
 }
 
 #[test]
-fn a_map_is_moved_by_its_own_transform() {
+fn a_map_has_its_own_coordinates_and_transform() {
     let map = Arc::new(Texture::new(UVec2::new(2, 1), vec![[255, 0, 0, 255], [0, 255, 0, 255]]));
     let glowing = Material::default().with_colour(Vec4::W).with_emission(Vec3::ONE).with_emission_map(Some(map));
     on_each_backend(|backend, draw| {
-        for (shift, channel) in [(-0.25, 0), (0.25, 1)] {
-            let moved = glowing.clone().with_emission_map_from_uv(glam::Affine2::from_translation(Vec2::X * shift));
+        // The rectangle's middle is at 0.5 in its first coordinates, and at 0 in its second.
+        for (uses_second_uv, shift, channel) in [(false, -0.25, 0), (false, 0.25, 1), (true, 0.25, 0), (true, 0.75, 1)]
+        {
+            let map_from_uv = glam::Affine2::from_translation(Vec2::X * shift);
+            let moved = glowing.clone().with_emission_map_coordinates(MapCoordinates { uses_second_uv, map_from_uv });
             let fixtures = vec![fixture(Mesh::rectangle(Vec2::ONE), moved.with_is_two_sided(true), DVec3::Z)];
             let found = middle(&draw(&Frame { fixtures, ..Frame::new(along_z(), []) }));
             assert!(is_mostly(channel, found), "{backend}: {found:?}");

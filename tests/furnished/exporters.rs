@@ -50,7 +50,7 @@ fn an_mtl_files_tiling_and_emission_are_kept() {
     let part = &model.parts()[0];
     assert!(part.material.colour_map.is_some());
     assert_eq!((part.mesh.vertices()[0].uv, part.material.emission), (Vec2::new(4.5, -1.0), Vec3::ONE));
-    assert_eq!(part.material.emission_map_from_uv.transform_point2(Vec2::new(4.5, -1.0)), Vec2::new(2.0, 0.0));
+    assert_eq!(part.material.emission_map_coordinates.at(&part.mesh.vertices()[0]), Vec2::new(2.0, 0.0));
 
     product.write("a.mtl", "newmtl m\nKe 0 1 0\n");
     assert_eq!(self::model(&product, "a.obj").parts()[0].material.emission, Vec3::Y);
@@ -129,7 +129,8 @@ fn each_map_of_a_material_has_its_own_transform() {
     document["images"] = json!([{ "uri": "a.png" }]);
     product.write("a.gltf", document.to_string());
     let material = model(&product, "a.gltf").parts()[0].material.clone();
-    let found = [material.normal_map_from_uv, material.emission_map_from_uv].map(|it| it.transform_point2(Vec2::ONE));
+    let found = [material.normal_map_coordinates, material.emission_map_coordinates]
+        .map(|it| it.map_from_uv.transform_point2(Vec2::ONE));
     assert_eq!(found, [Vec2::new(4.0, 1.0), Vec2::new(0.5, 1.0)]);
 }
 
@@ -188,5 +189,51 @@ fn an_mtl_file_is_read_in_each_form_that_exporters_and_its_specification_have() 
     let mapped = read("map_Kd white.png\nmap_d grey.png\nmap_Pr grey.png\nmap_Bump -bm 1.0 normals.png");
     let texels = [&mapped.colour_map, &mapped.surface_map].map(|map| map.as_ref().unwrap().levels()[0].1[0]);
     assert_eq!((mapped.alpha, texels), (Alpha::Blend, [[255, 255, 255, 64], [0, 64, 255, 255]]));
-    assert!(mapped.normal_map.is_some() && read("map_Bump grey.png").normal_map.is_none());
+    assert_eq!(mapped.normal_map.as_ref().unwrap().levels()[0].1[0], [128, 128, 255, 255]);
+    assert_eq!(read("Kd 1 0 0\rd 0.5\r").colour.to_array(), [1.0, 0.0, 0.0, 0.5]);
+}
+
+#[test]
+fn a_bump_map_of_heights_becomes_a_normal_map() {
+    let product = Product::new();
+    // The surface rises towards the right and towards the bottom of the picture.
+    image::GrayImage::from_fn(64, 64, |x, y| [(2 * (x + y)) as u8].into()).save(product.path("ramp.png")).unwrap();
+    product.write("a.mtl", "newmtl m\rbump -bm 3 ramp.png\r");
+    product.write("a.obj", "mtllib a.mtl\rv 0 0 0\rv 1 0 0\rv 0 1 0\rusemtl m\rf 1 2 3\r");
+    let material = model(&product, "a.obj").parts()[0].material.clone();
+    let normal = material.normal_map.as_ref().unwrap().levels()[0].1[32 * 64 + 32];
+    assert_eq!((normal, material.normal_scale), ([127, 128, 255, 255], 3.0));
+}
+
+#[test]
+fn a_map_may_use_a_second_set_of_coordinates() {
+    let product = Product::new();
+    product.write_swatch("a.png", [200, 0, 0]);
+    let material = json!({
+        "pbrMetallicRoughness": { "baseColorTexture": { "index": 0 } },
+        "normalTexture": { "index": 0, "scale": 0.25 },
+        "emissiveTexture": { "index": 0, "texCoord": 1, "extensions": { "KHR_texture_transform": { "scale": [2, 2] } } },
+    });
+    write_triangle(&product, json!({ "mesh": 0 }), material);
+    let mut document = product.tree("a.gltf");
+    document["textures"] = json!([{ "source": 0 }]);
+    document["images"] = json!([{ "uri": "a.png" }]);
+    document["accessors"][2] =
+        json!({ "bufferView": 0, "byteOffset": 36, "componentType": 5126, "count": 3, "type": "VEC2" });
+    document["meshes"][0]["primitives"][0]["attributes"]["TEXCOORD_1"] = json!(2);
+    product.write("a.gltf", document.to_string());
+    let model = model(&product, "a.gltf");
+    let part = &model.parts()[0];
+    assert!(part.material.emission_map.is_some() && part.material.normal_scale == 0.25);
+    assert_eq!(part.material.emission_map_coordinates.at(&part.mesh.vertices()[0]), Vec2::new(-4.0, 0.0));
+}
+
+#[test]
+fn a_model_that_blender_exported_with_its_lights_opens() {
+    let product = furnished(json!([{ "type": "model", "url": "a.gltf" }]));
+    write_triangle(&product, json!({ "mesh": 0, "extensions": { "KHR_lights_punctual": { "light": 0 } } }), json!({}));
+    let mut document = product.tree("a.gltf");
+    document["extensionsRequired"] = json!(["KHR_lights_punctual"]);
+    product.write("a.gltf", document.to_string());
+    product.run(&["check", "hall.json"]).failed(0, &["W400", "its lights"]);
 }

@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use enfilade_messages::{Code, Problem, Result};
 use glam::{DQuat, DVec3};
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::{Gltf, MAX_PRIMITIVES, Node};
 
-/// The extensions that are read.
-const KNOWN: [&str; 16] = [
+/// The extensions that are understood. Blender requires that of lights whenever it exports one, though they change no surface.
+const KNOWN: [&str; 17] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
@@ -17,6 +18,7 @@ const KNOWN: [&str; 16] = [
     "KHR_gaussian_splatting",
     "KHR_gaussian_splatting_compression_spz",
     "KHR_gaussian_splatting_compression_spz_2",
+    "KHR_lights_punctual",
     "KHR_materials_emissive_strength",
     "KHR_materials_pbrSpecularGlossiness",
     "KHR_materials_transmission",
@@ -44,6 +46,8 @@ pub(super) fn check_required(required: &[String]) -> Result<()> {
 pub(super) struct NodeExtensions {
     #[serde(rename = "EXT_mesh_gpu_instancing")]
     instancing: Option<Instancing>,
+    #[serde(rename = "KHR_lights_punctual")]
+    light: Option<IgnoredAny>,
 }
 
 /// The accessors of the instances' transforms, by name.
@@ -53,6 +57,10 @@ struct Instancing {
 }
 
 impl Gltf {
+    pub(super) fn has_lights(&self) -> bool {
+        self.document.nodes.iter().any(|node| node.extensions.light.is_some())
+    }
+
     /// Gives each instance of a mesh a node of its own, as a child of the node that had them all.
     pub(super) fn expand_instances(&mut self) -> Result<()> {
         let own_nodes = self.document.nodes.len();

@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::{Gltf, item, open_uri};
 use crate::format::corrupt;
-use crate::model::{Workbench, relative_to};
+use crate::model::{MapSource, UvLayout, Workbench};
 
 const CLAMP_TO_EDGE: u32 = 33_071;
 const MIRRORED_REPEAT: u32 = 33_648;
@@ -61,6 +61,8 @@ struct Extensions {
 struct Map {
     index: usize,
     tex_coord: u8,
+    /// The strength of a normal map.
+    scale: Option<f32>,
     extensions: Box<Extensions>,
 }
 
@@ -72,13 +74,10 @@ struct Transmission {
 }
 
 impl Map {
-    fn uv_set(&self) -> u8 {
-        self.extensions.transform.tex_coord.unwrap_or(self.tex_coord)
-    }
-
-    fn transform(&self) -> Affine2 {
-        let Placement { offset, rotation, scale, .. } = self.extensions.transform;
-        Affine2::from_scale_angle_translation(scale.unwrap_or(Vec2::ONE), -rotation, offset)
+    fn source(&self) -> MapSource<u8> {
+        let Placement { tex_coord, offset, rotation, scale } = self.extensions.transform;
+        let map_from_file = Affine2::from_scale_angle_translation(scale.unwrap_or(Vec2::ONE), -rotation, offset);
+        MapSource { set: tex_coord.unwrap_or(self.tex_coord), map_from_file }
     }
 }
 
@@ -113,19 +112,18 @@ pub(super) struct Image {
     buffer_view: Option<usize>,
 }
 
-/// A material, and how a mesh in it must be laid out: with the texture coordinates of its first map.
+/// A material, and the texture coordinates that its meshes must have.
 #[derive(Clone)]
 pub(super) struct Finish {
     pub material: Arc<Material>,
-    pub uv_set: u8,
-    pub map_from_uv: Affine2,
+    pub layout: UvLayout<u8>,
 }
 
 impl Gltf {
     /// A primitive with no material is matt, where the standard's would be bare metal and nearly black.
     pub(super) fn finish(&self, index: Option<usize>, bench: &mut Workbench<'_>) -> Result<Finish> {
         let Some(index) = index else {
-            return Ok(Finish { material: Arc::default(), uv_set: 0, map_from_uv: Affine2::IDENTITY });
+            return Ok(Finish { material: Arc::default(), layout: UvLayout::new(Map::default().source()) });
         };
         let definition @ Definition { extensions, .. } = item(&self.document.materials, index, "material")?;
         let surface = extensions.diffuse.as_ref().unwrap_or(&definition.pbr_metallic_roughness);
@@ -136,17 +134,12 @@ impl Gltf {
             &definition.emissive_texture,
         ];
         let first = maps.into_iter().flatten().next();
-        let uv_set = first.map_or(0, Map::uv_set);
-        let map_from_uv = first.map_or(Affine2::IDENTITY, Map::transform);
-        let from_first = |map: usize| relative_to(map_from_uv, maps[map].as_ref().map(Map::transform));
-        let [colour_map, surface_map, normal_map, emission_map] = maps.map(|map| {
-            let map = map.as_ref()?;
-            if map.uv_set() != uv_set {
-                bench.note("a map that uses a second set of texture coordinates is left out");
-                return None;
-            }
-            self.texture(map.index, bench)
-        });
+        let mut layout = UvLayout::new(first.unwrap_or(&Map::default()).source());
+        let coordinates = maps.map(|map| bench.place_map(&mut layout, &map.as_ref()?.source()));
+        let [colour_map, surface_map, normal_map, emission_map] =
+            std::array::from_fn(|map| self.texture(coordinates[map].and(maps[map].as_ref())?.index, bench));
+        let [_, surface_coordinates, normal_coordinates, emission_coordinates] =
+            coordinates.map(Option::unwrap_or_default);
         let sampler = first.and_then(|map| self.document.samplers.get(self.document.textures.get(map.index)?.sampler?));
         // Where a map has failed, its factor of 1 would stand for all of it.
         let is_lost = |map: usize, texture: &Option<_>| maps[map].is_some() && texture.is_none();
@@ -161,9 +154,10 @@ impl Gltf {
             .with_surface_map(surface_map)
             .with_normal_map(normal_map)
             .with_emission_map(emission_map)
-            .with_surface_map_from_uv(from_first(1))
-            .with_normal_map_from_uv(from_first(2))
-            .with_emission_map_from_uv(from_first(3))
+            .with_surface_map_coordinates(surface_coordinates)
+            .with_normal_map_coordinates(normal_coordinates)
+            .with_emission_map_coordinates(emission_coordinates)
+            .with_normal_scale(definition.normal_texture.as_ref().and_then(|map| map.scale).unwrap_or(1.0))
             .with_alpha(match definition.alpha_mode.as_str() {
                 "MASK" => Alpha::Mask(definition.alpha_cutoff.unwrap_or(0.5)),
                 "BLEND" => Alpha::Blend,
@@ -174,7 +168,7 @@ impl Gltf {
             .with_wrap(sampler.map(|sampler| [sampler.wrap_s, sampler.wrap_t].map(wrap_of)).unwrap_or_default());
         let Transmission { transmission_factor, transmission_texture } = &extensions.transmission;
         let mask = transmission_texture.as_ref().and_then(|map| self.texture(map.index, bench));
-        Ok(Finish { material: as_glass(material, *transmission_factor, mask, bench).into(), uv_set, map_from_uv })
+        Ok(Finish { material: as_glass(material, *transmission_factor, mask, bench).into(), layout })
     }
 
     fn texture(&self, index: usize, bench: &mut Workbench<'_>) -> Option<Arc<model::Texture>> {

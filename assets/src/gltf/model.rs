@@ -10,7 +10,7 @@ use glam::{DVec2, DVec3, DVec4, Vec3};
 
 use super::material::Finish;
 use super::{Gltf, Primitive};
-use crate::model::{Workbench, in_memory};
+use crate::model::{UvLayout, Workbench, in_memory};
 
 impl Gltf {
     pub(crate) fn into_model(mut self, bench: &mut Workbench<'_>) -> Result<Model> {
@@ -25,6 +25,9 @@ impl Gltf {
             }
         }
         let nodes = self.nodes()?;
+        if self.has_lights() {
+            bench.note("its lights are left out; give the space a `lighting`, or an object of the type \"light\"");
+        }
         let mut finishes = BTreeMap::new();
         let mut meshes = BTreeMap::new();
         let mut parts = Vec::new();
@@ -74,8 +77,14 @@ impl Gltf {
                 vertex.normal = (vertex.normal + target.weight * offset).normalize_or_zero();
             }
         }
-        for (vertex, uv) in vertices.iter_mut().zip(geometry.attribute(&format!("TEXCOORD_{}", finish.uv_set))?) {
-            vertex.uv = finish.map_from_uv.transform_point2(DVec2::from(uv).as_vec2());
+        let UvLayout { first, second_set } = &finish.layout;
+        for (vertex, uv) in vertices.iter_mut().zip(geometry.attribute(&format!("TEXCOORD_{}", first.set))?) {
+            vertex.uv = first.map_from_file.transform_point2(DVec2::from(uv).as_vec2());
+        }
+        if let Some(set) = second_set {
+            for (vertex, uv) in vertices.iter_mut().zip(geometry.attribute(&format!("TEXCOORD_{set}"))?) {
+                vertex.second_uv = DVec2::from(uv).as_vec2();
+            }
         }
         vertices
             .iter_mut()

@@ -10,7 +10,7 @@ use enfilade_messages::model::{
 };
 use glam::{Affine2, Affine3A, DAffine3, DVec3, DVec4, Quat, Vec2, Vec3, Vec4};
 
-use super::{Workbench, alpha_of, relative_to_with_v_up};
+use super::{MapSource, UvLayout, Workbench, alpha_of};
 use crate::format::corrupt;
 use crate::limits::MAX_DECODED_BYTES;
 use crate::source::Blob;
@@ -32,8 +32,8 @@ pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
         ..Default::default()
     };
     let scene = ufbx::load_memory(&file.read_all()?, options).map_err(damaged)?;
-    let materials = Vec::from_iter(scene.materials.iter().map(|definition| Arc::new(material(definition, bench))));
-    let bare = Arc::new(Material::default().with_is_two_sided(true));
+    let materials = Vec::from_iter(scene.materials.iter().map(|definition| material(definition, bench)));
+    let bare = (Arc::new(Material::default().with_is_two_sided(true)), UvLayout::new(source_of(None)));
     let mut rig = Rig::default();
     let mut parts = Vec::new();
     let mut meshes = BTreeMap::new();
@@ -53,15 +53,13 @@ pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
         for part in &mesh.material_parts {
             let definition = node.materials.get(part.index as usize);
             let material_index = definition.map(|definition| definition.element.typed_id as usize);
-            let texture = definition.and_then(|definition| definition.pbr.base_color.texture.as_deref());
-            let transformed = texture.filter(|texture| texture.has_uv_transform);
-            let key = (mesh.element.typed_id, part.index, transformed.map(|texture| texture.element.typed_id));
+            let (material, layout) = material_index.map_or(&bare, |index| &materials[index]);
+            // Copies of a mesh share their vertices, unless a material lays those out in its own way.
+            let key = (mesh.element.typed_id, part.index, material_index.filter(|_| *layout != bare.1));
             if let std::collections::btree_map::Entry::Vacant(room) = meshes.entry(key) {
                 bench.spend::<Vertex>(3 * part.num_triangles)?;
-                let map_from_uv = transformed.map_or(Affine2::IDENTITY, map_from_uv);
-                room.insert(Arc::new(geometry(mesh, part, deformer.map(|deformer| &**deformer), map_from_uv)?));
+                room.insert(Arc::new(geometry(mesh, part, deformer.map(|deformer| &**deformer), layout)?));
             }
-            let material = material_index.map_or(&bare, |index| &materials[index]);
             // Blender writes its default grey for a material whose colour comes from the vertices.
             let is_default_grey = material.colour.truncate().abs_diff_eq(Vec3::splat(0.8), 1e-3);
             let material = if mesh.vertex_color.exists && is_default_grey {
@@ -89,18 +87,19 @@ fn geometry(
     mesh: &ufbx::Mesh,
     part: &ufbx::MeshPart,
     deformer: Option<&ufbx::SkinDeformer>,
-    map_from_uv: Affine2,
+    layout: &UvLayout<String>,
 ) -> Result<Mesh> {
+    // A texture that names no set, or one that the mesh lacks, has the first.
+    let set_named =
+        |name: &str| mesh.uv_sets.iter().find(|set| &*set.name == name).map_or(&mesh.vertex_uv, |set| &set.vertex_uv);
+    let first_set = set_named(&layout.first.set);
+    let second_set = layout.second_set.as_deref().map(set_named);
     let vertex = |corner: u32| {
         let corner = corner as usize;
-        let uv = mesh.vertex_uv.exists.then(|| mesh.vertex_uv[corner]);
-        let uv = uv.map(|uv| map_from_uv.transform_point2(Vec2::new(uv.x as f32, uv.y as f32)));
-        let uv = uv.map(|uv| Vec2::new(uv.x, 1.0 - uv.y));
-        let mut vertex = Vertex::new(
-            vector(mesh.vertex_position[corner]),
-            vector(mesh.vertex_normal[corner]),
-            uv.unwrap_or_default(),
-        );
+        let uv_in = |set: &ufbx::VertexVec2| set.exists.then(|| Vec2::new(set[corner].x as f32, set[corner].y as f32));
+        let uv = uv_in(first_set).map_or(Vec2::ZERO, |uv| layout.first.map_from_file.transform_point2(uv));
+        let mut vertex = Vertex::new(vector(mesh.vertex_position[corner]), vector(mesh.vertex_normal[corner]), uv);
+        vertex.second_uv = second_set.and_then(uv_in).unwrap_or_default();
         if mesh.vertex_color.exists {
             let colour = Colour(rgb(mesh.vertex_color[corner])).linear();
             vertex.colour = (colour.extend(1.0) * 255.0).round().as_u8vec4().to_array();
@@ -129,7 +128,7 @@ fn geometry(
     for &face in &part.face_indices {
         let count = ufbx::triangulate_face_vec(&mut corners, mesh, mesh.faces[face as usize]) as usize;
         for vertex in corners[..3 * count].iter().map(|&corner| vertex(corner)) {
-            let index = known.entry(bytemuck::cast::<_, [u32; 12]>(vertex)).or_insert_with(|| {
+            let index = known.entry(bytemuck::cast::<_, [u32; size_of::<Vertex>() / 4]>(vertex)).or_insert_with(|| {
                 vertices.push(vertex);
                 vertices.len() as u32 - 1
             });
@@ -139,35 +138,43 @@ fn geometry(
     Mesh::new(vertices, indices.as_chunks().0.to_vec())
 }
 
-fn material(definition: &ufbx::Material, bench: &mut Workbench<'_>) -> Material {
+/// A material, and the texture coordinates that its meshes must have. Their sets go by name.
+fn material(definition: &ufbx::Material, bench: &mut Workbench<'_>) -> (Arc<Material>, UvLayout<String>) {
     let ufbx::MaterialPbrMaps { base_color, metalness, roughness, normal_map, emission_color, emission_factor, .. } =
         &definition.pbr;
-    let mut texture = |map: &ufbx::MaterialMap| match map.texture.as_ref()? {
-        packed if packed.content.is_empty() => {
-            let paths = [&*packed.relative_filename, &*packed.filename];
+    let bump = if normal_map.texture.is_some() { normal_map } else { &definition.fbx.bump };
+    let mut layout = UvLayout::new(source_of(base_color.texture.as_deref()));
+    let mut read = |map: &ufbx::MaterialMap| {
+        let definition = map.texture.as_deref()?;
+        let coordinates = bench.place_map(&mut layout, &source_of(Some(definition)))?;
+        let texture = if definition.content.is_empty() {
+            let paths = [&*definition.relative_filename, &*definition.filename];
             bench.texture_at(paths.into_iter().find(|path| !path.is_empty())?)
-        }
-        packed => bench.texture(&packed.element.name, |_| Ok(Blob::from_vec("", packed.content.to_vec()))),
+        } else {
+            bench.texture(&definition.element.name, |_| Ok(Blob::from_vec("", definition.content.to_vec())))
+        };
+        Some((texture?, coordinates))
     };
-    let colour_map = texture(base_color);
-    let emission_map = texture(emission_color);
+    let colour_map = read(base_color).map(|(texture, _)| texture);
+    let (emission_map, emission_coordinates) = read(emission_color).unzip();
+    let (bump_map, bump_coordinates) = read(bump).unzip();
     let colour = if base_color.has_value && colour_map.is_none() { rgb(base_color.value_vec4) } else { Vec3::ONE };
     let emission = if emission_map.is_some() { Vec3::ONE } else { rgb(emission_color.value_vec4) };
     let opacity = opacity(definition);
-    let transform_of = |map: &ufbx::MaterialMap| map.texture.as_deref().map(map_from_uv);
-    let from_colour_map = |map| relative_to_with_v_up(transform_of(base_color).unwrap_or_default(), transform_of(map));
-    Material::default()
+    let material = Material::default()
         .with_colour(colour.extend(opacity))
         .with_metallic(factor(metalness, 0.0))
         .with_roughness(factor(roughness, 0.8))
         .with_emission(emission * factor(emission_factor, 1.0))
         .with_emission_map(emission_map)
-        .with_emission_map_from_uv(from_colour_map(emission_color))
-        .with_normal_map(texture(normal_map))
-        .with_normal_map_from_uv(from_colour_map(normal_map))
+        .with_emission_map_coordinates(emission_coordinates.unwrap_or_default())
+        .with_normal_map(bump_map.and_then(|map| bench.normal_map(map)))
+        .with_normal_map_coordinates(bump_coordinates.unwrap_or_default())
+        .with_normal_scale(factor(&definition.fbx.bump_factor, 1.0))
         .with_alpha(alpha_of(opacity, colour_map.as_deref()))
         .with_colour_map(colour_map)
-        .with_is_two_sided(true)
+        .with_is_two_sided(true);
+    (Arc::new(material), layout)
 }
 
 /// FBX's own materials have a transparency instead, which is a factor times a colour. Exporters leave one of the two at 1.
@@ -186,10 +193,12 @@ fn rgb(ufbx::Vec4 { x, y, z, .. }: ufbx::Vec4) -> Vec3 {
     DVec3::new(x, y, z).as_vec3()
 }
 
-/// The tiling, turn and offset of a texture.
-fn map_from_uv(texture: &ufbx::Texture) -> Affine2 {
+/// The set of coordinates that a texture uses, with its tiling, turn and offset.
+fn source_of(texture: Option<&ufbx::Texture>) -> MapSource<String> {
+    let Some(texture) = texture else { return MapSource::with_v_up(String::new(), Affine2::IDENTITY) };
     let ufbx::Matrix { m00, m10, m01, m11, m03, m13, .. } = texture.texture_to_uv;
-    Affine2::from_cols_array(&[m00, m10, m01, m11, m03, m13].map(|entry| entry as f32))
+    let transform = Affine2::from_cols_array(&[m00, m10, m01, m11, m03, m13].map(|entry| entry as f32));
+    MapSource::with_v_up(texture.uv_set.to_string(), transform)
 }
 
 fn skin(deformer: &ufbx::SkinDeformer) -> Skin {

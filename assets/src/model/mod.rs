@@ -1,17 +1,20 @@
 //! Models from glTF, OBJ and FBX files.
 
+mod bump;
 mod fbx;
 mod mtl;
 pub(crate) mod obj;
 pub(crate) mod picture;
 mod polygon;
+mod uv_layout;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use enfilade_messages::model::{Alpha, Model, Part, Rig, Texture};
+use enfilade_messages::model::{Alpha, MapCoordinates, Model, Part, Rig, Texture};
 use enfilade_messages::{Code, Problem, Result};
-use glam::{Affine2, UVec2, Vec2};
+use glam::UVec2;
+pub(crate) use uv_layout::{MapSource, UvLayout};
 
 use crate::gltf::Gltf;
 use crate::limits::{self, MAX_MODEL_BYTES};
@@ -65,18 +68,6 @@ fn alpha_of(opacity: f32, colour_map: Option<&Texture>) -> Alpha {
         Some(map) if !map.is_opaque() => Alpha::Mask(0.5),
         _ => Alpha::Opaque,
     }
-}
-
-/// Takes the coordinates of a material's first map to those of another, given how each is made from the file's own.
-pub(crate) fn relative_to(first_from_uv: Affine2, other_from_uv: Option<Affine2>) -> Affine2 {
-    let other_from_first = other_from_uv.filter(|other| *other != first_from_uv).map(|it| it * first_from_uv.inverse());
-    other_from_first.filter(Affine2::is_finite).unwrap_or_default()
-}
-
-/// The same for OBJ and FBX, whose V runs up the picture.
-fn relative_to_with_v_up(first_from_uv: Affine2, other_from_uv: Option<Affine2>) -> Affine2 {
-    let flip = Affine2::from_scale_angle_translation(Vec2::new(1.0, -1.0), 0.0, Vec2::Y);
-    relative_to(flip * first_from_uv, other_from_uv.map(|other| flip * other))
 }
 
 pub(crate) fn in_memory(file: &Blob) -> Result<Blob> {
@@ -152,6 +143,32 @@ impl Workbench<'_> {
         };
         let texels = (0..size.element_product()).map(|index| merge(textures.map(|texture| texel(texture, index))));
         Some(Texture::new(size, texels.collect()).with_levels().into())
+    }
+
+    /// The normal map for a bump map, which may be one already.
+    fn normal_map(&mut self, bump_map: Arc<Texture>) -> Option<Arc<Texture>> {
+        if bump::holds_normals(&bump_map) {
+            return Some(bump_map);
+        }
+        // A texture is decoded once and then kept, so its address tells it from the others.
+        let name = format!("the normals of {:p}", Arc::as_ptr(&bump_map));
+        if !self.textures.contains_key(&name) {
+            self.spend::<[u8; 6]>(bump_map.size().element_product() as usize).ok()?;
+        }
+        self.textures.entry(name).or_insert_with(|| Some(bump::normals_of(&bump_map).into())).clone()
+    }
+
+    /// Adds a map to a layout. One that there is no room for is left out, with a warning.
+    pub(crate) fn place_map<S: Clone + PartialEq>(
+        &mut self,
+        layout: &mut UvLayout<S>,
+        map: &MapSource<S>,
+    ) -> Option<MapCoordinates> {
+        let coordinates = layout.add(map);
+        if coordinates.is_none() {
+            self.note("a material may use two sets of texture coordinates, so a map that uses a third is left out");
+        }
+        coordinates
     }
 
     /// The texture that an OBJ or FBX file names, often by where it was on its maker's machine.

@@ -2,23 +2,22 @@
 
 use std::sync::Arc;
 
-use enfilade_messages::model::{Alpha, Material, Texture, Wrap};
+use enfilade_messages::model::{Alpha, Material, Wrap};
 use glam::{Affine2, Vec2, Vec3};
 
-use super::{Workbench, alpha_of, relative_to_with_v_up};
+use super::{MapSource, UvLayout, Workbench, alpha_of};
 
-/// A material, and where its colour map lies.
+/// A material, and the texture coordinates that its meshes must have.
 #[derive(Clone)]
 pub(super) struct Mapped {
     pub material: Arc<Material>,
-    /// The transform of the file's own texture coordinates, whose V runs up the picture.
-    pub map_from_uv: Affine2,
+    pub layout: UvLayout<()>,
 }
 
 impl Mapped {
     /// Matt white.
     pub(super) fn bare() -> Self {
-        Self { material: Arc::new(Material::default().with_is_two_sided(true)), map_from_uv: Affine2::IDENTITY }
+        Self { material: Arc::new(Material::default().with_is_two_sided(true)), layout: layout_for(None) }
     }
 
     pub(super) fn read(definition: &tobj::Material, bench: &mut Workbench<'_>) -> Self {
@@ -44,9 +43,9 @@ impl Mapped {
             metal_statement,
         ] = statements;
         let first = colour_statement.or(mask_statement);
-        let map_from_uv = first.as_ref().map_or(Affine2::IDENTITY, |map| map.map_from_uv);
-        let from_first =
-            |map: Option<MapStatement<'_>>| relative_to_with_v_up(map_from_uv, map.map(|it| it.map_from_uv));
+        let mut layout = layout_for(first.as_ref());
+        let mut coordinates_of =
+            |map: Option<&MapStatement<'_>>| map.and_then(|map| layout.add(&map.source)).unwrap_or_default();
 
         // Beside a map, Blender and Maya write a grey or a black that they do not use. Any other colour is a tint.
         let is_used = |colour: &Vec3| colour_map.is_none() || colour.min_element() != colour.max_element();
@@ -59,10 +58,7 @@ impl Mapped {
             colour_map = bench.merge([colour_map.as_deref(), Some(mask)], masked);
         }
         let is_blended = mask.is_some() && colour_map.as_ref().is_some_and(|map| !map.is_opaque());
-        let normal_map = bump_map.clone().filter(|map| holds_normals(map));
-        if bump_map.is_some() && normal_map.is_none() {
-            bench.note("a bump map of heights is left out; export it as a normal map");
-        }
+        let normal_map = bump_map.and_then(|map| bench.normal_map(map));
         let surface_map = bench
             .merge([roughness_map.as_deref(), metal_map.as_deref()], |[rough, metal]| [0, rough[1], metal[1], u8::MAX]);
         let emission = definition.emissive.map_or(Vec3::ZERO, Vec3::from);
@@ -73,18 +69,23 @@ impl Mapped {
             .with_roughness(roughness_map.map(|_| 1.0).or(number("Pr")).or(from_shininess).unwrap_or(0.8))
             .with_metallic(metal_map.map(|_| 1.0).or(number("Pm")).unwrap_or(0.0))
             .with_surface_map(surface_map)
-            .with_surface_map_from_uv(from_first(roughness_statement.or(metal_statement)))
+            .with_surface_map_coordinates(coordinates_of(roughness_statement.or(metal_statement).as_ref()))
             .with_normal_map(normal_map)
-            .with_normal_map_from_uv(from_first(bump_statement))
+            .with_normal_map_coordinates(coordinates_of(bump_statement.as_ref()))
+            .with_normal_scale(bump_statement.map_or(1.0, |map| map.bump_scale))
             .with_emission(if emission_map.is_some() { Vec3::ONE } else { emission })
             .with_emission_map(emission_map)
-            .with_emission_map_from_uv(from_first(emission_statement))
+            .with_emission_map_coordinates(coordinates_of(emission_statement.as_ref()))
             .with_alpha(if is_blended { Alpha::Blend } else { alpha_of(opacity, colour_map.as_deref()) })
             .with_colour_map(colour_map)
             .with_wrap([first.map_or(Wrap::Repeat, |map| map.wrap); 2])
             .with_is_two_sided(true);
-        Self { material: Arc::new(material), map_from_uv }
+        Self { material: Arc::new(material), layout }
     }
+}
+
+fn layout_for(first: Option<&MapStatement<'_>>) -> UvLayout<()> {
+    UvLayout::new(first.map_or(MapSource::with_v_up((), Affine2::IDENTITY), |map| map.source.clone()))
 }
 
 fn opacity_of(definition: &tobj::Material) -> f32 {
@@ -99,11 +100,6 @@ fn opacity_of(definition: &tobj::Material) -> f32 {
     let filter = mean_of("Tf").filter(|_| matches!(definition.illumination_model, Some(6 | 7 | 9)));
     let from_filter = filter.map(|passed| (1.0 - passed).max(CLEAREST));
     definition.dissolve.or(transparency.map(|transparency| 1.0 - transparency)).or(from_filter).unwrap_or(1.0)
-}
-
-/// `map_Bump` is for heights, but Blender names a normal map by it. Normals are blue on average, and heights are grey.
-fn holds_normals(map: &Texture) -> bool {
-    map.levels().last().is_some_and(|(_, mean)| mean[0][2].saturating_sub(mean[0][0]) > 32)
 }
 
 /// An MTL file's text in the forms that tobj reads: a colour has three numbers, and an opacity no option.
@@ -128,7 +124,8 @@ fn is_number(word: &&str) -> bool {
 /// What follows `map_Kd` and its like: options such as `-s 4 4 1`, and then a path, which may have spaces.
 struct MapStatement<'a> {
     path: &'a str,
-    map_from_uv: Affine2,
+    source: MapSource<()>,
+    bump_scale: f32,
     wrap: Wrap,
 }
 
@@ -137,6 +134,7 @@ impl<'a> MapStatement<'a> {
         let mut rest = text.trim();
         let mut scale = Vec2::ONE;
         let mut offset = Vec2::ZERO;
+        let mut bump_scale = 1.0;
         let mut is_clamped = false;
         while let Some((option, after)) = first_word(rest).filter(|(word, _)| word.starts_with('-')) {
             rest = after;
@@ -150,6 +148,7 @@ impl<'a> MapStatement<'a> {
             match (option, numbers.as_slice()) {
                 ("-s", [u, others @ ..]) => scale = Vec2::new(*u, others.first().copied().unwrap_or(1.0)),
                 ("-o", [u, others @ ..]) => offset = Vec2::new(*u, others.first().copied().unwrap_or(0.0)),
+                ("-bm", [scale, ..]) if scale.is_finite() => bump_scale = *scale,
                 // An option with no number takes one word.
                 (_, []) => {
                     let (value, after) = first_word(rest).unwrap_or(("", rest));
@@ -160,7 +159,8 @@ impl<'a> MapStatement<'a> {
             }
         }
         let wrap = if is_clamped { Wrap::Clamp } else { Wrap::Repeat };
-        Self { path: rest, map_from_uv: Affine2::from_scale_angle_translation(scale, 0.0, offset), wrap }
+        let source = MapSource::with_v_up((), Affine2::from_scale_angle_translation(scale, 0.0, offset));
+        Self { path: rest, source, bump_scale, wrap }
     }
 }
 

@@ -8,10 +8,10 @@ use std::path::Path;
 use enfilade_messages::Result;
 use enfilade_messages::definition::Colour;
 use enfilade_messages::model::{Mesh, Model, Node, Part, Rig, Vertex};
-use glam::{Affine2, Vec2, Vec3};
+use glam::{Vec2, Vec3};
 
 use super::mtl::{self, Mapped};
-use super::{Workbench, polygon};
+use super::{UvLayout, Workbench, polygon};
 use crate::format::corrupt;
 use crate::limits::{self, MAX_TEXT_BYTES};
 use crate::source::{Blob, extension, sibling};
@@ -57,7 +57,7 @@ pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
     }
     let materials =
         materials.map_err(|error| bench.note(format!("its materials are left out: {error}"))).unwrap_or_default();
-    let used = text.lines().filter_map(|line| line.trim().strip_prefix("usemtl ")).map(str::trim);
+    let used = text.split(['\n', '\r']).filter_map(|line| line.trim().strip_prefix("usemtl ")).map(str::trim);
     let known = BTreeSet::from_iter(materials.iter().map(|material| material.name.as_str()));
     for name in used.filter(|name| !known.is_empty() && !known.contains(name)) {
         bench.note(format!("its material {name:?} is not in its MTL file, so white stands in"));
@@ -65,10 +65,9 @@ pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
     let materials = Vec::from_iter(materials.iter().map(|definition| Mapped::read(definition, bench)));
     let bare = Mapped::bare();
     let part = |tobj::Model { mesh, .. }: tobj::Model| {
-        let Mapped { material, map_from_uv } =
-            mesh.material_id.and_then(|id| materials.get(id)).unwrap_or(&bare).clone();
+        let Mapped { material, layout } = mesh.material_id.and_then(|id| materials.get(id)).unwrap_or(&bare).clone();
         bench.spend::<Vertex>(mesh.positions.len() / 3)?;
-        Ok(Part { mesh: geometry(&mesh, map_from_uv)?.into(), material, node: 0, skin: None })
+        Ok(Part { mesh: geometry(&mesh, &layout)?.into(), material, node: 0, skin: None })
     };
     let parts = meshes.into_iter().map(part).collect::<Result<_>>()?;
     bench.assemble(parts, Rig { nodes: vec![Node::default()], ..Rig::default() })
@@ -80,22 +79,23 @@ fn libraries_in(text: &str) -> Vec<&str> {
     if words.iter().all(|word| extension(word) == "mtl") { words } else { vec![text] }
 }
 
-/// A text in which each line that ends with a backslash is joined to the next.
-fn joined(text: &str) -> Cow<'_, str> {
-    if text.contains("\\\n") || text.contains("\\\r\n") {
-        // A comment may end with a Windows folder.
-        let statements = text.lines().filter(|line| !line.starts_with('#'));
-        statements.flat_map(|line| line.strip_suffix('\\').map_or([line, "\n"], |start| [start, " "])).collect()
-    } else {
-        text.into()
+/// A text with one statement on each line, as tobj needs it. A line that ends with a backslash is joined to the next, and the
+/// lone carriage returns of old Mac programs become line feeds.
+fn statements(text: &str) -> Cow<'_, str> {
+    let has_lone_returns = text.split('\r').skip(1).any(|rest| !rest.starts_with('\n'));
+    if !has_lone_returns && !text.contains("\\\n") && !text.contains("\\\r\n") {
+        return text.into();
     }
+    // A comment may end with a Windows folder.
+    let lines = text.lines().flat_map(|line| line.split_terminator('\r')).filter(|line| !line.starts_with('#'));
+    lines.flat_map(|line| line.strip_suffix('\\').map_or([line, "\n"], |start| [start, " "])).collect()
 }
 
 /// The materials in an MTL file. tobj would take any text for one that has none.
 fn read_materials(file: &Blob) -> Result<Vec<tobj::Material>> {
     let bytes = file.read_all()?;
     let text = encoding_rs::UTF_8.decode(&bytes).0;
-    match tobj::load_mtl_buf(&mut mtl::plain(&joined(&text)).as_bytes()) {
+    match tobj::load_mtl_buf(&mut mtl::plain(&statements(&text)).as_bytes()) {
         Ok((materials, _)) if !materials.is_empty() => Ok(materials),
         Ok(_) => Err(corrupt("it defines no material").in_file(file.name())),
         Err(error) => Err(corrupt(error.to_string()).in_file(file.name())),
@@ -109,10 +109,10 @@ pub(crate) fn parse(
     single_index: bool,
     library: impl Fn(&Path) -> tobj::MTLLoadResult,
 ) -> Result<(Vec<tobj::Model>, Materials)> {
-    let text = &*joined(text);
     if ends_in_a_face(text) {
         return Err(corrupt("it was cut short, in the middle of a face; copy or download it again"));
     }
+    let text = &*statements(text);
     limits::decoded(cost(text, single_index))?;
     // tobj's own triangles are fans, which would fill a doorway in a wall.
     let options = tobj::LoadOptions { single_index, triangulate: false, ignore_points: true, ignore_lines: true };
@@ -162,14 +162,15 @@ fn ends_in_a_face(text: &str) -> bool {
     is_face && (corners.len() < 3 || corners.first() != corners.last())
 }
 
-fn geometry(mesh: &tobj::Mesh, map_from_uv: Affine2) -> Result<Mesh> {
+fn geometry(mesh: &tobj::Mesh, layout: &UvLayout<()>) -> Result<Mesh> {
     let vertex = |(index, &position): (usize, &[f32; 3])| {
         let triple = |all: &[f32]| all.as_chunks().0.get(index).copied().map(Vec3::from_array);
-        let uv = mesh.texcoords.as_chunks().0.get(index).map(|&uv| map_from_uv.transform_point2(uv.into()));
-        let uv = uv.map_or(Vec2::ZERO, |uv| Vec2::new(uv.x, 1.0 - uv.y));
+        let file_uv = mesh.texcoords.as_chunks().0.get(index).map(|&uv| Vec2::from(uv));
+        let uv = file_uv.map_or(Vec2::ZERO, |uv| layout.first.map_from_file.transform_point2(uv));
+        let second_uv = file_uv.unwrap_or_default();
         let colour = triple(&mesh.vertex_color).map_or(Vec3::ONE, |colour| Colour(colour).linear());
         let colour = (colour.extend(1.0) * 255.0).round().as_u8vec4().to_array();
-        Vertex { colour, ..Vertex::new(position.into(), triple(&mesh.normals).unwrap_or_default(), uv) }
+        Vertex { colour, second_uv, ..Vertex::new(position.into(), triple(&mesh.normals).unwrap_or_default(), uv) }
     };
     Mesh::new(
         mesh.positions.as_chunks().0.iter().enumerate().map(vertex).collect(),

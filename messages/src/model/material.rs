@@ -4,7 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use derive_setters::Setters;
-use glam::{Affine2, UVec2, UVec4, Vec3, Vec4};
+use glam::{Affine2, UVec2, UVec4, Vec2, Vec3, Vec4};
+
+use super::Vertex;
 
 /// A surface. Factors are linear, and multiply their maps.
 #[derive(Clone, Debug, Setters)]
@@ -27,12 +29,14 @@ pub struct Material {
     pub normal_map: Option<Arc<Texture>>,
     /// sRGB-encoded.
     pub emission_map: Option<Arc<Texture>>,
-    /// Takes a vertex's texture coordinates, which are the colour map's, to those of the surface map.
-    pub surface_map_from_uv: Affine2,
-    /// The same transform for the normal map.
-    pub normal_map_from_uv: Affine2,
-    /// The same transform for the emission map.
-    pub emission_map_from_uv: Affine2,
+    /// Where the surface map lies. The colour map always lies at a vertex's own `uv`.
+    pub surface_map_coordinates: MapCoordinates,
+    /// Where the normal map lies.
+    pub normal_map_coordinates: MapCoordinates,
+    /// Where the emission map lies.
+    pub emission_map_coordinates: MapCoordinates,
+    /// How steep the normal map's slopes are made.
+    pub normal_scale: f32,
     /// What its opacity means.
     pub alpha: Alpha,
     /// Whether its back is drawn too.
@@ -55,9 +59,10 @@ impl Default for Material {
             surface_map: None,
             normal_map: None,
             emission_map: None,
-            surface_map_from_uv: Affine2::IDENTITY,
-            normal_map_from_uv: Affine2::IDENTITY,
-            emission_map_from_uv: Affine2::IDENTITY,
+            surface_map_coordinates: MapCoordinates::default(),
+            normal_map_coordinates: MapCoordinates::default(),
+            emission_map_coordinates: MapCoordinates::default(),
+            normal_scale: 1.0,
             alpha: Alpha::Opaque,
             is_two_sided: false,
             is_unlit: false,
@@ -78,6 +83,22 @@ impl Material {
             wrap: [Wrap::Clamp; 2],
             ..Self::default()
         }
+    }
+}
+
+/// How a map's coordinates are found from a vertex.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct MapCoordinates {
+    /// Whether they start from the vertex's `second_uv`, rather than its `uv`.
+    pub uses_second_uv: bool,
+    /// The transform that is then applied.
+    pub map_from_uv: Affine2,
+}
+
+impl MapCoordinates {
+    /// The map's coordinates at a vertex.
+    pub fn at(&self, vertex: &Vertex) -> Vec2 {
+        self.map_from_uv.transform_point2(if self.uses_second_uv { vertex.second_uv } else { vertex.uv })
     }
 }
 

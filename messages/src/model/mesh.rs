@@ -26,12 +26,14 @@ pub struct Vertex {
     /// Indices into a skin's joints.
     #[doc(hidden)]
     pub joints: [u16; 4],
+    /// Other texture coordinates, for the maps that [use them](super::MapCoordinates).
+    pub second_uv: Vec2,
 }
 
 impl Vertex {
     /// A white one that follows the first joint.
     pub fn new(position: Vec3, normal: Vec3, uv: Vec2) -> Self {
-        Self { position, normal, uv, colour: [255; 4], weights: [255, 0, 0, 0], joints: [0; 4] }
+        Self { position, normal, uv, colour: [255; 4], weights: [255, 0, 0, 0], joints: [0; 4], second_uv: Vec2::ZERO }
     }
 
     /// What moves it, given what each of a skin's joints does.
@@ -61,8 +63,9 @@ pub struct Mesh {
 impl Mesh {
     /// Fails if a corner is missing or not finite.
     pub fn new(vertices: Vec<Vertex>, triangles: Vec<[u32; 3]>) -> Result<Self> {
-        let is_finite =
-            |vertex: &Vertex| (vertex.position.length() + vertex.normal.length() + vertex.uv.length()).is_finite();
+        let is_finite = |Vertex { position, normal, uv, second_uv, .. }: &Vertex| {
+            (position.length() + normal.length() + uv.length() + second_uv.length()).is_finite()
+        };
         if triangles.as_flattened().iter().any(|&index| index as usize >= vertices.len())
             || !vertices.iter().all(is_finite)
         {

@@ -11,7 +11,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
-pub use material::{Alpha, Material, Texture, Wrap};
+pub use material::{Alpha, MapCoordinates, Material, Texture, Wrap};
 pub use mesh::{Mesh, Vertex};
 
 use crate::geometry::Bounds;

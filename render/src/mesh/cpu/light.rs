@@ -3,7 +3,9 @@
 //! It is glTF's: Lambert's diffuse term, and GGX with Smith's correlated shadowing and Schlick's Fresnel term. Ambient
 //! light is brighter from above, which gives a metal something to reflect.
 
-use enfilade_messages::model::{Alpha, Material, Vertex};
+use std::sync::Arc;
+
+use enfilade_messages::model::{Alpha, MapCoordinates, Material, Texture, Vertex};
 use glam::{U8Vec4, Vec2, Vec3, Vec4, Vec4Swizzles};
 
 use super::Scene;
@@ -26,7 +28,8 @@ struct Point<'a> {
     batch: &'a Batch,
     vertices: [&'a Vertex; 3],
     weights: Vec3,
-    spot: Spot,
+    /// The weights at the next pixel across, and at the next one down. They are known only if the material has a map.
+    next_weights: [Vec3; 2],
     /// Linear, and untinted.
     base: Vec4,
 }
@@ -66,22 +69,18 @@ impl Scene<'_> {
         let vertices = triangle.vertices.map(|index| &batch.mesh.vertices()[index as usize]);
         let material = &batch.material;
         let maps = [&batch.colour_map, &material.surface_map, &material.normal_map, &material.emission_map];
-        let spot = maps.iter().any(|map| map.is_some()).then(|| {
-            let uvs = vertices.map(|vertex| vertex.uv);
-            let uv = blend(uvs, weights);
-            Spot { uv, steps: Vec2::AXES.map(|step| blend(uvs, planes.weights(at + step)) - uv), wrap: material.wrap }
-        });
-        let spot = spot.unwrap_or_default();
+        let has_maps = maps.iter().any(|map| map.is_some());
+        let next_weights = if has_maps { Vec2::AXES.map(|step| planes.weights(at + step)) } else { [weights; 2] };
         let painted = blend(vertices.map(|vertex| U8Vec4::from(vertex.colour).as_vec4()), weights) / 255.0;
-        let mapped = batch
-            .colour_map
-            .as_ref()
-            .map(|map| spot.read(map))
-            .map_or(Vec4::ONE, |texel| decode(texel.xyz()).extend(texel.w));
-        Point { copy, batch, vertices, weights, spot, base: material.colour * painted * mapped }
+        let mut point = Point { copy, batch, vertices, weights, next_weights, base: material.colour * painted };
+        if let Some(map) = &batch.colour_map {
+            let texel = point.read(map, vertices.map(|vertex| vertex.uv));
+            point.base *= decode(texel.xyz()).extend(texel.w);
+        }
+        point
     }
 
-    fn lit(&self, triangle: &Triangle, point @ &Point { copy, batch, weights, spot, base, .. }: &Point<'_>) -> Vec3 {
+    fn lit(&self, triangle: &Triangle, point @ &Point { copy, batch, weights, base, .. }: &Point<'_>) -> Vec3 {
         let material: &Material = &batch.material;
         let air = &self.plan.airs[copy.view as usize];
         let colour = base.xyz() * copy.tint.xyz();
@@ -94,8 +93,10 @@ impl Scene<'_> {
         let flat = if flat.dot(position) > 0.0 { -flat } else { flat };
         let smooth = blend(triangle.corners.map(|corner| corner.normal), weights).normalize_or(flat);
         let smooth = if smooth.dot(flat) < 0.0 { -smooth } else { smooth };
-        let surface =
-            material.surface_map.as_ref().map_or(Vec4::ONE, |map| spot.moved(material.surface_map_from_uv).read(map));
+        let read = |map: &Option<Arc<Texture>>, coordinates: &MapCoordinates| {
+            map.as_ref().map(|map| point.read(map, point.vertices.map(|vertex| coordinates.at(vertex))))
+        };
+        let surface = read(&material.surface_map, &material.surface_map_coordinates).unwrap_or(Vec4::ONE);
         let metallic = material.metallic * surface.z;
         let facet = Facet {
             normal: point.bumped(smooth, [b - a, c - a]),
@@ -117,13 +118,20 @@ impl Scene<'_> {
             let aim = ((-way.dot(beam.axis) - beam.outer) / (beam.inner - beam.outer)).clamp(0.0, 1.0);
             light += facet.reflect(way) * beam.colour * (reach * aim * aim / (distance * distance).max(0.04));
         }
-        let glow = material.emission_map.as_ref().map(|map| spot.moved(material.emission_map_from_uv).read(map));
+        let glow = read(&material.emission_map, &material.emission_map_coordinates);
         let glow = glow.map_or(Vec3::ONE, |texel| decode(texel.xyz()));
         encode(light + material.emission * glow * copy.tint.xyz())
     }
 }
 
 impl Point<'_> {
+    /// Reads a map whose coordinates at the triangle's corners are `uvs`.
+    fn read(&self, map: &Texture, uvs: [Vec2; 3]) -> Vec4 {
+        let uv = blend(uvs, self.weights);
+        let steps = self.next_weights.map(|weights| blend(uvs, weights) - uv);
+        Spot { uv, steps, wrap: self.batch.material.wrap }.read(map)
+    }
+
     fn opacity(&self) -> Option<f32> {
         let own = match self.batch.material.alpha {
             Alpha::Mask(least) if self.base.w < least => return None,
@@ -135,16 +143,17 @@ impl Point<'_> {
 
     /// A normal as the material's map turns it. `edges` lead from the first corner to the others.
     fn bumped(&self, normal: Vec3, edges: [Vec3; 2]) -> Vec3 {
-        let Some(map) = &self.batch.material.normal_map else { return normal };
-        let map_from_uv = self.batch.material.normal_map_from_uv;
-        let [first, second] =
-            [1, 2].map(|corner| map_from_uv.transform_vector2(self.vertices[corner].uv - self.vertices[0].uv));
+        let material = &self.batch.material;
+        let Some(map) = &material.normal_map else { return normal };
+        let uvs = self.vertices.map(|vertex| material.normal_map_coordinates.at(vertex));
+        let first = uvs[1] - uvs[0];
+        let second = uvs[2] - uvs[0];
         let along =
             |way: Vec3| (way * first.perp_dot(second).signum()).reject_from_normalized(normal).normalize_or_zero();
         let right = along(edges[0] * second.y - edges[1] * first.y);
         let down = along(edges[1] * first.x - edges[0] * second.x);
-        let bump = self.spot.moved(map_from_uv).read(map).xyz() * 2.0 - 1.0;
-        (right * bump.x - down * bump.y + normal * bump.z).normalize_or(normal)
+        let bump = self.read(map, uvs).xyz() * 2.0 - 1.0;
+        ((right * bump.x - down * bump.y) * material.normal_scale + normal * bump.z).normalize_or(normal)
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use enfilade_messages::definition::Colour;
 use enfilade_messages::model::{Texture, Wrap};
-use glam::{Affine2, BVec2, IVec2, U8Vec4, Vec2, Vec3, Vec4};
+use glam::{BVec2, IVec2, U8Vec4, Vec2, Vec3, Vec4};
 
 const STEPS: usize = 1020;
 
@@ -39,11 +39,6 @@ pub(super) struct Spot {
 }
 
 impl Spot {
-    pub(super) fn moved(&self, map_from_uv: Affine2) -> Self {
-        let steps = self.steps.map(|step| map_from_uv.transform_vector2(step));
-        Self { uv: map_from_uv.transform_point2(self.uv), steps, wrap: self.wrap }
-    }
-
     /// Trilinearly. A surface that is seen aslant is let shimmer a little, rather than blur.
     pub(super) fn read(&self, texture: &Texture) -> Vec4 {
         let [across, down] = self.steps.map(|step| (step * texture.size().as_vec2()).length_squared());

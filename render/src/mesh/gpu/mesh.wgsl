@@ -23,9 +23,20 @@ struct Surface {
     roughness: f32,
     is_blended: u32,
     is_unlit: u32,
-    surface_map_from_uv: mat3x2f,
-    normal_map_from_uv: mat3x2f,
-    emission_map_from_uv: mat3x2f,
+    maps_from_uv: array<mat3x2f, 3>,
+    second_uv_maps: u32,
+    normal_scale: f32,
+}
+
+// The order of the maps in a `Surface`.
+const SURFACE_MAP = 0u;
+const NORMAL_MAP = 1u;
+const EMISSION_MAP = 2u;
+
+// A point of a map, and how far that moves from one pixel to the next, across and down.
+struct MapPoint {
+    uv: vec2f,
+    steps: mat2x2f,
 }
 
 @group(0) @binding(2) var<storage> copies: array<Replica>;
@@ -50,6 +61,7 @@ struct Vertex {
     @location(3) colour: vec4f,
     @location(4) weights: vec4f,
     @location(5) joints: vec4u,
+    @location(6) second_uv: vec2f,
 }
 
 // What `slice.wgsl` writes.
@@ -65,7 +77,8 @@ struct Corner {
     @location(0) position: vec3f,
     // A pixel's middle may be far outside a small triangle.
     @location(1) @interpolate(perspective, centroid) normal: vec3f,
-    @location(2) uv: vec2f,
+    // Both sets of texture coordinates.
+    @location(2) uvs: vec4f,
     @location(3) @interpolate(perspective, centroid) colour: vec4f,
     @location(4) @interpolate(flat) copy: u32,
 }
@@ -88,7 +101,7 @@ fn seen(vertex: Vertex) -> Corner {
         position = vec4f(position, 1.0) * skin;
         normal = vec4f(normal, 0.0) * skin;
     }
-    return corner_of(vertex.copy, position, normal, vertex.uv, vertex.colour);
+    return corner_of(vertex.copy, position, normal, vec4f(vertex.uv, vertex.second_uv), vertex.colour);
 }
 
 // Its tints are those of `section.rs`.
@@ -97,10 +110,10 @@ fn sliced(vertex: SectionVertex) -> Corner {
     let warmth = f32(vertex.copy_and_warmth & 255u) / 127.0 - 1.0;
     let hue = mix(vec3f(1.0), select(vec3f(0.32, 0.62, 1.0), vec3f(1.0, 0.58, 0.3), warmth > 0.0), abs(warmth));
     let colour = vec4f(hue * mix(1.0, 0.7, vertex.normal_and_darkness.w), 1.0);
-    return corner_of(vertex.copy_and_warmth >> 8u, vertex.position, normalize_or(vertex.normal_and_darkness.xyz, vec3f()), vec2f(), colour);
+    return corner_of(vertex.copy_and_warmth >> 8u, vertex.position, normalize_or(vertex.normal_and_darkness.xyz, vec3f()), vec4f(), colour);
 }
 
-fn corner_of(index: u32, own_position: vec3f, own_normal: vec3f, uv: vec2f, colour: vec4f) -> Corner {
+fn corner_of(index: u32, own_position: vec3f, own_normal: vec3f, uvs: vec4f, colour: vec4f) -> Corner {
     let copy = copies[index];
     let rows = copy.camera_from_mesh;
     let position = vec4f(own_position, 1.0) * rows;
@@ -110,7 +123,7 @@ fn corner_of(index: u32, own_position: vec3f, own_normal: vec3f, uv: vec2f, colo
         let at = vec4f(position, 1.0) * airs[copy.view].shadow_from_camera;
         clip = vec4f(2.0 * at.x - 1.0, 1.0 - 2.0 * at.y, at.z, 1.0);
     }
-    return Corner(clip, position, normal, uv, colour, index);
+    return Corner(clip, position, normal, uvs, colour, index);
 }
 
 // Whether it is on the wrong side of a doorway.
@@ -135,22 +148,29 @@ fn peel(corner: Corner) -> Veil {
 }
 
 // The derivatives are taken before the transform, since Mesa's software driver reads no storage buffer for a quad's pixels outside the triangle.
-fn read(map: texture_2d<f32>, map_from_uv: mat3x2f, uv: vec2f, uv_steps: mat2x2f) -> vec4f {
-    let steps = mat2x2f(map_from_uv[0], map_from_uv[1]) * uv_steps;
-    return textureSampleGrad(map, trilinear, map_from_uv * vec3f(uv, 1.0), steps[0], steps[1]);
+fn map_point(batch: u32, map: u32, uvs: vec4f, steps: mat2x4f) -> MapPoint {
+    let map_from_uv = surfaces[batch].maps_from_uv[map];
+    let is_second = extractBits(surfaces[batch].second_uv_maps, map, 1u) != 0u;
+    let own_steps = mat2x2f(select(steps[0].xy, steps[0].zw, is_second), select(steps[1].xy, steps[1].zw, is_second));
+    return MapPoint(map_from_uv * vec3f(select(uvs.xy, uvs.zw, is_second), 1.0), mat2x2f(map_from_uv[0], map_from_uv[1]) * own_steps);
+}
+
+fn read(map: texture_2d<f32>, point: MapPoint) -> vec4f {
+    return textureSampleGrad(map, trilinear, point.uv, point.steps[0], point.steps[1]);
 }
 
 // The premultiplied colour of a fragment, if it is wanted. One that leaves no mark is discarded in any case.
 fn colour_of(corner: Corner, is_wanted: bool) -> vec4f {
     let copy = copies[corner.copy];
     let surface = surfaces[copy.batch];
-    let texel = textureSample(colour_map, trilinear, corner.uv);
-    let uv_steps = mat2x2f(dpdx(corner.uv), dpdy(corner.uv));
-    let finish = read(surface_map, surface.surface_map_from_uv, corner.uv, uv_steps);
-    let bump = read(normal_map, surface.normal_map_from_uv, corner.uv, uv_steps).xyz * 2.0 - 1.0;
-    let glow = decode(read(emission_map, surface.emission_map_from_uv, corner.uv, uv_steps).rgb);
+    let texel = textureSample(colour_map, trilinear, corner.uvs.xy);
+    let uv_steps = mat2x4f(dpdx(corner.uvs), dpdy(corner.uvs));
+    let finish = read(surface_map, map_point(copy.batch, SURFACE_MAP, corner.uvs, uv_steps));
+    let normal_point = map_point(copy.batch, NORMAL_MAP, corner.uvs, uv_steps);
+    let bump = (read(normal_map, normal_point).xyz * 2.0 - 1.0) * vec3f(surface.normal_scale, surface.normal_scale, 1.0);
+    let glow = decode(read(emission_map, map_point(copy.batch, EMISSION_MAP, corner.uvs, uv_steps)).rgb);
     let edges = mat2x3f(dpdx(corner.position), dpdy(corner.position));
-    let steps = mat2x2f(surface.normal_map_from_uv[0], surface.normal_map_from_uv[1]) * uv_steps;
+    let steps = normal_point.steps;
 
     let base = surface.colour * saturate(corner.colour) * vec4f(decode(texel.rgb), texel.a);
     let opacity = saturate(select(1.0, base.a, surface.is_blended != 0u) * copy.tint.a);
@@ -189,7 +209,7 @@ fn darken(corner: Corner) -> Veil {
 @fragment
 fn obstruct(corner: Corner) {
     let surface = surfaces[copies[corner.copy].batch];
-    if textureSampleLevel(colour_map, trilinear, corner.uv, 0.0).a * surface.colour.a < surface.least_alpha {
+    if textureSampleLevel(colour_map, trilinear, corner.uvs.xy, 0.0).a * surface.colour.a < surface.least_alpha {
         discard;
     }
 }

@@ -54,7 +54,9 @@ struct Surface {
     is_unlit: u32,
     /// The transforms of the surface, normal and emission maps, by columns.
     maps_from_uv: [[f32; 6]; 3],
-    padding: [u32; 2],
+    /// Has a bit for each of those maps, lowest first, that uses the second texture coordinates.
+    second_uv_maps: u32,
+    normal_scale: f32,
 }
 
 /// A batch, ready to be drawn.
@@ -287,7 +289,8 @@ impl Call<'_> {
 
 impl Surface {
     fn of(material @ &Material { colour, metallic, roughness, emission, alpha, is_unlit, .. }: &Material) -> Self {
-        let maps_from_uv = [material.surface_map_from_uv, material.normal_map_from_uv, material.emission_map_from_uv];
+        let maps =
+            [material.surface_map_coordinates, material.normal_map_coordinates, material.emission_map_coordinates];
         let least_alpha = if let Alpha::Mask(least) = alpha { least } else { -1.0 };
         Self {
             colour,
@@ -297,8 +300,9 @@ impl Surface {
             roughness,
             is_blended: (alpha == Alpha::Blend).into(),
             is_unlit: is_unlit.into(),
-            maps_from_uv: maps_from_uv.map(|transform| transform.to_cols_array()),
-            padding: [0; 2],
+            maps_from_uv: maps.map(|map| map.map_from_uv.to_cols_array()),
+            second_uv_maps: maps.iter().enumerate().map(|(bit, map)| u32::from(map.uses_second_uv) << bit).sum(),
+            normal_scale: material.normal_scale,
         }
     }
 }

@@ -149,7 +149,7 @@ impl Recipe<'_> {
     fn build(&self, gpu: &Gpu) -> RenderPipeline {
         let &Self { module, feed, fragment, layouts, targets, depth, sides, samples } = self;
         let bind_group_layouts = &Vec::from_iter(layouts.iter().copied().map(Some));
-        let of_mesh = wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Unorm8x4, 4 => Unorm8x4, 5 => Uint16x4];
+        let of_mesh = wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32x2, 3 => Unorm8x4, 4 => Unorm8x4, 5 => Uint16x4, 6 => Float32x2];
         let of_section = wgpu::vertex_attr_array![0 => Float32x3, 1 => Snorm8x4, 2 => Uint32];
         let (entry_point, stride, attributes) = match feed {
             Feed::Mesh => ("seen", size_of::<Vertex>(), &of_mesh[..]),
