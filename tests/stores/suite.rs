@@ -16,7 +16,7 @@ const ODD: &str = "$ne. '\"; é\u{1f3db}";
 
 /// Runs each case on a new store, which `open` makes under a name.
 pub fn check<S: Registry>(open: impl Fn(&str) -> S) {
-    let cases: [fn(&S); 7] = [progress, identities, forgetting, edits, trail, races, stampede];
+    let cases: [fn(&S); 8] = [progress, identities, forgetting, edits, large_edits, trail, races, stampede];
     cases.iter().enumerate().for_each(|(number, case)| case(&open(&format!("case{number}"))));
 }
 
@@ -37,6 +37,17 @@ fn edit(key: &str) -> Edit {
 /// Adds to whatever edits a room has, unless another does first.
 fn add(store: &impl Registry, room: &str, edits: &[Edit]) -> bool {
     store.record(room, &edits[0].deed(ODD), Amendment::Add { after: &store.edits(room).unwrap(), edits }).unwrap()
+}
+
+/// A room's edits may come to 16 MB.
+fn large_edits(store: &impl Registry) {
+    let large = edit(&"a".repeat(7_500_000));
+    for _ in 0..2 {
+        let amendment = Amendment::Add { after: &store.edits(ODD).unwrap(), edits: std::slice::from_ref(&large) };
+        assert!(store.record(ODD, &edit("a").deed(ODD), amendment).unwrap());
+    }
+    assert!(add(store, ODD, &[edit("b")]));
+    assert_eq!(store.edits(ODD).unwrap().len(), 3);
 }
 
 fn progress(store: &impl Registry) {

@@ -253,3 +253,23 @@ fn a_password_in_a_url_is_not_published() {
         assert_eq!(served["customLayers"][0]["objects"][0]["url"], server.at("a.png"));
     }
 }
+
+#[test]
+fn a_model_with_a_password_in_it_is_refused_by_name() {
+    let product = yard_with(json!({ "type": "model", "url": "a.obj" }));
+    product.write("tour/a.obj", format!("mtllib a.mtl\nusemtl m\n{}", SECRET.replace("hunter2", "")));
+    product.write("tour/a.mtl", "newmtl m\nmap_Kd https://ann:hunter2@files.invalid/a.png\n");
+    let packed = product.run(&["pack", "tour/yard.json", "-o", "site"]).failed(0, &["E109", "a.mtl", "password"]);
+    assert!(!has_secret(&product.path("site")) && !packed.stderr.contains("hunter2"));
+
+    let host = Host::start(&product, &["tour/yard.json"]);
+    let path = path_of(&served_space(&host)["customLayers"][0]["objects"][0]["url"]);
+    http(host.address(), "GET", &path.replace("a.obj", "a.mtl"), &[], "").expect(404);
+}
+
+#[test]
+fn the_file_of_a_misspelt_component_is_refused_by_name() {
+    let product = yard_with(json!({ "components": [{ "name": "soudn", "url": "bell.wav" }] }));
+    product.write_tone("tour/bell.wav", 0.1);
+    product.run(&["pack", "tour/yard.json", "-o", "site"]).failed(0, &["E109", "bell.wav", "does not exist"]);
+}

@@ -14,7 +14,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use enfilade_messages::atlas::plain_path;
-use enfilade_messages::definition::{Blueprint, Layer, SpaceFile};
+use enfilade_messages::definition::{BaseLayer, Blueprint, Layer, SpaceFile};
 use enfilade_messages::furnishing::Order;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::{Code, Problem, Result};
@@ -26,7 +26,7 @@ use super::{Edition, TrimmedCapture, whole};
 use crate::Library;
 use crate::chart::FILE_KEYS;
 use crate::library::BUILT_IN;
-use crate::publish::{Asset, FileKind, PublishRules, Publishable, capture_only_zip, orders_of, without_password};
+use crate::publish::{Asset, Audience, Decision, PublishRules, Publishable, capture_only_zip, without_password};
 use crate::source::{Copies, FileCopy, is_remote};
 use crate::write::{Output, convert};
 
@@ -94,7 +94,7 @@ impl Library {
     ) -> Manifest {
         let home = Path::new(&edition.url).parent().unwrap_or(Path::new(""));
         let atlas = &edition.atlas;
-        let publishable = Publishable::new(self, &edition.url, &rules.allowed_folders);
+        let publishable = Publishable::new(self, &edition.url, rules, Audience::Guests);
         let clerk = Clerk { library: self, publishable, rules, copies, edition, key, home, depths: RefCell::default() };
         let mut maps = BTreeMap::new();
         for layer in atlas.layers().iter().filter(|layer| !is_remote(&layer.map)) {
@@ -106,8 +106,10 @@ impl Library {
         }
         let mut world = whole::world_file(atlas);
         let mut own = Listing::default();
-        for (order, url) in whole::orders_in(&mut world) {
-            clerk.stock(&order, FileKind::Sound, &mut own);
+        for decision in clerk.publishable.world(atlas) {
+            clerk.add(decision, None, &mut own);
+        }
+        for (_, url) in whole::orders_in(&mut world) {
             *url = clerk.link("files", url);
         }
         maps.insert(String::new(), own.into());
@@ -151,30 +153,13 @@ struct Clerk<'a> {
 }
 
 impl Clerk<'_> {
-    fn list(&self, blueprint @ Blueprint { layer, inventory, found_at, bare, .. }: &Blueprint) -> Listing {
+    fn list(&self, blueprint @ Blueprint { layer, found_at, bare, .. }: &Blueprint) -> Listing {
         let mut listing = Listing::default();
-        if self.files_of(Asset::Map(found_at)).is_none() {
+        let Some(decisions) = warned(self.publishable.space(blueprint)) else {
             return Listing { has_gaps: true, ..listing };
-        }
-        for (order, kind) in orders_of(inventory, self.rules).filter(|(order, _)| !order.is_script()) {
-            self.stock(order, kind, &mut listing);
-        }
-        let levels = layer.splat.iter().flat_map(|splat| &splat.levels).map(|level| &level.url);
-        for url in layer.splat.iter().map(|splat| &splat.url).chain(levels) {
-            if let Some(trimmed) = TrimmedCapture::of(layer, url) {
-                let copies = self.copies_of(Asset::Capture(url));
-                let path = format!("files/{}", self.name_of_trimmed(&trimmed));
-                listing.add(copies.map(|copies| vec![(path, Served::Trimmed(trimmed.into(), copies))]));
-            } else if url.starts_with(BUILT_IN) {
-                listing.files.insert(self.path_of(url), Served::BuiltIn(url.clone()));
-            } else {
-                listing.add(self.family(url, Asset::Capture(url)));
-            }
-        }
-        for collider in layer.colliders.iter().flatten() {
-            if let Some(url) = &collider.url {
-                listing.add(self.family(url, Asset::Collider(collider)));
-            }
+        };
+        for decision in decisions {
+            self.add(decision, Some(layer), &mut listing);
         }
         // Its links depend on where the files above have been put.
         if !bare {
@@ -191,27 +176,43 @@ impl Clerk<'_> {
         ServedCapture::new(self.library, &capture, self.link("..", &layer.map), self.key).ok()
     }
 
-    /// Lists the files of an object, a component or the story.
-    fn stock(&self, order: &Order, kind: FileKind, listing: &mut Listing) {
+    /// Lists the files of an asset, which belongs to a space's `layer` or else to the world.
+    fn add(&self, Decision { asset, files }: Decision, layer: Option<&BaseLayer>, listing: &mut Listing) {
+        let Some(files) = warned(files) else { return listing.add(None) };
+        match &asset {
+            Asset::Capture(url) => {
+                if let Some(trimmed) = layer.and_then(|layer| TrimmedCapture::of(layer, url)) {
+                    let path = format!("files/{}", self.name_of_trimmed(&trimmed));
+                    listing.add(
+                        self.copies_of(&files).map(|copies| vec![(path, Served::Trimmed(trimmed.into(), copies))]),
+                    );
+                } else if url.starts_with(BUILT_IN) {
+                    listing.files.insert(self.path_of(url), Served::BuiltIn(url.clone()));
+                } else {
+                    listing.add(self.family(url, &files));
+                }
+            }
+            Asset::Collider(collider) => listing.add(collider.url.as_ref().and_then(|url| self.family(url, &files))),
+            Asset::Ordered(order, _) => self.add_ordered(order, &Arc::new(asset.clone()), &files, listing),
+        }
+    }
+
+    /// Lists the files of an object, a component or the story, which were `opened` as its order loaded.
+    fn add_ordered(&self, order: &Order, asset: &Arc<Asset>, opened: &BTreeSet<String>, listing: &mut Listing) {
         let mut urls = whole::named_by(order);
         urls.retain(|url| !is_remote(url));
         let built_in = urls.extract_if(.., |url| url.starts_with(BUILT_IN));
         listing.files.extend(built_in.map(|url| (self.path_of(&url), Served::BuiltIn(url))));
         let Some(first) = urls.first() else { return };
-        let Some(opened) = self.files_of(Asset::Ordered(order, kind)) else { return listing.add(None) };
-        let shared = Arc::new(order.clone());
-        let served = |name: &str| Served::Object(ObjectFile::new(name, shared.clone(), kind, &self.publishable).into());
+        let served = |name: &str| Served::Object(ObjectFile::new(name, asset.clone(), &self.publishable).into());
         let files = Vec::from_iter(opened.iter().map(|name| (name.clone(), served(name))));
         listing.add(Some(self.beside(order.url().unwrap_or(first), files.clone())));
         let named = files.into_iter().filter(|(name, _)| urls.contains(name));
         listing.files.extend(named.map(|(name, file)| (self.path_of(&name), file)));
     }
 
-    /// Copies of the file at `url`, which is this `asset`, and of those that reading it opens.
-    fn family(&self, url: &str, asset: Asset<'_>) -> Option<Vec<(String, Served)>> {
-        if is_remote(url) {
-            return Some(Vec::new());
-        }
+    /// Copies of the `files` that reading the one at `url` opens, by the paths that they are served at.
+    fn family(&self, url: &str, files: &BTreeSet<String>) -> Option<Vec<(String, Served)>> {
         let served = |copy: Arc<FileCopy>| {
             let name = copy.blob.name().to_owned();
             let copy = match capture_only_zip(&copy.blob)? {
@@ -220,17 +221,11 @@ impl Clerk<'_> {
             };
             Ok((name, Served::Copy(copy)))
         };
-        Some(self.beside(url, warned(self.copies_of(asset)?.into_iter().map(served).collect())?))
+        Some(self.beside(url, warned(self.copies_of(files)?.into_iter().map(served).collect())?))
     }
 
-    fn copies_of(&self, asset: Asset<'_>) -> Option<Vec<Arc<FileCopy>>> {
-        let names = self.files_of(asset)?;
-        let copies = names.iter().filter(|name| !is_remote(name)).map(|name| self.copies.keep(name));
-        warned(copies.collect())
-    }
-
-    fn files_of(&self, asset: Asset<'_>) -> Option<BTreeSet<String>> {
-        warned(self.publishable.files_of(asset))
+    fn copies_of(&self, files: &BTreeSet<String>) -> Option<Vec<Arc<FileCopy>>> {
+        warned(files.iter().filter(|name| !is_remote(name)).map(|name| self.copies.keep(name)).collect())
     }
 
     /// The path of a trimmed capture, under `files`. Each way of trimming it has its own.

@@ -4,17 +4,15 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
-use enfilade_messages::furnishing::Order;
 use enfilade_messages::{Code, Problem, Result};
 
-use crate::publish::{Asset, FileKind, Publishable, capture_only_zip};
+use crate::publish::{Asset, Publishable, capture_only_zip};
 use crate::source::Blob;
 
-/// One of the files that an order is made of.
+/// One of the files that an asset is made of.
 pub struct ObjectFile {
     name: String,
-    order: Arc<Order>,
-    kind: FileKind,
+    asset: Arc<Asset>,
     publishable: Publishable,
     latest: Mutex<Checked>,
 }
@@ -35,10 +33,10 @@ struct Version {
 
 impl ObjectFile {
     /// Takes a file that has just been found fit to publish.
-    pub(super) fn new(name: &str, order: Arc<Order>, kind: FileKind, publishable: &Publishable) -> Self {
+    pub(super) fn new(name: &str, asset: Arc<Asset>, publishable: &Publishable) -> Self {
         let outcome = publishable.open(name).and_then(|file| capture_only_zip(&file));
         let latest = Checked { version: Version::of(name), outcome }.into();
-        Self { name: name.to_owned(), order, kind, publishable: publishable.clone(), latest }
+        Self { name: name.to_owned(), asset, publishable: publishable.clone(), latest }
     }
 
     /// Its path, or its name in a host's own source.
@@ -46,7 +44,7 @@ impl ObjectFile {
         &self.name
     }
 
-    /// Opens it as it is now. If it has changed, its order is first loaded again.
+    /// Opens it as it is now. If it has changed, its asset is first loaded again.
     pub fn open(&self) -> Result<Blob> {
         let file = self.publishable.open(&self.name)?;
         let version = Version::of(&self.name);
@@ -58,7 +56,7 @@ impl ObjectFile {
     }
 
     fn check(&self, file: &Blob) -> Result<Option<Blob>> {
-        if self.publishable.files_of(Asset::Ordered(&self.order, self.kind))?.contains(&self.name) {
+        if self.publishable.files_of(&self.asset)?.contains(&self.name) {
             return capture_only_zip(file);
         }
         Err(Problem::new(Code::Refused, "it no longer loads, so it is not published").in_file(&self.name))

@@ -6,12 +6,11 @@
 mod names;
 mod thinning;
 
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 
 use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{BaseLayer, Blueprint, Collider, ColliderKind, SplatLevel, SplatReference, Target};
-use enfilade_messages::furnishing::Order;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::settings::Body;
 use enfilade_messages::{Code, Problem, Result};
@@ -26,7 +25,7 @@ use crate::format::{Capture, Extras};
 use crate::hints::Hints;
 use crate::library::BUILT_IN;
 use crate::place::{Scanned, uses_splat_colliders};
-use crate::publish::{Asset, FileKind, PublishRules, Publishable, orders_of};
+use crate::publish::{Asset, Audience, Decision, PublishRules, Publishable};
 use crate::source::is_remote;
 use crate::write::{Output, convert};
 use crate::{Library, Progress, collider};
@@ -63,9 +62,8 @@ impl Library {
     ) -> Result<Parcel> {
         let edition = self.edition(target)?;
         let notes = edition.pinning_warnings();
-        let publishable = Publishable::new(self, &edition.url, &rules.allowed_folders);
-        let mut packer =
-            Packer { library: self, publishable, rules, body, progress, shelf: Shelf::new(self, sink), notes };
+        let publishable = Publishable::new(self, &edition.url, rules, Audience::Site);
+        let mut packer = Packer { library: self, publishable, body, progress, shelf: Shelf::new(self, sink), notes };
         let mut world = whole::world_file(&edition.atlas);
         let mut names = BTreeMap::new();
         for layer in &mut world.layers {
@@ -74,14 +72,13 @@ impl Library {
                 Entry::Occupied(entry) => entry.into_mut(),
                 Entry::Vacant(entry) => {
                     let blueprint = edition.blueprint(layer).map_err(Problem::clone)?;
-                    packer.publishable.files_of(Asset::Map(&layer.map))?;
                     entry.insert(packer.space(&blueprint.clone().pinned(pin), &edition.atlas)?)
                 }
             };
             layer.map = format!("{}/{name}", Parcel::FOLDER);
         }
-        for (order, url) in whole::orders_in(&mut world) {
-            packer.stock(&order, FileKind::Sound)?;
+        packer.copy(packer.publishable.world(&edition.atlas))?;
+        for (_, url) in whole::orders_in(&mut world) {
             let name = packer.shelf.name_of(url);
             *url = if is_remote(url) { name } else { format!("{}/{name}", Parcel::FOLDER) };
         }
@@ -92,18 +89,25 @@ impl Library {
 struct Packer<'a, 's> {
     library: &'a Library,
     publishable: Publishable,
-    rules: &'a PublishRules,
     body: &'a Body,
     progress: Progress<'a>,
     shelf: Shelf<'a, 's>,
     notes: Vec<Problem>,
 }
 
+/// What may be published of a space, but is usually made afresh rather than copied.
+#[derive(Default)]
+struct Uncopied {
+    capture_files: BTreeSet<String>,
+    /// The URLs of colliders that were baked before.
+    baked_colliders: BTreeSet<String>,
+}
+
 impl Packer<'_, '_> {
     /// Gives the name of its file.
     fn space(&mut self, blueprint: &Blueprint, atlas: &Atlas) -> Result<String> {
         let mut space = whole::space_file(blueprint);
-        orders_of(&blueprint.inventory, self.rules).try_for_each(|(order, kind)| self.stock(order, kind))?;
+        let Uncopied { capture_files, baked_colliders } = self.copy(self.publishable.space(blueprint)?)?;
         let layer = &mut space.base_layer;
         for link in layer.connectors.iter_mut().flat_map(|connector| &mut connector.connector_info.to) {
             link.space_id = atlas.key_of(link).clone();
@@ -111,44 +115,51 @@ impl Packer<'_, '_> {
             link.scans = None;
         }
         for collider in layer.colliders.iter_mut().flatten() {
-            match (self.publishable.files_of(Asset::Collider(collider)), collider.kind) {
-                (Ok(files), ColliderKind::Model) => self.shelf.copy(collider.url.as_slice(), files)?,
-                (Ok(_), _) => collider.url = None,
-                (Err(problem), _) if collider.optional => self.notes.push(problem.excused()),
-                (Err(problem), _) => return Err(problem),
-            }
+            collider.url.take_if(|url| collider.kind != ColliderKind::Model && baked_colliders.contains(url));
         }
         layer.splat = None;
         whole::urls_in(&mut space).into_iter().for_each(|url| *url = self.shelf.name_of(url));
         if let Some(splat) = &blueprint.layer.splat {
-            self.capture(blueprint, splat, &mut space.base_layer)?;
+            self.capture(blueprint, splat, capture_files, &mut space.base_layer)?;
         }
         self.shelf.put(&blueprint.id.0, "json", json!(space).to_string().as_bytes())
     }
 
-    /// Copies the files of an order. One that cannot be published is only a warning.
-    fn stock(&mut self, order: &Order, kind: FileKind) -> Result<()> {
-        let mut named = whole::named_by(order);
-        if named.iter().all(|url| is_remote(url)) {
-            return Ok(());
-        }
-        match self.publishable.files_of(Asset::Ordered(order, kind)) {
-            Ok(files) => {
-                named.retain(|url| url.starts_with(BUILT_IN) || files.contains(url));
-                self.shelf.copy(&named, files)
+    /// Copies the files that are published as they are. A refusal is only a warning, unless a space cannot do without the asset.
+    fn copy(&mut self, decisions: Vec<Decision>) -> Result<Uncopied> {
+        let mut uncopied = Uncopied::default();
+        for Decision { asset, files } in decisions {
+            match (asset, files) {
+                (Asset::Ordered(order, _), Ok(files)) => {
+                    let mut named = whole::named_by(&order);
+                    named.retain(|url| url.starts_with(BUILT_IN) || files.contains(url));
+                    self.shelf.copy(&named, files)?;
+                }
+                (Asset::Collider(Collider { kind: ColliderKind::Model, url, .. }), Ok(files)) => {
+                    self.shelf.copy(url.as_slice(), files)?;
+                }
+                (Asset::Collider(collider), Ok(_)) => uncopied.baked_colliders.extend(collider.url),
+                (Asset::Capture(_), Ok(files)) => uncopied.capture_files = files,
+                (Asset::Ordered(..) | Asset::Collider(Collider { optional: true, .. }), Err(problem)) => {
+                    self.notes.push(problem.excused());
+                }
+                (Asset::Capture(url), Err(problem)) => return Err(problem.in_file(url)),
+                (Asset::Collider(_), Err(problem)) => return Err(problem),
             }
-            Err(problem) => {
-                self.notes.push(problem.excused());
-                Ok(())
-            }
         }
+        Ok(uncopied)
     }
 
-    /// Gives a layer its capture, with lighter levels and with colliders.
-    fn capture(&mut self, blueprint: &Blueprint, splat: &SplatReference, layer: &mut BaseLayer) -> Result<()> {
+    /// Gives a layer its capture, which is made of `files`, with lighter levels and with colliders.
+    fn capture(
+        &mut self,
+        blueprint: &Blueprint,
+        splat: &SplatReference,
+        files: BTreeSet<String>,
+        layer: &mut BaseLayer,
+    ) -> Result<()> {
         let library = self.library;
         let name = &*blueprint.id.0;
-        let files = self.publishable.files_of(Asset::Capture(&splat.url)).map_err(|it| it.in_file(&splat.url))?;
         let Scanned { splats, frame, generated, notes, .. } = library.scan(blueprint, self.body, self.progress)?;
         let transform = frame.transform;
         self.notes.extend(notes.into_iter().map(|note| note.in_file(&blueprint.target.url)));

@@ -1,0 +1,137 @@
+//! Decides which files `pack` and `serve` hand out. They decide only what those files are called.
+//!
+//! A file is published only if it is read while something in the world loads, that load succeeds, and the file lies in the
+//! world's folder or in one that was allowed.
+
+mod assets;
+mod confined;
+mod passwords;
+mod zip;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(crate) use assets::Asset;
+use assets::FileKind;
+use confined::Confined;
+use enfilade_messages::atlas::Atlas;
+use enfilade_messages::definition::{Blueprint, ColliderKind};
+use enfilade_messages::furnishing::{Gist, Order};
+use enfilade_messages::{Code, Problem, Result};
+pub(crate) use passwords::without_password;
+
+pub(crate) use self::zip::capture_only_zip;
+use crate::Library;
+use crate::collider::unbake;
+use crate::edition::whole;
+use crate::library::BUILT_IN;
+use crate::source::{Blob, is_remote};
+
+/// What decides, besides the world itself, which files are published.
+#[derive(Clone, Debug, Default)]
+pub struct PublishRules {
+    /// The folders that files may be in, besides the world's own.
+    pub allowed_folders: Vec<PathBuf>,
+    /// The names of the components that there are. Any other is a mistake, and loads nothing.
+    pub components: BTreeSet<String>,
+}
+
+/// Who a world is published for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Audience {
+    /// The visitors of a packed site, who each run the world themselves.
+    Site,
+    /// The guests of a server, which runs the scripts for them.
+    Guests,
+}
+
+/// What is published of one asset.
+pub(crate) struct Decision {
+    pub asset: Asset,
+    /// The names of the files that it is made of, or why none of them is published.
+    pub files: Result<BTreeSet<String>>,
+}
+
+/// The files of one world that may be published.
+#[derive(Clone)]
+pub(crate) struct Publishable {
+    /// Reads only from the folders that may be published.
+    library: Library,
+    rules: Arc<PublishRules>,
+    audience: Audience,
+}
+
+impl Publishable {
+    /// `world` is the URL of the world's own file.
+    pub(crate) fn new(library: &Library, world: &str, rules: &PublishRules, audience: Audience) -> Self {
+        let own = Path::new(world).parent().map(|folder| Path::new(".").join(folder));
+        let folders = own.iter().chain(&rules.allowed_folders).filter_map(|folder| folder.canonicalize().ok());
+        let confined = Confined { files: library.files.clone(), folders: folders.collect() };
+        Self { library: library.clone().with_files(Arc::new(confined)), rules: Arc::new(rules.clone()), audience }
+    }
+
+    /// Decides on everything that a world's own file names, besides its maps.
+    pub(crate) fn world(&self, atlas: &Atlas) -> Vec<Decision> {
+        self.decide(assets::of_world(atlas))
+    }
+
+    /// Decides on everything that a space names. It fails if the space's own file may not be published.
+    pub(crate) fn space(&self, blueprint: &Blueprint) -> Result<Vec<Decision>> {
+        self.library.open(&blueprint.found_at)?;
+        Ok(self.decide(assets::of_space(blueprint, &self.rules, self.audience)))
+    }
+
+    fn decide(&self, assets: Vec<Asset>) -> Vec<Decision> {
+        assets.into_iter().map(|asset| Decision { files: self.files_of(&asset), asset }).collect()
+    }
+
+    /// The names of the files that an asset is made of now, or why none of them is published.
+    pub(crate) fn files_of(&self, asset: &Asset) -> Result<BTreeSet<String>> {
+        let (opened, outcome) = self.library.opened_by(|library| load(library, asset));
+        outcome?;
+        for name in opened.iter().filter(|name| !is_remote(name)) {
+            passwords::refuse_if_has_password(&self.open(name)?)?;
+        }
+        Ok(opened)
+    }
+
+    /// Opens a file, if it lies in a folder that may be published.
+    pub(crate) fn open(&self, url: &str) -> Result<Blob> {
+        self.library.files.open(url)
+    }
+}
+
+fn load(library: &Library, asset: &Asset) -> Result<()> {
+    let is_on_disk = |url: &String| !is_remote(url) && !url.starts_with(BUILT_IN);
+    match asset {
+        Asset::Capture(url) if url.starts_with(BUILT_IN) => Ok(()),
+        Asset::Capture(url) => library.open_all_of(url),
+        Asset::Collider(collider) => match (collider.kind, &collider.url) {
+            (ColliderKind::Model, _) => library.model(collider).map(drop),
+            (ColliderKind::Splat, Some(url)) => unbake(&library.files.open(url)?).map(drop),
+            _ => Ok(()),
+        },
+        Asset::Ordered(order, _) if !whole::named_by(order).iter().any(is_on_disk) => Ok(()),
+        Asset::Ordered(order @ Order::Form { .. }, _) => library.ware(order).map(drop),
+        Asset::Ordered(Order::File(url), FileKind::Unused) => {
+            let message = "it is named by a component that does not exist or does not read it, so it is not published";
+            Err(Problem::new(Code::Refused, message).in_file(url))
+        }
+        Asset::Ordered(order @ Order::File(url), kind) => {
+            let wanted = match (kind, library.ware(order)?.gist) {
+                (FileKind::Any | FileKind::Unused, _)
+                | (FileKind::Picture, Gist::Picture)
+                | (FileKind::Sound, Gist::Sound(_))
+                | (FileKind::Subtitles, Gist::Subtitles(_)) => return Ok(()),
+                (FileKind::Script, Gist::Text(_)) if order.is_script() => return Ok(()),
+                (FileKind::Picture, _) => "a picture",
+                (FileKind::Sound, _) => "a sound",
+                (FileKind::Subtitles, _) => "subtitles",
+                (FileKind::Script, _) => "a Lua script",
+            };
+            let message = format!("it is named as {wanted} but is something else, so it is not published");
+            Err(Problem::new(Code::Refused, message).in_file(url))
+        }
+    }
+}
