@@ -72,9 +72,9 @@ pub(crate) enum Subcommand {
     /// Open the explorer in a world that is being served
     Join(explorer::JoinArgs),
     /// List and edit a world's layers, waypoints and corridors, in its file or on a server
-    Layer(editing::Args<editing::LayerOrder>),
+    Layer(editing::Args<editing::LayerCommand>),
     /// List waypoints, unlock one, or go to one
-    Waypoint(editing::Args<editing::WaypointOrder>),
+    Waypoint(editing::Args<editing::WaypointCommand>),
     /// Print a script that completes this command line in a shell
     Completions(completions::Args),
 }

@@ -38,21 +38,21 @@
 //! # Ok(()) }
 //! ```
 
+mod app_context;
+mod avatar_loader;
 mod cli;
 mod commands;
 mod explorer;
 mod extensions;
 mod hands;
+mod headless_renderer;
 mod identity;
 mod known_worlds;
 mod output;
-mod painter;
 mod plan;
-mod porter;
 mod progress;
 mod reloading;
-mod seat;
-mod session;
+mod server_connection;
 mod settings;
 pub mod skin;
 mod sound;
@@ -62,12 +62,12 @@ mod view;
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
+use app_context::AppContext;
 use clap::Parser;
 use cli::{Cli, Subcommand};
 pub use egui;
 use enfilade_messages::{Code, Problem, Result};
 pub use extensions::Extensions;
-use session::Session;
 use tracing_subscriber::EnvFilter;
 
 #[cfg(doctest)]
@@ -105,7 +105,7 @@ pub fn main_with(extensions: Extensions) -> ExitCode {
 
 fn dispatch(cli: Cli, extensions: Extensions) -> Result<ExitCode> {
     explorer::check_messages(&extensions.messages)?;
-    let session = Session::new(
+    let app_context = AppContext::new(
         extensions,
         &cli.set,
         cli.threads,
@@ -117,26 +117,26 @@ fn dispatch(cli: Cli, extensions: Extensions) -> Result<ExitCode> {
         output::clean_up_on_signal()?;
     }
     match cli.command {
-        None => explorer::run(&session, cli.explore),
-        Some(Subcommand::Info(args)) => commands::info::run(&session, &args),
-        Some(Subcommand::Init(args)) => commands::init::run(&session, &args),
-        Some(Subcommand::Align(args)) => commands::align::run(&session, &args),
-        Some(Subcommand::Link(args)) => commands::link::run(&session, &args),
-        Some(Subcommand::Edit(args)) => explorer::edit(&session, args),
-        Some(Subcommand::Plan(args)) => commands::plan::run(&session, &args),
-        Some(Subcommand::Pack(args)) => commands::pack::run(&session, &args),
-        Some(Subcommand::Check(args)) => return commands::check::run(&session, &args),
+        None => explorer::run(&app_context, cli.explore),
+        Some(Subcommand::Info(args)) => commands::info::run(&app_context, &args),
+        Some(Subcommand::Init(args)) => commands::init::run(&app_context, &args),
+        Some(Subcommand::Align(args)) => commands::align::run(&app_context, &args),
+        Some(Subcommand::Link(args)) => commands::link::run(&app_context, &args),
+        Some(Subcommand::Edit(args)) => explorer::edit(&app_context, args),
+        Some(Subcommand::Plan(args)) => commands::plan::run(&app_context, &args),
+        Some(Subcommand::Pack(args)) => commands::pack::run(&app_context, &args),
+        Some(Subcommand::Check(args)) => return commands::check::run(&app_context, &args),
         Some(Subcommand::Schema(args)) => commands::schema::run(&args),
-        Some(Subcommand::Convert(args)) => commands::convert::run(&session, &args),
-        Some(Subcommand::Render(args)) => commands::render::run(&session, &args),
-        Some(Subcommand::Bench(args)) => commands::bench::run(&session, &args),
-        Some(Subcommand::Run(args)) => commands::run::run(&session, &args),
-        Some(Subcommand::Replay(args)) => commands::replay::run(&session, args),
-        Some(Subcommand::Serve(args)) => commands::serve::run(&session, args),
+        Some(Subcommand::Convert(args)) => commands::convert::run(&app_context, &args),
+        Some(Subcommand::Render(args)) => commands::render::run(&app_context, &args),
+        Some(Subcommand::Bench(args)) => commands::bench::run(&app_context, &args),
+        Some(Subcommand::Run(args)) => commands::run::run(&app_context, &args),
+        Some(Subcommand::Replay(args)) => commands::replay::run(&app_context, args),
+        Some(Subcommand::Serve(args)) => commands::serve::run(&app_context, args),
         Some(Subcommand::CopyStore(args)) => commands::copy_store::run(&args),
-        Some(Subcommand::Join(args)) => explorer::join(&session, args),
-        Some(Subcommand::Layer(args)) => commands::editing::layer(&session, args),
-        Some(Subcommand::Waypoint(args)) => commands::editing::waypoint(&session, args),
+        Some(Subcommand::Join(args)) => explorer::join(&app_context, args),
+        Some(Subcommand::Layer(args)) => commands::editing::layer(&app_context, args),
+        Some(Subcommand::Waypoint(args)) => commands::editing::waypoint(&app_context, args),
         Some(Subcommand::Completions(args)) => commands::completions::run(&args),
     }
     .map(|()| ExitCode::SUCCESS)

@@ -23,8 +23,8 @@ impl Watcher {
         let watch = move || loop {
             let snapshot = link.snapshot();
             let before = std::mem::take(&mut stamps);
-            let orders = snapshot.spaces.iter().flat_map(|space| &space.place.furnishings().orders);
-            for url in orders.filter_map(|order| order.url()).filter(|url| !is_remote(url)) {
+            let requests = snapshot.spaces.iter().flat_map(|space| &space.place.object_defs().requests);
+            for url in requests.filter_map(|order| order.url()).filter(|url| !is_remote(url)) {
                 let stamp = std::fs::metadata(url).ok().map(|file| (file.modified().ok(), file.len()));
                 let has_changed = stamp.is_some() && before.get(url).is_some_and(|old| *old != stamp);
                 if stamps.insert(url.to_owned(), stamp).is_none() && has_changed {

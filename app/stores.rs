@@ -10,14 +10,14 @@ use enfilade_messages::{Code, Problem, Result};
 use crate::identity::private;
 use crate::output::{folder_of, followed, unwritable};
 
-pub(crate) struct Depot {
+pub(crate) struct OpenStore {
     pub store: Arc<dyn Portable>,
     /// What it can be called in print, where a URL's password must not be.
     pub name: String,
     _lock: Option<File>,
 }
 
-impl Depot {
+impl OpenStore {
     /// Opens it to be written, or makes it. No other process may then do so with a file.
     pub(crate) fn claim(typed: &Path) -> Result<Self> {
         url_in(typed).map_or_else(|| Self::in_file(typed, lock(typed)?), Self::at_url)

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use enfilade_messages::definition::Target;
-use enfilade_messages::furnishing::Tableau;
+use enfilade_messages::furnishing::SceneState;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::passage::Standing;
@@ -13,10 +13,10 @@ use enfilade_messages::{Code, Problem, Result, TICK_SECS};
 use enfilade_render::{Camera, Eyes, Frame, Instance, Moment};
 use glam::{DAffine3, DVec2, DVec3, UVec2};
 
+use crate::app_context::AppContext;
 use crate::cli::{number_in, numbers, vector};
+use crate::headless_renderer::MAX_SIDE;
 use crate::output::{ProgressBar, warn};
-use crate::painter::MAX_SIDE;
-use crate::session::Session;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "View")]
@@ -63,24 +63,24 @@ pub(crate) struct View {
 }
 
 /// A target that has been loaded to be looked at. Its objects stand as their files have them: no component runs.
-pub(crate) struct Set {
+pub(crate) struct StaticScene {
     pub realm: Realm,
     pub layer: SpaceId,
     /// None if it is raw.
-    tableaux: Option<BTreeMap<SpaceId, Tableau>>,
+    scene_states: Option<BTreeMap<SpaceId, SceneState>>,
     /// The camera that was asked for, the background and the budget; and if it is raw, the capture.
     pub base: Frame,
     start_secs: f64,
 }
 
-impl Set {
+impl StaticScene {
     /// What a camera sees, so long after the start.
     pub(crate) fn frame(&self, camera: Camera, secs: f64) -> Frame {
-        let Some(tableaux) = &self.tableaux else { return Frame { camera, ..self.base.clone() } };
+        let Some(scene_states) = &self.scene_states else { return Frame { camera, ..self.base.clone() } };
         let Frame { background, budget, .. } = &self.base;
         let moment = Moment { tick: (self.start_secs + secs) / TICK_SECS, may_wait: true };
         let frame = Frame::within(&self.realm, &self.layer, &Standing::default(), camera)
-            .furnished(|space| tableaux.get(space), moment);
+            .furnished(|space| scene_states.get(space), moment);
         Frame { background: *background, budget: *budget, ..frame }
     }
 
@@ -91,11 +91,11 @@ impl Set {
 }
 
 impl View {
-    pub(crate) fn load(&self, session: &Session, target: &Target) -> Result<Set> {
+    pub(crate) fn load(&self, app_context: &AppContext, target: &Target) -> Result<StaticScene> {
         if self.eye.is_some() && self.eye == self.look_at || self.up_vector == Some(DVec3::ZERO) {
             return Err(Problem::new(Code::Usage, "--eye and --target must differ, and --up-vector must not be zero"));
         }
-        let mut realm = Realm::new(1, session.library.atlas(target)?);
+        let mut realm = Realm::new(1, app_context.library.atlas(target)?);
         let atlas = realm.atlas.clone();
         warn(&atlas.notes);
         let layer = atlas.layer(&self.layer.as_deref().map_or(atlas.main.clone(), SpaceId::from)).ok_or_else(|| {
@@ -104,43 +104,43 @@ impl View {
         })?;
         let background = DVec3::from(self.background).as_vec3();
         let budget = self.budget;
-        let set = |realm, tableaux, frame| Set {
+        let set = |realm, scene_states, frame| StaticScene {
             realm,
             layer: layer.key.clone(),
-            tableaux,
+            scene_states,
             base: Frame { background, budget, ..frame },
             start_secs: self.time,
         };
         if !self.raw {
-            session.load_view(&mut realm, &layer.key, budget)?;
-            let camera = self.camera(session, realm.spawn(&layer.key).unwrap_or_default(), DAffine3::IDENTITY);
-            let tableaux = furnish(session, &realm);
-            return Ok(set(realm, Some(tableaux), Frame::new(camera, None)));
+            app_context.load_view(&mut realm, &layer.key, budget)?;
+            let camera = self.camera(app_context, realm.spawn(&layer.key).unwrap_or_default(), DAffine3::IDENTITY);
+            let scene_states = furnish(app_context, &realm);
+            return Ok(set(realm, Some(scene_states), Frame::new(camera, None)));
         }
-        let splat = session.library.blueprint(&atlas.map_of(layer))?.layer.splat;
+        let splat = app_context.library.space_def(&atlas.map_of(layer))?.layer.splat;
         let is_retouched = splat.as_ref().is_some_and(|splat| splat.is_retouched());
         let (cloud, camera) = if self.eye.is_some() && self.look_at.is_some() && !is_retouched {
             // Nothing depends on how the capture stands, so that need not be found out.
             let bar = ProgressBar::new();
             let cloud = splat.map(|splat| {
-                session
+                app_context
                     .library
-                    .scenery(splat.url_to_show(budget), budget.is_some(), &|stage, done| bar.show_stage(stage, done))
+                    .lod_tree(splat.url_to_show(budget), budget.is_some(), &|stage, done| bar.show_stage(stage, done))
             });
-            (cloud.transpose()?.map(Arc::new), self.camera(session, Pose::default(), DAffine3::IDENTITY))
+            (cloud.transpose()?.map(Arc::new), self.camera(app_context, Pose::default(), DAffine3::IDENTITY))
         } else {
-            let place = session.load(&atlas.map_of(layer), budget)?;
+            let place = app_context.load(&atlas.map_of(layer), budget)?;
             (
                 place.splats,
-                self.camera(session, layer.spawn.unwrap_or(place.spawn), place.transform.to_affine().inverse()),
+                self.camera(app_context, layer.spawn.unwrap_or(place.spawn), place.transform.to_affine().inverse()),
             )
         };
         Ok(set(realm, None, Frame::new(camera, cloud.map(|cloud| Instance::new(cloud, DAffine3::IDENTITY)))))
     }
 
     /// What is not given is as for a visitor at `spawn`.
-    fn camera(&self, session: &Session, spawn: Pose, scene_from_space: DAffine3) -> Camera {
-        let spawn_eye = spawn.position + DVec3::Y * session.settings.visitor.eye_height;
+    fn camera(&self, app_context: &AppContext, spawn: Pose, scene_from_space: DAffine3) -> Camera {
+        let spawn_eye = spawn.position + DVec3::Y * app_context.settings.visitor.eye_height;
         let eye = self.eye.unwrap_or(scene_from_space.transform_point3(spawn_eye));
         let gaze = self.look_at.map_or(scene_from_space.transform_vector3(spawn.gaze()), |target| target - eye);
         let up = self.up_vector.unwrap_or(if self.eye.is_some() {
@@ -152,7 +152,7 @@ impl View {
             near: self.near as f32,
             sees_ghosts: self.ghosts,
             ..Camera::looking(eye, gaze, up, self.fov as f32, self.size.unwrap_or(Eyes::default().size))
-                .in_slice(spawn.fourth)
+                .in_slice(spawn.slice4)
         };
         if let Some([fx, fy, cx, cy]) = self.intrinsics {
             camera.focal = DVec2::new(fx, fy).as_vec2();
@@ -163,17 +163,18 @@ impl View {
 }
 
 /// Loads the objects of every space that is loaded, and prints what is the matter with them.
-fn furnish(session: &Session, realm: &Realm) -> BTreeMap<SpaceId, Tableau> {
+fn furnish(app_context: &AppContext, realm: &Realm) -> BTreeMap<SpaceId, SceneState> {
     let places = realm.spaces.keys().filter_map(|space| Some((space, realm.place(space)?)));
-    let tableaux =
-        BTreeMap::from_iter(places.map(|(space, place)| (space.clone(), session.library.furnish(place.furnishings()))));
-    for ware in tableaux.values().flat_map(|tableau| tableau.wares.values()) {
-        match &**ware {
-            Ok(ware) => warn(&ware.notes),
-            Err(problem) => warn([&problem.clone().excused()]),
+    let scene_states = BTreeMap::from_iter(
+        places.map(|(space, place)| (space.clone(), app_context.library.furnish(place.object_defs()))),
+    );
+    for asset in scene_states.values().flat_map(|scene_state| scene_state.assets.values()) {
+        match &**asset {
+            Ok(asset) => warn(&asset.notes),
+            Err(problem) => warn([&problem.clone().into_warning()]),
         }
     }
-    tableaux
+    scene_states
 }
 
 fn size(text: &str) -> Result<UVec2, String> {

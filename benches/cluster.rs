@@ -11,7 +11,7 @@ mod support;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use enfilade_messages::wire::{Footing, FromClient, FromServer, Hello, UPDATES_PER_SECOND, Way};
+use enfilade_messages::wire::{Destination, Footing, FromClient, FromServer, Hello, UPDATES_PER_SECOND};
 use serde_json::json;
 use support::Product;
 use support::cluster::{Cluster, ring};
@@ -114,11 +114,13 @@ impl Stroller {
     fn step(&mut self) {
         while let Ok(message) = self.wire.socket.read() {
             match message.is_binary().then(|| FromServer::decode(&message.into_data()).unwrap()) {
-                Some(FromServer::Place { epoch, stance, .. }) if stance.layer == self.layer => {
+                Some(FromServer::Place { epoch, wire_pose, .. }) if wire_pose.layer == self.layer => {
                     assert_eq!(self.moves.replace(0), None, "it was corrected");
                     self.wire.epoch = epoch;
                 }
-                Some(FromServer::Place { .. }) => self.wire.send(FromClient::Travel(Way::Layer(self.layer.to_owned()))),
+                Some(FromServer::Place { .. }) => {
+                    self.wire.send(FromClient::Travel(Destination::Layer(self.layer.to_owned())))
+                }
                 _ => {}
             }
         }

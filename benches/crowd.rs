@@ -11,7 +11,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use enfilade_messages::wire::{
-    Footing, FromClient, FromServer, Hello, Shift, Stance, UPDATES_PER_SECOND, VERSION, Way,
+    Destination, Footing, FromClient, FromServer, Hello, Shift, UPDATES_PER_SECOND, VERSION, WirePose,
 };
 use futures_util::{SinkExt, StreamExt};
 use glam::DVec3;
@@ -133,8 +133,8 @@ async fn walk(address: String, number: usize, tally: Rc<RefCell<Tally>>) -> Opti
         moves = moves.wrapping_add(1);
                         tally.borrow_mut().latest[id] = (moves, due);
                         let yaw = f32::from(moves) * 360.0 / 256.0;
-                        let stance = Stance { layer: layer.clone(), position: *position, yaw, pitch: 0.0, footing: Footing::Standing, fourth: None };
-                        socket.send(Message::binary(FromClient::Move { epoch: *epoch, stance }.encode())).await.ok()?;
+                        let wire_pose = WirePose { layer: layer.clone(), position: *position, yaw, pitch: 0.0, footing: Footing::Standing, slice4: None };
+                        socket.send(Message::binary(FromClient::Move { epoch: *epoch, wire_pose }.encode())).await.ok()?;
                         continue;
                     }
                     message = socket.next() => message?.ok()?,
@@ -143,10 +143,13 @@ async fn walk(address: String, number: usize, tally: Rc<RefCell<Tally>>) -> Opti
         let Message::Binary(bytes) = message else { continue };
         match FromServer::decode(&bytes).unwrap() {
             FromServer::Welcome(welcome) => id = welcome.visitor as usize,
-            FromServer::Place { stance, .. } if stance.layer != layer => {
-                socket.send(Message::binary(FromClient::Travel(Way::Layer(layer.clone())).encode())).await.ok()?;
+            FromServer::Place { wire_pose, .. } if wire_pose.layer != layer => {
+                socket
+                    .send(Message::binary(FromClient::Travel(Destination::Layer(layer.clone())).encode()))
+                    .await
+                    .ok()?;
             }
-            FromServer::Place { epoch, stance, .. } => match place.replace((epoch, stance.position)) {
+            FromServer::Place { epoch, wire_pose, .. } => match place.replace((epoch, wire_pose.position)) {
                 Some(_) => tally.borrow_mut().corrections += 1,
                 None => tally.borrow_mut().seated += 1,
             },

@@ -13,9 +13,9 @@ libfuzzer_sys::fuzz_target!(init: abort_on_own_panics(), |input: &[u8]| {
             assert!(camera.position.is_finite() && camera.forward.is_finite() && camera.up.is_finite());
         }
     }
-    if let Ok(scenery) = library.scenery(&url, false, &|_, _| Ok(())) {
-        assert!(scenery.origin.is_finite());
-        scenery.supplies().for_each(|supply| _ = library.piece(supply));
+    if let Ok(lod_tree) = library.lod_tree(&url, false, &|_, _| Ok(())) {
+        assert!(lod_tree.origin.is_finite());
+        lod_tree.piece_refs().for_each(|piece_ref| _ = library.piece(piece_ref));
     }
 });
 

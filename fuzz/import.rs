@@ -4,7 +4,7 @@
 
 use enfilade_actors::component::Repertoire;
 use enfilade_actors::{Options, Runtime};
-use enfilade_assets::Examiner;
+use enfilade_assets::Checker;
 use enfilade_fuzz::{abort_on_own_panics, mutate, unbundle};
 use enfilade_messages::Result;
 use enfilade_messages::command::Command;
@@ -15,13 +15,13 @@ use enfilade_messages::visitor::Intent;
 
 libfuzzer_sys::fuzz_target!(init: abort_on_own_panics(), |input: &[u8]| {
     let Some((library, url)) = unbundle(input) else { return };
-    let examiner = Examiner {
+    let checker = Checker {
         fits: &|_, points| vec![true; points.len()],
         cut_off: &|_, _, goals| vec![false; goals.len()],
-        vet: &|furnishings, tableau| Repertoire::default().vet(furnishings, tableau),
+        vet: &|object_defs, scene_state| Repertoire::default().vet(object_defs, scene_state),
     };
     let target = Target::new(url);
-    let problems = library.check(&target, &Body::default(), examiner, &|_, _| Ok(()));
+    let problems = library.check(&target, &Body::default(), checker, &|_, _| Ok(()));
     if !problems.iter().any(|problem| problem.is_error()) {
         let tokio = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
         tokio.block_on(walk(Options::default().with_library(library), target)).expect("it passed its check");

@@ -8,7 +8,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     if let Ok(message) = FromClient::decode(bytes) {
         assert_eq!(FromClient::decode(&message.encode()).as_ref(), Ok(&message));
         match message {
-            FromClient::Move { stance, .. } => assert!(stance.motion().pose.is_plausible()),
+            FromClient::Move { wire_pose, .. } => assert!(wire_pose.motion().pose.is_plausible()),
             FromClient::Say(text) => assert!(!tidy(&text, MAX_CHAT_CHARS).contains(char::is_control)),
             _ => {}
         }

@@ -3,7 +3,7 @@
 use std::alloc::System;
 
 use enfilade_assets::Library;
-use enfilade_render::{Camera, CpuRenderer, Fixture, Frame, Instance};
+use enfilade_render::{Camera, CpuRenderer, Frame, Instance, MeshInstance};
 use glam::{DAffine3, DVec3, UVec2};
 use stats_alloc::{INSTRUMENTED_SYSTEM, Region, StatsAlloc};
 
@@ -12,9 +12,9 @@ static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
 #[test]
 fn once_its_buffers_have_grown_a_walk_allocates_nothing() {
-    let scenery = Library::default().scenery("demo", true, &|_, _| Ok(())).unwrap();
-    let instance = Instance::new(scenery.into(), DAffine3::IDENTITY);
-    let vase = Fixture::new(
+    let lod_tree = Library::default().lod_tree("demo", true, &|_, _| Ok(())).unwrap();
+    let instance = Instance::new(lod_tree.into(), DAffine3::IDENTITY);
+    let vase = MeshInstance::new(
         Library::default().model_at("demo:/vase.obj").unwrap(),
         DAffine3::from_translation(DVec3::new(0.5, 1.0, 8.0)),
     );
@@ -22,7 +22,7 @@ fn once_its_buffers_have_grown_a_walk_allocates_nothing() {
         let eye = DVec3::new(0.0, 1.6, f64::from(step));
         let gaze = DVec3::new(f64::from(step).sin(), 0.0, 1.0);
         let camera = Camera::looking(eye, gaze, DVec3::Y, 65.0, UVec2::new(320, 180));
-        Frame { budget: Some(50_000), fixtures: vec![vase.clone()], ..Frame::new(camera, [instance.clone()]) }
+        Frame { budget: Some(50_000), mesh_instances: vec![vase.clone()], ..Frame::new(camera, [instance.clone()]) }
     }));
     let mut renderer = CpuRenderer::new().unwrap();
     let mut walk = || {

@@ -76,10 +76,14 @@ fn a_reveal_starts_as_points_and_ends_as_the_picture() {
 
 #[test]
 fn doorways_side_by_side_and_within_each_other() {
-    let doorway = |beyond, position: DVec3, yaw: f64, leaves| {
+    let doorway = |beyond, position: DVec3, yaw: f64, door_plug_depths| {
         let size = dvec3(0.4, 0.8, 1.0);
         let turn = DQuat::from_rotation_y(yaw);
-        Doorway { beyond, scene_from_opening: DAffine3::from_scale_rotation_translation(size, turn, position), leaves }
+        Doorway {
+            beyond,
+            scene_from_opening: DAffine3::from_scale_rotation_translation(size, turn, position),
+            door_plug_depths,
+        }
     };
     let house = instance(&house(), 0, Filter::Classic);
     let copy = |beyond: Option<usize>| {

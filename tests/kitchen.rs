@@ -94,7 +94,7 @@ fn an_object_has_nowhere_to_stand_and_says_so() {
         let Some(object) = sample(&format!("objects/{name}")) else { return };
         let library = Library::default();
         let place = library
-            .load(&library.blueprint(&Target::new(&object)).unwrap(), &Default::default(), &|_, _| Ok(()))
+            .load(&library.space_def(&Target::new(&object)).unwrap(), &Default::default(), &|_, _| Ok(()))
             .unwrap();
         assert!(
             !place.walkable && (place.transform.to_affine().transform_vector3(up)).distance(DVec3::Y) < 0.02,

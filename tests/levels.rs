@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use enfilade_assets::Library;
-use enfilade_messages::splat::{Filter, Scenery, Splat};
+use enfilade_messages::splat::{Filter, LodTree, Splat};
 use enfilade_render::{Camera, CpuRenderer, Doorway, Frame, Instance, Picture, reference};
 use glam::{DAffine3, DQuat, DVec3, Quat, UVec2, Vec3, dvec3};
 use serde_json::json;
@@ -12,7 +12,7 @@ use crate::support::house::{House, any_rotation};
 use crate::support::stage::{assert_alike, cloud, on_each_backend, through_the_door};
 use crate::support::{Product, ply, read_picture, sample};
 
-fn with_levels(splats: &[Splat], sh_degree: u8) -> Arc<Scenery> {
+fn with_levels(splats: &[Splat], sh_degree: u8) -> Arc<LodTree> {
     Library::default().with_levels(cloud(splats, sh_degree, Filter::Classic), &|_| Ok(())).unwrap().into()
 }
 
@@ -45,20 +45,20 @@ fn any_capture_gets_a_tree_whose_leaves_are_its_splats_on_any_number_of_threads(
             }
         };
         let splats = Vec::from_iter((0..count).map(&mut splat));
-        let [scenery, again] = [1, 3].map(|threads| {
+        let [lod_tree, again] = [1, 3].map(|threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
             pool.install(|| with_levels(&splats, case as u8 % 4))
         });
-        assert!(scenery.nodes == again.nodes && scenery.clouds().eq(again.clouds()), "case {case}");
+        assert!(lod_tree.nodes == again.nodes && lod_tree.clouds().eq(again.clouds()), "case {case}");
 
-        let mut pending = vec![&scenery.nodes[0]];
+        let mut pending = vec![&lod_tree.nodes[0]];
         let mut leaves = Vec::new();
         while let Some(node) = pending.pop() {
-            let cloud = scenery.clouds().nth(node.piece as usize).unwrap();
+            let cloud = lod_tree.clouds().nth(node.piece as usize).unwrap();
             let chunks = &cloud.chunks[cloud.chunks_of(node.parts.clone())];
             assert_eq!(chunks.iter().map(|chunk| chunk.count).sum::<u32>(), node.splats, "case {case}");
             assert!(chunks.iter().flat_map(|chunk| cloud.unpack(chunk)).all(|splat| splat.position.is_finite()));
-            let children = &scenery.nodes[node.children.start as usize..node.children.end as usize];
+            let children = &lod_tree.nodes[node.children.start as usize..node.children.end as usize];
             assert!(children.iter().all(|child| node.extent.union(child.extent) == node.extent), "case {case}");
             assert!(node.coarseness >= 0.0, "case {case}");
             leaves.extend(chunks.iter().filter(|_| children.is_empty()).flat_map(|chunk| chunk.range()));
@@ -109,7 +109,7 @@ fn spaces_and_doorways_share_one_budget_on_either_back_end() {
     let size = dvec3(0.5, 0.9, 1.0);
     let turn = DQuat::from_rotation_y(-1.5);
     let scene_from_opening = DAffine3::from_scale_rotation_translation(size, turn, dvec3(-1.0, 1.2, 0.0));
-    frame.doorways.push(Doorway { beyond: None, scene_from_opening, leaves: [0.0; 2] });
+    frame.doorways.push(Doorway { beyond: None, scene_from_opening, door_plug_depths: [0.0; 2] });
     let scene_from_file = DAffine3::from_rotation_y(2.0);
     frame.instances.push(Instance { beyond: Some(0), scene_from_file, ..frame.instances[0].clone() });
     let whole = reference::draw(&frame).picture;
@@ -170,12 +170,12 @@ fn levels_are_cached_and_change_neither_the_walk_nor_what_is_drawn_without_a_bud
     assert!(bench["splats"] == json!(fine_house().len()) && bench["drawnSplats"].as_u64().unwrap() <= 5000, "{bench}");
 
     let library = Library::default();
-    let blueprint = library
-        .blueprint(&enfilade_messages::definition::Target::new(product.path("house.ply").to_string_lossy()))
+    let space_def = library
+        .space_def(&enfilade_messages::definition::Target::new(product.path("house.ply").to_string_lossy()))
         .unwrap();
     let [plain, levelled] = [None, Some(5000)].map(|splat_budget| {
-        let blueprint = enfilade_messages::definition::Blueprint { splat_budget, ..blueprint.clone() };
-        library.load(&blueprint, &Default::default(), &|_, _| Ok(())).unwrap()
+        let space_def = enfilade_messages::definition::SpaceDef { splat_budget, ..space_def.clone() };
+        library.load(&space_def, &Default::default(), &|_, _| Ok(())).unwrap()
     });
     assert!(
         plain.hash == levelled.hash && plain.solids == levelled.solids && levelled.splats.unwrap().nodes.len() > 100
@@ -186,11 +186,11 @@ fn levels_are_cached_and_change_neither_the_walk_nor_what_is_drawn_without_a_bud
 fn a_quarter_of_playbot_looks_like_all_of_it() {
     let Some(path) = sample("streamed/playbot/lod-meta.json") else { return };
     let library = Library::default();
-    let scenery = library.with_levels(library.splats(&path, &|_, _| Ok(())).unwrap().into(), &|_| Ok(())).unwrap();
+    let lod_tree = library.with_levels(library.splats(&path, &|_, _| Ok(())).unwrap().into(), &|_| Ok(())).unwrap();
     let eye = dvec3(0.5, -0.9, 1.1);
-    let budget = scenery.splats / 4;
+    let budget = lod_tree.splats / 4;
     let camera = Camera::looking(eye, dvec3(0.0, -0.35, 0.0) - eye, DVec3::NEG_Y, 60.0, UVec2::new(1280, 720));
-    let frame = Frame::new(camera, [Instance::new(scenery.into(), DAffine3::IDENTITY)]);
+    let frame = Frame::new(camera, [Instance::new(lod_tree.into(), DAffine3::IDENTITY)]);
     let mut renderer = CpuRenderer::new().unwrap();
     let whole = renderer.picture(&frame);
     assert_alike("playbot", &renderer.picture(&Frame { budget: Some(budget), ..frame }), &whole, 28.0);

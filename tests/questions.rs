@@ -146,9 +146,9 @@ fn the_slider_resizes_the_person_and_the_scale_is_then_saved_as_measured() {
     // The largest person's legs hide what is straight ahead, which the smallest person does not reach.
     let ahead = |desktop: &Desktop| desktop.picture().pixels[200 * 1280..][400..880].to_vec();
     desktop.drag(SLIDER_TOWARDS_LARGER, SLIDER_SMALLEST);
-    let scenery = ahead(&desktop);
+    let lod_tree = ahead(&desktop);
     desktop.drag(SLIDER_SMALLEST, SLIDER_LARGEST);
-    let hidden = ahead(&desktop).iter().zip(scenery).filter(|(now, before)| now[0].abs_diff(before[0]) > 20).count();
+    let hidden = ahead(&desktop).iter().zip(lod_tree).filter(|(now, before)| now[0].abs_diff(before[0]) > 20).count();
     assert!(hidden > 100, "the largest person hides only {hidden} pixels");
     desktop.drag(SLIDER_LARGEST, SLIDER_TOWARDS_LARGER);
 

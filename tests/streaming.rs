@@ -73,7 +73,7 @@ impl Viewer {
             ..Frame::new(camera(distance), [instance])
         };
         let picture = self.renderer.picture(&frame).unwrap();
-        let wanted = self.renderer.wanted().iter().map(|supply| supply.key).collect();
+        let wanted = self.renderer.wanted().iter().map(|piece_ref| piece_ref.key).collect();
         self.runtime.link().send(Command::Report(FrameReport::default().with_wanted(wanted)));
         picture
     }

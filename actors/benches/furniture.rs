@@ -42,8 +42,9 @@ fn map_to_ready(bencher: Bencher, has_stand_ins: bool) {
     let tokio = tokio();
     let map = folder.path().join("map.json");
     std::fs::copy(samples.join("la-fabrik/2026-06/map.json"), &map).unwrap();
-    let blueprint = Library::default().blueprint(&Target::new(map.to_string_lossy())).unwrap();
-    let files = BTreeSet::from_iter(blueprint.inventory.orders.iter().filter_map(|order| order.url()).map(Path::new));
+    let space_def = Library::default().space_def(&Target::new(map.to_string_lossy())).unwrap();
+    let files =
+        BTreeSet::from_iter(space_def.object_defs.requests.iter().filter_map(|order| order.url()).map(Path::new));
     for (file, stand_in) in files.into_iter().zip(STAND_INS.iter().cycle()).filter(|_| has_stand_ins) {
         std::fs::create_dir_all(file.parent().unwrap()).unwrap();
         std::fs::copy(samples.join("models").join(stand_in), file).unwrap();
@@ -68,5 +69,5 @@ fn tick(bencher: Bencher, props: u32) {
         .unwrap();
     let runtime = tokio.block_on(ready(&yard));
     bencher.bench_local(|| tokio.block_on(runtime.step()).unwrap());
-    assert_eq!(runtime.link().snapshot().tableaux.values().map(|it| it.props.len()).sum::<usize>(), props as usize);
+    assert_eq!(runtime.link().snapshot().scene_states.values().map(|it| it.props.len()).sum::<usize>(), props as usize);
 }

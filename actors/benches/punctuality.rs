@@ -22,7 +22,7 @@ const TICKS: u64 = 3600;
 const TICKS_PER_WORLD: u64 = 360;
 
 /// One tick, and when its snapshot was first seen, in seconds after it would have been had tick 0 come at the start.
-struct Sighting {
+struct TransitionQuery {
     offset: f64,
     /// How long the machine had just been stopped for.
     stopped_secs: f64,
@@ -42,20 +42,22 @@ fn main() {
         let tokio = tokio::runtime::Builder::new_multi_thread().enable_time().build().unwrap();
         let options = Options::default().with_pace(Pace::RealTime).with_store(Some(Arc::new(NoStore)));
         let runtime = tokio.block_on(Runtime::start(options)).unwrap();
-        let sightings = watch(runtime.link(), &url);
-        let on_time = sightings.iter().map(|sighting| sighting.offset).fold(f64::INFINITY, f64::min);
-        let report = |during: &str, counts: fn(&&Sighting) -> bool| {
-            let counted = || sightings.iter().filter(counts);
-            let (median, slowest, missed) = spread(counted().map(|sighting| sighting.offset - on_time));
-            let (_, own_slowest, own_missed) =
-                spread(counted().map(|sighting| sighting.offset - on_time - sighting.stopped_secs));
+        let transition_queries = watch(runtime.link(), &url);
+        let on_time =
+            transition_queries.iter().map(|transition_query| transition_query.offset).fold(f64::INFINITY, f64::min);
+        let report = |during: &str, counts: fn(&&TransitionQuery) -> bool| {
+            let counted = || transition_queries.iter().filter(counts);
+            let (median, slowest, missed) = spread(counted().map(|transition_query| transition_query.offset - on_time));
+            let (_, own_slowest, own_missed) = spread(
+                counted().map(|transition_query| transition_query.offset - on_time - transition_query.stopped_secs),
+            );
             let ticks = counted().count();
             println!(
                 "{name:9} {during:10} {ticks:6} {median:4.1} ms {slowest:5.1} ms {missed:12} | {own_slowest:19.1} ms {own_missed:12}"
             );
         };
-        report("loading", |sighting| sighting.is_loading);
-        report("crossing", |sighting| sighting.is_crossing);
+        report("loading", |transition_query| transition_query.is_loading);
+        report("crossing", |transition_query| transition_query.is_crossing);
         report("any tick", |_| true);
     }
 }
@@ -71,10 +73,10 @@ fn spread(secs: impl Iterator<Item = f64>) -> (f64, f64, usize) {
     )
 }
 
-fn watch(link: &Link, url: &str) -> Vec<Sighting> {
+fn watch(link: &Link, url: &str) -> Vec<TransitionQuery> {
     link.send(Command::Join(VISITOR));
     let start = Instant::now();
-    let mut sightings = Vec::new();
+    let mut transition_queries = Vec::new();
     let mut seen = link.snapshot().tick;
     let mut frames = 0;
     link.send(Command::Open(Target::new(url)));
@@ -98,15 +100,15 @@ fn watch(link: &Link, url: &str) -> Vec<Sighting> {
             if tick.is_multiple_of(12) {
                 link.send(Command::Steer(VISITOR, Intent::default().with_forward(forward)));
             }
-            sightings.push(Sighting {
+            transition_queries.push(TransitionQuery {
                 offset: secs - tick as f64 * TICK_SECS,
                 stopped_secs: if secs - last_stop.end < TICK_SECS { last_stop.end - last_stop.start } else { 0.0 },
-                is_loading: realm.spaces.values().any(Residency::has_the_turn),
+                is_loading: realm.spaces.values().any(Residency::blocks_loads),
                 is_crossing: std::mem::replace(&mut frames, visitor.frames) != visitor.frames,
             });
         }
     }
-    sightings
+    transition_queries
 }
 
 /// Writes a hall whose door leads to a real capture, and whose portal leads to eight more.

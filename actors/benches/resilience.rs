@@ -103,7 +103,7 @@ async fn replay(options: &Options, scene: &str, log: &Path, visitors: u32) -> Re
 /// How many ticks go by without a stride, in real time, when an actor that the visitor needs is struck.
 async fn recovery(options: &Options, scene: &str) -> Result<()> {
     const STRIKES: usize = 5;
-    let lost = |link: &Link| link.snapshot().tick - link.snapshot().visitor(FIRST).unwrap().strides;
+    let lost = |link: &Link| link.snapshot().tick - link.snapshot().visitor(FIRST).unwrap().move_steps;
     let runtime = start(options.clone().with_pace(Pace::RealTime), scene, 1).await?;
     for (kind, actor) in [
         (FaultKind::Panic, "physics/*"),
@@ -138,11 +138,11 @@ async fn crowd(options: &Options, yard: &Path) -> Result<()> {
         runtime.link().send(Command::Steer(FIRST, Intent::default().with_forward(2.5)));
         runtimes.push(runtime);
     }
-    let strides = |runtime: &Runtime| runtime.link().snapshot().visitor(FIRST).unwrap().strides;
-    let firsts = Vec::from_iter(runtimes.iter().map(strides));
+    let move_steps = |runtime: &Runtime| runtime.link().snapshot().visitor(FIRST).unwrap().move_steps;
+    let firsts = Vec::from_iter(runtimes.iter().map(move_steps));
     let busy = processor_secs();
     tokio::time::sleep(Duration::from_secs(SECS)).await;
-    let slowest = runtimes.iter().zip(firsts).map(|(runtime, first)| strides(runtime) - first).min().unwrap();
+    let slowest = runtimes.iter().zip(firsts).map(|(runtime, first)| move_steps(runtime) - first).min().unwrap();
     println!(
         "100 runtimes in real time for {SECS} s: {:.0}% of one core, {:.1} MB each, and the slowest at {:.1} strides a second",
         100.0 * (processor_secs() - busy) / SECS as f64,

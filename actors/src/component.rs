@@ -39,7 +39,7 @@ use enfilade_messages::id::VisitorId;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use crate::behaviours::{Heft, Hit, Motion, Premises, Repertoire, Scene, Sound};
+pub use crate::behaviours::{Hit, Motion, ObjectLookup, Repertoire, RigidBodyDesc, Scene, Sound};
 
 #[doc(hidden)]
 pub use crate::behaviours::Volume;
@@ -77,7 +77,7 @@ pub trait Component: DeserializeOwned + Send + Sync + 'static {
     }
 
     /// Fails if its keys make no sense. This is asked before it starts, and by `enfilade check`.
-    fn check(&self, _premises: &Premises<'_>) -> Result<()> {
+    fn check(&self, _object_lookup: &ObjectLookup<'_>) -> Result<()> {
         Ok(())
     }
 

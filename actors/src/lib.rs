@@ -64,7 +64,7 @@ pub use space::PlacePool;
 pub use store::MongoStore;
 #[cfg(feature = "sqlite")]
 pub use store::SqliteStore;
-pub use store::{Amendment, MemoryStore, NoStore, Registry, Store, unlocking};
+pub use store::{EditLogOp, MemoryStore, NoStore, Registry, Store, unlocking};
 #[cfg(feature = "http")]
 pub use web::{Web, WebOptions};
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use enfilade_messages::wire::Farewell;
+use enfilade_messages::wire::CloseReason;
 use futures_util::StreamExt;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio_tungstenite::WebSocketStream;
@@ -20,31 +20,36 @@ pub(crate) fn config(max_bytes: usize) -> Option<WebSocketConfig> {
 }
 
 /// The bytes of what a socket has yielded; none for a ping or a pong. Anything else ends the session.
-pub(crate) fn payload(yielded: Option<Result<Message, Error>>) -> Result<Option<Bytes>, Farewell> {
+pub(crate) fn payload(yielded: Option<Result<Message, Error>>) -> Result<Option<Bytes>, CloseReason> {
     match yielded.ok_or(Error::ConnectionClosed).flatten().map_err(broken)? {
         Message::Binary(bytes) => Ok(Some(bytes)),
-        Message::Text(_) => Err(Farewell::new(Farewell::MALFORMED, "messages must be binary; see the protocol's page")),
-        Message::Close(Some(CloseFrame { code, reason })) => Err(Farewell::new(code.into(), reason)),
-        Message::Close(None) => Err(Farewell::new(Farewell::DONE, "")),
+        Message::Text(_) => {
+            Err(CloseReason::new(CloseReason::MALFORMED, "messages must be binary; see the protocol's page"))
+        }
+        Message::Close(Some(CloseFrame { code, reason })) => Err(CloseReason::new(code.into(), reason)),
+        Message::Close(None) => Err(CloseReason::new(CloseReason::DONE, "")),
         Message::Ping(_) | Message::Pong(_) | Message::Frame(_) => Ok(None),
     }
 }
 
-pub(crate) fn broken(error: Error) -> Farewell {
+pub(crate) fn broken(error: Error) -> CloseReason {
     match error {
         Error::Capacity(CapacityError::MessageTooLong { max_size, .. }) => {
-            Farewell::new(Farewell::MALFORMED, format!("a message was over {max_size} bytes"))
+            CloseReason::new(CloseReason::MALFORMED, format!("a message was over {max_size} bytes"))
         }
-        error => Farewell::new(Farewell::BROKEN, format!("the connection broke: {error}")),
+        error => CloseReason::new(CloseReason::BROKEN, format!("the connection broke: {error}")),
     }
 }
 
 /// Says why the socket is being closed, and waits a moment for the other end to answer. Were it dropped with unread
 /// bytes in it, the other end could be reset before it had read the reason.
-pub(crate) async fn hang_up<S: AsyncRead + AsyncWrite + Unpin>(socket: &mut WebSocketStream<S>, farewell: Farewell) {
-    let reason = farewell.reason[..farewell.reason.floor_char_boundary(MAX_REASON_BYTES)].into();
+pub(crate) async fn hang_up<S: AsyncRead + AsyncWrite + Unpin>(
+    socket: &mut WebSocketStream<S>,
+    close_reason: CloseReason,
+) {
+    let reason = close_reason.reason[..close_reason.reason.floor_char_boundary(MAX_REASON_BYTES)].into();
     let closed = async {
-        _ = socket.close(Some(CloseFrame { code: farewell.code.into(), reason })).await;
+        _ = socket.close(Some(CloseFrame { code: close_reason.code.into(), reason })).await;
         while let Some(Ok(_)) = socket.next().await {}
     };
     _ = tokio::time::timeout(Duration::from_millis(500), closed).await;

@@ -6,8 +6,8 @@ use enfilade_messages::Result;
 use glam::DMat4;
 use serde_json::{Value, json};
 
+use crate::app_context::{AppContext, joiner};
 use crate::output::say;
-use crate::session::{Session, joiner};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -20,8 +20,8 @@ pub(crate) struct Args {
     json: bool,
 }
 
-pub(crate) fn run(session: &Session, Args { a, b, json }: &Args) -> Result<()> {
-    let best = joiner(&session.library, session.settings.visitor).align([a, b])?;
+pub(crate) fn run(app_context: &AppContext, Args { a, b, json }: &Args) -> Result<()> {
+    let best = joiner(&app_context.library, app_context.settings.visitor).align([a, b])?;
     if *json {
         say(to_json(best))?;
     }

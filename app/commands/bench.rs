@@ -9,10 +9,10 @@ use enfilade_render::{Camera, Frame, Memory, Renderer, reference};
 use glam::{DMat3, DVec3};
 use serde_json::json;
 
+use crate::app_context::AppContext;
 use crate::cli::Corrections;
+use crate::headless_renderer::{Choice, Engine, HeadlessRenderer, Workload};
 use crate::output::{ProgressBar, say};
-use crate::painter::{Choice, Engine, Painter, Workload};
-use crate::session::Session;
 use crate::view::View;
 
 #[derive(clap::Args)]
@@ -33,21 +33,21 @@ pub(crate) struct Args {
     renderer: Choice,
 }
 
-pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
+pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     let start = Instant::now();
-    let set = args.view.load(session, &args.corrections.of(&args.target))?;
+    let set = args.view.load(app_context, &args.corrections.of(&args.target))?;
     let mut load_ms = millis_since(start);
 
     let start = Instant::now();
-    let mut painter = Painter::new(&args.renderer, Workload::Many, &session.library)?;
+    let mut headless_renderer = HeadlessRenderer::new(&args.renderer, Workload::Many, &app_context.library)?;
     let opening_ms = millis_since(start);
     let start = Instant::now();
-    let first = painter.complete(&set.frame(set.base.camera, 0.0))?;
+    let first = headless_renderer.complete(&set.frame(set.base.camera, 0.0))?;
     load_ms += millis_since(start);
 
     let start = Instant::now();
     let mut target = None;
-    time(&mut painter.engine, &first, &mut target)?;
+    time(&mut headless_renderer.engine, &first, &mut target)?;
     let warmup_ms = opening_ms + millis_since(start);
 
     let bar = ProgressBar::new();
@@ -58,10 +58,10 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
         let frame = if args.view.eye.is_some() {
             first.clone()
         } else {
-            painter.complete(&set.frame(turned(first.camera, TAU * done), 0.0))?
+            headless_renderer.complete(&set.frame(turned(first.camera, TAU * done), 0.0))?
         };
-        samples.push(time(&mut painter.engine, &frame, &mut target)?);
-        most = most.max((frame.fixtures.len(), frame.draw_calls()));
+        samples.push(time(&mut headless_renderer.engine, &frame, &mut target)?);
+        most = most.max((frame.mesh_instances.len(), frame.draw_calls()));
         bar.show("Drawing", done as f32);
     }
     drop(bar);
@@ -71,8 +71,8 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     let p99 = slow.millis;
     let drawn = samples.iter().filter_map(|sample| sample.splats).max();
 
-    let splats: u64 = first.instances.iter().map(|instance| instance.scenery.splats).sum();
-    let (adapter, Memory { resident, working }) = match &painter.engine {
+    let splats: u64 = first.instances.iter().map(|instance| instance.lod_tree.splats).sum();
+    let (adapter, Memory { resident, working }) = match &headless_renderer.engine {
         Engine::Gpu(gpu, renderer) => (gpu.adapter.get_info().name, renderer.memory()),
         Engine::Cpu(_) => ("cpu".to_owned(), Memory::default()),
         Engine::Reference => ("reference".to_owned(), Memory::default()),

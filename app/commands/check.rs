@@ -3,16 +3,16 @@
 use std::process::ExitCode;
 
 use enfilade_actors::Navigator;
-use enfilade_assets::Examiner;
+use enfilade_assets::Checker;
 use enfilade_messages::Result;
 use enfilade_messages::place::Place;
 use enfilade_messages::walkable::Goal;
 use glam::DVec3;
 use serde_json::json;
 
+use crate::app_context::AppContext;
 use crate::cli::Corrections;
 use crate::output::{ProgressBar, say};
-use crate::session::Session;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -25,9 +25,9 @@ pub(crate) struct Args {
     corrections: Corrections,
 }
 
-pub(crate) fn run(session: &Session, args: &Args) -> Result<ExitCode> {
+pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<ExitCode> {
     let target = args.corrections.of(&args.target);
-    let body = session.settings.visitor;
+    let body = app_context.settings.visitor;
     let bar = ProgressBar::new();
     let fits = |place: &Place, points: &[DVec3]| {
         let navigator = std::cell::LazyCell::new(|| Navigator::new(place, body));
@@ -37,12 +37,12 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<ExitCode> {
         [] => Vec::new(),
         _ => Navigator::new(place, body).cut_off(starts, goals),
     };
-    let examiner = Examiner {
+    let checker = Checker {
         fits: &fits,
         cut_off: &cut_off,
-        vet: &|furnishings, tableau| session.extensions.repertoire.vet(furnishings, tableau),
+        vet: &|object_defs, scene_state| app_context.extensions.repertoire.vet(object_defs, scene_state),
     };
-    let problems = session.library.check(&target, &body, examiner, &|stage, done| bar.show_stage(stage, done));
+    let problems = app_context.library.check(&target, &body, checker, &|stage, done| bar.show_stage(stage, done));
     drop(bar);
     let errors = problems.iter().filter(|problem| problem.is_error()).count();
     problems.iter().for_each(crate::output::complain);

@@ -6,8 +6,8 @@ use enfilade_assets::dropped_note;
 use enfilade_assets::write::{Converted, Output, convert};
 use enfilade_messages::Result;
 
+use crate::app_context::AppContext;
 use crate::output::{ProgressBar, say, warn, write_file};
-use crate::session::Session;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -23,10 +23,10 @@ pub(crate) struct Args {
     antialiased: bool,
 }
 
-pub(crate) fn run(session: &Session, Args { input, output, lossy, antialiased }: &Args) -> Result<()> {
+pub(crate) fn run(app_context: &AppContext, Args { input, output, lossy, antialiased }: &Args) -> Result<()> {
     let format = Output::for_name(output)?;
     let format = if *lossy { format.lossy() } else { format };
-    let capture = session.library.capture(input)?.antialiased(antialiased.then_some(true));
+    let capture = app_context.library.capture(input)?.antialiased(antialiased.then_some(true));
     let bar = ProgressBar::new();
     let progress = move |written, all| bar.show("Writing", written as f32 / all as f32);
     let Converted { summary, warnings } =

@@ -8,8 +8,8 @@ use enfilade_messages::{Code, Problem, Result};
 use glam::DVec3;
 use serde_json::{Value, json};
 
+use crate::app_context::AppContext;
 use crate::output::say;
-use crate::session::Session;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -23,8 +23,8 @@ pub(crate) struct Args {
     json: bool,
 }
 
-pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
-    let capture = session.library.capture(&args.file)?;
+pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
+    let capture = app_context.library.capture(&args.file)?;
     let header = &capture.header;
     let mut picked: BTreeMap<usize, Option<Splat>> = args.splats.iter().map(|&index| (index, None)).collect();
     let summary = Summary::of(&capture, |index, splat| _ = picked.get_mut(&index).map(|slot| slot.insert(*splat)))?;

@@ -2,15 +2,15 @@
 
 use std::path::Path;
 
-use enfilade_assets::draft::{move_layer_to_space_file, restand_layer};
+use enfilade_assets::draft::{move_layer_to_space_file, reorient_layer};
 use enfilade_assets::join::{End, Joiner, Joint, trusted};
 use enfilade_assets::source::{relative, resolve};
 use enfilade_messages::Result;
 use enfilade_messages::definition::Target;
 use glam::{DAffine3, DVec3};
 
+use crate::app_context::{AppContext, joiner};
 use crate::output::{from_here, say, write_texts};
-use crate::session::{Session, joiner};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -23,8 +23,8 @@ pub(crate) struct Args {
     dry_run: bool,
 }
 
-pub(crate) fn run(session: &Session, Args { a, b, dry_run }: &Args) -> Result<()> {
-    let joiner = joiner(&session.library, session.settings.visitor);
+pub(crate) fn run(app_context: &AppContext, Args { a, b, dry_run }: &Args) -> Result<()> {
+    let joiner = joiner(&app_context.library, app_context.settings.visitor);
     let urls = [space_for(&joiner, a)?, space_for(&joiner, b)?];
     let fit = trusted(joiner.align([&urls[0], &urls[1]])?, [a, b])?;
     let Joint { doors, follower, new_from_old, gain } =
@@ -72,7 +72,7 @@ fn follow_in_world(joiner: &Joiner, typed: &str, space: &str, new_from_old: Opti
     let url = resolve(space, "world.json")?;
     let is_world = joiner.drafts.tree(&url).is_ok_and(|tree| tree["layers"].is_array());
     let (true, Ok(atlas)) = (is_world, joiner.library.atlas(&Target::new(&url))) else { return Ok(()) };
-    let transform = joiner.library.blueprint(&Target::new(space))?.layer.transform;
+    let transform = joiner.library.space_def(&Target::new(space))?.layer.transform;
     let before_linking = new_from_old.map_or(transform, |change| transform.then(change.inverse()));
     for layer in atlas.layers() {
         let is_space = atlas.is_map(layer, space);
@@ -83,7 +83,7 @@ fn follow_in_world(joiner: &Joiner, typed: &str, space: &str, new_from_old: Opti
                     move_layer_to_space_file(world, &layer.key.0, &named, before_linking);
                 }
                 if let Some(change) = new_from_old {
-                    restand_layer(world, &layer.key.0, change);
+                    reorient_layer(world, &layer.key.0, change);
                 }
             })?;
         }

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use enfilade_assets::{Parcel, PublishRules};
+use enfilade_assets::{PackedSite, PublishRules};
 use enfilade_messages::definition::Target;
 use enfilade_messages::{Code, Problem, Result};
 
+use crate::app_context::AppContext;
 use crate::cli::{Allowed, Corrections};
 use crate::output::{PendingFile, ProgressBar, say, unwritable, warn, write_in_folder};
-use crate::session::Session;
 
 /// Names all that `pack` has put in its folder, which is all that it may take away.
 const LIST: &str = "packed.txt";
@@ -28,14 +28,14 @@ pub(crate) struct Args {
     corrections: Corrections,
 }
 
-pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
+pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     let index = args.output.join("world.json");
-    let shelf = args.output.join(Parcel::FOLDER);
+    let shelf = args.output.join(PackedSite::FOLDER);
     let target = args.corrections.of(&args.target);
-    refuse_to_overwrite(session, &target, &index)?;
-    let components = session.extensions.repertoire.starters().map(|(name, _)| name.to_owned()).collect();
+    refuse_to_overwrite(app_context, &target, &index)?;
+    let components = app_context.extensions.repertoire.starters().map(|(name, _)| name.to_owned()).collect();
     let rules = PublishRules { allowed_folders: args.allowed.folders()?, components };
-    session.library.atlas(&target)?;
+    app_context.library.atlas(&target)?;
     fs::create_dir_all(&args.output).map_err(|error| unwritable(&args.output, error))?;
     // This is never finished. It only keeps a second `pack` out of the folder.
     let _lock = PendingFile::create(&args.output.join("pack"))
@@ -53,8 +53,8 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
         put(&shelf.join(name), contents)
     };
     let progress = |stage, done| bar.show_stage(stage, done);
-    let Parcel { world, notes } =
-        session.library.parcel(&target, &rules, &session.settings.visitor, &mut sink, &progress)?;
+    let PackedSite { world, notes } =
+        app_context.library.site(&target, &rules, &app_context.settings.visitor, &mut sink, &progress)?;
     drop(bar);
     warn(&notes);
     // Last, so that a folder which is being served is whole at every moment.
@@ -66,12 +66,13 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
 }
 
 /// Only a packed world is replaced, and not by itself.
-fn refuse_to_overwrite(session: &Session, target: &Target, index: &Path) -> Result<()> {
+fn refuse_to_overwrite(app_context: &AppContext, target: &Target, index: &Path) -> Result<()> {
     let Ok(own) = index.canonicalize() else { return Ok(()) };
-    let is_hashed = |map: &str| Parcel::is_own(&Path::new(map).file_name().unwrap_or_default().to_string_lossy());
-    let old = session.library.atlas(&Target::new(index.to_string_lossy()));
+    let is_hashed = |map: &str| PackedSite::is_own(&Path::new(map).file_name().unwrap_or_default().to_string_lossy());
+    let old = app_context.library.atlas(&Target::new(index.to_string_lossy()));
     let is_packed = old.is_ok_and(|atlas| atlas.layers().iter().all(|layer| is_hashed(&layer.map)));
-    let is_source = Path::new(&session.library.edition(target)?.url).canonicalize().is_ok_and(|source| source == own);
+    let is_source =
+        Path::new(&app_context.library.world_source(target)?.url).canonicalize().is_ok_and(|source| source == own);
     if is_source || !is_packed {
         let message = "it is the world being packed, or one that `pack` did not write; name another folder";
         return Err(Problem::new(Code::Unwritable, message).in_file(index.display()));

@@ -10,11 +10,11 @@ use enfilade_messages::realm::{Realm, Residency};
 use enfilade_messages::{Code, Problem, Result};
 use enfilade_render::Picture;
 
+use crate::app_context::AppContext;
 use crate::cli::Corrections;
+use crate::headless_renderer::{check_names, save_picture};
 use crate::output::{say, warn};
-use crate::painter::{check_names, save_picture};
 use crate::plan::{self, Wing};
-use crate::session::Session;
 
 pub(crate) const USUAL_SIDE: u32 = 1600;
 /// The most layers on one plan.
@@ -37,17 +37,17 @@ pub(crate) struct Args {
     corrections: Corrections,
 }
 
-pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
+pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     check_names(&args.output, None)?;
     let target = args.corrections.of(&args.target);
-    let (picture, pixels_per_metre) = draw(session, &target, args.layer.as_deref(), args.size)?;
+    let (picture, pixels_per_metre) = draw(app_context, &target, args.layer.as_deref(), args.size)?;
     save_picture(&args.output, &picture)?;
     say(format_args!("wrote {}, at {pixels_per_metre:.2} pixels to a metre", args.output.display()))
 }
 
 /// Draws a world or one layer of it, and gives the scale in pixels to a metre.
-pub(crate) fn draw(session: &Session, target: &Target, only: Option<&str>, side: u32) -> Result<(Picture, f64)> {
-    let atlas = session.library.edition(target)?.atlas;
+pub(crate) fn draw(app_context: &AppContext, target: &Target, only: Option<&str>, side: u32) -> Result<(Picture, f64)> {
+    let atlas = app_context.library.world_source(target)?.atlas;
     let all = || atlas.layers().iter().map(|layer| &layer.key);
     let mut keys = Vec::from_iter(all().filter(|key| only.is_none_or(|only| *key.0 == *only)).cloned());
     keys.sort_by_key(|key| *key != atlas.main);
@@ -61,12 +61,12 @@ pub(crate) fn draw(session: &Session, target: &Target, only: Option<&str>, side:
     let mut realm = Realm::new(1, atlas.clone());
     let mut load = |key: &SpaceId| {
         let map = atlas.layer(key).map(|layer| atlas.map_of(layer)).unwrap_or_default();
-        let load = || session.load(&map, None).map(|place| PlaceHandle::new(Arc::new(place)));
+        let load = || app_context.load(&map, None).map(|place| PlaceHandle::new(Arc::new(place)));
         let place = realm.twin(&map).cloned().map_or_else(load, Ok)?;
         realm.settle(key.clone(), Residency::Ready(place));
         Ok(())
     };
     load(&keys[0])?;
-    warn(&Vec::from_iter(keys[1..].iter().filter_map(|key| load(key).err().map(Problem::excused))));
-    plan::print(Wing::all_of(&realm, &keys, session.settings.visitor), side)
+    warn(&Vec::from_iter(keys[1..].iter().filter_map(|key| load(key).err().map(Problem::into_warning))));
+    plan::print(Wing::all_of(&realm, &keys, app_context.settings.visitor), side)
 }

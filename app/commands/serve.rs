@@ -11,13 +11,13 @@ use enfilade_messages::{Code, Problem, Result};
 use tokio::net::TcpListener;
 
 use super::init;
+use crate::app_context::{AppContext, lasting_name};
 use crate::cli::{Allowed, Corrections};
 use crate::identity::{new_token, private};
 use crate::known_worlds::identify;
 use crate::output::{Warnings, folder_of, say, stop_signal, unwritable, warn};
 use crate::reloading::Watcher;
-use crate::session::{Session, lasting_name};
-use crate::stores::{Depot, url_in};
+use crate::stores::{OpenStore, url_in};
 
 const DEFAULT_PORT: u16 = 7420;
 
@@ -58,39 +58,39 @@ pub(crate) struct Args {
     corrections: Corrections,
 }
 
-pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
+pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
     #[cfg(unix)]
     let _ = rlimit::increase_nofile_limit(u64::MAX);
-    let tokio = session.tokio()?;
+    let tokio = app_context.tokio()?;
     let typed = args.corrections.of(&lasting_name(&args.target));
     let listener = tokio.block_on(bind(&args.listen))?;
-    session.library.atlas(&typed)?;
-    let store = args.store.map_or_else(|| own_store(session, &typed), Ok)?;
-    let depot = Depot::claim(&store)?;
+    app_context.library.atlas(&typed)?;
+    let store = args.store.map_or_else(|| own_store(app_context, &typed), Ok)?;
+    let open_store = OpenStore::claim(&store)?;
     let mut allowed_folders = args.allowed.folders()?;
     let has_overrides = typed.overrides != Default::default();
     if has_overrides {
         // The space file that is made for it is in another folder than the capture.
-        let capture = session.library.edition(&typed)?.url;
+        let capture = app_context.library.world_source(&typed)?.url;
         allowed_folders.push(folder_of(Path::new(&capture)).to_owned());
     }
-    let target = if has_overrides { corrected(session, &typed, &store)? } else { typed };
+    let target = if has_overrides { corrected(app_context, &typed, &store)? } else { typed };
     let (admin_token, token_file) = match args.admin_token {
         Some(token) => (token, None),
-        None => own_token(session).map(|(token, file)| (token, Some(file)))?,
+        None => own_token(app_context).map(|(token, file)| (token, Some(file)))?,
     };
     let options = ServerOptions::default()
-        .with_runtime(session.options(Options::default().with_record(args.record)))
-        .with_store(depot.store.clone())
+        .with_runtime(app_context.options(Options::default().with_record(args.record)))
+        .with_store(open_store.store.clone())
         .with_forgets_edits(args.forget_edits)
         .with_admin_token(Some(admin_token.trim().to_owned()))
         .with_invitation(args.invite.map(|token| token.trim().to_owned()))
         .with_allowed_folders(allowed_folders)
         .with_origins(args.origin)
-        .with_run_factor(session.settings.controls.run_factor)
+        .with_run_factor(app_context.settings.controls.run_factor)
         .with_cluster(args.cluster)
         .with_node_name(args.node.unwrap_or_default())
-        .with_limits(session.settings.server);
+        .with_limits(app_context.settings.server);
     tokio.block_on(async {
         let mut stop = std::pin::pin!(stop_signal()?);
         let server = tokio::select! {
@@ -101,7 +101,7 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
         say(format_args!("listening on http://{address}"))?;
         // Whoever has read the first line and gone is no reason to stop.
         let mut out = std::io::stdout();
-        _ = writeln!(out, "the store is {}", depot.name);
+        _ = writeln!(out, "the store is {}", open_store.name);
         _ = token_file.map(|file| writeln!(out, "the admin token is in {}", file.display()));
         let outcome = tokio::select! {
             never = server.listen(listener) => match never {},
@@ -121,8 +121,10 @@ async fn watch(server: &Server) -> Problem {
     let _watcher = Watcher::start(link.clone());
     warn(snapshot.realm.iter().flat_map(|realm| &realm.atlas.notes));
     warn(snapshot.spaces.iter().flat_map(|space| &space.place.notes));
-    let wares = snapshot.tableaux.values().flat_map(|tableau| tableau.wares.values());
-    wares.filter_map(|ware| ware.as_ref().as_ref().err()).for_each(|problem| warn([&problem.clone().excused()]));
+    let assets = snapshot.scene_states.values().flat_map(|scene_state| scene_state.assets.values());
+    assets
+        .filter_map(|asset| asset.as_ref().as_ref().err())
+        .for_each(|problem| warn([&problem.clone().into_warning()]));
     drop(snapshot);
     loop {
         if let Err(problem) = link.published().await {
@@ -132,7 +134,7 @@ async fn watch(server: &Server) -> Problem {
         for timed in events.take() {
             match timed.event {
                 VisitorSpawned { .. } => {}
-                StoreError { message, .. } => warn([&Problem::new(Code::Store, message).excused()]),
+                StoreError { message, .. } => warn([&Problem::new(Code::Store, message).into_warning()]),
                 event => _ = warnings.hear(&event, &link.snapshot()),
             }
         }
@@ -154,23 +156,23 @@ async fn bind(typed: &str) -> Result<TcpListener> {
     bound.map_err(|error| Problem::new(Code::Listen, message(error)).in_file(typed))
 }
 
-fn state(session: &Session) -> Result<&Path> {
+fn state(app_context: &AppContext) -> Result<&Path> {
     let homeless =
         || Problem::new(Code::Setting, "there is no home folder; set ENFILADE_HOME, or give --store and --admin-token");
-    session.state().ok_or_else(homeless)
+    app_context.state().ok_or_else(homeless)
 }
 
-fn own_store(session: &Session, target: &Target) -> Result<PathBuf> {
-    let folder = state(session)?.join("servers");
+fn own_store(app_context: &AppContext, target: &Target) -> Result<PathBuf> {
+    let folder = state(app_context)?.join("servers");
     std::fs::create_dir_all(&folder).map_err(|error| unwritable(&folder, error))?;
     let file_for = |key: &str| folder.join(format!("{}.sqlite", &blake3::hash(key.as_bytes()).to_hex()[..16]));
-    let id = identify(state(session)?, &target.url)?;
+    let id = identify(state(app_context)?, &target.url)?;
     if let Some(earlier) = id.predecessor.map(|key| file_for(&key)).filter(|store| store.exists()) {
         let message = format!(
             "another world was served from this path, so this one gets a store of its own; to use that world's, give --store {}",
             earlier.display()
         );
-        warn([&Problem::new(Code::Store, message).in_file(&target.url).excused()]);
+        warn([&Problem::new(Code::Store, message).in_file(&target.url).into_warning()]);
     }
     // Release 0.1 named the store of a world on the network after its signed URL.
     let signed = Some(file_for(&target.url)).filter(|store| id.path.is_none() && store.exists());
@@ -178,11 +180,11 @@ fn own_store(session: &Session, target: &Target) -> Result<PathBuf> {
 }
 
 /// Guests must stand a capture up as the server does, so a space file is made that says how.
-fn corrected(session: &Session, target: &Target, store: &Path) -> Result<Target> {
-    let store = if url_in(store).is_some() { &own_store(session, target)? } else { store };
-    let place = session.load(target, None)?;
+fn corrected(app_context: &AppContext, target: &Target, store: &Path) -> Result<Target> {
+    let store = if url_in(store).is_some() { &own_store(app_context, target)? } else { store };
+    let place = app_context.load(target, None)?;
     let path = store.with_added_extension("space.json");
-    if !place.blueprint.bare {
+    if !place.space_def.bare {
         return Err(Problem::new(
             Code::Usage,
             "only a splat file can be served with corrections; write them into this one",
@@ -199,8 +201,8 @@ pub(super) fn kept_token(state: &Path) -> Option<String> {
     Some(text.trim().to_owned()).filter(|token| !token.is_empty())
 }
 
-fn own_token(session: &Session) -> Result<(String, PathBuf)> {
-    let folder = state(session)?;
+fn own_token(app_context: &AppContext) -> Result<(String, PathBuf)> {
+    let folder = state(app_context)?;
     let fresh = new_token()?;
     let path = folder.join("admin-token");
     let make = || {

@@ -7,8 +7,8 @@ use clap::Parser;
 use enfilade_messages::{Code, Problem, Result};
 use glam::Vec3;
 
-use super::chore::Chore;
-use crate::commands::editing::{Desk, Here, Line, carry_out};
+use super::background_task::BackgroundTask;
+use crate::commands::editing::{EditTarget, Here, Line, carry_out};
 
 const MAX_ENTRIES: usize = 200;
 const MAX_WAITING: usize = 64;
@@ -23,7 +23,7 @@ pub(super) struct Console {
     pub entries: VecDeque<(Instant, Entry)>,
     /// Commands run in turn, off the window's thread.
     waiting: VecDeque<Box<dyn FnOnce() -> Result<String> + Send>>,
-    running: Chore<Result<String>>,
+    running: BackgroundTask<Result<String>>,
 }
 
 pub(super) enum Entry {
@@ -45,7 +45,7 @@ impl Console {
     }
 
     /// Carries out a command, which is given without its slash.
-    pub(super) fn obey(&mut self, command: &str, desk: Result<Box<dyn Desk>>, here: Option<Here>) {
+    pub(super) fn obey(&mut self, command: &str, edit_target: Result<Box<dyn EditTarget>>, here: Option<Here>) {
         if self.waiting.len() >= MAX_WAITING {
             return self.note(Entry::Failure(format!("{MAX_WAITING} commands are waiting already")));
         }
@@ -53,7 +53,7 @@ impl Console {
         self.waiting.push_back(Box::new(move || {
             let words = Some(words?).filter(|words| !words.is_empty()).unwrap_or(vec!["help".to_owned()]);
             match Line::try_parse_from(words) {
-                Ok(Line { order }) => carry_out(order, &*desk?, here.as_ref()).map(|answer| answer.text),
+                Ok(Line { command }) => carry_out(command, &*edit_target?, here.as_ref()).map(|answer| answer.text),
                 Err(help) if !help.use_stderr() => Ok(help.to_string()),
                 Err(error) => Err(Problem::new(Code::Usage, error.to_string().trim_start_matches("error: "))),
             }
@@ -71,7 +71,7 @@ impl Console {
             });
         }
         if !self.running.is_running() {
-            self.running = self.waiting.pop_front().map(Chore::start).unwrap_or_default();
+            self.running = self.waiting.pop_front().map(BackgroundTask::start).unwrap_or_default();
         }
     }
 }

@@ -10,10 +10,10 @@ use wgpu::CurrentSurfaceTexture;
 use winit::window::Window;
 
 use super::pacer::Pacer;
-use super::tour::Tour;
-use super::ui::{self, Readings};
-use super::warmth::{is_warm, warm_up};
-use crate::painter::Choice;
+use super::state::Explorer;
+use super::ui::{self, ParsedDocuments};
+use super::uploads::{is_warm, warm_up};
+use crate::headless_renderer::Choice;
 use crate::skin::Skin;
 
 /// How often to look for a change when none is expected, and when one is.
@@ -105,23 +105,23 @@ impl Display {
 
     /// Draws and presents one frame. That is skipped if the surface is not to be had just now, or if nothing would look
     /// different and none `is_owed`. After an error, only a new display will do.
-    pub(super) fn draw(&mut self, tour: &mut Tour, is_owed: bool) -> Result<()> {
+    pub(super) fn draw(&mut self, explorer: &mut Explorer, is_owed: bool) -> Result<()> {
         self.gpu.health()?;
         let began = Instant::now();
         let window = self.window_size();
-        let size = tour.resolution(window, self.window.scale_factor() as f32);
-        let scene = tour.frame(size);
-        let warmup = self.hold_and_report(tour, &scene);
-        let readings = Readings {
+        let size = explorer.resolution(window, self.window.scale_factor() as f32);
+        let scene = explorer.frame(size);
+        let warmup = self.hold_and_report(explorer, &scene);
+        let parsed_documents = ParsedDocuments {
             adapter: &self.adapter_name,
             memory: self.renderer.memory(),
             in_view: self.renderer.splats_in_view(),
             resolution: self.pacer.resolution,
             scene: &scene,
         };
-        let frame = self.pacer.govern(scene.clone(), tour);
+        let frame = self.pacer.govern(scene.clone(), explorer);
         let context = self.input.egui_ctx().clone();
-        for (key, modifiers) in tour.devices.keystrokes.drain(..) {
+        for (key, modifiers) in explorer.devices.keystrokes.drain(..) {
             let stroke = [true, false].map(|pressed| egui::Event::Key {
                 key,
                 physical_key: None,
@@ -131,14 +131,14 @@ impl Display {
             });
             self.input.egui_input_mut().events.extend(stroke);
         }
-        let mut output =
-            context.run_ui(self.input.take_egui_input(&self.window), |root| ui::show(root.ctx(), tour, &readings));
+        let mut output = context
+            .run_ui(self.input.take_egui_input(&self.window), |root| ui::show(root.ctx(), explorer, &parsed_documents));
         self.input.handle_platform_output(&self.window, std::mem::take(&mut output.platform_output));
         let has_new_textures = self.update_textures(&mut output.textures_delta);
 
         let is_new = !self.renderer.has_drawn(&frame);
         let is_same = !is_new && warmup.is_none() && !has_new_textures && self.shown.as_ref() == Some(&output.shapes);
-        self.is_animated = is_new && !frame.fixtures.is_empty();
+        self.is_animated = is_new && !frame.mesh_instances.is_empty();
         self.is_idle = is_same && !is_owed && self.is_configured;
         if self.is_idle {
             // Uploads and frees go on.
@@ -147,7 +147,7 @@ impl Display {
             return Ok(());
         }
         self.shown = None;
-        let Some(texture) = self.acquire(window, tour.settings.graphics.vsync)? else { return Ok(()) };
+        let Some(texture) = self.acquire(window, explorer.settings.graphics.vsync)? else { return Ok(()) };
         let format = self.config.format.remove_srgb_suffix();
         let view =
             texture.texture.create_view(&wgpu::TextureViewDescriptor { format: Some(format), ..Default::default() });
@@ -162,14 +162,14 @@ impl Display {
         }
         let splats = self.renderer.splats_in_view();
         let pose = frame.camera.scene_from_camera;
-        let space = tour.visitor().map(|it| &it.space.id);
+        let space = explorer.visitor().map(|it| &it.space.id);
         tracing::trace!(splats, budget = frame.budget, size = %frame.camera.size, eye = %pose.translation, gaze = %pose.z_axis, space = space.map(tracing::field::display), "drew a frame");
         self.gpu.health()
     }
 
     /// How long after the start of the last frame the next is due, if no input comes.
-    pub(super) fn pause(&self, tour: &Tour) -> Duration {
-        match (tour.is_lively() || self.is_animated || !self.pacer.is_settled(), self.is_idle) {
+    pub(super) fn pause(&self, explorer: &Explorer) -> Duration {
+        match (explorer.is_lively() || self.is_animated || !self.pacer.is_settled(), self.is_idle) {
             (true, false) => Duration::ZERO,
             // With nothing presented, no vsync holds the loop back.
             (true, true) => LIVELY_POLL,
@@ -178,12 +178,12 @@ impl Display {
     }
 
     /// Uploads, says what is warm and what is wanted, and gives the warm-up frame if one is due.
-    fn hold_and_report(&mut self, tour: &mut Tour, scene: &Frame) -> Option<Frame> {
-        let warm = warm_up(&mut self.renderer, &tour.snapshot, scene);
-        tour.report(warm, self.renderer.wanted().iter().map(|supply| supply.key).collect());
-        let warmup = tour.warmup_frame(scene.camera.size).filter(|_| self.renderer.backend() == Backend::Gpu)?;
-        let is_ready = warmup.instances.iter().all(|one| is_warm(&self.renderer, &one.scenery));
-        is_ready.then_some(Frame { budget: tour.most_splats(), ..warmup })
+    fn hold_and_report(&mut self, explorer: &mut Explorer, scene: &Frame) -> Option<Frame> {
+        let warm = warm_up(&mut self.renderer, &explorer.snapshot, scene);
+        explorer.report(warm, self.renderer.wanted().iter().map(|piece_ref| piece_ref.key).collect());
+        let warmup = explorer.warmup_frame(scene.camera.size).filter(|_| self.renderer.backend() == Backend::Gpu)?;
+        let is_ready = warmup.instances.iter().all(|one| is_warm(&self.renderer, &one.lod_tree));
+        is_ready.then_some(Frame { budget: explorer.most_splats(), ..warmup })
     }
 
     fn window_size(&self) -> UVec2 {

@@ -7,7 +7,7 @@ use enfilade_messages::realm::Realm;
 use enfilade_messages::settings::Body;
 use enfilade_messages::snapshot::VisitorView;
 
-use super::chore::Chore;
+use super::background_task::BackgroundTask;
 use crate::plan::{self, Page, Plot};
 
 const SIDE: u32 = 768;
@@ -28,7 +28,7 @@ pub(super) struct Minimap {
     pub chart: Option<Chart>,
     /// What was last asked for: the world, its revision, the space and the height.
     subject: Option<(u32, enfilade_messages::id::SpaceKey, f64)>,
-    drawing: Chore<Option<Chart>>,
+    drawing: BackgroundTask<Option<Chart>>,
 }
 
 pub(super) struct Chart {
@@ -61,7 +61,7 @@ impl Minimap {
         let realm = realm.clone();
         let key = visitor.space.id.clone();
         let start = realm.spawn(&key).filter(|_| !visitor.current.grounded).map_or(feet, |spawn| spawn.position);
-        self.drawing = Chore::start(move || {
+        self.drawing = BackgroundTask::start(move || {
             let plots = [Plot::of(&realm, &key, start, body)?];
             let page = Page::around(&plots, SIDE, 24.0);
             let picture = plan::ground(&plots, &page).ok()?;

@@ -1,25 +1,25 @@
 //! The window. Its thread sends input to the runtime and draws the latest snapshot, and never waits for either.
 
 mod answer_file;
-mod chore;
+mod background_task;
 mod console;
 mod controls;
 mod display;
 mod editor;
-mod feed;
 mod history;
+mod locale;
+mod log_player;
 mod minimap;
 mod pacer;
 mod pad;
 mod prompt;
 mod question;
-mod reel;
 mod rig;
-mod tour;
+mod snapshot_source;
+mod state;
 pub(crate) mod ui;
-mod warmth;
+mod uploads;
 mod window;
-mod words;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -32,24 +32,24 @@ use enfilade_assets::source::is_remote;
 use enfilade_messages::definition::{DEMO, Target};
 use enfilade_messages::settings::Rules;
 use enfilade_messages::{Code, Problem, Result};
-use feed::Feed;
 use history::History;
+pub(crate) use locale::{LANGUAGES, check_messages, language_of};
+use log_player::LogPlayer;
 pub(crate) use pad::Pad;
-use reel::Reel;
-use tour::{Plan, Tour};
+use snapshot_source::SnapshotSource;
+use state::{Explorer, LaunchOptions};
 use window::{App, Finish};
 use winit::event_loop::EventLoop;
-pub(crate) use words::{LANGUAGES, check_messages, language_of};
 
+use crate::app_context::AppContext;
 use crate::cli::Corrections;
 use crate::commands::editing::{admin_url, is_server};
 use crate::hands::Source;
+use crate::headless_renderer::Choice;
 use crate::output::{mention_report, warn};
-use crate::painter::Choice;
 use crate::progress::ProgressStore;
 use crate::reloading::Watcher;
-use crate::seat::{Guise, Seat, Ticket};
-use crate::session::Session;
+use crate::server_connection::{Credentials, GuestAppearance, ServerConnection};
 use crate::settings::Settings;
 
 #[derive(clap::Args)]
@@ -77,7 +77,7 @@ pub(crate) struct JoinArgs {
     #[arg(long)]
     name: Option<String>,
     #[command(flatten)]
-    ticket: Ticket,
+    credentials: Credentials,
     /// Record every message, for `replay`
     #[arg(long, value_name = "LOG")]
     record: Option<PathBuf>,
@@ -90,7 +90,7 @@ pub(crate) struct EditArgs {
     /// A world file or its folder, a space file, a splat file, or the URL of a server
     target: String,
     #[command(flatten)]
-    ticket: Ticket,
+    credentials: Credentials,
     #[command(flatten)]
     window: WindowArgs,
 }
@@ -117,15 +117,15 @@ pub(crate) struct WindowArgs {
 }
 
 impl WindowArgs {
-    fn settings(&self, session: &Session) -> Settings {
-        let mut settings = session.settings.clone();
+    fn settings(&self, app_context: &AppContext) -> Settings {
+        let mut settings = app_context.settings.clone();
         settings.interface.language = self.lang.clone().unwrap_or(settings.interface.language);
         settings
     }
 
-    fn plan(&self, session: &Session) -> Result<Plan> {
-        let hands = self.hands.as_deref().map(|typed| Source::open(typed, &session.library)).transpose()?;
-        Ok(Plan {
+    fn plan(&self, app_context: &AppContext) -> Result<LaunchOptions> {
+        let hands = self.hands.as_deref().map(|typed| Source::open(typed, &app_context.library)).transpose()?;
+        Ok(LaunchOptions {
             prefers_orbit: false,
             wants_editor: false,
             drafts: None,
@@ -136,15 +136,15 @@ impl WindowArgs {
         })
     }
 
-    fn show(self, event_loop: Result<EventLoop<()>>, tour: Tour, finish: Finish<'_>) -> Result<()> {
-        let mut app = App::new(tour, self.renderer, finish);
+    fn show(self, event_loop: Result<EventLoop<()>>, explorer: Explorer, finish: Finish<'_>) -> Result<()> {
+        let mut app = App::new(explorer, self.renderer, finish);
         let shown = event_loop.and_then(|event_loop| event_loop.run_app(&mut app).map_err(no_window));
         app.into_result().and(shown)
     }
 }
 
-pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
-    let history = History::read(session.state());
+pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
+    let history = History::read(app_context.state());
     let target = match (&args.target, history.worlds.first().map(|visit| &visit.target)) {
         (Some(url), _) => args.corrections.of(url),
         (None, Some(last)) if is_remote(&last.url) || Path::new(&last.url).exists() => {
@@ -155,112 +155,139 @@ pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
         (None, _) => args.corrections.of(DEMO),
     };
     let is_typed = args.target.is_some() && !is_remote(&target.url);
-    let plan = Plan { prefers_orbit: args.orbit, is_typed, ..args.window.plan(session)? };
-    explore(session, target, plan, args.record, args.window)
+    let plan = LaunchOptions { prefers_orbit: args.orbit, is_typed, ..args.window.plan(app_context)? };
+    explore(app_context, target, plan, args.record, args.window)
 }
 
-pub(crate) fn join(session: &Session, args: JoinArgs) -> Result<()> {
-    visit(session, args.ticket.urls(&args.urls)?, args.name, args.window.plan(session)?, args.record, args.window)
+pub(crate) fn join(app_context: &AppContext, args: JoinArgs) -> Result<()> {
+    visit(
+        app_context,
+        args.credentials.urls(&args.urls)?,
+        args.name,
+        args.window.plan(app_context)?,
+        args.record,
+        args.window,
+    )
 }
 
-pub(crate) fn edit(session: &Session, EditArgs { target, ticket, window }: EditArgs) -> Result<()> {
-    let plan = Plan { wants_editor: true, ..window.plan(session)? };
+pub(crate) fn edit(app_context: &AppContext, EditArgs { target, credentials, window }: EditArgs) -> Result<()> {
+    let plan = LaunchOptions { wants_editor: true, ..window.plan(app_context)? };
     if is_server(&target) {
-        let url = admin_url(session, &ticket, &target)?;
+        let url = admin_url(app_context, &credentials, &target)?;
         editor::vet_server(&url)?;
-        return visit(session, vec![url], None, plan, None, window);
+        return visit(app_context, vec![url], None, plan, None, window);
     }
     let target = Target::new(target);
-    editor::vet(&session.library, &target)?;
+    editor::vet(&app_context.library, &target)?;
     explore(
-        session,
-        editor::owner(&session.library, &target).unwrap_or(target),
-        Plan { is_typed: true, ..plan },
+        app_context,
+        editor::owner(&app_context.library, &target).unwrap_or(target),
+        LaunchOptions { is_typed: true, ..plan },
         None,
         window,
     )
 }
 
-fn explore(session: &Session, target: Target, plan: Plan, record: Option<PathBuf>, window: WindowArgs) -> Result<()> {
-    let (drafts, library) = Drafts::over(&session.library);
-    let session = &session.reading_through(library);
-    let plan = Plan { drafts: Some(drafts), ..plan };
-    if let Err(problem) = AnswerFile::new(&session.library, session.state()).load() {
-        warn([&problem.excused()]);
+fn explore(
+    app_context: &AppContext,
+    target: Target,
+    plan: LaunchOptions,
+    record: Option<PathBuf>,
+    window: WindowArgs,
+) -> Result<()> {
+    let (drafts, library) = Drafts::over(&app_context.library);
+    let app_context = &app_context.reading_through(library);
+    let plan = LaunchOptions { drafts: Some(drafts), ..plan };
+    if let Err(problem) = AnswerFile::new(&app_context.library, app_context.state()).load() {
+        warn([&problem.into_warning()]);
     }
     // What is plainly wrong is better said on the terminal it was typed in than in a window.
-    let splat = plan.is_typed.then(|| first_splat(session, &target)).transpose()?.flatten();
-    splat.iter().try_for_each(|url| session.library.probe(url))?;
+    let splat = plan.is_typed.then(|| first_splat(app_context, &target)).transpose()?.flatten();
+    splat.iter().try_for_each(|url| app_context.library.probe(url))?;
 
     let event_loop = EventLoop::new().map_err(|error| {
         // A capture that is damaged further in would be the more useful news.
-        let damage = splat.and_then(|url| session.library.capture(&url).err());
+        let damage = splat.and_then(|url| app_context.library.capture(&url).err());
         damage.unwrap_or_else(|| no_window(error))
     })?;
-    let store =
-        session.state().and_then(|state| ProgressStore::open(state).map_err(|problem| warn([&problem.excused()])).ok());
+    let store = app_context
+        .state()
+        .and_then(|state| ProgressStore::open(state).map_err(|problem| warn([&problem.into_warning()])).ok());
     let options = Options::default()
         .with_pace(Pace::RealTime)
         .with_has_renderer(true)
         .with_record(record)
         .with_start_paused(window.start_paused)
         .with_store(store.map(|store| Arc::new(store) as _));
-    let (tokio, runtime) = session.start(options)?;
-    let feed = Feed::Live(runtime.link().clone(), runtime.link().subscribe(), None);
+    let (tokio, runtime) = app_context.start(options)?;
+    let snapshot_source = SnapshotSource::Live(runtime.link().clone(), runtime.link().subscribe(), None);
     let _watcher = Watcher::start(runtime.link().clone());
-    let tour = Tour::new(feed, session, window.settings(session), History::read(session.state()), target, plan);
+    let explorer = Explorer::new(
+        snapshot_source,
+        app_context,
+        window.settings(app_context),
+        History::read(app_context.state()),
+        target,
+        plan,
+    );
     let finish = || {
         mention_report(runtime.link());
         tokio.block_on(runtime.shut_down())
     };
-    window.show(Ok(event_loop), tour, Box::new(finish))
+    window.show(Ok(event_loop), explorer, Box::new(finish))
 }
 
 fn visit(
-    session: &Session,
+    app_context: &AppContext,
     urls: Vec<ServerUrl>,
     name: Option<String>,
-    plan: Plan,
+    plan: LaunchOptions,
     record: Option<PathBuf>,
     window: WindowArgs,
 ) -> Result<()> {
     let options = Options::default().with_pace(Pace::RealTime).with_has_renderer(true).with_record(record);
-    let guise = Guise { name, avatar: window.avatar.clone() };
-    let (tokio, runtime, seat) = Seat::take(session, urls, &guise, options, None)?;
-    let feed = Feed::Live(runtime.link().clone(), runtime.link().subscribe(), Some(seat.remote.clone()));
-    let settings = Settings { visitor: seat.remote.status().welcome.body, ..window.settings(session) };
-    let tour = Tour::new(feed, session, settings, History::read(None), seat.url.world(), plan);
+    let guest_appearance = GuestAppearance { name, avatar: window.avatar.clone() };
+    let (tokio, runtime, server_connection) =
+        ServerConnection::take(app_context, urls, &guest_appearance, options, None)?;
+    let snapshot_source = SnapshotSource::Live(
+        runtime.link().clone(),
+        runtime.link().subscribe(),
+        Some(server_connection.remote.clone()),
+    );
+    let settings = Settings { visitor: server_connection.remote.status().welcome.body, ..window.settings(app_context) };
+    let explorer =
+        Explorer::new(snapshot_source, app_context, settings, History::read(None), server_connection.url.world(), plan);
     let finish = || {
-        let ended = seat.remote.status().ended.clone();
+        let ended = server_connection.remote.status().ended.clone();
         mention_report(runtime.link());
-        tokio.block_on(seat.remote.leave());
+        tokio.block_on(server_connection.remote.leave());
         tokio.block_on(runtime.shut_down()).and(ended.map_or(Ok(()), Err))
     };
-    window.show(EventLoop::new().map_err(no_window), tour, Box::new(finish))
+    window.show(EventLoop::new().map_err(no_window), explorer, Box::new(finish))
 }
 
 /// Plays a log that was recorded under these `rules`, and pauses at the tick `stop`.
 pub(crate) fn watch(
-    session: &Session,
+    app_context: &AppContext,
     playback: Playback,
     rules: Rules,
     stop: Option<u64>,
     args: WindowArgs,
 ) -> Result<()> {
     let event_loop = EventLoop::new().map_err(no_window)?;
-    let feed = Feed::Recorded(Box::new(Reel::new(playback, stop, !args.start_paused)));
-    let settings = Settings { visitor: rules.visitor, ..args.settings(session) };
-    let plan = args.plan(session)?;
-    let tour = Tour::new(feed, session, settings, History::read(None), Target::default(), plan);
-    args.show(Ok(event_loop), tour, Box::new(|| Ok(())))
+    let snapshot_source = SnapshotSource::Recorded(Box::new(LogPlayer::new(playback, stop, !args.start_paused)));
+    let settings = Settings { visitor: rules.visitor, ..args.settings(app_context) };
+    let plan = args.plan(app_context)?;
+    let explorer = Explorer::new(snapshot_source, app_context, settings, History::read(None), Target::default(), plan);
+    args.show(Ok(event_loop), explorer, Box::new(|| Ok(())))
 }
 
 /// The capture of a world's main layer, if that is on this machine.
-fn first_splat(session: &Session, target: &Target) -> Result<Option<String>> {
-    let atlas = session.library.atlas(target)?;
+fn first_splat(app_context: &AppContext, target: &Target) -> Result<Option<String>> {
+    let atlas = app_context.library.atlas(target)?;
     let main = atlas.layer(&atlas.main).map(|layer| atlas.map_of(layer)).filter(|map| !is_remote(&map.url));
-    let blueprint = main.map(|map| session.library.blueprint(&map)).transpose()?;
-    Ok(blueprint.and_then(|blueprint| blueprint.layer.splat).map(|splat| splat.url).filter(|url| !is_remote(url)))
+    let space_def = main.map(|map| app_context.library.space_def(&map)).transpose()?;
+    Ok(space_def.and_then(|space_def| space_def.layer.splat).map(|splat| splat.url).filter(|url| !is_remote(url)))
 }
 
 fn language(tag: &str) -> Result<String, String> {

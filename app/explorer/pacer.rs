@@ -6,7 +6,7 @@ use enfilade_render::{Backend, Frame, Governor, Gpu, Renderer};
 use glam::UVec2;
 use winit::window::Window;
 
-use super::tour::Tour;
+use super::state::Explorer;
 
 /// The share of a frame's time that a GPU may spend on splats. The rest is for the interface and the compositor.
 const DEVICE_SHARE: f32 = 0.85;
@@ -65,13 +65,13 @@ impl Pacer {
         }
     }
 
-    pub(super) fn govern(&mut self, frame: Frame, tour: &Tour) -> Frame {
-        let graphics = tour.settings.graphics;
+    pub(super) fn govern(&mut self, frame: Frame, explorer: &Explorer) -> Frame {
+        let graphics = explorer.settings.graphics;
         self.has_vsync = graphics.vsync && self.gauge != Gauge::Work;
         let fps = if graphics.target_fps > 0.0 { graphics.target_fps.max(0.1) } else { self.usual_fps };
         let fps = if self.has_vsync { fps.min(self.refresh_fps) } else { fps };
         self.governor.frame_time = graphics.governor.then(|| Duration::from_secs_f32(fps.recip()));
-        self.governor.most_splats = tour.most_splats().unwrap_or_default();
+        self.governor.most_splats = explorer.most_splats().unwrap_or_default();
         let frame = self.governor.govern(frame, self.started.elapsed());
         self.resolution = frame.camera.size;
         frame

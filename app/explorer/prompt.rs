@@ -10,7 +10,7 @@ use enfilade_messages::passage::{Reason, Refusal, Request};
 use enfilade_messages::realm::Residency;
 use glam::DVec3;
 
-use super::tour::{Deed, Tour};
+use super::state::{Explorer, UiAction};
 
 /// How near a shut door has to be to say why, in metres.
 const EARSHOT: f64 = 2.5;
@@ -40,7 +40,7 @@ pub(super) struct Choice {
     pub label: String,
     /// Why it is greyed, or what it is waiting for.
     pub note: Option<String>,
-    pub deed: Option<Deed>,
+    pub ui_action: Option<UiAction>,
 }
 
 impl Prompt {
@@ -49,14 +49,15 @@ impl Prompt {
     }
 }
 
-impl Tour {
+impl Explorer {
     /// All that is being said just now, the most pressing first.
     pub(super) fn prompts(&self) -> Vec<Prompt> {
-        let mut prompts = Vec::from_iter(self.farewell().or_else(|| self.failure().map(|problem| self.alarm(problem))));
+        let mut prompts =
+            Vec::from_iter(self.close_reason().or_else(|| self.failure().map(|problem| self.alarm(problem))));
         if prompts.is_empty() && self.panels.menu.is_none() && !self.is_watching() && !self.is_editing() {
             prompts.extend(self.stranded().into_iter().chain(self.picker()).chain(self.wait()).chain(self.shut_door()));
-            prompts.extend(self.session());
-            prompts.extend(self.feed.is_paused().then(|| Prompt::notice(self.words.get("paused"))));
+            prompts.extend(self.app_context());
+            prompts.extend(self.snapshot_source.is_paused().then(|| Prompt::notice(self.locale.get("paused"))));
         }
         prompts.extend(self.panels.notices().cloned());
         prompts
@@ -71,10 +72,10 @@ impl Tour {
     pub(super) fn choose(&mut self, number: usize) {
         self.panels.cursor = self.panels.cursor.and(Some(0));
         let Some(number) = number.checked_sub(self.answers().len()) else { return self.answer(number) };
-        if let Some(deed) =
-            self.prompts().into_iter().flat_map(|prompt| prompt.choices).nth(number).and_then(|c| c.deed)
+        if let Some(ui_action) =
+            self.prompts().into_iter().flat_map(|prompt| prompt.choices).nth(number).and_then(|c| c.ui_action)
         {
-            self.perform(deed);
+            self.perform(ui_action);
         }
     }
 
@@ -82,45 +83,53 @@ impl Tour {
     pub(super) fn about(&self, problem: &Problem) -> Prompt {
         let file = std::path::Path::new(&problem.file).file_name().unwrap_or_default().to_string_lossy();
         let parts = [&*file, &problem.path, &problem.message].into_iter().filter(|part| !part.is_empty());
-        let title = self.words.get(&format!("problem-{}", problem.code));
+        let title = self.locale.get(&format!("problem-{}", problem.code));
         Prompt { detail: Some(Vec::from_iter(parts).join(": ")), ..Prompt::notice(title) }
     }
 
     /// Why a shared world's session is over.
-    fn farewell(&self) -> Option<Prompt> {
-        let detail = Some(self.feed.remote()?.status().ended.as_ref()?.message.clone());
-        Some(Prompt { place: Placement::Alarm, detail, ..Prompt::notice(self.words.get("session-over")) })
+    fn close_reason(&self) -> Option<Prompt> {
+        let detail = Some(self.snapshot_source.remote()?.status().ended.as_ref()?.message.clone());
+        Some(Prompt { place: Placement::Alarm, detail, ..Prompt::notice(self.locale.get("session-over")) })
     }
 
     /// That the server is being waited for, or else who is being followed.
-    fn session(&self) -> Option<Prompt> {
+    fn app_context(&self) -> Option<Prompt> {
         let (title, detail) = match &self.company.follower {
-            _ if !self.feed.remote()?.status().is_connected => (self.words.get("session-lost"), "session-lost-hint"),
+            _ if !self.snapshot_source.remote()?.status().is_connected => {
+                (self.locale.get("session-lost"), "session-lost-hint")
+            }
             follower => (
-                self.words.fill("following", [("name", self.badge_of(follower.as_ref()?.guide()).0.into())]),
+                self.locale.fill("following", [("name", self.badge_of(follower.as_ref()?.guide()).0.into())]),
                 "following-hint",
             ),
         };
-        Some(Prompt { detail: Some(self.words.get(detail)), ..Prompt::notice(title) })
+        Some(Prompt { detail: Some(self.locale.get(detail)), ..Prompt::notice(title) })
     }
 
     fn alarm(&self, problem: &Problem) -> Prompt {
-        let rubric = Some(self.words.fill("could-not-open", [("code", problem.code.as_str().into())]));
-        let other =
-            if self.place().is_some() { ("stay-here", Deed::Dismiss) } else { ("open-another", Deed::ShowWorlds) };
-        let deeds = [("try-again", Deed::Retry)].into_iter().chain(self.feed.remote().is_none().then_some(other));
-        let choices = deeds.map(|(id, deed)| self.choice(id, deed)).collect();
+        let rubric = Some(self.locale.fill("could-not-open", [("code", problem.code.as_str().into())]));
+        let other = if self.place().is_some() {
+            ("stay-here", UiAction::Dismiss)
+        } else {
+            ("open-another", UiAction::ShowWorlds)
+        };
+        let ui_actions = [("try-again", UiAction::Retry)]
+            .into_iter()
+            .chain(self.snapshot_source.remote().is_none().then_some(other));
+        let choices = ui_actions.map(|(id, ui_action)| self.choice(id, ui_action)).collect();
         Prompt { place: Placement::Alarm, rubric, choices, ..self.about(problem) }
     }
 
-    fn choice(&self, id: &str, deed: Deed) -> Choice {
-        Choice { label: self.words.get(id), note: None, deed: Some(deed) }
+    fn choice(&self, id: &str, ui_action: UiAction) -> Choice {
+        Choice { label: self.locale.get(id), note: None, ui_action: Some(ui_action) }
     }
 
     /// The visitor's space has been quarantined, and there is nowhere else for them to go as yet.
     fn stranded(&self) -> Option<Prompt> {
         let problem = self.realm()?.problem(&self.visitor()?.space.id)?;
-        let choices = vec![self.choice("try-again", Deed::Retry), self.choice("open-another", Deed::ShowWorlds)];
+        let choices =
+            vec![self.choice("try-again", UiAction::Retry), self.choice("open-another", UiAction::ShowWorlds)];
         Some(Prompt { choices, ..self.about(problem) })
     }
 
@@ -131,18 +140,18 @@ impl Tour {
             self.offer(self.label_of(link), self.key_of(link), request)
         };
         let choices: Vec<Choice> = visitor.standing.portals(place).zip(1..).map(offer).collect();
-        (!choices.is_empty()).then(|| Prompt { choices, ..Prompt::notice(self.words.get("where-to")) })
+        (!choices.is_empty()).then(|| Prompt { choices, ..Prompt::notice(self.locale.get("where-to")) })
     }
 
     /// A way to a layer, greyed if that cannot be entered yet.
     fn offer(&self, label: String, to: &SpaceId, request: Request) -> Choice {
         let refusal = self.refusal_at(to);
-        let deed = match refusal.as_ref().map(|refusal| refusal.reason) {
-            None => Some(Deed::Travel(request)),
-            Some(Reason::Failed) => Some(Deed::Retry),
+        let ui_action = match refusal.as_ref().map(|refusal| refusal.reason) {
+            None => Some(UiAction::Travel(request)),
+            Some(Reason::Failed) => Some(UiAction::Retry),
             Some(_) => None,
         };
-        Choice { label, note: refusal.map(|refusal| self.why(&refusal, to)), deed }
+        Choice { label, note: refusal.map(|refusal| self.why(&refusal, to)), ui_action }
     }
 
     /// Why the visitor cannot go to a layer now.
@@ -185,14 +194,14 @@ impl Tour {
                     .realm()
                     .and_then(|realm| realm.problem(to))
                     .and_then(|problem| Some(format!("{} · {}", problem.code, self.about(problem).detail?))),
-                choices: vec![self.choice("try-again", Deed::Retry)],
-                ..Prompt::notice(self.words.fill("door-failed", place()))
+                choices: vec![self.choice("try-again", UiAction::Retry)],
+                ..Prompt::notice(self.locale.fill("door-failed", place()))
             },
             Reason::Loading => Prompt {
                 detail: Some(self.why(refusal, to)),
-                ..Prompt::notice(self.words.fill("door-loading", place()))
+                ..Prompt::notice(self.locale.fill("door-loading", place()))
             },
-            _ => Prompt { detail: Some(self.why(refusal, to)), ..Prompt::notice(self.words.get("door-shut")) },
+            _ => Prompt { detail: Some(self.why(refusal, to)), ..Prompt::notice(self.locale.get("door-shut")) },
         }
     }
 
@@ -202,18 +211,20 @@ impl Tour {
             (_, Some(Requirement::Waypoint(id))) => {
                 let name = realm.and_then(|realm| realm.atlas.waypoint(id)?.name.as_deref()).unwrap_or(&id.key);
                 let values = [("waypoint", self.translated(name).into()), ("place", self.name_of(&id.space).into())];
-                self.words.fill("why-waypoint", values)
+                self.locale.fill("why-waypoint", values)
             }
-            (_, Some(Requirement::Flag(name))) => self.words.fill("why-flag", [("flag", self.translated(name).into())]),
+            (_, Some(Requirement::Flag(name))) => {
+                self.locale.fill("why-flag", [("flag", self.translated(name).into())])
+            }
             (Reason::Loading, _) => {
                 let space = realm.and_then(|realm| realm.spaces.get(to));
                 let fraction = space.and_then(Residency::progress).map_or(0.0, |progress| progress.fraction);
-                self.words.fill("why-loading", [("percent", (100.0 * fraction).round().into())])
+                self.locale.fill("why-loading", [("percent", (100.0 * fraction).round().into())])
             }
-            (Reason::Failed, _) => self.words.get("why-failed"),
-            (Reason::Cooldown, _) => self.words.get("why-cooldown"),
-            (Reason::Locked, _) => self.words.get("why-locked"),
-            _ => self.words.get("why-unknown"),
+            (Reason::Failed, _) => self.locale.get("why-failed"),
+            (Reason::Cooldown, _) => self.locale.get("why-cooldown"),
+            (Reason::Locked, _) => self.locale.get("why-locked"),
+            _ => self.locale.get("why-unknown"),
         }
     }
 }

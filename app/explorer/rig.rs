@@ -2,7 +2,7 @@
 
 use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::geometry::{Bounds, Pose, yaw_of};
-use enfilade_messages::hyper::Fourth;
+use enfilade_messages::hyper::Slice4;
 use enfilade_messages::snapshot::VisitorView;
 use enfilade_messages::visitor::Look;
 use glam::{DQuat, DVec2, DVec3};
@@ -70,7 +70,7 @@ impl Rig {
 
     /// Turns a slice: ahead towards ana by so many degrees, and the right hand towards it by so many.
     pub(super) fn turn_slice(&mut self, degrees: DVec2) {
-        self.slice_turn = Fourth { w: 0.0, turn: self.slice_turn }.turned(self.look.yaw, degrees).turn;
+        self.slice_turn = Slice4 { w: 0.0, turn: self.slice_turn }.turned(self.look.yaw, degrees).turn;
     }
 
     /// Moves it ana, by notches of the wheel.
@@ -79,8 +79,8 @@ impl Rig {
     }
 
     /// The slice that passes through the visitor.
-    pub(super) fn fourth(&self, visitor: &VisitorView, latest_tick: u64) -> Fourth {
-        Fourth { w: visitor.w(self.moment + 1.0 - latest_tick as f64), turn: self.slice_turn }
+    pub(super) fn slice4(&self, visitor: &VisitorView, latest_tick: u64) -> Slice4 {
+        Slice4 { w: visitor.w(self.moment + 1.0 - latest_tick as f64), turn: self.slice_turn }
     }
 
     /// Moves an orbit nearer, by notches of the wheel.

@@ -16,8 +16,8 @@ use winit::window::{CursorGrabMode, Fullscreen, Window, WindowId};
 use super::controls::Action;
 use super::display::Display;
 use super::no_window;
-use super::tour::{Deed, Tour};
-use crate::painter::{Choice, instance_options};
+use super::state::{Explorer, UiAction};
+use crate::headless_renderer::{Choice, instance_options};
 
 /// How long to wait between looks at a hidden window.
 const HIDDEN_POLL: Duration = Duration::from_millis(250);
@@ -29,7 +29,7 @@ const POINTS_PER_NOTCH: f64 = 50.0;
 pub(super) type Finish<'a> = Box<dyn FnOnce() -> Result<()> + 'a>;
 
 pub(super) struct App<'a> {
-    tour: Tour,
+    explorer: Explorer,
     finish: Option<Finish<'a>>,
     choice: Choice,
     display: Option<Display>,
@@ -50,9 +50,9 @@ pub(super) struct App<'a> {
 }
 
 impl<'a> App<'a> {
-    pub(super) fn new(tour: Tour, choice: Choice, finish: Finish<'a>) -> Self {
+    pub(super) fn new(explorer: Explorer, choice: Choice, finish: Finish<'a>) -> Self {
         Self {
-            tour,
+            explorer,
             finish: Some(finish),
             choice,
             display: None,
@@ -98,9 +98,13 @@ impl<'a> App<'a> {
         // A window can have only one surface at a time.
         self.display = None;
         if let Some((window, instance)) = &self.shown {
-            let display =
-                self.display.insert(Display::new(instance, window.clone(), &self.choice, &*self.tour.extensions.skin)?);
-            self.tour.meet_device(display.gpu.adapter.get_info().device_type);
+            let display = self.display.insert(Display::new(
+                instance,
+                window.clone(),
+                &self.choice,
+                &*self.explorer.extensions.skin,
+            )?);
+            self.explorer.meet_device(display.gpu.adapter.get_info().device_type);
         }
         Ok(())
     }
@@ -109,7 +113,7 @@ impl<'a> App<'a> {
     fn is_typing(&self) -> bool {
         let has_keys = |context: &egui::Context| context.text_edit_focused() || egui::Popup::is_any_open(context);
         self.display.as_ref().is_some_and(|it| has_keys(it.input.egui_ctx()))
-            || self.tour.company.console.line.is_some()
+            || self.explorer.company.console.line.is_some()
     }
 
     fn is_for_interface(&self, event: &WindowEvent) -> bool {
@@ -117,8 +121,8 @@ impl<'a> App<'a> {
             // Otherwise Tab would give a button the focus, and the button would take every key.
             WindowEvent::KeyboardInput { event, .. } => self.is_typing() || !event.state.is_pressed(),
             // It must not react to a captured pointer, but must hear the end of the click that captured it.
-            WindowEvent::MouseInput { state, .. } => !self.tour.panels.has_mouse || !state.is_pressed(),
-            WindowEvent::CursorMoved { .. } | WindowEvent::MouseWheel { .. } => !self.tour.panels.has_mouse,
+            WindowEvent::MouseInput { state, .. } => !self.explorer.panels.has_mouse || !state.is_pressed(),
+            WindowEvent::CursorMoved { .. } | WindowEvent::MouseWheel { .. } => !self.explorer.panels.has_mouse,
             _ => true,
         }
     }
@@ -131,23 +135,23 @@ impl<'a> App<'a> {
     fn redraw(&mut self, window: &Window) -> Result<()> {
         let secs = std::mem::replace(&mut self.last_frame, Instant::now()).elapsed().as_secs_f64();
         let is_owed = std::mem::take(&mut self.is_stirred) | !std::mem::take(&mut self.has_asked);
-        self.tour.advance(secs);
-        self.tour.health()?;
-        let here = self.tour.visitor().map(|visitor| format!("{} - ", self.tour.name_of(&visitor.space.id)));
-        let title = here.unwrap_or_default() + &self.tour.words.get("product");
+        self.explorer.advance(secs);
+        self.explorer.health()?;
+        let here = self.explorer.visitor().map(|visitor| format!("{} - ", self.explorer.name_of(&visitor.space.id)));
+        let title = here.unwrap_or_default() + &self.explorer.locale.get("product");
         if title != self.title {
             window.set_title(&title);
             self.title = title;
         }
-        if self.tour.panels.has_mouse && (self.tour.needs_pointer() || self.tour.mode() == Action::Orbit) {
+        if self.explorer.panels.has_mouse && (self.explorer.needs_pointer() || self.explorer.mode() == Action::Orbit) {
             self.capture_mouse(window, false);
         }
 
         let drawn = match &mut self.display {
-            Some(display) => display.draw(&mut self.tour, is_owed).map(|()| self.recoveries = 0),
+            Some(display) => display.draw(&mut self.explorer, is_owed).map(|()| self.recoveries = 0),
             None => self.open_display(),
         };
-        self.tour.panels.note_frame(self.last_frame.elapsed(), secs);
+        self.explorer.panels.note_frame(self.last_frame.elapsed(), secs);
         drawn.or_else(|problem| {
             self.display = None;
             self.recoveries += 1;
@@ -165,8 +169,8 @@ impl<'a> App<'a> {
         // X11 cannot lock the pointer, and macOS cannot confine it.
         let modes: &[_] =
             if is_wanted { &[CursorGrabMode::Locked, CursorGrabMode::Confined] } else { &[CursorGrabMode::None] };
-        self.tour.panels.has_mouse = modes.iter().any(|&mode| window.set_cursor_grab(mode).is_ok()) && is_wanted;
-        window.set_cursor_visible(!self.tour.panels.has_mouse);
+        self.explorer.panels.has_mouse = modes.iter().any(|&mode| window.set_cursor_grab(mode).is_ok()) && is_wanted;
+        window.set_cursor_visible(!self.explorer.panels.has_mouse);
     }
 
     fn key(&mut self, event_loop: &ActiveEventLoop, window: &Window, event: &KeyEvent, is_typing: bool) {
@@ -181,17 +185,20 @@ impl<'a> App<'a> {
         }
         if let Some(letter) = event.logical_key.to_text().filter(|_| is_chord && event.state.is_pressed()) {
             let action = Action::of_chord(letter, self.modifiers.shift_key());
-            action.filter(|&action| !is_typing || action == Action::Save).into_iter().for_each(|it| self.tour.act(it));
+            action
+                .filter(|&action| !is_typing || action == Action::Save)
+                .into_iter()
+                .for_each(|it| self.explorer.act(it));
         }
         let ends_line = matches!(key, KeyCode::Enter | KeyCode::NumpadEnter | KeyCode::Escape);
-        if ends_line && event.state.is_pressed() && self.tour.company.console.line.is_some() {
+        if ends_line && event.state.is_pressed() && self.explorer.company.console.line.is_some() {
             // The console closes now, so that a key that comes before the next frame is not typed into it.
             let drawn = self.redraw(window);
             return self.end_if_failed(event_loop, drawn);
         }
         let is_down = event.state.is_pressed() && !is_chord && !is_typing;
-        self.tour.keys.set(key, is_down);
-        self.tour.panels.cursor.take_if(|_| is_down);
+        self.explorer.keys.set(key, is_down);
+        self.explorer.panels.cursor.take_if(|_| is_down);
         match Action::of(key)
             .filter(|action| is_down && (!event.repeat || matches!(action, Action::Step(_) | Action::Skip(_))))
         {
@@ -199,10 +206,10 @@ impl<'a> App<'a> {
             Some(Action::Fullscreen) => {
                 window.set_fullscreen(window.fullscreen().is_none().then_some(Fullscreen::Borderless(None)))
             }
-            Some(Action::LoseDevice) if self.tour.panels.shows_debug => {
+            Some(Action::LoseDevice) if self.explorer.panels.shows_debug => {
                 self.display.iter().for_each(|display| display.gpu.device.destroy())
             }
-            Some(action) => self.tour.act(action),
+            Some(action) => self.explorer.act(action),
             None => {}
         }
     }
@@ -210,10 +217,12 @@ impl<'a> App<'a> {
     fn drag(&mut self, window: &Window, to: DVec2) {
         let moved = to - std::mem::replace(&mut self.cursor, to);
         let across = moved / f64::from(window.inner_size().height.max(1));
-        match self.dragging.filter(|_| !self.tour.panels.has_mouse && !self.tour.is_editing()) {
-            Some(MouseButton::Left) => self.tour.turn(across * 160.0),
-            Some(_) if self.tour.has_w() && self.tour.mode() != Action::Orbit => self.tour.turn_slice(across * 160.0),
-            Some(_) => self.tour.rig.shift(DVec3::new(-across.x, across.y, 0.0) * 6.0),
+        match self.dragging.filter(|_| !self.explorer.panels.has_mouse && !self.explorer.is_editing()) {
+            Some(MouseButton::Left) => self.explorer.turn(across * 160.0),
+            Some(_) if self.explorer.has_w() && self.explorer.mode() != Action::Orbit => {
+                self.explorer.turn_slice(across * 160.0)
+            }
+            Some(_) => self.explorer.rig.shift(DVec3::new(-across.x, across.y, 0.0) * 6.0),
             None => {}
         }
     }
@@ -250,28 +259,31 @@ impl ApplicationHandler for App<'_> {
                 tracing::debug!(is_occluded);
                 self.is_occluded = is_occluded;
             }
-            WindowEvent::Focused(true) => self.tour.devices.has_focus = true,
+            WindowEvent::Focused(true) => self.explorer.devices.has_focus = true,
             WindowEvent::Focused(false) => {
-                self.tour.devices.has_focus = false;
+                self.explorer.devices.has_focus = false;
                 self.dragging = None;
                 self.is_control_down = false;
-                self.tour.keys.release_all();
+                self.explorer.keys.release_all();
                 // Wayland sends a hidden window no more frames, so the visitor is stopped now.
-                self.tour.advance(0.0);
+                self.explorer.advance(0.0);
                 self.capture_mouse(&window, false);
             }
-            WindowEvent::DroppedFile(path) if self.tour.is_editing() => self.tour.take_in(&path),
-            WindowEvent::DroppedFile(path) => self.tour.perform(Deed::Open(Target::new(path.to_string_lossy()))),
+            WindowEvent::DroppedFile(path) if self.explorer.is_editing() => self.explorer.take_in(&path),
+            WindowEvent::DroppedFile(path) => {
+                self.explorer.perform(UiAction::Open(Target::new(path.to_string_lossy())))
+            }
             WindowEvent::ModifiersChanged(modifiers) => self.modifiers = modifiers.state(),
             WindowEvent::KeyboardInput { event, is_synthetic: false, .. } => {
                 self.key(event_loop, &window, &event, is_taken || self.is_typing())
             }
             WindowEvent::MouseInput { state, button, .. } => {
                 self.dragging = (state.is_pressed() && !is_taken).then_some(button);
-                let is_first_person = self.tour.place().is_some() && self.tour.mode() != Action::Orbit;
-                if self.tour.panels.has_mouse && self.dragging.is_some() {
-                    self.tour.click(button == MouseButton::Left);
-                } else if self.dragging == Some(MouseButton::Left) && is_first_person && !self.tour.needs_pointer() {
+                let is_first_person = self.explorer.place().is_some() && self.explorer.mode() != Action::Orbit;
+                if self.explorer.panels.has_mouse && self.dragging.is_some() {
+                    self.explorer.click(button == MouseButton::Left);
+                } else if self.dragging == Some(MouseButton::Left) && is_first_person && !self.explorer.needs_pointer()
+                {
                     self.capture_mouse(&window, true);
                 }
             }
@@ -281,22 +293,23 @@ impl ApplicationHandler for App<'_> {
                     MouseScrollDelta::LineDelta(_, lines) => f64::from(lines) * POINTS_PER_NOTCH,
                     MouseScrollDelta::PixelDelta(pixels) => pixels.y,
                 };
-                match self.tour.has_w() && self.tour.mode() != Action::Orbit && self.tour.window().is_none() {
-                    false if self.tour.mode() == Action::FreeCamera => {
-                        self.tour.rig.shift(DVec3::Z * 0.4 * points / POINTS_PER_NOTCH)
+                match self.explorer.has_w() && self.explorer.mode() != Action::Orbit && self.explorer.window().is_none()
+                {
+                    false if self.explorer.mode() == Action::FreeCamera => {
+                        self.explorer.rig.shift(DVec3::Z * 0.4 * points / POINTS_PER_NOTCH)
                     }
-                    true => self.tour.rig.shift_slice(points / POINTS_PER_NOTCH),
-                    false => self.tour.rig.zoom(points / POINTS_PER_NOTCH),
+                    true => self.explorer.rig.shift_slice(points / POINTS_PER_NOTCH),
+                    false => self.explorer.rig.zoom(points / POINTS_PER_NOTCH),
                 }
-                self.tour.panels.scroll -= points as f32;
+                self.explorer.panels.scroll -= points as f32;
             }
             _ => {}
         }
     }
 
     fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
-        if let (DeviceEvent::MouseMotion { delta }, true) = (event, self.tour.panels.has_mouse) {
-            self.tour.look_by_mouse(delta.into(), self.dragging == Some(MouseButton::Right));
+        if let (DeviceEvent::MouseMotion { delta }, true) = (event, self.explorer.panels.has_mouse) {
+            self.explorer.look_by_mouse(delta.into(), self.dragging == Some(MouseButton::Right));
             self.is_stirred = true;
         }
     }
@@ -305,12 +318,12 @@ impl ApplicationHandler for App<'_> {
         let Some((window, _)) = &self.shown else { return };
         if self.is_hidden(window) {
             // No key will be seen to come up while it is hidden, so the visitor is stopped.
-            self.tour.keys.release_all();
-            self.tour.advance(HIDDEN_POLL.as_secs_f64());
+            self.explorer.keys.release_all();
+            self.explorer.advance(HIDDEN_POLL.as_secs_f64());
             return event_loop.set_control_flow(ControlFlow::wait_duration(HIDDEN_POLL));
         }
         let mut due =
-            self.last_frame + self.display.as_ref().map_or(Duration::ZERO, |display| display.pause(&self.tour));
+            self.last_frame + self.display.as_ref().map_or(Duration::ZERO, |display| display.pause(&self.explorer));
         if self.is_stirred || Instant::now() >= due {
             self.has_asked = true;
             window.request_redraw();
@@ -321,7 +334,7 @@ impl ApplicationHandler for App<'_> {
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
-        self.tour.save_settings();
+        self.explorer.save_settings();
         // A surface must go before the connection to the display server does.
         self.display = None;
         self.shown = None;

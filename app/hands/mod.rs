@@ -66,7 +66,7 @@ impl Hands {
         let scene_from_camera = frame.camera.scene_from_camera;
         self.hands.iter().enumerate().fold(frame, |frame, (index, hand)| {
             let hand = hand.map(|point| scene_from_camera.transform_point3(point.with_y(-point.y).as_dvec3()));
-            frame.gloved(&hand, self.pinching == Some(index))
+            frame.with_hands(&hand, self.pinching == Some(index))
         })
     }
 }

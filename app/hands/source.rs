@@ -88,7 +88,7 @@ fn hear(stream: TcpStream, readings: &SyncSender<Reading>) -> Option<()> {
             Ok(reading) => _ = readings.try_send(reading),
             Err(problem) => {
                 let reason = problem.message[..problem.message.floor_char_boundary(120)].into();
-                warn([&problem.in_file("the hand tracker").excused()]);
+                warn([&problem.in_file("the hand tracker").into_warning()]);
                 return socket.close(Some(CloseFrame { code: CloseCode::Invalid, reason })).ok();
             }
         }

@@ -10,7 +10,7 @@ use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 
-use crate::session::Folders;
+use crate::app_context::Folders;
 
 /// A list of renames that is on the disk. It is locked for as long as this lasts.
 pub(super) struct Commit {

@@ -73,7 +73,7 @@ impl Warnings {
             _ => return None,
         };
         let is_news = self.last.replace(message.clone()).is_none_or(|last| last != message);
-        let problem = Problem::new(code, message).in_file(space).at(object.map_or("", String::as_str)).excused();
+        let problem = Problem::new(code, message).in_file(space).at(object.map_or("", String::as_str)).into_warning();
         is_news.then_some(problem).inspect(complain)
     }
 }
@@ -86,10 +86,12 @@ fn warn_of(event: &Event, snapshot: &Snapshot) {
         Event::SpaceInitialized { space } => warn(realm.place(space).iter().flat_map(|place| &place.notes)),
         Event::SpaceError { space, will_retry: false, .. } | Event::SpaceQuarantined { space } => {
             if let Some(problem) = realm.problem(space) {
-                warn([&problem.clone().excused()]);
+                warn([&problem.clone().into_warning()]);
             }
         }
-        Event::DetailError { url, code, message, .. } => warn([&Problem::new(*code, message).in_file(url).excused()]),
+        Event::DetailError { url, code, message, .. } => {
+            warn([&Problem::new(*code, message).in_file(url).into_warning()])
+        }
         _ => {}
     }
 }
@@ -99,7 +101,7 @@ pub(crate) fn mention_report(link: &Link) {
     if let (Some(path), None) = (link.report(), link.collapse()) {
         warn([&Problem::new(Code::Crashed, "a failure escalated; this log has the minute before")
             .in_file(path.display())
-            .excused()]);
+            .into_warning()]);
     }
 }
 

@@ -154,10 +154,10 @@ pub(crate) fn print(wings: Vec<Wing>, side: u32) -> Result<(Picture, f64)> {
     let page = Page::around(&plots, side, 48.0 * f64::from(zoom));
     let mut picture = ground(&plots, &page)?;
     let in_points = page.shown_in(page.rect / zoom);
-    raster::paint(&mut picture, zoom, |painter| {
-        plots.iter().for_each(|plot| legend::ways(painter, &in_points, plot));
-        plots.iter().for_each(|plot| legend::names(painter, &in_points, plot));
-        legend::scale_bar(painter, &in_points);
+    raster::paint(&mut picture, zoom, |headless_renderer| {
+        plots.iter().for_each(|plot| legend::ways(headless_renderer, &in_points, plot));
+        plots.iter().for_each(|plot| legend::names(headless_renderer, &in_points, plot));
+        legend::scale_bar(headless_renderer, &in_points);
     });
     Ok((picture, page.scale))
 }

@@ -15,7 +15,7 @@ use kira::sound::{FromFileError, Region};
 use kira::track::{TrackBuilder, TrackHandle};
 use kira::{AudioManager, Decibels, Tween};
 
-use super::score::{Part, Recording, Score, Source};
+use super::audio_scene::{AudioScene, Part, Recording, Source};
 use crate::settings::Volumes;
 
 /// How long one space's sounds take to give way to another's, and how long any other change takes.
@@ -65,7 +65,7 @@ impl<B: Backend> Mixer<B> {
         Self { manager, longest_held_secs, buses, voices: BTreeMap::new(), decoded: Vec::new(), state: None }
     }
 
-    pub(crate) fn follow(&mut self, Score { space, parts, cues }: Score, volumes: Volumes, is_paused: bool) {
+    pub(crate) fn follow(&mut self, AudioScene { space, parts, cues }: AudioScene, volumes: Volumes, is_paused: bool) {
         if self.state.replace((volumes, is_paused)) != Some((volumes, is_paused)) {
             for (&bus, track) in &mut self.buses {
                 track.set_volume(decibels(volumes.of(bus)), over(GLIDE));

@@ -3,10 +3,10 @@
 //! The runtime only says what is playing, and since when. The [score] is worked out from each snapshot, and the [mixer]
 //! makes kira follow it: on a sound card, or onto a [tape].
 
+mod audio_scene;
 mod mixer;
-mod score;
-mod tape;
+mod wav_recorder;
 
+pub(crate) use audio_scene::{AudioScene, Listener};
 pub(crate) use mixer::Mixer;
-pub(crate) use score::{Ears, Score};
-pub(crate) use tape::Tape;
+pub(crate) use wav_recorder::WavRecorder;

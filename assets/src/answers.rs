@@ -10,7 +10,7 @@ use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use crate::Library;
-use crate::chart::SCALES;
+use crate::parse::SCALES;
 
 /// A capture's key covers this many blocks of its file, evenly spaced. Changing either number forgets every answer.
 const KEY_BLOCKS: u64 = 16;

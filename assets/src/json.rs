@@ -4,8 +4,8 @@ use enfilade_messages::definition::Settings;
 use enfilade_messages::{Code, Problem, Result};
 use serde::de::{self, DeserializeOwned, IntoDeserializer, Visitor};
 
-use crate::chart::suggest;
 use crate::limits;
+use crate::parse::suggest;
 use crate::source::Blob;
 
 /// Text from bytes: UTF-8, or UTF-16 with a byte-order mark.

@@ -27,17 +27,15 @@
 )]
 pub mod align;
 mod answers;
-mod audit;
 mod bytes;
 mod cache;
-mod chart;
+mod check;
 mod collider;
 mod demo;
 #[doc(hidden)]
 pub mod detect;
 #[doc(hidden)]
 pub mod draft;
-mod edition;
 #[doc(hidden)]
 pub mod format;
 mod gltf;
@@ -57,15 +55,17 @@ mod model;
 pub mod object;
 #[doc(hidden)]
 pub mod pack;
-mod parcel;
+mod parse;
 mod place;
 mod publish;
+mod site;
 pub mod source;
 mod stats;
 mod streamed;
 #[doc(hidden)]
 pub mod summary;
 mod survey;
+mod world_source;
 #[doc(hidden)]
 pub mod write;
 
@@ -74,11 +74,11 @@ pub use library::Library;
 #[doc(hidden)]
 pub use self::{
     answers::{Answer, Answers},
-    audit::{CutOff, Examiner, Fits, Vet},
-    chart::suggest,
-    edition::{Edition, Manifest, Served, TrimmedCapture, find_waypoint, pinning_warning},
+    check::{CheckHooks, Checker, CutOff, Fits},
     library::Progress,
-    parcel::{Parcel, Sink},
+    parse::suggest,
     place::dropped_note,
     publish::PublishRules,
+    site::{PackedSite, Sink},
+    world_source::{Manifest, Served, TrimmedCapture, WorldSource, find_waypoint, pinning_warning},
 };

@@ -1,14 +1,14 @@
-//! The one load pipeline: from a target to an atlas, from a layer's map to a blueprint, and from that to a place.
+//! The one load pipeline: from a target to an atlas, from a layer's map to a space def, and from that to a place.
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use derive_setters::Setters;
 use enfilade_messages::atlas::Atlas;
-use enfilade_messages::definition::{Blueprint, DEMO, Target};
+use enfilade_messages::definition::{DEMO, SpaceDef, Target};
 use enfilade_messages::event::Stage;
 use enfilade_messages::id::ContentHash;
-use enfilade_messages::splat::{Scenery, SplatCloud};
+use enfilade_messages::splat::{LodTree, SplatCloud};
 use enfilade_messages::{Code, Problem, Result};
 
 use crate::cache::{Entry, Reader, Writer, cached};
@@ -18,7 +18,7 @@ use crate::levels::{self, Levels};
 use crate::object::Catalogue;
 use crate::source::{Blob, Disk, Files, ReadAt, extension, is_folder, is_remote, stem, world_file_in};
 use crate::streamed::Stream;
-use crate::{Answers, chart, demo, pack};
+use crate::{Answers, demo, pack, parse};
 
 /// What the URLs of the built-in world's files begin with.
 pub(crate) const BUILT_IN: &str = "demo:";
@@ -74,7 +74,7 @@ impl Library {
     /// Reads a target as a world, and fails on its first error. No layer's map is read.
     pub fn atlas(&self, target: &Target) -> Result<Atlas> {
         self.files.renew();
-        let (mut atlas, notes) = chart::atlas(self, &self.open(&target.url)?, target)?.into_result()?;
+        let (mut atlas, notes) = parse::atlas(self, &self.open(&target.url)?, target)?.into_result()?;
         atlas.notes = notes;
         Ok(atlas)
     }
@@ -84,15 +84,16 @@ impl Library {
 impl Library {
     /// Reads a space file, a La-Fabrik map or a bare capture, and fails on its first error. One in an object or in the
     /// story is only a warning.
-    pub fn blueprint(&self, map: &Target) -> Result<Blueprint> {
-        let mut text = chart::blueprint(self, &self.open(&map.url)?, map)?;
-        let excuse = |problem: Problem| if chart::is_dispensable(&problem.path) { problem.excused() } else { problem };
+    pub fn space_def(&self, map: &Target) -> Result<SpaceDef> {
+        let mut text = parse::space_def(self, &self.open(&map.url)?, map)?;
+        let excuse =
+            |problem: Problem| if parse::is_dispensable(&problem.path) { problem.into_warning() } else { problem };
         text.problems = text.problems.into_iter().map(excuse).collect();
-        let (mut blueprint, notes) = text.into_result()?;
-        if blueprint.bare {
-            blueprint.target.overrides = self.overrides_with_answer(map)?;
+        let (mut space_def, notes) = text.into_result()?;
+        if space_def.bare {
+            space_def.target.overrides = self.overrides_with_answer(map)?;
         }
-        Ok(Blueprint { notes, ..blueprint })
+        Ok(SpaceDef { notes, ..space_def })
     }
 
     /// Opens a splat file. [`DEMO`] is the built-in world's first space.
@@ -126,17 +127,17 @@ impl Library {
 
     pub(crate) fn pack(&self, url: &str, progress: Progress<'_>) -> Result<Packed> {
         let key = (env!("CARGO_PKG_VERSION"), DEMO_EDITION, url);
-        cached(self.shelf("demo").filter(|_| url.starts_with(BUILT_IN)), &key, || {
+        cached(self.cache_folder("demo").filter(|_| url.starts_with(BUILT_IN)), &key, || {
             pack::packed(&self.capture(url)?, progress)
         })
     }
 
     /// Opens a splat file to be drawn. A streamed set brings its own levels of detail, and only the coarsest is read.
     /// Any other capture is read whole and, if `wants_levels`, given merged ones.
-    pub fn scenery(&self, url: &str, wants_levels: bool, progress: Progress<'_>) -> Result<Scenery> {
+    pub fn lod_tree(&self, url: &str, wants_levels: bool, progress: Progress<'_>) -> Result<LodTree> {
         let library = &self.keeping_open(url);
         match library.stream_at(url)? {
-            Some(stream) => stream.scenery(library, progress),
+            Some(stream) => stream.lod_tree(library, progress),
             None if wants_levels => {
                 self.with_levels(library.splats(url, progress)?.into(), &|done| progress(Stage::Level, done))
             }
@@ -145,11 +146,12 @@ impl Library {
     }
 
     /// Gives a cloud merged levels of detail, and says meanwhile what share of that is done.
-    pub fn with_levels(&self, cloud: Arc<SplatCloud>, progress: &dyn Fn(f32) -> Result<()>) -> Result<Scenery> {
+    pub fn with_levels(&self, cloud: Arc<SplatCloud>, progress: &dyn Fn(f32) -> Result<()>) -> Result<LodTree> {
         if cloud.parts.len() < 2 {
             return Ok(cloud.into());
         }
-        let levels = cached(self.shelf("levels"), &(levels::EDITION, cloud.hash), || Levels::build(&cloud, progress))?;
+        let levels =
+            cached(self.cache_folder("levels"), &(levels::EDITION, cloud.hash), || Levels::build(&cloud, progress))?;
         Ok(levels.over(cloud))
     }
 
@@ -173,7 +175,7 @@ impl Library {
     }
 
     /// The part of the cache that has this name.
-    pub(crate) fn shelf(&self, name: &str) -> Option<PathBuf> {
+    pub(crate) fn cache_folder(&self, name: &str) -> Option<PathBuf> {
         self.cache.as_ref().map(|folder| folder.join(name))
     }
 

@@ -1,4 +1,4 @@
-//! A streamed set as scenery. Its coarsest level and its environment are held, and each other file is fetched if a
+//! A streamed set as LOD tree. Its coarsest level and its environment are held, and each other file is fetched if a
 //! renderer wants it.
 
 use std::collections::BTreeMap;
@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use enfilade_messages::definition::SplatReference;
 use enfilade_messages::event::Stage;
-use enfilade_messages::splat::{Extent, Node, PackedSplat, Piece, Scenery, SplatCloud, Supply, sh_words};
+use enfilade_messages::splat::{Extent, LodTree, Node, PackedSplat, Piece, PieceRef, SplatCloud, sh_words};
 use enfilade_messages::{Problem, Result};
 use glam::Vec3Swizzles;
 
@@ -46,9 +46,9 @@ impl Library {
         Ok(ends.map(|(finest, coarsest)| Stream { set, url: url.to_owned(), finest, coarsest }))
     }
 
-    /// Fetches, decodes and packs a streamed piece of a scenery.
-    pub fn piece(&self, supply: &Supply) -> Result<SplatCloud> {
-        self.runs_of(&supply.url, &supply.runs).map_err(|problem| problem.in_file(&supply.url))
+    /// Fetches, decodes and packs a streamed piece of an LOD tree.
+    pub fn piece(&self, piece_ref: &PieceRef) -> Result<SplatCloud> {
+        self.runs_of(&piece_ref.url, &piece_ref.runs).map_err(|problem| problem.in_file(&piece_ref.url))
     }
 
     fn runs_of(&self, url: &str, runs: &[Range<u32>]) -> Result<SplatCloud> {
@@ -72,52 +72,52 @@ impl Stream {
         packed.map_err(|problem| problem.in_file(&self.url))
     }
 
-    pub(crate) fn scenery(&self, library: &Library, progress: Progress<'_>) -> Result<Scenery> {
+    pub(crate) fn lod_tree(&self, library: &Library, progress: Progress<'_>) -> Result<LodTree> {
         let levels = self.set.levels();
         let in_index = |problem: Problem| problem.in_file(&self.url);
         levels.values().try_for_each(|&count| limits::splat_count(count).map(drop)).map_err(in_index)?;
-        let mut scenery = Scenery { splats: levels[&self.finest], ..Scenery::default() };
+        let mut lod_tree = LodTree { splats: levels[&self.finest], ..LodTree::default() };
         let mut files = Files::default();
         let mut chains = Vec::from_iter(self.set.regions.iter().map(|region| self.chain(region, &mut files)));
 
         let mut splat_bytes = 0;
         for (index, File { url, level, runs }) in files.list.iter().enumerate() {
             let url = &self.set.urls[*url];
-            let mut supply = Supply { key: hash_of(&(url, runs)), url: url.clone(), runs: runs.clone(), bytes: 0 };
-            scenery.pieces.push(if *level == self.coarsest {
+            let mut piece_ref = PieceRef { key: hash_of(&(url, runs)), url: url.clone(), runs: runs.clone(), bytes: 0 };
+            lod_tree.pieces.push(if *level == self.coarsest {
                 progress(Stage::Decode, index as f32 / files.list.len() as f32)?;
-                let cloud = library.piece(&supply)?;
+                let cloud = library.piece(&piece_ref)?;
                 splat_bytes = size_of::<PackedSplat>() + 4 * sh_words(cloud.sh_degree);
                 Piece::Held(Arc::new(cloud))
             } else {
-                supply.bytes = runs.iter().map(|run| run.len() as u64).sum();
-                Piece::Streamed(Arc::new(supply))
+                piece_ref.bytes = runs.iter().map(|run| run.len() as u64).sum();
+                Piece::Streamed(Arc::new(piece_ref))
             });
         }
         if let Some(url) = &self.set.environment {
-            let sky = Scenery::from(Arc::new(library.splats(url, progress)?));
+            let sky = LodTree::from(Arc::new(library.splats(url, progress)?));
             let Extent { min, max, greatest_scale } = sky.nodes[0].extent;
             let origin = sky.origin.as_vec3();
             let extent = Extent { min: min + origin, max: max + origin, greatest_scale };
-            chains.push(vec![Node { extent, piece: scenery.pieces.len() as u32, ..sky.nodes[0].clone() }]);
-            scenery.splats += sky.splats;
-            scenery.pieces.extend(sky.pieces);
+            chains.push(vec![Node { extent, piece: lod_tree.pieces.len() as u32, ..sky.nodes[0].clone() }]);
+            lod_tree.splats += sky.splats;
+            lod_tree.pieces.extend(sky.pieces);
         }
 
-        scenery.hash = hash_of(&(Vec::from_iter(scenery.clouds().map(|cloud| cloud.hash)), &chains));
-        let held = scenery.pieces.iter().position(|piece| matches!(piece, Piece::Held(_))).unwrap_or(0) as u32;
-        for piece in &mut scenery.pieces {
-            if let Piece::Streamed(supply) = piece {
-                let supply = Arc::make_mut(supply);
+        lod_tree.hash = hash_of(&(Vec::from_iter(lod_tree.clouds().map(|cloud| cloud.hash)), &chains));
+        let held = lod_tree.pieces.iter().position(|piece| matches!(piece, Piece::Held(_))).unwrap_or(0) as u32;
+        for piece in &mut lod_tree.pieces {
+            if let Piece::Streamed(piece_ref) = piece {
+                let piece_ref = Arc::make_mut(piece_ref);
                 // Another edition of the set may have files of the same names.
-                supply.key = hash_of(&(supply.key, scenery.hash));
-                supply.bytes *= splat_bytes as u64;
+                piece_ref.key = hash_of(&(piece_ref.key, lod_tree.hash));
+                piece_ref.bytes *= splat_bytes as u64;
             }
         }
         chains.iter_mut().flatten().filter(|node| node.parts.is_empty()).for_each(|node| node.piece = held);
-        scenery.roots = chains.len() as u32;
-        scenery.nodes = link(chains);
-        Ok(scenery)
+        lod_tree.roots = chains.len() as u32;
+        lod_tree.nodes = link(chains);
+        Ok(lod_tree)
     }
 
     /// A region's nodes, coarsest first. At a level that it lacks it has nothing, which matters only at either end.

@@ -7,7 +7,7 @@ use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
 use crate::Problem;
-use crate::definition::{Blueprint, Corridor, Layer, Link, Requirement, Target, Visibility, Waypoint, WaypointId};
+use crate::definition::{Corridor, Layer, Link, Requirement, SpaceDef, Target, Visibility, Waypoint, WaypointId};
 use crate::id::SpaceId;
 use crate::passage::{Bookmark, Standing};
 
@@ -113,7 +113,7 @@ impl Atlas {
     }
 
     /// The world that a space file or a capture is by itself.
-    pub fn lone(Blueprint { target, id, name, .. }: Blueprint) -> Self {
+    pub fn lone(SpaceDef { target, id, name, .. }: SpaceDef) -> Self {
         let layers = vec![Layer::new(id.clone(), target.url.clone())];
         Self { is_lone: true, ..Self::new(target, name, id, layers) }
     }
@@ -163,7 +163,7 @@ impl Atlas {
     }
 
     /// Whether [discovering](Self::discover) a map would add nothing.
-    pub fn has_discovered(&self, Blueprint { target, found_at, layer, .. }: &Blueprint) -> bool {
+    pub fn has_discovered(&self, SpaceDef { target, found_at, layer, .. }: &SpaceDef) -> bool {
         let is_known = |link: &Link| {
             let layer = self.layer(self.key_of(link));
             layer.is_some_and(|layer| link.url.as_ref().is_none_or(|url| self.is_map(layer, url)))
@@ -173,7 +173,7 @@ impl Atlas {
     }
 
     /// Adds the spaces that a map links to.
-    pub fn discover(&mut self, Blueprint { target, found_at, beside, layer, .. }: &Blueprint) {
+    pub fn discover(&mut self, SpaceDef { target, found_at, beside, layer, .. }: &SpaceDef) {
         self.redirects.extend((target.url != *found_at).then(|| (target.url.clone(), found_at.clone())));
         for Link { space_id, url, .. } in layer.connectors.iter().flat_map(|connector| &connector.connector_info.to) {
             url.iter().chain(beside.get(space_id)).take(1).for_each(|map| self.add(space_id, map));

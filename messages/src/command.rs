@@ -9,7 +9,7 @@ use crate::furnishing::Act;
 use crate::geometry::Pose;
 use crate::id::{ContentHash, VisitorId};
 use crate::passage::{Request, Saved};
-use crate::protocol::{Claim, Directive, Hearsay, Licence};
+use crate::protocol::{ClientInput, GuestProfile, NodeCommand, RemoteUpdate};
 use crate::visitor::{Gait, Intent};
 
 /// A request from the host. It takes effect between two ticks.
@@ -54,15 +54,17 @@ pub enum Command {
     /// Passes on what the renderer has to say.
     Report(FrameReport),
     #[doc(hidden)]
-    Receive(VisitorId, Box<Licence>),
+    Receive(VisitorId, Box<GuestProfile>),
     #[doc(hidden)]
-    Claim(VisitorId, Claim),
+    #[serde(rename = "Claim")]
+    ClientInput(VisitorId, ClientInput),
     #[doc(hidden)]
     Credit(VisitorId, Box<Saved>),
     #[doc(hidden)]
-    Hear(Hearsay),
+    Hear(RemoteUpdate),
     #[doc(hidden)]
-    Direct(Directive),
+    #[serde(rename = "Direct")]
+    FromNode(NodeCommand),
 }
 
 /// What a renderer has to say after a frame. It never affects simulated state.
@@ -70,7 +72,7 @@ pub enum Command {
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct FrameReport {
-    /// What can be drawn without a hitch: captures by their scenery's hash, and furnishings by their inventory's.
+    /// What can be drawn without a hitch: captures by their LOD tree's hash, and furnishings by their inventory's.
     pub warm: Vec<ContentHash>,
     /// How many splats the device can draw well. It picks among the levels that a space file lists, and has levels of
     /// detail merged for the captures that are loaded from then on. With none, every splat is always drawn.

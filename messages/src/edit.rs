@@ -71,14 +71,14 @@ impl fmt::Display for Subject {
 #[doc(hidden)]
 impl Edit {
     /// How the audit trail tells of it.
-    pub fn deed(&self, by: &str) -> Deed {
+    pub fn audit_action(&self, by: &str) -> AuditAction {
         let (verb, fields) = match &self.change {
             Change::Create(fields) => ("create", Some(fields)),
             Change::Put(fields) => ("put", Some(fields)),
             Change::Patch(fields) => ("change", Some(fields)),
             Change::Remove => ("remove", None),
         };
-        Deed {
+        AuditAction {
             by: by.to_owned(),
             action: format!("{}:{verb}", self.subject.kind()),
             subject: self.subject.to_string(),
@@ -90,7 +90,7 @@ impl Edit {
 /// Something that was done in a shared world.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Deed {
+pub struct AuditAction {
     /// Who did it.
     pub by: String,
     /// What they did, such as `layer:create`.
@@ -101,7 +101,7 @@ pub struct Deed {
     pub detail: String,
 }
 
-impl Deed {
+impl AuditAction {
     /// From its fields, in their order.
     pub fn new(by: String, action: String, subject: String, detail: String) -> Self {
         Self { by, action, subject, detail }
@@ -118,12 +118,12 @@ pub struct AuditEntry {
     pub at: u64,
     /// What was done.
     #[serde(flatten)]
-    pub deed: Deed,
+    pub audit_action: AuditAction,
 }
 
 impl AuditEntry {
     /// From its fields, in their order.
-    pub fn new(id: u64, at: u64, deed: Deed) -> Self {
-        Self { id, at, deed }
+    pub fn new(id: u64, at: u64, audit_action: AuditAction) -> Self {
+        Self { id, at, audit_action }
     }
 }

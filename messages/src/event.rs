@@ -7,9 +7,9 @@ use crate::Code;
 use crate::definition::Requirement;
 use crate::fault::{FaultKind, INJECTED};
 use crate::id::{SpaceId, VisitorId};
-use crate::passage::{Foul, Reason, Via};
+use crate::passage::{MoveRejection, Reason, Via};
 use crate::problem::Severity;
-use crate::protocol::{Dispatch, Sealed};
+use crate::protocol::{NestedCbor, NodeEvent};
 
 /// Something that happened, and when.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -144,13 +144,16 @@ pub enum Event {
     VisitorJoined { visitor: VisitorId, space: SpaceId, name: String },
     /// A server has turned down a guest's move, and put them back.
     #[serde(rename = "visitor:corrected")]
-    VisitorCorrected { visitor: VisitorId, space: SpaceId, reason: Foul },
+    VisitorCorrected { visitor: VisitorId, space: SpaceId, reason: MoveRejection },
     /// A server has judged all that a guest's client had said before a mark.
     #[serde(rename = "visitor:marked")]
     VisitorMarked { visitor: VisitorId, mark: u64 },
     #[doc(hidden)]
     #[serde(rename = "node:dispatch")]
-    Dispatched { dispatch: Sealed<Dispatch> },
+    ToNode {
+        #[serde(rename = "dispatch")]
+        node_event: NestedCbor<NodeEvent>,
+    },
     /// Somebody in a shared world has said something.
     #[serde(rename = "visitor:said")]
     VisitorSaid { visitor: VisitorId, name: String, text: String },

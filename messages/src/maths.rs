@@ -7,7 +7,7 @@ macro_rules! portable {
     ($($name:ident($($other:ident)?) = $single:ident, $double:ident;)*) => {
         /// The functions of `f32` and `f64` whose results would otherwise depend on the platform.
         #[expect(missing_docs, reason = "each is the standard library's function of that name")]
-        pub trait Portable: Copy + std::ops::Mul<Output = Self> + From<u8> {
+        pub trait PortableMaths: Copy + std::ops::Mul<Output = Self> + From<u8> {
             $(fn $name(self $(, $other: Self)?) -> Self;)*
 
             fn portable_sin_cos(self) -> (Self, Self) {
@@ -20,14 +20,14 @@ macro_rules! portable {
             }
         }
 
-        impl Portable for f32 {
+        impl PortableMaths for f32 {
             $(#[inline]
             fn $name(self $(, $other: Self)?) -> Self {
                 libm::$single(self $(, $other)?)
             })*
         }
 
-        impl Portable for f64 {
+        impl PortableMaths for f64 {
             $(#[inline]
             fn $name(self $(, $other: Self)?) -> Self {
                 libm::$double(self $(, $other)?)

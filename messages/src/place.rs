@@ -6,23 +6,23 @@ use glam::{DVec2, DVec3, DVec4, Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
 use crate::Problem;
-use crate::definition::{BaseLayer, Blueprint, Connector, FILE_VERSION, SpaceFile, SplatReference};
+use crate::definition::{BaseLayer, Connector, FILE_VERSION, SpaceDef, SpaceFile, SplatReference};
 use crate::detection::{Doubt, ScaleSource};
-use crate::furnishing::Furnishings;
+use crate::furnishing::ObjectDefs;
 use crate::geometry::{Bounds, Pose, Transform, yaw_of};
 use crate::hyper::{Hyperspace, Point, Ray};
 use crate::id::ContentHash;
-use crate::splat::Scenery;
+use crate::splat::LodTree;
 
 /// A loaded space.
 #[derive(Debug)]
 pub struct Place {
     /// What it was loaded from.
     #[doc(hidden)]
-    pub blueprint: Blueprint,
+    pub space_def: SpaceDef,
     /// The capture.
     #[doc(hidden)]
-    pub splats: Option<Arc<Scenery>>,
+    pub splats: Option<Arc<LodTree>>,
     /// Takes the capture's file frame to the space frame.
     pub transform: Transform,
     /// What is solid. In a 4D space, it is a likeness of that at the spawn's W, for finding routes and drawing plans.
@@ -39,7 +39,7 @@ pub struct Place {
     pub bulk: Bounds,
     /// For each connector, how far in front of its mid-plane the capture has its opening filled in; 0 if it is open.
     #[doc(hidden)]
-    pub leaves: Vec<f64>,
+    pub door_plug_depths: Vec<f64>,
     /// The sides of its boundaries, less their doorways. They are among the solids too.
     #[doc(hidden)]
     pub walls: Vec<Wall>,
@@ -53,15 +53,15 @@ pub struct Place {
     pub scale_source: Option<ScaleSource>,
     /// The URL of its capture and of each collider model, with a hash of what was read from it.
     #[doc(hidden)]
-    pub assets: Vec<(String, ContentHash)>,
+    pub file_hashes: Vec<(String, ContentHash)>,
     /// Covers the splats, transform, solids and spawn.
     pub hash: ContentHash,
 }
 
 impl Place {
-    /// The hashes that a renderer reports once it can draw all of it: its scenery's, and its inventory's.
+    /// The hashes that a renderer reports once it can draw all of it: its LOD tree's, and its inventory's.
     pub fn sights(&self) -> impl Iterator<Item = ContentHash> {
-        self.splats.iter().map(|scenery| scenery.hash).chain(self.blueprint.inventory.hash)
+        self.splats.iter().map(|lod_tree| lod_tree.hash).chain(self.space_def.object_defs.hash)
     }
 
     /// How far along a line of sight, from 0 to 1, a collider first stands in its way. Fences and boundaries are not
@@ -87,7 +87,7 @@ impl Place {
     pub fn bytes(&self) -> u64 {
         const BYTES_PER_BOX: usize = 400;
         const BYTES_PER_TRIANGLE: usize = 120;
-        let splats = self.splats.as_deref().map_or(0, Scenery::bytes);
+        let splats = self.splats.as_deref().map_or(0, LodTree::bytes);
         let triangles: usize = self.solids.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
         splats + (BYTES_PER_BOX * self.solids.boxes.len() + BYTES_PER_TRIANGLE * triangles) as u64
     }
@@ -97,7 +97,7 @@ impl Place {
 impl Place {
     /// Its doors and portals.
     pub fn connectors(&self) -> &[Connector] {
-        &self.blueprint.layer.connectors
+        &self.space_def.layer.connectors
     }
 
     /// A point of it as results give one: with a W if it has four dimensions, or if that is not 0.
@@ -106,8 +106,8 @@ impl Place {
     }
 
     /// Its objects and its story.
-    pub fn furnishings(&self) -> &Furnishings {
-        &self.blueprint.inventory
+    pub fn object_defs(&self) -> &ObjectDefs {
+        &self.space_def.object_defs
     }
 
     /// The yaw that its walls follow, as far as its colliders tell.
@@ -122,10 +122,10 @@ impl Place {
 
     /// The space file that opens a bare capture, found at `splat_url`, the way that it stands now.
     pub fn to_space_file(&self, splat_url: String) -> SpaceFile {
-        let antialiased = self.blueprint.layer.splat.as_ref().and_then(|splat| splat.antialiased);
+        let antialiased = self.space_def.layer.splat.as_ref().and_then(|splat| splat.antialiased);
         SpaceFile {
             version: Some(FILE_VERSION),
-            name: Some(self.blueprint.name.clone()),
+            name: Some(self.space_def.name.clone()),
             base_layer: BaseLayer {
                 splat: Some(SplatReference { antialiased, ..SplatReference::new(splat_url) }),
                 transform: self.transform,
@@ -224,14 +224,16 @@ impl SolidMesh {
     }
 }
 
-/// A [`Place`] as it travels between actors. A log holds only its blueprint and hashes.
+/// A [`Place`] as it travels between actors. A log holds only its space def and hashes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[doc(hidden)]
 pub struct PlaceHandle {
     /// How to load the place again.
-    pub blueprint: Arc<Blueprint>,
+    #[serde(rename = "blueprint")]
+    pub space_def: Arc<SpaceDef>,
     /// What each of its files must hold.
-    pub assets: Arc<[(String, ContentHash)]>,
+    #[serde(rename = "assets")]
+    pub file_hashes: Arc<[(String, ContentHash)]>,
     /// What loading it must give.
     pub hash: ContentHash,
     #[serde(skip)]
@@ -241,9 +243,9 @@ pub struct PlaceHandle {
 impl PlaceHandle {
     /// A handle to `place`.
     pub fn new(place: Arc<Place>) -> Self {
-        let blueprint = Arc::new(place.blueprint.clone());
-        let assets = place.assets.as_slice().into();
-        Self { blueprint, assets, hash: place.hash, place: Some(place) }
+        let space_def = Arc::new(place.space_def.clone());
+        let file_hashes = place.file_hashes.as_slice().into();
+        Self { space_def, file_hashes, hash: place.hash, place: Some(place) }
     }
 
     /// Puts a place behind a handle that was read from a log.

@@ -51,7 +51,7 @@ impl Problem {
     /// The same as a warning, when the work can go on without what failed.
     #[must_use]
     #[doc(hidden)]
-    pub fn excused(self) -> Self {
+    pub fn into_warning(self) -> Self {
         Self { severity: Severity::Warning, ..self }
     }
 

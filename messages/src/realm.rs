@@ -43,7 +43,8 @@ pub enum Residency {
         /// How far it has got.
         progress: Progress,
         /// Whether an attempt has failed. From then on, other loads do not wait for it.
-        is_limping: bool,
+        #[serde(rename = "is_limping")]
+        is_retrying: bool,
     },
     /// It waits for its physics, and for the renderer to hold its splats.
     Warming(PlaceHandle),
@@ -104,8 +105,8 @@ impl Residency {
     }
 
     /// Whether other loads wait for it.
-    pub fn has_the_turn(&self) -> bool {
-        matches!(self, Self::Loading { is_limping: false, .. } | Self::Warming(_))
+    pub fn blocks_loads(&self) -> bool {
+        matches!(self, Self::Loading { is_retrying: false, .. } | Self::Warming(_))
     }
 
     /// How far it has got, unless it has failed.
@@ -154,7 +155,7 @@ impl Realm {
     /// What visitors are told that a layer is called.
     pub fn name_of<'a>(&'a self, id: &'a SpaceId) -> &'a str {
         let Some(layer) = self.atlas.layer(id) else { return &id.0 };
-        let own = self.spaces.get(&layer.key).and_then(Residency::handle).map(|place| place.blueprint.name.as_str());
+        let own = self.spaces.get(&layer.key).and_then(Residency::handle).map(|place| place.space_def.name.as_str());
         layer.display_name.as_deref().or(own).unwrap_or(&layer.key.0)
     }
 
@@ -190,14 +191,14 @@ impl Realm {
 
     /// Notes how far a layer has been loaded, and adds the spaces that it links to.
     pub fn settle(&mut self, id: SpaceId, residency: Residency) {
-        if let Some(place) = residency.handle().filter(|place| !self.atlas.has_discovered(&place.blueprint)) {
-            Arc::make_mut(&mut self.atlas).discover(&place.get().blueprint);
+        if let Some(place) = residency.handle().filter(|place| !self.atlas.has_discovered(&place.space_def)) {
+            Arc::make_mut(&mut self.atlas).discover(&place.get().space_def);
         }
         self.spaces.insert(id, residency);
     }
 
     /// Forgets which layers have failed, and lists the quarantined ones, which are ready again.
-    pub fn forgive(&mut self) -> Vec<SpaceKey> {
+    pub fn clear_failures(&mut self) -> Vec<SpaceKey> {
         self.spaces.retain(|_, residency| !matches!(residency, Residency::Failed(_)));
         let mut released = Vec::new();
         for (id, residency) in &mut self.spaces {
@@ -211,7 +212,7 @@ impl Realm {
 
     /// The place that another layer has loaded from this map already. Layers with one map share one place.
     pub fn twin(&self, map: &Target) -> Option<&PlaceHandle> {
-        self.spaces.values().filter_map(Residency::handle).find(|place| place.blueprint.target == *map)
+        self.spaces.values().filter_map(Residency::handle).find(|place| place.space_def.target == *map)
     }
 
     /// A layer's place, or why a visitor may not go there now.

@@ -9,15 +9,15 @@ use serde::{Deserialize, Serialize};
 use crate::Problem;
 use crate::company::{Company, Figure};
 use crate::definition::Keyframe;
-use crate::furnishing::{Attention, Tableau};
+use crate::furnishing::{SceneState, VisitorUi};
 use crate::geometry::Pose;
-use crate::hyper::Fourth;
+use crate::hyper::Slice4;
 use crate::id::{SpaceId, SpaceKey, VisitorId};
 use crate::passage::{Standing, Via};
 use crate::place::Place;
 use crate::realm::{Progress, Realm};
 #[doc(inline)]
-pub use crate::splat::{SplatCloud, Streamed, Supply};
+pub use crate::splat::{PieceRef, SplatCloud, Streamed};
 use crate::visitor::Motion;
 
 /// The names of the flags that are set.
@@ -37,7 +37,7 @@ pub struct Snapshot {
     pub spaces: Vec<SpaceView>,
     /// How the furnishings stand in each space that has any, and has been loaded at some time.
     #[doc(hidden)]
-    pub tableaux: BTreeMap<SpaceKey, Arc<Tableau>>,
+    pub scene_states: BTreeMap<SpaceKey, Arc<SceneState>>,
     /// The finer levels of their streamed captures, as far as those have been wanted and have arrived.
     #[doc(hidden)]
     pub streamed: Streamed,
@@ -75,9 +75,9 @@ impl Snapshot {
 #[doc(hidden)]
 impl Snapshot {
     /// A loaded layer of the live world, and how its furnishings stand.
-    pub fn furnished(&self, space: &SpaceId) -> Option<(&Arc<Place>, &Tableau)> {
+    pub fn furnished(&self, space: &SpaceId) -> Option<(&Arc<Place>, &SceneState)> {
         let key = self.realm.as_ref()?.key(space);
-        Some((&self.spaces.iter().find(|space| space.key == key)?.place, self.tableaux.get(&key)?))
+        Some((&self.spaces.iter().find(|space| space.key == key)?.place, self.scene_states.get(&key)?))
     }
 
     /// A point of a layer of the live world, [as results give one](Place::coordinates).
@@ -87,29 +87,29 @@ impl Snapshot {
     }
 
     /// How the furnishings stand in a layer of the live world.
-    pub fn tableau(&self, space: &SpaceId) -> Option<&Tableau> {
-        self.furnished(space).map(|(_, tableau)| tableau)
+    pub fn scene_state(&self, space: &SpaceId) -> Option<&SceneState> {
+        self.furnished(space).map(|(_, scene_state)| scene_state)
     }
 
     /// Where a cinematic has a visitor's camera at a tick, or between two.
     pub fn shot(&self, id: VisitorId, tick: f64) -> Option<Keyframe> {
-        let (place, tableau) = self.furnished(&self.visitor(id)?.space.id)?;
-        tableau.shot(place.furnishings(), id, tableau.now(tick))
+        let (place, scene_state) = self.furnished(&self.visitor(id)?.space.id)?;
+        scene_state.shot(place.object_defs(), id, scene_state.now(tick))
     }
 
     /// Where a visitor sees and hears from at its tick, the way that they face, and their slice of a 4D space. A cinematic
     /// takes all of that but their W.
-    pub fn viewpoint(&self, visitor: &VisitorView, eye_height: f64) -> (DVec3, DVec3, Fourth) {
+    pub fn viewpoint(&self, visitor: &VisitorView, eye_height: f64) -> (DVec3, DVec3, Slice4) {
         let pose = visitor.current.pose;
         match self.shot(visitor.id, self.tick as f64) {
-            Some(shot) => (shot.position, shot.target - shot.position, Fourth::at(pose.fourth.w)),
-            None => (visitor.current.eye(eye_height), pose.gaze(), pose.fourth),
+            Some(shot) => (shot.position, shot.target - shot.position, Slice4::at(pose.slice4.w)),
+            None => (visitor.current.eye(eye_height), pose.gaze(), pose.slice4),
         }
     }
 
     /// What the objects round a visitor show to them.
-    pub fn attention(&self, id: VisitorId) -> Option<&Attention> {
-        self.tableaux.get(&self.visitor(id)?.space)?.attentions.get(&id).map(Arc::as_ref)
+    pub fn visitor_ui(&self, id: VisitorId) -> Option<&VisitorUi> {
+        self.scene_states.get(&self.visitor(id)?.space)?.visitor_uis.get(&id).map(Arc::as_ref)
     }
 }
 
@@ -145,7 +145,8 @@ pub struct VisitorView {
     pub current: Motion,
     /// How many ticks of their own they have had. It stands still while an actor that they need is being replaced.
     #[doc(hidden)]
-    pub strides: u64,
+    #[serde(rename = "strides")]
+    pub move_steps: u64,
     /// Rises whenever they are set down somewhere or made to look somewhere, rather than moving there.
     #[doc(hidden)]
     pub arrivals: u32,
@@ -181,7 +182,7 @@ pub struct Correction {
     pub count: u32,
     /// The kind of passage.
     pub via: Via,
-    /// The connector or waypoint that it was through; or the name of the foul that it was for.
+    /// The connector or waypoint that it was through; or the name of the move rejection that it was for.
     pub through: Option<Arc<str>>,
 }
 
@@ -201,7 +202,7 @@ impl VisitorView {
             space,
             previous: motion,
             current: motion,
-            strides: 0,
+            move_steps: 0,
             arrivals: 0,
             arrival: motion.pose,
             frames: 0,
@@ -230,7 +231,7 @@ impl VisitorView {
 
     /// Their W, `blend` of the way from the previous tick to the current one.
     pub fn w(&self, blend: f64) -> f64 {
-        let [before, after] = [&self.previous, &self.current].map(|motion| motion.pose.fourth.w);
+        let [before, after] = [&self.previous, &self.current].map(|motion| motion.pose.slice4.w);
         before + (after - before) * blend
     }
 }

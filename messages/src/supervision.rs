@@ -31,7 +31,7 @@ pub enum Strategy {
 
 /// How often one child may be restarted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Allowance {
+pub struct RestartLimit {
     /// So many times…
     pub restarts: u32,
     /// …in any period of so many ticks.
@@ -46,10 +46,11 @@ pub struct Policy {
     /// Who is restarted.
     pub strategy: Strategy,
     /// For a child's own endings. By default, 5 in 5 s.
-    pub allowance: Allowance,
+    #[serde(rename = "allowance")]
+    pub restart_limit: RestartLimit,
     /// For a child that has given up on one of its own. Nested allowances multiply, so this one is small: by default,
     /// 1 in 30 s.
-    pub escalations: Allowance,
+    pub escalations: RestartLimit,
     /// The wait before a child's second restart in a period, which is at least a tick. It doubles for each later one;
     /// the first is immediate.
     pub backoff_ticks: u64,
@@ -59,8 +60,8 @@ impl Default for Policy {
     fn default() -> Self {
         Self {
             strategy: Strategy::OneForOne,
-            allowance: Allowance { restarts: 5, ticks: 5 * SECOND },
-            escalations: Allowance { restarts: 1, ticks: 30 * SECOND },
+            restart_limit: RestartLimit { restarts: 5, ticks: 5 * SECOND },
+            escalations: RestartLimit { restarts: 1, ticks: 30 * SECOND },
             backoff_ticks: 1,
         }
     }
@@ -71,7 +72,7 @@ impl Policy {
     /// The wait before a restart, when so many have gone before it in this period. It is never longer than the period.
     pub fn backoff(&self, earlier: u32) -> u64 {
         let doubled = |times| self.backoff_ticks.max(1).saturating_mul(2_u64.saturating_pow(times));
-        earlier.checked_sub(1).map_or(0, doubled).min(self.allowance.ticks)
+        earlier.checked_sub(1).map_or(0, doubled).min(self.restart_limit.ticks)
     }
 }
 

@@ -22,7 +22,7 @@ pub struct Intent {
     pub ana: f64,
     /// Where to look; by default, the same way as before.
     pub look: Option<Look>,
-    /// How their [slice](crate::hyper::Fourth) of a 4D space is to be turned; by default, as before.
+    /// How their [slice](crate::hyper::Slice4) of a 4D space is to be turned; by default, as before.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub turn: Option<DQuat>,
     /// The [`frames`](crate::snapshot::VisitorView::frames) of the snapshot that `look` was worked out from. If the

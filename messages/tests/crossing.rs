@@ -1,6 +1,6 @@
 //! The maths of a crossing, over random similarity transforms.
 
-use enfilade_messages::definition::{BaseLayer, Blueprint, Connector, Link, LinkKind, Target};
+use enfilade_messages::definition::{BaseLayer, Connector, Link, LinkKind, SpaceDef, Target};
 use enfilade_messages::geometry::{Bounds, Pose, Scale, Transform};
 use enfilade_messages::passage::{Door, carry};
 use enfilade_messages::place::Place;
@@ -36,8 +36,8 @@ fn motion() -> impl Strategy<Value = Motion> {
 
 fn place(transform: Transform, doorway: Transform) -> Place {
     let connectors = vec![Connector { id: "door".to_owned(), transform: doorway, ..Connector::default() }];
-    let blueprint = Blueprint {
-        inventory: Default::default(),
+    let space_def = SpaceDef {
+        object_defs: Default::default(),
         target: Target::default(),
         id: "room".into(),
         name: String::new(),
@@ -49,8 +49,8 @@ fn place(transform: Transform, doorway: Transform) -> Place {
         notes: Vec::new(),
     };
     Place {
-        assets: Vec::new(),
-        blueprint,
+        file_hashes: Vec::new(),
+        space_def,
         splats: None,
         transform,
         hyperspace: None,
@@ -58,7 +58,7 @@ fn place(transform: Transform, doorway: Transform) -> Place {
         spawn: Pose::default(),
         walkable: true,
         bulk: Bounds::EMPTY,
-        leaves: vec![0.0],
+        door_plug_depths: vec![0.0],
         walls: Vec::new(),
         notes: Vec::new(),
         doubts: Vec::new(),

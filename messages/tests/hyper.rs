@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use enfilade_messages::geometry::{Pose, Scale, Transform};
-use enfilade_messages::hyper::{Affine4, Angles, Contour, Fourth, Hypermesh, Hypershape, Plane, Ray, Rotor, Solid};
+use enfilade_messages::hyper::{Affine4, Angles, Contour, Hypermesh, Hypershape, Plane, Ray, Rotor, Slice4, Solid};
 use glam::{DMat4, DVec2, DVec3, DVec4};
 use proptest::array::{uniform3, uniform4, uniform6};
 use proptest::prelude::*;
@@ -72,11 +72,11 @@ let flat = transform.to_affine().transform_point3(point.truncate());
 
     #[test]
     fn no_turn_tilts_a_slice_and_no_walk_in_it_morphs_anything(turns in uniform6(-180.0..180.0), step in vector(), point in vector()) {
-        let fourth = turns.chunks(3).fold(Fourth::at(1.0), |fourth, turn| fourth.turned(turn[0], DVec2::new(turn[1], turn[2])));
-        prop_assert!(fourth.lift(DVec3::Y) == DVec4::Y && fourth.ana().y == 0.0);
-        let before = Pose { fourth, ..Pose::default() };
-        let after = before.moved_to(before.point() + fourth.lift(step.truncate()));
-        let [was, is] = [before, after].map(|pose| pose.fourth.slice_from_space(pose.position) * point - pose.position.extend(0.0));
+        let slice4 = turns.chunks(3).fold(Slice4::at(1.0), |slice4, turn| slice4.turned(turn[0], DVec2::new(turn[1], turn[2])));
+        prop_assert!(slice4.lift(DVec3::Y) == DVec4::Y && slice4.ana().y == 0.0);
+        let before = Pose { slice4, ..Pose::default() };
+        let after = before.moved_to(before.point() + slice4.lift(step.truncate()));
+        let [was, is] = [before, after].map(|pose| pose.slice4.slice_from_space(pose.position) * point - pose.position.extend(0.0));
         prop_assert!((was - is).abs_diff_eq(step.with_w(0.0), 1e-9));
     }
 
@@ -122,7 +122,7 @@ fn rotors_give_the_three_rows_of_the_reference_table() {
 #[test]
 fn turning_in_zw_faces_ana_and_in_xw_puts_it_on_the_right() {
     let pose = Pose { yaw: 70.0, ..Pose::default() };
-    let turned = |degrees: [f64; 2], way| Fourth::default().turned(pose.yaw, degrees.into()).lift(way);
+    let turned = |degrees: [f64; 2], way| Slice4::default().turned(pose.yaw, degrees.into()).lift(way);
     assert!(turned([90.0, 0.0], pose.forward()).abs_diff_eq(DVec4::W, 1e-12));
     assert!(turned([0.0, 90.0], pose.right()).abs_diff_eq(DVec4::W, 1e-12));
 }

@@ -2,12 +2,12 @@
 
 use enfilade_messages::furnishing::Act;
 use enfilade_messages::geometry::Pose;
-use enfilade_messages::hyper::Fourth;
+use enfilade_messages::hyper::Slice4;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::{Reason, Via};
 use enfilade_messages::settings::Body;
 use enfilade_messages::wire::{
-    Footing, FromClient, FromServer, Hello, Spot, Stance, Tag, VERSION, View, Way, Welcome, tidy,
+    Destination, Footing, FromClient, FromServer, Hello, QuantisedPose, Tag, VERSION, View, Welcome, WirePose, tidy,
 };
 use glam::DVec3;
 use proptest::array::uniform3;
@@ -21,22 +21,22 @@ fn point() -> impl Strategy<Value = DVec3> {
     prop_oneof![uniform3(-30.0..30.0), uniform3(-5e7..5e7)].prop_map(DVec3::from)
 }
 
-fn stance() -> impl Strategy<Value = Stance> {
+fn wire_pose() -> impl Strategy<Value = WirePose> {
     let footing = select(&[Footing::Standing, Footing::Airborne, Footing::Flying]);
-    let fourth = option::of(
-        (-30.0..30.0, -90.0..90.0).prop_map(|(w, zw)| Box::new(Fourth::at(w).turned(0.0, [zw, 10.0].into()))),
+    let slice4 = option::of(
+        (-30.0..30.0, -90.0..90.0).prop_map(|(w, zw)| Box::new(Slice4::at(w).turned(0.0, [zw, 10.0].into()))),
     );
-    (".*", point(), -720.0..720.0_f32, -90.0..90.0_f32, footing, fourth).prop_map(
-        |(layer, position, yaw, pitch, footing, fourth)| Stance { layer, position, yaw, pitch, footing, fourth },
+    (".*", point(), -720.0..720.0_f32, -90.0..90.0_f32, footing, slice4).prop_map(
+        |(layer, position, yaw, pitch, footing, slice4)| WirePose { layer, position, yaw, pitch, footing, slice4 },
     )
 }
 
 fn from_client() -> impl Strategy<Value = FromClient> {
     let way = prop_oneof![
-        ".*".prop_map(Way::Portal),
-        ".*".prop_map(Way::Waypoint),
-        ".*".prop_map(Way::Layer),
-        any::<u32>().prop_map(Way::Guide)
+        ".*".prop_map(Destination::Portal),
+        ".*".prop_map(Destination::Waypoint),
+        ".*".prop_map(Destination::Layer),
+        any::<u32>().prop_map(Destination::Guide)
     ];
     prop_oneof![
         ("[ -~]{16,128}", ".*", ".*", ".*").prop_map(|(secret, name, room, token)| FromClient::Hello(Hello {
@@ -46,7 +46,7 @@ fn from_client() -> impl Strategy<Value = FromClient> {
             room,
             token
         })),
-        (any::<u32>(), stance()).prop_map(|(epoch, stance)| FromClient::Move { epoch, stance }),
+        (any::<u32>(), wire_pose()).prop_map(|(epoch, wire_pose)| FromClient::Move { epoch, wire_pose }),
         way.prop_map(FromClient::Travel),
         ".*".prop_map(FromClient::Say),
         (".*", point()).prop_map(|(layer, at)| FromClient::Point { layer, at }),
@@ -56,7 +56,7 @@ fn from_client() -> impl Strategy<Value = FromClient> {
     ]
 }
 
-fn spots() -> impl Strategy<Value = Vec<Spot>> {
+fn spots() -> impl Strategy<Value = Vec<QuantisedPose>> {
     let figures = btree_map(
         (1..12_u32, any::<bool>()),
         (select(&["hall", "loft"]), point(), select(&[0.0, 0.0, -1.5, 40.0]), -720.0..720.0, -90.0..90.0),
@@ -64,14 +64,18 @@ fn spots() -> impl Strategy<Value = Vec<Spot>> {
     );
     figures.prop_map(|figures| {
         let spot = |((id, is_mirror), (layer, position, w, yaw, pitch)): (_, (&str, DVec3, _, _, _))| {
-            Spot::new(Tag::new(VisitorId(id), is_mirror), layer.into(), Pose::new(position.extend(w), yaw, pitch))
+            QuantisedPose::new(
+                Tag::new(VisitorId(id), is_mirror),
+                layer.into(),
+                Pose::new(position.extend(w), yaw, pitch),
+            )
         };
         figures.into_iter().map(spot).collect()
     })
 }
 
 fn from_server() -> impl Strategy<Value = FromServer> {
-    let crowd = |(before, after): (Vec<Spot>, Vec<Spot>)| {
+    let crowd = |(before, after): (Vec<QuantisedPose>, Vec<QuantisedPose>)| {
         let mut view = View::default();
         view.update(&before);
         FromServer::Crowd(view.update(&after).unwrap_or_default())
@@ -83,9 +87,9 @@ fn from_server() -> impl Strategy<Value = FromServer> {
         ".*".prop_map(FromServer::World),
         (vec((".*", ".*"), 0..3), vec(".*", 0..3))
             .prop_map(|(unlocked, visited)| FromServer::Progress { unlocked, visited }),
-        (any::<u32>(), stance(), option::of(".*")).prop_map(|(epoch, stance, through)| FromServer::Place {
+        (any::<u32>(), wire_pose(), option::of(".*")).prop_map(|(epoch, wire_pose, through)| FromServer::Place {
             epoch,
-            stance,
+            wire_pose,
             via: Via::Portal,
             through
         }),
@@ -117,11 +121,11 @@ let told = server.encode();
             damage.iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = *byte);
             bytes
         });
-        if let Ok(FromClient::Move { stance, .. }) = FromClient::decode(&said) {
-            prop_assert!(stance.motion().pose.is_plausible());
+        if let Ok(FromClient::Move { wire_pose, .. }) = FromClient::decode(&said) {
+            prop_assert!(wire_pose.motion().pose.is_plausible());
         }
         match FromServer::decode(&told) {
-            Ok(FromServer::Place { stance, .. }) => prop_assert!(stance.motion().pose.is_plausible()),
+            Ok(FromServer::Place { wire_pose, .. }) => prop_assert!(wire_pose.motion().pose.is_plausible()),
             Ok(FromServer::Crowd(crowd)) => {
                 let mut view = View::default();
                 prop_assert!(view.apply(crowd).is_err() || view.spots().iter().all(|spot| spot.position().length() < 1e9));
@@ -142,7 +146,7 @@ let mut client = View::default();
 
     #[test]
     fn a_figure_is_within_half_a_step_of_its_pose(position in point(), yaw in -720.0..720.0, pitch in -90.0..90.0) {
-        let found = Spot::new(Tag(2), "hall".into(), Pose::new(position, yaw, pitch)).figure().pose;
+        let found = QuantisedPose::new(Tag(2), "hall".into(), Pose::new(position, yaw, pitch)).figure().pose;
         prop_assert!(found.position.abs_diff_eq(position, 0.00501) && (found.pitch - pitch).abs() <= 0.5);
         prop_assert!(((found.yaw - yaw + 180.0).rem_euclid(360.0) - 180.0).abs() <= 180.0 / 256.0 + 1e-9);
     }
@@ -165,23 +169,26 @@ fn the_bytes_are_as_the_manual_says() {
     assert!(include_str!("../../docs/protocol.md").contains(&format!("\n{}\n", hex(hello.encode()))));
     assert!(!format!("{hello:?}").contains("0123"));
 
-    let stance = Stance {
+    let wire_pose = WirePose {
         layer: "a".into(),
         position: DVec3::new(1.0, 0.0, -2.0),
         yaw: 90.0,
         pitch: 0.0,
         footing: Footing::Airborne,
-        fourth: None,
+        slice4: None,
     };
     let bytes =
         "01 61 00 00 00 00 00 00 f0 3f 00 00 00 00 00 00 00 00 00 00 00 00 00 00 00 c0 00 00 b4 42 00 00 00 00 01 00";
-    assert_eq!(hex(FromClient::Move { epoch: 300, stance: stance.clone() }.encode()), format!("01 ac 02 {bytes}"));
     assert_eq!(
-        hex(FromServer::Place { epoch: 1, stance, via: Via::Correction, through: None }.encode()),
+        hex(FromClient::Move { epoch: 300, wire_pose: wire_pose.clone() }.encode()),
+        format!("01 ac 02 {bytes}")
+    );
+    assert_eq!(
+        hex(FromServer::Place { epoch: 1, wire_pose, via: Via::Correction, through: None }.encode()),
         format!("04 01 {bytes} 08 00")
     );
     let mut view = View::default();
-    let at = |x: f64| [Spot::new(Tag(3), "a".into(), Pose::new((DVec3::X * x).extend(1.0 - x), -90.0, -1.0))];
+    let at = |x: f64| [QuantisedPose::new(Tag(3), "a".into(), Pose::new((DVec3::X * x).extend(1.0 - x), -90.0, -1.0))];
     let crowds = [view.update(&at(1.0)), view.update(&at(0.99)), view.update(&[])]
         .map(|it| hex(FromServer::Crowd(it.unwrap()).encode()));
     assert_eq!(
@@ -190,7 +197,7 @@ fn the_bytes_are_as_the_manual_says() {
     );
     assert_eq!(hex(FromServer::Refused { reason: Reason::Unknown, to: None, needs: None }.encode()), "0a 05 00 00");
     assert_eq!(
-        [FromServer::Throttled.encode(), FromClient::Travel(Way::Guide(7)).encode()].map(hex),
+        [FromServer::Throttled.encode(), FromClient::Travel(Destination::Guide(7)).encode()].map(hex),
         ["0c", "02 03 07"]
     );
     let is_unknown = |bytes: &[u8]| FromServer::decode(bytes) == Ok(FromServer::Unknown);
@@ -214,7 +221,7 @@ fn the_bytes_are_as_the_manual_says() {
         (FromServer::Left { visitor: 2, layer: layer() }.encode(), "06 02 01 61".into()),
         (FromServer::Pointed { visitor: 2, layer: layer(), at }.encode(), format!("09 02 {point}")),
         (
-            FromServer::Furniture { layer: layer(), tick: 7, is_whole: true, changes: "[]".into() }.encode(),
+            FromServer::SceneChanges { layer: layer(), tick: 7, is_whole: true, changes: "[]".into() }.encode(),
             "0d 01 61 07 01 02 5b 5d".into(),
         ),
         (FromServer::Happened("{}".into()).encode(), "0e 02 7b 7d".into()),

@@ -1,7 +1,7 @@
 //! A pinhole camera.
 
 use derive_setters::Setters;
-use enfilade_messages::hyper::{Affine4, Fourth};
+use enfilade_messages::hyper::{Affine4, Slice4};
 use enfilade_messages::settings::Body;
 use enfilade_messages::splat::SplatCloud;
 use glam::{DAffine3, DMat3, DVec3, UVec2, Vec2, Vec3, Vec3Swizzles};
@@ -19,7 +19,7 @@ pub struct Camera {
     pub centre: Vec2,
     /// Splats whose centres are no further ahead than this are not drawn.
     pub near: f32,
-    /// How it [slices](enfilade_messages::hyper::Fourth::slice_from_space) a 4D space.
+    /// How it [slices](enfilade_messages::hyper::Slice4::slice_from_space) a 4D space.
     #[doc(hidden)]
     pub slice_from_space: Affine4,
     /// Whether it faintly sees the 4D solids that lie just outside that slice.
@@ -53,8 +53,8 @@ impl Camera {
     /// The same in a slice of a 4D space, which turns about where it is now.
     #[must_use]
     #[doc(hidden)]
-    pub fn in_slice(self, fourth: Fourth) -> Self {
-        Self { slice_from_space: fourth.slice_from_space(self.scene_from_camera.translation), ..self }
+    pub fn in_slice(self, slice4: Slice4) -> Self {
+        Self { slice_from_space: slice4.slice_from_space(self.scene_from_camera.translation), ..self }
     }
 
     /// The pixel that a point of the camera's own frame falls on.

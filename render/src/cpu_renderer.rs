@@ -4,8 +4,8 @@ use enfilade_messages::Result;
 use fearless_simd::Level;
 
 use crate::cpu::{CpuPass, Finish};
-use crate::cut::{Cut, Means};
-use crate::sight::Sight;
+use crate::cut::{BackendLimits, Cut};
+use crate::portal_views::PortalViews;
 use crate::{Frame, Picture};
 
 /// Draws frames on the CPU, on as many threads as rayon's current pool has.
@@ -49,8 +49,8 @@ impl CpuRenderer {
     /// Draws a frame, and gives its sRGB pixels as opaque RGBA, in rows from the top left. Levels of detail lean
     /// towards those of the last frame. Once its buffers have grown to fit, it allocates nothing.
     pub fn draw(&mut self, frame: &Frame) -> &[[u8; 4]] {
-        let sight = Sight::of(frame);
-        self.cut.choose(frame, &sight, Means::MEMORY);
+        let sight = PortalViews::of(frame);
+        self.cut.choose(frame, &sight, BackendLimits::MEMORY);
         self.pass.draw(frame, &sight, &self.cut, Finish { under: frame.background.extend(1.0), is_bgra: false });
         bytemuck::cast_slice(&self.pass.pixels)
     }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::place::Place;
-use enfilade_messages::splat::{Scenery, SplatCloud, Streamed};
+use enfilade_messages::splat::{LodTree, SplatCloud, Streamed};
 use glam::{DAffine3, DVec3, Vec3};
 
-use crate::{Camera, Fixture, Hyperfixture, Light};
+use crate::{Camera, MeshInstance, PlacedLight, SliceInstance};
 
 /// One view of some captures, which are sorted together, and of the models among them.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,13 +19,13 @@ pub struct Frame {
     pub instances: Vec<Instance>,
     /// The models.
     #[doc(hidden)]
-    pub fixtures: Vec<Fixture>,
+    pub mesh_instances: Vec<MeshInstance>,
     /// The sections of 4D solids. Those past [a million cells](enfilade_messages::hyper::Hypermesh::MOST) are left out.
     #[doc(hidden)]
-    pub hyperfixtures: Vec<Hyperfixture>,
+    pub slice_instances: Vec<SliceInstance>,
     /// The lamps that shine on them.
     #[doc(hidden)]
-    pub lights: Vec<Light>,
+    pub lights: Vec<PlacedLight>,
     /// The openings that other clouds are seen through, each after the one that it is itself seen through. Only the
     /// first `Doorway::MOST` count.
     #[doc(hidden)]
@@ -51,13 +51,13 @@ impl Frame {
     #[doc(hidden)]
     pub fn new(camera: Camera, instances: impl IntoIterator<Item = Instance>) -> Self {
         let instances = instances.into_iter().collect();
-        let (fixtures, hyperfixtures, lights, doorways, spaces, reveal, background, budget, streamed) =
+        let (mesh_instances, slice_instances, lights, doorways, spaces, reveal, background, budget, streamed) =
             Default::default();
         Self {
             camera,
             instances,
-            fixtures,
-            hyperfixtures,
+            mesh_instances,
+            slice_instances,
             lights,
             doorways,
             spaces,
@@ -70,10 +70,10 @@ impl Frame {
 
     /// The clouds that it can draw from.
     pub fn clouds(&self) -> impl Iterator<Item = &Arc<SplatCloud>> {
-        self.instances.iter().flat_map(|instance| instance.scenery.clouds()).chain(self.streamed.values())
+        self.instances.iter().flat_map(|instance| instance.lod_tree.clouds()).chain(self.streamed.values())
     }
 
-    /// How many draw calls its fixtures take: one for each mesh and material in each space. Those that cast shadows take
+    /// How many draw calls its mesh instances take: one for each mesh and material in each space. Those that cast shadows take
     /// as many again.
     #[doc(hidden)]
     pub fn draw_calls(&self) -> usize {
@@ -98,7 +98,7 @@ pub struct Placed {
 #[derive(Clone, Debug)]
 pub struct Instance {
     /// The splats.
-    pub scenery: Arc<Scenery>,
+    pub lod_tree: Arc<LodTree>,
     /// Takes their file frame to the scene.
     pub scene_from_file: DAffine3,
     /// The index of the doorway that it is seen through; none if it is in the camera's own space.
@@ -111,8 +111,8 @@ pub struct Instance {
 
 impl Instance {
     /// All of a capture, in the camera's own space.
-    pub fn new(scenery: Arc<Scenery>, scene_from_file: DAffine3) -> Self {
-        Self { scenery, scene_from_file, beyond: None, scene_from_clip: None, is_outside_budget: false }
+    pub fn new(lod_tree: Arc<LodTree>, scene_from_file: DAffine3) -> Self {
+        Self { lod_tree, scene_from_file, beyond: None, scene_from_clip: None, is_outside_budget: false }
     }
 
     /// A place's capture, in the place's own frame.
@@ -132,7 +132,7 @@ impl PartialEq for Instance {
         let placement = |instance: &Self| {
             (instance.scene_from_file, instance.beyond, instance.scene_from_clip, instance.is_outside_budget)
         };
-        Arc::ptr_eq(&self.scenery, &other.scenery) && placement(self) == placement(other)
+        Arc::ptr_eq(&self.lod_tree, &other.lod_tree) && placement(self) == placement(other)
     }
 }
 
@@ -145,7 +145,7 @@ pub struct Doorway {
     /// Takes the square from −1 to 1 in X and Y to the opening, with +Z towards the near space.
     pub scene_from_opening: DAffine3,
     /// How far from the plane the near space, and then the far one, has splats in the opening that are to be hidden.
-    pub leaves: [f64; 2],
+    pub door_plug_depths: [f64; 2],
 }
 
 impl Doorway {

@@ -23,23 +23,23 @@ mod camera;
 mod cpu;
 mod cpu_renderer;
 mod cut;
-mod fixture;
 mod frame;
 mod furnish;
 mod governor;
 mod gpu;
 mod hyper;
 mod mesh;
+mod mesh_instance;
 mod pick;
 mod picture;
+mod portal_views;
+mod portals;
 mod projection;
+mod raycast;
 pub mod reference;
 mod renderer;
 mod resolve;
-mod sight;
 mod splat;
-mod stage;
-mod survey;
 
 pub use camera::{Camera, Eyes};
 pub use cpu_renderer::CpuRenderer;
@@ -55,9 +55,9 @@ pub use wgpu;
 pub use self::{
     avatar::Avatar,
     cpu_renderer::Vectors,
-    fixture::{Fixture, Light},
     frame::{Doorway, Instance, Placed, Reveal},
     furnish::{LANDMARKS, Moment},
-    hyper::{Hyperfixture, Section, Slicer},
+    hyper::{Section, SliceInstance, Slicer},
+    mesh_instance::{MeshInstance, PlacedLight},
     renderer::Memory,
 };

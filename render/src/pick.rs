@@ -5,7 +5,7 @@ use enfilade_messages::place::Place;
 use enfilade_messages::splat::Splat;
 use glam::{DVec3, Vec3};
 
-use crate::sight::{Sight, view_of};
+use crate::portal_views::{PortalViews, view_of};
 use crate::{Frame, Instance};
 
 /// No splat is taken to be thinner than this, in radians, so that a line finds a cloud of points.
@@ -20,7 +20,7 @@ impl Frame {
     /// The point of the scene, in a direction from the camera, by which splats have hidden half of all that they hide. Of
     /// a streamed capture, only the coarsest level is looked at.
     pub fn pick(&self, direction: DVec3) -> Option<DVec3> {
-        let sight = Sight::of(self);
+        let sight = PortalViews::of(self);
         let direction = direction.try_normalize()?;
         let mut hits =
             Vec::from_iter(self.instances.iter().flat_map(|instance| self.hits(instance, &sight, direction)));
@@ -43,8 +43,8 @@ impl Frame {
     }
 
     /// How far away each splat is met, and how much it hides there.
-    fn hits(&self, instance: &Instance, sight: &Sight, direction: DVec3) -> Vec<(f64, f32)> {
-        let Some(cloud) = instance.scenery.clouds().next() else { return Vec::new() };
+    fn hits(&self, instance: &Instance, sight: &PortalViews, direction: DVec3) -> Vec<(f64, f32)> {
+        let Some(cloud) = instance.lod_tree.clouds().next() else { return Vec::new() };
         let camera_from_own = instance.camera_from(cloud.origin, &self.camera);
         let ahead = self.camera.scene_from_camera.inverse().transform_vector3(direction);
         let eye = camera_from_own.inverse().translation;

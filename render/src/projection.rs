@@ -5,8 +5,8 @@ use enfilade_messages::splat::{Filter, sh_words};
 use glam::{DAffine3, DMat4, Vec2, Vec3, Vec4};
 
 use crate::Frame;
-use crate::cut::Run;
-use crate::sight::{Window, view_of};
+use crate::cut::DrawGroup;
+use crate::portal_views::{Scissor, view_of};
 
 /// `project.wgsl` reads the same layout.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -26,7 +26,7 @@ pub(crate) struct Projection {
     pub antialiased: u32,
     pub sh_words: u32,
     pub view: u32,
-    pub window: Window,
+    pub window: Scissor,
     /// The centre of the reveal in the camera's frame, and its radius, which is negative if there is none.
     pub reveal: Vec4,
     pub slope_kept: Vec2,
@@ -36,7 +36,7 @@ pub(crate) struct Projection {
 }
 
 impl Projection {
-    pub(crate) fn of(frame: &Frame, Run { instance, cloud, window }: &Run) -> Self {
+    pub(crate) fn of(frame: &Frame, DrawGroup { instance, cloud, window }: &DrawGroup) -> Self {
         let camera = &frame.camera;
         let instance = &frame.instances[*instance];
         let camera_from_cloud = instance.camera_from(cloud.origin, camera);
@@ -74,7 +74,7 @@ pub(crate) fn rows_of(affine: DAffine3) -> [Vec4; 3] {
 pub(crate) const KEY_SHIFT: u32 = 4;
 pub(crate) const LAST_KEY: u32 = 0x00ff_ffff;
 
-/// The key of a veil. It is in front of the splats whose keys are no less.
+/// The key of a mesh layer. It is in front of the splats whose keys are no less.
 pub(crate) fn solid_key(depth: f32, near: f32) -> u32 {
     (depth.max(near).to_bits() - near.to_bits()) >> KEY_SHIFT
 }

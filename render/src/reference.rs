@@ -7,9 +7,9 @@ use glam::{Affine3A, DAffine3, DVec3, Mat2, Mat3, UVec2, Vec2, Vec3, Vec3Swizzle
 
 use crate::cut::Cut;
 use crate::mesh::Plan;
-use crate::mesh::cpu::{Cover, Covering, Raster, TILE, Veil};
+use crate::mesh::cpu::{Cover, Covering, MeshLayer, Raster, TILE};
+use crate::portal_views::{PortalViews, view_of};
 use crate::projection::{depth_of_key, solid_key};
-use crate::sight::{Sight, view_of};
 use crate::{Camera, Frame, Picture, Reveal};
 
 const LEAST_ALPHA: f32 = 1.0 / 255.0;
@@ -35,8 +35,12 @@ pub struct Rendering {
 
 /// Draws a frame.
 pub fn draw(frame: &Frame) -> Rendering {
-    let mut canvas =
-        Canvas { sight: Sight::of(frame), reveal: frame.reveal, covers: covers_of(frame), ..Canvas::new(frame.camera) };
+    let mut canvas = Canvas {
+        sight: PortalViews::of(frame),
+        reveal: frame.reveal,
+        covers: covers_of(frame),
+        ..Canvas::new(frame.camera)
+    };
     let cut = Cut::of(frame);
     let mut sh = Vec::new();
     for (instance, cloud, chunks) in cut.unculled(frame) {
@@ -63,7 +67,7 @@ pub fn draw(frame: &Frame) -> Rendering {
 /// What a frame's triangles and skies do to each pixel; nothing if it has neither.
 fn covers_of(frame: &Frame) -> Vec<Cover> {
     let plan = Plan::of(frame);
-    let sight = Sight::of(frame);
+    let sight = PortalViews::of(frame);
     let size = frame.camera.size;
     let mut raster = Raster::default();
     let Some(scene) = raster.prepare(&plan, &frame.camera, &sight) else { return Vec::new() };
@@ -87,7 +91,7 @@ fn covers_of(frame: &Frame) -> Vec<Cover> {
 #[doc(hidden)]
 pub struct Canvas {
     camera: Camera,
-    sight: Sight,
+    sight: PortalViews,
     reveal: Option<Reveal>,
     covers: Vec<Cover>,
     footprints: Vec<Footprint>,
@@ -125,7 +129,7 @@ impl Footprint {
 impl Canvas {
     /// An empty canvas.
     pub fn new(camera: Camera) -> Self {
-        Self { camera, sight: Sight::default(), reveal: None, covers: Vec::new(), footprints: Vec::new() }
+        Self { camera, sight: PortalViews::default(), reveal: None, covers: Vec::new(), footprints: Vec::new() }
     }
 
     /// A function that adds one splat, with its higher harmonics, of a cloud that is placed and filtered so.
@@ -177,13 +181,14 @@ impl Canvas {
                     if !pixel.is_full && footprint.reach >> pixel.view & 1 == 1 {
                         let offset = Vec2::new(x as f32, y as f32) + 0.5 - centre;
                         let alpha = opacity * (-0.5 * offset.dot(conic * offset)).exp();
-                        let veils = self
+                        let mesh_layers = self
                             .covers
                             .get(index)
                             .into_iter()
-                            .flat_map(|cover| &cover.veils)
-                            .filter(|veil| veil.key <= key);
-                        let colour = veils.fold(footprint.colour.extend(1.0), |colour, veil| veil.over(colour));
+                            .flat_map(|cover| &cover.mesh_layers)
+                            .filter(|mesh_layer| mesh_layer.key <= key);
+                        let colour = mesh_layers
+                            .fold(footprint.colour.extend(1.0), |colour, mesh_layer| mesh_layer.over(colour));
                         pixel.cover(footprint, colour.truncate(), alpha, || ray(x, y));
                     }
                 }
@@ -191,13 +196,13 @@ impl Canvas {
         }
         let mut depth =
             Vec::from_iter(pixels.iter().map(|pixel| if pixel.transmittance > 0.5 { 0.0 } else { pixel.depth }));
-        for ((pixel, depth), Cover { veils, under }) in pixels.iter_mut().zip(&mut depth).zip(&self.covers) {
+        for ((pixel, depth), Cover { mesh_layers, under }) in pixels.iter_mut().zip(&mut depth).zip(&self.covers) {
             pixel.light += pixel.transmittance * under.truncate();
             pixel.transmittance *= 1.0 - under.w;
-            let surfaces = veils
+            let surfaces = mesh_layers
                 .iter()
-                .filter(|veil| veil.colour.w >= 0.5)
-                .map(|&Veil { key, .. }| depth_of_key(key, self.camera.near));
+                .filter(|mesh_layer| mesh_layer.colour.w >= 0.5)
+                .map(|&MeshLayer { key, .. }| depth_of_key(key, self.camera.near));
             *depth = surfaces.chain(Some(*depth).filter(|&depth| depth > 0.0)).reduce(f32::min).unwrap_or(0.0);
         }
         let encode =

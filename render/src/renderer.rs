@@ -4,16 +4,16 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use enfilade_messages::model::Model;
-use enfilade_messages::splat::{SplatCloud, Supply};
+use enfilade_messages::splat::{PieceRef, SplatCloud};
 use enfilade_messages::{Code, Problem, Result};
 use glam::UVec2;
 
 use crate::cpu::Uploader;
-use crate::cut::{Cut, Means};
+use crate::cut::{BackendLimits, Cut};
 use crate::mesh::Plan;
 use crate::mesh::gpu::MeshPass;
+use crate::portal_views::PortalViews;
 use crate::resolve::Resolve;
-use crate::sight::Sight;
 use crate::splat::{Pool, SplatPass, max_slots};
 use crate::{Frame, Gpu, Picture};
 
@@ -99,13 +99,13 @@ impl Renderer {
     pub fn draw(&mut self, frame: &Frame, target: &wgpu::TextureView, format: wgpu::TextureFormat) {
         let began = Instant::now();
         let is_new = !self.has_drawn(frame);
-        let sight = Sight::of(frame);
+        let sight = PortalViews::of(frame);
         let Self { gpu, cut, pass, plan, meshes, resolve, .. } = self;
         let layer = match pass {
             Pass::Gpu(pool, splats) => {
                 if is_new {
                     let has = &|cloud: &SplatCloud| pool.pages(cloud).is_some();
-                    cut.choose(frame, &sight, Means { has, most_splats: max_slots(gpu).into() });
+                    cut.choose(frame, &sight, BackendLimits { has, most_splats: max_slots(gpu).into() });
                     plan.arrange(frame);
                     let meshes = (!plan.is_blank()).then(|| mesh_pass(gpu, meshes, splats));
                     splats.draw(gpu, pool, (frame, &sight, cut), |encoder, layer| {
@@ -116,7 +116,7 @@ impl Renderer {
             }
             Pass::Cpu(uploader) => {
                 if is_new {
-                    cut.choose(frame, &sight, Means::MEMORY);
+                    cut.choose(frame, &sight, BackendLimits::MEMORY);
                 }
                 uploader.draw(gpu, frame, cut, target, is_new)
             }
@@ -141,11 +141,12 @@ impl Renderer {
 
     /// Makes a frame's models and clouds resident, and no other clouds, waiting as long as that takes.
     pub fn prepare(&mut self, frame: &Frame) -> Result<()> {
-        // In parts, so that staging memory does not double the peak.
+        // In parts, so that object state memory does not double the peak.
         const UPLOAD_BYTES: usize = 64 << 20;
         loop {
             self.hold(frame.clouds(), UPLOAD_BYTES);
-            let is_stocked = self.stock(frame.fixtures.iter().map(|fixture| &*fixture.model), UPLOAD_BYTES);
+            let is_stocked =
+                self.stock(frame.mesh_instances.iter().map(|mesh_instance| &*mesh_instance.model), UPLOAD_BYTES);
             self.gpu.queue.submit([]);
             self.gpu.wait()?;
             if is_stocked && frame.clouds().all(|cloud| self.is_resident(cloud)) {
@@ -207,7 +208,7 @@ impl Renderer {
     }
 
     /// The streamed pieces that the last frame wanted, whether or not it had them, most urgent first.
-    pub fn wanted(&self) -> &[Arc<Supply>] {
+    pub fn wanted(&self) -> &[Arc<PieceRef>] {
         &self.cut.wanted
     }
 }
@@ -259,7 +260,7 @@ impl Renderer {
 
 fn mesh_pass<'a>(gpu: &Gpu, meshes: &'a mut Option<MeshPass>, splats: &mut SplatPass) -> &'a mut MeshPass {
     meshes.get_or_insert_with(|| {
-        splats.expect_veils(gpu);
+        splats.expect_mesh_layers(gpu);
         MeshPass::new(gpu)
     })
 }

@@ -1,6 +1,6 @@
 //! What visitors on different nodes have of each other. With four nodes, each of the abbey's layers has its own.
 
-use enfilade_messages::wire::Farewell;
+use enfilade_messages::wire::CloseReason;
 use serde_json::{Value, json};
 
 use crate::support::browser::Browser;
@@ -59,11 +59,11 @@ fn a_visitor_is_the_same_on_every_node_and_an_admin_or_a_guide_on_one_reaches_th
     let [hall, garden, loft, vault] = ["hall", "garden", "loft", "vault"].map(|it| &cluster.nodes[cluster.owner(it)]);
     let mut first = Wire::join(garden, "Cy");
     let mut second = Wire::join(loft, "Cy");
-    assert_eq!(first.farewell().0, Farewell::REPLACED);
+    assert_eq!(first.close_reason().0, CloseReason::REPLACED);
     second.sync();
     assert_eq!((vault.names(), hall.metric("visitors_judged")), (vec!["Cy".to_owned()], 1));
     vault.api("DELETE", "visitors/Cy", Value::Null).expect(204);
-    assert_eq!(second.farewell().0, Farewell::DISMISSED);
+    assert_eq!(second.close_reason().0, CloseReason::DISMISSED);
 
     let mut guide = join(&cluster, "hall", "Gail", &["--token", ADMIN]);
     let mut ann = join(&cluster, "garden", "Ann", &[]);

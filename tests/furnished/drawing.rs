@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use enfilade_messages::furnishing::Lamp;
+use enfilade_messages::furnishing::Light;
 use enfilade_messages::model::{Alpha, MapCoordinates, Material, Mesh, Model, Texture, Vertex, Wrap};
 use enfilade_messages::splat::{Filter, Splat};
-use enfilade_render::{Camera, Doorway, Fixture, Frame, Light, Picture, reference};
+use enfilade_render::{Camera, Doorway, Frame, MeshInstance, Picture, PlacedLight, reference};
 use glam::{DAffine3, DQuat, DVec3, UVec2, Vec2, Vec3, Vec4, dvec3};
 use serde_json::json;
 
@@ -14,13 +14,13 @@ use crate::support::house::House;
 use crate::support::stage::{assert_alike, house, instance, on_each_backend, through_the_door};
 use crate::support::{Product, ply};
 
-fn fixture(mesh: Mesh, material: Material, at: DVec3) -> Fixture {
-    Fixture::new(Model::plain(mesh, material).unwrap().into(), DAffine3::from_translation(at))
+fn mesh_instance(mesh: Mesh, material: Material, at: DVec3) -> MeshInstance {
+    MeshInstance::new(Model::plain(mesh, material).unwrap().into(), DAffine3::from_translation(at))
 }
 
-fn pane(colour: Vec4, depth: f64) -> Fixture {
+fn pane(colour: Vec4, depth: f64) -> MeshInstance {
     let alpha = if colour.w < 1.0 { Alpha::Blend } else { Alpha::Opaque };
-    fixture(
+    mesh_instance(
         Mesh::rectangle(Vec2::ONE),
         Material::default().with_colour(colour).with_alpha(alpha).with_is_unlit(true).with_is_two_sided(true),
         DVec3::Z * depth,
@@ -54,15 +54,19 @@ fn a_mesh_is_sorted_in_among_splats_whether_it_is_solid_or_sheer() {
         (vec![pane(white_sheer, 5.0), pane(sheer, 1.0), pane(sheer, 3.0)], [72, 167, 24]),
     ];
     on_each_backend(|backend, draw| {
-        for (fixtures, expected) in &cases {
-            let found = middle(&draw(&Frame { fixtures: fixtures.clone(), ..Frame::new(along_z(), [splats.clone()]) }));
+        for (mesh_instances, expected) in &cases {
+            let found = middle(&draw(&Frame {
+                mesh_instances: mesh_instances.clone(),
+                ..Frame::new(along_z(), [splats.clone()])
+            }));
             assert!(
                 (0..3).all(|channel| found[channel].abs_diff(expected[channel]) <= 2),
                 "{backend}: {found:?}, not {expected:?}"
             );
         }
     });
-    let depth = reference::draw(&Frame { fixtures: vec![pane(solid, 1.5)], ..Frame::new(along_z(), [splats]) }).depth;
+    let depth =
+        reference::draw(&Frame { mesh_instances: vec![pane(solid, 1.5)], ..Frame::new(along_z(), [splats]) }).depth;
     assert!((depth[depth.len() / 2] - 1.5).abs() < 1e-3);
 }
 
@@ -74,9 +78,9 @@ fn a_mesh_beyond_a_doorway_is_seen_only_through_it() {
         DVec3::Z,
     );
     let [near, far] = [(Vec4::new(1.0, 0.0, 0.0, 1.0), None), (Vec4::new(0.0, 1.0, 0.0, 1.0), Some(0))]
-        .map(|(colour, beyond)| Fixture { beyond, ..pane(colour, 1.5) });
-    let doorways = vec![Doorway { beyond: None, scene_from_opening, leaves: [0.0; 2] }];
-    let frame = Frame { fixtures: vec![near, far], doorways, ..Frame::new(along_z(), None) };
+        .map(|(colour, beyond)| MeshInstance { beyond, ..pane(colour, 1.5) });
+    let doorways = vec![Doorway { beyond: None, scene_from_opening, door_plug_depths: [0.0; 2] }];
+    let frame = Frame { mesh_instances: vec![near, far], doorways, ..Frame::new(along_z(), None) };
     // The opening is 23 pixels wide, and each pane 37.
     on_each_backend(|backend, draw| {
         let picture = draw(&frame);
@@ -109,14 +113,14 @@ fn every_sort_of_material_is_drawn_alike() {
     ];
     let mut frame = through_the_door(vec![instance(&house(), 0, Filter::Classic)]);
     for (index, material) in (0..).zip(materials) {
-        let mut ball = fixture(Mesh::ball(24), material, dvec3(-1.5, 1.1, 0.5 * f64::from(index) - 0.8));
+        let mut ball = mesh_instance(Mesh::ball(24), material, dvec3(-1.5, 1.1, 0.5 * f64::from(index) - 0.8));
         ball.scene_from_model.matrix3 *=
             glam::DMat3::from_diagonal(dvec3(0.45, 0.6, if index % 2 == 0 { 0.45 } else { -0.45 }));
-        frame.fixtures.push(ball);
+        frame.mesh_instances.push(ball);
     }
-    frame.fixtures.push(fixture(Mesh::cuboid(Vec3::new(9.0, 0.1, 2.5)), plain, dvec3(-1.5, 0.7, 0.2)));
-    frame.lights.push(Light {
-        lamp: Lamp::default(),
+    frame.mesh_instances.push(mesh_instance(Mesh::cuboid(Vec3::new(9.0, 0.1, 2.5)), plain, dvec3(-1.5, 0.7, 0.2)));
+    frame.lights.push(PlacedLight {
+        lamp: Light::default(),
         scene_from_lamp: DAffine3::from_translation(dvec3(-2.5, 2.0, 1.5)),
         beyond: None,
     });
@@ -182,8 +186,9 @@ fn a_map_is_repeated_clamped_or_mirrored_along_each_axis() {
             let vertices = square.vertices().iter().map(|it| Vertex::new(it.position, it.normal, uv.into()));
             let mesh = Mesh::new(vertices.collect(), square.triangles().to_vec()).unwrap();
             let plain = Material::default().with_is_unlit(true).with_is_two_sided(true);
-            let fixtures = vec![fixture(mesh, plain.with_colour_map(Some(map.clone())).with_wrap(wrap), DVec3::Z)];
-            let found = middle(&draw(&Frame { fixtures, ..Frame::new(along_z(), []) }));
+            let mesh_instances =
+                vec![mesh_instance(mesh, plain.with_colour_map(Some(map.clone())).with_wrap(wrap), DVec3::Z)];
+            let found = middle(&draw(&Frame { mesh_instances, ..Frame::new(along_z(), []) }));
             assert_eq!(found, expected[..3], "{backend}: {wrap:?}");
         }
     });
@@ -199,8 +204,9 @@ fn a_map_has_its_own_coordinates_and_transform() {
         {
             let map_from_uv = glam::Affine2::from_translation(Vec2::X * shift);
             let moved = glowing.clone().with_emission_map_coordinates(MapCoordinates { uses_second_uv, map_from_uv });
-            let fixtures = vec![fixture(Mesh::rectangle(Vec2::ONE), moved.with_is_two_sided(true), DVec3::Z)];
-            let found = middle(&draw(&Frame { fixtures, ..Frame::new(along_z(), []) }));
+            let mesh_instances =
+                vec![mesh_instance(Mesh::rectangle(Vec2::ONE), moved.with_is_two_sided(true), DVec3::Z)];
+            let found = middle(&draw(&Frame { mesh_instances, ..Frame::new(along_z(), []) }));
             assert!(is_mostly(channel, found), "{backend}: {found:?}");
         }
     });

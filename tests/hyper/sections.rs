@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use enfilade_messages::hyper::{Affine4, Angles, Fourth, Hypermesh, Hypershape, Plane, Rotor};
+use enfilade_messages::hyper::{Affine4, Angles, Hypermesh, Hypershape, Plane, Rotor, Slice4};
 use enfilade_render::{Section, Slicer};
 use glam::{DMat4, DVec2, DVec3, DVec4, Vec3};
 use serde_json::json;
@@ -47,7 +47,7 @@ fn the_shader_gives_the_same_triangles_as_the_cpu() {
         Section {
             mesh: shape.mesh(if shape.details().0 > 3 { 7 } else { 1 }).into(),
             space_from_mesh: Affine4::new(within(1.0) + 2.0, turn, within(0.1)),
-            slice_from_space: Fourth::default()
+            slice_from_space: Slice4::default()
                 .turned(20.0, DVec2::new(within(90.0).x, 30.0))
                 .slice_from_space(DVec3::Y),
             level: within(0.05).w,

@@ -82,7 +82,7 @@ fn a_client_is_answered_as_it_was() {
     }
 }
 
-/// The sample has each thing that `Furniture` and `Happened` can carry.
+/// The sample has each thing that `SceneChanges` and `Happened` can carry.
 #[test]
 fn objects_are_told_of_in_the_same_words() {
     let sample: Value = serde_json::from_slice(&first().read("objects.json")).unwrap();

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use enfilade_actors::{Amendment, Registry};
+use enfilade_actors::{EditLogOp, Registry};
 use enfilade_messages::definition::WaypointId;
 use enfilade_messages::edit::{Change, Edit, Subject};
 use enfilade_messages::geometry::{Pose, Transform};
@@ -36,15 +36,17 @@ fn edit(key: &str) -> Edit {
 
 /// Adds to whatever edits a room has, unless another does first.
 fn add(store: &impl Registry, room: &str, edits: &[Edit]) -> bool {
-    store.record(room, &edits[0].deed(ODD), Amendment::Add { after: &store.edits(room).unwrap(), edits }).unwrap()
+    store
+        .record(room, &edits[0].audit_action(ODD), EditLogOp::Add { after: &store.edits(room).unwrap(), edits })
+        .unwrap()
 }
 
 /// A room's edits may come to 16 MB.
 fn large_edits(store: &impl Registry) {
     let large = edit(&"a".repeat(7_500_000));
     for _ in 0..2 {
-        let amendment = Amendment::Add { after: &store.edits(ODD).unwrap(), edits: std::slice::from_ref(&large) };
-        assert!(store.record(ODD, &edit("a").deed(ODD), amendment).unwrap());
+        let edit_log_op = EditLogOp::Add { after: &store.edits(ODD).unwrap(), edits: std::slice::from_ref(&large) };
+        assert!(store.record(ODD, &edit("a").audit_action(ODD), edit_log_op).unwrap());
     }
     assert!(add(store, ODD, &[edit("b")]));
     assert_eq!(store.edits(ODD).unwrap().len(), 3);
@@ -93,12 +95,12 @@ fn forgetting(store: &impl Registry) {
 
 fn edits(store: &impl Registry) {
     let all = ["a", ODD, "c"].map(edit);
-    let deed = edit("a").deed("me");
+    let audit_action = edit("a").audit_action("me");
     assert!(add(store, ODD, &all[..2]) && add(store, ODD, &all[2..]) && add(store, "other", &all[..1]));
-    assert!(!store.record(ODD, &deed, Amendment::Add { after: &all[..2], edits: &all[..1] }).unwrap());
-    assert!(store.record(ODD, &deed, Amendment::Keep).unwrap());
+    assert!(!store.record(ODD, &audit_action, EditLogOp::Add { after: &all[..2], edits: &all[..1] }).unwrap());
+    assert!(store.record(ODD, &audit_action, EditLogOp::Keep).unwrap());
     assert_eq!(json!(store.edits(ODD).unwrap()).to_string(), json!(all).to_string());
-    assert!(store.record(ODD, &deed, Amendment::Clear).unwrap());
+    assert!(store.record(ODD, &audit_action, EditLogOp::Clear).unwrap());
     assert_eq!([ODD, "other"].map(|room| store.edits(room).unwrap().len()), [0, 1]);
     assert_eq!(store.audit(ODD, u64::MAX, usize::MAX).unwrap().len(), 4);
 }
@@ -110,7 +112,9 @@ fn trail(store: &impl Registry) {
     }
     assert!(add(store, "other", &[edit("x")]) && add(store, "main", &[edit("d")]));
     let all = store.audit("main", u64::MAX, 10).unwrap();
-    let told = Vec::from_iter(all.iter().map(|entry| (&*entry.deed.by, entry.deed.subject.chars().last().unwrap())));
+    let told = Vec::from_iter(
+        all.iter().map(|entry| (&*entry.audit_action.by, entry.audit_action.subject.chars().last().unwrap())),
+    );
     assert_eq!(told, [(ODD, 'd'), ("Ann (#1)", 'c'), ("Ann (#1)", 'a')]);
     assert_eq!(store.audit("main", all[0].id, 1).unwrap(), all[1..2]);
     assert_eq!(store.audit("main", u64::MAX, 0).unwrap(), []);

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU16, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use enfilade_messages::wire::{Footing, FromClient, FromServer, Hello, Stance, VERSION};
+use enfilade_messages::wire::{Footing, FromClient, FromServer, Hello, VERSION, WirePose};
 use serde_json::{Value, json};
 use tungstenite::{Message, WebSocket};
 
@@ -223,12 +223,18 @@ impl Wire {
     }
 
     pub fn claim(&mut self, layer: &str, position: [f64; 3], footing: Footing) {
-        let stance =
-            Stance { layer: layer.to_owned(), position: position.into(), yaw: 0.0, pitch: 0.0, footing, fourth: None };
-        self.send(FromClient::Move { epoch: self.epoch, stance });
+        let wire_pose = WirePose {
+            layer: layer.to_owned(),
+            position: position.into(),
+            yaw: 0.0,
+            pitch: 0.0,
+            footing,
+            slice4: None,
+        };
+        self.send(FromClient::Move { epoch: self.epoch, wire_pose });
     }
 
-    pub fn farewell(&mut self) -> (u16, String) {
+    pub fn close_reason(&mut self) -> (u16, String) {
         std::iter::repeat_with(|| self.read()).find_map(Result::err).unwrap()
     }
 }

@@ -2,7 +2,7 @@
 
 use enfilade_messages::passage::{Reason, Via};
 use enfilade_messages::wire::Footing::{Airborne, Flying, Standing};
-use enfilade_messages::wire::{FromClient, FromServer, Way};
+use enfilade_messages::wire::{Destination, FromClient, FromServer};
 use serde_json::json;
 
 use super::abbey;
@@ -12,8 +12,8 @@ use crate::support::{Product, events, outcomes, sample, vector};
 
 fn correction(wire: &mut Wire) -> Option<String> {
     wire.sync().into_iter().find_map(|message| match message {
-        FromServer::Place { via: Via::Correction, through, stance, .. } => {
-            Some(format!("{} to {} {:.1}", through.unwrap_or("back".into()), stance.layer, stance.position.z))
+        FromServer::Place { via: Via::Correction, through, wire_pose, .. } => {
+            Some(format!("{} to {} {:.1}", through.unwrap_or("back".into()), wire_pose.layer, wire_pose.position.z))
         }
         _ => None,
     })
@@ -53,10 +53,10 @@ fn requirements_and_unlocks_are_the_servers_to_decide() {
     let host = Host::start(&product, &["."]);
     let mut wire = Wire::join(&host, "Cheat");
     for (way, expected) in [
-        (Way::Layer("vault".into()), Reason::Requirement),
-        (Way::Waypoint("font".into()), Reason::Locked),
-        (Way::Portal("vault".into()), Reason::Unknown),
-        (Way::Guide(1), Reason::Unknown),
+        (Destination::Layer("vault".into()), Reason::Requirement),
+        (Destination::Waypoint("font".into()), Reason::Locked),
+        (Destination::Portal("vault".into()), Reason::Unknown),
+        (Destination::Guide(1), Reason::Unknown),
     ] {
         wire.send(FromClient::Travel(way));
         assert!(matches!(wire.sync()[..], [FromServer::Refused { reason, .. }] if reason == expected), "{expected:?}");

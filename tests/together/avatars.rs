@@ -14,9 +14,9 @@ use glam::{DAffine3, dvec3};
 use crate::support::stage::{assert_alike, cloud, house, on_each_backend, through_the_door};
 
 /// A house with levels of detail, and so many people in it who are going at this speed.
-fn peopled(count: u32, speed: f64, secs: f64) -> Frame {
-    let scenery = Library::default().with_levels(cloud(&house(), 0, Filter::Classic), &|_| Ok(())).unwrap();
-    let mut frame = through_the_door(vec![Instance::new(scenery.into(), DAffine3::IDENTITY)]);
+fn with_avatars(count: u32, speed: f64, secs: f64) -> Frame {
+    let lod_tree = Library::default().with_levels(cloud(&house(), 0, Filter::Classic), &|_| Ok(())).unwrap();
+    let mut frame = through_the_door(vec![Instance::new(lod_tree.into(), DAffine3::IDENTITY)]);
     frame.spaces.push(Placed {
         space: "house".into(),
         place: None,
@@ -31,16 +31,17 @@ fn peopled(count: u32, speed: f64, secs: f64) -> Frame {
         Avatar { figure, is_guide: id == 0, eye_height: 1.2, model: None }
     };
     let realm = Realm::new(1, Atlas::new(Target::default(), String::new(), "house".into(), Vec::new()));
-    frame.peopled(&realm, (0..count).map(avatar), secs)
+    frame.with_avatars(&realm, (0..count).map(avatar), secs)
 }
 
 #[test]
 fn every_back_end_draws_them_alike_and_only_one_who_walks_is_animated() {
-    let frame = peopled(8, 2.5, 0.3);
+    let frame = with_avatars(8, 2.5, 0.3);
     let expected = reference::draw(&frame).picture;
     on_each_backend(|name, draw| assert_alike(name, &draw(&frame), &expected, 45.0));
     let mut renderer = CpuRenderer::new().unwrap();
-    let [walking, standing] = [2.5, 0.0].map(|speed| [0.3, 0.6].map(|secs| renderer.picture(&peopled(8, speed, secs))));
+    let [walking, standing] =
+        [2.5, 0.0].map(|speed| [0.3, 0.6].map(|secs| renderer.picture(&with_avatars(8, speed, secs))));
     assert!(walking[0].psnr(&walking[1]) < 30.0 && standing[0] == standing[1]);
 }
 
@@ -48,7 +49,7 @@ fn every_back_end_draws_them_alike_and_only_one_who_walks_is_animated() {
 fn a_crowd_takes_nothing_from_a_captures_budget() {
     let mut renderer = CpuRenderer::new().unwrap();
     let [alone, crowded] =
-        [0, 50].map(|count| renderer.picture(&Frame { budget: Some(3000), ..peopled(count, 0.0, 0.0) }));
+        [0, 50].map(|count| renderer.picture(&Frame { budget: Some(3000), ..with_avatars(count, 0.0, 0.0) }));
     let over_their_heads = ..40 * alone.size.x as usize;
     assert!(alone.pixels[over_their_heads] == crowded.pixels[over_their_heads] && alone.psnr(&crowded) < 25.0);
 }

@@ -12,7 +12,7 @@ use enfilade_messages::command::Command;
 use enfilade_messages::company::Member;
 use enfilade_messages::definition::Target;
 use enfilade_messages::id::VisitorId;
-use enfilade_messages::protocol::Licence;
+use enfilade_messages::protocol::GuestProfile;
 use serde_json::json;
 
 use super::{abbey, sees};
@@ -183,8 +183,8 @@ async fn a_thronged_room_keeps_no_last_minute_and_a_sound_one_again_afterwards()
     options.role = Role::Server;
     let runtime = Runtime::start(options).await.unwrap();
     runtime.open(Target::new(product.path("world.json").to_str().unwrap())).await.unwrap();
-    let licence = Licence { member: Member::new("Ann", false), body: Default::default(), run_factor: 2.0 };
-    let arrivals = Vec::from_iter((1..=101).map(|id| Command::Receive(VisitorId(id), Box::new(licence.clone()))));
+    let profile = GuestProfile { member: Member::new("Ann", false), body: Default::default(), run_factor: 2.0 };
+    let arrivals = Vec::from_iter((1..=101).map(|id| Command::Receive(VisitorId(id), Box::new(profile.clone()))));
     for (commands, is_kept) in [(arrivals, false), (vec![Command::Leave(VisitorId(1))], true)] {
         commands.into_iter().for_each(|command| assert!(runtime.link().send(command)));
         for _ in 0..20 {

@@ -77,7 +77,7 @@ fn rooms_are_separate_copies() {
     assert!(story(&ann.last, &["visitor:joined", "visitor:said"], &[]).is_empty());
 
     let mut third = Wire::greet(&host, enfilade_messages::wire::Hello { room: "red".into(), ..Wire::hello("Cy") });
-    assert_eq!(third.farewell(), (4003, "all 2 of this server's rooms are in use".to_owned()));
+    assert_eq!(third.close_reason(), (4003, "all 2 of this server's rooms are in use".to_owned()));
     bob.finish().succeeded();
     for room in ["red", "blue"] {
         eventually(room, || (host.api("GET", &format!("layers?room={room}"), json!(null)).status == 200).then_some(()));

@@ -85,7 +85,7 @@ fn a_visitor_is_their_secret_and_not_their_name() {
 
     let mut first = Wire::join(&host, "Twin");
     let _second = Wire::join(&host, "Twin");
-    assert_eq!(first.farewell(), (4007, "you have joined from somewhere else".to_owned()));
+    assert_eq!(first.close_reason(), (4007, "you have joined from somewhere else".to_owned()));
     assert_eq!(host.names(), ["Annabel", "Twin"]);
 }
 
@@ -125,7 +125,7 @@ fn sigterm_closes_sessions_and_stores_where_everybody_was() {
     wire.claim("hall", [0.0, 0.0, 1.5], enfilade_messages::wire::Footing::Standing);
     eventually("his move", || (host.get("visitors")[1]["position"][2] == 1.5).then_some(()));
     host.stop();
-    assert_eq!(wire.farewell(), (1001, "the server is stopping".to_owned()));
+    assert_eq!(wire.close_reason(), (1001, "the server is stopping".to_owned()));
     guest.finish().failed(1, &["E601", "cannot be reached"]);
     let host = Host::start(&product, &[".", "--store", "abbey.db"]);
     assert_eq!(host.get("visitors/Bob")["last"]["position"][2], 1.5);

@@ -28,7 +28,7 @@ fn another_version_of_the_protocol_is_refused_with_the_reason() {
         let mut wire = Wire::connect(&format!("{}/socket", host.address()));
         wire.socket.send(Message::binary(vec![0, version, 0xff, 0xff])).unwrap();
         assert_eq!(
-            wire.farewell(),
+            wire.close_reason(),
             (4001, format!("this server speaks protocol version 1, not {version}; upgrade {older}"))
         );
     }
@@ -161,12 +161,12 @@ fn a_client_that_breaks_a_limit_loses_only_its_own_session() {
         eventually("a free seat", || (host.names().len() == 1).then_some(()));
         let mut wire = Wire::join(&host, "Pest");
         messages.into_iter().for_each(|message| _ = wire.socket.send(message));
-        let (found, reason) = wire.farewell();
+        let (found, reason) = wire.close_reason();
         assert!(found == code && reason.contains(words), "{found} {reason}");
     }
     eventually("a free seat", || (host.names().len() == 1).then_some(()));
     assert_eq!(
-        Wire::connect(&format!("{}/socket", host.address())).farewell(),
+        Wire::connect(&format!("{}/socket", host.address())).close_reason(),
         (4006, "no hello came in time".to_owned())
     );
     let mut dawdler = TcpStream::connect(host.address()).unwrap();

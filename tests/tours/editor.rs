@@ -45,11 +45,11 @@ impl Desktop {
 
     /// Does something, and waits until the editor has said this of it.
     #[track_caller]
-    fn hear(&self, words: &str, deed: impl FnOnce()) {
+    fn hear(&self, words: &str, audit_action: impl FnOnce()) {
         let said =
             || self.log().lines().filter(|line| line.contains("the editor says") && line.contains(words)).count();
         let before = said();
-        deed();
+        audit_action();
         self.until(words, || (said() > before).then_some(()));
     }
 

@@ -6,7 +6,7 @@ use enfilade_messages::event::Event;
 use enfilade_messages::furnishing::{Act, Focus, ObjectId};
 use enfilade_messages::hyper::{Ray, Region};
 use enfilade_messages::id::VisitorId;
-use enfilade_messages::protocol::{Attendee, Deed, Phase, Slot, Visit};
+use enfilade_messages::protocol::{ComponentSlot, Occupant, OccupantState, Phase, VisitorAction};
 use glam::DVec4;
 
 use super::Scene;
@@ -21,51 +21,52 @@ const ARM: f32 = 1.5;
 impl Scene<'_> {
     pub(super) fn see_off_absentees(&mut self) {
         let gone =
-            self.record.visits.iter().filter(|(id, visit)| visit.since.is_some() && self.attendee(**id).is_none());
+            self.record.visits.iter().filter(|(id, visit)| visit.since.is_some() && self.occupant(**id).is_none());
         for visitor in Vec::from_iter(gone.map(|(id, _)| *id)) {
             self.sense(visitor, BTreeSet::new());
             self.close_window(visitor, None);
             self.let_go(visitor, false);
             self.end_story(visitor);
-            self.record.tableau.attentions.remove(&visitor);
+            self.record.scene_state.visitor_uis.remove(&visitor);
             let timed = std::mem::take(&mut self.visit(visitor).timed);
             self.record.visits.remove(&visitor);
-            if timed != Visit::default().timed && self.record.visits.len() < MAX_REMEMBERED {
+            if timed != OccupantState::default().timed && self.record.visits.len() < MAX_REMEMBERED {
                 self.visit(visitor).timed = timed;
             }
         }
     }
 
     pub(super) fn attend(&mut self) {
-        let volumes = self.troupe.volumes(self.furnishings, &self.record.tableau, self.now());
+        let volumes = self.component_set.volumes(self.object_defs, &self.record.scene_state, self.now());
         let volumes = Vec::from_iter(volumes.filter(|(slot, _)| self.phase(*slot) == Phase::Running));
-        for Attendee { visitor, pose, deeds, .. } in self.attendees {
+        for Occupant { visitor, pose, actions, .. } in self.occupants {
             let visitor = *visitor;
             let tick = self.tick();
             if self.record.visits.get(&visitor).is_none_or(|visit| visit.since.is_none()) {
                 self.visit(visitor).since = Some(tick);
-                self.attention(visitor);
+                self.visitor_ui(visitor);
             }
-            let inside = volumes.iter().filter(|(_, volume)| volume.holds(pose.point(), self.ground.body.height));
+            let inside =
+                volumes.iter().filter(|(_, volume)| volume.holds(pose.point(), self.collision_world.body.height));
             self.sense(visitor, inside.map(|(slot, _)| *slot).collect());
-            for (number, deed) in deeds {
+            for (number, action) in actions {
                 if *number > self.record.visits[&visitor].done {
                     self.visit(visitor).done = *number;
-                    self.obey(visitor, deed);
+                    self.obey(visitor, action);
                 }
             }
             self.tell_story(visitor);
             let focus = self.focus(visitor);
-            let shown = &self.record.tableau.attentions[&visitor];
+            let shown = &self.record.scene_state.visitor_uis[&visitor];
             if shown.focus != focus || shown.caption.as_ref().is_some_and(|caption| caption.until <= tick) {
-                self.attention(visitor).focus = focus;
-                self.attention(visitor).caption.take_if(|caption| caption.until <= tick);
+                self.visitor_ui(visitor).focus = focus;
+                self.visitor_ui(visitor).caption.take_if(|caption| caption.until <= tick);
             }
         }
     }
 
     /// Notes which sensors a visitor is in now.
-    fn sense(&mut self, visitor: VisitorId, now: BTreeSet<Slot>) {
+    fn sense(&mut self, visitor: VisitorId, now: BTreeSet<ComponentSlot>) {
         if self.record.visits[&visitor].inside == now {
             return;
         }
@@ -88,26 +89,28 @@ impl Scene<'_> {
         now.difference(&before).for_each(|&slot| self.cue(slot, Cue::Enter(visitor)));
     }
 
-    fn obey(&mut self, visitor: VisitorId, deed: &Deed) {
+    fn obey(&mut self, visitor: VisitorId, action: &VisitorAction) {
         let visit = self.record.visits[&visitor].clone();
-        let shown = &self.record.tableau.attentions[&visitor];
+        let shown = &self.record.scene_state.visitor_uis[&visitor];
         let choices = shown.window.as_ref().map_or(0, |window| window.choices.len().max(window.link.iter().len()));
-        match *deed {
+        match *action {
             // An audit has warned of one that there is not, and the corridor is then only a fade.
-            Deed::Watch(ref cinematic) => _ = self.show(visitor, cinematic),
-            Deed::Act(Act::Interact) => self.interact(visitor),
-            Deed::Act(Act::Drop) => self.let_go(visitor, false),
-            Deed::Act(Act::Answer(choice)) if (choice as usize) < choices => self.answer(visitor, Some(choice)),
-            Deed::Act(Act::Dismiss) => self.answer(visitor, None),
-            Deed::Act(Act::Skip) => self.skip(visitor),
-            Deed::Act(Act::Press(digit @ 0..=9)) => {
+            VisitorAction::Watch(ref cinematic) => _ = self.show(visitor, cinematic),
+            VisitorAction::Act(Act::Interact) => self.interact(visitor),
+            VisitorAction::Act(Act::Drop) => self.let_go(visitor, false),
+            VisitorAction::Act(Act::Answer(choice)) if (choice as usize) < choices => {
+                self.answer(visitor, Some(choice))
+            }
+            VisitorAction::Act(Act::Dismiss) => self.answer(visitor, None),
+            VisitorAction::Act(Act::Skip) => self.skip(visitor),
+            VisitorAction::Act(Act::Press(digit @ 0..=9)) => {
                 visit.inside.iter().for_each(|&slot| self.cue(slot, Cue::Press(visitor, digit)))
             }
-            Deed::Act(Act::Reach(hand)) => {
+            VisitorAction::Act(Act::Reach(hand)) => {
                 self.visit(visitor).hand =
                     hand.filter(|hand| hand.length().is_finite()).map(|hand| hand.clamp_length_max(ARM));
             }
-            Deed::Act(_) => {}
+            VisitorAction::Act(_) => {}
         }
     }
 
@@ -131,12 +134,16 @@ impl Scene<'_> {
     }
 
     /// The components that a visitor could interact with, each with its verb.
-    fn usable(&self, visitor: VisitorId) -> impl Iterator<Item = (Slot, &str)> {
+    fn usable(&self, visitor: VisitorId) -> impl Iterator<Item = (ComponentSlot, &str)> {
         self.record.visits[&visitor].inside.iter().filter_map(move |&slot @ (id, _)| {
-            let memory = self.record.memories.get(&slot).filter(|memory| memory.phase == Phase::Running)?;
-            let verb = memory.verb.as_ref().or(self.troupe.part(slot)?.verb.as_ref())?;
-            let is_taken = self.record.tableau.props.get(&id).is_some_and(|prop| prop.holder.is_some());
-            let is_usable = !verb.is_empty() && !is_taken && self.staging(id).is_visible;
+            let component_state = self
+                .record
+                .component_states
+                .get(&slot)
+                .filter(|component_state| component_state.phase == Phase::Running)?;
+            let verb = component_state.verb.as_ref().or(self.component_set.part(slot)?.verb.as_ref())?;
+            let is_taken = self.record.scene_state.props.get(&id).is_some_and(|prop| prop.holder.is_some());
+            let is_usable = !verb.is_empty() && !is_taken && self.object_state(id).is_visible;
             (is_usable && !self.is_behind_wall(id, self.eye(visitor)?)).then_some((slot, verb.as_str()))
         })
     }
@@ -145,17 +152,17 @@ impl Scene<'_> {
     /// an object may be in a showcase or have a collider of its own, so none of those counts as hidden.
     fn is_behind_wall(&self, id: ObjectId, eye: DVec4) -> bool {
         const LEEWAY: f64 = 0.02;
-        let tableau = &self.record.tableau;
-        let object = self.premises().get(id);
-        let mechanics = self.ground.mechanics();
-        let region @ Region { centre, half_size } = extent(tableau, id, object, self.now());
+        let scene_state = &self.record.scene_state;
+        let object = self.object_lookup().get(id);
+        let physics_backend = self.collision_world.physics_backend();
+        let region @ Region { centre, half_size } = extent(scene_state, id, object, self.now());
         let obstacle = |point: DVec4| {
             let ray = Ray::towards(eye, point)?;
             let reach = region.entry(&ray).map_or(eye.distance(point), |(entry, _)| entry) - LEEWAY;
-            mechanics.cast(ray, Some(reach).filter(|&reach| reach > 0.0)?)
+            physics_backend.cast(ray, Some(reach).filter(|&reach| reach > 0.0)?)
         };
-        let is_encased = || mechanics.cast(Ray { from: centre, way: DVec4::Y }, LEEWAY) == Some(0.0);
-        bulk(tableau, object).is_some()
+        let is_encased = || physics_backend.cast(Ray { from: centre, way: DVec4::Y }, LEEWAY) == Some(0.0);
+        bulk(scene_state, object).is_some()
             && obstacle(centre).and_then(|_| obstacle(centre + DVec4::Y * half_size.y)).is_some()
             && !is_encased()
     }
@@ -164,7 +171,7 @@ impl Scene<'_> {
     fn focus(&self, visitor: VisitorId) -> Option<Focus> {
         let miss = |id: ObjectId| {
             let eye = self.eye(visitor)?;
-            let region = extent(&self.record.tableau, id, self.premises().get(id), self.now());
+            let region = extent(&self.record.scene_state, id, self.object_lookup().get(id), self.now());
             let aim = self.hand(visitor).and_then(|hand| Ray::towards(eye, hand)).or_else(|| self.gaze(visitor))?;
             let hit = region.entry(&aim).map(|(entry, _)| -(1.0 + entry).recip());
             Some(hit.unwrap_or(1.0 - aim.way.dot((region.centre - eye).normalize_or_zero())))
@@ -173,6 +180,6 @@ impl Scene<'_> {
             let ranked = self.usable(visitor).filter_map(|((id, _), verb)| Some((miss(id)?, id, verb)));
             ranked.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, id, verb)| (id, verb))
         })?;
-        Some(Focus { object, verb: verb.to_owned(), label: self.premises().get(object).object.label.clone() })
+        Some(Focus { object, verb: verb.to_owned(), label: self.object_lookup().get(object).object.label.clone() })
     }
 }

@@ -9,7 +9,7 @@ use enfilade_messages::furnishing::{Depth, ObjectId, Prop, Shape};
 use enfilade_messages::geometry::Transform;
 use enfilade_messages::hyper::{Point, Ray};
 use enfilade_messages::id::VisitorId;
-use enfilade_messages::protocol::Attendee;
+use enfilade_messages::protocol::Occupant;
 use enfilade_messages::{Code, Problem, Result};
 use glam::{DMat3, DVec3, DVec4, Vec3};
 use serde::Deserialize;
@@ -32,7 +32,7 @@ const TOP_SPEED: f32 = 50.0;
 #[serde(default)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
-pub struct Heft {
+pub struct RigidBodyDesc {
     /// What it collides as, which fills the box round it.
     pub shape: Shape,
     /// In kilograms.
@@ -43,13 +43,13 @@ pub struct Heft {
     pub friction: f32,
 }
 
-impl Default for Heft {
+impl Default for RigidBodyDesc {
     fn default() -> Self {
         Self { shape: Shape::Box, mass: 1.0, bounce: 0.0, friction: 0.6 }
     }
 }
 
-impl Heft {
+impl RigidBodyDesc {
     pub(super) fn check(&self) -> Result<()> {
         within("mass", self.mass, 0.001..=1e6)?;
         within("bounce", self.bounce, 0.0..=1.0)?;
@@ -71,16 +71,16 @@ pub struct Hit {
 
 impl Scene<'_> {
     /// Hands the component's object over to physics, unless it is a prop already.
-    pub fn embody(&mut self, heft: Heft) -> Result<()> {
-        heft.check()?;
+    pub fn embody(&mut self, rigid_body_desc: RigidBodyDesc) -> Result<()> {
+        rigid_body_desc.check()?;
         let id = self.object();
-        let Heft { shape, mass, bounce, friction } = heft;
-        if !self.record.tableau.props.contains_key(&id) {
+        let RigidBodyDesc { shape, mass, bounce, friction } = rigid_body_desc;
+        if !self.record.scene_state.props.contains_key(&id) {
             let transform = self.transform(id);
-            let is_hidden = !self.staging(id).is_visible;
+            let is_hidden = !self.object_state(id).is_visible;
             let prop = Prop { is_hidden, shape, mass, bounce, friction, ..Prop::default() };
             let prop = self.placed(id, prop, &transform)?;
-            self.record.tableau.props.insert(id, Arc::new(prop));
+            self.record.scene_state.props.insert(id, Arc::new(prop));
         }
         Ok(())
     }
@@ -88,7 +88,7 @@ impl Scene<'_> {
     /// Gives the component's prop to a visitor, if neither is taken up.
     pub fn hand_to(&mut self, visitor: VisitorId) {
         let id = self.object();
-        let is_free = self.attendee(visitor).is_some() && self.held_by(visitor).is_none();
+        let is_free = self.occupant(visitor).is_some() && self.held_by(visitor).is_none();
         if let Some(prop) = self.prop(id).filter(|prop| is_free && prop.holder.is_none()) {
             prop.holder = Some(visitor);
             let (space, object) = self.naming(id);
@@ -113,23 +113,23 @@ impl Scene<'_> {
             way: direction.into().0.try_normalize()?,
         };
         let reach = reach.clamp(0.0, 1e4);
-        let tableau = &self.record.tableau;
-        let boxes = self.furnishings.iter().filter(|&(id, object)| tableau.staging(id, object).is_visible);
+        let scene_state = &self.record.scene_state;
+        let boxes = self.object_defs.iter().filter(|&(id, object)| scene_state.object_state(id, object).is_visible);
         let boxes = boxes.filter_map(|(id, object)| {
-            let (entry, _) =
-                bulk(tableau, object)?.entry(&ray.under(tableau.hyperplacement(id, object, self.now()).inverse()))?;
+            let (entry, _) = bulk(scene_state, object)?
+                .entry(&ray.under(scene_state.hyperplacement(id, object, self.now()).inverse()))?;
             (entry > 0.0 && entry <= reach).then_some((entry, Some(id)))
         });
-        let solid = self.ground.mechanics().cast(ray, reach).map(|distance| (distance, None));
+        let solid = self.collision_world.physics_backend().cast(ray, reach).map(|distance| (distance, None));
         let (distance, object) = boxes.chain(solid).min_by(|a, b| a.0.total_cmp(&b.0))?;
         Some(Hit { position: ray.at(distance), distance, object })
     }
 
     /// Sets an object down at rest, if it is a prop.
     pub(super) fn put_prop(&mut self, id: ObjectId, transform: &Transform) -> Result<()> {
-        if let Some(prop) = self.record.tableau.props.get(&id) {
+        if let Some(prop) = self.record.scene_state.props.get(&id) {
             let prop = self.placed(id, **prop, transform)?;
-            self.record.tableau.props.insert(id, Arc::new(prop));
+            self.record.scene_state.props.insert(id, Arc::new(prop));
             self.wake_props();
         }
         Ok(())
@@ -137,7 +137,7 @@ impl Scene<'_> {
 
     /// Takes an object out of physics or puts it back, if it is a prop.
     pub(super) fn hide_prop(&mut self, id: ObjectId, is_hidden: bool) {
-        let Some(prop) = self.record.tableau.props.get_mut(&id).filter(|prop| prop.is_hidden != is_hidden) else {
+        let Some(prop) = self.record.scene_state.props.get_mut(&id).filter(|prop| prop.is_hidden != is_hidden) else {
             return;
         };
         Arc::make_mut(prop).is_hidden = is_hidden;
@@ -147,13 +147,13 @@ impl Scene<'_> {
 
     /// Any of them may have been resting on one that has gone.
     fn wake_props(&mut self) {
-        let asleep = self.record.tableau.props.values_mut().filter(|prop| !prop.is_awake() && !prop.is_hidden);
+        let asleep = self.record.scene_state.props.values_mut().filter(|prop| !prop.is_awake() && !prop.is_hidden);
         asleep.for_each(|prop| Arc::make_mut(prop).stillness = 0);
     }
 
     /// A prop at rest, filling the box that a transform gives its object.
     fn placed(&self, id: ObjectId, prop: Prop, transform: &Transform) -> Result<Prop> {
-        let bulk = bulk(&self.record.tableau, self.premises().get(id));
+        let bulk = bulk(&self.record.scene_state, self.object_lookup().get(id));
         let bulk = bulk.ok_or_else(|| Problem::new(Code::Invalid, "a body needs an object that has a surface"))?;
         let scale = transform.scale.with_w();
         let rotation = transform.turn().as_quat().normalize();
@@ -164,7 +164,7 @@ impl Scene<'_> {
         let half_size = half_size.truncate().max(Vec3::splat(0.005));
         // Whatever has no depth of its own is taken to be as deep as it is thin.
         let half_depth = if half_depth > 0.0 { half_depth } else { half_size.min_element() };
-        let is_deep = self.ground.place.get().hyperspace.is_some();
+        let is_deep = self.collision_world.place.get().hyperspace.is_some();
         Ok(Prop {
             position: transform.position + (rotation * offset).as_dvec3(),
             rotation,
@@ -185,7 +185,7 @@ impl Scene<'_> {
     }
 
     pub(super) fn held_by(&self, visitor: VisitorId) -> Option<ObjectId> {
-        self.record.tableau.props.iter().find(|(_, prop)| prop.holder == Some(visitor)).map(|(id, _)| *id)
+        self.record.scene_state.props.iter().find(|(_, prop)| prop.holder == Some(visitor)).map(|(id, _)| *id)
     }
 
     pub(super) fn let_go(&mut self, visitor: VisitorId, is_thrown: bool) {
@@ -194,7 +194,7 @@ impl Scene<'_> {
         prop.holder = None;
         if let Some(pose) = pose {
             let speed = THROW.0 * (THROW.1 / prop.mass).min(1.0).sqrt();
-            prop.set_course(pose.fourth.lift((pose.gaze() + DVec3::Y * 0.2).normalize()).as_vec4() * speed);
+            prop.set_course(pose.slice4.lift((pose.gaze() + DVec3::Y * 0.2).normalize()).as_vec4() * speed);
             prop.spin = pose.right().as_vec3() * -3.0;
         }
         let (space, object) = self.naming(id);
@@ -206,21 +206,21 @@ impl Scene<'_> {
         let hand = self.record.visits.get(&visitor)?.hand?.as_dvec3();
         let pose = self.pose(visitor)?;
         let axes = DMat3::from_cols(pose.right(), pose.right().cross(pose.gaze()), pose.gaze());
-        Some(self.eye(visitor)? + pose.fourth.lift(axes * hand))
+        Some(self.eye(visitor)? + pose.slice4.lift(axes * hand))
     }
 
     /// Moves the props on by a tick. One that falls out of the world is put back where its file has it.
     pub(super) fn stir(&mut self) {
-        let held = self.record.tableau.props.iter().filter_map(|(id, prop)| Some((*id, prop.holder?, **prop)));
+        let held = self.record.scene_state.props.iter().filter_map(|(id, prop)| Some((*id, prop.holder?, **prop)));
         let mut grips = Vec::new();
-        let mechanics = self.ground.mechanics();
+        let physics_backend = self.collision_world.physics_backend();
         for (object, visitor, prop) in Vec::from_iter(held) {
             let ahead = self.gaze(visitor).map(|gaze| gaze.at(CARRY.0 + f64::from(prop.reach())) - DVec4::Y * CARRY.1);
             // It may be picked up from further away than it can be held.
             let is_lost = |&target: &DVec4| {
                 let way = Ray::towards(prop.point(), target);
                 let distance = target.distance(prop.point());
-                let is_walled_off = || way.and_then(|way| mechanics.cast(way, distance)).is_some();
+                let is_walled_off = || way.and_then(|way| physics_backend.cast(way, distance)).is_some();
                 distance > GRIP_METRES && (prop.stillness > Prop::ASLEEP / 2 || is_walled_off())
             };
             match self.hand(visitor).or(ahead).filter(|target| !is_lost(target)) {
@@ -228,22 +228,22 @@ impl Scene<'_> {
                 None => self.let_go(visitor, false),
             }
         }
-        let pushers = Vec::from_iter(self.attendees.iter().map(|Attendee { pose, steering, .. }| Pusher {
+        let pushers = Vec::from_iter(self.occupants.iter().map(|Occupant { pose, steering, .. }| Pusher {
             feet: pose.point(),
-            velocity: pose.fourth.lift(pose.forward() * steering.x + pose.right() * steering.y)
-                + pose.fourth.ana() * steering.z,
+            velocity: pose.slice4.lift(pose.forward() * steering.x + pose.right() * steering.y)
+                + pose.slice4.ana() * steering.z,
         }));
         let tick = self.tick();
-        let stirred = mechanics.stir(&mut self.record.tableau.props, &pushers, &grips, tick);
+        let stirred = physics_backend.step_props(&mut self.record.scene_state.props, &pushers, &grips, tick);
         for Collision { object: id, other, speed } in stirred.collisions {
             let (space, object) = self.naming(id);
-            let troupe = self.troupe;
+            let component_set = self.component_set;
             self.out.emit(Event::PropCollided { space, object, other: other.map(|other| self.naming(other).1), speed });
-            troupe.slots_of(id).for_each(|slot| self.cue(slot, Cue::Collide(other)));
+            component_set.slots_of(id).for_each(|slot| self.cue(slot, Cue::Collide(other)));
         }
         for lost in stirred.lost {
-            let first = self.premises().get(lost).object.transform;
-            let scale = self.staging(lost).transform.scale;
+            let first = self.object_lookup().get(lost).object.transform;
+            let scale = self.object_state(lost).transform.scale;
             // It has had this size already.
             _ = self.put_prop(lost, &Transform { scale, ..first });
         }
@@ -251,7 +251,7 @@ impl Scene<'_> {
 
     /// Wakes it.
     fn prop(&mut self, id: ObjectId) -> Option<&mut Prop> {
-        let prop = Arc::make_mut(self.record.tableau.props.get_mut(&id)?);
+        let prop = Arc::make_mut(self.record.scene_state.props.get_mut(&id)?);
         prop.stillness = 0;
         Some(prop)
     }

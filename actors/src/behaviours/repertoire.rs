@@ -6,17 +6,17 @@ use std::sync::Arc;
 use ciborium::Value;
 use enfilade_assets::json;
 use enfilade_messages::definition::{self, Settings, Starter};
-use enfilade_messages::furnishing::{Furnishings, ObjectId, Tableau};
-use enfilade_messages::protocol::Slot;
+use enfilade_messages::furnishing::{ObjectDefs, ObjectId, SceneState};
+use enfilade_messages::protocol::ComponentSlot;
 use enfilade_messages::{Code, Problem, Result};
 use serde::Deserialize;
 
-use super::premises::unknown;
+use super::object_lookup::unknown;
 use super::sensor::{Sensor, Volume};
-use super::{Premises, Scene, components};
+use super::{ObjectLookup, Scene, components};
 use crate::component::{Component, Cue};
 
-type Maker = fn(Settings, usize, &mut Vec<Problem>) -> Result<Part>;
+type Maker = fn(Settings, usize, &mut Vec<Problem>) -> Result<ComponentInstance>;
 
 /// The [`Component`]s that objects may have, by name. The default has Enfilade's own.
 #[derive(Clone)]
@@ -40,7 +40,7 @@ impl Default for Repertoire {
 impl Repertoire {
     /// Adds a component, in place of any that has this name.
     pub fn register<C: Component>(&mut self, name: &str) {
-        Arc::make_mut(&mut self.0).insert(name.to_owned(), (Part::new::<C>, C::starter()));
+        Arc::make_mut(&mut self.0).insert(name.to_owned(), (ComponentInstance::new::<C>, C::starter()));
     }
 
     /// Each component's name, and its usual keys.
@@ -51,13 +51,14 @@ impl Repertoire {
 
     /// All that is wrong with a space's components, once its files have been loaded.
     #[doc(hidden)]
-    pub fn vet(&self, furnishings: &Furnishings, tableau: &Tableau) -> Vec<Problem> {
+    pub fn vet(&self, object_defs: &ObjectDefs, scene_state: &SceneState) -> Vec<Problem> {
         let mut problems = Vec::new();
-        for (&(object, index), casting) in &self.cast(furnishings).0 {
-            let premises = Premises { furnishings, tableau, object };
-            let fault = casting.checked(&premises).err().filter(|problem| !premises.has_told(problem));
-            problems.extend(casting.notes.iter().cloned().chain(fault).map(|problem| {
-                let path = format!("{}.components[{index}].{}", premises.get(object).path, problem.path);
+        for (&(object, index), component_entry) in &self.cast(object_defs).0 {
+            let object_lookup = ObjectLookup { object_defs, scene_state, object };
+            let fault =
+                component_entry.checked(&object_lookup).err().filter(|problem| !object_lookup.has_told(problem));
+            problems.extend(component_entry.notes.iter().cloned().chain(fault).map(|problem| {
+                let path = format!("{}.components[{index}].{}", object_lookup.get(object).path, problem.path);
                 problem.at(path.trim_end_matches('.'))
             }));
         }
@@ -69,77 +70,78 @@ impl Repertoire {
 
     /// Where a space's sensors are at a tick, for showing them.
     #[doc(hidden)]
-    pub fn sensors(&self, furnishings: &Furnishings, tableau: &Tableau, now: f64) -> Vec<Volume> {
+    pub fn sensors(&self, object_defs: &ObjectDefs, scene_state: &SceneState, now: f64) -> Vec<Volume> {
         let is_there = |id: ObjectId| {
-            furnishings.get(id).is_some_and(|it| it.original.is_none() || tableau.staging(id, it).is_visible)
+            object_defs.get(id).is_some_and(|it| it.original.is_none() || scene_state.object_state(id, it).is_visible)
         };
-        let troupe = self.cast(furnishings);
-        troupe
-            .volumes(furnishings, tableau, now)
+        let component_set = self.cast(object_defs);
+        component_set
+            .volumes(object_defs, scene_state, now)
             .filter(|&((id, _), _)| is_there(id))
             .map(|(_, volume)| volume)
             .collect()
     }
 
-    pub(super) fn cast(&self, furnishings: &Furnishings) -> Troupe {
-        let mut troupe = BTreeMap::new();
+    pub(super) fn cast(&self, object_defs: &ObjectDefs) -> ComponentSet {
+        let mut component_set = BTreeMap::new();
         let mut counts = BTreeMap::<&str, usize>::new();
-        for (id, object) in furnishings.iter() {
+        for (id, object) in object_defs.iter() {
             for (index, definition::Component { name, settings }) in object.object.components.iter().enumerate() {
                 let count = counts.entry(name).or_default();
                 let mut notes = Vec::new();
                 *count += 1;
                 let make = self.0.get(name).ok_or_else(|| unknown("component", name, self.0.keys()).at("name"));
                 let part = make.and_then(|(make, _)| make(settings.clone(), *count, &mut notes));
-                troupe.insert((id, index), Casting { part, notes });
+                component_set.insert((id, index), ComponentEntry { part, notes });
             }
         }
-        Troupe(troupe)
+        ComponentSet(component_set)
     }
 }
 
 /// One space's components.
-pub(super) struct Troupe(pub BTreeMap<Slot, Casting>);
+pub(super) struct ComponentSet(pub BTreeMap<ComponentSlot, ComponentEntry>);
 
-pub(super) struct Casting {
-    pub part: Result<Part>,
+pub(super) struct ComponentEntry {
+    pub part: Result<ComponentInstance>,
     /// Warnings about its keys.
     pub notes: Vec<Problem>,
 }
 
-impl Casting {
-    pub(super) fn checked(&self, premises: &Premises<'_>) -> Result<()> {
-        self.part.as_ref().map_err(Problem::clone)?.player.check(premises)
+impl ComponentEntry {
+    pub(super) fn checked(&self, object_lookup: &ObjectLookup<'_>) -> Result<()> {
+        self.part.as_ref().map_err(Problem::clone)?.player.check(object_lookup)
     }
 }
 
-impl Troupe {
-    pub(super) fn part(&self, slot: Slot) -> Option<&Part> {
+impl ComponentSet {
+    pub(super) fn part(&self, slot: ComponentSlot) -> Option<&ComponentInstance> {
         self.0.get(&slot)?.part.as_ref().ok()
     }
 
-    pub(super) fn parts(&self) -> impl Iterator<Item = (Slot, &Part)> {
-        self.0.iter().filter_map(|(slot, casting)| Some((*slot, casting.part.as_ref().ok()?)))
+    pub(super) fn parts(&self) -> impl Iterator<Item = (ComponentSlot, &ComponentInstance)> {
+        self.0.iter().filter_map(|(slot, component_entry)| Some((*slot, component_entry.part.as_ref().ok()?)))
     }
 
-    pub(super) fn slots_of(&self, id: ObjectId) -> impl Iterator<Item = Slot> {
+    pub(super) fn slots_of(&self, id: ObjectId) -> impl Iterator<Item = ComponentSlot> {
         self.0.range((id, 0)..=(id, usize::MAX)).map(|(slot, _)| *slot)
     }
 
     pub(super) fn volumes(
         &self,
-        all: &Furnishings,
-        tableau: &Tableau,
+        all: &ObjectDefs,
+        scene_state: &SceneState,
         now: f64,
-    ) -> impl Iterator<Item = (Slot, Volume)> {
-        self.parts()
-            .filter_map(move |(slot @ (id, _), part)| Some((slot, part.sensor?.volume(tableau, id, all.get(id)?, now))))
+    ) -> impl Iterator<Item = (ComponentSlot, Volume)> {
+        self.parts().filter_map(move |(slot @ (id, _), part)| {
+            Some((slot, part.sensor?.volume(scene_state, id, all.get(id)?, now)))
+        })
     }
 }
 
 /// A [`Component`] of any type.
-pub(super) struct Part {
-    pub player: Box<dyn Player>,
+pub(super) struct ComponentInstance {
+    pub player: Box<dyn DynComponent>,
     pub sensor: Option<Sensor>,
     pub verb: Option<String>,
     pub is_ticked: bool,
@@ -150,7 +152,7 @@ struct Prompt {
     prompt: Option<String>,
 }
 
-impl Part {
+impl ComponentInstance {
     /// `number` counts those of its name in its space, from 1.
     fn new<C: Component>(mut settings: Settings, number: usize, notes: &mut Vec<Problem>) -> Result<Self> {
         if number > C::MOST {
@@ -167,16 +169,16 @@ impl Part {
     }
 }
 
-pub(super) trait Player: Send + Sync {
-    fn check(&self, premises: &Premises<'_>) -> Result<()>;
+pub(super) trait DynComponent: Send + Sync {
+    fn check(&self, object_lookup: &ObjectLookup<'_>) -> Result<()>;
 
     /// Takes it from one state to the next.
     fn play(&self, cue: Cue, state: Option<&Value>, scene: &mut Scene<'_>) -> Result<Value>;
 }
 
-impl<C: Component> Player for C {
-    fn check(&self, premises: &Premises<'_>) -> Result<()> {
-        Component::check(self, premises)
+impl<C: Component> DynComponent for C {
+    fn check(&self, object_lookup: &ObjectLookup<'_>) -> Result<()> {
+        Component::check(self, object_lookup)
     }
 
     fn play(&self, cue: Cue, state: Option<&Value>, scene: &mut Scene<'_>) -> Result<Value> {

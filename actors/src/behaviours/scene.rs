@@ -5,19 +5,19 @@ use std::sync::Arc;
 
 use enfilade_assets::object::within;
 use enfilade_messages::event::Event;
-use enfilade_messages::furnishing::{Attention, Caption, Furnishings, ObjectId, Window};
+use enfilade_messages::furnishing::{Caption, ObjectDefs, ObjectId, VisitorUi, Window};
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::hyper::Ray;
 use enfilade_messages::id::{SpaceId, VisitorId};
-use enfilade_messages::protocol::{Attendee, Memory, Record, Slot, Visit};
+use enfilade_messages::protocol::{ComponentSlot, ComponentState, Occupant, OccupantState, SceneCheckpoint};
 use enfilade_messages::snapshot::Flags;
 use enfilade_messages::{Code, Problem, Result, ticks_in};
 use glam::{DVec3, DVec4};
 
-use super::Premises;
-use super::repertoire::Troupe;
+use super::ObjectLookup;
+use super::repertoire::ComponentSet;
 use crate::kernel::Outbox;
-use crate::physics::Ground;
+use crate::physics::CollisionWorld;
 
 /// The most flags that may be set, and the most bytes in the name of one.
 const MAX_FLAGS: usize = 4096;
@@ -35,15 +35,15 @@ const MAX_REPORTS: usize = 64;
 /// space is not done at all.
 pub struct Scene<'a> {
     pub(super) space: &'a SpaceId,
-    pub(super) ground: &'a Ground,
-    pub(super) furnishings: &'a Furnishings,
-    pub(super) troupe: &'a Troupe,
-    pub(super) record: &'a mut Record,
+    pub(super) collision_world: &'a CollisionWorld,
+    pub(super) object_defs: &'a ObjectDefs,
+    pub(super) component_set: &'a ComponentSet,
+    pub(super) record: &'a mut SceneCheckpoint,
     /// In order of id.
-    pub(super) attendees: &'a [Attendee],
+    pub(super) occupants: &'a [Occupant],
     pub(super) out: &'a mut Outbox,
     /// The component that is being cued.
-    pub(super) slot: Slot,
+    pub(super) slot: ComponentSlot,
     flags: Flags,
     pub(super) new_flags: BTreeMap<String, bool>,
     reports: usize,
@@ -52,22 +52,34 @@ pub struct Scene<'a> {
 impl<'a> Scene<'a> {
     pub(super) fn new(
         space: &'a SpaceId,
-        ground: &'a Ground,
-        troupe: &'a Troupe,
-        record: &'a mut Record,
-        attendees: &'a [Attendee],
+        collision_world: &'a CollisionWorld,
+        component_set: &'a ComponentSet,
+        record: &'a mut SceneCheckpoint,
+        occupants: &'a [Occupant],
         flags: Flags,
         out: &'a mut Outbox,
     ) -> Self {
-        let furnishings = ground.place.get().furnishings();
+        let object_defs = collision_world.place.get().object_defs();
         let slot = (ObjectId(0), 0);
         let new_flags = BTreeMap::new();
-        Self { space, ground, furnishings, troupe, record, attendees, out, slot, flags, new_flags, reports: 0 }
+        Self {
+            space,
+            collision_world,
+            object_defs,
+            component_set,
+            record,
+            occupants,
+            out,
+            slot,
+            flags,
+            new_flags,
+            reports: 0,
+        }
     }
 
     /// The number of ticks begun so far.
     pub fn tick(&self) -> u64 {
-        self.record.tableau.clock(self.out.tick())
+        self.record.scene_state.clock(self.out.tick())
     }
 
     /// The component's own object.
@@ -76,33 +88,33 @@ impl<'a> Scene<'a> {
     }
 
     /// The space's objects, files and story.
-    pub fn premises(&self) -> Premises<'_> {
-        Premises { furnishings: self.furnishings, tableau: &self.record.tableau, object: self.object() }
+    pub fn object_lookup(&self) -> ObjectLookup<'_> {
+        ObjectLookup { object_defs: self.object_defs, scene_state: &self.record.scene_state, object: self.object() }
     }
 
     /// Everybody in the space.
     pub fn visitors(&self) -> impl Iterator<Item = VisitorId> + use<'a> {
-        self.attendees.iter().map(|attendee| attendee.visitor)
+        self.occupants.iter().map(|occupant| occupant.visitor)
     }
 
     /// Where a visitor's feet are, and which way they look.
     pub fn pose(&self, visitor: VisitorId) -> Option<Pose> {
-        self.attendee(visitor).map(|attendee| attendee.pose)
+        self.occupant(visitor).map(|occupant| occupant.pose)
     }
 
     /// Where their eyes are. In a 3D space, W is always 0.
     pub fn eye(&self, visitor: VisitorId) -> Option<DVec4> {
-        self.pose(visitor).map(|pose| pose.point() + DVec4::Y * self.ground.body.eye_height)
+        self.pose(visitor).map(|pose| pose.point() + DVec4::Y * self.collision_world.body.eye_height)
     }
 
     /// Their line of sight.
     pub fn gaze(&self, visitor: VisitorId) -> Option<Ray> {
-        Some(Ray { from: self.eye(visitor)?, way: self.pose(visitor).map(|pose| pose.fourth.lift(pose.gaze()))? })
+        Some(Ray { from: self.eye(visitor)?, way: self.pose(visitor).map(|pose| pose.slice4.lift(pose.gaze()))? })
     }
 
     /// How many metres a second they mean to go ahead, to the right and ana; and whether they stand on something.
     pub fn steering(&self, visitor: VisitorId) -> Option<(DVec3, bool)> {
-        self.attendee(visitor).map(|attendee| (attendee.steering, attendee.is_grounded))
+        self.occupant(visitor).map(|occupant| (occupant.steering, occupant.is_grounded))
     }
 
     /// Whether a flag of the world is set. Its name may have `flag:` before it, as in a requirement.
@@ -128,7 +140,7 @@ impl<'a> Scene<'a> {
     /// and with none it has its own again.
     pub fn set_verb(&mut self, verb: Option<&str>) -> Result<()> {
         short("a prompt", verb.unwrap_or_default(), MAX_LINE_BYTES)?;
-        self.memory().verb = verb.map(str::to_owned);
+        self.component_state().verb = verb.map(str::to_owned);
         Ok(())
     }
 
@@ -136,9 +148,9 @@ impl<'a> Scene<'a> {
     pub fn caption(&mut self, visitor: VisitorId, text: &str, seconds: f64) -> Result<()> {
         short("a caption", text, MAX_LINE_BYTES)?;
         within("seconds", seconds, 0.0..=86_400.0)?;
-        if self.attendee(visitor).is_some() {
+        if self.occupant(visitor).is_some() {
             let caption = Caption { text: text.to_owned(), until: self.tick() + ticks_in(seconds) };
-            self.attention(visitor).caption = Some(caption);
+            self.visitor_ui(visitor).caption = Some(caption);
         }
         Ok(())
     }
@@ -146,13 +158,13 @@ impl<'a> Scene<'a> {
     /// Opens a window for a visitor, in place of any other. It closes if they leave the component's sensor.
     pub fn open_window(&mut self, visitor: VisitorId, window: Window) -> Result<()> {
         check_window(&window)?;
-        if self.attendee(visitor).is_some() {
+        if self.occupant(visitor).is_some() {
             self.close_window(visitor, None);
             let (space, object) = self.naming(self.object());
             let Window { title, text, link, .. } = window.clone();
             self.out.emit(Event::WindowOpened { visitor, space, object, title, text, link });
             self.visit(visitor).asker = Some(self.slot);
-            self.attention(visitor).window = Some(window);
+            self.visitor_ui(visitor).window = Some(window);
         }
         Ok(())
     }
@@ -160,7 +172,7 @@ impl<'a> Scene<'a> {
     /// The window that a visitor has open, if it is that of another component of the same object.
     pub(crate) fn sibling_window(&self, visitor: VisitorId) -> Option<&Window> {
         self.record.visits.get(&visitor)?.asker.filter(|&asker| asker != self.slot && asker.0 == self.object())?;
-        self.record.tableau.attentions.get(&visitor)?.window.as_ref()
+        self.record.scene_state.visitor_uis.get(&visitor)?.window.as_ref()
     }
 
     /// Tells the host, by an `object:reported` event.
@@ -173,9 +185,9 @@ impl<'a> Scene<'a> {
     }
 
     /// Says whose it was, if one was open.
-    pub(super) fn close_window(&mut self, visitor: VisitorId, choice: Option<u32>) -> Option<Slot> {
+    pub(super) fn close_window(&mut self, visitor: VisitorId, choice: Option<u32>) -> Option<ComponentSlot> {
         let asker = self.visit(visitor).asker.take()?;
-        self.attention(visitor).window = None;
+        self.visitor_ui(visitor).window = None;
         let (space, object) = self.naming(asker.0);
         self.out.emit(Event::WindowClosed { visitor, space, object, choice });
         Some(asker)
@@ -187,23 +199,23 @@ impl<'a> Scene<'a> {
 
     /// How events name an object.
     pub(super) fn naming(&self, id: ObjectId) -> (SpaceId, String) {
-        (self.space.clone(), self.premises().get(id).object.id.clone())
+        (self.space.clone(), self.object_lookup().get(id).object.id.clone())
     }
 
-    pub(super) fn attendee(&self, visitor: VisitorId) -> Option<&'a Attendee> {
-        self.attendees.binary_search_by_key(&visitor, |attendee| attendee.visitor).ok().map(|at| &self.attendees[at])
+    pub(super) fn occupant(&self, visitor: VisitorId) -> Option<&'a Occupant> {
+        self.occupants.binary_search_by_key(&visitor, |occupant| occupant.visitor).ok().map(|at| &self.occupants[at])
     }
 
-    pub(super) fn memory(&mut self) -> &mut Memory {
-        Arc::make_mut(self.record.memories.entry(self.slot).or_default())
+    pub(super) fn component_state(&mut self) -> &mut ComponentState {
+        Arc::make_mut(self.record.component_states.entry(self.slot).or_default())
     }
 
-    pub(super) fn visit(&mut self, visitor: VisitorId) -> &mut Visit {
+    pub(super) fn visit(&mut self, visitor: VisitorId) -> &mut OccupantState {
         Arc::make_mut(self.record.visits.entry(visitor).or_default())
     }
 
-    pub(super) fn attention(&mut self, visitor: VisitorId) -> &mut Attention {
-        Arc::make_mut(self.record.tableau.attentions.entry(visitor).or_default())
+    pub(super) fn visitor_ui(&mut self, visitor: VisitorId) -> &mut VisitorUi {
+        Arc::make_mut(self.record.scene_state.visitor_uis.entry(visitor).or_default())
     }
 }
 

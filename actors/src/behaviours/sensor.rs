@@ -2,7 +2,7 @@
 
 use enfilade_assets::object::within;
 use enfilade_messages::Result;
-use enfilade_messages::furnishing::{Furnishing, Gist, ObjectId, Tableau};
+use enfilade_messages::furnishing::{AssetInfo, ObjectDef, ObjectId, SceneState};
 use enfilade_messages::geometry::Scale;
 use enfilade_messages::hyper::Region;
 use glam::DVec4;
@@ -35,12 +35,12 @@ impl Sensor {
         sides.into_iter().try_for_each(|side| within("box", side, 0.01..=1e4)).map(|()| self)
     }
 
-    pub(super) fn volume(&self, tableau: &Tableau, id: ObjectId, object: &Furnishing, now: f64) -> Volume {
+    pub(super) fn volume(&self, scene_state: &SceneState, id: ObjectId, object: &ObjectDef, now: f64) -> Volume {
         if self.radius.is_none() && self.size.is_none() {
-            return Volume { core: extent(tableau, id, object, now), margin: USUAL_REACH };
+            return Volume { core: extent(scene_state, id, object, now), margin: USUAL_REACH };
         }
         let half_size = self.size.map_or(DVec4::ZERO, Scale::with_w) / 2.0;
-        let core = Region { centre: tableau.hyperplacement(id, object, now).translation, half_size };
+        let core = Region { centre: scene_state.hyperplacement(id, object, now).translation, half_size };
         Volume { core, margin: self.radius.unwrap_or(0.0) }
     }
 }
@@ -54,15 +54,15 @@ impl Volume {
 }
 
 /// The box round an object in its own frame, if it has a surface. That of a marked cube is the unit cube.
-pub(super) fn bulk(tableau: &Tableau, object: &Furnishing) -> Option<Region> {
-    match tableau.wares.get(&object.form?)?.as_ref().as_ref().map(|ware| &ware.gist) {
-        Ok(Gist::Form { bounds, half_depth, .. }) => Some(Region::of((*bounds)?, *half_depth)),
+pub(super) fn bulk(scene_state: &SceneState, object: &ObjectDef) -> Option<Region> {
+    match scene_state.assets.get(&object.form?)?.as_ref().as_ref().map(|asset| &asset.info) {
+        Ok(AssetInfo::Form { bounds, half_depth, .. }) => Some(Region::of((*bounds)?, *half_depth)),
         Ok(_) => None,
         Err(_) => Some(Region { centre: DVec4::ZERO, half_size: DVec4::splat(0.5) }),
     }
 }
 
 /// The box round an object in its space's frame, or else round its origin.
-pub(super) fn extent(tableau: &Tableau, id: ObjectId, object: &Furnishing, now: f64) -> Region {
-    bulk(tableau, object).unwrap_or_default().under(tableau.hyperplacement(id, object, now))
+pub(super) fn extent(scene_state: &SceneState, id: ObjectId, object: &ObjectDef, now: f64) -> Region {
+    bulk(scene_state, object).unwrap_or_default().under(scene_state.hyperplacement(id, object, now))
 }

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use enfilade_assets::object::missing_cue;
 use enfilade_messages::definition::Dialogue;
 use enfilade_messages::event::Event;
-use enfilade_messages::furnishing::{Gist, Showing};
+use enfilade_messages::furnishing::{AssetInfo, StoryPlayback};
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::{Result, ticks_in};
 
 use super::Scene;
-use super::stock::complaint;
+use super::asset_loads::complaint;
 
 /// How many dialogues may wait for one visitor. Further ones are not said.
 const MAX_QUEUE: usize = 32;
@@ -18,16 +18,16 @@ const MAX_QUEUE: usize = 32;
 impl Scene<'_> {
     /// Queues a dialogue for a visitor, unless it is waiting or being said already.
     pub fn say(&mut self, visitor: VisitorId, dialogue: &str) -> Result<()> {
-        self.premises().dialogue(dialogue).map(|index| self.queue(visitor, index))
+        self.object_lookup().dialogue(dialogue).map(|index| self.queue(visitor, index))
     }
 
     /// Gives a visitor's camera to a cinematic, unless that one has it already.
     pub fn show(&mut self, visitor: VisitorId, cinematic: &str) -> Result<()> {
-        self.premises().cinematic(cinematic).map(|index| self.begin_cinematic(visitor, index))
+        self.object_lookup().cinematic(cinematic).map(|index| self.begin_cinematic(visitor, index))
     }
 
     pub(super) fn tell_story(&mut self, visitor: VisitorId) {
-        let all = self.furnishings;
+        let all = self.object_defs;
         let now = self.now();
         let tick = self.tick();
         if all.cinematics.is_empty() && all.dialogues.is_empty() {
@@ -59,16 +59,17 @@ impl Scene<'_> {
                 self.end_cinematic(visitor, false);
             }
         }
-        let is_over =
-            |said: Showing| self.length(&all.dialogues[said.index]).is_none_or(|length| said.seconds(now) >= length);
+        let is_over = |said: StoryPlayback| {
+            self.length(&all.dialogues[said.index]).is_none_or(|length| said.seconds(now) >= length)
+        };
         if self.showings(visitor).1.is_some_and(is_over) {
             self.end_dialogue(visitor, false);
         }
         let next = self.record.visits[&visitor].queue.front().copied().filter(|_| self.showings(visitor).1.is_none());
         if let Some(index) = next.filter(|&index| self.length(&all.dialogues[index]).is_some()) {
             self.visit(visitor).queue.pop_front();
-            self.attention(visitor).dialogue = Some(Showing { index, since: tick });
-            if let Some(problem) = missing_cue(all, &self.record.tableau, &all.dialogues[index]) {
+            self.visitor_ui(visitor).dialogue = Some(StoryPlayback { index, since: tick });
+            if let Some(problem) = missing_cue(all, &self.record.scene_state, &all.dialogues[index]) {
                 self.out.emit(complaint(self.space, None, &problem));
             }
             let space = self.space.clone();
@@ -92,53 +93,58 @@ impl Scene<'_> {
     }
 
     /// A visitor's cinematic, and their dialogue.
-    fn showings(&self, visitor: VisitorId) -> (Option<Showing>, Option<Showing>) {
-        self.record.tableau.attentions.get(&visitor).map(|shown| (shown.cinematic, shown.dialogue)).unwrap_or_default()
+    fn showings(&self, visitor: VisitorId) -> (Option<StoryPlayback>, Option<StoryPlayback>) {
+        self.record
+            .scene_state
+            .visitor_uis
+            .get(&visitor)
+            .map(|shown| (shown.cinematic, shown.dialogue))
+            .unwrap_or_default()
     }
 
     fn queue(&mut self, visitor: VisitorId, index: usize) {
-        if self.attendee(visitor).is_some() && self.showings(visitor).1.is_none_or(|said| said.index != index) {
+        if self.occupant(visitor).is_some() && self.showings(visitor).1.is_none_or(|said| said.index != index) {
             let queue = &mut self.visit(visitor).queue;
             queue.extend((queue.len() < MAX_QUEUE && !queue.contains(&index)).then_some(index));
         }
     }
 
     fn begin_cinematic(&mut self, visitor: VisitorId, index: usize) {
-        if self.attendee(visitor).is_some() && self.showings(visitor).0.is_none_or(|shown| shown.index != index) {
+        if self.occupant(visitor).is_some() && self.showings(visitor).0.is_none_or(|shown| shown.index != index) {
             self.end_cinematic(visitor, true);
             self.visit(visitor).cues = 0;
-            self.attention(visitor).cinematic = Some(Showing { index, since: self.tick() });
+            self.visitor_ui(visitor).cinematic = Some(StoryPlayback { index, since: self.tick() });
             let space = self.space.clone();
-            let cinematic = self.furnishings.cinematics[index].id.clone();
+            let cinematic = self.object_defs.cinematics[index].id.clone();
             self.out.emit(Event::CinematicStarted { visitor, space, cinematic });
         }
     }
 
     fn end_cinematic(&mut self, visitor: VisitorId, skipped: bool) {
-        if let Some(Showing { index, .. }) = self.attention(visitor).cinematic.take() {
+        if let Some(StoryPlayback { index, .. }) = self.visitor_ui(visitor).cinematic.take() {
             let space = self.space.clone();
-            let cinematic = self.furnishings.cinematics[index].id.clone();
+            let cinematic = self.object_defs.cinematics[index].id.clone();
             self.out.emit(Event::CinematicEnded { visitor, space, cinematic, skipped });
         }
     }
 
     fn end_dialogue(&mut self, visitor: VisitorId, skipped: bool) {
-        if let Some(Showing { index, .. }) = self.attention(visitor).dialogue.take() {
+        if let Some(StoryPlayback { index, .. }) = self.visitor_ui(visitor).dialogue.take() {
             let space = self.space.clone();
-            let dialogue = self.furnishings.dialogues[index].id.clone();
+            let dialogue = self.object_defs.dialogues[index].id.clone();
             self.out.emit(Event::DialogueEnded { visitor, space, dialogue, skipped });
         }
     }
 
     /// How many seconds its recording or its longest subtitles last; none until each has loaded or failed.
     fn length(&self, dialogue: &Dialogue) -> Option<f64> {
-        let all = self.furnishings;
-        let tableau = &self.record.tableau;
+        let all = self.object_defs;
+        let scene_state = &self.record.scene_state;
         let subtitles = all.voice_of(dialogue).into_iter().flat_map(|voice| voice.subtitles.values());
         subtitles.chain(&dialogue.audio).filter_map(|url| all.files.get(url)).try_fold(0.0, |length: f64, id| {
-            Some(match tableau.wares.get(id)?.as_ref().as_ref().map(|ware| &ware.gist) {
-                Ok(Gist::Sound(seconds)) => length.max(*seconds),
-                Ok(Gist::Subtitles(cues)) => {
+            Some(match scene_state.assets.get(id)?.as_ref().as_ref().map(|asset| &asset.info) {
+                Ok(AssetInfo::Sound(seconds)) => length.max(*seconds),
+                Ok(AssetInfo::Subtitles(cues)) => {
                     cues.iter().filter(|cue| dialogue.has_cue(cue.number)).map(|cue| cue.until).fold(length, f64::max)
                 }
                 _ => length,

@@ -108,12 +108,12 @@ impl Admin {
 }
 
 /// Makes requests of one server. It follows no redirect, since a token goes with them.
-pub(super) struct Caller {
+pub(super) struct HttpClient {
     pub url: ServerUrl,
     http: reqwest::Client,
 }
 
-impl Caller {
+impl HttpClient {
     pub(super) fn new(url: ServerUrl, uses_proxy: bool) -> Result<Self> {
         let is_token = |token: &String| token.len() <= 256 && token.bytes().all(|byte| byte.is_ascii_graphic());
         if !url.token.iter().all(is_token) {

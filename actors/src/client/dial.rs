@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use enfilade_messages::passage::Saved;
 use enfilade_messages::wire::{
-    Farewell, FromClient, FromServer, Hello, MAX_NAME_CHARS, MAX_SERVER_BYTES, Stance, VERSION, Welcome, tidy,
+    CloseReason, FromClient, FromServer, Hello, MAX_NAME_CHARS, MAX_SERVER_BYTES, VERSION, Welcome, WirePose, tidy,
 };
 use enfilade_messages::{Code, Problem, Result};
 use futures_util::{SinkExt, StreamExt};
@@ -17,8 +17,8 @@ use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 use tokio_tungstenite::tungstenite::protocol::Role;
 
 use super::admin::excuse_in;
+use super::inbound_queue::progress;
 use super::spares::Servers;
-use super::tidings::progress;
 use super::{ClientOptions, ServerUrl};
 use crate::socket::{broken, config, payload};
 use crate::web::cause_of;
@@ -30,7 +30,7 @@ const SEATING: Duration = Duration::from_secs(120);
 
 pub(super) type Socket = WebSocketStream<Upgraded>;
 
-pub(super) struct Dialler {
+pub(super) struct Dialer {
     pub servers: Arc<Servers>,
     hello: Hello,
 }
@@ -42,43 +42,43 @@ pub(super) struct Greeting {
     pub flags: Vec<String>,
     pub progress: Saved,
     pub epoch: u32,
-    pub stance: Stance,
+    pub wire_pose: WirePose,
 }
 
-impl Dialler {
+impl Dialer {
     pub(super) fn new(servers: Arc<Servers>, options: &ClientOptions) -> Result<Self> {
         if !(16..=128).contains(&options.secret.len()) {
             return Err(Problem::new(Code::Setting, "a visitor's secret must have from 16 to 128 bytes"));
         }
         let secret = options.secret.clone();
         let name = tidy(&options.name, MAX_NAME_CHARS);
-        let ServerUrl { room, token, .. } = servers.callers[0].url.clone();
+        let ServerUrl { room, token, .. } = servers.http_clients[0].url.clone();
         let hello = Hello { version: VERSION, secret, name, room, token: token.unwrap_or_default() };
         Ok(Self { servers, hello })
     }
 
     /// The first server's, which the world goes by.
     pub(super) fn url(&self) -> &ServerUrl {
-        &self.servers.callers[0].url
+        &self.servers.http_clients[0].url
     }
 
     pub(super) fn patience(&self) -> Duration {
-        SILENCE[usize::from(self.servers.callers.len() > 1)]
+        SILENCE[usize::from(self.servers.http_clients.len() > 1)]
     }
 
     /// Tries each server once, until one gives a seat or a refusal that is final.
-    pub(super) async fn dial(&self) -> Result<(Socket, Greeting), Farewell> {
-        for _ in 1..self.servers.callers.len() {
+    pub(super) async fn dial(&self) -> Result<(Socket, Greeting), CloseReason> {
+        for _ in 1..self.servers.http_clients.len() {
             match self.dial_current().await {
-                Err(farewell) if farewell.may_pass() => self.servers.move_on(),
+                Err(close_reason) if close_reason.may_pass() => self.servers.move_on(),
                 outcome => return outcome,
             }
         }
         self.dial_current().await
     }
 
-    async fn dial_current(&self) -> Result<(Socket, Greeting), Farewell> {
-        let late = |_| Farewell::new(Farewell::SILENT, "the server did not answer in time");
+    async fn dial_current(&self) -> Result<(Socket, Greeting), CloseReason> {
+        let late = |_| CloseReason::new(CloseReason::SILENT, "the server did not answer in time");
         let mut socket = tokio::time::timeout(self.patience(), self.connect()).await.map_err(late)??;
         socket.send(Message::binary(FromClient::Hello(self.hello.clone()).encode())).await.map_err(broken)?;
         let greeting = tokio::time::timeout(SEATING, greeting(&mut socket)).await.map_err(late)??;
@@ -86,15 +86,15 @@ impl Dialler {
     }
 
     /// What a user is told when that is the end of it.
-    pub(super) fn problem(&self, farewell: &Farewell) -> Problem {
-        let is_lost = farewell.may_pass() && farewell.code != Farewell::FULL;
-        Problem::new(if is_lost { Code::Unreachable } else { Code::Denied }, &farewell.reason)
+    pub(super) fn problem(&self, close_reason: &CloseReason) -> Problem {
+        let is_lost = close_reason.may_pass() && close_reason.code != CloseReason::FULL;
+        Problem::new(if is_lost { Code::Unreachable } else { Code::Denied }, &close_reason.reason)
             .in_file(&self.servers.current().url)
     }
 
-    async fn connect(&self) -> Result<Socket, Farewell> {
+    async fn connect(&self) -> Result<Socket, CloseReason> {
         let unreachable =
-            |error| Farewell::new(Farewell::BROKEN, format!("it cannot be reached: {}", cause_of(&error)));
+            |error| CloseReason::new(CloseReason::BROKEN, format!("it cannot be reached: {}", cause_of(&error)));
         let key = generate_key();
         let request = (self.servers.current().request(reqwest::Method::GET, &["socket"]))
             .header(header::CONNECTION, "Upgrade")
@@ -108,19 +108,19 @@ impl Dialler {
             || response.headers().get(header::SEC_WEBSOCKET_ACCEPT).is_none_or(|given| *given != *proof)
         {
             let code = match status {
-                StatusCode::SERVICE_UNAVAILABLE => Farewell::FULL,
+                StatusCode::SERVICE_UNAVAILABLE => CloseReason::FULL,
                 // A proxy says this while the server behind it is down.
-                status if status.is_server_error() => Farewell::BROKEN,
-                _ => Farewell::DENIED,
+                status if status.is_server_error() => CloseReason::BROKEN,
+                _ => CloseReason::DENIED,
             };
-            return Err(Farewell::new(code, excuse_in(response).await.message));
+            return Err(CloseReason::new(code, excuse_in(response).await.message));
         }
         let stream = response.upgrade().await.map_err(unreachable)?;
         Ok(WebSocketStream::from_raw_socket(stream, Role::Client, config(MAX_SERVER_BYTES)).await)
     }
 }
 
-async fn greeting(socket: &mut Socket) -> Result<Greeting, Farewell> {
+async fn greeting(socket: &mut Socket) -> Result<Greeting, CloseReason> {
     let mut next = async || loop {
         if let Some(bytes) = payload(socket.next().await)? {
             match FromServer::decode(&bytes) {
@@ -135,8 +135,8 @@ async fn greeting(socket: &mut Socket) -> Result<Greeting, Farewell> {
             FromServer::World(world),
             FromServer::Flags(flags),
             FromServer::Progress { unlocked, visited },
-            FromServer::Place { epoch, stance, .. },
-        ] => Ok(Greeting { welcome, world, flags, progress: progress(unlocked, &visited), epoch, stance }),
-        _ => Err(Farewell::new(Farewell::MALFORMED, "the server's first messages were out of order")),
+            FromServer::Place { epoch, wire_pose, .. },
+        ] => Ok(Greeting { welcome, world, flags, progress: progress(unlocked, &visited), epoch, wire_pose }),
+        _ => Err(CloseReason::new(CloseReason::MALFORMED, "the server's first messages were out of order")),
     }
 }

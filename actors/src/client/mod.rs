@@ -6,14 +6,14 @@
 //! they have gone, and turns what the server says into commands, so a client's log replays like any other.
 
 mod admin;
-mod claims;
+mod connection;
 mod dial;
-mod envoy;
 mod follow;
+mod inbound_queue;
+mod move_history;
+mod reconciler;
 mod remote;
 mod spares;
-mod tidings;
-mod trail;
 mod url;
 
 use std::sync::Arc;
@@ -21,7 +21,7 @@ use std::time::Duration;
 
 pub use admin::Admin;
 use derive_setters::Setters;
-use dial::{Dialler, Greeting};
+use dial::{Dialer, Greeting};
 use enfilade_messages::Result;
 use enfilade_messages::command::Command;
 use enfilade_messages::id::VisitorId;
@@ -65,15 +65,15 @@ pub async fn join(url: &ServerUrl, mut options: ClientOptions) -> Result<(Runtim
     let servers = Servers::new(url, &options.spares, options.uses_proxy)?;
     let files = options.runtime.library.files.clone();
     options.runtime.library.files = Arc::new(Relocated { files, servers: servers.clone() });
-    let dialler = Dialler::new(servers, &options)?;
-    let (socket, greeting) = dialler.dial().await.map_err(|farewell| dialler.problem(&farewell))?;
-    let Greeting { welcome, stance, progress, .. } = &greeting;
-    let bookmark = Bookmark::new(stance.layer.as_str().into(), None, stance.motion().pose);
+    let dialer = Dialer::new(servers, &options)?;
+    let (socket, greeting) = dialer.dial().await.map_err(|close_reason| dialer.problem(&close_reason))?;
+    let Greeting { welcome, wire_pose, progress, .. } = &greeting;
+    let bookmark = Bookmark::new(wire_pose.layer.as_str().into(), None, wire_pose.motion().pose);
     let store = Arc::new(Start(progress.clone().with_bookmark(Some(bookmark))));
     let rules = options.runtime.rules.with_visitor(welcome.body);
     let runtime = Runtime::start(Options { rules, role: Role::Client, store: Some(store), ..options.runtime }).await?;
     runtime.link().send(Command::Join(SELF));
-    let remote = envoy::start(runtime.link().clone(), dialler, socket, greeting, options.patience, options.avatar)?;
+    let remote = connection::start(runtime.link().clone(), dialer, socket, greeting, options.patience, options.avatar)?;
     Ok((runtime, remote))
 }
 

@@ -8,7 +8,7 @@ use enfilade_messages::command::Command;
 use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::passage::Request;
 use enfilade_messages::visitor::Gait;
-use enfilade_messages::wire::{FromClient, MAX_CHAT_CHARS, Way, Welcome, tidy};
+use enfilade_messages::wire::{Destination, FromClient, MAX_CHAT_CHARS, Welcome, tidy};
 use enfilade_messages::{Problem, Result};
 use glam::DVec3;
 use tokio::sync::oneshot;
@@ -24,7 +24,7 @@ const MAX_KEY_BYTES: usize = 1024;
 #[derive(Clone)]
 pub struct Remote {
     pub(super) link: Link,
-    pub(super) orders: flume::Sender<Order>,
+    pub(super) orders: flume::Sender<ClientCommand>,
     pub(super) status: Arc<ArcSwap<Status>>,
     pub(super) admin: Admin,
 }
@@ -58,7 +58,7 @@ impl Status {
     }
 }
 
-pub(super) enum Order {
+pub(super) enum ClientCommand {
     Say(FromClient),
     Sync(oneshot::Sender<()>),
     Leave(oneshot::Sender<()>),
@@ -87,9 +87,9 @@ impl Remote {
                 self.link.send(Command::OpenAtlas(Box::new((*status.atlas).clone())))
             }
             Command::Travel(SELF, request) => match request {
-                Request::Portal(layer) if is_key(&layer.0) => self.travel(Way::Portal(layer.to_string())),
-                Request::Layer(layer) if is_key(&layer.0) => self.travel(Way::Layer(layer.to_string())),
-                Request::Waypoint(key) if is_key(&key) => self.travel(Way::Waypoint(key)),
+                Request::Portal(layer) if is_key(&layer.0) => self.travel(Destination::Portal(layer.to_string())),
+                Request::Layer(layer) if is_key(&layer.0) => self.travel(Destination::Layer(layer.to_string())),
+                Request::Waypoint(key) if is_key(&key) => self.travel(Destination::Waypoint(key)),
                 _ => false,
             },
             Command::SetGait(SELF, Gait::Fly) => {
@@ -121,13 +121,13 @@ impl Remote {
 
     /// Asks to be taken to a guide.
     pub fn go_to(&self, guide: VisitorId) -> bool {
-        self.travel(Way::Guide(guide.0))
+        self.travel(Destination::Guide(guide.0))
     }
 
     /// Waits until the server has judged and stored all that the visitor has done, and its answers have been sent to the
     /// runtime. A lost server is waited for. Fails if the session ends.
     pub async fn sync(&self) -> Result<()> {
-        self.ask(Order::Sync).await.ok_or_else(|| self.status().ended.clone().unwrap_or_else(stopped))
+        self.ask(ClientCommand::Sync).await.ok_or_else(|| self.status().ended.clone().unwrap_or_else(stopped))
     }
 
     /// Has the visitor's last steps stored, if that takes no more than a moment, and ends the session.
@@ -135,20 +135,20 @@ impl Remote {
         if self.status().is_connected {
             _ = tokio::time::timeout(std::time::Duration::from_secs(1), self.sync()).await;
         }
-        self.ask(Order::Leave).await;
+        self.ask(ClientCommand::Leave).await;
     }
 
-    async fn ask(&self, order: fn(oneshot::Sender<()>) -> Order) -> Option<()> {
+    async fn ask(&self, order: fn(oneshot::Sender<()>) -> ClientCommand) -> Option<()> {
         let (reply, answer) = oneshot::channel();
         self.orders.send_async(order(reply)).await.ok()?;
         answer.await.ok()
     }
 
-    fn travel(&self, way: Way) -> bool {
+    fn travel(&self, way: Destination) -> bool {
         self.tell(FromClient::Travel(way))
     }
 
     fn tell(&self, message: FromClient) -> bool {
-        self.status().is_connected && self.orders.try_send(Order::Say(message)).is_ok()
+        self.status().is_connected && self.orders.try_send(ClientCommand::Say(message)).is_ok()
     }
 }

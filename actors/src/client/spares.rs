@@ -7,22 +7,23 @@ use enfilade_assets::source::{Blob, Files, Watcher};
 use enfilade_messages::Result;
 
 use super::ServerUrl;
-use super::admin::Caller;
+use super::admin::HttpClient;
 
 pub(super) struct Servers {
-    pub callers: Vec<Caller>,
+    pub http_clients: Vec<HttpClient>,
     current: AtomicUsize,
 }
 
 impl Servers {
     /// The spares take the first one's room and its token.
     pub(super) fn new(first: &ServerUrl, spares: &[ServerUrl], uses_proxy: bool) -> Result<Arc<Self>> {
-        let callers = std::iter::once(first).chain(spares).map(|url| Caller::new(first.moved_to(url), uses_proxy));
-        Ok(Arc::new(Self { callers: callers.collect::<Result<_>>()?, current: AtomicUsize::new(0) }))
+        let http_clients =
+            std::iter::once(first).chain(spares).map(|url| HttpClient::new(first.moved_to(url), uses_proxy));
+        Ok(Arc::new(Self { http_clients: http_clients.collect::<Result<_>>()?, current: AtomicUsize::new(0) }))
     }
 
-    pub(super) fn current(&self) -> &Caller {
-        &self.callers[self.current.load(Ordering::Relaxed) % self.callers.len()]
+    pub(super) fn current(&self) -> &HttpClient {
+        &self.http_clients[self.current.load(Ordering::Relaxed) % self.http_clients.len()]
     }
 
     /// Turns to the next. Only the one task that dials does this.
@@ -32,7 +33,8 @@ impl Servers {
 
     /// Where a file of any of them is on the current one.
     fn relocate(&self, url: &str) -> String {
-        let path = self.callers.iter().filter_map(|it| url.strip_prefix(it.url.base())).min_by_key(|path| path.len());
+        let path =
+            self.http_clients.iter().filter_map(|it| url.strip_prefix(it.url.base())).min_by_key(|path| path.len());
         path.map_or(url.to_owned(), |path| format!("{}{path}", self.current().url.base()))
     }
 }

@@ -12,7 +12,7 @@ use enfilade_messages::settings::Rules;
 use enfilade_messages::supervision::Policy;
 use enfilade_messages::ticks_in;
 
-use super::Blow;
+use super::Injection;
 use crate::kernel::address;
 
 /// What a fault costs, in beats, and how many may be saved up. This holds the rate, however eventful the run is.
@@ -73,11 +73,11 @@ impl Chaos {
     pub(super) fn strike<'a>(
         &mut self,
         actors: impl Iterator<Item = (&'a ActorPath, bool)> + Clone,
-    ) -> Option<(ActorPath, Blow)> {
+    ) -> Option<(ActorPath, Injection)> {
         self.beat += 1;
         self.savings = (self.savings + 1).min(MOST_SAVED);
         // A hang is a failure only once it has been noticed.
-        let memory = Policy::default().allowance.ticks + ticks_in(BEARABLE_SECS);
+        let memory = Policy::default().restart_limit.ticks + ticks_in(BEARABLE_SECS);
         self.struck.retain(|(beat, _)| self.beat - beat <= memory);
         if actors.clone().all(|(actor, _)| address::role(actor) != "watchdog") {
             self.spoilt = 0;
@@ -94,7 +94,7 @@ impl Chaos {
         Some((victim.clone(), self.deal(victim)))
     }
 
-    pub(super) fn ambush(&mut self, actor: &ActorPath, kind: &str) -> Option<Blow> {
+    pub(super) fn on_message(&mut self, actor: &ActorPath, kind: &str) -> Option<Injection> {
         // How many of these there are depends on the cache and on the network, and nothing that is drawn may.
         let is_progress = kind.contains("Progress") || kind == "Heard" || kind == "Check";
         if is_progress || !self.may_strike(actor) {
@@ -121,16 +121,16 @@ impl Chaos {
             // What they survive is for the host to say.
             "host" => false,
             "loader" => self.spoilt < self.rules.loading.retries.min(2),
-            _ => lately + 1 < Policy::default().allowance.restarts,
+            _ => lately + 1 < Policy::default().restart_limit.restarts,
         }
     }
 
-    fn deal(&mut self, actor: &ActorPath) -> Blow {
+    fn deal(&mut self, actor: &ActorPath) -> Injection {
         self.struck.push_back((self.beat, actor.name.clone()));
         self.spoilt += u32::from(address::role(actor) == "loader");
         let may_hang = self.rules.supervision.hang_seconds <= BEARABLE_SECS;
         let kind = self.choose(&KINDS).filter(|kind| *kind != Hang || may_hang).unwrap_or(Delay);
-        Blow { kind, ticks: Some(self.random.u64(1..=LONGEST_TICKS)) }
+        Injection { kind, ticks: Some(self.random.u64(1..=LONGEST_TICKS)) }
     }
 
     /// fastrand's own `choice` draws a `usize`, which differs between platforms.

@@ -1,8 +1,8 @@
 //! Decides when injected faults strike: those that the host has listed, and those that chaos draws.
 
 mod chaos;
+mod fetch_faults;
 mod plan;
-mod spoiler;
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -11,24 +11,24 @@ use enfilade_messages::fault::{Fault, FaultKind};
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::log::Cbor;
 use enfilade_messages::settings::Rules;
+pub(crate) use fetch_faults::FetchFaults;
 use plan::Plan;
-pub(crate) use spoiler::Spoiler;
 
 /// One fault as it strikes one actor.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Blow {
+pub(crate) struct Injection {
     pub kind: FaultKind,
     pub ticks: Option<u64>,
 }
 
-/// What the conductor asks before each beat, each message and each job.
-pub(crate) struct Saboteur {
+/// What the scheduler asks before each beat, each message and each job.
+pub(crate) struct FaultInjector {
     /// Shared with jobs, which ask before each fetch.
     plan: Arc<Mutex<Plan>>,
     chaos: Option<Chaos>,
 }
 
-impl Saboteur {
+impl FaultInjector {
     pub(crate) fn new(faults: Vec<Fault>, chaos: Option<u64>, rules: Rules) -> Self {
         Self { plan: Arc::new(Mutex::new(Plan::new(faults))), chaos: chaos.map(|seed| Chaos::new(seed, rules)) }
     }
@@ -47,7 +47,7 @@ impl Saboteur {
         &mut self,
         tick: u64,
         actors: impl Iterator<Item = (&'a ActorPath, bool)> + Clone,
-    ) -> Vec<(ActorPath, Blow)> {
+    ) -> Vec<(ActorPath, Injection)> {
         let mut strikes = lock(&self.plan).strikes(tick, actors.clone());
         strikes.extend(self.chaos.as_mut().and_then(|chaos| chaos.strike(actors)));
         strikes
@@ -59,13 +59,13 @@ impl Saboteur {
     }
 
     /// What strikes an actor as it is handed this message, if anything does.
-    pub(crate) fn ambush(&mut self, actor: &ActorPath, message: &Cbor) -> Option<Blow> {
-        lock(&self.plan).ambush(actor, message).or_else(|| self.chaos.as_mut()?.ambush(actor, &message.kind()))
+    pub(crate) fn on_message(&mut self, actor: &ActorPath, message: &Cbor) -> Option<Injection> {
+        lock(&self.plan).on_message(actor, message).or_else(|| self.chaos.as_mut()?.on_message(actor, &message.kind()))
     }
 
     /// What spoils the fetches of a job that this actor is starting.
-    pub(crate) fn spoiler(&mut self, owner: &ActorPath) -> Spoiler {
-        Spoiler::new(self.plan.clone(), self.chaos.as_mut().and_then(|chaos| chaos.spoil(owner)))
+    pub(crate) fn fetch_faults(&mut self, owner: &ActorPath) -> FetchFaults {
+        FetchFaults::new(self.plan.clone(), self.chaos.as_mut().and_then(|chaos| chaos.spoil(owner)))
     }
 
     /// Draws no more faults.

@@ -8,7 +8,7 @@ use enfilade_messages::id::ActorPath;
 use enfilade_messages::log::Cbor;
 use wildmatch::WildMatch;
 
-use super::Blow;
+use super::Injection;
 
 pub(super) struct Plan {
     entries: Vec<Entry>,
@@ -35,9 +35,9 @@ impl Entry {
     }
 
     /// Gives it a chance, and says how it strikes, if it does.
-    fn take_chance(&mut self) -> Option<Blow> {
+    fn take_chance(&mut self) -> Option<Injection> {
         self.chances = self.chances.saturating_add(1);
-        (self.chances > self.fault.skip).then_some(Blow { kind: self.fault.fault, ticks: self.fault.ticks })
+        (self.chances > self.fault.skip).then_some(Injection { kind: self.fault.fault, ticks: self.fault.ticks })
     }
 }
 
@@ -74,10 +74,10 @@ impl Plan {
         &mut self,
         tick: u64,
         actors: impl Iterator<Item = (&'a ActorPath, bool)> + Clone,
-    ) -> Vec<(ActorPath, Blow)> {
+    ) -> Vec<(ActorPath, Injection)> {
         self.tick = tick;
         self.entries.retain(|entry| !entry.is_spent() || entry.chances == 0);
-        let mut strikes: Vec<(ActorPath, Blow)> = Vec::new();
+        let mut strikes: Vec<(ActorPath, Injection)> = Vec::new();
         for entry in self.armed().filter(|entry| entry.is_timed()) {
             // Of two that have one name, the older generation comes first, and that is the live world's.
             let mut names = BTreeSet::new();
@@ -87,14 +87,14 @@ impl Plan {
                 (is_idle || entry.fault.fault == FaultKind::Kill) && strikes.iter().all(|(struck, _)| struck != actor)
             };
             let victims = Vec::from_iter(named.filter(is_free));
-            if let Some(blow) = victims.first().and_then(|_| entry.take_chance()) {
-                strikes.extend(victims.into_iter().map(|(actor, _)| (actor.clone(), blow)));
+            if let Some(injection) = victims.first().and_then(|_| entry.take_chance()) {
+                strikes.extend(victims.into_iter().map(|(actor, _)| (actor.clone(), injection)));
             }
         }
         strikes
     }
 
-    pub(super) fn ambush(&mut self, actor: &ActorPath, message: &Cbor) -> Option<Blow> {
+    pub(super) fn on_message(&mut self, actor: &ActorPath, message: &Cbor) -> Option<Injection> {
         let kind = LazyCell::new(|| message.kind());
         let is_awaited = |entry: &&mut Entry| {
             let pattern = entry.fault.message.as_ref().filter(|_| entry.target.matches(&actor.name));
@@ -106,7 +106,7 @@ impl Plan {
     /// How this attempt at `url` is spoilt, if it is.
     pub(super) fn spoil(&mut self, url: &str) -> Option<FaultKind> {
         let mut matching = self.armed().filter(|entry| entry.fault.url.is_some() && entry.target.matches(url));
-        matching.find_map(Entry::take_chance).map(|blow| blow.kind)
+        matching.find_map(Entry::take_chance).map(|injection| injection.kind)
     }
 
     pub(super) fn unfired(&self) -> Vec<Fault> {

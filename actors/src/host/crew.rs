@@ -63,8 +63,8 @@ impl Crew {
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
-        let Policy { allowance, escalations, .. } = self.roster.policy;
-        if allowance.ticks.min(escalations.ticks) == 0 {
+        let Policy { restart_limit, escalations, .. } = self.roster.policy;
+        if restart_limit.ticks.min(escalations.ticks) == 0 {
             return Err(Problem::new(Code::Invalid, "an allowance's period must be at least one tick"));
         }
         let mut names = BTreeSet::new();

@@ -21,7 +21,7 @@ impl Logic for Hosted {
 
     fn handle(&mut self, message: HostedMsg, out: &mut Outbox) {
         let is_last = matches!(message, HostedMsg::Stopping);
-        let state = out.terms.handlers[&self.name](&self.name, &self.state, message, out);
+        let state = out.turn_context.handlers[&self.name](&self.name, &self.state, message, out);
         if state != *self.state && !is_last {
             self.state = Arc::new(state);
             self.has_changed = true;

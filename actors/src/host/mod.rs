@@ -30,7 +30,7 @@
 //! ```
 
 mod crew;
-mod foreman;
+mod host_supervisor;
 mod hosted;
 
 use std::marker::PhantomData;
@@ -44,8 +44,8 @@ use enfilade_messages::event::Event;
 use enfilade_messages::protocol::{HostedMsg, RuntimeMsg};
 use enfilade_messages::snapshot::VisitorView;
 use enfilade_messages::supervision::Ending;
-pub use enfilade_messages::supervision::{Allowance, Policy, Restart, Strategy};
-pub(crate) use foreman::Foreman;
+pub use enfilade_messages::supervision::{Policy, Restart, RestartLimit, Strategy};
+pub(crate) use host_supervisor::HostSupervisor;
 pub(crate) use hosted::Hosted;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};

@@ -1,15 +1,15 @@
 //! The message log: every turn of every actor, so that a run can be checked by running it again, or watched.
 
-mod archive;
 mod file;
+mod log_writer;
 mod output;
 mod playback;
+mod playback_assets;
 mod recorder;
 mod replay;
+mod replay_spaces;
+mod replayer;
 mod secrets;
-mod shelf;
-mod stage;
-mod wardrobe;
 
 pub use file::Log;
 pub use playback::Playback;

@@ -14,9 +14,9 @@ use enfilade_messages::{Code, Problem, Result};
 
 use super::Log;
 use super::file::Blocks;
-use super::shelf::Shelf;
-use super::stage::Stage;
-use super::wardrobe::Wardrobe;
+use super::playback_assets::PlaybackAssets;
+use super::replay_spaces::ReplaySpaces;
+use super::replayer::Replayer;
 use crate::kernel::address;
 use crate::streamer::Pool;
 
@@ -29,14 +29,14 @@ pub struct Playback {
     checkpoints: Vec<(u64, u64)>,
     ticks: RangeInclusive<u64>,
     events: Vec<TimedEvent>,
-    stage: Stage,
+    replayer: Replayer,
     /// The tick that has been played through, and what comes after it.
     cursor: Option<(u64, Records)>,
     /// Its viewer may look anywhere, so streamed pieces are fetched afresh.
     library: Library,
     pool: Pool,
     wanted: Vec<ContentHash>,
-    wardrobe: Wardrobe,
+    playback_assets: PlaybackAssets,
 }
 
 impl Log {
@@ -64,9 +64,9 @@ impl Log {
             let empty = Problem::new(Code::BadLog, "it was cut short before its first tick");
             return Err(warnings.pop().unwrap_or(empty.in_file(self.path.display())));
         };
-        let mut shelf = Shelf::new(library, self.header.rules.visitor);
-        shelf.warnings = Some(warnings.into_iter().map(Problem::excused).collect());
-        let stage = Stage::new(shelf, &Default::default());
+        let mut replay_spaces = ReplaySpaces::new(library, self.header.rules.visitor);
+        replay_spaces.warnings = Some(warnings.into_iter().map(Problem::into_warning).collect());
+        let replayer = Replayer::new(replay_spaces, &Default::default());
         let log = self.clone();
         let library = library.clone();
         let pool = Pool::new(self.header.rules.loading.stream_pool_mb);
@@ -75,12 +75,12 @@ impl Log {
             checkpoints,
             ticks: first_tick..=last_tick,
             events,
-            stage,
+            replayer,
             cursor: None,
             library,
             pool,
             wanted: Vec::new(),
-            wardrobe: Wardrobe::default(),
+            playback_assets: PlaybackAssets::default(),
         })
     }
 }
@@ -98,7 +98,7 @@ impl Playback {
 
     /// Takes the warnings so far: of damage, and of assets that have changed.
     pub fn take_warnings(&mut self) -> Vec<Problem> {
-        self.stage.shelf.warnings.replace(Vec::new()).unwrap_or_default()
+        self.replayer.replay_spaces.warnings.replace(Vec::new()).unwrap_or_default()
     }
 
     /// The snapshot that was up at the end of a tick, or of the nearest one that the log has. It plays on from where
@@ -106,21 +106,22 @@ impl Playback {
     pub fn seek(&mut self, tick: u64) -> Result<Arc<Snapshot>> {
         self.play_to(tick.clamp(*self.ticks.start(), *self.ticks.end()))
             .map_err(|problem| problem.in_file(self.log.path.display()))?;
-        let shown = self.stage.snapshot.clone();
-        let sceneries = shown.spaces.iter().flat_map(|space| &space.place.splats);
-        let find =
-            |key: &ContentHash| sceneries.clone().flat_map(|one| one.supplies()).find(|supply| supply.key == *key);
-        while let Some(supply) = self.pool.plan(self.wanted.iter().filter_map(find)) {
-            match self.library.piece(supply) {
-                Ok(cloud) => self.pool.add(PieceHandle::new(supply.key, cloud)),
+        let shown = self.replayer.snapshot.clone();
+        let lod_trees = shown.spaces.iter().flat_map(|space| &space.place.splats);
+        let find = |key: &ContentHash| {
+            lod_trees.clone().flat_map(|one| one.piece_refs()).find(|piece_ref| piece_ref.key == *key)
+        };
+        while let Some(piece_ref) = self.pool.plan(self.wanted.iter().filter_map(find)) {
+            match self.library.piece(piece_ref) {
+                Ok(cloud) => self.pool.add(PieceHandle::new(piece_ref.key, cloud)),
                 Err(problem) => {
-                    self.pool.failed.insert(supply.key);
-                    self.stage.shelf.warnings.get_or_insert_default().push(problem.excused());
+                    self.pool.failed.insert(piece_ref.key);
+                    self.replayer.replay_spaces.warnings.get_or_insert_default().push(problem.into_warning());
                 }
             }
         }
         let mut snapshot = Snapshot::clone(&shown);
-        snapshot.tableaux = self.wardrobe.dress(&shown, &self.library);
+        snapshot.scene_states = self.playback_assets.load_assets(&shown, &self.library);
         snapshot.streamed = PieceHandle::gather(self.pool.held());
         Ok(Arc::new(snapshot))
     }
@@ -145,13 +146,13 @@ impl Playback {
             match record {
                 Record::Checkpoint { tick, actors } => match actors.iter().find(|(actor, _)| *actor == publisher) {
                     Some((_, state)) => {
-                        self.stage.enter(&publisher, state).and_then(|()| self.stage.raise_curtain(tick))?
+                        self.replayer.enter(&publisher, state).and_then(|()| self.replayer.publish(tick))?
                     }
-                    None => self.stage.snapshot = Arc::default(),
+                    None => self.replayer.snapshot = Arc::default(),
                 },
-                Record::Started { actor, state, .. } if actor == publisher => self.stage.enter(&actor, &state)?,
+                Record::Started { actor, state, .. } if actor == publisher => self.replayer.enter(&actor, &state)?,
                 Record::Turn(turn) if turn.actor == publisher && matches!(turn.outcome, Outcome::Done { .. }) => {
-                    self.stage.perform(&turn)?;
+                    self.replayer.run_turn(&turn)?;
                 }
                 _ => {}
             }

@@ -1,4 +1,4 @@
-//! The journal actor, which packs and keeps blocks, and the conductor's end of it, which gathers them.
+//! The journal actor, which packs and keeps blocks, and the scheduler's end of it, which gathers them.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -12,10 +12,10 @@ use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
-use super::archive::Archive;
+use super::log_writer::LogWriter;
 use super::secrets::Secrets;
 use crate::Options;
-use crate::kernel::{Seed, address};
+use crate::kernel::{DynLogic, address};
 
 /// A crash loses at most this much of the log, and a seek has at most this far to play.
 const BLOCK_BEATS: u64 = 5 * TICKS_PER_SECOND as u64;
@@ -26,13 +26,13 @@ const REPORT_BEATS: u64 = 30 * TICKS_PER_SECOND as u64;
 const MAX_REPORTS: usize = 20;
 
 /// A copy of every actor at some tick.
-pub(crate) type Census = (u64, Vec<(ActorPath, Box<dyn Seed>)>);
+pub(crate) type ActorStates = (u64, Vec<(ActorPath, Box<dyn DynLogic>)>);
 
-type Chore = (Box<dyn FnOnce(&mut Archive) -> io::Result<()> + Send>, oneshot::Sender<io::Result<()>>);
+type RecorderOp = (Box<dyn FnOnce(&mut LogWriter) -> io::Result<()> + Send>, oneshot::Sender<io::Result<()>>);
 
 /// Gathers records into blocks, and keeps at most one on its way to the journal.
 pub(crate) struct Recorder {
-    journal: ActorRef<Chore>,
+    journal: ActorRef<RecorderOp>,
     task: JoinHandle<()>,
     in_flight: Option<oneshot::Receiver<io::Result<()>>>,
     block: Block,
@@ -54,12 +54,13 @@ struct Block {
 }
 
 impl Recorder {
-    pub(crate) async fn start(options: &Options, root: Box<dyn Seed>) -> Result<Self> {
+    pub(crate) async fn start(options: &Options, root: Box<dyn DynLogic>) -> Result<Self> {
         let Options { rules, folder, record: path, reports, .. } = options;
         let root = (address::runtime().path, root);
         let header = Header { format: LOG_FORMAT, simulation: SIMULATION, rules: *rules, folder: folder.clone() };
-        let archive = Archive::new(&header, path.as_deref()).map_err(|error| unwritable(&error, path.as_deref()))?;
-        let (journal, task) = Actor::spawn(None, Journal, archive).await.expect("the journal cannot fail to start");
+        let log_writer =
+            LogWriter::new(&header, path.as_deref()).map_err(|error| unwritable(&error, path.as_deref()))?;
+        let (journal, task) = Actor::spawn(None, Journal, log_writer).await.expect("the journal cannot fail to start");
         let block = Block { records: vec![checkpoint((0, vec![root]))], ..Block::default() };
         let path = path.clone();
         let reports = reports.clone();
@@ -80,7 +81,7 @@ impl Recorder {
     pub(crate) fn rest(&mut self) -> bool {
         if self.path.is_none() && !std::mem::replace(&mut self.is_resting, true) {
             self.block = Block::default();
-            drop(self.ask(Archive::forget));
+            drop(self.ask(LogWriter::forget));
         }
         self.is_resting
     }
@@ -109,41 +110,41 @@ impl Recorder {
     }
 
     /// Ends a block, and begins the next: with a checkpoint, if there is a census.
-    pub(crate) async fn cut(&mut self, beat: u64, census: Option<Census>) {
+    pub(crate) async fn cut(&mut self, beat: u64, actor_states: Option<ActorStates>) {
         if let Some(written) = self.in_flight.take()
             && written.await.is_err()
         {
             tracing::error!("the journal has stopped, so nothing more is being recorded");
         }
-        self.send_block(beat, census);
+        self.send_block(beat, actor_states);
     }
 
-    fn send_block(&mut self, beat: u64, census: Option<Census>) {
-        self.is_resting &= census.is_none();
-        self.checkpoint_beat = if census.is_some() { beat } else { self.checkpoint_beat };
+    fn send_block(&mut self, beat: u64, actor_states: Option<ActorStates>) {
+        self.is_resting &= actor_states.is_none();
+        self.checkpoint_beat = if actor_states.is_some() { beat } else { self.checkpoint_beat };
         let Block { beat: first_beat, records, .. } =
             std::mem::replace(&mut self.block, Block { beat, ..Block::default() });
-        self.in_flight = Some(self.ask(move |archive| {
-            archive.add(records, first_beat..beat);
+        self.in_flight = Some(self.ask(move |log_writer| {
+            log_writer.add(records, first_beat..beat);
             // It is encoded at once, since the copies keep places from being freed.
-            archive.opening = census.map(checkpoint);
+            log_writer.opening = actor_states.map(checkpoint);
             Ok(())
         }));
     }
 
     fn ask(
         &self,
-        chore: impl FnOnce(&mut Archive) -> io::Result<()> + Send + 'static,
+        recorder_op: impl FnOnce(&mut LogWriter) -> io::Result<()> + Send + 'static,
     ) -> oneshot::Receiver<io::Result<()>> {
         let (reply, done) = oneshot::channel();
-        _ = self.journal.cast((Box::new(chore), reply));
+        _ = self.journal.cast((Box::new(recorder_op), reply));
         done
     }
 
     pub(crate) async fn save_last_minute(&mut self, beat: u64, end: Record, path: PathBuf) -> Result<()> {
         self.cut(beat, None).await;
         let name = path.clone();
-        outcome(self.ask(move |archive| archive.excerpt(&end, &path)), Some(&name)).await
+        outcome(self.ask(move |log_writer| log_writer.excerpt(&end, &path)), Some(&name)).await
     }
 
     /// Saves the last minute among the reports, if the host keeps any, and says where.
@@ -163,7 +164,7 @@ impl Recorder {
     pub(crate) async fn finish(&mut self, beat: u64, end: Record) -> Result<()> {
         self.add(end);
         self.cut(beat, None).await;
-        let closed = outcome(self.ask(Archive::close), self.path.as_deref()).await;
+        let closed = outcome(self.ask(LogWriter::close), self.path.as_deref()).await;
         self.journal.stop(None);
         _ = (&mut self.task).await;
         closed
@@ -195,7 +196,7 @@ fn delete_old_reports(folder: &Path) {
     }
 }
 
-fn checkpoint((tick, copies): Census) -> Record {
+fn checkpoint((tick, copies): ActorStates) -> Record {
     Record::Checkpoint { tick, actors: copies.into_iter().map(|(actor, copy)| (actor, copy.encode())).collect() }
 }
 
@@ -213,25 +214,29 @@ fn unwritable(error: &io::Error, path: Option<&Path>) -> Problem {
 struct Journal;
 
 impl Actor for Journal {
-    type Msg = Chore;
-    type State = Option<Archive>;
-    type Arguments = Archive;
+    type Msg = RecorderOp;
+    type State = Option<LogWriter>;
+    type Arguments = LogWriter;
 
-    async fn pre_start(&self, _: ActorRef<Chore>, archive: Archive) -> Result<Self::State, ActorProcessingErr> {
-        Ok(Some(archive))
+    async fn pre_start(
+        &self,
+        _: ActorRef<RecorderOp>,
+        log_writer: LogWriter,
+    ) -> Result<Self::State, ActorProcessingErr> {
+        Ok(Some(log_writer))
     }
 
     async fn handle(
         &self,
-        _: ActorRef<Chore>,
-        (chore, reply): Chore,
+        _: ActorRef<RecorderOp>,
+        (recorder_op, reply): RecorderOp,
         state: &mut Self::State,
     ) -> Result<(), ActorProcessingErr> {
-        let mut archive = state.take().ok_or("the archive was lost")?;
+        let mut log_writer = state.take().ok_or("the archive was lost")?;
         let (sender, done) = oneshot::channel();
         let thread = std::thread::Builder::new().name("enfilade-journal".to_owned()).spawn(move || {
-            _ = sender.send(chore(&mut archive));
-            archive
+            _ = sender.send(recorder_op(&mut log_writer));
+            log_writer
         })?;
         let result = done.await?;
         *state = thread.join().ok();

@@ -9,9 +9,9 @@ use enfilade_messages::{Code, Problem, Result};
 use serde::Serialize;
 
 use super::Log;
+use super::replay_spaces::ReplaySpaces;
+use super::replayer::Replayer;
 use super::secrets::Secrets;
-use super::shelf::Shelf;
-use super::stage::Stage;
 use crate::kernel::{address, seal};
 use crate::{Options, state_hash};
 
@@ -94,8 +94,8 @@ impl Log {
             return Err(in_log(Problem::new(Code::BadLog, message)));
         }
         self.header.rules.validate().map_err(in_log)?;
-        let stage = Stage::new(Shelf::new(&options.library, self.header.rules.visitor), options);
-        let mut verifier = Verifier { stage, replay: Replay::default() };
+        let replayer = Replayer::new(ReplaySpaces::new(&options.library, self.header.rules.visitor), options);
+        let mut verifier = Verifier { replayer, replay: Replay::default() };
         let mut records = self.restored_records()?;
         if let Some(first) = records.next().transpose()? {
             verifier.begin(&first).map_err(in_log)?;
@@ -114,7 +114,7 @@ impl Log {
                 break;
             }
         }
-        Ok(Replay { hash: state_hash(&verifier.stage.snapshot), ..verifier.replay })
+        Ok(Replay { hash: state_hash(&verifier.replayer.snapshot), ..verifier.replay })
     }
 
     fn restored_records(&self) -> Result<impl Iterator<Item = Result<Record>>> {
@@ -132,7 +132,7 @@ impl Log {
 }
 
 struct Verifier {
-    stage: Stage,
+    replayer: Replayer,
     replay: Replay,
 }
 
@@ -143,19 +143,19 @@ impl Verifier {
         };
         self.replay.first_tick = *tick;
         self.replay.ticks = *tick;
-        actors.iter().try_for_each(|(actor, state)| self.stage.enter(actor, state))?;
-        self.stage.raise_curtain(*tick)
+        actors.iter().try_for_each(|(actor, state)| self.replayer.enter(actor, state))?;
+        self.replayer.publish(*tick)
     }
 
     fn has_code_for(&self, actor: &ActorPath) -> bool {
-        address::role(actor) != "host" || self.stage.handlers.contains_key(address::name_in_role(actor))
+        address::role(actor) != "host" || self.replayer.handlers.contains_key(address::name_in_role(actor))
     }
 
     fn follow(&mut self, record: &Record) -> Result<Option<Divergence>> {
         match record {
             Record::Turn(turn) => return self.take_turn(turn),
-            Record::Started { actor, state, .. } => self.stage.enter(actor, state)?,
-            Record::Ended { actor, .. } => _ = self.stage.actors.remove(actor),
+            Record::Started { actor, state, .. } => self.replayer.enter(actor, state)?,
+            Record::Ended { actor, .. } => _ = self.replayer.actors.remove(actor),
             Record::Event { tick, event } if !self.was_emitted(event)? => {
                 return Ok(Divergence::new(
                     *tick,
@@ -168,12 +168,12 @@ impl Verifier {
             Record::Checkpoint { tick, actors } => {
                 let differs = |(actor, state): &&(ActorPath, Cbor)| {
                     self.has_code_for(actor)
-                        && self.stage.actors.get(actor).is_none_or(|logic| logic.encode() != *state)
+                        && self.replayer.actors.get(actor).is_none_or(|logic| logic.encode() != *state)
                 };
                 let first = actors.iter().find(differs);
                 return Ok(first.and_then(|(actor, _)| Divergence::new(*tick, actor, None, "its checkpoint differs")));
             }
-            Record::End { hash, .. } if *hash == state_hash(&self.stage.snapshot) => self.replay.complete = true,
+            Record::End { hash, .. } if *hash == state_hash(&self.replayer.snapshot) => self.replay.complete = true,
             Record::End { tick, .. } => {
                 return Ok(Divergence::new(*tick, &address::publisher().path, None, "the final state differs"));
             }
@@ -186,8 +186,8 @@ impl Verifier {
     fn was_emitted(&mut self, event: &Cbor) -> Result<bool> {
         let event: Event = event.decode()?;
         let is_exempt = event.is_supervision() || matches!(event, Event::ActorReported { .. });
-        let emitted = self.stage.events.iter().position(|other| *other == event);
-        Ok(emitted.map(|index| self.stage.events.remove(index)).is_some() || is_exempt)
+        let emitted = self.replayer.events.iter().position(|other| *other == event);
+        Ok(emitted.map(|index| self.replayer.events.remove(index)).is_some() || is_exempt)
     }
 
     fn take_turn(&mut self, turn: &Turn) -> Result<Option<Divergence>> {
@@ -198,21 +198,21 @@ impl Verifier {
             self.replay.unverified.insert(actor.name.to_string());
             return Ok(None);
         }
-        if !self.stage.actors.contains_key(actor) {
+        if !self.replayer.actors.contains_key(actor) {
             return at(inbox.first(), "it was not running");
         }
         let (seals, state, checksums) = match outcome {
             Outcome::Lost => return Ok(None),
-            Outcome::Panicked if self.stage.perform(turn)?.is_none() => return Ok(None),
+            Outcome::Panicked if self.replayer.run_turn(turn)?.is_none() => return Ok(None),
             Outcome::Panicked => return at(inbox.last(), "it panicked then, and does not now"),
-            Outcome::Done { seals, state } => (seals, state, self.stage.perform(turn)?),
+            Outcome::Done { seals, state } => (seals, state, self.replayer.run_turn(turn)?),
         };
         let Some(checksums) = checksums else { return at(inbox.last(), "it panics now, and did not then") };
         let mut now = inbox.iter().zip(checksums).enumerate();
         match now.find(|(index, (mail, checksum))| seals.get(*index) != Some(&seal(mail, *checksum))) {
             Some((_, (mail, _))) => at(Some(mail), "the message, or what it sent in answer, differs"),
             None if seals.len() != inbox.len() => at(inbox.last(), "a message is missing"),
-            None if state.is_some_and(|state| state != self.stage.actors[actor].checksum()) => {
+            None if state.is_some_and(|state| state != self.replayer.actors[actor].checksum()) => {
                 at(inbox.last(), "its state differs")
             }
             None => Ok(None),

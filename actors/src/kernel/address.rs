@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use enfilade_messages::furnishing::WareId;
+use enfilade_messages::furnishing::AssetId;
 use enfilade_messages::id::{ActorPath, SpaceKey};
 use serde::{Deserialize, Serialize};
 
@@ -76,46 +76,48 @@ pub(crate) fn worker() -> ActorPath {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Load {
     pub key: SpaceKey,
-    cargo: Cargo,
+    #[serde(rename = "cargo")]
+    load_kind: LoadKind,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-enum Cargo {
+enum LoadKind {
     World,
     Place,
     Piece,
-    Ware(WareId),
+    #[serde(rename = "Ware")]
+    Asset(AssetId),
 }
 
 impl Load {
     /// Of the file that a world is opened by.
     pub(crate) fn world(key: &SpaceKey) -> Self {
-        Self { key: key.clone(), cargo: Cargo::World }
+        Self { key: key.clone(), load_kind: LoadKind::World }
     }
 
     pub(crate) fn place(key: &SpaceKey) -> Self {
-        Self { key: key.clone(), cargo: Cargo::Place }
+        Self { key: key.clone(), load_kind: LoadKind::Place }
     }
 
     /// Of a finer level of a streamed capture.
     pub(crate) fn piece(key: &SpaceKey) -> Self {
-        Self { key: key.clone(), cargo: Cargo::Piece }
+        Self { key: key.clone(), load_kind: LoadKind::Piece }
     }
 
     /// Of something for its objects.
-    pub(crate) fn ware(key: &SpaceKey, id: WareId) -> Self {
-        Self { key: key.clone(), cargo: Cargo::Ware(id) }
+    pub(crate) fn asset(key: &SpaceKey, id: AssetId) -> Self {
+        Self { key: key.clone(), load_kind: LoadKind::Asset(id) }
     }
 }
 
 impl Subject for &Load {
     fn path(self, role: &str) -> ActorPath {
-        let cargo = match self.cargo {
-            Cargo::World => "world",
-            Cargo::Place => "place",
-            Cargo::Piece => "piece",
-            Cargo::Ware(WareId(number)) => &format!("ware-{number}"),
+        let load_kind = match self.load_kind {
+            LoadKind::World => "world",
+            LoadKind::Place => "place",
+            LoadKind::Piece => "piece",
+            LoadKind::Asset(AssetId(number)) => &format!("ware-{number}"),
         };
-        ActorPath { name: format!("{role}/{}/{cargo}", self.key.id).into(), generation: self.key.generation }
+        ActorPath { name: format!("{role}/{}/{load_kind}", self.key.id).into(), generation: self.key.generation }
     }
 }

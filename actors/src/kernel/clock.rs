@@ -9,7 +9,7 @@ use ractor::{Actor, ActorProcessingErr, ActorRef, RpcReplyPort};
 use tokio::task::AbortHandle;
 use tokio::time::Instant;
 
-use super::conductor::Conductor;
+use super::scheduler::Scheduler;
 use crate::runtime::{Link, Pace};
 
 /// After a longer hold-up than this, lost time is let go rather than made up.
@@ -30,15 +30,15 @@ pub(crate) struct Clock {
     pub link: Link,
 }
 
-pub(crate) struct Works {
-    conductor: Conductor,
+pub(crate) struct ClockState {
+    scheduler: Scheduler,
     /// When the last step was due, while steps keep to real time.
     stepped: Option<Instant>,
     /// The task that waits for the next tick in real time.
     alarm: Option<AbortHandle>,
 }
 
-impl Drop for Works {
+impl Drop for ClockState {
     fn drop(&mut self) {
         self.alarm.iter().for_each(AbortHandle::abort);
     }
@@ -52,61 +52,61 @@ fn after(due: Instant) -> Instant {
 
 impl Actor for Clock {
     type Msg = ClockMsg;
-    type State = Works;
-    type Arguments = Conductor;
+    type State = ClockState;
+    type Arguments = Scheduler;
 
     async fn pre_start(
         &self,
         myself: ActorRef<ClockMsg>,
-        conductor: Conductor,
+        scheduler: Scheduler,
     ) -> Result<Self::State, ActorProcessingErr> {
         if self.pace == Pace::RealTime {
             myself.cast(ClockMsg::Due(Instant::now())).map_err(|_| "the clock's mailbox is closed")?;
         }
-        Ok(Works { conductor, stepped: None, alarm: None })
+        Ok(ClockState { scheduler, stepped: None, alarm: None })
     }
 
     async fn handle(
         &self,
         myself: ActorRef<ClockMsg>,
         message: ClockMsg,
-        Works { conductor, stepped, alarm }: &mut Works,
+        ClockState { scheduler, stepped, alarm }: &mut ClockState,
     ) -> Result<(), ActorProcessingErr> {
         // A host that has stopped waiting for its answer is no fault of the clock's.
         match message {
             ClockMsg::Due(due) => {
-                conductor.admit(false).await;
+                scheduler.admit(false).await;
                 if self.link.is_paused() {
-                    conductor.beat().await
+                    scheduler.beat().await
                 } else {
-                    conductor.tick().await
+                    scheduler.tick().await
                 }
-                if conductor.publish().await.is_ok() {
+                if scheduler.publish().await.is_ok() {
                     let next = after(due);
                     let wait = next.saturating_duration_since(Instant::now());
                     *alarm = Some(myself.send_after(wait, move || ClockMsg::Due(next)).abort_handle());
                 }
             }
             ClockMsg::Settle(reply) => {
-                conductor.admit(true).await;
-                _ = reply.send(conductor.publish().await);
+                scheduler.admit(true).await;
+                _ = reply.send(scheduler.publish().await);
             }
             ClockMsg::Step(reply) => {
-                conductor.admit(true).await;
-                *stepped = conductor.waits_for_network().then(|| after(stepped.unwrap_or_else(Instant::now)));
+                scheduler.admit(true).await;
+                *stepped = scheduler.waits_for_network().then(|| after(stepped.unwrap_or_else(Instant::now)));
                 if let Some(due) = *stepped {
                     tokio::time::sleep_until(due).await;
                 }
-                conductor.tick().await;
+                scheduler.tick().await;
                 // A space that was restarted in this tick may need its colliders laid before it can finish it.
-                conductor.collect(true).await;
-                _ = reply.send(conductor.publish().await);
+                scheduler.collect(true).await;
+                _ = reply.send(scheduler.publish().await);
             }
-            ClockMsg::SaveLastMinute(path, reply) => _ = reply.send(conductor.save_last_minute(&path).await),
-            ClockMsg::UnfiredFaults(reply) => _ = reply.send(Ok(conductor.saboteur().unfired())),
+            ClockMsg::SaveLastMinute(path, reply) => _ = reply.send(scheduler.save_last_minute(&path).await),
+            ClockMsg::UnfiredFaults(reply) => _ = reply.send(Ok(scheduler.fault_injector().unfired())),
             ClockMsg::Finish(reply) => {
                 alarm.iter().for_each(AbortHandle::abort);
-                _ = reply.send(conductor.finish().await);
+                _ = reply.send(scheduler.finish().await);
                 myself.stop(None);
             }
         }

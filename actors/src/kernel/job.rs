@@ -13,9 +13,9 @@ use enfilade_messages::fault::FaultKind;
 use enfilade_messages::{Code, Problem, Result};
 
 use super::address::Address;
-use super::life::{Life, describe};
-use super::mailbox::{Letter, Protocol, letter};
-use crate::faults::Spoiler;
+use super::incarnation::{Incarnation, describe};
+use super::mailbox::{Envelope, Protocol, envelope};
+use crate::faults::FetchFaults;
 use crate::{PlacePool, Store};
 
 /// How often a fetch that a fault has stalled looks to see whether it is still wanted.
@@ -30,8 +30,8 @@ pub(crate) struct Job {
     pub library: Library,
     pub pool: Option<PlacePool>,
     pub store: Arc<dyn Store>,
-    pub spoiler: Spoiler,
-    pub(super) owner: Life,
+    pub fetch_faults: FetchFaults,
+    pub(super) owner: Incarnation,
     pub(super) signals: flume::Sender<Signal>,
 }
 
@@ -50,7 +50,7 @@ pub(super) enum Wait {
 }
 
 pub(super) enum Arrival {
-    Letter(Letter),
+    Envelope(Envelope),
     Panicked(String),
 }
 
@@ -58,7 +58,7 @@ impl Job {
     /// Sends a message. Fails once nobody wants the work any more.
     pub(crate) fn send<M: Protocol>(&self, to: Address<M>, message: M) -> Result<()> {
         self.is_wanted()?;
-        self.signal(Signal::Arrival(Arrival::Letter(letter(to, message))))
+        self.signal(Signal::Arrival(Arrival::Envelope(envelope(to, message))))
     }
 
     /// Fails once nobody wants the work any more.
@@ -70,7 +70,7 @@ impl Job {
     pub(crate) fn fetch(&self, url: &str, watcher: Watcher<'_>) -> Result<Blob> {
         let attempt = || self.library.files.fetch(url, watcher);
         let attempt = || if is_remote(url) { self.wait(Wait::Network, attempt) } else { attempt() };
-        match self.spoiler.strike(url) {
+        match self.fetch_faults.strike(url) {
             None => attempt(),
             Some(FaultKind::Stall) => self.wait(Wait::Fault, || {
                 loop {
@@ -81,7 +81,7 @@ impl Job {
             Some(FaultKind::Fail) => {
                 Err(Problem::new(Code::Interrupted, "an injected fault made the fetch fail").in_file(url))
             }
-            Some(damage) => attempt().map(|file| self.spoiler.damage(file, damage)),
+            Some(damage) => attempt().map(|file| self.fetch_faults.damage(file, damage)),
         }
     }
 

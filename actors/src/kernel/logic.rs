@@ -11,8 +11,8 @@ use serde::de::DeserializeOwned;
 use tokio::task::JoinHandle;
 
 use super::Outbox;
-use super::life::Life;
-use super::mailbox::{Mailbox, Protocol, Slot};
+use super::incarnation::Incarnation;
+use super::mailbox::{AnyMailbox, Mailbox, Protocol};
 use super::shell::Shell;
 
 type BoxFuture<T> = std::pin::Pin<Box<dyn Future<Output = T> + Send>>;
@@ -62,16 +62,20 @@ pub(crate) fn seal(Delivery { from, message }: &Delivery<Cbor>, answer: u32) -> 
 }
 
 /// A [`Logic`] that is not running, whatever its type: one that is about to start, a copy, or one in a replay.
-pub(crate) trait Seed: Send + Sync {
-    /// Spawns it under `warden`.
-    fn spawn(self: Box<Self>, life: Life, warden: ActorCell) -> BoxFuture<(Slot, ActorCell, JoinHandle<()>)>;
+pub(crate) trait DynLogic: Send + Sync {
+    /// Spawns it under `shell_parent`.
+    fn spawn(
+        self: Box<Self>,
+        incarnation: Incarnation,
+        shell_parent: ActorCell,
+    ) -> BoxFuture<(AnyMailbox, ActorCell, JoinHandle<()>)>;
 
     /// Takes a turn here and now, as [`take_turn`] does, with mail from a log.
     fn feed(&mut self, inbox: &[Delivery<Cbor>], relink: Relink<'_>, out: &mut Outbox) -> Result<Vec<u32>>;
 
     fn relink(&mut self, relink: Relink<'_>) -> Result<()>;
 
-    fn copy(&self) -> Box<dyn Seed>;
+    fn copy(&self) -> Box<dyn DynLogic>;
 
     fn encode(&self) -> Cbor;
 
@@ -80,11 +84,15 @@ pub(crate) trait Seed: Send + Sync {
     fn bodies(&self) -> Vec<VisitorId>;
 }
 
-impl<L: Logic> Seed for L {
-    fn spawn(self: Box<Self>, life: Life, warden: ActorCell) -> BoxFuture<(Slot, ActorCell, JoinHandle<()>)> {
+impl<L: Logic> DynLogic for L {
+    fn spawn(
+        self: Box<Self>,
+        incarnation: Incarnation,
+        shell_parent: ActorCell,
+    ) -> BoxFuture<(AnyMailbox, ActorCell, JoinHandle<()>)> {
         Box::pin(async move {
             // Unnamed, since ractor's names are global to the process.
-            let spawned = Actor::spawn_linked(None, Shell::new(life), *self, warden).await;
+            let spawned = Actor::spawn_linked(None, Shell::new(incarnation), *self, shell_parent).await;
             let (actor, task) = spawned.expect("a shell cannot fail to start while its warden lives");
             let cell = actor.get_cell();
             (L::Message::slot(Mailbox::new(actor)), cell, task)
@@ -101,7 +109,7 @@ impl<L: Logic> Seed for L {
         self.handles().into_iter().try_for_each(relink)
     }
 
-    fn copy(&self) -> Box<dyn Seed> {
+    fn copy(&self) -> Box<dyn DynLogic> {
         Box::new(self.clone())
     }
 

@@ -2,39 +2,39 @@
 
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::log::{Cbor, Delivery};
-use enfilade_messages::protocol::{ChildNews, Cue, Message};
+use enfilade_messages::protocol::{ChildEvent, Lifecycle, Message};
 use ractor::ActorRef;
 use tokio::sync::oneshot;
 
 use super::address::{self, Address};
-pub(super) use super::roles::Slot;
-use super::shell::{Answer, Call, Mishap};
-use super::{Seed, Terms};
+pub(super) use super::roles::AnyMailbox;
+use super::shell::{Answer, Call, TurnFault};
+use super::{DynLogic, TurnContext};
 
 /// A message with its address, ready to be posted by a sender.
-pub(crate) struct Letter {
+pub(crate) struct Envelope {
     pub to: ActorPath,
     post: Post,
 }
 
-type Post = Box<dyn FnOnce(&mut Slot, ActorPath) + Send>;
+type Post = Box<dyn FnOnce(&mut AnyMailbox, ActorPath) + Send>;
 
-pub(super) fn letter<M: Protocol>(to: Address<M>, message: M) -> Letter {
-    let post = |slot: &mut Slot, from| M::mailbox(slot).mail.push(Delivery { from, message });
-    Letter { to: to.path, post: Box::new(post) }
+pub(super) fn envelope<M: Protocol>(to: Address<M>, message: M) -> Envelope {
+    let post = |slot: &mut AnyMailbox, from| M::mailbox(slot).mail.push(Delivery { from, message });
+    Envelope { to: to.path, post: Box::new(post) }
 }
 
-impl Letter {
-    pub(super) fn post(self, slot: &mut Slot, from: &ActorPath) {
+impl Envelope {
+    pub(super) fn post(self, slot: &mut AnyMailbox, from: &ActorPath) {
         (self.post)(slot, from.clone());
     }
 }
 
 /// A message type that there can be a mailbox for.
 pub(crate) trait Protocol: Message {
-    fn slot(mailbox: Mailbox<Self>) -> Slot;
+    fn slot(mailbox: Mailbox<Self>) -> AnyMailbox;
 
-    fn mailbox(slot: &mut Slot) -> &mut Mailbox<Self>;
+    fn mailbox(slot: &mut AnyMailbox) -> &mut Mailbox<Self>;
 }
 
 pub(crate) struct Mailbox<M: Message> {
@@ -53,10 +53,10 @@ pub(super) trait Mail {
     fn depth(&self) -> usize;
 
     /// Tells a supervisor of a child.
-    fn report(&mut self, news: ChildNews);
+    fn report(&mut self, news: ChildEvent);
 
     /// Puts a cue in place of any mail, if the actor takes cues.
-    fn cue(&mut self, cue: Cue) -> bool;
+    fn lifecycle(&mut self, lifecycle: Lifecycle) -> bool;
 
     /// Puts the mail in order of delivery, and gives it as a log has it.
     /// Unless it `is_read`, each message is left blank.
@@ -66,10 +66,10 @@ pub(super) trait Mail {
     fn lose(&mut self, index: usize) -> bool;
 
     /// Gives the actor all its mail. If it dies of that, the answer is dropped.
-    fn hand_over(&mut self, terms: Terms, mishap: Option<Mishap>) -> oneshot::Receiver<Answer>;
+    fn hand_over(&mut self, turn_context: TurnContext, turn_fault: Option<TurnFault>) -> oneshot::Receiver<Answer>;
 
     /// Asks an idle actor for a copy of itself.
-    fn copy(&self) -> oneshot::Receiver<Box<dyn Seed>>;
+    fn copy(&self) -> oneshot::Receiver<Box<dyn DynLogic>>;
 }
 
 impl<M: Message> Mail for Mailbox<M> {
@@ -77,14 +77,15 @@ impl<M: Message> Mail for Mailbox<M> {
         self.mail.len()
     }
 
-    fn report(&mut self, news: ChildNews) {
-        let (ChildNews::Ended(child, _) | ChildNews::Due(child)) = &news;
+    fn report(&mut self, news: ChildEvent) {
+        let (ChildEvent::Ended(child, _) | ChildEvent::Due(child)) = &news;
         let from = child.clone();
         self.mail.extend(M::of_child(news).map(|message| Delivery { from, message }));
     }
 
-    fn cue(&mut self, cue: Cue) -> bool {
-        let cued = M::of_cue(cue).map(|message| self.mail = vec![Delivery { from: address::clock(), message }]);
+    fn lifecycle(&mut self, lifecycle: Lifecycle) -> bool {
+        let cued =
+            M::of_lifecycle(lifecycle).map(|message| self.mail = vec![Delivery { from: address::clock(), message }]);
         cued.is_some()
     }
 
@@ -101,14 +102,14 @@ impl<M: Message> Mail for Mailbox<M> {
         self.mail.remove(index).message.may_be_lost()
     }
 
-    fn hand_over(&mut self, terms: Terms, mishap: Option<Mishap>) -> oneshot::Receiver<Answer> {
+    fn hand_over(&mut self, turn_context: TurnContext, turn_fault: Option<TurnFault>) -> oneshot::Receiver<Answer> {
         let mail = self.mail.drain(..).map(|mail| mail.message).collect();
         let (reply, answer) = oneshot::channel();
-        _ = self.actor.cast(Call::Turn { terms, mail, mishap, reply });
+        _ = self.actor.cast(Call::Turn { turn_context, mail, turn_fault, reply });
         answer
     }
 
-    fn copy(&self) -> oneshot::Receiver<Box<dyn Seed>> {
+    fn copy(&self) -> oneshot::Receiver<Box<dyn DynLogic>> {
         let (reply, copy) = oneshot::channel();
         _ = self.actor.cast(Call::Copy(reply));
         copy

@@ -1,29 +1,29 @@
 //! What runs the actors, written once for all of them.
 //!
 //! A subsystem is a [`Logic`]: it takes a message and notes in an [`Outbox`] what should happen. The [shell](shell)
-//! makes a ractor actor of it. The [conductor](conductor) delivers mail in rounds: what is sent in one round arrives
+//! makes a ractor actor of it. The [scheduler](scheduler) delivers mail in rounds: what is sent in one round arrives
 //! in the next, sorted by sender, and all actors with mail take their turns in parallel. So order never comes from
 //! the scheduler, and no actor ever has more than one turn in flight. The [clock](clock) says when a tick begins.
 
 pub(crate) mod address;
 pub(crate) mod clock;
-pub(crate) mod conductor;
+mod deadline_timer;
+mod incarnation;
 mod job;
-mod life;
+mod job_pool;
 mod logic;
 mod mailbox;
 mod outbox;
 mod roles;
-mod sentinel;
+pub(crate) mod scheduler;
 mod shell;
 mod stopwatch;
 mod supervisor;
 mod tree;
-mod workshop;
 
+pub(crate) use incarnation::describe;
 pub(crate) use job::Job;
-pub(crate) use life::describe;
-pub(crate) use logic::{Logic, Seed, seal};
-pub(crate) use outbox::{Effect, Outbox, Terms};
+pub(crate) use logic::{DynLogic, Logic, seal};
+pub(crate) use outbox::{Effect, Outbox, TurnContext};
 pub(crate) use roles::revive;
 pub(crate) use supervisor::{Supervisor, Verdict};

@@ -10,14 +10,14 @@ use serde::Serialize;
 
 use super::address::Address;
 use super::job::{Job, Work};
-use super::mailbox::{Letter, Protocol, letter};
-use super::{Logic, Seed};
+use super::mailbox::{Envelope, Protocol, envelope};
+use super::{DynLogic, Logic};
 use crate::component::Repertoire;
 use crate::host::Handlers;
 
 /// What is the same for every turn of a round.
 #[derive(Clone)]
-pub(crate) struct Terms {
+pub(crate) struct TurnContext {
     /// The number of ticks begun so far.
     pub tick: u64,
     /// The code of the host's actors, which cannot be part of anybody's state.
@@ -28,9 +28,9 @@ pub(crate) struct Terms {
 
 /// Something that an actor has asked for.
 pub(crate) enum Effect {
-    Send(Letter),
-    SendAfter(u64, Letter),
-    Start(ActorPath, Box<dyn Seed>),
+    Send(Envelope),
+    SendAfter(u64, Envelope),
+    Start(ActorPath, Box<dyn DynLogic>),
     Stop(ActorPath),
     BackOff(u64, ActorPath),
     Offload(Work),
@@ -43,33 +43,33 @@ pub(crate) enum Effect {
 /// Collects an actor's effects during one turn. None is carried out unless the turn ends well and in time, so an actor
 /// that has been replaced can do no harm, however late it wakes.
 pub(crate) struct Outbox {
-    pub terms: Terms,
+    pub turn_context: TurnContext,
     pub effects: Vec<Effect>,
     /// A serialised account of the latest effects.
     account: Vec<u8>,
 }
 
 impl Outbox {
-    pub(crate) fn new(terms: Terms) -> Self {
-        Self { terms, effects: Vec::new(), account: Vec::with_capacity(512) }
+    pub(crate) fn new(turn_context: TurnContext) -> Self {
+        Self { turn_context, effects: Vec::new(), account: Vec::with_capacity(512) }
     }
 
     /// The number of ticks begun so far.
     pub(crate) fn tick(&self) -> u64 {
-        self.terms.tick
+        self.turn_context.tick
     }
 
     /// Delivers a message in the next round. It is lost if nobody is at the address.
     pub(crate) fn send<M: Protocol>(&mut self, to: Address<M>, message: M) {
         self.account(("send", &to.path, &message));
-        self.effects.push(Effect::Send(letter(to, message)));
+        self.effects.push(Effect::Send(envelope(to, message)));
     }
 
     /// Delivers a message at the start of a later tick, unless the sender has ended by then. Timers run on while a
     /// real-time clock is held.
     pub(crate) fn send_after<M: Protocol>(&mut self, ticks: u64, to: Address<M>, message: M) {
         self.account(("after", ticks, &to.path, &message));
-        self.effects.push(Effect::SendAfter(ticks.max(1), letter(to, message)));
+        self.effects.push(Effect::SendAfter(ticks.max(1), envelope(to, message)));
     }
 
     /// Starts a child, in place of any actor at its address. Children start in the order that they are asked for.

@@ -4,7 +4,7 @@ use enfilade_messages::id::{ActorPath, SpaceKey};
 use enfilade_messages::log::Cbor;
 use enfilade_messages::{Code, Problem, Result, protocol};
 
-use super::Seed;
+use super::DynLogic;
 use super::address::{self, Address, Load};
 use super::mailbox::{Mail, Mailbox, Protocol};
 
@@ -19,11 +19,11 @@ macro_rules! roles {
         }
 
         /// A mailbox of any protocol.
-        pub(crate) enum Slot {
+        pub(crate) enum AnyMailbox {
             $($logic(Mailbox<protocol::$message>),)*
         }
 
-        impl Slot {
+        impl AnyMailbox {
             pub(super) fn open(&mut self) -> &mut dyn Mail {
                 match self {
                     $(Self::$logic(mailbox) => mailbox,)*
@@ -32,18 +32,18 @@ macro_rules! roles {
         }
 
         $(impl Protocol for protocol::$message {
-            fn slot(mailbox: Mailbox<Self>) -> Slot {
-                Slot::$logic(mailbox)
+            fn slot(mailbox: Mailbox<Self>) -> AnyMailbox {
+                AnyMailbox::$logic(mailbox)
             }
 
-            fn mailbox(slot: &mut Slot) -> &mut Mailbox<Self> {
-                let Slot::$logic(mailbox) = slot else { unreachable!("a path has only one type of address") };
+            fn mailbox(slot: &mut AnyMailbox) -> &mut Mailbox<Self> {
+                let AnyMailbox::$logic(mailbox) = slot else { unreachable!("a path has only one type of address") };
                 mailbox
             }
         })*
 
         /// Brings an actor back from the state that a log has for it.
-        pub(crate) fn revive(actor: &ActorPath, state: &Cbor) -> Result<Box<dyn Seed>> {
+        pub(crate) fn revive(actor: &ActorPath, state: &Cbor) -> Result<Box<dyn DynLogic>> {
             match address::role(actor) {
                 $(stringify!($role) => Ok(Box::new(state.decode::<crate::$module::$logic>()?)),)*
                 _ => Err(Problem::new(Code::BadLog, format!("no actor is called {actor}"))),
@@ -54,7 +54,7 @@ macro_rules! roles {
 
 roles! {
     runtime() => ledger::Ledger, RuntimeMsg;
-    store() => store::Keeper, StoreMsg;
+    store() => store::StoreActor, StoreMsg;
     publisher() => publisher::Publisher, PublisherMsg;
     world() => world::World, WorldMsg;
     preloader() => world::Preloader, PreloaderMsg;
@@ -65,6 +65,6 @@ roles! {
     behaviours(key: &SpaceKey) => behaviours::Behaviours, BehavioursMsg;
     transitions() => transitions::Transitions, TransitionsMsg;
     streamer() => streamer::Streamer, StreamerMsg;
-    crew() => host::Foreman, CrewMsg;
+    crew() => host::HostSupervisor, CrewMsg;
     host(name: &str) => host::Hosted, HostedMsg;
 }

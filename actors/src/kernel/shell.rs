@@ -9,23 +9,23 @@ use enfilade_messages::fault::INJECTED;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
 use tokio::sync::oneshot;
 
-use super::life::Life;
+use super::incarnation::Incarnation;
 use super::logic::take_turn;
-use super::{Effect, Logic, Outbox, Seed, Terms};
+use super::{DynLogic, Effect, Logic, Outbox, TurnContext};
 
 pub(super) enum Call<M> {
     /// All of an actor's mail for one round.
     Turn {
-        terms: Terms,
+        turn_context: TurnContext,
         mail: Vec<M>,
-        mishap: Option<Mishap>,
+        turn_fault: Option<TurnFault>,
         reply: oneshot::Sender<Answer>,
     },
-    Copy(oneshot::Sender<Box<dyn Seed>>),
+    Copy(oneshot::Sender<Box<dyn DynLogic>>),
 }
 
 /// What an injected fault makes a handler do first.
-pub(super) enum Mishap {
+pub(super) enum TurnFault {
     Panic,
     /// For a gate that may never open.
     Wait(oneshot::Receiver<()>),
@@ -42,24 +42,24 @@ pub(super) struct Answer {
 }
 
 pub(super) struct Shell<L> {
-    life: Life,
+    incarnation: Incarnation,
     /// The second in which its state was last checksummed.
     checked: AtomicU64,
     logic: PhantomData<fn(L)>,
 }
 
 impl<L: Logic> Shell<L> {
-    pub(super) fn new(life: Life) -> Self {
-        Self { life, checked: u64::MAX.into(), logic: PhantomData }
+    pub(super) fn new(incarnation: Incarnation) -> Self {
+        Self { incarnation, checked: u64::MAX.into(), logic: PhantomData }
     }
 
-    fn answer(&self, logic: &mut L, terms: Terms, mail: Vec<L::Message>) -> Answer {
-        let tick = terms.tick;
+    fn answer(&self, logic: &mut L, turn_context: TurnContext, mail: Vec<L::Message>) -> Answer {
+        let tick = turn_context.tick;
         let began = Instant::now();
-        let _span = tracing::info_span!("turn", actor = %self.life.path, tick).entered();
+        let _span = tracing::info_span!("turn", actor = %self.incarnation.path, tick).entered();
         tracing::trace!(depth = mail.len(), "handling mail");
-        let mut out = Outbox::new(terms);
-        let checksums = self.life.occupying_thread(|| take_turn(logic, mail, &mut out));
+        let mut out = Outbox::new(turn_context);
+        let checksums = self.incarnation.occupying_thread(|| take_turn(logic, mail, &mut out));
         let second = tick / u64::from(TICKS_PER_SECOND);
         let state = (self.checked.swap(second, Ordering::Relaxed) != second).then(|| logic.checksum());
         Answer { effects: out.effects, checksums, state, took: began.elapsed() }
@@ -79,14 +79,14 @@ impl<L: Logic> Actor for Shell<L> {
         // Nobody is listening for a reply if the actor has been replaced in the meantime.
         match call {
             Call::Copy(reply) => _ = reply.send(logic.copy()),
-            Call::Turn { terms, mail, mishap, reply } => {
-                match mishap {
+            Call::Turn { turn_context, mail, turn_fault, reply } => {
+                match turn_fault {
                     // A real unwind, but one that skips the panic hook: it is no news to whoever asked for it.
-                    Some(Mishap::Panic) => std::panic::resume_unwind(Box::new(format!("{INJECTED} panic"))),
-                    Some(Mishap::Wait(gate)) => gate.await?,
+                    Some(TurnFault::Panic) => std::panic::resume_unwind(Box::new(format!("{INJECTED} panic"))),
+                    Some(TurnFault::Wait(gate)) => gate.await?,
                     None => {}
                 }
-                _ = reply.send(self.answer(logic, terms, mail));
+                _ = reply.send(self.answer(logic, turn_context, mail));
             }
         }
         Ok(())

@@ -5,7 +5,7 @@
 
 use enfilade_messages::event::Event;
 use enfilade_messages::id::ActorPath;
-use enfilade_messages::protocol::ChildNews;
+use enfilade_messages::protocol::ChildEvent;
 use enfilade_messages::supervision::{Ending, Policy, Restart, Strategy};
 use serde::{Deserialize, Serialize};
 
@@ -97,10 +97,10 @@ impl Supervisor {
         out.stop(child.path);
     }
 
-    pub(crate) fn hear(&mut self, news: ChildNews, out: &mut Outbox) -> Verdict {
+    pub(crate) fn hear(&mut self, news: ChildEvent, out: &mut Outbox) -> Verdict {
         let (path, ending) = match news {
-            ChildNews::Due(path) => return self.waiting_for(&path),
-            ChildNews::Ended(path, ending) => (path, ending),
+            ChildEvent::Due(path) => return self.waiting_for(&path),
+            ChildEvent::Ended(path, ending) => (path, ending),
         };
         let nothing = Verdict::Restart(Vec::new());
         let Some(index) = self.children.iter().position(|child| child.path == path && child.down.is_none()) else {
@@ -116,13 +116,13 @@ impl Supervisor {
             }
         };
 
-        let (recent, allowance) = match ending {
+        let (recent, restart_limit) = match ending {
             Ending::Escalated(_) => (&mut child.escalations, self.policy.escalations),
-            _ => (&mut child.restarts, self.policy.allowance),
+            _ => (&mut child.restarts, self.policy.restart_limit),
         };
-        recent.retain(|&tick| out.tick() - tick < allowance.ticks);
+        recent.retain(|&tick| out.tick() - tick < restart_limit.ticks);
         let earlier = recent.len() as u32;
-        if earlier >= allowance.restarts {
+        if earlier >= restart_limit.restarts {
             self.children.remove(index);
             out.emit(Event::ActorEscalated { actor: path.name.to_string(), reason: reason.clone() });
             return Verdict::GiveUp(path, reason);

@@ -5,30 +5,30 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use enfilade_messages::id::ActorPath;
-use enfilade_messages::protocol::ChildNews;
+use enfilade_messages::protocol::ChildEvent;
 use enfilade_messages::vitals::Vitals;
 use ractor::{Actor, ActorCell, ActorProcessingErr, ActorRef, SupervisionEvent};
 use tokio::task::JoinHandle;
 
-use super::Seed;
-use super::conductor::Flight;
-use super::life::Life;
-use super::mailbox::{Letter, Slot};
-use crate::faults::Blow;
+use super::DynLogic;
+use super::incarnation::Incarnation;
+use super::mailbox::{AnyMailbox, Envelope};
+use super::scheduler::PendingTurn;
+use crate::faults::Injection;
 
 /// For how many beats the deepest queue and the slowest turn are remembered.
 const MEMORY_BEATS: u64 = 120;
 
 pub(super) struct Node {
-    pub life: Life,
-    pub slot: Slot,
+    pub incarnation: Incarnation,
+    pub slot: AnyMailbox,
     pub supervisor: Option<ActorPath>,
     /// In order of first starting. One that has failed keeps its place until it is stopped.
     pub children: Vec<ActorPath>,
     /// The turn that it has been handed and has not answered. Between rounds, it is one that has been left behind.
-    pub flight: Option<Flight>,
+    pub pending_turn: Option<PendingTurn>,
     /// A fault that is to strike its next turn, which it has even with no mail.
-    pub blow: Option<Blow>,
+    pub injection: Option<Injection>,
     /// The beat from which its mail is no longer dropped.
     pub deaf_until: u64,
     /// Whether it is being stopped, after which how it ends is no news to its supervisor.
@@ -62,31 +62,37 @@ pub(super) struct Tree {
     pub called: BTreeSet<ActorPath>,
     /// By name.
     pub restarts: BTreeMap<Arc<str>, u32>,
-    warden: ActorRef<()>,
-    /// The warden's, and those of ended actors that may still be winding up.
+    shell_parent: ActorRef<()>,
+    /// The shell parent's, and those of ended actors that may still be winding up.
     tasks: Vec<JoinHandle<()>>,
 }
 
 impl Tree {
     pub(super) async fn new() -> Self {
-        let (warden, task) = Actor::spawn(None, Warden, ()).await.expect("the warden cannot fail to start");
-        Self { nodes: BTreeMap::new(), called: BTreeSet::new(), restarts: BTreeMap::new(), warden, tasks: vec![task] }
+        let (shell_parent, task) = Actor::spawn(None, ShellParent, ()).await.expect("the warden cannot fail to start");
+        Self {
+            nodes: BTreeMap::new(),
+            called: BTreeSet::new(),
+            restarts: BTreeMap::new(),
+            shell_parent,
+            tasks: vec![task],
+        }
     }
 
     /// Whether an actor is running, and is not behind with a turn.
     pub(super) fn is_idle(&self, path: &ActorPath) -> bool {
-        self.nodes.get(path).is_some_and(|node| node.flight.is_none())
+        self.nodes.get(path).is_some_and(|node| node.pending_turn.is_none())
     }
 
-    pub(super) fn post(&mut self, letter: Letter, from: &ActorPath) {
-        let Some(node) = self.nodes.get_mut(&letter.to) else {
-            return tracing::debug!(%from, to = %letter.to, "mail for nobody");
+    pub(super) fn post(&mut self, envelope: Envelope, from: &ActorPath) {
+        let Some(node) = self.nodes.get_mut(&envelope.to) else {
+            return tracing::debug!(%from, to = %envelope.to, "mail for nobody");
         };
-        self.called.insert(letter.to.clone());
-        letter.post(&mut node.slot, from);
+        self.called.insert(envelope.to.clone());
+        envelope.post(&mut node.slot, from);
     }
 
-    pub(super) fn report(&mut self, supervisor: &ActorPath, news: ChildNews) {
+    pub(super) fn report(&mut self, supervisor: &ActorPath, news: ChildEvent) {
         if let Some(node) = self.nodes.get_mut(supervisor) {
             node.slot.open().report(news);
             self.called.insert(supervisor.clone());
@@ -94,19 +100,24 @@ impl Tree {
     }
 
     /// Spawns an actor at a path that is free.
-    pub(super) async fn plant(&mut self, path: ActorPath, seed: Box<dyn Seed>, supervisor: Option<ActorPath>) {
-        let life = Life::new(path.clone());
-        let (slot, cell, task) = seed.spawn(life.clone(), self.warden.get_cell()).await;
+    pub(super) async fn spawn_actor(
+        &mut self,
+        path: ActorPath,
+        dyn_logic: Box<dyn DynLogic>,
+        supervisor: Option<ActorPath>,
+    ) {
+        let incarnation = Incarnation::new(path.clone());
+        let (slot, cell, task) = dyn_logic.spawn(incarnation.clone(), self.shell_parent.get_cell()).await;
         if let Some(parent) = supervisor.as_ref().and_then(|supervisor| self.nodes.get_mut(supervisor)) {
             parent.children.extend((!parent.children.contains(&path)).then(|| path.clone()));
         }
         let node = Node {
-            life,
+            incarnation,
             slot,
             supervisor,
             children: Vec::new(),
-            flight: None,
-            blow: None,
+            pending_turn: None,
+            injection: None,
             deaf_until: 0,
             is_leaving: false,
             is_dead: false,
@@ -120,7 +131,7 @@ impl Tree {
     }
 
     /// Kills an actor whose children have gone, and gives what is left of it.
-    pub(super) fn fell(&mut self, path: &ActorPath) -> Option<Node> {
+    pub(super) fn kill_actor(&mut self, path: &ActorPath) -> Option<Node> {
         let node = self.nodes.remove(path)?;
         node.cell.kill();
         self.called.remove(path);
@@ -132,14 +143,14 @@ impl Tree {
     }
 
     /// Keeps the task of a felled actor, to be waited for at the end.
-    pub(super) fn bury(&mut self, task: JoinHandle<()>) {
+    pub(super) fn reap(&mut self, task: JoinHandle<()>) {
         self.tasks.retain(|task| !task.is_finished());
         self.tasks.push(task);
     }
 
     /// Waits for every task to end, once every actor has been felled.
     pub(super) async fn clear(&mut self) {
-        self.warden.kill();
+        self.shell_parent.kill();
         while let Some(task) = self.tasks.pop() {
             _ = task.await;
         }
@@ -158,7 +169,7 @@ impl Tree {
             vitals.mean_turn = node.mean_turn;
             vitals.slowest_turn = node.slowest_turn.0;
             vitals.restarts = self.restarts.get(&vitals.actor.name).copied().unwrap_or(0);
-            vitals.behind = node.flight.as_ref().map(|flight| beat - flight.beat);
+            vitals.behind = node.pending_turn.as_ref().map(|pending_turn| beat - pending_turn.beat);
             all.push(vitals);
         }
         all
@@ -169,17 +180,17 @@ impl Drop for Tree {
     /// A ractor actor outlives its last reference, so each must be told.
     fn drop(&mut self) {
         for node in self.nodes.values() {
-            node.life.end();
+            node.incarnation.end();
             node.cell.kill();
         }
-        self.warden.kill();
+        self.shell_parent.kill();
     }
 }
 
 /// The ractor supervisor of every shell. It only outlives them; their own supervisors decide what follows a death.
-struct Warden;
+struct ShellParent;
 
-impl Actor for Warden {
+impl Actor for ShellParent {
     type Msg = ();
     type State = ();
     type Arguments = ();

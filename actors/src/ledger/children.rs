@@ -1,17 +1,17 @@
 //! The ledger as a supervisor: each of its children is started by telling it all that it needs to know.
 
 use enfilade_messages::id::ActorPath;
-use enfilade_messages::protocol::{ChildNews, CrewMsg, PublisherMsg, StreamerMsg, WorldMsg};
+use enfilade_messages::protocol::{ChildEvent, CrewMsg, PublisherMsg, StreamerMsg, WorldMsg};
 use enfilade_messages::supervision::Ending;
 use enfilade_messages::supervision::Restart::Always;
 
 use super::Ledger;
-use super::account::News;
+use super::visitor_record::News;
 use crate::Role;
-use crate::host::Foreman;
+use crate::host::HostSupervisor;
 use crate::kernel::{Outbox, Supervisor, address};
 use crate::publisher::Publisher;
-use crate::store::Keeper;
+use crate::store::StoreActor;
 use crate::transitions::Transitions;
 use crate::world::World;
 
@@ -30,7 +30,7 @@ impl Ledger {
         }
     }
 
-    /// The store is left to finish its chores, and the publisher was started just after it.
+    /// The store is left to finish its store ops, and the publisher was started just after it.
     pub(super) fn stop_all_but_store(&mut self, out: &mut Outbox) {
         self.supervisor.stop(address::crew(), out);
         self.supervisor.stop(address::streamer(), out);
@@ -38,8 +38,8 @@ impl Ledger {
         self.supervisor.stop(address::world(), out);
     }
 
-    pub(super) fn hear_of_child(&mut self, news: ChildNews, out: &mut Outbox) {
-        if matches!(&news, ChildNews::Ended(child, Ending::Escalated(_)) if *child == address::crew().path) {
+    pub(super) fn hear_of_child(&mut self, news: ChildEvent, out: &mut Outbox) {
+        if matches!(&news, ChildEvent::Ended(child, Ending::Escalated(_)) if *child == address::crew().path) {
             // Restarting from them has not helped, so they may be the trouble.
             self.hosted.clear();
         }
@@ -58,8 +58,8 @@ impl Ledger {
     }
 
     fn start_store(&mut self, out: &mut Outbox) {
-        self.supervisor.start(address::store(), Always, Keeper::default(), out);
-        self.visitors.values_mut().for_each(|account| account.progress.doubt());
+        self.supervisor.start(address::store(), Always, StoreActor::default(), out);
+        self.visitors.values_mut().for_each(|visitor_record| visitor_record.progress.doubt());
         self.save_all(out);
         self.visitors.keys().for_each(|&visitor| self.recall(visitor, out));
     }
@@ -69,17 +69,17 @@ impl Ledger {
         out.send(address::publisher(), PublisherMsg::World(Box::new(self.checkpoint.clone())));
         out.send(address::publisher(), PublisherMsg::Flags(self.flags.clone()));
         self.company.brief_publisher(out);
-        self.furniture.brief_publisher(out);
+        self.scene_checkpoints.brief_publisher(out);
         self.tell_streamer(StreamerMsg::PublisherUp, out);
-        self.visitors.values_mut().for_each(|account| account.agenda.news = News::All);
+        self.visitors.values_mut().for_each(|visitor_record| visitor_record.pending_work.news = News::All);
     }
 
     fn start_world(&mut self, out: &mut Outbox) {
         self.supervisor.start(address::world(), Always, World::new(self.rules, self.role, self.has_renderer), out);
         out.send(address::world(), WorldMsg::Restore(Box::new(self.checkpoint.clone())));
-        let all = self.visitors.values().map(|account| (account.id, account.whereabouts.clone()));
-        out.send(address::world(), WorldMsg::Whereabouts(all.collect()));
-        self.charge.brief_world(out);
+        let all = self.visitors.values().map(|visitor_record| (visitor_record.id, visitor_record.location.clone()));
+        out.send(address::world(), WorldMsg::Location(all.collect()));
+        self.owned_layers.brief_world(out);
         self.send_request(out);
         self.send_revision(out);
         if self.request.is_none() && (self.checkpoint.next.is_some() || self.checkpoint.generation < self.requests) {
@@ -91,11 +91,11 @@ impl Ledger {
         let transitions = Transitions::new(self.rules.visitor, self.role != Role::Client);
         self.supervisor.start(address::transitions(), Always, transitions, out);
         self.brief_transitions(out);
-        self.visitors.values_mut().for_each(|account| account.seat(out));
+        self.visitors.values_mut().for_each(|visitor_record| visitor_record.seat(out));
     }
 
     fn start_crew(&mut self, out: &mut Outbox) {
-        self.supervisor.start(address::crew(), Always, Foreman::new(self.roster.clone()), out);
-        out.send(address::crew(), CrewMsg::Muster(self.hosted.clone()));
+        self.supervisor.start(address::crew(), Always, HostSupervisor::new(self.roster.clone()), out);
+        out.send(address::crew(), CrewMsg::StartAll(self.hosted.clone()));
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use enfilade_messages::company::{Figure, Member, Roster};
 use enfilade_messages::event::Event;
 use enfilade_messages::id::{SpaceId, VisitorId};
-use enfilade_messages::protocol::{Hearsay, PublisherMsg};
+use enfilade_messages::protocol::{PublisherMsg, RemoteUpdate};
 use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Outbox, address};
@@ -20,9 +20,9 @@ pub(super) struct Company {
 }
 
 impl Company {
-    pub(super) fn hear(&mut self, hearsay: Hearsay, out: &mut Outbox) {
-        match hearsay {
-            Hearsay::Joined(visitor, member, space) => {
+    pub(super) fn hear(&mut self, remote_update: RemoteUpdate, out: &mut Outbox) {
+        match remote_update {
+            RemoteUpdate::Joined(visitor, member, space) => {
                 let name = member.name.to_string();
                 let avatar = self.roster.get(&visitor).and_then(|known| known.avatar.clone());
                 if Arc::make_mut(&mut self.roster).insert(visitor, member.with_avatar(avatar)).is_none() {
@@ -30,12 +30,12 @@ impl Company {
                 }
                 self.has_new_roster = true;
             }
-            Hearsay::Left(visitor, space) => {
+            RemoteUpdate::Left(visitor, space) => {
                 if self.forget(visitor) {
                     out.emit(Event::VisitorLeft { visitor, space });
                 }
             }
-            Hearsay::Crowd(crowd) => {
+            RemoteUpdate::Crowd(crowd) => {
                 let before = mirrors(&self.crowd);
                 let now = mirrors(&crowd);
                 for (visitor, space) in before.difference(&now).cloned() {
@@ -47,12 +47,12 @@ impl Company {
                 self.crowd = crowd.as_slice().into();
                 out.send(address::publisher(), PublisherMsg::Crowd(crowd));
             }
-            Hearsay::Wears(visitor, avatar) => {
+            RemoteUpdate::Wears(visitor, avatar) => {
                 Arc::make_mut(&mut self.roster).entry(visitor).and_modify(|member| member.avatar = avatar);
                 self.has_new_roster = true;
             }
-            Hearsay::Event(event) => out.emit(*event),
-            Hearsay::Furniture { .. } => {}
+            RemoteUpdate::Event(event) => out.emit(*event),
+            RemoteUpdate::SceneChanges { .. } => {}
         }
     }
 

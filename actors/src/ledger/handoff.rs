@@ -6,14 +6,14 @@ use enfilade_messages::definition::Layer;
 use enfilade_messages::event::Event;
 use enfilade_messages::id::{SpaceId, SpaceKey};
 use enfilade_messages::passage::{Reason, Saved, Standing, Via, carry};
-use enfilade_messages::protocol::{Entry, Passage, PhysicsMsg, PublisherMsg, Whereabouts, WorldMsg};
+use enfilade_messages::protocol::{Entry, Location, Passage, PhysicsMsg, PublisherMsg, WorldMsg};
 use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::{Correction, Flags, VisitorView};
 use enfilade_messages::visitor::{Gait, Intent, Look, Motion};
 use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize};
 
-use super::account::{Account, News, Question};
+use super::visitor_record::{News, PendingRequest, VisitorRecord};
 use crate::kernel::{Outbox, address};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -24,16 +24,16 @@ pub(super) enum Cause {
     Passage(Box<Passage>),
 }
 
-impl Account {
+impl VisitorRecord {
     /// Whether they are in a space, or on their way into or out of it.
     pub(super) fn needs(&self, space: &SpaceKey) -> bool {
         self.space.as_ref() == Some(space) || self.view.as_ref().is_some_and(|view| view.space == *space)
     }
 
     /// Puts them in a ready space of the live world, if they are not in one and there is one to go to.
-    pub(super) fn lodge(&mut self, realm: &Realm, flags: &Flags, out: &mut Outbox) {
+    pub(super) fn attach(&mut self, realm: &Realm, flags: &Flags, out: &mut Outbox) {
         let is_live = |space: &&SpaceKey| space.generation == realm.generation;
-        let is_outside = self.guest.is_some() && matches!(self.question, Some(Question::Admission));
+        let is_outside = self.guest.is_some() && matches!(self.pending_request, Some(PendingRequest::Admission));
         match (self.space.as_ref().filter(is_live), &self.view) {
             (Some(space), _) if realm.place(&space.id).is_some() => {}
             // Another runtime has referred them to it.
@@ -79,21 +79,21 @@ impl Account {
         let pose = resumed.or(realm.spawn(id)).unwrap_or_default();
         self.standing = Arc::new(standing);
         self.hand_off(Some(space.clone()), entry, Cause::Spawn, out);
-        self.agenda.request = None;
+        self.pending_work.request = None;
         // The world that they were in has gone, so they are shown in this one at once. Physics says just where in the
         // same tick, unless it is being replaced.
         if let Some(before) = self.view.take() {
             let view = moved(before, space, Motion::at(pose, Gait::Walk), None);
             self.view = Some(VisitorView { standing: self.standing.clone(), ..view });
-            self.agenda.news = News::All;
+            self.pending_work.news = News::All;
         }
     }
 
     /// Has a space loaded, as if they were in it already.
     fn await_at(&mut self, space: SpaceKey, position: DVec3, out: &mut Outbox) {
-        let whereabouts = Some(Whereabouts { space, position, behind: None, awaited: None });
-        if std::mem::replace(&mut self.whereabouts, whereabouts.clone()) != whereabouts {
-            out.send(address::world(), WorldMsg::Whereabouts(vec![(self.id, whereabouts)]));
+        let location = Some(Location { space, position, behind: None, awaited: None });
+        if std::mem::replace(&mut self.location, location.clone()) != location {
+            out.send(address::world(), WorldMsg::Location(vec![(self.id, location)]));
         }
     }
 
@@ -110,7 +110,7 @@ impl Account {
             return;
         };
         let is_removed = realm.spaces.get(&view.space.id).is_some_and(|residency| residency.is_removed());
-        self.standing = Arc::new(standing.uprooted());
+        self.standing = Arc::new(standing.after_teleport());
         let space = realm.key(&to);
         let entry = Entry::Spawn;
         let via = if is_removed { Via::Removal } else { Via::Quarantine };
@@ -141,7 +141,7 @@ impl Account {
     /// Lets them into their physics world under a new epoch: by the hand-off under way, or else just as they were.
     pub(super) fn admit(&mut self) {
         self.epoch += 1;
-        self.ask(Question::Admission);
+        self.ask(PendingRequest::Admission);
     }
 
     pub(super) fn hide(&mut self, out: &mut Outbox) {
@@ -171,8 +171,8 @@ impl Account {
             }
         }
         self.view = Some(VisitorView { standing: self.standing.clone(), ..moved(before, space, motion, passage) });
-        self.agenda.is_unseen = true;
-        self.agenda.news = News::All;
+        self.pending_work.is_unseen = true;
+        self.pending_work.news = News::All;
     }
 }
 

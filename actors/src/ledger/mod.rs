@@ -5,26 +5,23 @@
 //! physics restarts, its visitors are let in again and the stride that it lost is asked for again, and nothing happens
 //! twice. A passage is one more epoch, in another physics world: it is written here at a stroke, or not at all.
 
-mod account;
-mod charge;
 mod children;
 mod company;
-mod departed;
-mod furniture;
 pub(crate) mod guest;
 mod handoff;
 mod opening;
+mod owned_layers;
 mod progress;
+mod rejoin_limits;
+mod scene_checkpoints;
 mod streaming;
+mod visitor_record;
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
-use account::{Account, Batch};
-use charge::Charge;
 use company::Company;
-use departed::Departed;
 use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::command::Command;
 use enfilade_messages::event::Event;
@@ -32,15 +29,18 @@ use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::Saved;
 use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{
-    Dispatch, Hearsay, HostedMsg, HostedStates, Licence, PhysicsMsg, PublisherMsg, RuntimeMsg, StoreMsg, StreamerMsg,
-    TransitionsMsg, WorldMsg, WorldState,
+    GuestProfile, HostedMsg, HostedStates, NodeEvent, PhysicsMsg, PublisherMsg, RemoteUpdate, RuntimeMsg, StoreMsg,
+    StreamerMsg, TransitionsMsg, WorldMsg, WorldState,
 };
 use enfilade_messages::settings::Rules;
 use enfilade_messages::snapshot::Flags;
-use furniture::Furniture;
 use opening::{Request, Revision};
+use owned_layers::OwnedLayers;
+use rejoin_limits::RejoinLimits;
+use scene_checkpoints::SceneCheckpoints;
 use serde::{Deserialize, Serialize};
 use streaming::Streaming;
+use visitor_record::{Batch, VisitorRecord};
 
 use crate::host::Roster;
 use crate::kernel::{Logic, Outbox, Supervisor, address};
@@ -63,12 +63,15 @@ pub(crate) struct Ledger {
     request: Option<Request>,
     revision: Revision,
     flags: Flags,
-    furniture: Furniture,
+    #[serde(rename = "furniture")]
+    scene_checkpoints: SceneCheckpoints,
     company: Company,
-    charge: Charge,
-    departed: Departed,
+    #[serde(rename = "charge")]
+    owned_layers: OwnedLayers,
+    #[serde(rename = "departed")]
+    rejoin_limits: RejoinLimits,
     streaming: Streaming,
-    visitors: BTreeMap<VisitorId, Account>,
+    visitors: BTreeMap<VisitorId, VisitorRecord>,
 }
 
 impl Logic for Ledger {
@@ -79,7 +82,7 @@ impl Logic for Ledger {
             RuntimeMsg::Start => self.start_children(out),
             RuntimeMsg::Command(command) => self.obey(command, out),
             RuntimeMsg::Tick { is_shown } => {
-                self.visitors.values_mut().for_each(|account| account.begin_tick(is_shown));
+                self.visitors.values_mut().for_each(|visitor_record| visitor_record.begin_tick(is_shown));
                 self.call_roll(out);
                 self.show_to_crew(out);
                 if out.tick().is_multiple_of(SAVE_TICKS) {
@@ -93,29 +96,32 @@ impl Logic for Ledger {
                 out.send(address::publisher(), PublisherMsg::Progress(key, progress));
             }
             RuntimeMsg::PhysicsUp(space) => {
-                let inside = self.visitors.values_mut().filter(|account| account.space.as_ref() == Some(&space));
-                inside.for_each(Account::admit);
+                let inside =
+                    self.visitors.values_mut().filter(|visitor_record| visitor_record.space.as_ref() == Some(&space));
+                inside.for_each(VisitorRecord::admit);
             }
             RuntimeMsg::Moved(moves) => {
                 for moved in moves {
-                    let Some(account) = self.visitors.get_mut(&moved.visitor) else { continue };
-                    let is_newcomer = account.view.is_none();
-                    account.enter(moved, out);
+                    let Some(visitor_record) = self.visitors.get_mut(&moved.visitor) else { continue };
+                    let is_newcomer = visitor_record.view.is_none();
+                    visitor_record.enter(moved, out);
                     if is_newcomer {
                         self.introduce(moved.visitor, out);
                     }
                 }
             }
-            RuntimeMsg::BehavioursUp(space, hash) => self.furniture.restore(space, hash, out),
-            RuntimeMsg::Behaved(space, sheet) => self.note_behaved(space, *sheet, out),
+            RuntimeMsg::BehavioursUp(space, hash) => self.scene_checkpoints.restore(space, hash, out),
+            RuntimeMsg::SceneChanged(space, scene_delta) => self.note_behaved(space, *scene_delta, out),
             RuntimeMsg::Cleared(serials) => {
                 for (visitor, serial) in serials {
-                    self.visitors.entry(visitor).and_modify(|account| _ = account.clear(serial));
+                    self.visitors.entry(visitor).and_modify(|visitor_record| _ = visitor_record.clear(serial));
                 }
             }
-            RuntimeMsg::Ruled(ruling) => {
-                if let (Some(realm), Some(account)) = (&self.checkpoint.live, self.visitors.get_mut(&ruling.visitor)) {
-                    account.commit(*ruling, realm, out);
+            RuntimeMsg::Decided(transition_result) => {
+                if let (Some(realm), Some(visitor_record)) =
+                    (&self.checkpoint.live, self.visitors.get_mut(&transition_result.visitor))
+                {
+                    visitor_record.commit(*transition_result, realm, out);
                 }
             }
             RuntimeMsg::Recalled { generation, visitor, saved } => self.note_recalled(generation, visitor, saved, out),
@@ -134,7 +140,9 @@ impl Logic for Ledger {
         self.company.end_turn(out);
         let Some(realm) = &self.checkpoint.live else { return };
         let mut batch = Batch::default();
-        self.visitors.values_mut().for_each(|account| account.pursue(realm, &self.furniture, &mut batch, out));
+        self.visitors
+            .values_mut()
+            .for_each(|visitor_record| visitor_record.advance(realm, &self.scene_checkpoints, &mut batch, out));
         batch.send(out);
     }
 
@@ -156,7 +164,7 @@ impl Ledger {
             Command::CancelOpen => self.cancel_open(out),
             // The checkpoint is amended too, in case the world is restarted from it instead of being told.
             Command::Retry => {
-                self.checkpoint.live.iter_mut().for_each(|realm| _ = realm.forgive());
+                self.checkpoint.live.iter_mut().for_each(|realm| _ = realm.clear_failures());
                 out.send(address::world(), WorldMsg::Retry);
                 self.tell_streamer(StreamerMsg::Retry, out);
             }
@@ -166,37 +174,37 @@ impl Ledger {
                 out.send(address::world(), WorldMsg::Report(report));
             }
             Command::SetFlag(name, is_set) => self.change_flags([(name, is_set)], out),
-            Command::Reload(url) => self.furniture.reload(url.as_ref(), out),
+            Command::Reload(url) => self.scene_checkpoints.reload(url.as_ref(), out),
             Command::Act(visitor, act) => {
-                if let (Some(realm), Some(account)) = (&self.checkpoint.live, self.visitors.get_mut(&visitor)) {
-                    account.act(act, realm, out);
+                if let (Some(realm), Some(visitor_record)) = (&self.checkpoint.live, self.visitors.get_mut(&visitor)) {
+                    visitor_record.act(act, realm, out);
                 }
             }
-            Command::Hear(Hearsay::Furniture { space, tick, is_whole, changes }) => {
+            Command::Hear(RemoteUpdate::SceneChanges { space, tick, is_whole, changes }) => {
                 if let Some(realm) = self.checkpoint.live.as_ref().filter(|realm| realm.atlas.layer(&space).is_some()) {
-                    self.furniture.hear(realm.key(&space), tick, is_whole, changes, out);
+                    self.scene_checkpoints.hear(realm.key(&space), tick, is_whole, changes, out);
                 }
             }
             Command::Join(visitor) => self.join(visitor, out),
-            Command::Receive(visitor, licence) => self.receive(visitor, *licence, out),
-            Command::Direct(directive) => self.follow(directive, out),
-            Command::Hear(hearsay) => self.company.hear(hearsay, out),
+            Command::Receive(visitor, guest_profile) => self.receive(visitor, *guest_profile, out),
+            Command::FromNode(node_command) => self.follow(node_command, out),
+            Command::Hear(remote_update) => self.company.hear(remote_update, out),
             Command::Unlock(visitor, waypoint) => {
                 self.obey(Command::Credit(visitor, Box::new(Saved::default().with_unlocked([waypoint].into()))), out);
             }
             Command::Credit(visitor, saved) => {
-                if let (Some(realm), Some(account)) = (&self.checkpoint.live, self.visitors.get_mut(&visitor)) {
-                    account.credit(*saved, realm, out);
+                if let (Some(realm), Some(visitor_record)) = (&self.checkpoint.live, self.visitors.get_mut(&visitor)) {
+                    visitor_record.credit(*saved, realm, out);
                 }
             }
-            Command::Leave(visitor) => self.see_off(visitor, out),
+            Command::Leave(visitor) => self.begin_leaving(visitor, out),
             Command::Steer(visitor, _)
-            | Command::Claim(visitor, _)
+            | Command::ClientInput(visitor, _)
             | Command::Jump(visitor)
             | Command::SetGait(visitor, _)
             | Command::Teleport(visitor, _)
             | Command::Travel(visitor, _) => {
-                self.visitors.entry(visitor).and_modify(|account| account.obey(command, out));
+                self.visitors.entry(visitor).and_modify(|visitor_record| visitor_record.obey(command, out));
             }
             ignored => tracing::debug!(?ignored, "a command had no effect"),
         }
@@ -204,50 +212,54 @@ impl Ledger {
 
     fn join(&mut self, visitor: VisitorId, out: &mut Outbox) {
         if let Entry::Vacant(entry) = self.visitors.entry(visitor) {
-            entry.insert(Account::new(visitor));
+            entry.insert(VisitorRecord::new(visitor));
             self.recall(visitor, out);
         }
     }
 
     /// Lets a guest in. One who is here already has a new client, which takes over from where the old one got to.
-    fn receive(&mut self, visitor: VisitorId, licence: Licence, out: &mut Outbox) {
+    fn receive(&mut self, visitor: VisitorId, guest_profile: GuestProfile, out: &mut Outbox) {
         self.join(visitor, out);
-        self.visitors.entry(visitor).and_modify(|account| {
-            account.license(licence);
-            self.departed.collect(account, out.tick());
+        self.visitors.entry(visitor).and_modify(|visitor_record| {
+            visitor_record.license(guest_profile);
+            self.rejoin_limits.collect(visitor_record, out.tick());
         });
         self.introduce(visitor, out);
     }
 
     fn introduce(&mut self, visitor: VisitorId, out: &mut Outbox) {
-        if let Some(Account { guest: Some(guest), view: Some(view), .. }) = self.visitors.get(&visitor) {
-            self.company.hear(Hearsay::Joined(visitor, guest.licence.member.clone(), view.space.id.clone()), out);
+        if let Some(VisitorRecord { guest: Some(guest), view: Some(view), .. }) = self.visitors.get(&visitor) {
+            self.company
+                .hear(RemoteUpdate::Joined(visitor, guest.guest_profile.member.clone(), view.space.id.clone()), out);
         }
     }
 
-    fn see_off(&mut self, visitor: VisitorId, out: &mut Outbox) {
-        let Some(account) = self.visitors.get_mut(&visitor) else { return };
-        self.checkpoint.live.iter().for_each(|realm| account.save(realm, out));
-        account.view.iter().for_each(|view| out.emit(Event::VisitorLeft { visitor, space: view.space.id.clone() }));
-        self.departed.note(account, out.tick());
-        self.strike_off(visitor, out);
+    fn begin_leaving(&mut self, visitor: VisitorId, out: &mut Outbox) {
+        let Some(visitor_record) = self.visitors.get_mut(&visitor) else { return };
+        self.checkpoint.live.iter().for_each(|realm| visitor_record.save(realm, out));
+        visitor_record
+            .view
+            .iter()
+            .for_each(|view| out.emit(Event::VisitorLeft { visitor, space: view.space.id.clone() }));
+        self.rejoin_limits.note(visitor_record, out.tick());
+        self.remove_visitor(visitor, out);
     }
 
     /// Has every actor forget a visitor.
-    fn strike_off(&mut self, visitor: VisitorId, out: &mut Outbox) -> Option<Account> {
-        let mut account = self.visitors.remove(&visitor)?;
-        account.space.iter().for_each(|space| out.send(address::physics(space), PhysicsMsg::Release(visitor)));
-        account.hide(out);
+    fn remove_visitor(&mut self, visitor: VisitorId, out: &mut Outbox) -> Option<VisitorRecord> {
+        let mut visitor_record = self.visitors.remove(&visitor)?;
+        visitor_record.space.iter().for_each(|space| out.send(address::physics(space), PhysicsMsg::Release(visitor)));
+        visitor_record.hide(out);
         self.company.forget(visitor);
         out.send(address::transitions(), TransitionsMsg::Unseat(visitor));
-        out.send(address::world(), WorldMsg::Whereabouts(vec![(visitor, None)]));
+        out.send(address::world(), WorldMsg::Location(vec![(visitor, None)]));
         self.send_request(out);
-        Some(account)
+        Some(visitor_record)
     }
 
     fn change_flags(&mut self, changes: impl IntoIterator<Item = (String, bool)>, out: &mut Outbox) {
         for (flag, set) in self.apply_flags(changes, out) {
-            self.charge.dispatch(&Dispatch::Flag(flag, set), out);
+            self.owned_layers.node_event(&NodeEvent::Flag(flag, set), out);
         }
     }
 
@@ -270,7 +282,7 @@ impl Ledger {
         if !Arc::ptr_eq(&flags, &self.flags) {
             self.set_flags(flags, out);
             self.brief_transitions(out);
-            self.visitors.values_mut().for_each(Account::reconsider);
+            self.visitors.values_mut().for_each(VisitorRecord::reconsider);
         }
         news
     }
@@ -291,7 +303,7 @@ impl Ledger {
         for member in
             self.roster.members.iter().filter(|member| member.watch_ticks.is_some_and(|n| tick.is_multiple_of(n)))
         {
-            let views = self.visitors.values().filter_map(|account| account.view.clone());
+            let views = self.visitors.values().filter_map(|visitor_record| visitor_record.view.clone());
             out.send(address::host(&member.name), HostedMsg::Visitors(views.collect()));
         }
     }

@@ -7,12 +7,12 @@ use enfilade_messages::definition::Target;
 use enfilade_messages::event::Event;
 use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::passage::Saved;
-use enfilade_messages::protocol::{Chore, PublisherMsg, StoreMsg, TransitionsMsg, WorldMsg, WorldState};
+use enfilade_messages::protocol::{PublisherMsg, StoreMsg, StoreOp, TransitionsMsg, WorldMsg, WorldState};
 use enfilade_messages::realm::{Realm, Residency};
 use enfilade_messages::snapshot::Flags;
 use serde::{Deserialize, Serialize};
 
-use super::account::Account;
+use super::visitor_record::VisitorRecord;
 use super::{Ledger, streaming};
 use crate::kernel::{Outbox, address};
 
@@ -66,15 +66,15 @@ impl Ledger {
         }
     }
 
-    /// Asks the store for whatever a visitor's account lacks, of the live world and the next.
+    /// Asks the store for whatever a visitor's visitor record lacks, of the live world and the next.
     pub(super) fn recall(&self, visitor: VisitorId, out: &mut Outbox) {
         let live = self.checkpoint.live.iter().map(|realm| (realm.generation, &realm.atlas.target));
         for (generation, target) in live.chain(self.request.iter().map(|request| (request.generation, &request.target)))
         {
             let progress = &self.visitors[&visitor].progress;
             if progress.of(generation).is_none() || progress.is_unread(generation) {
-                let chore = Chore { world: target.url.clone(), generation, visitor, saved: None };
-                out.send(address::store(), StoreMsg::Do(chore));
+                let store_op = StoreOp { world: target.url.clone(), generation, visitor, saved: None };
+                out.send(address::store(), StoreMsg::Do(store_op));
             }
         }
     }
@@ -87,11 +87,11 @@ impl Ledger {
         out: &mut Outbox,
     ) {
         let live = self.checkpoint.live.as_ref().map(|realm| realm.generation);
-        let Some(account) = self.visitors.get_mut(&visitor) else { return };
-        account.progress.learn(generation, saved, live);
+        let Some(visitor_record) = self.visitors.get_mut(&visitor) else { return };
+        visitor_record.progress.learn(generation, saved, live);
         if let Some(realm) = &self.checkpoint.live {
-            account.restore_progress(realm, out);
-            account.lodge(realm, &self.flags, out);
+            visitor_record.restore_progress(realm, out);
+            visitor_record.attach(realm, &self.flags, out);
         }
         self.send_request(out);
     }
@@ -100,7 +100,7 @@ impl Ledger {
     pub(super) fn send_request(&self, out: &mut Outbox) {
         let Some(Request { generation, target, atlas }) = &self.request else { return };
         let recalled: Option<Vec<&Saved>> =
-            self.visitors.values().map(|account| account.progress.of(*generation)).collect();
+            self.visitors.values().map(|visitor_record| visitor_record.progress.of(*generation)).collect();
         if let Some(recalled) = recalled {
             let resume = recalled.first().and_then(|saved| saved.bookmark.clone());
             let generation = *generation;
@@ -121,14 +121,14 @@ impl Ledger {
         self.request.take_if(|request| request.generation <= state.generation && state.next.is_none());
         out.send(address::publisher(), PublisherMsg::World(Box::new(state.clone())));
         let before = std::mem::replace(&mut self.checkpoint, state);
-        self.furniture.prune(&self.checkpoint, out);
+        self.scene_checkpoints.prune(&self.checkpoint, out);
         self.brief_streamer(&before, out);
         self.brief_transitions(out);
         self.send_revision(out);
         if let Some(realm) = &self.checkpoint.live {
-            self.visitors.values_mut().for_each(|account| account.lodge(realm, &self.flags, out));
+            self.visitors.values_mut().for_each(|visitor_record| visitor_record.attach(realm, &self.flags, out));
             if before.live.is_some_and(|before| before.revision != realm.revision) {
-                self.visitors.values_mut().for_each(Account::reconsider);
+                self.visitors.values_mut().for_each(VisitorRecord::reconsider);
             }
         }
     }
@@ -144,12 +144,12 @@ impl Ledger {
         realm.settle(id.clone(), residency.clone());
         out.send(address::publisher(), PublisherMsg::Residency(id.clone(), residency.clone()));
         out.send(address::transitions(), TransitionsMsg::Residency(id, residency));
-        self.furniture.prune_space(&key, &self.checkpoint, out);
+        self.scene_checkpoints.prune_space(&key, &self.checkpoint, out);
         if is_streamed {
             self.send_streamed_places(out);
         }
         if let Some(realm) = &self.checkpoint.live {
-            self.visitors.values_mut().for_each(|account| account.lodge(realm, &self.flags, out));
+            self.visitors.values_mut().for_each(|visitor_record| visitor_record.attach(realm, &self.flags, out));
         }
     }
 
@@ -162,7 +162,7 @@ impl Ledger {
             };
             let kept = match realm.spaces.get(id) {
                 Some(Residency::Ready(_) | Residency::Quarantined(..)) => continue,
-                _ if !self.visitors.values().any(|account| account.needs(&key)) => continue,
+                _ if !self.visitors.values().any(|visitor_record| visitor_record.needs(&key)) => continue,
                 Some(Residency::Failed(problem)) => Residency::Quarantined(place.clone(), problem.clone()),
                 _ => {
                     out.send(address::world(), WorldMsg::Reinstate(key, place.clone()));
@@ -175,7 +175,7 @@ impl Ledger {
 
     pub(super) fn save_all(&mut self, out: &mut Outbox) {
         if let Some(realm) = &self.checkpoint.live {
-            self.visitors.values_mut().for_each(|account| account.save(realm, out));
+            self.visitors.values_mut().for_each(|visitor_record| visitor_record.save(realm, out));
         }
     }
 }

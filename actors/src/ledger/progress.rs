@@ -6,12 +6,12 @@ use std::sync::Arc;
 use enfilade_messages::definition::WaypointId;
 use enfilade_messages::event::Event;
 use enfilade_messages::passage::{Bookmark, Saved, Standing};
-use enfilade_messages::protocol::{Chore, StoreMsg};
+use enfilade_messages::protocol::{StoreMsg, StoreOp};
 use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::VisitorView;
 use serde::{Deserialize, Serialize};
 
-use super::account::{Account, News, Question};
+use super::visitor_record::{News, PendingRequest, VisitorRecord};
 use crate::kernel::{Outbox, address};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -71,12 +71,15 @@ impl Progress {
             *record = saved.clone().into();
             let world = atlas.target.url.clone();
             let generation = realm.generation;
-            out.send(address::store(), StoreMsg::Do(Chore { world, generation, visitor: view.id, saved: Some(saved) }));
+            out.send(
+                address::store(),
+                StoreMsg::Do(StoreOp { world, generation, visitor: view.id, saved: Some(saved) }),
+            );
         }
     }
 }
 
-impl Account {
+impl VisitorRecord {
     /// Adds to their unlocks and their visits.
     pub(super) fn credit(&mut self, saved: Saved, realm: &Realm, out: &mut Outbox) {
         if !saved.unlocked.is_subset(&self.standing.unlocked) || !saved.visited.is_subset(&self.standing.visited) {
@@ -102,9 +105,9 @@ impl Account {
         standing.visited.extend(visited);
         if let Some(view) = &mut self.view {
             view.standing = self.standing.clone();
-            self.agenda.news = News::All;
-            // A ruling that is on its way would write the old standing back.
-            if matches!(self.question, Some(Question::Ruling(_) | Question::Request(_))) {
+            self.pending_work.news = News::All;
+            // A transition result that is on its way would write the old standing back.
+            if matches!(self.pending_request, Some(PendingRequest::TransitionResult(_) | PendingRequest::Request(_))) {
                 self.serial = self.serial.wrapping_add(1);
             }
             self.seat(out);

@@ -62,5 +62,5 @@ fn streamed_places(state: &WorldState) -> Vec<(SpaceKey, PlaceHandle)> {
 }
 
 pub(super) fn is_streamed(place: &PlaceHandle) -> bool {
-    place.get().splats.iter().any(|scenery| scenery.supplies().next().is_some())
+    place.get().splats.iter().any(|lod_tree| lod_tree.piece_refs().next().is_some())
 }

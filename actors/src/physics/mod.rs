@@ -1,29 +1,30 @@
-//! One space's physics, and the visitors who move in it. How they move is the business of its [`Ground`].
+//! One space's physics, and the visitors who move in it. How they move is the business of its [`CollisionWorld`].
 
-mod ground;
+mod collision_world;
 mod hyper;
+mod move_check;
+mod move_step;
 mod props;
 mod rapier;
-mod stride;
-mod trial;
 
 use std::collections::BTreeMap;
 
+pub(crate) use collision_world::{Collision, CollisionWorld, Grip, Pusher};
 use enfilade_messages::id::{SpaceKey, VisitorId};
 use enfilade_messages::place::PlaceHandle;
-use enfilade_messages::protocol::{Entry, Moved, Movement, PhysicsMsg, RuntimeMsg, SpaceMsg, Stride, Trial};
+use enfilade_messages::protocol::{Entry, MoveCheck, MoveStep, Moved, Movement, PhysicsMsg, RuntimeMsg, SpaceMsg};
 use enfilade_messages::visitor::Motion;
-pub(crate) use ground::{Collision, Grip, Ground, Pusher};
+pub(crate) use move_check::effort;
 pub use rapier::Navigator;
 use serde::{Deserialize, Serialize};
-pub(crate) use trial::effort;
 
 use crate::kernel::{Logic, Outbox, address};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Physics {
     key: SpaceKey,
-    ground: Ground,
+    #[serde(rename = "ground")]
+    collision_world: CollisionWorld,
     visitors: BTreeMap<VisitorId, Walker>,
 }
 
@@ -36,29 +37,31 @@ struct Walker {
 }
 
 impl Physics {
-    pub(crate) fn new(key: SpaceKey, ground: Ground) -> Self {
-        Self { key, ground, visitors: BTreeMap::new() }
+    pub(crate) fn new(key: SpaceKey, collision_world: CollisionWorld) -> Self {
+        Self { key, collision_world, visitors: BTreeMap::new() }
     }
 
     fn admit(&mut self, visitor: VisitorId, epoch: u32, entry: Entry) -> Option<Moved> {
         let is_new = self.visitors.get(&visitor).is_none_or(|known| known.epoch < epoch);
-        let mechanics = is_new.then(|| self.ground.mechanics())?;
-        let motion = mechanics.admit(entry).unwrap_or_else(|| mechanics.spawn());
+        let physics_backend = is_new.then(|| self.collision_world.physics_backend())?;
+        let motion = physics_backend.admit(entry).unwrap_or_else(|| physics_backend.spawn());
         self.visitors.insert(visitor, Walker { epoch, serial: None, motion });
         Some(Moved { visitor, epoch, motion, how: Movement::Admitted })
     }
 
-    fn step(&mut self, stride: &Stride) -> Option<Moved> {
-        self.answer(stride.visitor, stride.epoch, stride.serial, |ground, motion| {
-            match ground.mechanics().step(motion, stride) {
+    fn step(&mut self, move_step: &MoveStep) -> Option<Moved> {
+        self.answer(move_step.visitor, move_step.epoch, move_step.serial, |collision_world, motion| {
+            match collision_world.physics_backend().step(motion, move_step) {
                 Some(motion) => (motion, Movement::Stepped),
-                None => (ground.mechanics().spawn(), Movement::Rescued),
+                None => (collision_world.physics_backend().spawn(), Movement::Rescued),
             }
         })
     }
 
-    fn judge(&mut self, trial: &Trial) -> Option<Moved> {
-        self.answer(trial.visitor, trial.epoch, trial.serial, |ground, motion| trial::judge(ground, motion, trial))
+    fn judge(&mut self, move_check: &MoveCheck) -> Option<Moved> {
+        self.answer(move_check.visitor, move_check.epoch, move_check.serial, |collision_world, motion| {
+            move_check::judge(collision_world, motion, move_check)
+        })
     }
 
     /// Moves a visitor, unless the question is out of date or has been answered.
@@ -67,11 +70,11 @@ impl Physics {
         visitor: VisitorId,
         epoch: u32,
         serial: u32,
-        advance: impl FnOnce(&Ground, Motion) -> (Motion, Movement),
+        advance: impl FnOnce(&CollisionWorld, Motion) -> (Motion, Movement),
     ) -> Option<Moved> {
         let walker =
             self.visitors.get_mut(&visitor).filter(|known| known.epoch == epoch && known.serial != Some(serial))?;
-        let (motion, how) = advance(&self.ground, walker.motion);
+        let (motion, how) = advance(&self.collision_world, walker.motion);
         walker.serial = Some(serial);
         walker.motion = motion;
         Some(Moved { visitor, epoch, motion, how })
@@ -92,8 +95,10 @@ impl Logic for Physics {
                 self.visitors.remove(&visitor);
                 return;
             }
-            PhysicsMsg::Step(strides) => strides.iter().filter_map(|stride| self.step(stride)).collect(),
-            PhysicsMsg::Try(trials) => trials.iter().filter_map(|trial| self.judge(trial)).collect(),
+            PhysicsMsg::Step(move_steps) => move_steps.iter().filter_map(|move_step| self.step(move_step)).collect(),
+            PhysicsMsg::Try(move_checks) => {
+                move_checks.iter().filter_map(|move_check| self.judge(move_check)).collect()
+            }
         };
         if !moves.is_empty() {
             out.send(address::runtime(), RuntimeMsg::Moved(moves));
@@ -101,7 +106,7 @@ impl Logic for Physics {
     }
 
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
-        vec![&mut self.ground.place]
+        vec![&mut self.collision_world.place]
     }
 
     fn visitors(&self) -> Vec<VisitorId> {

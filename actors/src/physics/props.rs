@@ -10,7 +10,7 @@ use enfilade_messages::place::Place;
 use enfilade_messages::settings::Body;
 use glam::{DVec3, DVec4, Vec3, Vec4};
 
-use super::ground::{Collision, Grip, Props, Pusher, Stirred};
+use super::collision_world::{Collision, Grip, Props, Pusher, SteppedProps};
 
 /// How far a visitor may press into a prop, in metres. The depth is what pushes it, so a guest's moves can too.
 const GIVE: f32 = 0.1;
@@ -98,7 +98,7 @@ impl Doors {
     }
 }
 
-impl Stirred {
+impl SteppedProps {
     /// Writes down a prop as a tick has left it, unless it is lost or has slept through that. Its hardest `knock` was
     /// with another prop or with none, and changed its velocity by so much.
     pub(super) fn settle(

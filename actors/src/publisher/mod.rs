@@ -1,19 +1,19 @@
 //! The only writer of the snapshot. While it is down, the last one stays up.
 
-mod glide;
+mod interpolation;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use enfilade_messages::company::Roster;
-use enfilade_messages::furnishing::Tableau;
+use enfilade_messages::furnishing::SceneState;
 use enfilade_messages::id::{ContentHash, SpaceKey, VisitorId};
 use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{PieceHandle, PublisherMsg, WorldState};
 use enfilade_messages::realm::{Realm, Residency};
 use enfilade_messages::snapshot::{Flags, Snapshot, SpaceView, VisitorView};
 use enfilade_messages::splat::Streamed;
-use glide::Gliders;
+use interpolation::PeerInterpolators;
 use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Logic, Outbox};
@@ -28,10 +28,12 @@ pub(crate) struct Publisher {
     flags: Flags,
     #[serde(skip)]
     streamed: Streamed,
-    tableaux: BTreeMap<SpaceKey, Arc<Tableau>>,
+    #[serde(rename = "tableaux")]
+    scene_states: BTreeMap<SpaceKey, Arc<SceneState>>,
     visitors: BTreeMap<VisitorId, VisitorView>,
     roster: Roster,
-    gliders: Gliders,
+    #[serde(rename = "gliders")]
+    peer_interpolators: PeerInterpolators,
 }
 
 impl Publisher {
@@ -48,11 +50,11 @@ impl Publisher {
         snapshot.realm = self.shared.clone();
         snapshot.flags = self.flags.clone();
         snapshot.spaces = spaces.collect();
-        snapshot.tableaux = self.tableaux.clone();
+        snapshot.scene_states = self.scene_states.clone();
         snapshot.streamed = self.streamed.clone();
         snapshot.visitors = self.visitors.values().cloned().collect();
         snapshot.company.roster = self.roster.clone();
-        snapshot.company.figures = self.gliders.at(tick);
+        snapshot.company.figures = self.peer_interpolators.at(tick);
         snapshot.requests = self.world.generation;
         snapshot.opening = self.world.opening.clone();
         snapshot
@@ -77,11 +79,11 @@ impl Logic for Publisher {
             }
             PublisherMsg::Flags(flags) => self.flags = flags,
             PublisherMsg::Streamed(pieces) => self.streamed = PieceHandle::gather(&pieces),
-            PublisherMsg::Tableau(key, Some(tableau)) => _ = self.tableaux.insert(key, tableau.into()),
-            PublisherMsg::Tableau(key, None) => _ = self.tableaux.remove(&key),
+            PublisherMsg::SceneState(key, Some(scene_state)) => _ = self.scene_states.insert(key, scene_state.into()),
+            PublisherMsg::SceneState(key, None) => _ = self.scene_states.remove(&key),
             PublisherMsg::Changed(key, changes) => {
-                let tableau = Arc::make_mut(self.tableaux.entry(key).or_default());
-                changes.into_iter().for_each(|change| tableau.apply(change));
+                let scene_state = Arc::make_mut(self.scene_states.entry(key).or_default());
+                changes.into_iter().for_each(|change| scene_state.apply(change));
             }
             PublisherMsg::Visitor(id, Some(view)) => _ = self.visitors.insert(id, *view),
             PublisherMsg::Visitor(id, None) => _ = self.visitors.remove(&id),
@@ -92,12 +94,12 @@ impl Logic for Publisher {
                         let previous = if self.roster.contains_key(&id) { motion } else { view.current };
                         view.previous = previous;
                         view.current = motion;
-                        view.strides += 1;
+                        view.move_steps += 1;
                     });
                 }
             }
             PublisherMsg::Roster(roster) => self.roster = roster,
-            PublisherMsg::Crowd(crowd) => self.gliders.aim(crowd, self.world.live.as_ref()),
+            PublisherMsg::Crowd(crowd) => self.peer_interpolators.aim(crowd, self.world.live.as_ref()),
             PublisherMsg::Publish => out.publish(self.snapshot(out.tick())),
         }
     }
@@ -112,8 +114,8 @@ pub fn state_hash(snapshot: &Snapshot) -> ContentHash {
     let visitors = snapshot.visitors.iter();
     let visitors: Vec<_> =
         visitors.map(|view| (view.id, &view.space.id, view.current, &view.standing.unlocked)).collect();
-    let props = snapshot.tableaux.iter().flat_map(|(key, tableau)| {
-        tableau.props.iter().map(|(id, prop)| (&key.id, id, prop.point(), prop.rotation, prop.holder))
+    let props = snapshot.scene_states.iter().flat_map(|(key, scene_state)| {
+        scene_state.props.iter().map(|(id, prop)| (&key.id, id, prop.point(), prop.rotation, prop.holder))
     });
     let state = postcard::to_stdvec(&(visitors, &snapshot.flags, Vec::from_iter(props))).expect("it is plain data");
     ContentHash::of_digest(blake3::hash(&state).as_bytes())

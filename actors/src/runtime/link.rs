@@ -16,7 +16,7 @@ use tokio::sync::{Notify, broadcast};
 
 use super::Events;
 use crate::host::{self, Actor, Address};
-use crate::kernel::conductor::Edges;
+use crate::kernel::scheduler::Edges;
 
 /// How many inputs may wait for the next tick, and how many events for a subscriber.
 const QUEUE_LIMIT: usize = 4096;
@@ -27,9 +27,9 @@ pub(crate) enum Input {
     Fault(Fault),
 }
 
-/// What the conductor puts up for links to read.
+/// What the scheduler puts up for links to read.
 #[derive(Default)]
-pub(crate) struct Board {
+pub(crate) struct SharedStatus {
     pub snapshot: ArcSwap<Snapshot>,
     pub vitals: ArcSwap<Vec<Vitals>>,
     pub report: ArcSwapOption<PathBuf>,
@@ -45,15 +45,18 @@ pub struct Link {
     inputs: flume::Sender<Input>,
     /// Never read. A sender would keep subscriptions open after the runtime had ended.
     events: Arc<broadcast::Receiver<TimedEvent>>,
-    pub(super) board: Arc<Board>,
+    pub(super) shared_status: Arc<SharedStatus>,
 }
 
 impl Link {
     pub(super) fn new() -> (Self, Edges) {
         let (sender, inputs) = flume::bounded(QUEUE_LIMIT);
         let (events, receiver) = broadcast::channel(QUEUE_LIMIT);
-        let board = Arc::<Board>::default();
-        (Self { inputs: sender, events: Arc::new(receiver), board: board.clone() }, Edges { inputs, events, board })
+        let shared_status = Arc::<SharedStatus>::default();
+        (
+            Self { inputs: sender, events: Arc::new(receiver), shared_status: shared_status.clone() },
+            Edges { inputs, events, shared_status },
+        )
     }
 
     /// Queues a command for the next tick. Returns false, having done nothing, if 4096 inputs are waiting already or
@@ -78,12 +81,12 @@ impl Link {
 
     /// The latest snapshot.
     pub fn snapshot(&self) -> Arc<Snapshot> {
-        self.board.snapshot.load_full()
+        self.shared_status.snapshot.load_full()
     }
 
     /// Waits for the next snapshot. Fails if the runtime has collapsed.
     pub async fn published(&self) -> Result<()> {
-        let published = self.board.published.notified();
+        let published = self.shared_status.published.notified();
         if self.collapse().is_none() {
             published.await;
         }
@@ -97,32 +100,32 @@ impl Link {
 
     /// The tree of running actors. Its timings are at most ten ticks old.
     pub fn vitals(&self) -> Arc<Vec<Vitals>> {
-        self.board.vitals.load_full()
+        self.shared_status.vitals.load_full()
     }
 
     /// Whether every actor is keeping up. While one is hung, slow, losing mail or waiting to be restarted, a command
     /// may take some ticks to show, and a visitor who needs that actor stands still.
     pub fn is_steady(&self) -> bool {
-        self.board.is_steady.load(Ordering::Relaxed)
+        self.shared_status.is_steady.load(Ordering::Relaxed)
     }
 
     /// Holds or releases a real-time clock. While it is held, commands and loads go on, but no tick runs.
     pub fn set_paused(&self, is_paused: bool) {
-        self.board.is_paused.store(is_paused, Ordering::Relaxed);
+        self.shared_status.is_paused.store(is_paused, Ordering::Relaxed);
     }
 
     /// Whether the real-time clock is held.
     pub fn is_paused(&self) -> bool {
-        self.board.is_paused.load(Ordering::Relaxed)
+        self.shared_status.is_paused.load(Ordering::Relaxed)
     }
 
     /// The log that was last written to [`Options::reports`](crate::Options::reports).
     pub fn report(&self) -> Option<Arc<PathBuf>> {
-        self.board.report.load_full()
+        self.shared_status.report.load_full()
     }
 
     /// Why the runtime has stopped for good, if failures have escalated all the way up or an audit has failed.
     pub fn collapse(&self) -> Option<&Problem> {
-        self.board.collapse.get()
+        self.shared_status.collapse.get()
     }
 }

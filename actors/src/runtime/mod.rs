@@ -16,14 +16,14 @@ use enfilade_messages::snapshot::{Opening, Snapshot};
 use enfilade_messages::{Code, Problem, Result};
 pub use events::Events;
 pub use link::Link;
-pub(crate) use link::{Board, Input};
+pub(crate) use link::{Input, SharedStatus};
 pub use options::{Options, Pace, Role};
 use ractor::rpc::CallResult;
 use ractor::{Actor, ActorRef, RpcReplyPort};
 use tokio::task::JoinHandle;
 
 use crate::kernel::clock::{Clock, ClockMsg};
-use crate::kernel::conductor::Conductor;
+use crate::kernel::scheduler::Scheduler;
 
 /// A tree of actors on the host's tokio runtime, whose timers must be enabled. Any number may share a process.
 /// Dropping it stops them, but only [`Self::shut_down`] saves progress, completes a log and waits for them.
@@ -46,8 +46,8 @@ impl Runtime {
         let (link, edges) = Link::new();
         let pace = options.pace;
         link.set_paused(options.start_paused);
-        let conductor = Conductor::new(options, lag, edges).await?;
-        let spawned = Actor::spawn(None, Clock { pace, link: link.clone() }, conductor).await;
+        let scheduler = Scheduler::new(options, lag, edges).await?;
+        let spawned = Actor::spawn(None, Clock { pace, link: link.clone() }, scheduler).await;
         let (clock, task) = spawned.map_err(|_| stopped())?;
         Ok(Self { clock, task, link, pace })
     }

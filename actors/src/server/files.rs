@@ -25,7 +25,7 @@ const CHUNK_BYTES: u64 = 256 << 10;
 
 /// The files that are not on this machine's disk: made or hashed when they are first asked for, and then kept.
 #[derive(Default)]
-pub(super) struct Oven(Mutex<BTreeMap<String, Arc<OnceCell<File>>>>);
+pub(super) struct FileCache(Mutex<BTreeMap<String, Arc<OnceCell<File>>>>);
 
 #[derive(Clone)]
 struct File {
@@ -40,7 +40,7 @@ pub(super) async fn world(State(server): State<Server>, room: RoomName, request:
     server.options().check_origin(&request, false)?;
     server.options().check_host(&request)?;
     let room = server.0.rooms.get(&room.0).ok_or_else(|| not_found("that room is not open".to_owned()))?;
-    let text = room.printing.load().manifest.world.clone();
+    let text = room.world_revision.load().manifest.world.clone();
     Ok(respond(File::hashed(Blob::from_vec("world.json", text.into()))?, &request.headers))
 }
 
@@ -50,30 +50,31 @@ pub(super) async fn file(State(server): State<Server>, Path(path): Path<String>,
     }
     let path = format!("files/{path}");
     let library = server.options().runtime.library.clone();
-    let file = match server.0.rooms.all().iter().find_map(|room| room.printing.load().manifest.get(&path).cloned()) {
-        None => return StatusCode::NOT_FOUND.into_response(),
-        Some(Served::Text(bytes)) => File::hashed(Blob::from_vec(&path, bytes.to_vec())),
-        Some(Served::BuiltIn(url)) => {
-            server.0.baked.get(url, move |url| Ok(Blob::from_vec(url, library.bake(url)?))).await
-        }
-        Some(Served::Copy(copy)) => Ok(File::from(&*copy)),
-        Some(Served::Trimmed(capture, copies)) => {
-            let version = String::from_iter(copies.iter().map(|copy| copy.hash.to_string()));
-            server.0.baked.get(path + &version, move |_| capture.write(&library)).await
-        }
-        Some(Served::Object(file)) => match std::fs::metadata(file.name()).and_then(|it| it.modified()) {
-            Ok(modified) => off_thread(move || Ok(File::dated(file.open()?, modified))).await,
-            // It is in the host's own source.
-            Err(_) => server.0.baked.get(file.name().to_owned(), move |_| file.open()).await,
-        },
-    };
+    let file =
+        match server.0.rooms.all().iter().find_map(|room| room.world_revision.load().manifest.get(&path).cloned()) {
+            None => return StatusCode::NOT_FOUND.into_response(),
+            Some(Served::Text(bytes)) => File::hashed(Blob::from_vec(&path, bytes.to_vec())),
+            Some(Served::BuiltIn(url)) => {
+                server.0.baked.get(url, move |url| Ok(Blob::from_vec(url, library.bake(url)?))).await
+            }
+            Some(Served::Copy(copy)) => Ok(File::from(&*copy)),
+            Some(Served::Trimmed(capture, copies)) => {
+                let version = String::from_iter(copies.iter().map(|copy| copy.hash.to_string()));
+                server.0.baked.get(path + &version, move |_| capture.write(&library)).await
+            }
+            Some(Served::Object(file)) => match std::fs::metadata(file.name()).and_then(|it| it.modified()) {
+                Ok(modified) => off_thread(move || Ok(File::dated(file.open()?, modified))).await,
+                // It is in the host's own source.
+                Err(_) => server.0.baked.get(file.name().to_owned(), move |_| file.open()).await,
+            },
+        };
     file.map(|file| respond(file, &request.headers)).unwrap_or_else(|problem| {
         tracing::warn!("{problem}");
         StatusCode::NOT_FOUND.into_response()
     })
 }
 
-impl Oven {
+impl FileCache {
     async fn get(&self, url: String, open: impl FnOnce(&str) -> Result<Blob> + Send + 'static) -> Result<File> {
         let cell = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(url.clone()).or_default().clone();
         cell.get_or_try_init(|| off_thread(move || File::hashed(open(&url)?))).await.cloned()

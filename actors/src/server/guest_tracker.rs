@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use enfilade_messages::id::VisitorId;
 
-use super::allowance::Allowance;
+use super::token_bucket::TokenBucket;
 
 /// The allowance for lines of chat and pointers, which everybody in a room is sent.
 const BROADCASTS_PER_SECOND: f64 = 2.0;
@@ -21,7 +21,7 @@ pub(super) struct GuestTracker(Mutex<State>);
 struct State {
     present: BTreeMap<VisitorId, Guest>,
     /// The allowances of those who have left, the latest last. A newcomer takes one over, since a new secret costs nothing.
-    spare_allowances: Vec<Allowance>,
+    spare_allowances: Vec<TokenBucket>,
     /// Those who were new to a room and have left it without doing anything, the earliest first.
     idle: VecDeque<(VisitorId, String)>,
 }
@@ -29,7 +29,7 @@ struct State {
 struct Guest {
     sessions: usize,
     /// None until they first broadcast something.
-    allowance: Option<Allowance>,
+    token_bucket: Option<TokenBucket>,
     /// The room that they are new to, until they do something.
     idle_in: Option<String>,
 }
@@ -47,7 +47,7 @@ impl GuestTracker {
         let position = state.idle.iter().position(|(idle, _)| *idle == visitor);
         let was_idle_in = position.and_then(|position| state.idle.remove(position)).map(|(_, room)| room);
         let idle_in = was_idle_in.or(is_new.then(|| room.to_owned()));
-        state.present.entry(visitor).or_insert(Guest { sessions: 0, allowance: None, idle_in }).sessions += 1;
+        state.present.entry(visitor).or_insert(Guest { sessions: 0, token_bucket: None, idle_in }).sessions += 1;
         Entry { guest_tracker: self.clone(), visitor }
     }
 
@@ -73,8 +73,9 @@ impl Entry {
     /// Whether the guest may say or point at something now.
     pub(super) fn may_broadcast(&self, now: Instant) -> bool {
         let State { present, spare_allowances, .. } = &mut *self.guest_tracker.state();
-        let first = || spare_allowances.pop().unwrap_or_else(|| Allowance::new(BROADCASTS_PER_SECOND, BROADCAST_BURST));
-        present.get_mut(&self.visitor).is_some_and(|guest| guest.allowance.get_or_insert_with(first).spend(now))
+        let first =
+            || spare_allowances.pop().unwrap_or_else(|| TokenBucket::new(BROADCASTS_PER_SECOND, BROADCAST_BURST));
+        present.get_mut(&self.visitor).is_some_and(|guest| guest.token_bucket.get_or_insert_with(first).spend(now))
     }
 }
 
@@ -84,7 +85,7 @@ impl Drop for Entry {
         let Some(guest) = present.get_mut(&self.visitor) else { return };
         guest.sessions -= 1;
         if guest.sessions == 0 {
-            spare_allowances.extend(guest.allowance);
+            spare_allowances.extend(guest.token_bucket);
             idle.extend(guest.idle_in.take().map(|room| (self.visitor, room)));
             present.remove(&self.visitor);
         }

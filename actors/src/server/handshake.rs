@@ -10,8 +10,8 @@ use axum::response::Response;
 use enfilade_messages::company::Member;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::Saved;
-use enfilade_messages::protocol::Licence;
-use enfilade_messages::wire::{Farewell, FromClient, Hello, MAX_CLIENT_BYTES, MAX_NAME_CHARS, tidy};
+use enfilade_messages::protocol::GuestProfile;
+use enfilade_messages::wire::{CloseReason, FromClient, Hello, MAX_CLIENT_BYTES, MAX_NAME_CHARS, tidy};
 use enfilade_messages::{Code, Problem};
 use futures_util::StreamExt;
 use hyper::upgrade::{OnUpgrade, Upgraded};
@@ -26,7 +26,7 @@ use super::listener::Ticket;
 use super::room::Room;
 use super::session::Arrival;
 use super::sessions::cut_off;
-use super::{House, Server, guest_tracker, off_thread};
+use super::{RoomServices, Server, guest_tracker, off_thread};
 use crate::socket::{config, hang_up, payload};
 
 /// An open WebSocket, and its share of the limits.
@@ -54,13 +54,13 @@ pub(super) async fn upgrade(State(server): State<Server>, request: Request) -> R
         let stream = WebSocketStream::from_raw_socket(TokioIo::new(upgraded), Role::Server, config(MAX_CLIENT_BYTES));
         let mut socket = Socket { stream: stream.await, _permit: permit, _ticket: request.extensions.remove() };
         match admit(&server, &request, &mut socket).await {
-            Ok(Admission { room, visitor, licence, entry }) => {
-                room.usher.seat(Arrival { socket, visitor, licence, entry }).await
+            Ok(Admission { room, visitor, guest_profile, entry }) => {
+                room.session_manager.session_entry(Arrival { socket, visitor, guest_profile, entry }).await
             }
-            Err(farewell) => {
-                tracing::info!(reason = ?farewell.reason, "a client was turned away");
-                server.0.house.metrics.count_farewell(&farewell);
-                hang_up(&mut socket.stream, farewell).await;
+            Err(close_reason) => {
+                tracing::info!(reason = ?close_reason.reason, "a client was turned away");
+                server.0.room_services.metrics.count_close_reason(&close_reason);
+                hang_up(&mut socket.stream, close_reason).await;
             }
         }
     });
@@ -70,17 +70,17 @@ pub(super) async fn upgrade(State(server): State<Server>, request: Request) -> R
 struct Admission {
     room: Arc<Room>,
     visitor: VisitorId,
-    licence: Licence,
+    guest_profile: GuestProfile,
     entry: guest_tracker::Entry,
 }
 
-async fn admit(server: &Server, request: &Parts, socket: &mut Socket) -> Result<Admission, Farewell> {
+async fn admit(server: &Server, request: &Parts, socket: &mut Socket) -> Result<Admission, CloseReason> {
     let options = server.options();
-    let late = |_| Farewell::new(Farewell::SILENT, "no hello came in time");
+    let late = |_| CloseReason::new(CloseReason::SILENT, "no hello came in time");
     let Hello { secret, name, room, token, .. } =
         tokio::time::timeout(options.limits.handshake(), hello(socket)).await.map_err(late)??;
-    let pass = options.pass(request, Some(&token)).map_err(|why| Farewell::new(Farewell::DENIED, why))?;
-    if server.0.house.bridge.as_ref().is_some_and(|bridge| bridge.is_cut_off()) {
+    let pass = options.pass(request, Some(&token)).map_err(|why| CloseReason::new(CloseReason::DENIED, why))?;
+    if server.0.room_services.bridge.as_ref().is_some_and(|bridge| bridge.is_cut_off()) {
         return Err(cut_off());
     }
     let room = server.0.rooms.open(&room).await.map_err(excuse)?;
@@ -91,17 +91,18 @@ async fn admit(server: &Server, request: &Parts, socket: &mut Socket) -> Result<
         Some(identity) => blake3::derive_key("Enfilade: a visitor whom the host knows", identity.as_bytes()),
         None => blake3::derive_key("Enfilade: a visitor's secret", secret.as_bytes()),
     };
-    let house = server.0.house.clone();
+    let room_services = server.0.room_services.clone();
     let name = member.name.clone();
     let room_name = room.name.clone();
-    let (visitor, entry) = off_thread(move || identify(&house, &hash, &name, &room_name)).await.map_err(excuse)?;
-    let licence = Licence { member, body: options.runtime.rules.visitor, run_factor: options.run_factor };
-    Ok(Admission { room, visitor, licence, entry })
+    let (visitor, entry) =
+        off_thread(move || identify(&room_services, &hash, &name, &room_name)).await.map_err(excuse)?;
+    let guest_profile = GuestProfile { member, body: options.runtime.rules.visitor, run_factor: options.run_factor };
+    Ok(Admission { room, visitor, guest_profile, entry })
 }
 
 /// Finds or makes a visitor's identity, and has the store forget the idle ones that there are too many of.
 fn identify(
-    House { options, guest_tracker, .. }: &House,
+    RoomServices { options, guest_tracker, .. }: &RoomServices,
     secret_hash: &[u8; 32],
     name: &str,
     room: &str,
@@ -114,7 +115,7 @@ fn identify(
     Ok((visitor, guest_tracker.enter(visitor, room, is_new)))
 }
 
-async fn hello(socket: &mut Socket) -> Result<Hello, Farewell> {
+async fn hello(socket: &mut Socket) -> Result<Hello, CloseReason> {
     const MOST_PINGS: usize = 4;
     for _ in 0..=MOST_PINGS {
         match payload(socket.stream.next().await)?.map(|bytes| FromClient::decode(&bytes)).transpose()? {
@@ -123,18 +124,18 @@ async fn hello(socket: &mut Socket) -> Result<Hello, Farewell> {
             None => {}
         }
     }
-    Err(Farewell::new(Farewell::MALFORMED, "the first message must be a hello"))
+    Err(CloseReason::new(CloseReason::MALFORMED, "the first message must be a hello"))
 }
 
 /// As much of a problem as is a guest's business.
-fn excuse(problem: Problem) -> Farewell {
+fn excuse(problem: Problem) -> CloseReason {
     match problem.code {
-        Code::Invalid if problem.file.is_empty() => Farewell::new(Farewell::MALFORMED, problem.message),
-        Code::TooLarge if problem.file.is_empty() => Farewell::new(Farewell::FULL, problem.message),
-        Code::Cancelled => Farewell::new(Farewell::STOPPING, "the server is stopping"),
+        Code::Invalid if problem.file.is_empty() => CloseReason::new(CloseReason::MALFORMED, problem.message),
+        Code::TooLarge if problem.file.is_empty() => CloseReason::new(CloseReason::FULL, problem.message),
+        Code::Cancelled => CloseReason::new(CloseReason::STOPPING, "the server is stopping"),
         code => {
             tracing::warn!("{problem}");
-            Farewell::new(Farewell::BROKEN, format!("the server has failed with {code}; its host can see why"))
+            CloseReason::new(CloseReason::BROKEN, format!("the server has failed with {code}; its host can see why"))
         }
     }
 }

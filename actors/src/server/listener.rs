@@ -24,7 +24,7 @@ impl Server {
     pub async fn listen(&self, listener: TcpListener) -> std::convert::Infallible {
         let router = self.router();
         let limits = self.options().limits;
-        let turnstile = Arc::<Turnstile>::default();
+        let connection_limiter = Arc::<ConnectionLimiter>::default();
         let is_on_loopback = listener.local_addr().is_ok_and(|address| address.ip().to_canonical().is_loopback());
         let router = if is_on_loopback { router.layer(Extension(OnLoopback)) } else { router };
         let mut connections = JoinSet::new();
@@ -35,8 +35,8 @@ impl Server {
                 continue;
             };
             while connections.try_join_next().is_some() {}
-            let Some(ticket) = turnstile.admit(peer.ip(), &limits) else {
-                self.0.house.metrics.count_turned_away();
+            let Some(ticket) = connection_limiter.admit(peer.ip(), &limits) else {
+                self.0.room_services.metrics.count_turned_away();
                 continue;
             };
             _ = stream.set_nodelay(true);
@@ -50,7 +50,7 @@ impl Server {
 
 /// Counts connections: in all, and by where they are from.
 #[derive(Default)]
-struct Turnstile(Mutex<(usize, BTreeMap<IpAddr, usize>)>);
+struct ConnectionLimiter(Mutex<(usize, BTreeMap<IpAddr, usize>)>);
 
 /// A connection counts until every clone of its ticket has been dropped.
 #[derive(Clone)]
@@ -58,9 +58,9 @@ pub(super) struct Ticket {
     _stub: Arc<Stub>,
 }
 
-struct Stub(Arc<Turnstile>, IpAddr);
+struct Stub(Arc<ConnectionLimiter>, IpAddr);
 
-impl Turnstile {
+impl ConnectionLimiter {
     fn admit(self: &Arc<Self>, peer: IpAddr, limits: &Limits) -> Option<Ticket> {
         let source = match peer.to_canonical() {
             // Whoever has one IPv6 address has all of its /64.
@@ -94,14 +94,14 @@ mod tests {
 
     #[test]
     fn one_address_cannot_take_every_connection() {
-        let turnstile = Arc::<Turnstile>::default();
+        let connection_limiter = Arc::<ConnectionLimiter>::default();
         let limits = Limits { visitors: 4, per_address: 2, ..Limits::default() };
-        let admit = |address: &str| turnstile.admit(address.parse().unwrap(), &limits);
+        let admit = |address: &str| connection_limiter.admit(address.parse().unwrap(), &limits);
         let mut tickets = Vec::from_iter(["192.0.2.1", "::ffff:192.0.2.1", "2001:db8::1", "2001:db8::2"].map(admit));
         assert!(tickets.iter().all(Option::is_some) && admit("192.0.2.1").is_none() && admit("2001:db8::3").is_none());
         tickets.extend(["127.0.0.1"; 4].map(admit));
         assert!(tickets.iter().all(Option::is_some) && admit("127.0.0.1").is_none() && admit("192.0.2.2").is_none());
         tickets.clear();
-        assert!(admit("192.0.2.1").is_some() && turnstile.0.lock().unwrap().1.is_empty());
+        assert!(admit("192.0.2.1").is_some() && connection_limiter.0.lock().unwrap().1.is_empty());
     }
 }

@@ -8,7 +8,7 @@ use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use enfilade_messages::event::Event;
-use enfilade_messages::wire::Farewell;
+use enfilade_messages::wire::CloseReason;
 
 use super::cluster::Bridge;
 use super::room::Room;
@@ -40,8 +40,8 @@ impl Metrics {
         counter.fetch_add(1, Relaxed);
     }
 
-    pub(super) fn count_farewell(&self, farewell: &Farewell) {
-        if (Farewell::VERSION..=Farewell::SILENT).contains(&farewell.code) {
+    pub(super) fn count_close_reason(&self, close_reason: &CloseReason) {
+        if (CloseReason::VERSION..=CloseReason::SILENT).contains(&close_reason.code) {
             self.count_turned_away();
         }
     }
@@ -65,7 +65,7 @@ fn tally([messages, total]: &[AtomicU64; 2], bytes: usize) {
 }
 
 pub(super) async fn health(State(server): State<Server>) -> (StatusCode, &'static str) {
-    let bridge = server.0.house.bridge.as_deref();
+    let bridge = server.0.room_services.bridge.as_deref();
     match server.link(MAIN_ROOM) {
         _ if bridge.is_some_and(Bridge::is_cut_off) => {
             (StatusCode::SERVICE_UNAVAILABLE, "it is cut off from its cluster\n")
@@ -77,13 +77,13 @@ pub(super) async fn health(State(server): State<Server>) -> (StatusCode, &'stati
 }
 
 pub(super) async fn exposition(State(server): State<Server>) -> impl IntoResponse {
-    let counts = &server.0.house.metrics;
+    let counts = &server.0.room_services.metrics;
     let rooms = server.0.rooms.all();
     let mut page = String::new();
     let over_rooms = |count: fn(&Room) -> usize| rooms.iter().map(|room| count(room) as u64).sum::<u64>();
     let gauges = [
         ("rooms", "Rooms that are open.", rooms.len() as u64),
-        ("visitors", "Visitors who have a session.", over_rooms(|room| room.usher.seated())),
+        ("visitors", "Visitors who have a session.", over_rooms(|room| room.session_manager.seated())),
         (
             "visitors_judged",
             "Visitors who are in layers that this server acts for.",
@@ -94,10 +94,14 @@ pub(super) async fn exposition(State(server): State<Server>) -> impl IntoRespons
             "Layers that are in memory, in all rooms.",
             over_rooms(|room| room.link.snapshot().spaces.len()),
         ),
-        ("edits", "Edits that are stored for the open rooms.", over_rooms(|room| room.printing.load().edits.len())),
+        (
+            "edits",
+            "Edits that are stored for the open rooms.",
+            over_rooms(|room| room.world_revision.load().edits.len()),
+        ),
     ];
     let ticks = AtomicU64::new(server.link(MAIN_ROOM).map_or(0, |link| link.snapshot().tick));
-    let traffic = server.0.house.bridge.as_deref().map(Bridge::traffic).unwrap_or_default().map(AtomicU64::new);
+    let traffic = server.0.room_services.bridge.as_deref().map(Bridge::traffic).unwrap_or_default().map(AtomicU64::new);
     let counters = [
         ("ticks_total", "Ticks of the main room; 60 a second while it keeps up.", &ticks),
         ("joins_total", "Visitors who have come in.", &counts.joins),

@@ -15,32 +15,32 @@
 //! Each room is a [`Runtime`](crate::Runtime) of its own, with its sessions at the edge:
 //!
 //! ```text
-//! sessions                     who has a seat; restarted if it fails
+//! sessions                     who has a session_entry; restarted if it fails
 //! └── session/<n>              one WebSocket; never restarted, since its client connects again
 //! ```
 //!
-//! A session passes its client's claims to the runtime, and tells the client how the latest scene differs from the
+//! A session passes its client's client inputs to the runtime, and tells the client how the latest scene differs from the
 //! last that it was told of. So no queue builds up for a slow client: it is told less often.
 
 mod access;
-mod allowance;
 mod api;
 mod cluster;
 mod dashboard;
-mod fellowship;
 mod files;
 mod guest_tracker;
 mod handshake;
+mod interest_index;
 mod listener;
 mod metrics;
 mod options;
-mod playhouse;
 mod progress;
 mod room;
+mod room_feed;
+mod room_sync;
 mod rooms;
-mod scene;
 mod session;
 mod sessions;
+mod token_bucket;
 
 use std::sync::Arc;
 
@@ -49,7 +49,7 @@ use axum::Router;
 use axum::routing::get;
 use cluster::Bridge;
 use enfilade_assets::source::Copies;
-use enfilade_assets::{Edition, Manifest, PublishRules};
+use enfilade_assets::{Manifest, PublishRules, WorldSource};
 use enfilade_messages::definition::Target;
 use enfilade_messages::fault::Fault;
 use enfilade_messages::{Code, Problem, Result};
@@ -66,18 +66,18 @@ pub const MAIN_ROOM: &str = "main";
 
 /// A shared world. Clones are the same server.
 #[derive(Clone)]
-pub struct Server(Arc<Hub>);
+pub struct Server(Arc<ServerState>);
 
-struct Hub {
-    house: Arc<House>,
+struct ServerState {
+    room_services: Arc<RoomServices>,
     rooms: Rooms,
     /// One for each WebSocket that may be open.
     sockets: Arc<Semaphore>,
-    baked: files::Oven,
+    baked: files::FileCache,
 }
 
 /// What all rooms have in common.
-struct House {
+struct RoomServices {
     target: Target,
     options: ServerOptions,
     metrics: Metrics,
@@ -88,12 +88,12 @@ struct House {
     guest_tracker: Arc<GuestTracker>,
 }
 
-impl House {
-    fn manifest(&self, edition: &Edition, room: &str, before: &Manifest) -> Manifest {
+impl RoomServices {
+    fn manifest(&self, world_source: &WorldSource, room: &str, before: &Manifest) -> Manifest {
         let Self { options, copies, .. } = self;
         let components = options.runtime.repertoire.starters().map(|(name, _)| name.to_owned()).collect();
         let rules = PublishRules { allowed_folders: options.allowed_folders.clone(), components };
-        options.runtime.library.manifest(edition, copies, &rules, &options.files_key(room), before)
+        options.runtime.library.manifest(world_source, copies, &rules, &options.files_key(room), before)
     }
 }
 
@@ -107,20 +107,20 @@ impl Server {
         let copies = Arc::new(Copies::new(&options.runtime.library));
         options.runtime.library.files = copies.clone();
         let (metrics, guest_tracker) = Default::default();
-        let house = Arc::new(House { target, options, metrics, bridge, copies, guest_tracker });
-        let rooms = Rooms::new(house.clone());
+        let room_services = Arc::new(RoomServices { target, options, metrics, bridge, copies, guest_tracker });
+        let rooms = Rooms::new(room_services.clone());
         rooms.open(MAIN_ROOM).await?;
-        let hub = Arc::new(Hub { house, rooms, sockets, baked: files::Oven::default() });
-        hub.join_cluster().await;
-        tokio::spawn(Hub::keep_up(Arc::downgrade(&hub)));
-        Ok(Self(hub))
+        let server_state = Arc::new(ServerState { room_services, rooms, sockets, baked: files::FileCache::default() });
+        server_state.join_cluster().await;
+        tokio::spawn(ServerState::keep_up(Arc::downgrade(&server_state)));
+        Ok(Self(server_state))
     }
 
     /// Has this node's layers moved to the rest of its cluster, or lets it take some again. Its sessions go on, but it is no longer
     /// healthy, so that a balancer sends it no more. Fails if it is alone.
     pub fn set_draining(&self, is_draining: bool) -> Result<()> {
         let alone = || Problem::new(Code::Invalid, "this server is not in a cluster");
-        self.0.house.bridge.as_ref().map(|bridge| bridge.set_draining(is_draining)).ok_or_else(alone)
+        self.0.room_services.bridge.as_ref().map(|bridge| bridge.set_draining(is_draining)).ok_or_else(alone)
     }
 
     /// Every route. It can be nested under any prefix, and served by anything that allows HTTP upgrades.
@@ -157,7 +157,7 @@ impl Server {
     }
 
     fn options(&self) -> &ServerOptions {
-        &self.0.house.options
+        &self.0.room_services.options
     }
 }
 

@@ -7,7 +7,7 @@ use enfilade_messages::Result;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::Saved;
 
-use super::cluster::Terms;
+use super::cluster::LeaseTerms;
 use crate::{Registry, Store};
 
 /// A room's progress goes by its name, so that the world's file can be moved.
@@ -15,7 +15,7 @@ pub(super) struct RoomStore {
     pub registry: Arc<dyn Registry>,
     pub room: String,
     /// In a cluster.
-    pub terms: Option<Terms>,
+    pub terms: Option<LeaseTerms>,
 }
 
 impl Store for RoomStore {

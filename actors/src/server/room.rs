@@ -4,20 +4,20 @@ use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
 
 use arc_swap::ArcSwap;
-use enfilade_assets::{Edition, Manifest};
+use enfilade_assets::{Manifest, WorldSource};
 use enfilade_messages::command::Command;
-use enfilade_messages::edit::{Deed, Edit};
+use enfilade_messages::edit::{AuditAction, Edit};
 use enfilade_messages::fault::Fault;
 use enfilade_messages::{Code, Problem, Result, ticks_in};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
-use super::cluster::{Errand, Terms};
-use super::playhouse::Playhouse;
+use super::cluster::{LeaseTerms, NodeRequest};
 use super::progress::RoomStore;
-use super::sessions::Usher;
-use super::{House, MAIN_ROOM, off_thread};
-use crate::{Amendment, Link, Options, Pace, Role, Runtime, Store};
+use super::room_feed::RoomFeed;
+use super::sessions::SessionManager;
+use super::{MAIN_ROOM, RoomServices, off_thread};
+use crate::{EditLogOp, Link, Options, Pace, Role, Runtime, Store};
 
 /// So that whoever opened a room has time to get into it, and nobody can have rooms opened without end.
 const LEAST_LIFE_SECS: f64 = 5.0;
@@ -28,25 +28,25 @@ const CATCHING_UP: Duration = Duration::from_secs(1);
 const RETIRING: Duration = Duration::from_secs(5);
 
 /// A world, and the edits that have made it.
-type Draft = (Edition, Vec<Edit>);
+type Draft = (WorldSource, Vec<Edit>);
 
 pub(super) struct Room {
     pub name: String,
-    pub house: Arc<House>,
+    pub room_services: Arc<RoomServices>,
     pub link: Link,
-    pub printing: Arc<ArcSwap<Printing>>,
-    pub playhouse: Arc<Playhouse>,
-    pub usher: Usher,
+    pub world_revision: Arc<ArcSwap<WorldRevision>>,
+    pub room_feed: Arc<RoomFeed>,
+    pub session_manager: SessionManager,
     /// What raises the scenes.
-    stagehand: JoinHandle<()>,
+    feed_task: JoinHandle<()>,
     /// Held for the whole of an edit.
     desk: Mutex<()>,
     runtime: Mutex<Option<Runtime>>,
 }
 
 /// The world as the latest edit has left it.
-pub(super) struct Printing {
-    pub edition: Edition,
+pub(super) struct WorldRevision {
+    pub world_source: WorldSource,
     pub manifest: Manifest,
     /// The edits that the store has for it, and the revision of the runtime's world that it is.
     pub edits: Vec<Edit>,
@@ -55,43 +55,56 @@ pub(super) struct Printing {
     pub digest: u64,
 }
 
-impl Printing {
-    fn new(edition: Edition, manifest: Manifest, edits: Vec<Edit>, revision: u32) -> Self {
-        let hash = blake3::hash(edition.text.as_bytes());
+impl WorldRevision {
+    fn new(world_source: WorldSource, manifest: Manifest, edits: Vec<Edit>, revision: u32) -> Self {
+        let hash = blake3::hash(world_source.text.as_bytes());
         let digest = u64::from_le_bytes(*hash.as_bytes().first_chunk().expect("it has 32"));
-        Self { edition, manifest, edits, revision, digest }
+        Self { world_source, manifest, edits, revision, digest }
     }
 }
 
 impl Room {
     /// Opens it with the edits that the store has. `number` is how many have been opened before.
-    pub(super) async fn open(house: Arc<House>, name: String, number: u32) -> Result<Arc<Self>> {
-        let options = &house.options;
-        let whose = (house.clone(), name.clone());
-        let printing = off_thread(move || first_printing(&whose.0, &whose.1, number == 0)).await?;
+    pub(super) async fn open(room_services: Arc<RoomServices>, name: String, number: u32) -> Result<Arc<Self>> {
+        let options = &room_services.options;
+        let whose = (room_services.clone(), name.clone());
+        let world_revision = off_thread(move || first_world_revision(&whose.0, &whose.1, number == 0)).await?;
         let record = options.runtime.record.as_ref().map(|log| match number {
             0 => log.clone(),
             _ => log.with_extension(format!("{name}.{number}.log")),
         });
         let registry = options.store.clone();
-        let terms = Terms::default();
-        let store =
-            Arc::new(RoomStore { registry, room: name.clone(), terms: house.bridge.as_ref().map(|_| terms.clone()) });
+        let terms = LeaseTerms::default();
+        let store = Arc::new(RoomStore {
+            registry,
+            room: name.clone(),
+            terms: room_services.bridge.as_ref().map(|_| terms.clone()),
+        });
         let pace = Pace::RealTime;
         let role = Role::Server;
         let store = Some(store as Arc<dyn Store>);
         let runtime = Runtime::start(Options { pace, role, store, record, ..options.runtime.clone() }).await?;
-        runtime.open_atlas(printing.edition.atlas.clone()).await?;
+        runtime.open_atlas(world_revision.world_source.atlas.clone()).await?;
 
         let link = runtime.link().clone();
-        let printing = Arc::new(ArcSwap::from_pointee(printing));
-        let (playhouse, stagehand) =
-            Playhouse::open(house.clone(), name.clone(), link.clone(), printing.clone(), terms);
-        let usher = Usher::start(playhouse.clone());
+        let world_revision = Arc::new(ArcSwap::from_pointee(world_revision));
+        let (room_feed, feed_task) =
+            RoomFeed::open(room_services.clone(), name.clone(), link.clone(), world_revision.clone(), terms);
+        let session_manager = SessionManager::start(room_feed.clone());
         let desk = Mutex::new(());
         let runtime = Some(runtime).into();
-        let room = Arc::new(Self { name, house, link, printing, playhouse, usher, stagehand, desk, runtime });
-        room.house
+        let room = Arc::new(Self {
+            name,
+            room_services,
+            link,
+            world_revision,
+            room_feed,
+            session_manager,
+            feed_task,
+            desk,
+            runtime,
+        });
+        room.room_services
             .options
             .store
             .bell()
@@ -104,7 +117,8 @@ impl Room {
     async fn follow(room: Weak<Self>, mut bell: watch::Receiver<()>) {
         let mut complaint = None;
         while let Some(room) = room.upgrade().filter(|room| room.is_running()) {
-            let outcome = room.reprint(|room, before| room.catch_up(&before.edition, &before.edits)).await;
+            let outcome =
+                room.publish_revision(|room, before| room.catch_up(&before.world_source, &before.edits)).await;
             let problem = outcome.err();
             problem.iter().filter(|_| problem != complaint).for_each(|problem| tracing::warn!("{problem}"));
             complaint = problem;
@@ -117,16 +131,16 @@ impl Room {
     }
 
     /// The world with all the edits that the store has, unless it has just these.
-    fn catch_up(&self, edition: &Edition, edits: &[Edit]) -> Result<Option<Draft>> {
-        let House { options, target, .. } = &*self.house;
+    fn catch_up(&self, world_source: &WorldSource, edits: &[Edit]) -> Result<Option<Draft>> {
+        let RoomServices { options, target, .. } = &*self.room_services;
         let library = &options.runtime.library;
         let stored = options.store.edits(&self.name)?;
-        let edition = match stored.strip_prefix(edits) {
+        let world_source = match stored.strip_prefix(edits) {
             Some([]) => return Ok(None),
-            Some(later) => library.reedit(edition, later)?,
-            None => library.reedit(&library.edition(target)?, &stored)?,
+            Some(later) => library.reedit(world_source, later)?,
+            None => library.reedit(&library.world_source(target)?, &stored)?,
         };
-        Ok(Some((edition, stored)))
+        Ok(Some((world_source, stored)))
     }
 
     /// Whether it may be closed to make way for another.
@@ -136,25 +150,32 @@ impl Room {
 
     /// How many are in it, by whichever node.
     pub(super) fn population(&self) -> usize {
-        self.playhouse.scene.load().afar.as_ref().map_or(0, |afar| afar.layers.len()).max(self.usher.seated())
+        self.room_feed
+            .interest_index
+            .load()
+            .cluster_view
+            .as_ref()
+            .map_or(0, |cluster_view| cluster_view.layers.len())
+            .max(self.session_manager.seated())
     }
 
     pub(super) fn inject(&self, fault: Fault) -> Result<bool> {
         fault.validate()?;
-        if self.usher.strike(&fault) { Ok(true) } else { self.link.inject(fault) }
+        if self.session_manager.strike(&fault) { Ok(true) } else { self.link.inject(fault) }
     }
 
     /// Checks an edit, stores it, and waits until it is live.
-    pub(super) async fn edit(self: Arc<Self>, edit: Edit, by: String) -> Result<Arc<Printing>> {
-        self.reprint(move |room, before| {
-            let options = &room.house.options;
+    pub(super) async fn edit(self: Arc<Self>, edit: Edit, by: String) -> Result<Arc<WorldRevision>> {
+        self.publish_revision(move |room, before| {
+            let options = &room.room_services.options;
             for _ in 0..MAX_ATTEMPTS {
-                let latest = room.catch_up(&before.edition, &before.edits)?;
-                let (base, after) = latest.as_ref().map_or((&before.edition, &before.edits), |(it, edits)| (it, edits));
-                let (edition, edits) = options.runtime.library.edit(base, &edit)?;
-                room.check_for_room(before, &edition)?;
-                if options.store.record(&room.name, &edit.deed(&by), Amendment::Add { after, edits: &edits })? {
-                    return Ok(Some((edition, [&after[..], &edits].concat())));
+                let latest = room.catch_up(&before.world_source, &before.edits)?;
+                let (base, after) =
+                    latest.as_ref().map_or((&before.world_source, &before.edits), |(it, edits)| (it, edits));
+                let (world_source, edits) = options.runtime.library.edit(base, &edit)?;
+                room.check_for_room(before, &world_source)?;
+                if options.store.record(&room.name, &edit.audit_action(&by), EditLogOp::Add { after, edits: &edits })? {
+                    return Ok(Some((world_source, [&after[..], &edits].concat())));
                 }
             }
             Err(Problem::new(Code::Store, "other servers kept editing this room meanwhile; try again"))
@@ -163,60 +184,62 @@ impl Room {
     }
 
     /// Forgets every edit, and reads the world's file again.
-    pub(super) async fn revert(self: Arc<Self>, by: String) -> Result<Arc<Printing>> {
-        self.reprint(move |room, before| {
-            let House { options, target, .. } = &*room.house;
-            let edition = options.runtime.library.edition(target)?;
-            room.check_for_room(before, &edition)?;
-            options.store.record(&room.name, &forgetting(&by, Some(before.edits.len())), Amendment::Clear)?;
-            Ok(Some((edition, Vec::new())))
+    pub(super) async fn revert(self: Arc<Self>, by: String) -> Result<Arc<WorldRevision>> {
+        self.publish_revision(move |room, before| {
+            let RoomServices { options, target, .. } = &*room.room_services;
+            let world_source = options.runtime.library.world_source(target)?;
+            room.check_for_room(before, &world_source)?;
+            options.store.record(&room.name, &forgetting(&by, Some(before.edits.len())), EditLogOp::Clear)?;
+            Ok(Some((world_source, Vec::new())))
         })
         .await
     }
 
     /// Reads the world's file again, and keeps the edits.
-    pub(super) async fn reread(self: Arc<Self>) -> Result<Arc<Printing>> {
-        self.reprint(|room, before| {
-            let House { options, target, .. } = &*room.house;
+    pub(super) async fn reread(self: Arc<Self>) -> Result<Arc<WorldRevision>> {
+        self.publish_revision(|room, before| {
+            let RoomServices { options, target, .. } = &*room.room_services;
             let library = &options.runtime.library;
             let edits = options.store.edits(&room.name)?;
-            let edition = library.reedit(&library.edition(target)?, &edits)?;
-            room.check_for_room(before, &edition)?;
-            Ok((edition.text != before.edition.text).then_some((edition, edits)))
+            let world_source = library.reedit(&library.world_source(target)?, &edits)?;
+            room.check_for_room(before, &world_source)?;
+            Ok((world_source.text != before.world_source.text).then_some((world_source, edits)))
         })
         .await
     }
 
-    fn check_for_room(&self, before: &Printing, after: &Edition) -> Result<()> {
+    fn check_for_room(&self, before: &WorldRevision, after: &WorldSource) -> Result<()> {
         let message =
             "that would leave the visitors nowhere to be; first add a layer that anybody may enter, or send them away";
-        let is_safe = self.population() == 0 || before.edition.atlas.can_become(&after.atlas);
+        let is_safe = self.population() == 0 || before.world_source.atlas.can_become(&after.atlas);
         is_safe.then_some(()).ok_or_else(|| Problem::new(Code::Invalid, message))
     }
 
-    async fn reprint(
+    async fn publish_revision(
         self: Arc<Self>,
-        change: impl FnOnce(&Self, &Printing) -> Result<Option<Draft>> + Send + 'static,
-    ) -> Result<Arc<Printing>> {
+        change: impl FnOnce(&Self, &WorldRevision) -> Result<Option<Draft>> + Send + 'static,
+    ) -> Result<Arc<WorldRevision>> {
         let link = self.link.clone();
-        let printing = off_thread(move || {
+        let world_revision = off_thread(move || {
             let _desk = self.desk.lock().unwrap_or_else(PoisonError::into_inner);
-            let before = self.printing.load_full();
-            let Some((edition, edits)) = change(&self, &before)? else { return Ok(before) };
-            let manifest = self.house.manifest(&edition, &self.name, &before.manifest);
-            let printing = Arc::new(Printing::new(edition, manifest, edits, before.revision + 1));
-            self.printing.store(printing.clone());
-            while !self.link.send(Command::Revise(Box::new(printing.edition.atlas.clone()))) && self.is_running() {
+            let before = self.world_revision.load_full();
+            let Some((world_source, edits)) = change(&self, &before)? else { return Ok(before) };
+            let manifest = self.room_services.manifest(&world_source, &self.name, &before.manifest);
+            let world_revision = Arc::new(WorldRevision::new(world_source, manifest, edits, before.revision + 1));
+            self.world_revision.store(world_revision.clone());
+            while !self.link.send(Command::Revise(Box::new(world_revision.world_source.atlas.clone())))
+                && self.is_running()
+            {
                 std::thread::sleep(Duration::from_millis(10));
             }
-            Ok(printing)
+            Ok(world_revision)
         })
         .await?;
-        let is_live = || link.snapshot().realm.as_ref().is_some_and(|realm| realm.revision >= printing.revision);
+        let is_live = || link.snapshot().realm.as_ref().is_some_and(|realm| realm.revision >= world_revision.revision);
         // It is stored, so it has been made even if the room is closed before it shows.
         let shown = async { while !is_live() && link.published().await.is_ok() {} };
         _ = tokio::time::timeout(Duration::from_secs(5), shown).await;
-        Ok(printing)
+        Ok(world_revision)
     }
 
     fn is_running(&self) -> bool {
@@ -224,11 +247,11 @@ impl Room {
     }
 
     pub(super) async fn close(&self) -> Result<()> {
-        if let Some(branch) = &self.playhouse.branch {
-            _ = tokio::time::timeout(RETIRING, branch.ask(Errand::Retire)).await;
+        if let Some(room_node) = &self.room_feed.room_node {
+            _ = tokio::time::timeout(RETIRING, room_node.ask(NodeRequest::Retire)).await;
         }
-        self.usher.close().await;
-        self.stagehand.abort();
+        self.session_manager.close().await;
+        self.feed_task.abort();
         let runtime = self.runtime.lock().unwrap_or_else(PoisonError::into_inner).take();
         match runtime {
             Some(runtime) => runtime.shut_down().await,
@@ -239,19 +262,19 @@ impl Room {
 
 impl Drop for Room {
     fn drop(&mut self) {
-        self.stagehand.abort();
+        self.feed_task.abort();
     }
 }
 
-fn first_printing(
-    house @ House { target, options, bridge, .. }: &House,
+fn first_world_revision(
+    room_services @ RoomServices { target, options, bridge, .. }: &RoomServices,
     room: &str,
     is_first: bool,
-) -> Result<Printing> {
+) -> Result<WorldRevision> {
     let library = &options.runtime.library;
-    let written = library.edition(target)?;
+    let written = library.world_source(target)?;
     if options.forgets_edits && is_first {
-        forget_edits(house, room, "server")?;
+        forget_edits(room_services, room, "server")?;
     }
     let mut edits = options.store.edits(room)?;
     let misfit = |problem: Problem| {
@@ -262,32 +285,32 @@ fn first_printing(
         );
         problem.with_code(Code::Invalid).with_message(message)
     };
-    let mut edition = library.reedit(&written, &edits).map_err(misfit)?;
+    let mut world_source = library.reedit(&written, &edits).map_err(misfit)?;
     // Once they have been exported to the file, that has the last word again. But other nodes may not have the file yet.
-    if !edits.is_empty() && bridge.is_none() && edition.atlas == written.atlas {
-        options.store.record(room, &forgetting("server", Some(std::mem::take(&mut edits).len())), Amendment::Clear)?;
+    if !edits.is_empty() && bridge.is_none() && world_source.atlas == written.atlas {
+        options.store.record(room, &forgetting("server", Some(std::mem::take(&mut edits).len())), EditLogOp::Clear)?;
     }
     // `check` cannot see the edits in a store, so the server gives these warnings itself.
-    let warnings = edition.pinning_warnings();
-    edition.atlas.notes.extend(warnings);
-    let manifest = house.manifest(&edition, room, &Manifest::default());
-    Ok(Printing::new(edition, manifest, edits, 0))
+    let warnings = world_source.pinning_warnings();
+    world_source.atlas.notes.extend(warnings);
+    let manifest = room_services.manifest(&world_source, room, &Manifest::default());
+    Ok(WorldRevision::new(world_source, manifest, edits, 0))
 }
 
 /// Forgets the edits of a room that is not open, which may be what keeps it from opening.
-pub(super) fn forget_edits(House { options, .. }: &House, room: &str, by: &str) -> Result<()> {
+pub(super) fn forget_edits(RoomServices { options, .. }: &RoomServices, room: &str, by: &str) -> Result<()> {
     // Edits that cannot be read must be forgotten too.
     match options.store.edits(room).ok().map(|edits| edits.len()) {
         Some(0) => Ok(()),
-        count => options.store.record(room, &forgetting(by, count), Amendment::Clear).map(drop),
+        count => options.store.record(room, &forgetting(by, count), EditLogOp::Clear).map(drop),
     }
 }
 
 /// How the audit trail tells that a room has gone back to its file.
-fn forgetting(by: &str, count: Option<usize>) -> Deed {
+fn forgetting(by: &str, count: Option<usize>) -> AuditAction {
     let detail = match count {
         Some(count) => format!("{count} edits were forgotten"),
         None => "edits that could not be read were forgotten".to_owned(),
     };
-    Deed::new(by.to_owned(), "world:revert".to_owned(), String::new(), detail)
+    AuditAction::new(by.to_owned(), "world:revert".to_owned(), String::new(), detail)
 }

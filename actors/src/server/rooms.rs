@@ -8,20 +8,20 @@ use enfilade_messages::{Code, Problem, Result};
 use tokio::sync::Mutex;
 
 use super::room::{Room, forget_edits};
-use super::{House, MAIN_ROOM, off_thread};
+use super::{MAIN_ROOM, RoomServices, off_thread};
 
 const MAX_NAME_BYTES: usize = 64;
 
 pub(super) struct Rooms {
-    house: Arc<House>,
+    room_services: Arc<RoomServices>,
     open: Arc<ArcSwap<BTreeMap<String, Arc<Room>>>>,
     /// Held while one is being opened or closed, which holds up no other. It counts openings; none after the end.
     key: Arc<Mutex<Option<u32>>>,
 }
 
 impl Rooms {
-    pub(super) fn new(house: Arc<House>) -> Self {
-        Self { house, open: Arc::default(), key: Arc::new(Mutex::new(Some(0))) }
+    pub(super) fn new(room_services: Arc<RoomServices>) -> Self {
+        Self { room_services, open: Arc::default(), key: Arc::new(Mutex::new(Some(0))) }
     }
 
     pub(super) fn get(&self, name: &str) -> Option<Arc<Room>> {
@@ -45,7 +45,7 @@ impl Rooms {
             return Ok(room);
         }
         // It is seen through even if whoever asked goes away.
-        let rooms = Self { house: self.house.clone(), open: self.open.clone(), key: self.key.clone() };
+        let rooms = Self { room_services: self.room_services.clone(), open: self.open.clone(), key: self.key.clone() };
         let opened = tokio::spawn(rooms.open_afresh(name.to_owned())).await;
         opened.unwrap_or_else(|error| Err(Problem::new(Code::Crashed, error.to_string())))
     }
@@ -54,7 +54,7 @@ impl Rooms {
         let mut key = self.key.lock().await;
         let openings = key.as_mut().ok_or_else(|| Problem::new(Code::Cancelled, "the server is stopping"))?;
         let mut rooms = BTreeMap::clone(&self.open.load());
-        let limit = self.house.options.limits.rooms;
+        let limit = self.room_services.options.limits.rooms;
         let leaver = match rooms.get(&name) {
             Some(room) if room.link.collapse().is_none() => return Ok(room.clone()),
             Some(collapsed) => Some(collapsed.clone()),
@@ -70,7 +70,7 @@ impl Rooms {
             self.open.store(rooms.clone().into());
             _ = leaver.close().await.inspect_err(|problem| tracing::warn!("{problem}"));
         }
-        let room = Room::open(self.house.clone(), name.clone(), *openings).await?;
+        let room = Room::open(self.room_services.clone(), name.clone(), *openings).await?;
         *openings += 1;
         rooms.insert(name, room.clone());
         self.open.store(rooms.into());
@@ -80,8 +80,10 @@ impl Rooms {
     /// Forgets a room's edits, and reads the world's file again if the room is open.
     pub(super) async fn revert(&self, name: String, by: String) -> Result<()> {
         let key = self.key.lock().await;
-        let house = self.house.clone();
-        let Some(room) = self.get(&name) else { return off_thread(move || forget_edits(&house, &name, &by)).await };
+        let room_services = self.room_services.clone();
+        let Some(room) = self.get(&name) else {
+            return off_thread(move || forget_edits(&room_services, &name, &by)).await;
+        };
         drop(key);
         room.revert(by).await.map(drop)
     }

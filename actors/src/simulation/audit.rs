@@ -165,7 +165,7 @@ mod tests {
         fn load(&mut self, neighbour: f32, world: f32) {
             self.settle(
                 "shed",
-                Residency::Loading { progress: Progress::at(Stage::Decode, neighbour), is_limping: false },
+                Residency::Loading { progress: Progress::at(Stage::Decode, neighbour), is_retrying: false },
             );
             self.snapshot.opening =
                 Opening::Loading { name: "barn".into(), progress: Progress::at(Stage::Decode, world) };

@@ -6,10 +6,10 @@ use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use enfilade_assets::source::{Blob, Files, Listing, ReadAt};
-use enfilade_messages::definition::Blueprint;
+use enfilade_messages::definition::SpaceDef;
 use enfilade_messages::event::Stage;
 use enfilade_messages::place::PlaceHandle;
-use enfilade_messages::protocol::{Errand, Goods, LoadNews, LoaderMsg, PieceHandle, WatchdogMsg};
+use enfilade_messages::protocol::{LoadEvent, LoadOutput, LoadRequest, LoaderMsg, PieceHandle, WatchdogMsg};
 use enfilade_messages::realm::Progress;
 use enfilade_messages::settings::Body;
 use enfilade_messages::{Code, Problem, Result};
@@ -36,12 +36,12 @@ impl Logic for Loader {
             LoaderMsg::Heard(news) => {
                 out.send(address::watchdog(&self.load), WatchdogMsg::Heard { attempt: self.attempt, news });
             }
-            LoaderMsg::Load(errand) => {
+            LoaderMsg::Load(load_request) => {
                 let load = self.load.clone();
                 let body = self.body;
                 out.offload(move |job| {
                     let reporter = Reporter { job: job.clone(), load, files: Arc::default() };
-                    _ = reporter.tell(reporter.judge(reporter.run(errand, &body)));
+                    _ = reporter.tell(reporter.judge(reporter.run(load_request, &body)));
                 });
             }
         }
@@ -59,30 +59,32 @@ struct Reporter {
 }
 
 impl Reporter {
-    fn run(&self, errand: Errand, body: &Body) -> Result<Goods> {
+    fn run(&self, load_request: LoadRequest, body: &Body) -> Result<LoadOutput> {
         let library = self.job.library.clone().with_files(Arc::new(self.clone()));
         let told = Cell::new(None);
         let report = |stage, done| {
             let progress = Progress::at(stage, done);
             if told.replace(Some(progress)) == Some(progress) { self.job.is_wanted() } else { self.report(progress) }
         };
-        match errand {
-            Errand::World(target) => library.atlas(&target).map(Box::new).map(Goods::World),
-            Errand::Piece(supply) => Ok(Goods::Piece(PieceHandle::new(supply.key, library.piece(&supply)?))),
-            Errand::Ware(id, order) => Ok(Goods::Ware(id, Box::new(library.ware(&order)?))),
-            Errand::Place { map, splat_budget } => {
-                let blueprint = Blueprint { splat_budget, ..library.blueprint(&map)? };
-                let load = || library.load(&blueprint, body, &report).map(Arc::new);
-                let place = self.job.pool.clone().unwrap_or_default().get_or_load(&blueprint, *body, load)?;
-                Ok(Goods::Place(PlaceHandle::new(place)))
+        match load_request {
+            LoadRequest::World(target) => library.atlas(&target).map(Box::new).map(LoadOutput::World),
+            LoadRequest::Piece(piece_ref) => {
+                Ok(LoadOutput::Piece(PieceHandle::new(piece_ref.key, library.piece(&piece_ref)?)))
+            }
+            LoadRequest::Asset(id, request) => Ok(LoadOutput::Asset(id, Box::new(library.asset(&request)?))),
+            LoadRequest::Place { map, splat_budget } => {
+                let space_def = SpaceDef { splat_budget, ..library.space_def(&map)? };
+                let load = || library.load(&space_def, body, &report).map(Arc::new);
+                let place = self.job.pool.clone().unwrap_or_default().get_or_load(&space_def, *body, load)?;
+                Ok(LoadOutput::Place(PlaceHandle::new(place)))
             }
         }
     }
 
     /// A file that seems damaged is worth another attempt if it may only have been cut short on its way.
-    fn judge(&self, result: Result<Goods>) -> LoadNews {
-        let problem = match (result, self.job.spoiler.damaged()) {
-            (Ok(goods), None) => return LoadNews::Done(goods),
+    fn judge(&self, result: Result<LoadOutput>) -> LoadEvent {
+        let problem = match (result, self.job.fetch_faults.damaged()) {
+            (Ok(load_output), None) => return LoadEvent::Done(load_output),
             (Err(problem), None) => problem,
             // Not every format would notice, and a log must name only what can be loaded again.
             (result, Some(url)) => {
@@ -93,19 +95,19 @@ impl Reporter {
         let is_damage =
             matches!(problem.code, Code::Empty | Code::NotACapture | Code::Truncated | Code::Corrupt | Code::Syntax);
         let doubted = self.files().keys().filter(|url| is_damage && self.job.library.files.doubt(url)).count();
-        LoadNews::Failed(if doubted > 0 { problem.with_code(Code::Interrupted) } else { problem })
+        LoadEvent::Failed(if doubted > 0 { problem.with_code(Code::Interrupted) } else { problem })
     }
 
     fn report(&self, progress: Progress) -> Result<()> {
         let awaited = self.files().iter().find(|(_, is_awaited)| **is_awaited).map(|(url, _)| url.clone());
-        self.tell(LoadNews::Progress { progress, awaited })
+        self.tell(LoadEvent::Progress { progress, awaited })
     }
 
     fn files(&self) -> MutexGuard<'_, BTreeMap<String, bool>> {
         self.files.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn tell(&self, news: LoadNews) -> Result<()> {
+    fn tell(&self, news: LoadEvent) -> Result<()> {
         self.job.send(address::loader(&self.load), LoaderMsg::Heard(news))
     }
 }

@@ -7,7 +7,7 @@ mod watchdog;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::SpaceKey;
 use enfilade_messages::place::PlaceHandle;
-use enfilade_messages::protocol::{BehavioursMsg, Errand, PhysicsMsg, SpaceMsg, WorldMsg};
+use enfilade_messages::protocol::{BehavioursMsg, LoadRequest, PhysicsMsg, SpaceMsg, WorldMsg};
 use enfilade_messages::settings::Rules;
 use enfilade_messages::supervision::Restart;
 pub(crate) use loader::Loader;
@@ -19,7 +19,7 @@ use crate::Role;
 use crate::behaviours::Behaviours;
 use crate::kernel::address::{self, Load};
 use crate::kernel::{Logic, Outbox, Supervisor};
-use crate::physics::{Ground, Physics};
+use crate::physics::{CollisionWorld, Physics};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Space {
@@ -41,10 +41,10 @@ pub(crate) struct Space {
 #[derive(Clone, Serialize, Deserialize)]
 enum Contents {
     Nothing,
-    Loading(Errand),
+    Loading(LoadRequest),
     /// Its colliders are being made ready for physics, which for a large mesh takes longer than a tick.
-    Laying(Ground),
-    Loaded(Ground),
+    Laying(CollisionWorld),
+    Loaded(CollisionWorld),
 }
 
 impl Space {
@@ -75,21 +75,21 @@ impl Space {
     fn move_on(&mut self, contents: Contents, out: &mut Outbox) {
         match &contents {
             Contents::Nothing => {}
-            Contents::Loading(errand) => {
-                Watchdog::start(&self.key, self.rules, errand.clone(), &mut self.supervisor, out)
+            Contents::Loading(load_request) => {
+                Watchdog::start(&self.key, self.rules, load_request.clone(), &mut self.supervisor, out)
             }
-            Contents::Laying(ground) => {
+            Contents::Laying(collision_world) => {
                 let key = self.key.clone();
-                let ground = ground.clone();
+                let collision_world = collision_world.clone();
                 out.offload(move |job| {
-                    ground.lay();
-                    _ = job.send(address::space(&key), SpaceMsg::GroundLaid);
+                    collision_world.build();
+                    _ = job.send(address::space(&key), SpaceMsg::CollisionWorldBuilt);
                 });
             }
-            Contents::Loaded(ground) => {
-                self.start_physics(ground, out);
-                match ground.place.blueprint.inventory.hash {
-                    Some(_) => self.start_behaviours(ground, out),
+            Contents::Loaded(collision_world) => {
+                self.start_physics(collision_world, out);
+                match collision_world.place.space_def.object_defs.hash {
+                    Some(_) => self.start_behaviours(collision_world, out),
                     None => self.is_furnished = true,
                 }
             }
@@ -97,14 +97,15 @@ impl Space {
         self.contents = contents;
     }
 
-    fn start_physics(&mut self, ground: &Ground, out: &mut Outbox) {
-        let physics = Physics::new(self.key.clone(), ground.clone());
+    fn start_physics(&mut self, collision_world: &CollisionWorld, out: &mut Outbox) {
+        let physics = Physics::new(self.key.clone(), collision_world.clone());
         self.supervisor.start(address::physics(&self.key), Restart::Always, physics, out);
         out.send(address::physics(&self.key), PhysicsMsg::Start);
     }
 
-    fn start_behaviours(&mut self, ground: &Ground, out: &mut Outbox) {
-        let behaviours = Behaviours::new(self.key.clone(), self.rules, self.role, ground.clone(), self.is_first);
+    fn start_behaviours(&mut self, collision_world: &CollisionWorld, out: &mut Outbox) {
+        let behaviours =
+            Behaviours::new(self.key.clone(), self.rules, self.role, collision_world.clone(), self.is_first);
         self.supervisor.start(address::behaviours(&self.key), Restart::Always, behaviours, out);
         // Visitors do not wait for props and scripts, so a tick that those missed could not be made up.
         self.supervisor.waive_backoff(address::behaviours(&self.key));
@@ -122,30 +123,32 @@ impl Logic for Space {
     fn handle(&mut self, message: SpaceMsg, out: &mut Outbox) {
         let was_ready = self.is_ready();
         match (message, &self.contents) {
-            (SpaceMsg::Load(errand), _) => self.move_on(Contents::Loading(errand), out),
+            (SpaceMsg::Load(load_request), _) => self.move_on(Contents::Loading(load_request), out),
             (SpaceMsg::Loaded(result), _) => {
                 self.supervisor.stop(address::watchdog(&Load::place(&self.key)), out);
                 out.send(address::world(), WorldMsg::Loaded(self.key.clone(), result.clone()));
                 self.is_warm |= result.as_ref().is_ok_and(|place| place.get().sights().next().is_none());
-                let ground = result.map(|place| Ground::new(place, self.rules.visitor, self.spawn));
-                self.move_on(ground.map_or(Contents::Nothing, Contents::Laying), out);
+                let collision_world = result.map(|place| CollisionWorld::new(place, self.rules.visitor, self.spawn));
+                self.move_on(collision_world.map_or(Contents::Nothing, Contents::Laying), out);
             }
-            (SpaceMsg::GroundLaid, Contents::Laying(ground)) => self.move_on(Contents::Loaded(ground.clone()), out),
+            (SpaceMsg::CollisionWorldBuilt, Contents::Laying(collision_world)) => {
+                self.move_on(Contents::Loaded(collision_world.clone()), out)
+            }
             (SpaceMsg::PhysicsUp, _) => self.has_physics = true,
-            (SpaceMsg::Furnished, _) => self.is_furnished = true,
-            (SpaceMsg::Report(report), Contents::Laying(ground) | Contents::Loaded(ground)) => {
-                self.is_warm |= ground.place.get().sights().all(|hash| report.warm.contains(&hash));
+            (SpaceMsg::ObjectsLoaded, _) => self.is_furnished = true,
+            (SpaceMsg::Report(report), Contents::Laying(collision_world) | Contents::Loaded(collision_world)) => {
+                self.is_warm |= collision_world.place.get().sights().all(|hash| report.warm.contains(&hash));
             }
             (SpaceMsg::Child(news), _) => {
                 for child in self.supervisor.hear(news, out).or_escalate(out) {
                     match (self.contents.clone(), address::role(&child)) {
-                        (Contents::Loaded(ground), "physics") => self.start_physics(&ground, out),
-                        (Contents::Loaded(ground), _) => self.start_behaviours(&ground, out),
+                        (Contents::Loaded(collision_world), "physics") => self.start_physics(&collision_world, out),
+                        (Contents::Loaded(collision_world), _) => self.start_behaviours(&collision_world, out),
                         (contents, _) => self.move_on(contents, out),
                     }
                 }
             }
-            (SpaceMsg::GroundLaid | SpaceMsg::Report(_), _) => {}
+            (SpaceMsg::CollisionWorldBuilt | SpaceMsg::Report(_), _) => {}
         }
         if self.is_ready() && !was_ready {
             out.send(address::world(), WorldMsg::Ready(self.key.clone()));
@@ -154,7 +157,7 @@ impl Logic for Space {
 
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
         match &mut self.contents {
-            Contents::Laying(ground) | Contents::Loaded(ground) => vec![&mut ground.place],
+            Contents::Laying(collision_world) | Contents::Loaded(collision_world) => vec![&mut collision_world.place],
             Contents::Nothing | Contents::Loading(_) => Vec::new(),
         }
     }

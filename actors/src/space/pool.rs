@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use enfilade_messages::Result;
-use enfilade_messages::definition::Blueprint;
+use enfilade_messages::definition::SpaceDef;
 use enfilade_messages::place::Place;
 use enfilade_messages::settings::Body;
 
@@ -17,12 +17,12 @@ type Places = Vec<(Body, Weak<Place>)>;
 impl PlacePool {
     pub(super) fn get_or_load(
         &self,
-        blueprint: &Blueprint,
+        space_def: &SpaceDef,
         body: Body,
         load: impl FnOnce() -> Result<Arc<Place>>,
     ) -> Result<Arc<Place>> {
         let is_it = |(other, place): &(Body, Weak<Place>)| {
-            place.upgrade().filter(|place| *other == body && place.blueprint == *blueprint)
+            place.upgrade().filter(|place| *other == body && place.space_def == *space_def)
         };
         let found = self.places().iter().find_map(is_it);
         found.map_or_else(|| load().inspect(|place| self.places().push((body, Arc::downgrade(place)))), Ok)

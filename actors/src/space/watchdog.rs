@@ -1,10 +1,11 @@
-//! Deadline, retry and backoff over one load: of a world's file, of a space, of a streamed piece or of a ware.
+//! Deadline, retry and backoff over one load: of a world's file, of a space, of a streamed piece or of an asset.
 
 use enfilade_assets::source::is_remote;
 use enfilade_messages::event::{Event, Stage};
 use enfilade_messages::id::SpaceKey;
 use enfilade_messages::protocol::{
-    BehavioursMsg, ChildNews, Errand, Goods, LoadNews, LoaderMsg, SpaceMsg, StreamerMsg, WatchdogMsg, WorldMsg,
+    BehavioursMsg, ChildEvent, LoadEvent, LoadOutput, LoadRequest, LoaderMsg, SpaceMsg, StreamerMsg, WatchdogMsg,
+    WorldMsg,
 };
 use enfilade_messages::settings::Rules;
 use enfilade_messages::supervision::Restart;
@@ -19,7 +20,8 @@ use crate::kernel::{Logic, Outbox, Supervisor};
 pub(crate) struct Watchdog {
     load: Load,
     rules: Rules,
-    errand: Errand,
+    #[serde(rename = "errand")]
+    load_request: LoadRequest,
     attempt: u32,
     is_attempting: bool,
     /// How often anything has happened. A timer that finds this unchanged has found a stall.
@@ -40,7 +42,7 @@ impl Logic for Watchdog {
                 self.is_attempting = true;
                 let loader = Loader { load: self.load.clone(), body: self.rules.visitor, attempt: self.attempt };
                 out.start(address::loader(&self.load), loader);
-                out.send(address::loader(&self.load), LoaderMsg::Load(self.errand.clone()));
+                out.send(address::loader(&self.load), LoaderMsg::Load(self.load_request.clone()));
                 if let Some(reason) = self.crash.take() {
                     out.emit(Event::ActorRestarted {
                         actor: address::loader(&self.load).path.name.to_string(),
@@ -57,33 +59,33 @@ impl Logic for Watchdog {
             WatchdogMsg::Check { .. } => {}
             WatchdogMsg::Heard { attempt, .. } if attempt != self.attempt || !self.is_attempting => {}
             WatchdogMsg::Heard { news, .. } => match news {
-                LoadNews::Progress { progress, awaited } => {
+                LoadEvent::Progress { progress, awaited } => {
                     self.note_life(awaited.is_some() || progress.stage <= Stage::Decode, out);
                     self.awaited = awaited;
                     if self.is_awaited() {
                         out.send(address::world(), WorldMsg::Progress(key, progress));
                     }
                 }
-                LoadNews::Done(Goods::Place(place)) => {
+                LoadEvent::Done(LoadOutput::Place(place)) => {
                     self.is_attempting = false;
                     out.send(address::space(&key), SpaceMsg::Loaded(Ok(place)));
                 }
-                LoadNews::Done(Goods::World(atlas)) => {
+                LoadEvent::Done(LoadOutput::World(atlas)) => {
                     self.is_attempting = false;
-                    out.send(address::world(), WorldMsg::Charted { generation: key.generation, result: Ok(atlas) });
+                    out.send(address::world(), WorldMsg::Parsed { generation: key.generation, result: Ok(atlas) });
                 }
-                LoadNews::Done(Goods::Piece(piece)) => {
+                LoadEvent::Done(LoadOutput::Piece(piece)) => {
                     self.is_attempting = false;
                     out.send(address::streamer(), StreamerMsg::Fetched(piece.key, Ok(piece)));
                 }
-                LoadNews::Done(Goods::Ware(id, ware)) => {
+                LoadEvent::Done(LoadOutput::Asset(id, asset)) => {
                     self.is_attempting = false;
-                    out.send(address::behaviours(&key), BehavioursMsg::Fetched(id, Box::new(Ok(*ware))));
+                    out.send(address::behaviours(&key), BehavioursMsg::Fetched(id, Box::new(Ok(*asset))));
                 }
-                LoadNews::Failed(problem) => self.give_up_attempt(problem, out),
+                LoadEvent::Failed(problem) => self.give_up_attempt(problem, out),
             },
             // One that had answered before it failed has been dealt with.
-            WatchdogMsg::Child(ChildNews::Ended(_, ending)) if self.is_attempting => {
+            WatchdogMsg::Child(ChildEvent::Ended(_, ending)) if self.is_attempting => {
                 let reason = self.crash.insert(ending.failure().unwrap_or_default().to_owned()).clone();
                 self.give_up_attempt(Problem::new(Code::Crashed, format!("its loader failed: {reason}")), out);
             }
@@ -94,17 +96,23 @@ impl Logic for Watchdog {
 
 impl Watchdog {
     /// Starts one as a child of the caller, and sets it going.
-    pub(crate) fn start(key: &SpaceKey, rules: Rules, errand: Errand, supervisor: &mut Supervisor, out: &mut Outbox) {
-        let load = match errand {
-            Errand::World(_) => Load::world(key),
-            Errand::Place { .. } => Load::place(key),
-            Errand::Piece(_) => Load::piece(key),
-            Errand::Ware(id, _) => Load::ware(key, id),
+    pub(crate) fn start(
+        key: &SpaceKey,
+        rules: Rules,
+        load_request: LoadRequest,
+        supervisor: &mut Supervisor,
+        out: &mut Outbox,
+    ) {
+        let load = match load_request {
+            LoadRequest::World(_) => Load::world(key),
+            LoadRequest::Place { .. } => Load::place(key),
+            LoadRequest::Piece(_) => Load::piece(key),
+            LoadRequest::Asset(id, _) => Load::asset(key, id),
         };
         let watchdog = Self {
             load: load.clone(),
             rules,
-            errand,
+            load_request,
             attempt: 0,
             is_attempting: false,
             signs: 0,
@@ -117,7 +125,7 @@ impl Watchdog {
 
     /// Whether the world waits for it, and so it is news how it goes.
     fn is_awaited(&self) -> bool {
-        matches!(self.errand, Errand::World(_) | Errand::Place { .. })
+        matches!(self.load_request, LoadRequest::World(_) | LoadRequest::Place { .. })
     }
 
     /// Once a load has all its bytes it needs no deadline: what is left is computation, which ends by itself.
@@ -138,8 +146,8 @@ impl Watchdog {
         if self.is_awaited() {
             out.emit(Event::SpaceError { space: key.id.clone(), code: problem.code, attempt, will_retry });
         }
-        let problem = problem.in_file(self.errand.url());
-        match &self.errand {
+        let problem = problem.in_file(self.load_request.url());
+        match &self.load_request {
             // No server needs time to recover from a loader's crash, and the first restart of anything is immediate.
             _ if will_retry && attempt == 1 && self.crash.is_some() => {
                 out.send(address::watchdog(&self.load), WatchdogMsg::Attempt);
@@ -148,19 +156,21 @@ impl Watchdog {
                 let backoff = ticks_in(self.rules.loading.backoff_seconds) << (attempt - 1);
                 out.send_after(backoff, address::watchdog(&self.load), WatchdogMsg::Attempt);
                 if self.is_awaited() {
-                    out.send(address::world(), WorldMsg::Setback(key.clone()));
+                    out.send(address::world(), WorldMsg::AttemptFailed(key.clone()));
                 }
                 if is_remote(&problem.file) {
                     out.keep_time(backoff);
                 }
             }
-            Errand::Place { .. } => out.send(address::space(key), SpaceMsg::Loaded(Err(problem))),
-            Errand::Piece(supply) => out.send(address::streamer(), StreamerMsg::Fetched(supply.key, Err(problem))),
-            Errand::Ware(id, _) => {
+            LoadRequest::Place { .. } => out.send(address::space(key), SpaceMsg::Loaded(Err(problem))),
+            LoadRequest::Piece(piece_ref) => {
+                out.send(address::streamer(), StreamerMsg::Fetched(piece_ref.key, Err(problem)))
+            }
+            LoadRequest::Asset(id, _) => {
                 out.send(address::behaviours(key), BehavioursMsg::Fetched(*id, Box::new(Err(problem))))
             }
-            Errand::World(_) => {
-                out.send(address::world(), WorldMsg::Charted { generation: key.generation, result: Err(problem) });
+            LoadRequest::World(_) => {
+                out.send(address::world(), WorldMsg::Parsed { generation: key.generation, result: Err(problem) });
             }
         }
     }

@@ -4,18 +4,18 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use enfilade_messages::Result;
-use enfilade_messages::edit::{AuditEntry, Deed, Edit};
+use enfilade_messages::edit::{AuditAction, AuditEntry, Edit};
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::Saved;
 
-use super::{Amendment, Registry, Store, now_millis, unlocking};
+use super::{EditLogOp, Registry, Store, now_millis, unlocking};
 
 /// Keeps everything for as long as it lives.
 #[derive(Debug, Default)]
-pub struct MemoryStore(Mutex<Shelves>);
+pub struct MemoryStore(Mutex<Tables>);
 
 #[derive(Debug, Default)]
-struct Shelves {
+struct Tables {
     ids: BTreeMap<[u8; 32], VisitorId>,
     names: BTreeMap<VisitorId, String>,
     worlds: BTreeMap<String, World>,
@@ -29,18 +29,18 @@ struct World {
 }
 
 impl World {
-    fn note(&mut self, deed: Deed) {
-        self.audit.push(AuditEntry::new(self.audit.len() as u64 + 1, now_millis(), deed));
+    fn note(&mut self, audit_action: AuditAction) {
+        self.audit.push(AuditEntry::new(self.audit.len() as u64 + 1, now_millis(), audit_action));
     }
 }
 
 impl MemoryStore {
-    fn shelves(&self) -> MutexGuard<'_, Shelves> {
+    fn tables(&self) -> MutexGuard<'_, Tables> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn read<T: Default>(&self, world: &str, read: impl FnOnce(&World) -> T) -> Result<T> {
-        Ok(self.shelves().worlds.get(world).map(read).unwrap_or_default())
+        Ok(self.tables().worlds.get(world).map(read).unwrap_or_default())
     }
 }
 
@@ -50,7 +50,7 @@ impl Store for MemoryStore {
     }
 
     fn keep(&self, world: &str, visitor: VisitorId, saved: &Saved) -> Result<()> {
-        let Shelves { names, worlds, .. } = &mut *self.shelves();
+        let Tables { names, worlds, .. } = &mut *self.tables();
         let world = worlds.entry(world.to_owned()).or_default();
         let record = world.progress.entry(visitor).or_default();
         record.visited.extend(saved.visited.iter().cloned());
@@ -65,7 +65,7 @@ impl Store for MemoryStore {
 
 impl Registry for MemoryStore {
     fn identify(&self, secret_hash: &[u8; 32], name: &str) -> Result<VisitorId> {
-        let Shelves { ids, names, .. } = &mut *self.shelves();
+        let Tables { ids, names, .. } = &mut *self.tables();
         let next = names.last_key_value().map_or(1, |(last, _)| last.0 + 1);
         let visitor = *ids.entry(*secret_hash).or_insert(VisitorId(next));
         names.insert(visitor, name.to_owned());
@@ -73,7 +73,7 @@ impl Registry for MemoryStore {
     }
 
     fn forget_idle(&self, room: &str, visitor: VisitorId) -> Result<()> {
-        let Shelves { ids, names, worlds } = &mut *self.shelves();
+        let Tables { ids, names, worlds } = &mut *self.tables();
         let has_more = worlds.iter().any(|(name, world)| {
             world.progress.get(&visitor).is_some_and(|saved| name != room || !saved.unlocked.is_empty())
         });
@@ -90,23 +90,23 @@ impl Registry for MemoryStore {
 
     fn find(&self, name_or_id: &str) -> Result<Vec<(VisitorId, String)>> {
         let is_meant = |(id, name): &(&VisitorId, &String)| *name == name_or_id || name_or_id.parse() == Ok(id.0);
-        Ok(self.shelves().names.iter().filter(is_meant).map(|(&id, name)| (id, name.clone())).collect())
+        Ok(self.tables().names.iter().filter(is_meant).map(|(&id, name)| (id, name.clone())).collect())
     }
 
     fn edits(&self, room: &str) -> Result<Vec<Edit>> {
         self.read(room, |world| world.edits.clone())
     }
 
-    fn record(&self, room: &str, deed: &Deed, amendment: Amendment<'_>) -> Result<bool> {
-        let mut shelves = self.shelves();
-        let world = shelves.worlds.entry(room.to_owned()).or_default();
-        match amendment {
-            Amendment::Keep => {}
-            Amendment::Add { after, .. } if world.edits != after => return Ok(false),
-            Amendment::Add { edits, .. } => world.edits.extend_from_slice(edits),
-            Amendment::Clear => world.edits.clear(),
+    fn record(&self, room: &str, audit_action: &AuditAction, edit_log_op: EditLogOp<'_>) -> Result<bool> {
+        let mut tables = self.tables();
+        let world = tables.worlds.entry(room.to_owned()).or_default();
+        match edit_log_op {
+            EditLogOp::Keep => {}
+            EditLogOp::Add { after, .. } if world.edits != after => return Ok(false),
+            EditLogOp::Add { edits, .. } => world.edits.extend_from_slice(edits),
+            EditLogOp::Clear => world.edits.clear(),
         }
-        world.note(deed.clone());
+        world.note(audit_action.clone());
         Ok(true)
     }
 

@@ -1,21 +1,20 @@
 //! What outlasts a runtime: visitors' unlocks and last positions and, for a server, who they are and what was edited.
 
-mod keeper;
 mod memory;
 #[cfg(feature = "cluster")]
 mod mongo;
 mod portable;
 #[cfg(feature = "sqlite")]
 mod sqlite;
+mod store_actor;
 
 use std::time::SystemTime;
 
 use enfilade_messages::Result;
 use enfilade_messages::definition::WaypointId;
-use enfilade_messages::edit::{AuditEntry, Deed, Edit};
+use enfilade_messages::edit::{AuditAction, AuditEntry, Edit};
 use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::passage::Saved;
-pub(crate) use keeper::Keeper;
 pub use memory::MemoryStore;
 #[cfg(feature = "cluster")]
 pub use mongo::MongoStore;
@@ -23,6 +22,7 @@ pub use portable::{Contents, Portable};
 use serde::{Deserialize, Serialize};
 #[cfg(feature = "sqlite")]
 pub use sqlite::SqliteStore;
+pub(crate) use store_actor::StoreActor;
 use tokio::sync::watch;
 
 /// Somewhere to keep progress. A world goes by the URL that it was opened with, or on a server by the name of its room.
@@ -84,8 +84,8 @@ pub trait Registry: Store {
     fn edits(&self, room: &str) -> Result<Vec<Edit>>;
 
     /// Amends a room's edits, and adds the deed to its audit trail. Returns false, having done neither, if
-    /// those are not the ones that the amendment was made for.
-    fn record(&self, room: &str, deed: &Deed, amendment: Amendment<'_>) -> Result<bool>;
+    /// those are not the ones that the edit log op was made for.
+    fn record(&self, room: &str, audit_action: &AuditAction, edit_log_op: EditLogOp<'_>) -> Result<bool>;
 
     /// If servers can share it: what rings whenever any room's edits may have changed, as after it has been out of reach.
     fn bell(&self) -> Option<watch::Receiver<()>> {
@@ -124,7 +124,7 @@ pub struct Term {
 
 /// What a deed does to a room's edits. A [`Registry`] must obey each, so there will be no more.
 #[derive(Clone, Copy, Debug)]
-pub enum Amendment<'a> {
+pub enum EditLogOp<'a> {
     /// Nothing.
     Keep,
     /// It adds some.
@@ -139,8 +139,8 @@ pub enum Amendment<'a> {
 }
 
 /// How the audit trail tells of a visitor's new waypoint.
-pub fn unlocking(VisitorId(id): VisitorId, name: &str, waypoint: &WaypointId) -> Deed {
-    Deed::new(format!("{name} (#{id})"), "waypoint:unlock".to_owned(), waypoint.to_string(), String::new())
+pub fn unlocking(VisitorId(id): VisitorId, name: &str, waypoint: &WaypointId) -> AuditAction {
+    AuditAction::new(format!("{name} (#{id})"), "waypoint:unlock".to_owned(), waypoint.to_string(), String::new())
 }
 
 /// How an edit is stored.

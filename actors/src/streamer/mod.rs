@@ -8,9 +8,9 @@ use std::sync::Arc;
 use enfilade_messages::event::Event;
 use enfilade_messages::id::{ContentHash, SpaceKey};
 use enfilade_messages::place::PlaceHandle;
-use enfilade_messages::protocol::{Errand, PublisherMsg, StreamerMsg};
+use enfilade_messages::protocol::{LoadRequest, PublisherMsg, StreamerMsg};
 use enfilade_messages::settings::Rules;
-use enfilade_messages::splat::Supply;
+use enfilade_messages::splat::PieceRef;
 use enfilade_messages::{Code, Problem, ticks_in};
 pub(crate) use pool::Pool;
 use serde::{Deserialize, Serialize};
@@ -30,7 +30,7 @@ pub(crate) struct Streamer {
     places: Vec<(SpaceKey, PlaceHandle)>,
     wanted: Vec<ContentHash>,
     pool: Pool,
-    fetching: Option<(SpaceKey, Arc<Supply>)>,
+    fetching: Option<(SpaceKey, Arc<PieceRef>)>,
     /// What the publisher has been given, unless it has been restarted since.
     published: Option<Vec<ContentHash>>,
 }
@@ -44,7 +44,8 @@ impl Logic for Streamer {
             StreamerMsg::Wanted(wanted) => self.wanted = wanted,
             StreamerMsg::Retry => self.pool.failed.clear(),
             StreamerMsg::PublisherUp => self.published = None,
-            StreamerMsg::Fetched(key, _) if self.fetching.as_ref().is_none_or(|(_, supply)| supply.key != key) => {}
+            StreamerMsg::Fetched(key, _)
+                if self.fetching.as_ref().is_none_or(|(_, piece_ref)| piece_ref.key != key) => {}
             StreamerMsg::Fetched(_, Ok(piece)) => {
                 self.stop_fetching(out);
                 self.pool.add(piece);
@@ -59,19 +60,19 @@ impl Logic for Streamer {
     }
 
     fn end_turn(&mut self, out: &mut Outbox) {
-        let supplies = Vec::from_iter(self.places.iter().flat_map(|(space, place)| {
-            let scenery = place.get().splats.iter();
-            scenery.flat_map(|scenery| scenery.supplies()).map(|supply| (space.clone(), supply.clone()))
+        let piece_refs = Vec::from_iter(self.places.iter().flat_map(|(space, place)| {
+            let lod_tree = place.get().splats.iter();
+            lod_tree.flat_map(|lod_tree| lod_tree.piece_refs()).map(|piece_ref| (space.clone(), piece_ref.clone()))
         }));
-        let find = |key: &ContentHash| supplies.iter().find(|(_, supply)| supply.key == *key);
+        let find = |key: &ContentHash| piece_refs.iter().find(|(_, piece_ref)| piece_ref.key == *key);
         self.pool.retain(|key| find(key).is_some());
-        if self.fetching.as_ref().is_some_and(|(_, supply)| find(&supply.key).is_none()) {
+        if self.fetching.as_ref().is_some_and(|(_, piece_ref)| find(&piece_ref.key).is_none()) {
             self.stop_fetching(out);
         }
         // A piece that has been begun is finished even if the view has moved on, since it usually comes back.
         if self.fetching.is_none() {
-            let next = self.pool.plan(self.wanted.iter().filter_map(find).map(|(_, supply)| supply));
-            self.fetching = next.and_then(|supply| find(&supply.key)).cloned();
+            let next = self.pool.plan(self.wanted.iter().filter_map(find).map(|(_, piece_ref)| piece_ref));
+            self.fetching = next.and_then(|piece_ref| find(&piece_ref.key)).cloned();
             self.fetch(out);
         }
 
@@ -94,21 +95,21 @@ impl Streamer {
     }
 
     fn fetch(&mut self, out: &mut Outbox) {
-        if let Some((space, supply)) = &self.fetching {
-            Watchdog::start(space, self.rules, Errand::Piece(supply.clone()), &mut self.supervisor, out);
+        if let Some((space, piece_ref)) = &self.fetching {
+            Watchdog::start(space, self.rules, LoadRequest::Piece(piece_ref.clone()), &mut self.supervisor, out);
         }
     }
 
-    fn stop_fetching(&mut self, out: &mut Outbox) -> Option<(SpaceKey, Arc<Supply>)> {
+    fn stop_fetching(&mut self, out: &mut Outbox) -> Option<(SpaceKey, Arc<PieceRef>)> {
         self.fetching.take().inspect(|(space, _)| self.supervisor.stop(address::watchdog(&Load::piece(space)), out))
     }
 
     fn give_up(&mut self, Problem { code, message, .. }: Problem, out: &mut Outbox) {
-        if let Some((space, supply)) = self.stop_fetching(out) {
-            if self.pool.failed.insert(supply.key) && code.may_pass() {
+        if let Some((space, piece_ref)) = self.stop_fetching(out) {
+            if self.pool.failed.insert(piece_ref.key) && code.may_pass() {
                 out.send_after(ticks_in(FORGIVEN_SECS), address::streamer(), StreamerMsg::Retry);
             }
-            out.emit(Event::DetailError { space: space.id, url: supply.url.clone(), code, message });
+            out.emit(Event::DetailError { space: space.id, url: piece_ref.url.clone(), code, message });
         }
     }
 }

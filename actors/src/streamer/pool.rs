@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use enfilade_messages::id::ContentHash;
 use enfilade_messages::protocol::PieceHandle;
-use enfilade_messages::splat::Supply;
+use enfilade_messages::splat::PieceRef;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -45,15 +45,15 @@ impl Pool {
     }
 
     /// The piece to fetch next, if there is one, for which room has been made.
-    pub(crate) fn plan<'a>(&mut self, wanted: impl Iterator<Item = &'a Arc<Supply>>) -> Option<&'a Arc<Supply>> {
-        let size_of = |supply: &Supply| self.sizes.get(&supply.key).copied().unwrap_or(supply.bytes);
+    pub(crate) fn plan<'a>(&mut self, wanted: impl Iterator<Item = &'a Arc<PieceRef>>) -> Option<&'a Arc<PieceRef>> {
+        let size_of = |piece_ref: &PieceRef| self.sizes.get(&piece_ref.key).copied().unwrap_or(piece_ref.bytes);
         let mut room = self.capacity;
-        let fits = |supply: &&Arc<Supply>| room.checked_sub(size_of(supply)).map(|left| room = left).is_some();
-        let chosen = Vec::from_iter(wanted.filter(|supply| !self.failed.contains(&supply.key)).filter(fits));
-        let next = chosen.iter().copied().find(|supply| self.held.iter().all(|piece| piece.key != supply.key));
+        let fits = |piece_ref: &&Arc<PieceRef>| room.checked_sub(size_of(piece_ref)).map(|left| room = left).is_some();
+        let chosen = Vec::from_iter(wanted.filter(|piece_ref| !self.failed.contains(&piece_ref.key)).filter(fits));
+        let next = chosen.iter().copied().find(|piece_ref| self.held.iter().all(|piece| piece.key != piece_ref.key));
 
-        let needed = next.map_or(0, |supply| size_of(supply));
-        self.held.sort_by_key(|piece| chosen.iter().any(|supply| supply.key == piece.key));
+        let needed = next.map_or(0, |piece_ref| size_of(piece_ref));
+        self.held.sort_by_key(|piece| chosen.iter().any(|piece_ref| piece_ref.key == piece.key));
         while self.held.iter().map(|piece| piece.bytes).sum::<u64>() + needed > self.capacity {
             self.held.remove(0);
         }

@@ -3,14 +3,14 @@
 use enfilade_messages::event::Event;
 use enfilade_messages::geometry::Bounds;
 use enfilade_messages::passage::{Aperture, Door, Presence, Via, WayBack, carry};
-use enfilade_messages::protocol::{Entry, Passage, Sighting};
+use enfilade_messages::protocol::{Entry, Passage, TransitionQuery};
 use glam::DVec3;
 
-use super::Hearing;
+use super::TransitionCheck;
 
-impl Hearing<'_> {
+impl TransitionCheck<'_> {
     pub(super) fn sense_connectors(&mut self) {
-        let &Sighting { visitor, ref space, .. } = self.sighting;
+        let &TransitionQuery { visitor, ref space, .. } = self.transition_query;
         let feet = self.feet();
         let body = self.body;
         let connectors = self.here.connectors();
@@ -24,7 +24,7 @@ impl Hearing<'_> {
         });
 
         let is_arriving = self.standing.is_arriving;
-        let w = self.sighting.motion.pose.fourth.w;
+        let w = self.transition_query.motion.pose.slice4.w;
         let is_in = |index: usize, is_known: bool| {
             let connector = &connectors[index];
             (connector.may_be_within(body.bulk(), feet)
@@ -47,7 +47,7 @@ impl Hearing<'_> {
     }
 
     pub(super) fn leave_connectors(&mut self, has_left: impl Fn(usize) -> bool) {
-        let &Sighting { visitor, ref space, .. } = self.sighting;
+        let &TransitionQuery { visitor, ref space, .. } = self.transition_query;
         for (index, presence) in self.standing.connectors.extract_if(.., |&index, _| has_left(index)) {
             if presence == Presence::Entered {
                 let connector = self.here.connectors()[index].id.clone();
@@ -57,7 +57,7 @@ impl Hearing<'_> {
     }
 
     pub(super) fn through_door(&mut self) -> Option<Passage> {
-        let &Sighting { ref space, from, motion, .. } = self.sighting;
+        let &TransitionQuery { ref space, from, motion, .. } = self.transition_query;
         let reach = from?.distance(self.feet()) + self.body.bulk();
         let doors = self.realm.doors_near(space, &self.standing, self.feet(), reach).filter_map(Result::ok);
         let crossed = doors.filter_map(|door| Some((door.aperture.crossing(from?, self.feet(), self.body)?, door)));
@@ -76,7 +76,7 @@ impl Hearing<'_> {
     }
 
     fn way_back(&self, door: &Door, arrival: DVec3) -> Option<WayBack> {
-        let space = &self.sighting.space;
+        let space = &self.transition_query.space;
         let there = self.realm.place(&door.to)?;
         let mut back = door.reversed(space.clone());
         let own_id = door.connector.map(|index| self.here.connectors()[index].id.as_str());

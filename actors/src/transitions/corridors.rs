@@ -4,20 +4,20 @@ use enfilade_messages::definition::{Corridor, CorridorStyle};
 use enfilade_messages::event::Event;
 use enfilade_messages::geometry::Bounds;
 use enfilade_messages::passage::{Mirror, Reason, Refusal, Request, Via, carry};
-use enfilade_messages::protocol::{Entry, Passage, Sighting};
+use enfilade_messages::protocol::{Entry, Passage, TransitionQuery};
 use enfilade_messages::ticks_in;
 use glam::{DAffine3, DVec3};
 
-use super::Hearing;
+use super::TransitionCheck;
 
 /// How far under a box the feet may be and still count as in it: a captured floor is never quite where it is typed.
 const FLOOR_SLACK: f64 = 0.1;
 
-impl Hearing<'_> {
+impl TransitionCheck<'_> {
     /// A corridor is tried once for each time that its box is entered, so a refusal is told once. One that is refused
     /// only because the far side is loading goes when that is ready, if the visitor is still in the box.
     pub(super) fn through_corridor(&mut self) -> Option<Passage> {
-        let &Sighting { visitor, ref space, from, .. } = self.sighting;
+        let &TransitionQuery { visitor, ref space, from, .. } = self.transition_query;
         let feet = self.feet();
         let awaited = self.standing.waiting.take_if(|(request, _)| matches!(request, Request::Corridor(..)));
         for corridor in &self.realm.atlas.corridors {
@@ -48,7 +48,7 @@ impl Hearing<'_> {
     /// Gives the visitor a mirror for as long as they are at either end of a corridor that has them, whether or not it
     /// leads anywhere from that end.
     pub(super) fn reflect(&mut self) {
-        let &Sighting { visitor, ref space, .. } = self.sighting;
+        let &TransitionQuery { visitor, ref space, .. } = self.transition_query;
         let feet = self.feet();
         let mirroring = self.realm.atlas.corridors.iter().filter(|corridor| corridor.mirror_players);
         let mut ends =
@@ -64,7 +64,7 @@ impl Hearing<'_> {
 
     fn take_corridor(&mut self, corridor: &Corridor, is_exit: bool) -> Result<Passage, Refusal> {
         let atlas = &self.realm.atlas;
-        let motion = self.sighting.motion;
+        let motion = self.transition_query.motion;
         let (_, near_box, to) = corridor.way(is_exit);
         let (_, far_box, _) = corridor.way(!is_exit);
         atlas.unmet(&corridor.requirements, &self.standing, self.flags).map_or(Ok(()), Err)?;

@@ -1,4 +1,4 @@
-//! Decides every passage. It is shown each visitor's last move and rules on it; the ledger commits the ruling.
+//! Decides every passage. It is shown each visitor's last move and rules on it; the ledger commits the transition result.
 //!
 //! Doors, corridors, portals and warps differ only in what sets them off and where they lead. Each makes a
 //! [`Passage`], and there is one hand-off for all of them.
@@ -13,7 +13,7 @@ use enfilade_messages::event::Event;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::{Request, Standing};
 use enfilade_messages::place::{Place, PlaceHandle};
-use enfilade_messages::protocol::{Entry, Passage, Ruling, RuntimeMsg, Sighting, TransitionsMsg};
+use enfilade_messages::protocol::{Entry, Passage, RuntimeMsg, TransitionQuery, TransitionResult, TransitionsMsg};
 use enfilade_messages::realm::Realm;
 use enfilade_messages::settings::Body;
 use enfilade_messages::snapshot::Flags;
@@ -29,7 +29,7 @@ pub(crate) struct Transitions {
     /// Whether waypoints are its to unlock.
     unlocks: bool,
     world: Option<(Realm, Flags)>,
-    /// Working copies, each with the serial of the last sighting judged. The ledger's are the record.
+    /// Working copies, each with the serial of the last transition query judged. The ledger's are the record.
     visitors: BTreeMap<VisitorId, (Standing, Option<u32>)>,
 }
 
@@ -46,8 +46,10 @@ impl Logic for Transitions {
             }
             TransitionsMsg::Seat(visitor, standing) => _ = self.visitors.insert(visitor, (*standing, None)),
             TransitionsMsg::Unseat(visitor) => _ = self.visitors.remove(&visitor),
-            TransitionsMsg::Sighted(sightings) => self.hear(sightings.iter().map(|sighting| (sighting, None)), out),
-            TransitionsMsg::Asked(sighting, request) => self.hear([(&*sighting, Some(request))], out),
+            TransitionsMsg::Query(transition_queries) => {
+                self.hear(transition_queries.iter().map(|transition_query| (transition_query, None)), out)
+            }
+            TransitionsMsg::Asked(transition_query, request) => self.hear([(&*transition_query, Some(request))], out),
         }
     }
 
@@ -61,27 +63,28 @@ impl Transitions {
         Self { body, unlocks, world: None, visitors: BTreeMap::new() }
     }
 
-    fn hear<'a>(&mut self, cases: impl IntoIterator<Item = (&'a Sighting, Option<Request>)>, out: &mut Outbox) {
+    fn hear<'a>(&mut self, cases: impl IntoIterator<Item = (&'a TransitionQuery, Option<Request>)>, out: &mut Outbox) {
         let Some((realm, flags)) = &self.world else { return };
         let mut cleared = Vec::new();
-        for (sighting, request) in cases {
-            let &Sighting { visitor, serial, ref space, .. } = sighting;
+        for (transition_query, request) in cases {
+            let &TransitionQuery { visitor, serial, ref space, .. } = transition_query;
             let seat = self.visitors.get_mut(&visitor).filter(|(_, judged)| *judged != Some(serial));
             let Some(((before, judged), here)) = seat.zip(realm.place(space)) else { continue };
             let body = &self.body;
             let tick = out.tick();
             let standing = before.clone();
-            let mut hearing = Hearing { realm, flags, here, body, tick, sighting, standing, events: Vec::new() };
-            let passage = hearing.judge(request, self.unlocks);
-            let Hearing { standing, events, .. } = hearing;
+            let mut transition_check =
+                TransitionCheck { realm, flags, here, body, tick, transition_query, standing, events: Vec::new() };
+            let passage = transition_check.judge(request, self.unlocks);
+            let TransitionCheck { standing, events, .. } = transition_check;
             *judged = Some(serial);
             if passage.is_none() && events.is_empty() && standing == *before {
                 cleared.push((visitor, serial));
                 continue;
             }
             before.clone_from(&standing);
-            let ruling = Ruling { visitor, serial, standing, events, passage };
-            out.send(address::runtime(), RuntimeMsg::Ruled(Box::new(ruling)));
+            let transition_result = TransitionResult { visitor, serial, standing, events, passage };
+            out.send(address::runtime(), RuntimeMsg::Decided(Box::new(transition_result)));
         }
         if !cleared.is_empty() {
             out.send(address::runtime(), RuntimeMsg::Cleared(cleared));
@@ -89,21 +92,21 @@ impl Transitions {
     }
 }
 
-/// The judging of one sighting.
-struct Hearing<'a> {
+/// The judging of one transition query.
+struct TransitionCheck<'a> {
     realm: &'a Realm,
     flags: &'a BTreeSet<String>,
     here: &'a Place,
     body: &'a Body,
     tick: u64,
-    sighting: &'a Sighting,
+    transition_query: &'a TransitionQuery,
     standing: Standing,
     events: Vec<Event>,
 }
 
-impl Hearing<'_> {
+impl TransitionCheck<'_> {
     fn judge(&mut self, request: Option<Request>, unlocks: bool) -> Option<Passage> {
-        self.standing.visited.insert(self.sighting.space.clone());
+        self.standing.visited.insert(self.transition_query.space.clone());
         if unlocks {
             self.unlock_waypoints();
         }
@@ -127,7 +130,7 @@ impl Hearing<'_> {
     }
 
     fn feet(&self) -> DVec3 {
-        self.sighting.motion.pose.position
+        self.transition_query.motion.pose.position
     }
 
     fn bar_layers(&mut self) {

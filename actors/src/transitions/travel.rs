@@ -3,19 +3,19 @@
 use enfilade_messages::definition::{Connector, Link, WaypointId};
 use enfilade_messages::event::Event;
 use enfilade_messages::geometry::Pose;
-use enfilade_messages::hyper::Fourth;
+use enfilade_messages::hyper::Slice4;
 use enfilade_messages::id::SpaceId;
-use enfilade_messages::passage::{Reason, Refusal, Request, Summons, Via};
-use enfilade_messages::protocol::{Entry, Passage, Sighting};
+use enfilade_messages::passage::{Reason, Refusal, Request, Teleport, Via};
+use enfilade_messages::protocol::{Entry, Passage, TransitionQuery};
 use glam::DVec4;
 
-use super::Hearing;
+use super::TransitionCheck;
 
-impl<'a> Hearing<'a> {
+impl<'a> TransitionCheck<'a> {
     pub(super) fn unlock_waypoints(&mut self) {
-        let &Sighting { visitor, ref space, .. } = self.sighting;
+        let &TransitionQuery { visitor, ref space, .. } = self.transition_query;
         let atlas = &self.realm.atlas;
-        let feet = self.sighting.motion.pose.point();
+        let feet = self.transition_query.motion.pose.point();
         for waypoint in atlas.layer(space).iter().flat_map(|layer| &layer.waypoints) {
             let nearest = feet + DVec4::Y * (waypoint.position.0.y - feet.y).clamp(0.0, self.body.height);
             let is_within_reach = nearest.distance(waypoint.position.0) <= waypoint.radius
@@ -29,7 +29,7 @@ impl<'a> Hearing<'a> {
     }
 
     pub(super) fn note_request(&mut self, request: &Request) {
-        let &Sighting { visitor, ref space, .. } = self.sighting;
+        let &TransitionQuery { visitor, ref space, .. } = self.transition_query;
         if let Request::Portal(name) = request
             && let Some((connector, link)) = self.offered(name)
         {
@@ -47,12 +47,12 @@ impl<'a> Hearing<'a> {
         let route = self.route(&request);
         let to = route.as_ref().ok().map(|passage| passage.to.clone());
         let way_into = |to: &SpaceId| match request {
-            Request::Summons(_) => Ok(self.realm.ready(to)?),
+            Request::Teleport(_) => Ok(self.realm.ready(to)?),
             _ => self.realm.way_into(to, &self.standing),
         };
         let way = to.as_ref().map_or(Ok(()), |to| way_into(to).map(drop));
         let passage = route.and_then(|passage| match way {
-            Err(refusal) if passage.to != self.sighting.space => {
+            Err(refusal) if passage.to != self.transition_query.space => {
                 if refusal.reason == Reason::Loading {
                     self.standing.waiting = Some((request.clone(), passage.to));
                 }
@@ -62,14 +62,14 @@ impl<'a> Hearing<'a> {
         });
         match passage {
             Ok(passage) => {
-                self.standing.way_back.take_if(|_| passage.to != self.sighting.space);
+                self.standing.way_back.take_if(|_| passage.to != self.transition_query.space);
                 return Some(passage);
             }
             Err(Refusal { reason: Reason::Loading, .. }) => {}
             // Walking out of a portal while it loads is a change of mind.
             Err(Refusal { reason: Reason::Unknown, .. }) if !is_new && matches!(request, Request::Portal(_)) => {}
             Err(Refusal { reason, needs }) => {
-                self.events.push(Event::TravelRefused { visitor: self.sighting.visitor, to, reason, needs });
+                self.events.push(Event::TravelRefused { visitor: self.transition_query.visitor, to, reason, needs });
             }
         }
         None
@@ -78,7 +78,7 @@ impl<'a> Hearing<'a> {
     /// Where a request leads, whether or not that is open.
     fn route(&self, request: &Request) -> Result<Passage, Refusal> {
         let atlas = &self.realm.atlas;
-        let Sighting { space, motion, .. } = self.sighting;
+        let TransitionQuery { space, motion, .. } = self.transition_query;
         let (to, via, through, entry) = match request {
             Request::Portal(name) => {
                 let (connector, link) = self.offered(name).ok_or(Reason::Unknown)?;
@@ -99,8 +99,8 @@ impl<'a> Hearing<'a> {
                 let layer = atlas.listed(&self.standing).find(|&layer| atlas.layer(name) == Some(layer));
                 (layer.ok_or(Reason::Unknown)?.key.clone(), Via::Layer, None, Entry::Spawn)
             }
-            Request::Summons(summons) if summons.pose.is_plausible() => {
-                let Summons { space, pose, gait, via, through, .. } = (**summons).clone();
+            Request::Teleport(teleport) if teleport.pose.is_plausible() => {
+                let Teleport { space, pose, gait, via, through, .. } = (**teleport).clone();
                 (space, via, through, Entry::Near(pose, gait))
             }
             _ => return Err(Reason::Unknown.into()),
@@ -125,6 +125,6 @@ impl<'a> Hearing<'a> {
         let there = self.realm.place(self.realm.atlas.key_of(link));
         let Some((there, id)) = there.zip(link.connector_id.as_deref()) else { return Ok(Entry::Spawn) };
         let connector = &there.connectors()[there.connector_named(id).ok_or(Reason::Unknown)?];
-        Ok(Entry::Onto(Pose { fourth: Fourth::at(connector.transform.w), ..connector.aperture().landing() }))
+        Ok(Entry::Onto(Pose { slice4: Slice4::at(connector.transform.w), ..connector.aperture().landing() }))
     }
 }

@@ -168,9 +168,9 @@ fn note_of(response: &Response) -> Result<Note> {
             return Err(Problem::new(Code::Unsupported, message));
         }
     };
-    let directives = response.headers().get_all(header::CACHE_CONTROL).iter().flat_map(|value| value.to_str());
+    let node_commands = response.headers().get_all(header::CACHE_CONTROL).iter().flat_map(|value| value.to_str());
     Ok(Note {
-        is_unstorable: directives
+        is_unstorable: node_commands
             .flat_map(|value| value.split(','))
             .any(|it| it.trim().eq_ignore_ascii_case("no-store")),
         etag: text(response, header::ETAG),

@@ -14,7 +14,9 @@ use std::collections::BTreeMap;
 use enfilade_messages::event::Event;
 use enfilade_messages::id::{ActorPath, SpaceId, SpaceKey, VisitorId};
 use enfilade_messages::place::PlaceHandle;
-use enfilade_messages::protocol::{ChildNews, PreloaderMsg, RuntimeMsg, Tidings, Whereabouts, WorldMsg, WorldState};
+use enfilade_messages::protocol::{
+    ChildEvent, Location, LocationUpdates, PreloaderMsg, RuntimeMsg, WorldMsg, WorldState,
+};
 use enfilade_messages::realm::Progress;
 use enfilade_messages::settings::Rules;
 use enfilade_messages::snapshot::Opening;
@@ -33,18 +35,19 @@ pub(crate) struct World {
     supervisor: Supervisor,
     state: WorldState,
     visitors: Visitors,
-    charge: Vec<SpaceId>,
+    #[serde(rename = "charge")]
+    owned_layers: Vec<SpaceId>,
 }
 
 /// Where everybody is, as far as has been heard.
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct Visitors(BTreeMap<VisitorId, Whereabouts>);
+struct Visitors(BTreeMap<VisitorId, Location>);
 
 impl Visitors {
-    fn hear(&mut self, tidings: Tidings) {
-        for (visitor, whereabouts) in tidings {
-            _ = match whereabouts {
-                Some(whereabouts) => self.0.insert(visitor, whereabouts),
+    fn hear(&mut self, location_updates: LocationUpdates) {
+        for (visitor, location) in location_updates {
+            _ = match location {
+                Some(location) => self.0.insert(visitor, location),
                 None => self.0.remove(&visitor),
             };
         }
@@ -70,12 +73,12 @@ impl Logic for World {
                 self.abandon(Opening::Idle, out);
                 self.state.generation = generation;
             }
-            WorldMsg::Charted { generation, result } if generation == self.state.generation => self.chart(result, out),
-            WorldMsg::Open { .. } | WorldMsg::Charted { .. } => return,
-            WorldMsg::Retry => self.forgive(out),
+            WorldMsg::Parsed { generation, result } if generation == self.state.generation => self.chart(result, out),
+            WorldMsg::Open { .. } | WorldMsg::Parsed { .. } => return,
+            WorldMsg::Retry => self.clear_failures(out),
             WorldMsg::Reinstate(key, place) => self.reinstate(&key, place, out),
             WorldMsg::Progress(key, progress) => return self.advance(key, progress, out),
-            WorldMsg::Setback(key) => return self.change_space(&key, out, |world, _| world.note_setback(&key)),
+            WorldMsg::AttemptFailed(key) => return self.change_space(&key, out, |world, _| world.note_setback(&key)),
             WorldMsg::Loaded(key, result) => {
                 return self.change_space(&key, out, |world, out| world.note_loaded(&key, result, out));
             }
@@ -88,16 +91,16 @@ impl Logic for World {
                     return;
                 }
             }
-            WorldMsg::Whereabouts(tidings) => {
-                self.visitors.hear(tidings.clone());
-                out.send(address::preloader(), PreloaderMsg::Visitors(tidings));
+            WorldMsg::Location(location_updates) => {
+                self.visitors.hear(location_updates.clone());
+                out.send(address::preloader(), PreloaderMsg::Visitors(location_updates));
                 if !self.clear_quarantined() {
                     return;
                 }
             }
-            WorldMsg::Charge(layers) => {
-                self.charge.clone_from(&layers);
-                return out.send(address::preloader(), PreloaderMsg::Charge(layers));
+            WorldMsg::OwnedLayers(layers) => {
+                self.owned_layers.clone_from(&layers);
+                return out.send(address::preloader(), PreloaderMsg::OwnedLayers(layers));
             }
             WorldMsg::Child(news) => self.hear_of_child(news, out),
         }
@@ -118,7 +121,7 @@ impl World {
             supervisor: Supervisor::default(),
             state: WorldState::default(),
             visitors: Visitors::default(),
-            charge: Vec::new(),
+            owned_layers: Vec::new(),
         }
     }
 
@@ -146,12 +149,12 @@ impl World {
     fn start_preloader(&mut self, out: &mut Outbox) {
         let budget_mb = self.rules.loading.memory_budget_mb;
         let is_eager = self.role == Role::Server;
-        let preloader = Preloader::new(budget_mb, is_eager, self.visitors.clone(), self.charge.clone());
+        let preloader = Preloader::new(budget_mb, is_eager, self.visitors.clone(), self.owned_layers.clone());
         self.supervisor.start(address::preloader(), Restart::Always, preloader, out);
     }
 
     /// Only the preloader is worth the whole world.
-    fn hear_of_child(&mut self, news: ChildNews, out: &mut Outbox) {
+    fn hear_of_child(&mut self, news: ChildEvent, out: &mut Outbox) {
         let preloader = address::preloader().path;
         let due = match self.supervisor.hear(news, out) {
             Verdict::GiveUp(child, reason) if child != preloader => {

@@ -9,7 +9,7 @@ use enfilade_messages::definition::Target;
 use enfilade_messages::event::Event;
 use enfilade_messages::id::SpaceKey;
 use enfilade_messages::passage::Bookmark;
-use enfilade_messages::protocol::{Errand, Preparation};
+use enfilade_messages::protocol::{LoadRequest, Preparation};
 use enfilade_messages::realm::{Progress, Realm};
 use enfilade_messages::snapshot::Opening;
 use enfilade_messages::{Code, Problem, Result};
@@ -32,7 +32,7 @@ impl World {
         self.abandon(Opening::Loading { name: name.clone(), progress: Progress::default() }, out);
         self.state.generation = generation;
         self.state.next =
-            Some(Preparation::Charting { target, name: name.as_str().into(), resume: resume.map(Box::new) });
+            Some(Preparation::Parsing { target, name: name.as_str().into(), resume: resume.map(Box::new) });
         match atlas {
             Some(atlas) => self.chart(Ok(Box::new(Arc::unwrap_or_clone(atlas))), out),
             None => self.start_charting(out),
@@ -40,14 +40,14 @@ impl World {
     }
 
     pub(super) fn start_charting(&mut self, out: &mut Outbox) {
-        if let Some(Preparation::Charting { target, name, .. }) = &self.state.next {
+        if let Some(Preparation::Parsing { target, name, .. }) = &self.state.next {
             let key = SpaceKey { generation: self.state.generation, id: name.clone() };
-            Watchdog::start(&key, self.rules, Errand::World(target.clone()), &mut self.supervisor, out);
+            Watchdog::start(&key, self.rules, LoadRequest::World(target.clone()), &mut self.supervisor, out);
         }
     }
 
     pub(super) fn give_up_charting(&mut self, reason: &str, out: &mut Outbox) {
-        if let Some(Preparation::Charting { target, .. }) = &self.state.next {
+        if let Some(Preparation::Parsing { target, .. }) = &self.state.next {
             let problem = Problem::new(Code::Crashed, format!("reading it keeps failing: {reason}"));
             self.abandon(Opening::Failed(problem.in_file(&target.url)), out);
         }
@@ -55,7 +55,7 @@ impl World {
 
     /// Goes on to the first space, now that the world's file has been read.
     pub(super) fn chart(&mut self, result: Result<Box<Atlas>>, out: &mut Outbox) {
-        let (Some(Preparation::Charting { resume, .. }), Opening::Loading { progress, .. }) =
+        let (Some(Preparation::Parsing { resume, .. }), Opening::Loading { progress, .. }) =
             (self.state.next.clone(), self.state.opening.clone())
         else {
             return;
@@ -99,7 +99,7 @@ impl World {
     pub(super) fn abandon(&mut self, opening: Opening, out: &mut Outbox) {
         self.state.opening = opening;
         match self.state.next.take() {
-            Some(Preparation::Charting { name, .. }) => {
+            Some(Preparation::Parsing { name, .. }) => {
                 let key = SpaceKey { generation: self.state.generation, id: name };
                 self.supervisor.stop(address::watchdog(&Load::world(&key)), out);
             }

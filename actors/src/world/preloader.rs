@@ -34,7 +34,8 @@ pub(crate) struct Preloader {
     realm: Option<Realm>,
     visitors: Visitors,
     /// In a cluster, the layers that anybody may be handed to at any time.
-    charge: Vec<SpaceId>,
+    #[serde(rename = "charge")]
+    owned_layers: Vec<SpaceId>,
     /// What each space took when it was last loaded, and the last tick at which it had a rank.
     known: BTreeMap<SpaceId, Known>,
     /// Whether a batch is loading, and nothing has happened since that could change what is wanted.
@@ -61,8 +62,8 @@ impl Logic for Preloader {
                     realm.settle(id, residency);
                 }
             }
-            PreloaderMsg::Visitors(tidings) => self.visitors.hear(tidings),
-            PreloaderMsg::Charge(layers) => self.charge = layers,
+            PreloaderMsg::Visitors(location_updates) => self.visitors.hear(location_updates),
+            PreloaderMsg::OwnedLayers(layers) => self.owned_layers = layers,
             PreloaderMsg::World(realm) => {
                 if self.realm.as_ref().is_some_and(|old| old.generation != realm.generation) {
                     self.known.clear();
@@ -77,7 +78,7 @@ impl Logic for Preloader {
 
     fn end_turn(&mut self, out: &mut Outbox) {
         let Some(realm) = &self.realm else { return };
-        let is_busy = realm.spaces.values().any(Residency::has_the_turn);
+        let is_busy = realm.spaces.values().any(Residency::blocks_loads);
         self.is_batch_undisturbed &= is_busy;
         let is_all_loaded = || realm.atlas.layers().iter().all(|layer| realm.spaces.contains_key(&layer.key));
         let fits = || self.known.values().map(|known| known.bytes).sum::<u64>() <= self.budget_bytes;
@@ -88,7 +89,7 @@ impl Logic for Preloader {
         if self.is_eager {
             // A newcomer may come at any time.
             ranks.insert(realm.atlas.main.clone(), Rank { steps: 0, metres: 0.0 });
-            for layer in self.charge.iter().filter(|layer| realm.atlas.layer(layer).is_some()) {
+            for layer in self.owned_layers.iter().filter(|layer| realm.atlas.layer(layer).is_some()) {
                 ranks.entry(layer.clone()).or_insert(Rank { steps: 1, metres: f64::MAX });
             }
             realm.atlas.layers().iter().for_each(|layer| _ = ranks.entry(layer.key.clone()).or_insert(Rank::LAST));
@@ -116,14 +117,14 @@ impl Logic for Preloader {
 }
 
 impl Preloader {
-    pub(super) fn new(budget_mb: f64, is_eager: bool, visitors: Visitors, charge: Vec<SpaceId>) -> Self {
+    pub(super) fn new(budget_mb: f64, is_eager: bool, visitors: Visitors, owned_layers: Vec<SpaceId>) -> Self {
         let budget_bytes = (budget_mb * f64::from(1 << 20)) as u64;
         Self {
             budget_bytes,
             is_eager,
             realm: None,
             visitors,
-            charge,
+            owned_layers,
             known: BTreeMap::new(),
             is_batch_undisturbed: false,
         }
@@ -179,7 +180,7 @@ impl Preloader {
 
 /// Starts the `next` of the `kept` spaces, when it is its turn.
 fn load_next(realm: &Realm, ranks: &Ranks, kept: &[&SpaceId], next: &SpaceId, out: &mut Outbox) {
-    let busy = kept.iter().filter_map(|&id| Some((id, realm.spaces.get(id)?))).find(|(_, space)| space.has_the_turn());
+    let busy = kept.iter().filter_map(|&id| Some((id, realm.spaces.get(id)?))).find(|(_, space)| space.blocks_loads());
     // A slow or silent neighbour must not keep another door shut in somebody's face. Its download is kept.
     let is_pressing = |busy| {
         let next = ranks[next];

@@ -41,8 +41,8 @@ impl World {
     }
 
     /// Forgets the live world's failures. What is wanted is then loaded again, and what is still loaded is restarted.
-    pub(super) fn forgive(&mut self, out: &mut Outbox) {
-        let released = self.state.live.as_mut().map(Realm::forgive).unwrap_or_default();
+    pub(super) fn clear_failures(&mut self, out: &mut Outbox) {
+        let released = self.state.live.as_mut().map(Realm::clear_failures).unwrap_or_default();
         released.iter().for_each(|key| self.start_space(key, out));
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use enfilade_messages::definition::LinkKind;
 use enfilade_messages::id::SpaceId;
-use enfilade_messages::protocol::Whereabouts;
+use enfilade_messages::protocol::Location;
 use enfilade_messages::realm::{Realm, SIGHT_DOORS};
 
 /// Someone this near a passage is about to use it, in metres. Once its far side is loaded, that holds until they are
@@ -26,9 +26,9 @@ impl Rank {
 }
 
 /// The spaces that visitors are in, their neighbours, and those that can be seen through seamless doors.
-pub(super) fn rank<'a>(realm: &Realm, visitors: impl Iterator<Item = &'a Whereabouts>) -> BTreeMap<SpaceId, Rank> {
+pub(super) fn rank<'a>(realm: &Realm, visitors: impl Iterator<Item = &'a Location>) -> BTreeMap<SpaceId, Rank> {
     let mut ranking = Ranking { realm, ranks: BTreeMap::new() };
-    for Whereabouts { space, position, behind, awaited } in visitors {
+    for Location { space, position, behind, awaited } in visitors {
         if space.generation != realm.generation {
             continue;
         }

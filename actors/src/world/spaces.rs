@@ -7,7 +7,7 @@ use enfilade_messages::command::FrameReport;
 use enfilade_messages::event::{Event, Stage};
 use enfilade_messages::id::{SpaceId, SpaceKey};
 use enfilade_messages::place::PlaceHandle;
-use enfilade_messages::protocol::{Errand, SpaceMsg};
+use enfilade_messages::protocol::{LoadRequest, SpaceMsg};
 use enfilade_messages::realm::{Progress, Realm, Residency};
 use enfilade_messages::supervision::Restart;
 use enfilade_messages::{Problem, Result};
@@ -47,7 +47,7 @@ impl World {
             let is_layer = realm.atlas.layer(&key.id).is_some_and(|layer| layer.key == key.id);
             key.generation == realm.generation && is_layer && !realm.spaces.contains_key(&key.id)
         };
-        if !realm.spaces.values().any(Residency::has_the_turn) {
+        if !realm.spaces.values().any(Residency::blocks_loads) {
             for key in Vec::from_iter(keys.iter().filter(is_missing)) {
                 self.change_space(key, out, |world, out| world.load(key, Progress::default(), out));
             }
@@ -55,7 +55,7 @@ impl World {
     }
 
     pub(super) fn load(&mut self, key: &SpaceKey, progress: Progress, out: &mut Outbox) {
-        self.settle(key, Residency::Loading { progress, is_limping: false });
+        self.settle(key, Residency::Loading { progress, is_retrying: false });
         announce(key, progress, out);
         self.start_space(key, out);
     }
@@ -70,7 +70,7 @@ impl World {
                 let map = realm.atlas.map_of(layer);
                 match realm.twin(&map) {
                     Some(twin) => SpaceMsg::Loaded(Ok(twin.clone())),
-                    None => SpaceMsg::Load(Errand::Place { map, splat_budget: self.state.splat_budget }),
+                    None => SpaceMsg::Load(LoadRequest::Place { map, splat_budget: self.state.splat_budget }),
                 }
             }
             Some(Residency::Warming(place) | Residency::Ready(place)) => SpaceMsg::Loaded(Ok(place.clone())),
@@ -88,7 +88,7 @@ impl World {
 
     pub(super) fn note_setback(&mut self, key: &SpaceKey) {
         if let Some(&Residency::Loading { progress, .. }) = self.residency(key) {
-            self.settle(key, Residency::Loading { progress, is_limping: true });
+            self.settle(key, Residency::Loading { progress, is_retrying: true });
         }
     }
 
@@ -97,8 +97,8 @@ impl World {
             (Some(Residency::Loading { .. }), Ok(place)) => {
                 self.advance(key.clone(), Progress::at(Stage::Warmup, 0.0), out);
                 self.settle(key, Residency::Warming(place.clone()));
-                if *place.blueprint.id.0 != stem(&place.blueprint.found_at) {
-                    self.rename(key, &place.blueprint.id, out);
+                if *place.space_def.id.0 != stem(&place.space_def.found_at) {
+                    self.rename(key, &place.space_def.id, out);
                 }
             }
             (Some(Residency::Loading { .. }), Err(problem)) => self.lose(key, problem, out),

@@ -45,7 +45,7 @@ impl Walk {
     }
 
     /// Opens a world, waits for Ada to be in `first` with `loaded` spaces ready, and has her take some strides.
-    fn leg(&mut self, url: &str, first: &str, loaded: usize, strides: u64) -> ContentHash {
+    fn leg(&mut self, url: &str, first: &str, loaded: usize, move_steps: u64) -> ContentHash {
         self.simulation.send(Command::Open(Target::new(url)));
         self.until(|simulation| {
             let snapshot = simulation.snapshot();
@@ -56,9 +56,9 @@ impl Walk {
                 && snapshot.spaces.iter().filter(|space| space.ready).count() == loaded
                 && simulation.link().is_steady()
         });
-        let last = walk::ada(&self.simulation).strides + strides;
+        let last = walk::ada(&self.simulation).move_steps + move_steps;
         self.simulation.send(walk::steer(ADA, 90.0));
-        self.until(|simulation| walk::ada(simulation).strides == last);
+        self.until(|simulation| walk::ada(simulation).move_steps == last);
         self.simulation.link().send(walk::steer(ADA, 0.0));
         state_hash(&self.simulation.snapshot())
     }

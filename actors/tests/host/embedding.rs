@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, mpsc};
 
-use enfilade_actors::host::{Actor, Allowance, Context, Crew, Input, Policy, Restart};
+use enfilade_actors::host::{Actor, Context, Crew, Input, Policy, Restart, RestartLimit};
 use enfilade_actors::{MemoryStore, Options, Pace, Runtime, Store};
 use enfilade_assets::Library;
 use enfilade_assets::source::{Blob, Files};
@@ -92,7 +92,7 @@ fn a_hosts_actor_hears_events_watches_visitors_and_gives_commands() {
 async fn options_that_make_no_sense_are_refused() {
     let mut crew = Crew::default();
     (0..2).for_each(|_| _ = crew.add("twin", Restart::Always, Gardener));
-    let endless = Crew::new(Policy::default().with_allowance(Allowance { restarts: 1, ticks: 0 }));
+    let endless = Crew::new(Policy::default().with_restart_limit(RestartLimit { restarts: 1, ticks: 0 }));
     for (options, words) in [
         (Options::default().with_crew(endless), "at least one tick"),
         (Options::default().with_crew(crew), "two actors are named \"twin\""),

@@ -7,7 +7,7 @@ use enfilade_messages::command::Command;
 use enfilade_messages::event::Event;
 use enfilade_messages::fault::Fault;
 
-use crate::support::probe::{Order, Probe};
+use crate::support::probe::{AssetRequest, Probe};
 use crate::support::walk::{ada, arrive, steer, whereabouts};
 use crate::support::{ADA, BO, estate, story};
 
@@ -38,7 +38,7 @@ fn a_fault_costs_the_ticks_that_it_lasts_and_no_more() {
         simulation.send(steer(ADA, 0.6));
         simulation.run(60);
         assert_eq!(
-            (ada(&simulation).strides, whereabouts(&simulation).1),
+            (ada(&simulation).move_steps, whereabouts(&simulation).1),
             (60 - lost, 10 * (60 - lost as i64)),
             "{fault}"
         );
@@ -54,7 +54,7 @@ fn a_hung_space_holds_up_nobody_in_another_and_shows_in_the_vitals() {
     simulation.send(Command::Travel(BO, enfilade_messages::passage::Request::Layer("crypt".into())));
     simulation.link().inject(Fault::hang("physics/crypt")).unwrap();
     simulation.run(20);
-    assert_eq!(Vec::from_iter(simulation.snapshot().visitors.iter().map(|view| view.strides)), [20, 0]);
+    assert_eq!(Vec::from_iter(simulation.snapshot().visitors.iter().map(|view| view.move_steps)), [20, 0]);
     let vitals = simulation.link().vitals();
     let behind =
         vitals.iter().filter_map(|vitals| Some((&*vitals.actor.name, vitals.level, vitals.queued, vitals.behind?)));
@@ -100,7 +100,7 @@ fn mail_that_a_hosts_actor_loses_is_simply_lost() {
     let probe = crew.add("probe", Restart::Always, Probe::default());
     let mut simulation = Simulation::start(with([Fault::drop("host/*", 1).on("Told.Count").times(1)]).with_crew(crew));
     for _ in 0..3 {
-        simulation.link().tell(&probe, Order::Count);
+        simulation.link().tell(&probe, AssetRequest::Count);
         simulation.run(1);
     }
     let reports = Vec::from_iter(simulation.finish().iter().filter_map(|timed| probe.report_in(&timed.event)));
@@ -113,7 +113,7 @@ fn the_kit_fails_a_test_on_a_failure_that_was_not_injected() {
     let mut crew = Crew::default();
     let probe = crew.add("probe", Restart::Always, Probe::default());
     let mut simulation = Simulation::start(Options::default().with_crew(crew));
-    simulation.link().tell(&probe, Order::Panic);
+    simulation.link().tell(&probe, AssetRequest::Panic);
     simulation.run(1);
 }
 

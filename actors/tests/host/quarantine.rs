@@ -33,7 +33,7 @@ fn its_visitors_go_back_the_way_they_came_and_its_door_is_shut_until_a_retry() {
         let snapshot = simulation.snapshot();
         let view = ada(&simulation);
         assert_eq!((whereabouts(&simulation), view.fades, view.standing.unlocked.len()), (("hall".into(), 0), 1, 1));
-        assert_eq!(snapshot.visitor(BO).unwrap().strides, snapshot.tick, "somebody in another space was held up");
+        assert_eq!(snapshot.visitor(BO).unwrap().move_steps, snapshot.tick, "somebody in another space was held up");
         assert!(snapshot.spaces.iter().all(|space| *space.key.id.0 != *"garden"));
         assert!(simulation.link().vitals().iter().all(|vitals| !vitals.actor.name.ends_with("garden")));
         let tale = story(simulation.events(), &["space:changed", "space:quarantined"], &["space", "to", "via"]);
@@ -57,7 +57,7 @@ fn with_nothing_else_loaded_a_space_that_anybody_may_enter_is_loaded_for_them() 
     let mut simulation = arrive(options, "estate.json");
     wreck(&mut simulation, Fault::panic("space/hall").times(6));
     // While it loads, the picture stays. The vault comes first in the file, but is locked.
-    assert_eq!(simulation.snapshot().whereabouts(ADA).unwrap().1.blueprint.id, "hall".into());
+    assert_eq!(simulation.snapshot().whereabouts(ADA).unwrap().1.space_def.id, "hall".into());
     simulation.run_until(|event| matches!(event, Event::SpaceChanged { .. }), 100);
     assert_eq!(whereabouts(&simulation).0, "garden");
 

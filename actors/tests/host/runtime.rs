@@ -140,7 +140,7 @@ async fn a_child_that_keeps_failing_takes_its_supervisor_with_it_and_the_walk_go
         start_listening(Options::default().with_faults(vec![Fault::panic("physics/*").times(6)]), 0).await;
     for runtime in [&calm, &stormy] {
         walk(runtime, ADA, 1.0);
-        while runtime.link().snapshot().visitor(ADA).unwrap().strides < 30 {
+        while runtime.link().snapshot().visitor(ADA).unwrap().move_steps < 30 {
             step(runtime, 1).await;
         }
     }

@@ -13,21 +13,21 @@ use crate::cli::{number_in, numbers, vector};
 #[command(name = "/", multicall = true, about = None, long_about = None, term_width = 90)]
 pub(crate) struct Line {
     #[command(subcommand)]
-    pub order: Order,
+    pub command: EditCommand,
 }
 
 #[derive(clap::Subcommand)]
-pub(crate) enum Order {
+pub(crate) enum EditCommand {
     /// List and edit the world's layers, waypoints and corridors
     #[command(subcommand)]
-    Layer(LayerOrder),
+    Layer(LayerCommand),
     /// List waypoints, unlock one, or go to one
     #[command(subcommand)]
-    Waypoint(WaypointOrder),
+    Waypoint(WaypointCommand),
 }
 
 #[derive(clap::Subcommand)]
-pub(crate) enum LayerOrder {
+pub(crate) enum LayerCommand {
     /// Add a layer
     Create {
         /// Its name in links, events and commands
@@ -176,17 +176,17 @@ pub(crate) enum End {
 }
 
 #[derive(clap::Subcommand)]
-pub(crate) enum WaypointOrder {
+pub(crate) enum WaypointCommand {
     /// List the waypoints, and which of them a visitor has
     List(Whom),
     /// Give a visitor a waypoint
-    Unlock(Errand),
+    Unlock(VisitorCommand),
     /// Take a visitor to a waypoint. With a world file, your next visit starts there
-    Tp(Errand),
+    Tp(VisitorCommand),
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Errand {
+pub(crate) struct VisitorCommand {
     /// Its key, or LAYER/KEY
     pub waypoint: String,
     #[command(flatten)]

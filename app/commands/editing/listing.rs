@@ -7,7 +7,7 @@ use enfilade_messages::definition::{Requirement, WaypointId};
 use enfilade_messages::wire::tidy;
 use serde_json::json;
 
-use super::orders::Answer;
+use super::execute::Answer;
 
 pub(super) fn layers(atlas: &Atlas) -> Answer {
     let layers = atlas.layers().iter().map(|layer| {

@@ -1,27 +1,27 @@
 //! `enfilade layer` and `enfilade waypoint`, which are also the slash commands of the explorer's console.
 
-mod desk;
+mod edit_target;
+mod execute;
 mod grammar;
 mod listing;
-mod orders;
 
 use enfilade_actors::client::{Admin, ServerUrl};
 use enfilade_assets::source::{is_remote, relative};
 use enfilade_messages::Result;
 use enfilade_messages::definition::Target;
 
-pub(crate) use self::desk::{Desk, FileDesk, GuestDesk, ServerDesk};
-pub(crate) use self::grammar::{LayerOrder, Line, Order, WaypointOrder};
-pub(crate) use self::orders::{Here, carry_out};
+pub(crate) use self::edit_target::{EditTarget, FileEditTarget, GuestEditTarget, ServerEditTarget};
+pub(crate) use self::execute::{Here, carry_out};
+pub(crate) use self::grammar::{EditCommand, LayerCommand, Line, WaypointCommand};
 use super::serve;
+use crate::app_context::{AppContext, lasting_name};
 use crate::output::say;
-use crate::seat::Ticket;
-use crate::session::{Session, lasting_name};
+use crate::server_connection::Credentials;
 
 #[derive(clap::Args)]
 pub(crate) struct Args<T: clap::Subcommand> {
     #[command(subcommand)]
-    order: T,
+    command: T,
     /// A world file or its folder, or the URL of a server
     #[arg(long, short, global = true, env = "ENFILADE_WORLD", hide_env_values = true, default_value = "world.json")]
     world: String,
@@ -29,45 +29,48 @@ pub(crate) struct Args<T: clap::Subcommand> {
     #[arg(long, global = true)]
     json: bool,
     #[command(flatten)]
-    ticket: Ticket,
+    credentials: Credentials,
 }
 
-pub(crate) fn layer(session: &Session, args: Args<LayerOrder>) -> Result<()> {
-    run(session, args, Order::Layer)
+pub(crate) fn layer(app_context: &AppContext, args: Args<LayerCommand>) -> Result<()> {
+    run(app_context, args, EditCommand::Layer)
 }
 
-pub(crate) fn waypoint(session: &Session, args: Args<WaypointOrder>) -> Result<()> {
-    run(session, args, Order::Waypoint)
+pub(crate) fn waypoint(app_context: &AppContext, args: Args<WaypointCommand>) -> Result<()> {
+    run(app_context, args, EditCommand::Waypoint)
 }
 
-fn run<T: clap::Subcommand>(session: &Session, args: Args<T>, order: fn(T) -> Order) -> Result<()> {
-    let mut order = order(args.order);
-    let desk: Box<dyn Desk> = if is_server(&args.world) {
-        Box::new(ServerDesk::new(Admin::new(admin_url(session, &args.ticket, &args.world)?, true)?, None)?)
+fn run<T: clap::Subcommand>(app_context: &AppContext, args: Args<T>, command: fn(T) -> EditCommand) -> Result<()> {
+    let mut command = command(args.command);
+    let edit_target: Box<dyn EditTarget> = if is_server(&args.world) {
+        Box::new(ServerEditTarget::new(
+            Admin::new(admin_url(app_context, &args.credentials, &args.world)?, true)?,
+            None,
+        )?)
     } else {
         let target = Target::new(lasting_name(&args.world));
         // A path that is typed at a shell starts from where the shell is.
-        if let Order::Layer(LayerOrder::Create { map, .. }) = &mut order
+        if let EditCommand::Layer(LayerCommand::Create { map, .. }) = &mut command
             && !is_remote(map)
         {
-            session.library.files.open(map)?;
+            app_context.library.files.open(map)?;
             *map = relative(map, target.url.as_ref())?;
         }
-        Box::new(FileDesk {
-            library: session.library.clone(),
+        Box::new(FileEditTarget {
+            library: app_context.library.clone(),
             target,
-            state: session.state().map(Into::into),
+            state: app_context.state().map(Into::into),
             live: None,
         })
     };
-    let answer = carry_out(order, &*desk, None)?;
+    let answer = carry_out(command, &*edit_target, None)?;
     if args.json { say(answer.json) } else { say(answer.text.trim_end()) }
 }
 
 /// A server's URL with its admin token, which need not be typed if the server is this user's own.
-pub(crate) fn admin_url(session: &Session, ticket: &Ticket, typed: &str) -> Result<ServerUrl> {
-    let mut url = ticket.url(typed)?;
-    url.token = url.token.take().or_else(|| serve::kept_token(session.state().filter(|_| url.is_loopback())?));
+pub(crate) fn admin_url(app_context: &AppContext, credentials: &Credentials, typed: &str) -> Result<ServerUrl> {
+    let mut url = credentials.url(typed)?;
+    url.token = url.token.take().or_else(|| serve::kept_token(app_context.state().filter(|_| url.is_loopback())?));
     Ok(url)
 }
 

@@ -11,10 +11,10 @@ use glam::DVec3;
 use serde_json::json;
 
 use super::{Args, doubts, from_here_all};
+use crate::app_context::{AppContext, joiner};
 use crate::commands::plan;
+use crate::headless_renderer::png;
 use crate::output::{ProgressBar, folder_of, from_here, replace_together, say, unwritable, warn};
-use crate::painter::png;
-use crate::session::{Session, joiner};
 
 /// A folder with one of these is one capture.
 const INDEXES: [&str; 2] = ["meta.json", "lod-meta.json"];
@@ -31,10 +31,10 @@ pub(super) fn has_scans(path: &Path) -> bool {
     path.is_dir() && !INDEXES.iter().any(|index| path.join(index).is_file())
 }
 
-pub(super) fn run(session: &Session, args: &Args) -> Result<()> {
+pub(super) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     let corrections = corrections(args)?;
     let folder = Path::new(&args.splat);
-    let joiner = joiner(&session.library, session.settings.visitor);
+    let joiner = joiner(&app_context.library, app_context.settings.visitor);
     let scans = scans_in(folder)?;
     let world = args.output.clone().unwrap_or(folder.join("world.json"));
     fs::create_dir_all(folder_of(&world)).map_err(|error| unwritable(&world, error))?;
@@ -47,7 +47,7 @@ pub(super) fn run(session: &Session, args: &Args) -> Result<()> {
     warn(&Vec::from_iter(tour.doubts.iter().map(GroupDoubt::note)));
 
     let picture = world.with_file_name(PLAN);
-    let drafted = session.reading_through(joiner.library.clone());
+    let drafted = app_context.reading_through(joiner.library.clone());
     let plan = png(&plan::draw(&drafted, &Target::new(&*url), None, plan::USUAL_SIDE)?.0);
     let texts = joiner.drafts.texts();
     let files = texts.iter().map(|(url, text)| (Path::new(url), text.as_bytes())).chain([(&*picture, &*plan)]);
@@ -101,7 +101,7 @@ fn scans_in(folder: &Path) -> Result<Vec<(String, String)>> {
             several => {
                 let message =
                     format!("it is left out, since it has {} captures; move the one to use out of it", several.len());
-                warn([&Problem::new(Code::NotACapture, message).in_file(url).excused()]);
+                warn([&Problem::new(Code::NotACapture, message).in_file(url).into_warning()]);
             }
         }
     }

@@ -11,9 +11,9 @@ use enfilade_messages::place::Place;
 use enfilade_messages::{Code, Problem, Result};
 use serde_json::json;
 
+use crate::app_context::AppContext;
 use crate::cli::Corrections;
 use crate::output::{folder_of, from_here, replace_keeping_backup, say};
-use crate::session::Session;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -36,18 +36,18 @@ pub(crate) struct Args {
     corrections: Corrections,
 }
 
-pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
+pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     if folder::has_scans(Path::new(&args.splat)) {
-        return folder::run(session, args);
+        return folder::run(app_context, args);
     } else if args.metric.is_some() || args.scan.is_some() {
         return Err(Problem::new(
             Code::Usage,
             "--metric and --scan are for a folder of scans; give one capture a --scale",
         ));
-    } else if session.library.atlas(&args.corrections.of(&args.splat))?.layers()[0].map != args.splat {
+    } else if app_context.library.atlas(&args.corrections.of(&args.splat))?.layers()[0].map != args.splat {
         return Err(Problem::new(Code::NotACapture, "it is a world already; name a splat file").in_file(&args.splat));
     }
-    let place = session.load(&args.corrections.of(&args.splat), None)?;
+    let place = app_context.load(&args.corrections.of(&args.splat), None)?;
     let path = args.output.clone().unwrap_or_else(|| default_path(&place));
     let backup = save(&place, &path)?;
     if args.json {
@@ -64,14 +64,14 @@ fn from_here_all(paths: impl IntoIterator<Item = PathBuf>) -> Vec<String> {
 
 /// Named after the capture, and beside it unless it is on the network.
 pub(crate) fn default_path(place: &Place) -> PathBuf {
-    let url = &place.blueprint.target.url;
-    folder_of(Path::new(if is_remote(url) { "" } else { url })).join(format!("{}.json", place.blueprint.id))
+    let url = &place.space_def.target.url;
+    folder_of(Path::new(if is_remote(url) { "" } else { url })).join(format!("{}.json", place.space_def.id))
 }
 
 /// Writes the space file of a bare capture. Returns where a different file of that name was copied to.
 pub(crate) fn save(place: &Place, path: &Path) -> Result<Option<PathBuf>> {
-    let url = &place.blueprint.target.url;
-    if !place.blueprint.bare {
+    let url = &place.space_def.target.url;
+    if !place.space_def.bare {
         return Err(Problem::new(Code::NotACapture, "it is a space already; name a splat file").in_file(url));
     }
     if fs::canonicalize(path).is_ok_and(|path| fs::canonicalize(url).is_ok_and(|capture| capture == path)) {

@@ -10,8 +10,8 @@ use enfilade_render::Picture;
 use glam::UVec2;
 use tempfile::TempDir;
 
+use crate::headless_renderer::save_picture;
 use crate::output::{PendingFile, complain, folder_of, unwritable};
-use crate::painter::save_picture;
 
 const VIDEOS: [&str; 5] = ["mp4", "webm", "mkv", "mov", "gif"];
 

@@ -9,10 +9,10 @@ use std::path::PathBuf;
 use enfilade_messages::Result;
 
 use self::film::Film;
+use crate::app_context::AppContext;
 use crate::cli::{Corrections, number_in};
+use crate::headless_renderer::{Choice, HeadlessRenderer, Workload, check_names};
 use crate::output::ProgressBar;
-use crate::painter::{Choice, Painter, Workload, check_names};
-use crate::session::Session;
 use crate::view::View;
 
 #[derive(clap::Args)]
@@ -42,21 +42,21 @@ pub(crate) struct Args {
     renderer: Choice,
 }
 
-pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
+pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     let target = args.corrections.of(&args.target);
     let Some(path) = &args.path else {
         check_names(&args.output, args.depth.as_deref())?;
-        let set = args.view.load(session, &target)?;
-        let mut painter = Painter::new(&args.renderer, Workload::One, &session.library)?;
-        return painter.save(&set.frame(set.base.camera, 0.0), &args.output, args.depth.as_deref());
+        let set = args.view.load(app_context, &target)?;
+        let mut headless_renderer = HeadlessRenderer::new(&args.renderer, Workload::One, &app_context.library)?;
+        return headless_renderer.save(&set.frame(set.base.camera, 0.0), &args.output, args.depth.as_deref());
     };
-    let mut film = Film::new(&args.output, args.fps, &session.library.catalogue.ffmpeg)?;
-    let set = args.view.load(session, &target)?;
-    let cameras = path::cameras(&session.library, &set, path, args)?;
-    let mut painter = Painter::new(&args.renderer, Workload::Many, &session.library)?;
+    let mut film = Film::new(&args.output, args.fps, &app_context.library.catalogue.ffmpeg)?;
+    let set = args.view.load(app_context, &target)?;
+    let cameras = path::cameras(&app_context.library, &set, path, args)?;
+    let mut headless_renderer = HeadlessRenderer::new(&args.renderer, Workload::Many, &app_context.library)?;
     let bar = ProgressBar::new();
     for (index, camera) in cameras.iter().enumerate() {
-        film.add(&painter.picture(&set.frame(*camera, index as f64 / args.fps))?)?;
+        film.add(&headless_renderer.picture(&set.frame(*camera, index as f64 / args.fps))?)?;
         bar.show("Drawing", (index + 1) as f32 / cameras.len() as f32);
     }
     film.finish()

@@ -9,9 +9,9 @@ use serde::Deserialize;
 
 use super::Args;
 use super::shots::{Lens, Shot};
+use crate::headless_renderer::MAX_SIDE;
 use crate::output::warn;
-use crate::painter::MAX_SIDE;
-use crate::view::Set;
+use crate::view::StaticScene;
 
 const MAX_FRAMES: f64 = 1e6;
 
@@ -28,8 +28,8 @@ struct PathFile {
     lens: Lens,
 }
 
-pub(super) fn cameras(library: &Library, set: &Set, path: &str, args: &Args) -> Result<Vec<Camera>> {
-    let own = set.realm.place(&set.layer).map_or(&[][..], |place| &place.furnishings().cinematics);
+pub(super) fn cameras(library: &Library, set: &StaticScene, path: &str, args: &Args) -> Result<Vec<Camera>> {
+    let own = set.realm.place(&set.layer).map_or(&[][..], |place| &place.object_defs().cinematics);
     let named = |all: &[Cinematic], id: &str| {
         let advice = || format!("there is no cinematic {id:?}; {}", suggest(id, all.iter().map(|it| &*it.id)));
         all.iter().find(|it| it.id == id).cloned().ok_or_else(|| Problem::new(Code::Dangling, advice()))
@@ -44,8 +44,8 @@ pub(super) fn cameras(library: &Library, set: &Set, path: &str, args: &Args) -> 
         _ => json::read(&file)?,
     };
     let read = || {
-        let capture = set.realm.atlas.layer(&set.layer).map(|layer| library.blueprint(&set.realm.atlas.map_of(layer)));
-        let capture = capture.transpose()?.and_then(|blueprint| blueprint.layer.splat);
+        let capture = set.realm.atlas.layer(&set.layer).map(|layer| library.space_def(&set.realm.atlas.map_of(layer)));
+        let capture = capture.transpose()?.and_then(|space_def| space_def.layer.splat);
         let mut scene_from_poses = set.scene_from_file();
         if let Some(capture) = capture.filter(|_| frames.first().is_some_and(Shot::is_of_dataset)) {
             let mut notes = Vec::new();
@@ -93,7 +93,7 @@ fn aimed(like: Camera, eye: DVec3, gaze: DVec3, up: DVec3) -> Camera {
 
 impl Shot {
     /// Distortion is left out.
-    fn camera(&self, shared: Lens, scene_from_poses: DAffine3, set: &Set, args: &Args) -> Result<Camera> {
+    fn camera(&self, shared: Lens, scene_from_poses: DAffine3, set: &StaticScene, args: &Args) -> Result<Camera> {
         let invalid = |message: &str| Problem::new(Code::Invalid, message);
         let file_from_camera = self.file_from_camera().ok_or_else(|| {
             invalid("it needs a transform_matrix of three rows or four, or a position and a rotation")

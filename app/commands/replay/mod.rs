@@ -10,9 +10,9 @@ use enfilade_assets::source::{Blob, Files, Listing, is_remote};
 use enfilade_messages::{Code, Problem, Result};
 use serde_json::json;
 
+use crate::app_context::AppContext;
 use crate::explorer;
 use crate::output::{folder_of, say};
-use crate::session::Session;
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -36,21 +36,21 @@ pub(crate) struct Args {
     window: explorer::WindowArgs,
 }
 
-pub(crate) fn run(session: &Session, args: Args) -> Result<()> {
+pub(crate) fn run(app_context: &AppContext, args: Args) -> Result<()> {
     let log = Log::open(&args.log)?;
     if args.dump {
         return dump::print(&log, &args.filter, args.until);
     }
     let folder = log.header.folder.clone().unwrap_or_default().into();
     let beside_log = folder_of(&args.log).to_owned();
-    let files = Arc::new(AsRecorded { folder, beside_log, files: session.library.files.clone() });
-    let library = session.library.clone().with_files(files);
+    let files = Arc::new(AsRecorded { folder, beside_log, files: app_context.library.files.clone() });
+    let library = app_context.library.clone().with_files(files);
     if args.view {
-        return explorer::watch(session, log.play(&library)?, log.header.rules, args.until, args.window);
+        return explorer::watch(app_context, log.play(&library)?, log.header.rules, args.until, args.window);
     }
 
     let Replay { first_tick, ticks, messages, hash, complete, diverged, unverified, .. } =
-        log.verify(&session.options(Options::default()).with_library(library), args.until)?;
+        log.verify(&app_context.options(Options::default()).with_library(library), args.until)?;
     if args.json {
         say(json!({
             "firstTick": first_tick,

@@ -24,7 +24,7 @@ pub(super) struct Other {
 
 impl Pilot<'_> {
     pub(super) fn others(&self) -> Option<Vec<Other>> {
-        let snapshot = self.stepper.seat.as_ref().map(|_| self.stepper.snapshot())?;
+        let snapshot = self.stepper.server_connection.as_ref().map(|_| self.stepper.snapshot())?;
         let describe = |Figure { visitor, is_mirror, space, pose, .. }| {
             let name = snapshot.company.name_of(visitor).map(str::to_owned);
             Other {
@@ -41,7 +41,8 @@ impl Pilot<'_> {
 
     /// Tells the room something, and waits to hear whether the server has let it.
     pub(super) fn tell(&mut self, send: impl FnOnce(&Remote) -> bool) -> Result<Outcome> {
-        let is_sent = self.stepper.seat.as_ref().is_some_and(|seat| send(&seat.remote));
+        let is_sent =
+            self.stepper.server_connection.as_ref().is_some_and(|server_connection| send(&server_connection.remote));
         let read = self.stepper.events.len();
         self.stepper.sync()?;
         Ok(Outcome::of(
@@ -50,7 +51,7 @@ impl Pilot<'_> {
     }
 
     pub(super) fn follow_guide(&mut self, ticks: u64) -> Result<Outcome> {
-        let remote = self.stepper.seat.as_ref().map(|seat| seat.remote.clone());
+        let remote = self.stepper.server_connection.as_ref().map(|server_connection| server_connection.remote.clone());
         let Some((remote, mut follower)) = remote.zip(Follower::of_next_guide(&self.stepper.snapshot(), None)) else {
             return Ok(Outcome::Refused);
         };

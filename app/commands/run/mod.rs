@@ -20,12 +20,12 @@ use script::Step;
 use serde_json::json;
 use stepper::Stepper;
 
+use crate::app_context::{AppContext, ME};
 use crate::cli::Corrections;
+use crate::headless_renderer::Choice;
 use crate::output::{is_same_output, unwritable};
 use crate::output::{say, warn};
-use crate::painter::Choice;
-use crate::seat::{Guise, Ticket};
-use crate::session::{ME, Session};
+use crate::server_connection::{Credentials, GuestAppearance};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -66,16 +66,16 @@ pub(crate) struct Args {
     #[arg(long, value_name = "NAME", requires = "join")]
     avatar: Option<String>,
     #[command(flatten)]
-    ticket: Ticket,
+    credentials: Credentials,
     #[command(flatten)]
     corrections: Corrections,
     #[command(flatten)]
     renderer: Choice,
 }
 
-pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
-    let script = (args.script != "-").then(|| read_list::<Step>(session, &args.script)).transpose()?;
-    let faults = args.faults.as_deref().map(|url| read_faults(session, url)).transpose()?.unwrap_or_default();
+pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
+    let script = (args.script != "-").then(|| read_list::<Step>(app_context, &args.script)).transpose()?;
+    let faults = args.faults.as_deref().map(|url| read_faults(app_context, url)).transpose()?.unwrap_or_default();
     let is_log = |path: &&PathBuf| args.record.as_ref().is_some_and(|log| is_same_output(log, path));
     if let Some(path) = args.trace.iter().chain(&args.audio).find(is_log) {
         return Err(unwritable(path, "the log has that name too"));
@@ -88,16 +88,17 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
         .with_chaos(args.chaos)
         .with_store(store)
         .with_is_audited(args.strict);
-    let urls = args.ticket.urls(&args.join)?;
+    let urls = args.credentials.urls(&args.join)?;
     let target =
         urls.first().map_or_else(|| args.corrections.of(args.target.as_deref().unwrap_or_default()), ServerUrl::world);
     if urls.is_empty() {
-        session.check_before_recording(&target, args.record.as_deref())?;
+        app_context.check_before_recording(&target, args.record.as_deref())?;
     }
-    let server = (!urls.is_empty()).then(|| (urls, Guise { name: args.name.clone(), avatar: args.avatar.clone() }));
+    let server =
+        (!urls.is_empty()).then(|| (urls, GuestAppearance { name: args.name.clone(), avatar: args.avatar.clone() }));
     let mut pilot = Pilot::new(
-        session,
-        Stepper::start(session, options, server, args.trace.as_deref(), args.audio.as_deref())?,
+        app_context,
+        Stepper::start(app_context, options, server, args.trace.as_deref(), args.audio.as_deref())?,
         &args.renderer,
     );
     let mut reports = Vec::new();
@@ -149,14 +150,14 @@ pub(crate) fn run(session: &Session, args: &Args) -> Result<()> {
     })
 }
 
-fn read_list<T: serde::de::DeserializeOwned>(session: &Session, url: &str) -> Result<Vec<T>> {
-    json::read_noting(&session.library.files.open(url)?, |path| {
+fn read_list<T: serde::de::DeserializeOwned>(app_context: &AppContext, url: &str) -> Result<Vec<T>> {
+    json::read_noting(&app_context.library.files.open(url)?, |path| {
         warn([&Problem::new(Code::UnknownKey, "this key is ignored").in_file(url).at(path)]);
     })
 }
 
-fn read_faults(session: &Session, url: &str) -> Result<Vec<Fault>> {
-    let faults: Vec<Fault> = read_list(session, url)?;
+fn read_faults(app_context: &AppContext, url: &str) -> Result<Vec<Fault>> {
+    let faults: Vec<Fault> = read_list(app_context, url)?;
     for (index, fault) in faults.iter().enumerate() {
         fault.validate().map_err(|problem| problem.in_file(url).at(format!("[{index}]")))?;
     }

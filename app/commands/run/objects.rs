@@ -2,7 +2,7 @@
 
 use enfilade_messages::command::Command;
 use enfilade_messages::event::Event;
-use enfilade_messages::furnishing::{Act, Attention};
+use enfilade_messages::furnishing::{Act, VisitorUi};
 use enfilade_messages::passage::Request;
 use enfilade_messages::snapshot::Snapshot;
 use enfilade_messages::visitor::Intent;
@@ -10,8 +10,8 @@ use enfilade_messages::{Result, ticks_in};
 use serde::Serialize;
 
 use super::pilot::{Outcome, Pilot};
+use crate::app_context::ME;
 use crate::hands::read_file;
-use crate::session::ME;
 
 /// For how long an act is waited for. Unless a server or a fault is in the way, it takes one tick.
 const PATIENCE_SECS: f64 = 10.0;
@@ -26,19 +26,20 @@ pub(super) struct Object<'a> {
 }
 
 pub(super) fn objects(snapshot: &Snapshot) -> Vec<Object<'_>> {
-    let Some((place, tableau)) = snapshot.visitor(ME).and_then(|me| snapshot.furnished(&me.space.id)) else {
+    let Some((place, scene_state)) = snapshot.visitor(ME).and_then(|me| snapshot.furnished(&me.space.id)) else {
         return Vec::new();
     };
-    let objects = place.furnishings().iter().map(|(id, object)| Object {
+    let objects = place.object_defs().iter().map(|(id, object)| Object {
         id: &object.object.id,
-        state: match (object.form, tableau.form(object)) {
+        state: match (object.form, scene_state.form(object)) {
             (None, _) => "marker",
             (_, None) => "loading",
             (_, Some(Ok(_))) => "ready",
             (_, Some(Err(_))) => "fallback",
         },
-        position: place.coordinates(tableau.hyperplacement(id, object, tableau.now(snapshot.tick as f64)).translation),
-        visible: tableau.staging(id, object).is_visible,
+        position: place
+            .coordinates(scene_state.hyperplacement(id, object, scene_state.now(snapshot.tick as f64)).translation),
+        visible: scene_state.object_state(id, object).is_visible,
     });
     objects.collect()
 }
@@ -52,7 +53,7 @@ impl Pilot<'_> {
             Event::ObjectRefused { visitor: ME, .. } => Some(false),
             _ => None,
         };
-        match !place.furnishings().is_empty() && self.act_until(Act::Interact, verdict)? {
+        match !place.object_defs().is_empty() && self.act_until(Act::Interact, verdict)? {
             false if self.visitor().standing.portals(&place).count() == 1 => self.travel(Request::Portal("#1".into())),
             is_done => Ok(Outcome::of(is_done)),
         }
@@ -61,7 +62,7 @@ impl Pilot<'_> {
     /// Does any other act, unless there is nothing to do it to.
     pub(super) fn act(&mut self, act: Act) -> Result<Outcome> {
         let snapshot = self.stepper.snapshot();
-        let Attention { focus, window, dialogue, cinematic, .. } = snapshot.attention(ME).cloned().unwrap_or_default();
+        let VisitorUi { focus, window, dialogue, cinematic, .. } = snapshot.visitor_ui(ME).cloned().unwrap_or_default();
         let is_possible = match act {
             Act::Drop => focus.is_some_and(|focus| focus.verb == "throw"),
             Act::Answer(choice) => {
@@ -88,7 +89,7 @@ impl Pilot<'_> {
     /// Plays a file of tracked hands. They stay as its last line has them.
     pub(super) fn play_hands(&mut self, url: &str) -> Result<()> {
         let mut ticks = 0;
-        for (time, reading) in read_file(&self.session.library, url)? {
+        for (time, reading) in read_file(&self.app_context.library, url)? {
             (ticks..ticks_in(time)).try_for_each(|_| self.steer(Intent::default()))?;
             let acts = self.hands.see(&reading);
             self.tell_and_stride(acts)?;

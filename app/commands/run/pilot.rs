@@ -22,9 +22,9 @@ use serde::Serialize;
 use super::company::Other;
 use super::script::{Move, Point, Step};
 use super::stepper::Stepper;
+use crate::app_context::{AppContext, ME};
 use crate::hands::Hands;
-use crate::painter::{Choice, Painter, Workload};
-use crate::session::{ME, Session};
+use crate::headless_renderer::{Choice, HeadlessRenderer, Workload};
 
 /// How near a point counts as there.
 const ARRIVAL_METRES: f64 = 0.15;
@@ -74,7 +74,7 @@ impl fmt::Display for StepReport {
 }
 
 pub(super) struct Pilot<'a> {
-    pub session: &'a Session,
+    pub app_context: &'a AppContext,
     pub hands: Hands,
     pub stepper: Stepper,
     pub body: Body,
@@ -83,22 +83,25 @@ pub(super) struct Pilot<'a> {
     steps: u64,
     choice: &'a Choice,
     /// Started by the first screenshot.
-    painter: Option<Painter>,
+    headless_renderer: Option<HeadlessRenderer>,
     has_collided: bool,
 }
 
 impl<'a> Pilot<'a> {
-    pub(super) fn new(session: &'a Session, stepper: Stepper, choice: &'a Choice) -> Self {
-        let body = stepper.seat.as_ref().map_or(session.settings.visitor, |seat| seat.remote.status().welcome.body);
+    pub(super) fn new(app_context: &'a AppContext, stepper: Stepper, choice: &'a Choice) -> Self {
+        let body = stepper
+            .server_connection
+            .as_ref()
+            .map_or(app_context.settings.visitor, |server_connection| server_connection.remote.status().welcome.body);
         Self {
-            session,
+            app_context,
             hands: Hands::default(),
             stepper,
             body,
             timeout: None,
             steps: 0,
             choice,
-            painter: None,
+            headless_renderer: None,
             has_collided: false,
         }
     }
@@ -136,7 +139,7 @@ impl<'a> Pilot<'a> {
             }
             Step::GoTo { point, timeout_ticks } => {
                 let goal = point.beside(pose.point());
-                let here = self.session.library.sliced_at(&place, pose, &body)?;
+                let here = self.app_context.library.sliced_at(&place, pose, &body)?;
                 let route = Navigator::new(&here, body).route(
                     pose.position,
                     goal.truncate(),
@@ -155,7 +158,7 @@ impl<'a> Pilot<'a> {
                 self.keep_moving(Move { ana: sense * body.speed, ticks: Some(ticks), ..Move::default() })?
             }
             Step::TurnW(degrees) => {
-                self.steer(Intent::default().with_turn(Some(pose.fourth.turned(pose.yaw, degrees).turn)))?
+                self.steer(Intent::default().with_turn(Some(pose.slice4.turned(pose.yaw, degrees).turn)))?
             }
             Step::Jump => {
                 self.stepper.send(Command::Jump(ME));
@@ -176,11 +179,11 @@ impl<'a> Pilot<'a> {
             }
             Step::Screenshot { ref picture, ref depth, size } => {
                 let frame = self.frame(size);
-                let painter = self
-                    .painter
-                    .take()
-                    .map_or_else(|| Painter::new(self.choice, Workload::Many, &self.session.library), Ok)?;
-                self.painter.insert(painter).save(&frame, picture, depth.as_deref())?;
+                let headless_renderer = self.headless_renderer.take().map_or_else(
+                    || HeadlessRenderer::new(self.choice, Workload::Many, &self.app_context.library),
+                    Ok,
+                )?;
+                self.headless_renderer.insert(headless_renderer).save(&frame, picture, depth.as_deref())?;
             }
             Step::Travel(ref request) => outcome = self.travel(request.clone())?,
             Step::Interact => outcome = self.interact()?,
@@ -263,7 +266,7 @@ impl<'a> Pilot<'a> {
         let mut events_read = self.stepper.events.len();
         loop {
             let pose = self.whereabouts().0.pose;
-            let way = pose.fourth.slice_from_space(DVec3::ZERO).matrix * (point - pose.point()).with_y(0.0);
+            let way = pose.slice4.slice_from_space(DVec3::ZERO).matrix * (point - pose.point()).with_y(0.0);
             let distance = way.length();
             let is_over = *ticks_left == 0 || distance < 0.001 || last_distance - distance < 0.001;
             match (distance <= ARRIVAL_METRES, is_over, *ticks_left) {
@@ -299,7 +302,8 @@ impl<'a> Pilot<'a> {
     fn frame(&self, size: UVec2) -> Frame {
         let eyes = Eyes::default().with_size(size).with_height(self.body.eye_height);
         let snapshot = self.stepper.snapshot();
-        let frame = Frame::seen_among(&snapshot, ME, eyes, self.stepper.porter.people(&snapshot, ME, eyes.height));
+        let frame =
+            Frame::seen_among(&snapshot, ME, eyes, self.stepper.avatar_loader.people(&snapshot, ME, eyes.height));
         self.hands.glove(frame.expect("a visitor is in a space from the first opening on"))
     }
 }

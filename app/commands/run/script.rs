@@ -10,7 +10,7 @@ use enfilade_messages::visitor::Look;
 use glam::{DVec2, DVec3, DVec4, UVec2};
 use serde::Deserialize;
 
-use crate::painter::{MAX_SIDE, check_names};
+use crate::headless_renderer::{MAX_SIDE, check_names};
 
 /// No step may last longer than a day.
 const MAX_SECS: f64 = 86_400.0;

@@ -19,11 +19,11 @@ use enfilade_messages::visitor::Intent;
 use enfilade_messages::{Code, Problem, Result, ticks_in};
 use serde_json::json;
 
+use crate::app_context::{AppContext, ME};
+use crate::avatar_loader::AvatarLoader;
 use crate::output::{PendingFile, Warnings, unwritable};
-use crate::porter::Porter;
-use crate::seat::{Guise, Seat};
-use crate::session::{ME, Session};
-use crate::sound::{Ears, Score, Tape};
+use crate::server_connection::{GuestAppearance, ServerConnection};
+use crate::sound::{AudioScene, Listener, WavRecorder};
 
 /// For how many times longer than a hang the actors are given to come round.
 const PATIENCE: f64 = 20.0;
@@ -34,10 +34,10 @@ pub(super) struct Stepper {
     /// The first failure that no fault caused.
     pub unprovoked: Option<String>,
     pub ticks: u64,
-    pub seat: Option<Seat>,
-    pub porter: Porter,
+    pub server_connection: Option<ServerConnection>,
+    pub avatar_loader: AvatarLoader,
     /// With the height of the ears.
-    tape: Option<(Tape, f64)>,
+    wav_recorder: Option<(WavRecorder, f64)>,
     warnings: Warnings,
     subscription: Events,
     runtime: Runtime,
@@ -50,36 +50,37 @@ pub(super) struct Stepper {
 }
 
 impl Stepper {
-    /// With a `server`, it joins that in the guise given.
+    /// With a `server`, it joins that in the guest appearance given.
     pub(super) fn start(
-        session: &Session,
+        app_context: &AppContext,
         options: Options,
-        server: Option<(Vec<ServerUrl>, Guise)>,
+        server: Option<(Vec<ServerUrl>, GuestAppearance)>,
         trace: Option<&Path>,
         audio: Option<&Path>,
     ) -> Result<Self> {
         let trace = trace.map(PendingFile::create).transpose()?;
-        let tape = audio.map(|path| Tape::create(path, session.settings.sound)).transpose()?;
-        let patience = Some(Duration::from_secs_f64(session.settings.loading.watchdog_seconds));
-        let (tokio, runtime, seat) = match server {
-            Some((url, guise)) => {
-                Seat::take(session, url, &guise, options, patience).map(|(a, b, seat)| (a, b, Some(seat)))?
+        let wav_recorder = audio.map(|path| WavRecorder::create(path, app_context.settings.sound)).transpose()?;
+        let patience = Some(Duration::from_secs_f64(app_context.settings.loading.watchdog_seconds));
+        let (tokio, runtime, server_connection) = match server {
+            Some((url, guest_appearance)) => {
+                ServerConnection::take(app_context, url, &guest_appearance, options, patience)
+                    .map(|(a, b, server_connection)| (a, b, Some(server_connection)))?
             }
-            None => session.start(options).map(|(tokio, runtime)| (tokio, runtime, None))?,
+            None => app_context.start(options).map(|(tokio, runtime)| (tokio, runtime, None))?,
         };
         runtime.link().send(Command::Join(ME));
         Ok(Self {
             events: Vec::new(),
             unprovoked: None,
             ticks: 0,
-            seat,
-            porter: Porter::new(&session.library, true),
-            tape: tape.map(|tape| (tape, session.settings.visitor.eye_height)),
+            server_connection,
+            avatar_loader: AvatarLoader::new(&app_context.library, true),
+            wav_recorder: wav_recorder.map(|wav_recorder| (wav_recorder, app_context.settings.visitor.eye_height)),
             warnings: Warnings::default(),
             subscription: runtime.link().subscribe(),
             runtime,
             tokio,
-            patience_ticks: ticks_in(PATIENCE * session.settings.supervision.hang_seconds.max(0.5)),
+            patience_ticks: ticks_in(PATIENCE * app_context.settings.supervision.hang_seconds.max(0.5)),
             trace,
             has_spawned: false,
             traced_tick: None,
@@ -92,15 +93,18 @@ impl Stepper {
 
     /// False for what a server keeps to itself.
     pub(super) fn send(&self, command: Command) -> bool {
-        match &self.seat {
-            Some(seat) => seat.remote.send(command),
+        match &self.server_connection {
+            Some(server_connection) => server_connection.remote.send(command),
             None => self.runtime.link().send(command),
         }
     }
 
     /// Waits until the server, if there is one, has had its say on all that has been done, and the visitor has obeyed.
     pub(super) fn sync(&mut self) -> Result<()> {
-        let Some(remote) = self.seat.as_ref().map(|seat| seat.remote.clone()) else { return Ok(()) };
+        let Some(remote) = self.server_connection.as_ref().map(|server_connection| server_connection.remote.clone())
+        else {
+            return Ok(());
+        };
         self.tokio.block_on(remote.sync())?;
         self.settle()?;
         while let status = remote.status()
@@ -135,21 +139,29 @@ impl Stepper {
         self.ticks += 1;
         self.observe().and(stepped)?;
         let snapshot = self.snapshot();
-        let (Some((tape, height)), Some(me)) = (&mut self.tape, snapshot.visitor(ME)) else { return Ok(()) };
-        let (position, gaze, fourth) = snapshot.viewpoint(me, *height);
-        let ears = Ears { position, gaze, fourth };
-        tape.record(Score::of(&snapshot, ME, ears, self.events[read..].iter().map(|timed| &timed.event), &self.porter))
+        let (Some((wav_recorder, height)), Some(me)) = (&mut self.wav_recorder, snapshot.visitor(ME)) else {
+            return Ok(());
+        };
+        let (position, gaze, slice4) = snapshot.viewpoint(me, *height);
+        let listener = Listener { position, gaze, slice4 };
+        wav_recorder.record(AudioScene::of(
+            &snapshot,
+            ME,
+            listener,
+            self.events[read..].iter().map(|timed| &timed.event),
+            &self.avatar_loader,
+        ))
     }
 
     /// Runs ticks until the visitor has had one.
     pub(super) fn stride(&mut self) -> Result<()> {
-        let strides = |snapshot: &Snapshot| snapshot.visitor(ME).map(|visitor| visitor.strides);
-        let before = strides(&self.snapshot());
+        let move_steps = |snapshot: &Snapshot| snapshot.visitor(ME).map(|visitor| visitor.move_steps);
+        let before = move_steps(&self.snapshot());
         let mut waited = 0;
         loop {
             self.tick()?;
             let snapshot = self.snapshot();
-            if strides(&snapshot) != before {
+            if move_steps(&snapshot) != before {
                 return Ok(());
             }
             waited += 1;
@@ -183,12 +195,14 @@ impl Stepper {
 
     pub(super) fn finish(self) -> Result<()> {
         crate::output::mention_report(self.runtime.link());
-        self.seat.iter().for_each(|seat| self.tokio.block_on(seat.remote.leave()));
+        self.server_connection
+            .iter()
+            .for_each(|server_connection| self.tokio.block_on(server_connection.remote.leave()));
         self.tokio.block_on(self.runtime.shut_down())?;
         if !self.has_spawned {
             return Ok(());
         }
-        self.tape.map_or(Ok(()), |(tape, _)| tape.finish())?;
+        self.wav_recorder.map_or(Ok(()), |(wav_recorder, _)| wav_recorder.finish())?;
         self.trace.map_or(Ok(()), PendingFile::finish)
     }
 

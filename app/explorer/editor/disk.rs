@@ -7,12 +7,12 @@ use std::time::{Instant, SystemTime};
 
 use enfilade_assets::draft::{Drafts, Texts, unused};
 use enfilade_assets::source::{self, Files, resolve, stem};
-use enfilade_assets::{Edition, Library, json};
+use enfilade_assets::{Library, WorldSource, json};
 use enfilade_messages::definition::Target;
 use enfilade_messages::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{News, Papers, file_name};
+use super::{Documents, News, file_name};
 use crate::output::{back_up, unwritable, write_in_folder, write_texts};
 use crate::reloading::POLL;
 
@@ -35,26 +35,26 @@ struct Rescue {
 }
 
 /// Fails unless a target can be edited.
-pub(in crate::explorer) fn vet(library: &Library, target: &Target) -> Result<Edition> {
-    let edition = library.edition(target)?;
-    let message = match Path::new(&edition.url).is_file() {
+pub(in crate::explorer) fn vet(library: &Library, target: &Target) -> Result<WorldSource> {
+    let world_source = library.world_source(target)?;
+    let message = match Path::new(&world_source.url).is_file() {
         false => "only files on this machine, or a server's world, can be edited; `enfilade pack` makes a copy",
         true if target.is_corrected() => {
             "it has corrections that no file has; save them first, as `enfilade init` does"
         }
-        true => return Ok(edition),
+        true => return Ok(world_source),
     };
     Err(Problem::new(Code::Unwritable, message).in_file(&target.url))
 }
 
 /// What to edit in place of a lone space or a capture: the world beside it that has it, or else the capture's own space file.
 pub(in crate::explorer) fn owner(library: &Library, target: &Target) -> Option<Target> {
-    let Edition { url, atlas, is_file: false, .. } = library.edition(target).ok()? else { return None };
+    let WorldSource { url, atlas, is_file: false, .. } = library.world_source(target).ok()? else { return None };
     let has_it = |name: &str| {
-        let other = library.edition(&Target::new(resolve(&url, &format!("{name}.json")).ok()?)).ok()?;
+        let other = library.world_source(&Target::new(resolve(&url, &format!("{name}.json")).ok()?)).ok()?;
         let is_it = |file: &str| Drafts::name_of(file) == Drafts::name_of(&url);
         let shows_it = |layer| {
-            other.blueprint(layer).is_ok_and(|it| it.layer.splat.as_ref().is_some_and(|splat| is_it(&splat.url)))
+            other.space_def(layer).is_ok_and(|it| it.layer.splat.as_ref().is_some_and(|splat| is_it(&splat.url)))
         };
         let is_owner =
             !is_it(&other.url) && other.atlas.layers().iter().any(|layer| is_it(&layer.map) || shows_it(layer));
@@ -73,29 +73,29 @@ impl Disk {
         drafts: Arc<Drafts>,
         target: &Target,
         state: Option<&Path>,
-    ) -> Result<(Papers, Self)> {
-        let Edition { url, text, is_file, .. } = vet(library, target)?;
+    ) -> Result<(Documents, Self)> {
+        let WorldSource { url, text, is_file, .. } = vet(library, target)?;
         let beside = |name: &str| resolve(&url, &format!("{name}.json")).unwrap_or_default();
         let is_taken = |name: &str| Path::new(&beside(name)).exists();
         let wanted = if is_taken("world") { format!("{}-world", stem(&url)) } else { "world".to_owned() };
         let world = if is_file { url.clone() } else { beside(&unused(&wanted, is_taken)) };
-        let papers = Papers::new(library.clone(), drafts, (&world, &text), false)?;
+        let documents = Documents::new(library.clone(), drafts, (&world, &text), false)?;
         let name = format!("{}.json", &blake3::hash(Drafts::name_of(&url).as_bytes()).to_hex()[..32]);
         let rescue = state.map(|state| state.join("drafts").join(name));
         let (stamps, contested) = Default::default();
-        let mut disk = Self { stamps, polled: Instant::now(), contested, rescue, rescued: papers.version };
-        disk.changed(&papers);
-        Ok((papers, disk))
+        let mut disk = Self { stamps, polled: Instant::now(), contested, rescue, rescued: documents.version };
+        disk.changed(&documents);
+        Ok((documents, disk))
     }
 
     /// Brings back what was not saved last time, as a step that can be undone.
-    pub(super) fn recover(&mut self, papers: &mut Papers, news: &mut Vec<News>) {
+    pub(super) fn recover(&mut self, documents: &mut Documents, news: &mut Vec<News>) {
         let Some(path) = self.rescue.as_ref().filter(|path| path.is_file()) else { return };
         let rescue = source::Disk.open(&path.to_string_lossy()).and_then(|file| json::read(&file));
         let commit = |Rescue { base, drafts }| {
-            let overtaken = drafts.keys().filter(|name| base.get(*name) != papers.kept.get(*name));
+            let overtaken = drafts.keys().filter(|name| base.get(*name) != documents.kept.get(*name));
             self.contested.extend(overtaken.cloned());
-            papers.commit(&base, drafts)
+            documents.commit(&base, drafts)
         };
         let outcome = match rescue.and_then(commit) {
             Ok(warnings) => {
@@ -114,17 +114,17 @@ impl Disk {
     }
 
     /// Says whether a capture has changed.
-    pub(super) fn advance(&mut self, papers: &mut Papers, news: &mut Vec<News>) -> bool {
-        let has_new_capture = self.polled.elapsed() >= POLL && self.poll(papers, news);
-        if std::mem::replace(&mut self.rescued, papers.version) != papers.version {
-            news.extend(self.keep_unsaved(papers).err().map(|problem| News::Trouble("not-saved", problem)));
+    pub(super) fn advance(&mut self, documents: &mut Documents, news: &mut Vec<News>) -> bool {
+        let has_new_capture = self.polled.elapsed() >= POLL && self.poll(documents, news);
+        if std::mem::replace(&mut self.rescued, documents.version) != documents.version {
+            news.extend(self.keep_unsaved(documents).err().map(|problem| News::Trouble("not-saved", problem)));
         }
         has_new_capture
     }
 
-    pub(super) fn save(&mut self, papers: &mut Papers, news: &mut Vec<News>) {
-        self.poll(papers, news);
-        let unsaved = papers.unsaved();
+    pub(super) fn save(&mut self, documents: &mut Documents, news: &mut Vec<News>) {
+        self.poll(documents, news);
+        let unsaved = documents.unsaved();
         match write_texts(&unsaved, |path| self.contested.contains(&*path.to_string_lossy())) {
             Ok(_) if unsaved.is_empty() => news.push(News::Remark("edit-nothing-to-save", String::new())),
             Ok(backups) => {
@@ -134,21 +134,21 @@ impl Disk {
                 ));
                 news.extend(backups.iter().map(|it| News::Remark("edit-kept", file_name(&it.to_string_lossy()))));
                 self.contested.retain(|name| !unsaved.contains_key(name));
-                papers.keep(unsaved);
-                self.advance(papers, news);
+                documents.keep(unsaved);
+                self.advance(documents, news);
             }
             Err(problem) => news.push(News::Trouble("edit-not-saved", problem)),
         }
     }
 
-    fn poll(&mut self, papers: &mut Papers, news: &mut Vec<News>) -> bool {
-        let changed = self.changed(papers);
+    fn poll(&mut self, documents: &mut Documents, news: &mut Vec<News>) -> bool {
+        let changed = self.changed(documents);
         let mut has_new_capture = false;
         for name in changed {
-            let outcome = match papers.reading.trees.contains_key(&name) {
+            let outcome = match documents.parsed_documents.trees.contains_key(&name) {
                 _ if !Path::new(&name).exists() => Err(Problem::new(Code::Unreadable, "it is gone").in_file(&name)),
-                true => self.reread(papers, &name),
-                false => papers.adopt(Texts::new()).map(|_| true).inspect(|_| has_new_capture = true),
+                true => self.reread(documents, &name),
+                false => documents.adopt(Texts::new()).map(|_| true).inspect(|_| has_new_capture = true),
             };
             match outcome {
                 Ok(is_news) => news.extend(is_news.then(|| News::Remark("edit-reloaded", file_name(&name)))),
@@ -159,13 +159,13 @@ impl Disk {
     }
 
     /// Says whether the file is other than it was known to be.
-    fn reread(&mut self, papers: &mut Papers, name: &str) -> Result<bool> {
-        let is_unsaved = papers.unsaved().contains_key(name);
+    fn reread(&mut self, documents: &mut Documents, name: &str) -> Result<bool> {
+        let is_unsaved = documents.unsaved().contains_key(name);
         self.contested.insert(name.to_owned());
         let text = Drafts::over(&Library::default()).0.text(name)?;
-        let is_news = papers.kept.get(name).is_none_or(|kept| **kept != text);
+        let is_news = documents.kept.get(name).is_none_or(|kept| **kept != text);
         if is_news {
-            papers.absorb(name, &text)?;
+            documents.absorb(name, &text)?;
         }
         if !(is_news && is_unsaved) {
             self.contested.remove(name);
@@ -174,21 +174,21 @@ impl Disk {
     }
 
     /// The files that are not as they were at the last look.
-    fn changed(&mut self, papers: &Papers) -> Vec<String> {
+    fn changed(&mut self, documents: &Documents) -> Vec<String> {
         let stamp = |name: &String| std::fs::metadata(name).and_then(|file| Ok((file.modified()?, file.len()))).ok();
-        let names = papers.reading.trees.keys().chain(&papers.reading.captures);
+        let names = documents.parsed_documents.trees.keys().chain(&documents.parsed_documents.captures);
         let before = std::mem::replace(&mut self.stamps, names.map(|name| (name.clone(), stamp(name))).collect());
         self.polled = Instant::now();
         let changed = self.stamps.iter().filter(|(name, now)| before.get(*name).is_some_and(|old| old != *now));
         changed.map(|(name, _)| name.clone()).collect()
     }
 
-    fn keep_unsaved(&self, papers: &Papers) -> Result<()> {
-        let (Some(path), drafts) = (&self.rescue, papers.unsaved()) else { return Ok(()) };
+    fn keep_unsaved(&self, documents: &Documents) -> Result<()> {
+        let (Some(path), drafts) = (&self.rescue, documents.unsaved()) else { return Ok(()) };
         if drafts.is_empty() {
             return Ok(_ = std::fs::remove_file(path));
         }
-        let base = papers.kept.clone().into_iter().filter(|(name, _)| drafts.contains_key(name)).collect();
+        let base = documents.kept.clone().into_iter().filter(|(name, _)| drafts.contains_key(name)).collect();
         write_in_folder(path, |out| {
             serde_json::to_writer(out, &Rescue { base, drafts }).map_err(|error| unwritable(path, error))
         })

@@ -2,7 +2,7 @@
 
 use enfilade_assets::draft::{rounded, value_at};
 use enfilade_messages::definition::{Keyframe, Waypoint};
-use enfilade_messages::furnishing::{Gist, Tableau};
+use enfilade_messages::furnishing::{AssetInfo, SceneState};
 use enfilade_messages::geometry::{Bounds, Pose, Scale, Transform, yaw_of};
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::place::Place;
@@ -10,11 +10,11 @@ use glam::{DQuat, DVec2, DVec3, Vec3Swizzles};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::reading::Reading;
+use super::parsed_documents::ParsedDocuments;
 
 /// Which of a layer's two files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::explorer) enum Sheet {
+pub(in crate::explorer) enum Document {
     World,
     Space,
 }
@@ -22,7 +22,7 @@ pub(in crate::explorer) enum Sheet {
 /// Where something is written. Both boxes of a corridor have one JSON pointer, and so have all the corners of a boundary.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(in crate::explorer) struct Address {
-    pub sheet: Sheet,
+    pub document: Document,
     pub pointer: String,
     pub kind: Kind,
 }
@@ -168,55 +168,68 @@ fn move_keyframe(record: &mut Value, eye: DVec3, turn: DQuat) {
 }
 
 /// All that a layer has.
-pub(super) fn all(reading: &Reading, key: &SpaceId, place: &Place, tableau: Option<&Tableau>) -> Vec<Item> {
+pub(super) fn all(
+    parsed_documents: &ParsedDocuments,
+    key: &SpaceId,
+    place: &Place,
+    scene_state: Option<&SceneState>,
+) -> Vec<Item> {
     let mut items = Vec::new();
-    let mut add = |sheet, pointer: &str, kind: Kind, record: &Value, name: String| {
+    let mut add = |document, pointer: &str, kind: Kind, record: &Value, name: String| {
         let body = match kind.sizing() {
             Sizing::ByFace => Some(Bounds::UNIT),
-            _ => tableau.filter(|_| kind == Kind::Object).and_then(|tableau| body_of(pointer, place, tableau)),
+            _ => scene_state
+                .filter(|_| kind == Kind::Object)
+                .and_then(|scene_state| body_of(pointer, place, scene_state)),
         };
         let note = note(kind, record);
         let stance = kind.read(record, place.spawn.position.y);
-        items.push(Item { address: Address { sheet, pointer: pointer.to_owned(), kind }, name, note, stance, body });
+        items.push(Item { address: Address { document, pointer: pointer.to_owned(), kind }, name, note, stance, body });
     };
-    let [world, space] = [Sheet::World, Sheet::Space].map(|sheet| reading.tree(sheet, key).unwrap_or(&Value::Null));
+    let [world, space] =
+        [Document::World, Document::Space].map(|document| parsed_documents.tree(document, key).unwrap_or(&Value::Null));
     let layer = list(world, "/layers").find(|(_, layer)| layer["key"] == *key.0);
-    layer.iter().for_each(|(at, layer)| add(Sheet::World, at, Kind::Layer, layer, key.to_string()));
+    layer.iter().for_each(|(at, layer)| add(Document::World, at, Kind::Layer, layer, key.to_string()));
     if space.is_object() {
-        add(Sheet::Space, "", Kind::Space, space, place.blueprint.id.to_string());
+        add(Document::Space, "", Kind::Space, space, place.space_def.id.to_string());
     }
     let usual = json!(place.spawn);
-    match layer.as_ref().filter(|(_, layer)| layer["spawn"].is_object() || reading.is_served) {
-        Some((at, layer)) => {
-            add(Sheet::World, &format!("{at}/spawn"), Kind::Spawn, layer.get("spawn").unwrap_or(&usual), String::new())
-        }
-        None => add(Sheet::Space, SPAWN, Kind::Spawn, space.pointer(SPAWN).unwrap_or(&usual), String::new()),
+    match layer.as_ref().filter(|(_, layer)| layer["spawn"].is_object() || parsed_documents.is_served) {
+        Some((at, layer)) => add(
+            Document::World,
+            &format!("{at}/spawn"),
+            Kind::Spawn,
+            layer.get("spawn").unwrap_or(&usual),
+            String::new(),
+        ),
+        None => add(Document::Space, SPAWN, Kind::Spawn, space.pointer(SPAWN).unwrap_or(&usual), String::new()),
     }
     list(space, "/baseLayer/connectors")
-        .for_each(|(at, it)| add(Sheet::Space, &at, Kind::Connector, it, text(&it["id"])));
+        .for_each(|(at, it)| add(Document::Space, &at, Kind::Connector, it, text(&it["id"])));
     for (at, corridor) in list(world, "/corridors") {
         let ends = [("fromLayer", Kind::Entry), ("toLayer", Kind::Exit)]
             .into_iter()
             .filter(|(end, _)| corridor[end] == *key.0);
-        ends.for_each(|(_, kind)| add(Sheet::World, &at, kind, corridor, text(&corridor["key"])));
+        ends.for_each(|(_, kind)| add(Document::World, &at, kind, corridor, text(&corridor["key"])));
     }
     for (at, waypoint) in layer.iter().flat_map(|(at, _)| list(world, &format!("{at}/waypoints"))) {
-        add(Sheet::World, &at, Kind::Waypoint, waypoint, text(waypoint.get("name").unwrap_or(&waypoint["key"])));
+        add(Document::World, &at, Kind::Waypoint, waypoint, text(waypoint.get("name").unwrap_or(&waypoint["key"])));
     }
     for (at, boundary) in list(space, "/baseLayer/boundaries") {
         (0..list(boundary, "/points").count())
-            .for_each(|it| add(Sheet::Space, &at, Kind::Corner(it), boundary, (it + 1).to_string()));
+            .for_each(|it| add(Document::Space, &at, Kind::Corner(it), boundary, (it + 1).to_string()));
     }
     let colliders = list(space, "/baseLayer/colliders").filter(|(_, collider)| collider["type"] != "splat");
-    colliders.for_each(|(at, collider)| add(Sheet::Space, &at, Kind::Collider, collider, text(&collider["type"])));
-    space.pointer(CROP).into_iter().for_each(|crop| add(Sheet::Space, CROP, Kind::Crop, crop, String::new()));
-    list(space, "/baseLayer/splat/erase").for_each(|(at, it)| add(Sheet::Space, &at, Kind::Erase, it, String::new()));
+    colliders.for_each(|(at, collider)| add(Document::Space, &at, Kind::Collider, collider, text(&collider["type"])));
+    space.pointer(CROP).into_iter().for_each(|crop| add(Document::Space, CROP, Kind::Crop, crop, String::new()));
+    list(space, "/baseLayer/splat/erase")
+        .for_each(|(at, it)| add(Document::Space, &at, Kind::Erase, it, String::new()));
     for (at, object) in list(space, "/customLayers").flat_map(|(at, _)| list(space, &format!("{at}/objects"))) {
-        add(Sheet::Space, &at, Kind::Object, object, text(object.get("id").unwrap_or(&object["type"])));
+        add(Document::Space, &at, Kind::Object, object, text(object.get("id").unwrap_or(&object["type"])));
     }
     for (at, path) in list(space, "/cinematics") {
         for index in 0..list(path, "/cameraKeyframes").count() {
-            add(Sheet::Space, &at, Kind::Keyframe(index), path, format!("{} {}", text(&path["id"]), index + 1));
+            add(Document::Space, &at, Kind::Keyframe(index), path, format!("{} {}", text(&path["id"]), index + 1));
         }
     }
     items
@@ -255,14 +268,14 @@ fn note(kind: Kind, record: &Value) -> String {
 }
 
 /// The box of the object at a JSON pointer, once it has loaded.
-fn body_of(pointer: &str, place: &Place, tableau: &Tableau) -> Option<Bounds> {
+fn body_of(pointer: &str, place: &Place, scene_state: &SceneState) -> Option<Bounds> {
     let mut indices = pointer.split('/').filter_map(|step| step.parse::<usize>().ok());
     let layer = indices.next()?;
     let index = indices.next()?;
     let path = format!("customLayers[{layer}].objects[{index}]");
-    let object = place.furnishings().objects.iter().skip(index).find(|object| object.path == path)?;
-    match tableau.ware(object.form?)?.gist {
-        Gist::Form { bounds, .. } => bounds,
+    let object = place.object_defs().objects.iter().skip(index).find(|object| object.path == path)?;
+    match scene_state.asset(object.form?)?.info {
+        AssetInfo::Form { bounds, .. } => bounds,
         _ => None,
     }
 }

@@ -4,28 +4,29 @@
 //! is walked in is what would be saved. Each change is made on a [bench], to a copy, and is taken only if the world can
 //! still be read.
 
-mod bench;
 mod candidate;
 mod disk;
+mod documents;
+mod door_edits;
 mod item;
-mod joinery;
-mod papers;
+mod parsed_documents;
 mod pinning;
 mod placing;
-mod reading;
 mod server;
 mod tool;
+mod transaction;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-pub(super) use bench::Bench;
 pub(super) use candidate::Candidate;
 pub(super) use disk::{Disk, owner, vet};
+pub(super) use documents::Documents;
+pub(super) use door_edits::{Nudge, Sides};
 use enfilade_assets::draft::Texts;
 use enfilade_messages::definition::{Cinematic, Target};
-use enfilade_messages::furnishing::Tableau;
+use enfilade_messages::furnishing::SceneState;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::{ContentHash, SpaceId};
 use enfilade_messages::place::Place;
@@ -33,20 +34,19 @@ use enfilade_messages::realm::Realm;
 use enfilade_messages::settings::Body;
 use enfilade_messages::{Problem, Result};
 use glam::DAffine3;
-pub(super) use item::{Address, Item, Kind, Sheet, Sizing};
-pub(super) use joinery::{Nudge, Sides};
-pub(super) use papers::Papers;
+pub(super) use item::{Address, Document, Item, Kind, Sizing};
 use serde_json::Value;
 pub(super) use server::{Server, vet_server};
 pub(super) use tool::{Mark, Tool, ToolKind};
+pub(super) use transaction::Transaction;
 
-use super::chore::Chore;
+use super::background_task::BackgroundTask;
 use super::rig::Rig;
 
 pub(super) struct Editor {
     /// False while what has been made is being walked in.
     pub is_open: bool,
-    pub papers: Papers,
+    pub documents: Documents,
     home: Home,
     /// What the runtime knows the world as.
     pub target: Target,
@@ -54,7 +54,7 @@ pub(super) struct Editor {
     /// The layer that the visitor is in, and all that is in it.
     pub layer: SpaceId,
     pub items: Arc<[Item]>,
-    /// What those were listed from: the papers' version, the layer, its place, and how many of its wares had loaded.
+    /// What those were listed from: the papers' version, the layer, its place, and how many of its assets had loaded.
     listed: Option<(u64, SpaceId, ContentHash, usize)>,
     pub selection: Option<Address>,
     /// What the form has of something, until whoever is typing or dragging in it has done.
@@ -65,19 +65,19 @@ pub(super) struct Editor {
     /// The camera to go back to when the candidate has been accepted or rejected.
     pub rig_before_candidate: Option<Rig>,
     /// A camera path that is being played, and how far it has got.
-    pub rehearsal: Option<(Cinematic, f64)>,
+    pub preview: Option<(Cinematic, f64)>,
     /// Where the camera was in each layer.
     pub cameras: BTreeMap<SpaceId, Pose>,
     /// Where to go back to, once the world has been opened anew.
     pub comeback: Option<Pose>,
     /// How the last change has moved all of the layer, until the camera has followed.
-    pub upheaval: Option<DAffine3>,
+    pub frame_change: Option<DAffine3>,
     pub news: Vec<News>,
     /// The papers as the runtime last had them; none if a file that they name has changed.
     pub staged: Option<Texts>,
     /// The live world, as of the last frame.
     realm: Option<Arc<Realm>>,
-    work: Chore<Result<Bench>>,
+    work: BackgroundTask<Result<Transaction>>,
 }
 
 /// Where the papers are kept.
@@ -95,18 +95,18 @@ pub(super) enum News {
 }
 
 impl Editor {
-    pub(super) fn new(mut papers: Papers, mut home: Home, target: Target, body: Body) -> Self {
-        let staged = Some(papers.texts());
+    pub(super) fn new(mut documents: Documents, mut home: Home, target: Target, body: Body) -> Self {
+        let staged = Some(documents.texts());
         let mut news = Vec::new();
         if let Home::Disk(disk) = &mut home {
-            disk.recover(&mut papers, &mut news);
+            disk.recover(&mut documents, &mut news);
         }
-        let (items, listed, selection, form, tool, nudge, rehearsal, cameras, comeback, upheaval, work) =
+        let (items, listed, selection, form, tool, nudge, preview, cameras, comeback, frame_change, work) =
             Default::default();
-        let layer = papers.reading.atlas.main.clone();
+        let layer = documents.parsed_documents.atlas.main.clone();
         Self {
             is_open: false,
-            papers,
+            documents,
             home,
             target,
             body,
@@ -119,10 +119,10 @@ impl Editor {
             nudge,
             candidate: None,
             rig_before_candidate: None,
-            rehearsal,
+            preview,
             cameras,
             comeback,
-            upheaval,
+            frame_change,
             news,
             staged,
             realm: None,
@@ -133,22 +133,23 @@ impl Editor {
     /// Takes in finished work and changes from elsewhere.
     pub(super) fn advance(&mut self, realm: &Arc<Realm>) {
         self.realm = Some(realm.clone());
-        self.work.finish().into_iter().for_each(|bench| self.accept(bench));
+        self.work.finish().into_iter().for_each(|transaction| self.accept(transaction));
         match &mut self.home {
             Home::Disk(disk) => {
-                let has_new_capture = disk.advance(&mut self.papers, &mut self.news);
+                let has_new_capture = disk.advance(&mut self.documents, &mut self.news);
                 self.staged.take_if(|_| has_new_capture);
             }
-            Home::Server(server) => server.advance(&mut self.papers, realm.revision, &mut self.news),
+            Home::Server(server) => server.advance(&mut self.documents, realm.revision, &mut self.news),
         }
     }
 
     /// Lists the layer's items again, if anything that they come from has changed.
-    pub(super) fn relist(&mut self, place: &Place, tableau: Option<&Tableau>) {
-        let source = (self.papers.version, self.layer.clone(), place.hash, tableau.map_or(0, |it| it.wares.len()));
+    pub(super) fn relist(&mut self, place: &Place, scene_state: Option<&SceneState>) {
+        let source =
+            (self.documents.version, self.layer.clone(), place.hash, scene_state.map_or(0, |it| it.assets.len()));
         if self.listed.replace(source.clone()) != Some(source) {
             let before = self.selected().cloned();
-            self.items = item::all(&self.papers.reading, &self.layer, place, tableau).into();
+            self.items = item::all(&self.documents.parsed_documents, &self.layer, place, scene_state).into();
             // What was chosen may be elsewhere in its list now, or gone.
             let before = before.filter(|old| !old.name.is_empty());
             let namesake =
@@ -172,47 +173,50 @@ impl Editor {
     }
 
     /// The part of a file that something is.
-    pub(super) fn record(&self, Address { sheet, pointer, .. }: &Address) -> Option<&Value> {
-        self.papers.reading.tree(*sheet, &self.layer)?.pointer(pointer)
+    pub(super) fn record(&self, Address { document, pointer, .. }: &Address) -> Option<&Value> {
+        self.documents.parsed_documents.tree(*document, &self.layer)?.pointer(pointer)
     }
 
     pub(super) fn submit_form(&mut self) {
         if let Some((address, record)) = self.form.take() {
-            self.alter(|bench| bench.fill(&address, record));
+            self.alter(|transaction| transaction.fill(&address, record));
         }
     }
 
     /// Makes a change here and now, as one step that can be undone.
-    pub(super) fn alter(&mut self, change: impl FnOnce(&mut Bench) -> Result<()>) {
-        let mut bench = Bench::new(&self.papers, self.layer.clone(), self.body);
-        self.accept(change(&mut bench).map(|()| bench));
+    pub(super) fn alter(&mut self, change: impl FnOnce(&mut Transaction) -> Result<()>) {
+        let mut transaction = Transaction::new(&self.documents, self.layer.clone(), self.body);
+        self.accept(change(&mut transaction).map(|()| transaction));
     }
 
     /// The same for one that reads captures.
-    pub(super) fn alter_slowly(&mut self, change: impl FnOnce(&mut Bench) -> Result<()> + Send + 'static) {
+    pub(super) fn alter_slowly(&mut self, change: impl FnOnce(&mut Transaction) -> Result<()> + Send + 'static) {
         if self.is_busy() {
             return self.news.push(News::Remark("edit-busy", String::new()));
         }
-        let mut bench = Bench::new(&self.papers, self.layer.clone(), self.body);
-        self.work = Chore::start(move || change(&mut bench).map(|()| bench));
+        let mut transaction = Transaction::new(&self.documents, self.layer.clone(), self.body);
+        self.work = BackgroundTask::start(move || change(&mut transaction).map(|()| transaction));
     }
 
     pub(super) fn is_busy(&self) -> bool {
         self.work.is_running()
     }
 
-    fn accept(&mut self, bench: Result<Bench>) {
-        let bench = bench.and_then(|mut bench| bench.pin_captures(self.realm.as_deref()).map(|()| bench));
-        match bench.and_then(|bench| Ok((self.papers.commit(&bench.base, bench.joiner.drafts.texts())?, bench))) {
-            Ok((notes, bench)) => {
+    fn accept(&mut self, transaction: Result<Transaction>) {
+        let transaction = transaction
+            .and_then(|mut transaction| transaction.pin_captures(self.realm.as_deref()).map(|()| transaction));
+        match transaction.and_then(|transaction| {
+            Ok((self.documents.commit(&transaction.base, transaction.joiner.drafts.texts())?, transaction))
+        }) {
+            Ok((notes, transaction)) => {
                 self.news.extend(notes.into_iter().take(1).map(|note| News::Trouble("edit-warning", note)));
-                self.news.extend(bench.remark);
-                self.candidate = bench.candidate.filter(|_| bench.layer == self.layer);
+                self.news.extend(transaction.remark);
+                self.candidate = transaction.candidate.filter(|_| transaction.layer == self.layer);
                 if let Some(candidate) = &self.candidate {
                     tracing::debug!(candidate.fit.confidence, "offering a fit");
                 }
-                self.upheaval = bench.upheavals.get(&self.layer).copied().or(self.upheaval);
-                self.selection = bench.made.filter(|_| bench.layer == self.layer).or(self.selection.take());
+                self.frame_change = transaction.frame_changes.get(&self.layer).copied().or(self.frame_change);
+                self.selection = transaction.made.filter(|_| transaction.layer == self.layer).or(self.selection.take());
             }
             Err(problem) => self.news.push(News::Trouble("edit-refused", problem)),
         }
@@ -221,14 +225,15 @@ impl Editor {
     /// Undoes a step, or redoes one.
     pub(super) fn retrace(&mut self, is_forward: bool) {
         self.submit_form();
-        self.news.extend(self.papers.retrace(is_forward).err().map(|problem| News::Trouble("edit-refused", problem)));
+        self.news
+            .extend(self.documents.retrace(is_forward).err().map(|problem| News::Trouble("edit-refused", problem)));
         self.nudge = None;
     }
 
     pub(super) fn save(&mut self) {
         self.submit_form();
         if let Home::Disk(disk) = &mut self.home {
-            disk.save(&mut self.papers, &mut self.news);
+            disk.save(&mut self.documents, &mut self.news);
         }
     }
 

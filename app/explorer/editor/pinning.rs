@@ -7,22 +7,22 @@ use enfilade_messages::realm::Realm;
 use enfilade_messages::{Problem, Result};
 use serde_json::json;
 
-use super::{Bench, Sheet};
+use super::{Document, Transaction};
 
-impl Bench {
+impl Transaction {
     /// Pins to the frame that the `live` world shows, or else to the one that is detected. A server pins for itself.
     pub(super) fn pin_captures(&mut self, live: Option<&Realm>) -> Result<()> {
         if self.is_served {
             return Ok(());
         }
-        let edition = self.joiner.library.edition(&Target::new(&self.world))?;
-        for layer in edition.layers_to_pin(&self.atlas) {
+        let world_source = self.joiner.library.world_source(&Target::new(&self.world))?;
+        for layer in world_source.layers_to_pin(&self.atlas) {
             let transform = match live.and_then(|realm| shown_transform(realm, layer)) {
                 Some(transform) => transform,
-                None => self.joiner.library.space_from_file(edition.blueprint(layer).map_err(Problem::clone)?)?,
+                None => self.joiner.library.space_from_file(world_source.space_def(layer).map_err(Problem::clone)?)?,
             };
             let pointer = self.declare(&layer.key)?;
-            self.change(Sheet::World, &layer.key, |world| {
+            self.change(Document::World, &layer.key, |world| {
                 value_at(world, &pointer)[CAPTURE_TRANSFORM] = json!(transform);
             })?;
         }
@@ -33,5 +33,5 @@ impl Bench {
 /// The transform that a layer's capture is shown with, if it is loaded.
 fn shown_transform(realm: &Realm, layer: &Layer) -> Option<Transform> {
     let place = realm.place(&layer.key)?;
-    realm.atlas.is_map(layer, &place.blueprint.target.url).then_some(place.transform)
+    realm.atlas.is_map(layer, &place.space_def.target.url).then_some(place.transform)
 }

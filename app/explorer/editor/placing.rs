@@ -12,7 +12,7 @@ use glam::{DAffine3, DVec3, Vec3Swizzles};
 use serde_json::{Value, json};
 
 use super::item::{CROP, list};
-use super::{Address, Bench, Kind, Mark, News, Sheet};
+use super::{Address, Document, Kind, Mark, News, Transaction};
 
 const COLLIDERS: &str = "/baseLayer/colliders";
 /// A corridor's box reaches a little under the floor, so that feet are well inside it.
@@ -38,7 +38,7 @@ impl Mark {
     }
 }
 
-impl Bench {
+impl Transaction {
     pub(super) fn add_corridor(&mut self, entry: &Mark, exit: &Mark) -> Result<()> {
         self.declare(&entry.layer)?;
         self.declare(&exit.layer)?;
@@ -47,7 +47,7 @@ impl Bench {
             "fromLayer": entry.layer, "toLayer": exit.layer, "entryBox": entry.corridor(), "exitBox": exit.corridor(),
             "bidirectional": true, "style": "fade", "cooldownMillis": 500,
         });
-        self.add(Sheet::World, &exit.layer, "/corridors", Kind::Exit, corridor).map(drop)
+        self.add(Document::World, &exit.layer, "/corridors", Kind::Exit, corridor).map(drop)
     }
 
     /// One at each end, which lead to each other.
@@ -59,9 +59,9 @@ impl Bench {
             let id = format!("to-{}", far.layer);
             let connector_info = ConnectorInfo { to: vec![link] };
             let portal = json!(Connector { id, transform: near.cube(PORTAL), connector_info });
-            ids.push(self.add(Sheet::Space, &near.layer, CONNECTORS, Kind::Connector, portal)?);
+            ids.push(self.add(Document::Space, &near.layer, CONNECTORS, Kind::Connector, portal)?);
         }
-        self.change(Sheet::Space, &ends[0].layer, |space| {
+        self.change(Document::Space, &ends[0].layer, |space| {
             let first = list_at(space, CONNECTORS).iter_mut().find(|connector| connector["id"] == ids[0]);
             first.into_iter().for_each(|it| *value_at(it, "/connectorInfo/to/0/connectorId") = ids[1].as_str().into());
         })
@@ -73,7 +73,7 @@ impl Bench {
             "unlockedByDefault": true, "global": true,
         });
         let list = format!("{}/waypoints", self.declare(&mark.layer)?);
-        self.add(Sheet::World, &mark.layer, &list, Kind::Waypoint, waypoint).map(drop)
+        self.add(Document::World, &mark.layer, &list, Kind::Waypoint, waypoint).map(drop)
     }
 
     pub(super) fn add_boundary(&mut self, corners: &[Mark]) -> Result<()> {
@@ -82,7 +82,7 @@ impl Bench {
     }
 
     pub(super) fn add_collider(&mut self, mark: &Mark) -> Result<()> {
-        self.change(Sheet::Space, &mark.layer, |space| {
+        self.change(Document::Space, &mark.layer, |space| {
             // The first solid in a list takes the place of what is made from the capture, unless the list names that.
             let is_implied = list(space, COLLIDERS).all(|(_, collider)| collider["type"] == "clear");
             if is_implied && space["baseLayer"]["splat"].is_object() {
@@ -114,8 +114,8 @@ impl Bench {
         let crop = Transform::new(held.centre(), DVec3::ZERO, Scale::PerAxis((held.size() * 10.0).ceil() / 10.0 + 0.6))
             .then(turn);
         self.capture()?;
-        self.made = Some(Address { sheet: Sheet::Space, pointer: CROP.to_owned(), kind: Kind::Crop });
-        self.change(Sheet::Space, &self.layer.clone(), |space| {
+        self.made = Some(Address { document: Document::Space, pointer: CROP.to_owned(), kind: Kind::Crop });
+        self.change(Document::Space, &self.layer.clone(), |space| {
             if space.pointer(CROP).is_none() {
                 unbake(space);
                 *value_at(space, CROP) = rounded(json!(crop), 2);
@@ -153,17 +153,17 @@ impl Bench {
     }
 
     fn add_layer(&mut self, url: &str) -> Result<()> {
-        let blueprint = self.joiner.library.blueprint(&Target::new(url))?;
-        blueprint.layer.splat.iter().try_for_each(|splat| self.joiner.library.probe(&splat.url))?;
-        let wanted = blueprint.id.0.trim().replace(|c: char| c.is_control() || "/\\#?%:".contains(c), "-");
+        let space_def = self.joiner.library.space_def(&Target::new(url))?;
+        space_def.layer.splat.iter().try_for_each(|splat| self.joiner.library.probe(&splat.url))?;
+        let wanted = space_def.id.0.trim().replace(|c: char| c.is_control() || "/\\#?%:".contains(c), "-");
         let key = unused(&wanted, |key| self.atlas.layer(&key.into()).is_some());
         let layer = json!({ "key": key, "map": relative(url, Path::new(&self.world))? });
         self.remark = Some(News::Remark("edit-layer-added", key));
-        self.change(Sheet::World, &self.layer.clone(), |world| list_at(world, "/layers").push(layer))
+        self.change(Document::World, &self.layer.clone(), |world| list_at(world, "/layers").push(layer))
     }
 
     fn add_object(&mut self, object: Value) -> Result<()> {
-        let group = self.change(Sheet::Space, &self.layer.clone(), |space| {
+        let group = self.change(Document::Space, &self.layer.clone(), |space| {
             if list(space, "/customLayers").next().is_none() {
                 space["customLayers"] = json!([{ "id": "objects" }]);
             }
@@ -173,13 +173,13 @@ impl Bench {
     }
 
     fn add_here(&mut self, list: &str, kind: Kind, record: Value) -> Result<()> {
-        self.add(Sheet::Space, &self.layer.clone(), list, kind, record).map(drop)
+        self.add(Document::Space, &self.layer.clone(), list, kind, record).map(drop)
     }
 
     /// The JSON pointer of the layer's capture, which it must have.
     fn capture(&mut self) -> Result<&'static str> {
         const CAPTURE: &str = "/baseLayer/splat";
-        let has_one = self.change(Sheet::Space, &self.layer.clone(), |space| space.pointer(CAPTURE).is_some())?;
+        let has_one = self.change(Document::Space, &self.layer.clone(), |space| space.pointer(CAPTURE).is_some())?;
         has_one.then_some(CAPTURE).ok_or_else(|| Problem::new(Code::NotACapture, "this space has no capture to cut"))
     }
 }

@@ -10,15 +10,15 @@ use enfilade_messages::edit::{Change, Edit, Subject};
 use enfilade_messages::{Problem, Result};
 use serde_json::{Map, Value, json};
 
-use super::{News, Papers};
-use crate::commands::editing::{Desk, ServerDesk};
-use crate::explorer::chore::Chore;
+use super::{Documents, News};
+use crate::commands::editing::{EditTarget, ServerEditTarget};
+use crate::explorer::background_task::BackgroundTask;
 
 pub(in crate::explorer) struct Server {
-    desk: Arc<ServerDesk>,
+    edit_target: Arc<ServerEditTarget>,
     /// The live world's revision, and the papers' version, when the server was last spoken to.
     known: (u32, u64),
-    exchange: Chore<Exchange>,
+    exchange: BackgroundTask<Exchange>,
 }
 
 /// The text that was sent, why it was not all taken, and what the server has now.
@@ -30,47 +30,49 @@ struct Exchange {
 
 /// Fails unless a server takes edits from whoever has this URL.
 pub(in crate::explorer) fn vet_server(url: &ServerUrl) -> Result<()> {
-    ServerDesk::new(Admin::new(url.clone(), true)?, None)?.atlas().map(drop)
+    ServerEditTarget::new(Admin::new(url.clone(), true)?, None)?.atlas().map(drop)
 }
 
 impl Server {
-    pub(in crate::explorer) fn open(library: &Library, admin: Admin, revision: u32) -> Result<(Papers, Self)> {
-        let desk = Arc::new(ServerDesk::new(admin, None)?);
+    pub(in crate::explorer) fn open(library: &Library, admin: Admin, revision: u32) -> Result<(Documents, Self)> {
+        let edit_target = Arc::new(ServerEditTarget::new(admin, None)?);
         let (drafts, library) = Drafts::over(library);
-        let papers = Papers::new(library, drafts, ("world.json", &fetch(&desk)?), true)?;
-        let known = (revision, papers.version);
-        Ok((papers, Self { desk, known, exchange: Chore::default() }))
+        let documents = Documents::new(library, drafts, ("world.json", &fetch(&edit_target)?), true)?;
+        let known = (revision, documents.version);
+        Ok((documents, Self { edit_target, known, exchange: BackgroundTask::default() }))
     }
 
-    pub(super) fn advance(&mut self, papers: &mut Papers, revision: u32, news: &mut Vec<News>) {
-        let world = papers.reading.world.clone();
+    pub(super) fn advance(&mut self, documents: &mut Documents, revision: u32, news: &mut Vec<News>) {
+        let world = documents.parsed_documents.world.clone();
         if let Some(Exchange { sent, refusal, theirs }) = self.exchange.finish() {
             // What the server has not taken then counts as something that it has undone.
-            papers.keep(theirs.is_ok().then(|| (world.clone(), sent)).into_iter().collect());
-            let outcome = theirs.and_then(|theirs| papers.absorb(&world, &theirs));
-            if outcome.is_err() || !papers.has_unsaved() {
-                self.known.1 = papers.version;
+            documents.keep(theirs.is_ok().then(|| (world.clone(), sent)).into_iter().collect());
+            let outcome = theirs.and_then(|theirs| documents.absorb(&world, &theirs));
+            if outcome.is_err() || !documents.has_unsaved() {
+                self.known.1 = documents.version;
             }
             news.extend(refusal.or(outcome.err()).map(|problem| News::Trouble("edit-refused", problem)));
         }
-        if !self.exchange.is_running() && std::mem::replace(&mut self.known, (revision, papers.version)) != self.known {
-            let desk = self.desk.clone();
-            let kept = papers.kept[&world].clone();
-            let sent = papers.texts()[&world].clone();
-            self.exchange = Chore::start(move || {
+        if !self.exchange.is_running()
+            && std::mem::replace(&mut self.known, (revision, documents.version)) != self.known
+        {
+            let edit_target = self.edit_target.clone();
+            let kept = documents.kept[&world].clone();
+            let sent = documents.texts()[&world].clone();
+            self.exchange = BackgroundTask::start(move || {
                 let send = || {
                     edits([json::parse(&kept, |_| {})?, json::parse(&sent, |_| {})?])
                         .iter()
-                        .try_for_each(|it| desk.edit(it))
+                        .try_for_each(|it| edit_target.edit(it))
                 };
-                Exchange { refusal: send().err(), theirs: fetch(&desk), sent }
+                Exchange { refusal: send().err(), theirs: fetch(&edit_target), sent }
             });
         }
     }
 }
 
-fn fetch(desk: &ServerDesk) -> Result<String> {
-    desk.atlas().map(|atlas| {
+fn fetch(edit_target: &ServerEditTarget) -> Result<String> {
+    edit_target.atlas().map(|atlas| {
         format!("{:#}", json!({ "main": atlas.main, "layers": atlas.layers(), "corridors": atlas.corridors }))
     })
 }

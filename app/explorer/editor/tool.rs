@@ -8,7 +8,7 @@ use enfilade_messages::place::Place;
 use enfilade_render::Frame;
 use glam::DVec3;
 
-use super::joinery::DOOR;
+use super::door_edits::DOOR;
 use super::{Editor, News};
 
 /// What faces within so many degrees of a wall's direction is made square to it.
@@ -166,7 +166,7 @@ impl Editor {
         }
         if self.tool.kind == ToolKind::Crop {
             self.tool = Tool::default();
-            self.alter(|bench| bench.add_crop(place));
+            self.alter(|transaction| transaction.add_crop(place));
         }
     }
 
@@ -215,10 +215,10 @@ impl Editor {
         if self.can_finish() {
             let factor = self.scale_factor();
             let Tool { kind, marks, views, .. } = std::mem::take(&mut self.tool);
-            self.alter(|bench| match (kind, factor) {
-                (ToolKind::Scale, Some(factor)) => bench.rescale(factor),
-                (ToolKind::Path, _) => bench.add_path(&views),
-                _ => bench.add_boundary(&marks),
+            self.alter(|transaction| match (kind, factor) {
+                (ToolKind::Scale, Some(factor)) => transaction.rescale(factor),
+                (ToolKind::Path, _) => transaction.add_path(&views),
+                _ => transaction.add_boundary(&marks),
             });
         }
     }

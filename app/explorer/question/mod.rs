@@ -25,7 +25,7 @@ impl Question {
     pub(super) fn about(place: &Arc<Place>, arrival: Pose, library: &Library, body: Body) -> Option<Self> {
         let doubt = place.doubts.iter().find(|doubt| matches!(doubt, Doubt::Up(_))).or(place.doubts.first())?;
         Some(match doubt {
-            Doubt::Up(alternatives) => Self::Up(UpQuestion::new(&place.blueprint, alternatives, library, body)),
+            Doubt::Up(alternatives) => Self::Up(UpQuestion::new(&place.space_def, alternatives, library, body)),
             Doubt::Scale(interval) => Self::Scale(ScaleQuestion::new(place, *interval, arrival)),
         })
     }

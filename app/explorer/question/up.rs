@@ -4,7 +4,7 @@ use std::sync::{Arc, OnceLock, Weak};
 
 use egui::ColorImage;
 use enfilade_assets::Library;
-use enfilade_messages::definition::Blueprint;
+use enfilade_messages::definition::SpaceDef;
 use enfilade_messages::detection::UpAlternative;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::settings::Body;
@@ -30,7 +30,7 @@ pub(in crate::explorer) struct UpOption {
 }
 
 impl UpQuestion {
-    pub(super) fn new(capture: &Blueprint, alternatives: &[UpAlternative], library: &Library, body: Body) -> Self {
+    pub(super) fn new(capture: &SpaceDef, alternatives: &[UpAlternative], library: &Library, body: Body) -> Self {
         let options: Arc<[UpOption]> = alternatives
             .iter()
             .map(|alternative| UpOption { up: alternative.up, thumbnail: OnceLock::new() })
@@ -51,7 +51,7 @@ impl UpQuestion {
 
 struct ThumbnailJob {
     options: Weak<[UpOption]>,
-    capture: Blueprint,
+    capture: SpaceDef,
     library: Library,
     body: Body,
 }

@@ -7,7 +7,7 @@ use enfilade_messages::fault::Fault;
 use enfilade_messages::vitals::Vitals;
 
 use super::theme::{GUTTER, alarm, card, float, lamp, muted, paper, raised, rubric};
-use crate::explorer::tour::Tour;
+use crate::explorer::state::Explorer;
 
 const ROW: Vec2 = vec2(440.0, 19.0);
 const INDENT: f32 = 12.0;
@@ -15,19 +15,19 @@ const INDENT: f32 = 12.0;
 const COLUMNS: [(f32, &str); 4] =
     [(235.0, "actors-queue"), (300.0, "actors-mean"), (368.0, "actors-slowest"), (434.0, "actors-restarts")];
 
-pub(super) fn show(context: &Context, tour: &Tour) {
-    let Some((link, words)) = tour.feed.link().map(|link| (link, &tour.words)) else { return };
+pub(super) fn show(context: &Context, explorer: &Explorer) {
+    let Some((link, locale)) = explorer.snapshot_source.link().map(|link| (link, &explorer.locale)) else { return };
     float(context, "actors", Align2::RIGHT_TOP, Vec2::ZERO, |ui| {
         card().inner_margin(vec2(12.0, 16.0)).show(ui, |ui| {
             ui.set_width(ROW.x);
             ui.spacing_mut().item_spacing.y = 0.0;
             let title = ui.horizontal(|ui| {
                 ui.add_space(6.0);
-                ui.label(rubric(&words.get("actors-title")))
+                ui.label(rubric(&locale.get("actors-title")))
             });
             for (right, id) in COLUMNS {
                 let at = pos2(ui.max_rect().left() + right, title.inner.rect.center().y);
-                ui.painter().text(at, Align2::RIGHT_CENTER, words.get(id), FontId::proportional(11.5), muted());
+                ui.painter().text(at, Align2::RIGHT_CENTER, locale.get(id), FontId::proportional(11.5), muted());
             }
             ui.add_space(4.0);
             let tallest = context.content_rect().height() - 2.0 * GUTTER - 150.0;
@@ -37,7 +37,7 @@ pub(super) fn show(context: &Context, tour: &Tour) {
                 }
             });
             ui.add_space(8.0);
-            ui.vertical_centered(|ui| ui.label(RichText::new(words.get("actors-hint")).small().color(muted())));
+            ui.vertical_centered(|ui| ui.label(RichText::new(locale.get("actors-hint")).small().color(muted())));
         });
     });
 }

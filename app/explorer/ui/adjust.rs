@@ -9,9 +9,9 @@ use glam::{DAffine3, DQuat, DVec3};
 
 use super::theme::{card, float, lamp, rubric};
 use crate::commands::init;
+use crate::explorer::locale::Locale;
 use crate::explorer::prompt::Prompt;
-use crate::explorer::tour::{Deed, Tour};
-use crate::explorer::words::Words;
+use crate::explorer::state::{Explorer, UiAction};
 
 const AXES: [(&str, DVec3); 6] = [
     ("+X", DVec3::X),
@@ -70,12 +70,12 @@ impl Draft {
 
     fn overrides(&self, place: &Place) -> Overrides {
         // A scale that nobody has set is estimated again for the new up, and so is not recorded as measured.
-        let is_estimated = place.blueprint.bare && place.blueprint.target.overrides.scale.is_none();
+        let is_estimated = place.space_def.bare && place.space_def.target.overrides.scale.is_none();
         let is_set = !is_estimated || self.scale != scale_of(place);
         Overrides::default()
             .with_up(Some(up_in_file(place, self.turn(place) * place.transform.turn())))
             .with_scale(is_set.then_some(self.scale))
-            .with_antialiased(place.blueprint.target.overrides.antialiased)
+            .with_antialiased(place.space_def.target.overrides.antialiased)
     }
 }
 
@@ -93,25 +93,25 @@ fn scale_of(place: &Place) -> f64 {
     place.transform.scale.per_axis().abs().max_element()
 }
 
-pub(super) fn show(context: &Context, tour: &mut Tour, place: &Place, camera: &Camera) {
-    let Some(mut draft) = tour.panels.draft else { return };
+pub(super) fn show(context: &Context, explorer: &mut Explorer, place: &Place, camera: &Camera) {
+    let Some(mut draft) = explorer.panels.draft else { return };
     if draft.tilt == [0.0; 2] {
-        draft.tilt_yaw = yaw_of(tour.rig.gaze());
+        draft.tilt_yaw = yaw_of(explorer.rig.gaze());
     }
-    horizon(context, camera, tour.rig.look.pitch);
+    horizon(context, camera, explorer.rig.look.pitch);
     float(context, "adjust", Align2::RIGHT_TOP, Vec2::ZERO, |ui| {
         card().show(ui, |ui| {
             ui.set_width(318.0);
-            controls(ui, &tour.words, &mut draft, place);
+            controls(ui, &explorer.locale, &mut draft, place);
             ui.separator();
-            buttons(ui, tour, &draft, place);
+            buttons(ui, explorer, &draft, place);
         });
     });
-    tour.panels.draft = Some(draft);
+    explorer.panels.draft = Some(draft);
 }
 
-fn controls(ui: &mut Ui, words: &Words, draft: &mut Draft, place: &Place) {
-    ui.label(rubric(&words.get("adjust-up")));
+fn controls(ui: &mut Ui, locale: &Locale, draft: &mut Draft, place: &Place) {
+    ui.label(rubric(&locale.get("adjust-up")));
     ui.horizontal(|ui| {
         for (name, axis) in AXES {
             if ui.add(Button::new(name).selected(draft.up.dot(axis) > 0.999).min_size([46.0, 0.0].into())).clicked() {
@@ -121,52 +121,55 @@ fn controls(ui: &mut Ui, words: &Words, draft: &mut Draft, place: &Place) {
         }
     });
     for (tilt, id) in draft.tilt.iter_mut().zip(["adjust-tip", "adjust-roll"]) {
-        ui.add(Slider::new(tilt, -45.0..=45.0).step_by(0.1).fixed_decimals(1).suffix("°").text(words.get(id)));
+        ui.add(Slider::new(tilt, -45.0..=45.0).step_by(0.1).fixed_decimals(1).suffix("°").text(locale.get(id)));
     }
     ui.add_space(8.0);
-    ui.label(rubric(&words.get("adjust-scale")));
+    ui.label(rubric(&locale.get("adjust-scale")));
     let now = scale_of(place);
     let reach = (now / 20.0).max(1e-6)..=(now * 20.0).min(1e6);
     ui.add(
         Slider::new(&mut draft.scale, reach)
             .logarithmic(true)
             .clamping(egui::SliderClamping::Edits)
-            .text(words.get("adjust-unit")),
+            .text(locale.get("adjust-unit")),
     );
-    ui.label(RichText::new(size_caption(words, place.bulk.size() * draft.scale / now)).small().weak());
+    ui.label(RichText::new(size_caption(locale, place.bulk.size() * draft.scale / now)).small().weak());
 }
 
 /// A sentence that gives a capture's `size` in metres.
-pub(super) fn size_caption(words: &Words, size: DVec3) -> String {
+pub(super) fn size_caption(locale: &Locale, size: DVec3) -> String {
     let sides = [("width", size.x), ("depth", size.z), ("height", size.y)]
-        .map(|(name, side)| (name, format!("{side:.1}").replace('.', &words.get("decimal-mark")).into()));
-    words.fill("adjust-size", sides)
+        .map(|(name, side)| (name, format!("{side:.1}").replace('.', &locale.get("decimal-mark")).into()));
+    locale.fill("adjust-size", sides)
 }
 
-fn buttons(ui: &mut Ui, tour: &mut Tour, draft: &Draft, place: &Place) {
-    let words = tour.words.clone();
+fn buttons(ui: &mut Ui, explorer: &mut Explorer, draft: &Draft, place: &Place) {
+    let locale = explorer.locale.clone();
     let is_change = draft.is_change(place);
     // Corrections are made to a world's main layer, so any other is opened by itself.
-    let atlas = tour
+    let atlas = explorer
         .realm()
         .map(|realm| &realm.atlas)
-        .filter(|atlas| tour.visitor().is_some_and(|me| me.space.id == atlas.main));
-    let url = atlas.map_or(&place.blueprint.target.url, |atlas| &atlas.target.url).clone();
+        .filter(|atlas| explorer.visitor().is_some_and(|me| me.space.id == atlas.main));
+    let url = atlas.map_or(&place.space_def.target.url, |atlas| &atlas.target.url).clone();
     ui.horizontal(|ui| {
-        if ui.add_enabled(is_change, Button::new(words.get("adjust-apply")).selected(is_change)).clicked() {
-            tour.perform(Deed::Open(Target::default().with_url(url.clone()).with_overrides(draft.overrides(place))));
+        if ui.add_enabled(is_change, Button::new(locale.get("adjust-apply")).selected(is_change)).clicked() {
+            explorer.perform(UiAction::Open(
+                Target::default().with_url(url.clone()).with_overrides(draft.overrides(place)),
+            ));
         }
-        if ui.button(words.get("adjust-reset")).clicked() {
-            tour.forget_answer();
-            tour.perform(Deed::Open(Target::new(url)));
+        if ui.button(locale.get("adjust-reset")).clicked() {
+            explorer.forget_answer();
+            explorer.perform(UiAction::Open(Target::new(url)));
         }
-        if place.blueprint.bare && ui.add_enabled(!is_change, Button::new(words.get("adjust-save"))).clicked() {
+        if place.space_def.bare && ui.add_enabled(!is_change, Button::new(locale.get("adjust-save"))).clicked() {
             let path = init::default_path(place);
-            let saved = Prompt::notice(words.fill("adjust-saved", [("file", path.display().to_string().into())]));
-            let kept =
-                |backup: std::path::PathBuf| words.fill("adjust-kept", [("file", backup.display().to_string().into())]);
+            let saved = Prompt::notice(locale.fill("adjust-saved", [("file", path.display().to_string().into())]));
+            let kept = |backup: std::path::PathBuf| {
+                locale.fill("adjust-kept", [("file", backup.display().to_string().into())])
+            };
             let notice = init::save(place, &path).map(|backup| Prompt { detail: backup.map(kept), ..saved });
-            tour.panels.notify(notice.unwrap_or_else(|problem| tour.about(&problem)));
+            explorer.panels.notify(notice.unwrap_or_else(|problem| explorer.about(&problem)));
         }
     });
 }

@@ -5,7 +5,7 @@ use enfilade_messages::geometry::Pose;
 use glam::{DVec2, DVec3};
 
 use super::theme::{float, muted, paper, pill, raised};
-use crate::explorer::tour::Tour;
+use crate::explorer::state::Explorer;
 
 /// The hues that solids take on either side.
 const ANA: Color32 = Color32::from_rgb(255, 176, 110);
@@ -16,17 +16,17 @@ const POINTS_PER_METRE: f32 = 22.0;
 const RULER: Vec2 = vec2(220.0, 46.0);
 const DIAL_RADIUS: f32 = 21.0;
 
-pub(super) fn show(context: &Context, tour: &Tour) {
-    if !tour.has_w() || tour.is_in_cinematic() {
+pub(super) fn show(context: &Context, explorer: &Explorer) {
+    if !explorer.has_w() || explorer.is_in_cinematic() {
         return;
     }
-    let fourth = tour.fourth();
-    let facing = Pose::new(DVec3::ZERO, tour.rig.look.yaw, 0.0);
+    let slice4 = explorer.slice4();
+    let facing = Pose::new(DVec3::ZERO, explorer.rig.look.yaw, 0.0);
     // How much of each of two directions is along W.
-    let lean = DVec2::new(fourth.lift(facing.right()).w, fourth.lift(facing.forward()).w);
+    let lean = DVec2::new(slice4.lift(facing.right()).w, slice4.lift(facing.forward()).w);
     let [xw, zw] = lean.to_array().map(|share| share.clamp(-1.0, 1.0).asin().to_degrees().round() + 0.0);
     // The debug overlay has the top of the window.
-    let (edge, inset) = if tour.panels.shows_debug {
+    let (edge, inset) = if explorer.panels.shows_debug {
         (Align2::CENTER_BOTTOM, Vec2::Y * HEIGHT)
     } else {
         (Align2::CENTER_TOP, Vec2::ZERO)
@@ -34,7 +34,7 @@ pub(super) fn show(context: &Context, tour: &Tour) {
     float(context, "compass", edge, inset, |ui| {
         pill().show(ui, |ui| {
             ui.horizontal(|ui| {
-                ruler(ui, tour, fourth.w);
+                ruler(ui, explorer, slice4.w);
                 dial(ui, lean);
                 let (area, _) = ui.allocate_exact_size(vec2(58.0, RULER.y), Sense::hover());
                 let text = format!("ZW {zw:>3}°\nXW {xw:>3}°");
@@ -45,10 +45,10 @@ pub(super) fn show(context: &Context, tour: &Tour) {
 }
 
 /// A scale of W that slides under the visitor, with a second mark where the slice is if it has been moved.
-fn ruler(ui: &mut Ui, tour: &Tour, w: f64) {
+fn ruler(ui: &mut Ui, explorer: &Explorer, w: f64) {
     let (area, _) = ui.allocate_exact_size(RULER, Sense::hover());
     let painter = ui.painter_at(area);
-    let offset = tour.rig.slice_offset;
+    let offset = explorer.rig.slice_offset;
     let line = area.bottom() - 9.0;
     let at = |metres: f64| pos2(area.center().x + (metres - w) as f32 * POINTS_PER_METRE, line);
     let halves = (RULER.x / POINTS_PER_METRE) as i64;
@@ -66,14 +66,14 @@ fn ruler(ui: &mut Ui, tour: &Tour, w: f64) {
         painter.vline(point.x, point.y - height..=point.y + height, Stroke::new(1.5_f32, colour));
     }
     painter.circle_filled(at(w), 4.0, paper());
-    let mut reading = format!("W {:+.2}", (w * 100.0).round() / 100.0 + 0.0);
+    let mut parsed_documents = format!("W {:+.2}", (w * 100.0).round() / 100.0 + 0.0);
     if offset.abs() > 1e-6 {
         painter.circle_stroke(at(w + offset), 5.0, Stroke::new(1.5_f32, side_of(offset)));
-        reading += &format!(" {offset:+.1}");
+        parsed_documents += &format!(" {offset:+.1}");
     }
-    painter.text(area.center_top(), Align2::CENTER_TOP, reading, FontId::monospace(15.0), paper());
+    painter.text(area.center_top(), Align2::CENTER_TOP, parsed_documents, FontId::monospace(15.0), paper());
     for (id, corner, colour) in [("kata", Align2::LEFT_TOP, KATA), ("ana", Align2::RIGHT_TOP, ANA)] {
-        painter.text(corner.pos_in_rect(&area), corner, tour.words.get(id), FontId::proportional(13.0), colour);
+        painter.text(corner.pos_in_rect(&area), corner, explorer.locale.get(id), FontId::proportional(13.0), colour);
     }
 }
 

@@ -9,18 +9,19 @@ use enfilade_messages::wire::MAX_CHAT_CHARS;
 use super::people::tint;
 use super::theme::{alarm, float, muted, paper, pill, raised};
 use crate::explorer::console::{Console, Entry};
-use crate::explorer::tour::Tour;
+use crate::explorer::state::Explorer;
 
 /// While it is closed, this many of the latest entries show, for this long.
 const RECENT: (usize, Duration) = (6, Duration::from_secs(14));
 /// How far it is above the foot of the window, to clear the hints.
 const FOOT: f32 = 52.0;
 
-pub(super) fn show(context: &Context, tour: &mut Tour) {
+pub(super) fn show(context: &Context, explorer: &mut Explorer) {
     let screen = context.content_rect();
     let mut entered = None;
-    let hint = tour.words.get(if tour.feed.remote().is_some() { "chat-hint" } else { "console-hint" });
-    let console = &mut tour.company.console;
+    let hint =
+        explorer.locale.get(if explorer.snapshot_source.remote().is_some() { "chat-hint" } else { "console-hint" });
+    let console = &mut explorer.company.console;
     let is_open = console.line.is_some();
     let recent = console.entries.iter().rev().take(RECENT.0).take_while(|(at, _)| at.elapsed() < RECENT.1).count();
     let first = if is_open { 0 } else { console.entries.len() - recent };
@@ -45,7 +46,7 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
             entered = field(ui, console, &hint, width);
         });
     });
-    entered.into_iter().for_each(|line| tour.enter_line(&line));
+    entered.into_iter().for_each(|line| explorer.enter_line(&line));
 }
 
 fn layout(entry: &Entry) -> LayoutJob {

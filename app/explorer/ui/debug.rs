@@ -10,7 +10,7 @@ use super::lens::Lens;
 use super::theme::{alarm, card, float, ink, lamp, muted, rubric};
 use super::{FRAMES_KEPT, sensors};
 use crate::explorer::controls::Action;
-use crate::explorer::tour::{Deed, Tour};
+use crate::explorer::state::{Explorer, UiAction};
 
 /// How far from the camera colliders are outlined, in metres.
 const OUTLINE_REACH: f32 = 4.0;
@@ -19,7 +19,7 @@ const MAX_OUTLINE_EDGES: usize = 20_000;
 const SOLID: Color32 = Color32::from_rgb(90, 255, 200);
 
 /// What the renderer has to say of the frame under the overlay.
-pub(crate) struct Readings<'a> {
+pub(crate) struct ParsedDocuments<'a> {
     pub adapter: &'a str,
     pub memory: Memory,
     pub in_view: u64,
@@ -28,100 +28,108 @@ pub(crate) struct Readings<'a> {
     pub scene: &'a Frame,
 }
 
-pub(super) fn show(context: &Context, tour: &mut Tour, place: &Place, readings: &Readings<'_>) {
-    if tour.panels.shows_colliders {
-        outline(context, place, &readings.scene.camera);
-        sensors::outline(context, tour, &Lens { camera: readings.scene.camera, screen: context.content_rect() });
+pub(super) fn show(context: &Context, explorer: &mut Explorer, place: &Place, parsed_documents: &ParsedDocuments<'_>) {
+    if explorer.panels.shows_colliders {
+        outline(context, place, &parsed_documents.scene.camera);
+        sensors::outline(
+            context,
+            explorer,
+            &Lens { camera: parsed_documents.scene.camera, screen: context.content_rect() },
+        );
     }
     float(context, "debug", Align2::LEFT_TOP, Vec2::ZERO, |ui| {
         card().inner_margin(16).show(ui, |ui| {
             ui.set_width(290.0);
-            ui.label(rubric(&tour.words.get("debug-title")));
-            figures(ui, tour, place, readings);
-            graph(ui, tour);
+            ui.label(rubric(&explorer.locale.get("debug-title")));
+            figures(ui, explorer, place, parsed_documents);
+            graph(ui, explorer);
             ui.horizontal(|ui| {
-                tour.panels.shows_colliders ^= ui
-                    .add(egui::Button::new(tour.words.get("debug-colliders")).selected(tour.panels.shows_colliders))
+                explorer.panels.shows_colliders ^= ui
+                    .add(
+                        egui::Button::new(explorer.locale.get("debug-colliders"))
+                            .selected(explorer.panels.shows_colliders),
+                    )
                     .clicked();
                 if ui
                     .add(
-                        egui::Button::new(tour.words.get("debug-free-camera"))
-                            .selected(tour.mode() == Action::FreeCamera),
+                        egui::Button::new(explorer.locale.get("debug-free-camera"))
+                            .selected(explorer.mode() == Action::FreeCamera),
                     )
                     .clicked()
                 {
-                    tour.act(Action::FreeCamera);
+                    explorer.act(Action::FreeCamera);
                 }
             });
-            let may_open = tour.feed.link().is_some() && tour.feed.remote().is_none();
-            if may_open && ui.button(tour.words.get("debug-physics-scene")).clicked() {
-                tour.perform(Deed::Open(Target::new(PHYSICS_SCENE)));
+            let may_open = explorer.snapshot_source.link().is_some() && explorer.snapshot_source.remote().is_none();
+            if may_open && ui.button(explorer.locale.get("debug-physics-scene")).clicked() {
+                explorer.perform(UiAction::Open(Target::new(PHYSICS_SCENE)));
             }
         });
     });
 }
 
-fn figures(ui: &mut Ui, tour: &Tour, place: &Place, readings: &Readings<'_>) {
-    let recent = || tour.panels.frames.iter().take(10);
+fn figures(ui: &mut Ui, explorer: &Explorer, place: &Place, parsed_documents: &ParsedDocuments<'_>) {
+    let recent = || explorer.panels.frames.iter().take(10);
     let count = recent().count().max(1) as f32;
     let work_ms = recent().map(|frame| frame.0).sum::<f32>() / count;
     let interval = recent().map(|frame| frame.1 as f32).sum::<f32>() / count;
     let mebibytes = |bytes: u64| bytes as f64 / f64::from(1 << 20);
-    let motion = tour.visitor().map(|visitor| visitor.current).unwrap_or_default();
+    let motion = explorer.visitor().map(|visitor| visitor.current).unwrap_or_default();
     let triangles: usize = place.solids.meshes.iter().map(|mesh| mesh.triangles.len()).sum();
     let all_splats: u64 =
-        tour.snapshot.spaces.iter().flat_map(|space| &space.place.splats).map(|scenery| scenery.splats).sum();
-    let layers = tour.realm().map_or(0, |realm| realm.atlas.layers().len());
-    let words = &tour.words;
+        explorer.snapshot.spaces.iter().flat_map(|space| &space.place.splats).map(|lod_tree| lod_tree.splats).sum();
+    let layers = explorer.realm().map_or(0, |realm| realm.atlas.layers().len());
+    let locale = &explorer.locale;
     let tenths = |number: f64| format!("{number:.1}").into();
-    let Memory { resident, working } = readings.memory;
+    let Memory { resident, working } = parsed_documents.memory;
     let footing = if motion.grounded { "debug-grounded" } else { "debug-airborne" };
     let rows = [
         (
             "debug-frame",
-            words.fill(
+            locale.fill(
                 "debug-frame-is",
                 [("millis", tenths(work_ms.into())), ("rate", interval.max(1e-4).recip().round().into())],
             ),
         ),
         (
             "debug-splats",
-            words.fill(
+            locale.fill(
                 "debug-splats-are",
                 [
-                    ("seen", readings.in_view.into()),
+                    ("seen", parsed_documents.in_view.into()),
                     ("all", all_splats.into()),
-                    ("width", readings.resolution.x.to_string().into()),
-                    ("height", readings.resolution.y.to_string().into()),
+                    ("width", parsed_documents.resolution.x.to_string().into()),
+                    ("height", parsed_documents.resolution.y.to_string().into()),
                 ],
             ),
         ),
         (
             "debug-memory",
-            words.fill(
+            locale.fill(
                 "debug-memory-is",
                 [("resident", tenths(mebibytes(resident))), ("working", tenths(mebibytes(working)))],
             ),
         ),
         (
             "debug-spaces",
-            words.fill("debug-spaces-are", [("loaded", tour.snapshot.spaces.len().into()), ("all", layers.into())]),
+            locale
+                .fill("debug-spaces-are", [("loaded", explorer.snapshot.spaces.len().into()), ("all", layers.into())]),
         ),
         (
             "debug-colliders",
-            words.fill(
+            locale.fill(
                 "debug-colliders-are",
                 [("boxes", place.solids.boxes.len().into()), ("triangles", triangles.into())],
             ),
         ),
         ("debug-feet", format!("{:.2}", motion.pose.position)),
-        ("debug-facing", words.fill(footing, [("yaw", motion.pose.yaw.rem_euclid(360.0).round().into())])),
-        ("debug-tick", tour.snapshot.tick.to_string()),
-        ("debug-adapter", readings.adapter.to_owned()),
+        ("debug-facing", locale.fill(footing, [("yaw", motion.pose.yaw.rem_euclid(360.0).round().into())])),
+        ("debug-tick", explorer.snapshot.tick.to_string()),
+        ("debug-adapter", parsed_documents.adapter.to_owned()),
     ];
     egui::Grid::new("figures").spacing([12.0, 0.0]).show(ui, |ui| {
         for (id, value) in rows {
-            ui.label(RichText::new(words.get(id)).small().color(muted()));
+            ui.label(RichText::new(locale.get(id)).small().color(muted()));
             ui.add(egui::Label::new(RichText::new(format!("{value:.30}")).monospace()).extend());
             ui.end_row();
         }
@@ -129,11 +137,11 @@ fn figures(ui: &mut Ui, tour: &Tour, place: &Place, readings: &Readings<'_>) {
 }
 
 /// Each recent frame's time, the newest on the right.
-fn graph(ui: &mut Ui, tour: &Tour) {
+fn graph(ui: &mut Ui, explorer: &Explorer) {
     let (area, _) = ui.allocate_exact_size(vec2(ui.available_width(), 30.0), Sense::hover());
-    let tallest = tour.panels.frames.iter().map(|frame| frame.0).fold(20.0, f32::max);
+    let tallest = explorer.panels.frames.iter().map(|frame| frame.0).fold(20.0, f32::max);
     let width = area.width() / FRAMES_KEPT as f32;
-    for (age, (millis, _)) in tour.panels.frames.iter().enumerate() {
+    for (age, (millis, _)) in explorer.panels.frames.iter().enumerate() {
         let right = area.right() - age as f32 * width;
         let bar = Rect::from_min_max(
             pos2(right - 0.7 * width, area.bottom() - area.height() * millis / tallest),

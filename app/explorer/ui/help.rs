@@ -3,7 +3,7 @@
 use egui::{Align2, Context, RichText, Vec2};
 
 use super::theme::{card, float, rubric, shortcut};
-use crate::explorer::tour::Tour;
+use crate::explorer::state::Explorer;
 
 /// A heading, then keys and what they do. A key that has no message is called the same in every language.
 type Section = (&'static str, &'static [(&'static str, &'static str)]);
@@ -136,29 +136,30 @@ const WATCHING: [Section; 2] = [
     ),
 ];
 
-pub(super) fn show(context: &Context, tour: &Tour) {
-    let words = &tour.words;
-    let sections = match tour.panels.cursor {
-        _ if tour.is_watching() => WATCHING,
-        _ if tour.is_editing() => EDITING,
+pub(super) fn show(context: &Context, explorer: &Explorer) {
+    let locale = &explorer.locale;
+    let sections = match explorer.panels.cursor {
+        _ if explorer.is_watching() => WATCHING,
+        _ if explorer.is_editing() => EDITING,
         Some(_) => [GAMEPAD, SECTIONS[1]],
         None => SECTIONS,
     };
     float(context, "help", Align2::CENTER_CENTER, Vec2::ZERO, |ui| {
         card().inner_margin(26).show(ui, |ui| {
             ui.horizontal_top(|ui| {
-                let hyper =
-                    (tour.has_w() && !tour.is_watching()).then(|| HYPER[usize::from(tour.panels.cursor.is_some())]);
-                let extras = Vec::from_iter(hyper.into_iter().chain(tour.feed.remote().map(|_| TOGETHER)));
+                let hyper = (explorer.has_w() && !explorer.is_watching())
+                    .then(|| HYPER[usize::from(explorer.panels.cursor.is_some())]);
+                let extras =
+                    Vec::from_iter(hyper.into_iter().chain(explorer.snapshot_source.remote().map(|_| TOGETHER)));
                 for column in [&sections[..1], &sections[1..], &extras].into_iter().filter(|column| !column.is_empty())
                 {
                     ui.vertical(|ui| {
                         for &(title, rows) in column {
-                            ui.label(rubric(&words.get(title)));
+                            ui.label(rubric(&locale.get(title)));
                             ui.add_space(4.0);
                             egui::Grid::new(title).spacing([16.0, 7.0]).show(ui, |ui| {
                                 for (keys, does) in rows {
-                                    shortcut(ui, &words.get(keys), &words.get(does));
+                                    shortcut(ui, &locale.get(keys), &locale.get(does));
                                     ui.end_row();
                                 }
                             });
@@ -168,9 +169,9 @@ pub(super) fn show(context: &Context, tour: &Tour) {
                     ui.add_space(22.0);
                 }
             });
-            if !tour.is_watching() && !tour.is_editing() {
+            if !explorer.is_watching() && !explorer.is_editing() {
                 ui.add_space(10.0);
-                ui.label(RichText::new(words.get("help-note")).small().weak());
+                ui.label(RichText::new(locale.get("help-note")).small().weak());
             }
         });
     });

@@ -7,7 +7,7 @@ use glam::{DVec2, DVec3, DVec4, IVec2, Vec3Swizzles};
 
 use super::lens::Lens;
 use super::theme::{ink, lamp, muted, paper};
-use crate::explorer::tour::Tour;
+use crate::explorer::state::Explorer;
 use crate::skin::Label;
 
 /// A label is whole within the first of these distances, and gone at the second.
@@ -17,24 +17,26 @@ const TOUCH_METRES: f64 = 0.25;
 const LATTICE_METRES: f64 = 1.1;
 const SQUARE_METRES: f64 = 0.1;
 
-pub(super) fn show(context: &Context, tour: &Tour, place: &Place, lens: &Lens) {
-    let (Some(visitor), painter) = (tour.visitor(), context.layer_painter(LayerId::background())) else { return };
+pub(super) fn show(context: &Context, explorer: &Explorer, place: &Place, lens: &Lens) {
+    let (Some(visitor), painter) = (explorer.visitor(), context.layer_painter(LayerId::background())) else {
+        return;
+    };
     for (index, connector) in place.connectors().iter().enumerate() {
-        if !visitor.standing.connectors.contains_key(&index) && !tour.is_in_cinematic() {
-            label(&painter, tour, place, connector, lens);
+        if !visitor.standing.connectors.contains_key(&index) && !explorer.is_in_cinematic() {
+            label(&painter, explorer, place, connector, lens);
         }
     }
-    let body = tour.settings.visitor;
+    let body = explorer.settings.visitor;
     place
         .walls
         .iter()
-        .filter(|_| tour.fourth().turn.is_near_identity())
+        .filter(|_| explorer.slice4().turn.is_near_identity())
         .for_each(|wall| lattice(&painter, wall, visitor.current.eye(body.eye_height), body.radius, lens));
-    painter.rect_filled(lens.screen, 0, Color32::BLACK.gamma_multiply(tour.effects.darkness()));
+    painter.rect_filled(lens.screen, 0, Color32::BLACK.gamma_multiply(explorer.effects.darkness()));
 }
 
 /// A line for each of a portal's targets, greyed while that cannot be entered.
-fn label(painter: &Painter, tour: &Tour, place: &Place, connector: &Connector, lens: &Lens) {
+fn label(painter: &Painter, explorer: &Explorer, place: &Place, connector: &Connector, lens: &Lens) {
     const MOST_LINES: usize = 4;
     let top = connector.transform.point() + DVec4::Y * connector.aperture().half_size.y.min(0.8);
     let Some((anchor, opacity)) = lens.camera.glimpse(top) else { return };
@@ -48,9 +50,9 @@ fn label(painter: &Painter, tour: &Tour, place: &Place, connector: &Connector, l
         return;
     }
     for link in links.into_iter().rev() {
-        let is_enabled = tour.refusal_at(tour.key_of(link)).is_none();
-        let label = Label { at, text: tour.label_of(link), key: None, strength: nearness * opacity, is_enabled };
-        at.y -= tour.extensions.skin.label(painter, &label).height() + 4.0;
+        let is_enabled = explorer.refusal_at(explorer.key_of(link)).is_none();
+        let label = Label { at, text: explorer.label_of(link), key: None, strength: nearness * opacity, is_enabled };
+        at.y -= explorer.extensions.skin.label(painter, &label).height() + 4.0;
     }
 }
 

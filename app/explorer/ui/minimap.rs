@@ -8,25 +8,25 @@ use glam::DVec3;
 use super::texture::texture;
 use super::theme::{float, ink, lamp, paper, pill};
 use crate::explorer::minimap::{Chart, Size};
-use crate::explorer::tour::Tour;
+use crate::explorer::state::Explorer;
 use crate::plan::{Page, Plot, legend};
 
 const SMALL: f32 = 250.0;
 /// Room for the count of others.
 const BELOW_COMPANY: f32 = 48.0;
 
-pub(super) fn show(context: &Context, tour: &mut Tour) {
-    let (anchor, room) = match tour.minimap.size {
+pub(super) fn show(context: &Context, explorer: &mut Explorer) {
+    let (anchor, room) = match explorer.minimap.size {
         Size::Hidden => return,
         Size::Small => (Align2::RIGHT_TOP, Vec2::splat(SMALL)),
         Size::Large => (Align2::CENTER_CENTER, context.content_rect().size() * 0.76),
     };
-    let is_under_company = anchor == Align2::RIGHT_TOP && tour.feed.remote().is_some();
+    let is_under_company = anchor == Align2::RIGHT_TOP && explorer.snapshot_source.remote().is_some();
     let mut goal = None;
     float(context, "minimap", anchor, Vec2::Y * if is_under_company { BELOW_COMPANY } else { 0.0 }, |ui| {
         pill().fill(ink()).inner_margin(6).show(ui, |ui| {
-            let Some(Chart { plot, page, ground }) = &tour.minimap.chart else {
-                ui.add(egui::Label::new(tour.words.get("map-drawing")).extend());
+            let Some(Chart { plot, page, ground }) = &explorer.minimap.chart else {
+                ui.add(egui::Label::new(explorer.locale.get("map-drawing")).extend());
                 return;
             };
             let size = page.rect.size() * (room / page.rect.size()).min_elem();
@@ -38,28 +38,28 @@ pub(super) fn show(context: &Context, tour: &mut Tour) {
             let painter = ui.painter_at(shown.rect);
             legend::ways(&painter, &page, plot);
             legend::scale_bar(&painter, &page);
-            people(&painter, &page, plot, tour);
+            people(&painter, &page, plot, explorer);
             let points = plot.floor.points().iter().copied();
             let click = shown.interact_pointer_pos().filter(|_| shown.clicked());
             goal = click.and_then(|at| points.min_by_key(|&point| (page.at(plot, point).distance(at) / 2.0) as u32));
         });
     });
-    if let Some((here, goal)) = tour.visitor().map(|me| me.space.id.clone()).zip(goal) {
-        tour.walk_to(here, goal);
+    if let Some((here, goal)) = explorer.visitor().map(|me| me.space.id.clone()).zip(goal) {
+        explorer.walk_to(here, goal);
     }
 }
 
 /// The others, the route being walked, and an arrow for the visitor.
-fn people(painter: &Painter, page: &Page, plot: &Plot, tour: &Tour) {
-    let Some(me) = tour.visitor() else { return };
-    for other in tour.snapshot.company.figures.iter().filter(|figure| figure.space == me.space.id) {
+fn people(painter: &Painter, page: &Page, plot: &Plot, explorer: &Explorer) {
+    let Some(me) = explorer.visitor() else { return };
+    for other in explorer.snapshot.company.figures.iter().filter(|figure| figure.space == me.space.id) {
         painter.circle(page.at(plot, other.pose.position), 3.5, paper(), Stroke::new(1.0_f32, ink()));
     }
     let feet = me.current.pose.position;
-    let route = std::iter::once(&feet).chain(tour.errand.iter().flat_map(|errand| &errand.route));
+    let route = std::iter::once(&feet).chain(explorer.auto_walk.iter().flat_map(|auto_walk| &auto_walk.route));
     painter.line(route.map(|&corner| page.at(plot, corner)).collect(), Stroke::new(2.0_f32, lamp()));
     let at = page.at(plot, feet);
-    let ahead = (page.at(plot, feet + Pose::new(DVec3::ZERO, tour.rig.look.yaw, 0.0).forward()) - at).normalized();
+    let ahead = (page.at(plot, feet + Pose::new(DVec3::ZERO, explorer.rig.look.yaw, 0.0).forward()) - at).normalized();
     let corners = [ahead * 10.0, ahead.rot90() * 6.0 - ahead * 6.0, ahead.rot90() * -6.0 - ahead * 6.0];
     painter.add(Shape::convex_polygon(corners.map(|corner| at + corner).into(), paper(), Stroke::new(1.5_f32, ink())));
 }

@@ -29,7 +29,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
 pub(super) use adjust::Draft;
-pub(super) use debug::Readings;
+pub(super) use debug::ParsedDocuments;
 use enfilade_messages::id::SpaceKey;
 use glam::DVec3;
 pub(super) use menu::{Menu, Tab};
@@ -37,7 +37,7 @@ pub(crate) use theme::dress;
 
 use super::prompt::Prompt;
 use super::question::Question;
-use super::tour::Tour;
+use super::state::Explorer;
 
 /// A notice stays this long, and longer by so much for each letter.
 const NOTICE_LIFE: (Duration, Duration) = (Duration::from_secs(3), Duration::from_millis(50));
@@ -136,41 +136,41 @@ impl Panels {
     }
 }
 
-pub(super) fn show(context: &egui::Context, tour: &mut Tour, readings: &Readings<'_>) {
-    let lens = lens::Lens { camera: readings.scene.camera, screen: context.content_rect() };
-    let gestures = tour.panels.pointer.gestures(context);
-    if let Some(place) = tour.place().cloned().filter(|_| tour.panels.menu.is_none()) {
-        people::show(context, tour, readings.scene, &lens);
-        if tour.panels.shows_debug {
-            debug::show(context, tour, &place, readings);
+pub(super) fn show(context: &egui::Context, explorer: &mut Explorer, parsed_documents: &ParsedDocuments<'_>) {
+    let lens = lens::Lens { camera: parsed_documents.scene.camera, screen: context.content_rect() };
+    let gestures = explorer.panels.pointer.gestures(context);
+    if let Some(place) = explorer.place().cloned().filter(|_| explorer.panels.menu.is_none()) {
+        people::show(context, explorer, parsed_documents.scene, &lens);
+        if explorer.panels.shows_debug {
+            debug::show(context, explorer, &place, parsed_documents);
         }
-        if tour.is_editing() {
-            editor::show(context, tour, &place, (readings.scene, &lens), &gestures);
+        if explorer.is_editing() {
+            editor::show(context, explorer, &place, (parsed_documents.scene, &lens), &gestures);
         } else {
-            marks::show(context, tour, &place, &lens);
-            ruler::show(context, tour, &place, (readings.scene, &lens), &gestures);
-            objects::show(context, tour, &lens);
-            hud::show(context, tour);
-            minimap::show(context, tour);
-            compass::show(context, tour);
-            adjust::show(context, tour, &place, &readings.scene.camera);
-            question::show(context, tour, &place, readings.scene, &lens, &gestures);
+            marks::show(context, explorer, &place, &lens);
+            ruler::show(context, explorer, &place, (parsed_documents.scene, &lens), &gestures);
+            objects::show(context, explorer, &lens);
+            hud::show(context, explorer);
+            minimap::show(context, explorer);
+            compass::show(context, explorer);
+            adjust::show(context, explorer, &place, &parsed_documents.scene.camera);
+            question::show(context, explorer, &place, parsed_documents.scene, &lens, &gestures);
         }
-        console::show(context, tour);
-        if tour.panels.shows_help {
-            help::show(context, tour);
+        console::show(context, explorer);
+        if explorer.panels.shows_help {
+            help::show(context, explorer);
         }
     }
-    if tour.panels.shows_debug && tour.panels.menu.is_none() && tour.panels.draft.is_none() {
-        actors::show(context, tour);
+    if explorer.panels.shows_debug && explorer.panels.menu.is_none() && explorer.panels.draft.is_none() {
+        actors::show(context, explorer);
     }
-    if tour.is_watching() {
-        timeline::show(context, tour, &lens);
+    if explorer.is_watching() {
+        timeline::show(context, explorer, &lens);
     }
-    menu::show(context, tour);
-    opening::show(context, tour);
-    prompts::show(context, tour, &lens);
-    if tour.panels.has_mouse {
+    menu::show(context, explorer);
+    opening::show(context, explorer);
+    prompts::show(context, explorer, &lens);
+    if explorer.panels.has_mouse {
         context.set_cursor_icon(egui::CursorIcon::None);
     }
 }

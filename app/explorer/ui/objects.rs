@@ -6,13 +6,13 @@ use egui::load::SizedTexture;
 use egui::{
     Align2, Color32, ColorImage, Context, Id, LayerId, Pos2, RichText, TextureHandle, TextureOptions, Vec2, vec2,
 };
-use enfilade_messages::furnishing::{Act, Attention, Focus, Gist, Payload, WareId};
+use enfilade_messages::furnishing::{Act, AssetId, AssetInfo, Focus, Payload, VisitorUi};
 use enfilade_messages::hyper::Region;
 use enfilade_messages::model::Texture;
 
 use super::lens::Lens;
 use super::theme::{float, paper, pill, rubric, shortcut};
-use crate::explorer::tour::Tour;
+use crate::explorer::state::Explorer;
 use crate::skin::{Choice, Label, Reply, Window};
 
 /// The share of the screen's height that each of a cinematic's bars hides.
@@ -20,34 +20,34 @@ const BAR: f32 = 0.09;
 /// A window's picture is shrunk to no more than this many texels a side.
 const LARGEST_PICTURE: u32 = 1024;
 
-pub(super) fn show(context: &Context, tour: &mut Tour, lens: &Lens) {
-    let scroll = std::mem::take(&mut tour.panels.scroll);
-    let Some(Attention { focus, caption, .. }) = tour.attention().cloned() else { return };
-    let skin = tour.extensions.skin.clone();
-    let has_pad = tour.panels.cursor.is_some();
-    if tour.is_in_cinematic() {
-        bars(context, tour, lens);
+pub(super) fn show(context: &Context, explorer: &mut Explorer, lens: &Lens) {
+    let scroll = std::mem::take(&mut explorer.panels.scroll);
+    let Some(VisitorUi { focus, caption, .. }) = explorer.visitor_ui().cloned() else { return };
+    let skin = explorer.extensions.skin.clone();
+    let has_pad = explorer.panels.cursor.is_some();
+    if explorer.is_in_cinematic() {
+        bars(context, explorer, lens);
     }
     if let Some(caption) = caption {
-        line(context, "caption", Align2::CENTER_TOP, lens, "", &tour.prose(&caption.text));
+        line(context, "caption", Align2::CENTER_TOP, lens, "", &explorer.prose(&caption.text));
     }
-    if let Some((speaker, text)) = tour.subtitle() {
+    if let Some((speaker, text)) = explorer.subtitle() {
         line(context, "subtitle", Align2::CENTER_BOTTOM, lens, &speaker, &text);
     }
-    match (window(context, tour, scroll), focus) {
+    match (window(context, explorer, scroll), focus) {
         (Some(window), _) => match skin.window(context, &window) {
-            Some(Reply::Choose(number)) if number < window.choices.len() => tour.answer(number),
-            Some(_) => _ = tour.tell(Act::Dismiss),
+            Some(Reply::Choose(number)) if number < window.choices.len() => explorer.answer(number),
+            Some(_) => _ = explorer.tell(Act::Dismiss),
             None => {}
         },
-        (None, Some(focus)) if !tour.is_in_cinematic() => {
-            let at = over(tour, &focus, lens).unwrap_or(lens.screen.lerp_inside(vec2(0.5, 0.62)));
+        (None, Some(focus)) if !explorer.is_in_cinematic() => {
+            let at = over(explorer, &focus, lens).unwrap_or(lens.screen.lerp_inside(vec2(0.5, 0.62)));
             let verb = match &*focus.verb {
-                verb @ ("look" | "open" | "use" | "take" | "throw") => tour.words.get(&format!("verb-{verb}")),
-                own => tour.translated(own),
+                verb @ ("look" | "open" | "use" | "take" | "throw") => explorer.locale.get(&format!("verb-{verb}")),
+                own => explorer.translated(own),
             };
-            let text = focus.label.map_or(verb.clone(), |name| format!("{verb} · {}", tour.translated(&name)));
-            let key = Some(tour.words.get(if has_pad { "key-pad-use" } else { "key-use" }));
+            let text = focus.label.map_or(verb.clone(), |name| format!("{verb} · {}", explorer.translated(&name)));
+            let key = Some(explorer.locale.get(if has_pad { "key-pad-use" } else { "key-use" }));
             skin.label(
                 &context.layer_painter(LayerId::background()),
                 &Label { at, text, key, strength: 1.0, is_enabled: true },
@@ -58,13 +58,14 @@ pub(super) fn show(context: &Context, tour: &mut Tour, lens: &Lens) {
 }
 
 /// The point of the screen just over an object, unless that is at its edge or the object is being carried.
-fn over(tour: &Tour, focus: &Focus, lens: &Lens) -> Option<Pos2> {
-    let (place, tableau) = tour.snapshot.furnished(&tour.visitor()?.space.id).filter(|_| focus.verb != "throw")?;
-    let object = place.furnishings().get(focus.object)?;
-    let placement =
-        lens.camera.slice_from_space * tableau.hyperplacement(focus.object, object, tableau.now(tour.rig.moment()));
-    let own = match object.form.and_then(|ware| tableau.ware(ware)).map(|ware| &ware.gist) {
-        Some(&Gist::Form { bounds: Some(bounds), half_depth, .. }) => Region::of(bounds, half_depth),
+fn over(explorer: &Explorer, focus: &Focus, lens: &Lens) -> Option<Pos2> {
+    let (place, scene_state) =
+        explorer.snapshot.furnished(&explorer.visitor()?.space.id).filter(|_| focus.verb != "throw")?;
+    let object = place.object_defs().get(focus.object)?;
+    let placement = lens.camera.slice_from_space
+        * scene_state.hyperplacement(focus.object, object, scene_state.now(explorer.rig.moment()));
+    let own = match object.form.and_then(|asset| scene_state.asset(asset)).map(|asset| &asset.info) {
+        Some(&AssetInfo::Form { bounds: Some(bounds), half_depth, .. }) => Region::of(bounds, half_depth),
         _ => Region::default(),
     };
     let Region { centre, half_size } = own.under(placement);
@@ -73,15 +74,15 @@ fn over(tour: &Tour, focus: &Focus, lens: &Lens) -> Option<Pos2> {
         .filter(|&at| lens.screen.shrink2(vec2(140.0, 70.0)).contains(at))
 }
 
-fn bars(context: &Context, tour: &Tour, &Lens { screen, .. }: &Lens) {
+fn bars(context: &Context, explorer: &Explorer, &Lens { screen, .. }: &Lens) {
     let painter = context.layer_painter(LayerId::background());
     let height = BAR * screen.height();
     for bar in [screen.with_max_y(screen.top() + height), screen.with_min_y(screen.bottom() - height)] {
         painter.rect_filled(bar, 0, Color32::BLACK);
     }
-    let key = tour.words.get(if tour.panels.cursor.is_some() { "key-pad-use" } else { "key-space" });
+    let key = explorer.locale.get(if explorer.panels.cursor.is_some() { "key-pad-use" } else { "key-space" });
     float(context, "skip", Align2::RIGHT_BOTTOM, Vec2::ZERO, |ui| {
-        _ = ui.horizontal(|ui| shortcut(ui, &key, &tour.words.get("hint-skip")))
+        _ = ui.horizontal(|ui| shortcut(ui, &key, &explorer.locale.get("hint-skip")))
     });
 }
 
@@ -99,10 +100,10 @@ fn line(context: &Context, name: &str, edge: Align2, lens: &Lens, speaker: &str,
     });
 }
 
-fn window(context: &Context, tour: &Tour, scroll: f32) -> Option<Window> {
-    let window = tour.window()?;
-    let tableau = tour.snapshot.tableau(&tour.visitor()?.space.id)?;
-    let picture = |&ware: &WareId| match &tableau.ware(ware)?.payload {
+fn window(context: &Context, explorer: &Explorer, scroll: f32) -> Option<Window> {
+    let window = explorer.window()?;
+    let scene_state = explorer.snapshot.scene_state(&explorer.visitor()?.space.id)?;
+    let picture = |&asset: &AssetId| match &scene_state.asset(asset)?.payload {
         Some(Payload::Picture(picture)) => Some(upload(context, picture)),
         _ => None,
     };
@@ -111,15 +112,15 @@ fn window(context: &Context, tour: &Tour, scroll: f32) -> Option<Window> {
         label,
         note: None,
         is_enabled: true,
-        is_highlighted: tour.panels.cursor == Some(number),
+        is_highlighted: explorer.panels.cursor == Some(number),
     };
     Some(Window {
-        title: tour.translated(&window.title),
-        text: tour.prose(&window.text),
+        title: explorer.translated(&window.title),
+        text: explorer.prose(&window.text),
         pictures: window.pictures.iter().filter_map(picture).collect(),
         link: window.link.clone(),
-        choices: tour.answers().into_iter().enumerate().map(choice).collect(),
-        close: tour.words.get("close"),
+        choices: explorer.answers().into_iter().enumerate().map(choice).collect(),
+        close: explorer.locale.get("close"),
         scroll,
     })
 }

@@ -6,37 +6,38 @@ use enfilade_messages::realm::Progress;
 use enfilade_messages::snapshot::Opening;
 
 use super::theme::{card, float, ink, lamp, muted, paper, pill, raised, rubric};
-use crate::explorer::tour::Tour;
-use crate::explorer::words::Words;
+use crate::explorer::locale::Locale;
+use crate::explorer::state::Explorer;
 use crate::skin::Loading;
 
 const BAR_WIDTH: f32 = 280.0;
 
-pub(super) fn show(context: &Context, tour: &Tour) {
-    let words = &*tour.words;
+pub(super) fn show(context: &Context, explorer: &Explorer) {
+    let locale = &*explorer.locale;
     let screen = |name, progress: Option<Progress>| {
         let fraction = progress.unwrap_or_default().fraction;
-        let stage = progress.map(|progress| describe(words, progress));
-        tour.extensions.skin.loading(context, &Loading { product: words.get("product"), name, fraction, stage });
+        let stage = progress.map(|progress| describe(locale, progress));
+        explorer.extensions.skin.loading(context, &Loading { product: locale.get("product"), name, fraction, stage });
     };
-    match (&tour.snapshot.opening, tour.place()) {
-        _ if tour.panels.menu.is_some() || tour.failure().is_some() => {}
+    match (&explorer.snapshot.opening, explorer.place()) {
+        _ if explorer.panels.menu.is_some() || explorer.failure().is_some() => {}
         (Opening::Loading { name, progress }, Some(_)) => {
             float(context, "loading", Align2::CENTER_TOP, Vec2::ZERO, |ui| {
                 pill().show(ui, |ui| {
                     ui.set_width(BAR_WIDTH);
-                    ui.add(egui::Label::new(tour.name_of_next(name)).truncate());
-                    bar(ui, words, *progress);
+                    ui.add(egui::Label::new(explorer.name_of_next(name)).truncate());
+                    bar(ui, locale, *progress);
                 });
             })
         }
-        (Opening::Loading { name, progress }, None) => screen(tour.name_of_next(name), Some(*progress)),
+        (Opening::Loading { name, progress }, None) => screen(explorer.name_of_next(name), Some(*progress)),
         (_, None) => screen(String::new(), None),
         _ => {}
     }
     if context.input(|input| !input.raw.hovered_files.is_empty()) {
         float(context, "drop", Align2::CENTER_CENTER, Vec2::ZERO, |ui| {
-            _ = card().show(ui, |ui| ui.heading(words.get(if tour.is_editing() { "drop-to-add" } else { "drop-here" })))
+            _ = card()
+                .show(ui, |ui| ui.heading(locale.get(if explorer.is_editing() { "drop-to-add" } else { "drop-here" })))
         });
     }
 }
@@ -78,8 +79,8 @@ fn doorways(ui: &mut Ui, progress: f32) {
     }
 }
 
-pub(super) fn bar(ui: &mut Ui, words: &Words, progress: Progress) {
-    gauge(ui, progress.fraction, &describe(words, progress));
+pub(super) fn bar(ui: &mut Ui, locale: &Locale, progress: Progress) {
+    gauge(ui, progress.fraction, &describe(locale, progress));
 }
 
 fn gauge(ui: &mut Ui, fraction: f32, [doing, percent]: &[String; 2]) {
@@ -93,7 +94,7 @@ fn gauge(ui: &mut Ui, fraction: f32, [doing, percent]: &[String; 2]) {
     egui::Sides::new().show(ui, |ui| ui.label(small(doing)), |ui| ui.label(small(percent)));
 }
 
-fn describe(words: &Words, Progress { fraction, stage, .. }: Progress) -> [String; 2] {
+fn describe(locale: &Locale, Progress { fraction, stage, .. }: Progress) -> [String; 2] {
     let doing = match stage {
         Stage::Decode => "stage-decode",
         Stage::Level => "stage-level",
@@ -102,5 +103,5 @@ fn describe(words: &Words, Progress { fraction, stage, .. }: Progress) -> [Strin
         Stage::Ready => "stage-ready",
         _ => "stage-fetch",
     };
-    [words.get(doing), words.fill("percent", [("percent", (100.0 * fraction).round().into())])]
+    [locale.get(doing), locale.fill("percent", [("percent", (100.0 * fraction).round().into())])]
 }

@@ -9,38 +9,42 @@ use glam::{DVec3, Vec3};
 
 use super::lens::Lens;
 use super::theme::{ink, paper};
-use crate::explorer::tour::{PIN_LIFE, Pin, Tour};
+use crate::explorer::state::{Explorer, PIN_LIFE, Pin};
 
 /// A tag is whole within the first of these distances, and gone at the second. A guide's stays.
 const TAG_METRES: (f64, f64) = (12.0, 20.0);
 /// How far from the edge of the window the arrow to something that is out of view stays.
 const ARROW_INSET: f32 = 70.0;
 
-pub(super) fn show(context: &Context, tour: &Tour, frame: &Frame, lens: &Lens) {
-    let (Some(realm), painter) = (tour.realm(), context.layer_painter(LayerId::background())) else { return };
-    let seen = Avatar::all_but(&tour.snapshot, tour.me, tour.settings.visitor.eye_height).filter_map(|avatar| {
-        let crown = frame.locate(realm, &avatar.figure.space, avatar.crown().extend(avatar.figure.pose.fourth.w))?;
-        Some((crown.distance(lens.eye()), lens.project(crown + DVec3::Y * 0.08)?, avatar))
-    });
+pub(super) fn show(context: &Context, explorer: &Explorer, frame: &Frame, lens: &Lens) {
+    let (Some(realm), painter) = (explorer.realm(), context.layer_painter(LayerId::background())) else {
+        return;
+    };
+    let seen =
+        Avatar::all_but(&explorer.snapshot, explorer.me, explorer.settings.visitor.eye_height).filter_map(|avatar| {
+            let crown =
+                frame.locate(realm, &avatar.figure.space, avatar.crown().extend(avatar.figure.pose.slice4.w))?;
+            Some((crown.distance(lens.eye()), lens.project(crown + DVec3::Y * 0.08)?, avatar))
+        });
     let mut seen = Vec::from_iter(seen);
     let mut taken = Vec::<Rect>::new();
     seen.sort_by(|(a, _, one), (b, _, other)| other.is_guide.cmp(&one.is_guide).then(a.total_cmp(b)));
     for (distance, at, Avatar { figure, is_guide, .. }) in seen {
         let nearness = if is_guide { 1.0 } else { (TAG_METRES.1 - distance) / (TAG_METRES.1 - TAG_METRES.0) };
-        let (name, colour) = tour.badge_of(figure.visitor);
-        let name = if is_guide { tour.words.fill("guide-tag", [("name", name.into())]) } else { name };
+        let (name, colour) = explorer.badge_of(figure.visitor);
+        let name = if is_guide { explorer.locale.fill("guide-tag", [("name", name.into())]) } else { name };
         // In a crowd, the nearer of two tags has the place.
         let is_free =
             |plate: Rect| nearness > 0.0 && distance > 0.5 && taken.iter().all(|other| !other.intersects(plate));
         taken.extend(tag(&painter, at, name, tint(colour), nearness.min(1.0) as f32, is_free));
     }
-    for it in &tour.company.pins {
-        let Some((at, strength)) = pin(&painter, tour, realm, it, frame, lens) else { continue };
-        let (name, colour) = tour.badge_of(it.visitor);
+    for it in &explorer.company.pins {
+        let Some((at, strength)) = pin(&painter, explorer, realm, it, frame, lens) else { continue };
+        let (name, colour) = explorer.badge_of(it.visitor);
         let is_free = |plate| taken.iter().all(|other| !other.intersects(plate));
         taken.extend(tag(&painter, at - vec2(0.0, 22.0), name, tint(colour), strength, is_free));
     }
-    if tour.panels.has_mouse && tour.feed.remote().is_some() {
+    if explorer.panels.has_mouse && explorer.snapshot_source.remote().is_some() {
         painter.circle(
             lens.screen.center(),
             2.0,
@@ -78,16 +82,16 @@ fn tag(
 /// Gives where that is, and how much it has yet to fade.
 fn pin(
     painter: &Painter,
-    tour: &Tour,
+    explorer: &Explorer,
     realm: &Realm,
     Pin { visitor, space, position, since }: &Pin,
     frame: &Frame,
     lens: &Lens,
 ) -> Option<(Pos2, f32)> {
-    let is_here = tour.visitor().is_some_and(|me| me.space.id == *space);
+    let is_here = explorer.visitor().is_some_and(|me| me.space.id == *space);
     let point = frame.locate(realm, space, *position).or(is_here.then_some(*position))?;
     let secs = since.elapsed().as_secs_f32();
-    let (_, colour) = tour.badge_of(*visitor);
+    let (_, colour) = explorer.badge_of(*visitor);
     let strength = (PIN_LIFE.as_secs_f32() - secs).clamp(0.0, 1.0);
     let colour = tint(colour);
     let lit = colour.gamma_multiply(strength);

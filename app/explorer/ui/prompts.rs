@@ -7,7 +7,7 @@ use egui::{
 use super::lens::Lens;
 use super::theme::{GUTTER, alarm, card, ink, lamp, muted, pill, row, rubric};
 use crate::explorer::prompt::{self, Placement, Prompt};
-use crate::explorer::tour::Tour;
+use crate::explorer::state::Explorer;
 use crate::skin::{Choice, Notice};
 
 /// How far the foot of the screen's prompts is above its edge, to clear the hints; and how much more, for subtitles.
@@ -15,12 +15,12 @@ const FOOT: f32 = 56.0 + GUTTER;
 const SUBTITLES: f32 = 90.0;
 const TAIL: f32 = 9.0;
 
-pub(super) fn show(context: &Context, tour: &mut Tour, lens: &Lens) {
-    let skin = tour.extensions.skin.clone();
-    let mut numbers = tour.answers().len()..;
+pub(super) fn show(context: &Context, explorer: &mut Explorer, lens: &Lens) {
+    let skin = explorer.extensions.skin.clone();
+    let mut numbers = explorer.answers().len()..;
     let mut notices = Vec::new();
     let mut chosen = None;
-    for Prompt { place, rubric, title, detail, choices } in tour.prompts() {
+    for Prompt { place, rubric, title, detail, choices } in explorer.prompts() {
         let anchor = match place {
             Placement::At(point) => {
                 lens.project(point).filter(|&at| lens.screen.shrink2(vec2(150.0, 110.0)).contains(at))
@@ -28,19 +28,19 @@ pub(super) fn show(context: &Context, tour: &mut Tour, lens: &Lens) {
             _ => None,
         };
         let choices =
-            choices.into_iter().zip(&mut numbers).map(|(prompt::Choice { label, note, deed }, number)| Choice {
+            choices.into_iter().zip(&mut numbers).map(|(prompt::Choice { label, note, ui_action }, number)| Choice {
                 number,
                 label,
                 note,
-                is_enabled: deed.is_some(),
-                is_highlighted: tour.panels.cursor == Some(number),
+                is_enabled: ui_action.is_some(),
+                is_highlighted: explorer.panels.cursor == Some(number),
             });
         let notice = Notice { anchor, rubric, title, detail, choices: choices.collect() };
         if place == Placement::Alarm { chosen = skin.error(context, &notice) } else { notices.push(notice) }
     }
-    let has_subtitles = tour.attention().is_some_and(|attention| attention.dialogue.is_some());
+    let has_subtitles = explorer.visitor_ui().is_some_and(|visitor_ui| visitor_ui.dialogue.is_some());
     context.data_mut(|data| data.insert_temp(Id::unique("has subtitles"), has_subtitles));
-    skin.prompts(context, &notices).or(chosen).into_iter().for_each(|number| tour.choose(number));
+    skin.prompts(context, &notices).or(chosen).into_iter().for_each(|number| explorer.choose(number));
 }
 
 pub(crate) fn failure(context: &Context, notice: &Notice) -> Option<usize> {

@@ -13,9 +13,9 @@ use super::gesture::Gesture;
 use super::lens::Lens;
 use super::texture::texture;
 use super::theme::{GUTTER, card, float, ink, lamp, muted, paper, raised};
+use crate::explorer::locale::Locale;
 use crate::explorer::question::{Question, ScaleQuestion, THUMBNAIL_SIZE, UpOption, UpQuestion};
-use crate::explorer::tour::Tour;
-use crate::explorer::words::Words;
+use crate::explorer::state::Explorer;
 
 const MAX_THUMBNAIL_WIDTH: f32 = 280.0;
 const THUMBNAIL_GAP: f32 = 12.0;
@@ -30,75 +30,75 @@ enum Reply {
 
 pub(super) fn show(
     context: &Context,
-    tour: &mut Tour,
+    explorer: &mut Explorer,
     place: &Place,
     scene: &Frame,
     lens: &Lens,
     gestures: &[Gesture],
 ) {
-    if tour.question().is_none() {
+    if explorer.question().is_none() {
         return;
     }
-    let words = &tour.words;
+    let locale = &explorer.locale;
     let mut reply = None;
-    match &mut tour.panels.question {
+    match &mut explorer.panels.question {
         Some(Question::Up(question)) => float(context, "up question", Align2::CENTER_CENTER, Vec2::ZERO, |ui| {
-            reply = card().show(ui, |ui| ask_up(ui, words, question)).inner;
+            reply = card().show(ui, |ui| ask_up(ui, locale, question)).inner;
         }),
         Some(Question::Scale(question)) => {
             for gesture in gestures {
                 if let Gesture::Click(PointerButton::Primary, at) = *gesture
-                    && tour.panels.ruler.is_none()
+                    && explorer.panels.ruler.is_none()
                     && let Some(point) = scene.touch(place, lens.ray(at))
                 {
                     question.move_to(place, point, lens.eye());
                 }
             }
             float(context, "scale question", Align2::RIGHT_TOP, Vec2::ZERO, |ui| {
-                reply = card().show(ui, |ui| ask_scale(ui, words, question, place)).inner;
+                reply = card().show(ui, |ui| ask_scale(ui, locale, question, place)).inner;
             });
         }
         None => {}
     }
     match reply {
-        Some(Reply::Answer(answer)) => tour.give_answer(answer),
-        Some(Reply::Dismiss) => tour.panels.question = None,
+        Some(Reply::Answer(answer)) => explorer.give_answer(answer),
+        Some(Reply::Dismiss) => explorer.panels.question = None,
         None => {}
     }
 }
 
-fn ask_up(ui: &mut Ui, words: &Words, question: &UpQuestion) -> Option<Reply> {
+fn ask_up(ui: &mut Ui, locale: &Locale, question: &UpQuestion) -> Option<Reply> {
     let count = question.options.len() as f32;
     let gaps = (count - 1.0) * THUMBNAIL_GAP;
     let room = ui.ctx().content_rect().width() - 2.0 * GUTTER - card().total_margin().sum().x;
     let width = ((room - gaps) / count).min(MAX_THUMBNAIL_WIDTH);
     let size = vec2(width, width * THUMBNAIL_SIZE.y as f32 / THUMBNAIL_SIZE.x as f32);
     ui.set_width(count * width + gaps);
-    heading(ui, words, "ask-up");
+    heading(ui, locale, "ask-up");
 
     let mut reply = None;
     ui.horizontal(|ui| {
         ui.spacing_mut().item_spacing.x = THUMBNAIL_GAP;
         for (number, option) in (1..).zip(question.options.iter()) {
-            if thumbnail(ui, words, option, number, size) {
+            if thumbnail(ui, locale, option, number, size) {
                 reply = Some(Reply::Answer(Answer { up: Some(option.up), scale: None }));
             }
         }
     });
     ui.add_space(4.0);
     row_from_right(ui, |ui| {
-        if ui.button(words.get("ask-dismiss")).clicked() {
+        if ui.button(locale.get("ask-dismiss")).clicked() {
             reply = Some(Reply::Dismiss);
         }
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-            ui.add(egui::Label::new(RichText::new(words.get("ask-up-other")).small().weak()).truncate());
+            ui.add(egui::Label::new(RichText::new(locale.get("ask-up-other")).small().weak()).truncate());
         });
     });
     reply
 }
 
 /// Shows an option with the number of its key, and says whether it is clicked.
-fn thumbnail(ui: &mut Ui, words: &Words, option: &UpOption, number: u8, size: Vec2) -> bool {
+fn thumbnail(ui: &mut Ui, locale: &Locale, option: &UpOption, number: u8, size: Vec2) -> bool {
     let (rect, response) = ui.allocate_exact_size(size, Sense::click());
     let painter = ui.painter();
     match option.thumbnail.get() {
@@ -107,7 +107,7 @@ fn thumbnail(ui: &mut Ui, words: &Words, option: &UpOption, number: u8, size: Ve
             Image::new(&texture).corner_radius(THUMBNAIL_RADIUS).paint_at(ui, rect);
         }
         missing => {
-            let text = words.get(if missing.is_none() { "ask-up-drawing" } else { "ask-up-no-picture" });
+            let text = locale.get(if missing.is_none() { "ask-up-drawing" } else { "ask-up-no-picture" });
             painter.rect_filled(rect, THUMBNAIL_RADIUS, raised());
             painter.text(rect.center(), Align2::CENTER_CENTER, text, FontId::proportional(13.0), muted());
         }
@@ -120,9 +120,9 @@ fn thumbnail(ui: &mut Ui, words: &Words, option: &UpOption, number: u8, size: Ve
     response.on_hover_cursor(CursorIcon::PointingHand).clicked()
 }
 
-fn ask_scale(ui: &mut Ui, words: &Words, question: &mut ScaleQuestion, place: &Place) -> Option<Reply> {
+fn ask_scale(ui: &mut Ui, locale: &Locale, question: &mut ScaleQuestion, place: &Place) -> Option<Reply> {
     ui.set_width(SCALE_CARD_WIDTH.min(ui.ctx().content_rect().width() - 2.0 * GUTTER - card().total_margin().sum().x));
-    heading(ui, words, "ask-scale");
+    heading(ui, locale, "ask-scale");
 
     // The slider runs from the greatest scale to the least, so that the person grows towards the right.
     let range = question.range();
@@ -133,20 +133,20 @@ fn ask_scale(ui: &mut Ui, words: &Words, question: &mut ScaleQuestion, place: &P
         ui.add(slider.logarithmic(true).smart_aim(false).show_value(false).trailing_fill(true));
     });
     row_from_right(ui, |ui| {
-        ui.label(RichText::new(words.get("ask-scale-larger")).small().weak());
+        ui.label(RichText::new(locale.get("ask-scale-larger")).small().weak());
         ui.with_layout(Layout::left_to_right(Align::Center), |ui| {
-            ui.label(RichText::new(words.get("ask-scale-smaller")).small().weak());
+            ui.label(RichText::new(locale.get("ask-scale-smaller")).small().weak());
         });
     });
-    ui.label(RichText::new(size_caption(words, place.bulk.size() / question.metre())).size(14.0));
+    ui.label(RichText::new(size_caption(locale, place.bulk.size() / question.metre())).size(14.0));
     ui.add_space(4.0);
 
     let mut reply = None;
     row_from_right(ui, |ui| {
-        if ui.add(Button::new(words.get("ask-scale-accept")).selected(true)).clicked() {
+        if ui.add(Button::new(locale.get("ask-scale-accept")).selected(true)).clicked() {
             reply = Some(Reply::Answer(Answer { up: None, scale: Some(question.scale) }));
         }
-        if ui.button(words.get("ask-dismiss")).clicked() {
+        if ui.button(locale.get("ask-dismiss")).clicked() {
             reply = Some(Reply::Dismiss);
         }
     });
@@ -154,9 +154,9 @@ fn ask_scale(ui: &mut Ui, words: &Words, question: &mut ScaleQuestion, place: &P
 }
 
 /// Shows the message with this `id`, over its hint.
-fn heading(ui: &mut Ui, words: &Words, id: &str) {
-    ui.heading(words.get(id));
-    ui.label(RichText::new(words.get(&format!("{id}-hint"))).size(14.0).color(muted()));
+fn heading(ui: &mut Ui, locale: &Locale, id: &str) {
+    ui.heading(locale.get(id));
+    ui.label(RichText::new(locale.get(&format!("{id}-hint"))).size(14.0).color(muted()));
     ui.add_space(4.0);
 }
 

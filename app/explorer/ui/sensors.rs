@@ -7,7 +7,7 @@ use enfilade_actors::component::Volume;
 use glam::{DVec2, DVec3};
 
 use super::lens::Lens;
-use crate::explorer::tour::Tour;
+use crate::explorer::state::Explorer;
 
 const SENSOR: Color32 = Color32::from_rgb(120, 180, 255);
 /// Those further from the camera than this many metres are left out.
@@ -15,9 +15,15 @@ const REACH: f64 = 25.0;
 /// How many lines each corner, and each side, is made of.
 const STEPS: u32 = 8;
 
-pub(super) fn outline(context: &Context, tour: &Tour, lens: &Lens) {
-    let Some((place, tableau)) = tour.visitor().and_then(|me| tour.snapshot.furnished(&me.space.id)) else { return };
-    let sensors = tour.extensions.repertoire.sensors(place.furnishings(), tableau, tableau.now(tour.rig.moment()));
+pub(super) fn outline(context: &Context, explorer: &Explorer, lens: &Lens) {
+    let Some((place, scene_state)) = explorer.visitor().and_then(|me| explorer.snapshot.furnished(&me.space.id)) else {
+        return;
+    };
+    let sensors = explorer.extensions.repertoire.sensors(
+        place.object_defs(),
+        scene_state,
+        scene_state.now(explorer.rig.moment()),
+    );
     let painter = context.layer_painter(LayerId::background());
     let sliced =
         sensors.iter().map(|&sensor| Volume { core: sensor.core.under(lens.camera.slice_from_space), ..sensor });

@@ -11,40 +11,40 @@ use glam::DVec3;
 use super::lens::Lens;
 use super::theme::{GUTTER, alarm, float, ink, lamp, muted, paper, pill, raised};
 use crate::explorer::controls::Action;
-use crate::explorer::reel::{Reel, SPEEDS};
-use crate::explorer::tour::Tour;
+use crate::explorer::log_player::{LogPlayer, SPEEDS};
+use crate::explorer::state::Explorer;
 
 /// How near the pointer must be to a mark to be told of it, and how many it is told of.
 const HOVER_POINTS: f32 = 4.0;
 const MOST_TOLD: usize = 8;
 
-pub(super) fn show(context: &Context, tour: &mut Tour, lens: &Lens) {
-    let words = tour.words.clone();
-    let mode = tour.mode();
-    let has_others = tour.snapshot.visitors.len() > 1;
+pub(super) fn show(context: &Context, explorer: &mut Explorer, lens: &Lens) {
+    let locale = explorer.locale.clone();
+    let mode = explorer.mode();
+    let has_others = explorer.snapshot.visitors.len() > 1;
     if matches!(mode, Action::Orbit | Action::FreeCamera) {
-        figures(context, tour, lens);
+        figures(context, explorer, lens);
     }
-    let Some(reel) = tour.reel() else { return };
+    let Some(log_player) = explorer.log_player() else { return };
     let mut asked = None;
     float(context, "timeline", Align2::CENTER_BOTTOM, Vec2::ZERO, |ui| {
         pill().fill(ink().gamma_multiply(0.9)).show(ui, |ui| {
             ui.set_width(context.content_rect().width() - 2.0 * GUTTER - 30.0);
             ui.spacing_mut().item_spacing = vec2(2.0, 4.0);
-            track(ui, reel);
+            track(ui, log_player);
             let transport = |ui: &mut Ui| {
-                let toggle = if reel.is_playing { Glyph::Pause } else { Glyph::Play };
+                let toggle = if log_player.is_playing { Glyph::Pause } else { Glyph::Play };
                 let buttons = [(Glyph::Back, Action::Step(-1)), (toggle, Action::Pause), (Glyph::On, Action::Step(1))];
                 let pressed = buttons.into_iter().filter(|(glyph, _)| glyph.button(ui).clicked()).last();
                 ui.add_space(10.0);
-                ui.monospace(format!("{} / {}", clock(reel.tick()), clock(*reel.ticks.end())));
+                ui.monospace(format!("{} / {}", clock(log_player.tick()), clock(*log_player.ticks.end())));
                 ui.add_space(10.0);
-                let tick = words.fill("replay-tick", [("tick", reel.tick().to_string().into())]);
-                let note = if reel.is_loading() { words.get("replay-loading") } else { tick };
+                let tick = locale.fill("replay-tick", [("tick", log_player.tick().to_string().into())]);
+                let note = if log_player.is_loading() { locale.get("replay-loading") } else { tick };
                 ui.label(RichText::new(note).monospace().color(muted()));
                 pressed.map(|(_, action)| action)
             };
-            let mut speed = reel.speed;
+            let mut speed = log_player.speed;
             let choices = |ui: &mut Ui| {
                 let cameras = [
                     (Action::Help, "panel-help", false),
@@ -54,36 +54,36 @@ pub(super) fn show(context: &Context, tour: &mut Tour, lens: &Lens) {
                 ];
                 let all = cameras.into_iter().chain(has_others.then_some((Action::NextVisitor, "replay-next", false)));
                 let pressed =
-                    all.filter(|(_, id, is_on)| ui.add(Button::selectable(*is_on, words.get(id))).clicked()).last();
+                    all.filter(|(_, id, is_on)| ui.add(Button::selectable(*is_on, locale.get(id))).clicked()).last();
                 ui.add_space(16.0);
                 for choice in SPEEDS.into_iter().rev().take_while(|_| context.content_rect().width() > 900.0) {
-                    ui.selectable_value(&mut speed, choice, words.fill("replay-speed", [("times", choice.into())]));
+                    ui.selectable_value(&mut speed, choice, locale.fill("replay-speed", [("times", choice.into())]));
                 }
                 pressed.map(|(action, ..)| action)
             };
             let (left, right) = egui::Sides::new().height(28.0).show(ui, transport, choices);
             asked = left.or(right);
-            reel.speed = speed;
+            log_player.speed = speed;
         });
     });
-    asked.into_iter().for_each(|action| tour.act(action));
+    asked.into_iter().for_each(|action| explorer.act(action));
 }
 
 /// The whole log as a line, with a mark at each passage and each failure. It is scrubbed by pressing on it.
-fn track(ui: &mut Ui, reel: &mut Reel) {
+fn track(ui: &mut Ui, log_player: &mut LogPlayer) {
     let (area, response) = ui.allocate_exact_size(vec2(ui.available_width(), 26.0), Sense::click_and_drag());
     let line = area.shrink2(vec2(7.0, 11.5));
-    let ticks = *reel.ticks.start() as f64..=*reel.ticks.end() as f64;
+    let ticks = *log_player.ticks.start() as f64..=*log_player.ticks.end() as f64;
     let length = (ticks.end() - ticks.start()).max(1.0);
     let x_of = |tick: u64| line.left() + line.width() * ((tick as f64 - ticks.start()) / length) as f32;
     if let Some(pointer) = response.interact_pointer_pos() {
-        reel.go_to((ticks.start() + length * f64::from((pointer.x - line.left()) / line.width())).round());
+        log_player.go_to((ticks.start() + length * f64::from((pointer.x - line.left()) / line.width())).round());
     }
     let painter = ui.painter();
-    let head = pos2(x_of(reel.tick()), line.center().y);
+    let head = pos2(x_of(log_player.tick()), line.center().y);
     painter.rect_filled(line, 2, raised().lerp_to_gamma(muted(), 0.25));
     painter.rect_filled(line.with_max_x(head.x), 2, lamp());
-    let marks = || reel.events.iter().filter_map(|timed| Some((x_of(timed.tick), mark(&timed.event)?, timed)));
+    let marks = || log_player.events.iter().filter_map(|timed| Some((x_of(timed.tick), mark(&timed.event)?, timed)));
     let mut last = None;
     for (x, colour, _) in
         marks().filter(|(x, colour, _)| last.replace((x.round(), *colour)) != Some((x.round(), *colour)))
@@ -115,8 +115,8 @@ fn mark(event: &Event) -> Option<Color32> {
 /// An event's tick, type and words, as `--dump` would have them.
 fn describe(timed: &TimedEvent) -> String {
     let fields = serde_json::to_value(&timed.event).unwrap_or_default();
-    let words = fields.as_object().into_iter().flatten().filter_map(|(_, value)| value.as_str());
-    format!("{}  {:.100}", timed.tick, Vec::from_iter(words).join("  ").replace(char::is_control, " "))
+    let texts = fields.as_object().into_iter().flatten().filter_map(|(_, value)| value.as_str());
+    format!("{}  {:.100}", timed.tick, Vec::from_iter(texts).join("  ").replace(char::is_control, " "))
 }
 
 fn clock(ticks: u64) -> String {
@@ -158,10 +158,10 @@ impl Glyph {
 }
 
 /// Each visitor in this space as a ring on the floor, a line up to their eyes, and one along their gaze.
-fn figures(context: &Context, tour: &Tour, lens: &Lens) {
-    let (Some(me), body) = (tour.visitor(), tour.settings.visitor) else { return };
+fn figures(context: &Context, explorer: &Explorer, lens: &Lens) {
+    let (Some(me), body) = (explorer.visitor(), explorer.settings.visitor) else { return };
     let painter = context.layer_painter(LayerId::background());
-    for visitor in tour.snapshot.visitors.iter().filter(|visitor| visitor.space == me.space) {
+    for visitor in explorer.snapshot.visitors.iter().filter(|visitor| visitor.space == me.space) {
         let pose = visitor.current.pose;
         let eye = visitor.current.eye(body.eye_height);
         let round = |step| f64::from(step) * std::f64::consts::TAU / 32.0;

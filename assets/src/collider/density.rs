@@ -7,7 +7,7 @@
 use std::f32::consts::TAU;
 
 use enfilade_messages::Result;
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::splat::{Chunk, Splat, SplatCloud};
 use glam::{Affine3A, IVec2, Mat3, Vec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;

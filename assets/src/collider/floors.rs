@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::settings::Body;
 use glam::{IVec2, Vec2, Vec3};
 use rayon::prelude::*;

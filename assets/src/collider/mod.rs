@@ -2,7 +2,7 @@
 //!
 //! 1. [`density`] finds where the splats make a surface, as solid spans in the columns of a grid that is turned to
 //!    follow the walls.
-//! 2. [`mend`] removes floaters and bridges holes, and [`sparse`] fills the gaps in a point cloud's floor.
+//! 2. [`cleanup`] removes floaters and bridges holes, and [`sparse`] fills the gaps in a point cloud's floor.
 //! 3. [`floors`] finds where the body fits, and [`spawn`] chooses the main floor and a place on it with a [`view`].
 //! 4. Everything under and outside the capture is made solid, so that its open edges hold. Then clearings and
 //!    [doorways](doorway) are cut.
@@ -10,11 +10,11 @@
 
 mod baked;
 mod boxes;
+mod cleanup;
 mod columns;
 mod density;
 mod doorway;
 mod floors;
-mod mend;
 mod model;
 mod sparse;
 mod spawn;
@@ -31,7 +31,7 @@ use enfilade_messages::splat::{Splat, SplatCloud};
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 pub(crate) use model::read_model;
 use serde::{Deserialize, Serialize};
-use spawn::Site;
+use spawn::CandidateSite;
 pub(crate) use view::best_viewpoint;
 
 use crate::cache::{Entry, Reader, Writer};
@@ -118,17 +118,17 @@ pub(crate) fn generate(
     }
     let Some(mut columns) = Columns::around(region, cell) else { return Ok(Generated::default()) };
     density::fill(&mut columns, cloud, grid_from_cloud, &|fraction| progress(0.8 * fraction))?;
-    mend::remove_floaters(&mut columns);
+    cleanup::remove_floaters(&mut columns);
     if survey.is_point_cloud() {
         sparse::lay_floor(&mut columns, cloud, grid_from_cloud);
     }
-    mend::bridge_holes(&mut columns);
-    mend::close_gaps(&mut columns, &recipe.body);
+    cleanup::bridge_holes(&mut columns);
+    cleanup::close_gaps(&mut columns, &recipe.body);
     progress(0.9)?;
 
     let floors = floors::find(&columns, &recipe.body);
     let cameras = recipe.viewpoints.cameras.iter().map(|&camera| grid_from_space.transform_point3(camera).as_vec3());
-    let site = Site {
+    let site = CandidateSite {
         columns: &columns,
         body: &recipe.body,
         samples: &samples,
@@ -145,12 +145,12 @@ pub(crate) fn generate(
         let feet = photo.position.as_vec3();
         let stands = floors.iter().flat_map(|floor| &floor.stands).map(|stand| stand.feet);
         let nearest = stands.min_by(|a, b| a.distance(feet).total_cmp(&b.distance(feet)));
-        mend::lay_path(&mut columns, feet, nearest.unwrap_or(feet), &recipe.body);
+        cleanup::lay_path(&mut columns, feet, nearest.unwrap_or(feet), &recipe.body);
     }
     let lowest_floor = floors::lowest_large(&floors).map(|floor| floor.stands[0].feet);
     let starts = stand.map(|stand| stand.position.as_vec3()).into_iter().chain(lowest_floor);
-    mend::mark_floor(&mut columns, &Vec::from_iter(starts), &recipe.body);
-    mend::enclose(&mut columns);
+    cleanup::mark_floor(&mut columns, &Vec::from_iter(starts), &recipe.body);
+    cleanup::enclose(&mut columns);
     for cube in &recipe.clearings {
         let stretches = columns.through((cube.to_affine().inverse() * space_from_grid).as_affine3a());
         stretches.into_iter().for_each(|(column, bottom, top)| columns.cut(column, bottom, top));

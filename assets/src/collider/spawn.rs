@@ -4,7 +4,7 @@
 //! about it, and not the largest or the lowest. That leaves out the field below a terrace, and a sheet of fog.
 
 use enfilade_messages::geometry::Pose;
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::settings::Body;
 use enfilade_messages::splat::Splat;
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
@@ -36,7 +36,7 @@ const CARRIED: std::ops::Range<f32> = 0.5..2.5;
 type StandsByCell = FxHashMap<IVec2, Vec<(usize, f32)>>;
 
 /// What the spawn is chosen by. Everything is in the grid's frame.
-pub(super) struct Site<'a> {
+pub(super) struct CandidateSite<'a> {
     pub columns: &'a Columns,
     pub body: &'a Body,
     /// A fair sample of the splats, and how many splats each stands for.
@@ -46,7 +46,7 @@ pub(super) struct Site<'a> {
     pub cameras: &'a [Vec3],
 }
 
-impl Site<'_> {
+impl CandidateSite<'_> {
     /// The spawn, if there is anywhere to stand.
     pub(super) fn choose_spawn(&self, floors: &[Floor]) -> Option<Pose> {
         let detail = Detail::of(self.samples, COLUMNS_PER_CELL * self.columns.cell);

@@ -6,7 +6,7 @@
 use std::f32::consts::TAU;
 
 use enfilade_messages::geometry::{Bounds, Pose};
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::place::Place;
 use enfilade_messages::settings::Body;
 use enfilade_messages::splat::Splat;
@@ -60,11 +60,11 @@ struct Pixel {
 pub(crate) fn best_viewpoint(place: &Place, spots: &[DVec3], body: &Body) -> Option<Pose> {
     let middle = *spots.first()?;
     let stretch = place.transform.scale.per_axis().abs().max_element() as f32;
-    let scenery = place.splats.as_ref()?;
+    let lod_tree = place.splats.as_ref()?;
     let mut samples = Vec::new();
     let mut count = 0;
     // A streamed set is held in several clouds. Any other capture's first is whole, and the rest are merged from it.
-    for cloud in scenery.clouds().take(if scenery.supplies().next().is_some() { usize::MAX } else { 1 }) {
+    for cloud in lod_tree.clouds().take(if lod_tree.piece_refs().next().is_some() { usize::MAX } else { 1 }) {
         let space_from_cloud = place.transform.to_affine() * DAffine3::from_translation(cloud.origin);
         samples.extend(Survey::of(cloud).samples.into_iter().map(|splat| Splat {
             position: (space_from_cloud.transform_point3(splat.position.as_dvec3()) - middle).as_vec3(),

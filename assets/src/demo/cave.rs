@@ -1,6 +1,6 @@
 //! The lamp-lit cave: one chamber round a still lake, with the tunnel's two mouths in its +X wall.
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::splat::Splat;
 use glam::{Affine3A, Vec2, Vec3, Vec3Swizzles, vec2, vec3};
 

@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 use std::fmt::Write;
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use glam::{Vec2, Vec3, vec2, vec3};
 
 /// Each is about 1 high, and stands on its origin; but the bell hangs from it.

@@ -1,6 +1,6 @@
 //! What surfaces are made of. Colours are in linear light.
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use glam::{Vec2, Vec3, vec3};
 
 use super::noise::{fractal, noise, patchwork, ramp};

@@ -2,7 +2,7 @@
 //!
 //! Its origin is the middle of that door's threshold, and it faces +Z.
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use glam::{Affine3A, Vec2, Vec3, vec2, vec3};
 
 use super::arch::{FOLLY_DOOR, REVEAL};

@@ -1,7 +1,7 @@
 //! The garden at dusk. A walk runs from the gallery's door, at the origin, to the folly's; the pool lies on the sunset
 //! side of it, and the grotto on the other.
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::splat::Splat;
 use glam::{Affine3A, Vec2, Vec3, Vec3Swizzles, vec2, vec3};
 
@@ -208,11 +208,11 @@ fn enclosure(dice: &mut Dice) -> Scene {
     scene.hedge(dice, vec3(-9.2, 0.0, LENGTH), vec3(9.2, 1.7, LENGTH + 0.7), 0.085);
     scene.carve(|point| point.x < -9.1 || point.z > LENGTH + 0.6 || (point.x - 5.5).abs() < 0.75);
 
-    let planks = |at: Vec3| Vec3::splat(0.45 + 0.7 * (at.x * 15.7).portable_sin().abs().sqrt());
+    let hole_fills = |at: Vec3| Vec3::splat(0.45 + 0.7 * (at.x * 15.7).portable_sin().abs().sqrt());
     let arch = Arch { radius: 0.6, spring: 1.7, band: 0.3 };
     let mut gate = Scene::default();
     arch.pierce(&mut gate, [-0.2, 0.1], 0.06, LIMESTONE);
-    arch.infill(&mut gate, 0.0, 0.04, Finish::patterned(vec3(0.03, 0.14, 0.22), planks));
+    arch.infill(&mut gate, 0.0, 0.04, Finish::patterned(vec3(0.03, 0.14, 0.22), hole_fills));
     gate.ball(vec3(0.42, 1.05, 0.06), 0.035, GILT);
     gate.add(&props::lantern(0.5, 2.5), at(0.0, 2.8, 0.05));
     gate.fill(vec3(0.0, 2.3, 0.9), CANDLE * 1.2, 4.5);

@@ -1,12 +1,12 @@
 //! Bakes light into colours, and so turns a scene into splats.
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::splat::Splat;
 use glam::{Mat3, Quat, Vec3};
 use rayon::prelude::*;
 
 use super::finish::Response;
-use super::scene::{Dab, Lamp, Scene};
+use super::scene::{Dab, Light, Scene};
 use super::shade::Shade;
 
 /// The share of a lamp's light that arrives by bouncing, and so reaches shadows and surfaces that face away.
@@ -48,7 +48,7 @@ impl Lighting {
         scene.dabs.par_iter().map(splat).collect()
     }
 
-    fn falling_on(&self, dab: &Dab, lamps: &[Lamp], shade: &Shade) -> Vec3 {
+    fn falling_on(&self, dab: &Dab, lamps: &[Light], shade: &Shade) -> Vec3 {
         // Baked metal cannot follow the eye, but a tight highlight towards each light reads as a gleam.
         let caught = |direction: Vec3| match (dab.finish.response, dab.normal.dot(direction).max(0.0)) {
             (Response::Metal, facing) => 0.6 * facing + 1.8 * facing.portable_powi(6),

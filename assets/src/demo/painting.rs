@@ -1,6 +1,6 @@
 //! Framed landscapes.
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use glam::{Vec2, Vec3, vec2, vec3};
 
 use super::finish::{Finish, GILT};

@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use glam::{Quat, Vec2, Vec3, vec2, vec3};
 
 use super::finish::{CANDLE, Finish, GILT, GREEN_MARBLE, IRON};

@@ -1,6 +1,6 @@
 //! Surfaces and lamps, before they are lit. A scene can be added to another as a part, any number of times.
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use glam::{Affine3A, Quat, Vec2, Vec3};
 
 use super::finish::Finish;
@@ -21,7 +21,7 @@ pub(super) struct Dab {
 
 /// A point of light.
 #[derive(Clone, Copy)]
-pub(super) struct Lamp {
+pub(super) struct Light {
     pub position: Vec3,
     /// What it gives at about a metre.
     pub colour: Vec3,
@@ -33,7 +33,7 @@ pub(super) struct Lamp {
 #[derive(Default)]
 pub(super) struct Scene {
     pub dabs: Vec<Dab>,
-    pub lamps: Vec<Lamp>,
+    pub lamps: Vec<Light>,
 }
 
 impl Scene {
@@ -48,7 +48,7 @@ impl Scene {
             radius: dab.radius * scale,
             ..*dab
         }));
-        let moved = |lamp: &Lamp| Lamp { position: scene_from_part.transform_point3(lamp.position), ..*lamp };
+        let moved = |lamp: &Light| Light { position: scene_from_part.transform_point3(lamp.position), ..*lamp };
         self.lamps.extend(part.lamps.iter().map(moved));
     }
 
@@ -82,12 +82,12 @@ impl Scene {
 
     /// A light that casts shadows.
     pub(super) fn lamp(&mut self, position: Vec3, colour: Vec3, reach: f32) {
-        self.lamps.push(Lamp { position, colour, reach, casts_shadows: true });
+        self.lamps.push(Light { position, colour, reach, casts_shadows: true });
     }
 
     /// A light that casts none, and so costs little: it stands for a broad or a bounced one.
     pub(super) fn fill(&mut self, position: Vec3, colour: Vec3, reach: f32) {
-        self.lamps.push(Lamp { position, colour, reach, casts_shadows: false });
+        self.lamps.push(Light { position, colour, reach, casts_shadows: false });
     }
 }
 

@@ -3,7 +3,7 @@
 //! Every surface is smeared into grids that say how much of it there is near each point. A ray dims by what it passes
 //! through, so leaves, rock and balusters all cast soft shadows without being described a second time.
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use glam::{IVec3, UVec2, Vec3, Vec4};
 use rayon::prelude::*;
 

@@ -2,7 +2,7 @@
 
 use std::f32::consts::{PI, TAU};
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use glam::{Quat, Vec2, Vec3, vec2};
 
 use super::finish::Finish;

@@ -2,7 +2,7 @@
 //!
 //! All of it is hundreds of metres off: far enough to hold still as the visitor walks, and to be left out of colliders.
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use glam::{FloatExt, Vec2, Vec3, vec2, vec3};
 
 use super::finish::{CANDLE, Finish};

@@ -6,7 +6,7 @@ use std::io::Cursor;
 
 use hound::{SampleFormat, WavSpec, WavWriter};
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 
 use super::noise::Dice;
 

@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::splat::Splat;
 use glam::{Affine3A, Vec2, Vec3, vec2, vec3};
 

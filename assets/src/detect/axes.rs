@@ -1,6 +1,6 @@
 //! Proposes the axes that may be vertical: the normals of the largest surfaces, and the lines that two of them share.
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use glam::{Mat3, Vec3};
 
 use super::cues::mean;

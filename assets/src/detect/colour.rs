@@ -1,6 +1,6 @@
 //! The evidence of colour that a direction is up. A floor differs from a ceiling more than one wall does from another.
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use glam::Vec3;
 
 use super::cues::{Cues, mean};

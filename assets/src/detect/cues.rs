@@ -6,7 +6,7 @@
 
 use std::collections::BTreeMap;
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use glam::{IVec2, Vec3, Vec3Swizzles};
 
 use super::axes::within;

@@ -1,6 +1,6 @@
 //! The evidence that a capture is a place, seen from within, and not an object, seen from around it.
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use glam::{IVec2, Vec3, Vec3Swizzles};
 
 use super::cues::{Cues, flat_share, mean};

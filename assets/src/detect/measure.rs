@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use glam::{Vec3, Vec3Swizzles};
 use serde::Serialize;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use serde::Deserialize;
 
 /// The fitted networks.

@@ -1,6 +1,6 @@
 //! What is expected of a capture's up and unit before its splats are looked at.
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::splat::{Splat, SplatCloud};
 use glam::{Affine3A, DMat3, DVec3, Vec3};
 

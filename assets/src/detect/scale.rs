@@ -6,7 +6,7 @@
 use std::f32::consts::TAU;
 
 use enfilade_messages::detection::{Doubt, ScaleInterval};
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 
 use glam::FloatExt;
 

@@ -5,7 +5,7 @@
 
 mod merge;
 mod patch;
-mod restand;
+mod reorient;
 
 use std::collections::BTreeMap;
 use std::path::{Component, PathBuf};
@@ -17,7 +17,7 @@ pub use merge::merged;
 pub(crate) use patch::input;
 pub(crate) use patch::rewritten;
 pub use patch::rounded;
-pub use restand::{move_layer_to_space_file, restand_layer, restand_space};
+pub use reorient::{move_layer_to_space_file, reorient_layer, reorient_space};
 use serde_json::Value;
 
 use crate::source::{Blob, Files, Watcher, is_remote};

@@ -1,6 +1,6 @@
 //! Rewrites no more of a JSON text than it must, so that its comments, its layout and its numbers stay as they were.
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::{Code, Problem, Result};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
@@ -13,14 +13,14 @@ pub(crate) fn rewritten(text: &str, tree: &Value) -> Result<String> {
     let root = CstRootNode::parse(text, &ParseOptions::default());
     let root = root.map_err(|error| Problem::new(Code::Syntax, error.to_string()))?;
     let before: Value = json::parse(text, |_| {})?;
-    if !root.value().is_some_and(|node| mend(&node, &before, tree)) {
+    if !root.value().is_some_and(|node| cleanup(&node, &before, tree)) {
         root.set_value(input(tree));
     }
     Ok(root.to_string())
 }
 
 /// Makes a node say something else, and says whether it could without being replaced.
-fn mend(node: &CstNode, before: &Value, after: &Value) -> bool {
+fn cleanup(node: &CstNode, before: &Value, after: &Value) -> bool {
     match (before, after) {
         _ if is_same(before, after) => true,
         (Value::Object(old), Value::Object(new)) => node.as_object().map(|it| mend_object(&it, old, new)).is_some(),
@@ -35,7 +35,7 @@ fn mend_object(object: &CstObject, before: &Map<String, Value>, after: &Map<Stri
     before.keys().filter(|key| !after.contains_key(*key)).filter_map(|key| object.get(key)).for_each(|it| it.remove());
     for (key, value) in after {
         match object.get(key).zip(before.get(key)) {
-            Some((field, old)) if field.value().is_some_and(|node| mend(&node, old, value)) => {}
+            Some((field, old)) if field.value().is_some_and(|node| cleanup(&node, old, value)) => {}
             Some((field, _)) => field.set_value(input(value)),
             None => _ = object.append(key, input(value)),
         }
@@ -54,7 +54,7 @@ fn mend_array(array: &CstArray, before: &[Value], after: &[Value]) {
         let node = nodes[..old_end].get(index);
         let value = after[..new_end].get(index);
         let change = node.zip(before.get(index)).zip(value);
-        if !change.is_some_and(|((node, old), value)| mend(node, old, value)) {
+        if !change.is_some_and(|((node, old), value)| cleanup(node, old, value)) {
             value.into_iter().for_each(|value| _ = array.insert(index, input(value)));
             node.cloned().into_iter().for_each(CstNode::remove);
         }

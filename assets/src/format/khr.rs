@@ -7,7 +7,7 @@ use std::cell::LazyCell;
 use std::f32::consts::PI;
 use std::ops::Range;
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::splat::{Splat, sh_basis};
 use enfilade_messages::{Code, Problem, Result};
 use glam::{Affine3A, DAffine3, DVec4, Mat3, Quat, Vec3};

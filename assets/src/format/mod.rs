@@ -24,7 +24,7 @@ use std::sync::Arc;
 pub use batch::Batch;
 use enfilade_messages::definition::SplatReference;
 use enfilade_messages::geometry::Transform;
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::splat::Filter;
 use enfilade_messages::{Code, Problem, Result};
 use glam::{DVec3, Quat};

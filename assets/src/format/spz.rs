@@ -4,7 +4,7 @@ use std::f32::consts::SQRT_2;
 use std::io::{self, BufReader, Read};
 use std::ops::Range;
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::splat::{Filter, Splat, sh_count, smallest_three};
 use enfilade_messages::{Code, Problem, Result};
 use flate2::bufread::MultiGzDecoder;

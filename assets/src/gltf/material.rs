@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::{Gltf, item, open_uri};
 use crate::format::corrupt;
-use crate::model::{MapSource, UvLayout, Workbench};
+use crate::model::{MapSource, ModelLoader, UvLayout};
 
 const CLAMP_TO_EDGE: u32 = 33_071;
 const MIRRORED_REPEAT: u32 = 33_648;
@@ -121,7 +121,7 @@ pub(super) struct Finish {
 
 impl Gltf {
     /// A primitive with no material is matt, where the standard's would be bare metal and nearly black.
-    pub(super) fn finish(&self, index: Option<usize>, bench: &mut Workbench<'_>) -> Result<Finish> {
+    pub(super) fn finish(&self, index: Option<usize>, loader: &mut ModelLoader<'_>) -> Result<Finish> {
         let Some(index) = index else {
             return Ok(Finish { material: Arc::default(), layout: UvLayout::new(Map::default().source()) });
         };
@@ -135,9 +135,9 @@ impl Gltf {
         ];
         let first = maps.into_iter().flatten().next();
         let mut layout = UvLayout::new(first.unwrap_or(&Map::default()).source());
-        let coordinates = maps.map(|map| bench.place_map(&mut layout, &map.as_ref()?.source()));
+        let coordinates = maps.map(|map| loader.place_map(&mut layout, &map.as_ref()?.source()));
         let [colour_map, surface_map, normal_map, emission_map] =
-            std::array::from_fn(|map| self.texture(coordinates[map].and(maps[map].as_ref())?.index, bench));
+            std::array::from_fn(|map| self.texture(coordinates[map].and(maps[map].as_ref())?.index, loader));
         let [_, surface_coordinates, normal_coordinates, emission_coordinates] =
             coordinates.map(Option::unwrap_or_default);
         let sampler = first.and_then(|map| self.document.samplers.get(self.document.textures.get(map.index)?.sampler?));
@@ -167,17 +167,17 @@ impl Gltf {
             .with_is_unlit(extensions.unlit.is_some())
             .with_wrap(sampler.map(|sampler| [sampler.wrap_s, sampler.wrap_t].map(wrap_of)).unwrap_or_default());
         let Transmission { transmission_factor, transmission_texture } = &extensions.transmission;
-        let mask = transmission_texture.as_ref().and_then(|map| self.texture(map.index, bench));
-        Ok(Finish { material: as_glass(material, *transmission_factor, mask, bench).into(), layout })
+        let mask = transmission_texture.as_ref().and_then(|map| self.texture(map.index, loader));
+        Ok(Finish { material: as_glass(material, *transmission_factor, mask, loader).into(), layout })
     }
 
-    fn texture(&self, index: usize, bench: &mut Workbench<'_>) -> Option<Arc<model::Texture>> {
+    fn texture(&self, index: usize, loader: &mut ModelLoader<'_>) -> Option<Arc<model::Texture>> {
         let source = self.document.textures.get(index).and_then(|Texture { source, extensions, .. }| {
             let other =
                 ["EXT_texture_webp", "KHR_texture_basisu"].iter().find_map(|name| extensions[name]["source"].as_u64());
             source.or(other.map(|source| source as usize))
         });
-        bench.texture(&format!("image {}", source.unwrap_or(index)), |files| {
+        loader.texture(&format!("image {}", source.unwrap_or(index)), |files| {
             match source.and_then(|source| self.document.images.get(source)) {
                 Some(Image { buffer_view: Some(view), .. }) => self.view(*view),
                 Some(Image { uri: Some(uri), .. }) => open_uri(files, &self.name, uri),
@@ -201,7 +201,7 @@ fn as_glass(
     material: Material,
     transmission: f32,
     mask: Option<Arc<model::Texture>>,
-    bench: &mut Workbench<'_>,
+    loader: &mut ModelLoader<'_>,
 ) -> Material {
     /// The share of the light that a pane does not reflect.
     const CLEAR: f32 = 0.92;
@@ -216,7 +216,7 @@ fn as_glass(
         let clear = |[[red, green, blue, alpha], [glass, ..]]: [[u8; 4]; 2]| {
             [red, green, blue, (f32::from(alpha) * (1.0 - passed.min(CLEAR) * f32::from(glass) / 255.0)).round() as u8]
         };
-        let colour_map = bench.merge([material.colour_map.as_deref(), Some(&mask)], clear);
+        let colour_map = loader.merge([material.colour_map.as_deref(), Some(&mask)], clear);
         return material.with_colour_map(colour_map).with_alpha(Alpha::Blend);
     }
     let colour = material.colour.with_w(material.colour.w * (1.0 - passed.min(CLEAR)));

@@ -10,13 +10,13 @@ use glam::{DVec2, DVec3, DVec4, Vec3};
 
 use super::material::Finish;
 use super::{Gltf, Primitive};
-use crate::model::{UvLayout, Workbench, in_memory};
+use crate::model::{ModelLoader, UvLayout, in_memory};
 
 impl Gltf {
-    pub(crate) fn into_model(mut self, bench: &mut Workbench<'_>) -> Result<Model> {
+    pub(crate) fn into_model(mut self, loader: &mut ModelLoader<'_>) -> Result<Model> {
         // A rig has thousands of short accessors, and reading each from a disk would take seconds.
         for buffer in &mut self.buffers {
-            bench.spend::<u8>(buffer.size() as usize)?;
+            loader.spend::<u8>(buffer.size() as usize)?;
             *buffer = in_memory(buffer)?;
         }
         for mesh in &mut self.document.meshes {
@@ -26,25 +26,25 @@ impl Gltf {
         }
         let nodes = self.nodes()?;
         if self.has_lights() {
-            bench.note("its lights are left out; give the space a `lighting`, or an object of the type \"light\"");
+            loader.note("its lights are left out; give the space a `lighting`, or an object of the type \"light\"");
         }
         let mut finishes = BTreeMap::new();
         let mut meshes = BTreeMap::new();
         let mut parts = Vec::new();
         for (place, primitive) in self.placed(&nodes)? {
             if !primitive.is_surface() {
-                bench.note("its points and lines are left out; if it is a capture, give it the type \"splat\"");
+                loader.note("its points and lines are left out; if it is a capture, give it the type \"splat\"");
                 continue;
             } else if !primitive.targets.is_empty() {
-                bench.note("its morph targets stay at their default weights");
+                loader.note("its morph targets stay at their default weights");
             }
             let finish = match finishes.entry(primitive.material) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(room) => room.insert(self.finish(primitive.material, bench)?),
+                Entry::Vacant(room) => room.insert(self.finish(primitive.material, loader)?),
             };
             let mesh = match meshes.entry(std::ptr::from_ref(primitive)) {
                 Entry::Occupied(known) => known.into_mut(),
-                Entry::Vacant(room) => room.insert(Arc::new(self.mesh(primitive, finish, bench)?)),
+                Entry::Vacant(room) => room.insert(Arc::new(self.mesh(primitive, finish, loader)?)),
             };
             let skin = place.and_then(|place| self.document.nodes[nodes[place].0].skin);
             let skin = skin.filter(|_| primitive.attributes.contains_key("JOINTS_0"));
@@ -55,14 +55,14 @@ impl Gltf {
                 skin,
             });
         }
-        let rig = self.rig(&nodes, bench)?;
-        bench.assemble(parts, rig)
+        let rig = self.rig(&nodes, loader)?;
+        loader.assemble(parts, rig)
     }
 
-    fn mesh(&self, primitive: &Primitive, finish: &Finish, bench: &mut Workbench<'_>) -> Result<Mesh> {
+    fn mesh(&self, primitive: &Primitive, finish: &Finish, loader: &mut ModelLoader<'_>) -> Result<Mesh> {
         let geometry = self.geometry(primitive)?;
         let positions = geometry.attribute("POSITION")?;
-        bench.spend::<Vertex>(positions.len())?;
+        loader.spend::<Vertex>(positions.len())?;
         let at = |position| Vertex::new(DVec3::from(position).as_vec3(), Default::default(), Default::default());
         let mut vertices = Vec::from_iter(positions.into_iter().map(at));
         let bytes = |shares| (DVec4::from(shares) * 255.0).round().as_u8vec4().to_array();
@@ -70,10 +70,10 @@ impl Gltf {
             vertex.normal = DVec3::from(normal).as_vec3().normalize_or_zero();
         }
         for target in primitive.targets.iter().filter(|target| target.weight != 0.0) {
-            for (vertex, offset) in vertices.iter_mut().zip(self.offsets(target.position, bench)?) {
+            for (vertex, offset) in vertices.iter_mut().zip(self.offsets(target.position, loader)?) {
                 vertex.position += target.weight * offset;
             }
-            for (vertex, offset) in vertices.iter_mut().zip(self.offsets(target.normal, bench)?) {
+            for (vertex, offset) in vertices.iter_mut().zip(self.offsets(target.normal, loader)?) {
                 vertex.normal = (vertex.normal + target.weight * offset).normalize_or_zero();
             }
         }
@@ -98,15 +98,15 @@ impl Gltf {
                 std::array::from_fn(|index| if vertex.weights[index] == 0 { 0 } else { joints[index] as u16 });
         }
         let triangles = geometry.triangles(vertices.len())?;
-        bench.spend::<[u32; 3]>(triangles.len())?;
+        loader.spend::<[u32; 3]>(triangles.len())?;
         Mesh::new(vertices, triangles)
     }
 
     /// One attribute of a morph target, if it has it.
-    fn offsets(&self, accessor: Option<usize>, bench: &mut Workbench<'_>) -> Result<Vec<Vec3>> {
+    fn offsets(&self, accessor: Option<usize>, loader: &mut ModelLoader<'_>) -> Result<Vec<Vec3>> {
         let Some(accessor) = accessor else { return Ok(Vec::new()) };
         let accessor = self.accessor(accessor)?;
-        bench.spend::<Vec3>(accessor.len())?;
+        loader.spend::<Vec3>(accessor.len())?;
         Ok(accessor.all()?.into_iter().map(|offset| DVec3::from(offset).as_vec3()).collect())
     }
 }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::{Gltf, item};
 use crate::format::corrupt;
-use crate::model::Workbench;
+use crate::model::ModelLoader;
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -50,7 +50,7 @@ type Places = BTreeMap<usize, usize>;
 
 impl Gltf {
     /// The rig of these [nodes](Self::nodes), and after them one more, for meshes that are in no scene.
-    pub(super) fn rig(&self, nodes: &[(usize, Option<usize>)], bench: &mut Workbench<'_>) -> Result<Rig> {
+    pub(super) fn rig(&self, nodes: &[(usize, Option<usize>)], loader: &mut ModelLoader<'_>) -> Result<Rig> {
         let places = Places::from_iter(nodes.iter().map(|&(index, _)| index).zip(0..));
         let node = |&(index, parent): &(usize, Option<usize>)| {
             let node = &self.document.nodes[index];
@@ -66,9 +66,9 @@ impl Gltf {
                 scale: scale.as_vec3(),
             }
         };
-        let skins = self.document.skins.iter().map(|skin| self.skin(skin, &places, bench)).collect::<Result<_>>()?;
+        let skins = self.document.skins.iter().map(|skin| self.skin(skin, &places, loader)).collect::<Result<_>>()?;
         let clips =
-            self.document.animations.iter().enumerate().map(|(index, clip)| self.clip(index, clip, &places, bench));
+            self.document.animations.iter().enumerate().map(|(index, clip)| self.clip(index, clip, &places, loader));
         Ok(Rig {
             nodes: nodes.iter().map(node).chain([Node::default()]).collect(),
             skins,
@@ -76,8 +76,8 @@ impl Gltf {
         })
     }
 
-    fn skin(&self, skin: &Skin, places: &Places, bench: &mut Workbench<'_>) -> Result<model::Skin> {
-        bench.spend::<Affine3A>(skin.joints.len())?;
+    fn skin(&self, skin: &Skin, places: &Places, loader: &mut ModelLoader<'_>) -> Result<model::Skin> {
+        loader.spend::<Affine3A>(skin.joints.len())?;
         let binds =
             skin.inverse_bind_matrices.map(|index| self.accessor(index)?.read(0..skin.joints.len())).transpose()?;
         let bind = |index: usize| binds.as_ref().map_or(DMat4::IDENTITY, |binds| DMat4::from_cols_array(&binds[index]));
@@ -87,7 +87,7 @@ impl Gltf {
         Ok(model::Skin { joints: skin.joints.iter().enumerate().map(joint).collect() })
     }
 
-    fn clip(&self, index: usize, animation: &Animation, places: &Places, bench: &mut Workbench<'_>) -> Result<Clip> {
+    fn clip(&self, index: usize, animation: &Animation, places: &Places, loader: &mut ModelLoader<'_>) -> Result<Clip> {
         let mut channels = Vec::new();
         for Wiring { sampler, target } in &animation.channels {
             let property = match target.path.as_str() {
@@ -106,7 +106,7 @@ impl Gltf {
             };
             let times = self.accessor(keys.input)?;
             let values = self.accessor(keys.output)?;
-            bench.spend::<DVec4>(times.len() + values.len())?;
+            loader.spend::<DVec4>(times.len() + values.len())?;
             let times = times.all()?.into_iter().map(|[time]| time as f32).collect();
             let values = values.all()?.into_iter().map(|value| DVec4::from(value).as_vec4()).collect();
             channels.push(Channel { node, property, interpolation, times, values });

@@ -1,7 +1,7 @@
 //! Hints from a whole transform that a file declares: SPZ's coordinate system, or a glTF node's placement.
 
 use enfilade_messages::geometry::{Scale, Transform};
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use super::geodetic::ellipsoid_normal;

@@ -31,7 +31,7 @@ pub(crate) fn hyperspace_of(layer: &BaseLayer, walls: &[SolidBox], origin: DVec3
 /// For each plain collider at the spawn's W, what takes the unit cube to it. That is exact for a box that is not turned
 /// through W, and so for all that a 3D space has. Any other box is left out, and a ball has the box round it.
 pub(crate) fn boxes_of(layer: &BaseLayer) -> Vec<Transform> {
-    let w = layer.spawn_point.map_or(0.0, |spawn| spawn.fourth.w);
+    let w = layer.spawn_point.map_or(0.0, |spawn| spawn.slice4.w);
     let cut = |collider @ &Collider { transform, .. }: &Collider| {
         let offset = (w - transform.w).abs();
         let is_square = transform.w_rotation == DVec3::ZERO;

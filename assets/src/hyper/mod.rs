@@ -13,19 +13,19 @@ use enfilade_messages::model::Material;
 pub(crate) use rules::check;
 use serde::Deserialize;
 
-use crate::object::{Coat, Kit, ObjectType, within};
+use crate::object::{Kit, MaterialOverride, ObjectType, within};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Hypersolid {
     shape: Hypershape,
     detail: Option<u32>,
-    material: Coat,
+    material: MaterialOverride,
 }
 
 impl ObjectType for Hypersolid {
     fn starter() -> Starter {
-        Coat::starter().with("shape", "hypersphere").offering("detail", 3)
+        MaterialOverride::starter().with("shape", "hypersphere").offering("detail", 3)
     }
 
     fn load(self, _: &mut Kit<'_>) -> Result<Form> {

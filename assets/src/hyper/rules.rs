@@ -2,8 +2,8 @@
 
 use enfilade_messages::definition::{BaseLayer, Collider, ColliderKind, SpaceFile};
 
-use crate::chart::Checked;
 use crate::limits::{MAX_GRAVITY, MAX_HYPERCOLLIDERS};
+use crate::parse::Checked;
 
 pub(crate) fn check(found: &mut Checked<SpaceFile>, layer: &BaseLayer) {
     let is_hyper = layer.dimensions == Some(4);
@@ -17,7 +17,7 @@ pub(crate) fn check(found: &mut Checked<SpaceFile>, layer: &BaseLayer) {
     };
     only_if_hyper(layer.gravity.is_some(), "baseLayer.gravity".to_owned());
     only_if_hyper(
-        layer.spawn_point.is_some_and(|spawn| spawn.fourth.w != 0.0),
+        layer.spawn_point.is_some_and(|spawn| spawn.slice4.w != 0.0),
         "baseLayer.spawnPoint.position".to_owned(),
     );
     for (index, connector) in layer.connectors.iter().enumerate() {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use enfilade_messages::definition::{Blueprint, Connector, Link, LinkKind};
+use enfilade_messages::definition::{Connector, Link, LinkKind, SpaceDef};
 use enfilade_messages::geometry::{Pose, Transform, yaw_of};
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::passage::Aperture;
@@ -17,7 +17,7 @@ use super::export::is_file;
 use super::{Joiner, doorway, stance};
 use crate::align::Fit;
 use crate::collider::best_viewpoint;
-use crate::draft::{CONNECTORS, Drafts, list_at, restand_space, rewritten, rounded, unbake, unused, value_at};
+use crate::draft::{CONNECTORS, Drafts, list_at, reorient_space, rewritten, rounded, unbake, unused, value_at};
 use crate::source::relative;
 
 /// A space is stood anew if a door would otherwise change scale by this share, or tilt by so many degrees.
@@ -99,7 +99,7 @@ impl Joiner {
                 b_from_a if side == 1 => (b_from_a, seam.gain.recip()),
                 b_from_a => (b_from_a.inverse(), seam.gain),
             };
-            new_from_old = self.restand(&ends[side].url, from_leader)?;
+            new_from_old = self.reorient(&ends[side].url, from_leader)?;
             gain = self.brighten(&places[side], ratio)?;
             seam.door =
                 seam.door.map(|door| new_from_old.filter(|_| side == 0).map_or(door, |change| door.then(change)));
@@ -117,12 +117,12 @@ impl Joiner {
         let far = door.then(b_from_a);
         let doors = [door, far.with_turn(DQuat::from_rotation_y(yaw_of(far.turn() * DVec3::NEG_Z).to_radians()))];
 
-        let keys = [0, 1].map(|side| ends[side].key.clone().unwrap_or(places[side].blueprint.id.clone()));
+        let keys = [0, 1].map(|side| ends[side].key.clone().unwrap_or(places[side].space_def.id.clone()));
         let ids = [0, 1].map(|side| match slots[side] {
             Some(slot) => places[side].connectors()[slot].id.clone(),
             None => unused(&format!("to-{}", keys[1 - side]), |id| places[side].connector_named(id).is_some()),
         });
-        let hashes = places.each_ref().map(|place| self.hash_of(&place.blueprint));
+        let hashes = places.each_ref().map(|place| self.hash_of(&place.space_def));
         for (near, far, file_matrix, far_from_near) in
             [(0, 1, seam.b_from_a, b_from_a), (1, 0, seam.b_from_a.inverse(), b_from_a.inverse())]
         {
@@ -162,7 +162,7 @@ impl Joiner {
         far: &End,
         is_meant: impl Fn(&Connector) -> bool,
     ) -> Result<Option<(usize, usize, Value)>> {
-        let Blueprint { layer, beside, .. } = self.blueprint(&near.url)?;
+        let SpaceDef { layer, beside, .. } = self.space_def(&near.url)?;
         let leads_there = |link: &Link| {
             let url = link.url.as_ref().or(beside.get(&link.space_id));
             link.kind == LinkKind::Seamless && (is_file(url, &far.url) || far.key.as_ref() == Some(&link.space_id))
@@ -179,7 +179,7 @@ impl Joiner {
     }
 
     /// Gives a space its neighbour's scale and up, unless it nearly has them.
-    fn restand(&self, url: &str, own_from_neighbour: DAffine3) -> Result<Option<DAffine3>> {
+    fn reorient(&self, url: &str, own_from_neighbour: DAffine3) -> Result<Option<DAffine3>> {
         let up = own_from_neighbour.matrix3.y_axis;
         let tilt = up.angle_between(DVec3::Y).to_degrees();
         if (up.length() - 1.0).abs() <= MOST_STRETCH && tilt <= MOST_TILT {
@@ -187,7 +187,7 @@ impl Joiner {
         }
         let new_from_old = Transform::upright(up, up.length().recip()).to_affine();
         self.drafts.change(url, |space| {
-            restand_space(space, new_from_old);
+            reorient_space(space, new_from_old);
             let layer = space["baseLayer"].as_object_mut().filter(|_| tilt > CAPSIZED);
             layer.map(|layer| layer.shift_remove("spawnPoint"));
             Some(new_from_old)
@@ -196,13 +196,13 @@ impl Joiner {
 
     /// Multiplies a space's gain by a ratio that is worth it. A streamed set is left alone, so that it still streams.
     fn brighten(&self, place: &Place, ratio: DVec3) -> Result<Option<DVec3>> {
-        let is_streamed = place.splats.as_ref().is_some_and(|scenery| scenery.supplies().next().is_some());
+        let is_streamed = place.splats.as_ref().is_some_and(|lod_tree| lod_tree.piece_refs().next().is_some());
         let splat =
-            place.blueprint.layer.splat.as_ref().filter(|_| !is_streamed && !ratio.abs_diff_eq(DVec3::ONE, 0.015));
+            place.space_def.layer.splat.as_ref().filter(|_| !is_streamed && !ratio.abs_diff_eq(DVec3::ONE, 0.015));
         let Some(splat) = splat else { return Ok(None) };
         let gain = (splat.gain.unwrap_or(DVec3::ONE) * ratio).clamp(DVec3::splat(0.2), DVec3::splat(5.0));
         let write = |space: &mut Value| *value_at(space, "/baseLayer/splat/gain") = rounded(json!(gain), 3);
-        self.drafts.change(&place.blueprint.found_at, write).map(|()| Some(gain))
+        self.drafts.change(&place.space_def.found_at, write).map(|()| Some(gain))
     }
 }
 

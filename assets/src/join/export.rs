@@ -1,7 +1,7 @@
 //! Keeps a space as it was when its capture has been exported anew, perhaps in another frame.
 
 use enfilade_messages::Result;
-use enfilade_messages::definition::{Blueprint, Link, Target};
+use enfilade_messages::definition::{Link, SpaceDef, Target};
 use enfilade_messages::geometry::Transform;
 use glam::{DAffine3, DMat4};
 use serde_json::{Value, json};
@@ -13,7 +13,7 @@ impl Joiner {
     /// If just one of two linked captures has changed, their old fit and their new one tell how its frame has. It is then stood
     /// so that its space's frame, and all that is placed in that, stay as they were.
     pub(super) fn take_new_export(&self, urls: [&str; 2], b_from_a: DAffine3) -> Result<()> {
-        let [a, b] = [self.blueprint(urls[0])?, self.blueprint(urls[1])?];
+        let [a, b] = [self.space_def(urls[0])?, self.space_def(urls[1])?];
         let old = links(&a)
             .filter(|(_, _, url)| is_file(*url, urls[1]))
             .find_map(|(_, link, _)| link.matrix().zip(link.scans.clone()));
@@ -26,18 +26,18 @@ impl Joiner {
     }
 
     /// Whether a space's capture is not the one that its links were made with.
-    pub(super) fn has_new_export(&self, space: &Blueprint) -> bool {
+    pub(super) fn has_new_export(&self, space: &SpaceDef) -> bool {
         let mut hashes = links(space).filter_map(|(_, link, _)| link.scans.as_ref()).peekable();
         hashes.peek().is_some() && self.hash_of(space).is_some_and(|now| hashes.any(|[own, _]| *own != now))
     }
 
-    pub(super) fn hash_of(&self, space: &Blueprint) -> Option<String> {
+    pub(super) fn hash_of(&self, space: &SpaceDef) -> Option<String> {
         self.library.fingerprint(&space.layer.splat.as_ref()?.url).ok()
     }
 
     /// Mends its transform, each of its links, and each link back.
-    fn reframe(&self, space: &Blueprint, old_from_new: DAffine3, hash: &str) -> Result<()> {
-        let mend = |tree: &mut Value, pointer: &str, matrix: DAffine3, side: usize| {
+    fn reframe(&self, space: &SpaceDef, old_from_new: DAffine3, hash: &str) -> Result<()> {
+        let cleanup = |tree: &mut Value, pointer: &str, matrix: DAffine3, side: usize| {
             value_at(tree, pointer)["transform"] = json!(DMat4::from(matrix).to_cols_array());
             tree.pointer_mut(&format!("{pointer}/scans/{side}")).into_iter().for_each(|old| *old = hash.into());
         };
@@ -46,28 +46,28 @@ impl Joiner {
             let transform = Transform::default().then(space.layer.transform.to_affine() * old_from_new);
             *value_at(tree, "/baseLayer/transform") = rounded(json!(transform), 6);
             let matrices = links(space).filter_map(|(pointer, link, _)| Some((pointer, link.matrix()?)));
-            matrices.for_each(|(pointer, matrix)| mend(tree, &pointer, matrix * old_from_new, 0));
+            matrices.for_each(|(pointer, matrix)| cleanup(tree, &pointer, matrix * old_from_new, 0));
         })?;
-        let mut neighbours = Vec::from_iter(links(space).filter_map(|(_, _, url)| self.blueprint(url?).ok()));
+        let mut neighbours = Vec::from_iter(links(space).filter_map(|(_, _, url)| self.space_def(url?).ok()));
         neighbours.sort_by(|a, b| a.found_at.cmp(&b.found_at));
         neighbours.dedup_by(|a, b| a.found_at == b.found_at);
         for neighbour in neighbours.iter().filter(|it| !it.bare) {
             let back = links(neighbour).filter(|(_, _, url)| is_file(*url, &space.found_at));
             for (pointer, matrix) in back.filter_map(|(pointer, link, _)| Some((pointer, link.matrix()?))) {
                 self.drafts
-                    .change(&neighbour.found_at, |tree| mend(tree, &pointer, old_from_new.inverse() * matrix, 1))?;
+                    .change(&neighbour.found_at, |tree| cleanup(tree, &pointer, old_from_new.inverse() * matrix, 1))?;
             }
         }
         Ok(())
     }
 
-    pub(super) fn blueprint(&self, url: &str) -> Result<Blueprint> {
-        self.library.blueprint(&Target::new(url))
+    pub(super) fn space_def(&self, url: &str) -> Result<SpaceDef> {
+        self.library.space_def(&Target::new(url))
     }
 }
 
 /// Each link of a space, with its JSON pointer and the file that it leads to.
-fn links(Blueprint { layer, beside, .. }: &Blueprint) -> impl Iterator<Item = (String, &Link, Option<&String>)> {
+fn links(SpaceDef { layer, beside, .. }: &SpaceDef) -> impl Iterator<Item = (String, &Link, Option<&String>)> {
     layer.connectors.iter().enumerate().flat_map(move |(slot, connector)| {
         connector.connector_info.to.iter().enumerate().map(move |(index, link)| {
             let pointer = format!("/baseLayer/connectors/{slot}/connectorInfo/to/{index}");

@@ -94,7 +94,7 @@ impl Joiner {
 
     fn load_with(&self, member: &Member, overrides: Overrides) -> Result<Place> {
         let target = Target::new(&member.room.scan).with_overrides(overrides);
-        self.library.load(&self.library.blueprint(&target)?, &self.body, &|_, _| Ok(()))
+        self.library.load(&self.library.space_def(&target)?, &self.body, &|_, _| Ok(()))
     }
 
     fn draft_space(&self, member: &mut Member, place: &Place, scale_source: Option<ScaleSource>) -> Result<()> {

@@ -12,7 +12,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use door::{End, Joint, Seam};
-use enfilade_messages::definition::{Blueprint, Target};
+use enfilade_messages::definition::{SpaceDef, Target};
 use enfilade_messages::geometry::Transform;
 use enfilade_messages::place::Place;
 use enfilade_messages::settings::Body;
@@ -52,7 +52,7 @@ impl Joiner {
     pub fn scan(&self, url: &str) -> Result<Scan> {
         let library = &self.library;
         let idle = &|_, _| Ok(());
-        let space = self.blueprint(url)?;
+        let space = self.space_def(url)?;
         let is_astray = self.has_new_export(&space);
         let layer = space.layer;
         let mut splat = layer.splat.ok_or_else(|| Problem::new(Code::NotACapture, "it has no capture").in_file(url))?;
@@ -83,17 +83,17 @@ impl Joiner {
     /// The same for a layer's map. A new draft has the layer's `capture_transform`, if there is one.
     pub fn space_for_pinned(&self, url: &str, capture_transform: Option<Transform>) -> Result<String> {
         let refuse = |message| Err(Problem::new(Code::Unwritable, message).in_file(url));
-        let blueprint = self.blueprint(url)?;
-        if is_remote(url) || blueprint.found_at.starts_with(crate::library::BUILT_IN) {
+        let space_def = self.space_def(url)?;
+        if is_remote(url) || space_def.found_at.starts_with(crate::library::BUILT_IN) {
             return refuse("only files on this machine can be changed; `enfilade pack` makes a copy of a world");
-        } else if !blueprint.bare && self.drafts.tree(url).is_ok_and(|tree| tree.get("baseLayer").is_some()) {
-            return Ok(blueprint.found_at);
+        } else if !space_def.bare && self.drafts.tree(url).is_ok_and(|tree| tree.get("baseLayer").is_some()) {
+            return Ok(space_def.found_at);
         }
         let beside = |name: &str| resolve(url.trim_end_matches('/'), &format!("{name}.json")).unwrap_or_default();
-        let has_it = |other: Blueprint| {
+        let has_it = |other: SpaceDef| {
             other.layer.splat.is_some_and(|splat| Drafts::name_of(&splat.url) == Drafts::name_of(url))
         };
-        let is_own = |name: &str| self.blueprint(&beside(name)).is_ok_and(has_it);
+        let is_own = |name: &str| self.space_def(&beside(name)).is_ok_and(has_it);
         let name = unused(&stem(url), |name| {
             name == "world" || (self.library.files.open(&beside(name)).is_ok() && !is_own(name))
         });
@@ -101,8 +101,8 @@ impl Joiner {
         let named = relative(url, Path::new(&beside(&name)))?;
         match () {
             () if is_own(&name) => {}
-            () if blueprint.bare => {
-                let capture = self.library.blueprint(&Target::new(url).pinned(capture_transform))?;
+            () if space_def.bare => {
+                let capture = self.library.space_def(&Target::new(url).pinned(capture_transform))?;
                 let place = self.library.load(&capture, &self.body, &|_, _| Ok(()))?;
                 self.drafts.create(&file, &json!(place.to_space_file(named)));
             }
@@ -112,7 +112,7 @@ impl Joiner {
     }
 
     fn load(&self, url: &str) -> Result<Place> {
-        self.library.load(&self.blueprint(url)?, &self.body, &|_, _| Ok(()))
+        self.library.load(&self.space_def(url)?, &self.body, &|_, _| Ok(()))
     }
 
     fn walkable(&self, place: &Place) -> Walkable {

@@ -3,7 +3,7 @@
 use enfilade_messages::definition::Connector;
 use enfilade_messages::detection::ScaleSource;
 use enfilade_messages::geometry::Scale;
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::place::Place;
 
 /// The heights, in metres, that most rooms have.

@@ -88,7 +88,7 @@ impl Joiner {
             progress(0.3 * index as f32 / scans.len() as f32);
             match self.member(name, scan, url, &members, &mut tour.notes) {
                 Ok(member) => members.push(member),
-                Err(problem) => tour.notes.push(problem.excused()),
+                Err(problem) => tour.notes.push(problem.into_warning()),
             }
         }
         if members.is_empty() {
@@ -134,7 +134,7 @@ impl Joiner {
                     tour.doors.push(([a, b].map(|side| members[side].room.key.clone()), fit));
                 }
                 Err(problem) if problem.code != Code::NoFit => return Err(problem),
-                Err(problem) => doorless.push((a, b, problem.excused())),
+                Err(problem) => doorless.push((a, b, problem.into_warning())),
             }
         }
         tour.notes.extend(doorless.into_iter().filter(|&(a, b, _)| wings[a] != wings[b]).map(|(.., note)| note));
@@ -190,7 +190,7 @@ impl Joiner {
         let layer = |Room { key, url, .. }: &Room| {
             let place = self.load(url)?;
             let waypoint = json!({
-                "key": key, "name": place.blueprint.name, "position": place.spawn.position, "yaw": place.spawn.yaw,
+                "key": key, "name": place.space_def.name, "position": place.spawn.position, "yaw": place.spawn.yaw,
                 "unlockedByDefault": true, "global": true,
             });
             Ok(json!({ "key": key, "map": format!("{key}.json"), "waypoints": [rounded(waypoint, 3)] }))
@@ -232,7 +232,7 @@ fn drop_copies(members: &mut Vec<Member>, overlaps: &mut Vec<Overlap>) -> Vec<Pr
     while let Some(&(a, b, _)) = overlaps.iter().find(|(.., fit)| fit.overlap.iter().all(|&share| share > COPY)) {
         let (kept, copy) = if members[b].overrides != Overrides::default() { (b, a) } else { (a, b) };
         let message = format!("it is left out, since it shows the same as {}", members[kept].room.scan);
-        notes.push(Problem::new(Code::NoFit, message).in_file(members.remove(copy).room.scan).excused());
+        notes.push(Problem::new(Code::NoFit, message).in_file(members.remove(copy).room.scan).into_warning());
         overlaps.retain(|&(a, b, _)| a != copy && b != copy);
         overlaps.iter_mut().flat_map(|(a, b, _)| [a, b]).for_each(|index| *index -= usize::from(*index > copy));
     }

@@ -2,14 +2,14 @@
 //!
 //! The loss is Runnalls' bound on the divergence of a Gaussian mixture (2007), with a term for colour. A blob's shape
 //! counts for more where colours vary, and the more that it stands out from them. So faint and plain splats are absorbed
-//! first, and those that carry detail stay as they are for longest. The constants here and in `blob.rs` were fitted to
+//! first, and those that carry detail stay as they are for longest. The constants here and in `gaussian.rs` were fitted to
 //! the pictures of three captures and the demo.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16};
 use glam::Vec3;
 
-use super::blob::Blob;
+use super::gaussian::Gaussian;
 use crate::stats::quantile;
 
 const LANES: usize = 16;
@@ -21,34 +21,35 @@ const COLOUR: f32 = 10.0;
 const SHAPE: [f32; 3] = [0.3, 10.0, 5.0];
 
 /// Leaves `count` of the blobs, and returns what has been lost, as an area.
-pub(super) fn reduce(blobs: &mut Vec<Blob>, count: usize) -> f32 {
-    let usual = quantile(&mut Vec::from_iter(blobs.iter().map(|blob| blob.squares.element_sum() / 3.0)), 0.5);
-    blobs.iter_mut().for_each(|blob| blob.weigh(usual));
-    let loss = dispatch!(Level::new(), simd => merge(Table::new(simd, blobs, usual), blobs, count));
-    blobs.retain(|blob| blob.weight > 0.0);
-    blobs.iter_mut().for_each(|blob| blob.settle(usual));
+pub(super) fn reduce(gaussians: &mut Vec<Gaussian>, count: usize) -> f32 {
+    let usual =
+        quantile(&mut Vec::from_iter(gaussians.iter().map(|gaussian| gaussian.squares.element_sum() / 3.0)), 0.5);
+    gaussians.iter_mut().for_each(|gaussian| gaussian.weigh(usual));
+    let loss = dispatch!(Level::new(), simd => merge(Table::new(simd, gaussians, usual), gaussians, count));
+    gaussians.retain(|gaussian| gaussian.weight > 0.0);
+    gaussians.iter_mut().for_each(|gaussian| gaussian.settle(usual));
     loss * usual
 }
 
 /// Whatever takes a [`Simd`] token is inlined, so as to be compiled for the instructions that `dispatch!` has chosen.
 /// A blob that has been absorbed is left with no weight.
 #[inline(always)]
-fn merge<S: Simd>(mut table: Table<S>, blobs: &mut [Blob], count: usize) -> f32 {
+fn merge<S: Simd>(mut table: Table<S>, gaussians: &mut [Gaussian], count: usize) -> f32 {
     // Each blob's best partner when it was last looked for, and how many merges had been made by then.
-    let mut partners = Vec::with_capacity(blobs.len());
-    for index in 0..blobs.len() {
+    let mut partners = Vec::with_capacity(gaussians.len());
+    for index in 0..gaussians.len() {
         partners.push((table.find_partner(index), 0));
     }
-    let mut changed = vec![0; blobs.len()];
+    let mut changed = vec![0; gaussians.len()];
     let mut merges = 0;
     let mut loss = 0.0;
-    while merges < blobs.len() - count {
+    while merges < gaussians.len() - count {
         let index = table.cheapest();
         let (partner, as_of) = partners[index];
         if changed[partner] <= as_of {
             merges += 1;
             loss += table.losses[index / LANES][index % LANES];
-            let [kept, absorbed] = blobs.get_disjoint_mut([index, partner]).expect("no blob is its own partner");
+            let [kept, absorbed] = gaussians.get_disjoint_mut([index, partner]).expect("no blob is its own partner");
             kept.absorb(absorbed);
             changed[index] = merges;
             changed[partner] = merges;
@@ -91,9 +92,9 @@ struct Group<S: Simd> {
 
 impl<S: Simd> Table<S> {
     #[inline(always)]
-    fn new(simd: S, blobs: &[Blob], usual: f32) -> Self {
-        let total: f32 = blobs.iter().map(|blob| blob.weight).sum();
-        let shares = || blobs.iter().map(|blob| (seen(blob.colour), blob.weight / total));
+    fn new(simd: S, gaussians: &[Gaussian], usual: f32) -> Self {
+        let total: f32 = gaussians.iter().map(|gaussian| gaussian.weight).sum();
+        let shares = || gaussians.iter().map(|gaussian| (seen(gaussian.colour), gaussian.weight / total));
         let mean_colour: Vec3 = shares().map(|(colour, share)| colour * share).sum();
         let colour_variance = shares().map(|(colour, share)| colour.distance_squared(mean_colour) * share).sum();
 
@@ -103,26 +104,26 @@ impl<S: Simd> Table<S> {
         let covariance = [zero; 6];
         let colour = [zero; 3];
         let empty = Group { position, covariance, colour, weight: zero, entropy: zero, stake: zero, absence: infinity };
-        let groups = vec![empty; blobs.len().div_ceil(LANES)];
-        let losses = vec![infinity; blobs.len().div_ceil(LANES)];
+        let groups = vec![empty; gaussians.len().div_ceil(LANES)];
+        let losses = vec![infinity; gaussians.len().div_ceil(LANES)];
         let mut table = Self { simd, usual, mean_colour, colour_variance, groups, losses };
-        for (index, blob) in blobs.iter().enumerate() {
-            table.set(index, blob);
+        for (index, gaussian) in gaussians.iter().enumerate() {
+            table.set(index, gaussian);
         }
         table
     }
 
     #[inline(always)]
-    fn set(&mut self, index: usize, blob: &Blob) {
+    fn set(&mut self, index: usize, gaussian: &Gaussian) {
         let group = &mut self.groups[index / LANES];
         let lane = index % LANES;
         let per_area = self.usual.recip();
-        let colour = seen(blob.colour);
-        let weight = (blob.weight * per_area).max(1e-12);
+        let colour = seen(gaussian.colour);
+        let weight = (gaussian.weight * per_area).max(1e-12);
         for axis in 0..3 {
-            group.position[axis][lane] = blob.position[axis] * per_area.sqrt();
-            group.covariance[axis][lane] = blob.squares[axis] * per_area + THICKNESS;
-            group.covariance[3 + axis][lane] = blob.products[axis] * per_area;
+            group.position[axis][lane] = gaussian.position[axis] * per_area.sqrt();
+            group.covariance[axis][lane] = gaussian.squares[axis] * per_area + THICKNESS;
+            group.covariance[3 + axis][lane] = gaussian.products[axis] * per_area;
             group.colour[axis][lane] = colour[axis] * COLOUR.sqrt();
         }
         let shape = SHAPE[0] + SHAPE[1] * self.colour_variance + SHAPE[2] * colour.distance_squared(self.mean_colour);

@@ -4,14 +4,14 @@
 //! are its two children's, [merged](merge) in pairs until 256 are left. So every level together is as large again as the
 //! capture, and a renderer can choose a level for each few hundred splats.
 
-mod blob;
+mod gaussian;
 mod merge;
 
 use std::sync::Arc;
 
-use blob::Blob;
 use enfilade_messages::Result;
-use enfilade_messages::splat::{CHUNK_SPLATS, Chunk, Extent, Node, PackedSplat, Piece, Scenery, SplatCloud, sh_words};
+use enfilade_messages::splat::{CHUNK_SPLATS, Chunk, Extent, LodTree, Node, PackedSplat, Piece, SplatCloud, sh_words};
+use gaussian::Gaussian;
 
 use crate::cache::{Entry, Reader, Writer};
 use crate::{limits, pack};
@@ -19,7 +19,7 @@ use crate::{limits, pack};
 /// Raise this with any change to what is built.
 pub(crate) const EDITION: u32 = 1;
 
-/// The indices of a scenery's two pieces.
+/// The indices of an LOD tree's two pieces.
 const MERGED: u32 = 0;
 const FINEST: u32 = 1;
 /// So many parts are built between one report of progress and the next.
@@ -57,9 +57,9 @@ impl Levels {
         Ok(Self { nodes, merged })
     }
 
-    pub(crate) fn over(self, finest: Arc<SplatCloud>) -> Scenery {
+    pub(crate) fn over(self, finest: Arc<SplatCloud>) -> LodTree {
         let pieces = vec![Piece::Held(Arc::new(self.merged)), Piece::Held(finest.clone())];
-        Scenery { nodes: self.nodes, pieces, ..finest.into() }
+        LodTree { nodes: self.nodes, pieces, ..finest.into() }
     }
 }
 
@@ -88,7 +88,7 @@ struct Plot<'a> {
 /// The root of a subtree, with its splats at full precision.
 struct Grown {
     node: Node,
-    blobs: Vec<Blob>,
+    gaussians: Vec<Gaussian>,
 }
 
 impl<'a> Plot<'a> {
@@ -138,12 +138,12 @@ impl<'a> Plot<'a> {
 
     /// Fills the room for one branch.
     fn join(self, [near, far]: [Grown; 2], finest: &SplatCloud) -> Grown {
-        let mut blobs = near.blobs;
+        let mut gaussians = near.gaussians;
         let branch = self.first_branch as u32;
-        blobs.extend(far.blobs);
-        let removed = blobs.len() - CHUNK_SPLATS;
-        let loss = merge::reduce(&mut blobs, CHUNK_SPLATS);
-        let splats = Vec::from_iter(blobs.iter().map(|blob| (blob.splat, blob.sh(finest.sh_degree))));
+        gaussians.extend(far.gaussians);
+        let removed = gaussians.len() - CHUNK_SPLATS;
+        let loss = merge::reduce(&mut gaussians, CHUNK_SPLATS);
+        let splats = Vec::from_iter(gaussians.iter().map(|gaussian| (gaussian.splat, gaussian.sh(finest.sh_degree))));
         self.chunks[0] = pack::part(&splats, self.first_branch * CHUNK_SPLATS, self.splats, self.sh);
         let node = Node {
             extent: Extent::of(&self.chunks[0]).union(near.node.extent).union(far.node.extent),
@@ -156,16 +156,16 @@ impl<'a> Plot<'a> {
         };
         self.nodes[0] = near.node;
         self.nodes[1] = far.node;
-        Grown { node, blobs }
+        Grown { node, gaussians }
     }
 }
 
 fn leaf(finest: &SplatCloud, part: u32) -> Grown {
     let chunks = &finest.chunks[finest.chunks_of(part..part + 1)];
-    let mut blobs = Vec::with_capacity(2 * CHUNK_SPLATS);
+    let mut gaussians = Vec::with_capacity(2 * CHUNK_SPLATS);
     let splats = chunks.iter().flat_map(|chunk| chunk.range().zip(finest.unpack(chunk)));
-    blobs.extend(splats.map(|(index, splat)| Blob::new(splat, finest.sh_of(index))));
+    gaussians.extend(splats.map(|(index, splat)| Gaussian::new(splat, finest.sh_of(index))));
     let extent = Extent::of(chunks);
-    let splats = blobs.len() as u32;
-    Grown { node: Node { extent, piece: FINEST, parts: part..part + 1, splats, ..Node::default() }, blobs }
+    let splats = gaussians.len() as u32;
+    Grown { node: Node { extent, piece: FINEST, parts: part..part + 1, splats, ..Node::default() }, gaussians }
 }

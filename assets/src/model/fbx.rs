@@ -10,12 +10,12 @@ use enfilade_messages::model::{
 };
 use glam::{Affine2, Affine3A, DAffine3, DVec3, DVec4, Quat, Vec2, Vec3, Vec4};
 
-use super::{MapSource, UvLayout, Workbench, alpha_of};
+use super::{MapSource, ModelLoader, UvLayout, alpha_of};
 use crate::format::corrupt;
 use crate::limits::MAX_DECODED_BYTES;
 use crate::source::Blob;
 
-pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
+pub(super) fn read(file: &Blob, loader: &mut ModelLoader<'_>) -> Result<Model> {
     let options = ufbx::LoadOpts {
         temp_allocator: allocator(),
         result_allocator: allocator(),
@@ -32,7 +32,7 @@ pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
         ..Default::default()
     };
     let scene = ufbx::load_memory(&file.read_all()?, options).map_err(damaged)?;
-    let materials = Vec::from_iter(scene.materials.iter().map(|definition| material(definition, bench)));
+    let materials = Vec::from_iter(scene.materials.iter().map(|definition| material(definition, loader)));
     let bare = (Arc::new(Material::default().with_is_two_sided(true)), UvLayout::new(source_of(None)));
     let mut rig = Rig::default();
     let mut parts = Vec::new();
@@ -57,7 +57,7 @@ pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
             // Copies of a mesh share their vertices, unless a material lays those out in its own way.
             let key = (mesh.element.typed_id, part.index, material_index.filter(|_| *layout != bare.1));
             if let std::collections::btree_map::Entry::Vacant(room) = meshes.entry(key) {
-                bench.spend::<Vertex>(3 * part.num_triangles)?;
+                loader.spend::<Vertex>(3 * part.num_triangles)?;
                 room.insert(Arc::new(geometry(mesh, part, deformer.map(|deformer| &**deformer), layout)?));
             }
             // Blender writes its default grey for a material whose colour comes from the vertices.
@@ -71,8 +71,8 @@ pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
             parts.push(Part { mesh: meshes[&key].clone(), material, node: index, skin });
         }
     }
-    rig.clips = scene.anim_stacks.iter().map(|stack| clip(&scene, stack, bench)).collect::<Result<_>>()?;
-    bench.assemble(parts, rig)
+    rig.clips = scene.anim_stacks.iter().map(|stack| clip(&scene, stack, loader)).collect::<Result<_>>()?;
+    loader.assemble(parts, rig)
 }
 
 fn allocator() -> ufbx::AllocatorOpts {
@@ -139,19 +139,19 @@ fn geometry(
 }
 
 /// A material, and the texture coordinates that its meshes must have. Their sets go by name.
-fn material(definition: &ufbx::Material, bench: &mut Workbench<'_>) -> (Arc<Material>, UvLayout<String>) {
+fn material(definition: &ufbx::Material, loader: &mut ModelLoader<'_>) -> (Arc<Material>, UvLayout<String>) {
     let ufbx::MaterialPbrMaps { base_color, metalness, roughness, normal_map, emission_color, emission_factor, .. } =
         &definition.pbr;
     let bump = if normal_map.texture.is_some() { normal_map } else { &definition.fbx.bump };
     let mut layout = UvLayout::new(source_of(base_color.texture.as_deref()));
     let mut read = |map: &ufbx::MaterialMap| {
         let definition = map.texture.as_deref()?;
-        let coordinates = bench.place_map(&mut layout, &source_of(Some(definition)))?;
+        let coordinates = loader.place_map(&mut layout, &source_of(Some(definition)))?;
         let texture = if definition.content.is_empty() {
             let paths = [&*definition.relative_filename, &*definition.filename];
-            bench.texture_at(paths.into_iter().find(|path| !path.is_empty())?)
+            loader.texture_at(paths.into_iter().find(|path| !path.is_empty())?)
         } else {
-            bench.texture(&definition.element.name, |_| Ok(Blob::from_vec("", definition.content.to_vec())))
+            loader.texture(&definition.element.name, |_| Ok(Blob::from_vec("", definition.content.to_vec())))
         };
         Some((texture?, coordinates))
     };
@@ -168,7 +168,7 @@ fn material(definition: &ufbx::Material, bench: &mut Workbench<'_>) -> (Arc<Mate
         .with_emission(emission * factor(emission_factor, 1.0))
         .with_emission_map(emission_map)
         .with_emission_map_coordinates(emission_coordinates.unwrap_or_default())
-        .with_normal_map(bump_map.and_then(|map| bench.normal_map(map)))
+        .with_normal_map(bump_map.and_then(|map| loader.normal_map(map)))
         .with_normal_map_coordinates(bump_coordinates.unwrap_or_default())
         .with_normal_scale(factor(&definition.fbx.bump_factor, 1.0))
         .with_alpha(alpha_of(opacity, colour_map.as_deref()))
@@ -211,7 +211,7 @@ fn skin(deformer: &ufbx::SkinDeformer) -> Skin {
     Skin { joints: deformer.clusters.iter().map(|cluster| joint(cluster)).collect() }
 }
 
-fn clip(scene: &ufbx::Scene, stack: &ufbx::AnimStack, bench: &mut Workbench<'_>) -> Result<Clip> {
+fn clip(scene: &ufbx::Scene, stack: &ufbx::AnimStack, loader: &mut ModelLoader<'_>) -> Result<Clip> {
     let options = ufbx::BakeOpts {
         temp_allocator: allocator(),
         result_allocator: allocator(),
@@ -229,7 +229,7 @@ fn clip(scene: &ufbx::Scene, stack: &ufbx::AnimStack, bench: &mut Workbench<'_>)
             (Property::Scale, vectors(&node.scale_keys)),
         ];
         for (property, (times, values)) in all.into_iter().filter(|(_, (times, _))| !times.is_empty()) {
-            bench.spend::<DVec4>(times.len())?;
+            loader.spend::<DVec4>(times.len())?;
             channels.push(Channel {
                 node: node.typed_id as usize,
                 property,

@@ -52,11 +52,12 @@ impl Format {
 
 /// Reads a model, and adds to `notes` whatever had to be left out of it.
 pub(crate) fn read(files: &dyn Files, file: &Blob, notes: &mut Vec<Problem>) -> Result<Model> {
-    let mut bench = Workbench { files, name: file.name(), notes, textures: BTreeMap::new(), spent: 0, setback: None };
+    let mut loader =
+        ModelLoader { files, name: file.name(), notes, textures: BTreeMap::new(), spent: 0, setback: None };
     let model = Format::of(file).and_then(|format| match format {
-        Format::Gltf => Gltf::open(files, file)?.into_model(&mut bench),
-        Format::Fbx => fbx::read(file, &mut bench),
-        Format::Obj => obj::read(file, &mut bench),
+        Format::Gltf => Gltf::open(files, file)?.into_model(&mut loader),
+        Format::Fbx => fbx::read(file, &mut loader),
+        Format::Obj => obj::read(file, &mut loader),
     });
     model.map_err(|problem| problem.in_file(file.name()))
 }
@@ -75,7 +76,7 @@ pub(crate) fn in_memory(file: &Blob) -> Result<Blob> {
 }
 
 /// What the readers of all formats share: a limit on memory, textures that are decoded once, and warnings.
-pub(crate) struct Workbench<'a> {
+pub(crate) struct ModelLoader<'a> {
     files: &'a dyn Files,
     name: &'a str,
     notes: &'a mut Vec<Problem>,
@@ -85,7 +86,7 @@ pub(crate) struct Workbench<'a> {
     setback: Option<Problem>,
 }
 
-impl Workbench<'_> {
+impl ModelLoader<'_> {
     /// Counts the memory of so many things, and fails past the limit.
     pub(crate) fn spend<T>(&mut self, count: usize) -> Result<()> {
         self.spent += (count * size_of::<T>()) as u64;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use enfilade_messages::model::{Alpha, Material, Wrap};
 use glam::{Affine2, Vec2, Vec3};
 
-use super::{MapSource, UvLayout, Workbench, alpha_of};
+use super::{MapSource, ModelLoader, UvLayout, alpha_of};
 
 /// A material, and the texture coordinates that its meshes must have.
 #[derive(Clone)]
@@ -20,7 +20,7 @@ impl Mapped {
         Self { material: Arc::new(Material::default().with_is_two_sided(true)), layout: layout_for(None) }
     }
 
-    pub(super) fn read(definition: &tobj::Material, bench: &mut Workbench<'_>) -> Self {
+    pub(super) fn read(definition: &tobj::Material, loader: &mut ModelLoader<'_>) -> Self {
         let other = |key: &str| definition.unknown_param.get(key);
         let number = |key: &str| other(key).and_then(|text| text.trim().parse::<f32>().ok());
         let statements = [
@@ -33,7 +33,7 @@ impl Mapped {
         ]
         .map(|text| text.map(|text| MapStatement::parse(text)));
         let [mut colour_map, mask, emission_map, bump_map, roughness_map, metal_map] =
-            statements.each_ref().map(|map| bench.texture_at(map.as_ref()?.path));
+            statements.each_ref().map(|map| loader.texture_at(map.as_ref()?.path));
         let [
             colour_statement,
             mask_statement,
@@ -55,11 +55,11 @@ impl Mapped {
         if let Some(mask) = mask.as_ref().filter(|mask| colour_map.as_ref() != Some(mask)) {
             let channel = if mask.is_opaque() { 1 } else { 3 };
             let masked = |[[red, green, blue, _], mask]: [[u8; 4]; 2]| [red, green, blue, mask[channel]];
-            colour_map = bench.merge([colour_map.as_deref(), Some(mask)], masked);
+            colour_map = loader.merge([colour_map.as_deref(), Some(mask)], masked);
         }
         let is_blended = mask.is_some() && colour_map.as_ref().is_some_and(|map| !map.is_opaque());
-        let normal_map = bump_map.and_then(|map| bench.normal_map(map));
-        let surface_map = bench
+        let normal_map = bump_map.and_then(|map| loader.normal_map(map));
+        let surface_map = loader
             .merge([roughness_map.as_deref(), metal_map.as_deref()], |[rough, metal]| [0, rough[1], metal[1], u8::MAX]);
         let emission = definition.emissive.map_or(Vec3::ZERO, Vec3::from);
         // Blender writes 1000 (1 − roughness)², unless it is asked for the PBR statements.

@@ -11,7 +11,7 @@ use enfilade_messages::model::{Mesh, Model, Node, Part, Rig, Vertex};
 use glam::{Vec2, Vec3};
 
 use super::mtl::{self, Mapped};
-use super::{UvLayout, Workbench, polygon};
+use super::{ModelLoader, UvLayout, polygon};
 use crate::format::corrupt;
 use crate::limits::{self, MAX_TEXT_BYTES};
 use crate::source::{Blob, extension, sibling};
@@ -21,7 +21,7 @@ const MOST_LIBRARIES: usize = 64;
 
 type Materials = Result<Vec<tobj::Material>, tobj::LoadError>;
 
-pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
+pub(super) fn read(file: &Blob, loader: &mut ModelLoader<'_>) -> Result<Model> {
     let missing = RefCell::new(Vec::new());
     let named = RefCell::new(BTreeSet::new());
     let total = Cell::new(0);
@@ -38,8 +38,8 @@ pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
         };
         let mut all = (Vec::new(), HashMap::new());
         for name in libraries_in(&path.to_string_lossy()) {
-            let opened = sibling(file.name(), name).and_then(|url| bench.files.open(&url));
-            match opened.and_then(|file| read(&file).inspect_err(|_| _ = bench.files.doubt(file.name()))) {
+            let opened = sibling(file.name(), name).and_then(|url| loader.files.open(&url));
+            match opened.and_then(|file| read(&file).inspect_err(|_| _ = loader.files.doubt(file.name()))) {
                 Ok(materials) => {
                     all.1.extend(materials.iter().map(|material| material.name.clone()).zip(all.0.len()..));
                     all.0.extend(materials);
@@ -53,24 +53,24 @@ pub(super) fn read(file: &Blob, bench: &mut Workbench<'_>) -> Result<Model> {
     let text = encoding_rs::UTF_8.decode(&bytes).0;
     let (meshes, materials) = parse(&text, true, library)?;
     for problem in missing.take() {
-        bench.note(format!("its materials, {}, are left out: {}", problem.file, problem.message));
+        loader.note(format!("its materials, {}, are left out: {}", problem.file, problem.message));
     }
     let materials =
-        materials.map_err(|error| bench.note(format!("its materials are left out: {error}"))).unwrap_or_default();
+        materials.map_err(|error| loader.note(format!("its materials are left out: {error}"))).unwrap_or_default();
     let used = text.split(['\n', '\r']).filter_map(|line| line.trim().strip_prefix("usemtl ")).map(str::trim);
     let known = BTreeSet::from_iter(materials.iter().map(|material| material.name.as_str()));
     for name in used.filter(|name| !known.is_empty() && !known.contains(name)) {
-        bench.note(format!("its material {name:?} is not in its MTL file, so white stands in"));
+        loader.note(format!("its material {name:?} is not in its MTL file, so white stands in"));
     }
-    let materials = Vec::from_iter(materials.iter().map(|definition| Mapped::read(definition, bench)));
+    let materials = Vec::from_iter(materials.iter().map(|definition| Mapped::read(definition, loader)));
     let bare = Mapped::bare();
     let part = |tobj::Model { mesh, .. }: tobj::Model| {
         let Mapped { material, layout } = mesh.material_id.and_then(|id| materials.get(id)).unwrap_or(&bare).clone();
-        bench.spend::<Vertex>(mesh.positions.len() / 3)?;
+        loader.spend::<Vertex>(mesh.positions.len() / 3)?;
         Ok(Part { mesh: geometry(&mesh, &layout)?.into(), material, node: 0, skin: None })
     };
     let parts = meshes.into_iter().map(part).collect::<Result<_>>()?;
-    bench.assemble(parts, Rig { nodes: vec![Node::default()], ..Rig::default() })
+    loader.assemble(parts, Rig { nodes: vec![Node::default()], ..Rig::default() })
 }
 
 /// The files that follow `mtllib`. The specification has spaces part them, but Blender writes names that have spaces.

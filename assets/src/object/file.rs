@@ -3,7 +3,7 @@
 use std::io::Cursor;
 use std::sync::Arc;
 
-use enfilade_messages::furnishing::{Gist, Payload, Ware};
+use enfilade_messages::furnishing::{Asset, AssetInfo, Payload};
 use enfilade_messages::{Code, Problem, Result};
 use kira::sound::streaming::StreamingSoundData;
 
@@ -16,19 +16,19 @@ use crate::source::{Blob, extension};
 
 const MOST_NOTES: usize = 5;
 
-pub(super) fn read(file: &Blob) -> Result<Ware> {
+pub(super) fn read(file: &Blob) -> Result<Asset> {
     let head = file.head(1024)?;
     let is_text = !encoding_rs::UTF_8.decode(&head).0.contains(|c: char| c.is_control() && !c.is_whitespace());
     let mut notes = Vec::new();
-    let (gist, payload) = match () {
-        () if picture::resembles(&head) => (Gist::Picture, Some(Payload::Picture(picture::read(file)?.into()))),
+    let (info, payload) = match () {
+        () if picture::resembles(&head) => (AssetInfo::Picture, Some(Payload::Picture(picture::read(file)?.into()))),
         () if is_text => (text(file, &mut notes)?, None),
         () => sound(file)?,
     };
-    Ok(Ware { gist, notes, payload })
+    Ok(Asset { info, notes, payload })
 }
 
-fn text(file: &Blob, notes: &mut Vec<Problem>) -> Result<Gist> {
+fn text(file: &Blob, notes: &mut Vec<Problem>) -> Result<AssetInfo> {
     limits::file_size(file.size(), MAX_TEXT_BYTES, "a script or subtitles")?;
     let text = json::text(&file.read_all()?)?;
     if text.starts_with("version https://git-lfs") {
@@ -39,11 +39,11 @@ fn text(file: &Blob, notes: &mut Vec<Problem>) -> Result<Gist> {
         let message = format!("the cue at line {line} is left out; {}, that ends after it starts", srt::FORM);
         Problem::new(Code::Degraded, message).in_file(file.name())
     }));
-    Ok(if cues.is_empty() { Gist::Text(text.into()) } else { Gist::Subtitles(cues) })
+    Ok(if cues.is_empty() { AssetInfo::Text(text.into()) } else { AssetInfo::Subtitles(cues) })
 }
 
 /// It stays compressed until it is played.
-fn sound(file: &Blob) -> Result<(Gist, Option<Payload>)> {
+fn sound(file: &Blob) -> Result<(AssetInfo, Option<Payload>)> {
     limits::file_size(file.size(), MAX_SOUND_BYTES, "a sound")?;
     let bytes = Arc::<[u8]>::from(file.read_all()?);
     let sound = StreamingSoundData::from_cursor(Cursor::new(bytes.clone())).map_err(|error| {
@@ -59,7 +59,7 @@ fn sound(file: &Blob) -> Result<(Gist, Option<Payload>)> {
         )),
         seconds => {
             let stereo = downmix::to_stereo(bytes).map_err(|error| corrupt(format!("it cannot be played: {error}")))?;
-            Ok((Gist::Sound(seconds), Some(Payload::Sound(stereo))))
+            Ok((AssetInfo::Sound(seconds), Some(Payload::Sound(stereo))))
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use enfilade_messages::Result;
 use enfilade_messages::definition::Starter;
 use enfilade_messages::furnishing::{Form, Particles};
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::model::{Alpha, Material, Mesh, Model, Texture};
 use glam::{UVec2, Vec2};
 use serde::Deserialize;

@@ -39,14 +39,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use enfilade_messages::definition::{Settings, Starter};
-use enfilade_messages::furnishing::{Form, Furnishings, Gist, Order, Payload, Tableau, Ware};
+use enfilade_messages::furnishing::{Asset, AssetInfo, AssetRequest, Form, ObjectDefs, Payload, SceneState};
 use enfilade_messages::model::{Model, Texture};
 use enfilade_messages::{Code, Problem, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-pub(crate) use solid::Coat;
+pub(crate) use solid::MaterialOverride;
 
-use crate::chart::suggest;
+use crate::parse::suggest;
 use crate::source::Blob;
 use crate::{Library, json, model};
 
@@ -87,7 +87,7 @@ impl Default for Catalogue {
         catalogue.register::<solid::Figure>("shape");
         catalogue.register::<crate::hyper::Hypersolid>("hypersolid");
         catalogue.register::<solid::Capture>("splat");
-        catalogue.register::<enfilade_messages::furnishing::Lamp>("light");
+        catalogue.register::<enfilade_messages::furnishing::Light>("light");
         catalogue.register::<enfilade_messages::furnishing::Particles>("particles");
         catalogue.register::<flat::Image>("image");
         catalogue.register::<flat::Sprite>("sprite");
@@ -172,8 +172,8 @@ pub fn within<T: PartialOrd + std::fmt::Display>(
 
 /// What to say if a form has no clip of this name.
 #[doc(hidden)]
-pub fn missing_clip(gist: &Gist, name: &str) -> Option<Problem> {
-    let Gist::Form { clips, .. } = gist else { return None };
+pub fn missing_clip(info: &AssetInfo, name: &str) -> Option<Problem> {
+    let AssetInfo::Form { clips, .. } = info else { return None };
     let message = || format!("the model has no clip {name:?}; {}", suggest(name, clips.iter().map(String::as_str)));
     (!clips.iter().any(|clip| clip.eq_ignore_ascii_case(name))).then(|| Problem::new(Code::Dangling, message()))
 }
@@ -181,40 +181,40 @@ pub fn missing_clip(gist: &Gist, name: &str) -> Option<Problem> {
 #[doc(hidden)]
 impl Library {
     /// Loads one order of a space's.
-    pub fn ware(&self, order: &Order) -> Result<Ware> {
-        let load = || match order {
-            Order::Form { kind, settings } => self.form(kind, settings.clone()),
-            Order::File(url) => file::read(&self.first_of(url, &[])?).map_err(|problem| problem.in_file(url)),
+    pub fn asset(&self, request: &AssetRequest) -> Result<Asset> {
+        let load = || match request {
+            AssetRequest::Form { kind, settings } => self.form(kind, settings.clone()),
+            AssetRequest::File(url) => file::read(&self.first_of(url, &[])?).map_err(|problem| problem.in_file(url)),
         };
         // Not every decoder has been hardened against a damaged file, and a host's type may have any fault.
         let crashed = || {
             Problem::new(Code::Corrupt, "it is damaged, or its decoder is at fault")
-                .in_file(order.url().unwrap_or_default())
+                .in_file(request.url().unwrap_or_default())
         };
         catch_unwind(AssertUnwindSafe(load)).unwrap_or_else(|_| Err(crashed()))
     }
 
     /// Loads every order, several at once, for showing a space as its file has it.
-    pub fn furnish(&self, furnishings: &Furnishings) -> Tableau {
-        let orders = std::sync::Mutex::new(furnishings.orders());
-        let next = || orders.lock().ok()?.next();
-        let lane = || Vec::from_iter(std::iter::from_fn(next).map(|(id, order)| (id, Arc::new(self.ware(order)))));
-        let wares = std::thread::scope(|scope| {
-            let lanes = Vec::from_iter((0..LANES.min(furnishings.orders.len())).map(|_| scope.spawn(lane)));
+    pub fn furnish(&self, object_defs: &ObjectDefs) -> SceneState {
+        let requests = std::sync::Mutex::new(object_defs.requests());
+        let next = || requests.lock().ok()?.next();
+        let lane = || Vec::from_iter(std::iter::from_fn(next).map(|(id, request)| (id, Arc::new(self.asset(request)))));
+        let assets = std::thread::scope(|scope| {
+            let lanes = Vec::from_iter((0..LANES.min(object_defs.requests.len())).map(|_| scope.spawn(lane)));
             lanes.into_iter().flat_map(crate::place::join).collect()
         });
-        Tableau { wares, ..Tableau::default() }
+        SceneState { assets, ..SceneState::default() }
     }
 
     /// Loads a model by itself, such as an avatar.
     pub fn model_at(&self, url: &str) -> Result<Arc<Model>> {
-        match self.ware(&Order::model(url))?.payload {
+        match self.asset(&AssetRequest::model(url))?.payload {
             Some(Payload::Form(Form::Model(model))) => Ok(model),
             _ => Err(Problem::new(Code::Unsupported, "it is not a plain model").in_file(url)),
         }
     }
 
-    fn form(&self, kind: &str, mut settings: Settings) -> Result<Ware> {
+    fn form(&self, kind: &str, mut settings: Settings) -> Result<Asset> {
         let (make, _) = self.catalogue.types.get(kind).ok_or_else(|| {
             let advice = suggest(kind, self.catalogue.types.keys().map(String::as_str));
             Problem::new(Code::Invalid, format!("there is no type {kind:?}; {advice}")).at("type")
@@ -222,7 +222,7 @@ impl Library {
         let common = ["url", "fallbacks"].into_iter().filter_map(|key| settings.shift_remove_entry(key)).collect();
         let mut kit = Kit { library: self, source: json::settings(common, &mut Vec::new())?, notes: Vec::new() };
         let form = make(settings, &mut kit)?;
-        Ok(Ware { gist: form.gist(), notes: kit.notes, payload: Some(Payload::Form(form)) })
+        Ok(Asset { info: form.info(), notes: kit.notes, payload: Some(Payload::Form(form)) })
     }
 
     /// The first of some files that is there. Many a web server answers for one that is not with its front page.

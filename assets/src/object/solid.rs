@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use enfilade_messages::Result;
 use enfilade_messages::definition::{Colour, Starter};
-use enfilade_messages::furnishing::{Form, Lamp, Shape};
+use enfilade_messages::furnishing::{Form, Light, Shape};
 use enfilade_messages::model::{Alpha, Material, Mesh, Model, Part};
 use glam::Vec3;
 use serde::Deserialize;
@@ -15,7 +15,7 @@ const SLICES: u32 = 40;
 
 /// Changes to a material.
 #[derive(Clone, Copy, Default, Deserialize)]
-pub(crate) struct Coat {
+pub(crate) struct MaterialOverride {
     #[serde(rename = "color", alias = "colour")]
     colour: Option<Colour>,
     opacity: Option<f32>,
@@ -24,7 +24,7 @@ pub(crate) struct Coat {
     emissive: Option<Colour>,
 }
 
-impl Coat {
+impl MaterialOverride {
     /// For a type that has one as its `material`.
     pub(crate) fn starter() -> Starter {
         Starter::default().offering(
@@ -52,18 +52,19 @@ impl Coat {
 
 #[derive(Deserialize)]
 pub(super) struct ModelFile {
-    material: Option<Coat>,
+    material: Option<MaterialOverride>,
 }
 
 impl ObjectType for ModelFile {
     fn starter() -> Starter {
-        Coat::starter()
+        MaterialOverride::starter()
     }
 
     fn load(self, kit: &mut Kit<'_>) -> Result<Form> {
         let model = kit.model(&kit.open()?)?;
-        let Some(coat) = self.material else { return Ok(Form::Model(model.into())) };
-        let coated = |part: &Part| Ok(Part { material: coat.over(&part.material)?.into(), ..part.clone() });
+        let Some(material_override) = self.material else { return Ok(Form::Model(model.into())) };
+        let coated =
+            |part: &Part| Ok(Part { material: material_override.over(&part.material)?.into(), ..part.clone() });
         Ok(Form::Model(
             Model::new(model.parts().iter().map(coated).collect::<Result<_>>()?, model.rig().clone())?.into(),
         ))
@@ -75,12 +76,12 @@ impl ObjectType for ModelFile {
 #[serde(default)]
 pub(super) struct Figure {
     shape: Shape,
-    material: Coat,
+    material: MaterialOverride,
 }
 
 impl ObjectType for Figure {
     fn starter() -> Starter {
-        Coat::starter().with("shape", "box")
+        MaterialOverride::starter().with("shape", "box")
     }
 
     fn load(self, kit: &mut Kit<'_>) -> Result<Form> {
@@ -109,7 +110,7 @@ impl ObjectType for Capture {
     }
 }
 
-impl ObjectType for Lamp {
+impl ObjectType for Light {
     fn starter() -> Starter {
         Starter::default()
             .offering("color", "#ffffff")
@@ -122,6 +123,6 @@ impl ObjectType for Lamp {
         within("intensity", self.intensity, 0.0..=1e6)?;
         within("range", self.range, 0.01..=1e4)?;
         within("cone", self.cone.unwrap_or(1.0), 1.0..=180.0)?;
-        Ok(Form::Lamp(self))
+        Ok(Form::Light(self))
     }
 }

@@ -1,22 +1,25 @@
 //! SubRip subtitles.
 
 use enfilade_messages::definition::Dialogue;
-use enfilade_messages::furnishing::{Furnishings, Gist, Subtitle, Tableau};
+use enfilade_messages::furnishing::{AssetInfo, ObjectDefs, SceneState, Subtitle};
 use enfilade_messages::{Code, Problem};
 
 /// What to say if one of a dialogue's files of subtitles has loaded, and lacks a cue that it needs.
-pub fn missing_cue(all: &Furnishings, tableau: &Tableau, dialogue: &Dialogue) -> Option<Problem> {
+pub fn missing_cue(all: &ObjectDefs, scene_state: &SceneState, dialogue: &Dialogue) -> Option<Problem> {
     let named = dialogue.subtitle_cue_indices.iter().chain(&dialogue.subtitle_cue_index);
     all.voice_of(dialogue)?.subtitles.values().find_map(|url| {
-        let what = match &tableau.ware(*all.files.get(url)?)?.gist {
-            Gist::Subtitles(cues) => {
+        let what = match &scene_state.asset(*all.files.get(url)?)?.info {
+            AssetInfo::Subtitles(cues) => {
                 let is_missing =
                     |&&number: &&u32| dialogue.has_cue(number) && cues.iter().all(|cue| cue.number != number);
                 format!("no cue numbered {}", named.clone().find(is_missing)?)
             }
             _ => format!("no cue at all; {FORM}"),
         };
-        Some(Problem::new(Code::Dangling, format!("for the dialogue {:?}, {url} has {what}", dialogue.id)).excused())
+        Some(
+            Problem::new(Code::Dangling, format!("for the dialogue {:?}, {url} has {what}", dialogue.id))
+                .into_warning(),
+        )
     })
 }
 

@@ -69,7 +69,7 @@ impl ObjectType for Text {
         if self.text.chars().count() > MAX_CHARS {
             return Err(Problem::new(Code::TooLarge, format!("it may have {MAX_CHARS} characters at most")).at("text"));
         }
-        let mut setter = Setter::new(&self, kit)?;
+        let mut setter = Typesetter::new(&self, kit)?;
         let wrap = self.width.map(|width| width / em);
         let mut trial = setter.set(PIXELS_PER_EM, wrap);
         if kit.library().catalogue.has_system_fonts && !lacking(&trial).is_empty() {
@@ -89,13 +89,13 @@ impl ObjectType for Text {
     }
 }
 
-struct Setter<'a> {
+struct Typesetter<'a> {
     text: &'a Text,
     fonts: FontSystem,
     family: String,
 }
 
-impl<'a> Setter<'a> {
+impl<'a> Typesetter<'a> {
     fn new(text: &'a Text, kit: &mut Kit<'_>) -> Result<Self> {
         let mut fonts = fontdb::Database::new();
         for url in &text.fonts {

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use enfilade_messages::definition::Starter;
-use enfilade_messages::furnishing::{Footage, Form};
+use enfilade_messages::furnishing::{Form, VideoSource};
 use enfilade_messages::model::Texture;
 use enfilade_messages::{Code, Problem, Result};
 use glam::UVec2;
@@ -50,7 +50,8 @@ impl ObjectType for Video {
         let poster = self.poster.map(|url| kit.picture(&kit.library().first_of(&url, &[])?)).transpose();
         let poster =
             poster.map_err(|problem| kit.note(format!("its poster is left out: {}", problem.message))).ok().flatten();
-        match Reel::open(&file, kit.library().catalogue.ffmpeg.clone()).map_err(|problem| problem.in_file(file.name()))
+        match FrameQueue::open(&file, kit.library().catalogue.ffmpeg.clone())
+            .map_err(|problem| problem.in_file(file.name()))
         {
             Ok((reel, first)) => Ok(Form::Screen(screen.showing(first.into())?, Arc::new(reel))),
             Err(problem) if problem.code == Code::Ffmpeg => {
@@ -64,7 +65,7 @@ impl ObjectType for Video {
 }
 
 #[derive(Debug)]
-struct Reel {
+struct FrameQueue {
     /// Comes before the file, so that ffmpeg has let go of that by the time that it is deleted.
     decoder: Mutex<Option<Decoder>>,
     ffmpeg: PathBuf,
@@ -82,7 +83,7 @@ struct Decoder {
     shown: Option<Arc<Texture>>,
 }
 
-impl Reel {
+impl FrameQueue {
     /// Gives its first frame too.
     fn open(file: &Blob, ffmpeg: PathBuf) -> Result<(Self, Texture)> {
         limits::file_size(file.size(), MAX_VIDEO_BYTES, "a video")?;
@@ -150,7 +151,7 @@ impl Reel {
     }
 }
 
-impl Footage for Reel {
+impl VideoSource for FrameQueue {
     fn at(&self, seconds: f64, may_wait: bool) -> Option<Arc<Texture>> {
         let wanted = (if self.seconds > 0.0 { seconds % self.seconds } else { seconds } * FRAMES_PER_SECOND) as u64;
         let mut decoder = self.decoder.lock().unwrap_or_else(PoisonError::into_inner);

@@ -1,6 +1,6 @@
 //! Decides the transform from a capture's file frame to its space frame.
 
-use enfilade_messages::definition::Blueprint;
+use enfilade_messages::definition::SpaceDef;
 use enfilade_messages::detection::{Doubt, ScaleSource};
 use enfilade_messages::geometry::{Scale, Transform};
 use enfilade_messages::splat::SplatCloud;
@@ -21,10 +21,10 @@ pub(crate) struct Frame {
 
 impl Frame {
     /// The frame that a space file gives, but for what has been overridden.
-    pub(super) fn written(blueprint: &Blueprint) -> Self {
-        let overrides = blueprint.target.overrides;
-        let mut transform = blueprint.layer.transform;
-        let mut scale_source = blueprint.layer.scale_source;
+    pub(super) fn written(space_def: &SpaceDef) -> Self {
+        let overrides = space_def.target.overrides;
+        let mut transform = space_def.layer.transform;
+        let mut scale_source = space_def.layer.scale_source;
         if let Some(scale) = overrides.scale {
             transform.scale = with_handedness_of(&transform, scale);
             scale_source = Some(ScaleSource::Measured);
@@ -36,8 +36,8 @@ impl Frame {
     }
 
     /// The frame of a bare capture. Overrides come first, then what its file declares, and the rest is detected.
-    pub(super) fn detected(blueprint: &Blueprint, cloud: &SplatCloud, survey: &Survey, hints: &Hints) -> Self {
-        let overrides = blueprint.target.overrides;
+    pub(super) fn detected(space_def: &SpaceDef, cloud: &SplatCloud, survey: &Survey, hints: &Hints) -> Self {
+        let overrides = space_def.target.overrides;
         let given_scale = overrides.scale.or(hints.metres_per_unit);
         let (up, scale, doubts) = match (overrides.up, given_scale) {
             (Some(up), Some(scale)) => (up, scale, Vec::new()),

@@ -3,7 +3,7 @@
 //! A connector may be far larger than its door, so much wall in it proves nothing. It is shut only if there is no
 //! part of it that can be seen through.
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::passage::Aperture;
 use enfilade_messages::splat::SplatCloud;
 use glam::{DAffine3, DVec3, Mat2, Mat3, Vec2, Vec3A, Vec3Swizzles};

@@ -1,4 +1,4 @@
-//! Makes a place of a blueprint.
+//! Makes a place of a space def.
 
 mod frame;
 mod leaf;
@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread::ScopedJoinHandle;
 
-use enfilade_messages::definition::{Blueprint, Collider, ColliderKind};
+use enfilade_messages::definition::{Collider, ColliderKind, SpaceDef};
 use enfilade_messages::event::Stage;
 use enfilade_messages::geometry::{Bounds, Pose};
 use enfilade_messages::hyper::{Hyperspace, Ray};
@@ -35,8 +35,8 @@ const MODEL_LANES: usize = 3;
 #[doc(hidden)]
 impl Library {
     /// Loads a place for visitors with this `body`.
-    pub fn load(&self, blueprint: &Blueprint, body: &Body, progress: Progress<'_>) -> Result<Place> {
-        let Blueprint { layer, target, .. } = blueprint;
+    pub fn load(&self, space_def: &SpaceDef, body: &Body, progress: Progress<'_>) -> Result<Place> {
+        let SpaceDef { layer, target, .. } = space_def;
         progress(Stage::Fetch, 0.0)?;
         let of_kind = |kind| layer.colliders.iter().flatten().filter(move |collider| collider.kind == kind);
         let models: Vec<&Collider> = of_kind(ColliderKind::Model).collect();
@@ -45,9 +45,10 @@ impl Library {
             let lanes = models.chunks(models.len().div_ceil(MODEL_LANES).max(1));
             let read = |lane: &[&Collider]| self.models(lane, &triangles);
             let lanes: Vec<_> = lanes.map(|lane| scope.spawn(move || read(lane))).collect();
-            (self.scan(blueprint, body, progress), lanes.into_iter().map(join).collect::<Result<Vec<_>>>())
+            (self.scan(space_def, body, progress), lanes.into_iter().map(join).collect::<Result<Vec<_>>>())
         });
-        let Scanned { splats, frame, first_view, bulk, generated, leaves, mut notes, mut assets } = scanned?;
+        let Scanned { splats, frame, first_view, bulk, generated, door_plug_depths, mut notes, mut file_hashes } =
+            scanned?;
         let Frame { transform, scale_source, doubts } = frame;
         let Generated { mut solids, spawn: found } = generated;
         let pitch_at = |feet: DVec3| {
@@ -58,7 +59,7 @@ impl Library {
 
         let boxes = hyper::boxes_of(layer);
         let first_authored = boxes.first().or(models.first().map(|model| &model.transform)).map(|it| it.position);
-        if !uses_splat_colliders(blueprint) || solids.boxes.is_empty() {
+        if !uses_splat_colliders(space_def) || solids.boxes.is_empty() {
             solids = Solids { origin: first_authored.unwrap_or_default().round(), ..Solids::default() };
         }
         let doors = layer.connectors.iter().filter(|connector| connector.is_door());
@@ -74,8 +75,8 @@ impl Library {
         }
         solids.boxes.extend(authored);
         for (mesh, model) in meshes?.into_iter().flatten().zip(models) {
-            let Ok(mut mesh) = mesh.map_err(|problem| notes.push(problem.excused())) else { continue };
-            assets.extend(model.url.clone().map(|url| (url, hash_of(&mesh))));
+            let Ok(mut mesh) = mesh.map_err(|problem| notes.push(problem.into_warning())) else { continue };
+            file_hashes.extend(model.url.clone().map(|url| (url, hash_of(&mesh))));
             let offset = (model.transform.position - solids.origin).as_vec3();
             mesh.vertices.iter_mut().for_each(|vertex| *vertex += offset);
             recesses.iter().for_each(|recess| recess.cut_mesh(&mut mesh));
@@ -122,12 +123,12 @@ impl Library {
         solids.boxes.extend(fences);
 
         let splats_hash = splats.as_ref().map(|cloud| cloud.hash);
-        let hash = hash_of(&(splats_hash, transform, &solids, &hyperspace, spawn, walkable, &leaves));
+        let hash = hash_of(&(splats_hash, transform, &solids, &hyperspace, spawn, walkable, &door_plug_depths));
         let notes = notes.into_iter().map(|note| note.in_file(&target.url));
-        let notes = blueprint.notes.iter().cloned().chain(notes).collect();
-        let blueprint = blueprint.clone();
+        let notes = space_def.notes.iter().cloned().chain(notes).collect();
+        let space_def = space_def.clone();
         Ok(Place {
-            blueprint,
+            space_def,
             splats,
             transform,
             solids,
@@ -135,12 +136,12 @@ impl Library {
             spawn,
             walkable,
             bulk,
-            leaves,
+            door_plug_depths,
             walls,
             notes,
             doubts,
             scale_source,
-            assets,
+            file_hashes,
             hash,
         })
     }
@@ -150,9 +151,9 @@ impl Library {
         if place.hyperspace.is_none() {
             return Ok(place.clone());
         }
-        let mut blueprint = place.blueprint.clone();
-        blueprint.layer.spawn_point = Some(pose);
-        self.load(&blueprint, body, &|_, _| Ok(())).map(Arc::new)
+        let mut space_def = place.space_def.clone();
+        space_def.layer.spawn_point = Some(pose);
+        self.load(&space_def, body, &|_, _| Ok(())).map(Arc::new)
     }
 
     /// Each collider's triangles, or why an optional one has none. A map may place one file a thousand times.
@@ -197,8 +198,8 @@ pub(crate) fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
 }
 
 /// Whether colliders are made from the splats: when asked for, or when none that adds anything is listed.
-pub(crate) fn uses_splat_colliders(blueprint: &Blueprint) -> bool {
-    blueprint.layer.colliders.as_ref().is_none_or(|colliders| {
+pub(crate) fn uses_splat_colliders(space_def: &SpaceDef) -> bool {
+    space_def.layer.colliders.as_ref().is_none_or(|colliders| {
         colliders.iter().any(|c| c.kind == ColliderKind::Splat)
             || colliders.iter().all(|c| c.kind == ColliderKind::Clear)
     })

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use enfilade_messages::definition::{Blueprint, ColliderKind, Connector, SplatReference};
+use enfilade_messages::definition::{ColliderKind, Connector, SpaceDef, SplatReference};
 use enfilade_messages::event::Stage;
 use enfilade_messages::geometry::{Bounds, Pose, Transform, yaw_of};
 use enfilade_messages::id::ContentHash;
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::passage::Aperture;
 use enfilade_messages::settings::Body;
-use enfilade_messages::splat::{Scenery, SplatCloud};
+use enfilade_messages::splat::{LodTree, SplatCloud};
 use enfilade_messages::{Code, Problem, Result};
 use glam::{DAffine3, DVec3, Vec3};
 
@@ -28,56 +28,56 @@ const MAX_CAMERAS: usize = 256;
 
 #[derive(Default)]
 pub(crate) struct Scanned {
-    pub splats: Option<Arc<Scenery>>,
+    pub splats: Option<Arc<LodTree>>,
     pub frame: Frame,
     /// The pose that sees the view which the capture's maker chose.
     pub first_view: Option<Pose>,
     pub bulk: Option<Bounds>,
     pub generated: Generated,
-    pub leaves: Vec<f64>,
+    pub door_plug_depths: Vec<f64>,
     pub notes: Vec<Problem>,
-    pub assets: Vec<(String, ContentHash)>,
+    pub file_hashes: Vec<(String, ContentHash)>,
 }
 
 /// What is read of a capture.
 struct Sources {
-    shown: Scenery,
+    shown: LodTree,
     /// What is levelled and walked on, which may be another level than any that is shown.
     floor: Arc<SplatCloud>,
     hints: Hints,
     notes: Vec<Problem>,
-    assets: Vec<(String, ContentHash)>,
+    file_hashes: Vec<(String, ContentHash)>,
 }
 
 impl Library {
-    pub(crate) fn scan(&self, blueprint: &Blueprint, body: &Body, progress: Progress<'_>) -> Result<Scanned> {
-        let layer = &blueprint.layer;
+    pub(crate) fn scan(&self, space_def: &SpaceDef, body: &Body, progress: Progress<'_>) -> Result<Scanned> {
+        let layer = &space_def.layer;
         let Some(splat) = &layer.splat else {
-            let leaves = vec![0.0; layer.connectors.len()];
+            let door_plug_depths = vec![0.0; layer.connectors.len()];
             return Ok(Scanned {
                 frame: Frame { transform: layer.transform, ..Frame::default() },
-                leaves,
+                door_plug_depths,
                 ..Scanned::default()
             });
         };
         let baked =
             layer.colliders.iter().flatten().filter(|it| it.kind == ColliderKind::Splat).find_map(|it| it.url.as_ref());
-        let needs_floor = baked.is_none() && (uses_splat_colliders(blueprint) || layer.spawn_point.is_none());
-        let Sources { shown, floor, hints, mut notes, mut assets } =
-            self.read(splat, blueprint, needs_floor, progress)?;
+        let needs_floor = baked.is_none() && (uses_splat_colliders(space_def) || layer.spawn_point.is_none());
+        let Sources { shown, floor, hints, mut notes, mut file_hashes } =
+            self.read(splat, space_def, needs_floor, progress)?;
         let cloud = &*floor;
 
         progress(Stage::Level, 0.5)?;
         let survey = Survey::of(cloud);
         // A view in the capture's own file is the camera of a single photo.
         let photo = hints.first_view;
-        let hints = if blueprint.is_capture() { self.with_sidecars(&splat.url, hints, &mut notes) } else { hints };
-        let frame = if blueprint.bare {
-            let frame = Frame::detected(blueprint, cloud, &survey, &hints);
+        let hints = if space_def.is_capture() { self.with_sidecars(&splat.url, hints, &mut notes) } else { hints };
+        let frame = if space_def.bare {
+            let frame = Frame::detected(space_def, cloud, &survey, &hints);
             notes.extend(frame.notes());
             frame
         } else {
-            Frame::written(blueprint)
+            Frame::written(space_def)
         };
         let transform = frame.transform;
         let cameras = survey.cameras_in(&hints.cameras, cloud);
@@ -107,23 +107,32 @@ impl Library {
         };
         let generate = || collider::generate(cloud, &survey, &recipe, &|done| progress(Stage::Colliders, done));
         let generated =
-            needs_floor.then(|| cached(self.shelf("colliders"), &(GENERATOR, cloud.hash, &recipe), generate));
+            needs_floor.then(|| cached(self.cache_folder("colliders"), &(GENERATOR, cloud.hash, &recipe), generate));
         let leaf_of = |connector: &Connector| {
             if connector.is_doorway() { leaf::measure(cloud, space_from_cloud, &connector.aperture()) } else { 0.0 }
         };
-        let leaves = layer.connectors.iter().map(leaf_of).collect();
+        let door_plug_depths = layer.connectors.iter().map(leaf_of).collect();
         let bulk = Some(bulk(&survey, space_from_cloud));
         let unbake =
             |url: &String| self.files.open(url).and_then(|file| collider::unbake(&file)).map_err(|it| it.in_file(url));
         let generated = generated.or_else(|| baked.map(unbake)).transpose()?.unwrap_or_default();
-        assets.extend(baked.map(|url| (url.clone(), hash_of(&generated))));
-        Ok(Scanned { splats: Some(Arc::new(shown)), frame, first_view, bulk, generated, leaves, notes, assets })
+        file_hashes.extend(baked.map(|url| (url.clone(), hash_of(&generated))));
+        Ok(Scanned {
+            splats: Some(Arc::new(shown)),
+            frame,
+            first_view,
+            bulk,
+            generated,
+            door_plug_depths,
+            notes,
+            file_hashes,
+        })
     }
 
     fn read(
         &self,
         splat: &SplatReference,
-        &Blueprint { splat_budget: budget, ref layer, .. }: &Blueprint,
+        &SpaceDef { splat_budget: budget, ref layer, .. }: &SpaceDef,
         needs_floor: bool,
         progress: Progress<'_>,
     ) -> Result<Sources> {
@@ -136,7 +145,7 @@ impl Library {
             true => pack::packed(&library.capture(url)?.retouched(splat, &layer.transform), progress),
             false => library.pack(url, progress),
         };
-        let streamed = stream_at(shown_url)?.map(|stream| stream.scenery(library, progress)).transpose()?;
+        let streamed = stream_at(shown_url)?.map(|stream| stream.lod_tree(library, progress)).transpose()?;
         let Packed { cloud, dropped, hints } = match stream_at(floor_url)? {
             Some(stream) => stream.floor(library, needs_floor, progress)?,
             None => read(floor_url)?,
@@ -149,10 +158,10 @@ impl Library {
             (None, Some(_)) => self.with_levels(whole()?, &|done| progress(Stage::Level, done / 2.0))?,
             (None, None) => whole()?.into(),
         };
-        let mut assets = vec![(shown_url.to_owned(), shown.hash), (floor_url.to_owned(), floor.hash)];
-        assets.dedup();
+        let mut file_hashes = vec![(shown_url.to_owned(), shown.hash), (floor_url.to_owned(), floor.hash)];
+        file_hashes.dedup();
         let notes = Vec::from_iter(dropped_note(dropped).map(|note| note.in_file(floor_url)));
-        Ok(Sources { shown, floor, hints, notes, assets })
+        Ok(Sources { shown, floor, hints, notes, file_hashes })
     }
 }
 

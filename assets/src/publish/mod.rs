@@ -3,30 +3,30 @@
 //! A file is published only if it is read while something in the world loads, that load succeeds, and the file lies in the
 //! world's folder or in one that was allowed.
 
-mod assets;
 mod confined;
 mod passwords;
+mod resources;
 mod zip;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use assets::Asset;
-use assets::FileKind;
 use confined::Confined;
 use enfilade_messages::atlas::Atlas;
-use enfilade_messages::definition::{Blueprint, ColliderKind};
-use enfilade_messages::furnishing::{Gist, Order};
+use enfilade_messages::definition::{ColliderKind, SpaceDef};
+use enfilade_messages::furnishing::{AssetInfo, AssetRequest};
 use enfilade_messages::{Code, Problem, Result};
 pub(crate) use passwords::without_password;
+use resources::FileKind;
+pub(crate) use resources::Resource;
 
 pub(crate) use self::zip::capture_only_zip;
 use crate::Library;
 use crate::collider::unbake;
-use crate::edition::whole;
 use crate::library::BUILT_IN;
 use crate::source::{Blob, is_remote};
+use crate::world_source::whole;
 
 /// What decides, besides the world itself, which files are published.
 #[derive(Clone, Debug, Default)]
@@ -41,14 +41,14 @@ pub struct PublishRules {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Audience {
     /// The visitors of a packed site, who each run the world themselves.
-    Site,
+    CandidateSite,
     /// The guests of a server, which runs the scripts for them.
     Guests,
 }
 
-/// What is published of one asset.
+/// What is published of one resource.
 pub(crate) struct Decision {
-    pub asset: Asset,
+    pub resource: Resource,
     /// The names of the files that it is made of, or why none of them is published.
     pub files: Result<BTreeSet<String>>,
 }
@@ -73,22 +73,22 @@ impl Publishable {
 
     /// Decides on everything that a world's own file names, besides its maps.
     pub(crate) fn world(&self, atlas: &Atlas) -> Vec<Decision> {
-        self.decide(assets::of_world(atlas))
+        self.decide(resources::of_world(atlas))
     }
 
     /// Decides on everything that a space names. It fails if the space's own file may not be published.
-    pub(crate) fn space(&self, blueprint: &Blueprint) -> Result<Vec<Decision>> {
-        self.library.open(&blueprint.found_at)?;
-        Ok(self.decide(assets::of_space(blueprint, &self.rules, self.audience)))
+    pub(crate) fn space(&self, space_def: &SpaceDef) -> Result<Vec<Decision>> {
+        self.library.open(&space_def.found_at)?;
+        Ok(self.decide(resources::of_space(space_def, &self.rules, self.audience)))
     }
 
-    fn decide(&self, assets: Vec<Asset>) -> Vec<Decision> {
-        assets.into_iter().map(|asset| Decision { files: self.files_of(&asset), asset }).collect()
+    fn decide(&self, resources: Vec<Resource>) -> Vec<Decision> {
+        resources.into_iter().map(|resource| Decision { files: self.files_of(&resource), resource }).collect()
     }
 
-    /// The names of the files that an asset is made of now, or why none of them is published.
-    pub(crate) fn files_of(&self, asset: &Asset) -> Result<BTreeSet<String>> {
-        let (opened, outcome) = self.library.opened_by(|library| load(library, asset));
+    /// The names of the files that a resource is made of now, or why none of them is published.
+    pub(crate) fn files_of(&self, resource: &Resource) -> Result<BTreeSet<String>> {
+        let (opened, outcome) = self.library.opened_by(|library| load(library, resource));
         outcome?;
         for name in opened.iter().filter(|name| !is_remote(name)) {
             passwords::refuse_if_has_password(&self.open(name)?)?;
@@ -102,29 +102,29 @@ impl Publishable {
     }
 }
 
-fn load(library: &Library, asset: &Asset) -> Result<()> {
+fn load(library: &Library, resource: &Resource) -> Result<()> {
     let is_on_disk = |url: &String| !is_remote(url) && !url.starts_with(BUILT_IN);
-    match asset {
-        Asset::Capture(url) if url.starts_with(BUILT_IN) => Ok(()),
-        Asset::Capture(url) => library.open_all_of(url),
-        Asset::Collider(collider) => match (collider.kind, &collider.url) {
+    match resource {
+        Resource::Capture(url) if url.starts_with(BUILT_IN) => Ok(()),
+        Resource::Capture(url) => library.open_all_of(url),
+        Resource::Collider(collider) => match (collider.kind, &collider.url) {
             (ColliderKind::Model, _) => library.model(collider).map(drop),
             (ColliderKind::Splat, Some(url)) => unbake(&library.files.open(url)?).map(drop),
             _ => Ok(()),
         },
-        Asset::Ordered(order, _) if !whole::named_by(order).iter().any(is_on_disk) => Ok(()),
-        Asset::Ordered(order @ Order::Form { .. }, _) => library.ware(order).map(drop),
-        Asset::Ordered(Order::File(url), FileKind::Unused) => {
+        Resource::Requested(request, _) if !whole::named_by(request).iter().any(is_on_disk) => Ok(()),
+        Resource::Requested(request @ AssetRequest::Form { .. }, _) => library.asset(request).map(drop),
+        Resource::Requested(AssetRequest::File(url), FileKind::Unused) => {
             let message = "it is named by a component that does not exist or does not read it, so it is not published";
             Err(Problem::new(Code::Refused, message).in_file(url))
         }
-        Asset::Ordered(order @ Order::File(url), kind) => {
-            let wanted = match (kind, library.ware(order)?.gist) {
+        Resource::Requested(request @ AssetRequest::File(url), kind) => {
+            let wanted = match (kind, library.asset(request)?.info) {
                 (FileKind::Any | FileKind::Unused, _)
-                | (FileKind::Picture, Gist::Picture)
-                | (FileKind::Sound, Gist::Sound(_))
-                | (FileKind::Subtitles, Gist::Subtitles(_)) => return Ok(()),
-                (FileKind::Script, Gist::Text(_)) if order.is_script() => return Ok(()),
+                | (FileKind::Picture, AssetInfo::Picture)
+                | (FileKind::Sound, AssetInfo::Sound(_))
+                | (FileKind::Subtitles, AssetInfo::Subtitles(_)) => return Ok(()),
+                (FileKind::Script, AssetInfo::Text(_)) if request.is_script() => return Ok(()),
                 (FileKind::Picture, _) => "a picture",
                 (FileKind::Sound, _) => "a sound",
                 (FileKind::Subtitles, _) => "subtitles",

@@ -15,7 +15,7 @@ pub(crate) fn without_password(url: &str) -> String {
     _ = parsed.set_password(None);
     _ = parsed.set_username("");
     let message = "its password is not published, so visitors cannot load it; copy it into the world's folder";
-    tracing::warn!("{}", Problem::new(Code::Refused, message).in_file(&parsed).excused());
+    tracing::warn!("{}", Problem::new(Code::Refused, message).in_file(&parsed).into_warning());
     parsed.into()
 }
 

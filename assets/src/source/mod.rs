@@ -24,7 +24,7 @@ mod blob;
 mod copies;
 mod disk;
 mod once;
-mod spy;
+mod recording_files;
 mod url;
 
 pub(crate) use archive::Archive;

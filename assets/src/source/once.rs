@@ -7,13 +7,13 @@ use enfilade_messages::Result;
 use super::{Blob, Files, Listing};
 use crate::Library;
 
-struct Once {
+struct MemoisingFiles {
     url: String,
     file: OnceLock<Result<Blob>>,
     source: Arc<dyn Files>,
 }
 
-impl Files for Once {
+impl Files for MemoisingFiles {
     fn open(&self, url: &str) -> Result<Blob> {
         let open = || self.source.open(url);
         if url == self.url { self.file.get_or_init(open).clone() } else { open() }
@@ -27,7 +27,7 @@ impl Files for Once {
 impl Library {
     /// The same library, but it keeps the file at `url` open once it has been asked for.
     pub(crate) fn keeping_open(&self, url: &str) -> Self {
-        let files = Once { url: url.to_owned(), file: OnceLock::new(), source: self.files.clone() };
+        let files = MemoisingFiles { url: url.to_owned(), file: OnceLock::new(), source: self.files.clone() };
         Self { files: Arc::new(files), ..self.clone() }
     }
 }

@@ -3,7 +3,7 @@
 //! Fitting planes to neighbourhoods, not trusting each splat's own orientation, makes round splats and plain points
 //! as good as trained flat ones, and gives a plain floor the same say as a cluttered shelf of the same area.
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::splat::Splat;
 use glam::{DMat3, DVec3, Mat3, Vec3};
 use rustc_hash::FxHashMap;

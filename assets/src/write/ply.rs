@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::splat::{Filter, sh_count};
 use glam::DVec3;
 

@@ -3,7 +3,7 @@
 use std::f32::consts::SQRT_2;
 use std::io::{self, Write};
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::splat::{Filter, Splat, smallest_three};
 use flate2::Compression;
 use flate2::write::GzEncoder;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::maths::Portable;
+use crate::maths::PortableMaths;
 use glam::{DVec3, Vec3};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};

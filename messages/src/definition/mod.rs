@@ -24,7 +24,7 @@ pub use starter::Starter;
 pub use world::{Corridor, CorridorStyle, Layer, Visibility, Waypoint};
 
 use crate::Problem;
-use crate::furnishing::Inventory;
+use crate::furnishing::ObjectDefsHandle;
 use crate::geometry::Transform;
 use crate::id::SpaceId;
 
@@ -100,7 +100,7 @@ pub struct Overrides {
 /// Everything needed to load one map, with its URLs resolved.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[doc(hidden)]
-pub struct Blueprint {
+pub struct SpaceDef {
     /// The space file or bare capture that it was read from.
     pub target: Target,
     /// The file's `id`, or else its stem.
@@ -110,7 +110,8 @@ pub struct Blueprint {
     /// The capture, its colliders and its connectors.
     pub layer: BaseLayer,
     /// Its objects and its story.
-    pub inventory: Inventory,
+    #[serde(rename = "inventory")]
+    pub object_defs: ObjectDefsHandle,
     /// Where that file was found, after redirects.
     pub found_at: String,
     /// For each `spaceId` that a link gives no `url` for, the file of that name beside this one.
@@ -123,7 +124,7 @@ pub struct Blueprint {
     pub notes: Vec<Problem>,
 }
 
-impl Blueprint {
+impl SpaceDef {
     /// Whether the target is a splat file. Unlike [`bare`](Self::bare), this holds when its layer has pinned its frame.
     pub fn is_capture(&self) -> bool {
         self.layer.splat.as_ref().is_some_and(|splat| splat.url == self.target.url)

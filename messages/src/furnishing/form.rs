@@ -7,12 +7,12 @@ use derive_setters::Setters;
 use glam::Vec3;
 use serde::Deserialize;
 
-use super::Gist;
+use super::AssetInfo;
 use crate::definition::Colour;
 use crate::geometry::Bounds;
 use crate::hyper::Hypermesh;
 use crate::model::{Material, Model, Texture};
-use crate::splat::Scenery;
+use crate::splat::LodTree;
 
 /// An object's looks, in its own frame.
 #[derive(Clone, Debug)]
@@ -23,15 +23,15 @@ pub enum Form {
     /// The same, turned so that their +Z faces the camera.
     Sprite(Arc<Model>),
     /// The same, with a moving picture in place of each colour map.
-    Screen(Arc<Model>, Arc<dyn Footage>),
+    Screen(Arc<Model>, Arc<dyn VideoSource>),
     /// A capture.
     #[doc(hidden)]
-    Splats(Arc<Scenery>),
+    Splats(Arc<LodTree>),
     /// A 4D solid, in the colour and the finish of a material.
     #[doc(hidden)]
     Hypersolid(Arc<Hypermesh>, Arc<Material>),
     /// A light.
-    Lamp(Lamp),
+    Light(Light),
     /// Many sprites of one model.
     Particles(Arc<Model>, Particles),
 }
@@ -44,35 +44,35 @@ impl Form {
             Self::Model(model) | Self::Sprite(model) | Self::Screen(model, _) | Self::Particles(model, _) => {
                 Some(model)
             }
-            Self::Splats(_) | Self::Hypersolid(..) | Self::Lamp(_) => None,
+            Self::Splats(_) | Self::Hypersolid(..) | Self::Light(_) => None,
         }
     }
 
     /// What the simulation may know of it.
-    pub fn gist(&self) -> Gist {
+    pub fn info(&self) -> AssetInfo {
         let bounds = match self {
             Self::Model(model) | Self::Sprite(model) | Self::Screen(model, _) => Some(model.bounds()),
-            Self::Splats(scenery) => {
-                let corners = scenery
+            Self::Splats(lod_tree) => {
+                let corners = lod_tree
                     .nodes
                     .iter()
-                    .take(scenery.roots as usize)
+                    .take(lod_tree.roots as usize)
                     .flat_map(|root| [root.extent.min, root.extent.max]);
-                Some(Bounds::around(corners.map(|corner| scenery.origin + corner.as_dvec3())))
+                Some(Bounds::around(corners.map(|corner| lod_tree.origin + corner.as_dvec3())))
             }
             Self::Hypersolid(mesh, _) => {
                 Some(Bounds { min: -mesh.half_size().truncate(), max: mesh.half_size().truncate() })
             }
-            Self::Lamp(_) | Self::Particles(..) => None,
+            Self::Light(_) | Self::Particles(..) => None,
         };
         let half_depth = if let Self::Hypersolid(mesh, _) = self { mesh.half_size().w } else { 0.0 };
         let clips = self.model().into_iter().flat_map(|model| &model.rig().clips).map(|clip| clip.name.clone());
-        Gist::Form { bounds, half_depth, clips: clips.collect() }
+        AssetInfo::Form { bounds, half_depth, clips: clips.collect() }
     }
 }
 
 /// A moving picture that plays over and over.
-pub trait Footage: fmt::Debug + Send + Sync {
+pub trait VideoSource: fmt::Debug + Send + Sync {
     /// The picture so many seconds in. Unless it `may_wait`, an earlier one will do, or none.
     fn at(&self, seconds: f64, may_wait: bool) -> Option<Arc<Texture>>;
 }
@@ -82,7 +82,7 @@ pub trait Footage: fmt::Debug + Send + Sync {
 #[serde(default)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
-pub struct Lamp {
+pub struct Light {
     /// Its colour.
     #[serde(rename = "color", alias = "colour")]
     pub colour: Colour,
@@ -94,7 +94,7 @@ pub struct Lamp {
     pub cone: Option<f32>,
 }
 
-impl Default for Lamp {
+impl Default for Light {
     fn default() -> Self {
         Self { colour: Colour::WHITE, intensity: 2.0, range: 10.0, cone: None }
     }

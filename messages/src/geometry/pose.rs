@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{FARTHEST, written};
-use crate::hyper::{Fourth, Point};
+use crate::hyper::{Point, Slice4};
 
 /// Where someone stands and looks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -18,32 +18,33 @@ pub struct Pose {
     /// Degrees above the horizon.
     pub pitch: f64,
     /// In a 4D space, the slice that they are in.
-    pub fourth: Fourth,
+    #[serde(rename = "fourth")]
+    pub slice4: Slice4,
 }
 
 impl Pose {
     /// With the feet at a point of three dimensions or of four, and not turned through W.
     pub fn new(feet: impl Into<Point>, yaw: f64, pitch: f64) -> Self {
         let feet = feet.into();
-        Self { position: feet.xyz(), yaw, pitch, fourth: Fourth::at(feet.0.w) }
+        Self { position: feet.xyz(), yaw, pitch, slice4: Slice4::at(feet.0.w) }
     }
 
     /// The feet, with their W.
     pub fn point(&self) -> DVec4 {
-        self.position.extend(self.fourth.w)
+        self.position.extend(self.slice4.w)
     }
 
     /// The same with the feet somewhere else.
     #[must_use]
     #[doc(hidden)]
     pub fn moved_to(self, feet: DVec4) -> Self {
-        Self { position: feet.truncate(), fourth: Fourth { w: feet.w, ..self.fourth }, ..self }
+        Self { position: feet.truncate(), slice4: Slice4 { w: feet.w, ..self.slice4 }, ..self }
     }
 
     /// Whether its angles are finite and it is no further out than [`FARTHEST`].
     #[doc(hidden)]
     pub fn is_plausible(&self) -> bool {
-        self.position.length() < FARTHEST && (self.yaw + self.pitch).is_finite() && self.fourth.is_plausible()
+        self.position.length() < FARTHEST && (self.yaw + self.pitch).is_finite() && self.slice4.is_plausible()
     }
 
     /// The level direction faced.

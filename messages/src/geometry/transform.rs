@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{written, yaw_of};
 use crate::hyper::{Affine4, Angles, Point};
-use crate::maths::Portable;
+use crate::maths::PortableMaths;
 
 /// `Translate · Rx · Ry · Rz · Scale`, as files write it. Any turns through W come between the last two.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

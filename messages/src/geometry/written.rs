@@ -26,18 +26,18 @@ pub(super) struct Pose {
 impl From<Pose> for super::Pose {
     fn from(Pose { position, yaw, pitch, turn }: Pose) -> Self {
         let mut pose = Self::new(position, yaw, pitch);
-        pose.fourth.turn = turn.unwrap_or_default();
+        pose.slice4.turn = turn.unwrap_or_default();
         pose
     }
 }
 
 impl From<super::Pose> for Pose {
-    fn from(pose @ super::Pose { yaw, pitch, fourth, .. }: super::Pose) -> Self {
+    fn from(pose @ super::Pose { yaw, pitch, slice4, .. }: super::Pose) -> Self {
         Self {
             position: pose.point().into(),
             yaw,
             pitch,
-            turn: (fourth.turn != DQuat::IDENTITY).then_some(fourth.turn),
+            turn: (slice4.turn != DQuat::IDENTITY).then_some(slice4.turn),
         }
     }
 }

@@ -4,18 +4,18 @@
 //! has a W of zero and no turn through it is just what it was in three.
 
 mod affine;
-mod fourth;
 mod mesh;
 mod numbers;
 mod polytopes;
 mod products;
 mod region;
 mod rotor;
+mod slice4;
 mod solid;
 
-pub use fourth::Fourth;
 pub use numbers::{Angles, Point};
 pub use region::Ray;
+pub use slice4::Slice4;
 
 #[doc(hidden)]
 pub use self::{

@@ -54,7 +54,7 @@ impl Bookmark {
     #[doc(hidden)]
     pub fn pose_in(&self, place: &Place) -> Option<Pose> {
         match &self.frame {
-            BookmarkFrame::Unknown if place.blueprint.is_capture() => None,
+            BookmarkFrame::Unknown if place.space_def.is_capture() => None,
             BookmarkFrame::Capture(old_from_file) if **old_from_file != place.transform => {
                 let new_from_old = place.transform.to_affine() * old_from_file.to_affine().inverse();
                 let tilt_degrees = new_from_old.matrix3.y_axis.angle_between(DVec3::Y).to_degrees();
@@ -71,6 +71,6 @@ impl BookmarkFrame {
     /// The frame to record for a pose in `place`. A space file's transform is not recorded, because it is changed
     /// precisely to keep the space frame when the capture is exported again.
     pub fn of(place: &Place) -> Self {
-        if place.blueprint.is_capture() { Self::Capture(place.transform.into()) } else { Self::Layer }
+        if place.space_def.is_capture() { Self::Capture(place.transform.into()) } else { Self::Layer }
     }
 }

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::Aperture;
 use crate::definition::Link;
 use crate::geometry::{Pose, yaw_of};
-use crate::hyper::Fourth;
+use crate::hyper::Slice4;
 use crate::id::SpaceId;
-use crate::maths::Portable;
+use crate::maths::PortableMaths;
 use crate::place::Place;
 use crate::visitor::Motion;
 
@@ -30,7 +30,8 @@ pub struct Door {
     pub there_from_here: DAffine3,
     /// How far from the mid-plane this side's capture, and then the far side's, has the opening filled in, as it has
     /// where a door was scanned shut.
-    pub leaves: [f64; 2],
+    #[serde(rename = "leaves")]
+    pub door_plug_depths: [f64; 2],
 }
 
 impl Door {
@@ -50,15 +51,15 @@ impl Door {
             Some(arrival.local(other.centre())).filter(|offset| is_same && offset.length() < SAME_OPENING)
         };
         let far = named.into_iter().chain(0..there.connectors().len()).find_map(|index| Some((index, offset(index)?)));
-        let far_leaf = far.filter(|&(index, _)| there.leaves[index] > 0.0);
-        let far_leaf = far_leaf.map_or(0.0, |(index, offset)| (there.leaves[index] + offset.z).max(0.0));
+        let far_leaf = far.filter(|&(index, _)| there.door_plug_depths[index] > 0.0);
+        let far_leaf = far_leaf.map_or(0.0, |(index, offset)| (there.door_plug_depths[index] + offset.z).max(0.0));
         Some(Self {
             connector: Some(connector),
             far_connector: far.map(|(index, _)| index),
             aperture,
             to,
             there_from_here,
-            leaves: [here.leaves[connector], far_leaf],
+            door_plug_depths: [here.door_plug_depths[connector], far_leaf],
         })
     }
 
@@ -71,7 +72,7 @@ impl Door {
             aperture: self.aperture.seen_from(self.there_from_here),
             to: from,
             there_from_here: self.there_from_here.inverse(),
-            leaves: [self.leaves[1], self.leaves[0]],
+            door_plug_depths: [self.door_plug_depths[1], self.door_plug_depths[0]],
         }
     }
 
@@ -88,13 +89,13 @@ impl Door {
 /// A visitor's motion in another frame. They keep their size, speed and uprightness, so only their position follows
 /// any scale or tilt.
 pub fn carry(motion: Motion, there_from_here: DAffine3) -> Motion {
-    let Pose { position, yaw, fourth, .. } = motion.pose;
+    let Pose { position, yaw, slice4, .. } = motion.pose;
     let new_yaw = yaw_of(there_from_here.transform_vector3(motion.pose.forward()));
     let swing = DQuat::from_rotation_y((new_yaw - yaw).to_radians());
     // A slice that is turned through W has the hinge of that turn swung with them.
-    let fourth = Fourth { turn: DQuat::from_vec4((swing * fourth.turn.xyz()).extend(fourth.turn.w)), ..fourth };
+    let slice4 = Slice4 { turn: DQuat::from_vec4((swing * slice4.turn.xyz()).extend(slice4.turn.w)), ..slice4 };
     Motion {
-        pose: Pose { position: there_from_here.transform_point3(position), yaw: new_yaw, fourth, ..motion.pose },
+        pose: Pose { position: there_from_here.transform_point3(position), yaw: new_yaw, slice4, ..motion.pose },
         velocity: swing * motion.velocity,
         ..motion
     }

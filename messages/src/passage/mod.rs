@@ -10,7 +10,7 @@ mod standing;
 
 pub use bookmark::{Bookmark, BookmarkFrame};
 use serde::{Deserialize, Serialize};
-pub use standing::{Request, Saved, Standing, Summons};
+pub use standing::{Request, Saved, Standing, Teleport};
 
 use crate::definition::Requirement;
 
@@ -41,7 +41,8 @@ pub enum Via {
     /// A move out of a layer that an edit has removed.
     Removal,
     /// A move to a guide, or by an admin.
-    Summons,
+    #[serde(rename = "summons")]
+    Teleport,
     /// A server has put its guest where it knows them to be.
     #[default]
     Correction,
@@ -51,7 +52,7 @@ pub enum Via {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
-pub enum Foul {
+pub enum MoveRejection {
     /// It was too fast.
     Speed,
     /// It went through something solid, or through a door that is shut.

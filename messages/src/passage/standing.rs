@@ -51,7 +51,7 @@ pub struct Standing {
 impl Standing {
     /// What lasts of it when they are taken somewhere else altogether.
     #[must_use]
-    pub fn uprooted(&self) -> Self {
+    pub fn after_teleport(&self) -> Self {
         let Self { unlocked, visited, cooldowns, mirror, lacks_progress, .. } = self.clone();
         Self { unlocked, visited, cooldowns, mirror, lacks_progress, is_arriving: true, ..Self::default() }
     }
@@ -103,7 +103,8 @@ pub enum Request {
     /// To the spawn of a layer that the menu lists for them.
     Layer(SpaceId),
     /// To a pose in any layer, whatever that requires.
-    Summons(Box<Summons>),
+    #[serde(rename = "Summons")]
+    Teleport(Box<Teleport>),
     /// Through a corridor whose box they have entered: its key, and whether that is the exit box.
     #[doc(hidden)]
     Corridor(String, bool),
@@ -111,7 +112,7 @@ pub enum Request {
 
 /// Where a visitor is to be, by the word of the host or of a server.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Summons {
+pub struct Teleport {
     /// The layer.
     pub space: SpaceId,
     /// The pose. On foot, they are set down at the nearest place to it where they fit.
@@ -126,10 +127,10 @@ pub struct Summons {
     pub through: Option<String>,
 }
 
-impl Summons {
+impl Teleport {
     /// On foot, to a pose in a layer.
     pub fn to(space: SpaceId, pose: Pose) -> Self {
-        Self { space, pose, gait: Gait::Walk, via: Via::Summons, through: None }
+        Self { space, pose, gait: Gait::Walk, via: Via::Teleport, through: None }
     }
 }
 

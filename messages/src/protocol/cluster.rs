@@ -7,40 +7,47 @@ use std::marker::PhantomData;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Claim, Licence, Passage, Record};
+use super::{ClientInput, GuestProfile, Passage, SceneCheckpoint};
 use crate::id::{ContentHash, SpaceId, VisitorId};
 use crate::snapshot::VisitorView;
 
 /// What a node tells its runtime.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Directive {
-    /// All the layers to act for from now on. One that is new starts from its estate, or else from its file.
-    Charge(BTreeMap<SpaceId, Option<Box<Estate>>>),
-    /// Takes a guest in. A dossier that has a view replaces whatever was known of them.
-    Lodge(VisitorId, Box<Dossier>),
+pub enum NodeCommand {
+    /// All the layers to act for from now on. One that is new starts from its layer state, or else from its file.
+    #[serde(rename = "Charge")]
+    OwnedLayers(BTreeMap<SpaceId, Option<Box<LayerState>>>),
+    /// Takes a guest in. A guest handoff that has a view replaces whatever was known of them.
+    #[serde(rename = "Lodge")]
+    Attach(VisitorId, Box<GuestHandoff>),
     /// Sets or clears a flag, as another runtime has.
     Flag(String, bool),
 }
 
 /// What a runtime tells its node.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Dispatch {
-    /// Snapshots show the guest as of this stint from now on.
-    Lodged(VisitorId, u64),
+pub enum NodeEvent {
+    /// Snapshots show the guest as of this attachment from now on.
+    #[serde(rename = "Lodged")]
+    Attached(VisitorId, u64),
     /// The guest is no longer here.
-    Referred(VisitorId, Box<Referral>),
+    #[serde(rename = "Referred")]
+    Redirected(VisitorId, Box<Redirect>),
     /// It has stopped acting for the layer, and has referred all who were in it.
-    Ceded(SpaceId, Option<Box<Estate>>),
+    #[serde(rename = "Ceded")]
+    Disowned(SpaceId, Option<Box<LayerState>>),
     /// It has set or cleared a flag by itself.
     Flag(String, bool),
 }
 
 /// All that a runtime needs to carry on with a guest.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Dossier {
+pub struct GuestHandoff {
     /// Names this stay in one runtime, so that news of an earlier one can be told.
-    pub stint: u64,
-    pub licence: Licence,
+    #[serde(rename = "stint")]
+    pub attachment: u64,
+    #[serde(rename = "licence")]
+    pub guest_profile: GuestProfile,
     /// None for a newcomer, who starts from the store.
     pub view: Option<VisitorView>,
     /// The one that they are in the middle of.
@@ -50,31 +57,42 @@ pub struct Dossier {
     /// How many metres they may go, if that is known.
     pub credit: Option<f64>,
     /// Those that are yet to be judged, and for how many ticks the first has waited.
-    pub claims: Vec<Claim>,
+    #[serde(rename = "claims")]
+    pub client_inputs: Vec<ClientInput>,
     pub waited: u64,
 }
 
-impl Dossier {
-    pub fn of_newcomer(licence: Licence) -> Self {
-        Self { stint: 0, licence, view: None, passage: None, tick: 0, credit: None, claims: Vec::new(), waited: 0 }
+impl GuestHandoff {
+    pub fn of_newcomer(guest_profile: GuestProfile) -> Self {
+        Self {
+            attachment: 0,
+            guest_profile,
+            view: None,
+            passage: None,
+            tick: 0,
+            credit: None,
+            client_inputs: Vec::new(),
+            waited: 0,
+        }
     }
 }
 
 /// A guest on their way to another runtime.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Referral {
+pub struct Redirect {
     pub layer: SpaceId,
-    /// How many claims had come in the stint. Any later ones have been dropped.
+    /// How many client inputs had come in the attachment. Any later ones have been dropped.
     pub heard: u64,
-    pub dossier: Dossier,
+    #[serde(rename = "dossier")]
+    pub guest_handoff: GuestHandoff,
 }
 
 /// How a layer's objects stand, less their loaded files.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Estate {
+pub struct LayerState {
     /// Of the furnishings that it is about.
     pub hash: ContentHash,
-    pub record: Record,
+    pub record: SceneCheckpoint,
     /// The tick that it was then, by the clock that the record counts in.
     pub tick: u64,
 }
@@ -82,14 +100,14 @@ pub struct Estate {
 /// A value as CBOR, so that it can be carried in an encoding that could not read it back.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(transparent, bound = "")]
-pub struct Sealed<T> {
+pub struct NestedCbor<T> {
     #[serde(with = "serde_bytes")]
     bytes: Vec<u8>,
     #[serde(skip)]
     contents: PhantomData<T>,
 }
 
-impl<T: Serialize + DeserializeOwned> Sealed<T> {
+impl<T: Serialize + DeserializeOwned> NestedCbor<T> {
     pub fn new(value: &T) -> Self {
         let mut bytes = Vec::new();
         ciborium::into_writer(value, &mut bytes).expect("it is plain data");

@@ -13,22 +13,22 @@ use crate::visitor::Motion;
 
 /// What a guest is let in with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Licence {
+pub struct GuestProfile {
     pub member: Member,
     pub body: Body,
     pub run_factor: f64,
 }
 
-impl Licence {
+impl GuestProfile {
     /// Metres a second. A guide is not held to it.
     pub fn top_speed(&self) -> f64 {
         self.body.speed * self.run_factor
     }
 }
 
-/// What a guest says. A guest's claims are judged in order.
+/// What a guest says. A guest's client inputs are judged in order.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Claim {
+pub enum ClientInput {
     /// It is void unless it was made knowing of the latest correction.
     Move {
         correction: u32,
@@ -45,14 +45,15 @@ pub enum Claim {
 
 /// What a runtime learns from the network, and only passes on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Hearsay {
+pub enum RemoteUpdate {
     Joined(VisitorId, Member, SpaceId),
     Left(VisitorId, SpaceId),
     /// All who are in sight.
     Crowd(Vec<Figure>),
     Event(Box<Event>),
     /// How a layer's furnishings have changed by this tick of the server's: since the last time or, if `is_whole`, ever.
-    Furniture {
+    #[serde(rename = "Furniture")]
+    SceneChanges {
         space: SpaceId,
         tick: u64,
         is_whole: bool,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ciborium::Value;
 use serde::{Deserialize, Serialize};
 
-use super::{ChildNews, Cue, Message};
+use super::{ChildEvent, Lifecycle, Message};
 use crate::event::Event;
 use crate::snapshot::VisitorView;
 
@@ -16,13 +16,14 @@ pub type HostedStates = BTreeMap<Arc<str>, Arc<Value>>;
 #[derive(Debug, Serialize, Deserialize)]
 pub enum CrewMsg {
     /// Starts them all: in these states, or else afresh.
-    Muster(HostedStates),
+    #[serde(rename = "Muster")]
+    StartAll(HostedStates),
     Keep(Arc<str>, Arc<Value>),
-    Child(ChildNews),
+    Child(ChildEvent),
 }
 
 impl Message for CrewMsg {
-    fn of_child(news: ChildNews) -> Option<Self> {
+    fn of_child(news: ChildEvent) -> Option<Self> {
         Some(Self::Child(news))
     }
 }
@@ -37,10 +38,10 @@ pub enum HostedMsg {
 }
 
 impl Message for HostedMsg {
-    fn of_cue(cue: Cue) -> Option<Self> {
-        Some(match cue {
-            Cue::Start => Self::Started,
-            Cue::Stop => Self::Stopping,
+    fn of_lifecycle(lifecycle: Lifecycle) -> Option<Self> {
+        Some(match lifecycle {
+            Lifecycle::Start => Self::Started,
+            Lifecycle::Stop => Self::Stopping,
         })
     }
 

@@ -4,60 +4,67 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ChildNews, Message, PieceHandle};
+use super::{ChildEvent, Message, PieceHandle};
 use crate::Problem;
 use crate::atlas::Atlas;
 use crate::command::FrameReport;
 use crate::definition::Target;
-use crate::furnishing::{Order, Ware, WareId};
+use crate::furnishing::{Asset, AssetId, AssetRequest};
 use crate::place::PlaceHandle;
 use crate::realm::Progress;
-use crate::splat::Supply;
+use crate::splat::PieceRef;
 
 /// What is to be loaded.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Errand {
+pub enum LoadRequest {
     World(Target),
-    Place { map: Target, splat_budget: Option<u64> },
-    Piece(Arc<Supply>),
-    Ware(WareId, Order),
+    Place {
+        map: Target,
+        splat_budget: Option<u64>,
+    },
+    Piece(Arc<PieceRef>),
+    #[serde(rename = "Ware")]
+    Asset(AssetId, AssetRequest),
 }
 
-impl Errand {
+impl LoadRequest {
     pub fn url(&self) -> &str {
         match self {
             Self::World(target) | Self::Place { map: target, .. } => &target.url,
-            Self::Piece(supply) => &supply.url,
-            Self::Ware(_, order) => order.url().unwrap_or_default(),
+            Self::Piece(piece_ref) => &piece_ref.url,
+            Self::Asset(_, request) => request.url().unwrap_or_default(),
         }
     }
 }
 
-/// What an [`Errand`] brings back.
+/// What an [`LoadRequest`] brings back.
 #[derive(Debug, Serialize, Deserialize)]
-pub enum Goods {
+pub enum LoadOutput {
     World(Box<Atlas>),
     Place(PlaceHandle),
     Piece(PieceHandle),
-    Ware(WareId, Box<Ware>),
+    #[serde(rename = "Ware")]
+    Asset(AssetId, Box<Asset>),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum SpaceMsg {
-    Load(Errand),
+    Load(LoadRequest),
     /// From its watchdog or, if it had got so far before a restart, from the world.
     Loaded(Result<PlaceHandle, Problem>),
     /// From the worker that prepares its colliders for physics.
-    GroundLaid,
+    #[serde(rename = "GroundLaid")]
+    CollisionWorldBuilt,
     PhysicsUp,
     /// Every object that it waits for has loaded or failed.
-    Furnished,
+    #[serde(rename = "Furnished")]
+    ObjectsLoaded,
     Report(FrameReport),
-    Child(ChildNews),
+    Child(ChildEvent),
 }
 
 impl Message for SpaceMsg {
-    fn of_child(news: ChildNews) -> Option<Self> {
+    fn of_child(news: ChildEvent) -> Option<Self> {
         Some(Self::Child(news))
     }
 
@@ -75,23 +82,23 @@ pub enum WatchdogMsg {
     Attempt,
     Heard {
         attempt: u32,
-        news: LoadNews,
+        news: LoadEvent,
     },
     /// A timer, set when so many signs of life had been seen.
     Check {
         signs: u64,
     },
-    Child(ChildNews),
+    Child(ChildEvent),
 }
 
 impl Message for WatchdogMsg {
-    fn of_child(news: ChildNews) -> Option<Self> {
+    fn of_child(news: ChildEvent) -> Option<Self> {
         Some(Self::Child(news))
     }
 
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
         match self {
-            Self::Heard { news: LoadNews::Done(Goods::Place(place)), .. } => vec![place],
+            Self::Heard { news: LoadEvent::Done(LoadOutput::Place(place)), .. } => vec![place],
             _ => Vec::new(),
         }
     }
@@ -99,27 +106,27 @@ impl Message for WatchdogMsg {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum LoaderMsg {
-    Load(Errand),
+    Load(LoadRequest),
     /// From the worker.
-    Heard(LoadNews),
+    Heard(LoadEvent),
 }
 
 impl Message for LoaderMsg {
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
         match self {
-            Self::Heard(LoadNews::Done(Goods::Place(place))) => vec![place],
+            Self::Heard(LoadEvent::Done(LoadOutput::Place(place))) => vec![place],
             _ => Vec::new(),
         }
     }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub enum LoadNews {
+pub enum LoadEvent {
     /// With a file that is being fetched, if there is one.
     Progress {
         progress: Progress,
         awaited: Option<String>,
     },
-    Done(Goods),
+    Done(LoadOutput),
     Failed(Problem),
 }

@@ -1,31 +1,36 @@
 //! What Enfilade's own actors say to each other: one enum for each recipient. This is not public API.
 
 mod cluster;
-mod furnishing;
 mod guests;
 mod hosting;
 mod loading;
 mod moving;
+mod objects;
 mod streaming;
 mod worlds;
 
 use std::sync::Arc;
 
-pub use cluster::{Directive, Dispatch, Dossier, Estate, Referral, Sealed};
-pub use furnishing::{Attendee, BehavioursMsg, Deed, Memory, Phase, Record, Roll, Sheet, Slot, Visit};
-pub use guests::{Claim, Hearsay, Licence};
+pub use cluster::{GuestHandoff, LayerState, NestedCbor, NodeCommand, NodeEvent, Redirect};
+pub use guests::{ClientInput, GuestProfile, RemoteUpdate};
 pub use hosting::{CrewMsg, HostedMsg, HostedStates};
-pub use loading::{Errand, Goods, LoadNews, LoaderMsg, SpaceMsg, WatchdogMsg};
-pub use moving::{Entry, Moved, Movement, Passage, PhysicsMsg, Ruling, Sighting, Stride, TransitionsMsg, Trial};
+pub use loading::{LoadEvent, LoadOutput, LoadRequest, LoaderMsg, SpaceMsg, WatchdogMsg};
+pub use moving::{
+    Entry, MoveCheck, MoveStep, Moved, Movement, Passage, PhysicsMsg, TransitionQuery, TransitionResult, TransitionsMsg,
+};
+pub use objects::{
+    BehavioursMsg, ComponentSlot, ComponentState, Occupant, OccupantState, Phase, SceneCheckpoint, SceneDelta,
+    SceneTick, VisitorAction,
+};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 pub use streaming::{PieceHandle, StreamerMsg};
-pub use worlds::{PreloaderMsg, Preparation, Tidings, Whereabouts, WorldMsg, WorldState};
+pub use worlds::{Location, LocationUpdates, PreloaderMsg, Preparation, WorldMsg, WorldState};
 
 use crate::Problem;
 use crate::command::Command;
 use crate::company::{Figure, Roster};
-use crate::furnishing::{Change, Tableau};
+use crate::furnishing::{Change, SceneState};
 use crate::id::{ActorPath, ContentHash, SpaceId, SpaceKey, VisitorId};
 use crate::passage::Saved;
 use crate::place::PlaceHandle;
@@ -37,12 +42,12 @@ use crate::visitor::Motion;
 /// One actor's vocabulary.
 pub trait Message: Serialize + DeserializeOwned + Send + 'static {
     /// How the actor is told of its children, if it has any.
-    fn of_child(_news: ChildNews) -> Option<Self> {
+    fn of_child(_news: ChildEvent) -> Option<Self> {
         None
     }
 
     /// How it is told that it has started or is about to be stopped, if it wants a turn to itself then.
-    fn of_cue(_cue: Cue) -> Option<Self> {
+    fn of_lifecycle(_lifecycle: Lifecycle) -> Option<Self> {
         None
     }
 
@@ -59,14 +64,14 @@ pub trait Message: Serialize + DeserializeOwned + Send + 'static {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum ChildNews {
+pub enum ChildEvent {
     Ended(ActorPath, Ending),
     /// Its backoff is over.
     Due(ActorPath),
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Cue {
+pub enum Lifecycle {
     Start,
     Stop,
 }
@@ -89,9 +94,11 @@ pub enum RuntimeMsg {
     Moved(Vec<Moved>),
     /// A `behaviours` actor has started, perhaps again, for the furnishings with this hash.
     BehavioursUp(SpaceKey, ContentHash),
-    Behaved(SpaceKey, Box<Sheet>),
-    Ruled(Box<Ruling>),
-    /// The serials of sightings that called for no ruling.
+    #[serde(rename = "Behaved")]
+    SceneChanged(SpaceKey, Box<SceneDelta>),
+    #[serde(rename = "Ruled")]
+    Decided(Box<TransitionResult>),
+    /// The serials of transition queries that called for no transition result.
     Cleared(Vec<(VisitorId, u32)>),
     Recalled {
         generation: u32,
@@ -103,11 +110,11 @@ pub enum RuntimeMsg {
     Keep(Arc<str>, Arc<ciborium::Value>),
     /// The runtime is about to end.
     Close,
-    Child(ChildNews),
+    Child(ChildEvent),
 }
 
 impl Message for RuntimeMsg {
-    fn of_child(news: ChildNews) -> Option<Self> {
+    fn of_child(news: ChildEvent) -> Option<Self> {
         Some(Self::Child(news))
     }
 
@@ -133,7 +140,8 @@ pub enum PublisherMsg {
     Progress(SpaceKey, Progress),
     Flags(Flags),
     Streamed(Vec<PieceHandle>),
-    Tableau(SpaceKey, Option<Box<Tableau>>),
+    #[serde(rename = "Tableau")]
+    SceneState(SpaceKey, Option<Box<SceneState>>),
     Changed(SpaceKey, Vec<Change>),
     Visitor(VisitorId, Option<Box<VisitorView>>),
     /// All that changes in most ticks.
@@ -161,8 +169,8 @@ impl Message for PublisherMsg {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum StoreMsg {
-    Do(Chore),
-    /// From the worker: a batch of chores is over.
+    Do(StoreOp),
+    /// From the worker: a batch of store ops is over.
     Done(StoreOutcome),
     /// What has failed is to be tried again.
     Retry,
@@ -174,7 +182,7 @@ impl Message for StoreMsg {}
 
 /// Something to do with one visitor's record in one world.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Chore {
+pub struct StoreOp {
     pub world: String,
     pub generation: u32,
     pub visitor: VisitorId,
@@ -182,7 +190,7 @@ pub struct Chore {
     pub saved: Option<Saved>,
 }
 
-/// What came of a batch of chores.
+/// What came of a batch of store ops.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct StoreOutcome {
     /// What each read found, in order; none for one that failed.

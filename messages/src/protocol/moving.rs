@@ -1,4 +1,4 @@
-//! A tick of one visitor: the ledger asks physics for a stride, then `transitions` for a ruling on it.
+//! A tick of one visitor: the ledger asks physics for a stride, then `transitions` for a transition result on it.
 //!
 //! It repeats each question until it is answered. Questions are numbered, and one is answered only once.
 
@@ -10,7 +10,7 @@ use crate::event::Event;
 use crate::furnishing::Prop;
 use crate::geometry::Pose;
 use crate::id::{SpaceId, VisitorId};
-use crate::passage::{Aperture, Foul, Request, Standing, Via};
+use crate::passage::{Aperture, MoveRejection, Request, Standing, Via};
 use crate::place::PlaceHandle;
 use crate::realm::{Realm, Residency};
 use crate::snapshot::Flags;
@@ -21,8 +21,8 @@ pub enum PhysicsMsg {
     Start,
     Admit { visitor: VisitorId, epoch: u32, entry: Entry },
     Release(VisitorId),
-    Step(Vec<Stride>),
-    Try(Vec<Trial>),
+    Step(Vec<MoveStep>),
+    Try(Vec<MoveCheck>),
 }
 
 impl Message for PhysicsMsg {
@@ -48,7 +48,7 @@ pub enum Entry {
 
 /// One visitor's input for one tick.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Stride {
+pub struct MoveStep {
     pub visitor: VisitorId,
     pub epoch: u32,
     pub serial: u32,
@@ -62,7 +62,7 @@ pub struct Stride {
 
 /// A guest's move, in place of a stride.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Trial {
+pub struct MoveCheck {
     pub visitor: VisitorId,
     pub epoch: u32,
     pub serial: u32,
@@ -88,7 +88,7 @@ pub enum Movement {
     /// Stepped, fell out of the world, and was put back.
     Rescued,
     /// Stayed where they were, since their move was no fair one.
-    Refused(Foul),
+    Refused(MoveRejection),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -98,13 +98,14 @@ pub enum TransitionsMsg {
     /// The ledger's record of a visitor, at the start of an epoch or after a restart.
     Seat(VisitorId, Box<Standing>),
     Unseat(VisitorId),
-    Sighted(Vec<Sighting>),
-    Asked(Box<Sighting>, Request),
+    #[serde(rename = "Sighted")]
+    Query(Vec<TransitionQuery>),
+    Asked(Box<TransitionQuery>, Request),
 }
 
 impl Message for TransitionsMsg {
     fn may_be_lost(&self) -> bool {
-        matches!(self, Self::Sighted(_) | Self::Asked(..))
+        matches!(self, Self::Query(_) | Self::Asked(..))
     }
 
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
@@ -118,7 +119,7 @@ impl Message for TransitionsMsg {
 
 /// A visitor's last move.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Sighting {
+pub struct TransitionQuery {
     pub visitor: VisitorId,
     pub serial: u32,
     pub space: SpaceId,
@@ -127,9 +128,9 @@ pub struct Sighting {
     pub motion: Motion,
 }
 
-/// What `transitions` made of a [`Sighting`]. The ledger writes all of it or, if it has asked again since, none.
+/// What `transitions` made of a [`TransitionQuery`]. The ledger writes all of it or, if it has asked again since, none.
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Ruling {
+pub struct TransitionResult {
     pub visitor: VisitorId,
     pub serial: u32,
     pub standing: Standing,

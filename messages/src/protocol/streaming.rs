@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ChildNews, Message};
+use super::{ChildEvent, Message};
 use crate::Problem;
 use crate::id::{ContentHash, SpaceKey};
 use crate::place::PlaceHandle;
@@ -20,11 +20,11 @@ pub enum StreamerMsg {
     Fetched(ContentHash, Result<PieceHandle, Problem>),
     Retry,
     PublisherUp,
-    Child(ChildNews),
+    Child(ChildEvent),
 }
 
 impl Message for StreamerMsg {
-    fn of_child(news: ChildNews) -> Option<Self> {
+    fn of_child(news: ChildEvent) -> Option<Self> {
         Some(Self::Child(news))
     }
 

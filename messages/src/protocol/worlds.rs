@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::{ChildNews, Message};
+use super::{ChildEvent, Message};
 use crate::Problem;
 use crate::atlas::Atlas;
 use crate::command::FrameReport;
@@ -31,7 +31,8 @@ pub struct WorldState {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Preparation {
     /// Its file is being read. Until it has been, it goes by `name`.
-    Charting { target: Target, name: SpaceId, resume: Option<Box<Bookmark>> },
+    #[serde(rename = "Charting")]
+    Parsing { target: Target, name: SpaceId, resume: Option<Box<Bookmark>> },
     /// Its first space is being loaded.
     Loading { realm: Realm, first: SpaceId },
 }
@@ -41,7 +42,7 @@ impl WorldState {
     pub fn realms(&self) -> impl Iterator<Item = &Realm> {
         let next = self.next.iter().filter_map(|next| match next {
             Preparation::Loading { realm, .. } => Some(realm),
-            Preparation::Charting { .. } => None,
+            Preparation::Parsing { .. } => None,
         });
         self.live.iter().chain(next)
     }
@@ -49,7 +50,7 @@ impl WorldState {
     pub fn realms_mut(&mut self) -> impl Iterator<Item = &mut Realm> {
         let next = self.next.iter_mut().filter_map(|next| match next {
             Preparation::Loading { realm, .. } => Some(realm),
-            Preparation::Charting { .. } => None,
+            Preparation::Parsing { .. } => None,
         });
         self.live.iter_mut().chain(next)
     }
@@ -100,27 +101,31 @@ pub enum WorldMsg {
     Retry,
     /// A visitor got into this space just as it was retired.
     Reinstate(SpaceKey, PlaceHandle),
-    Charted {
+    #[serde(rename = "Charted")]
+    Parsed {
         generation: u32,
         result: Result<Box<Atlas>, Problem>,
     },
     Progress(SpaceKey, Progress),
     /// An attempt has failed, and there will be another.
-    Setback(SpaceKey),
+    #[serde(rename = "Setback")]
+    AttemptFailed(SpaceKey),
     Loaded(SpaceKey, Result<PlaceHandle, Problem>),
     Ready(SpaceKey),
     Report(FrameReport),
-    Whereabouts(Tidings),
+    #[serde(rename = "Whereabouts")]
+    Location(LocationUpdates),
     /// The layers that are to be loaded before any others that nobody is near.
-    Charge(Vec<SpaceId>),
+    #[serde(rename = "Charge")]
+    OwnedLayers(Vec<SpaceId>),
     /// From the preloader: the spaces to load side by side.
     Load(Vec<SpaceKey>),
     Retire(SpaceKey),
-    Child(ChildNews),
+    Child(ChildEvent),
 }
 
 impl Message for WorldMsg {
-    fn of_child(news: ChildNews) -> Option<Self> {
+    fn of_child(news: ChildEvent) -> Option<Self> {
         Some(Self::Child(news))
     }
 
@@ -134,11 +139,11 @@ impl Message for WorldMsg {
 }
 
 /// The visitors who have moved and, with no whereabouts, those who have left.
-pub type Tidings = Vec<(VisitorId, Option<Whereabouts>)>;
+pub type LocationUpdates = Vec<(VisitorId, Option<Location>)>;
 
 /// Roughly where a visitor is, and what they are kept waiting for.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Whereabouts {
+pub struct Location {
     pub space: SpaceKey,
     pub position: DVec3,
     /// Where the door behind them leads, while they stand in it.
@@ -150,8 +155,9 @@ pub struct Whereabouts {
 pub enum PreloaderMsg {
     World(Realm),
     Residency(SpaceId, Residency),
-    Visitors(Tidings),
-    Charge(Vec<SpaceId>),
+    Visitors(LocationUpdates),
+    #[serde(rename = "Charge")]
+    OwnedLayers(Vec<SpaceId>),
 }
 
 impl Message for PreloaderMsg {
@@ -159,7 +165,7 @@ impl Message for PreloaderMsg {
         match self {
             Self::World(realm) => realm.handles().collect(),
             Self::Residency(_, residency) => Vec::from_iter(residency.handle_mut()),
-            Self::Visitors(_) | Self::Charge(_) => Vec::new(),
+            Self::Visitors(_) | Self::OwnedLayers(_) => Vec::new(),
         }
     }
 }

@@ -2,15 +2,15 @@
 
 mod cloud;
 mod harmonics;
+mod lod_tree;
 mod packed;
-mod scenery;
 pub mod smallest_three;
 
 pub use cloud::{CHUNK_SPLATS, Chunk, SplatCloud};
 use glam::{Mat3, Quat, Vec3};
 pub use harmonics::{SH_C0, sh_basis, sh_count};
+pub use lod_tree::{Extent, LodTree, Node, Piece, PieceRef, Streamed};
 pub use packed::{PackedSplat, sh_words};
-pub use scenery::{Extent, Node, Piece, Scenery, Streamed, Supply};
 use serde::{Deserialize, Serialize};
 
 /// One Gaussian, without its higher harmonics.

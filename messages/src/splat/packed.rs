@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::{Quat, Vec3};
 
 use super::{Splat, sh_count, smallest_three};
-use crate::maths::Portable;
+use crate::maths::PortableMaths;
 
 /// A splat in 20 bytes. Bit fields are listed from the low end.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]

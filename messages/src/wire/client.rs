@@ -5,7 +5,7 @@ use std::fmt;
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::{Farewell, Stance, VERSION, decode, encode, is_near};
+use super::{CloseReason, VERSION, WirePose, decode, encode, is_near};
 use crate::furnishing::Act;
 
 /// A client's message.
@@ -19,10 +19,11 @@ pub enum FromClient {
         /// That of the last [`Place`](super::FromServer::Place) that has been obeyed.
         epoch: u32,
         /// Where to.
-        stance: Stance,
+        #[serde(rename = "stance")]
+        wire_pose: WirePose,
     },
     /// Asks for a passage.
-    Travel(Way),
+    Travel(Destination),
     /// A line of chat.
     Say(String),
     /// "Look at this."
@@ -64,7 +65,7 @@ impl fmt::Debug for Hello {
 /// A passage that can be asked for.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub enum Way {
+pub enum Destination {
     /// Through the portal that the visitor stands in, to this layer.
     Portal(String),
     /// To the waypoint with this key, or `<layer>/<key>`.
@@ -82,23 +83,23 @@ impl FromClient {
     }
 
     /// Reads one. A hello of any version begins as ours does, so one of another is refused for that reason.
-    pub fn decode(bytes: &[u8]) -> Result<Self, Farewell> {
+    pub fn decode(bytes: &[u8]) -> Result<Self, CloseReason> {
         if let Ok(((0_u32, theirs), _)) = postcard::take_from_bytes::<(u32, u32)>(bytes)
             && theirs != VERSION
         {
             let older = if theirs < VERSION { "the client" } else { "the server" };
             let reason = format!("this server speaks protocol version {VERSION}, not {theirs}; upgrade {older}");
-            return Err(Farewell::new(Farewell::VERSION, reason));
+            return Err(CloseReason::new(CloseReason::VERSION, reason));
         }
         let message = decode(bytes, |message| match message {
-            Self::Move { stance, .. } => stance.is_plausible(),
+            Self::Move { wire_pose, .. } => wire_pose.is_plausible(),
             Self::Point { at, .. } => is_near(*at),
             Self::Act(Act::Reach(Some(hand))) => hand.is_finite(),
             Self::Hello(_) | Self::Travel(_) | Self::Say(_) | Self::Mark(_) | Self::Act(_) | Self::Wear(_) => true,
         })?;
         match &message {
             Self::Hello(hello) if !(16..=128).contains(&hello.secret.len()) => {
-                Err(Farewell::malformed("a secret has 16 to 128 bytes"))
+                Err(CloseReason::malformed("a secret has 16 to 128 bytes"))
             }
             _ => Ok(message),
         }

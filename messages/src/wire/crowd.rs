@@ -3,7 +3,7 @@
 use glam::{DVec3, I64Vec3};
 use serde::{Deserialize, Serialize};
 
-use super::Farewell;
+use super::CloseReason;
 use crate::company::Figure;
 use crate::geometry::{FARTHEST, Pose};
 use crate::id::{SpaceId, VisitorId};
@@ -36,7 +36,7 @@ impl Tag {
 
 /// Where a figure is.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Spot {
+pub struct QuantisedPose {
     /// Which.
     pub tag: Tag,
     /// The layer's key.
@@ -52,9 +52,9 @@ pub struct Spot {
     pub w: i64,
 }
 
-impl Spot {
+impl QuantisedPose {
     /// The nearest to a pose.
-    pub fn new(tag: Tag, layer: SpaceId, Pose { position, yaw, pitch, fourth }: Pose) -> Self {
+    pub fn new(tag: Tag, layer: SpaceId, Pose { position, yaw, pitch, slice4 }: Pose) -> Self {
         let at = (position * STEPS_PER_METRE).round().as_i64vec3();
         let yaw = (yaw * STEPS_PER_DEGREE).round() as i64;
         Self {
@@ -63,7 +63,7 @@ impl Spot {
             at,
             yaw: yaw as u8,
             pitch: pitch.round() as i8,
-            w: (fourth.w * STEPS_PER_METRE).round() as i64,
+            w: (slice4.w * STEPS_PER_METRE).round() as i64,
         }
     }
 
@@ -101,7 +101,7 @@ pub struct Crowd {
     /// Those that are out of sight now.
     pub gone: Vec<Tag>,
     /// Those that have come into sight, or into another layer.
-    pub come: Vec<Spot>,
+    pub come: Vec<QuantisedPose>,
     /// Those that have moved or turned.
     pub moved: Vec<Shift>,
     /// Those that are at a new W, in centimetres. One that has come is at 0 unless it is listed.
@@ -110,19 +110,19 @@ pub struct Crowd {
 
 /// The figures that one client has been told of, in order of tag.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct View(Vec<Spot>);
+pub struct View(Vec<QuantisedPose>);
 
 impl View {
     /// Its figures.
-    pub fn spots(&self) -> &[Spot] {
+    pub fn spots(&self) -> &[QuantisedPose] {
         &self.0
     }
 
     /// Becomes a view of these, which are in order of tag, and gives the change if there is one.
-    pub fn update<'a>(&mut self, spots: impl IntoIterator<Item = &'a Spot>) -> Option<Crowd> {
+    pub fn update<'a>(&mut self, spots: impl IntoIterator<Item = &'a QuantisedPose>) -> Option<Crowd> {
         let mut crowd = Crowd { moved: Vec::with_capacity(self.0.len()), ..Crowd::default() };
         let mut index = 0;
-        for spot @ &Spot { tag, at, yaw, pitch, w, .. } in spots {
+        for spot @ &QuantisedPose { tag, at, yaw, pitch, w, .. } in spots {
             while self.0.get(index).is_some_and(|old| old.tag < tag) {
                 crowd.gone.push(self.0.remove(index).tag);
             }
@@ -139,7 +139,7 @@ impl View {
                 old => {
                     let replaced = index..index + usize::from(old.is_some());
                     self.0.splice(replaced, [spot.clone()]);
-                    crowd.come.push(Spot { w: 0, ..spot.clone() });
+                    crowd.come.push(QuantisedPose { w: 0, ..spot.clone() });
                     crowd.along_w.extend((w != 0).then_some((tag, w)));
                 }
             }
@@ -150,8 +150,8 @@ impl View {
     }
 
     /// Takes in a change. Fails if that cannot have been made to this view, which is then of no more use.
-    pub fn apply(&mut self, Crowd { gone, come, moved, along_w }: Crowd) -> Result<(), Farewell> {
-        let stranger = |_| Farewell::malformed("it names a figure that is not in sight");
+    pub fn apply(&mut self, Crowd { gone, come, moved, along_w }: Crowd) -> Result<(), CloseReason> {
+        let stranger = |_| CloseReason::malformed("it names a figure that is not in sight");
         for tag in gone {
             self.0.remove(self.find(tag).map_err(stranger)?);
         }
@@ -159,7 +159,7 @@ impl View {
             match self.find(spot.tag) {
                 Ok(index) => self.0[index] = spot,
                 Err(index) if self.0.len() < MAX_FIGURES => self.0.insert(index, spot),
-                Err(_) => return Err(Farewell::malformed("it has too many figures")),
+                Err(_) => return Err(CloseReason::malformed("it has too many figures")),
             }
         }
         for Shift { tag, by, yaw, pitch } in moved {
@@ -174,7 +174,7 @@ impl View {
         // A mirror may be as far from its visitor as they are from the origin.
         let is_near =
             self.0.iter().all(|spot| spot.position().extend(spot.w as f64 / STEPS_PER_METRE).length() < 4.0 * FARTHEST);
-        is_near.then_some(()).ok_or_else(|| Farewell::malformed("a figure is too far out"))
+        is_near.then_some(()).ok_or_else(|| CloseReason::malformed("a figure is too far out"))
     }
 
     fn find(&self, tag: Tag) -> Result<usize, usize> {

@@ -7,15 +7,15 @@ mod client;
 mod crowd;
 mod server;
 
-pub use client::{FromClient, Hello, Way};
-pub use crowd::{Crowd, MAX_FIGURES, Shift, Spot, Tag, View};
+pub use client::{Destination, FromClient, Hello};
+pub use crowd::{Crowd, MAX_FIGURES, QuantisedPose, Shift, Tag, View};
 use glam::DVec3;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 pub use server::{FromServer, Welcome};
 
 use crate::geometry::{FARTHEST, Pose};
-use crate::hyper::Fourth;
+use crate::hyper::Slice4;
 use crate::visitor::{Gait, Motion};
 
 /// The version of the protocol.
@@ -34,14 +34,14 @@ pub const MAX_CHAT_CHARS: usize = 500;
 /// Why a connection is being closed.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 #[error("{reason}")]
-pub struct Farewell {
+pub struct CloseReason {
     /// One of the constants of this type, as the code of the WebSocket's close frame.
     pub code: u16,
     /// For a person to read.
     pub reason: String,
 }
 
-impl Farewell {
+impl CloseReason {
     /// The client is leaving.
     pub const DONE: u16 = 1000;
     /// The server is stopping.
@@ -65,7 +65,7 @@ impl Farewell {
     /// An admin has sent the visitor away.
     pub const DISMISSED: u16 = 4008;
 
-    /// A farewell with this code.
+    /// A close reason with this code.
     pub fn new(code: u16, reason: impl ToString) -> Self {
         Self { code, reason: reason.to_string() }
     }
@@ -82,7 +82,7 @@ impl Farewell {
 
 /// Where a visitor is, and how they are held up.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Stance {
+pub struct WirePose {
     /// The layer's key.
     pub layer: String,
     /// The feet.
@@ -94,7 +94,8 @@ pub struct Stance {
     /// What holds them up.
     pub footing: Footing,
     /// In a 4D space, unless it is W = 0: the slice that they are in.
-    pub fourth: Option<Box<Fourth>>,
+    #[serde(rename = "fourth")]
+    pub slice4: Option<Box<Slice4>>,
 }
 
 /// What holds a visitor up.
@@ -108,7 +109,7 @@ pub enum Footing {
     Flying,
 }
 
-impl Stance {
+impl WirePose {
     /// That of a visitor in a layer.
     pub fn of(layer: &str, Motion { pose, gait, grounded, .. }: &Motion) -> Self {
         let footing = match (gait, grounded) {
@@ -118,8 +119,8 @@ impl Stance {
         };
         let yaw = pose.yaw as f32;
         let pitch = pose.pitch as f32;
-        let fourth = Some(pose.fourth).filter(|fourth| *fourth != Fourth::default()).map(Box::new);
-        Self { layer: layer.to_owned(), position: pose.position, yaw, pitch, footing, fourth }
+        let slice4 = Some(pose.slice4).filter(|slice4| *slice4 != Slice4::default()).map(Box::new);
+        Self { layer: layer.to_owned(), position: pose.position, yaw, pitch, footing, slice4 }
     }
 
     /// The same at rest.
@@ -128,7 +129,7 @@ impl Stance {
         let pitch = f64::from(self.pitch.clamp(-90.0, 90.0));
         let gait = if self.footing == Footing::Flying { Gait::Fly } else { Gait::Walk };
         let at_rest = Motion::at(
-            Pose { position: self.position, yaw, pitch, fourth: self.fourth.as_deref().copied().unwrap_or_default() },
+            Pose { position: self.position, yaw, pitch, slice4: self.slice4.as_deref().copied().unwrap_or_default() },
             gait,
         );
         Motion { grounded: self.footing == Footing::Standing, ..at_rest }
@@ -138,7 +139,7 @@ impl Stance {
         is_near(self.position)
             && self.yaw.is_finite()
             && self.pitch.is_finite()
-            && self.fourth.as_deref().is_none_or(Fourth::is_plausible)
+            && self.slice4.as_deref().is_none_or(Slice4::is_plausible)
     }
 }
 
@@ -158,12 +159,12 @@ fn encode(message: &impl Serialize) -> Vec<u8> {
     postcard::to_extend(message, Vec::with_capacity(512)).expect("a message is plain data")
 }
 
-fn decode<T: DeserializeOwned>(bytes: &[u8], is_sound: fn(&T) -> bool) -> Result<T, Farewell> {
+fn decode<T: DeserializeOwned>(bytes: &[u8], is_sound: fn(&T) -> bool) -> Result<T, CloseReason> {
     match postcard::take_from_bytes(bytes) {
         Ok((message, [])) if is_sound(&message) => Ok(message),
-        Ok((_, [])) => Err(Farewell::malformed("a number in it is out of range")),
-        Ok(_) => Err(Farewell::malformed("it goes on past its end")),
-        Err(postcard::Error::DeserializeUnexpectedEnd) => Err(Farewell::malformed("it ends too soon")),
-        Err(_) => Err(Farewell::malformed("it has an unknown tag, or a field that cannot be read")),
+        Ok((_, [])) => Err(CloseReason::malformed("a number in it is out of range")),
+        Ok(_) => Err(CloseReason::malformed("it goes on past its end")),
+        Err(postcard::Error::DeserializeUnexpectedEnd) => Err(CloseReason::malformed("it ends too soon")),
+        Err(_) => Err(CloseReason::malformed("it has an unknown tag, or a field that cannot be read")),
     }
 }

@@ -3,7 +3,7 @@
 use glam::DVec3;
 use serde::{Deserialize, Serialize};
 
-use super::{Crowd, Farewell, Stance, decode, encode, is_near};
+use super::{CloseReason, Crowd, WirePose, decode, encode, is_near};
 use crate::passage::{Reason, Via};
 use crate::settings::{Body, Rules};
 
@@ -25,8 +25,14 @@ pub enum FromServer {
     /// in. The store has them.
     Progress { unlocked: Vec<(String, String)>, visited: Vec<String> },
     /// The visitor is here, whatever the client thought, having come `via` a passage that was `through` something. For
-    /// a correction, that is the [`Foul`](crate::passage::Foul), if there was one.
-    Place { epoch: u32, stance: Stance, via: Via, through: Option<String> },
+    /// a correction, that is the [`MoveRejection`](crate::passage::MoveRejection), if there was one.
+    Place {
+        epoch: u32,
+        #[serde(rename = "stance")]
+        wire_pose: WirePose,
+        via: Via,
+        through: Option<String>,
+    },
     /// Somebody else is in the room.
     Joined { visitor: u32, name: String, is_guide: bool, layer: String },
     /// They have gone.
@@ -45,7 +51,8 @@ pub enum FromServer {
     Throttled,
     /// How a layer's furnishings have changed by this tick of the server's, as a JSON array of
     /// [`Change`](crate::furnishing::Change)s: since the last time or, if `is_whole`, from how its file has them.
-    Furniture { layer: String, tick: u64, is_whole: bool, changes: String },
+    #[serde(rename = "Furniture")]
+    SceneChanges { layer: String, tick: u64, is_whole: bool, changes: String },
     /// Something has passed between the visitor and an object. It is an [`Event`](crate::event::Event), as JSON.
     Happened(String),
     /// Somebody else is seen as the world's avatar with this name.
@@ -76,7 +83,7 @@ impl FromServer {
     }
 
     /// Reads one.
-    pub fn decode(bytes: &[u8]) -> Result<Self, Farewell> {
+    pub fn decode(bytes: &[u8]) -> Result<Self, CloseReason> {
         if postcard::take_from_bytes::<u32>(bytes).is_ok_and(|(number, _)| number >= KNOWN) {
             return Ok(Self::Unknown);
         }
@@ -85,7 +92,7 @@ impl FromServer {
                 let rules = Rules { visitor: body, ..Rules::default() };
                 visitor > 0 && rules.validate().is_ok() && (1.0..=20.0).contains(&run_factor)
             }
-            Self::Place { stance, .. } => stance.is_plausible(),
+            Self::Place { wire_pose, .. } => wire_pose.is_plausible(),
             Self::Pointed { at, .. } => is_near(*at),
             _ => true,
         })

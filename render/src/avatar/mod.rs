@@ -21,7 +21,7 @@ use glam::{DAffine3, DVec3, Vec3};
 use parts::{COATS, EYE_HEIGHT, Part};
 
 use crate::furnish::shapes::BALL;
-use crate::{Fixture, Frame, Instance};
+use crate::{Frame, Instance, MeshInstance};
 
 /// Pairs of steps a second.
 const CADENCE: f64 = 1.15;
@@ -67,29 +67,29 @@ impl Avatar {
 
     fn add_to(
         &self,
-        (instances, fixtures): (&mut Vec<Instance>, &mut Vec<Fixture>),
+        (instances, mesh_instances): (&mut Vec<Instance>, &mut Vec<MeshInstance>),
         scene_from_space: DAffine3,
         beyond: Option<usize>,
         secs: f64,
     ) {
         if let Some(worn) = self.model.as_ref().map(|model| self.wearing(model, secs)) {
-            return fixtures.push(Fixture {
+            return mesh_instances.push(MeshInstance {
                 scene_from_model: scene_from_space * worn.scene_from_model,
                 beyond,
                 ..worn
             });
         }
         for (part, space_from_part) in self.parts(secs) {
-            let scenery = part.scenery(coat_of(self.figure.visitor, self.is_guide));
+            let lod_tree = part.lod_tree(coat_of(self.figure.visitor, self.is_guide));
             let scene_from_part = scene_from_space * space_from_part;
-            let [least, most] = [scenery.nodes[0].extent.min, scenery.nodes[0].extent.max].map(Vec3::as_dvec3);
+            let [least, most] = [lod_tree.nodes[0].extent.min, lod_tree.nodes[0].extent.max].map(Vec3::as_dvec3);
             let egg = DAffine3::from_translation(least.midpoint(most)) * DAffine3::from_scale(1.15 * (most - least));
-            fixtures.push(Fixture {
+            mesh_instances.push(MeshInstance {
                 beyond,
                 is_only_shadow: true,
-                ..Fixture::new(BALL.clone(), scene_from_part * egg)
+                ..MeshInstance::new(BALL.clone(), scene_from_part * egg)
             });
-            instances.push(Instance { beyond, is_outside_budget: true, ..Instance::new(scenery, scene_from_part) });
+            instances.push(Instance { beyond, is_outside_budget: true, ..Instance::new(lod_tree, scene_from_part) });
         }
     }
 
@@ -128,7 +128,7 @@ fn coat_of(visitor: VisitorId, is_guide: bool) -> usize {
 impl Frame {
     /// Adds those who are in its [spaces](Self::spaces), as they are `secs` into their walk.
     #[must_use]
-    pub fn peopled(mut self, realm: &Realm, avatars: impl IntoIterator<Item = Avatar>, secs: f64) -> Self {
+    pub fn with_avatars(mut self, realm: &Realm, avatars: impl IntoIterator<Item = Avatar>, secs: f64) -> Self {
         let eye = self.camera.scene_from_camera.translation;
         let anybody = Default::default();
         for avatar in avatars {
@@ -144,7 +144,7 @@ impl Frame {
                     if placed.slice(&self.camera).is_some() {
                         let sections =
                             avatar.sliced((placed, &self.camera)).filter(|_| there_from_here == DAffine3::IDENTITY);
-                        self.hyperfixtures.extend(sections);
+                        self.slice_instances.extend(sections);
                         continue;
                     }
                     let scene_from_space = placed.scene_from_space * there_from_here;
@@ -152,7 +152,12 @@ impl Frame {
                     let distance = eye.distance(feet.with_y(eye.y.max(feet.y).min(crown.y))) / size;
                     let is_below_hips = eye.y < feet.y + 0.4 * (crown.y - feet.y);
                     if distance > if is_below_hips { LEG_REACH } else { REACH } {
-                        avatar.add_to((&mut self.instances, &mut self.fixtures), scene_from_space, placed.beyond, secs);
+                        avatar.add_to(
+                            (&mut self.instances, &mut self.mesh_instances),
+                            scene_from_space,
+                            placed.beyond,
+                            secs,
+                        );
                     }
                 }
             }

@@ -6,14 +6,14 @@ use enfilade_messages::model::Model;
 use glam::{DAffine3, DVec3};
 
 use super::Avatar;
-use crate::Fixture;
+use crate::MeshInstance;
 
 /// The least speed of each gait, in eye heights a second, and the words that its clip is looked for by.
 const GAITS: [(f64, &[&str]); 3] = [(2.4, &["run", "jog", "walk"]), (0.1, &["walk", "run"]), (0.0, &["idle", "stand"])];
 
 impl Avatar {
     /// A model that faces +Z, as tall as they are, in their space's frame.
-    pub(super) fn wearing(&self, model: &Arc<Model>, secs: f64) -> Fixture {
+    pub(super) fn wearing(&self, model: &Arc<Model>, secs: f64) -> MeshInstance {
         let pose = self.figure.pose;
         let bounds = model.bounds();
         let clips = &model.rig().clips;
@@ -36,6 +36,6 @@ impl Avatar {
             .iter()
             .find_map(named)
             .map(|clip| (clip, (played % f64::from(clips[clip].seconds().max(1e-3))) as f32));
-        Fixture { moment, ..Fixture::new(model.clone(), space_from_model) }
+        MeshInstance { moment, ..MeshInstance::new(model.clone(), space_from_model) }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use enfilade_messages::id::ContentHash;
-use enfilade_messages::splat::{Extent, Node, Piece, Scenery, Splat};
+use enfilade_messages::splat::{Extent, LodTree, Node, Piece, Splat};
 use glam::{DVec3, Vec2, Vec3};
 
 use super::lathe::{Ring, pack, turn};
@@ -67,25 +67,25 @@ const PROFILES: [&[Ring]; 5] = [
 
 impl Part {
     /// It is made when it is first wanted, and kept.
-    pub(super) fn scenery(self, coat: usize) -> Arc<Scenery> {
-        static WARDROBE: [[OnceLock<Arc<Scenery>>; COATS.len()]; PROFILES.len()] =
+    pub(super) fn lod_tree(self, coat: usize) -> Arc<LodTree> {
+        static WARDROBE: [[OnceLock<Arc<LodTree>>; COATS.len()]; PROFILES.len()] =
             [const { [const { OnceLock::new() }; _] }; _];
         let coat = if matches!(self, Self::Trunk | Self::Arm) { coat } else { 0 };
         WARDROBE[self as usize][coat].get_or_init(|| Arc::new(self.levels(coat))).clone()
     }
 
     /// A chain of nodes, each the only child of a coarser one.
-    fn levels(self, coat: usize) -> Scenery {
-        let mut scenery = Scenery { roots: 1, ..Scenery::default() };
+    fn levels(self, coat: usize) -> LodTree {
+        let mut lod_tree = LodTree { roots: 1, ..LodTree::default() };
         for (level, spacing) in (0..).zip(SPACINGS) {
             let mut name = *b"default avatar  ";
             name[13..].copy_from_slice(&[self as u8, coat as u8, level as u8]);
             let cloud = pack(&self.splats(COATS[coat], spacing), ContentHash(name));
             let extent = Extent::of(&cloud.chunks);
             let splats = cloud.splats.len() as u32;
-            scenery.nodes.iter_mut().for_each(|coarser| coarser.extent = coarser.extent.union(extent));
+            lod_tree.nodes.iter_mut().for_each(|coarser| coarser.extent = coarser.extent.union(extent));
             let children = level + 1..(level + 2).min(SPACINGS.len() as u32);
-            scenery.nodes.push(Node {
+            lod_tree.nodes.push(Node {
                 extent,
                 piece: level,
                 parts: 0..1,
@@ -93,11 +93,11 @@ impl Part {
                 coarseness: spacing * spacing,
                 children,
             });
-            scenery.hash = cloud.hash;
-            scenery.splats = splats.into();
-            scenery.pieces.push(Piece::Held(Arc::new(cloud)));
+            lod_tree.hash = cloud.hash;
+            lod_tree.splats = splats.into();
+            lod_tree.pieces.push(Piece::Held(Arc::new(cloud)));
         }
-        scenery
+        lod_tree
     }
 
     fn splats(self, coat: Vec3, spacing: f32) -> Vec<Splat> {

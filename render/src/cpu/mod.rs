@@ -3,7 +3,7 @@
 //! 1. The chunks of the [cut](crate::cut) are dealt out in batches. Each is [projected](project) into footprints, which
 //!    are [listed](bins) under the strips that they may touch.
 //! 2. Threads take strips in turn. A [strip](strip)'s lists are sorted as one, and each of its [tiles](tile) is composited front
-//!    to back until no light gets through, with any [veils](crate::mesh) that triangles give it.
+//!    to back until no light gets through, with any [mesh layers](crate::mesh) that triangles give it.
 //!
 //! Batches are joined in order and the sort is stable, so the picture does not depend on the number of threads. The
 //! vector instructions are chosen at run time: AVX-512, AVX2, SSE, NEON, or none.
@@ -35,11 +35,11 @@ use tile::{Backdrop, Tile};
 pub(crate) use upload::Uploader;
 
 use crate::Frame;
-use crate::cut::{Cut, Pick};
+use crate::cut::{Cut, VisibleChunk};
 use crate::mesh::Plan;
 use crate::mesh::cpu::Raster;
+use crate::portal_views::PortalViews;
 use crate::projection::Projection;
-use crate::sight::Sight;
 
 /// A few, since some chunks are mostly culled and others not at all.
 const BATCHES_PER_THREAD: usize = 6;
@@ -87,7 +87,7 @@ impl CpuPass {
         })
     }
 
-    pub(crate) fn draw(&mut self, frame: &Frame, sight: &Sight, cut: &Cut, Finish { under, is_bgra }: Finish) {
+    pub(crate) fn draw(&mut self, frame: &Frame, sight: &PortalViews, cut: &Cut, Finish { under, is_bgra }: Finish) {
         let Self { threads, level, plan, raster, projections, footprints, batches, desks, pixels } = self;
         let level = *level;
         let size = frame.camera.size;
@@ -134,7 +134,14 @@ fn with_spare(count: usize) -> usize {
 }
 
 #[inline(always)]
-fn project<S: Simd>(simd: S, picks: &[Pick], cut: &Cut, views: &[Projection], sight: &Sight, bins: &mut Bins<'_>) {
+fn project<S: Simd>(
+    simd: S,
+    picks: &[VisibleChunk],
+    cut: &Cut,
+    views: &[Projection],
+    sight: &PortalViews,
+    bins: &mut Bins<'_>,
+) {
     for pick in picks {
         let view = &views[pick.run as usize];
         let cloud = &*cut.runs[pick.run as usize].cloud;

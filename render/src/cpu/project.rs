@@ -11,8 +11,8 @@ use super::footprint::{COLOUR_UNIT, Footprint, OPAQUE, RIM, SLOPE};
 use super::lanes::{Floats, LANES, Mask, Vectors, Words, exp, field, ln, transpose, whole};
 use super::{harmonics, views};
 use crate::Reveal;
+use crate::portal_views::PortalViews;
 use crate::projection::{KEY_SHIFT, LAST_KEY, Projection};
-use crate::sight::Sight;
 
 /// In square pixels. A splat that large is a mistake in the file.
 const LARGEST_VARIANCE: f32 = 1e11;
@@ -37,7 +37,7 @@ struct Shapes<S: Simd> {
 
 pub(super) struct Projector<'a> {
     pub view: &'a Projection,
-    pub sight: &'a Sight,
+    pub sight: &'a PortalViews,
     pub cloud: &'a SplatCloud,
 }
 

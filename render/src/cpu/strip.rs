@@ -23,7 +23,7 @@ pub(super) struct Strip {
 
 /// What may touch a tile.
 #[derive(Clone, Copy)]
-pub(super) struct Hand<'a> {
+pub(super) struct TileList<'a> {
     /// Nearest first.
     pub slots: &'a [u32],
     pub footprints: &'a [Footprint],
@@ -76,7 +76,7 @@ impl Strip {
 
     /// The footprints whose boxes touch one of its tiles.
     #[inline(always)]
-    pub(super) fn deal<S: Simd>(&mut self, simd: S, tile: u32) -> Hand<'_> {
+    pub(super) fn deal<S: Simd>(&mut self, simd: S, tile: u32) -> TileList<'_> {
         let mut count = 0;
         let vectors = self.count.div_ceil(LANES);
         for (slots, tiles) in self.order.as_chunks().0.iter().zip(&self.tiles.as_chunks().0[..vectors]) {
@@ -84,7 +84,7 @@ impl Strip {
             Words::load_array_ref(simd, slots).compress(touches).store_slice(&mut self.chosen[count..][..LANES]);
             count += touches.to_bitmask().count_ones() as usize;
         }
-        Hand { slots: &self.chosen[..count], footprints: &self.footprints, entries: &self.entries }
+        TileList { slots: &self.chosen[..count], footprints: &self.footprints, entries: &self.entries }
     }
 }
 

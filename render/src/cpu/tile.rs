@@ -10,12 +10,12 @@ use glam::{UVec2, Vec3, Vec4};
 use super::bins::TILE;
 use super::footprint::{COLOUR_UNIT, RIM, alpha};
 use super::lanes::{Floats, LANES, Vectors, Words, field, transpose, whole};
-use super::strip::Hand;
+use super::strip::TileList;
 use super::views;
 use crate::Camera;
-use crate::mesh::SHEER_LAYERS;
+use crate::mesh::TRANSPARENT_LAYERS;
 use crate::mesh::cpu::{Cover, Covering, Scene};
-use crate::sight::Sight;
+use crate::portal_views::PortalViews;
 
 const BLOCK: u32 = 4;
 const SIDE: usize = (TILE / BLOCK) as usize;
@@ -26,7 +26,7 @@ const LEAST_TRANSMITTANCE: f32 = 0.002;
 /// What is the same for every tile of a frame.
 pub(super) struct Backdrop<'a> {
     pub camera: &'a Camera,
-    pub sight: &'a Sight,
+    pub sight: &'a PortalViews,
     pub meshes: Option<Scene<'a>>,
     /// The premultiplied colour under the splats.
     pub under: Vec4,
@@ -40,16 +40,16 @@ struct Block<S: Simd> {
     light: Vectors<S>,
 }
 
-/// One [veil](crate::mesh) over a block, or all that is under its splats.
+/// One [mesh layer](crate::mesh) over a block, or all that is under its splats.
 #[derive(Clone, Copy)]
-struct Veil<S: Simd> {
+struct MeshLayer<S: Simd> {
     /// In the units of a footprint's colour.
     light: Vectors<S>,
     transmittance: Floats<S>,
     key: Words<S>,
 }
 
-impl<S: Simd> Veil<S> {
+impl<S: Simd> MeshLayer<S> {
     #[inline(always)]
     fn set(&mut self, lane: usize, colour: Vec4, key: u32) {
         [self.light.x[lane], self.light.y[lane], self.light.z[lane]] = (colour.truncate() * COLOUR_UNIT).into();
@@ -79,9 +79,9 @@ pub(super) struct Tile<'a, S: Simd> {
     guards: [Words<S>; BLOCKS],
     covering: Covering,
     covers: [Cover; BLOCKS * LANES],
-    /// The solid veil, the sheer ones from the furthest to the nearest, and all of those over the sky.
-    veils: [[Veil<S>; SHEER_LAYERS + 2]; BLOCKS],
-    /// How many of the furthest sheer veils have nothing in this tile.
+    /// The solid mesh layer, the transparent ones from the furthest to the nearest, and all of those over the sky.
+    mesh_layers: [[MeshLayer<S>; TRANSPARENT_LAYERS + 2]; BLOCKS],
+    /// How many of the furthest transparent mesh layers have nothing in this tile.
     unused_layers: usize,
     /// The centres of the pixels of each column of blocks, and of each row, from the corner.
     xs: [Floats<S>; SIDE],
@@ -104,7 +104,8 @@ impl<'a, S: Simd> Tile<'a, S> {
             ys[index][lane] = (4 * index + lane / 4) as f32 + 0.5;
         }
         let blocks = [Block { transmittance: zero, light: Vectors::splat(simd, Vec3::ZERO) }; BLOCKS];
-        let veils = [[Veil { light: Vectors::splat(simd, Vec3::ZERO), transmittance: zero, key: none }; _]; BLOCKS];
+        let mesh_layers =
+            [[MeshLayer { light: Vectors::splat(simd, Vec3::ZERO), transmittance: zero, key: none }; _]; BLOCKS];
         let guards = [none | 1; BLOCKS];
         let covering = Covering::Nothing;
         let covers = [Cover::default(); _];
@@ -116,7 +117,7 @@ impl<'a, S: Simd> Tile<'a, S> {
             guards,
             covering,
             covers,
-            veils,
+            mesh_layers,
             unused_layers: 0,
             xs,
             ys,
@@ -127,14 +128,14 @@ impl<'a, S: Simd> Tile<'a, S> {
 
     /// Draws the tile at `corner`.
     #[inline(always)]
-    pub(super) fn draw(&mut self, corner: UVec2, hand: Hand<'_>) {
+    pub(super) fn draw(&mut self, corner: UVec2, hand: TileList<'_>) {
         self.begin(corner);
         for slots in hand.slots.chunks(LANES) {
             match (self.open, self.covering, self.views.is_power_of_two()) {
                 (0, ..) => break,
-                (_, Covering::Veils(_), _) => self.cover::<true, true>(Hand { slots, ..hand }),
-                (.., false) => self.cover::<true, false>(Hand { slots, ..hand }),
-                (.., true) => self.cover::<false, false>(Hand { slots, ..hand }),
+                (_, Covering::MeshLayers(_), _) => self.cover::<true, true>(TileList { slots, ..hand }),
+                (.., false) => self.cover::<true, false>(TileList { slots, ..hand }),
+                (.., true) => self.cover::<false, false>(TileList { slots, ..hand }),
             }
         }
     }
@@ -147,7 +148,7 @@ impl<'a, S: Simd> Tile<'a, S> {
         self.corner = corner;
         self.open = ((1 << inside.x) - 1) * (0x0101_0101_0101_0101 >> (8 * (8 - inside.y)));
         self.blocks.fill(Block { transmittance: Floats::splat(simd, 1.0), light: Vectors::splat(simd, Vec3::ZERO) });
-        if sight.panes().next().is_some() {
+        if sight.portals().next().is_some() {
             let offset = corner.as_vec2() - camera.centre;
             let mut views = Words::splat(simd, 0);
             for (index, guard) in self.guards.iter_mut().enumerate() {
@@ -159,18 +160,19 @@ impl<'a, S: Simd> Tile<'a, S> {
             self.views = views.iter().fold(0, |all, view| all | view);
         }
         self.covering = meshes.map_or(Covering::Nothing, |meshes| meshes.draw(corner, &mut self.covers));
-        self.unused_layers = SHEER_LAYERS - if let Covering::Veils(layers) = self.covering { layers } else { 0 };
-        for (index, Cover { veils, under }) in
+        self.unused_layers =
+            TRANSPARENT_LAYERS - if let Covering::MeshLayers(layers) = self.covering { layers } else { 0 };
+        for (index, Cover { mesh_layers, under }) in
             self.covers.iter().enumerate().take_while(|_| self.covering != Covering::Nothing)
         {
             let x = index % TILE as usize;
             let y = index / TILE as usize;
-            let [solid, sheer @ .., all] = &mut self.veils[y / 4 * SIDE + x / 4];
+            let [solid, transparent @ .., all] = &mut self.mesh_layers[y / 4 * SIDE + x / 4];
             let lane = y % 4 * 4 + x % 4;
             all.set(lane, *under, 0);
             if self.covering != Covering::Sky {
-                solid.set(lane, veils[0].colour, veils[0].key);
-                for (block, pixel) in sheer.iter_mut().zip(&veils[1..]).skip(self.unused_layers) {
+                solid.set(lane, mesh_layers[0].colour, mesh_layers[0].key);
+                for (block, pixel) in transparent.iter_mut().zip(&mesh_layers[1..]).skip(self.unused_layers) {
                     block.set(lane, pixel.colour, pixel.key);
                 }
             }
@@ -178,7 +180,10 @@ impl<'a, S: Simd> Tile<'a, S> {
     }
 
     #[inline(always)]
-    fn cover<const IS_GUARDED: bool, const IS_VEILED: bool>(&mut self, Hand { slots, footprints, entries }: Hand<'_>) {
+    fn cover<const IS_GUARDED: bool, const IS_VEILED: bool>(
+        &mut self,
+        TileList { slots, footprints, entries }: TileList<'_>,
+    ) {
         let mut records = [[0; 8]; LANES];
         for (record, &slot) in records.iter_mut().zip(slots) {
             *record = bytemuck::cast(footprints[slot as usize]);
@@ -219,10 +224,10 @@ impl<'a, S: Simd> Tile<'a, S> {
                 }
                 let mut colour = Vectors::splat(self.simd, colour);
                 if IS_VEILED {
-                    let [solid, sheer @ .., _] = &self.veils[index];
+                    let [solid, transparent @ .., _] = &self.mesh_layers[index];
                     let key = entries[slot as usize].key();
                     colour = solid.over(colour, key);
-                    for layer in &sheer[self.unused_layers..] {
+                    for layer in &transparent[self.unused_layers..] {
                         colour = layer.over(colour, key);
                     }
                 }
@@ -248,7 +253,7 @@ impl<'a, S: Simd> Tile<'a, S> {
         let (red_shift, blue_shift) = if is_bgra { (16, 0) } else { (0, 16) };
         for (index, &Block { mut transmittance, mut light }) in self.blocks.iter().enumerate() {
             if self.covering != Covering::Nothing {
-                let [.., all] = &self.veils[index];
+                let [.., all] = &self.mesh_layers[index];
                 light = light + all.light * transmittance;
                 transmittance *= all.transmittance;
             }

@@ -7,7 +7,7 @@ use super::stretch::Stretcher;
 use super::{CpuPass, Finish};
 use crate::cut::Cut;
 use crate::gpu::size_of_view;
-use crate::sight::Sight;
+use crate::portal_views::PortalViews;
 use crate::{Frame, Gpu};
 
 pub(crate) struct Uploader {
@@ -45,7 +45,7 @@ impl Uploader {
             false => Finish { under: Vec4::ZERO, is_bgra: false },
         };
         if self.finish.replace(finish) != Some(finish) || is_new {
-            self.pass.draw(frame, &Sight::of(frame), cut, finish);
+            self.pass.draw(frame, &PortalViews::of(frame), cut, finish);
         }
         if is_direct {
             gpu.fill(target, self.stretcher.stretch(&self.pass, frame.camera.size, size_of_view(target)));

@@ -3,7 +3,7 @@
 use enfilade_messages::splat::Extent;
 use glam::{Affine3A, DVec3, Mat3A, Vec2, Vec3, Vec3Swizzles, Vec4, Vec4Swizzles};
 
-use crate::sight::{Sight, Window, view_of};
+use crate::portal_views::{PortalViews, Scissor, view_of};
 use crate::{Frame, Instance};
 
 /// How many standard deviations out the most opaque splat still shows.
@@ -24,7 +24,7 @@ pub(super) struct Frustum {
     eye: Vec3,
     near: f32,
     focal: f32,
-    pub window: Window,
+    pub window: Scissor,
     /// The plane of the doorway that the cloud is seen through.
     threshold: Option<Vec4>,
     /// The slopes of the window's edges.
@@ -36,9 +36,9 @@ pub(super) struct Frustum {
 
 impl Frustum {
     /// None if the instance is beyond a doorway that is out of the picture.
-    pub(super) fn new(frame: &Frame, sight: &Sight, instance: &Instance, origin: DVec3) -> Option<Self> {
+    pub(super) fn new(frame: &Frame, sight: &PortalViews, instance: &Instance, origin: DVec3) -> Option<Self> {
         let camera = &frame.camera;
-        let window = Window::of(frame, instance.beyond)?;
+        let window = Scissor::of(frame, instance.beyond)?;
         let exact = instance.camera_from(origin, camera);
         let camera_from_cloud = exact.as_affine3a();
         let stretch = (0..3).map(|axis| camera_from_cloud.matrix3.col(axis).length()).fold(0.0, f32::max);

@@ -11,10 +11,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use enfilade_messages::id::ContentHash;
-use enfilade_messages::splat::{Chunk, Node, Piece, Scenery, SplatCloud, Supply};
+use enfilade_messages::splat::{Chunk, LodTree, Node, Piece, PieceRef, SplatCloud};
 use frustum::Frustum;
 
-use crate::sight::{Sight, Window};
+use crate::portal_views::{PortalViews, Scissor};
 use crate::{Frame, Instance};
 
 /// How much more urgent a node counts as if it was refined in the last frame, so that a level does not flicker.
@@ -31,15 +31,15 @@ const FINE_ENOUGH_UNBUDGETED: f32 = 16.0;
 #[derive(Default)]
 pub(crate) struct Cut {
     /// In the order of their instances and pieces, which is the order of splats at equal depth.
-    pub runs: Vec<Run>,
-    pub picks: Vec<Pick>,
+    pub runs: Vec<DrawGroup>,
+    pub picks: Vec<VisibleChunk>,
     pub splats: u64,
-    /// How many more are in view, but past the back end's [means](Means::most_splats).
+    /// How many more are in view, but past the back end's [means](BackendLimits::most_splats).
     pub left_out: u64,
     /// The streamed pieces on the way to the cut, most urgent first.
-    pub wanted: Vec<Arc<Supply>>,
+    pub wanted: Vec<Arc<PieceRef>>,
     /// Those of the cut itself that are not at hand.
-    pub missing: Vec<Arc<Supply>>,
+    pub missing: Vec<Arc<PieceRef>>,
     frustums: Vec<Option<Frustum>>,
     frontier: BinaryHeap<Candidate>,
     /// Each node to draw, as its instance, its piece and its index.
@@ -50,15 +50,15 @@ pub(crate) struct Cut {
 }
 
 /// The picks from one cloud of one instance.
-pub(crate) struct Run {
+pub(crate) struct DrawGroup {
     pub instance: usize,
     pub cloud: Arc<SplatCloud>,
-    pub window: Window,
+    pub window: Scissor,
 }
 
 /// A chunk that may show.
 #[derive(Clone, Copy)]
-pub(crate) struct Pick {
+pub(crate) struct VisibleChunk {
     pub run: u32,
     pub chunk: u32,
     depth: f32,
@@ -80,7 +80,7 @@ struct Candidate {
     finer: u64,
 }
 
-/// The serial of the frame in which each node of a scenery was last refined.
+/// The serial of the frame in which each node of an LOD tree was last refined.
 struct Memory {
     hash: ContentHash,
     serials: Vec<u32>,
@@ -88,20 +88,20 @@ struct Memory {
 
 /// What a back end can draw.
 #[derive(Clone, Copy)]
-pub(crate) struct Means<'a> {
+pub(crate) struct BackendLimits<'a> {
     pub has: &'a dyn Fn(&SplatCloud) -> bool,
     /// Past this many splats, the furthest are left out.
     pub most_splats: u64,
 }
 
-impl Means<'_> {
+impl BackendLimits<'_> {
     /// As many as any GPU. Each takes 40 bytes of working space, and over 100 where they crowd into a few strips.
     pub(crate) const MEMORY: Self = Self { has: &|_| true, most_splats: 1 << 26 };
 
     fn cloud<'a>(&self, frame: &'a Frame, piece: &'a Piece) -> Option<&'a Arc<SplatCloud>> {
         let cloud = match piece {
             Piece::Held(cloud) => cloud,
-            Piece::Streamed(supply) => frame.streamed.get(&supply.key)?,
+            Piece::Streamed(piece_ref) => frame.streamed.get(&piece_ref.key)?,
         };
         (self.has)(cloud).then_some(cloud)
     }
@@ -109,7 +109,7 @@ impl Means<'_> {
 
 impl Frame {
     /// The streamed pieces that it lacks for its picture to be as its budget allows.
-    pub fn missing(&self) -> Vec<Arc<Supply>> {
+    pub fn missing(&self) -> Vec<Arc<PieceRef>> {
         Cut::of(self).missing
     }
 }
@@ -118,7 +118,7 @@ impl Cut {
     /// A frame's cut, with no memory of others.
     pub(crate) fn of(frame: &Frame) -> Self {
         let mut cut = Self::default();
-        cut.choose(frame, &Sight::of(frame), Means::MEMORY);
+        cut.choose(frame, &PortalViews::of(frame), BackendLimits::MEMORY);
         cut
     }
 
@@ -128,10 +128,10 @@ impl Cut {
         self.has_past = false;
     }
 
-    pub(crate) fn choose(&mut self, frame: &Frame, sight: &Sight, means: Means<'_>) {
+    pub(crate) fn choose(&mut self, frame: &Frame, sight: &PortalViews, means: BackendLimits<'_>) {
         self.remember(frame);
         self.frustums.clear();
-        self.frustums.extend(frame.instances.iter().map(|one| Frustum::new(frame, sight, one, one.scenery.origin)));
+        self.frustums.extend(frame.instances.iter().map(|one| Frustum::new(frame, sight, one, one.lod_tree.origin)));
         self.refine(frame, means);
         self.has_past = true;
         self.pick(frame, sight, means);
@@ -144,40 +144,40 @@ impl Cut {
 
     fn remember(&mut self, frame: &Frame) {
         self.serial += 1;
-        let sceneries = || frame.instances.iter().map(|instance| &*instance.scenery);
-        self.memories.retain(|memory| sceneries().any(|scenery| memory.is_of(scenery)));
-        for scenery in sceneries() {
-            if !self.memories.iter().any(|memory| memory.is_of(scenery)) {
-                self.memories.push(Memory { hash: scenery.hash, serials: vec![u32::MAX; scenery.nodes.len()] });
+        let lod_trees = || frame.instances.iter().map(|instance| &*instance.lod_tree);
+        self.memories.retain(|memory| lod_trees().any(|lod_tree| memory.is_of(lod_tree)));
+        for lod_tree in lod_trees() {
+            if !self.memories.iter().any(|memory| memory.is_of(lod_tree)) {
+                self.memories.push(Memory { hash: lod_tree.hash, serials: vec![u32::MAX; lod_tree.nodes.len()] });
             }
         }
     }
 
-    fn refine(&mut self, frame: &Frame, means: Means<'_>) {
+    fn refine(&mut self, frame: &Frame, means: BackendLimits<'_>) {
         let budget = frame.budget.unwrap_or(u64::MAX).min(means.most_splats);
         let budgeted = frame.instances.iter().filter(|instance| !instance.is_outside_budget);
-        let is_ample = budgeted.map(|instance| instance.scenery.splats).sum::<u64>() <= budget;
+        let is_ample = budgeted.map(|instance| instance.lod_tree.splats).sum::<u64>() <= budget;
         self.splats = 0;
         self.shown.clear();
         self.wanted.clear();
         self.missing.clear();
         for (index, instance) in (0..).zip(&frame.instances) {
             if !instance.is_outside_budget {
-                self.splats += self.in_view(&instance.scenery, index, 0..instance.scenery.roots);
+                self.splats += self.in_view(&instance.lod_tree, index, 0..instance.lod_tree.roots);
             }
-            self.offer(frame, means, index, 0..instance.scenery.roots, None);
+            self.offer(frame, means, index, 0..instance.lod_tree.roots, None);
         }
         while let Some(Candidate { urgency, instance, node: index, stand_in, was_refined, finer, .. }) =
             self.frontier.pop()
         {
-            let &Instance { ref scenery, is_outside_budget, .. } = &frame.instances[instance as usize];
-            let node = &scenery.nodes[index as usize];
-            let mut pieces = children_of(scenery, node).iter().map(|child| &scenery.pieces[child.piece as usize]);
+            let &Instance { ref lod_tree, is_outside_budget, .. } = &frame.instances[instance as usize];
+            let node = &lod_tree.nodes[index as usize];
+            let mut pieces = children_of(lod_tree, node).iter().map(|child| &lod_tree.pieces[child.piece as usize]);
             let is_worthwhile = match pieces.clone().next() {
                 None => false,
                 Some(_) if is_outside_budget && f32::from_bits(urgency) < FINE_ENOUGH_UNBUDGETED => false,
                 // A region that the finest level lacks would be a hole in any other.
-                Some(_) if children_of(scenery, node)[0].splats == 0 => frame.budget.is_none(),
+                Some(_) if children_of(lod_tree, node)[0].splats == 0 => frame.budget.is_none(),
                 Some(Piece::Streamed(_)) => frame.budget.is_none() || f32::from_bits(urgency) > FINE_ENOUGH,
                 Some(Piece::Held(_)) => pieces.all(|piece| means.cloud(frame, piece).is_some()),
             };
@@ -187,52 +187,60 @@ impl Cut {
             if let Some(splats) = refined.filter(|&splats| splats <= allowed.max(self.splats)) {
                 self.splats = splats;
                 let serial = self.serial;
-                self.memory_of(scenery)[index as usize] = serial;
+                self.memory_of(lod_tree)[index as usize] = serial;
                 self.offer(frame, means, instance, node.children.clone(), stand_in);
                 continue;
             }
-            self.shown.extend(stand_in.map(|shown| (instance, scenery.nodes[shown as usize].piece, shown)));
-            if let (Piece::Streamed(supply), true) = (&scenery.pieces[node.piece as usize], stand_in != Some(index)) {
-                add_once(&mut self.missing, supply);
+            self.shown.extend(stand_in.map(|shown| (instance, lod_tree.nodes[shown as usize].piece, shown)));
+            if let (Piece::Streamed(piece_ref), true) = (&lod_tree.pieces[node.piece as usize], stand_in != Some(index))
+            {
+                add_once(&mut self.missing, piece_ref);
             }
         }
     }
 
     /// How many splats there are in those of some nodes that may show.
-    fn in_view(&self, scenery: &Scenery, instance: u32, nodes: Range<u32>) -> u64 {
+    fn in_view(&self, lod_tree: &LodTree, instance: u32, nodes: Range<u32>) -> u64 {
         let Some(frustum) = &self.frustums[instance as usize] else { return 0 };
-        let nodes = nodes.map(|index| &scenery.nodes[index as usize]);
+        let nodes = nodes.map(|index| &lod_tree.nodes[index as usize]);
         nodes.filter(|node| frustum.depth_of(&node.extent).is_some()).map(|node| u64::from(node.splats)).sum()
     }
 
     /// Adds those of some nodes that may show to the frontier.
-    fn offer(&mut self, frame: &Frame, means: Means<'_>, instance: u32, nodes: Range<u32>, stand_in: Option<u32>) {
-        let scenery = &frame.instances[instance as usize].scenery;
+    fn offer(
+        &mut self,
+        frame: &Frame,
+        means: BackendLimits<'_>,
+        instance: u32,
+        nodes: Range<u32>,
+        stand_in: Option<u32>,
+    ) {
+        let lod_tree = &frame.instances[instance as usize].lod_tree;
         let serial = self.serial;
         for index in nodes {
-            let node = &scenery.nodes[index as usize];
+            let node = &lod_tree.nodes[index as usize];
             let frustum = self.frustums[instance as usize].as_ref();
             let Some(frustum) = frustum.filter(|frustum| frustum.depth_of(&node.extent).is_some()) else { continue };
             let urgency = node.coarseness * frustum.magnification(&node.extent);
-            let was_refined = serial.checked_sub(self.memory_of(scenery)[index as usize]).is_some_and(|age| age <= 1);
+            let was_refined = serial.checked_sub(self.memory_of(lod_tree)[index as usize]).is_some_and(|age| age <= 1);
             // An eye in the very middle of a box gives infinity or NaN.
             let urgency = (urgency * if was_refined { HYSTERESIS } else { 1.0 }).min(f32::MAX).to_bits();
-            let piece = &scenery.pieces[node.piece as usize];
-            if let Piece::Streamed(supply) = piece {
-                add_once(&mut self.wanted, supply);
+            let piece = &lod_tree.pieces[node.piece as usize];
+            if let Piece::Streamed(piece_ref) = piece {
+                add_once(&mut self.wanted, piece_ref);
             }
             let stand_in = means.cloud(frame, piece).map(|_| index).or(stand_in);
-            let finer = self.in_view(scenery, instance, node.children.clone());
+            let finer = self.in_view(lod_tree, instance, node.children.clone());
             let is_free = finer <= node.splats.into() && !node.children.is_empty();
             self.frontier.push(Candidate { is_free, urgency, instance, node: index, stand_in, was_refined, finer });
         }
     }
 
-    fn memory_of(&mut self, scenery: &Scenery) -> &mut [u32] {
-        &mut self.memories.iter_mut().find(|memory| memory.is_of(scenery)).expect("each has been remembered").serials
+    fn memory_of(&mut self, lod_tree: &LodTree) -> &mut [u32] {
+        &mut self.memories.iter_mut().find(|memory| memory.is_of(lod_tree)).expect("each has been remembered").serials
     }
 
-    fn pick(&mut self, frame: &Frame, sight: &Sight, means: Means<'_>) {
+    fn pick(&mut self, frame: &Frame, sight: &PortalViews, means: BackendLimits<'_>) {
         self.runs.clear();
         self.picks.clear();
         self.splats = 0;
@@ -241,18 +249,18 @@ impl Cut {
             let index = nodes[0].0 as usize;
             let piece = nodes[0].1 as usize;
             let instance = &frame.instances[index];
-            let Some(cloud) = means.cloud(frame, &instance.scenery.pieces[piece]) else { continue };
+            let Some(cloud) = means.cloud(frame, &instance.lod_tree.pieces[piece]) else { continue };
             let Some(frustum) = Frustum::new(frame, sight, instance, cloud.origin) else { continue };
-            let parts = nodes.iter().map(|&(.., node)| instance.scenery.nodes[node as usize].parts.clone());
+            let parts = nodes.iter().map(|&(.., node)| instance.lod_tree.nodes[node as usize].parts.clone());
             let first = self.picks.len();
             for chunk in parts.flat_map(|parts| cloud.chunks_of(parts)) {
                 if let Some(depth) = frustum.depth_of(&(&cloud.chunks[chunk]).into()) {
-                    self.picks.push(Pick { run: self.runs.len() as u32, chunk: chunk as u32, depth });
+                    self.picks.push(VisibleChunk { run: self.runs.len() as u32, chunk: chunk as u32, depth });
                     self.splats += u64::from(cloud.chunks[chunk].count);
                 }
             }
             self.picks[first..].sort_unstable_by_key(|pick| pick.chunk);
-            self.runs.push(Run { instance: index, cloud: cloud.clone(), window: frustum.window });
+            self.runs.push(DrawGroup { instance: index, cloud: cloud.clone(), window: frustum.window });
         }
     }
 
@@ -263,11 +271,11 @@ impl Cut {
     ) -> impl Iterator<Item = (&'a Instance, &'a SplatCloud, &'a [Chunk])> {
         self.shown.iter().filter_map(|&(instance, piece, node)| {
             let instance = &frame.instances[instance as usize];
-            let cloud = Means::MEMORY.cloud(frame, &instance.scenery.pieces[piece as usize])?;
+            let cloud = BackendLimits::MEMORY.cloud(frame, &instance.lod_tree.pieces[piece as usize])?;
             Some((
                 instance,
                 &**cloud,
-                &cloud.chunks[cloud.chunks_of(instance.scenery.nodes[node as usize].parts.clone())],
+                &cloud.chunks[cloud.chunks_of(instance.lod_tree.nodes[node as usize].parts.clone())],
             ))
         })
     }
@@ -284,17 +292,17 @@ impl Cut {
 }
 
 impl Memory {
-    fn is_of(&self, scenery: &Scenery) -> bool {
-        self.hash == scenery.hash && self.serials.len() == scenery.nodes.len()
+    fn is_of(&self, lod_tree: &LodTree) -> bool {
+        self.hash == lod_tree.hash && self.serials.len() == lod_tree.nodes.len()
     }
 }
 
-fn children_of<'a>(scenery: &'a Scenery, node: &Node) -> &'a [Node] {
-    &scenery.nodes[node.children.start as usize..node.children.end as usize]
+fn children_of<'a>(lod_tree: &'a LodTree, node: &Node) -> &'a [Node] {
+    &lod_tree.nodes[node.children.start as usize..node.children.end as usize]
 }
 
-fn add_once(list: &mut Vec<Arc<Supply>>, supply: &Arc<Supply>) {
-    if !list.iter().any(|other| other.key == supply.key) {
-        list.push(supply.clone());
+fn add_once(list: &mut Vec<Arc<PieceRef>>, piece_ref: &Arc<PieceRef>) {
+    if !list.iter().any(|other| other.key == piece_ref.key) {
+        list.push(piece_ref.clone());
     }
 }

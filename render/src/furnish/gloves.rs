@@ -3,7 +3,7 @@
 use glam::{DAffine3, DQuat, DVec3, Vec4};
 
 use super::shapes::{BALL, ROD};
-use crate::{Fixture, Frame};
+use crate::{Frame, MeshInstance};
 
 /// How many points a hand has: the wrist, then four from the base to the tip of the thumb and of each finger.
 pub const LANDMARKS: usize = 21;
@@ -20,25 +20,25 @@ const PINCHED: Vec4 = Vec4::new(0.9, 0.48, 0.1, 1.0);
 impl Frame {
     /// Adds a hand, given in the scene. While it pinches, the tips of its thumb and forefinger are lit.
     #[must_use]
-    pub fn gloved(mut self, hand: &[DVec3; LANDMARKS], is_pinching: bool) -> Self {
+    pub fn with_hands(mut self, hand: &[DVec3; LANDMARKS], is_pinching: bool) -> Self {
         let girth = GIRTH * hand[0].distance(hand[9]);
         let fingers = (1..LANDMARKS).filter(|joint| joint % 4 != 1).map(|joint| (joint - 1, joint));
-        self.fixtures.extend(fingers.chain(PALM).map(|(from, to)| {
+        self.mesh_instances.extend(fingers.chain(PALM).map(|(from, to)| {
             let way = hand[to] - hand[from];
             let middle = hand[from].midpoint(hand[to]);
             let size = DVec3::new(girth, way.length(), girth);
             let turn = DQuat::from_rotation_arc(DVec3::Y, way.normalize_or(DVec3::Y));
-            Fixture {
+            MeshInstance {
                 tint: KID,
-                ..Fixture::new(ROD.clone(), DAffine3::from_scale_rotation_translation(size, turn, middle))
+                ..MeshInstance::new(ROD.clone(), DAffine3::from_scale_rotation_translation(size, turn, middle))
             }
         }));
-        self.fixtures.extend(hand.iter().enumerate().map(|(joint, &at)| {
+        self.mesh_instances.extend(hand.iter().enumerate().map(|(joint, &at)| {
             let size = DVec3::splat(if joint == 0 { 2.2 * girth } else { 1.04 * girth });
             let tint = if is_pinching && matches!(joint, 4 | 8) { PINCHED } else { KID };
-            Fixture {
+            MeshInstance {
                 tint,
-                ..Fixture::new(BALL.clone(), DAffine3::from_scale_rotation_translation(size, DQuat::IDENTITY, at))
+                ..MeshInstance::new(BALL.clone(), DAffine3::from_scale_rotation_translation(size, DQuat::IDENTITY, at))
             }
         }));
         self

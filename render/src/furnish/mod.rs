@@ -1,19 +1,19 @@
-//! Turns a space's objects into what a frame draws: fixtures, lights, and instances of splats.
+//! Turns a space's objects into what a frame draws: mesh instances, lights, and instances of splats.
 
 mod gloves;
 mod particles;
 pub(crate) mod shapes;
 
 use enfilade_messages::TICK_SECS;
-use enfilade_messages::furnishing::{Form, Staging, Tableau};
+use enfilade_messages::furnishing::{Form, ObjectState, SceneState};
 use enfilade_messages::hyper::Affine4;
 use enfilade_messages::id::SpaceId;
 use enfilade_messages::model::Model;
 use glam::{DAffine3, DMat3, DVec3, Vec2, Vec3Swizzles};
 pub use gloves::LANDMARKS;
 
-use crate::sight::Window;
-use crate::{Camera, Fixture, Frame, Hyperfixture, Instance, Light, Placed};
+use crate::portal_views::Scissor;
+use crate::{Camera, Frame, Instance, MeshInstance, Placed, PlacedLight, SliceInstance};
 
 /// How far from itself something may throw a shadow into the view: in its own radii, and at most in metres.
 const SHADOW_REACH: (f64, f64) = (3.0, 8.0);
@@ -34,36 +34,41 @@ impl Frame {
     /// Adds the objects of its [spaces](Self::spaces). What cannot be seen is left out, so that its moving does not make
     /// one frame differ from the last.
     #[must_use]
-    pub fn furnished<'a>(mut self, tableau_of: impl Fn(&SpaceId) -> Option<&'a Tableau>, moment: Moment) -> Self {
+    pub fn furnished<'a>(
+        mut self,
+        scene_state_of: impl Fn(&SpaceId) -> Option<&'a SceneState>,
+        moment: Moment,
+    ) -> Self {
         for index in 0..self.spaces.len() {
             let placed @ Placed { space, place, scene_from_space, beyond } = &self.spaces[index].clone();
-            let (Some(place), Some(tableau), Some(window)) = (place, tableau_of(space), Window::of(&self, *beyond))
+            let (Some(place), Some(scene_state), Some(window)) =
+                (place, scene_state_of(space), Scissor::of(&self, *beyond))
             else {
                 continue;
             };
-            let moment = Moment { tick: tableau.now(moment.tick), ..moment };
+            let moment = Moment { tick: scene_state.now(moment.tick), ..moment };
             let outlook = &Outlook::new(&self.camera, window);
-            for (id, object) in place.furnishings().iter() {
-                let staging = tableau.staging(id, object);
-                let in_four = || tableau.hyperplacement(id, object, moment.tick);
-                let Some(form) = tableau.form(object).filter(|_| staging.is_visible) else { continue };
+            for (id, object) in place.object_defs().iter() {
+                let object_state = scene_state.object_state(id, object);
+                let in_four = || scene_state.hyperplacement(id, object, moment.tick);
+                let Some(form) = scene_state.form(object).filter(|_| object_state.is_visible) else { continue };
                 if let Ok(Form::Hypersolid(mesh, material)) = form {
-                    let all = Hyperfixture::all_of(
+                    let all = SliceInstance::all_of(
                         (mesh, material),
                         in_four(),
-                        staging.tint.linear(),
+                        object_state.tint.linear(),
                         (placed, &self.camera),
                     );
-                    self.hyperfixtures.extend(all.filter(|it| outlook.shows_ball(it.ball(), true)));
+                    self.slice_instances.extend(all.filter(|it| outlook.shows_ball(it.ball(), true)));
                     continue;
                 }
-                let flat = tableau.placement(id, object, moment.tick);
+                let flat = scene_state.placement(id, object, moment.tick);
                 let glimpse = placed.slice(&self.camera).map(|_| self.camera.glimpse(in_four().translation));
                 let Some((translation, opacity)) = glimpse.unwrap_or(Some((flat.translation, 1.0))) else { continue };
                 let matrix3 = placed.slice(&self.camera).map_or(flat.matrix3, |slice| swing(slice) * flat.matrix3);
                 let placement = *scene_from_space * DAffine3 { matrix3, translation };
                 let up = scene_from_space.matrix3.y_axis;
-                let stand = Stand { staging, placement, opacity, up, beyond: *beyond, moment, outlook };
+                let stand = Stand { object_state, placement, opacity, up, beyond: *beyond, moment, outlook };
                 self.add(form.unwrap_or(&shapes::MARKED_CUBE), &stand, id.0);
             }
         }
@@ -71,40 +76,42 @@ impl Frame {
     }
 
     fn add(&mut self, form: &Form, stand: &Stand<'_>, seed: u32) {
-        let &Stand { staging, placement, opacity, up, beyond, moment, outlook } = stand;
+        let &Stand { object_state, placement, opacity, up, beyond, moment, outlook } = stand;
         let seconds = moment.tick * TICK_SECS;
-        let fixture = form.model().map(|model| Fixture {
+        let mesh_instance = form.model().map(|model| MeshInstance {
             beyond,
-            moment: pose_of(model, staging, moment.tick),
-            tint: staging.tint.linear().extend(opacity),
-            ..Fixture::new(model.clone(), placement)
+            moment: pose_of(model, object_state, moment.tick),
+            tint: object_state.tint.linear().extend(opacity),
+            ..MeshInstance::new(model.clone(), placement)
         });
-        match (form, fixture) {
-            (Form::Splats(scenery), _) => {
-                self.instances.push(Instance { beyond, ..Instance::new(scenery.clone(), placement) })
+        match (form, mesh_instance) {
+            (Form::Splats(lod_tree), _) => {
+                self.instances.push(Instance { beyond, ..Instance::new(lod_tree.clone(), placement) })
             }
-            (&Form::Lamp(lamp), _) => self.lights.push(Light { lamp, scene_from_lamp: placement, beyond }),
+            (&Form::Light(lamp), _) => self.lights.push(PlacedLight { lamp, scene_from_lamp: placement, beyond }),
             (Form::Particles(_, particles), Some(one)) => {
                 let all = particles::stream(*particles, &one, facing(&self.camera), (up, seconds, seed));
-                self.fixtures.extend(all.filter(|particle| outlook.shows(particle)));
+                self.mesh_instances.extend(all.filter(|particle| outlook.shows(particle)));
             }
             (Form::Sprite(_), Some(sprite)) => {
                 let size = DVec3::from([0, 1, 2].map(|axis| placement.matrix3.col(axis).length()));
                 let matrix3 = facing(&self.camera) * DMat3::from_diagonal(size);
-                let sprite = Fixture { scene_from_model: DAffine3 { matrix3, ..placement }, ..sprite };
-                self.fixtures.extend(Some(sprite).filter(|sprite| outlook.shows(sprite)));
+                let sprite = MeshInstance { scene_from_model: DAffine3 { matrix3, ..placement }, ..sprite };
+                self.mesh_instances.extend(Some(sprite).filter(|sprite| outlook.shows(sprite)));
             }
-            (Form::Screen(_, footage), Some(screen)) if outlook.shows(&screen) => {
-                self.fixtures.push(Fixture { picture: footage.at(seconds, moment.may_wait), ..screen });
+            (Form::Screen(_, video_source), Some(screen)) if outlook.shows(&screen) => {
+                self.mesh_instances.push(MeshInstance { picture: video_source.at(seconds, moment.may_wait), ..screen });
             }
-            (_, fixture) => self.fixtures.extend(fixture.filter(|fixture| outlook.shows(fixture))),
+            (_, mesh_instance) => {
+                self.mesh_instances.extend(mesh_instance.filter(|mesh_instance| outlook.shows(mesh_instance)))
+            }
         }
     }
 }
 
 /// How one object stands in a scene.
 struct Stand<'a> {
-    staging: &'a Staging,
+    object_state: &'a ObjectState,
     placement: DAffine3,
     opacity: f32,
     up: DVec3,
@@ -113,11 +120,11 @@ struct Stand<'a> {
     outlook: &'a Outlook,
 }
 
-fn pose_of(model: &Model, staging: &Staging, tick: f64) -> Option<(usize, f32)> {
-    let acting = staging.acting.as_ref()?;
-    let clip = model.rig().clip_named(&acting.clip)?;
+fn pose_of(model: &Model, object_state: &ObjectState, tick: f64) -> Option<(usize, f32)> {
+    let clip_playback = object_state.clip_playback.as_ref()?;
+    let clip = model.rig().clip_named(&clip_playback.clip)?;
     let length = model.rig().clips[clip].seconds();
-    Some((clip, acting.seconds_into(length, tick).min(length)))
+    Some((clip, clip_playback.seconds_into(length, tick).min(length)))
 }
 
 /// The turn about Y that is most like a slice's.
@@ -139,7 +146,7 @@ struct Outlook {
 }
 
 impl Outlook {
-    fn new(camera: &Camera, window: Window) -> Self {
+    fn new(camera: &Camera, window: Scissor) -> Self {
         let [least, most] =
             [window.least, window.most].map(|pixel: Vec2| ((pixel - camera.centre) / camera.focal).as_dvec2());
         let sides = [[1.0, 0.0, -least.x], [0.0, 1.0, -least.y], [-1.0, 0.0, most.x], [0.0, -1.0, most.y]];
@@ -150,9 +157,9 @@ impl Outlook {
         }
     }
 
-    /// Whether a fixture, or its shadow, may be seen.
-    fn shows(&self, fixture: &Fixture) -> bool {
-        self.shows_ball(fixture.ball(), fixture.model.parts().iter().any(|part| !part.material.is_unlit))
+    /// Whether a mesh instance, or its shadow, may be seen.
+    fn shows(&self, mesh_instance: &MeshInstance) -> bool {
+        self.shows_ball(mesh_instance.ball(), mesh_instance.model.parts().iter().any(|part| !part.material.is_unlit))
     }
 
     fn shows_ball(&self, (centre, radius): (DVec3, f64), casts: bool) -> bool {

@@ -3,7 +3,7 @@
 use enfilade_messages::furnishing::Particles;
 use glam::{DAffine3, DMat3, DVec3, FloatExt, Vec3};
 
-use crate::Fixture;
+use crate::MeshInstance;
 
 /// The share of its life over which a particle fades in, and that over which it fades out.
 const FADES: (f32, f32) = (0.1, 0.4);
@@ -11,10 +11,10 @@ const FADES: (f32, f32) = (0.1, 0.4);
 /// Copies of `source`, each turned by `facing`. Gravity pulls against `up`, however the source is turned.
 pub(super) fn stream(
     particles: Particles,
-    source: &Fixture,
+    source: &MeshInstance,
     facing: DMat3,
     (up, seconds, seed): (DVec3, f64, u32),
-) -> impl Iterator<Item = Fixture> {
+) -> impl Iterator<Item = MeshInstance> {
     let Particles { count, life, area, velocity, spread, gravity, size, end_size, colour, end_colour, opacity, .. } =
         particles;
     let colours = [colour.linear(), end_colour.unwrap_or(colour).linear()];
@@ -27,7 +27,7 @@ pub(super) fn stream(
         let flown = area * scatter() + (velocity + 2.0 * spread * scatter()) * age;
         let at = source.scene_from_model.transform_point3(flown.as_dvec3()) - up * f64::from(0.5 * gravity * age * age);
         let presence = (share / FADES.0).min((1.0 - share) / FADES.1).min(1.0);
-        Fixture {
+        MeshInstance {
             scene_from_model: DAffine3::from_mat3_translation(
                 facing * f64::from(size.lerp(end_size.unwrap_or(size), share)),
                 at,

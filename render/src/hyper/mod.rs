@@ -30,7 +30,7 @@ const FLAT_METRES: (f64, f64) = (0.5, 1.0);
 
 /// A section of a 4D solid, placed in a scene.
 #[derive(Clone, Debug)]
-pub struct Hyperfixture {
+pub struct SliceInstance {
     /// What is cut, and where.
     pub section: Section,
     /// Its colour and its finish. It has no maps.
@@ -43,7 +43,7 @@ pub struct Hyperfixture {
     pub tint: Vec4,
 }
 
-impl Hyperfixture {
+impl SliceInstance {
     /// What a camera sees of a solid in one of a frame's spaces: its section, if the slice may pass through it; and if it
     /// lies just outside that, perhaps a ghost of its middle, which is warm on the ana side and cool on the kata side.
     pub(crate) fn all_of(
@@ -80,7 +80,7 @@ impl Hyperfixture {
     }
 }
 
-impl PartialEq for Hyperfixture {
+impl PartialEq for SliceInstance {
     fn eq(&self, other: &Self) -> bool {
         let placement = |it: &Self| (it.scene_from_slice, it.beyond, it.tint);
         self.section == other.section
@@ -109,14 +109,14 @@ impl Camera {
 
 impl Avatar {
     /// In a 4D space they are a body, a head and a nose, each a hypersphere that is sliced as any solid is.
-    pub(crate) fn sliced(&self, view: (&Placed, &Camera)) -> impl Iterator<Item = Hyperfixture> {
+    pub(crate) fn sliced(&self, view: (&Placed, &Camera)) -> impl Iterator<Item = SliceInstance> {
         static BALL: LazyLock<(Arc<Hypermesh>, Arc<Material>)> =
             LazyLock::new(|| (Hypershape::Hypersphere.mesh(3).into(), Arc::default()));
         let pose = self.figure.pose;
         let height = self.eye_height;
         let coat = Colour(Self::colour(self.figure.visitor, self.is_guide)).linear();
         let skin = Colour::hex(0xf1dfc8).linear();
-        let nose = DVec4::Y + pose.fourth.lift(pose.gaze()) * 0.1;
+        let nose = DVec4::Y + pose.slice4.lift(pose.gaze()) * 0.1;
         // Each one's middle and its size, in eye heights.
         let parts = [
             (DVec4::Y * 0.45, DVec4::splat(0.38).with_y(0.9), coat),
@@ -126,7 +126,7 @@ impl Avatar {
         parts.into_iter().flat_map(move |(middle, size, tint)| {
             let space_from_mesh =
                 Affine4 { matrix: DMat4::from_diagonal(size * height), translation: pose.point() + middle * height };
-            Hyperfixture::all_of((&BALL.0, &BALL.1), space_from_mesh, tint, view)
+            SliceInstance::all_of((&BALL.0, &BALL.1), space_from_mesh, tint, view)
         })
     }
 }

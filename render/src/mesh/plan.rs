@@ -1,4 +1,4 @@
-//! Sorts a frame's fixtures into batches, each of which is one draw call.
+//! Sorts a frame's mesh instances into batches, each of which is one draw call.
 
 use std::ops::Range;
 use std::sync::{Arc, LazyLock, Weak};
@@ -9,27 +9,27 @@ use enfilade_messages::model::{Alpha, Material, Mesh, Part, Texture};
 use enfilade_messages::place::Place;
 use glam::{Affine3A, DAffine3, Vec3, Vec4};
 
-use super::air::{Air, SHADOW_MAPS, Setting};
 use super::floor::floor_of;
+use super::light_env::{LightEnv, SHADOW_MAPS, Setting};
+use crate::portal_views::view_of;
 use crate::projection::rows_of;
-use crate::sight::view_of;
-use crate::{Doorway, Fixture, Frame, Hyperfixture, Section};
+use crate::{Doorway, Frame, MeshInstance, Section, SliceInstance};
 
 /// What is to be drawn. Its buffers are kept from one frame to the next.
 #[derive(Default)]
 pub(crate) struct Plan {
-    /// In order of their roles; and the sheer ones from the furthest to the nearest.
+    /// In order of their roles; and the transparent ones from the furthest to the nearest.
     pub(super) batches: Vec<Batch>,
-    pub(super) copies: Vec<Replica>,
+    pub(super) copies: Vec<MeshCopy>,
     /// The palettes of all skinned copies.
     pub(super) joints: Vec<Affine3A>,
     /// One for each view.
-    pub(super) airs: Vec<Air>,
+    pub(super) light_envs: Vec<LightEnv>,
     /// Whether a device is to cut the sections. Otherwise they are cut here, into meshes like any other.
     pub(crate) leaves_sections: bool,
     /// Those that have been left to it.
     pub(super) sections: Vec<Section>,
-    unsorted: Vec<(Batch, Replica)>,
+    unsorted: Vec<(Batch, MeshCopy)>,
     pose: Vec<Affine3A>,
     floors: Vec<(Weak<Place>, Option<Arc<Mesh>>)>,
 }
@@ -41,7 +41,7 @@ pub(super) enum Role {
     Solid,
     /// Only the shadows on it are seen.
     Floor,
-    Sheer,
+    Transparent,
 }
 
 /// Which of a triangle's sides is drawn.
@@ -69,7 +69,7 @@ pub(super) struct Batch {
 /// `mesh.wgsl` reads the same layout.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(super) struct Replica {
+pub(super) struct MeshCopy {
     pub camera_from_mesh: [Vec4; 3],
     pub tint: Vec4,
     /// The centre, in the camera's frame, and the radius of a ball round it.
@@ -102,7 +102,7 @@ impl Plan {
 
     /// Whether there is neither a triangle nor a sky.
     pub(crate) fn is_blank(&self) -> bool {
-        self.draw_calls() == 0 && self.airs.iter().all(|air| air.has_sky == 0)
+        self.draw_calls() == 0 && self.light_envs.iter().all(|light_env| light_env.has_sky == 0)
     }
 
     /// How many batches are seen. Those that cast shadows are drawn once more for that.
@@ -114,36 +114,37 @@ impl Plan {
         let views = 1 + frame.doorways.len().min(Doorway::MOST) as u32;
         self.joints.clear();
         frame
-            .fixtures
+            .mesh_instances
             .iter()
-            .filter(|fixture| view_of(fixture.beyond) < views)
-            .for_each(|fixture| self.add(frame, fixture));
+            .filter(|mesh_instance| view_of(mesh_instance.beyond) < views)
+            .for_each(|mesh_instance| self.add(frame, mesh_instance));
         self.sections.clear();
         let mut room = Hypermesh::MOST;
-        for fixture in frame.hyperfixtures.iter().filter(|fixture| view_of(fixture.beyond) < views) {
-            if let Some(left) = room.checked_sub(fixture.section.size()) {
+        for mesh_instance in frame.slice_instances.iter().filter(|mesh_instance| view_of(mesh_instance.beyond) < views)
+        {
+            if let Some(left) = room.checked_sub(mesh_instance.section.size()) {
                 room = left;
-                self.add_section(frame, fixture);
+                self.add_section(frame, mesh_instance);
             }
         }
-        self.airs.clear();
+        self.light_envs.clear();
         self.floors.retain(|(place, _)| place.strong_count() > 0);
         (0..views).for_each(|view| self.light(frame, view));
         self.batch();
     }
 
-    fn add(&mut self, frame: &Frame, fixture: &Fixture) {
-        let model = &fixture.model;
+    fn add(&mut self, frame: &Frame, mesh_instance: &MeshInstance) {
+        let model = &mesh_instance.model;
         let camera_from_scene = frame.camera.scene_from_camera.inverse();
-        let (centre, radius) = fixture.ball();
+        let (centre, radius) = mesh_instance.ball();
         let growth = frame.reveal.map_or(1.0, |reveal| reveal.growth(centre.distance(reveal.centre) as f32));
         let grown = DAffine3::from_scale(Vec3::splat(growth).as_dvec3());
-        let camera_from_model = camera_from_scene * fixture.scene_from_model * grown;
+        let camera_from_model = camera_from_scene * mesh_instance.scene_from_model * grown;
         let whole = camera_from_scene.transform_point3(centre).extend(radius).as_vec4();
-        if fixture.moment.is_some() {
-            model.rig().pose(fixture.moment, &mut self.pose);
+        if mesh_instance.moment.is_some() {
+            model.rig().pose(mesh_instance.moment, &mut self.pose);
         }
-        let pose = if fixture.moment.is_some() { &self.pose } else { model.rest() };
+        let pose = if mesh_instance.moment.is_some() { &self.pose } else { model.rest() };
         for Part { mesh, material, node, skin } in model.parts() {
             let camera_from_mesh =
                 if skin.is_some() { camera_from_model } else { camera_from_model * pose[*node].as_daffine3() };
@@ -154,17 +155,17 @@ impl Plan {
             let palette = skin.map_or(0, |_| self.joints.len() as u32 + 1);
             self.joints.extend(skin.iter().flat_map(|&skin| model.rig().skins[skin].palette(pose)));
             let role = match material.alpha {
-                _ if fixture.is_only_shadow => Role::Phantom,
-                Alpha::Opaque | Alpha::Mask(_) if fixture.tint.w >= 1.0 => Role::Solid,
-                _ => Role::Sheer,
+                _ if mesh_instance.is_only_shadow => Role::Phantom,
+                Alpha::Opaque | Alpha::Mask(_) if mesh_instance.tint.w >= 1.0 => Role::Solid,
+                _ => Role::Transparent,
             };
             let sides = match (material.is_two_sided, volume < 0.0) {
                 (true, _) => Sides::Both,
                 (false, true) => Sides::Back,
                 (false, false) => Sides::Front,
             };
-            let view = view_of(fixture.beyond);
-            let colour_map = fixture.picture.clone().or(material.colour_map.clone());
+            let view = view_of(mesh_instance.beyond);
+            let colour_map = mesh_instance.picture.clone().or(material.colour_map.clone());
             let ball = if skin.is_some() { whole } else { ball_round(mesh, camera_from_mesh) };
             let camera_from_mesh = rows_of(camera_from_mesh);
             let order = self.unsorted.len() as u32;
@@ -179,7 +180,7 @@ impl Plan {
                     colour_map,
                     copies: 0..0,
                 },
-                Replica { camera_from_mesh, tint: fixture.tint, ball, palette, batch: 0, view, order },
+                MeshCopy { camera_from_mesh, tint: mesh_instance.tint, ball, palette, batch: 0, view, order },
             ));
         }
     }
@@ -187,12 +188,12 @@ impl Plan {
     fn add_section(
         &mut self,
         frame: &Frame,
-        fixture @ Hyperfixture { section, material, tint, .. }: &Hyperfixture,
+        mesh_instance @ SliceInstance { section, material, tint, .. }: &SliceInstance,
     ) -> Option<()> {
         static NOTHING: LazyLock<Arc<Mesh>> = LazyLock::new(|| Mesh::join([]).into());
         let camera_from_scene = frame.camera.scene_from_camera.inverse();
-        let (centre, radius) = fixture.ball();
-        let camera_from_mesh = camera_from_scene * fixture.scene_from_slice;
+        let (centre, radius) = mesh_instance.ball();
+        let camera_from_mesh = camera_from_scene * mesh_instance.scene_from_slice;
         let volume = camera_from_mesh.matrix3.determinant() * section.slice_from_mesh().matrix.determinant();
         volume.is_normal().then_some(())?;
         let (mesh, index) = match self.leaves_sections {
@@ -200,8 +201,8 @@ impl Plan {
             false => (section.to_mesh().filter(|mesh| !mesh.triangles().is_empty())?.into(), None),
         };
         self.sections.extend(index.map(|_| section.clone()));
-        let role = if material.alpha == Alpha::Blend || tint.w < 1.0 { Role::Sheer } else { Role::Solid };
-        let view = view_of(fixture.beyond);
+        let role = if material.alpha == Alpha::Blend || tint.w < 1.0 { Role::Transparent } else { Role::Solid };
+        let view = view_of(mesh_instance.beyond);
         let sides = if volume < 0.0 { Sides::Back } else { Sides::Front };
         let ball = camera_from_scene.transform_point3(centre).extend(radius).as_vec4();
         let order = self.unsorted.len() as u32;
@@ -216,7 +217,7 @@ impl Plan {
                 colour_map: None,
                 copies: 0..0,
             },
-            Replica {
+            MeshCopy {
                 camera_from_mesh: rows_of(camera_from_mesh),
                 tint: *tint,
                 ball,
@@ -229,17 +230,18 @@ impl Plan {
         Some(())
     }
 
-    /// Works out a view's air and, if it has shadows and a capture, adds the floor that they fall on.
+    /// Works out a view's light env and, if it has shadows and a capture, adds the floor that they fall on.
     fn light(&mut self, frame: &Frame, view: u32) {
         static BARE: LazyLock<Arc<Material>> = LazyLock::new(Arc::default);
         let placed = frame.spaces.iter().find(|placed| view_of(placed.beyond) == view);
         let setting = Setting::of(frame, placed);
-        let mut air = Air::new(frame, &setting, frame.lights.iter().filter(|light| view_of(light.beyond) == view));
+        let mut light_env =
+            LightEnv::new(frame, &setting, frame.lights.iter().filter(|light| view_of(light.beyond) == view));
         let casters = self.unsorted.iter().filter(|(batch, _)| batch.view == view && batch.casts_shadows());
-        let map = 1 + self.airs.iter().map(|air| air.shadow_map).max().unwrap_or(0);
-        let is_sunny = setting.lighting.sun.shadows && air.sun != Vec3::ZERO && map <= SHADOW_MAPS;
-        if is_sunny && air.fit_shadows(&setting, casters.map(|(_, copy)| copy.ball)) {
-            air.shadow_map = map;
+        let map = 1 + self.light_envs.iter().map(|light_env| light_env.shadow_map).max().unwrap_or(0);
+        let is_sunny = setting.lighting.sun.shadows && light_env.sun != Vec3::ZERO && map <= SHADOW_MAPS;
+        if is_sunny && light_env.fit_shadows(&setting, casters.map(|(_, copy)| copy.ball)) {
+            light_env.shadow_map = map;
             if let Some((placed, place)) = placed.and_then(|placed| Some((placed, placed.place.as_ref()?)))
                 && let Some(mesh) = self.floor(place)
             {
@@ -258,11 +260,11 @@ impl Plan {
                         colour_map: None,
                         copies: 0..0,
                     },
-                    Replica { camera_from_mesh, tint: Vec4::ONE, ball, palette: 0, batch: 0, view, order: 0 },
+                    MeshCopy { camera_from_mesh, tint: Vec4::ONE, ball, palette: 0, batch: 0, view, order: 0 },
                 ));
             }
         }
-        self.airs.push(air);
+        self.light_envs.push(light_env);
     }
 
     fn floor(&mut self, place: &Arc<Place>) -> Option<Arc<Mesh>> {
@@ -278,7 +280,9 @@ impl Plan {
     fn batch(&mut self) {
         // Addresses differ from run to run, so the order that they give must decide nothing: on the CPU, `order` settles ties in depth.
         self.unsorted.sort_unstable_by(|(a, one), (b, other)| match (a.role, b.role) {
-            (Role::Sheer, Role::Sheer) => other.ball.z.total_cmp(&one.ball.z).then(one.order.cmp(&other.order)),
+            (Role::Transparent, Role::Transparent) => {
+                other.ball.z.total_cmp(&one.ball.z).then(one.order.cmp(&other.order))
+            }
             _ => a.key().cmp(&b.key()).then(one.order.cmp(&other.order)),
         });
         self.batches.clear();
@@ -288,7 +292,7 @@ impl Plan {
                 Some(last) => last.copies.end += 1,
                 None => self.batches.push(Batch { copies: index..index + 1, ..batch }),
             }
-            self.copies.push(Replica { batch: self.batches.len() as u32 - 1, ..copy });
+            self.copies.push(MeshCopy { batch: self.batches.len() as u32 - 1, ..copy });
         }
     }
 }

@@ -8,9 +8,9 @@
 @group(0) @binding(4) var reaches: texture_2d<u32>;
 @group(0) @binding(5) var views: texture_2d<u32>;
 @group(0) @binding(6) var<storage> keys: array<u32>;
-// The packed colour and the depth key of the solid veil and of the nearest sheer one; and of the two sheer ones behind that.
-@group(0) @binding(7) var veils: texture_2d<u32>;
-@group(0) @binding(8) var further_veils: texture_2d<u32>;
+// The packed colour and the depth key of the solid mesh layer and of the nearest transparent one; and of the two transparent ones behind that.
+@group(0) @binding(7) var mesh_layers: texture_2d<u32>;
+@group(0) @binding(8) var further_mesh_layers: texture_2d<u32>;
 
 struct Corner {
     @builtin(position) position: vec4f,
@@ -38,7 +38,7 @@ fn corner(@builtin(vertex_index) vertex: u32, @builtin(instance_index) instance:
     if HAS_DOORWAYS {
         guard.x = f32(textureLoad(reaches, texel, 0).x) + 0.5;
     }
-    if HAS_VEILS {
+    if HAS_MESH_LAYERS {
         guard.y = f32(keys[rank]);
     }
     return Corner(vec4f(bitcast<vec2f>(shape.xy) + axes * offset / AXIS_SCALE, 0.0, 1.0), offset, colour, guard);
@@ -54,19 +54,19 @@ fn shade(corner: Corner) -> @location(0) vec4f {
         discard;
     }
     var colour = corner.colour.rgb;
-    if HAS_VEILS {
-        let both = textureLoad(veils, vec2u(corner.position.xy), 0);
+    if HAS_MESH_LAYERS {
+        let both = textureLoad(mesh_layers, vec2u(corner.position.xy), 0);
         let key = corner.guard.y;
         colour = veiled(colour, key, both.xy);
         if key >= f32(both.w) {
-            let further = textureLoad(further_veils, vec2u(corner.position.xy), 0);
+            let further = textureLoad(further_mesh_layers, vec2u(corner.position.xy), 0);
             colour = veiled(veiled(veiled(colour, key, further.zw), key, further.xy), key, both.zw);
         }
     }
     return vec4f(colour * alpha, alpha);
 }
 
-fn veiled(colour: vec3f, key: f32, veil: vec2u) -> vec3f {
-    let over = unpack4x8unorm(select(0u, veil.x, key >= f32(veil.y)));
+fn veiled(colour: vec3f, key: f32, mesh_layer: vec2u) -> vec3f {
+    let over = unpack4x8unorm(select(0u, mesh_layer.x, key >= f32(mesh_layer.y)));
     return over.rgb + (1.0 - over.a) * colour;
 }

@@ -30,18 +30,18 @@ use wgpu::{BindingResource, BufferUsages, TextureFormat, TextureUsages};
 use crate::Frame;
 use crate::cut::Cut;
 use crate::gpu::{CLEAR, Gpu, begin_pass};
+use crate::portal_views::PortalViews;
 use crate::projection::Projection;
-use crate::sight::Sight;
 
 const COMMON: &str = include_str!("common.wgsl");
-const SIGHT: &str = include_str!("../sight.wgsl");
+const SIGHT: &str = include_str!("../portal_views.wgsl");
 /// As in `common.wgsl`.
 const SLOTS_PER_ROW: u32 = 4096;
 const QUADS_PER_INSTANCE: u16 = 128;
 
 pub(crate) struct SplatPass {
     project: wgpu::ComputePipeline,
-    /// By whether a frame has doorways, and whether it has veils.
+    /// By whether a frame has doorways, and whether it has mesh layers.
     blends: BTreeMap<[bool; 2], wgpu::RenderPipeline>,
     views: ViewMap,
     sorter: Sorter,
@@ -53,7 +53,7 @@ pub(crate) struct SplatPass {
     footprints: [wgpu::TextureView; 3],
     layer: wgpu::TextureView,
     /// What is bound when there are none.
-    no_veils: wgpu::TextureView,
+    no_mesh_layers: wgpu::TextureView,
     dispatches: Dispatches,
     stopwatch: Option<Stopwatch>,
 }
@@ -80,7 +80,7 @@ impl SplatPass {
             entries: entry_buffer(gpu, 0),
             footprints: footprint_textures(gpu, SLOTS_PER_ROW),
             layer: texture("splat layer", gpu.layer_format(), TextureUsages::RENDER_ATTACHMENT),
-            no_veils: texture("veils", TextureFormat::Rgba32Uint, TextureUsages::empty()),
+            no_mesh_layers: texture("mesh layers", TextureFormat::Rgba32Uint, TextureUsages::empty()),
             dispatches: Dispatches::default(),
             stopwatch: Stopwatch::new(gpu),
         }
@@ -94,17 +94,17 @@ impl SplatPass {
         self.sorter.bytes() + self.entries.size() + u64::from(self.sorter.capacity()) * (16 + 8 + 4)
     }
 
-    /// Compiles what frames with [veils](crate::mesh) need.
-    pub(crate) fn expect_veils(&mut self, gpu: &Gpu) {
+    /// Compiles what frames with [mesh layers](crate::mesh) need.
+    pub(crate) fn expect_mesh_layers(&mut self, gpu: &Gpu) {
         self.blends.extend([[false, true], [true; 2]].map(|options| (options, blend_pipeline(gpu, options))));
     }
 
-    /// Draws a cut, whose clouds must be resident, into the layer. `underlay` may fill that first, and then gives veils.
+    /// Draws a cut, whose clouds must be resident, into the layer. `underlay` may fill that first, and then gives mesh layers.
     pub(crate) fn draw(
         &mut self,
         gpu: &Gpu,
         pool: &Pool,
-        (frame, sight, cut): (&Frame, &Sight, &Cut),
+        (frame, sight, cut): (&Frame, &PortalViews, &Cut),
         underlay: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::TextureView) -> Option<[wgpu::TextureView; 2]>,
     ) {
         self.dispatches.plan(pool, cut);
@@ -116,8 +116,8 @@ impl SplatPass {
             self.views.draw(gpu, &mut encoder, &frame.camera);
         }
         self.project_and_sort(gpu, &mut encoder, pool, frame, cut);
-        let veils = underlay(&mut encoder, &self.layer);
-        self.blend(gpu, &mut encoder, frame, veils.as_ref());
+        let mesh_layers = underlay(&mut encoder, &self.layer);
+        self.blend(gpu, &mut encoder, frame, mesh_layers.as_ref());
         match &mut self.stopwatch {
             Some(stopwatch) => stopwatch.submit(gpu, encoder),
             None => _ = gpu.queue.submit([encoder.finish()]),
@@ -162,9 +162,9 @@ impl SplatPass {
         gpu: &Gpu,
         encoder: &mut wgpu::CommandEncoder,
         frame: &Frame,
-        veils: Option<&[wgpu::TextureView; 2]>,
+        mesh_layers: Option<&[wgpu::TextureView; 2]>,
     ) {
-        let blend = &self.blends[&[!frame.doorways.is_empty(), veils.is_some()]];
+        let blend = &self.blends[&[!frame.doorways.is_empty(), mesh_layers.is_some()]];
         let resources = [
             (0, self.sorter.tally().as_entire_binding()),
             (1, self.sorter.order().as_entire_binding()),
@@ -173,11 +173,11 @@ impl SplatPass {
             (4, BindingResource::TextureView(&self.footprints[2])),
             (5, BindingResource::TextureView(&self.views.texture)),
             (6, self.sorter.sorted_keys().as_entire_binding()),
-            (7, BindingResource::TextureView(veils.map_or(&self.no_veils, |[nearest, _]| nearest))),
-            (8, BindingResource::TextureView(veils.map_or(&self.no_veils, |[_, further]| further))),
+            (7, BindingResource::TextureView(mesh_layers.map_or(&self.no_mesh_layers, |[nearest, _]| nearest))),
+            (8, BindingResource::TextureView(mesh_layers.map_or(&self.no_mesh_layers, |[_, further]| further))),
         ];
         let bindings = gpu.bind(&blend.get_bind_group_layout(0), resources);
-        let load = if veils.is_some() { wgpu::LoadOp::Load } else { CLEAR };
+        let load = if mesh_layers.is_some() { wgpu::LoadOp::Load } else { CLEAR };
         let mut pass = begin_pass(encoder, "splats", (&self.layer, load), self.stopwatch.as_ref().map(Stopwatch::stop));
         pass.set_pipeline(blend);
         pass.set_bind_group(0, &bindings, &[]);
@@ -190,7 +190,7 @@ impl SplatPass {
         // is given back when a large scene makes way for a small one.
         let slots = u64::from(self.dispatches.slots);
         let capacity = u64::from(self.sorter.capacity());
-        let total = frame.instances.iter().map(|instance| instance.scenery.splats).sum::<u64>().max(slots);
+        let total = frame.instances.iter().map(|instance| instance.lod_tree.splats).sum::<u64>().max(slots);
         if slots > capacity || capacity > 2 * total + u64::from(SLOTS_PER_ROW) {
             let wanted = total.min(2 * slots + (1 << 20)).min(max_slots(gpu).into()) as u32;
             let capacity = wanted.max(1).next_multiple_of(SLOTS_PER_ROW);
@@ -208,8 +208,8 @@ impl SplatPass {
     }
 }
 
-fn blend_pipeline(gpu: &Gpu, [has_doorways, has_veils]: [bool; 2]) -> wgpu::RenderPipeline {
-    let options = format!("const HAS_DOORWAYS = {has_doorways}; const HAS_VEILS = {has_veils};");
+fn blend_pipeline(gpu: &Gpu, [has_doorways, has_mesh_layers]: [bool; 2]) -> wgpu::RenderPipeline {
+    let options = format!("const HAS_DOORWAYS = {has_doorways}; const HAS_MESH_LAYERS = {has_mesh_layers};");
     let module = gpu.shader("blend", &[&options, COMMON, include_str!("blend.wgsl")]);
     gpu.raster(&module, gpu.layer_format(), Some(wgpu::BlendState::PREMULTIPLIED_ALPHA_BLENDING))
 }

@@ -6,7 +6,7 @@ use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 use super::SIGHT;
 use crate::Camera;
 use crate::gpu::{CLEAR, Gpu, begin_pass};
-use crate::sight::Sight;
+use crate::portal_views::PortalViews;
 
 const FORMAT: TextureFormat = TextureFormat::R8Uint;
 
@@ -24,7 +24,7 @@ impl ViewMap {
         Self {
             pipeline: gpu.raster(&gpu.shader("views", &[SIGHT, include_str!("views.wgsl")]), FORMAT, None),
             lens: gpu.buffer("lens", 16, uniform),
-            sight: gpu.buffer("sight", size_of::<Sight>(), uniform),
+            sight: gpu.buffer("sight", size_of::<PortalViews>(), uniform),
             texture: gpu.texture("views", UVec2::ONE, FORMAT, usage),
         }
     }

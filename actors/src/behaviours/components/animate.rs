@@ -2,14 +2,14 @@
 
 use enfilade_assets::object::within;
 use enfilade_messages::definition::Starter;
-use enfilade_messages::furnishing::{Acting, Ease, Repeat, Spin};
+use enfilade_messages::furnishing::{ClipPlayback, Ease, Repeat, Spin};
 use enfilade_messages::geometry::Scale;
 use enfilade_messages::hyper::{Angles, Point};
 use enfilade_messages::{Code, Problem, Result};
 use serde::Deserialize;
 
 use super::switch::{Position, Switch};
-use crate::component::{Component, Cue, Motion, Premises, Scene};
+use crate::component::{Component, Cue, Motion, ObjectLookup, Scene};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -52,17 +52,20 @@ impl Component for Animate {
         matches!(self.on, Switch::Flag(_))
     }
 
-    fn check(&self, premises: &Premises<'_>) -> Result<()> {
+    fn check(&self, object_lookup: &ObjectLookup<'_>) -> Result<()> {
         if self.clip.is_none() && self.spin.is_none() && self.to.is_none() {
             return Err(Problem::new(Code::Invalid, r#"it needs a "clip", a "spin" or a transform to go "to""#));
         }
-        let has_body = premises.get(premises.object).object.components.iter().any(|other| other.name == "body");
+        let has_body =
+            object_lookup.get(object_lookup.object).object.components.iter().any(|other| other.name == "body");
         if has_body && (self.spin.is_some() || self.to.is_some()) {
             return Err(Problem::new(Code::Invalid, r#"physics moves a "body", so only its "clip" can be animated"#));
         }
         within("speed", self.speed.unwrap_or(1.0), -100.0..=100.0)?;
         within("seconds", self.seconds.unwrap_or(1.0), 0.0..=86_400.0)?;
-        self.clip.iter().try_for_each(|clip| premises.clip(premises.object, clip).map_err(|problem| problem.at("clip")))
+        self.clip
+            .iter()
+            .try_for_each(|clip| object_lookup.clip(object_lookup.object, clip).map_err(|problem| problem.at("clip")))
     }
 
     fn handle(&self, cue: Cue, position: &mut Position, scene: &mut Scene<'_>) -> Result<()> {
@@ -72,7 +75,7 @@ impl Component for Animate {
         let id = scene.object();
         let since = scene.tick();
         let is_on = position.is_on;
-        let first = scene.premises().get(id).staging.clone();
+        let first = scene.object_lookup().get(id).object_state.clone();
         if let Some(Goal { position, rotation, scale }) = self.to {
             let home = first.transform;
             let seconds = self.seconds.unwrap_or(1.0);
@@ -86,18 +89,19 @@ impl Component for Animate {
             )?;
         }
         let turned = scene.transform(id);
-        scene.restage(id, |staging| {
+        scene.restage(id, |object_state| {
             if let Some(clip) = self.clip.clone() {
                 let speed = self.speed.unwrap_or(1.0);
                 let is_looping = self.is_looping.unwrap_or(true);
-                staging.acting = if is_on { Some(Acting { clip, since, speed, is_looping }) } else { first.acting };
+                object_state.clip_playback =
+                    if is_on { Some(ClipPlayback { clip, since, speed, is_looping }) } else { first.clip_playback };
             }
             if let Some(degrees) = self.spin {
-                staging.spin = is_on.then_some(Spin { degrees, since });
+                object_state.spin = is_on.then_some(Spin { degrees, since });
                 // It stops where it has got to.
                 if !is_on && self.to.is_none() {
-                    staging.transform.rotation = turned.rotation;
-                    staging.transform.w_rotation = turned.w_rotation;
+                    object_state.transform.rotation = turned.rotation;
+                    object_state.transform.w_rotation = turned.w_rotation;
                 }
             }
         })

@@ -6,7 +6,7 @@ use enfilade_messages::furnishing::Shape;
 use enfilade_messages::hyper::Hypershape;
 use serde::Deserialize;
 
-use crate::component::{Component, Cue, Heft, Premises, Scene};
+use crate::component::{Component, Cue, ObjectLookup, RigidBodyDesc, Scene};
 
 /// Unless it says otherwise, a prop of up to so many kilograms can be picked up.
 const LIFTABLE: f32 = 20.0;
@@ -24,12 +24,12 @@ pub(in crate::behaviours) struct Body {
 
 impl Body {
     /// An object of the type `shape` or `hypersolid` collides as what it is.
-    fn heft(&self, premises: &Premises<'_>) -> Heft {
-        let usual = Heft::default();
-        let seen = premises.get(premises.object).object.settings.get("shape");
+    fn rigid_body_desc(&self, object_lookup: &ObjectLookup<'_>) -> RigidBodyDesc {
+        let usual = RigidBodyDesc::default();
+        let seen = object_lookup.get(object_lookup.object).object.settings.get("shape");
         let round = || Hypershape::deserialize(seen?).ok()?.is_round().then_some(Shape::Ball);
         let shape = self.shape.or_else(|| Shape::deserialize(seen?).ok()).or_else(round).unwrap_or(usual.shape);
-        Heft {
+        RigidBodyDesc {
             shape,
             mass: self.mass.unwrap_or(usual.mass),
             bounce: self.bounce.unwrap_or(if shape == Shape::Ball { BALL_BOUNCE } else { usual.bounce }),
@@ -55,13 +55,13 @@ impl Component for Body {
         self.grab.unwrap_or(self.mass.is_none_or(|mass| mass <= LIFTABLE)).then_some("take")
     }
 
-    fn check(&self, premises: &Premises<'_>) -> Result<()> {
-        self.heft(premises).check()
+    fn check(&self, object_lookup: &ObjectLookup<'_>) -> Result<()> {
+        self.rigid_body_desc(object_lookup).check()
     }
 
     fn handle(&self, cue: Cue, (): &mut (), scene: &mut Scene<'_>) -> Result<()> {
         match cue {
-            Cue::Init => scene.embody(self.heft(&scene.premises()))?,
+            Cue::Init => scene.embody(self.rigid_body_desc(&scene.object_lookup()))?,
             Cue::Interact(visitor) => scene.hand_to(visitor),
             _ => {}
         }

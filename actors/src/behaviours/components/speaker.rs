@@ -6,7 +6,7 @@ use enfilade_messages::furnishing::Bus;
 use serde::Deserialize;
 
 use super::switch::{Position, Switch};
-use crate::component::{Component, Cue, Premises, Scene, Sound};
+use crate::component::{Component, Cue, ObjectLookup, Scene, Sound};
 
 #[derive(Deserialize)]
 pub(in crate::behaviours) struct Speaker {
@@ -51,8 +51,8 @@ impl Component for Speaker {
         matches!(self.on, Switch::Flag(_))
     }
 
-    fn check(&self, premises: &Premises<'_>) -> Result<()> {
-        premises.sound(&self.url).and_then(|_| self.sound().check())
+    fn check(&self, object_lookup: &ObjectLookup<'_>) -> Result<()> {
+        object_lookup.sound(&self.url).and_then(|_| self.sound().check())
     }
 
     /// A loop plays for as long as it is on. Any other sound plays to its end, each time that it is set off.

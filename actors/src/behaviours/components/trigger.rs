@@ -7,7 +7,7 @@ use enfilade_messages::definition::Starter;
 use enfilade_messages::id::VisitorId;
 use serde::Deserialize;
 
-use crate::component::{Component, Cue, Premises, Scene};
+use crate::component::{Component, Cue, ObjectLookup, Scene};
 
 const CAPTION_SECONDS: f64 = 4.0;
 /// Of those for whom it has gone off, the latest so many to have joined are remembered.
@@ -85,11 +85,15 @@ impl Component for Trigger {
         true
     }
 
-    fn check(&self, premises: &Premises<'_>) -> Result<()> {
-        self.dialogue.as_ref().map(|id| premises.dialogue(id)).transpose().map_err(|problem| problem.at("dialogue"))?;
+    fn check(&self, object_lookup: &ObjectLookup<'_>) -> Result<()> {
+        self.dialogue
+            .as_ref()
+            .map(|id| object_lookup.dialogue(id))
+            .transpose()
+            .map_err(|problem| problem.at("dialogue"))?;
         self.cinematic
             .as_ref()
-            .map(|id| premises.cinematic(id))
+            .map(|id| object_lookup.cinematic(id))
             .transpose()
             .map_err(|problem| problem.at("cinematic"))?;
         Ok(())

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::trigger::{Names, Occasion};
 use crate::behaviours::scene::check_window;
-use crate::component::{Component, Cue, Premises, Scene};
+use crate::component::{Component, Cue, ObjectLookup, Scene};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -24,10 +24,10 @@ impl Detail {
     }
 
     /// A picture that has not loaded is left out.
-    fn window(&self, premises: &Premises<'_>) -> Result<Window> {
-        let loaded = self.pictures.iter().filter(|url| premises.file(url).is_ok());
-        let pictures = loaded.map(|url| premises.picture(url).map_err(|problem| problem.at("pictures")));
-        let title = heading(self.title.as_ref(), premises);
+    fn window(&self, object_lookup: &ObjectLookup<'_>) -> Result<Window> {
+        let loaded = self.pictures.iter().filter(|url| object_lookup.file(url).is_ok());
+        let pictures = loaded.map(|url| object_lookup.picture(url).map_err(|problem| problem.at("pictures")));
+        let title = heading(self.title.as_ref(), object_lookup);
         let text = self.text.clone();
         Ok(Window::default().with_title(title).with_text(text).with_pictures(pictures.collect::<Result<_>>()?))
     }
@@ -48,14 +48,14 @@ impl Component for Detail {
         true
     }
 
-    fn check(&self, premises: &Premises<'_>) -> Result<()> {
-        check_window(&self.window(premises)?)
+    fn check(&self, object_lookup: &ObjectLookup<'_>) -> Result<()> {
+        check_window(&self.window(object_lookup)?)
     }
 
     fn handle(&self, cue: Cue, (): &mut (), scene: &mut Scene<'_>) -> Result<()> {
         let Some(visitor) = self.occasion().of(cue) else { return Ok(()) };
         let link = scene.sibling_window(visitor).and_then(|window| window.link.clone());
-        scene.open_window(visitor, self.window(&scene.premises())?.with_link(link))
+        scene.open_window(visitor, self.window(&scene.object_lookup())?.with_link(link))
     }
 }
 
@@ -68,8 +68,8 @@ pub(in crate::behaviours) struct Link {
 }
 
 impl Link {
-    fn window(&self, premises: &Premises<'_>) -> Window {
-        let title = heading(self.title.as_ref(), premises);
+    fn window(&self, object_lookup: &ObjectLookup<'_>) -> Window {
+        let title = heading(self.title.as_ref(), object_lookup);
         let text = self.text.clone();
         Window::default().with_title(title).with_text(text).with_link(Some(self.url.trim().to_owned()))
     }
@@ -86,13 +86,13 @@ impl Component for Link {
         Some("open")
     }
 
-    fn check(&self, premises: &Premises<'_>) -> Result<()> {
-        check_window(&self.window(premises))
+    fn check(&self, object_lookup: &ObjectLookup<'_>) -> Result<()> {
+        check_window(&self.window(object_lookup))
     }
 
     fn handle(&self, cue: Cue, (): &mut (), scene: &mut Scene<'_>) -> Result<()> {
         let Some(visitor) = Occasion::Interact.of(cue) else { return Ok(()) };
-        let own = self.window(&scene.premises());
+        let own = self.window(&scene.object_lookup());
         let detail = scene.sibling_window(visitor).filter(|window| window.choices.is_empty()).cloned();
         let link = own.link.clone();
         scene.open_window(visitor, detail.unwrap_or(own).with_link(link))
@@ -103,6 +103,6 @@ fn window_starter() -> Starter {
     Starter::default().offering("title", "").offering("text", "").offering("radius", 1.5).offering("prompt", "")
 }
 
-fn heading(title: Option<&String>, premises: &Premises<'_>) -> String {
-    title.or(premises.get(premises.object).object.label.as_ref()).cloned().unwrap_or_default()
+fn heading(title: Option<&String>, object_lookup: &ObjectLookup<'_>) -> String {
+    title.or(object_lookup.get(object_lookup.object).object.label.as_ref()).cloned().unwrap_or_default()
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use ciborium::Value;
 use enfilade_messages::id::VisitorId;
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::{Code, Problem, Result};
 use mlua::chunk::ChunkMode;
 use mlua::{Function, Lua, LuaOptions, StdLib, Table};
@@ -32,7 +32,7 @@ pub(super) struct Machine {
     fuel: u64,
     meter: Meter,
     /// Runs a callback, and gives all that is to be kept; or nothing, if there was none to run.
-    dispatch: Function,
+    node_event: Function,
 }
 
 pub(in crate::behaviours) fn check_syntax(text: &str, name: &str) -> Result<()> {
@@ -65,12 +65,12 @@ impl Machine {
             let (globals, power): (Table, Table) = sandbox.call(tools(&lua, &meter)?)?;
             let options = values::to_lua(&lua, options)?;
             let kept = values::to_lua(&lua, &kept)?;
-            let dispatch = api.call((&globals, object, options, kept))?;
+            let node_event = api.call((&globals, object, options, kept))?;
             lua.set_memory_limit(lua.used_memory() + MEMORY_BYTES)?;
-            Ok((dispatch, globals, power))
+            Ok((node_event, globals, power))
         };
-        let (dispatch, globals, power) = prepare().map_err(broken)?;
-        let machine = Self { lua, name: name.to_owned(), fuel, meter, dispatch };
+        let (node_event, globals, power) = prepare().map_err(broken)?;
+        let machine = Self { lua, name: name.to_owned(), fuel, meter, node_event };
         let text = maths::with_portable_powers(text);
         machine.metered(FUEL, |lua| compile(lua, &text, name, globals)?.call::<()>(power)).map(|()| machine)
     }
@@ -100,11 +100,11 @@ impl Machine {
                     let caller = (1..8).find_map(|level| lua.inspect_stack(level, |frame| frame.current_line())?);
                     caller.into_iter().for_each(|line| self.meter.read().line = line);
                     let (request, size) = values::from_lua(&request).map_err(mlua::Error::runtime)?;
-                    self.meter.charge(REQUEST_FUEL + size as u64 / 8)?;
+                    self.meter.owned_layers(REQUEST_FUEL + size as u64 / 8)?;
                     let answer = requests::serve(&request, sounds, scene, &self.meter);
                     values::to_lua(lua, &answer.map_err(mlua::Error::runtime)?)
                 })?;
-                self.dispatch.call((host, name, values::to_lua(lua, &first)?, number))
+                self.node_event.call((host, name, values::to_lua(lua, &first)?, number))
             })
         })?;
         let unkept =
@@ -131,21 +131,21 @@ impl Machine {
 /// What `sandbox.lua` needs of the host.
 fn tools(lua: &Lua, meter: &Meter) -> mlua::Result<(Function, Function, Function, Function)> {
     let [for_work, for_memory, for_keys] = [meter; 3].map(Meter::clone);
-    let charge = lua.create_function(move |_, instructions: f64| for_work.charge(instructions as u64))?;
+    let owned_layers = lua.create_function(move |_, instructions: f64| for_work.owned_layers(instructions as u64))?;
     let judge = lua.create_function(move |_, error: mlua::Value| {
         let is_full = match &error {
             mlua::Value::Error(error) => matches!(root(error), mlua::Error::MemoryError(_)),
             _ => error.as_string().is_some_and(|text| *text == "not enough memory"),
         };
         is_full.then(|| for_memory.read().excess.get_or_insert(Excess::Memory).to_owned());
-        for_memory.charge(1).map(|()| error.as_error().map(cause))
+        for_memory.owned_layers(1).map(|()| error.as_error().map(cause))
     })?;
     let keys = lua.create_function(move |_, table: Table| {
         let keys = values::keys(&table).map_err(mlua::Error::runtime)?;
-        for_keys.charge(4 * keys.len() as u64).map(|()| keys)
+        for_keys.owned_layers(4 * keys.len() as u64).map(|()| keys)
     })?;
     let pow = lua.create_function(|_, (base, exponent): (f64, f64)| Ok(base.portable_powf(exponent)))?;
-    Ok((charge, judge, keys, pow))
+    Ok((owned_layers, judge, keys, pow))
 }
 
 fn root(error: &mlua::Error) -> &mlua::Error {

@@ -1,6 +1,6 @@
 //! Gives Lua the same maths on every platform. Its own `math` library and its `^` call the platform's C library.
 
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use mlua::{Lua, Table};
 
 /// The local variable, in a [rewritten](with_portable_powers) script, that `sandbox.lua` works out powers with.

@@ -54,7 +54,7 @@ impl Meter {
     }
 
     /// Takes the price of so many instructions. Fails if the script is past any limit.
-    pub(super) fn charge(&self, instructions: u64) -> mlua::Result<()> {
+    pub(super) fn owned_layers(&self, instructions: u64) -> mlua::Result<()> {
         let mut reading = self.read();
         let now = Instant::now();
         let stride = now - std::mem::replace(&mut reading.read_at, now);
@@ -69,7 +69,7 @@ impl Meter {
     /// Our own Lua is stripped of its lines, so any line is the script's.
     fn hear(&self, debug: &Debug<'_>) -> mlua::Result<()> {
         match (debug.event(), debug.current_line()) {
-            (DebugEvent::Count, _) => return self.charge(STRIDE.into()),
+            (DebugEvent::Count, _) => return self.owned_layers(STRIDE.into()),
             (_, Some(line)) => self.read().line = line,
             (_, None) => {}
         }

@@ -15,13 +15,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use ciborium::Value;
 use enfilade_messages::definition::Starter;
-use enfilade_messages::furnishing::Gist;
+use enfilade_messages::furnishing::AssetInfo;
 use enfilade_messages::{Code, Problem, Result};
 use machine::Machine;
 pub(super) use machine::check_syntax;
 use serde::Deserialize;
 
-use crate::component::{Component, Cue, Premises, Scene};
+use crate::component::{Component, Cue, ObjectLookup, Scene};
 
 /// How many instructions one callback may take, and all of a space's scripts in one tick.
 const FUEL: u64 = 200_000;
@@ -51,13 +51,13 @@ enum Lines {
 
 impl Script {
     /// Its text, and what errors call it.
-    fn code<'a>(&'a self, premises: &Premises<'a>) -> Result<(Arc<str>, &'a str)> {
+    fn code<'a>(&'a self, object_lookup: &ObjectLookup<'a>) -> Result<(Arc<str>, &'a str)> {
         let invalid = |message| Err(Problem::new(Code::Invalid, message));
         match (&self.url, &self.source) {
             (None, Some(Lines::One(text))) => Ok((text.as_str().into(), "source")),
             (None, Some(Lines::Several(lines))) => Ok((lines.join("\n").into(), "source")),
-            (Some(url), None) => match premises.file(url)? {
-                (id, Gist::Text(text)) if premises.furnishings.orders[id.0 as usize].is_script() => {
+            (Some(url), None) => match object_lookup.file(url)? {
+                (id, AssetInfo::Text(text)) if object_lookup.object_defs.requests[id.0 as usize].is_script() => {
                     Ok((text.clone(), url.rsplit(['/', '\\']).next().unwrap_or(url)))
                 }
                 _ => invalid("a script's file must be text, with a name that ends in .lua"),
@@ -84,8 +84,8 @@ impl Component for Script {
         true
     }
 
-    fn check(&self, premises: &Premises<'_>) -> Result<()> {
-        self.code(premises).and_then(|(text, name)| check_syntax(&text, name))
+    fn check(&self, object_lookup: &ObjectLookup<'_>) -> Result<()> {
+        self.code(object_lookup).and_then(|(text, name)| check_syntax(&text, name))
     }
 
     fn handle(&self, cue: Cue, state: &mut Self::State, scene: &mut Scene<'_>) -> Result<()> {
@@ -94,16 +94,16 @@ impl Component for Script {
         let mut machine = match slot.take().filter(|_| cue != Cue::Init) {
             Some(machine) => machine,
             None => {
-                let components = scene.furnishings.objects.iter().flat_map(|object| &object.object.components);
+                let components = scene.object_defs.objects.iter().flat_map(|object| &object.object.components);
                 let scripts = components.filter(|component| component.name == "script").count().clamp(1, Self::MOST);
-                let premises = scene.premises();
+                let object_lookup = scene.object_lookup();
                 let fuel = FUEL.min(FUEL_OF_ALL / scripts as u64);
-                let (text, name) = self.code(&premises)?;
+                let (text, name) = self.code(&object_lookup)?;
                 Machine::start(
                     &text,
                     name,
                     fuel,
-                    &premises.get(premises.object).object.id,
+                    &object_lookup.get(object_lookup.object).object.id,
                     &self.options,
                     state.as_ref(),
                 )?

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use enfilade_assets::json;
 use enfilade_messages::definition::{Colour, Settings};
-use enfilade_messages::furnishing::{Acting, Spin, Window};
+use enfilade_messages::furnishing::{ClipPlayback, Spin, Window};
 use enfilade_messages::hyper::{Angles, Point, Rotor};
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::{Code, Problem, Result, TICK_SECS};
@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::meter::Meter;
-use crate::behaviours::premises::unknown;
+use crate::behaviours::object_lookup::unknown;
 use crate::component::{Hit, Scene};
 
 /// Each object that a ray is tried against costs so many instructions.
@@ -82,23 +82,23 @@ pub(super) fn serve(
 }
 
 fn objects(verb: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Result<Value> {
-    let id = scene.premises().find(&arguments.get::<String>(1)?);
+    let id = scene.object_lookup().find(&arguments.get::<String>(1)?);
     let since = scene.tick();
-    let place = scene.ground.place.get();
+    let place = scene.collision_world.place.get();
     match verb {
         "exists" => return Ok(id.is_ok().into()),
         "get" => {
             let id = id?;
-            let tableau = scene.premises().tableau;
+            let scene_state = scene.object_lookup().scene_state;
             let transform = scene.transform(id);
-            let prop = tableau.props.get(&id);
+            let prop = scene_state.props.get(&id);
             let position = place.coordinates(transform.point());
             let all = transform.angles().to_array();
             return Ok(json!({
                 "rotation": if position.len() > 3 { json!(all) } else { json!(transform.angles()) },
                 "scale": transform.scale.with_w().to_array()[..position.len()],
                 "position": position,
-                "visible": scene.staging(id).is_visible,
+                "visible": scene.object_state(id).is_visible,
                 "velocity": prop.map(|prop| place.coordinates(prop.course().as_dvec4())),
                 "holder": prop.and_then(|prop| prop.holder),
             }));
@@ -117,8 +117,9 @@ fn objects(verb: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Result<V
             let Playing { speed, is_looping } = arguments.table(3)?;
             let speed = speed.unwrap_or(1.0);
             let is_looping = is_looping.unwrap_or(true);
-            let acting = arguments.get::<Option<String>>(2)?.map(|clip| Acting { clip, since, speed, is_looping });
-            scene.restage(id?, |it| it.acting = acting)
+            let clip_playback =
+                arguments.get::<Option<String>>(2)?.map(|clip| ClipPlayback { clip, since, speed, is_looping });
+            scene.restage(id?, |it| it.clip_playback = clip_playback)
         }
     }
     .map(|()| Value::Null)
@@ -130,7 +131,7 @@ fn visitors(name: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Result<
         .map_err(|_| Problem::new(Code::Script, "argument 1 must be a visitor, or nil for everybody"))?;
     if name == "input.of" {
         let seen = visitor.and_then(|id| Some((scene.pose(id)?, scene.gaze(id)?, scene.steering(id)?, id)));
-        let list = |vector| scene.ground.place.get().coordinates(vector);
+        let list = |vector| scene.collision_world.place.get().coordinates(vector);
         return Ok(seen.map_or(Value::Null, |(pose, gaze, (steering, grounded), id)| {
             json!({
                 "position": list(pose.point()), "yaw": pose.yaw, "pitch": pose.pitch, "eye": list(gaze.from), "gaze": list(gaze.way),
@@ -170,20 +171,20 @@ fn world(
         "flags.get" => return Ok(scene.flag(&arguments.text(1)?).into()),
         "world.visitors" => return Ok(json!(Vec::from_iter(scene.visitors()))),
         "objects.find" => {
-            _ = meter.charge(scene.furnishings.objects.len() as u64);
+            _ = meter.owned_layers(scene.object_defs.objects.len() as u64);
             return Ok(scene.tagged(&arguments.text(1)?).map(|id| scene.naming(id).1).collect());
         }
         "world.time" => return Ok((scene.tick() as f64 * TICK_SECS).into()),
         "world.cast" => {
             // If that is too much, the next instructions find it out.
-            _ = meter.charge(FUEL_PER_OBJECT * scene.furnishings.objects.len() as u64);
+            _ = meter.owned_layers(FUEL_PER_OBJECT * scene.object_defs.objects.len() as u64);
             let hit = scene.cast(
                 arguments.get::<Point>(1)?,
                 arguments.get::<Point>(2)?,
                 arguments.get::<Option<f64>>(3)?.unwrap_or(100.0),
             );
             return Ok(hit.map_or(Value::Null, |Hit { position, distance, object }| {
-                let position = scene.ground.place.get().coordinates(position);
+                let position = scene.collision_world.place.get().coordinates(position);
                 json!({ "position": position, "distance": distance, "object": object.map(|id| scene.naming(id).1) })
             }));
         }

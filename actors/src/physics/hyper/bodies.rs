@@ -9,7 +9,7 @@ use glam::{DVec4, Vec3, Vec4};
 
 use super::Hyperterrain;
 use super::walk::column;
-use crate::physics::ground::{Grip, Props, Pusher, Stirred};
+use crate::physics::collision_world::{Grip, Props, Pusher, SteppedProps};
 use crate::physics::props::{pull, rouse};
 
 const PASSES: usize = 16;
@@ -45,13 +45,13 @@ struct Contact {
     drag: DVec4,
 }
 
-pub(super) fn stir(
+pub(super) fn step_props(
     terrain: &Hyperterrain,
     props: &mut Props,
     pushers: &[Pusher],
     grips: &[Grip],
     tick: u64,
-) -> Stirred {
+) -> SteppedProps {
     let roused = rouse(props, pushers, touch, &terrain.body);
     let mut movers = Vec::from_iter(roused.iter().map(|&(id, ref prop)| {
         let free = prop.course() + (terrain.gravity * TICK_SECS).as_vec4();
@@ -79,7 +79,7 @@ pub(super) fn stir(
             hardest[own] = hardest[own].filter(|&(most, _)| most >= approach).or(Some((approach, rival)));
         }
     }
-    let mut stirred = Stirred::default();
+    let mut stirred = SteppedProps::default();
     for (index, (mover, (_, before))) in movers.iter().zip(roused).enumerate() {
         let mut after = Prop { position: ends[index].truncate(), spin: Vec3::ZERO, tick, ..before };
         after.depth.w = ends[index].w;

@@ -1,4 +1,4 @@
-//! The mechanics of four dimensions, which rapier does not have.
+//! The physics backend of four dimensions, which rapier does not have.
 //!
 //! Every collider is a [`Solid`], and all that is asked of one is a gap or a ray. A space has few, so each is tried in turn.
 
@@ -8,12 +8,12 @@ mod walk;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::hyper::{Hyperspace, Ray, Solid};
 use enfilade_messages::place::Place;
-use enfilade_messages::protocol::{Entry, Stride};
+use enfilade_messages::protocol::{Entry, MoveStep};
 use enfilade_messages::settings::Body;
 use enfilade_messages::visitor::{Gait, Motion};
 use glam::DVec4;
 
-use super::ground::{Grip, Mechanics, Props, Pusher, Stirred};
+use super::collision_world::{Grip, PhysicsBackend, Props, Pusher, SteppedProps};
 use super::props::Doors;
 
 /// How far under a portal or a waypoint the floor is looked for, and how far under the lowest collider all is lost.
@@ -54,7 +54,7 @@ impl Hyperterrain {
     }
 }
 
-impl Mechanics for Hyperterrain {
+impl PhysicsBackend for Hyperterrain {
     fn spawn(&self) -> Motion {
         self.admit(Entry::Onto(self.spawn)).unwrap_or(Motion::at(self.spawn, Gait::Fly))
     }
@@ -76,8 +76,8 @@ impl Mechanics for Hyperterrain {
         }
     }
 
-    fn step(&self, before: Motion, stride: &Stride) -> Option<Motion> {
-        Some(self.walk(before, stride))
+    fn step(&self, before: Motion, move_step: &MoveStep) -> Option<Motion> {
+        Some(self.walk(before, move_step))
             .filter(|after| after.gait == Gait::Fly || -after.pose.position.y < self.abysses[0].1)
     }
 
@@ -100,7 +100,7 @@ impl Mechanics for Hyperterrain {
         self.first_along(ray, reach).map(|(distance, _)| distance)
     }
 
-    fn stir(&self, props: &mut Props, pushers: &[Pusher], grips: &[Grip], tick: u64) -> Stirred {
-        bodies::stir(self, props, pushers, grips, tick)
+    fn step_props(&self, props: &mut Props, pushers: &[Pusher], grips: &[Grip], tick: u64) -> SteppedProps {
+        bodies::step_props(self, props, pushers, grips, tick)
     }
 }

@@ -6,15 +6,15 @@
 use enfilade_messages::TICK_SECS;
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::hyper::{Gap, Ray};
-use enfilade_messages::protocol::Stride;
+use enfilade_messages::protocol::MoveStep;
 use enfilade_messages::settings::Body;
 use enfilade_messages::visitor::{Gait, Motion};
 use glam::{DVec2, DVec3, DVec4};
 
 use super::Hyperterrain;
 use super::bodies::touch;
+use crate::physics::move_step::{self, MAX_SPEED};
 use crate::physics::props::deflect;
-use crate::physics::stride::{self, MAX_SPEED};
 
 /// The gap kept between the body and whatever it touches, and by how much it may be less.
 const SKIN: f64 = 0.01;
@@ -36,13 +36,14 @@ pub(super) struct Support {
 }
 
 impl Hyperterrain {
-    pub(super) fn walk(&self, before: Motion, asked: &Stride) -> Motion {
-        let (mut pose, [forward, right, up, ana]) = stride::wishes(before.pose, &asked.intent);
-        pose.fourth.turn = asked.intent.turn.unwrap_or(pose.fourth.turn);
+    pub(super) fn walk(&self, before: Motion, asked: &MoveStep) -> Motion {
+        let (mut pose, [forward, right, up, ana]) = move_step::wishes(before.pose, &asked.intent);
+        pose.slice4.turn = asked.intent.turn.unwrap_or(pose.slice4.turn);
         let start = pose.point();
-        let fourth = pose.fourth;
-        let wish = |within: DVec3| (fourth.lift(within) + fourth.ana() * ana) * TICK_SECS;
-        let allowed = |wish: DVec4| stride::allowed(asked, pose.position, wish.truncate(), &self.body).extend(wish.w);
+        let slice4 = pose.slice4;
+        let wish = |within: DVec3| (slice4.lift(within) + slice4.ana() * ana) * TICK_SECS;
+        let allowed =
+            |wish: DVec4| move_step::allowed(asked, pose.position, wish.truncate(), &self.body).extend(wish.w);
         if before.gait == Gait::Fly {
             let moved = allowed(wish(pose.gaze() * forward + pose.right() * right + DVec3::Y * up));
             return Motion {
@@ -52,7 +53,7 @@ impl Hyperterrain {
         }
 
         let wanted = wish(pose.forward() * forward + pose.right() * right);
-        let barred = fourth.ana() * f64::from(ana == 0.0);
+        let barred = slice4.ana() * f64::from(ana == 0.0);
         let left = allowed(deflect(&asked.props, start, wanted, touch, &self.body)).with_y(0.0);
         let left = left - barred * left.dot(barred);
         let gravity = self.gravity.length().max(LEAST_GRAVITY);
@@ -74,7 +75,7 @@ impl Hyperterrain {
             velocity: ((feet - start).truncate() / TICK_SECS).with_y(rise_speed.unwrap_or(0.0)),
             grounded: rise_speed.is_none(),
             collided,
-            eye_lag: stride::eased(before.eye_lag - stepped),
+            eye_lag: move_step::eased(before.eye_lag - stepped),
             ..Motion::at(pose.moved_to(feet), Gait::Walk)
         }
     }
@@ -85,8 +86,8 @@ impl Hyperterrain {
         if !self.is_walkable {
             return Some(Motion::at(pose, Gait::Fly));
         }
-        let ways = [DVec3::X, DVec3::Z].map(|way| pose.fourth.lift(way));
-        let ways = [DVec4::Y, ways[0], -ways[0], ways[1], -ways[1], pose.fourth.ana(), -pose.fourth.ana()];
+        let ways = [DVec3::X, DVec3::Z].map(|way| pose.slice4.lift(way));
+        let ways = [DVec4::Y, ways[0], -ways[0], ways[1], -ways[1], pose.slice4.ana(), -pose.slice4.ana()];
         let offsets = (1..=30).flat_map(|steps| ways.map(|way| way * f64::from(steps) * SEARCH_STEP));
         [DVec4::ZERO].into_iter().chain(offsets).map(|offset| pose.point() + offset).find_map(|feet| {
             let ground = self.support(feet, depth);

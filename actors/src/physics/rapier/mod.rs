@@ -1,4 +1,4 @@
-//! The mechanics of three dimensions.
+//! The physics backend of three dimensions.
 
 mod props;
 mod route;
@@ -6,14 +6,14 @@ mod terrain;
 mod walk;
 
 use enfilade_messages::geometry::Pose;
-use enfilade_messages::hyper::{Fourth, Ray};
-use enfilade_messages::protocol::{Entry, Stride};
+use enfilade_messages::hyper::{Ray, Slice4};
+use enfilade_messages::protocol::{Entry, MoveStep};
 use enfilade_messages::visitor::Motion;
 use glam::{DVec4, Vec3};
 pub use route::Navigator;
 pub(super) use terrain::Terrain;
 
-use super::ground::{Grip, Mechanics, Props, Pusher, Stirred};
+use super::collision_world::{Grip, PhysicsBackend, Props, Pusher, SteppedProps};
 
 impl Terrain {
     fn local(&self, point: DVec4) -> Vec3 {
@@ -21,7 +21,7 @@ impl Terrain {
     }
 }
 
-impl Mechanics for Terrain {
+impl PhysicsBackend for Terrain {
     fn spawn(&self) -> Motion {
         let motion = walk::spawn(self);
         Motion { pose: self.confine(motion.pose), ..motion }
@@ -38,12 +38,12 @@ impl Mechanics for Terrain {
         motion.map(|motion| Motion { pose: self.confine(motion.pose), ..motion })
     }
 
-    fn step(&self, before: Motion, stride: &Stride) -> Option<Motion> {
-        walk::step(self, before, stride)
+    fn step(&self, before: Motion, move_step: &MoveStep) -> Option<Motion> {
+        walk::step(self, before, move_step)
     }
 
     fn confine(&self, pose: Pose) -> Pose {
-        Pose { fourth: Fourth::default(), ..pose }
+        Pose { slice4: Slice4::default(), ..pose }
     }
 
     fn has_support(&self, feet: DVec4, depth: f64) -> bool {
@@ -59,7 +59,7 @@ impl Mechanics for Terrain {
         self.first_along(self.local(from), way, reach as f32).map(f64::from)
     }
 
-    fn stir(&self, props: &mut Props, pushers: &[Pusher], grips: &[Grip], tick: u64) -> Stirred {
-        props::stir(self, props, pushers, grips, tick)
+    fn step_props(&self, props: &mut Props, pushers: &[Pusher], grips: &[Grip], tick: u64) -> SteppedProps {
+        props::step_props(self, props, pushers, grips, tick)
     }
 }

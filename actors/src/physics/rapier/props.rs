@@ -12,16 +12,22 @@ use rapier3d::parry::query::contact;
 use rapier3d::prelude::{ColliderBuilder, Cylinder, PhysicsWorld, Pose as Placement, RigidBodyBuilder, SharedShape};
 
 use super::Terrain;
-use crate::physics::ground::{Grip, Props, Pusher, Stirred};
+use crate::physics::collision_world::{Grip, Props, Pusher, SteppedProps};
 use crate::physics::props::{pull, rouse};
 
 /// Nothing is carried over from the last tick's solution, so this one needs more passes. With too few, a stack
 /// creeps.
 const SOLVER_PASSES: usize = 6;
 
-pub(super) fn stir(terrain: &Terrain, props: &mut Props, pushers: &[Pusher], grips: &[Grip], tick: u64) -> Stirred {
+pub(super) fn step_props(
+    terrain: &Terrain,
+    props: &mut Props,
+    pushers: &[Pusher],
+    grips: &[Grip],
+    tick: u64,
+) -> SteppedProps {
     let roused = rouse(props, pushers, touch, &terrain.body);
-    let mut stirred = Stirred::default();
+    let mut stirred = SteppedProps::default();
     if roused.is_empty() {
         return stirred;
     }

@@ -212,9 +212,9 @@ impl Navigator {
     /// Where a straight walk to a point of the plan ends, if it gets there with a `margin` to spare. It goes in strides about
     /// as long as a tick's, since the body must pass each at the level that it had before it.
     fn walk(&self, from: Vec3, to: Vec2, margin: f32) -> Option<Vec3> {
-        let strides = (from.xz().distance(to) / STRIDE).ceil();
-        (1..=strides as u32).try_fold(from, |feet, stride| {
-            let plan = from.xz().lerp(to, stride as f32 / strides);
+        let move_steps = (from.xz().distance(to) / STRIDE).ceil();
+        (1..=move_steps as u32).try_fold(from, |feet, move_step| {
+            let plan = from.xz().lerp(to, move_step as f32 / move_steps);
             let ahead = Vec3::new(plan.x, feet.y, plan.y);
             let ground = self
                 .terrain

@@ -4,14 +4,14 @@ use std::f32::consts::TAU;
 
 use enfilade_messages::TICK_SECS;
 use enfilade_messages::geometry::Pose;
-use enfilade_messages::protocol::Stride;
+use enfilade_messages::protocol::MoveStep;
 use enfilade_messages::visitor::{Gait, Motion};
 use glam::{DVec3, Vec2, Vec3};
 
 use super::props::touch;
 use super::terrain::Terrain;
+use crate::physics::move_step::{self, MAX_SPEED};
 use crate::physics::props::deflect;
-use crate::physics::stride::{self, MAX_SPEED};
 
 const GRAVITY: f64 = 9.81;
 /// A jump of 0.4 m. With a step on top of that it reaches a bench or a bed, but not a counter.
@@ -96,10 +96,10 @@ pub(super) fn take_over(terrain: &Terrain, motion: Motion) -> Option<Motion> {
 pub(super) fn step(
     terrain: &Terrain,
     before: Motion,
-    asked @ Stride { intent, jump, props, .. }: &Stride,
+    asked @ MoveStep { intent, jump, props, .. }: &MoveStep,
 ) -> Option<Motion> {
-    let (mut pose, [forward, right, up, _]) = stride::wishes(before.pose, intent);
-    let allowed = |wish| stride::allowed(asked, before.pose.position, wish, &terrain.body);
+    let (mut pose, [forward, right, up, _]) = move_step::wishes(before.pose, intent);
+    let allowed = |wish| move_step::allowed(asked, before.pose.position, wish, &terrain.body);
     if before.gait == Gait::Fly {
         let velocity = allowed((pose.gaze() * forward + pose.right() * right + DVec3::Y * up) * TICK_SECS) / TICK_SECS;
         return Some(Motion {
@@ -139,7 +139,7 @@ pub(super) fn step(
         grounded,
         collided: collided || is_shut_out,
         hover: hover - settled,
-        eye_lag: stride::eased(before.eye_lag - f64::from(stepped) + eased),
+        eye_lag: move_step::eased(before.eye_lag - f64::from(stepped) + eased),
     })
 }
 

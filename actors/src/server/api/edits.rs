@@ -9,7 +9,7 @@ use axum::http::{Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, delete, get};
 use axum::{Json, Router};
-use enfilade_assets::Edition;
+use enfilade_assets::WorldSource;
 use enfilade_assets::source::{is_remote, resolve};
 use enfilade_messages::atlas::plain_path;
 use enfilade_messages::definition::Layer;
@@ -17,7 +17,7 @@ use enfilade_messages::edit::{Change, Edit, Subject};
 use enfilade_messages::{Code, Problem};
 use serde_json::{Map, Value, json};
 
-use super::{Desk, Failure, RoomName, admin_of, bad_request, not_found, read};
+use super::{AdminRoom, Failure, RoomName, admin_of, bad_request, not_found, read};
 use crate::server::Server;
 
 pub(super) fn routes() -> Router<Server> {
@@ -51,55 +51,60 @@ impl FromRequestParts<Server> for Keys {
 }
 
 fn collection(name: Naming) -> MethodRouter<Server> {
-    let list = async move |desk: Desk, Keys(layer, _): Keys| {
-        siblings(&desk.room.printing.load().edition, &name(layer, String::new())).map(Json)
+    let list = async move |admin_room: AdminRoom, Keys(layer, _): Keys| {
+        siblings(&admin_room.room.world_revision.load().world_source, &name(layer, String::new())).map(Json)
     };
-    let create = async move |desk: Desk, Keys(layer, _): Keys, body: Bytes| {
+    let create = async move |admin_room: AdminRoom, Keys(layer, _): Keys, body: Bytes| {
         let fields: Map<String, Value> = read(&body)?;
         let key = fields.get("key").and_then(Value::as_str).ok_or_else(|| bad_request("it needs a \"key\""))?;
-        apply(desk, Edit { subject: name(layer, key.to_owned()), change: Change::Create(fields) }).await
+        apply(admin_room, Edit { subject: name(layer, key.to_owned()), change: Change::Create(fields) }).await
     };
     get(list).post(create)
 }
 
 fn item(name: Naming) -> MethodRouter<Server> {
-    let show =
-        async move |desk: Desk, Keys(layer, key): Keys| find(&desk.room.printing.load().edition, &name(layer, key));
-    let change = async move |method: Method, desk: Desk, Keys(layer, key): Keys, body: Bytes| {
+    let show = async move |admin_room: AdminRoom, Keys(layer, key): Keys| {
+        find(&admin_room.room.world_revision.load().world_source, &name(layer, key))
+    };
+    let change = async move |method: Method, admin_room: AdminRoom, Keys(layer, key): Keys, body: Bytes| {
         let change = match method {
             Method::POST => Change::Create(read(&body)?),
             Method::PUT => Change::Put(read(&body)?),
             Method::PATCH => Change::Patch(read(&body)?),
             _ => Change::Remove,
         };
-        apply(desk, Edit { subject: name(layer, key), change }).await
+        apply(admin_room, Edit { subject: name(layer, key), change }).await
     };
     get(show).post(change).put(change).patch(change).delete(change)
 }
 
-async fn apply(Desk { room, admin }: Desk, edit: Edit) -> Result<Response, Failure> {
-    let before = room.printing.load_full();
+async fn apply(AdminRoom { room, admin }: AdminRoom, edit: Edit) -> Result<Response, Failure> {
+    let before = room.world_revision.load_full();
     let subject = edit.subject.clone();
-    check_map(&before.edition, &edit)?;
-    Ok(match find(&room.edit(edit, admin).await?.edition, &subject) {
-        Ok(found) if before.edition.has(&subject) => found.into_response(),
+    check_map(&before.world_source, &edit)?;
+    Ok(match find(&room.edit(edit, admin).await?.world_source, &subject) {
+        Ok(found) if before.world_source.has(&subject) => found.into_response(),
         Ok(found) => (StatusCode::CREATED, found).into_response(),
         Err(_) => StatusCode::NO_CONTENT.into_response(),
     })
 }
 
 /// A layer's files are served, so an admin who is elsewhere may not name just any on this machine.
-fn check_map(edition: &Edition, Edit { subject, change }: &Edit) -> Result<(), Problem> {
+fn check_map(world_source: &WorldSource, Edit { subject, change }: &Edit) -> Result<(), Problem> {
     let (Subject::Layer(_), Change::Create(fields) | Change::Put(fields) | Change::Patch(fields)) = (subject, change)
     else {
         return Ok(());
     };
-    let Some(map) = fields.get("map").and_then(Value::as_str).map(|map| resolve(&edition.url, map)).transpose()? else {
+    let Some(map) = fields.get("map").and_then(Value::as_str).map(|map| resolve(&world_source.url, map)).transpose()?
+    else {
         return Ok(());
     };
-    let folder = plain_path(&edition.url).parent().map(FilePath::to_owned).unwrap_or_default();
+    let folder = plain_path(&world_source.url).parent().map(FilePath::to_owned).unwrap_or_default();
     let inside = plain_path(&map).strip_prefix(&folder).map(|rest| rest.is_relative() && !rest.starts_with(".."));
-    if inside == Ok(true) || is_remote(&map) || edition.atlas.layers().iter().any(|it| edition.atlas.is_map(it, &map)) {
+    if inside == Ok(true)
+        || is_remote(&map)
+        || world_source.atlas.layers().iter().any(|it| world_source.atlas.is_map(it, &map))
+    {
         return Ok(());
     }
     let message = "it must be in the folder of the world's file, or be a URL or another layer's map";
@@ -107,30 +112,37 @@ fn check_map(edition: &Edition, Edit { subject, change }: &Edit) -> Result<(), P
 }
 
 /// A layer as its file would have it.
-pub(super) fn written(edition: &Edition, layer: &Layer) -> Layer {
-    layer.clone().with_map(edition.relative(&layer.map).to_owned())
+pub(super) fn written(world_source: &WorldSource, layer: &Layer) -> Layer {
+    layer.clone().with_map(world_source.relative(&layer.map).to_owned())
 }
 
 /// The list that a subject is in, or would be.
-fn siblings(edition: &Edition, subject: &Subject) -> Result<Value, Failure> {
+fn siblings(world_source: &WorldSource, subject: &Subject) -> Result<Value, Failure> {
     Ok(match subject {
-        Subject::Layer(_) => edition.atlas.layers().iter().map(|layer| json!(written(edition, layer))).collect(),
-        Subject::Waypoint(layer, _) => {
-            json!(edition.layer(layer).ok_or_else(|| not_found(format!("no layer has the key {layer:?}")))?.waypoints)
+        Subject::Layer(_) => {
+            world_source.atlas.layers().iter().map(|layer| json!(written(world_source, layer))).collect()
         }
-        _ => json!(edition.atlas.corridors),
+        Subject::Waypoint(layer, _) => {
+            json!(
+                world_source
+                    .layer(layer)
+                    .ok_or_else(|| not_found(format!("no layer has the key {layer:?}")))?
+                    .waypoints
+            )
+        }
+        _ => json!(world_source.atlas.corridors),
     })
 }
 
-fn find(edition: &Edition, subject: &Subject) -> Result<Json<Value>, Failure> {
-    let all = siblings(edition, subject)?;
+fn find(world_source: &WorldSource, subject: &Subject) -> Result<Json<Value>, Failure> {
+    let all = siblings(world_source, subject)?;
     let key = subject.key();
     let found = all.as_array().into_iter().flatten().find(|item| item["key"] == key);
     found.cloned().map(Json).ok_or_else(|| not_found(format!("no {} has the key {key:?}", subject.kind())))
 }
 
-async fn text(desk: Desk) -> impl IntoResponse {
-    ([(header::CONTENT_TYPE, "application/json")], desk.room.printing.load().edition.text.clone())
+async fn text(admin_room: AdminRoom) -> impl IntoResponse {
+    ([(header::CONTENT_TYPE, "application/json")], admin_room.room.world_revision.load().world_source.text.clone())
 }
 
 async fn revert(State(server): State<Server>, RoomName(room): RoomName, request: Parts) -> Result<StatusCode, Failure> {

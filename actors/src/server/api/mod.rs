@@ -77,13 +77,13 @@ impl FromRequestParts<Server> for RoomName {
 }
 
 /// An admin at work in a room.
-struct Desk {
+struct AdminRoom {
     room: Arc<Room>,
     /// What the audit trail calls them.
     admin: String,
 }
 
-impl FromRequestParts<Server> for Desk {
+impl FromRequestParts<Server> for AdminRoom {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, server: &Server) -> Result<Self, Failure> {

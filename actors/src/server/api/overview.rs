@@ -13,25 +13,25 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::edits::written;
-use super::{Desk, Failure, bad_request, without_fetched_text};
-use crate::server::cluster::Errand;
+use super::{AdminRoom, Failure, bad_request, without_fetched_text};
+use crate::server::cluster::NodeRequest;
 use crate::server::{Server, off_thread};
 
 const MAX_AUDIT_ENTRIES: usize = 1000;
 
-pub(super) async fn overview(State(server): State<Server>, Desk { room, .. }: Desk) -> Json<Value> {
-    let nodes = match &room.playhouse.branch {
-        Some(branch) => branch.ask(Errand::Nodes).await,
+pub(super) async fn overview(State(server): State<Server>, AdminRoom { room, .. }: AdminRoom) -> Json<Value> {
+    let nodes = match &room.room_feed.room_node {
+        Some(room_node) => room_node.ask(NodeRequest::Nodes).await,
         None => Vec::new(),
     };
-    let printing = room.printing.load();
+    let world_revision = room.world_revision.load();
     let snapshot = room.link.snapshot();
     let mut counts = BTreeMap::<_, usize>::new();
-    let edition = &printing.edition;
-    let atlas = &printing.edition.atlas;
-    let scene = room.playhouse.scene.load();
-    let occupied = match &scene.afar {
-        Some(afar) => Vec::from_iter(afar.layers.values()),
+    let world_source = &world_revision.world_source;
+    let atlas = &world_revision.world_source.atlas;
+    let interest_index = room.room_feed.interest_index.load();
+    let occupied = match &interest_index.cluster_view {
+        Some(cluster_view) => Vec::from_iter(cluster_view.layers.values()),
         None => Vec::from_iter(snapshot.visitors.iter().map(|visitor| &visitor.space.id)),
     };
     occupied.into_iter().for_each(|layer| *counts.entry(layer).or_default() += 1);
@@ -46,10 +46,10 @@ pub(super) async fn overview(State(server): State<Server>, Desk { room, .. }: De
             Some(Residency::Loading { .. } | Residency::Warming(_)) => "loading",
             Some(Residency::Quarantined(..) | Residency::Failed(_)) => "failed",
         };
-        let map = edition.blueprint(layer).ok().filter(|_| uses[&layer.map] == 1);
+        let map = world_source.space_def(layer).ok().filter(|_| uses[&layer.map] == 1);
         let own_name = map.map_or(&*layer.key.0, |map| &map.name);
         json!({
-            "layer": written(edition, layer),
+            "layer": written(world_source, layer),
             "name": layer.display_name.as_deref().unwrap_or(own_name),
             "state": state,
             "problem": residency.and_then(Residency::problem).map(|it| without_fetched_text(it.clone()).to_string()),
@@ -57,7 +57,7 @@ pub(super) async fn overview(State(server): State<Server>, Desk { room, .. }: De
         })
     };
     let links = atlas.layers().iter().flat_map(|layer| {
-        let connectors = edition.blueprint(layer).into_iter().flat_map(|map| &map.layer.connectors);
+        let connectors = world_source.space_def(layer).into_iter().flat_map(|map| &map.layer.connectors);
         let links = connectors.flat_map(|connector| &connector.connector_info.to);
         links.map(|link| json!({ "from": layer.key, "to": atlas.key_of(link), "type": link.kind }))
     });
@@ -68,7 +68,7 @@ pub(super) async fn overview(State(server): State<Server>, Desk { room, .. }: De
         "room": room.name,
         "rooms": Vec::from_iter(rooms),
         "nodes": nodes,
-        "edits": printing.edits.len(),
+        "edits": world_revision.edits.len(),
         "main": atlas.main,
         "layers": Vec::from_iter(atlas.layers().iter().map(describe)),
         "corridors": atlas.corridors,
@@ -76,7 +76,7 @@ pub(super) async fn overview(State(server): State<Server>, Desk { room, .. }: De
     }))
 }
 
-pub(super) async fn actors(Desk { room, .. }: Desk) -> Json<Value> {
+pub(super) async fn actors(AdminRoom { room, .. }: AdminRoom) -> Json<Value> {
     let describe = |vitals: &Vitals| {
         json!({
             "actor": vitals.actor.name,
@@ -88,7 +88,7 @@ pub(super) async fn actors(Desk { room, .. }: Desk) -> Json<Value> {
             "behind": vitals.behind,
         })
     };
-    let sessions = room.usher.vitals().await;
+    let sessions = room.session_manager.vitals().await;
     Json(room.link.vitals().iter().chain(&sessions).map(describe).collect())
 }
 
@@ -99,11 +99,11 @@ pub(super) struct Page {
 }
 
 pub(super) async fn audit(
-    Desk { room, .. }: Desk,
+    AdminRoom { room, .. }: AdminRoom,
     page: Result<Query<Page>, QueryRejection>,
 ) -> Result<Json<Vec<AuditEntry>>, Failure> {
     let Query(Page { before, limit }) = page.map_err(bad_request)?;
     let before = before.unwrap_or(u64::MAX);
     let limit = limit.unwrap_or(100).min(MAX_AUDIT_ENTRIES);
-    Ok(Json(off_thread(move || room.house.options.store.audit(&room.name, before, limit)).await?))
+    Ok(Json(off_thread(move || room.room_services.options.store.audit(&room.name, before, limit)).await?))
 }

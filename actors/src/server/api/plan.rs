@@ -12,7 +12,7 @@ use glam::{DVec2, DVec3, Vec3, Vec3Swizzles};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Desk, Failure, not_found};
+use super::{AdminRoom, Failure, not_found};
 use crate::server::off_thread;
 
 /// Over the spawn, in metres: what ends under the first is floor, and what begins over the second is ceiling.
@@ -30,14 +30,15 @@ pub(super) struct Which {
     layer: String,
 }
 
-pub(super) async fn plan(desk: Desk, Path(Which { layer }): Path<Which>) -> Result<Json<Value>, Failure> {
-    desk.room
-        .printing
+pub(super) async fn plan(admin_room: AdminRoom, Path(Which { layer }): Path<Which>) -> Result<Json<Value>, Failure> {
+    admin_room
+        .room
+        .world_revision
         .load()
-        .edition
+        .world_source
         .layer(&layer)
         .ok_or_else(|| not_found(format!("no layer has the key {layer:?}")))?;
-    let realm = desk.room.link.snapshot().realm.clone();
+    let realm = admin_room.room.link.snapshot().realm.clone();
     let key = layer.as_str().into();
     let drawn =
         off_thread(move || Ok(realm.and_then(|realm| Some(draw(&realm, realm.place(&key)?, realm.spawn(&key)?)))));

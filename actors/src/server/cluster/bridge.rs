@@ -1,4 +1,4 @@
-//! The node's one task on NATS: it hails, hears the others' hails, and gives each room its parcels.
+//! The node's one task on NATS: it heartbeats, hears the others' heartbeats, and gives each room its fragments.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, RandomState};
@@ -14,16 +14,16 @@ use futures_util::{Stream, StreamExt};
 use serde::{Deserialize, Serialize};
 use tokio::time::MissedTickBehavior;
 
-use super::branch::Mailbox;
-use super::fleet::{Fleet, Hail};
-use super::line::Parcel;
+use super::channel::Fragment;
+use super::membership::{Heartbeat, Membership};
+use super::room_node::Mailbox;
 use super::{BEAT, Broker, NodeId, connect, digest};
 use crate::server::{ServerOptions, off_thread};
 
 pub(in crate::server) struct Bridge {
     pub(super) node: NodeId,
     pub(super) broker: Box<dyn Broker>,
-    pub(super) fleet: ArcSwap<Fleet>,
+    pub(super) membership: ArcSwap<Membership>,
     name: String,
     is_draining: AtomicBool,
     rooms: ArcSwap<BTreeMap<String, Weak<Mailbox>>>,
@@ -31,8 +31,10 @@ pub(in crate::server) struct Bridge {
 
 #[derive(Serialize, Deserialize)]
 enum Message {
-    Hail(Hail),
-    Parcel(String, Parcel),
+    #[serde(rename = "Hail")]
+    Heartbeat(Heartbeat),
+    #[serde(rename = "Parcel")]
+    Fragment(String, Fragment),
 }
 
 impl Bridge {
@@ -46,9 +48,13 @@ impl Bridge {
         let name = Some(tidy(&options.node_name, 2 * MAX_NAME_CHARS)).filter(|name| !name.is_empty());
         let name = name.unwrap_or_else(|| format!("node-{:04x}", node.0 as u16));
         let (broker, messages) = connect(url, &cluster, node).await?;
-        let fleet =
-            ArcSwap::from_pointee(Fleet::new(node, Hail { name: name.clone(), ..Hail::default() }, Instant::now()));
-        let bridge = Arc::new(Self { node, broker, fleet, name, is_draining: false.into(), rooms: ArcSwap::default() });
+        let membership = ArcSwap::from_pointee(Membership::new(
+            node,
+            Heartbeat { name: name.clone(), ..Heartbeat::default() },
+            Instant::now(),
+        ));
+        let bridge =
+            Arc::new(Self { node, broker, membership, name, is_draining: false.into(), rooms: ArcSwap::default() });
         tokio::spawn(Self::run(Arc::downgrade(&bridge), messages));
         Ok(Some(bridge))
     }
@@ -64,7 +70,7 @@ impl Bridge {
             };
             let Some(bridge) = bridge.upgrade() else { return };
             match message.map(|bytes| postcard::from_bytes(&bytes)) {
-                None => bridge.hail(),
+                None => bridge.heartbeat(),
                 Some(Ok((from, message))) => bridge.hear(from, message),
                 Some(Err(error)) => tracing::debug!("a message from NATS made no sense: {error}"),
             }
@@ -73,28 +79,32 @@ impl Bridge {
 
     fn hear(&self, from: NodeId, message: Message) {
         match message {
-            Message::Hail(hail) => {
-                let mut fleet = Fleet::clone(&self.fleet.load());
-                let is_news = fleet.hear(from, hail, Instant::now());
-                self.fleet.store(fleet.into());
+            Message::Heartbeat(heartbeat) => {
+                let mut membership = Membership::clone(&self.membership.load());
+                let is_news = membership.hear(from, heartbeat, Instant::now());
+                self.membership.store(membership.into());
                 if is_news && from != self.node {
-                    self.hail();
+                    self.heartbeat();
                 }
             }
-            Message::Parcel(room, parcel) => {
+            Message::Fragment(room, fragment) => {
                 if let Some(mailbox) = self.rooms.load().get(&room).and_then(Weak::upgrade) {
-                    mailbox.deliver(from, parcel);
+                    mailbox.deliver(from, fragment);
                 }
             }
         }
     }
 
-    fn hail(&self) {
+    fn heartbeat(&self) {
         let rooms = self.rooms.load();
-        let rooms = rooms.iter().filter_map(|(room, mailbox)| Some((room.clone(), mailbox.upgrade()?.billing())));
+        let rooms = rooms.iter().filter_map(|(room, mailbox)| Some((room.clone(), mailbox.upgrade()?.room_status())));
         self.post(
             None,
-            Message::Hail(Hail { name: self.name.clone(), is_draining: self.is_draining(), rooms: rooms.collect() }),
+            Message::Heartbeat(Heartbeat {
+                name: self.name.clone(),
+                is_draining: self.is_draining(),
+                rooms: rooms.collect(),
+            }),
         );
     }
 
@@ -102,18 +112,18 @@ impl Bridge {
         self.broker.post(to, postcard::to_stdvec(&(self.node, message)).expect("it is plain data"));
     }
 
-    pub(super) fn send(&self, to: NodeId, room: &str, parcel: Parcel) {
-        self.post(Some(to), Message::Parcel(room.to_owned(), parcel));
+    pub(super) fn send(&self, to: NodeId, room: &str, fragment: Fragment) {
+        self.post(Some(to), Message::Fragment(room.to_owned(), fragment));
     }
 
-    /// Has a room's parcels delivered for as long as its mailbox lasts.
+    /// Has a room's fragments delivered for as long as its mailbox lasts.
     pub(super) fn enlist(&self, room: &str, mailbox: &Arc<Mailbox>) {
         self.rooms.rcu(|rooms| {
             let others =
                 rooms.iter().filter(|(_, it)| it.strong_count() > 0).map(|(room, it)| (room.clone(), it.clone()));
             BTreeMap::from_iter(others.chain([(room.to_owned(), Arc::downgrade(mailbox))]))
         });
-        self.hail();
+        self.heartbeat();
     }
 
     pub(in crate::server) fn is_draining(&self) -> bool {
@@ -122,23 +132,23 @@ impl Bridge {
 
     pub(in crate::server) fn set_draining(&self, is_draining: bool) {
         self.is_draining.store(is_draining, Ordering::Relaxed);
-        self.hail();
+        self.heartbeat();
     }
 
     pub(in crate::server) fn is_cut_off(&self) -> bool {
-        self.fleet.load().is_cut_off(Instant::now())
+        self.membership.load().is_cut_off(Instant::now())
     }
 
     /// The rooms that anybody is in, on any node.
     pub(in crate::server) fn busy_rooms(&self) -> Vec<String> {
-        let fleet = self.fleet.load();
-        let rooms = fleet.nodes().flat_map(|(_, hail)| &hail.rooms);
-        rooms.filter(|(_, billing)| billing.sessions > 0).map(|(room, _)| room.clone()).collect()
+        let membership = self.membership.load();
+        let rooms = membership.nodes().flat_map(|(_, heartbeat)| &heartbeat.rooms);
+        rooms.filter(|(_, room_status)| room_status.sessions > 0).map(|(room, _)| room.clone()).collect()
     }
 
     /// The hashes of the worlds that the nodes have for a room.
     pub(in crate::server) fn worlds_of(&self, room: &str) -> BTreeSet<u64> {
-        self.fleet.load().nodes().filter_map(|(_, hail)| Some(hail.rooms.get(room)?.world)).collect()
+        self.membership.load().nodes().filter_map(|(_, heartbeat)| Some(heartbeat.rooms.get(room)?.world)).collect()
     }
 
     /// How many bytes have come from NATS, and how many have gone to it.

@@ -2,43 +2,43 @@
 //!
 //! ```text
 //! bridge                       one for the node: all that it says and hears through NATS, and which nodes there are
-//! └── branch                   one for each room that is open
-//!     ├── tenure               the leases that it holds, and those that the plan says that it should
-//!     ├── warden               as an owner: the guests whom its runtime judges, from whichever node
-//!     ├── escorts              as a gateway: the guests whose sockets it has, whichever node judges them
-//!     ├── gallery              what those can see, as its owners paint it
-//!     └── commons              what every node knows: who is in the room, and the flags
+//! └── room_node                   one for each room that is open
+//!     ├── lease_manager               the leases that it holds, and those that the plan says that it should
+//!     ├── layer_owner               as an owner: the guests whom its runtime judges, from whichever node
+//!     ├── gateway_guests              as a gateway: the guests whose sockets it has, whichever node judges them
+//!     ├── replicas              what those can see, as its owners paint it
+//!     └── shared_state              what every node knows: who is in the room, and the flags
 //! ```
 //!
-//! A session stays on the node that took its socket, and reads a [`Scene`](super::scene::Scene) as any other does. Its escort keeps a
-//! dossier, and the claims that may not have been judged, and lodges them with the owner of the guest's layer. So a crossing, a
-//! drain, a death and a lost message all end alike: the guest is lodged again, under a new stint, and whatever is said of an older
+//! A session stays on the node that took its socket, and reads a [`InterestIndex`](super::interest_index::InterestIndex) as any other does. Its gateway guest keeps a
+//! guest handoff, and the client inputs that may not have been judged, and lodges them with the owner of the guest's layer. So a crossing, a
+//! drain, a death and a lost message all end alike: the guest is lodged again, under a new attachment, and whatever is said of an older
 //! one is ignored.
 //!
-//! Two branches talk over a [line](line::Line), as differences from what was last told. A branch has one to itself too, so nothing
+//! Two branches talk over a [line](channel::Channel), as differences from what was last told. A branch has one to itself too, so nothing
 //! depends on which node is which.
 
-mod branch;
 mod bridge;
-mod commons;
-mod escorts;
-mod fleet;
-mod gallery;
-mod line;
+mod channel;
+mod gateway_guests;
+mod layer_owner;
+mod lease_manager;
+mod membership;
+mod messages;
 #[cfg(feature = "cluster")]
 mod nats;
-mod notes;
 mod peers;
 mod plan;
-mod tenure;
-mod warden;
+mod replicas;
+mod room_node;
+mod shared_state;
 
 use std::time::{Duration, Instant};
 
-pub(super) use branch::{Branch, Errand};
 pub(super) use bridge::Bridge;
+pub(super) use lease_manager::LeaseTerms;
+pub(super) use room_node::{NodeRequest, RoomNode};
 use serde::{Deserialize, Serialize};
-pub(super) use tenure::Terms;
 use tokio::sync::watch;
 
 use crate::Term;

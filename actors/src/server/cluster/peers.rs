@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use enfilade_messages::id::SpaceId;
 
-use super::line::{Batch, Delivery, Line, Parcel};
-use super::notes::Note;
+use super::channel::{Batch, Channel, Delivery, Fragment};
+use super::messages::PeerMessage;
 use super::{BEAT, Bridge, NodeId};
 use crate::Term;
 
@@ -18,8 +18,8 @@ pub(super) struct Peers {
 
 #[derive(Default)]
 struct Peer {
-    line: Line,
-    unsent: Vec<Note>,
+    channel: Channel,
+    unsent: Vec<PeerMessage>,
     last_sent: Option<Instant>,
     layers: BTreeMap<SpaceId, Term>,
 }
@@ -43,41 +43,41 @@ impl Peers {
         self.peers.remove(&node);
     }
 
-    pub(super) fn tell(&mut self, node: NodeId, note: Note) {
-        self.peers.entry(node).and_modify(|peer| peer.unsent.push(note));
+    pub(super) fn tell(&mut self, node: NodeId, message: PeerMessage) {
+        self.peers.entry(node).and_modify(|peer| peer.unsent.push(message));
     }
 
-    pub(super) fn tell_all(&mut self, note: &Note) {
-        self.peers.values_mut().for_each(|peer| peer.unsent.push(note.clone()));
+    pub(super) fn tell_all(&mut self, message: &PeerMessage) {
+        self.peers.values_mut().for_each(|peer| peer.unsent.push(message.clone()));
     }
 
     /// What this node has said to itself.
-    pub(super) fn take_own(&mut self) -> Option<Batch<Note>> {
-        let notes = std::mem::take(&mut self.peers.get_mut(&self.own)?.unsent);
-        (!notes.is_empty()).then_some(Batch { is_whole: false, notes })
+    pub(super) fn take_own(&mut self) -> Option<Batch<PeerMessage>> {
+        let messages = std::mem::take(&mut self.peers.get_mut(&self.own)?.unsent);
+        (!messages.is_empty()).then_some(Batch { is_whole: false, messages })
     }
 
-    /// A line with nothing to say still beats, so that the loss of its last parcel is noticed.
+    /// A line with nothing to say still beats, so that the loss of its last fragment is noticed.
     pub(super) fn flush(&mut self, bridge: &Bridge, room: &str, now: Instant) {
         for (&node, peer) in self.peers.iter_mut().filter(|(node, _)| **node != self.own) {
             if !peer.unsent.is_empty() || peer.last_sent.is_none_or(|sent| now - sent >= BEAT) {
-                let parcels = peer.line.pack(&std::mem::take(&mut peer.unsent));
-                parcels.into_iter().for_each(|parcel| bridge.send(node, room, parcel));
+                let fragments = peer.channel.pack(&std::mem::take(&mut peer.unsent));
+                fragments.into_iter().for_each(|fragment| bridge.send(node, room, fragment));
                 peer.last_sent = Some(now);
             }
         }
     }
 
-    pub(super) fn unpack(&mut self, node: NodeId, parcel: Parcel) -> Option<Delivery<Note>> {
+    pub(super) fn unpack(&mut self, node: NodeId, fragment: Fragment) -> Option<Delivery<PeerMessage>> {
         let peer = self.peers.get_mut(&node)?;
-        let delivery = peer.line.unpack(parcel);
+        let delivery = peer.channel.unpack(fragment);
         if delivery.is_reopened {
             peer.unsent.clear();
         }
         Some(delivery)
     }
 
-    /// Of two that claim a layer, the one with the later term has it; the other has yet to say that it has stopped.
+    /// Of two that client input a layer, the one with the later term has it; the other has yet to say that it has stopped.
     pub(super) fn set_layers(&mut self, node: NodeId, layers: BTreeMap<SpaceId, Term>) {
         self.peers.entry(node).and_modify(|peer| peer.layers = layers);
         self.owners.clear();

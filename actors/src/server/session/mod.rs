@@ -1,10 +1,10 @@
 //! The `session/<n>` actor: one WebSocket, from its welcome to its close. Its whole life is one turn, in which it waits
 //! for its client or for its bell.
 
-mod hearing;
-mod keeping;
-mod showing;
-mod telling;
+mod durable_ack;
+mod inbound;
+mod object_updates;
+mod replicator;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
@@ -12,47 +12,47 @@ use std::time::{Duration, Instant};
 
 use enfilade_messages::fault::INJECTED;
 use enfilade_messages::id::VisitorId;
-use enfilade_messages::protocol::Licence;
+use enfilade_messages::protocol::GuestProfile;
 use enfilade_messages::vitals::Vitals;
-use enfilade_messages::wire::Farewell;
+use enfilade_messages::wire::CloseReason;
 use futures_util::{SinkExt, StreamExt};
-use hearing::Ear;
+use inbound::Inbound;
 use ractor::{Actor, ActorProcessingErr, ActorRef};
-use telling::Tongue;
+use replicator::Replicator;
 use tokio::sync::oneshot;
 use tokio_tungstenite::tungstenite::Message;
 
 use super::guest_tracker;
 use super::handshake::Socket;
-use super::playhouse::Playhouse;
+use super::room_feed::RoomFeed;
 use crate::socket::{broken, hang_up, payload};
 
 /// A client that has been let in.
 pub(super) struct Arrival {
     pub socket: Socket,
     pub visitor: VisitorId,
-    pub licence: Licence,
+    pub guest_profile: GuestProfile,
     pub entry: guest_tracker::Entry,
 }
 
 /// What a session is to end with; or that it is to panic, for an injected fault.
-pub(super) type Ending = Result<Farewell, ()>;
+pub(super) type Ending = Result<CloseReason, ()>;
 
 pub(super) struct Session {
-    pub playhouse: Arc<Playhouse>,
+    pub room_feed: Arc<RoomFeed>,
     pub number: u32,
-    pub pulse: Arc<Pulse>,
+    pub session_stats: Arc<SessionStats>,
 }
 
 /// How long a session has lately taken to tell its client what is new, in nanoseconds; and whether it is hanging up.
 #[derive(Default)]
-pub(super) struct Pulse {
+pub(super) struct SessionStats {
     mean: AtomicU64,
     slowest: AtomicU64,
     is_over: AtomicBool,
 }
 
-impl Pulse {
+impl SessionStats {
     fn note(&self, took: Duration) {
         let took = took.as_nanos() as u64;
         let [mean, slowest] = self.read();
@@ -89,20 +89,20 @@ impl Actor for Session {
         start: Self::Msg,
         (): &mut (),
     ) -> Result<(), ActorProcessingErr> {
-        let Arrival { mut socket, visitor, licence, entry } = *start.0;
+        let Arrival { mut socket, visitor, guest_profile, entry } = *start.0;
         let ending = start.1;
-        let farewell = tokio::select! {
+        let close_reason = tokio::select! {
             biased;
             ending = ending => match ending {
                 Ok(ending) => ending.unwrap_or_else(|()| panic!("{INJECTED} panic")),
-                Err(_) => Farewell::new(Farewell::BROKEN, "the session was dropped"),
+                Err(_) => CloseReason::new(CloseReason::BROKEN, "the session was dropped"),
             },
-            Err(farewell) = self.converse(&mut socket, visitor, &licence, entry) => farewell,
+            Err(close_reason) = self.converse(&mut socket, visitor, &guest_profile, entry) => close_reason,
         };
-        self.pulse.is_over.store(true, Ordering::Relaxed);
-        tracing::info!(room = self.playhouse.room, visitor = visitor.0, reason = ?farewell.reason, "a session ended");
-        self.playhouse.house.metrics.count_farewell(&farewell);
-        hang_up(&mut socket.stream, farewell).await;
+        self.session_stats.is_over.store(true, Ordering::Relaxed);
+        tracing::info!(room = self.room_feed.room, visitor = visitor.0, reason = ?close_reason.reason, "a session ended");
+        self.room_feed.room_services.metrics.count_close_reason(&close_reason);
+        hang_up(&mut socket.stream, close_reason).await;
         myself.stop(None);
         Ok(())
     }
@@ -113,15 +113,15 @@ impl Session {
         &self,
         Socket { stream, .. }: &mut Socket,
         visitor: VisitorId,
-        licence: &Licence,
+        guest_profile: &GuestProfile,
         entry: guest_tracker::Entry,
-    ) -> Result<std::convert::Infallible, Farewell> {
-        let playhouse = &*self.playhouse;
-        let metrics = &self.playhouse.house.metrics;
-        let silence = playhouse.house.options.limits.silence();
-        let mut bell = playhouse.bell(self.number);
-        let mut ear = Ear::new(playhouse, self.number, visitor, &licence.member, entry);
-        let mut tongue = Tongue::new(playhouse, self.number, visitor, &licence.member);
+    ) -> Result<std::convert::Infallible, CloseReason> {
+        let room_feed = &*self.room_feed;
+        let metrics = &self.room_feed.room_services.metrics;
+        let silence = room_feed.room_services.options.limits.silence();
+        let mut bell = room_feed.bell(self.number);
+        let mut inbound = Inbound::new(room_feed, self.number, visitor, &guest_profile.member, entry);
+        let mut replicator = Replicator::new(room_feed, self.number, visitor, &guest_profile.member);
         let mut heard = Instant::now();
         let mut pinged = Instant::now();
         let mut news = Vec::new();
@@ -130,10 +130,10 @@ impl Session {
                 biased;
                 message = stream.next() => {
                     heard = Instant::now();
-                    ear.count(heard)?;
+                    inbound.count(heard)?;
                     if let Some(bytes) = payload(message)? {
                         metrics.count_heard(bytes.len());
-                        ear.hear(&bytes, heard, &mut news).await?;
+                        inbound.hear(&bytes, heard, &mut news).await?;
                     }
                     continue;
                 }
@@ -141,9 +141,9 @@ impl Session {
             }
             let began = Instant::now();
             if began - heard > silence {
-                return Err(Farewell::new(Farewell::SILENT, "the client has said nothing for too long"));
+                return Err(CloseReason::new(CloseReason::SILENT, "the client has said nothing for too long"));
             }
-            tongue.tell(&mut news).await?;
+            replicator.tell(&mut news).await?;
             let is_ping_due = began - pinged > (silence / 3).min(Duration::from_secs(1));
             pinged = if is_ping_due { began } else { pinged };
             let messages = news.drain(..).map(|message| Message::binary(message.encode()));
@@ -154,11 +154,11 @@ impl Session {
                 }
                 stream.flush().await
             };
-            let stalled = |_| Farewell::new(Farewell::SILENT, "the client has read nothing for too long");
+            let stalled = |_| CloseReason::new(CloseReason::SILENT, "the client has read nothing for too long");
             tokio::time::timeout(silence, sent).await.map_err(stalled)?.map_err(broken)?;
             // A greeting tells of everybody in the room.
             news.shrink_to(8);
-            self.pulse.note(began.elapsed());
+            self.session_stats.note(began.elapsed());
         }
     }
 }

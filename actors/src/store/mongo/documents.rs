@@ -1,7 +1,7 @@
 //! The collections, and what their documents are.
 
 use enfilade_messages::definition::WaypointId;
-use enfilade_messages::edit::{AuditEntry, Deed};
+use enfilade_messages::edit::{AuditAction, AuditEntry};
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::id::{SpaceId, VisitorId};
 use enfilade_messages::passage::{Bookmark, BookmarkFrame, Saved};
@@ -18,14 +18,14 @@ use crate::store::{Term, now_millis};
 /// That of these documents. Without a migration, a released document may only gain keys that have defaults.
 pub(super) const VERSION: i64 = 1;
 
-pub(super) struct Shelves {
+pub(super) struct Tables {
     pub database: Database,
     pub visitors: Collection<Visitor>,
     pub progress: Collection<Progress>,
     pub edits: Collection<Edits>,
     pub audit: Collection<Entry>,
     /// By room and layer.
-    pub terms: Collection<Term>,
+    pub turn_context: Collection<Term>,
     /// The `version`, a cluster's `identity`, and the last id that was given in `visitors` and in `audit`.
     pub counts: Collection<Count>,
 }
@@ -47,7 +47,7 @@ pub(super) struct Progress {
     pub writes: Option<i64>,
     unlocked: Vec<WaypointId>,
     visited: Vec<SpaceId>,
-    bookmark: Option<Spot>,
+    bookmark: Option<StoredBookmark>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -57,7 +57,7 @@ pub(super) struct Whose {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Spot {
+struct StoredBookmark {
     space: SpaceId,
     map: Option<String>,
     position: DVec4,
@@ -81,7 +81,8 @@ pub(super) struct Entry {
     pub id: i64,
     pub room: String,
     pub at: i64,
-    pub deed: Deed,
+    #[serde(rename = "deed")]
+    pub audit_action: AuditAction,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,14 +90,14 @@ pub(super) struct Count {
     pub value: i64,
 }
 
-impl Shelves {
+impl Tables {
     pub(super) fn of(database: Database) -> Self {
         Self {
             visitors: database.collection("visitors"),
             progress: database.collection("progress"),
             edits: database.collection("edits"),
             audit: database.collection("audit"),
-            terms: database.collection("terms"),
+            turn_context: database.collection("terms"),
             counts: database.collection("counts"),
             database,
         }
@@ -117,7 +118,7 @@ impl Shelves {
             self.audit.create_index(index(doc! { "room": 1, "_id": -1 }, None)).run()?;
             self.progress.create_index(index(doc! { "_id.visitor": 1 }, None)).run()?;
             self.edits.create_index(index(doc! { "_id": 1 }, None)).run()?;
-            self.terms.create_index(index(doc! { "_id": 1 }, None)).run()?;
+            self.turn_context.create_index(index(doc! { "_id": 1 }, None)).run()?;
         }
         Ok(version)
     }
@@ -129,9 +130,13 @@ impl Shelves {
         Ok(count.map_or(1, |count| count.value))
     }
 
-    pub(super) fn note(&self, room: &str, deed: &Deed) -> Result<()> {
-        let entry =
-            Entry { id: self.next_id("audit")?, room: room.to_owned(), at: now_millis() as i64, deed: deed.clone() };
+    pub(super) fn note(&self, room: &str, audit_action: &AuditAction) -> Result<()> {
+        let entry = Entry {
+            id: self.next_id("audit")?,
+            room: room.to_owned(),
+            at: now_millis() as i64,
+            audit_action: audit_action.clone(),
+        };
         self.audit.insert_one(entry).run().map(drop)
     }
 }
@@ -149,7 +154,7 @@ impl Whose {
 impl Progress {
     pub(super) fn new(whose: Whose, saved: &Saved) -> Self {
         let Saved { unlocked, visited, bookmark, .. } = saved.clone();
-        let spot = |Bookmark { space, map, pose, frame, .. }| Spot {
+        let spot = |Bookmark { space, map, pose, frame, .. }| StoredBookmark {
             space,
             map,
             position: pose.point(),
@@ -169,7 +174,7 @@ impl Progress {
 
 impl From<Progress> for Saved {
     fn from(Progress { unlocked, visited, bookmark, .. }: Progress) -> Self {
-        let bookmark = bookmark.map(|Spot { space, map, position, yaw, pitch, frame }| {
+        let bookmark = bookmark.map(|StoredBookmark { space, map, position, yaw, pitch, frame }| {
             Bookmark::new(space, map, Pose::new(position, yaw, pitch)).with_frame(frame)
         });
         Self::default()
@@ -180,7 +185,7 @@ impl From<Progress> for Saved {
 }
 
 impl From<Entry> for AuditEntry {
-    fn from(Entry { id, at, deed, .. }: Entry) -> Self {
-        Self::new(id as u64, at as u64, deed)
+    fn from(Entry { id, at, audit_action, .. }: Entry) -> Self {
+        Self::new(id as u64, at as u64, audit_action)
     }
 }

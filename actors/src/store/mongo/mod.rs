@@ -15,7 +15,7 @@ use std::fmt;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use documents::{Shelves, VERSION};
+use documents::{Tables, VERSION};
 use enfilade_messages::{Code, Problem, Result};
 use mongodb::bson::doc;
 use mongodb::error::{Error, ErrorKind, WriteFailure};
@@ -32,7 +32,7 @@ const DUPLICATE_KEY: i32 = 11000;
 /// without its credentials or its options.
 pub struct MongoStore {
     client: Client,
-    shelves: Shelves,
+    tables: Tables,
     name: String,
     bell: OnceLock<watch::Receiver<()>>,
 }
@@ -61,15 +61,15 @@ impl MongoStore {
         options.read_concern = Some(ReadConcern::majority());
         options.write_concern = Some(durable());
         let client = Client::with_options(options).map_err(|error| failure(&name, &error))?;
-        let store = Self { shelves: Shelves::of(client.database(&database)), client, name, bell: OnceLock::new() };
+        let store = Self { tables: Tables::of(client.database(&database)), client, name, bell: OnceLock::new() };
 
-        let hello = store.checked(store.shelves.database.run_command(doc! { "hello": 1 }).run())?;
+        let hello = store.checked(store.tables.database.run_command(doc! { "hello": 1 }).run())?;
         if !hello.contains_key("setName") && hello.get_str("msg").ok() != Some("isdbgrid") {
             let message =
                 "it is a lone server, which has no transactions; start it with --replSet, and run rs.initiate()";
             return Err(Problem::new(Code::Store, message).in_file(&store));
         }
-        match store.checked(store.shelves.prepare())? {
+        match store.checked(store.tables.prepare())? {
             ..=VERSION => Ok(store),
             version => {
                 let message = format!("it has version {version}, and this Enfilade reads {VERSION}; upgrade Enfilade");

@@ -10,12 +10,12 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::MongoStore;
-use super::documents::{Edits, Entry, Progress, Shelves, Visitor, Whose};
+use super::documents::{Edits, Entry, Progress, Tables, Visitor, Whose};
 use crate::store::{Contents, Portable, edit_in, text_of};
 
 impl Portable for MongoStore {
     fn export(&self) -> Result<Contents> {
-        let Shelves { visitors, progress, edits, audit, .. } = &self.shelves;
+        let Tables { visitors, progress, edits, audit, .. } = &self.tables;
         let (visitors, progress, edits, audit) =
             self.transact(|it| Ok((all(visitors, it)?, all(progress, it)?, all(edits, it)?, all(audit, it)?)))?;
         let visitor = |Visitor { id, secret, name }| match Hash::from_hex(secret) {
@@ -36,17 +36,17 @@ impl Portable for MongoStore {
     }
 
     fn import(&self, Contents { visitors, progress, edits, audit }: &Contents) -> Result<bool> {
-        let shelves = &self.shelves;
+        let tables = &self.tables;
         let visitor = |(&VisitorId(id), (hash, name)): (&VisitorId, &([u8; 32], String))| Visitor {
             id,
             secret: Hash::from(*hash).to_string(),
             name: name.clone(),
         };
-        let entry = |(room, AuditEntry { id, at, deed, .. }): (String, AuditEntry)| Entry {
+        let entry = |(room, AuditEntry { id, at, audit_action, .. }): (String, AuditEntry)| Entry {
             id: id as i64,
             room,
             at: at as i64,
-            deed,
+            audit_action,
         };
         let last_ids = [
             ("visitors", visitors.last_key_value().map_or(0, |(id, _)| id.0.into())),
@@ -54,7 +54,7 @@ impl Portable for MongoStore {
         ];
         self.transact(|session| {
             for name in ["visitors", "progress", "edits", "audit"] {
-                if shelves
+                if tables
                     .database
                     .collection::<Document>(name)
                     .find_one(doc! {})
@@ -65,22 +65,22 @@ impl Portable for MongoStore {
                     return Ok(false);
                 }
             }
-            insert(&shelves.visitors, session, visitors.iter().map(visitor))?;
+            insert(&tables.visitors, session, visitors.iter().map(visitor))?;
             insert(
-                &shelves.progress,
+                &tables.progress,
                 session,
                 progress.iter().map(|((room, id), saved)| Progress::new(Whose::new(room, *id), saved)),
             )?;
             insert(
-                &shelves.edits,
+                &tables.edits,
                 session,
                 edits
                     .iter()
                     .map(|(room, edits)| Edits { room: room.clone(), texts: edits.iter().map(text_of).collect() }),
             )?;
-            insert(&shelves.audit, session, audit.iter().cloned().map(entry))?;
+            insert(&tables.audit, session, audit.iter().cloned().map(entry))?;
             for (name, value) in last_ids {
-                shelves
+                tables
                     .counts
                     .update_one(doc! { "_id": name }, doc! { "$set": { "value": value } })
                     .upsert(true)

@@ -45,7 +45,7 @@ struct Refusal {
 
 impl Store for MongoStore {
     fn recall(&self, world: &str, visitor: VisitorId) -> Result<Saved> {
-        let found = self.checked(self.shelves.progress.find_one(Whose::new(world, visitor).filter()).run())?;
+        let found = self.checked(self.tables.progress.find_one(Whose::new(world, visitor).filter()).run())?;
         Ok(found.map(Saved::from).unwrap_or_default())
     }
 
@@ -85,7 +85,7 @@ impl MongoStore {
     fn swaps_for<'a>(&self, records: &[Record<'a>]) -> mongodb::error::Result<Vec<Swap<'a>>> {
         let filters = Vec::from_iter(records.iter().map(|&(world, visitor, _)| Whose::new(world, visitor).filter()));
         let found: Vec<Progress> =
-            self.shelves.progress.find(doc! { "$or": &filters }).run()?.collect::<Result<_, _>>()?;
+            self.tables.progress.find(doc! { "$or": &filters }).run()?.collect::<Result<_, _>>()?;
         let mut swaps = Vec::new();
         for (&record @ (world, visitor, saved), mut filter) in records.iter().zip(filters) {
             let whose = Whose::new(world, visitor);
@@ -111,13 +111,13 @@ impl MongoStore {
             return Ok(Vec::new());
         }
         let command = doc! {
-            "update": self.shelves.progress.name(),
+            "update": self.tables.progress.name(),
             "updates": Vec::from_iter(swaps.iter().map(|swap| &swap.statement)),
             "ordered": false,
             "writeConcern": serialize_to_bson(&durable())?,
         };
         let Outcome { write_errors, write_concern_error } =
-            mongodb::bson::deserialize_from_document(self.shelves.database.run_command(command).run()?)?;
+            mongodb::bson::deserialize_from_document(self.tables.database.run_command(command).run()?)?;
         if let Some(failure) = write_errors.iter().chain(&write_concern_error).find(|it| it.code != DUPLICATE_KEY) {
             return Err(Error::custom(failure.errmsg.clone()));
         }
@@ -126,8 +126,8 @@ impl MongoStore {
             swaps.iter().enumerate().filter(|(index, _)| !clashes.contains(index))
         {
             for waypoint in saved.unlocked.difference(&before.unlocked) {
-                if let Some(known) = self.shelves.visitors.find_one(doc! { "_id": i64::from(visitor.0) }).run()? {
-                    self.shelves.note(world, &unlocking(*visitor, &known.name, waypoint))?;
+                if let Some(known) = self.tables.visitors.find_one(doc! { "_id": i64::from(visitor.0) }).run()? {
+                    self.tables.note(world, &unlocking(*visitor, &known.name, waypoint))?;
                 }
             }
         }

@@ -2,31 +2,31 @@
 
 use blake3::Hash;
 use enfilade_messages::Result;
-use enfilade_messages::edit::{AuditEntry, Deed, Edit};
+use enfilade_messages::edit::{AuditAction, AuditEntry, Edit};
 use enfilade_messages::id::VisitorId;
 use mongodb::bson::doc;
 use tokio::sync::watch;
 
-use super::documents::{Shelves, Whose};
+use super::documents::{Tables, Whose};
 use super::{MongoStore, bell, unless_taken};
-use crate::store::{Amendment, Fence, Registry, edit_in, text_of};
+use crate::store::{EditLogOp, Fence, Registry, edit_in, text_of};
 
 impl Registry for MongoStore {
     fn identify(&self, secret_hash: &[u8; 32], name: &str) -> Result<VisitorId> {
-        let visitors = &self.shelves.visitors;
+        let visitors = &self.tables.visitors;
         let secret = Hash::from(*secret_hash).to_string();
         let rename = |update| visitors.find_one_and_update(doc! { "secret": &secret }, update);
         if let Some(known) = self.checked(rename(doc! { "$set": { "name": name } }).run())? {
             return Ok(VisitorId(known.id));
         }
-        let id = self.checked(self.shelves.next_id("visitors"))?;
+        let id = self.checked(self.tables.next_id("visitors"))?;
         // The same visitor may have come by another server meanwhile.
         let enrol = rename(doc! { "$set": { "name": name }, "$setOnInsert": { "_id": id } }).upsert(true);
         Ok(VisitorId(self.checked(enrol.run())?.map_or(id as u32, |known| known.id)))
     }
 
     fn forget_idle(&self, room: &str, visitor: VisitorId) -> Result<()> {
-        let Shelves { visitors, progress, .. } = &self.shelves;
+        let Tables { visitors, progress, .. } = &self.tables;
         let id = i64::from(visitor.0);
         let more =
             doc! { "_id.visitor": id, "$or": [{ "_id.room": { "$ne": room } }, { "unlocked.0": { "$exists": true } }] };
@@ -40,21 +40,21 @@ impl Registry for MongoStore {
     fn find(&self, name_or_id: &str) -> Result<Vec<(VisitorId, String)>> {
         let filter =
             doc! { "$or": [{ "name": name_or_id }, { "_id": name_or_id.parse::<u32>().map_or(0, i64::from) }] };
-        let found = self.checked(self.shelves.visitors.find(filter).sort(doc! { "_id": 1 }).run())?;
+        let found = self.checked(self.tables.visitors.find(filter).sort(doc! { "_id": 1 }).run())?;
         found.map(|visitor| self.checked(visitor).map(|visitor| (VisitorId(visitor.id), visitor.name))).collect()
     }
 
     fn edits(&self, room: &str) -> Result<Vec<Edit>> {
-        let found = self.checked(self.shelves.edits.find_one(doc! { "_id": room }).run())?;
+        let found = self.checked(self.tables.edits.find_one(doc! { "_id": room }).run())?;
         found.iter().flat_map(|edits| &edits.texts).map(|text| edit_in(text, self)).collect()
     }
 
-    fn record(&self, room: &str, deed: &Deed, amendment: Amendment<'_>) -> Result<bool> {
-        let shelf = &self.shelves.edits;
-        match amendment {
-            Amendment::Keep => {}
-            Amendment::Clear => _ = self.checked(shelf.delete_one(doc! { "_id": room }).run())?,
-            Amendment::Add { after, edits } => {
+    fn record(&self, room: &str, audit_action: &AuditAction, edit_log_op: EditLogOp<'_>) -> Result<bool> {
+        let shelf = &self.tables.edits;
+        match edit_log_op {
+            EditLogOp::Keep => {}
+            EditLogOp::Clear => _ = self.checked(shelf.delete_one(doc! { "_id": room }).run())?,
+            EditLogOp::Add { after, edits } => {
                 let texts = |edits: &[Edit]| Vec::from_iter(edits.iter().map(text_of));
                 let filter = doc! { "_id": room, "texts": texts(after) };
                 let append = doc! { "$push": { "texts": { "$each": texts(edits) } } };
@@ -67,11 +67,11 @@ impl Registry for MongoStore {
                 }
             }
         }
-        self.checked(self.shelves.note(room, deed)).map(|()| true)
+        self.checked(self.tables.note(room, audit_action)).map(|()| true)
     }
 
     fn bell(&self) -> Option<watch::Receiver<()>> {
-        Some(self.bell.get_or_init(|| bell::hang(self.shelves.edits.clone_with_type())).clone())
+        Some(self.bell.get_or_init(|| bell::hang(self.tables.edits.clone_with_type())).clone())
     }
 
     fn fence(&self) -> Option<&dyn Fence> {
@@ -80,7 +80,7 @@ impl Registry for MongoStore {
 
     fn audit(&self, room: &str, before: u64, limit: usize) -> Result<Vec<AuditEntry>> {
         let [before, most] = [before, limit as u64].map(|number| i64::try_from(number).unwrap_or(i64::MAX));
-        let find = self.shelves.audit.find(doc! { "room": room, "_id": { "$lt": before } }).sort(doc! { "_id": -1 });
+        let find = self.tables.audit.find(doc! { "room": room, "_id": { "$lt": before } }).sort(doc! { "_id": -1 });
         // To MongoDB, a limit of 0 is none.
         self.checked(find.limit(most.max(1)).run())?
             .take(limit)

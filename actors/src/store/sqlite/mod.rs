@@ -133,10 +133,10 @@ fn keep(
     for space in &saved.visited {
         store.prepare_cached("INSERT OR IGNORE INTO visits VALUES (?, ?, ?)")?.execute(params![world, id, space.0])?;
     }
-    if let Some(Bookmark { space, map, pose: Pose { position: at, yaw, pitch, fourth }, frame, .. }) = &saved.bookmark {
+    if let Some(Bookmark { space, map, pose: Pose { position: at, yaw, pitch, slice4 }, frame, .. }) = &saved.bookmark {
         let frame = serde_json::json!(frame).to_string();
         let mut insert = store.prepare_cached("REPLACE INTO bookmarks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
-        insert.execute(params![world, id, space.0, map, at.x, at.y, at.z, yaw, pitch, fourth.w, frame])?;
+        insert.execute(params![world, id, space.0, map, at.x, at.y, at.z, yaw, pitch, slice4.w, frame])?;
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! All of a SQLite store at once.
 
 use enfilade_messages::Result;
-use enfilade_messages::edit::{AuditEntry, Deed};
+use enfilade_messages::edit::{AuditAction, AuditEntry};
 use enfilade_messages::id::VisitorId;
 use rusqlite::TransactionBehavior::{Deferred, Immediate};
 use rusqlite::{Row, Transaction, params};
@@ -49,7 +49,9 @@ impl Portable for SqliteStore {
                 store.execute("INSERT INTO visitors VALUES (?, ?, ?)", params![id, hash, name])?;
             }
             edits.iter().try_for_each(|(room, edits)| add_edits(store, room, edits))?;
-            for (room, AuditEntry { id, at, deed: Deed { by, action, subject, detail, .. }, .. }) in audit {
+            for (room, AuditEntry { id, at, audit_action: AuditAction { by, action, subject, detail, .. }, .. }) in
+                audit
+            {
                 let mut insert = store.prepare_cached("INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?)")?;
                 insert.execute(params![*id as i64, room, *at as i64, by, action, subject, detail])?;
             }

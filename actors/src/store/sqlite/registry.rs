@@ -1,13 +1,13 @@
 //! What a server keeps besides progress.
 
 use enfilade_messages::Result;
-use enfilade_messages::edit::{AuditEntry, Deed, Edit};
+use enfilade_messages::edit::{AuditAction, AuditEntry, Edit};
 use enfilade_messages::id::VisitorId;
 use rusqlite::TransactionBehavior::{Deferred, Immediate};
 use rusqlite::{Row, Transaction, params};
 
 use super::SqliteStore;
-use crate::store::{Amendment, Registry, edit_in, now_millis, text_of};
+use crate::store::{EditLogOp, Registry, edit_in, now_millis, text_of};
 
 impl Registry for SqliteStore {
     fn identify(&self, secret_hash: &[u8; 32], name: &str) -> Result<VisitorId> {
@@ -46,19 +46,19 @@ impl Registry for SqliteStore {
         texts.iter().map(|text| edit_in(text, self.path.display())).collect()
     }
 
-    fn record(&self, room: &str, deed: &Deed, amendment: Amendment<'_>) -> Result<bool> {
+    fn record(&self, room: &str, audit_action: &AuditAction, edit_log_op: EditLogOp<'_>) -> Result<bool> {
         self.transact(Immediate, |store| {
-            match amendment {
-                Amendment::Keep => {}
-                Amendment::Clear => _ = store.execute("DELETE FROM edits WHERE room = ?", [room])?,
-                Amendment::Add { after, .. }
+            match edit_log_op {
+                EditLogOp::Keep => {}
+                EditLogOp::Clear => _ = store.execute("DELETE FROM edits WHERE room = ?", [room])?,
+                EditLogOp::Add { after, .. }
                     if texts_of_edits(store, room)? != Vec::from_iter(after.iter().map(text_of)) =>
                 {
                     return Ok(false);
                 }
-                Amendment::Add { edits, .. } => add_edits(store, room, edits)?,
+                EditLogOp::Add { edits, .. } => add_edits(store, room, edits)?,
             }
-            note(store, room, deed).map(|()| true)
+            note(store, room, audit_action).map(|()| true)
         })
     }
 
@@ -84,12 +84,12 @@ pub(super) fn add_edits(store: &Transaction<'_>, room: &str, edits: &[Edit]) -> 
 }
 
 pub(super) fn entry(row: &Row<'_>) -> rusqlite::Result<AuditEntry> {
-    let deed = Deed::new(row.get("doer")?, row.get("action")?, row.get("subject")?, row.get("detail")?);
-    Ok(AuditEntry::new(row.get::<_, i64>("id")? as u64, row.get::<_, i64>("at")? as u64, deed))
+    let audit_action = AuditAction::new(row.get("doer")?, row.get("action")?, row.get("subject")?, row.get("detail")?);
+    Ok(AuditEntry::new(row.get::<_, i64>("id")? as u64, row.get::<_, i64>("at")? as u64, audit_action))
 }
 
-pub(super) fn note(store: &Transaction<'_>, room: &str, deed: &Deed) -> rusqlite::Result<()> {
-    let Deed { by, action, subject, detail, .. } = deed;
+pub(super) fn note(store: &Transaction<'_>, room: &str, audit_action: &AuditAction) -> rusqlite::Result<()> {
+    let AuditAction { by, action, subject, detail, .. } = audit_action;
     let mut insert = store.prepare_cached("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?, ?)")?;
     insert.execute(params![room, now_millis() as i64, by, action, subject, detail]).map(drop)
 }

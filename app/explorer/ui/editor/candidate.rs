@@ -5,31 +5,31 @@ use egui::{Align, Align2, Button, Context, Layout, RichText, Vec2};
 use super::super::theme::{card, float, muted};
 use super::tighten;
 use crate::explorer::editor::{Editor, Sides};
-use crate::explorer::tour::Tour;
+use crate::explorer::state::Explorer;
 
 const WIDTH: f32 = 480.0;
 
-pub(super) fn show(context: &Context, tour: &Tour, editor: &mut Editor) {
-    let words = &tour.words;
+pub(super) fn show(context: &Context, explorer: &Explorer, editor: &mut Editor) {
+    let locale = &explorer.locale;
     float(context, "candidate", Align2::CENTER_BOTTOM, Vec2::ZERO, |ui| {
         card().inner_margin(14).show(ui, |ui| {
             let Some(candidate) = &mut editor.candidate else { return };
             tighten(ui);
             ui.set_width(WIDTH);
-            let title = words.fill("candidate-title", [("place", tour.name_of(&candidate.other).into())]);
+            let title = locale.fill("candidate-title", [("place", explorer.name_of(&candidate.other).into())]);
             ui.add(egui::Label::new(RichText::new(title).size(16.0)).truncate());
-            ui.label(RichText::new(words.get("candidate-hint")).color(muted()));
+            ui.label(RichText::new(locale.get("candidate-hint")).color(muted()));
             ui.add_space(6.0);
 
             let mut is_accepted = false;
             let mut is_rejected = false;
             ui.horizontal(|ui| {
                 for (sides, id) in [(Sides::Both, "seam-both"), (Sides::Near, "seam-near"), (Sides::Far, "seam-far")] {
-                    ui.selectable_value(&mut candidate.sides, sides, words.get(id));
+                    ui.selectable_value(&mut candidate.sides, sides, locale.get(id));
                 }
                 ui.with_layout(Layout::right_to_left(Align::Center), |ui| {
-                    is_accepted = ui.add(Button::new(words.get("candidate-accept")).selected(true)).clicked();
-                    is_rejected = ui.button(words.get("candidate-reject")).clicked();
+                    is_accepted = ui.add(Button::new(locale.get("candidate-accept")).selected(true)).clicked();
+                    is_rejected = ui.button(locale.get("candidate-reject")).clicked();
                 });
             });
             if is_accepted {

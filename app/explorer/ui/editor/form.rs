@@ -10,8 +10,8 @@ use serde_json::{Map, Value, json};
 use super::super::theme::muted;
 use super::starters;
 use crate::Extensions;
-use crate::explorer::editor::{Address, Kind, Sheet};
-use crate::explorer::words::Words;
+use crate::explorer::editor::{Address, Document, Kind};
+use crate::explorer::locale::Locale;
 
 /// Keys that have gizmos or tools of their own, or that only a program should write.
 const LEFT_OUT: [&str; 14] = [
@@ -36,7 +36,7 @@ const LABEL_WIDTH: f32 = 108.0;
 const MOST_NUMBERS: usize = 6;
 
 pub(super) struct Form<'a> {
-    pub words: &'a Words,
+    pub locale: &'a Locale,
     pub extensions: &'a Extensions,
     pub layers: &'a [String],
     pub kind: Kind,
@@ -44,13 +44,13 @@ pub(super) struct Form<'a> {
     pub left: f32,
 }
 
-pub(super) fn schema_of(Address { sheet, pointer, .. }: &Address) -> &'static Value {
+pub(super) fn schema_of(Address { document, pointer, .. }: &Address) -> &'static Value {
     static SCHEMAS: LazyLock<[Value; 2]> = LazyLock::new(|| {
         let generator =
             || SchemaSettings::default().with(|settings| settings.inline_subschemas = true).into_generator();
         [generator().into_root_schema_for::<WorldFile>().into(), generator().into_root_schema_for::<SpaceFile>().into()]
     });
-    pointer.split('/').skip(1).fold(&SCHEMAS[usize::from(*sheet == Sheet::Space)], |schema, step| {
+    pointer.split('/').skip(1).fold(&SCHEMAS[usize::from(*document == Document::Space)], |schema, step| {
         match step.parse::<usize>() {
             Ok(_) => &plain(schema)["items"],
             Err(_) => &plain(schema)["properties"][step],
@@ -165,7 +165,7 @@ impl Form<'_> {
         match starters::elements_for(key, self.layers, self.extensions) {
             Some(starters) => items.extend(self.offer(ui, "edit-add", starters, &Value::Null).map(|(_, item)| item)),
             None => items.extend(
-                ui.small_button(self.words.get("edit-add"))
+                ui.small_button(self.locale.get("edit-add"))
                     .clicked()
                     .then(|| items.last().map_or(blank(schema), next_like)),
             ),
@@ -184,7 +184,7 @@ impl Form<'_> {
             values.clone().into_iter().filter(is_clicked).last()
         };
         (!values.is_empty())
-            .then(|| ui.menu_button(RichText::new(self.words.get(id)).size(11.5), choose).inner)
+            .then(|| ui.menu_button(RichText::new(self.locale.get(id)).size(11.5), choose).inner)
             .flatten()
             .flatten()
     }

@@ -9,71 +9,84 @@ use super::super::hud::cutaway;
 use super::super::theme::{card, float, pill, rubric};
 use super::form::{self, Form};
 use super::outlines::name_of;
-use super::{Wish, tighten};
+use super::{EditorAction, tighten};
 use crate::Extensions;
 use crate::explorer::controls::Action;
 use crate::explorer::editor::{Editor, Item, Kind, Nudge, Sides};
-use crate::explorer::tour::Tour;
-use crate::explorer::words::Words;
+use crate::explorer::locale::Locale;
+use crate::explorer::state::Explorer;
 
 const WIDTH: f32 = 312.0;
 
-pub(super) fn show(context: &Context, tour: &mut Tour, editor: &mut Editor, wishes: &mut Vec<Wish>) {
-    let words = tour.words.clone();
+pub(super) fn show(
+    context: &Context,
+    explorer: &mut Explorer,
+    editor: &mut Editor,
+    editor_actions: &mut Vec<EditorAction>,
+) {
+    let locale = explorer.locale.clone();
     float(context, "desk", Align2::RIGHT_TOP, Vec2::ZERO, |ui| {
         pill().inner_margin(6).show(ui, |ui| {
             tighten(ui);
-            ui.horizontal(|ui| desk(ui, &words, editor, wishes));
+            ui.horizontal(|ui| edit_target(ui, &locale, editor, editor_actions));
         });
     });
-    if !tour.has_w() {
+    if !explorer.has_w() {
         float(context, "editor's cutaway", Align2::RIGHT_BOTTOM, Vec2::ZERO, |ui| {
             pill().inner_margin(6).show(ui, |ui| {
                 tighten(ui);
                 ui.spacing_mut().slider_width = 70.0;
-                wishes.extend(ui.horizontal(|ui| cutaway(ui, tour)).inner.then_some(Wish::Act(Action::Cutaway)));
+                editor_actions.extend(
+                    ui.horizontal(|ui| cutaway(ui, explorer)).inner.then_some(EditorAction::Act(Action::Cutaway)),
+                );
             });
         });
     }
     let Some(item) = editor.selected().cloned() else { return };
-    let door = tour.chosen_door(editor);
+    let door = explorer.chosen_door(editor);
     let tallest = (context.content_rect().height() - 260.0).max(60.0);
     float(context, "inspector", Align2::RIGHT_TOP, Vec2::Y * 44.0, |ui| {
         card().inner_margin(12).show(ui, |ui| {
             tighten(ui);
             ui.set_width(WIDTH);
-            ui.add(egui::Label::new(RichText::new(name_of(&item, &words)).size(16.0)).truncate());
-            ui.horizontal(|ui| deeds(ui, &words, editor, &item, wishes));
+            ui.add(egui::Label::new(RichText::new(name_of(&item, &locale)).size(16.0)).truncate());
+            ui.horizontal(|ui| ui_actions(ui, &locale, editor, &item, editor_actions));
             ui.separator();
             ScrollArea::vertical()
                 .id_salt(&item.address.pointer)
                 .max_height(tallest)
                 .min_scrolled_height(tallest)
                 .show(ui, |ui| {
-                    door.iter().for_each(|door| seam(ui, &words, editor, &item, door));
-                    properties(ui, &words, &tour.extensions, editor, &item);
+                    door.iter().for_each(|door| seam(ui, &locale, editor, &item, door));
+                    properties(ui, &locale, &explorer.extensions, editor, &item);
                 });
         });
     });
 }
 
-fn desk(ui: &mut Ui, words: &Words, editor: &Editor, wishes: &mut Vec<Wish>) {
-    let is_unsaved = editor.papers.has_unsaved();
+fn edit_target(ui: &mut Ui, locale: &Locale, editor: &Editor, editor_actions: &mut Vec<EditorAction>) {
+    let is_unsaved = editor.documents.has_unsaved();
     let save = (Action::Save, if is_unsaved { "edit-save" } else { "edit-is-saved" }, is_unsaved && editor.is_local());
     for (action, id, is_enabled) in [
-        (Action::Undo, "edit-undo", editor.papers.can_retrace(false)),
-        (Action::Redo, "edit-redo", editor.papers.can_retrace(true)),
+        (Action::Undo, "edit-undo", editor.documents.can_retrace(false)),
+        (Action::Redo, "edit-redo", editor.documents.can_retrace(true)),
         save,
         (Action::Help, "panel-help", true),
         (Action::Edit, "edit-try", true),
     ] {
         let button =
-            Button::new(words.get(id)).selected(action == Action::Save && is_enabled).min_size([56.0, 24.0].into());
-        wishes.extend(ui.add_enabled(is_enabled, button).clicked().then_some(Wish::Act(action)));
+            Button::new(locale.get(id)).selected(action == Action::Save && is_enabled).min_size([56.0, 24.0].into());
+        editor_actions.extend(ui.add_enabled(is_enabled, button).clicked().then_some(EditorAction::Act(action)));
     }
 }
 
-fn deeds(ui: &mut Ui, words: &Words, editor: &mut Editor, Item { address, .. }: &Item, wishes: &mut Vec<Wish>) {
+fn ui_actions(
+    ui: &mut Ui,
+    locale: &Locale,
+    editor: &mut Editor,
+    Item { address, .. }: &Item,
+    editor_actions: &mut Vec<EditorAction>,
+) {
     let kind = address.kind;
     let record = editor.record(address);
     let copy = if matches!(kind, Kind::Corner(_)) { "edit-add-corner" } else { "edit-duplicate" };
@@ -81,26 +94,26 @@ fn deeds(ui: &mut Ui, words: &Words, editor: &mut Editor, Item { address, .. }: 
         (Action::Duplicate, copy, kind.can_be_copied()),
         (Action::Delete, "edit-delete", kind != Kind::Space && record.is_some()),
     ] {
-        wishes.extend((is_offered && ui.button(words.get(id)).clicked()).then_some(Wish::Act(action)));
+        editor_actions.extend((is_offered && ui.button(locale.get(id)).clicked()).then_some(EditorAction::Act(action)));
     }
-    if matches!(kind, Kind::Keyframe(_)) && ui.button(words.get("edit-play")).clicked() {
-        editor.rehearsal = record.and_then(|record| Some((Cinematic::deserialize(record).ok()?, 0.0)));
+    if matches!(kind, Kind::Keyframe(_)) && ui.button(locale.get("edit-play")).clicked() {
+        editor.preview = record.and_then(|record| Some((Cinematic::deserialize(record).ok()?, 0.0)));
     }
 }
 
 /// What is typed or dragged is held back until that is over, so that it is one step.
-fn properties(ui: &mut Ui, words: &Words, extensions: &Extensions, editor: &mut Editor, Item { address, .. }: &Item) {
+fn properties(ui: &mut Ui, locale: &Locale, extensions: &Extensions, editor: &mut Editor, Item { address, .. }: &Item) {
     if editor.form.as_ref().is_some_and(|(whose, _)| whose != address) {
         editor.submit_form();
     }
     let Some(before) = editor.form.take().map(|(_, record)| record).or(editor.record(address).cloned()) else {
-        ui.weak(words.get("edit-chosen-for-you"));
+        ui.weak(locale.get("edit-chosen-for-you"));
         return;
     };
     let mut record = before;
-    let layers = editor.papers.reading.atlas.layers();
+    let layers = editor.documents.parsed_documents.atlas.layers();
     let form = Form {
-        words,
+        locale,
         extensions,
         layers: &Vec::from_iter(layers.iter().map(|layer| layer.key.to_string())),
         kind: address.kind,
@@ -113,8 +126,8 @@ fn properties(ui: &mut Ui, words: &Words, extensions: &Extensions, editor: &mut 
     }
 }
 
-fn seam(ui: &mut Ui, words: &Words, editor: &mut Editor, item: &Item, door: &Door) {
-    ui.label(rubric(&words.get("seam")));
+fn seam(ui: &mut Ui, locale: &Locale, editor: &mut Editor, item: &Item, door: &Door) {
+    ui.label(rubric(&locale.get("seam")));
     ui.horizontal(|ui| {
         let views = [
             (None, "seam-door"),
@@ -123,7 +136,7 @@ fn seam(ui: &mut Ui, words: &Words, editor: &mut Editor, item: &Item, door: &Doo
             (Some(Sides::Far), "seam-far"),
         ];
         for (sides, id) in views {
-            if ui.add(Button::new(words.get(id)).selected(editor.nudge.map(|nudge| nudge.sides) == sides)).clicked() {
+            if ui.add(Button::new(locale.get(id)).selected(editor.nudge.map(|nudge| nudge.sides) == sides)).clicked() {
                 editor.nudge = sides.map(|sides| Nudge { sides, ..editor.nudge.unwrap_or_default() });
             }
         }
@@ -136,7 +149,7 @@ fn seam(ui: &mut Ui, words: &Words, editor: &mut Editor, item: &Item, door: &Doo
         ];
         Grid::new("nudge").show(ui, |ui| {
             for (id, numbers, unit, most) in rows {
-                ui.label(words.get(id));
+                ui.label(locale.get(id));
                 numbers.iter_mut().for_each(|it| {
                     _ = ui
                         .add(DragValue::new(it).speed(most / 1000.0).range(-most..=most).fixed_decimals(1).suffix(unit))
@@ -149,9 +162,9 @@ fn seam(ui: &mut Ui, words: &Words, editor: &mut Editor, item: &Item, door: &Doo
     let is_moved = nudge != Nudge { sides: nudge.sides, ..Nudge::default() };
     ui.horizontal(|ui| {
         for (id, refines) in [("seam-refine", true), ("seam-apply", false)] {
-            let button = ui.add_enabled(!editor.is_busy() && (refines || is_moved), Button::new(words.get(id)));
+            let button = ui.add_enabled(!editor.is_busy() && (refines || is_moved), Button::new(locale.get(id)));
             if let Some((stance, door)) = item.stance.filter(|_| button.clicked()).zip(Some(door.clone())) {
-                editor.alter_slowly(move |bench| bench.reseam(&door, stance, nudge, refines));
+                editor.alter_slowly(move |transaction| transaction.reseam(&door, stance, nudge, refines));
                 editor.nudge = editor.nudge.map(|Nudge { sides, .. }| Nudge { sides, ..Nudge::default() });
             }
         }

@@ -22,7 +22,7 @@ use super::theme::raised;
 use crate::explorer::controls::Action;
 use crate::explorer::editor::{Editor, Mark, ToolKind};
 use crate::explorer::prompt::Prompt;
-use crate::explorer::tour::Tour;
+use crate::explorer::state::Explorer;
 use enfilade_messages::id::SpaceId;
 
 /// How many degrees a drag across the height of the window turns the camera, and how many metres it pans it.
@@ -30,7 +30,7 @@ const TURN: f64 = 160.0;
 const PAN: f64 = 6.0;
 
 /// What a panel asks of the explorer, which is done once the editor is back in its place.
-enum Wish {
+enum EditorAction {
     Act(Action),
     Layer(SpaceId),
     File(String, bool),
@@ -40,27 +40,27 @@ enum Wish {
 
 pub(super) fn show(
     context: &Context,
-    tour: &mut Tour,
+    explorer: &mut Explorer,
     place: &Place,
     (scene, lens): (&Frame, &Lens),
     gestures: &[Gesture],
 ) {
-    let Some(mut editor) = tour.editor.take() else { return };
+    let Some(mut editor) = explorer.editor.take() else { return };
     let painter = context.layer_painter(LayerId::background());
-    let mut wishes = Vec::new();
+    let mut editor_actions = Vec::new();
     let mark_at = |editor: &Editor, at: Pos2| Mark::seen(&editor.layer, scene, place, lens.ray(at));
-    palette::show(context, tour, &mut editor, place, &mut wishes);
-    inspector::show(context, tour, &mut editor, &mut wishes);
+    palette::show(context, explorer, &mut editor, place, &mut editor_actions);
+    inspector::show(context, explorer, &mut editor, &mut editor_actions);
     if editor.candidate.is_some() {
-        candidate::show(context, tour, &mut editor);
+        candidate::show(context, explorer, &mut editor);
     } else {
-        steps::show(context, tour, &mut editor, &mut wishes);
+        steps::show(context, explorer, &mut editor, &mut editor_actions);
     }
 
     let snaps = context.input(|input| input.modifiers.command);
     for &gesture in gestures {
         let gizmo = editor.selected().and_then(|item| Gizmo::of(item, lens));
-        match (gesture, &mut tour.panels.grip) {
+        match (gesture, &mut explorer.panels.grip) {
             (Gesture::Grab(PointerButton::Primary, at), grip) => {
                 editor.submit_form();
                 *grip = gizmo.and_then(|gizmo| gizmo.grab(lens, at));
@@ -69,46 +69,47 @@ pub(super) fn show(
             (Gesture::Drag(button, [from, to]), None) => {
                 let across = DVec2::new((to - from).x.into(), (to - from).y.into()) / f64::from(lens.screen.height());
                 match button {
-                    PointerButton::Primary => tour.rig.turn(across * TURN),
-                    _ => tour.rig.shift(DVec3::new(-across.x, across.y, 0.0) * PAN),
+                    PointerButton::Primary => explorer.rig.turn(across * TURN),
+                    _ => explorer.rig.shift(DVec3::new(-across.x, across.y, 0.0) * PAN),
                 }
             }
             (Gesture::Release, grip) => {
                 if let Some((grip, address)) = grip.take().zip(editor.selection.clone()) {
-                    editor.alter(|bench| bench.stand(&address, &grip.from, &grip.to));
+                    editor.alter(|transaction| transaction.stand(&address, &grip.from, &grip.to));
                 }
             }
             (Gesture::Click(PointerButton::Primary, at), _) if editor.tool.kind == ToolKind::Select => {
                 let surface = scene.touch(place, lens.ray(at));
-                editor.select(outlines::item_at(&painter, &editor, &tour.words, lens, at, surface));
+                editor.select(outlines::item_at(&painter, &editor, &explorer.locale, lens, at, surface));
             }
             (Gesture::Click(PointerButton::Primary, at), _) => match mark_at(&editor, at) {
-                Some(mark) => editor.mark(mark, &tour.words.get("tool-sign")),
-                None => tour.panels.notify(Prompt::notice(tour.words.get("edit-nothing-there"))),
+                Some(mark) => editor.mark(mark, &explorer.locale.get("tool-sign")),
+                None => explorer.panels.notify(Prompt::notice(explorer.locale.get("edit-nothing-there"))),
             },
             _ => {}
         }
     }
-    editor.relist(place, tour.snapshot.tableau(&editor.layer));
+    editor.relist(place, explorer.snapshot.scene_state(&editor.layer));
 
-    if editor.rehearsal.is_none() {
+    if editor.preview.is_none() {
         let pointer = hover(context);
-        outlines::show(&painter, &editor, &tour.words, lens, tour.panels.grip.as_ref().map(|grip| grip.to));
+        outlines::show(&painter, &editor, &explorer.locale, lens, explorer.panels.grip.as_ref().map(|grip| grip.to));
         let next = pointer.filter(|_| !matches!(editor.tool.kind, ToolKind::Select | ToolKind::Path));
         next.iter().for_each(|_| context.set_cursor_icon(CursorIcon::Crosshair));
-        outlines::tool(&painter, tour, &editor, lens, next.and_then(|at| mark_at(&editor, at)));
-        let held = editor.selected().map(|item| outlines::as_held(item, tour.panels.grip.as_ref().map(|grip| grip.to)));
+        outlines::tool(&painter, explorer, &editor, lens, next.and_then(|at| mark_at(&editor, at)));
+        let held =
+            editor.selected().map(|item| outlines::as_held(item, explorer.panels.grip.as_ref().map(|grip| grip.to)));
         held.and_then(|item| Gizmo::of(&item, lens)).into_iter().for_each(|gizmo| gizmo.paint(&painter, lens, pointer));
     }
-    tour.editor = Some(editor);
+    explorer.editor = Some(editor);
     let clear = lens.screen.shrink2(lens.screen.size() * vec2(0.28, 0.1));
-    for wish in wishes {
-        match wish {
-            Wish::Act(action) => tour.act(action),
-            Wish::Behold(point) if lens.project(point).is_some_and(|at| clear.contains(at)) => {}
-            Wish::Behold(point) => tour.behold(point),
-            Wish::Layer(key) => tour.edit_layer(key),
-            Wish::File(url, wants_object) => tour.add_file(url, wants_object),
+    for editor_action in editor_actions {
+        match editor_action {
+            EditorAction::Act(action) => explorer.act(action),
+            EditorAction::Behold(point) if lens.project(point).is_some_and(|at| clear.contains(at)) => {}
+            EditorAction::Behold(point) => explorer.behold(point),
+            EditorAction::Layer(key) => explorer.edit_layer(key),
+            EditorAction::File(url, wants_object) => explorer.add_file(url, wants_object),
         }
     }
 }

@@ -9,8 +9,8 @@ use super::super::ruler::tape;
 use super::super::theme::{alarm, ink, lamp, paper};
 use super::gizmo::distance_to;
 use crate::explorer::editor::{Address, Editor, Item, Kind, Mark, ToolKind};
-use crate::explorer::tour::Tour;
-use crate::explorer::words::Words;
+use crate::explorer::locale::Locale;
+use crate::explorer::state::Explorer;
 
 /// Only so many of the nearest are drawn. The list has them all.
 const MOST_DRAWN: usize = 200;
@@ -18,7 +18,7 @@ const MOST_LABELLED: usize = 24;
 /// How near a click must be to a line, in points.
 const NEAR: f32 = 7.0;
 
-pub(super) fn show(painter: &Painter, editor: &Editor, words: &Words, lens: &Lens, held: Option<Transform>) {
+pub(super) fn show(painter: &Painter, editor: &Editor, locale: &Locale, lens: &Lens, held: Option<Transform>) {
     for item in nearest(editor, lens) {
         let is_chosen = Some(&item.address) == editor.selection.as_ref();
         let (item, colour) = (as_held(item, held.filter(|_| is_chosen)), colour_of(item.address.kind));
@@ -29,7 +29,7 @@ pub(super) fn show(painter: &Painter, editor: &Editor, words: &Words, lens: &Len
             lines(&item, editor).into_iter().for_each(|line| lens.line(painter, line, stroke));
         }
     }
-    for (item, rect, text) in labels(painter, editor, words, lens) {
+    for (item, rect, text) in labels(painter, editor, locale, lens) {
         let is_chosen = Some(&item.address) == editor.selection.as_ref();
         if !is_chosen || held.is_none() {
             painter.rect_filled(rect, 7, if is_chosen { lamp() } else { ink().gamma_multiply(0.8) });
@@ -48,7 +48,7 @@ pub(super) fn as_held(item: &Item, stance: Option<Transform>) -> Item {
 }
 
 /// What the tool has been given so far, and what it would make of the `next` click.
-pub(super) fn tool(painter: &Painter, tour: &Tour, editor: &Editor, lens: &Lens, next: Option<Mark>) {
+pub(super) fn tool(painter: &Painter, explorer: &Explorer, editor: &Editor, lens: &Lens, next: Option<Mark>) {
     let tool = &editor.tool;
     let stroke = Stroke::new(2.0_f32, lamp());
     let next = next.filter(|_| tool.kind != ToolKind::Scale || tool.marks.len() < 2);
@@ -59,7 +59,7 @@ pub(super) fn tool(painter: &Painter, tour: &Tour, editor: &Editor, lens: &Lens,
     let points = marks.iter().map(|mark| if is_on_floor { mark.floor } else { mark.point });
     let points = Vec::from_iter(points.chain(tool.views.iter().map(|view| view.position)));
     match tool.kind {
-        ToolKind::Scale => return tape(painter, lens, tour, &points),
+        ToolKind::Scale => return tape(painter, lens, explorer, &points),
         ToolKind::Boundary | ToolKind::Path => {
             points.windows(2).for_each(|ends| lens.line(painter, [ends[0], ends[1]], stroke))
         }
@@ -77,12 +77,12 @@ pub(super) fn tool(painter: &Painter, tour: &Tour, editor: &Editor, lens: &Lens,
 pub(super) fn item_at(
     painter: &Painter,
     editor: &Editor,
-    words: &Words,
+    locale: &Locale,
     lens: &Lens,
     at: Pos2,
     surface: Option<DVec3>,
 ) -> Option<Address> {
-    let labelled = labels(painter, editor, words, lens).into_iter().find(|(_, rect, _)| rect.contains(at));
+    let labelled = labels(painter, editor, locale, lens).into_iter().find(|(_, rect, _)| rect.contains(at));
     let gap = |item: &Item| {
         let lines = lines(item, editor).into_iter().filter_map(|line| lens.segment(line));
         lines.map(|line| distance_to(line, at)).fold(f32::MAX, f32::min)
@@ -120,8 +120,8 @@ pub(super) fn colour_of(kind: Kind) -> Color32 {
     }
 }
 
-pub(super) fn name_of(item: &Item, words: &Words) -> String {
-    format!("{} {}", words.get(item.address.kind.title()), item.name).trim_end().to_owned()
+pub(super) fn name_of(item: &Item, locale: &Locale) -> String {
+    format!("{} {}", locale.get(item.address.kind.title()), item.name).trim_end().to_owned()
 }
 
 /// The chosen one first.
@@ -140,7 +140,7 @@ fn nearest<'a>(editor: &'a Editor, lens: &Lens) -> Vec<&'a Item> {
 fn labels<'a>(
     painter: &Painter,
     editor: &'a Editor,
-    words: &Words,
+    locale: &Locale,
     lens: &Lens,
 ) -> Vec<(&'a Item, Rect, std::sync::Arc<egui::Galley>)> {
     let mut labels: Vec<(&Item, Rect, _)> = Vec::new();
@@ -152,7 +152,7 @@ fn labels<'a>(
         let Some(at) = lens.project(stance.position.with_y(top)).filter(|&at| lens.screen.contains(at)) else {
             continue;
         };
-        let text = [name_of(item, words), item.note.clone()].join("\n");
+        let text = [name_of(item, locale), item.note.clone()].join("\n");
         let text = painter.layout(text.trim_end().to_owned(), FontId::proportional(12.5), Color32::PLACEHOLDER, 240.0);
         let rect = Align2::CENTER_BOTTOM.anchor_size(at - vec2(0.0, 12.0), text.size() + vec2(25.0, 6.0));
         if labels.iter().all(|(_, other, _)| !other.intersects(rect)) {

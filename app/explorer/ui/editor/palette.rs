@@ -5,38 +5,44 @@ use enfilade_messages::place::Place;
 
 use super::super::theme::{GUTTER, card, float, rubric};
 use super::outlines::{colour_of, name_of};
-use super::{Wish, tighten};
+use super::{EditorAction, tighten};
 use crate::explorer::editor::{Editor, ToolKind};
-use crate::explorer::tour::Tour;
+use crate::explorer::state::Explorer;
 
 const WIDTH: f32 = 216.0;
 const ROW: f32 = 22.0;
 const MARGIN: i8 = 12;
 
-pub(super) fn show(context: &Context, tour: &Tour, editor: &mut Editor, place: &Place, wishes: &mut Vec<Wish>) {
+pub(super) fn show(
+    context: &Context,
+    explorer: &Explorer,
+    editor: &mut Editor,
+    place: &Place,
+    editor_actions: &mut Vec<EditorAction>,
+) {
     float(context, "palette", Align2::LEFT_TOP, Vec2::ZERO, |ui| {
         card().inner_margin(MARGIN).show(ui, |ui| {
             tighten(ui);
             ui.set_width(WIDTH);
-            ui.label(rubric(&tour.words.get("edit-tools")));
-            tools(ui, tour, editor, place);
+            ui.label(rubric(&explorer.locale.get("edit-tools")));
+            tools(ui, explorer, editor, place);
             ui.add_space(8.0);
-            ui.label(rubric(&tour.words.get("edit-layers")));
-            layers(ui, tour, editor, wishes);
+            ui.label(rubric(&explorer.locale.get("edit-layers")));
+            layers(ui, explorer, editor, editor_actions);
             ui.add_space(8.0);
-            ui.label(rubric(&tour.words.get("edit-items")));
+            ui.label(rubric(&explorer.locale.get("edit-items")));
             items(
                 ui,
-                tour,
+                explorer,
                 editor,
-                wishes,
+                editor_actions,
                 context.content_rect().bottom() - GUTTER - f32::from(MARGIN) - ui.cursor().top(),
             );
         });
     });
 }
 
-fn tools(ui: &mut Ui, tour: &Tour, editor: &mut Editor, place: &Place) {
+fn tools(ui: &mut Ui, explorer: &Explorer, editor: &mut Editor, place: &Place) {
     let all =
         Vec::from_iter((1..).zip(ToolKind::ALL).filter(|(_, kind)| editor.is_local() || kind.works_on_a_server()));
     for pair in all.chunks(2) {
@@ -44,8 +50,8 @@ fn tools(ui: &mut Ui, tour: &Tour, editor: &mut Editor, place: &Place) {
             for &(number, kind) in pair {
                 let key =
                     RichText::new(if number <= 10 { (number % 10).to_string() } else { String::new() }).size(10.5);
-                let button =
-                    Button::new((tour.words.get(&kind.title()), Atom::grow(), key)).selected(editor.tool.kind == kind);
+                let button = Button::new((explorer.locale.get(&kind.title()), Atom::grow(), key))
+                    .selected(editor.tool.kind == kind);
                 if ui.add(button.min_size(vec2(WIDTH / 2.0 - 2.0, ROW))).clicked() {
                     editor.take_up(if editor.tool.kind == kind { ToolKind::Select } else { kind }, place);
                 }
@@ -54,9 +60,9 @@ fn tools(ui: &mut Ui, tour: &Tour, editor: &mut Editor, place: &Place) {
     }
 }
 
-fn layers(ui: &mut Ui, tour: &Tour, editor: &mut Editor, wishes: &mut Vec<Wish>) {
-    let keys = Vec::from_iter(editor.papers.reading.atlas.layers().iter().map(|layer| layer.key.clone()));
-    let joined = Vec::from_iter(tour.realm().into_iter().flat_map(|realm| realm.seen_from(&editor.layer)));
+fn layers(ui: &mut Ui, explorer: &Explorer, editor: &mut Editor, editor_actions: &mut Vec<EditorAction>) {
+    let keys = Vec::from_iter(editor.documents.parsed_documents.atlas.layers().iter().map(|layer| layer.key.clone()));
+    let joined = Vec::from_iter(explorer.realm().into_iter().flat_map(|realm| realm.seen_from(&editor.layer)));
     ScrollArea::vertical().id_salt("layers").max_height(5.5 * ROW).min_scrolled_height(5.5 * ROW).show_rows(
         ui,
         ROW,
@@ -67,15 +73,15 @@ fn layers(ui: &mut Ui, tour: &Tour, editor: &mut Editor, wishes: &mut Vec<Wish>)
                     if *key != editor.layer && editor.is_local() && !joined.contains(&key) {
                         let join = ui.add_enabled(
                             !editor.is_busy(),
-                            Button::new(tour.words.get("edit-join")).min_size(Vec2::Y * ROW),
+                            Button::new(explorer.locale.get("edit-join")).min_size(Vec2::Y * ROW),
                         );
-                        if join.on_hover_text(tour.words.get("edit-join-hint")).clicked() {
+                        if join.on_hover_text(explorer.locale.get("edit-join-hint")).clicked() {
                             let other = key.clone();
-                            editor.alter_slowly(move |bench| bench.join_unaided(&other));
+                            editor.alter_slowly(move |transaction| transaction.join_unaided(&other));
                         }
                     }
-                    if row(ui, tour.name_of(key).into(), *key == editor.layer) && *key != editor.layer {
-                        wishes.push(Wish::Layer(key.clone()));
+                    if row(ui, explorer.name_of(key).into(), *key == editor.layer) && *key != editor.layer {
+                        editor_actions.push(EditorAction::Layer(key.clone()));
                     }
                 });
             }
@@ -83,7 +89,7 @@ fn layers(ui: &mut Ui, tour: &Tour, editor: &mut Editor, wishes: &mut Vec<Wish>)
     );
 }
 
-fn items(ui: &mut Ui, tour: &Tour, editor: &mut Editor, wishes: &mut Vec<Wish>, height: f32) {
+fn items(ui: &mut Ui, explorer: &Explorer, editor: &mut Editor, editor_actions: &mut Vec<EditorAction>, height: f32) {
     let items = editor.items.clone();
     let height = height.max(2.0 * ROW);
     ScrollArea::vertical().id_salt("items").max_height(height).min_scrolled_height(height).show_rows(
@@ -92,12 +98,12 @@ fn items(ui: &mut Ui, tour: &Tour, editor: &mut Editor, wishes: &mut Vec<Wish>, 
         items.len(),
         |ui, rows| {
             for item in &items[rows] {
-                let name = RichText::new(name_of(item, &tour.words));
+                let name = RichText::new(name_of(item, &explorer.locale));
                 let is_chosen = editor.selection.as_ref() == Some(&item.address);
                 if row(ui, if is_chosen { name } else { name.color(colour_of(item.address.kind)) }, is_chosen) {
                     editor.select(Some(item.address.clone()));
                     editor.tool = Default::default();
-                    wishes.extend(item.stance.map(|stance| Wish::Behold(stance.position)));
+                    editor_actions.extend(item.stance.map(|stance| EditorAction::Behold(stance.position)));
                 }
             }
         },

@@ -3,61 +3,65 @@
 use egui::{Align2, Button, Context, Key, RichText, TextEdit, Ui, Vec2};
 
 use super::super::theme::{float, lamp, muted, pill};
-use super::{Wish, tighten};
+use super::{EditorAction, tighten};
 use crate::explorer::controls::Action;
 use crate::explorer::editor::{Editor, Tool, ToolKind};
-use crate::explorer::tour::Tour;
-use crate::explorer::words::Words;
+use crate::explorer::locale::Locale;
+use crate::explorer::state::Explorer;
 
-pub(super) fn show(context: &Context, tour: &Tour, editor: &mut Editor, wishes: &mut Vec<Wish>) {
-    let words = &*tour.words;
+pub(super) fn show(
+    context: &Context,
+    explorer: &Explorer,
+    editor: &mut Editor,
+    editor_actions: &mut Vec<EditorAction>,
+) {
+    let locale = &*explorer.locale;
     let Tool { kind, marks, views, .. } = &editor.tool;
     let is_second_step = editor.tool.is_half_done() || (*kind == ToolKind::Scale && marks.len() == 2);
     let id = format!("{}-{}", kind.title(), if is_second_step { "then" } else { "first" });
     let text = match editor.is_busy() {
-        true => RichText::new(words.get("edit-working")).color(lamp()),
+        true => RichText::new(locale.get("edit-working")).color(lamp()),
         false if *kind == ToolKind::Select && editor.selected().is_some_and(|item| item.stance.is_some()) => {
-            RichText::new(words.get("tool-select-then")).color(muted())
+            RichText::new(locale.get("tool-select-then")).color(muted())
         }
-        false if *kind == ToolKind::Select => RichText::new(words.get(&id)).color(muted()),
-        false => RichText::new(words.fill(&id, [("count", (marks.len() + views.len()).into())])),
+        false if *kind == ToolKind::Select => RichText::new(locale.get(&id)).color(muted()),
+        false => RichText::new(locale.fill(&id, [("count", (marks.len() + views.len()).into())])),
     };
     float(context, "steps", Align2::CENTER_BOTTOM, Vec2::ZERO, |ui| {
         pill().show(ui, |ui| {
             tighten(ui);
             ui.horizontal(|ui| {
                 ui.add(egui::Label::new(text).extend());
-                controls(ui, words, editor, wishes);
+                controls(ui, locale, editor, editor_actions);
             });
         });
     });
 }
 
-fn controls(ui: &mut Ui, words: &Words, editor: &mut Editor, wishes: &mut Vec<Wish>) {
+fn controls(ui: &mut Ui, locale: &Locale, editor: &mut Editor, editor_actions: &mut Vec<EditorAction>) {
     let mut is_done = false;
     match editor.tool.kind {
         ToolKind::Scale if editor.tool.marks.len() == 2 => is_done = line(ui, &mut editor.tool.typed, "0.9 m", 70.0),
-        ToolKind::Path => {
-            wishes.extend(ui.button(words.get("edit-add-view")).clicked().then_some(Wish::Act(Action::Confirm)))
-        }
+        ToolKind::Path => editor_actions
+            .extend(ui.button(locale.get("edit-add-view")).clicked().then_some(EditorAction::Act(Action::Confirm))),
         ToolKind::Boundary => {}
         ToolKind::File => {
-            let is_entered = line(ui, &mut editor.tool.typed, &words.get("edit-path"), 240.0);
+            let is_entered = line(ui, &mut editor.tool.typed, &locale.get("edit-path"), 240.0);
             // A file manager puts quotation marks round a path that it copies.
             let path = editor.tool.typed.trim().trim_matches(['"', '\'']);
             for (id, wants_object) in [("edit-add", false), ("edit-add-object", true)] {
-                if (ui.add_enabled(!path.is_empty(), Button::new(words.get(id))).clicked()
+                if (ui.add_enabled(!path.is_empty(), Button::new(locale.get(id))).clicked()
                     || (is_entered && !wants_object))
                     && !path.is_empty()
                 {
-                    wishes.push(Wish::File(path.to_owned(), wants_object));
+                    editor_actions.push(EditorAction::File(path.to_owned(), wants_object));
                 }
             }
             return;
         }
         _ => return,
     }
-    if ui.add_enabled(editor.can_finish(), Button::new(words.get("edit-finish"))).clicked() || is_done {
+    if ui.add_enabled(editor.can_finish(), Button::new(locale.get("edit-finish"))).clicked() || is_done {
         editor.finish();
     }
 }

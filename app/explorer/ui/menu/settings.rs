@@ -6,59 +6,59 @@ use std::ops::RangeInclusive;
 use egui::emath::Numeric;
 use egui::{Button, Slider, SliderClamping, Ui};
 
-use crate::explorer::tour::Tour;
+use crate::explorer::locale::{LANGUAGES, Locale};
+use crate::explorer::state::Explorer;
 use crate::explorer::ui::theme::rubric;
-use crate::explorer::words::{LANGUAGES, Words};
 
-pub(super) fn show(ui: &mut Ui, tour: &mut Tour) {
-    let words = tour.words.clone();
+pub(super) fn show(ui: &mut Ui, explorer: &mut Explorer) {
+    let locale = explorer.locale.clone();
     ui.spacing_mut().item_spacing.x = 22.0;
     ui.columns_const(|[left, right]| {
-        let graphics = &mut tour.settings.graphics;
-        left.label(rubric(&words.get("settings-graphics")));
-        slider(left, &words, "settings-fov", &mut graphics.fov, 40.0..=110.0, 1.0);
-        slider(left, &words, "settings-render-scale", &mut graphics.render_scale, 0.25..=1.5, 0.05);
-        slider(left, &words, "settings-pixel-ratio", &mut graphics.max_pixel_ratio, 0.5..=4.0, 0.25);
-        switch(left, &words, "settings-governor", &mut graphics.governor);
-        switch(left, &words, "settings-vsync", &mut graphics.vsync);
-        switch(left, &words, "settings-reveal", &mut graphics.reveal);
+        let graphics = &mut explorer.settings.graphics;
+        left.label(rubric(&locale.get("settings-graphics")));
+        slider(left, &locale, "settings-fov", &mut graphics.fov, 40.0..=110.0, 1.0);
+        slider(left, &locale, "settings-render-scale", &mut graphics.render_scale, 0.25..=1.5, 0.05);
+        slider(left, &locale, "settings-pixel-ratio", &mut graphics.max_pixel_ratio, 0.5..=4.0, 0.25);
+        switch(left, &locale, "settings-governor", &mut graphics.governor);
+        switch(left, &locale, "settings-vsync", &mut graphics.vsync);
+        switch(left, &locale, "settings-reveal", &mut graphics.reveal);
 
-        let controls = &mut tour.settings.controls;
-        right.label(rubric(&words.get("settings-controls")));
-        slider(right, &words, "settings-sensitivity", &mut controls.mouse_sensitivity, 0.02..=0.5, 0.01);
-        slider(right, &words, "settings-run", &mut controls.run_factor, 1.0..=5.0, 0.25);
-        switch(right, &words, "settings-invert", &mut controls.invert_y);
+        let controls = &mut explorer.settings.controls;
+        right.label(rubric(&locale.get("settings-controls")));
+        slider(right, &locale, "settings-sensitivity", &mut controls.mouse_sensitivity, 0.02..=0.5, 0.01);
+        slider(right, &locale, "settings-run", &mut controls.run_factor, 1.0..=5.0, 0.25);
+        switch(right, &locale, "settings-invert", &mut controls.invert_y);
         right.add_space(12.0);
-        right.label(rubric(&words.get("settings-language")));
+        right.label(rubric(&locale.get("settings-language")));
         right.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 6.0;
             for (tag, name, _) in LANGUAGES {
-                if ui.add(Button::new(name).selected(words.language() == tag)).clicked() {
-                    tour.speak(tag);
+                if ui.add(Button::new(name).selected(locale.language() == tag)).clicked() {
+                    explorer.speak(tag);
                 }
             }
         });
     });
 }
 
-pub(super) fn sound(ui: &mut Ui, tour: &mut Tour) {
-    let words = &tour.words;
-    let subtitles = &mut tour.settings.interface.subtitles;
+pub(super) fn sound(ui: &mut Ui, explorer: &mut Explorer) {
+    let locale = &explorer.locale;
+    let subtitles = &mut explorer.settings.interface.subtitles;
     ui.spacing_mut().item_spacing.x = 22.0;
     ui.columns_const(|[left, right]| {
-        left.label(rubric(&words.get("menu-sound")));
-        for (key, share) in tour.settings.sound.each() {
-            slider(left, words, &format!("sound-{key}"), share, 0.0..=1.0, 0.05);
+        left.label(rubric(&locale.get("menu-sound")));
+        for (key, share) in explorer.settings.sound.each() {
+            slider(left, locale, &format!("sound-{key}"), share, 0.0..=1.0, 0.05);
         }
-        right.label(rubric(&words.get("settings-subtitles")));
-        let voices = tour.snapshot.spaces.iter().flat_map(|space| &space.place.furnishings().voices);
+        right.label(rubric(&locale.get("settings-subtitles")));
+        let voices = explorer.snapshot.spaces.iter().flat_map(|space| &space.place.object_defs().voices);
         let languages = BTreeSet::from_iter(voices.flat_map(|voice| voice.subtitles.keys()).map(String::as_str));
         right.horizontal_wrapped(|ui| {
             ui.spacing_mut().item_spacing.x = 6.0;
             for tag in ["auto", "off"].into_iter().chain(languages) {
                 let name = match LANGUAGES.iter().find(|(known, ..)| *known == tag) {
                     Some((_, name, _)) => (*name).to_owned(),
-                    None if matches!(tag, "auto" | "off") => words.get(&format!("subtitles-{tag}")),
+                    None if matches!(tag, "auto" | "off") => locale.get(&format!("subtitles-{tag}")),
                     None => tag.to_owned(),
                 };
                 if ui.add(Button::new(name).selected(subtitles == tag)).clicked() {
@@ -69,11 +69,11 @@ pub(super) fn sound(ui: &mut Ui, tour: &mut Tour) {
     });
 }
 
-fn slider<N: Numeric>(ui: &mut Ui, words: &Words, id: &str, value: &mut N, range: RangeInclusive<N>, step: f64) {
+fn slider<N: Numeric>(ui: &mut Ui, locale: &Locale, id: &str, value: &mut N, range: RangeInclusive<N>, step: f64) {
     ui.scope(|ui| {
         ui.spacing_mut().item_spacing = egui::vec2(10.0, 2.0);
         ui.spacing_mut().slider_width = (ui.available_width() - 80.0).max(40.0);
-        ui.label(egui::RichText::new(words.get(id)).size(14.0));
+        ui.label(egui::RichText::new(locale.get(id)).size(14.0));
         // A value from the settings file may lie outside what the slider offers, and is left so until it is moved.
         ui.add(
             Slider::new(value, range)
@@ -84,6 +84,6 @@ fn slider<N: Numeric>(ui: &mut Ui, words: &Words, id: &str, value: &mut N, range
     });
 }
 
-fn switch(ui: &mut Ui, words: &Words, id: &str, value: &mut bool) {
-    ui.checkbox(value, words.get(id));
+fn switch(ui: &mut Ui, locale: &Locale, id: &str, value: &mut bool) {
+    ui.checkbox(value, locale.get(id));
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use enfilade_messages::Result;
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::splat::{Filter, Splat};
 use glam::{DVec3, Vec3};
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use enfilade_messages::Result;
-use enfilade_messages::maths::Portable;
+use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::splat::{Filter, Splat, sh_count, smallest_three};
 use glam::{Quat, Vec3};
 use image::codecs::png::PngDecoder;

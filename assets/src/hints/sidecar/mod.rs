@@ -109,7 +109,7 @@ fn brush_cameras(exports: &Folder) -> Result<Vec<CameraPose>> {
 fn or_warn<T: Default>(read: Result<T>, notes: &mut Vec<Problem>) -> T {
     read.unwrap_or_else(|problem| {
         let message = format!("{}; the capture is opened without these cameras", problem.message);
-        notes.push(problem.with_message(message).excused());
+        notes.push(problem.with_message(message).into_warning());
         T::default()
     })
 }

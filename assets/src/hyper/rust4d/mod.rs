@@ -86,7 +86,7 @@ fn object(Entity { name, tags, transform, shape, material }: Entity) -> Object {
         name: "body".to_owned(),
         settings: settings(json!({ "mass": 10, "friction": 0.5, "bounce": 0.2 })),
     };
-    let coat = json!({ "color": [r, g, b], "opacity": opacity, "roughness": 0.55 });
+    let material_override = json!({ "color": [r, g, b], "opacity": opacity, "roughness": 0.55 });
     Object {
         id: name.clone().unwrap_or_default(),
         label: name,
@@ -94,7 +94,7 @@ fn object(Entity { name, tags, transform, shape, material }: Entity) -> Object {
         transform: Transform::new(position, turn.to_angles(), Scale::of(shape.size * scale)),
         components: Vec::from_iter(tags.iter().any(|tag| tag == "dynamic").then_some(body)),
         tags,
-        settings: settings(json!({ "shape": shape.kind, "detail": shape.detail, "material": coat })),
+        settings: settings(json!({ "shape": shape.kind, "detail": shape.detail, "material": material_override })),
         ..Object::default()
     }
 }

@@ -1,12 +1,12 @@
-//! The sheer triangles over one pixel, sorted into layers by depth.
+//! The transparent triangles over one pixel, sorted into layers by depth.
 
 use glam::Vec4;
 
-use crate::mesh::{SAME_LAYER, SHEER_LAYERS};
+use crate::mesh::{SAME_LAYER, TRANSPARENT_LAYERS};
 
 /// The layers of one pixel, nearest first. Those that are not in use are last.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Layers(pub [Layer; SHEER_LAYERS]);
+pub(super) struct Layers(pub [Layer; TRANSPARENT_LAYERS]);
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Layer {
@@ -22,15 +22,15 @@ impl Layers {
         let layers = &mut self.0;
         let is_in_front = |layer: &Layer| fragment.nearness < layer.nearness * SAME_LAYER;
         let index = layers.iter().take_while(|layer| is_in_front(layer)).count();
-        if index == SHEER_LAYERS {
+        if index == TRANSPARENT_LAYERS {
             layers[index - 1] = layers[index - 1].over(fragment);
         } else if layers[index].nearness >= fragment.nearness * SAME_LAYER {
             layers[index] = fragment.over(layers[index]);
         } else {
-            let furthest = layers[SHEER_LAYERS - 1];
+            let furthest = layers[TRANSPARENT_LAYERS - 1];
             layers[index..].rotate_right(1);
             layers[index] = fragment;
-            layers[SHEER_LAYERS - 1] = layers[SHEER_LAYERS - 1].over(furthest);
+            layers[TRANSPARENT_LAYERS - 1] = layers[TRANSPARENT_LAYERS - 1].over(furthest);
         }
     }
 }

@@ -12,8 +12,8 @@ use super::Scene;
 use super::maps::{Spot, decode, encode};
 use super::tile::blend;
 use super::triangle::{Planes, Triangle};
-use crate::mesh::air::Air;
-use crate::mesh::plan::{Batch, Replica};
+use crate::mesh::light_env::LightEnv;
+use crate::mesh::plan::{Batch, MeshCopy};
 
 /// A point of a tile, on a triangle.
 pub(super) struct Fragment<'a> {
@@ -24,7 +24,7 @@ pub(super) struct Fragment<'a> {
 
 /// All that is known of it before any light falls.
 struct Point<'a> {
-    copy: &'a Replica,
+    copy: &'a MeshCopy,
     batch: &'a Batch,
     vertices: [&'a Vertex; 3],
     weights: Vec3,
@@ -82,7 +82,7 @@ impl Scene<'_> {
 
     fn lit(&self, triangle: &Triangle, point @ &Point { copy, batch, weights, base, .. }: &Point<'_>) -> Vec3 {
         let material: &Material = &batch.material;
-        let air = &self.plan.airs[copy.view as usize];
+        let light_env = &self.plan.light_envs[copy.view as usize];
         let colour = base.xyz() * copy.tint.xyz();
         if material.is_unlit {
             return encode(colour);
@@ -106,17 +106,18 @@ impl Scene<'_> {
             roughness: (material.roughness * surface.y).clamp(0.08, 1.0),
         };
 
-        let mut light = facet.ambient(air);
-        if facet.normal.dot(air.to_sun) > 0.0 {
-            light += facet.reflect(air.to_sun)
-                * air.sun
-                * (1.0 - self.shadow(copy.view, position + smooth * 2.0 * air.shadow_texel, f32::INFINITY));
+        let mut light = facet.ambient(light_env);
+        if facet.normal.dot(light_env.to_sun) > 0.0 {
+            light += facet.reflect(light_env.to_sun)
+                * light_env.sun
+                * (1.0 - self.shadow(copy.view, position + smooth * 2.0 * light_env.shadow_texel, f32::INFINITY));
         }
-        for beam in air.lamps.iter().take_while(|beam| beam.range > 0.0) {
-            let (way, distance) = (beam.position - position).normalize_and_length();
-            let reach = (1.0 - (distance / beam.range).powi(4)).max(0.0);
-            let aim = ((-way.dot(beam.axis) - beam.outer) / (beam.inner - beam.outer)).clamp(0.0, 1.0);
-            light += facet.reflect(way) * beam.colour * (reach * aim * aim / (distance * distance).max(0.04));
+        for light_params in light_env.lamps.iter().take_while(|light_params| light_params.range > 0.0) {
+            let (way, distance) = (light_params.position - position).normalize_and_length();
+            let reach = (1.0 - (distance / light_params.range).powi(4)).max(0.0);
+            let aim = ((-way.dot(light_params.axis) - light_params.outer) / (light_params.inner - light_params.outer))
+                .clamp(0.0, 1.0);
+            light += facet.reflect(way) * light_params.colour * (reach * aim * aim / (distance * distance).max(0.04));
         }
         let glow = read(&material.emission_map, &material.emission_map_coordinates);
         let glow = glow.map_or(Vec3::ONE, |texel| decode(texel.xyz()));
@@ -170,16 +171,17 @@ impl Facet {
         (self.diffuse + fresnel * (0.5 * facets / (hidden(lit, seen) + hidden(seen, lit)))) * lit
     }
 
-    fn ambient(&self, air: &Air) -> Vec3 {
+    fn ambient(&self, light_env: &LightEnv) -> Vec3 {
         let seen = self.normal.dot(self.to_eye).clamp(0.0, 1.0);
-        let rise = (2.0 * seen * self.normal - self.to_eye).dot(air.up) / (0.2 + 1.8 * self.roughness);
+        let rise = (2.0 * seen * self.normal - self.to_eye).dot(light_env.up) / (0.2 + 1.8 * self.roughness);
         let glancing = self.specular.lerp(self.specular.max(Vec3::splat(1.0 - self.roughness)), (1.0 - seen).powi(5));
-        air.ambient
-            * (self.diffuse * (0.75 + 0.25 * self.normal.dot(air.up)) + glancing * (0.95 + 0.6 * rise.clamp(-1.0, 1.0)))
+        light_env.ambient
+            * (self.diffuse * (0.75 + 0.25 * self.normal.dot(light_env.up))
+                + glancing * (0.95 + 0.6 * rise.clamp(-1.0, 1.0)))
     }
 }
 
-impl Air {
+impl LightEnv {
     /// Encoded and opaque.
     pub(super) fn sky_along(&self, ray: Vec3) -> Vec4 {
         let [zenith, horizon, ground] = self.sky;

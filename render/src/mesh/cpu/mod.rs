@@ -1,7 +1,7 @@
-//! The veils, on the CPU.
+//! The mesh layers, on the CPU.
 //!
 //! [`Raster::prepare`] draws the shadow maps, and lists the triangles under the tiles that they may touch. Each
-//! [tile](tile) is then drawn by the thread that is about to lay splats on it, so no veil is ever stored whole.
+//! [tile](tile) is then drawn by the thread that is about to lay splats on it, so no mesh layer is ever stored whole.
 
 mod layers;
 mod light;
@@ -14,13 +14,13 @@ use enfilade_messages::model::Vertex;
 use glam::{Affine3A, Mat3A, Mat4, UVec2, Vec3, Vec4};
 use rayon::prelude::*;
 use shadow::ShadowMap;
-pub(crate) use tile::{Cover, Covering, Veil};
+pub(crate) use tile::{Cover, Covering, MeshLayer};
 use triangle::{Corner, Triangle};
 
 use super::Plan;
-use super::plan::{Batch, Replica, Role};
+use super::plan::{Batch, MeshCopy, Role};
 use crate::Camera;
-use crate::sight::Sight;
+use crate::portal_views::PortalViews;
 
 /// The side of a tile, in pixels.
 pub(crate) const TILE: u32 = 32;
@@ -51,14 +51,19 @@ struct Bin {
 pub(crate) struct Scene<'a> {
     plan: &'a Plan,
     camera: &'a Camera,
-    sight: &'a Sight,
+    sight: &'a PortalViews,
     shadows: &'a [ShadowMap],
     bins: &'a [Bin],
 }
 
 impl Raster {
     /// None if the plan is blank. It works on rayon's current pool.
-    pub(crate) fn prepare<'a>(&'a mut self, plan: &'a Plan, camera: &'a Camera, sight: &'a Sight) -> Option<Scene<'a>> {
+    pub(crate) fn prepare<'a>(
+        &'a mut self,
+        plan: &'a Plan,
+        camera: &'a Camera,
+        sight: &'a PortalViews,
+    ) -> Option<Scene<'a>> {
         if plan.is_blank() {
             return None;
         }
@@ -66,7 +71,7 @@ impl Raster {
         bins.resize_with(BINS_PER_THREAD * rayon::current_num_threads(), Bin::default);
         let share = plan.copies.len().div_ceil(bins.len()).max(1);
         *filled = plan.copies.len().div_ceil(share);
-        let maps = plan.airs.iter().map(|air| air.shadow_map as usize).max().unwrap_or(0);
+        let maps = plan.light_envs.iter().map(|light_env| light_env.shadow_map as usize).max().unwrap_or(0);
         shadows.resize_with(shadows.len().max(maps), ShadowMap::default);
         shadows[..maps].iter_mut().for_each(ShadowMap::clear);
 
@@ -90,16 +95,16 @@ impl Scene<'_> {
         (self.camera.size + TILE - 1) / TILE
     }
 
-    fn batch_of(&self, copy: &Replica) -> &Batch {
+    fn batch_of(&self, copy: &MeshCopy) -> &Batch {
         &self.plan.batches[copy.batch as usize]
     }
 
     fn shadow_map(&self, view: u32) -> Option<&ShadowMap> {
-        self.shadows.get((self.plan.airs[view as usize].shadow_map as usize).checked_sub(1)?)
+        self.shadows.get((self.plan.light_envs[view as usize].shadow_map as usize).checked_sub(1)?)
     }
 
     /// Fills `corners` with a copy's, in the camera's frame.
-    fn place(&self, copy: &Replica, corners: &mut Vec<Corner>) {
+    fn place(&self, copy: &MeshCopy, corners: &mut Vec<Corner>) {
         let camera_from_mesh = affine(&copy.camera_from_mesh);
         let vertices = self.batch_of(copy).mesh.vertices();
         let normals = cofactors(camera_from_mesh.matrix3);
@@ -121,7 +126,7 @@ impl Scene<'_> {
         }
     }
 
-    fn list(&self, copy: &Replica, Bin { corners, triangles, lists }: &mut Bin) {
+    fn list(&self, copy: &MeshCopy, Bin { corners, triangles, lists }: &mut Bin) {
         let batch = self.batch_of(copy);
         let across = self.tiles().x;
         if batch.role == Role::Phantom || copy.ball.z + copy.ball.w < self.camera.near {

@@ -9,8 +9,8 @@ use super::maps::Spot;
 use super::tile::blend;
 use super::triangle::Corner;
 use super::{Scene, transformed};
-use crate::mesh::air::{SHADOW_REACH, SHADOW_SIDE};
-use crate::mesh::plan::Replica;
+use crate::mesh::light_env::{SHADOW_REACH, SHADOW_SIDE};
+use crate::mesh::plan::MeshCopy;
 
 /// The side of a patch, in texels.
 const PATCH: u32 = SHADOW_SIDE / u64::BITS;
@@ -85,14 +85,14 @@ impl Scene<'_> {
     /// In texels, and in depth from 0 to 1.
     fn on_map(&self, view: u32, position: Vec3) -> Vec3 {
         let side = SHADOW_SIDE as f32;
-        transformed(&self.plan.airs[view as usize].shadow_from_camera, position) * Vec3::new(side, side, 1.0)
+        transformed(&self.plan.light_envs[view as usize].shadow_from_camera, position) * Vec3::new(side, side, 1.0)
     }
 
-    pub(super) fn cast_shadow(&self, copy: &Replica, corners: &mut Vec<Corner>) {
+    pub(super) fn cast_shadow(&self, copy: &MeshCopy, corners: &mut Vec<Corner>) {
         let batch = self.batch_of(copy);
         let centre = self.on_map(copy.view, copy.ball.xyz()).xy();
         let Some(map) = self.shadow_map(copy.view).filter(|_| batch.casts_shadows()) else { return };
-        let radius = copy.ball.w / self.plan.airs[copy.view as usize].shadow_texel;
+        let radius = copy.ball.w / self.plan.light_envs[copy.view as usize].shadow_texel;
         if map.patches_under(centre - radius, centre + radius).next().is_none() {
             return;
         }
@@ -118,7 +118,7 @@ impl Scene<'_> {
     /// How much of the sun is hidden from a point, by what is within `reach` of it. Nine texels make its edge soft.
     pub(super) fn shadow(&self, view: u32, position: Vec3, reach: f32) -> f32 {
         let at = self.on_map(view, position);
-        let air = &self.plan.airs[view as usize];
+        let light_env = &self.plan.light_envs[view as usize];
         let Some(map) = self.shadow_map(view).filter(|map| map.is_marked(at.xy(), at.xy())) else { return 0.0 };
         let middle = at.xy().as_ivec2();
         let offset = at.xy() - at.xy().as_ivec2().as_vec2() - 0.5;
@@ -129,9 +129,12 @@ impl Scene<'_> {
                 .clamp(IVec2::ZERO, IVec2::splat(SHADOW_SIDE as i32 - 1));
             let caster =
                 f32::from_bits(map.depths[texel.y as usize * SHADOW_SIDE as usize + texel.x as usize].load(Relaxed));
-            let gap = (at.z - caster) * air.shadow_depth;
-            let strength =
-                if caster < 1.0 && gap > air.shadow_texel { (2.0 - 2.0 * gap / reach).clamp(0.0, 1.0) } else { 0.0 };
+            let gap = (at.z - caster) * light_env.shadow_depth;
+            let strength = if caster < 1.0 && gap > light_env.shadow_texel {
+                (2.0 - 2.0 * gap / reach).clamp(0.0, 1.0)
+            } else {
+                0.0
+            };
             weights[index % 3].x * weights[index / 3].y * strength
         };
         (0..9).map(tap).sum::<f32>() * (4.0 - 4.0 * position.length() / SHADOW_REACH).clamp(0.0, 1.0)

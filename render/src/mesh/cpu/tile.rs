@@ -1,4 +1,4 @@
-//! Draws the veils of one tile. Solid triangles are shaded last, and only where they are seen.
+//! Draws the mesh layers of one tile. Solid triangles are shaded last, and only where they are seen.
 
 use enfilade_messages::model::Alpha;
 use glam::{UVec2, Vec2, Vec3, Vec4};
@@ -7,7 +7,7 @@ use super::layers::{Layer, Layers};
 use super::light::Fragment;
 use super::triangle::{Planes, SAMPLES, Triangle};
 use super::{Scene, TILE};
-use crate::mesh::SHEER_LAYERS;
+use crate::mesh::TRANSPARENT_LAYERS;
 use crate::mesh::plan::Role;
 use crate::projection::solid_key;
 
@@ -18,20 +18,20 @@ const LEAST_ALPHA: f32 = 1.0 / 255.0;
 /// All that triangles and the sky do to one pixel. Colours are premultiplied.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Cover {
-    /// The solid one, and then the sheer ones from the furthest to the nearest.
-    pub veils: [Veil; 1 + SHEER_LAYERS],
+    /// The solid one, and then the transparent ones from the furthest to the nearest.
+    pub mesh_layers: [MeshLayer; 1 + TRANSPARENT_LAYERS],
     /// All of those over the sky.
     pub under: Vec4,
 }
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Veil {
+pub(crate) struct MeshLayer {
     pub colour: Vec4,
     /// It is in front of the splats whose depth keys are no less.
     pub key: u32,
 }
 
-impl Veil {
+impl MeshLayer {
     pub(crate) fn over(&self, colour: Vec4) -> Vec4 {
         self.colour + colour * (1.0 - self.colour.w)
     }
@@ -43,8 +43,8 @@ pub(crate) enum Covering {
     /// Its covers have not been written.
     Nothing,
     Sky,
-    /// The solid veil, and so many of the nearest sheer ones.
-    Veils(usize),
+    /// The solid mesh layer, and so many of the nearest transparent ones.
+    MeshLayers(usize),
 }
 
 /// The four samples of a pixel.
@@ -62,8 +62,8 @@ struct Pixel<'a> {
 /// What a tile's triangles are drawn into.
 struct Samples<'a> {
     pixels: [Pixel<'a>; PIXELS],
-    /// Most tiles have nothing sheer, so these are cleared only when they are first needed.
-    sheer: Option<[Layers; PIXELS]>,
+    /// Most tiles have nothing transparent, so these are cleared only when they are first needed.
+    transparent: Option<[Layers; PIXELS]>,
 }
 
 impl<'a> Scene<'a> {
@@ -77,19 +77,19 @@ impl<'a> Scene<'a> {
             .filter(|(_, planes)| !planes.misses_tile())
             .peekable();
         let has_triangles = triangles.peek().is_some();
-        let has_sky = self.plan.airs.iter().any(|air| air.has_sky != 0);
+        let has_sky = self.plan.light_envs.iter().any(|light_env| light_env.has_sky != 0);
         if !has_triangles && !has_sky {
             return Covering::Nothing;
         }
         let ray =
             |index| ((corner.as_vec2() + place_of(index) + 0.5 - self.camera.centre) / self.camera.focal).extend(1.0);
-        let has_doors = self.plan.airs.len() > 1;
+        let has_doors = self.plan.light_envs.len() > 1;
         let views: [u8; PIXELS] =
             std::array::from_fn(|index| if has_doors { self.sight.view_along(ray(index)) as u8 } else { 0 });
         for (index, cover) in covers.iter_mut().enumerate() {
-            let air = &self.plan.airs[usize::from(views[index])];
+            let light_env = &self.plan.light_envs[usize::from(views[index])];
             *cover = Cover {
-                under: if air.has_sky == 0 { Vec4::ZERO } else { air.sky_along(ray(index)) },
+                under: if light_env.has_sky == 0 { Vec4::ZERO } else { light_env.sky_along(ray(index)) },
                 ..Cover::default()
             };
         }
@@ -97,27 +97,28 @@ impl<'a> Scene<'a> {
             return Covering::Sky;
         }
 
-        let mut samples = Samples { pixels: [Pixel::default(); PIXELS], sheer: None };
+        let mut samples = Samples { pixels: [Pixel::default(); PIXELS], transparent: None };
         triangles.for_each(|(triangle, planes)| self.scan(triangle, &planes, corner, &views, &mut samples));
-        let veil = |colour, nearness: f32| Veil { colour, key: solid_key(nearness.recip(), self.camera.near) };
+        let mesh_layer =
+            |colour, nearness: f32| MeshLayer { colour, key: solid_key(nearness.recip(), self.camera.near) };
         let mut last = None;
         for (index, (cover, pixel)) in covers.iter_mut().zip(&samples.pixels).enumerate() {
             let nearest = pixel.nearness.into_iter().fold(pixel.floor, f32::max);
             if nearest > 0.0 {
-                cover.veils[0] = veil(self.resolve(pixel, corner, place_of(index), &mut last), nearest);
-                cover.under = cover.veils[0].over(cover.under);
+                cover.mesh_layers[0] = mesh_layer(self.resolve(pixel, corner, place_of(index), &mut last), nearest);
+                cover.under = cover.mesh_layers[0].over(cover.under);
             }
         }
         let mut most_layers = 0;
-        for (cover, Layers(layers)) in covers.iter_mut().zip(samples.sheer.iter().flatten()) {
+        for (cover, Layers(layers)) in covers.iter_mut().zip(samples.transparent.iter().flatten()) {
             for (index, layer) in layers.iter().enumerate().rev().filter(|(_, layer)| layer.nearness > 0.0) {
-                let sheer = veil(layer.samples.iter().sum::<Vec4>() / 4.0, layer.nearness);
-                cover.veils[SHEER_LAYERS - index] = sheer;
-                cover.under = sheer.over(cover.under);
+                let transparent = mesh_layer(layer.samples.iter().sum::<Vec4>() / 4.0, layer.nearness);
+                cover.mesh_layers[TRANSPARENT_LAYERS - index] = transparent;
+                cover.under = transparent.over(cover.under);
                 most_layers = most_layers.max(index + 1);
             }
         }
-        Covering::Veils(most_layers)
+        Covering::MeshLayers(most_layers)
     }
 
     fn scan(
@@ -126,12 +127,12 @@ impl<'a> Scene<'a> {
         planes: &Planes,
         corner: UVec2,
         views: &[u8; PIXELS],
-        Samples { pixels, sheer }: &mut Samples<'a>,
+        Samples { pixels, transparent }: &mut Samples<'a>,
     ) {
         let copy = &self.plan.copies[triangle.copy as usize];
         let batch = self.batch_of(copy);
         let nearest = self.camera.near.recip();
-        let has_doors = self.plan.airs.len() > 1;
+        let has_doors = self.plan.light_envs.len() > 1;
         let is_plain = batch.role == Role::Solid && !matches!(batch.material.alpha, Alpha::Mask(_));
         let [least, most] =
             triangle.pixels.map(|pixel| pixel.as_uvec2().saturating_sub(corner).min(UVec2::splat(TILE - 1)));
@@ -149,7 +150,8 @@ impl<'a> Scene<'a> {
                 let rival = pixel.nearness[sample];
                 own <= nearest
                     && (own > rival
-                        || (own == rival && (batch.role == Role::Sheer && own > 0.0 || wins_tie(pixel.solids[sample]))))
+                        || (own == rival
+                            && (batch.role == Role::Transparent && own > 0.0 || wins_tie(pixel.solids[sample]))))
             });
             let Some(at) = shading_point(is_seen, place_of(index)) else { continue };
             let position = || blend(triangle.corners.map(|corner| corner.position), planes.weights(at));
@@ -166,14 +168,14 @@ impl<'a> Scene<'a> {
                         pixel.floor = pixel.floor.max(nearness);
                     }
                 }
-                Role::Sheer => {
+                Role::Transparent => {
                     let Some(colour) = self.shade(&fragment).filter(|colour| colour.w >= LEAST_ALPHA) else { continue };
                     let mut layer = Layer::default();
                     for sample in samples {
                         layer.samples[sample] = colour;
                         layer.nearness = layer.nearness.max(nearness[sample]);
                     }
-                    sheer.get_or_insert_with(|| [Layers::default(); PIXELS])[index].add(layer);
+                    transparent.get_or_insert_with(|| [Layers::default(); PIXELS])[index].add(layer);
                 }
                 _ if is_plain || self.base_colour(&fragment).is_some() => {
                     samples.for_each(|sample| {
@@ -185,7 +187,7 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// The solid veil's colour. Each triangle is shaded once, and the `last` is likely to be the next.
+    /// The solid mesh layer's colour. Each triangle is shaded once, and the `last` is likely to be the next.
     fn resolve(
         &self,
         pixel: &Pixel<'a>,

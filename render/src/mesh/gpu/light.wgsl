@@ -3,7 +3,7 @@
 const SHADOW_SIDE = 1024.0;
 const SHADOW_REACH = 30.0;
 
-struct Beam {
+struct LightParams {
     position: vec3f,
     range: f32,
     colour: vec3f,
@@ -12,7 +12,7 @@ struct Beam {
     outer: f32,
 }
 
-struct Air {
+struct LightEnv {
     shadow_from_camera: mat3x4f,
     up: vec3f,
     has_sky: u32,
@@ -23,7 +23,7 @@ struct Air {
     ambient: vec3f,
     shadow_depth: f32,
     sky: array<vec4f, 3>,
-    lamps: array<Beam, 8>,
+    lamps: array<LightParams, 8>,
 }
 
 struct Lens {
@@ -42,7 +42,7 @@ struct Facet {
 }
 
 @group(0) @binding(0) var<uniform> lens: Lens;
-@group(0) @binding(1) var<storage> airs: array<Air>;
+@group(0) @binding(1) var<storage> light_envs: array<LightEnv>;
 @group(2) @binding(0) var shadow_maps: texture_depth_2d_array;
 
 fn decode(encoded: vec3f) -> vec3f {
@@ -64,8 +64,8 @@ fn fifth(value: f32) -> f32 {
 }
 
 fn shadow(view: u32, position: vec3f, reach: f32) -> f32 {
-    let at = vec4f(position, 1.0) * airs[view].shadow_from_camera;
-    if airs[view].shadow_map == 0u || any(at.xy != saturate(at.xy)) {
+    let at = vec4f(position, 1.0) * light_envs[view].shadow_from_camera;
+    if light_envs[view].shadow_map == 0u || any(at.xy != saturate(at.xy)) {
         return 0.0;
     }
     let middle = vec2i(at.xy * SHADOW_SIDE);
@@ -74,9 +74,9 @@ fn shadow(view: u32, position: vec3f, reach: f32) -> f32 {
     var sum = 0.0;
     for (var index = 0; index < 9; index++) {
         let texel = clamp(middle + vec2i(index % 3, index / 3) - 1, vec2i(0), vec2i(i32(SHADOW_SIDE) - 1));
-        let caster = textureLoad(shadow_maps, texel, airs[view].shadow_map - 1u, 0);
-        let gap = (at.z - caster) * airs[view].shadow_depth;
-        let strength = select(0.0, saturate(2.0 - 2.0 * gap / reach), caster < 1.0 && gap > airs[view].shadow_texel);
+        let caster = textureLoad(shadow_maps, texel, light_envs[view].shadow_map - 1u, 0);
+        let gap = (at.z - caster) * light_envs[view].shadow_depth;
+        let strength = select(0.0, saturate(2.0 - 2.0 * gap / reach), caster < 1.0 && gap > light_envs[view].shadow_texel);
         sum += weights[index % 3].x * weights[index / 3].y * strength;
     }
     return sum * saturate(4.0 - 4.0 * length(position) / SHADOW_REACH);
@@ -95,28 +95,28 @@ fn reflected(facet: Facet, to_light: vec3f) -> vec3f {
 
 // `rounded` is the normal before any map has turned it.
 fn light_on(facet: Facet, view: u32, position: vec3f, rounded: vec3f) -> vec3f {
-    let up = airs[view].up;
+    let up = light_envs[view].up;
     let seen = saturate(dot(facet.normal, facet.to_eye));
     let rise = dot(2.0 * seen * facet.normal - facet.to_eye, up) / (0.2 + 1.8 * facet.roughness);
     let glancing = mix(facet.specular, max(facet.specular, vec3f(1.0 - facet.roughness)), fifth(1.0 - seen));
-    var light = airs[view].ambient * (facet.diffuse * (0.75 + 0.25 * dot(facet.normal, up)) + glancing * (0.95 + 0.6 * clamp(rise, -1.0, 1.0)));
+    var light = light_envs[view].ambient * (facet.diffuse * (0.75 + 0.25 * dot(facet.normal, up)) + glancing * (0.95 + 0.6 * clamp(rise, -1.0, 1.0)));
 
-    let hidden = shadow(view, position + rounded * 2.0 * airs[view].shadow_texel, 1e30);
-    light += reflected(facet, airs[view].to_sun) * airs[view].sun * (1.0 - hidden);
-    for (var index = 0; index < 8 && airs[view].lamps[index].range > 0.0; index++) {
-        let beam = airs[view].lamps[index];
-        let way = normalize_or(beam.position - position, vec3f());
-        let square = dot(beam.position - position, beam.position - position);
-        let share = square / (beam.range * beam.range);
-        let aim = saturate((-dot(way, beam.axis) - beam.outer) / (beam.inner - beam.outer));
-        light += reflected(facet, way) * beam.colour * (max(1.0 - share * share, 0.0) * aim * aim / max(square, 0.04));
+    let hidden = shadow(view, position + rounded * 2.0 * light_envs[view].shadow_texel, 1e30);
+    light += reflected(facet, light_envs[view].to_sun) * light_envs[view].sun * (1.0 - hidden);
+    for (var index = 0; index < 8 && light_envs[view].lamps[index].range > 0.0; index++) {
+        let light_params = light_envs[view].lamps[index];
+        let way = normalize_or(light_params.position - position, vec3f());
+        let square = dot(light_params.position - position, light_params.position - position);
+        let share = square / (light_params.range * light_params.range);
+        let aim = saturate((-dot(way, light_params.axis) - light_params.outer) / (light_params.inner - light_params.outer));
+        light += reflected(facet, way) * light_params.colour * (max(1.0 - share * share, 0.0) * aim * aim / max(square, 0.04));
     }
     return light;
 }
 
 // Encoded, and clear if there is none.
 fn sky_along(view: u32, ray: vec3f) -> vec4f {
-    let rise = dot(normalize(ray), airs[view].up);
-    let above = mix(airs[view].sky[1], airs[view].sky[0], 1.0 - (1.0 - rise) * (1.0 - rise) * (1.0 - rise));
-    return select(mix(airs[view].sky[1], airs[view].sky[2], min(-8.0 * rise, 1.0)), above, rise > 0.0);
+    let rise = dot(normalize(ray), light_envs[view].up);
+    let above = mix(light_envs[view].sky[1], light_envs[view].sky[0], 1.0 - (1.0 - rise) * (1.0 - rise) * (1.0 - rise));
+    return select(mix(light_envs[view].sky[1], light_envs[view].sky[2], min(-8.0 * rise, 1.0)), above, rise > 0.0);
 }

@@ -1,11 +1,11 @@
-// The copies of one mesh: into a veil, or into a shadow map. It is compiled after `sight.wgsl`, `light.wgsl` and `samples.wgsl`.
+// The copies of one mesh: into a mesh layer, or into a shadow map. It is compiled after `portal_views.wgsl`, `light.wgsl` and `samples.wgsl`.
 
 const LEAST_ALPHA = 1.0 / 255.0;
 const FLOOR_SHADE = 0.45;
 const FLOOR_REACH = 5.0;
 
-// `Replica` of `plan.rs`.
-struct Replica {
+// `MeshCopy` of `plan.rs`.
+struct MeshCopy {
     camera_from_mesh: mat3x4f,
     tint: vec4f,
     ball: vec4f,
@@ -39,7 +39,7 @@ struct MapPoint {
     steps: mat2x2f,
 }
 
-@group(0) @binding(2) var<storage> copies: array<Replica>;
+@group(0) @binding(2) var<storage> copies: array<MeshCopy>;
 @group(0) @binding(3) var<storage> joints: array<mat3x4f>;
 @group(0) @binding(4) var<storage> surfaces: array<Surface>;
 @group(1) @binding(0) var colour_map: texture_2d<f32>;
@@ -47,7 +47,7 @@ struct MapPoint {
 @group(1) @binding(2) var normal_map: texture_2d<f32>;
 @group(1) @binding(3) var emission_map: texture_2d<f32>;
 @group(1) @binding(4) var trilinear: sampler;
-// The nearness of the sheer layer before the one that is being drawn, and of that one.
+// The nearness of the transparent layer before the one that is being drawn, and of that one.
 @group(2) @binding(1) var earlier_nearness: texture_multisampled_2d<f32>;
 @group(2) @binding(2) var own_nearness: texture_multisampled_2d<f32>;
 // The number of that layer, from 1. Pass 0 only finds the nearness of the first.
@@ -83,7 +83,7 @@ struct Corner {
     @location(4) @interpolate(flat) copy: u32,
 }
 
-struct Veil {
+struct MeshLayer {
     @location(0) colour: vec4f,
     // One over its depth.
     @location(1) nearness: vec4f,
@@ -120,7 +120,7 @@ fn corner_of(index: u32, own_position: vec3f, own_normal: vec3f, uvs: vec4f, col
     let normal = own_normal * mat3x3f(cross(rows[1].xyz, rows[2].xyz), cross(rows[2].xyz, rows[0].xyz), cross(rows[0].xyz, rows[1].xyz));
     var clip = vec4f((2.0 * (lens.focal * position.xy + lens.centre * position.z) / lens.size - position.z) * vec2f(1.0, -1.0), lens.near, position.z);
     if IS_FROM_SUN {
-        let at = vec4f(position, 1.0) * airs[copy.view].shadow_from_camera;
+        let at = vec4f(position, 1.0) * light_envs[copy.view].shadow_from_camera;
         clip = vec4f(2.0 * at.x - 1.0, 1.0 - 2.0 * at.y, at.z, 1.0);
     }
     return Corner(clip, position, normal, uvs, colour, index);
@@ -132,19 +132,19 @@ fn is_cut_off(corner: Corner) -> bool {
 }
 
 @fragment
-fn paint(corner: Corner) -> Veil {
-    return Veil(colour_of(corner, true), vec4f(corner.clip.z / lens.near));
+fn paint(corner: Corner) -> MeshLayer {
+    return MeshLayer(colour_of(corner, true), vec4f(corner.clip.z / lens.near));
 }
 
-// Draws what belongs to one sheer layer, and gives the nearness of what lies behind that.
+// Draws what belongs to one transparent layer, and gives the nearness of what lies behind that.
 @fragment
-fn peel(corner: Corner) -> Veil {
+fn peel(corner: Corner) -> MeshLayer {
     let pixel = vec2u(corner.clip.xy);
     let nearness = corner.clip.z / lens.near;
     let is_drawn = layer > 1u && nearness >= SAME_LAYER * greatest_at(earlier_nearness, pixel);
-    let is_behind = layer == 0u || (layer < SHEER_LAYERS && nearness < SAME_LAYER * greatest_at(own_nearness, pixel));
+    let is_behind = layer == 0u || (layer < TRANSPARENT_LAYERS && nearness < SAME_LAYER * greatest_at(own_nearness, pixel));
     let colour = colour_of(corner, !is_drawn && !is_behind);
-    return Veil(colour, vec4f(select(0.0, nearness, is_behind && !is_drawn)));
+    return MeshLayer(colour, vec4f(select(0.0, nearness, is_behind && !is_drawn)));
 }
 
 // The derivatives are taken before the transform, since Mesa's software driver reads no storage buffer for a quad's pixels outside the triangle.
@@ -198,12 +198,12 @@ fn colour_of(corner: Corner, is_wanted: bool) -> vec4f {
 }
 
 @fragment
-fn darken(corner: Corner) -> Veil {
+fn darken(corner: Corner) -> MeshLayer {
     let shade = FLOOR_SHADE * shadow(copies[corner.copy].view, corner.position, FLOOR_REACH);
     if shade < LEAST_ALPHA || is_cut_off(corner) {
         discard;
     }
-    return Veil(vec4f(0.0, 0.0, 0.0, shade), vec4f(1.0 / max(0.9 * corner.position.z - 0.25, lens.near)));
+    return MeshLayer(vec4f(0.0, 0.0, 0.0, shade), vec4f(1.0 / max(0.9 * corner.position.z - 0.25, lens.near)));
 }
 
 @fragment

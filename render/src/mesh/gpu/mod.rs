@@ -1,6 +1,6 @@
-//! The veils, on the GPU: a pass for each shadow map, one for each veil, and those that resolve them.
+//! The mesh layers, on the GPU: a pass for each shadow map, one for each mesh layer, and those that resolve them.
 //!
-//! The sheer layers are found by depth peeling: the pass that draws one also finds how near the next is.
+//! The transparent layers are found by depth peeling: the pass that draws one also finds how near the next is.
 
 mod pipelines;
 mod store;
@@ -11,15 +11,15 @@ use enfilade_messages::model::{Alpha, Material, Model, Part};
 use glam::{UVec2, Vec2, Vec3, Vec4};
 use pipelines::{DEPTH, Feed, Pipelines};
 use store::Store;
-use targets::{SheerTargets, SolidTargets};
+use targets::{SolidTargets, TransparentTargets};
 use wgpu::{BindGroup, BindingResource, BufferUsages, CommandEncoder, LoadOp, RenderPass, TextureUsages, TextureView};
 
-use super::air::{SHADOW_MAPS, SHADOW_SIDE};
+use super::light_env::{SHADOW_MAPS, SHADOW_SIDE};
 use super::plan::{Batch, Role};
-use super::{Plan, SHEER_LAYERS};
+use super::{Plan, TRANSPARENT_LAYERS};
 use crate::gpu::{CLEAR, attachment, flat_texture, size_of_view};
+use crate::portal_views::PortalViews;
 use crate::projection::rows_of;
-use crate::sight::Sight;
 use crate::{Camera, Gpu, Slicer};
 
 const DRAWN_AND_READ: TextureUsages = TextureUsages::RENDER_ATTACHMENT.union(TextureUsages::TEXTURE_BINDING);
@@ -34,11 +34,11 @@ pub(crate) struct MeshPass {
     buffers: [wgpu::Buffer; 6],
     shadow_maps: wgpu::Texture,
     solid: SolidTargets,
-    sheer: SheerTargets,
-    /// What is read in place of those when a frame has nothing sheer.
-    no_sheer: SheerTargets,
-    /// Each holds the number of one sheer pass.
-    layer_numbers: [wgpu::Buffer; SHEER_LAYERS + 1],
+    transparent: TransparentTargets,
+    /// What is read in place of those when a frame has nothing transparent.
+    no_transparent: TransparentTargets,
+    /// Each holds the number of one transparent pass.
+    layer_numbers: [wgpu::Buffer; TRANSPARENT_LAYERS + 1],
 }
 
 /// `mesh.wgsl` reads the same layout.
@@ -97,8 +97,8 @@ impl MeshPass {
             buffers: std::array::from_fn(|_| buffer(gpu, 0)),
             shadow_maps: gpu.device.create_texture(&shadow_maps),
             solid: SolidTargets::new(gpu, UVec2::ONE),
-            sheer: SheerTargets::new(gpu, UVec2::ONE),
-            no_sheer: SheerTargets::new(gpu, UVec2::ONE),
+            transparent: TransparentTargets::new(gpu, UVec2::ONE),
+            no_transparent: TransparentTargets::new(gpu, UVec2::ONE),
             layer_numbers,
         }
     }
@@ -120,23 +120,23 @@ impl MeshPass {
     /// Those of its meshes and textures, and those that it draws into.
     pub(crate) fn bytes(&self) -> (u64, u64) {
         let shadow_bytes = u64::from(4 * SHADOW_MAPS * SHADOW_SIDE * SHADOW_SIDE);
-        (self.store.bytes(), self.slicer.bytes() + self.solid.bytes() + self.sheer.bytes() + shadow_bytes)
+        (self.store.bytes(), self.slicer.bytes() + self.solid.bytes() + self.transparent.bytes() + shadow_bytes)
     }
 
-    /// Fills `layer` with the veils over the sky, and gives the veils.
+    /// Fills `layer` with the mesh layers over the sky, and gives the mesh layers.
     pub(crate) fn draw(
         &mut self,
         gpu: &Gpu,
         encoder: &mut CommandEncoder,
-        (plan, camera, sight): (&Plan, &Camera, &Sight),
+        (plan, camera, sight): (&Plan, &Camera, &PortalViews),
         layer: &TextureView,
     ) -> [TextureView; 2] {
         if size_of_view(&self.solid.depth) != camera.size {
             self.solid = SolidTargets::new(gpu, camera.size);
         }
-        let has_sheer = plan.batches.iter().any(|batch| batch.role == Role::Sheer);
-        if has_sheer && size_of_view(&self.sheer.samples) != camera.size {
-            self.sheer = SheerTargets::new(gpu, camera.size);
+        let has_transparent = plan.batches.iter().any(|batch| batch.role == Role::Transparent);
+        if has_transparent && size_of_view(&self.transparent.samples) != camera.size {
+            self.transparent = TransparentTargets::new(gpu, camera.size);
         }
         let frame = self.bind_frame(gpu, plan, camera, sight);
         let calls = Vec::from_iter(plan.batches.iter().map(|batch| self.call(gpu, batch)));
@@ -146,8 +146,8 @@ impl MeshPass {
             .for_each(|batch| batch.section.into_iter().for_each(|index| copies[index] = batch.copies.start));
         self.slicer.encode(encoder, plan.sections.iter().zip(copies));
         let Self { pipelines, slicer, shadow_maps, solid, .. } = &*self;
-        for (view, air) in (0..).zip(&plan.airs).filter(|(_, air)| air.shadow_map > 0) {
-            let base_array_layer = air.shadow_map - 1;
+        for (view, light_env) in (0..).zip(&plan.light_envs).filter(|(_, light_env)| light_env.shadow_map > 0) {
+            let base_array_layer = light_env.shadow_map - 1;
             let dimension = Some(wgpu::TextureViewDimension::D2);
             let map = shadow_maps.create_view(&wgpu::TextureViewDescriptor {
                 base_array_layer,
@@ -164,7 +164,7 @@ impl MeshPass {
 
         let draw_calls = |pass: &mut RenderPass<'_>, roles: &[Role]| {
             for call in calls.iter().filter(|call| roles.contains(&call.batch.role)) {
-                pass.set_pipeline(&pipelines.veils[&(call.feed(), call.batch.role, call.batch.sides)]);
+                pass.set_pipeline(&pipelines.mesh_layers[&(call.feed(), call.batch.role, call.batch.sides)]);
                 call.draw(pass, slicer);
             }
         };
@@ -174,23 +174,26 @@ impl MeshPass {
         draw_calls(&mut pass, &[Role::Solid, Role::Floor]);
         drop(pass);
 
-        let sheer = if has_sheer { &self.sheer } else { &self.no_sheer };
-        for number in (0..=SHEER_LAYERS).filter(|_| has_sheer) {
-            let resolve_target = number.checked_sub(1).map(|index| &sheer.colours[index]);
-            let colours = cleared(&sheer.samples).map(|it| wgpu::RenderPassColorAttachment { resolve_target, ..it });
-            let targets = [colours, cleared(&sheer.nearness[number])];
+        let transparent = if has_transparent { &self.transparent } else { &self.no_transparent };
+        for number in (0..=TRANSPARENT_LAYERS).filter(|_| has_transparent) {
+            let resolve_target = number.checked_sub(1).map(|index| &transparent.colours[index]);
+            let colours =
+                cleared(&transparent.samples).map(|it| wgpu::RenderPassColorAttachment { resolve_target, ..it });
+            let targets = [colours, cleared(&transparent.nearness[number])];
             let mut pass = begin(encoder, &frame, &targets, Some((&solid.depth, LoadOp::Load)));
             pass.set_bind_group(2, &self.bind_pass(gpu, number), &[]);
-            draw_calls(&mut pass, &[Role::Sheer]);
+            draw_calls(&mut pass, &[Role::Transparent]);
         }
-        self.resolve(gpu, encoder, &frame, has_sheer.then_some(sheer), layer);
-        [solid.resolved.clone(), sheer.resolved.clone()]
+        self.resolve(gpu, encoder, &frame, has_transparent.then_some(transparent), layer);
+        [solid.resolved.clone(), transparent.resolved.clone()]
     }
 
-    /// Binds the shadow maps, and what the sheer pass of this number reads.
+    /// Binds the shadow maps, and what the transparent pass of this number reads.
     fn bind_pass(&self, gpu: &Gpu, number: usize) -> BindGroup {
         let nearness_of = |layer: Option<usize>| {
-            BindingResource::TextureView(layer.map_or(&self.no_sheer.nearness[0], |layer| &self.sheer.nearness[layer]))
+            BindingResource::TextureView(
+                layer.map_or(&self.no_transparent.nearness[0], |layer| &self.transparent.nearness[layer]),
+            )
         };
         let shadow_maps = self.shadow_maps.create_view(&Default::default());
         let resources = [
@@ -207,11 +210,11 @@ impl MeshPass {
         gpu: &Gpu,
         encoder: &mut CommandEncoder,
         frame: &BindGroup,
-        sheer: Option<&SheerTargets>,
+        transparent: Option<&TransparentTargets>,
         layer: &TextureView,
     ) {
-        let Self { pipelines, solid, no_sheer, .. } = self;
-        let SheerTargets { colours, nearness, .. } = sheer.unwrap_or(no_sheer);
+        let Self { pipelines, solid, no_transparent, .. } = self;
+        let TransparentTargets { colours, nearness, .. } = transparent.unwrap_or(no_transparent);
         let views = [
             &solid.colours,
             &solid.nearness,
@@ -231,18 +234,18 @@ impl MeshPass {
             pass.draw(0..3, 0..1);
         };
         cover(&pipelines.resolve, &[cleared(layer), cleared(&solid.resolved)]);
-        if let Some(sheer) = sheer {
-            cover(&pipelines.resolve_further, &[cleared(&sheer.resolved)]);
+        if let Some(transparent) = transparent {
+            cover(&pipelines.resolve_further, &[cleared(&transparent.resolved)]);
         }
     }
 
-    fn bind_frame(&mut self, gpu: &Gpu, plan: &Plan, camera: &Camera, sight: &Sight) -> BindGroup {
+    fn bind_frame(&mut self, gpu: &Gpu, plan: &Plan, camera: &Camera, sight: &PortalViews) -> BindGroup {
         let lens = [camera.focal, camera.centre, camera.size.as_vec2(), Vec2::splat(camera.near)];
         let joints = Vec::from_iter(plan.joints.iter().map(|joint| rows_of(joint.as_daffine3())));
         let surfaces = Vec::from_iter(plan.batches.iter().map(|batch| Surface::of(&batch.material)));
         let contents: [&[u8]; 6] = [
             bytemuck::bytes_of(&lens),
-            bytemuck::cast_slice(&plan.airs),
+            bytemuck::cast_slice(&plan.light_envs),
             bytemuck::cast_slice(&plan.copies),
             bytemuck::cast_slice(&joints),
             bytemuck::cast_slice(&surfaces),

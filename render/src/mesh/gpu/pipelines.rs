@@ -11,16 +11,16 @@ use wgpu::{
 use crate::Gpu;
 use crate::hyper::VERTEX_BYTES;
 use crate::mesh::plan::{Role, Sides};
-use crate::mesh::{SAME_LAYER, SHEER_LAYERS};
+use crate::mesh::{SAME_LAYER, TRANSPARENT_LAYERS};
 
 pub(super) const SAMPLES: u32 = 4;
 pub(super) const DEPTH: TextureFormat = TextureFormat::Depth32Float;
-/// Those of a veil's colour and of its nearness; and that of two veils once they are resolved.
-pub(super) const VEIL: [TextureFormat; 2] = [TextureFormat::Rgba8Unorm, TextureFormat::R16Float];
+/// Those of a mesh layer's colour and of its nearness; and that of two mesh layers once they are resolved.
+pub(super) const MESH_LAYER: [TextureFormat; 2] = [TextureFormat::Rgba8Unorm, TextureFormat::R16Float];
 pub(super) const RESOLVED: TextureFormat = TextureFormat::Rgba32Uint;
 
 const LIBRARY: &str =
-    concat!(include_str!("../../sight.wgsl"), include_str!("light.wgsl"), include_str!("samples.wgsl"));
+    concat!(include_str!("../../portal_views.wgsl"), include_str!("light.wgsl"), include_str!("samples.wgsl"));
 const GREATER: wgpu::BlendComponent = wgpu::BlendComponent {
     src_factor: wgpu::BlendFactor::One,
     dst_factor: wgpu::BlendFactor::One,
@@ -42,7 +42,7 @@ pub(super) struct Pipelines {
     pub maps_layout: BindGroupLayout,
     pub pass_layout: BindGroupLayout,
     pub samples_layout: BindGroupLayout,
-    pub veils: BTreeMap<(Feed, Role, Sides), RenderPipeline>,
+    pub mesh_layers: BTreeMap<(Feed, Role, Sides), RenderPipeline>,
     pub shadows: BTreeMap<Feed, RenderPipeline>,
     pub resolve: RenderPipeline,
     pub resolve_further: RenderPipeline,
@@ -73,26 +73,26 @@ impl Pipelines {
             [(0, samples), (1, samples), (2, map), (3, samples), (4, map), (5, samples), (6, map), (7, samples)],
         );
 
-        let layering = format!("const SHEER_LAYERS = {SHEER_LAYERS}u; const SAME_LAYER = {SAME_LAYER};");
+        let layering = format!("const TRANSPARENT_LAYERS = {TRANSPARENT_LAYERS}u; const SAME_LAYER = {SAME_LAYER};");
         let [from_eye, from_sun] = [false, true].map(|is_from_sun| {
             gpu.shader(
                 "mesh",
                 &[&format!("const IS_FROM_SUN = {is_from_sun};"), &layering, LIBRARY, include_str!("mesh.wgsl")],
             )
         });
-        let kinds = [Role::Solid, Role::Sheer]
+        let kinds = [Role::Solid, Role::Transparent]
             .into_iter()
             .flat_map(|role| [Sides::Front, Sides::Back, Sides::Both].map(|sides| (role, sides)))
             .flat_map(|(role, sides)| [Feed::Mesh, Feed::Section].map(|feed| (feed, role, sides)))
             .filter(|&(feed, _, sides)| feed == Feed::Mesh || sides != Sides::Both);
-        let veils = kinds.chain([(Feed::Mesh, Role::Floor, Sides::Both)]).map(|(feed, role, sides)| {
+        let mesh_layers = kinds.chain([(Feed::Mesh, Role::Floor, Sides::Both)]).map(|(feed, role, sides)| {
             let (fragment, blend) = match role {
                 Role::Floor => ("darken", Some(KEEP_GREATER)),
-                Role::Sheer => ("peel", Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING)),
+                Role::Transparent => ("peel", Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING)),
                 _ => ("paint", None),
             };
             let layouts = &[&frame_layout, &maps_layout, &pass_layout];
-            let targets = &[(VEIL[0], blend), (VEIL[1], Some(KEEP_GREATER))];
+            let targets = &[(MESH_LAYER[0], blend), (MESH_LAYER[1], Some(KEEP_GREATER))];
             let depth = Some((role == Role::Solid, CompareFunction::GreaterEqual));
             (
                 (feed, role, sides),
@@ -111,7 +111,7 @@ impl Pipelines {
             samples: 1,
         };
         let resolve = Recipe {
-            module: &gpu.shader("veils", &[LIBRARY, include_str!("veils.wgsl")]),
+            module: &gpu.shader("mesh layers", &[LIBRARY, include_str!("mesh_layers.wgsl")]),
             feed: Feed::Nothing,
             fragment: "shade",
             layouts: &[&frame_layout, &samples_layout],
@@ -121,9 +121,9 @@ impl Pipelines {
         };
         let shadows = [Feed::Mesh, Feed::Section].map(|feed| (feed, Recipe { feed, ..shadow }.build(gpu))).into();
         let resolve_further = Recipe { fragment: "shade_further", targets: &[(RESOLVED, None)], ..resolve }.build(gpu);
-        let veils = veils.collect();
+        let mesh_layers = mesh_layers.collect();
         let resolve = resolve.build(gpu);
-        Self { frame_layout, maps_layout, pass_layout, samples_layout, veils, shadows, resolve, resolve_further }
+        Self { frame_layout, maps_layout, pass_layout, samples_layout, mesh_layers, shadows, resolve, resolve_further }
     }
 }
 

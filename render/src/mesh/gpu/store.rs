@@ -11,8 +11,8 @@ use wgpu::{BufferUsages, TextureView};
 use crate::Gpu;
 
 pub(super) struct Store {
-    meshes: Shelf<Mesh, [wgpu::Buffer; 2]>,
-    textures: Shelf<Texture, TextureView>,
+    meshes: ResourceCache<Mesh, [wgpu::Buffer; 2]>,
+    textures: ResourceCache<Texture, TextureView>,
     /// What stands in for each map that a material lacks.
     blanks: [TextureView; 4],
     /// How much has been uploaded in all.
@@ -20,9 +20,9 @@ pub(super) struct Store {
 }
 
 /// By address, which the weak pointer keeps anything else from having.
-struct Shelf<T, Uploaded>(BTreeMap<usize, (Weak<T>, Uploaded, u64)>);
+struct ResourceCache<T, Uploaded>(BTreeMap<usize, (Weak<T>, Uploaded, u64)>);
 
-impl<T, Uploaded: Clone> Shelf<T, Uploaded> {
+impl<T, Uploaded: Clone> ResourceCache<T, Uploaded> {
     fn get(&mut self, original: &Arc<T>, upload: impl FnOnce() -> (Uploaded, u64), total: &mut u64) -> Uploaded {
         let entry = self.0.entry(Arc::as_ptr(original).addr()).or_insert_with(|| {
             let (uploaded, bytes) = upload();
@@ -46,7 +46,7 @@ impl Store {
         const WHITE: [u8; 4] = [255; 4];
         let blanks = [WHITE, WHITE, [128, 128, 255, 255], WHITE]
             .map(|texel| upload(gpu, &Texture::new(UVec2::ONE, vec![texel])).0);
-        Self { meshes: Shelf(BTreeMap::new()), textures: Shelf(BTreeMap::new()), blanks, uploaded: 0 }
+        Self { meshes: ResourceCache(BTreeMap::new()), textures: ResourceCache(BTreeMap::new()), blanks, uploaded: 0 }
     }
 
     /// Its vertices and its indices.

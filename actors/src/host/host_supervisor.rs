@@ -1,0 +1,54 @@
+//! The `crew` actor, which supervises the host's and holds their checkpoints.
+
+use std::sync::Arc;
+
+use enfilade_messages::protocol::{ChildEvent, CrewMsg, HostedStates};
+use serde::{Deserialize, Serialize};
+
+use super::{Hosted, Roster};
+use crate::kernel::{Logic, Outbox, Supervisor, address};
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct HostSupervisor {
+    roster: Arc<Roster>,
+    supervisor: Supervisor,
+    states: HostedStates,
+    /// Acted on when the turn ends, so that nobody is restarted from a checkpoint older than one in the same mail.
+    news: Vec<ChildEvent>,
+}
+
+impl Logic for HostSupervisor {
+    type Message = CrewMsg;
+
+    fn handle(&mut self, message: CrewMsg, out: &mut Outbox) {
+        match message {
+            CrewMsg::StartAll(states) => {
+                self.states = states;
+                self.start(|_| true, out);
+            }
+            CrewMsg::Keep(name, state) => _ = self.states.insert(name, state),
+            CrewMsg::Child(news) => self.news.push(news),
+        }
+    }
+
+    fn end_turn(&mut self, out: &mut Outbox) {
+        for news in std::mem::take(&mut self.news) {
+            let due = self.supervisor.hear(news, out).or_escalate(out);
+            self.start(|name| due.contains(&address::host(name).path), out);
+        }
+    }
+}
+
+impl HostSupervisor {
+    pub(crate) fn new(roster: Arc<Roster>) -> Self {
+        Self { supervisor: Supervisor::new(roster.policy), roster, states: HostedStates::new(), news: Vec::new() }
+    }
+
+    fn start(&mut self, is_due: impl Fn(&str) -> bool, out: &mut Outbox) {
+        for member in self.roster.members.iter().filter(|member| is_due(&member.name)) {
+            let state = self.states.get(&member.name).unwrap_or(&member.first_state).clone();
+            let hosted = Hosted { name: member.name.clone(), state, has_changed: false };
+            self.supervisor.start(address::host(&member.name), member.restart, hosted, out);
+        }
+    }
+}

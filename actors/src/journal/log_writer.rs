@@ -1,0 +1,124 @@
+//! Packed blocks: all of them in a file if the run is recorded, and always the last minute's in memory.
+
+use std::collections::VecDeque;
+use std::io::{self, Write};
+use std::path::Path;
+
+use enfilade_messages::TICKS_PER_SECOND;
+use enfilade_messages::log::{Header, Record};
+
+use super::file;
+use super::output::Output;
+use super::secrets::Secrets;
+
+const KEPT_BEATS: u64 = 60 * TICKS_PER_SECOND as u64;
+const KEPT_BYTES: usize = 64_000_000;
+
+pub(super) struct LogWriter {
+    /// The checkpoint that the next block is to begin with.
+    pub opening: Option<Record>,
+    head: Vec<u8>,
+    /// After a failure that has lasted, the run goes on unrecorded, and the failure is reported again at its end.
+    file: io::Result<Option<Output>>,
+    secrets: Secrets,
+    recent: VecDeque<Packed>,
+    byte_limit: usize,
+}
+
+struct Packed {
+    /// The beat at which it begins, if that is with a checkpoint.
+    checkpoint: Option<u64>,
+    bytes: Vec<u8>,
+}
+
+impl LogWriter {
+    pub(super) fn new(header: &Header, path: Option<&Path>) -> io::Result<Self> {
+        let head = file::head(header)?;
+        Ok(Self {
+            file: Ok(path.map(|path| Output::create(path, &head)).transpose()?),
+            secrets: Secrets::default(),
+            opening: None,
+            head,
+            recent: VecDeque::new(),
+            byte_limit: KEPT_BYTES,
+        })
+    }
+
+    /// Adds the records of these beats.
+    pub(super) fn add(&mut self, mut records: Vec<Record>, beats: std::ops::Range<u64>) {
+        records.splice(..0, self.opening.take());
+        records.iter_mut().for_each(|record| self.secrets.withhold(record));
+        let bytes = match file::block(&records) {
+            Ok(bytes) => bytes,
+            Err(error) => {
+                // Nothing before a gap can lead up to what comes after it.
+                self.recent.clear();
+                return self.fail(error);
+            }
+        };
+        if let Ok(Some(file)) = &mut self.file {
+            file.append(&bytes, &self.secrets).unwrap_or_else(|error| self.fail(error));
+        }
+        let checkpoint = matches!(records.first(), Some(Record::Checkpoint { .. })).then_some(beats.start);
+        self.recent.push_back(Packed { checkpoint, bytes });
+
+        let is_old = |block: &Packed| block.checkpoint.is_some_and(|beat| beats.end - beat >= KEPT_BEATS);
+        self.recent.drain(..self.recent.iter().rposition(is_old).unwrap_or(0));
+        while self.recent.front().is_some_and(|first| first.checkpoint.is_none() || self.bytes() > self.byte_limit) {
+            self.recent.pop_front();
+        }
+    }
+
+    pub(super) fn forget(&mut self) -> io::Result<()> {
+        (self.opening, self.recent) = Default::default();
+        Ok(())
+    }
+
+    fn bytes(&self) -> usize {
+        self.recent.iter().map(|block| block.bytes.len()).sum()
+    }
+
+    fn fail(&mut self, error: io::Error) {
+        if matches!(self.file, Ok(Some(_))) {
+            tracing::error!("recording has stopped: {error}");
+            self.file = Err(error);
+        }
+    }
+
+    /// Writes what is in memory as a log of its own.
+    pub(super) fn excerpt(&self, end: &Record, path: &Path) -> io::Result<()> {
+        let mut file = file::create(path)?;
+        let end = file::block(&[end])?;
+        let blocks = self.recent.iter().map(|block| &block.bytes);
+        [&self.head].into_iter().chain(blocks).chain([&end]).try_for_each(|bytes| file.write_all(bytes))?;
+        self.secrets.write(path)
+    }
+
+    /// Closes the file, and fails if any of it could not be written.
+    pub(super) fn close(&mut self) -> io::Result<()> {
+        std::mem::replace(&mut self.file, Ok(None))?.map_or(Ok(()), |mut file| file.flush(&self.secrets))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use enfilade_messages::log::{Cbor, LOG_FORMAT, SIMULATION};
+
+    use super::*;
+
+    #[test]
+    fn what_is_kept_begins_with_a_checkpoint_and_is_a_minute_long_unless_that_is_too_large() {
+        let header = Header { format: LOG_FORMAT, simulation: SIMULATION, rules: Default::default(), folder: None };
+        for (byte_limit, first_beat, blocks) in [(KEPT_BYTES, 2400, 12), (5500, 4800, 4)] {
+            let mut log_writer = LogWriter::new(&header, None).unwrap();
+            let mut random = fastrand::Rng::with_seed(1);
+            log_writer.byte_limit = byte_limit;
+            for tick in (0..6000).step_by(300) {
+                let noise = Record::Event { tick, event: Cbor((0..1000).map(|_| random.u8(..)).collect()) };
+                log_writer.opening = (tick % 600 == 0).then(|| Record::Checkpoint { tick, actors: Vec::new() });
+                log_writer.add(vec![noise], tick..tick + 300);
+            }
+            assert_eq!((log_writer.recent[0].checkpoint, log_writer.recent.len()), (Some(first_beat), blocks));
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! What a room's sessions read after each tick: its snapshot, laid out so that the nearest visitors are quickly found.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use enfilade_messages::id::{SpaceId, VisitorId};
+use enfilade_messages::passage::Standing;
+use enfilade_messages::realm::{Realm, SIGHT_DOORS};
+use enfilade_messages::snapshot::{Snapshot, VisitorView};
+use enfilade_messages::wire::{QuantisedPose, Tag};
+use glam::{DAffine3, DVec3};
+use serde::{Deserialize, Serialize};
+
+use super::room::WorldRevision;
+use crate::Term;
+
+/// Among more than so many in sight, the nearest are chosen afresh only after so many ticks.
+const LARGE_CROWD: usize = 100;
+const CHOICE_TICKS: u64 = 20;
+
+pub(super) struct InterestIndex {
+    /// In a cluster it is made up: its visitors are this node's own guests, and its scene states are those that they can see.
+    pub snapshot: Arc<Snapshot>,
+    pub world_revision: Arc<WorldRevision>,
+    pub cluster_view: Option<ClusterView>,
+    /// In order of tag.
+    pub spots: Vec<QuantisedPose>,
+    /// For each layer: where its figures are, each with its index in `spots` and whether it is a guide's.
+    crowds: BTreeMap<SpaceId, Vec<(DVec3, u32, bool)>>,
+    visible_layers: VisibleLayers,
+}
+
+/// What a node of a cluster knows of the rest of its room.
+pub(super) struct ClusterView {
+    /// Everybody's.
+    pub layers: Arc<BTreeMap<VisitorId, SpaceId>>,
+    /// Those of the layers' owners.
+    pub terms: BTreeMap<SpaceId, Term>,
+}
+
+/// The figures that one client is told of.
+#[derive(Default)]
+pub(super) struct Choice {
+    /// Each with its index in a scene.
+    spots: Vec<(usize, Tag)>,
+    until_tick: u64,
+    /// How often the visitor had changed frames, and how many figures the room had.
+    terms: (u32, usize),
+}
+
+/// What can be seen from each layer.
+pub(super) type VisibleLayers = Arc<BTreeMap<SpaceId, Vec<VisibleLayer>>>;
+
+/// A layer that can be seen from another.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct VisibleLayer {
+    /// The layers that are seen through, and then itself.
+    way: Vec<SpaceId>,
+    there_from_here: DAffine3,
+}
+
+impl VisibleLayer {
+    pub(super) fn layer(&self) -> &SpaceId {
+        &self.way[self.way.len() - 1]
+    }
+}
+
+/// Works the visible layers out, whenever the world has changed.
+#[derive(Default)]
+pub(super) struct VisibilityCache(Option<Arc<Realm>>, VisibleLayers);
+
+impl VisibilityCache {
+    pub(super) fn visible_layers(&mut self, Snapshot { realm, .. }: &Snapshot) -> VisibleLayers {
+        if realm.as_ref().map(Arc::as_ptr) != self.0.as_ref().map(Arc::as_ptr) {
+            *self = Self(realm.clone(), realm.as_deref().map(visible_layers).unwrap_or_default().into());
+        }
+        self.1.clone()
+    }
+}
+
+pub(super) fn spots_of(visitor: &VisitorView) -> impl Iterator<Item = QuantisedPose> + '_ {
+    visitor
+        .figures()
+        .map(|figure| QuantisedPose::new(Tag::new(figure.visitor, figure.is_mirror), figure.space, figure.pose))
+}
+
+impl InterestIndex {
+    pub(super) fn new(
+        snapshot: Arc<Snapshot>,
+        world_revision: Arc<WorldRevision>,
+        spots: Vec<QuantisedPose>,
+        visible_layers: VisibleLayers,
+        cluster_view: Option<ClusterView>,
+    ) -> Self {
+        let guides = snapshot.company.roster.iter().filter(|(_, member)| member.is_guide);
+        let guides = Vec::from_iter(guides.map(|(&id, _)| id));
+        let mut crowds = BTreeMap::<_, Vec<_>>::new();
+        for (index, spot) in (0..).zip(&spots) {
+            let entry = (spot.position(), index, guides.binary_search(&spot.tag.visitor()).is_ok());
+            crowds.entry(spot.layer.clone()).or_default().push(entry);
+        }
+        Self { snapshot, world_revision, cluster_view, spots, crowds, visible_layers }
+    }
+
+    /// Where a visitor is, whichever node has them.
+    pub(super) fn layer_of(&self, id: VisitorId) -> Option<&SpaceId> {
+        self.snapshot.visitor(id).map(|view| &view.space.id).or_else(|| self.cluster_view.as_ref()?.layers.get(&id))
+    }
+
+    /// Whether it is another node that has a visitor's session.
+    pub(super) fn is_elsewhere(&self, id: VisitorId) -> bool {
+        self.snapshot.visitor(id).is_none() && self.layer_of(id).is_some()
+    }
+
+    /// The figures that a visitor could see, in their own layer and through the doors that are open to them: the
+    /// guides' and then the nearest, up to `most` in all, in order of tag.
+    pub(super) fn nearest<'a>(
+        &'a self,
+        visitor: &VisitorView,
+        most: usize,
+        choice: &'a mut Choice,
+    ) -> impl Iterator<Item = &'a QuantisedPose> + use<'a> {
+        let is_there = |&(index, tag): &(usize, Tag)| self.spots.get(index).is_some_and(|spot| spot.tag == tag);
+        let is_fresh = self.snapshot.tick < choice.until_tick && choice.terms == (visitor.frames, self.spots.len());
+        if !is_fresh || !choice.spots.iter().all(is_there) {
+            *choice = self.choose(visitor, most);
+        }
+        choice.spots.iter().map(|&(index, _)| &self.spots[index])
+    }
+
+    /// A visitor's own layer, and those beyond the doors that are open to them.
+    pub(super) fn layers_seen_by(&self, visitor: &VisitorView) -> impl Iterator<Item = &SpaceId> {
+        self.visible_layers_of(visitor).map(VisibleLayer::layer)
+    }
+
+    fn visible_layers_of(&self, visitor: &VisitorView) -> impl Iterator<Item = &VisibleLayer> {
+        let is_open = |visible_layer: &&VisibleLayer| {
+            visible_layer.way[1..].iter().all(|layer| !visitor.standing.barred.contains_key(layer))
+        };
+        self.visible_layers.get(&visitor.space.id).into_iter().flatten().filter(is_open)
+    }
+
+    fn choose(&self, visitor: &VisitorView, most: usize) -> Choice {
+        let first = |id: u64| self.spots.partition_point(|spot| u64::from(spot.tag.visitor().0) < id) as u32;
+        let own = first(visitor.id.0.into())..first(u64::from(visitor.id.0) + 1);
+        let mut ranks = Vec::with_capacity(self.spots.len());
+        for visible_layer in self.visible_layers_of(visitor) {
+            let feet = visible_layer.there_from_here.transform_point3(visitor.current.pose.position);
+            let crowd = self.crowds.get(visible_layer.layer()).into_iter().flatten();
+            // The bits of a float that is not negative rise with it.
+            ranks.extend(crowd.filter(|(_, index, _)| !own.contains(index)).map(|&(at, index, is_guide)| {
+                let distance = if is_guide { 0.0 } else { at.distance_squared(feet) as f32 };
+                u64::from(distance.to_bits()) << 32 | u64::from(index)
+            }));
+        }
+        let until_tick = self.snapshot.tick + if ranks.len() > LARGE_CROWD { CHOICE_TICKS } else { 0 };
+        if ranks.len() > most {
+            ranks.select_nth_unstable(most);
+            ranks.truncate(most);
+        }
+        ranks.sort_unstable_by_key(|&rank| rank as u32);
+        let spots =
+            ranks.iter().map(|&rank| rank as u32 as usize).map(|index| (index, self.spots[index].tag)).collect();
+        Choice { spots, until_tick, terms: (visitor.frames, self.spots.len()) }
+    }
+}
+
+fn visible_layers(realm: &Realm) -> BTreeMap<SpaceId, Vec<VisibleLayer>> {
+    let anybody = Standing::default();
+    let seen_from = |here: &SpaceId| {
+        let mut all = vec![VisibleLayer { way: vec![here.clone()], there_from_here: DAffine3::IDENTITY }];
+        let mut next = 0;
+        while let Some(near) = all.get(next).filter(|near| near.way.len() <= SIGHT_DOORS as usize) {
+            let way = near.way.clone();
+            let near_from_here = near.there_from_here;
+            for door in realm.doors(&way[way.len() - 1], &anybody).flatten() {
+                if all.iter().all(|visible_layer| *visible_layer.layer() != door.to) {
+                    let way = [&way[..], &[door.to]].concat();
+                    all.push(VisibleLayer { way, there_from_here: door.there_from_here * near_from_here });
+                }
+            }
+            next += 1;
+        }
+        (here.clone(), all)
+    };
+    realm.spaces.keys().map(seen_from).collect()
+}

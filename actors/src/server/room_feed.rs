@@ -1,0 +1,180 @@
+//! What a room's sessions share: the latest scene and notices, and the way to whichever runtime judges their guests.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use arc_swap::ArcSwap;
+use enfilade_messages::TICKS_PER_SECOND;
+use enfilade_messages::command::Command;
+use enfilade_messages::company::Member;
+use enfilade_messages::definition::WaypointId;
+use enfilade_messages::event::Event;
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::id::{SpaceId, VisitorId};
+use enfilade_messages::snapshot::VisitorView;
+use enfilade_messages::wire::{CloseReason, FromServer, UPDATES_PER_SECOND};
+use serde::{Deserialize, Serialize};
+use tokio::sync::{broadcast, watch};
+use tokio::task::JoinHandle;
+
+use super::RoomServices;
+use super::cluster::{LeaseTerms, NodeRequest, RoomNode};
+use super::interest_index::{InterestIndex, VisibilityCache, VisibleLayers, spots_of};
+use super::room::WorldRevision;
+use crate::Link;
+
+/// Sessions take turns by ticks, so that a tick never waits behind all of them.
+const SHIFTS: usize = (TICKS_PER_SECOND / UPDATES_PER_SECOND) as usize;
+/// A session that falls further behind than this misses the oldest.
+const MAX_NOTICES: usize = 4096;
+
+pub(super) struct RoomFeed {
+    pub room_services: Arc<RoomServices>,
+    pub room: String,
+    pub link: Link,
+    /// In a cluster.
+    pub room_node: Option<RoomNode>,
+    pub world_revision: Arc<ArcSwap<WorldRevision>>,
+    pub interest_index: ArcSwap<InterestIndex>,
+    pub notices: broadcast::Sender<Arc<Notice>>,
+    bells: [watch::Sender<()>; SHIFTS],
+    raised: AtomicUsize,
+}
+
+/// Something that has happened, which no scene shows.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) enum Notice {
+    ToAll(FromServer),
+    To(VisitorId, FromServer),
+    /// A session's number in the high half, and its client's mark in the low.
+    Marked(VisitorId, u64),
+    /// Another node has a reason to end their session.
+    End(VisitorId, CloseReason),
+}
+
+/// Somebody in the room, as an admin or a follower needs to know them.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Presence {
+    pub id: VisitorId,
+    pub member: Member,
+    pub layer: SpaceId,
+    pub pose: Pose,
+    pub unlocked: BTreeSet<WaypointId>,
+}
+
+impl RoomFeed {
+    /// Gives it with the task that raises its scenes.
+    pub(super) fn open(
+        room_services: Arc<RoomServices>,
+        room: String,
+        link: Link,
+        world_revision: Arc<ArcSwap<WorldRevision>>,
+        terms: LeaseTerms,
+    ) -> (Arc<Self>, JoinHandle<()>) {
+        let interest_index =
+            InterestIndex::new(link.snapshot(), world_revision.load_full(), Vec::new(), VisibleLayers::default(), None);
+        let interest_index = ArcSwap::from_pointee(interest_index);
+        let notices = broadcast::Sender::new(MAX_NOTICES);
+        let (room_node, node_requests) = room_services.bridge.as_ref().map(|_| RoomNode::new()).unzip();
+        let (bells, raised) = Default::default();
+        let room_feed = Arc::new(Self {
+            room_services,
+            room,
+            link,
+            room_node,
+            world_revision,
+            interest_index,
+            notices,
+            bells,
+            raised,
+        });
+        let task = match room_feed.room_services.bridge.clone().zip(node_requests) {
+            Some((bridge, node_requests)) => RoomNode::start(bridge, room_feed.clone(), terms, node_requests),
+            None => tokio::spawn(room_feed.clone().follow_runtime()),
+        };
+        (room_feed, task)
+    }
+
+    /// On a server that is alone, each snapshot is a scene.
+    async fn follow_runtime(self: Arc<Self>) {
+        let mut events = self.link.subscribe();
+        let mut visibility_cache = VisibilityCache::default();
+        while self.link.published().await.is_ok() {
+            let events = Vec::from_iter(events.take().map(|timed| timed.event));
+            let snapshot = self.link.snapshot();
+            events.iter().for_each(|event| self.room_services.metrics.hear(event));
+            let spots = snapshot.visitors.iter().flat_map(spots_of).collect();
+            let visible_layers = visibility_cache.visible_layers(&snapshot);
+            let interest_index =
+                InterestIndex::new(snapshot, self.world_revision.load_full(), spots, visible_layers, None);
+            self.raise(interest_index, events.into_iter().filter_map(Notice::of));
+        }
+    }
+
+    /// Puts up a scene, and then the notices of what it shows, and rings for one shift.
+    pub(super) fn raise(&self, interest_index: InterestIndex, notices: impl Iterator<Item = Notice>) {
+        self.interest_index.store(Arc::new(interest_index));
+        notices.for_each(|notice| _ = self.notices.send(Arc::new(notice)));
+        self.bells[self.raised.fetch_add(1, Ordering::Relaxed) % SHIFTS].send_replace(());
+    }
+
+    /// What rings whenever it is a session's turn.
+    pub(super) fn bell(&self, session: u32) -> watch::Receiver<()> {
+        self.bells[session as usize % SHIFTS].subscribe()
+    }
+
+    /// As [`Link::send`], for a command about a guest.
+    pub(super) fn send(&self, command: Command) -> bool {
+        match &self.room_node {
+            Some(room_node) => room_node.send(NodeRequest::Command(command)),
+            None => self.link.send(command),
+        }
+    }
+
+    /// Where one guest is, or all are, in order of id.
+    pub(super) async fn actor_states(&self, only: Option<VisitorId>) -> Vec<Presence> {
+        if let Some(room_node) = &self.room_node {
+            return room_node.ask(|reply| NodeRequest::ActorStates(only, reply)).await;
+        }
+        let snapshot = self.link.snapshot();
+        let guests = snapshot.company.roster.iter().filter(|(id, _)| only.is_none_or(|only| only == **id));
+        guests.filter_map(|(&id, member)| Some(Presence::of(snapshot.visitor(id)?, member))).collect()
+    }
+}
+
+impl Presence {
+    pub(super) fn of(view: &VisitorView, member: &Member) -> Self {
+        let layer = view.space.id.clone();
+        let unlocked = view.standing.unlocked.clone();
+        Self { id: view.id, member: member.clone(), layer, pose: view.current.pose, unlocked }
+    }
+}
+
+impl Notice {
+    pub(super) fn of(event: Event) -> Option<Self> {
+        Some(match event {
+            Event::VisitorMarked { visitor, mark } => Self::Marked(visitor, mark),
+            Event::VisitorSaid { visitor, text, .. } => Self::ToAll(FromServer::Said { visitor: visitor.0, text }),
+            Event::VisitorPointed { visitor, space, position } => {
+                Self::ToAll(FromServer::Pointed { visitor: visitor.0, layer: space.to_string(), at: position })
+            }
+            Event::TravelRefused { visitor, to, reason, needs } => {
+                let to = to.map(|to| to.to_string());
+                let needs = needs.map(String::from);
+                Self::To(visitor, FromServer::Refused { reason, to, needs })
+            }
+            mut other => {
+                let visitor = *other.furnished_for()?;
+                Self::To(visitor, FromServer::Happened(serde_json::to_string(&other).ok()?))
+            }
+        })
+    }
+
+    pub(super) fn addressee(&self) -> Option<VisitorId> {
+        match *self {
+            Self::ToAll(_) => None,
+            Self::To(visitor, _) | Self::Marked(visitor, _) | Self::End(visitor, _) => Some(visitor),
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! What a session tells its client: how the latest scene differs from the last that it was told of, and any notices.
+
+use std::sync::Arc;
+
+use enfilade_messages::company::{Member, Roster};
+use enfilade_messages::id::VisitorId;
+use enfilade_messages::snapshot::Correction;
+use enfilade_messages::wire::{CloseReason, FromServer, View, Welcome, WirePose};
+use tokio::sync::broadcast::Receiver;
+use tokio::sync::broadcast::error::TryRecvError;
+
+use super::durable_ack::{DurableAck, Receipt};
+use super::object_updates::Shown;
+use crate::server::interest_index::{Choice, InterestIndex};
+use crate::server::room_feed::{Notice, RoomFeed};
+
+pub(super) struct Replicator<'a> {
+    room_feed: &'a RoomFeed,
+    session: u32,
+    visitor: VisitorId,
+    member: &'a Member,
+    notices: Receiver<Arc<Notice>>,
+    told: Option<Arc<InterestIndex>>,
+    view: View,
+    durable_ack: DurableAck,
+    choice: Choice,
+    shown: Shown,
+}
+
+impl<'a> Replicator<'a> {
+    pub(super) fn new(room_feed: &'a RoomFeed, session: u32, visitor: VisitorId, member: &'a Member) -> Self {
+        let notices = room_feed.notices.subscribe();
+        let view = View::default();
+        Self {
+            room_feed,
+            session,
+            visitor,
+            member,
+            notices,
+            told: None,
+            view,
+            durable_ack: DurableAck::new(),
+            choice: Choice::default(),
+            shown: Shown::default(),
+        }
+    }
+
+    /// Adds what is new to `news`. It is nothing until the visitor has spawned.
+    pub(super) async fn tell(&mut self, news: &mut Vec<FromServer>) -> Result<(), CloseReason> {
+        // A scene is raised before its notices, so it is read after them.
+        let notices = self.take_notices()?;
+        let interest_index = self.room_feed.interest_index.load_full();
+        if self.told.is_none() {
+            news.clear();
+        }
+        let Some(now) = interest_index.snapshot.visitor(self.visitor) else { return Ok(()) };
+        let Receipt { progress, mark } = self.durable_ack.settle(self.room_feed, &interest_index, now).await?;
+        if self.told.is_none() && progress.is_none() {
+            return Ok(());
+        }
+        let told = self.told.replace(interest_index.clone());
+        let (told, before) = (told.as_deref(), told.as_ref().and_then(|told| told.snapshot.visitor(self.visitor)));
+        let options = &self.room_feed.room_services.options;
+
+        if told.is_none() {
+            let VisitorId(visitor) = self.visitor;
+            let body = options.runtime.rules.visitor;
+            let name = self.member.name.to_string();
+            let is_guide = self.member.is_guide;
+            let welcome = Welcome { visitor, name, is_guide, body, run_factor: options.run_factor };
+            news.push(FromServer::Welcome(welcome));
+        }
+        if told.is_none_or(|told| told.world_revision.revision != interest_index.world_revision.revision) {
+            news.push(FromServer::World(interest_index.world_revision.manifest.world.clone()));
+        }
+        if told.is_none_or(|told| told.snapshot.flags != interest_index.snapshot.flags) {
+            news.push(FromServer::Flags(interest_index.snapshot.flags.iter().cloned().collect()));
+        }
+        news.extend(progress);
+        if before.is_none_or(|before| before.correction != now.correction) {
+            let Correction { count: epoch, via, ref through } = now.correction;
+            let (via, through) = before.map(|_| (via, through.as_deref().map(str::to_owned))).unwrap_or_default();
+            news.push(FromServer::Place {
+                epoch,
+                wire_pose: WirePose::of(&now.space.id.0, &now.current),
+                via,
+                through,
+            });
+        }
+        self.call_roll(told, &interest_index, news);
+        self.shown.update(&interest_index, now, news);
+        news.extend(
+            self.view
+                .update(interest_index.nearest(now, options.limits.nearest, &mut self.choice))
+                .map(FromServer::Crowd),
+        );
+        news.extend(notices.into_iter().chain(mark.map(FromServer::Marked)));
+        Ok(())
+    }
+
+    /// Those for this client.
+    fn take_notices(&mut self) -> Result<Vec<FromServer>, CloseReason> {
+        let mut messages = Vec::new();
+        loop {
+            match self.notices.try_recv().as_deref() {
+                Ok(Notice::ToAll(message)) => messages.push(message.clone()),
+                Ok(notice) if notice.addressee() != Some(self.visitor) => {}
+                Ok(Notice::To(_, message)) => messages.push(message.clone()),
+                Ok(Notice::Marked(_, mark)) if mark >> 32 == u64::from(self.session) => {
+                    self.durable_ack.mark = Some(*mark as u32)
+                }
+                Ok(Notice::End(_, close_reason)) => return Err(close_reason.clone()),
+                Ok(_) | Err(TryRecvError::Lagged(_)) => {}
+                Err(TryRecvError::Empty | TryRecvError::Closed) => return Ok(messages),
+            }
+        }
+    }
+
+    fn call_roll(&self, told: Option<&InterestIndex>, interest_index: &InterestIndex, news: &mut Vec<FromServer>) {
+        let now = &interest_index.snapshot.company.roster;
+        if told.is_some_and(|told| Arc::ptr_eq(&told.snapshot.company.roster, now)) {
+            return;
+        }
+        let layer = |interest_index: &InterestIndex, id| {
+            interest_index.layer_of(id).map(ToString::to_string).unwrap_or_default()
+        };
+        let before = told.map_or_else(Roster::default, |told| told.snapshot.company.roster.clone());
+        let mut before = before.iter().filter(|(id, _)| **id != self.visitor).peekable();
+        let left = |(&id, _): (&VisitorId, _)| Some(FromServer::Left { visitor: id.0, layer: layer(told?, id) });
+        for (&id, member) in now.iter().filter(|(id, _)| **id != self.visitor) {
+            news.extend(std::iter::from_fn(|| before.next_if(|(old, _)| **old < id)).filter_map(left));
+            let old = before.next_if(|(old, _)| **old == id).map(|(_, old)| old);
+            if old.is_none_or(|old| !old.is_same_as(member)) {
+                let name = member.name.to_string();
+                let is_guide = member.is_guide;
+                news.push(FromServer::Joined { visitor: id.0, name, is_guide, layer: layer(interest_index, id) });
+            }
+            if old.and_then(|old| old.avatar.as_ref()) != member.avatar.as_ref() {
+                news.push(FromServer::Wears {
+                    visitor: id.0,
+                    avatar: member.avatar.as_deref().unwrap_or_default().to_owned(),
+                });
+            }
+        }
+        news.extend(before.filter_map(left));
+    }
+}

@@ -1,0 +1,244 @@
+//! Where an order is carried out: on a world's file, on a server, or as far as a guest may.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use enfilade_actors::client::{Admin, Remote};
+use enfilade_actors::{Link, Store};
+use enfilade_assets::{Library, WorldSource};
+use enfilade_messages::atlas::Atlas;
+use enfilade_messages::command::Command;
+use enfilade_messages::definition::{Target, WaypointId};
+use enfilade_messages::edit::Edit;
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::passage::{Bookmark, Request, Saved, Teleport, Via};
+use enfilade_messages::{Code, Problem, Result};
+use serde::Deserialize;
+
+use crate::app_context::{ME, no_threads};
+use crate::output::{folder_of, unwritable, warn, write_in_folder};
+use crate::progress::ProgressStore;
+
+/// A visitor is named by their name or their id; none is whoever is typing.
+pub(crate) trait EditTarget: Send {
+    /// The layers and corridors, with each map as the world's file has it.
+    fn atlas(&self) -> Result<Atlas>;
+
+    /// None if there is no visitor to speak of.
+    fn unlocked(&self, visitor: Option<&str>) -> Result<Option<BTreeSet<WaypointId>>>;
+
+    fn teleport(&self, visitor: Option<&str>, waypoint: &WaypointId, pose: Pose) -> Result<()>;
+
+    fn unlock(&self, _visitor: Option<&str>, _waypoint: &WaypointId) -> Result<()> {
+        Err(only_a_guide())
+    }
+
+    fn edit(&self, _edit: &Edit) -> Result<()> {
+        Err(only_a_guide())
+    }
+
+    fn export(&self) -> Result<String> {
+        Err(only_a_guide())
+    }
+
+    fn revert(&self) -> Result<()> {
+        Err(only_a_guide())
+    }
+}
+
+fn only_a_guide() -> Problem {
+    Problem::new(Code::Denied, "only a guide may do that; join with the admin token")
+}
+
+fn with_maps(atlas: &Atlas, map_of: impl Fn(&str) -> &str) -> Atlas {
+    let layers = atlas.layers().iter().map(|layer| layer.clone().with_map(map_of(&layer.map).to_owned()));
+    let mut shown = Atlas::new(atlas.target.clone(), atlas.name.clone(), atlas.main.clone(), layers.collect());
+    shown.corridors.clone_from(&atlas.corridors);
+    shown
+}
+
+fn unlocked_in(link: &Link) -> Option<BTreeSet<WaypointId>> {
+    link.snapshot().visitor(ME).map(|me| me.standing.unlocked.clone())
+}
+
+/// A world's file, and this user's own progress in that world.
+pub(crate) struct FileEditTarget {
+    pub library: Library,
+    pub target: Target,
+    pub state: Option<PathBuf>,
+    /// The runtime that has it open, if one has.
+    pub live: Option<Link>,
+}
+
+impl FileEditTarget {
+    fn world_source(&self) -> Result<WorldSource> {
+        self.library.world_source(&self.target)
+    }
+
+    /// Does something for the only visitor that there is: in the runtime if there is one, and otherwise in the store.
+    fn serve(&self, visitor: Option<&str>, command: Command, saved: Saved) -> Result<()> {
+        match &self.live {
+            _ if visitor.is_some() => Err(no_visitors()),
+            Some(link) => Ok(_ = link.send(command)),
+            None => self.store()?.keep(&self.target.url, ME, &saved),
+        }
+    }
+
+    fn store(&self) -> Result<impl Store> {
+        let homeless = || Problem::new(Code::Setting, "there is no home folder to keep progress in; set ENFILADE_HOME");
+        ProgressStore::open(self.state.as_deref().ok_or_else(homeless)?)
+    }
+
+    fn show(&self, world_source: WorldSource) {
+        let Some(link) = &self.live else { return };
+        let is_seamless =
+            link.snapshot().realm.as_ref().is_some_and(|realm| realm.atlas.can_become(&world_source.atlas));
+        link.send(if is_seamless { Command::Revise } else { Command::OpenAtlas }(Box::new(world_source.atlas)));
+    }
+}
+
+fn no_visitors() -> Problem {
+    Problem::new(Code::Usage, "only a server has other visitors; leave out --visitor")
+}
+
+impl EditTarget for FileEditTarget {
+    fn atlas(&self) -> Result<Atlas> {
+        let world_source = self.world_source()?;
+        Ok(with_maps(&world_source.atlas, |map| world_source.relative(map)))
+    }
+
+    fn unlocked(&self, visitor: Option<&str>) -> Result<Option<BTreeSet<WaypointId>>> {
+        match &self.live {
+            _ if visitor.is_some() => Err(no_visitors()),
+            Some(link) => Ok(unlocked_in(link)),
+            None if self.state.is_none() => Ok(None),
+            None => Ok(Some(self.store()?.recall(&self.target.url, ME)?.unlocked)),
+        }
+    }
+
+    fn teleport(&self, visitor: Option<&str>, WaypointId { space, key }: &WaypointId, pose: Pose) -> Result<()> {
+        let teleport = Teleport { via: Via::Waypoint, through: Some(key.clone()), ..Teleport::to(space.clone(), pose) };
+        let saved = Saved::default().with_bookmark(Some(Bookmark::new(space.clone(), None, pose)));
+        self.serve(visitor, Command::Travel(ME, Request::Teleport(Box::new(teleport))), saved)
+    }
+
+    fn unlock(&self, visitor: Option<&str>, waypoint: &WaypointId) -> Result<()> {
+        let saved = Saved::default().with_unlocked([waypoint.clone()].into());
+        self.serve(visitor, Command::Unlock(ME, waypoint.clone()), saved)
+    }
+
+    fn edit(&self, edit: &Edit) -> Result<()> {
+        // The file is replaced, so it is its folder that two commands at once take turns with.
+        let folder = std::fs::File::open(folder_of(Path::new(&self.target.url)));
+        _ = folder.as_ref().map(std::fs::File::lock);
+        let before = self.world_source()?;
+        if !before.is_file {
+            let message = "only a world file on this machine can be edited; `layer export -o world.json` makes one";
+            return Err(Problem::new(Code::Invalid, message).in_file(&before.url));
+        }
+        let (after, _) = self.library.edit(&before, edit)?;
+        warn(&before.pinning_warnings());
+        let path = Path::new(&after.url);
+        write_in_folder(path, |out| out.write_all(after.text.as_bytes()).map_err(|error| unwritable(path, error)))?;
+        self.show(after);
+        Ok(())
+    }
+
+    fn export(&self) -> Result<String> {
+        Ok(self.world_source()?.text)
+    }
+
+    fn revert(&self) -> Result<()> {
+        self.world_source().map(|world_source| self.show(world_source))
+    }
+}
+
+pub(crate) struct ServerEditTarget {
+    admin: Admin,
+    tokio: tokio::runtime::Runtime,
+    /// The id of whoever is typing, if they are a visitor.
+    own: Option<u32>,
+}
+
+impl ServerEditTarget {
+    pub(crate) fn new(admin: Admin, own: Option<u32>) -> Result<Self> {
+        let tokio = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(no_threads)?;
+        Ok(Self { admin, tokio, own })
+    }
+
+    fn whom(&self, visitor: Option<&str>) -> Result<String> {
+        let whom = visitor.map(str::to_owned).or(self.own.map(|id| id.to_string()));
+        whom.ok_or_else(|| Problem::new(Code::Usage, "say who, with --visitor and a name or an id"))
+    }
+}
+
+impl EditTarget for ServerEditTarget {
+    fn atlas(&self) -> Result<Atlas> {
+        #[derive(Deserialize)]
+        struct Overview {
+            main: String,
+        }
+        self.tokio.block_on(async {
+            let Overview { main } = self.admin.get(&["overview"]).await?;
+            let layers = self.admin.get(&["layers"]).await?;
+            let mut atlas = Atlas::new(Target::default(), String::new(), main.as_str().into(), layers);
+            atlas.corridors = self.admin.get(&["corridors"]).await?;
+            Ok(atlas)
+        })
+    }
+
+    fn unlocked(&self, visitor: Option<&str>) -> Result<Option<BTreeSet<WaypointId>>> {
+        #[derive(Deserialize)]
+        struct Visitor {
+            unlocked: Vec<String>,
+        }
+        let Ok(whom) = self.whom(visitor) else { return Ok(None) };
+        let Visitor { unlocked } = self.tokio.block_on(self.admin.get(&["visitors", &whom]))?;
+        let ids = unlocked.iter().filter_map(|name| name.rsplit_once('/'));
+        Ok(Some(ids.map(|(space, key)| WaypointId { space: space.into(), key: key.to_owned() }).collect()))
+    }
+
+    fn teleport(&self, visitor: Option<&str>, waypoint: &WaypointId, _: Pose) -> Result<()> {
+        self.tokio.block_on(self.admin.teleport(&self.whom(visitor)?, &waypoint.to_string()))
+    }
+
+    fn unlock(&self, visitor: Option<&str>, waypoint: &WaypointId) -> Result<()> {
+        self.tokio.block_on(self.admin.unlock(&self.whom(visitor)?, &waypoint.to_string()))
+    }
+
+    fn edit(&self, edit: &Edit) -> Result<()> {
+        self.tokio.block_on(self.admin.edit(edit))
+    }
+
+    fn export(&self) -> Result<String> {
+        self.tokio.block_on(self.admin.export())
+    }
+
+    fn revert(&self) -> Result<()> {
+        self.tokio.block_on(self.admin.revert())
+    }
+}
+
+/// What somebody who is no guide knows of a shared world, and may ask of it.
+pub(crate) struct GuestEditTarget {
+    pub link: Link,
+    pub remote: Remote,
+}
+
+impl EditTarget for GuestEditTarget {
+    fn atlas(&self) -> Result<Atlas> {
+        Ok(with_maps(&self.remote.status().atlas, |map| map.rsplit('/').next().unwrap_or(map)))
+    }
+
+    fn unlocked(&self, visitor: Option<&str>) -> Result<Option<BTreeSet<WaypointId>>> {
+        visitor.map_or(Ok(unlocked_in(&self.link)), |_| Err(only_a_guide()))
+    }
+
+    fn teleport(&self, visitor: Option<&str>, waypoint: &WaypointId, _: Pose) -> Result<()> {
+        let is_sent = || self.remote.send(Command::Travel(ME, Request::Waypoint(waypoint.to_string())));
+        match visitor {
+            Some(_) => Err(only_a_guide()),
+            None => is_sent().then_some(()).ok_or_else(|| Problem::new(Code::Unreachable, "the server has been lost")),
+        }
+    }
+}

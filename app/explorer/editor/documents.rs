@@ -1,0 +1,168 @@
+//! The texts of a world's files: as they are now, as they are kept, and at each step between.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use enfilade_assets::Library;
+use enfilade_assets::draft::{Drafts, Texts, merged};
+use enfilade_messages::{Problem, Result};
+
+use super::parsed_documents::ParsedDocuments;
+
+const MAX_STEPS: usize = 500;
+
+/// Every file that can be edited has a draft, changed or not. So one that is broken on disk is not seen.
+pub(in crate::explorer) struct Documents {
+    drafts: Arc<Drafts>,
+    /// It reads through those.
+    pub(super) library: Library,
+    pub parsed_documents: ParsedDocuments,
+    /// As they were last saved or read. A new file has none.
+    pub(super) kept: Texts,
+    done: VecDeque<Step>,
+    undone: VecDeque<Step>,
+    /// Counts changes to the drafts, and to what is kept.
+    pub(super) version: u64,
+}
+
+/// The files that a change has touched, before it and after.
+type Step = [Texts; 2];
+
+impl Documents {
+    /// For the world whose file has this name and this text.
+    pub(super) fn new(
+        library: Library,
+        drafts: Arc<Drafts>,
+        (world, text): (&str, &str),
+        is_served: bool,
+    ) -> Result<Self> {
+        let world = Drafts::name_of(world);
+        drafts.put(&world, text);
+        let parsed_documents =
+            ParsedDocuments::of(&library, &drafts, &world, is_served).inspect_err(|_| drafts.replace(Texts::new()))?;
+        let kept = drafts.texts();
+        let done = VecDeque::new();
+        let undone = VecDeque::new();
+        let mut documents = Self { drafts, library, parsed_documents, kept, done, undone, version: 0 };
+        documents.adopt(Texts::new()).map(|_| documents)
+    }
+
+    pub(in crate::explorer) fn texts(&self) -> Texts {
+        self.drafts.texts()
+    }
+
+    pub(super) fn unsaved(&self) -> Texts {
+        self.texts().into_iter().filter(|(name, text)| self.kept.get(name) != Some(text)).collect()
+    }
+
+    pub(in crate::explorer) fn has_unsaved(&self) -> bool {
+        !self.unsaved().is_empty()
+    }
+
+    pub(in crate::explorer) fn can_retrace(&self, is_forward: bool) -> bool {
+        !if is_forward { &self.undone } else { &self.done }.is_empty()
+    }
+
+    /// Takes as one step the changes from `base` to `changed`, and gives any new warnings. The base of a
+    /// new file is what it was made as.
+    pub(super) fn commit(&mut self, base: &Texts, mut changed: Texts) -> Result<Vec<Problem>> {
+        let now = self.texts();
+        changed.retain(|name, text| base.get(name) != Some(text) || !now.contains_key(name));
+        if changed.is_empty() {
+            return Ok(Vec::new());
+        }
+        for name in changed.keys() {
+            self.pin(name);
+        }
+        let mut before = base.clone();
+        let after = self.rebased(base, &changed)?;
+        before.extend(self.texts());
+        before.retain(|name, _| after.contains_key(name));
+        let notes = self.adopt(after.clone())?;
+        self.done.drain(..(self.done.len() + 1).saturating_sub(MAX_STEPS));
+        self.done.push_back([before, after]);
+        self.undone.clear();
+        Ok(notes)
+    }
+
+    /// Undoes or redoes a step. What has been changed elsewhere since then stays.
+    pub(super) fn retrace(&mut self, is_forward: bool) -> Result<()> {
+        let steps = if is_forward { &self.undone } else { &self.done };
+        let Some([before, after]) = steps.back() else { return Ok(()) };
+        let (from, to) = if is_forward { (before, after) } else { (after, before) };
+        self.adopt(self.rebased(from, to)?)?;
+        let is_wanted = |name: &String| self.kept.contains_key(name) || self.parsed_documents.trees.contains_key(name);
+        self.drafts.replace(self.texts().into_iter().filter(|(name, _)| is_wanted(name)).collect());
+        match is_forward {
+            true => self.done.extend(self.undone.pop_back()),
+            false => self.undone.extend(self.done.pop_back()),
+        }
+        Ok(())
+    }
+
+    /// Takes in a file that has been changed elsewhere. Changes to it that are not saved stay, on top of that.
+    pub(super) fn absorb(&mut self, name: &str, theirs: &str) -> Result<()> {
+        let kept = self.kept.get(name).map_or("{}", |text| text);
+        let ours = self.drafts.text(name)?;
+        let text = if kept == ours {
+            theirs.to_owned()
+        } else {
+            merged(kept, &ours, theirs).map_err(|it| it.in_file(name))?
+        };
+        self.adopt([(name.to_owned(), text.into())].into())?;
+        self.keep([(name.to_owned(), theirs.into())].into());
+        Ok(())
+    }
+
+    /// Notes that some texts are now as their files are.
+    pub(super) fn keep(&mut self, texts: Texts) {
+        self.kept.extend(texts);
+        self.version += 1;
+    }
+
+    /// Puts some texts in place, unless that would break something that works. Gives any new warnings.
+    pub(super) fn adopt(&mut self, changed: Texts) -> Result<Vec<Problem>> {
+        let (trial, library) = Drafts::over(&self.library);
+        trial.replace(changed.clone());
+        let parsed_documents =
+            ParsedDocuments::of(&library, &trial, &self.parsed_documents.world, self.parsed_documents.is_served)?;
+        let is_new =
+            |problem: &&Problem| self.parsed_documents.problems.iter().all(|old| old.message != problem.message);
+        let problems = Vec::from_iter(parsed_documents.problems.iter().filter(is_new).cloned());
+        if let Some(error) = problems.iter().find(|problem| problem.is_error()) {
+            return Err(error.clone());
+        }
+        changed.into_iter().for_each(|(name, text)| self.drafts.put(&name, text));
+        parsed_documents.trees.keys().for_each(|name| self.pin(name));
+        self.parsed_documents = parsed_documents;
+        self.version += 1;
+        Ok(problems)
+    }
+
+    /// Gives a file a draft, if it is there and has none.
+    fn pin(&mut self, name: &str) {
+        if !self.kept.contains_key(name)
+            && !self.texts().contains_key(name)
+            && let Ok(text) = self.drafts.text(name)
+        {
+            self.kept.insert(name.to_owned(), text.as_str().into());
+            self.drafts.put(name, text);
+        }
+    }
+
+    /// The present texts, with the changes from `base` to `changed`.
+    fn rebased(&self, base: &Texts, changed: &Texts) -> Result<Texts> {
+        let now = self.texts();
+        let rebase = |(name, text): (&String, &Arc<str>)| match now.get(name) {
+            Some(now) => Ok((name.clone(), merged(base.get(name).map_or("{}", |base| base), text, now)?.into())),
+            None => Ok((name.clone(), text.clone())),
+        };
+        changed.iter().map(rebase).collect()
+    }
+}
+
+impl Drop for Documents {
+    fn drop(&mut self) {
+        self.drafts.replace(Texts::new());
+    }
+}

@@ -1,0 +1,349 @@
+//! Changes that make a door between two layers, or that must keep both sides of one in step.
+
+use std::collections::BTreeSet;
+
+use enfilade_assets::align::{Fit, through};
+use enfilade_assets::draft::{CONNECTORS, list_at, reorient_layer, reorient_space, rounded, value_at};
+use enfilade_assets::join::{End, Seam, trusted};
+use enfilade_messages::definition::{BaseLayer, Connector, LinkKind, SpaceDef, Target};
+use enfilade_messages::geometry::{Transform, yaw_of};
+use enfilade_messages::id::SpaceId;
+use enfilade_messages::passage::{Aperture, Door};
+use enfilade_messages::{Code, Problem, Result};
+use glam::{DAffine3, DQuat, DVec3, EulerRot};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::transaction::{mark_scale_as_measured, take_out};
+use super::{Candidate, Document, Mark, News, Transaction};
+
+pub(super) const DOOR: DVec3 = DVec3::new(1.0, 2.1, 0.6);
+/// A fit that moves what was clicked by more than this, in metres, has slipped.
+const FURTHEST_REFINED: f64 = 0.5;
+/// Clicked points that imply no more than this change of scale, and so many degrees of tilt, imply none.
+const CLICKED_STRETCH: f64 = 0.1;
+const CLICKED_TILT: f64 = 10.0;
+
+/// A change to a seam that is being tried. It moves the far side, about the door's sill and along the door's own axes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(in crate::explorer) struct Nudge {
+    /// In centimetres, degrees and hundredths.
+    pub shift: DVec3,
+    pub turn: DVec3,
+    pub growth: f64,
+    pub sides: Sides,
+}
+
+/// Which captures are shown while a seam is looked at.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(in crate::explorer) enum Sides {
+    #[default]
+    Both,
+    Near,
+    Far,
+}
+
+impl Sides {
+    /// Whichever of two things are shown.
+    pub(in crate::explorer) fn pick<T>(self, near: Option<T>, far: Option<T>) -> Vec<T> {
+        let near = near.filter(|_| self != Self::Far);
+        let far = far.filter(|_| self != Self::Near);
+        near.into_iter().chain(far).collect()
+    }
+}
+
+impl Nudge {
+    /// From the far space's frame to the near one's.
+    pub(in crate::explorer) fn here_from_there(&self, Door { aperture, there_from_here, .. }: &Door) -> DAffine3 {
+        let sill = aperture.moved_by(DVec3::NEG_Y * aperture.half_size.y).space_from_own;
+        let [x, y, z] = self.turn.to_array().map(f64::to_radians);
+        let scale = DVec3::splat(1.0 + self.growth / 100.0);
+        let turn = DQuat::from_euler(EulerRot::XYZ, x, y, z);
+        sill * DAffine3::from_scale_rotation_translation(scale, turn, self.shift / 100.0)
+            * sill.inverse()
+            * there_from_here.inverse()
+    }
+}
+
+/// Two layers, with how each one's capture stands.
+struct Pair {
+    keys: [SpaceId; 2],
+    urls: [String; 2],
+    layers: [BaseLayer; 2],
+}
+
+impl Pair {
+    /// The same as from the first one's file frame to the second's.
+    fn in_files(&self, there_from_here: DAffine3) -> DAffine3 {
+        self.layers[1].transform.to_affine().inverse() * there_from_here * self.layers[0].transform.to_affine()
+    }
+
+    /// The same as from the first one's space frame to the second's.
+    fn in_spaces(&self, b_from_a: DAffine3) -> DAffine3 {
+        self.layers[1].transform.to_affine() * b_from_a * self.layers[0].transform.to_affine().inverse()
+    }
+}
+
+fn remark_on(fit: Option<Fit>) -> News {
+    match fit.filter(Fit::is_trustworthy) {
+        Some(fit) => News::Remark("edit-joined", format!("{:.2}", fit.confidence)),
+        None => News::Remark("edit-joined-loosely", String::new()),
+    }
+}
+
+fn is_nearly_level(there_from_here: DAffine3) -> bool {
+    let up = there_from_here.matrix3.y_axis;
+    (up.length() - 1.0).abs() <= CLICKED_STRETCH && up.angle_between(DVec3::Y).to_degrees() <= CLICKED_TILT
+}
+
+/// The transform with no scale or tilt that turns as another does, and takes one point to the same place.
+fn levelled(there_from_here: DAffine3, point: DVec3) -> DAffine3 {
+    let turn = DQuat::from_rotation_y(yaw_of(there_from_here.matrix3.z_axis).to_radians());
+    DAffine3::from_rotation_translation(turn, there_from_here.transform_point3(point) - turn * point)
+}
+
+impl Transaction {
+    /// Joins this layer to another wherever they overlap. A fit that cannot be trusted is only offered.
+    pub(in crate::explorer) fn join_unaided(&mut self, other: &SpaceId) -> Result<()> {
+        let maps = [self.map_of(&self.layer)?, self.map_of(other)?];
+        match self.joiner.align([&maps[0], &maps[1]])? {
+            Some(fit) if !fit.is_trustworthy() => self.offer(other, fit),
+            fit => self.join_by_fit(other, trusted(fit, [&self.layer.0, &other.0])?),
+        }
+    }
+
+    /// Joins this layer to another by a fit of its capture on the other's. Only a trusted fit evens out their exposure.
+    pub(super) fn join_by_fit(&mut self, other: &SpaceId, fit: Fit) -> Result<()> {
+        let pair = self.pair([&self.layer.clone(), other])?;
+        let gain = if fit.is_trustworthy() { fit.gain } else { DVec3::ONE };
+        self.join(pair, Seam { gain, ..fit.into() }, remark_on(Some(fit)))
+    }
+
+    fn offer(&mut self, other: &SpaceId, fit: Fit) -> Result<()> {
+        let library = &self.joiner.library;
+        // Any budget gives the capture levels of detail, so that the view stays smooth.
+        let map = SpaceDef { splat_budget: Some(u64::MAX), ..library.space_def(&Target::new(self.map_of(other)?))? };
+        let other_place = library.load(&map, &self.body, &|_, _| Ok(()))?;
+        self.candidate = Some(Candidate { other: other.clone(), fit, other_place, sides: Sides::Both });
+        Ok(())
+    }
+
+    /// Each mark is on the sill of one door, as it is seen from its own side.
+    pub(super) fn join_by_doors(&mut self, near: &Mark, far: &Mark) -> Result<()> {
+        let [here, there] = [near, far].map(|mark| Aperture::of(&mark.cube(DOOR)));
+        let guess = there.space_from_reverse() * here.space_from_own.inverse();
+        let pair = self.pair([&near.layer, &far.layer])?;
+        // Two floors fit at any scale, so a fit that changes the scale is not believed here.
+        let fit = self.confirmed(&pair, guess, near.floor)?.filter(|fit| is_nearly_level(pair.in_spaces(fit.b_from_a)));
+        self.join_as_confirmed(pair, fit, guess, Some(near.cube(DOOR)))
+    }
+
+    /// The second half of the marks are the same points as the first, in another layer.
+    pub(super) fn join_by_points(&mut self, marks: &[Mark]) -> Result<()> {
+        let (near, far) = marks.split_at(marks.len() / 2);
+        let pairs = Vec::from_iter(near.iter().zip(far).map(|(near, far)| [near.point, far.point]));
+        let in_line =
+            || Problem::new(Code::NoFit, "those points are nearly in a line; choose three that are well apart");
+        let guess = through(&pairs).ok_or_else(in_line)?;
+        let pair = self.pair([&near[0].layer, &far[0].layer])?;
+        let fit = self.confirmed(&pair, guess, near[0].point)?;
+        if fit.is_none() && !is_nearly_level(guess) {
+            let up = guess.matrix3.y_axis;
+            let message = format!(
+                "those points would scale a space by {:.2} and tilt it by {:.0}°, and the scans do not confirm that; \
+                 click them again, or first give both spaces their right scale and up",
+                up.length(),
+                up.angle_between(DVec3::Y).to_degrees()
+            );
+            return Err(Problem::new(Code::NoFit, message));
+        }
+        let middle = pairs.iter().map(|[near, _]| near).sum::<DVec3>() / pairs.len() as f64;
+        self.join_as_confirmed(pair, fit, levelled(guess, middle), None)
+    }
+
+    /// Writes a nudged seam, as it is or refined.
+    pub(in crate::explorer) fn reseam(
+        &mut self,
+        door: &Door,
+        stance: Transform,
+        nudge: Nudge,
+        refines: bool,
+    ) -> Result<()> {
+        let guess = nudge.here_from_there(door).inverse();
+        let pair = self.pair([&self.layer.clone(), &door.to])?;
+        if refines {
+            let fit = self.confirmed(&pair, guess, stance.position)?;
+            return self.join_as_confirmed(pair, fit, guess, Some(stance));
+        }
+        let seam = Seam { b_from_a: pair.in_files(guess), gain: DVec3::ONE, door: Some(stance) };
+        self.join(pair, seam, News::Remark("edit-joined-as-given", String::new()))
+    }
+
+    /// The fit that the scans make of a guess, if it can be trusted and leaves the `anchor` of the first layer about where it is.
+    fn confirmed(&self, pair: &Pair, guess: DAffine3, anchor: DVec3) -> Result<Option<Fit>> {
+        if pair.layers.iter().any(|layer| layer.splat.is_none()) {
+            return Ok(None);
+        }
+        let (a, b) = rayon::join(|| self.joiner.scan(&pair.urls[0]), || self.joiner.scan(&pair.urls[1]));
+        let slip =
+            |fit: &Fit| pair.in_spaces(fit.b_from_a).transform_point3(anchor).distance(guess.transform_point3(anchor));
+        Ok(a?.refine(&b?, pair.in_files(guess)).filter(|fit| fit.is_trustworthy() && slip(fit) < FURTHEST_REFINED))
+    }
+
+    /// Joins a pair by a confirmed fit, or else as it was `placed`.
+    fn join_as_confirmed(
+        &mut self,
+        pair: Pair,
+        fit: Option<Fit>,
+        placed: DAffine3,
+        door: Option<Transform>,
+    ) -> Result<()> {
+        let unconfirmed = Seam { b_from_a: pair.in_files(placed), gain: DVec3::ONE, door };
+        self.join(pair, fit.map_or(unconfirmed, |fit| Seam { door, ..fit.into() }), remark_on(fit))
+    }
+
+    fn join(&mut self, Pair { keys, urls, .. }: Pair, seam: Seam, remark: News) -> Result<()> {
+        let joint = self
+            .joiner
+            .link([0, 1].map(|side| End { url: urls[side].clone(), key: Some(keys[side].clone()) }), seam)?;
+        let Some((side, change)) = joint.follower.zip(joint.new_from_old) else {
+            self.remark = Some(remark);
+            return Ok(());
+        };
+        let up = change.matrix3.y_axis;
+        let how = format!("{} × {:.2}, {:.1}°", keys[side], up.length(), up.angle_between(DVec3::Y).to_degrees());
+        self.remark = Some(News::Remark("edit-joined-and-matched", how));
+        self.reorient_in_world(&keys[side], change)
+    }
+
+    /// Scales this layer, and all that its doors lead on to, so that they still meet.
+    pub(super) fn rescale(&mut self, factor: f64) -> Result<()> {
+        let growth = DAffine3::from_scale(DVec3::splat(factor));
+        let mut waiting = vec![self.layer.clone()];
+        let mut done = BTreeSet::new();
+        while let Some(key) = waiting.pop() {
+            let url = self.space_file(&key)?;
+            if done.insert(url.clone()) {
+                let connectors = self.base_layer(&url)?.connectors;
+                let links = connectors
+                    .iter()
+                    .flat_map(|it| it.links(LinkKind::Seamless))
+                    .filter(|link| link.transform.is_some());
+                waiting.extend(links.map(|link| self.atlas.key_of(link).clone()));
+                self.joiner.drafts.change(&url, |space| {
+                    reorient_space(space, growth);
+                    mark_scale_as_measured(space);
+                })?;
+                self.reorient_in_world(&key, growth)?;
+            }
+        }
+        self.remark = Some(News::Remark("edit-scaled", format!("{factor:.3}")));
+        Ok(())
+    }
+
+    /// Moves what the world's file has put in a layer, and in any other with the same map.
+    fn reorient_in_world(&mut self, key: &SpaceId, new_from_old: DAffine3) -> Result<()> {
+        let map = self.atlas.layer(key).map(|layer| &layer.map);
+        for twin in self.atlas.layers().iter().filter(|layer| Some(&layer.map) == map) {
+            self.frame_changes.insert(twin.key.clone(), new_from_old);
+            self.joiner.drafts.change(&self.world, |world| reorient_layer(world, &twin.key.0, new_from_old))?;
+        }
+        Ok(())
+    }
+
+    /// When a connector is renamed, so are the links to it. When a door is moved, its far side goes with it.
+    pub(super) fn mend_ways_back(&mut self, before: &Value, after: &Value) -> Result<()> {
+        let Ok(moved) = Connector::deserialize(after) else { return Ok(()) };
+        self.on_far_sides(before, |far, way_back, there_from_here| {
+            if let Some(there_from_here) = there_from_here.filter(|_| before["transform"] != after["transform"]) {
+                let door = moved.transform.then(there_from_here);
+                let reverse = DQuat::from_rotation_y(yaw_of(door.turn() * DVec3::NEG_Z).to_radians());
+                far["transform"] = rounded(json!(door.with_turn(reverse)), 3);
+            }
+            way_back
+                .into_iter()
+                .for_each(|at| *value_at(far, &format!("/connectorInfo/to/{at}/connectorId")) = json!(moved.id));
+        })
+    }
+
+    /// Takes out the links that lead back to a connector, and any connector that then leads nowhere.
+    pub(super) fn cut_ways_back(&mut self, connector: &Value) -> Result<()> {
+        self.on_far_sides(connector, |far, way_back, _| match way_back {
+            Some(_) if list_at(far, "/connectorInfo/to").len() == 1 => *far = Value::Null,
+            Some(at) => _ = list_at(far, "/connectorInfo/to").remove(at),
+            None => {}
+        })
+    }
+
+    /// The same for every link to this layer, which would otherwise bring it back.
+    pub(super) fn cut_ways_in(&mut self) -> Result<()> {
+        let others = self.atlas.layers().iter().filter(|layer| !self.is_served && layer.key != self.layer);
+        for layer in Vec::from_iter(others.cloned()) {
+            let connectors = self.base_layer(&layer.map).map(|base| base.connectors).unwrap_or_default();
+            for (slot, Connector { connector_info, .. }) in connectors.iter().enumerate().rev() {
+                let leads_here =
+                    Vec::from_iter(connector_info.to.iter().map(|link| *self.atlas.key_of(link) == self.layer));
+                let cut = |space: &mut Value| match leads_here.iter().all(|&it| it) {
+                    true => take_out(space, &format!("{CONNECTORS}/{slot}")),
+                    false => {
+                        let mut leads_here = leads_here.iter();
+                        list_at(space, &format!("{CONNECTORS}/{slot}/connectorInfo/to"))
+                            .retain(|_| leads_here.next() != Some(&true));
+                    }
+                };
+                if leads_here.contains(&true) {
+                    self.change(Document::Space, &layer.key, cut)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Visits each connector in another file that one leads to, with the index of its link back and with the change of frame,
+    /// if the link states one. One that is made null is removed.
+    fn on_far_sides(
+        &mut self,
+        near: &Value,
+        mut visit: impl FnMut(&mut Value, Option<usize>, Option<DAffine3>),
+    ) -> Result<()> {
+        let (Ok(near), own) = (Connector::deserialize(near), self.space_file(&self.layer.clone())?) else {
+            return Ok(());
+        };
+        for link in &near.connector_info.to {
+            let key = self.atlas.key_of(link).clone();
+            let Some((id, url)) = link.connector_id.as_ref().zip(self.space_file(&key).ok().filter(|url| *url != own))
+            else {
+                continue;
+            };
+            let here = self.base_layer(&own)?;
+            let there = self.base_layer(&url)?;
+            let Some(index) = there.connectors.iter().position(|far| far.id == *id) else { continue };
+            let mut links = there.connectors[index].connector_info.to.iter();
+            let way_back = links.position(|back| {
+                *self.atlas.key_of(back) == self.layer && back.connector_id.as_ref() == Some(&near.id)
+            });
+            let frames =
+                link.matrix().map(|it| there.transform.to_affine() * it * here.transform.to_affine().inverse());
+            self.change(Document::Space, &key, |space| {
+                let connectors = list_at(space, CONNECTORS);
+                visit(&mut connectors[index], way_back, frames);
+                connectors.retain(|connector| !connector.is_null());
+            })?;
+        }
+        Ok(())
+    }
+
+    fn pair(&mut self, keys: [&SpaceId; 2]) -> Result<Pair> {
+        keys.iter().try_for_each(|key| self.declare(key).map(drop))?;
+        let urls = [self.space_file(keys[0])?, self.space_file(keys[1])?];
+        Ok(Pair {
+            keys: keys.map(SpaceId::clone),
+            layers: [self.base_layer(&urls[0])?, self.base_layer(&urls[1])?],
+            urls,
+        })
+    }
+
+    pub(super) fn base_layer(&self, url: &str) -> Result<BaseLayer> {
+        Ok(self.joiner.library.space_def(&Target::new(url))?.layer)
+    }
+}

@@ -1,0 +1,75 @@
+//! What the editor's papers say.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use enfilade_assets::Library;
+use enfilade_assets::draft::Drafts;
+use enfilade_assets::source::is_remote;
+use enfilade_messages::atlas::Atlas;
+use enfilade_messages::definition::Target;
+use enfilade_messages::id::SpaceId;
+use enfilade_messages::{Problem, Result};
+use serde_json::Value;
+
+use super::Document;
+
+pub(in crate::explorer) struct ParsedDocuments {
+    /// The name of the world's file.
+    pub world: String,
+    pub is_served: bool,
+    pub atlas: Atlas,
+    /// The name of each layer's space file, if it has one on this machine.
+    spaces: BTreeMap<SpaceId, String>,
+    /// Each of those files, by name.
+    pub trees: BTreeMap<String, Value>,
+    /// The other files on this machine that the layers are made from.
+    pub captures: BTreeSet<String>,
+    /// Warnings, and why any map cannot be read.
+    pub problems: Vec<Problem>,
+}
+
+impl ParsedDocuments {
+    /// The `library` must read through the `drafts`. A served world's maps are the server's to read.
+    pub(super) fn of(library: &Library, drafts: &Drafts, world: &str, is_served: bool) -> Result<Self> {
+        let target = Target::new(world);
+        let trees = [(world.to_owned(), drafts.tree(world)?)].into();
+        let atlas = Library::atlas_in(world, &drafts.text(world)?, &target)?;
+        let spaces = BTreeMap::new();
+        let captures = BTreeSet::new();
+        let problems = atlas.notes.clone();
+        let mut parsed_documents =
+            Self { world: world.to_owned(), is_served, atlas, spaces, trees, captures, problems };
+        if is_served {
+            return Ok(parsed_documents);
+        }
+        let world_source = library.world_source(&target)?;
+        for layer in world_source.atlas.layers() {
+            let space_def = world_source.space_def(layer);
+            parsed_documents
+                .problems
+                .extend(space_def.map_or_else(|problem| vec![problem.clone()], |it| it.notes.clone()));
+            let capture = space_def.ok().and_then(|space_def| space_def.layer.splat.as_ref());
+            parsed_documents.captures.extend(capture.map(|splat| splat.url.clone()));
+            let file = space_def
+                .ok()
+                .filter(|it| !it.bare && !is_remote(&it.found_at))
+                .map(|it| Drafts::name_of(&it.found_at));
+            match file
+                .and_then(|file| Some((drafts.tree(&file).ok().filter(|tree| tree.get("baseLayer").is_some())?, file)))
+            {
+                Some((tree, file)) => {
+                    parsed_documents.spaces.insert(layer.key.clone(), file.clone());
+                    parsed_documents.trees.insert(file, tree);
+                }
+                None => _ = parsed_documents.captures.insert(layer.map.clone()),
+            }
+        }
+        parsed_documents.problems.extend(world_source.pinning_warnings());
+        parsed_documents.captures.retain(|url| !is_remote(url));
+        Ok(Self { atlas: world_source.atlas, ..parsed_documents })
+    }
+
+    pub(super) fn tree(&self, document: Document, layer: &SpaceId) -> Option<&Value> {
+        self.trees.get(if document == Document::World { &self.world } else { self.spaces.get(layer)? })
+    }
+}

@@ -1,0 +1,101 @@
+//! Asks about a bare capture that detection is in doubt about, and opens it again with the answer.
+
+use std::sync::Arc;
+
+use enfilade_assets::Answer;
+use enfilade_messages::company::Figure;
+use enfilade_messages::place::Place;
+use enfilade_messages::snapshot::VisitorView;
+use enfilade_render::Avatar;
+use glam::DVec3;
+
+use super::Explorer;
+use crate::explorer::controls::Action;
+use crate::explorer::prompt::Prompt;
+use crate::explorer::question::{Question, ScaleQuestion};
+
+impl Explorer {
+    /// Asks about a place that the visitor has entered, unless an answer could move something that is placed in it.
+    pub(super) fn ask_about(&mut self, visitor: &VisitorView, place: &Arc<Place>) {
+        let is_empty = self.realm().is_some_and(|realm| realm.atlas.positions_in(&visitor.space.id).is_empty());
+        if is_empty && self.offers(Action::Adjust) && !self.plan.wants_editor && !self.is_watching() {
+            self.panels.question =
+                Question::about(place, visitor.arrival, &self.company.library, self.settings.visitor);
+        }
+        if self.panels.question.is_some() {
+            tracing::debug!(doubts = ?place.doubts, "asking");
+            self.panels.draft = None;
+        }
+        if let Some(question) = self.scale_question() {
+            // The camera is at the person's eye level, and looks at their chest.
+            let drop = 0.25 * self.settings.visitor.eye_height * question.likeliest_metre();
+            self.rig.look_along((question.feet - visitor.arrival.position).with_y(-drop));
+        }
+    }
+
+    /// The question on screen. The panel of corrections hides it.
+    pub(in crate::explorer) fn question(&self) -> Option<&Question> {
+        self.panels.question.as_ref().filter(|_| self.panels.draft.is_none())
+    }
+
+    pub(super) fn scale_question(&self) -> Option<&ScaleQuestion> {
+        match self.question()? {
+            Question::Scale(question) => Some(question),
+            Question::Up(_) => None,
+        }
+    }
+
+    /// The person who stands in the scene while its scale is asked about, facing an `eye`.
+    pub(super) fn person_for_scale(&self, visitor: &VisitorView, eye: DVec3) -> Option<Avatar> {
+        let question = self.scale_question()?;
+        Some(Avatar {
+            figure: Figure::new(visitor.id, visitor.space.id.clone(), question.pose(eye)),
+            is_guide: true,
+            eye_height: self.settings.visitor.eye_height * question.metre(),
+            model: None,
+        })
+    }
+
+    /// Answers by a key, unless a prompt has choices for it. Says whether the key was an answer.
+    pub(super) fn act_on_question(&mut self, action: Action) -> bool {
+        if self.panels.menu.is_some() || self.question().is_none() || self.choices() > 0 {
+            return false;
+        }
+        let answer = match (self.question(), action) {
+            (Some(Question::Up(question)), Action::Digit(digit @ 1..)) => {
+                question.options.get(usize::from(digit) - 1).map(|option| Answer { up: Some(option.up), scale: None })
+            }
+            (Some(Question::Scale(question)), Action::Confirm) => {
+                Some(Answer { up: None, scale: Some(question.scale) })
+            }
+            _ => None,
+        };
+        if let Some(answer) = answer {
+            self.give_answer(answer);
+        }
+        answer.is_some()
+    }
+
+    /// Adds to what is remembered about the visitor's capture, and opens the world again with that.
+    pub(in crate::explorer) fn give_answer(&mut self, answer: Answer) {
+        let Some(mut target) = self.realm().map(|realm| realm.atlas.target.clone()) else { return };
+        self.update_answer(|old| *old = Answer { up: answer.up.or(old.up), scale: answer.scale.or(old.scale) });
+        self.panels.question = None;
+        // A spawn that was given is in the frame that is about to change.
+        target.overrides.spawn = None;
+        self.open(target);
+    }
+
+    /// Forgets what has been answered about the visitor's capture.
+    pub(in crate::explorer) fn forget_answer(&mut self) {
+        self.update_answer(|answer| *answer = Answer::default());
+    }
+
+    fn update_answer(&mut self, change: impl FnOnce(&mut Answer)) {
+        let Some(place) = self.place().filter(|place| place.space_def.bare) else { return };
+        if let Err(problem) = self.answer_file.update(&place.space_def.target.url, change) {
+            tracing::warn!("{problem}");
+            self.held_back.push(Prompt { title: self.locale.get("not-saved"), ..self.about(&problem) });
+        }
+    }
+}

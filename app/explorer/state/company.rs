@@ -1,0 +1,188 @@
+//! Being with others: talking, pointing and following. The console's commands work alone too.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use enfilade_actors::client::{Follower, Lead};
+use enfilade_assets::Library;
+use enfilade_messages::Result;
+use enfilade_messages::event::Event;
+use enfilade_messages::geometry::{Pose, yaw_of};
+use enfilade_messages::id::{SpaceId, VisitorId};
+use enfilade_render::Avatar;
+use glam::{DVec3, UVec2, Vec3};
+
+use super::Explorer;
+use crate::app_context::{AppContext, ME};
+use crate::commands::editing::{EditTarget, FileEditTarget, GuestEditTarget, Here, ServerEditTarget};
+use crate::explorer::console::{Console, Entry};
+use crate::explorer::prompt::Prompt;
+use crate::explorer::rig::Mount;
+
+/// How long what has been pointed at stays marked.
+pub(in crate::explorer) const PIN_LIFE: Duration = Duration::from_secs(8);
+/// In a larger room, who comes and goes is not told.
+const MOST_ANNOUNCED: usize = 30;
+/// How long a follower's view takes to come most of the way round to where they are going.
+const TURN_SECS: f64 = 0.4;
+
+pub(in crate::explorer) struct Company {
+    pub console: Console,
+    /// One at most for each visitor.
+    pub pins: Vec<Pin>,
+    pub follower: Option<Follower>,
+    /// Who was here at the last frame, so that those who leave can be named.
+    roster: enfilade_messages::company::Roster,
+    pub(super) library: Library,
+    pub(super) state: Option<PathBuf>,
+}
+
+/// Something that has been pointed at.
+pub(in crate::explorer) struct Pin {
+    pub visitor: VisitorId,
+    pub space: SpaceId,
+    pub position: DVec3,
+    pub since: Instant,
+}
+
+impl Company {
+    pub(super) fn new(app_context: &AppContext) -> Self {
+        let (console, pins, follower, roster) = Default::default();
+        Self {
+            console,
+            pins,
+            follower,
+            roster,
+            library: app_context.library.clone(),
+            state: app_context.state().map(Into::into),
+        }
+    }
+}
+
+impl Explorer {
+    /// What a visitor is called, and the colour of their coat.
+    pub(in crate::explorer) fn badge_of(&self, visitor: VisitorId) -> (String, Vec3) {
+        match self.snapshot_source.remote().map(|remote| remote.status()).filter(|_| visitor == ME) {
+            Some(own) => (own.welcome.name.clone(), Avatar::colour(own.visitor(), own.is_guide())),
+            None => {
+                let member = self.snapshot.company.roster.get(&visitor).or(self.company.roster.get(&visitor));
+                let name = member.map_or_else(|| format!("#{}", visitor.0), |member| member.name.to_string());
+                (name, Avatar::colour(visitor, member.is_some_and(|member| member.is_guide)))
+            }
+        }
+    }
+
+    /// Says a line, or obeys it if it begins with a slash.
+    pub(in crate::explorer) fn enter_line(&mut self, line: &str) {
+        let here = self.visitor().map(|me| Here { layer: me.space.id.clone(), pose: me.current.pose });
+        match (line.trim().strip_prefix('/'), self.snapshot_source.remote()) {
+            _ if line.trim().is_empty() => return,
+            (Some(command), _) => self
+                .edit_target()
+                .into_iter()
+                .for_each(|edit_target| self.company.console.obey(command, edit_target, here.clone())),
+            (None, Some(remote)) if remote.say(line) => {}
+            (None, Some(_)) => self.company.console.note(Entry::Failure(self.locale.get("chat-unsent"))),
+            (None, None) => self.company.console.note(Entry::News(self.locale.get("chat-alone"))),
+        }
+        line.clone_into(&mut self.company.console.last_line);
+    }
+
+    fn edit_target(&self) -> Option<Result<Box<dyn EditTarget>>> {
+        let link = self.snapshot_source.link()?.clone();
+        let Company { library, state, .. } = &self.company;
+        let Some(remote) = self.snapshot_source.remote() else {
+            let library = library.clone();
+            let target = self.realm()?.atlas.target.clone();
+            let state = state.clone();
+            return Some(Ok(Box::new(FileEditTarget { library, target, state, live: Some(link) })));
+        };
+        Some(match &remote.status().welcome {
+            me if me.is_guide => {
+                ServerEditTarget::new(remote.admin(), Some(me.visitor)).map(|edit_target| Box::new(edit_target) as _)
+            }
+            _ => Ok(Box::new(GuestEditTarget { link, remote: remote.clone() })),
+        })
+    }
+
+    /// Points at whatever is in the middle of the view.
+    pub(super) fn point(&mut self) {
+        let Some((remote, realm)) = self.snapshot_source.remote().zip(self.realm()) else { return };
+        match self.frame(UVec2::splat(256)).probe(realm, self.rig.gaze()) {
+            Some((space, at)) => _ = remote.point(&space, at),
+            None => self.panels.notify(Prompt::notice(self.locale.get("point-at-nothing"))),
+        }
+    }
+
+    /// Follows the next guide, or nobody after the last.
+    pub(super) fn follow(&mut self) {
+        let before = self.company.follower.take().map(|follower| follower.guide());
+        self.company.follower = Follower::of_next_guide(&self.snapshot, before);
+        match (&self.company.follower, before) {
+            (None, None) if self.snapshot_source.remote().is_some() => {
+                self.panels.notify(Prompt::notice(self.locale.get("no-guide")))
+            }
+            (Some(_), _) => self.rig.mount = Mount::Visitor,
+            _ => {}
+        }
+    }
+
+    /// How a follower is to go: right, up and forward, as shares of their walking speed. Any step of their own ends it.
+    pub(super) fn lead(&mut self, secs: f64) -> Option<DVec3> {
+        let has_stepped = self.direction().length() > 0.0;
+        self.company.follower.take_if(|_| has_stepped);
+        let (follower, remote) = self.company.follower.as_mut().zip(self.snapshot_source.remote())?;
+        let run_factor = remote.status().welcome.run_factor;
+        match follower.lead(&self.snapshot) {
+            Lead::Stay => {}
+            Lead::Leap => _ = remote.go_to(follower.guide()),
+            Lead::Lost => self.company.follower = None,
+            Lead::Walk { heading, is_urgent } => {
+                return Some(self.head(heading, secs) * if is_urgent { run_factor } else { 1.0 });
+            }
+        }
+        None
+    }
+
+    /// A heading as right, up and forward. The view comes round to it, unless the mouse has that.
+    pub(super) fn head(&mut self, heading: DVec3, secs: f64) -> DVec3 {
+        if !self.panels.has_mouse {
+            let turn = (yaw_of(heading) - self.rig.look.yaw + 180.0).rem_euclid(360.0) - 180.0;
+            self.rig.look.yaw += turn * (1.0 - (-secs / TURN_SECS).exp());
+        }
+        let facing = Pose { yaw: self.rig.look.yaw, ..Pose::default() };
+        self.rig.slice_turn = Default::default();
+        DVec3::new(heading.dot(facing.right()), 0.0, heading.dot(facing.forward()))
+    }
+
+    pub(super) fn keep_company(&mut self, events: &[Event]) {
+        let is_connected = self.snapshot_source.remote().is_some_and(|remote| remote.status().is_connected);
+        let is_told = is_connected && self.snapshot.company.roster.len() <= MOST_ANNOUNCED;
+        for event in events {
+            let news = |id, visitor| Entry::News(self.locale.fill(id, [("name", self.badge_of(visitor).0.into())]));
+            let entry = match *event {
+                Event::VisitorSaid { visitor, ref name, ref text } => {
+                    Entry::Said { name: name.clone(), colour: self.badge_of(visitor).1, text: text.clone() }
+                }
+                Event::VisitorJoined { visitor, .. } if is_told => news("visitor-here", visitor),
+                Event::VisitorLeft { visitor, .. } if is_told => news("visitor-gone", visitor),
+                Event::SessionThrottled => Entry::Failure(self.locale.get("chat-too-fast")),
+                Event::VisitorPointed { visitor, ref space, position } => {
+                    self.company.pins.retain(|pin| pin.visitor != visitor);
+                    self.company.pins.push(Pin { visitor, space: space.clone(), position, since: Instant::now() });
+                    if self.visitor().is_some_and(|me| me.space.id == *space) || visitor == ME {
+                        continue;
+                    }
+                    let name = self.badge_of(visitor).0;
+                    let place = self.name_of(space);
+                    Entry::News(self.locale.fill("points-elsewhere", [("name", name.into()), ("place", place.into())]))
+                }
+                _ => continue,
+            };
+            self.company.console.note(entry);
+        }
+        self.company.roster = self.snapshot.company.roster.clone();
+        self.company.pins.retain(|pin| pin.since.elapsed() < PIN_LIFE);
+        self.company.console.advance();
+    }
+}

@@ -1,0 +1,143 @@
+//! What there is besides a keyboard, a mouse and a screen: a gamepad, tracked hands, and loudspeakers.
+
+use egui::{Key, Modifiers};
+use enfilade_messages::command::Command;
+use enfilade_messages::event::Event;
+use enfilade_messages::furnishing::Act;
+use glam::{DVec2, DVec4};
+use kira::{AudioManager, AudioManagerSettings, DefaultBackend};
+
+use super::Explorer;
+use crate::app_context::ME;
+use crate::explorer::controls::Action;
+use crate::explorer::pad::{Button, Gamepads, Pad};
+use crate::hands::{Hands, Source};
+use crate::sound::{AudioScene, Listener, Mixer};
+
+/// A longer sound would cause a hitch, were it decoded whole.
+const LONGEST_HELD_SECS: f64 = 4.0;
+/// How far the cross scrolls a window that has no choices.
+const SCROLL_POINTS: f32 = 120.0;
+
+pub(in crate::explorer) struct Devices {
+    pub hands: Hands,
+    /// Whether the window has the focus. A gamepad is heard whether or not it has, and must not be obeyed.
+    pub has_focus: bool,
+    /// What a gamepad has asked of the menu, as the keys that would.
+    pub keystrokes: Vec<(Key, Modifiers)>,
+    pad: Pad,
+    gamepads: Gamepads,
+    tracker: Option<Source>,
+    speakers: Option<Mixer<DefaultBackend>>,
+}
+
+impl Devices {
+    pub(super) fn open(tracker: Option<Source>, is_audible: bool) -> Self {
+        let is_audible = is_audible && cfg!(any(feature = "sound", not(target_os = "linux")));
+        let manager = is_audible.then(|| AudioManager::new(AudioManagerSettings::default()));
+        let manager = manager
+            .and_then(|manager| manager.map_err(|error| tracing::warn!("there will be no sound: {error:?}")).ok());
+        let speakers = manager.map(|manager| Mixer::new(manager, LONGEST_HELD_SECS));
+        let (hands, keystrokes, pad) = Default::default();
+        Self { hands, has_focus: true, keystrokes, pad, gamepads: Gamepads::open(), tracker, speakers }
+    }
+
+    /// Right, up, forward and ana. The shoulders go along the axis that is given.
+    pub(super) fn direction(&self, shoulders: DVec4) -> DVec4 {
+        let way = self.pad.stick(0);
+        let [up, down] = [Button::RightShoulder, Button::LeftShoulder].map(|it| f64::from(self.pad.holds(it)));
+        DVec4::new(way.x, 0.0, way.y, 0.0) + shoulders * (up - down)
+    }
+
+    pub(super) fn is_running(&self) -> bool {
+        self.pad.holds(Button::LeftTrigger)
+    }
+
+    pub(super) fn is_lively(&self) -> bool {
+        self.pad.stick(1) != DVec2::ZERO || self.hands.are_seen()
+    }
+}
+
+impl Explorer {
+    /// Does what the gamepad and the hands have asked since the last frame.
+    pub(super) fn heed_devices(&mut self, secs: f64) {
+        let mut pads = self.devices.gamepads.poll();
+        let is_there = self.place().is_some();
+        if !self.devices.has_focus {
+            pads = vec![Pad::default()];
+        }
+        for parsed_documents in self
+            .devices
+            .tracker
+            .iter_mut()
+            .flat_map(|tracker| tracker.advance(if is_there { secs } else { 0.0 }))
+            .collect::<Vec<_>>()
+        {
+            for act in self.devices.hands.see(&parsed_documents) {
+                match act {
+                    Act::Interact => self.act(Action::Interact),
+                    act => _ = self.snapshot_source.send(Command::Act(ME, act)),
+                }
+            }
+            pads.push(parsed_documents.gamepad.unwrap_or_default());
+        }
+        for pad in pads {
+            let pressed = pad.pressed_since(&self.devices.pad);
+            self.devices.pad = pad;
+            pressed.into_iter().for_each(|button| self.press(button));
+        }
+        let stick = self.devices.pad.stick(1);
+        let controls = self.settings.controls;
+        if stick != DVec2::ZERO && self.panels.menu.is_none() {
+            // Squared, so that a small push aims finely.
+            let down = DVec2::new(1.0, if controls.invert_y { 1.0 } else { -1.0 });
+            let degrees = stick * stick.length() * down * controls.stick_sensitivity * secs.min(0.25);
+            if self.devices.pad.holds(Button::Right) && self.has_w() {
+                self.turn_slice(degrees)
+            } else {
+                self.turn(degrees)
+            }
+        }
+    }
+
+    fn press(&mut self, button: Button) {
+        let choices = self.choices();
+        let is_in_menu = self.panels.menu.is_some() && self.failure().is_none();
+        let cursor = self.panels.cursor.get_or_insert(0);
+        let mut strike = |key, modifiers| self.devices.keystrokes.push((key, modifiers));
+        match button {
+            Button::Up if is_in_menu => strike(Key::Tab, Modifiers::SHIFT),
+            Button::Down if is_in_menu => strike(Key::Tab, Modifiers::NONE),
+            Button::Left if is_in_menu => strike(Key::ArrowLeft, Modifiers::NONE),
+            Button::Right if is_in_menu => strike(Key::ArrowRight, Modifiers::NONE),
+            Button::South if is_in_menu => strike(Key::Enter, Modifiers::NONE),
+            Button::Up if choices > 1 => *cursor = (*cursor + choices - 1) % choices,
+            Button::Down if choices > 1 => *cursor = (*cursor + 1) % choices,
+            Button::Up => self.panels.scroll -= SCROLL_POINTS,
+            Button::Down => self.panels.scroll += SCROLL_POINTS,
+            Button::South => self.act(if choices > 0 { Action::Confirm } else { Action::Jump }),
+            Button::East => self.act(if self.is_holding() && !is_in_menu { Action::Drop } else { Action::Dismiss }),
+            Button::West | Button::RightTrigger => self.act(Action::Interact),
+            Button::Left => self.act(Action::Straighten),
+            Button::North => self.act(Action::ThirdPerson),
+            Button::Select => self.act(Action::Help),
+            Button::Start => self.act(Action::Menu),
+            _ => {}
+        }
+    }
+
+    pub(super) fn listen(&mut self, events: &[Event]) {
+        let (position, gaze) = self.viewpoint();
+        let slice4 = self.slice4();
+        if let Some(speakers) = &mut self.devices.speakers {
+            let audio_scene = AudioScene::of(
+                &self.snapshot,
+                self.me,
+                Listener { position, gaze, slice4 },
+                events.iter(),
+                &self.avatar_loader,
+            );
+            speakers.follow(audio_scene, self.settings.sound, self.snapshot_source.is_paused());
+        }
+    }
+}

@@ -1,0 +1,351 @@
+//! What is different with the editor: the camera is free, keys are its own, and the runtime is kept up with its papers.
+
+use std::path::Path;
+
+use enfilade_messages::Result;
+use enfilade_messages::command::Command;
+use enfilade_messages::definition::Layer;
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::id::SpaceId;
+use enfilade_messages::passage::{Door, Request, Teleport};
+use enfilade_messages::place::Place;
+use enfilade_messages::realm::Realm;
+use enfilade_messages::snapshot::VisitorView;
+use enfilade_messages::visitor::Look;
+use enfilade_render::Instance;
+use glam::{DVec3, UVec2};
+
+use super::Explorer;
+use crate::app_context::ME;
+use crate::explorer::controls::Action;
+use crate::explorer::editor::{Disk, Editor, Home, Kind, Mark, News, Server, ToolKind, Transaction, owner};
+use crate::explorer::prompt::Prompt;
+use crate::explorer::rig::Mount;
+
+/// How far ahead a file is put if nothing is there, and how far from something the camera is to see it, in metres.
+const ARMS_LENGTH: f64 = 2.0;
+/// How far under the camera a floor may be, for a walk to begin on it.
+const DROP: f64 = 3.0;
+
+impl Explorer {
+    pub(in crate::explorer) fn is_editing(&self) -> bool {
+        self.editor.as_ref().is_some_and(|editor| editor.is_open)
+    }
+
+    pub(super) fn may_edit(&self) -> bool {
+        match self.snapshot_source.remote() {
+            Some(remote) => remote.status().is_guide(),
+            None => self.realm().is_some_and(|realm| Path::new(&realm.atlas.target.url).is_absolute()),
+        }
+    }
+
+    pub(super) fn open_editor(&mut self) {
+        let Some((here, eye)) = self.visitor().map(|me| me.space.id.clone()).zip(self.eye()) else { return };
+        let lone = self
+            .realm()
+            .map(|realm| &realm.atlas.target)
+            .filter(|_| self.editor.is_none() && self.may_edit() && self.snapshot_source.remote().is_none());
+        if let Some(owner) = lone.and_then(|target| owner(&self.company.library, target)) {
+            self.plan.wants_editor = true;
+            return self.open(owner);
+        }
+        match self.editor.take().map(Ok).or_else(|| self.new_editor()) {
+            Some(Ok(mut editor)) => {
+                editor.is_open = true;
+                editor.layer = here;
+                self.editor = Some(editor);
+                self.auto_walk = None;
+                self.rig.mount = Mount::Free { eye };
+                self.panels.close();
+                self.effects.reveal(None, eye);
+            }
+            Some(Err(problem)) => self.panels.notify(self.about(&problem)),
+            None => {}
+        }
+    }
+
+    fn new_editor(&self) -> Option<Result<Editor>> {
+        let realm = self.realm()?;
+        let library = &self.company.library;
+        let opened = match self.snapshot_source.remote() {
+            Some(remote) => Server::open(library, remote.admin(), realm.revision)
+                .map(|(documents, it)| (documents, Home::Server(it))),
+            None => Disk::open(library, self.plan.drafts.clone()?, &realm.atlas.target, self.company.state.as_deref())
+                .map(|(documents, it)| (documents, Home::Disk(it))),
+        };
+        Some(
+            opened.map(|(documents, home)| {
+                Editor::new(documents, home, realm.atlas.target.clone(), self.settings.visitor)
+            }),
+        )
+    }
+
+    /// Leaves the editor for a walk, which begins under the camera if there is a floor there, and otherwise at the spawn.
+    fn try_it(&mut self) {
+        let camera = self.feet();
+        let eye = self.eye().unwrap_or_default();
+        let Some((editor, (_, place))) = self.editor.as_mut().zip(self.snapshot.whereabouts(ME)) else { return };
+        let floor = place.obstruction(eye, eye - DVec3::Y * DROP).map(|share| eye.y - DROP * share);
+        let is_no_roof = |level: f64| level < place.bulk.max.y - 0.5 || (level - place.spawn.position.y).abs() < 1.0;
+        let feet = if place.hyperspace.is_some() || floor.is_some_and(is_no_roof) { camera } else { place.spawn };
+        self.rig.look = Look { yaw: feet.yaw, pitch: feet.pitch };
+        editor.submit_form();
+        editor.is_open = false;
+        editor.nudge = None;
+        editor.preview = None;
+        editor.candidate = None;
+        editor.comeback = editor.comeback.and(Some(feet));
+        self.rig.mount = Mount::Visitor;
+        self.snapshot_source.send(Command::Teleport(ME, feet));
+    }
+
+    /// Where somebody would stand to see what the camera does.
+    fn feet(&self) -> Pose {
+        let Look { yaw, pitch } = self.rig.look;
+        let eye = self.eye().unwrap_or_default();
+        Pose { position: eye - DVec3::Y * self.settings.visitor.eye_height, yaw, pitch, slice4: self.slice4() }
+    }
+
+    fn look_from(&mut self, Pose { position, yaw, pitch, .. }: Pose) {
+        self.rig.mount = Mount::Free { eye: position + DVec3::Y * self.settings.visitor.eye_height };
+        self.rig.look = Look { yaw, pitch };
+    }
+
+    /// Turns the camera to a point, from somewhere else if it is too near or hidden.
+    pub(in crate::explorer) fn behold(&mut self, point: DVec3) {
+        let (Some(place), Some(eye)) = (self.place(), self.eye()) else { return };
+        let above = point.with_y(eye.y.clamp(point.y + 0.3, point.y + 1.6));
+        let stand_back = |eighth: u8| {
+            let to = above
+                - Pose::new(DVec3::ZERO, self.rig.look.yaw + 45.0 * f64::from(eighth), 0.0).forward()
+                    * (ARMS_LENGTH + 0.5);
+            above.lerp(to, 0.85 * place.obstruction(above, to).unwrap_or(1.0))
+        };
+        let is_in_sight = (point - eye).with_y(0.0).length() > ARMS_LENGTH
+            && place.obstruction(eye, above).is_none_or(|share| share > 0.9);
+        let roomiest = (0..8).rev().map(stand_back).max_by_key(|stand| (stand.distance(above) * 10.0) as u32);
+        let eye = roomiest.filter(|_| !is_in_sight).unwrap_or(eye);
+        self.look_along(eye, point - eye);
+    }
+
+    fn look_along(&mut self, eye: DVec3, gaze: DVec3) {
+        self.rig.mount = Mount::Free { eye };
+        self.rig.look_along(gaze);
+    }
+
+    /// Takes the visitor, and so the editor, to another layer.
+    pub(in crate::explorer) fn edit_layer(&mut self, key: SpaceId) {
+        let spawn = self.realm().and_then(|realm| realm.spawn(&key)).unwrap_or_default();
+        let request = match self.snapshot_source.remote() {
+            Some(_) => Request::Layer(key),
+            // This passes whatever gates the layer.
+            None => Request::Teleport(Box::new(Teleport::to(key, spawn))),
+        };
+        self.snapshot_source.send(Command::Travel(ME, request));
+    }
+
+    /// Does what a key asks of the editor, and says whether that was all that it meant.
+    pub(super) fn act_on_editor(&mut self, action: Action) -> bool {
+        let place = self.place().cloned();
+        let (eye, gaze) = self.viewpoint();
+        let is_clear = self.panels.menu.is_none() && self.failure().is_none();
+        match (action, self.editor.as_mut().zip(place)) {
+            (Action::Save, Some((editor, _))) => editor.save(),
+            (Action::Undo | Action::Redo, Some((editor, _))) => {
+                editor.retrace(action == Action::Redo);
+                self.perform(super::UiAction::Dismiss);
+            }
+            _ if !is_clear => return false,
+            (Action::Edit, Some((editor, _))) if editor.is_open => self.try_it(),
+            (Action::Edit, _) => self.open_editor(),
+            (_, Some((editor, place))) if editor.is_open => {
+                match (action, editor.selected().map(|item| item.address.clone())) {
+                    (Action::Dismiss, _) if self.panels.shows_help => return false,
+                    (Action::Dismiss, _) if editor.candidate.is_some() => editor.candidate = None,
+                    (Action::Confirm, _) if editor.candidate.is_some() => editor.accept_candidate(),
+                    (Action::Dismiss, _) if editor.preview.is_some() => editor.preview = None,
+                    // It can be undone, and clicks that were thrown away could not be brought back.
+                    (Action::Dismiss, _) if editor.can_finish() && editor.tool.kind != ToolKind::Scale => {
+                        editor.finish()
+                    }
+                    (Action::Dismiss, chosen) if chosen.is_some() || editor.tool.kind != ToolKind::Select => {
+                        editor.take_up(ToolKind::Select, &place)
+                    }
+                    (Action::Digit(digit), _) => editor.take_up(ToolKind::ALL[(usize::from(digit) + 9) % 10], &place),
+                    (Action::Interact | Action::Drop | Action::Jump | Action::Map | Action::Ruler | Action::Fly, _) => {
+                    }
+                    (Action::Confirm, _) if editor.tool.kind == ToolKind::Path => {
+                        editor.tool.add_view(eye, gaze.normalize())
+                    }
+                    (Action::Confirm, _) => editor.finish(),
+                    (Action::Delete, None) => _ = (editor.tool.marks.pop(), editor.tool.views.pop()),
+                    (Action::Delete, Some(address)) => {
+                        editor.select(None);
+                        editor.alter(|transaction| transaction.remove(&address));
+                    }
+                    (Action::Duplicate, Some(address)) => editor.alter(|transaction| transaction.duplicate(&address)),
+                    (Action::Skip(way), _) => {
+                        let layers = editor.documents.parsed_documents.atlas.layers();
+                        let at = layers.iter().position(|layer| layer.key == editor.layer).unwrap_or(0);
+                        let next = layers[(at as i32 + way).rem_euclid(layers.len() as i32) as usize].key.clone();
+                        self.edit_layer(next);
+                    }
+                    (Action::BackToSpawn, _) => self.look_from(place.spawn),
+                    _ => return false,
+                }
+            }
+            _ => return false,
+        }
+        true
+    }
+
+    /// Adds a file that has been dropped, at what is in the middle of the view.
+    pub(in crate::explorer) fn take_in(&mut self, path: &Path) {
+        self.add_file(path.to_string_lossy().into_owned(), false);
+    }
+
+    pub(in crate::explorer) fn add_file(&mut self, url: String, wants_object: bool) {
+        let (Some(place), (eye, gaze), scene) =
+            (self.place().cloned(), self.viewpoint(), self.frame(UVec2::splat(256)))
+        else {
+            return;
+        };
+        let Some(editor) = &mut self.editor else { return };
+        let clicked = std::mem::take(&mut editor.tool).marks.pop().filter(|mark| mark.layer == editor.layer);
+        let mark = clicked.or_else(|| Mark::seen(&editor.layer, &scene, &place, gaze));
+        let mark = mark.unwrap_or_else(|| Mark::at(&editor.layer, &place, eye + gaze * ARMS_LENGTH, eye));
+        editor.alter_slowly(move |transaction: &mut Transaction| transaction.add_file(&url, &mark, wants_object));
+    }
+
+    /// Keeps the camera where it is through what the editor does to the world. Says whether nothing more need be done about
+    /// how the visitor has moved.
+    pub(super) fn follow_editor(&mut self, before: Option<&VisitorView>, visitor: &VisitorView) -> bool {
+        let target = self.realm().map(|realm| realm.atlas.target.clone());
+        self.editor.take_if(|editor| Some(&editor.target) != target.as_ref());
+        let camera = self.feet();
+        let here = visitor.space.id.clone();
+        let spawn = self.realm().and_then(|realm| realm.spawn(&here)).unwrap_or(visitor.arrival);
+        let Some(editor) = &mut self.editor else { return false };
+        let comeback = editor.comeback.take_if(|_| before.is_none());
+        if let Some(pose) = comeback {
+            self.snapshot_source
+                .send(Command::Travel(ME, Request::Teleport(Box::new(Teleport::to(editor.layer.clone(), pose)))));
+            self.sent = None;
+        } else if editor.layer != here && before.is_none_or(|before| before.space.id != here) {
+            editor.select(None);
+            editor.candidate = None;
+            editor.cameras.insert(std::mem::replace(&mut editor.layer, here.clone()), camera);
+            if editor.is_open {
+                let camera = editor.cameras.get(&here).copied().unwrap_or(Pose { pitch: -10.0, ..spawn });
+                self.look_from(camera);
+                // Its spawn was not known until it had loaded.
+                self.snapshot_source.send(Command::Teleport(ME, spawn));
+            }
+        }
+        self.is_editing() || comeback.is_some()
+    }
+
+    pub(super) fn advance_editor(&mut self, secs: f64) {
+        let snapshot = self.snapshot.clone();
+        let feet = self.feet();
+        let (Some((visitor, place)), Some(realm)) = (snapshot.whereabouts(ME), &snapshot.realm) else { return };
+        let Some(mut editor) = self.editor.take() else { return };
+        editor.advance(realm);
+        editor.relist(place, snapshot.scene_state(&visitor.space.id));
+        self.follow_candidate(&mut editor, place);
+        let feet = editor.frame_change.take().map_or(feet, |change| {
+            let feet = Pose { position: change.transform_point3(feet.position), ..feet };
+            self.look_from(feet);
+            feet
+        });
+        if editor.is_local() && !self.is_opening() && editor.comeback.is_none() {
+            self.stage(&mut editor, if self.rig.mount == Mount::Visitor { feet } else { place.spawn });
+        }
+        editor.comeback.take_if(|_| self.failure().is_some());
+        editor.preview.take_if(|(path, gone)| std::mem::replace(gone, *gone + secs) > path.seconds());
+        if let Some(view) = editor.preview.as_ref().and_then(|(path, gone)| path.at(*gone)) {
+            self.look_along(view.position, view.target - view.position);
+        } else if editor.is_open && self.rig.mount == Mount::Visitor {
+            self.look_from(feet);
+        }
+        for news in editor.news.drain(..) {
+            let notice = match news {
+                News::Remark(id, it) => Prompt::notice(self.locale.fill(id, [("it", it.into())])),
+                News::Trouble(id, problem) => Prompt { title: self.locale.get(id), ..self.about(&problem) },
+            };
+            tracing::debug!(notice.title, notice.detail, "the editor says");
+            self.panels.notify(notice);
+        }
+        self.editor = Some(editor);
+    }
+
+    /// Shows all of a fit from above for as long as it is on offer, and then puts the camera back.
+    fn follow_candidate(&mut self, editor: &mut Editor, place: &Place) {
+        match &editor.candidate {
+            Some(candidate) if editor.rig_before_candidate.is_none() => {
+                editor.rig_before_candidate = Some(self.rig.clone());
+                self.rig.look_down_into(candidate.bounds(place));
+                // The offer is made where notices are shown.
+                self.panels.clear_notices();
+            }
+            Some(_) => {}
+            None => match editor.rig_before_candidate.take() {
+                Some(rig) if matches!(self.rig.mount, Mount::Orbit { .. }) => self.rig = rig,
+                // The camera has been taken elsewhere since, perhaps to another layer, and stays there.
+                Some(rig) => self.rig.cut = rig.cut,
+                None => {}
+            },
+        }
+    }
+
+    /// Gives the runtime the papers as they are now. Unless only the world's file has changed, that opens the world anew.
+    fn stage(&mut self, editor: &mut Editor, comeback: Pose) {
+        let mut texts = editor.documents.texts();
+        let world = &editor.documents.parsed_documents.world;
+        let Some(realm) = self.realm().filter(|_| editor.staged.as_ref() != Some(&texts)) else { return };
+        let mut atlas = editor.documents.parsed_documents.atlas.clone();
+        atlas.target = editor.target.clone();
+        let mut before = editor.staged.replace(texts.clone());
+        let _ = (texts.remove(world), before.as_mut().map(|before| before.remove(world)));
+        let has_same_spaces =
+            before.is_some_and(|before| before.iter().all(|(name, old)| texts.get(name) == Some(old)));
+        let keeps_maps =
+            realm.atlas.layers().iter().all(|old| atlas.layer(&old.key).is_some_and(|new| atlas.is_map(new, &old.map)));
+        let keeps_frames = atlas.layers().iter().all(|layer| keeps_frame(realm, layer));
+        if has_same_spaces && keeps_maps && keeps_frames {
+            self.snapshot_source.send(Command::Revise(Box::new(atlas)));
+        } else {
+            let is_still_there = atlas.layer(&editor.layer).is_some();
+            atlas.main = if is_still_there { editor.layer.clone() } else { atlas.main };
+            editor.comeback = is_still_there.then_some(comeback);
+            self.snapshot_source.send(Command::OpenAtlas(Box::new(atlas)));
+        }
+    }
+
+    /// The door that the chosen connector is, once its far side is ready.
+    pub(in crate::explorer) fn chosen_door(&self, editor: &Editor) -> Option<Door> {
+        let address = editor.selection.as_ref().filter(|address| address.kind == Kind::Connector)?;
+        let index = address.pointer.rsplit('/').next()?.parse().ok();
+        self.realm()?.doors(&editor.layer, &Default::default()).flatten().find(|door| door.connector == index)
+    }
+
+    /// Both sides of the fit that is on offer, or else of the seam that is being looked at, whole.
+    pub(super) fn overlay(&self) -> Option<Vec<Instance>> {
+        let editor = self.editor.as_ref()?;
+        let place = self.place()?;
+        if let Some(candidate) = &editor.candidate {
+            return Some(candidate.sides.pick(Instance::of(place), candidate.far_side(place)));
+        }
+        let nudge = editor.nudge?;
+        let door = self.chosen_door(editor)?;
+        let far = Instance::of(self.realm()?.place(&door.to)?)
+            .map(|far| Instance { scene_from_file: nudge.here_from_there(&door) * far.scene_from_file, ..far });
+        Some(nudge.sides.pick(Instance::of(place), far))
+    }
+}
+
+/// Whether a layer, if it is loaded, has the frame that its `captureTransform` or the lack of one would now give it.
+fn keeps_frame(realm: &Realm, layer: &Layer) -> bool {
+    let Some(place) = realm.place(&layer.key).filter(|place| place.space_def.is_capture()) else { return true };
+    layer.capture_transform.map_or(place.space_def.bare, |pin| pin == place.transform)
+}

@@ -1,0 +1,40 @@
+//! What is different in a 4D space: the camera has a slice, which can be turned and moved.
+
+use enfilade_messages::hyper::Slice4;
+use enfilade_render::Camera;
+use glam::{DQuat, DVec2};
+
+use super::Explorer;
+use crate::explorer::rig::Mount;
+
+impl Explorer {
+    pub(in crate::explorer) fn has_w(&self) -> bool {
+        self.place().is_some_and(|place| place.hyperspace.is_some())
+    }
+
+    /// The slice that passes through the visitor. A cinematic's is square to W.
+    pub(in crate::explorer) fn slice4(&self) -> Slice4 {
+        let own = self.visitor().filter(|_| self.has_w()).map(|visitor| self.rig.slice4(visitor, self.snapshot.tick));
+        let own = own.unwrap_or_default();
+        if self.is_in_cinematic() && self.rig.mount == Mount::Visitor { Slice4::at(own.w) } else { own }
+    }
+
+    /// Turns it, by a drag of so many degrees to the right and down.
+    pub(in crate::explorer) fn turn_slice(&mut self, degrees: DVec2) {
+        if self.has_w() && !self.is_in_cinematic() && (!self.is_watching() || self.rig.mount != Mount::Visitor) {
+            self.rig.turn_slice(degrees * DVec2::new(1.0, -1.0));
+        }
+    }
+
+    pub(super) fn straighten(&mut self) {
+        self.rig.slice_turn = DQuat::IDENTITY;
+        self.rig.slice_offset = 0.0;
+    }
+
+    /// It turns about the visitor, wherever the camera is.
+    pub(super) fn sliced(&self, camera: Camera) -> Camera {
+        let mut slice_from_space = self.slice4().slice_from_space(self.visitor_eye().unwrap_or_default());
+        slice_from_space.translation.w -= self.rig.slice_offset * f64::from(self.has_w());
+        Camera { slice_from_space, sees_ghosts: true, ..camera }
+    }
+}

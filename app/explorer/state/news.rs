@@ -1,0 +1,179 @@
+//! Keeps up with what has happened to the visitor, and tells them of it.
+
+use std::sync::Arc;
+
+use enfilade_assets::pinning_warning;
+use enfilade_messages::definition::WaypointId;
+use enfilade_messages::event::Event;
+use enfilade_messages::passage::{Reason, Refusal};
+use enfilade_messages::place::Place;
+use enfilade_messages::snapshot::VisitorView;
+use enfilade_messages::visitor::Look;
+use enfilade_messages::{Code, Problem};
+use glam::DVec4;
+
+use super::Explorer;
+use crate::app_context::ME;
+use crate::explorer::history::Visit;
+use crate::explorer::prompt::Prompt;
+use crate::explorer::rig::{Mount, Rig};
+use crate::explorer::ui::Draft;
+
+/// The terminal has all that is the matter with objects. The screen has room for only a few.
+const MOST_HELD_BACK: usize = 2;
+
+impl Explorer {
+    /// Turns the camera as the visitor has been turned, and makes ready for a new space or world.
+    pub(super) fn follow_visitor(&mut self) {
+        let snapshot = self.snapshot.clone();
+        let Some((visitor, place)) = snapshot.whereabouts(ME) else { return };
+        let before =
+            self.seen.replace(visitor.clone()).filter(|seen| seen.space.generation == visitor.space.generation);
+        if self.follow_editor(before.as_ref(), visitor) {
+            return;
+        }
+        let Some(before) = before else { return self.enter_world(visitor, place) };
+        if before.frames == visitor.frames {
+            return;
+        }
+        self.sent = None;
+        self.rig.look.yaw += visitor.turned - before.turned;
+        self.rig.slice_turn = visitor.current.pose.slice4.turn;
+        if before.arrivals != visitor.arrivals {
+            self.rig.look = Look { yaw: visitor.arrival.yaw, pitch: visitor.arrival.pitch };
+        }
+        if before.fades != visitor.fades {
+            self.effects.fade_in();
+            self.rig.mount = Mount::Visitor;
+            self.auto_walk = None;
+        }
+        if before.space != visitor.space {
+            self.rig.slice_offset = 0.0;
+            self.enter_space(visitor, place);
+        }
+    }
+
+    /// Preferences stay. Held keys, the camera and all that was being said do not.
+    fn enter_world(&mut self, visitor: &VisitorView, place: &Arc<Place>) {
+        self.keys.release_all();
+        self.rig = Rig::default();
+        self.velocity = DVec4::ZERO;
+        self.sent = None;
+        self.rig.look = Look { yaw: visitor.arrival.yaw, pitch: visitor.arrival.pitch };
+        self.close_menu();
+        self.panels.clear_notices();
+        self.avatar_loader.forget();
+        self.auto_walk = None;
+        self.enter_space(visitor, place);
+        if self.plan.prefers_orbit {
+            self.rig.orbit(place.bulk);
+        } else if place.walkable
+            && place.splats.is_some()
+            && self.scale_question().is_none()
+            && visitor.arrival.pitch == 0.0
+            && place.bulk.max.y - visitor.arrival.position.y < 2.4
+        {
+            // A capture that ends just over one's head is best seen looking a little down.
+            self.rig.look.pitch = -12.0;
+        }
+        let is_asked_for =
+            place.space_def.layer.splat.as_ref().is_some_and(|splat| splat.reveal_on_enter != Some(false));
+        // Someone who is correcting a capture reopens it again and again.
+        let is_revealed = is_asked_for && self.settings.graphics.reveal && self.panels.draft.is_none();
+        self.effects.reveal(is_revealed.then_some(&**place), visitor.arrival.position);
+        if let Some(atlas) = self.realm().map(|realm| realm.atlas.clone()) {
+            self.notify_of(&atlas.notes);
+            if let Err(problem) = self.history.note(Visit { name: atlas.name.clone(), target: atlas.target.clone() }) {
+                self.panels.notify(Prompt { title: self.locale.get("not-saved"), ..self.about(&problem) });
+            }
+        }
+        if std::mem::take(&mut self.plan.wants_editor) {
+            self.open_editor();
+        }
+    }
+
+    fn enter_space(&mut self, visitor: &VisitorView, place: &Arc<Place>) {
+        self.panels.welcome();
+        self.panels.ruler.iter_mut().for_each(Vec::clear);
+        self.panels.draft = self.panels.draft.map(|_| Draft::of(place));
+        self.panels.question = None;
+        if !self.panels.has_greeted(&visitor.space) {
+            self.ask_about(visitor, place);
+            self.notify_of(&self.warnings_on_entry(visitor, place));
+        }
+        if !place.walkable {
+            self.rig.orbit(place.bulk);
+        }
+    }
+
+    /// The warnings about a place, less those that an open question is about to settle.
+    fn warnings_on_entry(&self, visitor: &VisitorView, place: &Place) -> Vec<Problem> {
+        let mut warnings = place.notes.clone();
+        if self.question().is_some() {
+            let settled = [Code::UpInDoubt, Code::ScaleInDoubt, Code::Rescaled, Code::NowhereToStand];
+            warnings.retain(|warning| !settled.contains(&warning.code));
+        }
+        if let Some(realm) = self.realm()
+            && let Some(layer) = realm.atlas.layer(&visitor.space.id)
+        {
+            warnings.extend(pinning_warning(&realm.atlas, layer, &place.space_def));
+        }
+        warnings
+    }
+
+    pub(super) fn notify_of(&mut self, notes: &[Problem]) {
+        notes.iter().for_each(|note| self.panels.notify(self.about(note)));
+    }
+
+    pub(super) fn read_events(&mut self, events: Vec<Event>) {
+        for event in events {
+            tracing::debug!(?event);
+            let trouble = self.warnings.hear(&event, &self.snapshot);
+            self.held_back.extend(trouble.map(|problem| self.about(&problem)));
+            self.notice_of(event).into_iter().for_each(|notice| self.panels.notify(notice));
+        }
+        self.held_back.truncate(MOST_HELD_BACK);
+        if self.place().is_some() && !self.is_opening() {
+            self.held_back.drain(..).for_each(|notice| self.panels.notify(notice));
+        }
+    }
+
+    fn notice_of(&self, event: Event) -> Option<Prompt> {
+        let atlas = &self.realm()?.atlas;
+        let here = &self.visitor()?.space.id;
+        let say = |id| Prompt::notice(self.locale.get(id));
+        Some(match event {
+            Event::VisitorRespawned { .. } | Event::WaypointUnlocked { .. } if self.is_editing() => return None,
+            Event::VisitorRespawned { .. } => say("respawned"),
+            Event::SpaceQuarantined { space } => {
+                let title = self.locale.fill("quarantined", [("place", self.name_of(&space).into())]);
+                let report = self.snapshot_source.link()?.report().map(|path| path.display().to_string());
+                Prompt {
+                    detail: report.map(|path| self.locale.fill("report-is-in", [("file", path.into())])),
+                    ..Prompt::notice(title)
+                }
+            }
+            Event::ObjectReloaded { url, .. } => {
+                let file = url.rsplit(['/', '\\']).next().unwrap_or_default();
+                Prompt::notice(self.locale.fill("reloaded", [("file", file.into())]))
+            }
+            Event::WorldRefused { .. } => say("already-opening"),
+            Event::StoreError { message, .. } => Prompt { detail: Some(message), ..say("not-saved") },
+            Event::WaypointUnlocked { space, waypoint: key, .. } => {
+                let name = atlas.waypoint(&WaypointId { space, key: key.clone() })?.name.as_ref().unwrap_or(&key);
+                let title = self.locale.fill("waypoint-unlocked", [("waypoint", self.translated(name).into())]);
+                Prompt { detail: Some(self.locale.get("waypoint-hint")), ..Prompt::notice(title) }
+            }
+            // That is said for as long as the wait lasts.
+            Event::CorridorRefused { reason: Reason::Loading, .. } => return None,
+            Event::CorridorRefused { corridor, reason, needs, .. } => {
+                let corridor = atlas.corridors.iter().find(|other| other.key == corridor)?;
+                self.refused(&Refusal { reason, needs }, corridor.way(corridor.from_layer != *here).2)
+            }
+            Event::TravelRefused { reason, needs, to, .. } => {
+                self.refused(&Refusal { reason, needs }, to.as_ref().unwrap_or(here))
+            }
+            _ => return None,
+        })
+    }
+}

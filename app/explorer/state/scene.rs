@@ -1,0 +1,235 @@
+//! What is drawn under the interface.
+
+use enfilade_messages::TICK_SECS;
+use enfilade_messages::command::FrameReport;
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::id::ContentHash;
+use enfilade_messages::place::Place;
+use enfilade_messages::snapshot::{SpaceView, VisitorView};
+use enfilade_messages::visitor::Look;
+use enfilade_render::{Avatar, Camera, Frame, Instance, Moment, Placed, Reveal};
+use glam::{DAffine3, DVec3, UVec2, Vec3, Vec3Swizzles};
+
+use super::Explorer;
+use crate::explorer::controls::Action;
+use crate::explorer::question::ScaleQuestion;
+use crate::explorer::rig::Mount;
+use crate::headless_renderer::MAX_SIDE;
+
+const BACKGROUND: Vec3 = Vec3::new(0.055, 0.052, 0.06);
+const REVEAL_SECS: f64 = 3.0;
+const FADE_SECS: f64 = 0.5;
+/// The least vertical field of view while a person is shown for scale, so that they fit in a small room. In degrees.
+const SCALE_QUESTION_FOV: f32 = 80.0;
+/// Half the side of the box that is kept under a cutaway, in metres.
+const CUT_REACH: f64 = 2000.0;
+/// Where a third-person camera is from the eyes, in eye heights: to the right, up and back.
+const BEHIND: DVec3 = DVec3::new(0.4, 0.05, 1.9);
+
+/// What plays for a while, by the clock on the wall, and never touches the simulation.
+#[derive(Default)]
+pub(in crate::explorer) struct Effects {
+    /// The wave's centre in the first space, the size of that space, and the seconds gone.
+    reveal: Option<(DVec3, f64, f64)>,
+    fade_secs_left: f64,
+}
+
+impl Effects {
+    pub(super) fn reveal(&mut self, place: Option<&Place>, centre: DVec3) {
+        self.reveal = place.map(|place| {
+            let centre = if place.walkable { centre } else { place.bulk.centre() };
+            (centre, (place.bulk.size().xz().length() / 2.0).clamp(0.5, 15.0), 0.0)
+        });
+    }
+
+    pub(super) fn fade_in(&mut self) {
+        self.reveal = None;
+        self.fade_secs_left = FADE_SECS;
+    }
+
+    pub(super) fn advance(&mut self, secs: f64) {
+        self.fade_secs_left = (self.fade_secs_left - secs).max(0.0);
+        self.reveal = self.reveal.map(|(centre, size, gone)| (centre, size, gone + secs));
+        self.reveal.take_if(|(_, _, gone)| *gone >= REVEAL_SECS);
+    }
+
+    pub(super) fn is_playing(&self) -> bool {
+        self.reveal.is_some() || self.fade_secs_left > 0.0
+    }
+
+    /// How much of the picture a fade hides, from 0 to 1.
+    pub(in crate::explorer) fn darkness(&self) -> f32 {
+        (self.fade_secs_left / FADE_SECS).powi(2) as f32
+    }
+}
+
+impl Explorer {
+    pub(super) fn eye(&self) -> Option<DVec3> {
+        let metre = self.scale_question().map_or(1.0, ScaleQuestion::likeliest_metre);
+        Some(self.rig.eye(self.visitor()?, self.snapshot.tick, self.settings.visitor.eye_height * metre))
+    }
+
+    /// The visitor's own, wherever the camera is.
+    pub(super) fn visitor_eye(&self) -> Option<DVec3> {
+        Some(self.rig.visitor_eye(self.visitor()?, self.snapshot.tick, self.settings.visitor.eye_height))
+    }
+
+    /// Where the camera is and which way it looks, before it is drawn back to see the visitor.
+    pub(super) fn viewpoint(&self) -> (DVec3, DVec3) {
+        let shot = self.snapshot.shot(self.me, self.rig.moment()).filter(|_| self.rig.mount == Mount::Visitor);
+        shot.map_or((self.eye().unwrap_or_default(), self.rig.gaze()), |shot| {
+            (shot.position, shot.target - shot.position)
+        })
+    }
+
+    /// The size to draw splats at, in a window of this many pixels and this many to a point.
+    pub(in crate::explorer) fn resolution(&self, window: UVec2, pixel_ratio: f32) -> UVec2 {
+        let graphics = self.settings.graphics;
+        let scale = graphics.render_scale * (graphics.max_pixel_ratio / pixel_ratio).min(1.0);
+        (window.as_vec2() * scale).as_uvec2().clamp(UVec2::ONE, UVec2::splat(MAX_SIDE))
+    }
+
+    pub(in crate::explorer) fn frame(&self, size: UVec2) -> Frame {
+        let (eye, gaze) = self.viewpoint();
+        let camera = self.sliced(self.camera(eye, gaze, size));
+        let (Some(realm), Some(visitor), Some(place)) = (self.realm(), self.visitor(), self.place()) else {
+            return Frame { background: BACKGROUND, ..Frame::new(camera, None) };
+        };
+        let frame = match (self.panels.draft, self.rig.mount) {
+            (Some(draft), mount) => {
+                // Chosen so that the same things stay in view, and the floor stays under the feet.
+                let (pivot, height) = match mount {
+                    Mount::Orbit { focus, .. } => (focus, 0.0),
+                    _ => (eye, self.settings.visitor.eye_height),
+                };
+                let preview = draft.preview(place, pivot, height);
+                Frame::new(camera, place.splats.clone().map(|cloud| Instance::new(cloud, preview)))
+            }
+            (None, mount) => {
+                let space = &visitor.space.id;
+                let height = self.settings.visitor.eye_height;
+                let is_own_view = mount == Mount::Visitor && !self.is_in_cinematic();
+                let own = (is_own_view && self.rig.is_behind).then(|| self.own_avatar(visitor, eye));
+                let right = self.rig.gaze().cross(DVec3::Y).normalize_or_zero();
+                let offset = (right * BEHIND.x + DVec3::Y * BEHIND.y - self.rig.gaze() * BEHIND.z) * height;
+                let frame = match own {
+                    Some(_) => Frame::drawn_back(realm, space, &visitor.standing, camera, offset),
+                    None if is_own_view => {
+                        self.devices.hands.glove(Frame::within(realm, space, &visitor.standing, camera))
+                    }
+                    None => Frame::within(realm, space, &visitor.standing, camera),
+                };
+                let everybody = self.avatar_loader.people(&self.snapshot, self.me, height).chain(own.flatten());
+                let everybody = everybody.chain(self.person_for_scale(visitor, eye));
+                let moment = Moment { tick: self.rig.moment(), may_wait: false };
+                frame.furnished(|space| self.snapshot.scene_state(space), moment).with_avatars(
+                    realm,
+                    everybody,
+                    self.snapshot.tick as f64 * TICK_SECS,
+                )
+            }
+        };
+        let mut frame = self.overlay().map_or(frame, |instances| Frame::new(camera, instances));
+        if let Some(height) = self.rig.cut.filter(|_| self.mode() == Action::Orbit || self.is_editing()) {
+            let centre = place.spawn.position + DVec3::Y * (height - CUT_REACH);
+            let kept = DAffine3::from_translation(centre) * DAffine3::from_scale(DVec3::splat(CUT_REACH));
+            frame.instances.iter_mut().for_each(|instance| _ = instance.scene_from_clip.get_or_insert(kept));
+        }
+        let reveal = self.effects.reveal.map(|(centre, size, gone)| Reveal {
+            centre: visitor.placement.inverse().transform_point3(centre),
+            radius: wave_radius(size, gone),
+        });
+        Frame { reveal, background: BACKGROUND, streamed: self.snapshot.streamed.clone(), ..frame }
+    }
+
+    /// It is just where the camera has the visitor, and wears what the others see.
+    fn own_avatar(&self, visitor: &VisitorView, eye: DVec3) -> Option<Avatar> {
+        let eye_height = self.settings.visitor.eye_height;
+        let Look { yaw, pitch } = self.rig.look;
+        let (id, is_guide) = match self.snapshot_source.remote().map(|remote| remote.status()) {
+            Some(status) => (status.visitor(), status.is_guide()),
+            None => (visitor.id, self.snapshot.company.roster.get(&visitor.id).is_some_and(|member| member.is_guide)),
+        };
+        let pose = Pose { position: eye - DVec3::Y * eye_height, yaw, pitch, slice4: self.slice4() };
+        let listed = &self.realm()?.atlas.avatars;
+        let is_alone = self.snapshot_source.remote().is_none();
+        let url = self.plan.avatar.as_ref().and_then(|chosen| listed.get(chosen).or(is_alone.then_some(chosen)));
+        let model = url.and_then(|url| self.avatar_loader.model(url));
+        let mut figure = visitor.figures().next()?;
+        figure.visitor = id;
+        figure.pose = pose;
+        Some(Avatar { figure, is_guide, eye_height, model })
+    }
+
+    /// The first view of a world that is waiting for its warm-up frame. A neighbour needs none: by then the driver has
+    /// compiled and allocated all that it will.
+    pub(in crate::explorer) fn warmup_frame(&self, size: UVec2) -> Option<Frame> {
+        let live = self.realm().map(|realm| realm.generation);
+        let SpaceView { key, place, .. } =
+            self.snapshot.spaces.iter().find(|space| Some(space.key.generation) != live)?;
+        let eye = place.spawn.position + DVec3::Y * self.settings.visitor.eye_height;
+        let spaces = vec![Placed {
+            space: key.id.clone(),
+            place: Some(place.clone()),
+            scene_from_space: DAffine3::IDENTITY,
+            beyond: None,
+        }];
+        let frame = Frame {
+            spaces,
+            ..Frame::new(self.camera(eye, place.spawn.gaze(), size).in_slice(place.spawn.slice4), Instance::of(place))
+        };
+        Some(frame.furnished(
+            |_| self.snapshot.scene_states.get(key).map(|scene_state| &**scene_state),
+            Moment { tick: 0.0, may_wait: false },
+        ))
+    }
+
+    /// Notes what sort of device there is, and asks for the first world if it is the first device.
+    pub(in crate::explorer) fn meet_device(&mut self, kind: wgpu::DeviceType) {
+        let splats = match kind {
+            wgpu::DeviceType::DiscreteGpu => 12_000_000,
+            _ => 4_000_000,
+        };
+        let is_first = self.device_splats.replace(splats).is_none();
+        self.report(Vec::new(), Vec::new());
+        if is_first {
+            self.open(self.target.clone());
+        }
+    }
+
+    /// The most splats that are drawn at once, when there is a device.
+    pub(in crate::explorer) fn most_splats(&self) -> Option<u64> {
+        Some(self.settings.graphics.max_splats).filter(|&splats| splats > 0).or(self.device_splats)
+    }
+
+    /// A space that is warm is reported until it is ready, since it may be restarted meanwhile; the rest only if it is news.
+    pub(in crate::explorer) fn report(&mut self, warm: Vec<ContentHash>, wanted: Vec<ContentHash>) {
+        let report = FrameReport::default().with_warm(warm).with_splat_budget(self.most_splats()).with_wanted(wanted);
+        if (report != self.reported || !report.warm.is_empty()) && self.snapshot_source.report(report.clone()) {
+            self.reported = report;
+        }
+    }
+
+    fn camera(&self, eye: DVec3, gaze: DVec3, size: UVec2) -> Camera {
+        let least_fov = if self.scale_question().is_some() { SCALE_QUESTION_FOV } else { 0.0 };
+        let fov = self.settings.graphics.fov.max(least_fov);
+        Camera { near: self.rig.near(), ..Camera::looking(eye, gaze, DVec3::Y, fov, size) }
+    }
+}
+
+/// It is quick to leave the floor that is out of sight underfoot, crosses the space in about half its time, and then runs out to the sky.
+fn wave_radius(size: f64, secs: f64) -> f32 {
+    let time = secs / REVEAL_SECS;
+    (size * time.sqrt() / (1.0 - time.powi(3)).powi(2)).min(1e9) as f32
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_wave_shows_in_a_small_room_within_a_second_and_has_passed_its_top_shelf_in_two() {
+        assert!(wave_radius(2.0, 1.0) > 1.2 && wave_radius(2.0, 2.0) > 3.0);
+        assert!(wave_radius(2.0, REVEAL_SECS - 0.01) > 1000.0);
+    }
+}

@@ -1,0 +1,218 @@
+//! Draws frames with no window, and saves them.
+
+use std::collections::btree_map::Entry;
+use std::path::Path;
+use std::sync::Arc;
+
+use enfilade_assets::Library;
+use enfilade_messages::splat::Streamed;
+use enfilade_messages::{Code, Problem, Result};
+use enfilade_render::{Backend, CpuRenderer, Frame, Gpu, Picture, Renderer, Vectors, reference};
+use glam::UVec2;
+use image::codecs::png::PngEncoder;
+use image::{ExtendedColorType, ImageEncoder};
+use npyz::WriterBuilder;
+
+use crate::output::{unwritable, warn, write_file};
+
+/// The longest side of a picture.
+pub(crate) const MAX_SIDE: u32 = 8192;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Renderer")]
+pub(crate) struct Choice {
+    /// What draws the splats [default: a GPU if there is one, but the CPU for a single picture]
+    #[arg(long, value_enum)]
+    backend: Option<Method>,
+    /// Use the adapter whose name contains this
+    #[arg(long, value_name = "NAME")]
+    pub adapter: Option<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Method {
+    /// wgpu, even on a software adapter
+    Gpu,
+    /// The CPU, with no graphics driver
+    Cpu,
+    /// The same with no more than AVX2, as on an older processor
+    #[value(hide = true)]
+    CpuAvx2,
+    /// The slow, exact model that the others are tested against; it has no window
+    Reference,
+}
+
+impl Choice {
+    /// What the window draws with, if that has been chosen. Naming an adapter chooses it.
+    pub(crate) fn backend(&self) -> Option<Backend> {
+        let named = self.adapter.as_ref().map(|_| Backend::Gpu);
+        self.backend.map(|method| if method == Method::Gpu { Backend::Gpu } else { Backend::Cpu }).or(named)
+    }
+}
+
+/// How many frames a headless renderer is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Workload {
+    /// The CPU has drawn one before a GPU has been opened.
+    One,
+    Many,
+}
+
+pub(crate) struct HeadlessRenderer {
+    pub engine: Engine,
+    library: Library,
+    /// The pieces that the last frame needed.
+    streamed: Streamed,
+    has_warned: bool,
+}
+
+pub(crate) enum Engine {
+    Gpu(Gpu, Box<Renderer>),
+    Cpu(Box<CpuRenderer>),
+    Reference,
+}
+
+impl Engine {
+    fn new(choice: &Choice, workload: Workload) -> Result<Self> {
+        let open = || {
+            let instance =
+                wgpu::Instance::new(instance_options(wgpu::InstanceDescriptor::new_without_display_handle()));
+            pollster::block_on(Gpu::open(&instance, None, choice.adapter.as_deref()))
+        };
+        let on_gpu =
+            |gpu: Gpu| Renderer::with_backend(&gpu, Backend::Gpu).map(|renderer| Self::Gpu(gpu, renderer.into()));
+        let on_cpu = |vectors| CpuRenderer::with_vectors(vectors).map(|renderer| Self::Cpu(renderer.into()));
+        match (choice.backend, choice.backend()) {
+            (Some(Method::Reference), _) => Ok(Self::Reference),
+            (Some(Method::CpuAvx2), _) => on_cpu(Vectors::Avx2),
+            (_, Some(Backend::Gpu)) => on_gpu(open()?),
+            (_, None) if workload == Workload::Many => {
+                open().ok().filter(|gpu| !gpu.is_software()).map_or_else(|| on_cpu(Vectors::Best), on_gpu)
+            }
+            _ => on_cpu(Vectors::Best),
+        }
+    }
+}
+
+impl HeadlessRenderer {
+    pub(crate) fn new(choice: &Choice, workload: Workload, library: &Library) -> Result<Self> {
+        Ok(Self {
+            engine: Engine::new(choice, workload)?,
+            library: library.clone(),
+            streamed: Streamed::default(),
+            has_warned: false,
+        })
+    }
+
+    /// The frame with all the streamed pieces that it needs, however long they take to load.
+    pub(crate) fn complete(&mut self, frame: &Frame) -> Result<Frame> {
+        let mut frame = Frame { streamed: Streamed::default(), ..frame.clone() };
+        let needed = frame.missing();
+        let mut pieces = Arc::unwrap_or_clone(std::mem::take(&mut self.streamed));
+        pieces.retain(|key, _| needed.iter().any(|piece_ref| piece_ref.key == *key));
+        for piece_ref in needed {
+            if let Entry::Vacant(entry) = pieces.entry(piece_ref.key) {
+                entry.insert(self.library.piece(&piece_ref)?.into());
+            }
+        }
+        self.streamed = pieces.into();
+        frame.streamed = self.streamed.clone();
+        Ok(frame)
+    }
+
+    pub(crate) fn picture(&mut self, frame: &Frame) -> Result<Picture> {
+        let frame = self.complete(frame)?;
+        self.draw(&frame).map(|(picture, _)| picture)
+    }
+
+    /// Draws a frame to a PNG and, if asked, its depth to a `.npy` or a PNG.
+    pub(crate) fn save(&mut self, frame: &Frame, picture_path: &Path, depth_path: Option<&Path>) -> Result<()> {
+        let frame = &self.complete(frame)?;
+        let (picture @ Picture { size, .. }, depth) = self.draw(frame)?;
+        save_picture(picture_path, &picture)?;
+        // Neither back end knows where a ray meets a splat, so depth is always the reference's.
+        depth_path.map_or(Ok(()), |path| save_depth(path, &depth.unwrap_or_else(|| reference::draw(frame).depth), size))
+    }
+
+    /// With its depth, if that comes free.
+    fn draw(&mut self, frame: &Frame) -> Result<(Picture, Option<Vec<f32>>)> {
+        let (picture, left_out) = match &mut self.engine {
+            Engine::Gpu(_, renderer) => (renderer.picture(frame)?, renderer.splats_left_out()),
+            Engine::Cpu(renderer) => (renderer.picture(frame), renderer.splats_left_out()),
+            Engine::Reference => {
+                let rendering = reference::draw(frame);
+                return Ok((rendering.picture, Some(rendering.depth)));
+            }
+        };
+        if left_out > 0 && !std::mem::replace(&mut self.has_warned, true) {
+            let message = format!(
+                "too many splats are in view, so the furthest {left_out} are left out; with `render --budget` they are merged instead"
+            );
+            warn([&Problem::new(Code::Degraded, message)]);
+        }
+        Ok((picture, None))
+    }
+}
+
+/// The same instance in every build, unless the environment asks for another.
+pub(crate) fn instance_options(descriptor: wgpu::InstanceDescriptor) -> wgpu::InstanceDescriptor {
+    // Our indirect arguments come from our own shader, so checking them would only cost a dispatch each frame.
+    wgpu::InstanceDescriptor { flags: wgpu::InstanceFlags::empty(), ..descriptor }.with_env()
+}
+
+/// Fails unless a picture, and a depth map if there is one, can be saved under these names.
+pub(crate) fn check_names(picture: &Path, depth: Option<&Path>) -> Result<()> {
+    let wrong = |path: &Path, message| Err(Problem::new(Code::Usage, message).in_file(path.display()));
+    match depth {
+        _ if !has_extension(picture, "png") => wrong(picture, "a picture's name must end in .png"),
+        Some(depth) if !has_extension(depth, "npy") && !has_extension(depth, "png") => {
+            wrong(depth, "a depth map's name must end in .npy or .png")
+        }
+        Some(depth) if depth == picture => wrong(depth, "the picture and the depth map need different names"),
+        _ => Ok(()),
+    }
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+}
+
+pub(crate) fn save_picture(path: &Path, Picture { size, pixels }: &Picture) -> Result<()> {
+    save_png(path, pixels.as_flattened(), *size, ExtendedColorType::Rgb8)
+}
+
+pub(crate) fn png(Picture { size, pixels }: &Picture) -> Vec<u8> {
+    let mut file = Vec::new();
+    let written =
+        PngEncoder::new(&mut file).write_image(pixels.as_flattened(), size.x, size.y, ExtendedColorType::Rgb8);
+    written.expect("a picture has pixels, and memory takes them");
+    file
+}
+
+fn save_png(path: &Path, bytes: &[u8], size: UVec2, colour: ExtendedColorType) -> Result<()> {
+    write_file(path, |out| {
+        PngEncoder::new(out).write_image(bytes, size.x, size.y, colour).map_err(|error| unwritable(path, error))
+    })
+}
+
+fn save_depth(path: &Path, metres: &[f32], size: UVec2) -> Result<()> {
+    if has_extension(path, "png") {
+        // As with a depth camera, 0 stands for what is out of range.
+        let fitting = |metres: &f32| u16::try_from((metres * 1000.0).round() as u32).ok();
+        if let beyond @ 1.. = metres.iter().filter(|metres| fitting(metres).is_none()).count() {
+            let message = format!(
+                "{beyond} pixels are further than the 65.535 m that it can hold, and are 0; write a .npy to keep them"
+            );
+            warn([&Problem::new(Code::Lossy, message).in_file(path.display())]);
+        }
+        let millimetres = Vec::from_iter(metres.iter().flat_map(|metres| fitting(metres).unwrap_or(0).to_ne_bytes()));
+        return save_png(path, &millimetres, size, ExtendedColorType::L16);
+    }
+    write_file(path, |out| {
+        let array =
+            npyz::WriteOptions::new().default_dtype().shape(&[size.y.into(), size.x.into()]).writer(out).begin_nd();
+        array
+            .and_then(|mut array| array.extend(metres.iter().copied()).and_then(|()| array.finish()))
+            .map_err(|error| unwritable(path, error))
+    })
+}

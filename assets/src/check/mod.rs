@@ -1,0 +1,220 @@
+//! Finds every problem with a world, by loading all of it: a layer at a time, keeping only what its links need.
+
+mod links;
+mod objects;
+mod reach;
+
+use std::collections::BTreeMap;
+
+use enfilade_messages::atlas::{Atlas, is_same_file};
+use enfilade_messages::definition::{ColliderKind, Layer, SpaceDef, Target};
+use enfilade_messages::furnishing::{ObjectDefs, SceneState};
+use enfilade_messages::id::SpaceId;
+use enfilade_messages::place::{Place, Solids};
+use enfilade_messages::settings::Body;
+use enfilade_messages::walkable::Goal;
+use enfilade_messages::{Code, Problem, Result};
+use glam::DVec3;
+
+use crate::collider::unbake;
+use crate::parse::{self, Checked};
+use crate::place::uses_splat_colliders;
+use crate::{Library, Progress, pinning_warning};
+
+/// Says of each point whether a body fits with its feet there. Physics knows, and this crate does not.
+pub type Fits<'a> = &'a dyn Fn(&Place, &[DVec3]) -> Vec<bool>;
+
+/// Says of each goal whether it is certain that it cannot be walked to from any of some points.
+pub type CutOff<'a> = &'a dyn Fn(&Place, &[DVec3], &[Goal]) -> Vec<bool>;
+
+/// Lists what is wrong with the components of a space's objects, once their files have been loaded.
+pub type CheckHooks<'a> = &'a dyn Fn(&ObjectDefs, &SceneState) -> Vec<Problem>;
+
+/// What only the runtime can tell about a space.
+#[derive(Clone, Copy)]
+pub struct Checker<'a> {
+    /// Whether a body fits.
+    pub fits: Fits<'a>,
+    /// What cannot be reached.
+    pub cut_off: CutOff<'a>,
+    /// Whether components make sense.
+    pub vet: CheckHooks<'a>,
+}
+
+#[doc(hidden)]
+impl Library {
+    /// Every problem with a target, and with all that it leads to.
+    pub fn check(&self, target: &Target, body: &Body, checker: Checker<'_>, progress: Progress<'_>) -> Vec<Problem> {
+        let world = match self.open(&target.url).and_then(|file| parse::atlas(self, &file, target)) {
+            Ok(world) => world,
+            Err(problem) => return vec![problem],
+        };
+        let mut check =
+            WorldCheck { library: self, body, checker, progress, world, maps: Vec::new(), layers: BTreeMap::new() };
+        let mut next = 0;
+        while let Some(layer) = check.world.value.layers().get(next).cloned() {
+            check.visit(next, &layer);
+            next += 1;
+        }
+        links::check(&mut check);
+        objects::check_world(&mut check);
+        check.world.problems.into_iter().chain(check.maps.into_iter().flat_map(|map| map.text.problems)).collect()
+    }
+}
+
+struct WorldCheck<'a> {
+    library: &'a Library,
+    body: &'a Body,
+    checker: Checker<'a>,
+    progress: Progress<'a>,
+    world: Checked<Atlas>,
+    maps: Vec<Map>,
+    /// Each layer's index in `maps`, or why its file cannot be read.
+    layers: BTreeMap<SpaceId, Result<usize>>,
+}
+
+struct Map {
+    text: Checked<SpaceDef>,
+    /// Without its splats and solids.
+    place: Option<Place>,
+    fingerprint: Option<String>,
+}
+
+impl WorldCheck<'_> {
+    fn visit(&mut self, index: usize, layer: &Layer) {
+        if self.layers.contains_key(&layer.key) || !self.world.is_sound(&format!("layers[{index}].map")) {
+            return;
+        }
+        let twin = self.maps.iter().position(|map| is_map_of(layer, &map.text.value));
+        let map = twin.map_or_else(|| self.read(&self.world.value.map_of(layer)), Ok);
+        if let (Err(problem), true) = (&map, self.world.value.declares(&layer.key)) {
+            self.world.note(named_at(format!("layers[{index}].map"), problem));
+        }
+        if let Ok(map) = map
+            && let Some(warning) = pinning_warning(&self.world.value, layer, &self.maps[map].text.value)
+        {
+            self.world.note(warning);
+        }
+        self.layers.insert(layer.key.clone(), map);
+    }
+
+    fn read(&mut self, map: &Target) -> Result<usize> {
+        let mut text = parse::space_def(self.library, &self.library.open(&map.url)?, map)?;
+        let place = self.load(&mut text);
+        objects::check_space(self.library, self.checker.vet, &mut text);
+        place.iter().for_each(|place| self.world.value.discover(&place.space_def));
+        let place = place.map(|place| Place { splats: None, solids: Solids::default(), ..place });
+        let splat = place.as_ref().and_then(|place| place.space_def.layer.splat.as_ref());
+        let fingerprint = splat.and_then(|splat| self.library.fingerprint(&splat.url).ok());
+        self.maps.push(Map { text, place, fingerprint });
+        Ok(self.maps.len() - 1)
+    }
+
+    /// Loads all of a map that is sound, and notes what that shows.
+    fn load(&mut self, text: &mut Checked<SpaceDef>) -> Option<Place> {
+        let mut sound = self.sound_part(text)?;
+        let mut is_whole = text.is_sound("baseLayer.colliders") && text.is_sound("baseLayer.spawnPoint");
+        let loaded = self.library.load(&sound, self.body, self.progress).or_else(|problem| {
+            if sound.is_capture() || sound.layer.splat.take().is_none() {
+                return Err(problem);
+            }
+            // Its links, and any colliders of its own, can still be checked.
+            let rest = self.library.load(&sound, self.body, self.progress);
+            if rest.as_ref().err() != Some(&problem) {
+                text.note(named_at("baseLayer.splat.url".to_owned(), &problem));
+            }
+            rest
+        });
+        let place = loaded.map_err(|problem| text.problems.push(problem.in_file(&sound.target.url))).ok()?;
+        is_whole &= text.is_sound("baseLayer.splat") || !uses_splat_colliders(&text.value);
+        if is_whole {
+            text.problems.extend(place.notes.iter().cloned());
+            self.check_room(text, &place);
+            let has_footing =
+                text.problems.iter().all(|it| !matches!(it.code, Code::InsideWall | Code::SpawnOverNothing));
+            if place.walkable && has_footing && place.hyperspace.is_none() {
+                reach::check(self, text, &place);
+            }
+        }
+        Some(place)
+    }
+
+    /// The space def without whatever is at fault in it, or in the files that it names besides its capture.
+    fn sound_part(&self, text: &mut Checked<SpaceDef>) -> Option<SpaceDef> {
+        let mut sound = text.value.clone();
+        let layer = &mut sound.layer;
+        for (index, collider) in layer.colliders.iter().flatten().enumerate() {
+            let path = format!("baseLayer.colliders[{index}]");
+            let baked = collider.url.as_ref().filter(|_| collider.kind == ColliderKind::Splat && text.is_sound(&path));
+            let fault = baked.and_then(|url| self.library.files.open(url).and_then(|file| unbake(&file)).err());
+            fault.iter().for_each(|problem| text.note(named_at(format!("{path}.url"), problem)));
+            let model = (collider.kind == ColliderKind::Model && !collider.optional && text.is_sound(&path))
+                .then_some(collider);
+            let fault = model.and_then(|model| self.library.model(model).err());
+            fault.iter().for_each(|problem| text.note(named_at(format!("{path}.url"), problem)));
+        }
+        for (index, level) in layer.splat.iter().flat_map(|splat| &splat.levels).enumerate() {
+            let path = format!("baseLayer.splat.levels[{index}].url");
+            let fault = text.is_sound(&path).then(|| self.library.splats(&level.url, self.progress).err()).flatten();
+            fault.iter().for_each(|problem| text.note(named_at(path.clone(), problem)));
+        }
+        layer.splat = layer.splat.take().filter(|_| text.is_sound("baseLayer.splat.url"));
+        layer.splat.iter_mut().for_each(|splat| retain_sound(&mut splat.levels, text, "baseLayer.splat.levels"));
+        layer.colliders.iter_mut().for_each(|colliders| retain_sound(colliders, text, "baseLayer.colliders"));
+        retain_sound(&mut layer.boundaries, text, "baseLayer.boundaries");
+        layer.spawn_point = layer.spawn_point.filter(|_| text.is_sound("baseLayer.spawnPoint"));
+        for (index, connector) in layer.connectors.iter_mut().enumerate() {
+            if !text.is_sound(&format!("baseLayer.connectors[{index}].transform")) {
+                connector.transform = Default::default();
+            }
+        }
+        if !text.is_sound("baseLayer.transform") {
+            (layer.transform, layer.splat) = Default::default();
+        }
+        ["up", "scale", "spawn"].into_iter().all(|path| text.is_sound(path)).then_some(sound)
+    }
+
+    /// Checks the map's spawn, and the spawns and waypoints of its layers.
+    fn check_room(&mut self, text: &mut Checked<SpaceDef>, place: &Place) {
+        let own = place.space_def.layer.spawn_point.filter(|spawn| *spawn == place.spawn);
+        let mut points = Vec::from_iter(own.map(|spawn| ("baseLayer.spawnPoint".to_owned(), spawn.point())));
+        let layers = self.world.value.layers().iter().enumerate();
+        for (index, layer) in layers.filter(|(_, layer)| is_map_of(layer, &place.space_def)) {
+            points.extend(layer.spawn.map(|spawn| (format!("layers[{index}].spawn"), spawn.point())));
+            let waypoints = layer.waypoints.iter().enumerate();
+            points.extend(waypoints.map(|(at, point)| (format!("layers[{index}].waypoints[{at}]"), point.position.0)));
+        }
+        if place.hyperspace.is_none() {
+            for (path, _) in points.iter().filter(|(_, point)| point.w != 0.0) {
+                let message = "its layer has three dimensions, so its W means nothing; take that out";
+                self.world.note(Problem::new(Code::Invalid, message).at(format!("{path}.position")));
+            }
+        }
+        points.retain(|(path, point)| place.walkable && self.world.is_sound(path) && point.w == place.spawn.slice4.w);
+        let fitting = (self.checker.fits)(place, &Vec::from_iter(points.iter().map(|&(_, point)| point.truncate())));
+        for ((path, _), _) in points.into_iter().zip(fitting).filter(|(_, fits)| !fits) {
+            let message = "it is inside a wall or under the floor; move it to where a visitor fits. \
+                           Until then they are set down at the nearest such place";
+            let problem = Problem::new(Code::InsideWall, message).at(format!("{path}.position"));
+            if path.starts_with("layers") { self.world.note(problem) } else { text.note(problem) }
+        }
+    }
+}
+
+/// Whether a layer opens as this space def: with the same file and, if that is a capture, the same pin.
+fn is_map_of(layer: &Layer, space_def: &SpaceDef) -> bool {
+    let has_same_frame =
+        !space_def.is_capture() || space_def.target.capture_transform.as_deref() == layer.capture_transform.as_ref();
+    has_same_frame && is_same_file(&space_def.target.url, &layer.map)
+}
+
+fn retain_sound<T>(items: &mut Vec<T>, text: &Checked<SpaceDef>, path: &str) {
+    let mut indices = 0..;
+    items.retain(|_| indices.next().is_some_and(|index| text.is_sound(&format!("{path}[{index}]"))));
+}
+
+/// What is wrong with a file, laid at the field that names it.
+fn named_at(path: String, problem: &Problem) -> Problem {
+    let parts = [&problem.file, &problem.path, &problem.message].into_iter().filter(|part| !part.is_empty());
+    Problem::new(problem.code, Vec::from_iter(parts.map(String::as_str)).join(": ")).at(path)
+}

@@ -1,0 +1,97 @@
+//! Loads all that a world is furnished with, and lays each problem at the first field that names the file.
+
+use std::collections::BTreeSet;
+
+use enfilade_messages::definition::{CorridorStyle, SpaceDef};
+use enfilade_messages::furnishing::{Asset, AssetInfo, AssetRequest, Form};
+use enfilade_messages::hyper::Hypermesh;
+use enfilade_messages::{Code, Problem};
+
+use super::{CheckHooks, WorldCheck, named_at};
+use crate::Library;
+use crate::object::{missing_clip, missing_cue};
+use crate::parse::{Checked, suggest};
+
+pub(super) fn check_space(library: &Library, vet: CheckHooks<'_>, text: &mut Checked<SpaceDef>) {
+    let object_defs = text.value.object_defs.contents.clone();
+    let scene_state = library.furnish(&object_defs);
+    let mut seen = BTreeSet::new();
+    let mut problems = Vec::new();
+    let of_objects =
+        object_defs.objects.iter().flat_map(|object| object.assets().map(|asset| (asset, object.path.clone())));
+    let of_story = object_defs.files.values().map(|&asset| (asset, "dialogues".to_owned()));
+    for (asset, path) in of_objects.chain(of_story).filter(|(asset, _)| seen.insert(*asset)) {
+        let found =
+            scene_state.assets[&asset].as_ref().as_ref().map_or_else(std::slice::from_ref, |asset| &asset.notes);
+        // An empty URL has been complained of already.
+        problems.extend(found.iter().filter(|_| object_defs.requests[asset.0 as usize].url() != Some("")).map(
+            |problem| match problem.file.is_empty() {
+                true => problem.clone().with_path(format!("{path}.{}", problem.path).trim_end_matches('.').to_owned()),
+                false => named_at(path.clone(), problem),
+            },
+        ));
+    }
+    for object in &object_defs.objects {
+        let info = object.form.and_then(|asset| scene_state.asset(asset)).map(|asset| &asset.info);
+        let fault = info.zip(object.object.animation.as_ref()).and_then(|(info, clip)| missing_clip(info, clip));
+        problems.extend(fault.map(|problem| problem.at(format!("{}.animation", object.path))));
+    }
+    let cells = object_defs.objects.iter().map(|object| match scene_state.form(object) {
+        Some(Ok(Form::Hypersolid(mesh, _))) => mesh.cells().len(),
+        _ => 0,
+    });
+    let cells: usize = cells.sum();
+    if cells > Hypermesh::MOST {
+        let message = format!(
+            "its solids have {cells} cells, and a frame cuts {}, so some may not be drawn; give them less \"detail\"",
+            Hypermesh::MOST
+        );
+        problems.push(Problem::new(Code::Degraded, message).at("customLayers"));
+    }
+    for (index, dialogue) in object_defs.dialogues.iter().enumerate() {
+        let fault = missing_cue(&object_defs, &scene_state, dialogue);
+        problems.extend(fault.map(|problem| problem.at(format!("dialogues[{index}]"))));
+    }
+    let file = text.file.clone();
+    text.problems
+        .extend(problems.into_iter().chain(vet(&object_defs, &scene_state)).map(|problem| problem.in_file(&file)));
+}
+
+pub(super) fn check_world(check: &mut WorldCheck<'_>) {
+    let atlas = check.world.value.clone();
+    for (name, url) in atlas.avatars.iter().filter(|(_, url)| !url.is_empty()) {
+        check
+            .library
+            .model_at(url)
+            .err()
+            .iter()
+            .for_each(|problem| check.world.note(named_at(format!("avatars.{name}"), problem)));
+    }
+    for (index, corridor) in atlas.corridors.iter().enumerate() {
+        let path = |key: &str| format!("corridors[{index}].{key}");
+        match corridor
+            .sound
+            .clone()
+            .filter(|url| !url.is_empty())
+            .map(|url| check.library.asset(&AssetRequest::File(url)))
+        {
+            None | Some(Ok(Asset { info: AssetInfo::Sound(_), .. })) => {}
+            Some(Ok(_)) => check.world.note(Problem::new(Code::Invalid, "it is not a sound").at(path("sound"))),
+            Some(Err(problem)) => check.world.note(named_at(path("sound"), &problem)),
+        }
+        let map = atlas.layer(&corridor.to_layer).and_then(|layer| check.layers.get(&layer.key)?.as_ref().ok());
+        let Some(there) = map
+            .filter(|_| corridor.style == CorridorStyle::Cinematic)
+            .map(|&map| &check.maps[map].text.value.object_defs)
+        else {
+            continue;
+        };
+        let id = corridor.cinematic.as_deref().unwrap_or_default();
+        if there.cinematic_named(id).is_none() {
+            let advice = suggest(id, there.cinematics.iter().map(|cinematic| &*cinematic.id));
+            let message =
+                format!("layer \"{}\" has no cinematic {id:?}, so this is only a fade; {advice}", corridor.to_layer);
+            check.world.note(Problem::new(Code::Dangling, message).at(path("cinematic")).into_warning());
+        }
+    }
+}

@@ -1,0 +1,210 @@
+//! A world as files for a plain web host.
+//!
+//! All but `world.json` are in one folder and are named by their contents, so they can be cached for ever. Links name
+//! layers and not files, since two spaces could not each hold a hash of the other.
+
+mod decimation;
+mod names;
+
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+
+use enfilade_messages::atlas::Atlas;
+use enfilade_messages::definition::{BaseLayer, Collider, ColliderKind, SpaceDef, SplatLevel, SplatReference, Target};
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::settings::Body;
+use enfilade_messages::{Code, Problem, Result};
+use glam::DVec3;
+use names::HashedOutput;
+pub use names::Sink;
+use serde_json::json;
+
+use crate::cache::hash_of;
+use crate::format::{Capture, Extras};
+use crate::hints::Hints;
+use crate::library::BUILT_IN;
+use crate::place::{Scanned, uses_splat_colliders};
+use crate::publish::{Audience, Decision, PublishRules, Publishable, Resource};
+use crate::source::is_remote;
+use crate::world_source::whole;
+use crate::write::{Output, convert};
+use crate::{Library, Progress, collider};
+
+/// What is left to do once a world's files have been written.
+#[derive(Debug)]
+pub struct PackedSite {
+    /// The text of its `world.json`.
+    pub world: String,
+    /// Warnings about what is missing or was lost.
+    pub notes: Vec<Problem>,
+}
+
+impl PackedSite {
+    /// The folder, beside `world.json`, that has everything else.
+    pub const FOLDER: &str = "files";
+
+    /// Whether something in that folder has a name such as a parcel gives.
+    pub fn is_own(name: &str) -> bool {
+        names::is_hashed(name)
+    }
+}
+
+#[doc(hidden)]
+impl Library {
+    /// Packs a world, with colliders for this `body`.
+    pub fn site(
+        &self,
+        target: &Target,
+        rules: &PublishRules,
+        body: &Body,
+        sink: Sink<'_>,
+        progress: Progress<'_>,
+    ) -> Result<PackedSite> {
+        let world_source = self.world_source(target)?;
+        let notes = world_source.pinning_warnings();
+        let publishable = Publishable::new(self, &world_source.url, rules, Audience::CandidateSite);
+        let mut packer =
+            Packer { library: self, publishable, body, progress, output: HashedOutput::new(self, sink), notes };
+        let mut world = whole::world_file(&world_source.atlas);
+        let mut names = BTreeMap::new();
+        for layer in &mut world.layers {
+            let pin = layer.capture_transform.take();
+            let name = match names.entry(hash_of(&(&layer.map, pin))) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => {
+                    let space_def = world_source.space_def(layer).map_err(Problem::clone)?;
+                    entry.insert(packer.space(&space_def.clone().pinned(pin), &world_source.atlas)?)
+                }
+            };
+            layer.map = format!("{}/{name}", PackedSite::FOLDER);
+        }
+        packer.copy(packer.publishable.world(&world_source.atlas))?;
+        for (_, url) in whole::requests_in(&mut world) {
+            let name = packer.output.name_of(url);
+            *url = if is_remote(url) { name } else { format!("{}/{name}", PackedSite::FOLDER) };
+        }
+        Ok(PackedSite { world: format!("{:#}\n", json!(world)), notes: packer.notes })
+    }
+}
+
+struct Packer<'a, 's> {
+    library: &'a Library,
+    publishable: Publishable,
+    body: &'a Body,
+    progress: Progress<'a>,
+    output: HashedOutput<'a, 's>,
+    notes: Vec<Problem>,
+}
+
+/// What may be published of a space, but is usually made afresh rather than copied.
+#[derive(Default)]
+struct Uncopied {
+    capture_files: BTreeSet<String>,
+    /// The URLs of colliders that were baked before.
+    baked_colliders: BTreeSet<String>,
+}
+
+impl Packer<'_, '_> {
+    /// Gives the name of its file.
+    fn space(&mut self, space_def: &SpaceDef, atlas: &Atlas) -> Result<String> {
+        let mut space = whole::space_file(space_def);
+        let Uncopied { capture_files, baked_colliders } = self.copy(self.publishable.space(space_def)?)?;
+        let layer = &mut space.base_layer;
+        for link in layer.connectors.iter_mut().flat_map(|connector| &mut connector.connector_info.to) {
+            link.space_id = atlas.key_of(link).clone();
+            link.url = None;
+            link.scans = None;
+        }
+        for collider in layer.colliders.iter_mut().flatten() {
+            collider.url.take_if(|url| collider.kind != ColliderKind::Model && baked_colliders.contains(url));
+        }
+        layer.splat = None;
+        whole::urls_in(&mut space).into_iter().for_each(|url| *url = self.output.name_of(url));
+        if let Some(splat) = &space_def.layer.splat {
+            self.capture(space_def, splat, capture_files, &mut space.base_layer)?;
+        }
+        self.output.put(&space_def.id.0, "json", json!(space).to_string().as_bytes())
+    }
+
+    /// Copies the files that are published as they are. A refusal is only a warning, unless a space cannot do without the resource.
+    fn copy(&mut self, decisions: Vec<Decision>) -> Result<Uncopied> {
+        let mut uncopied = Uncopied::default();
+        for Decision { resource, files } in decisions {
+            match (resource, files) {
+                (Resource::Requested(request, _), Ok(files)) => {
+                    let mut named = whole::named_by(&request);
+                    named.retain(|url| url.starts_with(BUILT_IN) || files.contains(url));
+                    self.output.copy(&named, files)?;
+                }
+                (Resource::Collider(Collider { kind: ColliderKind::Model, url, .. }), Ok(files)) => {
+                    self.output.copy(url.as_slice(), files)?;
+                }
+                (Resource::Collider(collider), Ok(_)) => uncopied.baked_colliders.extend(collider.url),
+                (Resource::Capture(_), Ok(files)) => uncopied.capture_files = files,
+                (Resource::Requested(..) | Resource::Collider(Collider { optional: true, .. }), Err(problem)) => {
+                    self.notes.push(problem.into_warning());
+                }
+                (Resource::Capture(url), Err(problem)) => return Err(problem.in_file(url)),
+                (Resource::Collider(_), Err(problem)) => return Err(problem),
+            }
+        }
+        Ok(uncopied)
+    }
+
+    /// Gives a layer its capture, which is made of `files`, with lighter levels and with colliders.
+    fn capture(
+        &mut self,
+        space_def: &SpaceDef,
+        splat: &SplatReference,
+        files: BTreeSet<String>,
+        layer: &mut BaseLayer,
+    ) -> Result<()> {
+        let library = self.library;
+        let name = &*space_def.id.0;
+        let Scanned { splats, frame, generated, notes, .. } = library.scan(space_def, self.body, self.progress)?;
+        let transform = frame.transform;
+        self.notes.extend(notes.into_iter().map(|note| note.in_file(&space_def.target.url)));
+        let mut packed = SplatReference { reveal_on_enter: splat.reveal_on_enter, ..SplatReference::new("") };
+        if !splat.is_retouched() && !is_remote(&splat.url) && library.stream_at(&splat.url)?.is_some() {
+            // It is compressed already, and has its own levels.
+            self.output.copy(std::slice::from_ref(&splat.url), files)?;
+            packed.url = self.output.name_of(&splat.url);
+        } else {
+            let mut capture = library.capture(&splat.url)?.retouched(splat, &transform);
+            // The space file gives the frame, and comments or extra columns may hold what is not meant for visitors.
+            capture.header.hints = Hints::of_format(DVec3::Y);
+            capture.header.extras = Extras::default();
+            packed.url = self.compress(name, &capture)?;
+            let cloud = splats.iter().flat_map(|lod_tree| lod_tree.clouds()).next();
+            let lod_tree = cloud.map(|cloud| library.with_levels(cloud.clone(), &|_| Ok(()))).transpose()?;
+            for level in lod_tree.iter().flat_map(decimation::levels) {
+                let splats = level.header.rows as u64;
+                packed.levels.push(SplatLevel { url: self.compress(&format!("{name}-{splats}"), &level)?, splats });
+            }
+        }
+        layer.splat = Some(packed);
+        layer.transform = transform;
+        layer.spawn_point = layer.spawn_point.or(generated.spawn.map(|(feet, yaw)| Pose::new(feet, yaw, 0.0)));
+        if uses_splat_colliders(space_def) {
+            let url = Some(self.output.put(name, "colliders", &collider::bake(&generated))?);
+            let colliders = layer.colliders.get_or_insert_default();
+            colliders.retain(|collider| collider.kind != ColliderKind::Splat);
+            colliders.insert(0, Collider { url, ..Collider::new(ColliderKind::Splat, Default::default()) });
+        }
+        Ok(())
+    }
+
+    /// As SPZ, unless that cannot hold it or would visibly damage it.
+    fn compress(&mut self, name: &str, capture: &Capture) -> Result<String> {
+        let write = |output| {
+            let mut bytes = Vec::new();
+            convert(capture, output, (name, &mut bytes), |_, _| {}).map(|converted| (bytes, converted.warnings))
+        };
+        let (extension, (bytes, warnings)) = match write(Output::Spz) {
+            Err(problem) if problem.code == Code::TooLarge => ("ply", write(Output::Ply)?),
+            written => ("spz", written?),
+        };
+        self.notes.extend(warnings);
+        self.output.put(name, extension, &bytes)
+    }
+}

@@ -1,0 +1,118 @@
+//! Names files by their contents. Those that name each other stay together, in a folder that is named by them all.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use enfilade_messages::Result;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
+use crate::Library;
+use crate::draft::Drafts;
+use crate::library::BUILT_IN;
+use crate::publish::{capture_only_zip, without_password};
+use crate::source::{extension, is_remote, stem};
+
+/// How many hexadecimal digits of a hash a name has.
+const DIGITS: usize = 16;
+
+/// Is given each file: its path in the [folder](super::PackedSite::FOLDER), and its bytes.
+pub type Sink<'a> = &'a mut dyn FnMut(&str, &[u8]) -> Result<()>;
+
+pub(super) struct HashedOutput<'a, 's> {
+    library: &'a Library,
+    sink: Sink<'s>,
+    /// By the URL that each was copied from.
+    names: BTreeMap<String, String>,
+}
+
+impl<'a, 's> HashedOutput<'a, 's> {
+    pub(super) fn new(library: &'a Library, sink: Sink<'s>) -> Self {
+        Self { library, sink, names: BTreeMap::new() }
+    }
+
+    /// What a file that has been copied is called. One on the network stays there, and one that is missing stays so.
+    pub(super) fn name_of(&self, url: &str) -> String {
+        let missing = || {
+            if is_remote(url) {
+                without_password(url)
+            } else {
+                format!("missing/{}.{}", plain(&stem(url)), plain(&extension(url)))
+            }
+        };
+        self.names.get(url).cloned().unwrap_or_else(missing)
+    }
+
+    /// Writes a file, and gives its name.
+    pub(super) fn put(&mut self, stem: &str, extension: &str, bytes: &[u8]) -> Result<String> {
+        let name = format!("{}.{}.{}", plain(stem), &blake3::hash(bytes).to_hex()[..DIGITS], plain(extension));
+        (self.sink)(&name, bytes).map(|()| name)
+    }
+
+    /// Copies those of the `named` files that are there. Any others that were `opened` belong to the first of them.
+    pub(super) fn copy(&mut self, named: &[String], mut opened: BTreeSet<String>) -> Result<()> {
+        let library = self.library;
+        let open = |url: &String| library.built_in(url).or_else(|| library.files.open(url).ok());
+        let files = Vec::from_iter(named.iter().filter(|url| !is_remote(url)).map(|url| (url, open(url))));
+        opened
+            .retain(|name| !is_remote(name) && files.iter().flat_map(|(_, file)| file).all(|file| file.name() != name));
+        for (url, file) in files {
+            let name = match file {
+                _ if self.names.contains_key(url) => continue,
+                None if url.starts_with(BUILT_IN) => self.put(&stem(url), "spz", &library.bake(url)?)?,
+                None => continue,
+                Some(file) if opened.is_empty() => {
+                    let file = capture_only_zip(&file)?.unwrap_or(file);
+                    self.put(&stem(url), &extension(file.name()), &file.read_all()?)?
+                }
+                Some(file) => self.put_family(file.name(), std::mem::take(&mut opened))?,
+            };
+            self.names.insert(url.clone(), name);
+        }
+        Ok(())
+    }
+
+    fn put_family(&mut self, head: &str, others: BTreeSet<String>) -> Result<String> {
+        let all = Vec::from_iter(std::iter::once(head).chain(others.iter().map(String::as_str)));
+        let paths = Vec::from_iter(all.iter().map(|url| PathBuf::from(Drafts::name_of(url))));
+        let root = paths[0].ancestors().skip(1).find(|root| paths.iter().all(|path| path.starts_with(root)));
+        let inner = |path: &PathBuf| {
+            let parts = path.strip_prefix(root.unwrap_or(Path::new(""))).unwrap_or(path).iter();
+            Vec::from_iter(parts.map(|part| part.to_string_lossy())).join("/")
+        };
+        let read = |url: &str| self.library.files.open(url)?.read_all();
+        let mut hasher = blake3::Hasher::new();
+        for (url, path) in all.iter().zip(&paths) {
+            hasher.update(inner(path).as_bytes()).update(blake3::hash(&read(url)?).as_bytes());
+        }
+        let folder = format!("{}.{}", plain(&stem(head)), &hasher.finalize().to_hex()[..DIGITS]);
+        // The head's own name is written in a URL, and nothing else names it.
+        let own = inner(&paths[0]);
+        let own = match own.rsplit_once('/') {
+            _ if utf8_percent_encode(&own, UNSAFE).to_string() == own => own,
+            split => format!(
+                "{}index.{}",
+                split.map_or(String::new(), |(folders, _)| format!("{folders}/")),
+                plain(&extension(head))
+            ),
+        };
+        let names = std::iter::once(own.clone()).chain(paths[1..].iter().map(inner));
+        for (url, name) in all.iter().zip(names) {
+            (self.sink)(&format!("{folder}/{name}"), &read(url)?)?;
+        }
+        Ok(format!("{folder}/{own}"))
+    }
+}
+
+/// What would mean one thing in a URL and another in a path.
+const UNSAFE: &AsciiSet = &CONTROLS.add(b'#').add(b'?').add(b'%').add(b':').add(b'\\');
+
+/// Only what means the same in a path and in a URL, on any system.
+fn plain(text: &str) -> String {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    let plain: String = Vec::from_iter(words).join("-").to_lowercase().chars().take(48).collect();
+    if plain.is_empty() { "file".to_owned() } else { plain }
+}
+
+pub(super) fn is_hashed(name: &str) -> bool {
+    name.split('.').nth(1).is_some_and(|hash| hash.len() == DIGITS && hash.bytes().all(|byte| byte.is_ascii_hexdigit()))
+}

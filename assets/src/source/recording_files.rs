@@ -1,0 +1,56 @@
+//! Finds which files something is made of, by reading it.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use enfilade_messages::Result;
+
+use super::{Blob, Files};
+use crate::Library;
+use crate::format::sniff::{self, Kind};
+use crate::format::sog::set::Set;
+
+struct RecordingFiles {
+    files: Arc<dyn Files>,
+    opened: Mutex<BTreeSet<String>>,
+}
+
+impl Files for RecordingFiles {
+    fn open(&self, url: &str) -> Result<Blob> {
+        let file = self.files.open(url)?;
+        self.opened.lock().unwrap_or_else(PoisonError::into_inner).insert(file.name().to_owned());
+        Ok(file)
+    }
+
+    /// A model is shown without a texture or materials that make no sense, and such a file is no part of it.
+    fn doubt(&self, url: &str) -> bool {
+        self.opened.lock().unwrap_or_else(PoisonError::into_inner).remove(url);
+        false
+    }
+}
+
+impl Library {
+    /// The names of the files that `read` opens, and how it ends.
+    pub(crate) fn opened_by(&self, read: impl FnOnce(&Self) -> Result<()>) -> (BTreeSet<String>, Result<()>) {
+        let recording_files = Arc::new(RecordingFiles { files: self.files.clone(), opened: Mutex::default() });
+        let outcome = read(&Self { files: recording_files.clone(), cache: None, ..self.clone() });
+        (recording_files.opened.lock().unwrap_or_else(PoisonError::into_inner).clone(), outcome)
+    }
+
+    /// Opens every file that a capture is made of, and decodes none.
+    pub(crate) fn open_all_of(&self, url: &str) -> Result<()> {
+        let file = self.files.open(url)?;
+        match sniff::kind(&file)? {
+            Kind::StreamedSog => {
+                // One that is missing costs only its own detail.
+                let Set { urls, environment, .. } = Set::read(&file)?;
+                urls.iter().chain(&environment).for_each(|member| _ = self.capture(member));
+                Ok(())
+            }
+            Kind::Capture(format) if !format.has_siblings => Ok(()),
+            Kind::Capture(_) | Kind::Zip | Kind::Space | Kind::World | Kind::Fabrik | Kind::Rust4d => {
+                self.capture(url).map(drop)
+            }
+        }
+    }
+}

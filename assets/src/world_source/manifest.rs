@@ -1,0 +1,347 @@
+//! What a server hands out of a world: the files that it names, and no others.
+//!
+//! A file is served as `files/<a hash of its folder>/<its name>`. So no path of the server's shows, files that are
+//! side by side stay so, and a URL cannot be guessed without the key of that hash. The URLs in the world's file and in
+//! its space files are rewritten to match. A model that names files by `../` is put so many folders further down, which
+//! keeps those under the hash too.
+//!
+//! Captures and colliders are served from [copies](Copies), since the server's own colliders were made of them. An object's
+//! files are served [as they are now](ObjectFile), since they are loaded again when they change.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use enfilade_messages::atlas::plain_path;
+use enfilade_messages::definition::{BaseLayer, Layer, SpaceDef, SpaceFile};
+use enfilade_messages::furnishing::AssetRequest;
+use enfilade_messages::id::SpaceId;
+use enfilade_messages::{Code, Problem, Result};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use super::object_file::ObjectFile;
+use super::served_capture::ServedCapture;
+use super::{TrimmedCapture, WorldSource, whole};
+use crate::Library;
+use crate::library::BUILT_IN;
+use crate::parse::FILE_KEYS;
+use crate::publish::{Audience, Decision, PublishRules, Publishable, Resource, capture_only_zip, without_password};
+use crate::source::{Copies, FileCopy, is_remote};
+use crate::write::{Output, convert};
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
+
+/// A world as its guests see it.
+#[derive(Clone, Debug, Default)]
+pub struct Manifest {
+    /// The text of its file, which lists every layer.
+    pub world: String,
+    /// What each map needs, by the map's own URL, or with none the world's own file; and then by the path that it is served at, unescaped.
+    maps: BTreeMap<String, Arc<Listing>>,
+    /// The space file of each layer whose map is a bare capture.
+    captures: BTreeMap<SpaceId, ServedCapture>,
+}
+
+#[derive(Debug, Default)]
+struct Listing {
+    files: BTreeMap<String, Served>,
+    /// Whether something could not be read, and so is to be looked for again.
+    has_gaps: bool,
+}
+
+impl Listing {
+    fn add(&mut self, family: Option<Vec<(String, Served)>>) {
+        self.has_gaps |= family.is_none();
+        self.files.extend(family.into_iter().flatten());
+    }
+}
+
+/// Where a served file comes from.
+#[derive(Clone, Debug)]
+pub enum Served {
+    /// A file that may change.
+    Object(Arc<ObjectFile>),
+    /// A file as it was when it was first published.
+    Copy(Arc<FileCopy>),
+    /// These bytes.
+    Text(Arc<[u8]>),
+    /// What is at this URL, which is built in and so has no file until it is [baked](Library::bake).
+    BuiltIn(String),
+    /// A capture without what its space crops or erases, and the copies that it is made from.
+    Trimmed(Arc<TrimmedCapture>, Vec<Arc<FileCopy>>),
+}
+
+impl Manifest {
+    /// What is served at a path, such as `files/…/hall.spz`.
+    pub fn get(&self, path: &str) -> Option<&Served> {
+        let capture = || self.captures.values().find(|capture| capture.path == path).map(|capture| &capture.file);
+        self.maps.values().find_map(|listing| listing.files.get(path)).or_else(capture)
+    }
+}
+
+#[doc(hidden)]
+impl Library {
+    /// Lists what must be served for a world. The maps that were whole in the manifest `before` are not looked through again.
+    /// A file that cannot be read is left out, and a guest then fails to load it as the server does. This library must read through `copies`.
+    pub fn manifest(
+        &self,
+        world_source: &WorldSource,
+        copies: &Copies,
+        rules: &PublishRules,
+        key: &[u8; 32],
+        before: &Manifest,
+    ) -> Manifest {
+        let home = Path::new(&world_source.url).parent().unwrap_or(Path::new(""));
+        let atlas = &world_source.atlas;
+        let publishable = Publishable::new(self, &world_source.url, rules, Audience::Guests);
+        let manifest_builder = ManifestBuilder {
+            library: self,
+            publishable,
+            rules,
+            copies,
+            world_source,
+            key,
+            home,
+            depths: RefCell::default(),
+        };
+        let mut maps = BTreeMap::new();
+        for layer in atlas.layers().iter().filter(|layer| !is_remote(&layer.map)) {
+            if let Ok(space_def) = world_source.space_def(layer) {
+                let known = before.maps.get(&layer.map).filter(|listing| !listing.has_gaps);
+                let files = || known.cloned().unwrap_or_else(|| manifest_builder.list(space_def).into());
+                maps.entry(layer.map.clone()).or_insert_with(files);
+            }
+        }
+        let mut world = whole::world_file(atlas);
+        let mut own = Listing::default();
+        for decision in manifest_builder.publishable.world(atlas) {
+            manifest_builder.add(decision, None, &mut own);
+        }
+        for (_, url) in whole::requests_in(&mut world) {
+            *url = manifest_builder.link("files", url);
+        }
+        maps.insert(String::new(), own.into());
+        let mut captures = BTreeMap::new();
+        for layer in &mut world.layers {
+            // A running layer keeps the frame that it was loaded in, so its guests do too.
+            let known = before.captures.get(&layer.key).filter(|capture| capture.map == layer.map);
+            match known.cloned().or_else(|| manifest_builder.capture(layer)) {
+                Some(capture) => {
+                    layer.map.clone_from(&capture.path);
+                    captures.insert(layer.key.clone(), capture);
+                }
+                None => layer.map = manifest_builder.link("files", &layer.map),
+            }
+            layer.capture_transform = None;
+        }
+        Manifest { world: serde_json::json!(world).to_string(), maps, captures }
+    }
+
+    /// A file of the built-in world's. A capture is an SPZ file.
+    pub fn bake(&self, url: &str) -> Result<Vec<u8>> {
+        if let Some(file) = self.built_in(url) {
+            return file.read_all();
+        }
+        let mut bytes = Vec::new();
+        convert(&self.capture(url)?, Output::LossySpz, (url, &mut bytes), |_, _| {}).map(|_| bytes)
+    }
+}
+
+struct ManifestBuilder<'a> {
+    library: &'a Library,
+    publishable: Publishable,
+    rules: &'a PublishRules,
+    copies: &'a Copies,
+    world_source: &'a WorldSource,
+    key: &'a [u8; 32],
+    /// The world's own folder. Others go by the way from there, so that servers with a copy each have the same URLs.
+    home: &'a Path,
+    /// For each file that has been listed and names others by `../`: how many folders they climb.
+    depths: RefCell<BTreeMap<String, usize>>,
+}
+
+impl ManifestBuilder<'_> {
+    fn list(&self, space_def @ SpaceDef { layer, found_at, bare, .. }: &SpaceDef) -> Listing {
+        let mut listing = Listing::default();
+        let Some(decisions) = warned(self.publishable.space(space_def)) else {
+            return Listing { has_gaps: true, ..listing };
+        };
+        for decision in decisions {
+            self.add(decision, Some(layer), &mut listing);
+        }
+        // Its links depend on where the files above have been put.
+        if !bare {
+            let text = serde_json::json!(self.space_file(space_def)).to_string();
+            listing.files.insert(self.path_of(found_at), Served::Text(text.into_bytes().into()));
+        }
+        listing
+    }
+
+    /// The space file to serve for a layer, if its map is a bare capture that can be read.
+    fn capture(&self, layer: &Layer) -> Option<ServedCapture> {
+        let bare = self.world_source.space_def(layer).ok().filter(|space_def| space_def.bare)?;
+        let capture = bare.clone().pinned(layer.capture_transform);
+        ServedCapture::new(self.library, &capture, self.link("..", &layer.map), self.key).ok()
+    }
+
+    /// Lists the files of a resource, which belongs to a space's `layer` or else to the world.
+    fn add(&self, Decision { resource, files }: Decision, layer: Option<&BaseLayer>, listing: &mut Listing) {
+        let Some(files) = warned(files) else { return listing.add(None) };
+        match &resource {
+            Resource::Capture(url) => {
+                if let Some(trimmed) = layer.and_then(|layer| TrimmedCapture::of(layer, url)) {
+                    let path = format!("files/{}", self.name_of_trimmed(&trimmed));
+                    listing.add(
+                        self.copies_of(&files).map(|copies| vec![(path, Served::Trimmed(trimmed.into(), copies))]),
+                    );
+                } else if url.starts_with(BUILT_IN) {
+                    listing.files.insert(self.path_of(url), Served::BuiltIn(url.clone()));
+                } else {
+                    listing.add(self.family(url, &files));
+                }
+            }
+            Resource::Collider(collider) => listing.add(collider.url.as_ref().and_then(|url| self.family(url, &files))),
+            Resource::Requested(request, _) => {
+                self.add_requested(request, &Arc::new(resource.clone()), &files, listing)
+            }
+        }
+    }
+
+    /// Lists the files of an object, a component or the story, which were `opened` as its order loaded.
+    fn add_requested(
+        &self,
+        request: &AssetRequest,
+        resource: &Arc<Resource>,
+        opened: &BTreeSet<String>,
+        listing: &mut Listing,
+    ) {
+        let mut urls = whole::named_by(request);
+        urls.retain(|url| !is_remote(url));
+        let built_in = urls.extract_if(.., |url| url.starts_with(BUILT_IN));
+        listing.files.extend(built_in.map(|url| (self.path_of(&url), Served::BuiltIn(url))));
+        let Some(first) = urls.first() else { return };
+        let served = |name: &str| Served::Object(ObjectFile::new(name, resource.clone(), &self.publishable).into());
+        let files = Vec::from_iter(opened.iter().map(|name| (name.clone(), served(name))));
+        listing.add(Some(self.beside(request.url().unwrap_or(first), files.clone())));
+        let named = files.into_iter().filter(|(name, _)| urls.contains(name));
+        listing.files.extend(named.map(|(name, file)| (self.path_of(&name), file)));
+    }
+
+    /// Copies of the `files` that reading the one at `url` opens, by the paths that they are served at.
+    fn family(&self, url: &str, files: &BTreeSet<String>) -> Option<Vec<(String, Served)>> {
+        let served = |copy: Arc<FileCopy>| {
+            let name = copy.blob.name().to_owned();
+            let copy = match capture_only_zip(&copy.blob)? {
+                Some(tidied) => copy.replaced_by(tidied)?.into(),
+                None => copy,
+            };
+            Ok((name, Served::Copy(copy)))
+        };
+        Some(self.beside(url, warned(self.copies_of(files)?.into_iter().map(served).collect())?))
+    }
+
+    fn copies_of(&self, files: &BTreeSet<String>) -> Option<Vec<Arc<FileCopy>>> {
+        warned(files.iter().filter(|name| !is_remote(name)).map(|name| self.copies.keep(name)).collect())
+    }
+
+    /// The path of a trimmed capture, under `files`. Each way of trimming it has its own.
+    fn name_of_trimmed(&self, trimmed: &TrimmedCapture) -> String {
+        let identity = serde_json::json!([
+            self.path_of(&trimmed.splat.url),
+            trimmed.splat.crop,
+            trimmed.splat.erase,
+            trimmed.transform
+        ]);
+        format!("{}/capture.ply", &blake3::keyed_hash(self.key, identity.to_string().as_bytes()).to_hex()[..32])
+    }
+
+    /// Gives some files, which come by their names, the paths that the URLs in the one at `url` lead to.
+    fn beside(&self, url: &str, files: Vec<(String, Served)>) -> Vec<(String, Served)> {
+        let head = self.found_at(url);
+        let folder = Path::new(&head).parent().unwrap_or(Path::new(""));
+        let way_to = |name: &str| Some(plain_path(Path::new(name).strip_prefix(folder).ok()?.to_str()?));
+        let ways = Vec::from_iter(files.into_iter().filter_map(|(name, file)| Some((way_to(&name)?, file))));
+        let climb = |way: &Path| way.components().take_while(|part| *part == Component::ParentDir).count();
+        if let Some(depth @ 1..) = ways.iter().map(|(way, _)| climb(way)).max() {
+            self.depths.borrow_mut().insert(head.clone(), depth);
+        }
+        let served_folder = Path::new("files").join(self.folder_of(&head));
+        let path_of =
+            |way: PathBuf| plain_path(&served_folder.join(way).to_string_lossy()).to_string_lossy().replace('\\', "/");
+        ways.into_iter().map(|(way, file)| (path_of(way), file)).collect()
+    }
+
+    /// A map as its guests read it: with whatever it imports, and without its scripts, which may hold a lock's code.
+    fn space_file(&self, space_def: &SpaceDef) -> SpaceFile {
+        let mut space = whole::space_file(space_def);
+        let mut links = BTreeMap::new();
+        let components =
+            space.custom_layers.iter_mut().flat_map(|layer| &mut layer.objects).flat_map(|it| &mut it.components);
+        // An unknown component may be a misspelt script.
+        for script in components.filter(|it| it.name == "script" || !self.rules.components.contains(&it.name)) {
+            script.settings.retain(|key, _| FILE_KEYS.contains(&key.as_str()));
+        }
+        // A bare capture's layer has another map for guests, so a link's URL alone would not lead them to that layer.
+        for link in space.base_layer.connectors.iter_mut().flat_map(|connector| &mut connector.connector_info.to) {
+            if let Some(layer) = self.world_source.atlas.layer(self.world_source.atlas.key_of(link))
+                && self.world_source.space_def(layer).is_ok_and(|map| map.bare)
+            {
+                link.space_id = layer.key.clone();
+            }
+        }
+        for url in whole::urls_in(&mut space) {
+            *url = links.entry(url.clone()).or_insert_with(|| self.link("..", url)).clone();
+        }
+        if let Some((own, served)) = space_def.layer.splat.as_ref().zip(space.base_layer.splat.as_mut()) {
+            let levels = own.levels.iter().zip(&mut served.levels).map(|(own, served)| (&own.url, &mut served.url));
+            for (own, served) in levels.chain([(&own.url, &mut served.url)]) {
+                if let Some(trimmed) = TrimmedCapture::of(&space_def.layer, own) {
+                    *served = format!("../{}", self.name_of_trimmed(&trimmed));
+                }
+            }
+        }
+        space
+    }
+
+    /// How a file is named from a place where `files` leads to the folder of that name.
+    fn link(&self, files: &str, url: &str) -> String {
+        if is_remote(url) {
+            return without_password(url);
+        }
+        let found = self.found_at(url);
+        format!("{files}/{}/{}", self.folder_of(&found), utf8_percent_encode(name_of(&found), ESCAPED))
+    }
+
+    fn path_of(&self, url: &str) -> String {
+        format!("files/{}/{}", self.folder_of(url), name_of(url))
+    }
+
+    /// A folder stands for the index file in it.
+    fn found_at(&self, url: &str) -> String {
+        self.library.open(url).map_or_else(|_| url.to_owned(), |file| file.name().to_owned())
+    }
+
+    fn folder_of(&self, url: &str) -> String {
+        let folder = plain_path(url).parent().map(Path::to_owned).unwrap_or_default();
+        let way = pathdiff::diff_paths(&folder, plain_path(&self.home.to_string_lossy())).unwrap_or(folder);
+        let descent = "/_".repeat(self.depths.borrow().get(url).copied().unwrap_or(0));
+        // The depth is hashed too, since `../x` from one file is not `x` from the file beside it.
+        let mut hasher = blake3::Hasher::new_keyed(self.key);
+        hasher.update(way.to_string_lossy().replace('\\', "/").as_bytes());
+        hasher.update(descent.replace('/', "\0").as_bytes());
+        format!("{}{descent}", &hasher.finalize().to_hex()[..32])
+    }
+}
+
+/// The server itself can load a file that is not published, so nothing else would tell its host of that.
+fn warned<T>(outcome: Result<T>) -> Option<T> {
+    if let Err(problem @ Problem { code: Code::Refused | Code::Unwritable, .. }) = &outcome {
+        tracing::warn!("{}", problem.clone().into_warning());
+    }
+    outcome.ok()
+}
+
+fn name_of(url: &str) -> &str {
+    Path::new(url).file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}

@@ -1,0 +1,207 @@
+//! A world that can be edited and served: the text of its file, and every layer that the text leads to.
+
+mod manifest;
+mod object_file;
+mod pinning;
+mod served_capture;
+mod text;
+mod trimmed;
+pub(crate) mod whole;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use enfilade_messages::atlas::Atlas;
+use enfilade_messages::definition::{FILE_VERSION, Layer, SpaceDef, Target, Waypoint, WaypointId};
+use enfilade_messages::edit::{Change, Edit, Subject};
+use enfilade_messages::geometry::Pose;
+use enfilade_messages::id::SpaceId;
+use enfilade_messages::{Code, Problem, Result};
+pub use manifest::{Manifest, Served};
+pub use pinning::pinning_warning;
+use serde_json::{Map, Value, json};
+use text::TextStyle;
+pub use trimmed::TrimmedCapture;
+
+use crate::format::sniff::{self, Kind};
+use crate::source::{Blob, is_remote, stem};
+use crate::{Library, json, parse};
+
+/// A world as it stands after any number of edits.
+#[derive(Clone, Debug)]
+pub struct WorldSource {
+    /// Where its file was found, which the URLs in its text start from.
+    pub url: String,
+    /// The text of its file, with its comments. A lone space or capture has one made up for it.
+    pub text: String,
+    /// Whether that text came from a world file on this machine, which it can be written back to.
+    pub is_file: bool,
+    /// All of its layers: those of the text, and those that their links lead to.
+    pub atlas: Atlas,
+    /// By URL.
+    maps: BTreeMap<String, Result<Arc<SpaceDef>>>,
+}
+
+impl WorldSource {
+    /// What a layer's map says, or why it cannot be read. Layers share it, so it is not [pinned](SpaceDef::pinned).
+    pub fn space_def(&self, layer: &Layer) -> Result<&SpaceDef, &Problem> {
+        self.maps[&layer.map].as_deref()
+    }
+
+    /// A map as the text would name it.
+    pub fn relative<'a>(&self, map: &'a str) -> &'a str {
+        let folder = Path::new(&self.url).parent().filter(|_| !is_remote(&self.url));
+        match folder.and_then(|folder| Path::new(map).strip_prefix(folder).ok()?.to_str()) {
+            Some("") => ".",
+            rest => rest.unwrap_or(map),
+        }
+    }
+
+    /// Whether it has something.
+    pub fn has(&self, subject: &Subject) -> bool {
+        match subject {
+            Subject::Layer(key) => self.layer(key).is_some(),
+            Subject::Waypoint(layer, key) => {
+                self.layer(layer).is_some_and(|layer| layer.waypoints.iter().any(|waypoint| waypoint.key == *key))
+            }
+            subject => self.atlas.corridors.iter().any(|corridor| corridor.key == subject.key()),
+        }
+    }
+
+    /// The layer with this very key.
+    pub fn layer(&self, key: &str) -> Option<&Layer> {
+        self.atlas.layer(&key.into()).filter(|layer| *layer.key.0 == *key)
+    }
+}
+
+/// The one waypoint that `<layer>/<key>`, or a key alone, means, and the pose that it sets a visitor down in.
+pub fn find_waypoint(atlas: &Atlas, name: &str) -> Result<(WaypointId, Pose)> {
+    let of_layer = |layer: &Layer| {
+        let id = |waypoint: &Waypoint| WaypointId { space: layer.key.clone(), key: waypoint.key.clone() };
+        let pose = |it: &Waypoint| Pose::new(it.position, it.yaw.unwrap_or(0.0), it.pitch.unwrap_or(0.0));
+        Vec::from_iter(layer.waypoints.iter().map(|waypoint| (id(waypoint).to_string(), id(waypoint), pose(waypoint))))
+    };
+    let all = Vec::from_iter(atlas.layers().iter().flat_map(of_layer));
+    let message = match Vec::from_iter(all.iter().filter(|(full, id, _)| full == name || id.key == name))[..] {
+        [(_, id, pose)] => return Ok((id.clone(), *pose)),
+        [] => format!("there is no waypoint {name:?}; {}", parse::suggest(name, all.iter().map(|(full, ..)| &**full))),
+        [(one, ..), ..] => format!("several layers have a waypoint {name:?}; name one, as in {one:?}"),
+    };
+    Err(Problem::new(Code::Dangling, message))
+}
+
+#[doc(hidden)]
+impl Library {
+    /// Reads a target, and every map that it leads to. One that cannot be read is no error here.
+    pub fn world_source(&self, target: &Target) -> Result<WorldSource> {
+        let file = self.open(&target.url)?;
+        let mut maps = BTreeMap::new();
+        let url = file.name().to_owned();
+        let mut atlas = parse::atlas(self, &file, target)?.into_result()?.0;
+        if let Kind::World = sniff::kind(&file).map_err(|problem| problem.in_file(&url))? {
+            let text = json::text(&file.read_all()?)?;
+            let is_file = Path::new(&url).is_file();
+            return self.read_again(&WorldSource { url, text: String::new(), is_file, atlas, maps }, text);
+        }
+        self.explore(&mut atlas, &mut maps);
+        let lone = WorldSource { url, text: String::new(), is_file: false, atlas, maps };
+        let layers =
+            lone.atlas.layers().iter().map(|layer| json!({ "key": layer.key, "map": lone.relative(&layer.map) }));
+        let world = json!({ "version": FILE_VERSION, "name": lone.atlas.name, "layers": Vec::from_iter(layers) });
+        self.read_again(&lone, format!("{world:#}\n"))
+    }
+
+    /// Makes one edit, which must leave the world sound, and pins any bare capture that it places something in. Also
+    /// gives the edits that [do the same](Self::reedit) again.
+    pub fn edit(&self, world_source: &WorldSource, edit: &Edit) -> Result<(WorldSource, Vec<Edit>)> {
+        let mut edits = declaration(world_source, edit);
+        edits.push(world_source.with_pin_following_map(edit));
+        let mut after = self.read_again(world_source, text::edit(&world_source.text, &edits, TextStyle::Strict)?)?;
+        let mut notes = std::mem::take(&mut after.atlas.notes).into_iter();
+        let is_new = |note: &Problem| world_source.atlas.notes.iter().all(|old| old.message != note.message);
+        if let Some(note) = notes.find(|note| note.code == Code::UnknownKey && is_new(note)) {
+            let message = note.message.replace("this key is ignored", "there is no such field");
+            return Err(Problem::new(Code::Invalid, message).at(note.path));
+        }
+        if let (Subject::Layer(key), Change::Remove, true) = (&edit.subject, &edit.change, after.has(&edit.subject)) {
+            let message = format!("a door or a portal leads to layer {key:?}; take that out of its space file first");
+            return Err(Problem::new(Code::Invalid, message));
+        }
+        let is_known = |layer: &&Layer| world_source.atlas.layer(&layer.key).is_some_and(|old| old.map == layer.map);
+        for layer in after.atlas.layers().iter().filter(|layer| !is_known(layer)) {
+            let splat = after.space_def(layer).map_err(Problem::clone)?.layer.splat.as_ref();
+            splat.map_or(Ok(()), |splat| self.probe(&splat.url))?;
+        }
+        let unpinned = after.layers_to_pin(&world_source.atlas).into_iter();
+        let pins = unpinned.map(|layer| self.pinning_edit(&after, layer)).collect::<Result<Vec<_>>>()?;
+        if !pins.is_empty() {
+            after = self.reedit(&after, &pins)?;
+            edits.extend(pins);
+        }
+        after.atlas.notes.clone_from(&world_source.atlas.notes);
+        Ok((after, edits))
+    }
+
+    /// Makes edits again, to a file that may have changed since. Where the two differ, the edits win; one that changes
+    /// something that is no longer there is passed over.
+    pub fn reedit(&self, world_source: &WorldSource, edits: &[Edit]) -> Result<WorldSource> {
+        self.read_again(world_source, text::edit(&world_source.text, edits, TextStyle::Lenient)?)
+    }
+
+    /// Reads the text of a world file as if it had been found at `url`. No map is read.
+    pub fn atlas_in(url: &str, text: &str, target: &Target) -> Result<Atlas> {
+        let (mut atlas, notes) = parse::world(&Blob::from_vec(url, text.into()), target)?.into_result()?;
+        atlas.notes = notes;
+        Ok(atlas)
+    }
+
+    fn read_again(&self, before: &WorldSource, text: String) -> Result<WorldSource> {
+        let mut atlas = Self::atlas_in(&before.url, &text, &before.atlas.target)?;
+        let mut maps = before.maps.clone();
+        maps.retain(|_, space_def| space_def.is_ok());
+        self.explore(&mut atlas, &mut maps);
+        maps.retain(|url, _| atlas.layers().iter().any(|layer| layer.map == *url));
+        Ok(WorldSource { url: before.url.clone(), text, is_file: before.is_file, atlas: atlas.declared(), maps })
+    }
+
+    /// Reads each layer's map, unless that has been done, and adds the layers that it links to.
+    fn explore(&self, atlas: &mut Atlas, maps: &mut BTreeMap<String, Result<Arc<SpaceDef>>>) {
+        let mut next = 0;
+        while let Some(layer) = atlas.layers().get(next).cloned() {
+            let unpinned = atlas.map_of(&layer).pinned(None);
+            let read = || self.space_def(&unpinned).map(Arc::new);
+            if let Ok(space_def) = maps.entry(layer.map.clone()).or_insert_with(read) {
+                atlas.discover(space_def);
+                if *space_def.id.0 != stem(&space_def.found_at) {
+                    atlas.adopt_id(&layer.key, &space_def.id);
+                }
+            }
+            next += 1;
+        }
+    }
+}
+
+/// What must be done first, if an edit is about a layer that only a link names.
+fn declaration(world_source: &WorldSource, Edit { subject, change }: &Edit) -> Vec<Edit> {
+    let named = |field: &str| match change {
+        Change::Create(fields) | Change::Put(fields) | Change::Patch(fields) => fields.get(field)?.as_str(),
+        _ => None,
+    };
+    let mut keys = match subject {
+        Subject::Layer(key) | Subject::Waypoint(key, _) => vec![key.as_str()],
+        _ => [named("fromLayer"), named("toLayer")].into_iter().flatten().collect(),
+    };
+    keys.dedup();
+    let written = Library::atlas_in(&world_source.url, &world_source.text, &world_source.atlas.target).ok();
+    let is_written = |key: &SpaceId| written.as_ref().is_some_and(|written| written.declares(key));
+    let declare = |Layer { key, map, .. }: &Layer| Edit {
+        subject: Subject::Layer(key.to_string()),
+        change: Change::Create(Map::from_iter([("map".to_owned(), Value::from(world_source.relative(map)))])),
+    };
+    keys.into_iter()
+        .filter_map(|key| world_source.layer(key))
+        .filter(|layer| !is_written(&layer.key))
+        .map(declare)
+        .collect()
+}

@@ -1,0 +1,148 @@
+//! The light in one view, in the camera's frame.
+
+use bytemuck::{Pod, Zeroable};
+use enfilade_messages::definition::{Lighting, Sky};
+use glam::{DAffine3, DMat3, DVec3, Vec3, Vec3Swizzles, Vec4, Vec4Swizzles};
+
+use crate::projection::rows_of;
+use crate::{Frame, Placed, PlacedLight};
+
+/// The side of a shadow map, in texels; and how many views have one, nearest first.
+pub(super) const SHADOW_SIDE: u32 = 1024;
+pub(super) const SHADOW_MAPS: u32 = 4;
+/// How far from the eye shadows have faded away, in metres.
+pub(super) const SHADOW_REACH: f32 = 30.0;
+
+/// `light.wgsl` reads the same layout. Colours are linear, but for the sky's.
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct LightEnv {
+    /// The rows of the matrix that takes all that casts a shadow into the unit cube, with Z along the sun's rays.
+    pub shadow_from_camera: [Vec4; 3],
+    pub up: Vec3,
+    pub has_sky: u32,
+    pub to_sun: Vec3,
+    /// Counted from 1; 0 if it has none.
+    pub shadow_map: u32,
+    pub sun: Vec3,
+    /// The width of a texel of that, and its depth, in metres.
+    pub shadow_texel: f32,
+    pub ambient: Vec3,
+    pub shadow_depth: f32,
+    /// The zenith, the horizon and the ground.
+    pub sky: [Vec4; 3],
+    /// Those after the last have no range.
+    pub lamps: [LightParams; PlacedLight::MOST],
+}
+
+#[derive(Clone, Copy, Default, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct LightParams {
+    pub position: Vec3,
+    pub range: f32,
+    pub colour: Vec3,
+    /// The cosines of the angles from its axis at which it begins to fade, and at which it has.
+    pub inner: f32,
+    pub axis: Vec3,
+    pub outer: f32,
+}
+
+/// One view's space, as far as its light goes. A frame with no spaces is lit as by default.
+pub(super) struct Setting {
+    pub lighting: Lighting,
+    camera_from_space: DAffine3,
+}
+
+impl Setting {
+    pub(super) fn of(frame: &Frame, placed: Option<&Placed>) -> Self {
+        let lighting = placed.and_then(|placed| placed.place.as_ref()?.space_def.layer.lighting).unwrap_or_default();
+        let scene_from_space = placed.map_or(DAffine3::IDENTITY, |placed| placed.scene_from_space);
+        Self { lighting, camera_from_space: frame.camera.scene_from_camera.inverse() * scene_from_space }
+    }
+
+    fn rays(&self) -> DVec3 {
+        self.lighting.sun.direction.normalize_or(DVec3::NEG_Y)
+    }
+}
+
+impl LightEnv {
+    /// With no shadows as yet.
+    pub(super) fn new<'a>(frame: &Frame, setting: &Setting, lights: impl Iterator<Item = &'a PlacedLight>) -> Self {
+        let Lighting { ambient, sun, .. } = setting.lighting;
+        let sky = setting.lighting.backdrop();
+        let turned = |direction| setting.camera_from_space.transform_vector3(direction).normalize_or_zero().as_vec3();
+        let mut light_env = Self {
+            up: turned(DVec3::Y),
+            to_sun: turned(-setting.rays()),
+            sun: sun.colour.linear() * sun.intensity,
+            ambient: ambient.colour.linear() * ambient.intensity,
+            has_sky: sky.is_some().into(),
+            sky: sky
+                .map(|Sky { zenith, horizon, ground }| [zenith, horizon, ground].map(|it| it.0.extend(1.0)))
+                .unwrap_or_default(),
+            ..Self::default()
+        };
+        let distance = |light_params: &LightParams| {
+            if light_params.range > 0.0 { light_params.position.length() } else { f32::INFINITY }
+        };
+        for mut light_params in lights.map(|light| LightParams::of(light, frame)) {
+            for slot in &mut light_env.lamps {
+                if distance(&light_params) < distance(slot) {
+                    std::mem::swap(slot, &mut light_params);
+                }
+            }
+        }
+        light_env
+    }
+
+    /// Fits a shadow map round those of some balls that are near enough, and says whether any is. Its texels keep their
+    /// places in the space, so that a shadow's edge does not crawl as the camera moves.
+    pub(super) fn fit_shadows(&mut self, setting: &Setting, casters: impl Iterator<Item = Vec4>) -> bool {
+        let (across, down) = setting.rays().any_orthonormal_pair();
+        let sun_from_space = DAffine3::from_mat3(DMat3::from_cols(across, down, setting.rays()).transpose());
+        let sun_from_camera = sun_from_space * setting.camera_from_space.inverse();
+        let eye = sun_from_camera.translation;
+        let reach = f64::from(SHADOW_REACH);
+        let mut least = DVec3::INFINITY;
+        let mut most = DVec3::NEG_INFINITY;
+        for ball in casters {
+            let centre = sun_from_camera.transform_point3(ball.xyz().as_dvec3());
+            let radius = f64::from(ball.w);
+            if (centre - eye).xy().abs().max_element() < reach + radius {
+                least = least.min(centre - radius);
+                most = most.max(centre + radius);
+            }
+        }
+        if least.x > most.x {
+            return false;
+        }
+        let corner = least.xy().max(eye.xy() - reach);
+        let far_corner = most.xy().min(eye.xy() + reach);
+        let side = (1.02 * (far_corner - corner).max_element()).max(8.0).log2().ceil().exp2();
+        let texel = side / f64::from(SHADOW_SIDE);
+        let depth = 1.01 * (most.z - least.z) + 0.01;
+        let origin = (((corner / texel).floor() - 2.0) * texel).extend(least.z);
+        let shadow_from_sun =
+            DAffine3::from_scale(DVec3::new(side, side, depth).recip()) * DAffine3::from_translation(-origin);
+        self.shadow_from_camera = rows_of(shadow_from_sun * sun_from_camera);
+        self.shadow_texel = texel as f32;
+        self.shadow_depth = depth as f32;
+        true
+    }
+}
+
+impl LightParams {
+    fn of(PlacedLight { lamp, scene_from_lamp, .. }: &PlacedLight, frame: &Frame) -> Self {
+        let camera_from_lamp = frame.camera.scene_from_camera.inverse() * *scene_from_lamp;
+        let [inner, outer] =
+            lamp.cone.map_or([-2.0, -3.0], |degrees| [0.35, 0.5].map(|share| (share * degrees).to_radians().cos()));
+        Self {
+            position: camera_from_lamp.translation.as_vec3(),
+            range: lamp.range,
+            colour: lamp.colour.linear() * lamp.intensity,
+            inner: inner.max(outer + 1e-4),
+            axis: camera_from_lamp.matrix3.z_axis.normalize_or_zero().as_vec3(),
+            outer,
+        }
+    }
+}
