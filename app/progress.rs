@@ -47,6 +47,11 @@ impl Store for ProgressStore {
                 return Ok(merged);
             }
         }
+        if let Some(original) = id.original.filter(|_| saved == Saved::default()) {
+            let inherited = with_map_moved(self.store.recall(&original, visitor)?, &original, url);
+            self.keep(url, visitor, &inherited)?;
+            return Ok(inherited);
+        }
         Ok(saved)
     }
 

@@ -4,9 +4,9 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::support::Product;
 use crate::support::plan::room;
 use crate::support::shared::{Guest, Host};
+use crate::support::{Product, ply};
 
 /// Writes a world of one layer, `hall`, with the waypoint `well`.
 fn write_world(product: &Product, folder: &str, name: &str) {
@@ -34,9 +34,7 @@ fn unlocks_follow_a_world_however_it_is_spelt_or_moved_and_stay_with_it() {
     write_world(&product, "tour", "Barn");
     assert!(!is_unlocked("tour") && is_unlocked("abbey"));
 
-    // A copy is another world for as long as the first is there. A move to another disk is a copy and a deletion.
-    write_world(&product, "copy", "Abbey");
-    assert!(!is_unlocked("copy"));
+    // A move to another disk is a copy and a deletion.
     write_world(&product, "moved", "Abbey");
     fs::remove_dir_all(product.path("abbey")).unwrap();
     assert!(is_unlocked("moved"));
@@ -79,12 +77,61 @@ fn a_deployment_keeps_unlocks_though_either_version_is_first_opened_at_its_other
         write_world(&product, "tour", "Abbey");
         write_world(&product, "new", "Abbey");
         product.run(&["waypoint", "unlock", "well", "-w", "tour"]).succeeded();
-        assert!(!is_previewed || !is_unlocked("new"));
+        assert!(!is_previewed || is_unlocked("new"));
         rename(&product, "tour", "old");
         rename(&product, "new", "tour");
         assert!(is_previewed || is_unlocked("old"));
         assert!(is_unlocked("tour") && is_unlocked("old") && is_unlocked("tour"), "previewed: {is_previewed}");
     }
+}
+
+#[test]
+fn a_copy_starts_with_its_originals_unlocks_and_then_goes_its_own_way() {
+    let product = Product::new();
+    let is_unlocked =
+        |world: &str| product.json(&["waypoint", "list", "-w", world])["waypoints"][0]["unlocked"] == true;
+    write_world(&product, "tour", "Abbey");
+    assert!(!is_unlocked("tour"));
+    write_world(&product, "staging", "Abbey");
+    product.run(&["waypoint", "unlock", "well", "-w", "staging"]).succeeded();
+    assert!(!is_unlocked("tour"));
+
+    write_world(&product, "disk/tour", "Abbey");
+    assert!(is_unlocked("disk/tour"));
+    fs::remove_dir_all(product.path("staging")).unwrap();
+    assert!(is_unlocked("disk/tour"));
+}
+
+#[test]
+fn worlds_that_are_named_after_their_folders_are_told_apart_by_their_captures() {
+    let product = Product::new();
+    let is_unlocked =
+        |world: &str| product.json(&["waypoint", "list", "-w", world])["waypoints"][0]["unlocked"] == true;
+    let write_scan = |folder: &str, name: &str, x: f32| {
+        write_world(&product, folder, name);
+        product.write(
+            &format!("{folder}/hall.json"),
+            json!({ "baseLayer": { "splat": { "url": "scan.ply" } } }).to_string(),
+        );
+        product.write(&format!("{folder}/scan.ply"), ply::text("", &[vec![("x", x)]]));
+    };
+    write_scan("house", "house", 1.0);
+    product.run(&["waypoint", "unlock", "well", "-w", "house"]).succeeded();
+    rename(&product, "house", "old");
+    write_scan("house", "house", 1.0);
+    assert!(is_unlocked("house"), "a deployment");
+
+    fs::remove_dir_all(product.path("old")).unwrap();
+    fs::create_dir(product.path("archive")).unwrap();
+    rename(&product, "house", "archive/house");
+    write_scan("house", "house", 2.0);
+    assert!(!is_unlocked("house") && is_unlocked("archive/house"), "another scan at the old path");
+
+    write_scan("kitchen", "", 3.0);
+    write_scan("garage", "", 4.0);
+    product.run(&["waypoint", "unlock", "well", "-w", "kitchen"]).succeeded();
+    rename(&product, "kitchen", "archive/kitchen");
+    assert!(!is_unlocked("garage") && is_unlocked("archive/kitchen"), "another scan with the same space file");
 }
 
 #[test]
@@ -97,6 +144,11 @@ fn a_servers_edits_follow_its_world() {
     rename(&product, "tour", "abbey");
     write_world(&product, "tour", "Barn");
     assert_eq!([served_name("tour"), served_name("abbey")], [Value::Null, json!("Nave")]);
+
+    write_world(&product, "copy", "Abbey");
+    assert_eq!(served_name("copy"), "Nave");
+    Host::start(&product, &["copy"]).api("PATCH", "layers/hall", json!({ "displayName": "Choir" })).expect(200);
+    assert_eq!([served_name("abbey"), served_name("copy")], ["Nave", "Choir"]);
 }
 
 #[test]

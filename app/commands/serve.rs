@@ -174,9 +174,14 @@ fn own_store(app_context: &AppContext, target: &Target) -> Result<PathBuf> {
         );
         warn([&Problem::new(Code::Store, message).in_file(&target.url).into_warning()]);
     }
+    let own = file_for(&id.key);
+    if let Some(original) = id.original.map(|key| file_for(&key)).filter(|store| store.exists() && !own.exists()) {
+        let contents = OpenStore::consult(&original)?.store.export()?;
+        OpenStore::claim(&own)?.store.import(&contents)?;
+    }
     // Release 0.1 named the store of a world on the network after its signed URL.
     let signed = Some(file_for(&target.url)).filter(|store| id.path.is_none() && store.exists());
-    Ok(signed.unwrap_or_else(|| file_for(&id.key)))
+    Ok(signed.unwrap_or(own))
 }
 
 /// Guests must stand a capture up as the server does, so a space file is made that says how.
