@@ -273,3 +273,14 @@ fn the_file_of_a_misspelt_component_is_refused_by_name() {
     product.write_tone("tour/bell.wav", 0.1);
     product.run(&["pack", "tour/yard.json", "-o", "site"]).failed(0, &["E109", "bell.wav", "does not exist"]);
 }
+
+#[test]
+fn a_password_in_a_link_or_an_inline_script_is_not_published() {
+    let url = "https://ann:hunter2@files.invalid/";
+    let script = json!({ "name": "script", "source": format!("-- {url}"), "options": { "url": url } });
+    let product = yard_with(json!({ "type": "shape", "components": [script, { "name": "link", "url": url }] }));
+    product.run(&["pack", "tour/yard.json", "-o", "site"]).failed(0, &["E109", "yard.json", "passwords"]);
+    assert!(!has_secret(&product.path("site")));
+    let served = served_space(&Host::start(&product, &["tour/yard.json"]));
+    assert_eq!(served["customLayers"][0]["objects"][0]["components"][1]["url"], "https://files.invalid/");
+}

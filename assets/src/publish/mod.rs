@@ -17,7 +17,7 @@ use enfilade_messages::atlas::Atlas;
 use enfilade_messages::definition::{ColliderKind, SpaceDef};
 use enfilade_messages::furnishing::{AssetInfo, AssetRequest};
 use enfilade_messages::{Code, Problem, Result};
-pub(crate) use passwords::without_password;
+pub(crate) use passwords::{without_password, without_passwords};
 use resources::FileKind;
 pub(crate) use resources::Resource;
 

@@ -24,7 +24,7 @@ use crate::format::{Capture, Extras};
 use crate::hints::Hints;
 use crate::library::BUILT_IN;
 use crate::place::{Scanned, uses_splat_colliders};
-use crate::publish::{Audience, Decision, PublishRules, Publishable, Resource};
+use crate::publish::{Audience, Decision, PublishRules, Publishable, Resource, without_passwords};
 use crate::source::is_remote;
 use crate::world_source::whole;
 use crate::write::{Output, convert};
@@ -83,7 +83,8 @@ impl Library {
             let name = packer.output.name_of(url);
             *url = if is_remote(url) { name } else { format!("{}/{name}", PackedSite::FOLDER) };
         }
-        Ok(PackedSite { world: format!("{:#}\n", json!(world)), notes: packer.notes })
+        let world = without_passwords(format!("{:#}\n", json!(world)), &world_source.url);
+        Ok(PackedSite { world, notes: packer.notes })
     }
 }
 
@@ -123,7 +124,8 @@ impl Packer<'_, '_> {
         if let Some(splat) = &space_def.layer.splat {
             self.capture(space_def, splat, capture_files, &mut space.base_layer)?;
         }
-        self.output.put(&space_def.id.0, "json", json!(space).to_string().as_bytes())
+        let text = without_passwords(json!(space).to_string(), &space_def.found_at);
+        self.output.put(&space_def.id.0, "json", text.as_bytes())
     }
 
     /// Copies the files that are published as they are. A refusal is only a warning, unless a space cannot do without the resource.

@@ -26,7 +26,9 @@ use super::{TrimmedCapture, WorldSource, whole};
 use crate::Library;
 use crate::library::BUILT_IN;
 use crate::parse::FILE_KEYS;
-use crate::publish::{Audience, Decision, PublishRules, Publishable, Resource, capture_only_zip, without_password};
+use crate::publish::{
+    Audience, Decision, PublishRules, Publishable, Resource, capture_only_zip, without_password, without_passwords,
+};
 use crate::source::{Copies, FileCopy, is_remote};
 use crate::write::{Output, convert};
 
@@ -135,7 +137,7 @@ impl Library {
             }
             layer.capture_transform = None;
         }
-        Manifest { world: serde_json::json!(world).to_string(), maps, captures }
+        Manifest { world: without_passwords(serde_json::json!(world).to_string(), &world_source.url), maps, captures }
     }
 
     /// A file of the built-in world's. A capture is an SPZ file.
@@ -172,7 +174,7 @@ impl ManifestBuilder<'_> {
         }
         // Its links depend on where the files above have been put.
         if !bare {
-            let text = serde_json::json!(self.space_file(space_def)).to_string();
+            let text = without_passwords(serde_json::json!(self.space_file(space_def)).to_string(), found_at);
             listing.files.insert(self.path_of(found_at), Served::Text(text.into_bytes().into()));
         }
         listing
