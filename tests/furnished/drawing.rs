@@ -203,11 +203,37 @@ fn a_map_has_its_own_coordinates_and_transform() {
         for (uses_second_uv, shift, channel) in [(false, -0.25, 0), (false, 0.25, 1), (true, 0.25, 0), (true, 0.75, 1)]
         {
             let map_from_uv = glam::Affine2::from_translation(Vec2::X * shift);
-            let moved = glowing.clone().with_emission_map_coordinates(MapCoordinates { uses_second_uv, map_from_uv });
+            let moved = glowing.clone().with_emission_map_coordinates(MapCoordinates {
+                uses_second_uv,
+                map_from_uv,
+                wrap: None,
+            });
             let mesh_instances =
                 vec![mesh_instance(Mesh::rectangle(Vec2::ONE), moved.with_is_two_sided(true), DVec3::Z)];
             let found = middle(&draw(&Frame { mesh_instances, ..Frame::new(along_z(), []) }));
             assert!(is_mostly(channel, found), "{backend}: {found:?}");
         }
+    });
+}
+
+#[test]
+fn an_occlusion_map_dims_ambient_light_and_has_its_own_wrap() {
+    let map = Arc::new(Texture::new(UVec2::new(2, 1), vec![[0, 0, 0, 255], [255; 4]]));
+    let map_from_uv = glam::Affine2::from_translation(Vec2::X * 0.75);
+    on_each_backend(|backend, draw| {
+        let mut brightness = |wrap: Wrap, strength: f32| {
+            let coordinates = MapCoordinates { uses_second_uv: false, map_from_uv, wrap: Some([wrap; 2]) };
+            let material = Material::default()
+                .with_colour(Vec4::new(0.3, 0.3, 0.3, 1.0))
+                .with_occlusion_map(Some(map.clone()))
+                .with_occlusion_map_coordinates(coordinates)
+                .with_occlusion_strength(strength)
+                .with_is_two_sided(true);
+            let mesh_instances = vec![mesh_instance(Mesh::rectangle(Vec2::ONE), material, DVec3::Z)];
+            middle(&draw(&Frame { mesh_instances, ..Frame::new(along_z(), []) }))[0]
+        };
+        let open = brightness(Wrap::Clamp, 1.0);
+        assert_eq!(brightness(Wrap::Repeat, 0.0), open, "{backend}");
+        assert!(brightness(Wrap::Repeat, 1.0) + 20 < open, "{backend}");
     });
 }

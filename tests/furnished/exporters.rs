@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use enfilade_assets::Library;
-use enfilade_messages::model::{Alpha, Model};
+use enfilade_messages::model::{Alpha, Model, Wrap};
 use glam::{DVec3, Vec2, Vec3};
 use serde_json::{Value, json};
 
@@ -198,7 +198,7 @@ fn a_bump_map_of_heights_becomes_a_normal_map() {
     let product = Product::new();
     // The surface rises towards the right and towards the bottom of the picture.
     image::GrayImage::from_fn(64, 64, |x, y| [(2 * (x + y)) as u8].into()).save(product.path("ramp.png")).unwrap();
-    product.write("a.mtl", "newmtl m\rbump -bm 3 ramp.png\r");
+    product.write("a.mtl", "newmtl m\rbump ramp.png -bm 3\r");
     product.write("a.obj", "mtllib a.mtl\rv 0 0 0\rv 1 0 0\rv 0 1 0\rusemtl m\rf 1 2 3\r");
     let material = model(&product, "a.obj").parts()[0].material.clone();
     let normal = material.normal_map.as_ref().unwrap().levels()[0].1[32 * 64 + 32];
@@ -212,11 +212,13 @@ fn a_map_may_use_a_second_set_of_coordinates() {
     let material = json!({
         "pbrMetallicRoughness": { "baseColorTexture": { "index": 0 } },
         "normalTexture": { "index": 0, "scale": 0.25 },
+        "occlusionTexture": { "index": 1, "texCoord": 1, "strength": 0.5 },
         "emissiveTexture": { "index": 0, "texCoord": 1, "extensions": { "KHR_texture_transform": { "scale": [2, 2] } } },
     });
     write_triangle(&product, json!({ "mesh": 0 }), material);
     let mut document = product.tree("a.gltf");
-    document["textures"] = json!([{ "source": 0 }]);
+    document["textures"] = json!([{ "source": 0 }, { "source": 0, "sampler": 0 }]);
+    document["samplers"] = json!([{ "wrapS": 33071, "wrapT": 10497 }]);
     document["images"] = json!([{ "uri": "a.png" }]);
     document["accessors"][2] =
         json!({ "bufferView": 0, "byteOffset": 36, "componentType": 5126, "count": 3, "type": "VEC2" });
@@ -224,6 +226,8 @@ fn a_map_may_use_a_second_set_of_coordinates() {
     product.write("a.gltf", document.to_string());
     let model = model(&product, "a.gltf");
     let part = &model.parts()[0];
+    assert!(part.material.occlusion_map.is_some() && part.material.occlusion_strength == 0.5);
+    assert_eq!(part.material.occlusion_map_coordinates.wrap, Some([Wrap::Clamp, Wrap::Repeat]));
     assert!(part.material.emission_map.is_some() && part.material.normal_scale == 0.25);
     assert_eq!(part.material.emission_map_coordinates.at(&part.mesh.vertices()[0]), Vec2::new(-4.0, 0.0));
 }

@@ -21,6 +21,7 @@ pub(super) struct Definition {
     pbr_metallic_roughness: Surface,
     normal_texture: Option<Map>,
     emissive_texture: Option<Map>,
+    occlusion_texture: Option<Map>,
     emissive_factor: Vec3,
     alpha_mode: String,
     alpha_cutoff: Option<f32>,
@@ -63,6 +64,8 @@ struct Map {
     tex_coord: u8,
     /// The strength of a normal map.
     scale: Option<f32>,
+    /// The strength of an occlusion map.
+    strength: Option<f32>,
     extensions: Box<Extensions>,
 }
 
@@ -71,14 +74,6 @@ struct Map {
 struct Transmission {
     transmission_factor: f32,
     transmission_texture: Option<Map>,
-}
-
-impl Map {
-    fn source(&self) -> MapSource<u8> {
-        let Placement { tex_coord, offset, rotation, scale } = self.extensions.transform;
-        let map_from_file = Affine2::from_scale_angle_translation(scale.unwrap_or(Vec2::ONE), -rotation, offset);
-        MapSource { set: tex_coord.unwrap_or(self.tex_coord), map_from_file }
-    }
 }
 
 #[derive(Default, Deserialize)]
@@ -123,7 +118,7 @@ impl Gltf {
     /// A primitive with no material is matt, where the standard's would be bare metal and nearly black.
     pub(super) fn finish(&self, index: Option<usize>, loader: &mut ModelLoader<'_>) -> Result<Finish> {
         let Some(index) = index else {
-            return Ok(Finish { material: Arc::default(), layout: UvLayout::new(Map::default().source()) });
+            return Ok(Finish { material: Arc::default(), layout: UvLayout::new(self.source_of(None)) });
         };
         let definition @ Definition { extensions, .. } = item(&self.document.materials, index, "material")?;
         let surface = extensions.diffuse.as_ref().unwrap_or(&definition.pbr_metallic_roughness);
@@ -132,15 +127,15 @@ impl Gltf {
             &surface.metallic_roughness_texture,
             &definition.normal_texture,
             &definition.emissive_texture,
+            &definition.occlusion_texture,
         ];
         let first = maps.into_iter().flatten().next();
-        let mut layout = UvLayout::new(first.unwrap_or(&Map::default()).source());
-        let coordinates = maps.map(|map| loader.place_map(&mut layout, &map.as_ref()?.source()));
-        let [colour_map, surface_map, normal_map, emission_map] =
+        let mut layout = UvLayout::new(self.source_of(first));
+        let coordinates = maps.map(|map| loader.place_map(&mut layout, &self.source_of(Some(map.as_ref()?))));
+        let [colour_map, surface_map, normal_map, emission_map, occlusion_map] =
             std::array::from_fn(|map| self.texture(coordinates[map].and(maps[map].as_ref())?.index, loader));
-        let [_, surface_coordinates, normal_coordinates, emission_coordinates] =
+        let [_, surface_coordinates, normal_coordinates, emission_coordinates, occlusion_coordinates] =
             coordinates.map(Option::unwrap_or_default);
-        let sampler = first.and_then(|map| self.document.samplers.get(self.document.textures.get(map.index)?.sampler?));
         // Where a map has failed, its factor of 1 would stand for all of it.
         let is_lost = |map: usize, texture: &Option<_>| maps[map].is_some() && texture.is_none();
         let is_matt = extensions.diffuse.is_some() || is_lost(1, &surface_map);
@@ -157,6 +152,9 @@ impl Gltf {
             .with_surface_map_coordinates(surface_coordinates)
             .with_normal_map_coordinates(normal_coordinates)
             .with_emission_map_coordinates(emission_coordinates)
+            .with_occlusion_map(occlusion_map)
+            .with_occlusion_map_coordinates(occlusion_coordinates)
+            .with_occlusion_strength(definition.occlusion_texture.as_ref().and_then(|map| map.strength).unwrap_or(1.0))
             .with_normal_scale(definition.normal_texture.as_ref().and_then(|map| map.scale).unwrap_or(1.0))
             .with_alpha(match definition.alpha_mode.as_str() {
                 "MASK" => Alpha::Mask(definition.alpha_cutoff.unwrap_or(0.5)),
@@ -165,10 +163,25 @@ impl Gltf {
             })
             .with_is_two_sided(definition.double_sided)
             .with_is_unlit(extensions.unlit.is_some())
-            .with_wrap(sampler.map(|sampler| [sampler.wrap_s, sampler.wrap_t].map(wrap_of)).unwrap_or_default());
+            .with_wrap(layout.first.wrap);
         let Transmission { transmission_factor, transmission_texture } = &extensions.transmission;
         let mask = transmission_texture.as_ref().and_then(|map| self.texture(map.index, loader));
         Ok(Finish { material: as_glass(material, *transmission_factor, mask, loader).into(), layout })
+    }
+
+    /// Where a map lies. A material with no map has the first set of coordinates as it is.
+    fn source_of(&self, map: Option<&Map>) -> MapSource<u8> {
+        let Some(map) = map else {
+            return MapSource { set: 0, map_from_file: Affine2::IDENTITY, wrap: Default::default() };
+        };
+        let Placement { tex_coord, offset, rotation, scale } = map.extensions.transform;
+        let sampler =
+            self.document.textures.get(map.index).and_then(|texture| self.document.samplers.get(texture.sampler?));
+        MapSource {
+            set: tex_coord.unwrap_or(map.tex_coord),
+            map_from_file: Affine2::from_scale_angle_translation(scale.unwrap_or(Vec2::ONE), -rotation, offset),
+            wrap: sampler.map(|sampler| [sampler.wrap_s, sampler.wrap_t].map(wrap_of)).unwrap_or_default(),
+        }
     }
 
     fn texture(&self, index: usize, loader: &mut ModelLoader<'_>) -> Option<Arc<model::Texture>> {

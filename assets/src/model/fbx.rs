@@ -6,7 +6,7 @@ use std::sync::Arc;
 use enfilade_messages::Result;
 use enfilade_messages::definition::Colour;
 use enfilade_messages::model::{
-    Channel, Clip, Interpolation, Material, Mesh, Model, Node, Part, Property, Rig, Skin, Vertex,
+    Channel, Clip, Interpolation, Material, Mesh, Model, Node, Part, Property, Rig, Skin, Vertex, Wrap,
 };
 use glam::{Affine2, Affine3A, DAffine3, DVec3, DVec4, Quat, Vec2, Vec3, Vec4};
 
@@ -173,6 +173,7 @@ fn material(definition: &ufbx::Material, loader: &mut ModelLoader<'_>) -> (Arc<M
         .with_normal_scale(factor(&definition.fbx.bump_factor, 1.0))
         .with_alpha(alpha_of(opacity, colour_map.as_deref()))
         .with_colour_map(colour_map)
+        .with_wrap(layout.first.wrap)
         .with_is_two_sided(true);
     (Arc::new(material), layout)
 }
@@ -198,7 +199,9 @@ fn source_of(texture: Option<&ufbx::Texture>) -> MapSource<String> {
     let Some(texture) = texture else { return MapSource::with_v_up(String::new(), Affine2::IDENTITY) };
     let ufbx::Matrix { m00, m10, m01, m11, m03, m13, .. } = texture.texture_to_uv;
     let transform = Affine2::from_cols_array(&[m00, m10, m01, m11, m03, m13].map(|entry| entry as f32));
-    MapSource::with_v_up(texture.uv_set.to_string(), transform)
+    let wrap = [texture.wrap_u, texture.wrap_v]
+        .map(|mode| if mode == ufbx::WrapMode::Clamp { Wrap::Clamp } else { Wrap::Repeat });
+    MapSource { wrap, ..MapSource::with_v_up(texture.uv_set.to_string(), transform) }
 }
 
 fn skin(deformer: &ufbx::SkinDeformer) -> Skin {

@@ -78,7 +78,7 @@ impl Mapped {
             .with_emission_map_coordinates(coordinates_of(emission_statement.as_ref()))
             .with_alpha(if is_blended { Alpha::Blend } else { alpha_of(opacity, colour_map.as_deref()) })
             .with_colour_map(colour_map)
-            .with_wrap([first.map_or(Wrap::Repeat, |map| map.wrap); 2])
+            .with_wrap(layout.first.wrap)
             .with_is_two_sided(true);
         Self { material: Arc::new(material), layout }
     }
@@ -121,50 +121,65 @@ fn is_number(word: &&str) -> bool {
     word.parse::<f32>().is_ok()
 }
 
-/// What follows `map_Kd` and its like: options such as `-s 4 4 1`, and then a path, which may have spaces.
+/// The options of a map. Maya writes them after the path.
+const MAP_OPTIONS: [&str; 13] =
+    ["-blendu", "-blendv", "-bm", "-boost", "-cc", "-clamp", "-imfchan", "-mm", "-o", "-s", "-t", "-texres", "-type"];
+
+/// What follows `map_Kd` and its like: a path, which may have spaces, and options such as `-s 4 4 1`.
 struct MapStatement<'a> {
     path: &'a str,
     source: MapSource<()>,
     bump_scale: f32,
-    wrap: Wrap,
 }
 
 impl<'a> MapStatement<'a> {
     fn parse(text: &'a str) -> Self {
-        let mut rest = text.trim();
         let mut scale = Vec2::ONE;
         let mut offset = Vec2::ZERO;
         let mut bump_scale = 1.0;
-        let mut is_clamped = false;
-        while let Some((option, after)) = first_word(rest).filter(|(word, _)| word.starts_with('-')) {
-            rest = after;
-            let mut numbers = Vec::new();
-            while let Some((word, after)) = first_word(rest)
-                && let Ok(number) = word.parse::<f32>()
+        let mut wrap = Wrap::Repeat;
+        // Reads the options that a text begins with, and returns the rest.
+        let mut read_options = |mut rest: &'a str| {
+            while let (option, after) = first_word(rest)
+                && MAP_OPTIONS.contains(&option)
             {
-                numbers.push(number);
                 rest = after;
-            }
-            match (option, numbers.as_slice()) {
-                ("-s", [u, others @ ..]) => scale = Vec2::new(*u, others.first().copied().unwrap_or(1.0)),
-                ("-o", [u, others @ ..]) => offset = Vec2::new(*u, others.first().copied().unwrap_or(0.0)),
-                ("-bm", [scale, ..]) if scale.is_finite() => bump_scale = *scale,
-                // An option with no number takes one word.
-                (_, []) => {
-                    let (value, after) = first_word(rest).unwrap_or(("", rest));
-                    is_clamped |= option == "-clamp" && value == "on";
+                let mut numbers = Vec::new();
+                while let (word, after) = first_word(rest)
+                    && let Ok(number) = word.parse::<f32>()
+                {
+                    numbers.push(number);
                     rest = after;
                 }
-                _ => {}
+                match (option, numbers.as_slice()) {
+                    ("-s", [u, others @ ..]) => scale = Vec2::new(*u, others.first().copied().unwrap_or(1.0)),
+                    ("-o", [u, others @ ..]) => offset = Vec2::new(*u, others.first().copied().unwrap_or(0.0)),
+                    ("-bm", [scale, ..]) if scale.is_finite() => bump_scale = *scale,
+                    // An option with no number takes one word.
+                    (_, []) => {
+                        let (value, after) = first_word(rest);
+                        if (option, value) == ("-clamp", "on") {
+                            wrap = Wrap::Clamp;
+                        }
+                        rest = after;
+                    }
+                    _ => {}
+                }
             }
-        }
-        let wrap = if is_clamped { Wrap::Clamp } else { Wrap::Repeat };
-        let source = MapSource::with_v_up((), Affine2::from_scale_angle_translation(scale, 0.0, offset));
-        Self { path: rest, source, bump_scale, wrap }
+            rest
+        };
+        let rest = read_options(text.trim());
+        let mut word_starts = rest.match_indices([' ', '\t']).map(|(space, _)| space + 1);
+        let path_end =
+            word_starts.find(|&start| MAP_OPTIONS.contains(&first_word(&rest[start..]).0)).unwrap_or(rest.len());
+        read_options(&rest[path_end..]);
+        let transform = Affine2::from_scale_angle_translation(scale, 0.0, offset);
+        let source = MapSource { wrap: [wrap; 2], ..MapSource::with_v_up((), transform) };
+        Self { path: rest[..path_end].trim_end(), source, bump_scale }
     }
 }
 
-/// The first word and what follows it, unless it is also the last.
-fn first_word(text: &str) -> Option<(&str, &str)> {
-    text.split_once(char::is_whitespace).map(|(word, rest)| (word, rest.trim_start()))
+/// The first word, and what follows it.
+fn first_word(text: &str) -> (&str, &str) {
+    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
 }

@@ -1,6 +1,6 @@
 //! Decides which of a file's texture coordinates a mesh carries, and how each map of its material is found from them.
 
-use enfilade_messages::model::MapCoordinates;
+use enfilade_messages::model::{MapCoordinates, Wrap};
 use glam::{Affine2, Vec2};
 
 /// Where a file says that a map lies. `S` names a set of texture coordinates.
@@ -9,13 +9,14 @@ pub(crate) struct MapSource<S> {
     pub set: S,
     /// Takes that set, as the file has it, to coordinates that start from the picture's top left.
     pub map_from_file: Affine2,
+    pub wrap: [Wrap; 2],
 }
 
 impl<S> MapSource<S> {
     /// A map of an OBJ or FBX file, whose V runs up the picture.
     pub(super) fn with_v_up(set: S, transform: Affine2) -> Self {
         let flip = Affine2::from_scale_angle_translation(Vec2::new(1.0, -1.0), 0.0, Vec2::Y);
-        Self { set, map_from_file: flip * transform }
+        Self { set, map_from_file: flip * transform, wrap: [Wrap::Repeat; 2] }
     }
 }
 
@@ -39,11 +40,16 @@ impl<S: Clone + PartialEq> UvLayout<S> {
         if *map == self.first {
             return Some(MapCoordinates::default());
         }
+        let wrap = Some(map.wrap);
         let map_from_uv = map.map_from_file * self.first.map_from_file.inverse();
         if map.set == self.first.set && map_from_uv.is_finite() {
-            return Some(MapCoordinates { uses_second_uv: false, map_from_uv });
+            return Some(MapCoordinates { uses_second_uv: false, map_from_uv, wrap });
         }
         let second_set = self.second_set.get_or_insert_with(|| map.set.clone());
-        (*second_set == map.set).then_some(MapCoordinates { uses_second_uv: true, map_from_uv: map.map_from_file })
+        (*second_set == map.set).then_some(MapCoordinates {
+            uses_second_uv: true,
+            map_from_uv: map.map_from_file,
+            wrap,
+        })
     }
 }

@@ -29,12 +29,18 @@ pub struct Material {
     pub normal_map: Option<Arc<Texture>>,
     /// sRGB-encoded.
     pub emission_map: Option<Arc<Texture>>,
+    /// How much of the ambient light reaches the surface, in red.
+    pub occlusion_map: Option<Arc<Texture>>,
     /// Where the surface map lies. The colour map always lies at a vertex's own `uv`.
     pub surface_map_coordinates: MapCoordinates,
     /// Where the normal map lies.
     pub normal_map_coordinates: MapCoordinates,
     /// Where the emission map lies.
     pub emission_map_coordinates: MapCoordinates,
+    /// Where the occlusion map lies.
+    pub occlusion_map_coordinates: MapCoordinates,
+    /// How much the occlusion map counts, from 0 to 1.
+    pub occlusion_strength: f32,
     /// How steep the normal map's slopes are made.
     pub normal_scale: f32,
     /// What its opacity means.
@@ -62,6 +68,9 @@ impl Default for Material {
             surface_map_coordinates: MapCoordinates::default(),
             normal_map_coordinates: MapCoordinates::default(),
             emission_map_coordinates: MapCoordinates::default(),
+            occlusion_map: None,
+            occlusion_map_coordinates: MapCoordinates::default(),
+            occlusion_strength: 1.0,
             normal_scale: 1.0,
             alpha: Alpha::Opaque,
             is_two_sided: false,
@@ -72,6 +81,17 @@ impl Default for Material {
 }
 
 impl Material {
+    /// The surface, normal, emission and occlusion maps, each with where it lies.
+    #[doc(hidden)]
+    pub fn other_maps(&self) -> [(&Option<Arc<Texture>>, &MapCoordinates); 4] {
+        [
+            (&self.surface_map, &self.surface_map_coordinates),
+            (&self.normal_map, &self.normal_map_coordinates),
+            (&self.emission_map, &self.emission_map_coordinates),
+            (&self.occlusion_map, &self.occlusion_map_coordinates),
+        ]
+    }
+
     /// One that shows a picture as it is, from either side.
     pub fn showing(picture: Arc<Texture>) -> Self {
         let alpha = if picture.is_opaque() { Alpha::Opaque } else { Alpha::Blend };
@@ -93,6 +113,8 @@ pub struct MapCoordinates {
     pub uses_second_uv: bool,
     /// The transform that is then applied.
     pub map_from_uv: Affine2,
+    /// What the map shows past its edges, if that is not as its material's `wrap` says.
+    pub wrap: Option<[Wrap; 2]>,
 }
 
 impl MapCoordinates {

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use enfilade_messages::model::{Alpha, MapCoordinates, Material, Texture, Vertex};
+use enfilade_messages::model::{Alpha, MapCoordinates, Material, Texture, Vertex, Wrap};
 use glam::{U8Vec4, Vec2, Vec3, Vec4, Vec4Swizzles};
 
 use super::Scene;
@@ -68,13 +68,12 @@ impl Scene<'_> {
         let weights = planes.weights(at);
         let vertices = triangle.vertices.map(|index| &batch.mesh.vertices()[index as usize]);
         let material = &batch.material;
-        let maps = [&batch.colour_map, &material.surface_map, &material.normal_map, &material.emission_map];
-        let has_maps = maps.iter().any(|map| map.is_some());
+        let has_maps = batch.colour_map.is_some() || material.other_maps().iter().any(|(map, _)| map.is_some());
         let next_weights = if has_maps { Vec2::AXES.map(|step| planes.weights(at + step)) } else { [weights; 2] };
         let painted = blend(vertices.map(|vertex| U8Vec4::from(vertex.colour).as_vec4()), weights) / 255.0;
         let mut point = Point { copy, batch, vertices, weights, next_weights, base: material.colour * painted };
         if let Some(map) = &batch.colour_map {
-            let texel = point.read(map, vertices.map(|vertex| vertex.uv));
+            let texel = point.read(map, vertices.map(|vertex| vertex.uv), None);
             point.base *= decode(texel.xyz()).extend(texel.w);
         }
         point
@@ -94,7 +93,8 @@ impl Scene<'_> {
         let smooth = blend(triangle.corners.map(|corner| corner.normal), weights).normalize_or(flat);
         let smooth = if smooth.dot(flat) < 0.0 { -smooth } else { smooth };
         let read = |map: &Option<Arc<Texture>>, coordinates: &MapCoordinates| {
-            map.as_ref().map(|map| point.read(map, point.vertices.map(|vertex| coordinates.at(vertex))))
+            map.as_ref()
+                .map(|map| point.read(map, point.vertices.map(|vertex| coordinates.at(vertex)), coordinates.wrap))
         };
         let surface = read(&material.surface_map, &material.surface_map_coordinates).unwrap_or(Vec4::ONE);
         let metallic = material.metallic * surface.z;
@@ -106,7 +106,8 @@ impl Scene<'_> {
             roughness: (material.roughness * surface.y).clamp(0.08, 1.0),
         };
 
-        let mut light = facet.ambient(light_env);
+        let occlusion = read(&material.occlusion_map, &material.occlusion_map_coordinates).map_or(1.0, |texel| texel.x);
+        let mut light = facet.ambient(light_env) * (1.0 + material.occlusion_strength * (occlusion - 1.0));
         if facet.normal.dot(light_env.to_sun) > 0.0 {
             light += facet.reflect(light_env.to_sun)
                 * light_env.sun
@@ -127,10 +128,10 @@ impl Scene<'_> {
 
 impl Point<'_> {
     /// Reads a map whose coordinates at the triangle's corners are `uvs`.
-    fn read(&self, map: &Texture, uvs: [Vec2; 3]) -> Vec4 {
+    fn read(&self, map: &Texture, uvs: [Vec2; 3], wrap: Option<[Wrap; 2]>) -> Vec4 {
         let uv = blend(uvs, self.weights);
         let steps = self.next_weights.map(|weights| blend(uvs, weights) - uv);
-        Spot { uv, steps, wrap: self.batch.material.wrap }.read(map)
+        Spot { uv, steps, wrap: wrap.unwrap_or(self.batch.material.wrap) }.read(map)
     }
 
     fn opacity(&self) -> Option<f32> {
@@ -153,7 +154,7 @@ impl Point<'_> {
             |way: Vec3| (way * first.perp_dot(second).signum()).reject_from_normalized(normal).normalize_or_zero();
         let right = along(edges[0] * second.y - edges[1] * first.y);
         let down = along(edges[1] * first.x - edges[0] * second.x);
-        let bump = self.read(map, uvs).xyz() * 2.0 - 1.0;
+        let bump = self.read(map, uvs, material.normal_map_coordinates.wrap).xyz() * 2.0 - 1.0;
         ((right * bump.x - down * bump.y) * material.normal_scale + normal * bump.z).normalize_or(normal)
     }
 }

@@ -94,12 +94,12 @@ fn reflected(facet: Facet, to_light: vec3f) -> vec3f {
 }
 
 // `rounded` is the normal before any map has turned it.
-fn light_on(facet: Facet, view: u32, position: vec3f, rounded: vec3f) -> vec3f {
+fn light_on(facet: Facet, view: u32, position: vec3f, rounded: vec3f, ambient_share: f32) -> vec3f {
     let up = light_envs[view].up;
     let seen = saturate(dot(facet.normal, facet.to_eye));
     let rise = dot(2.0 * seen * facet.normal - facet.to_eye, up) / (0.2 + 1.8 * facet.roughness);
     let glancing = mix(facet.specular, max(facet.specular, vec3f(1.0 - facet.roughness)), fifth(1.0 - seen));
-    var light = light_envs[view].ambient * (facet.diffuse * (0.75 + 0.25 * dot(facet.normal, up)) + glancing * (0.95 + 0.6 * clamp(rise, -1.0, 1.0)));
+    var light = ambient_share * light_envs[view].ambient * (facet.diffuse * (0.75 + 0.25 * dot(facet.normal, up)) + glancing * (0.95 + 0.6 * clamp(rise, -1.0, 1.0)));
 
     let hidden = shadow(view, position + rounded * 2.0 * light_envs[view].shadow_texel, 1e30);
     light += reflected(facet, light_envs[view].to_sun) * light_envs[view].sun * (1.0 - hidden);

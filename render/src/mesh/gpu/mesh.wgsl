@@ -23,15 +23,17 @@ struct Surface {
     roughness: f32,
     is_blended: u32,
     is_unlit: u32,
-    maps_from_uv: array<mat3x2f, 3>,
+    maps_from_uv: array<mat3x2f, 4>,
     second_uv_maps: u32,
     normal_scale: f32,
+    occlusion_strength: f32,
 }
 
 // The order of the maps in a `Surface`.
 const SURFACE_MAP = 0u;
 const NORMAL_MAP = 1u;
 const EMISSION_MAP = 2u;
+const OCCLUSION_MAP = 3u;
 
 // A point of a map, and how far that moves from one pixel to the next, across and down.
 struct MapPoint {
@@ -46,7 +48,12 @@ struct MapPoint {
 @group(1) @binding(1) var surface_map: texture_2d<f32>;
 @group(1) @binding(2) var normal_map: texture_2d<f32>;
 @group(1) @binding(3) var emission_map: texture_2d<f32>;
-@group(1) @binding(4) var trilinear: sampler;
+@group(1) @binding(4) var occlusion_map: texture_2d<f32>;
+@group(1) @binding(5) var colour_sampler: sampler;
+@group(1) @binding(6) var surface_sampler: sampler;
+@group(1) @binding(7) var normal_sampler: sampler;
+@group(1) @binding(8) var emission_sampler: sampler;
+@group(1) @binding(9) var occlusion_sampler: sampler;
 // The nearness of the transparent layer before the one that is being drawn, and of that one.
 @group(2) @binding(1) var earlier_nearness: texture_multisampled_2d<f32>;
 @group(2) @binding(2) var own_nearness: texture_multisampled_2d<f32>;
@@ -155,20 +162,20 @@ fn map_point(batch: u32, map: u32, uvs: vec4f, steps: mat2x4f) -> MapPoint {
     return MapPoint(map_from_uv * vec3f(select(uvs.xy, uvs.zw, is_second), 1.0), mat2x2f(map_from_uv[0], map_from_uv[1]) * own_steps);
 }
 
-fn read(map: texture_2d<f32>, point: MapPoint) -> vec4f {
-    return textureSampleGrad(map, trilinear, point.uv, point.steps[0], point.steps[1]);
+fn read(map: texture_2d<f32>, map_sampler: sampler, point: MapPoint) -> vec4f {
+    return textureSampleGrad(map, map_sampler, point.uv, point.steps[0], point.steps[1]);
 }
 
 // The premultiplied colour of a fragment, if it is wanted. One that leaves no mark is discarded in any case.
 fn colour_of(corner: Corner, is_wanted: bool) -> vec4f {
     let copy = copies[corner.copy];
     let surface = surfaces[copy.batch];
-    let texel = textureSample(colour_map, trilinear, corner.uvs.xy);
+    let texel = textureSample(colour_map, colour_sampler, corner.uvs.xy);
     let uv_steps = mat2x4f(dpdx(corner.uvs), dpdy(corner.uvs));
-    let finish = read(surface_map, map_point(copy.batch, SURFACE_MAP, corner.uvs, uv_steps));
+    let finish = read(surface_map, surface_sampler, map_point(copy.batch, SURFACE_MAP, corner.uvs, uv_steps));
     let normal_point = map_point(copy.batch, NORMAL_MAP, corner.uvs, uv_steps);
-    let bump = (read(normal_map, normal_point).xyz * 2.0 - 1.0) * vec3f(surface.normal_scale, surface.normal_scale, 1.0);
-    let glow = decode(read(emission_map, map_point(copy.batch, EMISSION_MAP, corner.uvs, uv_steps)).rgb);
+    let bump = (read(normal_map, normal_sampler, normal_point).xyz * 2.0 - 1.0) * vec3f(surface.normal_scale, surface.normal_scale, 1.0);
+    let glow = decode(read(emission_map, emission_sampler, map_point(copy.batch, EMISSION_MAP, corner.uvs, uv_steps)).rgb);
     let edges = mat2x3f(dpdx(corner.position), dpdy(corner.position));
     let steps = normal_point.steps;
 
@@ -192,7 +199,8 @@ fn colour_of(corner: Corner, is_wanted: bool) -> vec4f {
         let metallic = surface.metallic * finish.b;
         let roughness = clamp(surface.roughness * finish.g, 0.08, 1.0);
         let facet = Facet(normalize_or(aside + rounded * bump.z, rounded), to_eye, light * (1.0 - metallic), mix(vec3f(0.04), light, metallic), roughness);
-        light = light_on(facet, copy.view, corner.position, rounded) + surface.emission * glow * copy.tint.rgb;
+        let occlusion = read(occlusion_map, occlusion_sampler, map_point(copy.batch, OCCLUSION_MAP, corner.uvs, uv_steps)).r;
+        light = light_on(facet, copy.view, corner.position, rounded, mix(1.0, occlusion, surface.occlusion_strength)) + surface.emission * glow * copy.tint.rgb;
     }
     return vec4f(encode(light), 1.0) * opacity;
 }
@@ -209,7 +217,7 @@ fn darken(corner: Corner) -> MeshLayer {
 @fragment
 fn obstruct(corner: Corner) {
     let surface = surfaces[copies[corner.copy].batch];
-    if textureSampleLevel(colour_map, trilinear, corner.uvs.xy, 0.0).a * surface.colour.a < surface.least_alpha {
+    if textureSampleLevel(colour_map, colour_sampler, corner.uvs.xy, 0.0).a * surface.colour.a < surface.least_alpha {
         discard;
     }
 }

@@ -9,7 +9,7 @@ mod targets;
 use bytemuck::{Pod, Zeroable};
 use enfilade_messages::model::{Alpha, Material, Model, Part};
 use glam::{UVec2, Vec2, Vec3, Vec4};
-use pipelines::{DEPTH, Feed, Pipelines};
+use pipelines::{DEPTH, Feed, MAPS, Pipelines};
 use store::Store;
 use targets::{SolidTargets, TransparentTargets};
 use wgpu::{BindGroup, BindingResource, BufferUsages, CommandEncoder, LoadOp, RenderPass, TextureUsages, TextureView};
@@ -52,11 +52,13 @@ struct Surface {
     roughness: f32,
     is_blended: u32,
     is_unlit: u32,
-    /// The transforms of the surface, normal and emission maps, by columns.
-    maps_from_uv: [[f32; 6]; 3],
+    /// The transforms of the maps other than the colour map, by columns.
+    maps_from_uv: [[f32; 6]; MAPS - 1],
     /// Has a bit for each of those maps, lowest first, that uses the second texture coordinates.
     second_uv_maps: u32,
     normal_scale: f32,
+    occlusion_strength: f32,
+    padding: u32,
 }
 
 /// A batch, ready to be drawn.
@@ -264,12 +266,17 @@ impl MeshPass {
 
     fn call<'a>(&mut self, gpu: &Gpu, batch: &'a Batch) -> Call<'a> {
         let maps = self.store.maps(gpu, &batch.material, &batch.colour_map);
-        let [across, down] = batch.material.wrap.map(|wrap| wrap as usize);
-        let resource = |binding: u32| match maps.get(binding as usize) {
-            Some(map) => (binding, BindingResource::TextureView(map)),
-            None => (binding, BindingResource::Sampler(&self.samplers[across][down])),
+        let other_maps = batch.material.other_maps();
+        let sampler_of = |map: usize| {
+            let own_wrap = map.checked_sub(1).and_then(|other| other_maps[other].1.wrap);
+            let [across, down] = own_wrap.unwrap_or(batch.material.wrap);
+            &self.samplers[across as usize][down as usize]
         };
-        let maps = gpu.bind(&self.pipelines.maps_layout, [0, 1, 2, 3, 4].map(resource));
+        let resources: [_; 2 * MAPS] = std::array::from_fn(|binding| match maps.get(binding) {
+            Some(map) => (binding as u32, BindingResource::TextureView(map)),
+            None => (binding as u32, BindingResource::Sampler(sampler_of(binding - MAPS))),
+        });
+        let maps = gpu.bind(&self.pipelines.maps_layout, resources);
         Call { batch, mesh: batch.section.is_none().then(|| self.store.mesh(gpu, &batch.mesh)), maps }
     }
 }
@@ -292,8 +299,7 @@ impl Call<'_> {
 
 impl Surface {
     fn of(material @ &Material { colour, metallic, roughness, emission, alpha, is_unlit, .. }: &Material) -> Self {
-        let maps =
-            [material.surface_map_coordinates, material.normal_map_coordinates, material.emission_map_coordinates];
+        let maps = material.other_maps().map(|(_, coordinates)| coordinates);
         let least_alpha = if let Alpha::Mask(least) = alpha { least } else { -1.0 };
         Self {
             colour,
@@ -306,6 +312,8 @@ impl Surface {
             maps_from_uv: maps.map(|map| map.map_from_uv.to_cols_array()),
             second_uv_maps: maps.iter().enumerate().map(|(bit, map)| u32::from(map.uses_second_uv) << bit).sum(),
             normal_scale: material.normal_scale,
+            occlusion_strength: material.occlusion_strength,
+            padding: 0,
         }
     }
 }

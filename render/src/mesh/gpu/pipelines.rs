@@ -13,6 +13,8 @@ use crate::hyper::VERTEX_BYTES;
 use crate::mesh::plan::{Role, Sides};
 use crate::mesh::{SAME_LAYER, TRANSPARENT_LAYERS};
 
+/// How many maps a material has. Their samplers are bound after them, in the same order.
+pub(super) const MAPS: usize = 5;
 pub(super) const SAMPLES: u32 = 4;
 pub(super) const DEPTH: TextureFormat = TextureFormat::Depth32Float;
 /// Those of a mesh layer's colour and of its nearness; and that of two mesh layers once they are resolved.
@@ -62,10 +64,10 @@ impl Pipelines {
             .map(|filterable| texture(TextureSampleType::Float { filterable }, TextureViewDimension::D2, !filterable));
         let frame_layout =
             layout(gpu, [(0, uniform), (1, storage), (2, storage), (3, storage), (4, storage), (8, uniform)]);
-        let maps_layout = layout(
-            gpu,
-            [(0, map), (1, map), (2, map), (3, map), (4, BindingType::Sampler(wgpu::SamplerBindingType::Filtering))],
-        );
+        let sampler = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+        let maps_and_samplers: [_; 2 * MAPS] =
+            std::array::from_fn(|index| (index as u32, if index < MAPS { map } else { sampler }));
+        let maps_layout = layout(gpu, maps_and_samplers);
         let shadow_maps = texture(TextureSampleType::Depth, TextureViewDimension::D2Array, false);
         let pass_layout = layout(gpu, [(0, shadow_maps), (1, samples), (2, samples), (3, uniform)]);
         let samples_layout = layout(

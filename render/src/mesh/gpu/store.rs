@@ -8,13 +8,14 @@ use glam::UVec2;
 use wgpu::util::DeviceExt;
 use wgpu::{BufferUsages, TextureView};
 
+use super::pipelines::MAPS;
 use crate::Gpu;
 
 pub(super) struct Store {
     meshes: ResourceCache<Mesh, [wgpu::Buffer; 2]>,
     textures: ResourceCache<Texture, TextureView>,
     /// What stands in for each map that a material lacks.
-    blanks: [TextureView; 4],
+    blanks: [TextureView; MAPS],
     /// How much has been uploaded in all.
     pub uploaded: u64,
 }
@@ -44,7 +45,7 @@ impl<T, Uploaded: Clone> ResourceCache<T, Uploaded> {
 impl Store {
     pub(super) fn new(gpu: &Gpu) -> Self {
         const WHITE: [u8; 4] = [255; 4];
-        let blanks = [WHITE, WHITE, [128, 128, 255, 255], WHITE]
+        let blanks = [WHITE, WHITE, [128, 128, 255, 255], WHITE, WHITE]
             .map(|texel| upload(gpu, &Texture::new(UVec2::ONE, vec![texel])).0);
         Self { meshes: ResourceCache(BTreeMap::new()), textures: ResourceCache(BTreeMap::new()), blanks, uploaded: 0 }
     }
@@ -74,8 +75,9 @@ impl Store {
         gpu: &Gpu,
         material: &Material,
         colour_map: &Option<Arc<Texture>>,
-    ) -> [TextureView; 4] {
-        let maps = [colour_map, &material.surface_map, &material.normal_map, &material.emission_map];
+    ) -> [TextureView; MAPS] {
+        let [surface, normal, emission, occlusion] = material.other_maps().map(|(map, _)| map);
+        let maps = [colour_map, surface, normal, emission, occlusion];
         std::array::from_fn(|index| match maps[index] {
             Some(map) => self.textures.get(map, || upload(gpu, map), &mut self.uploaded),
             None => self.blanks[index].clone(),
