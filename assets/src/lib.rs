@@ -11,6 +11,9 @@
 //! # Ok::<(), enfilade_messages::Problem>(())
 //! ```
 //!
+//! The heavy formats and the demo are cargo features, which are all on by default: `compressed-models`, `demo`, `fbx`, `lidar`,
+//! `sound` and `text`. Opening what a build leaves out is an error that names the feature.
+//!
 //! This crate knows nothing of tokio, the network or the GPU. It works on
 //! rayon's current pool. No result depends on the number of threads. Merged levels of detail depend, in
 //! their last digits, on the processor, and nothing that is simulated depends on them.
@@ -27,11 +30,11 @@
 )]
 pub mod align;
 mod answers;
+mod built_in;
 mod bytes;
 mod cache;
 mod check;
 mod collider;
-mod demo;
 #[doc(hidden)]
 pub mod detect;
 #[doc(hidden)]
@@ -82,3 +85,9 @@ pub use self::{
     site::{PackedSite, Sink},
     world_source::{Manifest, Served, TrimmedCapture, WorldSource, find_waypoint, pinning_warning},
 };
+
+/// The error for something that this build was made without.
+fn missing_feature(what: &str, feature: &str) -> enfilade_messages::Problem {
+    let message = format!("this build cannot read {what}; turn on the feature `{feature}` of enfilade-assets");
+    enfilade_messages::Problem::new(enfilade_messages::Code::Unsupported, message)
+}

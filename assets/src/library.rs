@@ -11,19 +11,15 @@ use enfilade_messages::id::ContentHash;
 use enfilade_messages::splat::{LodTree, SplatCloud};
 use enfilade_messages::{Code, Problem, Result};
 
+pub(crate) use crate::built_in::BUILT_IN;
 use crate::cache::{Entry, Reader, Writer, cached};
 use crate::format::{Capture, sniff};
 use crate::hints::Hints;
 use crate::levels::{self, Levels};
 use crate::object::Catalogue;
-use crate::source::{Blob, Disk, Files, ReadAt, extension, is_folder, is_remote, stem, world_file_in};
+use crate::source::{Blob, Disk, Files, ReadAt, extension, is_folder, is_remote, world_file_in};
 use crate::streamed::Stream;
-use crate::{Answers, demo, pack, parse};
-
-/// What the URLs of the built-in world's files begin with.
-pub(crate) const BUILT_IN: &str = "demo:";
-/// Raise this with any change to how the built-in world looks.
-const DEMO_EDITION: u32 = 4;
+use crate::{Answers, built_in, pack, parse};
 
 /// Is told how much of a stage is done. An error from it cancels the load.
 pub type Progress<'a> = &'a dyn Fn(Stage, f32) -> Result<()>;
@@ -98,8 +94,7 @@ impl Library {
 
     /// Opens a splat file. [`DEMO`] is the built-in world's first space.
     pub fn capture(&self, url: &str) -> Result<Capture> {
-        let built_in = if url == DEMO { Some("gallery".to_owned()) } else { url.strip_prefix(BUILT_IN).map(stem) };
-        built_in.and_then(|name| demo::capture(&name)).map_or_else(|| Capture::open(self.files.clone(), url), Ok)
+        built_in::capture(url).map_or_else(|| Capture::open(self.files.clone(), url), Ok)
     }
 
     /// Fails, after reading next to nothing, if a file is missing or is no capture at all.
@@ -126,7 +121,7 @@ impl Library {
     }
 
     pub(crate) fn pack(&self, url: &str, progress: Progress<'_>) -> Result<Packed> {
-        let key = (env!("CARGO_PKG_VERSION"), DEMO_EDITION, url);
+        let key = (env!("CARGO_PKG_VERSION"), built_in::VERSION, url);
         cached(self.cache_folder("demo").filter(|_| url.starts_with(BUILT_IN)), &key, || {
             pack::packed(&self.capture(url)?, progress)
         })
@@ -183,6 +178,7 @@ impl Library {
     pub(crate) fn open(&self, url: &str) -> Result<Blob> {
         match self.built_in(url) {
             Some(file) => Ok(file),
+            None if url == DEMO => Err(crate::missing_feature("the demo", "demo").in_file(url)),
             None if is_remote(url) && extension(url).is_empty() => self.open_folder_or_file(url),
             None => self.files.open(url),
         }
@@ -190,9 +186,7 @@ impl Library {
 
     /// Any file of the built-in world's but a capture.
     pub(crate) fn built_in(&self, url: &str) -> Option<Blob> {
-        let name = if url == DEMO { "world.json" } else { url.strip_prefix(BUILT_IN)?.trim_start_matches(['/', '\\']) };
-        let bytes = demo::file(name).map(Vec::from).or_else(|| demo::made(name))?;
-        Some(Blob::from_vec(&format!("{BUILT_IN}/{name}"), bytes))
+        built_in::file(url)
     }
 
     /// A server shows that a URL is a folder's by its last slash, by a redirect to one, or only by having no such file.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use enfilade_messages::Result;
 
-use super::{Capture, dot_splat, e57, khr, ksplat, las, ply, sog, spz};
+use super::{Capture, dot_splat, khr, ksplat, ply, sog, spz};
 use crate::source::{Blob, Files};
 
 pub(super) static FORMATS: &[Format] = &[
@@ -55,14 +55,20 @@ pub(super) static FORMATS: &[Format] = &[
         extensions: &["las", "laz"],
         signs: &[Sign::Magic(b"LASF")],
         has_siblings: false,
-        open: |_, file| las::open(&file),
+        #[cfg(feature = "lidar")]
+        open: |_, file| super::lidar::las::open(&file),
+        #[cfg(not(feature = "lidar"))]
+        open: |_, _| Err(crate::missing_feature("LAS or LAZ", "lidar")),
     },
     Format {
         name: "E57",
         extensions: &["e57"],
         signs: &[Sign::Magic(b"ASTM-E57")],
         has_siblings: false,
-        open: |_, file| e57::open(&file),
+        #[cfg(feature = "lidar")]
+        open: |_, file| super::lidar::e57::open(&file),
+        #[cfg(not(feature = "lidar"))]
+        open: |_, _| Err(crate::missing_feature("E57", "lidar")),
     },
 ];
 

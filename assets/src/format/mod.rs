@@ -6,11 +6,11 @@
 
 mod batch;
 mod dot_splat;
-mod e57;
 mod khr;
 mod known;
 mod ksplat;
-mod las;
+#[cfg(feature = "lidar")]
+mod lidar;
 mod ply;
 mod points;
 mod retouch;

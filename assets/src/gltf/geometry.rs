@@ -1,11 +1,11 @@
 //! A primitive's vertices and triangles, whether they are in accessors or have been compressed by Draco.
 
-use draco_core::{DecodeLimits, DecoderBuffer, MeshDecoder};
 use enfilade_messages::Result;
 
+use super::draco::DracoMesh;
 use super::{Gltf, Primitive};
 use crate::format::corrupt;
-use crate::limits::{self, MAX_DECODED_BYTES, MAX_TRIANGLES};
+use crate::limits;
 
 const TRIANGLES: u32 = 4;
 const STRIP: u32 = 5;
@@ -14,7 +14,7 @@ const FAN: u32 = 6;
 pub(crate) struct Geometry<'a> {
     gltf: &'a Gltf,
     primitive: &'a Primitive,
-    draco: Option<draco_core::Mesh>,
+    draco: Option<DracoMesh>,
 }
 
 impl Primitive {
@@ -30,16 +30,7 @@ impl Primitive {
 
 impl Gltf {
     pub(crate) fn geometry<'a>(&'a self, primitive: &'a Primitive) -> Result<Geometry<'a>> {
-        let decode = |view: u64| {
-            let bytes = self.view(view as usize)?.read_all()?;
-            let mut mesh = draco_core::Mesh::new();
-            let limits = DecodeLimits::default()
-                .with_max_points(MAX_TRIANGLES)
-                .with_max_faces(MAX_TRIANGLES)
-                .with_max_decoded_bytes(MAX_DECODED_BYTES);
-            let decoded = MeshDecoder::new().decode(&mut DecoderBuffer::new(&bytes).with_limits(limits), &mut mesh);
-            decoded.map(|()| mesh).map_err(|error| corrupt(format!("its Draco data is damaged: {error}")))
-        };
+        let decode = |view: u64| DracoMesh::decode(&self.view(view as usize)?.read_all()?);
         Ok(Geometry { gltf: self, primitive, draco: primitive.draco()["bufferView"].as_u64().map(decode).transpose()? })
     }
 }
@@ -51,20 +42,19 @@ impl Geometry<'_> {
         let Some((mesh, id)) = self.draco.as_ref().zip(self.primitive.draco()["attributes"][name].as_u64()) else {
             return self.gltf.accessor(accessor)?.all();
         };
-        let attribute =
-            mesh.attribute_by_unique_id(id as u32).ok_or_else(|| corrupt(format!("its Draco data lacks {name}")))?;
-        let components = usize::from(attribute.num_components()).max(1);
+        let (values, components) =
+            mesh.attribute(id as u32).ok_or_else(|| corrupt(format!("its Draco data lacks {name}")))?;
         let unit = self.gltf.unit_of(accessor)?;
         let widen = |values: &[f32]| {
             std::array::from_fn(|index| values.get(index).map_or(1.0, |&value| f64::from(value) / unit))
         };
-        Ok(attribute.read_f32s(mesh.num_points(), components).chunks(components).map(widen).collect())
+        Ok(values.chunks(components).map(widen).collect())
     }
 
     /// The triangles between so many vertices.
     pub(crate) fn triangles(&self, vertices: usize) -> Result<Vec<[u32; 3]>> {
         if let Some(mesh) = &self.draco {
-            return Ok(mesh.faces().iter().map(|face| face.map(|point| point.0)).collect());
+            return Ok(mesh.triangles());
         }
         let accessor = self.primitive.indices.map(|indices| self.gltf.accessor(indices)).transpose()?;
         let corners = accessor.as_ref().map_or(vertices, |accessor| accessor.len()) as u64;

@@ -3,6 +3,8 @@
 //! The `gltf` crate refuses splat attributes and the extensions that carry them, and panics on some bad indices.
 
 mod accessor;
+#[cfg_attr(not(feature = "compressed-models"), path = "no_draco.rs")]
+mod draco;
 mod extensions;
 mod geometry;
 mod material;

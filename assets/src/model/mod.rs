@@ -1,7 +1,10 @@
 //! Models from glTF, OBJ and FBX files.
 
 mod bump;
+#[cfg(feature = "fbx")]
 mod fbx;
+#[cfg(feature = "compressed-models")]
+mod ktx2;
 mod mtl;
 pub(crate) mod obj;
 pub(crate) mod picture;
@@ -56,7 +59,10 @@ pub(crate) fn read(files: &dyn Files, file: &Blob, notes: &mut Vec<Problem>) -> 
         ModelLoader { files, name: file.name(), notes, textures: BTreeMap::new(), spent: 0, setback: None };
     let model = Format::of(file).and_then(|format| match format {
         Format::Gltf => Gltf::open(files, file)?.into_model(&mut loader),
+        #[cfg(feature = "fbx")]
         Format::Fbx => fbx::read(file, &mut loader),
+        #[cfg(not(feature = "fbx"))]
+        Format::Fbx => Err(crate::missing_feature("FBX", "fbx")),
         Format::Obj => obj::read(file, &mut loader),
     });
     model.map_err(|problem| problem.in_file(file.name()))

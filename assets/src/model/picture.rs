@@ -2,12 +2,13 @@
 
 use std::io::Cursor;
 
-use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use enfilade_messages::model::Texture;
 use enfilade_messages::{Code, Problem, Result};
 use glam::UVec2;
 use image::{DynamicImage, ImageDecoder, ImageError, ImageReader, ImageResult};
 
+#[cfg(feature = "compressed-models")]
+use super::ktx2::transcode;
 use crate::format::corrupt;
 use crate::limits::{self, MAX_MODEL_BYTES, MAX_PICTURE_SIDE};
 use crate::source::Blob;
@@ -60,17 +61,12 @@ fn explain(error: ImageError) -> Problem {
     }
 }
 
-fn transcode(bytes: &[u8]) -> Result<(UVec2, Vec<u8>)> {
-    let damaged = |error| corrupt(format!("the KTX2 picture is damaged, or is not ETC1S or UASTC: {error:?}"));
-    let transcoder = Transcoder::new(bytes).map_err(damaged)?;
-    let size = UVec2::from(transcoder.base_dimensions());
-    if size.max_element() > MAX_PICTURE_SIDE || 4 * size.as_u64vec2().element_product() > MAX_MODEL_BYTES {
-        return Err(too_large());
-    }
-    Ok((size, transcoder.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE).map_err(damaged)?))
+#[cfg(not(feature = "compressed-models"))]
+fn transcode(_: &[u8]) -> Result<(UVec2, Vec<u8>)> {
+    Err(crate::missing_feature("KTX2", "compressed-models"))
 }
 
-fn too_large() -> Problem {
+pub(super) fn too_large() -> Problem {
     Problem::new(
         Code::TooLarge,
         format!("a picture may have {MAX_PICTURE_SIDE} pixels a side, and take 512 MiB once decoded; shrink it"),

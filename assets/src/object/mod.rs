@@ -25,11 +25,15 @@
 //! library.catalogue.register::<Plinth>("plinth");
 //! ```
 
+#[cfg(feature = "sound")]
 mod downmix;
 mod file;
 mod flat;
 mod solid;
+#[cfg(feature = "sound")]
+mod sound;
 mod srt;
+#[cfg_attr(not(feature = "text"), path = "no_text.rs")]
 mod text;
 mod video;
 
@@ -51,7 +55,10 @@ use crate::source::Blob;
 use crate::{Library, json, model};
 
 #[doc(hidden)]
-pub use self::{srt::missing_cue, text::system_font_with};
+pub use self::srt::missing_cue;
+#[cfg(feature = "text")]
+#[doc(hidden)]
+pub use self::text::system_font_with;
 
 /// How many orders `Library::furnish` loads at once.
 const LANES: usize = 8;
