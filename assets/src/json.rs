@@ -40,10 +40,10 @@ pub fn parse<T: DeserializeOwned>(text: &str, mut unknown: impl FnMut(String)) -
     let value = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&mut parser, &mut note)).map_err(
         |error| {
             let path = error.path().to_string();
-            syntax(error.inner(), text).at(path.trim_matches(['.', '?']))
+            syntax_problem(error.inner(), text).at(path.trim_matches(['.', '?']))
         },
     )?;
-    parser.end().map_err(|error| syntax(&error, text))?;
+    parser.end().map_err(|error| syntax_problem(&error, text))?;
     Ok(value)
 }
 
@@ -51,7 +51,7 @@ pub fn parse<T: DeserializeOwned>(text: &str, mut unknown: impl FnMut(String)) -
 pub fn settings<T: DeserializeOwned>(settings: Settings, notes: &mut Vec<Problem>) -> Result<T> {
     let mut note = |path: serde_ignored::Path<'_>| {
         let path = dotted(&path);
-        let mut known = Fields::default();
+        let mut known = FieldNameProbe::default();
         _ = T::deserialize(&mut known);
         let advice = match path.as_str() {
             "position" | "rotation" | "scale" => "it belongs in the object's \"transform\"".into(),
@@ -68,9 +68,9 @@ pub fn settings<T: DeserializeOwned>(settings: Settings, notes: &mut Vec<Problem
 
 /// Deserialises nothing, but hears which keys a struct asks for.
 #[derive(Default)]
-struct Fields(&'static [&'static str]);
+struct FieldNameProbe(&'static [&'static str]);
 
-impl<'de> de::Deserializer<'de> for &mut Fields {
+impl<'de> de::Deserializer<'de> for &mut FieldNameProbe {
     type Error = de::value::Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Self::Error> {
@@ -94,7 +94,7 @@ impl<'de> de::Deserializer<'de> for &mut Fields {
 }
 
 /// The parser's words, and the cause if it is one of the slips that word processors and Windows paths make.
-fn syntax(error: &serde_json::Error, text: &str) -> Problem {
+fn syntax_problem(error: &serde_json::Error, text: &str) -> Problem {
     let line = text.split('\n').nth(error.line().saturating_sub(1)).filter(|_| error.is_syntax()).unwrap_or_default();
     let (before, from) = line.split_at(line.floor_char_boundary(error.column().saturating_sub(1)));
     let advice = match from.chars().next() {

@@ -108,16 +108,16 @@ impl Packer {
         let mut splats = limits::zeroed(points.len())?;
         let words = sh_words(unsorted.sh_degree);
         let mut rest = splats.as_mut_slice();
-        let rooms = Vec::from_iter(chunks.iter().flat_map(|chunk| rest.split_off_mut(..chunk.count as usize)));
-        rooms
+        let outputs = Vec::from_iter(chunks.iter().flat_map(|chunk| rest.split_off_mut(..chunk.count as usize)));
+        outputs
             .into_par_iter()
             .zip(&chunks)
-            .for_each(|(room, chunk)| place(chunk, &points[chunk.range()], &unsorted.splats, room));
+            .for_each(|(out, chunk)| write_quantised(chunk, &points[chunk.range()], &unsorted.splats, out));
         unsorted.splats = Vec::new();
         let mut sh = limits::zeroed(unsorted.sh.len())?;
         sh.par_chunks_mut(words.max(1))
             .zip(&points)
-            .for_each(|(room, point)| room.copy_from_slice(point.sh_in(&unsorted.sh, words)));
+            .for_each(|(out, point)| out.copy_from_slice(point.sh_in(&unsorted.sh, words)));
 
         let mut cloud =
             SplatCloud { origin: unsorted.origin + middle.as_dvec3(), chunks, parts, splats, sh, ..unsorted };
@@ -136,11 +136,11 @@ impl Point {
 pub(crate) fn part(
     splats: &[(Splat, &[Vec3])],
     first: usize,
-    room: &mut [PackedSplat],
-    sh_room: &mut [u32],
+    out: &mut [PackedSplat],
+    sh_out: &mut [u32],
 ) -> Vec<Chunk> {
-    let words = sh_room.len() / room.len();
-    let mut sh = vec![0; sh_room.len()];
+    let words = sh_out.len() / out.len();
+    let mut sh = vec![0; sh_out.len()];
     let pack = |(index, (splat, harmonics)): (usize, &(Splat, &[Vec3]))| {
         PackedSplat::new(splat, harmonics, &mut sh[index * words..][..words])
     };
@@ -150,12 +150,9 @@ pub(crate) fn part(
     let chunks = split(&mut points, first, &packed).concat();
     for chunk in &chunks {
         let range = chunk.range().start - first..chunk.range().end - first;
-        place(chunk, &points[range.clone()], &packed, &mut room[range]);
+        write_quantised(chunk, &points[range.clone()], &packed, &mut out[range]);
     }
-    sh_room
-        .chunks_mut(words.max(1))
-        .zip(&points)
-        .for_each(|(room, point)| room.copy_from_slice(point.sh_in(&sh, words)));
+    sh_out.chunks_mut(words.max(1)).zip(&points).for_each(|(out, point)| out.copy_from_slice(point.sh_in(&sh, words)));
     chunks
 }
 
@@ -170,8 +167,8 @@ pub(crate) fn flatten(parts: Vec<Vec<Chunk>>) -> (Vec<Chunk>, Vec<u32>) {
     (chunks, ends)
 }
 
-fn place(chunk: &Chunk, points: &[Point], unsorted: &[PackedSplat], room: &mut [PackedSplat]) {
-    for (splat, point) in room.iter_mut().zip(points) {
+fn write_quantised(chunk: &Chunk, points: &[Point], unsorted: &[PackedSplat], out: &mut [PackedSplat]) {
+    for (splat, point) in out.iter_mut().zip(points) {
         *splat = unsorted[point.index as usize].at(chunk.quantise(point.position));
     }
 }
@@ -186,7 +183,7 @@ fn split(points: &mut [Point], first: usize, splats: &[PackedSplat]) -> Vec<Vec<
     if points.len() <= CHUNK_SPLATS {
         let mut chunks = Vec::new();
         let mut cuts_left = MAX_CUTS;
-        part_outliers(points, first, splats, &mut cuts_left, &mut chunks);
+        split_outliers(points, first, splats, &mut cuts_left, &mut chunks);
         return vec![chunks];
     }
     let axis = extent(points).1.max_position();
@@ -199,7 +196,7 @@ fn split(points: &mut [Point], first: usize, splats: &[PackedSplat]) -> Vec<Vec<
 }
 
 /// Makes one chunk, or a few if far outliers would leave its positions too coarse for its smaller splats.
-fn part_outliers(
+fn split_outliers(
     points: &mut [Point],
     first: usize,
     splats: &[PackedSplat],
@@ -220,8 +217,8 @@ fn part_outliers(
         let cut = points.partition_point(|point| distance(point) < size.max_element() / 16.0);
         if (1..points.len()).contains(&cut) {
             let (near, far) = points.split_at_mut(cut);
-            part_outliers(near, first, splats, cuts_left, chunks);
-            return part_outliers(far, first + cut, splats, cuts_left, chunks);
+            split_outliers(near, first, splats, cuts_left, chunks);
+            return split_outliers(far, first + cut, splats, cuts_left, chunks);
         }
     }
     // Splats at equal depth are drawn in this order, so it should be the file's.

@@ -48,10 +48,10 @@ impl Library {
 
     /// Fetches, decodes and packs a streamed piece of an LOD tree.
     pub fn piece(&self, piece_ref: &PieceRef) -> Result<SplatCloud> {
-        self.runs_of(&piece_ref.url, &piece_ref.runs).map_err(|problem| problem.in_file(&piece_ref.url))
+        self.decode_runs(&piece_ref.url, &piece_ref.runs).map_err(|problem| problem.in_file(&piece_ref.url))
     }
 
-    fn runs_of(&self, url: &str, runs: &[Range<u32>]) -> Result<SplatCloud> {
+    fn decode_runs(&self, url: &str, runs: &[Range<u32>]) -> Result<SplatCloud> {
         let member = Member::open(&self.files, url)?;
         let mut packer = Packer::new(&member.header)?;
         let mut ends = Vec::new();
@@ -77,11 +77,11 @@ impl Stream {
         let in_index = |problem: Problem| problem.in_file(&self.url);
         levels.values().try_for_each(|&count| limits::splat_count(count).map(drop)).map_err(in_index)?;
         let mut lod_tree = LodTree { splats: levels[&self.finest], ..LodTree::default() };
-        let mut files = Files::default();
+        let mut files = PieceFiles::default();
         let mut chains = Vec::from_iter(self.set.regions.iter().map(|region| self.chain(region, &mut files)));
 
         let mut splat_bytes = 0;
-        for (index, File { url, level, runs }) in files.list.iter().enumerate() {
+        for (index, PieceFile { url, level, runs }) in files.list.iter().enumerate() {
             let url = &self.set.urls[*url];
             let mut piece_ref = PieceRef { key: hash_of(&(url, runs)), url: url.clone(), runs: runs.clone(), bytes: 0 };
             lod_tree.pieces.push(if *level == self.coarsest {
@@ -116,12 +116,12 @@ impl Stream {
         }
         chains.iter_mut().flatten().filter(|node| node.parts.is_empty()).for_each(|node| node.piece = held);
         lod_tree.roots = chains.len() as u32;
-        lod_tree.nodes = link(chains);
+        lod_tree.nodes = link_chains(chains);
         Ok(lod_tree)
     }
 
     /// A region's nodes, coarsest first. At a level that it lacks it has nothing, which matters only at either end.
-    fn chain(&self, region: &Region, files: &mut Files) -> Vec<Node> {
+    fn chain(&self, region: &Region, files: &mut PieceFiles) -> Vec<Node> {
         let Bound { min, max } = region.bound.expect("a stream's regions have bounds");
         let extent = Extent { min, max, greatest_scale: MARGIN * min.distance(max) };
         // About that of the surfaces that a box of this size holds.
@@ -147,22 +147,22 @@ impl Stream {
 
 /// The files that regions have named, which become pieces.
 #[derive(Default)]
-struct Files {
-    list: Vec<File>,
+struct PieceFiles {
+    list: Vec<PieceFile>,
     pieces: BTreeMap<(usize, u32), usize>,
 }
 
-struct File {
+struct PieceFile {
     url: usize,
     level: u32,
     runs: Vec<Range<u32>>,
 }
 
-impl Files {
+impl PieceFiles {
     /// The piece and the part that some rows become.
     fn add(&mut self, url: usize, level: u32, rows: Range<u32>) -> (u32, u32) {
         let piece = *self.pieces.entry((url, level)).or_insert_with(|| {
-            self.list.push(File { url, level, runs: Vec::new() });
+            self.list.push(PieceFile { url, level, runs: Vec::new() });
             self.list.len() - 1
         });
         self.list[piece].runs.push(rows);
@@ -171,7 +171,7 @@ impl Files {
 }
 
 /// The first of each chain, and then the rest, each the only child of the one before it.
-fn link(chains: Vec<Vec<Node>>) -> Vec<Node> {
+fn link_chains(chains: Vec<Vec<Node>>) -> Vec<Node> {
     let mut nodes = Vec::from_iter(chains.iter().map(|chain| chain[0].clone()));
     for (root, chain) in chains.into_iter().enumerate() {
         chain.into_iter().skip(1).fold(root, |parent, node| {

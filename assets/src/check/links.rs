@@ -6,7 +6,7 @@ use enfilade_messages::place::Place;
 use enfilade_messages::{Code, Problem};
 use glam::DVec3;
 
-use super::{Map, WorldCheck, named_at};
+use super::{CheckedMap, WorldCheck, named_at};
 use crate::parse::suggest;
 
 /// How far a link may change scale, and by how many degrees it may tilt, before a visitor would notice.
@@ -17,23 +17,23 @@ const MAX_DRIFT: f64 = 0.02;
 
 pub(super) fn check(check: &mut WorldCheck<'_>) {
     for map in 0..check.maps.len() {
-        let Map { text, place, .. } = &check.maps[map];
+        let CheckedMap { parsed, place, .. } = &check.maps[map];
         let mut problems = Vec::new();
         for (here, connector) in place.iter().flat_map(|here| (0..here.connectors().len()).map(move |at| (here, at))) {
-            let is_placed = text.is_sound(&format!("baseLayer.connectors[{connector}].transform"));
+            let is_placed = parsed.is_valid(&format!("baseLayer.connectors[{connector}].transform"));
             for (index, link) in here.connectors()[connector].connector_info.to.iter().enumerate() {
                 let path = format!("baseLayer.connectors[{connector}].connectorInfo.to[{index}]");
-                if is_placed && text.is_sound(&path) {
-                    problems.extend(Joint { check, map, here, connector, link, path }.problems());
+                if is_placed && parsed.is_valid(&path) {
+                    problems.extend(LinkCheck { check, map, here, connector, link, path }.problems());
                 }
             }
         }
-        problems.into_iter().for_each(|problem| check.maps[map].text.note(problem));
+        problems.into_iter().for_each(|problem| check.maps[map].parsed.note(problem));
     }
 }
 
 /// One link, in its setting.
-struct Joint<'a> {
+struct LinkCheck<'a> {
     check: &'a WorldCheck<'a>,
     map: usize,
     here: &'a Place,
@@ -42,7 +42,7 @@ struct Joint<'a> {
     path: String,
 }
 
-impl Joint<'_> {
+impl LinkCheck<'_> {
     fn problems(&self) -> Vec<Problem> {
         let Link { space_id, url, connector_id, .. } = self.link;
         let atlas = &self.check.world.value;
@@ -78,12 +78,12 @@ impl Joint<'_> {
         problems.extend(self.staleness(there));
         let door = Door::between(self.here, self.connector, self.link, layer.key.clone(), place);
         if let Some(door) = door.filter(|_| self.link.kind == LinkKind::Seamless) {
-            problems.extend([self.distortion(&door), self.misfit(&door, there, place)].into_iter().flatten());
+            problems.extend([self.distortion(&door), self.mismatch(&door, there, place)].into_iter().flatten());
         }
         problems
     }
 
-    fn staleness(&self, there: &Map) -> Option<Problem> {
+    fn staleness(&self, there: &CheckedMap) -> Option<Problem> {
         let maps = [&self.check.maps[self.map], there];
         let (_, changed) = self
             .link
@@ -94,9 +94,9 @@ impl Joint<'_> {
             .find(|(then, map)| map.fingerprint.as_ref().is_some_and(|now| now != *then))?;
         let message = format!(
             "{} has changed since this link was made, so the two may no longer meet; run `enfilade link` on {} and {} again",
-            changed.text.value.layer.splat.as_ref()?.url,
-            maps[0].text.file,
-            maps[1].text.file
+            changed.parsed.value.layer.splat.as_ref()?.url,
+            maps[0].parsed.file,
+            maps[1].parsed.file
         );
         Some(self.at("scans", Code::Rescanned, message))
     }
@@ -117,10 +117,10 @@ impl Joint<'_> {
     }
 
     /// Whether the far side disagrees: by where its connector is, or by its link back.
-    fn misfit(&self, door: &Door, there: &Map, place: &Place) -> Option<Problem> {
+    fn mismatch(&self, door: &Door, there: &CheckedMap, place: &Place) -> Option<Problem> {
         let far = self.link.connector_id.as_deref().and_then(|id| place.connector_named(id)).or(door.far_connector)?;
         let far_path = format!("baseLayer.connectors[{far}]");
-        let far_connector = Some(&place.connectors()[far]).filter(|_| there.text.is_sound(&far_path))?;
+        let far_connector = Some(&place.connectors()[far]).filter(|_| there.parsed.is_valid(&far_path))?;
         let own = &self.here.connectors()[self.connector];
         let back = far_connector.link_back(Some(&own.id), |back| self.map_of(back) == Some(self.map));
         let back = back.and_then(|back| Door::between(place, far, back, door.to.clone(), self.here));
@@ -137,7 +137,7 @@ impl Joint<'_> {
                     "the link back, from {:?} in {}, does not invert this one: there and back is off by {drift:.2} m. \
                      If this one is right, give that one the transform {:?}",
                     far_connector.id,
-                    there.text.file,
+                    there.parsed.file,
                     inverse.map(|number| (number * 1e6).round() / 1e6 + 0.0)
                 )
             }

@@ -58,7 +58,7 @@ impl Library {
         }
         links::check(&mut check);
         objects::check_world(&mut check);
-        check.world.problems.into_iter().chain(check.maps.into_iter().flat_map(|map| map.text.problems)).collect()
+        check.world.problems.into_iter().chain(check.maps.into_iter().flat_map(|map| map.parsed.problems)).collect()
     }
 }
 
@@ -68,13 +68,13 @@ struct WorldCheck<'a> {
     checker: Checker<'a>,
     progress: Progress<'a>,
     world: Checked<Atlas>,
-    maps: Vec<Map>,
+    maps: Vec<CheckedMap>,
     /// Each layer's index in `maps`, or why its file cannot be read.
     layers: BTreeMap<SpaceId, Result<usize>>,
 }
 
-struct Map {
-    text: Checked<SpaceDef>,
+struct CheckedMap {
+    parsed: Checked<SpaceDef>,
     /// Without its splats and solids.
     place: Option<Place>,
     fingerprint: Option<String>,
@@ -82,16 +82,16 @@ struct Map {
 
 impl WorldCheck<'_> {
     fn visit(&mut self, index: usize, layer: &Layer) {
-        if self.layers.contains_key(&layer.key) || !self.world.is_sound(&format!("layers[{index}].map")) {
+        if self.layers.contains_key(&layer.key) || !self.world.is_valid(&format!("layers[{index}].map")) {
             return;
         }
-        let twin = self.maps.iter().position(|map| is_map_of(layer, &map.text.value));
-        let map = twin.map_or_else(|| self.read(&self.world.value.map_of(layer)), Ok);
+        let already_read = self.maps.iter().position(|map| is_map_of(layer, &map.parsed.value));
+        let map = already_read.map_or_else(|| self.read(&self.world.value.map_of(layer)), Ok);
         if let (Err(problem), true) = (&map, self.world.value.declares(&layer.key)) {
             self.world.note(named_at(format!("layers[{index}].map"), problem));
         }
         if let Ok(map) = map
-            && let Some(warning) = pinning_warning(&self.world.value, layer, &self.maps[map].text.value)
+            && let Some(warning) = pinning_warning(&self.world.value, layer, &self.maps[map].parsed.value)
         {
             self.world.note(warning);
         }
@@ -99,83 +99,84 @@ impl WorldCheck<'_> {
     }
 
     fn read(&mut self, map: &Target) -> Result<usize> {
-        let mut text = parse::space_def(self.library, &self.library.open(&map.url)?, map)?;
-        let place = self.load(&mut text);
-        objects::check_space(self.library, self.checker.vet, &mut text);
+        let mut parsed = parse::space_def(self.library, &self.library.open(&map.url)?, map)?;
+        let place = self.load(&mut parsed);
+        objects::check_space(self.library, self.checker.vet, &mut parsed);
         place.iter().for_each(|place| self.world.value.discover(&place.space_def));
         let place = place.map(|place| Place { splats: None, solids: Solids::default(), ..place });
         let splat = place.as_ref().and_then(|place| place.space_def.layer.splat.as_ref());
         let fingerprint = splat.and_then(|splat| self.library.fingerprint(&splat.url).ok());
-        self.maps.push(Map { text, place, fingerprint });
+        self.maps.push(CheckedMap { parsed, place, fingerprint });
         Ok(self.maps.len() - 1)
     }
 
     /// Loads all of a map that is sound, and notes what that shows.
-    fn load(&mut self, text: &mut Checked<SpaceDef>) -> Option<Place> {
-        let mut sound = self.sound_part(text)?;
-        let mut is_whole = text.is_sound("baseLayer.colliders") && text.is_sound("baseLayer.spawnPoint");
-        let loaded = self.library.load(&sound, self.body, self.progress).or_else(|problem| {
-            if sound.is_capture() || sound.layer.splat.take().is_none() {
+    fn load(&mut self, parsed: &mut Checked<SpaceDef>) -> Option<Place> {
+        let mut valid = self.valid_part(parsed)?;
+        let mut is_whole = parsed.is_valid("baseLayer.colliders") && parsed.is_valid("baseLayer.spawnPoint");
+        let loaded = self.library.load(&valid, self.body, self.progress).or_else(|problem| {
+            if valid.is_capture() || valid.layer.splat.take().is_none() {
                 return Err(problem);
             }
             // Its links, and any colliders of its own, can still be checked.
-            let rest = self.library.load(&sound, self.body, self.progress);
+            let rest = self.library.load(&valid, self.body, self.progress);
             if rest.as_ref().err() != Some(&problem) {
-                text.note(named_at("baseLayer.splat.url".to_owned(), &problem));
+                parsed.note(named_at("baseLayer.splat.url".to_owned(), &problem));
             }
             rest
         });
-        let place = loaded.map_err(|problem| text.problems.push(problem.in_file(&sound.target.url))).ok()?;
-        is_whole &= text.is_sound("baseLayer.splat") || !uses_splat_colliders(&text.value);
+        let place = loaded.map_err(|problem| parsed.problems.push(problem.in_file(&valid.target.url))).ok()?;
+        is_whole &= parsed.is_valid("baseLayer.splat") || !uses_splat_colliders(&parsed.value);
         if is_whole {
-            text.problems.extend(place.notes.iter().cloned());
-            self.check_room(text, &place);
+            parsed.problems.extend(place.notes.iter().cloned());
+            self.check_clearance(parsed, &place);
             let has_footing =
-                text.problems.iter().all(|it| !matches!(it.code, Code::InsideWall | Code::SpawnOverNothing));
+                parsed.problems.iter().all(|it| !matches!(it.code, Code::InsideWall | Code::SpawnOverNothing));
             if place.walkable && has_footing && place.hyperspace.is_none() {
-                reach::check(self, text, &place);
+                reach::check(self, parsed, &place);
             }
         }
         Some(place)
     }
 
     /// The space def without whatever is at fault in it, or in the files that it names besides its capture.
-    fn sound_part(&self, text: &mut Checked<SpaceDef>) -> Option<SpaceDef> {
-        let mut sound = text.value.clone();
-        let layer = &mut sound.layer;
+    fn valid_part(&self, parsed: &mut Checked<SpaceDef>) -> Option<SpaceDef> {
+        let mut valid = parsed.value.clone();
+        let layer = &mut valid.layer;
         for (index, collider) in layer.colliders.iter().flatten().enumerate() {
             let path = format!("baseLayer.colliders[{index}]");
-            let baked = collider.url.as_ref().filter(|_| collider.kind == ColliderKind::Splat && text.is_sound(&path));
+            let baked =
+                collider.url.as_ref().filter(|_| collider.kind == ColliderKind::Splat && parsed.is_valid(&path));
             let fault = baked.and_then(|url| self.library.files.open(url).and_then(|file| unbake(&file)).err());
-            fault.iter().for_each(|problem| text.note(named_at(format!("{path}.url"), problem)));
-            let model = (collider.kind == ColliderKind::Model && !collider.optional && text.is_sound(&path))
+            fault.iter().for_each(|problem| parsed.note(named_at(format!("{path}.url"), problem)));
+            let model = (collider.kind == ColliderKind::Model && !collider.optional && parsed.is_valid(&path))
                 .then_some(collider);
             let fault = model.and_then(|model| self.library.model(model).err());
-            fault.iter().for_each(|problem| text.note(named_at(format!("{path}.url"), problem)));
+            fault.iter().for_each(|problem| parsed.note(named_at(format!("{path}.url"), problem)));
         }
         for (index, level) in layer.splat.iter().flat_map(|splat| &splat.levels).enumerate() {
             let path = format!("baseLayer.splat.levels[{index}].url");
-            let fault = text.is_sound(&path).then(|| self.library.splats(&level.url, self.progress).err()).flatten();
-            fault.iter().for_each(|problem| text.note(named_at(path.clone(), problem)));
+            let fault = parsed.is_valid(&path).then(|| self.library.splats(&level.url, self.progress).err()).flatten();
+            fault.iter().for_each(|problem| parsed.note(named_at(path.clone(), problem)));
         }
-        layer.splat = layer.splat.take().filter(|_| text.is_sound("baseLayer.splat.url"));
-        layer.splat.iter_mut().for_each(|splat| retain_sound(&mut splat.levels, text, "baseLayer.splat.levels"));
-        layer.colliders.iter_mut().for_each(|colliders| retain_sound(colliders, text, "baseLayer.colliders"));
-        retain_sound(&mut layer.boundaries, text, "baseLayer.boundaries");
-        layer.spawn_point = layer.spawn_point.filter(|_| text.is_sound("baseLayer.spawnPoint"));
+        layer.splat = layer.splat.take().filter(|_| parsed.is_valid("baseLayer.splat.url"));
+        layer.splat.iter_mut().for_each(|splat| retain_valid(&mut splat.levels, parsed, "baseLayer.splat.levels"));
+        layer.colliders.iter_mut().for_each(|colliders| retain_valid(colliders, parsed, "baseLayer.colliders"));
+        retain_valid(&mut layer.boundaries, parsed, "baseLayer.boundaries");
+        layer.spawn_point = layer.spawn_point.filter(|_| parsed.is_valid("baseLayer.spawnPoint"));
         for (index, connector) in layer.connectors.iter_mut().enumerate() {
-            if !text.is_sound(&format!("baseLayer.connectors[{index}].transform")) {
+            if !parsed.is_valid(&format!("baseLayer.connectors[{index}].transform")) {
                 connector.transform = Default::default();
             }
         }
-        if !text.is_sound("baseLayer.transform") {
+        if !parsed.is_valid("baseLayer.transform") {
             (layer.transform, layer.splat) = Default::default();
         }
-        ["up", "scale", "spawn"].into_iter().all(|path| text.is_sound(path)).then_some(sound)
+        ["up", "scale", "spawn"].into_iter().all(|path| parsed.is_valid(path)).then_some(valid)
     }
 
     /// Checks the map's spawn, and the spawns and waypoints of its layers.
-    fn check_room(&mut self, text: &mut Checked<SpaceDef>, place: &Place) {
+    fn check_clearance(&mut self, parsed: &mut Checked<SpaceDef>, place: &Place) {
         let own = place.space_def.layer.spawn_point.filter(|spawn| *spawn == place.spawn);
         let mut points = Vec::from_iter(own.map(|spawn| ("baseLayer.spawnPoint".to_owned(), spawn.point())));
         let layers = self.world.value.layers().iter().enumerate();
@@ -190,13 +191,13 @@ impl WorldCheck<'_> {
                 self.world.note(Problem::new(Code::Invalid, message).at(format!("{path}.position")));
             }
         }
-        points.retain(|(path, point)| place.walkable && self.world.is_sound(path) && point.w == place.spawn.slice4.w);
+        points.retain(|(path, point)| place.walkable && self.world.is_valid(path) && point.w == place.spawn.slice4.w);
         let fitting = (self.checker.fits)(place, &Vec::from_iter(points.iter().map(|&(_, point)| point.truncate())));
         for ((path, _), _) in points.into_iter().zip(fitting).filter(|(_, fits)| !fits) {
             let message = "it is inside a wall or under the floor; move it to where a visitor fits. \
                            Until then they are set down at the nearest such place";
             let problem = Problem::new(Code::InsideWall, message).at(format!("{path}.position"));
-            if path.starts_with("layers") { self.world.note(problem) } else { text.note(problem) }
+            if path.starts_with("layers") { self.world.note(problem) } else { parsed.note(problem) }
         }
     }
 }
@@ -208,9 +209,9 @@ fn is_map_of(layer: &Layer, space_def: &SpaceDef) -> bool {
     has_same_frame && is_same_file(&space_def.target.url, &layer.map)
 }
 
-fn retain_sound<T>(items: &mut Vec<T>, text: &Checked<SpaceDef>, path: &str) {
+fn retain_valid<T>(items: &mut Vec<T>, parsed: &Checked<SpaceDef>, path: &str) {
     let mut indices = 0..;
-    items.retain(|_| indices.next().is_some_and(|index| text.is_sound(&format!("{path}[{index}]"))));
+    items.retain(|_| indices.next().is_some_and(|index| parsed.is_valid(&format!("{path}[{index}]"))));
 }
 
 /// What is wrong with a file, laid at the field that names it.

@@ -12,8 +12,8 @@ use crate::Library;
 use crate::object::{missing_clip, missing_cue};
 use crate::parse::{Checked, suggest};
 
-pub(super) fn check_space(library: &Library, vet: CheckHooks<'_>, text: &mut Checked<SpaceDef>) {
-    let object_defs = text.value.object_defs.contents.clone();
+pub(super) fn check_space(library: &Library, vet: CheckHooks<'_>, parsed: &mut Checked<SpaceDef>) {
+    let object_defs = parsed.value.object_defs.contents.clone();
     let scene_state = library.furnish(&object_defs);
     let mut seen = BTreeSet::new();
     let mut problems = Vec::new();
@@ -52,8 +52,9 @@ pub(super) fn check_space(library: &Library, vet: CheckHooks<'_>, text: &mut Che
         let fault = missing_cue(&object_defs, &scene_state, dialogue);
         problems.extend(fault.map(|problem| problem.at(format!("dialogues[{index}]"))));
     }
-    let file = text.file.clone();
-    text.problems
+    let file = parsed.file.clone();
+    parsed
+        .problems
         .extend(problems.into_iter().chain(vet(&object_defs, &scene_state)).map(|problem| problem.in_file(&file)));
 }
 
@@ -82,7 +83,7 @@ pub(super) fn check_world(check: &mut WorldCheck<'_>) {
         let map = atlas.layer(&corridor.to_layer).and_then(|layer| check.layers.get(&layer.key)?.as_ref().ok());
         let Some(there) = map
             .filter(|_| corridor.style == CorridorStyle::Cinematic)
-            .map(|&map| &check.maps[map].text.value.object_defs)
+            .map(|&map| &check.maps[map].parsed.value.object_defs)
         else {
             continue;
         };

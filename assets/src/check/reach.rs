@@ -13,7 +13,7 @@ use super::WorldCheck;
 use crate::parse::Checked;
 
 /// A visitor starts from a spawn, or from the end of a corridor.
-pub(super) fn check(check: &mut WorldCheck<'_>, text: &mut Checked<SpaceDef>, place: &Place) {
+pub(super) fn check(check: &mut WorldCheck<'_>, parsed: &mut Checked<SpaceDef>, place: &Place) {
     let atlas = &check.world.value;
     let radius = check.body.radius;
     let mut starts = vec![place.spawn.position];
@@ -51,12 +51,12 @@ pub(super) fn check(check: &mut WorldCheck<'_>, text: &mut Checked<SpaceDef>, pl
     }
     // What is in a wall has been complained of already.
     let has_note = |path: &str| check.world.problems.iter().any(|problem| problem.path.starts_with(path));
-    goals.retain(|(path, _)| if path.starts_with("baseLayer") { text.is_sound(path) } else { !has_note(path) });
+    goals.retain(|(path, _)| if path.starts_with("baseLayer") { parsed.is_valid(path) } else { !has_note(path) });
     let cut_off = (check.checker.cut_off)(place, &starts, &Vec::from_iter(goals.iter().map(|&(_, goal)| goal)));
     for ((path, _), _) in goals.into_iter().zip(cut_off).filter(|(_, is_cut_off)| *is_cut_off) {
         let message =
             "no way to it is found on foot, with no jump; move it, or clear the way with a \"clear\" collider";
         let problem = Problem::new(Code::OutOfReach, message).at(&path);
-        if path.starts_with("baseLayer") { text.note(problem) } else { check.world.note(problem) }
+        if path.starts_with("baseLayer") { parsed.note(problem) } else { check.world.note(problem) }
     }
 }

@@ -52,10 +52,10 @@ pub(crate) fn unbake(file: &Blob) -> Result<Generated> {
         return Err(Problem::new(Code::Unsupported, "it is newer than this Enfilade reads; upgrade Enfilade"));
     }
     let Baked { origin, spawn, boxes, .. } = serde_json::from_slice(&text).map_err(|error| damaged(&error))?;
-    let is_sound = |&(centre, half_size, rotation, _): &(Vec3, Vec3, Quat, bool)| {
+    let is_valid = |&(centre, half_size, rotation, _): &(Vec3, Vec3, Quat, bool)| {
         centre.length() + half_size.length() < 1e6 && half_size.min_element() >= 0.0 && rotation.is_normalized()
     };
-    if !(boxes.iter().all(is_sound) && origin.length() < FARTHEST && spawn.is_none_or(|spawn| spawn.is_plausible())) {
+    if !(boxes.iter().all(is_valid) && origin.length() < FARTHEST && spawn.is_none_or(|spawn| spawn.is_plausible())) {
         return Err(damaged(&"it has an impossible number"));
     }
     let boxes = boxes.into_iter().map(|(centre, half_size, rotation, is_fence)| SolidBox {

@@ -12,12 +12,12 @@ const TOLERANCE: f32 = 0.07;
 
 /// Boxes that cover every span, in the grid's frame.
 pub(super) fn merge(columns: &Columns) -> Vec<SolidBox> {
-    let numbering = columns.numbering();
-    let mut merger = Merger { columns, covered: vec![false; numbering[numbering.len() - 1]], numbering };
+    let span_offsets = columns.span_offsets();
+    let mut merger = Merger { columns, covered: vec![false; span_offsets[span_offsets.len() - 1]], span_offsets };
     let mut boxes = Vec::new();
     for column in columns.all() {
         for (index, seed) in columns.at(column).iter().enumerate() {
-            if !merger.covered[merger.number(column, index)] {
+            if !merger.covered[merger.span_id(column, index)] {
                 boxes.push(merger.grow(column, seed));
             }
         }
@@ -27,20 +27,20 @@ pub(super) fn merge(columns: &Columns) -> Vec<SolidBox> {
 
 struct Merger<'a> {
     columns: &'a Columns,
-    numbering: Vec<usize>,
+    span_offsets: Vec<usize>,
     covered: Vec<bool>,
 }
 
 impl Merger<'_> {
-    fn number(&self, column: IVec2, span: usize) -> usize {
-        self.columns.index(column).map_or(0, |index| self.numbering[index] + span)
+    fn span_id(&self, column: IVec2, span: usize) -> usize {
+        self.columns.index(column).map_or(0, |index| self.span_offsets[index] + span)
     }
 
     /// Grows a box from one span, a row or a column at a time.
     fn grow(&mut self, start: IVec2, seed: &Span) -> SolidBox {
         let mut least = start;
         let mut most = start;
-        let mut tops = self.claim(seed, start, start).expect("a span matches itself");
+        let mut tops = self.cover_strip(seed, start, start).expect("a span matches itself");
         let mut directions = vec![IVec2::X, IVec2::Y, IVec2::NEG_X];
         while !directions.is_empty() {
             directions.retain(|&direction| {
@@ -51,8 +51,8 @@ impl Merger<'_> {
                     IVec2::Y => (grown_least.with_y(grown_most.y), grown_most),
                     _ => (grown_least, grown_most.with_x(grown_least.x)),
                 };
-                let Some(claimed) = self.claim(seed, strip.0, strip.1) else { return false };
-                tops.extend(claimed);
+                let Some(newly_covered) = self.cover_strip(seed, strip.0, strip.1) else { return false };
+                tops.extend(newly_covered);
                 least = grown_least;
                 most = grown_most;
                 true
@@ -75,8 +75,8 @@ impl Merger<'_> {
 
     /// If a box like `seed` fits inside every column of a strip, and would cover something new there, covers that
     /// and returns its tops. Boxes may overlap, which lets a floor run on under a wall's ragged foot.
-    fn claim(&mut self, seed: &Span, least: IVec2, most: IVec2) -> Option<Vec<f32>> {
-        let mut claimed = Vec::new();
+    fn cover_strip(&mut self, seed: &Span, least: IVec2, most: IVec2) -> Option<Vec<f32>> {
+        let mut newly_covered = Vec::new();
         for column in (least.y..=most.y).flat_map(|z| (least.x..=most.x).map(move |x| IVec2::new(x, z))) {
             let slack = |span: &Span| if span.role == Role::Floor { FLOOR_TOLERANCE } else { TOLERANCE };
             let matches = |span: &Span| {
@@ -85,14 +85,14 @@ impl Merger<'_> {
             let holds = |span: &Span| span.top >= seed.top - slack(span) && span.bottom <= seed.bottom + TOLERANCE;
             let spans = self.columns.at(column);
             let fresh =
-                (0..spans.len()).find(|&index| matches(&spans[index]) && !self.covered[self.number(column, index)]);
+                (0..spans.len()).find(|&index| matches(&spans[index]) && !self.covered[self.span_id(column, index)]);
             match fresh {
-                Some(index) => claimed.push((self.number(column, index), spans[index].top)),
+                Some(index) => newly_covered.push((self.span_id(column, index), spans[index].top)),
                 None if spans.iter().any(holds) => {}
                 None => return None,
             }
         }
-        claimed.iter().for_each(|&(number, _)| self.covered[number] = true);
-        (!claimed.is_empty()).then(|| claimed.into_iter().map(|(_, top)| top).collect())
+        newly_covered.iter().for_each(|&(span_id, _)| self.covered[span_id] = true);
+        (!newly_covered.is_empty()).then(|| newly_covered.into_iter().map(|(_, top)| top).collect())
     }
 }

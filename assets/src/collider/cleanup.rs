@@ -17,9 +17,9 @@ const PIT_DEPTH: f32 = 0.6;
 
 /// Removes small things that touch nothing.
 pub(super) fn remove_floaters(columns: &mut Columns) {
-    let numbering = columns.numbering();
-    let number = |column: IVec2, span: usize| columns.index(column).map_or(0, |index| numbering[index] + span);
-    let mut seen = vec![false; numbering[numbering.len() - 1]];
+    let span_offsets = columns.span_offsets();
+    let number = |column: IVec2, span: usize| columns.index(column).map_or(0, |index| span_offsets[index] + span);
+    let mut seen = vec![false; span_offsets[span_offsets.len() - 1]];
     let mut floaters = Vec::new();
     for seed in columns.all().flat_map(|column| (0..columns.at(column).len()).map(move |span| (column, span))) {
         if std::mem::replace(&mut seen[number(seed.0, seed.1)], true) {
@@ -58,7 +58,7 @@ pub(super) fn remove_floaters(columns: &mut Columns) {
 pub(super) fn bridge_holes(columns: &mut Columns) {
     let all: Vec<IVec2> = columns.all().collect();
     let mut hole_fills: Vec<(IVec2, HoleFill)> =
-        all.par_iter().flat_map_iter(|&column| planks_from(columns, column)).collect();
+        all.par_iter().flat_map_iter(|&column| hole_fills_from(columns, column)).collect();
     hole_fills.sort_by(|(a, low), (b, high)| a.to_array().cmp(&b.to_array()).then(low.level.total_cmp(&high.level)));
     for over_one_column in hole_fills.chunk_by(|(a, _), (b, _)| a == b) {
         let column = over_one_column[0].0;
@@ -82,7 +82,7 @@ struct HoleFill {
 }
 
 /// Planks from each surface of a column, across a gap beside it, to whatever is at that level on the other side.
-fn planks_from(columns: &Columns, start: IVec2) -> Vec<(IVec2, HoleFill)> {
+fn hole_fills_from(columns: &Columns, start: IVec2) -> Vec<(IVec2, HoleFill)> {
     let longest = (HOLE_WIDTH / columns.cell) as i32 + 1;
     let mut hole_fills = Vec::new();
     for &Span { top: level, .. } in columns.at(start) {
@@ -113,7 +113,7 @@ pub(super) fn close_gaps(columns: &mut Columns, body: &Body) {
 
 /// Lays a path from `feet` towards `floor`, at the level of the feet, wherever there is nothing to stand on. A single
 /// photo shows none of the floor under its camera.
-pub(super) fn lay_path(columns: &mut Columns, feet: Vec3, floor: Vec3, body: &Body) {
+pub(super) fn add_path(columns: &mut Columns, feet: Vec3, floor: Vec3, body: &Body) {
     let half_width = 3.0 * body.radius as f32;
     let step = body.step_height as f32;
     let way = if (floor.y - feet.y).abs() < step { (floor - feet).xz() } else { Vec2::ZERO };

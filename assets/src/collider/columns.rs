@@ -94,7 +94,7 @@ impl Columns {
     }
 
     /// Numbers all spans: those of the column with index `i` start at element `i`, and the last is the total.
-    pub(super) fn numbering(&self) -> Vec<usize> {
+    pub(super) fn span_offsets(&self) -> Vec<usize> {
         let ends = self.spans.iter().scan(0, |end, spans| {
             *end += spans.len();
             Some(*end)
@@ -110,7 +110,7 @@ impl Columns {
         let least = self.under(middle - reach).max(IVec2::ZERO);
         let most = self.under(middle + reach).min(self.size - 1);
         let rise = cube_from_grid.transform_vector3(Vec3::Y);
-        let stretch = |column: IVec2| {
+        let crossing = |column: IVec2| {
             let centre = self.centre(column);
             let foot = cube_from_grid.transform_point3(Vec3::new(centre.x, 0.0, centre.y));
             // The heights at which the column crosses each pair of faces; infinite for faces that it runs along.
@@ -120,7 +120,10 @@ impl Columns {
             let leave = one.max(other).min_element();
             (enter < leave).then_some((column, enter, leave))
         };
-        (least.y..=most.y).flat_map(|z| (least.x..=most.x).map(move |x| IVec2::new(x, z))).filter_map(stretch).collect()
+        (least.y..=most.y)
+            .flat_map(|z| (least.x..=most.x).map(move |x| IVec2::new(x, z)))
+            .filter_map(crossing)
+            .collect()
     }
 
     /// Adds a span that overlaps none of a column's own.

@@ -27,7 +27,7 @@ const LARGEST_SPLAT: f32 = 1.2;
 const SOLID: f32 = 0.2;
 const SOLID_WITHOUT_LARGEST: f32 = 0.08;
 /// How many voxels at each end of a span say where its surface is.
-const SKIN: usize = 4;
+const SURFACE_VOXELS: usize = 4;
 
 /// The side of a voxel, in metres: 5 cm, unless the splats are so large that filling those would take minutes.
 /// `scales` are the standard deviations, in metres, of a fair sample of the `count` splats.
@@ -164,13 +164,16 @@ impl<'a> Field<'a> {
         for z in least.y..=most.y {
             for x in least.x..=most.x {
                 let offset = IVec2::new(x, z).as_vec2() - centre.xz();
-                let spent = offset.dot(plan_inverse * offset);
-                if spent < CUTOFF_SIGMAS.portable_powi(2) {
+                let plan_distance_squared = offset.dot(plan_inverse * offset);
+                if plan_distance_squared < CUTOFF_SIGMAS.portable_powi(2) {
                     let mean = centre.y + tilt.dot(offset);
-                    let half = ((CUTOFF_SIGMAS.portable_powi(2) - spent) * variance).sqrt();
+                    let half = ((CUTOFF_SIGMAS.portable_powi(2) - plan_distance_squared) * variance).sqrt();
                     let share = |layer: f32| {
                         let along = (layer - mean).portable_powi(2) / variance;
-                        (peak * (-0.5 * (spent + along)).portable_exp(), spent / plan_core + along / column_core < 1.0)
+                        (
+                            peak * (-0.5 * (plan_distance_squared + along)).portable_exp(),
+                            plan_distance_squared / plan_core + along / column_core < 1.0,
+                        )
                     };
                     tile.add((z * TILE + x) as usize, mean - half, mean + half, share);
                 }
@@ -241,11 +244,12 @@ impl Tile {
         let mut layer = first;
         for run in voxels.chunk_by(|a, b| a.is_solid() == b.is_solid()) {
             if run[0].is_solid() {
-                let inner = run.len().saturating_sub(SKIN);
+                let inner = run.len().saturating_sub(SURFACE_VOXELS);
                 let bottom = surface(&run[..run.len() - inner], layer);
                 let top = surface(&run[inner..], layer + inner);
                 // A long run is a wall seen edge on, whose density has no peak at its top: it just ends there.
-                let top = if inner > SKIN { top.max(height_of((layer + run.len()) as f32 - 1.2)) } else { top };
+                let top =
+                    if inner > SURFACE_VOXELS { top.max(height_of((layer + run.len()) as f32 - 1.2)) } else { top };
                 spans.push(Span::new(bottom - 0.02, top));
             }
             layer += run.len();

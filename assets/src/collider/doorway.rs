@@ -22,10 +22,10 @@ pub(super) fn open(columns: &mut Columns, doorway: &Aperture, space_from_grid: D
     };
     let size = 2.0 * doorway.half_size;
     let approach = columns.through(cube_from_grid(size + DVec3::Z * 2.0 * APPROACH));
-    let mut floors: Vec<f32> = approach.into_iter().filter_map(|stretch| floor_in(columns, stretch)).collect();
+    let mut floors: Vec<f32> = approach.into_iter().filter_map(|crossing| floor_in(columns, crossing)).collect();
     let sill = (!floors.is_empty()).then(|| quantile(&mut floors, 0.5));
-    for stretch @ (column, enter, leave) in columns.through(cube_from_grid(size)) {
-        let bottom = floor_in(columns, stretch).or(sill).unwrap_or(enter);
+    for crossing @ (column, enter, leave) in columns.through(cube_from_grid(size)) {
+        let bottom = floor_in(columns, crossing).or(sill).unwrap_or(enter);
         columns.cut(column, bottom, leave);
         columns.at_mut(column).iter_mut().filter(|span| span.top == bottom).for_each(|span| span.role = Role::Floor);
     }

@@ -17,7 +17,7 @@ const LEAST_AREA: f32 = 0.25;
 
 /// Somewhere that the body fits.
 #[derive(Clone, Copy)]
-pub(super) struct Stand {
+pub(super) struct StandingSpot {
     pub feet: Vec3,
     column: IVec2,
     /// Whether there is a space under it, as there is under a roof or a table.
@@ -26,40 +26,41 @@ pub(super) struct Stand {
 
 /// Stands that can all be walked to from each other.
 pub(super) struct Floor {
-    pub stands: Vec<Stand>,
+    pub spots: Vec<StandingSpot>,
     /// The area of the stands, in square metres.
     pub area: f32,
 }
 
 impl Floor {
     pub(super) fn mean_level(&self) -> f32 {
-        self.stands.iter().map(|stand| stand.feet.y).sum::<f32>() / self.stands.len() as f32
+        self.spots.iter().map(|spot| spot.feet.y).sum::<f32>() / self.spots.len() as f32
     }
 
     /// The area, of which what has a space under it counts for a tenth.
     fn grounded_area(&self) -> f32 {
-        let shares = self.stands.iter().map(|stand| if stand.is_raised { 0.1 } else { 1.0 });
-        self.area * shares.sum::<f32>() / self.stands.len() as f32
+        let shares = self.spots.iter().map(|spot| if spot.is_raised { 0.1 } else { 1.0 });
+        self.area * shares.sum::<f32>() / self.spots.len() as f32
     }
 }
 
 pub(super) fn find(columns: &Columns, body: &Body) -> Vec<Floor> {
     let lattice = Vec::from_iter(columns.all().filter(|column| column % STRIDE == IVec2::ZERO));
-    let stands: Vec<Stand> = lattice.par_iter().flat_map_iter(|&column| stands_in(columns, column, body)).collect();
-    let mut unvisited = FxHashMap::<IVec2, Vec<Stand>>::default();
-    for stand in &stands {
-        unvisited.entry(stand.column).or_default().push(*stand);
+    let spots: Vec<StandingSpot> =
+        lattice.par_iter().flat_map_iter(|&column| spots_in(columns, column, body)).collect();
+    let mut unvisited = FxHashMap::<IVec2, Vec<StandingSpot>>::default();
+    for spot in &spots {
+        unvisited.entry(spot.column).or_default().push(*spot);
     }
     let mut take = |column: IVec2, level: f32, within: f32| {
         let here = unvisited.get_mut(&column)?;
-        Some(here.swap_remove(here.iter().position(|stand| (stand.feet.y - level).abs() <= within)?))
+        Some(here.swap_remove(here.iter().position(|spot| (spot.feet.y - level).abs() <= within)?))
     };
 
     let mut floors = Vec::new();
-    for seed in &stands {
+    for seed in &spots {
         let mut reached = Vec::from_iter(take(seed.column, seed.feet.y, 0.0));
         let mut next = 0;
-        while let Some(&Stand { column, feet, .. }) = reached.get(next) {
+        while let Some(&StandingSpot { column, feet, .. }) = reached.get(next) {
             for side in SIDES {
                 reached.extend(take(column + side * STRIDE, feet.y, body.step_height as f32));
             }
@@ -67,7 +68,7 @@ pub(super) fn find(columns: &Columns, body: &Body) -> Vec<Floor> {
         }
         let area = reached.len() as f32 * (STRIDE as f32 * columns.cell).portable_powi(2);
         if area >= LEAST_AREA {
-            floors.push(Floor { stands: reached, area });
+            floors.push(Floor { spots: reached, area });
         }
     }
     floors
@@ -80,16 +81,16 @@ pub(super) fn lowest_large(floors: &[Floor]) -> Option<&Floor> {
     large.min_by(|a, b| a.mean_level().total_cmp(&b.mean_level()))
 }
 
-fn stands_in<'a>(columns: &'a Columns, column: IVec2, body: &'a Body) -> impl Iterator<Item = Stand> + 'a {
+fn spots_in<'a>(columns: &'a Columns, column: IVec2, body: &'a Body) -> impl Iterator<Item = StandingSpot> + 'a {
     let centre = columns.centre(column);
     let tops = columns.at(column).iter().enumerate();
-    let stands = tops.map(move |(index, span)| Stand {
+    let spots = tops.map(move |(index, span)| StandingSpot {
         feet: Vec3::new(centre.x, span.top, centre.y),
         column,
         is_raised: index > 0,
     });
     // The circle is a little slimmer than the body, so that doors and stairs connect whatever the lattice's phase.
-    stands.filter(|stand| fits(columns, stand.feet, body, 0.8 * body.radius as f32, body.step_height as f32))
+    spots.filter(|spot| fits(columns, spot.feet, body, 0.8 * body.radius as f32, body.step_height as f32))
 }
 
 /// Whether a circle of this `radius` has floor, within `unevenness` of the feet, and headroom.

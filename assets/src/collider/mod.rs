@@ -31,7 +31,7 @@ use enfilade_messages::splat::{Splat, SplatCloud};
 use glam::{DAffine3, DQuat, DVec3, Vec3};
 pub(crate) use model::read_model;
 use serde::{Deserialize, Serialize};
-use spawn::CandidateSite;
+use spawn::SpawnFinder;
 pub(crate) use view::best_viewpoint;
 
 use crate::cache::{Entry, Reader, Writer};
@@ -39,14 +39,14 @@ use crate::stats::quantile;
 use crate::survey::Survey;
 
 /// Raise this with any change that alters what is generated, since that is cached.
-pub(crate) const GENERATOR: u32 = 6;
+pub(crate) const GENERATOR_VERSION: u32 = 6;
 
 /// How far from the middle of a capture colliders reach, in metres.
 const REACH: Vec3 = Vec3::new(200.0, 40.0, 200.0);
 
 /// Everything that generated colliders depend on, besides the splats.
 #[derive(Serialize)]
-pub(crate) struct Recipe {
+pub(crate) struct ColliderInputs {
     pub transform: Transform,
     pub body: Body,
     /// Unit cubes to cut out.
@@ -88,18 +88,18 @@ impl Entry for Generated {
 pub(crate) fn generate(
     cloud: &SplatCloud,
     survey: &Survey,
-    recipe: &Recipe,
+    inputs: &ColliderInputs,
     progress: &dyn Fn(f32) -> Result<()>,
 ) -> Result<Generated> {
-    let space_from_cloud = recipe.transform.to_affine() * DAffine3::from_translation(cloud.origin);
+    let space_from_cloud = inputs.transform.to_affine() * DAffine3::from_translation(cloud.origin);
     let origin = space_from_cloud.translation.round();
-    let turn = recipe.transform.turn();
+    let turn = inputs.transform.turn();
     let wall_yaw = yaw_of(turn * survey.wall_normal((turn.inverse() * DVec3::Y).as_vec3()).as_dvec3());
     let heading = Some((wall_yaw + 45.0).rem_euclid(90.0) - 45.0).filter(|yaw| yaw.abs() > 0.3).unwrap_or(0.0);
     let space_from_grid = DAffine3::from_rotation_translation(DQuat::from_rotation_y(heading.to_radians()), origin);
     let grid_from_cloud = (space_from_grid.inverse() * space_from_cloud).as_affine3a();
 
-    let stretch = recipe.transform.scale.per_axis().abs().max_element() as f32;
+    let stretch = inputs.transform.scale.per_axis().abs().max_element() as f32;
     let in_grid = |splat: &Splat| Splat {
         position: grid_from_cloud.transform_point3(splat.position),
         scale: splat.scale * stretch,
@@ -111,7 +111,7 @@ pub(crate) fn generate(
     let grid_from_space = space_from_grid.inverse();
     let pose_in_grid =
         |pose: Pose| Pose::new(grid_from_space.transform_point3(pose.position), pose.yaw - heading, pose.pitch);
-    let photo = recipe.viewpoints.photo.map(pose_in_grid);
+    let photo = inputs.viewpoints.photo.map(pose_in_grid);
     let mut region = region(&samples);
     if let Some(photo) = photo {
         region = region.including(photo.position - 1.0).including(photo.position + 1.0);
@@ -120,42 +120,42 @@ pub(crate) fn generate(
     density::fill(&mut columns, cloud, grid_from_cloud, &|fraction| progress(0.8 * fraction))?;
     cleanup::remove_floaters(&mut columns);
     if survey.is_point_cloud() {
-        sparse::lay_floor(&mut columns, cloud, grid_from_cloud);
+        sparse::interpolate_floor(&mut columns, cloud, grid_from_cloud);
     }
     cleanup::bridge_holes(&mut columns);
-    cleanup::close_gaps(&mut columns, &recipe.body);
+    cleanup::close_gaps(&mut columns, &inputs.body);
     progress(0.9)?;
 
-    let floors = floors::find(&columns, &recipe.body);
-    let cameras = recipe.viewpoints.cameras.iter().map(|&camera| grid_from_space.transform_point3(camera).as_vec3());
-    let site = CandidateSite {
+    let floors = floors::find(&columns, &inputs.body);
+    let cameras = inputs.viewpoints.cameras.iter().map(|&camera| grid_from_space.transform_point3(camera).as_vec3());
+    let spawn_finder = SpawnFinder {
         columns: &columns,
-        body: &recipe.body,
+        body: &inputs.body,
         samples: &samples,
         splats_per_sample: cloud.splats.len() as f32 / samples.len().max(1) as f32,
         cameras: &Vec::from_iter(cameras),
     };
     let stand_at = |view: Pose| {
-        let eye = view.position + DVec3::Y * recipe.body.eye_height;
-        Some(Pose { position: site.feet_under(eye.as_vec3())?.as_dvec3(), ..view })
+        let eye = view.position + DVec3::Y * inputs.body.eye_height;
+        Some(Pose { position: spawn_finder.feet_under(eye.as_vec3())?.as_dvec3(), ..view })
     };
-    let first_view = recipe.viewpoints.first_view.map(pose_in_grid).and_then(stand_at);
-    let stand = photo.or(first_view).or_else(|| site.choose_spawn(&floors));
+    let first_view = inputs.viewpoints.first_view.map(pose_in_grid).and_then(stand_at);
+    let stand = photo.or(first_view).or_else(|| spawn_finder.choose_spawn(&floors));
     if let Some(photo) = photo {
         let feet = photo.position.as_vec3();
-        let stands = floors.iter().flat_map(|floor| &floor.stands).map(|stand| stand.feet);
-        let nearest = stands.min_by(|a, b| a.distance(feet).total_cmp(&b.distance(feet)));
-        cleanup::lay_path(&mut columns, feet, nearest.unwrap_or(feet), &recipe.body);
+        let spots = floors.iter().flat_map(|floor| &floor.spots).map(|stand| stand.feet);
+        let nearest = spots.min_by(|a, b| a.distance(feet).total_cmp(&b.distance(feet)));
+        cleanup::add_path(&mut columns, feet, nearest.unwrap_or(feet), &inputs.body);
     }
-    let lowest_floor = floors::lowest_large(&floors).map(|floor| floor.stands[0].feet);
+    let lowest_floor = floors::lowest_large(&floors).map(|floor| floor.spots[0].feet);
     let starts = stand.map(|stand| stand.position.as_vec3()).into_iter().chain(lowest_floor);
-    cleanup::mark_floor(&mut columns, &Vec::from_iter(starts), &recipe.body);
+    cleanup::mark_floor(&mut columns, &Vec::from_iter(starts), &inputs.body);
     cleanup::enclose(&mut columns);
-    for cube in &recipe.clearings {
+    for cube in &inputs.clearings {
         let stretches = columns.through((cube.to_affine().inverse() * space_from_grid).as_affine3a());
         stretches.into_iter().for_each(|(column, bottom, top)| columns.cut(column, bottom, top));
     }
-    recipe.doorways.iter().for_each(|aperture| doorway::open(&mut columns, aperture, space_from_grid, &recipe.body));
+    inputs.doorways.iter().for_each(|aperture| doorway::open(&mut columns, aperture, space_from_grid, &inputs.body));
 
     let rotation = DQuat::from_rotation_y(heading.to_radians()).as_quat();
     let turned = |solid: SolidBox| SolidBox { centre: rotation * solid.centre, rotation, ..solid };

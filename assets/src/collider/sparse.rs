@@ -23,14 +23,14 @@ const WIDE_GAP: i32 = 36;
 const DIRECTIONS: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::ONE, IVec2::new(1, -1)];
 
 /// A height for some cells of a grid.
-struct Heights {
+struct HeightMap {
     size: IVec2,
     cell: f32,
     heights: Vec<Option<f32>>,
 }
 
-pub(super) fn lay_floor(columns: &mut Columns, cloud: &SplatCloud, grid_from_cloud: Affine3A) {
-    let lowest = Heights::lowest_points(columns, cloud, grid_from_cloud);
+pub(super) fn interpolate_floor(columns: &mut Columns, cloud: &SplatCloud, grid_from_cloud: Affine3A) {
+    let lowest = HeightMap::lowest_points(columns, cloud, grid_from_cloud);
     let ground = lowest.map(|cell| lowest.at(cell).filter(|&level| lowest.is_ground(cell, level)));
     let filled = ground.map(|cell| ground.interpolate(cell, lowest.at(cell)));
     for column in columns.all() {
@@ -43,7 +43,7 @@ pub(super) fn lay_floor(columns: &mut Columns, cloud: &SplatCloud, grid_from_clo
     }
 }
 
-impl Heights {
+impl HeightMap {
     fn lowest_points(columns: &Columns, cloud: &SplatCloud, grid_from_cloud: Affine3A) -> Self {
         let size = columns.size / COLUMNS_PER_CELL + 1;
         let heights = vec![None; size.element_product() as usize];

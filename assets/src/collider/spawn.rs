@@ -12,8 +12,8 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::columns::Columns;
-use super::floors::{Floor, Stand, fits};
-use super::view::Sights;
+use super::floors::{Floor, StandingSpot, fits};
+use super::view::VoxelScene;
 use crate::stats::quantile;
 
 /// The width of the cells that splats are counted in, in columns.
@@ -30,13 +30,13 @@ const LEDGE_SHARE: f32 = 0.35;
 /// A floor gains nothing by having more than this many square metres, but for the splats on them.
 const AMPLE_AREA: f32 = 12.0;
 /// A camera that was carried was this high above the floor, in metres.
-const CARRIED: std::ops::Range<f32> = 0.5..2.5;
+const CAMERA_HEIGHTS: std::ops::Range<f32> = 0.5..2.5;
 
 /// For each cell of the plan, the index of the floor and the level of every stand in it.
-type StandsByCell = FxHashMap<IVec2, Vec<(usize, f32)>>;
+type SpotsByCell = FxHashMap<IVec2, Vec<(usize, f32)>>;
 
 /// What the spawn is chosen by. Everything is in the grid's frame.
-pub(super) struct CandidateSite<'a> {
+pub(super) struct SpawnFinder<'a> {
     pub columns: &'a Columns,
     pub body: &'a Body,
     /// A fair sample of the splats, and how many splats each stands for.
@@ -46,40 +46,41 @@ pub(super) struct CandidateSite<'a> {
     pub cameras: &'a [Vec3],
 }
 
-impl CandidateSite<'_> {
+impl SpawnFinder<'_> {
     /// The spawn, if there is anywhere to stand.
     pub(super) fn choose_spawn(&self, floors: &[Floor]) -> Option<Pose> {
-        let detail = Detail::of(self.samples, COLUMNS_PER_CELL * self.columns.cell);
-        let mut stands_by_cell = StandsByCell::default();
+        let splat_heights = SplatHeights::of(self.samples, COLUMNS_PER_CELL * self.columns.cell);
+        let mut spots_by_cell = SpotsByCell::default();
         for (index, floor) in floors.iter().enumerate() {
-            for stand in &floor.stands {
-                stands_by_cell.entry(detail.cell_of(stand.feet.xz())).or_default().push((index, stand.feet.y));
+            for spot in &floor.spots {
+                spots_by_cell.entry(splat_heights.cell_of(spot.feet.xz())).or_default().push((index, spot.feet.y));
             }
         }
-        let worth = |(index, floor)| self.worth(floor, index, &stands_by_cell, &detail);
-        let worths: Vec<f32> = floors.par_iter().enumerate().map(worth).collect();
-        let standable = floors.iter().zip(worths).filter(|(_, worth)| *worth > 0.0);
+        let score = |(index, floor)| self.score(floor, index, &spots_by_cell, &splat_heights);
+        let scores: Vec<f32> = floors.par_iter().enumerate().map(score).collect();
+        let standable = floors.iter().zip(scores).filter(|(_, score)| *score > 0.0);
         let (main, _) = standable.max_by(|a, b| a.1.total_cmp(&b.1))?;
 
-        let stands = self.where_cameras_went(main);
-        let spread_out =
-            |stands: &[Stand], count: usize| Vec::from_iter(stands.iter().copied().step_by(stands.len() / count + 1));
-        let best_captured = spread_out(&stands, 1000).into_iter().max_by_key(|stand| detail.about(stand.feet, 6))?.feet;
-        let nearby =
-            Vec::from_iter(stands.into_iter().filter(|stand| stand.feet.distance(best_captured) < SEARCH_RADIUS));
+        let spots = self.spots_near_cameras(main);
+        let spread_out = |spots: &[StandingSpot], count: usize| {
+            Vec::from_iter(spots.iter().copied().step_by(spots.len() / count + 1))
+        };
+        let best_captured =
+            spread_out(&spots, 1000).into_iter().max_by_key(|spot| splat_heights.about(spot.feet, 6))?.feet;
+        let nearby = Vec::from_iter(spots.into_iter().filter(|spot| spot.feet.distance(best_captured) < SEARCH_RADIUS));
         // The spawn is on the floor itself, and not on a stair, a rug or a low bed that can be stepped on to.
-        let usual_level = quantile(&mut Vec::from_iter(nearby.iter().map(|stand| stand.feet.y)), 0.3);
+        let usual_level = quantile(&mut Vec::from_iter(nearby.iter().map(|spot| spot.feet.y)), 0.3);
         let mut candidates: Vec<(f32, Vec3)> = spread_out(&nearby, 8 * CANDIDATES)
             .into_par_iter()
-            .map(|stand| (self.comfort(stand.feet, usual_level), stand.feet))
+            .map(|spot| (self.comfort(spot.feet, usual_level), spot.feet))
             .collect();
         let best_comfort = candidates.iter().map(|(comfort, _)| *comfort).fold(0.0, f32::max);
         candidates.retain(|(comfort, _)| *comfort >= 0.5 * best_comfort);
 
-        let sights = Sights::around(best_captured, self.samples, self.splats_per_sample);
+        let scene = VoxelScene::around(best_captured, self.samples, self.splats_per_sample);
         let rate = |&(comfort, feet): &(f32, Vec3)| {
-            let view = sights.best_view(feet + Vec3::Y * self.body.eye_height as f32);
-            let quality = (detail.about(feet, 6) as f32).portable_powf(0.25);
+            let view = scene.best_view(feet + Vec3::Y * self.body.eye_height as f32);
+            let quality = (splat_heights.about(feet, 6) as f32).portable_powf(0.25);
             ((view.rating + 0.01) * comfort * quality, Pose::new(feet.as_dvec3(), view.yaw.into(), 0.0))
         };
         let rated: Vec<(f32, Pose)> =
@@ -91,33 +92,33 @@ impl CandidateSite<'_> {
     pub(super) fn feet_under(&self, eye: Vec3) -> Option<Vec3> {
         let spans = self.columns.at(self.columns.under(eye.xz()));
         let mut floors =
-            spans.iter().map(|span| eye.with_y(span.top)).filter(|feet| CARRIED.contains(&(eye.y - feet.y)));
+            spans.iter().map(|span| eye.with_y(span.top)).filter(|feet| CAMERA_HEIGHTS.contains(&(eye.y - feet.y)));
         floors.find(|&feet| fits(self.columns, feet, self.body, self.body.radius as f32, self.body.step_height as f32))
     }
 
     /// How well a floor would do as the main one. It is 0 for a roof or a ledge.
-    fn worth(&self, floor: &Floor, index: usize, stands_by_cell: &StandsByCell, detail: &Detail) -> f32 {
+    fn score(&self, floor: &Floor, index: usize, spots_by_cell: &SpotsByCell, splat_heights: &SplatHeights) -> f32 {
         // Each cell near the floor takes the level of one of the stands that it is near.
         let mut levels = FxHashMap::<IVec2, f32>::default();
         let mut cells = Vec::new();
         let mut seen = FxHashSet::default();
-        for stand in floor.stands.iter().filter(|stand| seen.insert(detail.cell_of(stand.feet.xz()))) {
-            for cell in square(detail.cell_of(stand.feet.xz()), 2) {
+        for spot in floor.spots.iter().filter(|spot| seen.insert(splat_heights.cell_of(spot.feet.xz()))) {
+            for cell in square(splat_heights.cell_of(spot.feet.xz()), 2) {
                 levels.entry(cell).or_insert_with(|| {
                     cells.push(cell);
-                    stand.feet.y
+                    spot.feet.y
                 });
             }
         }
         let count = |heights: std::ops::Range<f32>| {
             cells
                 .iter()
-                .map(|cell| detail.in_cell(*cell, levels[cell] + heights.start, levels[cell] + heights.end))
+                .map(|cell| splat_heights.in_cell(*cell, levels[cell] + heights.start, levels[cell] + heights.end))
                 .sum::<usize>() as f32
         };
-        let about = count(-0.25..6.0 * detail.cell);
-        let under = count(-6.0 * detail.cell..-0.25);
-        let overhead = count(0.4..6.0 * detail.cell);
+        let about = count(-0.25..6.0 * splat_heights.cell);
+        let under = count(-6.0 * splat_heights.cell..-0.25);
+        let overhead = count(0.4..6.0 * splat_heights.cell);
         let share_under = under / (about + under).max(1.0);
         let is_roof = share_under > ROOF_SHARE && overhead < 0.15 * under;
         let is_ledge = share_under > LEDGE_SHARE && floor.area < LEDGE_AREA;
@@ -128,12 +129,14 @@ impl CandidateSite<'_> {
         // A table or a bed has another floor close by and a little lower.
         let just_under = cells.iter().flat_map(|cell| {
             let level = levels[cell];
-            let stands = stands_by_cell.get(cell).into_iter().flatten();
-            stands.filter(move |&&(other, other_level)| other != index && (0.3..1.4).contains(&(level - other_level)))
+            let spots = spots_by_cell.get(cell).into_iter().flatten();
+            spots.filter(move |&&(other, other_level)| other != index && (0.3..1.4).contains(&(level - other_level)))
         });
         let is_furniture = floor.area < 20.0 && just_under.count() > 8;
         let cameras = self.cameras.iter().filter(|camera| {
-            levels.get(&detail.cell_of(camera.xz())).is_some_and(|level| CARRIED.contains(&(camera.y - level)))
+            levels
+                .get(&splat_heights.cell_of(camera.xz()))
+                .is_some_and(|level| CAMERA_HEIGHTS.contains(&(camera.y - level)))
         });
         let walked = 1.0 + 10.0 * cameras.count() as f32 / self.cameras.len().max(1) as f32;
         let grounded = (1.0 - share_under).portable_powi(2);
@@ -144,15 +147,15 @@ impl CandidateSite<'_> {
     }
 
     /// The stands of a floor that a camera was carried near, or all of them if there are none.
-    fn where_cameras_went(&self, floor: &Floor) -> Vec<Stand> {
-        let is_walked = |stand: &&Stand| {
+    fn spots_near_cameras(&self, floor: &Floor) -> Vec<StandingSpot> {
+        let is_walked = |spot: &&StandingSpot| {
             let is_over_it = |camera: &Vec3| {
-                camera.xz().distance(stand.feet.xz()) < 0.75 && CARRIED.contains(&(camera.y - stand.feet.y))
+                camera.xz().distance(spot.feet.xz()) < 0.75 && CAMERA_HEIGHTS.contains(&(camera.y - spot.feet.y))
             };
             self.cameras.iter().any(is_over_it)
         };
-        let walked = Vec::from_iter(floor.stands.iter().filter(is_walked).copied());
-        if walked.is_empty() { floor.stands.clone() } else { walked }
+        let walked = Vec::from_iter(floor.spots.iter().filter(is_walked).copied());
+        if walked.is_empty() { floor.spots.clone() } else { walked }
     }
 
     /// How good a spot is to stand on, from 0 to 1: roomy, even, and at the floor's usual level.
@@ -164,20 +167,20 @@ impl CandidateSite<'_> {
 }
 
 /// The heights of the samples in each cell of the plan, in order.
-struct Detail {
+struct SplatHeights {
     cell: f32,
     heights: FxHashMap<IVec2, Vec<f32>>,
 }
 
-impl Detail {
+impl SplatHeights {
     fn of(samples: &[Splat], cell: f32) -> Self {
         let mut positions = Vec::from_iter(samples.iter().step_by(3).map(|splat| splat.position));
         positions.sort_unstable_by(|a, b| a.y.total_cmp(&b.y));
-        let mut detail = Self { cell, heights: FxHashMap::default() };
+        let mut splat_heights = Self { cell, heights: FxHashMap::default() };
         for position in positions {
-            detail.heights.entry(detail.cell_of(position.xz())).or_default().push(position.y);
+            splat_heights.heights.entry(splat_heights.cell_of(position.xz())).or_default().push(position.y);
         }
-        detail
+        splat_heights
     }
 
     fn cell_of(&self, point: Vec2) -> IVec2 {

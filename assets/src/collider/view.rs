@@ -30,7 +30,7 @@ pub(super) struct View {
 }
 
 /// A coarse picture of part of a capture.
-pub(super) struct Sights {
+pub(super) struct VoxelScene {
     least: Vec3,
     size: IVec3,
     /// For each cell of the grid, its index in `voxels`. Voxel 0 is empty.
@@ -73,14 +73,14 @@ pub(crate) fn best_viewpoint(place: &Place, spots: &[DVec3], body: &Body) -> Opt
         }));
         count += cloud.splats.len();
     }
-    let sights = Sights::around(Vec3::ZERO, &samples, count as f32 / samples.len().max(1) as f32);
+    let scene = VoxelScene::around(Vec3::ZERO, &samples, count as f32 / samples.len().max(1) as f32);
     let views =
-        spots.iter().map(|&feet| (feet, sights.best_view((feet - middle + DVec3::Y * body.eye_height).as_vec3())));
+        spots.iter().map(|&feet| (feet, scene.best_view((feet - middle + DVec3::Y * body.eye_height).as_vec3())));
     let (feet, view) = views.max_by(|a, b| a.1.rating.total_cmp(&b.1.rating))?;
     Some(Pose::new(feet, view.yaw.round().into(), 0.0))
 }
 
-impl Sights {
+impl VoxelScene {
     pub(super) fn around(middle: Vec3, samples: &[Splat], splats_per_sample: f32) -> Self {
         let is_near = |splat: &&Splat| {
             let offset = splat.position - middle;
@@ -90,14 +90,14 @@ impl Sights {
         let bounds = Bounds::around(near().map(|splat| splat.position.as_dvec3())).including(middle.as_dvec3());
         let size = (bounds.size().as_vec3() / VOXEL).as_ivec3() + 1;
         let grid = vec![0; size.element_product() as usize];
-        let mut sights = Self { least: bounds.min.as_vec3(), size, grid, voxels: vec![Voxel::default()] };
+        let mut scene = Self { least: bounds.min.as_vec3(), size, grid, voxels: vec![Voxel::default()] };
         for splat in near() {
             let area = TAU * (splat.scale * splat.scale.yzx()).max_element() * splats_per_sample;
             // However small a lidar's points are drawn, a few of them make a surface.
             let cover = splat.opacity.min(1.0) * (area / (VOXEL * VOXEL)).clamp(0.15, 2.0);
-            sights.add(splat.position, splat.colour().clamp(Vec3::ZERO, Vec3::ONE), cover);
+            scene.add(splat.position, splat.colour().clamp(Vec3::ZERO, Vec3::ONE), cover);
         }
-        sights
+        scene
     }
 
     pub(super) fn best_view(&self, eye: Vec3) -> View {

@@ -39,7 +39,7 @@ fn merge(base: &Value, ours: &Value, theirs: &Value) -> Value {
 fn by_name(list: &Value, base: &Value) -> Option<Value> {
     let name = |item: &Value| item.get("key").or(item.get("id")).map(Value::to_string);
     let items = if list.is_null() { return Some(Value::Null) } else { list.as_array()? };
-    let places = places_in(base.as_array().map_or(&[], |base| base), items);
+    let places = old_indices(base.as_array().map_or(&[], |base| base), items);
     let nameless =
         |item: &Value, place: Option<usize>| place.map_or_else(|| format!("+{item}"), |place| format!("#{place}"));
     let named = items
@@ -52,7 +52,7 @@ fn by_name(list: &Value, base: &Value) -> Option<Value> {
 
 /// Which of some old items each new one is: one that is the same, or else the next that is not accounted for. If any has gone
 /// too, that cannot be told.
-fn places_in(old: &[Value], new: &[Value]) -> Vec<Option<usize>> {
+fn old_indices(old: &[Value], new: &[Value]) -> Vec<Option<usize>> {
     let mut left = Vec::from_iter(0..old.len());
     let mut take = |item| Some(left.remove(left.iter().position(|&place| is_same(&old[place], item))?));
     let same = Vec::from_iter(new.iter().map(&mut take));

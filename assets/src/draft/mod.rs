@@ -14,9 +14,9 @@ use std::sync::{Arc, PoisonError, RwLock};
 use enfilade_messages::Result;
 use enfilade_messages::atlas::plain_path;
 pub use merge::merged;
-pub(crate) use patch::input;
 pub(crate) use patch::rewritten;
 pub use patch::rounded;
+pub(crate) use patch::to_cst;
 pub use reorient::{move_layer_to_space_file, reorient_layer, reorient_space};
 use serde_json::Value;
 
@@ -50,11 +50,11 @@ impl Drafts {
         let path = std::path::absolute(url).ok().filter(|_| !is_remote(url));
         // After a link, `..` is not the folder that it seems to be.
         let resolved = |path: &PathBuf| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
-        let climbs = |path: &&PathBuf| path.components().any(|part| part == Component::ParentDir);
-        let is_astray = |real: &PathBuf| {
+        let has_parent_step = |path: &&PathBuf| path.components().any(|part| part == Component::ParentDir);
+        let differs_from_lexical = |real: &PathBuf| {
             path.as_ref().and_then(|it| resolved(&plain_path(&it.to_string_lossy()))).as_ref() != Some(real)
         };
-        let path = path.as_ref().filter(climbs).and_then(resolved).filter(is_astray).or(path);
+        let path = path.as_ref().filter(has_parent_step).and_then(resolved).filter(differs_from_lexical).or(path);
         path.map_or(url.to_owned(), |path| plain_path(&path.to_string_lossy()).to_string_lossy().into_owned())
     }
 

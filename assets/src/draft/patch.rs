@@ -13,37 +13,37 @@ pub(crate) fn rewritten(text: &str, tree: &Value) -> Result<String> {
     let root = CstRootNode::parse(text, &ParseOptions::default());
     let root = root.map_err(|error| Problem::new(Code::Syntax, error.to_string()))?;
     let before: Value = json::parse(text, |_| {})?;
-    if !root.value().is_some_and(|node| cleanup(&node, &before, tree)) {
-        root.set_value(input(tree));
+    if !root.value().is_some_and(|node| patch_node(&node, &before, tree)) {
+        root.set_value(to_cst(tree));
     }
     Ok(root.to_string())
 }
 
 /// Makes a node say something else, and says whether it could without being replaced.
-fn cleanup(node: &CstNode, before: &Value, after: &Value) -> bool {
+fn patch_node(node: &CstNode, before: &Value, after: &Value) -> bool {
     match (before, after) {
         _ if is_same(before, after) => true,
-        (Value::Object(old), Value::Object(new)) => node.as_object().map(|it| mend_object(&it, old, new)).is_some(),
-        (Value::Array(old), Value::Array(new)) => node.as_array().map(|it| mend_array(&it, old, new)).is_some(),
-        (Value::Number(_), _) => node.as_number_lit().and_then(|it| it.replace_with(input(after))).is_some(),
-        (Value::String(_), _) => node.as_string_lit().and_then(|it| it.replace_with(input(after))).is_some(),
+        (Value::Object(old), Value::Object(new)) => node.as_object().map(|it| patch_object(&it, old, new)).is_some(),
+        (Value::Array(old), Value::Array(new)) => node.as_array().map(|it| patch_array(&it, old, new)).is_some(),
+        (Value::Number(_), _) => node.as_number_lit().and_then(|it| it.replace_with(to_cst(after))).is_some(),
+        (Value::String(_), _) => node.as_string_lit().and_then(|it| it.replace_with(to_cst(after))).is_some(),
         _ => false,
     }
 }
 
-fn mend_object(object: &CstObject, before: &Map<String, Value>, after: &Map<String, Value>) {
+fn patch_object(object: &CstObject, before: &Map<String, Value>, after: &Map<String, Value>) {
     before.keys().filter(|key| !after.contains_key(*key)).filter_map(|key| object.get(key)).for_each(|it| it.remove());
     for (key, value) in after {
         match object.get(key).zip(before.get(key)) {
-            Some((field, old)) if field.value().is_some_and(|node| cleanup(&node, old, value)) => {}
-            Some((field, _)) => field.set_value(input(value)),
-            None => _ = object.append(key, input(value)),
+            Some((field, old)) if field.value().is_some_and(|node| patch_node(&node, old, value)) => {}
+            Some((field, _)) => field.set_value(to_cst(value)),
+            None => _ = object.append(key, to_cst(value)),
         }
     }
 }
 
 /// What both begin and end with is left alone, so that one element can come or go in the middle.
-fn mend_array(array: &CstArray, before: &[Value], after: &[Value]) {
+fn patch_array(array: &CstArray, before: &[Value], after: &[Value]) {
     let head = before.iter().zip(after).take_while(|(old, new)| is_same(old, new)).count();
     let ends = before[head..].iter().rev().zip(after[head..].iter().rev());
     let tail = ends.take_while(|(old, new)| is_same(old, new)).count();
@@ -54,8 +54,8 @@ fn mend_array(array: &CstArray, before: &[Value], after: &[Value]) {
         let node = nodes[..old_end].get(index);
         let value = after[..new_end].get(index);
         let change = node.zip(before.get(index)).zip(value);
-        if !change.is_some_and(|((node, old), value)| cleanup(node, old, value)) {
-            value.into_iter().for_each(|value| _ = array.insert(index, input(value)));
+        if !change.is_some_and(|((node, old), value)| patch_node(node, old, value)) {
+            value.into_iter().for_each(|value| _ = array.insert(index, to_cst(value)));
             node.cloned().into_iter().for_each(CstNode::remove);
         }
     }
@@ -73,14 +73,14 @@ pub(super) fn is_same(one: &Value, other: &Value) -> bool {
     }
 }
 
-pub(crate) fn input(value: &Value) -> CstInputValue {
+pub(crate) fn to_cst(value: &Value) -> CstInputValue {
     match value {
         Value::Null => CstInputValue::Null,
         Value::Bool(flag) => CstInputValue::Bool(*flag),
         Value::Number(number) => CstInputValue::Number(number.to_string().trim_end_matches(".0").to_owned()),
         Value::String(text) => CstInputValue::String(text.clone()),
-        Value::Array(items) => CstInputValue::Array(items.iter().map(input).collect()),
-        Value::Object(fields) => CstInputValue::Object(fields.iter().map(|(k, v)| (k.clone(), input(v))).collect()),
+        Value::Array(items) => CstInputValue::Array(items.iter().map(to_cst).collect()),
+        Value::Object(fields) => CstInputValue::Object(fields.iter().map(|(k, v)| (k.clone(), to_cst(v))).collect()),
     }
 }
 

@@ -15,7 +15,7 @@ pub fn reorient_space(space: &mut Value, new_from_old: DAffine3) {
     update(capture, 9, |transform: Option<Transform>| transform.unwrap_or_default().then(new_from_old));
     let cubes = ["splat/crop", "splat/erase/*", "colliders/*/transform", "connectors/*/transform"];
     for pattern in cubes.map(|pattern| format!("baseLayer/{pattern}")) {
-        each(space, &pattern, &mut |cube| update(cube, 3, |cube: Transform| cube.then(new_from_old)));
+        visit_matching(space, &pattern, &mut |cube| update(cube, 3, |cube: Transform| cube.then(new_from_old)));
     }
     for pattern in [
         "baseLayer/spawnPoint/position",
@@ -24,26 +24,28 @@ pub fn reorient_space(space: &mut Value, new_from_old: DAffine3) {
         "cinematics/*/cameraKeyframes/*/position",
         "cinematics/*/cameraKeyframes/*/target",
     ] {
-        each(space, pattern, &mut |point| update(point, 3, |point| new_from_old.transform_point3(point)));
+        visit_matching(space, pattern, &mut |point| update(point, 3, |point| new_from_old.transform_point3(point)));
     }
     let on_plan = |point: DVec2| new_from_old.transform_point3(DVec3::new(point.x, 0.0, point.y)).xz();
-    each(space, "baseLayer/boundaries/*/points/*", &mut |point| update(point, 3, on_plan));
+    visit_matching(space, "baseLayer/boundaries/*/points/*", &mut |point| update(point, 3, on_plan));
 }
 
 /// The same for what a world file has placed in the layer with this key.
 pub fn reorient_layer(world: &mut Value, key: &str, new_from_old: DAffine3) {
     let moved = |point| new_from_old.transform_point3(point);
-    each(world, "layers/*", &mut |layer| {
+    visit_matching(world, "layers/*", &mut |layer| {
         for pattern in
             ["spawn/position", "waypoints/*/position"].into_iter().take(if layer["key"] == key { 2 } else { 0 })
         {
-            each(layer, pattern, &mut |point| update(point, 3, moved));
+            visit_matching(layer, pattern, &mut |point| update(point, 3, moved));
         }
     });
-    each(world, "corridors/*", &mut |corridor| {
+    visit_matching(world, "corridors/*", &mut |corridor| {
         for (layer, end) in [("fromLayer", "entryBox"), ("toLayer", "exitBox")] {
             if corridor[layer] == key {
-                each(corridor, end, &mut |end| update(end, 3, |end: Bounds| Bounds::around(end.corners().map(moved))));
+                visit_matching(corridor, end, &mut |end| {
+                    update(end, 3, |end: Bounds| Bounds::around(end.corners().map(moved)))
+                });
             }
         }
     });
@@ -53,7 +55,7 @@ pub fn reorient_layer(world: &mut Value, key: &str, new_from_old: DAffine3) {
 /// `space_from_file`, what the world has placed in it is moved so that it stays where it was on the capture.
 pub fn move_layer_to_space_file(world: &mut Value, key: &str, url: &str, space_from_file: Transform) {
     let mut pin = None;
-    each(world, "layers/*", &mut |layer| {
+    visit_matching(world, "layers/*", &mut |layer| {
         if let Some(fields) = layer.as_object_mut()
             && fields.get("key").is_some_and(|other| other == key)
         {
@@ -67,12 +69,12 @@ pub fn move_layer_to_space_file(world: &mut Value, key: &str, url: &str, space_f
 }
 
 /// Visits whatever is at a path, in which `*` stands for every element of a list.
-fn each(node: &mut Value, pattern: &str, visit: &mut dyn FnMut(&mut Value)) {
+fn visit_matching(node: &mut Value, pattern: &str, visit: &mut dyn FnMut(&mut Value)) {
     let (step, rest) = pattern.split_once('/').unwrap_or((pattern, ""));
     match (step, node) {
         ("", node) => visit(node),
-        ("*", Value::Array(items)) => items.iter_mut().for_each(|item| each(item, rest, visit)),
-        (key, node) => node.get_mut(key).into_iter().for_each(|field| each(field, rest, visit)),
+        ("*", Value::Array(items)) => items.iter_mut().for_each(|item| visit_matching(item, rest, visit)),
+        (key, node) => node.get_mut(key).into_iter().for_each(|field| visit_matching(field, rest, visit)),
     }
 }
 

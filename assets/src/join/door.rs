@@ -13,20 +13,20 @@ use enfilade_messages::{Code, Problem, Result};
 use glam::{DAffine3, DMat4, DQuat, DVec3};
 use serde_json::{Value, json};
 
-use super::export::is_file;
-use super::{Joiner, doorway, stance};
+use super::reexport::is_file;
+use super::{Joiner, doorway, precedence};
 use crate::align::Fit;
 use crate::collider::best_viewpoint;
 use crate::draft::{CONNECTORS, Drafts, list_at, reorient_space, rewritten, rounded, unbake, unused, value_at};
 use crate::source::relative;
 
 /// A space is stood anew if a door would otherwise change scale by this share, or tilt by so many degrees.
-const MOST_STRETCH: f64 = 0.01;
-const MOST_TILT: f64 = 1.0;
+const MAX_STRETCH: f64 = 0.01;
+const MAX_TILT_DEGREES: f64 = 1.0;
 /// A door that is given replaces one within so many metres.
-const SAME_DOOR: f64 = 1.5;
+const SAME_DOOR_METRES: f64 = 1.5;
 /// After a greater tilt, what was its floor is not.
-const CAPSIZED: f64 = 10.0;
+const MAX_TILT_KEEPING_SPAWN: f64 = 10.0;
 
 /// One of two spaces that are joined.
 #[derive(Clone, Debug)]
@@ -78,10 +78,11 @@ impl Joiner {
         if Drafts::name_of(&ends[0].url) == Drafts::name_of(&ends[1].url) {
             return Err(Problem::new(Code::Usage, "name two different spaces").in_file(&ends[0].url));
         }
-        let typed = [self.drafts.text(&ends[0].url)?, self.drafts.text(&ends[1].url)?];
-        self.take_new_export([&ends[0].url, &ends[1].url], seam.b_from_a)?;
-        let is_there =
-            |old: &Connector| seam.door.is_none_or(|new| new.position.distance(old.transform.position) < SAME_DOOR);
+        let original_texts = [self.drafts.text(&ends[0].url)?, self.drafts.text(&ends[1].url)?];
+        self.compensate_for_new_export([&ends[0].url, &ends[1].url], seam.b_from_a)?;
+        let is_there = |old: &Connector| {
+            seam.door.is_none_or(|new| new.position.distance(old.transform.position) < SAME_DOOR_METRES)
+        };
         let near = self.unlink(&ends[0], &ends[1], is_there)?;
         let is_its_far_side = |far: &Connector| match &near {
             Some((.., link)) => link["connectorId"].as_str().is_none_or(|id| id == far.id),
@@ -91,7 +92,7 @@ impl Joiner {
         let old = [near, far];
         let slots = old.each_ref().map(|old| old.as_ref().map(|(slot, ..)| *slot));
         let mut places = [self.load(&ends[0].url)?, self.load(&ends[1].url)?];
-        let follower = stance::follower(&places);
+        let follower = precedence::follower(&places);
         let mut new_from_old = None;
         let mut gain = None;
         if let Some(side) = follower {
@@ -100,7 +101,7 @@ impl Joiner {
                 b_from_a => (b_from_a.inverse(), seam.gain),
             };
             new_from_old = self.reorient(&ends[side].url, from_leader)?;
-            gain = self.brighten(&places[side], ratio)?;
+            gain = self.apply_gain(&places[side], ratio)?;
             seam.door =
                 seam.door.map(|door| new_from_old.filter(|_| side == 0).map_or(door, |change| door.then(change)));
             places[side] = self.load(&ends[side].url)?;
@@ -150,7 +151,7 @@ impl Joiner {
                 list_at(&mut connectors[index], "/connectorInfo/to").insert(at, fields);
             })?;
             // In one step, so that a link which has gone and come back has its comments still.
-            self.drafts.put(&ends[near].url, rewritten(&typed[near], &self.drafts.tree(&ends[near].url)?)?);
+            self.drafts.put(&ends[near].url, rewritten(&original_texts[near], &self.drafts.tree(&ends[near].url)?)?);
         }
         Ok(Joint { doors, follower, new_from_old, gain })
     }
@@ -182,20 +183,20 @@ impl Joiner {
     fn reorient(&self, url: &str, own_from_neighbour: DAffine3) -> Result<Option<DAffine3>> {
         let up = own_from_neighbour.matrix3.y_axis;
         let tilt = up.angle_between(DVec3::Y).to_degrees();
-        if (up.length() - 1.0).abs() <= MOST_STRETCH && tilt <= MOST_TILT {
+        if (up.length() - 1.0).abs() <= MAX_STRETCH && tilt <= MAX_TILT_DEGREES {
             return Ok(None);
         }
         let new_from_old = Transform::upright(up, up.length().recip()).to_affine();
         self.drafts.change(url, |space| {
             reorient_space(space, new_from_old);
-            let layer = space["baseLayer"].as_object_mut().filter(|_| tilt > CAPSIZED);
+            let layer = space["baseLayer"].as_object_mut().filter(|_| tilt > MAX_TILT_KEEPING_SPAWN);
             layer.map(|layer| layer.shift_remove("spawnPoint"));
             Some(new_from_old)
         })
     }
 
     /// Multiplies a space's gain by a ratio that is worth it. A streamed set is left alone, so that it still streams.
-    fn brighten(&self, place: &Place, ratio: DVec3) -> Result<Option<DVec3>> {
+    fn apply_gain(&self, place: &Place, ratio: DVec3) -> Result<Option<DVec3>> {
         let is_streamed = place.splats.as_ref().is_some_and(|lod_tree| lod_tree.piece_refs().next().is_some());
         let splat =
             place.space_def.layer.splat.as_ref().filter(|_| !is_streamed && !ratio.abs_diff_eq(DVec3::ONE, 0.015));

@@ -10,7 +10,7 @@ use glam::DAffine3;
 use serde_json::json;
 
 use super::Joiner;
-use super::tour::Member;
+use super::tour::FolderScan;
 use crate::detect::Evidence;
 use crate::source::relative;
 
@@ -44,7 +44,11 @@ impl GroupDoubt {
 impl Joiner {
     /// Drafts the space files of a group. Each of its members comes with the transform from its file frame to the
     /// first one's.
-    pub(super) fn stand_group(&self, members: &mut [Member], group: &[(usize, DAffine3)]) -> Result<Vec<GroupDoubt>> {
+    pub(super) fn orient_group(
+        &self,
+        members: &mut [FolderScan],
+        group: &[(usize, DAffine3)],
+    ) -> Result<Vec<GroupDoubt>> {
         let first = group[0].0;
         if group.len() == 1 {
             let place = self.load_with(&members[first], members[first].overrides)?;
@@ -62,13 +66,14 @@ impl Joiner {
             return Err(Problem::new(Code::Usage, message));
         }
 
-        let growth = |first_from_file: DAffine3| first_from_file.matrix3.x_axis.length();
+        let scale_factor = |first_from_file: DAffine3| first_from_file.matrix3.x_axis.length();
         let given_up = group.iter().find_map(|&(index, first_from_file)| {
             members[index].overrides.up.map(|up| first_from_file.transform_vector3(up))
         });
-        let scale_by = |source: ScaleSource, scale_of: fn(&Member) -> Option<f64>| {
-            let in_first =
-                |&(index, frame): &(usize, DAffine3)| Some((index, scale_of(&members[index])? / growth(frame), source));
+        let scale_by = |source: ScaleSource, scale_of: fn(&FolderScan) -> Option<f64>| {
+            let in_first = |&(index, frame): &(usize, DAffine3)| {
+                Some((index, scale_of(&members[index])? / scale_factor(frame), source))
+            };
             group.iter().find_map(in_first)
         };
         let given_scale = scale_by(ScaleSource::Measured, |member| member.overrides.scale)
@@ -76,7 +81,7 @@ impl Joiner {
 
         let scans = Vec::from_iter(group.iter().map(|&(index, frame)| (&members[index].evidence, frame)));
         let detection = Evidence::pooled(&scans).detect(given_up, given_scale.map(|(_, scale, _)| scale));
-        let scale_of = |first_from_file: DAffine3| to_six_figures(detection.scale * growth(first_from_file));
+        let scale_of = |first_from_file: DAffine3| to_six_figures(detection.scale * scale_factor(first_from_file));
         let in_metres = group.iter().find(|&&(_, frame)| scale_of(frame) == 1.0).map(|&(index, _)| index);
         let scale_from = given_scale.map(|(index, ..)| index).or(in_metres).unwrap_or(first);
         let scale_from = members[scale_from].room.key.clone();
@@ -92,12 +97,12 @@ impl Joiner {
         Ok(doubts_about(&members[first], detection.doubts))
     }
 
-    fn load_with(&self, member: &Member, overrides: Overrides) -> Result<Place> {
+    fn load_with(&self, member: &FolderScan, overrides: Overrides) -> Result<Place> {
         let target = Target::new(&member.room.scan).with_overrides(overrides);
         self.library.load(&self.library.space_def(&target)?, &self.body, &|_, _| Ok(()))
     }
 
-    fn draft_space(&self, member: &mut Member, place: &Place, scale_source: Option<ScaleSource>) -> Result<()> {
+    fn draft_space(&self, member: &mut FolderScan, place: &Place, scale_source: Option<ScaleSource>) -> Result<()> {
         let room = &mut member.room;
         let mut space = place.to_space_file(relative(&room.scan, Path::new(&room.url))?);
         space.base_layer.scale_source = scale_source;
@@ -109,7 +114,7 @@ impl Joiner {
     }
 }
 
-fn doubts_about(member: &Member, doubts: Vec<Doubt>) -> Vec<GroupDoubt> {
+fn doubts_about(member: &FolderScan, doubts: Vec<Doubt>) -> Vec<GroupDoubt> {
     doubts.into_iter().map(|doubt| GroupDoubt { scan: member.room.key.clone(), doubt }).collect()
 }
 

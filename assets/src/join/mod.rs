@@ -2,10 +2,10 @@
 
 mod door;
 mod doorway;
-mod export;
 mod group;
 mod portals;
-mod stance;
+mod precedence;
+mod reexport;
 mod tour;
 
 use std::path::Path;
@@ -51,19 +51,19 @@ impl Joiner {
     /// Makes a capture ready to be aligned: a bare one, or a space's as that has it.
     pub fn scan(&self, url: &str) -> Result<Scan> {
         let library = &self.library;
-        let idle = &|_, _| Ok(());
+        let no_progress = &|_, _| Ok(());
         let space = self.space_def(url)?;
-        let is_astray = self.has_new_export(&space);
+        let has_new_export = self.has_new_export(&space);
         let layer = space.layer;
         let mut splat = layer.splat.ok_or_else(|| Problem::new(Code::NotACapture, "it has no capture").in_file(url))?;
-        if is_astray {
+        if has_new_export {
             // Until it has been fitted, there is no telling what these would take.
             splat.crop = None;
             splat.erase = Vec::new();
         }
         let Packed { cloud, .. } = match library.stream_at(&splat.url)?.filter(|_| !splat.is_retouched()) {
-            Some(stream) => stream.floor(library, true, idle)?,
-            None => pack::packed(&library.capture(&splat.url)?.retouched(&splat, &layer.transform), idle)?,
+            Some(stream) => stream.floor(library, true, no_progress)?,
+            None => pack::packed(&library.capture(&splat.url)?.retouched(&splat, &layer.transform), no_progress)?,
         };
         Ok(Scan::of(&cloud))
     }

@@ -16,14 +16,14 @@ const DISTANCE: f64 = 2.2;
 
 impl Joiner {
     pub(super) fn add_portals(&self, hub: &Room, others: &[&Room]) -> Result<()> {
-        let home = self.site_in(hub)?;
+        let home = self.portal_site(hub)?;
         let mut links = Vec::new();
         let link_to = |room: &Room, site: Option<Transform>| Link {
             connector_id: site.map(|_| ID.to_owned()),
             ..Link::new(LinkKind::Portal, room.key.as_str().into())
         };
         for room in others {
-            let site = self.site_in(room)?;
+            let site = self.portal_site(room)?;
             links.push(link_to(room, site));
             self.add_portal(room, site, vec![link_to(hub, home)])?;
         }
@@ -31,7 +31,7 @@ impl Joiner {
     }
 
     /// A roomy place near the spawn and away from the doors, facing the spawn. There is none in what cannot be walked in.
-    fn site_in(&self, room: &Room) -> Result<Option<Transform>> {
+    fn portal_site(&self, room: &Room) -> Result<Option<Transform>> {
         let place = self.load(&room.url)?;
         let floor = self.walkable(&place);
         let spawn = place.spawn.position;

@@ -16,7 +16,7 @@ use crate::limits::MAX_SCANS;
 use crate::source::{resolve, stem};
 
 /// Two scans that each share more than this with the other are of one room.
-const COPY: f64 = 0.93;
+const DUPLICATE_OVERLAP: f64 = 0.93;
 
 /// What has been made of some scans.
 #[derive(Debug, Default)]
@@ -51,7 +51,7 @@ pub struct Room {
 }
 
 /// A scan that has been read.
-pub(super) struct Member {
+pub(super) struct FolderScan {
     pub room: Room,
     scan: Scan,
     pub evidence: ScanEvidence,
@@ -102,11 +102,11 @@ impl Joiner {
             known.scale = overrides.scale.or(known.scale);
         }
         let mut overlaps = overlaps(&members, &|done| progress(0.3 + 0.5 * done));
-        tour.notes.extend(drop_copies(&mut members, &mut overlaps));
+        tour.notes.extend(drop_duplicates(&mut members, &mut overlaps));
         let mut order = Vec::new();
         while let Some(first) = (0..members.len()).find(|index| order.iter().all(|(member, _)| member != index)) {
             let group = group_of(first, &overlaps);
-            tour.doubts.extend(self.stand_group(&mut members, &group)?);
+            tour.doubts.extend(self.orient_group(&mut members, &group)?);
             order.extend(group);
         }
 
@@ -116,7 +116,7 @@ impl Joiner {
             overlaps.iter().map(|&(a, b, fit)| if rank(a) < rank(b) { (a, b, fit) } else { (b, a, fit.reversed()) }),
         );
         overlaps.sort_by_key(|&(_, b, _)| rank(b));
-        let mut wings = Vec::from_iter(0..members.len());
+        let mut components = Vec::from_iter(0..members.len());
         let mut doorless = Vec::new();
         for (done, &(a, b, fit)) in overlaps.iter().enumerate() {
             progress(0.8 + 0.2 * done as f32 / overlaps.len() as f32);
@@ -128,21 +128,28 @@ impl Joiner {
                         .zip(joint.gain)
                         .into_iter()
                         .for_each(|(side, gain)| members[[a, b][side]].room.gain = gain);
-                    let kept = wings[a].min(wings[b]);
-                    let merged = wings[a].max(wings[b]);
-                    wings.iter_mut().filter(|wing| **wing == merged).for_each(|wing| *wing = kept);
+                    let kept = components[a].min(components[b]);
+                    let merged = components[a].max(components[b]);
+                    components
+                        .iter_mut()
+                        .filter(|component| **component == merged)
+                        .for_each(|component| *component = kept);
                     tour.doors.push(([a, b].map(|side| members[side].room.key.clone()), fit));
                 }
                 Err(problem) if problem.code != Code::NoFit => return Err(problem),
                 Err(problem) => doorless.push((a, b, problem.into_warning())),
             }
         }
-        tour.notes.extend(doorless.into_iter().filter(|&(a, b, _)| wings[a] != wings[b]).map(|(.., note)| note));
-        let rooms_in = |wing: usize| wings.iter().filter(|&&other| other == wing).count();
-        let worth = |&wing: &usize| (members[wing].is_walkable, rooms_in(wing), members[wing].area.round() as u64);
-        let main = wings.iter().rev().copied().max_by_key(worth).unwrap_or(0);
-        let heads =
-            Vec::from_iter((0..members.len()).filter(|&it| wings[it] == it && it != main).map(|it| &members[it].room));
+        tour.notes
+            .extend(doorless.into_iter().filter(|&(a, b, _)| components[a] != components[b]).map(|(.., note)| note));
+        let rooms_in = |component: usize| components.iter().filter(|&&other| other == component).count();
+        let worth = |&component: &usize| {
+            (members[component].is_walkable, rooms_in(component), members[component].area.round() as u64)
+        };
+        let main = components.iter().rev().copied().max_by_key(worth).unwrap_or(0);
+        let heads = Vec::from_iter(
+            (0..members.len()).filter(|&it| components[it] == it && it != main).map(|it| &members[it].room),
+        );
         self.add_portals(&members[main].room, &heads)?;
         tour.portals = heads.iter().map(|room| room.key.clone()).collect();
         tour.rooms = members.into_iter().map(|member| member.room).collect();
@@ -155,9 +162,9 @@ impl Joiner {
         name: &str,
         scan: &str,
         world: &str,
-        others: &[Member],
+        others: &[FolderScan],
         notes: &mut Vec<Problem>,
-    ) -> Result<Member> {
+    ) -> Result<FolderScan> {
         let (cloud, hints) = self.library.splats_to_stand_on(scan, notes)?;
         let is_taken = |key: &str| {
             let is_world =
@@ -175,7 +182,7 @@ impl Joiner {
             transform: Transform::default(),
             gain: DVec3::ONE,
         };
-        Ok(Member {
+        Ok(FolderScan {
             room,
             scan: Scan::of(&cloud),
             evidence: ScanEvidence::of(&cloud, &hints),
@@ -204,8 +211,8 @@ impl Joiner {
 }
 
 /// The member that has this key or this file name.
-fn find(members: &[Member], name: &str) -> Result<usize> {
-    let is_it = |Member { room, .. }: &Member| {
+fn find(members: &[FolderScan], name: &str) -> Result<usize> {
+    let is_it = |FolderScan { room, .. }: &FolderScan| {
         room.key == name || Path::new(&room.scan).file_name() == Path::new(name).file_name()
     };
     members.iter().position(is_it).ok_or_else(|| {
@@ -215,7 +222,7 @@ fn find(members: &[Member], name: &str) -> Result<usize> {
 }
 
 /// Every two that can be trusted to overlap, those that share most first.
-fn overlaps(members: &[Member], progress: &dyn Fn(f32)) -> Vec<Overlap> {
+fn overlaps(members: &[FolderScan], progress: &dyn Fn(f32)) -> Vec<Overlap> {
     let pairs = Vec::from_iter((0..members.len()).flat_map(|b| (0..b).map(move |a| (a, b))));
     let align = |(done, &(a, b)): (usize, &(usize, usize))| {
         progress(done as f32 / pairs.len() as f32);
@@ -227,9 +234,11 @@ fn overlaps(members: &[Member], progress: &dyn Fn(f32)) -> Vec<Overlap> {
 }
 
 /// Leaves out each scan that has all that another has and no more, and gives a warning for it.
-fn drop_copies(members: &mut Vec<Member>, overlaps: &mut Vec<Overlap>) -> Vec<Problem> {
+fn drop_duplicates(members: &mut Vec<FolderScan>, overlaps: &mut Vec<Overlap>) -> Vec<Problem> {
     let mut notes = Vec::new();
-    while let Some(&(a, b, _)) = overlaps.iter().find(|(.., fit)| fit.overlap.iter().all(|&share| share > COPY)) {
+    while let Some(&(a, b, _)) =
+        overlaps.iter().find(|(.., fit)| fit.overlap.iter().all(|&share| share > DUPLICATE_OVERLAP))
+    {
         let (kept, copy) = if members[b].overrides != Overrides::default() { (b, a) } else { (a, b) };
         let message = format!("it is left out, since it shows the same as {}", members[kept].room.scan);
         notes.push(Problem::new(Code::NoFit, message).in_file(members.remove(copy).room.scan).into_warning());

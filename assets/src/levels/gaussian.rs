@@ -20,9 +20,9 @@ pub(super) struct Gaussian {
     pub weight: f32,
     pub colour: Vec3,
     sh: [Vec3; sh_count(3)],
-    /// What it is drawn as, unless it `has_grown` since.
+    /// What it is drawn as, unless it `is_splat_stale` since.
     pub splat: Splat,
-    has_grown: bool,
+    is_splat_stale: bool,
     /// Its splat's opacity before that was held back. Held back again at each level, a wall would come to have holes.
     opacity: f32,
 }
@@ -42,14 +42,14 @@ impl Gaussian {
             colour: splat.colour(),
             sh,
             splat,
-            has_grown: false,
+            is_splat_stale: false,
             opacity: splat.opacity,
         }
     }
 
     /// Makes it ready to be merged with neighbours of this usual variance.
-    pub(super) fn weigh(&mut self, usual: f32) {
-        self.weight = (self.opacity * area(self.splat.scale, usual)).max(1e-20);
+    pub(super) fn update_weight(&mut self, median_variance: f32) {
+        self.weight = (self.opacity * area(self.splat.scale, median_variance)).max(1e-20);
     }
 
     pub(super) fn absorb(&mut self, other: &Self) {
@@ -62,15 +62,15 @@ impl Gaussian {
         self.weight += other.weight;
         self.colour = self.colour.lerp(other.colour, share);
         self.sh.iter_mut().zip(other.sh).for_each(|(own, other)| *own = own.lerp(other, share));
-        self.has_grown = true;
+        self.is_splat_stale = true;
     }
 
     /// Brings its splat up to date. Its opacity may pass 1, where layers have become one: it then has an opaque core.
-    pub(super) fn settle(&mut self, usual: f32) {
-        if std::mem::take(&mut self.has_grown) {
+    pub(super) fn update_splat(&mut self, median_variance: f32) {
+        if std::mem::take(&mut self.is_splat_stale) {
             let (variances, rotation) = principal_axes(self.squares, self.products);
             let scale = variances.clamp(Vec3::splat(1e-12), Vec3::splat(1e8)).map(f32::sqrt);
-            self.opacity = self.weight / area(scale, usual);
+            self.opacity = self.weight / area(scale, median_variance);
             let opacity = self.opacity / (1.0 + SATURATION.1 * (self.opacity - SATURATION.0).max(0.0));
             self.splat = Splat { position: self.position, scale, rotation, opacity, dc: Splat::dc_of(self.colour) };
         }
@@ -82,8 +82,8 @@ impl Gaussian {
 }
 
 /// In proportion to the area that an ellipsoid shows, on average over all sides.
-fn area(scale: Vec3, usual: f32) -> f32 {
-    let variances = scale * scale + BLUR * usual;
+fn area(scale: Vec3, median_variance: f32) -> f32 {
+    let variances = scale * scale + BLUR * median_variance;
     variances.dot(variances.yzx()).sqrt()
 }
 
@@ -121,9 +121,9 @@ mod tests {
             let rotation = Quat::from_scaled_axis(vector() * 3.0);
             let splat = Splat { position: vector(), scale, rotation, opacity: 0.3, dc: vector() };
             let mut gaussian = Gaussian::new(splat, std::iter::empty());
-            gaussian.weigh(0.0);
+            gaussian.update_weight(0.0);
             gaussian.absorb(&gaussian.clone());
-            gaussian.settle(0.0);
+            gaussian.update_splat(0.0);
             let merged = gaussian.splat;
             let covariance = |splat: Splat| splat.axes() * splat.axes().transpose();
             assert!(covariance(merged).abs_diff_eq(covariance(splat), 1e-4 * scale.length_squared()), "case {case}");

@@ -16,25 +16,26 @@ const LANES: usize = 16;
 /// The share of the usual variance that is added to every covariance: a sheet that thickens a little looks the same.
 const THICKNESS: f32 = 0.03;
 /// What a squared difference of colour counts for.
-const COLOUR: f32 = 10.0;
+const COLOUR_WEIGHT: f32 = 10.0;
 /// What shape counts for: anywhere; by the variance of the colours about it; and by its own squared difference from them.
 const SHAPE: [f32; 3] = [0.3, 10.0, 5.0];
 
 /// Leaves `count` of the blobs, and returns what has been lost, as an area.
 pub(super) fn reduce(gaussians: &mut Vec<Gaussian>, count: usize) -> f32 {
-    let usual =
+    let median_variance =
         quantile(&mut Vec::from_iter(gaussians.iter().map(|gaussian| gaussian.squares.element_sum() / 3.0)), 0.5);
-    gaussians.iter_mut().for_each(|gaussian| gaussian.weigh(usual));
-    let loss = dispatch!(Level::new(), simd => merge(Table::new(simd, gaussians, usual), gaussians, count));
+    gaussians.iter_mut().for_each(|gaussian| gaussian.update_weight(median_variance));
+    let loss =
+        dispatch!(Level::new(), simd => merge(MergeTable::new(simd, gaussians, median_variance), gaussians, count));
     gaussians.retain(|gaussian| gaussian.weight > 0.0);
-    gaussians.iter_mut().for_each(|gaussian| gaussian.settle(usual));
-    loss * usual
+    gaussians.iter_mut().for_each(|gaussian| gaussian.update_splat(median_variance));
+    loss * median_variance
 }
 
 /// Whatever takes a [`Simd`] token is inlined, so as to be compiled for the instructions that `dispatch!` has chosen.
 /// A blob that has been absorbed is left with no weight.
 #[inline(always)]
-fn merge<S: Simd>(mut table: Table<S>, gaussians: &mut [Gaussian], count: usize) -> f32 {
+fn merge<S: Simd>(mut table: MergeTable<S>, gaussians: &mut [Gaussian], count: usize) -> f32 {
     // Each blob's best partner when it was last looked for, and how many merges had been made by then.
     let mut partners = Vec::with_capacity(gaussians.len());
     for index in 0..gaussians.len() {
@@ -62,39 +63,39 @@ fn merge<S: Simd>(mut table: Table<S>, gaussians: &mut [Gaussian], count: usize)
     loss
 }
 
-fn seen(colour: Vec3) -> Vec3 {
+fn clamp_colour(colour: Vec3) -> Vec3 {
     colour.clamp(Vec3::ZERO, Vec3::splat(1.2))
 }
 
 /// The blobs' numbers in columns. Their usual variance is its unit of area, which keeps determinants within range.
-struct Table<S: Simd> {
+struct MergeTable<S: Simd> {
     simd: S,
-    usual: f32,
+    median_variance: f32,
     mean_colour: Vec3,
     colour_variance: f32,
-    groups: Vec<Group<S>>,
+    groups: Vec<LaneGroup<S>>,
     /// What merging each with its best partner would lose.
     losses: Vec<f32x16<S>>,
 }
 
 #[derive(Clone, Copy)]
-struct Group<S: Simd> {
+struct LaneGroup<S: Simd> {
     position: [f32x16<S>; 3],
     covariance: [f32x16<S>; 6],
     colour: [f32x16<S>; 3],
     weight: f32x16<S>,
     /// The logarithm of its determinant, and what each unit of change in that loses.
-    entropy: f32x16<S>,
-    stake: f32x16<S>,
+    log_det: f32x16<S>,
+    shape_weight: f32x16<S>,
     /// Infinity where there is no blob, or else zero.
-    absence: f32x16<S>,
+    empty_penalty: f32x16<S>,
 }
 
-impl<S: Simd> Table<S> {
+impl<S: Simd> MergeTable<S> {
     #[inline(always)]
-    fn new(simd: S, gaussians: &[Gaussian], usual: f32) -> Self {
+    fn new(simd: S, gaussians: &[Gaussian], median_variance: f32) -> Self {
         let total: f32 = gaussians.iter().map(|gaussian| gaussian.weight).sum();
-        let shares = || gaussians.iter().map(|gaussian| (seen(gaussian.colour), gaussian.weight / total));
+        let shares = || gaussians.iter().map(|gaussian| (clamp_colour(gaussian.colour), gaussian.weight / total));
         let mean_colour: Vec3 = shares().map(|(colour, share)| colour * share).sum();
         let colour_variance = shares().map(|(colour, share)| colour.distance_squared(mean_colour) * share).sum();
 
@@ -103,10 +104,18 @@ impl<S: Simd> Table<S> {
         let position = [zero; 3];
         let covariance = [zero; 6];
         let colour = [zero; 3];
-        let empty = Group { position, covariance, colour, weight: zero, entropy: zero, stake: zero, absence: infinity };
+        let empty = LaneGroup {
+            position,
+            covariance,
+            colour,
+            weight: zero,
+            log_det: zero,
+            shape_weight: zero,
+            empty_penalty: infinity,
+        };
         let groups = vec![empty; gaussians.len().div_ceil(LANES)];
         let losses = vec![infinity; gaussians.len().div_ceil(LANES)];
-        let mut table = Self { simd, usual, mean_colour, colour_variance, groups, losses };
+        let mut table = Self { simd, median_variance, mean_colour, colour_variance, groups, losses };
         for (index, gaussian) in gaussians.iter().enumerate() {
             table.set(index, gaussian);
         }
@@ -117,33 +126,33 @@ impl<S: Simd> Table<S> {
     fn set(&mut self, index: usize, gaussian: &Gaussian) {
         let group = &mut self.groups[index / LANES];
         let lane = index % LANES;
-        let per_area = self.usual.recip();
-        let colour = seen(gaussian.colour);
+        let per_area = self.median_variance.recip();
+        let colour = clamp_colour(gaussian.colour);
         let weight = (gaussian.weight * per_area).max(1e-12);
         for axis in 0..3 {
             group.position[axis][lane] = gaussian.position[axis] * per_area.sqrt();
             group.covariance[axis][lane] = gaussian.squares[axis] * per_area + THICKNESS;
             group.covariance[3 + axis][lane] = gaussian.products[axis] * per_area;
-            group.colour[axis][lane] = colour[axis] * COLOUR.sqrt();
+            group.colour[axis][lane] = colour[axis] * COLOUR_WEIGHT.sqrt();
         }
         let shape = SHAPE[0] + SHAPE[1] * self.colour_variance + SHAPE[2] * colour.distance_squared(self.mean_colour);
         group.weight[lane] = weight;
-        group.stake[lane] = weight * shape;
-        group.absence[lane] = 0.0;
-        group.entropy = entropy(group.covariance);
+        group.shape_weight[lane] = weight * shape;
+        group.empty_penalty[lane] = 0.0;
+        group.log_det = log_det(group.covariance);
     }
 
     #[inline(always)]
     fn remove(&mut self, index: usize) {
-        self.groups[index / LANES].absence[index % LANES] = f32::INFINITY;
+        self.groups[index / LANES].empty_penalty[index % LANES] = f32::INFINITY;
         self.losses[index / LANES][index % LANES] = f32::INFINITY;
     }
 
     #[inline(always)]
     fn cheapest(&self) -> usize {
-        let mut least = Least::new(self.simd);
+        let mut least = ArgMin::new(self.simd);
         for &losses in &self.losses {
-            least.meet(losses);
+            least.update(losses);
         }
         least.result().0
     }
@@ -152,21 +161,21 @@ impl<S: Simd> Table<S> {
     fn find_partner(&mut self, index: usize) -> usize {
         let home = index / LANES;
         let lane = index % LANES;
-        let mut least = Least::new(self.simd);
+        let mut least = ArgMin::new(self.simd);
         let own = self.groups[home];
-        self.groups[home].absence[lane] = f32::INFINITY;
+        self.groups[home].empty_penalty[lane] = f32::INFINITY;
         for other in &self.groups {
             // A loss that has overflowed must still be less than an absence.
-            least.meet(other.loss_with(&own, lane).min_precise(1e30) + other.absence);
+            least.update(other.loss_with(&own, lane).min_precise(1e30) + other.empty_penalty);
         }
-        self.groups[home].absence[lane] = 0.0;
+        self.groups[home].empty_penalty[lane] = 0.0;
         let (partner, loss) = least.result();
         self.losses[home][lane] = loss.max(0.0);
         partner
     }
 }
 
-impl<S: Simd> Group<S> {
+impl<S: Simd> LaneGroup<S> {
     /// What merging each of these with one blob of another group would lose.
     #[inline(always)]
     fn loss_with(&self, group: &Self, lane: usize) -> f32x16<S> {
@@ -185,17 +194,18 @@ impl<S: Simd> Group<S> {
             covariance[entry] =
                 (offset[row] * balance).mul_add(offset[column], (covariance[entry] - own).mul_add(share, own));
         }
-        let merged = entropy(covariance);
+        let merged = log_det(covariance);
         // Signs are dropped, or the rounding of a giant's entropy could make it seem a gain to swallow a small splat.
-        let shape =
-            self.stake.mul_add((merged - self.entropy).abs(), (merged - group.entropy[lane]).abs() * group.stake[lane]);
+        let shape = self
+            .shape_weight
+            .mul_add((merged - self.log_det).abs(), (merged - group.log_det[lane]).abs() * group.shape_weight[lane]);
         (contrast * share).mul_add(group.weight[lane], shape)
     }
 }
 
 /// The logarithm of a covariance's determinant, to base 2.
 #[inline(always)]
-fn entropy<S: Simd>([xx, yy, zz, xy, yz, zx]: [f32x16<S>; 6]) -> f32x16<S> {
+fn log_det<S: Simd>([xx, yy, zz, xy, yz, zx]: [f32x16<S>; 6]) -> f32x16<S> {
     let minors = xx.mul_add(yy.mul_sub(zz, yz * yz), xy * (2.0 * yz).mul_sub(zx, zz * xy));
     let bits = (-yy * zx).mul_add(zx, minors).max(1e-9).to_bits();
     let fraction = f32x16::from_bits(bits & 0x007f_ffff | 0x3f80_0000) - 1.0;
@@ -205,13 +215,13 @@ fn entropy<S: Simd>([xx, yy, zz, xy, yz, zx]: [f32x16<S>; 6]) -> f32x16<S> {
 }
 
 /// Finds the least of a column.
-struct Least<S: Simd> {
+struct ArgMin<S: Simd> {
     values: f32x16<S>,
     groups: f32x16<S>,
     next_group: f32x16<S>,
 }
 
-impl<S: Simd> Least<S> {
+impl<S: Simd> ArgMin<S> {
     #[inline(always)]
     fn new(simd: S) -> Self {
         let zero = f32x16::splat(simd, 0.0);
@@ -219,7 +229,7 @@ impl<S: Simd> Least<S> {
     }
 
     #[inline(always)]
-    fn meet(&mut self, values: f32x16<S>) {
+    fn update(&mut self, values: f32x16<S>) {
         let is_less = values.simd_lt(self.values);
         self.values = is_less.select(values, self.values);
         self.groups = is_less.select(self.next_group, self.groups);

@@ -41,7 +41,7 @@ impl Levels {
         let mut nodes = vec![Node::default(); 2 * branches + 1];
         let mut chunks = vec![Vec::new(); branches];
         let (root, descendants) = nodes.split_first_mut().expect("there is a root");
-        let plot = Plot {
+        let slots = SubtreeSlots {
             first_part: 0,
             first_branch: 0,
             nodes: descendants,
@@ -49,7 +49,7 @@ impl Levels {
             splats: &mut splats,
             sh: &mut sh,
         };
-        *root = plot.grow_slowly(finest, &|parts| progress(parts as f32 / finest.parts.len() as f32))?.node;
+        *root = slots.build_with_progress(finest, &|parts| progress(parts as f32 / finest.parts.len() as f32))?.node;
 
         let (chunks, parts) = pack::flatten(chunks);
         let mut merged = SplatCloud { is_merged: true, chunks, parts, splats, sh, ..*finest };
@@ -75,7 +75,7 @@ impl Entry for Levels {
 
 /// The room for one subtree. Its branches, the nodes that have children, are numbered in preorder, and branch `b` has
 /// part `b` of the merged cloud and nodes `2b + 1` and `2b + 2` for children.
-struct Plot<'a> {
+struct SubtreeSlots<'a> {
     first_part: usize,
     first_branch: usize,
     /// Two for each branch.
@@ -86,27 +86,27 @@ struct Plot<'a> {
 }
 
 /// The root of a subtree, with its splats at full precision.
-struct Grown {
+struct SubtreeRoot {
     node: Node,
     gaussians: Vec<Gaussian>,
 }
 
-impl<'a> Plot<'a> {
+impl<'a> SubtreeSlots<'a> {
     /// Takes large subtrees one after the other, so that this thread can report how many parts are done.
-    fn grow_slowly(self, finest: &SplatCloud, report: &dyn Fn(usize) -> Result<()>) -> Result<Grown> {
+    fn build_with_progress(self, finest: &SplatCloud, report: &dyn Fn(usize) -> Result<()>) -> Result<SubtreeRoot> {
         if self.chunks.len() < PARTS_PER_REPORT {
-            return report(self.first_part).map(|()| self.grow(finest));
+            return report(self.first_part).map(|()| self.build(finest));
         }
         let [top, near, far] = self.split(finest);
-        Ok(top.join([near.grow_slowly(finest, report)?, far.grow_slowly(finest, report)?], finest))
+        Ok(top.join([near.build_with_progress(finest, report)?, far.build_with_progress(finest, report)?], finest))
     }
 
-    fn grow(self, finest: &SplatCloud) -> Grown {
+    fn build(self, finest: &SplatCloud) -> SubtreeRoot {
         if self.chunks.is_empty() {
             return leaf(finest, self.first_part as u32);
         }
         let [top, near, far] = self.split(finest);
-        top.join(rayon::join(|| near.grow(finest), || far.grow(finest)).into(), finest)
+        top.join(rayon::join(|| near.build(finest), || far.build(finest)).into(), finest)
     }
 
     /// The room for its root, and for each of its halves as the packer made them.
@@ -137,7 +137,7 @@ impl<'a> Plot<'a> {
     }
 
     /// Fills the room for one branch.
-    fn join(self, [near, far]: [Grown; 2], finest: &SplatCloud) -> Grown {
+    fn join(self, [near, far]: [SubtreeRoot; 2], finest: &SplatCloud) -> SubtreeRoot {
         let mut gaussians = near.gaussians;
         let branch = self.first_branch as u32;
         gaussians.extend(far.gaussians);
@@ -156,16 +156,16 @@ impl<'a> Plot<'a> {
         };
         self.nodes[0] = near.node;
         self.nodes[1] = far.node;
-        Grown { node, gaussians }
+        SubtreeRoot { node, gaussians }
     }
 }
 
-fn leaf(finest: &SplatCloud, part: u32) -> Grown {
+fn leaf(finest: &SplatCloud, part: u32) -> SubtreeRoot {
     let chunks = &finest.chunks[finest.chunks_of(part..part + 1)];
     let mut gaussians = Vec::with_capacity(2 * CHUNK_SPLATS);
     let splats = chunks.iter().flat_map(|chunk| chunk.range().zip(finest.unpack(chunk)));
     gaussians.extend(splats.map(|(index, splat)| Gaussian::new(splat, finest.sh_of(index))));
     let extent = Extent::of(chunks);
     let splats = gaussians.len() as u32;
-    Grown { node: Node { extent, piece: FINEST, parts: part..part + 1, splats, ..Node::default() }, gaussians }
+    SubtreeRoot { node: Node { extent, piece: FINEST, parts: part..part + 1, splats, ..Node::default() }, gaussians }
 }

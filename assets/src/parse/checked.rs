@@ -15,7 +15,7 @@ use crate::source::{Blob, resolve};
 use crate::{json, limits};
 
 /// Past so many values of the wrong type, a file is not worth reading again.
-const MAX_MISTYPED: usize = 50;
+const MAX_TYPE_ERRORS: usize = 50;
 /// Past so many problems in one file, the rest are not listed.
 const MAX_PROBLEMS: usize = 500;
 
@@ -26,7 +26,7 @@ pub(crate) struct Checked<T> {
     pub problems: Vec<Problem>,
     pub file: String,
     /// The path of each array that an element was taken out of, and that element's index, in order.
-    gaps: Vec<(String, usize)>,
+    removed_elements: Vec<(String, usize)>,
 }
 
 impl<T: DeserializeOwned + JsonSchema> Checked<T> {
@@ -35,7 +35,7 @@ impl<T: DeserializeOwned + JsonSchema> Checked<T> {
             .and_then(|()| json::text(&file.read_all()?))
             .map_err(|problem| problem.in_file(file.name()))?;
         let mut tree: Value = json::parse(&text, |_| {}).map_err(|problem| problem.in_file(file.name()))?;
-        make_whole(&mut tree);
+        floats_to_integers(&mut tree);
         if let Some(version) = tree["version"].as_u64().filter(|&version| version > FILE_VERSION.into()) {
             let message =
                 format!("version {version} is newer than this Enfilade reads ({FILE_VERSION}); upgrade Enfilade");
@@ -48,8 +48,8 @@ impl<T: DeserializeOwned + JsonSchema> Checked<T> {
             .take_if(|first| first.message.starts_with("duplicate field"))
             .into_iter()
             .for_each(|problem| checked.note(problem));
-        let mut last_taken = String::new();
-        for _ in 0..MAX_MISTYPED {
+        let mut last_removed = String::new();
+        for _ in 0..MAX_TYPE_ERRORS {
             let mut unknown = Vec::new();
             let mut ignore = |path: serde_ignored::Path<'_>| unknown.push(json::dotted(&path));
             let error = match serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&tree, &mut ignore)) {
@@ -62,18 +62,18 @@ impl<T: DeserializeOwned + JsonSchema> Checked<T> {
             };
             let path = error.path().to_string();
             let message = error.inner().to_string();
-            let is_our_doing = last_taken.strip_prefix(&path).is_some_and(|rest| {
+            let is_caused_by_removal = last_removed.strip_prefix(&path).is_some_and(|rest| {
                 message == format!("missing field `{}`", rest.trim_start_matches('.')) || rest.starts_with('[')
             });
             let message =
                 first.take().filter(|first| first.message.starts_with(&message)).map_or(message, |first| first.message);
-            if !is_our_doing {
+            if !is_caused_by_removal {
                 checked.note(Problem::new(Code::Syntax, message).at(path.trim_matches('.')));
             }
-            if checked.take_out(&mut tree, error.path()).is_none() {
+            if checked.remove_value(&mut tree, error.path()).is_none() {
                 break;
             }
-            last_taken = path;
+            last_removed = path;
         }
         Err(checked.problems.swap_remove(0))
     }
@@ -81,11 +81,16 @@ impl<T: DeserializeOwned + JsonSchema> Checked<T> {
 
 impl<T> Checked<T> {
     pub(super) fn new(value: T, file: &str) -> Self {
-        Self { value, problems: Vec::new(), file: file.to_owned(), gaps: Vec::new() }
+        Self { value, problems: Vec::new(), file: file.to_owned(), removed_elements: Vec::new() }
     }
 
     pub(super) fn map<U>(self, change: impl FnOnce(T) -> U) -> Checked<U> {
-        Checked { value: change(self.value), problems: self.problems, file: self.file, gaps: self.gaps }
+        Checked {
+            value: change(self.value),
+            problems: self.problems,
+            file: self.file,
+            removed_elements: self.removed_elements,
+        }
     }
 
     /// The value and its warnings, or its first error.
@@ -126,23 +131,26 @@ impl<T> Checked<T> {
     }
 
     /// Whether there is no error at or under a path of the value.
-    pub(crate) fn is_sound(&self, path: &str) -> bool {
+    pub(crate) fn is_valid(&self, path: &str) -> bool {
         let path = self.as_written(path);
         !self.problems.iter().any(|problem| problem.is_error() && problem.path.starts_with(&path))
     }
 
     /// The path in the file of what is at `path` in the value.
     pub(super) fn as_written(&self, path: &str) -> String {
-        self.gaps.iter().rev().fold(path.to_owned(), |path, (array, gap)| {
+        self.removed_elements.iter().rev().fold(path.to_owned(), |path, (array, removed_index)| {
             let shifted = || {
                 let (index, rest) = path.strip_prefix(array)?.strip_prefix('[')?.split_once(']')?;
-                Some(format!("{array}[{}]{rest}", index.parse::<usize>().ok().filter(|index| index >= gap)? + 1))
+                Some(format!(
+                    "{array}[{}]{rest}",
+                    index.parse::<usize>().ok().filter(|index| index >= removed_index)? + 1
+                ))
             };
             shifted().unwrap_or_else(|| path.clone())
         })
     }
 
-    fn take_out(&mut self, tree: &mut Value, path: &Path) -> Option<Value> {
+    fn remove_value(&mut self, tree: &mut Value, path: &Path) -> Option<Value> {
         let segments: Vec<&Segment> = path.iter().collect();
         let (last, parents) = segments.split_last()?;
         let parent = parents.iter().try_fold(tree, |node, segment| match segment {
@@ -153,7 +161,7 @@ impl<T> Checked<T> {
         match (last, parent) {
             (Segment::Map { key }, Value::Object(fields)) => fields.shift_remove(key),
             (Segment::Seq { index }, Value::Array(items)) if *index < items.len() => {
-                self.gaps.push((path.to_string().rsplit_once('[')?.0.to_owned(), *index));
+                self.removed_elements.push((path.to_string().rsplit_once('[')?.0.to_owned(), *index));
                 Some(items.remove(*index))
             }
             _ => None,
@@ -162,10 +170,10 @@ impl<T> Checked<T> {
 }
 
 /// Makes `500.0` an integer, as a count that was worked out in Python or a spreadsheet is meant to be.
-fn make_whole(tree: &mut Value) {
+fn floats_to_integers(tree: &mut Value) {
     match tree {
-        Value::Array(items) => items.iter_mut().for_each(make_whole),
-        Value::Object(fields) => fields.values_mut().for_each(make_whole),
+        Value::Array(items) => items.iter_mut().for_each(floats_to_integers),
+        Value::Object(fields) => fields.values_mut().for_each(floats_to_integers),
         _ => {
             if let Some(number) = tree.as_f64().filter(|&number| number == f64::from(number as u32)) {
                 *tree = (number as u32).into();

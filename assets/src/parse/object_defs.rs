@@ -56,10 +56,10 @@ fn urls_in(settings: &mut Settings) -> impl Iterator<Item = (&str, &mut String)>
 /// Checks what the file itself says, and makes its URLs stand by themselves.
 pub(super) fn check(found: &mut Findings, space: &mut SpaceFile) {
     if let Some(Lighting { ambient, sun, .. }) = space.base_layer.lighting {
-        let is_sound = [ambient.intensity, sun.intensity].iter().all(|intensity| (0.0..=100.0).contains(intensity))
+        let is_valid = [ambient.intensity, sun.intensity].iter().all(|intensity| (0.0..=100.0).contains(intensity))
             && sun.direction.try_normalize().is_some();
-        found.require(is_sound, "baseLayer.lighting", "an intensity must be from 0 to 100, and a direction not zero");
-        space.base_layer.lighting.take_if(|_| !is_sound);
+        found.require(is_valid, "baseLayer.lighting", "an intensity must be from 0 to 100, and a direction not zero");
+        space.base_layer.lighting.take_if(|_| !is_valid);
     }
     for (number, layer) in space.custom_layers.iter_mut().enumerate() {
         for (index, object) in layer.objects.iter_mut().enumerate() {
@@ -80,16 +80,15 @@ pub(super) fn list(found: &mut Findings, mut space: SpaceFile) -> ObjectDefsHand
     story::check(found, &mut space);
     let SpaceFile { custom_layers, cinematics, voices, dialogues, .. } = space;
     let hash = hash_of(&serde_json::json!([custom_layers, cinematics, voices, dialogues]).to_string());
-    let mut object_collector =
+    let mut collector =
         ObjectCollector { all: ObjectDefs { cinematics, ..ObjectDefs::default() }, ..ObjectCollector::default() };
     for (number, CustomLayer { id, awaited, objects }) in custom_layers.into_iter().enumerate() {
         for (index, mut object) in objects.into_iter().enumerate() {
             let path = format!("customLayers[{number}].objects[{index}]");
             let spares = object.spares.take().unwrap_or(0);
             let count = 1 + spares as usize;
-            object_collector.components += count * object.components.len();
-            if object_collector.all.objects.len() + count > MAX_OBJECTS || object_collector.components > MAX_COMPONENTS
-            {
+            collector.components += count * object.components.len();
+            if collector.all.objects.len() + count > MAX_OBJECTS || collector.components > MAX_COMPONENTS {
                 let message = format!(
                     "a space may have {MAX_OBJECTS} objects and {MAX_COMPONENTS} components; the rest are left out"
                 );
@@ -98,24 +97,20 @@ pub(super) fn list(found: &mut Findings, mut space: SpaceFile) -> ObjectDefsHand
             } else if object.id.is_empty() {
                 object.id = if id.is_empty() { format!("{number}/{index}") } else { format!("{id}/{index}") };
             }
-            let original = ObjectId(object_collector.all.objects.len() as u32);
+            let original = ObjectId(collector.all.objects.len() as u32);
             let spare =
                 |number| Object { id: format!("{}#{number}", object.id), visible: Some(false), ..object.clone() };
             let spares = Vec::from_iter((1..=spares).map(|number| (spare(number), Some(original))));
             for (object, original) in [(object, None)].into_iter().chain(spares) {
-                let is_new = !object_collector.all.names.contains_key(&object.id);
+                let is_new = !collector.all.names.contains_key(&object.id);
                 found.require(is_new, format!("{path}.id"), "an earlier object has it; rename one");
-                object_collector.add(object, found.as_written(&path), awaited, original);
+                collector.add(object, found.as_written(&path), awaited, original);
             }
         }
     }
     let spoken = dialogues.iter().flat_map(|dialogue| &dialogue.audio);
-    voices
-        .iter()
-        .flat_map(|voice| voice.subtitles.values())
-        .chain(spoken)
-        .for_each(|url| _ = object_collector.file(url));
-    let all = ObjectDefs { voices, dialogues, ..object_collector.all };
+    voices.iter().flat_map(|voice| voice.subtitles.values()).chain(spoken).for_each(|url| _ = collector.file(url));
+    let all = ObjectDefs { voices, dialogues, ..collector.all };
     ObjectDefsHandle { hash: (!all.is_empty()).then_some(hash), contents: all.into() }
 }
 

@@ -77,8 +77,8 @@ fn check_layer(found: &mut Findings, layer: &mut BaseLayer) {
         for (index, level) in splat.levels.iter_mut().enumerate() {
             found.resolve(&mut level.url, format!("baseLayer.splat.levels[{index}].url"));
         }
-        let is_mild = splat.gain.is_none_or(|gain| gain.min_element() >= 0.0 && gain.max_element() <= 16.0);
-        found.require(is_mild, "baseLayer.splat.gain", "each factor must be from 0 to 16");
+        let is_gain_valid = splat.gain.is_none_or(|gain| gain.min_element() >= 0.0 && gain.max_element() <= 16.0);
+        found.require(is_gain_valid, "baseLayer.splat.gain", "each factor must be from 0 to 16");
         let message = format!("a capture may have {MAX_ERASED} at most");
         found.require(splat.erase.len() <= MAX_ERASED, "baseLayer.splat.erase", &message);
         splat.erase.truncate(MAX_ERASED);

@@ -54,12 +54,12 @@ pub(super) fn check(found: &mut Findings, SpaceFile { cinematics, voices, dialog
         let is_near = |it: &Keyframe| {
             (0.0..=LONGEST_SECS).contains(&it.time) && it.position.length().max(it.target.length()) < FARTHEST
         };
-        let is_sound = camera_keyframes.len() >= 2
+        let is_valid = camera_keyframes.len() >= 2
             && camera_keyframes.is_sorted_by(|a, b| a.time < b.time)
             && camera_keyframes.iter().all(is_near);
         let message = "it needs two keyframes or more, each later than the last, within a day and 100,000 km";
-        found.require(is_sound, format!("{path}.cameraKeyframes"), message);
-        is_sound
+        found.require(is_valid, format!("{path}.cameraKeyframes"), message);
+        is_valid
     });
 }
 

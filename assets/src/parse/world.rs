@@ -30,7 +30,7 @@ pub(crate) fn read(file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
             return Err(Problem::new(Code::TooLarge, message).in_file(file.name()).at(path));
         }
     }
-    found.require(!layers.is_empty() || !found.is_sound("layers"), "layers", "a world needs at least one layer");
+    found.require(!layers.is_empty() || !found.is_valid("layers"), "layers", "a world needs at least one layer");
     let main = main.or(layers.first().map(|layer| layer.key.clone())).unwrap_or(SpaceId::from(""));
     for (index, layer) in layers.iter_mut().enumerate() {
         found.resolve(&mut layer.map, format!("layers[{index}].map"));
@@ -52,19 +52,19 @@ pub(crate) fn read(file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
     }
     let mut keys = BTreeSet::new();
     for (index, layer) in atlas.layers().iter().enumerate() {
-        check_new(&mut found, &mut keys, &layer.key.0, &format!("layers[{index}]"));
+        check_unique_key(&mut found, &mut keys, &layer.key.0, &format!("layers[{index}]"));
         check_layer(&mut found, &atlas, layer, &format!("layers[{index}]"));
     }
     keys.clear();
     for (index, corridor) in atlas.corridors.iter().enumerate() {
-        check_new(&mut found, &mut keys, &corridor.key, &format!("corridors[{index}]"));
+        check_unique_key(&mut found, &mut keys, &corridor.key, &format!("corridors[{index}]"));
         check_corridor(&mut found, &atlas, corridor, &format!("corridors[{index}]"));
     }
     Ok(found.map(|_| atlas))
 }
 
 /// Checks the `key` of the object at `path`.
-fn check_new<'a>(found: &mut Findings, earlier: &mut BTreeSet<&'a str>, key: &'a str, path: &str) {
+fn check_unique_key<'a>(found: &mut Findings, earlier: &mut BTreeSet<&'a str>, key: &'a str, path: &str) {
     found.require(!key.trim().is_empty(), format!("{path}.key"), "it must not be empty");
     found.require(earlier.insert(key), format!("{path}.key"), "an earlier one has this key; rename one");
 }
@@ -75,7 +75,7 @@ fn check_layer(found: &mut Findings, atlas: &Atlas, layer: &Layer, path: &str) {
     let mut keys = BTreeSet::new();
     for (index, Waypoint { key, position, radius, requirements, .. }) in layer.waypoints.iter().enumerate() {
         let path = format!("{path}.waypoints[{index}]");
-        check_new(found, &mut keys, key, &path);
+        check_unique_key(found, &mut keys, key, &path);
         found.require(!key.contains('/'), format!("{path}.key"), "it must not have a slash");
         found.require(position.0.length() < FARTHEST, format!("{path}.position"), TOO_FAR);
         found.require(*radius >= 0.0, format!("{path}.radius"), "it must not be negative");

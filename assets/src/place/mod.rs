@@ -1,7 +1,7 @@
 //! Makes a place of a space def.
 
+mod door_plug;
 mod frame;
-mod leaf;
 mod recess;
 mod scan;
 mod wall;
@@ -30,7 +30,7 @@ use crate::limits::MAX_COLLIDER_TRIANGLES;
 use crate::{Library, Progress, hyper};
 
 /// How many collider models are fetched at once, beside the capture.
-const MODEL_LANES: usize = 3;
+const MODEL_THREADS: usize = 3;
 
 #[doc(hidden)]
 impl Library {
@@ -42,7 +42,7 @@ impl Library {
         let models: Vec<&Collider> = of_kind(ColliderKind::Model).collect();
         let triangles = AtomicU64::new(0);
         let (scanned, meshes) = std::thread::scope(|scope| {
-            let lanes = models.chunks(models.len().div_ceil(MODEL_LANES).max(1));
+            let lanes = models.chunks(models.len().div_ceil(MODEL_THREADS).max(1));
             let read = |lane: &[&Collider]| self.models(lane, &triangles);
             let lanes: Vec<_> = lanes.map(|lane| scope.spawn(move || read(lane))).collect();
             (self.scan(space_def, body, progress), lanes.into_iter().map(join).collect::<Result<Vec<_>>>())
@@ -116,8 +116,8 @@ impl Library {
             let path = if spawn == written { "baseLayer.spawnPoint.position" } else { "" };
             notes.push(Problem::new(Code::SpawnOverNothing, message).at(path));
         }
-        let spawn = spawn.or(first_view).unwrap_or_else(|| overlook(bulk, body));
-        let walls = wall::raise(layer, spawn.position.y, body);
+        let spawn = spawn.or(first_view).unwrap_or_else(|| overview_pose(bulk, body));
+        let walls = wall::build(layer, spawn.position.y, body);
         let fences = Vec::from_iter(walls.iter().map(|wall| wall::solid(wall, solids.origin)));
         let hyperspace = hyper::hyperspace_of(layer, &fences, solids.origin);
         solids.boxes.extend(fences);
@@ -169,7 +169,7 @@ impl Library {
             mesh.vertices.iter_mut().for_each(|vertex| *vertex = (turn_and_scale * vertex.as_dvec3()).as_vec3());
             Ok(mesh)
         };
-        let judge = |collider: &&Collider| match read(collider) {
+        let read_within_limit = |collider: &&Collider| match read(collider) {
             Ok::<SolidMesh, Problem>(mesh) => {
                 let count = mesh.triangles.len() as u64;
                 // An optional collider is not excused, since which one passed the limit would depend on timing.
@@ -183,7 +183,7 @@ impl Library {
             Err(problem) if problem.code.may_pass() || !collider.optional => Err(problem),
             Err(problem) => Ok(Err(problem)),
         };
-        colliders.iter().map(judge).collect()
+        colliders.iter().map(read_within_limit).collect()
     }
 
     /// A model collider's triangles, measured from its position.
@@ -212,7 +212,7 @@ fn solids_bounds(solids: &Solids) -> Bounds {
 }
 
 /// A pose whose eyes take in all of `bulk`, from a little above.
-fn overlook(bulk: Bounds, body: &Body) -> Pose {
+fn overview_pose(bulk: Bounds, body: &Body) -> Pose {
     let looking = Pose::new(DVec3::ZERO, 200.0, -20.0);
     let eye = bulk.centre() - looking.gaze() * bulk.size().length().max(0.3);
     Pose { position: eye - DVec3::Y * body.eye_height, ..looking }

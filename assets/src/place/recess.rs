@@ -12,7 +12,7 @@ use glam::{DAffine3, DVec3};
 /// How much deeper than the body's radius a recess is, in metres.
 const CLEARANCE: f64 = 0.1;
 /// A surface whose normal is more upright than this is a floor or a ceiling, and is kept.
-const LEVEL: f64 = 0.7;
+const MAX_WALL_NORMAL_Y: f64 = 0.7;
 
 /// The space behind one door that a body needs.
 pub(super) struct Recess {
@@ -84,7 +84,7 @@ impl Recess {
             let corners = corners.map(|corner| door_from_solids.transform_point3(corner));
             let Bounds { min, max } = Bounds::around(corners);
             let is_apart = min.cmpge(self.bounds.max).any() || max.cmple(self.bounds.min).any();
-            if is_apart || normal.normalize_or_zero().y.abs() > LEVEL {
+            if is_apart || normal.normalize_or_zero().y.abs() > MAX_WALL_NORMAL_Y {
                 mesh.triangles.push(triangle);
                 continue;
             }

@@ -14,9 +14,9 @@ use enfilade_messages::{Code, Problem, Result};
 use glam::{DAffine3, DVec3, Vec3};
 
 use super::frame::Frame;
-use super::{leaf, uses_splat_colliders};
+use super::{door_plug, uses_splat_colliders};
 use crate::cache::{cached, hash_of};
-use crate::collider::{self, GENERATOR, Generated, Recipe, Viewpoints};
+use crate::collider::{self, ColliderInputs, GENERATOR_VERSION, Generated, Viewpoints};
 use crate::hints::{CameraPose, Hints};
 use crate::library::Packed;
 use crate::stats::quantile;
@@ -40,7 +40,7 @@ pub(crate) struct Scanned {
 }
 
 /// What is read of a capture.
-struct Sources {
+struct CaptureData {
     shown: LodTree,
     /// What is levelled and walked on, which may be another level than any that is shown.
     floor: Arc<SplatCloud>,
@@ -63,7 +63,7 @@ impl Library {
         let baked =
             layer.colliders.iter().flatten().filter(|it| it.kind == ColliderKind::Splat).find_map(|it| it.url.as_ref());
         let needs_floor = baked.is_none() && (uses_splat_colliders(space_def) || layer.spawn_point.is_none());
-        let Sources { shown, floor, hints, mut notes, mut file_hashes } =
+        let CaptureData { shown, floor, hints, mut notes, mut file_hashes } =
             self.read(splat, space_def, needs_floor, progress)?;
         let cloud = &*floor;
 
@@ -97,7 +97,7 @@ impl Library {
         let clearings = layer.colliders.iter().flatten().filter(|collider| collider.kind == ColliderKind::Clear);
         let doorways = layer.connectors.iter().filter(|connector| connector.is_doorway());
         let doorways = doorways.map(|connector| connector.aperture().deepened_for(body));
-        let recipe = Recipe {
+        let inputs = ColliderInputs {
             transform,
             body: *body,
             clearings: clearings.map(|collider| collider.transform).collect(),
@@ -105,13 +105,17 @@ impl Library {
             doorways: doorways.chain(splat.erase.iter().map(Aperture::of)).collect(),
             viewpoints,
         };
-        let generate = || collider::generate(cloud, &survey, &recipe, &|done| progress(Stage::Colliders, done));
-        let generated =
-            needs_floor.then(|| cached(self.cache_folder("colliders"), &(GENERATOR, cloud.hash, &recipe), generate));
-        let leaf_of = |connector: &Connector| {
-            if connector.is_doorway() { leaf::measure(cloud, space_from_cloud, &connector.aperture()) } else { 0.0 }
+        let generate = || collider::generate(cloud, &survey, &inputs, &|done| progress(Stage::Colliders, done));
+        let generated = needs_floor
+            .then(|| cached(self.cache_folder("colliders"), &(GENERATOR_VERSION, cloud.hash, &inputs), generate));
+        let plug_depth_of = |connector: &Connector| {
+            if connector.is_doorway() {
+                door_plug::measure(cloud, space_from_cloud, &connector.aperture())
+            } else {
+                0.0
+            }
         };
-        let door_plug_depths = layer.connectors.iter().map(leaf_of).collect();
+        let door_plug_depths = layer.connectors.iter().map(plug_depth_of).collect();
         let bulk = Some(bulk(&survey, space_from_cloud));
         let unbake =
             |url: &String| self.files.open(url).and_then(|file| collider::unbake(&file)).map_err(|it| it.in_file(url));
@@ -135,7 +139,7 @@ impl Library {
         &SpaceDef { splat_budget: budget, ref layer, .. }: &SpaceDef,
         needs_floor: bool,
         progress: Progress<'_>,
-    ) -> Result<Sources> {
+    ) -> Result<CaptureData> {
         let shown_url = splat.url_to_show(budget);
         let floor_url = if needs_floor { splat.url_to_walk_on() } else { shown_url };
         let library = &self.keeping_open(shown_url).keeping_open(floor_url);
@@ -161,7 +165,7 @@ impl Library {
         let mut file_hashes = vec![(shown_url.to_owned(), shown.hash), (floor_url.to_owned(), floor.hash)];
         file_hashes.dedup();
         let notes = Vec::from_iter(dropped_note(dropped).map(|note| note.in_file(floor_url)));
-        Ok(Sources { shown, floor, hints, notes, file_hashes })
+        Ok(CaptureData { shown, floor, hints, notes, file_hashes })
     }
 }
 

@@ -12,7 +12,7 @@ const THICKNESS: f64 = 0.02;
 const DEPTH: f64 = 40.0;
 
 /// The sides of every boundary, less where a doorway lies on one. Heights are measured from `floor`.
-pub(super) fn raise(layer: &BaseLayer, floor: f64, body: &Body) -> Vec<Wall> {
+pub(super) fn build(layer: &BaseLayer, floor: f64, body: &Body) -> Vec<Wall> {
     let doorways = layer.connectors.iter().filter(|connector| connector.is_doorway());
     let doorways: Vec<Aperture> = doorways.map(|connector| connector.aperture().deepened_for(body)).collect();
     let mut walls = Vec::new();

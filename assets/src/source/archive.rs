@@ -37,8 +37,8 @@ impl Archive {
     /// The URL of the one capture inside.
     pub(crate) fn capture(&self) -> Result<&str> {
         let prefix = self.prefix;
-        let is_litter = |url: &str| url[prefix..].split('/').any(|part| part.starts_with('.') || part == "__MACOSX");
-        let files = || self.urls.iter().map(String::as_str).filter(|url| !url.ends_with('/') && !is_litter(url));
+        let is_junk = |url: &str| url[prefix..].split('/').any(|part| part.starts_with('.') || part == "__MACOSX");
+        let files = || self.urls.iter().map(String::as_str).filter(|url| !url.ends_with('/') && !is_junk(url));
         let indexes: Vec<&str> = files().filter(|url| url.ends_with("/lod-meta.json")).collect();
         // An LCC is picked out only to be told how to convert it.
         let is_named_so = |url: &str| format::extensions().chain(["lcc"]).any(|known| known == extension(url));

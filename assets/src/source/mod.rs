@@ -23,7 +23,7 @@ mod archive;
 mod blob;
 mod copies;
 mod disk;
-mod once;
+mod memoising_files;
 mod recording_files;
 mod url;
 

@@ -32,9 +32,9 @@ impl Files for RecordingFiles {
 impl Library {
     /// The names of the files that `read` opens, and how it ends.
     pub(crate) fn opened_by(&self, read: impl FnOnce(&Self) -> Result<()>) -> (BTreeSet<String>, Result<()>) {
-        let recording_files = Arc::new(RecordingFiles { files: self.files.clone(), opened: Mutex::default() });
-        let outcome = read(&Self { files: recording_files.clone(), cache: None, ..self.clone() });
-        (recording_files.opened.lock().unwrap_or_else(PoisonError::into_inner).clone(), outcome)
+        let recorder = Arc::new(RecordingFiles { files: self.files.clone(), opened: Mutex::default() });
+        let outcome = read(&Self { files: recorder.clone(), cache: None, ..self.clone() });
+        (recorder.opened.lock().unwrap_or_else(PoisonError::into_inner).clone(), outcome)
     }
 
     /// Opens every file that a capture is made of, and decodes none.

@@ -43,11 +43,11 @@ impl Survey {
     pub(crate) fn merged(surveys: &[(&Self, Affine3A)]) -> Self {
         let mut samples = Vec::new();
         for (survey, merged_from_own) in surveys {
-            let (growth, turn, _) = merged_from_own.to_scale_rotation_translation();
+            let (scale, turn, _) = merged_from_own.to_scale_rotation_translation();
             let share = survey.samples.iter().chain(&survey.sky).step_by(surveys.len().div_ceil(2));
             samples.extend(share.map(|splat| Splat {
                 position: merged_from_own.transform_point3(splat.position),
-                scale: splat.scale * growth.y,
+                scale: splat.scale * scale.y,
                 rotation: turn * splat.rotation,
                 ..*splat
             }));
@@ -97,10 +97,10 @@ impl Survey {
 
     /// The level direction that most walls face, or any if there are none.
     pub(crate) fn wall_normal(&self, up: Vec3) -> Vec3 {
-        let planes = patch::gather(&self.samples, self.spread / 8.0);
+        let planes = patch::fit_planes(&self.samples, self.spread / 8.0);
         let walls = planes.iter().filter(|plane| plane.roughness < 0.15 && plane.normal.dot(up).abs() < 0.17);
-        let commonest = patch::commonest(&Vec::from_iter(walls.map(|plane| plane.normal)));
-        commonest.map_or_else(|| up.any_orthonormal_vector(), |normal| normal.reject_from(up).normalize())
+        let dominant_direction = patch::dominant_direction(&Vec::from_iter(walls.map(|plane| plane.normal)));
+        dominant_direction.map_or_else(|| up.any_orthonormal_vector(), |normal| normal.reject_from(up).normalize())
     }
 }
 

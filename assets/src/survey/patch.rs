@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use crate::stats::quantile;
 
 /// The plane through the splats in each cell of a grid of this `size`.
-pub(super) fn gather(splats: &[Splat], size: f32) -> Vec<Plane> {
+pub(super) fn fit_planes(splats: &[Splat], size: f32) -> Vec<Plane> {
     let mut cells = FxHashMap::<[i32; 3], Moments>::default();
     for splat in splats {
         let position = splat.position;
@@ -24,8 +24,9 @@ pub(super) fn gather(splats: &[Splat], size: f32) -> Vec<Plane> {
     cells.sort_unstable_by_key(|(cell, _)| *cell);
 
     // Floaters leave a few splats in many cells, so a cell needs a share of what the typical splat's cell has.
-    let mut crowds: Vec<f32> = cells.iter().flat_map(|(_, m)| std::iter::repeat_n(m.count as f32, m.count)).collect();
-    let least = (quantile(&mut crowds, 0.2) / 8.0).max(3.0);
+    let mut cell_counts: Vec<f32> =
+        cells.iter().flat_map(|(_, m)| std::iter::repeat_n(m.count as f32, m.count)).collect();
+    let least = (quantile(&mut cell_counts, 0.2) / 8.0).max(3.0);
     cells
         .iter()
         .filter(|(_, moments)| moments.count as f32 >= least)
@@ -34,7 +35,7 @@ pub(super) fn gather(splats: &[Splat], size: f32) -> Vec<Plane> {
 }
 
 /// The direction, of either sign, that the most `normals` share.
-pub(super) fn commonest(normals: &[Vec3]) -> Option<Vec3> {
+pub(super) fn dominant_direction(normals: &[Vec3]) -> Option<Vec3> {
     let pull = |direction: Vec3, degrees: f32| -> Vec3 {
         let edge = degrees.to_radians().portable_cos();
         let weight = |cosine: f32| (cosine.abs() - edge).max(0.0).copysign(cosine);

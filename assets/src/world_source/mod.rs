@@ -21,7 +21,7 @@ use enfilade_messages::{Code, Problem, Result};
 pub use manifest::{Manifest, Served};
 pub use pinning::pinning_warning;
 use serde_json::{Map, Value, json};
-use text::TextStyle;
+use text::EditMode;
 pub use trimmed::TrimmedCapture;
 
 use crate::format::sniff::{self, Kind};
@@ -102,22 +102,22 @@ impl Library {
         if let Kind::World = sniff::kind(&file).map_err(|problem| problem.in_file(&url))? {
             let text = json::text(&file.read_all()?)?;
             let is_file = Path::new(&url).is_file();
-            return self.read_again(&WorldSource { url, text: String::new(), is_file, atlas, maps }, text);
+            return self.reparse(&WorldSource { url, text: String::new(), is_file, atlas, maps }, text);
         }
-        self.explore(&mut atlas, &mut maps);
+        self.load_maps(&mut atlas, &mut maps);
         let lone = WorldSource { url, text: String::new(), is_file: false, atlas, maps };
         let layers =
             lone.atlas.layers().iter().map(|layer| json!({ "key": layer.key, "map": lone.relative(&layer.map) }));
         let world = json!({ "version": FILE_VERSION, "name": lone.atlas.name, "layers": Vec::from_iter(layers) });
-        self.read_again(&lone, format!("{world:#}\n"))
+        self.reparse(&lone, format!("{world:#}\n"))
     }
 
     /// Makes one edit, which must leave the world sound, and pins any bare capture that it places something in. Also
     /// gives the edits that [do the same](Self::reedit) again.
     pub fn edit(&self, world_source: &WorldSource, edit: &Edit) -> Result<(WorldSource, Vec<Edit>)> {
-        let mut edits = declaration(world_source, edit);
+        let mut edits = implied_layer_declarations(world_source, edit);
         edits.push(world_source.with_pin_following_map(edit));
-        let mut after = self.read_again(world_source, text::edit(&world_source.text, &edits, TextStyle::Strict)?)?;
+        let mut after = self.reparse(world_source, text::edit(&world_source.text, &edits, EditMode::Strict)?)?;
         let mut notes = std::mem::take(&mut after.atlas.notes).into_iter();
         let is_new = |note: &Problem| world_source.atlas.notes.iter().all(|old| old.message != note.message);
         if let Some(note) = notes.find(|note| note.code == Code::UnknownKey && is_new(note)) {
@@ -146,7 +146,7 @@ impl Library {
     /// Makes edits again, to a file that may have changed since. Where the two differ, the edits win; one that changes
     /// something that is no longer there is passed over.
     pub fn reedit(&self, world_source: &WorldSource, edits: &[Edit]) -> Result<WorldSource> {
-        self.read_again(world_source, text::edit(&world_source.text, edits, TextStyle::Lenient)?)
+        self.reparse(world_source, text::edit(&world_source.text, edits, EditMode::Lenient)?)
     }
 
     /// Reads the text of a world file as if it had been found at `url`. No map is read.
@@ -156,17 +156,17 @@ impl Library {
         Ok(atlas)
     }
 
-    fn read_again(&self, before: &WorldSource, text: String) -> Result<WorldSource> {
+    fn reparse(&self, before: &WorldSource, text: String) -> Result<WorldSource> {
         let mut atlas = Self::atlas_in(&before.url, &text, &before.atlas.target)?;
         let mut maps = before.maps.clone();
         maps.retain(|_, space_def| space_def.is_ok());
-        self.explore(&mut atlas, &mut maps);
+        self.load_maps(&mut atlas, &mut maps);
         maps.retain(|url, _| atlas.layers().iter().any(|layer| layer.map == *url));
         Ok(WorldSource { url: before.url.clone(), text, is_file: before.is_file, atlas: atlas.declared(), maps })
     }
 
     /// Reads each layer's map, unless that has been done, and adds the layers that it links to.
-    fn explore(&self, atlas: &mut Atlas, maps: &mut BTreeMap<String, Result<Arc<SpaceDef>>>) {
+    fn load_maps(&self, atlas: &mut Atlas, maps: &mut BTreeMap<String, Result<Arc<SpaceDef>>>) {
         let mut next = 0;
         while let Some(layer) = atlas.layers().get(next).cloned() {
             let unpinned = atlas.map_of(&layer).pinned(None);
@@ -183,7 +183,7 @@ impl Library {
 }
 
 /// What must be done first, if an edit is about a layer that only a link names.
-fn declaration(world_source: &WorldSource, Edit { subject, change }: &Edit) -> Vec<Edit> {
+fn implied_layer_declarations(world_source: &WorldSource, Edit { subject, change }: &Edit) -> Vec<Edit> {
     let named = |field: &str| match change {
         Change::Create(fields) | Change::Put(fields) | Change::Patch(fields) => fields.get(field)?.as_str(),
         _ => None,

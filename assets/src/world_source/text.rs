@@ -6,31 +6,31 @@ use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstObject, CstRootNode};
 use serde_json::{Map, Value};
 
-use crate::draft::input;
+use crate::draft::to_cst;
 use crate::parse::suggest;
 
 const MAX_KEY_CHARS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum TextStyle {
+pub(super) enum EditMode {
     Strict,
     /// Creating what is there replaces it, and changing what is not does nothing.
     Lenient,
 }
 
-pub(super) fn edit(text: &str, edits: &[Edit], manner: TextStyle) -> Result<String> {
+pub(super) fn edit(text: &str, edits: &[Edit], mode: EditMode) -> Result<String> {
     let root = CstRootNode::parse(text, &ParseOptions::default());
     let root = root.map_err(|error| Problem::new(Code::Syntax, error.to_string()))?;
     for edit in edits {
-        match apply(&root.object_value_or_set(), edit, manner) {
-            Err(problem) if manner == TextStyle::Strict || problem.code != Code::Dangling => return Err(problem),
+        match apply(&root.object_value_or_set(), edit, mode) {
+            Err(problem) if mode == EditMode::Strict || problem.code != Code::Dangling => return Err(problem),
             _ => {}
         }
     }
     Ok(root.to_string())
 }
 
-fn apply(world: &CstObject, Edit { subject, change }: &Edit, manner: TextStyle) -> Result<()> {
+fn apply(world: &CstObject, Edit { subject, change }: &Edit, mode: EditMode) -> Result<()> {
     let (owner, name) = match subject {
         Subject::Layer(_) => (world.clone(), "layers"),
         Subject::Waypoint(layer, _) => (find(world.array_value("layers"), "layer", layer)?, "waypoints"),
@@ -39,13 +39,13 @@ fn apply(world: &CstObject, Edit { subject, change }: &Edit, manner: TextStyle) 
     let kind = subject.kind();
     let key = subject.key();
     match (change, find(owner.array_value(name), kind, key)) {
-        (Change::Create(_), Ok(_)) if manner == TextStyle::Strict => {
+        (Change::Create(_), Ok(_)) if mode == EditMode::Strict => {
             return Err(Problem::new(Code::Taken, format!("there is a {kind} {key:?} already; choose another key")));
         }
-        (Change::Create(fields) | Change::Put(fields), Ok(old)) => _ = old.replace_with(whole(key, fields)?),
+        (Change::Create(fields) | Change::Put(fields), Ok(old)) => _ = old.replace_with(keyed_object(key, fields)?),
         (Change::Create(fields) | Change::Put(fields), Err(_)) => {
             check_key(key)?;
-            let new = whole(key, fields)?;
+            let new = keyed_object(key, fields)?;
             owner.array_value_or_set(name).append(new);
         }
         (Change::Patch(fields), found) => {
@@ -53,8 +53,8 @@ fn apply(world: &CstObject, Edit { subject, change }: &Edit, manner: TextStyle) 
             for (name, value) in other_than_key(key, fields)? {
                 match (object.get(name), value) {
                     (old, Value::Null) => old.into_iter().for_each(|old| old.remove()),
-                    (Some(old), value) => old.set_value(input(value)),
-                    (None, value) => _ = object.append(name, input(value)),
+                    (Some(old), value) => old.set_value(to_cst(value)),
+                    (None, value) => _ = object.append(name, to_cst(value)),
                 }
             }
         }
@@ -93,8 +93,8 @@ fn other_than_key<'a>(
     Ok(fields.iter().filter(|(name, _)| *name != "key"))
 }
 
-fn whole(key: &str, fields: &Map<String, Value>) -> Result<CstInputValue> {
+fn keyed_object(key: &str, fields: &Map<String, Value>) -> Result<CstInputValue> {
     let fields = other_than_key(key, fields)?.filter(|(_, value)| !value.is_null());
-    let fields = fields.map(|(name, value)| (name.clone(), input(value)));
+    let fields = fields.map(|(name, value)| (name.clone(), to_cst(value)));
     Ok(CstInputValue::Object([("key".to_owned(), key.into())].into_iter().chain(fields).collect()))
 }

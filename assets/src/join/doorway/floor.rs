@@ -35,7 +35,7 @@ pub(super) struct Cell {
 }
 
 /// Rows follow each other along a yaw, and the cells are sorted by row and then by column.
-pub(super) struct Floor {
+pub(super) struct FloorGrid {
     pub cells: Vec<Cell>,
     neighbours: Vec<Vec<usize>>,
     space_from_grid: DMat3,
@@ -52,7 +52,7 @@ pub(super) struct Partition {
     pub leaks: bool,
 }
 
-impl Floor {
+impl FloorGrid {
     pub(super) fn new(points: &[FloorPoint], yaw: f64) -> Self {
         let space_from_grid = DMat3::from_rotation_y(yaw.to_radians());
         let mut stacks = BTreeMap::<[i32; 2], Vec<Cell>>::new();

@@ -12,7 +12,7 @@ use enfilade_messages::geometry::{Bounds, Pose, Scale, Transform};
 use enfilade_messages::place::Place;
 use enfilade_messages::settings::Body;
 use enfilade_messages::walkable::Walkable;
-use floor::{CELL, Floor, FloorPoint, Owner};
+use floor::{CELL, FloorGrid, FloorPoint, Owner};
 use glam::{DAffine3, DVec3};
 use rayon::prelude::*;
 
@@ -31,7 +31,7 @@ const OVERHANG: f64 = 0.1;
 const SEARCH: f64 = 1.2;
 
 /// A place for a door.
-struct CandidateSite {
+struct DoorSite {
     /// The middle of the sill, facing into the first space.
     sill: Pose,
     width: f64,
@@ -50,7 +50,7 @@ pub(super) fn find(places: &[Place; 2], floors: &[Walkable; 2], b_from_a: DAffin
     let best_along = |eighth: u8| {
         let site = best_site(&points, places[0].heading() + 45.0 * f64::from(eighth))?;
         let diagonal_penalty = 0.5 * f64::from(eighth % 2);
-        Some(CandidateSite { score: site.score - diagonal_penalty, ..site })
+        Some(DoorSite { score: site.score - diagonal_penalty, ..site })
     };
     let site = (0..4).filter_map(best_along).max_by(|a, b| a.score.total_cmp(&b.score))?;
     let clearance = |from: DVec3, way: DVec3| {
@@ -85,8 +85,8 @@ fn floor_points(places: &[Place; 2], floors: &[Walkable; 2], b_from_a: DAffine3)
 }
 
 /// The best site that faces along this yaw or against it.
-fn best_site(points: &[FloorPoint], yaw: f64) -> Option<CandidateSite> {
-    let floor = Floor::new(points, yaw);
+fn best_site(points: &[FloorPoint], yaw: f64) -> Option<DoorSite> {
+    let floor = FloorGrid::new(points, yaw);
     let totals = [0, 1].map(|space| floor.cells.iter().map(|cell| f64::from(cell.exclusive[space])).sum::<f64>());
     let mut cuts = cuts(&floor);
     cuts.sort_by(|a, b| b.shape_score.total_cmp(&a.shape_score));
@@ -103,18 +103,18 @@ fn best_site(points: &[FloorPoint], yaw: f64) -> Option<CandidateSite> {
         let leak_penalty = if partition.leaks { 6.0 } else { 0.0 };
         let [left, right] = [0, cut.cells.len() - 1].map(|end| floor.position(&floor.cells[cut.cells[end]]));
         let middle = left.midpoint(right).with_y(left.y.min(right.y));
-        CandidateSite {
+        DoorSite {
             sill: Pose::new(middle, if forwards >= backwards { yaw } else { yaw + 180.0 }, 0.0),
             width: left.distance(right) + CELL,
             score: 8.0 * forwards.max(backwards) + 3.0 * margin.sqrt() + cut.shape_score - leak_penalty,
         }
     };
-    let sites: Vec<CandidateSite> = cuts.par_iter().map(site_at).collect();
+    let sites: Vec<DoorSite> = cuts.par_iter().map(site_at).collect();
     sites.into_iter().max_by(|a, b| a.score.total_cmp(&b.score))
 }
 
 /// Each stretch of shared floor along a row, alone and with the next few on its storey.
-fn cuts(floor: &Floor) -> Vec<Cut> {
+fn cuts(floor: &FloorGrid) -> Vec<Cut> {
     let runs = floor.shared_runs();
     let mut cuts = Vec::new();
     for (index, first) in runs.iter().enumerate() {
@@ -130,7 +130,7 @@ fn cuts(floor: &Floor) -> Vec<Cut> {
 }
 
 /// How narrow, clear and level a cut is.
-fn shape_score(floor: &Floor, cut: &[usize]) -> f64 {
+fn shape_score(floor: &FloorGrid, cut: &[usize]) -> f64 {
     let [first, last] = [0, cut.len() - 1].map(|end| &floor.cells[cut[end]]);
     let columns = first.column..last.column + 1;
     let area_of = |columns: &Range<i32>| {
@@ -205,7 +205,7 @@ mod tests {
             "aaa bbbbbb aaa",
             "aaa bbbbbb aaa",
         ]);
-        let CandidateSite { sill, width, .. } = best_site(&points, 0.0).unwrap();
+        let DoorSite { sill, width, .. } = best_site(&points, 0.0).unwrap();
         assert!((sill.position.x - 3.45).abs() < 0.2 && (2.0..3.5).contains(&sill.position.z), "{sill:?}");
         assert!(width < 1.3 && sill.forward().z < 0.0, "{width} m wide, at {sill:?}");
     }

@@ -16,7 +16,7 @@ const REACH: (f64, f64) = (0.1, 0.5);
 const SHARES: DVec3 = DVec3::new(0.7, 0.6, 0.0);
 const POINTS: usize = 8;
 /// How many of those may be clear, for a pane or a letter box.
-const CHINKS: usize = 3;
+const MAX_CLEAR_POINTS: usize = 3;
 /// What is hidden in front of the leaf's own splats, for its noise.
 const MARGIN: f32 = 0.02;
 
@@ -53,6 +53,6 @@ pub(super) fn measure(cloud: &SplatCloud, space_from_cloud: DAffine3, aperture: 
             }
         }
     }
-    let is_filled = cover.iter().filter(|&&cover| cover > 0.3).count() >= POINTS * POINTS - CHINKS;
+    let is_filled = cover.iter().filter(|&&cover| cover > 0.3).count() >= POINTS * POINTS - MAX_CLEAR_POINTS;
     if is_filled { (quantile(&mut depths, 0.99) + MARGIN).into() } else { 0.0 }
 }

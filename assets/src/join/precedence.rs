@@ -10,7 +10,7 @@ use enfilade_messages::place::Place;
 const USUAL_HEIGHTS: (f64, f64) = (2.3, 3.3);
 
 /// From 0, if a place has a usual room's height without having been rescaled to have it.
-fn oddness(place: &Place) -> f64 {
+fn implausibility(place: &Place) -> f64 {
     let height = place.bulk.size().y.max(1e-9);
     let was_estimated = place.scale_source == Some(ScaleSource::Estimated) && place.transform.scale != Scale::default();
     (height / height.clamp(USUAL_HEIGHTS.0, USUAL_HEIGHTS.1)).portable_ln().abs()
@@ -20,6 +20,6 @@ fn oddness(place: &Place) -> f64 {
 
 /// Which of two spaces is to match the other: the second, unless it has a door or the first is much the odder.
 pub(super) fn follower(places: &[Place; 2]) -> Option<usize> {
-    let order = if oddness(&places[0]) > oddness(&places[1]) + 0.15 { [0, 1] } else { [1, 0] };
+    let order = if implausibility(&places[0]) > implausibility(&places[1]) + 0.15 { [0, 1] } else { [1, 0] };
     order.into_iter().find(|&side| !places[side].connectors().iter().any(Connector::is_door))
 }

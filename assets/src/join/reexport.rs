@@ -12,7 +12,7 @@ use crate::draft::{Drafts, rounded, unbake, value_at};
 impl Joiner {
     /// If just one of two linked captures has changed, their old fit and their new one tell how its frame has. It is then stood
     /// so that its space's frame, and all that is placed in that, stay as they were.
-    pub(super) fn take_new_export(&self, urls: [&str; 2], b_from_a: DAffine3) -> Result<()> {
+    pub(super) fn compensate_for_new_export(&self, urls: [&str; 2], b_from_a: DAffine3) -> Result<()> {
         let [a, b] = [self.space_def(urls[0])?, self.space_def(urls[1])?];
         let old = links(&a)
             .filter(|(_, _, url)| is_file(*url, urls[1]))
@@ -37,7 +37,7 @@ impl Joiner {
 
     /// Mends its transform, each of its links, and each link back.
     fn reframe(&self, space: &SpaceDef, old_from_new: DAffine3, hash: &str) -> Result<()> {
-        let cleanup = |tree: &mut Value, pointer: &str, matrix: DAffine3, side: usize| {
+        let update_link = |tree: &mut Value, pointer: &str, matrix: DAffine3, side: usize| {
             value_at(tree, pointer)["transform"] = json!(DMat4::from(matrix).to_cols_array());
             tree.pointer_mut(&format!("{pointer}/scans/{side}")).into_iter().for_each(|old| *old = hash.into());
         };
@@ -46,7 +46,7 @@ impl Joiner {
             let transform = Transform::default().then(space.layer.transform.to_affine() * old_from_new);
             *value_at(tree, "/baseLayer/transform") = rounded(json!(transform), 6);
             let matrices = links(space).filter_map(|(pointer, link, _)| Some((pointer, link.matrix()?)));
-            matrices.for_each(|(pointer, matrix)| cleanup(tree, &pointer, matrix * old_from_new, 0));
+            matrices.for_each(|(pointer, matrix)| update_link(tree, &pointer, matrix * old_from_new, 0));
         })?;
         let mut neighbours = Vec::from_iter(links(space).filter_map(|(_, _, url)| self.space_def(url?).ok()));
         neighbours.sort_by(|a, b| a.found_at.cmp(&b.found_at));
@@ -54,8 +54,9 @@ impl Joiner {
         for neighbour in neighbours.iter().filter(|it| !it.bare) {
             let back = links(neighbour).filter(|(_, _, url)| is_file(*url, &space.found_at));
             for (pointer, matrix) in back.filter_map(|(pointer, link, _)| Some((pointer, link.matrix()?))) {
-                self.drafts
-                    .change(&neighbour.found_at, |tree| cleanup(tree, &pointer, old_from_new.inverse() * matrix, 1))?;
+                self.drafts.change(&neighbour.found_at, |tree| {
+                    update_link(tree, &pointer, old_from_new.inverse() * matrix, 1)
+                })?;
             }
         }
         Ok(())
