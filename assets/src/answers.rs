@@ -1,4 +1,4 @@
-//! What a user has answered when detection was in doubt about a capture.
+//! Holds the up and the scale that a user has given for captures about which detection was in doubt.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, PoisonError, RwLock};
@@ -37,7 +37,7 @@ impl Answers {
         self.0.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    /// Puts these in place of every answer.
+    /// Replaces every answer.
     pub fn replace(&self, answers: BTreeMap<String, Answer>) {
         *self.0.write().unwrap_or_else(PoisonError::into_inner) = answers;
     }

@@ -1,4 +1,4 @@
-//! Little-endian numbers at known offsets. Callers have already checked that the bytes are there.
+//! Reads little-endian numbers at known offsets. Callers have already checked that the bytes are there.
 
 use glam::Vec3;
 use half::f16;
@@ -31,7 +31,7 @@ pub(crate) fn vec3_at(bytes: &[u8], at: usize) -> Vec3 {
     vec3(|axis| f32_at(bytes, at + 4 * axis))
 }
 
-/// A vector from each of its components' indices.
+/// Builds a vector by calling `component` with each axis's index.
 pub(crate) fn vec3(component: impl FnMut(usize) -> f32) -> Vec3 {
     Vec3::from(std::array::from_fn(component))
 }

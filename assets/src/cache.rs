@@ -1,7 +1,7 @@
-//! Keeps what is dear to make on disk, named by a hash of all that it depends on.
+//! Caches expensive results on disk, each named by a hash of all that it depends on.
 //!
-//! An entry is a row of arrays, each with its length before it and its hash after, and they go straight between the
-//! file and their places in memory. When a folder passes its size, the entries that were used longest ago are deleted.
+//! An entry is a sequence of arrays, each with its length before it and its hash after. An array is copied straight
+//! between the file and memory. When a folder passes its size limit, the least recently used entries are deleted.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -20,11 +20,11 @@ use crate::source::set_used;
 
 const FOLDER_BYTES: u64 = 4 << 30;
 
-/// What can be kept.
+/// A value that can be cached.
 pub(crate) trait Entry: Sized {
     fn write(&self, out: &mut Writer) -> io::Result<()>;
 
-    /// None if it is damaged.
+    /// Returns `None` if the entry is damaged.
     fn read(from: &mut Reader) -> Option<Self>;
 }
 
@@ -64,7 +64,7 @@ fn write(folder: &Path, path: &Path, value: &impl Entry) -> io::Result<()> {
     Ok(out.0.persist(path).map(drop)?)
 }
 
-/// The newest entry stays, however large it is.
+/// Deletes the least recently used entries beyond `most_bytes`. The newest entry stays, however large it is.
 fn prune(folder: &Path, most_bytes: u64) -> io::Result<()> {
     let describe =
         |entry: fs::DirEntry| entry.metadata().and_then(|file| Ok((file.modified()?, file.len(), entry.path())));
@@ -74,7 +74,7 @@ fn prune(folder: &Path, most_bytes: u64) -> io::Result<()> {
     for (_, more, path) in entries.iter().rev() {
         bytes += more;
         if bytes > most_bytes {
-            // Another process may have been quicker.
+            // Another process may have deleted the file already.
             _ = fs::remove_file(path);
         }
     }

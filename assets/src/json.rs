@@ -1,4 +1,4 @@
-//! JSON as people save and type it: with a byte-order mark, comments or trailing commas.
+//! Parses JSON as people save and type it: with a byte-order mark, comments or trailing commas.
 
 use enfilade_messages::definition::Settings;
 use enfilade_messages::{Code, Problem, Result};
@@ -31,10 +31,12 @@ pub fn read_noting<T: DeserializeOwned>(file: &Blob, unknown: impl FnMut(String)
 /// Parses JSON, and passes the path of each key that `T` does not have to `unknown`.
 pub fn parse<T: DeserializeOwned>(text: &str, mut unknown: impl FnMut(String)) -> Result<T> {
     let mut plain = text.as_bytes().to_vec();
-    // It stops at a slash that begins no comment. The parser then says where that is.
+    // Stripping stops at a slash that begins no comment. The parser then says where that slash is.
     _ = json_strip_comments::strip_slice(&mut plain);
     // Line numbers must still count the lines of a block comment.
-    text.match_indices('\n').for_each(|(index, _)| plain[index] = b'\n');
+    for (index, _) in text.match_indices('\n') {
+        plain[index] = b'\n';
+    }
     let mut parser = serde_json::Deserializer::from_slice(&plain);
     let mut note = |path: serde_ignored::Path<'_>| unknown(dotted(&path));
     let value = serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&mut parser, &mut note)).map_err(
@@ -66,7 +68,7 @@ pub fn settings<T: DeserializeOwned>(settings: Settings, notes: &mut Vec<Problem
     })
 }
 
-/// Deserialises nothing, but hears which keys a struct asks for.
+/// A deserialiser that gives no value, and only records the names of the fields that a struct asks for.
 #[derive(Default)]
 struct FieldNameProbe(&'static [&'static str]);
 
@@ -93,7 +95,8 @@ impl<'de> de::Deserializer<'de> for &mut FieldNameProbe {
     }
 }
 
-/// The parser's words, and the cause if it is one of the slips that word processors and Windows paths make.
+/// Makes a problem of the parser's error, and adds the cause if that is a slip typical of word processors or Windows
+/// paths.
 fn syntax_problem(error: &serde_json::Error, text: &str) -> Problem {
     let line = text.split('\n').nth(error.line().saturating_sub(1)).filter(|_| error.is_syntax()).unwrap_or_default();
     let (before, from) = line.split_at(line.floor_char_boundary(error.column().saturating_sub(1)));

@@ -29,7 +29,7 @@ pub(crate) const MAX_BOUNDARY_POINTS: usize = 4096;
 /// The most colliders in a 4D space.
 pub(crate) const MAX_HYPERCOLLIDERS: usize = 4096;
 
-/// The strongest gravity there, in metres a second for each second.
+/// The strongest gravity in a 4D space, in metres per second squared.
 pub(crate) const MAX_GRAVITY: f64 = 1000.0;
 
 /// The most waypoints in a world.
@@ -58,7 +58,7 @@ pub(crate) const MAX_PICTURE_SIDE: u32 = 16_384;
 pub(crate) const MAX_VIDEO_BYTES: u64 = 2 << 30;
 /// The most bytes in a sound file.
 pub(crate) const MAX_SOUND_BYTES: u64 = 128 << 20;
-/// The most seconds in one.
+/// The most seconds in a sound file.
 pub(crate) const MAX_SOUND_SECONDS: f64 = 1200.0;
 /// The most bytes in a script, subtitles or other text.
 pub const MAX_TEXT_BYTES: u64 = 1 << 20;
@@ -84,7 +84,7 @@ pub(crate) fn splat_count(count: u64) -> Result<usize> {
     Ok(count as usize)
 }
 
-/// Refuses a COLMAP model of so many images.
+/// Refuses a COLMAP model that has too many images.
 pub(crate) fn camera_count(count: u64) -> Result<()> {
     if count > MAX_CAMERAS {
         let message = format!("it claims {count} images, and the limit is {MAX_CAMERAS}");
@@ -114,7 +114,7 @@ pub(crate) fn file_size(size: u64, limit: u64, kind: &str) -> Result<()> {
     Ok(())
 }
 
-/// Refuses a model that would take so many bytes of memory.
+/// Refuses a model that would take too much memory.
 pub(crate) fn decoded(bytes: u64) -> Result<()> {
     if bytes > MAX_DECODED_BYTES {
         let message = format!("it would take over {} MiB of memory; simplify it", MAX_DECODED_BYTES >> 20);
@@ -123,7 +123,7 @@ pub(crate) fn decoded(bytes: u64) -> Result<()> {
     Ok(())
 }
 
-/// Refuses a model of so many triangles.
+/// Refuses a model that has too many triangles.
 pub(crate) fn triangle_count(count: u64) -> Result<()> {
     if count > MAX_TRIANGLES {
         let message = format!("it has {count} triangles, and the limit is {MAX_TRIANGLES}");
@@ -139,7 +139,7 @@ pub(crate) fn reserve<T>(len: usize) -> Result<Vec<T>> {
     Ok(items)
 }
 
-/// So many zeros, in the same way.
+/// A vector of `len` zeros, or an error where plain allocation would abort.
 pub(crate) fn zeroed<T: bytemuck::Zeroable>(len: usize) -> Result<Vec<T>> {
     bytemuck::try_zeroed_vec(len).map_err(|()| out_of_memory::<T>(len))
 }

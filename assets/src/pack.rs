@@ -1,4 +1,4 @@
-//! Packs a capture for the GPU: quantised as it is decoded, then sorted into chunks of neighbours.
+//! Quantises a capture for the GPU as it is decoded, and then sorts its splats into chunks of neighbours.
 
 use enfilade_messages::Result;
 use enfilade_messages::event::Stage;
@@ -13,7 +13,7 @@ use crate::library::Packed;
 use crate::stats::quantile;
 use crate::{Progress, limits};
 
-/// How often a chunk may be cut in two to part its outliers from the rest. Each cut costs a chunk's header.
+/// How often a chunk may be cut in two to separate its outliers from the rest. Each cut costs a chunk's header.
 const MAX_CUTS: u32 = 4;
 
 /// Decodes and packs a capture, and also returns how many splats were dropped.
@@ -33,7 +33,7 @@ pub(crate) fn packed(capture: &Capture, progress: Progress<'_>) -> Result<Packed
 
 /// Takes batches, and makes a [`SplatCloud`] of them.
 pub struct Packer {
-    /// So far in file order, and without positions.
+    /// The splats so far, in file order and without positions.
     cloud: SplatCloud,
     points: Vec<Point>,
 }
@@ -41,7 +41,7 @@ pub struct Packer {
 #[derive(Clone, Copy)]
 struct Point {
     position: Vec3,
-    /// Its place in file order.
+    /// The splat's index in file order.
     index: u32,
 }
 
@@ -89,7 +89,7 @@ impl Packer {
         self.finish_with(|points, splats| split(points, 0, splats))
     }
 
-    /// The same, but the splats between one of these counts and the next stay together, as one part.
+    /// Sorts the splats into chunks as [`Self::finish`] does, but keeps the splats between each two `ends` in one part.
     pub(crate) fn finish_in(self, ends: &[usize]) -> Result<SplatCloud> {
         let runs = std::iter::once(&0).chain(ends).zip(ends);
         self.finish_with(|points, splats| {
@@ -107,12 +107,14 @@ impl Packer {
         let (chunks, parts) = flatten(parts(&mut points, &unsorted.splats));
         let mut splats = limits::zeroed(points.len())?;
         let words = sh_words(unsorted.sh_degree);
+        // The output is split into one slice for each chunk, so that the chunks can be filled in parallel.
         let mut rest = splats.as_mut_slice();
         let outputs = Vec::from_iter(chunks.iter().flat_map(|chunk| rest.split_off_mut(..chunk.count as usize)));
         outputs
             .into_par_iter()
             .zip(&chunks)
             .for_each(|(out, chunk)| write_quantised(chunk, &points[chunk.range()], &unsorted.splats, out));
+        // The unsorted splats are freed before the harmonics are allocated, which lowers the peak of memory.
         unsorted.splats = Vec::new();
         let mut sh = limits::zeroed(unsorted.sh.len())?;
         sh.par_chunks_mut(words.max(1))
@@ -132,7 +134,7 @@ impl Point {
     }
 }
 
-/// Packs at most a chunk's worth of splats into the room for one part, which begins at splat `first` of its cloud.
+/// Packs at most a chunk's worth of splats as one part, which begins at splat `first` of its cloud.
 pub(crate) fn part(
     splats: &[(Splat, &[Vec3])],
     first: usize,
@@ -152,7 +154,9 @@ pub(crate) fn part(
         let range = chunk.range().start - first..chunk.range().end - first;
         write_quantised(chunk, &points[range.clone()], &packed, &mut out[range]);
     }
-    sh_out.chunks_mut(words.max(1)).zip(&points).for_each(|(out, point)| out.copy_from_slice(point.sh_in(&sh, words)));
+    for (out, point) in sh_out.chunks_mut(words.max(1)).zip(&points) {
+        out.copy_from_slice(point.sh_in(&sh, words));
+    }
     chunks
 }
 
@@ -173,7 +177,7 @@ fn write_quantised(chunk: &Chunk, points: &[Point], unsorted: &[PackedSplat], ou
     }
 }
 
-/// How many of so many splats go into the first half.
+/// How many of `count` splats go into the first half of a split.
 pub(crate) fn half_of(count: usize) -> usize {
     (count / 2).next_multiple_of(CHUNK_SPLATS)
 }

@@ -1,4 +1,4 @@
-//! Statistics that outliers cannot move.
+//! Statistics that are robust to outliers.
 
 /// The value that `fraction` of `values` lie below, or zero if there are none. Reorders them.
 pub(crate) fn quantile(values: &mut [f32], fraction: f32) -> f32 {

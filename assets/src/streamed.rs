@@ -1,5 +1,5 @@
-//! A streamed set as LOD tree. Its coarsest level and its environment are held, and each other file is fetched if a
-//! renderer wants it.
+//! Opens a streamed set as an LOD tree. Its coarsest level and its environment are loaded at once, and each other file
+//! is fetched when a renderer requests it.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -21,7 +21,7 @@ use crate::{Library, Progress, limits};
 /// How far outside its region's bound, as a share of its size, a splat of a coarse level is taken to reach.
 const MARGIN: f32 = 0.005;
 
-/// A set that says enough of itself to be streamed.
+/// A set whose index has all that streaming needs.
 pub(crate) struct Stream {
     set: Set,
     url: String,
@@ -30,19 +30,20 @@ pub(crate) struct Stream {
 }
 
 impl Library {
-    /// None unless the file is a streamed set with several levels, and a bound and rows for each of its regions.
+    /// Opens a set for streaming. Returns `None` unless the file is a streamed set with several levels, and with a
+    /// bound and rows for each region.
     pub(crate) fn stream(&self, url: &str) -> Result<Option<Stream>> {
         let read = |file| matches!(sniff::kind(&file)?, Kind::StreamedSog).then(|| Set::read(&file)).transpose();
         let Some(set) = self.files.open(url).and_then(read).map_err(|problem| problem.in_file(url))? else {
             return Ok(None);
         };
-        let is_told = |region: &Region| {
+        let is_described = |region: &Region| {
             region.bound.is_some_and(|Bound { min, max }| (max - min).is_finite() && min.cmple(max).all())
                 && region.lods.values().all(|run| run.rows().is_some())
         };
-        let is_told = set.regions.iter().all(is_told);
+        let is_complete = set.regions.iter().all(is_described);
         let mut levels = set.levels().into_keys();
-        let ends = levels.next().zip(levels.next_back()).filter(|_| is_told);
+        let ends = levels.next().zip(levels.next_back()).filter(|_| is_complete);
         Ok(ends.map(|(finest, coarsest)| Stream { set, url: url.to_owned(), finest, coarsest }))
     }
 
@@ -57,14 +58,16 @@ impl Library {
         let mut ends = Vec::new();
         member.decode(runs, |batch, is_last| {
             packer.add(batch);
-            ends.extend(is_last.then(|| packer.count()));
+            if is_last {
+                ends.push(packer.count());
+            }
         })?;
         packer.finish_in(&ends)
     }
 }
 
 impl Stream {
-    /// The level that the floor is found from. It is the same on every device, whatever is shown.
+    /// Loads the level that the floor is found from. Every device picks the same level, whatever it shows.
     pub(crate) fn floor(&self, library: &Library, needs_floor: bool, progress: Progress<'_>) -> Result<Packed> {
         let is_solid = |&(_, splats): &(u32, u64)| !needs_floor || splats >= SplatReference::LEAST_SOLID_SPLATS;
         let level = self.set.levels().into_iter().rfind(is_solid).map_or(self.finest, |(level, _)| level);
@@ -75,7 +78,9 @@ impl Stream {
     pub(crate) fn lod_tree(&self, library: &Library, progress: Progress<'_>) -> Result<LodTree> {
         let levels = self.set.levels();
         let in_index = |problem: Problem| problem.in_file(&self.url);
-        levels.values().try_for_each(|&count| limits::splat_count(count).map(drop)).map_err(in_index)?;
+        for &count in levels.values() {
+            limits::splat_count(count).map_err(in_index)?;
+        }
         let mut lod_tree = LodTree { splats: levels[&self.finest], ..LodTree::default() };
         let mut files = PieceFiles::default();
         let mut chains = Vec::from_iter(self.set.regions.iter().map(|region| self.chain(region, &mut files)));
@@ -90,6 +95,7 @@ impl Stream {
                 splat_bytes = size_of::<PackedSplat>() + 4 * sh_words(cloud.sh_degree);
                 Piece::Held(Arc::new(cloud))
             } else {
+                // This is a count of splats until the size of a splat is known, below.
                 piece_ref.bytes = runs.iter().map(|run| run.len() as u64).sum();
                 Piece::Streamed(Arc::new(piece_ref))
             });
@@ -109,22 +115,25 @@ impl Stream {
         for piece in &mut lod_tree.pieces {
             if let Piece::Streamed(piece_ref) = piece {
                 let piece_ref = Arc::make_mut(piece_ref);
-                // Another edition of the set may have files of the same names.
+                // Another version of the set may have files of the same names.
                 piece_ref.key = hash_of(&(piece_ref.key, lod_tree.hash));
                 piece_ref.bytes *= splat_bytes as u64;
             }
         }
-        chains.iter_mut().flatten().filter(|node| node.parts.is_empty()).for_each(|node| node.piece = held);
+        // An empty node names a loaded piece, so that it never causes a fetch.
+        for node in chains.iter_mut().flatten().filter(|node| node.parts.is_empty()) {
+            node.piece = held;
+        }
         lod_tree.roots = chains.len() as u32;
         lod_tree.nodes = link_chains(chains);
         Ok(lod_tree)
     }
 
-    /// A region's nodes, coarsest first. At a level that it lacks it has nothing, which matters only at either end.
+    /// A region's nodes, coarsest first. A region that lacks the coarsest or the finest level gets an empty node there.
     fn chain(&self, region: &Region, files: &mut PieceFiles) -> Vec<Node> {
         let Bound { min, max } = region.bound.expect("a stream's regions have bounds");
         let extent = Extent { min, max, greatest_scale: MARGIN * min.distance(max) };
-        // About that of the surfaces that a box of this size holds.
+        // This estimates the area of the surfaces that a box of this size holds.
         let area = (max - min).dot((max - min).yzx()) / 2.0;
         let empty =
             |level| (!region.lods.contains_key(level)).then(|| Node { extent, coarseness: area, ..Node::default() });
@@ -153,13 +162,14 @@ struct PieceFiles {
 }
 
 struct PieceFile {
+    /// An index into the set's URLs.
     url: usize,
     level: u32,
     runs: Vec<Range<u32>>,
 }
 
 impl PieceFiles {
-    /// The piece and the part that some rows become.
+    /// Adds a run of rows, and returns the indices of the piece and the part that it becomes.
     fn add(&mut self, url: usize, level: u32, rows: Range<u32>) -> (u32, u32) {
         let piece = *self.pieces.entry((url, level)).or_insert_with(|| {
             self.list.push(PieceFile { url, level, runs: Vec::new() });
@@ -170,15 +180,17 @@ impl PieceFiles {
     }
 }
 
-/// The first of each chain, and then the rest, each the only child of the one before it.
+/// Flattens chains into a forest. The roots come first, and each other node is the only child of the one before it in
+/// its chain.
 fn link_chains(chains: Vec<Vec<Node>>) -> Vec<Node> {
     let mut nodes = Vec::from_iter(chains.iter().map(|chain| chain[0].clone()));
     for (root, chain) in chains.into_iter().enumerate() {
-        chain.into_iter().skip(1).fold(root, |parent, node| {
+        let mut parent = root;
+        for node in chain.into_iter().skip(1) {
             nodes[parent].children = nodes.len() as u32..nodes.len() as u32 + 1;
+            parent = nodes.len();
             nodes.push(node);
-            nodes.len() - 1
-        });
+        }
     }
     nodes
 }

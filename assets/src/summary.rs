@@ -10,28 +10,30 @@ use crate::format::Capture;
 /// Figures over all of a capture's usable splats.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Summary {
-    /// How many there are.
+    /// How many usable splats there are.
     pub count: usize,
-    /// How many others have non-finite values.
+    /// How many splats were dropped for having non-finite values.
     pub dropped: usize,
-    /// The box round their centres.
+    /// The box round the splats' centres.
     pub bounds: Bounds,
-    /// Their mean centre.
+    /// The mean centre.
     pub position: DVec3,
-    /// Their mean standard deviation along each of their own axes.
+    /// The mean standard deviation along each of a splat's own axes.
     pub scale: DVec3,
-    /// Their mean colour.
+    /// The mean colour.
     pub colour: DVec3,
-    /// Their mean opacity.
+    /// The mean opacity.
     pub opacity: f64,
-    /// Their greatest opacity.
+    /// The greatest opacity.
     pub greatest_opacity: f32,
 }
 
 impl Summary {
     /// Decodes `capture`, and shows each splat and its index to `inspect` on the way.
     pub fn of(capture: &Capture, mut inspect: impl FnMut(usize, &Splat)) -> Result<Self> {
-        let [mut position, mut scale, mut colour] = [DVec3::ZERO; 3];
+        let mut position = DVec3::ZERO;
+        let mut scale = DVec3::ZERO;
+        let mut colour = DVec3::ZERO;
         let mut count = 0;
         let mut bounds = Bounds::EMPTY;
         let mut opacity = 0.0;

@@ -23,13 +23,13 @@ const MIN_NOISE: f32 = 0.05;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Doubt {
-    /// The two have little in common.
+    /// The two scans have little in common.
     Scant,
-    /// They differ in too much of what both could see.
+    /// The scans differ in too much of what both could see.
     Unlike,
-    /// What they share is so plain that one could slide along the other.
+    /// What the scans share is so plain that one could slide along the other.
     Loose,
-    /// They fit about as well in another way.
+    /// The scans fit about as well in another way.
     Ambiguous,
 }
 
@@ -60,7 +60,7 @@ pub(super) struct Verdict {
 }
 
 impl Candidate {
-    /// The support, discounted by the outliers. It is in square cells.
+    /// The support, discounted by the outliers, in square cells.
     pub(super) fn score(&self) -> f32 {
         self.support() / (1.0 + self.outlier_ratio() / TYPICAL_OUTLIER_RATIO).powf(1.5)
     }

@@ -105,7 +105,8 @@ impl Comparison<'_> {
         for (pair @ ClosestPair { source, target, .. }, distinctiveness) in touching.iter().zip(distinctiveness) {
             let area = source.area;
             if self.use_colour {
-                let [own, other] = [source.gradients, target.gradients].map(saturate);
+                let own = saturate(source.gradients);
+                let other = saturate(target.gradients);
                 evidence.texture_covariance += area * inner(own, other);
                 evidence.texture_variance += area * inner(own, own).midpoint(inner(other, other));
                 if is_colour_mismatch(pair, exposure) {
@@ -145,7 +146,8 @@ fn saturate(gradients: Mat3) -> Mat3 {
 
 /// Whether the tones differ by more than lighting explains, or than a slight shift would where both have an edge.
 fn is_colour_mismatch(pair: &ClosestPair<'_>, exposure: Vec3) -> bool {
-    let [own, other] = [pair.source.gradients, pair.target.gradients].map(|gradients| inner(gradients, gradients));
+    let own = inner(pair.source.gradients, pair.source.gradients);
+    let other = inner(pair.target.gradients, pair.target.gradients);
     let difference = (pair.tone_difference() - exposure) * TONE_WEIGHTS;
     difference.length() > TONE_TOLERANCE + 0.7 * own.min(other).sqrt()
 }

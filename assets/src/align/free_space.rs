@@ -29,7 +29,7 @@ struct DepthMap {
 }
 
 impl FreeSpace {
-    /// Estimates it from a scan's levels, of which the finest is first.
+    /// Estimates the free space from a scan's levels, of which the finest is first.
     pub(super) fn of(levels: &[Surface]) -> Self {
         let level_within = |area: f32| levels.iter().find(|level| level.area <= area);
         let (Some(coarse), Some(fine)) = (level_within(1200.0), level_within(8000.0)) else {

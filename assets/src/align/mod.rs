@@ -63,15 +63,15 @@ const MAX_REFINEMENT: f32 = 0.5;
 /// How one capture lies on another.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Fit {
-    /// The transform from the first one's file frame to the second's.
+    /// The transform from the first capture's file frame to the second's.
     pub b_from_a: DAffine3,
     /// Confidence runs from 0 to 1. A fit is [trustworthy](Self::is_trustworthy) from 0.5.
     pub confidence: f64,
     /// What most limits the confidence.
     pub doubt: Doubt,
-    /// The share of each one's surface that the other has too.
+    /// The share of each capture's surface that the other has too.
     pub overlap: [f64; 2],
-    /// What the first one's red, green and blue must be multiplied by to match the second's.
+    /// What the first capture's red, green and blue must be multiplied by to match the second's.
     pub gain: DVec3,
 }
 

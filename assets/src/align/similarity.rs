@@ -17,7 +17,9 @@ impl Similarity {
 
     /// The least-squares similarity from the first point of each pair to the second, unless either side is one point.
     pub(super) fn fitting(pairs: &[[Vec3; 2]]) -> Option<Self> {
-        let [from, to] = [0, 1].map(|side| pairs.iter().map(|pair| pair[side]).sum::<Vec3>() / pairs.len() as f32);
+        let centroid = |side: usize| pairs.iter().map(|pair| pair[side]).sum::<Vec3>() / pairs.len() as f32;
+        let from = centroid(0);
+        let to = centroid(1);
         let mut covariance = Mat3::ZERO;
         let mut variance_before = 0.0;
         let mut variance_after = 0.0;

@@ -1,4 +1,4 @@
-//! What can be wrong between two spaces.
+//! Checks each link between two spaces: that its target exists, and that both sides of a door agree.
 
 use enfilade_messages::definition::{Link, LinkKind};
 use enfilade_messages::passage::Door;
@@ -28,11 +28,13 @@ pub(super) fn check(check: &mut WorldCheck<'_>) {
                 }
             }
         }
-        problems.into_iter().for_each(|problem| check.maps[map].parsed.note(problem));
+        for problem in problems {
+            check.maps[map].parsed.note(problem);
+        }
     }
 }
 
-/// One link, in its setting.
+/// One link that is being checked, with the map and the connector that it belongs to.
 struct LinkCheck<'a> {
     check: &'a WorldCheck<'a>,
     map: usize,
@@ -83,6 +85,7 @@ impl LinkCheck<'_> {
         problems
     }
 
+    /// Reports a capture that has changed since the link was made.
     fn staleness(&self, there: &CheckedMap) -> Option<Problem> {
         let maps = [&self.check.maps[self.map], there];
         let (_, changed) = self
@@ -101,13 +104,17 @@ impl LinkCheck<'_> {
         Some(self.at("scans", Code::Rescanned, message))
     }
 
+    /// Reports a link that mirrors, scales or tilts the far side.
     fn distortion(&self, door: &Door) -> Option<Problem> {
         let (stretch, tilt) = door.distortion();
-        let fault = match () {
-            () if door.there_from_here.matrix3.determinant() < 0.0 => "mirrors the far side".to_owned(),
-            () if (stretch - 1.0).abs() > MAX_STRETCH => format!("changes scale by {:.1}%", 100.0 * (stretch - 1.0)),
-            () if tilt > MAX_TILT => format!("tilts by {tilt:.1}°"),
-            () => return None,
+        let fault = if door.there_from_here.matrix3.determinant() < 0.0 {
+            "mirrors the far side".to_owned()
+        } else if (stretch - 1.0).abs() > MAX_STRETCH {
+            format!("changes scale by {:.1}%", 100.0 * (stretch - 1.0))
+        } else if tilt > MAX_TILT {
+            format!("tilts by {tilt:.1}°")
+        } else {
+            return None;
         };
         let message = format!(
             "this link {fault}, so the view will jump at the door; make both spaces level and in metres with their \
@@ -116,7 +123,7 @@ impl LinkCheck<'_> {
         Some(self.at_transform(Code::Distorting, message))
     }
 
-    /// Whether the far side disagrees: by where its connector is, or by its link back.
+    /// Reports a far side that disagrees with the link, by its link back or by where its connector is.
     fn mismatch(&self, door: &Door, there: &CheckedMap, place: &Place) -> Option<Problem> {
         let far = self.link.connector_id.as_deref().and_then(|id| place.connector_named(id)).or(door.far_connector)?;
         let far_path = format!("baseLayer.connectors[{far}]");
@@ -129,32 +136,32 @@ impl LinkCheck<'_> {
             let round_trip = back.there_from_here * door.there_from_here;
             probes.into_iter().map(|probe| round_trip.transform_point3(probe).distance(probe)).fold(0.0, f64::max)
         });
-        let message = match () {
-            () if drift > MAX_DRIFT => {
-                let here_from_there = self.here.transform.to_affine().inverse() * door.there_from_here.inverse();
-                let inverse = glam::DMat4::from(here_from_there * place.transform.to_affine()).to_cols_array();
-                format!(
-                    "the link back, from {:?} in {}, does not invert this one: there and back is off by {drift:.2} m. \
-                     If this one is right, give that one the transform {:?}",
-                    far_connector.id,
-                    there.parsed.file,
-                    inverse.map(|number| (number * 1e6).round() / 1e6 + 0.0)
-                )
-            }
-            () if door.far_connector != Some(far) => format!(
+        let message = if drift > MAX_DRIFT {
+            let here_from_there = self.here.transform.to_affine().inverse() * door.there_from_here.inverse();
+            let inverse = glam::DMat4::from(here_from_there * place.transform.to_affine()).to_cols_array();
+            format!(
+                "the link back, from {:?} in {}, does not invert this one: there and back is off by {drift:.2} m. \
+                 If this one is right, give that one the transform {:?}",
+                far_connector.id,
+                there.parsed.file,
+                inverse.map(|number| (number * 1e6).round() / 1e6 + 0.0)
+            )
+        } else if door.far_connector != Some(far) {
+            let exit = door.there_from_here.transform_point3(door.aperture.centre());
+            format!(
                 "it does not come out at {:?}, but {:.1} m from it or facing into it; move that connector, or turn it \
                  so that its +Z points into its own space",
                 far_connector.id,
-                door.there_from_here
-                    .transform_point3(door.aperture.centre())
-                    .distance(far_connector.transform.position)
-            ),
-            () if place.hyperspace.is_some() && far_connector.transform.w != own.transform.w => format!(
+                exit.distance(far_connector.transform.position)
+            )
+        } else if place.hyperspace.is_some() && far_connector.transform.w != own.transform.w {
+            format!(
                 "a door keeps a visitor's W, so they will come out at {} and not at {:?}'s {}; give both connectors \
                  the same W, or use a portal",
                 own.transform.w, far_connector.id, far_connector.transform.w
-            ),
-            () => return None,
+            )
+        } else {
+            return None;
         };
         Some(self.at_transform(Code::Mismatched, message))
     }
@@ -171,7 +178,7 @@ impl LinkCheck<'_> {
         Problem::new(code, message).at(self.path_of(key))
     }
 
-    /// At whichever key places the far side.
+    /// Makes a problem at whichever key of the link places the far side.
     fn at_transform(&self, code: Code, message: String) -> Problem {
         self.at(if self.link.transform.is_some() { "transform" } else { "connectorId" }, code, message)
     }

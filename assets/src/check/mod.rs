@@ -1,4 +1,5 @@
-//! Finds every problem with a world, by loading all of it: a layer at a time, keeping only what its links need.
+//! Implements `enfilade check`: finds every problem with a world by loading all of it. Layers are loaded one at a time,
+//! and only what their links need is kept.
 
 mod links;
 mod objects;
@@ -21,7 +22,8 @@ use crate::parse::{self, Checked};
 use crate::place::uses_splat_colliders;
 use crate::{Library, Progress, pinning_warning};
 
-/// Says of each point whether a body fits with its feet there. Physics knows, and this crate does not.
+/// Says of each point whether a body fits with its feet there. The caller supplies this, since this crate has no
+/// physics.
 pub type Fits<'a> = &'a dyn Fn(&Place, &[DVec3]) -> Vec<bool>;
 
 /// Says of each goal whether it is certain that it cannot be walked to from any of some points.
@@ -30,14 +32,14 @@ pub type CutOff<'a> = &'a dyn Fn(&Place, &[DVec3], &[Goal]) -> Vec<bool>;
 /// Lists what is wrong with the components of a space's objects, once their files have been loaded.
 pub type CheckHooks<'a> = &'a dyn Fn(&ObjectDefs, &SceneState) -> Vec<Problem>;
 
-/// What only the runtime can tell about a space.
+/// The checks of a space that only the runtime can make.
 #[derive(Clone, Copy)]
 pub struct Checker<'a> {
-    /// Whether a body fits.
+    /// Checks whether a body fits.
     pub fits: Fits<'a>,
-    /// What cannot be reached.
+    /// Finds what cannot be reached.
     pub cut_off: CutOff<'a>,
-    /// Whether components make sense.
+    /// Validates components.
     pub vet: CheckHooks<'a>,
 }
 
@@ -51,6 +53,7 @@ impl Library {
         };
         let mut check =
             WorldCheck { library: self, body, checker, progress, world, maps: Vec::new(), layers: BTreeMap::new() };
+        // Visiting a layer may add the layers that its links lead to, so the list grows during this loop.
         let mut next = 0;
         while let Some(layer) = check.world.value.layers().get(next).cloned() {
             check.visit(next, &layer);
@@ -75,7 +78,7 @@ struct WorldCheck<'a> {
 
 struct CheckedMap {
     parsed: Checked<SpaceDef>,
-    /// Without its splats and solids.
+    /// The loaded place, without its splats and solids.
     place: Option<Place>,
     fingerprint: Option<String>,
 }
@@ -87,7 +90,9 @@ impl WorldCheck<'_> {
         }
         let already_read = self.maps.iter().position(|map| is_map_of(layer, &map.parsed.value));
         let map = already_read.map_or_else(|| self.read(&self.world.value.map_of(layer)), Ok);
-        if let (Err(problem), true) = (&map, self.world.value.declares(&layer.key)) {
+        if let Err(problem) = &map
+            && self.world.value.declares(&layer.key)
+        {
             self.world.note(named_at(format!("layers[{index}].map"), problem));
         }
         if let Ok(map) = map
@@ -102,7 +107,9 @@ impl WorldCheck<'_> {
         let mut parsed = parse::space_def(self.library, &self.library.open(&map.url)?, map)?;
         let place = self.load(&mut parsed);
         objects::check_space(self.library, self.checker.vet, &mut parsed);
-        place.iter().for_each(|place| self.world.value.discover(&place.space_def));
+        if let Some(place) = &place {
+            self.world.value.discover(&place.space_def);
+        }
         let place = place.map(|place| Place { splats: None, solids: Solids::default(), ..place });
         let splat = place.as_ref().and_then(|place| place.space_def.layer.splat.as_ref());
         let fingerprint = splat.and_then(|splat| self.library.fingerprint(&splat.url).ok());
@@ -110,7 +117,7 @@ impl WorldCheck<'_> {
         Ok(self.maps.len() - 1)
     }
 
-    /// Loads all of a map that is sound, and notes what that shows.
+    /// Loads the valid part of a map, and notes the problems that loading shows.
     fn load(&mut self, parsed: &mut Checked<SpaceDef>) -> Option<Place> {
         let mut valid = self.valid_part(parsed)?;
         let mut is_whole = parsed.is_valid("baseLayer.colliders") && parsed.is_valid("baseLayer.spawnPoint");
@@ -118,7 +125,7 @@ impl WorldCheck<'_> {
             if valid.is_capture() || valid.layer.splat.take().is_none() {
                 return Err(problem);
             }
-            // Its links, and any colliders of its own, can still be checked.
+            // The capture failed to load, but the space's links and any colliders of its own can still be checked.
             let rest = self.library.load(&valid, self.body, self.progress);
             if rest.as_ref().err() != Some(&problem) {
                 parsed.note(named_at("baseLayer.splat.url".to_owned(), &problem));
@@ -127,6 +134,7 @@ impl WorldCheck<'_> {
         });
         let place = loaded.map_err(|problem| parsed.problems.push(problem.in_file(&valid.target.url))).ok()?;
         is_whole &= parsed.is_valid("baseLayer.splat") || !uses_splat_colliders(&parsed.value);
+        // Problems with the spawn or with reach would be spurious if some collider had been left out.
         if is_whole {
             parsed.problems.extend(place.notes.iter().cloned());
             self.check_clearance(parsed, &place);
@@ -139,29 +147,42 @@ impl WorldCheck<'_> {
         Some(place)
     }
 
-    /// The space def without whatever is at fault in it, or in the files that it names besides its capture.
+    /// The space's definition without whatever is at fault in it, or in the files that it names besides its capture.
     fn valid_part(&self, parsed: &mut Checked<SpaceDef>) -> Option<SpaceDef> {
         let mut valid = parsed.value.clone();
         let layer = &mut valid.layer;
         for (index, collider) in layer.colliders.iter().flatten().enumerate() {
             let path = format!("baseLayer.colliders[{index}]");
-            let baked =
-                collider.url.as_ref().filter(|_| collider.kind == ColliderKind::Splat && parsed.is_valid(&path));
-            let fault = baked.and_then(|url| self.library.files.open(url).and_then(|file| unbake(&file)).err());
-            fault.iter().for_each(|problem| parsed.note(named_at(format!("{path}.url"), problem)));
-            let model = (collider.kind == ColliderKind::Model && !collider.optional && parsed.is_valid(&path))
-                .then_some(collider);
-            let fault = model.and_then(|model| self.library.model(model).err());
-            fault.iter().for_each(|problem| parsed.note(named_at(format!("{path}.url"), problem)));
+            if collider.kind == ColliderKind::Splat
+                && parsed.is_valid(&path)
+                && let Some(url) = &collider.url
+                && let Err(problem) = self.library.files.open(url).and_then(|file| unbake(&file))
+            {
+                parsed.note(named_at(format!("{path}.url"), &problem));
+            }
+            if collider.kind == ColliderKind::Model
+                && !collider.optional
+                && parsed.is_valid(&path)
+                && let Err(problem) = self.library.model(collider)
+            {
+                parsed.note(named_at(format!("{path}.url"), &problem));
+            }
         }
         for (index, level) in layer.splat.iter().flat_map(|splat| &splat.levels).enumerate() {
             let path = format!("baseLayer.splat.levels[{index}].url");
-            let fault = parsed.is_valid(&path).then(|| self.library.splats(&level.url, self.progress).err()).flatten();
-            fault.iter().for_each(|problem| parsed.note(named_at(path.clone(), problem)));
+            if parsed.is_valid(&path)
+                && let Err(problem) = self.library.splats(&level.url, self.progress)
+            {
+                parsed.note(named_at(path, &problem));
+            }
         }
         layer.splat = layer.splat.take().filter(|_| parsed.is_valid("baseLayer.splat.url"));
-        layer.splat.iter_mut().for_each(|splat| retain_valid(&mut splat.levels, parsed, "baseLayer.splat.levels"));
-        layer.colliders.iter_mut().for_each(|colliders| retain_valid(colliders, parsed, "baseLayer.colliders"));
+        if let Some(splat) = &mut layer.splat {
+            retain_valid(&mut splat.levels, parsed, "baseLayer.splat.levels");
+        }
+        if let Some(colliders) = &mut layer.colliders {
+            retain_valid(colliders, parsed, "baseLayer.colliders");
+        }
         retain_valid(&mut layer.boundaries, parsed, "baseLayer.boundaries");
         layer.spawn_point = layer.spawn_point.filter(|_| parsed.is_valid("baseLayer.spawnPoint"));
         for (index, connector) in layer.connectors.iter_mut().enumerate() {
@@ -170,12 +191,13 @@ impl WorldCheck<'_> {
             }
         }
         if !parsed.is_valid("baseLayer.transform") {
-            (layer.transform, layer.splat) = Default::default();
+            layer.transform = Default::default();
+            layer.splat = None;
         }
         ["up", "scale", "spawn"].into_iter().all(|path| parsed.is_valid(path)).then_some(valid)
     }
 
-    /// Checks the map's spawn, and the spawns and waypoints of its layers.
+    /// Checks that a body fits at the map's spawn, and at the spawns and waypoints of the map's layers.
     fn check_clearance(&mut self, parsed: &mut Checked<SpaceDef>, place: &Place) {
         let own = place.space_def.layer.spawn_point.filter(|spawn| *spawn == place.spawn);
         let mut points = Vec::from_iter(own.map(|spawn| ("baseLayer.spawnPoint".to_owned(), spawn.point())));
@@ -202,7 +224,7 @@ impl WorldCheck<'_> {
     }
 }
 
-/// Whether a layer opens as this space def: with the same file and, if that is a capture, the same pin.
+/// Whether a layer opens as this definition: with the same file and, if that is a capture, the same pin.
 fn is_map_of(layer: &Layer, space_def: &SpaceDef) -> bool {
     let has_same_frame =
         !space_def.is_capture() || space_def.target.capture_transform.as_deref() == layer.capture_transform.as_ref();
@@ -214,7 +236,7 @@ fn retain_valid<T>(items: &mut Vec<T>, parsed: &Checked<SpaceDef>, path: &str) {
     items.retain(|_| indices.next().is_some_and(|index| parsed.is_valid(&format!("{path}[{index}]"))));
 }
 
-/// What is wrong with a file, laid at the field that names it.
+/// Moves a file's problem to the field at `path`, which names that file.
 fn named_at(path: String, problem: &Problem) -> Problem {
     let parts = [&problem.file, &problem.path, &problem.message].into_iter().filter(|part| !part.is_empty());
     Problem::new(problem.code, Vec::from_iter(parts.map(String::as_str)).join(": ")).at(path)

@@ -1,4 +1,5 @@
-//! Loads all that a world is furnished with, and lays each problem at the first field that names the file.
+//! Loads every asset of a world's objects, avatars and corridors. Each problem is reported at the first field that
+//! names the file.
 
 use std::collections::BTreeSet;
 
@@ -23,13 +24,14 @@ pub(super) fn check_space(library: &Library, vet: CheckHooks<'_>, parsed: &mut C
     for (asset, path) in of_objects.chain(of_story).filter(|(asset, _)| seen.insert(*asset)) {
         let found =
             scene_state.assets[&asset].as_ref().as_ref().map_or_else(std::slice::from_ref, |asset| &asset.notes);
-        // An empty URL has been complained of already.
-        problems.extend(found.iter().filter(|_| object_defs.requests[asset.0 as usize].url() != Some("")).map(
-            |problem| match problem.file.is_empty() {
-                true => problem.clone().with_path(format!("{path}.{}", problem.path).trim_end_matches('.').to_owned()),
-                false => named_at(path.clone(), problem),
-            },
-        ));
+        // An empty URL has been reported already.
+        for problem in found.iter().filter(|_| object_defs.requests[asset.0 as usize].url() != Some("")) {
+            problems.push(if problem.file.is_empty() {
+                problem.clone().with_path(format!("{path}.{}", problem.path).trim_end_matches('.').to_owned())
+            } else {
+                named_at(path.clone(), problem)
+            });
+        }
     }
     for object in &object_defs.objects {
         let info = object.form.and_then(|asset| scene_state.asset(asset)).map(|asset| &asset.info);
@@ -61,21 +63,14 @@ pub(super) fn check_space(library: &Library, vet: CheckHooks<'_>, parsed: &mut C
 pub(super) fn check_world(check: &mut WorldCheck<'_>) {
     let atlas = check.world.value.clone();
     for (name, url) in atlas.avatars.iter().filter(|(_, url)| !url.is_empty()) {
-        check
-            .library
-            .model_at(url)
-            .err()
-            .iter()
-            .for_each(|problem| check.world.note(named_at(format!("avatars.{name}"), problem)));
+        if let Err(problem) = check.library.model_at(url) {
+            check.world.note(named_at(format!("avatars.{name}"), &problem));
+        }
     }
     for (index, corridor) in atlas.corridors.iter().enumerate() {
         let path = |key: &str| format!("corridors[{index}].{key}");
-        match corridor
-            .sound
-            .clone()
-            .filter(|url| !url.is_empty())
-            .map(|url| check.library.asset(&AssetRequest::File(url)))
-        {
+        let sound_url = corridor.sound.clone().filter(|url| !url.is_empty());
+        match sound_url.map(|url| check.library.asset(&AssetRequest::File(url))) {
             None | Some(Ok(Asset { info: AssetInfo::Sound(_), .. })) => {}
             Some(Ok(_)) => check.world.note(Problem::new(Code::Invalid, "it is not a sound").at(path("sound"))),
             Some(Err(problem)) => check.world.note(named_at(path("sound"), &problem)),

@@ -1,4 +1,4 @@
-//! What cannot be walked to.
+//! Finds the connectors, waypoints and corridors that cannot be walked to.
 
 use enfilade_messages::atlas::is_same_file;
 use enfilade_messages::definition::SpaceDef;
@@ -12,7 +12,7 @@ use glam::DVec3;
 use super::WorldCheck;
 use crate::parse::Checked;
 
-/// A visitor starts from a spawn, or from the end of a corridor.
+/// Checks one space. A visitor starts from a spawn, or from the exit of a corridor.
 pub(super) fn check(check: &mut WorldCheck<'_>, parsed: &mut Checked<SpaceDef>, place: &Place) {
     let atlas = &check.world.value;
     let radius = check.body.radius;
@@ -42,14 +42,18 @@ pub(super) fn check(check: &mut WorldCheck<'_>, parsed: &mut Checked<SpaceDef>, 
         }
         for (at, corridor) in atlas.corridors.iter().enumerate() {
             let floor_of = |bounds: Bounds| bounds.centre().with_y(bounds.centre().y.min(bounds.min.y + 1.0));
-            starts.extend((corridor.to_layer == layer.key).then(|| floor_of(corridor.exit_box)));
+            if corridor.to_layer == layer.key {
+                starts.push(floor_of(corridor.exit_box));
+            }
             let Bounds { min, max } = corridor.entry_box;
             let cube = Transform::new(min.midpoint(max), DVec3::ZERO, Scale::PerAxis(max - min));
             let goal = Goal { aperture: Aperture::of(&cube), margin: 0.1 };
-            goals.extend((corridor.from_layer == layer.key).then(|| (format!("corridors[{at}].entryBox"), goal)));
+            if corridor.from_layer == layer.key {
+                goals.push((format!("corridors[{at}].entryBox"), goal));
+            }
         }
     }
-    // What is in a wall has been complained of already.
+    // A goal that is inside a wall has been reported already.
     let has_note = |path: &str| check.world.problems.iter().any(|problem| problem.path.starts_with(path));
     goals.retain(|(path, _)| if path.starts_with("baseLayer") { parsed.is_valid(path) } else { !has_note(path) });
     let cut_off = (check.checker.cut_off)(place, &starts, &Vec::from_iter(goals.iter().map(|&(_, goal)| goal)));

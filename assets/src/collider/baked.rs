@@ -1,4 +1,4 @@
-//! Generated colliders as a file of their own: JSON, compressed by zstd.
+//! Reads and writes generated colliders as a file of their own, which is JSON compressed by zstd.
 
 use std::io::Read;
 
@@ -14,10 +14,10 @@ use crate::limits;
 use crate::source::Blob;
 
 const VERSION: u32 = 1;
-/// Enough for two million boxes.
+/// This many bytes of JSON hold two million boxes.
 const MAX_BYTES: u64 = 256 << 20;
 
-/// What a file of any version has.
+/// The part of the file that every version has.
 #[derive(Deserialize)]
 struct Versioned {
     version: u32,
@@ -28,7 +28,7 @@ struct Baked {
     version: u32,
     origin: DVec3,
     spawn: Option<Pose>,
-    /// Each one's middle, half of its size, its rotation, and whether it is a fence.
+    /// Each box's centre, half size and rotation, and whether the box is a fence.
     boxes: Vec<(Vec3, Vec3, Quat, bool)>,
 }
 

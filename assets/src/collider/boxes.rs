@@ -1,4 +1,4 @@
-//! Merges spans into boxes, greedily.
+//! Greedily merges the spans of neighbouring columns into boxes.
 
 use enfilade_messages::place::SolidBox;
 use glam::{IVec2, Quat, Vec3};
@@ -7,7 +7,7 @@ use super::columns::{Columns, Role, Span};
 
 /// How far a box's top may be from that of a span that is walked on, in metres.
 const FLOOR_TOLERANCE: f32 = 0.02;
-/// The same for any other end of a span.
+/// How far a box's top or bottom may be from any other end of a span, in metres.
 const TOLERANCE: f32 = 0.07;
 
 /// Boxes that cover every span, in the grid's frame.
@@ -28,6 +28,7 @@ pub(super) fn merge(columns: &Columns) -> Vec<SolidBox> {
 struct Merger<'a> {
     columns: &'a Columns,
     span_offsets: Vec<usize>,
+    /// Whether a box covers each span yet, indexed by [`Self::span_id`].
     covered: Vec<bool>,
 }
 
@@ -46,12 +47,12 @@ impl Merger<'_> {
             directions.retain(|&direction| {
                 let grown_least = least.min(least + direction);
                 let grown_most = most.max(most + direction);
-                let strip = match direction {
+                let (strip_least, strip_most) = match direction {
                     IVec2::X => (grown_least.with_x(grown_most.x), grown_most),
                     IVec2::Y => (grown_least.with_y(grown_most.y), grown_most),
                     _ => (grown_least, grown_most.with_x(grown_least.x)),
                 };
-                let Some(newly_covered) = self.cover_strip(seed, strip.0, strip.1) else { return false };
+                let Some(newly_covered) = self.cover_strip(seed, strip_least, strip_most) else { return false };
                 tops.extend(newly_covered);
                 least = grown_least;
                 most = grown_most;
@@ -73,8 +74,10 @@ impl Merger<'_> {
         }
     }
 
-    /// If a box like `seed` fits inside every column of a strip, and would cover something new there, covers that
-    /// and returns its tops. Boxes may overlap, which lets a floor run on under a wall's ragged foot.
+    /// Extends a box like `seed` over a strip of columns, and returns the tops of the spans that this newly covers.
+    /// Returns `None` if the box does not fit inside every column, or would cover nothing new.
+    ///
+    /// Boxes may overlap, which lets a floor run on under a wall's ragged foot.
     fn cover_strip(&mut self, seed: &Span, least: IVec2, most: IVec2) -> Option<Vec<f32>> {
         let mut newly_covered = Vec::new();
         for column in (least.y..=most.y).flat_map(|z| (least.x..=most.x).map(move |x| IVec2::new(x, z))) {
@@ -92,7 +95,9 @@ impl Merger<'_> {
                 None => return None,
             }
         }
-        newly_covered.iter().for_each(|&(span_id, _)| self.covered[span_id] = true);
+        for &(id, _) in &newly_covered {
+            self.covered[id] = true;
+        }
         (!newly_covered.is_empty()).then(|| newly_covered.into_iter().map(|(_, top)| top).collect())
     }
 }

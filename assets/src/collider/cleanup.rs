@@ -1,4 +1,4 @@
-//! Turns what was captured into what should be walked on.
+//! Cleans up a capture's spans so that they can be walked on: removes floaters, fills holes and fences the edges.
 
 use enfilade_messages::settings::Body;
 use glam::{IVec2, Vec2, Vec3, Vec3Swizzles};
@@ -8,7 +8,7 @@ use super::columns::{Columns, Role, SIDES, Span};
 
 /// Anything smaller than this every way, in metres, that touches nothing else is a floater.
 const FLOATER_SIZE: f32 = 0.6;
-/// The widest hole that is bridged.
+/// The widest hole that is bridged, in metres.
 const HOLE_WIDTH: f32 = 0.6;
 /// How far apart in height two things may be and still count as touching, or as one surface.
 const SLACK: f32 = 0.15;
@@ -18,13 +18,14 @@ const PIT_DEPTH: f32 = 0.6;
 /// Removes small things that touch nothing.
 pub(super) fn remove_floaters(columns: &mut Columns) {
     let span_offsets = columns.span_offsets();
-    let number = |column: IVec2, span: usize| columns.index(column).map_or(0, |index| span_offsets[index] + span);
+    let span_id = |column: IVec2, span: usize| columns.index(column).map_or(0, |index| span_offsets[index] + span);
     let mut seen = vec![false; span_offsets[span_offsets.len() - 1]];
     let mut floaters = Vec::new();
     for seed in columns.all().flat_map(|column| (0..columns.at(column).len()).map(move |span| (column, span))) {
-        if std::mem::replace(&mut seen[number(seed.0, seed.1)], true) {
+        if std::mem::replace(&mut seen[span_id(seed.0, seed.1)], true) {
             continue;
         }
+        // A flood fill over the eight neighbouring columns collects the spans that touch the seed, and their bounds.
         let mut members = vec![seed];
         let mut next = 0;
         let mut least = Vec3::INFINITY;
@@ -38,7 +39,7 @@ pub(super) fn remove_floaters(columns: &mut Columns) {
             for beside in SIDES.into_iter().flat_map(|side| [column + side, column + side + side.perp()]) {
                 for (index, other) in columns.at(beside).iter().enumerate() {
                     if other.overlaps(bottom - SLACK, top + SLACK)
-                        && !std::mem::replace(&mut seen[number(beside, index)], true)
+                        && !std::mem::replace(&mut seen[span_id(beside, index)], true)
                     {
                         members.push((beside, index));
                     }
@@ -49,12 +50,14 @@ pub(super) fn remove_floaters(columns: &mut Columns) {
             floaters.extend(members);
         }
     }
-    // From the top down, so that the indices of the rest hold.
+    // Spans are removed from the top down, so that the indices of the rest stay valid.
     floaters.sort_unstable_by_key(|&(_, span)| std::cmp::Reverse(span));
-    floaters.into_iter().for_each(|(column, span)| _ = columns.at_mut(column).remove(span));
+    for (column, span) in floaters {
+        columns.at_mut(column).remove(span);
+    }
 }
 
-/// Lays floor across narrow gaps in it.
+/// Adds floor across narrow gaps in the floor.
 pub(super) fn bridge_holes(columns: &mut Columns) {
     let all: Vec<IVec2> = columns.all().collect();
     let mut hole_fills: Vec<(IVec2, HoleFill)> =
@@ -62,26 +65,26 @@ pub(super) fn bridge_holes(columns: &mut Columns) {
     hole_fills.sort_by(|(a, low), (b, high)| a.to_array().cmp(&b.to_array()).then(low.level.total_cmp(&high.level)));
     for over_one_column in hole_fills.chunk_by(|(a, _), (b, _)| a == b) {
         let column = over_one_column[0].0;
-        let hole_fills = || over_one_column.iter().map(|(_, hole_fill)| hole_fill);
+        let fills = || over_one_column.iter().map(|(_, fill)| fill);
         // The aisle between two tables is a gap as well, but it has a floor, and is closed in only one direction.
-        let is_hole = |hole_fill: &&HoleFill| {
+        let is_hole = |fill: &&HoleFill| {
             let is_crossed =
-                |other: &HoleFill| other.along_x != hole_fill.along_x && (other.level - hole_fill.level).abs() < SLACK;
-            !columns.is_solid(column, hole_fill.level - 2.0 * PIT_DEPTH, hole_fill.level)
-                || hole_fills().any(is_crossed)
+                |other: &HoleFill| other.along_x != fill.along_x && (other.level - fill.level).abs() < SLACK;
+            !columns.is_solid(column, fill.level - 2.0 * PIT_DEPTH, fill.level) || fills().any(is_crossed)
         };
-        if let Some(&HoleFill { level, .. }) = hole_fills().find(is_hole) {
+        if let Some(&HoleFill { level, .. }) = fills().find(is_hole) {
             columns.insert(column, Span::new(level - 0.02, level));
         }
     }
 }
 
+/// A proposal to add floor to one column, because there is a surface at `level` on both sides of the column.
 struct HoleFill {
     level: f32,
     along_x: bool,
 }
 
-/// Planks from each surface of a column, across a gap beside it, to whatever is at that level on the other side.
+/// Proposes fills from each surface of a column, across a gap beside it, to whatever is at that level on the far side.
 fn hole_fills_from(columns: &Columns, start: IVec2) -> Vec<(IVec2, HoleFill)> {
     let longest = (HOLE_WIDTH / columns.cell) as i32 + 1;
     let mut hole_fills = Vec::new();
@@ -111,7 +114,7 @@ pub(super) fn close_gaps(columns: &mut Columns, body: &Body) {
     }
 }
 
-/// Lays a path from `feet` towards `floor`, at the level of the feet, wherever there is nothing to stand on. A single
+/// Adds a path from `feet` towards `floor`, at the level of the feet, wherever there is nothing to stand on. A single
 /// photo shows none of the floor under its camera.
 pub(super) fn add_path(columns: &mut Columns, feet: Vec3, floor: Vec3, body: &Body) {
     let half_width = 3.0 * body.radius as f32;
@@ -126,7 +129,8 @@ pub(super) fn add_path(columns: &mut Columns, feet: Vec3, floor: Vec3, body: &Bo
     }
 }
 
-/// Marks all that can be walked to from `starts`, and removes what lies well below all of that: pits with no way out.
+/// Marks as floor every span that can be walked to from `starts`. Then removes the spans well below the lowest floor,
+/// which would be pits with no way out.
 pub(super) fn mark_floor(columns: &mut Columns, starts: &[Vec3], body: &Body) {
     let step = body.step_height as f32;
     let height = body.height as f32;

@@ -1,10 +1,10 @@
-//! Solid space as a floor plan of columns, each with a list of spans.
+//! Stores solid space as a floor plan of columns, each with a list of solid spans.
 
 use enfilade_messages::geometry::Bounds;
 use glam::{Affine3A, IVec2, Vec2, Vec3, Vec3Swizzles};
 
 const MAX_COLUMNS: f32 = 2_000_000.0;
-/// Room round the splats' centres for their extents.
+/// How far the grid reaches beyond the splats' centres, in metres, to hold their extents.
 const MARGIN: f32 = 0.5;
 
 pub(super) const SIDES: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
@@ -20,9 +20,9 @@ pub(super) struct Span {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
     Surface,
-    /// Its top can be walked to from the spawn, and so deserves precision.
+    /// The span's top can be walked to from the spawn, so its height is kept more precisely.
     Floor,
-    /// Nothing was captured here.
+    /// The span blocks a column in which nothing was captured.
     Fence,
 }
 
@@ -38,8 +38,9 @@ impl Span {
 
 /// A grid over X and Z. Each column's spans are apart, and in order from the lowest.
 pub(super) struct Columns {
+    /// The width of a column, in metres.
     pub cell: f32,
-    /// The least corner.
+    /// The grid's least corner.
     pub min: Vec3,
     pub height: f32,
     pub size: IVec2,
@@ -47,7 +48,8 @@ pub(super) struct Columns {
 }
 
 impl Columns {
-    /// Empty columns over `region`, unless it holds nothing. They are `finest_cell` wide, unless that is too many.
+    /// Makes empty columns over `region`, or `None` if the region is empty. The columns are `finest_cell` wide, unless
+    /// that would make too many.
     pub(super) fn around(region: Bounds, finest_cell: f32) -> Option<Self> {
         let extent = Some(region.size().as_vec3() + 2.0 * MARGIN).filter(|extent| extent.is_finite())?;
         let cell = (extent.xz().element_product() / MAX_COLUMNS).sqrt().max(finest_cell);
@@ -62,7 +64,7 @@ impl Columns {
         (0..size.y).flat_map(move |z| (0..size.x).map(move |x| IVec2::new(x, z)))
     }
 
-    /// A column's place in [`Self::all`], if it is in the grid.
+    /// A column's index in [`Self::all`], if the column is in the grid.
     pub(super) fn index(&self, column: IVec2) -> Option<usize> {
         (column.cmpge(IVec2::ZERO) & column.cmplt(self.size))
             .all()
@@ -93,7 +95,8 @@ impl Columns {
         self.at(column).iter().any(|span| span.overlaps(bottom, top))
     }
 
-    /// Numbers all spans: those of the column with index `i` start at element `i`, and the last is the total.
+    /// Numbers all spans in one sequence. Element `i` is the number of the first span of column `i`, and the last
+    /// element is the total.
     pub(super) fn span_offsets(&self) -> Vec<usize> {
         let ends = self.spans.iter().scan(0, |end, spans| {
             *end += spans.len();

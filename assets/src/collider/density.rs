@@ -15,15 +15,16 @@ use rayon::prelude::*;
 use super::columns::{Columns, Span};
 use crate::survey::LEAST_OPACITY;
 
-/// The side of the square of columns that is one piece of work.
+/// The side of a tile, in columns. A tile is one parallel task.
 const TILE: i32 = 32;
-/// Added to every splat's variance, in square voxels, so that none slips between their centres.
+/// This is added to every splat's variance, in square voxels, so that no splat slips between voxel centres.
 const BLUR: f32 = 0.2;
 const CUTOFF_SIGMAS: f32 = 2.6;
 /// A voxel that is only in the fringes of splats, further out than this, is not solid: large ones would narrow doors.
 const CORE_SIGMAS: f32 = 1.15;
 /// Splats with a greater standard deviation, in metres, are sky or haze.
 const LARGEST_SPLAT: f32 = 1.2;
+/// A solid voxel's sum exceeds the first number, and exceeds the second without its largest contribution.
 const SOLID: f32 = 0.2;
 const SOLID_WITHOUT_LARGEST: f32 = 0.08;
 /// How many voxels at each end of a span say where its surface is.
@@ -54,6 +55,7 @@ pub(super) fn fill(
         Affine3A::from_scale(Vec3::splat(columns.cell.recip())) * Affine3A::from_translation(-columns.min);
     let field = Field::new(cloud, voxels_from_grid * grid_from_cloud, columns);
     let tiles = field.chunks_by_tile(columns.size);
+    // The tiles are filled in groups, so that this thread can report progress between groups.
     let group = tiles.len().div_ceil(16).max(32);
     for (done, tiles_now) in tiles.chunks(group).enumerate() {
         let filled: Vec<Vec<(IVec2, Vec<Span>)>> = tiles_now
@@ -63,7 +65,9 @@ pub(super) fn fill(
         // The outermost columns stay empty, so that they become the fence.
         let is_inside = |column: IVec2| column.min_element() > 0 && column.cmplt(columns.size - 1).all();
         let inside: Vec<_> = filled.into_iter().flatten().filter(|(column, _)| is_inside(*column)).collect();
-        inside.into_iter().for_each(|(column, spans)| *columns.at_mut(column) = spans);
+        for (column, spans) in inside {
+            *columns.at_mut(column) = spans;
+        }
         progress(((done + 1) * group) as f32 / tiles.len() as f32)?;
     }
     Ok(())
@@ -106,13 +110,17 @@ impl<'a> Field<'a> {
             let least = tile_of(centre - half).max(IVec2::ZERO);
             let most = tile_of(centre + half).min(tiles - 1);
             for z in least.y..=most.y {
-                (least.x..=most.x).for_each(|x| lists[(z * tiles.x + x) as usize].1.push(chunk));
+                for x in least.x..=most.x {
+                    lists[(z * tiles.x + x) as usize].1.push(chunk);
+                }
             }
         }
         lists.retain(|(_, chunks)| !chunks.is_empty());
         lists
     }
 
+    /// Voxelises `chunks` into the tile whose least column is `corner`, and returns the spans of each column that has
+    /// any.
     fn spans(&self, tile: &mut Tile, corner: IVec2, chunks: &[&Chunk]) -> Vec<(IVec2, Vec<Span>)> {
         let tile_from_cloud =
             Affine3A::from_translation(-Vec3::new(corner.x as f32, 0.0, corner.y as f32)) * self.voxels_from_cloud;
@@ -146,7 +154,7 @@ impl<'a> Field<'a> {
         let cross_section = splat.opacity.min(1.0) * TAU * (sigmas * sigmas.yzx()).max_element();
         let covariance = axes * axes.transpose() + Mat3::from_diagonal(Vec3::splat(BLUR));
 
-        // Split into a Gaussian over the plan, and one along each column whose mean follows the splat's tilt.
+        // The splat is factored into a Gaussian over the plan, and one along each column whose mean follows the tilt.
         let plan = glam::Mat2::from_cols(covariance.x_axis.xz(), covariance.z_axis.xz());
         let plan_inverse = plan.inverse();
         let coupling = covariance.y_axis.xz();
@@ -164,6 +172,7 @@ impl<'a> Field<'a> {
         for z in least.y..=most.y {
             for x in least.x..=most.x {
                 let offset = IVec2::new(x, z).as_vec2() - centre.xz();
+                // This is the squared Mahalanobis distance in the plan. The rest of the cutoff sets the vertical reach.
                 let plan_distance_squared = offset.dot(plan_inverse * offset);
                 if plan_distance_squared < CUTOFF_SIGMAS.portable_powi(2) {
                     let mean = centre.y + tilt.dot(offset);
@@ -214,7 +223,8 @@ impl Tile {
         }
     }
 
-    /// `share` gives a layer's amount, and whether it is in the splat's core.
+    /// Adds to the layers of a column between `from` and `to`. `share` gives a layer's amount, and whether the layer is
+    /// in the splat's core.
     fn add(&mut self, column: usize, from: f32, to: f32, share: impl Fn(f32) -> (f32, bool)) {
         let first = ((from + 1.0) as usize).min(self.layers);
         let end = ((to + 1.0) as usize).min(self.layers);
@@ -231,8 +241,8 @@ impl Tile {
         }
     }
 
-    /// A column's spans. Their ends are the centres of their skins' density, which is finer than a voxel and is not
-    /// moved by the blur.
+    /// Empties a column and returns its spans. Each end of a span is the centroid of the density in its outermost
+    /// voxels, which is more precise than a voxel and is not moved by the blur.
     fn take_spans(&mut self, column: usize, height_of: impl Fn(f32) -> f32) -> Vec<Span> {
         let (first, end) = std::mem::replace(&mut self.touched[column], (self.layers, 0));
         let voxels = &mut self.voxels[column * self.layers..][first.min(end)..end];

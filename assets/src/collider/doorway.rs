@@ -1,4 +1,4 @@
-//! Opens a connector's box, whatever the capture has there: a door's leaf, a wall, or nothing at all.
+//! Cuts a connector's box out of the colliders, whether the capture has a closed door there, a wall, or nothing.
 
 use enfilade_messages::passage::Aperture;
 use enfilade_messages::settings::Body;
@@ -27,6 +27,8 @@ pub(super) fn open(columns: &mut Columns, doorway: &Aperture, space_from_grid: D
     for crossing @ (column, enter, leave) in columns.through(cube_from_grid(size)) {
         let bottom = floor_in(columns, crossing).or(sill).unwrap_or(enter);
         columns.cut(column, bottom, leave);
-        columns.at_mut(column).iter_mut().filter(|span| span.top == bottom).for_each(|span| span.role = Role::Floor);
+        for span in columns.at_mut(column).iter_mut().filter(|span| span.top == bottom) {
+            span.role = Role::Floor;
+        }
     }
 }

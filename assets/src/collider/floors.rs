@@ -10,24 +10,24 @@ use rustc_hash::FxHashMap;
 
 use super::columns::{Columns, SIDES};
 
-/// Places to stand are tried in every so many columns.
+/// Standing spots are tried in columns this far apart.
 const STRIDE: i32 = 2;
 /// A floor needs this many square metres where the body fits.
 const LEAST_AREA: f32 = 0.25;
 
-/// Somewhere that the body fits.
+/// A position where the body fits.
 #[derive(Clone, Copy)]
 pub(super) struct StandingSpot {
     pub feet: Vec3,
     column: IVec2,
-    /// Whether there is a space under it, as there is under a roof or a table.
+    /// Whether there is open space under the spot, as there is under a roof or a table.
     is_raised: bool,
 }
 
-/// Stands that can all be walked to from each other.
+/// Standing spots that can all be walked to from each other.
 pub(super) struct Floor {
     pub spots: Vec<StandingSpot>,
-    /// The area of the stands, in square metres.
+    /// The area of the spots, in square metres.
     pub area: f32,
 }
 
@@ -36,13 +36,14 @@ impl Floor {
         self.spots.iter().map(|spot| spot.feet.y).sum::<f32>() / self.spots.len() as f32
     }
 
-    /// The area, of which what has a space under it counts for a tenth.
+    /// The floor's area, in which a raised spot counts for a tenth.
     fn grounded_area(&self) -> f32 {
         let shares = self.spots.iter().map(|spot| if spot.is_raised { 0.1 } else { 1.0 });
         self.area * shares.sum::<f32>() / self.spots.len() as f32
     }
 }
 
+/// Finds the standing spots on a lattice, and groups them into floors by a flood fill that steps as the body can.
 pub(super) fn find(columns: &Columns, body: &Body) -> Vec<Floor> {
     let lattice = Vec::from_iter(columns.all().filter(|column| column % STRIDE == IVec2::ZERO));
     let spots: Vec<StandingSpot> =

@@ -1,4 +1,4 @@
-//! Colliders and a spawn, made from splats.
+//! Generates colliders and a spawn from a capture's splats.
 //!
 //! 1. [`density`] finds where the splats make a surface, as solid spans in the columns of a grid that is turned to
 //!    follow the walls.
@@ -66,11 +66,11 @@ pub(crate) struct Viewpoints {
     pub cameras: Vec<DVec3>,
 }
 
-/// What is made from a capture.
+/// The colliders and the spawn that are generated from a capture.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Generated {
     pub solids: Solids,
-    /// The feet and the yaw; none if there is nowhere to stand.
+    /// The spawn's position and yaw, or `None` if there is nowhere to stand.
     pub spawn: Option<(DVec3, f64)>,
 }
 
@@ -93,6 +93,7 @@ pub(crate) fn generate(
 ) -> Result<Generated> {
     let space_from_cloud = inputs.transform.to_affine() * DAffine3::from_translation(cloud.origin);
     let origin = space_from_cloud.translation.round();
+    // The grid is turned by up to 45° to follow the walls, so that they become few, flat boxes.
     let turn = inputs.transform.turn();
     let wall_yaw = yaw_of(turn * survey.wall_normal((turn.inverse() * DVec3::Y).as_vec3()).as_dvec3());
     let heading = Some((wall_yaw + 45.0).rem_euclid(90.0) - 45.0).filter(|yaw| yaw.abs() > 0.3).unwrap_or(0.0);
@@ -113,6 +114,7 @@ pub(crate) fn generate(
         |pose: Pose| Pose::new(grid_from_space.transform_point3(pose.position), pose.yaw - heading, pose.pitch);
     let photo = inputs.viewpoints.photo.map(pose_in_grid);
     let mut region = region(&samples);
+    // A photo's camera lies outside its splats, and the visitor must be able to stand there.
     if let Some(photo) = photo {
         region = region.including(photo.position - 1.0).including(photo.position + 1.0);
     }
@@ -140,30 +142,34 @@ pub(crate) fn generate(
         Some(Pose { position: spawn_finder.feet_under(eye.as_vec3())?.as_dvec3(), ..view })
     };
     let first_view = inputs.viewpoints.first_view.map(pose_in_grid).and_then(stand_at);
-    let stand = photo.or(first_view).or_else(|| spawn_finder.choose_spawn(&floors));
+    let spawn_pose = photo.or(first_view).or_else(|| spawn_finder.choose_spawn(&floors));
     if let Some(photo) = photo {
         let feet = photo.position.as_vec3();
-        let spots = floors.iter().flat_map(|floor| &floor.spots).map(|stand| stand.feet);
+        let spots = floors.iter().flat_map(|floor| &floor.spots).map(|spot| spot.feet);
         let nearest = spots.min_by(|a, b| a.distance(feet).total_cmp(&b.distance(feet)));
         cleanup::add_path(&mut columns, feet, nearest.unwrap_or(feet), &inputs.body);
     }
     let lowest_floor = floors::lowest_large(&floors).map(|floor| floor.spots[0].feet);
-    let starts = stand.map(|stand| stand.position.as_vec3()).into_iter().chain(lowest_floor);
+    let starts = spawn_pose.map(|pose| pose.position.as_vec3()).into_iter().chain(lowest_floor);
     cleanup::mark_floor(&mut columns, &Vec::from_iter(starts), &inputs.body);
+    // Enclosing fills columns, so it must come before the clearings and doorways are cut.
     cleanup::enclose(&mut columns);
     for cube in &inputs.clearings {
-        let stretches = columns.through((cube.to_affine().inverse() * space_from_grid).as_affine3a());
-        stretches.into_iter().for_each(|(column, bottom, top)| columns.cut(column, bottom, top));
+        for (column, bottom, top) in columns.through((cube.to_affine().inverse() * space_from_grid).as_affine3a()) {
+            columns.cut(column, bottom, top);
+        }
     }
-    inputs.doorways.iter().for_each(|aperture| doorway::open(&mut columns, aperture, space_from_grid, &inputs.body));
+    for aperture in &inputs.doorways {
+        doorway::open(&mut columns, aperture, space_from_grid, &inputs.body);
+    }
 
     let rotation = DQuat::from_rotation_y(heading.to_radians()).as_quat();
     let turned = |solid: SolidBox| SolidBox { centre: rotation * solid.centre, rotation, ..solid };
     let solids = Solids { origin, boxes: boxes::merge(&columns).into_iter().map(turned).collect(), meshes: Vec::new() };
-    // Rounded so that a space file written from it is pleasant to read, and opens to the same pose.
-    let spawn = stand.map(|stand| {
-        let feet = (space_from_grid.transform_point3(stand.position) * 1000.0).round() / 1000.0 + 0.0;
-        (feet, (stand.yaw + heading).round().rem_euclid(360.0))
+    // The spawn is rounded so that a space file written from it is easy to read, and opens to the same pose.
+    let spawn = spawn_pose.map(|pose| {
+        let feet = (space_from_grid.transform_point3(pose.position) * 1000.0).round() / 1000.0 + 0.0;
+        (feet, (pose.yaw + heading).round().rem_euclid(360.0))
     });
     Ok(Generated { solids, spawn })
 }
@@ -172,7 +178,7 @@ pub(crate) fn generate(
 fn region(samples: &[Splat]) -> Bounds {
     let positions = || samples.iter().map(|splat| splat.position);
     let middle = crate::bytes::vec3(|axis| quantile(&mut Vec::from_iter(positions().map(|it| it[axis])), 0.5));
-    // Past this, a metre is lost to rounding.
+    // Samples over 100 km from the origin are left out, since an `f32` is too coarse there.
     let is_near = |sample: &Vec3| (*sample - middle).abs().cmplt(REACH).all() && sample.abs().max_element() < 1e5;
     Bounds::around(positions().filter(is_near).map(|sample| sample.as_dvec3()))
 }

@@ -1,4 +1,4 @@
-//! Collider triangles from an OBJ, FBX or glTF file.
+//! Reads collider triangles from an OBJ, FBX or glTF file.
 
 use enfilade_messages::place::SolidMesh;
 use enfilade_messages::{Code, Problem, Result};

@@ -1,4 +1,4 @@
-//! Lays a floor between the points of a sparse point cloud.
+//! Interpolates a floor between the points of a sparse point cloud.
 //!
 //! A splat says how far its surface extends, and a point does not: a lidar leaves metres between its rings, and nothing
 //! at all under its own tripod. So the lowest points are sieved for ground with a slope filter, and ground is
@@ -22,7 +22,7 @@ const NARROW_GAP: i32 = 8;
 const WIDE_GAP: i32 = 36;
 const DIRECTIONS: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::ONE, IVec2::new(1, -1)];
 
-/// A height for some cells of a grid.
+/// A grid of heights, in which some cells have none.
 struct HeightMap {
     size: IVec2,
     cell: f32,
@@ -97,7 +97,8 @@ impl HeightMap {
         beside >= 5 && 5 * below < beside
     }
 
-    /// The ground at a cell: between that on opposite sides of it, or else its own. `lowest` is the cell's lowest point.
+    /// The ground's height at a cell: interpolated between the ground on opposite sides, or else the cell's own.
+    /// `lowest` is the cell's lowest point.
     fn interpolate(&self, cell: IVec2, lowest: Option<f32>) -> Option<f32> {
         // The ceiling over a hole in the floor passes for ground, so ground at the cell's own level is passed over.
         let own = self.at(cell);

@@ -1,7 +1,7 @@
 //! Chooses where a visitor arrives: on the main floor, where the capture is best, facing its best view.
 //!
-//! A trainer spends its splats where the cameras went, so the main floor is the one with many splats close together
-//! about it, and not the largest or the lowest. That leaves out the field below a terrace, and a sheet of fog.
+//! A trainer puts most splats where the cameras went, so the main floor is the one with many splats close together
+//! around it, and not the largest or the lowest. That leaves out the field below a terrace, and a sheet of fog.
 
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::maths::PortableMaths;
@@ -18,29 +18,30 @@ use crate::stats::quantile;
 
 /// The width of the cells that splats are counted in, in columns.
 const COLUMNS_PER_CELL: f32 = 10.0;
-/// How many stands have their views rated.
+/// How many standing spots have their views rated.
 const CANDIDATES: usize = 128;
 /// How far from the best-captured spot the spawn may be, in metres.
 const SEARCH_RADIUS: f32 = 10.0;
-/// A floor is a roof if more than this share of the splats about it are under it.
+/// A floor with little overhead is a roof if more than this share of the splats around it are under it.
 const ROOF_SHARE: f32 = 0.55;
 /// A floor of less than this many square metres is a ledge, such as a car's bonnet, if this share is under it.
 const LEDGE_AREA: f32 = 3.0;
 const LEDGE_SHARE: f32 = 0.35;
-/// A floor gains nothing by having more than this many square metres, but for the splats on them.
+/// Area beyond this many square metres raises a floor's score only through the splats on it.
 const AMPLE_AREA: f32 = 12.0;
-/// A camera that was carried was this high above the floor, in metres.
+/// How high above the floor a hand-held camera is, in metres.
 const CAMERA_HEIGHTS: std::ops::Range<f32> = 0.5..2.5;
 
-/// For each cell of the plan, the index of the floor and the level of every stand in it.
+/// For each cell of the plan, the floor index and the height of every standing spot in the cell.
 type SpotsByCell = FxHashMap<IVec2, Vec<(usize, f32)>>;
 
-/// What the spawn is chosen by. Everything is in the grid's frame.
+/// Chooses the spawn. Every position is in the grid's frame.
 pub(super) struct SpawnFinder<'a> {
     pub columns: &'a Columns,
     pub body: &'a Body,
-    /// A fair sample of the splats, and how many splats each stands for.
+    /// A fair sample of the splats.
     pub samples: &'a [Splat],
+    /// How many splats each sample stands for.
     pub splats_per_sample: f32,
     /// Where the cameras were, if that is known.
     pub cameras: &'a [Vec3],
@@ -61,12 +62,13 @@ impl SpawnFinder<'_> {
         let standable = floors.iter().zip(scores).filter(|(_, score)| *score > 0.0);
         let (main, _) = standable.max_by(|a, b| a.1.total_cmp(&b.1))?;
 
+        // On the main floor, only the spots near the one with the most splats around it are considered.
         let spots = self.spots_near_cameras(main);
         let spread_out = |spots: &[StandingSpot], count: usize| {
             Vec::from_iter(spots.iter().copied().step_by(spots.len() / count + 1))
         };
         let best_captured =
-            spread_out(&spots, 1000).into_iter().max_by_key(|spot| splat_heights.about(spot.feet, 6))?.feet;
+            spread_out(&spots, 1000).into_iter().max_by_key(|spot| splat_heights.count_near(spot.feet, 6))?.feet;
         let nearby = Vec::from_iter(spots.into_iter().filter(|spot| spot.feet.distance(best_captured) < SEARCH_RADIUS));
         // The spawn is on the floor itself, and not on a stair, a rug or a low bed that can be stepped on to.
         let usual_level = quantile(&mut Vec::from_iter(nearby.iter().map(|spot| spot.feet.y)), 0.3);
@@ -77,10 +79,11 @@ impl SpawnFinder<'_> {
         let best_comfort = candidates.iter().map(|(comfort, _)| *comfort).fold(0.0, f32::max);
         candidates.retain(|(comfort, _)| *comfort >= 0.5 * best_comfort);
 
+        // The comfortable spots that remain are rated by their best view.
         let scene = VoxelScene::around(best_captured, self.samples, self.splats_per_sample);
         let rate = |&(comfort, feet): &(f32, Vec3)| {
             let view = scene.best_view(feet + Vec3::Y * self.body.eye_height as f32);
-            let quality = (splat_heights.about(feet, 6) as f32).portable_powf(0.25);
+            let quality = (splat_heights.count_near(feet, 6) as f32).portable_powf(0.25);
             ((view.rating + 0.01) * comfort * quality, Pose::new(feet.as_dvec3(), view.yaw.into(), 0.0))
         };
         let rated: Vec<(f32, Pose)> =
@@ -96,9 +99,9 @@ impl SpawnFinder<'_> {
         floors.find(|&feet| fits(self.columns, feet, self.body, self.body.radius as f32, self.body.step_height as f32))
     }
 
-    /// How well a floor would do as the main one. It is 0 for a roof or a ledge.
+    /// How well a floor would do as the main one. A roof or a ledge scores 0.
     fn score(&self, floor: &Floor, index: usize, spots_by_cell: &SpotsByCell, splat_heights: &SplatHeights) -> f32 {
-        // Each cell near the floor takes the level of one of the stands that it is near.
+        // Each cell near the floor takes the level of one of the spots that it is near.
         let mut levels = FxHashMap::<IVec2, f32>::default();
         let mut cells = Vec::new();
         let mut seen = FxHashSet::default();
@@ -146,7 +149,7 @@ impl SpawnFinder<'_> {
         splats * density * size * grounded * walked * if is_furniture { 0.01 } else { 1.0 }
     }
 
-    /// The stands of a floor that a camera was carried near, or all of them if there are none.
+    /// The spots of a floor that a camera was carried near, or all of its spots if there are none.
     fn spots_near_cameras(&self, floor: &Floor) -> Vec<StandingSpot> {
         let is_walked = |spot: &&StandingSpot| {
             let is_over_it = |camera: &Vec3| {
@@ -166,7 +169,7 @@ impl SpawnFinder<'_> {
     }
 }
 
-/// The heights of the samples in each cell of the plan, in order.
+/// The heights of the sampled splats in each cell of the plan, sorted.
 struct SplatHeights {
     cell: f32,
     heights: FxHashMap<IVec2, Vec<f32>>,
@@ -192,8 +195,8 @@ impl SplatHeights {
         self.heights.get(&cell).map_or(0, |heights| below(heights, top) - below(heights, bottom))
     }
 
-    /// How many samples are on the storey of `feet`, within so many cells of them.
-    fn about(&self, feet: Vec3, cells: i32) -> usize {
+    /// How many samples are on the storey of `feet`, within `cells` cells.
+    fn count_near(&self, feet: Vec3, cells: i32) -> usize {
         square(self.cell_of(feet.xz()), cells).map(|cell| self.in_cell(cell, feet.y - 0.25, feet.y + 3.0)).sum()
     }
 }

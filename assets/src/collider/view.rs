@@ -29,7 +29,7 @@ pub(super) struct View {
     pub rating: f32,
 }
 
-/// A coarse picture of part of a capture.
+/// Part of a capture as coarse, coloured voxels that rays can be cast through.
 pub(super) struct VoxelScene {
     least: Vec3,
     size: IVec3,
@@ -56,14 +56,14 @@ struct Pixel {
     texture: f32,
 }
 
-/// Of some places to stand in a loaded capture, the one with the best view, facing that.
+/// Picks the one of `spots` that has the best view of a loaded capture, and faces that view.
 pub(crate) fn best_viewpoint(place: &Place, spots: &[DVec3], body: &Body) -> Option<Pose> {
     let middle = *spots.first()?;
     let stretch = place.transform.scale.per_axis().abs().max_element() as f32;
     let lod_tree = place.splats.as_ref()?;
     let mut samples = Vec::new();
     let mut count = 0;
-    // A streamed set is held in several clouds. Any other capture's first is whole, and the rest are merged from it.
+    // A streamed set is held in several clouds. In any other capture the first cloud covers everything already.
     for cloud in lod_tree.clouds().take(if lod_tree.piece_refs().next().is_some() { usize::MAX } else { 1 }) {
         let space_from_cloud = place.transform.to_affine() * DAffine3::from_translation(cloud.origin);
         samples.extend(Survey::of(cloud).samples.into_iter().map(|splat| Splat {
@@ -107,10 +107,11 @@ impl VoxelScene {
             SLOPES.map(|slope| self.cast(eye, Vec3::new(level.y, slope, level.x).normalize()))
         });
         let interests: [f32; COLUMNS] = std::array::from_fn(|column| {
-            let [here, beside] = [column, (column + 1) % COLUMNS].map(|column| &panorama[column]);
+            let here = &panorama[column];
+            let beside = &panorama[(column + 1) % COLUMNS];
             here.iter().zip(beside).map(|(pixel, beside)| pixel.interest(beside)).sum::<f32>() / SLOPES.len() as f32
         });
-        // The root makes a view that is filled from edge to edge beat one that is half blocked.
+        // The square root makes a view that is filled from edge to edge beat one that is half blocked.
         let rating = |middle: usize| {
             let weight = |offset: usize| 1.0 - offset.abs_diff(HALF_VIEW) as f32 / (2 * HALF_VIEW) as f32;
             let interest = |offset: usize| interests[(middle + COLUMNS + offset - HALF_VIEW) % COLUMNS];

@@ -12,7 +12,7 @@ const BINS: usize = 128;
 const CELLS: usize = 24;
 /// A plane must cover this share of the plan to count as a floor or a ceiling.
 const LEAST_COVER: f32 = 0.06;
-/// It must cover this share if much lies beyond it. A smaller one is then a table or a landing.
+/// A plane must cover this share if much lies beyond it. A smaller one is then a table or a landing.
 const LARGE_COVER: f32 = 0.3;
 
 /// The large horizontal plane at one end of the vertical, or else where the points end.

@@ -64,14 +64,16 @@ fn share_of_enclosed_floor(layout: &Layout, clear: u32) -> f32 {
 
 /// How much less of the plan the upper part spans than the lower, from 0 to 0.5. A room's walls go straight up.
 fn narrowing(layout: &Layout) -> f32 {
-    let [lower, upper] = [layers(5..14), layers(23..29)].map(|band| {
+    let area_of = |band: u32| {
         let cells = Vec::from_iter(layout.cells().filter(|&cell| layout.at(cell).occupied & band != 0));
         let span = |axis: usize| {
             let mut coordinates = Vec::from_iter(cells.iter().map(|cell| cell[axis] as f32));
             quantile(&mut coordinates, 0.95) - quantile(&mut coordinates, 0.05) + 1.0
         };
         span(0) * span(1)
-    });
+    };
+    let lower = area_of(layers(5..14));
+    let upper = area_of(layers(23..29));
     (1.0 - upper / lower).clamp(0.0, 0.5)
 }
 

@@ -94,7 +94,7 @@ impl Layout {
         layout
     }
 
-    /// The same capture with the opposite up.
+    /// The capture's layout with the opposite up.
     pub(super) fn inverted(&self) -> Self {
         let invert_end = |end: End| End { level: -end.level, ..end };
         let invert_column = |column: &Column| Column {
@@ -195,7 +195,7 @@ impl Column {
 /// A surfel in the layout's frame.
 pub(super) struct Placed {
     pub position: Vec3,
-    /// The axis that its surface faces along, if there is one.
+    /// The axis that the surfel's surface faces along, if there is one.
     pub facing: Option<usize>,
 }
 

@@ -43,7 +43,7 @@ pub struct Evidence {
     spread: f32,
 }
 
-/// How a capture stands.
+/// A capture's up and scale, as detected.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Detection {
     /// A unit vector in the file frame.

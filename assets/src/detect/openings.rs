@@ -23,7 +23,7 @@ const CLOSED: f32 = 0.4;
 pub(super) struct Opening {
     pub height: f32,
     pub width: f32,
-    /// How empty it is and how solid its frame, from 0 to 1. A chance gap in a thin wall has little of either.
+    /// How empty the opening is and how solid its frame, from 0 to 1. A chance gap in a thin wall has little of either.
     pub clarity: f32,
 }
 

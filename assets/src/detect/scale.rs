@@ -28,12 +28,12 @@ const fn component(share: f32, metres: f32, deviation: f32) -> Component {
     Component { share, metres, deviation }
 }
 
-/// Homes, then offices and shops.
+/// The components are homes, then offices and shops.
 const ROOMS: &Heights = &[component(0.75, 2.65, 0.11), component(0.25, 3.1, 0.2)];
 const TREES_AND_HOUSES: &Heights = &[component(0.65, 7.5, 0.5), component(0.35, 16.0, 0.85)];
 const LOW_THINGS: &Heights = &[component(0.8, 1.5, 0.5), component(0.2, 0.7, 0.7)];
 const DOORS: &Heights = &[component(0.75, 2.05, 0.06), component(0.25, 2.3, 0.15)];
-/// Tables, then counters, then seats and beds.
+/// The components are tables, then counters, then seats and beds.
 const TABLES: &Heights = &[component(0.5, 0.75, 0.07), component(0.2, 0.9, 0.07), component(0.3, 0.5, 0.2)];
 const CAMERAS: &Heights = &[component(1.0, 1.5, 0.18)];
 /// The density of the logarithm of a height that was measured of the wrong thing. It is spread over a factor of about 30.

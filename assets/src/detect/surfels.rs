@@ -1,8 +1,9 @@
 //! A capture as coloured points with normals.
 //!
-//! Points are drawn from the splats' Gaussians, more from the large and opaque ones and fewer where they crowd. Trained splats, merged levels of
-//! detail and plain point clouds of one place then all look alike. Each point takes its normal from the flattest of the
-//! tree nodes that hold it, so the normals follow the local density and need no length as a parameter.
+//! Points are drawn from the splats' Gaussians, more from the large and opaque ones and fewer where they crowd.
+//! Trained splats, merged levels of detail and plain point clouds of one place then all look alike. Each point takes
+//! its normal from the flattest of the tree nodes that hold it, so the normals follow the local density and need no
+//! length as a parameter.
 
 use enfilade_messages::splat::Splat;
 use glam::{DMat3, IVec3, Vec3, Vec3Swizzles};
@@ -53,7 +54,7 @@ pub(super) struct Patch {
     pub area: f32,
     /// The patch's area as a multiple of the median, limited so that a sparse backdrop cannot outweigh the rest.
     pub weight: f32,
-    /// The direction in which it gets brighter, as long as the correlation is strong.
+    /// The direction in which the patch gets brighter. Its length is the strength of the correlation.
     pub shading: Vec3,
 }
 

@@ -1,4 +1,4 @@
-//! Brings together two sets of changes to one file.
+//! Merges two sets of changes to one JSON file: a three-way merge.
 
 use enfilade_messages::Result;
 use serde_json::{Map, Value};
@@ -16,7 +16,7 @@ pub fn merged(base: &str, ours: &str, theirs: &str) -> Result<String> {
     rewritten(theirs, &merge(&tree(base)?, &tree(ours)?, &tree(theirs)?))
 }
 
-/// What is not there is null.
+/// Merges one value. Null stands for a value that is absent.
 fn merge(base: &Value, ours: &Value, theirs: &Value) -> Value {
     match (ours, theirs, [base, ours, theirs].map(|side| by_name(side, base))) {
         _ if is_same(base, ours) => theirs.clone(),
@@ -35,7 +35,8 @@ fn merge(base: &Value, ours: &Value, theirs: &Value) -> Value {
     }
 }
 
-/// A list of objects, as an object: each under its key or its id, or else the place that it had in the `base`.
+/// Turns a list of objects into an object, so that it can be merged by key. Each item goes under its key or its id, or
+/// else under the index that it had in `base`.
 fn by_name(list: &Value, base: &Value) -> Option<Value> {
     let name = |item: &Value| item.get("key").or(item.get("id")).map(Value::to_string);
     let items = if list.is_null() { return Some(Value::Null) } else { list.as_array()? };
@@ -50,8 +51,8 @@ fn by_name(list: &Value, base: &Value) -> Option<Value> {
     (named.len() == items.len() && items.iter().all(Value::is_object)).then_some(named.into())
 }
 
-/// Which of some old items each new one is: one that is the same, or else the next that is not accounted for. If any has gone
-/// too, that cannot be told.
+/// Matches each new item to an old index: that of an equal item, or else the next that is unmatched. If the list has
+/// shrunk, only equal items are matched.
 fn old_indices(old: &[Value], new: &[Value]) -> Vec<Option<usize>> {
     let mut left = Vec::from_iter(0..old.len());
     let mut take = |item| Some(left.remove(left.iter().position(|&place| is_same(&old[place], item))?));

@@ -32,14 +32,14 @@ pub const CAPTURE_TRANSFORM: &str = "captureTransform";
 /// Texts that stand in for files, each under its [name](Drafts::name_of).
 pub type Texts = BTreeMap<String, Arc<str>>;
 
-/// Some files, with drafts in place of some.
+/// A source of files in which drafts take the place of some.
 pub struct Drafts {
     under: Arc<dyn Files>,
     texts: RwLock<Texts>,
 }
 
 impl Drafts {
-    /// With no drafts yet, over whatever a library reads; and the same library reading through them.
+    /// Makes an empty set of drafts over a library's files, and a copy of the library that reads through the drafts.
     pub fn over(library: &Library) -> (Arc<Self>, Library) {
         let drafts = Arc::new(Self { under: library.files.clone(), texts: RwLock::default() });
         (drafts.clone(), Library { files: drafts, ..library.clone() })
@@ -48,7 +48,7 @@ impl Drafts {
     /// The one spelling that a file is kept under.
     pub fn name_of(url: &str) -> String {
         let path = std::path::absolute(url).ok().filter(|_| !is_remote(url));
-        // After a link, `..` is not the folder that it seems to be.
+        // After a symbolic link, `..` is not the folder that it seems to be.
         let resolved = |path: &PathBuf| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
         let has_parent_step = |path: &&PathBuf| path.components().any(|part| part == Component::ParentDir);
         let differs_from_lexical = |real: &PathBuf| {
@@ -63,12 +63,12 @@ impl Drafts {
         self.texts.read().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    /// Puts these in place of every draft.
+    /// Replaces every draft.
     pub fn replace(&self, texts: Texts) {
         *self.texts.write().unwrap_or_else(PoisonError::into_inner) = texts;
     }
 
-    /// Drafts a file, whether or not there is one.
+    /// Drafts a file's whole text, whether or not the file exists.
     pub fn put(&self, url: &str, text: impl Into<Arc<str>>) {
         self.texts.write().unwrap_or_else(PoisonError::into_inner).insert(Self::name_of(url), text.into());
     }
@@ -86,7 +86,7 @@ impl Drafts {
             .map_err(|problem| problem.in_file(url))
     }
 
-    /// The same as a tree.
+    /// A file's [text](Self::text), parsed as JSON.
     pub fn tree(&self, url: &str) -> Result<Value> {
         json::parse(&self.text(url)?, |_| {}).map_err(|problem| problem.in_file(url))
     }
@@ -152,13 +152,13 @@ pub fn value_at<'a>(tree: &'a mut Value, pointer: &str) -> &'a mut Value {
     })
 }
 
-/// `wanted`, or that with the least number after it that makes it one that is not taken.
+/// Returns `wanted` if that name is free, and otherwise the first free one of `wanted-2`, `wanted-3` and so on.
 pub fn unused(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let names = std::iter::once(wanted.to_owned()).chain((2..).map(|number| format!("{wanted}-{number}")));
     names.into_iter().find(|name| !is_taken(name)).unwrap_or_default()
 }
 
-/// Has a space's colliders made from its capture again, since those that were packed will not suit a change.
+/// Drops a space's baked colliders, which would not suit a change, so that they are generated from its capture again.
 pub fn unbake(space: &mut Value) {
     let colliders = space.pointer_mut("/baseLayer/colliders").and_then(Value::as_array_mut).into_iter().flatten();
     for collider in colliders.filter(|collider| collider["type"] == "splat").filter_map(Value::as_object_mut) {

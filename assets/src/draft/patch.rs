@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::json;
 
-/// A text, changed to say what `tree` does.
+/// Returns `text`, changed as little as possible so that it parses as `tree`.
 pub(crate) fn rewritten(text: &str, tree: &Value) -> Result<String> {
     let root = CstRootNode::parse(text, &ParseOptions::default());
     let root = root.map_err(|error| Problem::new(Code::Syntax, error.to_string()))?;
@@ -19,12 +19,20 @@ pub(crate) fn rewritten(text: &str, tree: &Value) -> Result<String> {
     Ok(root.to_string())
 }
 
-/// Makes a node say something else, and says whether it could without being replaced.
+/// Changes a node from `before` to `after` in place. Returns false if the caller must replace the node instead.
 fn patch_node(node: &CstNode, before: &Value, after: &Value) -> bool {
     match (before, after) {
         _ if is_same(before, after) => true,
-        (Value::Object(old), Value::Object(new)) => node.as_object().map(|it| patch_object(&it, old, new)).is_some(),
-        (Value::Array(old), Value::Array(new)) => node.as_array().map(|it| patch_array(&it, old, new)).is_some(),
+        (Value::Object(old), Value::Object(new)) => {
+            let Some(object) = node.as_object() else { return false };
+            patch_object(&object, old, new);
+            true
+        }
+        (Value::Array(old), Value::Array(new)) => {
+            let Some(array) = node.as_array() else { return false };
+            patch_array(&array, old, new);
+            true
+        }
         (Value::Number(_), _) => node.as_number_lit().and_then(|it| it.replace_with(to_cst(after))).is_some(),
         (Value::String(_), _) => node.as_string_lit().and_then(|it| it.replace_with(to_cst(after))).is_some(),
         _ => false,
@@ -32,7 +40,11 @@ fn patch_node(node: &CstNode, before: &Value, after: &Value) -> bool {
 }
 
 fn patch_object(object: &CstObject, before: &Map<String, Value>, after: &Map<String, Value>) {
-    before.keys().filter(|key| !after.contains_key(*key)).filter_map(|key| object.get(key)).for_each(|it| it.remove());
+    for key in before.keys().filter(|key| !after.contains_key(*key)) {
+        if let Some(field) = object.get(key) {
+            field.remove();
+        }
+    }
     for (key, value) in after {
         match object.get(key).zip(before.get(key)) {
             Some((field, old)) if field.value().is_some_and(|node| patch_node(&node, old, value)) => {}
@@ -42,7 +54,7 @@ fn patch_object(object: &CstObject, before: &Map<String, Value>, after: &Map<Str
     }
 }
 
-/// What both begin and end with is left alone, so that one element can come or go in the middle.
+/// The common prefix and suffix of the two arrays are left alone, so that one element can come or go in the middle.
 fn patch_array(array: &CstArray, before: &[Value], after: &[Value]) {
     let head = before.iter().zip(after).take_while(|(old, new)| is_same(old, new)).count();
     let ends = before[head..].iter().rev().zip(after[head..].iter().rev());
@@ -55,13 +67,17 @@ fn patch_array(array: &CstArray, before: &[Value], after: &[Value]) {
         let value = after[..new_end].get(index);
         let change = node.zip(before.get(index)).zip(value);
         if !change.is_some_and(|((node, old), value)| patch_node(node, old, value)) {
-            value.into_iter().for_each(|value| _ = array.insert(index, to_cst(value)));
-            node.cloned().into_iter().for_each(CstNode::remove);
+            if let Some(value) = value {
+                array.insert(index, to_cst(value));
+            }
+            if let Some(node) = node {
+                node.clone().remove();
+            }
         }
     }
 }
 
-/// `1` and `1.0` are the same.
+/// Compares two values, and takes `1` and `1.0` to be equal.
 pub(super) fn is_same(one: &Value, other: &Value) -> bool {
     match (one, other) {
         (Value::Number(_), Value::Number(_)) => one.as_f64() == other.as_f64(),
@@ -84,7 +100,7 @@ pub(crate) fn to_cst(value: &Value) -> CstInputValue {
     }
 }
 
-/// The same with no more than so many digits after any point. A `scale` may be tiny, and keeps three more.
+/// Rounds every number in a value to `digits` decimal places. A `scale` may be tiny, so it keeps three more.
 pub fn rounded(value: Value, digits: u8) -> Value {
     match value {
         Value::Array(items) => items.into_iter().map(|item| rounded(item, digits)).collect(),

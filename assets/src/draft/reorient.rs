@@ -1,4 +1,4 @@
-//! Stands a capture anew, at another scale or tilt, and takes along all that has been placed in it.
+//! Changes a capture's scale or tilt, and moves along everything that has been placed in it.
 
 use enfilade_messages::geometry::{Bounds, Transform};
 use glam::{DAffine3, DVec2, DVec3, Vec3Swizzles};
@@ -30,14 +30,14 @@ pub fn reorient_space(space: &mut Value, new_from_old: DAffine3) {
     visit_matching(space, "baseLayer/boundaries/*/points/*", &mut |point| update(point, 3, on_plan));
 }
 
-/// The same for what a world file has placed in the layer with this key.
+/// Moves what a world file has placed in the layer with this key, as [`reorient_space`] does for a space file.
 pub fn reorient_layer(world: &mut Value, key: &str, new_from_old: DAffine3) {
     let moved = |point| new_from_old.transform_point3(point);
     visit_matching(world, "layers/*", &mut |layer| {
-        for pattern in
-            ["spawn/position", "waypoints/*/position"].into_iter().take(if layer["key"] == key { 2 } else { 0 })
-        {
-            visit_matching(layer, pattern, &mut |point| update(point, 3, moved));
+        if layer["key"] == key {
+            for pattern in ["spawn/position", "waypoints/*/position"] {
+                visit_matching(layer, pattern, &mut |point| update(point, 3, moved));
+            }
         }
     });
     visit_matching(world, "corridors/*", &mut |corridor| {
@@ -73,12 +73,20 @@ fn visit_matching(node: &mut Value, pattern: &str, visit: &mut dyn FnMut(&mut Va
     let (step, rest) = pattern.split_once('/').unwrap_or((pattern, ""));
     match (step, node) {
         ("", node) => visit(node),
-        ("*", Value::Array(items)) => items.iter_mut().for_each(|item| visit_matching(item, rest, visit)),
-        (key, node) => node.get_mut(key).into_iter().for_each(|field| visit_matching(field, rest, visit)),
+        ("*", Value::Array(items)) => {
+            for item in items {
+                visit_matching(item, rest, visit);
+            }
+        }
+        (key, node) => {
+            if let Some(field) = node.get_mut(key) {
+                visit_matching(field, rest, visit);
+            }
+        }
     }
 }
 
-/// Changes a value that is of a type, and keeps any keys of its own.
+/// Applies `change` to a value if it parses as a `T`, and keeps any keys that `T` does not have.
 fn update<T: DeserializeOwned, U: Serialize>(value: &mut Value, digits: u8, change: impl FnOnce(T) -> U) {
     let Ok(old) = T::deserialize(&*value) else { return };
     match (value, rounded(json!(change(old)), digits)) {

@@ -109,7 +109,7 @@ impl Batch {
         });
     }
 
-    /// Keeps the splats that `is_kept` says to, as it leaves them.
+    /// Keeps the splats for which `is_kept` returns true, with any changes that it makes to them.
     pub(super) fn retain(&mut self, mut is_kept: impl FnMut(&mut Splat, &mut [Vec3]) -> bool) {
         let mut kept = 0;
         for index in 0..self.splats.len() {

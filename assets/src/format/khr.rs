@@ -40,7 +40,7 @@ pub(super) fn open(files: &dyn Files, file: &Blob) -> Result<Capture> {
             expanded += spz.bytes();
             (spz.header(), Box::new(spz))
         } else if let Some(attributes) = Attributes::of(&gltf, primitive)? {
-            // No splat is stored in less.
+            // No splat is stored in fewer than 16 bytes.
             expanded += 16 * attributes.len() as u64;
             (Header::new("glb", attributes.len(), attributes.sh_degree), Box::new(attributes))
         } else {
@@ -168,7 +168,9 @@ impl Rows for Attributes {
                 opacity: opacity.as_ref().map_or(rgba.w, |opacity| opacity[row].x),
                 dc: dc.as_ref().map_or_else(|| Splat::dc_of(rgba.truncate()), |dc| dc[row].truncate()),
             });
-            sh.iter_mut().zip(&harmonics).for_each(|(coefficient, column)| *coefficient = column[row].truncate());
+            for (coefficient, column) in sh.iter_mut().zip(&harmonics) {
+                *coefficient = column[row].truncate();
+            }
         }
         Ok(())
     }
@@ -204,6 +206,7 @@ impl Rows for Placed {
     }
 }
 
+/// The transform that moves a primitive's splats into the file frame.
 struct Motion {
     file_from_node: Affine3A,
     /// The rotation alone, with a mirror if there is one.
@@ -250,7 +253,9 @@ fn harmonic_rotation(turn: Mat3) -> [[f32; 15]; 15] {
             (glam::Vec2::from_angle(point as f32 * PI * (3.0 - 5_f32.sqrt())) * (1.0 - z * z).sqrt()).extend(z);
         let before = sh_basis(direction);
         for (row, after) in matrix.iter_mut().zip(sh_basis(turn * direction)) {
-            row.iter_mut().zip(before).for_each(|(entry, before)| *entry += after * before * 4.0 * PI / POINTS as f32);
+            for (entry, before) in row.iter_mut().zip(before) {
+                *entry += after * before * 4.0 * PI / POINTS as f32;
+            }
         }
     }
     matrix

@@ -14,7 +14,7 @@ use crate::source::Blob;
 const HEADER_BYTES: u64 = 4096;
 const SECTION_HEADER_BYTES: u64 = 1024;
 
-/// Whether it has the version, a level, and the zeros that pad a header.
+/// Whether a file starts with the version, a compression level, and the zeros that pad a header.
 pub(super) fn resembles(head: &[u8]) -> bool {
     head.len() >= 48
         && head.starts_with(&[0, 1, 0, 0])
@@ -139,7 +139,7 @@ impl Rows for Section {
                 opacity: unit_byte(rgba[3]),
                 dc: Splat::dc_of(vec3(|channel| unit_byte(rgba[channel]))),
             });
-            // Band by band, and channel by channel within a band.
+            // The harmonics are stored band by band, and channel by channel within a band.
             for band in 1..=self.sh_degree {
                 let first = sh_count(band - 1);
                 let end = sh_count(band);

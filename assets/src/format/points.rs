@@ -80,7 +80,7 @@ impl Points {
         self.has_colour |= colour != U16Vec3::ZERO;
     }
 
-    /// Makes a capture of them. Survey coordinates add to the `hints` that the format gives.
+    /// Makes a capture of the points. Survey coordinates add to the `hints` that the format gives.
     pub(super) fn into_capture(mut self, format: &'static str, hints: Hints) -> Capture {
         let count = self.positions.len();
         let mut random = fastrand::Rng::with_seed(0);

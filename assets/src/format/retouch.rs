@@ -1,4 +1,4 @@
-//! What a space file does to its capture: a gain, a crop, and boxes to erase.
+//! Applies a space file's changes to its capture: a colour gain, a crop, and boxes to erase.
 
 use enfilade_messages::definition::SplatReference;
 use enfilade_messages::geometry::Transform;
@@ -9,7 +9,7 @@ use super::Batch;
 
 pub(super) struct Retouch {
     gain: Vec3,
-    /// Each takes decoded positions to a unit cube.
+    /// The crop and each erased box are transforms from decoded positions to a unit cube.
     crop: Option<Affine3A>,
     erase: Vec<Affine3A>,
 }
@@ -23,13 +23,15 @@ impl Retouch {
         Self { gain, crop: splat.crop.as_ref().map(cube), erase: splat.erase.iter().map(cube).collect() }
     }
 
-    /// Says how many splats it has taken out.
+    /// Retouches a batch, and returns how many splats were removed.
     pub(super) fn apply(&self, batch: &mut Batch) -> usize {
         let before = batch.splats().len();
         batch.retain(|splat, sh| {
             if self.gain != Vec3::ONE {
                 splat.dc = Splat::dc_of(splat.colour() * self.gain);
-                sh.iter_mut().for_each(|coefficient| *coefficient *= self.gain);
+                for coefficient in sh {
+                    *coefficient *= self.gain;
+                }
             }
             let holds = |cube: &Affine3A| cube.transform_point3(splat.position).abs().max_element() <= 0.5;
             self.crop.as_ref().is_none_or(holds) && !self.erase.iter().any(holds)

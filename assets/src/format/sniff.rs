@@ -47,22 +47,28 @@ pub(crate) fn kind(file: &Blob) -> Result<Kind> {
         Sign::Key(_) | Sign::Likeness(_) => false,
     };
     let is_like = |format: &Format, sign: &Sign| matches!(sign, Sign::Likeness(resembles) if resembles(&head, format.extensions.contains(&&*extension)));
-    match () {
-        () if head.is_empty() => Err(Problem::new(Code::Empty, "the file is empty; copy or download it again")),
-        () if let Some(kind) = capture_with(is_marked) => Ok(kind),
-        () if starts(&[b"#usda", b"PXR-USDC"]) || extension == "usdz" => Err(unsupported(USD)),
-        () if starts(&[b"PK\x03\x04", b"PK\x05\x06"]) => Ok(Kind::Zip),
-        () if starts(&[b"RAD0", b"RADC"]) => Err(unsupported(RAD)),
-        () if matches!(extension.as_str(), "lcc" | "lcc2") => Err(unsupported(LCC)),
-        () if is_text => kind_of_text(file, text.trim_start()),
-        () if starts(&[b"\x89PNG", b"\xff\xd8\xff\xe0", b"\xff\xd8\xff\xe1", b"RIFF"]) => {
-            Err(not_a_capture("it is a picture, not a capture; for a loose SOG, open its meta.json"))
-        }
-        () => capture_with(is_like).ok_or_else(unknown),
+    if head.is_empty() {
+        Err(Problem::new(Code::Empty, "the file is empty; copy or download it again"))
+    } else if let Some(kind) = capture_with(is_marked) {
+        Ok(kind)
+    } else if starts(&[b"#usda", b"PXR-USDC"]) || extension == "usdz" {
+        Err(unsupported(USD))
+    } else if starts(&[b"PK\x03\x04", b"PK\x05\x06"]) {
+        Ok(Kind::Zip)
+    } else if starts(&[b"RAD0", b"RADC"]) {
+        Err(unsupported(RAD))
+    } else if matches!(extension.as_str(), "lcc" | "lcc2") {
+        Err(unsupported(LCC))
+    } else if is_text {
+        kind_of_text(file, text.trim_start())
+    } else if starts(&[b"\x89PNG", b"\xff\xd8\xff\xe0", b"\xff\xd8\xff\xe1", b"RIFF"]) {
+        Err(not_a_capture("it is a picture, not a capture; for a loose SOG, open its meta.json"))
+    } else {
+        capture_with(is_like).ok_or_else(unknown)
     }
 }
 
-/// The first format that has such a sign.
+/// The first format with a sign that `is_shown` accepts.
 fn capture_with(is_shown: impl Fn(&Format, &Sign) -> bool) -> Option<Kind> {
     FORMATS.iter().find(|format| format.signs.iter().any(|sign| is_shown(format, sign))).map(Kind::Capture)
 }
@@ -73,42 +79,46 @@ fn unknown() -> Problem {
 }
 
 fn kind_of_text(file: &Blob, text: &str) -> Result<Kind> {
-    match () {
-        () if text.starts_with("version https://git-lfs") => {
-            Err(not_a_capture("it is a Git LFS pointer, not the capture; run `git lfs pull`"))
-        }
-        () if text.starts_with('<') => {
-            Err(not_a_capture("it is a web page (HTML or XML), not a capture; download the raw file instead"))
-        }
-        () if text.starts_with("```") => Err(not_a_capture("it is in a Markdown code fence; delete the ``` lines")),
-        // A server hands a scene out as a space file, under the scene's name.
-        () if (extension(file.name()) == "ron" && !text.starts_with('{')) || rust4d::resembles(text) => {
-            Ok(Kind::Rust4d)
-        }
-        () if text.starts_with('[') && ["\"name\"", "\"position\""].iter().all(|key| text.contains(key)) => {
-            Ok(Kind::Fabrik)
-        }
-        () if text.starts_with(['{', '/']) || (text.starts_with('#') && extension(file.name()) == "json") => {
-            kind_of_json(file)
-        }
-        () => Err(unknown()),
+    if text.starts_with("version https://git-lfs") {
+        Err(not_a_capture("it is a Git LFS pointer, not the capture; run `git lfs pull`"))
+    } else if text.starts_with('<') {
+        Err(not_a_capture("it is a web page (HTML or XML), not a capture; download the raw file instead"))
+    } else if text.starts_with("```") {
+        Err(not_a_capture("it is in a Markdown code fence; delete the ``` lines"))
+    } else if (extension(file.name()) == "ron" && !text.starts_with('{')) || rust4d::resembles(text) {
+        // A `.ron` file that starts with a brace is no scene: a server hands a scene out as a space file, under the
+        // scene's name.
+        Ok(Kind::Rust4d)
+    } else if text.starts_with('[') && ["\"name\"", "\"position\""].iter().all(|key| text.contains(key)) {
+        Ok(Kind::Fabrik)
+    } else if text.starts_with(['{', '/']) || (text.starts_with('#') && extension(file.name()) == "json") {
+        kind_of_json(file)
+    } else {
+        Err(unknown())
     }
 }
 
 fn kind_of_json(file: &Blob) -> Result<Kind> {
     let keys: BTreeMap<String, Option<IgnoredAny>> = json::read(file)?;
     let has = |key: &str| keys.get(key).is_some_and(Option::is_some);
-    match () {
-        () if has("baseLayer") => Ok(Kind::Space),
-        () if let Some(kind) = capture_with(|_, sign| matches!(sign, Sign::Key(key) if has(key))) => Ok(kind),
-        () if has("filenames") => Ok(Kind::StreamedSog),
-        () if has("layers") => Ok(Kind::World),
-        () if has("name") && has("position") => Ok(Kind::Fabrik),
-        () if has("root") && has("geometricError") => Err(unsupported(TILES)),
-        () if has("totalSplats") => Err(unsupported(LCC)),
-        () => Err(not_a_capture(
+    if has("baseLayer") {
+        Ok(Kind::Space)
+    } else if let Some(kind) = capture_with(|_, sign| matches!(sign, Sign::Key(key) if has(key))) {
+        Ok(kind)
+    } else if has("filenames") {
+        Ok(Kind::StreamedSog)
+    } else if has("layers") {
+        Ok(Kind::World)
+    } else if has("name") && has("position") {
+        Ok(Kind::Fabrik)
+    } else if has("root") && has("geometricError") {
+        Err(unsupported(TILES))
+    } else if has("totalSplats") {
+        Err(unsupported(LCC))
+    } else {
+        Err(not_a_capture(
             "it is JSON, but not a capture's index, a space file, which has a \"baseLayer\" key, or a world file, which has \"layers\"",
-        )),
+        ))
     }
 }
 

@@ -19,7 +19,7 @@ use crate::source::Blob;
 
 pub(crate) const MAGIC: &[u8; 4] = b"NGSP";
 pub(crate) const ANTIALIASED: u8 = 0x01;
-/// Stands where other formats have the degree-0 basis function.
+/// SPZ scales colour by this, where other formats use the degree-0 basis function.
 pub(crate) const COLOUR_SCALE: f32 = 0.15;
 pub(crate) const HAS_EXTENSIONS: u8 = 0x02;
 /// Spark's level-of-detail tree, in which every level is present at once.
@@ -131,7 +131,7 @@ impl Spz {
         }
     }
 
-    /// How much memory it holds.
+    /// How many bytes of memory the decompressed file holds.
     pub(super) fn bytes(&self) -> u64 {
         self.columns.iter().chain([&self.extensions]).map(|bytes| bytes.len() as u64).sum()
     }

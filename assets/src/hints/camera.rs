@@ -22,7 +22,7 @@ impl CameraPose {
         position.is_finite().then(|| Self { position, forward, up: right.cross(forward) })
     }
 
-    /// The same pose in another frame.
+    /// Moves the pose to another frame.
     pub(crate) fn transformed(&self, new_from_old: DAffine3) -> Option<Self> {
         let position = new_from_old.transform_point3(self.position);
         Self::looking(position, new_from_old.matrix3 * self.forward, new_from_old.matrix3 * self.up)

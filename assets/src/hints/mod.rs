@@ -1,4 +1,4 @@
-//! What a capture's file, and the files beside it, say about how it stands.
+//! What a capture's file, and the files beside it, say about its up, its scale and its cameras.
 
 mod camera;
 mod comments;
@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 pub struct Hints {
     /// The unit vector that is said to be up.
     pub up: DVec3,
-    /// What says so.
+    /// Where `up` comes from.
     pub up_source: UpSource,
     /// The whole transform to a right-handed frame with +Y up, if the file declares more than its up: a mirrored
     /// axis, or a glTF node's scale and translation.

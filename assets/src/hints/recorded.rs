@@ -15,7 +15,7 @@ const STRENGTHS: [(&str, UpSource); 3] =
     [("habit", UpSource::Format), ("convention", UpSource::Exporter), ("declared", UpSource::Declared)];
 
 impl Hints {
-    /// The comments that say all this again. There are none for what any trained PLY is taken to say.
+    /// The comments that record these hints. There are none for what any trained PLY is taken to say.
     pub(crate) fn as_comments(&self) -> Vec<String> {
         let list = |numbers: &[f64]| Vec::from_iter(numbers.iter().map(|number| (number + 0.0).to_string())).join(" ");
         if let Some(transform) = self.space_from_file {

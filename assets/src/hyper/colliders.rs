@@ -11,7 +11,8 @@ const USUAL_FRICTION: f64 = 0.6;
 /// The size of the box that stands for a plane.
 const SLAB: DVec3 = DVec3::new(100.0, 1.0, 100.0);
 
-/// None unless it has four dimensions. The `walls` of its boundaries, measured from `origin`, reach through all of W.
+/// A layer's 4D solids and gravity, or `None` for a 3D layer. The `walls` of its boundaries, measured from `origin`,
+/// reach through all of W.
 pub(crate) fn hyperspace_of(layer: &BaseLayer, walls: &[SolidBox], origin: DVec3) -> Option<Hyperspace> {
     let walls = walls.iter().map(|wall| Solid {
         contour: Contour::Box(wall.half_size.as_dvec3().extend(FARTHEST)),
@@ -28,8 +29,9 @@ pub(crate) fn hyperspace_of(layer: &BaseLayer, walls: &[SolidBox], origin: DVec3
     })
 }
 
-/// For each plain collider at the spawn's W, what takes the unit cube to it. That is exact for a box that is not turned
-/// through W, and so for all that a 3D space has. Any other box is left out, and a ball has the box round it.
+/// Slices each plain collider at the spawn's W, and returns the transform of a unit cube for each. The slice is exact
+/// for a box that is not turned through W, and so for every box of a 3D space. Any other box is left out, and a ball
+/// becomes its bounding box.
 pub(crate) fn boxes_of(layer: &BaseLayer) -> Vec<Transform> {
     let w = layer.spawn_point.map_or(0.0, |spawn| spawn.slice4.w);
     let cut = |collider @ &Collider { transform, .. }: &Collider| {

@@ -1,4 +1,4 @@
-//! What only a 4D space may have, and what it may not.
+//! Validates the fields that only a 4D space may have, and those that it may not have.
 
 use enfilade_messages::definition::{BaseLayer, Collider, ColliderKind, SpaceFile};
 

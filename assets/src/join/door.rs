@@ -20,29 +20,29 @@ use crate::collider::best_viewpoint;
 use crate::draft::{CONNECTORS, Drafts, list_at, reorient_space, rewritten, rounded, unbake, unused, value_at};
 use crate::source::relative;
 
-/// A space is stood anew if a door would otherwise change scale by this share, or tilt by so many degrees.
+/// A space is reoriented if a door would otherwise change scale by more than this share, or tilt by more than this.
 const MAX_STRETCH: f64 = 0.01;
 const MAX_TILT_DEGREES: f64 = 1.0;
-/// A door that is given replaces one within so many metres.
+/// A door that the caller gives replaces an old one within this distance.
 const SAME_DOOR_METRES: f64 = 1.5;
-/// After a greater tilt, what was its floor is not.
+/// A space that is tilted by more degrees than this loses its spawn, since the floor is then another surface.
 const MAX_TILT_KEEPING_SPAWN: f64 = 10.0;
 
 /// One of two spaces that are joined.
 #[derive(Clone, Debug)]
 pub struct End {
-    /// Its space file.
+    /// The URL of the space file.
     pub url: String,
-    /// What links are to call it; by default, its id.
+    /// What links are to call the space. The default is its id.
     pub key: Option<SpaceId>,
 }
 
 /// How two captures meet.
 #[derive(Clone, Copy, Debug)]
 pub struct Seam {
-    /// From the first one's file frame to the second's.
+    /// The transform from the first capture's file frame to the second's.
     pub b_from_a: DAffine3,
-    /// What the first one's colours must be multiplied by to match the second's.
+    /// What the first capture's colours must be multiplied by to match the second's.
     pub gain: DVec3,
     /// The door, in the first space's frame; by default, the best place for one is found.
     pub door: Option<Transform>,
@@ -57,14 +57,23 @@ impl From<Fit> for Seam {
 /// What was done to join two spaces.
 #[derive(Clone, Copy, Debug)]
 pub struct Joint {
-    /// The door's connector, in each.
+    /// The transform of the door's connector in each space.
     pub doors: [Transform; 2],
-    /// Which of the two was made to match the other. One that has another door is not.
+    /// Which space was made to match the other. A space that has another door is never chosen.
     pub follower: Option<usize>,
-    /// How its frame was changed, if it was.
+    /// How the follower's frame was changed, if it was.
     pub new_from_old: Option<DAffine3>,
-    /// The gain that it was given, if that changed.
+    /// The follower's new gain, if that changed.
     pub gain: Option<DVec3>,
+}
+
+/// A seamless link that was taken out of a space file, to be put back with new values.
+struct RemovedLink {
+    /// The index of the link's connector.
+    connector: usize,
+    /// The link's index in that connector.
+    index: usize,
+    json: Value,
 }
 
 impl Joiner {
@@ -80,30 +89,34 @@ impl Joiner {
         }
         let original_texts = [self.drafts.text(&ends[0].url)?, self.drafts.text(&ends[1].url)?];
         self.compensate_for_new_export([&ends[0].url, &ends[1].url], seam.b_from_a)?;
+        // Any old link between the two is taken out first, so that each space loads as if it had no such door.
         let is_there = |old: &Connector| {
             seam.door.is_none_or(|new| new.position.distance(old.transform.position) < SAME_DOOR_METRES)
         };
         let near = self.unlink(&ends[0], &ends[1], is_there)?;
         let is_its_far_side = |far: &Connector| match &near {
-            Some((.., link)) => link["connectorId"].as_str().is_none_or(|id| id == far.id),
+            Some(link) => link.json["connectorId"].as_str().is_none_or(|id| id == far.id),
             None => seam.door.is_none(),
         };
         let far = self.unlink(&ends[1], &ends[0], is_its_far_side)?;
         let old = [near, far];
-        let slots = old.each_ref().map(|old| old.as_ref().map(|(slot, ..)| *slot));
+        let slots = old.each_ref().map(|old| old.as_ref().map(|link| link.connector));
         let mut places = [self.load(&ends[0].url)?, self.load(&ends[1].url)?];
+        // One space takes the other's scale, up and brightness, and is then loaded again.
         let follower = precedence::follower(&places);
         let mut new_from_old = None;
         let mut gain = None;
         if let Some(side) = follower {
-            let (from_leader, ratio) = match there_from_here(&places, seam.b_from_a) {
-                b_from_a if side == 1 => (b_from_a, seam.gain.recip()),
-                b_from_a => (b_from_a.inverse(), seam.gain),
-            };
+            let b_from_a = there_from_here(&places, seam.b_from_a);
+            let (from_leader, ratio) =
+                if side == 1 { (b_from_a, seam.gain.recip()) } else { (b_from_a.inverse(), seam.gain) };
             new_from_old = self.reorient(&ends[side].url, from_leader)?;
             gain = self.apply_gain(&places[side], ratio)?;
-            seam.door =
-                seam.door.map(|door| new_from_old.filter(|_| side == 0).map_or(door, |change| door.then(change)));
+            if side == 0
+                && let Some(change) = new_from_old
+            {
+                seam.door = seam.door.map(|door| door.then(change));
+            }
             places[side] = self.load(&ends[side].url)?;
         }
         let b_from_a = there_from_here(&places, seam.b_from_a);
@@ -118,6 +131,7 @@ impl Joiner {
         let far = door.then(b_from_a);
         let doors = [door, far.with_turn(DQuat::from_rotation_y(yaw_of(far.turn() * DVec3::NEG_Z).to_radians()))];
 
+        // Each side gets a connector and a link. An old connector keeps its id, and an old link keeps its other keys.
         let keys = [0, 1].map(|side| ends[side].key.clone().unwrap_or(places[side].space_def.id.clone()));
         let ids = [0, 1].map(|side| match slots[side] {
             Some(slot) => places[side].connectors()[slot].id.clone(),
@@ -143,26 +157,26 @@ impl Joiner {
                     *value_at(space, "/baseLayer/spawnPoint") = rounded(json!(spawn), 2);
                 }
                 let connectors = list_at(space, CONNECTORS);
-                connectors.extend(slots[near].is_none().then(|| json!({ "id": ids[near] })));
+                if slots[near].is_none() {
+                    connectors.push(json!({ "id": ids[near] }));
+                }
                 let index = slots[near].unwrap_or(connectors.len() - 1);
                 connectors[index]["transform"] = rounded(json!(doors[near]), 3);
-                let (at, mut fields) = old[near].clone().map(|(_, at, fields)| (at, fields)).unwrap_or_default();
-                json!(link).as_object().into_iter().flatten().for_each(|(key, new)| fields[key] = new.clone());
+                let (at, mut fields) = old[near].as_ref().map(|old| (old.index, old.json.clone())).unwrap_or_default();
+                for (key, new) in json!(link).as_object().into_iter().flatten() {
+                    fields[key] = new.clone();
+                }
                 list_at(&mut connectors[index], "/connectorInfo/to").insert(at, fields);
             })?;
-            // In one step, so that a link which has gone and come back has its comments still.
+            // The original text is rewritten in one step, so that a link that was removed and put back keeps its
+            // comments.
             self.drafts.put(&ends[near].url, rewritten(&original_texts[near], &self.drafts.tree(&ends[near].url)?)?);
         }
         Ok(Joint { doors, follower, new_from_old, gain })
     }
 
-    /// Takes out a space's first seamless link to another, and gives the index of its connector, its own, and its text.
-    fn unlink(
-        &self,
-        near: &End,
-        far: &End,
-        is_meant: impl Fn(&Connector) -> bool,
-    ) -> Result<Option<(usize, usize, Value)>> {
+    /// Takes out the first seamless link from `near` to `far` whose connector `is_meant` accepts.
+    fn unlink(&self, near: &End, far: &End, is_meant: impl Fn(&Connector) -> bool) -> Result<Option<RemovedLink>> {
         let SpaceDef { layer, beside, .. } = self.space_def(&near.url)?;
         let leads_there = |link: &Link| {
             let url = link.url.as_ref().or(beside.get(&link.space_id));
@@ -176,7 +190,7 @@ impl Joiner {
             .find_map(|(slot, connector)| Some((slot, connector.connector_info.to.iter().position(leads_there)?)));
         let Some((slot, index)) = found else { return Ok(None) };
         let remove = |space: &mut Value| list_at(space, &format!("{CONNECTORS}/{slot}/connectorInfo/to")).remove(index);
-        self.drafts.change(&near.url, remove).map(|link| Some((slot, index, link)))
+        self.drafts.change(&near.url, remove).map(|json| Some(RemovedLink { connector: slot, index, json }))
     }
 
     /// Gives a space its neighbour's scale and up, unless it nearly has them.
@@ -189,13 +203,17 @@ impl Joiner {
         let new_from_old = Transform::upright(up, up.length().recip()).to_affine();
         self.drafts.change(url, |space| {
             reorient_space(space, new_from_old);
-            let layer = space["baseLayer"].as_object_mut().filter(|_| tilt > MAX_TILT_KEEPING_SPAWN);
-            layer.map(|layer| layer.shift_remove("spawnPoint"));
+            if let Some(layer) = space["baseLayer"].as_object_mut()
+                && tilt > MAX_TILT_KEEPING_SPAWN
+            {
+                layer.shift_remove("spawnPoint");
+            }
             Some(new_from_old)
         })
     }
 
-    /// Multiplies a space's gain by a ratio that is worth it. A streamed set is left alone, so that it still streams.
+    /// Multiplies a space's gain by `ratio`, unless that is nearly 1. A streamed set is left alone, so that it still
+    /// streams.
     fn apply_gain(&self, place: &Place, ratio: DVec3) -> Result<Option<DVec3>> {
         let is_streamed = place.splats.as_ref().is_some_and(|lod_tree| lod_tree.piece_refs().next().is_some());
         let splat =
@@ -207,7 +225,7 @@ impl Joiner {
     }
 }
 
-/// From the first space's frame to the second's.
+/// Turns a transform between two file frames into one from the first space's frame to the second's.
 fn there_from_here([a, b]: &[Place; 2], b_from_a: DAffine3) -> DAffine3 {
     b.transform.to_affine() * b_from_a * a.transform.to_affine().inverse()
 }

@@ -19,7 +19,7 @@ use crate::source::relative;
 pub struct Correction {
     /// The scan's key or file name.
     pub scan: String,
-    /// Its up and its scale.
+    /// The scan's up and scale.
     pub overrides: Overrides,
 }
 
@@ -66,6 +66,7 @@ impl Joiner {
             return Err(Problem::new(Code::Usage, message));
         }
 
+        // Whatever is known of one scan is expressed in the first scan's frame, where detection runs on them all.
         let scale_factor = |first_from_file: DAffine3| first_from_file.matrix3.x_axis.length();
         let given_up = group.iter().find_map(|&(index, first_from_file)| {
             members[index].overrides.up.map(|up| first_from_file.transform_vector3(up))

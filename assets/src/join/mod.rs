@@ -28,27 +28,27 @@ use crate::library::Packed;
 use crate::source::{is_remote, relative, resolve, stem};
 use crate::{Library, pack};
 
-/// Finds all that can be walked to from a place's spawn. Physics knows, and this crate does not.
+/// Finds all that can be walked to from a place's spawn. The caller supplies this, since this crate has no physics.
 pub type Walk = fn(&Place, Body) -> Walkable;
 
 /// Drafts doors and worlds.
 pub struct Joiner {
-    /// What it has drafted so far.
+    /// The files that have been drafted so far.
     pub drafts: Arc<Drafts>,
-    /// It reads through those.
+    /// A library that reads through the drafts.
     pub library: Library,
     body: Body,
     walk: Walk,
 }
 
 impl Joiner {
-    /// For visitors with this `body`.
+    /// Makes a joiner for visitors with this `body`.
     pub fn new(library: &Library, body: Body, walk: Walk) -> Self {
         let (drafts, library) = Drafts::over(library);
         Self { drafts, library, body, walk }
     }
 
-    /// Makes a capture ready to be aligned: a bare one, or a space's as that has it.
+    /// Prepares a capture for alignment. If `url` is a space file, its crop, erased boxes and gain are applied.
     pub fn scan(&self, url: &str) -> Result<Scan> {
         let library = &self.library;
         let no_progress = &|_, _| Ok(());
@@ -57,7 +57,7 @@ impl Joiner {
         let layer = space.layer;
         let mut splat = layer.splat.ok_or_else(|| Problem::new(Code::NotACapture, "it has no capture").in_file(url))?;
         if has_new_export {
-            // Until it has been fitted, there is no telling what these would take.
+            // Until the new export has been fitted, there is no telling what these boxes would remove.
             splat.crop = None;
             splat.erase = Vec::new();
         }
@@ -74,13 +74,13 @@ impl Joiner {
         Ok(a?.align(&b?))
     }
 
-    /// The URL of a space file for a map. For a bare capture or another program's scene, that is one beside it which
-    /// has it already, or else a new draft.
+    /// The URL of a space file for a map. For a bare capture or another program's scene, that is a space file beside it
+    /// that already uses it, or else a new draft.
     pub fn space_for(&self, url: &str) -> Result<String> {
         self.space_for_pinned(url, None)
     }
 
-    /// The same for a layer's map. A new draft has the layer's `capture_transform`, if there is one.
+    /// Works as [`Self::space_for`] does, but gives a new draft the layer's `capture_transform`, if there is one.
     pub fn space_for_pinned(&self, url: &str, capture_transform: Option<Transform>) -> Result<String> {
         let refuse = |message| Err(Problem::new(Code::Unwritable, message).in_file(url));
         let space_def = self.space_def(url)?;
@@ -99,14 +99,15 @@ impl Joiner {
         });
         let file = beside(&name);
         let named = relative(url, Path::new(&beside(&name)))?;
-        match () {
-            () if is_own(&name) => {}
-            () if space_def.bare => {
-                let capture = self.library.space_def(&Target::new(url).pinned(capture_transform))?;
-                let place = self.library.load(&capture, &self.body, &|_, _| Ok(()))?;
-                self.drafts.create(&file, &json!(place.to_space_file(named)));
-            }
-            () => self.drafts.create(&file, &json!({ "baseLayer": {}, "import": { "url": named } })),
+        if is_own(&name) {
+            return Ok(file);
+        }
+        if space_def.bare {
+            let capture = self.library.space_def(&Target::new(url).pinned(capture_transform))?;
+            let place = self.library.load(&capture, &self.body, &|_, _| Ok(()))?;
+            self.drafts.create(&file, &json!(place.to_space_file(named)));
+        } else {
+            self.drafts.create(&file, &json!({ "baseLayer": {}, "import": { "url": named } }));
         }
         Ok(file)
     }

@@ -30,7 +30,8 @@ impl Joiner {
         self.add_portal(hub, home, links)
     }
 
-    /// A roomy place near the spawn and away from the doors, facing the spawn. There is none in what cannot be walked in.
+    /// Finds a roomy spot for a portal, near the spawn, facing it and away from the doors. A space that cannot be
+    /// walked in has none.
     fn portal_site(&self, room: &Room) -> Result<Option<Transform>> {
         let place = self.load(&room.url)?;
         let floor = self.walkable(&place);

@@ -1,4 +1,4 @@
-//! Keeps a space as it was when its capture has been exported anew, perhaps in another frame.
+//! Keeps a space as it was when its capture has been exported again, perhaps in another frame.
 
 use enfilade_messages::Result;
 use enfilade_messages::definition::{Link, SpaceDef, Target};
@@ -10,17 +10,20 @@ use super::Joiner;
 use crate::draft::{Drafts, rounded, unbake, value_at};
 
 impl Joiner {
-    /// If just one of two linked captures has changed, their old fit and their new one tell how its frame has. It is then stood
-    /// so that its space's frame, and all that is placed in that, stay as they were.
+    /// If just one of two linked captures has changed, their old fit and their new one tell how its file frame has
+    /// moved. Its transform is then corrected, so that the space's frame and all that is placed in it stay as they
+    /// were.
     pub(super) fn compensate_for_new_export(&self, urls: [&str; 2], b_from_a: DAffine3) -> Result<()> {
-        let [a, b] = [self.space_def(urls[0])?, self.space_def(urls[1])?];
+        let a = self.space_def(urls[0])?;
+        let b = self.space_def(urls[1])?;
         let old = links(&a)
             .filter(|(_, _, url)| is_file(*url, urls[1]))
             .find_map(|(_, link, _)| link.matrix().zip(link.scans.clone()));
-        let (Some((old, scans)), Some(hashes)) = (old, self.hash_of(&a).zip(self.hash_of(&b))) else { return Ok(()) };
-        match (scans[0] != hashes.0, scans[1] != hashes.1) {
-            (true, false) => self.reframe(&a, old.inverse() * b_from_a, &hashes.0),
-            (false, true) => self.reframe(&b, old * b_from_a.inverse(), &hashes.1),
+        let hashes = self.hash_of(&a).zip(self.hash_of(&b));
+        let (Some((old, scans)), Some((hash_a, hash_b))) = (old, hashes) else { return Ok(()) };
+        match (scans[0] != hash_a, scans[1] != hash_b) {
+            (true, false) => self.reframe(&a, old.inverse() * b_from_a, &hash_a),
+            (false, true) => self.reframe(&b, old * b_from_a.inverse(), &hash_b),
             _ => Ok(()),
         }
     }
@@ -35,18 +38,22 @@ impl Joiner {
         self.library.fingerprint(&space.layer.splat.as_ref()?.url).ok()
     }
 
-    /// Mends its transform, each of its links, and each link back.
+    /// Corrects a space's transform, each of its links and each link back, for a new file frame.
     fn reframe(&self, space: &SpaceDef, old_from_new: DAffine3, hash: &str) -> Result<()> {
         let update_link = |tree: &mut Value, pointer: &str, matrix: DAffine3, side: usize| {
             value_at(tree, pointer)["transform"] = json!(DMat4::from(matrix).to_cols_array());
-            tree.pointer_mut(&format!("{pointer}/scans/{side}")).into_iter().for_each(|old| *old = hash.into());
+            if let Some(old) = tree.pointer_mut(&format!("{pointer}/scans/{side}")) {
+                *old = hash.into();
+            }
         };
         self.drafts.change(&space.found_at, |tree| {
             unbake(tree);
             let transform = Transform::default().then(space.layer.transform.to_affine() * old_from_new);
             *value_at(tree, "/baseLayer/transform") = rounded(json!(transform), 6);
             let matrices = links(space).filter_map(|(pointer, link, _)| Some((pointer, link.matrix()?)));
-            matrices.for_each(|(pointer, matrix)| update_link(tree, &pointer, matrix * old_from_new, 0));
+            for (pointer, matrix) in matrices {
+                update_link(tree, &pointer, matrix * old_from_new, 0);
+            }
         })?;
         let mut neighbours = Vec::from_iter(links(space).filter_map(|(_, _, url)| self.space_def(url?).ok()));
         neighbours.sort_by(|a, b| a.found_at.cmp(&b.found_at));

@@ -1,4 +1,4 @@
-//! From some scans to a world.
+//! Makes a world of a folder of scans: aligns every pair, joins those that overlap by doors, and the rest by portals.
 
 use std::path::Path;
 
@@ -15,17 +15,17 @@ use crate::draft::{Drafts, rounded, unused};
 use crate::limits::MAX_SCANS;
 use crate::source::{resolve, stem};
 
-/// Two scans that each share more than this with the other are of one room.
+/// Two scans are duplicates if each shares more than this with the other.
 const DUPLICATE_OVERLAP: f64 = 0.93;
 
-/// What has been made of some scans.
+/// A report of the world that was made of some scans.
 #[derive(Debug, Default)]
 pub struct Tour {
-    /// Its layers, the main one first.
+    /// The world's layers, the main one first.
     pub rooms: Vec<Room>,
-    /// The keys of each two that have a door between them, and how they fit.
+    /// The keys of each two layers that have a door between them, and how they fit.
     pub doors: Vec<([String; 2], Fit)>,
-    /// The keys of those that are joined to the main one by a portal.
+    /// The keys of the layers that are joined to the main one by a portal.
     pub portals: Vec<String>,
     /// Warnings about what was left out.
     pub notes: Vec<Problem>,
@@ -38,15 +38,15 @@ pub struct Tour {
 pub struct Room {
     /// The layer's key.
     pub key: String,
-    /// The scan.
+    /// The scan's URL.
     pub scan: String,
-    /// Its space file.
+    /// The URL of the layer's space file.
     pub url: String,
-    /// How it was stood up.
+    /// The transform from the scan's file frame to the space's frame.
     pub transform: Transform,
-    /// The key of the one that it has its scale from, which may be its own.
+    /// The key of the layer that this one has its scale from, which may be its own.
     pub scale_from: String,
-    /// What its colours are multiplied by, to match its neighbours'.
+    /// What the scan's colours are multiplied by, to match its neighbours'.
     pub gain: DVec3,
 }
 
@@ -55,12 +55,12 @@ pub(super) struct FolderScan {
     pub room: Room,
     scan: Scan,
     pub evidence: ScanEvidence,
-    /// The unit that its file declares.
+    /// The unit that the scan's file declares.
     pub metres_per_unit: Option<f64>,
-    /// What the user has said of it.
+    /// The up and the scale that the user has given for the scan.
     pub overrides: Overrides,
     pub is_walkable: bool,
-    /// The area of its plan, in square metres.
+    /// The area of the scan's plan, in square metres.
     pub area: f64,
 }
 
@@ -110,12 +110,14 @@ impl Joiner {
             order.extend(group);
         }
 
-        // In the order in which they were reached, so that each has no door yet when it is matched to its neighbour.
+        // Doors are made in the order in which the scans were reached, so that each scan has no door yet when it is
+        // matched to its neighbour.
         let rank = |index: usize| order.iter().position(|&(member, _)| member == index);
         let mut overlaps = Vec::from_iter(
             overlaps.iter().map(|&(a, b, fit)| if rank(a) < rank(b) { (a, b, fit) } else { (b, a, fit.reversed()) }),
         );
         overlaps.sort_by_key(|&(_, b, _)| rank(b));
+        // Each scan is labelled with the least index in its connected component, as doors join the components.
         let mut components = Vec::from_iter(0..members.len());
         let mut doorless = Vec::new();
         for (done, &(a, b, fit)) in overlaps.iter().enumerate() {
@@ -123,17 +125,14 @@ impl Joiner {
             let ends = [a, b].map(|side| End { url: members[side].room.url.clone(), key: None });
             match self.link(ends, Seam { gain: fit.gain * members[b].room.gain / members[a].room.gain, ..fit.into() }) {
                 Ok(joint) => {
-                    joint
-                        .follower
-                        .zip(joint.gain)
-                        .into_iter()
-                        .for_each(|(side, gain)| members[[a, b][side]].room.gain = gain);
+                    if let Some((side, gain)) = joint.follower.zip(joint.gain) {
+                        members[[a, b][side]].room.gain = gain;
+                    }
                     let kept = components[a].min(components[b]);
                     let merged = components[a].max(components[b]);
-                    components
-                        .iter_mut()
-                        .filter(|component| **component == merged)
-                        .for_each(|component| *component = kept);
+                    for component in components.iter_mut().filter(|component| **component == merged) {
+                        *component = kept;
+                    }
                     tour.doors.push(([a, b].map(|side| members[side].room.key.clone()), fit));
                 }
                 Err(problem) if problem.code != Code::NoFit => return Err(problem),
@@ -142,6 +141,7 @@ impl Joiner {
         }
         tour.notes
             .extend(doorless.into_iter().filter(|&(a, b, _)| components[a] != components[b]).map(|(.., note)| note));
+        // The main layer is the first scan of the best component. Portals join it to the first scan of each other one.
         let rooms_in = |component: usize| components.iter().filter(|&&other| other == component).count();
         let worth = |&component: &usize| {
             (members[component].is_walkable, rooms_in(component), members[component].area.round() as u64)
@@ -221,7 +221,7 @@ fn find(members: &[FolderScan], name: &str) -> Result<usize> {
     })
 }
 
-/// Every two that can be trusted to overlap, those that share most first.
+/// Every pair of scans with a fit that can be trusted. The pairs that share most come first.
 fn overlaps(members: &[FolderScan], progress: &dyn Fn(f32)) -> Vec<Overlap> {
     let pairs = Vec::from_iter((0..members.len()).flat_map(|b| (0..b).map(move |a| (a, b))));
     let align = |(done, &(a, b)): (usize, &(usize, usize))| {
@@ -233,7 +233,7 @@ fn overlaps(members: &[FolderScan], progress: &dyn Fn(f32)) -> Vec<Overlap> {
     overlaps
 }
 
-/// Leaves out each scan that has all that another has and no more, and gives a warning for it.
+/// Leaves out each scan that duplicates another, and returns a warning for each.
 fn drop_duplicates(members: &mut Vec<FolderScan>, overlaps: &mut Vec<Overlap>) -> Vec<Problem> {
     let mut notes = Vec::new();
     while let Some(&(a, b, _)) =
@@ -243,12 +243,14 @@ fn drop_duplicates(members: &mut Vec<FolderScan>, overlaps: &mut Vec<Overlap>) -
         let message = format!("it is left out, since it shows the same as {}", members[kept].room.scan);
         notes.push(Problem::new(Code::NoFit, message).in_file(members.remove(copy).room.scan).into_warning());
         overlaps.retain(|&(a, b, _)| a != copy && b != copy);
-        overlaps.iter_mut().flat_map(|(a, b, _)| [a, b]).for_each(|index| *index -= usize::from(*index > copy));
+        for index in overlaps.iter_mut().flat_map(|(a, b, _)| [a, b]) {
+            *index -= usize::from(*index > copy);
+        }
     }
     notes
 }
 
-/// All that overlaps lead to from one member, each with what takes its file frame to that one's.
+/// The scans that overlaps connect to scan `first`, each with the transform from its file frame to that of `first`.
 fn group_of(first: usize, overlaps: &[Overlap]) -> Vec<(usize, DAffine3)> {
     let mut group = vec![(first, DAffine3::IDENTITY)];
     loop {

@@ -1,4 +1,4 @@
-//! One Gaussian that stands for one splat or for many: it has their weighted mean and covariance.
+//! A Gaussian that stands for one splat or for many, with their weighted mean and covariance.
 
 use enfilade_messages::splat::{Splat, sh_count};
 use glam::{Mat3, Quat, Vec3, Vec3Swizzles};
@@ -6,24 +6,26 @@ use glam::{Mat3, Quat, Vec3, Vec3Swizzles};
 /// A level is shown when its splats are a pixel or two wide, and the screen's filter then widens them all by about this
 /// share of their usual variance. Weighing them without it would lose the small, bright ones, and so darken the level.
 const BLUR: f32 = 0.07;
-/// Layers hide each other, so together they stop less than the sum of their light. Past the first opacity, a merged
-/// splat's is held back by the second number.
-const SATURATION: (f32, f32) = (0.7, 0.15);
+/// Layers hide each other, so together they block less light than their sum. A merged splat's opacity is therefore
+/// damped, at this rate, once it passes this threshold.
+const SATURATION_RATE: f32 = 0.15;
+const SATURATION_THRESHOLD: f32 = 0.7;
 
 #[derive(Clone)]
 pub(super) struct Gaussian {
     pub position: Vec3,
-    /// The covariance: xx, yy and zz; and xy, yz and zx.
+    /// The covariance's xx, yy and zz.
     pub squares: Vec3,
+    /// The covariance's xy, yz and zx.
     pub products: Vec3,
-    /// How much it shows: its opacity times its area.
+    /// The Gaussian's opacity times its area.
     pub weight: f32,
     pub colour: Vec3,
     sh: [Vec3; sh_count(3)],
-    /// What it is drawn as, unless it `is_splat_stale` since.
+    /// The splat that the Gaussian is drawn as. It is out of date while `is_splat_stale` is set.
     pub splat: Splat,
     is_splat_stale: bool,
-    /// Its splat's opacity before that was held back. Held back again at each level, a wall would come to have holes.
+    /// The splat's opacity before damping. Damping an already damped value at each level would leave holes in walls.
     opacity: f32,
 }
 
@@ -31,7 +33,9 @@ impl Gaussian {
     pub(super) fn new(splat: Splat, harmonics: impl Iterator<Item = Vec3>) -> Self {
         let Mat3 { x_axis, y_axis, z_axis } = splat.axes();
         let mut sh = [Vec3::ZERO; sh_count(3)];
-        sh.iter_mut().zip(harmonics).for_each(|(slot, coefficient)| *slot = coefficient);
+        for (slot, coefficient) in sh.iter_mut().zip(harmonics) {
+            *slot = coefficient;
+        }
         let squares = x_axis * x_axis + y_axis * y_axis + z_axis * z_axis;
         let products = x_axis * x_axis.yzx() + y_axis * y_axis.yzx() + z_axis * z_axis.yzx();
         Self {
@@ -47,11 +51,12 @@ impl Gaussian {
         }
     }
 
-    /// Makes it ready to be merged with neighbours of this usual variance.
+    /// Sets the weight for merging with neighbours of this median variance. Call this before [`Self::absorb`].
     pub(super) fn update_weight(&mut self, median_variance: f32) {
         self.weight = (self.opacity * area(self.splat.scale, median_variance)).max(1e-20);
     }
 
+    /// Merges `other` into this Gaussian by moment matching. Call [`Self::update_splat`] after the last merge.
     pub(super) fn absorb(&mut self, other: &Self) {
         let share = other.weight / (self.weight + other.weight);
         let offset = other.position - self.position;
@@ -61,17 +66,20 @@ impl Gaussian {
         self.position += offset * share;
         self.weight += other.weight;
         self.colour = self.colour.lerp(other.colour, share);
-        self.sh.iter_mut().zip(other.sh).for_each(|(own, other)| *own = own.lerp(other, share));
+        for (own, other) in self.sh.iter_mut().zip(other.sh) {
+            *own = own.lerp(other, share);
+        }
         self.is_splat_stale = true;
     }
 
-    /// Brings its splat up to date. Its opacity may pass 1, where layers have become one: it then has an opaque core.
+    /// Brings the splat up to date. Where layers have been merged, its opacity may pass 1, which gives it an opaque
+    /// core.
     pub(super) fn update_splat(&mut self, median_variance: f32) {
         if std::mem::take(&mut self.is_splat_stale) {
             let (variances, rotation) = principal_axes(self.squares, self.products);
             let scale = variances.clamp(Vec3::splat(1e-12), Vec3::splat(1e8)).map(f32::sqrt);
             self.opacity = self.weight / area(scale, median_variance);
-            let opacity = self.opacity / (1.0 + SATURATION.1 * (self.opacity - SATURATION.0).max(0.0));
+            let opacity = self.opacity / (1.0 + SATURATION_RATE * (self.opacity - SATURATION_THRESHOLD).max(0.0));
             self.splat = Splat { position: self.position, scale, rotation, opacity, dc: Splat::dc_of(self.colour) };
         }
     }
@@ -81,7 +89,7 @@ impl Gaussian {
     }
 }
 
-/// In proportion to the area that an ellipsoid shows, on average over all sides.
+/// A number in proportion to an ellipsoid's projected area, averaged over all directions.
 fn area(scale: Vec3, median_variance: f32) -> f32 {
     let variances = scale * scale + BLUR * median_variance;
     variances.dot(variances.yzx()).sqrt()

@@ -1,9 +1,9 @@
-//! Merges whichever two blobs lose least by it, again and again.
+//! Reduces a set of Gaussians by repeatedly merging the pair that loses least.
 //!
-//! The loss is Runnalls' bound on the divergence of a Gaussian mixture (2007), with a term for colour. A blob's shape
-//! counts for more where colours vary, and the more that it stands out from them. So faint and plain splats are absorbed
-//! first, and those that carry detail stay as they are for longest. The constants here and in `gaussian.rs` were fitted to
-//! the pictures of three captures and the demo.
+//! The loss is Runnalls' bound on the divergence of a Gaussian mixture (2007), with a term for colour. A Gaussian's
+//! shape counts for more where colours vary, and the more that it stands out from them. So faint and plain splats are
+//! absorbed first, and those that carry detail stay as they are for longest. The constants here and in `gaussian.rs`
+//! were fitted to the pictures of three captures and the demo.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, f32x16};
@@ -13,30 +13,40 @@ use super::gaussian::Gaussian;
 use crate::stats::quantile;
 
 const LANES: usize = 16;
-/// The share of the usual variance that is added to every covariance: a sheet that thickens a little looks the same.
+/// The share of the median variance that is added to every covariance: a sheet that thickens a little looks the same.
 const THICKNESS: f32 = 0.03;
-/// What a squared difference of colour counts for.
+/// The weight of a squared difference of colour.
 const COLOUR_WEIGHT: f32 = 10.0;
-/// What shape counts for: anywhere; by the variance of the colours about it; and by its own squared difference from them.
-const SHAPE: [f32; 3] = [0.3, 10.0, 5.0];
+/// The weight of a change of shape has three terms. The first is constant.
+const SHAPE_WEIGHT: f32 = 0.3;
+/// The second term grows with the variance of all the colours.
+const SHAPE_WEIGHT_PER_VARIANCE: f32 = 10.0;
+/// The third term grows with the squared difference between a Gaussian's colour and the mean colour.
+const SHAPE_WEIGHT_PER_CONTRAST: f32 = 5.0;
 
-/// Leaves `count` of the blobs, and returns what has been lost, as an area.
+/// Merges the Gaussians until `count` are left, and returns the total loss, as an area.
 pub(super) fn reduce(gaussians: &mut Vec<Gaussian>, count: usize) -> f32 {
     let median_variance =
         quantile(&mut Vec::from_iter(gaussians.iter().map(|gaussian| gaussian.squares.element_sum() / 3.0)), 0.5);
-    gaussians.iter_mut().for_each(|gaussian| gaussian.update_weight(median_variance));
+    for gaussian in gaussians.iter_mut() {
+        gaussian.update_weight(median_variance);
+    }
     let loss =
         dispatch!(Level::new(), simd => merge(MergeTable::new(simd, gaussians, median_variance), gaussians, count));
     gaussians.retain(|gaussian| gaussian.weight > 0.0);
-    gaussians.iter_mut().for_each(|gaussian| gaussian.update_splat(median_variance));
+    for gaussian in gaussians.iter_mut() {
+        gaussian.update_splat(median_variance);
+    }
     loss * median_variance
 }
 
-/// Whatever takes a [`Simd`] token is inlined, so as to be compiled for the instructions that `dispatch!` has chosen.
-/// A blob that has been absorbed is left with no weight.
+/// Merges greedily, and leaves each absorbed Gaussian with no weight.
+///
+/// Every function that takes a [`Simd`] token is inlined, so that it is compiled for the instructions that `dispatch!`
+/// has chosen.
 #[inline(always)]
 fn merge<S: Simd>(mut table: MergeTable<S>, gaussians: &mut [Gaussian], count: usize) -> f32 {
-    // Each blob's best partner when it was last looked for, and how many merges had been made by then.
+    // `partners` has each Gaussian's best partner when that was last looked for, and the count of merges at that time.
     let mut partners = Vec::with_capacity(gaussians.len());
     for index in 0..gaussians.len() {
         partners.push((table.find_partner(index), 0));
@@ -47,6 +57,7 @@ fn merge<S: Simd>(mut table: MergeTable<S>, gaussians: &mut [Gaussian], count: u
     while merges < gaussians.len() - count {
         let index = table.cheapest();
         let (partner, as_of) = partners[index];
+        // Partners are updated lazily. If the partner has changed since, the loss is stale and the pair is not merged.
         if changed[partner] <= as_of {
             merges += 1;
             loss += table.losses[index / LANES][index % LANES];
@@ -67,14 +78,14 @@ fn clamp_colour(colour: Vec3) -> Vec3 {
     colour.clamp(Vec3::ZERO, Vec3::splat(1.2))
 }
 
-/// The blobs' numbers in columns. Their usual variance is its unit of area, which keeps determinants within range.
+/// The Gaussians in SIMD columns. Their median variance is the unit of area, which keeps determinants within range.
 struct MergeTable<S: Simd> {
     simd: S,
     median_variance: f32,
     mean_colour: Vec3,
     colour_variance: f32,
     groups: Vec<LaneGroup<S>>,
-    /// What merging each with its best partner would lose.
+    /// The loss of merging each Gaussian with its best partner.
     losses: Vec<f32x16<S>>,
 }
 
@@ -84,10 +95,11 @@ struct LaneGroup<S: Simd> {
     covariance: [f32x16<S>; 6],
     colour: [f32x16<S>; 3],
     weight: f32x16<S>,
-    /// The logarithm of its determinant, and what each unit of change in that loses.
+    /// The logarithm of the covariance's determinant.
     log_det: f32x16<S>,
+    /// The loss for each unit of change in `log_det`.
     shape_weight: f32x16<S>,
-    /// Infinity where there is no blob, or else zero.
+    /// Infinity in a lane that holds no Gaussian, and zero in any other.
     empty_penalty: f32x16<S>,
 }
 
@@ -135,7 +147,9 @@ impl<S: Simd> MergeTable<S> {
             group.covariance[3 + axis][lane] = gaussian.products[axis] * per_area;
             group.colour[axis][lane] = colour[axis] * COLOUR_WEIGHT.sqrt();
         }
-        let shape = SHAPE[0] + SHAPE[1] * self.colour_variance + SHAPE[2] * colour.distance_squared(self.mean_colour);
+        let shape = SHAPE_WEIGHT
+            + SHAPE_WEIGHT_PER_VARIANCE * self.colour_variance
+            + SHAPE_WEIGHT_PER_CONTRAST * colour.distance_squared(self.mean_colour);
         group.weight[lane] = weight;
         group.shape_weight[lane] = weight * shape;
         group.empty_penalty[lane] = 0.0;
@@ -163,9 +177,10 @@ impl<S: Simd> MergeTable<S> {
         let lane = index % LANES;
         let mut least = ArgMin::new(self.simd);
         let own = self.groups[home];
+        // The Gaussian's own lane is masked out during the search, so that it cannot be its own partner.
         self.groups[home].empty_penalty[lane] = f32::INFINITY;
         for other in &self.groups {
-            // A loss that has overflowed must still be less than an absence.
+            // A loss that has overflowed must still be less than that of an empty lane.
             least.update(other.loss_with(&own, lane).min_precise(1e30) + other.empty_penalty);
         }
         self.groups[home].empty_penalty[lane] = 0.0;
@@ -176,7 +191,7 @@ impl<S: Simd> MergeTable<S> {
 }
 
 impl<S: Simd> LaneGroup<S> {
-    /// What merging each of these with one blob of another group would lose.
+    /// The loss of merging each Gaussian of this group with the one in `lane` of `group`.
     #[inline(always)]
     fn loss_with(&self, group: &Self, lane: usize) -> f32x16<S> {
         let share = self.weight / (self.weight + group.weight[lane]);
@@ -195,7 +210,7 @@ impl<S: Simd> LaneGroup<S> {
                 (offset[row] * balance).mul_add(offset[column], (covariance[entry] - own).mul_add(share, own));
         }
         let merged = log_det(covariance);
-        // Signs are dropped, or the rounding of a giant's entropy could make it seem a gain to swallow a small splat.
+        // Signs are dropped, or rounding in a huge splat's `log_det` could make absorbing a small one seem a gain.
         let shape = self
             .shape_weight
             .mul_add((merged - self.log_det).abs(), (merged - group.log_det[lane]).abs() * group.shape_weight[lane]);
@@ -209,12 +224,13 @@ fn log_det<S: Simd>([xx, yy, zz, xy, yz, zx]: [f32x16<S>; 6]) -> f32x16<S> {
     let minors = xx.mul_add(yy.mul_sub(zz, yz * yz), xy * (2.0 * yz).mul_sub(zx, zz * xy));
     let bits = (-yy * zx).mul_add(zx, minors).max(1e-9).to_bits();
     let fraction = f32x16::from_bits(bits & 0x007f_ffff | 0x3f80_0000) - 1.0;
-    // A cubic that is exact at both ends of the octave, and right to 0.001 between.
+    // This cubic approximates the mantissa's logarithm. It is exact at both ends of the octave, and within 0.001
+    // between.
     let within = fraction.mul_add(0.156_386, -0.577_251).mul_add(fraction, 1.420_865);
     within.mul_add(fraction, (bits >> 23).cast_signed().to_float::<f32x16<S>>() - 127.0)
 }
 
-/// Finds the least of a column.
+/// Finds the index and the value of the least number in a column, which is given one group at a time.
 struct ArgMin<S: Simd> {
     values: f32x16<S>,
     groups: f32x16<S>,

@@ -1,4 +1,4 @@
-//! Builds levels of detail by merging.
+//! Builds a capture's levels of detail (LOD) by merging splats.
 //!
 //! The packer has halved the capture until each part has at most 256 splats. Those halvings are the tree: a node's splats
 //! are its two children's, [merged](merge) in pairs until 256 are left. So every level together is as large again as the
@@ -16,13 +16,13 @@ use gaussian::Gaussian;
 use crate::cache::{Entry, Reader, Writer};
 use crate::{limits, pack};
 
-/// Raise this with any change to what is built.
+/// Raise this with any change to what is built, since that is cached.
 pub(crate) const EDITION: u32 = 1;
 
 /// The indices of an LOD tree's two pieces.
 const MERGED: u32 = 0;
 const FINEST: u32 = 1;
-/// So many parts are built between one report of progress and the next.
+/// At most this many parts are built between two reports of progress.
 const PARTS_PER_REPORT: usize = 2048;
 
 /// Every level of a capture but the finest.
@@ -32,7 +32,8 @@ pub(crate) struct Levels {
 }
 
 impl Levels {
-    /// The cloud must have at least two parts. The result does not depend on the number of threads.
+    /// Builds the levels of a cloud, which must have at least two parts. The result does not depend on the number of
+    /// threads.
     pub(crate) fn build(finest: &SplatCloud, progress: &dyn Fn(f32) -> Result<()>) -> Result<Self> {
         let branches = finest.parts.len() - 1;
         let words = sh_words(finest.sh_degree);
@@ -57,6 +58,7 @@ impl Levels {
         Ok(Self { nodes, merged })
     }
 
+    /// Makes the LOD tree of these levels and the cloud that they were built from.
     pub(crate) fn over(self, finest: Arc<SplatCloud>) -> LodTree {
         let pieces = vec![Piece::Held(Arc::new(self.merged)), Piece::Held(finest.clone())];
         LodTree { nodes: self.nodes, pieces, ..finest.into() }
@@ -73,12 +75,14 @@ impl Entry for Levels {
     }
 }
 
-/// The room for one subtree. Its branches, the nodes that have children, are numbered in preorder, and branch `b` has
-/// part `b` of the merged cloud and nodes `2b + 1` and `2b + 2` for children.
+/// The slices of the output that one subtree is written to.
+///
+/// Branches, the nodes that have children, are numbered in preorder. Branch `b` has part `b` of the merged cloud, and
+/// its children are nodes `2b + 1` and `2b + 2`.
 struct SubtreeSlots<'a> {
     first_part: usize,
     first_branch: usize,
-    /// Two for each branch.
+    /// Each branch has two nodes here, which are its children.
     nodes: &'a mut [Node],
     chunks: &'a mut [Vec<Chunk>],
     splats: &'a mut [PackedSplat],
@@ -92,7 +96,7 @@ struct SubtreeRoot {
 }
 
 impl<'a> SubtreeSlots<'a> {
-    /// Takes large subtrees one after the other, so that this thread can report how many parts are done.
+    /// Builds large subtrees one after the other, so that this thread can report how many parts are done.
     fn build_with_progress(self, finest: &SplatCloud, report: &dyn Fn(usize) -> Result<()>) -> Result<SubtreeRoot> {
         if self.chunks.len() < PARTS_PER_REPORT {
             return report(self.first_part).map(|()| self.build(finest));
@@ -109,7 +113,7 @@ impl<'a> SubtreeSlots<'a> {
         top.join(rayon::join(|| near.build(finest), || far.build(finest)).into(), finest)
     }
 
-    /// The room for its root, and for each of its halves as the packer made them.
+    /// Splits the slots into those of the root, and those of each half as the packer made the halves.
     fn split(mut self, finest: &SplatCloud) -> [Self; 3] {
         let chunks =
             &finest.chunks[finest.chunks_of(self.first_part as u32..(self.first_part + self.chunks.len() + 1) as u32)];
@@ -119,6 +123,7 @@ impl<'a> SubtreeSlots<'a> {
         [top, near, Self { first_part: self.first_part + near_parts, ..self }]
     }
 
+    /// Splits off the slots of the first `branches` branches.
     fn take(&mut self, branches: usize) -> Self {
         fn front<'a, T>(items: &mut &'a mut [T], branches: usize, of: usize) -> &'a mut [T] {
             items.split_off_mut(..branches * items.len().checked_div(of).unwrap_or(0)).expect("there are as many")
@@ -136,7 +141,7 @@ impl<'a> SubtreeSlots<'a> {
         }
     }
 
-    /// Fills the room for one branch.
+    /// Merges two children into their parent, and writes the result to these slots, which are those of one branch.
     fn join(self, [near, far]: [SubtreeRoot; 2], finest: &SplatCloud) -> SubtreeRoot {
         let mut gaussians = near.gaussians;
         let branch = self.first_branch as u32;

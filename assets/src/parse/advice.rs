@@ -1,4 +1,4 @@
-//! What somebody may have meant.
+//! Suggests what a misspelt name may have meant.
 
 /// Advice for someone who wrote `wanted` and may have meant one of `known`.
 pub fn suggest<'a>(wanted: &str, known: impl IntoIterator<Item = &'a str>) -> String {

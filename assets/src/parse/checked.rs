@@ -14,18 +14,18 @@ use serde_path_to_error::{Path, Segment};
 use crate::source::{Blob, resolve};
 use crate::{json, limits};
 
-/// Past so many values of the wrong type, a file is not worth reading again.
+/// After this many values of the wrong type, a file is not read again.
 const MAX_TYPE_ERRORS: usize = 50;
-/// Past so many problems in one file, the rest are not listed.
+/// At most this many problems are listed for one file.
 const MAX_PROBLEMS: usize = 500;
 
-/// What was read from a file, and what is wrong with it.
+/// A value that was read from a file, with the problems that were found in it.
 #[derive(Debug)]
 pub(crate) struct Checked<T> {
     pub value: T,
     pub problems: Vec<Problem>,
     pub file: String,
-    /// The path of each array that an element was taken out of, and that element's index, in order.
+    /// The path of each array that an element was removed from, and that element's index, in the order of removal.
     removed_elements: Vec<(String, usize)>,
 }
 
@@ -44,10 +44,9 @@ impl<T: DeserializeOwned + JsonSchema> Checked<T> {
         let mut checked = Checked::new((), file.name());
         // Only the text can give a line number, or show a key that is written twice.
         let mut first = json::parse::<T>(&text, |_| {}).err();
-        first
-            .take_if(|first| first.message.starts_with("duplicate field"))
-            .into_iter()
-            .for_each(|problem| checked.note(problem));
+        if let Some(problem) = first.take_if(|first| first.message.starts_with("duplicate field")) {
+            checked.note(problem);
+        }
         let mut last_removed = String::new();
         for _ in 0..MAX_TYPE_ERRORS {
             let mut unknown = Vec::new();
@@ -55,13 +54,16 @@ impl<T: DeserializeOwned + JsonSchema> Checked<T> {
             let error = match serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&tree, &mut ignore)) {
                 Ok(value) => {
                     let known = keys_of::<T>();
-                    unknown.into_iter().take(MAX_PROBLEMS).for_each(|path| checked.note(unknown_key(path, &known)));
+                    for path in unknown.into_iter().take(MAX_PROBLEMS) {
+                        checked.note(unknown_key(path, &known));
+                    }
                     return Ok(checked.map(|()| value));
                 }
                 Err(error) => error,
             };
             let path = error.path().to_string();
             let message = error.inner().to_string();
+            // Removing a bad value can make its parent invalid. The parent is then removed too, with no second problem.
             let is_caused_by_removal = last_removed.strip_prefix(&path).is_some_and(|rest| {
                 message == format!("missing field `{}`", rest.trim_start_matches('.')) || rest.starts_with('[')
             });
@@ -114,7 +116,8 @@ impl<T> Checked<T> {
         }
     }
 
-    /// Makes a URL that the file holds at `path` stand by itself. One that the file may not name is emptied.
+    /// Resolves the URL that the file holds at `path` against the file's own. A URL that the file may not name is
+    /// emptied.
     pub(super) fn resolve(&mut self, url: &mut String, path: impl Into<String>) {
         let is_empty = url.trim().is_empty();
         match resolve(&self.file, url) {
@@ -136,7 +139,7 @@ impl<T> Checked<T> {
         !self.problems.iter().any(|problem| problem.is_error() && problem.path.starts_with(&path))
     }
 
-    /// The path in the file of what is at `path` in the value.
+    /// Translates a path in the value to the path in the file, by allowing for the array elements that were removed.
     pub(super) fn as_written(&self, path: &str) -> String {
         self.removed_elements.iter().rev().fold(path.to_owned(), |path, (array, removed_index)| {
             let shifted = || {
@@ -172,8 +175,16 @@ impl<T> Checked<T> {
 /// Makes `500.0` an integer, as a count that was worked out in Python or a spreadsheet is meant to be.
 fn floats_to_integers(tree: &mut Value) {
     match tree {
-        Value::Array(items) => items.iter_mut().for_each(floats_to_integers),
-        Value::Object(fields) => fields.values_mut().for_each(floats_to_integers),
+        Value::Array(items) => {
+            for item in items {
+                floats_to_integers(item);
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                floats_to_integers(field);
+            }
+        }
         _ => {
             if let Some(number) = tree.as_f64().filter(|&number| number == f64::from(number as u32)) {
                 *tree = (number as u32).into();

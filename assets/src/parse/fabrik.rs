@@ -1,4 +1,4 @@
-//! La-Fabrik's `map.json`, and the cinematics and dialogues beside it.
+//! Imports a map of the game La-Fabrik: its `map.json`, and the cinematics and dialogues beside that.
 //!
 //! The map's folder is that game's web root. Its nodes form a tree only to be organised: each transform is already in the
 //! world's frame.
@@ -18,7 +18,7 @@ use crate::limits::MAX_OBJECTS;
 use crate::source::{Blob, resolve, sibling};
 use crate::{Library, json};
 
-/// What the game knows and its files do not say.
+// These values are built into the game, and its files do not give them.
 const SPAWN: DVec3 = DVec3::new(60.5, 6.3, 63.64);
 const LOOKING_AT: DVec3 = DVec3::new(58.0, 7.3, 62.5);
 const FLOOR_LEVEL: f64 = -0.04;
@@ -32,7 +32,7 @@ struct Node {
     #[serde(rename = "type")]
     kind: String,
     position: DVec3,
-    /// Radians.
+    /// The Euler angles, in radians.
     rotation: DVec3,
     scale: DVec3,
     id: Option<String>,
@@ -89,11 +89,9 @@ pub(super) fn import(
                     .clone()
                     .map(Some)
                     .or_else(|problem| if problem.code.may_pass() { Err(problem) } else { Ok(None) })?;
-                colliders.extend(url.is_some().then_some(Collider {
-                    url,
-                    optional: true,
-                    ..Collider::new(ColliderKind::Model, transform)
-                }));
+                if url.is_some() {
+                    colliders.push(Collider { url, optional: true, ..Collider::new(ColliderKind::Model, transform) });
+                }
             }
             object.kind = Some("model".to_owned());
             object.url = Some(url);
@@ -121,12 +119,15 @@ pub(super) fn import(
     }
     // A map is often copied without its sounds.
     if space.dialogues.is_empty() {
-        space.cinematics.iter_mut().for_each(|cinematic| cinematic.dialogue_cues.clear());
+        for cinematic in &mut space.cinematics {
+            cinematic.dialogue_cues.clear();
+        }
     }
     Ok(notes)
 }
 
-/// In a flat list every node is one. In a tree, a `Mesh` is only a part of its parent's model, and a repeat is dropped.
+/// The nodes that become objects. In a flat list every node but a group does. In a tree, a `Mesh` is only a part of its
+/// parent's model, and a repeat is dropped.
 fn placements(roots: &[Node]) -> Result<Vec<&Node>> {
     let is_flat = roots.iter().all(|node| node.children.is_empty());
     let mut pending = Vec::from_iter(roots.iter().rev());
@@ -173,7 +174,9 @@ fn story(library: &Library, map: &Blob, path: &str) -> Result<Story> {
     if story.version != 1 {
         return Err(Problem::new(Code::Unsupported, "only version 1 is read").in_file(url).at("version"));
     }
-    story.voices.iter_mut().for_each(|voice| _ = voice.language.get_or_insert_with(|| "fr".to_owned()));
+    for voice in &mut story.voices {
+        voice.language.get_or_insert_with(|| "fr".to_owned());
+    }
     let subtitles = story.voices.iter_mut().flat_map(|voice| voice.subtitles.values_mut());
     for path in subtitles.chain(story.dialogues.iter_mut().flat_map(|dialogue| &mut dialogue.audio)) {
         *path = resolve(map.name(), path.trim_start_matches('/'))?;

@@ -1,4 +1,4 @@
-//! Reads a target's text, and says what is to be loaded or all that is wrong with it.
+//! Parses and validates space files and world files. The result is what is to be loaded, and every problem found.
 
 mod advice;
 mod checked;
@@ -24,7 +24,7 @@ use crate::source::{Blob, stem};
 pub(crate) const SCALES: std::ops::RangeInclusive<f64> = 1e-6..=1e6;
 const TOO_FAR: &str = "it is too far from the origin; keep it within 100,000 km";
 
-/// The world that `file` is. What is wrong with a lone space or capture is left for [`space_def`] to say.
+/// Parses `file` as a world. The problems of a lone space or capture are left for [`space_def`] to report.
 pub(crate) fn atlas(library: &Library, file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
     if let Some(Kind::World) = kind(file)? {
         return world::read(file, target);
@@ -32,7 +32,7 @@ pub(crate) fn atlas(library: &Library, file: &Blob, target: &Target) -> Result<C
     Ok(Checked::new(Atlas::lone(space_def(library, file, target)?.value), file.name()))
 }
 
-/// The space that `file` is.
+/// Parses `file` as a space. A capture becomes a bare space, and another program's scene is imported.
 pub(crate) fn space_def(library: &Library, file: &Blob, target: &Target) -> Result<Checked<SpaceDef>> {
     let bare = SpaceDef {
         target: target.clone(),
@@ -66,7 +66,7 @@ pub(crate) fn space_def(library: &Library, file: &Blob, target: &Target) -> Resu
     Ok(checked)
 }
 
-/// None for a file that is no capture: that fails where its splats are read.
+/// The kind of a file, or `None` if that is unknown. Such a file fails later, when its splats are read.
 fn kind(file: &Blob) -> Result<Option<Kind>> {
     match sniff::kind(file) {
         Err(problem) if problem.code == Code::Syntax => Err(problem.in_file(file.name())),

@@ -1,4 +1,4 @@
-//! A space file's objects. What is wrong with one is noted, and the rest are kept.
+//! Validates a space file's objects and builds their definitions. A bad object is reported, and the rest are kept.
 
 use std::collections::BTreeMap;
 
@@ -35,7 +35,7 @@ pub(crate) fn urls_of(Object { url, settings, components, .. }: &mut Object) -> 
     urls
 }
 
-/// A link's `url` is a page, and is never fetched.
+/// The files that a component names, each with its key. A link's `url` is a web page, and is never fetched.
 pub(crate) fn files_of(Component { name, settings }: &mut Component) -> impl Iterator<Item = (&str, &mut String)> {
     urls_in(settings).filter(move |_| name != "link")
 }
@@ -53,13 +53,15 @@ fn urls_in(settings: &mut Settings) -> impl Iterator<Item = (&str, &mut String)>
     })
 }
 
-/// Checks what the file itself says, and makes its URLs stand by themselves.
+/// Validates the lighting and the objects that the file itself has, before any import, and resolves their URLs.
 pub(super) fn check(found: &mut Findings, space: &mut SpaceFile) {
     if let Some(Lighting { ambient, sun, .. }) = space.base_layer.lighting {
         let is_valid = [ambient.intensity, sun.intensity].iter().all(|intensity| (0.0..=100.0).contains(intensity))
             && sun.direction.try_normalize().is_some();
         found.require(is_valid, "baseLayer.lighting", "an intensity must be from 0 to 100, and a direction not zero");
-        space.base_layer.lighting.take_if(|_| !is_valid);
+        if !is_valid {
+            space.base_layer.lighting = None;
+        }
     }
     for (number, layer) in space.custom_layers.iter_mut().enumerate() {
         for (index, object) in layer.objects.iter_mut().enumerate() {
@@ -69,13 +71,15 @@ pub(super) fn check(found: &mut Findings, space: &mut SpaceFile) {
             }
             let is_typed = object.kind.is_some() || (object.url.is_none() && object.settings.is_empty());
             found.require(is_typed, &path, "it needs a \"type\", such as \"model\"");
-            urls_of(object).into_iter().for_each(|(key, url)| found.resolve(url, format!("{path}.{key}")));
+            for (key, url) in urls_of(object) {
+                found.resolve(url, format!("{path}.{key}"));
+            }
         }
     }
     story::resolve(found, space);
 }
 
-/// Numbers all that a space has.
+/// Gives an id to each of a space's objects and to each asset that they request.
 pub(super) fn list(found: &mut Findings, mut space: SpaceFile) -> ObjectDefsHandle {
     story::check(found, &mut space);
     let SpaceFile { custom_layers, cinematics, voices, dialogues, .. } = space;
@@ -109,7 +113,9 @@ pub(super) fn list(found: &mut Findings, mut space: SpaceFile) -> ObjectDefsHand
         }
     }
     let spoken = dialogues.iter().flat_map(|dialogue| &dialogue.audio);
-    voices.iter().flat_map(|voice| voice.subtitles.values()).chain(spoken).for_each(|url| _ = collector.file(url));
+    for url in voices.iter().flat_map(|voice| voice.subtitles.values()).chain(spoken) {
+        collector.file(url);
+    }
     let all = ObjectDefs { voices, dialogues, ..collector.all };
     ObjectDefsHandle { hash: (!all.is_empty()).then_some(hash), contents: all.into() }
 }
@@ -117,7 +123,7 @@ pub(super) fn list(found: &mut Findings, mut space: SpaceFile) -> ObjectDefsHand
 #[derive(Default)]
 struct ObjectCollector {
     all: ObjectDefs,
-    /// Each order, by its text.
+    /// The id of each asset request, by the request's JSON.
     requests: BTreeMap<String, AssetId>,
     components: usize,
 }
@@ -147,12 +153,17 @@ impl ObjectCollector {
         *self.all.files.entry(url.to_owned()).or_insert(id)
     }
 
-    /// Two spellings of a path are one order, as they are for the guests of a server, who number them alike.
+    /// Returns the id of a request. Two spellings of a path share an id, since a server's guests see one file and must
+    /// number the assets alike.
     fn request(&mut self, request: AssetRequest) -> AssetId {
         let mut plain = request.clone();
         let tidy = |url: &mut String| *url = plain_path(url).to_string_lossy().into_owned();
         match &mut plain {
-            AssetRequest::Form { settings, .. } => urls_in(settings).for_each(|(_, url)| tidy(url)),
+            AssetRequest::Form { settings, .. } => {
+                for (_, url) in urls_in(settings) {
+                    tidy(url);
+                }
+            }
             AssetRequest::File(url) => tidy(url),
         }
         *self.requests.entry(serde_json::json!(plain).to_string()).or_insert_with(|| {

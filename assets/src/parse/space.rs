@@ -1,4 +1,4 @@
-//! A space file's own rules.
+//! Parses and validates a space file.
 
 use std::collections::BTreeSet;
 
@@ -19,7 +19,7 @@ use crate::source::{Blob, sibling};
 
 pub(super) type Findings = Checked<SpaceFile>;
 
-/// Reads a space file. What it leaves unsaid is as in `bare`.
+/// Reads a space file. Whatever the file leaves out is taken from `bare`.
 pub(super) fn read(library: &Library, file: &Blob, bare: SpaceDef) -> Result<Checked<SpaceDef>> {
     let mut found = Findings::read(file)?;
     let mut space = std::mem::take(&mut found.value);
@@ -33,7 +33,7 @@ pub(super) fn read(library: &Library, file: &Blob, bare: SpaceDef) -> Result<Che
     Ok(finish(found, space, file, bare))
 }
 
-/// The space that another program's file is by itself.
+/// Makes a space of another program's scene alone.
 pub(super) fn of_import(library: &Library, map: &Blob, bare: SpaceDef) -> Result<Checked<SpaceDef>> {
     let mut found = Findings::new(SpaceFile::default(), map.name());
     let mut space = SpaceFile::default();
@@ -96,7 +96,9 @@ fn check_layer(found: &mut Findings, layer: &mut BaseLayer) {
         found.require(*kind != ColliderKind::Model || url.is_some(), &path, "a model collider needs a \"url\"");
         let has_splat = *kind != ColliderKind::Splat || layer.splat.is_some();
         found.require(has_splat, &path, "a splat collider needs \"baseLayer.splat\"");
-        url.iter_mut().for_each(|url| found.resolve(url, format!("{path}.url")));
+        if let Some(url) = url {
+            found.resolve(url, format!("{path}.url"));
+        }
         check_transform(found, transform, &path);
     }
     check_boundaries(found, &layer.boundaries);
@@ -144,25 +146,27 @@ fn check_connector(found: &mut Findings, connector: &mut Connector, path: &str) 
 
 fn check_link(found: &mut Findings, link: &mut Link, path: &str) {
     found.require(!link.space_id.0.trim().is_empty(), format!("{path}.spaceId"), "it must not be empty");
-    link.url.iter_mut().for_each(|url| found.resolve(url, format!("{path}.url")));
+    if let Some(url) = &mut link.url {
+        found.resolve(url, format!("{path}.url"));
+    }
     let is_placed = link.kind != LinkKind::Seamless || link.transform.is_some() || link.connector_id.is_some();
     found.require(is_placed, path, "a seamless target needs a \"connectorId\" or a \"transform\"");
     let Some(matrix) = link.transform.map(|columns| DMat4::from_cols_array(&columns)) else { return };
-    let fault = match () {
-        () if !matrix.row(3).abs_diff_eq(DVec4::W, 1e-6) => {
-            "its numbers must go column by column, so that the translation is the 13th to 15th and the last is 1"
-        }
-        () if !(1e-18..=1e18).contains(&matrix.determinant().abs()) => "it flattens space, so it cannot be undone",
-        () if !(0..3).all(|axis| SCALES.contains(&matrix.col(axis).length())) => {
-            "its scale must be from 0.000001 to 1000000"
-        }
-        () if matrix.w_axis.length() >= FARTHEST => TOO_FAR,
-        () => return,
+    let fault = if !matrix.row(3).abs_diff_eq(DVec4::W, 1e-6) {
+        "its numbers must go column by column, so that the translation is the 13th to 15th and the last is 1"
+    } else if !(1e-18..=1e18).contains(&matrix.determinant().abs()) {
+        "it flattens space, so it cannot be undone"
+    } else if !(0..3).all(|axis| SCALES.contains(&matrix.col(axis).length())) {
+        "its scale must be from 0.000001 to 1000000"
+    } else if matrix.w_axis.length() >= FARTHEST {
+        TOO_FAR
+    } else {
+        return;
     };
     found.require(false, format!("{path}.transform"), fault);
 }
 
-/// Checks the `transform` of the object at `path`, and says whether it is sound.
+/// Checks the `transform` of the object at `path`, and returns whether it is valid.
 pub(super) fn check_transform(found: &mut Findings, transform: &Transform, path: &str) -> bool {
     check_transform_at(found, transform, &format!("{path}.transform"))
 }

@@ -1,4 +1,4 @@
-//! The rules of a space's cinematics, voices and dialogues.
+//! Validates a space's cinematics, voices and dialogues.
 
 use std::collections::BTreeSet;
 
@@ -15,17 +15,18 @@ const LONGEST_SECS: f64 = 86_400.0;
 
 pub(super) fn resolve(found: &mut Findings, SpaceFile { voices, dialogues, .. }: &mut SpaceFile) {
     for (index, voice) in voices.iter_mut().enumerate() {
-        voice
-            .subtitles
-            .iter_mut()
-            .for_each(|(language, url)| found.resolve(url, format!("voices[{index}].subtitles.{language}")));
+        for (language, url) in &mut voice.subtitles {
+            found.resolve(url, format!("voices[{index}].subtitles.{language}"));
+        }
     }
     for (index, dialogue) in dialogues.iter_mut().enumerate() {
-        dialogue.audio.iter_mut().for_each(|url| found.resolve(url, format!("dialogues[{index}].audio")));
+        if let Some(url) = &mut dialogue.audio {
+            found.resolve(url, format!("dialogues[{index}].audio"));
+        }
     }
 }
 
-/// A cinematic that cannot be played is taken out.
+/// Checks ids and references, and removes any cinematic that cannot be played.
 pub(super) fn check(found: &mut Findings, SpaceFile { cinematics, voices, dialogues, .. }: &mut SpaceFile) {
     check_ids(found, "cinematics", cinematics, |cinematic| &cinematic.id);
     check_ids(found, "voices", voices, |voice| &voice.id);
@@ -33,7 +34,8 @@ pub(super) fn check(found: &mut Findings, SpaceFile { cinematics, voices, dialog
     for (index, dialogue) in dialogues.iter().enumerate() {
         check_name(
             found,
-            ("voice", &dialogue.voice),
+            "voice",
+            &dialogue.voice,
             voices.iter().map(|voice| &*voice.id),
             format!("dialogues[{index}].voice"),
         );
@@ -43,12 +45,7 @@ pub(super) fn check(found: &mut Findings, SpaceFile { cinematics, voices, dialog
         let path = format!("cinematics[{}]", indices.next().unwrap_or_default());
         for (index, cue) in dialogue_cues.iter().enumerate() {
             let known = dialogues.iter().map(|dialogue| &*dialogue.id);
-            check_name(
-                found,
-                ("dialogue", &cue.dialogue_id),
-                known,
-                format!("{path}.dialogueCues[{index}].dialogueId"),
-            );
+            check_name(found, "dialogue", &cue.dialogue_id, known, format!("{path}.dialogueCues[{index}].dialogueId"));
         }
         dialogue_cues.sort_by(|a, b| a.time.total_cmp(&b.time));
         let is_near = |it: &Keyframe| {
@@ -78,7 +75,8 @@ fn check_ids<T>(found: &mut Findings, key: &str, all: &mut Vec<T>, id: fn(&T) ->
 
 fn check_name<'a>(
     found: &mut Findings,
-    (kind, name): (&str, &str),
+    kind: &str,
+    name: &str,
     known: impl Iterator<Item = &'a str> + Clone,
     path: String,
 ) {

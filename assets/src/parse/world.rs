@@ -1,4 +1,4 @@
-//! A world file's own rules.
+//! Parses and validates a world file.
 
 use std::collections::BTreeSet;
 
@@ -41,9 +41,13 @@ pub(crate) fn read(file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
     }
     let mut atlas = Atlas::new(target.clone(), name.unwrap_or_else(|| stem(file.name())), main, layers);
     for (index, corridor) in corridors.iter_mut().enumerate() {
-        corridor.sound.iter_mut().for_each(|url| found.resolve(url, format!("corridors[{index}].sound")));
+        if let Some(url) = &mut corridor.sound {
+            found.resolve(url, format!("corridors[{index}].sound"));
+        }
     }
-    avatars.iter_mut().for_each(|(name, url)| found.resolve(url, format!("avatars.{name}")));
+    for (name, url) in &mut avatars {
+        found.resolve(url, format!("avatars.{name}"));
+    }
     atlas.corridors = corridors;
     atlas.avatars = avatars;
 
@@ -104,9 +108,8 @@ fn check_key(found: &mut Findings, atlas: &Atlas, key: &SpaceId, path: &str) {
 /// Checks the `requirements` of the object at `path`.
 fn check_requirements(found: &mut Findings, atlas: &Atlas, requirements: &[Requirement], path: &str) {
     for (index, requirement) in requirements.iter().enumerate() {
-        let (Requirement::Waypoint(id), path) = (requirement, format!("{path}.requirements[{index}]")) else {
-            continue;
-        };
+        let Requirement::Waypoint(id) = requirement else { continue };
+        let path = format!("{path}.requirements[{index}]");
         check_key(found, atlas, &id.space, &path);
         if let (Some(layer), None) = (atlas.layer(&id.space), atlas.waypoint(id)) {
             let advice = suggest(&id.key, layer.waypoints.iter().map(|waypoint| waypoint.key.as_str()));

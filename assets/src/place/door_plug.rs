@@ -1,7 +1,8 @@
-//! Finds the leaf of a door that was scanned shut, or the wall that a connector was put on, so that it can be hidden.
+//! Measures the plug in a doorway, so that it can be hidden. A plug is a door that was scanned shut, or the wall that a
+//! connector was put on.
 //!
-//! A connector may be far larger than its door, so much wall in it proves nothing. It is shut only if there is no
-//! part of it that can be seen through.
+//! A connector may be far larger than its door, so much wall in it proves nothing. The doorway counts as plugged only
+//! if no part of it can be seen through.
 
 use enfilade_messages::maths::PortableMaths;
 use enfilade_messages::passage::Aperture;
@@ -10,20 +11,21 @@ use glam::{DAffine3, DVec3, Mat2, Mat3, Vec2, Vec3A, Vec3Swizzles};
 
 use crate::stats::quantile;
 
-/// How far from the mid-plane a leaf is looked for, at least and at most, in metres.
-const REACH: (f64, f64) = (0.1, 0.5);
+/// The least and the greatest distance from the mid-plane within which a plug is looked for, in metres.
+const MIN_REACH: f64 = 0.1;
+const MAX_REACH: f64 = 0.5;
 /// The shares of the opening's width and height that are looked through, and at how many points each way.
 const SHARES: DVec3 = DVec3::new(0.7, 0.6, 0.0);
 const POINTS: usize = 8;
-/// How many of those may be clear, for a pane or a letter box.
+/// How many of the points may be clear, to allow for a pane or a letter box.
 const MAX_CLEAR_POINTS: usize = 3;
-/// What is hidden in front of the leaf's own splats, for its noise.
+/// How much is hidden in front of the plug's own splats, in metres, to allow for noise.
 const MARGIN: f32 = 0.02;
 
 /// How far in front of the mid-plane the opening is filled in; 0 if it can be seen through.
 pub(super) fn measure(cloud: &SplatCloud, space_from_cloud: DAffine3, aperture: &Aperture) -> f64 {
     let own_from_cloud = (aperture.space_from_own.inverse() * space_from_cloud).as_affine3a();
-    let middle = (aperture.half_size * SHARES).with_z(aperture.half_size.z.clamp(REACH.0, REACH.1)).as_vec3();
+    let middle = (aperture.half_size * SHARES).with_z(aperture.half_size.z.clamp(MIN_REACH, MAX_REACH)).as_vec3();
     let pitch = 2.0 * middle.xy() / POINTS as f32;
     let point =
         |index: usize| (Vec2::new((index % POINTS) as f32, (index / POINTS) as f32) + 0.5) * pitch - middle.xy();

@@ -20,7 +20,7 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
-    /// The frame that a space file gives, but for what has been overridden.
+    /// The frame that a space file gives, with any overrides applied.
     pub(super) fn written(space_def: &SpaceDef) -> Self {
         let overrides = space_def.target.overrides;
         let mut transform = space_def.layer.transform;

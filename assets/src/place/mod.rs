@@ -1,4 +1,4 @@
-//! Makes a place of a space def.
+//! Loads a space: turns its [`SpaceDef`] into a [`Place`], with splats, colliders and a spawn.
 
 mod door_plug;
 mod frame;
@@ -41,11 +41,13 @@ impl Library {
         let of_kind = |kind| layer.colliders.iter().flatten().filter(move |collider| collider.kind == kind);
         let models: Vec<&Collider> = of_kind(ColliderKind::Model).collect();
         let triangles = AtomicU64::new(0);
+        // The collider models are read on other threads while this one loads the capture.
         let (scanned, meshes) = std::thread::scope(|scope| {
-            let lanes = models.chunks(models.len().div_ceil(MODEL_THREADS).max(1));
-            let read = |lane: &[&Collider]| self.models(lane, &triangles);
-            let lanes: Vec<_> = lanes.map(|lane| scope.spawn(move || read(lane))).collect();
-            (self.scan(space_def, body, progress), lanes.into_iter().map(join).collect::<Result<Vec<_>>>())
+            let batches = models.chunks(models.len().div_ceil(MODEL_THREADS).max(1));
+            let read = |batch: &[&Collider]| self.models(batch, &triangles);
+            let threads: Vec<_> = batches.map(|batch| scope.spawn(move || read(batch))).collect();
+            let scanned = self.scan(space_def, body, progress);
+            (scanned, threads.into_iter().map(join).collect::<Result<Vec<_>>>())
         });
         let Scanned { splats, frame, first_view, bulk, generated, door_plug_depths, mut notes, mut file_hashes } =
             scanned?;
@@ -57,6 +59,7 @@ impl Library {
         };
         let found = found.map(|(feet, yaw)| Pose::new(feet, yaw, pitch_at(feet)));
 
+        // The colliders that the space file lists are added, with a recess cut behind each door.
         let boxes = hyper::boxes_of(layer);
         let first_authored = boxes.first().or(models.first().map(|model| &model.transform)).map(|it| it.position);
         if !uses_splat_colliders(space_def) || solids.boxes.is_empty() {
@@ -75,11 +78,21 @@ impl Library {
         }
         solids.boxes.extend(authored);
         for (mesh, model) in meshes?.into_iter().flatten().zip(models) {
-            let Ok(mut mesh) = mesh.map_err(|problem| notes.push(problem.into_warning())) else { continue };
+            let mut mesh = match mesh {
+                Ok(mesh) => mesh,
+                Err(problem) => {
+                    notes.push(problem.into_warning());
+                    continue;
+                }
+            };
             file_hashes.extend(model.url.clone().map(|url| (url, hash_of(&mesh))));
             let offset = (model.transform.position - solids.origin).as_vec3();
-            mesh.vertices.iter_mut().for_each(|vertex| *vertex += offset);
-            recesses.iter().for_each(|recess| recess.cut_mesh(&mut mesh));
+            for vertex in &mut mesh.vertices {
+                *vertex += offset;
+            }
+            for recess in &recesses {
+                recess.cut_mesh(&mut mesh);
+            }
             solids.meshes.push(mesh);
         }
 
@@ -90,6 +103,8 @@ impl Library {
         let unfenced = hyper::hyperspace_of(layer, &[], solids.origin);
         let is_solid = has_floor || unfenced.as_ref().is_some_and(|it| !it.solids.is_empty());
         let has_authored = first_authored.is_some() || is_solid != has_floor;
+        // An override comes first, then the written spawn, then the generated one. Authored colliders fall back on the
+        // origin.
         let spawn = target.overrides.spawn.map(moved).or(written).or(found).or(has_authored.then(Pose::default));
         let walkable = spawn.is_some() && is_solid;
         let reach = solids_bounds(&solids);
@@ -117,6 +132,7 @@ impl Library {
             notes.push(Problem::new(Code::SpawnOverNothing, message).at(path));
         }
         let spawn = spawn.or(first_view).unwrap_or_else(|| overview_pose(bulk, body));
+        // The boundaries' walls come last, because their heights are measured from the spawn.
         let walls = wall::build(layer, spawn.position.y, body);
         let fences = Vec::from_iter(walls.iter().map(|wall| wall::solid(wall, solids.origin)));
         let hyperspace = hyper::hyperspace_of(layer, &fences, solids.origin);
@@ -146,7 +162,8 @@ impl Library {
         })
     }
 
-    /// A place whose [solids](Place::solids) are those that somebody at `pose` meets. In three dimensions that is itself.
+    /// Returns a place whose [solids](Place::solids) are those that a visitor at `pose` meets. A 3D place is returned
+    /// unchanged.
     pub fn sliced_at(&self, place: &Arc<Place>, pose: Pose, body: &Body) -> Result<Arc<Place>> {
         if place.hyperspace.is_none() {
             return Ok(place.clone());
@@ -156,8 +173,10 @@ impl Library {
         self.load(&space_def, body, &|_, _| Ok(())).map(Arc::new)
     }
 
-    /// Each collider's triangles, or why an optional one has none. A map may place one file a thousand times.
-    /// All threads count the space's `triangles` together.
+    /// Reads each collider's triangles. An inner error says why an optional collider has none.
+    ///
+    /// A map may place one file a thousand times, so each file is read once. All threads add to the same count of
+    /// `triangles`.
     fn models(&self, colliders: &[&Collider], triangles: &AtomicU64) -> Result<Vec<Result<SolidMesh>>> {
         let mut files = BTreeMap::new();
         let mut read = |collider: &Collider| {
@@ -166,13 +185,15 @@ impl Library {
                 .or_insert_with(|| self.model(&Collider { transform: Default::default(), ..collider.clone() }))
                 .clone()?;
             let turn_and_scale = collider.transform.to_affine().matrix3;
-            mesh.vertices.iter_mut().for_each(|vertex| *vertex = (turn_and_scale * vertex.as_dvec3()).as_vec3());
+            for vertex in &mut mesh.vertices {
+                *vertex = (turn_and_scale * vertex.as_dvec3()).as_vec3();
+            }
             Ok(mesh)
         };
         let read_within_limit = |collider: &&Collider| match read(collider) {
             Ok::<SolidMesh, Problem>(mesh) => {
                 let count = mesh.triangles.len() as u64;
-                // An optional collider is not excused, since which one passed the limit would depend on timing.
+                // Even an optional collider fails here, since which one passed the limit would depend on timing.
                 if triangles.fetch_add(count, Ordering::Relaxed) + count > MAX_COLLIDER_TRIANGLES {
                     let message =
                         format!("a space's collider models may have {MAX_COLLIDER_TRIANGLES} triangles in all");
@@ -193,11 +214,12 @@ impl Library {
     }
 }
 
+/// Waits for a thread, and passes its panic on.
 pub(crate) fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
-/// Whether colliders are made from the splats: when asked for, or when none that adds anything is listed.
+/// Whether colliders are made from the splats. They are if the space asks for that, or lists only clearings or nothing.
 pub(crate) fn uses_splat_colliders(space_def: &SpaceDef) -> bool {
     space_def.layer.colliders.as_ref().is_none_or(|colliders| {
         colliders.iter().any(|c| c.kind == ColliderKind::Splat)

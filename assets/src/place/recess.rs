@@ -17,7 +17,7 @@ const MAX_WALL_NORMAL_Y: f64 = 0.7;
 /// The space behind one door that a body needs.
 pub(super) struct Recess {
     solids_from_door: DAffine3,
-    /// In the door's frame.
+    /// The recess's box, in the door's frame.
     bounds: Bounds,
     step_height: f64,
 }
@@ -37,8 +37,9 @@ impl Recess {
 
     /// Whether a box stops a body behind the door. A floor or a jamb, which reaches in front of the door too, does not.
     fn is_blocked_by(&self, solid: &SolidBox, box_from_door: DAffine3) -> bool {
-        let [front, back] = [self.bounds.max.z, self.bounds.min.z]
-            .map(|z| self.solids_from_door.transform_point3(DVec3::Z * z).as_vec3());
+        let on_axis = |z: f64| self.solids_from_door.transform_point3(DVec3::Z * z).as_vec3();
+        let front = on_axis(self.bounds.max.z);
+        let back = on_axis(self.bounds.min.z);
         let meets = |part: Bounds| {
             let Bounds { min, max } = Bounds::around(part.corners().map(|it| box_from_door.transform_point3(it)));
             min.cmplt(solid.half_size.as_dvec3()).all() && max.cmpgt(-solid.half_size.as_dvec3()).all()
@@ -49,7 +50,7 @@ impl Recess {
         solid.entry(front, back).is_some_and(|share| share > 0.0) || (meets(above_step) && !meets(in_front))
     }
 
-    /// The pieces that are left of a box. One that is askew to the door loses a little more than the recess.
+    /// Cuts the recess out of a box, and returns what is left. A box that is askew to the door loses a little more.
     pub(super) fn cut_box(&self, solid: SolidBox) -> Vec<SolidBox> {
         let solids_from_box = DAffine3::from_rotation_translation(solid.rotation.as_dquat(), solid.centre.as_dvec3());
         let box_from_door = solids_from_box.inverse() * self.solids_from_door;
@@ -60,7 +61,8 @@ impl Recess {
         let mut rest = Bounds { min: -solid.half_size.as_dvec3(), max: solid.half_size.as_dvec3() };
         let mut pieces = Vec::new();
         for axis in 0..3 {
-            let [mut below, mut above] = [rest; 2];
+            let mut below = rest;
+            let mut above = rest;
             rest.min[axis] = rest.min[axis].max(hole.min[axis]);
             rest.max[axis] = rest.max[axis].min(hole.max[axis]);
             below.max[axis] = rest.min[axis];

@@ -1,4 +1,4 @@
-//! The part of a load that depends on the capture.
+//! Loads the part of a place that depends on its capture: the splats, their frame, and the generated colliders.
 
 use std::sync::Arc;
 
@@ -23,7 +23,7 @@ use crate::stats::quantile;
 use crate::survey::Survey;
 use crate::{Library, Progress, bytes, pack};
 
-/// So many of a capture's cameras are enough to say where they went.
+/// This many of a capture's cameras are enough to say where they went.
 const MAX_CAMERAS: usize = 256;
 
 #[derive(Default)]
@@ -39,10 +39,10 @@ pub(crate) struct Scanned {
     pub file_hashes: Vec<(String, ContentHash)>,
 }
 
-/// What is read of a capture.
+/// The data that is read from a capture's files.
 struct CaptureData {
     shown: LodTree,
-    /// What is levelled and walked on, which may be another level than any that is shown.
+    /// The cloud that detection and colliders work from. It may be another level of detail than any that is shown.
     floor: Arc<SplatCloud>,
     hints: Hints,
     notes: Vec<Problem>,
@@ -101,7 +101,7 @@ impl Library {
             transform,
             body: *body,
             clearings: clearings.map(|collider| collider.transform).collect(),
-            // What is erased may take some floor with it, which is carried through as a doorway's is.
+            // Erasing may take some floor away, so the floor is carried through an erased box as through a doorway.
             doorways: doorways.chain(splat.erase.iter().map(Aperture::of)).collect(),
             viewpoints,
         };
@@ -136,18 +136,22 @@ impl Library {
     fn read(
         &self,
         splat: &SplatReference,
-        &SpaceDef { splat_budget: budget, ref layer, .. }: &SpaceDef,
+        space_def: &SpaceDef,
         needs_floor: bool,
         progress: Progress<'_>,
     ) -> Result<CaptureData> {
+        let budget = space_def.splat_budget;
         let shown_url = splat.url_to_show(budget);
         let floor_url = if needs_floor { splat.url_to_walk_on() } else { shown_url };
         let library = &self.keeping_open(shown_url).keeping_open(floor_url);
         // A streamed set's pieces are drawn as they come, so one that is retouched is read whole.
         let stream_at = |url| if splat.is_retouched() { Ok(None) } else { library.stream_at(url) };
-        let read = |url| match splat.is_retouched() {
-            true => pack::packed(&library.capture(url)?.retouched(splat, &layer.transform), progress),
-            false => library.pack(url, progress),
+        let read = |url| {
+            if splat.is_retouched() {
+                pack::packed(&library.capture(url)?.retouched(splat, &space_def.layer.transform), progress)
+            } else {
+                library.pack(url, progress)
+            }
         };
         let streamed = stream_at(shown_url)?.map(|stream| stream.lod_tree(library, progress)).transpose()?;
         let Packed { cloud, dropped, hints } = match stream_at(floor_url)? {
@@ -184,7 +188,7 @@ pub fn dropped_note(dropped: usize) -> Option<Problem> {
 
 /// The box round all but the outermost samples and the sky, in the space frame.
 fn bulk(survey: &Survey, space_from_cloud: DAffine3) -> Bounds {
-    /// The sky is so many times further from the middle than most things are.
+    /// A sample is sky if it is this many times further from the middle than most samples are.
     const SKY: f32 = 12.0;
     let mut offsets: Vec<Vec3> =
         survey.positions().step_by(3).map(|p| (space_from_cloud.matrix3 * p.as_dvec3()).as_vec3()).collect();

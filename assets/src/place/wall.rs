@@ -1,4 +1,4 @@
-//! The walls of a space's boundaries.
+//! Builds the walls of a space's boundaries, and their colliders.
 
 use enfilade_messages::definition::BaseLayer;
 use enfilade_messages::geometry::{Bounds, yaw_of};
@@ -11,7 +11,7 @@ const THICKNESS: f64 = 0.02;
 /// How far a wall goes down from its top, at least, so that it holds on ground that falls away.
 const DEPTH: f64 = 40.0;
 
-/// The sides of every boundary, less where a doorway lies on one. Heights are measured from `floor`.
+/// Builds the sides of every boundary, with a gap wherever a doorway lies on one. Heights are measured from `floor`.
 pub(super) fn build(layer: &BaseLayer, floor: f64, body: &Body) -> Vec<Wall> {
     let doorways = layer.connectors.iter().filter(|connector| connector.is_doorway());
     let doorways: Vec<Aperture> = doorways.map(|connector| connector.aperture().deepened_for(body)).collect();
@@ -23,7 +23,9 @@ pub(super) fn build(layer: &BaseLayer, floor: f64, body: &Body) -> Vec<Wall> {
             let mut start = 0.0;
             for (enter, leave) in gaps.into_iter().chain([(1.0, 1.0)]) {
                 let ends = [start, enter].map(|share| from.lerp(to, share));
-                walls.extend((start < enter).then_some(Wall { ends, top: floor + boundary.height }));
+                if start < enter {
+                    walls.push(Wall { ends, top: floor + boundary.height });
+                }
                 start = leave.max(start);
             }
         }
@@ -31,7 +33,8 @@ pub(super) fn build(layer: &BaseLayer, floor: f64, body: &Body) -> Vec<Wall> {
     walls
 }
 
-/// The part of a side that runs across a doorway. One that runs through it lengthways is its jamb, and stays.
+/// The part of a side that runs across a doorway, as two shares of its length. A side that runs through the doorway
+/// lengthways is its jamb, and has no gap.
 fn gap(doorway: &Aperture, from: DVec2, to: DVec2) -> Option<(f64, f64)> {
     let [from, to] = [from, to].map(|end| doorway.local(DVec3::new(end.x, doorway.centre().y, end.y)));
     let is_across = (to - from).x.abs() > (to - from).z.abs();

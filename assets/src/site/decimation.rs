@@ -1,4 +1,4 @@
-//! Lighter captures, cut from a whole one's merged levels.
+//! Decimates a capture: makes versions with fewer splats from cuts through its LOD tree.
 
 use std::collections::BinaryHeap;
 use std::ops::Range;
@@ -11,8 +11,9 @@ use glam::Vec3;
 
 use crate::format::{Batch, Capture, Header, Rows};
 
-/// The share of the whole that each level has at most, and the fewest splats that are worth a file.
+/// Each level has at most the whole capture's splats divided by one of these.
 const DIVISORS: [u64; 3] = [2, 8, 32];
+/// A level with fewer splats is not worth a file.
 const LEAST_SPLATS: u64 = 10_000;
 
 pub(super) fn levels(lod_tree: &LodTree) -> impl Iterator<Item = Capture> {
@@ -27,24 +28,33 @@ pub(super) fn levels(lod_tree: &LodTree) -> impl Iterator<Item = Capture> {
     })
 }
 
-/// Each chunk of a cut through the levels, with the row that it ends before.
-struct Cut(Vec<(Arc<SplatCloud>, usize, usize)>);
+/// The chunks of a cut through the LOD tree, in the order of their rows.
+struct Cut(Vec<CutChunk>);
+
+struct CutChunk {
+    cloud: Arc<SplatCloud>,
+    /// The chunk's index in `cloud`.
+    chunk: usize,
+    /// The row of the cut that follows the chunk's last.
+    end: usize,
+}
 
 impl Cut {
-    /// Whichever node is coarsest gives way to its children, for as long as those fit.
+    /// Replaces the coarsest node with its children, again and again, for as long as those fit in the budget.
     fn within(LodTree { nodes, pieces, .. }: &LodTree, budget: u64) -> Self {
         let mut open = BinaryHeap::from([(0, 0)]);
         let mut kept = Vec::new();
         let mut splats = u64::from(nodes[0].splats);
         while let Some((_, index)) = open.pop() {
             let children = nodes[index].children.clone().map(|child| child as usize);
-            let finer = splats + children.clone().map(|child| u64::from(nodes[child].splats)).sum::<u64>();
-            match finer - u64::from(nodes[index].splats) {
-                finer if children.len() > 0 && finer <= budget => {
-                    splats = finer;
-                    open.extend(children.map(|child| (nodes[child].coarseness.to_bits(), child)));
-                }
-                _ => kept.push(&nodes[index]),
+            let child_splats = children.clone().map(|child| u64::from(nodes[child].splats)).sum::<u64>();
+            let refined_splats = splats + child_splats - u64::from(nodes[index].splats);
+            if children.len() > 0 && refined_splats <= budget {
+                splats = refined_splats;
+                // Floats that are not negative sort as their bits do.
+                open.extend(children.map(|child| (nodes[child].coarseness.to_bits(), child)));
+            } else {
+                kept.push(&nodes[index]);
             }
         }
         let mut chunks = Vec::new();
@@ -53,7 +63,7 @@ impl Cut {
             let Piece::Held(cloud) = &pieces[node.piece as usize] else { continue };
             for chunk in cloud.chunks_of(node.parts.clone()) {
                 end += cloud.chunks[chunk].count as usize;
-                chunks.push((cloud.clone(), chunk, end));
+                chunks.push(CutChunk { cloud: cloud.clone(), chunk, end });
             }
         }
         Self(chunks)
@@ -62,16 +72,17 @@ impl Cut {
 
 impl Rows for Cut {
     fn len(&self) -> usize {
-        self.0.last().map_or(0, |&(.., end)| end)
+        self.0.last().map_or(0, |chunk| chunk.end)
     }
 
     fn decode(&self, rows: Range<usize>, batch: &mut Batch) -> Result<()> {
         for row in rows {
-            let (cloud, chunk, end) = &self.0[self.0.partition_point(|&(.., end)| end <= row)];
+            let CutChunk { cloud, chunk, end } = &self.0[self.0.partition_point(|chunk| chunk.end <= row)];
             let chunk = &cloud.chunks[*chunk];
             let index = chunk.range().end - (end - row);
             let splat = cloud.splats[index].unpack(chunk.position_of(&cloud.splats[index]));
-            // A file's opacity stops at 1, so a splat that is more than opaque is widened to where it would be half so.
+            // A file's opacity stops at 1, so a splat above that is widened to keep the radius at which it is half
+            // opaque.
             let growth = (1.0 + splat.opacity.max(1.0).portable_log2()).sqrt();
             let scale = Vec3::select(
                 splat.scale.cmpgt(Vec3::splat(splat.scale.min_element())),
@@ -79,7 +90,9 @@ impl Rows for Cut {
                 splat.scale,
             );
             let sh = batch.push(Splat { scale, opacity: splat.opacity.min(1.0), ..splat });
-            sh.iter_mut().zip(cloud.sh_of(index)).for_each(|(slot, coefficient)| *slot = coefficient);
+            for (slot, coefficient) in sh.iter_mut().zip(cloud.sh_of(index)) {
+                *slot = coefficient;
+            }
         }
         Ok(())
     }

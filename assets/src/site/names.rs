@@ -1,4 +1,5 @@
-//! Names files by their contents. Those that name each other stay together, in a folder that is named by them all.
+//! Names a packed site's files by the hashes of their contents. Files that refer to each other stay together, in a
+//! folder that is named by the hash of them all.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -15,13 +16,13 @@ use crate::source::{extension, is_remote, stem};
 /// How many hexadecimal digits of a hash a name has.
 const DIGITS: usize = 16;
 
-/// Is given each file: its path in the [folder](super::PackedSite::FOLDER), and its bytes.
+/// A callback that receives each file: its path in the [folder](super::PackedSite::FOLDER), and its bytes.
 pub type Sink<'a> = &'a mut dyn FnMut(&str, &[u8]) -> Result<()>;
 
 pub(super) struct HashedOutput<'a, 's> {
     library: &'a Library,
     sink: Sink<'s>,
-    /// By the URL that each was copied from.
+    /// The name of each file that has been copied, by the URL that it was copied from.
     names: BTreeMap<String, String>,
 }
 
@@ -30,7 +31,8 @@ impl<'a, 's> HashedOutput<'a, 's> {
         Self { library, sink, names: BTreeMap::new() }
     }
 
-    /// What a file that has been copied is called. One on the network stays there, and one that is missing stays so.
+    /// The name in the site of the file at `url`. A remote file keeps its URL, and a missing file gets a name under
+    /// `missing/`.
     pub(super) fn name_of(&self, url: &str) -> String {
         let missing = || {
             if is_remote(url) {
@@ -48,7 +50,8 @@ impl<'a, 's> HashedOutput<'a, 's> {
         (self.sink)(&name, bytes).map(|()| name)
     }
 
-    /// Copies those of the `named` files that are there. Any others that were `opened` belong to the first of them.
+    /// Copies those of the `named` files that exist. Any other files that were `opened` are copied with the first of
+    /// them.
     pub(super) fn copy(&mut self, named: &[String], mut opened: BTreeSet<String>) -> Result<()> {
         let library = self.library;
         let open = |url: &String| library.built_in(url).or_else(|| library.files.open(url).ok());
@@ -71,6 +74,8 @@ impl<'a, 's> HashedOutput<'a, 's> {
         Ok(())
     }
 
+    /// Copies `head` and the files that it refers to into one hashed folder, keeping their relative paths. Returns the
+    /// new name of `head`.
     fn put_family(&mut self, head: &str, others: BTreeSet<String>) -> Result<String> {
         let all = Vec::from_iter(std::iter::once(head).chain(others.iter().map(String::as_str)));
         let paths = Vec::from_iter(all.iter().map(|url| PathBuf::from(Drafts::name_of(url))));
@@ -85,7 +90,7 @@ impl<'a, 's> HashedOutput<'a, 's> {
             hasher.update(inner(path).as_bytes()).update(blake3::hash(&read(url)?).as_bytes());
         }
         let folder = format!("{}.{}", plain(&stem(head)), &hasher.finalize().to_hex()[..DIGITS]);
-        // The head's own name is written in a URL, and nothing else names it.
+        // Only a URL names the head, so the head can be renamed if its name is not safe in a URL.
         let own = inner(&paths[0]);
         let own = match own.rsplit_once('/') {
             _ if utf8_percent_encode(&own, UNSAFE).to_string() == own => own,
@@ -103,10 +108,10 @@ impl<'a, 's> HashedOutput<'a, 's> {
     }
 }
 
-/// What would mean one thing in a URL and another in a path.
+/// The characters that mean one thing in a URL and another in a path.
 const UNSAFE: &AsciiSet = &CONTROLS.add(b'#').add(b'?').add(b'%').add(b':').add(b'\\');
 
-/// Only what means the same in a path and in a URL, on any system.
+/// Reduces text to characters that mean the same in a path and in a URL, on any system.
 fn plain(text: &str) -> String {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
     let plain: String = Vec::from_iter(words).join("-").to_lowercase().chars().take(48).collect();

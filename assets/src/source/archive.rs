@@ -1,4 +1,4 @@
-//! The files inside a zip, named as if it were a folder.
+//! Reads the files inside a zip, which are named as if the zip were a folder.
 
 use std::collections::BTreeSet;
 use std::io::{self, BufReader, Read};
@@ -17,7 +17,7 @@ pub(crate) struct Archive {
     zip: ZipArchive<Blob>,
     /// Each entry's URL, in the zip's order.
     urls: Vec<String>,
-    /// How much of each names the zip.
+    /// The length of the start of each URL that names the zip itself.
     prefix: usize,
 }
 
@@ -40,7 +40,7 @@ impl Archive {
         let is_junk = |url: &str| url[prefix..].split('/').any(|part| part.starts_with('.') || part == "__MACOSX");
         let files = || self.urls.iter().map(String::as_str).filter(|url| !url.ends_with('/') && !is_junk(url));
         let indexes: Vec<&str> = files().filter(|url| url.ends_with("/lod-meta.json")).collect();
-        // An LCC is picked out only to be told how to convert it.
+        // An LCC file is picked out only so that the user can be told how to convert it.
         let is_named_so = |url: &str| format::extensions().chain(["lcc"]).any(|known| known == extension(url));
         let mut named: Vec<&str> = files().filter(|url| url.ends_with("/meta.json") || is_named_so(url)).collect();
         // A trainer's output folder also holds the point cloud that it started from.
@@ -84,10 +84,13 @@ impl Archive {
         let entry = zip.by_index(index).map_err(damaged)?;
         let size = entry.size();
         let packed = entry.compressed_size().min(self.file.size());
-        // Its share of what the archive itself took on disk.
+        // `stored` is the entry's share of what the archive itself took on disk.
         let stored = (u128::from(packed) * u128::from(self.file.stored()) / u128::from(self.file.size())) as u64;
         let is_large = size > limits::FREE_EXPANSION_BYTES;
-        if let (true, CompressionMethod::Stored, Some(start)) = (is_large, entry.compression(), entry.data_start()) {
+        if is_large
+            && entry.compression() == CompressionMethod::Stored
+            && let Some(start) = entry.data_start()
+        {
             return Ok(self.file.slice(start, size)?.into_entry(url, stored));
         }
         limits::expansion(stored, size)?;

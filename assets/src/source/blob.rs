@@ -43,23 +43,23 @@ impl Blob {
         Self::new(name, bytes, size)
     }
 
-    /// Its URL.
+    /// The blob's URL.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// Its length in bytes.
+    /// The blob's length in bytes.
     pub fn size(&self) -> u64 {
         self.size
     }
 
-    /// What it took on disk, before any archive was unpacked. Expansion is measured against this, so that
-    /// nesting archives gains a bomb nothing.
+    /// How many bytes the blob took on disk, before any archive was unpacked. Expansion is measured against this, so
+    /// that nesting archives gains a compression bomb nothing.
     pub(crate) fn stored(&self) -> u64 {
         self.stored
     }
 
-    /// Whether it is a [slice](Self::slice) of the file that it is named after.
+    /// Whether the blob is a [slice](Self::slice) of the file that it is named after.
     pub(crate) fn is_part(&self) -> bool {
         self.is_part
     }
@@ -69,7 +69,7 @@ impl Blob {
         Self { name: name.into(), stored, ..self }
     }
 
-    /// A part of it, or an error if the file ends too soon.
+    /// A part of the blob, or an error if the file ends too soon.
     pub(crate) fn slice(&self, offset: u64, size: u64) -> Result<Self> {
         let end = offset.saturating_add(size);
         if end > self.size {
@@ -89,17 +89,17 @@ impl Blob {
         })
     }
 
-    /// Reads a part of it.
+    /// Reads a part of the blob.
     pub(crate) fn read_range(&self, offset: u64, size: u64) -> Result<Vec<u8>> {
         self.slice(offset, size)?.read_all()
     }
 
-    /// Reads up to `size` bytes from its start.
+    /// Reads up to `size` bytes from the blob's start.
     pub(crate) fn head(&self, size: u64) -> Result<Vec<u8>> {
         self.read_range(0, size.min(self.size))
     }
 
-    /// Reads all of it.
+    /// Reads the whole blob.
     pub fn read_all(&self) -> Result<Vec<u8>> {
         let mut buffer = limits::reserve(self.size as usize)?;
         buffer.resize(self.size as usize, 0);

@@ -15,7 +15,7 @@ use crate::Library;
 const MAX_IN_MEMORY_BYTES: u64 = 256 << 10;
 const BUFFER_BYTES: usize = 1 << 20;
 
-/// A source that gives the copy of a file for as long as anybody holds that, and otherwise the file itself.
+/// A source that opens a file's copy for as long as anybody holds the copy, and otherwise the file itself.
 pub struct Copies {
     originals: Arc<dyn Files>,
     /// Where large copies go. The system's temporary folder is often in memory, so the cache's is preferred.
@@ -25,13 +25,13 @@ pub struct Copies {
 
 /// A file as it was when it was copied.
 pub struct FileCopy {
-    /// Its bytes, under the original's name.
+    /// The copy's bytes, under the original's name.
     pub blob: Blob,
-    /// The hash of those.
+    /// The hash of the bytes.
     pub hash: blake3::Hash,
     /// When the original had last been changed, if it is on this machine's disk.
     pub modified: Option<SystemTime>,
-    /// The copy that it was made from, which lasts as long.
+    /// The copy that this one was derived from, which is kept alive for as long as this one is.
     _source: Option<Arc<Self>>,
 }
 
@@ -49,7 +49,7 @@ impl Copies {
         }
     }
 
-    /// The copy of the file at `url`, which is made unless there is one.
+    /// Returns the copy of the file at `url`, and makes one if there is none.
     pub(crate) fn keep(&self, url: &str) -> Result<Arc<FileCopy>> {
         if let Some(copy) = self.find(url) {
             return Ok(copy);

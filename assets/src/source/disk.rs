@@ -1,4 +1,4 @@
-//! Files on this machine.
+//! Reads files from this machine's file system.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom};
@@ -13,7 +13,8 @@ use unicode_normalization::UnicodeNormalization;
 use super::url::{INDEX_FILES, is_remote};
 use super::{Blob, Files, Listing, ReadAt};
 
-/// Dates a cache's file, so that those used longest ago can be deleted. Windows dates only one that is open for writing.
+/// Records when a cached file was last used, for eviction. Windows sets the time only of a file that is open for
+/// writing.
 pub fn set_used(path: &Path, when: SystemTime) -> io::Result<()> {
     File::options().write(true).open(path)?.set_modified(when)
 }
@@ -80,7 +81,7 @@ pub fn relative(url: &str, path: &Path) -> Result<String> {
     Ok(relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
 }
 
-/// What to do about a file that is not there. Its name may only be spelt otherwise than it looks.
+/// Advice about a missing file. Its name may differ from another's only in case, escapes or Unicode normalisation.
 fn advice(path: &Path) -> String {
     const MOST_COMPARED: usize = 10_000;
     let plain = |name: &str| String::from_iter(percent_decode_str(name).decode_utf8_lossy().nfc()).to_lowercase();

@@ -1,4 +1,5 @@
-//! Asks a source for a capture only once, however many look at it: a host's may read it whole each time.
+//! Opens a capture's file only once, however many readers ask for it. A host's source may read the whole file each
+//! time.
 
 use std::sync::{Arc, OnceLock};
 
@@ -25,7 +26,7 @@ impl Files for MemoisingFiles {
 }
 
 impl Library {
-    /// The same library, but it keeps the file at `url` open once it has been asked for.
+    /// Returns a copy of the library that keeps the file at `url` open once it has been asked for.
     pub(crate) fn keeping_open(&self, url: &str) -> Self {
         let files = MemoisingFiles { url: url.to_owned(), file: OnceLock::new(), source: self.files.clone() };
         Self { files: Arc::new(files), ..self.clone() }

@@ -1,4 +1,4 @@
-//! Where bytes come from. Decoders read a [`Blob`] piece by piece, and ask [`Files`] for its siblings.
+//! Abstracts where bytes come from. Decoders read a [`Blob`] range by range, and ask [`Files`] for its siblings.
 //!
 //! ```
 //! use enfilade_assets::Library;
@@ -43,8 +43,8 @@ pub use self::{
     url::{extension, is_remote, resolve, stem, unsigned},
 };
 
-/// Is told, several times a second, how many bytes of a file have come and how many there are, if that is known. An
-/// error from it ends the fetch.
+/// A callback for a fetch's progress. It is told, several times a second, how many bytes have come and, if known, how
+/// many there are. An error from it ends the fetch.
 pub type Watcher<'a> = &'a dyn Fn(u64, Option<u64>) -> Result<()>;
 
 /// What a folder holds.
@@ -56,12 +56,12 @@ pub struct Listing {
     pub names: Vec<String>,
 }
 
-/// A way to ask for a file.
+/// A source of files, such as the disk or the network.
 pub trait Files: Send + Sync {
     /// Opens the file at `url`. The blob's name is where it was found, which relative URLs in it start from.
     fn open(&self, url: &str) -> Result<Blob>;
 
-    /// Makes one attempt at opening it, for a caller who does its own waiting and retrying.
+    /// Makes one attempt at opening the file, for a caller who does its own waiting and retrying.
     fn fetch(&self, url: &str, _watcher: Watcher<'_>) -> Result<Blob> {
         self.open(url)
     }
@@ -71,12 +71,12 @@ pub trait Files: Send + Sync {
         None
     }
 
-    /// Is told that the file at `url` made no sense. Says whether it may have been cut short on its way, in which case
-    /// it is fetched afresh next time.
+    /// Reports that the file at `url` could not be decoded. Returns whether the download may have been cut short, in
+    /// which case the source invalidates its copy and fetches the file afresh next time.
     fn doubt(&self, _url: &str) -> bool {
         false
     }
 
-    /// Is told that a world is being opened, so whatever was fetched for an earlier one may have changed.
+    /// Reports that a world is being opened, so that the source revalidates whatever it fetched for an earlier one.
     fn renew(&self) {}
 }

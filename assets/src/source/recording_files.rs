@@ -1,4 +1,4 @@
-//! Finds which files something is made of, by reading it.
+//! Finds which files an asset is made of, by loading it through a source that records what is opened.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -22,7 +22,7 @@ impl Files for RecordingFiles {
         Ok(file)
     }
 
-    /// A model is shown without a texture or materials that make no sense, and such a file is no part of it.
+    /// A model is shown without a texture or materials that cannot be decoded, so such a file is taken off the record.
     fn doubt(&self, url: &str) -> bool {
         self.opened.lock().unwrap_or_else(PoisonError::into_inner).remove(url);
         false
@@ -30,7 +30,7 @@ impl Files for RecordingFiles {
 }
 
 impl Library {
-    /// The names of the files that `read` opens, and how it ends.
+    /// Runs `read`, and returns the names of the files that it opened together with its result.
     pub(crate) fn opened_by(&self, read: impl FnOnce(&Self) -> Result<()>) -> (BTreeSet<String>, Result<()>) {
         let recorder = Arc::new(RecordingFiles { files: self.files.clone(), opened: Mutex::default() });
         let outcome = read(&Self { files: recorder.clone(), cache: None, ..self.clone() });
@@ -42,9 +42,11 @@ impl Library {
         let file = self.files.open(url)?;
         match sniff::kind(&file)? {
             Kind::StreamedSog => {
-                // One that is missing costs only its own detail.
+                // A missing member loses only its own detail, so its error is ignored.
                 let Set { urls, environment, .. } = Set::read(&file)?;
-                urls.iter().chain(&environment).for_each(|member| _ = self.capture(member));
+                for member in urls.iter().chain(&environment) {
+                    _ = self.capture(member);
+                }
                 Ok(())
             }
             Kind::Capture(format) if !format.has_siblings => Ok(()),

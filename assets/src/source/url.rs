@@ -1,4 +1,4 @@
-//! What a `url` means: a path, or an http(s) URL, relative to the file that holds it.
+//! Resolves and takes apart a `url`, which is a path or an http(s) URL, relative to the file that holds it.
 
 use std::path::{MAIN_SEPARATOR, Path};
 
@@ -24,6 +24,7 @@ pub fn resolve(base: &str, relative: &str) -> Result<String> {
         let referrer = Url::parse(base).map_err(not_a_url)?;
         let mut joined = referrer.join(relative).map_err(not_a_url)?;
         let mut mark = String::new();
+        // A URL on another host is marked with the host that named it, in place of any fragment of its own.
         if joined.host() != referrer.host() {
             joined.set_fragment(None);
             mark = format!("{REFERRER_FRAGMENT}{}", referrer.host_str().unwrap_or_default());
@@ -41,7 +42,7 @@ pub fn resolve(base: &str, relative: &str) -> Result<String> {
     Ok(folder.join(relative.trim_start_matches("./")).to_string_lossy().replace(MAIN_SEPARATOR, "/"))
 }
 
-/// The same for the name of a file, in which `#`, `?` and `%` are only letters.
+/// Resolves a plain file name as [`resolve`] does a URL. In the name, `#`, `?` and `%` are ordinary characters.
 pub(crate) fn sibling(base: &str, name: &str) -> Result<String> {
     const SPECIAL: &percent_encoding::AsciiSet = &percent_encoding::CONTROLS.add(b'#').add(b'?').add(b'%').add(b':');
     if is_remote(base) && !is_remote(name) {
@@ -61,8 +62,9 @@ pub(crate) fn world_file_in(folder: &str) -> String {
     format!("{}/world.json{rest}", path.trim_end_matches('/'))
 }
 
-/// A URL without what only lets its holder in, which is renewed while the file stays the same: its password, and the
-/// signatures of S3, Google Cloud Storage, CloudFront and Azure. Any other part of its query may tell one file from another.
+/// Strips the credentials from a URL, since they are renewed while the file stays the same. They are the password, and
+/// the signatures of S3, Google Cloud Storage, CloudFront and Azure. The rest of the query is kept, because it may tell
+/// one file from another.
 pub fn unsigned(url: &str) -> String {
     const PREFIXES: [&str; 2] = ["x-amz-", "x-goog-"];
     const SIGNATURES: [&str; 2] = ["signature", "sig"];

@@ -1,4 +1,4 @@
-//! A sample of a capture, which says where its bulk is and which way its walls face.
+//! Takes a random sample of a capture's splats, and estimates from it where the bulk is and which way the walls face.
 
 mod patch;
 
@@ -104,7 +104,7 @@ impl Survey {
     }
 }
 
-/// The radius past which next to nothing lies for as far again. `distances` are sorted.
+/// The least radius at which doubling the radius would take in almost no more samples. `distances` are sorted.
 fn core_radius(distances: &[f32]) -> f32 {
     let within = |radius: f32| distances.partition_point(|&distance| distance <= radius);
     let mut radius = distances.get(distances.len() / 3).map_or(0.0, |distance| distance.max(1e-6));

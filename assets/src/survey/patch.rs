@@ -1,4 +1,4 @@
-//! Small pieces of surface: the splats in one cell of a grid, and the plane that fits them.
+//! Fits planes to small patches of surface. A patch is the splats in one cell of a grid.
 //!
 //! Fitting planes to neighbourhoods, not trusting each splat's own orientation, makes round splats and plain points
 //! as good as trained flat ones, and gives a plain floor the same say as a cluttered shelf of the same area.
@@ -62,7 +62,9 @@ impl Default for Moments {
 impl FromIterator<Vec3> for Moments {
     fn from_iter<I: IntoIterator<Item = Vec3>>(points: I) -> Self {
         let mut moments = Self::default();
-        points.into_iter().for_each(|point| moments.add(point, Mat3::ZERO));
+        for point in points {
+            moments.add(point, Mat3::ZERO);
+        }
         moments
     }
 }
@@ -95,7 +97,7 @@ pub(crate) struct Plane {
 }
 
 impl Plane {
-    /// The one that best fits points of this covariance.
+    /// The plane that best fits points of this covariance.
     pub(crate) fn fitting(covariance: DMat3) -> Option<Self> {
         // The adjugate's greatest eigenvector is the covariance's least, and repeated squaring leaves only that.
         let DMat3 { x_axis: x, y_axis: y, z_axis: z } = covariance;

@@ -31,15 +31,15 @@ use crate::{Library, json, parse};
 /// A world as it stands after any number of edits.
 #[derive(Clone, Debug)]
 pub struct WorldSource {
-    /// Where its file was found, which the URLs in its text start from.
+    /// Where the world's file was found, which the URLs in its text start from.
     pub url: String,
-    /// The text of its file, with its comments. A lone space or capture has one made up for it.
+    /// The text of the world file, with its comments. A lone space or capture gets a generated text.
     pub text: String,
-    /// Whether that text came from a world file on this machine, which it can be written back to.
+    /// Whether the text came from a world file on this machine, which it can be written back to.
     pub is_file: bool,
-    /// All of its layers: those of the text, and those that their links lead to.
+    /// All of the world's layers: those of the text, and those that their links lead to.
     pub atlas: Atlas,
-    /// By URL.
+    /// Each layer's map, or why it cannot be read, by URL.
     maps: BTreeMap<String, Result<Arc<SpaceDef>>>,
 }
 
@@ -58,7 +58,7 @@ impl WorldSource {
         }
     }
 
-    /// Whether it has something.
+    /// Whether the world has this layer, waypoint or corridor.
     pub fn has(&self, subject: &Subject) -> bool {
         match subject {
             Subject::Layer(key) => self.layer(key).is_some(),
@@ -69,7 +69,7 @@ impl WorldSource {
         }
     }
 
-    /// The layer with this very key.
+    /// The layer with exactly this key.
     pub fn layer(&self, key: &str) -> Option<&Layer> {
         self.atlas.layer(&key.into()).filter(|layer| *layer.key.0 == *key)
     }
@@ -93,7 +93,7 @@ pub fn find_waypoint(atlas: &Atlas, name: &str) -> Result<(WaypointId, Pose)> {
 
 #[doc(hidden)]
 impl Library {
-    /// Reads a target, and every map that it leads to. One that cannot be read is no error here.
+    /// Reads a target, and every map that it leads to. A map that cannot be read is no error here.
     pub fn world_source(&self, target: &Target) -> Result<WorldSource> {
         let file = self.open(&target.url)?;
         let mut maps = BTreeMap::new();
@@ -112,8 +112,8 @@ impl Library {
         self.reparse(&lone, format!("{world:#}\n"))
     }
 
-    /// Makes one edit, which must leave the world sound, and pins any bare capture that it places something in. Also
-    /// gives the edits that [do the same](Self::reedit) again.
+    /// Makes one edit, which must leave the world valid, and pins any bare capture that the edit places something in.
+    /// Also returns the edits with which [`Self::reedit`] reproduces the change.
     pub fn edit(&self, world_source: &WorldSource, edit: &Edit) -> Result<(WorldSource, Vec<Edit>)> {
         let mut edits = implied_layer_declarations(world_source, edit);
         edits.push(world_source.with_pin_following_map(edit));
@@ -124,14 +124,19 @@ impl Library {
             let message = note.message.replace("this key is ignored", "there is no such field");
             return Err(Problem::new(Code::Invalid, message).at(note.path));
         }
-        if let (Subject::Layer(key), Change::Remove, true) = (&edit.subject, &edit.change, after.has(&edit.subject)) {
+        if let Subject::Layer(key) = &edit.subject
+            && matches!(edit.change, Change::Remove)
+            && after.has(&edit.subject)
+        {
             let message = format!("a door or a portal leads to layer {key:?}; take that out of its space file first");
             return Err(Problem::new(Code::Invalid, message));
         }
         let is_known = |layer: &&Layer| world_source.atlas.layer(&layer.key).is_some_and(|old| old.map == layer.map);
         for layer in after.atlas.layers().iter().filter(|layer| !is_known(layer)) {
             let splat = after.space_def(layer).map_err(Problem::clone)?.layer.splat.as_ref();
-            splat.map_or(Ok(()), |splat| self.probe(&splat.url))?;
+            if let Some(splat) = splat {
+                self.probe(&splat.url)?;
+            }
         }
         let unpinned = after.layers_to_pin(&world_source.atlas).into_iter();
         let pins = unpinned.map(|layer| self.pinning_edit(&after, layer)).collect::<Result<Vec<_>>>()?;
@@ -143,8 +148,8 @@ impl Library {
         Ok((after, edits))
     }
 
-    /// Makes edits again, to a file that may have changed since. Where the two differ, the edits win; one that changes
-    /// something that is no longer there is passed over.
+    /// Replays edits on a file that may have changed since. Where the two differ, the edits win. An edit of something
+    /// that is no longer there is skipped.
     pub fn reedit(&self, world_source: &WorldSource, edits: &[Edit]) -> Result<WorldSource> {
         self.reparse(world_source, text::edit(&world_source.text, edits, EditMode::Lenient)?)
     }
@@ -156,6 +161,7 @@ impl Library {
         Ok(atlas)
     }
 
+    /// Parses a new text of a world. Maps that were read `before` are reused, and those that failed are tried again.
     fn reparse(&self, before: &WorldSource, text: String) -> Result<WorldSource> {
         let mut atlas = Self::atlas_in(&before.url, &text, &before.atlas.target)?;
         let mut maps = before.maps.clone();
@@ -182,7 +188,7 @@ impl Library {
     }
 }
 
-/// What must be done first, if an edit is about a layer that only a link names.
+/// The edits that must come first, to declare each layer that an edit is about and that so far only a link names.
 fn implied_layer_declarations(world_source: &WorldSource, Edit { subject, change }: &Edit) -> Vec<Edit> {
     let named = |field: &str| match change {
         Change::Create(fields) | Change::Put(fields) | Change::Patch(fields) => fields.get(field)?.as_str(),

@@ -1,4 +1,5 @@
-//! A file of an object's, as a server hands it out. It may change meanwhile, and each version must be fit to publish.
+//! Serves a file that an object uses. The file may change while the server runs, so each version is checked before it
+//! is published.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -17,10 +18,10 @@ pub struct ObjectFile {
     latest: Mutex<Checked>,
 }
 
-/// What was found of one version of a file.
+/// The result of checking one version of a file.
 struct Checked {
     version: Option<Version>,
-    /// What is handed out in its place, if anything is; or why it is refused.
+    /// The file to hand out in place of the original, if any, or why the file is refused.
     outcome: Result<Option<Blob>>,
 }
 
@@ -39,12 +40,12 @@ impl ObjectFile {
         Self { name: name.to_owned(), resource, publishable: publishable.clone(), latest }
     }
 
-    /// Its path, or its name in a host's own source.
+    /// The file's path, or its name in a host's own source.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// Opens it as it is now. If it has changed, its resource is first loaded again.
+    /// Opens the file as it is now. If the file has changed, its resource is first loaded again.
     pub fn open(&self) -> Result<Blob> {
         let file = self.publishable.open(&self.name)?;
         let version = Version::of(&self.name);
@@ -64,7 +65,7 @@ impl ObjectFile {
 }
 
 impl Version {
-    /// None for a file that is not on the disk.
+    /// Returns `None` for a file that is not on the disk.
     fn of(name: &str) -> Option<Self> {
         let path = Path::new(name).canonicalize().ok()?;
         let metadata = path.metadata().ok()?;

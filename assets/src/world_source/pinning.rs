@@ -33,13 +33,13 @@ impl WorldSource {
         self.atlas.layers().iter().filter(needs_pin).collect()
     }
 
-    /// The [warnings](pinning_warning) of all its layers.
+    /// The [warnings](pinning_warning) of all the world's layers.
     pub fn pinning_warnings(&self) -> Vec<Problem> {
         let warning = |layer| pinning_warning(&self.atlas, layer, self.space_def(layer).ok()?);
         self.atlas.layers().iter().filter_map(warning).map(|warning| warning.in_file(&self.url)).collect()
     }
 
-    /// The same edit, changed so that a layer's pin stays for as long as its map does, unless the edit names the pin.
+    /// Adjusts an edit so that a layer keeps its pin for as long as it keeps its map, unless the edit names the pin.
     pub(super) fn with_pin_following_map(&self, edit: &Edit) -> Edit {
         let mut edit = edit.clone();
         let Subject::Layer(key) = &edit.subject else { return edit };

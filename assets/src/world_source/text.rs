@@ -13,8 +13,9 @@ const MAX_KEY_CHARS: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum EditMode {
+    /// Creating what exists, or changing what does not, is an error.
     Strict,
-    /// Creating what is there replaces it, and changing what is not does nothing.
+    /// Creating what exists replaces it, and changing what does not exist does nothing.
     Lenient,
 }
 
@@ -52,7 +53,8 @@ fn apply(world: &CstObject, Edit { subject, change }: &Edit, mode: EditMode) -> 
             let object = found?;
             for (name, value) in other_than_key(key, fields)? {
                 match (object.get(name), value) {
-                    (old, Value::Null) => old.into_iter().for_each(|old| old.remove()),
+                    (Some(old), Value::Null) => old.remove(),
+                    (None, Value::Null) => {}
                     (Some(old), value) => old.set_value(to_cst(value)),
                     (None, value) => _ = object.append(name, to_cst(value)),
                 }

@@ -20,7 +20,8 @@ pub struct TrimmedCapture {
 }
 
 impl TrimmedCapture {
-    /// The file at `url`, if its layer takes anything out of it. One on the network is not the server's to hand out.
+    /// Returns `None` if the layer takes nothing out of the file at `url`, or if the file is on the network and so not
+    /// the server's to hand out.
     pub(super) fn of(layer: &BaseLayer, url: &str) -> Option<Self> {
         let own =
             layer.splat.as_ref().filter(|own| (own.crop.is_some() || !own.erase.is_empty()) && !is_remote(url))?;
@@ -28,7 +29,8 @@ impl TrimmedCapture {
         Some(Self { splat, transform: layer.transform })
     }
 
-    /// Writes it to a temporary file. That is a PLY file, so that guests make the same colliders of it as the server has.
+    /// Writes the trimmed capture to a temporary PLY file. PLY is lossless, so guests make the same colliders as the
+    /// server.
     pub fn write(&self, library: &Library) -> Result<Blob> {
         const NAME: &str = "capture.ply";
         let unwritable = |error: std::io::Error| Problem::new(Code::Unwritable, error.to_string()).in_file(NAME);

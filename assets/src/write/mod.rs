@@ -63,7 +63,7 @@ struct Damage {
 trait Encoder {
     fn write(&mut self, batch: &Batch, out: &mut dyn Write) -> io::Result<()>;
 
-    /// What encoding the batches has done to them.
+    /// The damage that encoding has done to the batches so far.
     fn damage(&self) -> Vec<Damage> {
         Vec::new()
     }

@@ -19,7 +19,7 @@ const NORMAL_BYTES: usize = 12;
 #[derive(Clone, Copy, PartialEq)]
 enum Normals {
     Absent,
-    /// They are the first three, and floats, so they go where the trainer has them.
+    /// The normals are the first three, and are floats, so they go where the trainer has them.
     First,
     Elsewhere,
 }
@@ -38,7 +38,7 @@ impl Normals {
 }
 
 pub(super) struct Ply {
-    /// If it is not zero, positions are written as doubles.
+    /// Unless the origin is zero, positions are written as doubles.
     origin: DVec3,
     /// Whether some opacity is above 1, which a logit cannot say.
     has_linear_opacity: bool,
@@ -55,7 +55,9 @@ impl Ply {
         };
         writeln!(out, "ply\nformat binary_little_endian 1.0")?;
         let mut comments = vec!["Written by Enfilade".to_owned()];
-        comments.extend((header.filter == Filter::Antialiased).then(|| "SplatRenderMode: mip".to_owned()));
+        if header.filter == Filter::Antialiased {
+            comments.push("SplatRenderMode: mip".to_owned());
+        }
         comments.extend(header.hints.as_comments());
         let own = Vec::from_iter(comments.iter().map(|comment| format!("comment {comment}")));
         for line in lines.iter().filter(|line| !own.contains(line)).chain(&own) {

@@ -30,12 +30,12 @@ pub(super) struct Spz {
     origin: DVec3,
     steps_per_unit: f64,
     columns: [Vec<u8>; 6],
-    /// The record of its coordinate system, if it has one.
+    /// The record of the capture's coordinate system, which is empty if none is needed.
     extension: Vec<u8>,
     tally: Tally,
 }
 
-/// What has been seen of the splats, from which their damage is judged.
+/// Counts over the splats so far, from which the damage is judged.
 #[derive(Default)]
 struct Tally {
     splats: usize,
@@ -152,10 +152,9 @@ impl Encoder for Spz {
 
     fn finish(&mut self, out: &mut dyn Write) -> io::Result<()> {
         let mut gzip = GzEncoder::new(out, Compression::default());
-        std::iter::once(&self.head)
-            .chain(&self.columns)
-            .chain([&self.extension])
-            .try_for_each(|bytes| gzip.write_all(bytes))?;
+        for bytes in std::iter::once(&self.head).chain(&self.columns).chain([&self.extension]) {
+            gzip.write_all(bytes)?;
+        }
         gzip.finish().map(drop)
     }
 }

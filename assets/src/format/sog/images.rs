@@ -1,4 +1,4 @@
-//! One SOG's images, and the splats in their pixels.
+//! Decodes one SOG's images into splats.
 
 use std::f32::consts::{FRAC_PI_2, SQRT_2};
 use std::io::{BufReader, Cursor};
@@ -167,7 +167,7 @@ fn pixels(file: &Blob) -> Result<Vec<[u8; 4]>> {
     let bytes = pixels.as_flattened_mut();
     decoder.read_image(&mut bytes[..channels * count]).map_err(|error| damaged(&error, file.name()))?;
     if channels == 3 {
-        // Spread out in place, from the end so that nothing unread is overwritten.
+        // RGB is widened to RGBA in place, from the end so that nothing unread is overwritten.
         for index in (0..count).rev() {
             bytes.copy_within(3 * index..3 * index + 3, 4 * index);
             bytes[4 * index + 3] = 255;

@@ -36,7 +36,7 @@ fn header(format: &'static str, pieces: &[Sog]) -> Result<Header> {
     let count = limits::splat_count(pieces.iter().map(|piece| piece.count as u64).sum())?;
     let degree = pieces.iter().map(|piece| piece.sh_degree).max().unwrap_or(0);
     let filter = pieces.first().map(|piece| piece.filter).unwrap_or_default();
-    // Measured over the whole set too, so that a bomb cannot hide in many small pieces, or in one named often.
+    // Expansion is measured over the whole set, so that a bomb cannot hide in many small pieces, or in one named often.
     let images: BTreeMap<_, _> = pieces.iter().flat_map(|piece| piece.stored.clone()).collect();
     limits::expansion(images.values().sum(), pieces.iter().map(|piece| piece.expanded).sum())?;
     Ok(Header { filter, ..Header::new(format, count, degree) })

@@ -35,7 +35,7 @@ struct Index {
 #[derive(Deserialize)]
 pub(crate) struct Region {
     pub bound: Option<Bound>,
-    /// By level, of which 0 is the finest.
+    /// The region's run at each level. Level 0 is the finest.
     #[serde(default)]
     pub lods: BTreeMap<u32, Run>,
     #[serde(default)]
@@ -72,11 +72,13 @@ impl Set {
             if let Some(Run { file, .. }) = region.lods.values().find(|run| run.file >= filenames.len()) {
                 return Err(corrupt(format!("its tree names file {file}, which it does not list")));
             }
-            regions.extend((!region.lods.is_empty()).then_some(region));
+            if !region.lods.is_empty() {
+                regions.push(region);
+            }
         }
         let url_of = |name: String| resolve(index.name(), &name);
         let urls: Vec<String> = filenames.into_iter().map(url_of).collect::<Result<_>>()?;
-        // Or one file, which is within every limit, could be loaded any number of times.
+        // Without this check, one file that is within every limit could be loaded any number of times.
         let mut seen = BTreeSet::new();
         if let Some(url) = urls.iter().find(|url| !seen.insert(*url)) {
             return Err(corrupt(format!("it lists {url} twice")));

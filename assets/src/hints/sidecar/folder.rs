@@ -22,7 +22,7 @@ impl Folder {
         Some(Self { files: files.clone(), path: folder.into(), names })
     }
 
-    /// The last part of its path.
+    /// The last part of the folder's path.
     pub(super) fn name(&self) -> &str {
         self.path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
     }

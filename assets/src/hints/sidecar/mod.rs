@@ -105,7 +105,7 @@ fn brush_cameras(exports: &Folder) -> Result<Vec<CameraPose>> {
     if cameras.is_empty() { nerfstudio::dataset_cameras(dataset) } else { Ok(cameras) }
 }
 
-/// What was read, or nothing and a warning.
+/// Returns what was read. An error becomes a warning in `notes`, and gives the default.
 fn or_warn<T: Default>(read: Result<T>, notes: &mut Vec<Problem>) -> T {
     read.unwrap_or_else(|problem| {
         let message = format!("{}; the capture is opened without these cameras", problem.message);

@@ -1,4 +1,4 @@
-//! Rust4D's scenes, as 4D spaces. Its tags say what is solid, as they do there.
+//! Imports Rust4D's scenes as 4D spaces. An entity's tags say whether it is solid, as they do in Rust4D.
 
 mod scene;
 
@@ -18,7 +18,7 @@ use crate::json;
 use crate::limits::{self, MAX_SPACE_BYTES};
 use crate::source::Blob;
 
-/// What Rust4D knows and its files do not say. Its player is a ball, and faces −Z.
+// These values are built into Rust4D, and its files do not give them. Its player is a ball, and faces −Z.
 const USUAL_GRAVITY: f64 = -20.0;
 const USUAL_SPAWN: DVec4 = DVec4::new(0.0, 0.0, 5.0, 0.0);
 const PLAYER_RADIUS: f64 = 0.5;
@@ -33,7 +33,7 @@ pub(crate) fn resembles(text: &str) -> bool {
     lines.next().and_then(|line| line.strip_prefix("Scene")).is_some_and(|rest| rest.trim_start().starts_with('('))
 }
 
-/// Adds a scene to a space, which then has four dimensions, and lists what is odd about it.
+/// Adds a scene to a space, which then has four dimensions, and returns the scene's warnings.
 pub(crate) fn import(file: &Blob, space: &mut SpaceFile) -> Result<Vec<Problem>> {
     let mut notes = Vec::new();
     let scene = read(file, &mut notes).map_err(|problem| problem.in_file(file.name()))?;
@@ -70,7 +70,9 @@ fn read(file: &Blob, notes: &mut Vec<Problem>) -> Result<Scene> {
     let mut parser = ron::Deserializer::from_str_with_options(&text, &options).map_err(syntax)?;
     let scene = serde_ignored::deserialize(&mut parser, |path| {
         let note = Problem::new(Code::UnknownKey, "this field is ignored; check its spelling").at(json::dotted(&path));
-        notes.extend((notes.len() < MOST_NOTES).then_some(note));
+        if notes.len() < MOST_NOTES {
+            notes.push(note);
+        }
     });
     scene.and_then(|scene| parser.end().map(|()| scene)).map_err(|error| syntax(parser.span_error(error)))
 }
@@ -79,7 +81,7 @@ fn object(Entity { name, tags, transform, shape, material }: Entity) -> Object {
     let turn = transform.rotation.0;
     let scale = f64::from(transform.scale);
     let [r, g, b, opacity] = material.base_color.map(f64::from);
-    // A floor rises from its origin, and everything else is round it.
+    // A floor rises from its origin, and every other shape is centred on its origin.
     let lift = shape.floor_level.map_or(0.0, |_| shape.size.y * scale / 2.0);
     let position = DVec4::from(transform.position) + turn * DVec4::Y * lift;
     let body = Component {
@@ -99,7 +101,7 @@ fn object(Entity { name, tags, transform, shape, material }: Entity) -> Object {
     }
 }
 
-/// It is round the origin in X, Z and W, whatever the entity's transform says.
+/// The collider of a static floor. It is centred on the origin in X, Z and W, whatever the entity's transform says.
 fn floor(Entity { tags, shape, .. }: &Entity) -> Option<Collider> {
     let level = shape.floor_level.filter(|_| tags.iter().any(|tag| tag == "static"))?;
     let size = shape.size.with_y(shape.size.y.max(LEAST_FLOOR_THICKNESS));
@@ -110,7 +112,7 @@ fn floor(Entity { tags, shape, .. }: &Entity) -> Option<Collider> {
 fn night() -> Lighting {
     let [zenith, horizon, ground] = [0x0b0d1a, 0x2a2f4a, 0x14151f].map(Colour::hex);
     let mut lighting = Lighting { sky: Some(Sky { zenith, horizon, ground }), ..Lighting::default() };
-    // From behind whoever has just spawned.
+    // The sun shines from behind a visitor who has just spawned.
     lighting.sun.direction.z *= -1.0;
     lighting
 }

@@ -1,4 +1,4 @@
-//! A scene as it is written. Each value is judged as it is read, while the parser still knows its line.
+//! The types of a Rust4D scene file. Each value is validated as it is read, while the parser still knows its line.
 
 use enfilade_messages::hyper::{Hypershape, Rotor};
 use glam::DVec4;
@@ -113,7 +113,7 @@ impl TryFrom<Rotor> for Rotation {
 pub(super) struct Shape {
     pub kind: Hypershape,
     pub detail: u32,
-    /// What takes ours, which is 1 across, to it.
+    /// The scale that takes Enfilade's shape, which is 1 across, to this one.
     pub size: DVec4,
     /// For a floor, where the top of its collider is.
     pub floor_level: Option<f64>,

@@ -30,7 +30,7 @@ pub(super) struct Cell {
     pub column: i32,
     pub height: f64,
     pub is_shared: bool,
-    /// How many of its points only the first space has, and only the second.
+    /// How many of the cell's points only the first space has, and how many only the second.
     pub exclusive: [u32; 2],
 }
 

@@ -22,8 +22,9 @@ const FRINGE: f64 = 0.3;
 const MAX_RUNS: usize = 4;
 /// In each direction, the searches from all cuts together visit at most this many cells.
 const MAX_VISITS: usize = 20_000_000;
-/// A cut's width is judged over this many rows on each side, and this many of shared floor on each side are plenty.
+/// A cut's width is judged over this many rows on each side.
 const NEAR_ROWS: i32 = 2;
+/// More rows of shared floor than this on each side of a cut do not raise its score.
 const AMPLE_ROWS: u32 = 7;
 /// A door reaches this many metres into its jambs, its sill and its lintel.
 const OVERHANG: f64 = 0.1;
@@ -44,7 +45,7 @@ struct Cut {
     shape_score: f64,
 }
 
-/// The door, in the first space's frame.
+/// Returns the best door's transform, in the first space's frame.
 pub(super) fn find(places: &[Place; 2], floors: &[Walkable; 2], b_from_a: DAffine3, body: &Body) -> Option<Transform> {
     let points = floor_points(places, floors, b_from_a);
     let best_along = |eighth: u8| {
