@@ -1,4 +1,4 @@
-//! Generated colliders as a file of their own: JSON, compressed by zstd.
+//! Reads and writes generated colliders as a file of their own, which is JSON compressed by zstd.
 
 use std::io::Read;
 
@@ -14,10 +14,10 @@ use crate::limits;
 use crate::source::Blob;
 
 const VERSION: u32 = 1;
-/// Enough for two million boxes.
+/// This many bytes of JSON hold two million boxes.
 const MAX_BYTES: u64 = 256 << 20;
 
-/// What a file of any version has.
+/// The part of the file that every version has.
 #[derive(Deserialize)]
 struct Versioned {
     version: u32,
@@ -28,7 +28,7 @@ struct Baked {
     version: u32,
     origin: DVec3,
     spawn: Option<Pose>,
-    /// Each one's middle, half of its size, its rotation, and whether it is a fence.
+    /// Each box's centre, half size and rotation, and whether the box is a fence.
     boxes: Vec<(Vec3, Vec3, Quat, bool)>,
 }
 
@@ -52,10 +52,10 @@ pub(crate) fn unbake(file: &Blob) -> Result<Generated> {
         return Err(Problem::new(Code::Unsupported, "it is newer than this Enfilade reads; upgrade Enfilade"));
     }
     let Baked { origin, spawn, boxes, .. } = serde_json::from_slice(&text).map_err(|error| damaged(&error))?;
-    let is_sound = |&(centre, half_size, rotation, _): &(Vec3, Vec3, Quat, bool)| {
+    let is_valid = |&(centre, half_size, rotation, _): &(Vec3, Vec3, Quat, bool)| {
         centre.length() + half_size.length() < 1e6 && half_size.min_element() >= 0.0 && rotation.is_normalized()
     };
-    if !(boxes.iter().all(is_sound) && origin.length() < FARTHEST && spawn.is_none_or(|spawn| spawn.is_plausible())) {
+    if !(boxes.iter().all(is_valid) && origin.length() < FARTHEST && spawn.is_none_or(|spawn| spawn.is_plausible())) {
         return Err(damaged(&"it has an impossible number"));
     }
     let boxes = boxes.into_iter().map(|(centre, half_size, rotation, is_fence)| SolidBox {

@@ -1,4 +1,4 @@
-//! Lays a floor between the points of a sparse point cloud.
+//! Interpolates a floor between the points of a sparse point cloud.
 //!
 //! A splat says how far its surface extends, and a point does not: a lidar leaves metres between its rings, and nothing
 //! at all under its own tripod. So the lowest points are sieved for ground with a slope filter, and ground is
@@ -22,15 +22,15 @@ const NARROW_GAP: i32 = 8;
 const WIDE_GAP: i32 = 36;
 const DIRECTIONS: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::ONE, IVec2::new(1, -1)];
 
-/// A height for some cells of a grid.
-struct Heights {
+/// A grid of heights, in which some cells have none.
+struct HeightMap {
     size: IVec2,
     cell: f32,
     heights: Vec<Option<f32>>,
 }
 
-pub(super) fn lay_floor(columns: &mut Columns, cloud: &SplatCloud, grid_from_cloud: Affine3A) {
-    let lowest = Heights::lowest_points(columns, cloud, grid_from_cloud);
+pub(super) fn interpolate_floor(columns: &mut Columns, cloud: &SplatCloud, grid_from_cloud: Affine3A) {
+    let lowest = HeightMap::lowest_points(columns, cloud, grid_from_cloud);
     let ground = lowest.map(|cell| lowest.at(cell).filter(|&level| lowest.is_ground(cell, level)));
     let filled = ground.map(|cell| ground.interpolate(cell, lowest.at(cell)));
     for column in columns.all() {
@@ -43,7 +43,7 @@ pub(super) fn lay_floor(columns: &mut Columns, cloud: &SplatCloud, grid_from_clo
     }
 }
 
-impl Heights {
+impl HeightMap {
     fn lowest_points(columns: &Columns, cloud: &SplatCloud, grid_from_cloud: Affine3A) -> Self {
         let size = columns.size / COLUMNS_PER_CELL + 1;
         let heights = vec![None; size.element_product() as usize];
@@ -97,7 +97,8 @@ impl Heights {
         beside >= 5 && 5 * below < beside
     }
 
-    /// The ground at a cell: between that on opposite sides of it, or else its own. `lowest` is the cell's lowest point.
+    /// The ground's height at a cell: interpolated between the ground on opposite sides, or else the cell's own.
+    /// `lowest` is the cell's lowest point.
     fn interpolate(&self, cell: IVec2, lowest: Option<f32>) -> Option<f32> {
         // The ceiling over a hole in the floor passes for ground, so ground at the cell's own level is passed over.
         let own = self.at(cell);

@@ -29,8 +29,8 @@ pub(super) struct View {
     pub rating: f32,
 }
 
-/// A coarse picture of part of a capture.
-pub(super) struct Sights {
+/// Part of a capture as coarse, coloured voxels that rays can be cast through.
+pub(super) struct VoxelScene {
     least: Vec3,
     size: IVec3,
     /// For each cell of the grid, its index in `voxels`. Voxel 0 is empty.
@@ -56,14 +56,14 @@ struct Pixel {
     texture: f32,
 }
 
-/// Of some places to stand in a loaded capture, the one with the best view, facing that.
+/// Picks the one of `spots` that has the best view of a loaded capture, and faces that view.
 pub(crate) fn best_viewpoint(place: &Place, spots: &[DVec3], body: &Body) -> Option<Pose> {
     let middle = *spots.first()?;
     let stretch = place.transform.scale.per_axis().abs().max_element() as f32;
     let lod_tree = place.splats.as_ref()?;
     let mut samples = Vec::new();
     let mut count = 0;
-    // A streamed set is held in several clouds. Any other capture's first is whole, and the rest are merged from it.
+    // A streamed set is held in several clouds. In any other capture the first cloud covers everything already.
     for cloud in lod_tree.clouds().take(if lod_tree.piece_refs().next().is_some() { usize::MAX } else { 1 }) {
         let space_from_cloud = place.transform.to_affine() * DAffine3::from_translation(cloud.origin);
         samples.extend(Survey::of(cloud).samples.into_iter().map(|splat| Splat {
@@ -73,14 +73,14 @@ pub(crate) fn best_viewpoint(place: &Place, spots: &[DVec3], body: &Body) -> Opt
         }));
         count += cloud.splats.len();
     }
-    let sights = Sights::around(Vec3::ZERO, &samples, count as f32 / samples.len().max(1) as f32);
+    let scene = VoxelScene::around(Vec3::ZERO, &samples, count as f32 / samples.len().max(1) as f32);
     let views =
-        spots.iter().map(|&feet| (feet, sights.best_view((feet - middle + DVec3::Y * body.eye_height).as_vec3())));
+        spots.iter().map(|&feet| (feet, scene.best_view((feet - middle + DVec3::Y * body.eye_height).as_vec3())));
     let (feet, view) = views.max_by(|a, b| a.1.rating.total_cmp(&b.1.rating))?;
     Some(Pose::new(feet, view.yaw.round().into(), 0.0))
 }
 
-impl Sights {
+impl VoxelScene {
     pub(super) fn around(middle: Vec3, samples: &[Splat], splats_per_sample: f32) -> Self {
         let is_near = |splat: &&Splat| {
             let offset = splat.position - middle;
@@ -90,14 +90,14 @@ impl Sights {
         let bounds = Bounds::around(near().map(|splat| splat.position.as_dvec3())).including(middle.as_dvec3());
         let size = (bounds.size().as_vec3() / VOXEL).as_ivec3() + 1;
         let grid = vec![0; size.element_product() as usize];
-        let mut sights = Self { least: bounds.min.as_vec3(), size, grid, voxels: vec![Voxel::default()] };
+        let mut scene = Self { least: bounds.min.as_vec3(), size, grid, voxels: vec![Voxel::default()] };
         for splat in near() {
             let area = TAU * (splat.scale * splat.scale.yzx()).max_element() * splats_per_sample;
             // However small a lidar's points are drawn, a few of them make a surface.
             let cover = splat.opacity.min(1.0) * (area / (VOXEL * VOXEL)).clamp(0.15, 2.0);
-            sights.add(splat.position, splat.colour().clamp(Vec3::ZERO, Vec3::ONE), cover);
+            scene.add(splat.position, splat.colour().clamp(Vec3::ZERO, Vec3::ONE), cover);
         }
-        sights
+        scene
     }
 
     pub(super) fn best_view(&self, eye: Vec3) -> View {
@@ -107,10 +107,11 @@ impl Sights {
             SLOPES.map(|slope| self.cast(eye, Vec3::new(level.y, slope, level.x).normalize()))
         });
         let interests: [f32; COLUMNS] = std::array::from_fn(|column| {
-            let [here, beside] = [column, (column + 1) % COLUMNS].map(|column| &panorama[column]);
+            let here = &panorama[column];
+            let beside = &panorama[(column + 1) % COLUMNS];
             here.iter().zip(beside).map(|(pixel, beside)| pixel.interest(beside)).sum::<f32>() / SLOPES.len() as f32
         });
-        // The root makes a view that is filled from edge to edge beat one that is half blocked.
+        // The square root makes a view that is filled from edge to edge beat one that is half blocked.
         let rating = |middle: usize| {
             let weight = |offset: usize| 1.0 - offset.abs_diff(HALF_VIEW) as f32 / (2 * HALF_VIEW) as f32;
             let interest = |offset: usize| interests[(middle + COLUMNS + offset - HALF_VIEW) % COLUMNS];

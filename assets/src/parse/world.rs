@@ -1,4 +1,4 @@
-//! A world file's own rules.
+//! Parses and validates a world file.
 
 use std::collections::BTreeSet;
 
@@ -30,7 +30,7 @@ pub(crate) fn read(file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
             return Err(Problem::new(Code::TooLarge, message).in_file(file.name()).at(path));
         }
     }
-    found.require(!layers.is_empty() || !found.is_sound("layers"), "layers", "a world needs at least one layer");
+    found.require(!layers.is_empty() || !found.is_valid("layers"), "layers", "a world needs at least one layer");
     let main = main.or(layers.first().map(|layer| layer.key.clone())).unwrap_or(SpaceId::from(""));
     for (index, layer) in layers.iter_mut().enumerate() {
         found.resolve(&mut layer.map, format!("layers[{index}].map"));
@@ -41,9 +41,13 @@ pub(crate) fn read(file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
     }
     let mut atlas = Atlas::new(target.clone(), name.unwrap_or_else(|| stem(file.name())), main, layers);
     for (index, corridor) in corridors.iter_mut().enumerate() {
-        corridor.sound.iter_mut().for_each(|url| found.resolve(url, format!("corridors[{index}].sound")));
+        if let Some(url) = &mut corridor.sound {
+            found.resolve(url, format!("corridors[{index}].sound"));
+        }
     }
-    avatars.iter_mut().for_each(|(name, url)| found.resolve(url, format!("avatars.{name}")));
+    for (name, url) in &mut avatars {
+        found.resolve(url, format!("avatars.{name}"));
+    }
     atlas.corridors = corridors;
     atlas.avatars = avatars;
 
@@ -52,19 +56,19 @@ pub(crate) fn read(file: &Blob, target: &Target) -> Result<Checked<Atlas>> {
     }
     let mut keys = BTreeSet::new();
     for (index, layer) in atlas.layers().iter().enumerate() {
-        check_new(&mut found, &mut keys, &layer.key.0, &format!("layers[{index}]"));
+        check_unique_key(&mut found, &mut keys, &layer.key.0, &format!("layers[{index}]"));
         check_layer(&mut found, &atlas, layer, &format!("layers[{index}]"));
     }
     keys.clear();
     for (index, corridor) in atlas.corridors.iter().enumerate() {
-        check_new(&mut found, &mut keys, &corridor.key, &format!("corridors[{index}]"));
+        check_unique_key(&mut found, &mut keys, &corridor.key, &format!("corridors[{index}]"));
         check_corridor(&mut found, &atlas, corridor, &format!("corridors[{index}]"));
     }
     Ok(found.map(|_| atlas))
 }
 
 /// Checks the `key` of the object at `path`.
-fn check_new<'a>(found: &mut Findings, earlier: &mut BTreeSet<&'a str>, key: &'a str, path: &str) {
+fn check_unique_key<'a>(found: &mut Findings, earlier: &mut BTreeSet<&'a str>, key: &'a str, path: &str) {
     found.require(!key.trim().is_empty(), format!("{path}.key"), "it must not be empty");
     found.require(earlier.insert(key), format!("{path}.key"), "an earlier one has this key; rename one");
 }
@@ -75,7 +79,7 @@ fn check_layer(found: &mut Findings, atlas: &Atlas, layer: &Layer, path: &str) {
     let mut keys = BTreeSet::new();
     for (index, Waypoint { key, position, radius, requirements, .. }) in layer.waypoints.iter().enumerate() {
         let path = format!("{path}.waypoints[{index}]");
-        check_new(found, &mut keys, key, &path);
+        check_unique_key(found, &mut keys, key, &path);
         found.require(!key.contains('/'), format!("{path}.key"), "it must not have a slash");
         found.require(position.0.length() < FARTHEST, format!("{path}.position"), TOO_FAR);
         found.require(*radius >= 0.0, format!("{path}.radius"), "it must not be negative");
@@ -104,9 +108,8 @@ fn check_key(found: &mut Findings, atlas: &Atlas, key: &SpaceId, path: &str) {
 /// Checks the `requirements` of the object at `path`.
 fn check_requirements(found: &mut Findings, atlas: &Atlas, requirements: &[Requirement], path: &str) {
     for (index, requirement) in requirements.iter().enumerate() {
-        let (Requirement::Waypoint(id), path) = (requirement, format!("{path}.requirements[{index}]")) else {
-            continue;
-        };
+        let Requirement::Waypoint(id) = requirement else { continue };
+        let path = format!("{path}.requirements[{index}]");
         check_key(found, atlas, &id.space, &path);
         if let (Some(layer), None) = (atlas.layer(&id.space), atlas.waypoint(id)) {
             let advice = suggest(&id.key, layer.waypoints.iter().map(|waypoint| waypoint.key.as_str()));

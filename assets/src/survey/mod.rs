@@ -1,4 +1,4 @@
-//! A sample of a capture, which says where its bulk is and which way its walls face.
+//! Takes a random sample of a capture's splats, and estimates from it where the bulk is and which way the walls face.
 
 mod patch;
 
@@ -43,11 +43,11 @@ impl Survey {
     pub(crate) fn merged(surveys: &[(&Self, Affine3A)]) -> Self {
         let mut samples = Vec::new();
         for (survey, merged_from_own) in surveys {
-            let (growth, turn, _) = merged_from_own.to_scale_rotation_translation();
+            let (scale, turn, _) = merged_from_own.to_scale_rotation_translation();
             let share = survey.samples.iter().chain(&survey.sky).step_by(surveys.len().div_ceil(2));
             samples.extend(share.map(|splat| Splat {
                 position: merged_from_own.transform_point3(splat.position),
-                scale: splat.scale * growth.y,
+                scale: splat.scale * scale.y,
                 rotation: turn * splat.rotation,
                 ..*splat
             }));
@@ -97,14 +97,14 @@ impl Survey {
 
     /// The level direction that most walls face, or any if there are none.
     pub(crate) fn wall_normal(&self, up: Vec3) -> Vec3 {
-        let planes = patch::gather(&self.samples, self.spread / 8.0);
+        let planes = patch::fit_planes(&self.samples, self.spread / 8.0);
         let walls = planes.iter().filter(|plane| plane.roughness < 0.15 && plane.normal.dot(up).abs() < 0.17);
-        let commonest = patch::commonest(&Vec::from_iter(walls.map(|plane| plane.normal)));
-        commonest.map_or_else(|| up.any_orthonormal_vector(), |normal| normal.reject_from(up).normalize())
+        let dominant_direction = patch::dominant_direction(&Vec::from_iter(walls.map(|plane| plane.normal)));
+        dominant_direction.map_or_else(|| up.any_orthonormal_vector(), |normal| normal.reject_from(up).normalize())
     }
 }
 
-/// The radius past which next to nothing lies for as far again. `distances` are sorted.
+/// The least radius at which doubling the radius would take in almost no more samples. `distances` are sorted.
 fn core_radius(distances: &[f32]) -> f32 {
     let within = |radius: f32| distances.partition_point(|&distance| distance <= radius);
     let mut radius = distances.get(distances.len() / 3).map_or(0.0, |distance| distance.max(1e-6));

@@ -21,7 +21,7 @@ use enfilade_messages::{Code, Problem, Result};
 pub use manifest::{Manifest, Served};
 pub use pinning::pinning_warning;
 use serde_json::{Map, Value, json};
-use text::TextStyle;
+use text::EditMode;
 pub use trimmed::TrimmedCapture;
 
 use crate::format::sniff::{self, Kind};
@@ -31,15 +31,15 @@ use crate::{Library, json, parse};
 /// A world as it stands after any number of edits.
 #[derive(Clone, Debug)]
 pub struct WorldSource {
-    /// Where its file was found, which the URLs in its text start from.
+    /// Where the world's file was found, which the URLs in its text start from.
     pub url: String,
-    /// The text of its file, with its comments. A lone space or capture has one made up for it.
+    /// The text of the world file, with its comments. A lone space or capture gets a generated text.
     pub text: String,
-    /// Whether that text came from a world file on this machine, which it can be written back to.
+    /// Whether the text came from a world file on this machine, which it can be written back to.
     pub is_file: bool,
-    /// All of its layers: those of the text, and those that their links lead to.
+    /// All of the world's layers: those of the text, and those that their links lead to.
     pub atlas: Atlas,
-    /// By URL.
+    /// Each layer's map, or why it cannot be read, by URL.
     maps: BTreeMap<String, Result<Arc<SpaceDef>>>,
 }
 
@@ -58,7 +58,7 @@ impl WorldSource {
         }
     }
 
-    /// Whether it has something.
+    /// Whether the world has this layer, waypoint or corridor.
     pub fn has(&self, subject: &Subject) -> bool {
         match subject {
             Subject::Layer(key) => self.layer(key).is_some(),
@@ -69,7 +69,7 @@ impl WorldSource {
         }
     }
 
-    /// The layer with this very key.
+    /// The layer with exactly this key.
     pub fn layer(&self, key: &str) -> Option<&Layer> {
         self.atlas.layer(&key.into()).filter(|layer| *layer.key.0 == *key)
     }
@@ -93,7 +93,7 @@ pub fn find_waypoint(atlas: &Atlas, name: &str) -> Result<(WaypointId, Pose)> {
 
 #[doc(hidden)]
 impl Library {
-    /// Reads a target, and every map that it leads to. One that cannot be read is no error here.
+    /// Reads a target, and every map that it leads to. A map that cannot be read is no error here.
     pub fn world_source(&self, target: &Target) -> Result<WorldSource> {
         let file = self.open(&target.url)?;
         let mut maps = BTreeMap::new();
@@ -102,36 +102,41 @@ impl Library {
         if let Kind::World = sniff::kind(&file).map_err(|problem| problem.in_file(&url))? {
             let text = json::text(&file.read_all()?)?;
             let is_file = Path::new(&url).is_file();
-            return self.read_again(&WorldSource { url, text: String::new(), is_file, atlas, maps }, text);
+            return self.reparse(&WorldSource { url, text: String::new(), is_file, atlas, maps }, text);
         }
-        self.explore(&mut atlas, &mut maps);
+        self.load_maps(&mut atlas, &mut maps);
         let lone = WorldSource { url, text: String::new(), is_file: false, atlas, maps };
         let layers =
             lone.atlas.layers().iter().map(|layer| json!({ "key": layer.key, "map": lone.relative(&layer.map) }));
         let world = json!({ "version": FILE_VERSION, "name": lone.atlas.name, "layers": Vec::from_iter(layers) });
-        self.read_again(&lone, format!("{world:#}\n"))
+        self.reparse(&lone, format!("{world:#}\n"))
     }
 
-    /// Makes one edit, which must leave the world sound, and pins any bare capture that it places something in. Also
-    /// gives the edits that [do the same](Self::reedit) again.
+    /// Makes one edit, which must leave the world valid, and pins any bare capture that the edit places something in.
+    /// Also returns the edits with which [`Self::reedit`] reproduces the change.
     pub fn edit(&self, world_source: &WorldSource, edit: &Edit) -> Result<(WorldSource, Vec<Edit>)> {
-        let mut edits = declaration(world_source, edit);
+        let mut edits = implied_layer_declarations(world_source, edit);
         edits.push(world_source.with_pin_following_map(edit));
-        let mut after = self.read_again(world_source, text::edit(&world_source.text, &edits, TextStyle::Strict)?)?;
+        let mut after = self.reparse(world_source, text::edit(&world_source.text, &edits, EditMode::Strict)?)?;
         let mut notes = std::mem::take(&mut after.atlas.notes).into_iter();
         let is_new = |note: &Problem| world_source.atlas.notes.iter().all(|old| old.message != note.message);
         if let Some(note) = notes.find(|note| note.code == Code::UnknownKey && is_new(note)) {
             let message = note.message.replace("this key is ignored", "there is no such field");
             return Err(Problem::new(Code::Invalid, message).at(note.path));
         }
-        if let (Subject::Layer(key), Change::Remove, true) = (&edit.subject, &edit.change, after.has(&edit.subject)) {
+        if let Subject::Layer(key) = &edit.subject
+            && matches!(edit.change, Change::Remove)
+            && after.has(&edit.subject)
+        {
             let message = format!("a door or a portal leads to layer {key:?}; take that out of its space file first");
             return Err(Problem::new(Code::Invalid, message));
         }
         let is_known = |layer: &&Layer| world_source.atlas.layer(&layer.key).is_some_and(|old| old.map == layer.map);
         for layer in after.atlas.layers().iter().filter(|layer| !is_known(layer)) {
             let splat = after.space_def(layer).map_err(Problem::clone)?.layer.splat.as_ref();
-            splat.map_or(Ok(()), |splat| self.probe(&splat.url))?;
+            if let Some(splat) = splat {
+                self.probe(&splat.url)?;
+            }
         }
         let unpinned = after.layers_to_pin(&world_source.atlas).into_iter();
         let pins = unpinned.map(|layer| self.pinning_edit(&after, layer)).collect::<Result<Vec<_>>>()?;
@@ -143,10 +148,10 @@ impl Library {
         Ok((after, edits))
     }
 
-    /// Makes edits again, to a file that may have changed since. Where the two differ, the edits win; one that changes
-    /// something that is no longer there is passed over.
+    /// Replays edits on a file that may have changed since. Where the two differ, the edits win. An edit of something
+    /// that is no longer there is skipped.
     pub fn reedit(&self, world_source: &WorldSource, edits: &[Edit]) -> Result<WorldSource> {
-        self.read_again(world_source, text::edit(&world_source.text, edits, TextStyle::Lenient)?)
+        self.reparse(world_source, text::edit(&world_source.text, edits, EditMode::Lenient)?)
     }
 
     /// Reads the text of a world file as if it had been found at `url`. No map is read.
@@ -156,17 +161,18 @@ impl Library {
         Ok(atlas)
     }
 
-    fn read_again(&self, before: &WorldSource, text: String) -> Result<WorldSource> {
+    /// Parses a new text of a world. Maps that were read `before` are reused, and those that failed are tried again.
+    fn reparse(&self, before: &WorldSource, text: String) -> Result<WorldSource> {
         let mut atlas = Self::atlas_in(&before.url, &text, &before.atlas.target)?;
         let mut maps = before.maps.clone();
         maps.retain(|_, space_def| space_def.is_ok());
-        self.explore(&mut atlas, &mut maps);
+        self.load_maps(&mut atlas, &mut maps);
         maps.retain(|url, _| atlas.layers().iter().any(|layer| layer.map == *url));
         Ok(WorldSource { url: before.url.clone(), text, is_file: before.is_file, atlas: atlas.declared(), maps })
     }
 
     /// Reads each layer's map, unless that has been done, and adds the layers that it links to.
-    fn explore(&self, atlas: &mut Atlas, maps: &mut BTreeMap<String, Result<Arc<SpaceDef>>>) {
+    fn load_maps(&self, atlas: &mut Atlas, maps: &mut BTreeMap<String, Result<Arc<SpaceDef>>>) {
         let mut next = 0;
         while let Some(layer) = atlas.layers().get(next).cloned() {
             let unpinned = atlas.map_of(&layer).pinned(None);
@@ -182,8 +188,8 @@ impl Library {
     }
 }
 
-/// What must be done first, if an edit is about a layer that only a link names.
-fn declaration(world_source: &WorldSource, Edit { subject, change }: &Edit) -> Vec<Edit> {
+/// The edits that must come first, to declare each layer that an edit is about and that so far only a link names.
+fn implied_layer_declarations(world_source: &WorldSource, Edit { subject, change }: &Edit) -> Vec<Edit> {
     let named = |field: &str| match change {
         Change::Create(fields) | Change::Put(fields) | Change::Patch(fields) => fields.get(field)?.as_str(),
         _ => None,

@@ -30,12 +30,12 @@ pub(super) struct Cell {
     pub column: i32,
     pub height: f64,
     pub is_shared: bool,
-    /// How many of its points only the first space has, and only the second.
+    /// How many of the cell's points only the first space has, and how many only the second.
     pub exclusive: [u32; 2],
 }
 
 /// Rows follow each other along a yaw, and the cells are sorted by row and then by column.
-pub(super) struct Floor {
+pub(super) struct FloorGrid {
     pub cells: Vec<Cell>,
     neighbours: Vec<Vec<usize>>,
     space_from_grid: DMat3,
@@ -52,7 +52,7 @@ pub(super) struct Partition {
     pub leaks: bool,
 }
 
-impl Floor {
+impl FloorGrid {
     pub(super) fn new(points: &[FloorPoint], yaw: f64) -> Self {
         let space_from_grid = DMat3::from_rotation_y(yaw.to_radians());
         let mut stacks = BTreeMap::<[i32; 2], Vec<Cell>>::new();
