@@ -20,7 +20,7 @@ pub(crate) use patch::to_cst;
 pub use reorient::{move_layer_to_space_file, reorient_layer, reorient_space};
 use serde_json::Value;
 
-use crate::source::{Blob, Files, Watcher, is_remote};
+use crate::source::{Listing, Blob, Files, Watcher, is_remote};
 use crate::{Library, json, limits};
 
 /// The pointer to a space file's connectors.
@@ -117,6 +117,10 @@ impl Files for Drafts {
 
     fn fetch(&self, url: &str, watcher: Watcher<'_>) -> Result<Blob> {
         self.drafted(url).map_or_else(|| self.under.fetch(url, watcher), Ok)
+    }
+
+    fn list(&self, folder: &str) -> Option<Listing> {
+        self.under.list(folder)
     }
 
     fn doubt(&self, url: &str) -> bool {
