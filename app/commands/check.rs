@@ -40,7 +40,9 @@ pub(crate) fn run(app_context: &AppContext, args: &Args) -> Result<ExitCode> {
     let checker = Checker {
         fits: &fits,
         cut_off: &cut_off,
-        vet: &|object_defs, scene_state| app_context.extensions.repertoire.vet(object_defs, scene_state),
+        validate_components: &|object_defs, scene_state| {
+            app_context.extensions.repertoire.vet(object_defs, scene_state)
+        },
     };
     let problems = app_context.library.check(&target, &body, checker, &|stage, done| bar.show_stage(stage, done));
     drop(bar);

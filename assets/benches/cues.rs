@@ -19,7 +19,7 @@ use enfilade_assets::Library;
 use enfilade_assets::detect::Evidence;
 use enfilade_assets::format::{Batch, Header};
 use enfilade_assets::hints::Hints;
-use enfilade_assets::pack::Packer;
+use enfilade_assets::quantise::Packer;
 use enfilade_messages::splat::Splat;
 use fastrand::Rng;
 use glam::{DVec3, Quat, Vec3};

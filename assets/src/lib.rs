@@ -20,7 +20,7 @@
 
 #![cfg_attr(not(test), warn(clippy::disallowed_methods))]
 
-// `format` reads every splat format as batches; `summary`, `write` and `pack` are its sinks. `align` fits two captures
+// `format` reads every splat format as batches; `summary`, `write` and `quantise` are its sinks. `align` fits two captures
 // together, and `join` makes doors and worlds of that, as drafts of their files.
 
 #[doc(hidden)]
@@ -49,18 +49,18 @@ mod hyper;
 pub mod join;
 #[doc(hidden)]
 pub mod json;
-#[allow(clippy::disallowed_methods, reason = "merged levels are only drawn")]
-mod levels;
 mod library;
 #[doc(hidden)]
 pub mod limits;
+#[allow(clippy::disallowed_methods, reason = "merged levels are only drawn")]
+mod lod;
 mod model;
 pub mod object;
-#[doc(hidden)]
-pub mod pack;
 mod parse;
 mod place;
 mod publish;
+#[doc(hidden)]
+pub mod quantise;
 mod site;
 pub mod source;
 mod stats;
@@ -77,7 +77,7 @@ pub use library::Library;
 #[doc(hidden)]
 pub use self::{
     answers::{Answer, Answers},
-    check::{CheckHooks, Checker, CutOff, Fits},
+    check::{Checker, CutOff, Fits, ValidateComponents},
     library::Progress,
     parse::suggest,
     place::dropped_note,

@@ -15,11 +15,11 @@ pub(crate) use crate::built_in::BUILT_IN;
 use crate::cache::{Entry, Reader, Writer, cached};
 use crate::format::{Capture, sniff};
 use crate::hints::Hints;
-use crate::levels::{self, Levels};
+use crate::lod::{self, MergedLods};
 use crate::object::Catalogue;
 use crate::source::{Blob, Disk, Files, ReadAt, extension, is_folder, is_remote, world_file_in};
 use crate::streamed::Stream;
-use crate::{Answers, built_in, pack, parse};
+use crate::{Answers, built_in, parse, quantise};
 
 /// Is told how much of a stage is done. An error from it cancels the load.
 pub type Progress<'a> = &'a dyn Fn(Stage, f32) -> Result<()>;
@@ -107,7 +107,7 @@ impl Library {
 
     /// Decodes and packs a splat file, and nothing more.
     pub fn splats(&self, url: &str, progress: Progress<'_>) -> Result<SplatCloud> {
-        Ok(self.pack(url, progress)?.cloud)
+        Ok(self.quantise(url, progress)?.cloud)
     }
 
     /// The splats of a bare capture that it is stood up and walked by, and what is said of its frame.
@@ -115,15 +115,15 @@ impl Library {
         let idle = &|_, _| Ok(());
         let packed = match self.stream_at(url)? {
             Some(stream) => stream.floor(self, true, idle)?,
-            None => self.pack(url, idle)?,
+            None => self.quantise(url, idle)?,
         };
         Ok((packed.cloud, self.with_sidecars(url, packed.hints, notes)))
     }
 
-    pub(crate) fn pack(&self, url: &str, progress: Progress<'_>) -> Result<Packed> {
+    pub(crate) fn quantise(&self, url: &str, progress: Progress<'_>) -> Result<Packed> {
         let key = (env!("CARGO_PKG_VERSION"), built_in::VERSION, url);
         cached(self.cache_folder("demo").filter(|_| url.starts_with(BUILT_IN)), &key, || {
-            pack::packed(&self.capture(url)?, progress)
+            quantise::packed(&self.capture(url)?, progress)
         })
     }
 
@@ -145,9 +145,10 @@ impl Library {
         if cloud.parts.len() < 2 {
             return Ok(cloud.into());
         }
-        let levels =
-            cached(self.cache_folder("levels"), &(levels::EDITION, cloud.hash), || Levels::build(&cloud, progress))?;
-        Ok(levels.over(cloud))
+        let lod = cached(self.cache_folder("levels"), &(lod::BUILDER_VERSION, cloud.hash), || {
+            MergedLods::build(&cloud, progress)
+        })?;
+        Ok(lod.over(cloud))
     }
 
     /// A hash of a capture's own file, by which a later export of it is told. For a set of files, that is their index.

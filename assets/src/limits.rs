@@ -57,8 +57,10 @@ pub(crate) const MAX_PICTURE_SIDE: u32 = 16_384;
 /// The most bytes in a video.
 pub(crate) const MAX_VIDEO_BYTES: u64 = 2 << 30;
 /// The most bytes in a sound file.
+#[cfg(feature = "sound")]
 pub(crate) const MAX_SOUND_BYTES: u64 = 128 << 20;
 /// The most seconds in a sound file.
+#[cfg(feature = "sound")]
 pub(crate) const MAX_SOUND_SECONDS: f64 = 1200.0;
 /// The most bytes in a script, subtitles or other text.
 pub const MAX_TEXT_BYTES: u64 = 1 << 20;

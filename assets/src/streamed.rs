@@ -15,7 +15,7 @@ use crate::cache::hash_of;
 use crate::format::sniff::{self, Kind};
 use crate::format::sog::set::{Bound, Member, Region, Set};
 use crate::library::Packed;
-use crate::pack::{self, Packer};
+use crate::quantise::{self, Packer};
 use crate::{Library, Progress, limits};
 
 /// How far outside its region's bound, as a share of its size, a splat of a coarse level is taken to reach.
@@ -71,7 +71,7 @@ impl Stream {
     pub(crate) fn floor(&self, library: &Library, needs_floor: bool, progress: Progress<'_>) -> Result<Packed> {
         let is_solid = |&(_, splats): &(u32, u64)| !needs_floor || splats >= SplatReference::LEAST_SOLID_SPLATS;
         let level = self.set.levels().into_iter().rfind(is_solid).map_or(self.finest, |(level, _)| level);
-        let packed = self.set.open(&library.files, level).and_then(|capture| pack::packed(&capture, progress));
+        let packed = self.set.open(&library.files, level).and_then(|capture| quantise::packed(&capture, progress));
         packed.map_err(|problem| problem.in_file(&self.url))
     }
 

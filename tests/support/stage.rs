@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use enfilade_assets::format::{Batch, Header};
-use enfilade_assets::pack::Packer;
+use enfilade_assets::quantise::Packer;
 use enfilade_messages::splat::{Filter, Splat, SplatCloud};
 use enfilade_render::{Backend, Camera, CpuRenderer, Frame, Gpu, Instance, Picture, Renderer, Vectors};
 use glam::{DAffine3, DVec3, UVec2, Vec3, dvec3};

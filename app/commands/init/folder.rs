@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use enfilade_assets::join::{Correction, GroupDoubt, Room, Tour};
+use enfilade_assets::join::{Correction, GroupDoubt, JoinedScan, JoinedWorld};
 use enfilade_assets::source::{extension, stem};
 use enfilade_messages::definition::{Overrides, Target};
 use enfilade_messages::{Code, Problem, Result};
@@ -40,11 +40,12 @@ pub(super) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
     fs::create_dir_all(folder_of(&world)).map_err(|error| unwritable(&world, error))?;
     let url = world.to_string_lossy();
     let bar = ProgressBar::new();
-    let tour = joiner.tour(&scans, &url, &corrections, &|done| bar.show("Joining scans", done));
-    let tour = tour.map_err(|problem| if problem.file.is_empty() { problem.in_file(&args.splat) } else { problem })?;
+    let joined_world = joiner.joined_world(&scans, &url, &corrections, &|done| bar.show("Joining scans", done));
+    let joined_world =
+        joined_world.map_err(|problem| if problem.file.is_empty() { problem.in_file(&args.splat) } else { problem })?;
     drop(bar);
-    warn(&tour.notes);
-    warn(&Vec::from_iter(tour.doubts.iter().map(GroupDoubt::note)));
+    warn(&joined_world.notes);
+    warn(&Vec::from_iter(joined_world.doubts.iter().map(GroupDoubt::note)));
 
     let picture = world.with_file_name(PLAN);
     let drafted = app_context.reading_through(joiner.library.clone());
@@ -58,10 +59,10 @@ pub(super) fn run(app_context: &AppContext, args: &Args) -> Result<()> {
             described["scan"] = json!(scan);
             described
         };
-        let doubts = Vec::from_iter(tour.doubts.iter().map(describe));
+        let doubts = Vec::from_iter(joined_world.doubts.iter().map(describe));
         return say(json!({ "file": url, "backups": from_here_all(backups), "doubts": doubts }));
     }
-    report(&tour).iter().try_for_each(say)?;
+    report(&joined_world).iter().try_for_each(say)?;
     for backup in backups {
         say(format_args!("kept the old file as {}; nothing of it is in the new one", from_here(&backup).display()))?;
     }
@@ -130,8 +131,8 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     entries.filter(|entry| !entry.file_name().to_string_lossy().starts_with('.')).map(|entry| entry.path())
 }
 
-fn report(Tour { rooms, doors, portals, .. }: &Tour) -> Vec<String> {
-    let stood = rooms.iter().map(|Room { key, transform, scale_from, gain, .. }| {
+fn report(JoinedWorld { rooms, doors, portals, .. }: &JoinedWorld) -> Vec<String> {
+    let stood = rooms.iter().map(|JoinedScan { key, transform, scale_from, gain, .. }| {
         let up = (transform.turn().inverse() * DVec3::Y * 100.0).round() / 100.0 + 0.0;
         let scale = transform.scale.per_axis().x;
         let source = if scale_from == key { "by itself".to_owned() } else { format!("to match {scale_from}") };

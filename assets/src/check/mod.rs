@@ -30,7 +30,7 @@ pub type Fits<'a> = &'a dyn Fn(&Place, &[DVec3]) -> Vec<bool>;
 pub type CutOff<'a> = &'a dyn Fn(&Place, &[DVec3], &[Goal]) -> Vec<bool>;
 
 /// Lists what is wrong with the components of a space's objects, once their files have been loaded.
-pub type CheckHooks<'a> = &'a dyn Fn(&ObjectDefs, &SceneState) -> Vec<Problem>;
+pub type ValidateComponents<'a> = &'a dyn Fn(&ObjectDefs, &SceneState) -> Vec<Problem>;
 
 /// The checks of a space that only the runtime can make.
 #[derive(Clone, Copy)]
@@ -40,7 +40,7 @@ pub struct Checker<'a> {
     /// Finds what cannot be reached.
     pub cut_off: CutOff<'a>,
     /// Validates components.
-    pub vet: CheckHooks<'a>,
+    pub validate_components: ValidateComponents<'a>,
 }
 
 #[doc(hidden)]
@@ -106,7 +106,7 @@ impl WorldCheck<'_> {
     fn read(&mut self, map: &Target) -> Result<usize> {
         let mut parsed = parse::space_def(self.library, &self.library.open(&map.url)?, map)?;
         let place = self.load(&mut parsed);
-        objects::check_space(self.library, self.checker.vet, &mut parsed);
+        objects::check_space(self.library, self.checker.validate_components, &mut parsed);
         if let Some(place) = &place {
             self.world.value.discover(&place.space_def);
         }

@@ -8,12 +8,16 @@ use enfilade_messages::furnishing::{Asset, AssetInfo, AssetRequest, Form};
 use enfilade_messages::hyper::Hypermesh;
 use enfilade_messages::{Code, Problem};
 
-use super::{CheckHooks, WorldCheck, named_at};
+use super::{ValidateComponents, WorldCheck, named_at};
 use crate::Library;
 use crate::object::{missing_clip, missing_cue};
 use crate::parse::{Checked, suggest};
 
-pub(super) fn check_space(library: &Library, vet: CheckHooks<'_>, parsed: &mut Checked<SpaceDef>) {
+pub(super) fn check_space(
+    library: &Library,
+    validate_components: ValidateComponents<'_>,
+    parsed: &mut Checked<SpaceDef>,
+) {
     let object_defs = parsed.value.object_defs.contents.clone();
     let scene_state = library.furnish(&object_defs);
     let mut seen = BTreeSet::new();
@@ -55,9 +59,12 @@ pub(super) fn check_space(library: &Library, vet: CheckHooks<'_>, parsed: &mut C
         problems.extend(fault.map(|problem| problem.at(format!("dialogues[{index}]"))));
     }
     let file = parsed.file.clone();
-    parsed
-        .problems
-        .extend(problems.into_iter().chain(vet(&object_defs, &scene_state)).map(|problem| problem.in_file(&file)));
+    parsed.problems.extend(
+        problems
+            .into_iter()
+            .chain(validate_components(&object_defs, &scene_state))
+            .map(|problem| problem.in_file(&file)),
+    );
 }
 
 pub(super) fn check_world(check: &mut WorldCheck<'_>) {

@@ -20,7 +20,7 @@ pub(crate) use patch::to_cst;
 pub use reorient::{move_layer_to_space_file, reorient_layer, reorient_space};
 use serde_json::Value;
 
-use crate::source::{Listing, Blob, Files, Watcher, is_remote};
+use crate::source::{Blob, Files, Listing, Watcher, is_remote};
 use crate::{Library, json, limits};
 
 /// The pointer to a space file's connectors.

@@ -10,7 +10,7 @@ use glam::DAffine3;
 use serde_json::json;
 
 use super::Joiner;
-use super::tour::FolderScan;
+use super::joined_world::FolderScan;
 use crate::detect::Evidence;
 use crate::source::relative;
 

@@ -3,10 +3,10 @@
 mod door;
 mod doorway;
 mod group;
+mod joined_world;
 mod portals;
 mod precedence;
 mod reexport;
-mod tour;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -19,14 +19,14 @@ use enfilade_messages::settings::Body;
 use enfilade_messages::walkable::Walkable;
 use enfilade_messages::{Code, Problem, Result};
 pub use group::{Correction, GroupDoubt};
+pub use joined_world::{JoinedScan, JoinedWorld};
 use serde_json::json;
-pub use tour::{Room, Tour};
 
 use crate::align::{Fit, Scan};
 use crate::draft::{Drafts, unused};
 use crate::library::Packed;
 use crate::source::{is_remote, relative, resolve, stem};
-use crate::{Library, pack};
+use crate::{Library, quantise};
 
 /// Finds all that can be walked to from a place's spawn. The caller supplies this, since this crate has no physics.
 pub type Walk = fn(&Place, Body) -> Walkable;
@@ -63,7 +63,7 @@ impl Joiner {
         }
         let Packed { cloud, .. } = match library.stream_at(&splat.url)?.filter(|_| !splat.is_retouched()) {
             Some(stream) => stream.floor(library, true, no_progress)?,
-            None => pack::packed(&library.capture(&splat.url)?.retouched(&splat, &layer.transform), no_progress)?,
+            None => quantise::packed(&library.capture(&splat.url)?.retouched(&splat, &layer.transform), no_progress)?,
         };
         Ok(Scan::of(&cloud))
     }

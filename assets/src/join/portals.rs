@@ -6,7 +6,7 @@ use enfilade_messages::geometry::{Scale, Transform, yaw_of};
 use glam::DVec3;
 use serde_json::json;
 
-use super::{Joiner, Room};
+use super::{JoinedScan, Joiner};
 use crate::draft::{list_at, rounded};
 
 const ID: &str = "portal";
@@ -15,10 +15,10 @@ const SIZE: DVec3 = DVec3::new(1.0, 2.0, 0.4);
 const DISTANCE: f64 = 2.2;
 
 impl Joiner {
-    pub(super) fn add_portals(&self, hub: &Room, others: &[&Room]) -> Result<()> {
+    pub(super) fn add_portals(&self, hub: &JoinedScan, others: &[&JoinedScan]) -> Result<()> {
         let home = self.portal_site(hub)?;
         let mut links = Vec::new();
-        let link_to = |room: &Room, site: Option<Transform>| Link {
+        let link_to = |room: &JoinedScan, site: Option<Transform>| Link {
             connector_id: site.map(|_| ID.to_owned()),
             ..Link::new(LinkKind::Portal, room.key.as_str().into())
         };
@@ -32,7 +32,7 @@ impl Joiner {
 
     /// Finds a roomy spot for a portal, near the spawn, facing it and away from the doors. A space that cannot be
     /// walked in has none.
-    fn portal_site(&self, room: &Room) -> Result<Option<Transform>> {
+    fn portal_site(&self, room: &JoinedScan) -> Result<Option<Transform>> {
         let place = self.load(&room.url)?;
         let floor = self.walkable(&place);
         let spawn = place.spawn.position;
@@ -58,7 +58,7 @@ impl Joiner {
         Ok(site.map(stand))
     }
 
-    fn add_portal(&self, room: &Room, site: Option<Transform>, to: Vec<Link>) -> Result<()> {
+    fn add_portal(&self, room: &JoinedScan, site: Option<Transform>, to: Vec<Link>) -> Result<()> {
         let Some(transform) = site.filter(|_| !to.is_empty()) else { return Ok(()) };
         let portal = Connector { id: ID.to_owned(), transform, connector_info: ConnectorInfo { to } };
         self.drafts.change(&room.url, |space| list_at(space, "/baseLayer/connectors").push(rounded(json!(portal), 2)))

@@ -105,7 +105,7 @@ pub(super) struct Capture {
 impl ObjectType for Capture {
     fn load(self, kit: &mut Kit<'_>) -> Result<Form> {
         let capture = kit.library().capture(kit.open()?.name())?.antialiased(self.antialiased);
-        let cloud = crate::pack::packed(&capture, &|_, _| Ok(()))?.cloud;
+        let cloud = crate::quantise::packed(&capture, &|_, _| Ok(()))?.cloud;
         Ok(Form::Splats(Arc::new(Arc::new(cloud).into())))
     }
 }

@@ -2,8 +2,8 @@
 
 mod door_plug;
 mod frame;
+mod load_capture;
 mod recess;
-mod scan;
 mod wall;
 
 use std::collections::BTreeMap;
@@ -20,9 +20,9 @@ use enfilade_messages::settings::Body;
 use enfilade_messages::{Code, Problem, Result};
 use frame::Frame;
 use glam::{DAffine3, DVec3, DVec4};
+pub(crate) use load_capture::LoadedCapture;
+pub use load_capture::dropped_note;
 use recess::Recess;
-pub(crate) use scan::Scanned;
-pub use scan::dropped_note;
 
 use crate::cache::hash_of;
 use crate::collider::{self, Generated};
@@ -42,15 +42,15 @@ impl Library {
         let models: Vec<&Collider> = of_kind(ColliderKind::Model).collect();
         let triangles = AtomicU64::new(0);
         // The collider models are read on other threads while this one loads the capture.
-        let (scanned, meshes) = std::thread::scope(|scope| {
+        let (loaded_capture, meshes) = std::thread::scope(|scope| {
             let batches = models.chunks(models.len().div_ceil(MODEL_THREADS).max(1));
             let read = |batch: &[&Collider]| self.models(batch, &triangles);
             let threads: Vec<_> = batches.map(|batch| scope.spawn(move || read(batch))).collect();
-            let scanned = self.scan(space_def, body, progress);
-            (scanned, threads.into_iter().map(join).collect::<Result<Vec<_>>>())
+            let loaded_capture = self.load_capture(space_def, body, progress);
+            (loaded_capture, threads.into_iter().map(join).collect::<Result<Vec<_>>>())
         });
-        let Scanned { splats, frame, first_view, bulk, generated, door_plug_depths, mut notes, mut file_hashes } =
-            scanned?;
+        let LoadedCapture { splats, frame, first_view, bulk, generated, door_plug_depths, mut notes, mut file_hashes } =
+            loaded_capture?;
         let Frame { transform, scale_source, doubts } = frame;
         let Generated { mut solids, spawn: found } = generated;
         let pitch_at = |feet: DVec3| {

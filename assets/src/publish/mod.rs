@@ -41,7 +41,7 @@ pub struct PublishRules {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Audience {
     /// The visitors of a packed site, who each run the world themselves.
-    CandidateSite,
+    Site,
     /// The guests of a server, which runs the scripts for them.
     Guests,
 }

@@ -23,7 +23,7 @@ use crate::cache::hash_of;
 use crate::format::{Capture, Extras};
 use crate::hints::Hints;
 use crate::library::BUILT_IN;
-use crate::place::{Scanned, uses_splat_colliders};
+use crate::place::{LoadedCapture, uses_splat_colliders};
 use crate::publish::{Audience, Decision, PublishRules, Publishable, Resource, without_passwords};
 use crate::source::is_remote;
 use crate::world_source::whole;
@@ -62,7 +62,7 @@ impl Library {
     ) -> Result<PackedSite> {
         let world_source = self.world_source(target)?;
         let notes = world_source.pinning_warnings();
-        let publishable = Publishable::new(self, &world_source.url, rules, Audience::CandidateSite);
+        let publishable = Publishable::new(self, &world_source.url, rules, Audience::Site);
         let mut packer =
             Packer { library: self, publishable, body, progress, output: HashedOutput::new(self, sink), notes };
         let mut world = whole::world_file(&world_source.atlas);
@@ -163,7 +163,8 @@ impl Packer<'_, '_> {
     ) -> Result<()> {
         let library = self.library;
         let name = &*space_def.id.0;
-        let Scanned { splats, frame, generated, notes, .. } = library.scan(space_def, self.body, self.progress)?;
+        let LoadedCapture { splats, frame, generated, notes, .. } =
+            library.load_capture(space_def, self.body, self.progress)?;
         let transform = frame.transform;
         self.notes.extend(notes.into_iter().map(|note| note.in_file(&space_def.target.url)));
         let mut packed = SplatReference { reveal_on_enter: splat.reveal_on_enter, ..SplatReference::new("") };

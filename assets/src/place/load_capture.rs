@@ -21,13 +21,13 @@ use crate::hints::{CameraPose, Hints};
 use crate::library::Packed;
 use crate::stats::quantile;
 use crate::survey::Survey;
-use crate::{Library, Progress, bytes, pack};
+use crate::{Library, Progress, bytes, quantise};
 
 /// This many of a capture's cameras are enough to say where they went.
 const MAX_CAMERAS: usize = 256;
 
 #[derive(Default)]
-pub(crate) struct Scanned {
+pub(crate) struct LoadedCapture {
     pub splats: Option<Arc<LodTree>>,
     pub frame: Frame,
     /// The pose that sees the view which the capture's maker chose.
@@ -50,14 +50,19 @@ struct CaptureData {
 }
 
 impl Library {
-    pub(crate) fn scan(&self, space_def: &SpaceDef, body: &Body, progress: Progress<'_>) -> Result<Scanned> {
+    pub(crate) fn load_capture(
+        &self,
+        space_def: &SpaceDef,
+        body: &Body,
+        progress: Progress<'_>,
+    ) -> Result<LoadedCapture> {
         let layer = &space_def.layer;
         let Some(splat) = &layer.splat else {
             let door_plug_depths = vec![0.0; layer.connectors.len()];
-            return Ok(Scanned {
+            return Ok(LoadedCapture {
                 frame: Frame { transform: layer.transform, ..Frame::default() },
                 door_plug_depths,
-                ..Scanned::default()
+                ..LoadedCapture::default()
             });
         };
         let baked =
@@ -121,7 +126,7 @@ impl Library {
             |url: &String| self.files.open(url).and_then(|file| collider::unbake(&file)).map_err(|it| it.in_file(url));
         let generated = generated.or_else(|| baked.map(unbake)).transpose()?.unwrap_or_default();
         file_hashes.extend(baked.map(|url| (url.clone(), hash_of(&generated))));
-        Ok(Scanned {
+        Ok(LoadedCapture {
             splats: Some(Arc::new(shown)),
             frame,
             first_view,
@@ -148,9 +153,9 @@ impl Library {
         let stream_at = |url| if splat.is_retouched() { Ok(None) } else { library.stream_at(url) };
         let read = |url| {
             if splat.is_retouched() {
-                pack::packed(&library.capture(url)?.retouched(splat, &space_def.layer.transform), progress)
+                quantise::packed(&library.capture(url)?.retouched(splat, &space_def.layer.transform), progress)
             } else {
-                library.pack(url, progress)
+                library.quantise(url, progress)
             }
         };
         let streamed = stream_at(shown_url)?.map(|stream| stream.lod_tree(library, progress)).transpose()?;

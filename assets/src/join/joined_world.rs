@@ -20,9 +20,9 @@ const DUPLICATE_OVERLAP: f64 = 0.93;
 
 /// A report of the world that was made of some scans.
 #[derive(Debug, Default)]
-pub struct Tour {
+pub struct JoinedWorld {
     /// The world's layers, the main one first.
-    pub rooms: Vec<Room>,
+    pub rooms: Vec<JoinedScan>,
     /// The keys of each two layers that have a door between them, and how they fit.
     pub doors: Vec<([String; 2], Fit)>,
     /// The keys of the layers that are joined to the main one by a portal.
@@ -35,7 +35,7 @@ pub struct Tour {
 
 /// One scan, as a layer.
 #[derive(Clone, Debug)]
-pub struct Room {
+pub struct JoinedScan {
     /// The layer's key.
     pub key: String,
     /// The scan's URL.
@@ -52,7 +52,7 @@ pub struct Room {
 
 /// A scan that has been read.
 pub(super) struct FolderScan {
-    pub room: Room,
+    pub room: JoinedScan,
     scan: Scan,
     pub evidence: ScanEvidence,
     /// The unit that the scan's file declares.
@@ -70,29 +70,30 @@ type Overlap = (usize, usize, Fit);
 impl Joiner {
     /// Drafts a world file at `url`, and a space file beside it for each scan, which is a name and a URL.
     /// `progress` is told what share of the work is done.
-    pub fn tour(
+    pub fn joined_world(
         &self,
         scans: &[(String, String)],
         url: &str,
         corrections: &[Correction],
         progress: &dyn Fn(f32),
-    ) -> Result<Tour> {
+    ) -> Result<JoinedWorld> {
         if scans.len() > MAX_SCANS {
             let message =
                 format!("there are {} scans, and {MAX_SCANS} are the most; part them into folders", scans.len());
             return Err(Problem::new(Code::TooLarge, message));
         }
-        let mut tour = Tour::default();
+        let mut joined_world = JoinedWorld::default();
         let mut members = Vec::new();
         for (index, (name, scan)) in scans.iter().enumerate() {
             progress(0.3 * index as f32 / scans.len() as f32);
-            match self.member(name, scan, url, &members, &mut tour.notes) {
+            match self.member(name, scan, url, &members, &mut joined_world.notes) {
                 Ok(member) => members.push(member),
-                Err(problem) => tour.notes.push(problem.into_warning()),
+                Err(problem) => joined_world.notes.push(problem.into_warning()),
             }
         }
         if members.is_empty() {
-            let why = tour.notes.first().map(|note| format!("; {}: {}", note.file, note.message)).unwrap_or_default();
+            let why =
+                joined_world.notes.first().map(|note| format!("; {}: {}", note.file, note.message)).unwrap_or_default();
             return Err(Problem::new(Code::Empty, format!("there is no scan in it that can be read{why}")));
         }
         for Correction { scan, overrides } in corrections {
@@ -102,11 +103,11 @@ impl Joiner {
             known.scale = overrides.scale.or(known.scale);
         }
         let mut overlaps = overlaps(&members, &|done| progress(0.3 + 0.5 * done));
-        tour.notes.extend(drop_duplicates(&mut members, &mut overlaps));
+        joined_world.notes.extend(drop_duplicates(&mut members, &mut overlaps));
         let mut order = Vec::new();
         while let Some(first) = (0..members.len()).find(|index| order.iter().all(|(member, _)| member != index)) {
             let group = group_of(first, &overlaps);
-            tour.doubts.extend(self.orient_group(&mut members, &group)?);
+            joined_world.doubts.extend(self.orient_group(&mut members, &group)?);
             order.extend(group);
         }
 
@@ -133,13 +134,14 @@ impl Joiner {
                     for component in components.iter_mut().filter(|component| **component == merged) {
                         *component = kept;
                     }
-                    tour.doors.push(([a, b].map(|side| members[side].room.key.clone()), fit));
+                    joined_world.doors.push(([a, b].map(|side| members[side].room.key.clone()), fit));
                 }
                 Err(problem) if problem.code != Code::NoFit => return Err(problem),
                 Err(problem) => doorless.push((a, b, problem.into_warning())),
             }
         }
-        tour.notes
+        joined_world
+            .notes
             .extend(doorless.into_iter().filter(|&(a, b, _)| components[a] != components[b]).map(|(.., note)| note));
         // The main layer is the first scan of the best component. Portals join it to the first scan of each other one.
         let rooms_in = |component: usize| components.iter().filter(|&&other| other == component).count();
@@ -151,10 +153,10 @@ impl Joiner {
             (0..members.len()).filter(|&it| components[it] == it && it != main).map(|it| &members[it].room),
         );
         self.add_portals(&members[main].room, &heads)?;
-        tour.portals = heads.iter().map(|room| room.key.clone()).collect();
-        tour.rooms = members.into_iter().map(|member| member.room).collect();
-        tour.rooms[..=main].rotate_right(1);
-        self.write_world(&tour.rooms, url).map(|()| tour)
+        joined_world.portals = heads.iter().map(|room| room.key.clone()).collect();
+        joined_world.rooms = members.into_iter().map(|member| member.room).collect();
+        joined_world.rooms[..=main].rotate_right(1);
+        self.write_world(&joined_world.rooms, url).map(|()| joined_world)
     }
 
     fn member(
@@ -174,7 +176,7 @@ impl Joiner {
         // A key is also a file's name and a part of a URL.
         let key = unused(&name.trim().replace(|c: char| c.is_control() || "/\\#?%:".contains(c), "-"), is_taken);
         let url = resolve(world, &format!("{key}.json"))?;
-        let room = Room {
+        let room = JoinedScan {
             scale_from: key.clone(),
             key,
             scan: scan.to_owned(),
@@ -193,8 +195,8 @@ impl Joiner {
         })
     }
 
-    fn write_world(&self, rooms: &[Room], url: &str) -> Result<()> {
-        let layer = |Room { key, url, .. }: &Room| {
+    fn write_world(&self, rooms: &[JoinedScan], url: &str) -> Result<()> {
+        let layer = |JoinedScan { key, url, .. }: &JoinedScan| {
             let place = self.load(url)?;
             let waypoint = json!({
                 "key": key, "name": place.space_def.name, "position": place.spawn.position, "yaw": place.spawn.yaw,

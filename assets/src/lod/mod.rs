@@ -14,10 +14,10 @@ use enfilade_messages::splat::{CHUNK_SPLATS, Chunk, Extent, LodTree, Node, Packe
 use gaussian::Gaussian;
 
 use crate::cache::{Entry, Reader, Writer};
-use crate::{limits, pack};
+use crate::{limits, quantise};
 
 /// Raise this with any change to what is built, since that is cached.
-pub(crate) const EDITION: u32 = 1;
+pub(crate) const BUILDER_VERSION: u32 = 1;
 
 /// The indices of an LOD tree's two pieces.
 const MERGED: u32 = 0;
@@ -26,12 +26,12 @@ const FINEST: u32 = 1;
 const PARTS_PER_REPORT: usize = 2048;
 
 /// Every level of a capture but the finest.
-pub(crate) struct Levels {
+pub(crate) struct MergedLods {
     nodes: Vec<Node>,
     merged: SplatCloud,
 }
 
-impl Levels {
+impl MergedLods {
     /// Builds the levels of a cloud, which must have at least two parts. The result does not depend on the number of
     /// threads.
     pub(crate) fn build(finest: &SplatCloud, progress: &dyn Fn(f32) -> Result<()>) -> Result<Self> {
@@ -52,9 +52,9 @@ impl Levels {
         };
         *root = slots.build_with_progress(finest, &|parts| progress(parts as f32 / finest.parts.len() as f32))?.node;
 
-        let (chunks, parts) = pack::flatten(chunks);
+        let (chunks, parts) = quantise::flatten(chunks);
         let mut merged = SplatCloud { is_merged: true, chunks, parts, splats, sh, ..*finest };
-        merged.hash = pack::hash(&merged);
+        merged.hash = quantise::hash(&merged);
         Ok(Self { nodes, merged })
     }
 
@@ -65,7 +65,7 @@ impl Levels {
     }
 }
 
-impl Entry for Levels {
+impl Entry for MergedLods {
     fn write(&self, out: &mut Writer) -> std::io::Result<()> {
         out.value(&self.nodes).and_then(|()| self.merged.write(out))
     }
@@ -117,7 +117,8 @@ impl<'a> SubtreeSlots<'a> {
     fn split(mut self, finest: &SplatCloud) -> [Self; 3] {
         let chunks =
             &finest.chunks[finest.chunks_of(self.first_part as u32..(self.first_part + self.chunks.len() + 1) as u32)];
-        let near_parts = pack::half_of(chunks[chunks.len() - 1].range().end - chunks[0].range().start) / CHUNK_SPLATS;
+        let near_parts =
+            quantise::half_of(chunks[chunks.len() - 1].range().end - chunks[0].range().start) / CHUNK_SPLATS;
         let top = self.take(1);
         let near = self.take(near_parts - 1);
         [top, near, Self { first_part: self.first_part + near_parts, ..self }]
@@ -149,7 +150,7 @@ impl<'a> SubtreeSlots<'a> {
         let removed = gaussians.len() - CHUNK_SPLATS;
         let loss = merge::reduce(&mut gaussians, CHUNK_SPLATS);
         let splats = Vec::from_iter(gaussians.iter().map(|gaussian| (gaussian.splat, gaussian.sh(finest.sh_degree))));
-        self.chunks[0] = pack::part(&splats, self.first_branch * CHUNK_SPLATS, self.splats, self.sh);
+        self.chunks[0] = quantise::part(&splats, self.first_branch * CHUNK_SPLATS, self.splats, self.sh);
         let node = Node {
             extent: Extent::of(&self.chunks[0]).union(near.node.extent).union(far.node.extent),
             piece: MERGED,
