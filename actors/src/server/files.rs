@@ -25,10 +25,10 @@ const CHUNK_BYTES: u64 = 256 << 10;
 
 /// The files that are not on this machine's disk: made or hashed when they are first asked for, and then kept.
 #[derive(Default)]
-pub(super) struct FileCache(Mutex<BTreeMap<String, Arc<OnceCell<File>>>>);
+pub(super) struct FileCache(Mutex<BTreeMap<String, Arc<OnceCell<ServedFile>>>>);
 
 #[derive(Clone)]
-struct File {
+struct ServedFile {
     blob: Blob,
     tag: String,
     modified: Option<SystemTime>,
@@ -41,7 +41,7 @@ pub(super) async fn world(State(server): State<Server>, room: RoomName, request:
     server.options().check_host(&request)?;
     let room = server.0.rooms.get(&room.0).ok_or_else(|| not_found("that room is not open".to_owned()))?;
     let text = room.world_revision.load().manifest.world.clone();
-    Ok(respond(File::hashed(Blob::from_vec("world.json", text.into()))?, &request.headers))
+    Ok(respond(ServedFile::hashed(Blob::from_vec("world.json", text.into()))?, &request.headers))
 }
 
 pub(super) async fn file(State(server): State<Server>, Path(path): Path<String>, request: Parts) -> Response {
@@ -53,19 +53,19 @@ pub(super) async fn file(State(server): State<Server>, Path(path): Path<String>,
     let file =
         match server.0.rooms.all().iter().find_map(|room| room.world_revision.load().manifest.get(&path).cloned()) {
             None => return StatusCode::NOT_FOUND.into_response(),
-            Some(Served::Text(bytes)) => File::hashed(Blob::from_vec(&path, bytes.to_vec())),
+            Some(Served::Text(bytes)) => ServedFile::hashed(Blob::from_vec(&path, bytes.to_vec())),
             Some(Served::BuiltIn(url)) => {
-                server.0.baked.get(url, move |url| Ok(Blob::from_vec(url, library.bake(url)?))).await
+                server.0.file_cache.get(url, move |url| Ok(Blob::from_vec(url, library.bake(url)?))).await
             }
-            Some(Served::Copy(copy)) => Ok(File::from(&*copy)),
+            Some(Served::Copy(copy)) => Ok(ServedFile::from(&*copy)),
             Some(Served::Trimmed(capture, copies)) => {
                 let version = String::from_iter(copies.iter().map(|copy| copy.hash.to_string()));
-                server.0.baked.get(path + &version, move |_| capture.write(&library)).await
+                server.0.file_cache.get(path + &version, move |_| capture.write(&library)).await
             }
             Some(Served::Object(file)) => match std::fs::metadata(file.name()).and_then(|it| it.modified()) {
-                Ok(modified) => off_thread(move || Ok(File::dated(file.open()?, modified))).await,
+                Ok(modified) => off_thread(move || Ok(ServedFile::dated(file.open()?, modified))).await,
                 // It is in the host's own source.
-                Err(_) => server.0.baked.get(file.name().to_owned(), move |_| file.open()).await,
+                Err(_) => server.0.file_cache.get(file.name().to_owned(), move |_| file.open()).await,
             },
         };
     file.map(|file| respond(file, &request.headers)).unwrap_or_else(|problem| {
@@ -75,13 +75,13 @@ pub(super) async fn file(State(server): State<Server>, Path(path): Path<String>,
 }
 
 impl FileCache {
-    async fn get(&self, url: String, open: impl FnOnce(&str) -> Result<Blob> + Send + 'static) -> Result<File> {
+    async fn get(&self, url: String, open: impl FnOnce(&str) -> Result<Blob> + Send + 'static) -> Result<ServedFile> {
         let cell = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(url.clone()).or_default().clone();
-        cell.get_or_try_init(|| off_thread(move || File::hashed(open(&url)?))).await.cloned()
+        cell.get_or_try_init(|| off_thread(move || ServedFile::hashed(open(&url)?))).await.cloned()
     }
 }
 
-impl File {
+impl ServedFile {
     fn dated(blob: Blob, modified: SystemTime) -> Self {
         let age = modified.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
         Self { tag: format!("{:x}-{:x}", blob.size(), age.as_nanos()), blob, modified: Some(modified) }
@@ -95,13 +95,13 @@ impl File {
     }
 }
 
-impl From<&FileCopy> for File {
+impl From<&FileCopy> for ServedFile {
     fn from(FileCopy { blob, hash, modified, .. }: &FileCopy) -> Self {
         Self { blob: blob.clone(), tag: hash.to_hex()[..32].to_owned(), modified: *modified }
     }
 }
 
-fn respond(File { blob, tag, modified }: File, asked: &HeaderMap) -> Response {
+fn respond(ServedFile { blob, tag, modified }: ServedFile, request_headers: &HeaderMap) -> Response {
     let etag = format!("\"{tag}\"").parse::<ETag>().expect("it is hexadecimal");
     let size = blob.size();
     let last_modified = modified.map(LastModified::from);
@@ -116,31 +116,36 @@ fn respond(File { blob, tag, modified }: File, asked: &HeaderMap) -> Response {
         (header::CACHE_CONTROL, "private, no-cache"),
     ];
 
-    let is_had = match asked.typed_get::<IfNoneMatch>() {
+    let is_cached = match request_headers.typed_get::<IfNoneMatch>() {
         Some(tags) => !tags.precondition_passes(&etag),
-        None => asked.typed_get::<IfModifiedSince>().zip(modified).is_some_and(|(since, at)| !since.is_modified(at)),
+        None => request_headers
+            .typed_get::<IfModifiedSince>()
+            .zip(modified)
+            .is_some_and(|(since, at)| !since.is_modified(at)),
     };
-    if is_had {
+    if is_cached {
         return (StatusCode::NOT_MODIFIED, headers).into_response();
     }
-    let is_same = asked.typed_get::<IfRange>().is_none_or(|had| !had.is_modified(Some(&etag), last_modified.as_ref()));
-    let (status, range) = match asked.typed_get().filter(|_| is_same).and_then(|ranges| sole_range(&ranges, size)) {
-        None => (StatusCode::OK, 0..size),
-        Some(range) if range.is_empty() => {
-            headers.typed_insert(ContentRange::unsatisfied_bytes(size));
-            return (StatusCode::RANGE_NOT_SATISFIABLE, headers).into_response();
-        }
-        Some(range) => {
-            headers.typed_insert(ContentRange::bytes(range.clone(), size).expect("it is within the file"));
-            (StatusCode::PARTIAL_CONTENT, range)
-        }
-    };
+    let is_same =
+        request_headers.typed_get::<IfRange>().is_none_or(|had| !had.is_modified(Some(&etag), last_modified.as_ref()));
+    let (status, range) =
+        match request_headers.typed_get().filter(|_| is_same).and_then(|ranges| single_range(&ranges, size)) {
+            None => (StatusCode::OK, 0..size),
+            Some(range) if range.is_empty() => {
+                headers.typed_insert(ContentRange::unsatisfied_bytes(size));
+                return (StatusCode::RANGE_NOT_SATISFIABLE, headers).into_response();
+            }
+            Some(range) => {
+                headers.typed_insert(ContentRange::bytes(range.clone(), size).expect("it is within the file"));
+                (StatusCode::PARTIAL_CONTENT, range)
+            }
+        };
     headers.typed_insert(ContentLength(range.end - range.start));
     (status, headers, fixed, body(blob, range)).into_response()
 }
 
 /// Several ranges are answered with the whole file, as a server may.
-fn sole_range(ranges: &headers::Range, size: u64) -> Option<Range<u64>> {
+fn single_range(ranges: &headers::Range, size: u64) -> Option<Range<u64>> {
     match Vec::from_iter(ranges.satisfiable_ranges(size).take(2))[..] {
         [(Bound::Included(first), Bound::Included(last))] => Some(first..last.saturating_add(1).min(size)),
         [(Bound::Included(first), _)] => Some(first..size),

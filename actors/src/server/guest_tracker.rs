@@ -21,7 +21,7 @@ pub(super) struct GuestTracker(Mutex<State>);
 struct State {
     present: BTreeMap<VisitorId, Guest>,
     /// The allowances of those who have left, the latest last. A newcomer takes one over, since a new secret costs nothing.
-    spare_allowances: Vec<TokenBucket>,
+    spare_buckets: Vec<TokenBucket>,
     /// Those who were new to a room and have left it without doing anything, the earliest first.
     idle: VecDeque<(VisitorId, String)>,
 }
@@ -72,20 +72,19 @@ impl Entry {
 
     /// Whether the guest may say or point at something now.
     pub(super) fn may_broadcast(&self, now: Instant) -> bool {
-        let State { present, spare_allowances, .. } = &mut *self.guest_tracker.state();
-        let first =
-            || spare_allowances.pop().unwrap_or_else(|| TokenBucket::new(BROADCASTS_PER_SECOND, BROADCAST_BURST));
+        let State { present, spare_buckets, .. } = &mut *self.guest_tracker.state();
+        let first = || spare_buckets.pop().unwrap_or_else(|| TokenBucket::new(BROADCASTS_PER_SECOND, BROADCAST_BURST));
         present.get_mut(&self.visitor).is_some_and(|guest| guest.token_bucket.get_or_insert_with(first).spend(now))
     }
 }
 
 impl Drop for Entry {
     fn drop(&mut self) {
-        let State { present, spare_allowances, idle } = &mut *self.guest_tracker.state();
+        let State { present, spare_buckets, idle } = &mut *self.guest_tracker.state();
         let Some(guest) = present.get_mut(&self.visitor) else { return };
         guest.sessions -= 1;
         if guest.sessions == 0 {
-            spare_allowances.extend(guest.token_bucket);
+            spare_buckets.extend(guest.token_bucket);
             idle.extend(guest.idle_in.take().map(|room| (self.visitor, room)));
             present.remove(&self.visitor);
         }

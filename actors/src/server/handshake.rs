@@ -22,7 +22,7 @@ use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body
 use tokio_tungstenite::tungstenite::protocol::Role;
 
 use super::api::Failure;
-use super::listener::Ticket;
+use super::listener::ConnectionGuard;
 use super::room::Room;
 use super::session::Arrival;
 use super::sessions::cut_off;
@@ -33,7 +33,7 @@ use crate::socket::{config, hang_up, payload};
 pub(super) struct Socket {
     pub stream: WebSocketStream<TokioIo<Upgraded>>,
     _permit: OwnedSemaphorePermit,
-    _ticket: Option<Ticket>,
+    _connection: Option<ConnectionGuard>,
 }
 
 pub(super) async fn upgrade(State(server): State<Server>, request: Request) -> Result<Response, Failure> {
@@ -52,10 +52,10 @@ pub(super) async fn upgrade(State(server): State<Server>, request: Request) -> R
     tokio::spawn(async move {
         let Ok(Ok(upgraded)) = tokio::time::timeout(server.options().limits.handshake(), upgrade).await else { return };
         let stream = WebSocketStream::from_raw_socket(TokioIo::new(upgraded), Role::Server, config(MAX_CLIENT_BYTES));
-        let mut socket = Socket { stream: stream.await, _permit: permit, _ticket: request.extensions.remove() };
+        let mut socket = Socket { stream: stream.await, _permit: permit, _connection: request.extensions.remove() };
         match admit(&server, &request, &mut socket).await {
-            Ok(Admission { room, visitor, guest_profile, entry }) => {
-                room.session_manager.session_entry(Arrival { socket, visitor, guest_profile, entry }).await
+            Ok(Admission { room, visitor, profile, entry }) => {
+                room.session_manager.start_session(Arrival { socket, visitor, profile, entry }).await
             }
             Err(close_reason) => {
                 tracing::info!(reason = ?close_reason.reason, "a client was turned away");
@@ -70,7 +70,7 @@ pub(super) async fn upgrade(State(server): State<Server>, request: Request) -> R
 struct Admission {
     room: Arc<Room>,
     visitor: VisitorId,
-    guest_profile: GuestProfile,
+    profile: GuestProfile,
     entry: guest_tracker::Entry,
 }
 
@@ -83,7 +83,7 @@ async fn admit(server: &Server, request: &Parts, socket: &mut Socket) -> Result<
     if server.0.room_services.bridge.as_ref().is_some_and(|bridge| bridge.is_cut_off()) {
         return Err(cut_off());
     }
-    let room = server.0.rooms.open(&room).await.map_err(excuse)?;
+    let room = server.0.rooms.open(&room).await.map_err(close_reason_for)?;
 
     let name = Some(tidy(pass.name.as_deref().unwrap_or(&name), MAX_NAME_CHARS)).filter(|name| !name.is_empty());
     let member = Member::new(name.as_deref().unwrap_or("Guest"), pass.is_admin);
@@ -95,9 +95,9 @@ async fn admit(server: &Server, request: &Parts, socket: &mut Socket) -> Result<
     let name = member.name.clone();
     let room_name = room.name.clone();
     let (visitor, entry) =
-        off_thread(move || identify(&room_services, &hash, &name, &room_name)).await.map_err(excuse)?;
-    let guest_profile = GuestProfile { member, body: options.runtime.rules.visitor, run_factor: options.run_factor };
-    Ok(Admission { room, visitor, guest_profile, entry })
+        off_thread(move || identify(&room_services, &hash, &name, &room_name)).await.map_err(close_reason_for)?;
+    let profile = GuestProfile { member, body: options.runtime.rules.visitor, run_factor: options.run_factor };
+    Ok(Admission { room, visitor, profile, entry })
 }
 
 /// Finds or makes a visitor's identity, and has the store forget the idle ones that there are too many of.
@@ -116,8 +116,8 @@ fn identify(
 }
 
 async fn hello(socket: &mut Socket) -> Result<Hello, CloseReason> {
-    const MOST_PINGS: usize = 4;
-    for _ in 0..=MOST_PINGS {
+    const MAX_PINGS: usize = 4;
+    for _ in 0..=MAX_PINGS {
         match payload(socket.stream.next().await)?.map(|bytes| FromClient::decode(&bytes)).transpose()? {
             Some(FromClient::Hello(hello)) => return Ok(hello),
             Some(_) => break,
@@ -128,7 +128,7 @@ async fn hello(socket: &mut Socket) -> Result<Hello, CloseReason> {
 }
 
 /// As much of a problem as is a guest's business.
-fn excuse(problem: Problem) -> CloseReason {
+fn close_reason_for(problem: Problem) -> CloseReason {
     match problem.code {
         Code::Invalid if problem.file.is_empty() => CloseReason::new(CloseReason::MALFORMED, problem.message),
         Code::TooLarge if problem.file.is_empty() => CloseReason::new(CloseReason::FULL, problem.message),

@@ -16,7 +16,7 @@ use crate::Term;
 
 /// Among more than so many in sight, the nearest are chosen afresh only after so many ticks.
 const LARGE_CROWD: usize = 100;
-const CHOICE_TICKS: u64 = 20;
+const RESELECT_TICKS: u64 = 20;
 
 pub(super) struct InterestIndex {
     /// In a cluster it is made up: its visitors are this node's own guests, and its scene states are those that they can see.
@@ -24,8 +24,8 @@ pub(super) struct InterestIndex {
     pub world_revision: Arc<WorldRevision>,
     pub cluster_view: Option<ClusterView>,
     /// In order of tag.
-    pub spots: Vec<QuantisedPose>,
-    /// For each layer: where its figures are, each with its index in `spots` and whether it is a guide's.
+    pub poses: Vec<QuantisedPose>,
+    /// For each layer: where its figures are, each with its index in `poses` and whether it is a guide's.
     crowds: BTreeMap<SpaceId, Vec<(DVec3, u32, bool)>>,
     visible_layers: VisibleLayers,
 }
@@ -40,9 +40,9 @@ pub(super) struct ClusterView {
 
 /// The figures that one client is told of.
 #[derive(Default)]
-pub(super) struct Choice {
+pub(super) struct InterestSet {
     /// Each with its index in a scene.
-    spots: Vec<(usize, Tag)>,
+    poses: Vec<(usize, Tag)>,
     until_tick: u64,
     /// How often the visitor had changed frames, and how many figures the room had.
     terms: (u32, usize),
@@ -55,13 +55,14 @@ pub(super) type VisibleLayers = Arc<BTreeMap<SpaceId, Vec<VisibleLayer>>>;
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct VisibleLayer {
     /// The layers that are seen through, and then itself.
-    way: Vec<SpaceId>,
+    #[serde(rename = "way")]
+    path: Vec<SpaceId>,
     there_from_here: DAffine3,
 }
 
 impl VisibleLayer {
     pub(super) fn layer(&self) -> &SpaceId {
-        &self.way[self.way.len() - 1]
+        &self.path[self.path.len() - 1]
     }
 }
 
@@ -78,7 +79,7 @@ impl VisibilityCache {
     }
 }
 
-pub(super) fn spots_of(visitor: &VisitorView) -> impl Iterator<Item = QuantisedPose> + '_ {
+pub(super) fn poses_of(visitor: &VisitorView) -> impl Iterator<Item = QuantisedPose> + '_ {
     visitor
         .figures()
         .map(|figure| QuantisedPose::new(Tag::new(figure.visitor, figure.is_mirror), figure.space, figure.pose))
@@ -88,18 +89,18 @@ impl InterestIndex {
     pub(super) fn new(
         snapshot: Arc<Snapshot>,
         world_revision: Arc<WorldRevision>,
-        spots: Vec<QuantisedPose>,
+        poses: Vec<QuantisedPose>,
         visible_layers: VisibleLayers,
         cluster_view: Option<ClusterView>,
     ) -> Self {
         let guides = snapshot.company.roster.iter().filter(|(_, member)| member.is_guide);
         let guides = Vec::from_iter(guides.map(|(&id, _)| id));
         let mut crowds = BTreeMap::<_, Vec<_>>::new();
-        for (index, spot) in (0..).zip(&spots) {
-            let entry = (spot.position(), index, guides.binary_search(&spot.tag.visitor()).is_ok());
-            crowds.entry(spot.layer.clone()).or_default().push(entry);
+        for (index, pose) in (0..).zip(&poses) {
+            let entry = (pose.position(), index, guides.binary_search(&pose.tag.visitor()).is_ok());
+            crowds.entry(pose.layer.clone()).or_default().push(entry);
         }
-        Self { snapshot, world_revision, cluster_view, spots, crowds, visible_layers }
+        Self { snapshot, world_revision, cluster_view, poses, crowds, visible_layers }
     }
 
     /// Where a visitor is, whichever node has them.
@@ -113,19 +114,20 @@ impl InterestIndex {
     }
 
     /// The figures that a visitor could see, in their own layer and through the doors that are open to them: the
-    /// guides' and then the nearest, up to `most` in all, in order of tag.
+    /// guides' and then the nearest, up to `limit` in all, in order of tag.
     pub(super) fn nearest<'a>(
         &'a self,
         visitor: &VisitorView,
-        most: usize,
-        choice: &'a mut Choice,
+        limit: usize,
+        interest_set: &'a mut InterestSet,
     ) -> impl Iterator<Item = &'a QuantisedPose> + use<'a> {
-        let is_there = |&(index, tag): &(usize, Tag)| self.spots.get(index).is_some_and(|spot| spot.tag == tag);
-        let is_fresh = self.snapshot.tick < choice.until_tick && choice.terms == (visitor.frames, self.spots.len());
-        if !is_fresh || !choice.spots.iter().all(is_there) {
-            *choice = self.choose(visitor, most);
+        let is_there = |&(index, tag): &(usize, Tag)| self.poses.get(index).is_some_and(|pose| pose.tag == tag);
+        let is_fresh =
+            self.snapshot.tick < interest_set.until_tick && interest_set.terms == (visitor.frames, self.poses.len());
+        if !is_fresh || !interest_set.poses.iter().all(is_there) {
+            *interest_set = self.select(visitor, limit);
         }
-        choice.spots.iter().map(|&(index, _)| &self.spots[index])
+        interest_set.poses.iter().map(|&(index, _)| &self.poses[index])
     }
 
     /// A visitor's own layer, and those beyond the doors that are open to them.
@@ -135,15 +137,15 @@ impl InterestIndex {
 
     fn visible_layers_of(&self, visitor: &VisitorView) -> impl Iterator<Item = &VisibleLayer> {
         let is_open = |visible_layer: &&VisibleLayer| {
-            visible_layer.way[1..].iter().all(|layer| !visitor.standing.barred.contains_key(layer))
+            visible_layer.path[1..].iter().all(|layer| !visitor.standing.barred.contains_key(layer))
         };
         self.visible_layers.get(&visitor.space.id).into_iter().flatten().filter(is_open)
     }
 
-    fn choose(&self, visitor: &VisitorView, most: usize) -> Choice {
-        let first = |id: u64| self.spots.partition_point(|spot| u64::from(spot.tag.visitor().0) < id) as u32;
+    fn select(&self, visitor: &VisitorView, limit: usize) -> InterestSet {
+        let first = |id: u64| self.poses.partition_point(|pose| u64::from(pose.tag.visitor().0) < id) as u32;
         let own = first(visitor.id.0.into())..first(u64::from(visitor.id.0) + 1);
-        let mut ranks = Vec::with_capacity(self.spots.len());
+        let mut ranks = Vec::with_capacity(self.poses.len());
         for visible_layer in self.visible_layers_of(visitor) {
             let feet = visible_layer.there_from_here.transform_point3(visitor.current.pose.position);
             let crowd = self.crowds.get(visible_layer.layer()).into_iter().flatten();
@@ -153,30 +155,30 @@ impl InterestIndex {
                 u64::from(distance.to_bits()) << 32 | u64::from(index)
             }));
         }
-        let until_tick = self.snapshot.tick + if ranks.len() > LARGE_CROWD { CHOICE_TICKS } else { 0 };
-        if ranks.len() > most {
-            ranks.select_nth_unstable(most);
-            ranks.truncate(most);
+        let until_tick = self.snapshot.tick + if ranks.len() > LARGE_CROWD { RESELECT_TICKS } else { 0 };
+        if ranks.len() > limit {
+            ranks.select_nth_unstable(limit);
+            ranks.truncate(limit);
         }
         ranks.sort_unstable_by_key(|&rank| rank as u32);
-        let spots =
-            ranks.iter().map(|&rank| rank as u32 as usize).map(|index| (index, self.spots[index].tag)).collect();
-        Choice { spots, until_tick, terms: (visitor.frames, self.spots.len()) }
+        let poses =
+            ranks.iter().map(|&rank| rank as u32 as usize).map(|index| (index, self.poses[index].tag)).collect();
+        InterestSet { poses, until_tick, terms: (visitor.frames, self.poses.len()) }
     }
 }
 
 fn visible_layers(realm: &Realm) -> BTreeMap<SpaceId, Vec<VisibleLayer>> {
     let anybody = Standing::default();
     let seen_from = |here: &SpaceId| {
-        let mut all = vec![VisibleLayer { way: vec![here.clone()], there_from_here: DAffine3::IDENTITY }];
+        let mut all = vec![VisibleLayer { path: vec![here.clone()], there_from_here: DAffine3::IDENTITY }];
         let mut next = 0;
-        while let Some(near) = all.get(next).filter(|near| near.way.len() <= SIGHT_DOORS as usize) {
-            let way = near.way.clone();
+        while let Some(near) = all.get(next).filter(|near| near.path.len() <= SIGHT_DOORS as usize) {
+            let path = near.path.clone();
             let near_from_here = near.there_from_here;
-            for door in realm.doors(&way[way.len() - 1], &anybody).flatten() {
+            for door in realm.doors(&path[path.len() - 1], &anybody).flatten() {
                 if all.iter().all(|visible_layer| *visible_layer.layer() != door.to) {
-                    let way = [&way[..], &[door.to]].concat();
-                    all.push(VisibleLayer { way, there_from_here: door.there_from_here * near_from_here });
+                    let path = [&path[..], &[door.to]].concat();
+                    all.push(VisibleLayer { path, there_from_here: door.there_from_here * near_from_here });
                 }
             }
             next += 1;

@@ -24,7 +24,7 @@ impl Server {
     pub async fn listen(&self, listener: TcpListener) -> std::convert::Infallible {
         let router = self.router();
         let limits = self.options().limits;
-        let connection_limiter = Arc::<ConnectionLimiter>::default();
+        let limiter = Arc::<ConnectionLimiter>::default();
         let is_on_loopback = listener.local_addr().is_ok_and(|address| address.ip().to_canonical().is_loopback());
         let router = if is_on_loopback { router.layer(Extension(OnLoopback)) } else { router };
         let mut connections = JoinSet::new();
@@ -35,12 +35,12 @@ impl Server {
                 continue;
             };
             while connections.try_join_next().is_some() {}
-            let Some(ticket) = connection_limiter.admit(peer.ip(), &limits) else {
+            let Some(guard) = limiter.admit(peer.ip(), &limits) else {
                 self.0.room_services.metrics.count_turned_away();
                 continue;
             };
             _ = stream.set_nodelay(true);
-            let service = TowerToHyperService::new(tower_layer::Layer::layer(&Extension(ticket), router.clone()));
+            let service = TowerToHyperService::new(tower_layer::Layer::layer(&Extension(guard), router.clone()));
             let mut http = http1::Builder::new();
             http.timer(TokioTimer::new()).header_read_timeout(limits.handshake()).max_buf_size(MAX_HEAD_BYTES);
             connections.spawn(http.serve_connection(TokioIo::new(stream), service).with_upgrades());
@@ -54,31 +54,32 @@ struct ConnectionLimiter(Mutex<(usize, BTreeMap<IpAddr, usize>)>);
 
 /// A connection counts until every clone of its ticket has been dropped.
 #[derive(Clone)]
-pub(super) struct Ticket {
-    _stub: Arc<Stub>,
+pub(super) struct ConnectionGuard {
+    _slot: Arc<ConnectionSlot>,
 }
 
-struct Stub(Arc<ConnectionLimiter>, IpAddr);
+struct ConnectionSlot(Arc<ConnectionLimiter>, IpAddr);
 
 impl ConnectionLimiter {
-    fn admit(self: &Arc<Self>, peer: IpAddr, limits: &Limits) -> Option<Ticket> {
+    fn admit(self: &Arc<Self>, peer: IpAddr, limits: &Limits) -> Option<ConnectionGuard> {
         let source = match peer.to_canonical() {
             // Whoever has one IPv6 address has all of its /64.
             IpAddr::V6(address) if !address.is_loopback() => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
             address => address,
         };
         let (total, sources) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_greedy = !source.is_loopback() && sources.get(&source).is_some_and(|&count| count >= limits.per_address);
-        if is_greedy || *total >= 2 * limits.visitors {
+        let is_over_limit =
+            !source.is_loopback() && sources.get(&source).is_some_and(|&count| count >= limits.per_address);
+        if is_over_limit || *total >= 2 * limits.visitors {
             return None;
         }
         *total += 1;
         *sources.entry(source).or_default() += 1;
-        Some(Ticket { _stub: Arc::new(Stub(self.clone(), source)) })
+        Some(ConnectionGuard { _slot: Arc::new(ConnectionSlot(self.clone(), source)) })
     }
 }
 
-impl Drop for Stub {
+impl Drop for ConnectionSlot {
     fn drop(&mut self) {
         let (total, sources) = &mut *self.0.0.lock().unwrap_or_else(PoisonError::into_inner);
         *total -= 1;
@@ -94,14 +95,14 @@ mod tests {
 
     #[test]
     fn one_address_cannot_take_every_connection() {
-        let connection_limiter = Arc::<ConnectionLimiter>::default();
+        let limiter = Arc::<ConnectionLimiter>::default();
         let limits = Limits { visitors: 4, per_address: 2, ..Limits::default() };
-        let admit = |address: &str| connection_limiter.admit(address.parse().unwrap(), &limits);
-        let mut tickets = Vec::from_iter(["192.0.2.1", "::ffff:192.0.2.1", "2001:db8::1", "2001:db8::2"].map(admit));
-        assert!(tickets.iter().all(Option::is_some) && admit("192.0.2.1").is_none() && admit("2001:db8::3").is_none());
-        tickets.extend(["127.0.0.1"; 4].map(admit));
-        assert!(tickets.iter().all(Option::is_some) && admit("127.0.0.1").is_none() && admit("192.0.2.2").is_none());
-        tickets.clear();
-        assert!(admit("192.0.2.1").is_some() && connection_limiter.0.lock().unwrap().1.is_empty());
+        let admit = |address: &str| limiter.admit(address.parse().unwrap(), &limits);
+        let mut guards = Vec::from_iter(["192.0.2.1", "::ffff:192.0.2.1", "2001:db8::1", "2001:db8::2"].map(admit));
+        assert!(guards.iter().all(Option::is_some) && admit("192.0.2.1").is_none() && admit("2001:db8::3").is_none());
+        guards.extend(["127.0.0.1"; 4].map(admit));
+        assert!(guards.iter().all(Option::is_some) && admit("127.0.0.1").is_none() && admit("192.0.2.2").is_none());
+        guards.clear();
+        assert!(admit("192.0.2.1").is_some() && limiter.0.lock().unwrap().1.is_empty());
     }
 }

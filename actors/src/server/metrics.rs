@@ -23,12 +23,12 @@ pub(super) struct Metrics {
     store_errors: AtomicU64,
     turned_away: AtomicU64,
     /// Messages, and their bytes.
-    heard: [AtomicU64; 2],
-    told: [AtomicU64; 2],
+    received: [AtomicU64; 2],
+    sent: [AtomicU64; 2],
 }
 
 impl Metrics {
-    pub(super) fn hear(&self, event: &Event) {
+    pub(super) fn count_event(&self, event: &Event) {
         let counter = match event {
             Event::VisitorJoined { .. } => &self.joins,
             Event::SpaceChanged { .. } => &self.passages,
@@ -50,12 +50,12 @@ impl Metrics {
         self.turned_away.fetch_add(1, Relaxed);
     }
 
-    pub(super) fn count_heard(&self, bytes: usize) {
-        tally(&self.heard, bytes);
+    pub(super) fn count_received(&self, bytes: usize) {
+        tally(&self.received, bytes);
     }
 
-    pub(super) fn count_told(&self, bytes: usize) {
-        tally(&self.told, bytes);
+    pub(super) fn count_sent(&self, bytes: usize) {
+        tally(&self.sent, bytes);
     }
 }
 
@@ -83,7 +83,7 @@ pub(super) async fn exposition(State(server): State<Server>) -> impl IntoRespons
     let over_rooms = |count: fn(&Room) -> usize| rooms.iter().map(|room| count(room) as u64).sum::<u64>();
     let gauges = [
         ("rooms", "Rooms that are open.", rooms.len() as u64),
-        ("visitors", "Visitors who have a session.", over_rooms(|room| room.session_manager.seated())),
+        ("visitors", "Visitors who have a session.", over_rooms(|room| room.session_manager.session_count())),
         (
             "visitors_judged",
             "Visitors who are in layers that this server acts for.",
@@ -110,10 +110,10 @@ pub(super) async fn exposition(State(server): State<Server>) -> impl IntoRespons
         ("turned_away_total", "Connections that were refused or closed for breaking a rule.", &counts.turned_away),
         ("actor_failures_total", "Actors that panicked, hung or were killed.", &counts.failures),
         ("store_errors_total", "Times that the store began to fail.", &counts.store_errors),
-        ("received_messages_total", "Messages from clients.", &counts.heard[0]),
-        ("received_bytes_total", "Their bytes, without framing.", &counts.heard[1]),
-        ("sent_messages_total", "Messages to clients.", &counts.told[0]),
-        ("sent_bytes_total", "Their bytes, without framing.", &counts.told[1]),
+        ("received_messages_total", "Messages from clients.", &counts.received[0]),
+        ("received_bytes_total", "Their bytes, without framing.", &counts.received[1]),
+        ("sent_messages_total", "Messages to clients.", &counts.sent[0]),
+        ("sent_bytes_total", "Their bytes, without framing.", &counts.sent[1]),
         ("cluster_received_bytes_total", "Bytes from NATS, with its framing.", &traffic[0]),
         ("cluster_sent_bytes_total", "Bytes to NATS, with its framing.", &traffic[1]),
     ];

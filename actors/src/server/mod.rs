@@ -73,7 +73,7 @@ struct ServerState {
     rooms: Rooms,
     /// One for each WebSocket that may be open.
     sockets: Arc<Semaphore>,
-    baked: files::FileCache,
+    file_cache: files::FileCache,
 }
 
 /// What all rooms have in common.
@@ -110,9 +110,10 @@ impl Server {
         let room_services = Arc::new(RoomServices { target, options, metrics, bridge, copies, guest_tracker });
         let rooms = Rooms::new(room_services.clone());
         rooms.open(MAIN_ROOM).await?;
-        let server_state = Arc::new(ServerState { room_services, rooms, sockets, baked: files::FileCache::default() });
+        let server_state =
+            Arc::new(ServerState { room_services, rooms, sockets, file_cache: files::FileCache::default() });
         server_state.join_cluster().await;
-        tokio::spawn(ServerState::keep_up(Arc::downgrade(&server_state)));
+        tokio::spawn(ServerState::sync_rooms(Arc::downgrade(&server_state)));
         Ok(Self(server_state))
     }
 

@@ -20,15 +20,15 @@ use super::{MAIN_ROOM, RoomServices, off_thread};
 use crate::{EditLogOp, Link, Options, Pace, Role, Runtime, Store};
 
 /// So that whoever opened a room has time to get into it, and nobody can have rooms opened without end.
-const LEAST_LIFE_SECS: f64 = 5.0;
+const MIN_LIFETIME_SECS: f64 = 5.0;
 /// How often an edit is made again on top of other servers', and how long after a failure theirs are read again.
 const MAX_ATTEMPTS: usize = 20;
-const CATCHING_UP: Duration = Duration::from_secs(1);
+const CATCH_UP_RETRY_DELAY: Duration = Duration::from_secs(1);
 /// How long a node may take to hand a room's layers to the others.
-const RETIRING: Duration = Duration::from_secs(5);
+const RETIRE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A world, and the edits that have made it.
-type Draft = (WorldSource, Vec<Edit>);
+type EditedWorld = (WorldSource, Vec<Edit>);
 
 pub(super) struct Room {
     pub name: String,
@@ -40,7 +40,7 @@ pub(super) struct Room {
     /// What raises the scenes.
     feed_task: JoinHandle<()>,
     /// Held for the whole of an edit.
-    desk: Mutex<()>,
+    edit_lock: Mutex<()>,
     runtime: Mutex<Option<Runtime>>,
 }
 
@@ -91,7 +91,7 @@ impl Room {
         let (room_feed, feed_task) =
             RoomFeed::open(room_services.clone(), name.clone(), link.clone(), world_revision.clone(), terms);
         let session_manager = SessionManager::start(room_feed.clone());
-        let desk = Mutex::new(());
+        let edit_lock = Mutex::new(());
         let runtime = Some(runtime).into();
         let room = Arc::new(Self {
             name,
@@ -101,7 +101,7 @@ impl Room {
             room_feed,
             session_manager,
             feed_task,
-            desk,
+            edit_lock,
             runtime,
         });
         room.room_services
@@ -109,21 +109,21 @@ impl Room {
             .store
             .bell()
             .into_iter()
-            .for_each(|bell| _ = tokio::spawn(Self::follow(Arc::downgrade(&room), bell)));
+            .for_each(|bell| _ = tokio::spawn(Self::follow_edits(Arc::downgrade(&room), bell)));
         Ok(room)
     }
 
     /// Takes in the edits that other servers make, for as long as the room is open.
-    async fn follow(room: Weak<Self>, mut bell: watch::Receiver<()>) {
-        let mut complaint = None;
+    async fn follow_edits(room: Weak<Self>, mut bell: watch::Receiver<()>) {
+        let mut last_problem = None;
         while let Some(room) = room.upgrade().filter(|room| room.is_running()) {
             let outcome =
                 room.publish_revision(|room, before| room.catch_up(&before.world_source, &before.edits)).await;
             let problem = outcome.err();
-            problem.iter().filter(|_| problem != complaint).for_each(|problem| tracing::warn!("{problem}"));
-            complaint = problem;
-            match complaint {
-                Some(_) => tokio::time::sleep(CATCHING_UP).await,
+            problem.iter().filter(|_| problem != last_problem).for_each(|problem| tracing::warn!("{problem}"));
+            last_problem = problem;
+            match last_problem {
+                Some(_) => tokio::time::sleep(CATCH_UP_RETRY_DELAY).await,
                 None if bell.changed().await.is_err() => return,
                 None => {}
             }
@@ -131,7 +131,7 @@ impl Room {
     }
 
     /// The world with all the edits that the store has, unless it has just these.
-    fn catch_up(&self, world_source: &WorldSource, edits: &[Edit]) -> Result<Option<Draft>> {
+    fn catch_up(&self, world_source: &WorldSource, edits: &[Edit]) -> Result<Option<EditedWorld>> {
         let RoomServices { options, target, .. } = &*self.room_services;
         let library = &options.runtime.library;
         let stored = options.store.edits(&self.name)?;
@@ -144,8 +144,8 @@ impl Room {
     }
 
     /// Whether it may be closed to make way for another.
-    pub(super) fn is_spare(&self) -> bool {
-        self.population() == 0 && self.link.snapshot().tick > ticks_in(LEAST_LIFE_SECS)
+    pub(super) fn is_evictable(&self) -> bool {
+        self.population() == 0 && self.link.snapshot().tick > ticks_in(MIN_LIFETIME_SECS)
     }
 
     /// How many are in it, by whichever node.
@@ -156,12 +156,12 @@ impl Room {
             .cluster_view
             .as_ref()
             .map_or(0, |cluster_view| cluster_view.layers.len())
-            .max(self.session_manager.seated())
+            .max(self.session_manager.session_count())
     }
 
     pub(super) fn inject(&self, fault: Fault) -> Result<bool> {
         fault.validate()?;
-        if self.session_manager.strike(&fault) { Ok(true) } else { self.link.inject(fault) }
+        if self.session_manager.inject(&fault) { Ok(true) } else { self.link.inject(fault) }
     }
 
     /// Checks an edit, stores it, and waits until it is live.
@@ -173,7 +173,7 @@ impl Room {
                 let (base, after) =
                     latest.as_ref().map_or((&before.world_source, &before.edits), |(it, edits)| (it, edits));
                 let (world_source, edits) = options.runtime.library.edit(base, &edit)?;
-                room.check_for_room(before, &world_source)?;
+                room.check_visitors_can_stay(before, &world_source)?;
                 if options.store.record(&room.name, &edit.audit_action(&by), EditLogOp::Add { after, edits: &edits })? {
                     return Ok(Some((world_source, [&after[..], &edits].concat())));
                 }
@@ -188,8 +188,8 @@ impl Room {
         self.publish_revision(move |room, before| {
             let RoomServices { options, target, .. } = &*room.room_services;
             let world_source = options.runtime.library.world_source(target)?;
-            room.check_for_room(before, &world_source)?;
-            options.store.record(&room.name, &forgetting(&by, Some(before.edits.len())), EditLogOp::Clear)?;
+            room.check_visitors_can_stay(before, &world_source)?;
+            options.store.record(&room.name, &revert_action(&by, Some(before.edits.len())), EditLogOp::Clear)?;
             Ok(Some((world_source, Vec::new())))
         })
         .await
@@ -202,13 +202,13 @@ impl Room {
             let library = &options.runtime.library;
             let edits = options.store.edits(&room.name)?;
             let world_source = library.reedit(&library.world_source(target)?, &edits)?;
-            room.check_for_room(before, &world_source)?;
+            room.check_visitors_can_stay(before, &world_source)?;
             Ok((world_source.text != before.world_source.text).then_some((world_source, edits)))
         })
         .await
     }
 
-    fn check_for_room(&self, before: &WorldRevision, after: &WorldSource) -> Result<()> {
+    fn check_visitors_can_stay(&self, before: &WorldRevision, after: &WorldSource) -> Result<()> {
         let message =
             "that would leave the visitors nowhere to be; first add a layer that anybody may enter, or send them away";
         let is_safe = self.population() == 0 || before.world_source.atlas.can_become(&after.atlas);
@@ -217,11 +217,11 @@ impl Room {
 
     async fn publish_revision(
         self: Arc<Self>,
-        change: impl FnOnce(&Self, &WorldRevision) -> Result<Option<Draft>> + Send + 'static,
+        change: impl FnOnce(&Self, &WorldRevision) -> Result<Option<EditedWorld>> + Send + 'static,
     ) -> Result<Arc<WorldRevision>> {
         let link = self.link.clone();
         let world_revision = off_thread(move || {
-            let _desk = self.desk.lock().unwrap_or_else(PoisonError::into_inner);
+            let _guard = self.edit_lock.lock().unwrap_or_else(PoisonError::into_inner);
             let before = self.world_revision.load_full();
             let Some((world_source, edits)) = change(&self, &before)? else { return Ok(before) };
             let manifest = self.room_services.manifest(&world_source, &self.name, &before.manifest);
@@ -248,7 +248,7 @@ impl Room {
 
     pub(super) async fn close(&self) -> Result<()> {
         if let Some(room_node) = &self.room_feed.room_node {
-            _ = tokio::time::timeout(RETIRING, room_node.ask(NodeRequest::Retire)).await;
+            _ = tokio::time::timeout(RETIRE_TIMEOUT, room_node.ask(NodeRequest::Retire)).await;
         }
         self.session_manager.close().await;
         self.feed_task.abort();
@@ -278,9 +278,9 @@ fn first_world_revision(
     }
     let mut edits = options.store.edits(room)?;
     let misfit = |problem: Problem| {
-        let cure = if room == MAIN_ROOM { "serve it with --forget-edits" } else { "use `layer revert` on this room" };
+        let remedy = if room == MAIN_ROOM { "serve it with --forget-edits" } else { "use `layer revert` on this room" };
         let message = format!(
-            "{}; the file has changed under the edits in the store, so change it back, or {cure}",
+            "{}; the file has changed under the edits in the store, so change it back, or {remedy}",
             problem.message
         );
         problem.with_code(Code::Invalid).with_message(message)
@@ -288,7 +288,11 @@ fn first_world_revision(
     let mut world_source = library.reedit(&written, &edits).map_err(misfit)?;
     // Once they have been exported to the file, that has the last word again. But other nodes may not have the file yet.
     if !edits.is_empty() && bridge.is_none() && world_source.atlas == written.atlas {
-        options.store.record(room, &forgetting("server", Some(std::mem::take(&mut edits).len())), EditLogOp::Clear)?;
+        options.store.record(
+            room,
+            &revert_action("server", Some(std::mem::take(&mut edits).len())),
+            EditLogOp::Clear,
+        )?;
     }
     // `check` cannot see the edits in a store, so the server gives these warnings itself.
     let warnings = world_source.pinning_warnings();
@@ -302,12 +306,12 @@ pub(super) fn forget_edits(RoomServices { options, .. }: &RoomServices, room: &s
     // Edits that cannot be read must be forgotten too.
     match options.store.edits(room).ok().map(|edits| edits.len()) {
         Some(0) => Ok(()),
-        count => options.store.record(room, &forgetting(by, count), EditLogOp::Clear).map(drop),
+        count => options.store.record(room, &revert_action(by, count), EditLogOp::Clear).map(drop),
     }
 }
 
 /// How the audit trail tells that a room has gone back to its file.
-fn forgetting(by: &str, count: Option<usize>) -> AuditAction {
+fn revert_action(by: &str, count: Option<usize>) -> AuditAction {
     let detail = match count {
         Some(count) => format!("{count} edits were forgotten"),
         None => "edits that could not be read were forgotten".to_owned(),

@@ -20,12 +20,12 @@ use tokio::task::JoinHandle;
 
 use super::RoomServices;
 use super::cluster::{LeaseTerms, NodeRequest, RoomNode};
-use super::interest_index::{InterestIndex, VisibilityCache, VisibleLayers, spots_of};
+use super::interest_index::{InterestIndex, VisibilityCache, VisibleLayers, poses_of};
 use super::room::WorldRevision;
 use crate::Link;
 
 /// Sessions take turns by ticks, so that a tick never waits behind all of them.
-const SHIFTS: usize = (TICKS_PER_SECOND / UPDATES_PER_SECOND) as usize;
+const SESSION_GROUPS: usize = (TICKS_PER_SECOND / UPDATES_PER_SECOND) as usize;
 /// A session that falls further behind than this misses the oldest.
 const MAX_NOTICES: usize = 4096;
 
@@ -38,8 +38,8 @@ pub(super) struct RoomFeed {
     pub world_revision: Arc<ArcSwap<WorldRevision>>,
     pub interest_index: ArcSwap<InterestIndex>,
     pub notices: broadcast::Sender<Arc<Notice>>,
-    bells: [watch::Sender<()>; SHIFTS],
-    raised: AtomicUsize,
+    wakeups: [watch::Sender<()>; SESSION_GROUPS],
+    publish_count: AtomicUsize,
 }
 
 /// Something that has happened, which no scene shows.
@@ -76,8 +76,8 @@ impl RoomFeed {
             InterestIndex::new(link.snapshot(), world_revision.load_full(), Vec::new(), VisibleLayers::default(), None);
         let interest_index = ArcSwap::from_pointee(interest_index);
         let notices = broadcast::Sender::new(MAX_NOTICES);
-        let (room_node, node_requests) = room_services.bridge.as_ref().map(|_| RoomNode::new()).unzip();
-        let (bells, raised) = Default::default();
+        let (room_node, requests) = room_services.bridge.as_ref().map(|_| RoomNode::new()).unzip();
+        let (wakeups, publish_count) = Default::default();
         let room_feed = Arc::new(Self {
             room_services,
             room,
@@ -86,11 +86,11 @@ impl RoomFeed {
             world_revision,
             interest_index,
             notices,
-            bells,
-            raised,
+            wakeups,
+            publish_count,
         });
-        let task = match room_feed.room_services.bridge.clone().zip(node_requests) {
-            Some((bridge, node_requests)) => RoomNode::start(bridge, room_feed.clone(), terms, node_requests),
+        let task = match room_feed.room_services.bridge.clone().zip(requests) {
+            Some((bridge, requests)) => RoomNode::start(bridge, room_feed.clone(), terms, requests),
             None => tokio::spawn(room_feed.clone().follow_runtime()),
         };
         (room_feed, task)
@@ -103,25 +103,25 @@ impl RoomFeed {
         while self.link.published().await.is_ok() {
             let events = Vec::from_iter(events.take().map(|timed| timed.event));
             let snapshot = self.link.snapshot();
-            events.iter().for_each(|event| self.room_services.metrics.hear(event));
-            let spots = snapshot.visitors.iter().flat_map(spots_of).collect();
+            events.iter().for_each(|event| self.room_services.metrics.count_event(event));
+            let poses = snapshot.visitors.iter().flat_map(poses_of).collect();
             let visible_layers = visibility_cache.visible_layers(&snapshot);
             let interest_index =
-                InterestIndex::new(snapshot, self.world_revision.load_full(), spots, visible_layers, None);
-            self.raise(interest_index, events.into_iter().filter_map(Notice::of));
+                InterestIndex::new(snapshot, self.world_revision.load_full(), poses, visible_layers, None);
+            self.publish(interest_index, events.into_iter().filter_map(Notice::of));
         }
     }
 
     /// Puts up a scene, and then the notices of what it shows, and rings for one shift.
-    pub(super) fn raise(&self, interest_index: InterestIndex, notices: impl Iterator<Item = Notice>) {
+    pub(super) fn publish(&self, interest_index: InterestIndex, notices: impl Iterator<Item = Notice>) {
         self.interest_index.store(Arc::new(interest_index));
         notices.for_each(|notice| _ = self.notices.send(Arc::new(notice)));
-        self.bells[self.raised.fetch_add(1, Ordering::Relaxed) % SHIFTS].send_replace(());
+        self.wakeups[self.publish_count.fetch_add(1, Ordering::Relaxed) % SESSION_GROUPS].send_replace(());
     }
 
     /// What rings whenever it is a session's turn.
-    pub(super) fn bell(&self, session: u32) -> watch::Receiver<()> {
-        self.bells[session as usize % SHIFTS].subscribe()
+    pub(super) fn wakeup(&self, session: u32) -> watch::Receiver<()> {
+        self.wakeups[session as usize % SESSION_GROUPS].subscribe()
     }
 
     /// As [`Link::send`], for a command about a guest.
@@ -133,9 +133,9 @@ impl RoomFeed {
     }
 
     /// Where one guest is, or all are, in order of id.
-    pub(super) async fn actor_states(&self, only: Option<VisitorId>) -> Vec<Presence> {
+    pub(super) async fn presences(&self, only: Option<VisitorId>) -> Vec<Presence> {
         if let Some(room_node) = &self.room_node {
-            return room_node.ask(|reply| NodeRequest::ActorStates(only, reply)).await;
+            return room_node.ask(|reply| NodeRequest::Presences(only, reply)).await;
         }
         let snapshot = self.link.snapshot();
         let guests = snapshot.company.roster.iter().filter(|(id, _)| only.is_none_or(|only| only == **id));

@@ -4,23 +4,23 @@ use std::collections::BTreeMap;
 use std::sync::Weak;
 
 use super::ServerState;
-use super::cluster::{BEAT, Bridge};
+use super::cluster::{Bridge, HEARTBEAT_INTERVAL};
 
 impl ServerState {
     /// Waits to hear which rooms are busy, opens them, and waits to hear of their flags. Only then may another node be stopped.
     pub(super) async fn join_cluster(&self) {
         let Some(bridge) = &self.room_services.bridge else { return };
-        tokio::time::sleep(BEAT).await;
+        tokio::time::sleep(HEARTBEAT_INTERVAL).await;
         self.open_busy_rooms(bridge).await;
-        tokio::time::sleep(BEAT).await;
+        tokio::time::sleep(HEARTBEAT_INTERVAL).await;
     }
 
     /// A world that is unlike another node's may have been read from its file since, which no store tells of.
-    pub(super) async fn keep_up(server_state: Weak<Self>) -> Option<()> {
+    pub(super) async fn sync_rooms(server_state: Weak<Self>) -> Option<()> {
         // For each room: the worlds that there were at the last look, and for how many looks they have been those.
         let mut seen = BTreeMap::new();
         loop {
-            tokio::time::sleep(2 * BEAT).await;
+            tokio::time::sleep(2 * HEARTBEAT_INTERVAL).await;
             let server_state = server_state.upgrade().filter(|server_state| !server_state.sockets.is_closed())?;
             let bridge = server_state.room_services.bridge.as_ref()?;
             let mut before = std::mem::take(&mut seen);

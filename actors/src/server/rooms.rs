@@ -16,12 +16,12 @@ pub(super) struct Rooms {
     room_services: Arc<RoomServices>,
     open: Arc<ArcSwap<BTreeMap<String, Arc<Room>>>>,
     /// Held while one is being opened or closed, which holds up no other. It counts openings; none after the end.
-    key: Arc<Mutex<Option<u32>>>,
+    lifecycle: Arc<Mutex<Option<u32>>>,
 }
 
 impl Rooms {
     pub(super) fn new(room_services: Arc<RoomServices>) -> Self {
-        Self { room_services, open: Arc::default(), key: Arc::new(Mutex::new(Some(0))) }
+        Self { room_services, open: Arc::default(), lifecycle: Arc::new(Mutex::new(Some(0))) }
     }
 
     pub(super) fn get(&self, name: &str) -> Option<Arc<Room>> {
@@ -45,30 +45,34 @@ impl Rooms {
             return Ok(room);
         }
         // It is seen through even if whoever asked goes away.
-        let rooms = Self { room_services: self.room_services.clone(), open: self.open.clone(), key: self.key.clone() };
+        let rooms = Self {
+            room_services: self.room_services.clone(),
+            open: self.open.clone(),
+            lifecycle: self.lifecycle.clone(),
+        };
         let opened = tokio::spawn(rooms.open_afresh(name.to_owned())).await;
         opened.unwrap_or_else(|error| Err(Problem::new(Code::Crashed, error.to_string())))
     }
 
     async fn open_afresh(self, name: String) -> Result<Arc<Room>> {
-        let mut key = self.key.lock().await;
-        let openings = key.as_mut().ok_or_else(|| Problem::new(Code::Cancelled, "the server is stopping"))?;
+        let mut lifecycle = self.lifecycle.lock().await;
+        let openings = lifecycle.as_mut().ok_or_else(|| Problem::new(Code::Cancelled, "the server is stopping"))?;
         let mut rooms = BTreeMap::clone(&self.open.load());
         let limit = self.room_services.options.limits.rooms;
-        let leaver = match rooms.get(&name) {
+        let evicted = match rooms.get(&name) {
             Some(room) if room.link.collapse().is_none() => return Ok(room.clone()),
             Some(collapsed) => Some(collapsed.clone()),
             None if rooms.len() < limit => None,
             None => {
-                let empty = rooms.values().find(|room| room.name != MAIN_ROOM && room.is_spare());
+                let empty = rooms.values().find(|room| room.name != MAIN_ROOM && room.is_evictable());
                 let full = || Problem::new(Code::TooLarge, format!("all {limit} of this server's rooms are in use"));
                 Some(empty.ok_or_else(full)?.clone())
             }
         };
-        if let Some(leaver) = leaver {
-            rooms.remove(&leaver.name);
+        if let Some(evicted) = evicted {
+            rooms.remove(&evicted.name);
             self.open.store(rooms.clone().into());
-            _ = leaver.close().await.inspect_err(|problem| tracing::warn!("{problem}"));
+            _ = evicted.close().await.inspect_err(|problem| tracing::warn!("{problem}"));
         }
         let room = Room::open(self.room_services.clone(), name.clone(), *openings).await?;
         *openings += 1;
@@ -79,17 +83,17 @@ impl Rooms {
 
     /// Forgets a room's edits, and reads the world's file again if the room is open.
     pub(super) async fn revert(&self, name: String, by: String) -> Result<()> {
-        let key = self.key.lock().await;
+        let lifecycle = self.lifecycle.lock().await;
         let room_services = self.room_services.clone();
         let Some(room) = self.get(&name) else {
             return off_thread(move || forget_edits(&room_services, &name, &by)).await;
         };
-        drop(key);
+        drop(lifecycle);
         room.revert(by).await.map(drop)
     }
 
     pub(super) async fn close(&self) -> Result<()> {
-        *self.key.lock().await = None;
+        *self.lifecycle.lock().await = None;
         let rooms = self.open.swap(Arc::default());
         futures_util::future::join_all(rooms.values().map(|room| room.close())).await.into_iter().collect()
     }

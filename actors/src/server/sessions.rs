@@ -26,9 +26,9 @@ use super::room_feed::RoomFeed;
 use super::session::{Arrival, Ending, Session, SessionStats};
 
 /// How long sessions have to say goodbye.
-const CLOSING: Duration = Duration::from_secs(2);
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long a guest has to show in a scene. To be received again sooner would lose their first client inputs.
-const ARRIVING_TICKS: u64 = 2 * TICKS_PER_SECOND as u64;
+const ARRIVAL_GRACE_TICKS: u64 = 2 * TICKS_PER_SECOND as u64;
 
 /// The way to a room's `sessions` actor, which it starts again if that fails.
 pub(super) struct SessionManager {
@@ -39,38 +39,38 @@ pub(super) struct SessionManager {
 struct Shared {
     room_feed: Arc<RoomFeed>,
     actor: ArcSwapOption<ActorRef<SessionRequest>>,
-    seated: AtomicUsize,
+    session_count: AtomicUsize,
     sessions: AtomicU32,
     restarts: AtomicU32,
 }
 
 enum SessionRequest {
-    SessionEntry(Box<Arrival>),
+    Start(Box<Arrival>),
     Dismiss(VisitorId, RpcReplyPort<bool>),
     List(RpcReplyPort<Vec<Vitals>>),
-    Strike(WildMatch, FaultKind),
+    Inject(WildMatch, FaultKind),
     /// Makes up for whatever a full queue or a restart has lost.
-    Sweep,
+    Reconcile,
     Close(CloseReason),
 }
 
 impl SessionManager {
     pub(super) fn start(room_feed: Arc<RoomFeed>) -> Self {
-        let (actor, seated, sessions, restarts) = Default::default();
-        let shared = Arc::new(Shared { room_feed, actor, seated, sessions, restarts });
+        let (actor, session_count, sessions, restarts) = Default::default();
+        let shared = Arc::new(Shared { room_feed, actor, session_count, sessions, restarts });
         Self { task: tokio::spawn(shared.clone().run()).abort_handle(), shared }
     }
 
-    pub(super) fn seated(&self) -> usize {
-        self.shared.seated.load(Ordering::Relaxed)
+    pub(super) fn session_count(&self) -> usize {
+        self.shared.session_count.load(Ordering::Relaxed)
     }
 
     /// If there is nobody to take it just now, the connection is dropped, and its client tries again.
-    pub(super) async fn session_entry(&self, arrival: Arrival) {
+    pub(super) async fn start_session(&self, arrival: Arrival) {
         while self.shared.actor.load().is_none() && !self.task.is_finished() {
             tokio::task::yield_now().await;
         }
-        self.shared.cast(SessionRequest::SessionEntry(Box::new(arrival)));
+        self.shared.cast(SessionRequest::Start(Box::new(arrival)));
     }
 
     /// Says whether the visitor was there to be sent away.
@@ -87,21 +87,21 @@ impl SessionManager {
     }
 
     /// Says whether a fault is one for sessions alone.
-    pub(super) fn strike(&self, Fault { actor, fault, .. }: &Fault) -> bool {
+    pub(super) fn inject(&self, Fault { actor, fault, .. }: &Fault) -> bool {
         let is_ours =
             |actor: &&String| actor.starts_with("session") && matches!(fault, FaultKind::Kill | FaultKind::Panic);
         let pattern = actor.as_ref().filter(is_ours);
-        pattern.inspect(|pattern| self.shared.cast(SessionRequest::Strike(WildMatch::new(pattern), *fault))).is_some()
+        pattern.inspect(|pattern| self.shared.cast(SessionRequest::Inject(WildMatch::new(pattern), *fault))).is_some()
     }
 
     pub(super) async fn close(&self) {
         self.shared.cast(SessionRequest::Close(CloseReason::new(CloseReason::STOPPING, "the server is stopping")));
         let emptied = async {
-            while self.seated() > 0 {
+            while self.session_count() > 0 {
                 tokio::time::sleep(Duration::from_millis(10)).await;
             }
         };
-        _ = tokio::time::timeout(CLOSING, emptied).await;
+        _ = tokio::time::timeout(CLOSE_TIMEOUT, emptied).await;
         self.stop();
     }
 
@@ -134,26 +134,26 @@ impl Shared {
             if task.is_finished() {
                 task = self.spawn().await;
                 self.restarts.fetch_add(1, Ordering::Relaxed);
-                self.tell(Event::ActorRestarted { actor: "sessions".to_owned(), reason: "it failed".to_owned() });
+                self.emit(Event::ActorRestarted { actor: "sessions".to_owned(), reason: "it failed".to_owned() });
             }
             if turn.is_multiple_of(TICKS_PER_SECOND as usize / 2) {
-                self.cast(SessionRequest::Sweep);
+                self.cast(SessionRequest::Reconcile);
             }
         }
     }
 
     async fn spawn(self: &Arc<Self>) -> tokio::task::JoinHandle<()> {
         let (actor, task) = Actor::spawn(None, Sessions(self.clone()), ()).await.expect("it cannot fail to start");
-        self.seated.store(0, Ordering::Relaxed);
+        self.session_count.store(0, Ordering::Relaxed);
         self.actor.store(Some(Arc::new(actor)));
         task
     }
 
-    fn cast(&self, session_request: SessionRequest) {
-        _ = self.actor.load().as_ref().map(|actor| actor.cast(session_request));
+    fn cast(&self, request: SessionRequest) {
+        _ = self.actor.load().as_ref().map(|actor| actor.cast(request));
     }
 
-    fn tell(&self, event: Event) {
+    fn emit(&self, event: Event) {
         self.room_feed.link.send(Command::Hear(RemoteUpdate::Event(Box::new(event))));
     }
 }
@@ -177,11 +177,11 @@ type SessionEntries = BTreeMap<VisitorId, SessionEntry>;
 /// Dropping one ends its session.
 struct SessionEntry {
     /// The tick at which it was taken.
-    since: u64,
+    start_tick: u64,
     name: Arc<str>,
     actor: ActorCell,
-    guest_profile: GuestProfile,
-    session_stats: Arc<SessionStats>,
+    profile: GuestProfile,
+    stats: Arc<SessionStats>,
     ending: Option<oneshot::Sender<Ending>>,
 }
 
@@ -203,33 +203,27 @@ impl Actor for Sessions {
     async fn handle(
         &self,
         myself: ActorRef<SessionRequest>,
-        session_request: SessionRequest,
-        session_entries: &mut SessionEntries,
+        request: SessionRequest,
+        entries: &mut SessionEntries,
     ) -> Result<(), ActorProcessingErr> {
-        match session_request {
-            SessionRequest::SessionEntry(arrival) => {
-                self.session_entry(*arrival, myself.get_cell(), session_entries).await?
-            }
+        match request {
+            SessionRequest::Start(arrival) => self.start_session(*arrival, myself.get_cell(), entries).await?,
             SessionRequest::Dismiss(visitor, reply) => {
-                _ = reply.send(
-                    session_entries.get_mut(&visitor).map(|session_entry| session_entry.end(Ok(dismissed()))).is_some(),
-                );
+                _ = reply.send(entries.get_mut(&visitor).map(|entry| entry.end(Ok(dismissed()))).is_some());
             }
-            SessionRequest::List(reply) => _ = reply.send(self.list(session_entries)),
-            SessionRequest::Strike(pattern, _) if pattern.matches("sessions") => panic!("{INJECTED} panic"),
-            SessionRequest::Strike(pattern, kind) => {
-                for session_entry in
-                    session_entries.values_mut().filter(|session_entry| pattern.matches(&session_entry.name))
-                {
-                    if kind == FaultKind::Kill { session_entry.actor.kill() } else { session_entry.end(Err(())) }
+            SessionRequest::List(reply) => _ = reply.send(self.list(entries)),
+            SessionRequest::Inject(pattern, _) if pattern.matches("sessions") => panic!("{INJECTED} panic"),
+            SessionRequest::Inject(pattern, kind) => {
+                for entry in entries.values_mut().filter(|entry| pattern.matches(&entry.name)) {
+                    if kind == FaultKind::Kill { entry.actor.kill() } else { entry.end(Err(())) }
                 }
             }
-            SessionRequest::Sweep => self.sweep(session_entries),
+            SessionRequest::Reconcile => self.reconcile(entries),
             SessionRequest::Close(close_reason) => {
-                session_entries.values_mut().for_each(|session_entry| session_entry.end(Ok(close_reason.clone())))
+                entries.values_mut().for_each(|entry| entry.end(Ok(close_reason.clone())))
             }
         }
-        self.0.seated.store(session_entries.len(), Ordering::Relaxed);
+        self.0.session_count.store(entries.len(), Ordering::Relaxed);
         Ok(())
     }
 
@@ -237,87 +231,73 @@ impl Actor for Sessions {
         &self,
         _: ActorRef<SessionRequest>,
         event: SupervisionEvent,
-        session_entries: &mut SessionEntries,
+        entries: &mut SessionEntries,
     ) -> Result<(), ActorProcessingErr> {
         let (actor, failure) = match event {
             SupervisionEvent::ActorTerminated(actor, _, reason) => (actor, reason),
             SupervisionEvent::ActorFailed(actor, error) => (actor, Some(error.to_string())),
             _ => return Ok(()),
         };
-        for (visitor, session_entry) in
-            session_entries.extract_if(.., |_, session_entry| session_entry.actor.get_id() == actor.get_id())
-        {
+        for (visitor, entry) in entries.extract_if(.., |_, entry| entry.actor.get_id() == actor.get_id()) {
             self.0.room_feed.send(Command::Leave(visitor));
             failure
                 .iter()
                 .cloned()
-                .for_each(|reason| self.0.tell(Event::ActorFailed { actor: session_entry.name.to_string(), reason }));
+                .for_each(|reason| self.0.emit(Event::ActorFailed { actor: entry.name.to_string(), reason }));
         }
-        self.0.seated.store(session_entries.len(), Ordering::Relaxed);
+        self.0.session_count.store(entries.len(), Ordering::Relaxed);
         Ok(())
     }
 }
 
 impl Sessions {
-    async fn session_entry(
+    async fn start_session(
         &self,
         arrival: Arrival,
         myself: ActorCell,
-        session_entries: &mut SessionEntries,
+        entries: &mut SessionEntries,
     ) -> Result<(), ActorProcessingErr> {
         let room_feed = &self.0.room_feed;
         let number = self.0.sessions.fetch_add(1, Ordering::Relaxed) + 1;
         let visitor = arrival.visitor;
-        let guest_profile = arrival.guest_profile.clone();
-        let session_stats = Arc::<SessionStats>::default();
+        let profile = arrival.profile.clone();
+        let stats = Arc::<SessionStats>::default();
         let (ending, ended) = oneshot::channel();
-        room_feed.send(Command::Receive(visitor, Box::new(guest_profile.clone())));
-        let session = Session { room_feed: room_feed.clone(), number, session_stats: session_stats.clone() };
+        room_feed.send(Command::Receive(visitor, Box::new(profile.clone())));
+        let session = Session { room_feed: room_feed.clone(), number, stats: stats.clone() };
         let (actor, _) = Actor::spawn_linked(None, session, (arrival, ended), myself).await?;
         let name = format!("session/{number}").into();
         let actor = actor.get_cell();
-        let since = room_feed.link.snapshot().tick;
-        if let Some(mut old) = session_entries
-            .insert(visitor, SessionEntry { name, actor, guest_profile, session_stats, ending: Some(ending), since })
+        let start_tick = room_feed.link.snapshot().tick;
+        if let Some(mut old) =
+            entries.insert(visitor, SessionEntry { name, actor, profile, stats, ending: Some(ending), start_tick })
         {
             old.end(Ok(replaced()));
         }
         Ok(())
     }
 
-    fn sweep(&self, session_entries: &SessionEntries) {
+    fn reconcile(&self, entries: &SessionEntries) {
         let room_feed = &self.0.room_feed;
         let interest_index = self.0.room_feed.interest_index.load();
         let roster = &interest_index.snapshot.company.roster;
-        let ghosts = roster
-            .keys()
-            .filter(|&&guest| !session_entries.contains_key(&guest) && !interest_index.is_elsewhere(guest));
+        let ghosts =
+            roster.keys().filter(|&&guest| !entries.contains_key(&guest) && !interest_index.is_elsewhere(guest));
         ghosts.for_each(|&ghost| _ = room_feed.send(Command::Leave(ghost)));
-        let is_known = |id, session_entry: &SessionEntry| {
-            roster.get(id).is_some_and(|member| member.is_same_as(&session_entry.guest_profile.member))
+        let is_known =
+            |id, entry: &SessionEntry| roster.get(id).is_some_and(|member| member.is_same_as(&entry.profile.member));
+        let is_due = |entry: &SessionEntry| {
+            interest_index.snapshot.tick > entry.start_tick + ARRIVAL_GRACE_TICKS && !entry.stats.is_over()
         };
-        let is_due = |session_entry: &SessionEntry| {
-            interest_index.snapshot.tick > session_entry.since + ARRIVING_TICKS
-                && !session_entry.session_stats.is_over()
-        };
-        for (&visitor, session_entry) in
-            session_entries.iter().filter(|(id, session_entry)| is_due(session_entry) && !is_known(id, session_entry))
-        {
-            room_feed.send(Command::Receive(visitor, Box::new(session_entry.guest_profile.clone())));
+        for (&visitor, entry) in entries.iter().filter(|(id, entry)| is_due(entry) && !is_known(id, entry)) {
+            room_feed.send(Command::Receive(visitor, Box::new(entry.profile.clone())));
         }
     }
 
-    fn list(&self, session_entries: &SessionEntries) -> Vec<Vitals> {
+    fn list(&self, entries: &SessionEntries) -> Vec<Vitals> {
         let vitals = |name: Arc<str>, level| Vitals::new(ActorPath { name, generation: 0 }, level);
         let mut own = vitals("sessions".into(), 0);
         own.restarts = self.0.restarts.load(Ordering::Relaxed);
-        [own]
-            .into_iter()
-            .chain(
-                session_entries
-                    .values()
-                    .map(|session_entry| session_entry.session_stats.fill(vitals(session_entry.name.clone(), 1))),
-            )
-            .collect()
+        [own].into_iter().chain(entries.values().map(|entry| entry.stats.fill(vitals(entry.name.clone(), 1)))).collect()
     }
 }

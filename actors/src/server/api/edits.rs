@@ -33,12 +33,12 @@ pub(super) fn routes() -> Router<Server> {
 }
 
 /// Names something by the first key in a path, and its own.
-type Naming = fn(String, String) -> Subject;
+type SubjectOf = fn(String, String) -> Subject;
 
 /// The first and the last key in a path; empty if it has none.
-struct Keys(String, String);
+struct PathKeys(String, String);
 
-impl FromRequestParts<Server> for Keys {
+impl FromRequestParts<Server> for PathKeys {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, server: &Server) -> Result<Self, Failure> {
@@ -50,11 +50,11 @@ impl FromRequestParts<Server> for Keys {
     }
 }
 
-fn collection(name: Naming) -> MethodRouter<Server> {
-    let list = async move |admin_room: AdminRoom, Keys(layer, _): Keys| {
+fn collection(name: SubjectOf) -> MethodRouter<Server> {
+    let list = async move |admin_room: AdminRoom, PathKeys(layer, _): PathKeys| {
         siblings(&admin_room.room.world_revision.load().world_source, &name(layer, String::new())).map(Json)
     };
-    let create = async move |admin_room: AdminRoom, Keys(layer, _): Keys, body: Bytes| {
+    let create = async move |admin_room: AdminRoom, PathKeys(layer, _): PathKeys, body: Bytes| {
         let fields: Map<String, Value> = read(&body)?;
         let key = fields.get("key").and_then(Value::as_str).ok_or_else(|| bad_request("it needs a \"key\""))?;
         apply(admin_room, Edit { subject: name(layer, key.to_owned()), change: Change::Create(fields) }).await
@@ -62,11 +62,11 @@ fn collection(name: Naming) -> MethodRouter<Server> {
     get(list).post(create)
 }
 
-fn item(name: Naming) -> MethodRouter<Server> {
-    let show = async move |admin_room: AdminRoom, Keys(layer, key): Keys| {
+fn item(name: SubjectOf) -> MethodRouter<Server> {
+    let show = async move |admin_room: AdminRoom, PathKeys(layer, key): PathKeys| {
         find(&admin_room.room.world_revision.load().world_source, &name(layer, key))
     };
-    let change = async move |method: Method, admin_room: AdminRoom, Keys(layer, key): Keys, body: Bytes| {
+    let change = async move |method: Method, admin_room: AdminRoom, PathKeys(layer, key): PathKeys, body: Bytes| {
         let change = match method {
             Method::POST => Change::Create(read(&body)?),
             Method::PUT => Change::Put(read(&body)?),
@@ -112,7 +112,7 @@ fn check_map(world_source: &WorldSource, Edit { subject, change }: &Edit) -> Res
 }
 
 /// A layer as its file would have it.
-pub(super) fn written(world_source: &WorldSource, layer: &Layer) -> Layer {
+pub(super) fn as_written(world_source: &WorldSource, layer: &Layer) -> Layer {
     layer.clone().with_map(world_source.relative(&layer.map).to_owned())
 }
 
@@ -120,7 +120,7 @@ pub(super) fn written(world_source: &WorldSource, layer: &Layer) -> Layer {
 fn siblings(world_source: &WorldSource, subject: &Subject) -> Result<Value, Failure> {
     Ok(match subject {
         Subject::Layer(_) => {
-            world_source.atlas.layers().iter().map(|layer| json!(written(world_source, layer))).collect()
+            world_source.atlas.layers().iter().map(|layer| json!(as_written(world_source, layer))).collect()
         }
         Subject::Waypoint(layer, _) => {
             json!(

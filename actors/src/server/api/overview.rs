@@ -12,7 +12,7 @@ use enfilade_messages::vitals::Vitals;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::edits::written;
+use super::edits::as_written;
 use super::{AdminRoom, Failure, bad_request, without_fetched_text};
 use crate::server::cluster::NodeRequest;
 use crate::server::{Server, off_thread};
@@ -49,7 +49,7 @@ pub(super) async fn overview(State(server): State<Server>, AdminRoom { room, .. 
         let map = world_source.space_def(layer).ok().filter(|_| uses[&layer.map] == 1);
         let own_name = map.map_or(&*layer.key.0, |map| &map.name);
         json!({
-            "layer": written(world_source, layer),
+            "layer": as_written(world_source, layer),
             "name": layer.display_name.as_deref().unwrap_or(own_name),
             "state": state,
             "problem": residency.and_then(Residency::problem).map(|it| without_fetched_text(it.clone()).to_string()),
@@ -93,16 +93,16 @@ pub(super) async fn actors(AdminRoom { room, .. }: AdminRoom) -> Json<Value> {
 }
 
 #[derive(Deserialize)]
-pub(super) struct Page {
+pub(super) struct AuditPage {
     before: Option<u64>,
     limit: Option<usize>,
 }
 
 pub(super) async fn audit(
     AdminRoom { room, .. }: AdminRoom,
-    page: Result<Query<Page>, QueryRejection>,
+    page: Result<Query<AuditPage>, QueryRejection>,
 ) -> Result<Json<Vec<AuditEntry>>, Failure> {
-    let Query(Page { before, limit }) = page.map_err(bad_request)?;
+    let Query(AuditPage { before, limit }) = page.map_err(bad_request)?;
     let before = before.unwrap_or(u64::MAX);
     let limit = limit.unwrap_or(100).min(MAX_AUDIT_ENTRIES);
     Ok(Json(off_thread(move || room.room_services.options.store.audit(&room.name, before, limit)).await?))

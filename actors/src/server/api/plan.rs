@@ -16,8 +16,8 @@ use super::{AdminRoom, Failure, not_found};
 use crate::server::off_thread;
 
 /// Over the spawn, in metres: what ends under the first is floor, and what begins over the second is ceiling.
-const KNEE: f64 = 0.45;
-const HEAD: f64 = 1.6;
+const KNEE_METRES: f64 = 0.45;
+const HEAD_METRES: f64 = 1.6;
 /// How thick a wall of triangles is drawn.
 const WALL_METRES: f64 = 0.06;
 /// Of each kind.
@@ -26,11 +26,14 @@ const MAX_POLYGONS: usize = 50_000;
 type Polygon = Vec<DVec2>;
 
 #[derive(Deserialize)]
-pub(super) struct Which {
+pub(super) struct LayerParam {
     layer: String,
 }
 
-pub(super) async fn plan(admin_room: AdminRoom, Path(Which { layer }): Path<Which>) -> Result<Json<Value>, Failure> {
+pub(super) async fn plan(
+    admin_room: AdminRoom,
+    Path(LayerParam { layer }): Path<LayerParam>,
+) -> Result<Json<Value>, Failure> {
     admin_room
         .room
         .world_revision
@@ -53,8 +56,8 @@ fn draw(realm: &Realm, place: &Place, spawn: Pose) -> Value {
     let mut walls = Vec::new();
     for solid in place.solids.boxes.iter().filter(|solid| !solid.is_fence) {
         let Bounds { min, max } = Bounds::around(solid.corners().map(|corner| origin + corner.as_dvec3()));
-        let outline = || tidy(footprint(solid).map(|corner| (origin + corner.as_dvec3()).xz()));
-        match (max.y < level + KNEE, min.y < level + HEAD) {
+        let outline = || normalise(footprint(solid).map(|corner| (origin + corner.as_dvec3()).xz()));
+        match (max.y < level + KNEE_METRES, min.y < level + HEAD_METRES) {
             (true, _) => floors.push(outline()),
             (false, true) => walls.push(outline()),
             (false, false) => {}
@@ -63,9 +66,9 @@ fn draw(realm: &Realm, place: &Place, spawn: Pose) -> Value {
     for mesh in &place.solids.meshes {
         for corners in mesh.triangles.iter().map(|it| it.map(|index| origin + mesh.vertices[index as usize].as_dvec3()))
         {
-            match corners.iter().all(|corner| corner.y < level + KNEE) {
-                true => floors.push(tidy(corners.map(DVec3::xz))),
-                false => walls.extend(slice(corners, level + (KNEE + HEAD) / 2.0)),
+            match corners.iter().all(|corner| corner.y < level + KNEE_METRES) {
+                true => floors.push(normalise(corners.map(DVec3::xz))),
+                false => walls.extend(slice(corners, level + (KNEE_METRES + HEAD_METRES) / 2.0)),
             }
         }
     }
@@ -78,7 +81,7 @@ fn draw(realm: &Realm, place: &Place, spawn: Pose) -> Value {
         let to = connector.connector_info.to.iter().map(|it| realm.atlas.key_of(it));
         let corner =
             |[x, z]: [f64; 2]| aperture.space_from_own.transform_point3(aperture.half_size * DVec3::new(x, 0.0, z));
-        let outline = tidy([[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]].map(|signs| corner(signs).xz()));
+        let outline = normalise([[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]].map(|signs| corner(signs).xz()));
         json!({ "id": connector.id, "outline": outline, "to": Vec::from_iter(to) })
     };
     let connectors = Vec::from_iter(place.connectors().iter().map(describe));
@@ -101,11 +104,11 @@ fn slice(corners: [DVec3; 3], level: f64) -> Option<Polygon> {
     let from = cuts.next()?;
     let to = cuts.next()?;
     let side = (to - from).try_normalize()?.perp() * WALL_METRES / 2.0;
-    Some(tidy([from - side, to - side, to + side, from + side]))
+    Some(normalise([from - side, to - side, to + side, from + side]))
 }
 
 /// To the centimetre, and wound like all the others, so that overlaps leave no holes.
-fn tidy<const N: usize>(corners: [DVec2; N]) -> Polygon {
+fn normalise<const N: usize>(corners: [DVec2; N]) -> Polygon {
     let mut polygon = corners.map(|corner| (corner * 100.0).round() / 100.0).to_vec();
     if (corners[1] - corners[0]).perp_dot(corners[2] - corners[1]) < 0.0 {
         polygon.reverse();

@@ -23,17 +23,17 @@ use crate::server::off_thread;
 use crate::server::room_feed::Presence;
 
 #[derive(Deserialize)]
-pub(super) struct Who {
+pub(super) struct VisitorParam {
     who: String,
 }
 
 #[derive(Deserialize)]
-struct OrderBody {
+struct WaypointBody {
     waypoint: String,
 }
 
 pub(super) async fn list(AdminRoom { room, .. }: AdminRoom) -> Json<Value> {
-    let everybody = room.room_feed.actor_states(None).await;
+    let everybody = room.room_feed.presences(None).await;
     let snapshot = room.link.snapshot();
     let describe = |Presence { id, member, layer, pose, unlocked }| {
         json!({
@@ -50,7 +50,10 @@ pub(super) async fn list(AdminRoom { room, .. }: AdminRoom) -> Json<Value> {
 }
 
 /// What the store has of a visitor, who need not be here.
-pub(super) async fn one(admin_room: AdminRoom, Path(Who { who }): Path<Who>) -> Result<Json<Value>, Failure> {
+pub(super) async fn one(
+    admin_room: AdminRoom,
+    Path(VisitorParam { who }): Path<VisitorParam>,
+) -> Result<Json<Value>, Failure> {
     let (id, name) = admin_room.visitor(who).await?;
     let is_here = admin_room.is_here(id);
     let Saved { unlocked, visited, bookmark, .. } =
@@ -62,24 +65,27 @@ pub(super) async fn one(admin_room: AdminRoom, Path(Who { who }): Path<Who>) -> 
     ))
 }
 
-pub(super) async fn dismiss(admin_room: AdminRoom, Path(Who { who }): Path<Who>) -> Result<StatusCode, Failure> {
+pub(super) async fn dismiss(
+    admin_room: AdminRoom,
+    Path(VisitorParam { who }): Path<VisitorParam>,
+) -> Result<StatusCode, Failure> {
     let (id, name) = admin_room.visitor(who).await?;
-    admin_room.check_reach(id).await?;
+    admin_room.check_reachable(id).await?;
     if !admin_room.room.session_manager.dismiss(id).await {
         return Err(absent(&name));
     }
-    admin_room.note("visitor:dismiss", id, &name, String::new()).await
+    admin_room.audit("visitor:dismiss", id, &name, String::new()).await
 }
 
 pub(super) async fn unlock(
     admin_room: AdminRoom,
-    Path(Who { who }): Path<Who>,
+    Path(VisitorParam { who }): Path<VisitorParam>,
     body: Bytes,
 ) -> Result<StatusCode, Failure> {
-    let (waypoint, _) = admin_room.waypoint(&read::<OrderBody>(&body)?.waypoint)?;
+    let (waypoint, _) = admin_room.waypoint(&read::<WaypointBody>(&body)?.waypoint)?;
     let (id, name) = admin_room.visitor(who).await?;
     let room = admin_room.room.clone();
-    admin_room.note("waypoint:grant", id, &name, waypoint.to_string()).await?;
+    admin_room.audit("waypoint:grant", id, &name, waypoint.to_string()).await?;
     off_thread(move || {
         let saved = Saved::default().with_unlocked([waypoint.clone()].into());
         room.room_services.options.store.keep(&room.name, id, &saved)?;
@@ -91,13 +97,13 @@ pub(super) async fn unlock(
 
 pub(super) async fn teleport(
     admin_room: AdminRoom,
-    Path(Who { who }): Path<Who>,
+    Path(VisitorParam { who }): Path<VisitorParam>,
     body: Bytes,
 ) -> Result<StatusCode, Failure> {
-    let (waypoint, pose) = admin_room.waypoint(&read::<OrderBody>(&body)?.waypoint)?;
+    let (waypoint, pose) = admin_room.waypoint(&read::<WaypointBody>(&body)?.waypoint)?;
     let (id, name) = admin_room.visitor(who).await?;
     admin_room.is_here(id).then_some(()).ok_or_else(|| absent(&name))?;
-    admin_room.check_reach(id).await?;
+    admin_room.check_reachable(id).await?;
     let via = Via::Waypoint;
     let through = Some(waypoint.key.clone());
     let teleport = Teleport { via, through, ..Teleport::to(waypoint.space.clone(), pose) };
@@ -107,7 +113,7 @@ pub(super) async fn teleport(
         .send(Command::Travel(id, Request::Teleport(Box::new(teleport))))
         .then_some(())
         .ok_or_else(busy)?;
-    admin_room.note("visitor:teleport", id, &name, waypoint.to_string()).await
+    admin_room.audit("visitor:teleport", id, &name, waypoint.to_string()).await
 }
 
 impl AdminRoom {
@@ -139,8 +145,8 @@ impl AdminRoom {
     }
 
     /// An order that is sent to a node which does not answer would be lost.
-    async fn check_reach(&self, id: VisitorId) -> Result<()> {
-        let is_cut_off = self.room.room_feed.actor_states(Some(id)).await.is_empty() && self.is_here(id);
+    async fn check_reachable(&self, id: VisitorId) -> Result<()> {
+        let is_cut_off = self.room.room_feed.presences(Some(id)).await.is_empty() && self.is_here(id);
         let message = "the node that they are with does not answer; try again";
         (!is_cut_off).then_some(()).ok_or_else(|| Problem::new(Code::Cancelled, message))
     }
@@ -149,7 +155,7 @@ impl AdminRoom {
         enfilade_assets::find_waypoint(&self.room.world_revision.load().world_source.atlas, name)
     }
 
-    async fn note(&self, action: &str, id: VisitorId, name: &str, detail: String) -> Result<StatusCode, Failure> {
+    async fn audit(&self, action: &str, id: VisitorId, name: &str, detail: String) -> Result<StatusCode, Failure> {
         let room = self.room.clone();
         let subject = format!("{name} (#{})", id.0);
         let audit_action = AuditAction::new(self.admin.clone(), action.to_owned(), subject, detail);

@@ -16,8 +16,8 @@ use tokio::time::MissedTickBehavior;
 
 use super::channel::Fragment;
 use super::membership::{Heartbeat, Membership};
-use super::room_node::Mailbox;
-use super::{BEAT, Broker, NodeId, connect, digest};
+use super::room_node::RoomMailbox;
+use super::{Broker, HEARTBEAT_INTERVAL, NodeId, connect, digest};
 use crate::server::{ServerOptions, off_thread};
 
 pub(in crate::server) struct Bridge {
@@ -26,7 +26,7 @@ pub(in crate::server) struct Bridge {
     pub(super) membership: ArcSwap<Membership>,
     name: String,
     is_draining: AtomicBool,
-    rooms: ArcSwap<BTreeMap<String, Weak<Mailbox>>>,
+    rooms: ArcSwap<BTreeMap<String, Weak<RoomMailbox>>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -60,31 +60,31 @@ impl Bridge {
     }
 
     async fn run(bridge: Weak<Self>, mut messages: impl Stream<Item = Bytes> + Unpin) {
-        let mut beats = tokio::time::interval(BEAT);
-        beats.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        let mut heartbeats = tokio::time::interval(HEARTBEAT_INTERVAL);
+        heartbeats.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
             let message = tokio::select! {
                 biased;
-                _ = beats.tick() => None,
+                _ = heartbeats.tick() => None,
                 Some(message) = messages.next() => Some(message),
             };
             let Some(bridge) = bridge.upgrade() else { return };
             match message.map(|bytes| postcard::from_bytes(&bytes)) {
-                None => bridge.heartbeat(),
-                Some(Ok((from, message))) => bridge.hear(from, message),
+                None => bridge.send_heartbeat(),
+                Some(Ok((from, message))) => bridge.receive(from, message),
                 Some(Err(error)) => tracing::debug!("a message from NATS made no sense: {error}"),
             }
         }
     }
 
-    fn hear(&self, from: NodeId, message: Message) {
+    fn receive(&self, from: NodeId, message: Message) {
         match message {
             Message::Heartbeat(heartbeat) => {
                 let mut membership = Membership::clone(&self.membership.load());
-                let is_news = membership.hear(from, heartbeat, Instant::now());
+                let is_news = membership.record(from, heartbeat, Instant::now());
                 self.membership.store(membership.into());
                 if is_news && from != self.node {
-                    self.heartbeat();
+                    self.send_heartbeat();
                 }
             }
             Message::Fragment(room, fragment) => {
@@ -95,7 +95,7 @@ impl Bridge {
         }
     }
 
-    fn heartbeat(&self) {
+    fn send_heartbeat(&self) {
         let rooms = self.rooms.load();
         let rooms = rooms.iter().filter_map(|(room, mailbox)| Some((room.clone(), mailbox.upgrade()?.room_status())));
         self.post(
@@ -117,13 +117,13 @@ impl Bridge {
     }
 
     /// Has a room's fragments delivered for as long as its mailbox lasts.
-    pub(super) fn enlist(&self, room: &str, mailbox: &Arc<Mailbox>) {
+    pub(super) fn register(&self, room: &str, mailbox: &Arc<RoomMailbox>) {
         self.rooms.rcu(|rooms| {
             let others =
                 rooms.iter().filter(|(_, it)| it.strong_count() > 0).map(|(room, it)| (room.clone(), it.clone()));
             BTreeMap::from_iter(others.chain([(room.to_owned(), Arc::downgrade(mailbox))]))
         });
-        self.heartbeat();
+        self.send_heartbeat();
     }
 
     pub(in crate::server) fn is_draining(&self) -> bool {
@@ -132,7 +132,7 @@ impl Bridge {
 
     pub(in crate::server) fn set_draining(&self, is_draining: bool) {
         self.is_draining.store(is_draining, Ordering::Relaxed);
-        self.heartbeat();
+        self.send_heartbeat();
     }
 
     pub(in crate::server) fn is_cut_off(&self) -> bool {

@@ -10,8 +10,10 @@ const MAX_FRAGMENT_BYTES: usize = 256 << 10;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Fragment {
-    opening: u64,
-    serial: u64,
+    #[serde(rename = "opening")]
+    epoch: u64,
+    #[serde(rename = "serial")]
+    sequence: u64,
     /// Whether it completes a batch.
     is_last: bool,
     bytes: Vec<u8>,
@@ -20,7 +22,7 @@ pub(super) struct Fragment {
 #[derive(Default)]
 pub(super) struct Channel {
     /// How often it has been opened anew, and how many fragments have gone each way since.
-    opening: u64,
+    epoch: u64,
     sent: u64,
     received: u64,
     has_had_batch: bool,
@@ -29,55 +31,55 @@ pub(super) struct Channel {
 
 pub(super) struct Delivery<T> {
     /// The other end is to be told everything again.
-    pub is_reopened: bool,
+    pub is_reset: bool,
     pub batch: Option<Batch<T>>,
 }
 
 pub(super) struct Batch<T> {
     /// Whether it is all that the other end knows.
-    pub is_whole: bool,
+    pub is_full_state: bool,
     pub messages: Vec<T>,
 }
 
 impl Channel {
     pub(super) fn pack<T: Serialize>(&mut self, messages: &[T]) -> Vec<Fragment> {
         let bytes = postcard::to_stdvec(messages).expect("they are plain data");
-        let opening = self.opening;
+        let epoch = self.epoch;
         let first = self.sent;
         self.sent += bytes.len().div_ceil(MAX_FRAGMENT_BYTES) as u64;
-        let fragment = |(serial, bytes): (u64, &[u8])| Fragment {
-            opening,
-            serial,
-            is_last: serial + 1 == self.sent,
+        let fragment = |(sequence, bytes): (u64, &[u8])| Fragment {
+            epoch,
+            sequence,
+            is_last: sequence + 1 == self.sent,
             bytes: bytes.into(),
         };
         (first..).zip(bytes.chunks(MAX_FRAGMENT_BYTES)).map(fragment).collect()
     }
 
     pub(super) fn unpack<T: DeserializeOwned>(&mut self, fragment: Fragment) -> Delivery<T> {
-        let before = self.opening;
-        if fragment.opening > self.opening {
-            *self = Self { opening: fragment.opening, ..Self::default() };
+        let before = self.epoch;
+        if fragment.epoch > self.epoch {
+            *self = Self { epoch: fragment.epoch, ..Self::default() };
         }
-        let batch = if fragment.opening == self.opening { self.take(fragment) } else { Some(None) };
+        let batch = if fragment.epoch == self.epoch { self.take(fragment) } else { Some(None) };
         if batch.is_none() {
-            *self = Self { opening: self.opening + 1, ..Self::default() };
+            *self = Self { epoch: self.epoch + 1, ..Self::default() };
         }
-        Delivery { is_reopened: self.opening != before, batch: batch.flatten() }
+        Delivery { is_reset: self.epoch != before, batch: batch.flatten() }
     }
 
     /// None if it is not the next, or makes no sense.
     fn take<T: DeserializeOwned>(
         &mut self,
-        Fragment { serial, is_last, bytes, .. }: Fragment,
+        Fragment { sequence, is_last, bytes, .. }: Fragment,
     ) -> Option<Option<Batch<T>>> {
-        (serial == self.received).then(|| self.received += 1)?;
+        (sequence == self.received).then(|| self.received += 1)?;
         self.partial.extend(bytes);
         if !is_last {
             return Some(None);
         }
         let messages = postcard::from_bytes(&std::mem::take(&mut self.partial)).ok()?;
-        Some(Some(Batch { is_whole: !std::mem::replace(&mut self.has_had_batch, true), messages }))
+        Some(Some(Batch { is_full_state: !std::mem::replace(&mut self.has_had_batch, true), messages }))
     }
 }
 
@@ -89,10 +91,10 @@ mod tests {
 
     /// Counts aloud, and listens to the other end count.
     #[derive(Default)]
-    struct End {
+    struct Endpoint {
         channel: Channel,
-        told: usize,
-        heard: Vec<u64>,
+        sent_count: usize,
+        received: Vec<u64>,
         inbox: VecDeque<Fragment>,
     }
 
@@ -100,28 +102,28 @@ mod tests {
     fn whatever_is_lost_and_whoever_restarts_each_end_has_all_that_the_other_knows_in_the_end() {
         for seed in 0..40 {
             let mut random = fastrand::Rng::with_seed(seed);
-            let mut ends = <[End; 2]>::default();
+            let mut ends = <[Endpoint; 2]>::default();
             // A few are long enough to need several fragments.
             let all = Vec::from_iter((0..if seed % 10 == 0 { 30_000 } else { 200 }).map(|number| u64::MAX - number));
             for turn in 0..120 {
                 let [near, far] = &mut ends;
-                let is_rough = turn < 100;
-                if is_rough && random.u8(..30) == 0 {
-                    *near = End::default();
+                let is_lossy = turn < 100;
+                if is_lossy && random.u8(..30) == 0 {
+                    *near = Endpoint::default();
                 }
-                let most = if is_rough { random.usize(..=near.inbox.len()) } else { near.inbox.len() };
+                let most = if is_lossy { random.usize(..=near.inbox.len()) } else { near.inbox.len() };
                 for fragment in near.inbox.drain(..most) {
-                    let Delivery { is_reopened, batch } = near.channel.unpack::<u64>(fragment);
-                    near.told *= usize::from(!is_reopened);
-                    near.heard.retain(|_| batch.as_ref().is_none_or(|batch| !batch.is_whole));
-                    near.heard.extend(batch.into_iter().flat_map(|batch| batch.messages));
+                    let Delivery { is_reset, batch } = near.channel.unpack::<u64>(fragment);
+                    near.sent_count *= usize::from(!is_reset);
+                    near.received.retain(|_| batch.as_ref().is_none_or(|batch| !batch.is_full_state));
+                    near.received.extend(batch.into_iter().flat_map(|batch| batch.messages));
                 }
                 let known = all.len() * turn.min(100) / 100;
-                let fragments = near.channel.pack(&all[std::mem::replace(&mut near.told, known)..known]);
-                far.inbox.extend(fragments.into_iter().filter(|_| !is_rough || random.u8(..8) > 0));
+                let fragments = near.channel.pack(&all[std::mem::replace(&mut near.sent_count, known)..known]);
+                far.inbox.extend(fragments.into_iter().filter(|_| !is_lossy || random.u8(..8) > 0));
                 ends.reverse();
             }
-            assert!(ends.iter().all(|end| end.heard == all), "seed {seed}");
+            assert!(ends.iter().all(|end| end.received == all), "seed {seed}");
         }
     }
 }

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::{LEASE, NodeId};
+use super::{LEASE_TTL, NodeId};
 
 /// After how long without its own heartbeats a node cannot tell whether others are silent or it is deaf.
-const DEAF: Duration = Duration::from_millis(1500);
+const MAX_OWN_SILENCE: Duration = Duration::from_millis(1500);
 /// After how long of that it sends its clients to try another.
-const CUT_OFF: Duration = Duration::from_secs(10);
+const CUT_OFF_AFTER: Duration = Duration::from_secs(10);
 
 /// What a node says of itself at every beat.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -35,36 +35,36 @@ pub(super) struct Membership {
     /// Each with when it was last heard. This node is never left out.
     nodes: BTreeMap<NodeId, (Heartbeat, Instant)>,
     /// Since when this node has heard itself without a break.
-    hearing_since: Instant,
+    connected_since: Instant,
 }
 
 impl Membership {
     pub(super) fn new(own: NodeId, heartbeat: Heartbeat, now: Instant) -> Self {
-        Self { own, nodes: [(own, (heartbeat, now))].into(), hearing_since: now }
+        Self { own, nodes: [(own, (heartbeat, now))].into(), connected_since: now }
     }
 
     /// Says whether the node is new, or has a room that it had not.
-    pub(super) fn hear(&mut self, node: NodeId, heartbeat: Heartbeat, now: Instant) -> bool {
-        if self.silence(now) > DEAF {
-            self.hearing_since = now;
+    pub(super) fn record(&mut self, node: NodeId, heartbeat: Heartbeat, now: Instant) -> bool {
+        if self.own_silence(now) > MAX_OWN_SILENCE {
+            self.connected_since = now;
         }
         let is_news = self.nodes.get(&node).is_none_or(|(before, _)| before.rooms.keys().ne(heartbeat.rooms.keys()));
         self.nodes.insert(node, (heartbeat, now));
-        if self.silence(now) <= DEAF {
-            self.nodes.retain(|_, (_, heard)| now - self.hearing_since.max(*heard) <= LEASE);
+        if self.own_silence(now) <= MAX_OWN_SILENCE {
+            self.nodes.retain(|_, (_, heard)| now - self.connected_since.max(*heard) <= LEASE_TTL);
         }
         is_news
     }
 
     pub(super) fn is_cut_off(&self, now: Instant) -> bool {
-        self.silence(now) > CUT_OFF
+        self.own_silence(now) > CUT_OFF_AFTER
     }
 
     pub(super) fn nodes(&self) -> impl Iterator<Item = (NodeId, &Heartbeat)> {
         self.nodes.iter().map(|(&node, (heartbeat, _))| (node, heartbeat))
     }
 
-    fn silence(&self, now: Instant) -> Duration {
+    fn own_silence(&self, now: Instant) -> Duration {
         now - self.nodes[&self.own].1
     }
 }
@@ -78,10 +78,10 @@ mod tests {
         let start = Instant::now();
         let [own, other] = [1, 2].map(NodeId);
         let mut membership = Membership::new(own, Heartbeat::default(), start);
-        assert!(membership.hear(other, Heartbeat::default(), start));
+        assert!(membership.record(other, Heartbeat::default(), start));
         assert!(membership.is_cut_off(start + Duration::from_secs(20)));
         let counts = [20, 21, 22, 23, 24].map(|secs| {
-            membership.hear(own, Heartbeat::default(), start + Duration::from_secs(secs));
+            membership.record(own, Heartbeat::default(), start + Duration::from_secs(secs));
             membership.nodes().count()
         });
         assert_eq!(counts, [2, 2, 2, 2, 1]);

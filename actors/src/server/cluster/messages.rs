@@ -21,10 +21,10 @@ pub(super) enum PeerMessage {
     ToLayerOwner(VisitorId, ToLayerOwner),
     /// Of an attachment.
     #[serde(rename = "ToEscort")]
-    ToGatewayGuest(VisitorId, u64, ToGatewayGuest),
+    ToGateway(VisitorId, u64, ToGateway),
     /// For whichever node has the visitor's session.
     #[serde(rename = "Order")]
-    OwnerCommand(VisitorId, OwnerCommand),
+    SessionCommand(VisitorId, SessionCommand),
     /// All the layers that the sender's guests may be able to see.
     Watching(BTreeSet<SpaceId>),
     #[serde(rename = "Picture")]
@@ -58,7 +58,7 @@ pub(super) enum ToLayerOwner {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) enum ToGatewayGuest {
+pub(super) enum ToGateway {
     /// With the owner's tick.
     View(NestedCbor<VisitorView>, u64),
     /// The same, when they have only moved.
@@ -71,7 +71,7 @@ pub(super) enum ToGatewayGuest {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) enum OwnerCommand {
+pub(super) enum SessionCommand {
     #[serde(rename = "Claim")]
     ClientInput(NestedCbor<ClientInput>),
     Dismiss,

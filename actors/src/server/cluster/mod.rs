@@ -3,9 +3,9 @@
 //! ```text
 //! bridge                       one for the node: all that it says and hears through NATS, and which nodes there are
 //! └── room_node                   one for each room that is open
-//!     ├── lease_manager               the leases that it holds, and those that the plan says that it should
+//!     ├── lease_manager               the leases that it holds, and those that the placement says that it should
 //!     ├── layer_owner               as an owner: the guests whom its runtime judges, from whichever node
-//!     ├── gateway_guests              as a gateway: the guests whose sockets it has, whichever node judges them
+//!     ├── gateway              as a gateway: the guests whose sockets it has, whichever node judges them
 //!     ├── replicas              what those can see, as its owners paint it
 //!     └── shared_state              what every node knows: who is in the room, and the flags
 //! ```
@@ -20,7 +20,7 @@
 
 mod bridge;
 mod channel;
-mod gateway_guests;
+mod gateway;
 mod layer_owner;
 mod lease_manager;
 mod membership;
@@ -28,7 +28,7 @@ mod messages;
 #[cfg(feature = "cluster")]
 mod nats;
 mod peers;
-mod plan;
+mod placement;
 mod replicas;
 mod room_node;
 mod shared_state;
@@ -44,9 +44,9 @@ use tokio::sync::watch;
 use crate::Term;
 
 /// How long a lease lasts unless it is renewed, and how long a node may be silent before it is taken for dead.
-const LEASE: Duration = Duration::from_secs(3);
+const LEASE_TTL: Duration = Duration::from_secs(3);
 /// How often a node says that it is there, and makes up for whatever has been lost.
-pub(super) const BEAT: Duration = Duration::from_millis(500);
+pub(super) const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(500);
 
 /// One run of one server. It is drawn at random.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

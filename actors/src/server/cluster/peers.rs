@@ -7,7 +7,7 @@ use enfilade_messages::id::SpaceId;
 
 use super::channel::{Batch, Channel, Delivery, Fragment};
 use super::messages::PeerMessage;
-use super::{BEAT, Bridge, NodeId};
+use super::{Bridge, HEARTBEAT_INTERVAL, NodeId};
 use crate::Term;
 
 pub(super) struct Peers {
@@ -43,24 +43,24 @@ impl Peers {
         self.peers.remove(&node);
     }
 
-    pub(super) fn tell(&mut self, node: NodeId, message: PeerMessage) {
+    pub(super) fn send(&mut self, node: NodeId, message: PeerMessage) {
         self.peers.entry(node).and_modify(|peer| peer.unsent.push(message));
     }
 
-    pub(super) fn tell_all(&mut self, message: &PeerMessage) {
+    pub(super) fn broadcast(&mut self, message: &PeerMessage) {
         self.peers.values_mut().for_each(|peer| peer.unsent.push(message.clone()));
     }
 
     /// What this node has said to itself.
     pub(super) fn take_own(&mut self) -> Option<Batch<PeerMessage>> {
         let messages = std::mem::take(&mut self.peers.get_mut(&self.own)?.unsent);
-        (!messages.is_empty()).then_some(Batch { is_whole: false, messages })
+        (!messages.is_empty()).then_some(Batch { is_full_state: false, messages })
     }
 
     /// A line with nothing to say still beats, so that the loss of its last fragment is noticed.
     pub(super) fn flush(&mut self, bridge: &Bridge, room: &str, now: Instant) {
         for (&node, peer) in self.peers.iter_mut().filter(|(node, _)| **node != self.own) {
-            if !peer.unsent.is_empty() || peer.last_sent.is_none_or(|sent| now - sent >= BEAT) {
+            if !peer.unsent.is_empty() || peer.last_sent.is_none_or(|sent| now - sent >= HEARTBEAT_INTERVAL) {
                 let fragments = peer.channel.pack(&std::mem::take(&mut peer.unsent));
                 fragments.into_iter().for_each(|fragment| bridge.send(node, room, fragment));
                 peer.last_sent = Some(now);
@@ -71,7 +71,7 @@ impl Peers {
     pub(super) fn unpack(&mut self, node: NodeId, fragment: Fragment) -> Option<Delivery<PeerMessage>> {
         let peer = self.peers.get_mut(&node)?;
         let delivery = peer.channel.unpack(fragment);
-        if delivery.is_reopened {
+        if delivery.is_reset {
             peer.unsent.clear();
         }
         Some(delivery)

@@ -8,14 +8,14 @@ use axum::routing::get;
 
 use super::Server;
 
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; \
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; \
                       img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
 macro_rules! page {
     ($($name:literal),* $(,)?) => { &[$(($name, include_str!(concat!("page/", $name)))),*] };
 }
 
-const PARTS: &[(&str, &str)] = page![
+const FILES: &[(&str, &str)] = page![
     "actors.js",
     "api.js",
     "audit.js",
@@ -35,7 +35,7 @@ const PARTS: &[(&str, &str)] = page![
 ];
 
 pub(super) fn routes() -> Router<Server> {
-    Router::new().route("/", get(index)).route("/dashboard/{name}", get(part))
+    Router::new().route("/", get(index)).route("/dashboard/{name}", get(file))
 }
 
 async fn index(OriginalUri(uri): OriginalUri) -> Response {
@@ -49,16 +49,16 @@ async fn index(OriginalUri(uri): OriginalUri) -> Response {
     }
 }
 
-async fn part(Path(name): Path<String>) -> Response {
+async fn file(Path(name): Path<String>) -> Response {
     let kind = if name.ends_with(".css") { "text/css; charset=utf-8" } else { "text/javascript; charset=utf-8" };
-    let found = PARTS.iter().find(|(other, _)| *other == name);
+    let found = FILES.iter().find(|(other, _)| *other == name);
     found.map_or(StatusCode::NOT_FOUND.into_response(), |(_, text)| respond(kind, text))
 }
 
 fn respond(kind: &'static str, text: &'static str) -> Response {
     let headers = [
         (header::CONTENT_TYPE, kind),
-        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::CONTENT_SECURITY_POLICY, CONTENT_SECURITY_POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::REFERRER_POLICY, "no-referrer"),
         (header::CACHE_CONTROL, "no-cache"),

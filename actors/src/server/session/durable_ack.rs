@@ -21,20 +21,20 @@ use crate::server::token_bucket::TokenBucket;
 const WRITES_PER_SECOND: f64 = 4.0;
 const WRITE_BURST: f64 = 40.0;
 /// For how long a session waits for a write before it goes on without it, and for how long writes may fail before it ends.
-const WAIT: Duration = Duration::from_millis(250);
-const PATIENCE: Duration = Duration::from_secs(30);
+const WRITE_WAIT: Duration = Duration::from_millis(250);
+const MAX_FAILING_TIME: Duration = Duration::from_secs(30);
 
 pub(super) struct DurableAck {
     /// The last that has been reached, until it is answered.
     pub mark: Option<u32>,
     /// How many unlocks the client has been told of.
-    told: Option<usize>,
-    write: Option<Write>,
+    acked_unlocks: Option<usize>,
+    write: Option<PendingWrite>,
     writes: TokenBucket,
     failing_since: Option<Instant>,
 }
 
-struct Write {
+struct PendingWrite {
     done: BoxFuture<'static, Result<()>>,
     standing: Arc<Standing>,
     mark: Option<u32>,
@@ -42,7 +42,7 @@ struct Write {
 
 /// What a client may now be told.
 #[derive(Default)]
-pub(super) struct Receipt {
+pub(super) struct Acks {
     pub progress: Option<FromServer>,
     pub mark: Option<u32>,
 }
@@ -50,43 +50,43 @@ pub(super) struct Receipt {
 impl DurableAck {
     pub(super) fn new() -> Self {
         let writes = TokenBucket::new(WRITES_PER_SECOND, WRITE_BURST);
-        Self { mark: None, told: None, write: None, writes, failing_since: None }
+        Self { mark: None, acked_unlocks: None, write: None, writes, failing_since: None }
     }
 
-    pub(super) async fn settle(
+    pub(super) async fn poll(
         &mut self,
         room_feed: &RoomFeed,
         interest_index: &InterestIndex,
         view: &VisitorView,
-    ) -> Result<Receipt, CloseReason> {
+    ) -> Result<Acks, CloseReason> {
         let now = Instant::now();
-        let has_unlocked = self.told.unwrap_or(0) != view.standing.unlocked.len();
-        let wait = if self.write.is_some() { Duration::ZERO } else { WAIT };
+        let has_unlocked = self.acked_unlocks.unwrap_or(0) != view.standing.unlocked.len();
+        let wait = if self.write.is_some() { Duration::ZERO } else { WRITE_WAIT };
         if self.write.is_none() && !has_unlocked && self.mark.is_none() {
-            return Ok(Receipt { progress: self.news_of(&view.standing), mark: None });
+            return Ok(Acks { progress: self.progress_message(&view.standing), mark: None });
         } else if self.write.is_none() && self.writes.spend(now) {
             let done = store(room_feed, interest_index, view).boxed();
             let standing = view.standing.clone();
-            self.write = Some(Write { done, standing, mark: self.mark.take() });
+            self.write = Some(PendingWrite { done, standing, mark: self.mark.take() });
         }
-        let Some(mut write) = self.write.take() else { return Ok(Receipt::default()) };
+        let Some(mut write) = self.write.take() else { return Ok(Acks::default()) };
         match timeout(wait, &mut write.done).await {
             Ok(Ok(())) => {
                 self.failing_since = None;
-                return Ok(Receipt { progress: self.news_of(&write.standing), mark: write.mark });
+                return Ok(Acks { progress: self.progress_message(&write.standing), mark: write.mark });
             }
-            Ok(Err(problem)) if now - *self.failing_since.get_or_insert(now) > PATIENCE => {
+            Ok(Err(problem)) if now - *self.failing_since.get_or_insert(now) > MAX_FAILING_TIME => {
                 tracing::warn!("{problem}");
                 return Err(CloseReason::new(CloseReason::BROKEN, "the server cannot store your progress"));
             }
             Ok(Err(_)) => self.mark = self.mark.or(write.mark),
             Err(_) => self.write = Some(write),
         }
-        Ok(Receipt::default())
+        Ok(Acks::default())
     }
 
-    fn news_of(&mut self, Standing { unlocked, visited, .. }: &Standing) -> Option<FromServer> {
-        (self.told.replace(unlocked.len()) != self.told).then(|| FromServer::Progress {
+    fn progress_message(&mut self, Standing { unlocked, visited, .. }: &Standing) -> Option<FromServer> {
+        (self.acked_unlocks.replace(unlocked.len()) != self.acked_unlocks).then(|| FromServer::Progress {
             unlocked: unlocked.iter().map(|waypoint| (waypoint.space.to_string(), waypoint.key.clone())).collect(),
             visited: visited.iter().map(ToString::to_string).collect(),
         })

@@ -19,8 +19,8 @@ use crate::server::token_bucket::TokenBucket;
 /// For how many seconds a client may save up its messages.
 const BURST_SECS: f64 = 4.0;
 /// Lines of chat, pointers and requests together.
-const DEEDS_PER_SECOND: f64 = 2.0;
-const DEED_BURST: f64 = 12.0;
+const REQUESTS_PER_SECOND: f64 = 2.0;
+const REQUEST_BURST: f64 = 12.0;
 /// What is done with objects, but for the moves of a hand.
 const ACTS_PER_SECOND: f64 = 10.0;
 /// A guest who has gone no further than this has not walked.
@@ -32,7 +32,7 @@ pub(super) struct Inbound<'a> {
     visitor: VisitorId,
     member: &'a Member,
     messages: TokenBucket,
-    audit_actions: TokenBucket,
+    requests: TokenBucket,
     acts: TokenBucket,
     entry: guest_tracker::Entry,
     /// Where the client first said that it was.
@@ -50,14 +50,14 @@ impl<'a> Inbound<'a> {
     ) -> Self {
         let rate = room_feed.room_services.options.limits.messages_per_second;
         let messages = TokenBucket::new(rate, rate * BURST_SECS);
-        let audit_actions = TokenBucket::new(DEEDS_PER_SECOND, DEED_BURST);
+        let requests = TokenBucket::new(REQUESTS_PER_SECOND, REQUEST_BURST);
         Self {
             room_feed,
             session,
             visitor,
             member,
             messages,
-            audit_actions,
+            requests,
             acts: TokenBucket::new(ACTS_PER_SECOND, ACTS_PER_SECOND * BURST_SECS),
             entry,
             start: None,
@@ -74,7 +74,7 @@ impl<'a> Inbound<'a> {
     }
 
     /// Passes a message on to the runtime, or else adds to the `answers`.
-    pub(super) async fn hear(
+    pub(super) async fn receive(
         &mut self,
         bytes: &[u8],
         now: Instant,
@@ -139,12 +139,12 @@ impl<'a> Inbound<'a> {
                 Ok(client_input(ClientInput::Act(act)))
             }
             FromClient::Act(_) => Err(Some(FromServer::Throttled)),
-            _ if !self.audit_actions.spend(now) => Err(Some(FromServer::Throttled)),
+            _ if !self.requests.spend(now) => Err(Some(FromServer::Throttled)),
             FromClient::Say(_) | FromClient::Point { .. } if !self.entry.may_broadcast(now) => {
                 Err(Some(FromServer::Throttled))
             }
-            FromClient::Travel(way) => {
-                self.request(way).await.map(|request| client_input(ClientInput::Travel(request))).map_err(Some)
+            FromClient::Travel(destination) => {
+                self.request(destination).await.map(|request| client_input(ClientInput::Travel(request))).map_err(Some)
             }
             FromClient::Say(text) => {
                 let name = self.member.name.to_string();
@@ -172,15 +172,14 @@ impl<'a> Inbound<'a> {
         })
     }
 
-    async fn request(&self, way: Destination) -> Result<Request, FromServer> {
+    async fn request(&self, destination: Destination) -> Result<Request, FromServer> {
         let unknown = FromServer::Refused { reason: Reason::Unknown, to: None, needs: None };
-        match way {
+        match destination {
             Destination::Portal(layer) => Ok(Request::Portal(layer.as_str().into())),
             Destination::Waypoint(key) => Ok(Request::Waypoint(key)),
             Destination::Layer(layer) => Ok(Request::Layer(layer.as_str().into())),
             Destination::Guide(id) => {
-                let guide =
-                    self.room_feed.actor_states(Some(VisitorId(id))).await.pop().filter(|it| it.member.is_guide);
+                let guide = self.room_feed.presences(Some(VisitorId(id))).await.pop().filter(|it| it.member.is_guide);
                 let interest_index = self.room_feed.interest_index.load();
                 let (guide, follower) = guide.zip(interest_index.snapshot.visitor(self.visitor)).ok_or(unknown)?;
                 if let Some(needs) = follower.standing.barred.get(&guide.layer) {

@@ -31,7 +31,7 @@ use crate::socket::{broken, hang_up, payload};
 pub(super) struct Arrival {
     pub socket: Socket,
     pub visitor: VisitorId,
-    pub guest_profile: GuestProfile,
+    pub profile: GuestProfile,
     pub entry: guest_tracker::Entry,
 }
 
@@ -41,7 +41,7 @@ pub(super) type Ending = Result<CloseReason, ()>;
 pub(super) struct Session {
     pub room_feed: Arc<RoomFeed>,
     pub number: u32,
-    pub session_stats: Arc<SessionStats>,
+    pub stats: Arc<SessionStats>,
 }
 
 /// How long a session has lately taken to tell its client what is new, in nanoseconds; and whether it is hanging up.
@@ -89,7 +89,7 @@ impl Actor for Session {
         start: Self::Msg,
         (): &mut (),
     ) -> Result<(), ActorProcessingErr> {
-        let Arrival { mut socket, visitor, guest_profile, entry } = *start.0;
+        let Arrival { mut socket, visitor, profile, entry } = *start.0;
         let ending = start.1;
         let close_reason = tokio::select! {
             biased;
@@ -97,9 +97,9 @@ impl Actor for Session {
                 Ok(ending) => ending.unwrap_or_else(|()| panic!("{INJECTED} panic")),
                 Err(_) => CloseReason::new(CloseReason::BROKEN, "the session was dropped"),
             },
-            Err(close_reason) = self.converse(&mut socket, visitor, &guest_profile, entry) => close_reason,
+            Err(close_reason) = self.run(&mut socket, visitor, &profile, entry) => close_reason,
         };
-        self.session_stats.is_over.store(true, Ordering::Relaxed);
+        self.stats.is_over.store(true, Ordering::Relaxed);
         tracing::info!(room = self.room_feed.room, visitor = visitor.0, reason = ?close_reason.reason, "a session ended");
         self.room_feed.room_services.metrics.count_close_reason(&close_reason);
         hang_up(&mut socket.stream, close_reason).await;
@@ -109,47 +109,47 @@ impl Actor for Session {
 }
 
 impl Session {
-    async fn converse(
+    async fn run(
         &self,
         Socket { stream, .. }: &mut Socket,
         visitor: VisitorId,
-        guest_profile: &GuestProfile,
+        profile: &GuestProfile,
         entry: guest_tracker::Entry,
     ) -> Result<std::convert::Infallible, CloseReason> {
         let room_feed = &*self.room_feed;
         let metrics = &self.room_feed.room_services.metrics;
         let silence = room_feed.room_services.options.limits.silence();
-        let mut bell = room_feed.bell(self.number);
-        let mut inbound = Inbound::new(room_feed, self.number, visitor, &guest_profile.member, entry);
-        let mut replicator = Replicator::new(room_feed, self.number, visitor, &guest_profile.member);
-        let mut heard = Instant::now();
-        let mut pinged = Instant::now();
-        let mut news = Vec::new();
+        let mut wakeup = room_feed.wakeup(self.number);
+        let mut inbound = Inbound::new(room_feed, self.number, visitor, &profile.member, entry);
+        let mut replicator = Replicator::new(room_feed, self.number, visitor, &profile.member);
+        let mut last_received = Instant::now();
+        let mut last_ping = Instant::now();
+        let mut outgoing = Vec::new();
         loop {
             tokio::select! {
                 biased;
                 message = stream.next() => {
-                    heard = Instant::now();
-                    inbound.count(heard)?;
+                    last_received = Instant::now();
+                    inbound.count(last_received)?;
                     if let Some(bytes) = payload(message)? {
-                        metrics.count_heard(bytes.len());
-                        inbound.hear(&bytes, heard, &mut news).await?;
+                        metrics.count_received(bytes.len());
+                        inbound.receive(&bytes, last_received, &mut outgoing).await?;
                     }
                     continue;
                 }
-                _ = bell.changed() => {}
+                _ = wakeup.changed() => {}
             }
             let began = Instant::now();
-            if began - heard > silence {
+            if began - last_received > silence {
                 return Err(CloseReason::new(CloseReason::SILENT, "the client has said nothing for too long"));
             }
-            replicator.tell(&mut news).await?;
-            let is_ping_due = began - pinged > (silence / 3).min(Duration::from_secs(1));
-            pinged = if is_ping_due { began } else { pinged };
-            let messages = news.drain(..).map(|message| Message::binary(message.encode()));
+            replicator.collect_updates(&mut outgoing).await?;
+            let is_ping_due = began - last_ping > (silence / 3).min(Duration::from_secs(1));
+            last_ping = if is_ping_due { began } else { last_ping };
+            let messages = outgoing.drain(..).map(|message| Message::binary(message.encode()));
             let sent = async {
                 for message in messages.chain(is_ping_due.then(|| Message::Ping(Default::default()))) {
-                    metrics.count_told(message.len());
+                    metrics.count_sent(message.len());
                     stream.feed(message).await?;
                 }
                 stream.flush().await
@@ -157,8 +157,8 @@ impl Session {
             let stalled = |_| CloseReason::new(CloseReason::SILENT, "the client has read nothing for too long");
             tokio::time::timeout(silence, sent).await.map_err(stalled)?.map_err(broken)?;
             // A greeting tells of everybody in the room.
-            news.shrink_to(8);
-            self.session_stats.note(began.elapsed());
+            outgoing.shrink_to(8);
+            self.stats.note(began.elapsed());
         }
     }
 }

@@ -9,9 +9,9 @@ use enfilade_messages::wire::{CloseReason, FromServer, View, Welcome, WirePose};
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::TryRecvError;
 
-use super::durable_ack::{DurableAck, Receipt};
-use super::object_updates::Shown;
-use crate::server::interest_index::{Choice, InterestIndex};
+use super::durable_ack::{Acks, DurableAck};
+use super::object_updates::ObjectUpdates;
+use crate::server::interest_index::{InterestIndex, InterestSet};
 use crate::server::room_feed::{Notice, RoomFeed};
 
 pub(super) struct Replicator<'a> {
@@ -20,11 +20,11 @@ pub(super) struct Replicator<'a> {
     visitor: VisitorId,
     member: &'a Member,
     notices: Receiver<Arc<Notice>>,
-    told: Option<Arc<InterestIndex>>,
+    last_sent: Option<Arc<InterestIndex>>,
     view: View,
     durable_ack: DurableAck,
-    choice: Choice,
-    shown: Shown,
+    interest_set: InterestSet,
+    object_updates: ObjectUpdates,
 }
 
 impl<'a> Replicator<'a> {
@@ -37,64 +37,66 @@ impl<'a> Replicator<'a> {
             visitor,
             member,
             notices,
-            told: None,
+            last_sent: None,
             view,
             durable_ack: DurableAck::new(),
-            choice: Choice::default(),
-            shown: Shown::default(),
+            interest_set: InterestSet::default(),
+            object_updates: ObjectUpdates::default(),
         }
     }
 
-    /// Adds what is new to `news`. It is nothing until the visitor has spawned.
-    pub(super) async fn tell(&mut self, news: &mut Vec<FromServer>) -> Result<(), CloseReason> {
+    /// Adds what is new to `outgoing`. It is nothing until the visitor has spawned.
+    pub(super) async fn collect_updates(&mut self, outgoing: &mut Vec<FromServer>) -> Result<(), CloseReason> {
         // A scene is raised before its notices, so it is read after them.
         let notices = self.take_notices()?;
         let interest_index = self.room_feed.interest_index.load_full();
-        if self.told.is_none() {
-            news.clear();
+        if self.last_sent.is_none() {
+            outgoing.clear();
         }
         let Some(now) = interest_index.snapshot.visitor(self.visitor) else { return Ok(()) };
-        let Receipt { progress, mark } = self.durable_ack.settle(self.room_feed, &interest_index, now).await?;
-        if self.told.is_none() && progress.is_none() {
+        let Acks { progress, mark } = self.durable_ack.poll(self.room_feed, &interest_index, now).await?;
+        if self.last_sent.is_none() && progress.is_none() {
             return Ok(());
         }
-        let told = self.told.replace(interest_index.clone());
-        let (told, before) = (told.as_deref(), told.as_ref().and_then(|told| told.snapshot.visitor(self.visitor)));
+        let last_sent = self.last_sent.replace(interest_index.clone());
+        let (last_sent, before) =
+            (last_sent.as_deref(), last_sent.as_ref().and_then(|last_sent| last_sent.snapshot.visitor(self.visitor)));
         let options = &self.room_feed.room_services.options;
 
-        if told.is_none() {
+        if last_sent.is_none() {
             let VisitorId(visitor) = self.visitor;
             let body = options.runtime.rules.visitor;
             let name = self.member.name.to_string();
             let is_guide = self.member.is_guide;
             let welcome = Welcome { visitor, name, is_guide, body, run_factor: options.run_factor };
-            news.push(FromServer::Welcome(welcome));
+            outgoing.push(FromServer::Welcome(welcome));
         }
-        if told.is_none_or(|told| told.world_revision.revision != interest_index.world_revision.revision) {
-            news.push(FromServer::World(interest_index.world_revision.manifest.world.clone()));
+        if last_sent.is_none_or(|last_sent| last_sent.world_revision.revision != interest_index.world_revision.revision)
+        {
+            outgoing.push(FromServer::World(interest_index.world_revision.manifest.world.clone()));
         }
-        if told.is_none_or(|told| told.snapshot.flags != interest_index.snapshot.flags) {
-            news.push(FromServer::Flags(interest_index.snapshot.flags.iter().cloned().collect()));
+        if last_sent.is_none_or(|last_sent| last_sent.snapshot.flags != interest_index.snapshot.flags) {
+            outgoing.push(FromServer::Flags(interest_index.snapshot.flags.iter().cloned().collect()));
         }
-        news.extend(progress);
+        outgoing.extend(progress);
         if before.is_none_or(|before| before.correction != now.correction) {
             let Correction { count: epoch, via, ref through } = now.correction;
             let (via, through) = before.map(|_| (via, through.as_deref().map(str::to_owned))).unwrap_or_default();
-            news.push(FromServer::Place {
+            outgoing.push(FromServer::Place {
                 epoch,
                 wire_pose: WirePose::of(&now.space.id.0, &now.current),
                 via,
                 through,
             });
         }
-        self.call_roll(told, &interest_index, news);
-        self.shown.update(&interest_index, now, news);
-        news.extend(
+        self.diff_roster(last_sent, &interest_index, outgoing);
+        self.object_updates.update(&interest_index, now, outgoing);
+        outgoing.extend(
             self.view
-                .update(interest_index.nearest(now, options.limits.nearest, &mut self.choice))
+                .update(interest_index.nearest(now, options.limits.nearest, &mut self.interest_set))
                 .map(FromServer::Crowd),
         );
-        news.extend(notices.into_iter().chain(mark.map(FromServer::Marked)));
+        outgoing.extend(notices.into_iter().chain(mark.map(FromServer::Marked)));
         Ok(())
     }
 
@@ -116,32 +118,37 @@ impl<'a> Replicator<'a> {
         }
     }
 
-    fn call_roll(&self, told: Option<&InterestIndex>, interest_index: &InterestIndex, news: &mut Vec<FromServer>) {
+    fn diff_roster(
+        &self,
+        last_sent: Option<&InterestIndex>,
+        interest_index: &InterestIndex,
+        outgoing: &mut Vec<FromServer>,
+    ) {
         let now = &interest_index.snapshot.company.roster;
-        if told.is_some_and(|told| Arc::ptr_eq(&told.snapshot.company.roster, now)) {
+        if last_sent.is_some_and(|last_sent| Arc::ptr_eq(&last_sent.snapshot.company.roster, now)) {
             return;
         }
         let layer = |interest_index: &InterestIndex, id| {
             interest_index.layer_of(id).map(ToString::to_string).unwrap_or_default()
         };
-        let before = told.map_or_else(Roster::default, |told| told.snapshot.company.roster.clone());
+        let before = last_sent.map_or_else(Roster::default, |last_sent| last_sent.snapshot.company.roster.clone());
         let mut before = before.iter().filter(|(id, _)| **id != self.visitor).peekable();
-        let left = |(&id, _): (&VisitorId, _)| Some(FromServer::Left { visitor: id.0, layer: layer(told?, id) });
+        let left = |(&id, _): (&VisitorId, _)| Some(FromServer::Left { visitor: id.0, layer: layer(last_sent?, id) });
         for (&id, member) in now.iter().filter(|(id, _)| **id != self.visitor) {
-            news.extend(std::iter::from_fn(|| before.next_if(|(old, _)| **old < id)).filter_map(left));
+            outgoing.extend(std::iter::from_fn(|| before.next_if(|(old, _)| **old < id)).filter_map(left));
             let old = before.next_if(|(old, _)| **old == id).map(|(_, old)| old);
             if old.is_none_or(|old| !old.is_same_as(member)) {
                 let name = member.name.to_string();
                 let is_guide = member.is_guide;
-                news.push(FromServer::Joined { visitor: id.0, name, is_guide, layer: layer(interest_index, id) });
+                outgoing.push(FromServer::Joined { visitor: id.0, name, is_guide, layer: layer(interest_index, id) });
             }
             if old.and_then(|old| old.avatar.as_ref()) != member.avatar.as_ref() {
-                news.push(FromServer::Wears {
+                outgoing.push(FromServer::Wears {
                     visitor: id.0,
                     avatar: member.avatar.as_deref().unwrap_or_default().to_owned(),
                 });
             }
         }
-        news.extend(before.filter_map(left));
+        outgoing.extend(before.filter_map(left));
     }
 }

@@ -15,25 +15,25 @@ pub(super) struct Address {
 }
 
 impl Address {
-    pub(super) fn parse(typed: &str) -> Result<Self> {
+    pub(super) fn parse(text: &str) -> Result<Self> {
         // What has not been understood may be a part of a password, so none of it is quoted.
         let unusable = |cause: &str| Problem::new(Code::Usage, format!("the cluster's URL cannot be used: {cause}"));
-        let misshapen = || {
+        let malformed = || {
             unusable(
                 "write it as nats://HOST:PORT or tls://USER:PASSWORD@HOST:PORT, with any of :/?#@% in the password escaped",
             )
         };
-        let url = Url::parse(typed.trim()).map_err(|_| misshapen())?;
+        let url = Url::parse(text.trim()).map_err(|_| malformed())?;
         let is_bare = matches!(url.path(), "" | "/") && url.fragment().is_none();
         let host =
-            url.host_str().filter(|_| is_bare && matches!(url.scheme(), "nats" | "tls")).ok_or_else(misshapen)?;
+            url.host_str().filter(|_| is_bare && matches!(url.scheme(), "nats" | "tls")).ok_or_else(malformed)?;
         let name = format!("{}://{host}:{}", url.scheme(), url.port().unwrap_or(4222));
 
-        let plain = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let mut options = match (url.username(), url.password()) {
             ("", None) => ConnectOptions::new(),
-            (token, None) => ConnectOptions::with_token(plain(token)),
-            (user, Some(password)) => ConnectOptions::with_user_and_password(plain(user), plain(password)),
+            (token, None) => ConnectOptions::with_token(decode(token)),
+            (user, Some(password)) => ConnectOptions::with_user_and_password(decode(user), decode(password)),
         };
         let mut replicas = 1;
         let mut certificate = None;
@@ -58,7 +58,7 @@ impl Address {
             (None, None) => {}
             _ => return Err(unusable("give both cert and key, or neither")),
         }
-        Ok(Self { server: name.parse().map_err(|_| misshapen())?, options, replicas, name })
+        Ok(Self { server: name.parse().map_err(|_| malformed())?, options, replicas, name })
     }
 
     pub(super) fn failure(&self, cause: impl std::fmt::Display) -> Problem {

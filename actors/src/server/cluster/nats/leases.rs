@@ -13,15 +13,15 @@ use axum::body::Bytes;
 use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
-use super::RETRY;
+use super::RETRY_DELAY;
 use crate::Term;
-use crate::server::cluster::{BEAT, LEASE, Lease, NodeId};
+use crate::server::cluster::{HEARTBEAT_INTERVAL, LEASE_TTL, Lease, NodeId};
 
 const BUCKET: &str = "enfilade";
 /// How long before its key could expire a holder stops acting, for clocks that differ in pace and for a tick to end.
-const MARGIN: Duration = Duration::from_millis(500);
+const SAFETY_MARGIN: Duration = Duration::from_millis(500);
 /// How long one attempt may take.
-const PATIENCE: Duration = Duration::from_secs(1);
+const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(1);
 
 type Outcome<T> = Result<T, Box<dyn Error + Send + Sync>>;
 
@@ -30,7 +30,7 @@ pub(super) struct Bucket {
     config: Config,
     keys: Store,
     /// The value of this node's keys.
-    mark: Bytes,
+    holder_id: Bytes,
 }
 
 impl Bucket {
@@ -40,8 +40,8 @@ impl Bucket {
             name: format!("KV_{BUCKET}"),
             subjects: vec![format!("$KV.{BUCKET}.>")],
             max_messages_per_subject: 1,
-            max_age: LEASE,
-            duplicate_window: LEASE,
+            max_age: LEASE_TTL,
+            duplicate_window: LEASE_TTL,
             allow_rollup: true,
             discard: DiscardPolicy::New,
             num_replicas: replicas,
@@ -51,34 +51,34 @@ impl Bucket {
         let stream = context.get_or_create_stream(&config).await;
         let stream =
             stream.map_err(|error| format!("{error}; JetStream must be on, as with nats-server --jetstream"))?;
-        if stream.cached_info().config.max_age != LEASE {
+        if stream.cached_info().config.max_age != LEASE_TTL {
             return Err(format!(
-                "its bucket {BUCKET:?} must keep entries for {LEASE:?}; delete it, and it will be made anew"
+                "its bucket {BUCKET:?} must keep entries for {LEASE_TTL:?}; delete it, and it will be made anew"
             )
             .into());
         }
         let keys = context.get_key_value(BUCKET).await?;
-        Ok(Arc::new(Self { context, config, keys, mark: format!("{node:x}").into() }))
+        Ok(Arc::new(Self { context, config, keys, holder_id: format!("{node:x}").into() }))
     }
 
     /// Keeps `lease` up for as long as anybody looks at it, and then frees the key.
-    pub(super) async fn hold(self: Arc<Self>, key: String, lease: watch::Sender<Option<Lease>>) {
+    pub(super) async fn keep_alive(self: Arc<Self>, key: String, lease: watch::Sender<Option<Lease>>) {
         let mut revision = None;
         while !lease.is_closed() {
             let before = lease.borrow().clone();
-            let pause = match timeout(PATIENCE, self.renew(&key, &mut revision, before)).await {
+            let pause = match timeout(ATTEMPT_TIMEOUT, self.renew(&key, &mut revision, before)).await {
                 Ok(Ok(now)) => {
-                    let pause = if now.is_some() { BEAT } else { RETRY };
+                    let pause = if now.is_some() { HEARTBEAT_INTERVAL } else { RETRY_DELAY };
                     lease.send_replace(now);
                     pause
                 }
                 Ok(Err(error)) => {
                     tracing::debug!(key, "a lease could not be written: {error}");
                     // NATS may have come back without its files.
-                    _ = timeout(PATIENCE, self.info()).await;
-                    RETRY
+                    _ = timeout(ATTEMPT_TIMEOUT, self.info()).await;
+                    RETRY_DELAY
                 }
-                Err(_) => RETRY,
+                Err(_) => RETRY_DELAY,
             };
             tokio::select! {
                 () = lease.closed() => {}
@@ -86,20 +86,20 @@ impl Bucket {
             }
         }
         if revision.is_some() {
-            _ = timeout(PATIENCE, self.keys.delete_expect_revision(&key, revision)).await;
+            _ = timeout(ATTEMPT_TIMEOUT, self.keys.delete_expect_revision(&key, revision)).await;
         }
     }
 
     /// None if another has it. A lease that has lapsed is never prolonged: it is taken anew, under a later term.
     async fn renew(&self, key: &str, revision: &mut Option<u64>, before: Option<Lease>) -> Outcome<Option<Lease>> {
-        let until = Instant::now() + LEASE - MARGIN;
+        let until = Instant::now() + LEASE_TTL - SAFETY_MARGIN;
         let mut is_unbroken = true;
         let written = match self.write(key, *revision).await? {
             Some(written) => Some(written),
             None => {
                 let entry = self.keys.entry(key).await?;
                 // The answer to a write of its own may have been lost.
-                is_unbroken = entry.as_ref().is_some_and(|entry| entry.value == self.mark);
+                is_unbroken = entry.as_ref().is_some_and(|entry| entry.value == self.holder_id);
                 let is_free = is_unbroken || entry.as_ref().is_none_or(|entry| entry.operation != Operation::Put);
                 self.write(key, is_free.then(|| entry.map_or(0, |entry| entry.revision))).await?
             }
@@ -113,13 +113,13 @@ impl Bucket {
         let Info { created, state, .. } = self.info().await?;
         let age = Duration::try_from(state.last_timestamp - created).unwrap_or_default();
         let term = Term { era: (state.last_timestamp.unix_timestamp_nanos() / 1_000_000) as i64, revision };
-        Ok(Some(Lease { term, valid: Instant::now() + LEASE.saturating_sub(age)..until }))
+        Ok(Some(Lease { term, valid: Instant::now() + LEASE_TTL.saturating_sub(age)..until }))
     }
 
     /// The new revision, if there is an `expected` one and the key was at it.
     async fn write(&self, key: &str, expected: Option<u64>) -> Outcome<Option<u64>> {
         let Some(expected) = expected else { return Ok(None) };
-        match self.keys.update(key, self.mark.clone(), expected).await {
+        match self.keys.update(key, self.holder_id.clone(), expected).await {
             Err(error) if error.kind() == UpdateErrorKind::WrongLastRevision => Ok(None),
             outcome => Ok(Some(outcome?)),
         }

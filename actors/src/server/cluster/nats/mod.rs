@@ -18,11 +18,11 @@ use tokio::sync::watch;
 use super::{Broker, Connection, Lease, NodeId};
 
 /// That of what nodes say to each other.
-const VERSION: u32 = 2;
+const PROTOCOL_VERSION: u32 = 2;
 /// How many messages may wait to be sent.
-const MAX_WAITING: usize = 4096;
+const MAX_QUEUED: usize = 4096;
 /// How soon anything that has failed is tried again.
-const RETRY: Duration = Duration::from_millis(100);
+const RETRY_DELAY: Duration = Duration::from_millis(100);
 
 struct Nats {
     client: Client,
@@ -38,7 +38,7 @@ pub(super) async fn connect(url: &str, cluster: &str, node: NodeId) -> Result<Co
         .name("Enfilade")
         .ping_interval(Duration::from_secs(1))
         .connection_timeout(Duration::from_secs(3))
-        .reconnect_delay_callback(|attempts| RETRY * attempts.saturating_sub(1).min(3) as u32)
+        .reconnect_delay_callback(|attempts| RETRY_DELAY * attempts.saturating_sub(1).min(3) as u32)
         .event_callback(async |event| match event {
             Event::Connected | Event::Closed | Event::ClientError(_) => tracing::debug!("NATS: {event}"),
             event => tracing::warn!("NATS: {event}"),
@@ -46,12 +46,12 @@ pub(super) async fn connect(url: &str, cluster: &str, node: NodeId) -> Result<Co
     let client = options.connect(address.server.clone()).await.map_err(|error| address.failure(error))?;
     let bucket = Bucket::open(client.clone(), address.replicas, node).await.map_err(|cause| address.failure(cause))?;
 
-    let hear = async |to| client.subscribe(subject(cluster, to)).await.map_err(|error| address.failure(error));
-    let messages = futures_util::stream::select(hear(None).await?, hear(Some(node)).await?);
-    let (outbox, waiting) = flume::bounded::<(String, Vec<u8>)>(MAX_WAITING);
+    let subscribe = async |to| client.subscribe(subject(cluster, to)).await.map_err(|error| address.failure(error));
+    let messages = futures_util::stream::select(subscribe(None).await?, subscribe(Some(node)).await?);
+    let (outbox, queued) = flume::bounded::<(String, Vec<u8>)>(MAX_QUEUED);
     let sender = client.clone();
     tokio::spawn(async move {
-        while let Ok((subject, message)) = waiting.recv_async().await {
+        while let Ok((subject, message)) = queued.recv_async().await {
             _ = sender.publish(subject, message.into()).await.inspect_err(|error| tracing::debug!("NATS: {error}"));
         }
     });
@@ -61,7 +61,7 @@ pub(super) async fn connect(url: &str, cluster: &str, node: NodeId) -> Result<Co
 
 fn subject(cluster: &str, to: Option<NodeId>) -> String {
     let to = to.map_or("all".to_owned(), |NodeId(id)| format!("{id:x}"));
-    format!("enfilade.{VERSION}.{cluster}.{to}")
+    format!("enfilade.{PROTOCOL_VERSION}.{cluster}.{to}")
 }
 
 impl Broker for Nats {
@@ -74,7 +74,7 @@ impl Broker for Nats {
 
     fn lease(&self, key: &str) -> watch::Receiver<Option<Lease>> {
         let (sender, receiver) = watch::channel(None);
-        tokio::spawn(self.bucket.clone().hold(format!("{}.{key}", self.cluster), sender));
+        tokio::spawn(self.bucket.clone().keep_alive(format!("{}.{key}", self.cluster), sender));
         receiver
     }
 

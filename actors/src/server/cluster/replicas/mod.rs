@@ -13,7 +13,7 @@ pub(super) use replica_publisher::ReplicaPublisher;
 use super::NodeId;
 use super::messages::ReplicaDelta;
 use super::peers::Peers;
-use super::shared_state::Layers;
+use super::shared_state::VisitorLayers;
 use crate::server::interest_index::VisibleLayers;
 
 #[derive(Default)]
@@ -42,9 +42,9 @@ impl Replicas {
     }
 
     /// `tick` is that of this node's runtime.
-    pub(super) fn paint(&mut self, replica_publisher: NodeId, layer: SpaceId, replica_delta: ReplicaDelta, tick: u64) {
+    pub(super) fn apply(&mut self, replica_publisher: NodeId, layer: SpaceId, delta: ReplicaDelta, tick: u64) {
         let key = (layer, replica_publisher);
-        match replica_delta {
+        match delta {
             ReplicaDelta::Crowd(crowd) => _ = self.replicas.entry(key).or_default().view.apply(crowd),
             ReplicaDelta::SceneChanges(changes, clock) => {
                 let scene_state =
@@ -69,18 +69,18 @@ impl Replicas {
     }
 
     /// Everybody's figures, once each and in order of tag. Whoever is between two owners stays where they were `before`.
-    pub(super) fn spots(&self, before: &[QuantisedPose], layers: &Layers, peers: &Peers) -> Vec<QuantisedPose> {
-        let listed = |spot: &QuantisedPose| layers.get(&spot.tag.visitor());
+    pub(super) fn poses(&self, before: &[QuantisedPose], layers: &VisitorLayers, peers: &Peers) -> Vec<QuantisedPose> {
+        let listed = |pose: &QuantisedPose| layers.get(&pose.tag.visitor());
         let painted = self.replicas.iter().flat_map(|((layer, node), replica)| {
             let is_owner = peers.owner(layer) == Some(*node);
-            replica.view.spots().iter().filter(move |spot| is_owner || spot.tag.is_mirror())
+            replica.view.spots().iter().filter(move |pose| is_owner || pose.tag.is_mirror())
         });
         let is_due =
-            |spot: &&QuantisedPose| !spot.tag.is_mirror() && listed(spot).is_some_and(|it| self.watched.contains(it));
-        let mut spots =
-            Vec::from_iter(painted.filter(|spot| listed(spot).is_some()).chain(before.iter().filter(is_due)));
-        spots.sort_by_key(|spot| spot.tag);
-        spots.dedup_by_key(|spot| spot.tag);
-        spots.into_iter().cloned().collect()
+            |pose: &&QuantisedPose| !pose.tag.is_mirror() && listed(pose).is_some_and(|it| self.watched.contains(it));
+        let mut poses =
+            Vec::from_iter(painted.filter(|pose| listed(pose).is_some()).chain(before.iter().filter(is_due)));
+        poses.sort_by_key(|pose| pose.tag);
+        poses.dedup_by_key(|pose| pose.tag);
+        poses.into_iter().cloned().collect()
     }
 }

@@ -13,11 +13,11 @@ use crate::server::cluster::NodeId;
 use crate::server::cluster::lease_manager::LeaseManager;
 use crate::server::cluster::messages::{PeerMessage, ReplicaDelta};
 use crate::server::cluster::peers::Peers;
-use crate::server::interest_index::{VisibilityCache, VisibleLayer, spots_of};
+use crate::server::interest_index::{VisibilityCache, VisibleLayer, poses_of};
 
 #[derive(Default)]
 pub(in crate::server::cluster) struct ReplicaPublisher {
-    canvases: BTreeMap<NodeId, BTreeMap<SpaceId, Baseline>>,
+    baselines: BTreeMap<NodeId, BTreeMap<SpaceId, Baseline>>,
     visibility_cache: VisibilityCache,
 }
 
@@ -30,24 +30,24 @@ struct Baseline {
 }
 
 impl ReplicaPublisher {
-    pub(in crate::server::cluster) fn commission(
+    pub(in crate::server::cluster) fn set_watched(
         &mut self,
         node: NodeId,
         layers: BTreeSet<SpaceId>,
         peers: &mut Peers,
     ) {
-        let canvases = self.canvases.entry(node).or_default();
-        for (layer, _) in canvases.extract_if(.., |layer, _| !layers.contains(layer)) {
-            peers.tell(node, PeerMessage::Replica(layer, ReplicaDelta::Erased));
+        let baselines = self.baselines.entry(node).or_default();
+        for (layer, _) in baselines.extract_if(.., |layer, _| !layers.contains(layer)) {
+            peers.send(node, PeerMessage::Replica(layer, ReplicaDelta::Erased));
         }
-        layers.into_iter().for_each(|layer| _ = canvases.entry(layer).or_default());
+        layers.into_iter().for_each(|layer| _ = baselines.entry(layer).or_default());
     }
 
     pub(in crate::server::cluster) fn forget(&mut self, node: NodeId) {
-        self.canvases.remove(&node);
+        self.baselines.remove(&node);
     }
 
-    pub(in crate::server::cluster) fn paint(
+    pub(in crate::server::cluster) fn publish(
         &mut self,
         snapshot: &Snapshot,
         lease_manager: &LeaseManager,
@@ -55,34 +55,35 @@ impl ReplicaPublisher {
     ) {
         let visible_layers = self.visibility_cache.visible_layers(snapshot);
         let mut crowds = BTreeMap::<_, Vec<QuantisedPose>>::new();
-        for spot in snapshot.visitors.iter().filter(|view| lease_manager.owns(&view.space.id)).flat_map(spots_of) {
-            crowds.entry(spot.layer.clone()).or_default().push(spot);
+        for pose in snapshot.visitors.iter().filter(|view| lease_manager.owns(&view.space.id)).flat_map(poses_of) {
+            crowds.entry(pose.layer.clone()).or_default().push(pose);
         }
-        for (&node, canvases) in &mut self.canvases {
-            for (layer, baseline) in canvases {
+        for (&node, baselines) in &mut self.baselines {
+            for (layer, baseline) in baselines {
                 let crowd = baseline.view.update(crowds.get(layer).into_iter().flatten().take(MAX_FIGURES));
-                let mut replica_deltas = Vec::from_iter(crowd.map(ReplicaDelta::Crowd));
+                let mut deltas = Vec::from_iter(crowd.map(ReplicaDelta::Crowd));
                 if let Some(realm) = snapshot.realm.as_ref().filter(|_| lease_manager.owns(layer)) {
-                    replica_deltas.extend(
-                        snapshot.scene_states.get(&realm.key(layer)).and_then(|it| baseline.furnish(it, snapshot.tick)),
+                    deltas.extend(
+                        snapshot
+                            .scene_states
+                            .get(&realm.key(layer))
+                            .and_then(|it| baseline.scene_delta(it, snapshot.tick)),
                     );
-                    replica_deltas.extend(
-                        visible_layers.get(layer).filter(|now| **now != baseline.visible_layers).map(|now| {
+                    deltas.extend(visible_layers.get(layer).filter(|now| **now != baseline.visible_layers).map(
+                        |now| {
                             baseline.visible_layers.clone_from(now);
                             ReplicaDelta::VisibleLayers(now.clone())
-                        }),
-                    );
+                        },
+                    ));
                 }
-                replica_deltas
-                    .into_iter()
-                    .for_each(|replica_delta| peers.tell(node, PeerMessage::Replica(layer.clone(), replica_delta)));
+                deltas.into_iter().for_each(|delta| peers.send(node, PeerMessage::Replica(layer.clone(), delta)));
             }
         }
     }
 }
 
 impl Baseline {
-    fn furnish(&mut self, now: &Arc<SceneState>, tick: u64) -> Option<ReplicaDelta> {
+    fn scene_delta(&mut self, now: &Arc<SceneState>, tick: u64) -> Option<ReplicaDelta> {
         let before = self.scene_state.replace(now.clone());
         if before.as_ref().is_some_and(|before| Arc::ptr_eq(before, now)) {
             return None;

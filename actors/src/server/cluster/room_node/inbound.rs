@@ -8,56 +8,54 @@ use enfilade_messages::id::VisitorId;
 use enfilade_messages::protocol::{ClientInput, NestedCbor, NodeCommand, RemoteUpdate};
 use enfilade_messages::wire::CloseReason;
 
-use super::{Node, NodeRequest, RoomNodeTask};
+use super::{NodeRequest, NodeStatus, RoomNodeTask};
 use crate::server::cluster::NodeId;
 use crate::server::cluster::channel::{Batch, Delivery, Fragment};
-use crate::server::cluster::messages::{OwnerCommand, PeerMessage, ToLayerOwner};
+use crate::server::cluster::messages::{PeerMessage, SessionCommand, ToLayerOwner};
 use crate::server::room_feed::Notice;
 use crate::server::sessions::{dismissed, replaced};
 
 impl RoomNodeTask {
-    pub(super) fn run_node_request(&mut self, node_request: NodeRequest, now: Instant) {
-        match node_request {
-            NodeRequest::Command(command) => self.obey(command, now),
+    pub(super) fn handle_request(&mut self, request: NodeRequest, now: Instant) {
+        match request {
+            NodeRequest::Command(command) => self.route_command(command, now),
             NodeRequest::Dismiss(visitor) => {
-                self.peers.tell_all(&PeerMessage::OwnerCommand(visitor, OwnerCommand::Dismiss))
+                self.peers.broadcast(&PeerMessage::SessionCommand(visitor, SessionCommand::Dismiss))
             }
-            NodeRequest::ActorStates(only, reply) => self.peer_queries.begin(only, reply, &mut self.peers, now),
+            NodeRequest::Presences(only, reply) => self.peer_queries.begin(only, reply, &mut self.peers, now),
             NodeRequest::Nodes(reply) => _ = reply.send(self.nodes()),
-            NodeRequest::Retire(reply) => (self.retirement, self.is_plan_stale) = (Some(reply), true),
+            NodeRequest::Retire(reply) => (self.retirement, self.is_placement_stale) = (Some(reply), true),
         }
     }
 
-    fn obey(&mut self, command: Command, now: Instant) {
+    fn route_command(&mut self, command: Command, now: Instant) {
         let peers = &mut self.peers;
         let mut order = |visitor, client_input| {
-            peers.tell_all(&PeerMessage::OwnerCommand(
+            peers.broadcast(&PeerMessage::SessionCommand(
                 visitor,
-                OwnerCommand::ClientInput(NestedCbor::new(&client_input)),
+                SessionCommand::ClientInput(NestedCbor::new(&client_input)),
             ))
         };
         match command {
             Command::Unlock(visitor, waypoint) => order(visitor, ClientInput::Grant(waypoint)),
             Command::Travel(visitor, request) => order(visitor, ClientInput::Travel(request)),
             Command::Receive(visitor, guest_profile) => {
-                self.gateway_guests.seat(visitor, *guest_profile, &mut self.shared_state, peers)
+                self.gateway.add(visitor, *guest_profile, &mut self.shared_state, peers)
             }
-            Command::Leave(visitor) => self.gateway_guests.see_off(visitor, peers),
-            Command::ClientInput(visitor, client_input) => {
-                self.gateway_guests.client_input(visitor, client_input, peers, now)
-            }
-            Command::Hear(RemoteUpdate::Wears(visitor, avatar)) => self.gateway_guests.dress(visitor, avatar, peers),
+            Command::Leave(visitor) => self.gateway.remove(visitor, peers),
+            Command::ClientInput(visitor, client_input) => self.gateway.client_input(visitor, client_input, peers, now),
+            Command::Hear(RemoteUpdate::Wears(visitor, avatar)) => self.gateway.set_avatar(visitor, avatar, peers),
             Command::Hear(RemoteUpdate::Event(event)) => {
                 Notice::of(*event.clone())
                     .into_iter()
-                    .for_each(|notice| peers.tell_all(&PeerMessage::Announcement(notice)));
+                    .for_each(|notice| peers.broadcast(&PeerMessage::Announcement(notice)));
                 self.room_feed.link.send(Command::Hear(RemoteUpdate::Event(event)));
             }
             other => _ = self.room_feed.link.send(other),
         }
     }
 
-    fn nodes(&self) -> Vec<Node> {
+    fn nodes(&self) -> Vec<NodeStatus> {
         let membership = self.bridge.membership.load();
         let owners = self.peers.owners();
         let nodes = membership.nodes().map(|(node, heartbeat)| {
@@ -70,7 +68,7 @@ impl RoomNodeTask {
             let own = self.mailbox.room_status();
             let (sessions, differs) =
                 room_status.map_or((0, false), |it| (it.sessions, !is_self && it.world != own.world));
-            Node { id, name, is_self, is_draining: heartbeat.is_draining, differs, sessions, layers }
+            NodeStatus { id, name, is_self, is_draining: heartbeat.is_draining, differs, sessions, layers }
         });
         let mut nodes = Vec::from_iter(nodes);
         nodes.sort_by(|a, b| a.name.cmp(&b.name));
@@ -78,98 +76,102 @@ impl RoomNodeTask {
     }
 
     pub(super) fn unpack(&mut self, from: NodeId, fragment: Fragment, now: Instant) {
-        let Some(Delivery { is_reopened, batch }) = self.peers.unpack(from, fragment) else { return };
-        if is_reopened {
+        let Some(Delivery { is_reset, batch }) = self.peers.unpack(from, fragment) else { return };
+        if is_reset {
             tracing::debug!(room = self.room_feed.room, "the line to another node has been opened anew");
-            self.greet(from);
+            self.send_full_state(from);
         }
-        batch.into_iter().for_each(|batch| self.hear_all(from, batch, now));
+        batch.into_iter().for_each(|batch| self.receive_batch(from, batch, now));
     }
 
     /// Has a node told all that it should know. Its replicas follow when it says what it watches.
-    pub(super) fn greet(&mut self, node: NodeId) {
+    pub(super) fn send_full_state(&mut self, node: NodeId) {
         self.replica_publisher.forget(node);
-        self.gateway_guests.doubt(node);
+        self.gateway.detach_from(node);
         let own =
             [PeerMessage::Owning(self.lease_manager.owned()), PeerMessage::Watching(self.replicas.watched.clone())];
-        let messages =
-            own.into_iter().chain(self.gateway_guests.guest_presence_notes()).chain(self.shared_state.flag_notes());
-        messages.for_each(|message| self.peers.tell(node, message));
+        let messages = own.into_iter().chain(self.gateway.presence_messages()).chain(self.shared_state.flag_messages());
+        messages.for_each(|message| self.peers.send(node, message));
     }
 
     /// Forgets all that a node has said. Its guests are only in doubt.
-    pub(super) fn disbelieve(&mut self, node: NodeId) {
+    pub(super) fn forget_peer_state(&mut self, node: NodeId) {
         self.peers.set_layers(node, BTreeMap::new());
         self.shared_state.forget(node);
         self.replicas.forget(node);
-        self.layer_owner.doubt(node);
-        self.is_plan_stale = true;
+        self.layer_owner.mark_unconfirmed(node);
+        self.is_placement_stale = true;
     }
 
-    pub(super) fn hear_all(&mut self, from: NodeId, Batch { is_whole, messages }: Batch<PeerMessage>, now: Instant) {
-        if is_whole {
-            self.disbelieve(from);
+    pub(super) fn receive_batch(
+        &mut self,
+        from: NodeId,
+        Batch { is_full_state, messages }: Batch<PeerMessage>,
+        now: Instant,
+    ) {
+        if is_full_state {
+            self.forget_peer_state(from);
         }
-        messages.into_iter().for_each(|message| self.hear(from, message, now));
-        if is_whole {
-            self.layer_owner.evict_doubted();
+        messages.into_iter().for_each(|message| self.receive(from, message, now));
+        if is_full_state {
+            self.layer_owner.evict_unconfirmed();
         }
     }
 
-    fn hear(&mut self, from: NodeId, message: PeerMessage, now: Instant) {
+    fn receive(&mut self, from: NodeId, message: PeerMessage, now: Instant) {
         let peers = &mut self.peers;
         match message {
             PeerMessage::ToLayerOwner(visitor, ToLayerOwner::Attach(since, _))
                 if self.shared_state.guest_presence(visitor).is_some_and(|latest| latest.since > since) => {}
-            PeerMessage::ToLayerOwner(visitor, message) => _ = self.layer_owner.hear(from, visitor, message, now),
-            PeerMessage::ToGatewayGuest(visitor, attachment, news) => {
-                self.notices.extend(self.gateway_guests.hear(visitor, attachment, news, peers))
+            PeerMessage::ToLayerOwner(visitor, message) => _ = self.layer_owner.receive(from, visitor, message, now),
+            PeerMessage::ToGateway(visitor, attachment, news) => {
+                self.notices.extend(self.gateway.receive(visitor, attachment, news, peers))
             }
-            PeerMessage::OwnerCommand(visitor, OwnerCommand::ClientInput(client_input)) => {
+            PeerMessage::SessionCommand(visitor, SessionCommand::ClientInput(client_input)) => {
                 client_input
                     .open()
                     .into_iter()
-                    .for_each(|client_input| self.gateway_guests.client_input(visitor, client_input, peers, now));
+                    .for_each(|client_input| self.gateway.client_input(visitor, client_input, peers, now));
             }
-            PeerMessage::OwnerCommand(visitor, OwnerCommand::Dismiss) => self.end_session(visitor, dismissed()),
-            PeerMessage::Watching(layers) => self.replica_publisher.commission(from, layers, peers),
-            PeerMessage::Replica(layer, replica_delta) => {
-                self.replicas.paint(from, layer, replica_delta, self.room_feed.link.snapshot().tick)
+            PeerMessage::SessionCommand(visitor, SessionCommand::Dismiss) => self.end_session(visitor, dismissed()),
+            PeerMessage::Watching(layers) => self.replica_publisher.set_watched(from, layers, peers),
+            PeerMessage::Replica(layer, delta) => {
+                self.replicas.apply(from, layer, delta, self.room_feed.link.snapshot().tick)
             }
             PeerMessage::Owning(layers) => {
-                self.lease_manager.settle_layer_states(&layers);
+                self.lease_manager.drop_handoffs(&layers);
                 peers.set_layers(from, layers);
-                self.gateway_guests.reconsider();
-                self.is_plan_stale = true;
+                self.gateway.recheck_all();
+                self.is_placement_stale = true;
             }
-            PeerMessage::LayerHandoff(layer, layer_state) => self.lease_manager.keep_layer_state(layer, layer_state),
+            PeerMessage::LayerHandoff(layer, layer_state) => self.lease_manager.keep_handoff(layer, layer_state),
             PeerMessage::GuestPresence(visitor, guest_presence) => {
                 if guest_presence
                     .as_ref()
-                    .is_some_and(|guest_presence| self.gateway_guests.is_replaced(visitor, guest_presence.since))
+                    .is_some_and(|guest_presence| self.gateway.is_replaced(visitor, guest_presence.since))
                 {
                     self.end_session(visitor, replaced());
                 }
-                self.shared_state.list(visitor, from, guest_presence);
+                self.shared_state.set_presence(visitor, from, guest_presence);
             }
             PeerMessage::Flag(name, hybrid_time, is_set) => {
                 if self.shared_state.set_flag(&name, hybrid_time, is_set) {
-                    self.layer_owner.direct(NodeCommand::Flag(name, is_set));
+                    self.layer_owner.enqueue(NodeCommand::Flag(name, is_set));
                 }
             }
             PeerMessage::Announcement(notice) => self.notices.push(notice),
             PeerMessage::PeerQuery(number, only) => {
-                peers.tell(from, PeerMessage::Answer(number, NestedCbor::new(&self.gateway_guests.presences(only))))
+                peers.send(from, PeerMessage::Answer(number, NestedCbor::new(&self.gateway.presences(only))))
             }
             PeerMessage::Answer(number, presences) => {
-                self.peer_queries.hear(number, from, presences.open().unwrap_or_default())
+                self.peer_queries.record_answer(number, from, presences.open().unwrap_or_default())
             }
         }
     }
 
     pub(super) fn end_session(&mut self, visitor: VisitorId, close_reason: CloseReason) {
-        if self.gateway_guests.has(visitor) {
-            self.gateway_guests.see_off(visitor, &mut self.peers);
+        if self.gateway.has(visitor) {
+            self.gateway.remove(visitor, &mut self.peers);
             self.notices.push(Notice::End(visitor, close_reason));
         }
     }

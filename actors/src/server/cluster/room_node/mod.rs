@@ -2,7 +2,7 @@
 
 mod inbound;
 mod peer_queries;
-mod rounds;
+mod periodic;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -17,7 +17,7 @@ use serde::Serialize;
 use tokio::sync::oneshot;
 
 use super::channel::Fragment;
-use super::gateway_guests::GatewayGuests;
+use super::gateway::Gateway;
 use super::layer_owner::LayerOwner;
 use super::lease_manager::{LeaseManager, LeaseTerms};
 use super::membership::RoomStatus;
@@ -29,7 +29,7 @@ use crate::server::room::WorldRevision;
 use crate::server::room_feed::{Notice, Presence, RoomFeed};
 
 /// How many node requests may wait, and how many fragments. Sessions then wait too; a fragment is lost, and its line is opened anew.
-const MAX_WAITING: usize = 4096;
+const MAX_QUEUED: usize = 4096;
 
 /// The way to a room's branch.
 pub(in crate::server) struct RoomNode(flume::Sender<NodeRequest>);
@@ -38,8 +38,8 @@ pub(in crate::server) enum NodeRequest {
     /// What a server that is alone would tell its runtime.
     Command(Command),
     Dismiss(VisitorId),
-    ActorStates(Option<VisitorId>, oneshot::Sender<Vec<Presence>>),
-    Nodes(oneshot::Sender<Vec<Node>>),
+    Presences(Option<VisitorId>, oneshot::Sender<Vec<Presence>>),
+    Nodes(oneshot::Sender<Vec<NodeStatus>>),
     /// Ends the branch once it has given up its layers, and bequeathed their layer states. Its guests are left as they are, to
     /// be taken over when their clients come to another node.
     Retire(oneshot::Sender<()>),
@@ -48,7 +48,7 @@ pub(in crate::server) enum NodeRequest {
 /// A node, as an admin is shown it.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(in crate::server) struct Node {
+pub(in crate::server) struct NodeStatus {
     id: String,
     name: String,
     is_self: bool,
@@ -60,13 +60,13 @@ pub(in crate::server) struct Node {
 }
 
 /// What the bridge knows of a branch.
-pub(super) struct Mailbox {
+pub(super) struct RoomMailbox {
     fragments: flume::Sender<(NodeId, Fragment)>,
     sessions: AtomicUsize,
     world_revision: Arc<ArcSwap<WorldRevision>>,
 }
 
-impl Mailbox {
+impl RoomMailbox {
     pub(super) fn deliver(&self, from: NodeId, fragment: Fragment) {
         _ = self.fragments.try_send((from, fragment));
     }
@@ -79,26 +79,26 @@ impl Mailbox {
 impl RoomNode {
     /// It does nothing until it is [started](Self::start).
     pub(in crate::server) fn new() -> (Self, flume::Receiver<NodeRequest>) {
-        let (sender, node_requests) = flume::bounded(MAX_WAITING);
-        (Self(sender), node_requests)
+        let (sender, requests) = flume::bounded(MAX_QUEUED);
+        (Self(sender), requests)
     }
 
     pub(in crate::server) fn start(
         bridge: Arc<Bridge>,
         room_feed: Arc<RoomFeed>,
         terms: LeaseTerms,
-        node_requests: flume::Receiver<NodeRequest>,
+        requests: flume::Receiver<NodeRequest>,
     ) -> tokio::task::JoinHandle<()> {
-        let (sender, fragments) = flume::bounded(MAX_WAITING);
+        let (sender, fragments) = flume::bounded(MAX_QUEUED);
         let now = Instant::now();
-        let mailbox = Arc::new(Mailbox {
+        let mailbox = Arc::new(RoomMailbox {
             fragments: sender,
             sessions: 0.into(),
             world_revision: room_feed.world_revision.clone(),
         });
-        bridge.enlist(&room_feed.room, &mailbox);
+        bridge.register(&room_feed.room, &mailbox);
         let peers = Peers::new(bridge.node);
-        let gateway_guests = GatewayGuests::new(bridge.node);
+        let gateway = Gateway::new(bridge.node);
         let (layer_owner, replica_publisher, replicas, shared_state, peer_queries, notices, wanted, retirement) =
             Default::default();
         let lease_manager = LeaseManager::new(&room_feed.room, terms);
@@ -111,22 +111,22 @@ impl RoomNode {
             wanted,
             layer_owner,
             replica_publisher,
-            gateway_guests,
+            gateway,
             replicas,
             shared_state,
             peer_queries,
             notices,
             retirement,
-            is_plan_stale: true,
-            reviewed: now,
-            swept: now,
+            is_placement_stale: true,
+            reviewed_at: now,
+            reconciled_at: now,
         };
-        tokio::spawn(room_node_task.run(node_requests, fragments))
+        tokio::spawn(room_node_task.run(requests, fragments))
     }
 
     /// Returns false, having done nothing, if too many are waiting.
-    pub(in crate::server) fn send(&self, node_request: NodeRequest) -> bool {
-        self.0.try_send(node_request).is_ok()
+    pub(in crate::server) fn send(&self, request: NodeRequest) -> bool {
+        self.0.try_send(request).is_ok()
     }
 
     /// The default once the branch has ended.
@@ -143,15 +143,15 @@ impl RoomNode {
 struct RoomNodeTask {
     bridge: Arc<Bridge>,
     room_feed: Arc<RoomFeed>,
-    mailbox: Arc<Mailbox>,
+    mailbox: Arc<RoomMailbox>,
     peers: Peers,
     lease_manager: LeaseManager,
     /// This node's share of the plan.
     wanted: BTreeSet<SpaceId>,
-    is_plan_stale: bool,
+    is_placement_stale: bool,
     layer_owner: LayerOwner,
     replica_publisher: ReplicaPublisher,
-    gateway_guests: GatewayGuests,
+    gateway: Gateway,
     replicas: Replicas,
     shared_state: SharedState,
     peer_queries: PeerQueries,
@@ -160,27 +160,23 @@ struct RoomNodeTask {
     /// Whoever waits for the end, and is told by its being dropped.
     retirement: Option<oneshot::Sender<()>>,
     /// When the leases were last looked at, and when losses were last made up for.
-    reviewed: Instant,
-    swept: Instant,
+    reviewed_at: Instant,
+    reconciled_at: Instant,
 }
 
 impl RoomNodeTask {
-    async fn run(
-        mut self,
-        node_requests: flume::Receiver<NodeRequest>,
-        fragments: flume::Receiver<(NodeId, Fragment)>,
-    ) {
+    async fn run(mut self, requests: flume::Receiver<NodeRequest>, fragments: flume::Receiver<(NodeId, Fragment)>) {
         let link = self.room_feed.link.clone();
         let mut events = link.subscribe();
         let mut published = Box::pin(link.published());
-        self.layer_owner.direct(self.lease_manager.owned_layers());
+        self.layer_owner.enqueue(self.lease_manager.take_ownership_command());
         while self.retirement.is_none() || !self.lease_manager.is_empty() {
             let is_ready = !self.layer_owner.is_behind();
-            let (has_ticked, fragment, node_request) = tokio::select! {
+            let (has_ticked, fragment, request) = tokio::select! {
                 biased;
                 outcome = &mut published => if outcome.is_ok() { (true, None, None) } else { return },
                 Ok(fragment) = fragments.recv_async(), if is_ready => (false, Some(fragment), None),
-                Ok(node_request) = node_requests.recv_async(), if is_ready => (false, None, Some(node_request)),
+                Ok(request) = requests.recv_async(), if is_ready => (false, None, Some(request)),
             };
             let now = Instant::now();
             // After a freeze, this must come before anything is done as an owner.
@@ -190,18 +186,15 @@ impl RoomNodeTask {
                     .into_iter()
                     .chain(fragments.drain())
                     .for_each(|(from, fragment)| self.unpack(from, fragment, now));
-                node_request
-                    .into_iter()
-                    .chain(node_requests.drain())
-                    .for_each(|node_request| self.run_node_request(node_request, now));
+                request.into_iter().chain(requests.drain()).for_each(|request| self.handle_request(request, now));
             }
             if has_ticked {
                 published.set(link.published());
                 self.report(&mut events, now);
             }
-            self.settle(now);
+            self.drain_own_messages(now);
             if has_ticked {
-                self.raise();
+                self.publish();
             }
             self.layer_owner.flush(&link);
             self.peers.flush(&self.bridge, &self.room_feed.room, now);

@@ -12,11 +12,11 @@ use crate::server::cluster::peers::Peers;
 use crate::server::room_feed::Presence;
 
 /// How long a node has to answer.
-const PATIENCE: Duration = Duration::from_secs(1);
+const QUERY_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(super) struct PeerQueries {
-    begun: u64,
+    last_id: u64,
     open: BTreeMap<u64, PeerQuery>,
 }
 
@@ -35,23 +35,23 @@ impl PeerQueries {
         peers: &mut Peers,
         now: Instant,
     ) {
-        self.begun += 1;
+        self.last_id += 1;
         let awaited = peers.nodes().collect();
-        let deadline = now + PATIENCE;
-        self.open.insert(self.begun, PeerQuery { awaited, deadline, found: BTreeMap::new(), reply });
-        peers.tell_all(&PeerMessage::PeerQuery(self.begun, only));
+        let deadline = now + QUERY_TIMEOUT;
+        self.open.insert(self.last_id, PeerQuery { awaited, deadline, found: BTreeMap::new(), reply });
+        peers.broadcast(&PeerMessage::PeerQuery(self.last_id, only));
     }
 
-    pub(super) fn hear(&mut self, number: u64, from: NodeId, presences: Vec<Presence>) {
-        self.open.entry(number).and_modify(|peer_query| {
-            peer_query.awaited.remove(&from);
-            peer_query.found.extend(presences.into_iter().map(|presence| (presence.id, presence)));
+    pub(super) fn record_answer(&mut self, id: u64, from: NodeId, presences: Vec<Presence>) {
+        self.open.entry(id).and_modify(|query| {
+            query.awaited.remove(&from);
+            query.found.extend(presences.into_iter().map(|presence| (presence.id, presence)));
         });
     }
 
-    pub(super) fn conclude(&mut self, now: Instant) {
-        for (_, peer_query) in self.open.extract_if(.., |_, it| it.awaited.is_empty() || now >= it.deadline) {
-            _ = peer_query.reply.send(peer_query.found.into_values().collect());
+    pub(super) fn finish_ready(&mut self, now: Instant) {
+        for (_, query) in self.open.extract_if(.., |_, it| it.awaited.is_empty() || now >= it.deadline) {
+            _ = query.reply.send(query.found.into_values().collect());
         }
     }
 }

@@ -7,7 +7,7 @@ use enfilade_messages::id::SpaceId;
 use super::NodeId;
 
 /// Shares the layers out evenly, moving as few as it can from their `owner`s. Those that are listed together tend to stay together.
-pub(super) fn share_out<'a>(
+pub(super) fn assign_layers<'a>(
     room: &str,
     layers: &[&'a SpaceId],
     mut nodes: Vec<NodeId>,
@@ -23,13 +23,14 @@ pub(super) fn share_out<'a>(
         BTreeMap::from_iter((0..).zip(ranked).map(|(rank, node)| (node, least + usize::from(rank < spare))));
     let mut fill = |node: &NodeId| vacancies.get_mut(node).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
 
-    let mut plan =
+    let mut placement =
         BTreeMap::from_iter(layers.iter().filter_map(|&layer| Some((layer, owner(layer).filter(&mut fill)?))));
     for layer in layers {
-        plan.entry(layer)
+        placement
+            .entry(layer)
             .or_insert_with(|| nodes.iter().copied().find(&mut fill).expect("there is a vacancy for each"));
     }
-    plan
+    placement
 }
 
 #[cfg(test)]
@@ -47,22 +48,22 @@ mod tests {
             // One of the owners is no candidate.
             let mut owners = BTreeMap::from_iter(layers.iter().map(|&layer| (layer, NodeId(random.u64(..=count)))));
             let planned =
-                |owners: &BTreeMap<_, _>| share_out("main", &layers, nodes.clone(), |it| owners.get(it).copied());
+                |owners: &BTreeMap<_, _>| assign_layers("main", &layers, nodes.clone(), |it| owners.get(it).copied());
             let load = |owners: &BTreeMap<_, _>, node| owners.values().filter(|it| *it == node).count();
 
-            let plan = planned(&owners);
+            let placement = planned(&owners);
             let least = layers.len() / nodes.len();
-            assert!(nodes.iter().all(|node| (least..=least + 1).contains(&load(&plan, node))), "seed {seed}");
+            assert!(nodes.iter().all(|node| (least..=least + 1).contains(&load(&placement, node))), "seed {seed}");
             let over = nodes.iter().filter(|node| load(&owners, node) > least).count().min(layers.len() % nodes.len());
             let most_kept = nodes.iter().map(|node| load(&owners, node).min(least)).sum::<usize>() + over;
-            owners.retain(|layer, node| plan[layer] == *node);
+            owners.retain(|layer, node| placement[layer] == *node);
             assert_eq!(owners.len(), most_kept, "seed {seed}");
 
-            let mut steps = Vec::from_iter(plan.clone());
+            let mut steps = Vec::from_iter(placement.clone());
             random.shuffle(&mut steps);
             for (layer, node) in steps {
                 owners.insert(layer, node);
-                assert_eq!(planned(&owners), plan, "seed {seed}");
+                assert_eq!(planned(&owners), placement, "seed {seed}");
             }
         }
     }
