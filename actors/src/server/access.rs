@@ -1,4 +1,4 @@
-//! Who may do what, and from which pages.
+//! Authentication by token, and the checks of `Origin` and `Host` that keep other sites' pages out.
 
 use std::net::IpAddr;
 
@@ -13,39 +13,40 @@ use tower_http::cors::{AllowHeaders, AllowMethods, AllowOrigin, CorsLayer};
 use super::ServerOptions;
 use super::api::Failure;
 
-/// Who a request is from. A host with its own authentication puts one among the request's extensions, and it is then
-/// believed, whatever token there is.
+/// Who a request is from. A host with its own authentication puts one in the request's extensions, and the server then
+/// trusts it regardless of any token.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Setters)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct Pass {
-    /// Whether they may use the API, and be a guide.
+    /// Whether the caller may use the API, and be a guide.
     pub is_admin: bool,
-    /// What they are called, in place of whatever their client says.
+    /// The caller's name, which overrides the one that their client gives.
     pub name: Option<String>,
-    /// What they are known by on every visit, in place of their client's secret.
+    /// A stable identifier for the caller, which is used in place of their client's secret.
     pub identity: Option<String>,
 }
 
 impl ServerOptions {
-    /// What a request may do, with the token of its hello or else of its head; or why it may do nothing.
+    /// Authenticates a request by `token`, which is from a WebSocket's hello, or else by its `Authorization` header.
+    /// The error is the reason for refusing it.
     pub(super) fn pass(&self, request: &Parts, token: Option<&str>) -> Result<Pass, &'static str> {
         let bearer = request.headers.typed_get::<Authorization<Bearer>>();
         let token = token.filter(|token| !token.is_empty()).or(bearer.as_ref().map(|bearer| bearer.token()));
         // Hashes are compared in constant time.
         let hash = |token: Option<&str>| token.map(|token| blake3::hash(token.as_bytes()));
-        let is = |known: &Option<String>| token.is_some() && hash(token) == hash(known.as_deref());
+        let token_is = |known: &Option<String>| token.is_some() && hash(token) == hash(known.as_deref());
         match request.extensions.get::<Pass>() {
             Some(pass) => Ok(pass.clone()),
-            None if is(&self.admin_token) => Ok(Pass { is_admin: true, ..Pass::default() }),
-            None if is(&self.invitation) || self.invitation.is_none() => Ok(Pass::default()),
+            None if token_is(&self.admin_token) => Ok(Pass { is_admin: true, ..Pass::default() }),
+            None if token_is(&self.invitation) || self.invitation.is_none() => Ok(Pass::default()),
             None if token.is_some() => Err("the token is neither the invitation nor the admin token"),
             None => Err("this world needs an invitation; ask its host for one"),
         }
     }
 
-    /// Fails if a request comes from another site's page. Any name can be pointed at this server, so a page that was
-    /// loaded by name counts as its own only where a token is needed anyway.
+    /// Fails if a request comes from another site's page. Any name can be pointed at this server (DNS rebinding), so a
+    /// page that was loaded by name counts as the server's own only where a token is needed anyway.
     pub(super) fn check_origin(&self, request: &Parts, needs_token: bool) -> Result<(), Failure> {
         let text = |name: HeaderName| request.headers.get(name).map(|value| value.to_str().unwrap_or_default());
         let Some(origin) = text(header::ORIGIN) else { return Ok(()) };
@@ -60,27 +61,27 @@ impl ServerOptions {
         Err(Failure(StatusCode::FORBIDDEN, problem))
     }
 
-    /// Fails if a server that only this machine should reach is asked for by a name that it was not given. A page that has
-    /// pointed its own name at loopback sends no `Origin` with a GET, so only its `Host` gives it away.
+    /// Fails if a server that only this machine should reach is asked for by a name that it was not given. A page that
+    /// has pointed its own name at loopback sends no `Origin` with a GET, so only its `Host` gives it away.
     pub(super) fn check_host(&self, request: &Parts) -> Result<(), Failure> {
         let needs_no_check = self.invitation.is_some() || self.pass(request, None).is_ok_and(|pass| pass.is_admin);
         if needs_no_check || request.extensions.get::<OnLoopback>().is_none() {
             return Ok(());
         }
         let Some(host) = request.headers.typed_get::<Host>() else { return Ok(()) };
-        let names_it = |origin: &String| {
+        let names_host = |origin: &String| {
             origin
                 .parse::<Uri>()
                 .is_ok_and(|uri| uri.host().is_some_and(|name| name.eq_ignore_ascii_case(host.hostname())))
         };
-        if is_address_or_localhost(host.hostname()) || self.origins.iter().any(names_it) {
+        if is_address_or_localhost(host.hostname()) || self.origins.iter().any(names_host) {
             return Ok(());
         }
         let message = "this server listens only on loopback, and was not given that name; add it with --origin";
         Err(Failure(StatusCode::FORBIDDEN, Problem::new(Code::Denied, message)))
     }
 
-    /// The headers that let the pages of [`Self::origins`] read the answers.
+    /// The CORS layer that lets the pages of [`Self::origins`] read responses.
     pub(super) fn cors(&self) -> CorsLayer {
         let options = self.clone();
         let is_allowed =

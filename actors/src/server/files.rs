@@ -1,4 +1,4 @@
-//! The world's files, with ranges and validators.
+//! Serves `/world.json` and the world's files over HTTP, with range requests and conditional requests.
 
 use std::collections::BTreeMap;
 use std::ops::{Bound, Range};
@@ -23,13 +23,14 @@ use super::{Server, off_thread};
 
 const CHUNK_BYTES: u64 = 256 << 10;
 
-/// The files that are not on this machine's disk: made or hashed when they are first asked for, and then kept.
+/// The files that are not on this machine's disk. Each is generated or hashed on its first request, and then kept.
 #[derive(Default)]
 pub(super) struct FileCache(Mutex<BTreeMap<String, Arc<OnceCell<ServedFile>>>>);
 
 #[derive(Clone)]
 struct ServedFile {
     blob: Blob,
+    /// The ETag, without its quotes.
     tag: String,
     modified: Option<SystemTime>,
 }
@@ -50,24 +51,24 @@ pub(super) async fn file(State(server): State<Server>, Path(path): Path<String>,
     }
     let path = format!("files/{path}");
     let library = server.options().runtime.library.clone();
-    let file =
-        match server.0.rooms.all().iter().find_map(|room| room.world_revision.load().manifest.get(&path).cloned()) {
-            None => return StatusCode::NOT_FOUND.into_response(),
-            Some(Served::Text(bytes)) => ServedFile::hashed(Blob::from_vec(&path, bytes.to_vec())),
-            Some(Served::BuiltIn(url)) => {
-                server.0.file_cache.get(url, move |url| Ok(Blob::from_vec(url, library.bake(url)?))).await
-            }
-            Some(Served::Copy(copy)) => Ok(ServedFile::from(&*copy)),
-            Some(Served::Trimmed(capture, copies)) => {
-                let version = String::from_iter(copies.iter().map(|copy| copy.hash.to_string()));
-                server.0.file_cache.get(path + &version, move |_| capture.write(&library)).await
-            }
-            Some(Served::Object(file)) => match std::fs::metadata(file.name()).and_then(|it| it.modified()) {
-                Ok(modified) => off_thread(move || Ok(ServedFile::dated(file.open()?, modified))).await,
-                // It is in the host's own source.
-                Err(_) => server.0.file_cache.get(file.name().to_owned(), move |_| file.open()).await,
-            },
-        };
+    let served = server.0.rooms.all().iter().find_map(|room| room.world_revision.load().manifest.get(&path).cloned());
+    let file = match served {
+        None => return StatusCode::NOT_FOUND.into_response(),
+        Some(Served::Text(bytes)) => ServedFile::hashed(Blob::from_vec(&path, bytes.to_vec())),
+        Some(Served::BuiltIn(url)) => {
+            server.0.file_cache.get(url, move |url| Ok(Blob::from_vec(url, library.bake(url)?))).await
+        }
+        Some(Served::Copy(copy)) => Ok(ServedFile::from(&*copy)),
+        Some(Served::Trimmed(capture, copies)) => {
+            let version = String::from_iter(copies.iter().map(|copy| copy.hash.to_string()));
+            server.0.file_cache.get(path + &version, move |_| capture.write(&library)).await
+        }
+        Some(Served::Object(file)) => match std::fs::metadata(file.name()).and_then(|metadata| metadata.modified()) {
+            Ok(modified) => off_thread(move || Ok(ServedFile::dated(file.open()?, modified))).await,
+            // The file is not on disk, so it comes from the host's own asset source.
+            Err(_) => server.0.file_cache.get(file.name().to_owned(), move |_| file.open()).await,
+        },
+    };
     file.map(|file| respond(file, &request.headers)).unwrap_or_else(|problem| {
         tracing::warn!("{problem}");
         StatusCode::NOT_FOUND.into_response()
@@ -75,6 +76,7 @@ pub(super) async fn file(State(server): State<Server>, Path(path): Path<String>,
 }
 
 impl FileCache {
+    /// Concurrent requests for one file share a single call of `open`. A failure is not cached.
     async fn get(&self, url: String, open: impl FnOnce(&str) -> Result<Blob> + Send + 'static) -> Result<ServedFile> {
         let cell = self.0.lock().unwrap_or_else(PoisonError::into_inner).entry(url.clone()).or_default().clone();
         cell.get_or_try_init(|| off_thread(move || ServedFile::hashed(open(&url)?))).await.cloned()
@@ -82,11 +84,13 @@ impl FileCache {
 }
 
 impl ServedFile {
+    /// Tags a file by its size and time of modification, which saves reading it.
     fn dated(blob: Blob, modified: SystemTime) -> Self {
         let age = modified.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
         Self { tag: format!("{:x}-{:x}", blob.size(), age.as_nanos()), blob, modified: Some(modified) }
     }
 
+    /// Tags a file by a hash of its contents.
     fn hashed(blob: Blob) -> Result<Self> {
         let name = blob.name().to_owned();
         let copy =
@@ -108,7 +112,9 @@ fn respond(ServedFile { blob, tag, modified }: ServedFile, request_headers: &Hea
     let mut headers = HeaderMap::new();
     headers.typed_insert(etag.clone());
     headers.typed_insert(AcceptRanges::bytes());
-    last_modified.into_iter().for_each(|time| headers.typed_insert(time));
+    if let Some(time) = last_modified {
+        headers.typed_insert(time);
+    }
     let kind = if blob.name().ends_with(".json") { "application/json" } else { "application/octet-stream" };
     let fixed = [
         (header::CONTENT_TYPE, kind),
@@ -126,25 +132,27 @@ fn respond(ServedFile { blob, tag, modified }: ServedFile, request_headers: &Hea
     if is_cached {
         return (StatusCode::NOT_MODIFIED, headers).into_response();
     }
+    // If the client's partial copy is of another version, it gets the whole file.
     let is_same =
         request_headers.typed_get::<IfRange>().is_none_or(|had| !had.is_modified(Some(&etag), last_modified.as_ref()));
-    let (status, range) =
-        match request_headers.typed_get().filter(|_| is_same).and_then(|ranges| single_range(&ranges, size)) {
-            None => (StatusCode::OK, 0..size),
-            Some(range) if range.is_empty() => {
-                headers.typed_insert(ContentRange::unsatisfied_bytes(size));
-                return (StatusCode::RANGE_NOT_SATISFIABLE, headers).into_response();
-            }
-            Some(range) => {
-                headers.typed_insert(ContentRange::bytes(range.clone(), size).expect("it is within the file"));
-                (StatusCode::PARTIAL_CONTENT, range)
-            }
-        };
+    let requested_range =
+        request_headers.typed_get().filter(|_| is_same).and_then(|ranges| single_range(&ranges, size));
+    let (status, range) = match requested_range {
+        None => (StatusCode::OK, 0..size),
+        Some(range) if range.is_empty() => {
+            headers.typed_insert(ContentRange::unsatisfied_bytes(size));
+            return (StatusCode::RANGE_NOT_SATISFIABLE, headers).into_response();
+        }
+        Some(range) => {
+            headers.typed_insert(ContentRange::bytes(range.clone(), size).expect("it is within the file"));
+            (StatusCode::PARTIAL_CONTENT, range)
+        }
+    };
     headers.typed_insert(ContentLength(range.end - range.start));
     (status, headers, fixed, body(blob, range)).into_response()
 }
 
-/// Several ranges are answered with the whole file, as a server may.
+/// The requested range, if there is exactly one. Several are answered with the whole file, which HTTP allows.
 fn single_range(ranges: &headers::Range, size: u64) -> Option<Range<u64>> {
     match Vec::from_iter(ranges.satisfiable_ranges(size).take(2))[..] {
         [(Bound::Included(first), Bound::Included(last))] => Some(first..last.saturating_add(1).min(size)),
@@ -153,6 +161,7 @@ fn single_range(ranges: &headers::Range, size: u64) -> Option<Range<u64>> {
     }
 }
 
+/// Streams a range of a file in chunks, each read on a blocking thread.
 fn body(blob: Blob, range: Range<u64>) -> Body {
     let read = move |start: u64| {
         let blob = blob.clone();

@@ -1,4 +1,5 @@
-//! What a server remembers of a guest beyond one session, so that connecting again and again gains nothing.
+//! What a server remembers of guests across sessions, so that reconnecting neither resets a rate limit nor fills the
+//! store.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -8,7 +9,7 @@ use enfilade_messages::id::VisitorId;
 
 use super::token_bucket::TokenBucket;
 
-/// The allowance for lines of chat and pointers, which everybody in a room is sent.
+/// The rate limit on lines of chat and pointers, which are sent to everybody in a room.
 const BROADCASTS_PER_SECOND: f64 = 2.0;
 const BROADCAST_BURST: f64 = 12.0;
 /// How many idle visitors stay in the store, so that one whose connection drops comes back under the same id.
@@ -20,28 +21,29 @@ pub(super) struct GuestTracker(Mutex<State>);
 #[derive(Default)]
 struct State {
     present: BTreeMap<VisitorId, Guest>,
-    /// The allowances of those who have left, the latest last. A newcomer takes one over, since a new secret costs nothing.
+    /// The token buckets of guests who have left, the latest last. A newcomer inherits one, since a new identity costs
+    /// nothing.
     spare_buckets: Vec<TokenBucket>,
-    /// Those who were new to a room and have left it without doing anything, the earliest first.
+    /// The visitors who were new to a room and left it without doing anything, each with that room, the earliest first.
     idle: VecDeque<(VisitorId, String)>,
 }
 
 struct Guest {
     sessions: usize,
-    /// None until they first broadcast something.
+    /// `None` until the guest first broadcasts something.
     token_bucket: Option<TokenBucket>,
-    /// The room that they are new to, until they do something.
+    /// The room that the guest is new to, until they do something.
     idle_in: Option<String>,
 }
 
-/// One session's part in the [`GuestTracker`]. Dropping it ends that.
+/// One session's registration in the [`GuestTracker`], which lasts until it is dropped.
 pub(super) struct Entry {
     guest_tracker: Arc<GuestTracker>,
     visitor: VisitorId,
 }
 
 impl GuestTracker {
-    /// Notes that a session has begun in a room, for which the store has nothing of its visitor if they are `new`.
+    /// Registers a session in a room. `is_new` says that the store has no progress there for its visitor.
     pub(super) fn enter(self: &Arc<Self>, visitor: VisitorId, room: &str, is_new: bool) -> Entry {
         let mut state = self.state();
         let position = state.idle.iter().position(|(idle, _)| *idle == visitor);
@@ -63,14 +65,14 @@ impl GuestTracker {
 }
 
 impl Entry {
-    /// Notes that the guest has done something, and so is to be remembered.
+    /// Records that the guest has done something, so that the store keeps them.
     pub(super) fn note_activity(&self) {
         if let Some(guest) = self.guest_tracker.state().present.get_mut(&self.visitor) {
             guest.idle_in = None;
         }
     }
 
-    /// Whether the guest may say or point at something now.
+    /// Spends a token on a line of chat or a pointer, and returns whether there was one.
     pub(super) fn may_broadcast(&self, now: Instant) -> bool {
         let State { present, spare_buckets, .. } = &mut *self.guest_tracker.state();
         let first = || spare_buckets.pop().unwrap_or_else(|| TokenBucket::new(BROADCASTS_PER_SECOND, BROADCAST_BURST));

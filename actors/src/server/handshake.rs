@@ -1,4 +1,5 @@
-//! From an HTTP request to a seat in a room.
+//! Turns an HTTP request into a session: upgrades it to a WebSocket, reads the client's hello, authenticates and
+//! identifies the visitor, and opens their room.
 
 use std::sync::Arc;
 
@@ -29,7 +30,7 @@ use super::sessions::cut_off;
 use super::{RoomServices, Server, guest_tracker, off_thread};
 use crate::socket::{config, hang_up, payload};
 
-/// An open WebSocket, and its share of the limits.
+/// An open WebSocket. It counts against the limits on visitors and connections until it is dropped.
 pub(super) struct Socket {
     pub stream: WebSocketStream<TokioIo<Upgraded>>,
     _permit: OwnedSemaphorePermit,
@@ -49,6 +50,7 @@ pub(super) async fn upgrade(State(server): State<Server>, request: Request) -> R
             format!("the server is stopping, or has all of its {} visitors", server.options().limits.visitors);
         Failure(StatusCode::SERVICE_UNAVAILABLE, Problem::new(Code::Denied, message))
     })?;
+    // The upgrade completes only after the response has been sent, so the rest runs in a task.
     tokio::spawn(async move {
         let Ok(Ok(upgraded)) = tokio::time::timeout(server.options().limits.handshake(), upgrade).await else { return };
         let stream = WebSocketStream::from_raw_socket(TokioIo::new(upgraded), Role::Server, config(MAX_CLIENT_BYTES));
@@ -74,6 +76,7 @@ struct Admission {
     entry: guest_tracker::Entry,
 }
 
+/// Reads the hello, and decides who the client is and which room they join.
 async fn admit(server: &Server, request: &Parts, socket: &mut Socket) -> Result<Admission, CloseReason> {
     let options = server.options();
     let late = |_| CloseReason::new(CloseReason::SILENT, "no hello came in time");
@@ -87,6 +90,7 @@ async fn admit(server: &Server, request: &Parts, socket: &mut Socket) -> Result<
 
     let name = Some(tidy(pass.name.as_deref().unwrap_or(&name), MAX_NAME_CHARS)).filter(|name| !name.is_empty());
     let member = Member::new(name.as_deref().unwrap_or("Guest"), pass.is_admin);
+    // The store sees only a hash. The two contexts differ, so no secret can impersonate an identity from the host.
     let hash = match pass.identity {
         Some(identity) => blake3::derive_key("Enfilade: a visitor whom the host knows", identity.as_bytes()),
         None => blake3::derive_key("Enfilade: a visitor's secret", secret.as_bytes()),
@@ -100,7 +104,7 @@ async fn admit(server: &Server, request: &Parts, socket: &mut Socket) -> Result<
     Ok(Admission { room, visitor, profile, entry })
 }
 
-/// Finds or makes a visitor's identity, and has the store forget the idle ones that there are too many of.
+/// Finds or creates a visitor's identity, after having the store forget any surplus idle visitors.
 fn identify(
     RoomServices { options, guest_tracker, .. }: &RoomServices,
     secret_hash: &[u8; 32],
@@ -115,6 +119,7 @@ fn identify(
     Ok((visitor, guest_tracker.enter(visitor, room, is_new)))
 }
 
+/// Reads the first message, which must be a hello. A few pings may come before it.
 async fn hello(socket: &mut Socket) -> Result<Hello, CloseReason> {
     const MAX_PINGS: usize = 4;
     for _ in 0..=MAX_PINGS {
@@ -127,7 +132,7 @@ async fn hello(socket: &mut Socket) -> Result<Hello, CloseReason> {
     Err(CloseReason::new(CloseReason::MALFORMED, "the first message must be a hello"))
 }
 
-/// As much of a problem as is a guest's business.
+/// Tells a guest only as much of a problem as concerns them. The server's own faults are logged instead.
 fn close_reason_for(problem: Problem) -> CloseReason {
     match problem.code {
         Code::Invalid if problem.file.is_empty() => CloseReason::new(CloseReason::MALFORMED, problem.message),

@@ -1,4 +1,5 @@
-//! What a room's sessions read after each tick: its snapshot, laid out so that the nearest visitors are quickly found.
+//! Interest management: what a room's sessions read after each tick. It is the snapshot, with an index that quickly
+//! finds the visitors and layers that one guest can see.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,38 +15,49 @@ use serde::{Deserialize, Serialize};
 use super::room::WorldRevision;
 use crate::Term;
 
-/// Among more than so many in sight, the nearest are chosen afresh only after so many ticks.
+/// With more than this many figures in sight, a client's nearest are selected again only every `RESELECT_TICKS`.
 const LARGE_CROWD: usize = 100;
 const RESELECT_TICKS: u64 = 20;
 
 pub(super) struct InterestIndex {
-    /// In a cluster it is made up: its visitors are this node's own guests, and its scene states are those that they can see.
+    /// In a cluster this is assembled by the node: its visitors are the node's own guests, and its scene states are
+    /// those that they can see.
     pub snapshot: Arc<Snapshot>,
     pub world_revision: Arc<WorldRevision>,
     pub cluster_view: Option<ClusterView>,
-    /// In order of tag.
+    /// Every figure's pose, in order of tag.
     pub poses: Vec<QuantisedPose>,
-    /// For each layer: where its figures are, each with its index in `poses` and whether it is a guide's.
-    crowds: BTreeMap<SpaceId, Vec<(DVec3, u32, bool)>>,
+    /// The figures in each layer.
+    crowds: BTreeMap<SpaceId, Vec<CrowdMember>>,
     visible_layers: VisibleLayers,
+}
+
+struct CrowdMember {
+    position: DVec3,
+    /// The figure's index in `poses`.
+    index: u32,
+    is_guide: bool,
 }
 
 /// What a node of a cluster knows of the rest of its room.
 pub(super) struct ClusterView {
-    /// Everybody's.
+    /// The layer of every visitor in the room.
     pub layers: Arc<BTreeMap<VisitorId, SpaceId>>,
-    /// Those of the layers' owners.
+    /// The fencing token of each layer's owner.
     pub terms: BTreeMap<SpaceId, Term>,
 }
 
 /// The figures that one client is told of.
 #[derive(Default)]
 pub(super) struct InterestSet {
-    /// Each with its index in a scene.
+    /// Each figure's index in [`InterestIndex::poses`], and the tag that was there.
     poses: Vec<(usize, Tag)>,
+    /// The selection is reused until this tick, unless `frames` or `figure_count` changes.
     until_tick: u64,
-    /// How often the visitor had changed frames, and how many figures the room had.
-    terms: (u32, usize),
+    /// The visitor's count of arrivals and passages.
+    frames: u32,
+    /// How many figures the room had.
+    figure_count: usize,
 }
 
 /// What can be seen from each layer.
@@ -54,7 +66,7 @@ pub(super) type VisibleLayers = Arc<BTreeMap<SpaceId, Vec<VisibleLayer>>>;
 /// A layer that can be seen from another.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct VisibleLayer {
-    /// The layers that are seen through, and then itself.
+    /// The layer that it is seen from, then any that it is seen through, then the layer itself.
     #[serde(rename = "way")]
     path: Vec<SpaceId>,
     there_from_here: DAffine3,
@@ -66,19 +78,24 @@ impl VisibleLayer {
     }
 }
 
-/// Works the visible layers out, whenever the world has changed.
+/// Keeps the visible layers until the realm changes.
 #[derive(Default)]
-pub(super) struct VisibilityCache(Option<Arc<Realm>>, VisibleLayers);
+pub(super) struct VisibilityCache {
+    realm: Option<Arc<Realm>>,
+    visible_layers: VisibleLayers,
+}
 
 impl VisibilityCache {
     pub(super) fn visible_layers(&mut self, Snapshot { realm, .. }: &Snapshot) -> VisibleLayers {
-        if realm.as_ref().map(Arc::as_ptr) != self.0.as_ref().map(Arc::as_ptr) {
-            *self = Self(realm.clone(), realm.as_deref().map(visible_layers).unwrap_or_default().into());
+        if realm.as_ref().map(Arc::as_ptr) != self.realm.as_ref().map(Arc::as_ptr) {
+            self.realm = realm.clone();
+            self.visible_layers = realm.as_deref().map(visible_layers).unwrap_or_default().into();
         }
-        self.1.clone()
+        self.visible_layers.clone()
     }
 }
 
+/// The poses of a visitor's figure, and of its mirror if it has one.
 pub(super) fn poses_of(visitor: &VisitorView) -> impl Iterator<Item = QuantisedPose> + '_ {
     visitor
         .figures()
@@ -97,24 +114,25 @@ impl InterestIndex {
         let guides = Vec::from_iter(guides.map(|(&id, _)| id));
         let mut crowds = BTreeMap::<_, Vec<_>>::new();
         for (index, pose) in (0..).zip(&poses) {
-            let entry = (pose.position(), index, guides.binary_search(&pose.tag.visitor()).is_ok());
-            crowds.entry(pose.layer.clone()).or_default().push(entry);
+            let is_guide = guides.binary_search(&pose.tag.visitor()).is_ok();
+            let member = CrowdMember { position: pose.position(), index, is_guide };
+            crowds.entry(pose.layer.clone()).or_default().push(member);
         }
         Self { snapshot, world_revision, cluster_view, poses, crowds, visible_layers }
     }
 
-    /// Where a visitor is, whichever node has them.
+    /// The layer that a visitor is in, whichever node has their session.
     pub(super) fn layer_of(&self, id: VisitorId) -> Option<&SpaceId> {
         self.snapshot.visitor(id).map(|view| &view.space.id).or_else(|| self.cluster_view.as_ref()?.layers.get(&id))
     }
 
-    /// Whether it is another node that has a visitor's session.
+    /// Whether another node has a visitor's session.
     pub(super) fn is_elsewhere(&self, id: VisitorId) -> bool {
         self.snapshot.visitor(id).is_none() && self.layer_of(id).is_some()
     }
 
-    /// The figures that a visitor could see, in their own layer and through the doors that are open to them: the
-    /// guides' and then the nearest, up to `limit` in all, in order of tag.
+    /// The figures that a visitor could see, in their own layer and through the doors that are open to them. Guides are
+    /// selected first and then the nearest, up to `limit` in all. The result is in order of tag.
     pub(super) fn nearest<'a>(
         &'a self,
         visitor: &VisitorView,
@@ -122,8 +140,9 @@ impl InterestIndex {
         interest_set: &'a mut InterestSet,
     ) -> impl Iterator<Item = &'a QuantisedPose> + use<'a> {
         let is_there = |&(index, tag): &(usize, Tag)| self.poses.get(index).is_some_and(|pose| pose.tag == tag);
-        let is_fresh =
-            self.snapshot.tick < interest_set.until_tick && interest_set.terms == (visitor.frames, self.poses.len());
+        let is_fresh = self.snapshot.tick < interest_set.until_tick
+            && interest_set.frames == visitor.frames
+            && interest_set.figure_count == self.poses.len();
         if !is_fresh || !interest_set.poses.iter().all(is_there) {
             *interest_set = self.select(visitor, limit);
         }
@@ -143,16 +162,18 @@ impl InterestIndex {
     }
 
     fn select(&self, visitor: &VisitorView, limit: usize) -> InterestSet {
+        // Poses are sorted by visitor, so the visitor's own figures, which are left out, form one range.
         let first = |id: u64| self.poses.partition_point(|pose| u64::from(pose.tag.visitor().0) < id) as u32;
         let own = first(visitor.id.0.into())..first(u64::from(visitor.id.0) + 1);
+        // A rank has the squared distance in its high half and the index in its low half. The bits of a float that is
+        // not negative rise with its value, so ranks compare as distances do.
         let mut ranks = Vec::with_capacity(self.poses.len());
         for visible_layer in self.visible_layers_of(visitor) {
             let feet = visible_layer.there_from_here.transform_point3(visitor.current.pose.position);
             let crowd = self.crowds.get(visible_layer.layer()).into_iter().flatten();
-            // The bits of a float that is not negative rise with it.
-            ranks.extend(crowd.filter(|(_, index, _)| !own.contains(index)).map(|&(at, index, is_guide)| {
-                let distance = if is_guide { 0.0 } else { at.distance_squared(feet) as f32 };
-                u64::from(distance.to_bits()) << 32 | u64::from(index)
+            ranks.extend(crowd.filter(|member| !own.contains(&member.index)).map(|member| {
+                let distance = if member.is_guide { 0.0 } else { member.position.distance_squared(feet) as f32 };
+                u64::from(distance.to_bits()) << 32 | u64::from(member.index)
             }));
         }
         let until_tick = self.snapshot.tick + if ranks.len() > LARGE_CROWD { RESELECT_TICKS } else { 0 };
@@ -160,13 +181,15 @@ impl InterestIndex {
             ranks.select_nth_unstable(limit);
             ranks.truncate(limit);
         }
+        // Sorting by index restores the order of tags.
         ranks.sort_unstable_by_key(|&rank| rank as u32);
         let poses =
             ranks.iter().map(|&rank| rank as u32 as usize).map(|index| (index, self.poses[index].tag)).collect();
-        InterestSet { poses, until_tick, terms: (visitor.frames, self.poses.len()) }
+        InterestSet { poses, until_tick, frames: visitor.frames, figure_count: self.poses.len() }
     }
 }
 
+/// Finds the layers that can be seen from each layer, by a breadth-first search through up to `SIGHT_DOORS` doors.
 fn visible_layers(realm: &Realm) -> BTreeMap<SpaceId, Vec<VisibleLayer>> {
     let anybody = Standing::default();
     let seen_from = |here: &SpaceId| {

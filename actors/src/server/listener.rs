@@ -1,4 +1,4 @@
-//! Serves the router on a port, within the limits on connections.
+//! Serves the router on a TCP listener, within the limits on connections.
 
 use std::collections::BTreeMap;
 use std::net::{IpAddr, Ipv6Addr};
@@ -15,12 +15,12 @@ use tokio::task::JoinSet;
 use super::access::OnLoopback;
 use super::{Limits, Server};
 
-/// A request's head is refused if it has not ended once so much has been read. One read can take in more.
+/// A request's head is refused if it has not ended once this much has been read. A single read can take in more.
 const MAX_HEAD_BYTES: usize = 32 << 10;
 
 impl Server {
-    /// Serves [every route](Self::router) for ever. Unlike a host's own listener, it keeps to the limits on connections
-    /// and on the time that a request's head may take. Dropping it drops all connections but the sessions'.
+    /// Serves [every route](Self::router) for ever. Unlike a host's own listener, it enforces the limits on connections
+    /// and on the time that a request's head may take. Dropping the future drops all connections but the sessions'.
     pub async fn listen(&self, listener: TcpListener) -> std::convert::Infallible {
         let router = self.router();
         let limits = self.options().limits;
@@ -30,7 +30,7 @@ impl Server {
         let mut connections = JoinSet::new();
         loop {
             let Ok((stream, peer)) = listener.accept().await else {
-                // It has most likely run out of file descriptors.
+                // The process has most likely run out of file descriptors.
                 tokio::time::sleep(Duration::from_millis(100)).await;
                 continue;
             };
@@ -48,17 +48,25 @@ impl Server {
     }
 }
 
-/// Counts connections: in all, and by where they are from.
 #[derive(Default)]
-struct ConnectionLimiter(Mutex<(usize, BTreeMap<IpAddr, usize>)>);
+struct ConnectionLimiter(Mutex<ConnectionCounts>);
 
-/// A connection counts until every clone of its ticket has been dropped.
+#[derive(Default)]
+struct ConnectionCounts {
+    total: usize,
+    by_source: BTreeMap<IpAddr, usize>,
+}
+
+/// A connection counts against the limits until every clone of its guard has been dropped.
 #[derive(Clone)]
 pub(super) struct ConnectionGuard {
     _slot: Arc<ConnectionSlot>,
 }
 
-struct ConnectionSlot(Arc<ConnectionLimiter>, IpAddr);
+struct ConnectionSlot {
+    limiter: Arc<ConnectionLimiter>,
+    source: IpAddr,
+}
 
 impl ConnectionLimiter {
     fn admit(self: &Arc<Self>, peer: IpAddr, limits: &Limits) -> Option<ConnectionGuard> {
@@ -67,24 +75,24 @@ impl ConnectionLimiter {
             IpAddr::V6(address) if !address.is_loopback() => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
             address => address,
         };
-        let (total, sources) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let ConnectionCounts { total, by_source } = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let is_over_limit =
-            !source.is_loopback() && sources.get(&source).is_some_and(|&count| count >= limits.per_address);
+            !source.is_loopback() && by_source.get(&source).is_some_and(|&count| count >= limits.per_address);
         if is_over_limit || *total >= 2 * limits.visitors {
             return None;
         }
         *total += 1;
-        *sources.entry(source).or_default() += 1;
-        Some(ConnectionGuard { _slot: Arc::new(ConnectionSlot(self.clone(), source)) })
+        *by_source.entry(source).or_default() += 1;
+        Some(ConnectionGuard { _slot: Arc::new(ConnectionSlot { limiter: self.clone(), source }) })
     }
 }
 
 impl Drop for ConnectionSlot {
     fn drop(&mut self) {
-        let (total, sources) = &mut *self.0.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let ConnectionCounts { total, by_source } = &mut *self.limiter.0.lock().unwrap_or_else(PoisonError::into_inner);
         *total -= 1;
-        if let Some(others @ 1..) = sources.remove(&self.1).map(|count| count - 1) {
-            sources.insert(self.1, others);
+        if let Some(others @ 1..) = by_source.remove(&self.source).map(|count| count - 1) {
+            by_source.insert(self.source, others);
         }
     }
 }
@@ -103,6 +111,6 @@ mod tests {
         guards.extend(["127.0.0.1"; 4].map(admit));
         assert!(guards.iter().all(Option::is_some) && admit("127.0.0.1").is_none() && admit("192.0.2.2").is_none());
         guards.clear();
-        assert!(admit("192.0.2.1").is_some() && limiter.0.lock().unwrap().1.is_empty());
+        assert!(admit("192.0.2.1").is_some() && limiter.0.lock().unwrap().by_source.is_empty());
     }
 }

@@ -1,4 +1,5 @@
-//! `/healthz`, and `/metrics` in Prometheus's text format. Anybody may read them, so they name no room and no visitor.
+//! Serves `/healthz`, and `/metrics` in Prometheus's text format. Anybody may read them, so they name no room and no
+//! visitor.
 
 use std::fmt::Write;
 use std::sync::atomic::AtomicU64;
@@ -22,9 +23,14 @@ pub(super) struct Metrics {
     failures: AtomicU64,
     store_errors: AtomicU64,
     turned_away: AtomicU64,
-    /// Messages, and their bytes.
-    received: [AtomicU64; 2],
-    sent: [AtomicU64; 2],
+    received: MessageCounter,
+    sent: MessageCounter,
+}
+
+#[derive(Default)]
+struct MessageCounter {
+    messages: AtomicU64,
+    bytes: AtomicU64,
 }
 
 impl Metrics {
@@ -40,6 +46,7 @@ impl Metrics {
         counter.fetch_add(1, Relaxed);
     }
 
+    /// Counts a connection as turned away if it was closed for breaking a rule.
     pub(super) fn count_close_reason(&self, close_reason: &CloseReason) {
         if (CloseReason::VERSION..=CloseReason::SILENT).contains(&close_reason.code) {
             self.count_turned_away();
@@ -51,28 +58,31 @@ impl Metrics {
     }
 
     pub(super) fn count_received(&self, bytes: usize) {
-        tally(&self.received, bytes);
+        self.received.add(bytes);
     }
 
     pub(super) fn count_sent(&self, bytes: usize) {
-        tally(&self.sent, bytes);
+        self.sent.add(bytes);
     }
 }
 
-fn tally([messages, total]: &[AtomicU64; 2], bytes: usize) {
-    messages.fetch_add(1, Relaxed);
-    total.fetch_add(bytes as u64, Relaxed);
+impl MessageCounter {
+    fn add(&self, bytes: usize) {
+        self.messages.fetch_add(1, Relaxed);
+        self.bytes.fetch_add(bytes as u64, Relaxed);
+    }
 }
 
 pub(super) async fn health(State(server): State<Server>) -> (StatusCode, &'static str) {
     let bridge = server.0.room_services.bridge.as_deref();
-    match server.link(MAIN_ROOM) {
-        _ if bridge.is_some_and(Bridge::is_cut_off) => {
-            (StatusCode::SERVICE_UNAVAILABLE, "it is cut off from its cluster\n")
-        }
-        _ if bridge.is_some_and(Bridge::is_draining) => (StatusCode::SERVICE_UNAVAILABLE, "it is draining\n"),
-        Some(link) if link.collapse().is_none() => (StatusCode::OK, "ok\n"),
-        _ => (StatusCode::SERVICE_UNAVAILABLE, "the main room is not running\n"),
+    if bridge.is_some_and(Bridge::is_cut_off) {
+        (StatusCode::SERVICE_UNAVAILABLE, "it is cut off from its cluster\n")
+    } else if bridge.is_some_and(Bridge::is_draining) {
+        (StatusCode::SERVICE_UNAVAILABLE, "it is draining\n")
+    } else if server.link(MAIN_ROOM).is_some_and(|link| link.collapse().is_none()) {
+        (StatusCode::OK, "ok\n")
+    } else {
+        (StatusCode::SERVICE_UNAVAILABLE, "the main room is not running\n")
     }
 }
 
@@ -101,6 +111,7 @@ pub(super) async fn exposition(State(server): State<Server>) -> impl IntoRespons
         ),
     ];
     let ticks = AtomicU64::new(server.link(MAIN_ROOM).map_or(0, |link| link.snapshot().tick));
+    // The traffic counts are made atomics only so that they fit in the table of counters.
     let traffic = server.0.room_services.bridge.as_deref().map(Bridge::traffic).unwrap_or_default().map(AtomicU64::new);
     let counters = [
         ("ticks_total", "Ticks of the main room; 60 a second while it keeps up.", &ticks),
@@ -110,16 +121,21 @@ pub(super) async fn exposition(State(server): State<Server>) -> impl IntoRespons
         ("turned_away_total", "Connections that were refused or closed for breaking a rule.", &counts.turned_away),
         ("actor_failures_total", "Actors that panicked, hung or were killed.", &counts.failures),
         ("store_errors_total", "Times that the store began to fail.", &counts.store_errors),
-        ("received_messages_total", "Messages from clients.", &counts.received[0]),
-        ("received_bytes_total", "Their bytes, without framing.", &counts.received[1]),
-        ("sent_messages_total", "Messages to clients.", &counts.sent[0]),
-        ("sent_bytes_total", "Their bytes, without framing.", &counts.sent[1]),
+        ("received_messages_total", "Messages from clients.", &counts.received.messages),
+        ("received_bytes_total", "Their bytes, without framing.", &counts.received.bytes),
+        ("sent_messages_total", "Messages to clients.", &counts.sent.messages),
+        ("sent_bytes_total", "Their bytes, without framing.", &counts.sent.bytes),
         ("cluster_received_bytes_total", "Bytes from NATS, with its framing.", &traffic[0]),
         ("cluster_sent_bytes_total", "Bytes to NATS, with its framing.", &traffic[1]),
     ];
-    let counters = counters.map(|(name, help, count)| ("counter", (name, help, count.load(Relaxed))));
-    for (kind, (name, help, value)) in gauges.map(|gauge| ("gauge", gauge)).into_iter().chain(counters) {
+    let mut write_metric = |kind: &str, name: &str, help: &str, value: u64| {
         _ = writeln!(page, "# HELP enfilade_{name} {help}\n# TYPE enfilade_{name} {kind}\nenfilade_{name} {value}");
+    };
+    for (name, help, value) in gauges {
+        write_metric("gauge", name, help, value);
+    }
+    for (name, help, count) in counters {
+        write_metric("counter", name, help, count.load(Relaxed));
     }
     ([(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], page)
 }

@@ -15,12 +15,12 @@
 //! Each room is a [`Runtime`](crate::Runtime) of its own, with its sessions at the edge:
 //!
 //! ```text
-//! sessions                     who has a session_entry; restarted if it fails
+//! sessions                     supervises the room's sessions; restarted if it fails
 //! └── session/<n>              one WebSocket; never restarted, since its client connects again
 //! ```
 //!
-//! A session passes its client's client inputs to the runtime, and tells the client how the latest scene differs from the
-//! last that it was told of. So no queue builds up for a slow client: it is told less often.
+//! A session passes its client's input to the runtime, and sends the client the difference between the latest snapshot
+//! and the last one that it sent. So no queue builds up for a slow client, which just gets fewer updates.
 
 mod access;
 mod api;
@@ -71,7 +71,7 @@ pub struct Server(Arc<ServerState>);
 struct ServerState {
     room_services: Arc<RoomServices>,
     rooms: Rooms,
-    /// One for each WebSocket that may be open.
+    /// One permit for each WebSocket that may be open. It is closed when the server shuts down.
     sockets: Arc<Semaphore>,
     file_cache: files::FileCache,
 }
@@ -81,14 +81,15 @@ struct RoomServices {
     target: Target,
     options: ServerOptions,
     metrics: Metrics,
-    /// In a cluster.
+    /// `None` unless the server is in a cluster.
     bridge: Option<Arc<Bridge>>,
-    /// The runtimes read through these, so that their colliders are those of the captures that guests get.
+    /// The runtimes read files through these copies, so that their colliders match the captures that guests are served.
     copies: Arc<Copies>,
     guest_tracker: Arc<GuestTracker>,
 }
 
 impl RoomServices {
+    /// Works out which files a room's world publishes, and under which URLs.
     fn manifest(&self, world_source: &WorldSource, room: &str, before: &Manifest) -> Manifest {
         let Self { options, copies, .. } = self;
         let components = options.runtime.repertoire.starters().map(|(name, _)| name.to_owned()).collect();
@@ -106,8 +107,14 @@ impl Server {
         let bridge = Bridge::start(&options).await?;
         let copies = Arc::new(Copies::new(&options.runtime.library));
         options.runtime.library.files = copies.clone();
-        let (metrics, guest_tracker) = Default::default();
-        let room_services = Arc::new(RoomServices { target, options, metrics, bridge, copies, guest_tracker });
+        let room_services = Arc::new(RoomServices {
+            target,
+            options,
+            metrics: Metrics::default(),
+            bridge,
+            copies,
+            guest_tracker: Arc::default(),
+        });
         let rooms = Rooms::new(room_services.clone());
         rooms.open(MAIN_ROOM).await?;
         let server_state =
@@ -117,11 +124,15 @@ impl Server {
         Ok(Self(server_state))
     }
 
-    /// Has this node's layers moved to the rest of its cluster, or lets it take some again. Its sessions go on, but it is no longer
-    /// healthy, so that a balancer sends it no more. Fails if it is alone.
+    /// Moves this node's layers to the rest of its cluster or, with `false`, lets it take some again. A draining node
+    /// keeps its sessions but reports itself unhealthy, so that a load balancer sends it no more. Fails if the server
+    /// is not in a cluster.
     pub fn set_draining(&self, is_draining: bool) -> Result<()> {
-        let alone = || Problem::new(Code::Invalid, "this server is not in a cluster");
-        self.0.room_services.bridge.as_ref().map(|bridge| bridge.set_draining(is_draining)).ok_or_else(alone)
+        let Some(bridge) = &self.0.room_services.bridge else {
+            return Err(Problem::new(Code::Invalid, "this server is not in a cluster"));
+        };
+        bridge.set_draining(is_draining);
+        Ok(())
     }
 
     /// Every route. It can be nested under any prefix, and served by anything that allows HTTP upgrades.
@@ -144,13 +155,14 @@ impl Server {
         self.0.rooms.get(room).map(|room| room.link.clone())
     }
 
-    /// Injects a fault into a room that is open. Besides its runtime's actors, a `kill` or a `panic` can name
-    /// `sessions` or `session/<n>`, and then strikes at once.
+    /// Injects a fault into a room that is open. Besides the runtime's actors, a `kill` or a `panic` can name
+    /// `sessions` or `session/<n>`, and then takes effect at once.
     pub fn inject(&self, room: &str, fault: Fault) -> Result<bool> {
         self.0.rooms.get(room).map_or(Ok(false), |room| room.inject(fault))
     }
 
-    /// Hands any layers to the rest of the cluster, closes every session, has everybody's progress stored, and completes the logs.
+    /// Hands any layers to the rest of the cluster, closes every session, has everybody's progress stored, and
+    /// completes the logs.
     pub async fn shut_down(&self) -> Result<()> {
         self.0.sockets.close();
         _ = self.set_draining(true);
@@ -162,7 +174,7 @@ impl Server {
     }
 }
 
-/// Does what may wait for a disk, off the threads that sessions run on. It is finished even if nobody waits for it.
+/// Runs blocking work off the threads that sessions run on. The work finishes even if nobody waits for it.
 async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     let done = tokio::task::spawn_blocking(work).await;
     done.unwrap_or_else(|error| Err(Problem::new(Code::Crashed, error.to_string())))

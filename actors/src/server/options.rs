@@ -1,4 +1,4 @@
-//! How a server is started.
+//! A server's options and limits, with their defaults and validation.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -16,17 +16,17 @@ use crate::{MemoryStore, Options, Registry};
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct ServerOptions {
-    /// For each room's runtime. Its `pace`, `role` and `store` are not used. The main room is recorded to `record`, and
-    /// any other to a file beside that.
+    /// The options of each room's runtime, except for `pace`, `role` and `store`, which are ignored. The main room is
+    /// recorded to `record`, and any other room to a file beside that.
     pub runtime: Options,
     /// Where visitors, their progress, edits and the audit trail are kept; by default, in memory.
     pub store: Arc<dyn Registry>,
     /// Whether the main room starts from its file alone, and its stored edits are forgotten.
     pub forgets_edits: bool,
-    /// What opens the API, and makes a visitor a guide. With none, only a host's [`Pass`](super::Pass) does.
+    /// The token that opens the API, and makes a visitor a guide. With none, only a host's [`Pass`](super::Pass) does.
     pub admin_token: Option<String>,
-    /// What a guest needs, unless they have the admin token or a pass. With none, anybody may join. The URLs of the
-    /// world's files are derived from it, so they cannot be guessed either.
+    /// The token that a guest needs, unless they have the admin token or a pass. With none, anybody may join. The URLs
+    /// of the world's files are derived from it, so they cannot be guessed either.
     pub invitation: Option<String>,
     /// The origins, such as `https://tours.example`, whose pages may use the server, besides its own.
     pub origins: Vec<String>,
@@ -34,12 +34,12 @@ pub struct ServerOptions {
     pub allowed_folders: Vec<PathBuf>,
     /// How many times faster than their body's speed guests may go.
     pub run_factor: f64,
-    /// The URL of a NATS server, through which to share the world with all others that have the same store. It needs the feature
-    /// `cluster`, and a `MongoStore`.
+    /// The URL of a NATS server, through which to share the world with all other servers that have the same store. It
+    /// needs the feature `cluster`, and a `MongoStore`.
     pub cluster: Option<String>,
-    /// What an admin sees this server as in a cluster. With none, one is made up.
+    /// The name that admins see for this server in a cluster. If it is empty, one is generated.
     pub node_name: String,
-    /// How much is put up with.
+    /// The limits on connections, rooms and clients.
     pub limits: Limits,
 }
 
@@ -76,14 +76,15 @@ impl ServerOptions {
         self.limits.validate()
     }
 
-    /// Rooms are opened at different times, and so may have read a file differently. Each has its own URLs.
+    /// The key from which the URLs of a room's files are derived. Each room has its own, because rooms are opened at
+    /// different times and may have read different versions of a file.
     pub(super) fn files_key(&self, room: &str) -> [u8; 32] {
         let material = format!("{room} {}", self.invitation.as_deref().unwrap_or(""));
         blake3::derive_key("Enfilade: the URLs of served files", material.as_bytes())
     }
 }
 
-/// How much a server puts up with.
+/// A server's limits on connections, rooms and clients.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, Setters)]
 #[serde(default)]
 #[setters(prefix = "with_")]
@@ -95,13 +96,13 @@ pub struct Limits {
     pub per_address: usize,
     /// How many rooms may be open. An empty one is closed to make way for another.
     pub rooms: usize,
-    /// How many others a client is told the whereabouts of.
+    /// How many other visitors' positions a client is sent.
     pub nearest: usize,
-    /// How many messages a client may send in a second. It may save up for four seconds.
+    /// How many messages a client may send in a second. It may send four seconds' worth in a burst.
     pub messages_per_second: f64,
-    /// How long a request's head may take to come, and then a WebSocket's hello.
+    /// How long a request's head may take to arrive, and then how long a WebSocket's hello may take.
     pub handshake_seconds: f64,
-    /// For how long a client may say nothing, not even in answer to a ping, or read nothing.
+    /// How long a client may go without sending anything, even an answer to a ping, or without reading anything.
     pub silence_seconds: f64,
 }
 
@@ -120,7 +121,7 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// Fails on the first that is out of range.
+    /// Fails on the first limit that is out of range.
     pub fn validate(&self) -> Result<()> {
         in_range("server.visitors", self.visitors as f64, 1.0..=100_000.0)?;
         in_range("server.per_address", self.per_address as f64, 1.0..=200_000.0)?;

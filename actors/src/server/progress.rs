@@ -1,4 +1,5 @@
-//! The store as a room's runtime sees it.
+//! Adapts the server's store to the [`Store`] in which a room's runtime saves visitors' progress. In a cluster, each
+//! write carries a fencing token.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -10,11 +11,11 @@ use enfilade_messages::passage::Saved;
 use super::cluster::LeaseTerms;
 use crate::{Registry, Store};
 
-/// A room's progress goes by its name, so that the world's file can be moved.
+/// Keys progress by the room's name rather than the world's, so that the world's file can be moved.
 pub(super) struct RoomStore {
     pub registry: Arc<dyn Registry>,
     pub room: String,
-    /// In a cluster.
+    /// `None` unless the server is in a cluster.
     pub terms: Option<LeaseTerms>,
 }
 
@@ -29,15 +30,18 @@ impl Store for RoomStore {
 
     fn keep_all(&self, records: &[(&str, VisitorId, &Saved)]) -> Result<()> {
         let Some((terms, fence)) = self.terms.as_ref().map(|terms| terms.load_full()).zip(self.registry.fence()) else {
-            return self
-                .registry
-                .keep_all(&Vec::from_iter(records.iter().map(|&(_, id, saved)| (&*self.room, id, saved))));
+            let records = Vec::from_iter(records.iter().map(|&(_, id, saved)| (&*self.room, id, saved)));
+            return self.registry.keep_all(&records);
         };
-        // Whoever has not yet stood in one of this node's layers is written when they have.
+        // Records are grouped by the layer of their bookmark, to be written under that layer's token. A visitor who has
+        // not yet stood in one of this node's layers is skipped until they have.
         let mut layers = BTreeMap::<_, Vec<_>>::new();
         for &(_, visitor, saved) in records {
-            let owned = saved.bookmark.as_ref().and_then(|bookmark| terms.get_key_value(&bookmark.space));
-            owned.into_iter().for_each(|owned| layers.entry(owned).or_default().push((visitor, saved)));
+            if let Some(bookmark) = &saved.bookmark
+                && let Some(owned) = terms.get_key_value(&bookmark.space)
+            {
+                layers.entry(owned).or_default().push((visitor, saved));
+            }
         }
         for ((layer, &term), records) in layers {
             if !fence.keep_under(&self.room, layer, term, &records)? {

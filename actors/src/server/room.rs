@@ -1,4 +1,5 @@
-//! One copy of the world: its runtime, its edits, and what its sessions read.
+//! A room: one running copy of the world, with its own runtime, sessions and edits. This file opens and closes a room,
+//! and applies edits to it.
 
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::time::Duration;
@@ -19,16 +20,20 @@ use super::sessions::SessionManager;
 use super::{MAIN_ROOM, RoomServices, off_thread};
 use crate::{EditLogOp, Link, Options, Pace, Role, Runtime, Store};
 
-/// So that whoever opened a room has time to get into it, and nobody can have rooms opened without end.
+/// A room is not evicted sooner than this, so that whoever opened it has time to join, and nobody can make rooms churn.
 const MIN_LIFETIME_SECS: f64 = 5.0;
-/// How often an edit is made again on top of other servers', and how long after a failure theirs are read again.
+/// How often an edit is tried when other servers' edits keep getting in first.
 const MAX_ATTEMPTS: usize = 20;
+/// How long after a failure other servers' edits are read again.
 const CATCH_UP_RETRY_DELAY: Duration = Duration::from_secs(1);
 /// How long a node may take to hand a room's layers to the others.
 const RETIRE_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// A world, and the edits that have made it.
-type EditedWorld = (WorldSource, Vec<Edit>);
+/// A world, and the edits that have made it from its file.
+struct EditedWorld {
+    world_source: WorldSource,
+    edits: Vec<Edit>,
+}
 
 pub(super) struct Room {
     pub name: String,
@@ -37,10 +42,11 @@ pub(super) struct Room {
     pub world_revision: Arc<ArcSwap<WorldRevision>>,
     pub room_feed: Arc<RoomFeed>,
     pub session_manager: SessionManager,
-    /// What raises the scenes.
+    /// The task that publishes to `room_feed`.
     feed_task: JoinHandle<()>,
     /// Held for the whole of an edit.
     edit_lock: Mutex<()>,
+    /// `None` once the room has been closed.
     runtime: Mutex<Option<Runtime>>,
 }
 
@@ -48,10 +54,11 @@ pub(super) struct Room {
 pub(super) struct WorldRevision {
     pub world_source: WorldSource,
     pub manifest: Manifest,
-    /// The edits that the store has for it, and the revision of the runtime's world that it is.
+    /// The edits that the store has for the room.
     pub edits: Vec<Edit>,
+    /// The number that the runtime's realm has once this revision is live.
     pub revision: u32,
-    /// A hash of the edition's text, for nodes to compare.
+    /// A hash of the world's text, for nodes to compare.
     pub digest: u64,
 }
 
@@ -64,11 +71,14 @@ impl WorldRevision {
 }
 
 impl Room {
-    /// Opens it with the edits that the store has. `number` is how many have been opened before.
+    /// Opens a room with the edits that the store has for it. `number` is how many rooms have been opened before.
     pub(super) async fn open(room_services: Arc<RoomServices>, name: String, number: u32) -> Result<Arc<Self>> {
         let options = &room_services.options;
-        let whose = (room_services.clone(), name.clone());
-        let world_revision = off_thread(move || first_world_revision(&whose.0, &whose.1, number == 0)).await?;
+        let world_revision = {
+            let room_services = room_services.clone();
+            let name = name.clone();
+            off_thread(move || first_world_revision(&room_services, &name, number == 0)).await?
+        };
         let record = options.runtime.record.as_ref().map(|log| match number {
             0 => log.clone(),
             _ => log.with_extension(format!("{name}.{number}.log")),
@@ -104,33 +114,35 @@ impl Room {
             edit_lock,
             runtime,
         });
-        room.room_services
-            .options
-            .store
-            .bell()
-            .into_iter()
-            .for_each(|bell| _ = tokio::spawn(Self::follow_edits(Arc::downgrade(&room), bell)));
+        if let Some(edits_changed) = room.room_services.options.store.bell() {
+            tokio::spawn(Self::follow_edits(Arc::downgrade(&room), edits_changed));
+        }
         Ok(room)
     }
 
-    /// Takes in the edits that other servers make, for as long as the room is open.
-    async fn follow_edits(room: Weak<Self>, mut bell: watch::Receiver<()>) {
+    /// Applies the edits that other servers make, for as long as the room is open.
+    async fn follow_edits(room: Weak<Self>, mut edits_changed: watch::Receiver<()>) {
         let mut last_problem = None;
         while let Some(room) = room.upgrade().filter(|room| room.is_running()) {
             let outcome =
                 room.publish_revision(|room, before| room.catch_up(&before.world_source, &before.edits)).await;
             let problem = outcome.err();
-            problem.iter().filter(|_| problem != last_problem).for_each(|problem| tracing::warn!("{problem}"));
+            // A problem that repeats is logged once.
+            if problem != last_problem
+                && let Some(problem) = &problem
+            {
+                tracing::warn!("{problem}");
+            }
             last_problem = problem;
-            match last_problem {
-                Some(_) => tokio::time::sleep(CATCH_UP_RETRY_DELAY).await,
-                None if bell.changed().await.is_err() => return,
-                None => {}
+            if last_problem.is_some() {
+                tokio::time::sleep(CATCH_UP_RETRY_DELAY).await;
+            } else if edits_changed.changed().await.is_err() {
+                return;
             }
         }
     }
 
-    /// The world with all the edits that the store has, unless it has just these.
+    /// Returns the world with all the edits that the store has, or `None` if those are exactly `edits`.
     fn catch_up(&self, world_source: &WorldSource, edits: &[Edit]) -> Result<Option<EditedWorld>> {
         let RoomServices { options, target, .. } = &*self.room_services;
         let library = &options.runtime.library;
@@ -138,25 +150,22 @@ impl Room {
         let world_source = match stored.strip_prefix(edits) {
             Some([]) => return Ok(None),
             Some(later) => library.reedit(world_source, later)?,
+            // The edits have been reverted meanwhile, so the world is rebuilt from its file.
             None => library.reedit(&library.world_source(target)?, &stored)?,
         };
-        Ok(Some((world_source, stored)))
+        Ok(Some(EditedWorld { world_source, edits: stored }))
     }
 
-    /// Whether it may be closed to make way for another.
+    /// Whether the room may be closed to make way for another.
     pub(super) fn is_evictable(&self) -> bool {
         self.population() == 0 && self.link.snapshot().tick > ticks_in(MIN_LIFETIME_SECS)
     }
 
-    /// How many are in it, by whichever node.
+    /// How many visitors are in the room, through any node.
     pub(super) fn population(&self) -> usize {
-        self.room_feed
-            .interest_index
-            .load()
-            .cluster_view
-            .as_ref()
-            .map_or(0, |cluster_view| cluster_view.layers.len())
-            .max(self.session_manager.session_count())
+        let interest_index = self.room_feed.interest_index.load();
+        let in_cluster = interest_index.cluster_view.as_ref().map_or(0, |view| view.layers.len());
+        in_cluster.max(self.session_manager.session_count())
     }
 
     pub(super) fn inject(&self, fault: Fault) -> Result<bool> {
@@ -168,14 +177,18 @@ impl Room {
     pub(super) async fn edit(self: Arc<Self>, edit: Edit, by: String) -> Result<Arc<WorldRevision>> {
         self.publish_revision(move |room, before| {
             let options = &room.room_services.options;
+            // Other servers may share the store, which accepts an edit only on top of exactly the edits that it was
+            // checked against. If it refuses, this catches up and tries again.
             for _ in 0..MAX_ATTEMPTS {
                 let latest = room.catch_up(&before.world_source, &before.edits)?;
-                let (base, after) =
-                    latest.as_ref().map_or((&before.world_source, &before.edits), |(it, edits)| (it, edits));
+                let (base, after) = match &latest {
+                    Some(latest) => (&latest.world_source, &latest.edits),
+                    None => (&before.world_source, &before.edits),
+                };
                 let (world_source, edits) = options.runtime.library.edit(base, &edit)?;
                 room.check_visitors_can_stay(before, &world_source)?;
                 if options.store.record(&room.name, &edit.audit_action(&by), EditLogOp::Add { after, edits: &edits })? {
-                    return Ok(Some((world_source, [&after[..], &edits].concat())));
+                    return Ok(Some(EditedWorld { world_source, edits: [&after[..], &edits].concat() }));
                 }
             }
             Err(Problem::new(Code::Store, "other servers kept editing this room meanwhile; try again"))
@@ -190,7 +203,7 @@ impl Room {
             let world_source = options.runtime.library.world_source(target)?;
             room.check_visitors_can_stay(before, &world_source)?;
             options.store.record(&room.name, &revert_action(&by, Some(before.edits.len())), EditLogOp::Clear)?;
-            Ok(Some((world_source, Vec::new())))
+            Ok(Some(EditedWorld { world_source, edits: Vec::new() }))
         })
         .await
     }
@@ -203,7 +216,7 @@ impl Room {
             let edits = options.store.edits(&room.name)?;
             let world_source = library.reedit(&library.world_source(target)?, &edits)?;
             room.check_visitors_can_stay(before, &world_source)?;
-            Ok((world_source.text != before.world_source.text).then_some((world_source, edits)))
+            Ok((world_source.text != before.world_source.text).then_some(EditedWorld { world_source, edits }))
         })
         .await
     }
@@ -212,9 +225,11 @@ impl Room {
         let message =
             "that would leave the visitors nowhere to be; first add a layer that anybody may enter, or send them away";
         let is_safe = self.population() == 0 || before.world_source.atlas.can_become(&after.atlas);
-        is_safe.then_some(()).ok_or_else(|| Problem::new(Code::Invalid, message))
+        if is_safe { Ok(()) } else { Err(Problem::new(Code::Invalid, message)) }
     }
 
+    /// Runs `change` under the edit lock on a blocking thread. If it returns a new world, that becomes the next
+    /// revision and is sent to the runtime. Then waits a few seconds at most for the revision to be live.
     async fn publish_revision(
         self: Arc<Self>,
         change: impl FnOnce(&Self, &WorldRevision) -> Result<Option<EditedWorld>> + Send + 'static,
@@ -223,10 +238,11 @@ impl Room {
         let world_revision = off_thread(move || {
             let _guard = self.edit_lock.lock().unwrap_or_else(PoisonError::into_inner);
             let before = self.world_revision.load_full();
-            let Some((world_source, edits)) = change(&self, &before)? else { return Ok(before) };
+            let Some(EditedWorld { world_source, edits }) = change(&self, &before)? else { return Ok(before) };
             let manifest = self.room_services.manifest(&world_source, &self.name, &before.manifest);
             let world_revision = Arc::new(WorldRevision::new(world_source, manifest, edits, before.revision + 1));
             self.world_revision.store(world_revision.clone());
+            // The runtime counts revisions itself, so none may be skipped: a full queue is waited out.
             while !self.link.send(Command::Revise(Box::new(world_revision.world_source.atlas.clone())))
                 && self.is_running()
             {
@@ -236,7 +252,7 @@ impl Room {
         })
         .await?;
         let is_live = || link.snapshot().realm.as_ref().is_some_and(|realm| realm.revision >= world_revision.revision);
-        // It is stored, so it has been made even if the room is closed before it shows.
+        // The change is stored, so it has succeeded even if the room closes before it shows.
         let shown = async { while !is_live() && link.published().await.is_ok() {} };
         _ = tokio::time::timeout(Duration::from_secs(5), shown).await;
         Ok(world_revision)
@@ -246,6 +262,7 @@ impl Room {
         self.link.collapse().is_none() && self.runtime.lock().is_ok_and(|runtime| runtime.is_some())
     }
 
+    /// Hands the room's layers to other nodes, ends its sessions and stops its runtime, in that order.
     pub(super) async fn close(&self) -> Result<()> {
         if let Some(room_node) = &self.room_feed.room_node {
             _ = tokio::time::timeout(RETIRE_TIMEOUT, room_node.ask(NodeRequest::Retire)).await;
@@ -266,6 +283,7 @@ impl Drop for Room {
     }
 }
 
+/// Reads a room's world from its file, and applies the stored edits. `is_first` is true for the server's first room.
 fn first_world_revision(
     room_services @ RoomServices { target, options, bridge, .. }: &RoomServices,
     room: &str,
@@ -277,7 +295,7 @@ fn first_world_revision(
         forget_edits(room_services, room, "server")?;
     }
     let mut edits = options.store.edits(room)?;
-    let misfit = |problem: Problem| {
+    let explain_mismatch = |problem: Problem| {
         let remedy = if room == MAIN_ROOM { "serve it with --forget-edits" } else { "use `layer revert` on this room" };
         let message = format!(
             "{}; the file has changed under the edits in the store, so change it back, or {remedy}",
@@ -285,14 +303,12 @@ fn first_world_revision(
         );
         problem.with_code(Code::Invalid).with_message(message)
     };
-    let mut world_source = library.reedit(&written, &edits).map_err(misfit)?;
-    // Once they have been exported to the file, that has the last word again. But other nodes may not have the file yet.
+    let mut world_source = library.reedit(&written, &edits).map_err(explain_mismatch)?;
+    // Edits that change nothing have been exported to the file, so they are dropped. A cluster keeps them, since other
+    // nodes may not have the new file yet.
     if !edits.is_empty() && bridge.is_none() && world_source.atlas == written.atlas {
-        options.store.record(
-            room,
-            &revert_action("server", Some(std::mem::take(&mut edits).len())),
-            EditLogOp::Clear,
-        )?;
+        options.store.record(room, &revert_action("server", Some(edits.len())), EditLogOp::Clear)?;
+        edits.clear();
     }
     // `check` cannot see the edits in a store, so the server gives these warnings itself.
     let warnings = world_source.pinning_warnings();
@@ -310,7 +326,7 @@ pub(super) fn forget_edits(RoomServices { options, .. }: &RoomServices, room: &s
     }
 }
 
-/// How the audit trail tells that a room has gone back to its file.
+/// The audit trail's entry for a room that has gone back to its file. `count` is `None` if the edits were unreadable.
 fn revert_action(by: &str, count: Option<usize>) -> AuditAction {
     let detail = match count {
         Some(count) => format!("{count} edits were forgotten"),

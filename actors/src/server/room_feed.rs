@@ -1,4 +1,5 @@
-//! What a room's sessions share: the latest scene and notices, and the way to whichever runtime judges their guests.
+//! What connects a room's sessions to its simulation. It publishes the latest interest index and notices to them, and
+//! takes their commands to the runtime or, in a cluster, to the room's node task.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -24,16 +25,16 @@ use super::interest_index::{InterestIndex, VisibilityCache, VisibleLayers, poses
 use super::room::WorldRevision;
 use crate::Link;
 
-/// Sessions take turns by ticks, so that a tick never waits behind all of them.
+/// Sessions are split into this many groups, and each tick wakes one, so that a tick never waits behind all of them.
 const SESSION_GROUPS: usize = (TICKS_PER_SECOND / UPDATES_PER_SECOND) as usize;
-/// A session that falls further behind than this misses the oldest.
+/// A session that falls further behind than this many notices misses the oldest.
 const MAX_NOTICES: usize = 4096;
 
 pub(super) struct RoomFeed {
     pub room_services: Arc<RoomServices>,
     pub room: String,
     pub link: Link,
-    /// In a cluster.
+    /// `None` unless the server is in a cluster.
     pub room_node: Option<RoomNode>,
     pub world_revision: Arc<ArcSwap<WorldRevision>>,
     pub interest_index: ArcSwap<InterestIndex>,
@@ -42,18 +43,19 @@ pub(super) struct RoomFeed {
     publish_count: AtomicUsize,
 }
 
-/// Something that has happened, which no scene shows.
+/// An event for sessions that no snapshot shows.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) enum Notice {
     ToAll(FromServer),
     To(VisitorId, FromServer),
-    /// A session's number in the high half, and its client's mark in the low.
+    /// The runtime has reached a mark, which has a session's number in its high half and the client's own number in its
+    /// low half.
     Marked(VisitorId, u64),
-    /// Another node has a reason to end their session.
+    /// The cluster ends the visitor's session.
     End(VisitorId, CloseReason),
 }
 
-/// Somebody in the room, as an admin or a follower needs to know them.
+/// Who and where a guest is, for an admin or for a guest who follows a guide.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Presence {
     pub id: VisitorId,
@@ -64,7 +66,7 @@ pub(super) struct Presence {
 }
 
 impl RoomFeed {
-    /// Gives it with the task that raises its scenes.
+    /// Returns the feed, and the task that publishes to it.
     pub(super) fn open(
         room_services: Arc<RoomServices>,
         room: String,
@@ -77,7 +79,6 @@ impl RoomFeed {
         let interest_index = ArcSwap::from_pointee(interest_index);
         let notices = broadcast::Sender::new(MAX_NOTICES);
         let (room_node, requests) = room_services.bridge.as_ref().map(|_| RoomNode::new()).unzip();
-        let (wakeups, publish_count) = Default::default();
         let room_feed = Arc::new(Self {
             room_services,
             room,
@@ -86,8 +87,8 @@ impl RoomFeed {
             world_revision,
             interest_index,
             notices,
-            wakeups,
-            publish_count,
+            wakeups: Default::default(),
+            publish_count: AtomicUsize::new(0),
         });
         let task = match room_feed.room_services.bridge.clone().zip(requests) {
             Some((bridge, requests)) => RoomNode::start(bridge, room_feed.clone(), terms, requests),
@@ -96,14 +97,16 @@ impl RoomFeed {
         (room_feed, task)
     }
 
-    /// On a server that is alone, each snapshot is a scene.
+    /// Publishes each of the runtime's snapshots, on a server that is not in a cluster.
     async fn follow_runtime(self: Arc<Self>) {
         let mut events = self.link.subscribe();
         let mut visibility_cache = VisibilityCache::default();
         while self.link.published().await.is_ok() {
             let events = Vec::from_iter(events.take().map(|timed| timed.event));
             let snapshot = self.link.snapshot();
-            events.iter().for_each(|event| self.room_services.metrics.count_event(event));
+            for event in &events {
+                self.room_services.metrics.count_event(event);
+            }
             let poses = snapshot.visitors.iter().flat_map(poses_of).collect();
             let visible_layers = visibility_cache.visible_layers(&snapshot);
             let interest_index =
@@ -112,19 +115,22 @@ impl RoomFeed {
         }
     }
 
-    /// Puts up a scene, and then the notices of what it shows, and rings for one shift.
+    /// Publishes an interest index and then its notices, and wakes the next group of sessions. The order matters: a
+    /// session that has read a notice must find an index at least as new.
     pub(super) fn publish(&self, interest_index: InterestIndex, notices: impl Iterator<Item = Notice>) {
         self.interest_index.store(Arc::new(interest_index));
-        notices.for_each(|notice| _ = self.notices.send(Arc::new(notice)));
+        for notice in notices {
+            _ = self.notices.send(Arc::new(notice));
+        }
         self.wakeups[self.publish_count.fetch_add(1, Ordering::Relaxed) % SESSION_GROUPS].send_replace(());
     }
 
-    /// What rings whenever it is a session's turn.
+    /// A receiver that changes whenever it is this session's turn to send updates.
     pub(super) fn wakeup(&self, session: u32) -> watch::Receiver<()> {
         self.wakeups[session as usize % SESSION_GROUPS].subscribe()
     }
 
-    /// As [`Link::send`], for a command about a guest.
+    /// Sends a command about a guest. Like [`Link::send`], it returns false if the queue is full.
     pub(super) fn send(&self, command: Command) -> bool {
         match &self.room_node {
             Some(room_node) => room_node.send(NodeRequest::Command(command)),
@@ -152,6 +158,7 @@ impl Presence {
 }
 
 impl Notice {
+    /// The notice for an event, if any client is to be told of it.
     pub(super) fn of(event: Event) -> Option<Self> {
         Some(match event {
             Event::VisitorMarked { visitor, mark } => Self::Marked(visitor, mark),

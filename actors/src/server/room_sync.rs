@@ -1,4 +1,4 @@
-//! Keeps a node's rooms like the rest of its cluster's: the same ones open, of the same worlds.
+//! Keeps a node's rooms in step with the rest of its cluster: the same rooms open, with the same worlds.
 
 use std::collections::BTreeMap;
 use std::sync::Weak;
@@ -7,7 +7,8 @@ use super::ServerState;
 use super::cluster::{Bridge, HEARTBEAT_INTERVAL};
 
 impl ServerState {
-    /// Waits to hear which rooms are busy, opens them, and waits to hear of their flags. Only then may another node be stopped.
+    /// Waits for heartbeats to say which rooms are busy, opens those, and waits for their flags to arrive. Until that
+    /// is done, stopping another node could lose them.
     pub(super) async fn join_cluster(&self) {
         let Some(bridge) = &self.room_services.bridge else { return };
         tokio::time::sleep(HEARTBEAT_INTERVAL).await;
@@ -15,9 +16,12 @@ impl ServerState {
         tokio::time::sleep(HEARTBEAT_INTERVAL).await;
     }
 
-    /// A world that is unlike another node's may have been read from its file since, which no store tells of.
+    /// Opens busy rooms and compares worlds with the other nodes at intervals, until the server stops.
+    ///
+    /// Worlds can differ because another node has read a newer version of the file, which the store does not announce.
+    /// This node then reads its file again.
     pub(super) async fn sync_rooms(server_state: Weak<Self>) -> Option<()> {
-        // For each room: the worlds that there were at the last look, and for how many looks they have been those.
+        // For each room whose nodes disagree, this has the worlds' hashes and how many checks in a row have found them.
         let mut seen = BTreeMap::new();
         loop {
             tokio::time::sleep(2 * HEARTBEAT_INTERVAL).await;
@@ -28,21 +32,25 @@ impl ServerState {
             for room in server_state.rooms.all() {
                 let name = room.name.clone();
                 let worlds = bridge.worlds_of(&room.name);
-                let looks =
-                    before.remove(&name).filter(|(then, _)| *then == worlds).map_or(1, |(_, looks)| looks + 1_u64);
-                match looks {
-                    _ if worlds.len() < 2 => continue,
-                    // At first, an edit may only be on its way.
+                if worlds.len() < 2 {
+                    continue;
+                }
+                let checks = match before.remove(&name) {
+                    Some((earlier, checks)) if earlier == worlds => checks + 1_u64,
+                    _ => 1,
+                };
+                match checks {
+                    // Nothing is done at the first check, since an edit may just be on its way.
                     2 => _ = room.reread().await.inspect_err(|problem| tracing::warn!("{problem}")),
                     5 => tracing::warn!(room = name, "the nodes have different worlds; give each the same files"),
                     _ => {}
                 }
-                seen.insert(name, (worlds, looks));
+                seen.insert(name, (worlds, checks));
             }
         }
     }
 
-    /// So that this node can take its share of their layers.
+    /// Opens every room that has sessions on any node, so that this node can take its share of the layers.
     async fn open_busy_rooms(&self, bridge: &Bridge) {
         for room in bridge.busy_rooms() {
             _ = self.rooms.open(&room).await.inspect_err(|problem| tracing::debug!(room, "{problem}"));

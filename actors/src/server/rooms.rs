@@ -1,4 +1,5 @@
-//! The rooms that are open. One is opened when somebody asks for it, and closed when its place is needed.
+//! The set of open rooms. A room is opened when somebody asks for it, and an empty one is evicted when the limit is
+//! reached.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,7 +16,8 @@ const MAX_NAME_BYTES: usize = 64;
 pub(super) struct Rooms {
     room_services: Arc<RoomServices>,
     open: Arc<ArcSwap<BTreeMap<String, Arc<Room>>>>,
-    /// Held while one is being opened or closed, which holds up no other. It counts openings; none after the end.
+    /// Held while a room is being opened or closed. Looking up an open room does not need it. The value counts the
+    /// rooms opened so far, and is `None` after shutdown.
     lifecycle: Arc<Mutex<Option<u32>>>,
 }
 
@@ -32,7 +34,7 @@ impl Rooms {
         self.open.load().values().cloned().collect()
     }
 
-    /// The room of this name, or the main one for none.
+    /// Returns the room of this name, opening it if need be. An empty name means the main room.
     pub(super) async fn open(&self, name: &str) -> Result<Arc<Room>> {
         let name = if name.is_empty() { MAIN_ROOM } else { name };
         if name.len() > MAX_NAME_BYTES
@@ -44,7 +46,7 @@ impl Rooms {
         if let Some(room) = self.get(name).filter(|room| room.link.collapse().is_none()) {
             return Ok(room);
         }
-        // It is seen through even if whoever asked goes away.
+        // Opening runs in its own task, so that it finishes even if the request is dropped.
         let rooms = Self {
             room_services: self.room_services.clone(),
             open: self.open.clone(),
@@ -59,6 +61,7 @@ impl Rooms {
         let openings = lifecycle.as_mut().ok_or_else(|| Problem::new(Code::Cancelled, "the server is stopping"))?;
         let mut rooms = BTreeMap::clone(&self.open.load());
         let limit = self.room_services.options.limits.rooms;
+        // Another request may have opened the room while this one waited for the lock.
         let evicted = match rooms.get(&name) {
             Some(room) if room.link.collapse().is_none() => return Ok(room.clone()),
             Some(collapsed) => Some(collapsed.clone()),
@@ -83,6 +86,7 @@ impl Rooms {
 
     /// Forgets a room's edits, and reads the world's file again if the room is open.
     pub(super) async fn revert(&self, name: String, by: String) -> Result<()> {
+        // The lock keeps a closed room from being opened while its edits are being forgotten.
         let lifecycle = self.lifecycle.lock().await;
         let room_services = self.room_services.clone();
         let Some(room) = self.get(&name) else {

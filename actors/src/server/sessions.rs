@@ -1,4 +1,4 @@
-//! The `sessions` actor, which supervises a room's sessions and sees to it that the runtime's guests are just those who
+//! The `sessions` actor, which supervises a room's sessions and keeps the runtime's guests equal to the visitors who
 //! have one. However a session ends, its guest leaves.
 
 use std::collections::BTreeMap;
@@ -25,22 +25,25 @@ use super::cluster;
 use super::room_feed::RoomFeed;
 use super::session::{Arrival, Ending, Session, SessionStats};
 
-/// How long sessions have to say goodbye.
+/// How long sessions have to send their close frames when the room closes.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(2);
-/// How long a guest has to show in a scene. To be received again sooner would lose their first client inputs.
+/// How long a new guest has to appear in a snapshot before they are sent to the runtime again. Doing that sooner would
+/// lose their first input.
 const ARRIVAL_GRACE_TICKS: u64 = 2 * TICKS_PER_SECOND as u64;
 
-/// The way to a room's `sessions` actor, which it starts again if that fails.
+/// The handle to a room's `sessions` actor. It has a task that restarts the actor if it fails.
 pub(super) struct SessionManager {
     shared: Arc<Shared>,
     task: AbortHandle,
 }
 
+/// The state that outlives a restart of the actor.
 struct Shared {
     room_feed: Arc<RoomFeed>,
     actor: ArcSwapOption<ActorRef<SessionRequest>>,
     session_count: AtomicUsize,
-    sessions: AtomicU32,
+    /// The number of the latest session, which is the `<n>` of its name.
+    last_number: AtomicU32,
     restarts: AtomicU32,
 }
 
@@ -49,15 +52,20 @@ enum SessionRequest {
     Dismiss(VisitorId, RpcReplyPort<bool>),
     List(RpcReplyPort<Vec<Vitals>>),
     Inject(WildMatch, FaultKind),
-    /// Makes up for whatever a full queue or a restart has lost.
+    /// Repairs whatever a full queue or a restart has lost.
     Reconcile,
     Close(CloseReason),
 }
 
 impl SessionManager {
     pub(super) fn start(room_feed: Arc<RoomFeed>) -> Self {
-        let (actor, session_count, sessions, restarts) = Default::default();
-        let shared = Arc::new(Shared { room_feed, actor, session_count, sessions, restarts });
+        let shared = Arc::new(Shared {
+            room_feed,
+            actor: ArcSwapOption::empty(),
+            session_count: AtomicUsize::new(0),
+            last_number: AtomicU32::new(0),
+            restarts: AtomicU32::new(0),
+        });
         Self { task: tokio::spawn(shared.clone().run()).abort_handle(), shared }
     }
 
@@ -65,7 +73,8 @@ impl SessionManager {
         self.shared.session_count.load(Ordering::Relaxed)
     }
 
-    /// If there is nobody to take it just now, the connection is dropped, and its client tries again.
+    /// Starts a session for a client, once the actor has first started. If the actor has just failed, the connection is
+    /// dropped and the client tries again.
     pub(super) async fn start_session(&self, arrival: Arrival) {
         while self.shared.actor.load().is_none() && !self.task.is_finished() {
             tokio::task::yield_now().await;
@@ -73,7 +82,7 @@ impl SessionManager {
         self.shared.cast(SessionRequest::Start(Box::new(arrival)));
     }
 
-    /// Says whether the visitor was there to be sent away.
+    /// Ends a visitor's session, and returns whether they had one.
     pub(super) async fn dismiss(&self, visitor: VisitorId) -> bool {
         let RoomFeed { room_node, interest_index, .. } = &*self.shared.room_feed;
         match room_node.as_ref().filter(|_| interest_index.load().is_elsewhere(visitor)) {
@@ -86,12 +95,14 @@ impl SessionManager {
         self.ask(SessionRequest::List).await
     }
 
-    /// Says whether a fault is one for sessions alone.
+    /// Injects a fault if it is a kill or a panic aimed at sessions, and returns whether it was.
     pub(super) fn inject(&self, Fault { actor, fault, .. }: &Fault) -> bool {
-        let is_ours =
-            |actor: &&String| actor.starts_with("session") && matches!(fault, FaultKind::Kill | FaultKind::Panic);
-        let pattern = actor.as_ref().filter(is_ours);
-        pattern.inspect(|pattern| self.shared.cast(SessionRequest::Inject(WildMatch::new(pattern), *fault))).is_some()
+        let Some(pattern) = actor else { return false };
+        let is_ours = pattern.starts_with("session") && matches!(fault, FaultKind::Kill | FaultKind::Panic);
+        if is_ours {
+            self.shared.cast(SessionRequest::Inject(WildMatch::new(pattern), *fault));
+        }
+        is_ours
     }
 
     pub(super) async fn close(&self) {
@@ -107,7 +118,9 @@ impl SessionManager {
 
     fn stop(&self) {
         self.task.abort();
-        self.shared.actor.swap(None).inspect(|actor| actor.kill());
+        if let Some(actor) = self.shared.actor.swap(None) {
+            actor.kill();
+        }
     }
 
     async fn ask<T: Default + Send + 'static>(&self, question: impl FnOnce(RpcReplyPort<T>) -> SessionRequest) -> T {
@@ -123,6 +136,7 @@ impl Drop for SessionManager {
 }
 
 impl Shared {
+    /// Starts the actor, and then checks on it after every tick. Twice a second, it has the actor reconcile.
     async fn run(self: Arc<Self>) {
         let link = &self.room_feed.link;
         let mut task = self.spawn().await;
@@ -150,9 +164,12 @@ impl Shared {
     }
 
     fn cast(&self, request: SessionRequest) {
-        _ = self.actor.load().as_ref().map(|actor| actor.cast(request));
+        if let Some(actor) = &*self.actor.load() {
+            _ = actor.cast(request);
+        }
     }
 
+    /// Adds an event to the runtime's stream.
     fn emit(&self, event: Event) {
         self.room_feed.link.send(Command::Hear(RemoteUpdate::Event(Box::new(event))));
     }
@@ -174,9 +191,9 @@ struct Sessions(Arc<Shared>);
 
 type SessionEntries = BTreeMap<VisitorId, SessionEntry>;
 
-/// Dropping one ends its session.
+/// The supervisor's record of one session. Dropping it ends the session.
 struct SessionEntry {
-    /// The tick at which it was taken.
+    /// The tick at which the session started.
     start_tick: u64,
     name: Arc<str>,
     actor: ActorCell,
@@ -187,7 +204,9 @@ struct SessionEntry {
 
 impl SessionEntry {
     fn end(&mut self, ending: Ending) {
-        _ = self.ending.take().map(|sender| sender.send(ending));
+        if let Some(sender) = self.ending.take() {
+            _ = sender.send(ending);
+        }
     }
 }
 
@@ -209,18 +228,25 @@ impl Actor for Sessions {
         match request {
             SessionRequest::Start(arrival) => self.start_session(*arrival, myself.get_cell(), entries).await?,
             SessionRequest::Dismiss(visitor, reply) => {
-                _ = reply.send(entries.get_mut(&visitor).map(|entry| entry.end(Ok(dismissed()))).is_some());
+                let entry = entries.get_mut(&visitor);
+                let is_found = entry.is_some();
+                if let Some(entry) = entry {
+                    entry.end(Ending::Close(dismissed()));
+                }
+                _ = reply.send(is_found);
             }
             SessionRequest::List(reply) => _ = reply.send(self.list(entries)),
             SessionRequest::Inject(pattern, _) if pattern.matches("sessions") => panic!("{INJECTED} panic"),
             SessionRequest::Inject(pattern, kind) => {
                 for entry in entries.values_mut().filter(|entry| pattern.matches(&entry.name)) {
-                    if kind == FaultKind::Kill { entry.actor.kill() } else { entry.end(Err(())) }
+                    if kind == FaultKind::Kill { entry.actor.kill() } else { entry.end(Ending::Panic) }
                 }
             }
             SessionRequest::Reconcile => self.reconcile(entries),
             SessionRequest::Close(close_reason) => {
-                entries.values_mut().for_each(|entry| entry.end(Ok(close_reason.clone())))
+                for entry in entries.values_mut() {
+                    entry.end(Ending::Close(close_reason.clone()));
+                }
             }
         }
         self.0.session_count.store(entries.len(), Ordering::Relaxed);
@@ -238,12 +264,12 @@ impl Actor for Sessions {
             SupervisionEvent::ActorFailed(actor, error) => (actor, Some(error.to_string())),
             _ => return Ok(()),
         };
+        // A session that has been replaced has no entry any more, so its end does not make its guest leave.
         for (visitor, entry) in entries.extract_if(.., |_, entry| entry.actor.get_id() == actor.get_id()) {
             self.0.room_feed.send(Command::Leave(visitor));
-            failure
-                .iter()
-                .cloned()
-                .for_each(|reason| self.0.emit(Event::ActorFailed { actor: entry.name.to_string(), reason }));
+            if let Some(reason) = failure.clone() {
+                self.0.emit(Event::ActorFailed { actor: entry.name.to_string(), reason });
+            }
         }
         self.0.session_count.store(entries.len(), Ordering::Relaxed);
         Ok(())
@@ -258,39 +284,42 @@ impl Sessions {
         entries: &mut SessionEntries,
     ) -> Result<(), ActorProcessingErr> {
         let room_feed = &self.0.room_feed;
-        let number = self.0.sessions.fetch_add(1, Ordering::Relaxed) + 1;
+        let number = self.0.last_number.fetch_add(1, Ordering::Relaxed) + 1;
         let visitor = arrival.visitor;
         let profile = arrival.profile.clone();
         let stats = Arc::<SessionStats>::default();
         let (ending, ended) = oneshot::channel();
+        // If the queue is full and this is lost, `reconcile` sends it again.
         room_feed.send(Command::Receive(visitor, Box::new(profile.clone())));
         let session = Session { room_feed: room_feed.clone(), number, stats: stats.clone() };
         let (actor, _) = Actor::spawn_linked(None, session, (arrival, ended), myself).await?;
         let name = format!("session/{number}").into();
         let actor = actor.get_cell();
         let start_tick = room_feed.link.snapshot().tick;
-        if let Some(mut old) =
-            entries.insert(visitor, SessionEntry { name, actor, profile, stats, ending: Some(ending), start_tick })
-        {
-            old.end(Ok(replaced()));
+        let entry = SessionEntry { name, actor, profile, stats, ending: Some(ending), start_tick };
+        if let Some(mut old) = entries.insert(visitor, entry) {
+            old.end(Ending::Close(replaced()));
         }
         Ok(())
     }
 
+    /// Removes the guests who have no session, and adds again those whose sessions have no guest.
     fn reconcile(&self, entries: &SessionEntries) {
         let room_feed = &self.0.room_feed;
-        let interest_index = self.0.room_feed.interest_index.load();
+        let interest_index = room_feed.interest_index.load();
         let roster = &interest_index.snapshot.company.roster;
-        let ghosts =
-            roster.keys().filter(|&&guest| !entries.contains_key(&guest) && !interest_index.is_elsewhere(guest));
-        ghosts.for_each(|&ghost| _ = room_feed.send(Command::Leave(ghost)));
-        let is_known =
-            |id, entry: &SessionEntry| roster.get(id).is_some_and(|member| member.is_same_as(&entry.profile.member));
-        let is_due = |entry: &SessionEntry| {
-            interest_index.snapshot.tick > entry.start_tick + ARRIVAL_GRACE_TICKS && !entry.stats.is_over()
-        };
-        for (&visitor, entry) in entries.iter().filter(|(id, entry)| is_due(entry) && !is_known(id, entry)) {
-            room_feed.send(Command::Receive(visitor, Box::new(entry.profile.clone())));
+        for &visitor in roster.keys() {
+            if !entries.contains_key(&visitor) && !interest_index.is_elsewhere(visitor) {
+                room_feed.send(Command::Leave(visitor));
+            }
+        }
+        for (&visitor, entry) in entries {
+            let is_due =
+                interest_index.snapshot.tick > entry.start_tick + ARRIVAL_GRACE_TICKS && !entry.stats.is_over();
+            let is_in_roster = roster.get(&visitor).is_some_and(|member| member.is_same_as(&entry.profile.member));
+            if is_due && !is_in_roster {
+                room_feed.send(Command::Receive(visitor, Box::new(entry.profile.clone())));
+            }
         }
     }
 
@@ -298,6 +327,7 @@ impl Sessions {
         let vitals = |name: Arc<str>, level| Vitals::new(ActorPath { name, generation: 0 }, level);
         let mut own = vitals("sessions".into(), 0);
         own.restarts = self.0.restarts.load(Ordering::Relaxed);
-        [own].into_iter().chain(entries.values().map(|entry| entry.stats.fill(vitals(entry.name.clone(), 1)))).collect()
+        let sessions = entries.values().map(|entry| entry.stats.fill(vitals(entry.name.clone(), 1)));
+        [own].into_iter().chain(sessions).collect()
     }
 }

@@ -1,4 +1,4 @@
-//! The REST API. Nothing under it answers anybody but an admin.
+//! The admin's REST API: its routes, the check of the admin token that guards them all, and its error responses.
 
 mod edits;
 mod overview;
@@ -47,6 +47,7 @@ fn drain(State(server): State<Server>, is_draining: bool) -> Result<StatusCode, 
     Ok(server.set_draining(is_draining).map(|()| StatusCode::NO_CONTENT)?)
 }
 
+/// Lets only admins through, and adds their [`Pass`] to the request.
 async fn guard(State(server): State<Server>, request: Request, next: Next) -> Result<Response, Failure> {
     let (mut parts, body) = request.into_parts();
     let pass = server.options().pass(&parts, None).ok().filter(|pass| pass.is_admin).ok_or_else(|| {
@@ -60,7 +61,7 @@ async fn guard(State(server): State<Server>, request: Request, next: Next) -> Re
     Ok(response)
 }
 
-/// What `?room=` says; empty for the main one.
+/// The value of `?room=`, which is empty for the main room.
 pub(super) struct RoomName(pub String);
 
 impl FromRequestParts<Server> for RoomName {
@@ -76,10 +77,10 @@ impl FromRequestParts<Server> for RoomName {
     }
 }
 
-/// An admin at work in a room.
+/// The room that a request is for, opened if need be, and the admin who made the request.
 struct AdminRoom {
     room: Arc<Room>,
-    /// What the audit trail calls them.
+    /// The admin's name in the audit trail.
     admin: String,
 }
 
@@ -96,11 +97,12 @@ fn admin_of(request: &Parts) -> String {
     request.extensions.get::<Pass>().and_then(|pass| pass.name.clone()).unwrap_or_else(|| "admin".to_owned())
 }
 
-/// A body, read as a file would be, whatever type it says that it has.
+/// Parses a body as a JSON file would be parsed, whatever its content type.
 fn read<T: DeserializeOwned>(body: &Bytes) -> Result<T, Failure> {
     Ok(json::parse(&json::text(body)?, |_| {})?)
 }
 
+/// An error response, whose body is the problem as JSON.
 pub(super) struct Failure(pub StatusCode, pub Problem);
 
 fn bad_request(why: impl ToString) -> Failure {
@@ -125,7 +127,8 @@ impl From<Problem> for Failure {
     }
 }
 
-/// A problem can quote its file, and the server may be able to fetch files that an admin who is elsewhere cannot.
+/// Hides the details of a problem in a remote file. They can quote the file, and the server may be able to fetch files
+/// that a remote admin cannot.
 fn without_fetched_text(problem: Problem) -> Problem {
     let is_about_fetching = matches!(problem.code, Code::Unreadable | Code::Refused) || problem.code.may_pass();
     if !is_remote(&problem.file) || (is_about_fetching && problem.path.is_empty()) {

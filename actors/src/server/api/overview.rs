@@ -1,4 +1,4 @@
-//! How a room is doing: its layers, its actors and its audit trail.
+//! The REST routes that report on a room: its layers and nodes, its actors, and its audit trail.
 
 use std::collections::BTreeMap;
 
@@ -26,7 +26,6 @@ pub(super) async fn overview(State(server): State<Server>, AdminRoom { room, .. 
     };
     let world_revision = room.world_revision.load();
     let snapshot = room.link.snapshot();
-    let mut counts = BTreeMap::<_, usize>::new();
     let world_source = &world_revision.world_source;
     let atlas = &world_revision.world_source.atlas;
     let interest_index = room.room_feed.interest_index.load();
@@ -34,10 +33,15 @@ pub(super) async fn overview(State(server): State<Server>, AdminRoom { room, .. 
         Some(cluster_view) => Vec::from_iter(cluster_view.layers.values()),
         None => Vec::from_iter(snapshot.visitors.iter().map(|visitor| &visitor.space.id)),
     };
-    occupied.into_iter().for_each(|layer| *counts.entry(layer).or_default() += 1);
-    // Layers that share a map are told apart by their keys.
+    let mut counts = BTreeMap::<_, usize>::new();
+    for layer in occupied {
+        *counts.entry(layer).or_default() += 1;
+    }
+    // A layer is named after its map, unless several share that map. Those are named by their keys.
     let mut uses = BTreeMap::<_, usize>::new();
-    atlas.layers().iter().for_each(|layer| *uses.entry(&layer.map).or_default() += 1);
+    for layer in atlas.layers() {
+        *uses.entry(&layer.map).or_default() += 1;
+    }
     let describe = |layer: &Layer| {
         let residency = snapshot.realm.as_ref().and_then(|realm| realm.spaces.get(&layer.key));
         let state = match residency {
@@ -48,11 +52,12 @@ pub(super) async fn overview(State(server): State<Server>, AdminRoom { room, .. 
         };
         let map = world_source.space_def(layer).ok().filter(|_| uses[&layer.map] == 1);
         let own_name = map.map_or(&*layer.key.0, |map| &map.name);
+        let problem = residency.and_then(Residency::problem).cloned().map(without_fetched_text);
         json!({
             "layer": as_written(world_source, layer),
             "name": layer.display_name.as_deref().unwrap_or(own_name),
             "state": state,
-            "problem": residency.and_then(Residency::problem).map(|it| without_fetched_text(it.clone()).to_string()),
+            "problem": problem.map(|problem| problem.to_string()),
             "visitors": counts.get(&layer.key).unwrap_or(&0),
         })
     };

@@ -1,4 +1,5 @@
-//! A layer as seen from above, from its colliders: what can be stood on round its spawn, and what is in the way there.
+//! The REST route for a layer's floor plan, which is drawn from its colliders: the floors and walls at the level of its
+//! spawn.
 
 use axum::Json;
 use axum::extract::Path;
@@ -15,12 +16,13 @@ use serde_json::{Value, json};
 use super::{AdminRoom, Failure, not_found};
 use crate::server::off_thread;
 
-/// Over the spawn, in metres: what ends under the first is floor, and what begins over the second is ceiling.
+/// A collider that ends below this height over the spawn is floor.
 const KNEE_METRES: f64 = 0.45;
+/// A collider that begins above this height over the spawn is ceiling, and is not drawn.
 const HEAD_METRES: f64 = 1.6;
 /// How thick a wall of triangles is drawn.
 const WALL_METRES: f64 = 0.06;
-/// Of each kind.
+/// The limit on floors, and on walls.
 const MAX_POLYGONS: usize = 50_000;
 
 type Polygon = Vec<DVec2>;
@@ -34,13 +36,9 @@ pub(super) async fn plan(
     admin_room: AdminRoom,
     Path(LayerParam { layer }): Path<LayerParam>,
 ) -> Result<Json<Value>, Failure> {
-    admin_room
-        .room
-        .world_revision
-        .load()
-        .world_source
-        .layer(&layer)
-        .ok_or_else(|| not_found(format!("no layer has the key {layer:?}")))?;
+    if admin_room.room.world_revision.load().world_source.layer(&layer).is_none() {
+        return Err(not_found(format!("no layer has the key {layer:?}")));
+    }
     let realm = admin_room.room.link.snapshot().realm.clone();
     let key = layer.as_str().into();
     let drawn =
@@ -57,28 +55,30 @@ fn draw(realm: &Realm, place: &Place, spawn: Pose) -> Value {
     for solid in place.solids.boxes.iter().filter(|solid| !solid.is_fence) {
         let Bounds { min, max } = Bounds::around(solid.corners().map(|corner| origin + corner.as_dvec3()));
         let outline = || normalise(footprint(solid).map(|corner| (origin + corner.as_dvec3()).xz()));
-        match (max.y < level + KNEE_METRES, min.y < level + HEAD_METRES) {
-            (true, _) => floors.push(outline()),
-            (false, true) => walls.push(outline()),
-            (false, false) => {}
+        if max.y < level + KNEE_METRES {
+            floors.push(outline());
+        } else if min.y < level + HEAD_METRES {
+            walls.push(outline());
         }
     }
     for mesh in &place.solids.meshes {
-        for corners in mesh.triangles.iter().map(|it| it.map(|index| origin + mesh.vertices[index as usize].as_dvec3()))
-        {
-            match corners.iter().all(|corner| corner.y < level + KNEE_METRES) {
-                true => floors.push(normalise(corners.map(DVec3::xz))),
-                false => walls.extend(slice(corners, level + (KNEE_METRES + HEAD_METRES) / 2.0)),
+        for triangle in mesh.triangles.iter() {
+            let corners = triangle.map(|index| origin + mesh.vertices[index as usize].as_dvec3());
+            if corners.iter().all(|corner| corner.y < level + KNEE_METRES) {
+                floors.push(normalise(corners.map(DVec3::xz)));
+            } else {
+                walls.extend(slice(corners, level + (KNEE_METRES + HEAD_METRES) / 2.0));
             }
         }
     }
-    [&mut floors, &mut walls].into_iter().for_each(|polygons| polygons.truncate(MAX_POLYGONS));
+    floors.truncate(MAX_POLYGONS);
+    walls.truncate(MAX_POLYGONS);
 
     let corners = floors.iter().chain(&walls).flatten().map(|point| point.extend(0.0));
     let Bounds { min, max } = Bounds::around(corners.chain([spawn.position.xz().extend(0.0)]));
     let describe = |connector: &Connector| {
         let aperture = connector.aperture();
-        let to = connector.connector_info.to.iter().map(|it| realm.atlas.key_of(it));
+        let to = connector.connector_info.to.iter().map(|link| realm.atlas.key_of(link));
         let corner =
             |[x, z]: [f64; 2]| aperture.space_from_own.transform_point3(aperture.half_size * DVec3::new(x, 0.0, z));
         let outline = normalise([[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]].map(|signs| corner(signs).xz()));
@@ -91,11 +91,13 @@ fn draw(realm: &Realm, place: &Place, spawn: Pose) -> Value {
 /// The corners of the most level rectangle through a box's middle.
 fn footprint(&SolidBox { centre, half_size, rotation, .. }: &SolidBox) -> [Vec3; 4] {
     let upright = (rotation.inverse() * Vec3::Y).abs().max_position();
-    let [u, v] = [1, 2].map(|step| rotation * (Vec3::AXES[(upright + step) % 3] * half_size));
+    let half_edge = |step: usize| rotation * (Vec3::AXES[(upright + step) % 3] * half_size);
+    let u = half_edge(1);
+    let v = half_edge(2);
     [centre - u - v, centre + u - v, centre + u + v, centre - u + v]
 }
 
-/// Where a triangle passes through a level, as a thin strip.
+/// Cuts a triangle at a height, and returns the cut as a thin strip.
 fn slice(corners: [DVec3; 3], level: f64) -> Option<Polygon> {
     let edges = (0..3).map(|index| (corners[index], corners[(index + 1) % 3]));
     let mut cuts = edges
@@ -107,7 +109,7 @@ fn slice(corners: [DVec3; 3], level: f64) -> Option<Polygon> {
     Some(normalise([from - side, to - side, to + side, from + side]))
 }
 
-/// To the centimetre, and wound like all the others, so that overlaps leave no holes.
+/// Rounds a polygon to the centimetre, and winds it like all the others, so that overlaps leave no holes.
 fn normalise<const N: usize>(corners: [DVec2; N]) -> Polygon {
     let mut polygon = corners.map(|corner| (corner * 100.0).round() / 100.0).to_vec();
     if (corners[1] - corners[0]).perp_dot(corners[2] - corners[1]) < 0.0 {

@@ -1,4 +1,4 @@
-//! What an admin can do for a visitor, or to one.
+//! The REST routes for visitors: listing, looking up, dismissing and teleporting them, and unlocking their waypoints.
 
 use std::collections::BTreeSet;
 
@@ -49,7 +49,7 @@ pub(super) async fn list(AdminRoom { room, .. }: AdminRoom) -> Json<Value> {
     Json(everybody.into_iter().map(describe).collect())
 }
 
-/// What the store has of a visitor, who need not be here.
+/// Shows what the store has of a visitor, who need not be in the room.
 pub(super) async fn one(
     admin_room: AdminRoom,
     Path(VisitorParam { who }): Path<VisitorParam>,
@@ -87,6 +87,7 @@ pub(super) async fn unlock(
     let room = admin_room.room.clone();
     admin_room.audit("waypoint:grant", id, &name, waypoint.to_string()).await?;
     off_thread(move || {
+        // The grant is stored first, since the visitor may be away. The command then tells any live session.
         let saved = Saved::default().with_unlocked([waypoint.clone()].into());
         room.room_services.options.store.keep(&room.name, id, &saved)?;
         room.room_feed.send(Command::Unlock(id, waypoint)).then_some(StatusCode::NO_CONTENT).ok_or_else(busy)
@@ -102,22 +103,22 @@ pub(super) async fn teleport(
 ) -> Result<StatusCode, Failure> {
     let (waypoint, pose) = admin_room.waypoint(&read::<WaypointBody>(&body)?.waypoint)?;
     let (id, name) = admin_room.visitor(who).await?;
-    admin_room.is_here(id).then_some(()).ok_or_else(|| absent(&name))?;
+    if !admin_room.is_here(id) {
+        return Err(absent(&name));
+    }
     admin_room.check_reachable(id).await?;
     let via = Via::Waypoint;
     let through = Some(waypoint.key.clone());
     let teleport = Teleport { via, through, ..Teleport::to(waypoint.space.clone(), pose) };
-    admin_room
-        .room
-        .room_feed
-        .send(Command::Travel(id, Request::Teleport(Box::new(teleport))))
-        .then_some(())
-        .ok_or_else(busy)?;
+    if !admin_room.room.room_feed.send(Command::Travel(id, Request::Teleport(Box::new(teleport)))) {
+        return Err(busy().into());
+    }
     admin_room.audit("visitor:teleport", id, &name, waypoint.to_string()).await
 }
 
 impl AdminRoom {
-    /// The one visitor whom an id or a name means. Somebody who is here comes before any namesake who is not.
+    /// Finds the one visitor whom an id or a name means. An id wins over a name, and somebody who is in the room wins
+    /// over a namesake who is not.
     async fn visitor(&self, who: String) -> Result<(VisitorId, String), Failure> {
         let store = self.room.room_services.options.store.clone();
         let wanted = who.trim_start_matches('#').to_owned();
@@ -144,17 +145,18 @@ impl AdminRoom {
         self.room.room_feed.interest_index.load().layer_of(id).is_some()
     }
 
-    /// An order that is sent to a node which does not answer would be lost.
+    /// Fails if the visitor's node does not answer, since a command that is sent there would be lost.
     async fn check_reachable(&self, id: VisitorId) -> Result<()> {
         let is_cut_off = self.room.room_feed.presences(Some(id)).await.is_empty() && self.is_here(id);
         let message = "the node that they are with does not answer; try again";
-        (!is_cut_off).then_some(()).ok_or_else(|| Problem::new(Code::Cancelled, message))
+        if is_cut_off { Err(Problem::new(Code::Cancelled, message)) } else { Ok(()) }
     }
 
     fn waypoint(&self, name: &str) -> Result<(WaypointId, Pose)> {
         enfilade_assets::find_waypoint(&self.room.world_revision.load().world_source.atlas, name)
     }
 
+    /// Adds an action on a visitor to the audit trail, and returns the status for success.
     async fn audit(&self, action: &str, id: VisitorId, name: &str, detail: String) -> Result<StatusCode, Failure> {
         let room = self.room.clone();
         let subject = format!("{name} (#{})", id.0);

@@ -1,4 +1,5 @@
-//! The node's one task on NATS: it heartbeats, hears the others' heartbeats, and gives each room its fragments.
+//! The node's one connection to its cluster. It sends heartbeats, tracks the other nodes by theirs, and routes each
+//! incoming fragment to the room that it is for.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, RandomState};
@@ -20,49 +21,54 @@ use super::room_node::RoomMailbox;
 use super::{Broker, HEARTBEAT_INTERVAL, NodeId, connect, digest};
 use crate::server::{ServerOptions, off_thread};
 
+/// A node's link to the broker, shared by all of its rooms.
 pub(in crate::server) struct Bridge {
     pub(super) node: NodeId,
     pub(super) broker: Box<dyn Broker>,
     pub(super) membership: ArcSwap<Membership>,
     name: String,
     is_draining: AtomicBool,
+    /// The open rooms, by name. A room's entry goes dead when its task ends.
     rooms: ArcSwap<BTreeMap<String, Weak<RoomMailbox>>>,
 }
 
+/// What travels through the broker, paired with the sender's id.
 #[derive(Serialize, Deserialize)]
 enum Message {
     #[serde(rename = "Hail")]
     Heartbeat(Heartbeat),
+    /// Part of a batch for the named room.
     #[serde(rename = "Parcel")]
     Fragment(String, Fragment),
 }
 
 impl Bridge {
-    /// None for a server that is alone.
+    /// Connects to the cluster and starts the bridge's task. Returns `None` for a server that is not in a cluster.
     pub(in crate::server) async fn start(options: &ServerOptions) -> Result<Option<Arc<Self>>> {
-        let (Some(url), store) = (&options.cluster, options.store.clone()) else { return Ok(None) };
+        let Some(url) = &options.cluster else { return Ok(None) };
+        let store = options.store.clone();
         let unshared =
             || Problem::new(Code::Usage, "the nodes of a cluster must share a store; give --store a MongoDB URL");
+        // The store's identity names the cluster, so nodes meet only if they share a store.
         let cluster = digest(&off_thread(move || store.fence().ok_or_else(unshared)?.identity()).await?);
         let node = NodeId(RandomState::new().hash_one(Instant::now()));
         let name = Some(tidy(&options.node_name, 2 * MAX_NAME_CHARS)).filter(|name| !name.is_empty());
         let name = name.unwrap_or_else(|| format!("node-{:04x}", node.0 as u16));
         let (broker, messages) = connect(url, &cluster, node).await?;
-        let membership = ArcSwap::from_pointee(Membership::new(
-            node,
-            Heartbeat { name: name.clone(), ..Heartbeat::default() },
-            Instant::now(),
-        ));
+        let heartbeat = Heartbeat { name: name.clone(), ..Heartbeat::default() };
+        let membership = ArcSwap::from_pointee(Membership::new(node, heartbeat, Instant::now()));
         let bridge =
             Arc::new(Self { node, broker, membership, name, is_draining: false.into(), rooms: ArcSwap::default() });
         tokio::spawn(Self::run(Arc::downgrade(&bridge), messages));
         Ok(Some(bridge))
     }
 
+    /// Sends heartbeats and receives messages until the bridge is dropped.
     async fn run(bridge: Weak<Self>, mut messages: impl Stream<Item = Bytes> + Unpin) {
         let mut heartbeats = tokio::time::interval(HEARTBEAT_INTERVAL);
         heartbeats.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
+            // The timer has priority, so that a flood of messages cannot make this node look dead.
             let message = tokio::select! {
                 biased;
                 _ = heartbeats.tick() => None,
@@ -80,9 +86,11 @@ impl Bridge {
     fn receive(&self, from: NodeId, message: Message) {
         match message {
             Message::Heartbeat(heartbeat) => {
+                // Only this task writes the membership, so no update is lost between the load and the store.
                 let mut membership = Membership::clone(&self.membership.load());
                 let is_news = membership.record(from, heartbeat, Instant::now());
                 self.membership.store(membership.into());
+                // A new node or room is answered at once, so that it need not wait an interval to learn of this node.
                 if is_news && from != self.node {
                     self.send_heartbeat();
                 }
@@ -98,14 +106,8 @@ impl Bridge {
     fn send_heartbeat(&self) {
         let rooms = self.rooms.load();
         let rooms = rooms.iter().filter_map(|(room, mailbox)| Some((room.clone(), mailbox.upgrade()?.room_status())));
-        self.post(
-            None,
-            Message::Heartbeat(Heartbeat {
-                name: self.name.clone(),
-                is_draining: self.is_draining(),
-                rooms: rooms.collect(),
-            }),
-        );
+        let heartbeat = Heartbeat { name: self.name.clone(), is_draining: self.is_draining(), rooms: rooms.collect() };
+        self.post(None, Message::Heartbeat(heartbeat));
     }
 
     fn post(&self, to: Option<NodeId>, message: Message) {
@@ -116,12 +118,13 @@ impl Bridge {
         self.post(Some(to), Message::Fragment(room.to_owned(), fragment));
     }
 
-    /// Has a room's fragments delivered for as long as its mailbox lasts.
+    /// Routes a room's fragments to `mailbox` until that is dropped, and announces the room to the cluster.
     pub(super) fn register(&self, room: &str, mailbox: &Arc<RoomMailbox>) {
         self.rooms.rcu(|rooms| {
-            let others =
-                rooms.iter().filter(|(_, it)| it.strong_count() > 0).map(|(room, it)| (room.clone(), it.clone()));
-            BTreeMap::from_iter(others.chain([(room.to_owned(), Arc::downgrade(mailbox))]))
+            let mut rooms = BTreeMap::clone(rooms);
+            rooms.retain(|_, mailbox| mailbox.strong_count() > 0);
+            rooms.insert(room.to_owned(), Arc::downgrade(mailbox));
+            rooms
         });
         self.send_heartbeat();
     }
@@ -143,7 +146,7 @@ impl Bridge {
     pub(in crate::server) fn busy_rooms(&self) -> Vec<String> {
         let membership = self.membership.load();
         let rooms = membership.nodes().flat_map(|(_, heartbeat)| &heartbeat.rooms);
-        rooms.filter(|(_, room_status)| room_status.sessions > 0).map(|(room, _)| room.clone()).collect()
+        rooms.filter(|(_, status)| status.sessions > 0).map(|(room, _)| room.clone()).collect()
     }
 
     /// The hashes of the worlds that the nodes have for a room.

@@ -1,47 +1,59 @@
-//! An ordered stream of notes each way between two branches, over a broker that may lose any message.
+//! An ordered stream of messages each way between two nodes of a room, over a broker that may lose any of them.
 //!
-//! Nothing is sent twice. Whichever end misses a fragment opens the line anew, and each then tells all that it knows.
+//! A batch of messages is split into numbered fragments, and nothing is retransmitted. An end that sees a gap in the
+//! numbers resets the channel by starting a new epoch, which the other end adopts from the next fragment that it gets.
+//! Each end's first batch in an epoch is its full state, and later batches are deltas.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-/// NATS takes 1 MiB in a message, unless it is told otherwise.
+/// Keeps a fragment well under NATS's default limit of 1 MiB a message.
 const MAX_FRAGMENT_BYTES: usize = 256 << 10;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Fragment {
     #[serde(rename = "opening")]
     epoch: u64,
+    /// The fragment's position among those that its sender has sent in this epoch.
     #[serde(rename = "serial")]
     sequence: u64,
-    /// Whether it completes a batch.
+    /// Whether this fragment completes a batch.
     is_last: bool,
     bytes: Vec<u8>,
 }
 
+/// One end of a channel.
 #[derive(Default)]
 pub(super) struct Channel {
-    /// How often it has been opened anew, and how many fragments have gone each way since.
+    /// Rises with every reset. All the other fields start afresh in each epoch.
     epoch: u64,
+    /// How many fragments have gone each way.
     sent: u64,
     received: u64,
     has_had_batch: bool,
+    /// The bytes of the batch that is being reassembled.
     partial: Vec<u8>,
 }
 
+/// What came of receiving one fragment.
 pub(super) struct Delivery<T> {
-    /// The other end is to be told everything again.
+    /// Whether a new epoch has begun. If so, the caller's next batch must be its full state.
     pub is_reset: bool,
+    /// The batch that the fragment completed, if any.
     pub batch: Option<Batch<T>>,
 }
 
 pub(super) struct Batch<T> {
-    /// Whether it is all that the other end knows.
+    /// Whether the batch replaces all that the other end has sent before.
     pub is_full_state: bool,
     pub messages: Vec<T>,
 }
 
+/// A fragment was lost, or a batch could not be decoded.
+struct OutOfSync;
+
 impl Channel {
+    /// Encodes one batch. Even an empty batch makes a fragment.
     pub(super) fn pack<T: Serialize>(&mut self, messages: &[T]) -> Vec<Fragment> {
         let bytes = postcard::to_stdvec(messages).expect("they are plain data");
         let epoch = self.epoch;
@@ -57,29 +69,36 @@ impl Channel {
     }
 
     pub(super) fn unpack<T: DeserializeOwned>(&mut self, fragment: Fragment) -> Delivery<T> {
-        let before = self.epoch;
+        let epoch_before = self.epoch;
         if fragment.epoch > self.epoch {
+            // The other end has reset the channel, or this end has restarted.
             *self = Self { epoch: fragment.epoch, ..Self::default() };
         }
-        let batch = if fragment.epoch == self.epoch { self.take(fragment) } else { Some(None) };
-        if batch.is_none() {
-            *self = Self { epoch: self.epoch + 1, ..Self::default() };
+        let mut batch = None;
+        // A fragment of an older epoch is ignored. Its sender will catch up when it next receives from this end.
+        if fragment.epoch == self.epoch {
+            match self.reassemble(fragment) {
+                Ok(completed) => batch = completed,
+                Err(OutOfSync) => *self = Self { epoch: self.epoch + 1, ..Self::default() },
+            }
         }
-        Delivery { is_reset: self.epoch != before, batch: batch.flatten() }
+        Delivery { is_reset: self.epoch != epoch_before, batch }
     }
 
-    /// None if it is not the next, or makes no sense.
-    fn take<T: DeserializeOwned>(
-        &mut self,
-        Fragment { sequence, is_last, bytes, .. }: Fragment,
-    ) -> Option<Option<Batch<T>>> {
-        (sequence == self.received).then(|| self.received += 1)?;
-        self.partial.extend(bytes);
-        if !is_last {
-            return Some(None);
+    /// Appends a fragment of the current epoch, and returns the batch if that is now complete.
+    fn reassemble<T: DeserializeOwned>(&mut self, fragment: Fragment) -> Result<Option<Batch<T>>, OutOfSync> {
+        if fragment.sequence != self.received {
+            return Err(OutOfSync);
         }
-        let messages = postcard::from_bytes(&std::mem::take(&mut self.partial)).ok()?;
-        Some(Some(Batch { is_full_state: !std::mem::replace(&mut self.has_had_batch, true), messages }))
+        self.received += 1;
+        self.partial.extend(fragment.bytes);
+        if !fragment.is_last {
+            return Ok(None);
+        }
+        let messages = postcard::from_bytes(&std::mem::take(&mut self.partial)).map_err(|_| OutOfSync)?;
+        let is_full_state = !self.has_had_batch;
+        self.has_had_batch = true;
+        Ok(Some(Batch { is_full_state, messages }))
     }
 }
 
@@ -89,7 +108,7 @@ mod tests {
 
     use super::*;
 
-    /// Counts aloud, and listens to the other end count.
+    /// Sends a growing list of numbers, and collects the other end's.
     #[derive(Default)]
     struct Endpoint {
         channel: Channel,
@@ -103,7 +122,7 @@ mod tests {
         for seed in 0..40 {
             let mut random = fastrand::Rng::with_seed(seed);
             let mut ends = <[Endpoint; 2]>::default();
-            // A few are long enough to need several fragments.
+            // A few lists are long enough to need several fragments.
             let all = Vec::from_iter((0..if seed % 10 == 0 { 30_000 } else { 200 }).map(|number| u64::MAX - number));
             for turn in 0..120 {
                 let [near, far] = &mut ends;
@@ -114,12 +133,19 @@ mod tests {
                 let most = if is_lossy { random.usize(..=near.inbox.len()) } else { near.inbox.len() };
                 for fragment in near.inbox.drain(..most) {
                     let Delivery { is_reset, batch } = near.channel.unpack::<u64>(fragment);
-                    near.sent_count *= usize::from(!is_reset);
-                    near.received.retain(|_| batch.as_ref().is_none_or(|batch| !batch.is_full_state));
-                    near.received.extend(batch.into_iter().flat_map(|batch| batch.messages));
+                    if is_reset {
+                        near.sent_count = 0;
+                    }
+                    if let Some(batch) = batch {
+                        if batch.is_full_state {
+                            near.received.clear();
+                        }
+                        near.received.extend(batch.messages);
+                    }
                 }
                 let known = all.len() * turn.min(100) / 100;
-                let fragments = near.channel.pack(&all[std::mem::replace(&mut near.sent_count, known)..known]);
+                let fragments = near.channel.pack(&all[near.sent_count..known]);
+                near.sent_count = known;
                 far.inbox.extend(fragments.into_iter().filter(|_| !is_lossy || random.u8(..8) > 0));
                 ends.reverse();
             }

@@ -1,4 +1,5 @@
-//! A branch as an owner: it passes what gateways say of their guests to its runtime, and tells each what has come of that.
+//! A node's role as the owner of layers: it feeds its runtime the input of the guests that gateways have attached to
+//! it, and reports the results back to those gateways.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
@@ -16,24 +17,28 @@ use super::peers::Peers;
 use crate::Link;
 use crate::server::room_feed::Notice;
 
-/// For how long a hosted guest may be missing from the snapshots. If they only wait for a load, being lodged again does no harm.
+/// How long a guest may be missing from the snapshots before their gateway is told to attach them again. That does no
+/// harm to a guest who is only waiting for a load.
 const MISSING_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub(super) struct LayerOwner {
     guests: BTreeMap<VisitorId, HostedGuest>,
-    /// For the runtime, whose queue may be full.
+    /// Commands that wait for room in the runtime's queue.
     commands: VecDeque<Command>,
 }
 
+/// A guest who is attached to this node.
 struct HostedGuest {
     gateway: NodeId,
+    /// When the guest's session began.
     since: HybridTime,
     attachment: u64,
-    /// Whether the runtime has begun this attachment.
+    /// Whether the runtime has confirmed this attachment. Until then, its snapshots may show an earlier one.
     is_attached: bool,
-    /// Whether their gateway has opened its line anew, and has yet to mention them.
+    /// Whether the guest is to be evicted, unless their gateway attaches them again first.
     is_unconfirmed: bool,
+    /// The view that the gateway has, against which the next report is a delta.
     sent_view: Option<VisitorView>,
     last_seen: Instant,
 }
@@ -49,6 +54,7 @@ impl LayerOwner {
         self.commands.push_back(Command::FromNode(node_command));
     }
 
+    /// Sends queued commands to the runtime, in order, until its queue is full.
     pub(super) fn flush(&mut self, link: &Link) {
         while self.commands.pop_front_if(|command| link.send(command.clone())).is_some() {}
     }
@@ -57,6 +63,7 @@ impl LayerOwner {
         !self.commands.is_empty()
     }
 
+    /// Turns a gateway's message into a command for the runtime. Returns `None` if it is stale or cannot be decoded.
     pub(super) fn receive(
         &mut self,
         gateway: NodeId,
@@ -66,16 +73,22 @@ impl LayerOwner {
     ) -> Option<()> {
         let guest = self.guests.get(&visitor);
         let command = match message {
-            ToLayerOwner::Attach(since, guest_handoff) if guest.is_none_or(|guest| guest.since <= since) => {
-                let guest_handoff = guest_handoff.open()?;
-                let attachment = guest_handoff.attachment;
-                let (is_attached, is_unconfirmed, sent_view) = Default::default();
-                self.guests.insert(
-                    visitor,
-                    HostedGuest { gateway, since, attachment, is_attached, is_unconfirmed, sent_view, last_seen: now },
-                );
-                Command::FromNode(NodeCommand::Attach(visitor, Box::new(guest_handoff)))
+            // An attachment replaces the current one, unless that belongs to a later session.
+            ToLayerOwner::Attach(since, handoff) if guest.is_none_or(|guest| guest.since <= since) => {
+                let handoff = handoff.open()?;
+                let guest = HostedGuest {
+                    gateway,
+                    since,
+                    attachment: handoff.attachment,
+                    is_attached: false,
+                    is_unconfirmed: false,
+                    sent_view: None,
+                    last_seen: now,
+                };
+                self.guests.insert(visitor, guest);
+                Command::FromNode(NodeCommand::Attach(visitor, Box::new(handoff)))
             }
+            // Only the guest's current gateway may speak for them.
             _ if guest?.gateway != gateway => return None,
             ToLayerOwner::Attach(..) => return None,
             ToLayerOwner::Move(correction, wire_pose) => {
@@ -84,42 +97,54 @@ impl LayerOwner {
                 Command::ClientInput(visitor, ClientInput::Move { correction, space, motion })
             }
             ToLayerOwner::ClientInput(client_input) => Command::ClientInput(visitor, client_input.open()?),
-            ToLayerOwner::Leave => self.guests.remove(&visitor).map(|_| Command::Leave(visitor))?,
+            ToLayerOwner::Leave => {
+                self.guests.remove(&visitor)?;
+                Command::Leave(visitor)
+            }
         };
         self.commands.push_back(command);
         Some(())
     }
 
+    /// Marks all of a gateway's guests for [`Self::evict_unconfirmed`]. A new attachment clears the mark.
     pub(super) fn mark_unconfirmed(&mut self, gateway: NodeId) {
-        self.guests.values_mut().for_each(|guest| guest.is_unconfirmed |= guest.gateway == gateway);
+        for guest in self.guests.values_mut() {
+            guest.is_unconfirmed |= guest.gateway == gateway;
+        }
     }
 
     pub(super) fn evict_unconfirmed(&mut self) {
-        let doubted = self.guests.extract_if(.., |_, guest| guest.is_unconfirmed);
-        self.commands.extend(doubted.map(|(visitor, _)| Command::Leave(visitor)));
+        let unconfirmed = self.guests.extract_if(.., |_, guest| guest.is_unconfirmed);
+        self.commands.extend(unconfirmed.map(|(visitor, _)| Command::Leave(visitor)));
     }
 
+    /// Records that the runtime has begun an attachment.
     pub(super) fn note_attached(&mut self, visitor: VisitorId, attachment: u64) {
-        self.guests.entry(visitor).and_modify(|guest| guest.is_attached |= guest.attachment == attachment);
+        if let Some(guest) = self.guests.get_mut(&visitor) {
+            guest.is_attached |= guest.attachment == attachment;
+        }
     }
 
+    /// Returns a guest to their gateway, unless the redirect is from an attachment that has been replaced.
     pub(super) fn redirect(&mut self, visitor: VisitorId, redirect: &Redirect, peers: &mut Peers) {
-        let referred =
-            self.guests.extract_if(visitor..=visitor, |_, guest| guest.attachment == redirect.guest_handoff.attachment);
-        referred.for_each(|(_, guest)| {
-            guest.send_to_gateway(visitor, ToGateway::Redirect(NestedCbor::new(redirect)), peers)
-        });
+        let is_current =
+            self.guests.get(&visitor).is_some_and(|guest| guest.attachment == redirect.guest_handoff.attachment);
+        if is_current && let Some(guest) = self.guests.remove(&visitor) {
+            guest.send_to_gateway(visitor, ToGateway::Redirect(NestedCbor::new(redirect)), peers);
+        }
     }
 
-    /// Passes on a notice that is for one guest.
+    /// Forwards a notice that is for one guest to their gateway. Any other notice is ignored.
     pub(super) fn notify(&self, notice: Notice, peers: &mut Peers) {
-        if let Some((&visitor, guest)) = notice.addressee().and_then(|it| self.guests.get_key_value(&it))
+        if let Some(visitor) = notice.addressee()
+            && let Some(guest) = self.guests.get(&visitor)
             && guest.is_attached
         {
             guest.send_to_gateway(visitor, ToGateway::Notice(notice), peers);
         }
     }
 
+    /// Sends each guest's gateway what a tick has changed for them: nothing, only their motion, or their whole view.
     pub(super) fn report(
         &mut self,
         snapshot: &Snapshot,
@@ -128,15 +153,15 @@ impl LayerOwner {
         now: Instant,
     ) {
         for (&visitor, guest) in self.guests.iter_mut().filter(|(_, guest)| guest.is_attached) {
+            // Without the layer's lease, this node's snapshot has no authority over the guest.
             let Some(view) = snapshot.visitor(visitor).filter(|view| lease_manager.owns(&view.space.id)) else {
                 continue;
             };
             guest.last_seen = now;
-            let is_alike = |sent_view: &&mut VisitorView| {
-                (sent_view.frames, &sent_view.correction, &sent_view.standing)
-                    == (view.frames, &view.correction, &view.standing)
+            let differs_only_in_motion = |sent: &&mut VisitorView| {
+                sent.frames == view.frames && sent.correction == view.correction && sent.standing == view.standing
             };
-            let message = match guest.sent_view.as_mut().filter(is_alike) {
+            let message = match guest.sent_view.as_mut().filter(differs_only_in_motion) {
                 Some(sent_view) if sent_view.current == view.current => continue,
                 Some(sent_view) => {
                     sent_view.current = view.current;
@@ -148,13 +173,15 @@ impl LayerOwner {
         }
     }
 
-    /// Makes up for whatever a restart in the runtime has undone.
+    /// Repairs any difference between the attached guests and the runtime's, which an actor's restart can cause.
     pub(super) fn reconcile(&mut self, snapshot: &Snapshot, peers: &mut Peers, now: Instant) {
-        let ghosts = snapshot.company.roster.keys().filter(|guest| !self.guests.contains_key(guest));
-        self.commands.extend(ghosts.map(|&ghost| Command::Leave(ghost)));
-        for (&visitor, guest) in self.guests.iter_mut().filter(|(_, guest)| now - guest.last_seen > MISSING_TIMEOUT) {
-            guest.send_to_gateway(visitor, ToGateway::Lost, peers);
-            guest.last_seen = now;
+        let orphans = snapshot.company.roster.keys().filter(|visitor| !self.guests.contains_key(visitor));
+        self.commands.extend(orphans.map(|&visitor| Command::Leave(visitor)));
+        for (&visitor, guest) in &mut self.guests {
+            if now - guest.last_seen > MISSING_TIMEOUT {
+                guest.send_to_gateway(visitor, ToGateway::Lost, peers);
+                guest.last_seen = now;
+            }
         }
     }
 }

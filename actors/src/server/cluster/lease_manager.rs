@@ -1,4 +1,7 @@
-//! The layers that a branch acts for. It begins when it has a lease, and stops the moment that that may have lapsed.
+//! The leases on a room's layers that this node holds or is waiting for.
+//!
+//! The node owns a layer from when its lease is valid until the moment that the lease may have lapsed, or the layer is
+//! no longer wanted. Each layer cycles through acquiring, owned and releasing.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -13,21 +16,22 @@ use tokio::sync::watch;
 use super::{Broker, Lease, digest};
 use crate::Term;
 
-/// How long a lease is kept for a runtime that does not say that it has stopped.
+/// How long a lease that is being released is kept for a runtime that does not confirm that it has stopped.
 const RELEASE_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// The term under which a room's runtime last acted for each layer. Its writes are made under these.
+/// The fencing token under which this node last owned each layer, which the room's runtime writes to the store with. A
+/// token stays after its lease ends, so that last writes still go through unless a later owner has written.
 pub(in crate::server) type LeaseTerms = Arc<ArcSwap<BTreeMap<SpaceId, Term>>>;
 
 pub(super) struct LeaseManager {
     room: String,
     slots: BTreeMap<SpaceId, LeaseSlot>,
     terms: LeaseTerms,
-    /// Of the layers that are between owners.
+    /// The states that previous owners left, for layers that have no new owner yet.
     handoffs: BTreeMap<SpaceId, NestedCbor<LayerState>>,
 }
 
-/// Dropping one frees its lease.
+/// This node's interest in one layer's lease. Dropping it frees the lease.
 struct LeaseSlot {
     lease: watch::Receiver<Option<Lease>>,
     state: LeaseState,
@@ -37,7 +41,7 @@ struct LeaseSlot {
 enum LeaseState {
     Acquiring,
     Owned(Term),
-    /// Until the runtime has stopped, or this time has come.
+    /// The lease is kept until the runtime has stopped acting for the layer, or until this deadline.
     Releasing(Instant),
 }
 
@@ -46,30 +50,37 @@ impl LeaseManager {
         Self { room: room.to_owned(), slots: BTreeMap::new(), terms, handoffs: BTreeMap::new() }
     }
 
-    /// Says whether the layers that it owns have changed. A lease counts once it has been good for the whole `span` since the last review,
-    /// in which the branch has read whatever the last owner bequeathed.
+    /// Acquires the leases of the `wanted` layers and releases the others. Returns whether the owned layers changed.
+    ///
+    /// `span` is the time since the last review. A lease counts only if it was valid for all of that, which gives the
+    /// node one round in which to receive the previous owner's handoff.
     pub(super) fn review(&mut self, wanted: &BTreeSet<SpaceId>, broker: &dyn Broker, span: Range<Instant>) -> bool {
         let now = span.end;
-        let is_good = |it: &&Lease| it.valid.start <= span.start && span.end < it.valid.end;
+        let covers_span = |lease: &&Lease| lease.valid.start <= span.start && span.end < lease.valid.end;
         for layer in wanted {
-            let lease = || broker.lease(&format!("{}.{}", self.room, digest(&layer.0)));
-            self.slots
-                .entry(layer.clone())
-                .or_insert_with(|| LeaseSlot { lease: lease(), state: LeaseState::Acquiring });
+            self.slots.entry(layer.clone()).or_insert_with(|| {
+                let lease = broker.lease(&format!("{}.{}", self.room, digest(&layer.0)));
+                LeaseSlot { lease, state: LeaseState::Acquiring }
+            });
         }
         let room = &self.room;
         let mut has_changed = false;
         self.slots.retain(|layer, LeaseSlot { lease, state }| {
-            let term = lease.borrow().as_ref().filter(is_good).map(|lease| lease.term);
+            let term = lease.borrow().as_ref().filter(covers_span).map(|lease| lease.term);
             match (*state, term.filter(|_| wanted.contains(layer))) {
                 (LeaseState::Acquiring, Some(term)) => {
                     tracing::info!(room, %layer, term.revision, "this node owns a layer");
-                    self.terms
-                        .rcu(|terms| BTreeMap::from_iter((**terms).clone().into_iter().chain([(layer.clone(), term)])));
+                    self.terms.rcu(|terms| {
+                        let mut terms = BTreeMap::clone(terms);
+                        terms.insert(layer.clone(), term);
+                        terms
+                    });
                     *state = LeaseState::Owned(term);
                     has_changed = true;
                 }
-                (LeaseState::Owned(owned), still) if still != Some(owned) => {
+                // The layer is unwanted, or its lease has lapsed. A lease that was taken again has a new term and
+                // counts as lapsed, since another node may have owned the layer in between.
+                (LeaseState::Owned(owned), current) if current != Some(owned) => {
                     tracing::info!(room, %layer, has_lapsed = term != Some(owned), "this node has given up a layer");
                     *state = LeaseState::Releasing(now + RELEASE_TIMEOUT);
                     has_changed = true;
@@ -77,15 +88,19 @@ impl LeaseManager {
                 (LeaseState::Releasing(deadline), _) if now >= deadline => *state = LeaseState::Acquiring,
                 _ => {}
             }
+            // Dropping the slot of an unwanted layer frees its lease for the next owner.
             *state != LeaseState::Acquiring || wanted.contains(layer)
         });
         has_changed
     }
 
-    /// The runtime has stopped acting for a layer.
+    /// Records that the runtime has stopped acting for a layer, so that the next review may free its lease.
     pub(super) fn note_released(&mut self, layer: &SpaceId) {
-        let ceding = self.slots.get_mut(layer).filter(|slot| matches!(slot.state, LeaseState::Releasing(_)));
-        ceding.into_iter().for_each(|slot| slot.state = LeaseState::Acquiring);
+        if let Some(slot) = self.slots.get_mut(layer)
+            && matches!(slot.state, LeaseState::Releasing(_))
+        {
+            slot.state = LeaseState::Acquiring;
+        }
     }
 
     pub(super) fn owns(&self, layer: &SpaceId) -> bool {
@@ -97,22 +112,24 @@ impl LeaseManager {
         self.slots.iter().filter_map(|(layer, slot)| Some((layer.clone(), term(slot)?))).collect()
     }
 
+    /// Whether no lease is held or being acquired.
     pub(super) fn is_empty(&self) -> bool {
         self.slots.is_empty()
     }
 
-    /// What the runtime is to be told.
+    /// Builds the command that tells the runtime which layers it owns, and moves their handoffs into it.
     pub(super) fn take_ownership_command(&mut self) -> NodeCommand {
         let mut layer_state = |layer: &SpaceId| self.handoffs.remove(layer)?.open().map(Box::new);
         let owned = self.slots.iter().filter(|(_, slot)| matches!(slot.state, LeaseState::Owned(_)));
         NodeCommand::OwnedLayers(owned.map(|(layer, _)| (layer.clone(), layer_state(layer))).collect())
     }
 
+    /// Keeps the state that a layer's previous owner left, in case this node owns the layer next.
     pub(super) fn keep_handoff(&mut self, layer: SpaceId, layer_state: NestedCbor<LayerState>) {
         self.handoffs.insert(layer, layer_state);
     }
 
-    /// Forgets the layer states of layers that have an owner again.
+    /// Forgets the handoffs of layers that have an owner again.
     pub(super) fn drop_handoffs(&mut self, owned: &BTreeMap<SpaceId, Term>) {
         self.handoffs.retain(|layer, _| !owned.contains_key(layer));
     }

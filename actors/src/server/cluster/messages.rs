@@ -1,4 +1,6 @@
-//! What the branches of one room say to each other.
+//! The messages that the nodes of one room send each other.
+//!
+//! They are encoded with postcard, so the order of variants and fields is part of the protocol.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,40 +19,45 @@ use crate::server::room_feed::{Notice, Presence};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) enum PeerMessage {
+    /// From a guest's gateway to the owner of their layer.
     #[serde(rename = "ToWarden")]
     ToLayerOwner(VisitorId, ToLayerOwner),
-    /// Of an attachment.
+    /// From an owner to a guest's gateway, with the id of the attachment that it is about.
     #[serde(rename = "ToEscort")]
     ToGateway(VisitorId, u64, ToGateway),
-    /// For whichever node has the visitor's session.
+    /// Broadcast, and acted on by whichever node has the visitor's session.
     #[serde(rename = "Order")]
     SessionCommand(VisitorId, SessionCommand),
     /// All the layers that the sender's guests may be able to see.
     Watching(BTreeSet<SpaceId>),
+    /// A change to a layer that the receiver watches.
     #[serde(rename = "Picture")]
     Replica(SpaceId, ReplicaDelta),
-    /// All the layers that the sender acts for.
+    /// All the layers that the sender owns, with their fencing tokens.
     Owning(BTreeMap<SpaceId, Term>),
-    /// For whoever owns the layer next.
+    /// The state of a layer that the sender has released, for whichever node owns it next.
     #[serde(rename = "Bequest")]
     LayerHandoff(SpaceId, NestedCbor<LayerState>),
-    /// Somebody who has a session with the sender, or no longer has.
+    /// A visitor has a session with the sender or, with `None`, no longer has.
     #[serde(rename = "Listing")]
     GuestPresence(VisitorId, Option<GuestPresence>),
+    /// A flag was set or cleared at this time.
     Flag(String, HybridTime, bool),
+    /// A notice for every node's sessions, such as a line of chat.
     Announcement(Notice),
-    /// Asks where a visitor is, or all are; and answers that.
+    /// Asks where one visitor is, or all are. The number identifies the query.
     #[serde(rename = "Inquiry")]
     PeerQuery(u64, Option<VisitorId>),
+    /// The sender's guests that match the query with this number.
     Answer(u64, NestedCbor<Vec<Presence>>),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) enum ToLayerOwner {
-    /// With when their session began.
+    /// Hands a guest to the owner, with the time at which their session began.
     #[serde(rename = "Lodge")]
     Attach(HybridTime, NestedCbor<GuestHandoff>),
-    /// The commonest client input, in few bytes.
+    /// A compact form of `ClientInput::Move`, the commonest input: its correction count and its pose.
     Move(u32, WirePose),
     #[serde(rename = "Claim")]
     ClientInput(NestedCbor<ClientInput>),
@@ -59,17 +66,19 @@ pub(super) enum ToLayerOwner {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) enum ToGateway {
-    /// With the owner's tick.
+    /// The guest's whole view, and the owner's tick.
     View(NestedCbor<VisitorView>, u64),
-    /// The same, when they have only moved.
+    /// The guest's motion, when nothing else in the view has changed, and the owner's tick.
     Step(WirePose, u64),
     Notice(Notice),
+    /// The guest is bound for a layer that the sender does not own.
     #[serde(rename = "Referral")]
     Redirect(NestedCbor<Redirect>),
-    /// The owner's runtime does not have them.
+    /// The owner's runtime does not have the guest, who must be attached again.
     Lost,
 }
 
+/// What an admin or the host does to a guest.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) enum SessionCommand {
     #[serde(rename = "Claim")]
@@ -77,26 +86,33 @@ pub(super) enum SessionCommand {
     Dismiss,
 }
 
-/// A change to one node's replica of a layer. Any node may have mirrors in it; the rest is its owner's.
+/// A change to one node's replica of a layer.
+///
+/// Only the layer's owner speaks for its objects and visitors. Any node may add mirrors: figures that stand in for its
+/// own visitors at the far end of a corridor.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) enum ReplicaDelta {
     Crowd(Crowd),
-    /// With the tick of the layer's clock.
+    /// Changes to the layer's objects, and the tick of the layer's clock.
     #[serde(rename = "Furniture")]
     SceneChanges(NestedCbor<Vec<Change>>, u64),
+    /// The layers that can be seen from this one.
     #[serde(rename = "Vistas")]
     VisibleLayers(Vec<VisibleLayer>),
+    /// The receiver has stopped watching the layer, and is to drop its replica.
     Erased,
 }
 
+/// What every node knows of a guest.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub(super) struct GuestPresence {
-    /// Of two sessions of one visitor, the later holds.
+    /// When the session began. Of two sessions of one visitor, the later wins.
     pub since: HybridTime,
     pub member: Member,
     pub layer: SpaceId,
 }
 
-/// Milliseconds since 1970, but later than any that its node has seen.
+/// A hybrid logical clock's time: milliseconds since 1970, raised above any time that its node has seen. The node's id
+/// breaks ties.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) struct HybridTime(pub u64, pub NodeId);

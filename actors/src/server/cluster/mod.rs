@@ -1,22 +1,29 @@
-//! One world on several machines.
+//! Runs a room on several servers (nodes), which share out its layers and talk through NATS.
 //!
 //! ```text
-//! bridge                       one for the node: all that it says and hears through NATS, and which nodes there are
-//! └── room_node                   one for each room that is open
-//!     ├── lease_manager               the leases that it holds, and those that the placement says that it should
-//!     ├── layer_owner               as an owner: the guests whom its runtime judges, from whichever node
-//!     ├── gateway              as a gateway: the guests whose sockets it has, whichever node judges them
-//!     ├── replicas              what those can see, as its owners paint it
-//!     └── shared_state              what every node knows: who is in the room, and the flags
+//! bridge                  one per node: heartbeats, membership, and all traffic through the broker
+//! └── room_node           one task per open room, which holds all of the following
+//!     ├── peers           a channel to each node that has the room open, and which layers each owns
+//!     ├── lease_manager   the leases that the node holds, and those that `placement` assigns to it
+//!     ├── layer_owner     as an owner: the guests whom its runtime simulates, from any gateway
+//!     ├── gateway         as a gateway: the guests whose sockets it holds, whichever node simulates them
+//!     ├── replicas        copies of the layers that those guests can see, sent by the layers' owners
+//!     └── shared_state    what every node knows: who is in the room, and the flags
 //! ```
 //!
-//! A session stays on the node that took its socket, and reads a [`InterestIndex`](super::interest_index::InterestIndex) as any other does. Its gateway guest keeps a
-//! guest handoff, and the client inputs that may not have been judged, and lodges them with the owner of the guest's layer. So a crossing, a
-//! drain, a death and a lost message all end alike: the guest is lodged again, under a new attachment, and whatever is said of an older
-//! one is ignored.
+//! **Owners.** A layer is simulated by the one node that holds its lease. A lease expires unless it is renewed, so a
+//! dead node's layers become free. Each lease has a fencing token, a [`Term`], and the store refuses a write whose
+//! token is older than one that it has seen for the layer.
 //!
-//! Two branches talk over a [line](channel::Channel), as differences from what was last told. A branch has one to itself too, so nothing
-//! depends on which node is which.
+//! **Gateways.** A session stays on the node that accepted its socket, and reads an
+//! [`InterestIndex`](super::interest_index::InterestIndex) just as on a single server. That node is the guest's
+//! gateway. It keeps their last confirmed state and their unacknowledged input, and attaches them to the owner of their
+//! layer by sending it both. A crossing into another node's layer, a drain, a node's death and a lost message all end
+//! alike: the guest is attached again under a new attachment id, and messages about older attachments are ignored.
+//!
+//! **Channels.** Two nodes send each other deltas over a [`Channel`](channel::Channel), and resend their full state if
+//! any is lost. A node also sends messages to itself, so the code is the same whether or not a guest's gateway is their
+//! owner.
 
 mod bridge;
 mod channel;
@@ -43,25 +50,28 @@ use tokio::sync::watch;
 
 use crate::Term;
 
-/// How long a lease lasts unless it is renewed, and how long a node may be silent before it is taken for dead.
+/// How long a lease lasts unless it is renewed, and how long a node may be silent before it counts as dead.
 const LEASE_TTL: Duration = Duration::from_secs(3);
-/// How often a node says that it is there, and makes up for whatever has been lost.
+/// How often a node sends a heartbeat, renews its leases, and reconciles its state with its runtime's.
 pub(super) const HEARTBEAT_INTERVAL: Duration = Duration::from_millis(500);
 
-/// One run of one server. It is drawn at random.
+/// Identifies one run of one server. It is drawn at random.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 struct NodeId(u64);
 
-/// The right to act for a layer, for a time by this machine's clock.
+/// The exclusive right to own a layer for a time.
 #[derive(Clone, Debug)]
 struct Lease {
+    /// The fencing token, which stays the same across renewals.
     term: Term,
+    /// When the right holds, by this machine's clock.
     valid: std::ops::Range<Instant>,
 }
 
 /// What a cluster needs of NATS.
 trait Broker: Send + Sync {
-    /// Sends a message to a node, or with none to all, this one included. It is lost if it cannot go at once.
+    /// Sends a message to one node or, with `None`, to all, including this one. A message that cannot be queued at once
+    /// is lost.
     fn post(&self, to: Option<NodeId>, message: Vec<u8>);
 
     /// Takes a lease as soon as it is free and renews it, until the receiver is dropped.
@@ -83,7 +93,7 @@ async fn connect(_url: &str, _cluster: &str, _node: NodeId) -> enfilade_messages
     Err(Problem::new(Code::Usage, "to join a cluster, build with --features cluster"))
 }
 
-/// A short name that is safe in a subject or a key.
+/// Hashes text to a short name that is safe in a NATS subject or key.
 fn digest(text: &str) -> String {
     blake3::hash(text.as_bytes()).to_hex()[..24].to_owned()
 }

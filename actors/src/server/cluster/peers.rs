@@ -1,4 +1,4 @@
-//! The nodes that have a room open, this one among them: what waits to be said to each, and which layers each owns.
+//! The nodes that have a room open, including this one: the messages queued for each, and which layers each owns.
 
 use std::collections::BTreeMap;
 use std::time::Instant;
@@ -13,7 +13,15 @@ use crate::Term;
 pub(super) struct Peers {
     pub own: NodeId,
     peers: BTreeMap<NodeId, Peer>,
-    owners: BTreeMap<SpaceId, (Term, NodeId)>,
+    /// Each layer's owner, derived from what the peers have announced.
+    owners: BTreeMap<SpaceId, Ownership>,
+}
+
+/// Ordered by fencing token first, so the greater of two is the more recent.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Ownership {
+    pub term: Term,
+    pub node: NodeId,
 }
 
 #[derive(Default)]
@@ -21,6 +29,7 @@ struct Peer {
     channel: Channel,
     unsent: Vec<PeerMessage>,
     last_sent: Option<Instant>,
+    /// The layers that the peer last said that it owns.
     layers: BTreeMap<SpaceId, Term>,
 }
 
@@ -29,13 +38,18 @@ impl Peers {
         Self { own, peers: [(own, Peer::default())].into(), owners: BTreeMap::new() }
     }
 
+    /// Iterates over a copy of the ids, so that the caller may add and remove peers meanwhile.
     pub(super) fn nodes(&self) -> impl Iterator<Item = NodeId> + use<> {
         Vec::from_iter(self.peers.keys().copied()).into_iter()
     }
 
-    /// Says whether it is new.
+    /// Adds a node, and returns whether it is new.
     pub(super) fn add(&mut self, node: NodeId) -> bool {
-        !self.peers.contains_key(&node) && self.peers.insert(node, Peer::default()).is_none()
+        let is_new = !self.peers.contains_key(&node);
+        if is_new {
+            self.peers.insert(node, Peer::default());
+        }
+        is_new
     }
 
     pub(super) fn remove(&mut self, node: NodeId) {
@@ -43,57 +57,73 @@ impl Peers {
         self.peers.remove(&node);
     }
 
+    /// Queues a message for a node. A message for an unknown node is dropped.
     pub(super) fn send(&mut self, node: NodeId, message: PeerMessage) {
-        self.peers.entry(node).and_modify(|peer| peer.unsent.push(message));
+        if let Some(peer) = self.peers.get_mut(&node) {
+            peer.unsent.push(message);
+        }
     }
 
+    /// Queues a message for every node, including this one.
     pub(super) fn broadcast(&mut self, message: &PeerMessage) {
-        self.peers.values_mut().for_each(|peer| peer.unsent.push(message.clone()));
+        for peer in self.peers.values_mut() {
+            peer.unsent.push(message.clone());
+        }
     }
 
-    /// What this node has said to itself.
+    /// Takes the messages that this node has sent to itself, which never go through the broker.
     pub(super) fn take_own(&mut self) -> Option<Batch<PeerMessage>> {
         let messages = std::mem::take(&mut self.peers.get_mut(&self.own)?.unsent);
         (!messages.is_empty()).then_some(Batch { is_full_state: false, messages })
     }
 
-    /// A line with nothing to say still beats, so that the loss of its last fragment is noticed.
+    /// Sends each other node its queued messages as one batch.
     pub(super) fn flush(&mut self, bridge: &Bridge, room: &str, now: Instant) {
         for (&node, peer) in self.peers.iter_mut().filter(|(node, _)| **node != self.own) {
+            // An idle channel still sends an empty batch at each interval, so that the loss of its last fragment shows
+            // as a gap.
             if !peer.unsent.is_empty() || peer.last_sent.is_none_or(|sent| now - sent >= HEARTBEAT_INTERVAL) {
-                let fragments = peer.channel.pack(&std::mem::take(&mut peer.unsent));
-                fragments.into_iter().for_each(|fragment| bridge.send(node, room, fragment));
+                for fragment in peer.channel.pack(&std::mem::take(&mut peer.unsent)) {
+                    bridge.send(node, room, fragment);
+                }
                 peer.last_sent = Some(now);
             }
         }
     }
 
+    /// Feeds a fragment to a node's channel. Returns `None` if the node is not a peer.
     pub(super) fn unpack(&mut self, node: NodeId, fragment: Fragment) -> Option<Delivery<PeerMessage>> {
         let peer = self.peers.get_mut(&node)?;
         let delivery = peer.channel.unpack(fragment);
         if delivery.is_reset {
+            // The queued deltas are void, since the caller now sends the full state.
             peer.unsent.clear();
         }
         Some(delivery)
     }
 
-    /// Of two that client input a layer, the one with the later term has it; the other has yet to say that it has stopped.
+    /// Records which layers a node says that it owns, and works out every layer's owner again.
     pub(super) fn set_layers(&mut self, node: NodeId, layers: BTreeMap<SpaceId, Term>) {
-        self.peers.entry(node).and_modify(|peer| peer.layers = layers);
+        if let Some(peer) = self.peers.get_mut(&node) {
+            peer.layers = layers;
+        }
         self.owners.clear();
         for (&node, peer) in &self.peers {
             for (layer, &term) in &peer.layers {
-                let owner = self.owners.entry(layer.clone()).or_insert((term, node));
-                *owner = (term, node).max(*owner);
+                // If two nodes claim a layer, the later fencing token wins. The other node has yet to announce that it
+                // has stopped.
+                let claim = Ownership { term, node };
+                let owner = self.owners.entry(layer.clone()).or_insert(claim);
+                *owner = claim.max(*owner);
             }
         }
     }
 
     pub(super) fn owner(&self, layer: &SpaceId) -> Option<NodeId> {
-        self.owners.get(layer).map(|&(_, node)| node)
+        self.owners.get(layer).map(|owner| owner.node)
     }
 
-    pub(super) fn owners(&self) -> &BTreeMap<SpaceId, (Term, NodeId)> {
+    pub(super) fn owners(&self) -> &BTreeMap<SpaceId, Ownership> {
         &self.owners
     }
 }

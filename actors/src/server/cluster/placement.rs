@@ -1,4 +1,5 @@
-//! Which node should own which layer. Every node works it out for itself, and the leases settle any disagreement.
+//! Decides which node should own which layer. Every node computes this for itself, and the leases settle any
+//! disagreement.
 
 use std::collections::BTreeMap;
 
@@ -6,29 +7,48 @@ use enfilade_messages::id::SpaceId;
 
 use super::NodeId;
 
-/// Shares the layers out evenly, moving as few as it can from their `owner`s. Those that are listed together tend to stay together.
+/// Shares the layers evenly among `nodes`, which must not be empty, moving as few as possible from their current
+/// `owner`. Layers that are listed together tend to go to the same node.
 pub(super) fn assign_layers<'a>(
     room: &str,
     layers: &[&'a SpaceId],
     mut nodes: Vec<NodeId>,
     owner: impl Fn(&SpaceId) -> Option<NodeId>,
 ) -> BTreeMap<&'a SpaceId, NodeId> {
-    // So that it is not the same node that has one more in every room.
+    // Each room orders the nodes differently, so that the same node does not get the extra layer in every room.
     nodes.sort_by_cached_key(|NodeId(node)| *blake3::hash(format!("{room} {node}").as_bytes()).as_bytes());
     let least = layers.len() / nodes.len();
     let spare = layers.len() % nodes.len();
+
+    // Each node's quota is `least`, and the first `spare` nodes get one more. Nodes that already own more than `least`
+    // rank first, since that saves a move.
     let mut ranked = nodes.clone();
     ranked.sort_by_cached_key(|&node| layers.iter().filter(|layer| owner(layer) == Some(node)).count() <= least);
-    let mut vacancies =
-        BTreeMap::from_iter((0..).zip(ranked).map(|(rank, node)| (node, least + usize::from(rank < spare))));
-    let mut fill = |node: &NodeId| vacancies.get_mut(node).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
+    let mut vacancies = BTreeMap::new();
+    for (rank, node) in ranked.into_iter().enumerate() {
+        vacancies.insert(node, least + usize::from(rank < spare));
+    }
+    let mut take_vacancy = |node: &NodeId| match vacancies.get_mut(node) {
+        Some(left) if *left > 0 => {
+            *left -= 1;
+            true
+        }
+        _ => false,
+    };
 
-    let mut placement =
-        BTreeMap::from_iter(layers.iter().filter_map(|&layer| Some((layer, owner(layer).filter(&mut fill)?))));
+    // Owners keep their layers as far as their quotas allow, and then the other layers fill the nodes in order.
+    let mut placement = BTreeMap::new();
+    for &layer in layers {
+        if let Some(node) = owner(layer)
+            && take_vacancy(&node)
+        {
+            placement.insert(layer, node);
+        }
+    }
     for layer in layers {
         placement
             .entry(layer)
-            .or_insert_with(|| nodes.iter().copied().find(&mut fill).expect("there is a vacancy for each"));
+            .or_insert_with(|| nodes.iter().copied().find(&mut take_vacancy).expect("there is a vacancy for each"));
     }
     placement
 }
@@ -45,7 +65,7 @@ mod tests {
             let layers = Vec::from_iter(&layers);
             let count = random.u64(1..6);
             let nodes = Vec::from_iter((0..count).map(NodeId));
-            // One of the owners is no candidate.
+            // Node `count` may own layers, but is not among the candidates.
             let mut owners = BTreeMap::from_iter(layers.iter().map(|&layer| (layer, NodeId(random.u64(..=count)))));
             let planned =
                 |owners: &BTreeMap<_, _>| assign_layers("main", &layers, nodes.clone(), |it| owners.get(it).copied());

@@ -1,4 +1,6 @@
-//! What every node knows of a room, whoever it has: who is in it, and its flags. Wherever two disagree, the later stamp holds.
+//! The state of a room that every node has a full copy of: who is in it, and its flags.
+//!
+//! Conflicts are settled by last writer wins, with times from a hybrid logical clock.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -13,31 +15,36 @@ use crate::store::now_millis;
 
 #[derive(Default)]
 pub(super) struct SharedState {
+    /// The clock: the latest time that this node has issued or seen.
     latest_millis: u64,
+    /// Keyed by gateway too, since a visitor who reconnects can briefly have sessions on two nodes.
     presences: BTreeMap<(VisitorId, NodeId), GuestPresence>,
-    /// None when the guest presences have changed since.
+    /// A cache, which is `None` when the presences have changed since it and `roster` were built.
     layers: Option<VisitorLayers>,
     roster: Roster,
-    /// Those that have been cleared too.
+    /// When each flag last changed. Cleared flags stay here, so that an older message cannot set them again.
     flag_times: BTreeMap<String, HybridTime>,
     flags: Flags,
 }
 
+/// The layer that each visitor is in.
 pub(super) type VisitorLayers = Arc<BTreeMap<VisitorId, SpaceId>>;
 
 impl SharedState {
+    /// Issues a time that is later than any that this node has seen.
     pub(super) fn hybrid_time(&mut self, own: NodeId) -> HybridTime {
         self.latest_millis = now_millis().max(self.latest_millis + 1);
         HybridTime(self.latest_millis, own)
     }
 
-    pub(super) fn set_presence(&mut self, visitor: VisitorId, node: NodeId, guest_presence: Option<GuestPresence>) {
-        self.latest_millis =
-            guest_presence.iter().map(|guest_presence| guest_presence.since.0).fold(self.latest_millis, u64::max);
-        _ = match guest_presence {
-            Some(guest_presence) => self.presences.insert((visitor, node), guest_presence),
-            None => self.presences.remove(&(visitor, node)),
-        };
+    /// Records that a visitor has a session on `node` or, with `None`, no longer has.
+    pub(super) fn set_presence(&mut self, visitor: VisitorId, node: NodeId, presence: Option<GuestPresence>) {
+        if let Some(presence) = presence {
+            self.latest_millis = self.latest_millis.max(presence.since.0);
+            self.presences.insert((visitor, node), presence);
+        } else {
+            self.presences.remove(&(visitor, node));
+        }
         self.layers = None;
     }
 
@@ -46,19 +53,19 @@ impl SharedState {
         self.layers = None;
     }
 
-    /// That of a visitor's latest session.
+    /// The presence of a visitor's latest session.
     pub(super) fn guest_presence(&self, visitor: VisitorId) -> Option<&GuestPresence> {
         let all = self.presences.range((visitor, NodeId(0))..=(visitor, NodeId(u64::MAX)));
-        all.map(|(_, guest_presence)| guest_presence).max_by_key(|guest_presence| guest_presence.since)
+        all.map(|(_, presence)| presence).max_by_key(|presence| presence.since)
     }
 
-    /// Everybody, and the layer that each is in. The roster is the same `Arc` until it differs.
+    /// Everybody in the room, and the layer that each is in. The roster stays the same `Arc` until it changes, so that
+    /// sessions can compare it by pointer.
     pub(super) fn roster_and_layers(&mut self) -> (Roster, VisitorLayers) {
         let layers = self.layers.take().unwrap_or_else(|| {
             let all = Vec::from_iter(self.presences.keys().filter_map(|&(id, _)| Some((id, self.guest_presence(id)?))));
-            let roster =
-                BTreeMap::from_iter(all.iter().map(|(id, guest_presence)| (*id, guest_presence.member.clone())));
-            let layers = all.iter().map(|(id, guest_presence)| (*id, guest_presence.layer.clone())).collect();
+            let roster = BTreeMap::from_iter(all.iter().map(|(id, presence)| (*id, presence.member.clone())));
+            let layers = all.iter().map(|(id, presence)| (*id, presence.layer.clone())).collect();
             if roster != *self.roster {
                 self.roster = roster.into();
             }
@@ -67,7 +74,7 @@ impl SharedState {
         (self.roster.clone(), self.layers.insert(layers).clone())
     }
 
-    /// Says whether that is the latest word on it.
+    /// Applies a change to a flag, unless one as late is known. Returns whether it was applied.
     pub(super) fn set_flag(&mut self, name: &str, hybrid_time: HybridTime, is_set: bool) -> bool {
         if self.flag_times.get(name).is_some_and(|known| *known >= hybrid_time) {
             return false;
@@ -75,7 +82,11 @@ impl SharedState {
         self.latest_millis = self.latest_millis.max(hybrid_time.0);
         self.flag_times.insert(name.to_owned(), hybrid_time);
         let flags = Arc::make_mut(&mut self.flags);
-        _ = if is_set { flags.insert(name.to_owned()) } else { flags.remove(name) };
+        if is_set {
+            flags.insert(name.to_owned());
+        } else {
+            flags.remove(name);
+        }
         true
     }
 
@@ -83,7 +94,7 @@ impl SharedState {
         &self.flags
     }
 
-    /// All that a node that knows nothing needs of the flags.
+    /// The messages that tell a peer of every flag, set or cleared.
     pub(super) fn flag_messages(&self) -> impl Iterator<Item = PeerMessage> + '_ {
         self.flag_times
             .iter()

@@ -1,4 +1,4 @@
-//! The dashboard's page, which is built in. It holds no data: that comes from the API.
+//! Serves the dashboard's static files, which are built into the program. The page gets all its data from the API.
 
 use axum::Router;
 use axum::extract::{OriginalUri, Path};
@@ -39,7 +39,7 @@ pub(super) fn routes() -> Router<Server> {
 }
 
 async fn index(OriginalUri(uri): OriginalUri) -> Response {
-    // Its URLs are relative, so under a prefix it must be at a folder's address.
+    // The page's URLs are relative, so under a prefix its address must end with a slash.
     match uri.path().rsplit('/').next().filter(|last| !last.is_empty()) {
         Some(last) => {
             let query = uri.query().map(|query| format!("?{query}")).unwrap_or_default();

@@ -1,5 +1,8 @@
-//! The runtime has progress stored in its own time, but a client is told only of what is safe already. While the store is slow or
-//! away the rest of the session goes on, and that news waits.
+//! Stores a guest's progress before their client is told of it.
+//!
+//! The runtime saves progress in its own time, but a client must hear only of unlocks and marks that would survive a
+//! crash. So the session writes those itself. While the store is slow or down, they are held back and the rest of the
+//! session goes on.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -17,23 +20,25 @@ use crate::server::off_thread;
 use crate::server::room_feed::RoomFeed;
 use crate::server::token_bucket::TokenBucket;
 
-/// Each is synced, and the whole server waits its turn behind it.
+/// The rate limit on one session's writes. Each is synced to disk, and the rest of the server's writes wait behind it.
 const WRITES_PER_SECOND: f64 = 4.0;
 const WRITE_BURST: f64 = 40.0;
-/// For how long a session waits for a write before it goes on without it, and for how long writes may fail before it ends.
+/// How long a session waits for a new write before it goes on without the result.
 const WRITE_WAIT: Duration = Duration::from_millis(250);
+/// How long writes may keep failing before the session ends.
 const MAX_FAILING_TIME: Duration = Duration::from_secs(30);
 
 pub(super) struct DurableAck {
-    /// The last that has been reached, until it is answered.
+    /// The latest mark that the runtime has reached, until a write takes it.
     pub mark: Option<u32>,
-    /// How many unlocks the client has been told of.
+    /// How many unlocks the client has been told of. It is `None` before the first message of progress.
     acked_unlocks: Option<usize>,
     write: Option<PendingWrite>,
     writes: TokenBucket,
     failing_since: Option<Instant>,
 }
 
+/// A write in flight, and what the client may be told once it has succeeded.
 struct PendingWrite {
     done: BoxFuture<'static, Result<()>>,
     standing: Arc<Standing>,
@@ -53,6 +58,7 @@ impl DurableAck {
         Self { mark: None, acked_unlocks: None, write: None, writes, failing_since: None }
     }
 
+    /// Starts a write if one is needed, checks on any that is in flight, and returns what is now safe to acknowledge.
     pub(super) async fn poll(
         &mut self,
         room_feed: &RoomFeed,
@@ -61,10 +67,13 @@ impl DurableAck {
     ) -> Result<Acks, CloseReason> {
         let now = Instant::now();
         let has_unlocked = self.acked_unlocks.unwrap_or(0) != view.standing.unlocked.len();
+        // Only a write that starts in this call is waited for. An older one is just polled.
         let wait = if self.write.is_some() { Duration::ZERO } else { WRITE_WAIT };
         if self.write.is_none() && !has_unlocked && self.mark.is_none() {
+            // Nothing needs storing. The client may still be owed its first message of progress.
             return Ok(Acks { progress: self.progress_message(&view.standing), mark: None });
-        } else if self.write.is_none() && self.writes.spend(now) {
+        }
+        if self.write.is_none() && self.writes.spend(now) {
             let done = store(room_feed, interest_index, view).boxed();
             let standing = view.standing.clone();
             self.write = Some(PendingWrite { done, standing, mark: self.mark.take() });
@@ -79,21 +88,26 @@ impl DurableAck {
                 tracing::warn!("{problem}");
                 return Err(CloseReason::new(CloseReason::BROKEN, "the server cannot store your progress"));
             }
+            // The write failed, so a later call starts another. A newer mark supersedes the one that it carried.
             Ok(Err(_)) => self.mark = self.mark.or(write.mark),
+            // The write is still running.
             Err(_) => self.write = Some(write),
         }
         Ok(Acks::default())
     }
 
+    /// The message of progress, unless the client has been told of this many unlocks already.
     fn progress_message(&mut self, Standing { unlocked, visited, .. }: &Standing) -> Option<FromServer> {
-        (self.acked_unlocks.replace(unlocked.len()) != self.acked_unlocks).then(|| FromServer::Progress {
+        let told_before = self.acked_unlocks.replace(unlocked.len());
+        (told_before != Some(unlocked.len())).then(|| FromServer::Progress {
             unlocked: unlocked.iter().map(|waypoint| (waypoint.space.to_string(), waypoint.key.clone())).collect(),
             visited: visited.iter().map(ToString::to_string).collect(),
         })
     }
 }
 
-/// In a cluster, where they are is written under the term of that layer's owner, or not at all.
+/// Writes a guest's progress. In a cluster, their position is written under the fencing token of the layer's owner, or
+/// not at all.
 fn store(
     room_feed: &RoomFeed,
     interest_index: &InterestIndex,
@@ -111,7 +125,9 @@ fn store(
         .with_visited(standing.visited.clone())
         .with_bookmark(bookmark);
     off_thread(move || match (term, store.fence()) {
+        // In a cluster, the fenced write is tried first.
         (Some(Some(term)), Some(fence)) if fence.keep_under(&room, &space.id, term, &[(id, &saved)])? => Ok(()),
+        // The layer has no owner, or has had a later one. The position may be stale, but the rest is safe to store.
         (Some(_), _) => store.keep(&room, id, &saved.with_bookmark(None)),
         (None, _) => store.keep(&room, id, &saved),
     })

@@ -1,4 +1,5 @@
-//! What a session makes of its client's messages.
+//! The receiving half of a session: it decodes the client's messages, applies the rate limits, and turns them into
+//! commands.
 
 use std::time::Instant;
 
@@ -16,14 +17,14 @@ use crate::server::guest_tracker;
 use crate::server::room_feed::RoomFeed;
 use crate::server::token_bucket::TokenBucket;
 
-/// For how many seconds a client may save up its messages.
+/// How many seconds' worth of messages a client may send in a burst.
 const BURST_SECS: f64 = 4.0;
-/// Lines of chat, pointers and requests together.
+/// The rate limit on chat, pointers, travel and changes of avatar together.
 const REQUESTS_PER_SECOND: f64 = 2.0;
 const REQUEST_BURST: f64 = 12.0;
-/// What is done with objects, but for the moves of a hand.
+/// The rate limit on actions on objects, except for the movements of a hand.
 const ACTS_PER_SECOND: f64 = 10.0;
-/// A guest who has gone no further than this has not walked.
+/// A guest who has moved no further than this still counts as idle.
 const IDLE_METRES: f64 = 0.25;
 
 pub(super) struct Inbound<'a> {
@@ -37,7 +38,15 @@ pub(super) struct Inbound<'a> {
     entry: guest_tracker::Entry,
     /// Where the client first said that it was.
     start: Option<DVec3>,
+    /// Whether the guest tracker has been told that the guest has done something.
     is_active: bool,
+}
+
+/// What becomes of a well-formed message.
+enum Disposition {
+    Forward(Command),
+    Reply(FromServer),
+    Ignore,
 }
 
 impl<'a> Inbound<'a> {
@@ -65,15 +74,16 @@ impl<'a> Inbound<'a> {
         }
     }
 
-    /// Counts a message of any kind, pings included.
+    /// Counts a message of any kind, including pings, and fails if the client is over its limit.
     pub(super) fn count(&mut self, now: Instant) -> Result<(), CloseReason> {
+        if self.messages.spend(now) {
+            return Ok(());
+        }
         let rate = self.messages.per_second;
-        let flooded =
-            || CloseReason::new(CloseReason::FLOODED, format!("the client sent over {rate} messages a second"));
-        self.messages.spend(now).then_some(()).ok_or_else(flooded)
+        Err(CloseReason::new(CloseReason::FLOODED, format!("the client sent over {rate} messages a second")))
     }
 
-    /// Passes a message on to the runtime, or else adds to the `answers`.
+    /// Passes a message on to the runtime, or else adds any reply to `answers`.
     pub(super) async fn receive(
         &mut self,
         bytes: &[u8],
@@ -85,25 +95,24 @@ impl<'a> Inbound<'a> {
             self.is_active = true;
             self.entry.note_activity();
         }
-        let command = match self.command(message, now).await? {
-            Ok(command) => command,
-            Err(answer) => {
-                answers.extend(answer);
+        let command = match self.interpret(message, now).await? {
+            Disposition::Forward(command) => command,
+            Disposition::Reply(answer) => {
+                answers.push(answer);
                 return Ok(());
             }
+            Disposition::Ignore => return Ok(()),
         };
         // While the runtime's queue is full, the socket is not read.
         while !self.room_feed.send(command.clone()) {
-            self.room_feed
-                .link
-                .published()
-                .await
-                .map_err(|_| CloseReason::new(CloseReason::BROKEN, "the room has failed"))?;
+            if self.room_feed.link.published().await.is_err() {
+                return Err(CloseReason::new(CloseReason::BROKEN, "the room has failed"));
+            }
         }
         Ok(())
     }
 
-    /// Whether a message is more than a client sends by itself on arriving.
+    /// Whether a message shows activity, rather than being one that a client sends by itself on arriving.
     fn is_activity(&mut self, message: &FromClient) -> bool {
         match message {
             FromClient::Move { wire_pose, .. } => {
@@ -115,71 +124,66 @@ impl<'a> Inbound<'a> {
         }
     }
 
-    async fn command(
-        &mut self,
-        message: FromClient,
-        now: Instant,
-    ) -> Result<Result<Command, Option<FromServer>>, CloseReason> {
+    async fn interpret(&mut self, message: FromClient, now: Instant) -> Result<Disposition, CloseReason> {
         let visitor = self.visitor;
-        let client_input = |client_input| Command::ClientInput(visitor, client_input);
-        let event = |event| Command::Hear(RemoteUpdate::Event(Box::new(event)));
+        let input = |input| Disposition::Forward(Command::ClientInput(visitor, input));
+        let event = |event| Disposition::Forward(Command::Hear(RemoteUpdate::Event(Box::new(event))));
         Ok(match message {
             FromClient::Hello(_) => {
                 return Err(CloseReason::new(CloseReason::MALFORMED, "the client said hello twice"));
             }
-            FromClient::Move { epoch, wire_pose } => Ok(client_input(ClientInput::Move {
+            FromClient::Move { epoch, wire_pose } => input(ClientInput::Move {
                 correction: epoch,
                 space: wire_pose.layer.as_str().into(),
                 motion: wire_pose.motion(),
-            })),
-            FromClient::Mark(mark) => {
-                Ok(client_input(ClientInput::Mark(u64::from(self.session) << 32 | u64::from(mark))))
-            }
+            }),
+            // The session's number keeps a later session of this visitor from taking the mark for its own.
+            FromClient::Mark(mark) => input(ClientInput::Mark(u64::from(self.session) << 32 | u64::from(mark))),
             FromClient::Act(act) if matches!(act, Act::Reach(_)) || self.acts.spend(now) => {
-                Ok(client_input(ClientInput::Act(act)))
+                input(ClientInput::Act(act))
             }
-            FromClient::Act(_) => Err(Some(FromServer::Throttled)),
-            _ if !self.requests.spend(now) => Err(Some(FromServer::Throttled)),
+            FromClient::Act(_) => Disposition::Reply(FromServer::Throttled),
+            // The order of the arms matters: every kind of message below spends a token here.
+            _ if !self.requests.spend(now) => Disposition::Reply(FromServer::Throttled),
             FromClient::Say(_) | FromClient::Point { .. } if !self.entry.may_broadcast(now) => {
-                Err(Some(FromServer::Throttled))
+                Disposition::Reply(FromServer::Throttled)
             }
-            FromClient::Travel(destination) => {
-                self.request(destination).await.map(|request| client_input(ClientInput::Travel(request))).map_err(Some)
-            }
+            FromClient::Travel(destination) => match self.travel_request(destination).await {
+                Ok(request) => input(ClientInput::Travel(request)),
+                Err(refusal) => Disposition::Reply(refusal),
+            },
             FromClient::Say(text) => {
                 let name = self.member.name.to_string();
                 let text = tidy(&text, MAX_CHAT_CHARS);
-                if text.is_empty() { Err(None) } else { Ok(event(Event::VisitorSaid { visitor, name, text })) }
+                if text.is_empty() { Disposition::Ignore } else { event(Event::VisitorSaid { visitor, name, text }) }
             }
             FromClient::Point { layer, at } => {
-                let space = self
-                    .room_feed
-                    .interest_index
-                    .load()
-                    .world_revision
-                    .world_source
-                    .layer(&layer)
-                    .map(|it| it.key.clone())
-                    .ok_or(None);
-                space.map(|space| event(Event::VisitorPointed { visitor, space, position: at }))
+                let interest_index = self.room_feed.interest_index.load();
+                match interest_index.world_revision.world_source.layer(&layer) {
+                    Some(layer) => event(Event::VisitorPointed { visitor, space: layer.key.clone(), position: at }),
+                    None => Disposition::Ignore,
+                }
             }
             FromClient::Wear(name) => {
                 let is_offered =
                     self.room_feed.interest_index.load().world_revision.world_source.atlas.avatars.contains_key(&name);
-                Ok(Command::Hear(RemoteUpdate::Wears(visitor, is_offered.then(|| name.into()))))
+                Disposition::Forward(Command::Hear(RemoteUpdate::Wears(visitor, is_offered.then(|| name.into()))))
             }
-            _ => Err(None),
+            _ => Disposition::Ignore,
         })
     }
 
-    async fn request(&self, destination: Destination) -> Result<Request, FromServer> {
+    /// Turns a destination into a request for the runtime, or into the refusal that the client is sent.
+    async fn travel_request(&self, destination: Destination) -> Result<Request, FromServer> {
         let unknown = FromServer::Refused { reason: Reason::Unknown, to: None, needs: None };
         match destination {
             Destination::Portal(layer) => Ok(Request::Portal(layer.as_str().into())),
             Destination::Waypoint(key) => Ok(Request::Waypoint(key)),
             Destination::Layer(layer) => Ok(Request::Layer(layer.as_str().into())),
             Destination::Guide(id) => {
-                let guide = self.room_feed.presences(Some(VisitorId(id))).await.pop().filter(|it| it.member.is_guide);
+                // Joining a guide is a teleport, so the layer's requirement is checked here.
+                let presence = self.room_feed.presences(Some(VisitorId(id))).await.pop();
+                let guide = presence.filter(|presence| presence.member.is_guide);
                 let interest_index = self.room_feed.interest_index.load();
                 let (guide, follower) = guide.zip(interest_index.snapshot.visitor(self.visitor)).ok_or(unknown)?;
                 if let Some(needs) = follower.standing.barred.get(&guide.layer) {

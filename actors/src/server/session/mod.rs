@@ -1,5 +1,7 @@
-//! The `session/<n>` actor: one WebSocket, from its welcome to its close. Its whole life is one turn, in which it waits
-//! for its client or for its bell.
+//! The `session/<n>` actor: one WebSocket, from its welcome to its close.
+//!
+//! The actor handles a single message, which lasts for its whole life. It loops, passing the client's messages to
+//! [`Inbound`], and sending what [`Replicator`] collects whenever the room's feed wakes it.
 
 mod durable_ack;
 mod inbound;
@@ -35,8 +37,12 @@ pub(super) struct Arrival {
     pub entry: guest_tracker::Entry,
 }
 
-/// What a session is to end with; or that it is to panic, for an injected fault.
-pub(super) type Ending = Result<CloseReason, ()>;
+/// How the supervisor tells a session to end.
+pub(super) enum Ending {
+    Close(CloseReason),
+    /// An injected fault.
+    Panic,
+}
 
 pub(super) struct Session {
     pub room_feed: Arc<RoomFeed>,
@@ -44,33 +50,34 @@ pub(super) struct Session {
     pub stats: Arc<SessionStats>,
 }
 
-/// How long a session has lately taken to tell its client what is new, in nanoseconds; and whether it is hanging up.
+/// What a session shows its supervisor.
 #[derive(Default)]
 pub(super) struct SessionStats {
-    mean: AtomicU64,
-    slowest: AtomicU64,
+    /// A moving average of the time that one round of updates takes.
+    mean_nanos: AtomicU64,
+    /// The longest such time, which decays with each round.
+    slowest_nanos: AtomicU64,
+    /// Whether the session is closing its socket.
     is_over: AtomicBool,
 }
 
 impl SessionStats {
-    fn note(&self, took: Duration) {
-        let took = took.as_nanos() as u64;
-        let [mean, slowest] = self.read();
-        self.mean.store((15 * mean + took) / 16, Ordering::Relaxed);
-        self.slowest.store(took.max(slowest - slowest / 64), Ordering::Relaxed);
+    fn record(&self, took: Duration) {
+        let took_nanos = took.as_nanos() as u64;
+        let mean = self.mean_nanos.load(Ordering::Relaxed);
+        let slowest = self.slowest_nanos.load(Ordering::Relaxed);
+        self.mean_nanos.store((15 * mean + took_nanos) / 16, Ordering::Relaxed);
+        self.slowest_nanos.store(took_nanos.max(slowest - slowest / 64), Ordering::Relaxed);
     }
 
     pub(super) fn fill(&self, mut vitals: Vitals) -> Vitals {
-        [vitals.mean_turn, vitals.slowest_turn] = self.read().map(Duration::from_nanos);
+        vitals.mean_turn = Duration::from_nanos(self.mean_nanos.load(Ordering::Relaxed));
+        vitals.slowest_turn = Duration::from_nanos(self.slowest_nanos.load(Ordering::Relaxed));
         vitals
     }
 
     pub(super) fn is_over(&self) -> bool {
         self.is_over.load(Ordering::Relaxed)
-    }
-
-    fn read(&self) -> [u64; 2] {
-        [&self.mean, &self.slowest].map(|nanos| nanos.load(Ordering::Relaxed))
     }
 }
 
@@ -80,7 +87,9 @@ impl Actor for Session {
     type Arguments = (Arrival, oneshot::Receiver<Ending>);
 
     async fn pre_start(&self, myself: ActorRef<Self::Msg>, start: Self::Arguments) -> Result<(), ActorProcessingErr> {
-        myself.cast((Box::new(start.0), start.1)).map_err(|_| "its mailbox is closed".into())
+        // The supervisor waits for `pre_start`, so the work is done in a message that the actor sends to itself.
+        let (arrival, ending) = start;
+        myself.cast((Box::new(arrival), ending)).map_err(|_| "its mailbox is closed".into())
     }
 
     async fn handle(
@@ -89,12 +98,13 @@ impl Actor for Session {
         start: Self::Msg,
         (): &mut (),
     ) -> Result<(), ActorProcessingErr> {
-        let Arrival { mut socket, visitor, profile, entry } = *start.0;
-        let ending = start.1;
+        let (arrival, ending) = start;
+        let Arrival { mut socket, visitor, profile, entry } = *arrival;
         let close_reason = tokio::select! {
             biased;
             ending = ending => match ending {
-                Ok(ending) => ending.unwrap_or_else(|()| panic!("{INJECTED} panic")),
+                Ok(Ending::Close(close_reason)) => close_reason,
+                Ok(Ending::Panic) => panic!("{INJECTED} panic"),
                 Err(_) => CloseReason::new(CloseReason::BROKEN, "the session was dropped"),
             },
             Err(close_reason) = self.run(&mut socket, visitor, &profile, entry) => close_reason,
@@ -109,6 +119,7 @@ impl Actor for Session {
 }
 
 impl Session {
+    /// Exchanges messages with the client until there is a reason to close.
     async fn run(
         &self,
         Socket { stream, .. }: &mut Socket,
@@ -139,13 +150,16 @@ impl Session {
                 }
                 _ = wakeup.changed() => {}
             }
+            // It is this session's turn to send. Replies to the client's messages have waited for it in `outgoing`.
             let began = Instant::now();
             if began - last_received > silence {
                 return Err(CloseReason::new(CloseReason::SILENT, "the client has said nothing for too long"));
             }
             replicator.collect_updates(&mut outgoing).await?;
             let is_ping_due = began - last_ping > (silence / 3).min(Duration::from_secs(1));
-            last_ping = if is_ping_due { began } else { last_ping };
+            if is_ping_due {
+                last_ping = began;
+            }
             let messages = outgoing.drain(..).map(|message| Message::binary(message.encode()));
             let sent = async {
                 for message in messages.chain(is_ping_due.then(|| Message::Ping(Default::default()))) {
@@ -156,9 +170,9 @@ impl Session {
             };
             let stalled = |_| CloseReason::new(CloseReason::SILENT, "the client has read nothing for too long");
             tokio::time::timeout(silence, sent).await.map_err(stalled)?.map_err(broken)?;
-            // A greeting tells of everybody in the room.
+            // The first round lists everybody in the room, and that capacity is not needed again.
             outgoing.shrink_to(8);
-            self.stats.note(began.elapsed());
+            self.stats.record(began.elapsed());
         }
     }
 }

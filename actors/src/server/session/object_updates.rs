@@ -1,4 +1,5 @@
-//! What a session tells its client of the furnishings in sight: all that everybody sees alike, and its own visitor UI.
+//! Sends a client the changes to the objects in the layers that it can see: the state that everybody shares, and its
+//! own visitor's UI.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -10,7 +11,7 @@ use enfilade_messages::wire::FromServer;
 
 use crate::server::interest_index::InterestIndex;
 
-/// How each layer in sight stood when the client was last told.
+/// The state of each layer in sight, as the client was last sent it.
 #[derive(Default)]
 pub(super) struct ObjectUpdates(BTreeMap<SpaceId, Arc<SceneState>>);
 
@@ -29,15 +30,17 @@ impl ObjectUpdates {
             .filter(|(key, _)| interest_index.layers_seen_by(visitor).any(|layer| *layer == key.id));
         let before = std::mem::replace(&mut self.0, in_sight.map(|(key, now)| (key.id.clone(), now.clone())).collect());
         for (layer, now) in &self.0 {
-            let last_sent = before.get(layer);
-            if last_sent.is_some_and(|last_sent| Arc::ptr_eq(last_sent, now)) {
+            let sent = before.get(layer);
+            if sent.is_some_and(|sent| Arc::ptr_eq(sent, now)) {
                 continue;
             }
-            let is_whole = last_sent.is_none();
-            let last_sent = last_sent.map_or(&blank, Arc::as_ref);
-            let [old, new] = [last_sent, now].map(|scene_state| scene_state.visitor_uis.get(&visitor.id));
-            let own = (old != new).then(|| Change::VisitorUi(visitor.id, new.cloned()));
-            let changes = Vec::from_iter(now.scene_since(last_sent).chain(own));
+            // A layer that has just come into sight is sent whole, as its difference from a blank state.
+            let is_whole = sent.is_none();
+            let sent = sent.map_or(&blank, Arc::as_ref);
+            let old_ui = sent.visitor_uis.get(&visitor.id);
+            let new_ui = now.visitor_uis.get(&visitor.id);
+            let own = (old_ui != new_ui).then(|| Change::VisitorUi(visitor.id, new_ui.cloned()));
+            let changes = Vec::from_iter(now.scene_since(sent).chain(own));
             if is_whole || !changes.is_empty() {
                 let changes = serde_json::to_string(&changes).expect("they are plain data");
                 outgoing.push(FromServer::SceneChanges {

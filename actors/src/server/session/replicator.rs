@@ -1,4 +1,5 @@
-//! What a session tells its client: how the latest scene differs from the last that it was told of, and any notices.
+//! The sending half of a session: it works out how the latest interest index differs from the last one that the client
+//! was sent, and adds the client's notices.
 
 use std::sync::Arc;
 
@@ -20,7 +21,9 @@ pub(super) struct Replicator<'a> {
     visitor: VisitorId,
     member: &'a Member,
     notices: Receiver<Arc<Notice>>,
+    /// The baseline for deltas. It is `None` until the client has been welcomed.
     last_sent: Option<Arc<InterestIndex>>,
+    /// The other visitors' poses, as the client has them.
     view: View,
     durable_ack: DurableAck,
     interest_set: InterestSet,
@@ -45,22 +48,24 @@ impl<'a> Replicator<'a> {
         }
     }
 
-    /// Adds what is new to `outgoing`. It is nothing until the visitor has spawned.
+    /// Adds the client's updates to `outgoing`. There are none until the visitor has spawned.
     pub(super) async fn collect_updates(&mut self, outgoing: &mut Vec<FromServer>) -> Result<(), CloseReason> {
-        // A scene is raised before its notices, so it is read after them.
+        // An index is published before its notices, so reading it after them gives one that is at least as new.
         let notices = self.take_notices()?;
         let interest_index = self.room_feed.interest_index.load_full();
+        // The welcome must be the first message, so any earlier replies are dropped.
         if self.last_sent.is_none() {
             outgoing.clear();
         }
         let Some(now) = interest_index.snapshot.visitor(self.visitor) else { return Ok(()) };
         let Acks { progress, mark } = self.durable_ack.poll(self.room_feed, &interest_index, now).await?;
+        // The welcome waits until the visitor's progress can go with it.
         if self.last_sent.is_none() && progress.is_none() {
             return Ok(());
         }
         let last_sent = self.last_sent.replace(interest_index.clone());
-        let (last_sent, before) =
-            (last_sent.as_deref(), last_sent.as_ref().and_then(|last_sent| last_sent.snapshot.visitor(self.visitor)));
+        let last_sent = last_sent.as_deref();
+        let before = last_sent.and_then(|last_sent| last_sent.snapshot.visitor(self.visitor));
         let options = &self.room_feed.room_services.options;
 
         if last_sent.is_none() {
@@ -79,9 +84,11 @@ impl<'a> Replicator<'a> {
             outgoing.push(FromServer::Flags(interest_index.snapshot.flags.iter().cloned().collect()));
         }
         outgoing.extend(progress);
+        // The client moves its own visitor. The server sends a position only at first, and when it has overruled that.
         if before.is_none_or(|before| before.correction != now.correction) {
             let Correction { count: epoch, via, ref through } = now.correction;
-            let (via, through) = before.map(|_| (via, through.as_deref().map(str::to_owned))).unwrap_or_default();
+            let via = before.map(|_| via).unwrap_or_default();
+            let through = before.and(through.as_deref()).map(str::to_owned);
             outgoing.push(FromServer::Place {
                 epoch,
                 wire_pose: WirePose::of(&now.space.id.0, &now.current),
@@ -91,16 +98,13 @@ impl<'a> Replicator<'a> {
         }
         self.diff_roster(last_sent, &interest_index, outgoing);
         self.object_updates.update(&interest_index, now, outgoing);
-        outgoing.extend(
-            self.view
-                .update(interest_index.nearest(now, options.limits.nearest, &mut self.interest_set))
-                .map(FromServer::Crowd),
-        );
+        let nearest = interest_index.nearest(now, options.limits.nearest, &mut self.interest_set);
+        outgoing.extend(self.view.update(nearest).map(FromServer::Crowd));
         outgoing.extend(notices.into_iter().chain(mark.map(FromServer::Marked)));
         Ok(())
     }
 
-    /// Those for this client.
+    /// Takes the notices that are for this client. A mark is held back until progress has been stored.
     fn take_notices(&mut self) -> Result<Vec<FromServer>, CloseReason> {
         let mut messages = Vec::new();
         loop {
@@ -118,6 +122,7 @@ impl<'a> Replicator<'a> {
         }
     }
 
+    /// Adds who has joined, left or changed avatar since `last_sent`.
     fn diff_roster(
         &self,
         last_sent: Option<&InterestIndex>,
@@ -134,8 +139,11 @@ impl<'a> Replicator<'a> {
         let before = last_sent.map_or_else(Roster::default, |last_sent| last_sent.snapshot.company.roster.clone());
         let mut before = before.iter().filter(|(id, _)| **id != self.visitor).peekable();
         let left = |(&id, _): (&VisitorId, _)| Some(FromServer::Left { visitor: id.0, layer: layer(last_sent?, id) });
+        // Both rosters are sorted by id, so one merging pass finds every difference.
         for (&id, member) in now.iter().filter(|(id, _)| **id != self.visitor) {
-            outgoing.extend(std::iter::from_fn(|| before.next_if(|(old, _)| **old < id)).filter_map(left));
+            while let Some(gone) = before.next_if(|(old, _)| **old < id) {
+                outgoing.extend(left(gone));
+            }
             let old = before.next_if(|(old, _)| **old == id).map(|(_, old)| old);
             if old.is_none_or(|old| !old.is_same_as(member)) {
                 let name = member.name.to_string();

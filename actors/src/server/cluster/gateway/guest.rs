@@ -1,4 +1,6 @@
-//! One guest, as their gateway knows them: enough to have any owner carry on from where the last one got to.
+//! The gateway's record of one guest: their last confirmed state, and the input that it does not reflect yet.
+//!
+//! Together those let any owner carry on from where the last one got to, even if that one has died.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -19,22 +21,30 @@ use crate::server::room_feed::Notice;
 
 pub(super) struct GatewayGuest {
     visitor: VisitorId,
+    /// When the guest's session began.
     pub since: HybridTime,
-    /// The one that they are in, or are bound for.
+    /// The layer that the guest is in, or is bound for. It is `None` for a newcomer who has not spawned.
     pub layer: Option<SpaceId>,
-    /// What the other nodes have been told.
+    /// The presence that was last broadcast for the guest.
     pub published_presence: Option<GuestPresence>,
-    /// As of the last news, and with no client inputs.
-    guest_handoff: GuestHandoff,
-    /// Those that it does not show, each with when it was made.
-    client_inputs: VecDeque<(ClientInput, Instant)>,
+    /// The guest's state as an owner last reported it. Its list of client inputs is always empty.
+    handoff: GuestHandoff,
+    /// The inputs that `handoff` does not reflect yet, oldest first.
+    unacknowledged: VecDeque<BufferedInput>,
     attached: Option<Attachment>,
 }
 
+struct BufferedInput {
+    input: ClientInput,
+    received_at: Instant,
+}
+
+/// One stay of a guest with one owner.
 struct Attachment {
     owner: NodeId,
-    attachment: u64,
-    /// How many of the client inputs that the host was sent are no longer kept.
+    /// The owner quotes this id in every message, so that messages about an earlier stay can be ignored.
+    id: u64,
+    /// How many of the inputs that were sent during this stay have left the buffer.
     acknowledged: u64,
 }
 
@@ -45,82 +55,105 @@ impl GatewayGuest {
         since: HybridTime,
         layer: Option<SpaceId>,
     ) -> Self {
-        let guest_handoff = GuestHandoff::of_newcomer(guest_profile);
-        let client_inputs = VecDeque::new();
-        Self { visitor, since, layer, published_presence: None, guest_handoff, client_inputs, attached: None }
+        let handoff = GuestHandoff::of_newcomer(guest_profile);
+        Self {
+            visitor,
+            since,
+            layer,
+            published_presence: None,
+            handoff,
+            unacknowledged: VecDeque::new(),
+            attached: None,
+        }
     }
 
-    /// They have a new client, which starts from the last news.
+    /// Starts a new session for the guest, from their last confirmed state.
     pub(super) fn replace_session(&mut self, guest_profile: GuestProfile, since: HybridTime) {
-        self.guest_handoff.guest_profile = guest_profile;
+        self.handoff.guest_profile = guest_profile;
         self.since = since;
         self.attached = None;
-        self.client_inputs.retain(|(client_input, _)| matches!(client_input, ClientInput::Grant(_)));
+        // The old client's input is void, but a grant came from an admin and still applies.
+        self.unacknowledged.retain(|buffered| matches!(buffered.input, ClientInput::Grant(_)));
     }
 
     pub(super) fn view(&self) -> Option<&VisitorView> {
-        self.guest_handoff.view.as_ref()
+        self.handoff.view.as_ref()
     }
 
     pub(super) fn is_attached(&self) -> bool {
         self.attached.is_some()
     }
 
-    /// Does nothing if they are with this host already.
+    /// Hands the guest's state and buffered input to `owner`. Does nothing if they are attached to it already.
     pub(super) fn attach(&mut self, owner: NodeId, attachment: u64, peers: &mut Peers, now: Instant) {
-        if self.attached.as_ref().is_some_and(|attached| attached.owner == owner) {
+        if self.is_attached_to(owner) {
             return;
         }
         self.leave(peers);
-        let waited =
-            self.client_inputs.front().map_or(0, |(_, received_at)| ticks_in((now - *received_at).as_secs_f64()));
-        let client_inputs = self.client_inputs.iter().map(|(client_input, _)| client_input.clone()).collect();
-        let guest_handoff =
-            NestedCbor::new(&GuestHandoff { attachment, client_inputs, waited, ..self.guest_handoff.clone() });
-        self.attached = Some(Attachment { owner, attachment, acknowledged: 0 });
-        self.send_to_owner(ToLayerOwner::Attach(self.since, guest_handoff), peers);
+        // The owner is told how long the input has waited, so that it does not take the backlog for speeding.
+        let waited = self.unacknowledged.front().map_or(0, |oldest| ticks_in((now - oldest.received_at).as_secs_f64()));
+        let client_inputs = self.unacknowledged.iter().map(|buffered| buffered.input.clone()).collect();
+        let handoff = NestedCbor::new(&GuestHandoff { attachment, client_inputs, waited, ..self.handoff.clone() });
+        self.attached = Some(Attachment { owner, id: attachment, acknowledged: 0 });
+        self.send_to_owner(ToLayerOwner::Attach(self.since, handoff), peers);
     }
 
+    /// Tells the current owner, if there is one, to drop the guest.
     pub(super) fn leave(&mut self, peers: &mut Peers) {
         self.send_to_owner(ToLayerOwner::Leave, peers);
         self.abandon();
     }
 
+    /// Ends the attachment if it is to `node`, without telling that node.
     pub(super) fn detach_from(&mut self, node: NodeId) {
-        if self.attached.as_ref().is_some_and(|attached| attached.owner == node) {
+        if self.is_attached_to(node) {
             self.abandon();
         }
     }
 
-    /// Ends an attachment with no last word from its host. What may have been done, and would be wrong to do twice, is let go.
+    fn is_attached_to(&self, node: NodeId) -> bool {
+        self.attached.as_ref().is_some_and(|attached| attached.owner == node)
+    }
+
+    /// Ends an attachment without learning how much of the input its owner applied.
     fn abandon(&mut self) {
         if self.attached.take().is_some() {
-            self.client_inputs.retain(|(client_input, _)| !matches!(client_input, ClientInput::Act(_)));
+            // Other input is safe to replay, but an action on an object must not happen twice.
+            self.unacknowledged.retain(|buffered| !matches!(buffered.input, ClientInput::Act(_)));
         }
     }
 
-    pub(super) fn client_input(&mut self, client_input: ClientInput, peers: &mut Peers, now: Instant) {
-        let message = match &client_input {
+    /// Sends an input to the owner, if the guest is attached, and buffers it until it is acknowledged.
+    pub(super) fn send_input(&mut self, input: ClientInput, peers: &mut Peers, now: Instant) {
+        let message = match &input {
             ClientInput::Move { correction, space, motion } => {
                 ToLayerOwner::Move(*correction, WirePose::of(&space.0, motion))
             }
             other => ToLayerOwner::ClientInput(NestedCbor::new(other)),
         };
         self.send_to_owner(message, peers);
-        self.client_inputs.push_back((client_input, now));
-        self.acknowledge(self.client_inputs.len().saturating_sub(MAX_CLIENT_INPUTS));
+        self.unacknowledged.push_back(BufferedInput { input, received_at: now });
+        // When the buffer is full, the oldest input is dropped as if it had been acknowledged.
+        self.acknowledge(self.unacknowledged.len().saturating_sub(MAX_CLIENT_INPUTS));
     }
 
     pub(super) fn set_avatar(&mut self, avatar: Option<Arc<str>>, peers: &mut Peers) {
-        self.guest_handoff.guest_profile.member.avatar = avatar;
+        self.handoff.guest_profile.member.avatar = avatar;
         self.publish_presence(peers);
     }
 
+    /// Applies a message from the owner, and returns any notice in it for the guest's session.
+    ///
+    /// Owners send no acknowledgements as such. They apply input in order, so the visible effect of one input
+    /// acknowledges it and all before it.
     pub(super) fn receive(&mut self, attachment: u64, message: ToGateway, peers: &mut Peers) -> Option<Notice> {
-        self.attached.as_ref().filter(|attached| attached.attachment == attachment)?;
+        if self.attached.as_ref().is_none_or(|attached| attached.id != attachment) {
+            return None;
+        }
         match message {
             ToGateway::View(view, tick) => {
                 let view = view.open()?;
+                // A forced change of position that is not a rejected move is taken for the oldest request to travel.
                 let has_travelled = |before: &VisitorView| {
                     before.correction != view.correction && view.correction.via != Via::Correction
                 };
@@ -128,12 +161,12 @@ impl GatewayGuest {
                     self.acknowledge_through(|client_input| matches!(client_input, ClientInput::Travel(_)));
                 }
                 self.layer = Some(view.space.id.clone());
-                self.guest_handoff.view = Some(view);
+                self.handoff.view = Some(view);
                 self.record_validated(tick);
                 self.publish_presence(peers);
             }
             ToGateway::Step(wire_pose, tick) => {
-                self.guest_handoff.view.as_mut()?.current = wire_pose.motion();
+                self.handoff.view.as_mut()?.current = wire_pose.motion();
                 self.record_validated(tick);
             }
             ToGateway::Notice(notice) => {
@@ -148,46 +181,60 @@ impl GatewayGuest {
         None
     }
 
-    /// A move that has been judged fair leaves them just where it said.
+    /// Records that the view is as of the owner's `tick`, and acknowledges the move that led to it.
     fn record_validated(&mut self, tick: u64) {
-        self.guest_handoff.passage = None;
-        self.guest_handoff.credit = None;
-        self.guest_handoff.tick = tick;
+        // The passage and the credit came with the last redirect, and the view has now overtaken them.
+        self.handoff.passage = None;
+        self.handoff.credit = None;
+        self.handoff.tick = tick;
+        // An accepted move leaves the guest exactly where it said, so the position identifies the move.
         let feet = self.view().map(|view| view.current.pose.position);
-        self.acknowledge_through(|client_input| matches!(client_input, ClientInput::Move { motion, .. } if Some(motion.pose.position) == feet));
+        self.acknowledge_through(|input| match input {
+            ClientInput::Move { motion, .. } => Some(motion.pose.position) == feet,
+            _ => false,
+        });
     }
 
-    fn follow_redirect(&mut self, Redirect { layer, heard, mut guest_handoff }: Redirect) {
+    /// Takes back a guest who is bound for a layer that their owner does not own, which leaves them unattached.
+    fn follow_redirect(&mut self, redirect: Redirect) {
+        let Redirect { layer, heard, guest_handoff: mut handoff } = redirect;
         let acknowledged = self.attached.take().map_or(0, |attached| attached.acknowledged);
         let received_at = Instant::now();
+        // The owner received the first `heard` inputs of the attachment. It has either applied each or returned it in
+        // the handoff, so the copies here are dropped. The returned inputs go before those that it never received.
         self.acknowledge(heard.saturating_sub(acknowledged) as usize);
-        guest_handoff
-            .client_inputs
-            .drain(..)
-            .rev()
-            .for_each(|client_input| self.client_inputs.push_front((client_input, received_at)));
-        self.guest_handoff = GuestHandoff { guest_profile: self.guest_handoff.guest_profile.clone(), ..guest_handoff };
+        for input in handoff.client_inputs.drain(..).rev() {
+            self.unacknowledged.push_front(BufferedInput { input, received_at });
+        }
+        // The gateway's profile is the newer one, since a change of avatar is not sent to the owner.
+        self.handoff = GuestHandoff { guest_profile: self.handoff.guest_profile.clone(), ..handoff };
         self.layer = Some(layer);
     }
 
+    /// Drops buffered inputs up to and including the first that matches, if any does.
     fn acknowledge_through(&mut self, is_last: impl Fn(&ClientInput) -> bool) {
-        self.acknowledge(
-            self.client_inputs.iter().position(|(client_input, _)| is_last(client_input)).map_or(0, |index| index + 1),
-        );
+        if let Some(index) = self.unacknowledged.iter().position(|buffered| is_last(&buffered.input)) {
+            self.acknowledge(index + 1);
+        }
     }
 
+    /// Drops the oldest `count` buffered inputs.
     fn acknowledge(&mut self, count: usize) {
-        let count = self.client_inputs.drain(..count.min(self.client_inputs.len())).len();
-        self.attached.iter_mut().for_each(|attached| attached.acknowledged += count as u64);
+        let count = count.min(self.unacknowledged.len());
+        self.unacknowledged.drain(..count);
+        if let Some(attached) = &mut self.attached {
+            attached.acknowledged += count as u64;
+        }
     }
 
+    /// Broadcasts who the guest is and which layer they are in, if that has changed.
     fn publish_presence(&mut self, peers: &mut Peers) {
         let since = self.since;
-        let member = self.guest_handoff.guest_profile.member.clone();
-        let guest_presence = self.view().map(|view| GuestPresence { since, member, layer: view.space.id.clone() });
-        if guest_presence != self.published_presence {
-            peers.broadcast(&PeerMessage::GuestPresence(self.visitor, guest_presence.clone()));
-            self.published_presence = guest_presence;
+        let member = self.handoff.guest_profile.member.clone();
+        let presence = self.view().map(|view| GuestPresence { since, member, layer: view.space.id.clone() });
+        if presence != self.published_presence {
+            peers.broadcast(&PeerMessage::GuestPresence(self.visitor, presence.clone()));
+            self.published_presence = presence;
         }
     }
 

@@ -1,4 +1,5 @@
-//! A branch as a gateway: it sees to it that each of its sessions' guests is lodged with the owner of their layer, and with no other.
+//! A node's role as a gateway: it keeps each guest whose socket it holds attached to the owner of their layer, and to
+//! no other node.
 
 mod guest;
 
@@ -20,18 +21,19 @@ use crate::server::room_feed::{Notice, Presence};
 
 pub(super) struct Gateway {
     guests: BTreeMap<VisitorId, GatewayGuest>,
-    /// Those who have been seated and are not lodged, or may be in the wrong place.
+    /// The guests who are unattached, or who may be attached to the wrong node.
     pending: BTreeSet<VisitorId>,
-    /// The last that was begun. No two nodes' are alike.
-    attachment: u64,
+    /// The latest attachment id. Ids count up from the node's random id, so two nodes' ids are all but sure to differ.
+    last_attachment: u64,
 }
 
 impl Gateway {
     pub(super) fn new(own: NodeId) -> Self {
-        Self { guests: BTreeMap::new(), pending: BTreeSet::new(), attachment: own.0 }
+        Self { guests: BTreeMap::new(), pending: BTreeSet::new(), last_attachment: own.0 }
     }
 
-    /// A guest who is in the room already is taken over where they are, whichever node their last session was with.
+    /// Adds the guest of a new session. A guest who is in the room already is taken over where they are, whichever node
+    /// had their last session.
     pub(super) fn add(
         &mut self,
         visitor: VisitorId,
@@ -40,7 +42,7 @@ impl Gateway {
         peers: &mut Peers,
     ) {
         let since = shared_state.hybrid_time(peers.own);
-        let layer = shared_state.guest_presence(visitor).map(|it| it.layer.clone());
+        let layer = shared_state.guest_presence(visitor).map(|presence| presence.layer.clone());
         match self.guests.get_mut(&visitor) {
             Some(guest) => guest.replace_session(guest_profile, since),
             None => _ = self.guests.insert(visitor, GatewayGuest::new(visitor, guest_profile, since, layer)),
@@ -59,26 +61,30 @@ impl Gateway {
         self.guests.contains_key(&visitor)
     }
 
-    /// Whether a session that began then has taken the place of one here.
+    /// Whether this node has a session for the visitor that began before `since`.
     pub(super) fn is_replaced(&self, visitor: VisitorId, since: HybridTime) -> bool {
         self.guests.get(&visitor).is_some_and(|guest| guest.since < since)
     }
 
-    pub(super) fn client_input(
+    pub(super) fn send_input(
         &mut self,
         visitor: VisitorId,
         client_input: ClientInput,
         peers: &mut Peers,
         now: Instant,
     ) {
-        self.guests.entry(visitor).and_modify(|guest| guest.client_input(client_input, peers, now));
+        if let Some(guest) = self.guests.get_mut(&visitor) {
+            guest.send_input(client_input, peers, now);
+        }
     }
 
     pub(super) fn set_avatar(&mut self, visitor: VisitorId, avatar: Option<Arc<str>>, peers: &mut Peers) {
-        self.guests.entry(visitor).and_modify(|guest| guest.set_avatar(avatar, peers));
+        if let Some(guest) = self.guests.get_mut(&visitor) {
+            guest.set_avatar(avatar, peers);
+        }
     }
 
-    /// Gives any notice that is for the session.
+    /// Applies an owner's message about a guest, and returns any notice in it for their session.
     pub(super) fn receive(
         &mut self,
         visitor: VisitorId,
@@ -88,31 +94,38 @@ impl Gateway {
     ) -> Option<Notice> {
         let guest = self.guests.get_mut(&visitor)?;
         let notice = guest.receive(attachment, message, peers);
-        self.pending.extend((!guest.is_attached()).then_some(visitor));
+        if !guest.is_attached() {
+            self.pending.insert(visitor);
+        }
         notice
     }
 
-    /// Whatever has lately passed between this node and another may have been lost.
+    /// Ends every attachment to `node`, because messages to or from it may have been lost.
     pub(super) fn detach_from(&mut self, node: NodeId) {
-        self.guests.values_mut().for_each(|guest| guest.detach_from(node));
+        for guest in self.guests.values_mut() {
+            guest.detach_from(node);
+        }
         self.recheck_all();
     }
 
-    /// Layers have changed hands.
+    /// Has the next [`Self::attach_pending`] check every guest, as is needed when layers change owners.
     pub(super) fn recheck_all(&mut self) {
         self.pending = self.guests.keys().copied().collect();
     }
 
-    /// Lodges all who can be. Any runtime will do for finding where a newcomer starts, or where to go from a layer that is gone.
+    /// Attaches each pending guest to the owner of their layer. A guest whose layer has no owner just now stays
+    /// pending.
     pub(super) fn attach_pending(&mut self, atlas: &Atlas, peers: &mut Peers, now: Instant) {
         self.pending.retain(|visitor| {
             let Some(guest) = self.guests.get_mut(visitor) else { return false };
             let layer = guest.layer.as_ref();
+            // Any runtime can find where a newcomer starts, or where to go from a layer that has been removed, so this
+            // node's is used. It redirects the guest if that place is another node's.
             let has_no_known_layer = layer.is_none_or(|layer| atlas.layer(layer).is_none());
             let owner = layer.and_then(|layer| peers.owner(layer)).or(has_no_known_layer.then_some(peers.own));
             if let Some(owner) = owner {
-                self.attachment = self.attachment.wrapping_add(1);
-                guest.attach(owner, self.attachment, peers, now);
+                self.last_attachment = self.last_attachment.wrapping_add(1);
+                guest.attach(owner, self.last_attachment, peers, now);
             }
             owner.is_none()
         });
@@ -130,17 +143,20 @@ impl Gateway {
         self.guests.values().filter_map(|guest| guest.view().cloned()).collect()
     }
 
+    /// The messages that tell a peer of all of this node's guests.
     pub(super) fn presence_messages(&self) -> impl Iterator<Item = PeerMessage> + '_ {
         self.guests.iter().filter_map(|(&visitor, guest)| {
             Some(PeerMessage::GuestPresence(visitor, Some(guest.published_presence.clone()?)))
         })
     }
 
+    /// Where one of this node's guests is, or all are.
     pub(super) fn presences(&self, only: Option<VisitorId>) -> Vec<Presence> {
-        let guests = self.guests.values().filter_map(|it| Some((it.view()?, &it.published_presence.as_ref()?.member)));
-        guests
+        self.guests
+            .values()
+            .filter_map(|guest| Some((guest.view()?, &guest.published_presence.as_ref()?.member)))
             .filter(|(view, _)| only.is_none_or(|id| id == view.id))
-            .map(|(view, it)| Presence::of(view, it))
+            .map(|(view, member)| Presence::of(view, member))
             .collect()
     }
 }

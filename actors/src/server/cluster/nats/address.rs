@@ -1,4 +1,7 @@
-//! What a NATS URL says. The client would ignore its credentials and its query, and is never shown either as text.
+//! Parses a NATS URL into an address and options.
+//!
+//! The NATS client would ignore the URL's credentials and query, so those are passed as options. It never sees them as
+//! text that it might log.
 
 use async_nats::{ConnectOptions, ServerAddr};
 use enfilade_messages::{Code, Problem, Result};
@@ -10,13 +13,13 @@ pub(super) struct Address {
     pub options: ConnectOptions,
     /// How many of NATS's servers keep the leases.
     pub replicas: usize,
-    /// What it can be called in print.
+    /// The URL without its credentials and query, which is safe to print.
     name: String,
 }
 
 impl Address {
     pub(super) fn parse(text: &str) -> Result<Self> {
-        // What has not been understood may be a part of a password, so none of it is quoted.
+        // Text that failed to parse may be part of a password, so errors quote none of it.
         let unusable = |cause: &str| Problem::new(Code::Usage, format!("the cluster's URL cannot be used: {cause}"));
         let malformed = || {
             unusable(

@@ -1,5 +1,7 @@
-//! Leases, as keys in a bucket whose entries expire. Each write names the revision that it replaces, so only one node can take a
-//! key, and none can renew one that it has lost.
+//! Leases, as keys in a JetStream bucket whose entries expire.
+//!
+//! Each write is a compare-and-swap on the key's revision, so only one node can take a key, and no node can renew a key
+//! that it has lost.
 
 use std::error::Error;
 use std::sync::Arc;
@@ -18,9 +20,9 @@ use crate::Term;
 use crate::server::cluster::{HEARTBEAT_INTERVAL, LEASE_TTL, Lease, NodeId};
 
 const BUCKET: &str = "enfilade";
-/// How long before its key could expire a holder stops acting, for clocks that differ in pace and for a tick to end.
+/// How long before its key could expire a holder stops acting. It allows for clock drift, and for a tick to finish.
 const SAFETY_MARGIN: Duration = Duration::from_millis(500);
-/// How long one attempt may take.
+/// How long one attempt to take, renew or free a lease may last.
 const ATTEMPT_TIMEOUT: Duration = Duration::from_secs(1);
 
 type Outcome<T> = Result<T, Box<dyn Error + Send + Sync>>;
@@ -29,13 +31,14 @@ pub(super) struct Bucket {
     context: Context,
     config: Config,
     keys: Store,
-    /// The value of this node's keys.
+    /// The value that this node writes to its keys.
     holder_id: Bytes,
 }
 
 impl Bucket {
     pub(super) async fn open(client: Client, replicas: usize, NodeId(node): NodeId) -> Outcome<Arc<Self>> {
-        // NATS 2.9 cannot make a bucket as this client asks for one, but a bucket is only such a stream.
+        // NATS 2.9 rejects this client's request to create a bucket, so the stream behind the bucket is created
+        // directly.
         let config = Config {
             name: format!("KV_{BUCKET}"),
             subjects: vec![format!("$KV.{BUCKET}.>")],
@@ -61,20 +64,22 @@ impl Bucket {
         Ok(Arc::new(Self { context, config, keys, holder_id: format!("{node:x}").into() }))
     }
 
-    /// Keeps `lease` up for as long as anybody looks at it, and then frees the key.
+    /// Takes the key when it is free and renews it, publishing each result to `lease`. Frees the key once `lease` has
+    /// no receivers.
     pub(super) async fn keep_alive(self: Arc<Self>, key: String, lease: watch::Sender<Option<Lease>>) {
         let mut revision = None;
         while !lease.is_closed() {
             let before = lease.borrow().clone();
+            // A failed attempt leaves the published lease as it is, to run out by itself.
             let pause = match timeout(ATTEMPT_TIMEOUT, self.renew(&key, &mut revision, before)).await {
-                Ok(Ok(now)) => {
-                    let pause = if now.is_some() { HEARTBEAT_INTERVAL } else { RETRY_DELAY };
-                    lease.send_replace(now);
+                Ok(Ok(renewed)) => {
+                    let pause = if renewed.is_some() { HEARTBEAT_INTERVAL } else { RETRY_DELAY };
+                    lease.send_replace(renewed);
                     pause
                 }
                 Ok(Err(error)) => {
                     tracing::debug!(key, "a lease could not be written: {error}");
-                    // NATS may have come back without its files.
+                    // NATS may have restarted without its files, in which case this creates the bucket again.
                     _ = timeout(ATTEMPT_TIMEOUT, self.info()).await;
                     RETRY_DELAY
                 }
@@ -90,33 +95,39 @@ impl Bucket {
         }
     }
 
-    /// None if another has it. A lease that has lapsed is never prolonged: it is taken anew, under a later term.
+    /// Makes one attempt to take or renew a lease. Returns `None` if another node holds it.
+    ///
+    /// `revision` is that of this node's last write to the key. A lease that has lapsed is never extended: it is taken
+    /// again, with a later fencing token.
     async fn renew(&self, key: &str, revision: &mut Option<u64>, before: Option<Lease>) -> Outcome<Option<Lease>> {
+        // The time is read before the write, so the lease ends here before the key can expire at the broker.
         let until = Instant::now() + LEASE_TTL - SAFETY_MARGIN;
         let mut is_unbroken = true;
-        let written = match self.write(key, *revision).await? {
-            Some(written) => Some(written),
-            None => {
-                let entry = self.keys.entry(key).await?;
-                // The answer to a write of its own may have been lost.
-                is_unbroken = entry.as_ref().is_some_and(|entry| entry.value == self.holder_id);
-                let is_free = is_unbroken || entry.as_ref().is_none_or(|entry| entry.operation != Operation::Put);
-                self.write(key, is_free.then(|| entry.map_or(0, |entry| entry.revision))).await?
+        let mut written = self.write(key, *revision).await?;
+        if written.is_none() {
+            let entry = self.keys.entry(key).await?;
+            // The key may be this node's at a revision that it never learned, if the reply to a write was lost.
+            is_unbroken = entry.as_ref().is_some_and(|entry| entry.value == self.holder_id);
+            let is_free = entry.as_ref().is_none_or(|entry| entry.operation != Operation::Put);
+            if is_unbroken || is_free {
+                // Revision 0 means that the key must not exist.
+                written = self.write(key, Some(entry.map_or(0, |entry| entry.revision))).await?;
             }
-        };
+        }
         *revision = written;
         let Some(revision) = written else { return Ok(None) };
-        if let Some(Lease { term, valid }) = before.filter(|it| is_unbroken && Instant::now() < it.valid.end) {
+        if let Some(Lease { term, valid }) = before.filter(|lease| is_unbroken && Instant::now() < lease.valid.end) {
             return Ok(Some(Lease { term, valid: valid.start..until }));
         }
-        // A bucket that is younger than a lease may stand in for one that was lost, whose holders have yet to find out.
+        // This is a new lease. A bucket that is younger than a lease may have replaced a lost one whose holders are
+        // still acting, so the lease starts only once all of theirs must have run out.
         let Info { created, state, .. } = self.info().await?;
         let age = Duration::try_from(state.last_timestamp - created).unwrap_or_default();
         let term = Term { era: (state.last_timestamp.unix_timestamp_nanos() / 1_000_000) as i64, revision };
         Ok(Some(Lease { term, valid: Instant::now() + LEASE_TTL.saturating_sub(age)..until }))
     }
 
-    /// The new revision, if there is an `expected` one and the key was at it.
+    /// Writes the key if it is at the `expected` revision, and returns the new one. Does nothing without `expected`.
     async fn write(&self, key: &str, expected: Option<u64>) -> Outcome<Option<u64>> {
         let Some(expected) = expected else { return Ok(None) };
         match self.keys.update(key, self.holder_id.clone(), expected).await {
@@ -125,6 +136,7 @@ impl Bucket {
         }
     }
 
+    /// Fetches the state of the bucket's stream, creating the stream if it is missing.
     async fn info(&self) -> Outcome<Info> {
         Ok(self.context.get_or_create_stream(&self.config).await?.cached_info().clone())
     }

@@ -1,4 +1,7 @@
-//! The only code that speaks NATS. A cluster's subjects are `enfilade.<version>.<cluster>.all`, and the same with a node's id.
+//! The [`Broker`] on NATS, and the only code that speaks NATS.
+//!
+//! Broadcasts go to the subject `enfilade.<version>.<cluster>.all`. Messages for one node have its id in place of
+//! `all`.
 
 mod address;
 mod leases;
@@ -17,11 +20,11 @@ use tokio::sync::watch;
 
 use super::{Broker, Connection, Lease, NodeId};
 
-/// That of what nodes say to each other.
+/// The version of the protocol between nodes. Nodes of different versions do not receive each other's messages.
 const PROTOCOL_VERSION: u32 = 2;
 /// How many messages may wait to be sent.
 const MAX_QUEUED: usize = 4096;
-/// How soon anything that has failed is tried again.
+/// How soon a failed operation is tried again.
 const RETRY_DELAY: Duration = Duration::from_millis(100);
 
 struct Nats {
@@ -48,11 +51,14 @@ pub(super) async fn connect(url: &str, cluster: &str, node: NodeId) -> Result<Co
 
     let subscribe = async |to| client.subscribe(subject(cluster, to)).await.map_err(|error| address.failure(error));
     let messages = futures_util::stream::select(subscribe(None).await?, subscribe(Some(node)).await?);
+    // Publishing can wait and `post` must not, so a task publishes from a bounded queue.
     let (outbox, queued) = flume::bounded::<(String, Vec<u8>)>(MAX_QUEUED);
     let sender = client.clone();
     tokio::spawn(async move {
         while let Ok((subject, message)) = queued.recv_async().await {
-            _ = sender.publish(subject, message.into()).await.inspect_err(|error| tracing::debug!("NATS: {error}"));
+            if let Err(error) = sender.publish(subject, message.into()).await {
+                tracing::debug!("NATS: {error}");
+            }
         }
     });
     let nats = Nats { client, cluster: cluster.to_owned(), bucket, outbox };
@@ -66,7 +72,7 @@ fn subject(cluster: &str, to: Option<NodeId>) -> String {
 
 impl Broker for Nats {
     fn post(&self, to: Option<NodeId>, message: Vec<u8>) {
-        // The client would keep it for when it is back, by which time it would be stale.
+        // A disconnected client would buffer the message and send it on reconnecting, when it is stale.
         if self.client.connection_state() == State::Connected {
             _ = self.outbox.try_send((subject(&self.cluster, to), message));
         }

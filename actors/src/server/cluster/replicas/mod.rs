@@ -1,4 +1,5 @@
-//! What a gateway's guests can see: the replicas that it is sent of the layers that it watches.
+//! A gateway's replicas: read-only copies of the layers that its guests can see, which other nodes keep up to date with
+//! deltas. [`ReplicaPublisher`] is the sending side.
 
 mod replica_publisher;
 
@@ -18,8 +19,10 @@ use crate::server::interest_index::VisibleLayers;
 
 #[derive(Default)]
 pub(super) struct Replicas {
+    /// The layers that this node has asked to be sent.
     pub watched: BTreeSet<SpaceId>,
     pub visible_layers: VisibleLayers,
+    /// One replica for each layer and sender. A node that does not own a layer may still have mirrors in it.
     replicas: BTreeMap<(SpaceId, NodeId), Replica>,
 }
 
@@ -30,7 +33,7 @@ struct Replica {
 }
 
 impl Replicas {
-    /// Watches these layers, and all that can be seen from them. Says whether that is a change.
+    /// Watches these layers and all that can be seen from them. Returns whether the watched set changed.
     pub(super) fn watch_from(&mut self, layers: BTreeSet<&SpaceId>) -> bool {
         let beyond = layers
             .iter()
@@ -38,18 +41,24 @@ impl Replicas {
             .flatten()
             .map(|visible_layer| visible_layer.layer());
         let watched = BTreeSet::from_iter(beyond.chain(layers.iter().copied()).cloned());
-        std::mem::replace(&mut self.watched, watched) != self.watched
+        let has_changed = watched != self.watched;
+        self.watched = watched;
+        has_changed
     }
 
-    /// `tick` is that of this node's runtime.
-    pub(super) fn apply(&mut self, replica_publisher: NodeId, layer: SpaceId, delta: ReplicaDelta, tick: u64) {
-        let key = (layer, replica_publisher);
+    /// Applies a delta from `sender`. `tick` is the current tick of this node's runtime.
+    pub(super) fn apply(&mut self, sender: NodeId, layer: SpaceId, delta: ReplicaDelta, tick: u64) {
+        let key = (layer, sender);
         match delta {
             ReplicaDelta::Crowd(crowd) => _ = self.replicas.entry(key).or_default().view.apply(crowd),
             ReplicaDelta::SceneChanges(changes, clock) => {
                 let scene_state =
                     Arc::make_mut(self.replicas.entry(key).or_default().scene_state.get_or_insert_default());
-                changes.open().into_iter().flatten().for_each(|change| scene_state.apply(change));
+                for change in changes.open().unwrap_or_default() {
+                    scene_state.apply(change);
+                }
+                // Nodes count ticks independently, so the replica keeps the offset of the layer's clock from this
+                // node's.
                 scene_state.lead = clock.wrapping_sub(tick) as i64;
             }
             ReplicaDelta::VisibleLayers(visible_layers) => {
@@ -59,26 +68,33 @@ impl Replicas {
         }
     }
 
-    pub(super) fn forget(&mut self, replica_publisher: NodeId) {
-        self.replicas.retain(|(_, node), _| *node != replica_publisher);
+    pub(super) fn forget(&mut self, sender: NodeId) {
+        self.replicas.retain(|(_, node), _| *node != sender);
     }
 
+    /// The state of the objects in each watched layer, according to its current owner.
     pub(super) fn scene_states<'a>(&'a self, peers: &'a Peers) -> impl Iterator<Item = (&'a SpaceId, Arc<SceneState>)> {
         let owned = self.replicas.iter().filter(|((layer, node), _)| peers.owner(layer) == Some(*node));
         owned.filter_map(|((layer, _), replica)| Some((layer, replica.scene_state.clone()?)))
     }
 
-    /// Everybody's figures, once each and in order of tag. Whoever is between two owners stays where they were `before`.
+    /// Merges the replicas' figures into one list, in order of tag and without duplicates.
+    ///
+    /// `before` is the previous result. A visitor who is between two owners is in no replica, and keeps their pose from
+    /// there so that they do not flicker.
     pub(super) fn poses(&self, before: &[QuantisedPose], layers: &VisitorLayers, peers: &Peers) -> Vec<QuantisedPose> {
-        let listed = |pose: &QuantisedPose| layers.get(&pose.tag.visitor());
-        let painted = self.replicas.iter().flat_map(|((layer, node), replica)| {
+        let layer_of = |pose: &QuantisedPose| layers.get(&pose.tag.visitor());
+        let replicated = self.replicas.iter().flat_map(|((layer, node), replica)| {
             let is_owner = peers.owner(layer) == Some(*node);
             replica.view.spots().iter().filter(move |pose| is_owner || pose.tag.is_mirror())
         });
-        let is_due =
-            |pose: &&QuantisedPose| !pose.tag.is_mirror() && listed(pose).is_some_and(|it| self.watched.contains(it));
-        let mut poses =
-            Vec::from_iter(painted.filter(|pose| listed(pose).is_some()).chain(before.iter().filter(is_due)));
+        // A replica may still show a visitor who has left the room.
+        let current = replicated.filter(|pose| layer_of(pose).is_some());
+        let carried_over = before
+            .iter()
+            .filter(|pose| !pose.tag.is_mirror() && layer_of(pose).is_some_and(|layer| self.watched.contains(layer)));
+        let mut poses = Vec::from_iter(current.chain(carried_over));
+        // The sort is stable, so a current pose comes before an old one and is the one that is kept.
         poses.sort_by_key(|pose| pose.tag);
         poses.dedup_by_key(|pose| pose.tag);
         poses.into_iter().cloned().collect()

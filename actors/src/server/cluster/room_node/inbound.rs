@@ -1,4 +1,4 @@
-//! What a branch makes of its sessions' node requests, and of the nodes' notes.
+//! How a room's task handles what it receives: requests from this node's sessions and API, and messages from peers.
 
 use std::collections::BTreeMap;
 use std::time::Instant;
@@ -24,50 +24,55 @@ impl RoomNodeTask {
             }
             NodeRequest::Presences(only, reply) => self.peer_queries.begin(only, reply, &mut self.peers, now),
             NodeRequest::Nodes(reply) => _ = reply.send(self.nodes()),
-            NodeRequest::Retire(reply) => (self.retirement, self.is_placement_stale) = (Some(reply), true),
+            NodeRequest::Retire(reply) => {
+                self.retirement = Some(reply);
+                self.is_placement_stale = true;
+            }
         }
     }
 
+    /// Sends a command to wherever it must go in a cluster. A single server would give it straight to its runtime.
     fn route_command(&mut self, command: Command, now: Instant) {
         let peers = &mut self.peers;
-        let mut order = |visitor, client_input| {
-            peers.broadcast(&PeerMessage::SessionCommand(
-                visitor,
-                SessionCommand::ClientInput(NestedCbor::new(&client_input)),
-            ))
+        // `Unlock` and `Travel` may be for a guest of any node, so they are broadcast for the guest's gateway to pick
+        // up.
+        let mut send_to_gateway = |visitor, input| {
+            let command = SessionCommand::ClientInput(NestedCbor::new(&input));
+            peers.broadcast(&PeerMessage::SessionCommand(visitor, command));
         };
         match command {
-            Command::Unlock(visitor, waypoint) => order(visitor, ClientInput::Grant(waypoint)),
-            Command::Travel(visitor, request) => order(visitor, ClientInput::Travel(request)),
+            Command::Unlock(visitor, waypoint) => send_to_gateway(visitor, ClientInput::Grant(waypoint)),
+            Command::Travel(visitor, request) => send_to_gateway(visitor, ClientInput::Travel(request)),
             Command::Receive(visitor, guest_profile) => {
                 self.gateway.add(visitor, *guest_profile, &mut self.shared_state, peers)
             }
             Command::Leave(visitor) => self.gateway.remove(visitor, peers),
-            Command::ClientInput(visitor, client_input) => self.gateway.client_input(visitor, client_input, peers, now),
+            Command::ClientInput(visitor, client_input) => self.gateway.send_input(visitor, client_input, peers, now),
             Command::Hear(RemoteUpdate::Wears(visitor, avatar)) => self.gateway.set_avatar(visitor, avatar, peers),
             Command::Hear(RemoteUpdate::Event(event)) => {
-                Notice::of(*event.clone())
-                    .into_iter()
-                    .for_each(|notice| peers.broadcast(&PeerMessage::Announcement(notice)));
+                if let Some(notice) = Notice::of(*event.clone()) {
+                    peers.broadcast(&PeerMessage::Announcement(notice));
+                }
                 self.room_feed.link.send(Command::Hear(RemoteUpdate::Event(event)));
             }
             other => _ = self.room_feed.link.send(other),
         }
     }
 
+    /// Describes every live node for the dashboard, in order of name.
     fn nodes(&self) -> Vec<NodeStatus> {
         let membership = self.bridge.membership.load();
         let owners = self.peers.owners();
         let nodes = membership.nodes().map(|(node, heartbeat)| {
             let is_self = node == self.peers.own;
-            let owned = owners.iter().filter(|(_, (_, owner))| *owner == node).map(|(layer, _)| layer.clone());
+            let owned = owners.iter().filter(|(_, owner)| owner.node == node).map(|(layer, _)| layer.clone());
             let layers = if is_self { self.lease_manager.owned().into_keys().collect() } else { owned.collect() };
             let id = format!("{:x}", node.0);
             let name = heartbeat.name.clone();
             let room_status = heartbeat.rooms.get(&self.room_feed.room);
             let own = self.mailbox.room_status();
-            let (sessions, differs) =
-                room_status.map_or((0, false), |it| (it.sessions, !is_self && it.world != own.world));
+            let sessions = room_status.map_or(0, |status| status.sessions);
+            let differs = !is_self && room_status.is_some_and(|status| status.world != own.world);
             NodeStatus { id, name, is_self, is_draining: heartbeat.is_draining, differs, sessions, layers }
         });
         let mut nodes = Vec::from_iter(nodes);
@@ -81,20 +86,27 @@ impl RoomNodeTask {
             tracing::debug!(room = self.room_feed.room, "the line to another node has been opened anew");
             self.send_full_state(from);
         }
-        batch.into_iter().for_each(|batch| self.receive_batch(from, batch, now));
+        if let Some(batch) = batch {
+            self.receive_batch(from, batch, now);
+        }
     }
 
-    /// Has a node told all that it should know. Its replicas follow when it says what it watches.
+    /// Queues this node's full state for a peer that is new, or whose channel has been reset.
     pub(super) fn send_full_state(&mut self, node: NodeId) {
+        // The peer's replicas start again from nothing, once it says what it watches.
         self.replica_publisher.forget(node);
+        // Guests whose layers the peer still owns are attached again before the flush, and so are part of the same
+        // batch.
         self.gateway.detach_from(node);
-        let own =
-            [PeerMessage::Owning(self.lease_manager.owned()), PeerMessage::Watching(self.replicas.watched.clone())];
-        let messages = own.into_iter().chain(self.gateway.presence_messages()).chain(self.shared_state.flag_messages());
-        messages.for_each(|message| self.peers.send(node, message));
+        self.peers.send(node, PeerMessage::Owning(self.lease_manager.owned()));
+        self.peers.send(node, PeerMessage::Watching(self.replicas.watched.clone()));
+        for message in self.gateway.presence_messages().chain(self.shared_state.flag_messages()) {
+            self.peers.send(node, message);
+        }
     }
 
-    /// Forgets all that a node has said. Its guests are only in doubt.
+    /// Forgets a peer's layers, presences and replicas. Its guests are only marked as unconfirmed, so that those whom
+    /// it attaches again never leave the runtime.
     pub(super) fn forget_peer_state(&mut self, node: NodeId) {
         self.peers.set_layers(node, BTreeMap::new());
         self.shared_state.forget(node);
@@ -103,6 +115,8 @@ impl RoomNodeTask {
         self.is_placement_stale = true;
     }
 
+    /// Applies a batch. A full state replaces all that the peer sent before, so its guests that are not in it are
+    /// evicted.
     pub(super) fn receive_batch(
         &mut self,
         from: NodeId,
@@ -112,7 +126,9 @@ impl RoomNodeTask {
         if is_full_state {
             self.forget_peer_state(from);
         }
-        messages.into_iter().for_each(|message| self.receive(from, message, now));
+        for message in messages {
+            self.receive(from, message, now);
+        }
         if is_full_state {
             self.layer_owner.evict_unconfirmed();
         }
@@ -121,6 +137,7 @@ impl RoomNodeTask {
     fn receive(&mut self, from: NodeId, message: PeerMessage, now: Instant) {
         let peers = &mut self.peers;
         match message {
+            // An attachment is ignored if the visitor has begun a later session on any node.
             PeerMessage::ToLayerOwner(visitor, ToLayerOwner::Attach(since, _))
                 if self.shared_state.guest_presence(visitor).is_some_and(|latest| latest.since > since) => {}
             PeerMessage::ToLayerOwner(visitor, message) => _ = self.layer_owner.receive(from, visitor, message, now),
@@ -128,10 +145,9 @@ impl RoomNodeTask {
                 self.notices.extend(self.gateway.receive(visitor, attachment, news, peers))
             }
             PeerMessage::SessionCommand(visitor, SessionCommand::ClientInput(client_input)) => {
-                client_input
-                    .open()
-                    .into_iter()
-                    .for_each(|client_input| self.gateway.client_input(visitor, client_input, peers, now));
+                if let Some(input) = client_input.open() {
+                    self.gateway.send_input(visitor, input, peers, now);
+                }
             }
             PeerMessage::SessionCommand(visitor, SessionCommand::Dismiss) => self.end_session(visitor, dismissed()),
             PeerMessage::Watching(layers) => self.replica_publisher.set_watched(from, layers, peers),
@@ -145,14 +161,12 @@ impl RoomNodeTask {
                 self.is_placement_stale = true;
             }
             PeerMessage::LayerHandoff(layer, layer_state) => self.lease_manager.keep_handoff(layer, layer_state),
-            PeerMessage::GuestPresence(visitor, guest_presence) => {
-                if guest_presence
-                    .as_ref()
-                    .is_some_and(|guest_presence| self.gateway.is_replaced(visitor, guest_presence.since))
-                {
+            PeerMessage::GuestPresence(visitor, presence) => {
+                // A visitor has one session in the whole cluster, so a later one elsewhere ends the one here.
+                if presence.as_ref().is_some_and(|presence| self.gateway.is_replaced(visitor, presence.since)) {
                     self.end_session(visitor, replaced());
                 }
-                self.shared_state.set_presence(visitor, from, guest_presence);
+                self.shared_state.set_presence(visitor, from, presence);
             }
             PeerMessage::Flag(name, hybrid_time, is_set) => {
                 if self.shared_state.set_flag(&name, hybrid_time, is_set) {
@@ -169,6 +183,7 @@ impl RoomNodeTask {
         }
     }
 
+    /// Removes a guest and closes their session, if this node is their gateway.
     pub(super) fn end_session(&mut self, visitor: VisitorId, close_reason: CloseReason) {
         if self.gateway.has(visitor) {
             self.gateway.remove(visitor, &mut self.peers);

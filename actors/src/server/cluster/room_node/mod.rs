@@ -1,4 +1,7 @@
-//! One node's part in one room. It is a task that sessions, other nodes and the room's runtime all wake.
+//! The task that plays this node's part in one room, as both an owner and a gateway.
+//!
+//! It wakes for each tick of the room's runtime, each fragment from a peer and each request from a session.
+//! [`RoomNodeTask::run`] gives the order of its work.
 
 mod inbound;
 mod peer_queries;
@@ -28,24 +31,27 @@ use super::{Bridge, NodeId};
 use crate::server::room::WorldRevision;
 use crate::server::room_feed::{Notice, Presence, RoomFeed};
 
-/// How many node requests may wait, and how many fragments. Sessions then wait too; a fragment is lost, and its line is opened anew.
+/// How many requests may be queued, and how many fragments. Beyond that a session waits, and a fragment is dropped,
+/// which resets its channel.
 const MAX_QUEUED: usize = 4096;
 
-/// The way to a room's branch.
+/// The handle to a room's [`RoomNodeTask`].
 pub(in crate::server) struct RoomNode(flume::Sender<NodeRequest>);
 
 pub(in crate::server) enum NodeRequest {
-    /// What a server that is alone would tell its runtime.
+    /// A command that a single server would send straight to its runtime.
     Command(Command),
+    /// Ends a visitor's session, on whichever node has it.
     Dismiss(VisitorId),
+    /// Asks all nodes where one visitor is, or all are.
     Presences(Option<VisitorId>, oneshot::Sender<Vec<Presence>>),
     Nodes(oneshot::Sender<Vec<NodeStatus>>),
-    /// Ends the branch once it has given up its layers, and bequeathed their layer states. Its guests are left as they are, to
-    /// be taken over when their clients come to another node.
+    /// Ends the task once it has released its layers and handed off their states. Its guests are left as they are, to
+    /// be taken over when their clients connect to another node.
     Retire(oneshot::Sender<()>),
 }
 
-/// A node, as an admin is shown it.
+/// A node, as the API shows it to an admin.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(in crate::server) struct NodeStatus {
@@ -53,13 +59,13 @@ pub(in crate::server) struct NodeStatus {
     name: String,
     is_self: bool,
     is_draining: bool,
-    /// Whether its world is unlike this node's.
+    /// Whether the node's world differs from this node's.
     differs: bool,
     sessions: usize,
     layers: Vec<SpaceId>,
 }
 
-/// What the bridge knows of a branch.
+/// The part of a room's task that the bridge uses: to deliver fragments, and to describe the room in heartbeats.
 pub(super) struct RoomMailbox {
     fragments: flume::Sender<(NodeId, Fragment)>,
     sessions: AtomicUsize,
@@ -77,7 +83,7 @@ impl RoomMailbox {
 }
 
 impl RoomNode {
-    /// It does nothing until it is [started](Self::start).
+    /// Makes a handle and its queue. Requests wait there until the queue is passed to [`Self::start`].
     pub(in crate::server) fn new() -> (Self, flume::Receiver<NodeRequest>) {
         let (sender, requests) = flume::bounded(MAX_QUEUED);
         (Self(sender), requests)
@@ -99,8 +105,6 @@ impl RoomNode {
         bridge.register(&room_feed.room, &mailbox);
         let peers = Peers::new(bridge.node);
         let gateway = Gateway::new(bridge.node);
-        let (layer_owner, replica_publisher, replicas, shared_state, peer_queries, notices, wanted, retirement) =
-            Default::default();
         let lease_manager = LeaseManager::new(&room_feed.room, terms);
         let room_node_task = RoomNodeTask {
             bridge,
@@ -108,15 +112,15 @@ impl RoomNode {
             mailbox,
             peers,
             lease_manager,
-            wanted,
-            layer_owner,
-            replica_publisher,
+            wanted: BTreeSet::new(),
+            layer_owner: LayerOwner::default(),
+            replica_publisher: ReplicaPublisher::default(),
             gateway,
-            replicas,
-            shared_state,
-            peer_queries,
-            notices,
-            retirement,
+            replicas: Replicas::default(),
+            shared_state: SharedState::default(),
+            peer_queries: PeerQueries::default(),
+            notices: Vec::new(),
+            retirement: None,
             is_placement_stale: true,
             reviewed_at: now,
             reconciled_at: now,
@@ -124,12 +128,12 @@ impl RoomNode {
         tokio::spawn(room_node_task.run(requests, fragments))
     }
 
-    /// Returns false, having done nothing, if too many are waiting.
+    /// Queues a request. Returns false, having done nothing, if the queue is full.
     pub(in crate::server) fn send(&self, request: NodeRequest) -> bool {
         self.0.try_send(request).is_ok()
     }
 
-    /// The default once the branch has ended.
+    /// Sends a request and waits for its reply. Returns the default if the task ends without replying.
     pub(in crate::server) async fn ask<T: Default>(
         &self,
         question: impl FnOnce(oneshot::Sender<T>) -> NodeRequest,
@@ -146,7 +150,7 @@ struct RoomNodeTask {
     mailbox: Arc<RoomMailbox>,
     peers: Peers,
     lease_manager: LeaseManager,
-    /// This node's share of the plan.
+    /// The layers that the placement assigns to this node.
     wanted: BTreeSet<SpaceId>,
     is_placement_stale: bool,
     layer_owner: LayerOwner,
@@ -155,12 +159,13 @@ struct RoomNodeTask {
     replicas: Replicas,
     shared_state: SharedState,
     peer_queries: PeerQueries,
-    /// For this node's sessions, after the next scene.
+    /// Notices for this node's sessions, which are published after the next interest index.
     notices: Vec<Notice>,
-    /// Whoever waits for the end, and is told by its being dropped.
+    /// Set while the task is retiring. It is dropped when the task ends, which wakes the requester.
     retirement: Option<oneshot::Sender<()>>,
-    /// When the leases were last looked at, and when losses were last made up for.
+    /// When the leases were last reviewed.
     reviewed_at: Instant,
+    /// When the task last reconciled its state with the runtime's.
     reconciled_at: Instant,
 }
 
@@ -169,33 +174,45 @@ impl RoomNodeTask {
         let link = self.room_feed.link.clone();
         let mut events = link.subscribe();
         let mut published = Box::pin(link.published());
+        // The runtime starts by owning no layers.
         self.layer_owner.enqueue(self.lease_manager.take_ownership_command());
         while self.retirement.is_none() || !self.lease_manager.is_empty() {
+            // While the runtime's queue is full, only ticks are handled. That passes the backpressure on.
             let is_ready = !self.layer_owner.is_behind();
-            let (has_ticked, fragment, request) = tokio::select! {
+            let mut has_ticked = false;
+            let mut first_fragment = None;
+            let mut first_request = None;
+            tokio::select! {
                 biased;
-                outcome = &mut published => if outcome.is_ok() { (true, None, None) } else { return },
-                Ok(fragment) = fragments.recv_async(), if is_ready => (false, Some(fragment), None),
-                Ok(request) = requests.recv_async(), if is_ready => (false, None, Some(request)),
-            };
+                outcome = &mut published => match outcome {
+                    Ok(()) => has_ticked = true,
+                    Err(_) => return,
+                },
+                Ok(fragment) = fragments.recv_async(), if is_ready => first_fragment = Some(fragment),
+                Ok(request) = requests.recv_async(), if is_ready => first_request = Some(request),
+            }
             let now = Instant::now();
-            // After a freeze, this must come before anything is done as an owner.
+            // The process may have been frozen for longer than a lease, so the leases are checked before anything is
+            // done as an owner.
             self.review(has_ticked, now);
             if is_ready {
-                fragment
-                    .into_iter()
-                    .chain(fragments.drain())
-                    .for_each(|(from, fragment)| self.unpack(from, fragment, now));
-                request.into_iter().chain(requests.drain()).for_each(|request| self.handle_request(request, now));
+                for (from, fragment) in first_fragment.into_iter().chain(fragments.drain()) {
+                    self.unpack(from, fragment, now);
+                }
+                for request in first_request.into_iter().chain(requests.drain()) {
+                    self.handle_request(request, now);
+                }
             }
             if has_ticked {
                 published.set(link.published());
                 self.report(&mut events, now);
             }
+            // What this node reported to itself is applied before publishing, so its own guests see this very tick.
             self.drain_own_messages(now);
             if has_ticked {
                 self.publish();
             }
+            // The steps above only queued their output, which now goes to the runtime, and to each peer as one batch.
             self.layer_owner.flush(&link);
             self.peers.flush(&self.bridge, &self.room_feed.room, now);
         }

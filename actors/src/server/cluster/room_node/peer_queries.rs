@@ -1,4 +1,5 @@
-//! Asks every node where its guests are, when an admin or a follower needs to know. Nobody is told that otherwise.
+//! Asks every node where its guests are, for an admin or for a guest who follows a guide. Nodes otherwise get poses
+//! only for the layers that they watch.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
@@ -43,14 +44,15 @@ impl PeerQueries {
     }
 
     pub(super) fn record_answer(&mut self, id: u64, from: NodeId, presences: Vec<Presence>) {
-        self.open.entry(id).and_modify(|query| {
+        if let Some(query) = self.open.get_mut(&id) {
             query.awaited.remove(&from);
             query.found.extend(presences.into_iter().map(|presence| (presence.id, presence)));
-        });
+        }
     }
 
+    /// Replies to each query that all nodes have answered, or that has timed out, with what has been found.
     pub(super) fn finish_ready(&mut self, now: Instant) {
-        for (_, query) in self.open.extract_if(.., |_, it| it.awaited.is_empty() || now >= it.deadline) {
+        for (_, query) in self.open.extract_if(.., |_, query| query.awaited.is_empty() || now >= query.deadline) {
             _ = query.reply.send(query.found.into_values().collect());
         }
     }

@@ -1,4 +1,5 @@
-//! What a branch does unasked, each time that it wakes or its runtime ticks.
+//! The work that a room's task does each time that it wakes or its runtime ticks: reviewing peers and leases, reporting
+//! to gateways, and publishing to sessions.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -18,11 +19,11 @@ use crate::server::interest_index::{ClusterView, InterestIndex};
 use crate::server::room_feed::Notice;
 use crate::server::sessions::cut_off;
 
-/// The longest that anything is done without a look at the leases, which end earlier than NATS's keys by more than this.
+/// The longest that the task acts without checking its leases. A lease's safety margin is much longer.
 const MAX_REVIEW_GAP: Duration = Duration::from_millis(50);
 
 impl RoomNodeTask {
-    /// Keeps up with which nodes there are, which layers this one should own, and which it may.
+    /// Updates the set of peers, the layers that this node should own, and the layers that it holds leases for.
     pub(super) fn review(&mut self, has_ticked: bool, now: Instant) {
         if !has_ticked && now - self.reviewed_at < MAX_REVIEW_GAP {
             return;
@@ -32,8 +33,11 @@ impl RoomNodeTask {
         if std::mem::take(&mut self.is_placement_stale) {
             let world_revision = self.room_feed.world_revision.load();
             let layers = Vec::from_iter(world_revision.world_source.atlas.layers().iter().map(|layer| &layer.key));
-            let nodes =
-                Some(self.candidates()).filter(|it| !it.is_empty()).unwrap_or_else(|| self.peers.nodes().collect());
+            let mut nodes = self.candidates();
+            if nodes.is_empty() {
+                // When every node is draining, the layers must still be owned by somebody.
+                nodes = self.peers.nodes().collect();
+            }
             let placement = assign_layers(&self.room_feed.room, &layers, nodes, |layer| self.peers.owner(layer));
             let own = placement.into_iter().filter(|(_, node)| *node == self.peers.own && self.retirement.is_none());
             self.wanted = own.map(|(layer, _)| layer.clone()).collect();
@@ -44,11 +48,13 @@ impl RoomNodeTask {
         }
     }
 
+    /// Makes the peers match the live nodes that have this room open.
     fn update_peers(&mut self) {
         let membership = self.bridge.membership.load();
         let others = membership.nodes().filter(|(_, heartbeat)| heartbeat.rooms.contains_key(&self.room_feed.room));
         let present = BTreeSet::from_iter(others.map(|(node, _)| node).chain([self.peers.own]));
         for node in self.peers.nodes().filter(|node| !present.contains(node)) {
+            // The node has died or closed the room. Its guests leave, and the guests that it simulated are detached.
             self.forget_peer_state(node);
             self.layer_owner.evict_unconfirmed();
             self.replica_publisher.forget(node);
@@ -62,7 +68,7 @@ impl RoomNodeTask {
         }
     }
 
-    /// The nodes that have this room open, and are not draining.
+    /// The nodes that may be assigned layers: those that have this room open, and are not draining or retiring.
     fn candidates(&self) -> Vec<NodeId> {
         let membership = self.bridge.membership.load();
         let others = membership.nodes().filter(|(node, heartbeat)| {
@@ -72,14 +78,20 @@ impl RoomNodeTask {
         others.map(|(node, _)| node).chain(own).collect()
     }
 
-    /// Tells the gateways what has come of a tick.
+    /// Sends the results of a tick to the gateways: first the events, then the guests' views, then the replicas.
     pub(super) fn report(&mut self, events: &mut Events, now: Instant) {
         for timed in events.take() {
             self.room_feed.room_services.metrics.count_event(&timed.event);
             match timed.event {
-                Event::ToNode { node_event } => node_event.open().into_iter().for_each(|it| self.handle_node_event(it)),
+                Event::ToNode { node_event } => {
+                    if let Some(node_event) = node_event.open() {
+                        self.handle_node_event(node_event);
+                    }
+                }
                 event => {
-                    Notice::of(event).into_iter().for_each(|notice| self.layer_owner.notify(notice, &mut self.peers))
+                    if let Some(notice) = Notice::of(event) {
+                        self.layer_owner.notify(notice, &mut self.peers);
+                    }
                 }
             }
         }
@@ -98,9 +110,10 @@ impl RoomNodeTask {
             NodeEvent::Redirected(visitor, redirect) => self.layer_owner.redirect(visitor, &redirect, &mut self.peers),
             NodeEvent::Disowned(layer, layer_state) => {
                 self.lease_manager.note_released(&layer);
-                layer_state.iter().for_each(|it| {
-                    self.peers.broadcast(&PeerMessage::LayerHandoff(layer.clone(), NestedCbor::new(&**it)))
-                });
+                // The next owner is not known yet, so every node gets the handoff.
+                if let Some(layer_state) = layer_state {
+                    self.peers.broadcast(&PeerMessage::LayerHandoff(layer, NestedCbor::new(&*layer_state)));
+                }
             }
             NodeEvent::Flag(name, is_set) => {
                 self.peers.broadcast(&PeerMessage::Flag(name, self.shared_state.hybrid_time(self.peers.own), is_set))
@@ -108,8 +121,9 @@ impl RoomNodeTask {
         }
     }
 
-    /// Makes up for whatever has been lost, or has changed with no word to this branch.
+    /// Repairs what the runtime may have lost in a restart, and notices changes that nothing announces to this task.
     fn reconcile(&mut self, snapshot: &Snapshot, now: Instant) {
+        // A node may have begun to drain, or an edit may have changed the layers.
         self.is_placement_stale = true;
         self.layer_owner.enqueue(self.lease_manager.take_ownership_command());
         self.layer_owner.reconcile(snapshot, &mut self.peers, now);
@@ -123,16 +137,18 @@ impl RoomNodeTask {
         }
     }
 
-    /// Does all that this node's own notes call for, until it has none left.
+    /// Attaches pending guests and applies this node's messages to itself, until neither gives rise to more.
     pub(super) fn drain_own_messages(&mut self, now: Instant) {
         loop {
-            self.gateway.attach_pending(&self.room_feed.world_revision.load().world_source.atlas, &mut self.peers, now);
-            let Some(batch) = self.peers.take_own() else { return self.peer_queries.finish_ready(now) };
+            let world_revision = self.room_feed.world_revision.load();
+            self.gateway.attach_pending(&world_revision.world_source.atlas, &mut self.peers, now);
+            let Some(batch) = self.peers.take_own() else { break };
             self.receive_batch(self.peers.own, batch, now);
         }
+        self.peer_queries.finish_ready(now);
     }
 
-    /// Puts up a scene of this node's own guests, and of what they can see.
+    /// Publishes an interest index of this node's own guests and what they can see, and then the queued notices.
     pub(super) fn publish(&mut self) {
         self.mailbox.sessions.store(self.gateway.ids().len(), Ordering::Relaxed);
         if self.replicas.watch_from(self.gateway.layers()) {
@@ -141,6 +157,8 @@ impl RoomNodeTask {
         let local = self.room_feed.link.snapshot();
         let (roster, layers) = self.shared_state.roster_and_layers();
         let Some(realm) = &local.realm else { return };
+        // The local runtime simulates only the layers that it owns, so the sessions' snapshot is assembled from the
+        // gateway's views, the replicas and the shared state.
         let mut snapshot = Snapshot::default();
         snapshot.tick = local.tick;
         snapshot.flags = self.shared_state.flags().clone();
@@ -152,7 +170,7 @@ impl RoomNodeTask {
         snapshot.visitors = self.gateway.views();
         snapshot.company.roster = roster;
         let poses = self.replicas.poses(&self.room_feed.interest_index.load().poses, &layers, &self.peers);
-        let terms = self.peers.owners().iter().map(|(layer, &(term, _))| (layer.clone(), term)).collect();
+        let terms = self.peers.owners().iter().map(|(layer, owner)| (layer.clone(), owner.term)).collect();
         let world_revision = self.room_feed.world_revision.load_full();
         let visible_layers = self.replicas.visible_layers.clone();
         let interest_index = InterestIndex::new(
