@@ -1,4 +1,5 @@
-//! From an HTTP request to a seat in a room.
+//! Turns an HTTP request into a session: upgrades it to a WebSocket, reads the client's hello, authenticates and
+//! identifies the visitor, and opens their room.
 
 use std::sync::Arc;
 
@@ -22,18 +23,18 @@ use tokio_tungstenite::tungstenite::handshake::server::create_response_with_body
 use tokio_tungstenite::tungstenite::protocol::Role;
 
 use super::api::Failure;
-use super::listener::Ticket;
+use super::listener::ConnectionGuard;
 use super::room::Room;
 use super::session::Arrival;
 use super::sessions::cut_off;
 use super::{RoomServices, Server, guest_tracker, off_thread};
 use crate::socket::{config, hang_up, payload};
 
-/// An open WebSocket, and its share of the limits.
+/// An open WebSocket. It counts against the limits on visitors and connections until it is dropped.
 pub(super) struct Socket {
     pub stream: WebSocketStream<TokioIo<Upgraded>>,
     _permit: OwnedSemaphorePermit,
-    _ticket: Option<Ticket>,
+    _connection: Option<ConnectionGuard>,
 }
 
 pub(super) async fn upgrade(State(server): State<Server>, request: Request) -> Result<Response, Failure> {
@@ -49,13 +50,14 @@ pub(super) async fn upgrade(State(server): State<Server>, request: Request) -> R
             format!("the server is stopping, or has all of its {} visitors", server.options().limits.visitors);
         Failure(StatusCode::SERVICE_UNAVAILABLE, Problem::new(Code::Denied, message))
     })?;
+    // The upgrade completes only after the response has been sent, so the rest runs in a task.
     tokio::spawn(async move {
         let Ok(Ok(upgraded)) = tokio::time::timeout(server.options().limits.handshake(), upgrade).await else { return };
         let stream = WebSocketStream::from_raw_socket(TokioIo::new(upgraded), Role::Server, config(MAX_CLIENT_BYTES));
-        let mut socket = Socket { stream: stream.await, _permit: permit, _ticket: request.extensions.remove() };
+        let mut socket = Socket { stream: stream.await, _permit: permit, _connection: request.extensions.remove() };
         match admit(&server, &request, &mut socket).await {
-            Ok(Admission { room, visitor, guest_profile, entry }) => {
-                room.session_manager.session_entry(Arrival { socket, visitor, guest_profile, entry }).await
+            Ok(Admission { room, visitor, profile, entry }) => {
+                room.session_manager.start_session(Arrival { socket, visitor, profile, entry }).await
             }
             Err(close_reason) => {
                 tracing::info!(reason = ?close_reason.reason, "a client was turned away");
@@ -70,10 +72,11 @@ pub(super) async fn upgrade(State(server): State<Server>, request: Request) -> R
 struct Admission {
     room: Arc<Room>,
     visitor: VisitorId,
-    guest_profile: GuestProfile,
+    profile: GuestProfile,
     entry: guest_tracker::Entry,
 }
 
+/// Reads the hello, and decides who the client is and which room they join.
 async fn admit(server: &Server, request: &Parts, socket: &mut Socket) -> Result<Admission, CloseReason> {
     let options = server.options();
     let late = |_| CloseReason::new(CloseReason::SILENT, "no hello came in time");
@@ -83,10 +86,11 @@ async fn admit(server: &Server, request: &Parts, socket: &mut Socket) -> Result<
     if server.0.room_services.bridge.as_ref().is_some_and(|bridge| bridge.is_cut_off()) {
         return Err(cut_off());
     }
-    let room = server.0.rooms.open(&room).await.map_err(excuse)?;
+    let room = server.0.rooms.open(&room).await.map_err(close_reason_for)?;
 
     let name = Some(tidy(pass.name.as_deref().unwrap_or(&name), MAX_NAME_CHARS)).filter(|name| !name.is_empty());
     let member = Member::new(name.as_deref().unwrap_or("Guest"), pass.is_admin);
+    // The store sees only a hash. The two contexts differ, so no secret can impersonate an identity from the host.
     let hash = match pass.identity {
         Some(identity) => blake3::derive_key("Enfilade: a visitor whom the host knows", identity.as_bytes()),
         None => blake3::derive_key("Enfilade: a visitor's secret", secret.as_bytes()),
@@ -95,12 +99,12 @@ async fn admit(server: &Server, request: &Parts, socket: &mut Socket) -> Result<
     let name = member.name.clone();
     let room_name = room.name.clone();
     let (visitor, entry) =
-        off_thread(move || identify(&room_services, &hash, &name, &room_name)).await.map_err(excuse)?;
-    let guest_profile = GuestProfile { member, body: options.runtime.rules.visitor, run_factor: options.run_factor };
-    Ok(Admission { room, visitor, guest_profile, entry })
+        off_thread(move || identify(&room_services, &hash, &name, &room_name)).await.map_err(close_reason_for)?;
+    let profile = GuestProfile { member, body: options.runtime.rules.visitor, run_factor: options.run_factor };
+    Ok(Admission { room, visitor, profile, entry })
 }
 
-/// Finds or makes a visitor's identity, and has the store forget the idle ones that there are too many of.
+/// Finds or creates a visitor's identity, after having the store forget any surplus idle visitors.
 fn identify(
     RoomServices { options, guest_tracker, .. }: &RoomServices,
     secret_hash: &[u8; 32],
@@ -115,9 +119,10 @@ fn identify(
     Ok((visitor, guest_tracker.enter(visitor, room, is_new)))
 }
 
+/// Reads the first message, which must be a hello. A few pings may come before it.
 async fn hello(socket: &mut Socket) -> Result<Hello, CloseReason> {
-    const MOST_PINGS: usize = 4;
-    for _ in 0..=MOST_PINGS {
+    const MAX_PINGS: usize = 4;
+    for _ in 0..=MAX_PINGS {
         match payload(socket.stream.next().await)?.map(|bytes| FromClient::decode(&bytes)).transpose()? {
             Some(FromClient::Hello(hello)) => return Ok(hello),
             Some(_) => break,
@@ -127,8 +132,8 @@ async fn hello(socket: &mut Socket) -> Result<Hello, CloseReason> {
     Err(CloseReason::new(CloseReason::MALFORMED, "the first message must be a hello"))
 }
 
-/// As much of a problem as is a guest's business.
-fn excuse(problem: Problem) -> CloseReason {
+/// Tells a guest only as much of a problem as concerns them. The server's own faults are logged instead.
+fn close_reason_for(problem: Problem) -> CloseReason {
     match problem.code {
         Code::Invalid if problem.file.is_empty() => CloseReason::new(CloseReason::MALFORMED, problem.message),
         Code::TooLarge if problem.file.is_empty() => CloseReason::new(CloseReason::FULL, problem.message),

@@ -1,4 +1,7 @@
-//! The layers that a branch acts for. It begins when it has a lease, and stops the moment that that may have lapsed.
+//! The leases on a room's layers that this node holds or is waiting for.
+//!
+//! The node owns a layer from when its lease is valid until the moment that the lease may have lapsed, or the layer is
+//! no longer wanted. Each layer cycles through acquiring, owned and releasing.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -13,105 +16,121 @@ use tokio::sync::watch;
 use super::{Broker, Lease, digest};
 use crate::Term;
 
-/// How long a lease is kept for a runtime that does not say that it has stopped.
-const CEDING: Duration = Duration::from_secs(1);
+/// How long a lease that is being released is kept for a runtime that does not confirm that it has stopped.
+const RELEASE_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// The term under which a room's runtime last acted for each layer. Its writes are made under these.
+/// The fencing token under which this node last owned each layer, which the room's runtime writes to the store with. A
+/// token stays after its lease ends, so that last writes still go through unless a later owner has written.
 pub(in crate::server) type LeaseTerms = Arc<ArcSwap<BTreeMap<SpaceId, Term>>>;
 
 pub(super) struct LeaseManager {
     room: String,
-    holdings: BTreeMap<SpaceId, Holding>,
+    slots: BTreeMap<SpaceId, LeaseSlot>,
     terms: LeaseTerms,
-    /// Of the layers that are between owners.
-    layer_states: BTreeMap<SpaceId, NestedCbor<LayerState>>,
+    /// The states that previous owners left, for layers that have no new owner yet.
+    handoffs: BTreeMap<SpaceId, NestedCbor<LayerState>>,
 }
 
-/// Dropping one frees its lease.
-struct Holding {
+/// This node's interest in one layer's lease. Dropping it frees the lease.
+struct LeaseSlot {
     lease: watch::Receiver<Option<Lease>>,
-    stage: Stage,
+    state: LeaseState,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Stage {
-    Sought,
+enum LeaseState {
+    Acquiring,
     Owned(Term),
-    /// Until the runtime has stopped, or this time has come.
-    Ceding(Instant),
+    /// The lease is kept until the runtime has stopped acting for the layer, or until this deadline.
+    Releasing(Instant),
 }
 
 impl LeaseManager {
     pub(super) fn new(room: &str, terms: LeaseTerms) -> Self {
-        Self { room: room.to_owned(), holdings: BTreeMap::new(), terms, layer_states: BTreeMap::new() }
+        Self { room: room.to_owned(), slots: BTreeMap::new(), terms, handoffs: BTreeMap::new() }
     }
 
-    /// Says whether the layers that it owns have changed. A lease counts once it has been good for the whole `span` since the last review,
-    /// in which the branch has read whatever the last owner bequeathed.
+    /// Acquires the leases of the `wanted` layers and releases the others. Returns whether the owned layers changed.
+    ///
+    /// `span` is the time since the last review. A lease counts only if it was valid for all of that, which gives the
+    /// node one round in which to receive the previous owner's handoff.
     pub(super) fn review(&mut self, wanted: &BTreeSet<SpaceId>, broker: &dyn Broker, span: Range<Instant>) -> bool {
         let now = span.end;
-        let is_good = |it: &&Lease| it.valid.start <= span.start && span.end < it.valid.end;
+        let covers_span = |lease: &&Lease| lease.valid.start <= span.start && span.end < lease.valid.end;
         for layer in wanted {
-            let lease = || broker.lease(&format!("{}.{}", self.room, digest(&layer.0)));
-            self.holdings.entry(layer.clone()).or_insert_with(|| Holding { lease: lease(), stage: Stage::Sought });
+            self.slots.entry(layer.clone()).or_insert_with(|| {
+                let lease = broker.lease(&format!("{}.{}", self.room, digest(&layer.0)));
+                LeaseSlot { lease, state: LeaseState::Acquiring }
+            });
         }
         let room = &self.room;
         let mut has_changed = false;
-        self.holdings.retain(|layer, Holding { lease, stage }| {
-            let term = lease.borrow().as_ref().filter(is_good).map(|lease| lease.term);
-            match (*stage, term.filter(|_| wanted.contains(layer))) {
-                (Stage::Sought, Some(term)) => {
+        self.slots.retain(|layer, LeaseSlot { lease, state }| {
+            let term = lease.borrow().as_ref().filter(covers_span).map(|lease| lease.term);
+            match (*state, term.filter(|_| wanted.contains(layer))) {
+                (LeaseState::Acquiring, Some(term)) => {
                     tracing::info!(room, %layer, term.revision, "this node owns a layer");
-                    self.terms
-                        .rcu(|terms| BTreeMap::from_iter((**terms).clone().into_iter().chain([(layer.clone(), term)])));
-                    *stage = Stage::Owned(term);
+                    self.terms.rcu(|terms| {
+                        let mut terms = BTreeMap::clone(terms);
+                        terms.insert(layer.clone(), term);
+                        terms
+                    });
+                    *state = LeaseState::Owned(term);
                     has_changed = true;
                 }
-                (Stage::Owned(owned), still) if still != Some(owned) => {
+                // The layer is unwanted, or its lease has lapsed. A lease that was taken again has a new term and
+                // counts as lapsed, since another node may have owned the layer in between.
+                (LeaseState::Owned(owned), current) if current != Some(owned) => {
                     tracing::info!(room, %layer, has_lapsed = term != Some(owned), "this node has given up a layer");
-                    *stage = Stage::Ceding(now + CEDING);
+                    *state = LeaseState::Releasing(now + RELEASE_TIMEOUT);
                     has_changed = true;
                 }
-                (Stage::Ceding(deadline), _) if now >= deadline => *stage = Stage::Sought,
+                (LeaseState::Releasing(deadline), _) if now >= deadline => *state = LeaseState::Acquiring,
                 _ => {}
             }
-            *stage != Stage::Sought || wanted.contains(layer)
+            // Dropping the slot of an unwanted layer frees its lease for the next owner.
+            *state != LeaseState::Acquiring || wanted.contains(layer)
         });
         has_changed
     }
 
-    /// The runtime has stopped acting for a layer.
-    pub(super) fn note_ceded(&mut self, layer: &SpaceId) {
-        let ceding = self.holdings.get_mut(layer).filter(|holding| matches!(holding.stage, Stage::Ceding(_)));
-        ceding.into_iter().for_each(|holding| holding.stage = Stage::Sought);
+    /// Records that the runtime has stopped acting for a layer, so that the next review may free its lease.
+    pub(super) fn note_released(&mut self, layer: &SpaceId) {
+        if let Some(slot) = self.slots.get_mut(layer)
+            && matches!(slot.state, LeaseState::Releasing(_))
+        {
+            slot.state = LeaseState::Acquiring;
+        }
     }
 
     pub(super) fn owns(&self, layer: &SpaceId) -> bool {
-        self.holdings.get(layer).is_some_and(|holding| matches!(holding.stage, Stage::Owned(_)))
+        self.slots.get(layer).is_some_and(|slot| matches!(slot.state, LeaseState::Owned(_)))
     }
 
     pub(super) fn owned(&self) -> BTreeMap<SpaceId, Term> {
-        let term = |holding: &Holding| if let Stage::Owned(term) = holding.stage { Some(term) } else { None };
-        self.holdings.iter().filter_map(|(layer, holding)| Some((layer.clone(), term(holding)?))).collect()
+        let term = |slot: &LeaseSlot| if let LeaseState::Owned(term) = slot.state { Some(term) } else { None };
+        self.slots.iter().filter_map(|(layer, slot)| Some((layer.clone(), term(slot)?))).collect()
     }
 
+    /// Whether no lease is held or being acquired.
     pub(super) fn is_empty(&self) -> bool {
-        self.holdings.is_empty()
+        self.slots.is_empty()
     }
 
-    /// What the runtime is to be told.
-    pub(super) fn owned_layers(&mut self) -> NodeCommand {
-        let mut layer_state = |layer: &SpaceId| self.layer_states.remove(layer)?.open().map(Box::new);
-        let owned = self.holdings.iter().filter(|(_, holding)| matches!(holding.stage, Stage::Owned(_)));
+    /// Builds the command that tells the runtime which layers it owns, and moves their handoffs into it.
+    pub(super) fn take_ownership_command(&mut self) -> NodeCommand {
+        let mut layer_state = |layer: &SpaceId| self.handoffs.remove(layer)?.open().map(Box::new);
+        let owned = self.slots.iter().filter(|(_, slot)| matches!(slot.state, LeaseState::Owned(_)));
         NodeCommand::OwnedLayers(owned.map(|(layer, _)| (layer.clone(), layer_state(layer))).collect())
     }
 
-    pub(super) fn keep_layer_state(&mut self, layer: SpaceId, layer_state: NestedCbor<LayerState>) {
-        self.layer_states.insert(layer, layer_state);
+    /// Keeps the state that a layer's previous owner left, in case this node owns the layer next.
+    pub(super) fn keep_handoff(&mut self, layer: SpaceId, layer_state: NestedCbor<LayerState>) {
+        self.handoffs.insert(layer, layer_state);
     }
 
-    /// Forgets the layer states of layers that have an owner again.
-    pub(super) fn settle_layer_states(&mut self, owned: &BTreeMap<SpaceId, Term>) {
-        self.layer_states.retain(|layer, _| !owned.contains_key(layer));
+    /// Forgets the handoffs of layers that have an owner again.
+    pub(super) fn drop_handoffs(&mut self, owned: &BTreeMap<SpaceId, Term>) {
+        self.handoffs.retain(|layer, _| !owned.contains_key(layer));
     }
 }

@@ -1,5 +1,7 @@
-//! The `session/<n>` actor: one WebSocket, from its welcome to its close. Its whole life is one turn, in which it waits
-//! for its client or for its bell.
+//! The `session/<n>` actor: one WebSocket, from its welcome to its close.
+//!
+//! The actor handles a single message, which lasts for its whole life. It loops, passing the client's messages to
+//! [`Inbound`], and sending what [`Replicator`] collects whenever the room's feed wakes it.
 
 mod durable_ack;
 mod inbound;
@@ -31,46 +33,51 @@ use crate::socket::{broken, hang_up, payload};
 pub(super) struct Arrival {
     pub socket: Socket,
     pub visitor: VisitorId,
-    pub guest_profile: GuestProfile,
+    pub profile: GuestProfile,
     pub entry: guest_tracker::Entry,
 }
 
-/// What a session is to end with; or that it is to panic, for an injected fault.
-pub(super) type Ending = Result<CloseReason, ()>;
+/// How the supervisor tells a session to end.
+pub(super) enum Ending {
+    Close(CloseReason),
+    /// An injected fault.
+    Panic,
+}
 
 pub(super) struct Session {
     pub room_feed: Arc<RoomFeed>,
     pub number: u32,
-    pub session_stats: Arc<SessionStats>,
+    pub stats: Arc<SessionStats>,
 }
 
-/// How long a session has lately taken to tell its client what is new, in nanoseconds; and whether it is hanging up.
+/// What a session shows its supervisor.
 #[derive(Default)]
 pub(super) struct SessionStats {
-    mean: AtomicU64,
-    slowest: AtomicU64,
+    /// A moving average of the time that one round of updates takes.
+    mean_nanos: AtomicU64,
+    /// The longest such time, which decays with each round.
+    slowest_nanos: AtomicU64,
+    /// Whether the session is closing its socket.
     is_over: AtomicBool,
 }
 
 impl SessionStats {
-    fn note(&self, took: Duration) {
-        let took = took.as_nanos() as u64;
-        let [mean, slowest] = self.read();
-        self.mean.store((15 * mean + took) / 16, Ordering::Relaxed);
-        self.slowest.store(took.max(slowest - slowest / 64), Ordering::Relaxed);
+    fn record(&self, took: Duration) {
+        let took_nanos = took.as_nanos() as u64;
+        let mean = self.mean_nanos.load(Ordering::Relaxed);
+        let slowest = self.slowest_nanos.load(Ordering::Relaxed);
+        self.mean_nanos.store((15 * mean + took_nanos) / 16, Ordering::Relaxed);
+        self.slowest_nanos.store(took_nanos.max(slowest - slowest / 64), Ordering::Relaxed);
     }
 
     pub(super) fn fill(&self, mut vitals: Vitals) -> Vitals {
-        [vitals.mean_turn, vitals.slowest_turn] = self.read().map(Duration::from_nanos);
+        vitals.mean_turn = Duration::from_nanos(self.mean_nanos.load(Ordering::Relaxed));
+        vitals.slowest_turn = Duration::from_nanos(self.slowest_nanos.load(Ordering::Relaxed));
         vitals
     }
 
     pub(super) fn is_over(&self) -> bool {
         self.is_over.load(Ordering::Relaxed)
-    }
-
-    fn read(&self) -> [u64; 2] {
-        [&self.mean, &self.slowest].map(|nanos| nanos.load(Ordering::Relaxed))
     }
 }
 
@@ -80,7 +87,9 @@ impl Actor for Session {
     type Arguments = (Arrival, oneshot::Receiver<Ending>);
 
     async fn pre_start(&self, myself: ActorRef<Self::Msg>, start: Self::Arguments) -> Result<(), ActorProcessingErr> {
-        myself.cast((Box::new(start.0), start.1)).map_err(|_| "its mailbox is closed".into())
+        // The supervisor waits for `pre_start`, so the work is done in a message that the actor sends to itself.
+        let (arrival, ending) = start;
+        myself.cast((Box::new(arrival), ending)).map_err(|_| "its mailbox is closed".into())
     }
 
     async fn handle(
@@ -89,17 +98,18 @@ impl Actor for Session {
         start: Self::Msg,
         (): &mut (),
     ) -> Result<(), ActorProcessingErr> {
-        let Arrival { mut socket, visitor, guest_profile, entry } = *start.0;
-        let ending = start.1;
+        let (arrival, ending) = start;
+        let Arrival { mut socket, visitor, profile, entry } = *arrival;
         let close_reason = tokio::select! {
             biased;
             ending = ending => match ending {
-                Ok(ending) => ending.unwrap_or_else(|()| panic!("{INJECTED} panic")),
+                Ok(Ending::Close(close_reason)) => close_reason,
+                Ok(Ending::Panic) => panic!("{INJECTED} panic"),
                 Err(_) => CloseReason::new(CloseReason::BROKEN, "the session was dropped"),
             },
-            Err(close_reason) = self.converse(&mut socket, visitor, &guest_profile, entry) => close_reason,
+            Err(close_reason) = self.run(&mut socket, visitor, &profile, entry) => close_reason,
         };
-        self.session_stats.is_over.store(true, Ordering::Relaxed);
+        self.stats.is_over.store(true, Ordering::Relaxed);
         tracing::info!(room = self.room_feed.room, visitor = visitor.0, reason = ?close_reason.reason, "a session ended");
         self.room_feed.room_services.metrics.count_close_reason(&close_reason);
         hang_up(&mut socket.stream, close_reason).await;
@@ -109,56 +119,60 @@ impl Actor for Session {
 }
 
 impl Session {
-    async fn converse(
+    /// Exchanges messages with the client until there is a reason to close.
+    async fn run(
         &self,
         Socket { stream, .. }: &mut Socket,
         visitor: VisitorId,
-        guest_profile: &GuestProfile,
+        profile: &GuestProfile,
         entry: guest_tracker::Entry,
     ) -> Result<std::convert::Infallible, CloseReason> {
         let room_feed = &*self.room_feed;
         let metrics = &self.room_feed.room_services.metrics;
         let silence = room_feed.room_services.options.limits.silence();
-        let mut bell = room_feed.bell(self.number);
-        let mut inbound = Inbound::new(room_feed, self.number, visitor, &guest_profile.member, entry);
-        let mut replicator = Replicator::new(room_feed, self.number, visitor, &guest_profile.member);
-        let mut heard = Instant::now();
-        let mut pinged = Instant::now();
-        let mut news = Vec::new();
+        let mut wakeup = room_feed.wakeup(self.number);
+        let mut inbound = Inbound::new(room_feed, self.number, visitor, &profile.member, entry);
+        let mut replicator = Replicator::new(room_feed, self.number, visitor, &profile.member);
+        let mut last_received = Instant::now();
+        let mut last_ping = Instant::now();
+        let mut outgoing = Vec::new();
         loop {
             tokio::select! {
                 biased;
                 message = stream.next() => {
-                    heard = Instant::now();
-                    inbound.count(heard)?;
+                    last_received = Instant::now();
+                    inbound.count(last_received)?;
                     if let Some(bytes) = payload(message)? {
-                        metrics.count_heard(bytes.len());
-                        inbound.hear(&bytes, heard, &mut news).await?;
+                        metrics.count_received(bytes.len());
+                        inbound.receive(&bytes, last_received, &mut outgoing).await?;
                     }
                     continue;
                 }
-                _ = bell.changed() => {}
+                _ = wakeup.changed() => {}
             }
+            // It is this session's turn to send. Replies to the client's messages have waited for it in `outgoing`.
             let began = Instant::now();
-            if began - heard > silence {
+            if began - last_received > silence {
                 return Err(CloseReason::new(CloseReason::SILENT, "the client has said nothing for too long"));
             }
-            replicator.tell(&mut news).await?;
-            let is_ping_due = began - pinged > (silence / 3).min(Duration::from_secs(1));
-            pinged = if is_ping_due { began } else { pinged };
-            let messages = news.drain(..).map(|message| Message::binary(message.encode()));
+            replicator.collect_updates(&mut outgoing).await?;
+            let is_ping_due = began - last_ping > (silence / 3).min(Duration::from_secs(1));
+            if is_ping_due {
+                last_ping = began;
+            }
+            let messages = outgoing.drain(..).map(|message| Message::binary(message.encode()));
             let sent = async {
                 for message in messages.chain(is_ping_due.then(|| Message::Ping(Default::default()))) {
-                    metrics.count_told(message.len());
+                    metrics.count_sent(message.len());
                     stream.feed(message).await?;
                 }
                 stream.flush().await
             };
             let stalled = |_| CloseReason::new(CloseReason::SILENT, "the client has read nothing for too long");
             tokio::time::timeout(silence, sent).await.map_err(stalled)?.map_err(broken)?;
-            // A greeting tells of everybody in the room.
-            news.shrink_to(8);
-            self.session_stats.note(began.elapsed());
+            // The first round lists everybody in the room, and that capacity is not needed again.
+            outgoing.shrink_to(8);
+            self.stats.record(began.elapsed());
         }
     }
 }

@@ -1,4 +1,7 @@
-//! What a NATS URL says. The client would ignore its credentials and its query, and is never shown either as text.
+//! Parses a NATS URL into an address and options.
+//!
+//! The NATS client would ignore the URL's credentials and query, so those are passed as options. It never sees them as
+//! text that it might log.
 
 use async_nats::{ConnectOptions, ServerAddr};
 use enfilade_messages::{Code, Problem, Result};
@@ -10,30 +13,30 @@ pub(super) struct Address {
     pub options: ConnectOptions,
     /// How many of NATS's servers keep the leases.
     pub replicas: usize,
-    /// What it can be called in print.
+    /// The URL without its credentials and query, which is safe to print.
     name: String,
 }
 
 impl Address {
-    pub(super) fn parse(typed: &str) -> Result<Self> {
-        // What has not been understood may be a part of a password, so none of it is quoted.
+    pub(super) fn parse(text: &str) -> Result<Self> {
+        // Text that failed to parse may be part of a password, so errors quote none of it.
         let unusable = |cause: &str| Problem::new(Code::Usage, format!("the cluster's URL cannot be used: {cause}"));
-        let misshapen = || {
+        let malformed = || {
             unusable(
                 "write it as nats://HOST:PORT or tls://USER:PASSWORD@HOST:PORT, with any of :/?#@% in the password escaped",
             )
         };
-        let url = Url::parse(typed.trim()).map_err(|_| misshapen())?;
+        let url = Url::parse(text.trim()).map_err(|_| malformed())?;
         let is_bare = matches!(url.path(), "" | "/") && url.fragment().is_none();
         let host =
-            url.host_str().filter(|_| is_bare && matches!(url.scheme(), "nats" | "tls")).ok_or_else(misshapen)?;
+            url.host_str().filter(|_| is_bare && matches!(url.scheme(), "nats" | "tls")).ok_or_else(malformed)?;
         let name = format!("{}://{host}:{}", url.scheme(), url.port().unwrap_or(4222));
 
-        let plain = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let mut options = match (url.username(), url.password()) {
             ("", None) => ConnectOptions::new(),
-            (token, None) => ConnectOptions::with_token(plain(token)),
-            (user, Some(password)) => ConnectOptions::with_user_and_password(plain(user), plain(password)),
+            (token, None) => ConnectOptions::with_token(decode(token)),
+            (user, Some(password)) => ConnectOptions::with_user_and_password(decode(user), decode(password)),
         };
         let mut replicas = 1;
         let mut certificate = None;
@@ -58,7 +61,7 @@ impl Address {
             (None, None) => {}
             _ => return Err(unusable("give both cert and key, or neither")),
         }
-        Ok(Self { server: name.parse().map_err(|_| misshapen())?, options, replicas, name })
+        Ok(Self { server: name.parse().map_err(|_| malformed())?, options, replicas, name })
     }
 
     pub(super) fn failure(&self, cause: impl std::fmt::Display) -> Problem {

@@ -1,4 +1,5 @@
-//! Asks every node where its guests are, when an admin or a follower needs to know. Nobody is told that otherwise.
+//! Asks every node where its guests are, for an admin or for a guest who follows a guide. Nodes otherwise get poses
+//! only for the layers that they watch.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
@@ -12,11 +13,11 @@ use crate::server::cluster::peers::Peers;
 use crate::server::room_feed::Presence;
 
 /// How long a node has to answer.
-const PATIENCE: Duration = Duration::from_secs(1);
+const QUERY_TIMEOUT: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(super) struct PeerQueries {
-    begun: u64,
+    last_id: u64,
     open: BTreeMap<u64, PeerQuery>,
 }
 
@@ -35,23 +36,24 @@ impl PeerQueries {
         peers: &mut Peers,
         now: Instant,
     ) {
-        self.begun += 1;
+        self.last_id += 1;
         let awaited = peers.nodes().collect();
-        let deadline = now + PATIENCE;
-        self.open.insert(self.begun, PeerQuery { awaited, deadline, found: BTreeMap::new(), reply });
-        peers.tell_all(&PeerMessage::PeerQuery(self.begun, only));
+        let deadline = now + QUERY_TIMEOUT;
+        self.open.insert(self.last_id, PeerQuery { awaited, deadline, found: BTreeMap::new(), reply });
+        peers.broadcast(&PeerMessage::PeerQuery(self.last_id, only));
     }
 
-    pub(super) fn hear(&mut self, number: u64, from: NodeId, presences: Vec<Presence>) {
-        self.open.entry(number).and_modify(|peer_query| {
-            peer_query.awaited.remove(&from);
-            peer_query.found.extend(presences.into_iter().map(|presence| (presence.id, presence)));
-        });
+    pub(super) fn record_answer(&mut self, id: u64, from: NodeId, presences: Vec<Presence>) {
+        if let Some(query) = self.open.get_mut(&id) {
+            query.awaited.remove(&from);
+            query.found.extend(presences.into_iter().map(|presence| (presence.id, presence)));
+        }
     }
 
-    pub(super) fn conclude(&mut self, now: Instant) {
-        for (_, peer_query) in self.open.extract_if(.., |_, it| it.awaited.is_empty() || now >= it.deadline) {
-            _ = peer_query.reply.send(peer_query.found.into_values().collect());
+    /// Replies to each query that all nodes have answered, or that has timed out, with what has been found.
+    pub(super) fn finish_ready(&mut self, now: Instant) {
+        for (_, query) in self.open.extract_if(.., |_, query| query.awaited.is_empty() || now >= query.deadline) {
+            _ = query.reply.send(query.found.into_values().collect());
         }
     }
 }
