@@ -1,6 +1,7 @@
 //! Draws frames with no window, and saves them.
 
 use std::collections::btree_map::Entry;
+use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -11,7 +12,6 @@ use enfilade_render::{Backend, CpuRenderer, Frame, Gpu, Picture, Renderer, Vecto
 use glam::UVec2;
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, ImageEncoder};
-use npyz::WriterBuilder;
 
 use crate::output::{unwritable, warn, write_file};
 
@@ -208,11 +208,16 @@ fn save_depth(path: &Path, metres: &[f32], size: UVec2) -> Result<()> {
         let millimetres = Vec::from_iter(metres.iter().flat_map(|metres| fitting(metres).unwrap_or(0).to_ne_bytes()));
         return save_png(path, &millimetres, size, ExtendedColorType::L16);
     }
-    write_file(path, |out| {
-        let array =
-            npyz::WriteOptions::new().default_dtype().shape(&[size.y.into(), size.x.into()]).writer(out).begin_nd();
-        array
-            .and_then(|mut array| array.extend(metres.iter().copied()).and_then(|()| array.finish()))
-            .map_err(|error| unwritable(path, error))
-    })
+    write_file(path, |out| write_npy(out, size, metres).map_err(|error| unwritable(path, error)))
+}
+
+/// Writes a NumPy array of 32-bit floats, in version 1.0 of that format.
+fn write_npy(out: &mut dyn Write, size: UVec2, values: &[f32]) -> io::Result<()> {
+    // The header is padded so that the values start 128 bytes in, since they must be aligned to 64.
+    let description = format!("{{'descr': '<f4', 'fortran_order': False, 'shape': ({}, {}), }}", size.y, size.x);
+    let header = format!("{description:117}\n");
+    out.write_all(b"\x93NUMPY\x01\x00")?;
+    out.write_all(&(header.len() as u16).to_le_bytes())?;
+    out.write_all(header.as_bytes())?;
+    out.write_all(&Vec::from_iter(values.iter().flat_map(|value| value.to_le_bytes())))
 }

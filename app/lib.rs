@@ -68,7 +68,8 @@ use cli::{Cli, Subcommand};
 pub use egui;
 use enfilade_messages::{Code, Problem, Result};
 pub use extensions::Extensions;
-use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::{LevelFilter, Targets};
+use tracing_subscriber::prelude::*;
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
@@ -91,16 +92,23 @@ pub fn main_with(extensions: Extensions) -> ExitCode {
         Err(help) => help.exit(),
     };
     output::IS_JSON.store(cli.log_json, std::sync::atomic::Ordering::Relaxed);
-    let log_filter = EnvFilter::try_from_env("ENFILADE_LOG").unwrap_or_else(|_| EnvFilter::new("enfilade=warn"));
-    let log = tracing_subscriber::fmt().with_env_filter(log_filter).with_writer(std::io::stderr);
-    match cli.log_json {
-        true => log.json().flatten_event(true).with_span_list(false).init(),
-        false => log.with_ansi(std::io::stderr().is_terminal()).init(),
-    }
+    start_logging(cli.log_json);
     dispatch(cli, extensions).unwrap_or_else(|problem: Problem| {
         output::complain(&problem);
         ExitCode::from(if problem.code == Code::Usage { 2 } else { 1 })
     })
+}
+
+/// Logs to standard error whatever `ENFILADE_LOG` asks for.
+fn start_logging(as_json: bool) {
+    let asked = std::env::var("ENFILADE_LOG").ok().and_then(|directives| directives.parse().ok());
+    let filter = asked.unwrap_or_else(|| Targets::new().with_target("enfilade", LevelFilter::WARN));
+    let format = tracing_subscriber::fmt().with_max_level(LevelFilter::TRACE).with_writer(std::io::stderr);
+    if as_json {
+        format.json().flatten_event(true).with_span_list(false).finish().with(filter).init();
+    } else {
+        format.with_ansi(std::io::stderr().is_terminal()).finish().with(filter).init();
+    }
 }
 
 fn dispatch(cli: Cli, extensions: Extensions) -> Result<ExitCode> {
