@@ -4,19 +4,19 @@
 //! that, so however slow a script is, the walk goes on.
 
 mod asset_loads;
-mod attending;
 mod components;
-mod handling;
 #[cfg(feature = "lua")]
 mod lua;
 mod object_lookup;
 mod object_state;
+mod occupants;
+mod props;
 mod repertoire;
-mod roll;
 mod scene;
 mod sensor;
 mod spares;
 mod story;
+mod tick;
 
 use std::sync::Arc;
 
@@ -25,9 +25,9 @@ use enfilade_messages::id::SpaceKey;
 use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{BehavioursMsg, RuntimeMsg, SceneCheckpoint, SceneDelta, SceneTick};
 use enfilade_messages::settings::Rules;
-pub use handling::{Hit, RigidBodyDesc};
 pub use object_lookup::ObjectLookup;
 pub use object_state::{Motion, Sound};
+pub use props::{Hit, RigidBodyDesc};
 use repertoire::ComponentSet;
 pub use repertoire::Repertoire;
 pub use scene::Scene;
@@ -47,7 +47,8 @@ pub(crate) struct Behaviours {
     #[serde(rename = "stock")]
     asset_loads: AssetLoads,
     /// None until the ledger has sent it.
-    record: Option<SceneCheckpoint>,
+    #[serde(rename = "record")]
+    checkpoint: Option<SceneCheckpoint>,
     /// The latest of this turn.
     #[serde(rename = "roll")]
     scene_tick: Option<SceneTick>,
@@ -65,7 +66,7 @@ impl Behaviours {
         is_expected: bool,
     ) -> Self {
         let asset_loads = AssetLoads::new(key.clone(), rules, role, is_expected);
-        Self { key, role, collision_world, asset_loads, record: None, scene_tick: None, component_set: None }
+        Self { key, role, collision_world, asset_loads, checkpoint: None, scene_tick: None, component_set: None }
     }
 }
 
@@ -80,20 +81,20 @@ impl Logic for Behaviours {
                 out.send(address::runtime(), RuntimeMsg::BehavioursUp(self.key.clone(), hash));
             }
             // A second one was meant for its predecessor, and lacks whatever has been done since the first.
-            BehavioursMsg::Restore(..) if self.record.is_some() => {}
-            BehavioursMsg::Restore(record, scene_tick) => {
-                self.record = Some(*record);
+            BehavioursMsg::Restore(..) if self.checkpoint.is_some() => {}
+            BehavioursMsg::Restore(checkpoint, scene_tick) => {
+                self.checkpoint = Some(*checkpoint);
                 self.scene_tick = self.scene_tick.take().or(scene_tick);
             }
             BehavioursMsg::Inherit(other) => {
-                self.record.iter_mut().zip([*other]).for_each(|(own, it)| own.inherit(it));
+                self.checkpoint.iter_mut().zip([*other]).for_each(|(own, it)| own.inherit(it));
                 // A script that ran here before would go on from its own state.
                 self.component_set = None;
             }
             BehavioursMsg::SceneTick(scene_tick) => self.scene_tick = Some(scene_tick),
             BehavioursMsg::Fetched(id, asset) => self.asset_loads.receive(id, *asset, out),
-            BehavioursMsg::Reload(url) => self.asset_loads.doubt(place.object_defs(), url.as_deref()),
-            BehavioursMsg::Child(news) => self.asset_loads.hear_of_child(news, place.object_defs(), out),
+            BehavioursMsg::Reload(url) => self.asset_loads.invalidate(place.object_defs(), url.as_deref()),
+            BehavioursMsg::Child(event) => self.asset_loads.handle_child_event(event, place.object_defs(), out),
         }
     }
 
@@ -102,16 +103,17 @@ impl Logic for Behaviours {
             self.asset_loads.is_active = !scene_tick.occupants.is_empty();
         }
         let scene_tick = self.scene_tick.take().filter(|_| self.role != Role::Client);
-        let Some(record) = &mut self.record else { return };
-        let before = record.clone();
+        let Some(checkpoint) = &mut self.checkpoint else { return };
+        let before = checkpoint.clone();
         let object_defs = self.collision_world.place.get().object_defs();
-        self.asset_loads.take_stock(object_defs, record, out);
+        self.asset_loads.update(object_defs, checkpoint, out);
         let flags = scene_tick.map(|SceneTick { occupants, flags }| {
             let component_set =
-                self.component_set.get_or_insert_with(|| out.turn_context.repertoire.cast(object_defs).into());
-            Scene::new(&self.key.id, &self.collision_world, component_set, record, &occupants, flags, out).perform()
+                self.component_set.get_or_insert_with(|| out.turn_context.repertoire.instantiate(object_defs).into());
+            Scene::new(&self.key.id, &self.collision_world, component_set, checkpoint, &occupants, flags, out)
+                .run_tick()
         });
-        let scene_delta = SceneDelta { flags: flags.unwrap_or_default(), ..record.since(&before) };
+        let scene_delta = SceneDelta { flags: flags.unwrap_or_default(), ..checkpoint.since(&before) };
         // The ledger repeats a roll that it has no answer to, which must not repeat any event.
         if !scene_delta.is_empty() || out.has_emitted() {
             out.send(address::runtime(), RuntimeMsg::SceneChanged(self.key.clone(), Box::new(scene_delta)));

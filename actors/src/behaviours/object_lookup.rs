@@ -31,14 +31,14 @@ impl<'a> ObjectLookup<'a> {
     /// The object with this id.
     pub fn find(&self, id: &str) -> Result<ObjectId> {
         let names = &self.object_defs.names;
-        names.get(id).copied().ok_or_else(|| unknown("object", id, names.keys()))
+        names.get(id).copied().ok_or_else(|| unknown_name("object", id, names.keys()))
     }
 
     /// A file that the component names under `url`, `pictures` or `sounds`.
     pub(crate) fn file(&self, url: &str) -> Result<(AssetId, &'a AssetInfo)> {
         let files = &self.object_defs.files;
         let found = files.get(url).and_then(|id| Some((*id, self.scene_state.assets.get(id)?)));
-        let (id, asset) = found.ok_or_else(|| unknown("file", url, files.keys()))?;
+        let (id, asset) = found.ok_or_else(|| unknown_name("file", url, files.keys()))?;
         asset.as_ref().as_ref().map(|asset| (id, &asset.info)).map_err(Problem::clone)
     }
 
@@ -61,13 +61,13 @@ impl<'a> ObjectLookup<'a> {
     /// The index of the dialogue with this id.
     pub(crate) fn dialogue(&self, id: &str) -> Result<usize> {
         let all = self.object_defs.dialogues.iter().map(|dialogue| &dialogue.id);
-        self.object_defs.dialogue_named(id).ok_or_else(|| unknown("dialogue", id, all))
+        self.object_defs.dialogue_named(id).ok_or_else(|| unknown_name("dialogue", id, all))
     }
 
     /// The index of the cinematic with this id.
     pub(crate) fn cinematic(&self, id: &str) -> Result<usize> {
         let all = self.object_defs.cinematics.iter().map(|cinematic| &cinematic.id);
-        self.object_defs.cinematic_named(id).ok_or_else(|| unknown("cinematic", id, all))
+        self.object_defs.cinematic_named(id).ok_or_else(|| unknown_name("cinematic", id, all))
     }
 
     /// Fails if an object's model has been loaded, and has no such clip.
@@ -77,13 +77,13 @@ impl<'a> ObjectLookup<'a> {
     }
 
     /// Whether a problem is only that a file did not load, which has been said already.
-    pub(super) fn has_told(&self, problem: &Problem) -> bool {
+    pub(super) fn is_reported_load_failure(&self, problem: &Problem) -> bool {
         let mut failures = self.scene_state.assets.values().filter_map(|asset| asset.as_ref().as_ref().err());
         failures.any(|told| told.file == problem.file && told.message == problem.message)
     }
 }
 
-pub(super) fn unknown<'a>(kind: &str, name: &str, known: impl Iterator<Item = &'a String>) -> Problem {
+pub(super) fn unknown_name<'a>(kind: &str, name: &str, known: impl Iterator<Item = &'a String>) -> Problem {
     let advice = suggest(name, known.map(String::as_str));
     Problem::new(Code::Dangling, format!("there is no {kind} {name:?}; {advice}"))
 }

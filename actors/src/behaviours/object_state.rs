@@ -17,7 +17,7 @@ use super::Scene;
 /// The most sounds that a space plays at once. Further ones are not started.
 const MAX_SOUNDS: usize = 64;
 /// How far an effect or a voice is heard, in metres, if nothing says.
-const USUAL_RANGE: f32 = 15.0;
+const DEFAULT_RANGE_METRES: f32 = 15.0;
 
 /// Where an object is to go, and how. What is not named stays as it is.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Setters)]
@@ -59,7 +59,7 @@ pub struct Sound {
 impl Sound {
     pub(super) fn check(&self) -> Result<()> {
         within("volume", self.volume.unwrap_or(1.0), 0.0..=4.0)?;
-        within("range", self.range.unwrap_or(USUAL_RANGE), 0.1..=1e4)
+        within("range", self.range.unwrap_or(DEFAULT_RANGE_METRES), 0.1..=1e4)
     }
 }
 
@@ -67,14 +67,14 @@ impl Scene<'_> {
     /// Where an object is just now.
     pub fn transform(&self, id: ObjectId) -> Transform {
         let transform = self.object_state(id).at(self.now());
-        let Some(prop) = self.record.scene_state.props.get(&id) else { return transform };
+        let Some(prop) = self.checkpoint.scene_state.props.get(&id) else { return transform };
         let rotation = DVec3::from(prop.rotation.as_dquat().to_euler(EulerRot::XYZ)).map(f64::to_degrees);
         Transform { position: prop.placement(prop.tick as f64).translation, rotation, w: prop.depth.w, ..transform }
     }
 
     /// How it stands and moves.
     pub fn object_state(&self, id: ObjectId) -> &ObjectState {
-        self.record.scene_state.object_state(id, self.object_lookup().get(id))
+        self.checkpoint.scene_state.object_state(id, self.object_lookup().get(id))
     }
 
     /// Changes how an object stands, unless the result makes no sense.
@@ -96,8 +96,8 @@ impl Scene<'_> {
             return Err(Problem::new(Code::Invalid, "a position, a rotation or a scale is out of range"));
         }
         self.hide_prop(id, !object_state.is_visible);
-        self.record.scene_state.object_states.insert(id, Arc::new(object_state));
-        self.is_absent(id).then(|| self.retire(id));
+        self.checkpoint.scene_state.object_states.insert(id, Arc::new(object_state));
+        self.is_unused_spare(id).then(|| self.reset_spare(id));
         Ok(())
     }
 
@@ -109,7 +109,7 @@ impl Scene<'_> {
     ) -> Result<()> {
         within("seconds", seconds, 0.0..=86_400.0)?;
         let since = self.tick();
-        let is_prop = self.record.scene_state.props.contains_key(&id);
+        let is_prop = self.checkpoint.scene_state.props.contains_key(&id);
         let unspun = ObjectState { spin: None, ..self.object_state(id).clone() };
         let from = if is_prop { self.transform(id) } else { unspun.at(self.now()) };
         let to = Transform::new(
@@ -125,7 +125,7 @@ impl Scene<'_> {
     /// Turns an object further, at once, about its origin and in its space's frame.
     #[doc(hidden)]
     pub fn rotate(&mut self, id: ObjectId, turn: Rotor) -> Result<()> {
-        let from = if self.record.scene_state.props.contains_key(&id) {
+        let from = if self.checkpoint.scene_state.props.contains_key(&id) {
             self.transform(id)
         } else {
             self.object_state(id).transform
@@ -141,13 +141,13 @@ impl Scene<'_> {
         let object = self.object();
         let since = self.tick();
         let Sound { bus, volume, range, is_looping } = sound;
-        let range = range.or(matches!(bus, Bus::Effects | Bus::Voice).then_some(USUAL_RANGE));
-        let sounds = &mut self.record.scene_state.sounds;
+        let range = range.or(matches!(bus, Bus::Effects | Bus::Voice).then_some(DEFAULT_RANGE_METRES));
+        let sounds = &mut self.checkpoint.scene_state.sounds;
         if sounds.len() < MAX_SOUNDS {
             let number = sounds.keys().last().map_or(0, |last| last + 1).max(since << 16);
             let volume = volume.unwrap_or(1.0);
             sounds.insert(number, Arc::new(Playing { asset, object, bus, volume, range, is_looping, since }));
-            let (space, object) = self.naming(object);
+            let (space, object) = self.event_names(object);
             self.out.emit(Event::SoundStarted { space, object });
         }
         Ok(())
@@ -157,14 +157,13 @@ impl Scene<'_> {
     pub fn hush(&mut self, url: Option<&str>) {
         let object = self.object();
         let asset = url.map(|url| self.object_defs.files.get(url));
-        let is_meant =
-            |sound: &Playing| sound.object == object && asset.is_none_or(|asset| asset == Some(&sound.asset));
-        self.record.scene_state.sounds.retain(|_, sound| !is_meant(sound));
+        let matches = |sound: &Playing| sound.object == object && asset.is_none_or(|asset| asset == Some(&sound.asset));
+        self.checkpoint.scene_state.sounds.retain(|_, sound| !matches(sound));
     }
 
     pub(super) fn forget_finished_sounds(&mut self) {
         let tick = self.tick();
-        let scene_state = &mut self.record.scene_state;
+        let scene_state = &mut self.checkpoint.scene_state;
         scene_state.sounds.retain(|_, sound| {
             match scene_state.assets.get(&sound.asset).map(|asset| asset.as_ref().as_ref()) {
                 Some(Ok(asset)) if let AssetInfo::Sound(seconds) = asset.info => {

@@ -11,16 +11,16 @@ use enfilade_messages::protocol::ComponentSlot;
 use enfilade_messages::{Code, Problem, Result};
 use serde::Deserialize;
 
-use super::object_lookup::unknown;
+use super::object_lookup::unknown_name;
 use super::sensor::{Sensor, Volume};
 use super::{ObjectLookup, Scene, components};
 use crate::component::{Component, Cue};
 
-type Maker = fn(Settings, usize, &mut Vec<Problem>) -> Result<ComponentInstance>;
+type Constructor = fn(Settings, usize, &mut Vec<Problem>) -> Result<ComponentInstance>;
 
 /// The [`Component`]s that objects may have, by name. The default has Enfilade's own.
 #[derive(Clone)]
-pub struct Repertoire(Arc<BTreeMap<String, (Maker, Starter)>>);
+pub struct Repertoire(Arc<BTreeMap<String, (Constructor, Starter)>>);
 
 impl Default for Repertoire {
     fn default() -> Self {
@@ -53,12 +53,11 @@ impl Repertoire {
     #[doc(hidden)]
     pub fn vet(&self, object_defs: &ObjectDefs, scene_state: &SceneState) -> Vec<Problem> {
         let mut problems = Vec::new();
-        for (&(object, index), component_entry) in &self.cast(object_defs).0 {
-            let object_lookup = ObjectLookup { object_defs, scene_state, object };
-            let fault =
-                component_entry.checked(&object_lookup).err().filter(|problem| !object_lookup.has_told(problem));
-            problems.extend(component_entry.notes.iter().cloned().chain(fault).map(|problem| {
-                let path = format!("{}.components[{index}].{}", object_lookup.get(object).path, problem.path);
+        for (&(object, index), entry) in &self.instantiate(object_defs).0 {
+            let lookup = ObjectLookup { object_defs, scene_state, object };
+            let fault = entry.checked(&lookup).err().filter(|problem| !lookup.is_reported_load_failure(problem));
+            problems.extend(entry.notes.iter().cloned().chain(fault).map(|problem| {
+                let path = format!("{}.components[{index}].{}", lookup.get(object).path, problem.path);
                 problem.at(path.trim_end_matches('.'))
             }));
         }
@@ -74,7 +73,7 @@ impl Repertoire {
         let is_there = |id: ObjectId| {
             object_defs.get(id).is_some_and(|it| it.original.is_none() || scene_state.object_state(id, it).is_visible)
         };
-        let component_set = self.cast(object_defs);
+        let component_set = self.instantiate(object_defs);
         component_set
             .volumes(object_defs, scene_state, now)
             .filter(|&((id, _), _)| is_there(id))
@@ -82,7 +81,7 @@ impl Repertoire {
             .collect()
     }
 
-    pub(super) fn cast(&self, object_defs: &ObjectDefs) -> ComponentSet {
+    pub(super) fn instantiate(&self, object_defs: &ObjectDefs) -> ComponentSet {
         let mut component_set = BTreeMap::new();
         let mut counts = BTreeMap::<&str, usize>::new();
         for (id, object) in object_defs.iter() {
@@ -90,9 +89,9 @@ impl Repertoire {
                 let count = counts.entry(name).or_default();
                 let mut notes = Vec::new();
                 *count += 1;
-                let make = self.0.get(name).ok_or_else(|| unknown("component", name, self.0.keys()).at("name"));
-                let part = make.and_then(|(make, _)| make(settings.clone(), *count, &mut notes));
-                component_set.insert((id, index), ComponentEntry { part, notes });
+                let make = self.0.get(name).ok_or_else(|| unknown_name("component", name, self.0.keys()).at("name"));
+                let instance = make.and_then(|(make, _)| make(settings.clone(), *count, &mut notes));
+                component_set.insert((id, index), ComponentEntry { instance, notes });
             }
         }
         ComponentSet(component_set)
@@ -103,24 +102,24 @@ impl Repertoire {
 pub(super) struct ComponentSet(pub BTreeMap<ComponentSlot, ComponentEntry>);
 
 pub(super) struct ComponentEntry {
-    pub part: Result<ComponentInstance>,
+    pub instance: Result<ComponentInstance>,
     /// Warnings about its keys.
     pub notes: Vec<Problem>,
 }
 
 impl ComponentEntry {
-    pub(super) fn checked(&self, object_lookup: &ObjectLookup<'_>) -> Result<()> {
-        self.part.as_ref().map_err(Problem::clone)?.player.check(object_lookup)
+    pub(super) fn checked(&self, lookup: &ObjectLookup<'_>) -> Result<()> {
+        self.instance.as_ref().map_err(Problem::clone)?.component.check(lookup)
     }
 }
 
 impl ComponentSet {
-    pub(super) fn part(&self, slot: ComponentSlot) -> Option<&ComponentInstance> {
-        self.0.get(&slot)?.part.as_ref().ok()
+    pub(super) fn instance(&self, slot: ComponentSlot) -> Option<&ComponentInstance> {
+        self.0.get(&slot)?.instance.as_ref().ok()
     }
 
-    pub(super) fn parts(&self) -> impl Iterator<Item = (ComponentSlot, &ComponentInstance)> {
-        self.0.iter().filter_map(|(slot, component_entry)| Some((*slot, component_entry.part.as_ref().ok()?)))
+    pub(super) fn instances(&self) -> impl Iterator<Item = (ComponentSlot, &ComponentInstance)> {
+        self.0.iter().filter_map(|(slot, entry)| Some((*slot, entry.instance.as_ref().ok()?)))
     }
 
     pub(super) fn slots_of(&self, id: ObjectId) -> impl Iterator<Item = ComponentSlot> {
@@ -129,19 +128,19 @@ impl ComponentSet {
 
     pub(super) fn volumes(
         &self,
-        all: &ObjectDefs,
+        object_defs: &ObjectDefs,
         scene_state: &SceneState,
         now: f64,
     ) -> impl Iterator<Item = (ComponentSlot, Volume)> {
-        self.parts().filter_map(move |(slot @ (id, _), part)| {
-            Some((slot, part.sensor?.volume(scene_state, id, all.get(id)?, now)))
+        self.instances().filter_map(move |(slot @ (id, _), instance)| {
+            Some((slot, instance.sensor?.volume(scene_state, id, object_defs.get(id)?, now)))
         })
     }
 }
 
 /// A [`Component`] of any type.
 pub(super) struct ComponentInstance {
-    pub player: Box<dyn DynComponent>,
+    pub component: Box<dyn DynComponent>,
     pub sensor: Option<Sensor>,
     pub verb: Option<String>,
     pub is_ticked: bool,
@@ -165,26 +164,26 @@ impl ComponentInstance {
         let verb = component.verb().map(|verb| prompt.unwrap_or_else(|| verb.to_owned()));
         let sensor = (verb.is_some() || component.senses()).then_some(sensor);
         let is_ticked = component.ticks();
-        Ok(Self { player: Box::new(component), sensor, verb, is_ticked })
+        Ok(Self { component: Box::new(component), sensor, verb, is_ticked })
     }
 }
 
 pub(super) trait DynComponent: Send + Sync {
-    fn check(&self, object_lookup: &ObjectLookup<'_>) -> Result<()>;
+    fn check(&self, lookup: &ObjectLookup<'_>) -> Result<()>;
 
     /// Takes it from one state to the next.
-    fn play(&self, cue: Cue, state: Option<&Value>, scene: &mut Scene<'_>) -> Result<Value>;
+    fn handle_cue(&self, cue: Cue, state: Option<&Value>, scene: &mut Scene<'_>) -> Result<Value>;
 }
 
 impl<C: Component> DynComponent for C {
-    fn check(&self, object_lookup: &ObjectLookup<'_>) -> Result<()> {
-        Component::check(self, object_lookup)
+    fn check(&self, lookup: &ObjectLookup<'_>) -> Result<()> {
+        Component::check(self, lookup)
     }
 
-    fn play(&self, cue: Cue, state: Option<&Value>, scene: &mut Scene<'_>) -> Result<Value> {
-        let unkept = |error| Problem::new(Code::Script, format!("its state cannot be kept: {error}"));
-        let mut state = state.map(Value::deserialized).transpose().map_err(unkept)?.unwrap_or_default();
+    fn handle_cue(&self, cue: Cue, state: Option<&Value>, scene: &mut Scene<'_>) -> Result<Value> {
+        let state_problem = |error| Problem::new(Code::Script, format!("its state cannot be kept: {error}"));
+        let mut state = state.map(Value::deserialized).transpose().map_err(state_problem)?.unwrap_or_default();
         self.handle(cue, &mut state, scene)?;
-        Value::serialized(&state).map_err(unkept)
+        Value::serialized(&state).map_err(state_problem)
     }
 }

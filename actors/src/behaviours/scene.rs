@@ -38,7 +38,7 @@ pub struct Scene<'a> {
     pub(super) collision_world: &'a CollisionWorld,
     pub(super) object_defs: &'a ObjectDefs,
     pub(super) component_set: &'a ComponentSet,
-    pub(super) record: &'a mut SceneCheckpoint,
+    pub(super) checkpoint: &'a mut SceneCheckpoint,
     /// In order of id.
     pub(super) occupants: &'a [Occupant],
     pub(super) out: &'a mut Outbox,
@@ -54,7 +54,7 @@ impl<'a> Scene<'a> {
         space: &'a SpaceId,
         collision_world: &'a CollisionWorld,
         component_set: &'a ComponentSet,
-        record: &'a mut SceneCheckpoint,
+        checkpoint: &'a mut SceneCheckpoint,
         occupants: &'a [Occupant],
         flags: Flags,
         out: &'a mut Outbox,
@@ -67,7 +67,7 @@ impl<'a> Scene<'a> {
             collision_world,
             object_defs,
             component_set,
-            record,
+            checkpoint,
             occupants,
             out,
             slot,
@@ -79,7 +79,7 @@ impl<'a> Scene<'a> {
 
     /// The number of ticks begun so far.
     pub fn tick(&self) -> u64 {
-        self.record.scene_state.clock(self.out.tick())
+        self.checkpoint.scene_state.clock(self.out.tick())
     }
 
     /// The component's own object.
@@ -89,7 +89,7 @@ impl<'a> Scene<'a> {
 
     /// The space's objects, files and story.
     pub fn object_lookup(&self) -> ObjectLookup<'_> {
-        ObjectLookup { object_defs: self.object_defs, scene_state: &self.record.scene_state, object: self.object() }
+        ObjectLookup { object_defs: self.object_defs, scene_state: &self.checkpoint.scene_state, object: self.object() }
     }
 
     /// Everybody in the space.
@@ -126,7 +126,7 @@ impl<'a> Scene<'a> {
     /// Sets or clears a flag of the world.
     pub fn set_flag(&mut self, name: &str, is_set: bool) -> Result<()> {
         let name = name.trim_start_matches(FLAG_PREFIX);
-        short("a flag's name", name, MAX_FLAG_BYTES)?;
+        check_length("a flag's name", name, MAX_FLAG_BYTES)?;
         if self.flag(name) != is_set {
             if is_set && self.flags.len() + self.new_flags.len() >= MAX_FLAGS {
                 return Err(Problem::new(Code::TooLarge, format!("a world may have {MAX_FLAGS} flags set")));
@@ -139,18 +139,18 @@ impl<'a> Scene<'a> {
     /// Changes what the prompt says that interacting does. With an empty verb the component cannot be interacted with,
     /// and with none it has its own again.
     pub fn set_verb(&mut self, verb: Option<&str>) -> Result<()> {
-        short("a prompt", verb.unwrap_or_default(), MAX_LINE_BYTES)?;
-        self.component_state().verb = verb.map(str::to_owned);
+        check_length("a prompt", verb.unwrap_or_default(), MAX_LINE_BYTES)?;
+        self.component_state_mut().verb = verb.map(str::to_owned);
         Ok(())
     }
 
     /// Puts text on a visitor's screen for a time, in place of any that is there.
     pub fn caption(&mut self, visitor: VisitorId, text: &str, seconds: f64) -> Result<()> {
-        short("a caption", text, MAX_LINE_BYTES)?;
+        check_length("a caption", text, MAX_LINE_BYTES)?;
         within("seconds", seconds, 0.0..=86_400.0)?;
         if self.occupant(visitor).is_some() {
             let caption = Caption { text: text.to_owned(), until: self.tick() + ticks_in(seconds) };
-            self.visitor_ui(visitor).caption = Some(caption);
+            self.visitor_ui_mut(visitor).caption = Some(caption);
         }
         Ok(())
     }
@@ -160,35 +160,35 @@ impl<'a> Scene<'a> {
         check_window(&window)?;
         if self.occupant(visitor).is_some() {
             self.close_window(visitor, None);
-            let (space, object) = self.naming(self.object());
+            let (space, object) = self.event_names(self.object());
             let Window { title, text, link, .. } = window.clone();
             self.out.emit(Event::WindowOpened { visitor, space, object, title, text, link });
-            self.visit(visitor).asker = Some(self.slot);
-            self.visitor_ui(visitor).window = Some(window);
+            self.visit_mut(visitor).asker = Some(self.slot);
+            self.visitor_ui_mut(visitor).window = Some(window);
         }
         Ok(())
     }
 
     /// The window that a visitor has open, if it is that of another component of the same object.
     pub(crate) fn sibling_window(&self, visitor: VisitorId) -> Option<&Window> {
-        self.record.visits.get(&visitor)?.asker.filter(|&asker| asker != self.slot && asker.0 == self.object())?;
-        self.record.scene_state.visitor_uis.get(&visitor)?.window.as_ref()
+        self.checkpoint.visits.get(&visitor)?.asker.filter(|&asker| asker != self.slot && asker.0 == self.object())?;
+        self.checkpoint.scene_state.visitor_uis.get(&visitor)?.window.as_ref()
     }
 
     /// Tells the host, by an `object:reported` event.
     pub fn report(&mut self, report: serde_json::Value) {
         self.reports += 1;
         if self.reports <= MAX_REPORTS {
-            let (space, object) = self.naming(self.object());
+            let (space, object) = self.event_names(self.object());
             self.out.emit(Event::ObjectReported { space, object, report });
         }
     }
 
     /// Says whose it was, if one was open.
     pub(super) fn close_window(&mut self, visitor: VisitorId, choice: Option<u32>) -> Option<ComponentSlot> {
-        let asker = self.visit(visitor).asker.take()?;
-        self.visitor_ui(visitor).window = None;
-        let (space, object) = self.naming(asker.0);
+        let asker = self.visit_mut(visitor).asker.take()?;
+        self.visitor_ui_mut(visitor).window = None;
+        let (space, object) = self.event_names(asker.0);
         self.out.emit(Event::WindowClosed { visitor, space, object, choice });
         Some(asker)
     }
@@ -198,7 +198,7 @@ impl<'a> Scene<'a> {
     }
 
     /// How events name an object.
-    pub(super) fn naming(&self, id: ObjectId) -> (SpaceId, String) {
+    pub(super) fn event_names(&self, id: ObjectId) -> (SpaceId, String) {
         (self.space.clone(), self.object_lookup().get(id).object.id.clone())
     }
 
@@ -206,26 +206,26 @@ impl<'a> Scene<'a> {
         self.occupants.binary_search_by_key(&visitor, |occupant| occupant.visitor).ok().map(|at| &self.occupants[at])
     }
 
-    pub(super) fn component_state(&mut self) -> &mut ComponentState {
-        Arc::make_mut(self.record.component_states.entry(self.slot).or_default())
+    pub(super) fn component_state_mut(&mut self) -> &mut ComponentState {
+        Arc::make_mut(self.checkpoint.component_states.entry(self.slot).or_default())
     }
 
-    pub(super) fn visit(&mut self, visitor: VisitorId) -> &mut OccupantState {
-        Arc::make_mut(self.record.visits.entry(visitor).or_default())
+    pub(super) fn visit_mut(&mut self, visitor: VisitorId) -> &mut OccupantState {
+        Arc::make_mut(self.checkpoint.visits.entry(visitor).or_default())
     }
 
-    pub(super) fn visitor_ui(&mut self, visitor: VisitorId) -> &mut VisitorUi {
-        Arc::make_mut(self.record.scene_state.visitor_uis.entry(visitor).or_default())
+    pub(super) fn visitor_ui_mut(&mut self, visitor: VisitorId) -> &mut VisitorUi {
+        Arc::make_mut(self.checkpoint.scene_state.visitor_uis.entry(visitor).or_default())
     }
 }
 
 pub(super) fn check_window(Window { title, text, link, choices, .. }: &Window) -> Result<()> {
-    short("a window's text", text, MAX_TEXT_BYTES)?;
+    check_length("a window's text", text, MAX_TEXT_BYTES)?;
     choices
         .iter()
         .chain([title])
         .chain(link)
-        .try_for_each(|line| short("a title, choice or link", line, MAX_LINE_BYTES))?;
+        .try_for_each(|line| check_length("a title, choice or link", line, MAX_LINE_BYTES))?;
     match link {
         _ if choices.len() > MAX_CHOICES => {
             Err(Problem::new(Code::TooLarge, format!("a window may have {MAX_CHOICES} choices")))
@@ -238,7 +238,7 @@ pub(super) fn check_window(Window { title, text, link, choices, .. }: &Window) -
     }
 }
 
-fn short(what: &str, text: &str, most: usize) -> Result<()> {
+fn check_length(what: &str, text: &str, most: usize) -> Result<()> {
     let long = || Problem::new(Code::TooLarge, format!("{what} may have {most} bytes, and this has {}", text.len()));
     (text.len() <= most).then_some(()).ok_or_else(long)
 }

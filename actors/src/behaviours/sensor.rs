@@ -9,7 +9,7 @@ use glam::DVec4;
 use serde::Deserialize;
 
 /// How near to an object's box a visitor must come, in metres, if its component does not say.
-const USUAL_REACH: f64 = 1.5;
+const DEFAULT_MARGIN_METRES: f64 = 1.5;
 
 /// The keys that shape a sensor.
 #[derive(Clone, Copy, Deserialize)]
@@ -37,7 +37,7 @@ impl Sensor {
 
     pub(super) fn volume(&self, scene_state: &SceneState, id: ObjectId, object: &ObjectDef, now: f64) -> Volume {
         if self.radius.is_none() && self.size.is_none() {
-            return Volume { core: extent(scene_state, id, object, now), margin: USUAL_REACH };
+            return Volume { core: bounds_in_space(scene_state, id, object, now), margin: DEFAULT_MARGIN_METRES };
         }
         let half_size = self.size.map_or(DVec4::ZERO, Scale::with_w) / 2.0;
         let core = Region { centre: scene_state.hyperplacement(id, object, now).translation, half_size };
@@ -47,14 +47,14 @@ impl Sensor {
 
 impl Volume {
     /// Whether any of an upright body is in it.
-    pub(super) fn holds(&self, feet: DVec4, height: f64) -> bool {
+    pub(super) fn overlaps_body(&self, feet: DVec4, height: f64) -> bool {
         let nearest = feet + DVec4::Y * (self.core.centre.y - feet.y).clamp(0.0, height);
         self.core.distance_to(nearest) <= self.margin
     }
 }
 
 /// The box round an object in its own frame, if it has a surface. That of a marked cube is the unit cube.
-pub(super) fn bulk(scene_state: &SceneState, object: &ObjectDef) -> Option<Region> {
+pub(super) fn local_bounds(scene_state: &SceneState, object: &ObjectDef) -> Option<Region> {
     match scene_state.assets.get(&object.form?)?.as_ref().as_ref().map(|asset| &asset.info) {
         Ok(AssetInfo::Form { bounds, half_depth, .. }) => Some(Region::of((*bounds)?, *half_depth)),
         Ok(_) => None,
@@ -63,6 +63,6 @@ pub(super) fn bulk(scene_state: &SceneState, object: &ObjectDef) -> Option<Regio
 }
 
 /// The box round an object in its space's frame, or else round its origin.
-pub(super) fn extent(scene_state: &SceneState, id: ObjectId, object: &ObjectDef, now: f64) -> Region {
-    bulk(scene_state, object).unwrap_or_default().under(scene_state.hyperplacement(id, object, now))
+pub(super) fn bounds_in_space(scene_state: &SceneState, id: ObjectId, object: &ObjectDef, now: f64) -> Region {
+    local_bounds(scene_state, object).unwrap_or_default().under(scene_state.hyperplacement(id, object, now))
 }

@@ -18,7 +18,7 @@ impl Scene<'_> {
         if spares.is_empty() {
             return Err(Problem::new(Code::Invalid, "that object has no \"spares\" in its file"));
         }
-        let Some((id, spare)) = spares.into_iter().find(|&(id, _)| self.is_absent(id)) else { return Ok(None) };
+        let Some((id, spare)) = spares.into_iter().find(|&(id, _)| self.is_unused_spare(id)) else { return Ok(None) };
         self.restage(id, |object_state| {
             *object_state = ObjectState { is_visible: true, ..spare.object_state.clone() }
         })?;
@@ -27,10 +27,11 @@ impl Scene<'_> {
         // Its body is there to be pushed at once. Its scripts wait for the next tick, so that none runs inside another.
         let own = self.slot;
         let component_set = self.component_set;
-        for slot in
-            component_set.slots_of(id).filter(|&slot| component_set.part(slot).is_some_and(|part| !part.is_ticked))
+        for slot in component_set
+            .slots_of(id)
+            .filter(|&slot| component_set.instance(slot).is_some_and(|instance| !instance.is_ticked))
         {
-            self.is_due(slot).then(|| self.start(slot));
+            self.should_start(slot).then(|| self.start(slot));
         }
         self.slot = own;
         Ok(Some(id))
@@ -43,15 +44,15 @@ impl Scene<'_> {
     }
 
     /// Whether an object is a spare that is not in use.
-    pub(super) fn is_absent(&self, id: ObjectId) -> bool {
+    pub(super) fn is_unused_spare(&self, id: ObjectId) -> bool {
         self.object_lookup().get(id).original.is_some() && !self.object_state(id).is_visible
     }
 
     /// Silences a spare that has been taken away, and has its components forget it. Those that have failed stay off.
-    pub(super) fn retire(&mut self, id: ObjectId) {
-        self.record.scene_state.sounds.retain(|_, sound| sound.object != id);
+    pub(super) fn reset_spare(&mut self, id: ObjectId) {
+        self.checkpoint.scene_state.sounds.retain(|_, sound| sound.object != id);
         let component_states = self
-            .record
+            .checkpoint
             .component_states
             .range_mut((id, 0)..=(id, usize::MAX))
             .map(|(_, component_state)| component_state);

@@ -10,7 +10,7 @@ use enfilade_messages::id::VisitorId;
 use enfilade_messages::{Result, ticks_in};
 
 use super::Scene;
-use super::asset_loads::complaint;
+use super::asset_loads::problem_event;
 
 /// How many dialogues may wait for one visitor. Further ones are not said.
 const MAX_QUEUE: usize = 32;
@@ -26,54 +26,59 @@ impl Scene<'_> {
         self.object_lookup().cinematic(cinematic).map(|index| self.begin_cinematic(visitor, index))
     }
 
-    pub(super) fn tell_story(&mut self, visitor: VisitorId) {
-        let all = self.object_defs;
+    pub(super) fn advance_story(&mut self, visitor: VisitorId) {
+        let object_defs = self.object_defs;
         let now = self.now();
         let tick = self.tick();
-        if all.cinematics.is_empty() && all.dialogues.is_empty() {
+        if object_defs.cinematics.is_empty() && object_defs.dialogues.is_empty() {
             return;
         }
-        let visit = self.record.visits[&visitor].clone();
+        let visit = self.checkpoint.visits[&visitor].clone();
         let is_due = |timed: &BTreeSet<usize>, index: usize, timecode: Option<f64>| {
             timecode.zip(visit.since).is_some_and(|(time, since)| tick - since >= ticks_in(time))
                 && !timed.contains(&index)
         };
-        let cinematic = (0..all.cinematics.len()).find(|&at| is_due(&visit.timed[0], at, all.cinematics[at].timecode));
+        let cinematic = (0..object_defs.cinematics.len())
+            .find(|&at| is_due(&visit.timed[0], at, object_defs.cinematics[at].timecode));
         if let (Some(index), (None, _)) = (cinematic, self.showings(visitor)) {
-            self.visit(visitor).timed[0].insert(index);
+            self.visit_mut(visitor).timed[0].insert(index);
             self.begin_cinematic(visitor, index);
         }
-        for index in (0..all.dialogues.len()).filter(|&at| is_due(&visit.timed[1], at, all.dialogues[at].timecode)) {
-            self.visit(visitor).timed[1].insert(index);
+        for index in (0..object_defs.dialogues.len())
+            .filter(|&at| is_due(&visit.timed[1], at, object_defs.dialogues[at].timecode))
+        {
+            self.visit_mut(visitor).timed[1].insert(index);
             self.queue(visitor, index);
         }
         if let (Some(showing), _) = self.showings(visitor) {
-            let cinematic = &all.cinematics[showing.index];
+            let cinematic = &object_defs.cinematics[showing.index];
             let seconds = showing.seconds(now);
-            let cues = cinematic.dialogue_cues.iter().skip(self.record.visits[&visitor].cues);
+            let cues = cinematic.dialogue_cues.iter().skip(self.checkpoint.visits[&visitor].cues);
             for cue in cues.take_while(|cue| cue.time <= seconds) {
-                self.visit(visitor).cues += 1;
-                all.dialogue_named(&cue.dialogue_id).into_iter().for_each(|index| self.queue(visitor, index));
+                self.visit_mut(visitor).cues += 1;
+                object_defs.dialogue_named(&cue.dialogue_id).into_iter().for_each(|index| self.queue(visitor, index));
             }
             if seconds >= cinematic.seconds() {
                 self.end_cinematic(visitor, false);
             }
         }
         let is_over = |said: StoryPlayback| {
-            self.length(&all.dialogues[said.index]).is_none_or(|length| said.seconds(now) >= length)
+            self.dialogue_secs(&object_defs.dialogues[said.index]).is_none_or(|length| said.seconds(now) >= length)
         };
         if self.showings(visitor).1.is_some_and(is_over) {
             self.end_dialogue(visitor, false);
         }
-        let next = self.record.visits[&visitor].queue.front().copied().filter(|_| self.showings(visitor).1.is_none());
-        if let Some(index) = next.filter(|&index| self.length(&all.dialogues[index]).is_some()) {
-            self.visit(visitor).queue.pop_front();
-            self.visitor_ui(visitor).dialogue = Some(StoryPlayback { index, since: tick });
-            if let Some(problem) = missing_cue(all, &self.record.scene_state, &all.dialogues[index]) {
-                self.out.emit(complaint(self.space, None, &problem));
+        let next =
+            self.checkpoint.visits[&visitor].queue.front().copied().filter(|_| self.showings(visitor).1.is_none());
+        if let Some(index) = next.filter(|&index| self.dialogue_secs(&object_defs.dialogues[index]).is_some()) {
+            self.visit_mut(visitor).queue.pop_front();
+            self.visitor_ui_mut(visitor).dialogue = Some(StoryPlayback { index, since: tick });
+            if let Some(problem) = missing_cue(object_defs, &self.checkpoint.scene_state, &object_defs.dialogues[index])
+            {
+                self.out.emit(problem_event(self.space, None, &problem));
             }
             let space = self.space.clone();
-            let dialogue = all.dialogues[index].id.clone();
+            let dialogue = object_defs.dialogues[index].id.clone();
             self.out.emit(Event::DialogueStarted { visitor, space, dialogue });
         }
     }
@@ -89,12 +94,12 @@ impl Scene<'_> {
     pub(super) fn end_story(&mut self, visitor: VisitorId) {
         self.end_cinematic(visitor, true);
         self.end_dialogue(visitor, true);
-        self.visit(visitor).queue.clear();
+        self.visit_mut(visitor).queue.clear();
     }
 
     /// A visitor's cinematic, and their dialogue.
     fn showings(&self, visitor: VisitorId) -> (Option<StoryPlayback>, Option<StoryPlayback>) {
-        self.record
+        self.checkpoint
             .scene_state
             .visitor_uis
             .get(&visitor)
@@ -104,7 +109,7 @@ impl Scene<'_> {
 
     fn queue(&mut self, visitor: VisitorId, index: usize) {
         if self.occupant(visitor).is_some() && self.showings(visitor).1.is_none_or(|said| said.index != index) {
-            let queue = &mut self.visit(visitor).queue;
+            let queue = &mut self.visit_mut(visitor).queue;
             queue.extend((queue.len() < MAX_QUEUE && !queue.contains(&index)).then_some(index));
         }
     }
@@ -112,8 +117,8 @@ impl Scene<'_> {
     fn begin_cinematic(&mut self, visitor: VisitorId, index: usize) {
         if self.occupant(visitor).is_some() && self.showings(visitor).0.is_none_or(|shown| shown.index != index) {
             self.end_cinematic(visitor, true);
-            self.visit(visitor).cues = 0;
-            self.visitor_ui(visitor).cinematic = Some(StoryPlayback { index, since: self.tick() });
+            self.visit_mut(visitor).cues = 0;
+            self.visitor_ui_mut(visitor).cinematic = Some(StoryPlayback { index, since: self.tick() });
             let space = self.space.clone();
             let cinematic = self.object_defs.cinematics[index].id.clone();
             self.out.emit(Event::CinematicStarted { visitor, space, cinematic });
@@ -121,7 +126,7 @@ impl Scene<'_> {
     }
 
     fn end_cinematic(&mut self, visitor: VisitorId, skipped: bool) {
-        if let Some(StoryPlayback { index, .. }) = self.visitor_ui(visitor).cinematic.take() {
+        if let Some(StoryPlayback { index, .. }) = self.visitor_ui_mut(visitor).cinematic.take() {
             let space = self.space.clone();
             let cinematic = self.object_defs.cinematics[index].id.clone();
             self.out.emit(Event::CinematicEnded { visitor, space, cinematic, skipped });
@@ -129,7 +134,7 @@ impl Scene<'_> {
     }
 
     fn end_dialogue(&mut self, visitor: VisitorId, skipped: bool) {
-        if let Some(StoryPlayback { index, .. }) = self.visitor_ui(visitor).dialogue.take() {
+        if let Some(StoryPlayback { index, .. }) = self.visitor_ui_mut(visitor).dialogue.take() {
             let space = self.space.clone();
             let dialogue = self.object_defs.dialogues[index].id.clone();
             self.out.emit(Event::DialogueEnded { visitor, space, dialogue, skipped });
@@ -137,18 +142,23 @@ impl Scene<'_> {
     }
 
     /// How many seconds its recording or its longest subtitles last; none until each has loaded or failed.
-    fn length(&self, dialogue: &Dialogue) -> Option<f64> {
-        let all = self.object_defs;
-        let scene_state = &self.record.scene_state;
-        let subtitles = all.voice_of(dialogue).into_iter().flat_map(|voice| voice.subtitles.values());
-        subtitles.chain(&dialogue.audio).filter_map(|url| all.files.get(url)).try_fold(0.0, |length: f64, id| {
-            Some(match scene_state.assets.get(id)?.as_ref().as_ref().map(|asset| &asset.info) {
-                Ok(AssetInfo::Sound(seconds)) => length.max(*seconds),
-                Ok(AssetInfo::Subtitles(cues)) => {
-                    cues.iter().filter(|cue| dialogue.has_cue(cue.number)).map(|cue| cue.until).fold(length, f64::max)
-                }
-                _ => length,
-            })
-        })
+    fn dialogue_secs(&self, dialogue: &Dialogue) -> Option<f64> {
+        let object_defs = self.object_defs;
+        let scene_state = &self.checkpoint.scene_state;
+        let subtitles = object_defs.voice_of(dialogue).into_iter().flat_map(|voice| voice.subtitles.values());
+        subtitles.chain(&dialogue.audio).filter_map(|url| object_defs.files.get(url)).try_fold(
+            0.0,
+            |length: f64, id| {
+                Some(match scene_state.assets.get(id)?.as_ref().as_ref().map(|asset| &asset.info) {
+                    Ok(AssetInfo::Sound(seconds)) => length.max(*seconds),
+                    Ok(AssetInfo::Subtitles(cues)) => cues
+                        .iter()
+                        .filter(|cue| dialogue.has_cue(cue.number))
+                        .map(|cue| cue.until)
+                        .fold(length, f64::max),
+                    _ => length,
+                })
+            },
+        )
     }
 }

@@ -10,11 +10,11 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::ServerUrl;
-use super::spares::Servers;
+use super::failover::Servers;
 use crate::web::{cause_of, client};
 
 /// An edit may have a map to fetch, and a room to open first.
-const PATIENCE: Duration = Duration::from_secs(120);
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_ANSWER_BYTES: usize = 64 << 20;
 
 /// An admin's way into a room, with the token that its URL has.
@@ -30,7 +30,8 @@ impl Admin {
     /// Reads what is at a path under `/api`, such as `["layers", "hall"]`.
     pub async fn get<T: DeserializeOwned>(&self, path: &[&str]) -> Result<T> {
         let answer = self.call(Method::GET, path, None).await?;
-        serde_json::from_slice(&answer).map_err(|error| self.lost(format!("its answer made no sense: {error}")))
+        serde_json::from_slice(&answer)
+            .map_err(|error| self.unreachable_problem(format!("its answer made no sense: {error}")))
     }
 
     /// Makes an edit. Once this has returned, it is stored and live.
@@ -65,14 +66,14 @@ impl Admin {
 
     /// Gives a waypoint to the visitor with this id or name.
     pub async fn unlock(&self, visitor: &str, waypoint: &str) -> Result<()> {
-        let order = json!({ "waypoint": waypoint });
-        self.call(Method::POST, &["visitors", visitor, "unlock"], Some(order)).await.map(drop)
+        let body = json!({ "waypoint": waypoint });
+        self.call(Method::POST, &["visitors", visitor, "unlock"], Some(body)).await.map(drop)
     }
 
     /// Takes the visitor with this id or name to a waypoint.
     pub async fn teleport(&self, visitor: &str, waypoint: &str) -> Result<()> {
-        let order = json!({ "waypoint": waypoint });
-        self.call(Method::POST, &["visitors", visitor, "teleport"], Some(order)).await.map(drop)
+        let body = json!({ "waypoint": waypoint });
+        self.call(Method::POST, &["visitors", visitor, "teleport"], Some(body)).await.map(drop)
     }
 
     async fn call(&self, method: Method, path: &[&str], body: Option<Value>) -> Result<Vec<u8>> {
@@ -86,23 +87,23 @@ impl Admin {
             .current()
             .request(method, &[&["api"], path].concat())
             .header(header::CONNECTION, "close")
-            .timeout(PATIENCE);
+            .timeout(REQUEST_TIMEOUT);
         let request = match body {
             Some(body) => request.header(header::CONTENT_TYPE, "application/json").body(body.to_string()),
             None => request,
         };
-        let unreachable = |error| self.lost(format!("it cannot be reached: {}", cause_of(&error)));
+        let unreachable = |error| self.unreachable_problem(format!("it cannot be reached: {}", cause_of(&error)));
         let response = request.send().await.map_err(unreachable)?;
         match response.status() {
             status if status.is_success() => body_of(response).await.map_err(unreachable),
             StatusCode::UNAUTHORIZED => {
                 Err(Problem::new(Code::Denied, "this needs its admin token").in_file(&self.0.current().url))
             }
-            _ => Err(excuse_in(response).await),
+            _ => Err(problem_from_response(response).await),
         }
     }
 
-    fn lost(&self, message: String) -> Problem {
+    fn unreachable_problem(&self, message: String) -> Problem {
         Problem::new(Code::Unreachable, message).in_file(&self.0.current().url)
     }
 }
@@ -133,7 +134,7 @@ impl HttpClient {
 }
 
 /// Why a request was turned down: in the server's own words, if it was a server that did so.
-pub(super) async fn excuse_in(response: Response) -> Problem {
+pub(super) async fn problem_from_response(response: Response) -> Problem {
     let advice = match response.status() {
         status if status.is_redirection() => "use the URL that it redirects to",
         StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => "it may need a token",

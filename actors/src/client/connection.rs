@@ -25,25 +25,25 @@ use super::{Admin, Remote, SELF, ServerUrl, Status};
 use crate::Link;
 use crate::socket::{broken, hang_up, payload};
 
-const MAX_ORDERS: usize = 64;
+const MAX_COMMANDS: usize = 64;
 /// The first wait before dialling again, and the longest that it doubles to.
 const BACKOFF: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(3));
 /// A mark is sent again after this long, since a server that is behind may have passed it over.
-const MARK_AGAIN: Duration = Duration::from_secs(1);
+const MARK_RESEND_INTERVAL: Duration = Duration::from_secs(1);
 
 struct Connection {
     link: Link,
-    orders: flume::Receiver<ClientCommand>,
+    commands: flume::Receiver<ClientCommand>,
     status: Arc<ArcSwap<Status>>,
     reconciler: Reconciler,
     inbound_queue: InboundQueue,
     world: String,
     avatar: Option<String>,
-    marks: u32,
+    last_mark: u32,
     /// Each with the mark that it waits for.
     syncs: Vec<(u32, oneshot::Sender<()>)>,
     /// Whoever has asked to leave, and is told by its being dropped.
-    leaver: Option<oneshot::Sender<()>>,
+    leave_reply: Option<oneshot::Sender<()>>,
 }
 
 pub(super) fn start(
@@ -61,15 +61,15 @@ pub(super) fn start(
         return Err(Problem::new(Code::Dangling, format!("this world has no avatar {name:?}; {advice}")));
     }
     let status = Status { welcome, atlas: atlas.into(), is_connected: true, bound_for: None, ended: None };
-    let (sender, orders) = flume::bounded(MAX_ORDERS);
+    let (sender, commands) = flume::bounded(MAX_COMMANDS);
     let status = Arc::new(ArcSwap::from_pointee(status));
     let remote =
-        Remote { link: link.clone(), orders: sender, status: status.clone(), admin: Admin(dialer.servers.clone()) };
+        Remote { link: link.clone(), commands: sender, status: status.clone(), admin: Admin(dialer.servers.clone()) };
     let reconciler = Reconciler::default();
     let world = greeting.world.clone();
-    let (inbound_queue, marks, syncs, leaver) = Default::default();
+    let (inbound_queue, last_mark, syncs, leave_reply) = Default::default();
     let connection =
-        Connection { link, orders, status, reconciler, inbound_queue, world, avatar, marks, syncs, leaver };
+        Connection { link, commands, status, reconciler, inbound_queue, world, avatar, last_mark, syncs, leave_reply };
     tokio::spawn(connection.run(dialer, socket, greeting, patience));
     Ok(remote)
 }
@@ -82,16 +82,16 @@ fn read_world(url: &ServerUrl, text: &str) -> Result<Atlas> {
 impl Connection {
     async fn run(mut self, dialer: Dialer, mut socket: Socket, mut greeting: Greeting, patience: Option<Duration>) {
         let last = loop {
-            let Err(close_reason) = self.converse(&mut socket, greeting, &dialer).await;
-            self.amend(|status| status.is_connected = false);
+            let Err(close_reason) = self.run_socket(&mut socket, greeting, &dialer).await;
+            self.update_status(|status| status.is_connected = false);
             hang_up(&mut socket, close_reason.clone()).await;
             if !close_reason.may_pass() {
                 break close_reason;
             }
             self.inbound_queue.announce(Event::SessionLost { reason: close_reason.reason });
-            self.inbound_queue.lose_sight();
+            self.inbound_queue.forget_peers();
             (socket, greeting) = match self.wait_for(redial(&dialer, patience)).await {
-                Ok(seat) => seat,
+                Ok(connected) => connected,
                 Err(close_reason) => break close_reason,
             };
             self.inbound_queue.announce(Event::SessionResumed);
@@ -100,51 +100,54 @@ impl Connection {
             CloseReason::DONE => Problem::new(Code::Cancelled, "the session is over"),
             _ => dialer.problem(&last),
         };
-        self.amend(|status| status.ended = Some(problem));
+        self.update_status(|status| status.ended = Some(problem));
     }
 
-    async fn converse(
+    async fn run_socket(
         &mut self,
         socket: &mut Socket,
         greeting: Greeting,
         dialer: &Dialer,
     ) -> Result<Infallible, CloseReason> {
         let url = dialer.url();
-        let patience = dialer.patience();
+        let patience = dialer.silence_timeout();
         let Greeting { welcome, world, flags, progress, epoch, wire_pose } = greeting;
         self.reconciler.begin(epoch, &wire_pose, welcome.body.speed * welcome.run_factor);
-        self.amend(|status| (status.welcome, status.is_connected) = (welcome, true));
-        [FromServer::World(world), FromServer::Flags(flags)].into_iter().try_for_each(|it| self.hear(it, url))?;
+        self.update_status(|status| (status.welcome, status.is_connected) = (welcome, true));
+        [FromServer::World(world), FromServer::Flags(flags)]
+            .into_iter()
+            .try_for_each(|it| self.handle_message(it, url))?;
         self.inbound_queue.push(Command::Credit(SELF, progress.into()));
         if let Some(name) = self.avatar.clone() {
             socket.send(Message::binary(FromClient::Wear(name).encode())).await.map_err(broken)?;
         }
         let link = self.link.clone();
-        let mut heard = Instant::now();
-        let mut marked = Instant::now() - MARK_AGAIN;
+        let mut last_received = Instant::now();
+        let mut last_mark_sent = Instant::now() - MARK_RESEND_INTERVAL;
         let mut published = Box::pin(link.published());
         loop {
-            let mut word = None;
+            let mut outgoing = None;
             let due = self.reconciler.move_history.due();
             tokio::select! {
                 biased;
                 outcome = &mut published => {
                     outcome.map_err(|_| done())?;
                     published.set(link.published());
-                    self.inbound_queue.make_room();
+                    self.inbound_queue.reset_send_budget();
                 }
-                order = self.orders.recv_async() => word = self.take(order)?,
+                command = self.commands.recv_async() => outgoing = self.handle_command(command)?,
                 message = socket.next() => {
-                    heard = Instant::now();
-                    payload(message)?.map_or(Ok(()), |bytes| self.hear(FromServer::decode(&bytes)?, url))?;
+                    last_received = Instant::now();
+                    payload(message)?.map_or(Ok(()), |bytes| self.handle_message(FromServer::decode(&bytes)?, url))?;
                 }
-                () = sleep_until(marked + MARK_AGAIN), if !self.syncs.is_empty() => word = Some(FromClient::Mark(self.marks)),
-                () = sleep_until(due.unwrap_or(heard)), if due.is_some() => {}
-                () = sleep_until(heard + patience) => return Err(silence()),
+                () = sleep_until(last_mark_sent + MARK_RESEND_INTERVAL), if !self.syncs.is_empty() => outgoing = Some(FromClient::Mark(self.last_mark)),
+                () = sleep_until(due.unwrap_or(last_received)), if due.is_some() => {}
+                () = sleep_until(last_received + patience) => return Err(silence()),
             }
-            self.pass_on();
-            marked = if matches!(word, Some(FromClient::Mark(_))) { Instant::now() } else { marked };
-            let messages = self.reconciler.moves(&link.snapshot(), word.is_some()).into_iter().chain(word);
+            self.flush_to_runtime();
+            last_mark_sent =
+                if matches!(outgoing, Some(FromClient::Mark(_))) { Instant::now() } else { last_mark_sent };
+            let messages = self.reconciler.moves(&link.snapshot(), outgoing.is_some()).into_iter().chain(outgoing);
             let messages = self.reconciler.move_history.pace(messages).into_iter();
             let mut messages = futures_util::stream::iter(messages.map(|it| Ok(Message::binary(it.encode()))));
             timeout(patience, socket.send_all(&mut messages)).await.map_err(|_| silence())?.map_err(broken)?;
@@ -156,41 +159,44 @@ impl Connection {
         let link = self.link.clone();
         let mut work = std::pin::pin!(work);
         loop {
-            self.pass_on();
+            self.flush_to_runtime();
             // They stay on the trail.
             self.reconciler.moves(&link.snapshot(), false);
             tokio::select! {
                 biased;
                 outcome = &mut work => return outcome,
-                order = self.orders.recv_async() => drop(self.take(order)?),
-                outcome = link.published() => outcome.map(|()| self.inbound_queue.make_room()).map_err(|_| done())?,
+                command = self.commands.recv_async() => drop(self.handle_command(command)?),
+                outcome = link.published() => outcome.map(|()| self.inbound_queue.reset_send_budget()).map_err(|_| done())?,
             }
         }
     }
 
     /// What the server is to be told of an order.
-    fn take(&mut self, order: Result<ClientCommand, flume::RecvError>) -> Result<Option<FromClient>, CloseReason> {
-        match order.map_err(|_| done())? {
-            ClientCommand::Say(message) => Ok(Some(message)),
+    fn handle_command(
+        &mut self,
+        command: Result<ClientCommand, flume::RecvError>,
+    ) -> Result<Option<FromClient>, CloseReason> {
+        match command.map_err(|_| done())? {
+            ClientCommand::Send(message) => Ok(Some(message)),
             ClientCommand::Sync(reply) => {
-                self.marks += 1;
-                self.syncs.push((self.marks, reply));
-                Ok(Some(FromClient::Mark(self.marks)))
+                self.last_mark += 1;
+                self.syncs.push((self.last_mark, reply));
+                Ok(Some(FromClient::Mark(self.last_mark)))
             }
             ClientCommand::Leave(reply) => {
-                self.leaver = Some(reply);
+                self.leave_reply = Some(reply);
                 Err(done())
             }
         }
     }
 
-    fn hear(&mut self, message: FromServer, url: &ServerUrl) -> Result<(), CloseReason> {
+    fn handle_message(&mut self, message: FromServer, url: &ServerUrl) -> Result<(), CloseReason> {
         match message {
             FromServer::World(text) if text != self.world => {
                 let atlas = read_world(url, &text)
                     .map_err(|problem| CloseReason::new(CloseReason::MALFORMED, problem.message))?;
                 self.inbound_queue.push(Command::Revise(Box::new(atlas.clone())));
-                self.amend(|status| status.atlas = atlas.into());
+                self.update_status(|status| status.atlas = atlas.into());
                 self.world = text;
             }
             FromServer::Place { epoch, wire_pose, via, mut through } => {
@@ -211,29 +217,32 @@ impl Connection {
                 self.reconciler.place(epoch, &wire_pose, via, through);
             }
             FromServer::Marked(mark) => {
-                self.inbound_queue.make_room();
-                self.pass_on();
+                self.inbound_queue.reset_send_budget();
+                self.flush_to_runtime();
                 self.syncs.extract_if(.., |(awaited, _)| *awaited <= mark).for_each(|(_, reply)| _ = reply.send(()));
             }
-            message => self.inbound_queue.hear(message, &self.status.load().welcome)?,
+            message => self.inbound_queue.handle_message(message, &self.status.load().welcome)?,
         }
         Ok(())
     }
 
     /// Gives the runtime what is waiting for it, once it has a world and a visitor to apply that to.
-    fn pass_on(&mut self) {
+    fn flush_to_runtime(&mut self) {
         let snapshot = self.link.snapshot();
         if snapshot.visitor(SELF).is_some() {
-            self.reconciler.obey(&snapshot).into_iter().for_each(|command| self.inbound_queue.push(command));
+            self.reconciler
+                .teleport_command(&snapshot)
+                .into_iter()
+                .for_each(|command| self.inbound_queue.push(command));
             self.inbound_queue.deliver(&self.link);
         }
         if self.status.load().bound_for.as_ref() != self.reconciler.bound_for() {
-            self.amend(|status| status.bound_for = self.reconciler.bound_for().cloned());
+            self.update_status(|status| status.bound_for = self.reconciler.bound_for().cloned());
         }
     }
 
     /// Nobody else writes it.
-    fn amend(&self, change: impl FnOnce(&mut Status)) {
+    fn update_status(&self, change: impl FnOnce(&mut Status)) {
         let mut status = Status::clone(&self.status.load());
         change(&mut status);
         self.status.store(status.into());
@@ -247,7 +256,7 @@ async fn redial(dialer: &Dialer, patience: Option<Duration>) -> Result<(Socket, 
     let mut random = fastrand::Rng::with_seed(std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ()));
     loop {
         sleep(wait.mul_f64(0.5 + random.f64() / 2.0)).await;
-        dialer.servers.move_on();
+        dialer.servers.fail_over();
         match dialer.dial().await {
             Err(close_reason)
                 if close_reason.may_pass() && patience.is_none_or(|patience| began.elapsed() < patience) =>

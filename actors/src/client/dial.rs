@@ -16,9 +16,9 @@ use tokio_tungstenite::tungstenite::handshake::client::generate_key;
 use tokio_tungstenite::tungstenite::handshake::derive_accept_key;
 use tokio_tungstenite::tungstenite::protocol::Role;
 
-use super::admin::excuse_in;
+use super::admin::problem_from_response;
+use super::failover::Servers;
 use super::inbound_queue::progress;
-use super::spares::Servers;
 use super::{ClientOptions, ServerUrl};
 use crate::socket::{broken, config, payload};
 use crate::web::cause_of;
@@ -26,7 +26,7 @@ use crate::web::cause_of;
 /// How long a server may be silent, if it is the only one and if it is not. It pings every second.
 const SILENCE: [Duration; 2] = [Duration::from_secs(10), Duration::from_secs(4)];
 /// How long it may take to find a seat, for which it may have to load a room.
-const SEATING: Duration = Duration::from_secs(120);
+const GREETING_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub(super) type Socket = WebSocketStream<Upgraded>;
 
@@ -62,7 +62,7 @@ impl Dialer {
         &self.servers.http_clients[0].url
     }
 
-    pub(super) fn patience(&self) -> Duration {
+    pub(super) fn silence_timeout(&self) -> Duration {
         SILENCE[usize::from(self.servers.http_clients.len() > 1)]
     }
 
@@ -70,7 +70,7 @@ impl Dialer {
     pub(super) async fn dial(&self) -> Result<(Socket, Greeting), CloseReason> {
         for _ in 1..self.servers.http_clients.len() {
             match self.dial_current().await {
-                Err(close_reason) if close_reason.may_pass() => self.servers.move_on(),
+                Err(close_reason) if close_reason.may_pass() => self.servers.fail_over(),
                 outcome => return outcome,
             }
         }
@@ -78,10 +78,10 @@ impl Dialer {
     }
 
     async fn dial_current(&self) -> Result<(Socket, Greeting), CloseReason> {
-        let late = |_| CloseReason::new(CloseReason::SILENT, "the server did not answer in time");
-        let mut socket = tokio::time::timeout(self.patience(), self.connect()).await.map_err(late)??;
+        let timed_out = |_| CloseReason::new(CloseReason::SILENT, "the server did not answer in time");
+        let mut socket = tokio::time::timeout(self.silence_timeout(), self.connect()).await.map_err(timed_out)??;
         socket.send(Message::binary(FromClient::Hello(self.hello.clone()).encode())).await.map_err(broken)?;
-        let greeting = tokio::time::timeout(SEATING, greeting(&mut socket)).await.map_err(late)??;
+        let greeting = tokio::time::timeout(GREETING_TIMEOUT, greeting(&mut socket)).await.map_err(timed_out)??;
         Ok((socket, greeting))
     }
 
@@ -103,9 +103,9 @@ impl Dialer {
             .header(header::SEC_WEBSOCKET_KEY, &key);
         let response = request.send().await.map_err(unreachable)?;
         let status = response.status();
-        let proof = derive_accept_key(key.as_bytes());
+        let accept_key = derive_accept_key(key.as_bytes());
         if status != StatusCode::SWITCHING_PROTOCOLS
-            || response.headers().get(header::SEC_WEBSOCKET_ACCEPT).is_none_or(|given| *given != *proof)
+            || response.headers().get(header::SEC_WEBSOCKET_ACCEPT).is_none_or(|given| *given != *accept_key)
         {
             let code = match status {
                 StatusCode::SERVICE_UNAVAILABLE => CloseReason::FULL,
@@ -113,7 +113,7 @@ impl Dialer {
                 status if status.is_server_error() => CloseReason::BROKEN,
                 _ => CloseReason::DENIED,
             };
-            return Err(CloseReason::new(code, excuse_in(response).await.message));
+            return Err(CloseReason::new(code, problem_from_response(response).await.message));
         }
         let stream = response.upgrade().await.map_err(unreachable)?;
         Ok(WebSocketStream::from_raw_socket(stream, Role::Client, config(MAX_SERVER_BYTES)).await)

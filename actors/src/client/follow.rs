@@ -11,12 +11,12 @@ use glam::DVec3;
 use super::SELF;
 
 /// In metres: how far apart the guide's footprints are, how near one counts as trodden, and how far behind to stay.
-const STEP: f64 = 0.3;
-const TRODDEN: f64 = 0.35;
-const BEHIND: f64 = 1.8;
+const FOOTPRINT_SPACING: f64 = 0.3;
+const REACHED_DISTANCE: f64 = 0.35;
+const FOLLOW_DISTANCE: f64 = 1.8;
 const MAX_FOOTPRINTS: usize = 200;
 /// For how long a follower may come no nearer before they are taken to the guide.
-const PATIENCE_SECS: f64 = 1.5;
+const STUCK_SECS: f64 = 1.5;
 
 /// Leads a client's visitor after a guide.
 #[derive(Clone, Debug)]
@@ -25,8 +25,8 @@ pub struct Follower {
     footprints: VecDeque<(SpaceId, DVec3)>,
     heading: DVec3,
     /// The least that the next footprint has been away, and the tick at which that last fell.
-    nearest: f64,
-    since: Option<u64>,
+    nearest_distance: f64,
+    stuck_since: Option<u64>,
 }
 
 /// What a [`Follower`] is to do.
@@ -51,8 +51,8 @@ impl Follower {
     /// One for the first guide in the room after `other`, if there is one.
     pub fn of_next_guide(snapshot: &Snapshot, other: Option<VisitorId>) -> Option<Self> {
         let mut guides = snapshot.company.roster.iter().filter(|&(&id, member)| member.is_guide && Some(id) > other);
-        let (footprints, heading, since) = Default::default();
-        Some(Self { guide: *guides.next()?.0, footprints, heading, nearest: f64::INFINITY, since })
+        let (footprints, heading, stuck_since) = Default::default();
+        Some(Self { guide: *guides.next()?.0, footprints, heading, nearest_distance: f64::INFINITY, stuck_since })
     }
 
     /// Who is followed.
@@ -72,13 +72,15 @@ impl Follower {
         guide.into_iter().for_each(|guide| self.track(guide));
 
         // Nothing before the last footprint that is underfoot matters, and nothing before the first in this space.
-        let trodden = self.footprints.iter().rposition(|(space, at)| space == here && at.distance(feet) < TRODDEN);
+        let last_reached =
+            self.footprints.iter().rposition(|(space, at)| space == here && at.distance(feet) < REACHED_DISTANCE);
         let first = self.footprints.iter().position(|(space, _)| space == here);
-        let is_near = guide
-            .is_some_and(|guide| guide.space == *here && guide.pose.point().distance(me.current.pose.point()) < BEHIND);
-        if self.footprints.drain(..trodden.map(|index| index + 1).or(first).unwrap_or(0)).count() > 0 || is_near {
-            self.nearest = f64::INFINITY;
-            self.since = None;
+        let is_near = guide.is_some_and(|guide| {
+            guide.space == *here && guide.pose.point().distance(me.current.pose.point()) < FOLLOW_DISTANCE
+        });
+        if self.footprints.drain(..last_reached.map(|index| index + 1).or(first).unwrap_or(0)).count() > 0 || is_near {
+            self.nearest_distance = f64::INFINITY;
+            self.stuck_since = None;
         }
         if is_near {
             return Lead::Stay;
@@ -86,26 +88,33 @@ impl Follower {
         // Where the footprints end at a door or a corridor, it is straight on.
         if let Some(way) = self.footprints.front().filter(|(space, _)| space == here).map(|(_, at)| *at - feet) {
             self.heading = way.with_y(0.0).normalize_or_zero();
-            if way.length() < self.nearest - TRODDEN {
-                self.nearest = way.length();
-                self.since = None;
+            if way.length() < self.nearest_distance - REACHED_DISTANCE {
+                self.nearest_distance = way.length();
+                self.stuck_since = None;
             }
         }
-        if snapshot.tick > *self.since.get_or_insert(snapshot.tick) + ticks_in(PATIENCE_SECS) {
+        if snapshot.tick > *self.stuck_since.get_or_insert(snapshot.tick) + ticks_in(STUCK_SECS) {
             self.footprints = VecDeque::new();
             self.heading = DVec3::ZERO;
-            self.nearest = f64::INFINITY;
-            self.since = None;
+            self.nearest_distance = f64::INFINITY;
+            self.stuck_since = None;
             return Lead::Leap;
         }
         match self.heading {
             DVec3::ZERO => Lead::Stay,
-            heading => Lead::Walk { heading, is_urgent: self.footprints.len() as f64 * STEP > 3.0 * BEHIND },
+            heading => Lead::Walk {
+                heading,
+                is_urgent: self.footprints.len() as f64 * FOOTPRINT_SPACING > 3.0 * FOLLOW_DISTANCE,
+            },
         }
     }
 
     fn track(&mut self, Figure { space, pose, .. }: &Figure) {
-        if self.footprints.back().is_none_or(|(last, at)| last != space || at.distance(pose.position) > STEP) {
+        if self
+            .footprints
+            .back()
+            .is_none_or(|(last, at)| last != space || at.distance(pose.position) > FOOTPRINT_SPACING)
+        {
             self.footprints.drain(..(self.footprints.len() + 1).saturating_sub(MAX_FOOTPRINTS));
             self.footprints.push_back((space.clone(), pose.position));
         }

@@ -20,7 +20,7 @@ use crate::Link;
 
 /// How many commands may wait here, and how many of them are let into the runtime's queue between two snapshots.
 const MAX_WAITING: usize = 1 << 18;
-const MAX_AT_ONCE: usize = 2048;
+const MAX_SENT_PER_SNAPSHOT: usize = 2048;
 
 #[derive(Default)]
 pub(super) struct InboundQueue {
@@ -44,8 +44,8 @@ impl InboundQueue {
         self.push(Command::Hear(RemoteUpdate::Event(Box::new(event))));
     }
 
-    pub(super) fn hear(&mut self, message: FromServer, me: &Welcome) -> Result<(), CloseReason> {
-        let who = |id: u32| if id == me.visitor { SELF } else { VisitorId(id) };
+    pub(super) fn handle_message(&mut self, message: FromServer, me: &Welcome) -> Result<(), CloseReason> {
+        let local_id = |id: u32| if id == me.visitor { SELF } else { VisitorId(id) };
         match message {
             FromServer::Flags(flags) => {
                 let before = std::mem::replace(&mut self.flags, flags.into_iter().collect());
@@ -72,11 +72,15 @@ impl InboundQueue {
             FromServer::Said { visitor, text } => {
                 let theirs = self.roster.get(&VisitorId(visitor)).map_or("", |(name, _)| name);
                 let name = tidy(if visitor == me.visitor { &me.name } else { theirs }, MAX_NAME_CHARS);
-                self.announce(Event::VisitorSaid { visitor: who(visitor), name, text: tidy(&text, MAX_CHAT_CHARS) });
+                self.announce(Event::VisitorSaid {
+                    visitor: local_id(visitor),
+                    name,
+                    text: tidy(&text, MAX_CHAT_CHARS),
+                });
             }
             FromServer::Pointed { visitor, layer, at } => {
                 self.announce(Event::VisitorPointed {
-                    visitor: who(visitor),
+                    visitor: local_id(visitor),
                     space: layer.as_str().into(),
                     position: at,
                 });
@@ -95,8 +99,9 @@ impl InboundQueue {
             FromServer::SceneChanges { layer, tick, is_whole, changes } => {
                 // One that a later server has and this client does not know is passed over.
                 let changes: Vec<serde_json::Value> = serde_json::from_str(&changes).unwrap_or_default();
-                let changes =
-                    changes.into_iter().filter_map(|change| as_own(serde_json::from_value(change).ok()?, who));
+                let changes = changes
+                    .into_iter()
+                    .filter_map(|change| with_local_ids(serde_json::from_value(change).ok()?, local_id));
                 let space = layer.as_str().into();
                 let changes = changes.collect();
                 self.push(Command::Hear(RemoteUpdate::SceneChanges { space, tick, is_whole, changes }));
@@ -122,7 +127,7 @@ impl InboundQueue {
     }
 
     /// Nothing is known of anybody until the server is heard from again.
-    pub(super) fn lose_sight(&mut self) {
+    pub(super) fn forget_peers(&mut self) {
         let roster = std::mem::take(&mut self.roster).into_iter();
         self.waiting.extend(roster.map(|(visitor, (_, space))| Command::Hear(RemoteUpdate::Left(visitor, space))));
         self.view = View::default();
@@ -130,13 +135,15 @@ impl InboundQueue {
     }
 
     /// The runtime has published, and so has emptied its queue.
-    pub(super) fn make_room(&mut self) {
+    pub(super) fn reset_send_budget(&mut self) {
         self.sent = 0;
         self.has_sent_view = false;
     }
 
     pub(super) fn deliver(&mut self, link: &Link) {
-        while self.sent < MAX_AT_ONCE && self.waiting.front().is_some_and(|command| link.send(command.clone())) {
+        while self.sent < MAX_SENT_PER_SNAPSHOT
+            && self.waiting.front().is_some_and(|command| link.send(command.clone()))
+        {
             self.waiting.pop_front();
             self.sent += 1;
         }
@@ -150,10 +157,10 @@ impl InboundQueue {
 }
 
 /// A server's change, in a client's names for visitors. What is loaded is for the client alone to say.
-fn as_own(change: Change, who: impl Fn(u32) -> VisitorId) -> Option<Change> {
+fn with_local_ids(change: Change, local_id: impl Fn(u32) -> VisitorId) -> Option<Change> {
     match change {
         Change::Prop(id, Some(mut prop)) => {
-            Arc::make_mut(&mut prop).holder = prop.holder.map(|holder| who(holder.0));
+            Arc::make_mut(&mut prop).holder = prop.holder.map(|holder| local_id(holder.0));
             Some(Change::Prop(id, Some(prop)))
         }
         Change::VisitorUi(_, visitor_ui) => Some(Change::VisitorUi(SELF, visitor_ui)),

@@ -8,12 +8,12 @@
 mod admin;
 mod connection;
 mod dial;
+mod failover;
 mod follow;
 mod inbound_queue;
 mod move_history;
 mod reconciler;
 mod remote;
-mod spares;
 mod url;
 
 use std::sync::Arc;
@@ -26,8 +26,8 @@ use enfilade_messages::Result;
 use enfilade_messages::command::Command;
 use enfilade_messages::id::VisitorId;
 use enfilade_messages::passage::{Bookmark, Saved};
+use failover::{FailoverFiles, Servers};
 pub use remote::{Remote, Status};
-use spares::{Relocated, Servers};
 pub use url::ServerUrl;
 
 use crate::{Options, Role, Runtime, Store};
@@ -64,12 +64,12 @@ pub struct ClientOptions {
 pub async fn join(url: &ServerUrl, mut options: ClientOptions) -> Result<(Runtime, Remote)> {
     let servers = Servers::new(url, &options.spares, options.uses_proxy)?;
     let files = options.runtime.library.files.clone();
-    options.runtime.library.files = Arc::new(Relocated { files, servers: servers.clone() });
+    options.runtime.library.files = Arc::new(FailoverFiles { files, servers: servers.clone() });
     let dialer = Dialer::new(servers, &options)?;
     let (socket, greeting) = dialer.dial().await.map_err(|close_reason| dialer.problem(&close_reason))?;
     let Greeting { welcome, wire_pose, progress, .. } = &greeting;
     let bookmark = Bookmark::new(wire_pose.layer.as_str().into(), None, wire_pose.motion().pose);
-    let store = Arc::new(Start(progress.clone().with_bookmark(Some(bookmark))));
+    let store = Arc::new(InitialStore(progress.clone().with_bookmark(Some(bookmark))));
     let rules = options.runtime.rules.with_visitor(welcome.body);
     let runtime = Runtime::start(Options { rules, role: Role::Client, store: Some(store), ..options.runtime }).await?;
     runtime.link().send(Command::Join(SELF));
@@ -78,9 +78,9 @@ pub async fn join(url: &ServerUrl, mut options: ClientOptions) -> Result<(Runtim
 }
 
 /// Has the visitor begin as the server has them. It is the server that keeps their progress.
-struct Start(Saved);
+struct InitialStore(Saved);
 
-impl Store for Start {
+impl Store for InitialStore {
     fn recall(&self, _: &str, _: VisitorId) -> Result<Saved> {
         Ok(self.0.clone())
     }

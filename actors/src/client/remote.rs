@@ -24,7 +24,7 @@ const MAX_KEY_BYTES: usize = 1024;
 #[derive(Clone)]
 pub struct Remote {
     pub(super) link: Link,
-    pub(super) orders: flume::Sender<ClientCommand>,
+    pub(super) commands: flume::Sender<ClientCommand>,
     pub(super) status: Arc<ArcSwap<Status>>,
     pub(super) admin: Admin,
 }
@@ -59,7 +59,7 @@ impl Status {
 }
 
 pub(super) enum ClientCommand {
-    Say(FromClient),
+    Send(FromClient),
     Sync(oneshot::Sender<()>),
     Leave(oneshot::Sender<()>),
 }
@@ -101,7 +101,7 @@ impl Remote {
             }
             Command::Act(SELF, act) => {
                 let message = FromClient::Act(act);
-                FromClient::decode(&message.encode()).is_ok() && self.tell(message)
+                FromClient::decode(&message.encode()).is_ok() && self.send_to_server(message)
             }
             Command::Report(_) | Command::Reload(_) | Command::Retry | Command::CancelOpen => self.link.send(command),
             _ => false,
@@ -110,13 +110,13 @@ impl Remote {
 
     /// Says a line to the room. It comes back as an event. Like the next two, returns whether it is on its way.
     pub fn say(&self, text: &str) -> bool {
-        self.tell(FromClient::Say(tidy(text, MAX_CHAT_CHARS)))
+        self.send_to_server(FromClient::Say(tidy(text, MAX_CHAT_CHARS)))
     }
 
     /// Points at something, for the whole room to look at.
     pub fn point(&self, space: &SpaceId, at: DVec3) -> bool {
         let message = FromClient::Point { layer: space.to_string(), at };
-        FromClient::decode(&message.encode()).is_ok() && self.tell(message)
+        FromClient::decode(&message.encode()).is_ok() && self.send_to_server(message)
     }
 
     /// Asks to be taken to a guide.
@@ -127,7 +127,7 @@ impl Remote {
     /// Waits until the server has judged and stored all that the visitor has done, and its answers have been sent to the
     /// runtime. A lost server is waited for. Fails if the session ends.
     pub async fn sync(&self) -> Result<()> {
-        self.ask(ClientCommand::Sync).await.ok_or_else(|| self.status().ended.clone().unwrap_or_else(stopped))
+        self.request(ClientCommand::Sync).await.ok_or_else(|| self.status().ended.clone().unwrap_or_else(stopped))
     }
 
     /// Has the visitor's last steps stored, if that takes no more than a moment, and ends the session.
@@ -135,20 +135,20 @@ impl Remote {
         if self.status().is_connected {
             _ = tokio::time::timeout(std::time::Duration::from_secs(1), self.sync()).await;
         }
-        self.ask(ClientCommand::Leave).await;
+        self.request(ClientCommand::Leave).await;
     }
 
-    async fn ask(&self, order: fn(oneshot::Sender<()>) -> ClientCommand) -> Option<()> {
+    async fn request(&self, command: fn(oneshot::Sender<()>) -> ClientCommand) -> Option<()> {
         let (reply, answer) = oneshot::channel();
-        self.orders.send_async(order(reply)).await.ok()?;
+        self.commands.send_async(command(reply)).await.ok()?;
         answer.await.ok()
     }
 
     fn travel(&self, way: Destination) -> bool {
-        self.tell(FromClient::Travel(way))
+        self.send_to_server(FromClient::Travel(way))
     }
 
-    fn tell(&self, message: FromClient) -> bool {
-        self.status().is_connected && self.orders.try_send(ClientCommand::Say(message)).is_ok()
+    fn send_to_server(&self, message: FromClient) -> bool {
+        self.status().is_connected && self.commands.try_send(ClientCommand::Send(message)).is_ok()
     }
 }

@@ -63,17 +63,17 @@ pub(crate) trait PhysicsBackend: Send + Sync {
     fn step(&self, before: Motion, move_step: &MoveStep) -> Option<Motion>;
 
     /// What there can be here of a pose that a guest client inputs.
-    fn confine(&self, pose: Pose) -> Pose;
+    fn constrain_pose(&self, pose: Pose) -> Pose;
 
     /// Whether there is ground from a step above the feet to `depth` below them.
     fn has_support(&self, feet: DVec4, depth: f64) -> bool;
 
     /// Whether a body cannot have gone from one place to another near it. What is swept is much thinner than the body,
     /// since that may have rounded a corner or climbed a step on the way, and among slightly different colliders.
-    fn is_in_the_way(&self, from: DVec4, to: DVec4) -> bool;
+    fn is_path_blocked(&self, from: DVec4, to: DVec4) -> bool;
 
     /// How far along a ray of unit length the first collider is. Fences are not there to be met.
-    fn cast(&self, ray: Ray, reach: f64) -> Option<f64>;
+    fn cast_ray(&self, ray: Ray, reach: f64) -> Option<f64>;
 
     /// Moves props on to a tick.
     fn step_props(&self, props: &mut Props, pushers: &[Pusher], grips: &[Grip], tick: u64) -> SteppedProps;

@@ -25,11 +25,11 @@ pub(crate) struct Physics {
     key: SpaceKey,
     #[serde(rename = "ground")]
     collision_world: CollisionWorld,
-    visitors: BTreeMap<VisitorId, Walker>,
+    visitors: BTreeMap<VisitorId, VisitorBody>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-struct Walker {
+struct VisitorBody {
     epoch: u32,
     /// Of the last stride.
     serial: Option<u32>,
@@ -45,12 +45,12 @@ impl Physics {
         let is_new = self.visitors.get(&visitor).is_none_or(|known| known.epoch < epoch);
         let physics_backend = is_new.then(|| self.collision_world.physics_backend())?;
         let motion = physics_backend.admit(entry).unwrap_or_else(|| physics_backend.spawn());
-        self.visitors.insert(visitor, Walker { epoch, serial: None, motion });
+        self.visitors.insert(visitor, VisitorBody { epoch, serial: None, motion });
         Some(Moved { visitor, epoch, motion, how: Movement::Admitted })
     }
 
     fn step(&mut self, move_step: &MoveStep) -> Option<Moved> {
-        self.answer(move_step.visitor, move_step.epoch, move_step.serial, |collision_world, motion| {
+        self.move_once(move_step.visitor, move_step.epoch, move_step.serial, |collision_world, motion| {
             match collision_world.physics_backend().step(motion, move_step) {
                 Some(motion) => (motion, Movement::Stepped),
                 None => (collision_world.physics_backend().spawn(), Movement::Rescued),
@@ -58,25 +58,25 @@ impl Physics {
         })
     }
 
-    fn judge(&mut self, move_check: &MoveCheck) -> Option<Moved> {
-        self.answer(move_check.visitor, move_check.epoch, move_check.serial, |collision_world, motion| {
-            move_check::judge(collision_world, motion, move_check)
+    fn check_move(&mut self, move_check: &MoveCheck) -> Option<Moved> {
+        self.move_once(move_check.visitor, move_check.epoch, move_check.serial, |collision_world, motion| {
+            move_check::check_move(collision_world, motion, move_check)
         })
     }
 
     /// Moves a visitor, unless the question is out of date or has been answered.
-    fn answer(
+    fn move_once(
         &mut self,
         visitor: VisitorId,
         epoch: u32,
         serial: u32,
         advance: impl FnOnce(&CollisionWorld, Motion) -> (Motion, Movement),
     ) -> Option<Moved> {
-        let walker =
+        let body =
             self.visitors.get_mut(&visitor).filter(|known| known.epoch == epoch && known.serial != Some(serial))?;
-        let (motion, how) = advance(&self.collision_world, walker.motion);
-        walker.serial = Some(serial);
-        walker.motion = motion;
+        let (motion, how) = advance(&self.collision_world, body.motion);
+        body.serial = Some(serial);
+        body.motion = motion;
         Some(Moved { visitor, epoch, motion, how })
     }
 }
@@ -97,7 +97,7 @@ impl Logic for Physics {
             }
             PhysicsMsg::Step(move_steps) => move_steps.iter().filter_map(|move_step| self.step(move_step)).collect(),
             PhysicsMsg::Try(move_checks) => {
-                move_checks.iter().filter_map(|move_check| self.judge(move_check)).collect()
+                move_checks.iter().filter_map(|move_check| self.check_move(move_check)).collect()
             }
         };
         if !moves.is_empty() {

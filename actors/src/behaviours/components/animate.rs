@@ -8,7 +8,7 @@ use enfilade_messages::hyper::{Angles, Point};
 use enfilade_messages::{Code, Problem, Result};
 use serde::Deserialize;
 
-use super::switch::{Position, Switch};
+use super::switch::{Switch, SwitchState};
 use crate::component::{Component, Cue, Motion, ObjectLookup, Scene};
 
 #[derive(Default, Deserialize)]
@@ -34,7 +34,7 @@ struct Goal {
 }
 
 impl Component for Animate {
-    type State = Position;
+    type State = SwitchState;
 
     fn starter() -> Starter {
         Starter::default().with("spin", [0.0, 30.0, 0.0]).offering("clip", "").offering("speed", 1.0)
@@ -52,24 +52,21 @@ impl Component for Animate {
         matches!(self.on, Switch::Flag(_))
     }
 
-    fn check(&self, object_lookup: &ObjectLookup<'_>) -> Result<()> {
+    fn check(&self, lookup: &ObjectLookup<'_>) -> Result<()> {
         if self.clip.is_none() && self.spin.is_none() && self.to.is_none() {
             return Err(Problem::new(Code::Invalid, r#"it needs a "clip", a "spin" or a transform to go "to""#));
         }
-        let has_body =
-            object_lookup.get(object_lookup.object).object.components.iter().any(|other| other.name == "body");
+        let has_body = lookup.get(lookup.object).object.components.iter().any(|other| other.name == "body");
         if has_body && (self.spin.is_some() || self.to.is_some()) {
             return Err(Problem::new(Code::Invalid, r#"physics moves a "body", so only its "clip" can be animated"#));
         }
         within("speed", self.speed.unwrap_or(1.0), -100.0..=100.0)?;
         within("seconds", self.seconds.unwrap_or(1.0), 0.0..=86_400.0)?;
-        self.clip
-            .iter()
-            .try_for_each(|clip| object_lookup.clip(object_lookup.object, clip).map_err(|problem| problem.at("clip")))
+        self.clip.iter().try_for_each(|clip| lookup.clip(lookup.object, clip).map_err(|problem| problem.at("clip")))
     }
 
-    fn handle(&self, cue: Cue, position: &mut Position, scene: &mut Scene<'_>) -> Result<()> {
-        if !self.on.flips(cue, position, scene) {
+    fn handle(&self, cue: Cue, position: &mut SwitchState, scene: &mut Scene<'_>) -> Result<()> {
+        if !self.on.update(cue, position, scene) {
             return Ok(());
         }
         let id = scene.object();

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use crate::component::{Component, Cue, ObjectLookup, RigidBodyDesc, Scene};
 
 /// Unless it says otherwise, a prop of up to so many kilograms can be picked up.
-const LIFTABLE: f32 = 20.0;
+const MAX_LIFTABLE_KG: f32 = 20.0;
 /// Only a ball bounces unasked: rapier bounces a box one corner at a time, which sends it off to one side.
 const BALL_BOUNCE: f32 = 0.4;
 
@@ -24,16 +24,16 @@ pub(in crate::behaviours) struct Body {
 
 impl Body {
     /// An object of the type `shape` or `hypersolid` collides as what it is.
-    fn rigid_body_desc(&self, object_lookup: &ObjectLookup<'_>) -> RigidBodyDesc {
-        let usual = RigidBodyDesc::default();
-        let seen = object_lookup.get(object_lookup.object).object.settings.get("shape");
+    fn rigid_body_desc(&self, lookup: &ObjectLookup<'_>) -> RigidBodyDesc {
+        let defaults = RigidBodyDesc::default();
+        let seen = lookup.get(lookup.object).object.settings.get("shape");
         let round = || Hypershape::deserialize(seen?).ok()?.is_round().then_some(Shape::Ball);
-        let shape = self.shape.or_else(|| Shape::deserialize(seen?).ok()).or_else(round).unwrap_or(usual.shape);
+        let shape = self.shape.or_else(|| Shape::deserialize(seen?).ok()).or_else(round).unwrap_or(defaults.shape);
         RigidBodyDesc {
             shape,
-            mass: self.mass.unwrap_or(usual.mass),
-            bounce: self.bounce.unwrap_or(if shape == Shape::Ball { BALL_BOUNCE } else { usual.bounce }),
-            friction: self.friction.unwrap_or(usual.friction),
+            mass: self.mass.unwrap_or(defaults.mass),
+            bounce: self.bounce.unwrap_or(if shape == Shape::Ball { BALL_BOUNCE } else { defaults.bounce }),
+            friction: self.friction.unwrap_or(defaults.friction),
         }
     }
 }
@@ -52,11 +52,11 @@ impl Component for Body {
     }
 
     fn verb(&self) -> Option<&str> {
-        self.grab.unwrap_or(self.mass.is_none_or(|mass| mass <= LIFTABLE)).then_some("take")
+        self.grab.unwrap_or(self.mass.is_none_or(|mass| mass <= MAX_LIFTABLE_KG)).then_some("take")
     }
 
-    fn check(&self, object_lookup: &ObjectLookup<'_>) -> Result<()> {
-        self.rigid_body_desc(object_lookup).check()
+    fn check(&self, lookup: &ObjectLookup<'_>) -> Result<()> {
+        self.rigid_body_desc(lookup).check()
     }
 
     fn handle(&self, cue: Cue, (): &mut (), scene: &mut Scene<'_>) -> Result<()> {

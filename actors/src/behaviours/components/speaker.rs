@@ -5,7 +5,7 @@ use enfilade_messages::definition::Starter;
 use enfilade_messages::furnishing::Bus;
 use serde::Deserialize;
 
-use super::switch::{Position, Switch};
+use super::switch::{Switch, SwitchState};
 use crate::component::{Component, Cue, ObjectLookup, Scene, Sound};
 
 #[derive(Deserialize)]
@@ -29,7 +29,7 @@ impl Speaker {
 }
 
 impl Component for Speaker {
-    type State = Position;
+    type State = SwitchState;
 
     fn starter() -> Starter {
         Starter::default()
@@ -51,21 +51,21 @@ impl Component for Speaker {
         matches!(self.on, Switch::Flag(_))
     }
 
-    fn check(&self, object_lookup: &ObjectLookup<'_>) -> Result<()> {
-        object_lookup.sound(&self.url).and_then(|_| self.sound().check())
+    fn check(&self, lookup: &ObjectLookup<'_>) -> Result<()> {
+        lookup.sound(&self.url).and_then(|_| self.sound().check())
     }
 
     /// A loop plays for as long as it is on. Any other sound plays to its end, each time that it is set off.
-    fn handle(&self, cue: Cue, position: &mut Position, scene: &mut Scene<'_>) -> Result<()> {
+    fn handle(&self, cue: Cue, position: &mut SwitchState, scene: &mut Scene<'_>) -> Result<()> {
         let sound = self.sound();
-        let has_flipped = self.on.flips(cue, position, scene);
+        let has_toggled = self.on.update(cue, position, scene);
         // A space falls silent when it is left.
         let is_resumed = cue == Cue::Init && (sound.is_looping || self.on == Switch::Start);
         let plays = match cue {
             Cue::Interact(_) if !sound.is_looping => true,
-            _ => position.is_on && (has_flipped || is_resumed),
+            _ => position.is_on && (has_toggled || is_resumed),
         };
-        if plays || (has_flipped && sound.is_looping) {
+        if plays || (has_toggled && sound.is_looping) {
             scene.hush(Some(&self.url));
         }
         if plays { scene.play(&self.url, sound) } else { Ok(()) }

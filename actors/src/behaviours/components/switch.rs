@@ -20,7 +20,7 @@ pub(super) enum Switch {
 }
 
 #[derive(Default, Serialize, Deserialize)]
-pub(in crate::behaviours) struct Position {
+pub(in crate::behaviours) struct SwitchState {
     pub is_on: bool,
     inside: u32,
 }
@@ -31,7 +31,7 @@ impl Switch {
     }
 
     /// Whether a cue has changed its position.
-    pub(super) fn flips(&self, cue: Cue, position: &mut Position, scene: &Scene<'_>) -> bool {
+    pub(super) fn update(&self, cue: Cue, position: &mut SwitchState, scene: &Scene<'_>) -> bool {
         match cue {
             Cue::Enter(_) => position.inside += 1,
             Cue::Leave(_) => position.inside = position.inside.saturating_sub(1),

@@ -85,27 +85,23 @@ impl Component for Trigger {
         true
     }
 
-    fn check(&self, object_lookup: &ObjectLookup<'_>) -> Result<()> {
-        self.dialogue
-            .as_ref()
-            .map(|id| object_lookup.dialogue(id))
-            .transpose()
-            .map_err(|problem| problem.at("dialogue"))?;
+    fn check(&self, lookup: &ObjectLookup<'_>) -> Result<()> {
+        self.dialogue.as_ref().map(|id| lookup.dialogue(id)).transpose().map_err(|problem| problem.at("dialogue"))?;
         self.cinematic
             .as_ref()
-            .map(|id| object_lookup.cinematic(id))
+            .map(|id| lookup.cinematic(id))
             .transpose()
             .map_err(|problem| problem.at("cinematic"))?;
         Ok(())
     }
 
-    fn handle(&self, cue: Cue, spent: &mut Self::State, scene: &mut Scene<'_>) -> Result<()> {
+    fn handle(&self, cue: Cue, fired_for: &mut Self::State, scene: &mut Scene<'_>) -> Result<()> {
         let Some(visitor) = self.on.of(cue) else { return Ok(()) };
-        if !self.needs.iter().all(|flag| scene.flag(flag)) || (self.once && !spent.insert(visitor)) {
+        if !self.needs.iter().all(|flag| scene.flag(flag)) || (self.once && !fired_for.insert(visitor)) {
             return Ok(());
         }
-        if spent.len() > MAX_REMEMBERED {
-            spent.pop_first();
+        if fired_for.len() > MAX_REMEMBERED {
+            fired_for.pop_first();
         }
         self.set.iter().try_for_each(|flag| scene.set_flag(flag, true))?;
         self.clear.iter().try_for_each(|flag| scene.set_flag(flag, false))?;

@@ -24,10 +24,10 @@ impl Detail {
     }
 
     /// A picture that has not loaded is left out.
-    fn window(&self, object_lookup: &ObjectLookup<'_>) -> Result<Window> {
-        let loaded = self.pictures.iter().filter(|url| object_lookup.file(url).is_ok());
-        let pictures = loaded.map(|url| object_lookup.picture(url).map_err(|problem| problem.at("pictures")));
-        let title = heading(self.title.as_ref(), object_lookup);
+    fn window(&self, lookup: &ObjectLookup<'_>) -> Result<Window> {
+        let loaded = self.pictures.iter().filter(|url| lookup.file(url).is_ok());
+        let pictures = loaded.map(|url| lookup.picture(url).map_err(|problem| problem.at("pictures")));
+        let title = heading(self.title.as_ref(), lookup);
         let text = self.text.clone();
         Ok(Window::default().with_title(title).with_text(text).with_pictures(pictures.collect::<Result<_>>()?))
     }
@@ -48,8 +48,8 @@ impl Component for Detail {
         true
     }
 
-    fn check(&self, object_lookup: &ObjectLookup<'_>) -> Result<()> {
-        check_window(&self.window(object_lookup)?)
+    fn check(&self, lookup: &ObjectLookup<'_>) -> Result<()> {
+        check_window(&self.window(lookup)?)
     }
 
     fn handle(&self, cue: Cue, (): &mut (), scene: &mut Scene<'_>) -> Result<()> {
@@ -68,8 +68,8 @@ pub(in crate::behaviours) struct Link {
 }
 
 impl Link {
-    fn window(&self, object_lookup: &ObjectLookup<'_>) -> Window {
-        let title = heading(self.title.as_ref(), object_lookup);
+    fn window(&self, lookup: &ObjectLookup<'_>) -> Window {
+        let title = heading(self.title.as_ref(), lookup);
         let text = self.text.clone();
         Window::default().with_title(title).with_text(text).with_link(Some(self.url.trim().to_owned()))
     }
@@ -86,8 +86,8 @@ impl Component for Link {
         Some("open")
     }
 
-    fn check(&self, object_lookup: &ObjectLookup<'_>) -> Result<()> {
-        check_window(&self.window(object_lookup))
+    fn check(&self, lookup: &ObjectLookup<'_>) -> Result<()> {
+        check_window(&self.window(lookup))
     }
 
     fn handle(&self, cue: Cue, (): &mut (), scene: &mut Scene<'_>) -> Result<()> {
@@ -103,6 +103,6 @@ fn window_starter() -> Starter {
     Starter::default().offering("title", "").offering("text", "").offering("radius", 1.5).offering("prompt", "")
 }
 
-fn heading(title: Option<&String>, object_lookup: &ObjectLookup<'_>) -> String {
-    title.or(object_lookup.get(object_lookup.object).object.label.as_ref()).cloned().unwrap_or_default()
+fn heading(title: Option<&String>, lookup: &ObjectLookup<'_>) -> String {
+    title.or(lookup.get(lookup.object).object.label.as_ref()).cloned().unwrap_or_default()
 }

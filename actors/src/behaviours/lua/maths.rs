@@ -84,8 +84,8 @@ mod tests {
 
     #[test]
     fn only_the_operator_is_rewritten() {
-        let kept = [r#""^\"^""#, "'^'", "[[^]]", "[=[]]^]=]", "-- ^ it's\n", "--[[\n^]]", "t[1]-2"];
-        for code in kept {
+        let saved_state = [r#""^\"^""#, "'^'", "[[^]]", "[=[]]^]=]", "-- ^ it's\n", "--[[\n^]]", "t[1]-2"];
+        for code in saved_state {
             let expected = format!("local {POWER} = ...; {code} a^{POWER}^b");
             assert_eq!(with_portable_powers(&format!("{code} a^b")), expected);
         }

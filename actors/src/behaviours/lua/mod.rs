@@ -4,11 +4,11 @@
 //! on one [request](requests) to the host. The table `state` is copied out after every callback. It is the
 //! component's state, so it is what a restart, a reload or a checkpoint keeps.
 
-mod machine;
 mod maths;
 mod meter;
 mod requests;
 mod values;
+mod vm;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -17,15 +17,15 @@ use ciborium::Value;
 use enfilade_messages::definition::Starter;
 use enfilade_messages::furnishing::AssetInfo;
 use enfilade_messages::{Code, Problem, Result};
-use machine::Machine;
-pub(super) use machine::check_syntax;
 use serde::Deserialize;
+use vm::LuaVm;
+pub(super) use vm::check_syntax;
 
 use crate::component::{Component, Cue, ObjectLookup, Scene};
 
 /// How many instructions one callback may take, and all of a space's scripts in one tick.
-const FUEL: u64 = 200_000;
-const FUEL_OF_ALL: u64 = 1_000_000;
+const FUEL_PER_CALL: u64 = 200_000;
+const FUEL_PER_SPACE: u64 = 1_000_000;
 
 #[derive(Deserialize)]
 pub(super) struct Script {
@@ -38,7 +38,7 @@ pub(super) struct Script {
     #[serde(default)]
     options: serde_json::Map<String, serde_json::Value>,
     #[serde(skip)]
-    machine: Mutex<Option<Machine>>,
+    vm: Mutex<Option<LuaVm>>,
 }
 
 /// JSON has no strings of several lines.
@@ -51,13 +51,13 @@ enum Lines {
 
 impl Script {
     /// Its text, and what errors call it.
-    fn code<'a>(&'a self, object_lookup: &ObjectLookup<'a>) -> Result<(Arc<str>, &'a str)> {
+    fn code<'a>(&'a self, lookup: &ObjectLookup<'a>) -> Result<(Arc<str>, &'a str)> {
         let invalid = |message| Err(Problem::new(Code::Invalid, message));
         match (&self.url, &self.source) {
             (None, Some(Lines::One(text))) => Ok((text.as_str().into(), "source")),
             (None, Some(Lines::Several(lines))) => Ok((lines.join("\n").into(), "source")),
-            (Some(url), None) => match object_lookup.file(url)? {
-                (id, AssetInfo::Text(text)) if object_lookup.object_defs.requests[id.0 as usize].is_script() => {
+            (Some(url), None) => match lookup.file(url)? {
+                (id, AssetInfo::Text(text)) if lookup.object_defs.requests[id.0 as usize].is_script() => {
                     Ok((text.clone(), url.rsplit(['/', '\\']).next().unwrap_or(url)))
                 }
                 _ => invalid("a script's file must be text, with a name that ends in .lua"),
@@ -84,35 +84,28 @@ impl Component for Script {
         true
     }
 
-    fn check(&self, object_lookup: &ObjectLookup<'_>) -> Result<()> {
-        self.code(object_lookup).and_then(|(text, name)| check_syntax(&text, name))
+    fn check(&self, lookup: &ObjectLookup<'_>) -> Result<()> {
+        self.code(lookup).and_then(|(text, name)| check_syntax(&text, name))
     }
 
     fn handle(&self, cue: Cue, state: &mut Self::State, scene: &mut Scene<'_>) -> Result<()> {
-        let mut slot = self.machine.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = self.vm.lock().unwrap_or_else(PoisonError::into_inner);
         // One that fails is not put back, and each visit begins with a new one.
-        let mut machine = match slot.take().filter(|_| cue != Cue::Init) {
-            Some(machine) => machine,
+        let mut vm = match slot.take().filter(|_| cue != Cue::Init) {
+            Some(vm) => vm,
             None => {
                 let components = scene.object_defs.objects.iter().flat_map(|object| &object.object.components);
                 let scripts = components.filter(|component| component.name == "script").count().clamp(1, Self::MOST);
-                let object_lookup = scene.object_lookup();
-                let fuel = FUEL.min(FUEL_OF_ALL / scripts as u64);
-                let (text, name) = self.code(&object_lookup)?;
-                Machine::start(
-                    &text,
-                    name,
-                    fuel,
-                    &object_lookup.get(object_lookup.object).object.id,
-                    &self.options,
-                    state.as_ref(),
-                )?
+                let lookup = scene.object_lookup();
+                let fuel = FUEL_PER_CALL.min(FUEL_PER_SPACE / scripts as u64);
+                let (text, name) = self.code(&lookup)?;
+                LuaVm::start(&text, name, fuel, &lookup.get(lookup.object).object.id, &self.options, state.as_ref())?
             }
         };
-        if let Some(kept) = machine.call(cue, &self.sounds, scene)? {
-            *state = Some(kept);
+        if let Some(saved_state) = vm.call(cue, &self.sounds, scene)? {
+            *state = Some(saved_state);
         }
-        *slot = Some(machine).filter(|_| cue != Cue::Shutdown);
+        *slot = Some(vm).filter(|_| cue != Cue::Shutdown);
         Ok(())
     }
 }

@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::meter::Meter;
-use crate::behaviours::object_lookup::unknown;
+use crate::behaviours::object_lookup::unknown_name;
 use crate::component::{Hit, Scene};
 
 /// Each object that a ray is tried against costs so many instructions.
@@ -21,7 +21,7 @@ const FUEL_PER_OBJECT: u64 = 10;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Playing {
+struct ClipOptions {
     speed: Option<f64>,
     #[serde(rename = "loop")]
     is_looping: Option<bool>,
@@ -29,7 +29,7 @@ struct Playing {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Question {
+struct WindowOptions {
     title: String,
     text: String,
     link: Option<String>,
@@ -103,7 +103,7 @@ fn objects(verb: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Result<V
                 "holder": prop.and_then(|prop| prop.holder),
             }));
         }
-        "spawn" => return Ok(json!(scene.spawn(id?, arguments.table(2)?)?.map(|id| scene.naming(id).1))),
+        "spawn" => return Ok(json!(scene.spawn(id?, arguments.table(2)?)?.map(|id| scene.event_names(id).1))),
         "rotate" => scene.rotate(id?, Rotor::in_plane(arguments.get(2)?, arguments.get(3)?)),
         "move" => scene.go(id?, arguments.table(2)?),
         "push" => scene.push(id?, arguments.get::<Point>(2)?),
@@ -114,7 +114,7 @@ fn objects(verb: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Result<V
             scene.restage(id?, |it| it.spin = spin)
         }
         _ => {
-            let Playing { speed, is_looping } = arguments.table(3)?;
+            let ClipOptions { speed, is_looping } = arguments.table(3)?;
             let speed = speed.unwrap_or(1.0);
             let is_looping = is_looping.unwrap_or(true);
             let clip_playback =
@@ -147,7 +147,7 @@ fn visitors(name: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Result<
             "story.say" => scene.say(visitor, &arguments.get::<String>(2)?)?,
             "story.show" => scene.show(visitor, &arguments.get::<String>(2)?)?,
             _ => {
-                let Question { title, text, link, choices } = arguments.table(2)?;
+                let WindowOptions { title, text, link, choices } = arguments.table(2)?;
                 scene.open_window(
                     visitor,
                     Window::default().with_title(title).with_text(text).with_link(link).with_choices(choices),
@@ -166,18 +166,18 @@ fn world(
     meter: &Meter,
 ) -> Result<Value> {
     let url_of =
-        |name: String| sounds.get(&name).map(String::as_str).ok_or_else(|| unknown("sound", &name, sounds.keys()));
+        |name: String| sounds.get(&name).map(String::as_str).ok_or_else(|| unknown_name("sound", &name, sounds.keys()));
     match name {
         "flags.get" => return Ok(scene.flag(&arguments.text(1)?).into()),
         "world.visitors" => return Ok(json!(Vec::from_iter(scene.visitors()))),
         "objects.find" => {
-            _ = meter.owned_layers(scene.object_defs.objects.len() as u64);
-            return Ok(scene.tagged(&arguments.text(1)?).map(|id| scene.naming(id).1).collect());
+            _ = meter.charge(scene.object_defs.objects.len() as u64);
+            return Ok(scene.tagged(&arguments.text(1)?).map(|id| scene.event_names(id).1).collect());
         }
         "world.time" => return Ok((scene.tick() as f64 * TICK_SECS).into()),
         "world.cast" => {
             // If that is too much, the next instructions find it out.
-            _ = meter.owned_layers(FUEL_PER_OBJECT * scene.object_defs.objects.len() as u64);
+            _ = meter.charge(FUEL_PER_OBJECT * scene.object_defs.objects.len() as u64);
             let hit = scene.cast(
                 arguments.get::<Point>(1)?,
                 arguments.get::<Point>(2)?,
@@ -185,7 +185,7 @@ fn world(
             );
             return Ok(hit.map_or(Value::Null, |Hit { position, distance, object }| {
                 let position = scene.collision_world.place.get().coordinates(position);
-                json!({ "position": position, "distance": distance, "object": object.map(|id| scene.naming(id).1) })
+                json!({ "position": position, "distance": distance, "object": object.map(|id| scene.event_names(id).1) })
             }));
         }
         "flags.set" => scene.set_flag(&arguments.text(1)?, arguments.get(2)?)?,

@@ -8,28 +8,28 @@ use enfilade_messages::settings::Body;
 use glam::{DVec4, Vec3, Vec4};
 
 use super::Hyperterrain;
-use super::walk::column;
+use super::walk::sphere_heights;
 use crate::physics::collision_world::{Grip, Props, Pusher, SteppedProps};
-use crate::physics::props::{pull, rouse};
+use crate::physics::props::{grip_velocity, push_and_list_active};
 
-const PASSES: usize = 16;
+const SOLVER_ITERATIONS: usize = 16;
 /// How far two things may overlap, in metres; what share of any more is undone in a tick; and how fast, at most.
 const SLOP: f64 = 0.002;
 const RECOVERY: (f64, f64) = (0.2, 2.0);
 /// Nothing that meets another more slowly than this bounces, in metres a second.
-const LEAST_BOUNCE: f64 = 1.0;
+const MIN_BOUNCE_SPEED: f64 = 1.0;
 /// A ball has this share of its friction, which stands in for rolling.
-const ROLLING: f64 = 0.1;
-const TOP_SPEED: f64 = 100.0;
+const ROLLING_FRICTION: f64 = 0.1;
+const MAX_PROP_SPEED: f64 = 100.0;
 
-struct Mover {
+struct PropBody {
     id: ObjectId,
     solid: Solid,
     /// One over its mass.
-    lightness: f64,
+    inverse_mass: f64,
     velocity: DVec4,
     /// What that was before it met anything.
-    set_off: DVec4,
+    initial_velocity: DVec4,
 }
 
 struct Contact {
@@ -39,10 +39,10 @@ struct Contact {
     friction: f64,
     bounce: f64,
     /// How fast they were closing at first.
-    approach: f64,
+    closing_speed: f64,
     /// The impulses so far: along the normal, and across it.
-    push: f64,
-    drag: DVec4,
+    normal_impulse: f64,
+    friction_impulse: DVec4,
 }
 
 pub(super) fn step_props(
@@ -52,64 +52,70 @@ pub(super) fn step_props(
     grips: &[Grip],
     tick: u64,
 ) -> SteppedProps {
-    let roused = rouse(props, pushers, touch, &terrain.body);
-    let mut movers = Vec::from_iter(roused.iter().map(|&(id, ref prop)| {
+    let active = push_and_list_active(props, pushers, penetration, &terrain.body);
+    let mut bodies = Vec::from_iter(active.iter().map(|&(id, ref prop)| {
         let free = prop.course() + (terrain.gravity * TICK_SECS).as_vec4();
-        let velocity =
-            terrain.doors.confine(prop, pull(id, prop, grips).unwrap_or(free)).as_dvec4().clamp_length_max(TOP_SPEED);
-        Mover {
+        let velocity = terrain
+            .doors
+            .deflect_velocity(prop, grip_velocity(id, prop, grips).unwrap_or(free))
+            .as_dvec4()
+            .clamp_length_max(MAX_PROP_SPEED);
+        PropBody {
             id,
             solid: solid_of(prop),
-            lightness: f64::from(prop.mass).recip(),
+            inverse_mass: f64::from(prop.mass).recip(),
             velocity,
-            set_off: prop.course().as_dvec4(),
+            initial_velocity: prop.course().as_dvec4(),
         }
     }));
-    let mut contacts = contacts(terrain, &movers);
-    for _ in 0..PASSES {
-        contacts.iter_mut().for_each(|contact| contact.solve(&mut movers));
+    let mut contacts = contacts(terrain, &bodies);
+    for _ in 0..SOLVER_ITERATIONS {
+        contacts.iter_mut().for_each(|contact| contact.solve(&mut bodies));
     }
-    brace(&mut contacts, &mut movers);
-    let ends = Vec::from_iter(movers.iter().map(|mover| mover.solid.centre() + mover.velocity * TICK_SECS));
-    contacts.iter().for_each(|contact| contact.rebound(&mut movers));
+    propagate_shock(&mut contacts, &mut bodies);
+    let ends = Vec::from_iter(bodies.iter().map(|body| body.solid.centre() + body.velocity * TICK_SECS));
+    contacts.iter().for_each(|contact| contact.apply_restitution(&mut bodies));
 
-    let mut hardest = vec![None::<(f64, Option<usize>)>; movers.len()];
-    for &Contact { between: (one, other), approach, .. } in contacts.iter().filter(|contact| contact.push > 0.0) {
+    let mut hardest = vec![None::<(f64, Option<usize>)>; bodies.len()];
+    for &Contact { between: (one, other), closing_speed, .. } in
+        contacts.iter().filter(|contact| contact.normal_impulse > 0.0)
+    {
         for (own, rival) in one.map(|one| (one, Some(other))).into_iter().chain([(other, one)]) {
-            hardest[own] = hardest[own].filter(|&(most, _)| most >= approach).or(Some((approach, rival)));
+            hardest[own] = hardest[own].filter(|&(most, _)| most >= closing_speed).or(Some((closing_speed, rival)));
         }
     }
-    let mut stirred = SteppedProps::default();
-    for (index, (mover, (_, before))) in movers.iter().zip(roused).enumerate() {
+    let mut stepped = SteppedProps::default();
+    for (index, (body, (_, before))) in bodies.iter().zip(active).enumerate() {
         let mut after = Prop { position: ends[index].truncate(), spin: Vec3::ZERO, tick, ..before };
         after.depth.w = ends[index].w;
-        after.set_course(mover.velocity.as_vec4());
-        let speed = mover.velocity.distance(mover.set_off) as f32;
-        let knock = hardest[index].map(|(_, rival)| (rival.map(|rival| movers[rival].id), speed));
-        stirred.settle(
+        after.set_course(body.velocity.as_vec4());
+        let speed = body.velocity.distance(body.initial_velocity) as f32;
+        let impact = hardest[index].map(|(_, rival)| (rival.map(|rival| bodies[rival].id), speed));
+        stepped.store_prop(
             props,
-            mover.id,
+            body.id,
             after,
-            knock,
-            terrain.abysses.iter().any(|&(way, far)| ends[index].dot(way) > far),
+            impact,
+            terrain.kill_planes.iter().any(|&(way, far)| ends[index].dot(way) > far),
         );
     }
-    stirred
+    stepped
 }
 
-pub(super) fn touch(prop: &Prop, feet: DVec4, radius: f32, body: &Body) -> Option<(Vec4, f32)> {
+pub(super) fn penetration(prop: &Prop, feet: DVec4, radius: f32, body: &Body) -> Option<(Vec4, f32)> {
     let solid = solid_of(prop);
     // The column goes on below the feet, so that a ball of it is level with even a low prop.
     let level = (prop.position.y - feet.y).clamp(0.0, body.height);
-    let gaps =
-        column(body, 0.0).chain([level]).map(|height| solid.gap_to_ball(feet + DVec4::Y * height, radius.into()));
+    let gaps = sphere_heights(body, 0.0)
+        .chain([level])
+        .map(|height| solid.gap_to_ball(feet + DVec4::Y * height, radius.into()));
     let sideways = |Gap { width, normal }| Some((-normal.with_y(0.0).try_normalize()?.as_vec4(), -width as f32));
     gaps.filter_map(sideways).max_by(|a, b| a.1.total_cmp(&b.1))
 }
 
 fn solid_of(prop: &Prop) -> Solid {
     let (contour, grip) = match prop.shape {
-        Shape::Ball => (Contour::Ball(prop.reach().into()), ROLLING * ROLLING),
+        Shape::Ball => (Contour::Ball(prop.reach().into()), ROLLING_FRICTION * ROLLING_FRICTION),
         _ => (Contour::Box(prop.half_size.extend(prop.depth.half_size).as_dvec4()), 1.0),
     };
     let mut space_from_own = prop.hyperplacement(DVec4::ONE, prop.tick as f64);
@@ -118,13 +124,13 @@ fn solid_of(prop: &Prop) -> Solid {
 }
 
 /// Every two things that could meet within the tick. A mover may be sped up by another, so there is some to spare.
-fn contacts(terrain: &Hyperterrain, movers: &[Mover]) -> Vec<Contact> {
-    let fastest = movers.iter().map(|mover| mover.velocity.length()).fold(0.0, f64::max);
+fn contacts(terrain: &Hyperterrain, bodies: &[PropBody]) -> Vec<Contact> {
+    let fastest = bodies.iter().map(|body| body.velocity.length()).fold(0.0, f64::max);
     let margin = 2.0 * fastest * TICK_SECS + 0.05;
     let mut contacts = Vec::new();
-    for (index, Mover { solid, velocity, .. }) in movers.iter().enumerate() {
+    for (index, PropBody { solid, velocity, .. }) in bodies.iter().enumerate() {
         let reach = DVec4::AXES.map(|axis| solid.reach(axis));
-        let earlier = movers[..index].iter().enumerate().map(|(at, other)| (Some(at), &other.solid, other.velocity));
+        let earlier = bodies[..index].iter().enumerate().map(|(at, other)| (Some(at), &other.solid, other.velocity));
         let others = terrain.solids.iter().map(|other| (None, other, DVec4::ZERO)).chain(earlier);
         let distance = DVec4::from(reach).length() + margin;
         for (at, other, theirs) in others.filter(|(_, other, _)| other.may_be_within(distance, solid.centre())) {
@@ -134,9 +140,9 @@ fn contacts(terrain: &Hyperterrain, movers: &[Mover]) -> Vec<Contact> {
                 gap,
                 friction: (solid.friction * other.friction).sqrt(),
                 bounce: solid.bounce.max(other.bounce),
-                approach: (theirs - velocity).dot(gap.normal),
-                push: 0.0,
-                drag: DVec4::ZERO,
+                closing_speed: (theirs - velocity).dot(gap.normal),
+                normal_impulse: 0.0,
+                friction_impulse: DVec4::ZERO,
             }));
         }
     }
@@ -145,10 +151,12 @@ fn contacts(terrain: &Hyperterrain, movers: &[Mover]) -> Vec<Contact> {
 
 /// Passes do not settle something heavy on something light. So, from the colliders outwards, whatever is backed by one
 /// is made as firm as that.
-fn brace(contacts: &mut [Contact], movers: &mut [Mover]) {
-    let mut backings = vec![DVec4::ZERO; movers.len()];
+fn propagate_shock(contacts: &mut [Contact], bodies: &mut [PropBody]) {
+    let mut backings = vec![DVec4::ZERO; bodies.len()];
     contacts.sort_by_key(|contact| contact.between.0.is_some());
-    for contact in (0..PASSES / 4).flat_map(|_| contacts.iter().filter(|contact| contact.push > 0.0)) {
+    for contact in
+        (0..SOLVER_ITERATIONS / 4).flat_map(|_| contacts.iter().filter(|contact| contact.normal_impulse > 0.0))
+    {
         let (one, other) = contact.between;
         let normal = contact.gap.normal;
         let (yielding, way) = match one {
@@ -156,25 +164,30 @@ fn brace(contacts: &mut [Contact], movers: &mut [Mover]) {
             Some(one) if backings[one].dot(normal) < 0.9 => continue,
             _ => (other, normal),
         };
-        let lack = contact.least_parting() - contact.parting(movers).0.dot(normal);
-        movers[yielding].velocity += way * lack.max(0.0);
+        let lack = contact.min_separation_speed() - contact.relative_velocity(bodies).0.dot(normal);
+        bodies[yielding].velocity += way * lack.max(0.0);
         backings[yielding] = way;
     }
 }
 
 impl Contact {
     /// Lets them close no further than the gap, and rubs them with what friction that allows.
-    fn solve(&mut self, movers: &mut [Mover]) {
+    fn solve(&mut self, bodies: &mut [PropBody]) {
         let normal = self.gap.normal;
-        let (parting, mass) = self.parting(movers);
-        let push = (self.push + (self.least_parting() - parting.dot(normal)) * mass).max(0.0);
-        let drag = (self.drag - parting.reject_from_normalized(normal) * mass).clamp_length_max(self.friction * push);
-        self.apply(movers, normal * (push - self.push) + drag - self.drag);
-        self.push = push;
-        self.drag = drag;
+        let (relative_velocity, mass) = self.relative_velocity(bodies);
+        let normal_impulse =
+            (self.normal_impulse + (self.min_separation_speed() - relative_velocity.dot(normal)) * mass).max(0.0);
+        let friction_impulse = (self.friction_impulse - relative_velocity.reject_from_normalized(normal) * mass)
+            .clamp_length_max(self.friction * normal_impulse);
+        self.apply_impulse(
+            bodies,
+            normal * (normal_impulse - self.normal_impulse) + friction_impulse - self.friction_impulse,
+        );
+        self.normal_impulse = normal_impulse;
+        self.friction_impulse = friction_impulse;
     }
 
-    fn least_parting(&self) -> f64 {
+    fn min_separation_speed(&self) -> f64 {
         match self.gap.width {
             width @ 0.0.. => -width / TICK_SECS,
             width => ((-width - SLOP) * RECOVERY.0 / TICK_SECS).clamp(0.0, RECOVERY.1),
@@ -182,28 +195,30 @@ impl Contact {
     }
 
     /// It is done once they have been moved together, or they would bounce off thin air.
-    fn rebound(&self, movers: &mut [Mover]) {
-        let (parting, mass) = self.parting(movers);
-        if self.push > 0.0 && self.approach > LEAST_BOUNCE {
-            self.apply(
-                movers,
-                self.gap.normal * (self.bounce * self.approach - parting.dot(self.gap.normal)).max(0.0) * mass,
+    fn apply_restitution(&self, bodies: &mut [PropBody]) {
+        let (relative_velocity, mass) = self.relative_velocity(bodies);
+        if self.normal_impulse > 0.0 && self.closing_speed > MIN_BOUNCE_SPEED {
+            self.apply_impulse(
+                bodies,
+                self.gap.normal
+                    * (self.bounce * self.closing_speed - relative_velocity.dot(self.gap.normal)).max(0.0)
+                    * mass,
             );
         }
     }
 
     /// The second's velocity as the first sees it, and the mass that an impulse between them moves.
-    fn parting(&self, movers: &[Mover]) -> (DVec4, f64) {
-        let one = self.between.0.map(|index| &movers[index]);
-        let other = &movers[self.between.1];
-        let (velocity, lightness) = one.map_or((DVec4::ZERO, 0.0), |one| (one.velocity, one.lightness));
-        (other.velocity - velocity, (lightness + other.lightness).recip())
+    fn relative_velocity(&self, bodies: &[PropBody]) -> (DVec4, f64) {
+        let one = self.between.0.map(|index| &bodies[index]);
+        let other = &bodies[self.between.1];
+        let (velocity, inverse_mass) = one.map_or((DVec4::ZERO, 0.0), |one| (one.velocity, one.inverse_mass));
+        (other.velocity - velocity, (inverse_mass + other.inverse_mass).recip())
     }
 
-    fn apply(&self, movers: &mut [Mover], impulse: DVec4) {
+    fn apply_impulse(&self, bodies: &mut [PropBody], impulse: DVec4) {
         for (index, sign) in self.between.0.map(|index| (index, -1.0)).into_iter().chain([(self.between.1, 1.0)]) {
-            let mover = &mut movers[index];
-            mover.velocity += impulse * sign * mover.lightness;
+            let body = &mut bodies[index];
+            body.velocity += impulse * sign * body.inverse_mass;
         }
     }
 }

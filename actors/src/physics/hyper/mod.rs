@@ -27,12 +27,12 @@ pub(super) struct Hyperterrain {
     spawn: Pose,
     is_walkable: bool,
     /// Each way that something can fall, and how far along that it is lost: down, and as props do.
-    abysses: [(DVec4, f64); 2],
+    kill_planes: [(DVec4, f64); 2],
 }
 
 impl Hyperterrain {
     pub(super) fn new(place: &Place, Hyperspace { gravity, solids }: &Hyperspace, spawn: Pose, body: Body) -> Self {
-        let abysses = [DVec4::NEG_Y, gravity.normalize_or(DVec4::NEG_Y)].map(|way| {
+        let kill_planes = [DVec4::NEG_Y, gravity.normalize_or(DVec4::NEG_Y)].map(|way| {
             // A plane has no far side, and a boundary none along W.
             let reach = |solid: &Solid| Some(solid.reach(way)).filter(|&reach| reach < 1e6).unwrap_or(0.0);
             let ends = solids.iter().map(|solid| solid.centre().dot(way) + reach(solid));
@@ -40,7 +40,7 @@ impl Hyperterrain {
         });
         let doors = Doors::of(place, body);
         let is_walkable = place.walkable;
-        Self { gravity: *gravity, solids: solids.clone(), doors, body, spawn, is_walkable, abysses }
+        Self { gravity: *gravity, solids: solids.clone(), doors, body, spawn, is_walkable, kill_planes }
     }
 
     fn near(&self, point: DVec4, distance: f64) -> impl Iterator<Item = &Solid> {
@@ -48,7 +48,7 @@ impl Hyperterrain {
     }
 
     /// How far along a ray the first solid is, and its normal there.
-    fn first_along(&self, ray: Ray, reach: f64) -> Option<(f64, DVec4)> {
+    fn first_hit(&self, ray: Ray, reach: f64) -> Option<(f64, DVec4)> {
         let entries = self.near(ray.from, reach).filter_map(|solid| solid.entry(&ray));
         entries.filter(|&(distance, _)| distance <= reach).min_by(|a, b| a.0.total_cmp(&b.0))
     }
@@ -67,21 +67,21 @@ impl PhysicsBackend for Hyperterrain {
             Entry::Carried(motion) if motion.gait == Gait::Fly => Some(motion),
             Entry::Carried(motion) => {
                 let Motion { pose, gait, grounded, .. } =
-                    self.set_down(motion.pose, if motion.grounded { self.body.step_height } else { 0.0 })?;
+                    self.place_near(motion.pose, if motion.grounded { self.body.step_height } else { 0.0 })?;
                 Some(Motion { pose, gait, grounded, hover: 0.0, ..motion })
             }
             Entry::Near(pose, Gait::Fly) => Some(Motion::at(pose, Gait::Fly)),
-            Entry::Near(pose, _) => self.set_down(pose, self.body.step_height),
-            Entry::Onto(pose) => self.set_down(pose, DEPTH),
+            Entry::Near(pose, _) => self.place_near(pose, self.body.step_height),
+            Entry::Onto(pose) => self.place_near(pose, DEPTH),
         }
     }
 
     fn step(&self, before: Motion, move_step: &MoveStep) -> Option<Motion> {
         Some(self.walk(before, move_step))
-            .filter(|after| after.gait == Gait::Fly || -after.pose.position.y < self.abysses[0].1)
+            .filter(|after| after.gait == Gait::Fly || -after.pose.position.y < self.kill_planes[0].1)
     }
 
-    fn confine(&self, pose: Pose) -> Pose {
+    fn constrain_pose(&self, pose: Pose) -> Pose {
         pose
     }
 
@@ -89,15 +89,15 @@ impl PhysicsBackend for Hyperterrain {
         self.support(feet, depth).is_some()
     }
 
-    fn is_in_the_way(&self, from: DVec4, to: DVec4) -> bool {
+    fn is_path_blocked(&self, from: DVec4, to: DVec4) -> bool {
         let waist = DVec4::Y * self.body.height.midpoint(self.body.step_height);
         Ray::towards(from + waist, to + waist)
-            .and_then(|ray| self.cast(ray, from.distance(to)))
+            .and_then(|ray| self.cast_ray(ray, from.distance(to)))
             .is_some_and(|it| it > 0.0)
     }
 
-    fn cast(&self, ray: Ray, reach: f64) -> Option<f64> {
-        self.first_along(ray, reach).map(|(distance, _)| distance)
+    fn cast_ray(&self, ray: Ray, reach: f64) -> Option<f64> {
+        self.first_hit(ray, reach).map(|(distance, _)| distance)
     }
 
     fn step_props(&self, props: &mut Props, pushers: &[Pusher], grips: &[Grip], tick: u64) -> SteppedProps {

@@ -13,11 +13,11 @@ use rapier3d::prelude::{ColliderBuilder, Cylinder, PhysicsWorld, Pose as Placeme
 
 use super::Terrain;
 use crate::physics::collision_world::{Grip, Props, Pusher, SteppedProps};
-use crate::physics::props::{pull, rouse};
+use crate::physics::props::{grip_velocity, push_and_list_active};
 
 /// Nothing is carried over from the last tick's solution, so this one needs more passes. With too few, a stack
 /// creeps.
-const SOLVER_PASSES: usize = 6;
+const SOLVER_ITERATIONS: usize = 6;
 
 pub(super) fn step_props(
     terrain: &Terrain,
@@ -26,19 +26,19 @@ pub(super) fn step_props(
     grips: &[Grip],
     tick: u64,
 ) -> SteppedProps {
-    let roused = rouse(props, pushers, touch, &terrain.body);
-    let mut stirred = SteppedProps::default();
-    if roused.is_empty() {
-        return stirred;
+    let active = push_and_list_active(props, pushers, penetration, &terrain.body);
+    let mut stepped = SteppedProps::default();
+    if active.is_empty() {
+        return stepped;
     }
     let mut world = PhysicsWorld::new();
     let mut solids = BTreeSet::new();
     let mut bodies = Vec::new();
-    world.integration_parameters.num_internal_pgs_iterations = SOLVER_PASSES;
-    for (id, prop) in &roused {
-        let pulled = pull(*id, prop, grips);
+    world.integration_parameters.num_internal_pgs_iterations = SOLVER_ITERATIONS;
+    for (id, prop) in &active {
+        let pulled = grip_velocity(*id, prop, grips);
         let at = (prop.position - terrain.origin).as_vec3();
-        let velocity = terrain.doors.confine(prop, pulled.unwrap_or(prop.course())).truncate();
+        let velocity = terrain.doors.deflect_velocity(prop, pulled.unwrap_or(prop.course())).truncate();
         let sweep = prop.reach() + velocity.length() * TICK_SECS as f32 + 0.05;
         let body = RigidBodyBuilder::dynamic()
             .pose(Placement::from_parts(at, prop.rotation))
@@ -60,25 +60,25 @@ pub(super) fn step_props(
         }
     }
     world.step();
-    let prop_of = |collider| bodies.iter().position(|((_, own), _)| *own == collider).map(|index| roused[index].0);
-    for (&(id, before), &((body, collider), set_off)) in roused.iter().zip(&bodies) {
+    let prop_of = |collider| bodies.iter().position(|((_, own), _)| *own == collider).map(|index| active[index].0);
+    for (&(id, before), &((body, collider), initial_velocity)) in active.iter().zip(&bodies) {
         let body = &world.bodies[body];
         let position = terrain.origin + body.translation().as_dvec3();
         let rotation = body.rotation().normalize();
         let mut after = Prop { position, rotation, velocity: body.linvel(), spin: body.angvel(), tick, ..before };
         after.depth.speed = 0.0;
         let pairs = world.narrow_phase.contact_pairs_with(collider).map(|pair| (pair, pair.total_impulse_magnitude()));
-        let knock = pairs.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(pair, _)| {
+        let impact = pairs.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(pair, _)| {
             let other = if pair.collider1 == collider { pair.collider2 } else { pair.collider1 };
-            (prop_of(other), after.velocity.distance(set_off))
+            (prop_of(other), after.velocity.distance(initial_velocity))
         });
-        stirred.settle(props, id, after, knock, body.translation().y < terrain.abyss);
+        stepped.store_prop(props, id, after, impact, body.translation().y < terrain.kill_y);
     }
-    stirred
+    stepped
 }
 
 /// The visitor is an upright cylinder. It goes on below the feet, so that the shortest way out is never under them.
-pub(super) fn touch(prop: &Prop, feet: DVec4, radius: f32, body: &Body) -> Option<(Vec4, f32)> {
+pub(super) fn penetration(prop: &Prop, feet: DVec4, radius: f32, body: &Body) -> Option<(Vec4, f32)> {
     let placement = Placement::from_parts((prop.position - feet.truncate()).as_vec3(), prop.rotation);
     let visitor = Cylinder::new(body.height as f32, radius);
     let found = contact(&Placement::IDENTITY, &visitor, &placement, &*shape(prop), 0.0).ok()??;

@@ -14,7 +14,7 @@ use glam::{DVec3, IVec2, Vec2, Vec3, Vec3Swizzles};
 use super::terrain::{SKIN, Terrain};
 
 const SPACING: f32 = Walkable::SPACING as f32;
-const STRIDE: f32 = 0.051;
+const PROBE_STEP: f32 = 0.051;
 /// How far a route keeps from walls, so that following it roughly is good enough.
 const MARGIN: f32 = 0.02;
 /// How far under its start the floor is looked for.
@@ -29,7 +29,7 @@ pub struct Navigator {
 }
 
 struct Node {
-    column: IVec2,
+    cell: IVec2,
     feet: Vec3,
     travelled: f32,
     parent: usize,
@@ -61,19 +61,19 @@ impl Navigator {
         let feet = (feet - self.terrain.origin).as_vec3();
         let ground = self.terrain.support(feet, 0.0);
         // Brushing a wall is not being in it.
-        self.terrain.is_free(ground.map_or(feet, |ground| feet.with_y(ground.level)), -self.terrain.graze())
+        self.terrain.is_free(ground.map_or(feet, |ground| feet.with_y(ground.level)), -self.terrain.max_penetration())
     }
 
     /// The corners of a route from `from`, which is left out, to `to`; none if no route is found. Unless
     /// `is_level_given`, any floor at the target's X and Z will do. It may lead through a door.
     pub fn route(&self, from: DVec3, to: DVec3, is_level_given: bool) -> Option<Vec<DVec3>> {
-        let [start, goal] = [from, to].map(|point| self.own(point));
+        let [start, goal] = [from, to].map(|point| self.to_local(point));
         let is_there =
             |feet: Vec3| feet.xz().distance(goal.xz()) <= SPACING && (!is_level_given || (feet.y - goal.y).abs() < 0.5);
-        let guide = |feet| if is_there(feet) { Break(()) } else { Continue(Some(goal)) };
-        let mut path = self.explore(start, &[], guide).path()?;
+        let visit = |feet| if is_there(feet) { Break(()) } else { Continue(Some(goal)) };
+        let mut path = self.explore(start, &[], visit).path()?;
         path.push(goal.with_y(path.last()?.y));
-        Some(self.pulled_taut(&path))
+        Some(self.string_pull(&path))
     }
 }
 
@@ -81,16 +81,16 @@ impl Navigator {
 impl Navigator {
     /// The same for a route that ends as soon as it meets a goal, and goes through no door.
     pub fn approach(&self, from: DVec3, goal: Goal) -> Option<Vec<DVec3>> {
-        Some(self.pulled_taut(&self.seek(from, goal).path()?))
+        Some(self.string_pull(&self.search_for_goal(from, goal).path()?))
     }
 
     /// The same for a route that ends as near to a point as can be, if that is within `reach`.
     pub fn towards(&self, from: DVec3, point: DVec3, reach: f64) -> Option<Vec<DVec3>> {
-        let Search { nodes, end } = self.seek(from, Goal::around(point, Walkable::SPACING));
-        let gap = |&at: &usize| Goal::around(point, 0.0).gap(self.public(nodes[at].feet), &self.terrain.body);
+        let Search { nodes, end } = self.search_for_goal(from, Goal::around(point, Walkable::SPACING));
+        let gap = |&at: &usize| Goal::around(point, 0.0).gap(self.to_space(nodes[at].feet), &self.terrain.body);
         let nearest = || (0..nodes.len()).min_by_key(|at| gap(at).to_bits()).filter(|at| gap(at) <= reach);
         let end = end.or_else(nearest);
-        Some(self.pulled_taut(&Search { nodes, end }.path()?))
+        Some(self.string_pull(&Search { nodes, end }.path()?))
     }
 
     /// Says of each goal whether there is certainly no such route from any of the starts. In a very large place that cannot be told.
@@ -101,13 +101,13 @@ impl Navigator {
         let mut starts = Vec::from_iter(starts.iter().copied().rev());
         let mut explored = 0;
         while let Some(start) = starts.pop().filter(|_| !unmet.is_empty()) {
-            let search = self.explore(self.own(start), &self.doors, |feet| {
-                let feet = self.public(feet);
+            let search = self.explore(self.to_local(start), &self.doors, |feet| {
+                let feet = self.to_space(feet);
                 unmet.retain(|&(index, (centre, radius))| {
                     centre.xz().distance_squared(feet.xz()) > radius * radius
                         || !goals[index].is_met(feet, &self.terrain.body)
                 });
-                unmet.last().map_or(Break(()), |&(_, (centre, _))| Continue(Some(self.own(centre))))
+                unmet.last().map_or(Break(()), |&(_, (centre, _))| Continue(Some(self.to_local(centre))))
             });
             explored += search.nodes.len();
             if explored >= MAX_EXPLORED {
@@ -121,74 +121,78 @@ impl Navigator {
 
     /// All that can be walked to without going through a door, up to about 4,000 square metres.
     pub fn walkable(&self, from: DVec3) -> Walkable {
-        self.floor_of(&self.explore(self.own(from), &self.doors, |_| Continue(None)))
+        self.floor_of(&self.explore(self.to_local(from), &self.doors, |_| Continue(None)))
     }
 
     fn floor_of(&self, search: &Search) -> Walkable {
-        search.nodes.iter().map(|node| self.public(node.feet)).collect()
+        search.nodes.iter().map(|node| self.to_space(node.feet)).collect()
     }
 
-    fn seek(&self, from: DVec3, goal: Goal) -> Search {
-        let is_there = |feet| goal.is_met(self.public(feet), &self.terrain.body);
-        let towards = Some(self.own(goal.aperture.centre()));
-        self.explore(self.own(from), &self.doors, |feet| if is_there(feet) { Break(()) } else { Continue(towards) })
+    fn search_for_goal(&self, from: DVec3, goal: Goal) -> Search {
+        let is_there = |feet| goal.is_met(self.to_space(feet), &self.terrain.body);
+        let towards = Some(self.to_local(goal.aperture.centre()));
+        self.explore(
+            self.to_local(from),
+            &self.doors,
+            |feet| if is_there(feet) { Break(()) } else { Continue(towards) },
+        )
     }
 
-    fn own(&self, point: DVec3) -> Vec3 {
+    fn to_local(&self, point: DVec3) -> Vec3 {
         (point - self.terrain.origin).as_vec3()
     }
 
-    fn public(&self, point: Vec3) -> DVec3 {
+    fn to_space(&self, point: Vec3) -> DVec3 {
         self.terrain.origin + point.as_dvec3()
     }
 
-    fn pulled_taut(&self, path: &[Vec3]) -> Vec<DVec3> {
+    fn string_pull(&self, path: &[Vec3]) -> Vec<DVec3> {
         let mut corners = Vec::new();
         let mut here = 0;
         while here + 1 < path.len() {
-            let in_sight = (here + 2..path.len()).take_while(|&far| self.is_straight(path[here], path[far]));
+            let in_sight = (here + 2..path.len()).take_while(|&far| self.can_walk_straight(path[here], path[far]));
             here = in_sight.last().unwrap_or(here + 1);
-            corners.push(self.public(path[here]));
+            corners.push(self.to_space(path[here]));
         }
         corners
     }
 
-    /// Spreads from `start`, through none of the `doors`. At each point the `guide` ends it, or may name a point to spread most eagerly towards.
+    /// Spreads from `start`, through none of the `doors`. At each point the `visit` ends it, or may name a point to spread most eagerly towards.
     fn explore(
         &self,
         start: Vec3,
         doors: &[Aperture],
-        mut guide: impl FnMut(Vec3) -> ControlFlow<(), Option<Vec3>>,
+        mut visit: impl FnMut(Vec3) -> ControlFlow<(), Option<Vec3>>,
     ) -> Search {
         let start = self.terrain.support(start, MAX_DROP).map_or(start, |ground| start.with_y(ground.level));
-        let mut nodes = vec![Node { column: IVec2::ZERO, feet: start, travelled: 0.0, parent: 0 }];
+        let mut nodes = vec![Node { cell: IVec2::ZERO, feet: start, travelled: 0.0, parent: 0 }];
         // A positive float's bits sort as it does.
         let mut frontier = BinaryHeap::from([Reverse((0_u32, 0))]);
         let mut levels_seen = BTreeMap::from([([0; 2], vec![start.y])]);
         while let Some(Reverse((_, index))) = frontier.pop().filter(|_| nodes.len() < MAX_EXPLORED) {
-            let Node { column, feet, travelled, .. } = nodes[index];
-            let Continue(towards) = guide(feet) else {
+            let Node { cell, feet, travelled, .. } = nodes[index];
+            let Continue(towards) = visit(feet) else {
                 return Search { nodes, end: Some(index) };
             };
             let stays_here = |next: &Vec3| {
                 doors
                     .iter()
-                    .all(|door| door.crossing(self.public(feet), self.public(*next), &self.terrain.body).is_none())
+                    .all(|door| door.crossing(self.to_space(feet), self.to_space(*next), &self.terrain.body).is_none())
             };
-            for side in (0..9).map(|index| IVec2::new(index % 3 - 1, index / 3 - 1)) {
-                let seen = levels_seen.entry((column + side).into()).or_default();
+            for direction in (0..9).map(|index| IVec2::new(index % 3 - 1, index / 3 - 1)) {
+                let seen = levels_seen.entry((cell + direction).into()).or_default();
                 if seen.iter().any(|level| (level - feet.y).abs() < 2.0 * self.terrain.step_height() + 0.01) {
                     continue;
                 }
-                let plan = start.xz() + (column + side).as_vec2() * SPACING;
+                let xz = start.xz() + (cell + direction).as_vec2() * SPACING;
                 if let Some(next) =
-                    self.walk(feet, plan, MARGIN).or_else(|| self.squeeze(feet, plan, side)).filter(stays_here)
+                    self.walk(feet, xz, MARGIN).or_else(|| self.step_into_gap(feet, xz, direction)).filter(stays_here)
                 {
                     seen.push(next.y);
                     let travelled = travelled + next.distance(feet);
-                    let left = towards.map_or(0.0, |goal| plan.distance(goal.xz()));
+                    let left = towards.map_or(0.0, |goal| xz.distance(goal.xz()));
                     frontier.push(Reverse(((travelled + left).to_bits(), nodes.len())));
-                    nodes.push(Node { column: column + side, feet: next, travelled, parent: index });
+                    nodes.push(Node { cell: cell + direction, feet: next, travelled, parent: index });
                 }
             }
         }
@@ -196,26 +200,27 @@ impl Navigator {
     }
 
     /// A step to the middle of a gap that is too narrow to have a point of the lattice in it with a margin to spare. `to`
-    /// is the point that could not be walked to, and `side` the direction of the step.
-    fn squeeze(&self, from: Vec3, to: Vec2, side: IVec2) -> Option<Vec3> {
+    /// is the point that could not be walked to, and `direction` the direction of the step.
+    fn step_into_gap(&self, from: Vec3, to: Vec2, direction: IVec2) -> Option<Vec3> {
         const TRIES_EACH_WAY: i8 = 7;
-        let across = side.as_vec2().normalize().perp() * SPACING;
-        let is_free = |plan: Vec2, margin| self.terrain.is_free(Vec3::new(plan.x, from.y, plan.y), margin);
-        if is_free(to - across, MARGIN) || is_free(to + across, MARGIN) || !is_free(to, -self.terrain.graze()) {
+        let across = direction.as_vec2().normalize().perp() * SPACING;
+        let is_free = |xz: Vec2, margin| self.terrain.is_free(Vec3::new(xz.x, from.y, xz.y), margin);
+        if is_free(to - across, MARGIN) || is_free(to + across, MARGIN) || !is_free(to, -self.terrain.max_penetration())
+        {
             return None;
         }
         let tries = (-TRIES_EACH_WAY..=TRIES_EACH_WAY).map(|offset| to + across * f32::from(offset) / 10.0);
-        let free = Vec::from_iter(tries.filter(|&plan| is_free(plan, SKIN)));
+        let free = Vec::from_iter(tries.filter(|&xz| is_free(xz, SKIN)));
         self.walk(from, *free.get(free.len() / 2)?, 0.0)
     }
 
     /// Where a straight walk to a point of the plan ends, if it gets there with a `margin` to spare. It goes in strides about
     /// as long as a tick's, since the body must pass each at the level that it had before it.
     fn walk(&self, from: Vec3, to: Vec2, margin: f32) -> Option<Vec3> {
-        let move_steps = (from.xz().distance(to) / STRIDE).ceil();
-        (1..=move_steps as u32).try_fold(from, |feet, move_step| {
-            let plan = from.xz().lerp(to, move_step as f32 / move_steps);
-            let ahead = Vec3::new(plan.x, feet.y, plan.y);
+        let step_count = (from.xz().distance(to) / PROBE_STEP).ceil();
+        (1..=step_count as u32).try_fold(from, |feet, step| {
+            let xz = from.xz().lerp(to, step as f32 / step_count);
+            let ahead = Vec3::new(xz.x, feet.y, xz.y);
             let ground = self
                 .terrain
                 .support(ahead, self.terrain.step_height())
@@ -228,7 +233,7 @@ impl Navigator {
         })
     }
 
-    fn is_straight(&self, from: Vec3, to: Vec3) -> bool {
+    fn can_walk_straight(&self, from: Vec3, to: Vec3) -> bool {
         self.walk(from, to.xz(), MARGIN).is_some_and(|end| (end.y - to.y).abs() < 0.05)
     }
 }

@@ -24,7 +24,7 @@ use crate::physics::props::Doors;
 pub(super) const SKIN: f32 = 0.01;
 /// Walking at a wall so squarely that less than this share of the stride would be made, one stops instead of
 /// creeping along it. This is about 15° from its normal.
-const LEAST_PROGRESS: f32 = 0.07;
+const MIN_SLIDE_PROGRESS: f32 = 0.07;
 const FENCE: u128 = 1;
 
 pub(in crate::physics) struct Terrain {
@@ -32,13 +32,13 @@ pub(in crate::physics) struct Terrain {
     controller: KinematicCharacterController,
     shape: Cylinder,
     /// Where the rays stand, from the body's axis.
-    legs: [Vec3; 7],
+    ray_offsets: [Vec3; 7],
     pub body: Body,
     pub origin: DVec3,
     pub spawn: Pose,
     pub is_walkable: bool,
     /// Below this there is nothing to land on.
-    pub abyss: f32,
+    pub kill_y: f32,
     pub doors: Doors,
 }
 
@@ -69,7 +69,7 @@ impl Terrain {
         world.step();
         let lowest =
             world.colliders.iter().map(|(_, collider)| collider.compute_aabb().mins.y).fold(f32::INFINITY, f32::min);
-        let leg = |index: usize| {
+        let ray_offset = |index: usize| {
             Vec2::from_angle(TAU * index as f32 / 6.0 + 0.1) * if index == 0 { 0.0 } else { body.radius as f32 / 2.0 }
         };
         Self {
@@ -82,12 +82,12 @@ impl Terrain {
                 ..Default::default()
             },
             shape: Cylinder::new((body.height - body.step_height) as f32 / 2.0, body.radius as f32),
-            legs: std::array::from_fn(|index| Vec3::new(leg(index).x, 0.0, leg(index).y)),
+            ray_offsets: std::array::from_fn(|index| Vec3::new(ray_offset(index).x, 0.0, ray_offset(index).y)),
             body,
             origin: place.solids.origin,
             spawn,
             is_walkable: place.walkable,
-            abyss: lowest.min((spawn.position.y - place.solids.origin.y) as f32) - 10.0,
+            kill_y: lowest.min((spawn.position.y - place.solids.origin.y) as f32) - 10.0,
             doors: Doors::of(place, body),
         }
     }
@@ -97,7 +97,7 @@ impl Terrain {
     }
 
     /// How deep the body may be in a wall and still slide out of it.
-    pub(super) fn graze(&self) -> f32 {
+    pub(super) fn max_penetration(&self) -> f32 {
         0.4 * self.body.radius as f32
     }
 
@@ -126,25 +126,26 @@ impl Terrain {
         let Some((_, hit)) = queries.cast_shape(&placement, heading, &self.shape, options) else {
             return (wish, false);
         };
-        let slid = (heading.reject_from_normalized(hit.normal1).length_squared() >= LEAST_PROGRESS)
+        let slid = (heading.reject_from_normalized(hit.normal1).length_squared() >= MIN_SLIDE_PROGRESS)
             .then(|| {
                 self.controller
                     .move_shape(TICK_SECS as f32, &queries, &self.shape, &placement, wish, |_| {})
                     .translation
             })
-            .filter(|moved| moved.dot(heading) >= LEAST_PROGRESS * wish.length());
+            .filter(|moved| moved.dot(heading) >= MIN_SLIDE_PROGRESS * wish.length());
         (slid.unwrap_or(heading * hit.time_of_impact), true)
     }
 
-    pub(super) fn stops_a_rod(&self, from: Vec3, to: Vec3) -> bool {
-        let rod = Capsule::new_y(0.7 * self.shape.half_height, 0.15 * self.shape.radius);
+    pub(super) fn blocks_thin_capsule(&self, from: Vec3, to: Vec3) -> bool {
+        let capsule = Capsule::new_y(0.7 * self.shape.half_height, 0.15 * self.shape.radius);
         let options = ShapeCastOptions { max_time_of_impact: 1.0, stop_at_penetration: false, ..Default::default() };
-        from != to && self.world.query_pipeline().cast_shape(&self.placement(from), to - from, &rod, options).is_some()
+        from != to
+            && self.world.query_pipeline().cast_shape(&self.placement(from), to - from, &capsule, options).is_some()
     }
 
     /// If the body has no room for all of a `rise`, or of a fall if it is negative: how much it has room for, and the
     /// point that stops it.
-    pub(super) fn obstacle(&self, feet: Vec3, rise: f32) -> Option<(f32, Vec3)> {
+    pub(super) fn sweep_vertically(&self, feet: Vec3, rise: f32) -> Option<(f32, Vec3)> {
         if rise.abs() < SKIN / 10.0 {
             return None;
         }
@@ -167,7 +168,7 @@ impl Terrain {
         self.world.intersect_aabb_conservative(region, QueryFilter::default())
     }
 
-    pub(super) fn first_along(&self, from: Vec3, direction: Vec3, reach: f32) -> Option<f32> {
+    pub(super) fn first_hit(&self, from: Vec3, direction: Vec3, reach: f32) -> Option<f32> {
         let is_seen = |_, collider: &Collider| collider.user_data != FENCE;
         let queries = self.world.query_pipeline_with_filter(QueryFilter::default().predicate(&is_seen));
         queries.cast_ray(&Ray::new(from, direction), reach, true).map(|(_, distance)| distance)
@@ -177,20 +178,20 @@ impl Terrain {
     pub(super) fn support(&self, feet: Vec3, depth: f32) -> Option<Support> {
         let queries = self.world.query_pipeline();
         let hip = self.step_height() + SKIN;
-        let least_upright = Vec2::from_angle((self.body.max_slope as f32 + 0.01).to_radians()).x;
-        let probe = |leg: &Vec3| {
+        let min_normal_y = Vec2::from_angle((self.body.max_slope as f32 + 0.01).to_radians()).x;
+        let probe = |ray_offset: &Vec3| {
             let (collider, hit) = queries.cast_ray_and_get_normal(
-                &Ray::new(feet + leg + Vec3::Y * hip, Vec3::NEG_Y),
+                &Ray::new(feet + ray_offset + Vec3::Y * hip, Vec3::NEG_Y),
                 hip + depth,
                 true,
             )?;
             Some(Support {
                 level: feet.y + hip - hit.time_of_impact,
                 is_flat: hit.normal.y.abs() > 0.9999,
-                is_steep: hit.normal.y.abs() < least_upright,
+                is_steep: hit.normal.y.abs() < min_normal_y,
                 is_fence: self.world.colliders[collider].user_data == FENCE,
             })
         };
-        self.legs.iter().filter_map(probe).max_by(|a, b| a.level.total_cmp(&b.level))
+        self.ray_offsets.iter().filter_map(probe).max_by(|a, b| a.level.total_cmp(&b.level))
     }
 }

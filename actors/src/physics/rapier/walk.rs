@@ -8,7 +8,7 @@ use enfilade_messages::protocol::MoveStep;
 use enfilade_messages::visitor::{Gait, Motion};
 use glam::{DVec3, Vec2, Vec3};
 
-use super::props::touch;
+use super::props::penetration;
 use super::terrain::Terrain;
 use crate::physics::move_step::{self, MAX_SPEED};
 use crate::physics::props::deflect;
@@ -17,7 +17,7 @@ const GRAVITY: f64 = 9.81;
 /// A jump of 0.4 m. With a step on top of that it reaches a bench or a bed, but not a counter.
 const JUMP_SPEED: f64 = 2.72;
 /// The controller ignores a shorter one, in metres.
-const LEAST_STRIDE: f32 = 1e-5;
+const MIN_MOVE_METRES: f32 = 1e-5;
 /// How fast a body slides off something that it cannot stand on, in metres.
 const SLIP_PER_TICK: f32 = 0.02;
 /// A lesser change of level than this, in metres, is the roughness of a captured floor and no step.
@@ -30,11 +30,11 @@ const LANDING_DEPTH: f32 = 20.0;
 /// A visitor at the place's spawn.
 pub(super) fn spawn(terrain: &Terrain) -> Motion {
     let gait = if terrain.is_walkable { Gait::Walk } else { Gait::Fly };
-    set_down(terrain, terrain.spawn, gait).unwrap_or(Motion::at(terrain.spawn, Gait::Fly))
+    place_near(terrain, terrain.spawn, gait).unwrap_or(Motion::at(terrain.spawn, Gait::Fly))
 }
 
 /// A visitor at `pose` or, on foot, at the nearest place to it where the body fits; none if there is none nearby.
-pub(super) fn set_down(terrain: &Terrain, pose: Pose, gait: Gait) -> Option<Motion> {
+pub(super) fn place_near(terrain: &Terrain, pose: Pose, gait: Gait) -> Option<Motion> {
     const SEARCH_STEP: f32 = 0.1;
     if gait == Gait::Fly || !terrain.is_walkable {
         return Some(Motion::at(pose, Gait::Fly));
@@ -64,15 +64,15 @@ pub(super) fn set_down(terrain: &Terrain, pose: Pose, gait: Gait) -> Option<Moti
 }
 
 /// A visitor on the floor under `pose`, or as near to that as they fit.
-pub(super) fn land(terrain: &Terrain, pose: Pose) -> Option<Motion> {
+pub(super) fn place_on_floor(terrain: &Terrain, pose: Pose) -> Option<Motion> {
     let above = (pose.position - terrain.origin).as_vec3();
     let floor = terrain.support(above, LANDING_DEPTH).filter(|ground| !ground.is_fence && ground.level <= above.y);
     let level = floor.map_or(pose.position.y, |ground| f64::from(ground.level) + terrain.origin.y);
-    set_down(terrain, Pose { position: pose.position.with_y(level), ..pose }, Gait::Walk)
+    place_near(terrain, Pose { position: pose.position.with_y(level), ..pose }, Gait::Walk)
 }
 
 /// A visitor who comes in mid-stride. Two scans never quite agree on a floor, so theirs is not jumped to but eased on to.
-pub(super) fn take_over(terrain: &Terrain, motion: Motion) -> Option<Motion> {
+pub(super) fn continue_walk(terrain: &Terrain, motion: Motion) -> Option<Motion> {
     let feet = (motion.pose.position - terrain.origin).as_vec3();
     let ground = terrain.support(feet, terrain.step_height());
     let held_at = ground.filter(|_| motion.grounded).map(|ground| feet.with_y(ground.level));
@@ -81,9 +81,9 @@ pub(super) fn take_over(terrain: &Terrain, motion: Motion) -> Option<Motion> {
         () if motion.gait == Gait::Fly => Some(motion),
         () if !terrain.is_walkable
             || ground.is_some_and(|ground| ground.is_fence)
-            || !terrain.is_free(held_at.unwrap_or(feet), -terrain.graze()) =>
+            || !terrain.is_free(held_at.unwrap_or(feet), -terrain.max_penetration()) =>
         {
-            set_down(terrain, motion.pose, Gait::Walk)
+            place_near(terrain, motion.pose, Gait::Walk)
         }
         () => {
             let hover = held_at.map_or(0.0, |held_at| f64::from(feet.y - held_at.y));
@@ -96,10 +96,10 @@ pub(super) fn take_over(terrain: &Terrain, motion: Motion) -> Option<Motion> {
 pub(super) fn step(
     terrain: &Terrain,
     before: Motion,
-    asked @ MoveStep { intent, jump, props, .. }: &MoveStep,
+    request @ MoveStep { intent, jump, props, .. }: &MoveStep,
 ) -> Option<Motion> {
-    let (mut pose, [forward, right, up, _]) = move_step::wishes(before.pose, intent);
-    let allowed = |wish| move_step::allowed(asked, before.pose.position, wish, &terrain.body);
+    let (mut pose, [forward, right, up, _]) = move_step::look_and_speeds(before.pose, intent);
+    let allowed = |wish| move_step::clip_to_doors(request, before.pose.position, wish, &terrain.body);
     if before.gait == Gait::Fly {
         let velocity = allowed((pose.gaze() * forward + pose.right() * right + DVec3::Y * up) * TICK_SECS) / TICK_SECS;
         return Some(Motion {
@@ -110,20 +110,20 @@ pub(super) fn step(
 
     let start = (pose.position - DVec3::Y * before.hover - terrain.origin).as_vec3();
     let wanted = (pose.forward() * forward + pose.right() * right) * TICK_SECS;
-    let wish = allowed(deflect(props, pose.point(), wanted.extend(0.0), touch, &terrain.body).truncate());
+    let wish = allowed(deflect(props, pose.point(), wanted.extend(0.0), penetration, &terrain.body).truncate());
     let is_shut_out = wish != wanted;
     let wish = wish.with_y(0.0).as_vec3();
-    let wish = if wish.length() < LEAST_STRIDE { Vec3::ZERO } else { wish };
+    let wish = if wish.length() < MIN_MOVE_METRES { Vec3::ZERO } else { wish };
     let rise_speed = match (before.grounded, jump) {
         (true, true) => Some(JUMP_SPEED),
         (true, false) => None,
         (false, _) => Some((before.velocity.y - GRAVITY * TICK_SECS).max(-MAX_SPEED)),
     };
-    let Progress { mut moved, mut grounded, collided, mut rise_speed, stepped, is_rough } =
+    let WalkResult { mut moved, mut grounded, collided, mut rise_speed, stepped, is_rough } =
         advance(terrain, start, wish, rise_speed)?;
     // A hatch that is shut holds up whoever falls into it.
     let rise = allowed(DVec3::Y * f64::from(moved.y)).y as f32;
-    if !grounded && (rise - moved.y).abs() > LEAST_STRIDE {
+    if !grounded && (rise - moved.y).abs() > MIN_MOVE_METRES {
         grounded = moved.y < 0.0;
         rise_speed = 0.0;
         moved.y = rise;
@@ -139,12 +139,12 @@ pub(super) fn step(
         grounded,
         collided: collided || is_shut_out,
         hover: hover - settled,
-        eye_lag: move_step::eased(before.eye_lag - f64::from(stepped) + eased),
+        eye_lag: move_step::decay_eye_lag(before.eye_lag - f64::from(stepped) + eased),
     })
 }
 
 #[derive(Default)]
-struct Progress {
+struct WalkResult {
     moved: Vec3,
     grounded: bool,
     collided: bool,
@@ -156,37 +156,37 @@ struct Progress {
 }
 
 /// Moves on foot, or through the air at `rise_speed`.
-fn advance(terrain: &Terrain, start: Vec3, wish: Vec3, rise_speed: Option<f64>) -> Option<Progress> {
+fn advance(terrain: &Terrain, start: Vec3, wish: Vec3, rise_speed: Option<f64>) -> Option<WalkResult> {
     if wish == Vec3::ZERO && rise_speed.is_none() {
-        return Some(Progress { grounded: true, ..Progress::default() });
+        return Some(WalkResult { grounded: true, ..WalkResult::default() });
     }
     let (moved, collided) = if wish == Vec3::ZERO { (wish, false) } else { terrain.slide(start, wish) };
     let feet = start + moved;
     let speed = rise_speed.unwrap_or(-GRAVITY * TICK_SECS);
-    let flight = (speed * TICK_SECS) as f32;
-    let reach = if rise_speed.is_none() { terrain.step_height().max(-flight) } else { -flight };
+    let rise_metres = (speed * TICK_SECS) as f32;
+    let reach = if rise_speed.is_none() { terrain.step_height().max(-rise_metres) } else { -rise_metres };
 
     let Some(ground) = terrain.support(feet, reach) else {
-        let airborne = Progress { collided, ..Progress::default() };
-        let progress = match terrain.obstacle(feet, flight) {
-            None => Progress { moved: moved + Vec3::Y * flight, rise_speed: speed, ..airborne },
-            Some((allowed, _)) if flight > 0.0 => Progress { moved: moved + Vec3::Y * allowed, ..airborne },
+        let airborne = WalkResult { collided, ..WalkResult::default() };
+        let result = match terrain.sweep_vertically(feet, rise_metres) {
+            None => WalkResult { moved: moved + Vec3::Y * rise_metres, rise_speed: speed, ..airborne },
+            Some((allowed, _)) if rise_metres > 0.0 => WalkResult { moved: moved + Vec3::Y * allowed, ..airborne },
             // The body has come down on a ledge or a bump that the legs cannot reach, so it slips off.
             Some((allowed, ledge)) => {
                 let away = (feet - ledge).with_y(0.0).normalize_or(Vec3::X);
                 let slip = wish + away * (SLIP_PER_TICK - wish.dot(away)).max(0.0);
-                Progress { moved: terrain.slide(start, slip).0 + Vec3::Y * allowed, ..airborne }
+                WalkResult { moved: terrain.slide(start, slip).0 + Vec3::Y * allowed, ..airborne }
             }
         };
-        return (feet.y > terrain.abyss).then_some(progress);
+        return (feet.y > terrain.kill_y).then_some(result);
     };
     let rise = ground.level - feet.y;
-    let allowed = terrain.obstacle(feet, rise).map_or(rise, |(allowed, _)| allowed);
+    let allowed = terrain.sweep_vertically(feet, rise).map_or(rise, |(allowed, _)| allowed);
     if wish != Vec3::ZERO && rise > 0.0 && (ground.is_steep || allowed < rise) {
-        return advance(terrain, start, Vec3::ZERO, rise_speed).map(|progress| Progress { collided: true, ..progress });
+        return advance(terrain, start, Vec3::ZERO, rise_speed).map(|result| WalkResult { collided: true, ..result });
     }
     let stepped = if rise_speed.is_none() { allowed } else { allowed.max(0.0) };
-    (!ground.is_fence).then_some(Progress {
+    (!ground.is_fence).then_some(WalkResult {
         moved: moved + Vec3::Y * allowed,
         grounded: true,
         collided,

@@ -27,7 +27,7 @@ impl Servers {
     }
 
     /// Turns to the next. Only the one task that dials does this.
-    pub(super) fn move_on(&self) {
+    pub(super) fn fail_over(&self) {
         self.current.fetch_add(1, Ordering::Relaxed);
     }
 
@@ -40,12 +40,12 @@ impl Servers {
 }
 
 /// Fetches from the current server, so that a world keeps its URLs whichever that is.
-pub(super) struct Relocated {
+pub(super) struct FailoverFiles {
     pub files: Arc<dyn Files>,
     pub servers: Arc<Servers>,
 }
 
-impl Files for Relocated {
+impl Files for FailoverFiles {
     fn open(&self, url: &str) -> Result<Blob> {
         self.files.open(&self.servers.relocate(url))
     }
