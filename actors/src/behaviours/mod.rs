@@ -1,7 +1,8 @@
-//! One space's objects: it has them loaded, and runs their components, their props and the story.
+//! The `behaviours` actor of one space. It loads the assets of the space's objects, and runs their components, props,
+//! cinematics and dialogue.
 //!
-//! It works on a copy of the ledger's [`SceneCheckpoint`], and ends each turn by sending what has changed. Nobody waits for
-//! that, so however slow a script is, the walk goes on.
+//! The actor works on a copy of the ledger's [`SceneCheckpoint`], and ends each turn by sending what has changed. The
+//! ledger does not wait for that answer, so a slow script never holds up a visitor's movement.
 
 mod asset_loads;
 mod components;
@@ -46,18 +47,20 @@ pub(crate) struct Behaviours {
     collision_world: CollisionWorld,
     #[serde(rename = "stock")]
     asset_loads: AssetLoads,
-    /// None until the ledger has sent it.
+    /// The working copy of the ledger's checkpoint; none until the ledger has sent it.
     #[serde(rename = "record")]
     checkpoint: Option<SceneCheckpoint>,
-    /// The latest of this turn.
+    /// The last tick request received in this turn. `end_turn` runs it.
     #[serde(rename = "roll")]
     scene_tick: Option<SceneTick>,
+    /// The components, built on the first tick. Their lasting state is in `checkpoint`.
     #[serde(skip)]
     component_set: Option<Arc<ComponentSet>>,
 }
 
 impl Behaviours {
-    /// One for a space that somebody `is_expected` in loads everything at once.
+    /// Creates the actor. If a visitor `is_expected` in the space, it starts loading all assets at once, and not only
+    /// those that the space needs to be ready.
     pub(crate) fn new(
         key: SpaceKey,
         rules: Rules,
@@ -80,15 +83,18 @@ impl Logic for Behaviours {
                 let hash = place.space_def.object_defs.hash.unwrap_or_default();
                 out.send(address::runtime(), RuntimeMsg::BehavioursUp(self.key.clone(), hash));
             }
-            // A second one was meant for its predecessor, and lacks whatever has been done since the first.
+            // A second `Restore` was meant for the actor's previous incarnation, and lacks whatever has been done since
+            // the first.
             BehavioursMsg::Restore(..) if self.checkpoint.is_some() => {}
             BehavioursMsg::Restore(checkpoint, scene_tick) => {
                 self.checkpoint = Some(*checkpoint);
                 self.scene_tick = self.scene_tick.take().or(scene_tick);
             }
             BehavioursMsg::Inherit(other) => {
-                self.checkpoint.iter_mut().zip([*other]).for_each(|(own, it)| own.inherit(it));
-                // A script that ran here before would go on from its own state.
+                if let Some(checkpoint) = &mut self.checkpoint {
+                    checkpoint.inherit(*other);
+                }
+                // The components are rebuilt, or a script that ran here before would keep its own Lua state.
                 self.component_set = None;
             }
             BehavioursMsg::SceneTick(scene_tick) => self.scene_tick = Some(scene_tick),
@@ -102,19 +108,23 @@ impl Logic for Behaviours {
         if let Some(scene_tick) = &self.scene_tick {
             self.asset_loads.is_active = !scene_tick.occupants.is_empty();
         }
+        // A client only loads assets. Components run on the server.
         let scene_tick = self.scene_tick.take().filter(|_| self.role != Role::Client);
         let Some(checkpoint) = &mut self.checkpoint else { return };
         let before = checkpoint.clone();
         let object_defs = self.collision_world.place.get().object_defs();
         self.asset_loads.update(object_defs, checkpoint, out);
-        let flags = scene_tick.map(|SceneTick { occupants, flags }| {
-            let component_set =
+        let mut flags = Vec::new();
+        if let Some(SceneTick { occupants, flags: world_flags }) = scene_tick {
+            let components =
                 self.component_set.get_or_insert_with(|| out.turn_context.repertoire.instantiate(object_defs).into());
-            Scene::new(&self.key.id, &self.collision_world, component_set, checkpoint, &occupants, flags, out)
-                .run_tick()
-        });
-        let scene_delta = SceneDelta { flags: flags.unwrap_or_default(), ..checkpoint.since(&before) };
-        // The ledger repeats a roll that it has no answer to, which must not repeat any event.
+            let scene =
+                Scene::new(&self.key.id, &self.collision_world, components, checkpoint, &occupants, world_flags, out);
+            flags = scene.run_tick();
+        }
+        let scene_delta = SceneDelta { flags, ..checkpoint.since(&before) };
+        // After a restart the ledger repeats an unanswered tick. A tick that emitted events is therefore answered even
+        // if nothing changed, or the events would be emitted twice.
         if !scene_delta.is_empty() || out.has_emitted() {
             out.send(address::runtime(), RuntimeMsg::SceneChanged(self.key.clone(), Box::new(scene_delta)));
         }

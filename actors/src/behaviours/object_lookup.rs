@@ -1,18 +1,18 @@
-//! What a component can look up by name.
+//! Looks up a space's objects, files, dialogues and cinematics by name, for components.
 
 use enfilade_assets::object::missing_clip;
 use enfilade_assets::suggest;
 use enfilade_messages::furnishing::{AssetId, AssetInfo, ObjectDef, ObjectDefs, ObjectId, SceneState};
 use enfilade_messages::{Code, Problem, Result};
 
-/// A space's furnishings, as far as they have been loaded. Each look-up fails with the names that there are.
+/// Looks up a space's objects and the files that have loaded so far. The error for an unknown name suggests known ones.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct ObjectLookup<'a> {
-    /// What the space's file says.
+    /// The objects as the space's file defines them.
     #[doc(hidden)]
     pub object_defs: &'a ObjectDefs,
-    /// What has happened since.
+    /// The objects' current state, and the loaded assets.
     #[doc(hidden)]
     pub scene_state: &'a SceneState,
     /// The component's own object.
@@ -20,10 +20,10 @@ pub struct ObjectLookup<'a> {
 }
 
 impl<'a> ObjectLookup<'a> {
-    /// What the file says of an object.
+    /// An object's definition.
     ///
     /// # Panics
-    /// If it is not one of this space's.
+    /// If the id is not one of this space's.
     pub(crate) fn get(&self, id: ObjectId) -> &'a ObjectDef {
         &self.object_defs.objects[id.0 as usize]
     }
@@ -50,7 +50,7 @@ impl<'a> ObjectLookup<'a> {
         }
     }
 
-    /// The sound that it names under `url` or `sounds`.
+    /// The sound that the component names under `url` or `sounds`.
     pub fn sound(&self, url: &str) -> Result<AssetId> {
         match self.file(url)? {
             (id, AssetInfo::Sound(_)) => Ok(id),
@@ -76,13 +76,14 @@ impl<'a> ObjectLookup<'a> {
         asset.and_then(|asset| missing_clip(&asset.info, name)).map_or(Ok(()), Err)
     }
 
-    /// Whether a problem is only that a file did not load, which has been said already.
+    /// Whether a problem is the failure of an asset to load, which was reported when it happened.
     pub(super) fn is_reported_load_failure(&self, problem: &Problem) -> bool {
         let mut failures = self.scene_state.assets.values().filter_map(|asset| asset.as_ref().as_ref().err());
-        failures.any(|told| told.file == problem.file && told.message == problem.message)
+        failures.any(|failure| failure.file == problem.file && failure.message == problem.message)
     }
 }
 
+/// The error for a name that is not among those `known`, with a suggestion.
 pub(super) fn unknown_name<'a>(kind: &str, name: &str, known: impl Iterator<Item = &'a String>) -> Problem {
     let advice = suggest(name, known.map(String::as_str));
     Problem::new(Code::Dangling, format!("there is no {kind} {name:?}; {advice}"))

@@ -1,4 +1,4 @@
-//! How a component moves objects, and has them play sounds.
+//! The methods of [`Scene`] that move objects, change their state, and play their sounds.
 
 use std::sync::Arc;
 
@@ -16,26 +16,26 @@ use super::Scene;
 
 /// The most sounds that a space plays at once. Further ones are not started.
 const MAX_SOUNDS: usize = 64;
-/// How far an effect or a voice is heard, in metres, if nothing says.
+/// How far an effect or a voice is heard by default.
 const DEFAULT_RANGE_METRES: f32 = 15.0;
 
-/// Where an object is to go, and how. What is not named stays as it is.
+/// Where an object is to move to, and how. A part of the transform that is `None` does not change.
 #[derive(Clone, Copy, Debug, Default, Deserialize, Setters)]
 #[serde(default)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct Motion {
-    /// In the space's frame.
+    /// The position, in the space's frame.
     pub position: Option<Point>,
-    /// In degrees.
+    /// The rotation, in degrees.
     pub rotation: Option<Angles>,
     /// The scale.
     pub scale: Option<Scale>,
-    /// How long it takes; by default, no time.
+    /// How long the move takes; by default, no time.
     pub seconds: f64,
-    /// How it speeds up and slows down.
+    /// How the move speeds up and slows down.
     pub ease: Ease,
-    /// What it does at the end.
+    /// What happens when the move ends.
     pub repeat: Repeat,
 }
 
@@ -45,13 +45,14 @@ pub struct Motion {
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct Sound {
-    /// Which volume setting it follows.
+    /// Which volume setting the sound follows.
     pub bus: Bus,
-    /// What its samples are multiplied by; by default, 1.
+    /// The gain; by default, 1.
     pub volume: Option<f32>,
-    /// How far it is heard, in metres. By default music and ambience are everywhere, and the rest carry 15.
+    /// How far the sound is heard, in metres. By default music and ambience are heard everywhere, and the rest within
+    /// 15.
     pub range: Option<f32>,
-    /// Whether it starts again at its end.
+    /// Whether the sound starts again at its end.
     #[serde(rename = "loop")]
     pub is_looping: bool,
 }
@@ -64,7 +65,7 @@ impl Sound {
 }
 
 impl Scene<'_> {
-    /// Where an object is just now.
+    /// An object's transform at the current tick.
     pub fn transform(&self, id: ObjectId) -> Transform {
         let transform = self.object_state(id).at(self.now());
         let Some(prop) = self.checkpoint.scene_state.props.get(&id) else { return transform };
@@ -72,12 +73,12 @@ impl Scene<'_> {
         Transform { position: prop.placement(prop.tick as f64).translation, rotation, w: prop.depth.w, ..transform }
     }
 
-    /// How it stands and moves.
+    /// An object's state: its transform, animation, visibility and tint.
     pub fn object_state(&self, id: ObjectId) -> &ObjectState {
         self.checkpoint.scene_state.object_state(id, self.object_lookup().get(id))
     }
 
-    /// Changes how an object stands, unless the result makes no sense.
+    /// Changes an object's state. Fails, and changes nothing, if the result is out of range or names an unknown clip.
     pub fn restage(&mut self, id: ObjectId, change: impl FnOnce(&mut ObjectState)) -> Result<()> {
         let mut object_state = self.object_state(id).clone();
         change(&mut object_state);
@@ -87,21 +88,27 @@ impl Scene<'_> {
                 self.object_lookup().clip(id, &clip_playback.clip)?;
             }
         }
-        let is_near = |it: &Transform| {
-            [it.point().length(), it.rotation.length(), it.w_rotation.length(), it.scale.with_w().length()]
-                .iter()
-                .all(|&size| size < FARTHEST)
+        let is_in_range = |transform: &Transform| {
+            let sizes = [
+                transform.point().length(),
+                transform.rotation.length(),
+                transform.w_rotation.length(),
+                transform.scale.with_w().length(),
+            ];
+            sizes.iter().all(|&size| size < FARTHEST)
         };
-        if !is_near(&object_state.at(self.now())) || !is_near(&object_state.transform) {
+        if !is_in_range(&object_state.at(self.now())) || !is_in_range(&object_state.transform) {
             return Err(Problem::new(Code::Invalid, "a position, a rotation or a scale is out of range"));
         }
         self.hide_prop(id, !object_state.is_visible);
         self.checkpoint.scene_state.object_states.insert(id, Arc::new(object_state));
-        self.is_unused_spare(id).then(|| self.reset_spare(id));
+        if self.is_unused_spare(id) {
+            self.reset_spare(id);
+        }
         Ok(())
     }
 
-    /// Sets an object moving from where it is. A prop is put there at once, at rest.
+    /// Starts moving an object from where it is. A prop is put at the destination at once, at rest.
     pub fn go(
         &mut self,
         id: ObjectId,
@@ -110,6 +117,7 @@ impl Scene<'_> {
         within("seconds", seconds, 0.0..=86_400.0)?;
         let since = self.tick();
         let is_prop = self.checkpoint.scene_state.props.contains_key(&id);
+        // A spin is applied on top of the tween, so the tween starts from the transform without it.
         let unspun = ObjectState { spin: None, ..self.object_state(id).clone() };
         let from = if is_prop { self.transform(id) } else { unspun.at(self.now()) };
         let to = Transform::new(
@@ -118,7 +126,10 @@ impl Scene<'_> {
             scale.unwrap_or(from.scale),
         );
         let tween = (seconds > 0.0 && !is_prop).then_some(Tween { from, since, seconds, ease, repeat });
-        self.restage(id, |object_state| (object_state.transform, object_state.tween) = (to, tween))?;
+        self.restage(id, |object_state| {
+            object_state.transform = to;
+            object_state.tween = tween;
+        })?;
         self.put_prop(id, &to)
     }
 
@@ -134,7 +145,7 @@ impl Scene<'_> {
         self.go(id, Motion { rotation, ..Motion::default() })
     }
 
-    /// Has the component's object play one of the files that it names.
+    /// Plays one of the component's sound files from its object.
     pub fn play(&mut self, url: &str, sound: Sound) -> Result<()> {
         sound.check()?;
         let asset = self.object_lookup().sound(url)?;
@@ -144,6 +155,7 @@ impl Scene<'_> {
         let range = range.or(matches!(bus, Bus::Effects | Bus::Voice).then_some(DEFAULT_RANGE_METRES));
         let sounds = &mut self.checkpoint.scene_state.sounds;
         if sounds.len() < MAX_SOUNDS {
+            // The tick is in the high bits, so that a number is not reused in a later tick once its sound has ended.
             let number = sounds.keys().last().map_or(0, |last| last + 1).max(since << 16);
             let volume = volume.unwrap_or(1.0);
             sounds.insert(number, Arc::new(Playing { asset, object, bus, volume, range, is_looping, since }));
@@ -153,7 +165,7 @@ impl Scene<'_> {
         Ok(())
     }
 
-    /// Stops its object from playing that file or, with none, any.
+    /// Stops the component's object from playing the file at `url` or, with `None`, any file.
     pub fn hush(&mut self, url: Option<&str>) {
         let object = self.object();
         let asset = url.map(|url| self.object_defs.files.get(url));

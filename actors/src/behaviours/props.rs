@@ -1,4 +1,5 @@
-//! How a component makes a prop of its object, and how props are carried, thrown and looked for.
+//! The methods of [`Scene`] for props, which are objects with a rigid body: creating, carrying, throwing and stepping
+//! them. Ray casts are here too.
 
 use std::sync::Arc;
 
@@ -19,27 +20,31 @@ use super::sensor::local_bounds;
 use crate::component::Cue;
 use crate::physics::{Collision, Grip, Pusher};
 
-/// How far ahead of the eye the near side of a prop is carried, and how far below it, in metres.
-const CARRY: (f64, f64) = (0.7, 0.25);
-/// A prop that is held further than this from where it should be, in metres, has been pulled from the hand.
+/// How far ahead of the eye the near side of a prop is carried.
+const CARRY_AHEAD_METRES: f64 = 0.7;
+/// How far below the line of sight a prop is carried.
+const CARRY_BELOW_METRES: f64 = 0.25;
+/// A held prop that is stuck further than this from where it should be is dropped.
 const GRIP_METRES: f64 = 2.5;
-/// Metres a second, for a prop of up to so many kilograms. A heavier one gets the same energy.
-const THROW: (f32, f32) = (7.0, 2.0);
+/// The speed of a throw, in metres a second, for a prop of up to `THROW_KG`. A heavier prop gets the same energy.
+const THROW_SPEED: f32 = 7.0;
+const THROW_KG: f32 = 2.0;
+/// The highest speed that an impulse can give a prop, in metres a second.
 const MAX_PUSHED_SPEED: f32 = 50.0;
 
-/// What sort of prop an object is.
+/// The parameters of a prop's rigid body.
 #[derive(Clone, Copy, Debug, Deserialize, Setters)]
 #[serde(default)]
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct RigidBodyDesc {
-    /// What it collides as, which fills the box round it.
+    /// The collider's shape, which is sized to the object's bounding box.
     pub shape: Shape,
-    /// In kilograms.
+    /// The mass, in kilograms.
     pub mass: f32,
-    /// How much of its speed it keeps in a bounce.
+    /// The coefficient of restitution: the share of its speed that the prop keeps in a bounce.
     pub bounce: f32,
-    /// Its coefficient of friction.
+    /// The coefficient of friction.
     pub friction: f32,
 }
 
@@ -57,24 +62,24 @@ impl RigidBodyDesc {
     }
 }
 
-/// What a ray has met.
+/// The result of a ray cast.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Hit {
-    /// Where.
+    /// The point that was hit.
     pub position: DVec4,
-    /// How far along it, in metres.
+    /// The distance along the ray, in metres.
     pub distance: f64,
-    /// The object whose box it is; none for a collider.
+    /// The object whose bounding box was hit; `None` for a static collider.
     pub object: Option<ObjectId>,
 }
 
 impl Scene<'_> {
-    /// Hands the component's object over to physics, unless it is a prop already.
-    pub fn embody(&mut self, rigid_body_desc: RigidBodyDesc) -> Result<()> {
-        rigid_body_desc.check()?;
+    /// Makes the component's object a prop, which physics moves, unless it is one already.
+    pub fn embody(&mut self, desc: RigidBodyDesc) -> Result<()> {
+        desc.check()?;
         let id = self.object();
-        let RigidBodyDesc { shape, mass, bounce, friction } = rigid_body_desc;
+        let RigidBodyDesc { shape, mass, bounce, friction } = desc;
         if !self.checkpoint.scene_state.props.contains_key(&id) {
             let transform = self.transform(id);
             let is_hidden = !self.object_state(id).is_visible;
@@ -85,7 +90,7 @@ impl Scene<'_> {
         Ok(())
     }
 
-    /// Gives the component's prop to a visitor, if neither is taken up.
+    /// Puts the component's prop in a visitor's hand, unless the prop is held already or the visitor holds another.
     pub fn hand_to(&mut self, visitor: VisitorId) {
         let id = self.object();
         let is_free = self.occupant(visitor).is_some() && self.held_by(visitor).is_none();
@@ -107,7 +112,8 @@ impl Scene<'_> {
         Ok(())
     }
 
-    /// The first collider along a ray, or the first box of a visible object that the ray does not start in.
+    /// Casts a ray up to `reach` metres, and returns its first hit on a static collider or on a visible object's
+    /// bounding box. A box that the ray starts in is ignored.
     pub fn cast(&self, from: impl Into<Point>, direction: impl Into<Point>, reach: f64) -> Option<Hit> {
         let ray = Ray {
             from: Some(from.into().0).filter(|from| from.is_finite())?,
@@ -117,8 +123,9 @@ impl Scene<'_> {
         let scene_state = &self.checkpoint.scene_state;
         let boxes = self.object_defs.iter().filter(|&(id, object)| scene_state.object_state(id, object).is_visible);
         let boxes = boxes.filter_map(|(id, object)| {
-            let (entry, _) = local_bounds(scene_state, object)?
-                .entry(&ray.under(scene_state.hyperplacement(id, object, self.now()).inverse()))?;
+            let bounds = local_bounds(scene_state, object)?;
+            let object_from_space = scene_state.hyperplacement(id, object, self.now()).inverse();
+            let (entry, _) = bounds.entry(&ray.under(object_from_space))?;
             (entry > 0.0 && entry <= reach).then_some((entry, Some(id)))
         });
         let solid = self.collision_world.physics_backend().cast_ray(ray, reach).map(|distance| (distance, None));
@@ -143,31 +150,35 @@ impl Scene<'_> {
             return;
         };
         Arc::make_mut(prop).is_hidden = is_hidden;
-        prop.holder.into_iter().for_each(|holder| self.release_prop(holder, false));
+        if let Some(holder) = prop.holder {
+            self.release_prop(holder, false);
+        }
         self.wake_props();
     }
 
-    /// Any of them may have been resting on one that has gone.
+    /// Wakes every visible prop, since any may have been resting on one that has just moved or been hidden.
     fn wake_props(&mut self) {
-        let asleep = self.checkpoint.scene_state.props.values_mut().filter(|prop| !prop.is_awake() && !prop.is_hidden);
-        asleep.for_each(|prop| Arc::make_mut(prop).stillness = 0);
+        for prop in self.checkpoint.scene_state.props.values_mut() {
+            if !prop.is_awake() && !prop.is_hidden {
+                Arc::make_mut(prop).stillness = 0;
+            }
+        }
     }
 
-    /// A prop at rest, filling the box that a transform gives its object.
+    /// Returns `prop` at rest at `transform`, sized to its object's scaled bounding box.
     fn resting_prop(&self, id: ObjectId, prop: Prop, transform: &Transform) -> Result<Prop> {
-        let local_bounds = local_bounds(&self.checkpoint.scene_state, self.object_lookup().get(id));
-        let local_bounds =
-            local_bounds.ok_or_else(|| Problem::new(Code::Invalid, "a body needs an object that has a surface"))?;
+        let bounds = local_bounds(&self.checkpoint.scene_state, self.object_lookup().get(id));
+        let bounds = bounds.ok_or_else(|| Problem::new(Code::Invalid, "a body needs an object that has a surface"))?;
         let scale = transform.scale.with_w();
         let rotation = transform.turn().as_quat().normalize();
-        let half_size = (local_bounds.half_size * scale).abs().as_vec4();
-        let offset = (local_bounds.centre * scale).truncate().as_vec3();
+        let half_size = (bounds.half_size * scale).abs().as_vec4();
+        let offset = (bounds.centre * scale).truncate().as_vec3();
         within("size", 2.0 * half_size.max_element(), 0.01..=100.0)?;
         let half_depth = half_size.w;
         let half_size = half_size.truncate().max(Vec3::splat(0.005));
-        // Whatever has no depth of its own is taken to be as deep as it is thin.
+        // An object with no extent along W is given the extent of its thinnest side.
         let half_depth = if half_depth > 0.0 { half_depth } else { half_size.min_element() };
-        let is_deep = self.collision_world.place.get().hyperspace.is_some();
+        let is_4d = self.collision_world.place.get().hyperspace.is_some();
         Ok(Prop {
             position: transform.position + (rotation * offset).as_dvec3(),
             rotation,
@@ -180,7 +191,7 @@ impl Scene<'_> {
             depth: Depth {
                 w: transform.w,
                 speed: 0.0,
-                half_size: if is_deep { half_depth } else { 0.0 },
+                half_size: if is_4d { half_depth } else { 0.0 },
                 rotation: transform.w_rotation,
             },
             ..prop
@@ -191,12 +202,14 @@ impl Scene<'_> {
         self.checkpoint.scene_state.props.iter().find(|(_, prop)| prop.holder == Some(visitor)).map(|(id, _)| *id)
     }
 
+    /// Drops or throws the prop that a visitor is holding, if any.
     pub(super) fn release_prop(&mut self, visitor: VisitorId, is_thrown: bool) {
-        let (Some(id), pose) = (self.held_by(visitor), self.pose(visitor).filter(|_| is_thrown)) else { return };
+        let Some(id) = self.held_by(visitor) else { return };
+        let thrower_pose = self.pose(visitor).filter(|_| is_thrown);
         let Some(prop) = self.wake_prop(id) else { return };
         prop.holder = None;
-        if let Some(pose) = pose {
-            let speed = THROW.0 * (THROW.1 / prop.mass).min(1.0).sqrt();
+        if let Some(pose) = thrower_pose {
+            let speed = THROW_SPEED * (THROW_KG / prop.mass).min(1.0).sqrt();
             prop.set_course(pose.slice4.lift((pose.gaze() + DVec3::Y * 0.2).normalize()).as_vec4() * speed);
             prop.spin = pose.right().as_vec3() * -3.0;
         }
@@ -212,21 +225,24 @@ impl Scene<'_> {
         Some(self.eye(visitor)? + pose.slice4.lift(axes * hand))
     }
 
-    /// Moves the props on by a tick. One that falls out of the world is put back where its file has it.
+    /// Advances the props by one tick. A prop that falls out of the world is put back where the space's file has it.
     pub(super) fn step_props(&mut self) {
         let held = self.checkpoint.scene_state.props.iter().filter_map(|(id, prop)| Some((*id, prop.holder?, **prop)));
         let mut grips = Vec::new();
-        let physics_backend = self.collision_world.physics_backend();
+        let physics = self.collision_world.physics_backend();
         for (object, visitor, prop) in Vec::from_iter(held) {
-            let ahead = self.gaze(visitor).map(|gaze| gaze.at(CARRY.0 + f64::from(prop.reach())) - DVec4::Y * CARRY.1);
-            // It may be picked up from further away than it can be held.
-            let is_lost = |&target: &DVec4| {
-                let way = Ray::towards(prop.point(), target);
+            let ahead = self
+                .gaze(visitor)
+                .map(|gaze| gaze.at(CARRY_AHEAD_METRES + f64::from(prop.reach())) - DVec4::Y * CARRY_BELOW_METRES);
+            // A prop can be picked up from beyond `GRIP_METRES`, so distance alone does not drop it. It must also have
+            // stopped moving, or be behind a collider.
+            let is_stuck = |&target: &DVec4| {
+                let ray = Ray::towards(prop.point(), target);
                 let distance = target.distance(prop.point());
-                let is_walled_off = || way.and_then(|way| physics_backend.cast_ray(way, distance)).is_some();
+                let is_walled_off = || ray.and_then(|ray| physics.cast_ray(ray, distance)).is_some();
                 distance > GRIP_METRES && (prop.stillness > Prop::ASLEEP / 2 || is_walled_off())
             };
-            match self.hand(visitor).or(ahead).filter(|target| !is_lost(target)) {
+            match self.hand(visitor).or(ahead).filter(|target| !is_stuck(target)) {
                 Some(target) => grips.push(Grip { object, target }),
                 None => self.release_prop(visitor, false),
             }
@@ -237,27 +253,29 @@ impl Scene<'_> {
                 + pose.slice4.ana() * steering.z,
         }));
         let tick = self.tick();
-        let stepped = physics_backend.step_props(&mut self.checkpoint.scene_state.props, &pushers, &grips, tick);
+        let stepped = physics.step_props(&mut self.checkpoint.scene_state.props, &pushers, &grips, tick);
         for Collision { object: id, other, speed } in stepped.collisions {
             let (space, object) = self.event_names(id);
             let component_set = self.component_set;
             self.out.emit(Event::PropCollided {
                 space,
                 object,
-                other: other.map(|other| self.event_names(other).1),
+                other: other.map(|other| self.object_name(other)),
                 speed,
             });
-            component_set.slots_of(id).for_each(|slot| self.cue(slot, Cue::Collide(other)));
+            for slot in component_set.slots_of(id) {
+                self.cue(slot, Cue::Collide(other));
+            }
         }
         for lost in stepped.lost {
-            let first = self.object_lookup().get(lost).object.transform;
+            let initial = self.object_lookup().get(lost).object.transform;
             let scale = self.object_state(lost).transform.scale;
-            // It has had this size already.
-            _ = self.put_prop(lost, &Transform { scale, ..first });
+            // The only error is a size out of range, and the prop has had this size already.
+            _ = self.put_prop(lost, &Transform { scale, ..initial });
         }
     }
 
-    /// Wakes it.
+    /// Wakes a prop and returns it for changing; `None` if the object is not a prop.
     fn wake_prop(&mut self, id: ObjectId) -> Option<&mut Prop> {
         let prop = Arc::make_mut(self.checkpoint.scene_state.props.get_mut(&id)?);
         prop.stillness = 0;

@@ -1,4 +1,5 @@
-//! The components that there are, and those of one space with their keys read.
+//! The registry of component types ([`Repertoire`]), and the components of one space that are built from it
+//! ([`ComponentSet`]).
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -16,9 +17,10 @@ use super::sensor::{Sensor, Volume};
 use super::{ObjectLookup, Scene, components};
 use crate::component::{Component, Cue};
 
+/// The type of `ComponentInstance::new`, once its component type is chosen.
 type Constructor = fn(Settings, usize, &mut Vec<Problem>) -> Result<ComponentInstance>;
 
-/// The [`Component`]s that objects may have, by name. The default has Enfilade's own.
+/// The registry of the [`Component`]s that objects may have, by name. The default has Enfilade's own.
 #[derive(Clone)]
 pub struct Repertoire(Arc<BTreeMap<String, (Constructor, Starter)>>);
 
@@ -43,44 +45,47 @@ impl Repertoire {
         Arc::make_mut(&mut self.0).insert(name.to_owned(), (ComponentInstance::new::<C>, C::starter()));
     }
 
-    /// Each component's name, and its usual keys.
+    /// Each component's name, and the keys that the editor offers for it.
     #[doc(hidden)]
     pub fn starters(&self) -> impl Iterator<Item = (&str, &Starter)> {
         self.0.iter().map(|(name, (_, starter))| (name.as_str(), starter))
     }
 
-    /// All that is wrong with a space's components, once its files have been loaded.
+    /// Checks a space's components and returns every problem. The space's files must have been loaded.
     #[doc(hidden)]
     pub fn vet(&self, object_defs: &ObjectDefs, scene_state: &SceneState) -> Vec<Problem> {
         let mut problems = Vec::new();
         for (&(object, index), entry) in &self.instantiate(object_defs).0 {
             let lookup = ObjectLookup { object_defs, scene_state, object };
-            let fault = entry.checked(&lookup).err().filter(|problem| !lookup.is_reported_load_failure(problem));
-            problems.extend(entry.notes.iter().cloned().chain(fault).map(|problem| {
+            let error = entry.checked(&lookup).err().filter(|problem| !lookup.is_reported_load_failure(problem));
+            problems.extend(entry.notes.iter().cloned().chain(error).map(|problem| {
                 let path = format!("{}.components[{index}].{}", lookup.get(object).path, problem.path);
                 problem.at(path.trim_end_matches('.'))
             }));
         }
-        // An object's spares have its faults.
+        // An object's spares repeat its problems, so duplicates are removed.
         let mut seen = BTreeSet::new();
         problems.retain(|problem: &Problem| seen.insert((problem.path.clone(), problem.message.clone())));
         problems
     }
 
-    /// Where a space's sensors are at a tick, for showing them.
+    /// The volumes of a space's sensors at a tick, for drawing them. Those of unused spares are left out.
     #[doc(hidden)]
     pub fn sensors(&self, object_defs: &ObjectDefs, scene_state: &SceneState, now: f64) -> Vec<Volume> {
-        let is_there = |id: ObjectId| {
-            object_defs.get(id).is_some_and(|it| it.original.is_none() || scene_state.object_state(id, it).is_visible)
+        let is_in_use = |id: ObjectId| {
+            object_defs
+                .get(id)
+                .is_some_and(|object| object.original.is_none() || scene_state.object_state(id, object).is_visible)
         };
         let component_set = self.instantiate(object_defs);
         component_set
             .volumes(object_defs, scene_state, now)
-            .filter(|&((id, _), _)| is_there(id))
+            .filter(|&((id, _), _)| is_in_use(id))
             .map(|(_, volume)| volume)
             .collect()
     }
 
+    /// Builds every component of a space from its keys. One that cannot be built gets an entry with the error.
     pub(super) fn instantiate(&self, object_defs: &ObjectDefs) -> ComponentSet {
         let mut component_set = BTreeMap::new();
         let mut counts = BTreeMap::<&str, usize>::new();
@@ -89,8 +94,10 @@ impl Repertoire {
                 let count = counts.entry(name).or_default();
                 let mut notes = Vec::new();
                 *count += 1;
-                let make = self.0.get(name).ok_or_else(|| unknown_name("component", name, self.0.keys()).at("name"));
-                let instance = make.and_then(|(make, _)| make(settings.clone(), *count, &mut notes));
+                let constructor =
+                    self.0.get(name).ok_or_else(|| unknown_name("component", name, self.0.keys()).at("name"));
+                let instance =
+                    constructor.and_then(|(constructor, _)| constructor(settings.clone(), *count, &mut notes));
                 component_set.insert((id, index), ComponentEntry { instance, notes });
             }
         }
@@ -98,16 +105,17 @@ impl Repertoire {
     }
 }
 
-/// One space's components.
+/// The components of one space, in the order in which they run.
 pub(super) struct ComponentSet(pub BTreeMap<ComponentSlot, ComponentEntry>);
 
 pub(super) struct ComponentEntry {
     pub instance: Result<ComponentInstance>,
-    /// Warnings about its keys.
+    /// Warnings about the component's keys.
     pub notes: Vec<Problem>,
 }
 
 impl ComponentEntry {
+    /// Fails if the component could not be built, or if its own check fails.
     pub(super) fn checked(&self, lookup: &ObjectLookup<'_>) -> Result<()> {
         self.instance.as_ref().map_err(Problem::clone)?.component.check(lookup)
     }
@@ -126,6 +134,7 @@ impl ComponentSet {
         self.0.range((id, 0)..=(id, usize::MAX)).map(|(slot, _)| *slot)
     }
 
+    /// The sensor volume of each component that has one.
     pub(super) fn volumes(
         &self,
         object_defs: &ObjectDefs,
@@ -138,7 +147,7 @@ impl ComponentSet {
     }
 }
 
-/// A [`Component`] of any type.
+/// A [`Component`] of any type, with the keys that all components share.
 pub(super) struct ComponentInstance {
     pub component: Box<dyn DynComponent>,
     pub sensor: Option<Sensor>,
@@ -152,11 +161,13 @@ struct Prompt {
 }
 
 impl ComponentInstance {
-    /// `number` counts those of its name in its space, from 1.
+    /// Builds a component from its keys. `number` is its position among the space's components of the same name,
+    /// counted from 1.
     fn new<C: Component>(mut settings: Settings, number: usize, notes: &mut Vec<Problem>) -> Result<Self> {
         if number > C::MOST {
             return Err(Problem::new(Code::TooLarge, format!("a space may have {} of these components", C::MOST)));
         }
+        // The shared keys are removed first, so that the component does not report them as unknown.
         let mut take = |keys: &[&str]| keys.iter().filter_map(|key| settings.shift_remove_entry(*key)).collect();
         let sensor = json::settings::<Sensor>(take(&["radius", "box"]), notes)?.checked()?;
         let Prompt { prompt } = json::settings(take(&["prompt"]), notes)?;
@@ -168,10 +179,11 @@ impl ComponentInstance {
     }
 }
 
+/// A [`Component`] with its state's type erased to CBOR, so that it can be boxed.
 pub(super) trait DynComponent: Send + Sync {
     fn check(&self, lookup: &ObjectLookup<'_>) -> Result<()>;
 
-    /// Takes it from one state to the next.
+    /// Handles a cue, given the component's stored state, and returns its new state.
     fn handle_cue(&self, cue: Cue, state: Option<&Value>, scene: &mut Scene<'_>) -> Result<Value>;
 }
 

@@ -1,4 +1,5 @@
-//! What a component is given, and what it can do with the world's flags and with visitors' screens.
+//! [`Scene`], the API that a component is given, with its methods for flags, captions and windows. Sibling modules add
+//! the methods for object state, props, spares and story.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -23,29 +24,32 @@ use crate::physics::CollisionWorld;
 const MAX_FLAGS: usize = 4096;
 const MAX_FLAG_BYTES: usize = 128;
 const FLAG_PREFIX: &str = "flag:";
-/// The most bytes in a window's text, and in any other.
+/// The most bytes in a window's text, and in any other string that is shown.
 const MAX_TEXT_BYTES: usize = 16 << 10;
 const MAX_LINE_BYTES: usize = 2048;
-/// One for each number key.
+/// The most choices in a window: one for each number key.
 const MAX_CHOICES: usize = 9;
 /// The most reports from a space in one tick. The rest are dropped.
 const MAX_REPORTS: usize = 64;
 
-/// All that a [`Component`](crate::component::Component) can see and do. What is done for a visitor who is not in the
-/// space is not done at all.
+/// All that a [`Component`](crate::component::Component) can see and do. A call for a visitor who is not in the space
+/// has no effect.
 pub struct Scene<'a> {
     pub(super) space: &'a SpaceId,
     pub(super) collision_world: &'a CollisionWorld,
     pub(super) object_defs: &'a ObjectDefs,
     pub(super) component_set: &'a ComponentSet,
     pub(super) checkpoint: &'a mut SceneCheckpoint,
-    /// In order of id.
+    /// The visitors in the space, sorted by id.
     pub(super) occupants: &'a [Occupant],
     pub(super) out: &'a mut Outbox,
     /// The component that is being cued.
     pub(super) slot: ComponentSlot,
+    /// The world's flags at the start of the tick.
     flags: Flags,
+    /// The flags that have been set or cleared in this tick. They override `flags`.
     pub(super) new_flags: BTreeMap<String, bool>,
+    /// How many reports have been made in this tick.
     reports: usize,
 }
 
@@ -102,17 +106,18 @@ impl<'a> Scene<'a> {
         self.occupant(visitor).map(|occupant| occupant.pose)
     }
 
-    /// Where their eyes are. In a 3D space, W is always 0.
+    /// Where a visitor's eyes are. In a 3D space, W is always 0.
     pub fn eye(&self, visitor: VisitorId) -> Option<DVec4> {
         self.pose(visitor).map(|pose| pose.point() + DVec4::Y * self.collision_world.body.eye_height)
     }
 
-    /// Their line of sight.
+    /// A visitor's line of sight.
     pub fn gaze(&self, visitor: VisitorId) -> Option<Ray> {
         Some(Ray { from: self.eye(visitor)?, way: self.pose(visitor).map(|pose| pose.slice4.lift(pose.gaze()))? })
     }
 
-    /// How many metres a second they mean to go ahead, to the right and ana; and whether they stand on something.
+    /// A visitor's intended speeds forward, to the right and ana (along the fourth axis), in metres a second; and
+    /// whether they are on the ground.
     pub fn steering(&self, visitor: VisitorId) -> Option<(DVec3, bool)> {
         self.occupant(visitor).map(|occupant| (occupant.steering, occupant.is_grounded))
     }
@@ -136,8 +141,8 @@ impl<'a> Scene<'a> {
         Ok(())
     }
 
-    /// Changes what the prompt says that interacting does. With an empty verb the component cannot be interacted with,
-    /// and with none it has its own again.
+    /// Changes the verb in the component's interaction prompt. An empty verb disables interaction, and `None` restores
+    /// the component's own verb.
     pub fn set_verb(&mut self, verb: Option<&str>) -> Result<()> {
         check_length("a prompt", verb.unwrap_or_default(), MAX_LINE_BYTES)?;
         self.component_state_mut().verb = verb.map(str::to_owned);
@@ -155,7 +160,7 @@ impl<'a> Scene<'a> {
         Ok(())
     }
 
-    /// Opens a window for a visitor, in place of any other. It closes if they leave the component's sensor.
+    /// Opens a window for a visitor, in place of any other. The window closes if they leave the component's sensor.
     pub fn open_window(&mut self, visitor: VisitorId, window: Window) -> Result<()> {
         check_window(&window)?;
         if self.occupant(visitor).is_some() {
@@ -169,13 +174,13 @@ impl<'a> Scene<'a> {
         Ok(())
     }
 
-    /// The window that a visitor has open, if it is that of another component of the same object.
+    /// The window that a visitor has open, if another component of the same object opened it.
     pub(crate) fn sibling_window(&self, visitor: VisitorId) -> Option<&Window> {
         self.checkpoint.visits.get(&visitor)?.asker.filter(|&asker| asker != self.slot && asker.0 == self.object())?;
         self.checkpoint.scene_state.visitor_uis.get(&visitor)?.window.as_ref()
     }
 
-    /// Tells the host, by an `object:reported` event.
+    /// Sends a value to the host in an `object:reported` event.
     pub fn report(&mut self, report: serde_json::Value) {
         self.reports += 1;
         if self.reports <= MAX_REPORTS {
@@ -184,7 +189,7 @@ impl<'a> Scene<'a> {
         }
     }
 
-    /// Says whose it was, if one was open.
+    /// Closes a visitor's window, if one is open, and returns the component that opened it.
     pub(super) fn close_window(&mut self, visitor: VisitorId, choice: Option<u32>) -> Option<ComponentSlot> {
         let asker = self.visit_mut(visitor).asker.take()?;
         self.visitor_ui_mut(visitor).window = None;
@@ -193,13 +198,19 @@ impl<'a> Scene<'a> {
         Some(asker)
     }
 
+    /// The current tick as a float, which is how animations are sampled.
     pub(super) fn now(&self) -> f64 {
         self.tick() as f64
     }
 
-    /// How events name an object.
+    /// The values of the fields `space` and `object` in an event about an object.
     pub(super) fn event_names(&self, id: ObjectId) -> (SpaceId, String) {
-        (self.space.clone(), self.object_lookup().get(id).object.id.clone())
+        (self.space.clone(), self.object_name(id))
+    }
+
+    /// The id that the space's file gives an object.
+    pub(super) fn object_name(&self, id: ObjectId) -> String {
+        self.object_lookup().get(id).object.id.clone()
     }
 
     pub(super) fn occupant(&self, visitor: VisitorId) -> Option<&'a Occupant> {
@@ -221,24 +232,26 @@ impl<'a> Scene<'a> {
 
 pub(super) fn check_window(Window { title, text, link, choices, .. }: &Window) -> Result<()> {
     check_length("a window's text", text, MAX_TEXT_BYTES)?;
-    choices
-        .iter()
-        .chain([title])
-        .chain(link)
-        .try_for_each(|line| check_length("a title, choice or link", line, MAX_LINE_BYTES))?;
-    match link {
-        _ if choices.len() > MAX_CHOICES => {
-            Err(Problem::new(Code::TooLarge, format!("a window may have {MAX_CHOICES} choices")))
-        }
-        Some(link) if !Window::is_link(link) => Err(Problem::new(
+    for line in choices.iter().chain([title]).chain(link) {
+        check_length("a title, choice or link", line, MAX_LINE_BYTES)?;
+    }
+    if choices.len() > MAX_CHOICES {
+        return Err(Problem::new(Code::TooLarge, format!("a window may have {MAX_CHOICES} choices")));
+    }
+    if let Some(link) = link
+        && !Window::is_link(link)
+    {
+        return Err(Problem::new(
             Code::Invalid,
             format!("a link must begin with https:// or http:// and have no space, unlike {link:?}"),
-        )),
-        _ => Ok(()),
+        ));
     }
+    Ok(())
 }
 
 fn check_length(what: &str, text: &str, most: usize) -> Result<()> {
-    let long = || Problem::new(Code::TooLarge, format!("{what} may have {most} bytes, and this has {}", text.len()));
-    (text.len() <= most).then_some(()).ok_or_else(long)
+    if text.len() > most {
+        return Err(Problem::new(Code::TooLarge, format!("{what} may have {most} bytes, and this has {}", text.len())));
+    }
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! Where a component notices visitors.
+//! Sensors, which are the volumes in which components detect visitors, and the bounding boxes of objects.
 
 use enfilade_assets::object::within;
 use enfilade_messages::Result;
@@ -8,7 +8,7 @@ use enfilade_messages::hyper::Region;
 use glam::DVec4;
 use serde::Deserialize;
 
-/// How near to an object's box a visitor must come, in metres, if its component does not say.
+/// How far a sensor extends beyond its object's bounding box, if the component gives neither `radius` nor `box`.
 const DEFAULT_MARGIN_METRES: f64 = 1.5;
 
 /// The keys that shape a sensor.
@@ -19,20 +19,22 @@ pub(super) struct Sensor {
     size: Option<Scale>,
 }
 
-/// All that is within `margin` of a box, in a space's frame.
+/// A sensor's volume: every point within `margin` of a box, in a space's frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Volume {
     /// The box, which may be only a point.
     pub core: Region,
-    /// In metres.
+    /// How far the volume extends beyond the box, in metres.
     pub margin: f64,
 }
 
 impl Sensor {
     pub(super) fn checked(self) -> Result<Self> {
         within("radius", self.radius.unwrap_or(1.0), 0.01..=1e4)?;
-        let sides = self.size.unwrap_or_default().with_w().to_array();
-        sides.into_iter().try_for_each(|side| within("box", side, 0.01..=1e4)).map(|()| self)
+        for side in self.size.unwrap_or_default().with_w().to_array() {
+            within("box", side, 0.01..=1e4)?;
+        }
+        Ok(self)
     }
 
     pub(super) fn volume(&self, scene_state: &SceneState, id: ObjectId, object: &ObjectDef, now: f64) -> Volume {
@@ -46,14 +48,15 @@ impl Sensor {
 }
 
 impl Volume {
-    /// Whether any of an upright body is in it.
+    /// Whether the vertical line from a visitor's feet to their head touches the volume.
     pub(super) fn overlaps_body(&self, feet: DVec4, height: f64) -> bool {
         let nearest = feet + DVec4::Y * (self.core.centre.y - feet.y).clamp(0.0, height);
         self.core.distance_to(nearest) <= self.margin
     }
 }
 
-/// The box round an object in its own frame, if it has a surface. That of a marked cube is the unit cube.
+/// An object's bounding box in its own frame, if it has a surface. An object that failed to load is drawn as a unit
+/// cube, and has that cube's box.
 pub(super) fn local_bounds(scene_state: &SceneState, object: &ObjectDef) -> Option<Region> {
     match scene_state.assets.get(&object.form?)?.as_ref().as_ref().map(|asset| &asset.info) {
         Ok(AssetInfo::Form { bounds, half_depth, .. }) => Some(Region::of((*bounds)?, *half_depth)),
@@ -62,7 +65,7 @@ pub(super) fn local_bounds(scene_state: &SceneState, object: &ObjectDef) -> Opti
     }
 }
 
-/// The box round an object in its space's frame, or else round its origin.
+/// An object's bounding box in its space's frame. For an object with no surface, the box is the point at its origin.
 pub(super) fn bounds_in_space(scene_state: &SceneState, id: ObjectId, object: &ObjectDef, now: f64) -> Region {
     local_bounds(scene_state, object).unwrap_or_default().under(scene_state.hyperplacement(id, object, now))
 }

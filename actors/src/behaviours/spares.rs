@@ -1,5 +1,5 @@
-//! How a component spawns objects. Each is one of the spares that its space's file has set aside, so nothing need be loaded,
-//! and every guest of a server knows it by the same number.
+//! Spawns objects from a pool. A space's file sets aside hidden copies of an object, called spares, and spawning shows
+//! one. So nothing need be loaded, and every guest of a server knows the copy by the same id.
 
 use std::sync::Arc;
 
@@ -10,9 +10,10 @@ use enfilade_messages::{Code, Problem, Result};
 use super::{Motion, Scene};
 
 impl Scene<'_> {
-    /// Brings in a copy of an object as its file has it, but for what `place` says; none if all its spares are in use.
-    /// Hiding the copy takes it away again.
+    /// Spawns a copy of an object as the space's file defines it, and moves the copy as `place` says. Returns `None` if
+    /// all the object's spares are in use. Hiding the copy makes it a spare again.
     pub fn spawn(&mut self, original: ObjectId, place: Motion) -> Result<Option<ObjectId>> {
+        // An object's spares directly follow it in the list.
         let later = self.object_defs.iter().skip(original.0 as usize + 1);
         let spares = Vec::from_iter(later.take_while(|(_, object)| object.original == Some(original)));
         if spares.is_empty() {
@@ -24,16 +25,17 @@ impl Scene<'_> {
         })?;
         self.put_prop(id, &spare.object_state.transform)?;
         self.go(id, place)?;
-        // Its body is there to be pushed at once. Its scripts wait for the next tick, so that none runs inside another.
-        let own = self.slot;
+        // Components that do not tick start now, so that the copy's body can be pushed at once. Scripts tick, and so
+        // wait for the next tick: no script may run inside another.
+        let caller = self.slot;
         let component_set = self.component_set;
-        for slot in component_set
-            .slots_of(id)
-            .filter(|&slot| component_set.instance(slot).is_some_and(|instance| !instance.is_ticked))
-        {
-            self.should_start(slot).then(|| self.start(slot));
+        for slot in component_set.slots_of(id) {
+            if component_set.instance(slot).is_some_and(|instance| !instance.is_ticked) && self.should_start(slot) {
+                self.start(slot);
+            }
         }
-        self.slot = own;
+        // `start` makes each of those the current component.
+        self.slot = caller;
         Ok(Some(id))
     }
 
@@ -43,21 +45,17 @@ impl Scene<'_> {
         tagged.map(|(id, _)| id).filter(|&id| self.object_state(id).is_visible)
     }
 
-    /// Whether an object is a spare that is not in use.
     pub(super) fn is_unused_spare(&self, id: ObjectId) -> bool {
         self.object_lookup().get(id).original.is_some() && !self.object_state(id).is_visible
     }
 
-    /// Silences a spare that has been taken away, and has its components forget it. Those that have failed stay off.
+    /// Stops the sounds of a spare that has been hidden, and resets its components. Disabled components stay disabled.
     pub(super) fn reset_spare(&mut self, id: ObjectId) {
         self.checkpoint.scene_state.sounds.retain(|_, sound| sound.object != id);
-        let component_states = self
-            .checkpoint
-            .component_states
-            .range_mut((id, 0)..=(id, usize::MAX))
-            .map(|(_, component_state)| component_state);
-        component_states
-            .filter(|component_state| component_state.phase != Phase::Disabled)
-            .for_each(|component_state| *component_state = Arc::new(ComponentState::default()));
+        for (_, state) in self.checkpoint.component_states.range_mut((id, 0)..=(id, usize::MAX)) {
+            if state.phase != Phase::Disabled {
+                *state = Arc::new(ComponentState::default());
+            }
+        }
     }
 }

@@ -13,16 +13,16 @@ use super::ServerUrl;
 use super::failover::Servers;
 use crate::web::{cause_of, client};
 
-/// An edit may have a map to fetch, and a room to open first.
+/// The timeout is long because an edit may have to open a room and fetch a map first.
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_ANSWER_BYTES: usize = 64 << 20;
 
-/// An admin's way into a room, with the token that its URL has.
+/// A client of a room's REST API, which authenticates with the token in its URL.
 #[derive(Clone)]
 pub struct Admin(pub(super) Arc<Servers>);
 
 impl Admin {
-    /// Nothing is sent yet. Loopback addresses never go through a proxy.
+    /// Creates a client without sending anything. Loopback addresses never go through a proxy.
     pub fn new(url: ServerUrl, uses_proxy: bool) -> Result<Self> {
         Servers::new(&url, &[], uses_proxy).map(Self)
     }
@@ -34,9 +34,10 @@ impl Admin {
             .map_err(|error| self.unreachable_problem(format!("its answer made no sense: {error}")))
     }
 
-    /// Makes an edit. Once this has returned, it is stored and live.
+    /// Makes an edit. Once this has returned, the edit is stored and live.
     pub async fn edit(&self, Edit { subject, change }: &Edit) -> Result<()> {
-        // It is made in its list, where a key that no path could carry is refused with the reason.
+        // A new item is posted to its collection with its key in the body, so that the server can explain why it
+        // refuses a key that no URL path could carry.
         let (method, fields, key) = match change {
             Change::Create(fields) => (Method::POST, Some(fields), None),
             Change::Put(fields) => (Method::PUT, Some(fields), Some(subject.key())),
@@ -50,7 +51,9 @@ impl Admin {
         };
         path.extend(key);
         let mut fields = fields.cloned();
-        fields.iter_mut().for_each(|fields| _ = fields.insert("key".to_owned(), subject.key().into()));
+        if let Some(fields) = &mut fields {
+            fields.insert("key".to_owned(), subject.key().into());
+        }
         self.call(method, &path, fields.map(Value::from)).await.map(drop)
     }
 
@@ -77,11 +80,12 @@ impl Admin {
     }
 
     async fn call(&self, method: Method, path: &[&str], body: Option<Value>) -> Result<Vec<u8>> {
-        // A URL would take these as steps along its path, and so name something else.
+        // A URL would resolve these segments as path navigation, and so name something else.
         if let Some(odd) = path.iter().find(|segment| matches!(**segment, "" | "." | "..")) {
             return Err(Problem::new(Code::Dangling, format!("nothing is called {odd:?}")));
         }
-        // A server closes an idle connection, and a runtime that runs only during calls would not notice.
+        // Connections are not reused: a server closes an idle one, and a tokio runtime that runs only during calls
+        // would not notice.
         let request = self
             .0
             .current()
@@ -108,7 +112,7 @@ impl Admin {
     }
 }
 
-/// Makes requests of one server. It follows no redirect, since a token goes with them.
+/// Makes HTTP requests to one server. It follows no redirects, since the requests carry a token.
 pub(super) struct HttpClient {
     pub url: ServerUrl,
     http: reqwest::Client,
@@ -120,31 +124,33 @@ impl HttpClient {
         if !url.token.iter().all(is_token) {
             return Err(Problem::new(Code::Usage, "a token is up to 256 ASCII letters, digits or punctuation marks"));
         }
-        Ok(Self {
-            http: client(uses_proxy && !url.is_loopback(), |builder| {
-                builder.redirect(reqwest::redirect::Policy::none())
-            })?,
-            url,
-        })
+        let http =
+            client(uses_proxy && !url.is_loopback(), |builder| builder.redirect(reqwest::redirect::Policy::none()))?;
+        Ok(Self { url, http })
     }
 
     pub(super) fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
-        self.url.token.iter().fold(self.http.request(method, self.url.route(path)), RequestBuilder::bearer_auth)
+        let request = self.http.request(method, self.url.route(path));
+        match &self.url.token {
+            Some(token) => request.bearer_auth(token),
+            None => request,
+        }
     }
 }
 
-/// Why a request was turned down: in the server's own words, if it was a server that did so.
+/// The error for a refused request: the problem in the response's body if an Enfilade server sent one, or else advice
+/// based on the status.
 pub(super) async fn problem_from_response(response: Response) -> Problem {
     let advice = match response.status() {
         status if status.is_redirection() => "use the URL that it redirects to",
         StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => "it may need a token",
         _ => "is that the URL that `enfilade serve` printed?",
     };
-    let unknown = Problem::new(Code::Denied, format!("it answered {}; {advice}", response.status()));
-    body_of(response).await.ok().and_then(|body| serde_json::from_slice(&body).ok()).unwrap_or(unknown)
+    let fallback = Problem::new(Code::Denied, format!("it answered {}; {advice}", response.status()));
+    body_of(response).await.ok().and_then(|body| serde_json::from_slice(&body).ok()).unwrap_or(fallback)
 }
 
-/// As much of it as could make sense.
+/// Reads a response's body, and stops once it has `MAX_ANSWER_BYTES`.
 async fn body_of(mut response: Response) -> reqwest::Result<Vec<u8>> {
     let mut body = Vec::new();
     while body.len() < MAX_ANSWER_BYTES

@@ -1,4 +1,5 @@
-//! The task that keeps a client's session going, over as many connections as it takes.
+//! The task that runs a client's session. It relays messages between the WebSocket and the runtime, and reconnects with
+//! backoff when the socket is lost.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -26,9 +27,10 @@ use crate::Link;
 use crate::socket::{broken, hang_up, payload};
 
 const MAX_COMMANDS: usize = 64;
-/// The first wait before dialling again, and the longest that it doubles to.
-const BACKOFF: (Duration, Duration) = (Duration::from_millis(100), Duration::from_secs(3));
-/// A mark is sent again after this long, since a server that is behind may have passed it over.
+/// The first wait before reconnecting. It doubles after each failure, up to `MAX_BACKOFF`.
+const MIN_BACKOFF: Duration = Duration::from_millis(100);
+const MAX_BACKOFF: Duration = Duration::from_secs(3);
+/// An unanswered mark is sent again after this long, since a server that is behind may have skipped it.
 const MARK_RESEND_INTERVAL: Duration = Duration::from_secs(1);
 
 struct Connection {
@@ -37,15 +39,24 @@ struct Connection {
     status: Arc<ArcSwap<Status>>,
     reconciler: Reconciler,
     inbound_queue: InboundQueue,
+    /// The text of the world's file, as the server last sent it.
     world: String,
     avatar: Option<String>,
+    /// The number of the latest mark. A mark is a barrier: the server echoes it once it has handled all that came
+    /// before it.
     last_mark: u32,
-    /// Each with the mark that it waits for.
-    syncs: Vec<(u32, oneshot::Sender<()>)>,
-    /// Whoever has asked to leave, and is told by its being dropped.
+    syncs: Vec<PendingSync>,
+    /// The reply to `Remote::leave`, which returns when this is dropped with the task.
     leave_reply: Option<oneshot::Sender<()>>,
 }
 
+/// A call of `Remote::sync` that is waiting for the server to echo its mark.
+struct PendingSync {
+    mark: u32,
+    reply: oneshot::Sender<()>,
+}
+
+/// Spawns the session's task on a socket that has been greeted, and returns the handle to it.
 pub(super) fn start(
     link: Link,
     dialer: Dialer,
@@ -65,11 +76,18 @@ pub(super) fn start(
     let status = Arc::new(ArcSwap::from_pointee(status));
     let remote =
         Remote { link: link.clone(), commands: sender, status: status.clone(), admin: Admin(dialer.servers.clone()) };
-    let reconciler = Reconciler::default();
-    let world = greeting.world.clone();
-    let (inbound_queue, last_mark, syncs, leave_reply) = Default::default();
-    let connection =
-        Connection { link, commands, status, reconciler, inbound_queue, world, avatar, last_mark, syncs, leave_reply };
+    let connection = Connection {
+        link,
+        commands,
+        status,
+        reconciler: Reconciler::default(),
+        inbound_queue: InboundQueue::default(),
+        world: greeting.world.clone(),
+        avatar,
+        last_mark: 0,
+        syncs: Vec::new(),
+        leave_reply: None,
+    };
     tokio::spawn(connection.run(dialer, socket, greeting, patience));
     Ok(remote)
 }
@@ -80,8 +98,9 @@ fn read_world(url: &ServerUrl, text: &str) -> Result<Atlas> {
 }
 
 impl Connection {
+    /// Runs one socket after another, until one closes for a final reason or reconnecting fails.
     async fn run(mut self, dialer: Dialer, mut socket: Socket, mut greeting: Greeting, patience: Option<Duration>) {
-        let last = loop {
+        let final_reason = loop {
             let Err(close_reason) = self.run_socket(&mut socket, greeting, &dialer).await;
             self.update_status(|status| status.is_connected = false);
             hang_up(&mut socket, close_reason.clone()).await;
@@ -96,13 +115,14 @@ impl Connection {
             };
             self.inbound_queue.announce(Event::SessionResumed);
         };
-        let problem = match last.code {
+        let problem = match final_reason.code {
             CloseReason::DONE => Problem::new(Code::Cancelled, "the session is over"),
-            _ => dialer.problem(&last),
+            _ => dialer.problem(&final_reason),
         };
         self.update_status(|status| status.ended = Some(problem));
     }
 
+    /// Relays messages over one socket until it fails or the session ends, and returns the reason as an error.
     async fn run_socket(
         &mut self,
         socket: &mut Socket,
@@ -110,24 +130,28 @@ impl Connection {
         dialer: &Dialer,
     ) -> Result<Infallible, CloseReason> {
         let url = dialer.url();
-        let patience = dialer.silence_timeout();
+        let silence_timeout = dialer.silence_timeout();
         let Greeting { welcome, world, flags, progress, epoch, wire_pose } = greeting;
         self.reconciler.begin(epoch, &wire_pose, welcome.body.speed * welcome.run_factor);
-        self.update_status(|status| (status.welcome, status.is_connected) = (welcome, true));
-        [FromServer::World(world), FromServer::Flags(flags)]
-            .into_iter()
-            .try_for_each(|it| self.handle_message(it, url))?;
+        self.update_status(|status| {
+            status.welcome = welcome;
+            status.is_connected = true;
+        });
+        // The world, the flags and the visitor's progress may all have changed while the client was disconnected.
+        self.handle_message(FromServer::World(world), url)?;
+        self.handle_message(FromServer::Flags(flags), url)?;
         self.inbound_queue.push(Command::Credit(SELF, progress.into()));
         if let Some(name) = self.avatar.clone() {
             socket.send(Message::binary(FromClient::Wear(name).encode())).await.map_err(broken)?;
         }
         let link = self.link.clone();
         let mut last_received = Instant::now();
+        // This starts in the past, so that a sync left over from the last socket is sent again at once.
         let mut last_mark_sent = Instant::now() - MARK_RESEND_INTERVAL;
         let mut published = Box::pin(link.published());
         loop {
             let mut outgoing = None;
-            let due = self.reconciler.move_history.due();
+            let resend_due = self.reconciler.move_history.due();
             tokio::select! {
                 biased;
                 outcome = &mut published => {
@@ -138,29 +162,37 @@ impl Connection {
                 command = self.commands.recv_async() => outgoing = self.handle_command(command)?,
                 message = socket.next() => {
                     last_received = Instant::now();
-                    payload(message)?.map_or(Ok(()), |bytes| self.handle_message(FromServer::decode(&bytes)?, url))?;
+                    if let Some(bytes) = payload(message)? {
+                        self.handle_message(FromServer::decode(&bytes)?, url)?;
+                    }
                 }
-                () = sleep_until(last_mark_sent + MARK_RESEND_INTERVAL), if !self.syncs.is_empty() => outgoing = Some(FromClient::Mark(self.last_mark)),
-                () = sleep_until(due.unwrap_or(last_received)), if due.is_some() => {}
-                () = sleep_until(last_received + patience) => return Err(silence()),
+                () = sleep_until(last_mark_sent + MARK_RESEND_INTERVAL), if !self.syncs.is_empty() => {
+                    outgoing = Some(FromClient::Mark(self.last_mark));
+                }
+                () = sleep_until(resend_due.unwrap_or(last_received)), if resend_due.is_some() => {}
+                () = sleep_until(last_received + silence_timeout) => return Err(silence()),
             }
             self.flush_to_runtime();
-            last_mark_sent =
-                if matches!(outgoing, Some(FromClient::Mark(_))) { Instant::now() } else { last_mark_sent };
-            let messages = self.reconciler.moves(&link.snapshot(), outgoing.is_some()).into_iter().chain(outgoing);
-            let messages = self.reconciler.move_history.pace(messages).into_iter();
-            let mut messages = futures_util::stream::iter(messages.map(|it| Ok(Message::binary(it.encode()))));
-            timeout(patience, socket.send_all(&mut messages)).await.map_err(|_| silence())?.map_err(broken)?;
+            if matches!(outgoing, Some(FromClient::Mark(_))) {
+                last_mark_sent = Instant::now();
+            }
+            // Any other message goes after the latest move, so that the server handles it where the visitor now is.
+            let moves = self.reconciler.moves(&link.snapshot(), outgoing.is_some());
+            let ready = self.reconciler.move_history.pace(moves.into_iter().chain(outgoing));
+            let mut messages =
+                futures_util::stream::iter(ready.into_iter().map(|message| Ok(Message::binary(message.encode()))));
+            timeout(silence_timeout, socket.send_all(&mut messages)).await.map_err(|_| silence())?.map_err(broken)?;
         }
     }
 
-    /// Goes on with all that needs no server until something is done.
+    /// Waits for `work` while disconnected, and meanwhile keeps serving the runtime and the `Remote`. Messages for the
+    /// server are dropped.
     async fn wait_for<T>(&mut self, work: impl Future<Output = Result<T, CloseReason>>) -> Result<T, CloseReason> {
         let link = self.link.clone();
         let mut work = std::pin::pin!(work);
         loop {
             self.flush_to_runtime();
-            // They stay on the trail.
+            // The moves cannot be sent now, but this adds them to the history, from which they are resent.
             self.reconciler.moves(&link.snapshot(), false);
             tokio::select! {
                 biased;
@@ -171,7 +203,7 @@ impl Connection {
         }
     }
 
-    /// What the server is to be told of an order.
+    /// Handles a command from the `Remote`, and returns the message to send to the server. An error ends the session.
     fn handle_command(
         &mut self,
         command: Result<ClientCommand, flume::RecvError>,
@@ -180,7 +212,7 @@ impl Connection {
             ClientCommand::Send(message) => Ok(Some(message)),
             ClientCommand::Sync(reply) => {
                 self.last_mark += 1;
-                self.syncs.push((self.last_mark, reply));
+                self.syncs.push(PendingSync { mark: self.last_mark, reply });
                 Ok(Some(FromClient::Mark(self.last_mark)))
             }
             ClientCommand::Leave(reply) => {
@@ -200,15 +232,15 @@ impl Connection {
                 self.world = text;
             }
             FromServer::Place { epoch, wire_pose, via, mut through } => {
-                let move_rejection = through
-                    .take_if(|_| via == Via::Correction)
-                    .and_then(|move_rejection| serde_json::from_value(move_rejection.into()).ok());
-                if let Some(reason) = move_rejection {
+                // In a correction, `through` holds the reason why a move was rejected, and not a connector's id.
+                let rejection_name = through.take_if(|_| via == Via::Correction);
+                if let Some(reason) = rejection_name.and_then(|name| serde_json::from_value(name.into()).ok()) {
                     let space = wire_pose.layer.as_str().into();
                     self.inbound_queue.announce(Event::VisitorCorrected { visitor: SELF, space, reason });
                 }
-                if let (Via::Portal, Some(connector), Some(me)) =
-                    (via, through.clone(), self.link.snapshot().visitor(SELF))
+                if via == Via::Portal
+                    && let Some(connector) = through.clone()
+                    && let Some(me) = self.link.snapshot().visitor(SELF)
                 {
                     let space = me.space.id.clone();
                     let to = wire_pose.layer.as_str().into();
@@ -217,23 +249,26 @@ impl Connection {
                 self.reconciler.place(epoch, &wire_pose, via, through);
             }
             FromServer::Marked(mark) => {
+                // The server's earlier answers go to the runtime before `sync` returns.
                 self.inbound_queue.reset_send_budget();
                 self.flush_to_runtime();
-                self.syncs.extract_if(.., |(awaited, _)| *awaited <= mark).for_each(|(_, reply)| _ = reply.send(()));
+                for sync in self.syncs.extract_if(.., |sync| sync.mark <= mark) {
+                    _ = sync.reply.send(());
+                }
             }
             message => self.inbound_queue.handle_message(message, &self.status.load().welcome)?,
         }
         Ok(())
     }
 
-    /// Gives the runtime what is waiting for it, once it has a world and a visitor to apply that to.
+    /// Sends queued commands and any pending teleport to the runtime, once it has a world and a visitor to apply them
+    /// to.
     fn flush_to_runtime(&mut self) {
         let snapshot = self.link.snapshot();
         if snapshot.visitor(SELF).is_some() {
-            self.reconciler
-                .teleport_command(&snapshot)
-                .into_iter()
-                .for_each(|command| self.inbound_queue.push(command));
+            if let Some(command) = self.reconciler.teleport_command(&snapshot) {
+                self.inbound_queue.push(command);
+            }
             self.inbound_queue.deliver(&self.link);
         }
         if self.status.load().bound_for.as_ref() != self.reconciler.bound_for() {
@@ -241,7 +276,7 @@ impl Connection {
         }
     }
 
-    /// Nobody else writes it.
+    /// Changes the shared status. Only this task writes it, so the load and the store cannot race.
     fn update_status(&self, change: impl FnOnce(&mut Status)) {
         let mut status = Status::clone(&self.status.load());
         change(&mut status);
@@ -249,10 +284,11 @@ impl Connection {
     }
 }
 
+/// Reconnects with exponential backoff, until a server accepts, one refuses for good, or `patience` runs out.
 async fn redial(dialer: &Dialer, patience: Option<Duration>) -> Result<(Socket, Greeting), CloseReason> {
     let began = Instant::now();
-    let mut wait = BACKOFF.0;
-    // A whole room is lost at once, and should not come back at once.
+    let mut wait = MIN_BACKOFF;
+    // All of a room's clients are disconnected together, so jitter keeps them from reconnecting together.
     let mut random = fastrand::Rng::with_seed(std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ()));
     loop {
         sleep(wait.mul_f64(0.5 + random.f64() / 2.0)).await;
@@ -261,7 +297,7 @@ async fn redial(dialer: &Dialer, patience: Option<Duration>) -> Result<(Socket, 
             Err(close_reason)
                 if close_reason.may_pass() && patience.is_none_or(|patience| began.elapsed() < patience) =>
             {
-                wait = (2 * wait).min(BACKOFF.1);
+                wait = (2 * wait).min(MAX_BACKOFF);
             }
             outcome => return outcome,
         }

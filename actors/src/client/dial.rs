@@ -1,4 +1,4 @@
-//! From a server's URL to a seat there.
+//! Connects to a server: opens the WebSocket, sends `Hello`, and reads the server's greeting.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,9 +23,11 @@ use super::{ClientOptions, ServerUrl};
 use crate::socket::{broken, config, payload};
 use crate::web::cause_of;
 
-/// How long a server may be silent, if it is the only one and if it is not. It pings every second.
-const SILENCE: [Duration; 2] = [Duration::from_secs(10), Duration::from_secs(4)];
-/// How long it may take to find a seat, for which it may have to load a room.
+/// How long a server may be silent before it counts as lost. A server pings every second.
+const SILENCE_TIMEOUT: Duration = Duration::from_secs(10);
+/// The shorter limit that applies when there is another server to fail over to.
+const FAILOVER_SILENCE_TIMEOUT: Duration = Duration::from_secs(4);
+/// How long a server may take to send its greeting. It may have to load the room first.
 const GREETING_TIMEOUT: Duration = Duration::from_secs(120);
 
 pub(super) type Socket = WebSocketStream<Upgraded>;
@@ -35,7 +37,7 @@ pub(super) struct Dialer {
     hello: Hello,
 }
 
-/// All that a server says before a visitor can move.
+/// The contents of a server's first five messages, which a client needs before its visitor can move.
 pub(super) struct Greeting {
     pub welcome: Welcome,
     pub world: String,
@@ -57,16 +59,16 @@ impl Dialer {
         Ok(Self { servers, hello })
     }
 
-    /// The first server's, which the world goes by.
+    /// The first server's URL. The world's URLs are based on it, whichever server is in use.
     pub(super) fn url(&self) -> &ServerUrl {
         &self.servers.http_clients[0].url
     }
 
     pub(super) fn silence_timeout(&self) -> Duration {
-        SILENCE[usize::from(self.servers.http_clients.len() > 1)]
+        if self.servers.http_clients.len() > 1 { FAILOVER_SILENCE_TIMEOUT } else { SILENCE_TIMEOUT }
     }
 
-    /// Tries each server once, until one gives a seat or a refusal that is final.
+    /// Tries each server once, until one accepts the visitor or refuses them for good.
     pub(super) async fn dial(&self) -> Result<(Socket, Greeting), CloseReason> {
         for _ in 1..self.servers.http_clients.len() {
             match self.dial_current().await {
@@ -81,11 +83,12 @@ impl Dialer {
         let timed_out = |_| CloseReason::new(CloseReason::SILENT, "the server did not answer in time");
         let mut socket = tokio::time::timeout(self.silence_timeout(), self.connect()).await.map_err(timed_out)??;
         socket.send(Message::binary(FromClient::Hello(self.hello.clone()).encode())).await.map_err(broken)?;
-        let greeting = tokio::time::timeout(GREETING_TIMEOUT, greeting(&mut socket)).await.map_err(timed_out)??;
+        let greeting =
+            tokio::time::timeout(GREETING_TIMEOUT, read_greeting(&mut socket)).await.map_err(timed_out)??;
         Ok((socket, greeting))
     }
 
-    /// What a user is told when that is the end of it.
+    /// The error to show a user when a session ends, or cannot start, for this reason.
     pub(super) fn problem(&self, close_reason: &CloseReason) -> Problem {
         let is_lost = close_reason.may_pass() && close_reason.code != CloseReason::FULL;
         Problem::new(if is_lost { Code::Unreachable } else { Code::Denied }, &close_reason.reason)
@@ -109,7 +112,7 @@ impl Dialer {
         {
             let code = match status {
                 StatusCode::SERVICE_UNAVAILABLE => CloseReason::FULL,
-                // A proxy says this while the server behind it is down.
+                // A proxy answers with a server error while the server behind it is down, so it is worth retrying.
                 status if status.is_server_error() => CloseReason::BROKEN,
                 _ => CloseReason::DENIED,
             };
@@ -120,7 +123,8 @@ impl Dialer {
     }
 }
 
-async fn greeting(socket: &mut Socket) -> Result<Greeting, CloseReason> {
+/// Reads the five messages that start a session, skipping any of a kind that this client does not know.
+async fn read_greeting(socket: &mut Socket) -> Result<Greeting, CloseReason> {
     let mut next = async || loop {
         if let Some(bytes) = payload(socket.next().await)? {
             match FromServer::decode(&bytes) {

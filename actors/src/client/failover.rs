@@ -1,4 +1,4 @@
-//! Several servers of one world, and which of them a client is with.
+//! Failover between several servers of one world: which server is in use, and fetching files from that one.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -15,7 +15,7 @@ pub(super) struct Servers {
 }
 
 impl Servers {
-    /// The spares take the first one's room and its token.
+    /// Lists the servers. The `spares` are given the room and the token of `first`.
     pub(super) fn new(first: &ServerUrl, spares: &[ServerUrl], uses_proxy: bool) -> Result<Arc<Self>> {
         let http_clients =
             std::iter::once(first).chain(spares).map(|url| HttpClient::new(first.moved_to(url), uses_proxy));
@@ -26,20 +26,21 @@ impl Servers {
         &self.http_clients[self.current.load(Ordering::Relaxed) % self.http_clients.len()]
     }
 
-    /// Turns to the next. Only the one task that dials does this.
+    /// Switches to the next server, wrapping round. Only the task that dials calls this.
     pub(super) fn fail_over(&self) {
         self.current.fetch_add(1, Ordering::Relaxed);
     }
 
-    /// Where a file of any of them is on the current one.
+    /// Rewrites a URL on any of the servers to the same path on the current one. Other URLs are unchanged.
     fn relocate(&self, url: &str) -> String {
-        let path =
-            self.http_clients.iter().filter_map(|it| url.strip_prefix(it.url.base())).min_by_key(|path| path.len());
+        // One server's base may be a prefix of another's. The longest match leaves the shortest path.
+        let paths = self.http_clients.iter().filter_map(|client| url.strip_prefix(client.url.base()));
+        let path = paths.min_by_key(|path| path.len());
         path.map_or(url.to_owned(), |path| format!("{}{path}", self.current().url.base()))
     }
 }
 
-/// Fetches from the current server, so that a world keeps its URLs whichever that is.
+/// Fetches files from the current server, so that a world's URLs stay the same after a failover.
 pub(super) struct FailoverFiles {
     pub files: Arc<dyn Files>,
     pub servers: Arc<Servers>,

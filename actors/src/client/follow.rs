@@ -1,4 +1,5 @@
-//! Follow-the-guide: a visitor walks where the guide has walked, and is taken to them if that will not do.
+//! Makes a client's visitor follow a guide: they walk along the guide's footprints, and teleport to the guide if they
+//! get stuck.
 
 use std::collections::VecDeque;
 
@@ -10,22 +11,26 @@ use glam::DVec3;
 
 use super::SELF;
 
-/// In metres: how far apart the guide's footprints are, how near one counts as trodden, and how far behind to stay.
+/// The distance between recorded footprints, in metres.
 const FOOTPRINT_SPACING: f64 = 0.3;
+/// How near a footprint the follower must come to have reached it, in metres.
 const REACHED_DISTANCE: f64 = 0.35;
+/// How near the guide the follower stops, in metres.
 const FOLLOW_DISTANCE: f64 = 1.8;
 const MAX_FOOTPRINTS: usize = 200;
-/// For how long a follower may come no nearer before they are taken to the guide.
+/// How long a follower may make no progress before they are teleported to the guide.
 const STUCK_SECS: f64 = 1.5;
 
 /// Leads a client's visitor after a guide.
 #[derive(Clone, Debug)]
 pub struct Follower {
     guide: VisitorId,
+    /// The guide's positions that the follower has yet to reach, oldest first.
     footprints: VecDeque<(SpaceId, DVec3)>,
     heading: DVec3,
-    /// The least that the next footprint has been away, and the tick at which that last fell.
+    /// The distance to the next footprint when the follower last made progress.
     nearest_distance: f64,
+    /// The tick at which the follower last made progress; `None` restarts the timer.
     stuck_since: Option<u64>,
 }
 
@@ -34,33 +39,39 @@ pub struct Follower {
 pub enum Lead {
     /// Stay: the guide is near.
     Stay,
-    /// Go on foot.
+    /// Walk towards the guide's next footprint.
     Walk {
-        /// Which way, in the visitor's space.
+        /// The direction to walk in, in the visitor's space.
         heading: DVec3,
         /// Whether the guide is so far ahead that it is worth running.
         is_urgent: bool,
     },
-    /// Ask to be [taken](super::Remote::go_to) to them.
+    /// Ask the server for a [teleport](super::Remote::go_to) to the guide.
     Leap,
-    /// Give up: they have left.
+    /// Give up: the guide has left.
     Lost,
 }
 
 impl Follower {
-    /// One for the first guide in the room after `other`, if there is one.
+    /// A follower of the first guide in the room whose id is greater than `other`, if there is one.
     pub fn of_next_guide(snapshot: &Snapshot, other: Option<VisitorId>) -> Option<Self> {
         let mut guides = snapshot.company.roster.iter().filter(|&(&id, member)| member.is_guide && Some(id) > other);
-        let (footprints, heading, stuck_since) = Default::default();
-        Some(Self { guide: *guides.next()?.0, footprints, heading, nearest_distance: f64::INFINITY, stuck_since })
+        let (&guide, _) = guides.next()?;
+        Some(Self {
+            guide,
+            footprints: VecDeque::new(),
+            heading: DVec3::ZERO,
+            nearest_distance: f64::INFINITY,
+            stuck_since: None,
+        })
     }
 
-    /// Who is followed.
+    /// The guide who is followed.
     pub fn guide(&self) -> VisitorId {
         self.guide
     }
 
-    /// Takes in the latest snapshot.
+    /// Records the guide's position in the latest snapshot, and returns what the follower should do.
     pub fn lead(&mut self, snapshot: &Snapshot) -> Lead {
         if !snapshot.company.roster.contains_key(&self.guide) {
             return Lead::Lost;
@@ -69,31 +80,36 @@ impl Follower {
         let here = &me.space.id;
         let feet = me.current.pose.position;
         let guide = snapshot.company.figures.iter().find(|figure| figure.visitor == self.guide && !figure.is_mirror);
-        guide.into_iter().for_each(|guide| self.track(guide));
+        if let Some(guide) = guide {
+            self.track(guide);
+        }
 
-        // Nothing before the last footprint that is underfoot matters, and nothing before the first in this space.
+        // Footprints are dropped up to the last one that has been reached, or else up to the first one in this space.
         let last_reached =
             self.footprints.iter().rposition(|(space, at)| space == here && at.distance(feet) < REACHED_DISTANCE);
-        let first = self.footprints.iter().position(|(space, _)| space == here);
+        let first_here = self.footprints.iter().position(|(space, _)| space == here);
         let is_near = guide.is_some_and(|guide| {
             guide.space == *here && guide.pose.point().distance(me.current.pose.point()) < FOLLOW_DISTANCE
         });
-        if self.footprints.drain(..last_reached.map(|index| index + 1).or(first).unwrap_or(0)).count() > 0 || is_near {
+        let passed = last_reached.map(|index| index + 1).or(first_here).unwrap_or(0);
+        self.footprints.drain(..passed);
+        if passed > 0 || is_near {
             self.nearest_distance = f64::INFINITY;
             self.stuck_since = None;
         }
         if is_near {
             return Lead::Stay;
         }
-        // Where the footprints end at a door or a corridor, it is straight on.
-        if let Some(way) = self.footprints.front().filter(|(space, _)| space == here).map(|(_, at)| *at - feet) {
-            self.heading = way.with_y(0.0).normalize_or_zero();
-            if way.length() < self.nearest_distance - REACHED_DISTANCE {
-                self.nearest_distance = way.length();
+        // Where the footprints end at a door or a corridor, the last heading is kept, which leads through it.
+        if let Some(offset) = self.footprints.front().filter(|(space, _)| space == here).map(|(_, at)| *at - feet) {
+            self.heading = offset.with_y(0.0).normalize_or_zero();
+            if offset.length() < self.nearest_distance - REACHED_DISTANCE {
+                self.nearest_distance = offset.length();
                 self.stuck_since = None;
             }
         }
-        if snapshot.tick > *self.stuck_since.get_or_insert(snapshot.tick) + ticks_in(STUCK_SECS) {
+        let stuck_since = *self.stuck_since.get_or_insert(snapshot.tick);
+        if snapshot.tick > stuck_since + ticks_in(STUCK_SECS) {
             self.footprints = VecDeque::new();
             self.heading = DVec3::ZERO;
             self.nearest_distance = f64::INFINITY;
@@ -109,6 +125,7 @@ impl Follower {
         }
     }
 
+    /// Adds a footprint if the guide has moved far enough from the last, or into another space.
     fn track(&mut self, Figure { space, pose, .. }: &Figure) {
         if self
             .footprints

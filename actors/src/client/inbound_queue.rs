@@ -1,4 +1,5 @@
-//! Turns what a server says into commands for a client's runtime, and lets them in no faster than it takes them.
+//! Turns a server's messages into commands for the client's runtime, and queues them so that the runtime is not
+//! flooded.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::sync::Arc;
@@ -18,21 +19,33 @@ use enfilade_messages::wire::{
 use super::SELF;
 use crate::Link;
 
-/// How many commands may wait here, and how many of them are let into the runtime's queue between two snapshots.
+/// The most commands that may wait here, and the most visitors in the roster. Exceeding either closes the connection.
 const MAX_WAITING: usize = 1 << 18;
+/// The most commands that are sent to the runtime between two of its snapshots.
 const MAX_SENT_PER_SNAPSHOT: usize = 2048;
 
 #[derive(Default)]
 pub(super) struct InboundQueue {
     waiting: VecDeque<Command>,
+    /// How many commands have been sent to the runtime since its last snapshot.
     sent: usize,
-    /// Everybody else's name, and the layer that they were in when they came.
-    roster: BTreeMap<VisitorId, (Arc<str>, SpaceId)>,
+    /// The other visitors in the room.
+    roster: BTreeMap<VisitorId, RosterEntry>,
+    /// The flags that the server last said were set.
     flags: BTreeSet<String>,
+    /// The poses of the other visitors who are in view.
     view: View,
+    /// Whether `view` has changed since it was last sent to the runtime.
     has_new_view: bool,
-    /// A stepped runtime may stand still for a long time, and would have no use for a queue of crowds.
+    /// Whether a view has been sent since the last snapshot. Only one is, since a stepped runtime may stand still for a
+    /// long time and has no use for old views.
     has_sent_view: bool,
+}
+
+struct RosterEntry {
+    name: Arc<str>,
+    /// The layer that the visitor was in when they joined.
+    space: SpaceId,
 }
 
 impl InboundQueue {
@@ -40,10 +53,12 @@ impl InboundQueue {
         self.waiting.push_back(command);
     }
 
+    /// Queues an event for the runtime to emit.
     pub(super) fn announce(&mut self, event: Event) {
         self.push(Command::Hear(RemoteUpdate::Event(Box::new(event))));
     }
 
+    /// Queues the commands for one message. An error means that the connection must be closed.
     pub(super) fn handle_message(&mut self, message: FromServer, me: &Welcome) -> Result<(), CloseReason> {
         let local_id = |id: u32| if id == me.visitor { SELF } else { VisitorId(id) };
         match message {
@@ -58,7 +73,7 @@ impl InboundQueue {
             FromServer::Joined { visitor, name, is_guide, layer } => {
                 let name = Arc::<str>::from(tidy(&name, MAX_NAME_CHARS));
                 let space = SpaceId::from(layer.as_str());
-                self.roster.insert(VisitorId(visitor), (name.clone(), space.clone()));
+                self.roster.insert(VisitorId(visitor), RosterEntry { name: name.clone(), space: space.clone() });
                 self.push(Command::Hear(RemoteUpdate::Joined(VisitorId(visitor), Member::new(name, is_guide), space)));
             }
             FromServer::Left { visitor, layer } => {
@@ -70,8 +85,8 @@ impl InboundQueue {
                 self.has_new_view = true;
             }
             FromServer::Said { visitor, text } => {
-                let theirs = self.roster.get(&VisitorId(visitor)).map_or("", |(name, _)| name);
-                let name = tidy(if visitor == me.visitor { &me.name } else { theirs }, MAX_NAME_CHARS);
+                let roster_name = self.roster.get(&VisitorId(visitor)).map_or("", |entry| &entry.name);
+                let name = tidy(if visitor == me.visitor { &me.name } else { roster_name }, MAX_NAME_CHARS);
                 self.announce(Event::VisitorSaid {
                     visitor: local_id(visitor),
                     name,
@@ -91,13 +106,11 @@ impl InboundQueue {
                 self.announce(Event::TravelRefused { visitor: SELF, to, reason, needs });
             }
             FromServer::Wears { visitor, avatar } => {
-                self.push(Command::Hear(RemoteUpdate::Wears(
-                    VisitorId(visitor),
-                    (!avatar.is_empty()).then(|| avatar.into()),
-                )));
+                let avatar = (!avatar.is_empty()).then(|| avatar.into());
+                self.push(Command::Hear(RemoteUpdate::Wears(VisitorId(visitor), avatar)));
             }
             FromServer::SceneChanges { layer, tick, is_whole, changes } => {
-                // One that a later server has and this client does not know is passed over.
+                // Changes are parsed one by one, so that a kind which only a newer server knows can be skipped.
                 let changes: Vec<serde_json::Value> = serde_json::from_str(&changes).unwrap_or_default();
                 let changes = changes
                     .into_iter()
@@ -117,29 +130,32 @@ impl InboundQueue {
             FromServer::Throttled => self.announce(Event::SessionThrottled),
             _ => {}
         }
-        match self.waiting.len().max(self.roster.len()) {
-            ..MAX_WAITING => Ok(()),
-            _ => Err(CloseReason::new(
+        if self.waiting.len().max(self.roster.len()) >= MAX_WAITING {
+            return Err(CloseReason::new(
                 CloseReason::FLOODED,
                 "the server has said more than this client can keep up with",
-            )),
+            ));
         }
+        Ok(())
     }
 
-    /// Nothing is known of anybody until the server is heard from again.
+    /// Removes all other visitors when the connection is lost. The server sends them again after a reconnection.
     pub(super) fn forget_peers(&mut self) {
-        let roster = std::mem::take(&mut self.roster).into_iter();
-        self.waiting.extend(roster.map(|(visitor, (_, space))| Command::Hear(RemoteUpdate::Left(visitor, space))));
+        for (visitor, entry) in std::mem::take(&mut self.roster) {
+            self.push(Command::Hear(RemoteUpdate::Left(visitor, entry.space)));
+        }
         self.view = View::default();
         self.has_new_view = true;
     }
 
-    /// The runtime has published, and so has emptied its queue.
+    /// Allows more commands to be sent. This is called when the runtime publishes a snapshot, and so has emptied its
+    /// own queue, and before a sync is answered.
     pub(super) fn reset_send_budget(&mut self) {
         self.sent = 0;
         self.has_sent_view = false;
     }
 
+    /// Sends the runtime as many waiting commands as the budget allows, and then the latest view.
     pub(super) fn deliver(&mut self, link: &Link) {
         while self.sent < MAX_SENT_PER_SNAPSHOT
             && self.waiting.front().is_some_and(|command| link.send(command.clone()))
@@ -156,7 +172,8 @@ impl InboundQueue {
     }
 }
 
-/// A server's change, in a client's names for visitors. What is loaded is for the client alone to say.
+/// Converts the visitor ids in a server's change to the client's. Other kinds of change, such as which assets are
+/// loaded, are the client's own business and are dropped.
 fn with_local_ids(change: Change, local_id: impl Fn(u32) -> VisitorId) -> Option<Change> {
     match change {
         Change::Prop(id, Some(mut prop)) => {

@@ -1,9 +1,11 @@
-//! Joins a shared world.
+//! The client of a shared world.
 //!
-//! [`join`] gives a runtime, and a [`Remote`] to send its commands through. The `enfilade` crate's docs have an example.
+//! [`join`] returns a runtime, and a [`Remote`] to send its commands through. The `enfilade` crate's docs have an
+//! example.
 //!
-//! A client is an ordinary runtime with one visitor, whom it moves at once. A task beside it tells the server where
-//! they have gone, and turns what the server says into commands, so a client's log replays like any other.
+//! A client is an ordinary runtime with one visitor, whom it moves without waiting for the server. A task beside the
+//! runtime reports those moves to the server, and turns the server's messages into commands, so a client's log replays
+//! like any other.
 
 mod admin;
 mod connection;
@@ -35,7 +37,7 @@ use crate::{Options, Role, Runtime, Store};
 #[doc(hidden)]
 pub use self::follow::{Follower, Lead};
 
-/// What a client's own visitor is called in its snapshots and events. Everybody else has the server's id for them.
+/// The id of a client's own visitor in its snapshots and events. Other visitors have the ids that the server gave them.
 pub const SELF: VisitorId = VisitorId(0);
 
 /// How to [`join`]. Start from the default, and set what you need.
@@ -43,23 +45,26 @@ pub const SELF: VisitorId = VisitorId(0);
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct ClientOptions {
-    /// For its runtime, whose library must be able to open URLs. Its `role`, its `store` and its body are not used.
+    /// The options of the client's runtime, whose library must be able to open URLs. Their `role`, `store` and
+    /// visitor's body are ignored.
     pub runtime: Options,
-    /// From 16 to 128 bytes that nobody else knows. Whoever has them is this visitor, so use one for each server.
+    /// The visitor's secret, of 16 to 128 bytes. Whoever knows it can join as this visitor, so use a different one for
+    /// each server.
     pub secret: String,
-    /// What the visitor is to be called.
+    /// The visitor's display name.
     pub name: String,
-    /// Which of the world's avatars the others are to see them as; by default, the plain figure.
+    /// Which of the world's avatars others see the visitor as; by default, the plain figure.
     pub avatar: Option<String>,
-    /// Other servers that share the first one's store. Whenever one is lost or will not answer, the next is tried.
+    /// Fallback servers that share the first one's store. Whenever a server is lost or does not answer, the next is
+    /// tried.
     pub spares: Vec<ServerUrl>,
-    /// For how long to try to get a lost server back; by default, for ever.
+    /// How long to keep trying to reconnect; by default, for ever.
     pub patience: Option<Duration>,
     /// Whether to go through the proxy that the environment names. Loopback addresses never do.
     pub uses_proxy: bool,
 }
 
-/// Takes a seat on a server, and starts a runtime for it. Its world is loaded once the [`Remote`] is sent the command to
+/// Joins a server, and starts a runtime for the session. The world is loaded once the [`Remote`] is sent the command to
 /// open [`ServerUrl::world`]. The host's tokio runtime must have its timers and its I/O enabled.
 pub async fn join(url: &ServerUrl, mut options: ClientOptions) -> Result<(Runtime, Remote)> {
     let servers = Servers::new(url, &options.spares, options.uses_proxy)?;
@@ -77,7 +82,8 @@ pub async fn join(url: &ServerUrl, mut options: ClientOptions) -> Result<(Runtim
     Ok((runtime, remote))
 }
 
-/// Has the visitor begin as the server has them. It is the server that keeps their progress.
+/// A store that only supplies the progress and position that the server sent on joining. It saves nothing, since the
+/// server keeps the visitor's progress.
 struct InitialStore(Saved);
 
 impl Store for InitialStore {

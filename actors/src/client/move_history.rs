@@ -1,6 +1,7 @@
-//! Where the visitor has lately walked, so that a server which has missed some of it can be led along the same way.
+//! Keeps the visitor's recent moves, so that those which the server missed can be sent again after a reconnection.
 //!
-//! That is done a little faster than anybody can run, which a server allows. Others see them hurry, and nobody is put back.
+//! They are resent a little faster than the top speed, which the server tolerates. Other visitors see this one hurry,
+//! and the server does not have to correct their position.
 
 use std::collections::VecDeque;
 use std::time::Duration;
@@ -10,25 +11,29 @@ use tokio::time::Instant;
 
 use crate::physics::effort;
 
-/// Half a minute of walking.
+/// The history holds half a minute of walking.
 const MAX_MOVES: usize = 30 * UPDATES_PER_SECOND as usize;
-/// How many times the top speed it is gone over at, and the least time that a message takes. Both are within a server's limits.
+/// Moves are resent at this multiple of the top speed, which is within a server's limit.
 const RESEND_SPEED_FACTOR: f64 = 1.2;
+/// The shortest time between messages during a resend, which is within a server's rate limit.
 const MIN_MESSAGE_SECS: f64 = 1.0 / 80.0;
-/// Whoever is this near where a session begins, in metres, is there.
+/// A position this near to where the server starts a session counts as the same position.
 pub(super) const SAME_POSITION_METRES: f64 = 0.1;
 
 #[derive(Default)]
 pub(super) struct MoveHistory {
-    /// Since the server last put them anywhere.
+    /// The poses reported since the server last placed the visitor, oldest first.
     walked: VecDeque<WirePose>,
-    /// All that has to wait its turn behind the moves that are being made again.
+    /// The messages that have yet to be sent: the moves being resent, and any newer messages behind them.
     backlog: VecDeque<FromClient>,
     resend: Option<Resend>,
 }
 
+/// The pacing of a resend that is in progress.
 struct Resend {
+    /// The last pose that was sent.
     from: WirePose,
+    /// When the next message may be sent.
     due: Instant,
     metres_per_sec: f64,
 }
@@ -39,17 +44,18 @@ impl MoveHistory {
         self.walked.push_back(wire_pose);
     }
 
-    /// The server has put them somewhere, so the way that they came no longer counts.
+    /// Forgets the history and any unsent moves, which are void once the server has placed the visitor somewhere.
     pub(super) fn clear_moves(&mut self) {
         self.walked.clear();
         self.backlog.retain(|message| !matches!(message, FromClient::Move { .. }));
     }
 
-    /// Begins a session that has them at `from`. Says whether the trail leads on from there.
+    /// Queues the moves made since the visitor was last at `from`, where the server has started a new session. Returns
+    /// false, and queues nothing, if the history does not pass through `from`.
     pub(super) fn start_resend(&mut self, epoch: u32, from: &WirePose, top_speed: f64) -> bool {
-        let is_there = |it: &WirePose| {
-            it.layer == from.layer
-                && it.motion().pose.point().distance(from.motion().pose.point()) < SAME_POSITION_METRES
+        let is_there = |pose: &WirePose| {
+            pose.layer == from.layer
+                && pose.motion().pose.point().distance(from.motion().pose.point()) < SAME_POSITION_METRES
         };
         let Some(last) = self.walked.iter().rposition(is_there) else { return false };
         self.backlog = self
@@ -62,33 +68,41 @@ impl MoveHistory {
         true
     }
 
-    /// When the backlog is next to be looked at.
+    /// When `pace` must next be called, if a resend is in progress.
     pub(super) fn due(&self) -> Option<Instant> {
         self.resend.as_ref().map(|resend| resend.due)
     }
 
-    /// Takes what is to be said, and gives what may be said now.
+    /// Queues outgoing messages, and returns those that may be sent now. Unless a resend is in progress, that is all of
+    /// them.
     pub(super) fn pace(&mut self, messages: impl Iterator<Item = FromClient>) -> Vec<FromClient> {
         self.backlog.extend(messages);
         let now = Instant::now();
         let mut ready = Vec::new();
-        while let Some(message) = self.backlog.pop_front_if(|_| self.resend.as_ref().is_none_or(|it| it.due <= now)) {
-            self.resend.iter_mut().for_each(|resend| resend.delay_after(&message, now));
+        while self.resend.as_ref().is_none_or(|resend| resend.due <= now)
+            && let Some(message) = self.backlog.pop_front()
+        {
+            if let Some(resend) = &mut self.resend {
+                resend.delay_after(&message, now);
+            }
             ready.push(message);
         }
-        self.resend.take_if(|_| self.backlog.is_empty());
+        if self.backlog.is_empty() {
+            self.resend = None;
+        }
         ready
     }
 }
 
 impl Resend {
+    /// Postpones the next message by the time that this one's move takes at the resend speed.
     fn delay_after(&mut self, message: &FromClient, now: Instant) {
         let mut metres = 0.0;
         if let FromClient::Move { wire_pose, .. } = message {
             let from = std::mem::replace(&mut self.from, wire_pose.clone());
             metres = if from.layer == wire_pose.layer { effort(&from.motion(), &wire_pose.motion()) } else { 0.0 };
         }
-        // A late turn is made up for, but not so much as to be a burst.
+        // If sending is late, up to 100 ms is caught up. Any more would be a burst.
         let secs = MIN_MESSAGE_SECS.max(metres / self.metres_per_sec).min(1.0);
         self.due = self.due.max(now - Duration::from_millis(100)) + Duration::from_secs_f64(secs);
     }

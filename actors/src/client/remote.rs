@@ -1,4 +1,4 @@
-//! What a host holds of a client's session.
+//! [`Remote`], a host's handle to a client's session, and the session's [`Status`].
 
 use std::sync::Arc;
 
@@ -17,10 +17,11 @@ use super::{Admin, SELF};
 use crate::Link;
 use crate::runtime::stopped;
 
-/// The longest key that is worth asking a server about.
+/// The longest key of a layer or a waypoint that is sent to a server.
 const MAX_KEY_BYTES: usize = 1024;
 
-/// The way to a server, from any thread. Only its `async` functions wait. Dropping every clone ends the session.
+/// A handle to a session with a server, usable from any thread. Only its `async` functions wait. Dropping every clone
+/// ends the session.
 #[derive(Clone)]
 pub struct Remote {
     pub(super) link: Link,
@@ -29,20 +30,20 @@ pub struct Remote {
     pub(super) admin: Admin,
 }
 
-/// How a session stands.
+/// The state of a session.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Status {
-    /// Who the server says that the visitor is.
+    /// The server's description of the visitor.
     #[doc(hidden)]
     pub welcome: Welcome,
-    /// Its world, as last edited.
+    /// The server's world, as last edited.
     pub atlas: Arc<Atlas>,
-    /// Whether it is being heard from. If not, it is being tried again, unless the session has `ended`.
+    /// Whether the server is connected. If not, the client is reconnecting, unless the session has `ended`.
     pub is_connected: bool,
-    /// The layer that it has put the visitor in, until they have got there.
+    /// The layer that the server has put the visitor in, until the client's runtime has got them there.
     pub bound_for: Option<SpaceId>,
-    /// Why it is over.
+    /// Why the session ended, if it has.
     pub ended: Option<Problem>,
 }
 
@@ -52,32 +53,35 @@ impl Status {
         VisitorId(self.welcome.visitor)
     }
 
-    /// Whether they may edit, fly and be followed.
+    /// Whether the visitor is a guide, who may edit, fly and be followed.
     pub fn is_guide(&self) -> bool {
         self.welcome.is_guide
     }
 }
 
+/// A request from a [`Remote`] to the connection task.
 pub(super) enum ClientCommand {
     Send(FromClient),
+    /// The reply is sent once the server has acknowledged all that was sent before.
     Sync(oneshot::Sender<()>),
+    /// The sender is dropped once the session has ended.
     Leave(oneshot::Sender<()>),
 }
 
 impl Remote {
-    /// How the session stands.
+    /// The session's current state.
     pub fn status(&self) -> Arc<Status> {
         self.status.load_full()
     }
 
-    /// The API of whichever server the session is with when each call is made. Only a guide's token opens it.
+    /// The REST API of the server that the session is using at the time of each call. It needs a guide's token.
     pub fn admin(&self) -> Admin {
         self.admin.clone()
     }
 
-    /// Takes the place of [`Link::send`]. An act or a request for a passage goes to the server, and takes effect when
-    /// that has answered. Returns false, having done nothing, for what only the server may do: to open another world, to
-    /// edit or unlock, to set a flag, or to let anybody but a guide fly.
+    /// Sends a command, in place of [`Link::send`]. An act or a request to travel goes to the server, and takes effect
+    /// when the server answers. Returns false, having done nothing, for what only the server may do: to open another
+    /// world, to edit or unlock, to set a flag, or to let anybody but a guide fly.
     pub fn send(&self, command: Command) -> bool {
         let status = self.status();
         let snapshot = self.link.snapshot();
@@ -99,38 +103,34 @@ impl Remote {
             Command::Steer(..) | Command::Jump(_) | Command::SetGait(..) | Command::Teleport(..) => {
                 self.link.send(command)
             }
-            Command::Act(SELF, act) => {
-                let message = FromClient::Act(act);
-                FromClient::decode(&message.encode()).is_ok() && self.send_to_server(message)
-            }
+            Command::Act(SELF, act) => self.send_if_valid(FromClient::Act(act)),
             Command::Report(_) | Command::Reload(_) | Command::Retry | Command::CancelOpen => self.link.send(command),
             _ => false,
         }
     }
 
-    /// Says a line to the room. It comes back as an event. Like the next two, returns whether it is on its way.
+    /// Sends a chat line to the room, which comes back as an event. Returns whether the line was queued.
     pub fn say(&self, text: &str) -> bool {
         self.send_to_server(FromClient::Say(tidy(text, MAX_CHAT_CHARS)))
     }
 
-    /// Points at something, for the whole room to look at.
+    /// Points at something, for the whole room to look at. Returns whether the message was queued.
     pub fn point(&self, space: &SpaceId, at: DVec3) -> bool {
-        let message = FromClient::Point { layer: space.to_string(), at };
-        FromClient::decode(&message.encode()).is_ok() && self.send_to_server(message)
+        self.send_if_valid(FromClient::Point { layer: space.to_string(), at })
     }
 
-    /// Asks to be taken to a guide.
+    /// Asks the server for a teleport to a guide. Returns whether the request was queued.
     pub fn go_to(&self, guide: VisitorId) -> bool {
         self.travel(Destination::Guide(guide.0))
     }
 
-    /// Waits until the server has judged and stored all that the visitor has done, and its answers have been sent to the
-    /// runtime. A lost server is waited for. Fails if the session ends.
+    /// Waits until the server has validated and stored all that the visitor has done, and its answers have been sent to
+    /// the runtime. This waits through a reconnection, and fails if the session ends.
     pub async fn sync(&self) -> Result<()> {
         self.request(ClientCommand::Sync).await.ok_or_else(|| self.status().ended.clone().unwrap_or_else(stopped))
     }
 
-    /// Has the visitor's last steps stored, if that takes no more than a moment, and ends the session.
+    /// Waits up to a second for the server to store the visitor's last moves, and ends the session.
     pub async fn leave(&self) {
         if self.status().is_connected {
             _ = tokio::time::timeout(std::time::Duration::from_secs(1), self.sync()).await;
@@ -144,8 +144,13 @@ impl Remote {
         answer.await.ok()
     }
 
-    fn travel(&self, way: Destination) -> bool {
-        self.send_to_server(FromClient::Travel(way))
+    fn travel(&self, destination: Destination) -> bool {
+        self.send_to_server(FromClient::Travel(destination))
+    }
+
+    /// Sends a message only if it decodes, since the server would close the connection on one that does not.
+    fn send_if_valid(&self, message: FromClient) -> bool {
+        FromClient::decode(&message.encode()).is_ok() && self.send_to_server(message)
     }
 
     fn send_to_server(&self, message: FromClient) -> bool {

@@ -1,4 +1,4 @@
-//! Where a server is.
+//! Parses a server's URL, and builds the URLs of its routes.
 
 use std::fmt;
 
@@ -7,37 +7,38 @@ use enfilade_messages::{Code, Problem, Result};
 use percent_encoding::percent_decode_str;
 use reqwest::Url;
 
-/// A server's address, one of its rooms, and perhaps a token. It is displayed without the token.
+/// A server's address, one of its rooms, and perhaps a token. `Display` leaves the token out.
 #[derive(Clone, PartialEq, Eq)]
 pub struct ServerUrl {
-    /// By http or https, and ending in a slash.
+    /// The server's address, with the scheme `http` or `https` and a trailing slash.
     base: Url,
-    /// Empty for the main one.
+    /// The room's name; empty for the main room.
     pub room: String,
     /// An invitation, or the admin token.
     pub token: Option<String>,
 }
 
 impl ServerUrl {
-    /// Reads such as `https://tours.example/abbey?room=blue#token=…`. `ws` and `wss` mean the same as `http` and
-    /// `https`, and with no scheme it is `http`.
+    /// Parses a URL such as `https://tours.example/abbey?room=blue#token=…`. `ws` and `wss` mean the same as `http` and
+    /// `https`, and the default scheme is `http`.
     pub fn parse(text: &str) -> Result<Self> {
-        // It is not quoted, since it may hold a token.
-        let wrong = |why: &dyn fmt::Display| {
+        // Errors do not quote the text, since it may hold a token.
+        let usage_error = |why: &dyn fmt::Display| {
             Problem::new(Code::Usage, format!("a server's URL is such as http://host:7420, but {why}"))
         };
         let (scheme, rest) = text.trim().split_once("://").unwrap_or(("http", text.trim()));
         let scheme = match &*scheme.to_ascii_lowercase() {
             "http" | "ws" => "http",
             "https" | "wss" => "https",
-            _ => return Err(wrong(&"this has another scheme")),
+            _ => return Err(usage_error(&"this has another scheme")),
         };
         let mut base =
-            Url::parse(&format!("{scheme}://{rest}")).map_err(|error| wrong(&format!("this has an {error}")))?;
+            Url::parse(&format!("{scheme}://{rest}")).map_err(|error| usage_error(&format!("this has an {error}")))?;
         if !base.username().is_empty() || base.password().is_some() {
-            return Err(wrong(&"this has a user's name in it; a token goes at its end, as #token=…"));
+            return Err(usage_error(&"this has a user's name in it; a token goes at its end, as #token=…"));
         }
-        let field = |wanted: &str| base.query_pairs().find(|(name, _)| name == wanted).map(|(_, it)| it.into_owned());
+        let field =
+            |wanted: &str| base.query_pairs().find(|(name, _)| name == wanted).map(|(_, value)| value.into_owned());
         let token = base.fragment().and_then(|fragment| fragment.strip_prefix("token="));
         let token = token.map(|token| percent_decode_str(token).decode_utf8_lossy().into_owned()).or(field("token"));
         let room = field("room").unwrap_or_default();
@@ -47,14 +48,14 @@ impl ServerUrl {
         Ok(Self { base, room, token })
     }
 
-    /// What tells its server from others, whatever the room. On this machine, one is often given any port that is free,
-    /// so there that does not count.
+    /// A key that identifies the server, whatever the room. The port of a loopback address is left out, since a local
+    /// server is often given any free port.
     #[doc(hidden)]
     pub fn site(&self) -> String {
         if self.is_loopback() { format!("localhost{}", self.base.path()) } else { self.base.to_string() }
     }
 
-    /// Whether that is this one.
+    /// Whether the server is on this machine.
     #[doc(hidden)]
     pub fn is_loopback(&self) -> bool {
         crate::web::is_loopback(&self.base)
@@ -65,7 +66,7 @@ impl ServerUrl {
         Target::new(self.route(&["world.json"]).as_str())
     }
 
-    /// The same room and token, at another's address.
+    /// This URL's room and token, at the address of `other`.
     pub(super) fn moved_to(&self, other: &Self) -> Self {
         Self { base: other.base.clone(), ..self.clone() }
     }
@@ -74,6 +75,7 @@ impl ServerUrl {
         self.base.as_str()
     }
 
+    /// The URL of a path on the server, with the room as its query.
     pub(super) fn route(&self, segments: &[&str]) -> Url {
         let mut url = self.base.clone();
         url.path_segments_mut().expect("it has a host").pop_if_empty().extend(segments);

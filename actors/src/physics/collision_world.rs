@@ -1,4 +1,5 @@
-//! A space's static colliders, and the one place where it is asked how many dimensions they have.
+//! A space's static colliders ([`CollisionWorld`]), and the trait that the 3D and 4D physics back ends implement
+//! ([`PhysicsBackend`]). This is the only place that chooses between the two.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
@@ -16,13 +17,13 @@ use serde::{Deserialize, Serialize};
 use super::hyper::Hyperterrain;
 use super::rapier::Terrain;
 
-/// Its colliders are built once by whoever asks first, and never changed. Clones share them, so they are built off the
-/// actors' threads, and outlive a crash of physics.
+/// A space's static colliders. They are built on first use and never change. Clones share them, so they can be built
+/// off the actors' threads, and they outlive a crash of the physics actor.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct CollisionWorld {
     pub place: PlaceHandle,
     pub body: Body,
-    /// In place of the place's own.
+    /// A spawn pose that overrides the place's own.
     spawn: Option<Pose>,
     #[serde(skip)]
     physics_backend: Arc<OnceLock<Box<dyn PhysicsBackend>>>,
@@ -33,6 +34,7 @@ impl CollisionWorld {
         Self { place, body, spawn, physics_backend: Arc::default() }
     }
 
+    /// Builds the colliders now, so that the first query does not have to.
     pub(crate) fn build(&self) {
         self.physics_backend();
     }
@@ -50,32 +52,32 @@ impl CollisionWorld {
     }
 }
 
-/// How things move among a space's colliders. It remembers nothing: a [`Motion`] and a [`Prop`] are all of their own
-/// state, so that they can be checkpointed, replayed and sent to clients.
+/// Moves visitors and props among a space's colliders. A back end is stateless: a [`Motion`] or a [`Prop`] holds all of
+/// its own state, so that it can be checkpointed, replayed and sent to clients.
 pub(crate) trait PhysicsBackend: Send + Sync {
-    /// A visitor at the spawn.
+    /// The motion of a visitor standing at the spawn.
     fn spawn(&self) -> Motion;
 
-    /// A visitor who has come in; none if they can only be put at the spawn.
+    /// The motion of a visitor who enters the space; `None` if they must be put at the spawn.
     fn admit(&self, entry: Entry) -> Option<Motion>;
 
-    /// A visitor one tick later; none if they have fallen out of the world.
+    /// A visitor's motion one tick later; `None` if they have fallen out of the world.
     fn step(&self, before: Motion, move_step: &MoveStep) -> Option<Motion>;
 
-    /// What there can be here of a pose that a guest client inputs.
+    /// Removes the parts of a pose that cannot exist in this space, such as a guest's fourth coordinate in a 3D one.
     fn constrain_pose(&self, pose: Pose) -> Pose;
 
     /// Whether there is ground from a step above the feet to `depth` below them.
     fn has_support(&self, feet: DVec4, depth: f64) -> bool;
 
-    /// Whether a body cannot have gone from one place to another near it. What is swept is much thinner than the body,
-    /// since that may have rounded a corner or climbed a step on the way, and among slightly different colliders.
+    /// Whether a collider blocks a short move. The swept shape is much thinner than the body, since the guest may have
+    /// rounded a corner or climbed a step on the way, and their client's colliders may differ slightly.
     fn is_path_blocked(&self, from: DVec4, to: DVec4) -> bool;
 
-    /// How far along a ray of unit length the first collider is. Fences are not there to be met.
+    /// The distance to the first collider along a ray with a unit direction. Fences are ignored.
     fn cast_ray(&self, ray: Ray, reach: f64) -> Option<f64>;
 
-    /// Moves props on to a tick.
+    /// Advances the props by one tick, to `tick`.
     fn step_props(&self, props: &mut Props, pushers: &[Pusher], grips: &[Grip], tick: u64) -> SteppedProps;
 }
 
@@ -87,24 +89,24 @@ pub(crate) struct Grip {
     pub target: DVec4,
 }
 
-/// A visitor, as props feel them.
+/// A visitor who may push props.
 pub(crate) struct Pusher {
     pub feet: DVec4,
     pub velocity: DVec4,
 }
 
-/// What has befallen props in a tick.
+/// What happened to the props in one tick.
 #[derive(Default)]
 pub(crate) struct SteppedProps {
-    /// Those that have fallen out of the world.
+    /// The props that have fallen out of the world, or whose state is no longer finite.
     pub lost: Vec<ObjectId>,
     pub collisions: Vec<Collision>,
 }
 
 pub(crate) struct Collision {
     pub object: ObjectId,
-    /// None for a collider.
+    /// The other prop; `None` for a static collider.
     pub other: Option<ObjectId>,
-    /// By how much its velocity changed, in metres a second.
+    /// How much the prop's velocity changed, in metres a second.
     pub speed: f32,
 }

@@ -1,4 +1,5 @@
-//! One space's physics, and the visitors who move in it. How they move is the business of its [`CollisionWorld`].
+//! The `physics` actor of one space. It holds the motion of each visitor there, steps local visitors, and validates the
+//! moves of guests. The movement itself is computed by the back end of its [`CollisionWorld`].
 
 mod collision_world;
 mod hyper;
@@ -30,8 +31,9 @@ pub(crate) struct Physics {
 
 #[derive(Clone, Serialize, Deserialize)]
 struct VisitorBody {
+    /// The epoch in which the visitor was admitted. Requests from any other epoch are ignored.
     epoch: u32,
-    /// Of the last stride.
+    /// The serial number of the last request that was answered.
     serial: Option<u32>,
     motion: Motion,
 }
@@ -41,10 +43,14 @@ impl Physics {
         Self { key, collision_world, visitors: BTreeMap::new() }
     }
 
+    /// Places a visitor in this space, unless they were already admitted in this epoch or a later one.
     fn admit(&mut self, visitor: VisitorId, epoch: u32, entry: Entry) -> Option<Moved> {
         let is_new = self.visitors.get(&visitor).is_none_or(|known| known.epoch < epoch);
-        let physics_backend = is_new.then(|| self.collision_world.physics_backend())?;
-        let motion = physics_backend.admit(entry).unwrap_or_else(|| physics_backend.spawn());
+        if !is_new {
+            return None;
+        }
+        let backend = self.collision_world.physics_backend();
+        let motion = backend.admit(entry).unwrap_or_else(|| backend.spawn());
         self.visitors.insert(visitor, VisitorBody { epoch, serial: None, motion });
         Some(Moved { visitor, epoch, motion, how: Movement::Admitted })
     }
@@ -64,7 +70,8 @@ impl Physics {
         })
     }
 
-    /// Moves a visitor, unless the question is out of date or has been answered.
+    /// Moves a visitor with `advance`, unless the request is from another epoch or has been answered already. The
+    /// ledger repeats a request until it has the answer.
     fn move_once(
         &mut self,
         visitor: VisitorId,

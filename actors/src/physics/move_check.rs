@@ -1,4 +1,5 @@
-//! Whether a guest can have made a move. No character controller runs for them: a thin rod is swept along it.
+//! Validates a move that a guest's client reports. No character controller runs for a guest: the server checks their
+//! speed and the ground under them, and sweeps a thin shape along the move.
 
 use enfilade_messages::passage::MoveRejection;
 use enfilade_messages::protocol::{MoveCheck, Movement};
@@ -7,18 +8,19 @@ use enfilade_messages::wire::UPDATES_PER_SECOND;
 
 use super::CollisionWorld;
 
-/// How far over the ground the feet can be while they rise, in metres, besides a step: a jump, and some to spare.
+/// How far above the ground, beyond a step, the feet may be while they rise. It allows for a jump, with a margin.
 const MAX_RISE_METRES: f64 = 0.8;
-/// Whoever turns up this near the spawn, in metres, has asked to go back to it or has fallen out of the world.
+/// A rejected move that ends this near the spawn is taken as a respawn: the guest asked for one, or fell out of the
+/// world.
 const SPAWN_RADIUS_METRES: f64 = 0.3;
 
-/// How much of a guest's speed a move takes. Falling is free.
+/// The distance of a move that counts against a guest's speed limit, in metres. Downward movement is free.
 pub(crate) fn effort(from: &Motion, to: &Motion) -> f64 {
-    let way = to.pose.point() - from.pose.point();
-    way.with_y(way.y.max(0.0)).length()
+    let offset = to.pose.point() - from.pose.point();
+    offset.with_y(offset.y.max(0.0)).length()
 }
 
-/// Where a guest is after a move, and how they came there.
+/// Returns the guest's motion after a move, and whether the move was accepted, refused or taken as a respawn.
 pub(super) fn check_move(
     collision_world: &CollisionWorld,
     before: Motion,
@@ -30,17 +32,19 @@ pub(super) fn check_move(
         velocity: (pose.position - before.pose.position) * f64::from(UPDATES_PER_SECOND),
         ..move_check.motion
     };
-    let Some(move_rejection) = move_rejection(collision_world, &before, &after, move_check) else {
+    let Some(rejection) = find_rejection(collision_world, &before, &after, move_check) else {
         return (after, Movement::Stepped);
     };
     let spawn = collision_world.physics_backend().spawn();
-    match spawn.pose.point().distance(pose.point()) < SPAWN_RADIUS_METRES {
-        true => (spawn, Movement::Rescued),
-        false => (before, Movement::Refused(move_rejection)),
+    if spawn.pose.point().distance(pose.point()) < SPAWN_RADIUS_METRES {
+        (spawn, Movement::Rescued)
+    } else {
+        (before, Movement::Refused(rejection))
     }
 }
 
-fn move_rejection(
+/// The first rule that a move breaks, if any.
+fn find_rejection(
     collision_world: &CollisionWorld,
     before: &Motion,
     after: &Motion,
@@ -48,17 +52,23 @@ fn move_rejection(
 ) -> Option<MoveRejection> {
     let from = before.pose.point();
     let to = after.pose.point();
+    // A move with no limit on its distance is trusted, and is not checked at all.
     let reach = (*reach)?;
     let body = &collision_world.body;
-    let rises_from_nothing =
-        || to.y > from.y && !collision_world.physics_backend().has_support(to, body.step_height + MAX_RISE_METRES);
-    match () {
-        () if effort(before, after) > reach => Some(MoveRejection::Speed),
-        () if shut.iter().any(|door| door.crossing(from.truncate(), to.truncate(), body).is_some()) => {
-            Some(MoveRejection::Wall)
-        }
-        () if !collision_world.place.get().walkable => None,
-        () if after.gait == Gait::Fly || rises_from_nothing() => Some(MoveRejection::Flight),
-        () => collision_world.physics_backend().is_path_blocked(from, to).then_some(MoveRejection::Wall),
+    if effort(before, after) > reach {
+        return Some(MoveRejection::Speed);
     }
+    if shut.iter().any(|door| door.crossing(from.truncate(), to.truncate(), body).is_some()) {
+        return Some(MoveRejection::Wall);
+    }
+    // Everybody flies in a space with no floor, and colliders do not stop those who fly.
+    if !collision_world.place.get().walkable {
+        return None;
+    }
+    let backend = collision_world.physics_backend();
+    let rises_unsupported = || to.y > from.y && !backend.has_support(to, body.step_height + MAX_RISE_METRES);
+    if after.gait == Gait::Fly || rises_unsupported() {
+        return Some(MoveRejection::Flight);
+    }
+    backend.is_path_blocked(from, to).then_some(MoveRejection::Wall)
 }

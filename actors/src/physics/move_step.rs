@@ -1,4 +1,4 @@
-//! What a visitor asks of a stride, in any number of dimensions.
+//! The parts of a visitor's movement step that the 3D and 4D back ends share.
 
 use enfilade_messages::geometry::Pose;
 use enfilade_messages::protocol::MoveStep;
@@ -6,12 +6,13 @@ use enfilade_messages::settings::Body;
 use enfilade_messages::visitor::Intent;
 use glam::{DVec3, DVec4};
 
-/// In any direction, in metres a second.
+/// The highest speed along any one axis, in metres a second.
 pub(super) const MAX_SPEED: f64 = 100.0;
-/// What is left each tick of the distance by which the eyes trail after a step.
+/// The share of the eye lag that remains after one tick. Eye lag is how far the camera trails the body vertically after
+/// a stair.
 const EYE_LAG_KEPT: f64 = 0.82;
 
-/// Their pose once they have looked where they mean to; and how fast they mean to go ahead, right, up and ana.
+/// Returns the pose with the intent's look applied, and the intent's clamped speeds: forward, right, up and ana.
 pub(super) fn look_and_speeds(mut pose: Pose, intent: &Intent) -> (Pose, [f64; 4]) {
     if let Some(look) = intent.look {
         pose.yaw = look.yaw % 360.0;
@@ -21,12 +22,13 @@ pub(super) fn look_and_speeds(mut pose: Pose, intent: &Intent) -> (Pose, [f64; 4
     (pose, speeds.map(|speed| speed.clamp(-MAX_SPEED, MAX_SPEED)).into())
 }
 
-/// What the doors that are shut leave of a move. They stop even those who fly.
+/// The part of the displacement `wish` that shut doors allow. Doors stop flying visitors too.
 pub(super) fn clip_to_doors(move_step: &MoveStep, feet: DVec3, wish: DVec3, body: &Body) -> DVec3 {
     move_step.shut.iter().fold(wish, |wish, door| door.deflect(feet, wish, body))
 }
 
-/// How far the eyes trail, a tick after it was so far.
+/// The eye lag one tick later, in metres.
 pub(super) fn decay_eye_lag(eye_lag: f64) -> f64 {
-    Some((eye_lag * EYE_LAG_KEPT).clamp(-0.4, 0.4)).filter(|lag| lag.abs() >= 1e-4).unwrap_or(0.0)
+    let lag = (eye_lag * EYE_LAG_KEPT).clamp(-0.4, 0.4);
+    if lag.abs() >= 1e-4 { lag } else { 0.0 }
 }

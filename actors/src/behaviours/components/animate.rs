@@ -1,4 +1,4 @@
-//! The component `animate`: a clip, a spin or a move, which is undone when it is switched off.
+//! The component `animate`, which plays a clip, spins its object or moves it, and undoes that when it is switched off.
 
 use enfilade_assets::object::within;
 use enfilade_messages::definition::Starter;
@@ -26,6 +26,7 @@ pub(in crate::behaviours) struct Animate {
     repeat: Repeat,
 }
 
+/// The key `to`: the transform to move to. Parts that are left out do not change.
 #[derive(Clone, Copy, Deserialize)]
 struct Goal {
     position: Option<Point>,
@@ -62,43 +63,47 @@ impl Component for Animate {
         }
         within("speed", self.speed.unwrap_or(1.0), -100.0..=100.0)?;
         within("seconds", self.seconds.unwrap_or(1.0), 0.0..=86_400.0)?;
-        self.clip.iter().try_for_each(|clip| lookup.clip(lookup.object, clip).map_err(|problem| problem.at("clip")))
+        if let Some(clip) = &self.clip {
+            lookup.clip(lookup.object, clip).map_err(|problem| problem.at("clip"))?;
+        }
+        Ok(())
     }
 
-    fn handle(&self, cue: Cue, position: &mut SwitchState, scene: &mut Scene<'_>) -> Result<()> {
-        if !self.on.update(cue, position, scene) {
+    fn handle(&self, cue: Cue, switch: &mut SwitchState, scene: &mut Scene<'_>) -> Result<()> {
+        if !self.on.update(cue, switch, scene) {
             return Ok(());
         }
         let id = scene.object();
         let since = scene.tick();
-        let is_on = position.is_on;
-        let first = scene.object_lookup().get(id).object_state.clone();
+        let is_on = switch.is_on;
+        let initial = scene.object_lookup().get(id).object_state.clone();
         if let Some(Goal { position, rotation, scale }) = self.to {
-            let home = first.transform;
             let seconds = self.seconds.unwrap_or(1.0);
-            let there = Motion { position, rotation, scale, seconds, ease: self.ease, repeat: self.repeat };
-            let position = position.and(Some(home.point().into()));
-            let rotation = rotation.and(Some(home.angles()));
-            let scale = scale.and(Some(home.scale));
-            scene.go(
-                id,
-                if is_on { there } else { Motion { position, rotation, scale, repeat: Repeat::Once, ..there } },
-            )?;
+            let forward = Motion { position, rotation, scale, seconds, ease: self.ease, repeat: self.repeat };
+            // The move back restores only those parts of the transform that the move forward changes.
+            let back = Motion {
+                position: position.and(Some(initial.transform.point().into())),
+                rotation: rotation.and(Some(initial.transform.angles())),
+                scale: scale.and(Some(initial.transform.scale)),
+                repeat: Repeat::Once,
+                ..forward
+            };
+            scene.go(id, if is_on { forward } else { back })?;
         }
-        let turned = scene.transform(id);
+        let current = scene.transform(id);
         scene.restage(id, |object_state| {
             if let Some(clip) = self.clip.clone() {
                 let speed = self.speed.unwrap_or(1.0);
                 let is_looping = self.is_looping.unwrap_or(true);
                 object_state.clip_playback =
-                    if is_on { Some(ClipPlayback { clip, since, speed, is_looping }) } else { first.clip_playback };
+                    if is_on { Some(ClipPlayback { clip, since, speed, is_looping }) } else { initial.clip_playback };
             }
             if let Some(degrees) = self.spin {
                 object_state.spin = is_on.then_some(Spin { degrees, since });
-                // It stops where it has got to.
+                // A spin that is switched off leaves the object at the angle that it has reached.
                 if !is_on && self.to.is_none() {
-                    object_state.transform.rotation = turned.rotation;
-                    object_state.transform.w_rotation = turned.w_rotation;
+                    object_state.transform.rotation = current.rotation;
+                    object_state.transform.w_rotation = current.w_rotation;
                 }
             }
         })

@@ -1,4 +1,4 @@
-//! The component `body`, which makes a prop of its object.
+//! The component `body`, which makes its object a prop: a rigid body that physics moves.
 
 use enfilade_messages::Result;
 use enfilade_messages::definition::Starter;
@@ -8,9 +8,10 @@ use serde::Deserialize;
 
 use crate::component::{Component, Cue, ObjectLookup, RigidBodyDesc, Scene};
 
-/// Unless it says otherwise, a prop of up to so many kilograms can be picked up.
+/// A prop of up to this mass can be picked up, unless its key `grab` says otherwise.
 const MAX_LIFTABLE_KG: f32 = 20.0;
-/// Only a ball bounces unasked: rapier bounces a box one corner at a time, which sends it off to one side.
+/// The default restitution of a ball. Other shapes do not bounce by default, because rapier bounces a box one corner at
+/// a time, which sends it off to one side.
 const BALL_BOUNCE: f32 = 0.4;
 
 #[derive(Deserialize)]
@@ -23,12 +24,17 @@ pub(in crate::behaviours) struct Body {
 }
 
 impl Body {
-    /// An object of the type `shape` or `hypersolid` collides as what it is.
+    /// The body's parameters, with defaults filled in. An object of the type `shape` or `hypersolid` collides by
+    /// default as the shape that it is drawn as.
     fn rigid_body_desc(&self, lookup: &ObjectLookup<'_>) -> RigidBodyDesc {
         let defaults = RigidBodyDesc::default();
-        let seen = lookup.get(lookup.object).object.settings.get("shape");
-        let round = || Hypershape::deserialize(seen?).ok()?.is_round().then_some(Shape::Ball);
-        let shape = self.shape.or_else(|| Shape::deserialize(seen?).ok()).or_else(round).unwrap_or(defaults.shape);
+        let drawn_shape = lookup.get(lookup.object).object.settings.get("shape");
+        let ball_if_round = || Hypershape::deserialize(drawn_shape?).ok()?.is_round().then_some(Shape::Ball);
+        let shape = self
+            .shape
+            .or_else(|| Shape::deserialize(drawn_shape?).ok())
+            .or_else(ball_if_round)
+            .unwrap_or(defaults.shape);
         RigidBodyDesc {
             shape,
             mass: self.mass.unwrap_or(defaults.mass),

@@ -1,4 +1,5 @@
-//! Enfilade's own components. They use nothing that a host's cannot.
+//! The built-in components. They implement the same `Component` trait as a host's, but also call some methods of
+//! `Scene` and `ObjectLookup` that are private to this crate.
 
 mod animate;
 mod body;

@@ -1,4 +1,4 @@
-//! The component `sound`.
+//! The component `sound`, which plays a sound file from its object.
 
 use enfilade_messages::Result;
 use enfilade_messages::definition::Starter;
@@ -55,19 +55,19 @@ impl Component for Speaker {
         lookup.sound(&self.url).and_then(|_| self.sound().check())
     }
 
-    /// A loop plays for as long as it is on. Any other sound plays to its end, each time that it is set off.
-    fn handle(&self, cue: Cue, position: &mut SwitchState, scene: &mut Scene<'_>) -> Result<()> {
+    /// A loop plays for as long as the switch is on. Any other sound plays to its end each time that it is triggered.
+    fn handle(&self, cue: Cue, switch: &mut SwitchState, scene: &mut Scene<'_>) -> Result<()> {
         let sound = self.sound();
-        let has_toggled = self.on.update(cue, position, scene);
-        // A space falls silent when it is left.
+        let has_toggled = self.on.update(cue, switch, scene);
+        // A space's sounds are cleared when its last visitor leaves, so these must start again on `Init`.
         let is_resumed = cue == Cue::Init && (sound.is_looping || self.on == Switch::Start);
-        let plays = match cue {
+        let should_play = match cue {
             Cue::Interact(_) if !sound.is_looping => true,
-            _ => position.is_on && (has_toggled || is_resumed),
+            _ => switch.is_on && (has_toggled || is_resumed),
         };
-        if plays || (has_toggled && sound.is_looping) {
+        if should_play || (has_toggled && sound.is_looping) {
             scene.hush(Some(&self.url));
         }
-        if plays { scene.play(&self.url, sound) } else { Ok(()) }
+        if should_play { scene.play(&self.url, sound) } else { Ok(()) }
     }
 }

@@ -1,4 +1,4 @@
-//! What turns an animation or a sound on and off.
+//! The key `on`, which says when the components `animate` and `sound` are switched on.
 
 use serde::{Deserialize, Serialize};
 
@@ -8,20 +8,21 @@ use crate::component::{Cue, Scene};
 #[derive(Default, Deserialize, PartialEq)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Switch {
-    /// It is always on.
+    /// The component is always on.
     #[default]
     Start,
-    /// It is on while anybody is in its sensor.
+    /// The component is on while any visitor is in its sensor.
     Enter,
-    /// Each interaction turns it on or off.
+    /// Each interaction turns the component on or off.
     Interact,
-    /// It is on while this flag is set.
+    /// The component is on while this flag is set.
     Flag(String),
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub(in crate::behaviours) struct SwitchState {
     pub is_on: bool,
+    /// How many visitors are in the sensor.
     inside: u32,
 }
 
@@ -30,20 +31,20 @@ impl Switch {
         (*self == Self::Interact).then_some("use")
     }
 
-    /// Whether a cue has changed its position.
-    pub(super) fn update(&self, cue: Cue, position: &mut SwitchState, scene: &Scene<'_>) -> bool {
+    /// Applies a cue to the switch's state, and returns whether that turned the switch on or off.
+    pub(super) fn update(&self, cue: Cue, state: &mut SwitchState, scene: &Scene<'_>) -> bool {
         match cue {
-            Cue::Enter(_) => position.inside += 1,
-            Cue::Leave(_) => position.inside = position.inside.saturating_sub(1),
-            Cue::Init => position.inside = 0,
+            Cue::Enter(_) => state.inside += 1,
+            Cue::Leave(_) => state.inside = state.inside.saturating_sub(1),
+            Cue::Init => state.inside = 0,
             _ => {}
         }
         let is_on = match self {
             Self::Start => true,
-            Self::Enter => position.inside > 0,
-            Self::Interact => position.is_on != matches!(cue, Cue::Interact(_)),
+            Self::Enter => state.inside > 0,
+            Self::Interact => state.is_on != matches!(cue, Cue::Interact(_)),
             Self::Flag(name) => scene.flag(name),
         };
-        std::mem::replace(&mut position.is_on, is_on) != is_on
+        std::mem::replace(&mut state.is_on, is_on) != is_on
     }
 }

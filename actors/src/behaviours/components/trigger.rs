@@ -1,4 +1,5 @@
-//! The component `trigger`.
+//! The component `trigger`, which changes flags, or starts a caption, cinematic or dialogue, when a visitor enters,
+//! leaves or interacts.
 
 use std::collections::BTreeSet;
 
@@ -10,15 +11,17 @@ use serde::Deserialize;
 use crate::component::{Component, Cue, ObjectLookup, Scene};
 
 const CAPTION_SECONDS: f64 = 4.0;
-/// Of those for whom it has gone off, the latest so many to have joined are remembered.
+/// The most visitors that a `once` trigger remembers. Beyond that it forgets the one with the lowest id, who joined
+/// first.
 const MAX_REMEMBERED: usize = 4096;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub(in crate::behaviours) struct Trigger {
     on: Occasion,
-    /// Whether it goes off only once for each visitor.
+    /// Whether the trigger fires only once for each visitor.
     once: bool,
+    /// The flags that must all be set for the trigger to fire.
     needs: Names,
     set: Names,
     clear: Names,
@@ -28,6 +31,7 @@ pub(in crate::behaviours) struct Trigger {
     cinematic: Option<String>,
 }
 
+/// The key `on`: what a visitor must do to fire the component.
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum Occasion {
@@ -38,7 +42,7 @@ pub(super) enum Occasion {
 }
 
 impl Occasion {
-    /// For whom a cue is this occasion, if it is.
+    /// The visitor who caused a cue, if the cue is of this kind.
     pub(super) fn of(self, cue: Cue) -> Option<VisitorId> {
         match (self, cue) {
             (Self::Enter, Cue::Enter(visitor))
@@ -69,6 +73,7 @@ impl Names {
 }
 
 impl Component for Trigger {
+    /// The visitors for whom a `once` trigger has fired.
     type State = BTreeSet<VisitorId>;
 
     fn starter() -> Starter {
@@ -86,12 +91,12 @@ impl Component for Trigger {
     }
 
     fn check(&self, lookup: &ObjectLookup<'_>) -> Result<()> {
-        self.dialogue.as_ref().map(|id| lookup.dialogue(id)).transpose().map_err(|problem| problem.at("dialogue"))?;
-        self.cinematic
-            .as_ref()
-            .map(|id| lookup.cinematic(id))
-            .transpose()
-            .map_err(|problem| problem.at("cinematic"))?;
+        if let Some(id) = &self.dialogue {
+            lookup.dialogue(id).map_err(|problem| problem.at("dialogue"))?;
+        }
+        if let Some(id) = &self.cinematic {
+            lookup.cinematic(id).map_err(|problem| problem.at("cinematic"))?;
+        }
         Ok(())
     }
 
@@ -103,11 +108,24 @@ impl Component for Trigger {
         if fired_for.len() > MAX_REMEMBERED {
             fired_for.pop_first();
         }
-        self.set.iter().try_for_each(|flag| scene.set_flag(flag, true))?;
-        self.clear.iter().try_for_each(|flag| scene.set_flag(flag, false))?;
-        self.toggle.iter().try_for_each(|flag| scene.set_flag(flag, !scene.flag(flag)))?;
-        self.text.iter().try_for_each(|text| scene.caption(visitor, text, CAPTION_SECONDS))?;
-        self.cinematic.iter().try_for_each(|id| scene.show(visitor, id))?;
-        self.dialogue.iter().try_for_each(|id| scene.say(visitor, id))
+        for flag in self.set.iter() {
+            scene.set_flag(flag, true)?;
+        }
+        for flag in self.clear.iter() {
+            scene.set_flag(flag, false)?;
+        }
+        for flag in self.toggle.iter() {
+            scene.set_flag(flag, !scene.flag(flag))?;
+        }
+        if let Some(text) = &self.text {
+            scene.caption(visitor, text, CAPTION_SECONDS)?;
+        }
+        if let Some(id) = &self.cinematic {
+            scene.show(visitor, id)?;
+        }
+        if let Some(id) = &self.dialogue {
+            scene.say(visitor, id)?;
+        }
+        Ok(())
     }
 }

@@ -1,4 +1,5 @@
-//! The components `detail` and `link`, each of which opens a window. On one object, they share it.
+//! The components `detail` and `link`, each of which opens a window. An object that has both opens one window, with the
+//! detail's content and the link.
 
 use enfilade_messages::Result;
 use enfilade_messages::definition::Starter;
@@ -23,7 +24,7 @@ impl Detail {
         self.on.unwrap_or(Occasion::Interact)
     }
 
-    /// A picture that has not loaded is left out.
+    /// Builds the window, leaving out any picture that has not loaded.
     fn window(&self, lookup: &ObjectLookup<'_>) -> Result<Window> {
         let loaded = self.pictures.iter().filter(|url| lookup.file(url).is_ok());
         let pictures = loaded.map(|url| lookup.picture(url).map_err(|problem| problem.at("pictures")));
@@ -103,6 +104,7 @@ fn window_starter() -> Starter {
     Starter::default().offering("title", "").offering("text", "").offering("radius", 1.5).offering("prompt", "")
 }
 
+/// A window's title: the component's own, or else its object's label.
 fn heading(title: Option<&String>, lookup: &ObjectLookup<'_>) -> String {
     title.or(lookup.get(lookup.object).object.label.as_ref()).cloned().unwrap_or_default()
 }

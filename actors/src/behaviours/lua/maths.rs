@@ -1,9 +1,11 @@
-//! Gives Lua the same maths on every platform. Its own `math` library and its `^` call the platform's C library.
+//! Makes Lua's maths give the same results on every platform. Lua's own `math` library and its `^` operator call the
+//! platform's C library.
 
 use enfilade_messages::maths::PortableMaths;
 use mlua::{Lua, Table};
 
-/// The local variable, in a [rewritten](with_portable_powers) script, that `sandbox.lua` works out powers with.
+/// The name of the local variable through which a [rewritten](with_portable_powers) script computes powers.
+/// `sandbox.lua` supplies its value.
 const POWER: &str = "_ENFILADE_POWER";
 
 /// Replaces the functions of `math` that could round differently.
@@ -32,10 +34,10 @@ pub(super) fn install(lua: &Lua) -> mlua::Result<()> {
     math.set("log", lua.create_function(log)?)
 }
 
-/// A script in which each `a ^ b` is `a ^ POWER ^ b`, and whose first argument is that `POWER`.
+/// Rewrites each `a ^ b` in a script as `a ^ POWER ^ b`, where `POWER` is the script's first argument.
 ///
-/// The operator cannot be replaced for numbers. But it groups to the right, so a table in the middle is given first `b` and
-/// then `a`, whatever expressions they are. No line changes its number.
+/// The operator cannot be overloaded for numbers. But it is right-associative, so the `__pow` metamethod of a table in
+/// the middle is given first `b` and then `a`, whatever expressions they are. Line numbers do not change.
 pub(super) fn with_portable_powers(script: &str) -> String {
     let mut rewritten = format!("local {POWER} = ...; ");
     let mut rest = script;
@@ -50,7 +52,7 @@ pub(super) fn with_portable_powers(script: &str) -> String {
     rewritten + rest
 }
 
-/// The length of the string or the comment that some code begins with, or else 1.
+/// The length in bytes of the string literal or comment that `code` begins with, or else 1.
 fn token_length(code: &str) -> usize {
     if let Some(comment) = code.strip_prefix("--") {
         return 2 + long_bracket_length(comment).or(comment.find(['\n', '\r'])).unwrap_or(comment.len());

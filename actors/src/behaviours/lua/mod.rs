@@ -1,8 +1,8 @@
-//! The component `script`. Each has a Lua of its own, which can reach nothing but its [`Scene`].
+//! The component `script`, which runs Lua. Each script has its own VM, which can reach nothing but its [`Scene`].
 //!
-//! `sandbox.lua` makes the standard library safe and repeatable, and `api.lua` builds the functions that scripts call
-//! on one [request](requests) to the host. The table `state` is copied out after every callback. It is the
-//! component's state, so it is what a restart, a reload or a checkpoint keeps.
+//! `sandbox.lua` makes the standard library safe and deterministic. `api.lua` defines the functions that scripts call,
+//! all of which go through one host function that takes a [request](requests). The table `state` is copied out after
+//! every callback. It is the component's state, so it is what a restart, a reload or a checkpoint keeps.
 
 mod maths;
 mod meter;
@@ -23,25 +23,26 @@ pub(super) use vm::check_syntax;
 
 use crate::component::{Component, Cue, ObjectLookup, Scene};
 
-/// How many instructions one callback may take, and all of a space's scripts in one tick.
+/// The most Lua instructions that one callback may run.
 const FUEL_PER_CALL: u64 = 200_000;
+/// This many instructions are divided among a space's scripts, which lowers the limit per callback when there are many.
 const FUEL_PER_SPACE: u64 = 1_000_000;
 
 #[derive(Deserialize)]
 pub(super) struct Script {
     url: Option<String>,
     source: Option<Lines>,
-    /// The files that it may play, by the names that it has for them.
+    /// The URLs of the sounds that the script may play, by the names that it uses for them.
     #[serde(default)]
     sounds: BTreeMap<String, String>,
-    /// Handed to it as `options`.
+    /// The value of the script's global `options`.
     #[serde(default)]
     options: serde_json::Map<String, serde_json::Value>,
     #[serde(skip)]
     vm: Mutex<Option<LuaVm>>,
 }
 
-/// JSON has no strings of several lines.
+/// Inline source code. It may be a list of lines, since JSON has no multi-line strings.
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "Lua, as one string or as a list of lines")]
 enum Lines {
@@ -50,7 +51,7 @@ enum Lines {
 }
 
 impl Script {
-    /// Its text, and what errors call it.
+    /// Returns the script's source code, and its name for error messages.
     fn code<'a>(&'a self, lookup: &ObjectLookup<'a>) -> Result<(Arc<str>, &'a str)> {
         let invalid = |message| Err(Problem::new(Code::Invalid, message));
         match (&self.url, &self.source) {
@@ -89,9 +90,10 @@ impl Component for Script {
     }
 
     fn handle(&self, cue: Cue, state: &mut Self::State, scene: &mut Scene<'_>) -> Result<()> {
-        let mut slot = self.vm.lock().unwrap_or_else(PoisonError::into_inner);
-        // One that fails is not put back, and each visit begins with a new one.
-        let mut vm = match slot.take().filter(|_| cue != Cue::Init) {
+        let mut stored_vm = self.vm.lock().unwrap_or_else(PoisonError::into_inner);
+        // The VM is taken out and put back only on success, so one that fails is discarded. `Init` always starts a new
+        // one.
+        let mut vm = match stored_vm.take().filter(|_| cue != Cue::Init) {
             Some(vm) => vm,
             None => {
                 let components = scene.object_defs.objects.iter().flat_map(|object| &object.object.components);
@@ -99,13 +101,16 @@ impl Component for Script {
                 let lookup = scene.object_lookup();
                 let fuel = FUEL_PER_CALL.min(FUEL_PER_SPACE / scripts as u64);
                 let (text, name) = self.code(&lookup)?;
-                LuaVm::start(&text, name, fuel, &lookup.get(lookup.object).object.id, &self.options, state.as_ref())?
+                let object_name = &lookup.get(lookup.object).object.id;
+                LuaVm::start(&text, name, fuel, object_name, &self.options, state.as_ref())?
             }
         };
         if let Some(saved_state) = vm.call(cue, &self.sounds, scene)? {
             *state = Some(saved_state);
         }
-        *slot = Some(vm).filter(|_| cue != Cue::Shutdown);
+        if cue != Cue::Shutdown {
+            *stored_vm = Some(vm);
+        }
         Ok(())
     }
 }

@@ -1,4 +1,5 @@
-//! All that a script can ask of its scene. Each request is named after the function of `api.lua` that makes it.
+//! Serves the requests that a script makes of its scene. Each request is named after the function of `api.lua` that
+//! makes it.
 
 use std::collections::BTreeMap;
 
@@ -16,7 +17,7 @@ use super::meter::Meter;
 use crate::behaviours::object_lookup::unknown_name;
 use crate::component::{Hit, Scene};
 
-/// Each object that a ray is tried against costs so many instructions.
+/// What a ray cast costs for each object in the space, in instructions.
 const FUEL_PER_OBJECT: u64 = 10;
 
 #[derive(Default, Deserialize)]
@@ -36,32 +37,34 @@ struct WindowOptions {
     choices: Vec<String>,
 }
 
-/// A function's name and then its arguments, by their places.
+/// A request as a list: the function's name at index 0, and then its arguments.
 struct Arguments(Value);
 
 impl Arguments {
-    fn get<T: DeserializeOwned>(&self, place: usize) -> Result<T> {
-        let given = self.0.get(place).or(self.0.get((place + 1).to_string())).unwrap_or(&Value::Null);
-        T::deserialize(given).map_err(|error| Problem::new(Code::Script, format!("argument {place}: {error}")))
+    fn get<T: DeserializeOwned>(&self, index: usize) -> Result<T> {
+        // A Lua list with a nil in it arrives as a map, whose keys count from 1.
+        let given = self.0.get(index).or(self.0.get((index + 1).to_string())).unwrap_or(&Value::Null);
+        T::deserialize(given).map_err(|error| Problem::new(Code::Script, format!("argument {index}: {error}")))
     }
 
-    /// A string, or a number in its place, as Lua allows.
-    fn text(&self, place: usize) -> Result<String> {
-        self.get::<serde_json::Number>(place).map(|number| number.to_string()).or_else(|_| self.get(place))
+    /// Reads a string argument. A number is converted to a string, as in Lua.
+    fn text(&self, index: usize) -> Result<String> {
+        self.get::<serde_json::Number>(index).map(|number| number.to_string()).or_else(|_| self.get(index))
     }
 
-    /// A table that may be left out, in which any key that is not known is a mistake.
-    fn table<T: DeserializeOwned>(&self, place: usize) -> Result<T> {
+    /// Reads an optional table argument. An unknown key is an error.
+    fn table<T: DeserializeOwned>(&self, index: usize) -> Result<T> {
         let mut notes = Vec::new();
-        let value = json::settings(self.get::<Option<Settings>>(place)?.unwrap_or_default(), &mut notes)?;
-        notes.pop().map_or(Ok(value), |note| {
+        let value = json::settings(self.get::<Option<Settings>>(index)?.unwrap_or_default(), &mut notes)?;
+        if let Some(note) = notes.pop() {
             let message = note.message.replace("is ignored", "is not known");
-            Err(note.with_message(message))
-        })
+            return Err(note.with_message(message));
+        }
+        Ok(value)
     }
 }
 
-/// Answers a request, or says what is wrong with it.
+/// Returns the answer to a request, or the message of the Lua error to raise.
 pub(super) fn serve(
     request: &ciborium::Value,
     sounds: &BTreeMap<String, String>,
@@ -71,9 +74,9 @@ pub(super) fn serve(
     let arguments = Arguments(serde_json::to_value(request).map_err(|error| error.to_string())?);
     let name: String = arguments.get(0).map_err(|problem| problem.message)?;
     let answer = match name.split_once('.').unwrap_or((&name, "")) {
-        ("objects", verb) if verb != "find" => objects(verb, &arguments, scene),
-        ("input" | "ui" | "story", _) => visitors(&name, &arguments, scene),
-        _ => world(&name, &arguments, sounds, scene, meter),
+        ("objects", verb) if verb != "find" => serve_object(verb, &arguments, scene),
+        ("input" | "ui" | "story", _) => serve_visitor(&name, &arguments, scene),
+        _ => serve_world(&name, &arguments, sounds, scene, meter),
     };
     answer.map_err(|Problem { path, message, .. }| {
         let message = message.replace("expected a sequence", "expected a list, such as {1, 2, 3}");
@@ -81,7 +84,8 @@ pub(super) fn serve(
     })
 }
 
-fn objects(verb: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Result<Value> {
+/// Serves `objects.<verb>`, whose first argument names an object.
+fn serve_object(verb: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Result<Value> {
     let id = scene.object_lookup().find(&arguments.get::<String>(1)?);
     let since = scene.tick();
     let place = scene.collision_world.place.get();
@@ -93,9 +97,9 @@ fn objects(verb: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Result<V
             let transform = scene.transform(id);
             let prop = scene_state.props.get(&id);
             let position = place.coordinates(transform.point());
-            let all = transform.angles().to_array();
+            let all_angles = transform.angles().to_array();
             return Ok(json!({
-                "rotation": if position.len() > 3 { json!(all) } else { json!(transform.angles()) },
+                "rotation": if position.len() > 3 { json!(all_angles) } else { json!(transform.angles()) },
                 "scale": transform.scale.with_w().to_array()[..position.len()],
                 "position": position,
                 "visible": scene.object_state(id).is_visible,
@@ -103,15 +107,15 @@ fn objects(verb: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Result<V
                 "holder": prop.and_then(|prop| prop.holder),
             }));
         }
-        "spawn" => return Ok(json!(scene.spawn(id?, arguments.table(2)?)?.map(|id| scene.event_names(id).1))),
+        "spawn" => return Ok(json!(scene.spawn(id?, arguments.table(2)?)?.map(|id| scene.object_name(id)))),
         "rotate" => scene.rotate(id?, Rotor::in_plane(arguments.get(2)?, arguments.get(3)?)),
         "move" => scene.go(id?, arguments.table(2)?),
         "push" => scene.push(id?, arguments.get::<Point>(2)?),
-        "show" => arguments.get(2).and_then(|shown| scene.restage(id?, |it| it.is_visible = shown)),
-        "tint" => arguments.get::<Colour>(2).and_then(|tint| scene.restage(id?, |it| it.tint = tint)),
+        "show" => arguments.get(2).and_then(|shown| scene.restage(id?, |state| state.is_visible = shown)),
+        "tint" => arguments.get::<Colour>(2).and_then(|tint| scene.restage(id?, |state| state.tint = tint)),
         "spin" => {
             let spin = arguments.get::<Option<Angles>>(2)?.map(|degrees| Spin { degrees, since });
-            scene.restage(id?, |it| it.spin = spin)
+            scene.restage(id?, |state| state.spin = spin)
         }
         _ => {
             let ClipOptions { speed, is_looping } = arguments.table(3)?;
@@ -119,24 +123,35 @@ fn objects(verb: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Result<V
             let is_looping = is_looping.unwrap_or(true);
             let clip_playback =
                 arguments.get::<Option<String>>(2)?.map(|clip| ClipPlayback { clip, since, speed, is_looping });
-            scene.restage(id?, |it| it.clip_playback = clip_playback)
+            scene.restage(id?, |state| state.clip_playback = clip_playback)
         }
     }
     .map(|()| Value::Null)
 }
 
-fn visitors(name: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Result<Value> {
+/// Serves `input.*`, `ui.*` and `story.*`, whose first argument is a visitor, or nil for everybody.
+fn serve_visitor(name: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Result<Value> {
     let visitor: Option<VisitorId> = arguments
         .get(1)
         .map_err(|_| Problem::new(Code::Script, "argument 1 must be a visitor, or nil for everybody"))?;
     if name == "input.of" {
-        let seen = visitor.and_then(|id| Some((scene.pose(id)?, scene.gaze(id)?, scene.steering(id)?, id)));
-        let list = |vector| scene.collision_world.place.get().coordinates(vector);
-        return Ok(seen.map_or(Value::Null, |(pose, gaze, (steering, grounded), id)| {
-            json!({
-                "position": list(pose.point()), "yaw": pose.yaw, "pitch": pose.pitch, "eye": list(gaze.from), "gaze": list(gaze.way),
-                "forward": steering.x, "right": steering.y, "ana": steering.z, "grounded": grounded, "hand": scene.hand(id).map(list),
-            })
+        let Some(id) = visitor else { return Ok(Value::Null) };
+        let (Some(pose), Some(gaze), Some((steering, grounded))) = (scene.pose(id), scene.gaze(id), scene.steering(id))
+        else {
+            return Ok(Value::Null);
+        };
+        let coordinates = |vector| scene.collision_world.place.get().coordinates(vector);
+        return Ok(json!({
+            "position": coordinates(pose.point()),
+            "yaw": pose.yaw,
+            "pitch": pose.pitch,
+            "eye": coordinates(gaze.from),
+            "gaze": coordinates(gaze.way),
+            "forward": steering.x,
+            "right": steering.y,
+            "ana": steering.z,
+            "grounded": grounded,
+            "hand": scene.hand(id).map(coordinates),
         }));
     }
     for visitor in scene.visitors().filter(|&other| visitor.is_none_or(|one| one == other)) {
@@ -158,7 +173,8 @@ fn visitors(name: &str, arguments: &Arguments, scene: &mut Scene<'_>) -> Result<
     Ok(Value::Null)
 }
 
-fn world(
+/// Serves the requests that name neither an object nor a visitor.
+fn serve_world(
     name: &str,
     arguments: &Arguments,
     sounds: &BTreeMap<String, String>,
@@ -172,11 +188,12 @@ fn world(
         "world.visitors" => return Ok(json!(Vec::from_iter(scene.visitors()))),
         "objects.find" => {
             _ = meter.charge(scene.object_defs.objects.len() as u64);
-            return Ok(scene.tagged(&arguments.text(1)?).map(|id| scene.event_names(id).1).collect());
+            return Ok(scene.tagged(&arguments.text(1)?).map(|id| scene.object_name(id)).collect());
         }
         "world.time" => return Ok((scene.tick() as f64 * TICK_SECS).into()),
         "world.cast" => {
-            // If that is too much, the next instructions find it out.
+            // The result can be ignored, since the meter remembers an exceeded limit and stops the script at its next
+            // check.
             _ = meter.charge(FUEL_PER_OBJECT * scene.object_defs.objects.len() as u64);
             let hit = scene.cast(
                 arguments.get::<Point>(1)?,
@@ -185,7 +202,7 @@ fn world(
             );
             return Ok(hit.map_or(Value::Null, |Hit { position, distance, object }| {
                 let position = scene.collision_world.place.get().coordinates(position);
-                json!({ "position": position, "distance": distance, "object": object.map(|id| scene.event_names(id).1) })
+                json!({ "position": position, "distance": distance, "object": object.map(|id| scene.object_name(id)) })
             }));
         }
         "flags.set" => scene.set_flag(&arguments.text(1)?, arguments.get(2)?)?,

@@ -1,15 +1,16 @@
-//! Lua's values as plain data, and back. Keys are put in order, since Lua's own differs from run to run.
+//! Converts between Lua values and CBOR. Table keys are sorted, since Lua's own order differs from run to run.
 
 use std::cmp::Ordering;
 
 use ciborium::Value;
 use mlua::{IntoLua, Lua, Table};
 
-/// The most that is copied out at once. A value counts for 8 bytes, and a string for its length besides.
+/// The largest value that is copied out of Lua. Each value within it counts as 8 bytes, plus its length if it is a
+/// string.
 const MAX_BYTES: usize = 64 << 10;
 const MAX_DEPTH: usize = 16;
 
-/// A copy of a value, and its size.
+/// Copies a value out of Lua. Also returns its size, counted as for `MAX_BYTES`.
 pub(super) fn from_lua(value: &mlua::Value) -> Result<(Value, usize), String> {
     let mut size = 0;
     copy(value, 0, &mut size).map(|copy| (copy, size))
@@ -17,22 +18,31 @@ pub(super) fn from_lua(value: &mlua::Value) -> Result<(Value, usize), String> {
 
 fn copy(value: &mlua::Value, depth: usize, size: &mut usize) -> Result<Value, String> {
     *size += 8 + value.as_string().map_or(0, |text| text.as_bytes().len());
+    if *size > MAX_BYTES {
+        return Err(format!("it has over {} KiB", MAX_BYTES >> 10));
+    }
+    if depth > MAX_DEPTH {
+        return Err(format!("it holds itself, or its tables are over {MAX_DEPTH} deep"));
+    }
     Ok(match value {
-        _ if *size > MAX_BYTES => return Err(format!("it has over {} KiB", MAX_BYTES >> 10)),
-        _ if depth > MAX_DEPTH => return Err(format!("it holds itself, or its tables are over {MAX_DEPTH} deep")),
         mlua::Value::Nil => Value::Null,
         mlua::Value::Boolean(truth) => Value::Bool(*truth),
         mlua::Value::Integer(number) => Value::from(*number),
+        // Every NaN is given the same bits, since they differ between platforms.
         mlua::Value::Number(number) => Value::Float(if number.is_nan() { f64::NAN } else { *number }),
         mlua::Value::String(text) => Value::Text(text.to_string_lossy()),
         mlua::Value::Table(table) => {
             let keys = keys(table)?;
             let mut inner = |value: &mlua::Value| copy(value, depth + 1, size);
-            let at = |key| table.raw_get(key).unwrap_or(mlua::Nil);
-            if !keys.is_empty() && keys.iter().zip(1..).all(|(key, place)| key.as_integer() == Some(place)) {
-                Value::Array(keys.iter().map(|key| inner(&at(key))).collect::<Result<_, _>>()?)
+            let value_at = |key| table.raw_get(key).unwrap_or(mlua::Nil);
+            let is_sequence =
+                !keys.is_empty() && keys.iter().zip(1..).all(|(key, index)| key.as_integer() == Some(index));
+            if is_sequence {
+                Value::Array(keys.iter().map(|key| inner(&value_at(key))).collect::<Result<_, _>>()?)
             } else {
-                Value::Map(keys.iter().map(|key| Ok((inner(key)?, inner(&at(key))?))).collect::<Result<_, String>>()?)
+                Value::Map(
+                    keys.iter().map(|key| Ok((inner(key)?, inner(&value_at(key))?))).collect::<Result<_, String>>()?,
+                )
             }
         }
         other => {
@@ -41,7 +51,7 @@ fn copy(value: &mlua::Value, depth: usize, size: &mut usize) -> Result<Value, St
     })
 }
 
-/// A table's keys: numbers, strings and then booleans, each in rising order.
+/// A table's keys, sorted: integers, floats, strings and then booleans, each in ascending order.
 pub(super) fn keys(table: &Table) -> Result<Vec<mlua::Value>, String> {
     use mlua::Value::{Boolean, Integer, Number, String};
     let keys = table.pairs::<mlua::Value, mlua::Value>().map(|pair| pair.map(|(key, _)| key));
@@ -80,9 +90,9 @@ pub(super) fn to_lua(lua: &Lua, value: &impl serde::Serialize) -> mlua::Result<m
             }
             Value::Map(entries) => {
                 let table = lua.create_table()?;
-                entries
-                    .into_iter()
-                    .try_for_each(|(key, value)| table.raw_set(convert(lua, key)?, convert(lua, value)?))?;
+                for (key, value) in entries {
+                    table.raw_set(convert(lua, key)?, convert(lua, value)?)?;
+                }
                 table.into_lua(lua)
             }
             _ => Ok(mlua::Nil),

@@ -1,6 +1,7 @@
-//! The physics backend of four dimensions, which rapier does not have.
+//! The physics back end for 4D spaces, which rapier does not support.
 //!
-//! Every collider is a [`Solid`], and all that is asked of one is a gap or a ray. A space has few, so each is tried in turn.
+//! Every collider is a [`Solid`], and the only queries are distances and ray casts. A space has few colliders, so there
+//! is no broad phase: each is tested in turn.
 
 mod bodies;
 mod walk;
@@ -16,7 +17,8 @@ use glam::DVec4;
 use super::collision_world::{Grip, PhysicsBackend, Props, Pusher, SteppedProps};
 use super::props::Doors;
 
-/// How far under a portal or a waypoint the floor is looked for, and how far under the lowest collider all is lost.
+/// How far under a portal or a waypoint the floor is looked for, and how far beyond the last collider a kill plane is,
+/// in metres.
 const DEPTH: f64 = 20.0;
 
 pub(super) struct Hyperterrain {
@@ -26,17 +28,24 @@ pub(super) struct Hyperterrain {
     body: Body,
     spawn: Pose,
     is_walkable: bool,
-    /// Each way that something can fall, and how far along that it is lost: down, and as props do.
-    kill_planes: [(DVec4, f64); 2],
+    /// The first plane is for visitors, who always fall along −Y. The second lies along `gravity`. Props are tested
+    /// against both.
+    kill_planes: [KillPlane; 2],
+}
+
+/// Anything that is further than `distance` along the unit vector `direction` has fallen out of the world.
+struct KillPlane {
+    direction: DVec4,
+    distance: f64,
 }
 
 impl Hyperterrain {
     pub(super) fn new(place: &Place, Hyperspace { gravity, solids }: &Hyperspace, spawn: Pose, body: Body) -> Self {
-        let kill_planes = [DVec4::NEG_Y, gravity.normalize_or(DVec4::NEG_Y)].map(|way| {
-            // A plane has no far side, and a boundary none along W.
-            let reach = |solid: &Solid| Some(solid.reach(way)).filter(|&reach| reach < 1e6).unwrap_or(0.0);
-            let ends = solids.iter().map(|solid| solid.centre().dot(way) + reach(solid));
-            (way, ends.fold(spawn.point().dot(way), f64::max) + DEPTH)
+        let kill_planes = [DVec4::NEG_Y, gravity.normalize_or(DVec4::NEG_Y)].map(|direction| {
+            // A solid's extent is ignored where it is unbounded, as a boundary's is along W.
+            let reach = |solid: &Solid| Some(solid.reach(direction)).filter(|&reach| reach < 1e6).unwrap_or(0.0);
+            let ends = solids.iter().map(|solid| solid.centre().dot(direction) + reach(solid));
+            KillPlane { direction, distance: ends.fold(spawn.point().dot(direction), f64::max) + DEPTH }
         });
         let doors = Doors::of(place, body);
         let is_walkable = place.walkable;
@@ -47,7 +56,7 @@ impl Hyperterrain {
         self.solids.iter().filter(move |solid| solid.may_be_within(distance, point))
     }
 
-    /// How far along a ray the first solid is, and its normal there.
+    /// The distance to the first solid along a ray, and the solid's normal there.
     fn first_hit(&self, ray: Ray, reach: f64) -> Option<(f64, DVec4)> {
         let entries = self.near(ray.from, reach).filter_map(|solid| solid.entry(&ray));
         entries.filter(|&(distance, _)| distance <= reach).min_by(|a, b| a.0.total_cmp(&b.0))
@@ -66,8 +75,8 @@ impl PhysicsBackend for Hyperterrain {
             Entry::Carried(motion) if !motion.pose.is_plausible() => None,
             Entry::Carried(motion) if motion.gait == Gait::Fly => Some(motion),
             Entry::Carried(motion) => {
-                let Motion { pose, gait, grounded, .. } =
-                    self.place_near(motion.pose, if motion.grounded { self.body.step_height } else { 0.0 })?;
+                let depth = if motion.grounded { self.body.step_height } else { 0.0 };
+                let Motion { pose, gait, grounded, .. } = self.place_near(motion.pose, depth)?;
                 Some(Motion { pose, gait, grounded, hover: 0.0, ..motion })
             }
             Entry::Near(pose, Gait::Fly) => Some(Motion::at(pose, Gait::Fly)),
@@ -77,8 +86,9 @@ impl PhysicsBackend for Hyperterrain {
     }
 
     fn step(&self, before: Motion, move_step: &MoveStep) -> Option<Motion> {
-        Some(self.walk(before, move_step))
-            .filter(|after| after.gait == Gait::Fly || -after.pose.position.y < self.kill_planes[0].1)
+        let after = self.walk(before, move_step);
+        let is_in_world = after.gait == Gait::Fly || -after.pose.position.y < self.kill_planes[0].distance;
+        is_in_world.then_some(after)
     }
 
     fn constrain_pose(&self, pose: Pose) -> Pose {
@@ -93,7 +103,7 @@ impl PhysicsBackend for Hyperterrain {
         let waist = DVec4::Y * self.body.height.midpoint(self.body.step_height);
         Ray::towards(from + waist, to + waist)
             .and_then(|ray| self.cast_ray(ray, from.distance(to)))
-            .is_some_and(|it| it > 0.0)
+            .is_some_and(|distance| distance > 0.0)
     }
 
     fn cast_ray(&self, ray: Ray, reach: f64) -> Option<f64> {

@@ -1,4 +1,4 @@
-//! The physics backend of three dimensions.
+//! The physics back end for 3D spaces, built on rapier.
 
 mod props;
 mod route;
@@ -16,6 +16,7 @@ pub(super) use terrain::Terrain;
 use super::collision_world::{Grip, PhysicsBackend, Props, Pusher, SteppedProps};
 
 impl Terrain {
+    /// Converts a point from the space's frame to rapier's, which is relative to the colliders' origin.
     fn to_local(&self, point: DVec4) -> Vec3 {
         (point.truncate() - self.origin).as_vec3()
     }
@@ -55,7 +56,10 @@ impl PhysicsBackend for Terrain {
     }
 
     fn cast_ray(&self, Ray { from, way }: Ray, reach: f64) -> Option<f64> {
-        let way = Some(way.truncate().as_vec3()).filter(|&way| way != Vec3::ZERO)?;
+        let way = way.truncate().as_vec3();
+        if way == Vec3::ZERO {
+            return None;
+        }
         self.first_hit(self.to_local(from), way, reach as f32).map(f64::from)
     }
 

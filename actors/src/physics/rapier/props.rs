@@ -1,4 +1,4 @@
-//! How props move in one tick. Those that are awake are put in a small rapier world with whatever is near them, which is
+//! Steps props in 3D. The active props and the colliders near them are copied into a small rapier world, which is
 //! stepped once and thrown away.
 
 use std::collections::BTreeSet;
@@ -9,15 +9,25 @@ use enfilade_messages::settings::Body;
 use glam::{DVec4, Vec3, Vec4};
 use rapier3d::parry::bounding_volume::Aabb;
 use rapier3d::parry::query::contact;
-use rapier3d::prelude::{ColliderBuilder, Cylinder, PhysicsWorld, Pose as Placement, RigidBodyBuilder, SharedShape};
+use rapier3d::prelude::{
+    ColliderBuilder, ColliderHandle, Cylinder, PhysicsWorld, Pose as Placement, RigidBodyBuilder, RigidBodyHandle,
+    SharedShape,
+};
 
 use super::Terrain;
 use crate::physics::collision_world::{Grip, Props, Pusher, SteppedProps};
-use crate::physics::props::{grip_velocity, push_and_list_active};
+use crate::physics::props::{Impact, grip_velocity, push_and_list_active};
 
-/// Nothing is carried over from the last tick's solution, so this one needs more passes. With too few, a stack
-/// creeps.
+/// The solver has no warm start from the last tick, so it needs more iterations. With too few, a stack creeps.
 const SOLVER_ITERATIONS: usize = 6;
+
+/// A prop in the temporary rapier world.
+struct InsertedProp {
+    body: RigidBodyHandle,
+    collider: ColliderHandle,
+    /// The velocity before the step.
+    initial_velocity: Vec3,
+}
 
 pub(super) fn step_props(
     terrain: &Terrain,
@@ -32,36 +42,38 @@ pub(super) fn step_props(
         return stepped;
     }
     let mut world = PhysicsWorld::new();
-    let mut solids = BTreeSet::new();
-    let mut bodies = Vec::new();
+    let mut copied_colliders = BTreeSet::new();
+    let mut inserted = Vec::new();
     world.integration_parameters.num_internal_pgs_iterations = SOLVER_ITERATIONS;
     for (id, prop) in &active {
-        let pulled = grip_velocity(*id, prop, grips);
-        let at = (prop.position - terrain.origin).as_vec3();
-        let velocity = terrain.doors.deflect_velocity(prop, pulled.unwrap_or(prop.course())).truncate();
-        let sweep = prop.reach() + velocity.length() * TICK_SECS as f32 + 0.05;
+        let held_velocity = grip_velocity(*id, prop, grips);
+        let position = (prop.position - terrain.origin).as_vec3();
+        let velocity = terrain.doors.deflect_velocity(prop, held_velocity.unwrap_or(prop.course())).truncate();
+        let sweep_radius = prop.reach() + velocity.length() * TICK_SECS as f32 + 0.05;
         let body = RigidBodyBuilder::dynamic()
-            .pose(Placement::from_parts(at, prop.rotation))
+            .pose(Placement::from_parts(position, prop.rotation))
             .linvel(velocity)
             .angvel(prop.spin)
-            .gravity_scale(if pulled.is_some() { 0.0 } else { 1.0 })
+            .gravity_scale(if held_velocity.is_some() { 0.0 } else { 1.0 })
             .linear_damping(0.1)
-            // It stands in for the resistance that a ball meets as it rolls.
-            .angular_damping(if pulled.is_some() { 10.0 } else { 2.0 })
-            .soft_ccd_prediction(sweep);
+            // Angular damping stands in for rolling resistance.
+            .angular_damping(if held_velocity.is_some() { 10.0 } else { 2.0 })
+            .soft_ccd_prediction(sweep_radius);
         let collider =
             ColliderBuilder::new(shape(prop)).mass(prop.mass).restitution(prop.bounce).friction(prop.friction);
-        bodies.push((world.insert(body, collider), velocity));
-        for (handle, solid) in terrain.near(Aabb::from_half_extents(at, Vec3::splat(sweep))) {
-            if solids.insert(handle.into_raw_parts()) {
+        let (body, collider) = world.insert(body, collider);
+        inserted.push(InsertedProp { body, collider, initial_velocity: velocity });
+        // A static collider is copied once, and takes the bounce and friction of the first prop that is near it.
+        for (handle, solid) in terrain.near(Aabb::from_half_extents(position, Vec3::splat(sweep_radius))) {
+            if copied_colliders.insert(handle.into_raw_parts()) {
                 let copy = ColliderBuilder::new(solid.shared_shape().clone()).position(*solid.position());
                 world.colliders.insert(copy.restitution(prop.bounce).friction(prop.friction));
             }
         }
     }
     world.step();
-    let prop_of = |collider| bodies.iter().position(|((_, own), _)| *own == collider).map(|index| active[index].0);
-    for (&(id, before), &((body, collider), initial_velocity)) in active.iter().zip(&bodies) {
+    let prop_of = |collider| inserted.iter().position(|prop| prop.collider == collider).map(|index| active[index].0);
+    for (&(id, before), &InsertedProp { body, collider, initial_velocity }) in active.iter().zip(&inserted) {
         let body = &world.bodies[body];
         let position = terrain.origin + body.translation().as_dvec3();
         let rotation = body.rotation().normalize();
@@ -70,14 +82,15 @@ pub(super) fn step_props(
         let pairs = world.narrow_phase.contact_pairs_with(collider).map(|pair| (pair, pair.total_impulse_magnitude()));
         let impact = pairs.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(pair, _)| {
             let other = if pair.collider1 == collider { pair.collider2 } else { pair.collider1 };
-            (prop_of(other), after.velocity.distance(initial_velocity))
+            Impact { other: prop_of(other), speed: after.velocity.distance(initial_velocity) }
         });
         stepped.store_prop(props, id, after, impact, body.translation().y < terrain.kill_y);
     }
     stepped
 }
 
-/// The visitor is an upright cylinder. It goes on below the feet, so that the shortest way out is never under them.
+/// The 3D `PenetrationFn`. The visitor is an upright cylinder centred on the feet, so that the shortest way out of it
+/// is never underneath.
 pub(super) fn penetration(prop: &Prop, feet: DVec4, radius: f32, body: &Body) -> Option<(Vec4, f32)> {
     let placement = Placement::from_parts((prop.position - feet.truncate()).as_vec3(), prop.rotation);
     let visitor = Cylinder::new(body.height as f32, radius);

@@ -1,4 +1,5 @@
-//! Finds a way on foot: A* over a lattice that is probed as it is explored, then pulled taut.
+//! Finds walking routes: A* over a grid that is probed against the colliders as it is explored, followed by string
+//! pulling.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
@@ -13,13 +14,15 @@ use glam::{DVec3, IVec2, Vec2, Vec3, Vec3Swizzles};
 
 use super::terrain::{SKIN, Terrain};
 
+/// The size of a grid cell, in metres.
 const SPACING: f32 = Walkable::SPACING as f32;
+/// The distance between probes along a straight walk, in metres. It is about one tick's move.
 const PROBE_STEP: f32 = 0.051;
-/// How far a route keeps from walls, so that following it roughly is good enough.
+/// How far a route keeps from walls, in metres, so that following it roughly is good enough.
 const MARGIN: f32 = 0.02;
-/// How far under its start the floor is looked for.
+/// How far under a route's start the floor is looked for, in metres.
 const MAX_DROP: f32 = 20.0;
-/// About 4,000 square metres of floor.
+/// The most nodes in a search, which cover about 4,000 square metres of floor.
 const MAX_EXPLORED: usize = 400_000;
 
 /// Finds routes round obstacles and up stairs, in one place.
@@ -29,14 +32,17 @@ pub struct Navigator {
 }
 
 struct Node {
+    /// The node's grid cell, counted from the start. A cell has one node for each floor that passes through it.
     cell: IVec2,
     feet: Vec3,
+    /// The length of the path from the start, in metres.
     travelled: f32,
     parent: usize,
 }
 
 struct Search {
     nodes: Vec<Node>,
+    /// The index of the node at which the search succeeded. The start is node 0.
     end: Option<usize>,
 }
 
@@ -56,18 +62,19 @@ impl Navigator {
         Self { terrain: Terrain::new(place, place.spawn, body), doors: doors.map(Connector::aperture).collect() }
     }
 
-    /// Whether a visitor set down here would fit, on the floor or above it.
+    /// Whether a visitor placed here would fit, on the floor or above it.
     pub fn has_room(&self, feet: DVec3) -> bool {
         let feet = (feet - self.terrain.origin).as_vec3();
         let ground = self.terrain.support(feet, 0.0);
-        // Brushing a wall is not being in it.
+        // The margin is negative, since a body that only brushes a wall can slide out of it.
         self.terrain.is_free(ground.map_or(feet, |ground| feet.with_y(ground.level)), -self.terrain.max_penetration())
     }
 
-    /// The corners of a route from `from`, which is left out, to `to`; none if no route is found. Unless
-    /// `is_level_given`, any floor at the target's X and Z will do. It may lead through a door.
+    /// The corners of a route from `from`, which is left out, to `to`; `None` if no route is found. Unless
+    /// `is_level_given`, any floor at the target's X and Z will do. The route may lead through a door.
     pub fn route(&self, from: DVec3, to: DVec3, is_level_given: bool) -> Option<Vec<DVec3>> {
-        let [start, goal] = [from, to].map(|point| self.to_local(point));
+        let start = self.to_local(from);
+        let goal = self.to_local(to);
         let is_there =
             |feet: Vec3| feet.xz().distance(goal.xz()) <= SPACING && (!is_level_given || (feet.y - goal.y).abs() < 0.5);
         let visit = |feet| if is_there(feet) { Break(()) } else { Continue(Some(goal)) };
@@ -79,12 +86,12 @@ impl Navigator {
 
 #[doc(hidden)]
 impl Navigator {
-    /// The same for a route that ends as soon as it meets a goal, and goes through no door.
+    /// Like [`Self::route`], but the route ends as soon as it meets `goal`, and goes through no door.
     pub fn approach(&self, from: DVec3, goal: Goal) -> Option<Vec<DVec3>> {
         Some(self.string_pull(&self.search_for_goal(from, goal).path()?))
     }
 
-    /// The same for a route that ends as near to a point as can be, if that is within `reach`.
+    /// Like [`Self::approach`], but the route ends as near to `point` as it can, provided that is within `reach`.
     pub fn towards(&self, from: DVec3, point: DVec3, reach: f64) -> Option<Vec<DVec3>> {
         let Search { nodes, end } = self.search_for_goal(from, Goal::around(point, Walkable::SPACING));
         let gap = |&at: &usize| Goal::around(point, 0.0).gap(self.to_space(nodes[at].feet), &self.terrain.body);
@@ -93,30 +100,44 @@ impl Navigator {
         Some(self.string_pull(&Search { nodes, end }.path()?))
     }
 
-    /// Says of each goal whether there is certainly no such route from any of the starts. In a very large place that cannot be told.
-    /// No floor is explored twice, however many of either there are.
+    /// Returns, for each goal, whether it is certainly unreachable from all of the starts without going through a door.
+    /// If the place is too large to explore, every answer is false. No floor is explored twice, however many starts and
+    /// goals there are.
     pub fn cut_off(&self, starts: &[DVec3], goals: &[Goal]) -> Vec<bool> {
-        let circle = |goal: &Goal| (goal.aperture.centre(), goal.aperture.half_size.length() + goal.margin);
-        let mut unmet = Vec::from_iter(goals.iter().map(circle).enumerate());
+        /// A goal that has not been reached, with a bounding circle for a cheap first test.
+        struct UnmetGoal {
+            index: usize,
+            centre: DVec3,
+            radius: f64,
+        }
+
+        let mut unmet = Vec::from_iter(goals.iter().enumerate().map(|(index, goal)| UnmetGoal {
+            index,
+            centre: goal.aperture.centre(),
+            radius: goal.aperture.half_size.length() + goal.margin,
+        }));
         let mut starts = Vec::from_iter(starts.iter().copied().rev());
         let mut explored = 0;
-        while let Some(start) = starts.pop().filter(|_| !unmet.is_empty()) {
+        while let Some(start) = starts.pop()
+            && !unmet.is_empty()
+        {
             let search = self.explore(self.to_local(start), &self.doors, |feet| {
                 let feet = self.to_space(feet);
-                unmet.retain(|&(index, (centre, radius))| {
+                unmet.retain(|&UnmetGoal { index, centre, radius }| {
                     centre.xz().distance_squared(feet.xz()) > radius * radius
                         || !goals[index].is_met(feet, &self.terrain.body)
                 });
-                unmet.last().map_or(Break(()), |&(_, (centre, _))| Continue(Some(self.to_local(centre))))
+                unmet.last().map_or(Break(()), |goal| Continue(Some(self.to_local(goal.centre))))
             });
             explored += search.nodes.len();
             if explored >= MAX_EXPLORED {
                 unmet.clear();
             }
+            // A start on the floor that was just explored can reach nothing new.
             let floor = self.floor_of(&search);
             starts.retain(|&start| !floor.is_near(start, 0.0));
         }
-        (0..goals.len()).map(|index| unmet.binary_search_by_key(&index, |&(index, _)| index).is_ok()).collect()
+        (0..goals.len()).map(|index| unmet.binary_search_by_key(&index, |goal| goal.index).is_ok()).collect()
     }
 
     /// All that can be walked to without going through a door, up to about 4,000 square metres.
@@ -138,6 +159,7 @@ impl Navigator {
         )
     }
 
+    /// Converts a point from the space's frame to the terrain's, which is relative to the colliders' origin.
     fn to_local(&self, point: DVec3) -> Vec3 {
         (point - self.terrain.origin).as_vec3()
     }
@@ -146,6 +168,8 @@ impl Navigator {
         self.terrain.origin + point.as_dvec3()
     }
 
+    /// Shortens a path by skipping the points that a straight walk can bypass. Returns its corners in the space's
+    /// frame, without the start.
     fn string_pull(&self, path: &[Vec3]) -> Vec<DVec3> {
         let mut corners = Vec::new();
         let mut here = 0;
@@ -157,7 +181,8 @@ impl Navigator {
         corners
     }
 
-    /// Spreads from `start`, through none of the `doors`. At each point the `visit` ends it, or may name a point to spread most eagerly towards.
+    /// Searches outwards from `start`, through none of the `doors`. `visit` is called at each node. It either ends the
+    /// search there, or continues with an optional target for the A* heuristic.
     fn explore(
         &self,
         start: Vec3,
@@ -166,32 +191,38 @@ impl Navigator {
     ) -> Search {
         let start = self.terrain.support(start, MAX_DROP).map_or(start, |ground| start.with_y(ground.level));
         let mut nodes = vec![Node { cell: IVec2::ZERO, feet: start, travelled: 0.0, parent: 0 }];
-        // A positive float's bits sort as it does.
+        // The frontier is keyed by the bits of each cost, since positive floats sort as their bits do.
         let mut frontier = BinaryHeap::from([Reverse((0_u32, 0))]);
         let mut levels_seen = BTreeMap::from([([0; 2], vec![start.y])]);
-        while let Some(Reverse((_, index))) = frontier.pop().filter(|_| nodes.len() < MAX_EXPLORED) {
+        while let Some(Reverse((_, index))) = frontier.pop()
+            && nodes.len() < MAX_EXPLORED
+        {
             let Node { cell, feet, travelled, .. } = nodes[index];
             let Continue(towards) = visit(feet) else {
                 return Search { nodes, end: Some(index) };
             };
-            let stays_here = |next: &Vec3| {
+            let crosses_no_door = |next: &Vec3| {
                 doors
                     .iter()
                     .all(|door| door.crossing(self.to_space(feet), self.to_space(*next), &self.terrain.body).is_none())
             };
             for direction in (0..9).map(|index| IVec2::new(index % 3 - 1, index / 3 - 1)) {
                 let seen = levels_seen.entry((cell + direction).into()).or_default();
+                // A cell is visited once for each floor. Heights within two steps of each other count as the same
+                // floor.
                 if seen.iter().any(|level| (level - feet.y).abs() < 2.0 * self.terrain.step_height() + 0.01) {
                     continue;
                 }
                 let xz = start.xz() + (cell + direction).as_vec2() * SPACING;
-                if let Some(next) =
-                    self.walk(feet, xz, MARGIN).or_else(|| self.step_into_gap(feet, xz, direction)).filter(stays_here)
+                if let Some(next) = self
+                    .walk(feet, xz, MARGIN)
+                    .or_else(|| self.step_into_gap(feet, xz, direction))
+                    .filter(crosses_no_door)
                 {
                     seen.push(next.y);
                     let travelled = travelled + next.distance(feet);
-                    let left = towards.map_or(0.0, |goal| xz.distance(goal.xz()));
-                    frontier.push(Reverse(((travelled + left).to_bits(), nodes.len())));
+                    let remaining = towards.map_or(0.0, |goal| xz.distance(goal.xz()));
+                    frontier.push(Reverse(((travelled + remaining).to_bits(), nodes.len())));
                     nodes.push(Node { cell: cell + direction, feet: next, travelled, parent: index });
                 }
             }
@@ -199,8 +230,8 @@ impl Navigator {
         Search { nodes, end: None }
     }
 
-    /// A step to the middle of a gap that is too narrow to have a point of the lattice in it with a margin to spare. `to`
-    /// is the point that could not be walked to, and `direction` the direction of the step.
+    /// Steps to the middle of a gap that is too narrow to hold a grid point with a margin to spare. `to` is the grid
+    /// point that could not be walked to, and `direction` is that of the step.
     fn step_into_gap(&self, from: Vec3, to: Vec2, direction: IVec2) -> Option<Vec3> {
         const TRIES_EACH_WAY: i8 = 7;
         let across = direction.as_vec2().normalize().perp() * SPACING;
@@ -214,8 +245,8 @@ impl Navigator {
         self.walk(from, *free.get(free.len() / 2)?, 0.0)
     }
 
-    /// Where a straight walk to a point of the plan ends, if it gets there with a `margin` to spare. It goes in strides about
-    /// as long as a tick's, since the body must pass each at the level that it had before it.
+    /// Where a straight walk to the X and Z of `to` ends, if it gets there with `margin` to spare. The walk is probed
+    /// in steps of about one tick's move, since the body must clear each step at the height that it had before it.
     fn walk(&self, from: Vec3, to: Vec2, margin: f32) -> Option<Vec3> {
         let step_count = (from.xz().distance(to) / PROBE_STEP).ceil();
         (1..=step_count as u32).try_fold(from, |feet, step| {
@@ -225,11 +256,11 @@ impl Navigator {
                 .terrain
                 .support(ahead, self.terrain.step_height())
                 .filter(|ground| !ground.is_steep && !ground.is_fence)?;
-            // Someone who starts against a wall needs a few strides to get clear of it.
+            // A visitor who starts against a wall needs a few steps to get clear of it.
             let margin = if self.terrain.is_free(feet, margin) { margin } else { 0.0 };
             let next = ahead.with_y(ground.level);
-            (self.terrain.is_free(ahead, margin) && (next.y <= feet.y || self.terrain.is_free(next, 0.0)))
-                .then_some(next)
+            let fits = self.terrain.is_free(ahead, margin) && (next.y <= feet.y || self.terrain.is_free(next, 0.0));
+            fits.then_some(next)
         })
     }
 

@@ -1,8 +1,8 @@
-//! A place's colliders in rapier, and the questions that a body can ask of them.
+//! A place's static colliders in rapier, and the queries that move a visitor's body among them.
 //!
 //! The body is a cylinder from step height to the head, moved by rapier's character controller, and held above the
-//! ground by a ring of rays. Captured floors are rough: a shape that touched them would catch on every seam, and
-//! pay for a contact with every box. Positions here are relative to the colliders' origin.
+//! ground by a ring of rays. Captured floors are rough: a shape that touched them would catch on every seam, and pay
+//! for a contact with every box. Positions here are relative to the colliders' origin.
 
 use std::f32::consts::TAU;
 
@@ -22,31 +22,34 @@ use crate::physics::props::Doors;
 
 /// The gap kept between the body and whatever it touches.
 pub(super) const SKIN: f32 = 0.01;
-/// Walking at a wall so squarely that less than this share of the stride would be made, one stops instead of
-/// creeping along it. This is about 15° from its normal.
+/// The smallest share of a move that sliding along a wall must achieve. Below it the visitor stops instead of creeping,
+/// which happens within about 15° of the wall's normal.
 const MIN_SLIDE_PROGRESS: f32 = 0.07;
+/// The `user_data` of a fence: a collider that stops bodies, but cannot be stood on and is ignored by `first_hit`.
 const FENCE: u128 = 1;
 
 pub(in crate::physics) struct Terrain {
     world: PhysicsWorld,
     controller: KinematicCharacterController,
     shape: Cylinder,
-    /// Where the rays stand, from the body's axis.
+    /// The horizontal offsets of the ground rays from the body's axis: one on the axis, and six in a ring.
     ray_offsets: [Vec3; 7],
     pub body: Body,
     pub origin: DVec3,
     pub spawn: Pose,
     pub is_walkable: bool,
-    /// Below this there is nothing to land on.
+    /// Anything below this height has fallen out of the world.
     pub kill_y: f32,
     pub doors: Doors,
 }
 
-/// What is underfoot.
+/// The ground under a visitor.
 #[derive(Clone, Copy)]
 pub(super) struct Support {
+    /// The ground's height.
     pub level: f32,
     pub is_flat: bool,
+    /// Whether the ground is too steep to climb.
     pub is_steep: bool,
     pub is_fence: bool,
 }
@@ -76,7 +79,7 @@ impl Terrain {
             world,
             controller: KinematicCharacterController {
                 offset: CharacterLength::Absolute(SKIN),
-                // The legs do the climbing, so whatever the body meets is a wall.
+                // The ground rays do the climbing, so whatever the cylinder meets is a wall.
                 max_slope_climb_angle: 0.0,
                 snap_to_ground: None,
                 ..Default::default()
@@ -101,6 +104,7 @@ impl Terrain {
         0.4 * self.body.radius as f32
     }
 
+    /// The pose of the body's cylinder when the feet are at `feet`.
     fn placement(&self, feet: Vec3) -> Placement {
         Placement::from_translation(feet + Vec3::Y * (self.step_height() + SKIN + self.shape.half_height))
     }
@@ -111,7 +115,8 @@ impl Terrain {
         self.world.query_pipeline().intersect_shape(self.placement(feet), &shape).next().is_none()
     }
 
-    /// How far the body gets along the level `wish`, sliding along what it meets, and whether it met anything.
+    /// Moves the body by the horizontal displacement `wish`, sliding along what it hits. Returns the actual
+    /// displacement, and whether the body hit anything.
     pub(super) fn slide(&self, feet: Vec3, wish: Vec3) -> (Vec3, bool) {
         let queries = self.world.query_pipeline();
         let placement = self.placement(feet);
@@ -126,16 +131,20 @@ impl Terrain {
         let Some((_, hit)) = queries.cast_shape(&placement, heading, &self.shape, options) else {
             return (wish, false);
         };
-        let slid = (heading.reject_from_normalized(hit.normal1).length_squared() >= MIN_SLIDE_PROGRESS)
-            .then(|| {
-                self.controller
-                    .move_shape(TICK_SECS as f32, &queries, &self.shape, &placement, wish, |_| {})
-                    .translation
-            })
-            .filter(|moved| moved.dot(heading) >= MIN_SLIDE_PROGRESS * wish.length());
-        (slid.unwrap_or(heading * hit.time_of_impact), true)
+        let is_glancing = heading.reject_from_normalized(hit.normal1).length_squared() >= MIN_SLIDE_PROGRESS;
+        if is_glancing {
+            let moved = self
+                .controller
+                .move_shape(TICK_SECS as f32, &queries, &self.shape, &placement, wish, |_| {})
+                .translation;
+            if moved.dot(heading) >= MIN_SLIDE_PROGRESS * wish.length() {
+                return (moved, true);
+            }
+        }
+        (heading * hit.time_of_impact, true)
     }
 
+    /// Whether a capsule much thinner than the body hits anything between two positions of the feet.
     pub(super) fn blocks_thin_capsule(&self, from: Vec3, to: Vec3) -> bool {
         let capsule = Capsule::new_y(0.7 * self.shape.half_height, 0.15 * self.shape.radius);
         let options = ShapeCastOptions { max_time_of_impact: 1.0, stop_at_penetration: false, ..Default::default() };
@@ -143,8 +152,8 @@ impl Terrain {
             && self.world.query_pipeline().cast_shape(&self.placement(from), to - from, &capsule, options).is_some()
     }
 
-    /// If the body has no room for all of a `rise`, or of a fall if it is negative: how much it has room for, and the
-    /// point that stops it.
+    /// Sweeps the body up by `rise`, or down if that is negative. If something is in the way, returns the signed
+    /// distance that is free, and the point of contact.
     pub(super) fn sweep_vertically(&self, feet: Vec3, rise: f32) -> Option<(f32, Vec3)> {
         if rise.abs() < SKIN / 10.0 {
             return None;
@@ -163,30 +172,31 @@ impl Terrain {
         hit.map(|(_, hit)| ((hit.time_of_impact - 2.0 * SKIN).max(0.0).copysign(rise), hit.witness1))
     }
 
-    /// The colliders that may reach into a box.
+    /// The colliders that may overlap a box.
     pub(super) fn near(&self, region: Aabb) -> impl Iterator<Item = (ColliderHandle, &Collider)> {
         self.world.intersect_aabb_conservative(region, QueryFilter::default())
     }
 
+    /// The distance to the first collider along a ray, ignoring fences.
     pub(super) fn first_hit(&self, from: Vec3, direction: Vec3, reach: f32) -> Option<f32> {
-        let is_seen = |_, collider: &Collider| collider.user_data != FENCE;
-        let queries = self.world.query_pipeline_with_filter(QueryFilter::default().predicate(&is_seen));
+        let is_not_fence = |_, collider: &Collider| collider.user_data != FENCE;
+        let queries = self.world.query_pipeline_with_filter(QueryFilter::default().predicate(&is_not_fence));
         queries.cast_ray(&Ray::new(from, direction), reach, true).map(|(_, distance)| distance)
     }
 
     /// The highest ground from a step above the feet to `depth` below them.
     pub(super) fn support(&self, feet: Vec3, depth: f32) -> Option<Support> {
         let queries = self.world.query_pipeline();
-        let hip = self.step_height() + SKIN;
+        let ray_height = self.step_height() + SKIN;
         let min_normal_y = Vec2::from_angle((self.body.max_slope as f32 + 0.01).to_radians()).x;
         let probe = |ray_offset: &Vec3| {
             let (collider, hit) = queries.cast_ray_and_get_normal(
-                &Ray::new(feet + ray_offset + Vec3::Y * hip, Vec3::NEG_Y),
-                hip + depth,
+                &Ray::new(feet + ray_offset + Vec3::Y * ray_height, Vec3::NEG_Y),
+                ray_height + depth,
                 true,
             )?;
             Some(Support {
-                level: feet.y + hip - hit.time_of_impact,
+                level: feet.y + ray_height - hit.time_of_impact,
                 is_flat: hit.normal.y.abs() > 0.9999,
                 is_steep: hit.normal.y.abs() < min_normal_y,
                 is_fence: self.world.colliders[collider].user_data == FENCE,

@@ -1,4 +1,4 @@
-//! How a visitor moves in one tick.
+//! The 3D character controller: places a visitor in a space, and moves them by one tick.
 
 use std::f32::consts::TAU;
 
@@ -14,26 +14,29 @@ use crate::physics::move_step::{self, MAX_SPEED};
 use crate::physics::props::deflect;
 
 const GRAVITY: f64 = 9.81;
-/// A jump of 0.4 m. With a step on top of that it reaches a bench or a bed, but not a counter.
+/// The take-off speed for a jump of 0.4 m, in metres a second. With a step on top of that, a jump reaches a bench or a
+/// bed, but not a counter.
 const JUMP_SPEED: f64 = 2.72;
-/// The controller ignores a shorter one, in metres.
+/// Rapier's controller ignores a shorter move than this.
 const MIN_MOVE_METRES: f32 = 1e-5;
-/// How fast a body slides off something that it cannot stand on, in metres.
+/// How far a body slides in one tick off something that it cannot stand on, in metres.
 const SLIP_PER_TICK: f32 = 0.02;
-/// A lesser change of level than this, in metres, is the roughness of a captured floor and no step.
+/// A smaller change of height than this, in metres, is the roughness of a captured floor and not a step.
 const ROUGHNESS: f32 = 0.06;
-/// How fast the feet ease over that, or on to the floor beyond a seam, in metres. It lengthens a stride by 4%.
+/// How far the feet ease in one tick over such roughness, or on to the floor beyond a door, in metres. It lengthens a
+/// tick's move by 4%.
 const SETTLING_PER_TICK: f64 = 0.012;
 /// How far under a portal or a waypoint the floor is looked for, in metres.
 const LANDING_DEPTH: f32 = 20.0;
 
-/// A visitor at the place's spawn.
+/// Places a visitor at the spawn, flying if they cannot stand near it.
 pub(super) fn spawn(terrain: &Terrain) -> Motion {
     let gait = if terrain.is_walkable { Gait::Walk } else { Gait::Fly };
     place_near(terrain, terrain.spawn, gait).unwrap_or(Motion::at(terrain.spawn, Gait::Fly))
 }
 
-/// A visitor at `pose` or, on foot, at the nearest place to it where the body fits; none if there is none nearby.
+/// Places a visitor at `pose` or, on foot, at the nearest point to it where the body fits. Returns `None` if there is
+/// no such point within 3 m.
 pub(super) fn place_near(terrain: &Terrain, pose: Pose, gait: Gait) -> Option<Motion> {
     const SEARCH_STEP: f32 = 0.1;
     if gait == Gait::Fly || !terrain.is_walkable {
@@ -44,6 +47,7 @@ pub(super) fn place_near(terrain: &Terrain, pose: Pose, gait: Gait) -> Option<Mo
         terrain.support(feet, terrain.step_height()).filter(|ground| !ground.is_fence).map(|ground| ground.level)
     };
     let standing = |feet: Vec3| Some(feet.with_y(level_under(feet)?)).filter(|&feet| terrain.is_free(feet, 0.0));
+    // The candidates at one distance, counted in search steps, are rings of up to 24 points at several heights.
     let offsets_at = |distance: u8| {
         let ring = move |lift: u8| {
             let radius = distance - lift;
@@ -63,7 +67,7 @@ pub(super) fn place_near(terrain: &Terrain, pose: Pose, gait: Gait) -> Option<Mo
     Some(Motion { grounded, ..Motion::at(Pose { position: pose.position + offset.as_dvec3(), ..pose }, Gait::Walk) })
 }
 
-/// A visitor on the floor under `pose`, or as near to that as they fit.
+/// Places a visitor on the floor under `pose`, or as near to that as they fit.
 pub(super) fn place_on_floor(terrain: &Terrain, pose: Pose) -> Option<Motion> {
     let above = (pose.position - terrain.origin).as_vec3();
     let floor = terrain.support(above, LANDING_DEPTH).filter(|ground| !ground.is_fence && ground.level <= above.y);
@@ -71,28 +75,29 @@ pub(super) fn place_on_floor(terrain: &Terrain, pose: Pose) -> Option<Motion> {
     place_near(terrain, Pose { position: pose.position.with_y(level), ..pose }, Gait::Walk)
 }
 
-/// A visitor who comes in mid-stride. Two scans never quite agree on a floor, so theirs is not jumped to but eased on to.
+/// Admits a visitor who is walking in from another space. Two scans never quite agree on a floor, so the difference in
+/// height becomes `hover`, which later ticks ease away.
 pub(super) fn continue_walk(terrain: &Terrain, motion: Motion) -> Option<Motion> {
     let feet = (motion.pose.position - terrain.origin).as_vec3();
     let ground = terrain.support(feet, terrain.step_height());
-    let held_at = ground.filter(|_| motion.grounded).map(|ground| feet.with_y(ground.level));
-    match () {
-        () if !motion.pose.is_plausible() => None,
-        () if motion.gait == Gait::Fly => Some(motion),
-        () if !terrain.is_walkable
-            || ground.is_some_and(|ground| ground.is_fence)
-            || !terrain.is_free(held_at.unwrap_or(feet), -terrain.max_penetration()) =>
-        {
-            place_near(terrain, motion.pose, Gait::Walk)
-        }
-        () => {
-            let hover = held_at.map_or(0.0, |held_at| f64::from(feet.y - held_at.y));
-            Some(Motion { grounded: held_at.is_some(), hover, ..motion })
-        }
+    let on_ground = ground.filter(|_| motion.grounded).map(|ground| feet.with_y(ground.level));
+    if !motion.pose.is_plausible() {
+        return None;
     }
+    if motion.gait == Gait::Fly {
+        return Some(motion);
+    }
+    let must_be_moved = !terrain.is_walkable
+        || ground.is_some_and(|ground| ground.is_fence)
+        || !terrain.is_free(on_ground.unwrap_or(feet), -terrain.max_penetration());
+    if must_be_moved {
+        return place_near(terrain, motion.pose, Gait::Walk);
+    }
+    let hover = on_ground.map_or(0.0, |on_ground| f64::from(feet.y - on_ground.y));
+    Some(Motion { grounded: on_ground.is_some(), hover, ..motion })
 }
 
-/// A visitor one tick later; none if they have fallen out of the world.
+/// A visitor's motion one tick later; `None` if they have fallen out of the world.
 pub(super) fn step(
     terrain: &Terrain,
     before: Motion,
@@ -108,12 +113,14 @@ pub(super) fn step(
         });
     }
 
+    // Collisions are worked out for feet that are on the floor, without the hover.
     let start = (pose.position - DVec3::Y * before.hover - terrain.origin).as_vec3();
     let wanted = (pose.forward() * forward + pose.right() * right) * TICK_SECS;
     let wish = allowed(deflect(props, pose.point(), wanted.extend(0.0), penetration, &terrain.body).truncate());
-    let is_shut_out = wish != wanted;
+    let is_deflected = wish != wanted;
     let wish = wish.with_y(0.0).as_vec3();
     let wish = if wish.length() < MIN_MOVE_METRES { Vec3::ZERO } else { wish };
+    // `None` means that the visitor stays on the ground.
     let rise_speed = match (before.grounded, jump) {
         (true, true) => Some(JUMP_SPEED),
         (true, false) => None,
@@ -128,6 +135,8 @@ pub(super) fn step(
         rise_speed = 0.0;
         moved.y = rise;
     }
+    // A small change of height on a rough floor goes into `hover`, which shrinks a little each tick. Any other change
+    // moves the feet at once, and the eyes follow through `eye_lag`.
     let eased = if is_rough && before.hover.abs() < ROUGHNESS.into() { f64::from(stepped) } else { 0.0 };
     let hover = before.hover - eased;
     let settled = hover.clamp(-SETTLING_PER_TICK, SETTLING_PER_TICK);
@@ -137,25 +146,27 @@ pub(super) fn step(
         velocity: (moved.as_dvec3() / TICK_SECS).with_y(rise_speed),
         gait: Gait::Walk,
         grounded,
-        collided: collided || is_shut_out,
+        collided: collided || is_deflected,
         hover: hover - settled,
         eye_lag: move_step::decay_eye_lag(before.eye_lag - f64::from(stepped) + eased),
     })
 }
 
+/// The outcome of one tick's move among the static colliders.
 #[derive(Default)]
 struct WalkResult {
     moved: Vec3,
     grounded: bool,
     collided: bool,
     rise_speed: f64,
-    /// How much of the move was a sudden change of ground, which the eyes should not follow at once.
+    /// The part of the vertical move that was a sudden change of ground, which the eyes should not follow at once.
     stepped: f32,
-    /// Whether that was only from one terrace of a floor to the next.
+    /// Whether `stepped` was only the roughness of a flat floor.
     is_rough: bool,
 }
 
-/// Moves on foot, or through the air at `rise_speed`.
+/// Moves the feet horizontally by `wish`, and then vertically: following the ground if `rise_speed` is `None`, or else
+/// through the air. Returns `None` if they fall out of the world or land on a fence.
 fn advance(terrain: &Terrain, start: Vec3, wish: Vec3, rise_speed: Option<f64>) -> Option<WalkResult> {
     if wish == Vec3::ZERO && rise_speed.is_none() {
         return Some(WalkResult { grounded: true, ..WalkResult::default() });
@@ -164,6 +175,7 @@ fn advance(terrain: &Terrain, start: Vec3, wish: Vec3, rise_speed: Option<f64>) 
     let feet = start + moved;
     let speed = rise_speed.unwrap_or(-GRAVITY * TICK_SECS);
     let rise_metres = (speed * TICK_SECS) as f32;
+    // A walker follows the ground down by up to a step. In the air, only ground within this tick's fall counts.
     let reach = if rise_speed.is_none() { terrain.step_height().max(-rise_metres) } else { -rise_metres };
 
     let Some(ground) = terrain.support(feet, reach) else {
@@ -171,7 +183,7 @@ fn advance(terrain: &Terrain, start: Vec3, wish: Vec3, rise_speed: Option<f64>) 
         let result = match terrain.sweep_vertically(feet, rise_metres) {
             None => WalkResult { moved: moved + Vec3::Y * rise_metres, rise_speed: speed, ..airborne },
             Some((allowed, _)) if rise_metres > 0.0 => WalkResult { moved: moved + Vec3::Y * allowed, ..airborne },
-            // The body has come down on a ledge or a bump that the legs cannot reach, so it slips off.
+            // The cylinder has come down on a ledge or a bump that the ground rays miss, so it slips off.
             Some((allowed, ledge)) => {
                 let away = (feet - ledge).with_y(0.0).normalize_or(Vec3::X);
                 let slip = wish + away * (SLIP_PER_TICK - wish.dot(away)).max(0.0);
@@ -182,6 +194,7 @@ fn advance(terrain: &Terrain, start: Vec3, wish: Vec3, rise_speed: Option<f64>) 
     };
     let rise = ground.level - feet.y;
     let allowed = terrain.sweep_vertically(feet, rise).map_or(rise, |(allowed, _)| allowed);
+    // If the ground ahead is too steep, or has no headroom, the tick is redone without the horizontal move.
     if wish != Vec3::ZERO && rise > 0.0 && (ground.is_steep || allowed < rise) {
         return advance(terrain, start, Vec3::ZERO, rise_speed).map(|result| WalkResult { collided: true, ..result });
     }
