@@ -1,22 +1,23 @@
-//! One space's objects: it has them loaded, and runs their components, their props and the story.
+//! The `behaviours` actor of one space. It loads the assets of the space's objects, and runs their components, props,
+//! cinematics and dialogue.
 //!
-//! It works on a copy of the ledger's [`SceneCheckpoint`], and ends each turn by sending what has changed. Nobody waits for
-//! that, so however slow a script is, the walk goes on.
+//! The actor works on a copy of the ledger's [`SceneCheckpoint`], and ends each turn by sending what has changed. The
+//! ledger does not wait for that answer, so a slow script never holds up a visitor's movement.
 
 mod asset_loads;
-mod attending;
 mod components;
-mod handling;
 #[cfg(feature = "lua")]
 mod lua;
 mod object_lookup;
 mod object_state;
+mod occupants;
+mod props;
 mod repertoire;
-mod roll;
 mod scene;
 mod sensor;
 mod spares;
 mod story;
+mod tick;
 
 use std::sync::Arc;
 
@@ -25,9 +26,9 @@ use enfilade_messages::id::SpaceKey;
 use enfilade_messages::place::PlaceHandle;
 use enfilade_messages::protocol::{BehavioursMsg, RuntimeMsg, SceneCheckpoint, SceneDelta, SceneTick};
 use enfilade_messages::settings::Rules;
-pub use handling::{Hit, RigidBodyDesc};
 pub use object_lookup::ObjectLookup;
 pub use object_state::{Motion, Sound};
+pub use props::{Hit, RigidBodyDesc};
 use repertoire::ComponentSet;
 pub use repertoire::Repertoire;
 pub use scene::Scene;
@@ -46,17 +47,20 @@ pub(crate) struct Behaviours {
     collision_world: CollisionWorld,
     #[serde(rename = "stock")]
     asset_loads: AssetLoads,
-    /// None until the ledger has sent it.
-    record: Option<SceneCheckpoint>,
-    /// The latest of this turn.
+    /// The working copy of the ledger's checkpoint; none until the ledger has sent it.
+    #[serde(rename = "record")]
+    checkpoint: Option<SceneCheckpoint>,
+    /// The last tick request received in this turn. `end_turn` runs it.
     #[serde(rename = "roll")]
     scene_tick: Option<SceneTick>,
+    /// The components, built on the first tick. Their lasting state is in `checkpoint`.
     #[serde(skip)]
     component_set: Option<Arc<ComponentSet>>,
 }
 
 impl Behaviours {
-    /// One for a space that somebody `is_expected` in loads everything at once.
+    /// Creates the actor. If a visitor `is_expected` in the space, it starts loading all assets at once, and not only
+    /// those that the space needs to be ready.
     pub(crate) fn new(
         key: SpaceKey,
         rules: Rules,
@@ -65,7 +69,7 @@ impl Behaviours {
         is_expected: bool,
     ) -> Self {
         let asset_loads = AssetLoads::new(key.clone(), rules, role, is_expected);
-        Self { key, role, collision_world, asset_loads, record: None, scene_tick: None, component_set: None }
+        Self { key, role, collision_world, asset_loads, checkpoint: None, scene_tick: None, component_set: None }
     }
 }
 
@@ -79,21 +83,24 @@ impl Logic for Behaviours {
                 let hash = place.space_def.object_defs.hash.unwrap_or_default();
                 out.send(address::runtime(), RuntimeMsg::BehavioursUp(self.key.clone(), hash));
             }
-            // A second one was meant for its predecessor, and lacks whatever has been done since the first.
-            BehavioursMsg::Restore(..) if self.record.is_some() => {}
-            BehavioursMsg::Restore(record, scene_tick) => {
-                self.record = Some(*record);
+            // A second `Restore` was meant for the actor's previous incarnation, and lacks whatever has been done since
+            // the first.
+            BehavioursMsg::Restore(..) if self.checkpoint.is_some() => {}
+            BehavioursMsg::Restore(checkpoint, scene_tick) => {
+                self.checkpoint = Some(*checkpoint);
                 self.scene_tick = self.scene_tick.take().or(scene_tick);
             }
             BehavioursMsg::Inherit(other) => {
-                self.record.iter_mut().zip([*other]).for_each(|(own, it)| own.inherit(it));
-                // A script that ran here before would go on from its own state.
+                if let Some(checkpoint) = &mut self.checkpoint {
+                    checkpoint.inherit(*other);
+                }
+                // The components are rebuilt, or a script that ran here before would keep its own Lua state.
                 self.component_set = None;
             }
             BehavioursMsg::SceneTick(scene_tick) => self.scene_tick = Some(scene_tick),
             BehavioursMsg::Fetched(id, asset) => self.asset_loads.receive(id, *asset, out),
-            BehavioursMsg::Reload(url) => self.asset_loads.doubt(place.object_defs(), url.as_deref()),
-            BehavioursMsg::Child(news) => self.asset_loads.hear_of_child(news, place.object_defs(), out),
+            BehavioursMsg::Reload(url) => self.asset_loads.invalidate(place.object_defs(), url.as_deref()),
+            BehavioursMsg::Child(event) => self.asset_loads.handle_child_event(event, place.object_defs(), out),
         }
     }
 
@@ -101,18 +108,23 @@ impl Logic for Behaviours {
         if let Some(scene_tick) = &self.scene_tick {
             self.asset_loads.is_active = !scene_tick.occupants.is_empty();
         }
+        // A client only loads assets. Components run on the server.
         let scene_tick = self.scene_tick.take().filter(|_| self.role != Role::Client);
-        let Some(record) = &mut self.record else { return };
-        let before = record.clone();
+        let Some(checkpoint) = &mut self.checkpoint else { return };
+        let before = checkpoint.clone();
         let object_defs = self.collision_world.place.get().object_defs();
-        self.asset_loads.take_stock(object_defs, record, out);
-        let flags = scene_tick.map(|SceneTick { occupants, flags }| {
-            let component_set =
-                self.component_set.get_or_insert_with(|| out.turn_context.repertoire.cast(object_defs).into());
-            Scene::new(&self.key.id, &self.collision_world, component_set, record, &occupants, flags, out).perform()
-        });
-        let scene_delta = SceneDelta { flags: flags.unwrap_or_default(), ..record.since(&before) };
-        // The ledger repeats a roll that it has no answer to, which must not repeat any event.
+        self.asset_loads.update(object_defs, checkpoint, out);
+        let mut flags = Vec::new();
+        if let Some(SceneTick { occupants, flags: world_flags }) = scene_tick {
+            let components =
+                self.component_set.get_or_insert_with(|| out.turn_context.repertoire.instantiate(object_defs).into());
+            let scene =
+                Scene::new(&self.key.id, &self.collision_world, components, checkpoint, &occupants, world_flags, out);
+            flags = scene.run_tick();
+        }
+        let scene_delta = SceneDelta { flags, ..checkpoint.since(&before) };
+        // After a restart the ledger repeats an unanswered tick. A tick that emitted events is therefore answered even
+        // if nothing changed, or the events would be emitted twice.
         if !scene_delta.is_empty() || out.has_emitted() {
             out.send(address::runtime(), RuntimeMsg::SceneChanged(self.key.clone(), Box::new(scene_delta)));
         }

@@ -1,4 +1,5 @@
-//! What a component is given, and what it can do with the world's flags and with visitors' screens.
+//! [`Scene`], the API that a component is given, with its methods for flags, captions and windows. Sibling modules add
+//! the methods for object state, props, spares and story.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -23,29 +24,32 @@ use crate::physics::CollisionWorld;
 const MAX_FLAGS: usize = 4096;
 const MAX_FLAG_BYTES: usize = 128;
 const FLAG_PREFIX: &str = "flag:";
-/// The most bytes in a window's text, and in any other.
+/// The most bytes in a window's text, and in any other string that is shown.
 const MAX_TEXT_BYTES: usize = 16 << 10;
 const MAX_LINE_BYTES: usize = 2048;
-/// One for each number key.
+/// The most choices in a window: one for each number key.
 const MAX_CHOICES: usize = 9;
 /// The most reports from a space in one tick. The rest are dropped.
 const MAX_REPORTS: usize = 64;
 
-/// All that a [`Component`](crate::component::Component) can see and do. What is done for a visitor who is not in the
-/// space is not done at all.
+/// All that a [`Component`](crate::component::Component) can see and do. A call for a visitor who is not in the space
+/// has no effect.
 pub struct Scene<'a> {
     pub(super) space: &'a SpaceId,
     pub(super) collision_world: &'a CollisionWorld,
     pub(super) object_defs: &'a ObjectDefs,
     pub(super) component_set: &'a ComponentSet,
-    pub(super) record: &'a mut SceneCheckpoint,
-    /// In order of id.
+    pub(super) checkpoint: &'a mut SceneCheckpoint,
+    /// The visitors in the space, sorted by id.
     pub(super) occupants: &'a [Occupant],
     pub(super) out: &'a mut Outbox,
     /// The component that is being cued.
     pub(super) slot: ComponentSlot,
+    /// The world's flags at the start of the tick.
     flags: Flags,
+    /// The flags that have been set or cleared in this tick. They override `flags`.
     pub(super) new_flags: BTreeMap<String, bool>,
+    /// How many reports have been made in this tick.
     reports: usize,
 }
 
@@ -54,7 +58,7 @@ impl<'a> Scene<'a> {
         space: &'a SpaceId,
         collision_world: &'a CollisionWorld,
         component_set: &'a ComponentSet,
-        record: &'a mut SceneCheckpoint,
+        checkpoint: &'a mut SceneCheckpoint,
         occupants: &'a [Occupant],
         flags: Flags,
         out: &'a mut Outbox,
@@ -67,7 +71,7 @@ impl<'a> Scene<'a> {
             collision_world,
             object_defs,
             component_set,
-            record,
+            checkpoint,
             occupants,
             out,
             slot,
@@ -79,7 +83,7 @@ impl<'a> Scene<'a> {
 
     /// The number of ticks begun so far.
     pub fn tick(&self) -> u64 {
-        self.record.scene_state.clock(self.out.tick())
+        self.checkpoint.scene_state.clock(self.out.tick())
     }
 
     /// The component's own object.
@@ -89,7 +93,7 @@ impl<'a> Scene<'a> {
 
     /// The space's objects, files and story.
     pub fn object_lookup(&self) -> ObjectLookup<'_> {
-        ObjectLookup { object_defs: self.object_defs, scene_state: &self.record.scene_state, object: self.object() }
+        ObjectLookup { object_defs: self.object_defs, scene_state: &self.checkpoint.scene_state, object: self.object() }
     }
 
     /// Everybody in the space.
@@ -102,17 +106,18 @@ impl<'a> Scene<'a> {
         self.occupant(visitor).map(|occupant| occupant.pose)
     }
 
-    /// Where their eyes are. In a 3D space, W is always 0.
+    /// Where a visitor's eyes are. In a 3D space, W is always 0.
     pub fn eye(&self, visitor: VisitorId) -> Option<DVec4> {
         self.pose(visitor).map(|pose| pose.point() + DVec4::Y * self.collision_world.body.eye_height)
     }
 
-    /// Their line of sight.
+    /// A visitor's line of sight.
     pub fn gaze(&self, visitor: VisitorId) -> Option<Ray> {
         Some(Ray { from: self.eye(visitor)?, way: self.pose(visitor).map(|pose| pose.slice4.lift(pose.gaze()))? })
     }
 
-    /// How many metres a second they mean to go ahead, to the right and ana; and whether they stand on something.
+    /// A visitor's intended speeds forward, to the right and ana (along the fourth axis), in metres a second; and
+    /// whether they are on the ground.
     pub fn steering(&self, visitor: VisitorId) -> Option<(DVec3, bool)> {
         self.occupant(visitor).map(|occupant| (occupant.steering, occupant.is_grounded))
     }
@@ -126,7 +131,7 @@ impl<'a> Scene<'a> {
     /// Sets or clears a flag of the world.
     pub fn set_flag(&mut self, name: &str, is_set: bool) -> Result<()> {
         let name = name.trim_start_matches(FLAG_PREFIX);
-        short("a flag's name", name, MAX_FLAG_BYTES)?;
+        check_length("a flag's name", name, MAX_FLAG_BYTES)?;
         if self.flag(name) != is_set {
             if is_set && self.flags.len() + self.new_flags.len() >= MAX_FLAGS {
                 return Err(Problem::new(Code::TooLarge, format!("a world may have {MAX_FLAGS} flags set")));
@@ -136,109 +141,117 @@ impl<'a> Scene<'a> {
         Ok(())
     }
 
-    /// Changes what the prompt says that interacting does. With an empty verb the component cannot be interacted with,
-    /// and with none it has its own again.
+    /// Changes the verb in the component's interaction prompt. An empty verb disables interaction, and `None` restores
+    /// the component's own verb.
     pub fn set_verb(&mut self, verb: Option<&str>) -> Result<()> {
-        short("a prompt", verb.unwrap_or_default(), MAX_LINE_BYTES)?;
-        self.component_state().verb = verb.map(str::to_owned);
+        check_length("a prompt", verb.unwrap_or_default(), MAX_LINE_BYTES)?;
+        self.component_state_mut().verb = verb.map(str::to_owned);
         Ok(())
     }
 
     /// Puts text on a visitor's screen for a time, in place of any that is there.
     pub fn caption(&mut self, visitor: VisitorId, text: &str, seconds: f64) -> Result<()> {
-        short("a caption", text, MAX_LINE_BYTES)?;
+        check_length("a caption", text, MAX_LINE_BYTES)?;
         within("seconds", seconds, 0.0..=86_400.0)?;
         if self.occupant(visitor).is_some() {
             let caption = Caption { text: text.to_owned(), until: self.tick() + ticks_in(seconds) };
-            self.visitor_ui(visitor).caption = Some(caption);
+            self.visitor_ui_mut(visitor).caption = Some(caption);
         }
         Ok(())
     }
 
-    /// Opens a window for a visitor, in place of any other. It closes if they leave the component's sensor.
+    /// Opens a window for a visitor, in place of any other. The window closes if they leave the component's sensor.
     pub fn open_window(&mut self, visitor: VisitorId, window: Window) -> Result<()> {
         check_window(&window)?;
         if self.occupant(visitor).is_some() {
             self.close_window(visitor, None);
-            let (space, object) = self.naming(self.object());
+            let (space, object) = self.event_names(self.object());
             let Window { title, text, link, .. } = window.clone();
             self.out.emit(Event::WindowOpened { visitor, space, object, title, text, link });
-            self.visit(visitor).asker = Some(self.slot);
-            self.visitor_ui(visitor).window = Some(window);
+            self.visit_mut(visitor).asker = Some(self.slot);
+            self.visitor_ui_mut(visitor).window = Some(window);
         }
         Ok(())
     }
 
-    /// The window that a visitor has open, if it is that of another component of the same object.
+    /// The window that a visitor has open, if another component of the same object opened it.
     pub(crate) fn sibling_window(&self, visitor: VisitorId) -> Option<&Window> {
-        self.record.visits.get(&visitor)?.asker.filter(|&asker| asker != self.slot && asker.0 == self.object())?;
-        self.record.scene_state.visitor_uis.get(&visitor)?.window.as_ref()
+        self.checkpoint.visits.get(&visitor)?.asker.filter(|&asker| asker != self.slot && asker.0 == self.object())?;
+        self.checkpoint.scene_state.visitor_uis.get(&visitor)?.window.as_ref()
     }
 
-    /// Tells the host, by an `object:reported` event.
+    /// Sends a value to the host in an `object:reported` event.
     pub fn report(&mut self, report: serde_json::Value) {
         self.reports += 1;
         if self.reports <= MAX_REPORTS {
-            let (space, object) = self.naming(self.object());
+            let (space, object) = self.event_names(self.object());
             self.out.emit(Event::ObjectReported { space, object, report });
         }
     }
 
-    /// Says whose it was, if one was open.
+    /// Closes a visitor's window, if one is open, and returns the component that opened it.
     pub(super) fn close_window(&mut self, visitor: VisitorId, choice: Option<u32>) -> Option<ComponentSlot> {
-        let asker = self.visit(visitor).asker.take()?;
-        self.visitor_ui(visitor).window = None;
-        let (space, object) = self.naming(asker.0);
+        let asker = self.visit_mut(visitor).asker.take()?;
+        self.visitor_ui_mut(visitor).window = None;
+        let (space, object) = self.event_names(asker.0);
         self.out.emit(Event::WindowClosed { visitor, space, object, choice });
         Some(asker)
     }
 
+    /// The current tick as a float, which is how animations are sampled.
     pub(super) fn now(&self) -> f64 {
         self.tick() as f64
     }
 
-    /// How events name an object.
-    pub(super) fn naming(&self, id: ObjectId) -> (SpaceId, String) {
-        (self.space.clone(), self.object_lookup().get(id).object.id.clone())
+    /// The values of the fields `space` and `object` in an event about an object.
+    pub(super) fn event_names(&self, id: ObjectId) -> (SpaceId, String) {
+        (self.space.clone(), self.object_name(id))
+    }
+
+    /// The id that the space's file gives an object.
+    pub(super) fn object_name(&self, id: ObjectId) -> String {
+        self.object_lookup().get(id).object.id.clone()
     }
 
     pub(super) fn occupant(&self, visitor: VisitorId) -> Option<&'a Occupant> {
         self.occupants.binary_search_by_key(&visitor, |occupant| occupant.visitor).ok().map(|at| &self.occupants[at])
     }
 
-    pub(super) fn component_state(&mut self) -> &mut ComponentState {
-        Arc::make_mut(self.record.component_states.entry(self.slot).or_default())
+    pub(super) fn component_state_mut(&mut self) -> &mut ComponentState {
+        Arc::make_mut(self.checkpoint.component_states.entry(self.slot).or_default())
     }
 
-    pub(super) fn visit(&mut self, visitor: VisitorId) -> &mut OccupantState {
-        Arc::make_mut(self.record.visits.entry(visitor).or_default())
+    pub(super) fn visit_mut(&mut self, visitor: VisitorId) -> &mut OccupantState {
+        Arc::make_mut(self.checkpoint.visits.entry(visitor).or_default())
     }
 
-    pub(super) fn visitor_ui(&mut self, visitor: VisitorId) -> &mut VisitorUi {
-        Arc::make_mut(self.record.scene_state.visitor_uis.entry(visitor).or_default())
+    pub(super) fn visitor_ui_mut(&mut self, visitor: VisitorId) -> &mut VisitorUi {
+        Arc::make_mut(self.checkpoint.scene_state.visitor_uis.entry(visitor).or_default())
     }
 }
 
 pub(super) fn check_window(Window { title, text, link, choices, .. }: &Window) -> Result<()> {
-    short("a window's text", text, MAX_TEXT_BYTES)?;
-    choices
-        .iter()
-        .chain([title])
-        .chain(link)
-        .try_for_each(|line| short("a title, choice or link", line, MAX_LINE_BYTES))?;
-    match link {
-        _ if choices.len() > MAX_CHOICES => {
-            Err(Problem::new(Code::TooLarge, format!("a window may have {MAX_CHOICES} choices")))
-        }
-        Some(link) if !Window::is_link(link) => Err(Problem::new(
+    check_length("a window's text", text, MAX_TEXT_BYTES)?;
+    for line in choices.iter().chain([title]).chain(link) {
+        check_length("a title, choice or link", line, MAX_LINE_BYTES)?;
+    }
+    if choices.len() > MAX_CHOICES {
+        return Err(Problem::new(Code::TooLarge, format!("a window may have {MAX_CHOICES} choices")));
+    }
+    if let Some(link) = link
+        && !Window::is_link(link)
+    {
+        return Err(Problem::new(
             Code::Invalid,
             format!("a link must begin with https:// or http:// and have no space, unlike {link:?}"),
-        )),
-        _ => Ok(()),
+        ));
     }
+    Ok(())
 }
 
-fn short(what: &str, text: &str, most: usize) -> Result<()> {
-    let long = || Problem::new(Code::TooLarge, format!("{what} may have {most} bytes, and this has {}", text.len()));
-    (text.len() <= most).then_some(()).ok_or_else(long)
+fn check_length(what: &str, text: &str, most: usize) -> Result<()> {
+    if text.len() > most {
+        return Err(Problem::new(Code::TooLarge, format!("{what} may have {most} bytes, and this has {}", text.len())));
+    }
+    Ok(())
 }

@@ -10,19 +10,19 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::ServerUrl;
-use super::spares::Servers;
+use super::failover::Servers;
 use crate::web::{cause_of, client};
 
-/// An edit may have a map to fetch, and a room to open first.
-const PATIENCE: Duration = Duration::from_secs(120);
+/// The timeout is long because an edit may have to open a room and fetch a map first.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_ANSWER_BYTES: usize = 64 << 20;
 
-/// An admin's way into a room, with the token that its URL has.
+/// A client of a room's REST API, which authenticates with the token in its URL.
 #[derive(Clone)]
 pub struct Admin(pub(super) Arc<Servers>);
 
 impl Admin {
-    /// Nothing is sent yet. Loopback addresses never go through a proxy.
+    /// Creates a client without sending anything. Loopback addresses never go through a proxy.
     pub fn new(url: ServerUrl, uses_proxy: bool) -> Result<Self> {
         Servers::new(&url, &[], uses_proxy).map(Self)
     }
@@ -30,12 +30,14 @@ impl Admin {
     /// Reads what is at a path under `/api`, such as `["layers", "hall"]`.
     pub async fn get<T: DeserializeOwned>(&self, path: &[&str]) -> Result<T> {
         let answer = self.call(Method::GET, path, None).await?;
-        serde_json::from_slice(&answer).map_err(|error| self.lost(format!("its answer made no sense: {error}")))
+        serde_json::from_slice(&answer)
+            .map_err(|error| self.unreachable_problem(format!("its answer made no sense: {error}")))
     }
 
-    /// Makes an edit. Once this has returned, it is stored and live.
+    /// Makes an edit. Once this has returned, the edit is stored and live.
     pub async fn edit(&self, Edit { subject, change }: &Edit) -> Result<()> {
-        // It is made in its list, where a key that no path could carry is refused with the reason.
+        // A new item is posted to its collection with its key in the body, so that the server can explain why it
+        // refuses a key that no URL path could carry.
         let (method, fields, key) = match change {
             Change::Create(fields) => (Method::POST, Some(fields), None),
             Change::Put(fields) => (Method::PUT, Some(fields), Some(subject.key())),
@@ -49,7 +51,9 @@ impl Admin {
         };
         path.extend(key);
         let mut fields = fields.cloned();
-        fields.iter_mut().for_each(|fields| _ = fields.insert("key".to_owned(), subject.key().into()));
+        if let Some(fields) = &mut fields {
+            fields.insert("key".to_owned(), subject.key().into());
+        }
         self.call(method, &path, fields.map(Value::from)).await.map(drop)
     }
 
@@ -65,49 +69,50 @@ impl Admin {
 
     /// Gives a waypoint to the visitor with this id or name.
     pub async fn unlock(&self, visitor: &str, waypoint: &str) -> Result<()> {
-        let order = json!({ "waypoint": waypoint });
-        self.call(Method::POST, &["visitors", visitor, "unlock"], Some(order)).await.map(drop)
+        let body = json!({ "waypoint": waypoint });
+        self.call(Method::POST, &["visitors", visitor, "unlock"], Some(body)).await.map(drop)
     }
 
     /// Takes the visitor with this id or name to a waypoint.
     pub async fn teleport(&self, visitor: &str, waypoint: &str) -> Result<()> {
-        let order = json!({ "waypoint": waypoint });
-        self.call(Method::POST, &["visitors", visitor, "teleport"], Some(order)).await.map(drop)
+        let body = json!({ "waypoint": waypoint });
+        self.call(Method::POST, &["visitors", visitor, "teleport"], Some(body)).await.map(drop)
     }
 
     async fn call(&self, method: Method, path: &[&str], body: Option<Value>) -> Result<Vec<u8>> {
-        // A URL would take these as steps along its path, and so name something else.
+        // A URL would resolve these segments as path navigation, and so name something else.
         if let Some(odd) = path.iter().find(|segment| matches!(**segment, "" | "." | "..")) {
             return Err(Problem::new(Code::Dangling, format!("nothing is called {odd:?}")));
         }
-        // A server closes an idle connection, and a runtime that runs only during calls would not notice.
+        // Connections are not reused: a server closes an idle one, and a tokio runtime that runs only during calls
+        // would not notice.
         let request = self
             .0
             .current()
             .request(method, &[&["api"], path].concat())
             .header(header::CONNECTION, "close")
-            .timeout(PATIENCE);
+            .timeout(REQUEST_TIMEOUT);
         let request = match body {
             Some(body) => request.header(header::CONTENT_TYPE, "application/json").body(body.to_string()),
             None => request,
         };
-        let unreachable = |error| self.lost(format!("it cannot be reached: {}", cause_of(&error)));
+        let unreachable = |error| self.unreachable_problem(format!("it cannot be reached: {}", cause_of(&error)));
         let response = request.send().await.map_err(unreachable)?;
         match response.status() {
             status if status.is_success() => body_of(response).await.map_err(unreachable),
             StatusCode::UNAUTHORIZED => {
                 Err(Problem::new(Code::Denied, "this needs its admin token").in_file(&self.0.current().url))
             }
-            _ => Err(excuse_in(response).await),
+            _ => Err(problem_from_response(response).await),
         }
     }
 
-    fn lost(&self, message: String) -> Problem {
+    fn unreachable_problem(&self, message: String) -> Problem {
         Problem::new(Code::Unreachable, message).in_file(&self.0.current().url)
     }
 }
 
-/// Makes requests of one server. It follows no redirect, since a token goes with them.
+/// Makes HTTP requests to one server. It follows no redirects, since the requests carry a token.
 pub(super) struct HttpClient {
     pub url: ServerUrl,
     http: reqwest::Client,
@@ -119,31 +124,33 @@ impl HttpClient {
         if !url.token.iter().all(is_token) {
             return Err(Problem::new(Code::Usage, "a token is up to 256 ASCII letters, digits or punctuation marks"));
         }
-        Ok(Self {
-            http: client(uses_proxy && !url.is_loopback(), |builder| {
-                builder.redirect(reqwest::redirect::Policy::none())
-            })?,
-            url,
-        })
+        let http =
+            client(uses_proxy && !url.is_loopback(), |builder| builder.redirect(reqwest::redirect::Policy::none()))?;
+        Ok(Self { url, http })
     }
 
     pub(super) fn request(&self, method: Method, path: &[&str]) -> RequestBuilder {
-        self.url.token.iter().fold(self.http.request(method, self.url.route(path)), RequestBuilder::bearer_auth)
+        let request = self.http.request(method, self.url.route(path));
+        match &self.url.token {
+            Some(token) => request.bearer_auth(token),
+            None => request,
+        }
     }
 }
 
-/// Why a request was turned down: in the server's own words, if it was a server that did so.
-pub(super) async fn excuse_in(response: Response) -> Problem {
+/// The error for a refused request: the problem in the response's body if an Enfilade server sent one, or else advice
+/// based on the status.
+pub(super) async fn problem_from_response(response: Response) -> Problem {
     let advice = match response.status() {
         status if status.is_redirection() => "use the URL that it redirects to",
         StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => "it may need a token",
         _ => "is that the URL that `enfilade serve` printed?",
     };
-    let unknown = Problem::new(Code::Denied, format!("it answered {}; {advice}", response.status()));
-    body_of(response).await.ok().and_then(|body| serde_json::from_slice(&body).ok()).unwrap_or(unknown)
+    let fallback = Problem::new(Code::Denied, format!("it answered {}; {advice}", response.status()));
+    body_of(response).await.ok().and_then(|body| serde_json::from_slice(&body).ok()).unwrap_or(fallback)
 }
 
-/// As much of it as could make sense.
+/// Reads a response's body, and stops once it has `MAX_ANSWER_BYTES`.
 async fn body_of(mut response: Response) -> reqwest::Result<Vec<u8>> {
     let mut body = Vec::new();
     while body.len() < MAX_ANSWER_BYTES

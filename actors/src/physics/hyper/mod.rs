@@ -1,6 +1,7 @@
-//! The physics backend of four dimensions, which rapier does not have.
+//! The physics back end for 4D spaces, which rapier does not support.
 //!
-//! Every collider is a [`Solid`], and all that is asked of one is a gap or a ray. A space has few, so each is tried in turn.
+//! Every collider is a [`Solid`], and the only queries are distances and ray casts. A space has few colliders, so there
+//! is no broad phase: each is tested in turn.
 
 mod bodies;
 mod walk;
@@ -16,7 +17,8 @@ use glam::DVec4;
 use super::collision_world::{Grip, PhysicsBackend, Props, Pusher, SteppedProps};
 use super::props::Doors;
 
-/// How far under a portal or a waypoint the floor is looked for, and how far under the lowest collider all is lost.
+/// How far under a portal or a waypoint the floor is looked for, and how far beyond the last collider a kill plane is,
+/// in metres.
 const DEPTH: f64 = 20.0;
 
 pub(super) struct Hyperterrain {
@@ -26,29 +28,36 @@ pub(super) struct Hyperterrain {
     body: Body,
     spawn: Pose,
     is_walkable: bool,
-    /// Each way that something can fall, and how far along that it is lost: down, and as props do.
-    abysses: [(DVec4, f64); 2],
+    /// The first plane is for visitors, who always fall along −Y. The second lies along `gravity`. Props are tested
+    /// against both.
+    kill_planes: [KillPlane; 2],
+}
+
+/// Anything that is further than `distance` along the unit vector `direction` has fallen out of the world.
+struct KillPlane {
+    direction: DVec4,
+    distance: f64,
 }
 
 impl Hyperterrain {
     pub(super) fn new(place: &Place, Hyperspace { gravity, solids }: &Hyperspace, spawn: Pose, body: Body) -> Self {
-        let abysses = [DVec4::NEG_Y, gravity.normalize_or(DVec4::NEG_Y)].map(|way| {
-            // A plane has no far side, and a boundary none along W.
-            let reach = |solid: &Solid| Some(solid.reach(way)).filter(|&reach| reach < 1e6).unwrap_or(0.0);
-            let ends = solids.iter().map(|solid| solid.centre().dot(way) + reach(solid));
-            (way, ends.fold(spawn.point().dot(way), f64::max) + DEPTH)
+        let kill_planes = [DVec4::NEG_Y, gravity.normalize_or(DVec4::NEG_Y)].map(|direction| {
+            // A solid's extent is ignored where it is unbounded, as a boundary's is along W.
+            let reach = |solid: &Solid| Some(solid.reach(direction)).filter(|&reach| reach < 1e6).unwrap_or(0.0);
+            let ends = solids.iter().map(|solid| solid.centre().dot(direction) + reach(solid));
+            KillPlane { direction, distance: ends.fold(spawn.point().dot(direction), f64::max) + DEPTH }
         });
         let doors = Doors::of(place, body);
         let is_walkable = place.walkable;
-        Self { gravity: *gravity, solids: solids.clone(), doors, body, spawn, is_walkable, abysses }
+        Self { gravity: *gravity, solids: solids.clone(), doors, body, spawn, is_walkable, kill_planes }
     }
 
     fn near(&self, point: DVec4, distance: f64) -> impl Iterator<Item = &Solid> {
         self.solids.iter().filter(move |solid| solid.may_be_within(distance, point))
     }
 
-    /// How far along a ray the first solid is, and its normal there.
-    fn first_along(&self, ray: Ray, reach: f64) -> Option<(f64, DVec4)> {
+    /// The distance to the first solid along a ray, and the solid's normal there.
+    fn first_hit(&self, ray: Ray, reach: f64) -> Option<(f64, DVec4)> {
         let entries = self.near(ray.from, reach).filter_map(|solid| solid.entry(&ray));
         entries.filter(|&(distance, _)| distance <= reach).min_by(|a, b| a.0.total_cmp(&b.0))
     }
@@ -66,22 +75,23 @@ impl PhysicsBackend for Hyperterrain {
             Entry::Carried(motion) if !motion.pose.is_plausible() => None,
             Entry::Carried(motion) if motion.gait == Gait::Fly => Some(motion),
             Entry::Carried(motion) => {
-                let Motion { pose, gait, grounded, .. } =
-                    self.set_down(motion.pose, if motion.grounded { self.body.step_height } else { 0.0 })?;
+                let depth = if motion.grounded { self.body.step_height } else { 0.0 };
+                let Motion { pose, gait, grounded, .. } = self.place_near(motion.pose, depth)?;
                 Some(Motion { pose, gait, grounded, hover: 0.0, ..motion })
             }
             Entry::Near(pose, Gait::Fly) => Some(Motion::at(pose, Gait::Fly)),
-            Entry::Near(pose, _) => self.set_down(pose, self.body.step_height),
-            Entry::Onto(pose) => self.set_down(pose, DEPTH),
+            Entry::Near(pose, _) => self.place_near(pose, self.body.step_height),
+            Entry::Onto(pose) => self.place_near(pose, DEPTH),
         }
     }
 
     fn step(&self, before: Motion, move_step: &MoveStep) -> Option<Motion> {
-        Some(self.walk(before, move_step))
-            .filter(|after| after.gait == Gait::Fly || -after.pose.position.y < self.abysses[0].1)
+        let after = self.walk(before, move_step);
+        let is_in_world = after.gait == Gait::Fly || -after.pose.position.y < self.kill_planes[0].distance;
+        is_in_world.then_some(after)
     }
 
-    fn confine(&self, pose: Pose) -> Pose {
+    fn constrain_pose(&self, pose: Pose) -> Pose {
         pose
     }
 
@@ -89,15 +99,15 @@ impl PhysicsBackend for Hyperterrain {
         self.support(feet, depth).is_some()
     }
 
-    fn is_in_the_way(&self, from: DVec4, to: DVec4) -> bool {
+    fn is_path_blocked(&self, from: DVec4, to: DVec4) -> bool {
         let waist = DVec4::Y * self.body.height.midpoint(self.body.step_height);
         Ray::towards(from + waist, to + waist)
-            .and_then(|ray| self.cast(ray, from.distance(to)))
-            .is_some_and(|it| it > 0.0)
+            .and_then(|ray| self.cast_ray(ray, from.distance(to)))
+            .is_some_and(|distance| distance > 0.0)
     }
 
-    fn cast(&self, ray: Ray, reach: f64) -> Option<f64> {
-        self.first_along(ray, reach).map(|(distance, _)| distance)
+    fn cast_ray(&self, ray: Ray, reach: f64) -> Option<f64> {
+        self.first_hit(ray, reach).map(|(distance, _)| distance)
     }
 
     fn step_props(&self, props: &mut Props, pushers: &[Pusher], grips: &[Grip], tick: u64) -> SteppedProps {
