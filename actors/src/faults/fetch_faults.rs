@@ -6,21 +6,21 @@ use std::sync::{Arc, Mutex, OnceLock};
 use enfilade_assets::source::{Blob, ReadAt};
 use enfilade_messages::fault::FaultKind;
 
-use super::{Plan, lock};
+use super::{FaultPlan, lock};
 
 /// A corrupted file has one wrong byte in every run of so many, and all of the first run is wrong.
 const GARBLED_RUN: u64 = 61;
 
 #[derive(Clone)]
 pub(crate) struct FetchFaults {
-    plan: Arc<Mutex<Plan>>,
+    plan: Arc<Mutex<FaultPlan>>,
     /// What chaos has drawn for the job's first fetch.
     drawn: Arc<Mutex<Option<FaultKind>>>,
     damaged: Arc<OnceLock<(String, FaultKind)>>,
 }
 
 impl FetchFaults {
-    pub(super) fn new(plan: Arc<Mutex<Plan>>, drawn: Option<FaultKind>) -> Self {
+    pub(super) fn new(plan: Arc<Mutex<FaultPlan>>, drawn: Option<FaultKind>) -> Self {
         Self { plan, drawn: Arc::new(Mutex::new(drawn)), damaged: Arc::default() }
     }
 
@@ -29,7 +29,7 @@ impl FetchFaults {
         if let Some((damaged, how)) = self.damaged.get() {
             return (damaged == url).then_some(*how);
         }
-        lock(&self.plan).spoil(url).or_else(|| lock(&self.drawn).take())
+        lock(&self.plan).fetch_fault(url).or_else(|| lock(&self.drawn).take())
     }
 
     /// The file as it is after being truncated or corrupted.

@@ -12,7 +12,7 @@ use enfilade_messages::id::ActorPath;
 use enfilade_messages::log::Cbor;
 use enfilade_messages::settings::Rules;
 pub(crate) use fetch_faults::FetchFaults;
-use plan::Plan;
+use plan::FaultPlan;
 
 /// One fault as it strikes one actor.
 #[derive(Clone, Copy, Debug)]
@@ -21,16 +21,16 @@ pub(crate) struct Injection {
     pub ticks: Option<u64>,
 }
 
-/// What the scheduler asks before each beat, each message and each job.
+/// What the scheduler asks before each wall tick, each message and each job.
 pub(crate) struct FaultInjector {
     /// Shared with jobs, which ask before each fetch.
-    plan: Arc<Mutex<Plan>>,
+    plan: Arc<Mutex<FaultPlan>>,
     chaos: Option<Chaos>,
 }
 
 impl FaultInjector {
     pub(crate) fn new(faults: Vec<Fault>, chaos: Option<u64>, rules: Rules) -> Self {
-        Self { plan: Arc::new(Mutex::new(Plan::new(faults))), chaos: chaos.map(|seed| Chaos::new(seed, rules)) }
+        Self { plan: Arc::new(Mutex::new(FaultPlan::new(faults))), chaos: chaos.map(|seed| Chaos::new(seed, rules)) }
     }
 
     /// Adds a fault to a runtime that is running.
@@ -42,7 +42,7 @@ impl FaultInjector {
         lock(&self.plan).note_spawn(tick);
     }
 
-    /// Who is struck at the start of a beat, of all `actors`, each with whether it is idle.
+    /// Who is struck at the start of a wall tick, of all `actors`, each with whether it is idle.
     pub(crate) fn strikes<'a>(
         &mut self,
         tick: u64,
@@ -54,7 +54,7 @@ impl FaultInjector {
     }
 
     /// Whether it may want to know what a message is.
-    pub(crate) fn has_plans(&self) -> bool {
+    pub(crate) fn has_faults(&self) -> bool {
         self.chaos.is_some() || !lock(&self.plan).is_empty()
     }
 
@@ -65,11 +65,11 @@ impl FaultInjector {
 
     /// What spoils the fetches of a job that this actor is starting.
     pub(crate) fn fetch_faults(&mut self, owner: &ActorPath) -> FetchFaults {
-        FetchFaults::new(self.plan.clone(), self.chaos.as_mut().and_then(|chaos| chaos.spoil(owner)))
+        FetchFaults::new(self.plan.clone(), self.chaos.as_mut().and_then(|chaos| chaos.fetch_fault(owner)))
     }
 
     /// Draws no more faults.
-    pub(crate) fn desist(&mut self) {
+    pub(crate) fn stop_chaos(&mut self) {
         self.chaos = None;
     }
 

@@ -10,13 +10,13 @@ use wildmatch::WildMatch;
 
 use super::Injection;
 
-pub(super) struct Plan {
-    entries: Vec<Entry>,
+pub(super) struct FaultPlan {
+    entries: Vec<PlannedFault>,
     tick: u64,
     first_spawn: Option<u64>,
 }
 
-struct Entry {
+struct PlannedFault {
     fault: Fault,
     /// Over actors or URLs.
     target: WildMatch,
@@ -24,12 +24,12 @@ struct Entry {
     chances: u32,
 }
 
-impl Entry {
+impl PlannedFault {
     fn is_timed(&self) -> bool {
         self.fault.actor.is_some() && self.fault.message.is_none()
     }
 
-    fn is_spent(&self) -> bool {
+    fn is_exhausted(&self) -> bool {
         let times = self.fault.times.or(self.is_timed().then_some(1));
         times.is_some_and(|times| self.chances >= self.fault.skip.saturating_add(times))
     }
@@ -41,7 +41,7 @@ impl Entry {
     }
 }
 
-impl Plan {
+impl FaultPlan {
     pub(super) fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }
@@ -57,26 +57,26 @@ impl Plan {
 
     pub(super) fn add(&mut self, fault: Fault) {
         let target = WildMatch::new(fault.actor.as_ref().or(fault.url.as_ref()).map_or("", String::as_str));
-        self.entries.push(Entry { fault, target, chances: 0 });
+        self.entries.push(PlannedFault { fault, target, chances: 0 });
     }
 
     pub(super) fn note_spawn(&mut self, tick: u64) {
         self.first_spawn.get_or_insert(tick);
     }
 
-    fn armed(&mut self) -> impl Iterator<Item = &mut Entry> {
+    fn armed(&mut self) -> impl Iterator<Item = &mut PlannedFault> {
         let since_spawn = self.first_spawn.map(|first_spawn| self.tick - first_spawn);
-        self.entries.iter_mut().filter(move |entry| entry.fault.at <= since_spawn && !entry.is_spent())
+        self.entries.iter_mut().filter(move |entry| entry.fault.at <= since_spawn && !entry.is_exhausted())
     }
 
-    /// A fault whose actor is not there, is behind or has just been struck waits for the next beat.
+    /// A fault whose actor is not there, is behind or has just been struck waits for the next wall tick.
     pub(super) fn strikes<'a>(
         &mut self,
         tick: u64,
         actors: impl Iterator<Item = (&'a ActorPath, bool)> + Clone,
     ) -> Vec<(ActorPath, Injection)> {
         self.tick = tick;
-        self.entries.retain(|entry| !entry.is_spent() || entry.chances == 0);
+        self.entries.retain(|entry| !entry.is_exhausted() || entry.chances == 0);
         let mut strikes: Vec<(ActorPath, Injection)> = Vec::new();
         for entry in self.armed().filter(|entry| entry.is_timed()) {
             // Of two that have one name, the older generation comes first, and that is the live world's.
@@ -86,9 +86,9 @@ impl Plan {
             let is_free = |&(actor, is_idle): &(&ActorPath, bool)| {
                 (is_idle || entry.fault.fault == FaultKind::Kill) && strikes.iter().all(|(struck, _)| struck != actor)
             };
-            let victims = Vec::from_iter(named.filter(is_free));
-            if let Some(injection) = victims.first().and_then(|_| entry.take_chance()) {
-                strikes.extend(victims.into_iter().map(|(actor, _)| (actor.clone(), injection)));
+            let targets = Vec::from_iter(named.filter(is_free));
+            if let Some(injection) = targets.first().and_then(|_| entry.take_chance()) {
+                strikes.extend(targets.into_iter().map(|(actor, _)| (actor.clone(), injection)));
             }
         }
         strikes
@@ -96,17 +96,17 @@ impl Plan {
 
     pub(super) fn on_message(&mut self, actor: &ActorPath, message: &Cbor) -> Option<Injection> {
         let kind = LazyCell::new(|| message.kind());
-        let is_awaited = |entry: &&mut Entry| {
+        let is_awaited = |entry: &&mut PlannedFault| {
             let pattern = entry.fault.message.as_ref().filter(|_| entry.target.matches(&actor.name));
             pattern.is_some_and(|pattern| crate::journal::is_of_kind(&kind, pattern))
         };
-        self.armed().filter(is_awaited).find_map(Entry::take_chance)
+        self.armed().filter(is_awaited).find_map(PlannedFault::take_chance)
     }
 
     /// How this attempt at `url` is spoilt, if it is.
-    pub(super) fn spoil(&mut self, url: &str) -> Option<FaultKind> {
+    pub(super) fn fetch_fault(&mut self, url: &str) -> Option<FaultKind> {
         let mut matching = self.armed().filter(|entry| entry.fault.url.is_some() && entry.target.matches(url));
-        matching.find_map(Entry::take_chance).map(|injection| injection.kind)
+        matching.find_map(PlannedFault::take_chance).map(|injection| injection.kind)
     }
 
     pub(super) fn unfired(&self) -> Vec<Fault> {

@@ -9,7 +9,7 @@ use enfilade_messages::supervision::{Policy, Restart};
 use enfilade_messages::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Actor, Address, hosted, plain};
+use super::{Actor, Address, hosted, to_value};
 use crate::kernel::Outbox;
 
 /// Takes an actor of this name from one state to the next.
@@ -33,11 +33,11 @@ pub struct Crew {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Roster {
     pub policy: Policy,
-    pub members: Vec<Member>,
+    pub members: Vec<CrewMember>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Member {
+pub(crate) struct CrewMember {
     pub name: Arc<str>,
     pub restart: Restart,
     pub watch_ticks: Option<u64>,
@@ -56,8 +56,8 @@ impl Crew {
     /// If the actor's own `Serialize` fails.
     pub fn add<A: Actor>(&mut self, name: &str, restart: Restart, actor: A) -> Address<A> {
         let name = Arc::<str>::from(name);
-        let first_state = Arc::new(plain(&actor));
-        self.roster.members.push(Member { name: name.clone(), restart, watch_ticks: A::WATCH_TICKS, first_state });
+        let first_state = Arc::new(to_value(&actor));
+        self.roster.members.push(CrewMember { name: name.clone(), restart, watch_ticks: A::WATCH_TICKS, first_state });
         Arc::make_mut(&mut self.handlers).insert(name.clone(), hosted::handle::<A>);
         Address::new(name)
     }
@@ -69,7 +69,7 @@ impl Crew {
         }
         let mut names = BTreeSet::new();
         match self.roster.members.iter().find(|member| !names.insert(&member.name)) {
-            Some(Member { name, .. }) => Err(Problem::new(Code::Invalid, format!("two actors are named {name:?}"))),
+            Some(CrewMember { name, .. }) => Err(Problem::new(Code::Invalid, format!("two actors are named {name:?}"))),
             None => Ok(()),
         }
     }

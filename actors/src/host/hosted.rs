@@ -6,7 +6,7 @@ use ciborium::Value;
 use enfilade_messages::protocol::{CrewMsg, HostedMsg, RuntimeMsg};
 use serde::{Deserialize, Serialize};
 
-use super::{Actor, Address, Context, Input, plain};
+use super::{Actor, Address, Context, Input, to_value};
 use crate::kernel::{Logic, Outbox, address};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -47,5 +47,5 @@ pub(super) fn handle<A: Actor>(name: &Arc<str>, state: &Value, message: HostedMs
         HostedMsg::Stopping => Input::Stopping,
     };
     actor.handle(input, &mut Context { out, me: Address::new(name.clone()) });
-    plain(&actor)
+    to_value(&actor)
 }

@@ -112,7 +112,7 @@ impl<A: Actor> Context<'_, A> {
     /// Sends a message to itself or to another actor, to arrive after so many ticks, and at least one. It is lost if
     /// the sender has been restarted by then, or the recipient is down.
     pub fn tell<B: Actor>(&mut self, ticks: u64, to: &Address<B>, message: B::Message) {
-        self.out.send_after(ticks, address::host(&to.name), HostedMsg::Told(plain(&message)));
+        self.out.send_after(ticks, address::host(&to.name), HostedMsg::Told(to_value(&message)));
     }
 
     /// Tells the host, by an event that [`Address::report_in`] reads.
@@ -163,6 +163,6 @@ impl<A> std::fmt::Display for Address<A> {
 }
 
 /// One of the host's values, in a form that needs none of its types.
-pub(crate) fn plain(value: &impl Serialize) -> Value {
+pub(crate) fn to_value(value: &impl Serialize) -> Value {
     Value::serialized(value).expect("the host's states and messages can be serialised")
 }

@@ -8,25 +8,25 @@ use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::log::{Header, Record};
 
 use super::file;
-use super::output::Output;
+use super::log_file::LogFile;
 use super::secrets::Secrets;
 
-const KEPT_BEATS: u64 = 60 * TICKS_PER_SECOND as u64;
+const KEPT_WALL_TICKS: u64 = 60 * TICKS_PER_SECOND as u64;
 const KEPT_BYTES: usize = 64_000_000;
 
 pub(super) struct LogWriter {
     /// The checkpoint that the next block is to begin with.
-    pub opening: Option<Record>,
+    pub next_checkpoint: Option<Record>,
     head: Vec<u8>,
     /// After a failure that has lasted, the run goes on unrecorded, and the failure is reported again at its end.
-    file: io::Result<Option<Output>>,
+    file: io::Result<Option<LogFile>>,
     secrets: Secrets,
-    recent: VecDeque<Packed>,
+    recent: VecDeque<PackedBlock>,
     byte_limit: usize,
 }
 
-struct Packed {
-    /// The beat at which it begins, if that is with a checkpoint.
+struct PackedBlock {
+    /// The wall tick at which it begins, if that is with a checkpoint.
     checkpoint: Option<u64>,
     bytes: Vec<u8>,
 }
@@ -35,18 +35,18 @@ impl LogWriter {
     pub(super) fn new(header: &Header, path: Option<&Path>) -> io::Result<Self> {
         let head = file::head(header)?;
         Ok(Self {
-            file: Ok(path.map(|path| Output::create(path, &head)).transpose()?),
+            file: Ok(path.map(|path| LogFile::create(path, &head)).transpose()?),
             secrets: Secrets::default(),
-            opening: None,
+            next_checkpoint: None,
             head,
             recent: VecDeque::new(),
             byte_limit: KEPT_BYTES,
         })
     }
 
-    /// Adds the records of these beats.
-    pub(super) fn add(&mut self, mut records: Vec<Record>, beats: std::ops::Range<u64>) {
-        records.splice(..0, self.opening.take());
+    /// Adds the records of these wall ticks.
+    pub(super) fn add(&mut self, mut records: Vec<Record>, wall_ticks: std::ops::Range<u64>) {
+        records.splice(..0, self.next_checkpoint.take());
         records.iter_mut().for_each(|record| self.secrets.withhold(record));
         let bytes = match file::block(&records) {
             Ok(bytes) => bytes,
@@ -59,18 +59,20 @@ impl LogWriter {
         if let Ok(Some(file)) = &mut self.file {
             file.append(&bytes, &self.secrets).unwrap_or_else(|error| self.fail(error));
         }
-        let checkpoint = matches!(records.first(), Some(Record::Checkpoint { .. })).then_some(beats.start);
-        self.recent.push_back(Packed { checkpoint, bytes });
+        let checkpoint = matches!(records.first(), Some(Record::Checkpoint { .. })).then_some(wall_ticks.start);
+        self.recent.push_back(PackedBlock { checkpoint, bytes });
 
-        let is_old = |block: &Packed| block.checkpoint.is_some_and(|beat| beats.end - beat >= KEPT_BEATS);
+        let is_old = |block: &PackedBlock| {
+            block.checkpoint.is_some_and(|wall_tick| wall_ticks.end - wall_tick >= KEPT_WALL_TICKS)
+        };
         self.recent.drain(..self.recent.iter().rposition(is_old).unwrap_or(0));
         while self.recent.front().is_some_and(|first| first.checkpoint.is_none() || self.bytes() > self.byte_limit) {
             self.recent.pop_front();
         }
     }
 
-    pub(super) fn forget(&mut self) -> io::Result<()> {
-        (self.opening, self.recent) = Default::default();
+    pub(super) fn clear_last_minute(&mut self) -> io::Result<()> {
+        (self.next_checkpoint, self.recent) = Default::default();
         Ok(())
     }
 
@@ -86,7 +88,7 @@ impl LogWriter {
     }
 
     /// Writes what is in memory as a log of its own.
-    pub(super) fn excerpt(&self, end: &Record, path: &Path) -> io::Result<()> {
+    pub(super) fn write_last_minute(&self, end: &Record, path: &Path) -> io::Result<()> {
         let mut file = file::create(path)?;
         let end = file::block(&[end])?;
         let blocks = self.recent.iter().map(|block| &block.bytes);
@@ -109,16 +111,16 @@ mod tests {
     #[test]
     fn what_is_kept_begins_with_a_checkpoint_and_is_a_minute_long_unless_that_is_too_large() {
         let header = Header { format: LOG_FORMAT, simulation: SIMULATION, rules: Default::default(), folder: None };
-        for (byte_limit, first_beat, blocks) in [(KEPT_BYTES, 2400, 12), (5500, 4800, 4)] {
+        for (byte_limit, first_wall_tick, blocks) in [(KEPT_BYTES, 2400, 12), (5500, 4800, 4)] {
             let mut log_writer = LogWriter::new(&header, None).unwrap();
             let mut random = fastrand::Rng::with_seed(1);
             log_writer.byte_limit = byte_limit;
             for tick in (0..6000).step_by(300) {
                 let noise = Record::Event { tick, event: Cbor((0..1000).map(|_| random.u8(..)).collect()) };
-                log_writer.opening = (tick % 600 == 0).then(|| Record::Checkpoint { tick, actors: Vec::new() });
+                log_writer.next_checkpoint = (tick % 600 == 0).then(|| Record::Checkpoint { tick, actors: Vec::new() });
                 log_writer.add(vec![noise], tick..tick + 300);
             }
-            assert_eq!((log_writer.recent[0].checkpoint, log_writer.recent.len()), (Some(first_beat), blocks));
+            assert_eq!((log_writer.recent[0].checkpoint, log_writer.recent.len()), (Some(first_wall_tick), blocks));
         }
     }
 }

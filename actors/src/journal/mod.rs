@@ -1,8 +1,8 @@
 //! The message log: every turn of every actor, so that a run can be checked by running it again, or watched.
 
 mod file;
+mod log_file;
 mod log_writer;
-mod output;
 mod playback;
 mod playback_assets;
 mod recorder;

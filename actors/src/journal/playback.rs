@@ -146,11 +146,13 @@ impl Playback {
             match record {
                 Record::Checkpoint { tick, actors } => match actors.iter().find(|(actor, _)| *actor == publisher) {
                     Some((_, state)) => {
-                        self.replayer.enter(&publisher, state).and_then(|()| self.replayer.publish(tick))?
+                        self.replayer.restore_actor(&publisher, state).and_then(|()| self.replayer.publish(tick))?
                     }
                     None => self.replayer.snapshot = Arc::default(),
                 },
-                Record::Started { actor, state, .. } if actor == publisher => self.replayer.enter(&actor, &state)?,
+                Record::Started { actor, state, .. } if actor == publisher => {
+                    self.replayer.restore_actor(&actor, &state)?
+                }
                 Record::Turn(turn) if turn.actor == publisher && matches!(turn.outcome, Outcome::Done { .. }) => {
                     self.replayer.run_turn(&turn)?;
                 }

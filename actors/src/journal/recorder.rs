@@ -18,36 +18,36 @@ use crate::Options;
 use crate::kernel::{DynLogic, address};
 
 /// A crash loses at most this much of the log, and a seek has at most this far to play.
-const BLOCK_BEATS: u64 = 5 * TICKS_PER_SECOND as u64;
+const BLOCK_WALL_TICKS: u64 = 5 * TICKS_PER_SECOND as u64;
 const BLOCK_BYTES: usize = 4 << 20;
 /// For so long after an escalation, the next replaces its report, since the last minute still has both.
-const REPORT_BEATS: u64 = 30 * TICKS_PER_SECOND as u64;
+const REPORT_WALL_TICKS: u64 = 30 * TICKS_PER_SECOND as u64;
 /// How many reports a folder keeps.
 const MAX_REPORTS: usize = 20;
 
 /// A copy of every actor at some tick.
-pub(crate) type ActorStates = (u64, Vec<(ActorPath, Box<dyn DynLogic>)>);
+pub(crate) type ActorCopies = (u64, Vec<(ActorPath, Box<dyn DynLogic>)>);
 
-type RecorderOp = (Box<dyn FnOnce(&mut LogWriter) -> io::Result<()> + Send>, oneshot::Sender<io::Result<()>>);
+type JournalRequest = (Box<dyn FnOnce(&mut LogWriter) -> io::Result<()> + Send>, oneshot::Sender<io::Result<()>>);
 
 /// Gathers records into blocks, and keeps at most one on its way to the journal.
 pub(crate) struct Recorder {
-    journal: ActorRef<RecorderOp>,
+    journal: ActorRef<JournalRequest>,
     task: JoinHandle<()>,
     in_flight: Option<oneshot::Receiver<io::Result<()>>>,
     block: Block,
-    checkpoint_beat: u64,
+    checkpoint_wall_tick: u64,
     /// Whether nothing is being kept, until the next checkpoint.
-    is_resting: bool,
+    is_suspended: bool,
     path: Option<PathBuf>,
     reports: Option<PathBuf>,
-    /// The last report, and the beat at which it was first written.
+    /// The last report, and the wall tick at which it was first written.
     report: Option<(PathBuf, u64)>,
 }
 
 #[derive(Default)]
 struct Block {
-    beat: u64,
+    wall_tick: u64,
     records: Vec<Record>,
     /// Roughly.
     bytes: usize,
@@ -69,8 +69,8 @@ impl Recorder {
             task,
             in_flight: None,
             block,
-            checkpoint_beat: 0,
-            is_resting: false,
+            checkpoint_wall_tick: 0,
+            is_suspended: false,
             path,
             reports,
             report: None,
@@ -78,20 +78,20 @@ impl Recorder {
     }
 
     /// Forgets the last minute and keeps no more, unless there is a file to write. Says whether it does.
-    pub(crate) fn rest(&mut self) -> bool {
-        if self.path.is_none() && !std::mem::replace(&mut self.is_resting, true) {
+    pub(crate) fn suspend(&mut self) -> bool {
+        if self.path.is_none() && !std::mem::replace(&mut self.is_suspended, true) {
             self.block = Block::default();
-            drop(self.ask(LogWriter::forget));
+            drop(self.request(LogWriter::clear_last_minute));
         }
-        self.is_resting
+        self.is_suspended
     }
 
-    pub(crate) fn is_resting(&self) -> bool {
-        self.is_resting
+    pub(crate) fn is_suspended(&self) -> bool {
+        self.is_suspended
     }
 
     pub(crate) fn add(&mut self, record: Record) {
-        if self.is_resting {
+        if self.is_suspended {
             return;
         }
         self.block.bytes += size_of::<Record>();
@@ -101,70 +101,70 @@ impl Recorder {
         self.block.records.push(record);
     }
 
-    pub(crate) fn is_full(&self, beat: u64) -> bool {
-        beat - self.block.beat >= BLOCK_BEATS || self.block.bytes >= BLOCK_BYTES
+    pub(crate) fn is_full(&self, wall_tick: u64) -> bool {
+        wall_tick - self.block.wall_tick >= BLOCK_WALL_TICKS || self.block.bytes >= BLOCK_BYTES
     }
 
-    pub(crate) fn wants_checkpoint(&self, beat: u64) -> bool {
-        self.is_resting || self.is_full(beat) || beat - self.checkpoint_beat >= BLOCK_BEATS
+    pub(crate) fn wants_checkpoint(&self, wall_tick: u64) -> bool {
+        self.is_suspended || self.is_full(wall_tick) || wall_tick - self.checkpoint_wall_tick >= BLOCK_WALL_TICKS
     }
 
     /// Ends a block, and begins the next: with a checkpoint, if there is a census.
-    pub(crate) async fn cut(&mut self, beat: u64, actor_states: Option<ActorStates>) {
+    pub(crate) async fn end_block(&mut self, wall_tick: u64, actor_states: Option<ActorCopies>) {
         if let Some(written) = self.in_flight.take()
             && written.await.is_err()
         {
             tracing::error!("the journal has stopped, so nothing more is being recorded");
         }
-        self.send_block(beat, actor_states);
+        self.send_block(wall_tick, actor_states);
     }
 
-    fn send_block(&mut self, beat: u64, actor_states: Option<ActorStates>) {
-        self.is_resting &= actor_states.is_none();
-        self.checkpoint_beat = if actor_states.is_some() { beat } else { self.checkpoint_beat };
-        let Block { beat: first_beat, records, .. } =
-            std::mem::replace(&mut self.block, Block { beat, ..Block::default() });
-        self.in_flight = Some(self.ask(move |log_writer| {
-            log_writer.add(records, first_beat..beat);
+    fn send_block(&mut self, wall_tick: u64, actor_states: Option<ActorCopies>) {
+        self.is_suspended &= actor_states.is_none();
+        self.checkpoint_wall_tick = if actor_states.is_some() { wall_tick } else { self.checkpoint_wall_tick };
+        let Block { wall_tick: first_wall_tick, records, .. } =
+            std::mem::replace(&mut self.block, Block { wall_tick, ..Block::default() });
+        self.in_flight = Some(self.request(move |log_writer| {
+            log_writer.add(records, first_wall_tick..wall_tick);
             // It is encoded at once, since the copies keep places from being freed.
-            log_writer.opening = actor_states.map(checkpoint);
+            log_writer.next_checkpoint = actor_states.map(checkpoint);
             Ok(())
         }));
     }
 
-    fn ask(
+    fn request(
         &self,
-        recorder_op: impl FnOnce(&mut LogWriter) -> io::Result<()> + Send + 'static,
+        operation: impl FnOnce(&mut LogWriter) -> io::Result<()> + Send + 'static,
     ) -> oneshot::Receiver<io::Result<()>> {
         let (reply, done) = oneshot::channel();
-        _ = self.journal.cast((Box::new(recorder_op), reply));
+        _ = self.journal.cast((Box::new(operation), reply));
         done
     }
 
-    pub(crate) async fn save_last_minute(&mut self, beat: u64, end: Record, path: PathBuf) -> Result<()> {
-        self.cut(beat, None).await;
+    pub(crate) async fn save_last_minute(&mut self, wall_tick: u64, end: Record, path: PathBuf) -> Result<()> {
+        self.end_block(wall_tick, None).await;
         let name = path.clone();
-        outcome(self.ask(move |log_writer| log_writer.excerpt(&end, &path)), Some(&name)).await
+        await_result(self.request(move |log_writer| log_writer.write_last_minute(&end, &path)), Some(&name)).await
     }
 
     /// Saves the last minute among the reports, if the host keeps any, and says where.
-    pub(crate) async fn report(&mut self, beat: u64, end: Record) -> Result<Option<PathBuf>> {
-        let Some(folder) = self.reports.as_ref().filter(|_| !self.is_resting) else { return Ok(None) };
+    pub(crate) async fn report(&mut self, wall_tick: u64, end: Record) -> Result<Option<PathBuf>> {
+        let Some(folder) = self.reports.as_ref().filter(|_| !self.is_suspended) else { return Ok(None) };
         std::fs::create_dir_all(folder).map_err(|error| unwritable(&error, Some(folder)))?;
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        let fresh = (folder.join(format!("enfilade-{}-{:09}.log", now.as_secs(), now.subsec_nanos())), beat);
-        self.report.take_if(|(_, since)| beat - *since > REPORT_BEATS);
+        let fresh = (folder.join(format!("enfilade-{}-{:09}.log", now.as_secs(), now.subsec_nanos())), wall_tick);
+        self.report.take_if(|(_, since)| wall_tick - *since > REPORT_WALL_TICKS);
         let path = self.report.get_or_insert(fresh).0.clone();
         let folder = folder.clone();
-        self.save_last_minute(beat, end, path.clone()).await?;
+        self.save_last_minute(wall_tick, end, path.clone()).await?;
         delete_old_reports(&folder);
         Ok(Some(path))
     }
 
-    pub(crate) async fn finish(&mut self, beat: u64, end: Record) -> Result<()> {
+    pub(crate) async fn finish(&mut self, wall_tick: u64, end: Record) -> Result<()> {
         self.add(end);
-        self.cut(beat, None).await;
-        let closed = outcome(self.ask(LogWriter::close), self.path.as_deref()).await;
+        self.end_block(wall_tick, None).await;
+        let closed = await_result(self.request(LogWriter::close), self.path.as_deref()).await;
         self.journal.stop(None);
         _ = (&mut self.task).await;
         closed
@@ -175,7 +175,7 @@ impl Drop for Recorder {
     /// If the host's tokio lasts a moment longer, even a run that was not shut down loses none of its log.
     fn drop(&mut self) {
         if self.path.is_some() {
-            self.send_block(self.block.beat, None);
+            self.send_block(self.block.wall_tick, None);
         }
         _ = self.journal.drain();
     }
@@ -196,11 +196,11 @@ fn delete_old_reports(folder: &Path) {
     }
 }
 
-fn checkpoint((tick, copies): ActorStates) -> Record {
+fn checkpoint((tick, copies): ActorCopies) -> Record {
     Record::Checkpoint { tick, actors: copies.into_iter().map(|(actor, copy)| (actor, copy.encode())).collect() }
 }
 
-async fn outcome(done: oneshot::Receiver<io::Result<()>>, path: Option<&Path>) -> Result<()> {
+async fn await_result(done: oneshot::Receiver<io::Result<()>>, path: Option<&Path>) -> Result<()> {
     let result = done.await.unwrap_or_else(|_| Err(io::Error::other("the journal has stopped")));
     result.map_err(|error| unwritable(&error, path))
 }
@@ -214,13 +214,13 @@ fn unwritable(error: &io::Error, path: Option<&Path>) -> Problem {
 struct Journal;
 
 impl Actor for Journal {
-    type Msg = RecorderOp;
+    type Msg = JournalRequest;
     type State = Option<LogWriter>;
     type Arguments = LogWriter;
 
     async fn pre_start(
         &self,
-        _: ActorRef<RecorderOp>,
+        _: ActorRef<JournalRequest>,
         log_writer: LogWriter,
     ) -> Result<Self::State, ActorProcessingErr> {
         Ok(Some(log_writer))
@@ -228,14 +228,14 @@ impl Actor for Journal {
 
     async fn handle(
         &self,
-        _: ActorRef<RecorderOp>,
-        (recorder_op, reply): RecorderOp,
+        _: ActorRef<JournalRequest>,
+        (operation, reply): JournalRequest,
         state: &mut Self::State,
     ) -> Result<(), ActorProcessingErr> {
         let mut log_writer = state.take().ok_or("the archive was lost")?;
         let (sender, done) = oneshot::channel();
         let thread = std::thread::Builder::new().name("enfilade-journal".to_owned()).spawn(move || {
-            _ = sender.send(recorder_op(&mut log_writer));
+            _ = sender.send(operation(&mut log_writer));
             log_writer
         })?;
         let result = done.await?;

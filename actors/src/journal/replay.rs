@@ -12,7 +12,7 @@ use super::Log;
 use super::replay_spaces::ReplaySpaces;
 use super::replayer::Replayer;
 use super::secrets::Secrets;
-use crate::kernel::{address, seal};
+use crate::kernel::{address, delivery_checksum};
 use crate::{Options, state_hash};
 
 /// What came of a replay.
@@ -67,7 +67,7 @@ impl Divergence {
         Some(Self { tick, actor: actor.name.to_string(), message, from, reason })
     }
 
-    fn of_nonsense(record: &Record) -> Option<Self> {
+    fn of_undecodable(record: &Record) -> Option<Self> {
         let clock = address::clock();
         let (actor, mail) = match record {
             Record::Turn(turn) => (&turn.actor, turn.inbox.first().filter(|_| turn.inbox.len() == 1)),
@@ -106,8 +106,8 @@ impl Log {
                 break;
             }
             verifier.replay.ticks = record.tick();
-            verifier.replay.diverged = match verifier.follow(&record) {
-                Err(problem) if problem.code == Code::BadLog => Divergence::of_nonsense(&record),
+            verifier.replay.diverged = match verifier.verify_record(&record) {
+                Err(problem) if problem.code == Code::BadLog => Divergence::of_undecodable(&record),
                 followed => followed.map_err(in_log)?,
             };
             if verifier.replay.diverged.is_some() {
@@ -143,7 +143,7 @@ impl Verifier {
         };
         self.replay.first_tick = *tick;
         self.replay.ticks = *tick;
-        actors.iter().try_for_each(|(actor, state)| self.replayer.enter(actor, state))?;
+        actors.iter().try_for_each(|(actor, state)| self.replayer.restore_actor(actor, state))?;
         self.replayer.publish(*tick)
     }
 
@@ -151,10 +151,10 @@ impl Verifier {
         address::role(actor) != "host" || self.replayer.handlers.contains_key(address::name_in_role(actor))
     }
 
-    fn follow(&mut self, record: &Record) -> Result<Option<Divergence>> {
+    fn verify_record(&mut self, record: &Record) -> Result<Option<Divergence>> {
         match record {
-            Record::Turn(turn) => return self.take_turn(turn),
-            Record::Started { actor, state, .. } => self.replayer.enter(actor, state)?,
+            Record::Turn(turn) => return self.verify_turn(turn),
+            Record::Started { actor, state, .. } => self.replayer.restore_actor(actor, state)?,
             Record::Ended { actor, .. } => _ = self.replayer.actors.remove(actor),
             Record::Event { tick, event } if !self.was_emitted(event)? => {
                 return Ok(Divergence::new(
@@ -190,7 +190,7 @@ impl Verifier {
         Ok(emitted.map(|index| self.replayer.events.remove(index)).is_some() || is_exempt)
     }
 
-    fn take_turn(&mut self, turn: &Turn) -> Result<Option<Divergence>> {
+    fn verify_turn(&mut self, turn: &Turn) -> Result<Option<Divergence>> {
         let Turn { tick, actor, inbox, outcome, .. } = turn;
         let at = |mail, reason| Ok(Divergence::new(*tick, actor, mail, reason));
         self.replay.messages += inbox.len() as u64;
@@ -209,7 +209,7 @@ impl Verifier {
         };
         let Some(checksums) = checksums else { return at(inbox.last(), "it panics now, and did not then") };
         let mut now = inbox.iter().zip(checksums).enumerate();
-        match now.find(|(index, (mail, checksum))| seals.get(*index) != Some(&seal(mail, *checksum))) {
+        match now.find(|(index, (mail, checksum))| seals.get(*index) != Some(&delivery_checksum(mail, *checksum))) {
             Some((_, (mail, _))) => at(Some(mail), "the message, or what it sent in answer, differs"),
             None if seals.len() != inbox.len() => at(inbox.last(), "a message is missing"),
             None if state.is_some_and(|state| state != self.replayer.actors[actor].checksum()) => {

@@ -39,12 +39,12 @@ impl ReplaySpaces {
 
     fn load(&mut self, handle: &PlaceHandle) -> Result<Arc<Place>> {
         let mut space_def = SpaceDef::clone(&handle.space_def);
-        let mut is_refurnished = false;
+        let mut have_objects_changed = false;
         let mut load = || {
             // A log has only the hash of a space's furnishings.
             if space_def.object_defs.hash.is_some() {
                 let ObjectDefsHandle { hash, contents } = self.library.space_def(&space_def.target)?.object_defs;
-                is_refurnished = hash != space_def.object_defs.hash;
+                have_objects_changed = hash != space_def.object_defs.hash;
                 space_def.object_defs.contents = contents;
             }
             self.library.load(&space_def, &self.body, &|_, _| Ok(()))
@@ -62,7 +62,7 @@ impl ReplaySpaces {
         })?);
         let changed = match handle.file_hashes.iter().find(|asset| !place.file_hashes.contains(asset)) {
             Some((url, _)) => Some((url, "it has changed since the log was recorded")),
-            None if is_refurnished => {
+            None if have_objects_changed => {
                 Some((&space_def.target.url, "its objects or its story have changed since the log was recorded"))
             }
             None => Some((&handle.space_def.target.url, "its colliders are not those that the log was recorded with"))

@@ -15,9 +15,9 @@ use super::replay_spaces::ReplaySpaces;
 use crate::Options;
 use crate::behaviours::Repertoire;
 use crate::host::Handlers;
-use crate::kernel::{DynLogic, Effect, Outbox, TurnContext, address, revive};
+use crate::kernel::{DynLogic, Effect, Outbox, TurnContext, address, decode_actor};
 
-const MOST_EVENTS: usize = 1 << 16;
+const MAX_EVENTS: usize = 1 << 16;
 
 pub(super) struct Replayer {
     pub actors: BTreeMap<ActorPath, Box<dyn DynLogic>>,
@@ -44,8 +44,8 @@ impl Replayer {
     }
 
     /// Brings an actor back in this state, in place of any at its path.
-    pub(super) fn enter(&mut self, actor: &ActorPath, state: &Cbor) -> Result<()> {
-        let mut logic = revive(actor, state)?;
+    pub(super) fn restore_actor(&mut self, actor: &ActorPath, state: &Cbor) -> Result<()> {
+        let mut logic = decode_actor(actor, state)?;
         logic.relink(&mut |handle| self.replay_spaces.relink(handle))?;
         self.actors.insert(actor.clone(), logic);
         Ok(())
@@ -54,20 +54,20 @@ impl Replayer {
     /// Makes the snapshot that was up when a checkpoint was taken.
     pub(super) fn publish(&mut self, tick: u64) -> Result<()> {
         let publish = Delivery { from: address::clock(), message: Cbor::of(&PublisherMsg::Publish) };
-        self.feed(&address::publisher().path, tick, &[publish]).map(drop)
+        self.replay_turn(&address::publisher().path, tick, &[publish]).map(drop)
     }
 
     /// Takes a turn again, and lists the checksums of what was asked for; none if the actor panics or is not there.
     pub(super) fn run_turn(&mut self, turn: &Turn) -> Result<Option<Vec<u32>>> {
-        self.feed(&turn.actor, turn.tick.saturating_sub(turn.late), &turn.inbox)
+        self.replay_turn(&turn.actor, turn.tick.saturating_sub(turn.late), &turn.inbox)
     }
 
-    fn feed(&mut self, actor: &ActorPath, tick: u64, inbox: &[Delivery<Cbor>]) -> Result<Option<Vec<u32>>> {
+    fn replay_turn(&mut self, actor: &ActorPath, tick: u64, inbox: &[Delivery<Cbor>]) -> Result<Option<Vec<u32>>> {
         let Some(logic) = self.actors.get_mut(actor) else { return Ok(None) };
         let mut out =
             Outbox::new(TurnContext { tick, handlers: self.handlers.clone(), repertoire: self.repertoire.clone() });
-        let feed = || logic.feed(inbox, &mut |handle| self.replay_spaces.relink(handle), &mut out);
-        let checksums = catch_unwind(AssertUnwindSafe(feed)).ok().transpose()?;
+        let replay_turn = || logic.replay_turn(inbox, &mut |handle| self.replay_spaces.relink(handle), &mut out);
+        let checksums = catch_unwind(AssertUnwindSafe(replay_turn)).ok().transpose()?;
         // All else reaches a replay through the log.
         for effect in out.effects.into_iter().filter(|_| checksums.is_some()) {
             match effect {
@@ -76,7 +76,7 @@ impl Replayer {
                 _ => {}
             }
         }
-        self.events.drain(..self.events.len().saturating_sub(MOST_EVENTS));
+        self.events.drain(..self.events.len().saturating_sub(MAX_EVENTS));
         Ok(checksums)
     }
 }

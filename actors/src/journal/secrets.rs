@@ -13,7 +13,7 @@ use enfilade_assets::source::is_remote;
 use enfilade_messages::log::{Cbor, Record};
 use enfilade_messages::without_secrets;
 
-const MARK: &str = "#withheld-";
+const PLACEHOLDER_MARK: &str = "#withheld-";
 
 /// The URLs that are withheld from one log.
 #[derive(Clone, Default)]
@@ -37,7 +37,8 @@ impl Secrets {
     /// Writes them beside a log, in place of any that are there. Another program's file of that name is left alone.
     pub(super) fn write(&self, log: &Path) -> io::Result<()> {
         let path = Self::path_for(log);
-        let is_own = |text: Vec<u8>| text.is_empty() || memchr::memmem::find(&text, MARK.as_bytes()).is_some();
+        let is_own =
+            |text: Vec<u8>| text.is_empty() || memchr::memmem::find(&text, PLACEHOLDER_MARK.as_bytes()).is_some();
         if fs::read(&path).is_ok_and(is_own) {
             fs::remove_file(&path)?;
         }
@@ -66,7 +67,7 @@ impl Secrets {
             let plain = url.split('#').next().unwrap_or(url).replace([' ', '"', '\n'], "_");
             let public = without_secrets(&plain);
             let number = self.count();
-            let placeholder = || format!("{public}{MARK}{number}");
+            let placeholder = || format!("{public}{PLACEHOLDER_MARK}{number}");
             (public != plain).then(|| self.placeholders.entry(url.to_owned()).or_insert_with(placeholder).clone())
         });
     }
@@ -77,7 +78,7 @@ impl Secrets {
         replace_urls(record, |text| {
             let url =
                 self.placeholders.iter().find(|(_, placeholder)| *placeholder == text).map(|(url, _)| url.clone());
-            is_whole &= url.is_some() || !text.contains(MARK);
+            is_whole &= url.is_some() || !text.contains(PLACEHOLDER_MARK);
             url
         });
         is_whole

@@ -27,13 +27,13 @@ pub(super) trait Subject {
 
 impl Subject for () {
     fn path(self, role: &str) -> ActorPath {
-        edge(role)
+        fixed_path(role)
     }
 }
 
 impl Subject for &str {
     fn path(self, role: &str) -> ActorPath {
-        edge(&format!("{role}/{self}"))
+        fixed_path(&format!("{role}/{self}"))
     }
 }
 
@@ -43,7 +43,7 @@ impl Subject for &SpaceKey {
     }
 }
 
-fn edge(name: &str) -> ActorPath {
+fn fixed_path(name: &str) -> ActorPath {
     ActorPath { name: name.into(), generation: 0 }
 }
 
@@ -59,17 +59,17 @@ pub(crate) fn name_in_role(path: &ActorPath) -> &str {
 
 /// The sender of ticks, cues and events. Its mail is sorted before all other.
 pub(crate) fn clock() -> ActorPath {
-    edge("clock")
+    fixed_path("clock")
 }
 
 /// The sender of what the host has asked for.
 pub(crate) fn link() -> ActorPath {
-    edge("link")
+    fixed_path("link")
 }
 
 /// The sender of what jobs have found.
 pub(crate) fn worker() -> ActorPath {
-    edge("worker")
+    fixed_path("worker")
 }
 
 /// Names one load, and so its watchdog and its loader.

@@ -33,19 +33,19 @@ pub(crate) struct Clock {
 pub(crate) struct ClockState {
     scheduler: Scheduler,
     /// When the last step was due, while steps keep to real time.
-    stepped: Option<Instant>,
+    last_step_due: Option<Instant>,
     /// The task that waits for the next tick in real time.
-    alarm: Option<AbortHandle>,
+    tick_timer: Option<AbortHandle>,
 }
 
 impl Drop for ClockState {
     fn drop(&mut self) {
-        self.alarm.iter().for_each(AbortHandle::abort);
+        self.tick_timer.iter().for_each(AbortHandle::abort);
     }
 }
 
 /// When the tick after one that was `due` is.
-fn after(due: Instant) -> Instant {
+fn next_due(due: Instant) -> Instant {
     let now = Instant::now();
     if now > due + MAX_BACKLOG { now } else { due + Duration::from_secs_f64(TICK_SECS) }
 }
@@ -63,38 +63,39 @@ impl Actor for Clock {
         if self.pace == Pace::RealTime {
             myself.cast(ClockMsg::Due(Instant::now())).map_err(|_| "the clock's mailbox is closed")?;
         }
-        Ok(ClockState { scheduler, stepped: None, alarm: None })
+        Ok(ClockState { scheduler, last_step_due: None, tick_timer: None })
     }
 
     async fn handle(
         &self,
         myself: ActorRef<ClockMsg>,
         message: ClockMsg,
-        ClockState { scheduler, stepped, alarm }: &mut ClockState,
+        ClockState { scheduler, last_step_due, tick_timer }: &mut ClockState,
     ) -> Result<(), ActorProcessingErr> {
         // A host that has stopped waiting for its answer is no fault of the clock's.
         match message {
             ClockMsg::Due(due) => {
-                scheduler.admit(false).await;
+                scheduler.admit_inputs(false).await;
                 if self.link.is_paused() {
-                    scheduler.beat().await
+                    scheduler.wall_tick().await
                 } else {
                     scheduler.tick().await
                 }
                 if scheduler.publish().await.is_ok() {
-                    let next = after(due);
+                    let next = next_due(due);
                     let wait = next.saturating_duration_since(Instant::now());
-                    *alarm = Some(myself.send_after(wait, move || ClockMsg::Due(next)).abort_handle());
+                    *tick_timer = Some(myself.send_after(wait, move || ClockMsg::Due(next)).abort_handle());
                 }
             }
             ClockMsg::Settle(reply) => {
-                scheduler.admit(true).await;
+                scheduler.admit_inputs(true).await;
                 _ = reply.send(scheduler.publish().await);
             }
             ClockMsg::Step(reply) => {
-                scheduler.admit(true).await;
-                *stepped = scheduler.waits_for_network().then(|| after(stepped.unwrap_or_else(Instant::now)));
-                if let Some(due) = *stepped {
+                scheduler.admit_inputs(true).await;
+                *last_step_due =
+                    scheduler.waits_for_network().then(|| next_due(last_step_due.unwrap_or_else(Instant::now)));
+                if let Some(due) = *last_step_due {
                     tokio::time::sleep_until(due).await;
                 }
                 scheduler.tick().await;
@@ -105,7 +106,7 @@ impl Actor for Clock {
             ClockMsg::SaveLastMinute(path, reply) => _ = reply.send(scheduler.save_last_minute(&path).await),
             ClockMsg::UnfiredFaults(reply) => _ = reply.send(Ok(scheduler.fault_injector().unfired())),
             ClockMsg::Finish(reply) => {
-                alarm.iter().for_each(AbortHandle::abort);
+                tick_timer.iter().for_each(AbortHandle::abort);
                 _ = reply.send(scheduler.finish().await);
                 myself.stop(None);
             }

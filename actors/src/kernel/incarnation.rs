@@ -12,48 +12,48 @@ use enfilade_messages::id::ActorPath;
 #[derive(Clone)]
 pub(crate) struct Incarnation {
     pub path: ActorPath,
-    shared: Arc<Shared>,
+    state: Arc<IncarnationState>,
 }
 
 #[derive(Default)]
-struct Shared {
+struct IncarnationState {
     has_ended: AtomicBool,
     thread: Mutex<Option<Thread>>,
-    last_words: OnceLock<String>,
+    panic_reason: OnceLock<String>,
 }
 
 impl Incarnation {
     pub(super) fn new(path: ActorPath) -> Self {
-        Self { path, shared: Arc::default() }
+        Self { path, state: Arc::default() }
     }
 
     pub(super) fn has_ended(&self) -> bool {
-        self.shared.has_ended.load(Ordering::Relaxed)
+        self.state.has_ended.load(Ordering::Relaxed)
     }
 
     pub(super) fn end(&self) {
-        self.shared.has_ended.store(true, Ordering::Relaxed);
+        self.state.has_ended.store(true, Ordering::Relaxed);
     }
 
     /// Runs a handler, and notes meanwhile which thread it is on. A panic's text is noted on its way up: ractor would
     /// pass it on through a task, which may be queued behind a handler that is stuck.
-    pub(super) fn occupying_thread<T>(&self, handler: impl FnOnce() -> T) -> T {
+    pub(super) fn run_handler<T>(&self, handler: impl FnOnce() -> T) -> T {
         self.swap_thread(Some(std::thread::current()));
-        let answer = catch_unwind(AssertUnwindSafe(handler));
+        let result = catch_unwind(AssertUnwindSafe(handler));
         self.swap_thread(None);
-        answer.unwrap_or_else(|panic| {
-            self.shared.last_words.get_or_init(|| describe(&*panic));
+        result.unwrap_or_else(|panic| {
+            self.state.panic_reason.get_or_init(|| describe(&*panic));
             resume_unwind(panic)
         })
     }
 
     pub(super) fn swap_thread(&self, thread: Option<Thread>) -> Option<Thread> {
-        std::mem::replace(&mut self.shared.thread.lock().unwrap_or_else(PoisonError::into_inner), thread)
+        std::mem::replace(&mut self.state.thread.lock().unwrap_or_else(PoisonError::into_inner), thread)
     }
 
     /// Why it has dropped its turn.
-    pub(super) fn cause_of_death(&self) -> String {
-        self.shared.last_words.get().map_or("it panicked", String::as_str).to_owned()
+    pub(super) fn panic_reason(&self) -> String {
+        self.state.panic_reason.get().map_or("it panicked", String::as_str).to_owned()
     }
 }
 

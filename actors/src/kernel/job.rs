@@ -32,11 +32,11 @@ pub(crate) struct Job {
     pub store: Arc<dyn Store>,
     pub fetch_faults: FetchFaults,
     pub(super) owner: Incarnation,
-    pub(super) signals: flume::Sender<Signal>,
+    pub(super) signals: flume::Sender<JobSignal>,
 }
 
-pub(super) enum Signal {
-    Arrival(Arrival),
+pub(super) enum JobSignal {
+    Output(JobOutput),
     /// It has begun, or with −1 ended, a wait.
     Waits(Wait, i32),
     Finished,
@@ -49,7 +49,7 @@ pub(super) enum Wait {
     Fault,
 }
 
-pub(super) enum Arrival {
+pub(super) enum JobOutput {
     Envelope(Envelope),
     Panicked(String),
 }
@@ -58,7 +58,7 @@ impl Job {
     /// Sends a message. Fails once nobody wants the work any more.
     pub(crate) fn send<M: Protocol>(&self, to: Address<M>, message: M) -> Result<()> {
         self.is_wanted()?;
-        self.signal(Signal::Arrival(Arrival::Envelope(envelope(to, message))))
+        self.signal(JobSignal::Output(JobOutput::Envelope(envelope(to, message))))
     }
 
     /// Fails once nobody wants the work any more.
@@ -86,20 +86,20 @@ impl Job {
     }
 
     fn wait(&self, wait: Wait, fetch: impl FnOnce() -> Result<Blob>) -> Result<Blob> {
-        self.signal(Signal::Waits(wait, 1))?;
+        self.signal(JobSignal::Waits(wait, 1))?;
         let fetched = fetch();
-        self.signal(Signal::Waits(wait, -1)).and(fetched)
+        self.signal(JobSignal::Waits(wait, -1)).and(fetched)
     }
 
-    fn signal(&self, signal: Signal) -> Result<()> {
+    fn signal(&self, signal: JobSignal) -> Result<()> {
         self.signals.send(signal).map_err(|_| cancelled())
     }
 
     pub(super) fn run(self, work: Work) {
         if let Err(panic) = catch_unwind(AssertUnwindSafe(|| work(&self))) {
-            _ = self.signal(Signal::Arrival(Arrival::Panicked(describe(&*panic))));
+            _ = self.signal(JobSignal::Output(JobOutput::Panicked(describe(&*panic))));
         }
-        _ = self.signal(Signal::Finished);
+        _ = self.signal(JobSignal::Finished);
     }
 }
 

@@ -55,7 +55,7 @@ pub(super) fn take_turn<L: Logic>(logic: &mut L, mail: Vec<L::Message>, out: &mu
 }
 
 /// What a log keeps to verify one delivery by.
-pub(crate) fn seal(Delivery { from, message }: &Delivery<Cbor>, answer: u32) -> u32 {
+pub(crate) fn delivery_checksum(Delivery { from, message }: &Delivery<Cbor>, answer: u32) -> u32 {
     let mut checksum = crc32fast::Hasher::new_with_initial(answer);
     [from.name.as_bytes(), &from.generation.to_le_bytes(), &message.0].iter().for_each(|part| checksum.update(part));
     checksum.finalize()
@@ -71,7 +71,7 @@ pub(crate) trait DynLogic: Send + Sync {
     ) -> BoxFuture<(AnyMailbox, ActorCell, JoinHandle<()>)>;
 
     /// Takes a turn here and now, as [`take_turn`] does, with mail from a log.
-    fn feed(&mut self, inbox: &[Delivery<Cbor>], relink: Relink<'_>, out: &mut Outbox) -> Result<Vec<u32>>;
+    fn replay_turn(&mut self, inbox: &[Delivery<Cbor>], relink: Relink<'_>, out: &mut Outbox) -> Result<Vec<u32>>;
 
     fn relink(&mut self, relink: Relink<'_>) -> Result<()>;
 
@@ -99,7 +99,7 @@ impl<L: Logic> DynLogic for L {
         })
     }
 
-    fn feed(&mut self, inbox: &[Delivery<Cbor>], relink: Relink<'_>, out: &mut Outbox) -> Result<Vec<u32>> {
+    fn replay_turn(&mut self, inbox: &[Delivery<Cbor>], relink: Relink<'_>, out: &mut Outbox) -> Result<Vec<u32>> {
         let mut mail: Vec<L::Message> = inbox.iter().map(|mail| mail.message.decode()).collect::<Result<_>>()?;
         mail.iter_mut().flat_map(Message::handles).try_for_each(relink)?;
         Ok(take_turn(self, mail, out))

@@ -23,7 +23,7 @@ mod tree;
 
 pub(crate) use incarnation::describe;
 pub(crate) use job::Job;
-pub(crate) use logic::{DynLogic, Logic, seal};
+pub(crate) use logic::{DynLogic, Logic, delivery_checksum};
 pub(crate) use outbox::{Effect, Outbox, TurnContext};
-pub(crate) use roles::revive;
+pub(crate) use roles::decode_actor;
 pub(crate) use supervisor::{Supervisor, Verdict};

@@ -46,12 +46,12 @@ pub(crate) struct Outbox {
     pub turn_context: TurnContext,
     pub effects: Vec<Effect>,
     /// A serialised account of the latest effects.
-    account: Vec<u8>,
+    effect_bytes: Vec<u8>,
 }
 
 impl Outbox {
     pub(crate) fn new(turn_context: TurnContext) -> Self {
-        Self { turn_context, effects: Vec::new(), account: Vec::with_capacity(512) }
+        Self { turn_context, effects: Vec::new(), effect_bytes: Vec::with_capacity(512) }
     }
 
     /// The number of ticks begun so far.
@@ -61,50 +61,50 @@ impl Outbox {
 
     /// Delivers a message in the next round. It is lost if nobody is at the address.
     pub(crate) fn send<M: Protocol>(&mut self, to: Address<M>, message: M) {
-        self.account(("send", &to.path, &message));
+        self.note_effect(("send", &to.path, &message));
         self.effects.push(Effect::Send(envelope(to, message)));
     }
 
     /// Delivers a message at the start of a later tick, unless the sender has ended by then. Timers run on while a
     /// real-time clock is held.
     pub(crate) fn send_after<M: Protocol>(&mut self, ticks: u64, to: Address<M>, message: M) {
-        self.account(("after", ticks, &to.path, &message));
+        self.note_effect(("after", ticks, &to.path, &message));
         self.effects.push(Effect::SendAfter(ticks.max(1), envelope(to, message)));
     }
 
     /// Starts a child, in place of any actor at its address. Children start in the order that they are asked for.
     pub(crate) fn start<L: Logic>(&mut self, at: Address<L::Message>, logic: L) {
-        self.account(("start", &at.path, &logic));
+        self.note_effect(("start", &at.path, &logic));
         self.effects.push(Effect::Start(at.path, Box::new(logic)));
     }
 
     /// Stops a child, and all below it.
     pub(crate) fn stop(&mut self, child: ActorPath) {
-        self.account(("stop", &child));
+        self.note_effect(("stop", &child));
         self.effects.push(Effect::Stop(child));
     }
 
     /// Has this actor told, after so many ticks, that a child is due to be restarted.
     pub(super) fn back_off(&mut self, ticks: u64, child: ActorPath) {
-        self.account(("back off", ticks, &child));
+        self.note_effect(("back off", ticks, &child));
         self.effects.push(Effect::BackOff(ticks, child));
     }
 
     /// Runs slow work on a thread of its own. It is cancelled if this actor ends.
     pub(crate) fn offload(&mut self, work: impl FnOnce(&Job) + Send + 'static) {
-        self.account("offload");
+        self.note_effect("offload");
         self.effects.push(Effect::Offload(Box::new(work)));
     }
 
     /// Holds a stepped clock to real time for so many ticks, because a server is being given time to recover.
     pub(crate) fn keep_time(&mut self, ticks: u64) {
-        self.account(("keep time", ticks));
+        self.note_effect(("keep time", ticks));
         self.effects.push(Effect::KeepTime(ticks));
     }
 
     /// Tells the host.
     pub(crate) fn emit(&mut self, event: Event) {
-        self.account(("emit", &event));
+        self.note_effect(("emit", &event));
         self.effects.push(Effect::Emit(event));
     }
 
@@ -115,24 +115,24 @@ impl Outbox {
 
     /// Replaces the snapshot.
     pub(crate) fn publish(&mut self, snapshot: Snapshot) {
-        self.account("publish");
+        self.note_effect("publish");
         self.effects.push(Effect::Publish(Arc::new(snapshot)));
     }
 
     /// Ends this actor, so that its supervisor must decide. Nothing that it asks for after this is done.
     pub(crate) fn end(&mut self, ending: Ending) {
-        self.account(("end", &ending));
+        self.note_effect(("end", &ending));
         self.effects.push(Effect::End(ending));
     }
 
     /// A checksum of the effects since the last.
     pub(super) fn take_checksum(&mut self) -> u32 {
-        let checksum = crc32fast::hash(&self.account);
-        self.account.clear();
+        let checksum = crc32fast::hash(&self.effect_bytes);
+        self.effect_bytes.clear();
         checksum
     }
 
-    fn account(&mut self, entry: impl Serialize) {
-        postcard::to_io(&entry, &mut self.account).expect("messages are plain data");
+    fn note_effect(&mut self, entry: impl Serialize) {
+        postcard::to_io(&entry, &mut self.effect_bytes).expect("messages are plain data");
     }
 }

@@ -6,7 +6,7 @@ use enfilade_messages::{Code, Problem, Result, protocol};
 
 use super::DynLogic;
 use super::address::{self, Address, Load};
-use super::mailbox::{Mail, Mailbox, Protocol};
+use super::mailbox::{DynMailbox, Mailbox, Protocol};
 
 macro_rules! roles {
     ($($role:ident($($subject:ident: $type:ty)?) => $module:ident::$logic:ident, $message:ident;)*) => {
@@ -24,7 +24,7 @@ macro_rules! roles {
         }
 
         impl AnyMailbox {
-            pub(super) fn open(&mut self) -> &mut dyn Mail {
+            pub(super) fn as_dyn(&mut self) -> &mut dyn DynMailbox {
                 match self {
                     $(Self::$logic(mailbox) => mailbox,)*
                 }
@@ -43,7 +43,7 @@ macro_rules! roles {
         })*
 
         /// Brings an actor back from the state that a log has for it.
-        pub(crate) fn revive(actor: &ActorPath, state: &Cbor) -> Result<Box<dyn DynLogic>> {
+        pub(crate) fn decode_actor(actor: &ActorPath, state: &Cbor) -> Result<Box<dyn DynLogic>> {
             match address::role(actor) {
                 $(stringify!($role) => Ok(Box::new(state.decode::<crate::$module::$logic>()?)),)*
                 _ => Err(Problem::new(Code::BadLog, format!("no actor is called {actor}"))),

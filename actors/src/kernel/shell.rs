@@ -13,13 +13,13 @@ use super::incarnation::Incarnation;
 use super::logic::take_turn;
 use super::{DynLogic, Effect, Logic, Outbox, TurnContext};
 
-pub(super) enum Call<M> {
+pub(super) enum ShellCall<M> {
     /// All of an actor's mail for one round.
     Turn {
         turn_context: TurnContext,
         mail: Vec<M>,
         turn_fault: Option<TurnFault>,
-        reply: oneshot::Sender<Answer>,
+        reply: oneshot::Sender<TurnReply>,
     },
     Copy(oneshot::Sender<Box<dyn DynLogic>>),
 }
@@ -32,7 +32,7 @@ pub(super) enum TurnFault {
 }
 
 /// What came of a turn.
-pub(super) struct Answer {
+pub(super) struct TurnReply {
     pub effects: Vec<Effect>,
     /// Of what was asked for in answer to each message.
     pub checksums: Vec<u32>,
@@ -44,30 +44,30 @@ pub(super) struct Answer {
 pub(super) struct Shell<L> {
     incarnation: Incarnation,
     /// The second in which its state was last checksummed.
-    checked: AtomicU64,
+    last_checksum_second: AtomicU64,
     logic: PhantomData<fn(L)>,
 }
 
 impl<L: Logic> Shell<L> {
     pub(super) fn new(incarnation: Incarnation) -> Self {
-        Self { incarnation, checked: u64::MAX.into(), logic: PhantomData }
+        Self { incarnation, last_checksum_second: u64::MAX.into(), logic: PhantomData }
     }
 
-    fn answer(&self, logic: &mut L, turn_context: TurnContext, mail: Vec<L::Message>) -> Answer {
+    fn answer(&self, logic: &mut L, turn_context: TurnContext, mail: Vec<L::Message>) -> TurnReply {
         let tick = turn_context.tick;
         let began = Instant::now();
         let _span = tracing::info_span!("turn", actor = %self.incarnation.path, tick).entered();
         tracing::trace!(depth = mail.len(), "handling mail");
         let mut out = Outbox::new(turn_context);
-        let checksums = self.incarnation.occupying_thread(|| take_turn(logic, mail, &mut out));
+        let checksums = self.incarnation.run_handler(|| take_turn(logic, mail, &mut out));
         let second = tick / u64::from(TICKS_PER_SECOND);
-        let state = (self.checked.swap(second, Ordering::Relaxed) != second).then(|| logic.checksum());
-        Answer { effects: out.effects, checksums, state, took: began.elapsed() }
+        let state = (self.last_checksum_second.swap(second, Ordering::Relaxed) != second).then(|| logic.checksum());
+        TurnReply { effects: out.effects, checksums, state, took: began.elapsed() }
     }
 }
 
 impl<L: Logic> Actor for Shell<L> {
-    type Msg = Call<L::Message>;
+    type Msg = ShellCall<L::Message>;
     type State = L;
     type Arguments = L;
 
@@ -78,8 +78,8 @@ impl<L: Logic> Actor for Shell<L> {
     async fn handle(&self, _: ActorRef<Self::Msg>, call: Self::Msg, logic: &mut L) -> Result<(), ActorProcessingErr> {
         // Nobody is listening for a reply if the actor has been replaced in the meantime.
         match call {
-            Call::Copy(reply) => _ = reply.send(logic.copy()),
-            Call::Turn { turn_context, mail, turn_fault, reply } => {
+            ShellCall::Copy(reply) => _ = reply.send(logic.copy()),
+            ShellCall::Turn { turn_context, mail, turn_fault, reply } => {
                 match turn_fault {
                     // A real unwind, but one that skips the panic hook: it is no news to whoever asked for it.
                     Some(TurnFault::Panic) => std::panic::resume_unwind(Box::new(format!("{INJECTED} panic"))),

@@ -10,7 +10,7 @@ use enfilade_messages::id::SpaceId;
 pub(super) struct Stopwatch(BTreeMap<SpaceId, (Stage, Instant)>);
 
 impl Stopwatch {
-    pub(super) fn hear(&mut self, event: &Event, tick: u64) {
+    pub(super) fn on_event(&mut self, event: &Event, tick: u64) {
         match event {
             Event::SpaceProgress { space, stage, .. } => {
                 let (before, since) = self.0.entry(space.clone()).or_insert((*stage, Instant::now()));

@@ -26,13 +26,13 @@ struct Child {
     /// The ticks of its recent restarts: after its own endings, and after its escalations.
     restarts: Vec<u64>,
     escalations: Vec<u64>,
-    down: Option<Down>,
+    down: Option<Downtime>,
     has_backoff: bool,
 }
 
 /// Why a child is not running, and whose backoff it waits for.
 #[derive(Clone, Serialize, Deserialize)]
-struct Down {
+struct Downtime {
     reason: String,
     cause: ActorPath,
 }
@@ -69,7 +69,9 @@ impl Supervisor {
         let path = at.path.clone();
         out.start(at, logic);
         match self.children.iter_mut().find(|child| child.path == path).map(|child| child.down.take()) {
-            Some(Some(Down { reason, .. })) => out.emit(Event::ActorRestarted { actor: path.name.to_string(), reason }),
+            Some(Some(Downtime { reason, .. })) => {
+                out.emit(Event::ActorRestarted { actor: path.name.to_string(), reason })
+            }
             Some(None) => {}
             None => {
                 self.children.push(Child {
@@ -97,9 +99,9 @@ impl Supervisor {
         out.stop(child.path);
     }
 
-    pub(crate) fn hear(&mut self, news: ChildEvent, out: &mut Outbox) -> Verdict {
-        let (path, ending) = match news {
-            ChildEvent::Due(path) => return self.waiting_for(&path),
+    pub(crate) fn hear(&mut self, event: ChildEvent, out: &mut Outbox) -> Verdict {
+        let (path, ending) = match event {
+            ChildEvent::Due(path) => return self.restart_those_waiting_for(&path),
             ChildEvent::Ended(path, ending) => (path, ending),
         };
         let nothing = Verdict::Restart(Vec::new());
@@ -129,9 +131,9 @@ impl Supervisor {
         }
         recent.push(out.tick());
         let backoff = if child.has_backoff { self.policy.backoff(earlier) } else { 0 };
-        self.take_down(index, &Down { reason, cause: path.clone() }, out);
+        self.mark_down(index, &Downtime { reason, cause: path.clone() }, out);
         match backoff {
-            0 => self.waiting_for(&path),
+            0 => self.restart_those_waiting_for(&path),
             ticks => {
                 out.back_off(ticks, path);
                 nothing
@@ -140,7 +142,7 @@ impl Supervisor {
     }
 
     /// Marks a child as down, and stops those that go with it.
-    fn take_down(&mut self, index: usize, down: &Down, out: &mut Outbox) {
+    fn mark_down(&mut self, index: usize, down: &Downtime, out: &mut Outbox) {
         self.children[index].down = Some(down.clone());
         if self.policy.strategy == Strategy::RestForOne {
             let rest = self.children.split_off(index + 1);
@@ -150,7 +152,7 @@ impl Supervisor {
         }
     }
 
-    fn waiting_for(&self, cause: &ActorPath) -> Verdict {
+    fn restart_those_waiting_for(&self, cause: &ActorPath) -> Verdict {
         let waiting = self.children.iter().filter(|child| child.down.as_ref().is_some_and(|down| down.cause == *cause));
         Verdict::Restart(waiting.map(|child| child.path.clone()).collect())
     }

@@ -16,12 +16,12 @@ use super::mailbox::{AnyMailbox, Envelope};
 use super::scheduler::PendingTurn;
 use crate::faults::Injection;
 
-/// For how many beats the deepest queue and the slowest turn are remembered.
-const MEMORY_BEATS: u64 = 120;
+/// For how many wall ticks the deepest queue and the slowest turn are remembered.
+const PEAK_WINDOW_WALL_TICKS: u64 = 120;
 
-pub(super) struct Node {
+pub(super) struct ActorNode {
     pub incarnation: Incarnation,
-    pub slot: AnyMailbox,
+    pub mailbox: AnyMailbox,
     pub supervisor: Option<ActorPath>,
     /// In order of first starting. One that has failed keeps its place until it is stopped.
     pub children: Vec<ActorPath>,
@@ -29,37 +29,37 @@ pub(super) struct Node {
     pub pending_turn: Option<PendingTurn>,
     /// A fault that is to strike its next turn, which it has even with no mail.
     pub injection: Option<Injection>,
-    /// The beat from which its mail is no longer dropped.
-    pub deaf_until: u64,
+    /// The wall tick from which its mail is no longer dropped.
+    pub drop_mail_until: u64,
     /// Whether it is being stopped, after which how it ends is no news to its supervisor.
-    pub is_leaving: bool,
+    pub is_stopping: bool,
     /// Whether it has panicked in this round, and has yet to be felled.
-    pub is_dead: bool,
+    pub has_panicked: bool,
     pub task: JoinHandle<()>,
     cell: ActorCell,
     mean_turn: Duration,
-    /// Each with the beat at which it was seen.
+    /// Each with the wall tick at which it was seen.
     slowest_turn: (Duration, u64),
     deepest: (usize, u64),
 }
 
-impl Node {
-    pub(super) fn note_turn(&mut self, depth: usize, took: Duration, beat: u64) {
-        fn note_peak<T: PartialOrd>(peak: &mut (T, u64), now: T, beat: u64) {
-            if now >= peak.0 || beat - peak.1 > MEMORY_BEATS {
-                *peak = (now, beat);
+impl ActorNode {
+    pub(super) fn note_turn(&mut self, depth: usize, took: Duration, wall_tick: u64) {
+        fn note_peak<T: PartialOrd>(peak: &mut (T, u64), now: T, wall_tick: u64) {
+            if now >= peak.0 || wall_tick - peak.1 > PEAK_WINDOW_WALL_TICKS {
+                *peak = (now, wall_tick);
             }
         }
         self.mean_turn = if self.mean_turn.is_zero() { took } else { (self.mean_turn * 15 + took) / 16 };
-        note_peak(&mut self.slowest_turn, took, beat);
-        note_peak(&mut self.deepest, depth, beat);
+        note_peak(&mut self.slowest_turn, took, wall_tick);
+        note_peak(&mut self.deepest, depth, wall_tick);
     }
 }
 
-pub(super) struct Tree {
-    pub nodes: BTreeMap<ActorPath, Node>,
+pub(super) struct ActorTree {
+    pub nodes: BTreeMap<ActorPath, ActorNode>,
     /// Those who are to have a turn in the next round.
-    pub called: BTreeSet<ActorPath>,
+    pub ready: BTreeSet<ActorPath>,
     /// By name.
     pub restarts: BTreeMap<Arc<str>, u32>,
     shell_parent: ActorRef<()>,
@@ -67,12 +67,12 @@ pub(super) struct Tree {
     tasks: Vec<JoinHandle<()>>,
 }
 
-impl Tree {
+impl ActorTree {
     pub(super) async fn new() -> Self {
         let (shell_parent, task) = Actor::spawn(None, ShellParent, ()).await.expect("the warden cannot fail to start");
         Self {
             nodes: BTreeMap::new(),
-            called: BTreeSet::new(),
+            ready: BTreeSet::new(),
             restarts: BTreeMap::new(),
             shell_parent,
             tasks: vec![task],
@@ -88,14 +88,14 @@ impl Tree {
         let Some(node) = self.nodes.get_mut(&envelope.to) else {
             return tracing::debug!(%from, to = %envelope.to, "mail for nobody");
         };
-        self.called.insert(envelope.to.clone());
-        envelope.post(&mut node.slot, from);
+        self.ready.insert(envelope.to.clone());
+        envelope.post(&mut node.mailbox, from);
     }
 
-    pub(super) fn report(&mut self, supervisor: &ActorPath, news: ChildEvent) {
+    pub(super) fn report(&mut self, supervisor: &ActorPath, event: ChildEvent) {
         if let Some(node) = self.nodes.get_mut(supervisor) {
-            node.slot.open().report(news);
-            self.called.insert(supervisor.clone());
+            node.mailbox.as_dyn().report(event);
+            self.ready.insert(supervisor.clone());
         }
     }
 
@@ -103,24 +103,24 @@ impl Tree {
     pub(super) async fn spawn_actor(
         &mut self,
         path: ActorPath,
-        dyn_logic: Box<dyn DynLogic>,
+        logic: Box<dyn DynLogic>,
         supervisor: Option<ActorPath>,
     ) {
         let incarnation = Incarnation::new(path.clone());
-        let (slot, cell, task) = dyn_logic.spawn(incarnation.clone(), self.shell_parent.get_cell()).await;
+        let (mailbox, cell, task) = logic.spawn(incarnation.clone(), self.shell_parent.get_cell()).await;
         if let Some(parent) = supervisor.as_ref().and_then(|supervisor| self.nodes.get_mut(supervisor)) {
             parent.children.extend((!parent.children.contains(&path)).then(|| path.clone()));
         }
-        let node = Node {
+        let node = ActorNode {
             incarnation,
-            slot,
+            mailbox,
             supervisor,
             children: Vec::new(),
             pending_turn: None,
             injection: None,
-            deaf_until: 0,
-            is_leaving: false,
-            is_dead: false,
+            drop_mail_until: 0,
+            is_stopping: false,
+            has_panicked: false,
             task,
             cell,
             mean_turn: Duration::ZERO,
@@ -131,10 +131,10 @@ impl Tree {
     }
 
     /// Kills an actor whose children have gone, and gives what is left of it.
-    pub(super) fn kill_actor(&mut self, path: &ActorPath) -> Option<Node> {
+    pub(super) fn kill_actor(&mut self, path: &ActorPath) -> Option<ActorNode> {
         let node = self.nodes.remove(path)?;
         node.cell.kill();
-        self.called.remove(path);
+        self.ready.remove(path);
         Some(node)
     }
 
@@ -157,26 +157,26 @@ impl Tree {
     }
 
     /// How everybody from `root` down is doing.
-    pub(super) fn vitals(&mut self, root: ActorPath, beat: u64) -> Vec<Vitals> {
+    pub(super) fn vitals(&mut self, root: ActorPath, wall_tick: u64) -> Vec<Vitals> {
         let mut all = Vec::with_capacity(self.nodes.len());
         let mut pending = vec![(root, 0)];
         while let Some((path, level)) = pending.pop() {
             let Some(node) = self.nodes.get_mut(&path) else { continue };
             pending.extend(node.children.iter().rev().map(|child| (child.clone(), level + 1)));
             let mut vitals = Vitals::new(path, level);
-            vitals.queued = node.slot.open().depth();
+            vitals.queued = node.mailbox.as_dyn().depth();
             vitals.deepest = node.deepest.0;
             vitals.mean_turn = node.mean_turn;
             vitals.slowest_turn = node.slowest_turn.0;
             vitals.restarts = self.restarts.get(&vitals.actor.name).copied().unwrap_or(0);
-            vitals.behind = node.pending_turn.as_ref().map(|pending_turn| beat - pending_turn.beat);
+            vitals.behind = node.pending_turn.as_ref().map(|pending_turn| wall_tick - pending_turn.wall_tick);
             all.push(vitals);
         }
         all
     }
 }
 
-impl Drop for Tree {
+impl Drop for ActorTree {
     /// A ractor actor outlives its last reference, so each must be told.
     fn drop(&mut self) {
         for node in self.nodes.values() {

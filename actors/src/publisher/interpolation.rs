@@ -9,9 +9,9 @@ use enfilade_messages::visitor::{Gait, Motion};
 use serde::{Deserialize, Serialize};
 
 /// How long a figure takes to get to where it was last heard to be. That is two updates, so that a late one shows no halt.
-const GLIDE_TICKS: u64 = 6;
+const INTERPOLATION_TICKS: u64 = 6;
 /// A figure that is further off than this, in metres, has been set down there.
-const LONGEST_GLIDE: f64 = 3.0;
+const MAX_INTERPOLATION_METRES: f64 = 3.0;
 /// How much of a change of speed shows each tick, so that limbs start and stop gently.
 const SPEED_EASING: f64 = 0.2;
 
@@ -29,16 +29,16 @@ struct PeerInterpolator {
 }
 
 impl PeerInterpolators {
-    pub(super) fn aim(&mut self, crowd: Vec<Figure>, realm: Option<&Realm>) {
-        let peer_interpolator = |figure: Figure| {
+    pub(super) fn set_targets(&mut self, crowd: Vec<Figure>, realm: Option<&Realm>) {
+        let interpolator = |figure: Figure| {
             let target = figure.pose;
             let theirs = self.all.iter().filter(|old| old.shown.visitor == figure.visitor);
             let distance = |pose: &Pose| pose.point().distance(target.point());
-            let starts = theirs.filter_map(|old| Some((old, as_seen_in(&old.shown, &figure, realm)?)));
+            let starts = theirs.filter_map(|old| Some((old, pose_in_layer_of(&old.shown, &figure, realm)?)));
             let start = starts.min_by(|(_, a), (_, b)| distance(a).total_cmp(&distance(b)));
-            match start.filter(|(_, pose)| distance(pose) < LONGEST_GLIDE) {
+            match start.filter(|(_, pose)| distance(pose) < MAX_INTERPOLATION_METRES) {
                 Some((old, pose)) => {
-                    let ticks_left = if old.target == target { old.ticks_left } else { GLIDE_TICKS };
+                    let ticks_left = if old.target == target { old.ticks_left } else { INTERPOLATION_TICKS };
                     let mut shown = figure;
                     shown.pose = pose;
                     shown.speed = old.shown.speed;
@@ -47,14 +47,14 @@ impl PeerInterpolators {
                 None => PeerInterpolator { shown: figure, target, ticks_left: 0 },
             }
         };
-        self.all = crowd.into_iter().map(peer_interpolator).collect();
+        self.all = crowd.into_iter().map(interpolator).collect();
     }
 
     /// The figures at a tick, which is no earlier than the last.
     pub(super) fn at(&mut self, tick: u64) -> Vec<Figure> {
         let ticks = tick.saturating_sub(std::mem::replace(&mut self.tick, tick));
-        (0..ticks.min(GLIDE_TICKS)).for_each(|_| self.all.iter_mut().for_each(PeerInterpolator::step));
-        self.all.iter().map(|peer_interpolator| peer_interpolator.shown.clone()).collect()
+        (0..ticks.min(INTERPOLATION_TICKS)).for_each(|_| self.all.iter_mut().for_each(PeerInterpolator::step));
+        self.all.iter().map(|interpolator| interpolator.shown.clone()).collect()
     }
 }
 
@@ -80,7 +80,7 @@ impl PeerInterpolator {
 }
 
 /// The pose of an `old` figure in the layer of a `new` one: as it is, or through the nearest door between the two.
-fn as_seen_in(old: &Figure, new: &Figure, realm: Option<&Realm>) -> Option<Pose> {
+fn pose_in_layer_of(old: &Figure, new: &Figure, realm: Option<&Realm>) -> Option<Pose> {
     if old.space == new.space {
         return Some(old.pose);
     }
@@ -105,26 +105,26 @@ mod tests {
 
     #[test]
     fn a_walk_that_is_heard_of_unevenly_is_shown_without_a_halt_or_a_leap() {
-        let mut peer_interpolators = PeerInterpolators::default();
+        let mut interpolators = PeerInterpolators::default();
         let mut shown = Vec::new();
         for tick in 0..120 {
             if [0, 5, 6, 9].contains(&(tick % 12)) {
-                peer_interpolators.aim(at((tick / 3) as f64 * 0.125, 0.0), None);
+                interpolators.set_targets(at((tick / 3) as f64 * 0.125, 0.0), None);
             }
-            shown.push(peer_interpolators.at(tick + 1)[0].pose.position.z);
+            shown.push(interpolators.at(tick + 1)[0].pose.position.z);
         }
         assert!(shown[24..].windows(2).all(|pair| (1.4..3.6).contains(&((pair[1] - pair[0]) / TICK_SECS))));
-        let at_rest = (121..200).map(|tick| peer_interpolators.at(tick)).last().unwrap();
+        let at_rest = (121..200).map(|tick| interpolators.at(tick)).last().unwrap();
         assert_eq!(at_rest, at(39.0 * 0.125, 0.0));
     }
 
     #[test]
     fn a_figure_turns_the_short_way_and_does_not_glide_from_a_warp() {
-        let mut peer_interpolators = PeerInterpolators::default();
-        peer_interpolators.aim(at(0.0, 350.0), None);
-        peer_interpolators.aim(at(0.0, 20.0), None);
-        assert_eq!(peer_interpolators.at(1)[0].pose.yaw, 355.0);
-        peer_interpolators.aim(at(9.0, 20.0), None);
-        assert_eq!(peer_interpolators.at(2), at(9.0, 20.0));
+        let mut interpolators = PeerInterpolators::default();
+        interpolators.set_targets(at(0.0, 350.0), None);
+        interpolators.set_targets(at(0.0, 20.0), None);
+        assert_eq!(interpolators.at(1)[0].pose.yaw, 355.0);
+        interpolators.set_targets(at(9.0, 20.0), None);
+        assert_eq!(interpolators.at(2), at(9.0, 20.0));
     }
 }

@@ -24,7 +24,7 @@ pub(crate) struct Publisher {
     world: WorldState,
     /// The live world, as snapshots share it. None when it has changed since the last.
     #[serde(skip)]
-    shared: Option<Arc<Realm>>,
+    shared_realm: Option<Arc<Realm>>,
     flags: Flags,
     #[serde(skip)]
     streamed: Streamed,
@@ -38,7 +38,7 @@ pub(crate) struct Publisher {
 
 impl Publisher {
     fn snapshot(&mut self, tick: u64) -> Snapshot {
-        self.shared = self.shared.take().or_else(|| self.world.live.clone().map(Arc::new));
+        self.shared_realm = self.shared_realm.take().or_else(|| self.world.live.clone().map(Arc::new));
         let spaces = self.world.realms().flat_map(|realm| {
             realm.spaces.iter().filter_map(|(id, residency)| {
                 let ready = !matches!(residency, Residency::Warming(_));
@@ -47,7 +47,7 @@ impl Publisher {
         });
         let mut snapshot = Snapshot::default();
         snapshot.tick = tick;
-        snapshot.realm = self.shared.clone();
+        snapshot.realm = self.shared_realm.clone();
         snapshot.flags = self.flags.clone();
         snapshot.spaces = spaces.collect();
         snapshot.scene_states = self.scene_states.clone();
@@ -66,16 +66,16 @@ impl Logic for Publisher {
 
     fn handle(&mut self, message: PublisherMsg, out: &mut Outbox) {
         match message {
-            PublisherMsg::World(world) => (self.world, self.shared) = (*world, None),
+            PublisherMsg::World(world) => (self.world, self.shared_realm) = (*world, None),
             PublisherMsg::Residency(id, residency) => {
                 if let Some(realm) = &mut self.world.live {
                     realm.settle(id, residency);
                 }
-                self.shared = None;
+                self.shared_realm = None;
             }
             PublisherMsg::Progress(key, progress) => {
                 self.world.advance(&key, progress);
-                self.shared = None;
+                self.shared_realm = None;
             }
             PublisherMsg::Flags(flags) => self.flags = flags,
             PublisherMsg::Streamed(pieces) => self.streamed = PieceHandle::gather(&pieces),
@@ -99,7 +99,7 @@ impl Logic for Publisher {
                 }
             }
             PublisherMsg::Roster(roster) => self.roster = roster,
-            PublisherMsg::Crowd(crowd) => self.peer_interpolators.aim(crowd, self.world.live.as_ref()),
+            PublisherMsg::Crowd(crowd) => self.peer_interpolators.set_targets(crowd, self.world.live.as_ref()),
             PublisherMsg::Publish => out.publish(self.snapshot(out.tick())),
         }
     }

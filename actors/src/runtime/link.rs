@@ -16,12 +16,12 @@ use tokio::sync::{Notify, broadcast};
 
 use super::Events;
 use crate::host::{self, Actor, Address};
-use crate::kernel::scheduler::Edges;
+use crate::kernel::scheduler::LinkChannels;
 
 /// How many inputs may wait for the next tick, and how many events for a subscriber.
 const QUEUE_LIMIT: usize = 4096;
 
-pub(crate) enum Input {
+pub(crate) enum LinkInput {
     Command(Command),
     Tell(Arc<str>, Value),
     Fault(Fault),
@@ -42,27 +42,27 @@ pub(crate) struct SharedStatus {
 /// A connection to a [`Runtime`](crate::Runtime) that never blocks, and so suits a render thread. Clone it freely.
 #[derive(Clone)]
 pub struct Link {
-    inputs: flume::Sender<Input>,
+    inputs: flume::Sender<LinkInput>,
     /// Never read. A sender would keep subscriptions open after the runtime had ended.
     events: Arc<broadcast::Receiver<TimedEvent>>,
     pub(super) shared_status: Arc<SharedStatus>,
 }
 
 impl Link {
-    pub(super) fn new() -> (Self, Edges) {
+    pub(super) fn new() -> (Self, LinkChannels) {
         let (sender, inputs) = flume::bounded(QUEUE_LIMIT);
         let (events, receiver) = broadcast::channel(QUEUE_LIMIT);
         let shared_status = Arc::<SharedStatus>::default();
         (
             Self { inputs: sender, events: Arc::new(receiver), shared_status: shared_status.clone() },
-            Edges { inputs, events, shared_status },
+            LinkChannels { inputs, events, shared_status },
         )
     }
 
     /// Queues a command for the next tick. Returns false, having done nothing, if 4096 inputs are waiting already or
     /// the runtime has ended.
     pub fn send(&self, command: Command) -> bool {
-        self.inputs.try_send(Input::Command(command)).is_ok()
+        self.inputs.try_send(LinkInput::Command(command)).is_ok()
     }
 
     /// Queues a message for one of the host's own actors, as [`Self::send`] does a command.
@@ -70,13 +70,13 @@ impl Link {
     /// # Panics
     /// If the message's own `Serialize` fails.
     pub fn tell<A: Actor>(&self, to: &Address<A>, message: A::Message) -> bool {
-        self.inputs.try_send(Input::Tell(to.name.clone(), host::plain(&message))).is_ok()
+        self.inputs.try_send(LinkInput::Tell(to.name.clone(), host::to_value(&message))).is_ok()
     }
 
     /// Queues a fault, as [`Self::send`] does a command. Without an `at` it is armed at once, even while the clock is
     /// held. Fails if the fault makes no sense.
     pub fn inject(&self, fault: Fault) -> Result<bool> {
-        fault.validate().map(|()| self.inputs.try_send(Input::Fault(fault)).is_ok())
+        fault.validate().map(|()| self.inputs.try_send(LinkInput::Fault(fault)).is_ok())
     }
 
     /// The latest snapshot.

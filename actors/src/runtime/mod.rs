@@ -16,7 +16,7 @@ use enfilade_messages::snapshot::{Opening, Snapshot};
 use enfilade_messages::{Code, Problem, Result};
 pub use events::Events;
 pub use link::Link;
-pub(crate) use link::{Input, SharedStatus};
+pub(crate) use link::{LinkInput, SharedStatus};
 pub use options::{Options, Pace, Role};
 use ractor::rpc::CallResult;
 use ractor::{Actor, ActorRef, RpcReplyPort};
@@ -37,16 +37,16 @@ pub struct Runtime {
 impl Runtime {
     /// Starts a runtime with no world and no visitors.
     pub async fn start(options: Options) -> Result<Self> {
-        Self::start_lagging(options, None).await
+        Self::start_with_lag(options, None).await
     }
 
     /// With `lag`, local work takes a number of ticks that is drawn from it.
-    pub(crate) async fn start_lagging(options: Options, lag: Option<fastrand::Rng>) -> Result<Self> {
+    pub(crate) async fn start_with_lag(options: Options, lag: Option<fastrand::Rng>) -> Result<Self> {
         options.validate()?;
-        let (link, edges) = Link::new();
+        let (link, channels) = Link::new();
         let pace = options.pace;
         link.set_paused(options.start_paused);
-        let scheduler = Scheduler::new(options, lag, edges).await?;
+        let scheduler = Scheduler::new(options, lag, channels).await?;
         let spawned = Actor::spawn(None, Clock { pace, link: link.clone() }, scheduler).await;
         let (clock, task) = spawned.map_err(|_| stopped())?;
         Ok(Self { clock, task, link, pace })
@@ -127,8 +127,8 @@ impl Runtime {
         finished
     }
 
-    async fn ask<T: Send + 'static>(&self, question: impl FnOnce(RpcReplyPort<Result<T>>) -> ClockMsg) -> Result<T> {
-        match self.clock.call(question, None).await {
+    async fn ask<T: Send + 'static>(&self, message: impl FnOnce(RpcReplyPort<Result<T>>) -> ClockMsg) -> Result<T> {
+        match self.clock.call(message, None).await {
             Ok(CallResult::Success(answer)) => answer,
             _ => Err(stopped()),
         }

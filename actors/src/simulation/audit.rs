@@ -14,10 +14,10 @@ use crate::kernel::address;
 /// How many messages may wait for one actor, and how many more for each visitor.
 const QUEUE_BOUND: (usize, usize) = (4096 + 256, 64);
 /// For how long restarts may keep a visitor out of their physics world.
-const LIMBO_TICKS: u64 = 10 * TICKS_PER_SECOND as u64;
+const MAX_TICKS_WITHOUT_BODY: u64 = 10 * TICKS_PER_SECOND as u64;
 
 /// A runtime as it is when a snapshot has just been published.
-pub(crate) struct Evidence<'a> {
+pub(crate) struct AuditInput<'a> {
     pub snapshot: &'a Snapshot,
     /// Since the last time.
     pub events: &'a [TimedEvent],
@@ -38,23 +38,23 @@ pub(crate) struct Auditor {
 }
 
 /// What is wrong.
-type Check = Result<(), String>;
+type CheckResult = Result<(), String>;
 
 impl Auditor {
     pub(crate) fn new(chaos: Option<u64>) -> Self {
         Self { chaos, visitors: BTreeMap::new(), progress: BTreeMap::new(), opening: Default::default() }
     }
 
-    pub(crate) fn check(&mut self, evidence: &Evidence<'_>) -> Result<()> {
-        let checked = self.visitors(evidence).and_then(|()| self.progress(evidence)).and_then(|()| queues(evidence));
-        checked.map_err(|wrong| {
+    pub(crate) fn check(&mut self, input: &AuditInput<'_>) -> Result<()> {
+        let checked = self.visitors(input).and_then(|()| self.progress(input)).and_then(|()| queues(input));
+        checked.map_err(|violation| {
             let repeat = self.chaos.map(|seed| format!("; chaos {seed} repeats this")).unwrap_or_default();
-            Problem::new(Code::Broken, format!("at tick {}, {wrong}{repeat}", evidence.snapshot.tick))
+            Problem::new(Code::Broken, format!("at tick {}, {violation}{repeat}", input.snapshot.tick))
         })
     }
 
-    fn visitors(&mut self, evidence: &Evidence<'_>) -> Check {
-        let Evidence { snapshot, events, bodies, .. } = evidence;
+    fn visitors(&mut self, input: &AuditInput<'_>) -> CheckResult {
+        let AuditInput { snapshot, events, bodies, .. } = input;
         for timed in *events {
             if let Event::VisitorLeft { visitor, .. } = &timed.event {
                 self.visitors.remove(visitor);
@@ -68,33 +68,33 @@ impl Auditor {
             return Err(format!("visitor {id} is in both {} and {}", all[0], all[1]));
         }
         let shown = BTreeSet::from_iter(snapshot.visitors.iter().map(|view| view.id));
-        let expected = self.visitors.keys().chain(holders.keys().filter(|_| evidence.is_settled));
+        let expected = self.visitors.keys().chain(holders.keys().filter(|_| input.is_settled));
         if let Some(VisitorId(id)) = expected.into_iter().find(|id| !shown.contains(id)) {
             return Err(format!("visitor {id} is in no space"));
         }
         let holder = |view: &VisitorView| holders.get(&view.id).map(|all| all[0]);
-        snapshot.visitors.iter().try_for_each(|view| self.visitor(view, holder(view), evidence))
+        snapshot.visitors.iter().try_for_each(|view| self.visitor(view, holder(view), input))
     }
 
-    fn visitor(&mut self, view: &VisitorView, holder: Option<&ActorPath>, evidence: &Evidence<'_>) -> Check {
+    fn visitor(&mut self, view: &VisitorView, holder: Option<&ActorPath>, input: &AuditInput<'_>) -> CheckResult {
         let VisitorView { id: VisitorId(id), space, .. } = view;
-        let snapshot = evidence.snapshot;
+        let snapshot = input.snapshot;
         let realm = snapshot.realm.as_ref().filter(|realm| realm.generation == space.generation);
-        let is_stranded = match realm.and_then(|realm| realm.spaces.get(&space.id)) {
+        let is_quarantined = match realm.and_then(|realm| realm.spaces.get(&space.id)) {
             Some(Residency::Ready(_)) => false,
             Some(Residency::Quarantined(..)) => true,
             _ => return Err(format!("visitor {id} is in {}, which has no colliders", space.id)),
         };
         let last_held = self.visitors.entry(view.id).or_insert(snapshot.tick);
-        if is_stranded || holder == Some(&address::physics(space).path) {
+        if is_quarantined || holder == Some(&address::physics(space).path) {
             *last_held = snapshot.tick;
-        } else if evidence.is_settled || snapshot.tick - *last_held > LIMBO_TICKS {
+        } else if input.is_settled || snapshot.tick - *last_held > MAX_TICKS_WITHOUT_BODY {
             return Err(format!("visitor {id} is shown in {}, whose physics does not have them", space.id));
         }
         Ok(())
     }
 
-    fn progress(&mut self, Evidence { snapshot, events, .. }: &Evidence<'_>) -> Check {
+    fn progress(&mut self, AuditInput { snapshot, events, .. }: &AuditInput<'_>) -> CheckResult {
         if let Opening::Loading { name, progress } = &snapshot.opening {
             let (request, before) = std::mem::replace(&mut self.opening, (snapshot.requests, *progress));
             if request == snapshot.requests && *progress < before {
@@ -121,7 +121,7 @@ impl Auditor {
     }
 }
 
-fn queues(Evidence { snapshot, vitals, .. }: &Evidence<'_>) -> Check {
+fn queues(AuditInput { snapshot, vitals, .. }: &AuditInput<'_>) -> CheckResult {
     let bound = QUEUE_BOUND.0 + QUEUE_BOUND.1 * snapshot.visitors.len();
     match vitals.iter().find(|vitals| vitals.queued.max(vitals.deepest) > bound) {
         Some(Vitals { actor, .. }) => Err(format!("over {bound} messages were waiting for {actor}")),
@@ -142,7 +142,7 @@ mod tests {
 
     const ADA: VisitorId = VisitorId(0);
 
-    type Spoil = fn(&mut Case);
+    type Breakage = fn(&mut Case);
 
     struct Case {
         snapshot: Snapshot,
@@ -151,10 +151,10 @@ mod tests {
     }
 
     impl Case {
-        fn put_to(&self, auditor: &mut Auditor) -> Result<()> {
+        fn check_with(&self, auditor: &mut Auditor) -> Result<()> {
             let bodies = self.bodies.clone();
             let vitals = self.vitals.clone();
-            auditor.check(&Evidence { snapshot: &self.snapshot, events: &[], bodies, vitals, is_settled: true })
+            auditor.check(&AuditInput { snapshot: &self.snapshot, events: &[], bodies, vitals, is_settled: true })
         }
 
         fn settle(&mut self, id: &str, residency: Residency) {
@@ -181,7 +181,7 @@ mod tests {
         runtime.link().send(Command::Join(ADA));
         let snapshot = runtime.open(Target::new(yard.to_string_lossy())).await.unwrap();
 
-        let wrongs: [(Spoil, &str); 7] = [
+        let breakages: [(Breakage, &str); 7] = [
             (|case| case.bodies.push((address::world().path, vec![ADA])), "is in both"),
             (|case| case.bodies.clear(), "whose physics does not have them"),
             (|case| case.snapshot.visitors.clear(), "is in no space"),
@@ -190,14 +190,14 @@ mod tests {
             (|case| case.load(0.5, 0.1), "the progress of opening barn fell"),
             (|case| case.vitals[0].deepest = 5000, "were waiting for runtime"),
         ];
-        for (spoil, words) in wrongs {
+        for (breakage, words) in breakages {
             let bodies = vec![(address::physics(&snapshot.visitors[0].space).path, vec![ADA])];
             let mut case = Case { snapshot: (*snapshot).clone(), bodies, vitals: runtime.link().vitals().to_vec() };
             let mut auditor = Auditor::new(Some(7));
             case.load(0.5, 0.5);
-            case.put_to(&mut auditor).unwrap();
-            spoil(&mut case);
-            let Problem { code, message, .. } = case.put_to(&mut auditor).unwrap_err();
+            case.check_with(&mut auditor).unwrap();
+            breakage(&mut case);
+            let Problem { code, message, .. } = case.check_with(&mut auditor).unwrap_err();
             assert!(code == Code::Broken && message.contains(words) && message.contains("chaos 7"), "{message}");
         }
     }

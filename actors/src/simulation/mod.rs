@@ -2,8 +2,8 @@
 
 mod audit;
 #[cfg(feature = "simulation")]
-mod kit;
+mod test_kit;
 
-pub(crate) use audit::{Auditor, Evidence};
+pub(crate) use audit::{AuditInput, Auditor};
 #[cfg(feature = "simulation")]
-pub use kit::Simulation;
+pub use test_kit::Simulation;

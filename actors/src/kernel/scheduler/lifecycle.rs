@@ -26,9 +26,9 @@ pub(super) struct RootCheckpoint {
     pub commands: Vec<Command>,
     pub has_ticked: bool,
     /// What the host's actors have been told since; and what they are to be told again, once they are back.
-    pub told: Vec<(Arc<str>, Value)>,
-    pub untold: Vec<(Arc<str>, Value)>,
-    /// The beats of its recent restarts.
+    pub host_messages: Vec<(Arc<str>, Value)>,
+    pub host_messages_to_resend: Vec<(Arc<str>, Value)>,
+    /// The wall ticks of its recent restarts.
     restarts: Vec<u64>,
 }
 
@@ -38,8 +38,8 @@ impl RootCheckpoint {
             root,
             commands: Vec::new(),
             has_ticked: false,
-            told: Vec::new(),
-            untold: Vec::new(),
+            host_messages: Vec::new(),
+            host_messages_to_resend: Vec::new(),
             restarts: Vec::new(),
         }
     }
@@ -48,27 +48,22 @@ impl RootCheckpoint {
         self.root = root;
         self.has_ticked = false;
         self.commands.clear();
-        self.told.clear();
+        self.host_messages.clear();
     }
 }
 
 impl Scheduler {
-    pub(super) async fn start(
-        &mut self,
-        actor: ActorPath,
-        dyn_logic: Box<dyn DynLogic>,
-        supervisor: Option<ActorPath>,
-    ) {
+    pub(super) async fn start(&mut self, actor: ActorPath, logic: Box<dyn DynLogic>, supervisor: Option<ActorPath>) {
         self.stop(&actor).await;
-        self.recorder.add(Record::Started { tick: self.tick, actor: actor.clone(), state: dyn_logic.encode() });
-        self.tree.spawn_actor(actor.clone(), dyn_logic, supervisor).await;
+        self.recorder.add(Record::Started { tick: self.tick, actor: actor.clone(), state: logic.encode() });
+        self.tree.spawn_actor(actor.clone(), logic, supervisor).await;
         self.has_tree_changed = true;
         self.lifecycle(&actor, Lifecycle::Start).await;
     }
 
     pub(super) async fn stop(&mut self, actor: &ActorPath) {
         if let Some(node) = self.tree.nodes.get_mut(actor) {
-            node.is_leaving = true;
+            node.is_stopping = true;
             self.lifecycle(actor, Lifecycle::Stop).await;
             self.end(actor, Ending::Stopped).await;
         }
@@ -76,8 +71,8 @@ impl Scheduler {
 
     /// Gives an actor that wants one a turn to itself, and waits for that until its deadline.
     async fn lifecycle(&mut self, actor: &ActorPath, lifecycle: Lifecycle) {
-        let idle = self.tree.nodes.get_mut(actor).filter(|node| node.pending_turn.is_none() && !node.is_dead);
-        if idle.is_some_and(|node| node.slot.open().lifecycle(lifecycle)) {
+        let idle = self.tree.nodes.get_mut(actor).filter(|node| node.pending_turn.is_none() && !node.has_panicked);
+        if idle.is_some_and(|node| node.mailbox.as_dyn().lifecycle(lifecycle)) {
             Box::pin(self.run_round(std::slice::from_ref(actor), true)).await;
         }
     }
@@ -105,7 +100,7 @@ impl Scheduler {
         self.recorder.add(Record::Ended { tick: self.tick, actor: actor.clone(), ending: ending.clone() });
         self.has_tree_changed = true;
         match node.supervisor {
-            _ if node.is_leaving => {}
+            _ if node.is_stopping => {}
             Some(supervisor) => self.tree.report(&supervisor, ChildEvent::Ended(actor.clone(), ending)),
             None => Box::pin(self.restart_root(ending)).await,
         }
@@ -121,15 +116,15 @@ impl Scheduler {
         let root = address::runtime().path;
         let restart_limit = Policy::default().restart_limit;
         let reason = ending.failure().unwrap_or_default().to_owned();
-        self.root_checkpoint.restarts.retain(|&beat| self.beat - beat < restart_limit.ticks);
+        self.root_checkpoint.restarts.retain(|&wall_tick| self.wall_tick - wall_tick < restart_limit.ticks);
         if matches!(ending, Ending::Escalated(_))
             || self.root_checkpoint.restarts.len() >= restart_limit.restarts as usize
         {
-            self.owes_report = true;
+            self.is_report_due = true;
             self.collapse = Some(Problem::new(Code::Crashed, format!("the runtime gave up: {reason}")));
             return;
         }
-        self.root_checkpoint.restarts.push(self.beat);
+        self.root_checkpoint.restarts.push(self.wall_tick);
         // What has been undone has not happened. That actors failed, has.
         self.events.retain(|timed| timed.event.is_supervision());
         self.start(root.clone(), self.root_checkpoint.root.copy(), None).await;
@@ -138,7 +133,7 @@ impl Scheduler {
         if self.root_checkpoint.has_ticked {
             self.post(address::runtime(), RuntimeMsg::Tick { is_shown: true });
         }
-        self.root_checkpoint.untold.append(&mut self.root_checkpoint.told);
+        self.root_checkpoint.host_messages_to_resend.append(&mut self.root_checkpoint.host_messages);
         // If it has failed by itself, one of them may be why, so they get one more chance and no third.
         let commands = match ending.is_injected() {
             true => self.root_checkpoint.commands.clone(),

@@ -13,18 +13,18 @@ use enfilade_messages::{Result, ticks_in};
 
 use super::Scheduler;
 use crate::kernel::{DynLogic, address};
-use crate::simulation::Evidence;
+use crate::simulation::AuditInput;
 use crate::{Role, state_hash};
 
 /// How often the vitals on the board are renewed while nothing is the matter.
-const VITALS_BEATS: u64 = 10;
+const VITALS_WALL_TICKS: u64 = 10;
 /// A room with more guests than this does not keep its last minute. With a thousand, that would be a third of its work.
 const LARGE_ROOM: usize = 100;
 /// Nor is its root copied more often than this. So if that fails, an event of the last few ticks may be sent twice.
-const THRONG_COPY_BEATS: u64 = 6;
+const LARGE_ROOM_COPY_WALL_TICKS: u64 = 6;
 /// How many times longer than a hang jobs are given at the end: first to save progress, and then to notice that they
 /// have been cancelled.
-const CLOSING_PATIENCE: f64 = 10.0;
+const SHUTDOWN_HANG_FACTOR: f64 = 10.0;
 
 impl Scheduler {
     /// Has the snapshot published. Fails if the runtime has collapsed.
@@ -32,7 +32,7 @@ impl Scheduler {
         let root = address::runtime().path;
         // The publisher may fail at the first asking, and be replaced at once.
         for is_again in [false, true] {
-            if !(is_again && self.has_snapshot)
+            if !(is_again && self.has_new_snapshot)
                 && self.tree.is_idle(&root)
                 && self.tree.is_idle(&address::publisher().path)
             {
@@ -40,29 +40,29 @@ impl Scheduler {
                 self.run_rounds().await;
             }
         }
-        self.is_shown = std::mem::take(&mut self.has_snapshot);
-        if self.is_shown && self.is_thronged() && !self.beat.is_multiple_of(THRONG_COPY_BEATS) {
-            self.announce();
+        self.is_shown = std::mem::take(&mut self.has_new_snapshot);
+        if self.is_shown && self.is_large_room() && !self.wall_tick.is_multiple_of(LARGE_ROOM_COPY_WALL_TICKS) {
+            self.release_events();
         } else if self.is_shown
             && let Some(copy) = self.copy(&root).await
         {
             self.root_checkpoint.renew(copy);
             self.audit().await;
-            self.announce();
+            self.release_events();
         } else if self.collapse.is_some() {
-            self.announce();
+            self.release_events();
         }
         self.journal().await;
-        self.update_board();
-        self.edges.shared_status.collapse.get().cloned().map_or(Ok(()), Err)
+        self.update_shared_status();
+        self.channels.shared_status.collapse.get().cloned().map_or(Ok(()), Err)
     }
 
-    fn is_thronged(&self) -> bool {
-        self.role == Role::Server && self.edges.shared_status.snapshot.load().company.roster.len() > LARGE_ROOM
+    fn is_large_room(&self) -> bool {
+        self.role == Role::Server && self.channels.shared_status.snapshot.load().company.roster.len() > LARGE_ROOM
     }
 
     async fn copy(&mut self, actor: &ActorPath) -> Option<Box<dyn DynLogic>> {
-        let copy = self.tree.nodes.get_mut(actor).filter(|node| node.pending_turn.is_none())?.slot.open().copy();
+        let copy = self.tree.nodes.get_mut(actor).filter(|node| node.pending_turn.is_none())?.mailbox.as_dyn().copy();
         copy.await.ok()
     }
 
@@ -78,20 +78,20 @@ impl Scheduler {
     async fn audit(&mut self) {
         let Some(mut auditor) = self.auditor.take() else { return };
         let physics = self.actor_states(|actor| address::role(actor) == "physics").await;
-        let evidence = Evidence {
-            snapshot: &self.edges.shared_status.snapshot.load_full(),
+        let input = AuditInput {
+            snapshot: &self.channels.shared_status.snapshot.load_full(),
             bodies: physics.into_iter().map(|(actor, physics)| (actor, physics.bodies())).collect(),
-            vitals: self.tree.vitals(address::runtime().path, self.beat),
+            vitals: self.tree.vitals(address::runtime().path, self.wall_tick),
             is_settled: self.is_steady() && self.job_pool.is_idle(),
             events: &self.events,
         };
-        match auditor.check(&evidence) {
+        match auditor.check(&input) {
             Ok(()) => self.auditor = Some(auditor),
-            Err(problem) => (self.collapse, self.owes_report) = (Some(problem), true),
+            Err(problem) => (self.collapse, self.is_report_due) = (Some(problem), true),
         }
     }
 
-    fn announce(&mut self) {
+    fn release_events(&mut self) {
         let crew = self.tree.nodes.get(&address::crew().path).map(|crew| crew.children.clone()).unwrap_or_default();
         for timed in std::mem::take(&mut self.events) {
             let TimedEvent { event, .. } = &timed;
@@ -101,39 +101,39 @@ impl Scheduler {
                 self.post(address::host(address::name_in_role(hosted)), HostedMsg::Event(event.clone()));
             }
             self.recorder.add(Record::Event { tick: self.tick, event: Cbor::of(event) });
-            _ = self.edges.events.send(timed);
+            _ = self.channels.events.send(timed);
         }
     }
 
     async fn journal(&mut self) {
-        if std::mem::take(&mut self.owes_report) {
-            match self.recorder.report(self.beat, self.last_record()).await {
-                Ok(path) => self.edges.shared_status.report.store(path.map(Arc::new)),
+        if std::mem::take(&mut self.is_report_due) {
+            match self.recorder.report(self.wall_tick, self.end_record()).await {
+                Ok(path) => self.channels.shared_status.report.store(path.map(Arc::new)),
                 Err(problem) => tracing::warn!("{problem}"),
             }
         }
         let can_checkpoint = self.is_shown && self.tree.nodes.values().all(|node| node.pending_turn.is_none());
-        if self.is_thronged() && self.recorder.rest() {
+        if self.is_large_room() && self.recorder.suspend() {
             return;
         }
-        if can_checkpoint && self.recorder.wants_checkpoint(self.beat) {
+        if can_checkpoint && self.recorder.wants_checkpoint(self.wall_tick) {
             let actor_states = self.actor_states(|_| true).await;
-            self.recorder.cut(self.beat, Some((self.tick, actor_states))).await;
-        } else if self.recorder.is_full(self.beat) {
-            self.recorder.cut(self.beat, None).await;
+            self.recorder.end_block(self.wall_tick, Some((self.tick, actor_states))).await;
+        } else if self.recorder.is_full(self.wall_tick) {
+            self.recorder.end_block(self.wall_tick, None).await;
         }
     }
 
-    fn update_board(&mut self) {
-        let shared_status = self.edges.shared_status.clone();
+    fn update_shared_status(&mut self) {
+        let shared_status = self.channels.shared_status.clone();
         let is_steady = self.is_steady();
         let was_steady = shared_status.is_steady.swap(is_steady, Ordering::Relaxed);
         if std::mem::take(&mut self.has_tree_changed)
             || !is_steady
             || !was_steady
-            || self.beat.is_multiple_of(VITALS_BEATS)
+            || self.wall_tick.is_multiple_of(VITALS_WALL_TICKS)
         {
-            shared_status.vitals.store(Arc::new(self.tree.vitals(address::runtime().path, self.beat)));
+            shared_status.vitals.store(Arc::new(self.tree.vitals(address::runtime().path, self.wall_tick)));
         }
         if let Some(mut problem) = self.collapse.clone() {
             if let Some(path) = &*shared_status.report.load() {
@@ -144,44 +144,44 @@ impl Scheduler {
         shared_status.published.notify_waiters();
     }
 
-    fn last_record(&self) -> Record {
-        Record::End { tick: self.tick, hash: state_hash(&self.edges.shared_status.snapshot.load()) }
+    fn end_record(&self) -> Record {
+        Record::End { tick: self.tick, hash: state_hash(&self.channels.shared_status.snapshot.load()) }
     }
 
     pub(crate) async fn save_last_minute(&mut self, path: &Path) -> Result<()> {
-        self.recorder.save_last_minute(self.beat, self.last_record(), path.to_owned()).await
+        self.recorder.save_last_minute(self.wall_tick, self.end_record(), path.to_owned()).await
     }
 
     /// Has progress saved, stops every actor, waits for their tasks and threads, and completes the log.
     pub(crate) async fn finish(&mut self) -> Result<()> {
         self.has_finished = true;
-        self.fault_injector.desist();
-        self.job_pool.hurry();
+        self.fault_injector.stop_chaos();
+        self.job_pool.disable_lag();
         for _ in 0..ticks_in(2.0 * self.hang_secs) {
             if !self.is_steady() {
-                self.beat().await;
+                self.wall_tick().await;
             }
         }
         self.post(address::runtime(), RuntimeMsg::Close);
         self.run_rounds().await;
-        let mut deadline = pin!(self.deadline_timer.after(self.hang_secs * CLOSING_PATIENCE));
-        while let Some((owner, arrival)) = tokio::select! {
+        let mut deadline = pin!(self.deadline_timer.after(self.hang_secs * SHUTDOWN_HANG_FACTOR));
+        while let Some((owner, output)) = tokio::select! {
             biased;
-            next = self.job_pool.next(true, self.beat, &self.deadline_timer) => next,
+            next = self.job_pool.next(true, self.wall_tick, &self.deadline_timer) => next,
             () = &mut deadline => None,
         } {
-            self.receive(&owner, arrival).await;
+            self.deliver_job_output(&owner, output).await;
         }
 
         self.stop(&address::runtime().path).await;
-        let deadline = self.deadline_timer.after(self.hang_secs * CLOSING_PATIENCE);
+        let deadline = self.deadline_timer.after(self.hang_secs * SHUTDOWN_HANG_FACTOR);
         tokio::select! {
             biased;
             _ = async { (self.tree.clear().await, self.job_pool.clear().await) } => {}
             () = deadline => {}
         }
         self.job_pool.abandon().iter().for_each(|(owner, thread)| self.abandon(owner, thread));
-        self.announce();
-        self.recorder.finish(self.beat, self.last_record()).await
+        self.release_events();
+        self.recorder.finish(self.wall_tick, self.end_record()).await
     }
 }

@@ -10,7 +10,7 @@ use super::secrets::Secrets;
 /// Once more than this is waiting, recording stops.
 const MAX_BACKLOG_BYTES: usize = 256 << 20;
 
-pub(super) struct Output {
+pub(super) struct LogFile {
     path: PathBuf,
     file: File,
     backlog: Vec<u8>,
@@ -19,7 +19,7 @@ pub(super) struct Output {
     is_failing: bool,
 }
 
-impl Output {
+impl LogFile {
     pub(super) fn create(path: &Path, head: &[u8]) -> io::Result<Self> {
         let mut file = file::create(path)?;
         file.write_all(head)?;

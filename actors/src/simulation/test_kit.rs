@@ -35,7 +35,7 @@ pub struct Simulation {
     subscription: Events,
     events: Vec<TimedEvent>,
     /// How many of them [`Self::run_until`] has looked past.
-    passed: usize,
+    events_seen: usize,
     ticks: u64,
     chaos: Option<u64>,
 }
@@ -48,11 +48,11 @@ impl Simulation {
         let tokio = tokio.expect("tokio needs nothing that can fail");
         let chaos = options.chaos;
         let lag = chaos.map(|seed| fastrand::Rng::with_seed(!seed));
-        let started = Runtime::start_lagging(Options { pace: Pace::Stepped, is_audited: true, ..options }, lag);
-        let runtime = must(tokio.block_on(started));
+        let started = Runtime::start_with_lag(Options { pace: Pace::Stepped, is_audited: true, ..options }, lag);
+        let runtime = or_panic(tokio.block_on(started));
         let link = runtime.link().clone();
         let subscription = link.subscribe();
-        Self { runtime: Some(runtime), tokio, link, subscription, events: Vec::new(), passed: 0, ticks: 0, chaos }
+        Self { runtime: Some(runtime), tokio, link, subscription, events: Vec::new(), events_seen: 0, ticks: 0, chaos }
     }
 
     /// For faults, the host's own actors, and vitals.
@@ -79,13 +79,13 @@ impl Simulation {
     #[track_caller]
     pub fn send(&mut self, command: Command) {
         assert!(self.link.send(command), "too many commands are waiting");
-        must(self.watch(async |runtime| runtime.settle().await));
+        or_panic(self.run_checked(async |runtime| runtime.settle().await));
     }
 
     /// Opens a world, and runs until it is live or has failed.
     #[track_caller]
     pub fn open(&mut self, url: &str) -> Result<Arc<Snapshot>> {
-        self.watch(async |runtime| runtime.open(Target::new(url)).await)
+        self.run_checked(async |runtime| runtime.open(Target::new(url)).await)
     }
 
     /// Runs so many ticks.
@@ -93,7 +93,7 @@ impl Simulation {
     pub fn run(&mut self, ticks: u64) {
         for _ in 0..ticks {
             self.ticks += 1;
-            must(self.watch(async |runtime| runtime.step().await));
+            or_panic(self.run_checked(async |runtime| runtime.step().await));
         }
     }
 
@@ -103,8 +103,8 @@ impl Simulation {
     pub fn run_until(&mut self, mut is_wanted: impl FnMut(&Event) -> bool, max_ticks: u64) -> TimedEvent {
         let last_tick = self.ticks + max_ticks;
         loop {
-            while let Some(timed) = self.events.get(self.passed) {
-                self.passed += 1;
+            while let Some(timed) = self.events.get(self.events_seen) {
+                self.events_seen += 1;
                 if is_wanted(&timed.event) {
                     return timed.clone();
                 }
@@ -118,20 +118,20 @@ impl Simulation {
     /// Shuts the runtime down, and returns all its events. Fails the test if a listed fault has never struck.
     #[track_caller]
     pub fn finish(mut self) -> Vec<TimedEvent> {
-        if let Some(fault) = must(self.watch(async |runtime| runtime.unfired_faults().await)).first() {
+        if let Some(fault) = or_panic(self.run_checked(async |runtime| runtime.unfired_faults().await)).first() {
             panic!("a fault never fired: {fault}");
         }
         let runtime = self.runtime.take().expect("it is finished only once");
-        must(self.tokio.block_on(runtime.shut_down()));
+        or_panic(self.tokio.block_on(runtime.shut_down()));
         self.read_events();
         std::mem::take(&mut self.events)
     }
 
     #[track_caller]
-    fn watch<T>(&mut self, action: impl AsyncFnOnce(&Runtime) -> T) -> T {
+    fn run_checked<T>(&mut self, action: impl AsyncFnOnce(&Runtime) -> T) -> T {
         let result = self.tokio.block_on(action(self.runtime.as_ref().expect("it has not been finished")));
         self.read_events();
-        must(self.link.collapse().cloned().map_or(Ok(()), Err));
+        or_panic(self.link.collapse().cloned().map_or(Ok(()), Err));
         result
     }
 
@@ -155,7 +155,7 @@ impl Drop for Simulation {
 }
 
 #[track_caller]
-fn must<T>(result: Result<T>) -> T {
+fn or_panic<T>(result: Result<T>) -> T {
     match result {
         Ok(value) => value,
         Err(problem) => panic!("{problem}"),
