@@ -1,5 +1,5 @@
-//! What objects do. A component's `name` is looked up in the runtime's [`Repertoire`], where Enfilade's own are
-//! registered as a host's are.
+//! Components, which give objects their behaviour. A component's `name` is looked up in the runtime's [`Repertoire`],
+//! the registry that holds both Enfilade's components and the host's.
 //!
 //! ```
 //! use enfilade_actors::component::{Component, Cue, Scene};
@@ -44,66 +44,67 @@ pub use crate::behaviours::{Hit, Motion, ObjectLookup, Repertoire, RigidBodyDesc
 #[doc(hidden)]
 pub use crate::behaviours::Volume;
 
-/// One thing that an object can do. The value is the component's own keys, less `radius`, `box` and `prompt`, which
-/// every component has.
+/// One behaviour that an object can have. The value is deserialised from the component's keys in the space's file,
+/// except for `radius`, `box` and `prompt`, which every component has.
 ///
-/// It runs in its space's `behaviours` actor, and only on the server of a shared world. To be replayable it must read
-/// no clock, file, socket or random source. An error or a panic switches off this one component.
+/// A component runs in its space's `behaviours` actor; in a shared world, it runs only on the server. To be replayable
+/// it must read no clock, file, socket or random source. An error or a panic switches off this one component.
 pub trait Component: DeserializeOwned + Send + Sync + 'static {
-    /// All that it remembers. This outlives restarts, and the unloading of its space.
+    /// The component's mutable state, which survives restarts and the unloading of its space.
     type State: Serialize + DeserializeOwned + Default;
 
-    /// How many there may be in one space.
+    /// The most components of this type that one space may have.
     const MOST: usize = usize::MAX;
 
-    /// Its usual keys, for the editor's form.
+    /// The default keys that the editor's form offers for a new component.
     fn starter() -> Starter {
         Starter::default()
     }
 
-    /// What interacting with it does, if anything: `look`, `open`, `use` and `take` are translated.
+    /// The verb for interacting with the component, if a visitor can. `look`, `open`, `use` and `take` are translated.
     fn verb(&self) -> Option<&str> {
         None
     }
 
-    /// Whether it has a sensor, and so hears of visitors who come near. One with a verb always has.
+    /// Whether the component has a sensor, and so is told of visitors who come near. One with a verb always has a
+    /// sensor.
     fn senses(&self) -> bool {
         false
     }
 
-    /// Whether it is cued at every tick.
+    /// Whether the component is sent [`Cue::Tick`] at every tick.
     fn ticks(&self) -> bool {
         false
     }
 
-    /// Fails if its keys make no sense. This is asked before it starts, and by `enfilade check`.
+    /// Validates the component's keys. This is called before the component starts, and by `enfilade check`.
     fn check(&self, _object_lookup: &ObjectLookup<'_>) -> Result<()> {
         Ok(())
     }
 
-    /// Takes one cue. It must not wait for anything.
+    /// Handles one event. This must not block.
     fn handle(&self, cue: Cue, state: &mut Self::State, scene: &mut Scene<'_>) -> Result<()>;
 }
 
-/// What a [`Component`] is told.
+/// An event that a [`Component`] handles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Cue {
-    /// Somebody is in the space, where nobody was, and the object has loaded; or its files have been loaded again.
+    /// The object has loaded and its space, which was empty, has a visitor; or the object's files have been reloaded.
     Init,
     /// A sixtieth of a second has passed.
     Tick,
-    /// A visitor has come into its sensor.
+    /// A visitor has entered the component's sensor.
     Enter(VisitorId),
-    /// They have left it, or the space.
+    /// A visitor has left the sensor, or the space.
     Leave(VisitorId),
-    /// They have interacted with its object, from inside its sensor.
+    /// A visitor inside the sensor has interacted with the component's object.
     Interact(VisitorId),
-    /// They have closed its window: by a choice, counted from 0, or with none.
+    /// A visitor has closed the component's window, with the index of their choice, counted from 0, if they made one.
     Answer(VisitorId, Option<u32>),
-    /// They have pressed a number key inside its sensor.
+    /// A visitor inside the sensor has pressed a number key.
     Press(VisitorId, u8),
-    /// Its object is a prop, and has run into another or, with none, into a collider.
+    /// The component's object, which is a prop, has hit another prop or, with `None`, a collider.
     Collide(Option<ObjectId>),
     /// The last visitor has left the space.
     Shutdown,

@@ -17,10 +17,10 @@
 //! # }
 //! ```
 //!
-//! A host adds actors of its own through [`host`] and components through [`component`], and reads recordings with [`Log`]. The `http` feature adds `Web`,
-//! which opens URLs, `lua` adds scripts, `sqlite` adds `SqliteStore`, `cluster` adds `MongoStore`,
-//! `server` and `client` add the modules of those names for shared
-//! worlds, and `simulation` adds `Simulation`, the test kit.
+//! A host adds actors of its own through [`host`] and components through [`component`], and reads recordings with
+//! [`Log`]. The `http` feature adds `Web`, which opens URLs; `lua` adds scripts; `sqlite` adds `SqliteStore`; `cluster`
+//! adds `MongoStore`; `server` and `client` add the modules of those names, for shared worlds; and `simulation` adds
+//! `Simulation`, the test kit.
 //!
 //! This crate knows nothing of wgpu, winit or egui, reads no environment, and keeps nothing global.
 

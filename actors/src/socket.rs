@@ -1,4 +1,4 @@
-//! What both ends of a session do alike with their WebSocket.
+//! WebSocket helpers that the server and the client share: configuration, reading a payload, and closing.
 
 use std::time::Duration;
 
@@ -13,15 +13,17 @@ use tokio_tungstenite::tungstenite::{Bytes, Error, Message};
 /// The most bytes of a reason that a close frame holds.
 const MAX_REASON_BYTES: usize = 123;
 
-/// For a socket that takes messages up to this long. Its buffers are small, since a server has thousands.
+/// The configuration of a socket that accepts messages of up to `max_bytes`. The buffers are small, since a server has
+/// thousands of sockets.
 pub(crate) fn config(max_bytes: usize) -> Option<WebSocketConfig> {
     let config = WebSocketConfig::default().read_buffer_size(4096).write_buffer_size(4096);
     Some(config.max_message_size(Some(max_bytes)).max_frame_size(Some(max_bytes)))
 }
 
-/// The bytes of what a socket has yielded; none for a ping or a pong. Anything else ends the session.
-pub(crate) fn payload(yielded: Option<Result<Message, Error>>) -> Result<Option<Bytes>, CloseReason> {
-    match yielded.ok_or(Error::ConnectionClosed).flatten().map_err(broken)? {
+/// Extracts the bytes of a binary message from an item of a socket's stream, or `None` for a ping or a pong. Anything
+/// else is an error that ends the session.
+pub(crate) fn payload(item: Option<Result<Message, Error>>) -> Result<Option<Bytes>, CloseReason> {
+    match item.ok_or(Error::ConnectionClosed).flatten().map_err(broken)? {
         Message::Binary(bytes) => Ok(Some(bytes)),
         Message::Text(_) => {
             Err(CloseReason::new(CloseReason::MALFORMED, "messages must be binary; see the protocol's page"))
@@ -32,6 +34,7 @@ pub(crate) fn payload(yielded: Option<Result<Message, Error>>) -> Result<Option<
     }
 }
 
+/// The reason for closing a session whose socket has reported an error.
 pub(crate) fn broken(error: Error) -> CloseReason {
     match error {
         Error::Capacity(CapacityError::MessageTooLong { max_size, .. }) => {
@@ -41,13 +44,14 @@ pub(crate) fn broken(error: Error) -> CloseReason {
     }
 }
 
-/// Says why the socket is being closed, and waits a moment for the other end to answer. Were it dropped with unread
-/// bytes in it, the other end could be reset before it had read the reason.
+/// Sends a close frame with the reason, and waits up to half a second for the peer to close too. If the socket were
+/// dropped with unread bytes in it, the connection could be reset before the peer had read the reason.
 pub(crate) async fn hang_up<S: AsyncRead + AsyncWrite + Unpin>(
     socket: &mut WebSocketStream<S>,
     close_reason: CloseReason,
 ) {
-    let reason = close_reason.reason[..close_reason.reason.floor_char_boundary(MAX_REASON_BYTES)].into();
+    let reason_bytes = close_reason.reason.floor_char_boundary(MAX_REASON_BYTES);
+    let reason = close_reason.reason[..reason_bytes].into();
     let closed = async {
         _ = socket.close(Some(CloseFrame { code: close_reason.code.into(), reason })).await;
         while let Some(Ok(_)) = socket.next().await {}

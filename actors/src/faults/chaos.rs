@@ -1,7 +1,10 @@
-//! Draws faults from one number: about two a second, and only such as a runtime promises to survive.
+//! Chaos testing: draws random faults from a seed, about two a second, and only such as a runtime promises to survive.
 //!
-//! Most strike at the start of a tick, and a third at whichever message comes a little later, so
-//! that they fall in the middle of things. The rare messages of loads, passages and switches run a risk of their own.
+//! Two thirds of the faults that are drawn at a tick strike at its start. The rest strike at a message that comes a
+//! little later, so that they fall in the middle of an exchange. The rare messages of loads, passages and world
+//! switches have an extra chance of being struck.
+//!
+//! A seed must repeat its run, so the number and the order of the random draws here must not depend on timing.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -12,19 +15,21 @@ use enfilade_messages::settings::Rules;
 use enfilade_messages::supervision::Policy;
 use enfilade_messages::ticks_in;
 
-use super::Injection;
+use super::{Injection, StrikeCandidate};
 use crate::kernel::address;
 
-/// What a fault costs, in wall ticks, and how many may be saved up. This holds the rate, however eventful the run is.
+/// Faults are limited by a token bucket, which gains one token a wall tick, and pays this many for each fault. That
+/// holds the rate steady, however eventful the run is.
 const FAULT_COST: i32 = 30;
 const MAX_BUDGET: i32 = 2 * FAULT_COST;
-/// While one can be afforded, the odds against it: at each wall tick, rare message and load.
+/// While the budget is not negative, a fault is drawn with a chance of one in this many: at each wall tick, at each
+/// rare message, and at each load.
 const WALL_TICK_ODDS: u32 = 20;
 const RARE_MESSAGE_ODDS: u32 = 40;
 const LOAD_ODDS: u32 = 6;
-/// As often as each is to be drawn.
+/// The kinds of fault for actors. A kind that is listed more often is drawn more often.
 const KINDS: [FaultKind; 8] = [Panic, Panic, Panic, Kill, Kill, Hang, Delay, Drop];
-/// The messages of every tick of every walk.
+/// The serialised kinds of the messages that are sent at every tick of a walk. Any other kind counts as rare.
 const ROUTINE_MESSAGES: [&str; 13] = [
     "Tick",
     "Command.Steer",
@@ -40,20 +45,23 @@ const ROUTINE_MESSAGES: [&str; 13] = [
     "Behaved",
     "Changed",
 ];
-/// The longest delay or drop, and the longest hang and stall that are worth a script's while.
+/// The longest delay or drop.
 const MAX_FAULT_TICKS: u64 = 20;
+/// Hangs and stalls are drawn only if the rules detect them within this time. Longer waits would slow a script too
+/// much.
 const MAX_WAIT_SECS: f64 = 2.0;
 
 pub(super) struct Chaos {
     random: fastrand::Rng,
     rules: Rules,
     wall_tick: u64,
+    /// The tokens in the bucket. A fault may leave this negative.
     budget: i32,
     /// How many messages are to pass before the next is struck.
     messages_until_fault: Option<u32>,
-    /// Who has lately been struck, and when.
+    /// The wall tick and the target's name of each recent fault.
     recent_strikes: VecDeque<(u64, Arc<str>)>,
-    /// How many attempts have been spoilt since a time when nothing was loading.
+    /// How many attempts at loads have been made to fail since the last time that nothing was loading.
     failed_load_attempts: u32,
 }
 
@@ -70,16 +78,19 @@ impl Chaos {
         }
     }
 
+    /// Advances by one wall tick, and perhaps draws a fault for its start.
     pub(super) fn strike<'a>(
         &mut self,
-        actors: impl Iterator<Item = (&'a ActorPath, bool)> + Clone,
+        candidates: impl Iterator<Item = StrikeCandidate<'a>> + Clone,
     ) -> Option<(ActorPath, Injection)> {
         self.wall_tick += 1;
         self.budget = (self.budget + 1).min(MAX_BUDGET);
-        // A hang is a failure only once it has been noticed.
+        // A fault is remembered while it may count against a restart limit. A hang counts only from when it is
+        // detected, so the window is that much longer than the limit's period.
         let window = Policy::default().restart_limit.ticks + ticks_in(MAX_WAIT_SECS);
         self.recent_strikes.retain(|(wall_tick, _)| self.wall_tick - wall_tick <= window);
-        if actors.clone().all(|(actor, _)| address::role(actor) != "watchdog") {
+        // Every load has a watchdog, so with no watchdog nothing is loading.
+        if candidates.clone().all(|candidate| address::role(candidate.actor) != "watchdog") {
             self.failed_load_attempts = 0;
         }
         if !self.try_spend(WALL_TICK_ODDS) {
@@ -89,43 +100,47 @@ impl Chaos {
             self.messages_until_fault = Some(self.random.u32(0..8));
             return None;
         }
-        let targets = Vec::from_iter(actors.filter(|&(actor, is_idle)| is_idle && self.may_strike(actor)));
-        let (target, _) = self.choose(&targets)?;
+        let targets =
+            Vec::from_iter(candidates.filter(|candidate| candidate.is_idle && self.may_strike(candidate.actor)));
+        let target = self.choose(&targets)?.actor;
         Some((target.clone(), self.draw_injection(target)))
     }
 
+    /// Perhaps draws a fault for an actor that is being handed a message of this kind.
     pub(super) fn on_message(&mut self, actor: &ActorPath, kind: &str) -> Option<Injection> {
-        // How many of these there are depends on the cache and on the network, and nothing that is drawn may.
+        // The number of progress messages depends on the cache and the network, so they must not cause a draw.
         let is_progress = kind.contains("Progress") || kind == "Heard" || kind == "Check";
         if is_progress || !self.may_strike(actor) {
             return None;
         }
         let is_due = self.messages_until_fault == Some(0);
         self.messages_until_fault = self.messages_until_fault.and_then(|left| left.checked_sub(1));
-        (is_due || (!ROUTINE_MESSAGES.contains(&kind) && self.try_spend(RARE_MESSAGE_ODDS)))
-            .then(|| self.draw_injection(actor))
+        let is_struck = is_due || (!ROUTINE_MESSAGES.contains(&kind) && self.try_spend(RARE_MESSAGE_ODDS));
+        is_struck.then(|| self.draw_injection(actor))
     }
 
-    /// How the first fetch of a job is spoilt, if it is.
+    /// Perhaps draws a fault for the first fetch of a job that `owner` is starting.
     pub(super) fn fetch_fault(&mut self, owner: &ActorPath) -> Option<FaultKind> {
         if address::role(owner) != "loader" || !self.may_strike(owner) || !self.try_spend(LOAD_ODDS) {
             return None;
         }
         self.failed_load_attempts += 1;
-        let stall = (self.rules.loading.watchdog_seconds <= MAX_WAIT_SECS).then_some(Stall);
-        self.choose(&[Fail, Truncate, Corrupt, stall.unwrap_or(Fail)])
+        let stall_or_fail = if self.rules.loading.watchdog_seconds <= MAX_WAIT_SECS { Stall } else { Fail };
+        self.choose(&[Fail, Truncate, Corrupt, stall_or_fail])
     }
 
+    /// Whether one more fault would leave an actor within its restart limit, or a load within its retries.
     fn may_strike(&self, actor: &ActorPath) -> bool {
         let recent_count = self.recent_strikes.iter().filter(|(_, name)| *name == actor.name).count() as u32;
         match address::role(actor) {
-            // What they survive is for the host to say.
+            // The host's actors have the host's own restart rules, so the runtime promises nothing for them.
             "host" => false,
             "loader" => self.failed_load_attempts < self.rules.loading.retries.min(2),
             _ => recent_count + 1 < Policy::default().restart_limit.restarts,
         }
     }
 
+    /// Draws the kind and the duration of a fault, and counts it against its target.
     fn draw_injection(&mut self, actor: &ActorPath) -> Injection {
         self.recent_strikes.push_back((self.wall_tick, actor.name.clone()));
         self.failed_load_attempts += u32::from(address::role(actor) == "loader");
@@ -134,14 +149,18 @@ impl Chaos {
         Injection { kind, ticks: Some(self.random.u64(1..=MAX_FAULT_TICKS)) }
     }
 
-    /// fastrand's own `choice` draws a `usize`, which differs between platforms.
+    /// Picks one option at random. fastrand's own `choice` draws a `usize`, whose width differs between platforms.
     fn choose<T: Copy>(&mut self, options: &[T]) -> Option<T> {
         (!options.is_empty()).then(|| options[self.random.u64(..options.len() as u64) as usize])
     }
 
+    /// Decides on a fault with a chance of one in `odds`, and pays for it. Nothing is drawn while the budget is
+    /// negative.
     fn try_spend(&mut self, odds: u32) -> bool {
         let is_drawn = self.budget >= 0 && self.random.u32(0..odds) == 0;
-        self.budget -= if is_drawn { FAULT_COST } else { 0 };
+        if is_drawn {
+            self.budget -= FAULT_COST;
+        }
         is_drawn
     }
 }

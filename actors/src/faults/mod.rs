@@ -1,4 +1,5 @@
-//! Decides when injected faults strike: those that the host has listed, and those that chaos draws.
+//! Fault injection. This decides when a fault strikes an actor or a fetch, and the scheduler and the jobs carry it out.
+//! Faults come from the host's list (`plan`), or are drawn at random (`chaos`).
 
 mod chaos;
 mod fetch_faults;
@@ -14,16 +15,25 @@ use enfilade_messages::settings::Rules;
 pub(crate) use fetch_faults::FetchFaults;
 use plan::FaultPlan;
 
-/// One fault as it strikes one actor.
+/// One fault, as it is injected into one actor.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Injection {
     pub kind: FaultKind,
+    /// How long a delay or a drop lasts.
     pub ticks: Option<u64>,
 }
 
-/// What the scheduler asks before each wall tick, each message and each job.
+/// A running actor, which a fault may strike at the start of a wall tick.
+#[derive(Clone, Copy)]
+pub(crate) struct StrikeCandidate<'a> {
+    pub actor: &'a ActorPath,
+    /// This is false while the actor is late with a turn.
+    pub is_idle: bool,
+}
+
+/// The source of faults, which the scheduler consults before each wall tick, each message and each job.
 pub(crate) struct FaultInjector {
-    /// Shared with jobs, which ask before each fetch.
+    /// The host's list. Jobs share it, and consult it before each fetch.
     plan: Arc<Mutex<FaultPlan>>,
     chaos: Option<Chaos>,
 }
@@ -38,37 +48,38 @@ impl FaultInjector {
         lock(&self.plan).add(fault);
     }
 
+    /// Notes that a visitor has spawned. A fault's `at` counts from the first spawn.
     pub(crate) fn note_spawn(&mut self, tick: u64) {
         lock(&self.plan).note_spawn(tick);
     }
 
-    /// Who is struck at the start of a wall tick, of all `actors`, each with whether it is idle.
+    /// The faults that strike at the start of this wall tick, each with its target.
     pub(crate) fn strikes<'a>(
         &mut self,
         tick: u64,
-        actors: impl Iterator<Item = (&'a ActorPath, bool)> + Clone,
+        candidates: impl Iterator<Item = StrikeCandidate<'a>> + Clone,
     ) -> Vec<(ActorPath, Injection)> {
-        let mut strikes = lock(&self.plan).strikes(tick, actors.clone());
-        strikes.extend(self.chaos.as_mut().and_then(|chaos| chaos.strike(actors)));
+        let mut strikes = lock(&self.plan).strikes(tick, candidates.clone());
+        strikes.extend(self.chaos.as_mut().and_then(|chaos| chaos.strike(candidates)));
         strikes
     }
 
-    /// Whether it may want to know what a message is.
+    /// Whether any fault may still strike. If so, `on_message` needs the messages to be encoded.
     pub(crate) fn has_faults(&self) -> bool {
         self.chaos.is_some() || !lock(&self.plan).is_empty()
     }
 
-    /// What strikes an actor as it is handed this message, if anything does.
+    /// The fault that strikes an actor as it is handed this message, if any does. The host's list comes before chaos.
     pub(crate) fn on_message(&mut self, actor: &ActorPath, message: &Cbor) -> Option<Injection> {
         lock(&self.plan).on_message(actor, message).or_else(|| self.chaos.as_mut()?.on_message(actor, &message.kind()))
     }
 
-    /// What spoils the fetches of a job that this actor is starting.
+    /// The faults for the fetches of a job that this actor is starting.
     pub(crate) fn fetch_faults(&mut self, owner: &ActorPath) -> FetchFaults {
         FetchFaults::new(self.plan.clone(), self.chaos.as_mut().and_then(|chaos| chaos.fetch_fault(owner)))
     }
 
-    /// Draws no more faults.
+    /// Stops drawing random faults. The host's list still applies.
     pub(crate) fn stop_chaos(&mut self) {
         self.chaos = None;
     }

@@ -1,4 +1,4 @@
-//! The list of the host's actors.
+//! [`Crew`], the list of the host's own actors: their code, their initial states and their restart rules.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 use super::{Actor, Address, hosted, to_value};
 use crate::kernel::Outbox;
 
-/// Takes an actor of this name from one state to the next.
+/// The type-erased code of a host's actor. It takes the actor's name, its state and a message, and returns the new
+/// state.
 pub(super) type Handler = fn(&Arc<str>, &Value, HostedMsg, &mut Outbox) -> Value;
 
 /// The code of each actor, by name.
@@ -20,16 +21,16 @@ pub(crate) type Handlers = Arc<BTreeMap<Arc<str>, Handler>>;
 
 /// The host's [`Actor`]s, and how they are supervised.
 ///
-/// They start in the order that they were added, and stop in reverse. Their supervisor is at the address `crew`. When
-/// it gives up on one, they are all started afresh, in the states that they were added in; and if that happens twice
-/// in 30 s, the runtime [collapses](crate::Link::collapse).
+/// The actors start in the order that they were added, and stop in reverse. Their supervisor is at the address `crew`.
+/// When it gives up on one, they are all started afresh, in the states that they were added in; and if that happens
+/// twice in 30 s, the runtime [collapses](crate::Link::collapse).
 #[derive(Clone, Default)]
 pub struct Crew {
     roster: Roster,
     handlers: Handlers,
 }
 
-/// All of a crew but its code.
+/// The serialisable part of a crew, which is everything but the actors' code.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Roster {
     pub policy: Policy,
@@ -45,7 +46,7 @@ pub(crate) struct CrewMember {
 }
 
 impl Crew {
-    /// Nobody yet, under these rules.
+    /// An empty crew, whose actors will be supervised under this policy.
     pub fn new(policy: Policy) -> Self {
         Self { roster: Roster { policy, members: Vec::new() }, handlers: Handlers::default() }
     }

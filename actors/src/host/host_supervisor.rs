@@ -1,4 +1,4 @@
-//! The `crew` actor, which supervises the host's and holds their checkpoints.
+//! The `crew` actor, which supervises the host's actors and holds their checkpoints.
 
 use std::sync::Arc;
 
@@ -12,8 +12,10 @@ use crate::kernel::{Logic, Outbox, Supervisor, address};
 pub(crate) struct HostSupervisor {
     roster: Arc<Roster>,
     supervisor: Supervisor,
+    /// The latest checkpoint of each actor whose state has changed.
     states: HostedStates,
-    /// Acted on when the turn ends, so that nobody is restarted from a checkpoint older than one in the same mail.
+    /// Events about children. They are handled at the end of the turn, so that no actor is restarted from a checkpoint
+    /// older than one in the same mail.
     news: Vec<ChildEvent>,
 }
 
@@ -27,13 +29,13 @@ impl Logic for HostSupervisor {
                 self.start(|_| true, out);
             }
             CrewMsg::Keep(name, state) => _ = self.states.insert(name, state),
-            CrewMsg::Child(news) => self.news.push(news),
+            CrewMsg::Child(event) => self.news.push(event),
         }
     }
 
     fn end_turn(&mut self, out: &mut Outbox) {
-        for news in std::mem::take(&mut self.news) {
-            let due = self.supervisor.hear(news, out).or_escalate(out);
+        for event in std::mem::take(&mut self.news) {
+            let due = self.supervisor.hear(event, out).or_escalate(out);
             self.start(|name| due.contains(&address::host(name).path), out);
         }
     }
@@ -44,6 +46,7 @@ impl HostSupervisor {
         Self { supervisor: Supervisor::new(roster.policy), roster, states: HostedStates::new(), news: Vec::new() }
     }
 
+    /// Starts each actor whose name `is_due` accepts, from its checkpoint or else from its initial state.
     fn start(&mut self, is_due: impl Fn(&str) -> bool, out: &mut Outbox) {
         for member in self.roster.members.iter().filter(|member| is_due(&member.name)) {
             let state = self.states.get(&member.name).unwrap_or(&member.first_state).clone();

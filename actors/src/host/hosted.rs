@@ -1,4 +1,4 @@
-//! Makes a subsystem of one of the host's actors.
+//! Adapts one of the host's actors to the kernel's [`Logic`], by keeping its state as an untyped value.
 
 use std::sync::Arc;
 
@@ -13,6 +13,7 @@ use crate::kernel::{Logic, Outbox, address};
 pub(crate) struct Hosted {
     pub(super) name: Arc<str>,
     pub(super) state: Arc<Value>,
+    /// Whether the state has changed in this turn, and so needs a new checkpoint.
     pub(super) has_changed: bool,
 }
 
@@ -20,15 +21,17 @@ impl Logic for Hosted {
     type Message = HostedMsg;
 
     fn handle(&mut self, message: HostedMsg, out: &mut Outbox) {
-        let is_last = matches!(message, HostedMsg::Stopping);
-        let state = out.turn_context.handlers[&self.name](&self.name, &self.state, message, out);
-        if state != *self.state && !is_last {
+        let is_stopping = matches!(message, HostedMsg::Stopping);
+        let handler = out.turn_context.handlers[&self.name];
+        let state = handler(&self.name, &self.state, message, out);
+        if state != *self.state && !is_stopping {
             self.state = Arc::new(state);
             self.has_changed = true;
         }
     }
 
-    /// The ledger keeps a checkpoint too, for when it is the crew that is restarted.
+    /// Sends a changed state to the crew as a checkpoint. The ledger gets one too, in case the crew itself is
+    /// restarted.
     fn end_turn(&mut self, out: &mut Outbox) {
         if std::mem::take(&mut self.has_changed) {
             out.send(address::crew(), CrewMsg::Keep(self.name.clone(), self.state.clone()));
@@ -37,6 +40,7 @@ impl Logic for Hosted {
     }
 }
 
+/// The handler for actors of type `A`: it decodes the state, lets the actor handle one input, and encodes the result.
 pub(super) fn handle<A: Actor>(name: &Arc<str>, state: &Value, message: HostedMsg, out: &mut Outbox) -> Value {
     let mut actor: A = state.deserialized().expect("an actor can read the state that it has written");
     let input = match message {

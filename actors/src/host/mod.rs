@@ -1,4 +1,4 @@
-//! Actors of the host's own, supervised and journalled like the rest.
+//! The host's own actors, which are supervised and logged like Enfilade's.
 //!
 //! ```
 //! use enfilade_actors::host::{Actor, Context, Crew, Input, Restart};
@@ -54,20 +54,21 @@ use crate::kernel::{Outbox, address};
 
 /// A state machine that lives in a runtime, at the address `host/<name>`.
 ///
-/// What it serialises is all that it is: it is decoded for each input and encoded afterwards, so keep it small. Each
-/// new state is its checkpoint, and a restart loses only the mail and the timers that it had then.
+/// An actor's serialised form is its whole state. It is decoded for each input and encoded afterwards, so keep it
+/// small. Each new state is a checkpoint, so a restart loses only the mail and the timers that the actor had then.
 ///
-/// To be replayable it must read no clock, file, socket or random source, and keep maps in a `BTreeMap`. Have the host
-/// do those things, when the actor [reports](Context::report), and [tell](crate::Link::tell) it what came of them.
+/// To be replayable, an actor must read no clock, file, socket or random source, and must keep maps in a `BTreeMap`.
+/// Have the host do such work when the actor [reports](Context::report), and [tell](crate::Link::tell) the actor the
+/// result.
 pub trait Actor: Serialize + DeserializeOwned + 'static {
-    /// What it can be told.
+    /// The messages that the actor receives.
     type Message: Serialize + DeserializeOwned;
-    /// What it can tell the host, as JSON.
+    /// The reports that the actor sends to the host, as JSON.
     type Report: Serialize + DeserializeOwned;
-    /// How many ticks apart it is shown the [visitors](Input::Visitors), if it is.
+    /// The interval in ticks at which the actor is sent the [visitors](Input::Visitors), or `None` for never.
     const WATCH_TICKS: Option<u64> = None;
 
-    /// Takes one input. It must not wait for anything; a panic is a failure, for its supervisor to deal with.
+    /// Handles one input. This must not block. A panic is a failure, which the actor's supervisor deals with.
     fn handle(&mut self, input: Input<Self::Message>, context: &mut Context<'_, Self>);
 }
 
@@ -75,19 +76,19 @@ pub trait Actor: Serialize + DeserializeOwned + 'static {
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Input<Message> {
-    /// It has been started or restarted. Whoever was added after it starts only when this has been handled.
+    /// The actor has been started or restarted. The actors that were added after it start only once this is handled.
     Started,
-    /// From the host, from another actor or from itself.
+    /// A message from the host, from another actor, or from this one.
     Message(Message),
-    /// What subscribers were told in the tick before, apart from its own reports.
+    /// An event that subscribers were sent in the tick before. An actor is not sent its own reports.
     Event(Event),
-    /// Everybody who has spawned, every [`WATCH_TICKS`](Actor::WATCH_TICKS).
+    /// Every visitor who has spawned. This is sent every [`WATCH_TICKS`](Actor::WATCH_TICKS).
     Visitors(Vec<VisitorView>),
-    /// It is about to be stopped, and whoever was added after it has been. What it changes now is not kept.
+    /// The actor is about to be stopped, as those added after it have been. Changes to its state are no longer kept.
     Stopping,
 }
 
-/// All that an [`Actor`] can do. None of it is done if the turn ends in a panic, or too late.
+/// An [`Actor`]'s only way to affect anything. Its requests are discarded if the turn panics or hangs.
 pub struct Context<'a, A: Actor> {
     out: &'a mut Outbox,
     me: Address<A>,
@@ -99,35 +100,36 @@ impl<A: Actor> Context<'_, A> {
         self.out.tick()
     }
 
-    /// Its own address.
+    /// This actor's address.
     pub fn address(&self) -> Address<A> {
         self.me.clone()
     }
 
-    /// Asks the runtime for anything that the host can.
+    /// Sends the runtime a command, as the host can.
     pub fn command(&mut self, command: Command) {
         self.out.send(address::runtime(), RuntimeMsg::Command(command));
     }
 
-    /// Sends a message to itself or to another actor, to arrive after so many ticks, and at least one. It is lost if
-    /// the sender has been restarted by then, or the recipient is down.
+    /// Sends a message to this actor or another, to arrive after `ticks`, and at least one tick. The message is lost if
+    /// the sender has been restarted by then, or if the recipient is down.
     pub fn tell<B: Actor>(&mut self, ticks: u64, to: &Address<B>, message: B::Message) {
         self.out.send_after(ticks, address::host(&to.name), HostedMsg::Told(to_value(&message)));
     }
 
-    /// Tells the host, by an event that [`Address::report_in`] reads.
+    /// Sends the host a report, as an event that [`Address::report_in`] reads.
     pub fn report(&mut self, report: A::Report) {
         let report = serde_json::to_value(report).expect("a report can be written as JSON");
         self.out.emit(Event::ActorReported { actor: self.me.to_string(), report });
     }
 
-    /// Ends it, with no failure. Nothing that it does after this counts, nor does the state that this turn leaves.
+    /// Ends this actor without a failure. Its later requests are discarded, and so is the state that this turn leaves.
     pub fn quit(&mut self) {
         self.out.end(Ending::Quit);
     }
 }
 
-/// The name of an [`Actor`], which outlives its restarts. It displays as faults and events have it: `host/<name>`.
+/// The name of an [`Actor`], which outlives its restarts. It displays as `host/<name>`, the form that faults and events
+/// use.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(transparent, bound = "")]
 pub struct Address<A> {
@@ -141,7 +143,7 @@ impl<A: Actor> Address<A> {
         Self { name, actor: PhantomData }
     }
 
-    /// What this actor has reported, if that is what the event is.
+    /// The report in an event, if the event is a report from this actor.
     pub fn report_in(&self, event: &Event) -> Option<A::Report> {
         match event {
             Event::ActorReported { actor, report } if *actor == self.to_string() => A::Report::deserialize(report).ok(),
@@ -162,7 +164,7 @@ impl<A> std::fmt::Display for Address<A> {
     }
 }
 
-/// One of the host's values, in a form that needs none of its types.
+/// Converts one of the host's states or messages to an untyped value, which can be logged without the host's types.
 pub(crate) fn to_value(value: &impl Serialize) -> Value {
     Value::serialized(value).expect("the host's states and messages can be serialised")
 }

@@ -1,5 +1,7 @@
-//! The log's layout: eight magic bytes, then blocks. A block is a 32-bit little-endian length and a checksummed zstd
-//! frame of CBOR. The first holds the header, and each later one an array of records.
+//! The log's file format, and [`Log`], which opens such a file.
+//!
+//! A log is eight magic bytes, then blocks. A block is a 32-bit little-endian length and a checksummed zstd frame of
+//! CBOR. The first block holds the header, and each later one an array of records.
 
 use std::fmt::Display;
 use std::fs::{File, TryLockError};
@@ -14,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::secrets::Secrets;
 
 const MAGIC: &[u8; 8] = b"ENFLOG\r\n";
-/// The most that a block may hold, packed or not.
+/// The most bytes that a block may have, compressed or not.
 const MAX_BLOCK_BYTES: u64 = 256 << 20;
 
 /// The bytes that a log begins with.
@@ -22,7 +24,7 @@ pub(super) fn head(header: &Header) -> io::Result<Vec<u8>> {
     Ok([MAGIC.as_slice(), &block(header)?].concat())
 }
 
-/// Creates a log's file. It replaces an older log, but nothing else that a slip of the tongue may have named.
+/// Creates a log's file. This overwrites an older log, but refuses any other file, in case the path was a mistake.
 pub(super) fn create(path: &Path) -> io::Result<File> {
     let mut start = Vec::new();
     if path.is_file() {
@@ -31,6 +33,7 @@ pub(super) fn create(path: &Path) -> io::Result<File> {
     if !MAGIC.starts_with(&start) {
         return Err(io::Error::other("a file that is not a log has that name; choose another"));
     }
+    // The file is truncated only once it is locked, so that another run's log is not destroyed.
     let file = File::options().write(true).create(true).truncate(false).open(path)?;
     if file.metadata()?.is_file() {
         // On Windows a lock would also keep out whoever reads the log meanwhile.
@@ -42,6 +45,7 @@ pub(super) fn create(path: &Path) -> io::Result<File> {
     Ok(file)
 }
 
+/// Encodes and compresses a value as one block.
 pub(super) fn block(contents: &impl Serialize) -> io::Result<Vec<u8>> {
     let Cbor(plain) = Cbor::of(contents);
     if plain.len() as u64 > MAX_BLOCK_BYTES {
@@ -53,8 +57,8 @@ pub(super) fn block(contents: &impl Serialize) -> io::Result<Vec<u8>> {
     Ok([&(frame.len() as u32).to_le_bytes(), frame.as_slice()].concat())
 }
 
-/// A log on disk, which can be [verified](Self::verify) or [played](Self::play). One that
-/// was cut short is read up to its last whole block.
+/// A log on disk, which can be [verified](Self::verify) or [played](Self::play). A log that was cut short is read up to
+/// its last whole block.
 ///
 /// ```
 /// use enfilade_actors::{Log, Options, Runtime};
@@ -73,11 +77,11 @@ pub(super) fn block(contents: &impl Serialize) -> io::Result<Vec<u8>> {
 /// ```
 #[derive(Clone, Debug)]
 pub struct Log {
-    /// What it was recorded with.
+    /// The versions and settings that the log was recorded with.
     #[doc(hidden)]
     pub header: Header,
     pub(super) path: PathBuf,
-    /// Where the first block of records is.
+    /// The byte offset of the first block of records.
     pub(super) start: u64,
     pub(super) secrets: Secrets,
 }
@@ -94,6 +98,7 @@ impl Log {
         }
         blocks.offset = MAGIC.len() as u64;
         let damaged = |why: &dyn Display| bad(&format!("its header is damaged: {why}"));
+        // The header is read untyped at first, so that a newer format is reported as such, and not as damage.
         let header: Option<ciborium::Value> = blocks.read().map_err(|why| damaged(&why))?;
         let header = header.ok_or_else(|| bad("it was cut short before the end of its header"))?;
         if header.deserialized().is_ok_and(|Version { format }| format > LOG_FORMAT) {
@@ -103,14 +108,14 @@ impl Log {
         Ok(Self { header, path: path.to_owned(), start: blocks.offset, secrets: Secrets::read(path) })
     }
 
-    /// Its records, in order, with no password or signature in any URL. They end at the first error.
+    /// The log's records, in order, with no password or signature in any URL. The iterator ends after the first error.
     #[doc(hidden)]
     pub fn records(&self) -> Result<impl Iterator<Item = Result<Record>> + use<>> {
         Ok(Blocks::open(&self.path, self.start)?.records())
     }
 }
 
-/// All that a later format's header is sure to have.
+/// The only field that the header of a later format is sure to have.
 #[derive(Deserialize)]
 struct Version {
     format: u32,
@@ -121,7 +126,7 @@ pub(super) struct Blocks {
     name: String,
     file: BufReader<File>,
     offset: u64,
-    /// Of the last record read; none after an error.
+    /// The tick of the last record read, for error messages. It is `None` once the end or an error has been reached.
     tick: Option<u64>,
 }
 
@@ -141,7 +146,7 @@ impl Blocks {
         })
     }
 
-    /// The next block; none if the file ends before it does.
+    /// Reads the next block. Returns `None` if the file ends before the block does.
     fn read<T: DeserializeOwned>(&mut self) -> io::Result<Option<T>> {
         let mut length = [0; 4];
         let mut frame = Vec::new();
@@ -153,8 +158,9 @@ impl Blocks {
         if length > MAX_BLOCK_BYTES {
             return Err(io::Error::other("a block's length is impossible"));
         }
-        if ((&mut self.file).take(length).read_to_end(&mut frame)? as u64) < length {
-            // A frame that is whole all the same was not cut short.
+        let bytes_read = (&mut self.file).take(length).read_to_end(&mut frame)? as u64;
+        if bytes_read < length {
+            // If the frame is complete although the file ended early, the length is damaged and nothing was cut off.
             let is_whole = zstd::zstd_safe::find_frame_compressed_size(&frame).is_ok();
             return if is_whole { Err(io::Error::other("a block's length is wrong")) } else { Ok(None) };
         }

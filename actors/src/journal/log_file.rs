@@ -1,4 +1,5 @@
-//! The file that a run is recorded to. What cannot be written, as while a disk is full, waits in memory until it can be.
+//! Appends blocks to the file that a run is recorded to. Bytes that cannot be written, as when the disk is full, wait
+//! in memory and are retried with the next block.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -7,15 +8,17 @@ use std::path::{Path, PathBuf};
 use super::file;
 use super::secrets::Secrets;
 
-/// Once more than this is waiting, recording stops.
+/// Recording stops once more than this many bytes are waiting.
 const MAX_BACKLOG_BYTES: usize = 256 << 20;
 
 pub(super) struct LogFile {
     path: PathBuf,
     file: File,
+    /// The bytes that have not been written yet.
     backlog: Vec<u8>,
-    /// How many secrets have been written beside it.
+    /// How many URLs the secrets file beside the log holds.
     secrets_written: usize,
+    /// Whether the last write failed. A warning is logged only when this changes.
     is_failing: bool,
 }
 
@@ -23,11 +26,12 @@ impl LogFile {
     pub(super) fn create(path: &Path, head: &[u8]) -> io::Result<Self> {
         let mut file = file::create(path)?;
         file.write_all(head)?;
+        // Writing no secrets removes the secrets file of an earlier log at this path.
         Secrets::default().write(path)?;
         Ok(Self { path: path.to_owned(), file, backlog: Vec::new(), secrets_written: 0, is_failing: false })
     }
 
-    /// Adds a block. Fails only when too much is waiting.
+    /// Appends a block. This fails only if writing fails and the backlog is over its limit.
     pub(super) fn append(&mut self, block: &[u8], secrets: &Secrets) -> io::Result<()> {
         self.backlog.extend(block);
         let outcome = self.flush(secrets);
@@ -45,7 +49,7 @@ impl LogFile {
         Ok(())
     }
 
-    /// Writes as much as can be of what is waiting.
+    /// Writes as much of the backlog as possible, and then the secrets file, if there are new secrets.
     pub(super) fn flush(&mut self, secrets: &Secrets) -> io::Result<()> {
         while !self.backlog.is_empty() {
             match self.file.write(&self.backlog) {
@@ -56,6 +60,7 @@ impl LogFile {
             }
         }
         self.backlog.shrink_to_fit();
+        // A log that goes to a pipe or a device gets no secrets file.
         if secrets.count() > self.secrets_written && self.file.metadata()?.is_file() {
             secrets.write(&self.path)?;
             self.secrets_written = secrets.count();

@@ -1,4 +1,5 @@
-//! Packed blocks: all of them in a file if the run is recorded, and always the last minute's in memory.
+//! Compresses blocks of records, and stores them: the last minute's in memory, and all of them in a file if the run is
+//! recorded.
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
@@ -11,22 +12,26 @@ use super::file;
 use super::log_file::LogFile;
 use super::secrets::Secrets;
 
+/// The blocks in memory reach back at least this far, unless that would take more than `KEPT_BYTES`.
 const KEPT_WALL_TICKS: u64 = 60 * TICKS_PER_SECOND as u64;
 const KEPT_BYTES: usize = 64_000_000;
 
 pub(super) struct LogWriter {
     /// The checkpoint that the next block is to begin with.
     pub next_checkpoint: Option<Record>,
+    /// The magic bytes and the header, which every log begins with.
     head: Vec<u8>,
-    /// After a failure that has lasted, the run goes on unrecorded, and the failure is reported again at its end.
+    /// The file, if the run is recorded. After a lasting failure this holds the error: the run goes on unrecorded, and
+    /// `close` reports the error again.
     file: io::Result<Option<LogFile>>,
     secrets: Secrets,
+    /// The last minute's blocks, oldest first. The first always begins with a checkpoint.
     recent: VecDeque<PackedBlock>,
     byte_limit: usize,
 }
 
 struct PackedBlock {
-    /// The wall tick at which it begins, if that is with a checkpoint.
+    /// The wall tick at which the block begins, if it begins with a checkpoint.
     checkpoint: Option<u64>,
     bytes: Vec<u8>,
 }
@@ -44,35 +49,43 @@ impl LogWriter {
         })
     }
 
-    /// Adds the records of these wall ticks.
+    /// Stores the records of these wall ticks as one block.
     pub(super) fn add(&mut self, mut records: Vec<Record>, wall_ticks: std::ops::Range<u64>) {
         records.splice(..0, self.next_checkpoint.take());
-        records.iter_mut().for_each(|record| self.secrets.withhold(record));
+        for record in &mut records {
+            self.secrets.withhold(record);
+        }
         let bytes = match file::block(&records) {
             Ok(bytes) => bytes,
             Err(error) => {
-                // Nothing before a gap can lead up to what comes after it.
+                // This block is lost, and a replay cannot cross a gap, so the blocks before it are useless.
                 self.recent.clear();
                 return self.fail(error);
             }
         };
-        if let Ok(Some(file)) = &mut self.file {
-            file.append(&bytes, &self.secrets).unwrap_or_else(|error| self.fail(error));
+        if let Ok(Some(file)) = &mut self.file
+            && let Err(error) = file.append(&bytes, &self.secrets)
+        {
+            self.fail(error);
         }
         let checkpoint = matches!(records.first(), Some(Record::Checkpoint { .. })).then_some(wall_ticks.start);
         self.recent.push_back(PackedBlock { checkpoint, bytes });
 
+        // A replay must begin at a checkpoint, so keep everything from the latest one that is at least a minute old.
         let is_old = |block: &PackedBlock| {
             block.checkpoint.is_some_and(|wall_tick| wall_ticks.end - wall_tick >= KEPT_WALL_TICKS)
         };
-        self.recent.drain(..self.recent.iter().rposition(is_old).unwrap_or(0));
+        let first_kept = self.recent.iter().rposition(is_old).unwrap_or(0);
+        self.recent.drain(..first_kept);
+        // If that is too large, drop blocks until the rest fits and again begins with a checkpoint.
         while self.recent.front().is_some_and(|first| first.checkpoint.is_none() || self.bytes() > self.byte_limit) {
             self.recent.pop_front();
         }
     }
 
     pub(super) fn clear_last_minute(&mut self) -> io::Result<()> {
-        (self.next_checkpoint, self.recent) = Default::default();
+        self.next_checkpoint = None;
+        self.recent = VecDeque::new();
         Ok(())
     }
 
@@ -80,6 +93,7 @@ impl LogWriter {
         self.recent.iter().map(|block| block.bytes.len()).sum()
     }
 
+    /// Stops writing the file, if one is being written, and keeps the error for `close`.
     fn fail(&mut self, error: io::Error) {
         if matches!(self.file, Ok(Some(_))) {
             tracing::error!("recording has stopped: {error}");
@@ -87,18 +101,24 @@ impl LogWriter {
         }
     }
 
-    /// Writes what is in memory as a log of its own.
+    /// Writes the blocks that are in memory as a log of their own, which `end` completes.
     pub(super) fn write_last_minute(&self, end: &Record, path: &Path) -> io::Result<()> {
         let mut file = file::create(path)?;
         let end = file::block(&[end])?;
-        let blocks = self.recent.iter().map(|block| &block.bytes);
-        [&self.head].into_iter().chain(blocks).chain([&end]).try_for_each(|bytes| file.write_all(bytes))?;
+        file.write_all(&self.head)?;
+        for block in &self.recent {
+            file.write_all(&block.bytes)?;
+        }
+        file.write_all(&end)?;
         self.secrets.write(path)
     }
 
     /// Closes the file, and fails if any of it could not be written.
     pub(super) fn close(&mut self) -> io::Result<()> {
-        std::mem::replace(&mut self.file, Ok(None))?.map_or(Ok(()), |mut file| file.flush(&self.secrets))
+        match std::mem::replace(&mut self.file, Ok(None))? {
+            Some(mut file) => file.flush(&self.secrets),
+            None => Ok(()),
+        }
     }
 }
 

@@ -1,4 +1,7 @@
-//! The message log: every turn of every actor, so that a run can be checked by running it again, or watched.
+//! The message log, which records every turn of every actor, so that a run can be verified or watched afterwards.
+//!
+//! Recording goes from `recorder` through `log_writer` to `log_file`, in the format that `file` defines. `replay`
+//! verifies a log by running every actor again, and `playback` runs only the publisher; both use `replayer`.
 
 mod file;
 mod log_file;
@@ -13,12 +16,12 @@ mod secrets;
 
 pub use file::Log;
 pub use playback::Playback;
-pub(crate) use recorder::Recorder;
+pub(crate) use recorder::{ActorCopies, Recorder};
 pub use replay::{Divergence, Replay};
 use wildmatch::WildMatch;
 
-/// Whether a pattern means a [kind of message](enfilade_messages::log::Cbor::kind), or any first part of it:
-/// `Command.Steer` is meant by `Command` and by `*.Steer`.
+/// Whether a pattern matches a [kind of message](enfilade_messages::log::Cbor::kind), or a prefix of it that ends at a
+/// dot. Both `Command` and `*.Steer` match `Command.Steer`.
 pub fn is_of_kind(kind: &str, pattern: &str) -> bool {
     let pattern = WildMatch::new(pattern);
     let ends = kind.match_indices('.').map(|(end, _)| end);

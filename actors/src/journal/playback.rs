@@ -1,4 +1,5 @@
-//! The snapshot at any tick of a log. Only the publisher is run, so nothing is simulated and nothing verified.
+//! Plays a log back for viewing, by rebuilding the snapshot at any tick. Only the publisher is run, so nothing is
+//! simulated and nothing is verified.
 
 use std::iter::Peekable;
 use std::ops::RangeInclusive;
@@ -20,28 +21,45 @@ use super::replayer::Replayer;
 use crate::kernel::address;
 use crate::streamer::Pool;
 
-type Records = Peekable<Box<dyn Iterator<Item = Result<Record>> + Send>>;
+type Records = Box<dyn Iterator<Item = Result<Record>> + Send>;
+
+/// Where a checkpoint is in the log.
+#[derive(Clone, Copy)]
+struct SeekPoint {
+    tick: u64,
+    /// The byte offset of the block that begins with the checkpoint.
+    offset: u64,
+}
+
+/// How far a playback has got.
+struct PlayPosition {
+    /// The last tick that has been played.
+    tick: u64,
+    /// The records after that tick.
+    records: Peekable<Records>,
+}
 
 /// A log that is being watched.
 pub struct Playback {
     log: Log,
-    /// The tick of each checkpoint, and the offset of its block.
-    checkpoints: Vec<(u64, u64)>,
+    /// The checkpoints, in order. There is at least one.
+    checkpoints: Vec<SeekPoint>,
     ticks: RangeInclusive<u64>,
     events: Vec<TimedEvent>,
     replayer: Replayer,
-    /// The tick that has been played through, and what comes after it.
-    cursor: Option<(u64, Records)>,
-    /// Its viewer may look anywhere, so streamed pieces are fetched afresh.
+    position: Option<PlayPosition>,
     library: Library,
+    /// The streamed pieces that are loaded. The viewer may look anywhere, so these are fetched afresh, whichever pieces
+    /// the recorded run held.
     pool: Pool,
+    /// The streamed pieces that the viewer has asked for.
     wanted: Vec<ContentHash>,
     playback_assets: PlaybackAssets,
 }
 
 impl Log {
-    /// Reads it through once, to find its checkpoints and events. Places are loaded from `library` as they are needed.
-    /// This works whatever its simulation version, and up to any damage in it.
+    /// Reads the log through once, to find its checkpoints and events. Places are loaded from `library` as they are
+    /// needed. This works for a log of any simulation version, and for a damaged log as far as the damage.
     pub fn play(&self, library: &Library) -> Result<Playback> {
         self.header.rules.validate().map_err(|problem| problem.in_file(self.path.display()))?;
         let mut checkpoints = Vec::new();
@@ -49,18 +67,25 @@ impl Log {
         let mut warnings = Vec::new();
         let mut last_tick = 0;
         for block in Blocks::open(&self.path, self.start)? {
-            let (offset, records) = block.map_err(|problem| warnings.push(problem)).unwrap_or_default();
+            let (offset, records) = match block {
+                Ok(block) => block,
+                Err(problem) => {
+                    warnings.push(problem);
+                    continue;
+                }
+            };
             if let Some(Record::Checkpoint { tick, .. }) = records.first() {
-                checkpoints.push((*tick, offset));
+                checkpoints.push(SeekPoint { tick: *tick, offset });
             }
             for record in records {
                 last_tick = last_tick.max(record.tick());
                 if let Record::Event { tick, event } = record {
+                    // An event that this release cannot decode is skipped.
                     events.extend(event.decode::<Event>().map(|event| TimedEvent { tick, event }));
                 }
             }
         }
-        let Some(&(first_tick, _)) = checkpoints.first() else {
+        let Some(&SeekPoint { tick: first_tick, .. }) = checkpoints.first() else {
             let empty = Problem::new(Code::BadLog, "it was cut short before its first tick");
             return Err(warnings.pop().unwrap_or(empty.in_file(self.path.display())));
         };
@@ -76,7 +101,7 @@ impl Log {
             ticks: first_tick..=last_tick,
             events,
             replayer,
-            cursor: None,
+            position: None,
             library,
             pool,
             wanted: Vec::new(),
@@ -91,25 +116,25 @@ impl Playback {
         self.ticks.clone()
     }
 
-    /// Its events, as far as this release knows them.
+    /// The log's events, except for any that this release does not know.
     pub fn events(&self) -> &[TimedEvent] {
         &self.events
     }
 
-    /// Takes the warnings so far: of damage, and of assets that have changed.
+    /// Takes the warnings so far, which are about damage to the log and assets that have changed.
     pub fn take_warnings(&mut self) -> Vec<Problem> {
         self.replayer.replay_spaces.warnings.replace(Vec::new()).unwrap_or_default()
     }
 
-    /// The snapshot that was up at the end of a tick, or of the nearest one that the log has. It plays on from where
-    /// it is or from a checkpoint, and blocks while places load.
+    /// Returns the snapshot that was current at the end of a tick, or of the nearest tick that the log has. This plays
+    /// on from the current position or from a checkpoint, and blocks while places load.
     pub fn seek(&mut self, tick: u64) -> Result<Arc<Snapshot>> {
         self.play_to(tick.clamp(*self.ticks.start(), *self.ticks.end()))
             .map_err(|problem| problem.in_file(self.log.path.display()))?;
         let shown = self.replayer.snapshot.clone();
         let lod_trees = shown.spaces.iter().flat_map(|space| &space.place.splats);
         let find = |key: &ContentHash| {
-            lod_trees.clone().flat_map(|one| one.piece_refs()).find(|piece_ref| piece_ref.key == *key)
+            lod_trees.clone().flat_map(|tree| tree.piece_refs()).find(|piece_ref| piece_ref.key == *key)
         };
         while let Some(piece_ref) = self.pool.plan(self.wanted.iter().filter_map(find)) {
             match self.library.piece(piece_ref) {
@@ -131,22 +156,29 @@ impl Playback {
         self.wanted = wanted;
     }
 
+    /// Brings the publisher, and so the replayer's snapshot, to the end of `tick`.
     fn play_to(&mut self, tick: u64) -> Result<()> {
-        let (from, offset) = self.checkpoints[self.checkpoints.partition_point(|(at, _)| *at <= tick).max(1) - 1];
-        let mut records = match self.cursor.take().filter(|(at, _)| (from.saturating_sub(1)..=tick).contains(at)) {
-            Some((_, records)) => records,
-            None => (Box::new(Blocks::open(&self.log.path, offset)?.records()) as Box<dyn Iterator<Item = _> + Send>)
-                .peekable(),
+        let earlier_checkpoints = self.checkpoints.partition_point(|checkpoint| checkpoint.tick <= tick);
+        let checkpoint = self.checkpoints[earlier_checkpoints.max(1) - 1];
+        // Playing on from the current position is quickest, unless that is past `tick` or short of the checkpoint.
+        let resumable_ticks = checkpoint.tick.saturating_sub(1)..=tick;
+        let mut records = match self.position.take() {
+            Some(position) if resumable_ticks.contains(&position.tick) => position.records,
+            _ => {
+                let records: Records = Box::new(Blocks::open(&self.log.path, checkpoint.offset)?.records());
+                records.peekable()
+            }
         };
         let publisher = address::publisher().path;
         while let Some(record) = records.next_if(|record| record.as_ref().is_ok_and(|record| record.tick() <= tick)) {
             let mut record = record?;
-            // A file may well be fetched without its query, so a URL that is not known is no error yet.
+            // A file can often be fetched without its URL's query, so a missing secret is not an error here.
             self.log.secrets.restore(&mut record);
             match record {
                 Record::Checkpoint { tick, actors } => match actors.iter().find(|(actor, _)| *actor == publisher) {
                     Some((_, state)) => {
-                        self.replayer.restore_actor(&publisher, state).and_then(|()| self.replayer.publish(tick))?
+                        self.replayer.restore_actor(&publisher, state)?;
+                        self.replayer.publish(tick)?;
                     }
                     None => self.replayer.snapshot = Arc::default(),
                 },
@@ -159,7 +191,7 @@ impl Playback {
                 _ => {}
             }
         }
-        self.cursor = Some((tick, records));
+        self.position = Some(PlayPosition { tick, records });
         Ok(())
     }
 }

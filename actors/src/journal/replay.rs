@@ -1,4 +1,4 @@
-//! Feeds each state machine its recorded inbox, and compares what it does with the record.
+//! Verifies a log: runs each actor again on its recorded mail, and compares what it does with what was recorded.
 
 use std::collections::BTreeSet;
 
@@ -15,7 +15,7 @@ use super::secrets::Secrets;
 use crate::kernel::{address, delivery_checksum};
 use crate::{Options, state_hash};
 
-/// What came of a replay.
+/// The result of verifying a log.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Replay {
@@ -29,7 +29,7 @@ pub struct Replay {
     pub hash: ContentHash,
     /// Whether the log's end was reached, rather than a cut, a divergence or the tick asked for.
     pub complete: bool,
-    /// Where it first differed from the log.
+    /// Where the replay first differed from the log, if it did.
     pub diverged: Option<Divergence>,
     /// The host's actors whose code was not given. What they sent is taken from the log.
     pub unverified: BTreeSet<String>,
@@ -39,13 +39,13 @@ pub struct Replay {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Divergence {
-    /// When.
+    /// The tick of the difference.
     pub tick: u64,
-    /// Who.
+    /// The address of the actor that behaved differently.
     pub actor: String,
-    /// The kind of message that it was handling, or had last handled in that turn.
+    /// The kind of message that the actor was handling, or had last handled in that turn.
     pub message: Option<String>,
-    /// Who sent that.
+    /// The sender of that message.
     pub from: Option<String>,
     /// What differed.
     pub reason: &'static str,
@@ -62,12 +62,14 @@ impl std::fmt::Display for Divergence {
 }
 
 impl Divergence {
-    fn new(tick: u64, actor: &ActorPath, mail: Option<&Delivery<Cbor>>, reason: &'static str) -> Option<Self> {
-        let (message, from) = mail.map(|mail| (mail.message.kind(), mail.from.name.to_string())).unzip();
-        Some(Self { tick, actor: actor.name.to_string(), message, from, reason })
+    fn new(tick: u64, actor: &ActorPath, mail: Option<&Delivery<Cbor>>, reason: &'static str) -> Self {
+        let message = mail.map(|mail| mail.message.kind());
+        let from = mail.map(|mail| mail.from.name.to_string());
+        Self { tick, actor: actor.name.to_string(), message, from, reason }
     }
 
-    fn of_undecodable(record: &Record) -> Option<Self> {
+    /// The divergence for a record that cannot be decoded. A message is named only if it is the turn's only one.
+    fn of_undecodable(record: &Record) -> Self {
         let clock = address::clock();
         let (actor, mail) = match record {
             Record::Turn(turn) => (&turn.actor, turn.inbox.first().filter(|_| turn.inbox.len() == 1)),
@@ -79,10 +81,11 @@ impl Divergence {
 }
 
 impl Log {
-    /// Runs it again, on this thread, through tick `until` or to its end. Of the options, only the `library`, the
-    /// `crew` and the `repertoire` are used, which should be as they were. A panic in the log happens again.
+    /// Runs the log again, on this thread, through tick `until` or to its end. Of the options, only the `library`, the
+    /// `crew` and the `repertoire` are used, and they should be as they were in the recorded run. A panic that the log
+    /// recorded happens again.
     ///
-    /// Fails if it is damaged, if an asset is missing or has changed, or if it is of another simulation version.
+    /// Fails if the log is damaged or is of another simulation version, or if an asset is missing or has changed.
     pub fn verify(&self, options: &Options, until: Option<u64>) -> Result<Replay> {
         let in_log = |problem: Problem| problem.in_file(self.path.display());
         if self.header.simulation != SIMULATION {
@@ -107,8 +110,8 @@ impl Log {
             }
             verifier.replay.ticks = record.tick();
             verifier.replay.diverged = match verifier.verify_record(&record) {
-                Err(problem) if problem.code == Code::BadLog => Divergence::of_undecodable(&record),
-                followed => followed.map_err(in_log)?,
+                Err(problem) if problem.code == Code::BadLog => Some(Divergence::of_undecodable(&record)),
+                result => result.map_err(in_log)?,
             };
             if verifier.replay.diverged.is_some() {
                 break;
@@ -117,6 +120,7 @@ impl Log {
         Ok(Replay { hash: state_hash(&verifier.replayer.snapshot), ..verifier.replay })
     }
 
+    /// The records with their secret URLs put back. Checksums cover those URLs, so a missing one is an error.
     fn restored_records(&self) -> Result<impl Iterator<Item = Result<Record>>> {
         Ok(self.records()?.map(|record| {
             let mut record = record?;
@@ -137,85 +141,104 @@ struct Verifier {
 }
 
 impl Verifier {
+    /// Restores every actor from the checkpoint that the log begins with.
     fn begin(&mut self, first: &Record) -> Result<()> {
         let Record::Checkpoint { tick, actors } = first else {
             return Err(Problem::new(Code::BadLog, "it does not begin with a checkpoint"));
         };
         self.replay.first_tick = *tick;
         self.replay.ticks = *tick;
-        actors.iter().try_for_each(|(actor, state)| self.replayer.restore_actor(actor, state))?;
+        for (actor, state) in actors {
+            self.replayer.restore_actor(actor, state)?;
+        }
         self.replayer.publish(*tick)
     }
 
+    /// Whether an actor can be run. One of the host's actors can only if the options' crew has an actor of its name.
     fn has_code_for(&self, actor: &ActorPath) -> bool {
         address::role(actor) != "host" || self.replayer.handlers.contains_key(address::name_in_role(actor))
     }
 
+    /// Replays one record, and returns the difference from it, if there is one.
     fn verify_record(&mut self, record: &Record) -> Result<Option<Divergence>> {
+        let diverged = |actor: &ActorPath, reason| Ok(Some(Divergence::new(record.tick(), actor, None, reason)));
         match record {
             Record::Turn(turn) => return self.verify_turn(turn),
             Record::Started { actor, state, .. } => self.replayer.restore_actor(actor, state)?,
             Record::Ended { actor, .. } => _ = self.replayer.actors.remove(actor),
-            Record::Event { tick, event } if !self.was_emitted(event)? => {
-                return Ok(Divergence::new(
-                    *tick,
-                    &address::clock(),
-                    None,
-                    "nobody emitted an event that it announced",
-                ));
+            Record::Event { event, .. } => {
+                if !self.match_event(event)? {
+                    return diverged(&address::clock(), "nobody emitted an event that it announced");
+                }
             }
-            Record::Event { .. } => {}
-            Record::Checkpoint { tick, actors } => {
-                let differs = |(actor, state): &&(ActorPath, Cbor)| {
-                    self.has_code_for(actor)
-                        && self.replayer.actors.get(actor).is_none_or(|logic| logic.encode() != *state)
-                };
-                let first = actors.iter().find(differs);
-                return Ok(first.and_then(|(actor, _)| Divergence::new(*tick, actor, None, "its checkpoint differs")));
+            Record::Checkpoint { actors, .. } => {
+                for (actor, state) in actors {
+                    let replayed = self.replayer.actors.get(actor);
+                    if self.has_code_for(actor) && replayed.is_none_or(|logic| logic.encode() != *state) {
+                        return diverged(actor, "its checkpoint differs");
+                    }
+                }
             }
-            Record::End { hash, .. } if *hash == state_hash(&self.replayer.snapshot) => self.replay.complete = true,
-            Record::End { tick, .. } => {
-                return Ok(Divergence::new(*tick, &address::publisher().path, None, "the final state differs"));
+            Record::End { hash, .. } => {
+                if *hash != state_hash(&self.replayer.snapshot) {
+                    return diverged(&address::publisher().path, "the final state differs");
+                }
+                self.replay.complete = true;
             }
         }
         Ok(None)
     }
 
-    /// An event may be emitted and never announced, if its actor or the root ends first. Failures come from the clock,
-    /// and a host's reports from code that may not have been given.
-    fn was_emitted(&mut self, event: &Cbor) -> Result<bool> {
+    /// Matches a logged event with one that the replayed actors have emitted, and returns whether it is accounted for.
+    ///
+    /// The converse is not checked: an emitted event never reaches the log if its actor or the root ends first.
+    fn match_event(&mut self, event: &Cbor) -> Result<bool> {
         let event: Event = event.decode()?;
-        let is_exempt = event.is_supervision() || matches!(event, Event::ActorReported { .. });
-        let emitted = self.replayer.events.iter().position(|other| *other == event);
-        Ok(emitted.map(|index| self.replayer.events.remove(index)).is_some() || is_exempt)
+        if let Some(index) = self.replayer.events.iter().position(|emitted| *emitted == event) {
+            self.replayer.events.remove(index);
+            return Ok(true);
+        }
+        // Failures are reported by the scheduler, which is not replayed. A host's reports come from code that may not
+        // have been given.
+        Ok(event.is_supervision() || matches!(event, Event::ActorReported { .. }))
     }
 
     fn verify_turn(&mut self, turn: &Turn) -> Result<Option<Divergence>> {
         let Turn { tick, actor, inbox, outcome, .. } = turn;
-        let at = |mail, reason| Ok(Divergence::new(*tick, actor, mail, reason));
+        let diverged = |mail, reason| Ok(Some(Divergence::new(*tick, actor, mail, reason)));
         self.replay.messages += inbox.len() as u64;
         if !self.has_code_for(actor) {
             self.replay.unverified.insert(actor.name.to_string());
             return Ok(None);
         }
         if !self.replayer.actors.contains_key(actor) {
-            return at(inbox.first(), "it was not running");
+            return diverged(inbox.first(), "it was not running");
         }
-        let (seals, state, checksums) = match outcome {
+        let (logged_checksums, logged_state) = match outcome {
+            // A lost turn had no effects, and its actor ended, so there is nothing to compare.
             Outcome::Lost => return Ok(None),
-            Outcome::Panicked if self.replayer.run_turn(turn)?.is_none() => return Ok(None),
-            Outcome::Panicked => return at(inbox.last(), "it panicked then, and does not now"),
-            Outcome::Done { seals, state } => (seals, state, self.replayer.run_turn(turn)?),
-        };
-        let Some(checksums) = checksums else { return at(inbox.last(), "it panics now, and did not then") };
-        let mut now = inbox.iter().zip(checksums).enumerate();
-        match now.find(|(index, (mail, checksum))| seals.get(*index) != Some(&delivery_checksum(mail, *checksum))) {
-            Some((_, (mail, _))) => at(Some(mail), "the message, or what it sent in answer, differs"),
-            None if seals.len() != inbox.len() => at(inbox.last(), "a message is missing"),
-            None if state.is_some_and(|state| state != self.replayer.actors[actor].checksum()) => {
-                at(inbox.last(), "its state differs")
+            Outcome::Panicked => {
+                return match self.replayer.run_turn(turn)? {
+                    None => Ok(None),
+                    Some(_) => diverged(inbox.last(), "it panicked then, and does not now"),
+                };
             }
-            None => Ok(None),
+            Outcome::Done { seals, state } => (seals, state),
+        };
+        let Some(checksums) = self.replayer.run_turn(turn)? else {
+            return diverged(inbox.last(), "it panics now, and did not then");
+        };
+        for (index, (mail, checksum)) in inbox.iter().zip(checksums).enumerate() {
+            if logged_checksums.get(index) != Some(&delivery_checksum(mail, checksum)) {
+                return diverged(Some(mail), "the message, or what it sent in answer, differs");
+            }
         }
+        if logged_checksums.len() != inbox.len() {
+            return diverged(inbox.last(), "a message is missing");
+        }
+        if logged_state.is_some_and(|state| state != self.replayer.actors[actor].checksum()) {
+            return diverged(inbox.last(), "its state differs");
+        }
+        Ok(None)
     }
 }

@@ -1,4 +1,4 @@
-//! Actors brought back from a log, to be fed their recorded mail on one thread.
+//! Restores actors from a log, and runs their recorded turns on the calling thread, with no scheduler.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -21,8 +21,10 @@ const MAX_EVENTS: usize = 1 << 16;
 
 pub(super) struct Replayer {
     pub actors: BTreeMap<ActorPath, Box<dyn DynLogic>>,
+    /// The last snapshot that the replayed publisher produced.
     pub snapshot: Arc<Snapshot>,
-    /// What has been emitted and not yet met in the log. A playback never meets it, so only the latest are kept.
+    /// Events that the actors have emitted, and that have not yet been matched with the log's. Playback never matches
+    /// any, so only the latest `MAX_EVENTS` are kept.
     pub events: VecDeque<Event>,
     pub replay_spaces: ReplaySpaces,
     pub handlers: Handlers,
@@ -30,9 +32,9 @@ pub(super) struct Replayer {
 }
 
 impl Replayer {
-    pub(super) fn new(replay_spaces: ReplaySpaces, Options { crew, repertoire, .. }: &Options) -> Self {
-        let handlers = crew.handlers();
-        let repertoire = repertoire.clone();
+    pub(super) fn new(replay_spaces: ReplaySpaces, options: &Options) -> Self {
+        let handlers = options.crew.handlers();
+        let repertoire = options.repertoire.clone();
         Self {
             actors: BTreeMap::new(),
             snapshot: Arc::default(),
@@ -43,7 +45,7 @@ impl Replayer {
         }
     }
 
-    /// Brings an actor back in this state, in place of any at its path.
+    /// Restores an actor from its logged state, in place of any actor at its path.
     pub(super) fn restore_actor(&mut self, actor: &ActorPath, state: &Cbor) -> Result<()> {
         let mut logic = decode_actor(actor, state)?;
         logic.relink(&mut |handle| self.replay_spaces.relink(handle))?;
@@ -51,25 +53,28 @@ impl Replayer {
         Ok(())
     }
 
-    /// Makes the snapshot that was up when a checkpoint was taken.
+    /// Rebuilds the snapshot that was current when a checkpoint was taken, by asking the restored publisher for one.
     pub(super) fn publish(&mut self, tick: u64) -> Result<()> {
         let publish = Delivery { from: address::clock(), message: Cbor::of(&PublisherMsg::Publish) };
-        self.replay_turn(&address::publisher().path, tick, &[publish]).map(drop)
+        self.deliver(&address::publisher().path, tick, &[publish]).map(drop)
     }
 
-    /// Takes a turn again, and lists the checksums of what was asked for; none if the actor panics or is not there.
+    /// Runs a logged turn again, and returns the checksum of each message's effects. Returns `None` if the actor panics
+    /// or is not running.
     pub(super) fn run_turn(&mut self, turn: &Turn) -> Result<Option<Vec<u32>>> {
-        self.replay_turn(&turn.actor, turn.tick.saturating_sub(turn.late), &turn.inbox)
+        self.deliver(&turn.actor, turn.tick.saturating_sub(turn.late), &turn.inbox)
     }
 
-    fn replay_turn(&mut self, actor: &ActorPath, tick: u64, inbox: &[Delivery<Cbor>]) -> Result<Option<Vec<u32>>> {
+    fn deliver(&mut self, actor: &ActorPath, tick: u64, inbox: &[Delivery<Cbor>]) -> Result<Option<Vec<u32>>> {
         let Some(logic) = self.actors.get_mut(actor) else { return Ok(None) };
         let mut out =
             Outbox::new(TurnContext { tick, handlers: self.handlers.clone(), repertoire: self.repertoire.clone() });
-        let replay_turn = || logic.replay_turn(inbox, &mut |handle| self.replay_spaces.relink(handle), &mut out);
-        let checksums = catch_unwind(AssertUnwindSafe(replay_turn)).ok().transpose()?;
-        // All else reaches a replay through the log.
-        for effect in out.effects.into_iter().filter(|_| checksums.is_some()) {
+        let run = || logic.replay_turn(inbox, &mut |handle| self.replay_spaces.relink(handle), &mut out);
+        // A turn that panics has no effects, as in a live run.
+        let Ok(checksums) = catch_unwind(AssertUnwindSafe(run)) else { return Ok(None) };
+        let checksums = checksums?;
+        // The other effects need not be applied: the mail, starts and stops that they caused are in the log.
+        for effect in out.effects {
             match effect {
                 Effect::Publish(snapshot) => self.snapshot = snapshot,
                 Effect::Emit(event) => self.events.push_back(event),
@@ -77,6 +82,6 @@ impl Replayer {
             }
         }
         self.events.drain(..self.events.len().saturating_sub(MAX_EVENTS));
-        Ok(checksums)
+        Ok(Some(checksums))
     }
 }

@@ -1,7 +1,7 @@
 //! Keeps the passwords and signatures of URLs out of a log, which people attach to bug reports.
 //!
-//! The log has a placeholder for each URL that has a password or a query. The URLs themselves are in a file beside it, which
-//! only its owner can read.
+//! The log has a placeholder for each URL that has a password or a query. The URLs themselves are in a secrets file
+//! beside the log, which only its owner can read.
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
@@ -23,18 +23,19 @@ pub(super) struct Secrets {
 }
 
 impl Secrets {
-    /// Where those of the log at a path are kept.
+    /// The path of a log's secrets file.
     pub(super) fn path_for(log: &Path) -> PathBuf {
         log.with_added_extension("secrets")
     }
 
-    /// Those beside a log. There are none if that file is missing or damaged.
+    /// Reads a log's secrets file. The result is empty if that file is missing or damaged.
     pub(super) fn read(log: &Path) -> Self {
         let placeholders = fs::read(Self::path_for(log)).ok().and_then(|text| serde_json::from_slice(&text).ok());
         Self { placeholders: placeholders.unwrap_or_default() }
     }
 
-    /// Writes them beside a log, in place of any that are there. Another program's file of that name is left alone.
+    /// Replaces a log's secrets file, or only removes it if there are no secrets. Another program's file of that name
+    /// is never overwritten.
     pub(super) fn write(&self, log: &Path) -> io::Result<()> {
         let path = Self::path_for(log);
         let is_own =
@@ -48,40 +49,40 @@ impl Secrets {
         let mut options = File::options();
         #[cfg(unix)]
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let naming_it = |error| io::Error::other(format!("{} is needed beside it: {error}", path.display()));
-        options
-            .write(true)
-            .create_new(true)
-            .open(&path)
-            .map_err(naming_it)?
-            .write_all(&serde_json::to_vec(&self.placeholders)?)
+        options.write(true).create_new(true);
+        let with_path = |error| io::Error::other(format!("{} is needed beside it: {error}", path.display()));
+        let mut file = options.open(&path).map_err(with_path)?;
+        file.write_all(&serde_json::to_vec(&self.placeholders)?)
     }
 
     pub(super) fn count(&self) -> usize {
         self.placeholders.len()
     }
 
-    /// Puts placeholders in a record.
+    /// Replaces each URL in a record that has a secret with a placeholder. The same URL always gets the same one.
     pub(super) fn withhold(&mut self, record: &mut Record) {
         replace_urls(record, |url| {
             let plain = url.split('#').next().unwrap_or(url).replace([' ', '"', '\n'], "_");
             let public = without_secrets(&plain);
             let number = self.count();
             let placeholder = || format!("{public}{PLACEHOLDER_MARK}{number}");
-            (public != plain).then(|| self.placeholders.entry(url.to_owned()).or_insert_with(placeholder).clone())
+            if public == plain {
+                return None;
+            }
+            Some(self.placeholders.entry(url.to_owned()).or_insert_with(placeholder).clone())
         });
     }
 
     /// Puts the URLs back in a record. Returns false if any of them is not known.
     pub(super) fn restore(&self, record: &mut Record) -> bool {
-        let mut is_whole = true;
+        let mut are_all_known = true;
         replace_urls(record, |text| {
             let url =
                 self.placeholders.iter().find(|(_, placeholder)| *placeholder == text).map(|(url, _)| url.clone());
-            is_whole &= url.is_some() || !text.contains(PLACEHOLDER_MARK);
+            are_all_known &= url.is_some() || !text.contains(PLACEHOLDER_MARK);
             url
         });
-        is_whole
+        are_all_known
     }
 }
 
@@ -91,25 +92,34 @@ impl std::fmt::Debug for Secrets {
     }
 }
 
+/// Calls `replacement` on each remote URL in a record's values, and substitutes what it returns, if anything.
 fn replace_urls(record: &mut Record, mut replacement: impl FnMut(&str) -> Option<String>) {
+    // Most values have no URL, and a byte search is much cheaper than parsing them.
     let finder = memchr::memmem::Finder::new("://");
     for Cbor(bytes) in record.values_mut().into_iter().filter(|Cbor(bytes)| finder.find(bytes).is_some()) {
-        if let Some(replaced) = with_texts_replaced(bytes, |text| is_remote(text).then(|| replacement(text))?) {
+        let replace_if_remote = |text: &str| if is_remote(text) { replacement(text) } else { None };
+        if let Some(replaced) = with_texts_replaced(bytes, replace_if_remote) {
             *bytes = replaced;
         }
     }
 }
 
-/// Some CBOR with other texts in it; none if it is damaged. Every other byte stays, since a replay checks them all.
+/// Copies some CBOR with its text strings replaced, or returns `None` if it is damaged. Every other byte is kept as it
+/// is, since a replay's checksums cover them all.
 fn with_texts_replaced(mut cbor: &[u8], mut replacement: impl FnMut(&str) -> Option<String>) -> Option<Vec<u8>> {
     let mut replaced = Vec::with_capacity(cbor.len());
+    // Arrays and maps count items, not bytes, so the data can be walked as a flat run of headers. Only a string has a
+    // body after its header.
     while !cbor.is_empty() {
         let mut decoder = Decoder::from(cbor);
         let header = decoder.pull().ok()?;
         let body_length =
             if let Header::Text(Some(length)) | Header::Bytes(Some(length)) = header { length } else { 0 };
         let item = cbor.split_off(..decoder.offset().checked_add(body_length)?)?;
-        let text = matches!(header, Header::Text(_)).then(|| str::from_utf8(&item[decoder.offset()..]).ok()).flatten();
+        let text = match header {
+            Header::Text(_) => str::from_utf8(&item[decoder.offset()..]).ok(),
+            _ => None,
+        };
         match text.and_then(&mut replacement) {
             Some(text) => Encoder::from(&mut replaced).text(&text, None).ok()?,
             None => replaced.extend(item),

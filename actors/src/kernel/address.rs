@@ -1,4 +1,5 @@
-//! Typed, stable names for actors. An address is plain data; the tree knows who answers to it just now.
+//! Typed, stable names for actors. An address is plain data, and outlives restarts: the tree looks up the actor that is
+//! running there when mail is posted.
 
 use std::marker::PhantomData;
 
@@ -20,7 +21,7 @@ impl<M> Address<M> {
     }
 }
 
-/// What tells an actor from the others in its role.
+/// The part of an address that distinguishes an actor from the others in its role, such as a space's key.
 pub(super) trait Subject {
     fn path(self, role: &str) -> ActorPath;
 }
@@ -43,36 +44,37 @@ impl Subject for &SpaceKey {
     }
 }
 
+/// A path that belongs to no world, and so has generation 0.
 fn fixed_path(name: &str) -> ActorPath {
     ActorPath { name: name.into(), generation: 0 }
 }
 
-/// What sort of actor is at a path: the first part of its name.
+/// The role of the actor at a path, which is the part of its name before the first slash.
 pub(crate) fn role(path: &ActorPath) -> &str {
     path.name.split_once('/').map_or(&path.name, |(role, _)| role)
 }
 
-/// The rest of its name.
+/// The part of an actor's name after the first slash, or the empty string if there is none.
 pub(crate) fn name_in_role(path: &ActorPath) -> &str {
     path.name.split_once('/').map_or("", |(_, name)| name)
 }
 
-/// The sender of ticks, cues and events. Its mail is sorted before all other.
+/// The sender of ticks, lifecycle messages and events.
 pub(crate) fn clock() -> ActorPath {
     fixed_path("clock")
 }
 
-/// The sender of what the host has asked for.
+/// The sender of the host's commands and messages.
 pub(crate) fn link() -> ActorPath {
     fixed_path("link")
 }
 
-/// The sender of what jobs have found.
+/// The sender of the messages that jobs produce.
 pub(crate) fn worker() -> ActorPath {
     fixed_path("worker")
 }
 
-/// Names one load, and so its watchdog and its loader.
+/// Identifies one load. The addresses of its watchdog and its loader are made from this.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Load {
     pub key: SpaceKey,
@@ -90,21 +92,22 @@ enum LoadKind {
 }
 
 impl Load {
-    /// Of the file that a world is opened by.
+    /// The load of the file that a world is opened by.
     pub(crate) fn world(key: &SpaceKey) -> Self {
         Self { key: key.clone(), load_kind: LoadKind::World }
     }
 
+    /// The load of a space's place: its captures and colliders.
     pub(crate) fn place(key: &SpaceKey) -> Self {
         Self { key: key.clone(), load_kind: LoadKind::Place }
     }
 
-    /// Of a finer level of a streamed capture.
+    /// The load of one piece of a streamed capture.
     pub(crate) fn piece(key: &SpaceKey) -> Self {
         Self { key: key.clone(), load_kind: LoadKind::Piece }
     }
 
-    /// Of something for its objects.
+    /// The load of one asset that a space's objects need.
     pub(crate) fn asset(key: &SpaceKey, id: AssetId) -> Self {
         Self { key: key.clone(), load_kind: LoadKind::Asset(id) }
     }

@@ -1,4 +1,4 @@
-//! The actor that says when a tick begins: sixty times a second, or when the host asks.
+//! The clock actor, which owns the scheduler and says when a tick begins: sixty times a second, or when the host asks.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -12,11 +12,12 @@ use tokio::time::Instant;
 use super::scheduler::Scheduler;
 use crate::runtime::{Link, Pace};
 
-/// After a longer hold-up than this, lost time is let go rather than made up.
+/// A clock that is further behind than this skips the lost time, instead of running ticks to catch up.
 const MAX_BACKLOG: Duration = Duration::from_millis(250);
 
+/// Apart from `Due`, each message carries out the method of [`Runtime`](crate::Runtime) with a like name.
 pub(crate) enum ClockMsg {
-    /// Real time has reached the next tick, which was due then.
+    /// Real time has reached the next tick. The instant is when that tick was due.
     Due(Instant),
     Settle(RpcReplyPort<Result<()>>),
     Step(RpcReplyPort<Result<()>>),
@@ -40,11 +41,13 @@ pub(crate) struct ClockState {
 
 impl Drop for ClockState {
     fn drop(&mut self) {
-        self.tick_timer.iter().for_each(AbortHandle::abort);
+        if let Some(timer) = &self.tick_timer {
+            timer.abort();
+        }
     }
 }
 
-/// When the tick after one that was `due` is.
+/// When the next tick is due, given when the last one was. Counting from `due` keeps the rate from drifting.
 fn next_due(due: Instant) -> Instant {
     let now = Instant::now();
     if now > due + MAX_BACKLOG { now } else { due + Duration::from_secs_f64(TICK_SECS) }
@@ -70,17 +73,19 @@ impl Actor for Clock {
         &self,
         myself: ActorRef<ClockMsg>,
         message: ClockMsg,
-        ClockState { scheduler, last_step_due, tick_timer }: &mut ClockState,
+        state: &mut ClockState,
     ) -> Result<(), ActorProcessingErr> {
-        // A host that has stopped waiting for its answer is no fault of the clock's.
+        let ClockState { scheduler, last_step_due, tick_timer } = state;
+        // Errors in sending a reply are ignored, since they only mean that the host has stopped waiting.
         match message {
             ClockMsg::Due(due) => {
                 scheduler.admit_inputs(false).await;
                 if self.link.is_paused() {
-                    scheduler.wall_tick().await
+                    scheduler.run_wall_tick().await
                 } else {
-                    scheduler.tick().await
+                    scheduler.run_tick().await
                 }
+                // The next tick is scheduled only now, so ticks never queue up. After a collapse, none is.
                 if scheduler.publish().await.is_ok() {
                     let next = next_due(due);
                     let wait = next.saturating_duration_since(Instant::now());
@@ -93,20 +98,24 @@ impl Actor for Clock {
             }
             ClockMsg::Step(reply) => {
                 scheduler.admit_inputs(true).await;
+                // Steps normally run at full speed, but are slowed to real time while a server is awaited.
                 *last_step_due =
                     scheduler.waits_for_network().then(|| next_due(last_step_due.unwrap_or_else(Instant::now)));
                 if let Some(due) = *last_step_due {
                     tokio::time::sleep_until(due).await;
                 }
-                scheduler.tick().await;
-                // A space that was restarted in this tick may need its colliders laid before it can finish it.
-                scheduler.collect(true).await;
+                scheduler.run_tick().await;
+                // A space that was restarted in this tick may need a job to build its colliders before it can finish
+                // the tick.
+                scheduler.collect_job_outputs(true).await;
                 _ = reply.send(scheduler.publish().await);
             }
             ClockMsg::SaveLastMinute(path, reply) => _ = reply.send(scheduler.save_last_minute(&path).await),
             ClockMsg::UnfiredFaults(reply) => _ = reply.send(Ok(scheduler.fault_injector().unfired())),
             ClockMsg::Finish(reply) => {
-                tick_timer.iter().for_each(AbortHandle::abort);
+                if let Some(timer) = tick_timer {
+                    timer.abort();
+                }
                 _ = reply.send(scheduler.finish().await);
                 myself.stop(None);
             }

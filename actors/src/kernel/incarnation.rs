@@ -1,4 +1,4 @@
-//! One incarnation of an actor.
+//! One incarnation of an actor: its life from one start to the next ending. A restart makes a new incarnation.
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -8,7 +8,7 @@ use std::thread::Thread;
 
 use enfilade_messages::id::ActorPath;
 
-/// What an actor leaves behind, such as timers and jobs, holds this to know when it is void.
+/// A shared handle to one incarnation. Timers and jobs hold their owner's, and are void once it has ended.
 #[derive(Clone)]
 pub(crate) struct Incarnation {
     pub path: ActorPath,
@@ -18,6 +18,7 @@ pub(crate) struct Incarnation {
 #[derive(Default)]
 struct IncarnationState {
     has_ended: AtomicBool,
+    /// The thread that a handler is running on, while one is running.
     thread: Mutex<Option<Thread>>,
     panic_reason: OnceLock<String>,
 }
@@ -35,8 +36,10 @@ impl Incarnation {
         self.state.has_ended.store(true, Ordering::Relaxed);
     }
 
-    /// Runs a handler, and notes meanwhile which thread it is on. A panic's text is noted on its way up: ractor would
-    /// pass it on through a task, which may be queued behind a handler that is stuck.
+    /// Runs a handler, and records which thread it is on, so that the thread can be named if it gets stuck.
+    ///
+    /// If the handler panics, the reason is recorded here before the unwinding goes on. ractor would report the reason
+    /// through another task, which may be queued behind a handler that is stuck.
     pub(super) fn run_handler<T>(&self, handler: impl FnOnce() -> T) -> T {
         self.swap_thread(Some(std::thread::current()));
         let result = catch_unwind(AssertUnwindSafe(handler));
@@ -51,13 +54,13 @@ impl Incarnation {
         std::mem::replace(&mut self.state.thread.lock().unwrap_or_else(PoisonError::into_inner), thread)
     }
 
-    /// Why it has dropped its turn.
+    /// The reason to report for a turn that ended with no reply.
     pub(super) fn panic_reason(&self) -> String {
         self.state.panic_reason.get().map_or("it panicked", String::as_str).to_owned()
     }
 }
 
-/// A panic as a reason for failing. Whatever its text, it does not read like an injected fault's.
+/// Turns a panic's payload into a reason for failure. The prefix ensures that it never reads like an injected fault's.
 pub(crate) fn describe(panic: &(dyn Any + Send)) -> String {
     let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
     text.map_or("it panicked".to_owned(), |text| format!("it panicked: {text}"))

@@ -1,7 +1,7 @@
-//! Slow work, whose results come back between ticks as mail.
+//! Jobs: slow work that runs outside the tick, and whose results come back between ticks as mail.
 //!
-//! Each job has a thread of its own, since it may wait for a server for as long as a watchdog lets it. What it has to
-//! compute it spreads over rayon.
+//! Each job has a thread of its own, since it may wait for a server for as long as a watchdog allows. A job spreads any
+//! heavy computation over rayon.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -18,13 +18,13 @@ use super::mailbox::{Envelope, Protocol, envelope};
 use crate::faults::FetchFaults;
 use crate::{PlacePool, Store};
 
-/// How often a fetch that a fault has stalled looks to see whether it is still wanted.
+/// How often a fetch that a fault has stalled checks whether it has been cancelled.
 const STALL_POLL: Duration = Duration::from_millis(20);
 
 /// Work that an actor has asked for.
 pub(crate) type Work = Box<dyn FnOnce(&Job) + Send>;
 
-/// What work is given to do its I/O with, and to answer through.
+/// The context of a running job: its sources of data, and its channel back to the scheduler.
 #[derive(Clone)]
 pub(crate) struct Job {
     pub library: Library,
@@ -35,41 +35,45 @@ pub(crate) struct Job {
     pub(super) signals: flume::Sender<JobSignal>,
 }
 
+/// What a job's thread tells the job pool.
 pub(super) enum JobSignal {
     Output(JobOutput),
-    /// It has begun, or with −1 ended, a wait.
+    /// The job has begun a wait, if the number is 1, or ended one, if it is −1.
     Waits(Wait, i32),
+    /// The job's thread is about to exit.
     Finished,
 }
 
-/// What a job can wait for that ticks must not.
+/// A wait of unknown length. A stepped clock waits for a job's local work, but goes on ticking during these.
 #[derive(Clone, Copy)]
 pub(super) enum Wait {
     Network,
+    /// An injected stall.
     Fault,
 }
 
+/// What a job passes on to the actors: a message, or the reason why it panicked.
 pub(super) enum JobOutput {
     Envelope(Envelope),
     Panicked(String),
 }
 
 impl Job {
-    /// Sends a message. Fails once nobody wants the work any more.
+    /// Sends a message. Fails if the job has been cancelled.
     pub(crate) fn send<M: Protocol>(&self, to: Address<M>, message: M) -> Result<()> {
         self.is_wanted()?;
         self.signal(JobSignal::Output(JobOutput::Envelope(envelope(to, message))))
     }
 
-    /// Fails once nobody wants the work any more.
+    /// Fails if the job has been cancelled, which happens when its owner ends.
     pub(crate) fn is_wanted(&self) -> Result<()> {
         if self.owner.has_ended() { Err(cancelled()) } else { Ok(()) }
     }
 
-    /// Makes one attempt at a file, which an injected fault may spoil.
+    /// Makes one attempt to fetch a file. An injected fault may make the attempt stall or fail, or damage the file.
     pub(crate) fn fetch(&self, url: &str, watcher: Watcher<'_>) -> Result<Blob> {
-        let attempt = || self.library.files.fetch(url, watcher);
-        let attempt = || if is_remote(url) { self.wait(Wait::Network, attempt) } else { attempt() };
+        let fetch = || self.library.files.fetch(url, watcher);
+        let attempt = || if is_remote(url) { self.wait(Wait::Network, fetch) } else { fetch() };
         match self.fetch_faults.strike(url) {
             None => attempt(),
             Some(FaultKind::Stall) => self.wait(Wait::Fault, || {
@@ -85,6 +89,7 @@ impl Job {
         }
     }
 
+    /// Runs `fetch`, and tells the job pool that the job is waiting for as long as that takes.
     fn wait(&self, wait: Wait, fetch: impl FnOnce() -> Result<Blob>) -> Result<Blob> {
         self.signal(JobSignal::Waits(wait, 1))?;
         let fetched = fetch();
@@ -95,6 +100,7 @@ impl Job {
         self.signals.send(signal).map_err(|_| cancelled())
     }
 
+    /// The body of a job's thread.
     pub(super) fn run(self, work: Work) {
         if let Err(panic) = catch_unwind(AssertUnwindSafe(|| work(&self))) {
             _ = self.signal(JobSignal::Output(JobOutput::Panicked(describe(&*panic))));

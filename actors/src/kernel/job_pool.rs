@@ -1,4 +1,4 @@
-//! The jobs of one runtime.
+//! Starts the threads of a runtime's jobs, and hands their outputs to the scheduler in a repeatable order.
 
 use std::sync::Arc;
 use std::thread::{JoinHandle, Thread};
@@ -12,18 +12,18 @@ use super::job::{Job, JobOutput, JobSignal, Wait, Work};
 use crate::faults::FetchFaults;
 use crate::{PlacePool, Store};
 
-/// How far a job may get ahead of the actors.
+/// How many signals may wait in a job's channel. A job that is further ahead of the actors blocks.
 const SIGNAL_LIMIT: usize = 4096;
 
 pub(super) struct JobPool {
     library: Library,
     pool: Option<PlacePool>,
     store: Arc<dyn Store>,
-    /// In order of starting. One whose owner has ended stays until its thread has.
+    /// The jobs, in the order that they were started. A cancelled job stays until its thread has ended.
     jobs: Vec<RunningJob>,
-    /// In a simulation, what draws the ticks that work takes.
+    /// In the test kit, this draws a delay of 0 to 2 wall ticks after each output, to vary the timing of loads.
     lag: Option<fastrand::Rng>,
-    /// For how long local work may be silent before ticks go on without it.
+    /// How long the scheduler waits for a signal from a local job before ticks go on without that job.
     max_silence_secs: f64,
 }
 
@@ -31,11 +31,12 @@ struct RunningJob {
     owner: Incarnation,
     signals: flume::Receiver<JobSignal>,
     thread: JoinHandle<()>,
-    /// How many of each [`Wait`] it is in.
+    /// The number of waits in progress, indexed by [`Wait`].
     waits: [i32; 2],
-    /// Whether it has been silent for so long that it counts as waiting for a server, as a host's source may be.
+    /// Whether the job has been silent for so long that it is treated as waiting for a server. A host's own `Files` or
+    /// `Store` may be doing just that, without saying so.
     is_silent: bool,
-    /// The wall tick before which nothing more is taken from it.
+    /// No signal is taken from the job before this wall tick.
     lags_until: u64,
 }
 
@@ -50,7 +51,7 @@ impl JobPool {
         Self { library, pool, store, jobs: Vec::new(), lag, max_silence_secs }
     }
 
-    /// Fails if no thread can be had.
+    /// Starts a job on a new thread. Fails if the thread cannot be started.
     pub(super) fn spawn(
         &mut self,
         owner: Incarnation,
@@ -70,12 +71,15 @@ impl JobPool {
         Ok(())
     }
 
-    /// Lets work take no more ticks, since no more will run.
+    /// Removes all simulated delays. This is for shutdown, when no more ticks will run to let them pass.
     pub(super) fn disable_lag(&mut self) {
         self.lag = None;
-        self.jobs.iter_mut().for_each(|job| job.lags_until = 0);
+        for job in &mut self.jobs {
+            job.lags_until = 0;
+        }
     }
 
+    /// The jobs that have not been cancelled.
     fn wanted(&self) -> impl Iterator<Item = &RunningJob> {
         self.jobs.iter().filter(|job| !job.owner.has_ended())
     }
@@ -89,8 +93,11 @@ impl JobPool {
         self.wanted().any(|job| job.is_silent || job.waits[Wait::Network as usize] > 0)
     }
 
-    /// The next arrival for a living actor, if one has come or, when `wait_for_local_work`, if local work is still to send one.
-    /// Then each job is heard out before the next, so that the order does not depend on which is quicker.
+    /// Returns the next output of a job that has not been cancelled, with the job's owner.
+    ///
+    /// With `wait_for_local_work`, this waits on each job in turn until it ends, waits for a server, or stays silent
+    /// for too long. So the order of outputs does not depend on which job is quicker. Otherwise this only takes what
+    /// has come already.
     pub(super) async fn next(
         &mut self,
         wait_for_local_work: bool,
@@ -100,19 +107,27 @@ impl JobPool {
         let mut index = 0;
         while let Some(job) = self.jobs.get_mut(index) {
             let is_wanted = !job.owner.has_ended();
-            let signal = match is_wanted {
-                true if wall_tick < job.lags_until => None,
-                true if wait_for_local_work && job.waits == [0; 2] && !job.is_silent => tokio::select! {
+            let is_working_locally = job.waits == [0; 2] && !job.is_silent;
+            let signal = if is_wanted && wall_tick < job.lags_until {
+                None
+            } else if is_wanted && wait_for_local_work && is_working_locally {
+                tokio::select! {
                     biased;
                     signal = job.signals.recv_async() => signal.ok(),
                     () = deadline_timer.after(self.max_silence_secs) => {
                         job.is_silent = true;
                         None
                     }
-                },
-                _ => job.signals.try_recv().ok(),
+                }
+            } else {
+                // A cancelled job is drained too, so that it cannot block on a full channel, and so that its end is
+                // seen.
+                job.signals.try_recv().ok()
             };
-            job.is_silent &= signal.is_none();
+            if signal.is_some() {
+                job.is_silent = false;
+            }
+            // The index moves on only when this job has nothing more to give.
             match signal {
                 None => index += 1,
                 Some(JobSignal::Output(output)) if is_wanted => {
@@ -127,16 +142,18 @@ impl JobPool {
         None
     }
 
-    /// Waits for every job's thread to end, once its owner has.
-    pub(super) async fn clear(&mut self) {
+    /// Waits for every job's thread to end, and discards their outputs. The jobs must have been cancelled first.
+    pub(super) async fn join_all(&mut self) {
         while let Some(job) = self.jobs.last() {
-            if let Ok(JobSignal::Finished) | Err(_) = job.signals.recv_async().await {
-                _ = self.jobs.pop().map(|job| job.thread.join());
+            // The job stays in the list during the wait, so that `abandon` finds it if this future is dropped.
+            let has_ended = matches!(job.signals.recv_async().await, Ok(JobSignal::Finished) | Err(_));
+            if has_ended && let Some(job) = self.jobs.pop() {
+                _ = job.thread.join();
             }
         }
     }
 
-    /// Gives up on the jobs that are left, and lists those that are still running.
+    /// Forgets the remaining jobs, and returns the owner and the thread of each that is still running.
     pub(super) fn abandon(&mut self) -> Vec<(ActorPath, Thread)> {
         let running = self.jobs.drain(..).filter(|job| !job.thread.is_finished());
         running.map(|job| (job.owner.path, job.thread.thread().clone())).collect()

@@ -1,4 +1,5 @@
-//! The mail that awaits one actor. It keeps its type from the sender's outbox to the recipient's handler.
+//! The queue of messages that wait for one actor. A message keeps its type all the way from the sender's outbox to the
+//! recipient's handler, so it is never decoded on the way.
 
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::log::{Cbor, Delivery};
@@ -11,30 +12,32 @@ pub(super) use super::roles::AnyMailbox;
 use super::shell::{ShellCall, TurnFault, TurnReply};
 use super::{DynLogic, TurnContext};
 
-/// A message with its address, ready to be posted by a sender.
+/// A message of any type with its recipient's path, ready to be posted.
 pub(crate) struct Envelope {
     pub to: ActorPath,
     post: Post,
 }
 
+/// Holds a typed message, and pushes it into a mailbox under the sender's path.
 type Post = Box<dyn FnOnce(&mut AnyMailbox, ActorPath) + Send>;
 
 pub(super) fn envelope<M: Protocol>(to: Address<M>, message: M) -> Envelope {
-    let post = |slot: &mut AnyMailbox, from| M::mailbox(slot).mail.push(Delivery { from, message });
+    let post = |mailbox: &mut AnyMailbox, from| M::downcast_mailbox(mailbox).mail.push(Delivery { from, message });
     Envelope { to: to.path, post: Box::new(post) }
 }
 
 impl Envelope {
-    pub(super) fn post(self, slot: &mut AnyMailbox, from: &ActorPath) {
-        (self.post)(slot, from.clone());
+    pub(super) fn post(self, mailbox: &mut AnyMailbox, from: &ActorPath) {
+        (self.post)(mailbox, from.clone());
     }
 }
 
-/// A message type that there can be a mailbox for.
+/// A message type that has a variant in [`AnyMailbox`]. The `roles!` macro implements this.
 pub(crate) trait Protocol: Message {
-    fn slot(mailbox: Mailbox<Self>) -> AnyMailbox;
+    fn erase_mailbox(mailbox: Mailbox<Self>) -> AnyMailbox;
 
-    fn mailbox(slot: &mut AnyMailbox) -> &mut Mailbox<Self>;
+    /// Panics if the mailbox is for another message type, which typed addresses rule out.
+    fn downcast_mailbox(mailbox: &mut AnyMailbox) -> &mut Mailbox<Self>;
 }
 
 pub(crate) struct Mailbox<M: Message> {
@@ -50,22 +53,24 @@ impl<M: Message> Mailbox<M> {
 
 /// What can be done with a mailbox without knowing its protocol.
 pub(super) trait DynMailbox {
+    /// The number of messages that are waiting.
     fn depth(&self) -> usize;
 
-    /// Tells a supervisor of a child.
+    /// Queues an event about a child, if the protocol has a message for that. The child counts as the sender.
     fn report(&mut self, event: ChildEvent);
 
-    /// Puts a cue in place of any mail, if the actor takes cues.
-    fn lifecycle(&mut self, lifecycle: Lifecycle) -> bool;
+    /// Replaces all waiting mail with a lifecycle message. Returns false, and changes nothing, if the protocol has
+    /// none.
+    fn post_lifecycle(&mut self, lifecycle: Lifecycle) -> bool;
 
-    /// Puts the mail in order of delivery, and gives it as a log has it.
-    /// Unless it `encode_messages`, each message is left blank.
+    /// Sorts the mail by sender, keeping each sender's order, and returns a copy in the log's form. Without
+    /// `encode_messages`, the messages in that copy are left empty.
     fn sort(&mut self, encode_messages: bool) -> Vec<Delivery<Cbor>>;
 
-    /// Throws one message away, and says whether the actor can do without it.
+    /// Removes one message, and returns whether the actor can do without it.
     fn discard(&mut self, index: usize) -> bool;
 
-    /// Gives the actor all its mail. If it dies of that, the answer is dropped.
+    /// Sends the actor all its mail as one turn. If the actor panics, the returned channel closes with no reply.
     fn send_turn(&mut self, turn_context: TurnContext, turn_fault: Option<TurnFault>) -> oneshot::Receiver<TurnReply>;
 
     /// Asks an idle actor for a copy of itself.
@@ -83,10 +88,10 @@ impl<M: Message> DynMailbox for Mailbox<M> {
         self.mail.extend(M::of_child(event).map(|message| Delivery { from, message }));
     }
 
-    fn lifecycle(&mut self, lifecycle: Lifecycle) -> bool {
-        let cued =
-            M::of_lifecycle(lifecycle).map(|message| self.mail = vec![Delivery { from: address::clock(), message }]);
-        cued.is_some()
+    fn post_lifecycle(&mut self, lifecycle: Lifecycle) -> bool {
+        let Some(message) = M::of_lifecycle(lifecycle) else { return false };
+        self.mail = vec![Delivery { from: address::clock(), message }];
+        true
     }
 
     fn sort(&mut self, encode_messages: bool) -> Vec<Delivery<Cbor>> {

@@ -1,9 +1,10 @@
-//! What runs the actors, written once for all of them.
+//! The actor kernel: the code that runs, schedules and supervises every subsystem.
 //!
 //! A subsystem is a [`Logic`]: it takes a message and notes in an [`Outbox`] what should happen. The [shell](shell)
-//! makes a ractor actor of it. The [scheduler](scheduler) delivers mail in rounds: what is sent in one round arrives
-//! in the next, sorted by sender, and all actors with mail take their turns in parallel. So order never comes from
-//! the scheduler, and no actor ever has more than one turn in flight. The [clock](clock) says when a tick begins.
+//! wraps each `Logic` in a ractor actor. The [scheduler](scheduler) delivers mail in rounds: what is sent in one round
+//! arrives in the next, sorted by sender, and all actors with mail take their turns in parallel. So the order of
+//! messages never depends on thread timing, and no actor ever has more than one turn in flight. The [clock](clock) says
+//! when a tick begins.
 
 pub(crate) mod address;
 pub(crate) mod clock;

@@ -1,4 +1,4 @@
-//! All that a subsystem can do.
+//! The outbox, in which an actor lists the effects that it wants. It is an actor's only way to affect anything.
 
 use std::sync::Arc;
 
@@ -15,18 +15,18 @@ use super::{DynLogic, Logic};
 use crate::component::Repertoire;
 use crate::host::Handlers;
 
-/// What is the same for every turn of a round.
+/// The context that is the same for every turn of a round.
 #[derive(Clone)]
 pub(crate) struct TurnContext {
     /// The number of ticks begun so far.
     pub tick: u64,
-    /// The code of the host's actors, which cannot be part of anybody's state.
+    /// The code of the host's actors. Code cannot be serialised, so it cannot be part of an actor's state.
     pub handlers: Handlers,
-    /// And that of objects' components.
+    /// The code of objects' components, which is here for the same reason.
     pub repertoire: Repertoire,
 }
 
-/// Something that an actor has asked for.
+/// Something that an actor has asked for. The method of [`Outbox`] that makes each variant explains it.
 pub(crate) enum Effect {
     Send(Envelope),
     SendAfter(u64, Envelope),
@@ -34,18 +34,19 @@ pub(crate) enum Effect {
     Stop(ActorPath),
     BackOff(u64, ActorPath),
     Offload(Work),
-    KeepTime(u64),
+    HoldRealTime(u64),
     Emit(Event),
     Publish(Arc<Snapshot>),
     End(Ending),
 }
 
-/// Collects an actor's effects during one turn. None is carried out unless the turn ends well and in time, so an actor
-/// that has been replaced can do no harm, however late it wakes.
+/// Collects an actor's effects during one turn. They are applied only if the turn ends without a panic and before the
+/// actor counts as hung. So an actor that has been replaced can do no harm, however late it wakes.
 pub(crate) struct Outbox {
     pub turn_context: TurnContext,
     pub effects: Vec<Effect>,
-    /// A serialised account of the latest effects.
+    /// The serialised effects since the last checksum was taken. Logs hold these checksums, so the tags and the order
+    /// of the values are part of the simulation's version.
     effect_bytes: Vec<u8>,
 }
 
@@ -65,8 +66,8 @@ impl Outbox {
         self.effects.push(Effect::Send(envelope(to, message)));
     }
 
-    /// Delivers a message at the start of a later tick, unless the sender has ended by then. Timers run on while a
-    /// real-time clock is held.
+    /// Delivers a message at the start of a later tick, unless the sender has ended by then. Timers keep running while
+    /// a real-time clock is paused.
     pub(crate) fn send_after<M: Protocol>(&mut self, ticks: u64, to: Address<M>, message: M) {
         self.note_effect(("after", ticks, &to.path, &message));
         self.effects.push(Effect::SendAfter(ticks.max(1), envelope(to, message)));
@@ -78,37 +79,37 @@ impl Outbox {
         self.effects.push(Effect::Start(at.path, Box::new(logic)));
     }
 
-    /// Stops a child, and all below it.
+    /// Stops a child and all its descendants.
     pub(crate) fn stop(&mut self, child: ActorPath) {
         self.note_effect(("stop", &child));
         self.effects.push(Effect::Stop(child));
     }
 
-    /// Has this actor told, after so many ticks, that a child is due to be restarted.
+    /// Asks that this actor be told, after `ticks`, that a child is due to be restarted.
     pub(super) fn back_off(&mut self, ticks: u64, child: ActorPath) {
         self.note_effect(("back off", ticks, &child));
         self.effects.push(Effect::BackOff(ticks, child));
     }
 
-    /// Runs slow work on a thread of its own. It is cancelled if this actor ends.
+    /// Runs slow work as a job, on a thread of its own. The job is cancelled if this actor ends.
     pub(crate) fn offload(&mut self, work: impl FnOnce(&Job) + Send + 'static) {
         self.note_effect("offload");
         self.effects.push(Effect::Offload(Box::new(work)));
     }
 
-    /// Holds a stepped clock to real time for so many ticks, because a server is being given time to recover.
+    /// Holds a stepped clock to real time for `ticks`, so that a backoff really gives a server time to recover.
     pub(crate) fn keep_time(&mut self, ticks: u64) {
         self.note_effect(("keep time", ticks));
-        self.effects.push(Effect::KeepTime(ticks));
+        self.effects.push(Effect::HoldRealTime(ticks));
     }
 
-    /// Tells the host.
+    /// Sends the host an event, once the next snapshot has been published.
     pub(crate) fn emit(&mut self, event: Event) {
         self.note_effect(("emit", &event));
         self.effects.push(Effect::Emit(event));
     }
 
-    /// Whether the host has been told anything in this turn.
+    /// Whether an event has been emitted in this turn.
     pub(crate) fn has_emitted(&self) -> bool {
         self.effects.iter().any(|effect| matches!(effect, Effect::Emit(_)))
     }
@@ -119,13 +120,13 @@ impl Outbox {
         self.effects.push(Effect::Publish(Arc::new(snapshot)));
     }
 
-    /// Ends this actor, so that its supervisor must decide. Nothing that it asks for after this is done.
+    /// Ends this actor, and its supervisor decides what follows. Any later effects of this turn are discarded.
     pub(crate) fn end(&mut self, ending: Ending) {
         self.note_effect(("end", &ending));
         self.effects.push(Effect::End(ending));
     }
 
-    /// A checksum of the effects since the last.
+    /// Returns a checksum of the effects that have been added since the last call.
     pub(super) fn take_checksum(&mut self) -> u32 {
         let checksum = crc32fast::hash(&self.effect_bytes);
         self.effect_bytes.clear();

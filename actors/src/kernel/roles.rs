@@ -1,4 +1,5 @@
-//! Every sort of actor. A line here gives one its address, its mailbox and its part in replays.
+//! The table of actor roles. Each line of it generates a role's address function, its variant of [`AnyMailbox`], and
+//! the decoding of its state from a log.
 
 use enfilade_messages::id::{ActorPath, SpaceKey};
 use enfilade_messages::log::Cbor;
@@ -32,17 +33,17 @@ macro_rules! roles {
         }
 
         $(impl Protocol for protocol::$message {
-            fn slot(mailbox: Mailbox<Self>) -> AnyMailbox {
+            fn erase_mailbox(mailbox: Mailbox<Self>) -> AnyMailbox {
                 AnyMailbox::$logic(mailbox)
             }
 
-            fn mailbox(slot: &mut AnyMailbox) -> &mut Mailbox<Self> {
-                let AnyMailbox::$logic(mailbox) = slot else { unreachable!("a path has only one type of address") };
+            fn downcast_mailbox(any: &mut AnyMailbox) -> &mut Mailbox<Self> {
+                let AnyMailbox::$logic(mailbox) = any else { unreachable!("a path has only one type of address") };
                 mailbox
             }
         })*
 
-        /// Brings an actor back from the state that a log has for it.
+        /// Decodes an actor from the state that a log has for it. The role in its path decides its type.
         pub(crate) fn decode_actor(actor: &ActorPath, state: &Cbor) -> Result<Box<dyn DynLogic>> {
             match address::role(actor) {
                 $(stringify!($role) => Ok(Box::new(state.decode::<crate::$module::$logic>()?)),)*

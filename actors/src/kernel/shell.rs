@@ -1,4 +1,4 @@
-//! The one ractor actor that every [`Logic`] runs in.
+//! The ractor actor that wraps a [`Logic`]. It takes turns when the scheduler asks, and replies with their effects.
 
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -13,37 +13,34 @@ use super::incarnation::Incarnation;
 use super::logic::take_turn;
 use super::{DynLogic, Effect, Logic, Outbox, TurnContext};
 
+/// What the scheduler asks of a shell.
 pub(super) enum ShellCall<M> {
-    /// All of an actor's mail for one round.
-    Turn {
-        turn_context: TurnContext,
-        mail: Vec<M>,
-        turn_fault: Option<TurnFault>,
-        reply: oneshot::Sender<TurnReply>,
-    },
+    /// Handle all of the actor's mail for one round.
+    Turn { turn_context: TurnContext, mail: Vec<M>, turn_fault: Option<TurnFault>, reply: oneshot::Sender<TurnReply> },
+    /// Reply with a copy of the actor's state.
     Copy(oneshot::Sender<Box<dyn DynLogic>>),
 }
 
 /// What an injected fault makes a handler do first.
 pub(super) enum TurnFault {
     Panic,
-    /// For a gate that may never open.
+    /// The handler waits for the scheduler to open this gate. For an injected hang, it never does.
     Wait(oneshot::Receiver<()>),
 }
 
-/// What came of a turn.
+/// The result of a turn that ended without a panic.
 pub(super) struct TurnReply {
     pub effects: Vec<Effect>,
-    /// Of what was asked for in answer to each message.
+    /// For each message, a checksum of the effects that it caused.
     pub checksums: Vec<u32>,
-    /// A checksum of the state, once a second.
-    pub state: Option<u32>,
-    pub took: Duration,
+    /// A checksum of the actor's state after the turn. It is taken only in the first turn of each second.
+    pub state_checksum: Option<u32>,
+    pub duration: Duration,
 }
 
 pub(super) struct Shell<L> {
     incarnation: Incarnation,
-    /// The second in which its state was last checksummed.
+    /// The second of simulated time in which the state was last checksummed.
     last_checksum_second: AtomicU64,
     logic: PhantomData<fn(L)>,
 }
@@ -53,7 +50,7 @@ impl<L: Logic> Shell<L> {
         Self { incarnation, last_checksum_second: u64::MAX.into(), logic: PhantomData }
     }
 
-    fn answer(&self, logic: &mut L, turn_context: TurnContext, mail: Vec<L::Message>) -> TurnReply {
+    fn run_turn(&self, logic: &mut L, turn_context: TurnContext, mail: Vec<L::Message>) -> TurnReply {
         let tick = turn_context.tick;
         let began = Instant::now();
         let _span = tracing::info_span!("turn", actor = %self.incarnation.path, tick).entered();
@@ -61,8 +58,9 @@ impl<L: Logic> Shell<L> {
         let mut out = Outbox::new(turn_context);
         let checksums = self.incarnation.run_handler(|| take_turn(logic, mail, &mut out));
         let second = tick / u64::from(TICKS_PER_SECOND);
-        let state = (self.last_checksum_second.swap(second, Ordering::Relaxed) != second).then(|| logic.checksum());
-        TurnReply { effects: out.effects, checksums, state, took: began.elapsed() }
+        let is_new_second = self.last_checksum_second.swap(second, Ordering::Relaxed) != second;
+        let state_checksum = is_new_second.then(|| logic.checksum());
+        TurnReply { effects: out.effects, checksums, state_checksum, duration: began.elapsed() }
     }
 }
 
@@ -81,12 +79,12 @@ impl<L: Logic> Actor for Shell<L> {
             ShellCall::Copy(reply) => _ = reply.send(logic.copy()),
             ShellCall::Turn { turn_context, mail, turn_fault, reply } => {
                 match turn_fault {
-                    // A real unwind, but one that skips the panic hook: it is no news to whoever asked for it.
+                    // This unwinds like any panic but skips the panic hook, so an injected panic prints nothing.
                     Some(TurnFault::Panic) => std::panic::resume_unwind(Box::new(format!("{INJECTED} panic"))),
                     Some(TurnFault::Wait(gate)) => gate.await?,
                     None => {}
                 }
-                _ = reply.send(self.answer(logic, turn_context, mail));
+                _ = reply.send(self.run_turn(logic, turn_context, mail));
             }
         }
         Ok(())

@@ -1,4 +1,4 @@
-//! Logs how long each stage of each load took.
+//! Times the stages of each space's load from its progress events, and writes the durations to the tracing log.
 
 use std::collections::BTreeMap;
 use std::time::Instant;
@@ -7,23 +7,30 @@ use enfilade_messages::event::{Event, Stage};
 use enfilade_messages::id::SpaceId;
 
 #[derive(Default)]
-pub(super) struct Stopwatch(BTreeMap<SpaceId, (Stage, Instant)>);
+pub(super) struct Stopwatch {
+    loads: BTreeMap<SpaceId, CurrentStage>,
+}
+
+struct CurrentStage {
+    stage: Stage,
+    began: Instant,
+}
 
 impl Stopwatch {
     pub(super) fn on_event(&mut self, event: &Event, tick: u64) {
         match event {
             Event::SpaceProgress { space, stage, .. } => {
-                let (before, since) = self.0.entry(space.clone()).or_insert((*stage, Instant::now()));
-                if before != stage {
-                    let millis = since.elapsed().as_millis() as u64;
-                    tracing::info!(space = &*space.0, tick, stage = ?before, millis, "a stage ended");
-                    *before = *stage;
-                    *since = Instant::now();
+                let begin_stage = || CurrentStage { stage: *stage, began: Instant::now() };
+                let current = self.loads.entry(space.clone()).or_insert_with(begin_stage);
+                if current.stage != *stage {
+                    let millis = current.began.elapsed().as_millis() as u64;
+                    tracing::info!(space = &*space.0, tick, stage = ?current.stage, millis, "a stage ended");
+                    *current = begin_stage();
                 }
             }
             Event::SpaceInitialized { space }
             | Event::SpaceRetired { space }
-            | Event::SpaceError { space, will_retry: false, .. } => _ = self.0.remove(space),
+            | Event::SpaceError { space, will_retry: false, .. } => _ = self.loads.remove(space),
             _ => {}
         }
     }

@@ -1,4 +1,4 @@
-//! Who is running, under whom.
+//! The supervision tree: each running actor, with its mailbox, its supervisor and its statistics.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -12,6 +12,7 @@ use tokio::task::JoinHandle;
 
 use super::DynLogic;
 use super::incarnation::Incarnation;
+use super::logic::SpawnedShell;
 use super::mailbox::{AnyMailbox, Envelope};
 use super::scheduler::PendingTurn;
 use crate::faults::Injection;
@@ -19,51 +20,66 @@ use crate::faults::Injection;
 /// For how many wall ticks the deepest queue and the slowest turn are remembered.
 const PEAK_WINDOW_WALL_TICKS: u64 = 120;
 
+/// The scheduler's record of one running actor.
 pub(super) struct ActorNode {
     pub incarnation: Incarnation,
     pub mailbox: AnyMailbox,
     pub supervisor: Option<ActorPath>,
-    /// In order of first starting. One that has failed keeps its place until it is stopped.
+    /// The children, in the order that they were first started. A failed child keeps its place until it is stopped.
     pub children: Vec<ActorPath>,
-    /// The turn that it has been handed and has not answered. Between rounds, it is one that has been left behind.
+    /// The turn that the actor has been given and has not finished. If there is one between rounds, the actor is late.
     pub pending_turn: Option<PendingTurn>,
-    /// A fault that is to strike its next turn, which it has even with no mail.
+    /// A fault to inject into the actor's next turn. The actor takes that turn even if it has no mail.
     pub injection: Option<Injection>,
-    /// The wall tick from which its mail is no longer dropped.
+    /// An injected fault drops the actor's mail until this wall tick.
     pub drop_mail_until: u64,
-    /// Whether it is being stopped, after which how it ends is no news to its supervisor.
+    /// Whether the actor is being stopped on purpose. If so, its supervisor is not told how it ends.
     pub is_stopping: bool,
-    /// Whether it has panicked in this round, and has yet to be felled.
+    /// Whether the actor has panicked in this round, and has not yet been removed from the tree.
     pub has_panicked: bool,
     pub task: JoinHandle<()>,
     cell: ActorCell,
+    /// An exponential moving average of the durations of turns.
     mean_turn: Duration,
-    /// Each with the wall tick at which it was seen.
-    slowest_turn: (Duration, u64),
-    deepest: (usize, u64),
+    slowest_turn: Peak<Duration>,
+    /// The most messages in one turn.
+    deepest: Peak<usize>,
+}
+
+/// The largest recent value of a statistic.
+#[derive(Default)]
+struct Peak<T> {
+    value: T,
+    /// When the value was seen.
+    wall_tick: u64,
+}
+
+impl<T: PartialOrd> Peak<T> {
+    /// Takes `value` as the peak if it is at least as large, or if the old peak has expired.
+    fn update(&mut self, value: T, wall_tick: u64) {
+        if value >= self.value || wall_tick - self.wall_tick > PEAK_WINDOW_WALL_TICKS {
+            *self = Self { value, wall_tick };
+        }
+    }
 }
 
 impl ActorNode {
-    pub(super) fn note_turn(&mut self, depth: usize, took: Duration, wall_tick: u64) {
-        fn note_peak<T: PartialOrd>(peak: &mut (T, u64), now: T, wall_tick: u64) {
-            if now >= peak.0 || wall_tick - peak.1 > PEAK_WINDOW_WALL_TICKS {
-                *peak = (now, wall_tick);
-            }
-        }
-        self.mean_turn = if self.mean_turn.is_zero() { took } else { (self.mean_turn * 15 + took) / 16 };
-        note_peak(&mut self.slowest_turn, took, wall_tick);
-        note_peak(&mut self.deepest, depth, wall_tick);
+    /// Updates the statistics after a turn that handled `depth` messages.
+    pub(super) fn note_turn(&mut self, depth: usize, duration: Duration, wall_tick: u64) {
+        self.mean_turn = if self.mean_turn.is_zero() { duration } else { (self.mean_turn * 15 + duration) / 16 };
+        self.slowest_turn.update(duration, wall_tick);
+        self.deepest.update(depth, wall_tick);
     }
 }
 
 pub(super) struct ActorTree {
     pub nodes: BTreeMap<ActorPath, ActorNode>,
-    /// Those who are to have a turn in the next round.
+    /// The actors that are to have a turn in the next round.
     pub ready: BTreeSet<ActorPath>,
-    /// By name.
+    /// How often each actor has been restarted. The key is the name alone, so a count spans generations.
     pub restarts: BTreeMap<Arc<str>, u32>,
     shell_parent: ActorRef<()>,
-    /// The shell parent's, and those of ended actors that may still be winding up.
+    /// The tasks that shutdown waits for: the shell parent's, and those of ended actors that may not have exited yet.
     tasks: Vec<JoinHandle<()>>,
 }
 
@@ -79,11 +95,12 @@ impl ActorTree {
         }
     }
 
-    /// Whether an actor is running, and is not behind with a turn.
+    /// Whether an actor is running, and is not in the middle of a turn.
     pub(super) fn is_idle(&self, path: &ActorPath) -> bool {
         self.nodes.get(path).is_some_and(|node| node.pending_turn.is_none())
     }
 
+    /// Puts a message in its recipient's mailbox, for the next round. It is dropped if no actor is at that path.
     pub(super) fn post(&mut self, envelope: Envelope, from: &ActorPath) {
         let Some(node) = self.nodes.get_mut(&envelope.to) else {
             return tracing::debug!(%from, to = %envelope.to, "mail for nobody");
@@ -92,6 +109,7 @@ impl ActorTree {
         envelope.post(&mut node.mailbox, from);
     }
 
+    /// Puts an event about a child in its supervisor's mailbox, for the next round.
     pub(super) fn report(&mut self, supervisor: &ActorPath, event: ChildEvent) {
         if let Some(node) = self.nodes.get_mut(supervisor) {
             node.mailbox.as_dyn().report(event);
@@ -107,9 +125,12 @@ impl ActorTree {
         supervisor: Option<ActorPath>,
     ) {
         let incarnation = Incarnation::new(path.clone());
-        let (mailbox, cell, task) = logic.spawn(incarnation.clone(), self.shell_parent.get_cell()).await;
-        if let Some(parent) = supervisor.as_ref().and_then(|supervisor| self.nodes.get_mut(supervisor)) {
-            parent.children.extend((!parent.children.contains(&path)).then(|| path.clone()));
+        let SpawnedShell { mailbox, cell, task } = logic.spawn(incarnation.clone(), self.shell_parent.get_cell()).await;
+        // A restarted child is in its parent's list already, and keeps its place there.
+        if let Some(parent) = supervisor.as_ref().and_then(|supervisor| self.nodes.get_mut(supervisor))
+            && !parent.children.contains(&path)
+        {
+            parent.children.push(path.clone());
         }
         let node = ActorNode {
             incarnation,
@@ -130,7 +151,7 @@ impl ActorTree {
         self.nodes.insert(path, node);
     }
 
-    /// Kills an actor whose children have gone, and gives what is left of it.
+    /// Kills an actor, removes it from the tree, and returns its node. Its children must have been ended first.
     pub(super) fn kill_actor(&mut self, path: &ActorPath) -> Option<ActorNode> {
         let node = self.nodes.remove(path)?;
         node.cell.kill();
@@ -138,25 +159,27 @@ impl ActorTree {
         Some(node)
     }
 
-    pub(super) fn disown(&mut self, supervisor: &ActorPath, child: &ActorPath) {
-        self.nodes.get_mut(supervisor).into_iter().for_each(|node| node.children.retain(|other| other != child));
+    pub(super) fn remove_child(&mut self, supervisor: &ActorPath, child: &ActorPath) {
+        if let Some(node) = self.nodes.get_mut(supervisor) {
+            node.children.retain(|other| other != child);
+        }
     }
 
-    /// Keeps the task of a felled actor, to be waited for at the end.
+    /// Keeps the task of a killed actor for `join_all` to wait on, and forgets the tasks that have exited.
     pub(super) fn reap(&mut self, task: JoinHandle<()>) {
         self.tasks.retain(|task| !task.is_finished());
         self.tasks.push(task);
     }
 
-    /// Waits for every task to end, once every actor has been felled.
-    pub(super) async fn clear(&mut self) {
+    /// Waits for every task to exit. Every actor must have been killed first.
+    pub(super) async fn join_all(&mut self) {
         self.shell_parent.kill();
         while let Some(task) = self.tasks.pop() {
             _ = task.await;
         }
     }
 
-    /// How everybody from `root` down is doing.
+    /// The statistics of `root` and all its descendants, in depth-first order.
     pub(super) fn vitals(&mut self, root: ActorPath, wall_tick: u64) -> Vec<Vitals> {
         let mut all = Vec::with_capacity(self.nodes.len());
         let mut pending = vec![(root, 0)];
@@ -165,9 +188,9 @@ impl ActorTree {
             pending.extend(node.children.iter().rev().map(|child| (child.clone(), level + 1)));
             let mut vitals = Vitals::new(path, level);
             vitals.queued = node.mailbox.as_dyn().depth();
-            vitals.deepest = node.deepest.0;
+            vitals.deepest = node.deepest.value;
             vitals.mean_turn = node.mean_turn;
-            vitals.slowest_turn = node.slowest_turn.0;
+            vitals.slowest_turn = node.slowest_turn.value;
             vitals.restarts = self.restarts.get(&vitals.actor.name).copied().unwrap_or(0);
             vitals.behind = node.pending_turn.as_ref().map(|pending_turn| wall_tick - pending_turn.wall_tick);
             all.push(vitals);
@@ -177,7 +200,7 @@ impl ActorTree {
 }
 
 impl Drop for ActorTree {
-    /// A ractor actor outlives its last reference, so each must be told.
+    /// A ractor actor keeps running after its last reference is dropped, so each must be killed.
     fn drop(&mut self) {
         for node in self.nodes.values() {
             node.incarnation.end();
@@ -187,7 +210,8 @@ impl Drop for ActorTree {
     }
 }
 
-/// The ractor supervisor of every shell. It only outlives them; their own supervisors decide what follows a death.
+/// The ractor parent of every shell. It ignores their deaths, where ractor's default would stop it too. The kernel's
+/// own supervisors decide what follows a death.
 struct ShellParent;
 
 impl Actor for ShellParent {

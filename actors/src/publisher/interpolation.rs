@@ -1,4 +1,4 @@
-//! Moves the figures of a shared world smoothly, between the updates that say where they are.
+//! Interpolates the figures of other visitors in a shared world, between the server's updates of their poses.
 
 use enfilade_messages::TICK_SECS;
 use enfilade_messages::company::Figure;
@@ -8,62 +8,78 @@ use enfilade_messages::realm::Realm;
 use enfilade_messages::visitor::{Gait, Motion};
 use serde::{Deserialize, Serialize};
 
-/// How long a figure takes to get to where it was last heard to be. That is two updates, so that a late one shows no halt.
+/// How long a figure takes to reach its latest reported pose. That is the time of two updates, so that one late update
+/// causes no halt.
 const INTERPOLATION_TICKS: u64 = 6;
-/// A figure that is further off than this, in metres, has been set down there.
+/// A figure that is at least this far from its reported pose has been teleported, and is not interpolated.
 const MAX_INTERPOLATION_METRES: f64 = 3.0;
-/// How much of a change of speed shows each tick, so that limbs start and stop gently.
+/// The fraction of a change of speed that shows in each tick, so that limbs start and stop gently.
 const SPEED_EASING: f64 = 0.2;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct PeerInterpolators {
     all: Vec<PeerInterpolator>,
+    /// The tick that the figures have been advanced to.
     tick: u64,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 struct PeerInterpolator {
+    /// The figure as it is drawn now.
     shown: Figure,
+    /// The latest reported pose.
     target: Pose,
     ticks_left: u64,
 }
 
 impl PeerInterpolators {
+    /// Takes the latest reported figures as the targets. A figure that is not in `crowd` is forgotten.
     pub(super) fn set_targets(&mut self, crowd: Vec<Figure>, realm: Option<&Realm>) {
-        let interpolator = |figure: Figure| {
-            let target = figure.pose;
-            let theirs = self.all.iter().filter(|old| old.shown.visitor == figure.visitor);
-            let distance = |pose: &Pose| pose.point().distance(target.point());
-            let starts = theirs.filter_map(|old| Some((old, pose_in_layer_of(&old.shown, &figure, realm)?)));
-            let start = starts.min_by(|(_, a), (_, b)| distance(a).total_cmp(&distance(b)));
-            match start.filter(|(_, pose)| distance(pose) < MAX_INTERPOLATION_METRES) {
-                Some((old, pose)) => {
-                    let ticks_left = if old.target == target { old.ticks_left } else { INTERPOLATION_TICKS };
-                    let mut shown = figure;
-                    shown.pose = pose;
-                    shown.speed = old.shown.speed;
-                    PeerInterpolator { shown, target, ticks_left }
-                }
-                None => PeerInterpolator { shown: figure, target, ticks_left: 0 },
-            }
-        };
-        self.all = crowd.into_iter().map(interpolator).collect();
+        self.all = crowd.into_iter().map(|figure| self.interpolator_for(figure, realm)).collect();
     }
 
-    /// The figures at a tick, which is no earlier than the last.
+    /// An interpolator that leads to `figure` from where its visitor is shown now.
+    fn interpolator_for(&self, figure: Figure, realm: Option<&Realm>) -> PeerInterpolator {
+        let target = figure.pose;
+        let distance = |pose: &Pose| pose.point().distance(target.point());
+        // A visitor in a corridor has a figure at each end, so the new figure continues whichever old one is nearest.
+        let same_visitor = self.all.iter().filter(|old| old.shown.visitor == figure.visitor);
+        let starts = same_visitor.filter_map(|old| Some((old, pose_in_layer_of(&old.shown, &figure, realm)?)));
+        let nearest = starts.min_by(|(_, a), (_, b)| distance(a).total_cmp(&distance(b)));
+        match nearest.filter(|(_, pose)| distance(pose) < MAX_INTERPOLATION_METRES) {
+            Some((old, pose)) => {
+                // A repeated target does not restart the countdown, or the figure would never arrive.
+                let ticks_left = if old.target == target { old.ticks_left } else { INTERPOLATION_TICKS };
+                let mut shown = figure;
+                shown.pose = pose;
+                shown.speed = old.shown.speed;
+                PeerInterpolator { shown, target, ticks_left }
+            }
+            None => PeerInterpolator { shown: figure, target, ticks_left: 0 },
+        }
+    }
+
+    /// Advances the figures to `tick`, and returns them. `tick` must be no earlier than in the last call.
     pub(super) fn at(&mut self, tick: u64) -> Vec<Figure> {
-        let ticks = tick.saturating_sub(std::mem::replace(&mut self.tick, tick));
-        (0..ticks.min(INTERPOLATION_TICKS)).for_each(|_| self.all.iter_mut().for_each(PeerInterpolator::step));
+        let elapsed_ticks = tick.saturating_sub(self.tick);
+        self.tick = tick;
+        for _ in 0..elapsed_ticks.min(INTERPOLATION_TICKS) {
+            for interpolator in &mut self.all {
+                interpolator.step();
+            }
+        }
         self.all.iter().map(|interpolator| interpolator.shown.clone()).collect()
     }
 }
 
 impl PeerInterpolator {
+    /// Moves the figure one tick towards its target, by an equal share of what remains.
     fn step(&mut self) {
         let Figure { pose, speed, .. } = &mut self.shown;
         let target = self.target;
         let share = (self.ticks_left.max(1) as f64).recip();
         let before = pose.position;
+        // The figure turns the short way round: by −180° to 180°.
         let turn = (target.yaw - pose.yaw + 180.0).rem_euclid(360.0) - 180.0;
         self.ticks_left = self.ticks_left.saturating_sub(1);
         *pose = match self.ticks_left {
@@ -74,18 +90,23 @@ impl PeerInterpolator {
                 pose.pitch + (target.pitch - pose.pitch) * share,
             ),
         };
-        *speed += ((pose.position - before).with_y(0.0).length() / TICK_SECS - *speed) * SPEED_EASING;
-        *speed = if *speed < 0.01 { 0.0 } else { *speed };
+        let ground_speed = (pose.position - before).with_y(0.0).length() / TICK_SECS;
+        *speed += (ground_speed - *speed) * SPEED_EASING;
+        // The easing never quite reaches zero by itself.
+        if *speed < 0.01 {
+            *speed = 0.0;
+        }
     }
 }
 
-/// The pose of an `old` figure in the layer of a `new` one: as it is, or through the nearest door between the two.
+/// The pose of the `old` figure in the layer of the `new` one. If the layers differ, the pose is carried through the
+/// nearest door between them, and the result is `None` if there is no such door.
 fn pose_in_layer_of(old: &Figure, new: &Figure, realm: Option<&Realm>) -> Option<Pose> {
     if old.space == new.space {
         return Some(old.pose);
     }
-    let anybody = Standing::default();
-    let doors = realm?.doors(&old.space, &anybody).flatten().filter(|door| door.to == new.space);
+    let default_standing = Standing::default();
+    let doors = realm?.doors(&old.space, &default_standing).flatten().filter(|door| door.to == new.space);
     let feet = old.pose.position;
     let door = doors.min_by(|a, b| a.aperture.distance_to(feet).total_cmp(&b.aperture.distance_to(feet)))?;
     Some(carry(Motion::at(old.pose, Gait::Walk), door.there_from_here).pose)

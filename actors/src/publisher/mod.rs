@@ -1,4 +1,5 @@
-//! The only writer of the snapshot. While it is down, the last one stays up.
+//! The publisher actor, which mirrors the other actors' state and builds each snapshot from it. It is the only writer
+//! of the snapshot, so while it is down, the last one stays current.
 
 mod interpolation;
 
@@ -18,11 +19,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::kernel::{Logic, Outbox};
 
-/// A log is viewed by running this alone, so its state is part of the log's format.
+/// Playback runs this actor alone, so its serialised state is part of the log's format.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Publisher {
     world: WorldState,
-    /// The live world, as snapshots share it. None when it has changed since the last.
+    /// A cached copy of the live world, which successive snapshots share. It is cleared whenever that world changes.
     #[serde(skip)]
     shared_realm: Option<Arc<Realm>>,
     flags: Flags,
@@ -38,7 +39,9 @@ pub(crate) struct Publisher {
 
 impl Publisher {
     fn snapshot(&mut self, tick: u64) -> Snapshot {
-        self.shared_realm = self.shared_realm.take().or_else(|| self.world.live.clone().map(Arc::new));
+        if self.shared_realm.is_none() {
+            self.shared_realm = self.world.live.clone().map(Arc::new);
+        }
         let spaces = self.world.realms().flat_map(|realm| {
             realm.spaces.iter().filter_map(|(id, residency)| {
                 let ready = !matches!(residency, Residency::Warming(_));
@@ -66,7 +69,10 @@ impl Logic for Publisher {
 
     fn handle(&mut self, message: PublisherMsg, out: &mut Outbox) {
         match message {
-            PublisherMsg::World(world) => (self.world, self.shared_realm) = (*world, None),
+            PublisherMsg::World(world) => {
+                self.world = *world;
+                self.shared_realm = None;
+            }
             PublisherMsg::Residency(id, residency) => {
                 if let Some(realm) = &mut self.world.live {
                     realm.settle(id, residency);
@@ -83,19 +89,21 @@ impl Logic for Publisher {
             PublisherMsg::SceneState(key, None) => _ = self.scene_states.remove(&key),
             PublisherMsg::Changed(key, changes) => {
                 let scene_state = Arc::make_mut(self.scene_states.entry(key).or_default());
-                changes.into_iter().for_each(|change| scene_state.apply(change));
+                for change in changes {
+                    scene_state.apply(change);
+                }
             }
             PublisherMsg::Visitor(id, Some(view)) => _ = self.visitors.insert(id, *view),
             PublisherMsg::Visitor(id, None) => _ = self.visitors.remove(&id),
             PublisherMsg::Stepped(steps) => {
                 for (id, motion) in steps {
-                    self.visitors.entry(id).and_modify(|view| {
-                        // A guest's last move is not followed by a stride of standing still.
-                        let previous = if self.roster.contains_key(&id) { motion } else { view.current };
-                        view.previous = previous;
-                        view.current = motion;
-                        view.move_steps += 1;
-                    });
+                    let Some(view) = self.visitors.get_mut(&id) else { continue };
+                    // A guest who stops sends no further step, so `previous` would trail `current` for ever, and the
+                    // guest would seem to be moving still.
+                    let is_guest = self.roster.contains_key(&id);
+                    view.previous = if is_guest { motion } else { view.current };
+                    view.current = motion;
+                    view.move_steps += 1;
                 }
             }
             PublisherMsg::Roster(roster) => self.roster = roster,

@@ -1,16 +1,17 @@
-//! One subscriber's share of a runtime's events.
+//! A subscription to a runtime's events.
 
 use enfilade_messages::event::{Event, TimedEvent};
 use tokio::sync::broadcast::Receiver;
 use tokio::sync::broadcast::error::{RecvError, TryRecvError};
 
-/// Every event from the time of [subscribing](crate::Link::subscribe). The latest snapshot already shows each.
+/// Every event from the time of [subscribing](crate::Link::subscribe). By the time that an event is received, the
+/// latest snapshot already shows it.
 ///
 /// The runtime never waits for a subscriber. One that falls more than 4096 events behind loses the oldest, and is told
 /// how many by an [`Event::Missed`].
 pub struct Events {
     receiver: Receiver<TimedEvent>,
-    /// Of the last event.
+    /// The tick of the last event received. An [`Event::Missed`] is given this tick.
     tick: u64,
 }
 
@@ -19,25 +20,25 @@ impl Events {
         Self { receiver, tick }
     }
 
-    /// Waits for the next one; none once the runtime has ended.
+    /// Waits for the next event. Returns `None` once the runtime has ended.
     pub async fn next(&mut self) -> Option<TimedEvent> {
         match self.receiver.recv().await {
-            Ok(timed) => Some(self.note(timed)),
+            Ok(timed) => Some(self.note_tick(timed)),
             Err(RecvError::Lagged(count)) => Some(self.missed(count)),
             Err(RecvError::Closed) => None,
         }
     }
 
-    /// Takes those that have come, without waiting.
+    /// Takes the events that have come, without waiting.
     pub fn take(&mut self) -> impl Iterator<Item = TimedEvent> + '_ {
         std::iter::from_fn(|| match self.receiver.try_recv() {
-            Ok(timed) => Some(self.note(timed)),
+            Ok(timed) => Some(self.note_tick(timed)),
             Err(TryRecvError::Lagged(count)) => Some(self.missed(count)),
             Err(TryRecvError::Empty | TryRecvError::Closed) => None,
         })
     }
 
-    fn note(&mut self, timed: TimedEvent) -> TimedEvent {
+    fn note_tick(&mut self, timed: TimedEvent) -> TimedEvent {
         self.tick = timed.tick;
         timed
     }

@@ -1,4 +1,4 @@
-//! The way in and out of a runtime, from any thread.
+//! [`Link`], the handle through which any thread sends a runtime commands, and reads its snapshots and events.
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -21,13 +21,15 @@ use crate::kernel::scheduler::LinkChannels;
 /// How many inputs may wait for the next tick, and how many events for a subscriber.
 const QUEUE_LIMIT: usize = 4096;
 
+/// What a link queues for the scheduler.
 pub(crate) enum LinkInput {
     Command(Command),
+    /// A message for the host's actor of this name.
     Tell(Arc<str>, Value),
     Fault(Fault),
 }
 
-/// What the scheduler puts up for links to read.
+/// The state that the scheduler shares with all links. The methods of [`Link`] explain each field.
 #[derive(Default)]
 pub(crate) struct SharedStatus {
     pub snapshot: ArcSwap<Snapshot>,
@@ -43,7 +45,8 @@ pub(crate) struct SharedStatus {
 #[derive(Clone)]
 pub struct Link {
     inputs: flume::Sender<LinkInput>,
-    /// Never read. A sender would keep subscriptions open after the runtime had ended.
+    /// This receiver is never read, and only makes subscriptions. Holding a sender instead would keep subscriptions
+    /// open after the runtime had ended.
     events: Arc<broadcast::Receiver<TimedEvent>>,
     pub(super) shared_status: Arc<SharedStatus>,
 }
@@ -53,10 +56,8 @@ impl Link {
         let (sender, inputs) = flume::bounded(QUEUE_LIMIT);
         let (events, receiver) = broadcast::channel(QUEUE_LIMIT);
         let shared_status = Arc::<SharedStatus>::default();
-        (
-            Self { inputs: sender, events: Arc::new(receiver), shared_status: shared_status.clone() },
-            LinkChannels { inputs, events, shared_status },
-        )
+        let link = Self { inputs: sender, events: Arc::new(receiver), shared_status: shared_status.clone() };
+        (link, LinkChannels { inputs, events, shared_status })
     }
 
     /// Queues a command for the next tick. Returns false, having done nothing, if 4096 inputs are waiting already or
@@ -73,10 +74,11 @@ impl Link {
         self.inputs.try_send(LinkInput::Tell(to.name.clone(), host::to_value(&message))).is_ok()
     }
 
-    /// Queues a fault, as [`Self::send`] does a command. Without an `at` it is armed at once, even while the clock is
-    /// held. Fails if the fault makes no sense.
+    /// Queues a fault, as [`Self::send`] does a command. A fault with no `at` is armed at once, even while the clock is
+    /// paused. Fails if the fault is invalid.
     pub fn inject(&self, fault: Fault) -> Result<bool> {
-        fault.validate().map(|()| self.inputs.try_send(LinkInput::Fault(fault)).is_ok())
+        fault.validate()?;
+        Ok(self.inputs.try_send(LinkInput::Fault(fault)).is_ok())
     }
 
     /// The latest snapshot.
@@ -86,6 +88,7 @@ impl Link {
 
     /// Waits for the next snapshot. Fails if the runtime has collapsed.
     pub async fn published(&self) -> Result<()> {
+        // The wait is registered before the check, so that a collapse between the two cannot be missed.
         let published = self.shared_status.published.notified();
         if self.collapse().is_none() {
             published.await;
@@ -98,7 +101,7 @@ impl Link {
         Events::new(self.events.resubscribe(), self.snapshot().tick)
     }
 
-    /// The tree of running actors. Its timings are at most ten ticks old.
+    /// The statistics of each running actor, in the order of the tree. The timings are at most ten ticks old.
     pub fn vitals(&self) -> Arc<Vec<Vitals>> {
         self.shared_status.vitals.load_full()
     }
@@ -109,12 +112,12 @@ impl Link {
         self.shared_status.is_steady.load(Ordering::Relaxed)
     }
 
-    /// Holds or releases a real-time clock. While it is held, commands and loads go on, but no tick runs.
+    /// Pauses or resumes a real-time clock. While it is paused, commands and loads go on, but no tick runs.
     pub fn set_paused(&self, is_paused: bool) {
         self.shared_status.is_paused.store(is_paused, Ordering::Relaxed);
     }
 
-    /// Whether the real-time clock is held.
+    /// Whether the real-time clock is paused.
     pub fn is_paused(&self) -> bool {
         self.shared_status.is_paused.load(Ordering::Relaxed)
     }

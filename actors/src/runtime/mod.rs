@@ -1,4 +1,4 @@
-//! What a host holds.
+//! [`Runtime`], with which a host starts the actors, opens worlds, steps the clock and shuts down.
 
 mod events;
 mod link;
@@ -40,7 +40,7 @@ impl Runtime {
         Self::start_with_lag(options, None).await
     }
 
-    /// With `lag`, local work takes a number of ticks that is drawn from it.
+    /// Starts a runtime whose jobs are delayed by numbers of ticks that are drawn from `lag`. The test kit uses this.
     pub(crate) async fn start_with_lag(options: Options, lag: Option<fastrand::Rng>) -> Result<Self> {
         options.validate()?;
         let (link, channels) = Link::new();
@@ -63,17 +63,18 @@ impl Runtime {
         self.open_by(target.url.clone(), Command::Open(target)).await
     }
 
-    /// The same for a world whose file has been read already.
+    /// Like [`Self::open`], but for a world whose file has been read already.
     pub async fn open_atlas(&self, atlas: Atlas) -> Result<Arc<Snapshot>> {
         self.open_by(atlas.target.url.clone(), Command::OpenAtlas(Box::new(atlas))).await
     }
 
+    /// Sends a command that opens the world at the URL `wanted`, and steps until the snapshot shows how that ended.
     async fn open_by(&self, wanted: String, command: Command) -> Result<Arc<Snapshot>> {
-        let busy = |why: &str| Err(Problem::new(Code::Cancelled, why).in_file(&wanted));
-        let requests = self.link.snapshot().requests;
+        let cancelled = |why: &str| Err(Problem::new(Code::Cancelled, why).in_file(&wanted));
+        let requests_before = self.link.snapshot().requests;
         let mut events = self.link.subscribe();
         if !self.link.send(command) {
-            return busy("the runtime takes no more commands");
+            return cancelled("the runtime takes no more commands");
         }
         if self.pace == Pace::Stepped {
             self.settle().await?;
@@ -81,14 +82,18 @@ impl Runtime {
         loop {
             let snapshot = self.link.snapshot();
             if events.take().any(|timed| matches!(timed.event, Event::WorldRefused { url } if url == wanted)) {
-                return busy("another world is being opened");
+                return cancelled("another world is being opened");
             }
-            match (&snapshot.opening, snapshot.realm.as_ref().map(|realm| realm.generation)) {
-                _ if snapshot.requests == requests => {}
-                (Opening::Loading { .. }, _) => {}
-                (Opening::Failed(problem), _) => return Err(problem.clone()),
-                (Opening::Idle, live) if live == Some(snapshot.requests) => return Ok(snapshot),
-                _ => return busy("opening it was cancelled"),
+            // Until the count of requests changes, the snapshot's `opening` is about an earlier request.
+            if snapshot.requests != requests_before {
+                // A world's generation is the number of the request that opened it.
+                let live_generation = snapshot.realm.as_ref().map(|realm| realm.generation);
+                match &snapshot.opening {
+                    Opening::Loading { .. } => {}
+                    Opening::Failed(problem) => return Err(problem.clone()),
+                    Opening::Idle if live_generation == Some(snapshot.requests) => return Ok(snapshot),
+                    _ => return cancelled("opening it was cancelled"),
+                }
             }
             self.step().await?;
         }
@@ -100,8 +105,8 @@ impl Runtime {
         self.ask(ClockMsg::Settle).await
     }
 
-    /// Settles, then runs one tick; while a download or its backoff is pending, steps keep to real time. If the clock
-    /// is a real-time one, this only waits for it. Fails if the runtime has collapsed.
+    /// Settles, then runs one tick. While a download or its backoff is pending, steps keep to real time. With a
+    /// real-time clock, this only waits for the next snapshot. Fails if the runtime has collapsed.
     pub async fn step(&self) -> Result<()> {
         if self.pace == Pace::Stepped {
             return self.ask(ClockMsg::Step).await;
@@ -114,7 +119,7 @@ impl Runtime {
         self.ask(ClockMsg::UnfiredFaults).await
     }
 
-    /// Writes the log of the last minute, which is always held in memory, whether or not the run is being recorded.
+    /// Writes the log of the last minute, which is held in memory whether or not the run is being recorded.
     pub async fn save_last_minute(&self, path: impl Into<PathBuf>) -> Result<()> {
         self.ask(|reply| ClockMsg::SaveLastMinute(path.into(), reply)).await
     }
@@ -127,6 +132,7 @@ impl Runtime {
         finished
     }
 
+    /// Sends the clock a request, and waits for its reply.
     async fn ask<T: Send + 'static>(&self, message: impl FnOnce(RpcReplyPort<Result<T>>) -> ClockMsg) -> Result<T> {
         match self.clock.call(message, None).await {
             Ok(CallResult::Success(answer)) => answer,
@@ -141,6 +147,7 @@ impl Drop for Runtime {
     }
 }
 
+/// The error for a request to a runtime that is no longer running.
 pub(crate) fn stopped() -> Problem {
     Problem::new(Code::Crashed, "the runtime's clock has stopped")
 }

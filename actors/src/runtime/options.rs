@@ -1,4 +1,4 @@
-//! How a runtime is started.
+//! The options that a runtime is started with.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -19,7 +19,7 @@ use crate::{PlacePool, Store};
 #[setters(prefix = "with_")]
 #[non_exhaustive]
 pub struct Options {
-    /// The visitors' body, and patience with loads and actors.
+    /// The settings for the visitors' body, and the timeouts and retries for loads and actors.
     pub rules: Rules,
     /// Where places come from: by default the local disk, but any [`Files`](enfilade_assets::source::Files) will do.
     pub library: Library,
@@ -28,17 +28,17 @@ pub struct Options {
     pub store: Option<Arc<dyn Store>>,
     /// Where to look for places that other runtimes have loaded already.
     pub pool: Option<PlacePool>,
-    /// Its part in a shared world. A server and a client set this themselves.
+    /// The runtime's part in a shared world. A server and a client set this themselves.
     #[doc(hidden)]
     #[setters(skip)]
     pub role: Role,
     /// The host's own actors.
     pub crew: Crew,
-    /// The components that objects may have. Their types are in the library's catalogue.
+    /// The registry of the components that objects may have. The types of object are in the library's catalogue.
     pub repertoire: Repertoire,
     /// Who decides when a tick runs.
     pub pace: Pace,
-    /// Whether a real-time clock starts held; see [`Link::set_paused`](crate::Link::set_paused).
+    /// Whether a real-time clock starts paused; see [`Link::set_paused`](crate::Link::set_paused).
     pub start_paused: bool,
     /// Whether a renderer will send frame reports. If so, nobody enters a space before its warm-up frame.
     pub has_renderer: bool,
@@ -50,11 +50,12 @@ pub struct Options {
     pub folder: Option<String>,
     /// Faults to inject.
     pub faults: Vec<Fault>,
-    /// A number to draw more faults from: about two a second, and only such as the runtime promises to survive.
-    /// With a stepped clock, the same number gives the same run.
+    /// A seed for random faults: about two a second, and only such as the runtime promises to survive. With a stepped
+    /// clock, the same seed gives the same run.
     pub chaos: Option<u64>,
-    /// Whether to check after every tick that each visitor is in exactly one space, that it has colliders, that no
-    /// progress has fallen and that no queue is long. If not, the runtime collapses. With `chaos`, it always checks.
+    /// Whether to check after every tick that each visitor is in exactly one space, that this space has colliders, that
+    /// no load's progress has fallen and that no queue is long. If a check fails, the runtime collapses. With `chaos`,
+    /// the checks always run.
     pub is_audited: bool,
 }
 
@@ -70,12 +71,12 @@ impl Options {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Role {
-    /// It has none.
+    /// The runtime is not part of a shared world.
     #[default]
     Alone,
-    /// It loads every layer that its memory budget allows, before anybody wants it.
+    /// A server loads every layer that its memory budget allows, before any visitor needs it.
     Server,
-    /// It unlocks no waypoint by itself, and keeps to real time even if it is stepped.
+    /// A client unlocks no waypoint by itself, and keeps to real time even if it is stepped.
     Client,
 }
 
@@ -83,9 +84,9 @@ pub enum Role {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Pace {
-    /// The host, with [`Runtime::step`](crate::Runtime::step).
+    /// The host runs each tick, with [`Runtime::step`](crate::Runtime::step).
     #[default]
     Stepped,
-    /// The wall clock.
+    /// Ticks run sixty times a second, by the wall clock.
     RealTime,
 }

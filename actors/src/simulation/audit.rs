@@ -1,4 +1,5 @@
-//! The promises that must hold after every tick, whatever has failed.
+//! The auditor, which checks the invariants that must hold after every tick, whatever has failed: each visitor is in
+//! exactly one space, no load's progress falls, and no mailbox grows long.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,33 +12,44 @@ use enfilade_messages::{Code, Problem, Result, TICKS_PER_SECOND};
 
 use crate::kernel::address;
 
-/// How many messages may wait for one actor, and how many more for each visitor.
-const QUEUE_BOUND: (usize, usize) = (4096 + 256, 64);
+/// How many messages may wait for one actor, when there are no visitors.
+const BASE_QUEUE_BOUND: usize = 4096 + 256;
+/// How many more messages may wait for each visitor.
+const QUEUE_BOUND_PER_VISITOR: usize = 64;
 /// For how long restarts may keep a visitor out of their physics world.
 const MAX_TICKS_WITHOUT_BODY: u64 = 10 * TICKS_PER_SECOND as u64;
 
-/// A runtime as it is when a snapshot has just been published.
+/// The state of a runtime just after a snapshot has been published.
 pub(crate) struct AuditInput<'a> {
     pub snapshot: &'a Snapshot,
-    /// Since the last time.
+    /// The events that have not yet been released to the host.
     pub events: &'a [TimedEvent],
-    /// Whose bodies each physics actor has, unless it is behind.
+    /// The visitors whose bodies each physics actor has. An actor that is late with a turn is left out.
     pub bodies: Vec<(ActorPath, Vec<VisitorId>)>,
     pub vitals: Vec<Vitals>,
-    /// Whether no actor is behind or awaits a restart, and no job is running.
+    /// Whether no actor is late with a turn or awaits a restart, and no job is running.
     pub is_settled: bool,
 }
 
 pub(crate) struct Auditor {
+    /// The chaos seed, which an error names so that the run can be repeated.
     chaos: Option<u64>,
-    /// Everybody who has spawned and not left, and the last tick at which physics had them.
+    /// Each visitor who has spawned and not left, with the last tick at which a physics actor had their body.
     visitors: BTreeMap<VisitorId, u64>,
-    /// Of each space, and of each request for a world.
+    /// The progress of each space's load at the last check.
     progress: BTreeMap<SpaceKey, Progress>,
-    opening: (u32, Progress),
+    opening: OpeningProgress,
 }
 
-/// What is wrong.
+/// How far the opening of a world had got when it was last checked.
+#[derive(Default)]
+struct OpeningProgress {
+    /// The number of the request for that world.
+    request: u32,
+    progress: Progress,
+}
+
+/// The error describes the invariant that is violated.
 type CheckResult = Result<(), String>;
 
 impl Auditor {
@@ -46,14 +58,16 @@ impl Auditor {
     }
 
     pub(crate) fn check(&mut self, input: &AuditInput<'_>) -> Result<()> {
-        let checked = self.visitors(input).and_then(|()| self.progress(input)).and_then(|()| queues(input));
+        let checked =
+            self.check_visitors(input).and_then(|()| self.check_progress(input)).and_then(|()| check_queues(input));
         checked.map_err(|violation| {
             let repeat = self.chaos.map(|seed| format!("; chaos {seed} repeats this")).unwrap_or_default();
             Problem::new(Code::Broken, format!("at tick {}, {violation}{repeat}", input.snapshot.tick))
         })
     }
 
-    fn visitors(&mut self, input: &AuditInput<'_>) -> CheckResult {
+    /// Checks that no visitor has two bodies or has vanished from the snapshot, and then checks each visitor.
+    fn check_visitors(&mut self, input: &AuditInput<'_>) -> CheckResult {
         let AuditInput { snapshot, events, bodies, .. } = input;
         for timed in *events {
             if let Event::VisitorLeft { visitor, .. } = &timed.event {
@@ -62,21 +76,28 @@ impl Auditor {
         }
         let mut holders = BTreeMap::<VisitorId, Vec<&ActorPath>>::new();
         for (physics, visitors) in bodies {
-            visitors.iter().for_each(|&visitor| holders.entry(visitor).or_default().push(physics));
+            for &visitor in visitors {
+                holders.entry(visitor).or_default().push(physics);
+            }
         }
         if let Some((VisitorId(id), all)) = holders.iter().find(|(_, all)| all.len() > 1) {
             return Err(format!("visitor {id} is in both {} and {}", all[0], all[1]));
         }
         let shown = BTreeSet::from_iter(snapshot.visitors.iter().map(|view| view.id));
+        // While restarts or loads are under way, physics may have a body that the snapshot does not show.
         let expected = self.visitors.keys().chain(holders.keys().filter(|_| input.is_settled));
         if let Some(VisitorId(id)) = expected.into_iter().find(|id| !shown.contains(id)) {
             return Err(format!("visitor {id} is in no space"));
         }
-        let holder = |view: &VisitorView| holders.get(&view.id).map(|all| all[0]);
-        snapshot.visitors.iter().try_for_each(|view| self.visitor(view, holder(view), input))
+        for view in &snapshot.visitors {
+            let holder = holders.get(&view.id).map(|all| all[0]);
+            self.check_visitor(view, holder, input)?;
+        }
+        Ok(())
     }
 
-    fn visitor(&mut self, view: &VisitorView, holder: Option<&ActorPath>, input: &AuditInput<'_>) -> CheckResult {
+    /// Checks that a visitor's space has colliders, and that its physics actor is the `holder` of their body.
+    fn check_visitor(&mut self, view: &VisitorView, holder: Option<&ActorPath>, input: &AuditInput<'_>) -> CheckResult {
         let VisitorView { id: VisitorId(id), space, .. } = view;
         let snapshot = input.snapshot;
         let realm = snapshot.realm.as_ref().filter(|realm| realm.generation == space.generation);
@@ -86,6 +107,7 @@ impl Auditor {
             _ => return Err(format!("visitor {id} is in {}, which has no colliders", space.id)),
         };
         let last_held = self.visitors.entry(view.id).or_insert(snapshot.tick);
+        // A quarantined space has no physics actor. Elsewhere a body may be missing for a while during restarts.
         if is_quarantined || holder == Some(&address::physics(space).path) {
             *last_held = snapshot.tick;
         } else if input.is_settled || snapshot.tick - *last_held > MAX_TICKS_WITHOUT_BODY {
@@ -94,9 +116,12 @@ impl Auditor {
         Ok(())
     }
 
-    fn progress(&mut self, AuditInput { snapshot, events, .. }: &AuditInput<'_>) -> CheckResult {
+    /// Checks that the progress of a world that is opening, and of each space that is loading, has not fallen.
+    fn check_progress(&mut self, input: &AuditInput<'_>) -> CheckResult {
+        let AuditInput { snapshot, events, .. } = input;
         if let Opening::Loading { name, progress } = &snapshot.opening {
-            let (request, before) = std::mem::replace(&mut self.opening, (snapshot.requests, *progress));
+            let now = OpeningProgress { request: snapshot.requests, progress: *progress };
+            let OpeningProgress { request, progress: before } = std::mem::replace(&mut self.opening, now);
             if request == snapshot.requests && *progress < before {
                 return Err(format!("the progress of opening {name} fell from {before:?} to {progress:?}"));
             }
@@ -108,10 +133,10 @@ impl Auditor {
                 before.retain(|key, _| key.id != *space);
             }
         }
-        for (realm, (id, residency)) in
-            snapshot.realm.iter().flat_map(|realm| realm.spaces.iter().map(move |space| (realm, space)))
-        {
-            let (key, Some(now)) = (realm.key(id), residency.progress()) else { continue };
+        let Some(realm) = &snapshot.realm else { return Ok(()) };
+        for (id, residency) in &realm.spaces {
+            let Some(now) = residency.progress() else { continue };
+            let key = realm.key(id);
             if let Some(before) = before.get(&key).filter(|&before| now < *before) {
                 return Err(format!("the progress of {id} fell from {before:?} to {now:?}"));
             }
@@ -121,8 +146,10 @@ impl Auditor {
     }
 }
 
-fn queues(AuditInput { snapshot, vitals, .. }: &AuditInput<'_>) -> CheckResult {
-    let bound = QUEUE_BOUND.0 + QUEUE_BOUND.1 * snapshot.visitors.len();
+/// Checks that no actor's mailbox is, or has lately been, longer than the bound.
+fn check_queues(input: &AuditInput<'_>) -> CheckResult {
+    let AuditInput { snapshot, vitals, .. } = input;
+    let bound = BASE_QUEUE_BOUND + QUEUE_BOUND_PER_VISITOR * snapshot.visitors.len();
     match vitals.iter().find(|vitals| vitals.queued.max(vitals.deepest) > bound) {
         Some(Vitals { actor, .. }) => Err(format!("over {bound} messages were waiting for {actor}")),
         None => Ok(()),
@@ -161,7 +188,7 @@ mod tests {
             Arc::make_mut(self.snapshot.realm.as_mut().unwrap()).spaces.insert(id.into(), residency);
         }
 
-        /// A neighbour and the next world are both so far on.
+        /// Sets the progress of a neighbouring space's load, and of the opening of the next world.
         fn load(&mut self, neighbour: f32, world: f32) {
             self.settle(
                 "shed",

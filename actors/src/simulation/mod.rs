@@ -1,4 +1,4 @@
-//! Running a runtime to see whether it keeps its promises.
+//! Tools for testing a runtime: the auditor, which checks its invariants, and the deterministic test kit.
 
 mod audit;
 #[cfg(feature = "simulation")]

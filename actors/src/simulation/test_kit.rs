@@ -1,4 +1,4 @@
-//! The test kit.
+//! [`Simulation`], the test kit: a deterministic, audited runtime that a test drives without async code.
 
 use std::sync::Arc;
 
@@ -28,20 +28,20 @@ use crate::{Events, Link, Options, Pace, Runtime};
 /// Every method fails the test if an audit fails, the runtime collapses, or an actor fails that no fault has struck.
 /// Any panic while a simulation lives prints its chaos number.
 pub struct Simulation {
-    /// Taken when it is finished. It is declared first so that it is dropped before what it runs on.
+    /// `finish` takes this. It is declared first so that it is dropped before the tokio runtime that it runs on.
     runtime: Option<Runtime>,
     tokio: tokio::runtime::Runtime,
     link: Link,
     subscription: Events,
     events: Vec<TimedEvent>,
-    /// How many of them [`Self::run_until`] has looked past.
+    /// How many of the events [`Self::run_until`] has examined.
     events_seen: usize,
     ticks: u64,
     chaos: Option<u64>,
 }
 
 impl Simulation {
-    /// Starts one. Its clock is stepped, whatever the options say.
+    /// Starts a simulation. Its clock is stepped, whatever the options say.
     #[track_caller]
     pub fn start(options: Options) -> Self {
         let tokio = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
@@ -55,7 +55,7 @@ impl Simulation {
         Self { runtime: Some(runtime), tokio, link, subscription, events: Vec::new(), events_seen: 0, ticks: 0, chaos }
     }
 
-    /// For faults, the host's own actors, and vitals.
+    /// The runtime's link, for injecting faults, telling the host's actors, and reading vitals.
     pub fn link(&self) -> &Link {
         &self.link
     }
@@ -75,7 +75,7 @@ impl Simulation {
         self.ticks
     }
 
-    /// Sends a command, and carries it out as far as can be with no tick.
+    /// Sends a command, and carries it out as far as is possible without a tick.
     #[track_caller]
     pub fn send(&mut self, command: Command) {
         assert!(self.link.send(command), "too many commands are waiting");
@@ -88,7 +88,7 @@ impl Simulation {
         self.run_checked(async |runtime| runtime.open(Target::new(url)).await)
     }
 
-    /// Runs so many ticks.
+    /// Runs this many ticks.
     #[track_caller]
     pub fn run(&mut self, ticks: u64) {
         for _ in 0..ticks {
@@ -97,8 +97,8 @@ impl Simulation {
         }
     }
 
-    /// Runs until there is an event that is wanted, and returns it. It may have come already, but it is later than the
-    /// one that was last returned. Fails the test if `max_ticks` are not enough.
+    /// Runs until there is an event that `is_wanted` accepts, and returns that event. The search begins after the event
+    /// that was last returned, so the event may have come already. Fails the test if `max_ticks` are not enough.
     #[track_caller]
     pub fn run_until(&mut self, mut is_wanted: impl FnMut(&Event) -> bool, max_ticks: u64) -> TimedEvent {
         let last_tick = self.ticks + max_ticks;
@@ -127,6 +127,7 @@ impl Simulation {
         std::mem::take(&mut self.events)
     }
 
+    /// Runs an action to its end, and fails the test if the runtime has collapsed or an actor has failed by itself.
     #[track_caller]
     fn run_checked<T>(&mut self, action: impl AsyncFnOnce(&Runtime) -> T) -> T {
         let result = self.tokio.block_on(action(self.runtime.as_ref().expect("it has not been finished")));
@@ -148,12 +149,15 @@ impl Simulation {
 
 impl Drop for Simulation {
     fn drop(&mut self) {
-        if let (true, Some(seed)) = (std::thread::panicking(), self.chaos) {
+        if std::thread::panicking()
+            && let Some(seed) = self.chaos
+        {
             eprintln!("chaos {seed} repeats this failure");
         }
     }
 }
 
+/// Like `unwrap`, but the panic shows the problem's `Display` form.
 #[track_caller]
 fn or_panic<T>(result: Result<T>) -> T {
     match result {

@@ -1,7 +1,7 @@
-//! Starts and ends actors: one at a time, children in the order that they are asked for and then in reverse.
+//! Starts and ends actors, one at a time. Children start in the order that they are asked for, and stop in reverse.
 //!
-//! The root has no supervisor but the scheduler, which keeps a copy of it from each time that a snapshot is published.
-//! If it fails, the whole tree is started again from that copy, and what the host has asked since is asked again.
+//! The root's only supervisor is the scheduler, which copies the root's state whenever a snapshot is published. If the
+//! root fails, the whole tree is restarted from that copy, and the host's inputs since then are sent again.
 
 use std::sync::Arc;
 use std::thread::Thread;
@@ -19,16 +19,18 @@ use super::Scheduler;
 use crate::kernel::mailbox::envelope;
 use crate::kernel::{DynLogic, address};
 
-/// What the root is started again from.
+/// A copy of the root actor from the last commit, and the inputs since then, from which the tree can be restarted.
 pub(super) struct RootCheckpoint {
     root: Box<dyn DynLogic>,
-    /// What it has been sent since.
+    /// The commands that the host has sent since the copy was taken.
     pub commands: Vec<Command>,
+    /// Whether the root has since been sent a tick that followed a published snapshot. A restart repeats that tick.
     pub has_ticked: bool,
-    /// What the host's actors have been told since; and what they are to be told again, once they are back.
+    /// The messages that the host has since sent to its own actors, each with its recipient's name.
     pub host_messages: Vec<(Arc<str>, Value)>,
+    /// Host messages that a restart has undone. `admit_inputs` sends them again, once their recipients are back.
     pub host_messages_to_resend: Vec<(Arc<str>, Value)>,
-    /// The wall ticks of its recent restarts.
+    /// The wall ticks of the root's recent restarts.
     restarts: Vec<u64>,
 }
 
@@ -44,6 +46,7 @@ impl RootCheckpoint {
         }
     }
 
+    /// Replaces the copy with a newer one, and forgets the inputs that the new copy already reflects.
     pub(super) fn renew(&mut self, root: Box<dyn DynLogic>) {
         self.root = root;
         self.has_ticked = false;
@@ -53,26 +56,34 @@ impl RootCheckpoint {
 }
 
 impl Scheduler {
+    /// Starts an actor, after stopping any that is at its path. `supervisor` is `None` only for the root.
     pub(super) async fn start(&mut self, actor: ActorPath, logic: Box<dyn DynLogic>, supervisor: Option<ActorPath>) {
         self.stop(&actor).await;
         self.recorder.add(Record::Started { tick: self.tick, actor: actor.clone(), state: logic.encode() });
         self.tree.spawn_actor(actor.clone(), logic, supervisor).await;
         self.has_tree_changed = true;
-        self.lifecycle(&actor, Lifecycle::Start).await;
+        self.run_lifecycle_turn(&actor, Lifecycle::Start).await;
     }
 
+    /// Stops an actor in an orderly way, after a last turn if it wants one. Its supervisor is not told.
     pub(super) async fn stop(&mut self, actor: &ActorPath) {
         if let Some(node) = self.tree.nodes.get_mut(actor) {
             node.is_stopping = true;
-            self.lifecycle(actor, Lifecycle::Stop).await;
+            self.run_lifecycle_turn(actor, Lifecycle::Stop).await;
             self.end(actor, Ending::Stopped).await;
         }
     }
 
-    /// Gives an actor that wants one a turn to itself, and waits for that until its deadline.
-    async fn lifecycle(&mut self, actor: &ActorPath, lifecycle: Lifecycle) {
-        let idle = self.tree.nodes.get_mut(actor).filter(|node| node.pending_turn.is_none() && !node.has_panicked);
-        if idle.is_some_and(|node| node.mailbox.as_dyn().lifecycle(lifecycle)) {
+    /// Tells an actor that it has started or is about to stop, in a round of its own, if its protocol has a message for
+    /// that. The turn is waited for, which keeps starts and stops in order.
+    async fn run_lifecycle_turn(&mut self, actor: &ActorPath, lifecycle: Lifecycle) {
+        // An actor that is late with a turn, or that has panicked, cannot take another.
+        let Some(node) = self.tree.nodes.get_mut(actor) else { return };
+        if node.pending_turn.is_some() || node.has_panicked {
+            return;
+        }
+        if node.mailbox.as_dyn().post_lifecycle(lifecycle) {
+            // This round is nested in the one whose effects are being applied. Recursive futures must be boxed.
             Box::pin(self.run_round(std::slice::from_ref(actor), true)).await;
         }
     }
@@ -80,6 +91,7 @@ impl Scheduler {
     /// Ends an actor, after its children, and tells its supervisor how.
     pub(super) async fn end(&mut self, actor: &ActorPath, ending: Ending) {
         let Some(node) = self.tree.nodes.get(actor) else { return };
+        // Marking the incarnation as ended comes first. That voids its timers, its jobs and its remaining effects.
         node.incarnation.end();
         let children = node.children.clone();
         if let Some(reason) = ending.failure() {
@@ -91,41 +103,54 @@ impl Scheduler {
         }
 
         let Some(mut node) = self.tree.kill_actor(actor) else { return };
+        // If a handler is still running, its thread is stuck in code that cannot be interrupted. Its task may never
+        // end, so it is not kept among those that shutdown waits for.
         let pending_turn = node.pending_turn.take();
-        match pending_turn.as_ref().and_then(|_| node.incarnation.swap_thread(None)) {
-            Some(thread) => self.abandon(actor, &thread),
+        let stuck_thread = if pending_turn.is_some() { node.incarnation.swap_thread(None) } else { None };
+        match stuck_thread {
+            Some(thread) => self.report_abandoned(actor, &thread),
             None => self.tree.reap(node.task),
         }
-        pending_turn.into_iter().for_each(|pending_turn| self.record_turn(actor, pending_turn, Outcome::Lost));
+        if let Some(turn) = pending_turn {
+            self.record_turn(actor, turn, Outcome::Lost);
+        }
         self.recorder.add(Record::Ended { tick: self.tick, actor: actor.clone(), ending: ending.clone() });
         self.has_tree_changed = true;
+        // Whoever stops an actor expects it to end, even by a failure in its last turn, and must not restart it.
+        if node.is_stopping {
+            return;
+        }
         match node.supervisor {
-            _ if node.is_stopping => {}
             Some(supervisor) => self.tree.report(&supervisor, ChildEvent::Ended(actor.clone(), ending)),
             None => Box::pin(self.restart_root(ending)).await,
         }
     }
 
-    pub(super) fn abandon(&mut self, actor: &ActorPath, thread: &Thread) {
+    /// Tells the host that a thread is stuck, and will not be waited for.
+    pub(super) fn report_abandoned(&mut self, actor: &ActorPath, thread: &Thread) {
         let thread = format!("{} ({:?})", thread.name().unwrap_or("unnamed"), thread.id());
         tracing::warn!(%actor, tick = self.tick, thread, "a thread is stuck in blocking code, and has been abandoned");
         self.emit(Event::ActorAbandoned { actor: actor.name.to_string(), thread });
     }
 
+    /// Rolls the runtime back to its last commit after the root has ended, or else collapses it. The root's children
+    /// have been stopped already, and the new root starts them again.
     async fn restart_root(&mut self, ending: Ending) {
         let root = address::runtime().path;
         let restart_limit = Policy::default().restart_limit;
         let reason = ending.failure().unwrap_or_default().to_owned();
         self.root_checkpoint.restarts.retain(|&wall_tick| self.wall_tick - wall_tick < restart_limit.ticks);
-        if matches!(ending, Ending::Escalated(_))
-            || self.root_checkpoint.restarts.len() >= restart_limit.restarts as usize
-        {
+        // An escalation means that restarts lower down have not helped, and there is no supervisor above the root.
+        let has_escalated = matches!(ending, Ending::Escalated(_));
+        let is_over_limit = self.root_checkpoint.restarts.len() >= restart_limit.restarts as usize;
+        if has_escalated || is_over_limit {
             self.is_report_due = true;
             self.collapse = Some(Problem::new(Code::Crashed, format!("the runtime gave up: {reason}")));
             return;
         }
         self.root_checkpoint.restarts.push(self.wall_tick);
-        // What has been undone has not happened. That actors failed, has.
+        // The events since the last commit describe what is being undone, so the host must never see them. Those about
+        // failures and restarts are still true.
         self.events.retain(|timed| timed.event.is_supervision());
         self.start(root.clone(), self.root_checkpoint.root.copy(), None).await;
         self.emit(Event::ActorRestarted { actor: root.name.to_string(), reason });
@@ -133,11 +158,14 @@ impl Scheduler {
         if self.root_checkpoint.has_ticked {
             self.post(address::runtime(), RuntimeMsg::Tick { is_shown: true });
         }
+        // The host's actors are not running again yet, so their messages must wait for the next `admit_inputs`.
         self.root_checkpoint.host_messages_to_resend.append(&mut self.root_checkpoint.host_messages);
-        // If it has failed by itself, one of them may be why, so they get one more chance and no third.
-        let commands = match ending.is_injected() {
-            true => self.root_checkpoint.commands.clone(),
-            false => std::mem::take(&mut self.root_checkpoint.commands),
+        // If the root failed by itself, one of the commands may have caused that. They are then sent again but taken
+        // out of the checkpoint, so that a poison command is retried only once.
+        let commands = if ending.is_injected() {
+            self.root_checkpoint.commands.clone()
+        } else {
+            std::mem::take(&mut self.root_checkpoint.commands)
         };
         for command in commands {
             self.tree.post(envelope(address::runtime(), RuntimeMsg::Command(command)), &address::link());

@@ -1,8 +1,18 @@
-//! Runs ticks, and is the actors' one way to and from the outside.
+//! The scheduler, which runs ticks and is the only path between the actors and the outside.
 //!
-//! The clock calls [`Scheduler::admit_inputs`], then [`Scheduler::tick`] or [`Scheduler::wall_tick`], then
-//! [`Scheduler::publish`]. Publishing commits all that has happened since the last time: only then are events let out,
-//! and that is the point which the whole tree goes back to if its root fails.
+//! For each tick, the clock makes three calls:
+//!
+//! 1. [`Scheduler::admit_inputs`] delivers what the host has sent, and what background jobs have produced.
+//! 2. [`Scheduler::run_tick`] sends the root actor its tick and fires the timers. While the clock is paused,
+//!    [`Scheduler::run_wall_tick`] is called instead, and the root is sent no tick.
+//! 3. [`Scheduler::publish`] commits everything since the last commit. Only then are events released to the host, and
+//!    that is the point which the whole tree is rolled back to if its root fails.
+//!
+//! Each call posts some mail and then runs [rounds] until no mail is left. In a round, every actor that has mail takes
+//! one turn, in which it handles all of that mail. [`lifecycle`] starts and stops actors, and [`publishing`] commits.
+//!
+//! There are two counts of time. A *tick* is a step of the simulation, and is what actors and logs see. A *wall tick*
+//! is counted whether or not the clock is paused, and drives timers, backoffs and deadlines.
 
 mod lifecycle;
 mod publishing;
@@ -39,32 +49,44 @@ use crate::runtime::{LinkInput, SharedStatus, stopped};
 use crate::simulation::Auditor;
 use crate::{MemoryStore, Options, Pace, Role};
 
-/// A scheduler's connections to its [`Link`](crate::Link).
+/// The scheduler's end of the channels to its [`Link`](crate::Link).
 pub(crate) struct LinkChannels {
     pub inputs: flume::Receiver<LinkInput>,
     pub events: broadcast::Sender<TimedEvent>,
     pub shared_status: Arc<SharedStatus>,
 }
 
+/// What happens when a timer fires.
 enum Timer {
+    /// The message is delivered.
     Envelope(Envelope),
+    /// The timer's owner is told that this child's backoff is over.
     Backoff(ActorPath),
 }
 
+/// An actor's request that a stepped clock run no faster than real time for a while.
+struct RealTimeHold {
+    /// The wall tick at which the request expires.
+    until: u64,
+    owner: Incarnation,
+}
+
 pub(crate) struct Scheduler {
+    /// The number of ticks begun so far.
     tick: u64,
-    /// What timers count: ticks, and the ticks that a held clock has let go by.
+    /// Like `tick`, but it also advances while the clock is paused.
     wall_tick: u64,
     pace: Pace,
     role: Role,
+    /// How long a turn may take in real time before its actor counts as hung.
     hang_secs: f64,
     tree: ActorTree,
     handlers: Handlers,
     repertoire: Repertoire,
+    /// The timers by the wall tick at which they fire, each with the incarnation that set it.
     timers: BTreeMap<u64, Vec<(Incarnation, Timer)>>,
-    /// Until when a stepped clock keeps to real time, and for whom.
-    real_time_holds: Vec<(u64, Incarnation)>,
-    /// The wall tick by which every backoff is over, and every lost message has been sent again.
+    real_time_holds: Vec<RealTimeHold>,
+    /// The wall tick by which every backoff is over, and every dropped message has been sent again.
     unsteady_until: u64,
     job_pool: JobPool,
     deadline_timer: DeadlineTimer,
@@ -73,22 +95,26 @@ pub(crate) struct Scheduler {
     recorder: Recorder,
     stopwatch: Stopwatch,
     channels: LinkChannels,
-    /// Held back until the snapshot that shows them has been published.
+    /// Events that are held back until the snapshot that shows them has been published.
     events: Vec<TimedEvent>,
-    /// Whether a snapshot has come since publishing was last tried, and whether one had then.
+    /// Whether the publisher has produced a snapshot since the last call of `publish` ended.
     has_new_snapshot: bool,
-    is_shown: bool,
-    /// Whether the last minute is to be written out, and whether the vitals on the board are out of date.
+    /// Whether the last call of `publish` got a snapshot. The root is told, so that it does not run ahead of what the
+    /// host has seen.
+    was_published: bool,
+    /// Whether the next `publish` is to write the log of the last minute to the reports folder.
     is_report_due: bool,
+    /// Whether an actor has started or ended since the shared vitals were last updated.
     has_tree_changed: bool,
     root_checkpoint: RootCheckpoint,
-    /// Why nothing runs any more.
+    /// The fatal error that has stopped the runtime, if there has been one.
     collapse: Option<Problem>,
+    /// Whether an orderly shutdown has begun.
     has_finished: bool,
 }
 
 impl Drop for Scheduler {
-    /// Nothing supervises the clock, so if it ends early, those who wait for it must be told.
+    /// Nothing supervises the clock. If the clock ends without a shutdown, this wakes those who wait for a snapshot.
     fn drop(&mut self) {
         if !self.has_finished {
             self.channels.shared_status.collapse.get_or_init(stopped);
@@ -98,16 +124,19 @@ impl Drop for Scheduler {
 }
 
 impl Scheduler {
-    /// With `lag`, local work takes a number of ticks that is drawn from it.
+    /// Starts the root actor, and runs until the tree has come to rest. With `lag`, each output of a job is followed by
+    /// a random delay of a few ticks; the test kit uses that to vary the timing of loads.
     pub(crate) async fn new(options: Options, lag: Option<fastrand::Rng>, channels: LinkChannels) -> Result<Self> {
         let no_thread = |error| Problem::new(Code::Crashed, format!("a thread cannot be started: {error}"));
         let root: Box<dyn DynLogic> = Box::new(Ledger::new(&options));
+        let hang_secs = options.rules.supervision.hang_seconds;
+        let max_job_silence_secs = options.rules.loading.watchdog_seconds.max(hang_secs * STEPPED_HANG_FACTOR);
         let mut scheduler = Self {
             tick: 0,
             wall_tick: 0,
             pace: options.pace,
             role: options.role,
-            hang_secs: options.rules.supervision.hang_seconds,
+            hang_secs,
             deadline_timer: DeadlineTimer::start().map_err(no_thread)?,
             recorder: Recorder::start(&options, root.copy()).await?,
             tree: ActorTree::new().await,
@@ -123,44 +152,45 @@ impl Scheduler {
                 options.pool,
                 options.store.unwrap_or_else(|| Arc::new(MemoryStore::default())),
                 lag,
-                options
-                    .rules
-                    .loading
-                    .watchdog_seconds
-                    .max(options.rules.supervision.hang_seconds * STEPPED_HANG_FACTOR),
+                max_job_silence_secs,
             ),
             stopwatch: Stopwatch::default(),
             channels,
             events: Vec::new(),
             has_new_snapshot: false,
-            is_shown: true,
+            was_published: true,
             is_report_due: false,
             has_tree_changed: true,
             root_checkpoint: RootCheckpoint::new(root.copy()),
             collapse: None,
             has_finished: false,
         };
+        // The root gets no `Started` record, since the recorder has opened the log with a checkpoint of it.
         scheduler.tree.spawn_actor(address::runtime().path, root, None).await;
         scheduler.post(address::runtime(), RuntimeMsg::Start);
         scheduler.run_rounds().await;
         Ok(scheduler)
     }
 
-    /// Lets in what has come from the edges, between ticks. When `wait_for_local_work`, that includes all that local work
-    /// is still to say, so that how long it takes cannot show in the simulation.
+    /// Delivers the host's inputs and the jobs' outputs, between ticks. With `wait_for_local_work`, this also waits for
+    /// all that local jobs have yet to send, so that their speed cannot show in the simulation.
     pub(crate) async fn admit_inputs(&mut self, wait_for_local_work: bool) {
-        // While the root is behind, they wait where there is a bound on them.
+        // While the root is late with a turn, inputs stay in the link's queue. That queue is bounded, so the host gets
+        // backpressure, where a mailbox would overflow.
         if self.tree.is_idle(&address::runtime().path) {
-            let host_messages_to_resend = std::mem::take(&mut self.root_checkpoint.host_messages_to_resend)
-                .into_iter()
-                .map(|(to, what)| LinkInput::Tell(to, what));
-            let inputs = Vec::from_iter(host_messages_to_resend.chain(self.channels.inputs.drain()));
-            inputs.into_iter().for_each(|input| self.accept_input(input));
+            // Messages that a restart of the root has undone are older than any in the queue, so they go first.
+            let to_resend = std::mem::take(&mut self.root_checkpoint.host_messages_to_resend);
+            let to_resend = to_resend.into_iter().map(|(name, message)| LinkInput::Tell(name, message));
+            let inputs = Vec::from_iter(to_resend.chain(self.channels.inputs.drain()));
+            for input in inputs {
+                self.accept_input(input);
+            }
         }
         self.run_rounds().await;
-        self.collect(wait_for_local_work).await;
+        self.collect_job_outputs(wait_for_local_work).await;
     }
 
+    /// Posts one input from the host, and keeps a copy to send again if the root is rolled back.
     fn accept_input(&mut self, input: LinkInput) {
         let envelope = match input {
             LinkInput::Fault(fault) => return self.fault_injector.add(fault),
@@ -176,8 +206,8 @@ impl Scheduler {
         self.tree.post(envelope, &address::link());
     }
 
-    /// Lets in what jobs have to say.
-    pub(crate) async fn collect(&mut self, wait_for_local_work: bool) {
+    /// Delivers the jobs' outputs one at a time. The mail that each causes is handled before the next is taken.
+    pub(crate) async fn collect_job_outputs(&mut self, wait_for_local_work: bool) {
         while let Some((owner, output)) =
             self.job_pool.next(wait_for_local_work, self.wall_tick, &self.deadline_timer).await
         {
@@ -188,30 +218,36 @@ impl Scheduler {
     async fn deliver_job_output(&mut self, owner: &Incarnation, output: JobOutput) {
         match output {
             JobOutput::Envelope(envelope) => self.tree.post(envelope, &address::worker()),
+            // A job's panic counts as a failure of the actor that started the job.
             JobOutput::Panicked(reason) => self.end(&owner.path, Ending::Failed(reason)).await,
         }
         self.run_rounds().await;
     }
 
-    /// Runs one tick.
-    pub(crate) async fn tick(&mut self) {
+    /// Runs one tick of the simulation.
+    pub(crate) async fn run_tick(&mut self) {
         self.tick += 1;
+        // A root that is late with a turn misses this tick, so that ticks do not pile up in its mailbox.
         if self.tree.is_idle(&address::runtime().path) {
-            self.root_checkpoint.has_ticked |= self.is_shown;
-            self.post(address::runtime(), RuntimeMsg::Tick { is_shown: self.is_shown });
+            self.root_checkpoint.has_ticked |= self.was_published;
+            self.post(address::runtime(), RuntimeMsg::Tick { is_shown: self.was_published });
         }
-        self.wall_tick().await;
+        self.run_wall_tick().await;
     }
 
-    /// Lets the time of a tick pass for timers, faults and deadlines alone.
-    pub(crate) async fn wall_tick(&mut self) {
+    /// Advances deadlines, faults and timers by one tick's time, and delivers all the mail that is then waiting.
+    pub(crate) async fn run_wall_tick(&mut self) {
         self.wall_tick += 1;
-        self.real_time_holds.retain(|(until, owner)| *until > self.wall_tick && !owner.has_ended());
+        self.real_time_holds.retain(|hold| hold.until > self.wall_tick && !hold.owner.has_ended());
+        // Late turns come first, so that an actor that has just caught up counts as idle when faults are dealt.
         self.poll_late_turns().await;
         self.inject_due_faults();
         for (owner, timer) in self.timers.remove(&self.wall_tick).unwrap_or_default() {
+            // A timer is void once the incarnation that set it has ended.
+            if owner.has_ended() {
+                continue;
+            }
             match timer {
-                _ if owner.has_ended() => {}
                 Timer::Envelope(envelope) => self.tree.post(envelope, &owner.path),
                 Timer::Backoff(child) => self.tree.report(&owner.path, ChildEvent::Due(child)),
             }
@@ -219,7 +255,8 @@ impl Scheduler {
         self.run_rounds().await;
     }
 
-    /// Whether something is waiting for a server, whose time is real.
+    /// Whether anything is waiting for a server. If so, a stepped clock must keep to real time, or its timeouts would
+    /// expire before the server could answer.
     pub(crate) fn waits_for_network(&self) -> bool {
         self.role == Role::Client || !self.real_time_holds.is_empty() || self.job_pool.is_on_network()
     }
@@ -228,15 +265,17 @@ impl Scheduler {
         &self.fault_injector
     }
 
-    /// Whether nobody is behind, awaits a restart or is losing mail.
+    /// Whether no actor is late with a turn, is waiting to be restarted or is having its mail dropped.
     fn is_steady(&self) -> bool {
         self.wall_tick >= self.unsteady_until && self.tree.nodes.values().all(|node| node.pending_turn.is_none())
     }
 
+    /// Posts a message whose sender is the clock.
     fn post<M: Protocol>(&mut self, to: Address<M>, message: M) {
         self.tree.post(envelope(to, message), &address::clock());
     }
 
+    /// Queues an event for the next commit, and updates the scheduler's own state that depends on events.
     fn emit(&mut self, event: Event) {
         self.stopwatch.on_event(&event, self.tick);
         match &event {

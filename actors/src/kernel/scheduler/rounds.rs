@@ -1,7 +1,13 @@
-//! Hands out turns, waits for them, and carries out what they ask for.
+//! Rounds: the scheduler hands each actor its mail, waits for the replies, and applies the effects that they ask for.
 //!
-//! A turn that is not answered by its round's deadline is left behind: everybody else goes on, and its actor's mail
-//! waits. If the answer comes in a later tick it is carried out then, and if it does not, the actor has hung.
+//! A round has three phases. All its turns are begun, and run in parallel; all the replies are awaited, under one
+//! deadline; and then the effects are applied, in a fixed order. Mail that is sent is therefore handled in the next
+//! round.
+//!
+//! In real time, a turn that misses its round's deadline is *late*: the other actors go on, and the late actor's mail
+//! waits. If the reply comes in a later tick, its effects are applied then. If it does not come within `hang_secs`, the
+//! actor has hung, and is failed. A stepped clock never goes on without a slow turn, since that would change the
+//! result.
 
 use std::pin::{Pin, pin};
 use std::time::Duration;
@@ -14,243 +20,304 @@ use enfilade_messages::supervision::Ending;
 use enfilade_messages::{TICK_SECS, ticks_in};
 use tokio::sync::oneshot::{self, error::TryRecvError};
 
-use super::{Scheduler, Timer};
+use super::{RealTimeHold, Scheduler, Timer};
 use crate::Pace;
-use crate::faults::Injection;
+use crate::faults::{Injection, StrikeCandidate};
 use crate::kernel::incarnation::Incarnation;
 use crate::kernel::shell::{TurnFault, TurnReply};
 use crate::kernel::{Effect, TurnContext, delivery_checksum};
 
-/// The most messages that may await one actor. With more, it is failed.
+/// The most messages that may wait for one actor. An actor with more is failed.
 const MAIL_LIMIT: usize = 65_536;
-/// How long a round waits in real time.
+/// How long a real-time round waits for its turns before it goes on without them.
 const ROUND_SECS: f64 = 2.0 * TICK_SECS;
-/// How many times longer than a hang a stepped clock waits, since it cannot go on without changing the result.
+/// A stepped clock waits this many times `hang_secs` for a turn. It is generous because it cannot give up on a turn
+/// without changing the result.
 pub(super) const STEPPED_HANG_FACTOR: f64 = 20.0;
 
-/// A turn that has been handed out.
+/// A turn that an actor has been given, and whose reply the scheduler has not yet taken.
 pub(in crate::kernel) struct PendingTurn {
+    /// The wall tick in which the turn began.
     pub wall_tick: u64,
+    /// The tick in which the turn began.
     tick: u64,
-    /// Kept here, so that the log has the mail that an actor died of.
+    /// The mail, encoded. The scheduler keeps this copy so that the log has it even if the actor dies of it.
     inbox: Vec<Delivery<Cbor>>,
     reply: oneshot::Receiver<TurnReply>,
+    /// The fault that was injected into this turn.
     injection: Option<Injection>,
-    /// What a fault has made the handler wait for.
+    /// Releases a handler that an injected delay or hang is holding up. For a hang, it is never used.
     gate: Option<oneshot::Sender<()>>,
 }
 
-/// What an actor has asked for or, if it has failed, why.
-type TurnResult = (Incarnation, Result<Vec<Effect>, String>);
+/// How one actor's turn ended.
+struct TurnResult {
+    incarnation: Incarnation,
+    /// What the actor has asked for, or the reason why it has failed.
+    effects: Result<Vec<Effect>, String>,
+}
 
 impl Scheduler {
-    /// Delivers mail until there is none but for those who are behind.
+    /// Runs rounds until no mail is left, except for that of actors that are late with a turn.
     pub(super) async fn run_rounds(&mut self) {
         while !self.tree.ready.is_empty() {
+            // The set is sorted by path, which fixes the order of this round's effects. Applying those effects fills
+            // the set again for the next round.
             let actors = Vec::from_iter(std::mem::take(&mut self.tree.ready));
             self.run_round(&actors, false).await;
         }
     }
 
-    /// Gives some actors a turn each. If `wait_until_hung`, one that is slow is waited for until it counts as hung.
+    /// Gives each of these actors one turn. With `wait_until_hung`, a slow turn is not left to finish late: the round
+    /// waits until the actor replies or counts as hung.
     pub(super) async fn run_round(&mut self, actors: &[ActorPath], wait_until_hung: bool) {
-        let mut turn_results = Vec::new();
-        let mut flying = Vec::new();
+        let mut results = Vec::new();
+        let mut awaited = Vec::new();
         for actor in actors {
             match self.begin_turn(actor) {
-                Ok(is_flying) => flying.extend(is_flying.then_some(actor)),
-                Err(reason) => turn_results.push((self.tree.nodes[actor].incarnation.clone(), Err(reason))),
+                Ok(true) => awaited.push(actor),
+                Ok(false) => {}
+                Err(reason) => {
+                    let incarnation = self.tree.nodes[actor].incarnation.clone();
+                    results.push(TurnResult { incarnation, effects: Err(reason) });
+                }
             }
         }
-        self.await_turns(&flying, wait_until_hung, &mut turn_results).await;
-        // Every turn ends before any effect is applied, so nobody is stopped halfway through one.
-        self.apply_results(turn_results).await;
+        self.await_turns(&awaited, wait_until_hung, &mut results).await;
+        // The awaited turns have ended or missed the deadline before any effect is applied. So a supervisor's `Stop`
+        // cannot race with a turn of the same round.
+        self.apply_results(results).await;
     }
 
-    /// Whether there is now a turn to wait for, or why the actor has failed instead.
+    /// Sends an actor all its mail as one turn, after letting injected faults act on that mail.
+    ///
+    /// Returns whether the round is to wait for a reply. It is not if the actor has gone, is still busy with an earlier
+    /// turn, has nothing to do, or is being held up by a fault. An error is the reason why the actor has failed
+    /// instead.
     fn begin_turn(&mut self, actor: &ActorPath) -> Result<bool, String> {
         let Some(node) = self.tree.nodes.get_mut(actor) else { return Ok(false) };
         let mailbox = node.mailbox.as_dyn();
-        let mut struck = Vec::new();
         if mailbox.depth() > MAIL_LIMIT {
             return Err(format!("over {MAIL_LIMIT} messages were waiting for it"));
         }
         if node.pending_turn.is_some() {
-            // Only a kill reaches an actor in the middle of its turn.
+            // The actor is late. Its mail stays in the mailbox, and `finish_turn` will mark it as ready again. Only a
+            // kill reaches an actor in the middle of its turn.
             let kill = node.injection.take_if(|injection| injection.kind == FaultKind::Kill);
-            return kill.map_or(Ok(false), |_| Err(format!("{INJECTED} kill")));
+            return if kill.is_some() { Err(format!("{INJECTED} kill")) } else { Ok(false) };
         }
+
+        // Offer each message, in order of delivery, to the fault injector. `inbox` collects the messages that are not
+        // dropped. A turn carries at most one fault other than a drop: either one that was dealt at the start of the
+        // wall tick, or the first that a message triggers.
         let mut inbox = Vec::new();
         let mut injection = node.injection.take();
-        let mut loss = None;
-        for delivery in mailbox.sort(!self.recorder.is_suspended() || self.fault_injector.has_faults()) {
-            let is_deaf = self.wall_tick < node.drop_mail_until;
-            let new = (!is_deaf && injection.is_none())
-                .then(|| self.fault_injector.on_message(actor, &delivery.message))
-                .flatten();
-            struck.extend(new);
-            if !is_deaf && new.is_none_or(|new| new.kind != FaultKind::Drop) {
-                injection = injection.or(new);
+        let mut new_faults = Vec::new();
+        let mut failure = None;
+        // Encoding is costly, and only the log and the fault injector read the result.
+        let encode_messages = !self.recorder.is_suspended() || self.fault_injector.has_faults();
+        for delivery in mailbox.sort(encode_messages) {
+            let is_dropping_mail = self.wall_tick < node.drop_mail_until;
+            let new_fault = if is_dropping_mail || injection.is_some() {
+                None
+            } else {
+                self.fault_injector.on_message(actor, &delivery.message)
+            };
+            new_faults.extend(new_fault);
+            let is_dropped = is_dropping_mail || new_fault.is_some_and(|fault| fault.kind == FaultKind::Drop);
+            if !is_dropped {
+                injection = injection.or(new_fault);
                 inbox.push(delivery);
                 continue;
             }
-            node.drop_mail_until = new.map_or(node.drop_mail_until, |new| self.wall_tick + new.ticks.unwrap_or(0));
+            // A drop with no duration loses this message alone. With one, it also loses all mail until then.
+            if let Some(fault) = new_fault {
+                node.drop_mail_until = self.wall_tick + fault.ticks.unwrap_or(0);
+            }
+            // A message that may be lost is repeated by its sender, in the next tick at the earliest.
             self.unsteady_until = self.unsteady_until.max(node.drop_mail_until).max(self.wall_tick + 1);
-            if !mailbox.discard(inbox.len()) {
-                loss = Some(format!("{INJECTED} drop of {}, which it needed", delivery.message.kind()));
+            // Dropped messages are removed as they are met, so this one's index is the number kept so far. An actor
+            // that misses a message which nobody will repeat can no longer be trusted.
+            let may_be_lost = mailbox.discard(inbox.len());
+            if !may_be_lost {
+                failure = Some(format!("{INJECTED} drop of {}, which it needed", delivery.message.kind()));
             }
         }
+        let fault_kind = injection.map(|injection| injection.kind);
+        if failure.is_none() && fault_kind == Some(FaultKind::Kill) {
+            failure = Some(format!("{INJECTED} kill"));
+        }
 
-        let failure = loss
-            .or(injection.filter(|injection| injection.kind == FaultKind::Kill).map(|_| format!("{INJECTED} kill")));
-        let mut is_flying = false;
+        // An actor with a fault takes a turn even if it has no mail, so that an idle actor can be made to panic or
+        // hang.
+        let mut is_awaited = false;
         if failure.is_none() && (injection.is_some() || !inbox.is_empty()) {
-            let (gate, turn_fault) = match injection.map(|injection| injection.kind) {
+            let (gate, turn_fault) = match fault_kind {
                 None => (None, None),
                 Some(FaultKind::Panic) => (None, Some(TurnFault::Panic)),
-                Some(_) => Some(oneshot::channel()).map(|(gate, wait)| (gate, TurnFault::Wait(wait))).unzip(),
+                // For a delay or a hang, the handler waits at a gate.
+                Some(_) => {
+                    let (gate, opened) = oneshot::channel();
+                    (Some(gate), Some(TurnFault::Wait(opened)))
+                }
             };
             let turn_context =
                 TurnContext { tick: self.tick, handlers: self.handlers.clone(), repertoire: self.repertoire.clone() };
             let reply = mailbox.send_turn(turn_context, turn_fault);
-            is_flying = gate.is_none();
+            // A gated turn is late from the start. `poll_late_turns` times it in wall ticks, so the fault plays out
+            // alike with either clock.
+            is_awaited = gate.is_none();
             node.pending_turn =
                 Some(PendingTurn { wall_tick: self.wall_tick, tick: self.tick, inbox, reply, injection, gate });
         }
-        struck.iter().for_each(|injection| {
-            self.emit(Event::ActorStruck { actor: actor.name.to_string(), fault: injection.kind })
-        });
-        failure.map_or(Ok(is_flying), Err)
+        for fault in new_faults {
+            self.emit(Event::ActorStruck { actor: actor.name.to_string(), fault: fault.kind });
+        }
+        match failure {
+            Some(reason) => Err(reason),
+            None => Ok(is_awaited),
+        }
     }
 
-    async fn await_turns(&mut self, actors: &[&ActorPath], wait_until_hung: bool, turn_results: &mut Vec<TurnResult>) {
-        let patience = match self.pace {
+    /// Waits for these actors' replies, under one deadline for them all, and appends the results in the same order.
+    async fn await_turns(&mut self, actors: &[&ActorPath], wait_until_hung: bool, results: &mut Vec<TurnResult>) {
+        // With a hang timeout, an actor that misses the deadline has hung. Without one, the deadline is short, and an
+        // actor that misses it is only late.
+        let hang_timeout_secs = match self.pace {
             Pace::Stepped => Some(self.hang_secs * STEPPED_HANG_FACTOR),
             Pace::RealTime => wait_until_hung.then_some(self.hang_secs),
         };
-        let pulses = self.deadline_timer.after(patience.unwrap_or(ROUND_SECS));
+        let may_be_late = hang_timeout_secs.is_none();
+        // The short deadline uses tokio's timer, which is precise. The deadline timer is coarse, but it fires even if a
+        // blocked handler has stalled tokio's timers, and it does not jump ahead when tokio's clock is paused.
+        let wall_deadline = self.deadline_timer.after(hang_timeout_secs.unwrap_or(ROUND_SECS));
         let mut deadline = pin!(async {
             tokio::select! {
                 biased;
-                () = async { tokio::time::sleep(Duration::from_secs_f64(ROUND_SECS)).await }, if patience.is_none() => {}
-                () = pulses => {}
+                () = async { tokio::time::sleep(Duration::from_secs_f64(ROUND_SECS)).await }, if may_be_late => {}
+                () = wall_deadline => {}
             }
-            // If it was the whole process that was held up, the actors deserve to run before they are judged.
+            // If the whole process was held up, the actors have not run either. Let them run before they are checked.
             tokio::task::yield_now().await;
         });
         let mut has_passed = false;
+        // Replies are taken in the order of `actors`, and not as they come, so thread timing cannot reorder effects.
         for &actor in actors {
-            let Some(pending_turn) = self.tree.nodes.get_mut(actor).and_then(|node| node.pending_turn.as_mut()) else {
+            let Some(turn) = self.tree.nodes.get_mut(actor).and_then(|node| node.pending_turn.as_mut()) else {
                 continue;
             };
-            match reply_by_deadline(&mut pending_turn.reply, deadline.as_mut(), &mut has_passed).await {
-                Err(TryRecvError::Empty) if patience.is_none() => {
-                    tracing::debug!(%actor, tick = self.tick, "left behind")
-                }
-                Err(TryRecvError::Empty) => turn_results.push(self.hang_failure(actor)),
-                reply => turn_results.extend(self.finish_turn(actor, reply.ok())),
+            match reply_by_deadline(&mut turn.reply, deadline.as_mut(), &mut has_passed).await {
+                Err(TryRecvError::Empty) if may_be_late => tracing::debug!(%actor, tick = self.tick, "left behind"),
+                Err(TryRecvError::Empty) => results.push(self.hang_failure(actor)),
+                // Either the actor has replied, or it has panicked and so closed the channel.
+                reply => results.extend(self.finish_turn(actor, reply.ok())),
             }
         }
     }
 
-    /// Looks after the turns that were left behind.
+    /// Checks each late turn, once a wall tick: it may have ended, may be due for release from an injected delay, or
+    /// may now count as hung.
     pub(super) async fn poll_late_turns(&mut self) {
-        let behind = self.tree.nodes.iter().filter(|(_, node)| node.pending_turn.is_some());
-        let behind = Vec::from_iter(behind.map(|(actor, _)| actor.clone()));
-        let mut turn_results = Vec::new();
-        for actor in &behind {
-            let Some(pending_turn) = self.tree.nodes.get_mut(actor).and_then(|node| node.pending_turn.as_mut()) else {
+        let late_nodes = self.tree.nodes.iter().filter(|(_, node)| node.pending_turn.is_some());
+        let late_actors = Vec::from_iter(late_nodes.map(|(actor, _)| actor.clone()));
+        let mut results = Vec::new();
+        for actor in &late_actors {
+            let Some(turn) = self.tree.nodes.get_mut(actor).and_then(|node| node.pending_turn.as_mut()) else {
                 continue;
             };
-            let waited = self.wall_tick - pending_turn.wall_tick;
-            let is_over =
-                |injection: Injection| injection.kind == FaultKind::Delay && waited >= injection.ticks.unwrap_or(1);
-            if let Some(gate) = pending_turn.gate.take_if(|_| pending_turn.injection.is_some_and(is_over)) {
+            let waited_ticks = self.wall_tick - turn.wall_tick;
+            let is_delay_over = turn
+                .injection
+                .is_some_and(|fault| fault.kind == FaultKind::Delay && waited_ticks >= fault.ticks.unwrap_or(1));
+            if is_delay_over && let Some(gate) = turn.gate.take() {
+                // The handler only starts now, so it is awaited like a new turn. That makes the delay last exactly as
+                // many ticks as the fault says.
                 _ = gate.send(());
-                self.await_turns(&[actor], false, &mut turn_results).await;
+                self.await_turns(&[actor], false, &mut results).await;
                 continue;
             }
-            match pending_turn.reply.try_recv() {
-                Err(TryRecvError::Empty) if waited < ticks_in(self.hang_secs) => {}
-                Err(TryRecvError::Empty) => turn_results.push(self.hang_failure(actor)),
-                reply => turn_results.extend(self.finish_turn(actor, reply.ok())),
+            match turn.reply.try_recv() {
+                Err(TryRecvError::Empty) if waited_ticks < ticks_in(self.hang_secs) => {}
+                Err(TryRecvError::Empty) => results.push(self.hang_failure(actor)),
+                reply => results.extend(self.finish_turn(actor, reply.ok())),
             }
         }
-        self.apply_results(turn_results).await;
+        self.apply_results(results).await;
     }
 
+    /// The result for an actor that has hung. Its turn stays pending, and `end` logs that turn as lost.
     fn hang_failure(&self, actor: &ActorPath) -> TurnResult {
         let node = &self.tree.nodes[actor];
-        let injection = node
-            .pending_turn
-            .as_ref()
-            .filter(|pending_turn| pending_turn.gate.is_some())
-            .and_then(|pending_turn| pending_turn.injection);
-        let cause = injection.map_or("it hung".to_owned(), |injection| format!("{INJECTED} {}", injection.kind));
-        (node.incarnation.clone(), Err(format!("{cause}: it missed its deadline")))
+        // A fault is to blame only while its gate is shut. Once the handler has been released, the hang is its own.
+        let gated_turn = node.pending_turn.as_ref().filter(|turn| turn.gate.is_some());
+        let cause = match gated_turn.and_then(|turn| turn.injection) {
+            Some(injection) => format!("{INJECTED} {}", injection.kind),
+            None => "it hung".to_owned(),
+        };
+        TurnResult { incarnation: node.incarnation.clone(), effects: Err(format!("{cause}: it missed its deadline")) }
     }
 
-    /// Ends a turn that has been answered or, with no answer, dropped by an actor that died.
+    /// Ends an actor's pending turn, and logs it. `reply` is `None` if the actor panicked.
     fn finish_turn(&mut self, actor: &ActorPath, reply: Option<TurnReply>) -> Option<TurnResult> {
         let node = self.tree.nodes.get_mut(actor)?;
         let incarnation = node.incarnation.clone();
-        let pending_turn = node.pending_turn.take()?;
-        self.tree.ready.extend((node.mailbox.as_dyn().depth() > 0).then(|| actor.clone()));
-        let Some(TurnReply { effects, checksums, state, took }) = reply else {
+        let turn = node.pending_turn.take()?;
+        // Mail that came while the actor was late has been passed over by `begin_turn`, and needs a turn now.
+        if node.mailbox.as_dyn().depth() > 0 {
+            self.tree.ready.insert(actor.clone());
+        }
+        let Some(TurnReply { effects, checksums, state_checksum, duration }) = reply else {
             node.has_panicked = true;
-            let is_injected = pending_turn.injection.is_some_and(|injection| injection.kind == FaultKind::Panic);
-            self.record_turn(actor, pending_turn, if is_injected { Outcome::Lost } else { Outcome::Panicked });
+            // A replay expects a `Panicked` turn to panic again. An injected panic would not, so it is logged as lost.
+            let is_injected = turn.injection.is_some_and(|injection| injection.kind == FaultKind::Panic);
+            self.record_turn(actor, turn, if is_injected { Outcome::Lost } else { Outcome::Panicked });
             let reason = if is_injected { format!("{INJECTED} panic") } else { incarnation.panic_reason() };
-            return Some((incarnation, Err(reason)));
+            return Some(TurnResult { incarnation, effects: Err(reason) });
         };
-        node.note_turn(pending_turn.inbox.len(), took, self.wall_tick);
-        let seals = pending_turn
+        node.note_turn(turn.inbox.len(), duration, self.wall_tick);
+        let seals = turn
             .inbox
             .iter()
             .zip(checksums)
             .map(|(delivery, checksum)| delivery_checksum(delivery, checksum))
             .collect();
-        self.record_turn(actor, pending_turn, Outcome::Done { seals, state });
-        Some((incarnation, Ok(effects)))
+        self.record_turn(actor, turn, Outcome::Done { seals, state: state_checksum });
+        Some(TurnResult { incarnation, effects: Ok(effects) })
     }
 
-    pub(super) fn record_turn(
-        &mut self,
-        actor: &ActorPath,
-        PendingTurn { tick, inbox, .. }: PendingTurn,
-        outcome: Outcome,
-    ) {
+    /// Logs a turn under the tick in which it ended. From `late`, a replay recovers the tick that the handler saw.
+    pub(super) fn record_turn(&mut self, actor: &ActorPath, turn: PendingTurn, outcome: Outcome) {
         let actor = actor.clone();
-        let late = self.tick - tick;
-        self.recorder.add(Record::Turn(Turn { tick: self.tick, actor, late, inbox, outcome }));
+        let late = self.tick - turn.tick;
+        self.recorder.add(Record::Turn(Turn { tick: self.tick, actor, late, inbox: turn.inbox, outcome }));
     }
 
-    async fn apply_results(&mut self, turn_results: Vec<TurnResult>) {
-        for (actor, result) in turn_results {
-            for effect in result.unwrap_or_else(|reason| vec![Effect::End(Ending::Failed(reason))]) {
-                // Its supervisor may have stopped it in this same round, or it may just have ended itself.
-                if !actor.has_ended() {
-                    self.apply_effect(&actor, effect).await;
+    /// Applies each actor's effects in the order that it asked for them. A failure ends the actor.
+    async fn apply_results(&mut self, results: Vec<TurnResult>) {
+        for TurnResult { incarnation, effects } in results {
+            let effects = effects.unwrap_or_else(|reason| vec![Effect::End(Ending::Failed(reason))]);
+            for effect in effects {
+                // The actor's supervisor may have stopped it in this same round, or its last effect may have ended it.
+                // The check is on the incarnation, since a new actor may be running at the same path already.
+                if !incarnation.has_ended() {
+                    self.apply_effect(&incarnation, effect).await;
                 }
             }
         }
     }
 
     async fn apply_effect(&mut self, actor: &Incarnation, effect: Effect) {
-        let mut set = |ticks: u64, timer| {
-            self.timers.entry(self.wall_tick.saturating_add(ticks)).or_default().push((actor.clone(), timer));
-        };
         match effect {
             Effect::Send(envelope) => self.tree.post(envelope, &actor.path),
-            Effect::SendAfter(ticks, envelope) => set(ticks, Timer::Envelope(envelope)),
+            Effect::SendAfter(ticks, envelope) => self.set_timer(actor, ticks, Timer::Envelope(envelope)),
             Effect::BackOff(ticks, child) => {
-                set(ticks, Timer::Backoff(child));
+                self.set_timer(actor, ticks, Timer::Backoff(child));
                 self.unsteady_until = self.unsteady_until.max(self.wall_tick.saturating_add(ticks));
             }
             Effect::Start(path, logic) => self.start(path, logic, Some(actor.path.clone())).await,
             Effect::Stop(path) => {
                 self.stop(&path).await;
-                self.tree.disown(&actor.path, &path);
+                self.tree.remove_child(&actor.path, &path);
             }
             Effect::End(ending) => self.end(&actor.path, ending).await,
             Effect::Offload(work) => {
@@ -259,7 +326,9 @@ impl Scheduler {
                     self.end(&actor.path, Ending::Failed(format!("it could not start a thread: {error}"))).await;
                 }
             }
-            Effect::KeepTime(ticks) => self.real_time_holds.push((self.wall_tick + ticks, actor.clone())),
+            Effect::HoldRealTime(ticks) => {
+                self.real_time_holds.push(RealTimeHold { until: self.wall_tick + ticks, owner: actor.clone() });
+            }
             Effect::Emit(event) => self.emit(event),
             Effect::Publish(snapshot) => {
                 self.channels.shared_status.snapshot.store(snapshot);
@@ -268,27 +337,33 @@ impl Scheduler {
         }
     }
 
-    /// Deals the faults that are due at the start of this wall tick.
+    fn set_timer(&mut self, owner: &Incarnation, ticks: u64, timer: Timer) {
+        self.timers.entry(self.wall_tick.saturating_add(ticks)).or_default().push((owner.clone(), timer));
+    }
+
+    /// Injects the faults that are due at the start of this wall tick.
     pub(super) fn inject_due_faults(&mut self) {
-        let actors = self.tree.nodes.iter().map(|(actor, node)| (actor, node.pending_turn.is_none()));
-        for (actor, injection) in self.fault_injector.strikes(self.tick, actors) {
+        let candidates =
+            self.tree.nodes.iter().map(|(actor, node)| StrikeCandidate { actor, is_idle: node.pending_turn.is_none() });
+        for (actor, injection) in self.fault_injector.strikes(self.tick, candidates) {
             let Some(node) = self.tree.nodes.get_mut(&actor) else { continue };
-            match injection.kind {
-                FaultKind::Drop => {
-                    node.drop_mail_until = node.drop_mail_until.max(self.wall_tick + injection.ticks.unwrap_or(1));
-                    self.unsteady_until = self.unsteady_until.max(node.drop_mail_until);
-                }
-                _ => {
-                    node.injection = Some(injection);
-                    self.tree.ready.insert(actor.clone());
-                }
+            if injection.kind == FaultKind::Drop {
+                node.drop_mail_until = node.drop_mail_until.max(self.wall_tick + injection.ticks.unwrap_or(1));
+                self.unsteady_until = self.unsteady_until.max(node.drop_mail_until);
+            } else {
+                // Any other fault takes effect in `begin_turn`, so the actor joins the next round even with no mail.
+                node.injection = Some(injection);
+                self.tree.ready.insert(actor.clone());
             }
             self.emit(Event::ActorStruck { actor: actor.name.to_string(), fault: injection.kind });
         }
     }
 }
 
-/// Waits for an answer, unless the deadline `has_passed` or passes first.
+/// Waits for a reply until the deadline. The error is `Empty` if none has come by then, and `Closed` if none ever will.
+///
+/// One deadline serves a whole round, and a future must not be polled again once it has completed. So `has_passed`
+/// records that it has, after which replies are only checked for, without waiting.
 async fn reply_by_deadline(
     reply: &mut oneshot::Receiver<TurnReply>,
     deadline: Pin<&mut impl Future<Output = ()>>,
