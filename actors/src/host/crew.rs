@@ -1,4 +1,4 @@
-//! The list of the host's actors.
+//! [`Crew`], the list of the host's own actors: their code, their initial states and their restart rules.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -9,10 +9,11 @@ use enfilade_messages::supervision::{Policy, Restart};
 use enfilade_messages::{Code, Problem, Result};
 use serde::{Deserialize, Serialize};
 
-use super::{Actor, Address, hosted, plain};
+use super::{Actor, Address, hosted, to_value};
 use crate::kernel::Outbox;
 
-/// Takes an actor of this name from one state to the next.
+/// The type-erased code of a host's actor. It takes the actor's name, its state and a message, and returns the new
+/// state.
 pub(super) type Handler = fn(&Arc<str>, &Value, HostedMsg, &mut Outbox) -> Value;
 
 /// The code of each actor, by name.
@@ -20,24 +21,24 @@ pub(crate) type Handlers = Arc<BTreeMap<Arc<str>, Handler>>;
 
 /// The host's [`Actor`]s, and how they are supervised.
 ///
-/// They start in the order that they were added, and stop in reverse. Their supervisor is at the address `crew`. When
-/// it gives up on one, they are all started afresh, in the states that they were added in; and if that happens twice
-/// in 30 s, the runtime [collapses](crate::Link::collapse).
+/// The actors start in the order that they were added, and stop in reverse. Their supervisor is at the address `crew`.
+/// When it gives up on one, they are all started afresh, in the states that they were added in; and if that happens
+/// twice in 30 s, the runtime [collapses](crate::Link::collapse).
 #[derive(Clone, Default)]
 pub struct Crew {
     roster: Roster,
     handlers: Handlers,
 }
 
-/// All of a crew but its code.
+/// The serialisable part of a crew, which is everything but the actors' code.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Roster {
     pub policy: Policy,
-    pub members: Vec<Member>,
+    pub members: Vec<CrewMember>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Member {
+pub(crate) struct CrewMember {
     pub name: Arc<str>,
     pub restart: Restart,
     pub watch_ticks: Option<u64>,
@@ -45,7 +46,7 @@ pub(crate) struct Member {
 }
 
 impl Crew {
-    /// Nobody yet, under these rules.
+    /// An empty crew, whose actors will be supervised under this policy.
     pub fn new(policy: Policy) -> Self {
         Self { roster: Roster { policy, members: Vec::new() }, handlers: Handlers::default() }
     }
@@ -56,8 +57,8 @@ impl Crew {
     /// If the actor's own `Serialize` fails.
     pub fn add<A: Actor>(&mut self, name: &str, restart: Restart, actor: A) -> Address<A> {
         let name = Arc::<str>::from(name);
-        let first_state = Arc::new(plain(&actor));
-        self.roster.members.push(Member { name: name.clone(), restart, watch_ticks: A::WATCH_TICKS, first_state });
+        let first_state = Arc::new(to_value(&actor));
+        self.roster.members.push(CrewMember { name: name.clone(), restart, watch_ticks: A::WATCH_TICKS, first_state });
         Arc::make_mut(&mut self.handlers).insert(name.clone(), hosted::handle::<A>);
         Address::new(name)
     }
@@ -69,7 +70,7 @@ impl Crew {
         }
         let mut names = BTreeSet::new();
         match self.roster.members.iter().find(|member| !names.insert(&member.name)) {
-            Some(Member { name, .. }) => Err(Problem::new(Code::Invalid, format!("two actors are named {name:?}"))),
+            Some(CrewMember { name, .. }) => Err(Problem::new(Code::Invalid, format!("two actors are named {name:?}"))),
             None => Ok(()),
         }
     }

@@ -1,4 +1,4 @@
-//! Makes a subsystem of one of the host's actors.
+//! Adapts one of the host's actors to the kernel's [`Logic`], by keeping its state as an untyped value.
 
 use std::sync::Arc;
 
@@ -6,13 +6,14 @@ use ciborium::Value;
 use enfilade_messages::protocol::{CrewMsg, HostedMsg, RuntimeMsg};
 use serde::{Deserialize, Serialize};
 
-use super::{Actor, Address, Context, Input, plain};
+use super::{Actor, Address, Context, Input, to_value};
 use crate::kernel::{Logic, Outbox, address};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Hosted {
     pub(super) name: Arc<str>,
     pub(super) state: Arc<Value>,
+    /// Whether the state has changed in this turn, and so needs a new checkpoint.
     pub(super) has_changed: bool,
 }
 
@@ -20,15 +21,17 @@ impl Logic for Hosted {
     type Message = HostedMsg;
 
     fn handle(&mut self, message: HostedMsg, out: &mut Outbox) {
-        let is_last = matches!(message, HostedMsg::Stopping);
-        let state = out.turn_context.handlers[&self.name](&self.name, &self.state, message, out);
-        if state != *self.state && !is_last {
+        let is_stopping = matches!(message, HostedMsg::Stopping);
+        let handler = out.turn_context.handlers[&self.name];
+        let state = handler(&self.name, &self.state, message, out);
+        if state != *self.state && !is_stopping {
             self.state = Arc::new(state);
             self.has_changed = true;
         }
     }
 
-    /// The ledger keeps a checkpoint too, for when it is the crew that is restarted.
+    /// Sends a changed state to the crew as a checkpoint. The ledger gets one too, in case the crew itself is
+    /// restarted.
     fn end_turn(&mut self, out: &mut Outbox) {
         if std::mem::take(&mut self.has_changed) {
             out.send(address::crew(), CrewMsg::Keep(self.name.clone(), self.state.clone()));
@@ -37,6 +40,7 @@ impl Logic for Hosted {
     }
 }
 
+/// The handler for actors of type `A`: it decodes the state, lets the actor handle one input, and encodes the result.
 pub(super) fn handle<A: Actor>(name: &Arc<str>, state: &Value, message: HostedMsg, out: &mut Outbox) -> Value {
     let mut actor: A = state.deserialized().expect("an actor can read the state that it has written");
     let input = match message {
@@ -47,5 +51,5 @@ pub(super) fn handle<A: Actor>(name: &Arc<str>, state: &Value, message: HostedMs
         HostedMsg::Stopping => Input::Stopping,
     };
     actor.handle(input, &mut Context { out, me: Address::new(name.clone()) });
-    plain(&actor)
+    to_value(&actor)
 }

@@ -1,4 +1,5 @@
-//! The journal actor, which packs and keeps blocks, and the scheduler's end of it, which gathers them.
+//! Records a run. The scheduler's [`Recorder`] gathers records into blocks, and passes each block to the journal actor,
+//! which compresses and writes it outside the tick.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -17,43 +18,67 @@ use super::secrets::Secrets;
 use crate::Options;
 use crate::kernel::{DynLogic, address};
 
-/// A crash loses at most this much of the log, and a seek has at most this far to play.
-const BLOCK_BEATS: u64 = 5 * TICKS_PER_SECOND as u64;
+/// A block ends after this long, so a crash loses at most this much of the log, and a seek plays at most this far.
+const BLOCK_WALL_TICKS: u64 = 5 * TICKS_PER_SECOND as u64;
+/// A block also ends when its records take this much memory.
 const BLOCK_BYTES: usize = 4 << 20;
-/// For so long after an escalation, the next replaces its report, since the last minute still has both.
-const REPORT_BEATS: u64 = 30 * TICKS_PER_SECOND as u64;
+/// For this long after a report is first written, a new report overwrites it, since the last minute covers both
+/// failures.
+const REPORT_WALL_TICKS: u64 = 30 * TICKS_PER_SECOND as u64;
 /// How many reports a folder keeps.
 const MAX_REPORTS: usize = 20;
 
-/// A copy of every actor at some tick.
-pub(crate) type ActorStates = (u64, Vec<(ActorPath, Box<dyn DynLogic>)>);
+/// A copy of every actor at one tick, from which a checkpoint is encoded.
+pub(crate) struct ActorCopies {
+    pub tick: u64,
+    pub actors: Vec<(ActorPath, Box<dyn DynLogic>)>,
+}
 
-type RecorderOp = (Box<dyn FnOnce(&mut LogWriter) -> io::Result<()> + Send>, oneshot::Sender<io::Result<()>>);
+type WriterOperation = Box<dyn FnOnce(&mut LogWriter) -> io::Result<()> + Send>;
 
-/// Gathers records into blocks, and keeps at most one on its way to the journal.
+/// The journal actor's message: an operation to run on the log writer, and where to send its result.
+struct JournalRequest {
+    operation: WriterOperation,
+    reply: oneshot::Sender<io::Result<()>>,
+}
+
+/// Gathers records into blocks. At most one block is on its way to the journal actor, so a slow disk holds up the tick
+/// rather than filling memory.
 pub(crate) struct Recorder {
-    journal: ActorRef<RecorderOp>,
+    journal: ActorRef<JournalRequest>,
     task: JoinHandle<()>,
+    /// The result of writing the last block that was sent.
     in_flight: Option<oneshot::Receiver<io::Result<()>>>,
+    /// The block that is being gathered.
     block: Block,
-    checkpoint_beat: u64,
-    /// Whether nothing is being kept, until the next checkpoint.
-    is_resting: bool,
+    /// The wall tick of the last checkpoint.
+    checkpoint_wall_tick: u64,
+    /// Whether records are being discarded. The next checkpoint ends a suspension.
+    is_suspended: bool,
+    /// The file that the whole run is recorded to, if there is one.
     path: Option<PathBuf>,
-    reports: Option<PathBuf>,
-    /// The last report, and the beat at which it was first written.
-    report: Option<(PathBuf, u64)>,
+    reports_folder: Option<PathBuf>,
+    last_report: Option<SavedReport>,
+}
+
+/// A log of the last minute that was written because a failure escalated.
+struct SavedReport {
+    path: PathBuf,
+    /// When the file was first written.
+    wall_tick: u64,
 }
 
 #[derive(Default)]
 struct Block {
-    beat: u64,
+    /// When the block began.
+    wall_tick: u64,
     records: Vec<Record>,
-    /// Roughly.
+    /// An estimate of the memory that the records take.
     bytes: usize,
 }
 
 impl Recorder {
+    /// Starts the journal actor, and opens the log with a checkpoint of the root at tick 0.
     pub(crate) async fn start(options: &Options, root: Box<dyn DynLogic>) -> Result<Self> {
         let Options { rules, folder, record: path, reports, .. } = options;
         let root = (address::runtime().path, root);
@@ -61,37 +86,40 @@ impl Recorder {
         let log_writer =
             LogWriter::new(&header, path.as_deref()).map_err(|error| unwritable(&error, path.as_deref()))?;
         let (journal, task) = Actor::spawn(None, Journal, log_writer).await.expect("the journal cannot fail to start");
-        let block = Block { records: vec![checkpoint((0, vec![root]))], ..Block::default() };
+        let first_checkpoint = checkpoint(ActorCopies { tick: 0, actors: vec![root] });
+        let block = Block { records: vec![first_checkpoint], ..Block::default() };
         let path = path.clone();
-        let reports = reports.clone();
+        let reports_folder = reports.clone();
         Ok(Self {
             journal,
             task,
             in_flight: None,
             block,
-            checkpoint_beat: 0,
-            is_resting: false,
+            checkpoint_wall_tick: 0,
+            is_suspended: false,
             path,
-            reports,
-            report: None,
+            reports_folder,
+            last_report: None,
         })
     }
 
-    /// Forgets the last minute and keeps no more, unless there is a file to write. Says whether it does.
-    pub(crate) fn rest(&mut self) -> bool {
-        if self.path.is_none() && !std::mem::replace(&mut self.is_resting, true) {
+    /// Discards the last minute and stops recording, unless the run is recorded to a file. Returns whether recording is
+    /// suspended.
+    pub(crate) fn suspend(&mut self) -> bool {
+        if self.path.is_none() && !self.is_suspended {
+            self.is_suspended = true;
             self.block = Block::default();
-            drop(self.ask(LogWriter::forget));
+            drop(self.request(LogWriter::clear_last_minute));
         }
-        self.is_resting
+        self.is_suspended
     }
 
-    pub(crate) fn is_resting(&self) -> bool {
-        self.is_resting
+    pub(crate) fn is_suspended(&self) -> bool {
+        self.is_suspended
     }
 
     pub(crate) fn add(&mut self, record: Record) {
-        if self.is_resting {
+        if self.is_suspended {
             return;
         }
         self.block.bytes += size_of::<Record>();
@@ -101,70 +129,79 @@ impl Recorder {
         self.block.records.push(record);
     }
 
-    pub(crate) fn is_full(&self, beat: u64) -> bool {
-        beat - self.block.beat >= BLOCK_BEATS || self.block.bytes >= BLOCK_BYTES
+    pub(crate) fn is_full(&self, wall_tick: u64) -> bool {
+        wall_tick - self.block.wall_tick >= BLOCK_WALL_TICKS || self.block.bytes >= BLOCK_BYTES
     }
 
-    pub(crate) fn wants_checkpoint(&self, beat: u64) -> bool {
-        self.is_resting || self.is_full(beat) || beat - self.checkpoint_beat >= BLOCK_BEATS
+    /// Whether the next block should begin now, with a checkpoint. A suspended recorder needs one in order to resume.
+    pub(crate) fn wants_checkpoint(&self, wall_tick: u64) -> bool {
+        self.is_suspended || self.is_full(wall_tick) || wall_tick - self.checkpoint_wall_tick >= BLOCK_WALL_TICKS
     }
 
-    /// Ends a block, and begins the next: with a checkpoint, if there is a census.
-    pub(crate) async fn cut(&mut self, beat: u64, actor_states: Option<ActorStates>) {
+    /// Ends the current block, after waiting for the one before to be written. With `copies`, the next block begins
+    /// with a checkpoint of them.
+    pub(crate) async fn end_block(&mut self, wall_tick: u64, copies: Option<ActorCopies>) {
         if let Some(written) = self.in_flight.take()
             && written.await.is_err()
         {
             tracing::error!("the journal has stopped, so nothing more is being recorded");
         }
-        self.send_block(beat, actor_states);
+        self.send_block(wall_tick, copies);
     }
 
-    fn send_block(&mut self, beat: u64, actor_states: Option<ActorStates>) {
-        self.is_resting &= actor_states.is_none();
-        self.checkpoint_beat = if actor_states.is_some() { beat } else { self.checkpoint_beat };
-        let Block { beat: first_beat, records, .. } =
-            std::mem::replace(&mut self.block, Block { beat, ..Block::default() });
-        self.in_flight = Some(self.ask(move |log_writer| {
-            log_writer.add(records, first_beat..beat);
-            // It is encoded at once, since the copies keep places from being freed.
-            log_writer.opening = actor_states.map(checkpoint);
+    fn send_block(&mut self, wall_tick: u64, copies: Option<ActorCopies>) {
+        if copies.is_some() {
+            self.is_suspended = false;
+            self.checkpoint_wall_tick = wall_tick;
+        }
+        let block = std::mem::replace(&mut self.block, Block { wall_tick, ..Block::default() });
+        self.in_flight = Some(self.request(move |log_writer| {
+            log_writer.add(block.records, block.wall_tick..wall_tick);
+            // The checkpoint is encoded now, and not with its block, because the copies keep places from being freed.
+            log_writer.next_checkpoint = copies.map(checkpoint);
             Ok(())
         }));
     }
 
-    fn ask(
+    /// Queues an operation for the journal actor. It runs whether or not the returned receiver is kept.
+    fn request(
         &self,
-        recorder_op: impl FnOnce(&mut LogWriter) -> io::Result<()> + Send + 'static,
+        operation: impl FnOnce(&mut LogWriter) -> io::Result<()> + Send + 'static,
     ) -> oneshot::Receiver<io::Result<()>> {
         let (reply, done) = oneshot::channel();
-        _ = self.journal.cast((Box::new(recorder_op), reply));
+        _ = self.journal.cast(JournalRequest { operation: Box::new(operation), reply });
         done
     }
 
-    pub(crate) async fn save_last_minute(&mut self, beat: u64, end: Record, path: PathBuf) -> Result<()> {
-        self.cut(beat, None).await;
-        let name = path.clone();
-        outcome(self.ask(move |log_writer| log_writer.excerpt(&end, &path)), Some(&name)).await
+    /// Writes the last minute to `path` as a log of its own, which `end` completes.
+    pub(crate) async fn save_last_minute(&mut self, wall_tick: u64, end: Record, path: PathBuf) -> Result<()> {
+        self.end_block(wall_tick, None).await;
+        let destination = path.clone();
+        let written = self.request(move |log_writer| log_writer.write_last_minute(&end, &destination));
+        await_result(written, Some(&path)).await
     }
 
-    /// Saves the last minute among the reports, if the host keeps any, and says where.
-    pub(crate) async fn report(&mut self, beat: u64, end: Record) -> Result<Option<PathBuf>> {
-        let Some(folder) = self.reports.as_ref().filter(|_| !self.is_resting) else { return Ok(None) };
+    /// Saves the last minute in the reports folder, and returns the file's path. Returns `None` if the host has named
+    /// no folder, or recording is suspended.
+    pub(crate) async fn report(&mut self, wall_tick: u64, end: Record) -> Result<Option<PathBuf>> {
+        let Some(folder) = self.reports_folder.as_ref().filter(|_| !self.is_suspended) else { return Ok(None) };
         std::fs::create_dir_all(folder).map_err(|error| unwritable(&error, Some(folder)))?;
         let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-        let fresh = (folder.join(format!("enfilade-{}-{:09}.log", now.as_secs(), now.subsec_nanos())), beat);
-        self.report.take_if(|(_, since)| beat - *since > REPORT_BEATS);
-        let path = self.report.get_or_insert(fresh).0.clone();
+        let new_path = folder.join(format!("enfilade-{}-{:09}.log", now.as_secs(), now.subsec_nanos()));
+        // A recent report is overwritten, so that a burst of failures leaves one file.
+        self.last_report.take_if(|report| wall_tick - report.wall_tick > REPORT_WALL_TICKS);
+        let path = self.last_report.get_or_insert(SavedReport { path: new_path, wall_tick }).path.clone();
         let folder = folder.clone();
-        self.save_last_minute(beat, end, path.clone()).await?;
+        self.save_last_minute(wall_tick, end, path.clone()).await?;
         delete_old_reports(&folder);
         Ok(Some(path))
     }
 
-    pub(crate) async fn finish(&mut self, beat: u64, end: Record) -> Result<()> {
+    /// Completes the log with `end`, and stops the journal actor. Fails if any of the log could not be written.
+    pub(crate) async fn finish(&mut self, wall_tick: u64, end: Record) -> Result<()> {
         self.add(end);
-        self.cut(beat, None).await;
-        let closed = outcome(self.ask(LogWriter::close), self.path.as_deref()).await;
+        self.end_block(wall_tick, None).await;
+        let closed = await_result(self.request(LogWriter::close), self.path.as_deref()).await;
         self.journal.stop(None);
         _ = (&mut self.task).await;
         closed
@@ -172,10 +209,11 @@ impl Recorder {
 }
 
 impl Drop for Recorder {
-    /// If the host's tokio lasts a moment longer, even a run that was not shut down loses none of its log.
+    /// Sends the last block. If the host's tokio runtime lasts a moment longer, even a run that was not shut down loses
+    /// none of its log.
     fn drop(&mut self) {
         if self.path.is_some() {
-            self.send_block(self.block.beat, None);
+            self.send_block(self.block.wall_tick, None);
         }
         _ = self.journal.drain();
     }
@@ -196,11 +234,12 @@ fn delete_old_reports(folder: &Path) {
     }
 }
 
-fn checkpoint((tick, copies): ActorStates) -> Record {
-    Record::Checkpoint { tick, actors: copies.into_iter().map(|(actor, copy)| (actor, copy.encode())).collect() }
+fn checkpoint(copies: ActorCopies) -> Record {
+    let actors = copies.actors.into_iter().map(|(actor, copy)| (actor, copy.encode())).collect();
+    Record::Checkpoint { tick: copies.tick, actors }
 }
 
-async fn outcome(done: oneshot::Receiver<io::Result<()>>, path: Option<&Path>) -> Result<()> {
+async fn await_result(done: oneshot::Receiver<io::Result<()>>, path: Option<&Path>) -> Result<()> {
     let result = done.await.unwrap_or_else(|_| Err(io::Error::other("the journal has stopped")));
     result.map_err(|error| unwritable(&error, path))
 }
@@ -210,17 +249,18 @@ fn unwritable(error: &io::Error, path: Option<&Path>) -> Problem {
     problem.in_file(path.unwrap_or(Path::new("")).display())
 }
 
-/// Does each chore on a thread that ends with it. tokio's blocking pool would keep one after the runtime had gone.
+/// The actor that owns the [`LogWriter`]. It runs each request on a new thread, because tokio's blocking pool would
+/// keep a thread alive after the runtime had gone.
 struct Journal;
 
 impl Actor for Journal {
-    type Msg = RecorderOp;
+    type Msg = JournalRequest;
     type State = Option<LogWriter>;
     type Arguments = LogWriter;
 
     async fn pre_start(
         &self,
-        _: ActorRef<RecorderOp>,
+        _: ActorRef<JournalRequest>,
         log_writer: LogWriter,
     ) -> Result<Self::State, ActorProcessingErr> {
         Ok(Some(log_writer))
@@ -228,14 +268,16 @@ impl Actor for Journal {
 
     async fn handle(
         &self,
-        _: ActorRef<RecorderOp>,
-        (recorder_op, reply): RecorderOp,
+        _: ActorRef<JournalRequest>,
+        request: JournalRequest,
         state: &mut Self::State,
     ) -> Result<(), ActorProcessingErr> {
+        let JournalRequest { operation, reply } = request;
+        // The writer moves to the thread, and comes back when the thread is joined.
         let mut log_writer = state.take().ok_or("the archive was lost")?;
         let (sender, done) = oneshot::channel();
         let thread = std::thread::Builder::new().name("enfilade-journal".to_owned()).spawn(move || {
-            _ = sender.send(recorder_op(&mut log_writer));
+            _ = sender.send(operation(&mut log_writer));
             log_writer
         })?;
         let result = done.await?;

@@ -1,4 +1,5 @@
-//! Every sort of actor. A line here gives one its address, its mailbox and its part in replays.
+//! The table of actor roles. Each line of it generates a role's address function, its variant of [`AnyMailbox`], and
+//! the decoding of its state from a log.
 
 use enfilade_messages::id::{ActorPath, SpaceKey};
 use enfilade_messages::log::Cbor;
@@ -6,7 +7,7 @@ use enfilade_messages::{Code, Problem, Result, protocol};
 
 use super::DynLogic;
 use super::address::{self, Address, Load};
-use super::mailbox::{Mail, Mailbox, Protocol};
+use super::mailbox::{DynMailbox, Mailbox, Protocol};
 
 macro_rules! roles {
     ($($role:ident($($subject:ident: $type:ty)?) => $module:ident::$logic:ident, $message:ident;)*) => {
@@ -24,7 +25,7 @@ macro_rules! roles {
         }
 
         impl AnyMailbox {
-            pub(super) fn open(&mut self) -> &mut dyn Mail {
+            pub(super) fn as_dyn(&mut self) -> &mut dyn DynMailbox {
                 match self {
                     $(Self::$logic(mailbox) => mailbox,)*
                 }
@@ -32,18 +33,18 @@ macro_rules! roles {
         }
 
         $(impl Protocol for protocol::$message {
-            fn slot(mailbox: Mailbox<Self>) -> AnyMailbox {
+            fn erase_mailbox(mailbox: Mailbox<Self>) -> AnyMailbox {
                 AnyMailbox::$logic(mailbox)
             }
 
-            fn mailbox(slot: &mut AnyMailbox) -> &mut Mailbox<Self> {
-                let AnyMailbox::$logic(mailbox) = slot else { unreachable!("a path has only one type of address") };
+            fn downcast_mailbox(any: &mut AnyMailbox) -> &mut Mailbox<Self> {
+                let AnyMailbox::$logic(mailbox) = any else { unreachable!("a path has only one type of address") };
                 mailbox
             }
         })*
 
-        /// Brings an actor back from the state that a log has for it.
-        pub(crate) fn revive(actor: &ActorPath, state: &Cbor) -> Result<Box<dyn DynLogic>> {
+        /// Decodes an actor from the state that a log has for it. The role in its path decides its type.
+        pub(crate) fn decode_actor(actor: &ActorPath, state: &Cbor) -> Result<Box<dyn DynLogic>> {
             match address::role(actor) {
                 $(stringify!($role) => Ok(Box::new(state.decode::<crate::$module::$logic>()?)),)*
                 _ => Err(Problem::new(Code::BadLog, format!("no actor is called {actor}"))),

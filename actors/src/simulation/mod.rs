@@ -1,9 +1,9 @@
-//! Running a runtime to see whether it keeps its promises.
+//! Tools for testing a runtime: the auditor, which checks its invariants, and the deterministic test kit.
 
 mod audit;
 #[cfg(feature = "simulation")]
-mod kit;
+mod test_kit;
 
-pub(crate) use audit::{Auditor, Evidence};
+pub(crate) use audit::{AuditInput, Auditor};
 #[cfg(feature = "simulation")]
-pub use kit::Simulation;
+pub use test_kit::Simulation;

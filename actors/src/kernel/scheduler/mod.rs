@@ -1,8 +1,18 @@
-//! Runs ticks, and is the actors' one way to and from the outside.
+//! The scheduler, which runs ticks and is the only path between the actors and the outside.
 //!
-//! The clock calls [`Scheduler::admit`], then [`Scheduler::tick`] or [`Scheduler::beat`], then
-//! [`Scheduler::publish`]. Publishing commits all that has happened since the last time: only then are events let out,
-//! and that is the point which the whole tree goes back to if its root fails.
+//! For each tick, the clock makes three calls:
+//!
+//! 1. [`Scheduler::admit_inputs`] delivers what the host has sent, and what background jobs have produced.
+//! 2. [`Scheduler::run_tick`] sends the root actor its tick and fires the timers. While the clock is paused,
+//!    [`Scheduler::run_wall_tick`] is called instead, and the root is sent no tick.
+//! 3. [`Scheduler::publish`] commits everything since the last commit. Only then are events released to the host, and
+//!    that is the point which the whole tree is rolled back to if its root fails.
+//!
+//! Each call posts some mail and then runs [rounds] until no mail is left. In a round, every actor that has mail takes
+//! one turn, in which it handles all of that mail. [`lifecycle`] starts and stops actors, and [`publishing`] commits.
+//!
+//! There are two counts of time. A *tick* is a step of the simulation, and is what actors and logs see. A *wall tick*
+//! is counted whether or not the clock is paused, and drives timers, backoffs and deadlines.
 
 mod lifecycle;
 mod publishing;
@@ -18,53 +28,65 @@ use enfilade_messages::supervision::Ending;
 use enfilade_messages::{Code, Problem, Result};
 use lifecycle::RootCheckpoint;
 pub(super) use rounds::PendingTurn;
-use rounds::STEPPED_PATIENCE;
+use rounds::STEPPED_HANG_FACTOR;
 use tokio::sync::broadcast;
 
 use super::DynLogic;
 use super::address::{self, Address};
 use super::deadline_timer::DeadlineTimer;
 use super::incarnation::Incarnation;
-use super::job::Arrival;
+use super::job::JobOutput;
 use super::job_pool::JobPool;
 use super::mailbox::{Envelope, Protocol, envelope};
 use super::stopwatch::Stopwatch;
-use super::tree::Tree;
+use super::tree::ActorTree;
 use crate::component::Repertoire;
 use crate::faults::FaultInjector;
 use crate::host::Handlers;
 use crate::journal::Recorder;
 use crate::ledger::Ledger;
-use crate::runtime::{Input, SharedStatus, stopped};
+use crate::runtime::{LinkInput, SharedStatus, stopped};
 use crate::simulation::Auditor;
 use crate::{MemoryStore, Options, Pace, Role};
 
-/// A scheduler's connections to its [`Link`](crate::Link).
-pub(crate) struct Edges {
-    pub inputs: flume::Receiver<Input>,
+/// The scheduler's end of the channels to its [`Link`](crate::Link).
+pub(crate) struct LinkChannels {
+    pub inputs: flume::Receiver<LinkInput>,
     pub events: broadcast::Sender<TimedEvent>,
     pub shared_status: Arc<SharedStatus>,
 }
 
+/// What happens when a timer fires.
 enum Timer {
+    /// The message is delivered.
     Envelope(Envelope),
+    /// The timer's owner is told that this child's backoff is over.
     Backoff(ActorPath),
 }
 
+/// An actor's request that a stepped clock run no faster than real time for a while.
+struct RealTimeHold {
+    /// The wall tick at which the request expires.
+    until: u64,
+    owner: Incarnation,
+}
+
 pub(crate) struct Scheduler {
+    /// The number of ticks begun so far.
     tick: u64,
-    /// What timers count: ticks, and the ticks that a held clock has let go by.
-    beat: u64,
+    /// Like `tick`, but it also advances while the clock is paused.
+    wall_tick: u64,
     pace: Pace,
     role: Role,
+    /// How long a turn may take in real time before its actor counts as hung.
     hang_secs: f64,
-    tree: Tree,
+    tree: ActorTree,
     handlers: Handlers,
     repertoire: Repertoire,
+    /// The timers by the wall tick at which they fire, each with the incarnation that set it.
     timers: BTreeMap<u64, Vec<(Incarnation, Timer)>>,
-    /// Until when a stepped clock keeps to real time, and for whom.
-    real_time: Vec<(u64, Incarnation)>,
-    /// The beat by which every backoff is over, and every lost message has been sent again.
+    real_time_holds: Vec<RealTimeHold>,
+    /// The wall tick by which every backoff is over, and every dropped message has been sent again.
     unsteady_until: u64,
     job_pool: JobPool,
     deadline_timer: DeadlineTimer,
@@ -72,49 +94,56 @@ pub(crate) struct Scheduler {
     auditor: Option<Auditor>,
     recorder: Recorder,
     stopwatch: Stopwatch,
-    edges: Edges,
-    /// Held back until the snapshot that shows them has been published.
+    channels: LinkChannels,
+    /// Events that are held back until the snapshot that shows them has been published.
     events: Vec<TimedEvent>,
-    /// Whether a snapshot has come since publishing was last tried, and whether one had then.
-    has_snapshot: bool,
-    is_shown: bool,
-    /// Whether the last minute is to be written out, and whether the vitals on the board are out of date.
-    owes_report: bool,
+    /// Whether the publisher has produced a snapshot since the last call of `publish` ended.
+    has_new_snapshot: bool,
+    /// Whether the last call of `publish` got a snapshot. The root is told, so that it does not run ahead of what the
+    /// host has seen.
+    was_published: bool,
+    /// Whether the next `publish` is to write the log of the last minute to the reports folder.
+    is_report_due: bool,
+    /// Whether an actor has started or ended since the shared vitals were last updated.
     has_tree_changed: bool,
     root_checkpoint: RootCheckpoint,
-    /// Why nothing runs any more.
+    /// The fatal error that has stopped the runtime, if there has been one.
     collapse: Option<Problem>,
+    /// Whether an orderly shutdown has begun.
     has_finished: bool,
 }
 
 impl Drop for Scheduler {
-    /// Nothing supervises the clock, so if it ends early, those who wait for it must be told.
+    /// Nothing supervises the clock. If the clock ends without a shutdown, this wakes those who wait for a snapshot.
     fn drop(&mut self) {
         if !self.has_finished {
-            self.edges.shared_status.collapse.get_or_init(stopped);
-            self.edges.shared_status.published.notify_waiters();
+            self.channels.shared_status.collapse.get_or_init(stopped);
+            self.channels.shared_status.published.notify_waiters();
         }
     }
 }
 
 impl Scheduler {
-    /// With `lag`, local work takes a number of ticks that is drawn from it.
-    pub(crate) async fn new(options: Options, lag: Option<fastrand::Rng>, edges: Edges) -> Result<Self> {
+    /// Starts the root actor, and runs until the tree has come to rest. With `lag`, each output of a job is followed by
+    /// a random delay of a few ticks; the test kit uses that to vary the timing of loads.
+    pub(crate) async fn new(options: Options, lag: Option<fastrand::Rng>, channels: LinkChannels) -> Result<Self> {
         let no_thread = |error| Problem::new(Code::Crashed, format!("a thread cannot be started: {error}"));
         let root: Box<dyn DynLogic> = Box::new(Ledger::new(&options));
+        let hang_secs = options.rules.supervision.hang_seconds;
+        let max_job_silence_secs = options.rules.loading.watchdog_seconds.max(hang_secs * STEPPED_HANG_FACTOR);
         let mut scheduler = Self {
             tick: 0,
-            beat: 0,
+            wall_tick: 0,
             pace: options.pace,
             role: options.role,
-            hang_secs: options.rules.supervision.hang_seconds,
+            hang_secs,
             deadline_timer: DeadlineTimer::start().map_err(no_thread)?,
             recorder: Recorder::start(&options, root.copy()).await?,
-            tree: Tree::new().await,
+            tree: ActorTree::new().await,
             handlers: options.crew.handlers(),
             repertoire: options.repertoire,
             timers: BTreeMap::new(),
-            real_time: Vec::new(),
+            real_time_holds: Vec::new(),
             unsteady_until: 0,
             auditor: (options.is_audited || options.chaos.is_some()).then(|| Auditor::new(options.chaos)),
             fault_injector: FaultInjector::new(options.faults, options.chaos, options.rules),
@@ -123,47 +152,53 @@ impl Scheduler {
                 options.pool,
                 options.store.unwrap_or_else(|| Arc::new(MemoryStore::default())),
                 lag,
-                options.rules.loading.watchdog_seconds.max(options.rules.supervision.hang_seconds * STEPPED_PATIENCE),
+                max_job_silence_secs,
             ),
             stopwatch: Stopwatch::default(),
-            edges,
+            channels,
             events: Vec::new(),
-            has_snapshot: false,
-            is_shown: true,
-            owes_report: false,
+            has_new_snapshot: false,
+            was_published: true,
+            is_report_due: false,
             has_tree_changed: true,
             root_checkpoint: RootCheckpoint::new(root.copy()),
             collapse: None,
             has_finished: false,
         };
+        // The root gets no `Started` record, since the recorder has opened the log with a checkpoint of it.
         scheduler.tree.spawn_actor(address::runtime().path, root, None).await;
         scheduler.post(address::runtime(), RuntimeMsg::Start);
         scheduler.run_rounds().await;
         Ok(scheduler)
     }
 
-    /// Lets in what has come from the edges, between ticks. When `is_patient`, that includes all that local work
-    /// is still to say, so that how long it takes cannot show in the simulation.
-    pub(crate) async fn admit(&mut self, is_patient: bool) {
-        // While the root is behind, they wait where there is a bound on them.
+    /// Delivers the host's inputs and the jobs' outputs, between ticks. With `wait_for_local_work`, this also waits for
+    /// all that local jobs have yet to send, so that their speed cannot show in the simulation.
+    pub(crate) async fn admit_inputs(&mut self, wait_for_local_work: bool) {
+        // While the root is late with a turn, inputs stay in the link's queue. That queue is bounded, so the host gets
+        // backpressure, where a mailbox would overflow.
         if self.tree.is_idle(&address::runtime().path) {
-            let untold =
-                std::mem::take(&mut self.root_checkpoint.untold).into_iter().map(|(to, what)| Input::Tell(to, what));
-            let inputs = Vec::from_iter(untold.chain(self.edges.inputs.drain()));
-            inputs.into_iter().for_each(|input| self.take_in(input));
+            // Messages that a restart of the root has undone are older than any in the queue, so they go first.
+            let to_resend = std::mem::take(&mut self.root_checkpoint.host_messages_to_resend);
+            let to_resend = to_resend.into_iter().map(|(name, message)| LinkInput::Tell(name, message));
+            let inputs = Vec::from_iter(to_resend.chain(self.channels.inputs.drain()));
+            for input in inputs {
+                self.accept_input(input);
+            }
         }
         self.run_rounds().await;
-        self.collect(is_patient).await;
+        self.collect_job_outputs(wait_for_local_work).await;
     }
 
-    fn take_in(&mut self, input: Input) {
+    /// Posts one input from the host, and keeps a copy to send again if the root is rolled back.
+    fn accept_input(&mut self, input: LinkInput) {
         let envelope = match input {
-            Input::Fault(fault) => return self.fault_injector.add(fault),
-            Input::Tell(name, message) => {
-                self.root_checkpoint.told.push((name.clone(), message.clone()));
+            LinkInput::Fault(fault) => return self.fault_injector.add(fault),
+            LinkInput::Tell(name, message) => {
+                self.root_checkpoint.host_messages.push((name.clone(), message.clone()));
                 envelope(address::host(&name), HostedMsg::Told(message))
             }
-            Input::Command(command) => {
+            LinkInput::Command(command) => {
                 self.root_checkpoint.commands.push(command.clone());
                 envelope(address::runtime(), RuntimeMsg::Command(command))
             }
@@ -171,40 +206,48 @@ impl Scheduler {
         self.tree.post(envelope, &address::link());
     }
 
-    /// Lets in what jobs have to say.
-    pub(crate) async fn collect(&mut self, is_patient: bool) {
-        while let Some((owner, arrival)) = self.job_pool.next(is_patient, self.beat, &self.deadline_timer).await {
-            self.receive(&owner, arrival).await;
+    /// Delivers the jobs' outputs one at a time. The mail that each causes is handled before the next is taken.
+    pub(crate) async fn collect_job_outputs(&mut self, wait_for_local_work: bool) {
+        while let Some((owner, output)) =
+            self.job_pool.next(wait_for_local_work, self.wall_tick, &self.deadline_timer).await
+        {
+            self.deliver_job_output(&owner, output).await;
         }
     }
 
-    async fn receive(&mut self, owner: &Incarnation, arrival: Arrival) {
-        match arrival {
-            Arrival::Envelope(envelope) => self.tree.post(envelope, &address::worker()),
-            Arrival::Panicked(reason) => self.end(&owner.path, Ending::Failed(reason)).await,
+    async fn deliver_job_output(&mut self, owner: &Incarnation, output: JobOutput) {
+        match output {
+            JobOutput::Envelope(envelope) => self.tree.post(envelope, &address::worker()),
+            // A job's panic counts as a failure of the actor that started the job.
+            JobOutput::Panicked(reason) => self.end(&owner.path, Ending::Failed(reason)).await,
         }
         self.run_rounds().await;
     }
 
-    /// Runs one tick.
-    pub(crate) async fn tick(&mut self) {
+    /// Runs one tick of the simulation.
+    pub(crate) async fn run_tick(&mut self) {
         self.tick += 1;
+        // A root that is late with a turn misses this tick, so that ticks do not pile up in its mailbox.
         if self.tree.is_idle(&address::runtime().path) {
-            self.root_checkpoint.has_ticked |= self.is_shown;
-            self.post(address::runtime(), RuntimeMsg::Tick { is_shown: self.is_shown });
+            self.root_checkpoint.has_ticked |= self.was_published;
+            self.post(address::runtime(), RuntimeMsg::Tick { is_shown: self.was_published });
         }
-        self.beat().await;
+        self.run_wall_tick().await;
     }
 
-    /// Lets the time of a tick pass for timers, faults and deadlines alone.
-    pub(crate) async fn beat(&mut self) {
-        self.beat += 1;
-        self.real_time.retain(|(until, owner)| *until > self.beat && !owner.has_ended());
-        self.catch_up().await;
-        self.strike();
-        for (owner, timer) in self.timers.remove(&self.beat).unwrap_or_default() {
+    /// Advances deadlines, faults and timers by one tick's time, and delivers all the mail that is then waiting.
+    pub(crate) async fn run_wall_tick(&mut self) {
+        self.wall_tick += 1;
+        self.real_time_holds.retain(|hold| hold.until > self.wall_tick && !hold.owner.has_ended());
+        // Late turns come first, so that an actor that has just caught up counts as idle when faults are dealt.
+        self.poll_late_turns().await;
+        self.inject_due_faults();
+        for (owner, timer) in self.timers.remove(&self.wall_tick).unwrap_or_default() {
+            // A timer is void once the incarnation that set it has ended.
+            if owner.has_ended() {
+                continue;
+            }
             match timer {
-                _ if owner.has_ended() => {}
                 Timer::Envelope(envelope) => self.tree.post(envelope, &owner.path),
                 Timer::Backoff(child) => self.tree.report(&owner.path, ChildEvent::Due(child)),
             }
@@ -212,29 +255,32 @@ impl Scheduler {
         self.run_rounds().await;
     }
 
-    /// Whether something is waiting for a server, whose time is real.
+    /// Whether anything is waiting for a server. If so, a stepped clock must keep to real time, or its timeouts would
+    /// expire before the server could answer.
     pub(crate) fn waits_for_network(&self) -> bool {
-        self.role == Role::Client || !self.real_time.is_empty() || self.job_pool.is_on_network()
+        self.role == Role::Client || !self.real_time_holds.is_empty() || self.job_pool.is_on_network()
     }
 
     pub(crate) fn fault_injector(&self) -> &FaultInjector {
         &self.fault_injector
     }
 
-    /// Whether nobody is behind, awaits a restart or is losing mail.
+    /// Whether no actor is late with a turn, is waiting to be restarted or is having its mail dropped.
     fn is_steady(&self) -> bool {
-        self.beat >= self.unsteady_until && self.tree.nodes.values().all(|node| node.pending_turn.is_none())
+        self.wall_tick >= self.unsteady_until && self.tree.nodes.values().all(|node| node.pending_turn.is_none())
     }
 
+    /// Posts a message whose sender is the clock.
     fn post<M: Protocol>(&mut self, to: Address<M>, message: M) {
         self.tree.post(envelope(to, message), &address::clock());
     }
 
+    /// Queues an event for the next commit, and updates the scheduler's own state that depends on events.
     fn emit(&mut self, event: Event) {
-        self.stopwatch.hear(&event, self.tick);
+        self.stopwatch.on_event(&event, self.tick);
         match &event {
             Event::VisitorSpawned { .. } => self.fault_injector.note_spawn(self.tick),
-            Event::ActorEscalated { .. } => self.owes_report = true,
+            Event::ActorEscalated { .. } => self.is_report_due = true,
             Event::ActorRestarted { actor, .. } => *self.tree.restarts.entry(actor.as_str().into()).or_default() += 1,
             _ => {}
         }

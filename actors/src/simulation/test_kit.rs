@@ -1,4 +1,4 @@
-//! The test kit.
+//! [`Simulation`], the test kit: a deterministic, audited runtime that a test drives without async code.
 
 use std::sync::Arc;
 
@@ -28,34 +28,34 @@ use crate::{Events, Link, Options, Pace, Runtime};
 /// Every method fails the test if an audit fails, the runtime collapses, or an actor fails that no fault has struck.
 /// Any panic while a simulation lives prints its chaos number.
 pub struct Simulation {
-    /// Taken when it is finished. It is declared first so that it is dropped before what it runs on.
+    /// `finish` takes this. It is declared first so that it is dropped before the tokio runtime that it runs on.
     runtime: Option<Runtime>,
     tokio: tokio::runtime::Runtime,
     link: Link,
     subscription: Events,
     events: Vec<TimedEvent>,
-    /// How many of them [`Self::run_until`] has looked past.
-    passed: usize,
+    /// How many of the events [`Self::run_until`] has examined.
+    events_seen: usize,
     ticks: u64,
     chaos: Option<u64>,
 }
 
 impl Simulation {
-    /// Starts one. Its clock is stepped, whatever the options say.
+    /// Starts a simulation. Its clock is stepped, whatever the options say.
     #[track_caller]
     pub fn start(options: Options) -> Self {
         let tokio = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
         let tokio = tokio.expect("tokio needs nothing that can fail");
         let chaos = options.chaos;
         let lag = chaos.map(|seed| fastrand::Rng::with_seed(!seed));
-        let started = Runtime::start_lagging(Options { pace: Pace::Stepped, is_audited: true, ..options }, lag);
-        let runtime = must(tokio.block_on(started));
+        let started = Runtime::start_with_lag(Options { pace: Pace::Stepped, is_audited: true, ..options }, lag);
+        let runtime = or_panic(tokio.block_on(started));
         let link = runtime.link().clone();
         let subscription = link.subscribe();
-        Self { runtime: Some(runtime), tokio, link, subscription, events: Vec::new(), passed: 0, ticks: 0, chaos }
+        Self { runtime: Some(runtime), tokio, link, subscription, events: Vec::new(), events_seen: 0, ticks: 0, chaos }
     }
 
-    /// For faults, the host's own actors, and vitals.
+    /// The runtime's link, for injecting faults, telling the host's actors, and reading vitals.
     pub fn link(&self) -> &Link {
         &self.link
     }
@@ -75,36 +75,36 @@ impl Simulation {
         self.ticks
     }
 
-    /// Sends a command, and carries it out as far as can be with no tick.
+    /// Sends a command, and carries it out as far as is possible without a tick.
     #[track_caller]
     pub fn send(&mut self, command: Command) {
         assert!(self.link.send(command), "too many commands are waiting");
-        must(self.watch(async |runtime| runtime.settle().await));
+        or_panic(self.run_checked(async |runtime| runtime.settle().await));
     }
 
     /// Opens a world, and runs until it is live or has failed.
     #[track_caller]
     pub fn open(&mut self, url: &str) -> Result<Arc<Snapshot>> {
-        self.watch(async |runtime| runtime.open(Target::new(url)).await)
+        self.run_checked(async |runtime| runtime.open(Target::new(url)).await)
     }
 
-    /// Runs so many ticks.
+    /// Runs this many ticks.
     #[track_caller]
     pub fn run(&mut self, ticks: u64) {
         for _ in 0..ticks {
             self.ticks += 1;
-            must(self.watch(async |runtime| runtime.step().await));
+            or_panic(self.run_checked(async |runtime| runtime.step().await));
         }
     }
 
-    /// Runs until there is an event that is wanted, and returns it. It may have come already, but it is later than the
-    /// one that was last returned. Fails the test if `max_ticks` are not enough.
+    /// Runs until there is an event that `is_wanted` accepts, and returns that event. The search begins after the event
+    /// that was last returned, so the event may have come already. Fails the test if `max_ticks` are not enough.
     #[track_caller]
     pub fn run_until(&mut self, mut is_wanted: impl FnMut(&Event) -> bool, max_ticks: u64) -> TimedEvent {
         let last_tick = self.ticks + max_ticks;
         loop {
-            while let Some(timed) = self.events.get(self.passed) {
-                self.passed += 1;
+            while let Some(timed) = self.events.get(self.events_seen) {
+                self.events_seen += 1;
                 if is_wanted(&timed.event) {
                     return timed.clone();
                 }
@@ -118,20 +118,21 @@ impl Simulation {
     /// Shuts the runtime down, and returns all its events. Fails the test if a listed fault has never struck.
     #[track_caller]
     pub fn finish(mut self) -> Vec<TimedEvent> {
-        if let Some(fault) = must(self.watch(async |runtime| runtime.unfired_faults().await)).first() {
+        if let Some(fault) = or_panic(self.run_checked(async |runtime| runtime.unfired_faults().await)).first() {
             panic!("a fault never fired: {fault}");
         }
         let runtime = self.runtime.take().expect("it is finished only once");
-        must(self.tokio.block_on(runtime.shut_down()));
+        or_panic(self.tokio.block_on(runtime.shut_down()));
         self.read_events();
         std::mem::take(&mut self.events)
     }
 
+    /// Runs an action to its end, and fails the test if the runtime has collapsed or an actor has failed by itself.
     #[track_caller]
-    fn watch<T>(&mut self, action: impl AsyncFnOnce(&Runtime) -> T) -> T {
+    fn run_checked<T>(&mut self, action: impl AsyncFnOnce(&Runtime) -> T) -> T {
         let result = self.tokio.block_on(action(self.runtime.as_ref().expect("it has not been finished")));
         self.read_events();
-        must(self.link.collapse().cloned().map_or(Ok(()), Err));
+        or_panic(self.link.collapse().cloned().map_or(Ok(()), Err));
         result
     }
 
@@ -148,14 +149,17 @@ impl Simulation {
 
 impl Drop for Simulation {
     fn drop(&mut self) {
-        if let (true, Some(seed)) = (std::thread::panicking(), self.chaos) {
+        if std::thread::panicking()
+            && let Some(seed) = self.chaos
+        {
             eprintln!("chaos {seed} repeats this failure");
         }
     }
 }
 
+/// Like `unwrap`, but the panic shows the problem's `Display` form.
 #[track_caller]
-fn must<T>(result: Result<T>) -> T {
+fn or_panic<T>(result: Result<T>) -> T {
     match result {
         Ok(value) => value,
         Err(problem) => panic!("{problem}"),
