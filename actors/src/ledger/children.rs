@@ -6,7 +6,7 @@ use enfilade_messages::supervision::Ending;
 use enfilade_messages::supervision::Restart::Always;
 
 use super::Ledger;
-use super::visitor_record::News;
+use super::visitor_record::PendingPublish;
 use crate::Role;
 use crate::host::HostSupervisor;
 use crate::kernel::{Outbox, Supervisor, address};
@@ -38,7 +38,7 @@ impl Ledger {
         self.supervisor.stop(address::world(), out);
     }
 
-    pub(super) fn hear_of_child(&mut self, news: ChildEvent, out: &mut Outbox) {
+    pub(super) fn on_child_event(&mut self, news: ChildEvent, out: &mut Outbox) {
         if matches!(&news, ChildEvent::Ended(child, Ending::Escalated(_)) if *child == address::crew().path) {
             // Restarting from them has not helped, so they may be the trouble.
             self.hosted.clear();
@@ -59,39 +59,41 @@ impl Ledger {
 
     fn start_store(&mut self, out: &mut Outbox) {
         self.supervisor.start(address::store(), Always, StoreActor::default(), out);
-        self.visitors.values_mut().for_each(|visitor_record| visitor_record.progress.doubt());
+        self.visitors.values_mut().for_each(|record| record.progress.mark_in_doubt());
         self.save_all(out);
-        self.visitors.keys().for_each(|&visitor| self.recall(visitor, out));
+        self.visitors.keys().for_each(|&visitor| self.request_progress(visitor, out));
     }
 
     fn start_publisher(&mut self, out: &mut Outbox) {
         self.supervisor.start(address::publisher(), Always, Publisher::default(), out);
         out.send(address::publisher(), PublisherMsg::World(Box::new(self.checkpoint.clone())));
         out.send(address::publisher(), PublisherMsg::Flags(self.flags.clone()));
-        self.company.brief_publisher(out);
-        self.scene_checkpoints.brief_publisher(out);
-        self.tell_streamer(StreamerMsg::PublisherUp, out);
-        self.visitors.values_mut().for_each(|visitor_record| visitor_record.pending_work.news = News::All);
+        self.company.sync_publisher(out);
+        self.scene_checkpoints.sync_publisher(out);
+        self.send_to_streamer(StreamerMsg::PublisherUp, out);
+        self.visitors.values_mut().for_each(|record| record.pending_work.to_publish = PendingPublish::All);
     }
 
     fn start_world(&mut self, out: &mut Outbox) {
         self.supervisor.start(address::world(), Always, World::new(self.rules, self.role, self.has_renderer), out);
         out.send(address::world(), WorldMsg::Restore(Box::new(self.checkpoint.clone())));
-        let all = self.visitors.values().map(|visitor_record| (visitor_record.id, visitor_record.location.clone()));
+        let all = self.visitors.values().map(|record| (record.id, record.location.clone()));
         out.send(address::world(), WorldMsg::Location(all.collect()));
-        self.owned_layers.brief_world(out);
-        self.send_request(out);
+        self.owned_layers.sync_world(out);
+        self.send_open_request(out);
         self.send_revision(out);
-        if self.request.is_none() && (self.checkpoint.next.is_some() || self.checkpoint.generation < self.requests) {
-            out.send(address::world(), WorldMsg::Cancel(self.requests));
+        if self.open_request.is_none()
+            && (self.checkpoint.next.is_some() || self.checkpoint.generation < self.last_generation)
+        {
+            out.send(address::world(), WorldMsg::Cancel(self.last_generation));
         }
     }
 
     fn start_transitions(&mut self, out: &mut Outbox) {
         let transitions = Transitions::new(self.rules.visitor, self.role != Role::Client);
         self.supervisor.start(address::transitions(), Always, transitions, out);
-        self.brief_transitions(out);
-        self.visitors.values_mut().for_each(|visitor_record| visitor_record.seat(out));
+        self.sync_transitions(out);
+        self.visitors.values_mut().for_each(|record| record.sync_standing(out));
     }
 
     fn start_crew(&mut self, out: &mut Outbox) {

@@ -13,15 +13,15 @@ use serde::{Deserialize, Serialize};
 use crate::kernel::{Outbox, address};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Company {
+pub(super) struct CompanyTracker {
     roster: Roster,
     crowd: Arc<[Figure]>,
     has_new_roster: bool,
 }
 
-impl Company {
-    pub(super) fn hear(&mut self, remote_update: RemoteUpdate, out: &mut Outbox) {
-        match remote_update {
+impl CompanyTracker {
+    pub(super) fn apply_update(&mut self, update: RemoteUpdate, out: &mut Outbox) {
+        match update {
             RemoteUpdate::Joined(visitor, member, space) => {
                 let name = member.name.to_string();
                 let avatar = self.roster.get(&visitor).and_then(|known| known.avatar.clone());
@@ -31,7 +31,7 @@ impl Company {
                 self.has_new_roster = true;
             }
             RemoteUpdate::Left(visitor, space) => {
-                if self.forget(visitor) {
+                if self.remove(visitor) {
                     out.emit(Event::VisitorLeft { visitor, space });
                 }
             }
@@ -57,19 +57,19 @@ impl Company {
     }
 
     /// Lists somebody who was in the room already, in another runtime.
-    pub(super) fn adopt(&mut self, visitor: VisitorId, member: Member) {
+    pub(super) fn add_existing(&mut self, visitor: VisitorId, member: Member) {
         Arc::make_mut(&mut self.roster).insert(visitor, member);
         self.has_new_roster = true;
     }
 
     /// Says whether they were known.
-    pub(super) fn forget(&mut self, visitor: VisitorId) -> bool {
+    pub(super) fn remove(&mut self, visitor: VisitorId) -> bool {
         let is_known = self.roster.contains_key(&visitor);
         self.has_new_roster |= is_known && Arc::make_mut(&mut self.roster).remove(&visitor).is_some();
         is_known
     }
 
-    pub(super) fn brief_publisher(&mut self, out: &mut Outbox) {
+    pub(super) fn sync_publisher(&mut self, out: &mut Outbox) {
         if !self.roster.is_empty() {
             self.has_new_roster = true;
             out.send(address::publisher(), PublisherMsg::Crowd(self.crowd.to_vec()));

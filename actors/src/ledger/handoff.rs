@@ -13,11 +13,11 @@ use enfilade_messages::visitor::{Gait, Intent, Look, Motion};
 use glam::{DAffine3, DVec3};
 use serde::{Deserialize, Serialize};
 
-use super::visitor_record::{News, PendingRequest, VisitorRecord};
+use super::visitor_record::{PendingPublish, PendingRequest, VisitorRecord};
 use crate::kernel::{Outbox, address};
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) enum Cause {
+pub(super) enum HandoffCause {
     Spawn,
     /// The host has set them down, or they have fallen out of the world.
     Placement,
@@ -31,14 +31,14 @@ impl VisitorRecord {
     }
 
     /// Puts them in a ready space of the live world, if they are not in one and there is one to go to.
-    pub(super) fn attach(&mut self, realm: &Realm, flags: &Flags, out: &mut Outbox) {
+    pub(super) fn ensure_placed(&mut self, realm: &Realm, flags: &Flags, out: &mut Outbox) {
         let is_live = |space: &&SpaceKey| space.generation == realm.generation;
         let is_outside = self.guest.is_some() && matches!(self.pending_request, Some(PendingRequest::Admission));
         match (self.space.as_ref().filter(is_live), &self.view) {
             (Some(space), _) if realm.place(&space.id).is_some() => {}
             // Another runtime has referred them to it.
             (Some(space), Some(view)) if is_outside && realm.ready(&space.id).err() == Some(Reason::Loading) => {
-                self.await_at(space.clone(), view.current.pose.position, out);
+                self.preload_at(space.clone(), view.current.pose.position, out);
             }
             (Some(_), Some(_)) => self.evacuate(realm, flags, out),
             _ => self.spawn(realm, flags, out),
@@ -48,14 +48,14 @@ impl VisitorRecord {
     /// Where they left off, or else at a spawn. Only a newcomer can wait to hear which.
     fn spawn(&mut self, realm: &Realm, flags: &Flags, out: &mut Outbox) {
         let ready = [&realm.atlas.main].into_iter().chain(realm.spaces.keys()).find(|id| realm.place(id).is_some());
-        let saved = self.progress.of(realm.generation).cloned().or(self.view.as_ref().map(|_| Saved::default()));
+        let saved = self.progress.get(realm.generation).cloned().or(self.view.as_ref().map(|_| Saved::default()));
         let Some((saved, ready)) = saved.zip(ready) else {
             self.space = None;
             self.handoff = None;
             return self.hide(out);
         };
         let Saved { unlocked, visited, bookmark, .. } = saved;
-        let lacks_progress = self.progress.of(realm.generation).is_none() || self.progress.is_unread(realm.generation);
+        let lacks_progress = self.progress.get(realm.generation).is_none() || self.progress.is_unread(realm.generation);
         let mut standing = Standing { unlocked, visited, lacks_progress, is_arriving: true, ..Standing::default() };
         if self.view.is_none() {
             // What a newcomer has been given meanwhile, or has left unserved.
@@ -69,7 +69,7 @@ impl VisitorRecord {
         {
             self.space = None;
             self.handoff = None;
-            return self.await_at(realm.key(&at.space), at.pose.position, out);
+            return self.preload_at(realm.key(&at.space), at.pose.position, out);
         }
         let bookmark = bookmark.filter(|bookmark| realm.place(&bookmark.space).is_some());
         let id = bookmark.map_or(ready, |bookmark| &bookmark.space);
@@ -78,19 +78,19 @@ impl VisitorRecord {
         let space = realm.key(id);
         let pose = resumed.or(realm.spawn(id)).unwrap_or_default();
         self.standing = Arc::new(standing);
-        self.hand_off(Some(space.clone()), entry, Cause::Spawn, out);
-        self.pending_work.request = None;
+        self.hand_off(Some(space.clone()), entry, HandoffCause::Spawn, out);
+        self.pending_work.travel = None;
         // The world that they were in has gone, so they are shown in this one at once. Physics says just where in the
         // same tick, unless it is being replaced.
         if let Some(before) = self.view.take() {
-            let view = moved(before, space, Motion::at(pose, Gait::Walk), None);
+            let view = view_after_handoff(before, space, Motion::at(pose, Gait::Walk), None);
             self.view = Some(VisitorView { standing: self.standing.clone(), ..view });
-            self.pending_work.news = News::All;
+            self.pending_work.to_publish = PendingPublish::All;
         }
     }
 
     /// Has a space loaded, as if they were in it already.
-    fn await_at(&mut self, space: SpaceKey, position: DVec3, out: &mut Outbox) {
+    fn preload_at(&mut self, space: SpaceKey, position: DVec3, out: &mut Outbox) {
         let location = Some(Location { space, position, behind: None, awaited: None });
         if std::mem::replace(&mut self.location, location.clone()) != location {
             out.send(address::world(), WorldMsg::Location(vec![(self.id, location)]));
@@ -101,12 +101,12 @@ impl VisitorRecord {
     /// other that they may enter. Until one is ready, they stay where they are.
     fn evacuate(&mut self, realm: &Realm, flags: &Flags, out: &mut Outbox) {
         let (Some(view), standing) = (&self.view, &self.standing) else { return };
-        let is_haven = |id: &&SpaceId| {
+        let can_enter = |id: &&SpaceId| {
             let layer = realm.atlas.layer(id).filter(|_| realm.place(id).is_some());
             layer.is_some_and(|layer| realm.atlas.unmet(&layer.requirements, standing, flags).is_none())
         };
         let came_from = [&view.space.id].into_iter().chain(standing.way_back.as_ref().map(|way| &way.door.to));
-        let Some(to) = came_from.chain([&realm.atlas.main]).chain(realm.spaces.keys()).find(is_haven).cloned() else {
+        let Some(to) = came_from.chain([&realm.atlas.main]).chain(realm.spaces.keys()).find(can_enter).cloned() else {
             return;
         };
         let is_removed = realm.spaces.get(&view.space.id).is_some_and(|residency| residency.is_removed());
@@ -117,11 +117,11 @@ impl VisitorRecord {
         let through = None;
         let there_from_here = None;
         let passage = Passage { to, via, through, entry, there_from_here, sets_look: true, fades: true };
-        self.hand_off(Some(space), entry, Cause::Passage(Box::new(passage)), out);
+        self.hand_off(Some(space), entry, HandoffCause::Passage(Box::new(passage)), out);
     }
 
     /// The one write that moves a visitor: within their space, or `to` another.
-    pub(super) fn hand_off(&mut self, to: Option<SpaceKey>, entry: Entry, cause: Cause, out: &mut Outbox) {
+    pub(super) fn hand_off(&mut self, to: Option<SpaceKey>, entry: Entry, cause: HandoffCause, out: &mut Outbox) {
         if let Some(old) = to.and_then(|to| self.space.replace(to)) {
             out.send(address::physics(&old), PhysicsMsg::Release(self.id));
         }
@@ -141,7 +141,7 @@ impl VisitorRecord {
     /// Lets them into their physics world under a new epoch: by the hand-off under way, or else just as they were.
     pub(super) fn admit(&mut self) {
         self.epoch += 1;
-        self.ask(PendingRequest::Admission);
+        self.set_request(PendingRequest::Admission);
     }
 
     pub(super) fn hide(&mut self, out: &mut Outbox) {
@@ -151,15 +151,15 @@ impl VisitorRecord {
     }
 
     /// Physics has set them down in `space`.
-    pub(super) fn arrive(&mut self, space: SpaceKey, motion: Motion, cause: &Cause, out: &mut Outbox) {
+    pub(super) fn arrive(&mut self, space: SpaceKey, motion: Motion, cause: &HandoffCause, out: &mut Outbox) {
         let before = self.view.take().unwrap_or_else(|| VisitorView::new(self.id, space.clone(), motion));
         let visitor = self.id;
         let from = before.space.id.clone();
         let passage = match cause {
-            Cause::Passage(passage) => Some(&**passage),
-            Cause::Spawn | Cause::Placement => None,
+            HandoffCause::Passage(passage) => Some(&**passage),
+            HandoffCause::Spawn | HandoffCause::Placement => None,
         };
-        if matches!(cause, Cause::Spawn) {
+        if matches!(cause, HandoffCause::Spawn) {
             out.emit(Event::VisitorSpawned { visitor, space: space.id.clone() });
         }
         if let Some(Passage { to, via, through, .. }) = passage.cloned() {
@@ -170,14 +170,15 @@ impl VisitorRecord {
                 out.emit(Event::SpaceChanged { visitor, from, to, via, through });
             }
         }
-        self.view = Some(VisitorView { standing: self.standing.clone(), ..moved(before, space, motion, passage) });
-        self.pending_work.is_unseen = true;
-        self.pending_work.news = News::All;
+        self.view =
+            Some(VisitorView { standing: self.standing.clone(), ..view_after_handoff(before, space, motion, passage) });
+        self.pending_work.needs_transition_check = true;
+        self.pending_work.to_publish = PendingPublish::All;
     }
 }
 
 /// A visitor's view once they are in `space`.
-fn moved(before: VisitorView, space: SpaceKey, motion: Motion, passage: Option<&Passage>) -> VisitorView {
+fn view_after_handoff(before: VisitorView, space: SpaceKey, motion: Motion, passage: Option<&Passage>) -> VisitorView {
     let mut view =
         VisitorView { previous: motion, current: motion, frames: before.frames + 1, space, ..before.clone() };
     view.fades += u32::from(passage.is_some_and(|passage| passage.fades));

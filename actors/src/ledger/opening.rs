@@ -18,7 +18,7 @@ use crate::kernel::{Outbox, address};
 
 /// A world that has been asked for. It is kept here in case the request dies in a mailbox.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Request {
+pub(super) struct OpenRequest {
     generation: u32,
     target: Target,
     atlas: Option<Arc<Atlas>>,
@@ -33,20 +33,20 @@ pub(super) struct Revision {
 
 impl Ledger {
     pub(super) fn open(&mut self, target: Target, atlas: Option<Arc<Atlas>>, out: &mut Outbox) {
-        if self.request.is_some() {
+        if self.open_request.is_some() {
             return out.emit(Event::WorldRefused { url: target.url });
         }
         // It may be the live world again, which is then resumed from here.
         self.save_all(out);
-        self.requests += 1;
-        self.request = Some(Request { generation: self.requests, target, atlas });
-        self.visitors.keys().for_each(|&visitor| self.recall(visitor, out));
-        self.send_request(out);
+        self.last_generation += 1;
+        self.open_request = Some(OpenRequest { generation: self.last_generation, target, atlas });
+        self.visitors.keys().for_each(|&visitor| self.request_progress(visitor, out));
+        self.send_open_request(out);
     }
 
     pub(super) fn revise(&mut self, atlas: Arc<Atlas>, out: &mut Outbox) {
         let live = self.checkpoint.live.as_ref().map(|realm| realm.generation);
-        let generation = self.request.as_ref().map(|request| request.generation).or(live);
+        let generation = self.open_request.as_ref().map(|request| request.generation).or(live);
         self.revision = Revision { count: self.revision.count + 1, pending: generation.zip(Some(atlas)) };
         self.send_revision(out);
     }
@@ -61,25 +61,26 @@ impl Ledger {
     }
 
     pub(super) fn cancel_open(&mut self, out: &mut Outbox) {
-        if self.request.take().is_some() {
-            out.send(address::world(), WorldMsg::Cancel(self.requests));
+        if self.open_request.take().is_some() {
+            out.send(address::world(), WorldMsg::Cancel(self.last_generation));
         }
     }
 
     /// Asks the store for whatever a visitor's visitor record lacks, of the live world and the next.
-    pub(super) fn recall(&self, visitor: VisitorId, out: &mut Outbox) {
+    pub(super) fn request_progress(&self, visitor: VisitorId, out: &mut Outbox) {
         let live = self.checkpoint.live.iter().map(|realm| (realm.generation, &realm.atlas.target));
-        for (generation, target) in live.chain(self.request.iter().map(|request| (request.generation, &request.target)))
+        for (generation, target) in
+            live.chain(self.open_request.iter().map(|request| (request.generation, &request.target)))
         {
             let progress = &self.visitors[&visitor].progress;
-            if progress.of(generation).is_none() || progress.is_unread(generation) {
-                let store_op = StoreOp { world: target.url.clone(), generation, visitor, saved: None };
-                out.send(address::store(), StoreMsg::Do(store_op));
+            if progress.get(generation).is_none() || progress.is_unread(generation) {
+                let op = StoreOp { world: target.url.clone(), generation, visitor, saved: None };
+                out.send(address::store(), StoreMsg::Do(op));
             }
         }
     }
 
-    pub(super) fn note_recalled(
+    pub(super) fn on_progress_loaded(
         &mut self,
         generation: u32,
         visitor: VisitorId,
@@ -87,20 +88,20 @@ impl Ledger {
         out: &mut Outbox,
     ) {
         let live = self.checkpoint.live.as_ref().map(|realm| realm.generation);
-        let Some(visitor_record) = self.visitors.get_mut(&visitor) else { return };
-        visitor_record.progress.learn(generation, saved, live);
+        let Some(record) = self.visitors.get_mut(&visitor) else { return };
+        record.progress.on_loaded(generation, saved, live);
         if let Some(realm) = &self.checkpoint.live {
-            visitor_record.restore_progress(realm, out);
-            visitor_record.attach(realm, &self.flags, out);
+            record.restore_progress(realm, out);
+            record.ensure_placed(realm, &self.flags, out);
         }
-        self.send_request(out);
+        self.send_open_request(out);
     }
 
     /// Passes the request on, once it is known where the first visitor left off. The world ignores a repeat.
-    pub(super) fn send_request(&self, out: &mut Outbox) {
-        let Some(Request { generation, target, atlas }) = &self.request else { return };
+    pub(super) fn send_open_request(&self, out: &mut Outbox) {
+        let Some(OpenRequest { generation, target, atlas }) = &self.open_request else { return };
         let recalled: Option<Vec<&Saved>> =
-            self.visitors.values().map(|visitor_record| visitor_record.progress.of(*generation)).collect();
+            self.visitors.values().map(|record| record.progress.get(*generation)).collect();
         if let Some(recalled) = recalled {
             let resume = recalled.first().and_then(|saved| saved.bookmark.clone());
             let generation = *generation;
@@ -110,7 +111,7 @@ impl Ledger {
         }
     }
 
-    pub(super) fn note_checkpoint(&mut self, mut state: WorldState, out: &mut Outbox) {
+    pub(super) fn on_checkpoint(&mut self, mut state: WorldState, out: &mut Outbox) {
         let generation = |state: &WorldState| state.live.as_ref().map(|realm| realm.generation);
         if generation(&state) == generation(&self.checkpoint) {
             state.live.iter_mut().for_each(|realm| self.keep_occupied(realm, out));
@@ -118,22 +119,22 @@ impl Ledger {
             self.save_all(out);
             self.set_flags(Flags::default(), out);
         }
-        self.request.take_if(|request| request.generation <= state.generation && state.next.is_none());
+        self.open_request.take_if(|request| request.generation <= state.generation && state.next.is_none());
         out.send(address::publisher(), PublisherMsg::World(Box::new(state.clone())));
         let before = std::mem::replace(&mut self.checkpoint, state);
         self.scene_checkpoints.prune(&self.checkpoint, out);
-        self.brief_streamer(&before, out);
-        self.brief_transitions(out);
+        self.sync_streamer(&before, out);
+        self.sync_transitions(out);
         self.send_revision(out);
         if let Some(realm) = &self.checkpoint.live {
-            self.visitors.values_mut().for_each(|visitor_record| visitor_record.attach(realm, &self.flags, out));
+            self.visitors.values_mut().for_each(|record| record.ensure_placed(realm, &self.flags, out));
             if before.live.is_some_and(|before| before.revision != realm.revision) {
-                self.visitors.values_mut().for_each(VisitorRecord::reconsider);
+                self.visitors.values_mut().for_each(VisitorRecord::recheck_guest);
             }
         }
     }
 
-    pub(super) fn note_residency(&mut self, id: SpaceId, residency: Residency, out: &mut Outbox) {
+    pub(super) fn on_residency(&mut self, id: SpaceId, residency: Residency, out: &mut Outbox) {
         let Some(realm) = &mut self.checkpoint.live else { return };
         // A space that was [kept](Self::keep_occupied) is being reinstated, after which the whole state comes.
         if matches!(realm.spaces.get(&id), Some(Residency::Ready(_) | Residency::Quarantined(..))) {
@@ -149,7 +150,7 @@ impl Ledger {
             self.send_streamed_places(out);
         }
         if let Some(realm) = &self.checkpoint.live {
-            self.visitors.values_mut().for_each(|visitor_record| visitor_record.attach(realm, &self.flags, out));
+            self.visitors.values_mut().for_each(|record| record.ensure_placed(realm, &self.flags, out));
         }
     }
 
@@ -162,7 +163,7 @@ impl Ledger {
             };
             let kept = match realm.spaces.get(id) {
                 Some(Residency::Ready(_) | Residency::Quarantined(..)) => continue,
-                _ if !self.visitors.values().any(|visitor_record| visitor_record.needs(&key)) => continue,
+                _ if !self.visitors.values().any(|record| record.needs(&key)) => continue,
                 Some(Residency::Failed(problem)) => Residency::Quarantined(place.clone(), problem.clone()),
                 _ => {
                     out.send(address::world(), WorldMsg::Reinstate(key, place.clone()));
@@ -175,7 +176,7 @@ impl Ledger {
 
     pub(super) fn save_all(&mut self, out: &mut Outbox) {
         if let Some(realm) = &self.checkpoint.live {
-            self.visitors.values_mut().for_each(|visitor_record| visitor_record.save(realm, out));
+            self.visitors.values_mut().for_each(|record| record.save(realm, out));
         }
     }
 }

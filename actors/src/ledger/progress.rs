@@ -11,11 +11,11 @@ use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::VisitorView;
 use serde::{Deserialize, Serialize};
 
-use super::visitor_record::{News, PendingRequest, VisitorRecord};
+use super::visitor_record::{PendingPublish, PendingRequest, VisitorRecord};
 use crate::kernel::{Outbox, address};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Progress {
+pub(super) struct ProgressCache {
     /// By generation: for the live world, and for the next.
     records: BTreeMap<u32, Arc<Saved>>,
     /// The generations whose records could not be read, and have only what has been done since.
@@ -24,8 +24,8 @@ pub(super) struct Progress {
     is_in_doubt: bool,
 }
 
-impl Progress {
-    pub(super) fn of(&self, generation: u32) -> Option<&Saved> {
+impl ProgressCache {
+    pub(super) fn get(&self, generation: u32) -> Option<&Saved> {
         self.records.get(&generation).map(Arc::as_ref)
     }
 
@@ -34,7 +34,7 @@ impl Progress {
     }
 
     /// Takes the store's answer, which is none if it could not be read.
-    pub(super) fn learn(&mut self, generation: u32, saved: Option<Saved>, live: Option<u32>) {
+    pub(super) fn on_loaded(&mut self, generation: u32, saved: Option<Saved>, live: Option<u32>) {
         self.records.retain(|&other, _| Some(other) == live || other >= generation);
         self.unread.retain(|other| self.records.contains_key(other));
         match (self.records.get_mut(&generation), saved) {
@@ -49,7 +49,7 @@ impl Progress {
         }
     }
 
-    pub(super) fn doubt(&mut self) {
+    pub(super) fn mark_in_doubt(&mut self) {
         self.is_in_doubt = true;
     }
 
@@ -81,7 +81,7 @@ impl Progress {
 
 impl VisitorRecord {
     /// Adds to their unlocks and their visits.
-    pub(super) fn credit(&mut self, saved: Saved, realm: &Realm, out: &mut Outbox) {
+    pub(super) fn grant_progress(&mut self, saved: Saved, realm: &Realm, out: &mut Outbox) {
         if !saved.unlocked.is_subset(&self.standing.unlocked) || !saved.visited.is_subset(&self.standing.visited) {
             self.add_progress(saved, realm, out);
         }
@@ -90,7 +90,7 @@ impl VisitorRecord {
     /// Gives a visitor who was let in without their progress what the store has turned out to have.
     pub(super) fn restore_progress(&mut self, realm: &Realm, out: &mut Outbox) {
         let is_read = self.standing.lacks_progress && !self.progress.is_unread(realm.generation);
-        if let Some(saved) = self.progress.of(realm.generation).filter(|_| is_read).cloned() {
+        if let Some(saved) = self.progress.get(realm.generation).filter(|_| is_read).cloned() {
             Arc::make_mut(&mut self.standing).lacks_progress = false;
             self.add_progress(saved, realm, out);
         }
@@ -105,13 +105,13 @@ impl VisitorRecord {
         standing.visited.extend(visited);
         if let Some(view) = &mut self.view {
             view.standing = self.standing.clone();
-            self.pending_work.news = News::All;
+            self.pending_work.to_publish = PendingPublish::All;
             // A transition result that is on its way would write the old standing back.
-            if matches!(self.pending_request, Some(PendingRequest::TransitionResult(_) | PendingRequest::Request(_))) {
+            if matches!(self.pending_request, Some(PendingRequest::Transition(_) | PendingRequest::Travel(_))) {
                 self.serial = self.serial.wrapping_add(1);
             }
-            self.seat(out);
-            self.reconsider();
+            self.sync_standing(out);
+            self.recheck_guest();
             self.save(realm, out);
         }
     }

@@ -25,28 +25,25 @@ struct RejoinLimit {
 }
 
 impl RejoinLimits {
-    pub(super) fn note(&mut self, VisitorRecord { id, guest, standing, .. }: &VisitorRecord, tick: u64) {
+    pub(super) fn remember(&mut self, VisitorRecord { id, guest, standing, .. }: &VisitorRecord, tick: u64) {
         let Some(guest) = guest else { return };
-        let rejoin_limits = Arc::make_mut(&mut self.0);
+        let limits = Arc::make_mut(&mut self.0);
         let cooldowns = standing.cooldowns.clone();
-        rejoin_limits.retain(|_, rejoin_limit| rejoin_limit.until > tick);
-        if rejoin_limits.len() >= MAX_REMEMBERED {
-            let first = rejoin_limits.values().map(|rejoin_limit| rejoin_limit.tick).min();
-            rejoin_limits.retain(|_, rejoin_limit| Some(rejoin_limit.tick) != first);
+        limits.retain(|_, limit| limit.until > tick);
+        if limits.len() >= MAX_REMEMBERED {
+            let first = limits.values().map(|limit| limit.tick).min();
+            limits.retain(|_, limit| Some(limit.tick) != first);
         }
-        let until = cooldowns.values().copied().fold(tick + Guest::SAVED_TICKS, u64::max);
-        rejoin_limits.insert(*id, RejoinLimit { tick, until, credit: guest.credit, cooldowns });
+        let until = cooldowns.values().copied().fold(tick + Guest::MAX_CREDIT_TICKS, u64::max);
+        limits.insert(*id, RejoinLimit { tick, until, credit: guest.credit, cooldowns });
     }
 
-    pub(super) fn collect(&mut self, visitor_record: &mut VisitorRecord, now: u64) {
-        let rejoin_limit =
-            self.0.contains_key(&visitor_record.id).then(|| Arc::make_mut(&mut self.0).remove(&visitor_record.id));
-        if let (Some(RejoinLimit { tick, credit, cooldowns, .. }), Some(guest)) =
-            (rejoin_limit.flatten(), &mut visitor_record.guest)
-        {
+    pub(super) fn reapply(&mut self, record: &mut VisitorRecord, now: u64) {
+        let limit = self.0.contains_key(&record.id).then(|| Arc::make_mut(&mut self.0).remove(&record.id));
+        if let (Some(RejoinLimit { tick, credit, cooldowns, .. }), Some(guest)) = (limit.flatten(), &mut record.guest) {
             guest.credit = credit;
-            guest.earn(now - tick);
-            Arc::make_mut(&mut visitor_record.standing).cooldowns = cooldowns;
+            guest.add_credit(now - tick);
+            Arc::make_mut(&mut record.standing).cooldowns = cooldowns;
         }
     }
 }

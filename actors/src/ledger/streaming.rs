@@ -20,12 +20,12 @@ impl Ledger {
     pub(super) fn start_streamer(&mut self, out: &mut Outbox) {
         self.streaming.has_begun = true;
         self.supervisor.start(address::streamer(), Always, Streamer::new(self.rules), out);
-        self.tell_streamer(StreamerMsg::Places(streamed_places(&self.checkpoint)), out);
-        self.tell_streamer(StreamerMsg::Wanted(self.streaming.wanted.clone()), out);
+        self.send_to_streamer(StreamerMsg::Places(streamed_places(&self.checkpoint)), out);
+        self.send_to_streamer(StreamerMsg::Wanted(self.streaming.wanted.clone()), out);
     }
 
     /// Is called when the checkpoint has replaced the one `before`.
-    pub(super) fn brief_streamer(&mut self, before: &WorldState, out: &mut Outbox) {
+    pub(super) fn sync_streamer(&mut self, before: &WorldState, out: &mut Outbox) {
         let keys = |state| streamed_places(state).into_iter().map(|(key, _)| key);
         if !keys(&self.checkpoint).eq(keys(before)) {
             self.send_streamed_places(out);
@@ -34,20 +34,20 @@ impl Ledger {
 
     pub(super) fn send_streamed_places(&mut self, out: &mut Outbox) {
         if self.streaming.has_begun {
-            self.tell_streamer(StreamerMsg::Places(streamed_places(&self.checkpoint)), out);
+            self.send_to_streamer(StreamerMsg::Places(streamed_places(&self.checkpoint)), out);
         } else {
             self.start_streamer(out);
         }
     }
 
-    pub(super) fn want(&mut self, wanted: Vec<ContentHash>, out: &mut Outbox) {
+    pub(super) fn set_wanted_pieces(&mut self, wanted: Vec<ContentHash>, out: &mut Outbox) {
         if wanted != self.streaming.wanted {
             self.streaming.wanted = wanted.clone();
-            self.tell_streamer(StreamerMsg::Wanted(wanted), out);
+            self.send_to_streamer(StreamerMsg::Wanted(wanted), out);
         }
     }
 
-    pub(super) fn tell_streamer(&self, message: StreamerMsg, out: &mut Outbox) {
+    pub(super) fn send_to_streamer(&self, message: StreamerMsg, out: &mut Outbox) {
         if self.streaming.has_begun {
             out.send(address::streamer(), message);
         }

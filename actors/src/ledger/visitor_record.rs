@@ -21,15 +21,15 @@ use enfilade_messages::visitor::{Intent, Motion};
 use serde::{Deserialize, Serialize};
 
 use super::guest::Guest;
-use super::handoff::Cause;
-use super::progress::Progress;
+use super::handoff::HandoffCause;
+use super::progress::ProgressCache;
 use super::scene_checkpoints::{SceneCheckpoints, VisitorActions};
 use crate::kernel::{Outbox, address};
 
 /// No stride reaches a door that is further away than this, in metres.
-const STRIDE_REACH: f64 = 4.0;
+const STEP_REACH_METRES: f64 = 4.0;
 /// How far a visitor goes before the preloader is told, in metres.
-const NEWS_METRES: f64 = 0.5;
+const LOCATION_UPDATE_METRES: f64 = 0.5;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct VisitorRecord {
@@ -39,14 +39,14 @@ pub(super) struct VisitorRecord {
     /// Whose physics has them, or is about to.
     pub space: Option<SpaceKey>,
     /// How they are being let in, until physics has confirmed it.
-    pub handoff: Option<(Entry, Cause)>,
+    pub handoff: Option<(Entry, HandoffCause)>,
     /// None until they have spawned.
     pub view: Option<VisitorView>,
     pub standing: Arc<Standing>,
     pub intent: Intent,
     /// If it is a client that moves them.
     pub guest: Option<Box<Guest>>,
-    pub progress: Progress,
+    pub progress: ProgressCache,
     #[serde(rename = "deeds")]
     pub actions: VisitorActions,
     /// What the world was last told.
@@ -59,25 +59,31 @@ pub(super) struct VisitorRecord {
     /// Counts questions, so that a repeat or a late answer can be told.
     pub serial: u32,
     /// Whether the question has been sent in this tick.
-    is_asked: bool,
+    #[serde(rename = "is_asked")]
+    is_request_sent: bool,
 }
 
 /// What is still to be done for a visitor, in order.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct PendingWork {
     /// They have been set down, and `transitions` has not seen where.
-    pub is_unseen: bool,
+    #[serde(rename = "is_unseen")]
+    pub needs_transition_check: bool,
     /// A stride has been written down, and is yet to be counted.
-    has_strode: bool,
-    pub request: Option<Request>,
-    wants_stride: bool,
+    #[serde(rename = "has_strode")]
+    has_uncounted_step: bool,
+    #[serde(rename = "request")]
+    pub travel: Option<Request>,
+    #[serde(rename = "wants_stride")]
+    wants_step: bool,
     wants_jump: bool,
-    pub news: News,
+    #[serde(rename = "news")]
+    pub to_publish: PendingPublish,
 }
 
 /// What the publisher is yet to be told.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub(super) enum News {
+pub(super) enum PendingPublish {
     #[default]
     Nothing,
     #[serde(rename = "Stride")]
@@ -92,8 +98,9 @@ pub(super) enum PendingRequest {
     MoveStep,
     /// On this stride, or on where they have been set down.
     #[serde(rename = "Ruling")]
-    TransitionResult(Option<Motion>),
-    Request(Request),
+    Transition(Option<Motion>),
+    #[serde(rename = "Request")]
+    Travel(Request),
 }
 
 /// What is sent for all visitors at once, at the end of a turn.
@@ -127,8 +134,8 @@ impl VisitorRecord {
         Self { id, ..Self::default() }
     }
 
-    pub(super) fn obey(&mut self, command: Command, out: &mut Outbox) {
-        let is_placeable = matches!(self.handoff, None | Some((_, Cause::Placement)));
+    pub(super) fn apply_command(&mut self, command: Command, out: &mut Outbox) {
+        let is_placeable = matches!(self.handoff, None | Some((_, HandoffCause::Placement)));
         let motion = self.view.as_ref().filter(|_| is_placeable).map(|view| view.current);
         match (command, motion) {
             (Command::Steer(_, intent), _) if intent.is_finite() => {
@@ -138,46 +145,46 @@ impl VisitorRecord {
                 self.intent = intent.with_look(look).with_turn(turn);
             }
             (Command::ClientInput(_, client_input), _) => {
-                self.guest.iter_mut().for_each(|guest| guest.hear(client_input.clone()))
+                self.guest.iter_mut().for_each(|guest| guest.enqueue(client_input.clone()))
             }
             (Command::Jump(_), _) => self.pending_work.wants_jump = true,
             (Command::SetGait(_, gait), Some(motion)) if motion.gait != gait => {
-                self.hand_off(None, Entry::Near(motion.pose, gait), Cause::Placement, out);
+                self.hand_off(None, Entry::Near(motion.pose, gait), HandoffCause::Placement, out);
             }
             (Command::Teleport(_, pose), Some(motion)) if pose.is_plausible() => {
-                self.hand_off(None, Entry::Near(pose, motion.gait), Cause::Placement, out);
+                self.hand_off(None, Entry::Near(pose, motion.gait), HandoffCause::Placement, out);
             }
-            (Command::Travel(_, request), _) if self.space.is_some() => self.pending_work.request = Some(request),
+            (Command::Travel(_, request), _) if self.space.is_some() => self.pending_work.travel = Some(request),
             (ignored, _) => tracing::debug!(?ignored, "a command had no effect"),
         }
     }
 
     /// A new stride is taken only when the last is over and has been shown. Until then, the question is repeated.
     pub(super) fn begin_tick(&mut self, is_shown: bool) {
-        self.is_asked = false;
+        self.is_request_sent = false;
         let is_due = self.pending_request.is_none() && self.view.is_some() && is_shown;
         match &mut self.guest {
             Some(guest) => {
                 guest.begin_tick();
-                self.pending_work.is_unseen |= is_due && self.standing.waiting.is_some();
+                self.pending_work.needs_transition_check |= is_due && self.standing.waiting.is_some();
             }
-            None => self.pending_work.wants_stride |= is_due,
+            None => self.pending_work.wants_step |= is_due,
         }
     }
 
     /// Puts a new question, in place of any that is out.
-    pub(super) fn ask(&mut self, pending_request: PendingRequest) {
-        if let Some(PendingRequest::Request(request)) = self.pending_request.replace(pending_request) {
-            self.pending_work.request.get_or_insert(request);
+    pub(super) fn set_request(&mut self, pending_request: PendingRequest) {
+        if let Some(PendingRequest::Travel(request)) = self.pending_request.replace(pending_request) {
+            self.pending_work.travel.get_or_insert(request);
         }
         self.serial = self.serial.wrapping_add(1);
-        self.is_asked = false;
+        self.is_request_sent = false;
     }
 
     /// Gives `transitions` their record, and has any question for it put again.
-    pub(super) fn seat(&mut self, out: &mut Outbox) {
+    pub(super) fn sync_standing(&mut self, out: &mut Outbox) {
         out.send(address::transitions(), TransitionsMsg::Seat(self.id, Box::new((*self.standing).clone())));
-        self.is_asked = false;
+        self.is_request_sent = false;
     }
 
     /// Takes up the next thing on the pending work, and sends whatever is unsent.
@@ -190,38 +197,44 @@ impl VisitorRecord {
     ) {
         if let (None, Some(view)) = (&self.pending_request, &mut self.view) {
             let pending_work = &mut self.pending_work;
-            if !pending_work.is_unseen && std::mem::take(&mut pending_work.has_strode) {
+            if !pending_work.needs_transition_check && std::mem::take(&mut pending_work.has_uncounted_step) {
                 view.move_steps += 1;
-                pending_work.news = if pending_work.news == News::MoveStep { News::MoveStep } else { News::All };
+                pending_work.to_publish = if pending_work.to_publish == PendingPublish::MoveStep {
+                    PendingPublish::MoveStep
+                } else {
+                    PendingPublish::All
+                };
             }
-            let next = match pending_work.is_unseen {
-                true => Some(PendingRequest::TransitionResult(None)),
+            let next = match pending_work.needs_transition_check {
+                true => Some(PendingRequest::Transition(None)),
                 false => pending_work
-                    .request
+                    .travel
                     .take()
-                    .map(PendingRequest::Request)
-                    .or(pending_work.wants_stride.then_some(PendingRequest::MoveStep)),
+                    .map(PendingRequest::Travel)
+                    .or(pending_work.wants_step.then_some(PendingRequest::MoveStep)),
             };
             next.or_else(|| self.next_client_input(realm, out))
                 .into_iter()
-                .for_each(|pending_request| self.ask(pending_request));
+                .for_each(|pending_request| self.set_request(pending_request));
         }
-        if self.pending_work.news != News::Nothing && self.update_whereabouts() {
+        if self.pending_work.to_publish != PendingPublish::Nothing && self.update_location() {
             batch.location_updates.push((self.id, self.location.clone()));
         }
-        match (std::mem::take(&mut self.pending_work.news), &self.view) {
-            (News::MoveStep, Some(view)) if !self.pending_work.has_strode => batch.steps.push((self.id, view.current)),
-            (News::Nothing, _) | (_, None) => {}
+        match (std::mem::take(&mut self.pending_work.to_publish), &self.view) {
+            (PendingPublish::MoveStep, Some(view)) if !self.pending_work.has_uncounted_step => {
+                batch.steps.push((self.id, view.current))
+            }
+            (PendingPublish::Nothing, _) | (_, None) => {}
             (_, Some(view)) => {
                 out.send(address::publisher(), PublisherMsg::Visitor(self.id, Some(view.clone().into())))
             }
         }
-        if !std::mem::replace(&mut self.is_asked, true) && self.pending_request.is_some() {
-            self.put_question(realm, scene_checkpoints, batch, out);
+        if !std::mem::replace(&mut self.is_request_sent, true) && self.pending_request.is_some() {
+            self.send_pending_request(realm, scene_checkpoints, batch, out);
         }
     }
 
-    fn put_question(
+    fn send_pending_request(
         &self,
         realm: &Realm,
         scene_checkpoints: &SceneCheckpoints,
@@ -231,8 +244,7 @@ impl VisitorRecord {
         let &Self { id: visitor, epoch, serial, intent, .. } = self;
         let space = self.space.as_ref()?;
         let motion = self.view.as_ref().map(|view| view.current);
-        let transition_query =
-            |from, motion| TransitionQuery { visitor, serial, space: space.id.clone(), from, motion };
+        let query = |from, motion| TransitionQuery { visitor, serial, space: space.id.clone(), from, motion };
         match self.pending_request.as_ref()? {
             PendingRequest::Admission => {
                 let entry = self.handoff.as_ref().map(|(entry, _)| *entry).or(motion.map(Entry::Resume))?;
@@ -240,9 +252,9 @@ impl VisitorRecord {
             }
             PendingRequest::MoveStep => {
                 let feet = motion?.pose.position;
-                let doors = realm.doors_near(&space.id, &self.standing, feet, STRIDE_REACH);
+                let doors = realm.doors_near(&space.id, &self.standing, feet, STEP_REACH_METRES);
                 let shut = doors.filter_map(|door| Some(door.err()?.aperture));
-                let shut = shut.filter(|aperture| aperture.distance_to(feet) < STRIDE_REACH).collect();
+                let shut = shut.filter(|aperture| aperture.distance_to(feet) < STEP_REACH_METRES).collect();
                 let space = space.clone();
                 let jump = self.pending_work.wants_jump;
                 match &self.guest {
@@ -256,14 +268,14 @@ impl VisitorRecord {
                     }
                 }
             }
-            PendingRequest::TransitionResult(Some(move_step)) => {
-                batch.transition_queries.push(transition_query(Some(motion?.pose.position), *move_step))
+            PendingRequest::Transition(Some(move_step)) => {
+                batch.transition_queries.push(query(Some(motion?.pose.position), *move_step))
             }
-            PendingRequest::TransitionResult(None) => batch.transition_queries.push(transition_query(None, motion?)),
-            PendingRequest::Request(request) => {
+            PendingRequest::Transition(None) => batch.transition_queries.push(query(None, motion?)),
+            PendingRequest::Travel(request) => {
                 out.send(
                     address::transitions(),
-                    TransitionsMsg::Asked(Box::new(transition_query(None, motion?)), request.clone()),
+                    TransitionsMsg::Asked(Box::new(query(None, motion?)), request.clone()),
                 );
             }
         }
@@ -271,12 +283,15 @@ impl VisitorRecord {
     }
 
     /// Takes in what physics has made of them, unless it is about an epoch that has passed.
-    pub(super) fn enter(&mut self, Moved { visitor, epoch, motion, how }: Moved, out: &mut Outbox) {
+    pub(super) fn on_moved(&mut self, Moved { visitor, epoch, motion, how }: Moved, out: &mut Outbox) {
         let Some(space) = self.space.clone().filter(|_| epoch == self.epoch) else { return };
         let cause = match (how, &self.pending_request) {
             (Movement::Stepped, Some(PendingRequest::MoveStep)) => {
-                self.guest.iter_mut().zip(&self.view).for_each(|(guest, view)| guest.spend(&view.current, &motion));
-                return self.ask(PendingRequest::TransitionResult(Some(motion)));
+                self.guest
+                    .iter_mut()
+                    .zip(&self.view)
+                    .for_each(|(guest, view)| guest.spend_credit(&view.current, &motion));
+                return self.set_request(PendingRequest::Transition(Some(motion)));
             }
             (Movement::Refused(move_rejection), Some(PendingRequest::MoveStep)) => {
                 self.pending_request = None;
@@ -284,64 +299,73 @@ impl VisitorRecord {
             }
             (Movement::Rescued, Some(PendingRequest::MoveStep)) => {
                 out.emit(Event::VisitorRespawned { visitor, space: space.id.clone() });
-                self.note_stride();
-                Some(Cause::Placement)
+                self.finish_step();
+                Some(HandoffCause::Placement)
             }
             (Movement::Admitted, Some(PendingRequest::Admission)) => self.handoff.take().map(|(_, cause)| cause),
             _ => return,
         };
         self.pending_request = None;
         cause.into_iter().for_each(|cause| self.arrive(space.clone(), motion, &cause, out));
-        self.seat(out);
+        self.sync_standing(out);
     }
 
-    fn note_stride(&mut self) {
-        self.pending_work.has_strode = true;
-        self.pending_work.wants_stride = false;
+    fn finish_step(&mut self) {
+        self.pending_work.has_uncounted_step = true;
+        self.pending_work.wants_step = false;
         self.pending_work.wants_jump = false;
     }
 
     /// Writes down what `transitions` has seen nothing wrong with, and says whether that is what was asked.
-    pub(super) fn clear(&mut self, serial: u32) -> bool {
+    pub(super) fn accept_answer(&mut self, serial: u32) -> bool {
         let is_answer = |pending_request: &mut PendingRequest| {
-            matches!(pending_request, PendingRequest::TransitionResult(_) | PendingRequest::Request(_))
+            matches!(pending_request, PendingRequest::Transition(_) | PendingRequest::Travel(_))
         };
         match (
             self.pending_request.take_if(|pending_request| serial == self.serial && is_answer(pending_request)),
             &mut self.view,
         ) {
-            (Some(PendingRequest::TransitionResult(Some(move_step))), Some(view)) => {
+            (Some(PendingRequest::Transition(Some(move_step))), Some(view)) => {
                 view.previous = view.current;
                 view.current = move_step;
-                self.pending_work.news = if self.pending_work.news == News::All { News::All } else { News::MoveStep };
-                self.note_stride();
+                self.pending_work.to_publish = if self.pending_work.to_publish == PendingPublish::All {
+                    PendingPublish::All
+                } else {
+                    PendingPublish::MoveStep
+                };
+                self.finish_step();
             }
-            (Some(_), _) => self.pending_work.is_unseen = false,
+            (Some(_), _) => self.pending_work.needs_transition_check = false,
             (None, _) => return false,
         }
         true
     }
 
     /// Writes down a transition result of `transitions`, with the stride that it is on.
-    pub(super) fn commit(&mut self, transition_result: TransitionResult, realm: &Realm, out: &mut Outbox) {
-        let TransitionResult { serial, standing, events, passage, .. } = transition_result;
+    pub(super) fn commit(&mut self, result: TransitionResult, realm: &Realm, out: &mut Outbox) {
+        let TransitionResult { serial, standing, events, passage, .. } = result;
         if passage.as_ref().is_some_and(|passage| realm.place(&passage.to).is_none()) && serial == self.serial {
             // The far side was retired in the meantime. Judged again, the move is refused or waits.
             self.serial = self.serial.wrapping_add(1);
-            return self.seat(out);
+            return self.sync_standing(out);
         }
-        if !self.clear(serial) {
+        if !self.accept_answer(serial) {
             return;
         }
         let has_found_more = standing.unlocked != self.standing.unlocked || standing.visited != self.standing.visited;
         self.standing = Arc::new(standing);
         events.into_iter().for_each(|event| out.emit(event));
         if let Some(passage) = passage {
-            self.note_passage(&passage, realm, out.tick());
-            return self.hand_off(Some(realm.key(&passage.to)), passage.entry, Cause::Passage(Box::new(passage)), out);
+            self.queue_passage_actions(&passage, realm, out.tick());
+            return self.hand_off(
+                Some(realm.key(&passage.to)),
+                passage.entry,
+                HandoffCause::Passage(Box::new(passage)),
+                out,
+            );
         }
         self.view.iter_mut().for_each(|view| view.standing = self.standing.clone());
-        self.pending_work.news = News::All;
+        self.pending_work.to_publish = PendingPublish::All;
         if has_found_more {
             self.save(realm, out);
         }
@@ -354,16 +378,17 @@ impl VisitorRecord {
     }
 
     /// Whether they have changed enough to be worth telling.
-    fn update_whereabouts(&mut self) -> bool {
+    fn update_location(&mut self) -> bool {
         let Some(view) = self.view.as_ref().filter(|_| self.handoff.is_none()) else { return false };
         let position = view.current.pose.position;
         let Standing { way_back, waiting, .. } = &*self.standing;
-        let doorway = way_back.as_ref().filter(|way| way.door.aperture.distance_to(position) < 4.0 * NEWS_METRES);
+        let doorway =
+            way_back.as_ref().filter(|way| way.door.aperture.distance_to(position) < 4.0 * LOCATION_UPDATE_METRES);
         let behind = doorway.map(|way| way.door.to.clone());
         let awaited = waiting.as_ref().map(|(_, to)| to.clone());
         let now = Location { space: view.space.clone(), position, behind, awaited };
         let is_same = |told: &Location| {
-            told.position.distance(position) < NEWS_METRES && now == Location { position, ..told.clone() }
+            told.position.distance(position) < LOCATION_UPDATE_METRES && now == Location { position, ..told.clone() }
         };
         let is_news = !self.location.as_ref().is_some_and(is_same);
         if is_news {

@@ -19,7 +19,7 @@ use crate::kernel::address::{self, Load};
 use crate::kernel::{Job, Logic, Outbox};
 
 /// A smaller download is an index or a definition, and says nothing of how far the load has got.
-const TELLING_BYTES: u64 = 64 << 10;
+const MIN_PROGRESS_BYTES: u64 = 64 << 10;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Loader {
@@ -36,12 +36,12 @@ impl Logic for Loader {
             LoaderMsg::Heard(news) => {
                 out.send(address::watchdog(&self.load), WatchdogMsg::Heard { attempt: self.attempt, news });
             }
-            LoaderMsg::Load(load_request) => {
+            LoaderMsg::Load(request) => {
                 let load = self.load.clone();
                 let body = self.body;
                 out.offload(move |job| {
                     let reporter = Reporter { job: job.clone(), load, files: Arc::default() };
-                    _ = reporter.tell(reporter.judge(reporter.run(load_request, &body)));
+                    _ = reporter.send_event(reporter.classify(reporter.run(request, &body)));
                 });
             }
         }
@@ -59,14 +59,18 @@ struct Reporter {
 }
 
 impl Reporter {
-    fn run(&self, load_request: LoadRequest, body: &Body) -> Result<LoadOutput> {
+    fn run(&self, request: LoadRequest, body: &Body) -> Result<LoadOutput> {
         let library = self.job.library.clone().with_files(Arc::new(self.clone()));
-        let told = Cell::new(None);
+        let last_progress = Cell::new(None);
         let report = |stage, done| {
             let progress = Progress::at(stage, done);
-            if told.replace(Some(progress)) == Some(progress) { self.job.is_wanted() } else { self.report(progress) }
+            if last_progress.replace(Some(progress)) == Some(progress) {
+                self.job.is_wanted()
+            } else {
+                self.report(progress)
+            }
         };
-        match load_request {
+        match request {
             LoadRequest::World(target) => library.atlas(&target).map(Box::new).map(LoadOutput::World),
             LoadRequest::Piece(piece_ref) => {
                 Ok(LoadOutput::Piece(PieceHandle::new(piece_ref.key, library.piece(&piece_ref)?)))
@@ -82,9 +86,9 @@ impl Reporter {
     }
 
     /// A file that seems damaged is worth another attempt if it may only have been cut short on its way.
-    fn judge(&self, result: Result<LoadOutput>) -> LoadEvent {
+    fn classify(&self, result: Result<LoadOutput>) -> LoadEvent {
         let problem = match (result, self.job.fetch_faults.damaged()) {
-            (Ok(load_output), None) => return LoadEvent::Done(load_output),
+            (Ok(output), None) => return LoadEvent::Done(output),
             (Err(problem), None) => problem,
             // Not every format would notice, and a log must name only what can be loaded again.
             (result, Some(url)) => {
@@ -100,24 +104,25 @@ impl Reporter {
 
     fn report(&self, progress: Progress) -> Result<()> {
         let awaited = self.files().iter().find(|(_, is_awaited)| **is_awaited).map(|(url, _)| url.clone());
-        self.tell(LoadEvent::Progress { progress, awaited })
+        self.send_event(LoadEvent::Progress { progress, awaited })
     }
 
     fn files(&self) -> MutexGuard<'_, BTreeMap<String, bool>> {
         self.files.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn tell(&self, news: LoadEvent) -> Result<()> {
+    fn send_event(&self, news: LoadEvent) -> Result<()> {
         self.job.send(address::loader(&self.load), LoaderMsg::Heard(news))
     }
 }
 
 impl Files for Reporter {
     fn open(&self, url: &str) -> Result<Blob> {
-        let had = Cell::new(0);
+        let last_bytes = Cell::new(0);
         let watcher = |bytes: u64, total: Option<u64>| {
-            let done = total.filter(|&total| total >= TELLING_BYTES).map_or(0.0, |total| bytes as f32 / total as f32);
-            if had.replace(bytes) == bytes {
+            let done =
+                total.filter(|&total| total >= MIN_PROGRESS_BYTES).map_or(0.0, |total| bytes as f32 / total as f32);
+            if last_bytes.replace(bytes) == bytes {
                 self.job.is_wanted()
             } else {
                 self.report(Progress::at(Stage::Fetch, done))
@@ -144,10 +149,10 @@ struct WatchedFile(Reporter, Blob);
 
 impl ReadAt for WatchedFile {
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        const BYTES_PER_SIGN_OF_LIFE: u64 = 8 << 20;
+        const BYTES_PER_HEARTBEAT: u64 = 8 << 20;
         let Self(reporter, file) = self;
         file.read_at(offset, buffer)?;
-        let passes_a_mark = offset % BYTES_PER_SIGN_OF_LIFE + buffer.len() as u64 >= BYTES_PER_SIGN_OF_LIFE;
+        let passes_a_mark = offset % BYTES_PER_HEARTBEAT + buffer.len() as u64 >= BYTES_PER_HEARTBEAT;
         if passes_a_mark { reporter.report(Progress::default()) } else { reporter.job.is_wanted() }
             .map_err(io::Error::other)
     }

@@ -31,19 +31,22 @@ pub(crate) struct Space {
     supervisor: Supervisor,
     /// In place of the place's own.
     spawn: Option<Pose>,
-    contents: Contents,
+    #[serde(rename = "contents")]
+    phase: LoadPhase,
     /// The three things that the gate waits for, besides the load.
     has_physics: bool,
-    is_furnished: bool,
+    #[serde(rename = "is_furnished")]
+    are_objects_loaded: bool,
     is_warm: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-enum Contents {
+enum LoadPhase {
     Nothing,
     Loading(LoadRequest),
     /// Its colliders are being made ready for physics, which for a large mesh takes longer than a tick.
-    Laying(CollisionWorld),
+    #[serde(rename = "Laying")]
+    BuildingColliders(CollisionWorld),
     Loaded(CollisionWorld),
 }
 
@@ -64,21 +67,21 @@ impl Space {
             is_first,
             supervisor: Supervisor::default(),
             spawn,
-            contents: Contents::Nothing,
+            phase: LoadPhase::Nothing,
             has_physics: false,
-            is_furnished: false,
+            are_objects_loaded: false,
             is_warm: !needs_warmup,
         }
     }
 
     /// Starts the one child or job that this stage of its life calls for.
-    fn move_on(&mut self, contents: Contents, out: &mut Outbox) {
-        match &contents {
-            Contents::Nothing => {}
-            Contents::Loading(load_request) => {
-                Watchdog::start(&self.key, self.rules, load_request.clone(), &mut self.supervisor, out)
+    fn enter_phase(&mut self, phase: LoadPhase, out: &mut Outbox) {
+        match &phase {
+            LoadPhase::Nothing => {}
+            LoadPhase::Loading(request) => {
+                Watchdog::start(&self.key, self.rules, request.clone(), &mut self.supervisor, out)
             }
-            Contents::Laying(collision_world) => {
+            LoadPhase::BuildingColliders(collision_world) => {
                 let key = self.key.clone();
                 let collision_world = collision_world.clone();
                 out.offload(move |job| {
@@ -86,15 +89,15 @@ impl Space {
                     _ = job.send(address::space(&key), SpaceMsg::CollisionWorldBuilt);
                 });
             }
-            Contents::Loaded(collision_world) => {
+            LoadPhase::Loaded(collision_world) => {
                 self.start_physics(collision_world, out);
                 match collision_world.place.space_def.object_defs.hash {
                     Some(_) => self.start_behaviours(collision_world, out),
-                    None => self.is_furnished = true,
+                    None => self.are_objects_loaded = true,
                 }
             }
         }
-        self.contents = contents;
+        self.phase = phase;
     }
 
     fn start_physics(&mut self, collision_world: &CollisionWorld, out: &mut Outbox) {
@@ -113,7 +116,7 @@ impl Space {
     }
 
     fn is_ready(&self) -> bool {
-        self.has_physics && self.is_furnished && self.is_warm
+        self.has_physics && self.are_objects_loaded && self.is_warm
     }
 }
 
@@ -122,29 +125,32 @@ impl Logic for Space {
 
     fn handle(&mut self, message: SpaceMsg, out: &mut Outbox) {
         let was_ready = self.is_ready();
-        match (message, &self.contents) {
-            (SpaceMsg::Load(load_request), _) => self.move_on(Contents::Loading(load_request), out),
+        match (message, &self.phase) {
+            (SpaceMsg::Load(request), _) => self.enter_phase(LoadPhase::Loading(request), out),
             (SpaceMsg::Loaded(result), _) => {
                 self.supervisor.stop(address::watchdog(&Load::place(&self.key)), out);
                 out.send(address::world(), WorldMsg::Loaded(self.key.clone(), result.clone()));
                 self.is_warm |= result.as_ref().is_ok_and(|place| place.get().sights().next().is_none());
                 let collision_world = result.map(|place| CollisionWorld::new(place, self.rules.visitor, self.spawn));
-                self.move_on(collision_world.map_or(Contents::Nothing, Contents::Laying), out);
+                self.enter_phase(collision_world.map_or(LoadPhase::Nothing, LoadPhase::BuildingColliders), out);
             }
-            (SpaceMsg::CollisionWorldBuilt, Contents::Laying(collision_world)) => {
-                self.move_on(Contents::Loaded(collision_world.clone()), out)
+            (SpaceMsg::CollisionWorldBuilt, LoadPhase::BuildingColliders(collision_world)) => {
+                self.enter_phase(LoadPhase::Loaded(collision_world.clone()), out)
             }
             (SpaceMsg::PhysicsUp, _) => self.has_physics = true,
-            (SpaceMsg::ObjectsLoaded, _) => self.is_furnished = true,
-            (SpaceMsg::Report(report), Contents::Laying(collision_world) | Contents::Loaded(collision_world)) => {
+            (SpaceMsg::ObjectsLoaded, _) => self.are_objects_loaded = true,
+            (
+                SpaceMsg::Report(report),
+                LoadPhase::BuildingColliders(collision_world) | LoadPhase::Loaded(collision_world),
+            ) => {
                 self.is_warm |= collision_world.place.get().sights().all(|hash| report.warm.contains(&hash));
             }
-            (SpaceMsg::Child(news), _) => {
-                for child in self.supervisor.hear(news, out).or_escalate(out) {
-                    match (self.contents.clone(), address::role(&child)) {
-                        (Contents::Loaded(collision_world), "physics") => self.start_physics(&collision_world, out),
-                        (Contents::Loaded(collision_world), _) => self.start_behaviours(&collision_world, out),
-                        (contents, _) => self.move_on(contents, out),
+            (SpaceMsg::Child(event), _) => {
+                for child in self.supervisor.hear(event, out).or_escalate(out) {
+                    match (self.phase.clone(), address::role(&child)) {
+                        (LoadPhase::Loaded(collision_world), "physics") => self.start_physics(&collision_world, out),
+                        (LoadPhase::Loaded(collision_world), _) => self.start_behaviours(&collision_world, out),
+                        (phase, _) => self.enter_phase(phase, out),
                     }
                 }
             }
@@ -156,9 +162,11 @@ impl Logic for Space {
     }
 
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
-        match &mut self.contents {
-            Contents::Laying(collision_world) | Contents::Loaded(collision_world) => vec![&mut collision_world.place],
-            Contents::Nothing | Contents::Loading(_) => Vec::new(),
+        match &mut self.phase {
+            LoadPhase::BuildingColliders(collision_world) | LoadPhase::Loaded(collision_world) => {
+                vec![&mut collision_world.place]
+            }
+            LoadPhase::Nothing | LoadPhase::Loading(_) => Vec::new(),
         }
     }
 }

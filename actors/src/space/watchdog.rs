@@ -21,11 +21,12 @@ pub(crate) struct Watchdog {
     load: Load,
     rules: Rules,
     #[serde(rename = "errand")]
-    load_request: LoadRequest,
+    request: LoadRequest,
     attempt: u32,
     is_attempting: bool,
     /// How often anything has happened. A timer that finds this unchanged has found a stall.
-    signs: u64,
+    #[serde(rename = "signs")]
+    heartbeats: u64,
     awaited: Option<String>,
     /// Why the last loader crashed, until it has been replaced.
     crash: Option<String>,
@@ -42,27 +43,27 @@ impl Logic for Watchdog {
                 self.is_attempting = true;
                 let loader = Loader { load: self.load.clone(), body: self.rules.visitor, attempt: self.attempt };
                 out.start(address::loader(&self.load), loader);
-                out.send(address::loader(&self.load), LoaderMsg::Load(self.load_request.clone()));
+                out.send(address::loader(&self.load), LoaderMsg::Load(self.request.clone()));
                 if let Some(reason) = self.crash.take() {
                     out.emit(Event::ActorRestarted {
                         actor: address::loader(&self.load).path.name.to_string(),
                         reason,
                     });
                 }
-                self.note_life(true, out);
+                self.heartbeat(true, out);
             }
-            WatchdogMsg::Check { signs } if signs == self.signs && self.is_attempting => {
+            WatchdogMsg::Check { signs } if signs == self.heartbeats && self.is_attempting => {
                 let message = format!("loading made no progress for {} s", self.rules.loading.watchdog_seconds);
                 let problem = Problem::new(Code::Stalled, message).in_file(self.awaited.take().unwrap_or_default());
-                self.give_up_attempt(problem, out);
+                self.fail_attempt(problem, out);
             }
             WatchdogMsg::Check { .. } => {}
             WatchdogMsg::Heard { attempt, .. } if attempt != self.attempt || !self.is_attempting => {}
             WatchdogMsg::Heard { news, .. } => match news {
                 LoadEvent::Progress { progress, awaited } => {
-                    self.note_life(awaited.is_some() || progress.stage <= Stage::Decode, out);
+                    self.heartbeat(awaited.is_some() || progress.stage <= Stage::Decode, out);
                     self.awaited = awaited;
-                    if self.is_awaited() {
+                    if self.reports_to_world() {
                         out.send(address::world(), WorldMsg::Progress(key, progress));
                     }
                 }
@@ -82,12 +83,12 @@ impl Logic for Watchdog {
                     self.is_attempting = false;
                     out.send(address::behaviours(&key), BehavioursMsg::Fetched(id, Box::new(Ok(*asset))));
                 }
-                LoadEvent::Failed(problem) => self.give_up_attempt(problem, out),
+                LoadEvent::Failed(problem) => self.fail_attempt(problem, out),
             },
             // One that had answered before it failed has been dealt with.
             WatchdogMsg::Child(ChildEvent::Ended(_, ending)) if self.is_attempting => {
                 let reason = self.crash.insert(ending.failure().unwrap_or_default().to_owned()).clone();
-                self.give_up_attempt(Problem::new(Code::Crashed, format!("its loader failed: {reason}")), out);
+                self.fail_attempt(Problem::new(Code::Crashed, format!("its loader failed: {reason}")), out);
             }
             WatchdogMsg::Child(_) => {}
         }
@@ -99,11 +100,11 @@ impl Watchdog {
     pub(crate) fn start(
         key: &SpaceKey,
         rules: Rules,
-        load_request: LoadRequest,
+        request: LoadRequest,
         supervisor: &mut Supervisor,
         out: &mut Outbox,
     ) {
-        let load = match load_request {
+        let load = match request {
             LoadRequest::World(_) => Load::world(key),
             LoadRequest::Place { .. } => Load::place(key),
             LoadRequest::Piece(_) => Load::piece(key),
@@ -112,10 +113,10 @@ impl Watchdog {
         let watchdog = Self {
             load: load.clone(),
             rules,
-            load_request,
+            request,
             attempt: 0,
             is_attempting: false,
-            signs: 0,
+            heartbeats: 0,
             awaited: None,
             crash: None,
         };
@@ -124,30 +125,30 @@ impl Watchdog {
     }
 
     /// Whether the world waits for it, and so it is news how it goes.
-    fn is_awaited(&self) -> bool {
-        matches!(self.load_request, LoadRequest::World(_) | LoadRequest::Place { .. })
+    fn reports_to_world(&self) -> bool {
+        matches!(self.request, LoadRequest::World(_) | LoadRequest::Place { .. })
     }
 
     /// Once a load has all its bytes it needs no deadline: what is left is computation, which ends by itself.
-    fn note_life(&mut self, is_reading: bool, out: &mut Outbox) {
-        self.signs += 1;
+    fn heartbeat(&mut self, is_reading: bool, out: &mut Outbox) {
+        self.heartbeats += 1;
         if is_reading {
-            let check = WatchdogMsg::Check { signs: self.signs };
+            let check = WatchdogMsg::Check { signs: self.heartbeats };
             out.send_after(ticks_in(self.rules.loading.watchdog_seconds), address::watchdog(&self.load), check);
         }
     }
 
-    fn give_up_attempt(&mut self, problem: Problem, out: &mut Outbox) {
+    fn fail_attempt(&mut self, problem: Problem, out: &mut Outbox) {
         self.is_attempting = false;
         out.stop(address::loader(&self.load).path);
         let key = &self.load.key;
         let attempt = self.attempt;
         let will_retry = problem.code.may_pass() && attempt <= self.rules.loading.retries;
-        if self.is_awaited() {
+        if self.reports_to_world() {
             out.emit(Event::SpaceError { space: key.id.clone(), code: problem.code, attempt, will_retry });
         }
-        let problem = problem.in_file(self.load_request.url());
-        match &self.load_request {
+        let problem = problem.in_file(self.request.url());
+        match &self.request {
             // No server needs time to recover from a loader's crash, and the first restart of anything is immediate.
             _ if will_retry && attempt == 1 && self.crash.is_some() => {
                 out.send(address::watchdog(&self.load), WatchdogMsg::Attempt);
@@ -155,7 +156,7 @@ impl Watchdog {
             _ if will_retry => {
                 let backoff = ticks_in(self.rules.loading.backoff_seconds) << (attempt - 1);
                 out.send_after(backoff, address::watchdog(&self.load), WatchdogMsg::Attempt);
-                if self.is_awaited() {
+                if self.reports_to_world() {
                     out.send(address::world(), WorldMsg::AttemptFailed(key.clone()));
                 }
                 if is_remote(&problem.file) {

@@ -29,7 +29,7 @@ struct World {
 }
 
 impl World {
-    fn note(&mut self, audit_action: AuditAction) {
+    fn add_audit_entry(&mut self, audit_action: AuditAction) {
         self.audit.push(AuditEntry::new(self.audit.len() as u64 + 1, now_millis(), audit_action));
     }
 }
@@ -57,7 +57,7 @@ impl Store for MemoryStore {
         record.bookmark = saved.bookmark.clone().or(record.bookmark.take());
         let new = Vec::from_iter(saved.unlocked.iter().filter(|&id| record.unlocked.insert(id.clone())));
         for name in names.get(&visitor).iter() {
-            new.iter().for_each(|waypoint| world.note(unlocking(visitor, name, waypoint)));
+            new.iter().for_each(|waypoint| world.add_audit_entry(unlocking(visitor, name, waypoint)));
         }
         Ok(())
     }
@@ -106,7 +106,7 @@ impl Registry for MemoryStore {
             EditLogOp::Add { edits, .. } => world.edits.extend_from_slice(edits),
             EditLogOp::Clear => world.edits.clear(),
         }
-        world.note(audit_action.clone());
+        world.add_audit_entry(audit_action.clone());
         Ok(true)
     }
 

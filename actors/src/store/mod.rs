@@ -145,12 +145,12 @@ pub fn unlocking(VisitorId(id): VisitorId, name: &str, waypoint: &WaypointId) ->
 
 /// How an edit is stored.
 #[cfg(any(feature = "cluster", feature = "sqlite"))]
-fn text_of(edit: &Edit) -> String {
+fn encode_edit(edit: &Edit) -> String {
     serde_json::json!(edit).to_string()
 }
 
 #[cfg(any(feature = "cluster", feature = "sqlite"))]
-fn edit_in(text: &str, store: impl std::fmt::Display) -> Result<Edit> {
+fn decode_edit(text: &str, store: impl std::fmt::Display) -> Result<Edit> {
     use enfilade_messages::{Code, Problem};
     let damaged = |error| {
         Problem::new(

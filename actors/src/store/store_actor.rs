@@ -15,7 +15,7 @@ use super::Store;
 use crate::kernel::{Logic, Outbox, address};
 
 /// How long a batch may take before visitors are let in without their progress.
-const PATIENCE_SECS: u32 = 10;
+const OVERDUE_SECS: u32 = 10;
 /// The pauses between the attempts at one batch. They keep a brief failure from reaching any visitor.
 const PAUSES: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(200)];
 /// How long after the last of those attempts a store op is tried again.
@@ -23,7 +23,8 @@ const RETRY_SECS: u32 = 2;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct StoreActor {
-    doing: Vec<StoreOp>,
+    #[serde(rename = "doing")]
+    in_flight: Vec<StoreOp>,
     /// A later write replaces an earlier one, so there are never many for one visitor.
     waiting: Vec<StoreOp>,
     /// The store ops that have failed. They go with the next batch.
@@ -32,7 +33,8 @@ pub(crate) struct StoreActor {
     /// So that a store that stays broken is reported once.
     is_failing: bool,
     /// How many batches have been begun, and whether the last of them is taking too long.
-    begun: u64,
+    #[serde(rename = "begun")]
+    batch_count: u64,
     is_overdue: bool,
 }
 
@@ -41,84 +43,82 @@ impl Logic for StoreActor {
 
     fn handle(&mut self, message: StoreMsg, out: &mut Outbox) {
         match message {
-            StoreMsg::Do(store_op) => {
+            StoreMsg::Do(op) => {
                 if self.is_overdue {
-                    answer(&store_op, None, out);
+                    answer_read(&op, None, out);
                 }
-                enqueue(&mut self.waiting, store_op);
+                enqueue(&mut self.waiting, op);
             }
-            StoreMsg::Done(outcome) => self.finish(outcome, out),
+            StoreMsg::Done(outcome) => self.finish_batch(outcome, out),
             StoreMsg::Retry => self.is_retry_due = true,
-            StoreMsg::Overdue(number) if number == self.begun && !self.doing.is_empty() => {
-                let message = format!("the store has not answered for {PATIENCE_SECS} s");
-                self.note(Some(&Problem::new(Code::Stalled, message)), out);
+            StoreMsg::Overdue(number) if number == self.batch_count && !self.in_flight.is_empty() => {
+                let message = format!("the store has not answered for {OVERDUE_SECS} s");
+                self.report_problem(Some(&Problem::new(Code::Stalled, message)), out);
                 self.is_overdue = true;
-                self.doing.iter().chain(&self.waiting).for_each(|store_op| answer(store_op, None, out));
+                self.in_flight.iter().chain(&self.waiting).for_each(|op| answer_read(op, None, out));
             }
             StoreMsg::Overdue(_) => {}
         }
     }
 
     fn end_turn(&mut self, out: &mut Outbox) {
-        if self.doing.is_empty() && (std::mem::take(&mut self.is_retry_due) || !self.waiting.is_empty()) {
+        if self.in_flight.is_empty() && (std::mem::take(&mut self.is_retry_due) || !self.waiting.is_empty()) {
             let waiting = std::mem::take(&mut self.waiting);
             if self.failed.is_empty() {
-                self.doing = waiting;
+                self.in_flight = waiting;
             } else {
-                self.doing = std::mem::take(&mut self.failed);
-                waiting.into_iter().for_each(|store_op| enqueue(&mut self.doing, store_op));
+                self.in_flight = std::mem::take(&mut self.failed);
+                waiting.into_iter().for_each(|op| enqueue(&mut self.in_flight, op));
             }
-            if !self.doing.is_empty() {
-                self.begin(out);
+            if !self.in_flight.is_empty() {
+                self.begin_batch(out);
             }
         }
     }
 }
 
 impl StoreActor {
-    fn begin(&mut self, out: &mut Outbox) {
-        let store_ops = self.doing.clone();
+    fn begin_batch(&mut self, out: &mut Outbox) {
+        let ops = self.in_flight.clone();
         let pauses = if self.is_failing { &[] } else { PAUSES.as_slice() };
-        self.begun += 1;
-        out.send_after((PATIENCE_SECS * TICKS_PER_SECOND).into(), address::store(), StoreMsg::Overdue(self.begun));
+        self.batch_count += 1;
+        out.send_after((OVERDUE_SECS * TICKS_PER_SECOND).into(), address::store(), StoreMsg::Overdue(self.batch_count));
         out.offload(move |job| {
-            let mut outcome = attempt(&*job.store, &store_ops);
+            let mut outcome = run_batch(&*job.store, &ops);
             for &pause in pauses {
                 if outcome.problem.is_some() {
                     std::thread::sleep(pause);
-                    outcome = attempt(&*job.store, &store_ops);
+                    outcome = run_batch(&*job.store, &ops);
                 }
             }
             _ = job.send(address::store(), StoreMsg::Done(outcome));
         });
     }
 
-    fn finish(&mut self, StoreOutcome { found, is_written, problem }: StoreOutcome, out: &mut Outbox) {
-        self.note(problem.as_ref(), out);
+    fn finish_batch(&mut self, StoreOutcome { found, is_written, problem }: StoreOutcome, out: &mut Outbox) {
+        self.report_problem(problem.as_ref(), out);
         self.is_overdue = false;
-        let (reads, writes): (Vec<_>, Vec<_>) = self.doing.drain(..).partition(|store_op| store_op.saved.is_none());
+        let (reads, writes): (Vec<_>, Vec<_>) = self.in_flight.drain(..).partition(|op| op.saved.is_none());
         if !is_written {
             self.failed = writes;
         }
         for (read, saved) in reads.into_iter().zip(found) {
             let Some(saved) = saved else {
-                answer(&read, None, out);
+                answer_read(&read, None, out);
                 self.failed.push(read);
                 continue;
             };
             // A visitor who comes back must not find less than they left.
-            let own =
-                self.failed.iter().filter(|store_op| store_op.visitor == read.visitor && store_op.world == read.world);
-            let saved =
-                own.flat_map(|store_op| &store_op.saved).fold(saved, |saved, unwritten| saved.merged_with(unwritten));
-            answer(&read, Some(saved), out);
+            let own = self.failed.iter().filter(|op| op.visitor == read.visitor && op.world == read.world);
+            let saved = own.flat_map(|op| &op.saved).fold(saved, |saved, unwritten| saved.merged_with(unwritten));
+            answer_read(&read, Some(saved), out);
         }
         if !self.failed.is_empty() {
             out.send_after((RETRY_SECS * TICKS_PER_SECOND).into(), address::store(), StoreMsg::Retry);
         }
     }
 
-    fn note(&mut self, problem: Option<&Problem>, out: &mut Outbox) {
+    fn report_problem(&mut self, problem: Option<&Problem>, out: &mut Outbox) {
         if let Some(problem) = problem.filter(|_| !self.is_failing) {
             out.emit(Event::StoreError { code: problem.code, message: problem.message.clone() });
         }
@@ -127,24 +127,22 @@ impl StoreActor {
 }
 
 /// Adds a store op to a queue, or merges it into one of its kind for the same visitor.
-fn enqueue(queue: &mut Vec<StoreOp>, store_op: StoreOp) {
-    let kind = |store_op: &StoreOp| (store_op.generation, store_op.visitor, store_op.saved.is_some());
-    match queue.iter_mut().find(|earlier| kind(earlier) == kind(&store_op)) {
+fn enqueue(queue: &mut Vec<StoreOp>, op: StoreOp) {
+    let kind = |op: &StoreOp| (op.generation, op.visitor, op.saved.is_some());
+    match queue.iter_mut().find(|earlier| kind(earlier) == kind(&op)) {
         Some(earlier) => {
-            earlier.saved =
-                earlier.saved.as_ref().zip(store_op.saved).map(|(earlier, later)| earlier.merged_with(&later));
+            earlier.saved = earlier.saved.as_ref().zip(op.saved).map(|(earlier, later)| earlier.merged_with(&later));
         }
-        None => queue.push(store_op),
+        None => queue.push(op),
     }
 }
 
-fn attempt(store: &dyn Store, store_ops: &[StoreOp]) -> StoreOutcome {
-    let writes =
-        store_ops.iter().filter_map(|store_op| Some((&*store_op.world, store_op.visitor, store_op.saved.as_ref()?)));
+fn run_batch(store: &dyn Store, ops: &[StoreOp]) -> StoreOutcome {
+    let writes = ops.iter().filter_map(|op| Some((&*op.world, op.visitor, op.saved.as_ref()?)));
     let writes = Vec::from_iter(writes);
     let problem = if writes.is_empty() { None } else { store.keep_all(&writes).err() };
     let mut outcome = StoreOutcome { found: Vec::new(), is_written: problem.is_none(), problem };
-    for read in store_ops.iter().filter(|store_op| store_op.saved.is_none()) {
+    for read in ops.iter().filter(|op| op.saved.is_none()) {
         let found = store.recall(&read.world, read.visitor);
         outcome.found.push(found.map_err(|problem| _ = outcome.problem.get_or_insert(problem)).ok());
     }
@@ -152,8 +150,8 @@ fn attempt(store: &dyn Store, store_ops: &[StoreOp]) -> StoreOutcome {
 }
 
 /// Answers a store op, if it is a read.
-fn answer(store_op: &StoreOp, saved: Option<Saved>, out: &mut Outbox) {
-    if let &StoreOp { generation, visitor, saved: None, .. } = store_op {
+fn answer_read(op: &StoreOp, saved: Option<Saved>, out: &mut Outbox) {
+    if let &StoreOp { generation, visitor, saved: None, .. } = op {
         out.send(address::runtime(), RuntimeMsg::Recalled { generation, visitor, saved });
     }
 }

@@ -20,7 +20,7 @@ use crate::kernel::{Logic, Outbox, Supervisor, Verdict};
 use crate::space::Watchdog;
 
 /// How long after a failure that may pass a piece is tried again.
-const FORGIVEN_SECS: f64 = 30.0;
+const RETRY_SECS: f64 = 30.0;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Streamer {
@@ -51,7 +51,7 @@ impl Logic for Streamer {
                 self.pool.add(piece);
             }
             StreamerMsg::Fetched(_, Err(problem)) => self.give_up(problem, out),
-            StreamerMsg::Child(news) => match self.supervisor.hear(news, out) {
+            StreamerMsg::Child(event) => match self.supervisor.hear(event, out) {
                 Verdict::Restart(children) if children.is_empty() => {}
                 Verdict::Restart(_) => self.fetch(out),
                 Verdict::GiveUp(_, reason) => self.give_up(Problem::new(Code::Crashed, reason), out),
@@ -107,7 +107,7 @@ impl Streamer {
     fn give_up(&mut self, Problem { code, message, .. }: Problem, out: &mut Outbox) {
         if let Some((space, piece_ref)) = self.stop_fetching(out) {
             if self.pool.failed.insert(piece_ref.key) && code.may_pass() {
-                out.send_after(ticks_in(FORGIVEN_SECS), address::streamer(), StreamerMsg::Retry);
+                out.send_after(ticks_in(RETRY_SECS), address::streamer(), StreamerMsg::Retry);
             }
             out.emit(Event::DetailError { space: space.id, url: piece_ref.url.clone(), code, message });
         }

@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Pool {
-    capacity: u64,
+    #[serde(rename = "capacity")]
+    capacity_bytes: u64,
     /// Those that were wanted longest ago come first.
     held: Vec<PieceHandle>,
     /// What pieces have turned out to take, which may be more than was thought.
@@ -24,8 +25,8 @@ pub(crate) struct Pool {
 
 impl Pool {
     pub(crate) fn new(mebibytes: f64) -> Self {
-        let capacity = (mebibytes * f64::from(1 << 20)) as u64;
-        Self { capacity, held: Vec::new(), sizes: BTreeMap::new(), failed: BTreeSet::new() }
+        let capacity_bytes = (mebibytes * f64::from(1 << 20)) as u64;
+        Self { capacity_bytes, held: Vec::new(), sizes: BTreeMap::new(), failed: BTreeSet::new() }
     }
 
     pub(crate) fn held(&self) -> &[PieceHandle] {
@@ -47,14 +48,16 @@ impl Pool {
     /// The piece to fetch next, if there is one, for which room has been made.
     pub(crate) fn plan<'a>(&mut self, wanted: impl Iterator<Item = &'a Arc<PieceRef>>) -> Option<&'a Arc<PieceRef>> {
         let size_of = |piece_ref: &PieceRef| self.sizes.get(&piece_ref.key).copied().unwrap_or(piece_ref.bytes);
-        let mut room = self.capacity;
-        let fits = |piece_ref: &&Arc<PieceRef>| room.checked_sub(size_of(piece_ref)).map(|left| room = left).is_some();
+        let mut free_bytes = self.capacity_bytes;
+        let fits = |piece_ref: &&Arc<PieceRef>| {
+            free_bytes.checked_sub(size_of(piece_ref)).map(|left| free_bytes = left).is_some()
+        };
         let chosen = Vec::from_iter(wanted.filter(|piece_ref| !self.failed.contains(&piece_ref.key)).filter(fits));
         let next = chosen.iter().copied().find(|piece_ref| self.held.iter().all(|piece| piece.key != piece_ref.key));
 
         let needed = next.map_or(0, |piece_ref| size_of(piece_ref));
         self.held.sort_by_key(|piece| chosen.iter().any(|piece_ref| piece_ref.key == piece.key));
-        while self.held.iter().map(|piece| piece.bytes).sum::<u64>() + needed > self.capacity {
+        while self.held.iter().map(|piece| piece.bytes).sum::<u64>() + needed > self.capacity_bytes {
             self.held.remove(0);
         }
         next

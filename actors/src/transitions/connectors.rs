@@ -9,8 +9,8 @@ use glam::DVec3;
 use super::TransitionCheck;
 
 impl TransitionCheck<'_> {
-    pub(super) fn sense_connectors(&mut self) {
-        let &TransitionQuery { visitor, ref space, .. } = self.transition_query;
+    pub(super) fn update_connectors(&mut self) {
+        let &TransitionQuery { visitor, ref space, .. } = self.query;
         let feet = self.feet();
         let body = self.body;
         let connectors = self.here.connectors();
@@ -24,7 +24,7 @@ impl TransitionCheck<'_> {
         });
 
         let is_arriving = self.standing.is_arriving;
-        let w = self.transition_query.motion.pose.slice4.w;
+        let w = self.query.motion.pose.slice4.w;
         let is_in = |index: usize, is_known: bool| {
             let connector = &connectors[index];
             (connector.may_be_within(body.bulk(), feet)
@@ -47,7 +47,7 @@ impl TransitionCheck<'_> {
     }
 
     pub(super) fn leave_connectors(&mut self, has_left: impl Fn(usize) -> bool) {
-        let &TransitionQuery { visitor, ref space, .. } = self.transition_query;
+        let &TransitionQuery { visitor, ref space, .. } = self.query;
         for (index, presence) in self.standing.connectors.extract_if(.., |&index, _| has_left(index)) {
             if presence == Presence::Entered {
                 let connector = self.here.connectors()[index].id.clone();
@@ -57,7 +57,7 @@ impl TransitionCheck<'_> {
     }
 
     pub(super) fn through_door(&mut self) -> Option<Passage> {
-        let &TransitionQuery { ref space, from, motion, .. } = self.transition_query;
+        let &TransitionQuery { ref space, from, motion, .. } = self.query;
         let reach = from?.distance(self.feet()) + self.body.bulk();
         let doors = self.realm.doors_near(space, &self.standing, self.feet(), reach).filter_map(Result::ok);
         let crossed = doors.filter_map(|door| Some((door.aperture.crossing(from?, self.feet(), self.body)?, door)));
@@ -76,7 +76,7 @@ impl TransitionCheck<'_> {
     }
 
     fn way_back(&self, door: &Door, arrival: DVec3) -> Option<WayBack> {
-        let space = &self.transition_query.space;
+        let space = &self.query.space;
         let there = self.realm.place(&door.to)?;
         let mut back = door.reversed(space.clone());
         let own_id = door.connector.map(|index| self.here.connectors()[index].id.as_str());

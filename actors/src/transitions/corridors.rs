@@ -11,19 +11,19 @@ use glam::{DAffine3, DVec3};
 use super::TransitionCheck;
 
 /// How far under a box the feet may be and still count as in it: a captured floor is never quite where it is typed.
-const FLOOR_SLACK: f64 = 0.1;
+const FLOOR_SLACK_METRES: f64 = 0.1;
 
 impl TransitionCheck<'_> {
     /// A corridor is tried once for each time that its box is entered, so a refusal is told once. One that is refused
     /// only because the far side is loading goes when that is ready, if the visitor is still in the box.
     pub(super) fn through_corridor(&mut self) -> Option<Passage> {
-        let &TransitionQuery { visitor, ref space, from, .. } = self.transition_query;
+        let &TransitionQuery { visitor, ref space, from, .. } = self.query;
         let feet = self.feet();
         let awaited = self.standing.waiting.take_if(|(request, _)| matches!(request, Request::Corridor(..)));
         for corridor in &self.realm.atlas.corridors {
             for is_exit in corridor.ends().filter(|&is_exit| corridor.way(is_exit).0 == space) {
                 let (_, bounds, to) = corridor.way(is_exit);
-                let bounds = slackened(bounds);
+                let bounds = with_floor_slack(bounds);
                 let request = || Request::Corridor(corridor.key.clone(), is_exit);
                 let has_entered = from.is_some_and(|from| !bounds.contains(from) && bounds.meets(from, feet));
                 let is_awaited = bounds.contains(feet) && awaited.as_ref().is_some_and(|(it, _)| *it == request());
@@ -47,13 +47,13 @@ impl TransitionCheck<'_> {
 
     /// Gives the visitor a mirror for as long as they are at either end of a corridor that has them, whether or not it
     /// leads anywhere from that end.
-    pub(super) fn reflect(&mut self) {
-        let &TransitionQuery { visitor, ref space, .. } = self.transition_query;
+    pub(super) fn update_mirror(&mut self) {
+        let &TransitionQuery { visitor, ref space, .. } = self.query;
         let feet = self.feet();
         let mirroring = self.realm.atlas.corridors.iter().filter(|corridor| corridor.mirror_players);
         let mut ends =
             mirroring.flat_map(|corridor| [false, true].map(|end| (corridor.way(end), corridor.way(!end).1)));
-        let end = ends.find(|&((here, bounds, _), _)| here == space && slackened(bounds).contains(feet));
+        let end = ends.find(|&((here, bounds, _), _)| here == space && with_floor_slack(bounds).contains(feet));
         let mirror = end.map(|((_, near, there), far)| Mirror { space: there.clone(), offset: far.min - near.min });
         if mirror != self.standing.mirror {
             let old = std::mem::replace(&mut self.standing.mirror, mirror.clone());
@@ -64,7 +64,7 @@ impl TransitionCheck<'_> {
 
     fn take_corridor(&mut self, corridor: &Corridor, is_exit: bool) -> Result<Passage, Refusal> {
         let atlas = &self.realm.atlas;
-        let motion = self.transition_query.motion;
+        let motion = self.query.motion;
         let (_, near_box, to) = corridor.way(is_exit);
         let (_, far_box, _) = corridor.way(!is_exit);
         atlas.unmet(&corridor.requirements, &self.standing, self.flags).map_or(Ok(()), Err)?;
@@ -96,6 +96,6 @@ impl TransitionCheck<'_> {
     }
 }
 
-fn slackened(bounds: Bounds) -> Bounds {
-    Bounds { min: bounds.min - DVec3::Y * FLOOR_SLACK, ..bounds }
+fn with_floor_slack(bounds: Bounds) -> Bounds {
+    Bounds { min: bounds.min - DVec3::Y * FLOOR_SLACK_METRES, ..bounds }
 }

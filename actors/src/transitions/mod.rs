@@ -27,7 +27,8 @@ use crate::kernel::{Logic, Outbox, address};
 pub(crate) struct Transitions {
     body: Body,
     /// Whether waypoints are its to unlock.
-    unlocks: bool,
+    #[serde(rename = "unlocks")]
+    unlocks_waypoints: bool,
     world: Option<(Realm, Flags)>,
     /// Working copies, each with the serial of the last transition query judged. The ledger's are the record.
     visitors: BTreeMap<VisitorId, (Standing, Option<u32>)>,
@@ -46,10 +47,8 @@ impl Logic for Transitions {
             }
             TransitionsMsg::Seat(visitor, standing) => _ = self.visitors.insert(visitor, (*standing, None)),
             TransitionsMsg::Unseat(visitor) => _ = self.visitors.remove(&visitor),
-            TransitionsMsg::Query(transition_queries) => {
-                self.hear(transition_queries.iter().map(|transition_query| (transition_query, None)), out)
-            }
-            TransitionsMsg::Asked(transition_query, request) => self.hear([(&*transition_query, Some(request))], out),
+            TransitionsMsg::Query(queries) => self.answer_queries(queries.iter().map(|query| (query, None)), out),
+            TransitionsMsg::Asked(query, request) => self.answer_queries([(&*query, Some(request))], out),
         }
     }
 
@@ -59,32 +58,35 @@ impl Logic for Transitions {
 }
 
 impl Transitions {
-    pub(crate) fn new(body: Body, unlocks: bool) -> Self {
-        Self { body, unlocks, world: None, visitors: BTreeMap::new() }
+    pub(crate) fn new(body: Body, unlocks_waypoints: bool) -> Self {
+        Self { body, unlocks_waypoints, world: None, visitors: BTreeMap::new() }
     }
 
-    fn hear<'a>(&mut self, cases: impl IntoIterator<Item = (&'a TransitionQuery, Option<Request>)>, out: &mut Outbox) {
+    fn answer_queries<'a>(
+        &mut self,
+        cases: impl IntoIterator<Item = (&'a TransitionQuery, Option<Request>)>,
+        out: &mut Outbox,
+    ) {
         let Some((realm, flags)) = &self.world else { return };
         let mut cleared = Vec::new();
-        for (transition_query, request) in cases {
-            let &TransitionQuery { visitor, serial, ref space, .. } = transition_query;
+        for (query, request) in cases {
+            let &TransitionQuery { visitor, serial, ref space, .. } = query;
             let seat = self.visitors.get_mut(&visitor).filter(|(_, judged)| *judged != Some(serial));
             let Some(((before, judged), here)) = seat.zip(realm.place(space)) else { continue };
             let body = &self.body;
             let tick = out.tick();
             let standing = before.clone();
-            let mut transition_check =
-                TransitionCheck { realm, flags, here, body, tick, transition_query, standing, events: Vec::new() };
-            let passage = transition_check.judge(request, self.unlocks);
-            let TransitionCheck { standing, events, .. } = transition_check;
+            let mut check = TransitionCheck { realm, flags, here, body, tick, query, standing, events: Vec::new() };
+            let passage = check.run(request, self.unlocks_waypoints);
+            let TransitionCheck { standing, events, .. } = check;
             *judged = Some(serial);
             if passage.is_none() && events.is_empty() && standing == *before {
                 cleared.push((visitor, serial));
                 continue;
             }
             before.clone_from(&standing);
-            let transition_result = TransitionResult { visitor, serial, standing, events, passage };
-            out.send(address::runtime(), RuntimeMsg::Decided(Box::new(transition_result)));
+            let result = TransitionResult { visitor, serial, standing, events, passage };
+            out.send(address::runtime(), RuntimeMsg::Decided(Box::new(result)));
         }
         if !cleared.is_empty() {
             out.send(address::runtime(), RuntimeMsg::Cleared(cleared));
@@ -99,24 +101,24 @@ struct TransitionCheck<'a> {
     here: &'a Place,
     body: &'a Body,
     tick: u64,
-    transition_query: &'a TransitionQuery,
+    query: &'a TransitionQuery,
     standing: Standing,
     events: Vec<Event>,
 }
 
 impl TransitionCheck<'_> {
-    fn judge(&mut self, request: Option<Request>, unlocks: bool) -> Option<Passage> {
-        self.standing.visited.insert(self.transition_query.space.clone());
-        if unlocks {
+    fn run(&mut self, request: Option<Request>, unlocks_waypoints: bool) -> Option<Passage> {
+        self.standing.visited.insert(self.query.space.clone());
+        if unlocks_waypoints {
             self.unlock_waypoints();
         }
-        self.bar_layers();
-        self.sense_connectors();
+        self.update_barred_layers();
+        self.update_connectors();
         self.standing.is_arriving = false;
-        let request = request.inspect(|request| self.note_request(request));
+        let request = request.inspect(|request| self.emit_portal_select(request));
         let passage = self.through_door().or_else(|| self.through_corridor()).or_else(|| self.travel(request));
         let Some(mut passage) = passage else {
-            self.reflect();
+            self.update_mirror();
             return None;
         };
         // Where there is no floor, flying is not a choice, and it is left behind.
@@ -130,10 +132,10 @@ impl TransitionCheck<'_> {
     }
 
     fn feet(&self) -> DVec3 {
-        self.transition_query.motion.pose.position
+        self.query.motion.pose.position
     }
 
-    fn bar_layers(&mut self) {
+    fn update_barred_layers(&mut self) {
         let atlas = &self.realm.atlas;
         let barred = atlas.layers().iter().filter_map(|layer| {
             Some((layer.key.clone(), atlas.unmet(&layer.requirements, &self.standing, self.flags)?.clone()))

@@ -13,9 +13,9 @@ use super::TransitionCheck;
 
 impl<'a> TransitionCheck<'a> {
     pub(super) fn unlock_waypoints(&mut self) {
-        let &TransitionQuery { visitor, ref space, .. } = self.transition_query;
+        let &TransitionQuery { visitor, ref space, .. } = self.query;
         let atlas = &self.realm.atlas;
-        let feet = self.transition_query.motion.pose.point();
+        let feet = self.query.motion.pose.point();
         for waypoint in atlas.layer(space).iter().flat_map(|layer| &layer.waypoints) {
             let nearest = feet + DVec4::Y * (waypoint.position.0.y - feet.y).clamp(0.0, self.body.height);
             let is_within_reach = nearest.distance(waypoint.position.0) <= waypoint.radius
@@ -28,10 +28,10 @@ impl<'a> TransitionCheck<'a> {
         }
     }
 
-    pub(super) fn note_request(&mut self, request: &Request) {
-        let &TransitionQuery { visitor, ref space, .. } = self.transition_query;
+    pub(super) fn emit_portal_select(&mut self, request: &Request) {
+        let &TransitionQuery { visitor, ref space, .. } = self.query;
         if let Request::Portal(name) = request
-            && let Some((connector, link)) = self.offered(name)
+            && let Some((connector, link)) = self.offered_portal(name)
         {
             let connector = connector.id.clone();
             let to = self.realm.atlas.key_of(link).clone();
@@ -52,7 +52,7 @@ impl<'a> TransitionCheck<'a> {
         };
         let way = to.as_ref().map_or(Ok(()), |to| way_into(to).map(drop));
         let passage = route.and_then(|passage| match way {
-            Err(refusal) if passage.to != self.transition_query.space => {
+            Err(refusal) if passage.to != self.query.space => {
                 if refusal.reason == Reason::Loading {
                     self.standing.waiting = Some((request.clone(), passage.to));
                 }
@@ -62,14 +62,14 @@ impl<'a> TransitionCheck<'a> {
         });
         match passage {
             Ok(passage) => {
-                self.standing.way_back.take_if(|_| passage.to != self.transition_query.space);
+                self.standing.way_back.take_if(|_| passage.to != self.query.space);
                 return Some(passage);
             }
             Err(Refusal { reason: Reason::Loading, .. }) => {}
             // Walking out of a portal while it loads is a change of mind.
             Err(Refusal { reason: Reason::Unknown, .. }) if !is_new && matches!(request, Request::Portal(_)) => {}
             Err(Refusal { reason, needs }) => {
-                self.events.push(Event::TravelRefused { visitor: self.transition_query.visitor, to, reason, needs });
+                self.events.push(Event::TravelRefused { visitor: self.query.visitor, to, reason, needs });
             }
         }
         None
@@ -78,10 +78,10 @@ impl<'a> TransitionCheck<'a> {
     /// Where a request leads, whether or not that is open.
     fn route(&self, request: &Request) -> Result<Passage, Refusal> {
         let atlas = &self.realm.atlas;
-        let TransitionQuery { space, motion, .. } = self.transition_query;
+        let TransitionQuery { space, motion, .. } = self.query;
         let (to, via, through, entry) = match request {
             Request::Portal(name) => {
-                let (connector, link) = self.offered(name).ok_or(Reason::Unknown)?;
+                let (connector, link) = self.offered_portal(name).ok_or(Reason::Unknown)?;
                 (atlas.key_of(link).clone(), Via::Portal, Some(connector.id.clone()), self.landing(link)?)
             }
             Request::Waypoint(name) => {
@@ -112,7 +112,7 @@ impl<'a> TransitionCheck<'a> {
     }
 
     /// The link that `name` picks from the visitor's picker: by its space, or by its place in the list, as in `#2`.
-    fn offered(&self, name: &SpaceId) -> Option<(&'a Connector, &'a Link)> {
+    fn offered_portal(&self, name: &SpaceId) -> Option<(&'a Connector, &'a Link)> {
         let number = name.0.strip_prefix('#').and_then(|digits| digits.parse::<usize>().ok());
         let named = self
             .standing

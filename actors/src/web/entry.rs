@@ -21,7 +21,7 @@ const MAX_EXPANSION: u64 = 64;
 
 /// What a server said of a file.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Note {
+pub(super) struct CacheMeta {
     pub etag: Option<String>,
     pub last_modified: Option<String>,
     /// As sent.
@@ -36,7 +36,7 @@ pub(super) struct Note {
     pub hash: Option<String>,
 }
 
-impl Note {
+impl CacheMeta {
     /// What tells this version of the file from any other, if anything does. A weak tag does not, and nor does a date
     /// beside one (RFC 9110, section 13.1.5).
     pub(super) fn strong_validator(&self) -> Option<&String> {
@@ -48,45 +48,45 @@ impl Note {
 }
 
 /// Nobody else, in any process, has the entry while this exists.
-pub(super) struct Entry {
+pub(super) struct CacheEntry {
     stem: PathBuf,
-    note_file: File,
-    pub note: Note,
+    meta_file: File,
+    pub meta: CacheMeta,
 }
 
-impl Entry {
+impl CacheEntry {
     pub(super) fn lock(folder: &Path, url: &str, watcher: Watcher<'_>) -> Result<Self> {
         let stem = folder.join(&blake3::hash(url.as_bytes()).to_hex()[..32]);
         // Not for appending, since Windows would not let it be cut short.
         let mut options = File::options();
         options.read(true).write(true).create(true).truncate(false);
-        let note_file = options.open(stem.with_extension("json")).map_err(unwritable)?;
-        while let Err(TryLockError::WouldBlock) = note_file.try_lock() {
+        let meta_file = options.open(stem.with_extension("json")).map_err(unwritable)?;
+        while let Err(TryLockError::WouldBlock) = meta_file.try_lock() {
             // Whoever has it may be downloading it, which is progress for us too.
             watcher(fs::metadata(stem.with_extension("part")).map_or(0, |part| part.len()), None)?;
-            std::thread::sleep(super::POLL);
+            std::thread::sleep(super::POLL_INTERVAL);
         }
-        let note = serde_json::from_reader(io::BufReader::new(&note_file)).unwrap_or_default();
-        Ok(Self { stem, note_file, note })
+        let meta = serde_json::from_reader(io::BufReader::new(&meta_file)).unwrap_or_default();
+        Ok(Self { stem, meta_file, meta })
     }
 
     /// The note, if the whole file is here.
-    pub(super) fn whole(&self) -> Option<&Note> {
-        Some(&self.note).filter(|note| note.hash.is_some() && self.stem.with_extension("body").is_file())
+    pub(super) fn complete(&self) -> Option<&CacheMeta> {
+        Some(&self.meta).filter(|meta| meta.hash.is_some() && self.stem.with_extension("body").is_file())
     }
 
     /// How many bytes of an unfinished download are here.
-    pub(super) fn had(&self) -> u64 {
+    pub(super) fn partial_bytes(&self) -> u64 {
         fs::metadata(self.stem.with_extension("part"))
             .ok()
-            .filter(|_| self.note.hash.is_none())
+            .filter(|_| self.meta.hash.is_none())
             .map_or(0, |part| part.len())
     }
 
     /// Starts a download afresh.
-    pub(super) fn begin(&mut self, note: Note) -> Result<File> {
+    pub(super) fn begin(&mut self, meta: CacheMeta) -> Result<File> {
         let part = File::create(self.stem.with_extension("part")).map_err(unwritable)?;
-        self.write(note).map(|()| part)
+        self.write(meta).map(|()| part)
     }
 
     pub(super) fn resume(&self) -> Result<File> {
@@ -95,19 +95,19 @@ impl Entry {
 
     pub(super) fn finish(&mut self) -> Result<()> {
         let [part, body] = ["part", "body"].map(|extension| self.stem.with_extension(extension));
-        if self.note.is_gzipped {
+        if self.meta.is_gzipped {
             let unzipped = self.unzip(&part, &body);
             fs::remove_file(part).map_err(unwritable).and(unzipped)?;
         } else {
             fs::rename(part, body).map_err(unwritable)?;
         }
-        self.write(Note { hash: Some(self.hash_of_body().map_err(unwritable)?), ..self.note.clone() })
+        self.write(CacheMeta { hash: Some(self.hash_of_body().map_err(unwritable)?), ..self.meta.clone() })
     }
 
     /// Forgets a whole download if it has been damaged on the disk, so that it is fetched again.
     pub(super) fn verify(&mut self) -> Result<()> {
-        if self.whole().is_some() && self.hash_of_body().ok() != self.note.hash {
-            self.write(Note::default())?;
+        if self.complete().is_some() && self.hash_of_body().ok() != self.meta.hash {
+            self.write(CacheMeta::default())?;
         }
         Ok(())
     }
@@ -117,7 +117,7 @@ impl Entry {
         for extension in ["part", "body"] {
             _ = fs::remove_file(self.stem.with_extension(extension));
         }
-        self.write(Note::default())
+        self.write(CacheMeta::default())
     }
 
     fn hash_of_body(&self) -> io::Result<String> {
@@ -134,10 +134,10 @@ impl Entry {
         Ok(Blob::new(found_at, Mutex::new(body), size))
     }
 
-    fn write(&mut self, note: Note) -> Result<()> {
-        self.note = note;
-        let text = serde_json::to_vec(&self.note).expect("a note is plain data");
-        let file = &mut self.note_file;
+    fn write(&mut self, meta: CacheMeta) -> Result<()> {
+        self.meta = meta;
+        let text = serde_json::to_vec(&self.meta).expect("a note is plain data");
+        let file = &mut self.meta_file;
         file.set_len(0)
             .and_then(|()| file.rewind())
             .and_then(|()| io::Write::write_all(file, &text))
@@ -145,7 +145,7 @@ impl Entry {
     }
 
     fn unzip(&self, part: &Path, body: &Path) -> Result<()> {
-        let limit = self.had().saturating_mul(MAX_EXPANSION).clamp(FREE_EXPANSION_BYTES, MAX_DOWNLOAD_BYTES);
+        let limit = self.partial_bytes().saturating_mul(MAX_EXPANSION).clamp(FREE_EXPANSION_BYTES, MAX_DOWNLOAD_BYTES);
         let mut unzipped = flate2::read::MultiGzDecoder::new(File::open(part).map_err(unwritable)?).take(limit + 1);
         let mut draft = tempfile::NamedTempFile::new_in(self.stem.parent().unwrap_or(part)).map_err(unwritable)?;
         match io::copy(&mut unzipped, &mut draft) {

@@ -16,13 +16,13 @@ use enfilade_assets::source::{Blob, Disk, Files, Listing, Watcher, is_remote, un
 use enfilade_messages::atlas::REFERRER_FRAGMENT;
 use enfilade_messages::settings::Loading;
 use enfilade_messages::{Code, Problem, Result};
-use entry::{Entry, Note};
+use entry::{CacheEntry, CacheMeta};
 use hosts::PublicHosts;
 use reqwest::{Client, ClientBuilder, Url};
 use transfer::Transfer;
 
 /// How often a watcher is called.
-const POLL: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Opens http and https URLs, and leaves the rest to the local disk.
 ///
@@ -30,13 +30,13 @@ const POLL: Duration = Duration::from_millis(50);
 /// taken up where it stopped, if the server allows. Its calls block, so they must not be made from async code.
 pub struct Web {
     options: WebOptions,
-    engine: OnceLock<Result<Engine>>,
-    seen: Mutex<BTreeMap<String, Seen>>,
+    downloader: OnceLock<Result<Downloader>>,
+    url_states: Mutex<BTreeMap<String, UrlState>>,
 }
 
 /// What has come of a URL since the last renewal.
 #[derive(Clone)]
-enum Seen {
+enum UrlState {
     /// An attempt has failed, and the server has said when to make the next.
     Deferred(Instant),
     Current {
@@ -63,7 +63,7 @@ pub struct WebOptions {
 }
 
 /// What is set up at the first download.
-struct Engine {
+struct Downloader {
     tokio: Option<tokio::runtime::Runtime>,
     /// Without a proxy, and with one.
     clients: [OnceLock<Result<Client>>; 2],
@@ -75,42 +75,44 @@ struct Engine {
 impl Web {
     /// Nothing is started or made until a URL is opened.
     pub fn new(options: WebOptions) -> Self {
-        Self { options, engine: OnceLock::new(), seen: Mutex::default() }
+        Self { options, downloader: OnceLock::new(), url_states: Mutex::default() }
     }
 
-    fn seen(&self) -> MutexGuard<'_, BTreeMap<String, Seen>> {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    fn url_states(&self) -> MutexGuard<'_, BTreeMap<String, UrlState>> {
+        self.url_states.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn download(&self, url: &str, watcher: Watcher<'_>) -> Result<Blob> {
         let parsed =
             Url::parse(url).map_err(|error| Problem::new(Code::Unreadable, format!("it is no URL: {error}")))?;
-        let engine = self.engine.get_or_init(|| Engine::start(self.options.folder.as_deref()));
-        let engine = engine.as_ref().map_err(Problem::clone)?;
+        let downloader = self.downloader.get_or_init(|| Downloader::start(self.options.folder.as_deref()));
+        let downloader = downloader.as_ref().map_err(Problem::clone)?;
         if let Some((_, referrer)) = url.rsplit_once(REFERRER_FRAGMENT) {
-            engine.hosts.check(referrer, &parsed).map_err(|refusal| Problem::new(Code::Refused, refusal))?;
+            downloader.hosts.check(referrer, &parsed).map_err(|refusal| Problem::new(Code::Refused, refusal))?;
         }
-        let mut entry = Entry::lock(&engine.folder, &unsigned(url), watcher)?;
-        let seen = self.seen().get(url).cloned();
+        let mut entry = CacheEntry::lock(&downloader.folder, &unsigned(url), watcher)?;
+        let seen = self.url_states().get(url).cloned();
         let mut retry_at = match seen {
-            Some(Seen::Current { unstored: Some(file), .. }) => return Ok(file),
-            Some(Seen::Current { found_at, .. }) if entry.whole().is_some() => return entry.open(&found_at),
-            Some(Seen::Deferred(retry_at)) => Some(retry_at),
+            Some(UrlState::Current { unstored: Some(file), .. }) => return Ok(file),
+            Some(UrlState::Current { found_at, .. }) if entry.complete().is_some() => return entry.open(&found_at),
+            Some(UrlState::Deferred(retry_at)) => Some(retry_at),
             _ => None,
         };
         entry.verify()?;
-        let client = engine.client(self.options.uses_proxy && !is_loopback(&parsed))?;
+        let client = downloader.client(self.options.uses_proxy && !is_loopback(&parsed))?;
         let transfer = Transfer { client, url: &parsed, entry: &mut entry, retry_at: &mut retry_at, watcher };
-        let found_at = engine.tokio.as_ref().expect("it is there until the engine is dropped").block_on(transfer.run());
-        self.seen().extend(retry_at.map(|retry_at| (url.to_owned(), Seen::Deferred(retry_at))));
-        let Note { is_unmeasured, is_unstorable, .. } = entry.note;
+        let found_at =
+            downloader.tokio.as_ref().expect("it is there until the engine is dropped").block_on(transfer.run());
+        self.url_states().extend(retry_at.map(|retry_at| (url.to_owned(), UrlState::Deferred(retry_at))));
+        let CacheMeta { is_unmeasured, is_unstorable, .. } = entry.meta;
         let opened = found_at.and_then(|found_at| entry.open(&found_at));
         if is_unstorable {
             entry.discard()?;
         }
         let file = opened?;
         let unstored = is_unstorable.then(|| file.clone());
-        self.seen().insert(url.to_owned(), Seen::Current { found_at: file.name().to_owned(), is_unmeasured, unstored });
+        self.url_states()
+            .insert(url.to_owned(), UrlState::Current { found_at: file.name().to_owned(), is_unmeasured, unstored });
         Ok(file)
     }
 }
@@ -149,18 +151,18 @@ impl Files for Web {
     }
 
     fn doubt(&self, url: &str) -> bool {
-        self.seen()
-            .extract_if(.., |other, seen| other == url && matches!(seen, Seen::Current { is_unmeasured: true, .. }))
+        self.url_states()
+            .extract_if(.., |other, seen| other == url && matches!(seen, UrlState::Current { is_unmeasured: true, .. }))
             .count()
             > 0
     }
 
     fn renew(&self) {
-        self.seen().retain(|_, seen| matches!(seen, Seen::Deferred(_)));
+        self.url_states().retain(|_, seen| matches!(seen, UrlState::Deferred(_)));
     }
 }
 
-impl Engine {
+impl Downloader {
     fn start(folder: Option<&Path>) -> Result<Self> {
         let failed = |error| Problem::new(Code::Unwritable, format!("nothing can be downloaded: {error}"));
         let tokio =
@@ -186,7 +188,7 @@ impl Engine {
     }
 }
 
-impl Drop for Engine {
+impl Drop for Downloader {
     /// A plain drop would panic in async code, which is where a runtime lets go of its library.
     fn drop(&mut self) {
         self.tokio.take().into_iter().for_each(tokio::runtime::Runtime::shutdown_background);

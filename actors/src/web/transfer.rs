@@ -11,13 +11,13 @@ use enfilade_messages::{Code, Problem, Result};
 use reqwest::header::{self, HeaderName};
 use reqwest::{Client, Response, StatusCode, Url};
 
-use super::POLL;
-use super::entry::{Entry, Note, unwritable};
+use super::POLL_INTERVAL;
+use super::entry::{CacheEntry, CacheMeta, unwritable};
 
 pub(super) struct Transfer<'a> {
     pub client: &'a Client,
     pub url: &'a Url,
-    pub entry: &'a mut Entry,
+    pub entry: &'a mut CacheEntry,
     /// This is set if the server says when to ask again.
     pub retry_at: &'a mut Option<Instant>,
     pub watcher: Watcher<'a>,
@@ -34,7 +34,7 @@ impl Transfer<'_> {
         let watcher = self.watcher;
         let watching = async {
             loop {
-                tokio::time::sleep(POLL).await;
+                tokio::time::sleep(POLL_INTERVAL).await;
                 let (bytes, total) = tally.get();
                 watcher(bytes, total)?;
             }
@@ -50,17 +50,17 @@ impl Transfer<'_> {
         if let Some(retry_at) = *self.retry_at {
             tokio::time::sleep_until(retry_at.into()).await;
         }
-        let mut from = self.entry.had();
+        let mut from = self.entry.partial_bytes();
         loop {
-            let response = self.ask(from).await?;
+            let response = self.send_request(from).await?;
             let status = response.status();
-            let note = note_of(&response)?;
+            let meta = meta_of(&response)?;
             let found_at = with_credentials_of(self.url, response.url().clone()).into();
             let part = match status {
-                StatusCode::NOT_MODIFIED if self.entry.whole().is_some() => {
+                StatusCode::NOT_MODIFIED if self.entry.complete().is_some() => {
                     return Ok(found_at);
                 }
-                StatusCode::PARTIAL_CONTENT if from > 0 && self.continues(&response, &note, from) => {
+                StatusCode::PARTIAL_CONTENT if from > 0 && self.continues(&response, &meta, from) => {
                     self.entry.resume()?
                 }
                 StatusCode::PARTIAL_CONTENT | StatusCode::RANGE_NOT_SATISFIABLE if from > 0 => {
@@ -69,27 +69,27 @@ impl Transfer<'_> {
                 }
                 StatusCode::OK | StatusCode::NON_AUTHORITATIVE_INFORMATION => {
                     from = 0;
-                    self.entry.begin(note)?
+                    self.entry.begin(meta)?
                 }
                 _ => {
                     *self.retry_at = retry_after(&response).map(|delay| Instant::now() + delay);
-                    return Err(refusal(status));
+                    return Err(status_problem(status));
                 }
             };
-            tally.set((from, self.entry.note.length));
+            tally.set((from, self.entry.meta.length));
             receive(response, part, tally).await?;
             return self.entry.finish().map(|()| found_at);
         }
     }
 
     /// Asks for the bytes `from` on, or for the file only if it has changed.
-    async fn ask(&self, from: u64) -> Result<Response> {
+    async fn send_request(&self, from: u64) -> Result<Response> {
         // Compression on the fly would cost the length, the ranges and the strong validator.
         let mut request = self.client.get(self.url.clone()).header(header::ACCEPT_ENCODING, "identity");
-        let Note { etag, last_modified, .. } = &self.entry.note;
-        let strong = self.entry.note.strong_validator();
+        let CacheMeta { etag, last_modified, .. } = &self.entry.meta;
+        let strong = self.entry.meta.strong_validator();
         let mut headers = Vec::new();
-        if self.entry.whole().is_some_and(|note| !note.is_unmeasured) {
+        if self.entry.complete().is_some_and(|meta| !meta.is_unmeasured) {
             headers.extend([(header::IF_NONE_MATCH, etag.clone()), (header::IF_MODIFIED_SINCE, last_modified.clone())]);
         } else if from > 0 && strong.is_some() {
             headers.extend([(header::RANGE, Some(format!("bytes={from}-"))), (header::IF_RANGE, strong.cloned())]);
@@ -101,18 +101,18 @@ impl Transfer<'_> {
     }
 
     /// Whether a part is the rest of what is here. Not every server heeds `If-Range`.
-    fn continues(&self, response: &Response, note: &Note, from: u64) -> bool {
-        let range = text(response, header::CONTENT_RANGE).and_then(|range| {
+    fn continues(&self, response: &Response, meta: &CacheMeta, from: u64) -> bool {
+        let range = header_text(response, header::CONTENT_RANGE).and_then(|range| {
             let (first, rest) = range.strip_prefix("bytes ")?.split_once('-')?;
             let (last, total) = rest.split_once('/')?;
             Some([first.parse::<u64>().ok()?, last.parse().ok()?, total.parse().ok()?])
         });
-        let old = &self.entry.note;
+        let old = &self.entry.meta;
         range.is_some_and(|[first, last, total]| {
             first == from && last.checked_add(1) == Some(total) && old.length.is_none_or(|length| length == total)
-        }) && note.is_gzipped == old.is_gzipped
-            && note.strong_validator().is_some()
-            && note.strong_validator() == old.strong_validator()
+        }) && meta.is_gzipped == old.is_gzipped
+            && meta.strong_validator().is_some()
+            && meta.strong_validator() == old.strong_validator()
     }
 }
 
@@ -149,17 +149,17 @@ fn with_credentials_of(asked: &Url, mut found: Url) -> Url {
 /// How long the server asks to be left alone, up to a limit.
 fn retry_after(response: &Response) -> Option<Duration> {
     const LONGEST: Duration = Duration::from_secs(600);
-    let value = text(response, header::RETRY_AFTER)?;
+    let value = header_text(response, header::RETRY_AFTER)?;
     let until_date = || httpdate::parse_http_date(&value).ok()?.duration_since(SystemTime::now()).ok();
     Some(value.parse().ok().map(Duration::from_secs).or_else(until_date)?.min(LONGEST))
 }
 
-fn text(response: &Response, name: HeaderName) -> Option<String> {
+fn header_text(response: &Response, name: HeaderName) -> Option<String> {
     response.headers().get(name)?.to_str().ok().map(str::to_owned)
 }
 
-fn note_of(response: &Response) -> Result<Note> {
-    let encoding = text(response, header::CONTENT_ENCODING).filter(|_| response.status().is_success());
+fn meta_of(response: &Response) -> Result<CacheMeta> {
+    let encoding = header_text(response, header::CONTENT_ENCODING).filter(|_| response.status().is_success());
     let is_gzipped = match encoding.unwrap_or_default().to_lowercase().trim() {
         "" | "identity" => false,
         "gzip" | "x-gzip" => true,
@@ -168,13 +168,13 @@ fn note_of(response: &Response) -> Result<Note> {
             return Err(Problem::new(Code::Unsupported, message));
         }
     };
-    let node_commands = response.headers().get_all(header::CACHE_CONTROL).iter().flat_map(|value| value.to_str());
-    Ok(Note {
-        is_unstorable: node_commands
+    let directives = response.headers().get_all(header::CACHE_CONTROL).iter().flat_map(|value| value.to_str());
+    Ok(CacheMeta {
+        is_unstorable: directives
             .flat_map(|value| value.split(','))
             .any(|it| it.trim().eq_ignore_ascii_case("no-store")),
-        etag: text(response, header::ETAG),
-        last_modified: text(response, header::LAST_MODIFIED),
+        etag: header_text(response, header::ETAG),
+        last_modified: header_text(response, header::LAST_MODIFIED),
         length: response.content_length(),
         is_gzipped,
         is_unmeasured: response.content_length().is_none()
@@ -184,7 +184,7 @@ fn note_of(response: &Response) -> Result<Note> {
     })
 }
 
-fn refusal(status: StatusCode) -> Problem {
+fn status_problem(status: StatusCode) -> Problem {
     let (code, advice) = match status.as_u16() {
         404 | 410 => (Code::Unreadable, "; check the URL"),
         408 | 425 | 429 | 500.. => (Code::Interrupted, ""),

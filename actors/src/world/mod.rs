@@ -34,18 +34,18 @@ pub(crate) struct World {
     has_renderer: bool,
     supervisor: Supervisor,
     state: WorldState,
-    visitors: Visitors,
+    visitors: VisitorLocations,
     #[serde(rename = "charge")]
     owned_layers: Vec<SpaceId>,
 }
 
 /// Where everybody is, as far as has been heard.
 #[derive(Clone, Default, Serialize, Deserialize)]
-struct Visitors(BTreeMap<VisitorId, Location>);
+struct VisitorLocations(BTreeMap<VisitorId, Location>);
 
-impl Visitors {
-    fn hear(&mut self, location_updates: LocationUpdates) {
-        for (visitor, location) in location_updates {
+impl VisitorLocations {
+    fn update(&mut self, updates: LocationUpdates) {
+        for (visitor, location) in updates {
             _ = match location {
                 Some(location) => self.0.insert(visitor, location),
                 None => self.0.remove(&visitor),
@@ -62,7 +62,7 @@ impl Logic for World {
             WorldMsg::Restore(state) => {
                 self.state = *state;
                 self.keys().iter().for_each(|key| self.start_space(key, out));
-                self.start_charting(out);
+                self.start_parsing(out);
                 self.start_preloader(out);
             }
             WorldMsg::Open { generation, target, resume, atlas } if generation > self.state.generation => {
@@ -73,27 +73,31 @@ impl Logic for World {
                 self.abandon(Opening::Idle, out);
                 self.state.generation = generation;
             }
-            WorldMsg::Parsed { generation, result } if generation == self.state.generation => self.chart(result, out),
+            WorldMsg::Parsed { generation, result } if generation == self.state.generation => {
+                self.on_parsed(result, out)
+            }
             WorldMsg::Open { .. } | WorldMsg::Parsed { .. } => return,
             WorldMsg::Retry => self.clear_failures(out),
             WorldMsg::Reinstate(key, place) => self.reinstate(&key, place, out),
-            WorldMsg::Progress(key, progress) => return self.advance(key, progress, out),
-            WorldMsg::AttemptFailed(key) => return self.change_space(&key, out, |world, _| world.note_setback(&key)),
-            WorldMsg::Loaded(key, result) => {
-                return self.change_space(&key, out, |world, out| world.note_loaded(&key, result, out));
+            WorldMsg::Progress(key, progress) => return self.on_progress(key, progress, out),
+            WorldMsg::AttemptFailed(key) => {
+                return self.change_space(&key, out, |world, _| world.on_attempt_failed(&key));
             }
-            WorldMsg::Ready(key) => return self.change_space(&key, out, |world, out| world.note_ready(&key, out)),
+            WorldMsg::Loaded(key, result) => {
+                return self.change_space(&key, out, |world, out| world.on_loaded(&key, result, out));
+            }
+            WorldMsg::Ready(key) => return self.change_space(&key, out, |world, out| world.on_ready(&key, out)),
             WorldMsg::Load(keys) => return self.preload(&keys, out),
             WorldMsg::Retire(key) => self.retire(&key, out),
             WorldMsg::Report(report) => {
-                self.pass_on(&report, out);
+                self.forward_report(&report, out);
                 if std::mem::replace(&mut self.state.splat_budget, report.splat_budget) == report.splat_budget {
                     return;
                 }
             }
-            WorldMsg::Location(location_updates) => {
-                self.visitors.hear(location_updates.clone());
-                out.send(address::preloader(), PreloaderMsg::Visitors(location_updates));
+            WorldMsg::Location(updates) => {
+                self.visitors.update(updates.clone());
+                out.send(address::preloader(), PreloaderMsg::Visitors(updates));
                 if !self.clear_quarantined() {
                     return;
                 }
@@ -102,7 +106,7 @@ impl Logic for World {
                 self.owned_layers.clone_from(&layers);
                 return out.send(address::preloader(), PreloaderMsg::OwnedLayers(layers));
             }
-            WorldMsg::Child(news) => self.hear_of_child(news, out),
+            WorldMsg::Child(event) => self.on_child_event(event, out),
         }
         self.send_state(out);
     }
@@ -120,7 +124,7 @@ impl World {
             has_renderer,
             supervisor: Supervisor::default(),
             state: WorldState::default(),
-            visitors: Visitors::default(),
+            visitors: VisitorLocations::default(),
             owned_layers: Vec::new(),
         }
     }
@@ -154,13 +158,13 @@ impl World {
     }
 
     /// Only the preloader is worth the whole world.
-    fn hear_of_child(&mut self, news: ChildEvent, out: &mut Outbox) {
+    fn on_child_event(&mut self, event: ChildEvent, out: &mut Outbox) {
         let preloader = address::preloader().path;
-        let due = match self.supervisor.hear(news, out) {
+        let due = match self.supervisor.hear(event, out) {
             Verdict::GiveUp(child, reason) if child != preloader => {
                 return match self.space_at(&child) {
                     Some(key) => self.quarantine(&key, &reason, out),
-                    None => self.give_up_charting(&reason, out),
+                    None => self.give_up_parsing(&reason, out),
                 };
             }
             verdict => verdict.or_escalate(out),
@@ -169,7 +173,7 @@ impl World {
             match self.space_at(&child) {
                 Some(key) => self.start_space(&key, out),
                 None if child == preloader => self.start_preloader(out),
-                None => self.start_charting(out),
+                None => self.start_parsing(out),
             }
         }
     }
@@ -178,14 +182,14 @@ impl World {
         self.keys().into_iter().find(|key| address::space(key).path == *path)
     }
 
-    fn advance(&mut self, key: SpaceKey, progress: Progress, out: &mut Outbox) {
+    fn on_progress(&mut self, key: SpaceKey, progress: Progress, out: &mut Outbox) {
         if self.state.advance(&key, progress) {
-            announce(&key, progress, out);
+            emit_progress(&key, progress, out);
             out.send(address::runtime(), RuntimeMsg::Progress(key, progress));
         }
     }
 }
 
-fn announce(key: &SpaceKey, Progress { fraction, stage, .. }: Progress, out: &mut Outbox) {
+fn emit_progress(key: &SpaceKey, Progress { fraction, stage, .. }: Progress, out: &mut Outbox) {
     out.emit(Event::SpaceProgress { space: key.id.clone(), stage, progress: fraction });
 }

@@ -34,19 +34,19 @@ impl World {
         self.state.next =
             Some(Preparation::Parsing { target, name: name.as_str().into(), resume: resume.map(Box::new) });
         match atlas {
-            Some(atlas) => self.chart(Ok(Box::new(Arc::unwrap_or_clone(atlas))), out),
-            None => self.start_charting(out),
+            Some(atlas) => self.on_parsed(Ok(Box::new(Arc::unwrap_or_clone(atlas))), out),
+            None => self.start_parsing(out),
         }
     }
 
-    pub(super) fn start_charting(&mut self, out: &mut Outbox) {
+    pub(super) fn start_parsing(&mut self, out: &mut Outbox) {
         if let Some(Preparation::Parsing { target, name, .. }) = &self.state.next {
             let key = SpaceKey { generation: self.state.generation, id: name.clone() };
             Watchdog::start(&key, self.rules, LoadRequest::World(target.clone()), &mut self.supervisor, out);
         }
     }
 
-    pub(super) fn give_up_charting(&mut self, reason: &str, out: &mut Outbox) {
+    pub(super) fn give_up_parsing(&mut self, reason: &str, out: &mut Outbox) {
         if let Some(Preparation::Parsing { target, .. }) = &self.state.next {
             let problem = Problem::new(Code::Crashed, format!("reading it keeps failing: {reason}"));
             self.abandon(Opening::Failed(problem.in_file(&target.url)), out);
@@ -54,7 +54,7 @@ impl World {
     }
 
     /// Goes on to the first space, now that the world's file has been read.
-    pub(super) fn chart(&mut self, result: Result<Box<Atlas>>, out: &mut Outbox) {
+    pub(super) fn on_parsed(&mut self, result: Result<Box<Atlas>>, out: &mut Outbox) {
         let (Some(Preparation::Parsing { resume, .. }), Opening::Loading { progress, .. }) =
             (self.state.next.clone(), self.state.opening.clone())
         else {
@@ -82,7 +82,7 @@ impl World {
     }
 
     /// The first space has failed for good. If it was only where the last visit ended, the main one may yet do.
-    pub(super) fn lose_first(&mut self, problem: Problem, out: &mut Outbox) {
+    pub(super) fn on_first_space_failed(&mut self, problem: Problem, out: &mut Outbox) {
         match (&mut self.state.next, &self.state.opening) {
             (Some(Preparation::Loading { realm, first }), &Opening::Loading { progress, .. })
                 if *first != realm.atlas.main =>

@@ -12,12 +12,12 @@ use enfilade_messages::protocol::{PreloaderMsg, WorldMsg};
 use enfilade_messages::realm::{Realm, Residency};
 use serde::{Deserialize, Serialize};
 
-use super::Visitors;
+use super::VisitorLocations;
 use super::ranking::{Rank, rank};
 use crate::kernel::{Logic, Outbox, address};
 
 /// By how many metres one door must be nearer than another to take its turn.
-const CLEARLY_NEARER: f64 = 0.4;
+const PREEMPT_MARGIN_METRES: f64 = 0.4;
 /// A server loads the layers that nobody is near in about so many batches. Each tick costs a little for every layer, so
 /// loading them one at a time would take a time that is quadratic in their number.
 const BATCHES: usize = 64;
@@ -32,18 +32,19 @@ pub(crate) struct Preloader {
     /// Whether every layer is wanted, if only after all that anybody is near.
     is_eager: bool,
     realm: Option<Realm>,
-    visitors: Visitors,
+    visitors: VisitorLocations,
     /// In a cluster, the layers that anybody may be handed to at any time.
     #[serde(rename = "charge")]
     owned_layers: Vec<SpaceId>,
     /// What each space took when it was last loaded, and the last tick at which it had a rank.
-    known: BTreeMap<SpaceId, Known>,
+    #[serde(rename = "known")]
+    usage: BTreeMap<SpaceId, SpaceUsage>,
     /// Whether a batch is loading, and nothing has happened since that could change what is wanted.
     is_batch_undisturbed: bool,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-struct Known {
+struct SpaceUsage {
     bytes: u64,
     wanted_at: u64,
 }
@@ -56,20 +57,20 @@ impl Logic for Preloader {
         match message {
             PreloaderMsg::Residency(id, residency) => {
                 if let Some(place) = residency.handle() {
-                    self.known.entry(id.clone()).or_default().bytes = place.get().bytes();
+                    self.usage.entry(id.clone()).or_default().bytes = place.get().bytes();
                 }
                 if let Some(realm) = &mut self.realm {
                     realm.settle(id, residency);
                 }
             }
-            PreloaderMsg::Visitors(location_updates) => self.visitors.hear(location_updates),
+            PreloaderMsg::Visitors(updates) => self.visitors.update(updates),
             PreloaderMsg::OwnedLayers(layers) => self.owned_layers = layers,
             PreloaderMsg::World(realm) => {
                 if self.realm.as_ref().is_some_and(|old| old.generation != realm.generation) {
-                    self.known.clear();
+                    self.usage.clear();
                 }
                 for (id, place) in realm.spaces.iter().filter_map(|(id, space)| Some((id, space.handle()?))) {
-                    self.known.entry(id.clone()).or_default().bytes = place.get().bytes();
+                    self.usage.entry(id.clone()).or_default().bytes = place.get().bytes();
                 }
                 self.realm = Some(realm);
             }
@@ -81,7 +82,7 @@ impl Logic for Preloader {
         let is_busy = realm.spaces.values().any(Residency::blocks_loads);
         self.is_batch_undisturbed &= is_busy;
         let is_all_loaded = || realm.atlas.layers().iter().all(|layer| realm.spaces.contains_key(&layer.key));
-        let fits = || self.known.values().map(|known| known.bytes).sum::<u64>() <= self.budget_bytes;
+        let fits = || self.usage.values().map(|usage| usage.bytes).sum::<u64>() <= self.budget_bytes;
         if self.is_batch_undisturbed || (self.is_eager && !is_busy && is_all_loaded() && fits()) {
             return;
         }
@@ -96,8 +97,8 @@ impl Logic for Preloader {
         }
         // Until somebody has arrived, there is no telling what is wanted.
         if !ranks.is_empty() {
-            ranks.keys().for_each(|id| self.known.entry(id.clone()).or_default().wanted_at = out.tick());
-            let kept = self.ration(realm, &ranks, out);
+            ranks.keys().for_each(|id| self.usage.entry(id.clone()).or_default().wanted_at = out.tick());
+            let kept = self.enforce_budget(realm, &ranks, out);
             let missing = Vec::from_iter(kept.iter().copied().filter(|id| !realm.spaces.contains_key(id)));
             match missing.first() {
                 Some(next) if ranks[next] != Rank::LAST => load_next(realm, &ranks, &kept, next, out),
@@ -117,7 +118,7 @@ impl Logic for Preloader {
 }
 
 impl Preloader {
-    pub(super) fn new(budget_mb: f64, is_eager: bool, visitors: Visitors, owned_layers: Vec<SpaceId>) -> Self {
+    pub(super) fn new(budget_mb: f64, is_eager: bool, visitors: VisitorLocations, owned_layers: Vec<SpaceId>) -> Self {
         let budget_bytes = (budget_mb * f64::from(1 << 20)) as u64;
         Self {
             budget_bytes,
@@ -125,30 +126,30 @@ impl Preloader {
             realm: None,
             visitors,
             owned_layers,
-            known: BTreeMap::new(),
+            usage: BTreeMap::new(),
             is_batch_undisturbed: false,
         }
     }
 
     fn batch_size(&self, realm: &Realm) -> usize {
-        let sizes = self.known.values().map(|known| known.bytes);
+        let sizes = self.usage.values().map(|usage| usage.bytes);
         let free_bytes = self.budget_bytes.saturating_sub(sizes.clone().sum()).min(BATCH_BYTES);
         let fitting = free_bytes / sizes.max().unwrap_or(0).max(1);
         (realm.atlas.layers().len() / BATCHES).min(realm.spaces.len()).min(fitting as usize).max(1)
     }
 
     /// Retires what does not fit, and lists in order the spaces that do, loaded or not.
-    fn ration<'a>(&self, realm: &'a Realm, ranks: &'a Ranks, out: &mut Outbox) -> Vec<&'a SpaceId> {
+    fn enforce_budget<'a>(&self, realm: &'a Realm, ranks: &'a Ranks, out: &mut Outbox) -> Vec<&'a SpaceId> {
         let mut kept = Vec::new();
         let mut spent = 0;
         let mut counted = BTreeSet::new();
         // Once one has not fitted, no more are loaded to find out whether they would.
         let mut is_full = false;
-        for id in self.in_order(realm, ranks) {
+        for id in self.by_priority(realm, ranks) {
             let residency = realm.spaces.get(id);
-            let is_twin =
+            let is_counted =
                 residency.and_then(Residency::handle).is_some_and(|place| !counted.insert(Arc::as_ptr(place.get())));
-            let bytes = self.known.get(id).filter(|_| !is_twin).map_or(0, |known| known.bytes);
+            let bytes = self.usage.get(id).filter(|_| !is_counted).map_or(0, |usage| usage.bytes);
             let fits = spent + bytes <= self.budget_bytes;
             let is_needed = ranks.get(id).is_some_and(|rank| rank.steps == 0);
             is_full |= !fits;
@@ -167,13 +168,13 @@ impl Preloader {
 
     /// The ranked spaces, then the rest of the loaded ones, most recently wanted first. Among equally many steps away,
     /// what is loaded comes first, so that walking between two doors does not swap their far sides in and out.
-    fn in_order<'a>(&self, realm: &'a Realm, ranks: &'a Ranks) -> Vec<&'a SpaceId> {
+    fn by_priority<'a>(&self, realm: &'a Realm, ranks: &'a Ranks) -> Vec<&'a SpaceId> {
         let mut ranked: Vec<(&SpaceId, &Rank)> = ranks.iter().collect();
         let class = |id: &SpaceId, rank: &Rank| (rank.steps, !realm.spaces.contains_key(id));
         ranked
             .sort_by(|(a, near), (b, far)| class(a, near).cmp(&class(b, far)).then(near.metres.total_cmp(&far.metres)));
         let mut rest: Vec<&SpaceId> = realm.spaces.keys().filter(|id| !ranks.contains_key(id)).collect();
-        rest.sort_by_key(|id| std::cmp::Reverse(self.known.get(id).map(|known| known.wanted_at)));
+        rest.sort_by_key(|id| std::cmp::Reverse(self.usage.get(id).map(|usage| usage.wanted_at)));
         ranked.into_iter().map(|(id, _)| id).chain(rest).collect()
     }
 }
@@ -182,14 +183,14 @@ impl Preloader {
 fn load_next(realm: &Realm, ranks: &Ranks, kept: &[&SpaceId], next: &SpaceId, out: &mut Outbox) {
     let busy = kept.iter().filter_map(|&id| Some((id, realm.spaces.get(id)?))).find(|(_, space)| space.blocks_loads());
     // A slow or silent neighbour must not keep another door shut in somebody's face. Its download is kept.
-    let is_pressing = |busy| {
+    let should_preempt = |busy| {
         let next = ranks[next];
         let busy = ranks.get(busy);
-        next.steps == 0 && busy.is_none_or(|busy| busy.steps > 0 || next.metres + CLEARLY_NEARER < busy.metres)
+        next.steps == 0 && busy.is_none_or(|busy| busy.steps > 0 || next.metres + PREEMPT_MARGIN_METRES < busy.metres)
     };
     match busy {
         None => out.send(address::world(), WorldMsg::Load(vec![realm.key(next)])),
-        Some((id, Residency::Loading { .. })) if is_pressing(id) => {
+        Some((id, Residency::Loading { .. })) if should_preempt(id) => {
             out.send(address::world(), WorldMsg::Retire(realm.key(id)))
         }
         Some(_) => {}

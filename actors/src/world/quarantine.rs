@@ -18,9 +18,9 @@ impl World {
         out.emit(Event::SpaceQuarantined { space: key.id.clone() });
         match self.residency(key) {
             Some(Residency::Ready(place)) if self.is_occupied(key) => {
-                self.settle(key, Residency::Quarantined(place.clone(), problem));
+                self.set_residency(key, Residency::Quarantined(place.clone(), problem));
             }
-            _ => self.lose(key, problem, out),
+            _ => self.fail_space(key, problem, out),
         }
     }
 
@@ -29,7 +29,7 @@ impl World {
         let mut has_cleared = false;
         for key in self.keys() {
             if let (Some(Residency::Quarantined(_, problem)), false) = (self.residency(&key), self.is_occupied(&key)) {
-                self.settle(&key, Residency::Failed(problem.clone()));
+                self.set_residency(&key, Residency::Failed(problem.clone()));
                 has_cleared = true;
             }
         }

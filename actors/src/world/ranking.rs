@@ -9,8 +9,8 @@ use enfilade_messages::realm::{Realm, SIGHT_DOORS};
 
 /// Someone this near a passage is about to use it, in metres. Once its far side is loaded, that holds until they are
 /// this much further, so that pacing about does not load it again and again.
-const AT_HAND: f64 = 2.5;
-const LEEWAY: f64 = 1.5;
+const NEAR_METRES: f64 = 2.5;
+const HYSTERESIS_METRES: f64 = 1.5;
 
 /// How soon a space may be wanted. Less is sooner.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -33,21 +33,21 @@ pub(super) fn rank<'a>(realm: &Realm, visitors: impl Iterator<Item = &'a Locatio
             continue;
         }
         for (key, metres) in [(Some(&space.id), -2.0), (awaited.as_ref(), -1.0), (behind.as_ref(), 0.0)] {
-            key.into_iter().for_each(|key| ranking.next_door(key, metres));
+            key.into_iter().for_each(|key| ranking.rank_neighbour(key, metres));
         }
         if realm.problem(&space.id).is_some() {
-            haven(realm).into_iter().for_each(|key| ranking.next_door(key, -1.0));
+            fallback_layer(realm).into_iter().for_each(|key| ranking.rank_neighbour(key, -1.0));
         }
         let ways = realm.atlas.corridors.iter().flat_map(|corridor| corridor.ends().map(|end| corridor.way(end)));
         for (_, bounds, to) in ways.filter(|(from, ..)| **from == space.id) {
-            ranking.next_door(to, bounds.distance_to(*position));
+            ranking.rank_neighbour(to, bounds.distance_to(*position));
         }
         for connector in realm.place(&space.id).iter().flat_map(|place| place.connectors()) {
             let metres = connector.aperture().distance_to(*position);
             for link in &connector.connector_info.to {
-                ranking.next_door(realm.atlas.key_of(link), metres);
+                ranking.rank_neighbour(realm.atlas.key_of(link), metres);
                 if link.kind == LinkKind::Seamless {
-                    ranking.look_on(realm.atlas.key_of(link), Rank { steps: 2, metres });
+                    ranking.rank_visible(realm.atlas.key_of(link), Rank { steps: 2, metres });
                 }
             }
         }
@@ -56,7 +56,7 @@ pub(super) fn rank<'a>(realm: &Realm, visitors: impl Iterator<Item = &'a Locatio
 }
 
 /// Somewhere that anybody may be moved to from a quarantined space.
-fn haven(realm: &Realm) -> Option<&SpaceId> {
+fn fallback_layer(realm: &Realm) -> Option<&SpaceId> {
     let layers = realm.atlas.layer(&realm.atlas.main).into_iter().chain(realm.atlas.layers());
     layers
         .filter(|layer| layer.requirements.is_empty())
@@ -70,12 +70,12 @@ struct Ranking<'a> {
 }
 
 impl Ranking<'_> {
-    fn next_door(&mut self, key: &SpaceId, metres: f64) {
-        let reach = if self.realm.spaces.contains_key(key) { AT_HAND + LEEWAY } else { AT_HAND };
-        self.note(key, Rank { steps: u32::from(metres > reach), metres });
+    fn rank_neighbour(&mut self, key: &SpaceId, metres: f64) {
+        let reach = if self.realm.spaces.contains_key(key) { NEAR_METRES + HYSTERESIS_METRES } else { NEAR_METRES };
+        self.keep_best(key, Rank { steps: u32::from(metres > reach), metres });
     }
 
-    fn note(&mut self, key: &SpaceId, rank: Rank) {
+    fn keep_best(&mut self, key: &SpaceId, rank: Rank) {
         if let Some(layer) = self.realm.atlas.layer(key)
             && self.ranks.get(&layer.key).is_none_or(|best| rank < *best)
         {
@@ -84,11 +84,11 @@ impl Ranking<'_> {
     }
 
     /// Ranks what is seen through a space's doors.
-    fn look_on(&mut self, key: &SpaceId, rank: Rank) {
+    fn rank_visible(&mut self, key: &SpaceId, rank: Rank) {
         for beyond in self.realm.seen_from(key) {
-            self.note(beyond, rank);
+            self.keep_best(beyond, rank);
             if rank.steps < SIGHT_DOORS {
-                self.look_on(beyond, Rank { steps: rank.steps + 1, ..rank });
+                self.rank_visible(beyond, Rank { steps: rank.steps + 1, ..rank });
             }
         }
     }

@@ -24,7 +24,7 @@ impl World {
         for (key, residency) in spaces.into_iter().filter(|(_, residency)| !residency.is_removed()) {
             let layers = before.layer(&key.id).zip(atlas.layer(&key.id));
             if let Some((old, new)) = layers.filter(|(old, new)| atlas.is_map(new, &old.map)) {
-                self.settle(&key, residency);
+                self.set_residency(&key, residency);
                 if old.spawn != new.spawn {
                     self.start_space(&key, out);
                 }

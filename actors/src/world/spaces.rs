@@ -12,7 +12,7 @@ use enfilade_messages::realm::{Progress, Realm, Residency};
 use enfilade_messages::supervision::Restart;
 use enfilade_messages::{Problem, Result};
 
-use super::{World, announce};
+use super::{World, emit_progress};
 use crate::kernel::{Outbox, address};
 use crate::space::Space;
 
@@ -30,7 +30,7 @@ impl World {
         self.realm(key)?.spaces.get(&key.id)
     }
 
-    pub(super) fn settle(&mut self, key: &SpaceKey, residency: Residency) {
+    pub(super) fn set_residency(&mut self, key: &SpaceKey, residency: Residency) {
         if let Some(realm) = self.state.realms_mut().find(|realm| realm.generation == key.generation) {
             realm.settle(key.id.clone(), residency);
         }
@@ -55,8 +55,8 @@ impl World {
     }
 
     pub(super) fn load(&mut self, key: &SpaceKey, progress: Progress, out: &mut Outbox) {
-        self.settle(key, Residency::Loading { progress, is_retrying: false });
-        announce(key, progress, out);
+        self.set_residency(key, Residency::Loading { progress, is_retrying: false });
+        emit_progress(key, progress, out);
         self.start_space(key, out);
     }
 
@@ -86,22 +86,22 @@ impl World {
         self.supervisor.stop(address::space(key), out);
     }
 
-    pub(super) fn note_setback(&mut self, key: &SpaceKey) {
+    pub(super) fn on_attempt_failed(&mut self, key: &SpaceKey) {
         if let Some(&Residency::Loading { progress, .. }) = self.residency(key) {
-            self.settle(key, Residency::Loading { progress, is_retrying: true });
+            self.set_residency(key, Residency::Loading { progress, is_retrying: true });
         }
     }
 
-    pub(super) fn note_loaded(&mut self, key: &SpaceKey, result: Result<PlaceHandle>, out: &mut Outbox) {
+    pub(super) fn on_loaded(&mut self, key: &SpaceKey, result: Result<PlaceHandle>, out: &mut Outbox) {
         match (self.residency(key), result) {
             (Some(Residency::Loading { .. }), Ok(place)) => {
-                self.advance(key.clone(), Progress::at(Stage::Warmup, 0.0), out);
-                self.settle(key, Residency::Warming(place.clone()));
+                self.on_progress(key.clone(), Progress::at(Stage::Warmup, 0.0), out);
+                self.set_residency(key, Residency::Warming(place.clone()));
                 if *place.space_def.id.0 != stem(&place.space_def.found_at) {
                     self.rename(key, &place.space_def.id, out);
                 }
             }
-            (Some(Residency::Loading { .. }), Err(problem)) => self.lose(key, problem, out),
+            (Some(Residency::Loading { .. }), Err(problem)) => self.fail_space(key, problem, out),
             _ => {}
         }
     }
@@ -118,15 +118,15 @@ impl World {
         }
     }
 
-    pub(super) fn pass_on(&self, report: &FrameReport, out: &mut Outbox) {
+    pub(super) fn forward_report(&self, report: &FrameReport, out: &mut Outbox) {
         let warming = self.keys().into_iter().filter(|key| matches!(self.residency(key), Some(Residency::Warming(_))));
         warming.for_each(|key| out.send(address::space(&key), SpaceMsg::Report(report.clone())));
     }
 
-    pub(super) fn note_ready(&mut self, key: &SpaceKey, out: &mut Outbox) {
+    pub(super) fn on_ready(&mut self, key: &SpaceKey, out: &mut Outbox) {
         let Some(Residency::Warming(place)) = self.residency(key).cloned() else { return };
-        self.settle(key, Residency::Ready(place));
-        announce(key, Progress::at(Stage::Ready, 1.0), out);
+        self.set_residency(key, Residency::Ready(place));
+        emit_progress(key, Progress::at(Stage::Ready, 1.0), out);
         out.emit(Event::SpaceInitialized { space: key.id.clone() });
         if self.is_next(key) {
             self.switch(out);
@@ -144,16 +144,16 @@ impl World {
 
     pub(super) fn reinstate(&mut self, key: &SpaceKey, place: PlaceHandle, out: &mut Outbox) {
         if let None | Some(Residency::Loading { .. } | Residency::Warming(_)) = self.residency(key) {
-            self.settle(key, Residency::Ready(place));
+            self.set_residency(key, Residency::Ready(place));
             self.start_space(key, out);
         }
     }
 
-    pub(super) fn lose(&mut self, key: &SpaceKey, problem: Problem, out: &mut Outbox) {
+    pub(super) fn fail_space(&mut self, key: &SpaceKey, problem: Problem, out: &mut Outbox) {
         self.stop_space(key, out);
-        self.settle(key, Residency::Failed(problem.clone()));
+        self.set_residency(key, Residency::Failed(problem.clone()));
         if self.is_next(key) {
-            self.lose_first(problem, out);
+            self.on_first_space_failed(problem, out);
         }
     }
 }

@@ -18,20 +18,20 @@ use crate::store::{Term, now_millis};
 /// That of these documents. Without a migration, a released document may only gain keys that have defaults.
 pub(super) const VERSION: i64 = 1;
 
-pub(super) struct Tables {
+pub(super) struct Collections {
     pub database: Database,
-    pub visitors: Collection<Visitor>,
-    pub progress: Collection<Progress>,
-    pub edits: Collection<Edits>,
-    pub audit: Collection<Entry>,
+    pub visitors: Collection<VisitorDocument>,
+    pub progress: Collection<ProgressDocument>,
+    pub edits: Collection<EditsDocument>,
+    pub audit: Collection<AuditDocument>,
     /// By room and layer.
-    pub turn_context: Collection<Term>,
+    pub terms: Collection<Term>,
     /// The `version`, a cluster's `identity`, and the last id that was given in `visitors` and in `audit`.
-    pub counts: Collection<Count>,
+    pub counts: Collection<Counter>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Visitor {
+pub(super) struct VisitorDocument {
     #[serde(rename = "_id")]
     pub id: u32,
     /// The hash of their secret, in hexadecimal.
@@ -40,9 +40,9 @@ pub(super) struct Visitor {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Progress {
+pub(super) struct ProgressDocument {
     #[serde(rename = "_id")]
-    pub whose: Whose,
+    pub key: ProgressKey,
     /// How often a server has written it.
     pub writes: Option<i64>,
     unlocked: Vec<WaypointId>,
@@ -51,7 +51,7 @@ pub(super) struct Progress {
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Whose {
+pub(super) struct ProgressKey {
     pub room: String,
     pub visitor: u32,
 }
@@ -69,14 +69,14 @@ struct StoredBookmark {
 
 /// All of a room's, each as JSON, so that two servers cannot both add to them.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Edits {
+pub(super) struct EditsDocument {
     #[serde(rename = "_id")]
     pub room: String,
     pub texts: Vec<String>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Entry {
+pub(super) struct AuditDocument {
     #[serde(rename = "_id")]
     pub id: i64,
     pub room: String,
@@ -86,18 +86,18 @@ pub(super) struct Entry {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Count {
+pub(super) struct Counter {
     pub value: i64,
 }
 
-impl Tables {
+impl Collections {
     pub(super) fn of(database: Database) -> Self {
         Self {
             visitors: database.collection("visitors"),
             progress: database.collection("progress"),
             edits: database.collection("edits"),
             audit: database.collection("audit"),
-            turn_context: database.collection("terms"),
+            terms: database.collection("terms"),
             counts: database.collection("counts"),
             database,
         }
@@ -118,7 +118,7 @@ impl Tables {
             self.audit.create_index(index(doc! { "room": 1, "_id": -1 }, None)).run()?;
             self.progress.create_index(index(doc! { "_id.visitor": 1 }, None)).run()?;
             self.edits.create_index(index(doc! { "_id": 1 }, None)).run()?;
-            self.turn_context.create_index(index(doc! { "_id": 1 }, None)).run()?;
+            self.terms.create_index(index(doc! { "_id": 1 }, None)).run()?;
         }
         Ok(version)
     }
@@ -130,8 +130,8 @@ impl Tables {
         Ok(count.map_or(1, |count| count.value))
     }
 
-    pub(super) fn note(&self, room: &str, audit_action: &AuditAction) -> Result<()> {
-        let entry = Entry {
+    pub(super) fn add_audit_entry(&self, room: &str, audit_action: &AuditAction) -> Result<()> {
+        let entry = AuditDocument {
             id: self.next_id("audit")?,
             room: room.to_owned(),
             at: now_millis() as i64,
@@ -141,7 +141,7 @@ impl Tables {
     }
 }
 
-impl Whose {
+impl ProgressKey {
     pub(super) fn new(room: &str, VisitorId(visitor): VisitorId) -> Self {
         Self { room: room.to_owned(), visitor }
     }
@@ -151,8 +151,8 @@ impl Whose {
     }
 }
 
-impl Progress {
-    pub(super) fn new(whose: Whose, saved: &Saved) -> Self {
+impl ProgressDocument {
+    pub(super) fn new(key: ProgressKey, saved: &Saved) -> Self {
         let Saved { unlocked, visited, bookmark, .. } = saved.clone();
         let spot = |Bookmark { space, map, pose, frame, .. }| StoredBookmark {
             space,
@@ -163,7 +163,7 @@ impl Progress {
             frame,
         };
         Self {
-            whose,
+            key,
             writes: None,
             unlocked: Vec::from_iter(unlocked),
             visited: Vec::from_iter(visited),
@@ -172,8 +172,8 @@ impl Progress {
     }
 }
 
-impl From<Progress> for Saved {
-    fn from(Progress { unlocked, visited, bookmark, .. }: Progress) -> Self {
+impl From<ProgressDocument> for Saved {
+    fn from(ProgressDocument { unlocked, visited, bookmark, .. }: ProgressDocument) -> Self {
         let bookmark = bookmark.map(|StoredBookmark { space, map, position, yaw, pitch, frame }| {
             Bookmark::new(space, map, Pose::new(position, yaw, pitch)).with_frame(frame)
         });
@@ -184,8 +184,8 @@ impl From<Progress> for Saved {
     }
 }
 
-impl From<Entry> for AuditEntry {
-    fn from(Entry { id, at, audit_action, .. }: Entry) -> Self {
+impl From<AuditDocument> for AuditEntry {
+    fn from(AuditDocument { id, at, audit_action, .. }: AuditDocument) -> Self {
         Self::new(id as u64, at as u64, audit_action)
     }
 }

@@ -7,31 +7,31 @@ use mongodb::bson::doc;
 use mongodb::bson::oid::ObjectId;
 use mongodb::options::ReturnDocument;
 
-use super::{MongoStore, unless_taken};
+use super::{MongoStore, none_if_duplicate};
 use crate::store::{Fence, Term};
 
 impl Fence for MongoStore {
     fn identity(&self) -> Result<String> {
-        let database = &self.tables.database;
+        let database = &self.collections.database;
         let fresh = doc! { "$setOnInsert": { "name": ObjectId::new().to_hex() } };
-        let shelf = self.tables.counts.clone_with_type::<mongodb::bson::Document>();
-        let find = shelf.find_one_and_update(doc! { "_id": "identity" }, fresh);
+        let collection = self.collections.counts.clone_with_type::<mongodb::bson::Document>();
+        let find = collection.find_one_and_update(doc! { "_id": "identity" }, fresh);
         let found = self.checked(find.upsert(true).return_document(ReturnDocument::After).run())?.unwrap_or_default();
         // A database that has been restored under another name is another store.
         Ok(format!("{} {}", database.name(), found.get_str("name").unwrap_or_default()))
     }
 
     fn keep_under(&self, room: &str, layer: &SpaceId, term: Term, records: &[(VisitorId, &Saved)]) -> Result<bool> {
-        let turn_context = &self.tables.turn_context;
-        let whose = || doc! { "_id": { "room": room, "layer": &*layer.0 } };
+        let terms = &self.collections.terms;
+        let key = || doc! { "_id": { "room": room, "layer": &*layer.0 } };
         let is_latest = || loop {
-            let mut filter = whose();
-            match turn_context.find_one(whose()).run()? {
+            let mut filter = key();
+            match terms.find_one(key()).run()? {
                 Some(latest) if latest >= term => break Ok(latest == term),
                 latest => filter
                     .extend(doc! { "era": latest.map(|it| it.era), "revision": latest.map(|it| it.revision as i64) }),
             }
-            unless_taken(turn_context.replace_one(filter, term).upsert(true).run())?;
+            none_if_duplicate(terms.replace_one(filter, term).upsert(true).run())?;
         };
         let records = Vec::from_iter(records.iter().map(|&(visitor, saved)| (room, visitor, saved)));
         self.checked(self.keep_while(&records, is_latest))

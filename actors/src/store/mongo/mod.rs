@@ -4,7 +4,7 @@
 //! in the middle of it would keep all the others from those documents for a minute. It compares and swaps single documents instead, and
 //! adds to the audit trail afterwards.
 
-mod bell;
+mod change_stream;
 mod documents;
 mod fence;
 mod portable;
@@ -15,7 +15,7 @@ use std::fmt;
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use documents::{Tables, VERSION};
+use documents::{Collections, VERSION};
 use enfilade_messages::{Code, Problem, Result};
 use mongodb::bson::doc;
 use mongodb::error::{Error, ErrorKind, WriteFailure};
@@ -24,15 +24,15 @@ use mongodb::sync::{Client, ClientSession};
 use tokio::sync::watch;
 
 /// For how long a call waits for a primary, unless the URL says, and then for how long it tries again.
-const PATIENCE: Duration = Duration::from_secs(5);
-const USUAL_DATABASE: &str = "enfilade";
+const TIMEOUT: Duration = Duration::from_secs(5);
+const DEFAULT_DATABASE: &str = "enfilade";
 const DUPLICATE_KEY: i32 = 11000;
 
 /// Keeps everything in a MongoDB database. Its calls block, and must not be made from a task of tokio's. It is displayed
 /// without its credentials or its options.
 pub struct MongoStore {
     client: Client,
-    tables: Tables,
+    collections: Collections,
     name: String,
     bell: OnceLock<watch::Receiver<()>>,
 }
@@ -52,24 +52,25 @@ impl MongoStore {
             };
             Problem::new(Code::Usage, format!("the store's URL cannot be used: {cause}"))
         })?;
-        let database = options.default_database.clone().unwrap_or(USUAL_DATABASE.to_owned());
+        let database = options.default_database.clone().unwrap_or(DEFAULT_DATABASE.to_owned());
         let name =
             format!("mongodb://{}/{database}", Vec::from_iter(options.hosts.iter().map(ToString::to_string)).join(","));
-        options.server_selection_timeout.get_or_insert(PATIENCE);
+        options.server_selection_timeout.get_or_insert(TIMEOUT);
         options.app_name.get_or_insert("Enfilade".to_owned());
         options.selection_criteria = Some(ReadPreference::Primary.into());
         options.read_concern = Some(ReadConcern::majority());
         options.write_concern = Some(durable());
         let client = Client::with_options(options).map_err(|error| failure(&name, &error))?;
-        let store = Self { tables: Tables::of(client.database(&database)), client, name, bell: OnceLock::new() };
+        let store =
+            Self { collections: Collections::of(client.database(&database)), client, name, bell: OnceLock::new() };
 
-        let hello = store.checked(store.tables.database.run_command(doc! { "hello": 1 }).run())?;
+        let hello = store.checked(store.collections.database.run_command(doc! { "hello": 1 }).run())?;
         if !hello.contains_key("setName") && hello.get_str("msg").ok() != Some("isdbgrid") {
             let message =
                 "it is a lone server, which has no transactions; start it with --replSet, and run rs.initiate()";
             return Err(Problem::new(Code::Store, message).in_file(&store));
         }
-        match store.checked(store.tables.prepare())? {
+        match store.checked(store.collections.prepare())? {
             ..=VERSION => Ok(store),
             version => {
                 let message = format!("it has version {version}, and this Enfilade reads {VERSION}; upgrade Enfilade");
@@ -82,7 +83,7 @@ impl MongoStore {
         let began = Instant::now();
         // The driver would try again for two minutes.
         let attempt = |session: &mut ClientSession| match work(session) {
-            Err(error) if began.elapsed() >= PATIENCE => Err(Error::custom(cause_of(&error))),
+            Err(error) if began.elapsed() >= TIMEOUT => Err(Error::custom(cause_of(&error))),
             outcome => outcome,
         };
         let mut session = self.checked(self.client.start_session().run())?;
@@ -104,12 +105,12 @@ impl fmt::Display for MongoStore {
 fn durable() -> WriteConcern {
     let mut concern = WriteConcern::majority();
     concern.journal = Some(true);
-    concern.w_timeout = Some(PATIENCE);
+    concern.w_timeout = Some(TIMEOUT);
     concern
 }
 
 /// None for an upsert whose filter has not matched the document that has its id.
-fn unless_taken<T>(outcome: mongodb::error::Result<T>) -> mongodb::error::Result<Option<T>> {
+fn none_if_duplicate<T>(outcome: mongodb::error::Result<T>) -> mongodb::error::Result<Option<T>> {
     match outcome.as_ref().map_err(|error| &*error.kind) {
         Err(ErrorKind::Write(WriteFailure::WriteError(error))) if error.code == DUPLICATE_KEY => Ok(None),
         _ => outcome.map(Some),

@@ -10,25 +10,26 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::MongoStore;
-use super::documents::{Edits, Entry, Progress, Tables, Visitor, Whose};
-use crate::store::{Contents, Portable, edit_in, text_of};
+use super::documents::{AuditDocument, Collections, EditsDocument, ProgressDocument, ProgressKey, VisitorDocument};
+use crate::store::{Contents, Portable, decode_edit, encode_edit};
 
 impl Portable for MongoStore {
     fn export(&self) -> Result<Contents> {
-        let Tables { visitors, progress, edits, audit, .. } = &self.tables;
+        let Collections { visitors, progress, edits, audit, .. } = &self.collections;
         let (visitors, progress, edits, audit) =
             self.transact(|it| Ok((all(visitors, it)?, all(progress, it)?, all(edits, it)?, all(audit, it)?)))?;
-        let visitor = |Visitor { id, secret, name }| match Hash::from_hex(secret) {
+        let visitor = |VisitorDocument { id, secret, name }| match Hash::from_hex(secret) {
             Ok(hash) => Ok((VisitorId(id), (hash.into(), name))),
             Err(_) => Err(Problem::new(Code::Store, format!("visitor {id} in it cannot be read")).in_file(self)),
         };
-        let room =
-            |Edits { room, texts }| Ok((room, texts.iter().map(|text| edit_in(text, self)).collect::<Result<_>>()?));
+        let room = |EditsDocument { room, texts }| {
+            Ok((room, texts.iter().map(|text| decode_edit(text, self)).collect::<Result<_>>()?))
+        };
         Ok(Contents {
             visitors: visitors.into_iter().map(visitor).collect::<Result<_>>()?,
             progress: progress
                 .into_iter()
-                .map(|it| ((it.whose.room.clone(), VisitorId(it.whose.visitor)), it.into()))
+                .map(|it| ((it.key.room.clone(), VisitorId(it.key.visitor)), it.into()))
                 .collect(),
             edits: edits.into_iter().map(room).collect::<Result<_>>()?,
             audit: audit.into_iter().map(|entry| (entry.room.clone(), entry.into())).collect(),
@@ -36,13 +37,13 @@ impl Portable for MongoStore {
     }
 
     fn import(&self, Contents { visitors, progress, edits, audit }: &Contents) -> Result<bool> {
-        let tables = &self.tables;
-        let visitor = |(&VisitorId(id), (hash, name)): (&VisitorId, &([u8; 32], String))| Visitor {
+        let collections = &self.collections;
+        let visitor = |(&VisitorId(id), (hash, name)): (&VisitorId, &([u8; 32], String))| VisitorDocument {
             id,
             secret: Hash::from(*hash).to_string(),
             name: name.clone(),
         };
-        let entry = |(room, AuditEntry { id, at, audit_action, .. }): (String, AuditEntry)| Entry {
+        let entry = |(room, AuditEntry { id, at, audit_action, .. }): (String, AuditEntry)| AuditDocument {
             id: id as i64,
             room,
             at: at as i64,
@@ -54,7 +55,7 @@ impl Portable for MongoStore {
         ];
         self.transact(|session| {
             for name in ["visitors", "progress", "edits", "audit"] {
-                if tables
+                if collections
                     .database
                     .collection::<Document>(name)
                     .find_one(doc! {})
@@ -65,22 +66,23 @@ impl Portable for MongoStore {
                     return Ok(false);
                 }
             }
-            insert(&tables.visitors, session, visitors.iter().map(visitor))?;
+            insert(&collections.visitors, session, visitors.iter().map(visitor))?;
             insert(
-                &tables.progress,
+                &collections.progress,
                 session,
-                progress.iter().map(|((room, id), saved)| Progress::new(Whose::new(room, *id), saved)),
+                progress.iter().map(|((room, id), saved)| ProgressDocument::new(ProgressKey::new(room, *id), saved)),
             )?;
             insert(
-                &tables.edits,
+                &collections.edits,
                 session,
-                edits
-                    .iter()
-                    .map(|(room, edits)| Edits { room: room.clone(), texts: edits.iter().map(text_of).collect() }),
+                edits.iter().map(|(room, edits)| EditsDocument {
+                    room: room.clone(),
+                    texts: edits.iter().map(encode_edit).collect(),
+                }),
             )?;
-            insert(&tables.audit, session, audit.iter().cloned().map(entry))?;
+            insert(&collections.audit, session, audit.iter().cloned().map(entry))?;
             for (name, value) in last_ids {
-                tables
+                collections
                     .counts
                     .update_one(doc! { "_id": name }, doc! { "$set": { "value": value } })
                     .upsert(true)

@@ -10,12 +10,12 @@ use mongodb::bson::{Document, doc, serialize_to_bson};
 use mongodb::error::Error;
 use serde::Deserialize;
 
-use super::documents::{Progress, Whose};
-use super::{DUPLICATE_KEY, MongoStore, PATIENCE, durable};
+use super::documents::{ProgressDocument, ProgressKey};
+use super::{DUPLICATE_KEY, MongoStore, TIMEOUT, durable};
 use crate::store::{Store, unlocking};
 
 /// So that a command is far under MongoDB's limit on its size.
-const MOST_AT_ONCE: usize = 128;
+const MAX_BATCH_RECORDS: usize = 128;
 
 type Record<'a> = (&'a str, VisitorId, &'a Saved);
 
@@ -29,14 +29,14 @@ struct Swap<'a> {
 /// What MongoDB says of an `update` command.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Outcome {
+struct UpdateReply {
     #[serde(default)]
-    write_errors: Vec<Refusal>,
-    write_concern_error: Option<Refusal>,
+    write_errors: Vec<UpdateError>,
+    write_concern_error: Option<UpdateError>,
 }
 
 #[derive(Deserialize)]
-struct Refusal {
+struct UpdateError {
     #[serde(default)]
     index: usize,
     code: i32,
@@ -45,7 +45,8 @@ struct Refusal {
 
 impl Store for MongoStore {
     fn recall(&self, world: &str, visitor: VisitorId) -> Result<Saved> {
-        let found = self.checked(self.tables.progress.find_one(Whose::new(world, visitor).filter()).run())?;
+        let found =
+            self.checked(self.collections.progress.find_one(ProgressKey::new(world, visitor).filter()).run())?;
         Ok(found.map(Saved::from).unwrap_or_default())
     }
 
@@ -59,21 +60,21 @@ impl Store for MongoStore {
 }
 
 impl MongoStore {
-    /// Asks whether it `may` between each reading and writing, so that whoever takes that leave away and then writes is never overwritten.
+    /// Asks whether it `may_write` between each reading and writing, so that whoever takes that leave away and then writes is never overwritten.
     pub(super) fn keep_while(
         &self,
         records: &[Record<'_>],
-        may: impl Fn() -> mongodb::error::Result<bool>,
+        may_write: impl Fn() -> mongodb::error::Result<bool>,
     ) -> mongodb::error::Result<bool> {
-        for records in records.chunks(MOST_AT_ONCE) {
+        for records in records.chunks(MAX_BATCH_RECORDS) {
             let mut records = records.to_vec();
             let began = Instant::now();
             while !records.is_empty() {
-                if began.elapsed() > PATIENCE {
+                if began.elapsed() > TIMEOUT {
                     return Err(Error::custom("other servers kept writing the same visitor's progress".to_owned()));
                 }
                 let swaps = self.swaps_for(&records)?;
-                if !may()? {
+                if !may_write()? {
                     return Ok(false);
                 }
                 records = self.swap(swaps)?;
@@ -83,18 +84,19 @@ impl MongoStore {
     }
 
     fn swaps_for<'a>(&self, records: &[Record<'a>]) -> mongodb::error::Result<Vec<Swap<'a>>> {
-        let filters = Vec::from_iter(records.iter().map(|&(world, visitor, _)| Whose::new(world, visitor).filter()));
-        let found: Vec<Progress> =
-            self.tables.progress.find(doc! { "$or": &filters }).run()?.collect::<Result<_, _>>()?;
+        let filters =
+            Vec::from_iter(records.iter().map(|&(world, visitor, _)| ProgressKey::new(world, visitor).filter()));
+        let found: Vec<ProgressDocument> =
+            self.collections.progress.find(doc! { "$or": &filters }).run()?.collect::<Result<_, _>>()?;
         let mut swaps = Vec::new();
         for (&record @ (world, visitor, saved), mut filter) in records.iter().zip(filters) {
-            let whose = Whose::new(world, visitor);
-            let stored = found.iter().find(|it| it.whose == whose);
+            let key = ProgressKey::new(world, visitor);
+            let stored = found.iter().find(|it| it.key == key);
             let writes = stored.and_then(|it| it.writes);
             let before = stored.cloned().map(Saved::from).unwrap_or_default();
             let after = before.merged_with(saved);
             if after != before {
-                let mut progress = Progress::new(whose, &after);
+                let mut progress = ProgressDocument::new(key, &after);
                 progress.writes = Some(writes.unwrap_or(0) + 1);
                 // One that has been written since is not matched, so it is inserted, and that fails.
                 filter.insert("writes", writes);
@@ -111,26 +113,26 @@ impl MongoStore {
             return Ok(Vec::new());
         }
         let command = doc! {
-            "update": self.tables.progress.name(),
+            "update": self.collections.progress.name(),
             "updates": Vec::from_iter(swaps.iter().map(|swap| &swap.statement)),
             "ordered": false,
             "writeConcern": serialize_to_bson(&durable())?,
         };
-        let Outcome { write_errors, write_concern_error } =
-            mongodb::bson::deserialize_from_document(self.tables.database.run_command(command).run()?)?;
+        let UpdateReply { write_errors, write_concern_error } =
+            mongodb::bson::deserialize_from_document(self.collections.database.run_command(command).run()?)?;
         if let Some(failure) = write_errors.iter().chain(&write_concern_error).find(|it| it.code != DUPLICATE_KEY) {
             return Err(Error::custom(failure.errmsg.clone()));
         }
-        let clashes = BTreeSet::from_iter(write_errors.iter().map(|refusal| refusal.index));
+        let conflicts = BTreeSet::from_iter(write_errors.iter().map(|refusal| refusal.index));
         for (_, Swap { record: (world, visitor, saved), before, .. }) in
-            swaps.iter().enumerate().filter(|(index, _)| !clashes.contains(index))
+            swaps.iter().enumerate().filter(|(index, _)| !conflicts.contains(index))
         {
             for waypoint in saved.unlocked.difference(&before.unlocked) {
-                if let Some(known) = self.tables.visitors.find_one(doc! { "_id": i64::from(visitor.0) }).run()? {
-                    self.tables.note(world, &unlocking(*visitor, &known.name, waypoint))?;
+                if let Some(known) = self.collections.visitors.find_one(doc! { "_id": i64::from(visitor.0) }).run()? {
+                    self.collections.add_audit_entry(world, &unlocking(*visitor, &known.name, waypoint))?;
                 }
             }
         }
-        Ok(clashes.into_iter().map(|index| swaps[index].record).collect())
+        Ok(conflicts.into_iter().map(|index| swaps[index].record).collect())
     }
 }

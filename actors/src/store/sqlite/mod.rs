@@ -127,7 +127,7 @@ fn keep(
         if insert.execute(params![world, id, space.0, key])? > 0 {
             let name = store.query_row("SELECT name FROM visitors WHERE id = ?", [id], |row| row.get::<_, String>(0));
             name.optional()?
-                .map_or(Ok(()), |name| registry::note(store, world, &unlocking(visitor, &name, waypoint)))?;
+                .map_or(Ok(()), |name| registry::add_audit_entry(store, world, &unlocking(visitor, &name, waypoint)))?;
         }
     }
     for space in &saved.visited {

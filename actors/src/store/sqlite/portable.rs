@@ -8,7 +8,7 @@ use rusqlite::{Row, Transaction, params};
 
 use super::registry::{add_edits, entry};
 use super::{SqliteStore, keep, recall};
-use crate::store::{Contents, Portable, edit_in};
+use crate::store::{Contents, Portable, decode_edit};
 
 const TABLES: [&str; 6] = ["bookmarks", "unlocks", "visits", "visitors", "edits", "audit"];
 
@@ -33,7 +33,7 @@ impl Portable for SqliteStore {
             Ok((contents, edits))
         })?;
         for (room, text) in edits {
-            contents.edits.entry(room).or_default().push(edit_in(&text, self.path.display())?);
+            contents.edits.entry(room).or_default().push(decode_edit(&text, self.path.display())?);
         }
         Ok(contents)
     }

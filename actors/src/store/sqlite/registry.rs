@@ -7,7 +7,7 @@ use rusqlite::TransactionBehavior::{Deferred, Immediate};
 use rusqlite::{Row, Transaction, params};
 
 use super::SqliteStore;
-use crate::store::{EditLogOp, Registry, edit_in, now_millis, text_of};
+use crate::store::{EditLogOp, Registry, decode_edit, encode_edit, now_millis};
 
 impl Registry for SqliteStore {
     fn identify(&self, secret_hash: &[u8; 32], name: &str) -> Result<VisitorId> {
@@ -43,7 +43,7 @@ impl Registry for SqliteStore {
 
     fn edits(&self, room: &str) -> Result<Vec<Edit>> {
         let texts = self.transact(Deferred, |store| texts_of_edits(store, room))?;
-        texts.iter().map(|text| edit_in(text, self.path.display())).collect()
+        texts.iter().map(|text| decode_edit(text, self.path.display())).collect()
     }
 
     fn record(&self, room: &str, audit_action: &AuditAction, edit_log_op: EditLogOp<'_>) -> Result<bool> {
@@ -52,13 +52,13 @@ impl Registry for SqliteStore {
                 EditLogOp::Keep => {}
                 EditLogOp::Clear => _ = store.execute("DELETE FROM edits WHERE room = ?", [room])?,
                 EditLogOp::Add { after, .. }
-                    if texts_of_edits(store, room)? != Vec::from_iter(after.iter().map(text_of)) =>
+                    if texts_of_edits(store, room)? != Vec::from_iter(after.iter().map(encode_edit)) =>
                 {
                     return Ok(false);
                 }
                 EditLogOp::Add { edits, .. } => add_edits(store, room, edits)?,
             }
-            note(store, room, audit_action).map(|()| true)
+            add_audit_entry(store, room, audit_action).map(|()| true)
         })
     }
 
@@ -80,7 +80,7 @@ fn texts_of_edits(store: &Transaction<'_>, room: &str) -> rusqlite::Result<Vec<S
 
 pub(super) fn add_edits(store: &Transaction<'_>, room: &str, edits: &[Edit]) -> rusqlite::Result<()> {
     let mut insert = store.prepare_cached("INSERT INTO edits (room, edit) VALUES (?, ?)")?;
-    edits.iter().try_for_each(|edit| insert.execute([room, &text_of(edit)]).map(drop))
+    edits.iter().try_for_each(|edit| insert.execute([room, &encode_edit(edit)]).map(drop))
 }
 
 pub(super) fn entry(row: &Row<'_>) -> rusqlite::Result<AuditEntry> {
@@ -88,7 +88,7 @@ pub(super) fn entry(row: &Row<'_>) -> rusqlite::Result<AuditEntry> {
     Ok(AuditEntry::new(row.get::<_, i64>("id")? as u64, row.get::<_, i64>("at")? as u64, audit_action))
 }
 
-pub(super) fn note(store: &Transaction<'_>, room: &str, audit_action: &AuditAction) -> rusqlite::Result<()> {
+pub(super) fn add_audit_entry(store: &Transaction<'_>, room: &str, audit_action: &AuditAction) -> rusqlite::Result<()> {
     let AuditAction { by, action, subject, detail, .. } = audit_action;
     let mut insert = store.prepare_cached("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?, ?)")?;
     insert.execute(params![room, now_millis() as i64, by, action, subject, detail]).map(drop)

@@ -14,7 +14,7 @@ const WAIT: Duration = Duration::from_secs(1);
 const BACKOFF: Duration = Duration::from_millis(250);
 
 /// Its thread ends once nobody is listening.
-pub(super) fn hang(edits: Collection<Document>) -> watch::Receiver<()> {
+pub(super) fn watch_edits(edits: Collection<Document>) -> watch::Receiver<()> {
     let (bell, ears) = watch::channel(());
     let ring = move || {
         while !bell.is_closed() {
