@@ -1,4 +1,5 @@
-//! The ledger as a supervisor: each of its children is started by telling it all that it needs to know.
+//! Starts, restarts and stops the ledger's children. A child starts empty and is then sent its state from the ledger,
+//! so a first start and a restart are the same code.
 
 use enfilade_messages::id::ActorPath;
 use enfilade_messages::protocol::{ChildEvent, CrewMsg, PublisherMsg, StreamerMsg, WorldMsg};
@@ -30,7 +31,8 @@ impl Ledger {
         }
     }
 
-    /// The store is left to finish its store ops, and the publisher was started just after it.
+    /// Stops the children in reverse order of starting. The store is left to finish its writes, and the publisher,
+    /// which was started just after the store, is left too.
     pub(super) fn stop_all_but_store(&mut self, out: &mut Outbox) {
         self.supervisor.stop(address::crew(), out);
         self.supervisor.stop(address::streamer(), out);
@@ -38,30 +40,42 @@ impl Ledger {
         self.supervisor.stop(address::world(), out);
     }
 
-    pub(super) fn on_child_event(&mut self, news: ChildEvent, out: &mut Outbox) {
-        if matches!(&news, ChildEvent::Ended(child, Ending::Escalated(_)) if *child == address::crew().path) {
-            // Restarting from them has not helped, so they may be the trouble.
+    pub(super) fn on_child_event(&mut self, event: ChildEvent, out: &mut Outbox) {
+        if matches!(&event, ChildEvent::Ended(child, Ending::Escalated(_)) if *child == address::crew().path) {
+            // Restarting the host's actors from their saved states has not helped, so those states may be the cause.
             self.hosted.clear();
         }
-        self.supervisor.hear(news, out).or_escalate(out).iter().for_each(|child| self.restart(child, out));
+        for child in self.supervisor.hear(event, out).or_escalate(out) {
+            self.restart(&child, out);
+        }
     }
 
     fn restart(&mut self, child: &ActorPath, out: &mut Outbox) {
-        match child {
-            _ if *child == address::store().path => self.start_store(out),
-            _ if *child == address::publisher().path => self.start_publisher(out),
-            _ if *child == address::world().path => self.start_world(out),
-            _ if *child == address::transitions().path => self.start_transitions(out),
-            _ if *child == address::streamer().path => self.start_streamer(out),
-            _ => self.start_crew(out),
+        if *child == address::store().path {
+            self.start_store(out);
+        } else if *child == address::publisher().path {
+            self.start_publisher(out);
+        } else if *child == address::world().path {
+            self.start_world(out);
+        } else if *child == address::transitions().path {
+            self.start_transitions(out);
+        } else if *child == address::streamer().path {
+            self.start_streamer(out);
+        } else {
+            self.start_crew(out);
         }
     }
 
     fn start_store(&mut self, out: &mut Outbox) {
         self.supervisor.start(address::store(), Always, StoreActor::default(), out);
-        self.visitors.values_mut().for_each(|record| record.progress.mark_in_doubt());
+        // Whatever the last store actor had queued is lost, so every write and every unanswered read is repeated.
+        for record in self.visitors.values_mut() {
+            record.progress.mark_in_doubt();
+        }
         self.save_all(out);
-        self.visitors.keys().for_each(|&visitor| self.request_progress(visitor, out));
+        for &visitor in self.visitors.keys() {
+            self.request_progress(visitor, out);
+        }
     }
 
     fn start_publisher(&mut self, out: &mut Outbox) {
@@ -71,15 +85,18 @@ impl Ledger {
         self.company.sync_publisher(out);
         self.scene_checkpoints.sync_publisher(out);
         self.send_to_streamer(StreamerMsg::PublisherUp, out);
-        self.visitors.values_mut().for_each(|record| record.pending_work.to_publish = PendingPublish::All);
+        for record in self.visitors.values_mut() {
+            record.pending_work.to_publish = PendingPublish::All;
+        }
     }
 
     fn start_world(&mut self, out: &mut Outbox) {
         self.supervisor.start(address::world(), Always, World::new(self.rules, self.role, self.has_renderer), out);
         out.send(address::world(), WorldMsg::Restore(Box::new(self.checkpoint.clone())));
-        let all = self.visitors.values().map(|record| (record.id, record.location.clone()));
-        out.send(address::world(), WorldMsg::Location(all.collect()));
+        let locations = self.visitors.values().map(|record| (record.id, record.location.clone()));
+        out.send(address::world(), WorldMsg::Location(locations.collect()));
         self.owned_layers.sync_world(out);
+        // An open, a revision or a cancellation may have been lost with the last world actor, so each is repeated.
         self.send_open_request(out);
         self.send_revision(out);
         if self.open_request.is_none()
@@ -90,10 +107,14 @@ impl Ledger {
     }
 
     fn start_transitions(&mut self, out: &mut Outbox) {
-        let transitions = Transitions::new(self.rules.visitor, self.role != Role::Client);
+        // On a client, only the server unlocks waypoints.
+        let unlocks_waypoints = self.role != Role::Client;
+        let transitions = Transitions::new(self.rules.visitor, unlocks_waypoints);
         self.supervisor.start(address::transitions(), Always, transitions, out);
         self.sync_transitions(out);
-        self.visitors.values_mut().for_each(|record| record.sync_standing(out));
+        for record in self.visitors.values_mut() {
+            record.sync_standing(out);
+        }
     }
 
     fn start_crew(&mut self, out: &mut Outbox) {

@@ -1,5 +1,5 @@
-//! The ledger's note of who else is in a shared world. It decides nothing: it makes events of the changes, and keeps the
-//! publisher told.
+//! Tracks who else is in a shared world, and where they are. It decides nothing: it emits an event for each change, and
+//! keeps the publisher up to date.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -15,7 +15,9 @@ use crate::kernel::{Outbox, address};
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct CompanyTracker {
     roster: Roster,
+    /// The poses of the other visitors who are in sight.
     crowd: Arc<[Figure]>,
+    /// Whether the publisher is to be sent the roster at the end of the turn.
     has_new_roster: bool,
 }
 
@@ -52,20 +54,24 @@ impl CompanyTracker {
                 self.has_new_roster = true;
             }
             RemoteUpdate::Event(event) => out.emit(*event),
+            // The ledger gives these to `SceneCheckpoints` instead.
             RemoteUpdate::SceneChanges { .. } => {}
         }
     }
 
-    /// Lists somebody who was in the room already, in another runtime.
+    /// Adds a member who was already in the room, on another node. No event is emitted.
     pub(super) fn add_existing(&mut self, visitor: VisitorId, member: Member) {
         Arc::make_mut(&mut self.roster).insert(visitor, member);
         self.has_new_roster = true;
     }
 
-    /// Says whether they were known.
+    /// Removes a member, and returns whether they were on the roster.
     pub(super) fn remove(&mut self, visitor: VisitorId) -> bool {
         let is_known = self.roster.contains_key(&visitor);
-        self.has_new_roster |= is_known && Arc::make_mut(&mut self.roster).remove(&visitor).is_some();
+        if is_known {
+            Arc::make_mut(&mut self.roster).remove(&visitor);
+            self.has_new_roster = true;
+        }
         is_known
     }
 

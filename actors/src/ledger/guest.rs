@@ -1,8 +1,11 @@
-//! A visitor whose body is moved by a client. Each of their client inputs takes the place of a stride: physics tries it with
-//! one sweep, and `transitions` rules on it as on anybody's.
+//! Server-side validation of guests, the visitors who are moved by a remote client.
 //!
-//! A client foresees what its own strides lead to. Anything else that moves a guest is a correction, and what their
-//! client client inputs before it has heard of that is void.
+//! A guest's inputs are queued and handled in order. Each move takes the place of a simulated step: physics validates
+//! it with one sweep, and `transitions` checks it as it does anybody's. Speed is limited by a token bucket of metres,
+//! the guest's *credit*.
+//!
+//! A client predicts where its own steps lead. Anything else that moves a guest is a correction. Corrections are
+//! numbered, and a move that the client made before it had heard of the latest one is dropped.
 
 use std::collections::VecDeque;
 
@@ -19,15 +22,17 @@ use super::visitor_record::{PendingPublish, PendingRequest, VisitorRecord};
 use crate::kernel::Outbox;
 use crate::physics::effort;
 
-/// How many client inputs may wait, and how many are judged in one tick.
+/// How many inputs may be queued for one guest.
 pub(crate) const MAX_CLIENT_INPUTS: usize = 1024;
+/// How many of a guest's moves are validated in one tick.
 const MOVES_PER_TICK: u8 = 8;
-/// For how long a guest can save up their speed, since moves come in bursts, and how much of that one move may spend.
+/// How many seconds' worth of credit a guest can save up, since moves arrive in bursts.
 const MAX_CREDIT_SECS: f64 = 1.0;
+/// How many seconds' worth of credit one move may spend.
 const LONGEST_MOVE_SECS: f64 = 0.4;
-/// For how long client inputs are kept waiting for a layer to load.
+/// For how long a guest's inputs are held back while a layer loads.
 const LONGEST_WAIT_SECS: f64 = 30.0;
-/// What slopes, jumps and a clock that is a little fast may add to it.
+/// The factor on a guest's top speed that allows for slopes, jumps and a clock that is a little fast.
 const SPEED_TOLERANCE: f64 = 1.25;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -36,70 +41,76 @@ pub(super) struct Guest {
     pub profile: GuestProfile,
     #[serde(rename = "claims")]
     client_inputs: VecDeque<ClientInput>,
+    /// How many more moves may be validated in this tick.
     #[serde(rename = "claims_left")]
     moves_left: u8,
-    /// It is not answered while a passage waits for its far side.
+    /// A marker from the input queue that is yet to be acknowledged. It is held while a passage waits for its far side.
     mark: Option<u64>,
-    /// The move that is being tried.
+    /// The move that physics is validating.
     #[serde(rename = "tried")]
     move_to_check: Motion,
-    /// How many metres they may go.
+    /// How many metres the guest may still move.
     pub credit: f64,
-    /// The tick from which their client inputs have been kept waiting, until the last of them has been judged.
+    /// The tick since which inputs have been held back. It is cleared once the queue has drained.
     #[serde(rename = "behind_since")]
     waiting_since: Option<u64>,
-    /// In a cluster: their stay in this runtime, and how many client inputs have come in it.
+    /// In a cluster, the number of the guest's current stay in this runtime.
     #[serde(rename = "stint")]
     attachment: u64,
+    /// How many inputs have arrived during this attachment.
     heard: u64,
 }
 
 impl Guest {
     pub(super) const MAX_CREDIT_TICKS: u64 = (MAX_CREDIT_SECS / TICK_SECS) as u64;
 
-    fn new(guest_profile: GuestProfile) -> Self {
-        let credit = SPEED_TOLERANCE * guest_profile.top_speed() * MAX_CREDIT_SECS;
-        let (client_inputs, moves_left, mark, move_to_check, waiting_since) = Default::default();
+    fn new(profile: GuestProfile) -> Self {
+        let credit = SPEED_TOLERANCE * profile.top_speed() * MAX_CREDIT_SECS;
         Self {
-            profile: guest_profile,
-            client_inputs,
-            moves_left,
-            mark,
-            move_to_check,
+            profile,
+            client_inputs: VecDeque::new(),
+            moves_left: 0,
+            mark: None,
+            move_to_check: Motion::default(),
             credit,
-            waiting_since,
+            waiting_since: None,
             attachment: 0,
             heard: 0,
         }
     }
 
-    /// The time that their client inputs have waited is made good, as it is when a layer is slow to load.
-    pub(super) fn begin_attachment(
-        &mut self,
-        GuestHandoff { attachment, credit, client_inputs, waited, .. }: GuestHandoff,
-        tick: u64,
-    ) {
+    /// Takes over a guest's credit and queued inputs from another runtime. The guest earns credit for the time that
+    /// the inputs have waited, as they do when a layer is slow to load.
+    pub(super) fn begin_attachment(&mut self, handoff: GuestHandoff, tick: u64) {
+        let GuestHandoff { attachment, credit, client_inputs, waited, .. } = handoff;
         self.attachment = attachment;
         self.credit = credit.unwrap_or(self.credit);
+        // This raises the cap on credit, so it must come before the credit is added.
         self.waiting_since = Some(tick);
         self.add_credit(waited);
-        client_inputs.into_iter().for_each(|input| self.enqueue(input));
+        for input in client_inputs {
+            self.enqueue(input);
+        }
     }
 
-    /// Their part of a guest handoff, and how many client inputs have come.
+    /// Returns the guest's credit and queued inputs as a handoff, and how many inputs arrived during the attachment.
     pub(super) fn end_attachment(&self, tick: u64) -> (GuestHandoff, u64) {
-        let client_inputs =
-            self.mark.map(ClientInput::Mark).into_iter().chain(self.client_inputs.iter().cloned()).collect();
-        let attachment = self.attachment;
-        let credit = Some(self.credit);
-        (
-            GuestHandoff { attachment, tick, credit, client_inputs, ..GuestHandoff::of_newcomer(self.profile.clone()) },
-            self.heard,
-        )
+        // An unacknowledged marker goes back to the front of the queue.
+        let mark = self.mark.map(ClientInput::Mark);
+        let handoff = GuestHandoff {
+            attachment: self.attachment,
+            tick,
+            credit: Some(self.credit),
+            client_inputs: mark.into_iter().chain(self.client_inputs.iter().cloned()).collect(),
+            ..GuestHandoff::of_newcomer(self.profile.clone())
+        };
+        (handoff, self.heard)
     }
 
+    /// Queues an input. If the queue is full, the oldest is dropped.
     pub(super) fn enqueue(&mut self, input: ClientInput) {
-        self.client_inputs.drain(..(self.client_inputs.len() + 1).saturating_sub(MAX_CLIENT_INPUTS));
+        let excess = (self.client_inputs.len() + 1).saturating_sub(MAX_CLIENT_INPUTS);
+        self.client_inputs.drain(..excess);
         self.client_inputs.push_back(input);
         self.heard += 1;
     }
@@ -110,25 +121,32 @@ impl Guest {
     }
 
     pub(super) fn add_credit(&mut self, ticks: u64) {
-        let most = self.metres_in(MAX_CREDIT_SECS + if self.waiting_since.is_some() { LONGEST_WAIT_SECS } else { 0.0 });
-        self.credit = most.min(self.credit + self.metres_in(ticks as f64 * TICK_SECS));
+        // While inputs are held back the cap is higher, so that the guest can pay for the whole backlog afterwards.
+        let wait_secs = if self.waiting_since.is_some() { LONGEST_WAIT_SECS } else { 0.0 };
+        let max_credit = self.metres_in(MAX_CREDIT_SECS + wait_secs);
+        self.credit = max_credit.min(self.credit + self.metres_in(ticks as f64 * TICK_SECS));
     }
 
-    /// Whether their next move is into a layer that their client has loaded before the server. It is no fault of theirs.
+    /// Whether the next move must be held back, because it enters a layer that the client has loaded and the server has
+    /// not. Rejecting the move would punish the guest for the server's delay. This also starts and ends the wait's
+    /// timer.
     fn is_waiting_for_load(&mut self, view: &VisitorView, standing: &Standing, realm: &Realm, tick: u64) -> bool {
-        self.waiting_since.take_if(|_| self.client_inputs.is_empty());
+        if self.client_inputs.is_empty() {
+            self.waiting_since = None;
+        }
         let Some(ClientInput::Move { space, motion, .. }) = self.client_inputs.front() else { return false };
         let from = view.current.pose.position;
         let to = motion.pose.position;
         let is_crossed = |door: Box<ShutDoor>| {
             door.refusal.reason == Reason::Loading && door.aperture.crossing(from, to, &self.profile.body).is_some()
         };
-        let is_ahead = match *space == view.space.id {
-            true => realm
-                .doors_near(space, standing, to, from.distance(to) + self.profile.body.bulk())
-                .filter_map(Result::err)
-                .any(is_crossed),
-            false => standing.waiting.as_ref().is_some_and(|(_, awaited)| awaited == space),
+        let is_ahead = if *space == view.space.id {
+            // The move may cross a door that is shut only because its far side is loading.
+            let reach = from.distance(to) + self.profile.body.bulk();
+            realm.doors_near(space, standing, to, reach).filter_map(Result::err).any(is_crossed)
+        } else {
+            // The client may have taken a passage that is still waiting here.
+            standing.waiting.as_ref().is_some_and(|(_, awaited)| awaited == space)
         };
         is_ahead && tick < *self.waiting_since.get_or_insert(tick) + ticks_in(LONGEST_WAIT_SECS)
     }
@@ -143,19 +161,21 @@ impl Guest {
 }
 
 impl VisitorRecord {
-    /// Lets a client move them. It has no more speed saved up than any before it.
-    pub(super) fn make_guest(&mut self, guest_profile: GuestProfile) {
-        let guest = Guest::new(guest_profile);
+    /// Hands the visitor to a new client. Any earlier client's credit is kept, so reconnecting does not refill it.
+    pub(super) fn make_guest(&mut self, profile: GuestProfile) {
+        let guest = Guest::new(profile);
         let credit = self.guest.as_ref().map_or(guest.credit, |before| before.credit);
         self.guest = Some(Box::new(Guest { credit, ..guest }));
     }
 
-    /// Has a guest judged again where they stand, since they take no strides there. The rules have changed.
+    /// Has `transitions` check a guest where they stand, after a change to flags, progress or the world. A local
+    /// visitor is checked every tick anyway, but a guest who stands still sends no moves.
     pub(super) fn recheck_guest(&mut self) {
         self.pending_work.needs_transition_check |= self.guest.is_some() && self.view.is_some();
     }
 
-    /// The question that a guest's next client input raises, if any does.
+    /// Handles a guest's queued inputs in order, up to the first that needs a request, and returns that request.
+    /// Call it only when no request is in flight, so that every earlier input has been fully handled.
     pub(super) fn next_client_input(&mut self, realm: &Realm, out: &mut Outbox) -> Option<PendingRequest> {
         loop {
             let guest = self.guest.as_mut().filter(|guest| guest.moves_left > 0)?;
@@ -173,6 +193,7 @@ impl VisitorRecord {
                     self.grant_progress(Saved::default().with_unlocked([waypoint].into()), realm, out)
                 }
                 ClientInput::Travel(request) => return Some(PendingRequest::Travel(request)),
+                // The client made this move before it had heard of the latest correction.
                 ClientInput::Move { correction, .. } if correction != view.correction.count => {}
                 ClientInput::Move { space, .. } if space != view.space.id => self.correct(MoveRejection::Layer, out),
                 ClientInput::Move { motion, .. } => {
@@ -185,11 +206,13 @@ impl VisitorRecord {
     }
 
     pub(super) fn move_check(&self, guest: &Guest, serial: u32, shut: Vec<Aperture>) -> MoveCheck {
-        let reach = (!guest.profile.member.is_guide).then(|| guest.credit.min(guest.metres_in(LONGEST_MOVE_SECS)));
+        // A guide has no speed limit.
+        let is_limited = !guest.profile.member.is_guide;
+        let reach = is_limited.then(|| guest.credit.min(guest.metres_in(LONGEST_MOVE_SECS)));
         MoveCheck { visitor: self.id, epoch: self.epoch, serial, motion: guest.move_to_check, reach, shut }
     }
 
-    /// Leaves a guest where they are, and has their client told so.
+    /// Rejects a guest's move. The guest stays where they are, and their client is sent a correction.
     pub(super) fn correct(&mut self, reason: MoveRejection, out: &mut Outbox) {
         let Some(view) = &mut self.view else { return };
         let through = Some(format!("{reason:?}").to_lowercase().into());

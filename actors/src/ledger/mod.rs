@@ -1,9 +1,18 @@
-//! The root of the tree. It owns the facts that must outlive any other actor: where each visitor is, how they stand
-//! with the world, and the checkpoints of the world and of the host's actors.
+//! The ledger is the root actor. It takes the host's commands, supervises the other actors, and owns the state that
+//! must outlive them: each visitor's position and [standing](enfilade_messages::passage::Standing), the flags, and the
+//! checkpoints of the world, of each space's objects and of the host's actors. A restarted child is given its state
+//! back from here.
 //!
-//! A visitor is let into a physics world under an epoch, and whatever is said of an older epoch is ignored. So when
-//! physics restarts, its visitors are let in again and the stride that it lost is asked for again, and nothing happens
-//! twice. A passage is one more epoch, in another physics world: it is written here at a stroke, or not at all.
+//! A turn has two halves. `handle` applies each message to the ledger's state. `end_turn` then works out what each
+//! visitor needs next, and sends the requests in batches. [`visitor_record`] follows one request through.
+//!
+//! Three counters make late and repeated messages harmless:
+//!
+//! - A *generation* numbers each world that is opened.
+//! - An *epoch* numbers each admission of a visitor to a physics world, and a reply from an older epoch is ignored. So
+//!   when physics restarts, its visitors are admitted again and the lost step is requested again, and nothing happens
+//!   twice. A passage is one more epoch, in another physics world, and is committed whole or not at all.
+//! - A *serial* numbers each of a visitor's requests.
 
 mod children;
 mod company;
@@ -55,12 +64,16 @@ pub(crate) struct Ledger {
     role: Role,
     has_renderer: bool,
     supervisor: Supervisor,
+    /// The latest state of the `world` actor, from which that actor is restarted.
     checkpoint: WorldState,
+    /// The actors that the host has added.
     roster: Arc<Roster>,
+    /// The state that each of the host's actors last saved.
     hosted: HostedStates,
-    /// How many worlds have been asked for, and the last, until it has opened or failed.
+    /// How many worlds have been requested, which is also the generation of the latest.
     #[serde(rename = "requests")]
     last_generation: u32,
+    /// The latest request for a world, until that world has opened or failed.
     #[serde(rename = "request")]
     open_request: Option<OpenRequest>,
     revision: Revision,
@@ -84,7 +97,9 @@ impl Logic for Ledger {
             RuntimeMsg::Start => self.start_children(out),
             RuntimeMsg::Command(command) => self.apply_command(command, out),
             RuntimeMsg::Tick { is_shown } => {
-                self.visitors.values_mut().for_each(|record| record.begin_tick(is_shown));
+                for record in self.visitors.values_mut() {
+                    record.begin_tick(is_shown);
+                }
                 self.send_scene_ticks(out);
                 self.send_visitors_to_crew(out);
                 if out.tick().is_multiple_of(SAVE_TICKS) {
@@ -98,8 +113,12 @@ impl Logic for Ledger {
                 out.send(address::publisher(), PublisherMsg::Progress(key, progress));
             }
             RuntimeMsg::PhysicsUp(space) => {
-                let inside = self.visitors.values_mut().filter(|record| record.space.as_ref() == Some(&space));
-                inside.for_each(VisitorRecord::admit);
+                // A new physics actor is empty, so everybody in its space is admitted again.
+                for record in self.visitors.values_mut() {
+                    if record.space.as_ref() == Some(&space) {
+                        record.admit();
+                    }
+                }
             }
             RuntimeMsg::Moved(moves) => {
                 for moved in moves {
@@ -112,10 +131,12 @@ impl Logic for Ledger {
                 }
             }
             RuntimeMsg::BehavioursUp(space, hash) => self.scene_checkpoints.restore(space, hash, out),
-            RuntimeMsg::SceneChanged(space, scene_delta) => self.on_scene_changed(space, *scene_delta, out),
+            RuntimeMsg::SceneChanged(space, delta) => self.on_scene_changed(space, *delta, out),
             RuntimeMsg::Cleared(serials) => {
                 for (visitor, serial) in serials {
-                    self.visitors.entry(visitor).and_modify(|record| _ = record.accept_answer(serial));
+                    if let Some(record) = self.visitors.get_mut(&visitor) {
+                        record.accept_answer(serial);
+                    }
                 }
             }
             RuntimeMsg::Decided(result) => {
@@ -132,16 +153,19 @@ impl Logic for Ledger {
                 out.send(address::store(), StoreMsg::Retry);
                 self.stop_all_but_store(out);
             }
-            RuntimeMsg::Child(news) => self.on_child_event(news, out),
+            RuntimeMsg::Child(event) => self.on_child_event(event, out),
         }
     }
 
     fn end_turn(&mut self, out: &mut Outbox) {
+        // Redirects come first, so that nothing is requested for a guest in a layer that another node owns.
         self.redirect_guests(out);
         self.company.end_turn(out);
         let Some(realm) = &self.checkpoint.live else { return };
         let mut batch = Batch::default();
-        self.visitors.values_mut().for_each(|record| record.advance(realm, &self.scene_checkpoints, &mut batch, out));
+        for record in self.visitors.values_mut() {
+            record.advance(realm, &self.scene_checkpoints, &mut batch, out);
+        }
         batch.send(out);
     }
 
@@ -161,9 +185,11 @@ impl Ledger {
             Command::OpenAtlas(atlas) => self.open(atlas.target.clone(), Some(atlas.into()), out),
             Command::Revise(atlas) => self.revise(atlas.into(), out),
             Command::CancelOpen => self.cancel_open(out),
-            // The checkpoint is amended too, in case the world is restarted from it instead of being told.
             Command::Retry => {
-                self.checkpoint.live.iter_mut().for_each(|realm| _ = realm.clear_failures());
+                // The checkpoint is changed too, in case the world is restarted from it before the message arrives.
+                if let Some(realm) = &mut self.checkpoint.live {
+                    realm.clear_failures();
+                }
                 out.send(address::world(), WorldMsg::Retry);
                 self.send_to_streamer(StreamerMsg::Retry, out);
             }
@@ -185,14 +211,12 @@ impl Ledger {
                 }
             }
             Command::Join(visitor) => self.join(visitor, out),
-            Command::Receive(visitor, guest_profile) => self.join_guest(visitor, *guest_profile, out),
-            Command::FromNode(node_command) => self.apply_node_command(node_command, out),
-            Command::Hear(remote_update) => self.company.apply_update(remote_update, out),
+            Command::Receive(visitor, profile) => self.join_guest(visitor, *profile, out),
+            Command::FromNode(command) => self.apply_node_command(command, out),
+            Command::Hear(update) => self.company.apply_update(update, out),
             Command::Unlock(visitor, waypoint) => {
-                self.apply_command(
-                    Command::Credit(visitor, Box::new(Saved::default().with_unlocked([waypoint].into()))),
-                    out,
-                );
+                let saved = Saved::default().with_unlocked([waypoint].into());
+                self.apply_command(Command::Credit(visitor, Box::new(saved)), out);
             }
             Command::Credit(visitor, saved) => {
                 if let (Some(realm), Some(record)) = (&self.checkpoint.live, self.visitors.get_mut(&visitor)) {
@@ -206,12 +230,15 @@ impl Ledger {
             | Command::SetGait(visitor, _)
             | Command::Teleport(visitor, _)
             | Command::Travel(visitor, _) => {
-                self.visitors.entry(visitor).and_modify(|record| record.apply_command(command, out));
+                if let Some(record) = self.visitors.get_mut(&visitor) {
+                    record.apply_command(command, out);
+                }
             }
             ignored => tracing::debug!(?ignored, "a command had no effect"),
         }
     }
 
+    /// Adds a visitor, who spawns once the store has answered and a space is ready.
     fn join(&mut self, visitor: VisitorId, out: &mut Outbox) {
         if let Entry::Vacant(entry) = self.visitors.entry(visitor) {
             entry.insert(VisitorRecord::new(visitor));
@@ -219,71 +246,84 @@ impl Ledger {
         }
     }
 
-    /// Lets a guest in. One who is here already has a new client, which takes over from where the old one got to.
-    fn join_guest(&mut self, visitor: VisitorId, guest_profile: GuestProfile, out: &mut Outbox) {
+    /// Adds a guest. If the guest is already here, a new client takes over from where the old one left them.
+    fn join_guest(&mut self, visitor: VisitorId, profile: GuestProfile, out: &mut Outbox) {
         self.join(visitor, out);
-        self.visitors.entry(visitor).and_modify(|record| {
-            record.make_guest(guest_profile);
+        if let Some(record) = self.visitors.get_mut(&visitor) {
+            record.make_guest(profile);
             self.rejoin_limits.reapply(record, out.tick());
-        });
+        }
         self.announce_guest(visitor, out);
     }
 
+    /// Puts a guest on the room's roster. Does nothing for a local visitor, or for a guest who has yet to spawn.
     fn announce_guest(&mut self, visitor: VisitorId, out: &mut Outbox) {
         if let Some(VisitorRecord { guest: Some(guest), view: Some(view), .. }) = self.visitors.get(&visitor) {
-            self.company
-                .apply_update(RemoteUpdate::Joined(visitor, guest.profile.member.clone(), view.space.id.clone()), out);
+            let joined = RemoteUpdate::Joined(visitor, guest.profile.member.clone(), view.space.id.clone());
+            self.company.apply_update(joined, out);
         }
     }
 
+    /// Saves a visitor's progress, tells the host that they have left, and removes them.
     fn begin_leaving(&mut self, visitor: VisitorId, out: &mut Outbox) {
         let Some(record) = self.visitors.get_mut(&visitor) else { return };
-        self.checkpoint.live.iter().for_each(|realm| record.save(realm, out));
-        record.view.iter().for_each(|view| out.emit(Event::VisitorLeft { visitor, space: view.space.id.clone() }));
+        if let Some(realm) = &self.checkpoint.live {
+            record.save(realm, out);
+        }
+        if let Some(view) = &record.view {
+            out.emit(Event::VisitorLeft { visitor, space: view.space.id.clone() });
+        }
         self.rejoin_limits.remember(record, out.tick());
         self.remove_visitor(visitor, out);
     }
 
-    /// Has every actor forget a visitor.
+    /// Removes a visitor from every actor. Nothing is saved and no event is emitted, since a redirect uses this too.
     fn remove_visitor(&mut self, visitor: VisitorId, out: &mut Outbox) -> Option<VisitorRecord> {
         let mut record = self.visitors.remove(&visitor)?;
-        record.space.iter().for_each(|space| out.send(address::physics(space), PhysicsMsg::Release(visitor)));
+        if let Some(space) = &record.space {
+            out.send(address::physics(space), PhysicsMsg::Release(visitor));
+        }
         record.hide(out);
         self.company.remove(visitor);
         out.send(address::transitions(), TransitionsMsg::Unseat(visitor));
         out.send(address::world(), WorldMsg::Location(vec![(visitor, None)]));
+        // The next world may have been waiting only for this visitor's progress.
         self.send_open_request(out);
         Some(record)
     }
 
+    /// Applies changes of flags that began in this runtime and, in a cluster, passes them on to the other nodes.
     fn change_flags(&mut self, changes: impl IntoIterator<Item = (String, bool)>, out: &mut Outbox) {
         for (flag, set) in self.apply_flags(changes, out) {
             self.owned_layers.notify_node(&NodeEvent::Flag(flag, set), out);
         }
     }
 
-    /// Gives those that were news.
+    /// Sets or clears flags, and returns the changes that had an effect.
     fn apply_flags(
         &mut self,
         changes: impl IntoIterator<Item = (String, bool)>,
         out: &mut Outbox,
     ) -> Vec<(String, bool)> {
         let mut flags = self.flags.clone();
-        let news = Vec::from_iter(changes.into_iter().filter(|(flag, set)| self.flags.contains(flag) != *set));
-        for (flag, set) in news.iter().cloned() {
-            _ = if set {
-                Arc::make_mut(&mut flags).insert(flag.clone())
+        let changed = Vec::from_iter(changes.into_iter().filter(|(flag, set)| self.flags.contains(flag) != *set));
+        for (flag, set) in changed.iter().cloned() {
+            if set {
+                Arc::make_mut(&mut flags).insert(flag.clone());
             } else {
-                Arc::make_mut(&mut flags).remove(&flag)
-            };
+                Arc::make_mut(&mut flags).remove(&flag);
+            }
             out.emit(Event::FlagChanged { flag, set });
         }
+        // The first change copied the set, so the pointers differ exactly if there was one.
         if !Arc::ptr_eq(&flags, &self.flags) {
             self.set_flags(flags, out);
             self.sync_transitions(out);
-            self.visitors.values_mut().for_each(VisitorRecord::recheck_guest);
+            for record in self.visitors.values_mut() {
+                record.recheck_guest();
+            }
         }
-        news
+        changed
     }
 
     fn set_flags(&mut self, flags: Flags, out: &mut Outbox) {
@@ -297,13 +337,14 @@ impl Ledger {
         }
     }
 
+    /// Sends every visitor's view to each of the host's actors that has asked to watch, at the interval that it chose.
     fn send_visitors_to_crew(&self, out: &mut Outbox) {
         let tick = out.tick();
-        for member in
-            self.roster.members.iter().filter(|member| member.watch_ticks.is_some_and(|n| tick.is_multiple_of(n)))
-        {
-            let views = self.visitors.values().filter_map(|record| record.view.clone());
-            out.send(address::host(&member.name), HostedMsg::Visitors(views.collect()));
+        for member in &self.roster.members {
+            if member.watch_ticks.is_some_and(|interval| tick.is_multiple_of(interval)) {
+                let views = self.visitors.values().filter_map(|record| record.view.clone());
+                out.send(address::host(&member.name), HostedMsg::Visitors(views.collect()));
+            }
         }
     }
 }

@@ -1,5 +1,8 @@
-//! The ledger's part in a cluster. A hand-off to a layer that is not in its charge is begun here, and finished by the ledger that
-//! has that layer; so is the stay of anybody whose layer is taken away.
+//! The ledger's part in a cluster, where each layer is owned by one node.
+//!
+//! A guest who enters a layer that this node does not own, or whose layer is taken away, is *redirected*: the ledger
+//! removes them and gives its node their state as a [`GuestHandoff`]. The owner's ledger then *attaches* them, and
+//! finishes any passage that was under way.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -19,7 +22,7 @@ use super::handoff::HandoffCause;
 use super::visitor_record::{PendingPublish, PendingRequest, VisitorRecord};
 use crate::kernel::{Outbox, address};
 
-/// The layers that this runtime acts for. Outside a cluster it has no list, and acts for all.
+/// The layers that this runtime simulates. Outside a cluster it has no list, and simulates them all.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct OwnedLayers(Option<Arc<BTreeSet<SpaceId>>>);
 
@@ -28,9 +31,10 @@ impl OwnedLayers {
         self.0.as_ref().is_none_or(|layers| layers.contains(layer))
     }
 
-    pub(super) fn notify_node(&self, node_event: &NodeEvent, out: &mut Outbox) {
+    /// Sends an event to the cluster node that runs this runtime. Outside a cluster it does nothing.
+    pub(super) fn notify_node(&self, event: &NodeEvent, out: &mut Outbox) {
         if self.0.is_some() {
-            out.emit(Event::ToNode { node_event: NestedCbor::new(node_event) });
+            out.emit(Event::ToNode { node_event: NestedCbor::new(event) });
         }
     }
 
@@ -42,21 +46,25 @@ impl OwnedLayers {
 }
 
 impl Ledger {
-    pub(super) fn apply_node_command(&mut self, node_command: NodeCommand, out: &mut Outbox) {
-        match node_command {
+    pub(super) fn apply_node_command(&mut self, command: NodeCommand, out: &mut Outbox) {
+        match command {
             NodeCommand::OwnedLayers(layers) => self.set_owned_layers(layers, out),
-            NodeCommand::Attach(visitor, guest_handoff) => self.attach_guest(visitor, *guest_handoff, out),
+            NodeCommand::Attach(visitor, handoff) => self.attach_guest(visitor, *handoff, out),
+            // The change came from another node, so it is not passed on.
             NodeCommand::Flag(name, is_set) => _ = self.apply_flags([(name, is_set)], out),
         }
     }
 
+    /// Replaces the set of owned layers. A lost layer's objects are handed to the node, and a new layer's are taken
+    /// over.
     fn set_owned_layers(&mut self, layers: BTreeMap<SpaceId, Option<Box<LayerState>>>, out: &mut Outbox) {
         let now = Arc::new(BTreeSet::from_iter(layers.keys().cloned()));
         let before = self.owned_layers.0.replace(now.clone()).unwrap_or_default();
-        // Their gateway may be stopping too.
+        // Progress is saved before guests are redirected, since their gateway may be stopping too.
         if !before.is_subset(&now) {
             self.save_all(out);
         }
+        // `Disowned` promises that the layer's guests have all been redirected, so this comes first.
         self.redirect_guests(out);
         let Some(realm) = self.checkpoint.live.as_ref().filter(|_| before != now) else { return };
         for layer in before.difference(&now) {
@@ -64,70 +72,82 @@ impl Ledger {
             self.owned_layers.notify_node(&NodeEvent::Disowned(layer.clone(), layer_state.map(Box::new)), out);
         }
         for (layer, layer_state) in layers.into_iter().filter(|(layer, _)| !before.contains(layer)) {
-            self.scene_checkpoints.inherit(realm.key(&layer), layer_state.map(|layer_state| *layer_state), out);
+            self.scene_checkpoints.inherit(realm.key(&layer), layer_state.map(|state| *state), out);
         }
         self.owned_layers.sync_world(out);
     }
 
-    /// Sends away the guests who are bound for another's layer. One that has been removed is nobody's, so they are moved out of it
-    /// here.
+    /// Redirects the guests who are in, or bound for, a layer that this node does not own. A layer that has been
+    /// removed has no owner, so its guests stay to be evacuated here.
     pub(super) fn redirect_guests(&mut self, out: &mut Outbox) {
         let (Some(realm), Some(_)) = (&self.checkpoint.live, &self.owned_layers.0) else { return };
-        let strays = self.visitors.values().filter_map(|record| {
-            let layer = &record.space.as_ref().or(record.location.as_ref().map(|it| &it.space))?.id;
-            let is_stray = !self.owned_layers.contains(layer) && realm.atlas.layer(layer).is_some();
-            Some((record.id, is_stray.then(|| record.redirect(layer, out.tick()))??))
-        });
-        for (visitor, redirect) in Vec::from_iter(strays) {
+        let mut redirects = Vec::new();
+        for record in self.visitors.values() {
+            // A newcomer who waits for their bookmark's space has a location, but no space yet.
+            let located_in = record.location.as_ref().map(|location| &location.space);
+            let Some(space) = record.space.as_ref().or(located_in) else { continue };
+            let is_foreign = !self.owned_layers.contains(&space.id) && realm.atlas.layer(&space.id).is_some();
+            if is_foreign && let Some(redirect) = record.redirect(&space.id, out.tick()) {
+                redirects.push((record.id, redirect));
+            }
+        }
+        for (visitor, redirect) in redirects {
             self.remove_visitor(visitor, out);
             self.owned_layers.notify_node(&NodeEvent::Redirected(visitor, Box::new(redirect)), out);
         }
     }
 
-    fn attach_guest(&mut self, visitor: VisitorId, mut guest_handoff: GuestHandoff, out: &mut Outbox) {
+    /// Takes in a guest from a gateway. A handoff without a view is a newcomer's, who joins in the usual way.
+    fn attach_guest(&mut self, visitor: VisitorId, mut handoff: GuestHandoff, out: &mut Outbox) {
         let Some(realm) = self.checkpoint.live.clone() else { return };
-        self.owned_layers.notify_node(&NodeEvent::Attached(visitor, guest_handoff.attachment), out);
-        match guest_handoff.view.take() {
-            None => self.join_guest(visitor, guest_handoff.guest_profile.clone(), out),
+        self.owned_layers.notify_node(&NodeEvent::Attached(visitor, handoff.attachment), out);
+        match handoff.view.take() {
+            None => self.join_guest(visitor, handoff.guest_profile.clone(), out),
             Some(view) => {
+                // The handoff replaces any earlier record. Only the credit of that survives, through `make_guest`.
                 let guest = self.remove_visitor(visitor, out).and_then(|before| before.guest);
                 let record = self.visitors.entry(visitor).or_insert(VisitorRecord::new(visitor));
                 record.guest = guest;
-                record.make_guest(guest_handoff.guest_profile.clone());
-                record.resume_from_handoff(view, &guest_handoff, &realm, out.tick());
+                record.make_guest(handoff.guest_profile.clone());
+                record.resume_from_handoff(view, &handoff, &realm, out.tick());
                 record.ensure_placed(&realm, &self.flags, out);
-                self.company.add_existing(visitor, guest_handoff.guest_profile.member.clone());
+                self.company.add_existing(visitor, handoff.guest_profile.member.clone());
             }
         }
         if let Some(guest) = self.visitors.get_mut(&visitor).and_then(|record| record.guest.as_mut()) {
-            guest.begin_attachment(guest_handoff, out.tick());
+            guest.begin_attachment(handoff, out.tick());
         }
     }
 }
 
 impl VisitorRecord {
-    /// None for a visitor of the host's own, who stays in the runtime that they were added to.
+    /// Packs up a guest for the owner of `layer`. Returns `None` for a local visitor, who never leaves their runtime.
     fn redirect(&self, layer: &SpaceId, tick: u64) -> Option<Redirect> {
         let (mut guest_handoff, heard) = self.guest.as_ref()?.end_attachment(tick);
         guest_handoff.view = self.view.clone().map(|view| VisitorView { standing: self.standing.clone(), ..view });
         if let Some((_, HandoffCause::Passage(passage))) = &self.handoff {
             guest_handoff.passage = Some((**passage).clone());
         }
-        let asked = self
-            .pending_request
-            .iter()
-            .filter_map(|it| if let PendingRequest::Travel(it) = it { Some(it) } else { None });
-        guest_handoff
-            .client_inputs
-            .splice(..0, asked.chain(&self.pending_work.travel).cloned().map(ClientInput::Travel));
+        // Undecided travel requests are older than any queued input, so they go back to the front of the queue.
+        let in_flight = match &self.pending_request {
+            Some(PendingRequest::Travel(request)) => Some(request),
+            _ => None,
+        };
+        let travels = in_flight.into_iter().chain(&self.pending_work.travel).cloned().map(ClientInput::Travel);
+        guest_handoff.client_inputs.splice(..0, travels);
         Some(Redirect { layer: layer.clone(), heard, guest_handoff })
     }
 
+    /// Rebuilds a guest's record from a handoff, and requests their admission to physics.
     fn resume_from_handoff(&mut self, mut view: VisitorView, guest_handoff: &GuestHandoff, realm: &Realm, tick: u64) {
+        // Ticks and generations differ between runtimes, so the cooldowns and the space's key are converted.
         let Standing { cooldowns, .. } = Arc::make_mut(&mut view.standing);
-        cooldowns.values_mut().for_each(|until| *until = (*until + tick).saturating_sub(guest_handoff.tick));
+        for until in cooldowns.values_mut() {
+            *until = (*until + tick).saturating_sub(guest_handoff.tick);
+        }
         view.space = realm.key(&view.space.id);
         self.standing = view.standing.clone();
+        // The standing already has the guest's progress, so the store is not read. An empty record allows saving.
         self.progress.on_loaded(realm.generation, Some(Saved::default()), None);
         match &guest_handoff.passage {
             Some(passage) => {
@@ -136,8 +156,9 @@ impl VisitorRecord {
                 self.handoff = Some((passage.entry, HandoffCause::Passage(Box::new(passage.clone()))));
             }
             None => {
-                (self.space, self.pending_work.to_publish, self.pending_work.needs_transition_check) =
-                    (Some(view.space.clone()), PendingPublish::All, true)
+                self.space = Some(view.space.clone());
+                self.pending_work.to_publish = PendingPublish::All;
+                self.pending_work.needs_transition_check = true;
             }
         }
         self.view = Some(view);

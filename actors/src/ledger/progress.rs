@@ -1,4 +1,5 @@
-//! What the store has of one visitor, as far as the ledger knows.
+//! Loads and saves a visitor's progress: their unlocked waypoints, visited layers and bookmark. The ledger caches what
+//! the store has, so that it writes only changes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -11,16 +12,16 @@ use enfilade_messages::realm::Realm;
 use enfilade_messages::snapshot::VisitorView;
 use serde::{Deserialize, Serialize};
 
-use super::visitor_record::{PendingPublish, PendingRequest, VisitorRecord};
+use super::visitor_record::{PendingPublish, VisitorRecord};
 use crate::kernel::{Outbox, address};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct ProgressCache {
-    /// By generation: for the live world, and for the next.
+    /// What the store is believed to have, by generation: for the live world, and for the next.
     records: BTreeMap<u32, Arc<Saved>>,
-    /// The generations whose records could not be read, and have only what has been done since.
+    /// The generations whose read failed. Their records hold only what the visitor has done since.
     unread: BTreeSet<u32>,
-    /// Whether the last write may have died with the store's actor.
+    /// Whether the last write may have been lost with the store actor, so that the next save must not be skipped.
     is_in_doubt: bool,
 }
 
@@ -33,18 +34,23 @@ impl ProgressCache {
         self.unread.contains(&generation)
     }
 
-    /// Takes the store's answer, which is none if it could not be read.
+    /// Takes the store's answer to a read, which is `None` if the read failed. `live` is the live world's generation.
     pub(super) fn on_loaded(&mut self, generation: u32, saved: Option<Saved>, live: Option<u32>) {
+        // Records of older worlds are dropped, apart from the live one.
         self.records.retain(|&other, _| Some(other) == live || other >= generation);
         self.unread.retain(|other| self.records.contains_key(other));
         match (self.records.get_mut(&generation), saved) {
             (None, saved) => {
-                self.unread.extend(saved.is_none().then_some(generation));
+                if saved.is_none() {
+                    self.unread.insert(generation);
+                }
                 self.records.insert(generation, saved.unwrap_or_default().into());
             }
+            // A retry has succeeded, so what the visitor has done meanwhile is merged in.
             (Some(record), Some(saved)) if self.unread.remove(&generation) => {
                 *record = saved.merged_with(record).into()
             }
+            // A repeated answer is no newer than the cache.
             (Some(_), _) => {}
         }
     }
@@ -53,41 +59,44 @@ impl ProgressCache {
         self.is_in_doubt = true;
     }
 
-    /// Has the visitor's progress written, if it has changed. Only somewhere that they have stood is a bookmark, and a
-    /// pose in a corrected frame would mean nothing next time.
+    /// Has the visitor's progress written, if it has changed. Nothing is written until the store has answered the read.
     pub(super) fn save(&mut self, view: &VisitorView, realm: &Realm, out: &mut Outbox) {
         let Some(record) = self.records.get_mut(&view.space.generation) else { return };
         let atlas = &realm.atlas;
         let space = &view.space.id;
         let Standing { unlocked, visited, .. } = &*view.standing;
+        // A layer that was found through a link is not in the world's file, so its bookmark must say where it is.
         let map = atlas.layer(space).filter(|_| !atlas.declares(space)).map(|layer| layer.map.clone());
         let frame = realm.bookmark_frame(space);
-        let bookmark = Some(Bookmark::new(space.clone(), map, view.current.pose).with_frame(frame))
-            .filter(|_| view.current.grounded && !view.standing.lacks_progress && !atlas.target.is_corrected())
-            .or(record.bookmark.clone());
+        // The old bookmark stays if the visitor is in the air, if the stored one has yet to be read, or if the pose is
+        // in a corrected frame, which would mean nothing next time.
+        let can_bookmark = view.current.grounded && !view.standing.lacks_progress && !atlas.target.is_corrected();
+        let bookmark = if can_bookmark {
+            Some(Bookmark::new(space.clone(), map, view.current.pose).with_frame(frame))
+        } else {
+            record.bookmark.clone()
+        };
         let saved =
             Saved::default().with_unlocked(unlocked.clone()).with_visited(visited.clone()).with_bookmark(bookmark);
         if std::mem::take(&mut self.is_in_doubt) || saved != **record {
             *record = saved.clone().into();
             let world = atlas.target.url.clone();
             let generation = realm.generation;
-            out.send(
-                address::store(),
-                StoreMsg::Do(StoreOp { world, generation, visitor: view.id, saved: Some(saved) }),
-            );
+            let write = StoreOp { world, generation, visitor: view.id, saved: Some(saved) };
+            out.send(address::store(), StoreMsg::Do(write));
         }
     }
 }
 
 impl VisitorRecord {
-    /// Adds to their unlocks and their visits.
+    /// Adds to the visitor's unlocked waypoints and visited layers.
     pub(super) fn grant_progress(&mut self, saved: Saved, realm: &Realm, out: &mut Outbox) {
         if !saved.unlocked.is_subset(&self.standing.unlocked) || !saved.visited.is_subset(&self.standing.visited) {
             self.add_progress(saved, realm, out);
         }
     }
 
-    /// Gives a visitor who was let in without their progress what the store has turned out to have.
+    /// Gives a visitor who spawned while the store could not be read their progress, once a retry has read it.
     pub(super) fn restore_progress(&mut self, realm: &Realm, out: &mut Outbox) {
         let is_read = self.standing.lacks_progress && !self.progress.is_unread(realm.generation);
         if let Some(saved) = self.progress.get(realm.generation).filter(|_| is_read).cloned() {
@@ -107,7 +116,7 @@ impl VisitorRecord {
             view.standing = self.standing.clone();
             self.pending_work.to_publish = PendingPublish::All;
             // A transition result that is on its way would write the old standing back.
-            if matches!(self.pending_request, Some(PendingRequest::Transition(_) | PendingRequest::Travel(_))) {
+            if self.is_awaiting_transitions() {
                 self.serial = self.serial.wrapping_add(1);
             }
             self.sync_standing(out);

@@ -1,4 +1,8 @@
-//! The ledger's record of each furnished space. It calls the roll for `behaviours`, and writes down what comes of that.
+//! Holds the checkpoint of each space's objects, and drives the `behaviours` actors that change them.
+//!
+//! Each tick, the ledger sends a space's `behaviours` a [`SceneTick`] with the visitors who are in the space and what
+//! they have done. The reply is a delta, which is applied to the checkpoint and passed on to the publisher. No visitor
+//! waits for that reply, and a restarted `behaviours` resumes from the checkpoint.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -20,11 +24,11 @@ use super::Ledger;
 use super::visitor_record::VisitorRecord;
 use crate::kernel::{Outbox, address};
 
-/// How many of a visitor's deeds may wait to be done. Further ones are ignored.
+/// How many of a visitor's actions may be queued. Further ones are ignored.
 const MAX_QUEUED_ACTIONS: usize = 64;
-/// No stride reaches a prop that is further away than this, in metres.
+/// No step reaches a prop that is further away than this.
 const PROP_REACH_METRES: f64 = 2.0;
-/// By how many ticks a server's clock may seem to have drifted before a client follows it. Less is the network's doing.
+/// By how many ticks a server's clock may seem to have drifted before a client follows it. Less is network jitter.
 const DRIFT_TICKS: u64 = 6;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -32,28 +36,31 @@ pub(super) struct SceneCheckpoints(BTreeMap<SpaceKey, SceneEntry>);
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct SceneEntry {
-    /// Of the furnishings that it is about. A client may hear of a space before it has loaded that.
+    /// The hash of the object definitions that the checkpoint is for. It is `None` on a client that has been sent a
+    /// space's state before loading the space.
     hash: Option<ContentHash>,
     #[serde(rename = "record")]
     checkpoint: Arc<SceneCheckpoint>,
-    /// The last roll and its tick, until something has come of it. A restarted actor is given it again.
+    /// The last scene tick sent, with its tick number, until a delta arrives. An actor that restarts within that tick
+    /// is sent it again.
     unanswered: Option<(u64, SceneTick)>,
 }
 
 impl SceneCheckpoints {
-    /// Gives a `behaviours` actor that has just started its record.
+    /// Sends a `behaviours` actor that has just started its checkpoint.
     pub(super) fn restore(&mut self, key: SpaceKey, hash: ContentHash, out: &mut Outbox) {
         let entry = self.0.entry(key.clone()).or_default();
+        // A checkpoint means nothing under other object definitions.
         if entry.hash.replace(hash).is_some_and(|old| old != hash) {
             entry.checkpoint = Arc::default();
         }
-        let scene_tick =
-            entry.unanswered.clone().filter(|(tick, _)| *tick == out.tick()).map(|(_, scene_tick)| scene_tick);
-        out.send(address::behaviours(&key), BehavioursMsg::Restore(Box::new((*entry.checkpoint).clone()), scene_tick));
+        let missed = entry.unanswered.clone().filter(|(tick, _)| *tick == out.tick()).map(|(_, scene_tick)| scene_tick);
+        let checkpoint = Box::new((*entry.checkpoint).clone());
+        out.send(address::behaviours(&key), BehavioursMsg::Restore(checkpoint, missed));
         entry.publish(key, out);
     }
 
-    /// What another runtime needs to carry on with a space.
+    /// Exports a space's checkpoint, without its loaded assets, for the node that takes the layer over.
     pub(super) fn layer_state(&self, key: &SpaceKey, tick: u64) -> Option<LayerState> {
         let entry = self.0.get(key)?;
         let mut record = (*entry.checkpoint).clone();
@@ -61,34 +68,46 @@ impl SceneCheckpoints {
         Some(LayerState { hash: entry.hash?, tick: record.scene_state.clock(tick), record })
     }
 
-    /// Carries on with a space from where another runtime left off, or else starts it from its file.
+    /// Takes over a space's objects from another node. Without a usable `layer_state`, they start again from their
+    /// file.
     pub(super) fn inherit(&mut self, key: SpaceKey, layer_state: Option<LayerState>, out: &mut Outbox) {
         if layer_state.is_none() && !self.0.contains_key(&key) {
             return;
         }
         let entry = self.0.entry(key.clone()).or_default();
-        let layer_state =
-            layer_state.filter(|layer_state| *entry.hash.get_or_insert(layer_state.hash) == layer_state.hash);
-        let record = layer_state.map_or_else(SceneCheckpoint::default, |LayerState { mut record, tick, .. }| {
-            record.scene_state.lead = tick.wrapping_sub(out.tick()) as i64;
-            // Deeds are numbered by this runtime's ticks.
-            record.visits.values_mut().for_each(|visit| Arc::make_mut(visit).done = 0);
-            record
-        });
+        // State that was made under other object definitions is discarded.
+        let layer_state = layer_state.filter(|state| *entry.hash.get_or_insert(state.hash) == state.hash);
+        let record = match layer_state {
+            Some(LayerState { mut record, tick, .. }) => {
+                // The scene keeps its own clock, as an offset from this runtime's.
+                record.scene_state.lead = tick.wrapping_sub(out.tick()) as i64;
+                // Actions are numbered from this runtime's ticks, so the other's acknowledgements do not apply.
+                for visit in record.visits.values_mut() {
+                    Arc::make_mut(visit).done = 0;
+                }
+                record
+            }
+            None => SceneCheckpoint::default(),
+        };
         out.send(address::behaviours(&key), BehavioursMsg::Inherit(Box::new(record.clone())));
         Arc::make_mut(&mut entry.checkpoint).inherit(record);
         entry.publish(key, out);
     }
 
     pub(super) fn sync_publisher(&self, out: &mut Outbox) {
-        self.0.iter().for_each(|(key, entry)| entry.publish(key.clone(), out));
+        for (key, entry) in &self.0 {
+            entry.publish(key.clone(), out);
+        }
     }
 
     pub(super) fn reload(&self, url: Option<&String>, out: &mut Outbox) {
-        self.0.keys().for_each(|key| out.send(address::behaviours(key), BehavioursMsg::Reload(url.cloned())));
+        for key in self.0.keys() {
+            out.send(address::behaviours(key), BehavioursMsg::Reload(url.cloned()));
+        }
     }
 
-    /// Forgets what has gone with its world or its map. A space that is only unloaded keeps all but its assets.
+    /// Drops the checkpoints whose world has closed or whose object definitions have changed. A space that is only
+    /// unloaded keeps all of its checkpoint but the loaded assets.
     pub(super) fn prune(&mut self, state: &WorldState, out: &mut Outbox) {
         for key in Vec::from_iter(self.0.keys().cloned()) {
             self.prune_space(&key, state, out);
@@ -111,7 +130,8 @@ impl SceneCheckpoints {
         }
     }
 
-    /// Takes a server's word for how a space's furnishings have changed by one of its ticks.
+    /// On a client, applies the changes to a space's objects as of the server's `tick`. If `is_whole`, the changes
+    /// start from nothing and replace the old state.
     pub(super) fn apply_remote_changes(
         &mut self,
         key: SpaceKey,
@@ -128,11 +148,13 @@ impl SceneCheckpoints {
                 SceneState { assets: std::mem::take(&mut scene_state.assets), lead, ..SceneState::default() };
             entry.publish(key.clone(), out);
         }
-        changes.extend((entry.checkpoint.scene_state.lead.abs_diff(lead) > DRIFT_TICKS).then_some(Change::Lead(lead)));
+        if entry.checkpoint.scene_state.lead.abs_diff(lead) > DRIFT_TICKS {
+            changes.push(Change::Lead(lead));
+        }
         self.apply_delta(key, SceneDelta { changes, ..SceneDelta::default() }, out);
     }
 
-    /// The props that may be in the way of a stride from here.
+    /// The props that may be in the way of a step from `feet`.
     pub(super) fn props_near(&self, key: &SpaceKey, feet: DVec3) -> Vec<Prop> {
         let props = self.0.get(key).into_iter().flat_map(|entry| entry.checkpoint.scene_state.props.values());
         props
@@ -162,11 +184,13 @@ impl SceneEntry {
 }
 
 impl Ledger {
+    /// Sends a tick to each owned, ready space that has visitors in it or objects that are still busy.
     pub(super) fn send_scene_ticks(&mut self, out: &mut Outbox) {
         let Some(realm) = &self.checkpoint.live else { return };
-        for (key, SceneEntry { checkpoint, unanswered, .. }) in
-            self.scene_checkpoints.0.iter_mut().filter(|(key, _)| self.owned_layers.contains(&key.id))
-        {
+        for (key, SceneEntry { checkpoint, unanswered, .. }) in &mut self.scene_checkpoints.0 {
+            if !self.owned_layers.contains(&key.id) {
+                continue;
+            }
             let occupants =
                 Vec::from_iter(self.visitors.values_mut().filter_map(|record| record.as_occupant(key, checkpoint)));
             if (!occupants.is_empty() || checkpoint.is_busy()) && realm.place(&key.id).is_some() {
@@ -179,17 +203,20 @@ impl Ledger {
 
     pub(super) fn on_scene_changed(&mut self, key: SpaceKey, mut delta: SceneDelta, out: &mut Outbox) {
         let is_live = self.checkpoint.live.as_ref().is_some_and(|realm| realm.generation == key.generation);
+        // Flags belong to the live world, so a space of any other may not change them.
         self.change_flags(std::mem::take(&mut delta.flags).into_iter().filter(|_| is_live), out);
         self.scene_checkpoints.apply_delta(key, delta, out);
     }
 }
 
-/// What a visitor has done that `behaviours` has yet to hear of.
+/// A visitor's actions that `behaviours` has yet to acknowledge. They are sent with every scene tick until it has.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct VisitorActions {
-    /// Where. They mean nothing anywhere else.
+    /// The space that the queued actions apply to. An action in another space discards them.
     space: Option<SpaceKey>,
+    /// The queued actions, each with its sequence number.
     waiting: Vec<(u64, VisitorAction)>,
+    /// The latest sequence number.
     count: u64,
 }
 
@@ -198,12 +225,15 @@ impl VisitorActions {
         if self.space.replace(space.clone()) != Some(space) {
             self.waiting.clear();
         }
+        // Of consecutive reaches, only the last matters.
         if matches!(action, VisitorAction::Act(Act::Reach(_))) {
             self.waiting.pop_if(|(_, last)| matches!(last, VisitorAction::Act(Act::Reach(_))));
         }
-        // It must rise even if they leave the world and come back.
+        // Starting from the tick makes the number rise even if the visitor leaves and comes back with a new record.
         self.count = (self.count + 1).max(tick << 16);
-        self.waiting.extend((self.waiting.len() < MAX_QUEUED_ACTIONS).then_some((self.count, action)));
+        if self.waiting.len() < MAX_QUEUED_ACTIONS {
+            self.waiting.push((self.count, action));
+        }
     }
 }
 
@@ -217,28 +247,35 @@ impl VisitorRecord {
         }
     }
 
-    /// Has them shown the cinematic of a corridor that they are taking, if it has one.
+    /// Drops the actions that were meant for the space being left, and queues the corridor's cinematic, if it has one.
     pub(super) fn queue_passage_actions(
         &mut self,
         Passage { to, via, through, .. }: &Passage,
         realm: &Realm,
         tick: u64,
     ) {
-        self.actions.waiting.retain(|_| self.actions.space.as_ref().is_some_and(|space| space.id == *to));
+        if self.actions.space.as_ref().is_none_or(|space| space.id != *to) {
+            self.actions.waiting.clear();
+        }
         let mut corridors = realm.atlas.corridors.iter().filter(|corridor| corridor.style == CorridorStyle::Cinematic);
         let taken = corridors.find(|corridor| *via == Via::Corridor && through.as_ref() == Some(&corridor.key));
-        if let Some(cinematic) =
-            taken.filter(|corridor| corridor.to_layer == *to).and_then(|corridor| corridor.cinematic.clone())
-        {
+        // A cinematic plays only in the corridor's forward direction.
+        let forward = taken.filter(|corridor| corridor.to_layer == *to);
+        if let Some(cinematic) = forward.and_then(|corridor| corridor.cinematic.clone()) {
             self.actions.add(realm.key(to), VisitorAction::Watch(cinematic), tick);
         }
     }
 
-    fn as_occupant(&mut self, space: &SpaceKey, record: &SceneCheckpoint) -> Option<Occupant> {
+    /// Describes the visitor for a scene tick, if they are in `space`, and drops the actions that have been
+    /// acknowledged.
+    fn as_occupant(&mut self, space: &SpaceKey, checkpoint: &SceneCheckpoint) -> Option<Occupant> {
         let motion = self.view.as_ref().filter(|view| view.space == *space)?.current;
-        let done = record.visits.get(&self.id).map_or(0, |visit| visit.done);
+        let done = checkpoint.visits.get(&self.id).map_or(0, |visit| visit.done);
         let is_here = self.actions.space.as_ref() == Some(space);
-        self.actions.waiting.retain(|(number, _)| !is_here || *number > done);
+        if is_here {
+            self.actions.waiting.retain(|(number, _)| *number > done);
+        }
+        // A server is not sent a guest's steering, so their velocity stands in for it.
         let steering = match self.guest {
             Some(_) => {
                 DVec3::new(motion.velocity.dot(motion.pose.forward()), motion.velocity.dot(motion.pose.right()), 0.0)

@@ -1,4 +1,5 @@
-//! The ledger keeps the streamer told, and starts it only once a streamed capture has been loaded.
+//! Starts the streamer once a streamed capture has loaded, and keeps it up to date with the loaded places and with the
+//! pieces that the renderer wants.
 
 use enfilade_messages::id::{ContentHash, SpaceKey};
 use enfilade_messages::place::PlaceHandle;
@@ -12,7 +13,9 @@ use crate::streamer::Streamer;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Streaming {
+    /// Whether the streamer has been started. It then runs until the runtime closes.
     pub has_begun: bool,
+    /// The pieces that the renderer last asked for.
     wanted: Vec<ContentHash>,
 }
 
@@ -24,7 +27,7 @@ impl Ledger {
         self.send_to_streamer(StreamerMsg::Wanted(self.streaming.wanted.clone()), out);
     }
 
-    /// Is called when the checkpoint has replaced the one `before`.
+    /// Sends the streamer its places, if they differ between the current checkpoint and the one `before`.
     pub(super) fn sync_streamer(&mut self, before: &WorldState, out: &mut Outbox) {
         let keys = |state| streamed_places(state).into_iter().map(|(key, _)| key);
         if !keys(&self.checkpoint).eq(keys(before)) {

@@ -1,8 +1,15 @@
-//! One visitor's page of the ledger.
+//! The ledger's state for one visitor, and the state machine that moves them.
 //!
-//! A visitor has one question out at a time: to physics, for an admission or a stride, or to `transitions`, for a
-//! transition result. A stride is written down together with its transition result or not at all. So while either actor is slow or is being
-//! replaced the visitor stands still, and afterwards goes on exactly as they would have.
+//! A visitor has at most one request in flight, to physics or to `transitions`. An ordinary tick goes like this:
+//!
+//! 1. `begin_tick` notes that a step is wanted, and `advance` requests it from physics.
+//! 2. `on_moved` takes the new motion from physics, and holds it in a request to `transitions`.
+//! 3. `transitions` answers. `accept_answer` commits the motion, and `commit` adds any events, standing and passage.
+//! 4. `advance` sends the result to the publisher.
+//!
+//! The request in flight is sent again each tick until it is answered, and a step is committed together with its
+//! transition result or not at all. So while either actor is slow or is restarting the visitor stands still, and
+//! afterwards goes on exactly as they would have.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -26,52 +33,54 @@ use super::progress::ProgressCache;
 use super::scene_checkpoints::{SceneCheckpoints, VisitorActions};
 use crate::kernel::{Outbox, address};
 
-/// No stride reaches a door that is further away than this, in metres.
+/// No step reaches a door that is further away than this.
 const STEP_REACH_METRES: f64 = 4.0;
-/// How far a visitor goes before the preloader is told, in metres.
+/// How far a visitor goes before the world and its preloader are sent a new location.
 const LOCATION_UPDATE_METRES: f64 = 0.5;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct VisitorRecord {
     pub id: VisitorId,
-    /// Counts their admissions to physics worlds.
+    /// How many times the visitor has been admitted to a physics world.
     pub epoch: u32,
-    /// Whose physics has them, or is about to.
+    /// The space whose physics has the visitor, or is about to. During a handoff, `view` still names the old space.
     pub space: Option<SpaceKey>,
-    /// How they are being let in, until physics has confirmed it.
+    /// How and why the visitor is entering `space`, until physics has confirmed the admission.
     pub handoff: Option<(Entry, HandoffCause)>,
-    /// None until they have spawned.
+    /// The committed position, which is what the publisher is sent. It is `None` until the visitor has spawned.
     pub view: Option<VisitorView>,
+    /// The authoritative standing. `view` has a copy, which is not updated until a handoff has finished.
     pub standing: Arc<Standing>,
     pub intent: Intent,
-    /// If it is a client that moves them.
+    /// The state of a visitor who is moved by a remote client, and not by `intent`.
     pub guest: Option<Box<Guest>>,
     pub progress: ProgressCache,
     #[serde(rename = "deeds")]
     pub actions: VisitorActions,
-    /// What the world was last told.
+    /// The location that the world was last sent.
     #[serde(rename = "whereabouts")]
     pub location: Option<Location>,
     #[serde(rename = "agenda")]
     pub pending_work: PendingWork,
     #[serde(rename = "question")]
     pub pending_request: Option<PendingRequest>,
-    /// Counts questions, so that a repeat or a late answer can be told.
+    /// The number of the latest request. Raising it invalidates any answer that is on its way from `transitions`.
     pub serial: u32,
-    /// Whether the question has been sent in this tick.
+    /// Whether `pending_request` has been sent in this tick.
     #[serde(rename = "is_asked")]
     is_request_sent: bool,
 }
 
-/// What is still to be done for a visitor, in order.
+/// The work that waits for a visitor's request in flight to be answered. `start_next_request` has the priorities.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct PendingWork {
-    /// They have been set down, and `transitions` has not seen where.
+    /// Whether `transitions` must check the visitor where they stand, as it must after they have been placed.
     #[serde(rename = "is_unseen")]
     pub needs_transition_check: bool,
-    /// A stride has been written down, and is yet to be counted.
+    /// Whether a step has been committed, but is not yet counted in the view's `move_steps`.
     #[serde(rename = "has_strode")]
     has_uncounted_step: bool,
+    /// A portal, waypoint, layer or teleport that the visitor has asked for.
     #[serde(rename = "request")]
     pub travel: Option<Request>,
     #[serde(rename = "wants_stride")]
@@ -81,42 +90,52 @@ pub(super) struct PendingWork {
     pub to_publish: PendingPublish,
 }
 
-/// What the publisher is yet to be told.
+/// How much of a visitor's view the publisher has yet to be sent.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub(super) enum PendingPublish {
     #[default]
     Nothing,
+    /// Only the motion has changed, by one step.
     #[serde(rename = "Stride")]
     MoveStep,
     All,
 }
 
+/// A visitor's request in flight.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) enum PendingRequest {
+    /// Physics is to add the visitor under the current epoch.
     Admission,
+    /// Physics is to simulate one step or, for a guest, to validate one move.
     #[serde(rename = "Stride")]
     MoveStep,
-    /// On this stride, or on where they have been set down.
+    /// `transitions` is to check this uncommitted step or, without one, the place where the visitor stands.
     #[serde(rename = "Ruling")]
     Transition(Option<Motion>),
+    /// `transitions` is to decide on a passage that the visitor has asked for.
     #[serde(rename = "Request")]
     Travel(Request),
 }
 
-/// What is sent for all visitors at once, at the end of a turn.
+/// The messages of all visitors in one turn, gathered so that each receiver gets one message of each kind.
 #[derive(Default)]
 pub(super) struct Batch {
     move_steps: BTreeMap<SpaceKey, Vec<MoveStep>>,
     move_checks: BTreeMap<SpaceKey, Vec<MoveCheck>>,
     transition_queries: Vec<TransitionQuery>,
+    /// The committed steps, for the publisher.
     steps: Vec<(VisitorId, Motion)>,
     location_updates: LocationUpdates,
 }
 
 impl Batch {
     pub(super) fn send(self, out: &mut Outbox) {
-        self.move_steps.into_iter().for_each(|(space, all)| out.send(address::physics(&space), PhysicsMsg::Step(all)));
-        self.move_checks.into_iter().for_each(|(space, all)| out.send(address::physics(&space), PhysicsMsg::Try(all)));
+        for (space, steps) in self.move_steps {
+            out.send(address::physics(&space), PhysicsMsg::Step(steps));
+        }
+        for (space, checks) in self.move_checks {
+            out.send(address::physics(&space), PhysicsMsg::Try(checks));
+        }
         if !self.transition_queries.is_empty() {
             out.send(address::transitions(), TransitionsMsg::Query(self.transition_queries));
         }
@@ -135,17 +154,21 @@ impl VisitorRecord {
     }
 
     pub(super) fn apply_command(&mut self, command: Command, out: &mut Outbox) {
+        // A placement may replace another placement, but must not interrupt a spawn or a passage.
         let is_placeable = matches!(self.handoff, None | Some((_, HandoffCause::Placement)));
         let motion = self.view.as_ref().filter(|_| is_placeable).map(|view| view.current);
         match (command, motion) {
             (Command::Steer(_, intent), _) if intent.is_finite() => {
+                // A look that was aimed before the last arrival or passage is in the wrong frame, so the old one stays.
                 let frames = self.view.as_ref().map(|view| view.frames);
                 let is_stale = intent.as_of.is_some_and(|as_of| Some(as_of) != frames || self.handoff.is_some());
                 let Intent { look, turn, .. } = if is_stale { self.intent } else { intent };
                 self.intent = intent.with_look(look).with_turn(turn);
             }
-            (Command::ClientInput(_, client_input), _) => {
-                self.guest.iter_mut().for_each(|guest| guest.enqueue(client_input.clone()))
+            (Command::ClientInput(_, input), _) => {
+                if let Some(guest) = &mut self.guest {
+                    guest.enqueue(input);
+                }
             }
             (Command::Jump(_), _) => self.pending_work.wants_jump = true,
             (Command::SetGait(_, gait), Some(motion)) if motion.gait != gait => {
@@ -159,35 +182,39 @@ impl VisitorRecord {
         }
     }
 
-    /// A new stride is taken only when the last is over and has been shown. Until then, the question is repeated.
+    /// Starts a tick. Any request in flight will be sent again. A new step is wanted only once the last has been
+    /// answered and published (`is_shown`), so a fault can delay a walk but not change it.
     pub(super) fn begin_tick(&mut self, is_shown: bool) {
         self.is_request_sent = false;
         let is_due = self.pending_request.is_none() && self.view.is_some() && is_shown;
         match &mut self.guest {
             Some(guest) => {
                 guest.begin_tick();
+                // A guest who stands still sends no moves, so a passage that waits for a load is polled from here.
                 self.pending_work.needs_transition_check |= is_due && self.standing.waiting.is_some();
             }
             None => self.pending_work.wants_step |= is_due,
         }
     }
 
-    /// Puts a new question, in place of any that is out.
-    pub(super) fn set_request(&mut self, pending_request: PendingRequest) {
-        if let Some(PendingRequest::Travel(request)) = self.pending_request.replace(pending_request) {
-            self.pending_work.travel.get_or_insert(request);
+    /// Replaces the request in flight. The new one is sent at the end of the turn.
+    pub(super) fn set_request(&mut self, request: PendingRequest) {
+        // An interrupted travel request is queued again, unless a newer one is waiting.
+        if let Some(PendingRequest::Travel(travel)) = self.pending_request.replace(request) {
+            self.pending_work.travel.get_or_insert(travel);
         }
         self.serial = self.serial.wrapping_add(1);
         self.is_request_sent = false;
     }
 
-    /// Gives `transitions` their record, and has any question for it put again.
+    /// Overwrites the working copy of the standing in `transitions`, and has any request in flight sent again.
     pub(super) fn sync_standing(&mut self, out: &mut Outbox) {
         out.send(address::transitions(), TransitionsMsg::Seat(self.id, Box::new((*self.standing).clone())));
         self.is_request_sent = false;
     }
 
-    /// Takes up the next thing on the pending work, and sends whatever is unsent.
+    /// Runs at the end of each of the ledger's turns, of which a tick has several. It starts the next request if none
+    /// is in flight, reports what has changed, and sends the request in flight at most once a tick.
     pub(super) fn advance(
         &mut self,
         realm: &Realm,
@@ -195,32 +222,49 @@ impl VisitorRecord {
         batch: &mut Batch,
         out: &mut Outbox,
     ) {
-        if let (None, Some(view)) = (&self.pending_request, &mut self.view) {
-            let pending_work = &mut self.pending_work;
-            if !pending_work.needs_transition_check && std::mem::take(&mut pending_work.has_uncounted_step) {
-                view.move_steps += 1;
-                pending_work.to_publish = if pending_work.to_publish == PendingPublish::MoveStep {
-                    PendingPublish::MoveStep
-                } else {
-                    PendingPublish::All
-                };
-            }
-            let next = match pending_work.needs_transition_check {
-                true => Some(PendingRequest::Transition(None)),
-                false => pending_work
-                    .travel
-                    .take()
-                    .map(PendingRequest::Travel)
-                    .or(pending_work.wants_step.then_some(PendingRequest::MoveStep)),
-            };
-            next.or_else(|| self.next_client_input(realm, out))
-                .into_iter()
-                .for_each(|pending_request| self.set_request(pending_request));
+        if self.pending_request.is_none() {
+            self.start_next_request(realm, out);
         }
+        self.report_changes(batch, out);
+        let was_sent = std::mem::replace(&mut self.is_request_sent, true);
+        if !was_sent && self.pending_request.is_some() {
+            self.send_pending_request(realm, scene_checkpoints, batch, out);
+        }
+    }
+
+    fn start_next_request(&mut self, realm: &Realm, out: &mut Outbox) {
+        let Some(view) = &mut self.view else { return };
+        let work = &mut self.pending_work;
+        // A step that led to a passage is counted only when the arrival has been checked too.
+        if !work.needs_transition_check && std::mem::take(&mut work.has_uncounted_step) {
+            view.move_steps += 1;
+            // The publisher counts a plain step by itself. Otherwise it needs the whole view, with the new count.
+            if work.to_publish != PendingPublish::MoveStep {
+                work.to_publish = PendingPublish::All;
+            }
+        }
+        // The check comes first, since the other requests depend on the standing that it brings up to date.
+        let next = if work.needs_transition_check {
+            Some(PendingRequest::Transition(None))
+        } else if let Some(travel) = work.travel.take() {
+            Some(PendingRequest::Travel(travel))
+        } else if work.wants_step {
+            Some(PendingRequest::MoveStep)
+        } else {
+            self.next_client_input(realm, out)
+        };
+        if let Some(request) = next {
+            self.set_request(request);
+        }
+    }
+
+    /// Tells the world and the publisher of any change to the view.
+    fn report_changes(&mut self, batch: &mut Batch, out: &mut Outbox) {
         if self.pending_work.to_publish != PendingPublish::Nothing && self.update_location() {
             batch.location_updates.push((self.id, self.location.clone()));
         }
         match (std::mem::take(&mut self.pending_work.to_publish), &self.view) {
+            // The short form makes the publisher count a step, so it suits only one that has been counted here.
             (PendingPublish::MoveStep, Some(view)) if !self.pending_work.has_uncounted_step => {
                 batch.steps.push((self.id, view.current))
             }
@@ -229,11 +273,10 @@ impl VisitorRecord {
                 out.send(address::publisher(), PublisherMsg::Visitor(self.id, Some(view.clone().into())))
             }
         }
-        if !std::mem::replace(&mut self.is_request_sent, true) && self.pending_request.is_some() {
-            self.send_pending_request(realm, scene_checkpoints, batch, out);
-        }
     }
 
+    /// Builds the message for the request in flight from the current state, and sends it or adds it to the batch.
+    /// Returns `None`, having sent nothing, if the visitor lacks the space or the motion that the message needs.
     fn send_pending_request(
         &self,
         realm: &Realm,
@@ -247,14 +290,18 @@ impl VisitorRecord {
         let query = |from, motion| TransitionQuery { visitor, serial, space: space.id.clone(), from, motion };
         match self.pending_request.as_ref()? {
             PendingRequest::Admission => {
+                // Without a handoff, the visitor goes on exactly as they were, as after a restart of physics.
                 let entry = self.handoff.as_ref().map(|(entry, _)| *entry).or(motion.map(Entry::Resume))?;
                 out.send(address::physics(space), PhysicsMsg::Admit { visitor, epoch, entry });
             }
             PendingRequest::MoveStep => {
                 let feet = motion?.pose.position;
+                // A door that is shut to this visitor is solid, so physics is sent its opening as an obstacle.
                 let doors = realm.doors_near(&space.id, &self.standing, feet, STEP_REACH_METRES);
-                let shut = doors.filter_map(|door| Some(door.err()?.aperture));
-                let shut = shut.filter(|aperture| aperture.distance_to(feet) < STEP_REACH_METRES).collect();
+                let shut = doors
+                    .filter_map(|door| Some(door.err()?.aperture))
+                    .filter(|aperture| aperture.distance_to(feet) < STEP_REACH_METRES)
+                    .collect();
                 let space = space.clone();
                 let jump = self.pending_work.wants_jump;
                 match &self.guest {
@@ -268,45 +315,48 @@ impl VisitorRecord {
                     }
                 }
             }
-            PendingRequest::Transition(Some(move_step)) => {
-                batch.transition_queries.push(query(Some(motion?.pose.position), *move_step))
+            PendingRequest::Transition(Some(stepped)) => {
+                let from = motion?.pose.position;
+                batch.transition_queries.push(query(Some(from), *stepped));
             }
             PendingRequest::Transition(None) => batch.transition_queries.push(query(None, motion?)),
             PendingRequest::Travel(request) => {
-                out.send(
-                    address::transitions(),
-                    TransitionsMsg::Asked(Box::new(query(None, motion?)), request.clone()),
-                );
+                let query = Box::new(query(None, motion?));
+                out.send(address::transitions(), TransitionsMsg::Asked(query, request.clone()));
             }
         }
         Some(())
     }
 
-    /// Takes in what physics has made of them, unless it is about an epoch that has passed.
+    /// Handles a reply from physics. One from an earlier epoch, or that does not fit the request in flight, is ignored.
     pub(super) fn on_moved(&mut self, Moved { visitor, epoch, motion, how }: Moved, out: &mut Outbox) {
         let Some(space) = self.space.clone().filter(|_| epoch == self.epoch) else { return };
         let cause = match (how, &self.pending_request) {
             (Movement::Stepped, Some(PendingRequest::MoveStep)) => {
-                self.guest
-                    .iter_mut()
-                    .zip(&self.view)
-                    .for_each(|(guest, view)| guest.spend_credit(&view.current, &motion));
+                if let (Some(guest), Some(view)) = (&mut self.guest, &self.view) {
+                    guest.spend_credit(&view.current, &motion);
+                }
+                // The step stays out of the view until `transitions` has checked it.
                 return self.set_request(PendingRequest::Transition(Some(motion)));
             }
             (Movement::Refused(move_rejection), Some(PendingRequest::MoveStep)) => {
                 self.pending_request = None;
                 return self.correct(move_rejection, out);
             }
+            // The visitor fell out of the world, and physics has put them back.
             (Movement::Rescued, Some(PendingRequest::MoveStep)) => {
                 out.emit(Event::VisitorRespawned { visitor, space: space.id.clone() });
                 self.finish_step();
                 Some(HandoffCause::Placement)
             }
+            // There is no cause if the visitor was only readmitted, and then nothing arrives.
             (Movement::Admitted, Some(PendingRequest::Admission)) => self.handoff.take().map(|(_, cause)| cause),
             _ => return,
         };
         self.pending_request = None;
-        cause.into_iter().for_each(|cause| self.arrive(space.clone(), motion, &cause, out));
+        if let Some(cause) = cause {
+            self.arrive(space, motion, &cause, out);
+        }
         self.sync_standing(out);
     }
 
@@ -316,84 +366,89 @@ impl VisitorRecord {
         self.pending_work.wants_jump = false;
     }
 
-    /// Writes down what `transitions` has seen nothing wrong with, and says whether that is what was asked.
+    /// Whether the request in flight is one that `transitions` answers.
+    pub(super) fn is_awaiting_transitions(&self) -> bool {
+        matches!(self.pending_request, Some(PendingRequest::Transition(_) | PendingRequest::Travel(_)))
+    }
+
+    /// Ends the request that `transitions` has answered, and commits the step that it held, if any. Returns false,
+    /// having done nothing, if the answer is late or repeated.
     pub(super) fn accept_answer(&mut self, serial: u32) -> bool {
-        let is_answer = |pending_request: &mut PendingRequest| {
-            matches!(pending_request, PendingRequest::Transition(_) | PendingRequest::Travel(_))
-        };
-        match (
-            self.pending_request.take_if(|pending_request| serial == self.serial && is_answer(pending_request)),
-            &mut self.view,
-        ) {
-            (Some(PendingRequest::Transition(Some(move_step))), Some(view)) => {
+        if serial != self.serial || !self.is_awaiting_transitions() {
+            return false;
+        }
+        match (self.pending_request.take(), &mut self.view) {
+            (Some(PendingRequest::Transition(Some(stepped))), Some(view)) => {
                 view.previous = view.current;
-                view.current = move_step;
-                self.pending_work.to_publish = if self.pending_work.to_publish == PendingPublish::All {
-                    PendingPublish::All
-                } else {
-                    PendingPublish::MoveStep
-                };
+                view.current = stepped;
+                if self.pending_work.to_publish != PendingPublish::All {
+                    self.pending_work.to_publish = PendingPublish::MoveStep;
+                }
                 self.finish_step();
             }
-            (Some(_), _) => self.pending_work.needs_transition_check = false,
-            (None, _) => return false,
+            // Any other request has had the visitor checked where they stand.
+            _ => self.pending_work.needs_transition_check = false,
         }
         true
     }
 
-    /// Writes down a transition result of `transitions`, with the stride that it is on.
+    /// Commits a transition result together with the step that caused it, and begins the passage if there is one.
     pub(super) fn commit(&mut self, result: TransitionResult, realm: &Realm, out: &mut Outbox) {
         let TransitionResult { serial, standing, events, passage, .. } = result;
         if passage.as_ref().is_some_and(|passage| realm.place(&passage.to).is_none()) && serial == self.serial {
-            // The far side was retired in the meantime. Judged again, the move is refused or waits.
+            // The far side was retired while the answer was on its way. `transitions` gets the old standing back and is
+            // asked again under a new serial, and this time the passage is refused or waits.
             self.serial = self.serial.wrapping_add(1);
             return self.sync_standing(out);
         }
         if !self.accept_answer(serial) {
             return;
         }
-        let has_found_more = standing.unlocked != self.standing.unlocked || standing.visited != self.standing.visited;
+        let has_new_progress = standing.unlocked != self.standing.unlocked || standing.visited != self.standing.visited;
         self.standing = Arc::new(standing);
-        events.into_iter().for_each(|event| out.emit(event));
+        for event in events {
+            out.emit(event);
+        }
         if let Some(passage) = passage {
             self.queue_passage_actions(&passage, realm, out.tick());
-            return self.hand_off(
-                Some(realm.key(&passage.to)),
-                passage.entry,
-                HandoffCause::Passage(Box::new(passage)),
-                out,
-            );
+            // The view keeps its old space and standing until physics confirms the arrival.
+            let to = realm.key(&passage.to);
+            return self.hand_off(Some(to), passage.entry, HandoffCause::Passage(Box::new(passage)), out);
         }
-        self.view.iter_mut().for_each(|view| view.standing = self.standing.clone());
+        if let Some(view) = &mut self.view {
+            view.standing = self.standing.clone();
+        }
         self.pending_work.to_publish = PendingPublish::All;
-        if has_found_more {
+        if has_new_progress {
             self.save(realm, out);
         }
     }
 
+    /// Saves the visitor's progress, if they are in this world.
     pub(super) fn save(&mut self, realm: &Realm, out: &mut Outbox) {
         if let Some(view) = self.view.as_ref().filter(|view| view.space.generation == realm.generation) {
             self.progress.save(view, realm, out);
         }
     }
 
-    /// Whether they have changed enough to be worth telling.
+    /// Updates `location` if it has changed enough for the world to need it, and returns whether it had.
     fn update_location(&mut self) -> bool {
         let Some(view) = self.view.as_ref().filter(|_| self.handoff.is_none()) else { return false };
         let position = view.current.pose.position;
         let Standing { way_back, waiting, .. } = &*self.standing;
+        // While the visitor is near the door that they came in by, the space behind it must stay loaded.
         let doorway =
             way_back.as_ref().filter(|way| way.door.aperture.distance_to(position) < 4.0 * LOCATION_UPDATE_METRES);
         let behind = doorway.map(|way| way.door.to.clone());
         let awaited = waiting.as_ref().map(|(_, to)| to.clone());
         let now = Location { space: view.space.clone(), position, behind, awaited };
-        let is_same = |told: &Location| {
-            told.position.distance(position) < LOCATION_UPDATE_METRES && now == Location { position, ..told.clone() }
+        let is_same = |sent: &Location| {
+            sent.position.distance(position) < LOCATION_UPDATE_METRES && now == Location { position, ..sent.clone() }
         };
-        let is_news = !self.location.as_ref().is_some_and(is_same);
-        if is_news {
+        let has_changed = !self.location.as_ref().is_some_and(is_same);
+        if has_changed {
             self.location = Some(now);
         }
-        is_news
+        has_changed
     }
 }

@@ -1,4 +1,5 @@
-//! One attempt at a load. The work is done by a job, which ends with this actor.
+//! The `loader` actor makes one attempt at a load, for its watchdog. A job does the work, and is cancelled when the
+//! actor stops.
 
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -18,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use crate::kernel::address::{self, Load};
 use crate::kernel::{Job, Logic, Outbox};
 
-/// A smaller download is an index or a definition, and says nothing of how far the load has got.
+/// A download smaller than this is an index or a definition, and does not count towards the load's progress.
 const MIN_PROGRESS_BYTES: u64 = 64 << 10;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -33,23 +34,24 @@ impl Logic for Loader {
 
     fn handle(&mut self, message: LoaderMsg, out: &mut Outbox) {
         match message {
-            LoaderMsg::Heard(news) => {
-                out.send(address::watchdog(&self.load), WatchdogMsg::Heard { attempt: self.attempt, news });
+            LoaderMsg::Heard(event) => {
+                out.send(address::watchdog(&self.load), WatchdogMsg::Heard { attempt: self.attempt, news: event });
             }
             LoaderMsg::Load(request) => {
                 let load = self.load.clone();
                 let body = self.body;
                 out.offload(move |job| {
                     let reporter = Reporter { job: job.clone(), load, files: Arc::default() };
-                    _ = reporter.send_event(reporter.classify(reporter.run(request, &body)));
+                    let result = reporter.run(request, &body);
+                    _ = reporter.send_event(reporter.classify(result));
                 });
             }
         }
     }
 }
 
-/// Tells the loader how its job is going. As [`Files`], it makes fetching and reading count as signs of life, and
-/// lets them be cancelled.
+/// Runs a load on the job's thread, and reports its progress to the loader. It wraps the library's [`Files`], so that
+/// fetching and reading send heartbeats and can be cancelled.
 #[derive(Clone)]
 struct Reporter {
     job: Job,
@@ -62,6 +64,7 @@ impl Reporter {
     fn run(&self, request: LoadRequest, body: &Body) -> Result<LoadOutput> {
         let library = self.job.library.clone().with_files(Arc::new(self.clone()));
         let last_progress = Cell::new(None);
+        // Unchanged progress is no heartbeat, and only checks for cancellation.
         let report = |stage, done| {
             let progress = Progress::at(stage, done);
             if last_progress.replace(Some(progress)) == Some(progress) {
@@ -85,12 +88,13 @@ impl Reporter {
         }
     }
 
-    /// A file that seems damaged is worth another attempt if it may only have been cut short on its way.
+    /// Turns a load's result into an event. Damage is reported as an interruption, which is retried, if a download may
+    /// only have been cut short.
     fn classify(&self, result: Result<LoadOutput>) -> LoadEvent {
         let problem = match (result, self.job.fetch_faults.damaged()) {
             (Ok(output), None) => return LoadEvent::Done(output),
             (Err(problem), None) => problem,
-            // Not every format would notice, and a log must name only what can be loaded again.
+            // Not every format would notice an injected fault, and a log must name only what can be loaded again.
             (result, Some(url)) => {
                 let found = result.err().map(|problem| format!(": {}", problem.message)).unwrap_or_default();
                 Problem::new(Code::Interrupted, format!("an injected fault damaged it on its way{found}")).in_file(url)
@@ -98,6 +102,7 @@ impl Reporter {
         };
         let is_damage =
             matches!(problem.code, Code::Empty | Code::NotACapture | Code::Truncated | Code::Corrupt | Code::Syntax);
+        // `doubt` invalidates a cached download, so every URL must be visited.
         let doubted = self.files().keys().filter(|url| is_damage && self.job.library.files.doubt(url)).count();
         LoadEvent::Failed(if doubted > 0 { problem.with_code(Code::Interrupted) } else { problem })
     }
@@ -111,8 +116,8 @@ impl Reporter {
         self.files.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn send_event(&self, news: LoadEvent) -> Result<()> {
-        self.job.send(address::loader(&self.load), LoaderMsg::Heard(news))
+    fn send_event(&self, event: LoadEvent) -> Result<()> {
+        self.job.send(address::loader(&self.load), LoaderMsg::Heard(event))
     }
 }
 
@@ -132,7 +137,7 @@ impl Files for Reporter {
         let file = self.report(Progress::default()).and_then(|()| self.job.fetch(url, &watcher));
         self.files().insert(url.to_owned(), false);
         self.report(Progress::default())?;
-        file.map(|file| Blob::new(file.name(), WatchedFile(self.clone(), file.clone()), file.size()))
+        file.map(|file| Blob::new(file.name(), WatchedFile { reporter: self.clone(), file: file.clone() }, file.size()))
     }
 
     fn list(&self, folder: &str) -> Option<Listing> {
@@ -144,16 +149,19 @@ impl Files for Reporter {
     }
 }
 
-/// A large archive is unpacked before a splat is seen.
-struct WatchedFile(Reporter, Blob);
+/// A file whose reads send heartbeats, since a large archive is unpacked before there is any other progress to report.
+struct WatchedFile {
+    reporter: Reporter,
+    file: Blob,
+}
 
 impl ReadAt for WatchedFile {
     fn read_at(&self, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         const BYTES_PER_HEARTBEAT: u64 = 8 << 20;
-        let Self(reporter, file) = self;
+        let Self { reporter, file } = self;
         file.read_at(offset, buffer)?;
-        let passes_a_mark = offset % BYTES_PER_HEARTBEAT + buffer.len() as u64 >= BYTES_PER_HEARTBEAT;
-        if passes_a_mark { reporter.report(Progress::default()) } else { reporter.job.is_wanted() }
-            .map_err(io::Error::other)
+        let is_heartbeat_due = offset % BYTES_PER_HEARTBEAT + buffer.len() as u64 >= BYTES_PER_HEARTBEAT;
+        let result = if is_heartbeat_due { reporter.report(Progress::default()) } else { reporter.job.is_wanted() };
+        result.map_err(io::Error::other)
     }
 }

@@ -1,4 +1,5 @@
-//! One space: it has its assets loaded, supervises its physics and its behaviours, and says when it may be entered.
+//! The actor of one space. It has the space's assets loaded, supervises its physics and its behaviours, and tells the
+//! world when the space is ready to be entered.
 
 mod loader;
 mod pool;
@@ -26,17 +27,19 @@ pub(crate) struct Space {
     key: SpaceKey,
     rules: Rules,
     role: Role,
-    /// Whether it is the first of its world, which somebody is about to be in.
+    /// Whether this is the first space of a world that is being opened, which somebody is about to be in.
     is_first: bool,
     supervisor: Supervisor,
-    /// In place of the place's own.
+    /// The layer's spawn, which overrides the place's own.
     spawn: Option<Pose>,
     #[serde(rename = "contents")]
     phase: LoadPhase,
-    /// The three things that the gate waits for, besides the load.
+    /// Whether physics has started. The space is ready when this and the next two are all true.
     has_physics: bool,
+    /// Whether `behaviours` has reported its objects loaded, or the space has none.
     #[serde(rename = "is_furnished")]
     are_objects_loaded: bool,
+    /// Whether the renderer has uploaded what it needs to draw the space, or there is no need to wait for that.
     is_warm: bool,
 }
 
@@ -44,14 +47,13 @@ pub(crate) struct Space {
 enum LoadPhase {
     Nothing,
     Loading(LoadRequest),
-    /// Its colliders are being made ready for physics, which for a large mesh takes longer than a tick.
+    /// A job is building the colliders for physics, which for a large mesh takes longer than a tick.
     #[serde(rename = "Laying")]
     BuildingColliders(CollisionWorld),
     Loaded(CollisionWorld),
 }
 
 impl Space {
-    /// A space whose layer may have a `spawn` of its own.
     pub(crate) fn new(
         key: SpaceKey,
         rules: Rules,
@@ -74,7 +76,7 @@ impl Space {
         }
     }
 
-    /// Starts the one child or job that this stage of its life calls for.
+    /// Enters a phase, and starts the children or the job that it needs.
     fn enter_phase(&mut self, phase: LoadPhase, out: &mut Outbox) {
         match &phase {
             LoadPhase::Nothing => {}
@@ -150,6 +152,7 @@ impl Logic for Space {
                     match (self.phase.clone(), address::role(&child)) {
                         (LoadPhase::Loaded(collision_world), "physics") => self.start_physics(&collision_world, out),
                         (LoadPhase::Loaded(collision_world), _) => self.start_behaviours(&collision_world, out),
+                        // Before the space has loaded, its only child is the watchdog.
                         (phase, _) => self.enter_phase(phase, out),
                     }
                 }

@@ -1,4 +1,4 @@
-//! Places that several runtimes have in common.
+//! A cache of loaded places that several runtimes share.
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
@@ -21,11 +21,17 @@ impl PlacePool {
         body: Body,
         load: impl FnOnce() -> Result<Arc<Place>>,
     ) -> Result<Arc<Place>> {
-        let is_it = |(other, place): &(Body, Weak<Place>)| {
+        let if_matching = |(other, place): &(Body, Weak<Place>)| {
             place.upgrade().filter(|place| *other == body && place.space_def == *space_def)
         };
-        let found = self.places().iter().find_map(is_it);
-        found.map_or_else(|| load().inspect(|place| self.places().push((body, Arc::downgrade(place)))), Ok)
+        let cached = self.places().iter().find_map(if_matching);
+        if let Some(place) = cached {
+            return Ok(place);
+        }
+        // The lock is not held during the load, so two runtimes that ask at once may each load their own copy.
+        let place = load()?;
+        self.places().push((body, Arc::downgrade(&place)));
+        Ok(place)
     }
 
     fn places(&self) -> MutexGuard<'_, Places> {

@@ -1,4 +1,5 @@
-//! Deadline, retry and backoff over one load: of a world's file, of a space, of a streamed piece or of an asset.
+//! The `watchdog` actor gives one load its deadline, retries and backoff. The load is of a world's file, a space, a
+//! streamed piece or an asset. Each attempt is a new [`Loader`], and the final result goes to the actor that needs it.
 
 use enfilade_assets::source::is_remote;
 use enfilade_messages::event::{Event, Stage};
@@ -22,11 +23,13 @@ pub(crate) struct Watchdog {
     rules: Rules,
     #[serde(rename = "errand")]
     request: LoadRequest,
+    /// The number of the latest attempt, from 1.
     attempt: u32,
     is_attempting: bool,
-    /// How often anything has happened. A timer that finds this unchanged has found a stall.
+    /// How many heartbeats there have been. A timer that finds the count unchanged has found a stall.
     #[serde(rename = "signs")]
     heartbeats: u64,
+    /// The URL that is being fetched, which a stall is blamed on.
     awaited: Option<String>,
     /// Why the last loader crashed, until it has been replaced.
     crash: Option<String>,
@@ -45,10 +48,8 @@ impl Logic for Watchdog {
                 out.start(address::loader(&self.load), loader);
                 out.send(address::loader(&self.load), LoaderMsg::Load(self.request.clone()));
                 if let Some(reason) = self.crash.take() {
-                    out.emit(Event::ActorRestarted {
-                        actor: address::loader(&self.load).path.name.to_string(),
-                        reason,
-                    });
+                    let actor = address::loader(&self.load).path.name.to_string();
+                    out.emit(Event::ActorRestarted { actor, reason });
                 }
                 self.heartbeat(true, out);
             }
@@ -59,7 +60,7 @@ impl Logic for Watchdog {
             }
             WatchdogMsg::Check { .. } => {}
             WatchdogMsg::Heard { attempt, .. } if attempt != self.attempt || !self.is_attempting => {}
-            WatchdogMsg::Heard { news, .. } => match news {
+            WatchdogMsg::Heard { news: event, .. } => match event {
                 LoadEvent::Progress { progress, awaited } => {
                     self.heartbeat(awaited.is_some() || progress.stage <= Stage::Decode, out);
                     self.awaited = awaited;
@@ -85,7 +86,7 @@ impl Logic for Watchdog {
                 }
                 LoadEvent::Failed(problem) => self.fail_attempt(problem, out),
             },
-            // One that had answered before it failed has been dealt with.
+            // A loader that crashes after it has answered no longer matters.
             WatchdogMsg::Child(ChildEvent::Ended(_, ending)) if self.is_attempting => {
                 let reason = self.crash.insert(ending.failure().unwrap_or_default().to_owned()).clone();
                 self.fail_attempt(Problem::new(Code::Crashed, format!("its loader failed: {reason}")), out);
@@ -96,7 +97,7 @@ impl Logic for Watchdog {
 }
 
 impl Watchdog {
-    /// Starts one as a child of the caller, and sets it going.
+    /// Starts a watchdog as a child of the caller, and begins its first attempt.
     pub(crate) fn start(
         key: &SpaceKey,
         rules: Rules,
@@ -124,12 +125,13 @@ impl Watchdog {
         out.send(address::watchdog(&load), WatchdogMsg::Attempt);
     }
 
-    /// Whether the world waits for it, and so it is news how it goes.
+    /// Whether the world waits for this load, and so is told of its progress and its failures.
     fn reports_to_world(&self) -> bool {
         matches!(self.request, LoadRequest::World(_) | LoadRequest::Place { .. })
     }
 
-    /// Once a load has all its bytes it needs no deadline: what is left is computation, which ends by itself.
+    /// Counts a heartbeat, which voids the earlier deadlines, and sets a new one if the load `is_reading`. Once a load
+    /// has all its bytes it needs no deadline: what is left is computation, which ends by itself.
     fn heartbeat(&mut self, is_reading: bool, out: &mut Outbox) {
         self.heartbeats += 1;
         if is_reading {
@@ -138,6 +140,7 @@ impl Watchdog {
         }
     }
 
+    /// Stops the loader, and either schedules another attempt or reports the load as failed.
     fn fail_attempt(&mut self, problem: Problem, out: &mut Outbox) {
         self.is_attempting = false;
         out.stop(address::loader(&self.load).path);

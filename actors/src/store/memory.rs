@@ -1,4 +1,4 @@
-//! A store that lasts as long as its process.
+//! [`MemoryStore`] keeps progress, visitors, edits and the audit trail in memory, until it is dropped.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -55,9 +55,11 @@ impl Store for MemoryStore {
         let record = world.progress.entry(visitor).or_default();
         record.visited.extend(saved.visited.iter().cloned());
         record.bookmark = saved.bookmark.clone().or(record.bookmark.take());
-        let new = Vec::from_iter(saved.unlocked.iter().filter(|&id| record.unlocked.insert(id.clone())));
-        for name in names.get(&visitor).iter() {
-            new.iter().for_each(|waypoint| world.add_audit_entry(unlocking(visitor, name, waypoint)));
+        let newly_unlocked = Vec::from_iter(saved.unlocked.iter().filter(|&id| record.unlocked.insert(id.clone())));
+        if let Some(name) = names.get(&visitor) {
+            for waypoint in newly_unlocked {
+                world.add_audit_entry(unlocking(visitor, name, waypoint));
+            }
         }
         Ok(())
     }
@@ -77,7 +79,7 @@ impl Registry for MemoryStore {
         let has_more = worlds.iter().any(|(name, world)| {
             world.progress.get(&visitor).is_some_and(|saved| name != room || !saved.unlocked.is_empty())
         });
-        // The next id follows the last.
+        // The visitor with the highest id is kept, since the next id is counted from theirs.
         if !has_more && names.last_key_value().is_some_and(|(last, _)| *last != visitor) {
             ids.retain(|_, id| *id != visitor);
             names.remove(&visitor);
@@ -111,6 +113,8 @@ impl Registry for MemoryStore {
     }
 
     fn audit(&self, room: &str, before: u64, limit: usize) -> Result<Vec<AuditEntry>> {
-        self.read(room, |world| world.audit.iter().rev().filter(|it| it.id < before).take(limit).cloned().collect())
+        self.read(room, |world| {
+            world.audit.iter().rev().filter(|entry| entry.id < before).take(limit).cloned().collect()
+        })
     }
 }

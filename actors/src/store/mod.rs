@@ -1,4 +1,5 @@
-//! What outlasts a runtime: visitors' unlocks and last positions and, for a server, who they are and what was edited.
+//! Persistent storage. A [`Store`] keeps visitors' unlocks and last positions. A [`Registry`] adds what a server needs:
+//! who the visitors are, the edits, and the audit trail. The back ends are memory, SQLite and MongoDB.
 
 mod memory;
 #[cfg(feature = "cluster")]
@@ -57,16 +58,16 @@ pub trait Store: Send + Sync {
     /// Adds to a visitor's unlocks and visits, which are never taken away, and moves their bookmark if there is one.
     fn keep(&self, world: &str, visitor: VisitorId, saved: &Saved) -> Result<()>;
 
-    /// The same for many, for a store that is quicker so.
+    /// Does [`keep`](Self::keep) for many records. A store that can write them faster together should override it.
     fn keep_all(&self, records: &[(&str, VisitorId, &Saved)]) -> Result<()> {
         records.iter().try_for_each(|&(world, visitor, saved)| self.keep(world, visitor, saved))
     }
 }
 
-/// All that a server keeps. What a call has returned from must survive a crash.
+/// All that a server keeps. A write must survive a crash once its call has returned.
 ///
 /// Whenever [`Store::keep`] gives a [known](Self::identify) visitor a waypoint that they lacked, it adds the
-/// [deed](unlocking) to that room's audit trail.
+/// [action](unlocking) to that room's audit trail.
 pub trait Registry: Store {
     /// The visitor whose secret has this hash, who goes by `name` from now on. A stranger is given a new id, from 1.
     fn identify(&self, secret_hash: &[u8; 32], name: &str) -> Result<VisitorId>;
@@ -83,16 +84,17 @@ pub trait Registry: Store {
     /// The edits of a room's world, oldest first.
     fn edits(&self, room: &str) -> Result<Vec<Edit>>;
 
-    /// Amends a room's edits, and adds the deed to its audit trail. Returns false, having done neither, if
-    /// those are not the ones that the edit log op was made for.
+    /// Changes a room's edits, and adds the action to its audit trail. Returns false, having done neither, if the
+    /// operation is an [`EditLogOp::Add`] and the room's edits are not its `after`.
     fn record(&self, room: &str, audit_action: &AuditAction, edit_log_op: EditLogOp<'_>) -> Result<bool>;
 
-    /// If servers can share it: what rings whenever any room's edits may have changed, as after it has been out of reach.
+    /// For a store that servers can share, a channel that is notified whenever any room's edits may have changed. That
+    /// includes each reconnection after an outage.
     fn bell(&self) -> Option<watch::Receiver<()>> {
         None
     }
 
-    /// What a cluster needs of it besides, if it can be a cluster's.
+    /// The store's fencing, if it can serve a cluster.
     #[doc(hidden)]
     fn fence(&self) -> Option<&dyn Fence> {
         None
@@ -102,17 +104,17 @@ pub trait Registry: Store {
     fn audit(&self, room: &str, before: u64, limit: usize) -> Result<Vec<AuditEntry>>;
 }
 
-/// Keeps a node that has lost a layer from writing over what the next owner has.
+/// Fenced writes, which keep a node that has lost a layer from overwriting what the next owner has written.
 pub trait Fence {
-    /// What tells this store from every other. Nodes are of one cluster if theirs is the same.
+    /// An id that is unique to this store. Nodes belong to the same cluster if their stores' ids are equal.
     fn identity(&self) -> Result<String>;
 
-    /// As [`Store::keep_all`], for visitors in one layer. Returns false, having written no more, once it finds that the layer has been
-    /// written under a later term.
+    /// Does [`Store::keep_all`] for visitors in one layer. Returns false, and writes no more, once it finds that the
+    /// layer has been written under a later term.
     fn keep_under(&self, room: &str, layer: &SpaceId, term: Term, records: &[(VisitorId, &Saved)]) -> Result<bool>;
 }
 
-/// One node's time as the owner of a layer. A later one is greater.
+/// The fencing token of one node's lease on a layer. A later lease has a greater term.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Term {
     /// When the lease was taken by the broker's clock, in milliseconds since 1970. A revision alone would not do, since
@@ -122,28 +124,28 @@ pub struct Term {
     pub revision: u64,
 }
 
-/// What a deed does to a room's edits. A [`Registry`] must obey each, so there will be no more.
+/// What an audited action does to a room's edits. Every [`Registry`] must handle each variant, so none will be added.
 #[derive(Clone, Copy, Debug)]
 pub enum EditLogOp<'a> {
-    /// Nothing.
+    /// Leaves the edits as they are.
     Keep,
-    /// It adds some.
+    /// Appends edits, if nobody else has changed the room's meanwhile.
     Add {
-        /// All that the room was known to have.
+        /// All the edits that the room was known to have.
         after: &'a [Edit],
-        /// The new ones, which have been found sound on top of those.
+        /// The new edits, which have been validated on top of `after`.
         edits: &'a [Edit],
     },
-    /// It does away with all of them.
+    /// Deletes all the edits.
     Clear,
 }
 
-/// How the audit trail tells of a visitor's new waypoint.
+/// The audit trail's entry for a visitor who has unlocked a waypoint.
 pub fn unlocking(VisitorId(id): VisitorId, name: &str, waypoint: &WaypointId) -> AuditAction {
     AuditAction::new(format!("{name} (#{id})"), "waypoint:unlock".to_owned(), waypoint.to_string(), String::new())
 }
 
-/// How an edit is stored.
+/// Encodes an edit as the JSON text that the databases store.
 #[cfg(any(feature = "cluster", feature = "sqlite"))]
 fn encode_edit(edit: &Edit) -> String {
     serde_json::json!(edit).to_string()

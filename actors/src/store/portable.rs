@@ -1,4 +1,4 @@
-//! Moving all that a server has kept from one store to another.
+//! Export and import of a whole store, for moving a server's data from one back end to another.
 
 use std::collections::BTreeMap;
 
@@ -11,21 +11,21 @@ use super::Registry;
 
 /// A store that can be copied whole, to one of any kind.
 pub trait Portable: Registry {
-    /// All that it has, as it was at one moment.
+    /// Reads a consistent snapshot of the whole store.
     fn export(&self) -> Result<Contents>;
 
-    /// Takes all of that, or none. Returns false, having done nothing, unless it was empty.
+    /// Writes all of `contents`, or none. Returns false, having done nothing, unless the store was empty.
     fn import(&self, contents: &Contents) -> Result<bool>;
 }
 
 /// All that a store has.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Contents {
-    /// The hash of each one's secret, and their name.
+    /// The hash of each visitor's secret, and their name.
     pub visitors: BTreeMap<VisitorId, ([u8; 32], String)>,
-    /// By room and visitor.
+    /// Saved progress, by room and visitor.
     pub progress: BTreeMap<(String, VisitorId), Saved>,
-    /// Those of each room that has any, oldest first.
+    /// The edits of each room that has any, oldest first.
     pub edits: BTreeMap<String, Vec<Edit>>,
     /// Every room's audit trail, in order of id, which no two entries share.
     pub audit: Vec<(String, AuditEntry)>,

@@ -1,7 +1,8 @@
-//! The `store` actor: it has its store ops done a batch at a time, the writes before the reads.
+//! The `store` actor runs the ledger's reads and writes of progress on a job's thread: one batch at a time, the writes
+//! before the reads.
 //!
-//! A store op that fails is kept, and is tried again until it has been done. A visitor whose progress cannot be read is let in
-//! without it meanwhile.
+//! An operation that fails is kept, and is retried until it succeeds. A visitor whose progress cannot be read is let in
+//! without it meanwhile, so a read may be answered twice: first with nothing, and later with the progress.
 
 use std::time::Duration;
 
@@ -18,23 +19,25 @@ use crate::kernel::{Logic, Outbox, address};
 const OVERDUE_SECS: u32 = 10;
 /// The pauses between the attempts at one batch. They keep a brief failure from reaching any visitor.
 const PAUSES: [Duration; 2] = [Duration::from_millis(50), Duration::from_millis(200)];
-/// How long after the last of those attempts a store op is tried again.
+/// How long after the last of those attempts a failed operation is tried again.
 const RETRY_SECS: u32 = 2;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct StoreActor {
+    /// The batch that the job is running.
     #[serde(rename = "doing")]
     in_flight: Vec<StoreOp>,
-    /// A later write replaces an earlier one, so there are never many for one visitor.
+    /// The operations for the next batch. A visitor's writes are merged, so the queue is bounded.
     waiting: Vec<StoreOp>,
-    /// The store ops that have failed. They go with the next batch.
+    /// The operations that have failed. They go with the next batch.
     failed: Vec<StoreOp>,
     is_retry_due: bool,
-    /// So that a store that stays broken is reported once.
+    /// Whether the store's last batch failed, so that a store that stays broken is reported once.
     is_failing: bool,
-    /// How many batches have been begun, and whether the last of them is taking too long.
+    /// How many batches have been begun, which tells the current batch's timer from older ones.
     #[serde(rename = "begun")]
     batch_count: u64,
+    /// Whether the current batch is taking too long. Reads are then answered at once, with nothing.
     is_overdue: bool,
 }
 
@@ -55,7 +58,9 @@ impl Logic for StoreActor {
                 let message = format!("the store has not answered for {OVERDUE_SECS} s");
                 self.report_problem(Some(&Problem::new(Code::Stalled, message)), out);
                 self.is_overdue = true;
-                self.in_flight.iter().chain(&self.waiting).for_each(|op| answer_read(op, None, out));
+                for op in self.in_flight.iter().chain(&self.waiting) {
+                    answer_read(op, None, out);
+                }
             }
             StoreMsg::Overdue(_) => {}
         }
@@ -67,8 +72,11 @@ impl Logic for StoreActor {
             if self.failed.is_empty() {
                 self.in_flight = waiting;
             } else {
+                // The failed operations are older, so the waiting ones are merged on top of them.
                 self.in_flight = std::mem::take(&mut self.failed);
-                waiting.into_iter().for_each(|op| enqueue(&mut self.in_flight, op));
+                for op in waiting {
+                    enqueue(&mut self.in_flight, op);
+                }
             }
             if !self.in_flight.is_empty() {
                 self.begin_batch(out);
@@ -108,9 +116,9 @@ impl StoreActor {
                 self.failed.push(read);
                 continue;
             };
-            // A visitor who comes back must not find less than they left.
-            let own = self.failed.iter().filter(|op| op.visitor == read.visitor && op.world == read.world);
-            let saved = own.flat_map(|op| &op.saved).fold(saved, |saved, unwritten| saved.merged_with(unwritten));
+            // A visitor who comes back must not find less than they left, so their failed writes are merged in.
+            let own_ops = self.failed.iter().filter(|op| op.visitor == read.visitor && op.world == read.world);
+            let saved = own_ops.flat_map(|op| &op.saved).fold(saved, |saved, unwritten| saved.merged_with(unwritten));
             answer_read(&read, Some(saved), out);
         }
         if !self.failed.is_empty() {
@@ -126,7 +134,7 @@ impl StoreActor {
     }
 }
 
-/// Adds a store op to a queue, or merges it into one of its kind for the same visitor.
+/// Adds an operation to a queue, or merges it into one of its kind for the same visitor and world.
 fn enqueue(queue: &mut Vec<StoreOp>, op: StoreOp) {
     let kind = |op: &StoreOp| (op.generation, op.visitor, op.saved.is_some());
     match queue.iter_mut().find(|earlier| kind(earlier) == kind(&op)) {
@@ -137,19 +145,26 @@ fn enqueue(queue: &mut Vec<StoreOp>, op: StoreOp) {
     }
 }
 
+/// Runs the writes and then the reads. The outcome has one entry in `found` for each read, in order, and the first
+/// error.
 fn run_batch(store: &dyn Store, ops: &[StoreOp]) -> StoreOutcome {
     let writes = ops.iter().filter_map(|op| Some((&*op.world, op.visitor, op.saved.as_ref()?)));
     let writes = Vec::from_iter(writes);
     let problem = if writes.is_empty() { None } else { store.keep_all(&writes).err() };
     let mut outcome = StoreOutcome { found: Vec::new(), is_written: problem.is_none(), problem };
     for read in ops.iter().filter(|op| op.saved.is_none()) {
-        let found = store.recall(&read.world, read.visitor);
-        outcome.found.push(found.map_err(|problem| _ = outcome.problem.get_or_insert(problem)).ok());
+        match store.recall(&read.world, read.visitor) {
+            Ok(saved) => outcome.found.push(Some(saved)),
+            Err(problem) => {
+                outcome.problem.get_or_insert(problem);
+                outcome.found.push(None);
+            }
+        }
     }
     outcome
 }
 
-/// Answers a store op, if it is a read.
+/// Sends the ledger the result of a read. Does nothing for a write.
 fn answer_read(op: &StoreOp, saved: Option<Saved>, out: &mut Outbox) {
     if let &StoreOp { generation, visitor, saved: None, .. } = op {
         out.send(address::runtime(), RuntimeMsg::Recalled { generation, visitor, saved });

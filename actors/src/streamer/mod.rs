@@ -1,5 +1,5 @@
-//! The `streamer` actor, which fetches the finer levels of streamed captures as a renderer wants them: one at a time,
-//! each under a watchdog like any other load. Nothing that it does affects what is simulated.
+//! The `streamer` actor fetches the finer LODs of streamed captures as a renderer wants them: one piece at a time, each
+//! under a watchdog like any other load. Nothing that it does affects what is simulated.
 
 mod pool;
 
@@ -19,7 +19,7 @@ use crate::kernel::address::{self, Load};
 use crate::kernel::{Logic, Outbox, Supervisor, Verdict};
 use crate::space::Watchdog;
 
-/// How long after a failure that may pass a piece is tried again.
+/// How long after a transient failure a piece is tried again.
 const RETRY_SECS: f64 = 30.0;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -28,10 +28,12 @@ pub(crate) struct Streamer {
     supervisor: Supervisor,
     /// The loaded spaces whose captures are streamed.
     places: Vec<(SpaceKey, PlaceHandle)>,
+    /// The pieces that the renderer wants, in order of priority.
     wanted: Vec<ContentHash>,
     pool: Pool,
     fetching: Option<(SpaceKey, Arc<PieceRef>)>,
-    /// What the publisher has been given, unless it has been restarted since.
+    /// The sorted keys of the pieces that the publisher was last sent. It is `None` if the publisher has restarted
+    /// since.
     published: Option<Vec<ContentHash>>,
 }
 
@@ -44,6 +46,7 @@ impl Logic for Streamer {
             StreamerMsg::Wanted(wanted) => self.wanted = wanted,
             StreamerMsg::Retry => self.pool.failed.clear(),
             StreamerMsg::PublisherUp => self.published = None,
+            // This is the late result of a fetch that has been stopped.
             StreamerMsg::Fetched(key, _)
                 if self.fetching.as_ref().is_none_or(|(_, piece_ref)| piece_ref.key != key) => {}
             StreamerMsg::Fetched(_, Ok(piece)) => {
@@ -61,10 +64,11 @@ impl Logic for Streamer {
 
     fn end_turn(&mut self, out: &mut Outbox) {
         let piece_refs = Vec::from_iter(self.places.iter().flat_map(|(space, place)| {
-            let lod_tree = place.get().splats.iter();
-            lod_tree.flat_map(|lod_tree| lod_tree.piece_refs()).map(|piece_ref| (space.clone(), piece_ref.clone()))
+            let lod_trees = place.get().splats.iter();
+            lod_trees.flat_map(|tree| tree.piece_refs()).map(|piece_ref| (space.clone(), piece_ref.clone()))
         }));
         let find = |key: &ContentHash| piece_refs.iter().find(|(_, piece_ref)| piece_ref.key == *key);
+        // The pieces of spaces that have been unloaded are dropped.
         self.pool.retain(|key| find(key).is_some());
         if self.fetching.as_ref().is_some_and(|(_, piece_ref)| find(&piece_ref.key).is_none()) {
             self.stop_fetching(out);
@@ -78,7 +82,8 @@ impl Logic for Streamer {
 
         let mut held = Vec::from_iter(self.pool.held().iter().map(|piece| piece.key));
         held.sort();
-        if self.published.replace(held) != self.published {
+        if self.published.as_ref() != Some(&held) {
+            self.published = Some(held);
             out.send(address::publisher(), PublisherMsg::Streamed(self.pool.held().to_vec()));
         }
     }
@@ -90,8 +95,15 @@ impl Logic for Streamer {
 
 impl Streamer {
     pub(crate) fn new(rules: Rules) -> Self {
-        let (supervisor, places, wanted, fetching, published) = Default::default();
-        Self { rules, supervisor, places, wanted, pool: Pool::new(rules.loading.stream_pool_mb), fetching, published }
+        Self {
+            rules,
+            supervisor: Supervisor::default(),
+            places: Vec::new(),
+            wanted: Vec::new(),
+            pool: Pool::new(rules.loading.stream_pool_mb),
+            fetching: None,
+            published: None,
+        }
     }
 
     fn fetch(&mut self, out: &mut Outbox) {
@@ -101,7 +113,9 @@ impl Streamer {
     }
 
     fn stop_fetching(&mut self, out: &mut Outbox) -> Option<(SpaceKey, Arc<PieceRef>)> {
-        self.fetching.take().inspect(|(space, _)| self.supervisor.stop(address::watchdog(&Load::piece(space)), out))
+        let (space, piece_ref) = self.fetching.take()?;
+        self.supervisor.stop(address::watchdog(&Load::piece(&space)), out);
+        Some((space, piece_ref))
     }
 
     fn give_up(&mut self, Problem { code, message, .. }: Problem, out: &mut Outbox) {

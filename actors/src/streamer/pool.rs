@@ -1,7 +1,7 @@
-//! Which streamed pieces to hold, within a fixed amount of memory.
+//! An LRU cache of streamed pieces, within a fixed amount of memory. It also chooses which piece to fetch next.
 //!
-//! The wanted pieces are taken in order, each if it still fits, so the choice is the same whichever have arrived, and
-//! nothing is fetched and dropped in turn. One that is no longer wanted stays until its room is needed.
+//! The wanted pieces are chosen in order, each if it still fits. So the choice does not depend on which have arrived,
+//! and the cache does not thrash. A piece that is no longer wanted stays until its memory is needed.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -15,11 +15,11 @@ use serde::{Deserialize, Serialize};
 pub(crate) struct Pool {
     #[serde(rename = "capacity")]
     capacity_bytes: u64,
-    /// Those that were wanted longest ago come first.
+    /// The loaded pieces. Those that were wanted longest ago come first.
     held: Vec<PieceHandle>,
-    /// What pieces have turned out to take, which may be more than was thought.
+    /// The real size in bytes of each piece that has been loaded, which may be more than its estimate.
     sizes: BTreeMap<ContentHash, u64>,
-    /// Those that could not be had.
+    /// The pieces whose fetch has failed.
     pub failed: BTreeSet<ContentHash>,
 }
 
@@ -38,24 +38,28 @@ impl Pool {
         self.held.push(piece);
     }
 
-    /// Lets go of all that it knows of the pieces that no longer exist.
+    /// Forgets the pieces that no longer exist.
     pub(crate) fn retain(&mut self, exists: impl Fn(&ContentHash) -> bool) {
         self.held.retain(|piece| exists(&piece.key));
         self.sizes.retain(|key, _| exists(key));
         self.failed.retain(exists);
     }
 
-    /// The piece to fetch next, if there is one, for which room has been made.
+    /// Returns the piece to fetch next, if there is one, and evicts others to make room for it.
     pub(crate) fn plan<'a>(&mut self, wanted: impl Iterator<Item = &'a Arc<PieceRef>>) -> Option<&'a Arc<PieceRef>> {
         let size_of = |piece_ref: &PieceRef| self.sizes.get(&piece_ref.key).copied().unwrap_or(piece_ref.bytes);
         let mut free_bytes = self.capacity_bytes;
-        let fits = |piece_ref: &&Arc<PieceRef>| {
-            free_bytes.checked_sub(size_of(piece_ref)).map(|left| free_bytes = left).is_some()
-        };
-        let chosen = Vec::from_iter(wanted.filter(|piece_ref| !self.failed.contains(&piece_ref.key)).filter(fits));
+        let mut chosen = Vec::new();
+        for piece_ref in wanted.filter(|piece_ref| !self.failed.contains(&piece_ref.key)) {
+            if let Some(left) = free_bytes.checked_sub(size_of(piece_ref)) {
+                free_bytes = left;
+                chosen.push(piece_ref);
+            }
+        }
         let next = chosen.iter().copied().find(|piece_ref| self.held.iter().all(|piece| piece.key != piece_ref.key));
 
         let needed = next.map_or(0, |piece_ref| size_of(piece_ref));
+        // The sort is stable, so it moves the chosen pieces to the back and leaves the rest in order of last use.
         self.held.sort_by_key(|piece| chosen.iter().any(|piece_ref| piece_ref.key == piece.key));
         while self.held.iter().map(|piece| piece.bytes).sum::<u64>() + needed > self.capacity_bytes {
             self.held.remove(0);

@@ -1,4 +1,4 @@
-//! Walking into connectors, out of them, and through the seamless ones.
+//! Detects a visitor entering and leaving connectors, and crossing the seamless doors among them.
 
 use enfilade_messages::event::Event;
 use enfilade_messages::geometry::Bounds;
@@ -9,6 +9,7 @@ use glam::DVec3;
 use super::TransitionCheck;
 
 impl TransitionCheck<'_> {
+    /// Updates which connectors the visitor touches, with an event for each that they walk into or out of.
     pub(super) fn update_connectors(&mut self) {
         let &TransitionQuery { visitor, ref space, .. } = self.query;
         let feet = self.feet();
@@ -16,25 +17,29 @@ impl TransitionCheck<'_> {
         let connectors = self.here.connectors();
         let doorway = self.standing.way_back.as_ref().map(|way_back| &way_back.door);
         let doorway = doorway.filter(|door| door.aperture.deepened_for(body).is_touched(feet, body));
+
         // The two sides of a doorway may have been marked some way apart, and it is one doorway all the same.
         let is_in_doorway = doorway.is_some();
         let arrived_by = doorway.and_then(|door| door.connector);
+        // Once the visitor has left the doorway, the way back remains only if the file links back and they may enter.
         self.standing.way_back.take_if(|way_back| {
             !is_in_doorway && (!way_back.is_lasting || self.standing.barred.contains_key(&way_back.door.to))
         });
 
         let is_arriving = self.standing.is_arriving;
         let w = self.query.motion.pose.slice4.w;
+        // The connector that the visitor arrived by counts as touched for as long as they stay in the doorway.
         let is_in = |index: usize, is_known: bool| {
             let connector = &connectors[index];
-            (connector.may_be_within(body.bulk(), feet)
+            let is_touched = connector.may_be_within(body.bulk(), feet)
                 && connector.reaches(w)
-                && connector.aperture().is_touched(feet, body))
-                || (arrived_by == Some(index) && (is_known || is_arriving))
+                && connector.aperture().is_touched(feet, body);
+            is_touched || (arrived_by == Some(index) && (is_known || is_arriving))
         };
         self.leave_connectors(|index| !is_in(index, true));
         for index in (0..connectors.len()).filter(|&index| is_in(index, false)) {
             self.standing.connectors.entry(index).or_insert_with(|| {
+                // A connector that the visitor was placed in offers no portals until they have left it.
                 if is_arriving {
                     return Presence::Arrived;
                 }
@@ -56,6 +61,7 @@ impl TransitionCheck<'_> {
         }
     }
 
+    /// The passage through the first open door that the step crosses, if it crosses any.
     pub(super) fn through_door(&mut self) -> Option<Passage> {
         let &TransitionQuery { ref space, from, motion, .. } = self.query;
         let reach = from?.distance(self.feet()) + self.body.bulk();
@@ -75,6 +81,7 @@ impl TransitionCheck<'_> {
         })
     }
 
+    /// The reverse of a door that has just been crossed, in the frame of the far space.
     fn way_back(&self, door: &Door, arrival: DVec3) -> Option<WayBack> {
         let space = &self.query.space;
         let there = self.realm.place(&door.to)?;
@@ -83,7 +90,7 @@ impl TransitionCheck<'_> {
         let far = door.far_connector.map(|index| &there.connectors()[index]);
         let far = far.filter(|far| far.link_back(own_id, |link| self.realm.atlas.key_of(link) == space).is_some());
         if let Some(far) = far.map(|far| far.aperture()) {
-            // On the plane that was crossed, it is as wide and as high as either side has marked it.
+            // The opening stays on the plane that was crossed, and is widened to cover the connectors of both sides.
             let offset = back.aperture.local(far.centre()).with_z(0.0);
             let own = back.aperture.half_size;
             let both = Bounds::around([-own, own, offset - far.half_size, offset + far.half_size]);

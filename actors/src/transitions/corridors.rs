@@ -1,4 +1,5 @@
-//! Boxes that take whoever walks into them to another layer.
+//! Corridors are boxes that take whoever walks into them to another layer. This file decides those passages, and the
+//! mirrors that show a visitor at a corridor's other end.
 
 use enfilade_messages::definition::{Corridor, CorridorStyle};
 use enfilade_messages::event::Event;
@@ -14,8 +15,10 @@ use super::TransitionCheck;
 const FLOOR_SLACK_METRES: f64 = 0.1;
 
 impl TransitionCheck<'_> {
-    /// A corridor is tried once for each time that its box is entered, so a refusal is told once. One that is refused
-    /// only because the far side is loading goes when that is ready, if the visitor is still in the box.
+    /// The passage through a corridor whose box the step has entered, if there is one.
+    ///
+    /// A corridor is tried once each time that its box is entered, so a refusal is reported once. If it is refused only
+    /// because the far side is loading, it is tried again for as long as the visitor stays in the box.
     pub(super) fn through_corridor(&mut self) -> Option<Passage> {
         let &TransitionQuery { visitor, ref space, from, .. } = self.query;
         let feet = self.feet();
@@ -26,7 +29,8 @@ impl TransitionCheck<'_> {
                 let bounds = with_floor_slack(bounds);
                 let request = || Request::Corridor(corridor.key.clone(), is_exit);
                 let has_entered = from.is_some_and(|from| !bounds.contains(from) && bounds.meets(from, feet));
-                let is_awaited = bounds.contains(feet) && awaited.as_ref().is_some_and(|(it, _)| *it == request());
+                let is_awaited =
+                    bounds.contains(feet) && awaited.as_ref().is_some_and(|(awaited, _)| *awaited == request());
                 if !has_entered && !is_awaited {
                     continue;
                 }
@@ -45,8 +49,8 @@ impl TransitionCheck<'_> {
         None
     }
 
-    /// Gives the visitor a mirror for as long as they are at either end of a corridor that has them, whether or not it
-    /// leads anywhere from that end.
+    /// Gives the visitor a mirror for as long as they are at either end of a corridor with `mirror_players`, whether or
+    /// not the corridor leads anywhere from that end.
     pub(super) fn update_mirror(&mut self) {
         let &TransitionQuery { visitor, ref space, .. } = self.query;
         let feet = self.feet();
@@ -57,17 +61,25 @@ impl TransitionCheck<'_> {
         let mirror = end.map(|((_, near, there), far)| Mirror { space: there.clone(), offset: far.min - near.min });
         if mirror != self.standing.mirror {
             let old = std::mem::replace(&mut self.standing.mirror, mirror.clone());
-            self.events.extend(old.map(|Mirror { space, .. }| Event::MirrorHidden { visitor, space }));
-            self.events.extend(mirror.map(|Mirror { space, .. }| Event::MirrorShown { visitor, space }));
+            if let Some(Mirror { space, .. }) = old {
+                self.events.push(Event::MirrorHidden { visitor, space });
+            }
+            if let Some(Mirror { space, .. }) = mirror {
+                self.events.push(Event::MirrorShown { visitor, space });
+            }
         }
     }
 
+    /// Makes the passage and starts the cooldown, unless the corridor is refused. `is_exit` means that it is taken in
+    /// reverse.
     fn take_corridor(&mut self, corridor: &Corridor, is_exit: bool) -> Result<Passage, Refusal> {
         let atlas = &self.realm.atlas;
         let motion = self.query.motion;
         let (_, near_box, to) = corridor.way(is_exit);
         let (_, far_box, _) = corridor.way(!is_exit);
-        atlas.unmet(&corridor.requirements, &self.standing, self.flags).map_or(Ok(()), Err)?;
+        if let Some(unmet) = atlas.unmet(&corridor.requirements, &self.standing, self.flags) {
+            return Err(unmet.into());
+        }
         if self.standing.cooldowns.get(&corridor.key).is_some_and(|&until| self.tick < until) {
             return Err(Reason::Cooldown.into());
         }
@@ -76,10 +88,12 @@ impl TransitionCheck<'_> {
         self.standing.cooldowns.insert(corridor.key.clone(), until);
         self.standing.way_back = None;
 
-        // They are written for the exit's frame, so they say nothing of the way back.
-        let [yaw, pitch] = [corridor.yaw, corridor.pitch].map(|degrees| degrees.filter(|_| !is_exit));
+        // A corridor's yaw and pitch are in the exit's frame, so they do not apply on the way back.
+        let yaw = corridor.yaw.filter(|_| !is_exit);
+        let pitch = corridor.pitch.filter(|_| !is_exit);
         let there_from_here = DAffine3::from_translation(far_box.min - near_box.min);
         let turn = yaw.map_or(0.0, |yaw| yaw - motion.pose.yaw);
+        // The velocity turns with the visitor, but the position keeps its offset within the box.
         let mut arrival = carry(motion, DAffine3::from_rotation_y(turn.to_radians()));
         arrival.pose.position = there_from_here.transform_point3(motion.pose.position);
         arrival.pose.yaw = yaw.unwrap_or(motion.pose.yaw);

@@ -1,7 +1,8 @@
-//! Decides every passage. It is shown each visitor's last move and rules on it; the ledger commits the transition result.
+//! The `transitions` actor decides every passage. The ledger sends it each visitor's latest step, and it answers with
+//! the events, the new standing and any passage that follow. The ledger commits that result or discards it.
 //!
-//! Doors, corridors, portals and warps differ only in what sets them off and where they lead. Each makes a
-//! [`Passage`], and there is one hand-off for all of them.
+//! Doors, corridors, portals and warps differ only in what triggers them and where they lead. Each makes a [`Passage`],
+//! and the ledger has one handoff for all of them.
 
 mod connectors;
 mod corridors;
@@ -26,11 +27,12 @@ use crate::kernel::{Logic, Outbox, address};
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Transitions {
     body: Body,
-    /// Whether waypoints are its to unlock.
+    /// Whether this runtime unlocks waypoints. A client leaves that to its server.
     #[serde(rename = "unlocks")]
     unlocks_waypoints: bool,
     world: Option<(Realm, Flags)>,
-    /// Working copies, each with the serial of the last transition query judged. The ledger's are the record.
+    /// A working copy of each visitor's standing, with the serial of the last query answered. The ledger's copy is the
+    /// authoritative one.
     visitors: BTreeMap<VisitorId, (Standing, Option<u32>)>,
 }
 
@@ -62,6 +64,7 @@ impl Transitions {
         Self { body, unlocks_waypoints, world: None, visitors: BTreeMap::new() }
     }
 
+    /// Answers queries, each with the travel request that came with it, if any.
     fn answer_queries<'a>(
         &mut self,
         cases: impl IntoIterator<Item = (&'a TransitionQuery, Option<Request>)>,
@@ -71,15 +74,17 @@ impl Transitions {
         let mut cleared = Vec::new();
         for (query, request) in cases {
             let &TransitionQuery { visitor, serial, ref space, .. } = query;
-            let seat = self.visitors.get_mut(&visitor).filter(|(_, judged)| *judged != Some(serial));
-            let Some(((before, judged), here)) = seat.zip(realm.place(space)) else { continue };
+            // A repeated query has been answered already. One that cannot be answered yet will be sent again.
+            let unanswered = self.visitors.get_mut(&visitor).filter(|(_, answered)| *answered != Some(serial));
+            let Some(((before, answered), here)) = unanswered.zip(realm.place(space)) else { continue };
             let body = &self.body;
             let tick = out.tick();
             let standing = before.clone();
             let mut check = TransitionCheck { realm, flags, here, body, tick, query, standing, events: Vec::new() };
             let passage = check.run(request, self.unlocks_waypoints);
             let TransitionCheck { standing, events, .. } = check;
-            *judged = Some(serial);
+            *answered = Some(serial);
+            // Most steps change nothing, and are acknowledged together in one short message.
             if passage.is_none() && events.is_empty() && standing == *before {
                 cleared.push((visitor, serial));
                 continue;
@@ -94,10 +99,11 @@ impl Transitions {
     }
 }
 
-/// The judging of one transition query.
+/// The inputs and the outputs of answering one query.
 struct TransitionCheck<'a> {
     realm: &'a Realm,
     flags: &'a BTreeSet<String>,
+    /// The place that the visitor is in.
     here: &'a Place,
     body: &'a Body,
     tick: u64,
@@ -107,21 +113,25 @@ struct TransitionCheck<'a> {
 }
 
 impl TransitionCheck<'_> {
+    /// Brings the standing up to date with the visitor's position, and returns the passage that they take, if any.
     fn run(&mut self, request: Option<Request>, unlocks_waypoints: bool) -> Option<Passage> {
         self.standing.visited.insert(self.query.space.clone());
+        // The order matters: an unlock may lift a bar, and the connectors depend on which layers are barred.
         if unlocks_waypoints {
             self.unlock_waypoints();
         }
         self.update_barred_layers();
         self.update_connectors();
         self.standing.is_arriving = false;
-        let request = request.inspect(|request| self.emit_portal_select(request));
+        if let Some(request) = &request {
+            self.emit_portal_select(request);
+        }
         let passage = self.through_door().or_else(|| self.through_corridor()).or_else(|| self.travel(request));
         let Some(mut passage) = passage else {
             self.update_mirror();
             return None;
         };
-        // Where there is no floor, flying is not a choice, and it is left behind.
+        // A space with no floor forces flying, so a visitor who is carried out of one goes back to walking.
         if let (Entry::Carried(motion), false) = (&mut passage.entry, self.here.walkable) {
             motion.gait = Gait::Walk;
         }
@@ -135,6 +145,7 @@ impl TransitionCheck<'_> {
         self.query.motion.pose.position
     }
 
+    /// Lists the layers whose requirements the visitor does not meet.
     fn update_barred_layers(&mut self) {
         let atlas = &self.realm.atlas;
         let barred = atlas.layers().iter().filter_map(|layer| {

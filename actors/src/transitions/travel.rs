@@ -1,4 +1,5 @@
-//! Passages that are asked for: portals, waypoints and listed layers.
+//! Decides the passages that a visitor asks for (portals, waypoints, listed layers and teleports), and unlocks the
+//! waypoints that they come near.
 
 use enfilade_messages::definition::{Connector, Link, WaypointId};
 use enfilade_messages::event::Event;
@@ -17,6 +18,7 @@ impl<'a> TransitionCheck<'a> {
         let atlas = &self.realm.atlas;
         let feet = self.query.motion.pose.point();
         for waypoint in atlas.layer(space).iter().flat_map(|layer| &layer.waypoints) {
+            // The distance is measured from the nearest point of the body's axis.
             let nearest = feet + DVec4::Y * (waypoint.position.0.y - feet.y).clamp(0.0, self.body.height);
             let is_within_reach = nearest.distance(waypoint.position.0) <= waypoint.radius
                 && !waypoint.unlocked_by_default
@@ -46,6 +48,7 @@ impl<'a> TransitionCheck<'a> {
         let request = request.or(awaited.map(|(awaited, _)| awaited))?;
         let route = self.route(&request);
         let to = route.as_ref().ok().map(|passage| passage.to.clone());
+        // A teleport ignores the layer's requirements, but still needs the layer to be loaded.
         let way_into = |to: &SpaceId| match request {
             Request::Teleport(_) => Ok(self.realm.ready(to)?),
             _ => self.realm.way_into(to, &self.standing),
@@ -65,8 +68,9 @@ impl<'a> TransitionCheck<'a> {
                 self.standing.way_back.take_if(|_| passage.to != self.query.space);
                 return Some(passage);
             }
+            // The request now waits in the standing, and the next check tries it again.
             Err(Refusal { reason: Reason::Loading, .. }) => {}
-            // Walking out of a portal while it loads is a change of mind.
+            // The visitor walked out of a portal while its far side was loading, which cancels the request.
             Err(Refusal { reason: Reason::Unknown, .. }) if !is_new && matches!(request, Request::Portal(_)) => {}
             Err(Refusal { reason, needs }) => {
                 self.events.push(Event::TravelRefused { visitor: self.query.visitor, to, reason, needs });
@@ -75,7 +79,7 @@ impl<'a> TransitionCheck<'a> {
         None
     }
 
-    /// Where a request leads, whether or not that is open.
+    /// The passage that a request would make, whether or not the visitor may enter its layer.
     fn route(&self, request: &Request) -> Result<Passage, Refusal> {
         let atlas = &self.realm.atlas;
         let TransitionQuery { space, motion, .. } = self.query;
@@ -88,8 +92,12 @@ impl<'a> TransitionCheck<'a> {
                 let is_meant =
                     |id: &WaypointId| id.key == *name || name.rsplit_once('/') == Some((&id.space.0, &id.key));
                 let (id, waypoint) = atlas.waypoints_from(space).find(|(id, _)| is_meant(id)).ok_or(Reason::Unknown)?;
-                atlas.unmet(&waypoint.requirements, &self.standing, self.flags).map_or(Ok(()), Err)?;
-                atlas.is_unlocked(&id, &self.standing).then_some(()).ok_or(Reason::Locked)?;
+                if let Some(unmet) = atlas.unmet(&waypoint.requirements, &self.standing, self.flags) {
+                    return Err(unmet.into());
+                }
+                if !atlas.is_unlocked(&id, &self.standing) {
+                    return Err(Reason::Locked.into());
+                }
                 let yaw = waypoint.yaw.unwrap_or(motion.pose.yaw);
                 let pitch = waypoint.pitch.unwrap_or(0.0);
                 let pose = Pose::new(waypoint.position, yaw, pitch.clamp(-90.0, 90.0));
@@ -105,7 +113,7 @@ impl<'a> TransitionCheck<'a> {
             }
             _ => return Err(Reason::Unknown.into()),
         };
-        // Being put back a stride should be noticed as little as may be.
+        // A server's correction should be noticed as little as possible.
         let sets_look = via != Via::Correction || to != *space;
         let fades = via != Via::Correction;
         Ok(Passage { to, via, through, entry, there_from_here: None, sets_look, fades })
@@ -121,6 +129,8 @@ impl<'a> TransitionCheck<'a> {
         named.or_else(|| self.standing.portals(self.here).nth(number?.checked_sub(1)?))
     }
 
+    /// Where a portal places the visitor: at the connector that its link names, or else at the spawn. The spawn also
+    /// stands in while the far side is not loaded, since the passage is then not taken.
     fn landing(&self, link: &Link) -> Result<Entry, Reason> {
         let there = self.realm.place(self.realm.atlas.key_of(link));
         let Some((there, id)) = there.zip(link.connector_id.as_deref()) else { return Ok(Entry::Spawn) };

@@ -1,7 +1,7 @@
-//! One URL's place in the cache: a note of what the server said, and the bytes that have come.
+//! One URL's entry in the download cache, which is up to three files named after a hash of the URL.
 //!
-//! `<hash>.json` is the note, and is what is locked; `<hash>.part` is a download under way, as the server encoded it;
-//! `<hash>.body` is a whole one, decoded.
+//! `<hash>.json` is the metadata, and is the file that is locked. `<hash>.part` is a download under way, as the server
+//! encoded it. `<hash>.body` is a complete download, decoded.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Seek};
@@ -19,20 +19,20 @@ const MAX_CACHE_BYTES: u64 = 16 << 30;
 /// How many times a body may grow when it is unzipped. Text captures do by a dozen or so.
 const MAX_EXPANSION: u64 = 64;
 
-/// What a server said of a file.
+/// What a server's headers said of a file, and whether its download is complete.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct CacheMeta {
     pub etag: Option<String>,
     pub last_modified: Option<String>,
-    /// As sent.
+    /// The `Content-Length`, which is the size before any unzipping.
     pub length: Option<u64>,
     pub is_gzipped: bool,
-    /// Whether only the closing of the connection marked its end, which a cut would have done too.
+    /// Whether only the closing of the connection marked the body's end, so that truncation cannot be detected.
     pub is_unmeasured: bool,
-    /// Whether it came with `Cache-Control: no-store`.
+    /// Whether the response had `Cache-Control: no-store`.
     #[serde(default)]
     pub is_unstorable: bool,
-    /// The hash of the body, once that is whole.
+    /// The hash of the body, once the download is complete.
     pub hash: Option<String>,
 }
 
@@ -47,22 +47,24 @@ impl CacheMeta {
     }
 }
 
-/// Nobody else, in any process, has the entry while this exists.
+/// A locked entry. No other thread or process can use the entry while this exists.
 pub(super) struct CacheEntry {
+    /// The path of the entry's files, without an extension.
     stem: PathBuf,
     meta_file: File,
     pub meta: CacheMeta,
 }
 
 impl CacheEntry {
+    /// Opens a URL's entry, and waits for its lock. The `watcher` is called meanwhile, and can cancel the wait.
     pub(super) fn lock(folder: &Path, url: &str, watcher: Watcher<'_>) -> Result<Self> {
         let stem = folder.join(&blake3::hash(url.as_bytes()).to_hex()[..32]);
-        // Not for appending, since Windows would not let it be cut short.
+        // The file is not opened for appending, since Windows would then not let it be truncated.
         let mut options = File::options();
         options.read(true).write(true).create(true).truncate(false);
         let meta_file = options.open(stem.with_extension("json")).map_err(unwritable)?;
         while let Err(TryLockError::WouldBlock) = meta_file.try_lock() {
-            // Whoever has it may be downloading it, which is progress for us too.
+            // The lock's holder may be downloading the file, which is progress for this caller too.
             watcher(fs::metadata(stem.with_extension("part")).map_or(0, |part| part.len()), None)?;
             std::thread::sleep(super::POLL_INTERVAL);
         }
@@ -70,17 +72,17 @@ impl CacheEntry {
         Ok(Self { stem, meta_file, meta })
     }
 
-    /// The note, if the whole file is here.
+    /// The metadata, if the download is complete.
     pub(super) fn complete(&self) -> Option<&CacheMeta> {
         Some(&self.meta).filter(|meta| meta.hash.is_some() && self.stem.with_extension("body").is_file())
     }
 
     /// How many bytes of an unfinished download are here.
     pub(super) fn partial_bytes(&self) -> u64 {
-        fs::metadata(self.stem.with_extension("part"))
-            .ok()
-            .filter(|_| self.meta.hash.is_none())
-            .map_or(0, |part| part.len())
+        if self.meta.hash.is_some() {
+            return 0;
+        }
+        fs::metadata(self.stem.with_extension("part")).map_or(0, |part| part.len())
     }
 
     /// Starts a download afresh.
@@ -93,8 +95,10 @@ impl CacheEntry {
         File::options().append(true).open(self.stem.with_extension("part")).map_err(unwritable)
     }
 
+    /// Turns the finished part into the body. The hash is written last, since it marks the entry as complete.
     pub(super) fn finish(&mut self) -> Result<()> {
-        let [part, body] = ["part", "body"].map(|extension| self.stem.with_extension(extension));
+        let part = self.stem.with_extension("part");
+        let body = self.stem.with_extension("body");
         if self.meta.is_gzipped {
             let unzipped = self.unzip(&part, &body);
             fs::remove_file(part).map_err(unwritable).and(unzipped)?;
@@ -104,7 +108,7 @@ impl CacheEntry {
         self.write(CacheMeta { hash: Some(self.hash_of_body().map_err(unwritable)?), ..self.meta.clone() })
     }
 
-    /// Forgets a whole download if it has been damaged on the disk, so that it is fetched again.
+    /// Forgets a complete download if it has been damaged on the disk, so that it is fetched again.
     pub(super) fn verify(&mut self) -> Result<()> {
         if self.complete().is_some() && self.hash_of_body().ok() != self.meta.hash {
             self.write(CacheMeta::default())?;
@@ -112,7 +116,7 @@ impl CacheEntry {
         Ok(())
     }
 
-    /// Deletes whatever has come. A body that is open can still be read.
+    /// Deletes whatever has been downloaded. A body that is open can still be read.
     pub(super) fn discard(&mut self) -> Result<()> {
         for extension in ["part", "body"] {
             _ = fs::remove_file(self.stem.with_extension(extension));
@@ -125,7 +129,7 @@ impl CacheEntry {
         Ok(blake3::Hasher::new().update_reader(body)?.finalize().to_string())
     }
 
-    /// The body, under the URL that it was found at. That may be signed, so it is never written down.
+    /// Opens the body, named by the URL that it was found at. That URL may be signed, so it is never written to disk.
     pub(super) fn open(&self, found_at: &str) -> Result<Blob> {
         let path = self.stem.with_extension("body");
         _ = set_used(&path, SystemTime::now());
@@ -138,10 +142,9 @@ impl CacheEntry {
         self.meta = meta;
         let text = serde_json::to_vec(&self.meta).expect("a note is plain data");
         let file = &mut self.meta_file;
-        file.set_len(0)
-            .and_then(|()| file.rewind())
-            .and_then(|()| io::Write::write_all(file, &text))
-            .map_err(unwritable)
+        file.set_len(0).map_err(unwritable)?;
+        file.rewind().map_err(unwritable)?;
+        io::Write::write_all(file, &text).map_err(unwritable)
     }
 
     fn unzip(&self, part: &Path, body: &Path) -> Result<()> {
@@ -169,10 +172,11 @@ pub(super) fn prepare(folder: &Path) -> io::Result<()> {
     let describe =
         |file: fs::DirEntry| file.metadata().and_then(|about| Ok((about.modified()?, about.len(), file.path())));
     let mut files: Vec<_> = fs::read_dir(folder)?.flatten().flat_map(describe).collect();
+    // The most recently used files come first.
     files.sort_unstable_by(|a, b| b.cmp(a));
     let mut total = 0;
     for (_, size, path) in files {
-        // One that would not fit even alone takes no others with it.
+        // A file that would not fit even alone is deleted without evicting others.
         total += if size > MAX_CACHE_BYTES { 0 } else { size };
         if total.max(size) > MAX_CACHE_BYTES {
             _ = fs::remove_file(path);
@@ -185,7 +189,7 @@ pub(super) fn unwritable(error: io::Error) -> Problem {
     Problem::new(Code::Unwritable, format!("its download cannot be kept: {error}"))
 }
 
-// Its files take no room where they are sparse.
+// The test's files are huge, and take no room only where files can be sparse.
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;

@@ -1,4 +1,5 @@
-//! Keeps a file on a public host from naming, or redirecting to, anything on this machine or its private networks.
+//! Guards against server-side request forgery and DNS rebinding: a file on a public host may not name, or redirect to,
+//! anything on this machine or its private networks.
 
 use std::collections::BTreeSet;
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
@@ -10,8 +11,8 @@ use reqwest::redirect::Policy;
 
 const REFUSAL: &str = "a public host leads to it, and it is on this machine or a private network";
 
-/// The names that have been found to be public. From then on they are reached only at public addresses, so a name that is
-/// pointed elsewhere after it has been checked leads nowhere. Clones share them.
+/// The names that have been found to be public. From then on they are reached only at public addresses, so a name that
+/// is pointed elsewhere after it has been checked leads nowhere. Clones share the set.
 #[derive(Clone, Default)]
 pub(super) struct PublicHosts(Arc<Mutex<BTreeSet<String>>>);
 
@@ -46,13 +47,17 @@ impl PublicHosts {
             return true;
         }
         // A name that cannot be looked up here can be reached only through a proxy.
-        let is_public =
-            (host, 0).to_socket_addrs().map_or(true, |mut found| found.any(|it| is_public_address(it.ip())));
-        self.names().extend(is_public.then(|| host.to_owned()));
+        let is_public = match (host, 0).to_socket_addrs() {
+            Ok(mut found) => found.any(|address| is_public_address(address.ip())),
+            Err(_) => true,
+        };
+        if is_public {
+            self.names().insert(host.to_owned());
+        }
         is_public
     }
 
-    /// Those of a name's addresses that it may be reached at.
+    /// Filters a name's addresses. A name that is or ever was public may be reached only at its public addresses.
     fn usable(&self, host: &str, mut addresses: Vec<SocketAddr>) -> Vec<SocketAddr> {
         let mut names = self.names();
         if names.contains(host) || addresses.iter().any(|address| is_public_address(address.ip())) {

@@ -1,4 +1,4 @@
-//! Files over HTTP and HTTPS, through a cache on disk.
+//! [`Web`] fetches files over HTTP and HTTPS, through a cache on disk.
 
 mod entry;
 mod hosts;
@@ -34,15 +34,16 @@ pub struct Web {
     url_states: Mutex<BTreeMap<String, UrlState>>,
 }
 
-/// What has come of a URL since the last renewal.
+/// What has happened to a URL since the last call of [`Files::renew`].
 #[derive(Clone)]
 enum UrlState {
     /// An attempt has failed, and the server has said when to make the next.
     Deferred(Instant),
+    /// The file has been downloaded or revalidated, and is served without asking the server again.
     Current {
         /// The URL after redirects.
         found_at: String,
-        /// Whether it came to an end though the server had not said how long it was.
+        /// Whether the server gave no length, so that the download may have been cut short.
         is_unmeasured: bool,
         /// The file itself, if the server has forbidden storing it.
         unstored: Option<Blob>,
@@ -62,10 +63,10 @@ pub struct WebOptions {
     pub uses_proxy: bool,
 }
 
-/// What is set up at the first download.
+/// The runtime, clients and cache folder, which are set up at the first download.
 struct Downloader {
     tokio: Option<tokio::runtime::Runtime>,
-    /// Without a proxy, and with one.
+    /// The client without a proxy, and the one with.
     clients: [OnceLock<Result<Client>>; 2],
     hosts: PublicHosts,
     folder: PathBuf,
@@ -82,17 +83,19 @@ impl Web {
         self.url_states.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Makes one attempt at a URL. The entry stays locked throughout, so two callers never download the same file.
     fn download(&self, url: &str, watcher: Watcher<'_>) -> Result<Blob> {
         let parsed =
             Url::parse(url).map_err(|error| Problem::new(Code::Unreadable, format!("it is no URL: {error}")))?;
         let downloader = self.downloader.get_or_init(|| Downloader::start(self.options.folder.as_deref()));
         let downloader = downloader.as_ref().map_err(Problem::clone)?;
+        // The URL's fragment names the host of the file that linked to it.
         if let Some((_, referrer)) = url.rsplit_once(REFERRER_FRAGMENT) {
             downloader.hosts.check(referrer, &parsed).map_err(|refusal| Problem::new(Code::Refused, refusal))?;
         }
         let mut entry = CacheEntry::lock(&downloader.folder, &unsigned(url), watcher)?;
-        let seen = self.url_states().get(url).cloned();
-        let mut retry_at = match seen {
+        let state = self.url_states().get(url).cloned();
+        let mut retry_at = match state {
             Some(UrlState::Current { unstored: Some(file), .. }) => return Ok(file),
             Some(UrlState::Current { found_at, .. }) if entry.complete().is_some() => return entry.open(&found_at),
             Some(UrlState::Deferred(retry_at)) => Some(retry_at),
@@ -101,9 +104,11 @@ impl Web {
         entry.verify()?;
         let client = downloader.client(self.options.uses_proxy && !is_loopback(&parsed))?;
         let transfer = Transfer { client, url: &parsed, entry: &mut entry, retry_at: &mut retry_at, watcher };
-        let found_at =
-            downloader.tokio.as_ref().expect("it is there until the engine is dropped").block_on(transfer.run());
-        self.url_states().extend(retry_at.map(|retry_at| (url.to_owned(), UrlState::Deferred(retry_at))));
+        let tokio = downloader.tokio.as_ref().expect("it is there until the engine is dropped");
+        let found_at = tokio.block_on(transfer.run());
+        if let Some(retry_at) = retry_at {
+            self.url_states().insert(url.to_owned(), UrlState::Deferred(retry_at));
+        }
         let CacheMeta { is_unmeasured, is_unstorable, .. } = entry.meta;
         let opened = found_at.and_then(|found_at| entry.open(&found_at));
         if is_unstorable {
@@ -122,20 +127,28 @@ impl Files for Web {
         self.options.patience.validate()?;
         let Loading { watchdog_seconds, retries, backoff_seconds, .. } = self.options.patience;
         let attempt = || {
-            let last = Cell::new((0, Instant::now()));
-            self.fetch(url, &|bytes, _| match last.get() {
-                (had, _) if had != bytes => Ok(_ = last.replace((bytes, Instant::now()))),
-                (_, since) if since.elapsed().as_secs_f64() < watchdog_seconds => Ok(()),
-                _ => Err(Problem::new(Code::Stalled, format!("loading made no progress for {watchdog_seconds} s"))),
+            let last_bytes = Cell::new(0);
+            let last_progress_at = Cell::new(Instant::now());
+            self.fetch(url, &|bytes, _| {
+                if last_bytes.replace(bytes) != bytes {
+                    last_progress_at.set(Instant::now());
+                    Ok(())
+                } else if last_progress_at.get().elapsed().as_secs_f64() < watchdog_seconds {
+                    Ok(())
+                } else {
+                    Err(Problem::new(Code::Stalled, format!("loading made no progress for {watchdog_seconds} s")))
+                }
             })
         };
-        (0..retries).fold(attempt(), |result, retry| match result {
-            Err(problem) if problem.code.may_pass() => {
-                std::thread::sleep(Duration::from_secs_f64(backoff_seconds) * (1 << retry));
-                attempt()
+        let mut result = attempt();
+        for retry in 0..retries {
+            if !result.as_ref().is_err_and(|problem| problem.code.may_pass()) {
+                break;
             }
-            result => result,
-        })
+            std::thread::sleep(Duration::from_secs_f64(backoff_seconds) * (1 << retry));
+            result = attempt();
+        }
+        result
     }
 
     fn fetch(&self, url: &str, watcher: Watcher<'_>) -> Result<Blob> {
@@ -151,10 +164,13 @@ impl Files for Web {
     }
 
     fn doubt(&self, url: &str) -> bool {
-        self.url_states()
-            .extract_if(.., |other, seen| other == url && matches!(seen, UrlState::Current { is_unmeasured: true, .. }))
-            .count()
-            > 0
+        // Only a download of unknown length can have been cut short unnoticed.
+        let mut states = self.url_states();
+        let is_suspect = matches!(states.get(url), Some(UrlState::Current { is_unmeasured: true, .. }));
+        if is_suspect {
+            states.remove(url);
+        }
+        is_suspect
     }
 
     fn renew(&self) {
@@ -189,9 +205,11 @@ impl Downloader {
 }
 
 impl Drop for Downloader {
-    /// A plain drop would panic in async code, which is where a runtime lets go of its library.
+    /// Dropping a tokio runtime would panic in async code, which is where an Enfilade runtime drops its library.
     fn drop(&mut self) {
-        self.tokio.take().into_iter().for_each(tokio::runtime::Runtime::shutdown_background);
+        if let Some(tokio) = self.tokio.take() {
+            tokio.shutdown_background();
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! One attempt at bringing a cache entry up to date.
+//! One HTTP attempt at bringing a cache entry up to date: by revalidating it, resuming it, or downloading it afresh.
 
 use std::cell::Cell;
 use std::fs::File;
@@ -18,35 +18,39 @@ pub(super) struct Transfer<'a> {
     pub client: &'a Client,
     pub url: &'a Url,
     pub entry: &'a mut CacheEntry,
-    /// This is set if the server says when to ask again.
+    /// The request waits until this time. It is set if the server answers with `Retry-After`.
     pub retry_at: &'a mut Option<Instant>,
     pub watcher: Watcher<'a>,
 }
 
-/// How many bytes have come, and how many there are.
-type Tally = Cell<(u64, Option<u64>)>;
+/// How far a download has got.
+#[derive(Clone, Copy, Default)]
+struct ByteCount {
+    received: u64,
+    total: Option<u64>,
+}
 
 impl Transfer<'_> {
-    /// Goes on until the entry is whole, the attempt fails, or the watcher has had enough. Gives the URL that the
-    /// file was found at.
+    /// Runs until the entry is complete, the attempt fails, or the watcher cancels it. Returns the URL that the file
+    /// was found at, after redirects.
     pub(super) async fn run(mut self) -> Result<String> {
-        let tally = Tally::default();
+        let count = Cell::new(ByteCount::default());
         let watcher = self.watcher;
         let watching = async {
             loop {
                 tokio::time::sleep(POLL_INTERVAL).await;
-                let (bytes, total) = tally.get();
-                watcher(bytes, total)?;
+                let ByteCount { received, total } = count.get();
+                watcher(received, total)?;
             }
         };
         tokio::select! {
             biased;
             stopped = watching => stopped,
-            done = self.update(&tally) => done,
+            done = self.update(&count) => done,
         }
     }
 
-    async fn update(&mut self, tally: &Tally) -> Result<String> {
+    async fn update(&mut self, count: &Cell<ByteCount>) -> Result<String> {
         if let Some(retry_at) = *self.retry_at {
             tokio::time::sleep_until(retry_at.into()).await;
         }
@@ -63,6 +67,7 @@ impl Transfer<'_> {
                 StatusCode::PARTIAL_CONTENT if from > 0 && self.continues(&response, &meta, from) => {
                     self.entry.resume()?
                 }
+                // The server's range does not continue the part, so the whole file is requested instead.
                 StatusCode::PARTIAL_CONTENT | StatusCode::RANGE_NOT_SATISFIABLE if from > 0 => {
                     from = 0;
                     continue;
@@ -76,31 +81,35 @@ impl Transfer<'_> {
                     return Err(status_problem(status));
                 }
             };
-            tally.set((from, self.entry.meta.length));
-            receive(response, part, tally).await?;
+            count.set(ByteCount { received: from, total: self.entry.meta.length });
+            receive(response, part, count).await?;
             return self.entry.finish().map(|()| found_at);
         }
     }
 
-    /// Asks for the bytes `from` on, or for the file only if it has changed.
+    /// Requests the file: only if it has changed when the entry is complete, and from byte `from` when it can be
+    /// resumed.
     async fn send_request(&self, from: u64) -> Result<Response> {
         // Compression on the fly would cost the length, the ranges and the strong validator.
         let mut request = self.client.get(self.url.clone()).header(header::ACCEPT_ENCODING, "identity");
         let CacheMeta { etag, last_modified, .. } = &self.entry.meta;
         let strong = self.entry.meta.strong_validator();
-        let mut headers = Vec::new();
         if self.entry.complete().is_some_and(|meta| !meta.is_unmeasured) {
-            headers.extend([(header::IF_NONE_MATCH, etag.clone()), (header::IF_MODIFIED_SINCE, last_modified.clone())]);
-        } else if from > 0 && strong.is_some() {
-            headers.extend([(header::RANGE, Some(format!("bytes={from}-"))), (header::IF_RANGE, strong.cloned())]);
-        }
-        for (name, value) in headers.into_iter().filter_map(|(name, value)| Some((name, value?))) {
-            request = request.header(name, value);
+            if let Some(etag) = etag {
+                request = request.header(header::IF_NONE_MATCH, etag);
+            }
+            if let Some(last_modified) = last_modified {
+                request = request.header(header::IF_MODIFIED_SINCE, last_modified);
+            }
+        } else if from > 0
+            && let Some(validator) = strong
+        {
+            request = request.header(header::RANGE, format!("bytes={from}-")).header(header::IF_RANGE, validator);
         }
         request.send().await.map_err(|error| problem(&error))
     }
 
-    /// Whether a part is the rest of what is here. Not every server heeds `If-Range`.
+    /// Whether a partial response is the rest of the same version of the file. Not every server heeds `If-Range`.
     fn continues(&self, response: &Response, meta: &CacheMeta, from: u64) -> bool {
         let range = header_text(response, header::CONTENT_RANGE).and_then(|range| {
             let (first, rest) = range.strip_prefix("bytes ")?.split_once('-')?;
@@ -108,27 +117,31 @@ impl Transfer<'_> {
             Some([first.parse::<u64>().ok()?, last.parse().ok()?, total.parse().ok()?])
         });
         let old = &self.entry.meta;
-        range.is_some_and(|[first, last, total]| {
+        let is_the_rest = range.is_some_and(|[first, last, total]| {
             first == from && last.checked_add(1) == Some(total) && old.length.is_none_or(|length| length == total)
-        }) && meta.is_gzipped == old.is_gzipped
+        });
+        is_the_rest
+            && meta.is_gzipped == old.is_gzipped
             && meta.strong_validator().is_some()
             && meta.strong_validator() == old.strong_validator()
     }
 }
 
-async fn receive(mut response: Response, mut part: File, tally: &Tally) -> Result<()> {
+/// Appends a response's body to `part`, and keeps `count` up to date.
+async fn receive(mut response: Response, mut part: File, count: &Cell<ByteCount>) -> Result<()> {
     loop {
-        let (had, total) = tally.get();
-        if had.max(total.unwrap_or(0)) > MAX_DOWNLOAD_BYTES {
+        let ByteCount { received, total } = count.get();
+        if received.max(total.unwrap_or(0)) > MAX_DOWNLOAD_BYTES {
             _ = part.set_len(0);
             let message = format!("it is over the limit for a download, which is {} GiB", MAX_DOWNLOAD_BYTES >> 30);
             return Err(Problem::new(Code::TooLarge, message));
         }
         match response.chunk().await.map_err(|error| problem(&error))? {
             Some(bytes) => {
-                part.write_all(&bytes).map(|()| tally.set((had + bytes.len() as u64, total))).map_err(unwritable)?
+                part.write_all(&bytes).map_err(unwritable)?;
+                count.set(ByteCount { received: received + bytes.len() as u64, total });
             }
-            None if total.is_some_and(|total| had < total) => {
+            None if total.is_some_and(|total| received < total) => {
                 return Err(Problem::new(Code::Interrupted, "the server stopped before the end of it"));
             }
             None => return Ok(()),
@@ -136,8 +149,8 @@ async fn receive(mut response: Response, mut part: File, tally: &Tally) -> Resul
     }
 }
 
-/// Gives a URL the name and password of the one that was asked for, if both have one origin. The files beside it are then
-/// asked for with them too.
+/// Gives a URL the name and password of the one that was asked for, if both have one origin. The files beside it are
+/// then asked for with them too.
 fn with_credentials_of(asked: &Url, mut found: Url) -> Url {
     if asked.origin() == found.origin() {
         _ = found.set_username(asked.username());
@@ -168,11 +181,10 @@ fn meta_of(response: &Response) -> Result<CacheMeta> {
             return Err(Problem::new(Code::Unsupported, message));
         }
     };
-    let directives = response.headers().get_all(header::CACHE_CONTROL).iter().flat_map(|value| value.to_str());
+    let cache_control = response.headers().get_all(header::CACHE_CONTROL).iter().flat_map(|value| value.to_str());
+    let mut directives = cache_control.flat_map(|value| value.split(','));
     Ok(CacheMeta {
-        is_unstorable: directives
-            .flat_map(|value| value.split(','))
-            .any(|it| it.trim().eq_ignore_ascii_case("no-store")),
+        is_unstorable: directives.any(|directive| directive.trim().eq_ignore_ascii_case("no-store")),
         etag: header_text(response, header::ETAG),
         last_modified: header_text(response, header::LAST_MODIFIED),
         length: response.content_length(),
@@ -196,7 +208,7 @@ fn status_problem(status: StatusCode) -> Problem {
 
 pub(super) fn problem(error: &reqwest::Error) -> Problem {
     let cause = super::cause_of(error);
-    // Waiting mends neither a loop of redirects nor a certificate.
+    // Retrying fixes neither a redirect loop nor a bad certificate.
     let is_final = error.is_redirect() || error.is_builder() || cause.contains("certificate");
     Problem::new(if is_final { Code::Refused } else { Code::Interrupted }, format!("it could not be fetched: {cause}"))
 }

@@ -1,6 +1,7 @@
-//! Which world is live, which of its spaces are running, and which world is being prepared to take its place.
+//! The `world` actor tracks which world is live, which of its spaces are loaded, and which world is being prepared to
+//! take its place. It supervises the spaces and the preloader.
 //!
-//! The whole state is one [`WorldState`], which the ledger keeps a copy of and hands back after a restart.
+//! What must survive a restart is one [`WorldState`]. The ledger keeps a copy as a checkpoint, and hands it back.
 
 mod opening;
 mod preloader;
@@ -39,14 +40,14 @@ pub(crate) struct World {
     owned_layers: Vec<SpaceId>,
 }
 
-/// Where everybody is, as far as has been heard.
+/// Each visitor's location, as the ledger last reported it.
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct VisitorLocations(BTreeMap<VisitorId, Location>);
 
 impl VisitorLocations {
     fn update(&mut self, updates: LocationUpdates) {
         for (visitor, location) in updates {
-            _ = match location {
+            match location {
                 Some(location) => self.0.insert(visitor, location),
                 None => self.0.remove(&visitor),
             };
@@ -58,10 +59,14 @@ impl Logic for World {
     type Message = WorldMsg;
 
     fn handle(&mut self, message: WorldMsg, out: &mut Outbox) {
+        // An arm that falls through sends the whole state. One that returns has changed nothing, or has sent its
+        // change.
         match message {
             WorldMsg::Restore(state) => {
                 self.state = *state;
-                self.keys().iter().for_each(|key| self.start_space(key, out));
+                for key in self.keys() {
+                    self.start_space(&key, out);
+                }
                 self.start_parsing(out);
                 self.start_preloader(out);
             }
@@ -76,6 +81,7 @@ impl Logic for World {
             WorldMsg::Parsed { generation, result } if generation == self.state.generation => {
                 self.on_parsed(result, out)
             }
+            // These are repeats, or belong to a generation that has been superseded.
             WorldMsg::Open { .. } | WorldMsg::Parsed { .. } => return,
             WorldMsg::Retry => self.clear_failures(out),
             WorldMsg::Reinstate(key, place) => self.reinstate(&key, place, out),
@@ -136,7 +142,8 @@ impl World {
         }
     }
 
-    /// Takes a step in the load of one space. If that changes nothing else, only that space is sent.
+    /// Applies a `change` to the load state of one space. For a space of the live world only its new residency is sent,
+    /// which is cheaper than the whole state.
     fn change_space(&mut self, key: &SpaceKey, out: &mut Outbox, change: impl FnOnce(&mut Self, &mut Outbox)) {
         let is_live = self.state.live.as_ref().is_some_and(|realm| realm.generation == key.generation);
         change(self, out);
@@ -157,7 +164,8 @@ impl World {
         self.supervisor.start(address::preloader(), Restart::Always, preloader, out);
     }
 
-    /// Only the preloader is worth the whole world.
+    /// Restarts failed children. A space that keeps failing is quarantined, and a parse that keeps failing ends the
+    /// opening of its world. Only the preloader's failure escalates.
     fn on_child_event(&mut self, event: ChildEvent, out: &mut Outbox) {
         let preloader = address::preloader().path;
         let due = match self.supervisor.hear(event, out) {

@@ -1,5 +1,5 @@
-//! From a request for a world to the switch. Everything that can fail happens before the switch, so a failure leaves
-//! the old world as it was.
+//! Opens a world: parses its file, loads its first space, and then switches to it. Everything that can fail happens
+//! before the switch, so a failure leaves the old world as it was.
 
 use std::sync::Arc;
 
@@ -64,7 +64,9 @@ impl World {
             Ok(atlas) => *atlas,
             Err(problem) => return self.abandon(Opening::Failed(problem), out),
         };
+        // This stops the parse's watchdog, and shows the world under its real name.
         self.abandon(Opening::Loading { name: atlas.name.clone(), progress }, out);
+        // The bookmark may be in a layer that the world's file does not declare.
         if let Some(Bookmark { space, map: Some(map), .. }) = resume.as_deref() {
             atlas.add(space, map);
         }
@@ -81,7 +83,8 @@ impl World {
         self.state.next.is_some() && key.generation == self.state.generation
     }
 
-    /// The first space has failed for good. If it was only where the last visit ended, the main one may yet do.
+    /// Handles the final failure of the next world's first space. If that was only the bookmark's space, the main one
+    /// is tried instead.
     pub(super) fn on_first_space_failed(&mut self, problem: Problem, out: &mut Outbox) {
         match (&mut self.state.next, &self.state.opening) {
             (Some(Preparation::Loading { realm, first }), &Opening::Loading { progress, .. })
@@ -95,7 +98,7 @@ impl World {
         }
     }
 
-    /// Stops whatever is being prepared.
+    /// Stops whatever is being prepared, and sets the status that the host is shown to `opening`.
     pub(super) fn abandon(&mut self, opening: Opening, out: &mut Outbox) {
         self.state.opening = opening;
         match self.state.next.take() {
@@ -108,6 +111,7 @@ impl World {
         }
     }
 
+    /// Makes the prepared world live, and stops the old one.
     pub(super) fn switch(&mut self, out: &mut Outbox) {
         let Some(Preparation::Loading { realm, .. }) = self.state.next.take() else { return };
         self.state.opening = Opening::Idle;
@@ -118,6 +122,8 @@ impl World {
     }
 
     fn stop_all(&mut self, realm: &Realm, out: &mut Outbox) {
-        realm.spaces.keys().rev().for_each(|id| self.stop_space(&realm.key(id), out));
+        for id in realm.spaces.keys().rev() {
+            self.stop_space(&realm.key(id), out);
+        }
     }
 }

@@ -1,7 +1,7 @@
-//! Decides which neighbour to load next, and which spaces to retire.
+//! The `preloader` actor decides which space to load next, and which spaces to retire.
 //!
 //! Spaces are kept in order of [rank](super::ranking) until the memory budget is spent. One that somebody is in or is
-//! about to enter is kept whatever it takes, so a small budget costs waiting at doors, and never shuts them.
+//! about to enter is kept even over budget, so a small budget causes waits at doors but never shuts them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -16,12 +16,12 @@ use super::VisitorLocations;
 use super::ranking::{Rank, rank};
 use crate::kernel::{Logic, Outbox, address};
 
-/// By how many metres one door must be nearer than another to take its turn.
+/// How much nearer one door must be than another for its load to preempt the other's.
 const PREEMPT_MARGIN_METRES: f64 = 0.4;
 /// A server loads the layers that nobody is near in about so many batches. Each tick costs a little for every layer, so
 /// loading them one at a time would take a time that is quadratic in their number.
 const BATCHES: usize = 64;
-/// The most that a batch may take, were each of its layers as large as the largest so far.
+/// The most memory that a batch may take, assuming that each of its layers is as large as the largest so far.
 const BATCH_BYTES: u64 = 64 << 20;
 
 type Ranks = BTreeMap<SpaceId, Rank>;
@@ -29,14 +29,13 @@ type Ranks = BTreeMap<SpaceId, Rank>;
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Preloader {
     budget_bytes: u64,
-    /// Whether every layer is wanted, if only after all that anybody is near.
+    /// Whether every layer is to be loaded, as on a server. The layers that somebody is near still come first.
     is_eager: bool,
     realm: Option<Realm>,
     visitors: VisitorLocations,
-    /// In a cluster, the layers that anybody may be handed to at any time.
+    /// In a cluster, the layers that this node owns. A guest may be redirected to any of them at any time.
     #[serde(rename = "charge")]
     owned_layers: Vec<SpaceId>,
-    /// What each space took when it was last loaded, and the last tick at which it had a rank.
     #[serde(rename = "known")]
     usage: BTreeMap<SpaceId, SpaceUsage>,
     /// Whether a batch is loading, and nothing has happened since that could change what is wanted.
@@ -45,7 +44,9 @@ pub(crate) struct Preloader {
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 struct SpaceUsage {
+    /// The memory that the space took when it was last loaded.
     bytes: u64,
+    /// The last tick at which the space had a rank.
     wanted_at: u64,
 }
 
@@ -79,6 +80,7 @@ impl Logic for Preloader {
 
     fn end_turn(&mut self, out: &mut Outbox) {
         let Some(realm) = &self.realm else { return };
+        // Ranking visits every layer, so it is skipped while a batch loads undisturbed, and once everything is loaded.
         let is_busy = realm.spaces.values().any(Residency::blocks_loads);
         self.is_batch_undisturbed &= is_busy;
         let is_all_loaded = || realm.atlas.layers().iter().all(|layer| realm.spaces.contains_key(&layer.key));
@@ -88,27 +90,33 @@ impl Logic for Preloader {
         }
         let mut ranks = rank(realm, self.visitors.0.values());
         if self.is_eager {
-            // A newcomer may come at any time.
+            // A newcomer may spawn in the main layer at any time.
             ranks.insert(realm.atlas.main.clone(), Rank { steps: 0, metres: 0.0 });
             for layer in self.owned_layers.iter().filter(|layer| realm.atlas.layer(layer).is_some()) {
                 ranks.entry(layer.clone()).or_insert(Rank { steps: 1, metres: f64::MAX });
             }
-            realm.atlas.layers().iter().for_each(|layer| _ = ranks.entry(layer.key.clone()).or_insert(Rank::LAST));
+            for layer in realm.atlas.layers() {
+                ranks.entry(layer.key.clone()).or_insert(Rank::LAST);
+            }
         }
         // Until somebody has arrived, there is no telling what is wanted.
-        if !ranks.is_empty() {
-            ranks.keys().for_each(|id| self.usage.entry(id.clone()).or_default().wanted_at = out.tick());
-            let kept = self.enforce_budget(realm, &ranks, out);
-            let missing = Vec::from_iter(kept.iter().copied().filter(|id| !realm.spaces.contains_key(id)));
-            match missing.first() {
-                Some(next) if ranks[next] != Rank::LAST => load_next(realm, &ranks, &kept, next, out),
-                Some(_) if !is_busy => {
-                    let batch = missing.iter().take(self.batch_size(realm)).map(|id| realm.key(id));
-                    out.send(address::world(), WorldMsg::Load(batch.collect()));
-                    self.is_batch_undisturbed = true;
-                }
-                _ => self.is_batch_undisturbed = self.is_eager && is_busy,
+        if ranks.is_empty() {
+            return;
+        }
+        for id in ranks.keys() {
+            self.usage.entry(id.clone()).or_default().wanted_at = out.tick();
+        }
+        let kept = self.enforce_budget(realm, &ranks, out);
+        let missing = Vec::from_iter(kept.iter().copied().filter(|id| !realm.spaces.contains_key(id)));
+        match missing.first() {
+            // Spaces that may be needed soon are loaded one at a time, and the rest in batches.
+            Some(next) if ranks[next] != Rank::LAST => load_next(realm, &ranks, &kept, next, out),
+            Some(_) if !is_busy => {
+                let batch = missing.iter().take(self.batch_size(realm)).map(|id| realm.key(id));
+                out.send(address::world(), WorldMsg::Load(batch.collect()));
+                self.is_batch_undisturbed = true;
             }
+            _ => self.is_batch_undisturbed = self.is_eager && is_busy,
         }
     }
 
@@ -131,6 +139,8 @@ impl Preloader {
         }
     }
 
+    /// How many layers to load at once. A batch is no larger than what is loaded already, since that is all that its
+    /// size can be estimated from.
     fn batch_size(&self, realm: &Realm) -> usize {
         let sizes = self.usage.values().map(|usage| usage.bytes);
         let free_bytes = self.budget_bytes.saturating_sub(sizes.clone().sum()).min(BATCH_BYTES);
@@ -138,19 +148,20 @@ impl Preloader {
         (realm.atlas.layers().len() / BATCHES).min(realm.spaces.len()).min(fitting as usize).max(1)
     }
 
-    /// Retires what does not fit, and lists in order the spaces that do, loaded or not.
+    /// Retires the spaces that do not fit the budget, and lists by priority those that are kept, loaded or not.
     fn enforce_budget<'a>(&self, realm: &'a Realm, ranks: &'a Ranks, out: &mut Outbox) -> Vec<&'a SpaceId> {
         let mut kept = Vec::new();
-        let mut spent = 0;
+        let mut spent_bytes = 0;
         let mut counted = BTreeSet::new();
-        // Once one has not fitted, no more are loaded to find out whether they would.
+        // Once one space has not fitted, no more are loaded to find out whether they would.
         let mut is_full = false;
         for id in self.by_priority(realm, ranks) {
             let residency = realm.spaces.get(id);
+            // Layers with the same map share one place, whose memory is counted once.
             let is_counted =
                 residency.and_then(Residency::handle).is_some_and(|place| !counted.insert(Arc::as_ptr(place.get())));
             let bytes = self.usage.get(id).filter(|_| !is_counted).map_or(0, |usage| usage.bytes);
-            let fits = spent + bytes <= self.budget_bytes;
+            let fits = spent_bytes + bytes <= self.budget_bytes;
             let is_needed = ranks.get(id).is_some_and(|rank| rank.steps == 0);
             is_full |= !fits;
             match residency {
@@ -158,7 +169,7 @@ impl Preloader {
                 Some(_) if !fits && !is_needed => out.send(address::world(), WorldMsg::Retire(realm.key(id))),
                 None if is_full && !is_needed => {}
                 _ => {
-                    spent += bytes;
+                    spent_bytes += bytes;
                     kept.push(id);
                 }
             }
@@ -171,18 +182,19 @@ impl Preloader {
     fn by_priority<'a>(&self, realm: &'a Realm, ranks: &'a Ranks) -> Vec<&'a SpaceId> {
         let mut ranked: Vec<(&SpaceId, &Rank)> = ranks.iter().collect();
         let class = |id: &SpaceId, rank: &Rank| (rank.steps, !realm.spaces.contains_key(id));
-        ranked
-            .sort_by(|(a, near), (b, far)| class(a, near).cmp(&class(b, far)).then(near.metres.total_cmp(&far.metres)));
+        ranked.sort_by(|(a, a_rank), (b, b_rank)| {
+            class(a, a_rank).cmp(&class(b, b_rank)).then(a_rank.metres.total_cmp(&b_rank.metres))
+        });
         let mut rest: Vec<&SpaceId> = realm.spaces.keys().filter(|id| !ranks.contains_key(id)).collect();
         rest.sort_by_key(|id| std::cmp::Reverse(self.usage.get(id).map(|usage| usage.wanted_at)));
         ranked.into_iter().map(|(id, _)| id).chain(rest).collect()
     }
 }
 
-/// Starts the `next` of the `kept` spaces, when it is its turn.
+/// Loads `next` if none of the `kept` spaces is loading. If a less urgent one is, that load is cancelled to make way.
 fn load_next(realm: &Realm, ranks: &Ranks, kept: &[&SpaceId], next: &SpaceId, out: &mut Outbox) {
     let busy = kept.iter().filter_map(|&id| Some((id, realm.spaces.get(id)?))).find(|(_, space)| space.blocks_loads());
-    // A slow or silent neighbour must not keep another door shut in somebody's face. Its download is kept.
+    // A slow or stalled load must not keep a visitor waiting at another door. Its partial download stays in the cache.
     let should_preempt = |busy| {
         let next = ranks[next];
         let busy = ranks.get(busy);

@@ -1,7 +1,7 @@
-//! Shutting a space that keeps crashing, so that the rest can go on.
+//! Quarantines a space that keeps crashing, so that the rest of the world can go on.
 //!
-//! Its actors are stopped at once. While anybody is in it, it is still drawn; the ledger moves them as soon as another
-//! space is ready, and the preloader sees to it that one will be.
+//! The space's actors are stopped at once, but it is still drawn while anybody is in it. The ledger moves those
+//! visitors as soon as another space is ready, and the preloader makes sure that one will be.
 
 use enfilade_messages::event::Event;
 use enfilade_messages::id::SpaceKey;
@@ -24,11 +24,13 @@ impl World {
         }
     }
 
-    /// Lets go of the quarantined places that nobody is in any more, and says whether there were any.
+    /// Releases the quarantined places that nobody is in any more, and returns whether there were any.
     pub(super) fn clear_quarantined(&mut self) -> bool {
         let mut has_cleared = false;
         for key in self.keys() {
-            if let (Some(Residency::Quarantined(_, problem)), false) = (self.residency(&key), self.is_occupied(&key)) {
+            if let Some(Residency::Quarantined(_, problem)) = self.residency(&key)
+                && !self.is_occupied(&key)
+            {
                 self.set_residency(&key, Residency::Failed(problem.clone()));
                 has_cleared = true;
             }
@@ -43,6 +45,8 @@ impl World {
     /// Forgets the live world's failures. What is wanted is then loaded again, and what is still loaded is restarted.
     pub(super) fn clear_failures(&mut self, out: &mut Outbox) {
         let released = self.state.live.as_mut().map(Realm::clear_failures).unwrap_or_default();
-        released.iter().for_each(|key| self.start_space(key, out));
+        for key in &released {
+            self.start_space(key, out);
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Which spaces visitors may want next.
+//! Ranks spaces by how soon a visitor may need them, for the preloader.
 
 use std::collections::BTreeMap;
 
@@ -7,36 +7,46 @@ use enfilade_messages::id::SpaceId;
 use enfilade_messages::protocol::Location;
 use enfilade_messages::realm::{Realm, SIGHT_DOORS};
 
-/// Someone this near a passage is about to use it, in metres. Once its far side is loaded, that holds until they are
-/// this much further, so that pacing about does not load it again and again.
+/// A visitor who is this near a passage is about to use it.
 const NEAR_METRES: f64 = 2.5;
+/// How much further that reaches once the far side is loaded, so that pacing about does not load it again and again.
 const HYSTERESIS_METRES: f64 = 1.5;
 
 /// How soon a space may be wanted. Less is sooner.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub(super) struct Rank {
-    /// How many passages away it is; 0 if somebody is in it, waits for it, or is at its door.
+    /// How many passages away the space is. It is 0 if somebody is in the space, waits for it, or is at its door.
     pub steps: u32,
-    /// From a visitor to the first of them; less than nothing if they are in it or wait for it.
+    /// The distance from a visitor to the first of those passages. It is negative if they are in the space or wait for
+    /// it.
     pub metres: f64,
 }
 
 impl Rank {
+    /// The rank of a layer that is loaded only because a server loads them all.
     pub(super) const LAST: Self = Self { steps: u32::MAX, metres: 0.0 };
 }
 
-/// The spaces that visitors are in, their neighbours, and those that can be seen through seamless doors.
+/// Ranks the spaces that visitors are in, their neighbours, and those that can be seen through seamless doors.
 pub(super) fn rank<'a>(realm: &Realm, visitors: impl Iterator<Item = &'a Location>) -> BTreeMap<SpaceId, Rank> {
     let mut ranking = Ranking { realm, ranks: BTreeMap::new() };
     for Location { space, position, behind, awaited } in visitors {
         if space.generation != realm.generation {
             continue;
         }
-        for (key, metres) in [(Some(&space.id), -2.0), (awaited.as_ref(), -1.0), (behind.as_ref(), 0.0)] {
-            key.into_iter().for_each(|key| ranking.rank_neighbour(key, metres));
+        // These made-up distances put the visitor's own space first, then the one that they wait for, and then the one
+        // that they have just left.
+        ranking.rank_neighbour(&space.id, -2.0);
+        if let Some(awaited) = awaited {
+            ranking.rank_neighbour(awaited, -1.0);
         }
-        if realm.problem(&space.id).is_some() {
-            fallback_layer(realm).into_iter().for_each(|key| ranking.rank_neighbour(key, -1.0));
+        if let Some(behind) = behind {
+            ranking.rank_neighbour(behind, 0.0);
+        }
+        if realm.problem(&space.id).is_some()
+            && let Some(fallback) = fallback_layer(realm)
+        {
+            ranking.rank_neighbour(fallback, -1.0);
         }
         let ways = realm.atlas.corridors.iter().flat_map(|corridor| corridor.ends().map(|end| corridor.way(end)));
         for (_, bounds, to) in ways.filter(|(from, ..)| **from == space.id) {
@@ -55,7 +65,7 @@ pub(super) fn rank<'a>(realm: &Realm, visitors: impl Iterator<Item = &'a Locatio
     ranking.ranks
 }
 
-/// Somewhere that anybody may be moved to from a quarantined space.
+/// A layer without requirements, to which anybody can be evacuated from a quarantined space.
 fn fallback_layer(realm: &Realm) -> Option<&SpaceId> {
     let layers = realm.atlas.layer(&realm.atlas.main).into_iter().chain(realm.atlas.layers());
     layers
@@ -83,7 +93,7 @@ impl Ranking<'_> {
         }
     }
 
-    /// Ranks what is seen through a space's doors.
+    /// Ranks the spaces that can be seen through a space's doors, up to [`SIGHT_DOORS`] deep.
     fn rank_visible(&mut self, key: &SpaceId, rank: Rank) {
         for beyond in self.realm.seen_from(key) {
             self.keep_best(beyond, rank);

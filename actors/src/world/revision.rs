@@ -1,6 +1,7 @@
-//! Giving the live world other layers and corridors.
+//! Applies an edit to the live world's layers and corridors.
 //!
-//! A space whose layer has gone is shut as one that keeps crashing is, so its visitors are moved out in the same way.
+//! A space whose layer has been removed is quarantined like one that keeps crashing, so its visitors are moved out in
+//! the same way.
 
 use std::sync::Arc;
 
@@ -18,25 +19,31 @@ impl World {
             self.state.live.as_mut().filter(|realm| realm.generation == generation && realm.revision < revision);
         let Some(realm) = realm else { return };
         realm.revision = revision;
+        // The edit may have fixed a layer that failed, so such layers can be loaded again.
         realm.spaces.retain(|_, residency| !matches!(residency, Residency::Failed(_)));
         let before = std::mem::replace(&mut realm.atlas, atlas.clone());
         let spaces = Vec::from_iter(realm.spaces.iter().map(|(id, residency)| (realm.key(id), residency.clone())));
         for (key, residency) in spaces.into_iter().filter(|(_, residency)| !residency.is_removed()) {
             let layers = before.layer(&key.id).zip(atlas.layer(&key.id));
             if let Some((old, new)) = layers.filter(|(old, new)| atlas.is_map(new, &old.map)) {
+                // The layer has the same map, so it stays loaded. Setting its residency adds its linked spaces to the
+                // new atlas.
                 self.set_residency(&key, residency);
                 if old.spawn != new.spawn {
                     self.start_space(&key, out);
                 }
                 continue;
             }
+            // The layer has gone, or has another map.
             self.stop_space(&key, out);
             let problem = Problem::new(Code::Dangling, "an edit has removed it").in_file(&key.id);
             let shut = match residency.handle() {
                 Some(place) => Residency::Quarantined(place.clone(), problem),
                 None => Residency::Failed(problem),
             };
-            self.state.live.iter_mut().for_each(|realm| _ = realm.spaces.insert(key.id.clone(), shut.clone()));
+            if let Some(realm) = &mut self.state.live {
+                realm.spaces.insert(key.id, shut);
+            }
         }
         self.clear_quarantined();
         out.emit(Event::WorldRevised { revision });

@@ -1,4 +1,4 @@
-//! The life of each space of a world: loading, warming, ready, and then retired or failed.
+//! Takes each space of a world through its states: loading, warming up, ready, and then retired or failed.
 
 use std::sync::Arc;
 
@@ -40,7 +40,7 @@ impl World {
         self.visitors.0.values().any(|visitor| visitor.space == *key)
     }
 
-    /// Loads some neighbours, unless the preloader asked before it had heard of another that is on its way.
+    /// Loads the spaces that the preloader has chosen, unless another load that it had not heard of is under way.
     pub(super) fn preload(&mut self, keys: &[SpaceKey], out: &mut Outbox) {
         let Some(realm) = &self.state.live else { return };
         let is_missing = |key: &&SpaceKey| {
@@ -60,12 +60,12 @@ impl World {
         self.start_space(key, out);
     }
 
-    /// Starts a space's actor, to take it up from wherever it has got to.
+    /// Starts or restarts a space's actor, from the state that the space's residency records.
     pub(super) fn start_space(&mut self, key: &SpaceKey, out: &mut Outbox) {
         let Some((realm, layer)) = self.realm(key).and_then(|realm| Some((realm, realm.atlas.layer(&key.id)?))) else {
             return;
         };
-        let first = match realm.spaces.get(&key.id) {
+        let first_message = match realm.spaces.get(&key.id) {
             Some(Residency::Loading { .. }) => {
                 let map = realm.atlas.map_of(layer);
                 match realm.twin(&map) {
@@ -79,7 +79,7 @@ impl World {
         let needs_warmup = self.has_renderer && realm.place(&key.id).is_none();
         let space = Space::new(key.clone(), self.rules, self.role, layer.spawn, self.is_next(key), needs_warmup);
         self.supervisor.start(address::space(key), Restart::Always, space, out);
-        out.send(address::space(key), first);
+        out.send(address::space(key), first_message);
     }
 
     pub(super) fn stop_space(&mut self, key: &SpaceKey, out: &mut Outbox) {
@@ -97,6 +97,7 @@ impl World {
             (Some(Residency::Loading { .. }), Ok(place)) => {
                 self.on_progress(key.clone(), Progress::at(Stage::Warmup, 0.0), out);
                 self.set_residency(key, Residency::Warming(place.clone()));
+                // An id that is not just the file's name was given by the file itself.
                 if *place.space_def.id.0 != stem(&place.space_def.found_at) {
                     self.rename(key, &place.space_def.id, out);
                 }
@@ -106,21 +107,26 @@ impl World {
         }
     }
 
-    /// Starts a neighbour again under the id that its file has turned out to give it.
+    /// Restarts a space under the id that its file has turned out to give it.
     fn rename(&mut self, key: &SpaceKey, id: &SpaceId, out: &mut Outbox) {
         let Some(realm) = self.state.live.as_mut().filter(|realm| realm.generation == key.generation) else { return };
         if Arc::make_mut(&mut realm.atlas).adopt_id(&key.id, id) {
             let renamed = realm.key(id);
-            let residency = realm.spaces.remove(&key.id);
-            realm.spaces.extend(residency.map(|residency| (id.clone(), residency)));
+            if let Some(residency) = realm.spaces.remove(&key.id) {
+                realm.spaces.insert(id.clone(), residency);
+            }
             self.stop_space(key, out);
             self.start_space(&renamed, out);
         }
     }
 
+    /// Sends the renderer's report to the spaces that are waiting for their splats to be uploaded.
     pub(super) fn forward_report(&self, report: &FrameReport, out: &mut Outbox) {
-        let warming = self.keys().into_iter().filter(|key| matches!(self.residency(key), Some(Residency::Warming(_))));
-        warming.for_each(|key| out.send(address::space(&key), SpaceMsg::Report(report.clone())));
+        for key in self.keys() {
+            if matches!(self.residency(&key), Some(Residency::Warming(_))) {
+                out.send(address::space(&key), SpaceMsg::Report(report.clone()));
+            }
+        }
     }
 
     pub(super) fn on_ready(&mut self, key: &SpaceKey, out: &mut Outbox) {
@@ -133,6 +139,7 @@ impl World {
         }
     }
 
+    /// Unloads a space of the live world, unless somebody is in it or it has failed.
     pub(super) fn retire(&mut self, key: &SpaceKey, out: &mut Outbox) {
         let is_free = !self.is_occupied(key) && self.residency(key).and_then(Residency::problem).is_none();
         let realm = self.state.live.as_mut().filter(|realm| realm.generation == key.generation && is_free);
@@ -142,6 +149,7 @@ impl World {
         }
     }
 
+    /// Undoes the retirement of a space that a visitor had just entered. The ledger has kept its `place`.
     pub(super) fn reinstate(&mut self, key: &SpaceKey, place: PlaceHandle, out: &mut Outbox) {
         if let None | Some(Residency::Loading { .. } | Residency::Warming(_)) = self.residency(key) {
             self.set_residency(key, Residency::Ready(place));

@@ -1,4 +1,4 @@
-//! The collections, and what their documents are.
+//! The MongoDB store's schema: its collections, their documents and their indexes.
 
 use enfilade_messages::definition::WaypointId;
 use enfilade_messages::edit::{AuditAction, AuditEntry};
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::store::{Term, now_millis};
 
-/// That of these documents. Without a migration, a released document may only gain keys that have defaults.
+/// The version of the schema. Without a migration, a released document may only gain keys that have defaults.
 pub(super) const VERSION: i64 = 1;
 
 pub(super) struct Collections {
@@ -24,7 +24,7 @@ pub(super) struct Collections {
     pub progress: Collection<ProgressDocument>,
     pub edits: Collection<EditsDocument>,
     pub audit: Collection<AuditDocument>,
-    /// By room and layer.
+    /// The latest fencing token, by room and layer.
     pub terms: Collection<Term>,
     /// The `version`, a cluster's `identity`, and the last id that was given in `visitors` and in `audit`.
     pub counts: Collection<Counter>,
@@ -43,7 +43,7 @@ pub(super) struct VisitorDocument {
 pub(super) struct ProgressDocument {
     #[serde(rename = "_id")]
     pub key: ProgressKey,
-    /// How often a server has written it.
+    /// How often a server has written the document. This is the version that compare-and-swap checks.
     pub writes: Option<i64>,
     unlocked: Vec<WaypointId>,
     visited: Vec<SpaceId>,
@@ -67,7 +67,7 @@ struct StoredBookmark {
     frame: BookmarkFrame,
 }
 
-/// All of a room's, each as JSON, so that two servers cannot both add to them.
+/// All of a room's edits, each as JSON. They are one document so that an append can be one compare-and-swap.
 #[derive(Serialize, Deserialize)]
 pub(super) struct EditsDocument {
     #[serde(rename = "_id")]
@@ -103,7 +103,7 @@ impl Collections {
         }
     }
 
-    /// Makes whatever is missing, since a transaction cannot. Gives the database's version.
+    /// Creates any missing collections and indexes, since a transaction cannot. Returns the database's version.
     pub(super) fn prepare(&self) -> Result<i64> {
         let stamp =
             self.counts.find_one_and_update(doc! { "_id": "version" }, doc! { "$setOnInsert": { "value": VERSION } });
@@ -123,7 +123,7 @@ impl Collections {
         Ok(version)
     }
 
-    /// The next id in a collection. Some are never used.
+    /// Allocates the next id for a collection. Ids may have gaps.
     pub(super) fn next_id(&self, collection: &str) -> Result<i64> {
         let count = self.counts.find_one_and_update(doc! { "_id": collection }, doc! { "$inc": { "value": 1_i64 } });
         let count = count.upsert(true).return_document(ReturnDocument::After).run()?;
@@ -154,7 +154,7 @@ impl ProgressKey {
 impl ProgressDocument {
     pub(super) fn new(key: ProgressKey, saved: &Saved) -> Self {
         let Saved { unlocked, visited, bookmark, .. } = saved.clone();
-        let spot = |Bookmark { space, map, pose, frame, .. }| StoredBookmark {
+        let to_stored = |Bookmark { space, map, pose, frame, .. }| StoredBookmark {
             space,
             map,
             position: pose.point(),
@@ -167,7 +167,7 @@ impl ProgressDocument {
             writes: None,
             unlocked: Vec::from_iter(unlocked),
             visited: Vec::from_iter(visited),
-            bookmark: bookmark.map(spot),
+            bookmark: bookmark.map(to_stored),
         }
     }
 }

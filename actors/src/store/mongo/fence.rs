@@ -1,4 +1,5 @@
-//! What a cluster keeps: its name, and the latest term under which each layer has been written.
+//! Fenced writes for a cluster. The database keeps the cluster's id, and the latest term under which each layer has
+//! been written.
 
 use enfilade_messages::Result;
 use enfilade_messages::id::{SpaceId, VisitorId};
@@ -24,13 +25,18 @@ impl Fence for MongoStore {
     fn keep_under(&self, room: &str, layer: &SpaceId, term: Term, records: &[(VisitorId, &Saved)]) -> Result<bool> {
         let terms = &self.collections.terms;
         let key = || doc! { "_id": { "room": room, "layer": &*layer.0 } };
+        // This raises the stored term to `term` by compare-and-swap, and reads it again until it is at least that.
         let is_latest = || loop {
-            let mut filter = key();
-            match terms.find_one(key()).run()? {
-                Some(latest) if latest >= term => break Ok(latest == term),
-                latest => filter
-                    .extend(doc! { "era": latest.map(|it| it.era), "revision": latest.map(|it| it.revision as i64) }),
+            let latest = terms.find_one(key()).run()?;
+            if let Some(latest) = latest
+                && latest >= term
+            {
+                break Ok(latest == term);
             }
+            let era = latest.map(|latest| latest.era);
+            let revision = latest.map(|latest| latest.revision as i64);
+            let mut filter = key();
+            filter.extend(doc! { "era": era, "revision": revision });
             none_if_duplicate(terms.replace_one(filter, term).upsert(true).run())?;
         };
         let records = Vec::from_iter(records.iter().map(|&(visitor, saved)| (room, visitor, saved)));

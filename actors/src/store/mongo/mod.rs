@@ -1,8 +1,8 @@
 //! A store in a MongoDB database, which several servers may share.
 //!
-//! A majority of the replica set has each write in its journal before the call returns. A server uses no transaction, since one that died
-//! in the middle of it would keep all the others from those documents for a minute. It compares and swaps single documents instead, and
-//! adds to the audit trail afterwards.
+//! A majority of the replica set has each write in its journal before the call returns. A server uses no transaction,
+//! since one that died in the middle of it would keep all the others from those documents for a minute. It compares and
+//! swaps single documents instead, and adds to the audit trail afterwards.
 
 mod change_stream;
 mod documents;
@@ -28,8 +28,8 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 const DEFAULT_DATABASE: &str = "enfilade";
 const DUPLICATE_KEY: i32 = 11000;
 
-/// Keeps everything in a MongoDB database. Its calls block, and must not be made from a task of tokio's. It is displayed
-/// without its credentials or its options.
+/// Keeps everything in a MongoDB database. Its calls block, and must not be made from a task of tokio's. It is
+/// displayed without its credentials or its options.
 pub struct MongoStore {
     client: Client,
     collections: Collections,
@@ -38,8 +38,9 @@ pub struct MongoStore {
 }
 
 impl MongoStore {
-    /// Connects to a replica set or a sharded cluster, by a URL such as `mongodb://user:password@host/database?tls=true`, and
-    /// makes the database ready. One that is from a later release is left as it is.
+    /// Connects to a replica set or a sharded cluster, by a URL such as
+    /// `mongodb://user:password@host/database?tls=true`, and makes the database ready. One that is from a later release
+    /// is left as it is.
     pub fn open(url: &str) -> Result<Self> {
         let mut options = ClientOptions::parse(url.trim()).run().map_err(|error| {
             // What is quoted of a URL that has not been understood may be a part of its password.
@@ -53,8 +54,8 @@ impl MongoStore {
             Problem::new(Code::Usage, format!("the store's URL cannot be used: {cause}"))
         })?;
         let database = options.default_database.clone().unwrap_or(DEFAULT_DATABASE.to_owned());
-        let name =
-            format!("mongodb://{}/{database}", Vec::from_iter(options.hosts.iter().map(ToString::to_string)).join(","));
+        let hosts = Vec::from_iter(options.hosts.iter().map(ToString::to_string)).join(",");
+        let name = format!("mongodb://{hosts}/{database}");
         options.server_selection_timeout.get_or_insert(TIMEOUT);
         options.app_name.get_or_insert("Enfilade".to_owned());
         options.selection_criteria = Some(ReadPreference::Primary.into());
@@ -65,6 +66,7 @@ impl MongoStore {
             Self { collections: Collections::of(client.database(&database)), client, name, bell: OnceLock::new() };
 
         let hello = store.checked(store.collections.database.run_command(doc! { "hello": 1 }).run())?;
+        // A member of a replica set has a `setName`, and a sharded cluster's router says `isdbgrid`.
         if !hello.contains_key("setName") && hello.get_str("msg").ok() != Some("isdbgrid") {
             let message =
                 "it is a lone server, which has no transactions; start it with --replSet, and run rs.initiate()";
@@ -91,6 +93,7 @@ impl MongoStore {
         self.checked(transaction.and_run(attempt))
     }
 
+    /// Turns the driver's error into a problem that names this store.
     fn checked<T>(&self, outcome: mongodb::error::Result<T>) -> Result<T> {
         outcome.map_err(|error| failure(&self.name, &error))
     }
@@ -109,7 +112,8 @@ fn durable() -> WriteConcern {
     concern
 }
 
-/// None for an upsert whose filter has not matched the document that has its id.
+/// Turns a duplicate-key error into `None`. That is how an upsert loses a compare-and-swap: its filter misses the
+/// document that has its id, so it tries to insert a second one.
 fn none_if_duplicate<T>(outcome: mongodb::error::Result<T>) -> mongodb::error::Result<Option<T>> {
     match outcome.as_ref().map_err(|error| &*error.kind) {
         Err(ErrorKind::Write(WriteFailure::WriteError(error))) if error.code == DUPLICATE_KEY => Ok(None),

@@ -1,4 +1,4 @@
-//! All of a MongoDB store at once.
+//! Exports and imports a whole MongoDB store, each in one transaction.
 
 use blake3::Hash;
 use enfilade_messages::edit::AuditEntry;
@@ -16,8 +16,9 @@ use crate::store::{Contents, Portable, decode_edit, encode_edit};
 impl Portable for MongoStore {
     fn export(&self) -> Result<Contents> {
         let Collections { visitors, progress, edits, audit, .. } = &self.collections;
-        let (visitors, progress, edits, audit) =
-            self.transact(|it| Ok((all(visitors, it)?, all(progress, it)?, all(edits, it)?, all(audit, it)?)))?;
+        let (visitors, progress, edits, audit) = self.transact(|session| {
+            Ok((all(visitors, session)?, all(progress, session)?, all(edits, session)?, all(audit, session)?))
+        })?;
         let visitor = |VisitorDocument { id, secret, name }| match Hash::from_hex(secret) {
             Ok(hash) => Ok((VisitorId(id), (hash.into(), name))),
             Err(_) => Err(Problem::new(Code::Store, format!("visitor {id} in it cannot be read")).in_file(self)),
@@ -29,7 +30,7 @@ impl Portable for MongoStore {
             visitors: visitors.into_iter().map(visitor).collect::<Result<_>>()?,
             progress: progress
                 .into_iter()
-                .map(|it| ((it.key.room.clone(), VisitorId(it.key.visitor)), it.into()))
+                .map(|document| ((document.key.room.clone(), VisitorId(document.key.visitor)), document.into()))
                 .collect(),
             edits: edits.into_iter().map(room).collect::<Result<_>>()?,
             audit: audit.into_iter().map(|entry| (entry.room.clone(), entry.into())).collect(),
@@ -55,39 +56,24 @@ impl Portable for MongoStore {
         ];
         self.transact(|session| {
             for name in ["visitors", "progress", "edits", "audit"] {
-                if collections
-                    .database
-                    .collection::<Document>(name)
-                    .find_one(doc! {})
-                    .session(&mut *session)
-                    .run()?
-                    .is_some()
-                {
+                let collection = collections.database.collection::<Document>(name);
+                if collection.find_one(doc! {}).session(&mut *session).run()?.is_some() {
                     return Ok(false);
                 }
             }
             insert(&collections.visitors, session, visitors.iter().map(visitor))?;
-            insert(
-                &collections.progress,
-                session,
-                progress.iter().map(|((room, id), saved)| ProgressDocument::new(ProgressKey::new(room, *id), saved)),
-            )?;
-            insert(
-                &collections.edits,
-                session,
-                edits.iter().map(|(room, edits)| EditsDocument {
-                    room: room.clone(),
-                    texts: edits.iter().map(encode_edit).collect(),
-                }),
-            )?;
+            let progress =
+                progress.iter().map(|((room, id), saved)| ProgressDocument::new(ProgressKey::new(room, *id), saved));
+            insert(&collections.progress, session, progress)?;
+            let edits = edits.iter().map(|(room, edits)| EditsDocument {
+                room: room.clone(),
+                texts: edits.iter().map(encode_edit).collect(),
+            });
+            insert(&collections.edits, session, edits)?;
             insert(&collections.audit, session, audit.iter().cloned().map(entry))?;
             for (name, value) in last_ids {
-                collections
-                    .counts
-                    .update_one(doc! { "_id": name }, doc! { "$set": { "value": value } })
-                    .upsert(true)
-                    .session(&mut *session)
-                    .run()?;
+                let update = collections.counts.update_one(doc! { "_id": name }, doc! { "$set": { "value": value } });
+                update.upsert(true).session(&mut *session).run()?;
             }
             Ok(true)
         })

@@ -1,4 +1,5 @@
-//! Visitors' progress. Each record is read, and is replaced only if nobody has written it since; otherwise it is read again.
+//! Reads and writes visitors' progress in MongoDB, by compare-and-swap. Each record is read and merged, and is replaced
+//! only if nobody has written it since; otherwise it is read again.
 
 use std::collections::BTreeSet;
 use std::time::Instant;
@@ -14,19 +15,19 @@ use super::documents::{ProgressDocument, ProgressKey};
 use super::{DUPLICATE_KEY, MongoStore, TIMEOUT, durable};
 use crate::store::{Store, unlocking};
 
-/// So that a command is far under MongoDB's limit on its size.
+/// This limit keeps a command far under MongoDB's limit on its size.
 const MAX_BATCH_RECORDS: usize = 128;
 
 type Record<'a> = (&'a str, VisitorId, &'a Saved);
 
-/// A record that has something new, with what was stored.
+/// The conditional update for a record that adds something to what was stored `before`.
 struct Swap<'a> {
     record: Record<'a>,
     before: Saved,
     statement: Document,
 }
 
-/// What MongoDB says of an `update` command.
+/// MongoDB's reply to an `update` command.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct UpdateReply {
@@ -60,7 +61,8 @@ impl Store for MongoStore {
 }
 
 impl MongoStore {
-    /// Asks whether it `may_write` between each reading and writing, so that whoever takes that leave away and then writes is never overwritten.
+    /// Writes records for as long as `may_write` allows, and returns whether all were written. The check comes between
+    /// each read and its swap, so a new owner who revokes the permission and then writes is never overwritten.
     pub(super) fn keep_while(
         &self,
         records: &[Record<'_>],
@@ -91,14 +93,14 @@ impl MongoStore {
         let mut swaps = Vec::new();
         for (&record @ (world, visitor, saved), mut filter) in records.iter().zip(filters) {
             let key = ProgressKey::new(world, visitor);
-            let stored = found.iter().find(|it| it.key == key);
-            let writes = stored.and_then(|it| it.writes);
+            let stored = found.iter().find(|document| document.key == key);
+            let writes = stored.and_then(|document| document.writes);
             let before = stored.cloned().map(Saved::from).unwrap_or_default();
             let after = before.merged_with(saved);
             if after != before {
                 let mut progress = ProgressDocument::new(key, &after);
                 progress.writes = Some(writes.unwrap_or(0) + 1);
-                // One that has been written since is not matched, so it is inserted, and that fails.
+                // A document that has been written since is not matched, so the upsert inserts, and that fails.
                 filter.insert("writes", writes);
                 let statement = doc! { "q": filter, "u": serialize_to_bson(&progress)?, "upsert": true };
                 swaps.push(Swap { record, before, statement });
@@ -107,7 +109,8 @@ impl MongoStore {
         Ok(swaps)
     }
 
-    /// Gives the records that are to be tried again. The driver's own bulk writes would need MongoDB 8.
+    /// Runs the swaps, audits their new unlocks, and returns the records that lost a race and must be tried again. It
+    /// sends a raw command, since the driver's own bulk writes would need MongoDB 8.
     fn swap<'a>(&self, swaps: Vec<Swap<'a>>) -> mongodb::error::Result<Vec<Record<'a>>> {
         if swaps.is_empty() {
             return Ok(Vec::new());
@@ -120,13 +123,15 @@ impl MongoStore {
         };
         let UpdateReply { write_errors, write_concern_error } =
             mongodb::bson::deserialize_from_document(self.collections.database.run_command(command).run()?)?;
-        if let Some(failure) = write_errors.iter().chain(&write_concern_error).find(|it| it.code != DUPLICATE_KEY) {
+        if let Some(failure) = write_errors.iter().chain(&write_concern_error).find(|error| error.code != DUPLICATE_KEY)
+        {
             return Err(Error::custom(failure.errmsg.clone()));
         }
-        let conflicts = BTreeSet::from_iter(write_errors.iter().map(|refusal| refusal.index));
-        for (_, Swap { record: (world, visitor, saved), before, .. }) in
-            swaps.iter().enumerate().filter(|(index, _)| !conflicts.contains(index))
-        {
+        let conflicts = BTreeSet::from_iter(write_errors.iter().map(|error| error.index));
+        for (index, Swap { record: (world, visitor, saved), before, .. }) in swaps.iter().enumerate() {
+            if conflicts.contains(&index) {
+                continue;
+            }
             for waypoint in saved.unlocked.difference(&before.unlocked) {
                 if let Some(known) = self.collections.visitors.find_one(doc! { "_id": i64::from(visitor.0) }).run()? {
                     self.collections.add_audit_entry(world, &unlocking(*visitor, &known.name, waypoint))?;

@@ -1,4 +1,4 @@
-//! What a server keeps besides progress.
+//! The [`Registry`] on MongoDB: visitors' identities, rooms' edits, and the audit trail.
 
 use blake3::Hash;
 use enfilade_messages::Result;
@@ -58,11 +58,10 @@ impl Registry for MongoStore {
                 let texts = |edits: &[Edit]| Vec::from_iter(edits.iter().map(encode_edit));
                 let filter = doc! { "_id": room, "texts": texts(after) };
                 let append = doc! { "$push": { "texts": { "$each": texts(edits) } } };
+                // The filter matches only if the edits are still `after`. A room with none has no document yet.
                 let swap = collection.update_one(filter, append).upsert(after.is_empty());
-                if self
-                    .checked(none_if_duplicate(swap.run()))?
-                    .is_none_or(|it| it.matched_count == 0 && it.upserted_id.is_none())
-                {
+                let result = self.checked(none_if_duplicate(swap.run()))?;
+                if result.is_none_or(|result| result.matched_count == 0 && result.upserted_id.is_none()) {
                     return Ok(false);
                 }
             }
@@ -79,10 +78,11 @@ impl Registry for MongoStore {
     }
 
     fn audit(&self, room: &str, before: u64, limit: usize) -> Result<Vec<AuditEntry>> {
-        let [before, most] = [before, limit as u64].map(|number| i64::try_from(number).unwrap_or(i64::MAX));
+        let before = i64::try_from(before).unwrap_or(i64::MAX);
+        let most = i64::try_from(limit).unwrap_or(i64::MAX);
         let find =
             self.collections.audit.find(doc! { "room": room, "_id": { "$lt": before } }).sort(doc! { "_id": -1 });
-        // To MongoDB, a limit of 0 is none.
+        // To MongoDB, a limit of 0 means no limit.
         self.checked(find.limit(most.max(1)).run())?
             .take(limit)
             .map(|entry| self.checked(entry).map(Into::into))

@@ -27,7 +27,8 @@ pub struct SqliteStore {
 }
 
 impl SqliteStore {
-    /// Opens the file, or makes it, and brings it up to date. One that is no store, or is from a later release, is left as it is.
+    /// Opens the file, or makes it, and brings it up to date. One that is no store, or is from a later release, is left
+    /// as it is.
     pub fn open(path: &Path) -> Result<Self> {
         Self::migrated(path, Connection::open(path).map_err(|error| failure(path, error))?)
     }
@@ -100,7 +101,7 @@ impl Store for SqliteStore {
 }
 
 fn recall(store: &Transaction<'_>, world: &str, visitor: VisitorId) -> rusqlite::Result<Saved> {
-    let whose = params![world, visitor.0];
+    let owner = params![world, visitor.0];
     let space = |row: &Row<'_>| row.get::<_, String>("space").map(|name| SpaceId::from(name.as_str()));
     let bookmark = |row: &Row<'_>| {
         let position = DVec4::new(row.get("x")?, row.get("y")?, row.get("z")?, row.get("w")?);
@@ -111,9 +112,9 @@ fn recall(store: &Transaction<'_>, world: &str, visitor: VisitorId) -> rusqlite:
     let waypoint = |row: &Row<'_>| Ok(WaypointId { space: space(row)?, key: row.get("waypoint")? });
     let from = |table| store.prepare_cached(&format!("SELECT * FROM {table} WHERE world = ? AND visitor = ?"));
     Ok(Saved::default()
-        .with_unlocked(from("unlocks")?.query_map(whose, waypoint)?.collect::<Result<_, _>>()?)
-        .with_visited(from("visits")?.query_map(whose, space)?.collect::<Result<_, _>>()?)
-        .with_bookmark(from("bookmarks")?.query_row(whose, bookmark).optional()?))
+        .with_unlocked(from("unlocks")?.query_map(owner, waypoint)?.collect::<Result<_, _>>()?)
+        .with_visited(from("visits")?.query_map(owner, space)?.collect::<Result<_, _>>()?)
+        .with_bookmark(from("bookmarks")?.query_row(owner, bookmark).optional()?))
 }
 
 fn keep(
@@ -124,10 +125,12 @@ fn keep(
 ) -> rusqlite::Result<()> {
     for waypoint @ WaypointId { space, key } in &saved.unlocked {
         let mut insert = store.prepare_cached("INSERT OR IGNORE INTO unlocks VALUES (?, ?, ?, ?)")?;
+        // Only a new unlock is audited, and only for a visitor whom a server has identified.
         if insert.execute(params![world, id, space.0, key])? > 0 {
             let name = store.query_row("SELECT name FROM visitors WHERE id = ?", [id], |row| row.get::<_, String>(0));
-            name.optional()?
-                .map_or(Ok(()), |name| registry::add_audit_entry(store, world, &unlocking(visitor, &name, waypoint)))?;
+            if let Some(name) = name.optional()? {
+                registry::add_audit_entry(store, world, &unlocking(visitor, &name, waypoint))?;
+            }
         }
     }
     for space in &saved.visited {

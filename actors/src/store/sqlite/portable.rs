@@ -1,4 +1,4 @@
-//! All of a SQLite store at once.
+//! Exports and imports a whole SQLite store, each in one transaction.
 
 use enfilade_messages::Result;
 use enfilade_messages::edit::{AuditAction, AuditEntry};
@@ -15,7 +15,7 @@ const TABLES: [&str; 6] = ["bookmarks", "unlocks", "visits", "visitors", "edits"
 impl Portable for SqliteStore {
     fn export(&self) -> Result<Contents> {
         let (mut contents, edits) = self.transact(Deferred, |store| {
-            let whose = ["bookmarks", "unlocks", "visits"].map(|table| format!("SELECT world, visitor FROM {table}"));
+            let selects = ["bookmarks", "unlocks", "visits"].map(|table| format!("SELECT world, visitor FROM {table}"));
             let progress = |row: &Row<'_>| {
                 let world: String = row.get(0)?;
                 let visitor = VisitorId(row.get(1)?);
@@ -24,7 +24,7 @@ impl Portable for SqliteStore {
             let visitor = |row: &Row<'_>| Ok((VisitorId(row.get("id")?), (row.get("secret_hash")?, row.get("name")?)));
             let contents = Contents {
                 visitors: rows(store, "SELECT * FROM visitors", visitor)?,
-                progress: rows(store, &whose.join(" UNION "), progress)?,
+                progress: rows(store, &selects.join(" UNION "), progress)?,
                 audit: rows(store, "SELECT * FROM audit ORDER BY id", |row| Ok((row.get("room")?, entry(row)?)))?,
                 ..Contents::default()
             };
@@ -40,18 +40,22 @@ impl Portable for SqliteStore {
 
     fn import(&self, Contents { visitors, progress, edits, audit }: &Contents) -> Result<bool> {
         self.transact(Immediate, |store| {
-            if store.prepare(&TABLES.map(|table| format!("SELECT 1 FROM {table}")).join(" UNION ALL "))?.exists([])? {
+            let any_row = TABLES.map(|table| format!("SELECT 1 FROM {table}")).join(" UNION ALL ");
+            if store.prepare(&any_row)?.exists([])? {
                 return Ok(false);
             }
-            // Before its visitors are known, so that their unlocks are not told of a second time.
-            progress.iter().try_for_each(|((world, visitor), saved)| keep(store, world, *visitor, saved))?;
+            // Progress goes in before the visitors do, so that their unlocks are not audited a second time.
+            for ((world, visitor), saved) in progress {
+                keep(store, world, *visitor, saved)?;
+            }
             for (VisitorId(id), (hash, name)) in visitors {
                 store.execute("INSERT INTO visitors VALUES (?, ?, ?)", params![id, hash, name])?;
             }
-            edits.iter().try_for_each(|(room, edits)| add_edits(store, room, edits))?;
-            for (room, AuditEntry { id, at, audit_action: AuditAction { by, action, subject, detail, .. }, .. }) in
-                audit
-            {
+            for (room, edits) in edits {
+                add_edits(store, room, edits)?;
+            }
+            for (room, AuditEntry { id, at, audit_action, .. }) in audit {
+                let AuditAction { by, action, subject, detail, .. } = audit_action;
                 let mut insert = store.prepare_cached("INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?)")?;
                 insert.execute(params![*id as i64, room, *at as i64, by, action, subject, detail])?;
             }

@@ -1,4 +1,4 @@
-//! What a server keeps besides progress.
+//! The [`Registry`] on SQLite: visitors' identities, rooms' edits, and the audit trail.
 
 use enfilade_messages::Result;
 use enfilade_messages::edit::{AuditAction, AuditEntry, Edit};
@@ -19,7 +19,7 @@ impl Registry for SqliteStore {
     }
 
     fn forget_idle(&self, room: &str, VisitorId(id): VisitorId) -> Result<()> {
-        // SQLite would give the last id again.
+        // The visitor with the highest id is kept, since SQLite would give that id out again.
         const IS_KEPT: &str = "SELECT 1 FROM unlocks WHERE visitor = ?2
                                UNION ALL SELECT 1 FROM visits WHERE visitor = ?2 AND world != ?1
                                UNION ALL SELECT 1 WHERE ?2 = (SELECT max(id) FROM visitors)";
@@ -63,7 +63,8 @@ impl Registry for SqliteStore {
     }
 
     fn audit(&self, room: &str, before: u64, limit: usize) -> Result<Vec<AuditEntry>> {
-        let [before, limit] = [before, limit as u64].map(|number| i64::try_from(number).unwrap_or(i64::MAX));
+        let before = i64::try_from(before).unwrap_or(i64::MAX);
+        let limit = i64::try_from(limit).unwrap_or(i64::MAX);
         self.transact(Deferred, |store| {
             let select = "SELECT * FROM audit WHERE room = ? AND id < ? ORDER BY id DESC LIMIT ?";
             store.prepare_cached(select)?.query_map((room, before, limit), entry)?.collect()
@@ -80,7 +81,10 @@ fn texts_of_edits(store: &Transaction<'_>, room: &str) -> rusqlite::Result<Vec<S
 
 pub(super) fn add_edits(store: &Transaction<'_>, room: &str, edits: &[Edit]) -> rusqlite::Result<()> {
     let mut insert = store.prepare_cached("INSERT INTO edits (room, edit) VALUES (?, ?)")?;
-    edits.iter().try_for_each(|edit| insert.execute([room, &encode_edit(edit)]).map(drop))
+    for edit in edits {
+        insert.execute([room, &encode_edit(edit)])?;
+    }
+    Ok(())
 }
 
 pub(super) fn entry(row: &Row<'_>) -> rusqlite::Result<AuditEntry> {

@@ -1,8 +1,8 @@
-//! The tables, as the steps that have made them what they are. A file's `user_version` is how many it has had.
+//! The SQLite store's schema, as a list of migrations. A file's `user_version` is how many of them it has had.
 
 use rusqlite::Transaction;
 
-/// A step that has been released is never changed.
+/// A migration that has been released is never changed.
 pub(super) const MIGRATIONS: [&str; 4] = [
     "CREATE TABLE bookmarks (
         world TEXT NOT NULL, visitor INTEGER NOT NULL, space TEXT NOT NULL, map TEXT,
@@ -30,7 +30,8 @@ pub(super) const MIGRATIONS: [&str; 4] = [
     CREATE INDEX visits_of_visitor ON visits (visitor);",
 ];
 
-/// Takes the steps that a file has not had, and gives the version that it had. There is none if it is another program's.
+/// Runs the migrations that a file has not had, and returns the version that it had. Returns `None`, having done
+/// nothing, for another program's database.
 pub(super) fn migrate(store: &Transaction<'_>) -> rusqlite::Result<Option<usize>> {
     let version = store.pragma_query_value(None, "user_version", |row| row.get::<_, i32>(0))?;
     let count = |query| store.query_row(query, [], |row| row.get::<_, u32>(0));
