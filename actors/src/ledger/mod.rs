@@ -1,9 +1,18 @@
-//! The root of the tree. It owns the facts that must outlive any other actor: where each visitor is, how they stand
-//! with the world, and the checkpoints of the world and of the host's actors.
+//! The ledger is the root actor. It takes the host's commands, supervises the other actors, and owns the state that
+//! must outlive them: each visitor's position and [standing](enfilade_messages::passage::Standing), the flags, and the
+//! checkpoints of the world, of each space's objects and of the host's actors. A restarted child is given its state
+//! back from here.
 //!
-//! A visitor is let into a physics world under an epoch, and whatever is said of an older epoch is ignored. So when
-//! physics restarts, its visitors are let in again and the stride that it lost is asked for again, and nothing happens
-//! twice. A passage is one more epoch, in another physics world: it is written here at a stroke, or not at all.
+//! A turn has two halves. `handle` applies each message to the ledger's state. `end_turn` then works out what each
+//! visitor needs next, and sends the requests in batches. [`visitor_record`] follows one request through.
+//!
+//! Three counters make late and repeated messages harmless:
+//!
+//! - A *generation* numbers each world that is opened.
+//! - An *epoch* numbers each admission of a visitor to a physics world, and a reply from an older epoch is ignored. So
+//!   when physics restarts, its visitors are admitted again and the lost step is requested again, and nothing happens
+//!   twice. A passage is one more epoch, in another physics world, and is committed whole or not at all.
+//! - A *serial* numbers each of a visitor's requests.
 
 mod children;
 mod company;
@@ -21,7 +30,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
-use company::Company;
+use company::CompanyTracker;
 use enfilade_messages::TICKS_PER_SECOND;
 use enfilade_messages::command::Command;
 use enfilade_messages::event::Event;
@@ -34,7 +43,7 @@ use enfilade_messages::protocol::{
 };
 use enfilade_messages::settings::Rules;
 use enfilade_messages::snapshot::Flags;
-use opening::{Request, Revision};
+use opening::{OpenRequest, Revision};
 use owned_layers::OwnedLayers;
 use rejoin_limits::RejoinLimits;
 use scene_checkpoints::SceneCheckpoints;
@@ -55,17 +64,23 @@ pub(crate) struct Ledger {
     role: Role,
     has_renderer: bool,
     supervisor: Supervisor,
+    /// The latest state of the `world` actor, from which that actor is restarted.
     checkpoint: WorldState,
+    /// The actors that the host has added.
     roster: Arc<Roster>,
+    /// The state that each of the host's actors last saved.
     hosted: HostedStates,
-    /// How many worlds have been asked for, and the last, until it has opened or failed.
-    requests: u32,
-    request: Option<Request>,
+    /// How many worlds have been requested, which is also the generation of the latest.
+    #[serde(rename = "requests")]
+    last_generation: u32,
+    /// The latest request for a world, until that world has opened or failed.
+    #[serde(rename = "request")]
+    open_request: Option<OpenRequest>,
     revision: Revision,
     flags: Flags,
     #[serde(rename = "furniture")]
     scene_checkpoints: SceneCheckpoints,
-    company: Company,
+    company: CompanyTracker,
     #[serde(rename = "charge")]
     owned_layers: OwnedLayers,
     #[serde(rename = "departed")]
@@ -80,69 +95,77 @@ impl Logic for Ledger {
     fn handle(&mut self, message: RuntimeMsg, out: &mut Outbox) {
         match message {
             RuntimeMsg::Start => self.start_children(out),
-            RuntimeMsg::Command(command) => self.obey(command, out),
+            RuntimeMsg::Command(command) => self.apply_command(command, out),
             RuntimeMsg::Tick { is_shown } => {
-                self.visitors.values_mut().for_each(|visitor_record| visitor_record.begin_tick(is_shown));
-                self.call_roll(out);
-                self.show_to_crew(out);
+                for record in self.visitors.values_mut() {
+                    record.begin_tick(is_shown);
+                }
+                self.send_scene_ticks(out);
+                self.send_visitors_to_crew(out);
                 if out.tick().is_multiple_of(SAVE_TICKS) {
                     self.save_all(out);
                 }
             }
-            RuntimeMsg::Checkpoint(state) => self.note_checkpoint(*state, out),
-            RuntimeMsg::Residency(id, residency) => self.note_residency(id, residency, out),
+            RuntimeMsg::Checkpoint(state) => self.on_checkpoint(*state, out),
+            RuntimeMsg::Residency(id, residency) => self.on_residency(id, residency, out),
             RuntimeMsg::Progress(key, progress) => {
                 self.checkpoint.advance(&key, progress);
                 out.send(address::publisher(), PublisherMsg::Progress(key, progress));
             }
             RuntimeMsg::PhysicsUp(space) => {
-                let inside =
-                    self.visitors.values_mut().filter(|visitor_record| visitor_record.space.as_ref() == Some(&space));
-                inside.for_each(VisitorRecord::admit);
+                // A new physics actor is empty, so everybody in its space is admitted again.
+                for record in self.visitors.values_mut() {
+                    if record.space.as_ref() == Some(&space) {
+                        record.admit();
+                    }
+                }
             }
             RuntimeMsg::Moved(moves) => {
                 for moved in moves {
-                    let Some(visitor_record) = self.visitors.get_mut(&moved.visitor) else { continue };
-                    let is_newcomer = visitor_record.view.is_none();
-                    visitor_record.enter(moved, out);
+                    let Some(record) = self.visitors.get_mut(&moved.visitor) else { continue };
+                    let is_newcomer = record.view.is_none();
+                    record.on_moved(moved, out);
                     if is_newcomer {
-                        self.introduce(moved.visitor, out);
+                        self.announce_guest(moved.visitor, out);
                     }
                 }
             }
             RuntimeMsg::BehavioursUp(space, hash) => self.scene_checkpoints.restore(space, hash, out),
-            RuntimeMsg::SceneChanged(space, scene_delta) => self.note_behaved(space, *scene_delta, out),
+            RuntimeMsg::SceneChanged(space, delta) => self.on_scene_changed(space, *delta, out),
             RuntimeMsg::Cleared(serials) => {
                 for (visitor, serial) in serials {
-                    self.visitors.entry(visitor).and_modify(|visitor_record| _ = visitor_record.clear(serial));
+                    if let Some(record) = self.visitors.get_mut(&visitor) {
+                        record.accept_answer(serial);
+                    }
                 }
             }
-            RuntimeMsg::Decided(transition_result) => {
-                if let (Some(realm), Some(visitor_record)) =
-                    (&self.checkpoint.live, self.visitors.get_mut(&transition_result.visitor))
-                {
-                    visitor_record.commit(*transition_result, realm, out);
+            RuntimeMsg::Decided(result) => {
+                if let (Some(realm), Some(record)) = (&self.checkpoint.live, self.visitors.get_mut(&result.visitor)) {
+                    record.commit(*result, realm, out);
                 }
             }
-            RuntimeMsg::Recalled { generation, visitor, saved } => self.note_recalled(generation, visitor, saved, out),
+            RuntimeMsg::Recalled { generation, visitor, saved } => {
+                self.on_progress_loaded(generation, visitor, saved, out)
+            }
             RuntimeMsg::Keep(name, state) => _ = self.hosted.insert(name, state),
             RuntimeMsg::Close => {
                 self.save_all(out);
                 out.send(address::store(), StoreMsg::Retry);
                 self.stop_all_but_store(out);
             }
-            RuntimeMsg::Child(news) => self.hear_of_child(news, out),
+            RuntimeMsg::Child(event) => self.on_child_event(event, out),
         }
     }
 
     fn end_turn(&mut self, out: &mut Outbox) {
-        self.refer_strays(out);
+        // Redirects come first, so that nothing is requested for a guest in a layer that another node owns.
+        self.redirect_guests(out);
         self.company.end_turn(out);
         let Some(realm) = &self.checkpoint.live else { return };
         let mut batch = Batch::default();
-        self.visitors
-            .values_mut()
-            .for_each(|visitor_record| visitor_record.advance(realm, &self.scene_checkpoints, &mut batch, out));
+        for record in self.visitors.values_mut() {
+            record.advance(realm, &self.scene_checkpoints, &mut batch, out);
+        }
         batch.send(out);
     }
 
@@ -156,45 +179,48 @@ impl Ledger {
         Self { rules, role, has_renderer, roster: crew.roster(), ..Self::default() }
     }
 
-    fn obey(&mut self, command: Command, out: &mut Outbox) {
+    fn apply_command(&mut self, command: Command, out: &mut Outbox) {
         match command {
             Command::Open(target) => self.open(target, None, out),
             Command::OpenAtlas(atlas) => self.open(atlas.target.clone(), Some(atlas.into()), out),
             Command::Revise(atlas) => self.revise(atlas.into(), out),
             Command::CancelOpen => self.cancel_open(out),
-            // The checkpoint is amended too, in case the world is restarted from it instead of being told.
             Command::Retry => {
-                self.checkpoint.live.iter_mut().for_each(|realm| _ = realm.clear_failures());
+                // The checkpoint is changed too, in case the world is restarted from it before the message arrives.
+                if let Some(realm) = &mut self.checkpoint.live {
+                    realm.clear_failures();
+                }
                 out.send(address::world(), WorldMsg::Retry);
-                self.tell_streamer(StreamerMsg::Retry, out);
+                self.send_to_streamer(StreamerMsg::Retry, out);
             }
             Command::Report(mut report) => {
-                self.want(std::mem::take(&mut report.wanted), out);
+                self.set_wanted_pieces(std::mem::take(&mut report.wanted), out);
                 self.checkpoint.splat_budget = report.splat_budget;
                 out.send(address::world(), WorldMsg::Report(report));
             }
             Command::SetFlag(name, is_set) => self.change_flags([(name, is_set)], out),
             Command::Reload(url) => self.scene_checkpoints.reload(url.as_ref(), out),
             Command::Act(visitor, act) => {
-                if let (Some(realm), Some(visitor_record)) = (&self.checkpoint.live, self.visitors.get_mut(&visitor)) {
-                    visitor_record.act(act, realm, out);
+                if let (Some(realm), Some(record)) = (&self.checkpoint.live, self.visitors.get_mut(&visitor)) {
+                    record.act(act, realm, out);
                 }
             }
             Command::Hear(RemoteUpdate::SceneChanges { space, tick, is_whole, changes }) => {
                 if let Some(realm) = self.checkpoint.live.as_ref().filter(|realm| realm.atlas.layer(&space).is_some()) {
-                    self.scene_checkpoints.hear(realm.key(&space), tick, is_whole, changes, out);
+                    self.scene_checkpoints.apply_remote_changes(realm.key(&space), tick, is_whole, changes, out);
                 }
             }
             Command::Join(visitor) => self.join(visitor, out),
-            Command::Receive(visitor, guest_profile) => self.receive(visitor, *guest_profile, out),
-            Command::FromNode(node_command) => self.follow(node_command, out),
-            Command::Hear(remote_update) => self.company.hear(remote_update, out),
+            Command::Receive(visitor, profile) => self.join_guest(visitor, *profile, out),
+            Command::FromNode(command) => self.apply_node_command(command, out),
+            Command::Hear(update) => self.company.apply_update(update, out),
             Command::Unlock(visitor, waypoint) => {
-                self.obey(Command::Credit(visitor, Box::new(Saved::default().with_unlocked([waypoint].into()))), out);
+                let saved = Saved::default().with_unlocked([waypoint].into());
+                self.apply_command(Command::Credit(visitor, Box::new(saved)), out);
             }
             Command::Credit(visitor, saved) => {
-                if let (Some(realm), Some(visitor_record)) = (&self.checkpoint.live, self.visitors.get_mut(&visitor)) {
-                    visitor_record.credit(*saved, realm, out);
+                if let (Some(realm), Some(record)) = (&self.checkpoint.live, self.visitors.get_mut(&visitor)) {
+                    record.grant_progress(*saved, realm, out);
                 }
             }
             Command::Leave(visitor) => self.begin_leaving(visitor, out),
@@ -204,87 +230,100 @@ impl Ledger {
             | Command::SetGait(visitor, _)
             | Command::Teleport(visitor, _)
             | Command::Travel(visitor, _) => {
-                self.visitors.entry(visitor).and_modify(|visitor_record| visitor_record.obey(command, out));
+                if let Some(record) = self.visitors.get_mut(&visitor) {
+                    record.apply_command(command, out);
+                }
             }
             ignored => tracing::debug!(?ignored, "a command had no effect"),
         }
     }
 
+    /// Adds a visitor, who spawns once the store has answered and a space is ready.
     fn join(&mut self, visitor: VisitorId, out: &mut Outbox) {
         if let Entry::Vacant(entry) = self.visitors.entry(visitor) {
             entry.insert(VisitorRecord::new(visitor));
-            self.recall(visitor, out);
+            self.request_progress(visitor, out);
         }
     }
 
-    /// Lets a guest in. One who is here already has a new client, which takes over from where the old one got to.
-    fn receive(&mut self, visitor: VisitorId, guest_profile: GuestProfile, out: &mut Outbox) {
+    /// Adds a guest. If the guest is already here, a new client takes over from where the old one left them.
+    fn join_guest(&mut self, visitor: VisitorId, profile: GuestProfile, out: &mut Outbox) {
         self.join(visitor, out);
-        self.visitors.entry(visitor).and_modify(|visitor_record| {
-            visitor_record.license(guest_profile);
-            self.rejoin_limits.collect(visitor_record, out.tick());
-        });
-        self.introduce(visitor, out);
+        if let Some(record) = self.visitors.get_mut(&visitor) {
+            record.make_guest(profile);
+            self.rejoin_limits.reapply(record, out.tick());
+        }
+        self.announce_guest(visitor, out);
     }
 
-    fn introduce(&mut self, visitor: VisitorId, out: &mut Outbox) {
+    /// Puts a guest on the room's roster. Does nothing for a local visitor, or for a guest who has yet to spawn.
+    fn announce_guest(&mut self, visitor: VisitorId, out: &mut Outbox) {
         if let Some(VisitorRecord { guest: Some(guest), view: Some(view), .. }) = self.visitors.get(&visitor) {
-            self.company
-                .hear(RemoteUpdate::Joined(visitor, guest.guest_profile.member.clone(), view.space.id.clone()), out);
+            let joined = RemoteUpdate::Joined(visitor, guest.profile.member.clone(), view.space.id.clone());
+            self.company.apply_update(joined, out);
         }
     }
 
+    /// Saves a visitor's progress, tells the host that they have left, and removes them.
     fn begin_leaving(&mut self, visitor: VisitorId, out: &mut Outbox) {
-        let Some(visitor_record) = self.visitors.get_mut(&visitor) else { return };
-        self.checkpoint.live.iter().for_each(|realm| visitor_record.save(realm, out));
-        visitor_record
-            .view
-            .iter()
-            .for_each(|view| out.emit(Event::VisitorLeft { visitor, space: view.space.id.clone() }));
-        self.rejoin_limits.note(visitor_record, out.tick());
+        let Some(record) = self.visitors.get_mut(&visitor) else { return };
+        if let Some(realm) = &self.checkpoint.live {
+            record.save(realm, out);
+        }
+        if let Some(view) = &record.view {
+            out.emit(Event::VisitorLeft { visitor, space: view.space.id.clone() });
+        }
+        self.rejoin_limits.remember(record, out.tick());
         self.remove_visitor(visitor, out);
     }
 
-    /// Has every actor forget a visitor.
+    /// Removes a visitor from every actor. Nothing is saved and no event is emitted, since a redirect uses this too.
     fn remove_visitor(&mut self, visitor: VisitorId, out: &mut Outbox) -> Option<VisitorRecord> {
-        let mut visitor_record = self.visitors.remove(&visitor)?;
-        visitor_record.space.iter().for_each(|space| out.send(address::physics(space), PhysicsMsg::Release(visitor)));
-        visitor_record.hide(out);
-        self.company.forget(visitor);
+        let mut record = self.visitors.remove(&visitor)?;
+        if let Some(space) = &record.space {
+            out.send(address::physics(space), PhysicsMsg::Release(visitor));
+        }
+        record.hide(out);
+        self.company.remove(visitor);
         out.send(address::transitions(), TransitionsMsg::Unseat(visitor));
         out.send(address::world(), WorldMsg::Location(vec![(visitor, None)]));
-        self.send_request(out);
-        Some(visitor_record)
+        // The next world may have been waiting only for this visitor's progress.
+        self.send_open_request(out);
+        Some(record)
     }
 
+    /// Applies changes of flags that began in this runtime and, in a cluster, passes them on to the other nodes.
     fn change_flags(&mut self, changes: impl IntoIterator<Item = (String, bool)>, out: &mut Outbox) {
         for (flag, set) in self.apply_flags(changes, out) {
-            self.owned_layers.node_event(&NodeEvent::Flag(flag, set), out);
+            self.owned_layers.notify_node(&NodeEvent::Flag(flag, set), out);
         }
     }
 
-    /// Gives those that were news.
+    /// Sets or clears flags, and returns the changes that had an effect.
     fn apply_flags(
         &mut self,
         changes: impl IntoIterator<Item = (String, bool)>,
         out: &mut Outbox,
     ) -> Vec<(String, bool)> {
         let mut flags = self.flags.clone();
-        let news = Vec::from_iter(changes.into_iter().filter(|(flag, set)| self.flags.contains(flag) != *set));
-        for (flag, set) in news.iter().cloned() {
-            _ = if set {
-                Arc::make_mut(&mut flags).insert(flag.clone())
+        let changed = Vec::from_iter(changes.into_iter().filter(|(flag, set)| self.flags.contains(flag) != *set));
+        for (flag, set) in changed.iter().cloned() {
+            if set {
+                Arc::make_mut(&mut flags).insert(flag.clone());
             } else {
-                Arc::make_mut(&mut flags).remove(&flag)
-            };
+                Arc::make_mut(&mut flags).remove(&flag);
+            }
             out.emit(Event::FlagChanged { flag, set });
         }
+        // The first change copied the set, so the pointers differ exactly if there was one.
         if !Arc::ptr_eq(&flags, &self.flags) {
             self.set_flags(flags, out);
-            self.brief_transitions(out);
-            self.visitors.values_mut().for_each(VisitorRecord::reconsider);
+            self.sync_transitions(out);
+            for record in self.visitors.values_mut() {
+                record.recheck_guest();
+            }
         }
-        news
+        changed
     }
 
     fn set_flags(&mut self, flags: Flags, out: &mut Outbox) {
@@ -292,19 +331,20 @@ impl Ledger {
         out.send(address::publisher(), PublisherMsg::Flags(self.flags.clone()));
     }
 
-    fn brief_transitions(&self, out: &mut Outbox) {
+    fn sync_transitions(&self, out: &mut Outbox) {
         if let Some(realm) = &self.checkpoint.live {
             out.send(address::transitions(), TransitionsMsg::World(realm.clone(), self.flags.clone()));
         }
     }
 
-    fn show_to_crew(&self, out: &mut Outbox) {
+    /// Sends every visitor's view to each of the host's actors that has asked to watch, at the interval that it chose.
+    fn send_visitors_to_crew(&self, out: &mut Outbox) {
         let tick = out.tick();
-        for member in
-            self.roster.members.iter().filter(|member| member.watch_ticks.is_some_and(|n| tick.is_multiple_of(n)))
-        {
-            let views = self.visitors.values().filter_map(|visitor_record| visitor_record.view.clone());
-            out.send(address::host(&member.name), HostedMsg::Visitors(views.collect()));
+        for member in &self.roster.members {
+            if member.watch_ticks.is_some_and(|interval| tick.is_multiple_of(interval)) {
+                let views = self.visitors.values().filter_map(|record| record.view.clone());
+                out.send(address::host(&member.name), HostedMsg::Visitors(views.collect()));
+            }
         }
     }
 }

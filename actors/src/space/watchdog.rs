@@ -1,4 +1,5 @@
-//! Deadline, retry and backoff over one load: of a world's file, of a space, of a streamed piece or of an asset.
+//! The `watchdog` actor gives one load its deadline, retries and backoff. The load is of a world's file, a space, a
+//! streamed piece or an asset. Each attempt is a new [`Loader`], and the final result goes to the actor that needs it.
 
 use enfilade_assets::source::is_remote;
 use enfilade_messages::event::{Event, Stage};
@@ -21,11 +22,14 @@ pub(crate) struct Watchdog {
     load: Load,
     rules: Rules,
     #[serde(rename = "errand")]
-    load_request: LoadRequest,
+    request: LoadRequest,
+    /// The number of the latest attempt, from 1.
     attempt: u32,
     is_attempting: bool,
-    /// How often anything has happened. A timer that finds this unchanged has found a stall.
-    signs: u64,
+    /// How many heartbeats there have been. A timer that finds the count unchanged has found a stall.
+    #[serde(rename = "signs")]
+    heartbeats: u64,
+    /// The URL that is being fetched, which a stall is blamed on.
     awaited: Option<String>,
     /// Why the last loader crashed, until it has been replaced.
     crash: Option<String>,
@@ -42,27 +46,25 @@ impl Logic for Watchdog {
                 self.is_attempting = true;
                 let loader = Loader { load: self.load.clone(), body: self.rules.visitor, attempt: self.attempt };
                 out.start(address::loader(&self.load), loader);
-                out.send(address::loader(&self.load), LoaderMsg::Load(self.load_request.clone()));
+                out.send(address::loader(&self.load), LoaderMsg::Load(self.request.clone()));
                 if let Some(reason) = self.crash.take() {
-                    out.emit(Event::ActorRestarted {
-                        actor: address::loader(&self.load).path.name.to_string(),
-                        reason,
-                    });
+                    let actor = address::loader(&self.load).path.name.to_string();
+                    out.emit(Event::ActorRestarted { actor, reason });
                 }
-                self.note_life(true, out);
+                self.heartbeat(true, out);
             }
-            WatchdogMsg::Check { signs } if signs == self.signs && self.is_attempting => {
+            WatchdogMsg::Check { signs } if signs == self.heartbeats && self.is_attempting => {
                 let message = format!("loading made no progress for {} s", self.rules.loading.watchdog_seconds);
                 let problem = Problem::new(Code::Stalled, message).in_file(self.awaited.take().unwrap_or_default());
-                self.give_up_attempt(problem, out);
+                self.fail_attempt(problem, out);
             }
             WatchdogMsg::Check { .. } => {}
             WatchdogMsg::Heard { attempt, .. } if attempt != self.attempt || !self.is_attempting => {}
-            WatchdogMsg::Heard { news, .. } => match news {
+            WatchdogMsg::Heard { news: event, .. } => match event {
                 LoadEvent::Progress { progress, awaited } => {
-                    self.note_life(awaited.is_some() || progress.stage <= Stage::Decode, out);
+                    self.heartbeat(awaited.is_some() || progress.stage <= Stage::Decode, out);
                     self.awaited = awaited;
-                    if self.is_awaited() {
+                    if self.reports_to_world() {
                         out.send(address::world(), WorldMsg::Progress(key, progress));
                     }
                 }
@@ -82,12 +84,12 @@ impl Logic for Watchdog {
                     self.is_attempting = false;
                     out.send(address::behaviours(&key), BehavioursMsg::Fetched(id, Box::new(Ok(*asset))));
                 }
-                LoadEvent::Failed(problem) => self.give_up_attempt(problem, out),
+                LoadEvent::Failed(problem) => self.fail_attempt(problem, out),
             },
-            // One that had answered before it failed has been dealt with.
+            // A loader that crashes after it has answered no longer matters.
             WatchdogMsg::Child(ChildEvent::Ended(_, ending)) if self.is_attempting => {
                 let reason = self.crash.insert(ending.failure().unwrap_or_default().to_owned()).clone();
-                self.give_up_attempt(Problem::new(Code::Crashed, format!("its loader failed: {reason}")), out);
+                self.fail_attempt(Problem::new(Code::Crashed, format!("its loader failed: {reason}")), out);
             }
             WatchdogMsg::Child(_) => {}
         }
@@ -95,15 +97,15 @@ impl Logic for Watchdog {
 }
 
 impl Watchdog {
-    /// Starts one as a child of the caller, and sets it going.
+    /// Starts a watchdog as a child of the caller, and begins its first attempt.
     pub(crate) fn start(
         key: &SpaceKey,
         rules: Rules,
-        load_request: LoadRequest,
+        request: LoadRequest,
         supervisor: &mut Supervisor,
         out: &mut Outbox,
     ) {
-        let load = match load_request {
+        let load = match request {
             LoadRequest::World(_) => Load::world(key),
             LoadRequest::Place { .. } => Load::place(key),
             LoadRequest::Piece(_) => Load::piece(key),
@@ -112,10 +114,10 @@ impl Watchdog {
         let watchdog = Self {
             load: load.clone(),
             rules,
-            load_request,
+            request,
             attempt: 0,
             is_attempting: false,
-            signs: 0,
+            heartbeats: 0,
             awaited: None,
             crash: None,
         };
@@ -123,31 +125,33 @@ impl Watchdog {
         out.send(address::watchdog(&load), WatchdogMsg::Attempt);
     }
 
-    /// Whether the world waits for it, and so it is news how it goes.
-    fn is_awaited(&self) -> bool {
-        matches!(self.load_request, LoadRequest::World(_) | LoadRequest::Place { .. })
+    /// Whether the world waits for this load, and so is told of its progress and its failures.
+    fn reports_to_world(&self) -> bool {
+        matches!(self.request, LoadRequest::World(_) | LoadRequest::Place { .. })
     }
 
-    /// Once a load has all its bytes it needs no deadline: what is left is computation, which ends by itself.
-    fn note_life(&mut self, is_reading: bool, out: &mut Outbox) {
-        self.signs += 1;
+    /// Counts a heartbeat, which voids the earlier deadlines, and sets a new one if the load `is_reading`. Once a load
+    /// has all its bytes it needs no deadline: what is left is computation, which ends by itself.
+    fn heartbeat(&mut self, is_reading: bool, out: &mut Outbox) {
+        self.heartbeats += 1;
         if is_reading {
-            let check = WatchdogMsg::Check { signs: self.signs };
+            let check = WatchdogMsg::Check { signs: self.heartbeats };
             out.send_after(ticks_in(self.rules.loading.watchdog_seconds), address::watchdog(&self.load), check);
         }
     }
 
-    fn give_up_attempt(&mut self, problem: Problem, out: &mut Outbox) {
+    /// Stops the loader, and either schedules another attempt or reports the load as failed.
+    fn fail_attempt(&mut self, problem: Problem, out: &mut Outbox) {
         self.is_attempting = false;
         out.stop(address::loader(&self.load).path);
         let key = &self.load.key;
         let attempt = self.attempt;
         let will_retry = problem.code.may_pass() && attempt <= self.rules.loading.retries;
-        if self.is_awaited() {
+        if self.reports_to_world() {
             out.emit(Event::SpaceError { space: key.id.clone(), code: problem.code, attempt, will_retry });
         }
-        let problem = problem.in_file(self.load_request.url());
-        match &self.load_request {
+        let problem = problem.in_file(self.request.url());
+        match &self.request {
             // No server needs time to recover from a loader's crash, and the first restart of anything is immediate.
             _ if will_retry && attempt == 1 && self.crash.is_some() => {
                 out.send(address::watchdog(&self.load), WatchdogMsg::Attempt);
@@ -155,7 +159,7 @@ impl Watchdog {
             _ if will_retry => {
                 let backoff = ticks_in(self.rules.loading.backoff_seconds) << (attempt - 1);
                 out.send_after(backoff, address::watchdog(&self.load), WatchdogMsg::Attempt);
-                if self.is_awaited() {
+                if self.reports_to_world() {
                     out.send(address::world(), WorldMsg::AttemptFailed(key.clone()));
                 }
                 if is_remote(&problem.file) {

@@ -1,7 +1,8 @@
-//! Decides every passage. It is shown each visitor's last move and rules on it; the ledger commits the transition result.
+//! The `transitions` actor decides every passage. The ledger sends it each visitor's latest step, and it answers with
+//! the events, the new standing and any passage that follow. The ledger commits that result or discards it.
 //!
-//! Doors, corridors, portals and warps differ only in what sets them off and where they lead. Each makes a
-//! [`Passage`], and there is one hand-off for all of them.
+//! Doors, corridors, portals and warps differ only in what triggers them and where they lead. Each makes a [`Passage`],
+//! and the ledger has one handoff for all of them.
 
 mod connectors;
 mod corridors;
@@ -26,10 +27,12 @@ use crate::kernel::{Logic, Outbox, address};
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Transitions {
     body: Body,
-    /// Whether waypoints are its to unlock.
-    unlocks: bool,
+    /// Whether this runtime unlocks waypoints. A client leaves that to its server.
+    #[serde(rename = "unlocks")]
+    unlocks_waypoints: bool,
     world: Option<(Realm, Flags)>,
-    /// Working copies, each with the serial of the last transition query judged. The ledger's are the record.
+    /// A working copy of each visitor's standing, with the serial of the last query answered. The ledger's copy is the
+    /// authoritative one.
     visitors: BTreeMap<VisitorId, (Standing, Option<u32>)>,
 }
 
@@ -46,10 +49,8 @@ impl Logic for Transitions {
             }
             TransitionsMsg::Seat(visitor, standing) => _ = self.visitors.insert(visitor, (*standing, None)),
             TransitionsMsg::Unseat(visitor) => _ = self.visitors.remove(&visitor),
-            TransitionsMsg::Query(transition_queries) => {
-                self.hear(transition_queries.iter().map(|transition_query| (transition_query, None)), out)
-            }
-            TransitionsMsg::Asked(transition_query, request) => self.hear([(&*transition_query, Some(request))], out),
+            TransitionsMsg::Query(queries) => self.answer_queries(queries.iter().map(|query| (query, None)), out),
+            TransitionsMsg::Asked(query, request) => self.answer_queries([(&*query, Some(request))], out),
         }
     }
 
@@ -59,32 +60,38 @@ impl Logic for Transitions {
 }
 
 impl Transitions {
-    pub(crate) fn new(body: Body, unlocks: bool) -> Self {
-        Self { body, unlocks, world: None, visitors: BTreeMap::new() }
+    pub(crate) fn new(body: Body, unlocks_waypoints: bool) -> Self {
+        Self { body, unlocks_waypoints, world: None, visitors: BTreeMap::new() }
     }
 
-    fn hear<'a>(&mut self, cases: impl IntoIterator<Item = (&'a TransitionQuery, Option<Request>)>, out: &mut Outbox) {
+    /// Answers queries, each with the travel request that came with it, if any.
+    fn answer_queries<'a>(
+        &mut self,
+        cases: impl IntoIterator<Item = (&'a TransitionQuery, Option<Request>)>,
+        out: &mut Outbox,
+    ) {
         let Some((realm, flags)) = &self.world else { return };
         let mut cleared = Vec::new();
-        for (transition_query, request) in cases {
-            let &TransitionQuery { visitor, serial, ref space, .. } = transition_query;
-            let seat = self.visitors.get_mut(&visitor).filter(|(_, judged)| *judged != Some(serial));
-            let Some(((before, judged), here)) = seat.zip(realm.place(space)) else { continue };
+        for (query, request) in cases {
+            let &TransitionQuery { visitor, serial, ref space, .. } = query;
+            // A repeated query has been answered already. One that cannot be answered yet will be sent again.
+            let unanswered = self.visitors.get_mut(&visitor).filter(|(_, answered)| *answered != Some(serial));
+            let Some(((before, answered), here)) = unanswered.zip(realm.place(space)) else { continue };
             let body = &self.body;
             let tick = out.tick();
             let standing = before.clone();
-            let mut transition_check =
-                TransitionCheck { realm, flags, here, body, tick, transition_query, standing, events: Vec::new() };
-            let passage = transition_check.judge(request, self.unlocks);
-            let TransitionCheck { standing, events, .. } = transition_check;
-            *judged = Some(serial);
+            let mut check = TransitionCheck { realm, flags, here, body, tick, query, standing, events: Vec::new() };
+            let passage = check.run(request, self.unlocks_waypoints);
+            let TransitionCheck { standing, events, .. } = check;
+            *answered = Some(serial);
+            // Most steps change nothing, and are acknowledged together in one short message.
             if passage.is_none() && events.is_empty() && standing == *before {
                 cleared.push((visitor, serial));
                 continue;
             }
             before.clone_from(&standing);
-            let transition_result = TransitionResult { visitor, serial, standing, events, passage };
-            out.send(address::runtime(), RuntimeMsg::Decided(Box::new(transition_result)));
+            let result = TransitionResult { visitor, serial, standing, events, passage };
+            out.send(address::runtime(), RuntimeMsg::Decided(Box::new(result)));
         }
         if !cleared.is_empty() {
             out.send(address::runtime(), RuntimeMsg::Cleared(cleared));
@@ -92,34 +99,39 @@ impl Transitions {
     }
 }
 
-/// The judging of one transition query.
+/// The inputs and the outputs of answering one query.
 struct TransitionCheck<'a> {
     realm: &'a Realm,
     flags: &'a BTreeSet<String>,
+    /// The place that the visitor is in.
     here: &'a Place,
     body: &'a Body,
     tick: u64,
-    transition_query: &'a TransitionQuery,
+    query: &'a TransitionQuery,
     standing: Standing,
     events: Vec<Event>,
 }
 
 impl TransitionCheck<'_> {
-    fn judge(&mut self, request: Option<Request>, unlocks: bool) -> Option<Passage> {
-        self.standing.visited.insert(self.transition_query.space.clone());
-        if unlocks {
+    /// Brings the standing up to date with the visitor's position, and returns the passage that they take, if any.
+    fn run(&mut self, request: Option<Request>, unlocks_waypoints: bool) -> Option<Passage> {
+        self.standing.visited.insert(self.query.space.clone());
+        // The order matters: an unlock may lift a bar, and the connectors depend on which layers are barred.
+        if unlocks_waypoints {
             self.unlock_waypoints();
         }
-        self.bar_layers();
-        self.sense_connectors();
+        self.update_barred_layers();
+        self.update_connectors();
         self.standing.is_arriving = false;
-        let request = request.inspect(|request| self.note_request(request));
+        if let Some(request) = &request {
+            self.emit_portal_select(request);
+        }
         let passage = self.through_door().or_else(|| self.through_corridor()).or_else(|| self.travel(request));
         let Some(mut passage) = passage else {
-            self.reflect();
+            self.update_mirror();
             return None;
         };
-        // Where there is no floor, flying is not a choice, and it is left behind.
+        // A space with no floor forces flying, so a visitor who is carried out of one goes back to walking.
         if let (Entry::Carried(motion), false) = (&mut passage.entry, self.here.walkable) {
             motion.gait = Gait::Walk;
         }
@@ -130,10 +142,11 @@ impl TransitionCheck<'_> {
     }
 
     fn feet(&self) -> DVec3 {
-        self.transition_query.motion.pose.position
+        self.query.motion.pose.position
     }
 
-    fn bar_layers(&mut self) {
+    /// Lists the layers whose requirements the visitor does not meet.
+    fn update_barred_layers(&mut self) {
         let atlas = &self.realm.atlas;
         let barred = atlas.layers().iter().filter_map(|layer| {
             Some((layer.key.clone(), atlas.unmet(&layer.requirements, &self.standing, self.flags)?.clone()))

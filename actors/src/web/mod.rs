@@ -1,4 +1,4 @@
-//! Files over HTTP and HTTPS, through a cache on disk.
+//! [`Web`] fetches files over HTTP and HTTPS, through a cache on disk.
 
 mod entry;
 mod hosts;
@@ -16,13 +16,13 @@ use enfilade_assets::source::{Blob, Disk, Files, Listing, Watcher, is_remote, un
 use enfilade_messages::atlas::REFERRER_FRAGMENT;
 use enfilade_messages::settings::Loading;
 use enfilade_messages::{Code, Problem, Result};
-use entry::{Entry, Note};
+use entry::{CacheEntry, CacheMeta};
 use hosts::PublicHosts;
 use reqwest::{Client, ClientBuilder, Url};
 use transfer::Transfer;
 
 /// How often a watcher is called.
-const POLL: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// Opens http and https URLs, and leaves the rest to the local disk.
 ///
@@ -30,19 +30,20 @@ const POLL: Duration = Duration::from_millis(50);
 /// taken up where it stopped, if the server allows. Its calls block, so they must not be made from async code.
 pub struct Web {
     options: WebOptions,
-    engine: OnceLock<Result<Engine>>,
-    seen: Mutex<BTreeMap<String, Seen>>,
+    downloader: OnceLock<Result<Downloader>>,
+    url_states: Mutex<BTreeMap<String, UrlState>>,
 }
 
-/// What has come of a URL since the last renewal.
+/// What has happened to a URL since the last call of [`Files::renew`].
 #[derive(Clone)]
-enum Seen {
+enum UrlState {
     /// An attempt has failed, and the server has said when to make the next.
     Deferred(Instant),
+    /// The file has been downloaded or revalidated, and is served without asking the server again.
     Current {
         /// The URL after redirects.
         found_at: String,
-        /// Whether it came to an end though the server had not said how long it was.
+        /// Whether the server gave no length, so that the download may have been cut short.
         is_unmeasured: bool,
         /// The file itself, if the server has forbidden storing it.
         unstored: Option<Blob>,
@@ -62,10 +63,10 @@ pub struct WebOptions {
     pub uses_proxy: bool,
 }
 
-/// What is set up at the first download.
-struct Engine {
+/// The runtime, clients and cache folder, which are set up at the first download.
+struct Downloader {
     tokio: Option<tokio::runtime::Runtime>,
-    /// Without a proxy, and with one.
+    /// The client without a proxy, and the one with.
     clients: [OnceLock<Result<Client>>; 2],
     hosts: PublicHosts,
     folder: PathBuf,
@@ -75,42 +76,48 @@ struct Engine {
 impl Web {
     /// Nothing is started or made until a URL is opened.
     pub fn new(options: WebOptions) -> Self {
-        Self { options, engine: OnceLock::new(), seen: Mutex::default() }
+        Self { options, downloader: OnceLock::new(), url_states: Mutex::default() }
     }
 
-    fn seen(&self) -> MutexGuard<'_, BTreeMap<String, Seen>> {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    fn url_states(&self) -> MutexGuard<'_, BTreeMap<String, UrlState>> {
+        self.url_states.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Makes one attempt at a URL. The entry stays locked throughout, so two callers never download the same file.
     fn download(&self, url: &str, watcher: Watcher<'_>) -> Result<Blob> {
         let parsed =
             Url::parse(url).map_err(|error| Problem::new(Code::Unreadable, format!("it is no URL: {error}")))?;
-        let engine = self.engine.get_or_init(|| Engine::start(self.options.folder.as_deref()));
-        let engine = engine.as_ref().map_err(Problem::clone)?;
+        let downloader = self.downloader.get_or_init(|| Downloader::start(self.options.folder.as_deref()));
+        let downloader = downloader.as_ref().map_err(Problem::clone)?;
+        // The URL's fragment names the host of the file that linked to it.
         if let Some((_, referrer)) = url.rsplit_once(REFERRER_FRAGMENT) {
-            engine.hosts.check(referrer, &parsed).map_err(|refusal| Problem::new(Code::Refused, refusal))?;
+            downloader.hosts.check(referrer, &parsed).map_err(|refusal| Problem::new(Code::Refused, refusal))?;
         }
-        let mut entry = Entry::lock(&engine.folder, &unsigned(url), watcher)?;
-        let seen = self.seen().get(url).cloned();
-        let mut retry_at = match seen {
-            Some(Seen::Current { unstored: Some(file), .. }) => return Ok(file),
-            Some(Seen::Current { found_at, .. }) if entry.whole().is_some() => return entry.open(&found_at),
-            Some(Seen::Deferred(retry_at)) => Some(retry_at),
+        let mut entry = CacheEntry::lock(&downloader.folder, &unsigned(url), watcher)?;
+        let state = self.url_states().get(url).cloned();
+        let mut retry_at = match state {
+            Some(UrlState::Current { unstored: Some(file), .. }) => return Ok(file),
+            Some(UrlState::Current { found_at, .. }) if entry.complete().is_some() => return entry.open(&found_at),
+            Some(UrlState::Deferred(retry_at)) => Some(retry_at),
             _ => None,
         };
         entry.verify()?;
-        let client = engine.client(self.options.uses_proxy && !is_loopback(&parsed))?;
+        let client = downloader.client(self.options.uses_proxy && !is_loopback(&parsed))?;
         let transfer = Transfer { client, url: &parsed, entry: &mut entry, retry_at: &mut retry_at, watcher };
-        let found_at = engine.tokio.as_ref().expect("it is there until the engine is dropped").block_on(transfer.run());
-        self.seen().extend(retry_at.map(|retry_at| (url.to_owned(), Seen::Deferred(retry_at))));
-        let Note { is_unmeasured, is_unstorable, .. } = entry.note;
+        let tokio = downloader.tokio.as_ref().expect("it is there until the engine is dropped");
+        let found_at = tokio.block_on(transfer.run());
+        if let Some(retry_at) = retry_at {
+            self.url_states().insert(url.to_owned(), UrlState::Deferred(retry_at));
+        }
+        let CacheMeta { is_unmeasured, is_unstorable, .. } = entry.meta;
         let opened = found_at.and_then(|found_at| entry.open(&found_at));
         if is_unstorable {
             entry.discard()?;
         }
         let file = opened?;
         let unstored = is_unstorable.then(|| file.clone());
-        self.seen().insert(url.to_owned(), Seen::Current { found_at: file.name().to_owned(), is_unmeasured, unstored });
+        self.url_states()
+            .insert(url.to_owned(), UrlState::Current { found_at: file.name().to_owned(), is_unmeasured, unstored });
         Ok(file)
     }
 }
@@ -120,20 +127,28 @@ impl Files for Web {
         self.options.patience.validate()?;
         let Loading { watchdog_seconds, retries, backoff_seconds, .. } = self.options.patience;
         let attempt = || {
-            let last = Cell::new((0, Instant::now()));
-            self.fetch(url, &|bytes, _| match last.get() {
-                (had, _) if had != bytes => Ok(_ = last.replace((bytes, Instant::now()))),
-                (_, since) if since.elapsed().as_secs_f64() < watchdog_seconds => Ok(()),
-                _ => Err(Problem::new(Code::Stalled, format!("loading made no progress for {watchdog_seconds} s"))),
+            let last_bytes = Cell::new(0);
+            let last_progress_at = Cell::new(Instant::now());
+            self.fetch(url, &|bytes, _| {
+                if last_bytes.replace(bytes) != bytes {
+                    last_progress_at.set(Instant::now());
+                    Ok(())
+                } else if last_progress_at.get().elapsed().as_secs_f64() < watchdog_seconds {
+                    Ok(())
+                } else {
+                    Err(Problem::new(Code::Stalled, format!("loading made no progress for {watchdog_seconds} s")))
+                }
             })
         };
-        (0..retries).fold(attempt(), |result, retry| match result {
-            Err(problem) if problem.code.may_pass() => {
-                std::thread::sleep(Duration::from_secs_f64(backoff_seconds) * (1 << retry));
-                attempt()
+        let mut result = attempt();
+        for retry in 0..retries {
+            if !result.as_ref().is_err_and(|problem| problem.code.may_pass()) {
+                break;
             }
-            result => result,
-        })
+            std::thread::sleep(Duration::from_secs_f64(backoff_seconds) * (1 << retry));
+            result = attempt();
+        }
+        result
     }
 
     fn fetch(&self, url: &str, watcher: Watcher<'_>) -> Result<Blob> {
@@ -149,18 +164,21 @@ impl Files for Web {
     }
 
     fn doubt(&self, url: &str) -> bool {
-        self.seen()
-            .extract_if(.., |other, seen| other == url && matches!(seen, Seen::Current { is_unmeasured: true, .. }))
-            .count()
-            > 0
+        // Only a download of unknown length can have been cut short unnoticed.
+        let mut states = self.url_states();
+        let is_suspect = matches!(states.get(url), Some(UrlState::Current { is_unmeasured: true, .. }));
+        if is_suspect {
+            states.remove(url);
+        }
+        is_suspect
     }
 
     fn renew(&self) {
-        self.seen().retain(|_, seen| matches!(seen, Seen::Deferred(_)));
+        self.url_states().retain(|_, seen| matches!(seen, UrlState::Deferred(_)));
     }
 }
 
-impl Engine {
+impl Downloader {
     fn start(folder: Option<&Path>) -> Result<Self> {
         let failed = |error| Problem::new(Code::Unwritable, format!("nothing can be downloaded: {error}"));
         let tokio =
@@ -186,10 +204,12 @@ impl Engine {
     }
 }
 
-impl Drop for Engine {
-    /// A plain drop would panic in async code, which is where a runtime lets go of its library.
+impl Drop for Downloader {
+    /// Dropping a tokio runtime would panic in async code, which is where an Enfilade runtime drops its library.
     fn drop(&mut self) {
-        self.tokio.take().into_iter().for_each(tokio::runtime::Runtime::shutdown_background);
+        if let Some(tokio) = self.tokio.take() {
+            tokio.shutdown_background();
+        }
     }
 }
 

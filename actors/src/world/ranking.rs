@@ -1,4 +1,4 @@
-//! Which spaces visitors may want next.
+//! Ranks spaces by how soon a visitor may need them, for the preloader.
 
 use std::collections::BTreeMap;
 
@@ -7,47 +7,57 @@ use enfilade_messages::id::SpaceId;
 use enfilade_messages::protocol::Location;
 use enfilade_messages::realm::{Realm, SIGHT_DOORS};
 
-/// Someone this near a passage is about to use it, in metres. Once its far side is loaded, that holds until they are
-/// this much further, so that pacing about does not load it again and again.
-const AT_HAND: f64 = 2.5;
-const LEEWAY: f64 = 1.5;
+/// A visitor who is this near a passage is about to use it.
+const NEAR_METRES: f64 = 2.5;
+/// How much further that reaches once the far side is loaded, so that pacing about does not load it again and again.
+const HYSTERESIS_METRES: f64 = 1.5;
 
 /// How soon a space may be wanted. Less is sooner.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub(super) struct Rank {
-    /// How many passages away it is; 0 if somebody is in it, waits for it, or is at its door.
+    /// How many passages away the space is. It is 0 if somebody is in the space, waits for it, or is at its door.
     pub steps: u32,
-    /// From a visitor to the first of them; less than nothing if they are in it or wait for it.
+    /// The distance from a visitor to the first of those passages. It is negative if they are in the space or wait for
+    /// it.
     pub metres: f64,
 }
 
 impl Rank {
+    /// The rank of a layer that is loaded only because a server loads them all.
     pub(super) const LAST: Self = Self { steps: u32::MAX, metres: 0.0 };
 }
 
-/// The spaces that visitors are in, their neighbours, and those that can be seen through seamless doors.
+/// Ranks the spaces that visitors are in, their neighbours, and those that can be seen through seamless doors.
 pub(super) fn rank<'a>(realm: &Realm, visitors: impl Iterator<Item = &'a Location>) -> BTreeMap<SpaceId, Rank> {
     let mut ranking = Ranking { realm, ranks: BTreeMap::new() };
     for Location { space, position, behind, awaited } in visitors {
         if space.generation != realm.generation {
             continue;
         }
-        for (key, metres) in [(Some(&space.id), -2.0), (awaited.as_ref(), -1.0), (behind.as_ref(), 0.0)] {
-            key.into_iter().for_each(|key| ranking.next_door(key, metres));
+        // These made-up distances put the visitor's own space first, then the one that they wait for, and then the one
+        // that they have just left.
+        ranking.rank_neighbour(&space.id, -2.0);
+        if let Some(awaited) = awaited {
+            ranking.rank_neighbour(awaited, -1.0);
         }
-        if realm.problem(&space.id).is_some() {
-            haven(realm).into_iter().for_each(|key| ranking.next_door(key, -1.0));
+        if let Some(behind) = behind {
+            ranking.rank_neighbour(behind, 0.0);
+        }
+        if realm.problem(&space.id).is_some()
+            && let Some(fallback) = fallback_layer(realm)
+        {
+            ranking.rank_neighbour(fallback, -1.0);
         }
         let ways = realm.atlas.corridors.iter().flat_map(|corridor| corridor.ends().map(|end| corridor.way(end)));
         for (_, bounds, to) in ways.filter(|(from, ..)| **from == space.id) {
-            ranking.next_door(to, bounds.distance_to(*position));
+            ranking.rank_neighbour(to, bounds.distance_to(*position));
         }
         for connector in realm.place(&space.id).iter().flat_map(|place| place.connectors()) {
             let metres = connector.aperture().distance_to(*position);
             for link in &connector.connector_info.to {
-                ranking.next_door(realm.atlas.key_of(link), metres);
+                ranking.rank_neighbour(realm.atlas.key_of(link), metres);
                 if link.kind == LinkKind::Seamless {
-                    ranking.look_on(realm.atlas.key_of(link), Rank { steps: 2, metres });
+                    ranking.rank_visible(realm.atlas.key_of(link), Rank { steps: 2, metres });
                 }
             }
         }
@@ -55,8 +65,8 @@ pub(super) fn rank<'a>(realm: &Realm, visitors: impl Iterator<Item = &'a Locatio
     ranking.ranks
 }
 
-/// Somewhere that anybody may be moved to from a quarantined space.
-fn haven(realm: &Realm) -> Option<&SpaceId> {
+/// A layer without requirements, to which anybody can be evacuated from a quarantined space.
+fn fallback_layer(realm: &Realm) -> Option<&SpaceId> {
     let layers = realm.atlas.layer(&realm.atlas.main).into_iter().chain(realm.atlas.layers());
     layers
         .filter(|layer| layer.requirements.is_empty())
@@ -70,12 +80,12 @@ struct Ranking<'a> {
 }
 
 impl Ranking<'_> {
-    fn next_door(&mut self, key: &SpaceId, metres: f64) {
-        let reach = if self.realm.spaces.contains_key(key) { AT_HAND + LEEWAY } else { AT_HAND };
-        self.note(key, Rank { steps: u32::from(metres > reach), metres });
+    fn rank_neighbour(&mut self, key: &SpaceId, metres: f64) {
+        let reach = if self.realm.spaces.contains_key(key) { NEAR_METRES + HYSTERESIS_METRES } else { NEAR_METRES };
+        self.keep_best(key, Rank { steps: u32::from(metres > reach), metres });
     }
 
-    fn note(&mut self, key: &SpaceId, rank: Rank) {
+    fn keep_best(&mut self, key: &SpaceId, rank: Rank) {
         if let Some(layer) = self.realm.atlas.layer(key)
             && self.ranks.get(&layer.key).is_none_or(|best| rank < *best)
         {
@@ -83,12 +93,12 @@ impl Ranking<'_> {
         }
     }
 
-    /// Ranks what is seen through a space's doors.
-    fn look_on(&mut self, key: &SpaceId, rank: Rank) {
+    /// Ranks the spaces that can be seen through a space's doors, up to [`SIGHT_DOORS`] deep.
+    fn rank_visible(&mut self, key: &SpaceId, rank: Rank) {
         for beyond in self.realm.seen_from(key) {
-            self.note(beyond, rank);
+            self.keep_best(beyond, rank);
             if rank.steps < SIGHT_DOORS {
-                self.look_on(beyond, Rank { steps: rank.steps + 1, ..rank });
+                self.rank_visible(beyond, Rank { steps: rank.steps + 1, ..rank });
             }
         }
     }

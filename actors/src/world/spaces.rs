@@ -1,4 +1,4 @@
-//! The life of each space of a world: loading, warming, ready, and then retired or failed.
+//! Takes each space of a world through its states: loading, warming up, ready, and then retired or failed.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use enfilade_messages::realm::{Progress, Realm, Residency};
 use enfilade_messages::supervision::Restart;
 use enfilade_messages::{Problem, Result};
 
-use super::{World, announce};
+use super::{World, emit_progress};
 use crate::kernel::{Outbox, address};
 use crate::space::Space;
 
@@ -30,7 +30,7 @@ impl World {
         self.realm(key)?.spaces.get(&key.id)
     }
 
-    pub(super) fn settle(&mut self, key: &SpaceKey, residency: Residency) {
+    pub(super) fn set_residency(&mut self, key: &SpaceKey, residency: Residency) {
         if let Some(realm) = self.state.realms_mut().find(|realm| realm.generation == key.generation) {
             realm.settle(key.id.clone(), residency);
         }
@@ -40,7 +40,7 @@ impl World {
         self.visitors.0.values().any(|visitor| visitor.space == *key)
     }
 
-    /// Loads some neighbours, unless the preloader asked before it had heard of another that is on its way.
+    /// Loads the spaces that the preloader has chosen, unless another load that it had not heard of is under way.
     pub(super) fn preload(&mut self, keys: &[SpaceKey], out: &mut Outbox) {
         let Some(realm) = &self.state.live else { return };
         let is_missing = |key: &&SpaceKey| {
@@ -55,17 +55,17 @@ impl World {
     }
 
     pub(super) fn load(&mut self, key: &SpaceKey, progress: Progress, out: &mut Outbox) {
-        self.settle(key, Residency::Loading { progress, is_retrying: false });
-        announce(key, progress, out);
+        self.set_residency(key, Residency::Loading { progress, is_retrying: false });
+        emit_progress(key, progress, out);
         self.start_space(key, out);
     }
 
-    /// Starts a space's actor, to take it up from wherever it has got to.
+    /// Starts or restarts a space's actor, from the state that the space's residency records.
     pub(super) fn start_space(&mut self, key: &SpaceKey, out: &mut Outbox) {
         let Some((realm, layer)) = self.realm(key).and_then(|realm| Some((realm, realm.atlas.layer(&key.id)?))) else {
             return;
         };
-        let first = match realm.spaces.get(&key.id) {
+        let first_message = match realm.spaces.get(&key.id) {
             Some(Residency::Loading { .. }) => {
                 let map = realm.atlas.map_of(layer);
                 match realm.twin(&map) {
@@ -79,60 +79,67 @@ impl World {
         let needs_warmup = self.has_renderer && realm.place(&key.id).is_none();
         let space = Space::new(key.clone(), self.rules, self.role, layer.spawn, self.is_next(key), needs_warmup);
         self.supervisor.start(address::space(key), Restart::Always, space, out);
-        out.send(address::space(key), first);
+        out.send(address::space(key), first_message);
     }
 
     pub(super) fn stop_space(&mut self, key: &SpaceKey, out: &mut Outbox) {
         self.supervisor.stop(address::space(key), out);
     }
 
-    pub(super) fn note_setback(&mut self, key: &SpaceKey) {
+    pub(super) fn on_attempt_failed(&mut self, key: &SpaceKey) {
         if let Some(&Residency::Loading { progress, .. }) = self.residency(key) {
-            self.settle(key, Residency::Loading { progress, is_retrying: true });
+            self.set_residency(key, Residency::Loading { progress, is_retrying: true });
         }
     }
 
-    pub(super) fn note_loaded(&mut self, key: &SpaceKey, result: Result<PlaceHandle>, out: &mut Outbox) {
+    pub(super) fn on_loaded(&mut self, key: &SpaceKey, result: Result<PlaceHandle>, out: &mut Outbox) {
         match (self.residency(key), result) {
             (Some(Residency::Loading { .. }), Ok(place)) => {
-                self.advance(key.clone(), Progress::at(Stage::Warmup, 0.0), out);
-                self.settle(key, Residency::Warming(place.clone()));
+                self.on_progress(key.clone(), Progress::at(Stage::Warmup, 0.0), out);
+                self.set_residency(key, Residency::Warming(place.clone()));
+                // An id that is not just the file's name was given by the file itself.
                 if *place.space_def.id.0 != stem(&place.space_def.found_at) {
                     self.rename(key, &place.space_def.id, out);
                 }
             }
-            (Some(Residency::Loading { .. }), Err(problem)) => self.lose(key, problem, out),
+            (Some(Residency::Loading { .. }), Err(problem)) => self.fail_space(key, problem, out),
             _ => {}
         }
     }
 
-    /// Starts a neighbour again under the id that its file has turned out to give it.
+    /// Restarts a space under the id that its file has turned out to give it.
     fn rename(&mut self, key: &SpaceKey, id: &SpaceId, out: &mut Outbox) {
         let Some(realm) = self.state.live.as_mut().filter(|realm| realm.generation == key.generation) else { return };
         if Arc::make_mut(&mut realm.atlas).adopt_id(&key.id, id) {
             let renamed = realm.key(id);
-            let residency = realm.spaces.remove(&key.id);
-            realm.spaces.extend(residency.map(|residency| (id.clone(), residency)));
+            if let Some(residency) = realm.spaces.remove(&key.id) {
+                realm.spaces.insert(id.clone(), residency);
+            }
             self.stop_space(key, out);
             self.start_space(&renamed, out);
         }
     }
 
-    pub(super) fn pass_on(&self, report: &FrameReport, out: &mut Outbox) {
-        let warming = self.keys().into_iter().filter(|key| matches!(self.residency(key), Some(Residency::Warming(_))));
-        warming.for_each(|key| out.send(address::space(&key), SpaceMsg::Report(report.clone())));
+    /// Sends the renderer's report to the spaces that are waiting for their splats to be uploaded.
+    pub(super) fn forward_report(&self, report: &FrameReport, out: &mut Outbox) {
+        for key in self.keys() {
+            if matches!(self.residency(&key), Some(Residency::Warming(_))) {
+                out.send(address::space(&key), SpaceMsg::Report(report.clone()));
+            }
+        }
     }
 
-    pub(super) fn note_ready(&mut self, key: &SpaceKey, out: &mut Outbox) {
+    pub(super) fn on_ready(&mut self, key: &SpaceKey, out: &mut Outbox) {
         let Some(Residency::Warming(place)) = self.residency(key).cloned() else { return };
-        self.settle(key, Residency::Ready(place));
-        announce(key, Progress::at(Stage::Ready, 1.0), out);
+        self.set_residency(key, Residency::Ready(place));
+        emit_progress(key, Progress::at(Stage::Ready, 1.0), out);
         out.emit(Event::SpaceInitialized { space: key.id.clone() });
         if self.is_next(key) {
             self.switch(out);
         }
     }
 
+    /// Unloads a space of the live world, unless somebody is in it or it has failed.
     pub(super) fn retire(&mut self, key: &SpaceKey, out: &mut Outbox) {
         let is_free = !self.is_occupied(key) && self.residency(key).and_then(Residency::problem).is_none();
         let realm = self.state.live.as_mut().filter(|realm| realm.generation == key.generation && is_free);
@@ -142,18 +149,19 @@ impl World {
         }
     }
 
+    /// Undoes the retirement of a space that a visitor had just entered. The ledger has kept its `place`.
     pub(super) fn reinstate(&mut self, key: &SpaceKey, place: PlaceHandle, out: &mut Outbox) {
         if let None | Some(Residency::Loading { .. } | Residency::Warming(_)) = self.residency(key) {
-            self.settle(key, Residency::Ready(place));
+            self.set_residency(key, Residency::Ready(place));
             self.start_space(key, out);
         }
     }
 
-    pub(super) fn lose(&mut self, key: &SpaceKey, problem: Problem, out: &mut Outbox) {
+    pub(super) fn fail_space(&mut self, key: &SpaceKey, problem: Problem, out: &mut Outbox) {
         self.stop_space(key, out);
-        self.settle(key, Residency::Failed(problem.clone()));
+        self.set_residency(key, Residency::Failed(problem.clone()));
         if self.is_next(key) {
-            self.lose_first(problem, out);
+            self.on_first_space_failed(problem, out);
         }
     }
 }

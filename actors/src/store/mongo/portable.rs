@@ -1,4 +1,4 @@
-//! All of a MongoDB store at once.
+//! Exports and imports a whole MongoDB store, each in one transaction.
 
 use blake3::Hash;
 use enfilade_messages::edit::AuditEntry;
@@ -10,25 +10,27 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::MongoStore;
-use super::documents::{Edits, Entry, Progress, Tables, Visitor, Whose};
-use crate::store::{Contents, Portable, edit_in, text_of};
+use super::documents::{AuditDocument, Collections, EditsDocument, ProgressDocument, ProgressKey, VisitorDocument};
+use crate::store::{Contents, Portable, decode_edit, encode_edit};
 
 impl Portable for MongoStore {
     fn export(&self) -> Result<Contents> {
-        let Tables { visitors, progress, edits, audit, .. } = &self.tables;
-        let (visitors, progress, edits, audit) =
-            self.transact(|it| Ok((all(visitors, it)?, all(progress, it)?, all(edits, it)?, all(audit, it)?)))?;
-        let visitor = |Visitor { id, secret, name }| match Hash::from_hex(secret) {
+        let Collections { visitors, progress, edits, audit, .. } = &self.collections;
+        let (visitors, progress, edits, audit) = self.transact(|session| {
+            Ok((all(visitors, session)?, all(progress, session)?, all(edits, session)?, all(audit, session)?))
+        })?;
+        let visitor = |VisitorDocument { id, secret, name }| match Hash::from_hex(secret) {
             Ok(hash) => Ok((VisitorId(id), (hash.into(), name))),
             Err(_) => Err(Problem::new(Code::Store, format!("visitor {id} in it cannot be read")).in_file(self)),
         };
-        let room =
-            |Edits { room, texts }| Ok((room, texts.iter().map(|text| edit_in(text, self)).collect::<Result<_>>()?));
+        let room = |EditsDocument { room, texts }| {
+            Ok((room, texts.iter().map(|text| decode_edit(text, self)).collect::<Result<_>>()?))
+        };
         Ok(Contents {
             visitors: visitors.into_iter().map(visitor).collect::<Result<_>>()?,
             progress: progress
                 .into_iter()
-                .map(|it| ((it.whose.room.clone(), VisitorId(it.whose.visitor)), it.into()))
+                .map(|document| ((document.key.room.clone(), VisitorId(document.key.visitor)), document.into()))
                 .collect(),
             edits: edits.into_iter().map(room).collect::<Result<_>>()?,
             audit: audit.into_iter().map(|entry| (entry.room.clone(), entry.into())).collect(),
@@ -36,13 +38,13 @@ impl Portable for MongoStore {
     }
 
     fn import(&self, Contents { visitors, progress, edits, audit }: &Contents) -> Result<bool> {
-        let tables = &self.tables;
-        let visitor = |(&VisitorId(id), (hash, name)): (&VisitorId, &([u8; 32], String))| Visitor {
+        let collections = &self.collections;
+        let visitor = |(&VisitorId(id), (hash, name)): (&VisitorId, &([u8; 32], String))| VisitorDocument {
             id,
             secret: Hash::from(*hash).to_string(),
             name: name.clone(),
         };
-        let entry = |(room, AuditEntry { id, at, audit_action, .. }): (String, AuditEntry)| Entry {
+        let entry = |(room, AuditEntry { id, at, audit_action, .. }): (String, AuditEntry)| AuditDocument {
             id: id as i64,
             room,
             at: at as i64,
@@ -54,38 +56,24 @@ impl Portable for MongoStore {
         ];
         self.transact(|session| {
             for name in ["visitors", "progress", "edits", "audit"] {
-                if tables
-                    .database
-                    .collection::<Document>(name)
-                    .find_one(doc! {})
-                    .session(&mut *session)
-                    .run()?
-                    .is_some()
-                {
+                let collection = collections.database.collection::<Document>(name);
+                if collection.find_one(doc! {}).session(&mut *session).run()?.is_some() {
                     return Ok(false);
                 }
             }
-            insert(&tables.visitors, session, visitors.iter().map(visitor))?;
-            insert(
-                &tables.progress,
-                session,
-                progress.iter().map(|((room, id), saved)| Progress::new(Whose::new(room, *id), saved)),
-            )?;
-            insert(
-                &tables.edits,
-                session,
-                edits
-                    .iter()
-                    .map(|(room, edits)| Edits { room: room.clone(), texts: edits.iter().map(text_of).collect() }),
-            )?;
-            insert(&tables.audit, session, audit.iter().cloned().map(entry))?;
+            insert(&collections.visitors, session, visitors.iter().map(visitor))?;
+            let progress =
+                progress.iter().map(|((room, id), saved)| ProgressDocument::new(ProgressKey::new(room, *id), saved));
+            insert(&collections.progress, session, progress)?;
+            let edits = edits.iter().map(|(room, edits)| EditsDocument {
+                room: room.clone(),
+                texts: edits.iter().map(encode_edit).collect(),
+            });
+            insert(&collections.edits, session, edits)?;
+            insert(&collections.audit, session, audit.iter().cloned().map(entry))?;
             for (name, value) in last_ids {
-                tables
-                    .counts
-                    .update_one(doc! { "_id": name }, doc! { "$set": { "value": value } })
-                    .upsert(true)
-                    .session(&mut *session)
-                    .run()?;
+                let update = collections.counts.update_one(doc! { "_id": name }, doc! { "$set": { "value": value } });
+                update.upsert(true).session(&mut *session).run()?;
             }
             Ok(true)
         })

@@ -1,4 +1,4 @@
-//! What a server keeps besides progress.
+//! The [`Registry`] on SQLite: visitors' identities, rooms' edits, and the audit trail.
 
 use enfilade_messages::Result;
 use enfilade_messages::edit::{AuditAction, AuditEntry, Edit};
@@ -7,7 +7,7 @@ use rusqlite::TransactionBehavior::{Deferred, Immediate};
 use rusqlite::{Row, Transaction, params};
 
 use super::SqliteStore;
-use crate::store::{EditLogOp, Registry, edit_in, now_millis, text_of};
+use crate::store::{EditLogOp, Registry, decode_edit, encode_edit, now_millis};
 
 impl Registry for SqliteStore {
     fn identify(&self, secret_hash: &[u8; 32], name: &str) -> Result<VisitorId> {
@@ -19,7 +19,7 @@ impl Registry for SqliteStore {
     }
 
     fn forget_idle(&self, room: &str, VisitorId(id): VisitorId) -> Result<()> {
-        // SQLite would give the last id again.
+        // The visitor with the highest id is kept, since SQLite would give that id out again.
         const IS_KEPT: &str = "SELECT 1 FROM unlocks WHERE visitor = ?2
                                UNION ALL SELECT 1 FROM visits WHERE visitor = ?2 AND world != ?1
                                UNION ALL SELECT 1 WHERE ?2 = (SELECT max(id) FROM visitors)";
@@ -43,7 +43,7 @@ impl Registry for SqliteStore {
 
     fn edits(&self, room: &str) -> Result<Vec<Edit>> {
         let texts = self.transact(Deferred, |store| texts_of_edits(store, room))?;
-        texts.iter().map(|text| edit_in(text, self.path.display())).collect()
+        texts.iter().map(|text| decode_edit(text, self.path.display())).collect()
     }
 
     fn record(&self, room: &str, audit_action: &AuditAction, edit_log_op: EditLogOp<'_>) -> Result<bool> {
@@ -52,18 +52,19 @@ impl Registry for SqliteStore {
                 EditLogOp::Keep => {}
                 EditLogOp::Clear => _ = store.execute("DELETE FROM edits WHERE room = ?", [room])?,
                 EditLogOp::Add { after, .. }
-                    if texts_of_edits(store, room)? != Vec::from_iter(after.iter().map(text_of)) =>
+                    if texts_of_edits(store, room)? != Vec::from_iter(after.iter().map(encode_edit)) =>
                 {
                     return Ok(false);
                 }
                 EditLogOp::Add { edits, .. } => add_edits(store, room, edits)?,
             }
-            note(store, room, audit_action).map(|()| true)
+            add_audit_entry(store, room, audit_action).map(|()| true)
         })
     }
 
     fn audit(&self, room: &str, before: u64, limit: usize) -> Result<Vec<AuditEntry>> {
-        let [before, limit] = [before, limit as u64].map(|number| i64::try_from(number).unwrap_or(i64::MAX));
+        let before = i64::try_from(before).unwrap_or(i64::MAX);
+        let limit = i64::try_from(limit).unwrap_or(i64::MAX);
         self.transact(Deferred, |store| {
             let select = "SELECT * FROM audit WHERE room = ? AND id < ? ORDER BY id DESC LIMIT ?";
             store.prepare_cached(select)?.query_map((room, before, limit), entry)?.collect()
@@ -80,7 +81,10 @@ fn texts_of_edits(store: &Transaction<'_>, room: &str) -> rusqlite::Result<Vec<S
 
 pub(super) fn add_edits(store: &Transaction<'_>, room: &str, edits: &[Edit]) -> rusqlite::Result<()> {
     let mut insert = store.prepare_cached("INSERT INTO edits (room, edit) VALUES (?, ?)")?;
-    edits.iter().try_for_each(|edit| insert.execute([room, &text_of(edit)]).map(drop))
+    for edit in edits {
+        insert.execute([room, &encode_edit(edit)])?;
+    }
+    Ok(())
 }
 
 pub(super) fn entry(row: &Row<'_>) -> rusqlite::Result<AuditEntry> {
@@ -88,7 +92,7 @@ pub(super) fn entry(row: &Row<'_>) -> rusqlite::Result<AuditEntry> {
     Ok(AuditEntry::new(row.get::<_, i64>("id")? as u64, row.get::<_, i64>("at")? as u64, audit_action))
 }
 
-pub(super) fn note(store: &Transaction<'_>, room: &str, audit_action: &AuditAction) -> rusqlite::Result<()> {
+pub(super) fn add_audit_entry(store: &Transaction<'_>, room: &str, audit_action: &AuditAction) -> rusqlite::Result<()> {
     let AuditAction { by, action, subject, detail, .. } = audit_action;
     let mut insert = store.prepare_cached("INSERT INTO audit VALUES (NULL, ?, ?, ?, ?, ?, ?)")?;
     insert.execute(params![room, now_millis() as i64, by, action, subject, detail]).map(drop)
