@@ -177,7 +177,7 @@ impl Atlas {
         self.redirects.extend((target.url != *found_at).then(|| (target.url.clone(), found_at.clone())));
         for Link { space_id, url, .. } in layer.connectors.iter().flat_map(|connector| &connector.connector_info.to) {
             url.iter().chain(beside.get(space_id)).take(1).for_each(|map| self.add(space_id, map));
-            url.iter().for_each(|url| self.part_namesakes(space_id, url));
+            url.iter().for_each(|url| self.split_name_clash(space_id, url));
         }
     }
 
@@ -204,7 +204,7 @@ impl Atlas {
 
     /// Gives the file at `url` a layer of its own if `name` means another, as when each scan's folder has a
     /// `space.json`. Only a world file's word on a name is final.
-    fn part_namesakes(&mut self, name: &SpaceId, url: &str) {
+    fn split_name_clash(&mut self, name: &SpaceId, url: &str) {
         let is_final = |layer: &Layer| layer.key == *name && self.declares(name) && !self.is_lone;
         if self.layer(name).is_none_or(|layer| is_final(layer) || self.is_map(layer, url)) {
             return;

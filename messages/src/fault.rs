@@ -74,7 +74,7 @@ pub enum FaultKind {
 
 impl FaultKind {
     /// Whether it strikes a fetch, rather than an actor.
-    pub(crate) fn spoils_fetches(self) -> bool {
+    pub(crate) fn targets_fetches(self) -> bool {
         matches!(self, Self::Stall | Self::Fail | Self::Truncate | Self::Corrupt)
     }
 }
@@ -89,7 +89,7 @@ impl Fault {
     /// A fault of any kind, for the actors or the URLs that match `pattern`.
     pub fn new(fault: FaultKind, pattern: impl Into<String>) -> Self {
         let pattern = Some(pattern.into());
-        let (actor, url) = if fault.spoils_fetches() { (None, pattern) } else { (pattern, None) };
+        let (actor, url) = if fault.targets_fetches() { (None, pattern) } else { (pattern, None) };
         Self { fault, actor, url, at: None, message: None, skip: 0, times: None, ticks: None }
     }
 
@@ -166,7 +166,7 @@ impl Fault {
     pub fn validate(&self) -> Result<()> {
         let Self { fault, actor, url, message, ticks, .. } = self;
         let wrong = |message: String| Err(Problem::new(Code::Invalid, message));
-        match (fault.spoils_fetches(), actor, url) {
+        match (fault.targets_fetches(), actor, url) {
             (true, None, Some(_)) | (false, Some(_), None) => {}
             (true, ..) => return wrong(format!("{fault} takes a \"url\", and no \"actor\"")),
             (false, ..) => return wrong(format!("{fault} takes an \"actor\", and no \"url\"")),

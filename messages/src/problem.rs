@@ -65,10 +65,10 @@ impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}[{}]: ", if self.is_error() { "error" } else { "warning" }, self.code)?;
         for location in [&self.file, &self.path].into_iter().filter(|part| !part.is_empty()) {
-            write_inert(f, location)?;
+            write_escaped(f, location)?;
             f.write_str(": ")?;
         }
-        write_inert(f, &self.message)
+        write_escaped(f, &self.message)
     }
 }
 
@@ -90,7 +90,7 @@ pub fn without_secrets(text: &str) -> String {
 }
 
 /// Problems quote files, whose control characters must not reach a terminal.
-fn write_inert(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
+fn write_escaped(f: &mut fmt::Formatter<'_>, text: &str) -> fmt::Result {
     text.chars().try_for_each(|c| if c.is_control() { write!(f, "{}", c.escape_default()) } else { write!(f, "{c}") })
 }
 

@@ -241,7 +241,7 @@ impl Realm {
         space: &SpaceId,
         standing: &'a Standing,
     ) -> impl Iterator<Item = Result<Door, Box<ShutDoor>>> + use<'a> {
-        self.doors_but(space, standing, |_, _| false)
+        self.doors_except(space, standing, |_, _| false)
     }
 
     /// The seamless doors of the layer that a visitor is in, among them the one that they came by.
@@ -269,10 +269,10 @@ impl Realm {
         let is_left_out = move |index, connector: &Connector| {
             Some(index) == way_back.and_then(|door| door.connector) || !connector.may_be_within(reach, point)
         };
-        way_back.map(opened).into_iter().chain(self.doors_but(space, standing, is_left_out))
+        way_back.map(opened).into_iter().chain(self.doors_except(space, standing, is_left_out))
     }
 
-    fn doors_but<'a, F: Fn(usize, &Connector) -> bool + Copy + 'a>(
+    fn doors_except<'a, F: Fn(usize, &Connector) -> bool + Copy + 'a>(
         &'a self,
         space: &SpaceId,
         standing: &'a Standing,

@@ -3,7 +3,7 @@
 use enfilade_messages::Result;
 use fearless_simd::Level;
 
-use crate::cpu::{CpuPass, Finish};
+use crate::cpu::{CpuPass, OutputFormat};
 use crate::cut::{BackendLimits, Cut};
 use crate::portal_views::PortalViews;
 use crate::{Frame, Picture};
@@ -49,9 +49,14 @@ impl CpuRenderer {
     /// Draws a frame, and gives its sRGB pixels as opaque RGBA, in rows from the top left. Levels of detail lean
     /// towards those of the last frame. Once its buffers have grown to fit, it allocates nothing.
     pub fn draw(&mut self, frame: &Frame) -> &[[u8; 4]] {
-        let sight = PortalViews::of(frame);
-        self.cut.choose(frame, &sight, BackendLimits::MEMORY);
-        self.pass.draw(frame, &sight, &self.cut, Finish { under: frame.background.extend(1.0), is_bgra: false });
+        let portal_views = PortalViews::of(frame);
+        self.cut.choose(frame, &portal_views, BackendLimits::MEMORY);
+        self.pass.draw(
+            frame,
+            &portal_views,
+            &self.cut,
+            OutputFormat { under: frame.background.extend(1.0), is_bgra: false },
+        );
         bytemuck::cast_slice(&self.pass.pixels)
     }
 

@@ -15,7 +15,7 @@ const LEAST_SPLATS: f32 = 10_000.0;
 const SCALE_STEPS: f32 = 16.0;
 const LEAST_SCALE: f32 = 0.25;
 /// The budget is left alone while frames take between these shares of their time.
-const COMFORT: std::ops::RangeInclusive<f32> = 0.8..=0.97;
+const DEAD_BAND: std::ops::RangeInclusive<f32> = 0.8..=0.97;
 /// A mouse pauses between moves, and a fine frame that was begun in such a pause would be felt.
 const REST: Duration = Duration::from_millis(150);
 /// How many frames late a GPU may say how long one took.
@@ -86,8 +86,8 @@ impl Governor {
         let Ok(mut times) = <[f32; 3]>::try_from(self.times.as_slice()) else { return };
         self.times.clear();
         times.sort_by(f32::total_cmp);
-        if !COMFORT.contains(&times[1]) {
-            let change = (COMFORT.start().midpoint(*COMFORT.end()) / times[1]).clamp(0.25, 1.25);
+        if !DEAD_BAND.contains(&times[1]) {
+            let change = (DEAD_BAND.start().midpoint(*DEAD_BAND.end()) / times[1]).clamp(0.25, 1.25);
             // A budget that is not being spent would have to come down a long way before it made any difference.
             let binding = (splats as f32).max(SPLATS_PER_PIXEL * view.camera.size.as_vec2().element_product());
             self.moving =
@@ -122,14 +122,14 @@ mod tests {
     const SIZE: UVec2 = UVec2::new(1920, 1080);
 
     /// A machine that takes so many nanoseconds for each splat and each pixel, looking at so many splats.
-    struct Trial {
+    struct SimulatedMachine {
         nanos: [f64; 2],
         scene: u64,
         governor: Governor,
         now: Duration,
     }
 
-    impl Trial {
+    impl SimulatedMachine {
         fn draw(&mut self, is_moving: bool, stall: Duration) -> (Frame, Duration) {
             let eye = DVec3::X * if is_moving { self.now.as_secs_f64() } else { -1.0 };
             let frame =
@@ -149,20 +149,24 @@ mod tests {
         for case in 0..200 {
             let nanos = [0.5 * 400_f64.powf(random.f64()), 0.5 * 100_f64.powf(random.f64())];
             let scene = (1e5 * 300_f64.powf(random.f64())) as u64;
-            let mut trial =
-                Trial { nanos, scene, governor: Governor::new(Some(TARGET), 8_000_000), now: Duration::ZERO };
+            let mut machine = SimulatedMachine {
+                nanos,
+                scene,
+                governor: Governor::new(Some(TARGET), 8_000_000),
+                now: Duration::ZERO,
+            };
             let stall = |index: usize| if index.is_multiple_of(17) { 10 * TARGET } else { Duration::ZERO };
-            let frames = Vec::from_iter((0..150).map(|index| trial.draw(true, stall(index))));
+            let frames = Vec::from_iter((0..150).map(|index| machine.draw(true, stall(index))));
             let is_full = |frame: &Frame| (frame.budget, frame.camera.size) == (Some(8_000_000), SIZE);
             for (frame, took) in &frames[60..] {
                 let share = took.as_secs_f32() / TARGET.as_secs_f32();
                 assert!(share < 1.15 && (share > 0.6 || is_full(frame)), "case {case}: {share} at {:?}", frame.budget);
             }
 
-            let resting = (0..20).map(|_| trial.draw(false, Duration::ZERO).0).last().unwrap();
-            assert!(is_full(&resting) && trial.governor.is_settled(), "case {case}");
+            let resting = (0..20).map(|_| machine.draw(false, Duration::ZERO).0).last().unwrap();
+            assert!(is_full(&resting) && machine.governor.is_settled(), "case {case}");
             assert!(
-                trial.draw(true, Duration::ZERO).1 < TARGET.mul_f32(1.15),
+                machine.draw(true, Duration::ZERO).1 < TARGET.mul_f32(1.15),
                 "case {case}: setting off again is slow"
             );
         }

@@ -24,12 +24,12 @@ mod cpu;
 mod cpu_renderer;
 mod cut;
 mod frame;
-mod furnish;
 mod governor;
 mod gpu;
 mod hyper;
 mod mesh;
 mod mesh_instance;
+mod objects;
 mod pick;
 mod picture;
 mod portal_views;
@@ -56,8 +56,8 @@ pub use self::{
     avatar::Avatar,
     cpu_renderer::Vectors,
     frame::{Doorway, Instance, Placed, Reveal},
-    furnish::{LANDMARKS, Moment},
     hyper::{Section, SliceInstance, Slicer},
     mesh_instance::{MeshInstance, PlacedLight},
+    objects::{LANDMARKS, Moment},
     renderer::Memory,
 };

@@ -20,10 +20,10 @@ impl Frame {
     /// The point of the scene, in a direction from the camera, by which splats have hidden half of all that they hide. Of
     /// a streamed capture, only the coarsest level is looked at.
     pub fn pick(&self, direction: DVec3) -> Option<DVec3> {
-        let sight = PortalViews::of(self);
+        let portal_views = PortalViews::of(self);
         let direction = direction.try_normalize()?;
         let mut hits =
-            Vec::from_iter(self.instances.iter().flat_map(|instance| self.hits(instance, &sight, direction)));
+            Vec::from_iter(self.instances.iter().flat_map(|instance| self.hits(instance, &portal_views, direction)));
         hits.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut cover = 0.0;
         for (_, alpha) in &mut hits {
@@ -43,18 +43,18 @@ impl Frame {
     }
 
     /// How far away each splat is met, and how much it hides there.
-    fn hits(&self, instance: &Instance, sight: &PortalViews, direction: DVec3) -> Vec<(f64, f32)> {
+    fn hits(&self, instance: &Instance, portal_views: &PortalViews, direction: DVec3) -> Vec<(f64, f32)> {
         let Some(cloud) = instance.lod_tree.clouds().next() else { return Vec::new() };
         let camera_from_own = instance.camera_from(cloud.origin, &self.camera);
         let ahead = self.camera.scene_from_camera.inverse().transform_vector3(direction);
         let eye = camera_from_own.inverse().translation;
         let way = camera_from_own.inverse().transform_vector3(ahead);
         let clip_from_camera = instance.scene_from_clip.map(|clip| clip.inverse() * self.camera.scene_from_camera);
-        let view = sight.view_along(ahead.as_vec3());
+        let view = portal_views.view_along(ahead.as_vec3());
         let is_drawn = |splat: &Splat| {
             let centre = camera_from_own.transform_point3(splat.position.as_dvec3());
             centre.z > self.camera.near.into()
-                && sight.reach(view_of(instance.beyond), centre.as_vec3()) >> view & 1 == 1
+                && portal_views.reach(view_of(instance.beyond), centre.as_vec3()) >> view & 1 == 1
                 && clip_from_camera.is_none_or(|clip| clip.transform_point3(centre).abs().max_element() <= 1.0)
         };
         let chunks = cloud.chunks.iter().filter(|chunk| {

@@ -31,8 +31,8 @@ pub(crate) struct PortalViews {
 pub(crate) struct Portal {
     /// Those of the matrix from the camera's frame to the opening's.
     pub rows: [Vec4; 3],
-    pub near_leaf: f32,
-    pub far_leaf: f32,
+    pub near_plug_depth: f32,
+    pub far_plug_depth: f32,
     /// The view that it is in, and the bits of the views beyond it.
     pub parent: u32,
     pub beyond: u32,
@@ -45,14 +45,14 @@ pub(crate) fn view_of(beyond: Option<usize>) -> u32 {
 
 impl PortalViews {
     pub(crate) fn of(frame: &Frame) -> Self {
-        let mut sight = Self { count: frame.doorways.len().min(Doorway::MOST) as u32, ..Self::default() };
+        let mut portal_views = Self { count: frame.doorways.len().min(Doorway::MOST) as u32, ..Self::default() };
         for (index, doorway) in frame.doorways.iter().enumerate().take(Doorway::MOST).rev() {
             let opening_from_camera = doorway.scene_from_opening.inverse() * frame.camera.scene_from_camera;
-            let beyond = sight.portals[index].beyond | 1 << (index + 1);
-            sight.portals[index] = Portal {
+            let beyond = portal_views.portals[index].beyond | 1 << (index + 1);
+            portal_views.portals[index] = Portal {
                 rows: rows_of(opening_from_camera),
-                near_leaf: doorway.door_plug_depths[0] as f32,
-                far_leaf: doorway.door_plug_depths[1] as f32,
+                near_plug_depth: doorway.door_plug_depths[0] as f32,
+                far_plug_depth: doorway.door_plug_depths[1] as f32,
                 parent: view_of(doorway.beyond.filter(|&parent| parent < index)),
                 beyond,
             };
@@ -60,9 +60,9 @@ impl PortalViews {
                 .beyond
                 .into_iter()
                 .filter(|&parent| parent < index)
-                .for_each(|parent| sight.portals[parent].beyond |= beyond);
+                .for_each(|parent| portal_views.portals[parent].beyond |= beyond);
         }
-        sight
+        portal_views
     }
 
     /// Each with the view that lies beyond it.
@@ -92,8 +92,9 @@ impl PortalViews {
             let at = Vec3::from(portal.rows.map(|row| row.dot(centre.extend(1.0))));
             (at.z, f32::from(at.x.abs() < 1.0 && (SILL..1.0).contains(&at.y)))
         };
-        let is_past = |portal: &Portal| matches!(place(portal), (depth, leaf) if depth < -leaf * portal.far_leaf);
-        let is_before = |portal: &Portal| matches!(place(portal), (depth, leaf) if depth >= leaf * portal.near_leaf);
+        let is_past = |portal: &Portal| matches!(place(portal), (depth, leaf) if depth < -leaf * portal.far_plug_depth);
+        let is_before =
+            |portal: &Portal| matches!(place(portal), (depth, leaf) if depth >= leaf * portal.near_plug_depth);
         if self.portals().any(|(beyond, portal)| beyond == view && !is_past(portal)) {
             return 0;
         }
@@ -143,7 +144,7 @@ impl Scissor {
                 most = most.max(pixel);
             }
         }
-        let window = Self { least: self.least.max(least.as_vec2()), most: self.most.min(most.as_vec2()) };
-        window.least.cmplt(window.most).all().then_some(window)
+        let scissor = Self { least: self.least.max(least.as_vec2()), most: self.most.min(most.as_vec2()) };
+        scissor.least.cmplt(scissor.most).all().then_some(scissor)
     }
 }

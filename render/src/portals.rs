@@ -90,7 +90,7 @@ impl Frame {
             let corners = [DVec3::X + DVec3::Y, DVec3::X - DVec3::Y].into_iter().flat_map(|corner| [corner, -corner]);
             corners.into_iter().any(|corner| parent_from_opening.transform_point3(corner).z < -0.01)
         };
-        let window = Scissor::of(self, beyond).and_then(|window| window.narrowed(&self.camera, scene_from_opening));
-        is_faced && beyond.is_none_or(is_past) && window.is_some()
+        let scissor = Scissor::of(self, beyond).and_then(|scissor| scissor.narrowed(&self.camera, scene_from_opening));
+        is_faced && beyond.is_none_or(is_past) && scissor.is_some()
     }
 }

@@ -26,7 +26,7 @@ pub(crate) struct Projection {
     pub antialiased: u32,
     pub sh_words: u32,
     pub view: u32,
-    pub window: Scissor,
+    pub scissor: Scissor,
     /// The centre of the reveal in the camera's frame, and its radius, which is negative if there is none.
     pub reveal: Vec4,
     pub slope_kept: Vec2,
@@ -36,7 +36,7 @@ pub(crate) struct Projection {
 }
 
 impl Projection {
-    pub(crate) fn of(frame: &Frame, DrawGroup { instance, cloud, window }: &DrawGroup) -> Self {
+    pub(crate) fn of(frame: &Frame, DrawGroup { instance, cloud, scissor }: &DrawGroup) -> Self {
         let camera = &frame.camera;
         let instance = &frame.instances[*instance];
         let camera_from_cloud = instance.camera_from(cloud.origin, camera);
@@ -58,7 +58,7 @@ impl Projection {
             antialiased: (cloud.filter == Filter::Antialiased).into(),
             sh_words: sh_words(cloud.sh_degree) as u32,
             view: view_of(instance.beyond),
-            window: *window,
+            scissor: *scissor,
             reveal: reveal.unwrap_or(Vec4::NEG_W),
             first_entry: 0,
             _padding: 0,

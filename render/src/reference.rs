@@ -36,7 +36,7 @@ pub struct Rendering {
 /// Draws a frame.
 pub fn draw(frame: &Frame) -> Rendering {
     let mut canvas = Canvas {
-        sight: PortalViews::of(frame),
+        portal_views: PortalViews::of(frame),
         reveal: frame.reveal,
         covers: covers_of(frame),
         ..Canvas::new(frame.camera)
@@ -67,10 +67,10 @@ pub fn draw(frame: &Frame) -> Rendering {
 /// What a frame's triangles and skies do to each pixel; nothing if it has neither.
 fn covers_of(frame: &Frame) -> Vec<Cover> {
     let plan = Plan::of(frame);
-    let sight = PortalViews::of(frame);
+    let portal_views = PortalViews::of(frame);
     let size = frame.camera.size;
     let mut raster = Raster::default();
-    let Some(scene) = raster.prepare(&plan, &frame.camera, &sight) else { return Vec::new() };
+    let Some(scene) = raster.prepare(&plan, &frame.camera, &portal_views) else { return Vec::new() };
     let mut covers = vec![Cover::default(); size.element_product() as usize];
     let mut tile = [Cover::default(); _];
     for corner in (0..size.y)
@@ -91,7 +91,7 @@ fn covers_of(frame: &Frame) -> Vec<Cover> {
 #[doc(hidden)]
 pub struct Canvas {
     camera: Camera,
-    sight: PortalViews,
+    portal_views: PortalViews,
     reveal: Option<Reveal>,
     covers: Vec<Cover>,
     footprints: Vec<Footprint>,
@@ -129,7 +129,7 @@ impl Footprint {
 impl Canvas {
     /// An empty canvas.
     pub fn new(camera: Camera) -> Self {
-        Self { camera, sight: PortalViews::default(), reveal: None, covers: Vec::new(), footprints: Vec::new() }
+        Self { camera, portal_views: PortalViews::default(), reveal: None, covers: Vec::new(), footprints: Vec::new() }
     }
 
     /// A function that adds one splat, with its higher harmonics, of a cloud that is placed and filtered so.
@@ -150,7 +150,7 @@ impl Canvas {
                             as f32)
             });
             let colour = colour.max(Vec3::ZERO) + Reveal::GLOW * 4.0 * growth * (1.0 - growth);
-            let reach = self.sight.reach(view, centre);
+            let reach = self.portal_views.reach(view, centre);
             let footprint = project(&self.camera, camera_from_splats.as_affine3a(), centre, splat, filter, growth);
             self.footprints.extend(footprint.filter(|_| reach != 0).map(|shape| Footprint { colour, reach, ..shape }));
         }
@@ -161,7 +161,7 @@ impl Canvas {
         let size = self.camera.size;
         let ray = |x, y| ((UVec2::new(x, y).as_vec2() + 0.5 - self.camera.centre) / self.camera.focal).extend(1.0);
         let blank = |index: u32| {
-            let view = self.sight.view_along(ray(index % size.x, index / size.x)) as u8;
+            let view = self.portal_views.view_along(ray(index % size.x, index / size.x)) as u8;
             Pixel { light: Vec3::ZERO, transmittance: 1.0, depth: 0.0, stopped: 0.0, view, is_full: false }
         };
         let mut pixels: Vec<Pixel> = (0..size.element_product()).map(blank).collect();

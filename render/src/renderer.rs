@@ -99,24 +99,24 @@ impl Renderer {
     pub fn draw(&mut self, frame: &Frame, target: &wgpu::TextureView, format: wgpu::TextureFormat) {
         let began = Instant::now();
         let is_new = !self.has_drawn(frame);
-        let sight = PortalViews::of(frame);
+        let portal_views = PortalViews::of(frame);
         let Self { gpu, cut, pass, plan, meshes, resolve, .. } = self;
         let layer = match pass {
             Pass::Gpu(pool, splats) => {
                 if is_new {
                     let has = &|cloud: &SplatCloud| pool.pages(cloud).is_some();
-                    cut.choose(frame, &sight, BackendLimits { has, most_splats: max_slots(gpu).into() });
+                    cut.choose(frame, &portal_views, BackendLimits { has, most_splats: max_slots(gpu).into() });
                     plan.arrange(frame);
                     let meshes = (!plan.is_blank()).then(|| mesh_pass(gpu, meshes, splats));
-                    splats.draw(gpu, pool, (frame, &sight, cut), |encoder, layer| {
-                        Some(meshes?.draw(gpu, encoder, (plan, &frame.camera, &sight), layer))
+                    splats.draw(gpu, pool, (frame, &portal_views, cut), |encoder, layer| {
+                        Some(meshes?.draw(gpu, encoder, (plan, &frame.camera, &portal_views), layer))
                     });
                 }
                 Some(splats.layer())
             }
             Pass::Cpu(uploader) => {
                 if is_new {
-                    cut.choose(frame, &sight, BackendLimits::MEMORY);
+                    cut.choose(frame, &portal_views, BackendLimits::MEMORY);
                 }
                 uploader.draw(gpu, frame, cut, target, is_new)
             }

@@ -9,7 +9,7 @@ use crate::hyper::Affine4;
 use crate::id::VisitorId;
 
 /// How many ticks a prop is carried on by its own speed, on a client that has yet to hear more.
-const FURTHEST_GUESS: f64 = 4.0;
+const MAX_EXTRAPOLATION_TICKS: f64 = 4.0;
 
 /// All of a prop's simulated state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -121,7 +121,7 @@ impl Prop {
     }
 
     fn seconds_to(&self, tick: f64) -> f32 {
-        ((tick - self.tick as f64).clamp(-1.0, FURTHEST_GUESS) * TICK_SECS) as f32
+        ((tick - self.tick as f64).clamp(-1.0, MAX_EXTRAPOLATION_TICKS) * TICK_SECS) as f32
     }
 }
 

@@ -42,7 +42,7 @@ impl Hypermesh {
         } else if cells.as_flattened().iter().all(|&index| (index as usize) < corners.len())
             && corners.iter().all(is_finite)
         {
-            Ok(Self::trusted(corners, cells))
+            Ok(Self::new_unchecked(corners, cells))
         } else {
             Err(Problem::new(Code::Corrupt, "a cell has a corner that is missing or not finite"))
         }
@@ -73,7 +73,7 @@ impl Hypermesh {
         self.radius
     }
 
-    fn trusted(corners: Vec<Corner>, cells: Vec<[u32; 4]>) -> Self {
+    fn new_unchecked(corners: Vec<Corner>, cells: Vec<[u32; 4]>) -> Self {
         let positions = corners.iter().map(|corner| corner.position.as_dvec4());
         let (half_size, radius) =
             positions.fold((DVec4::ZERO, 0.0), |(half, far), at| (at.abs().max(half), at.length().max(far)));
@@ -88,7 +88,7 @@ impl Hypermesh {
                 cell.swap(0, 1);
             }
         }
-        Self::trusted(corners, cells)
+        Self::new_unchecked(corners, cells)
     }
 
     /// Makes every other square dark, of so many along X and along Z.

@@ -64,16 +64,16 @@ pub(super) fn icosphere(refinements: u32) -> (Vec<DVec4>, Vec<[u32; 3]>) {
 /// Points on a sphere, and those that have been put between two of them.
 struct Sphere {
     points: Vec<DVec4>,
-    middles: BTreeMap<(u32, u32), u32>,
+    midpoints: BTreeMap<(u32, u32), u32>,
 }
 
 impl Sphere {
     fn new(points: Vec<DVec4>) -> Self {
-        Self { points, middles: BTreeMap::new() }
+        Self { points, midpoints: BTreeMap::new() }
     }
 
     fn middle(&mut self, (one, other): (u32, u32)) -> u32 {
-        *self.middles.entry((one.min(other), one.max(other))).or_insert_with(|| {
+        *self.midpoints.entry((one.min(other), one.max(other))).or_insert_with(|| {
             self.points.push((self.points[one as usize] + self.points[other as usize]).normalize());
             self.points.len() as u32 - 1
         })

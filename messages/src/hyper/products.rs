@@ -15,7 +15,7 @@ pub(super) struct Factor {
     points: Vec<DVec4>,
     /// The simplices that fill it, and those of its boundary.
     inside: Vec<Vec<u32>>,
-    rim: Vec<Vec<u32>>,
+    boundary: Vec<Vec<u32>>,
     is_round: bool,
 }
 
@@ -49,9 +49,9 @@ impl Factor {
     }
 
     /// What is within a round boundary of radius 1.
-    fn fan<const N: usize>(rim: Vec<DVec4>, simplices: impl IntoIterator<Item = [u32; N]>) -> Self {
-        let inside = simplices.into_iter().map(|simplex| [&simplex[..], &[rim.len() as u32]].concat()).collect();
-        Self::new(rim.iter().map(|point| point / 2.0).chain([DVec4::ZERO]).collect(), inside, true)
+    fn fan<const N: usize>(boundary: Vec<DVec4>, simplices: impl IntoIterator<Item = [u32; N]>) -> Self {
+        let inside = simplices.into_iter().map(|simplex| [&simplex[..], &[boundary.len() as u32]].concat()).collect();
+        Self::new(boundary.iter().map(|point| point / 2.0).chain([DVec4::ZERO]).collect(), inside, true)
     }
 
     /// The boundary is those faces that only one simplex has.
@@ -62,8 +62,8 @@ impl Factor {
             (0..simplex.len())
                 .for_each(|out| *owners.entry([&simplex[..out], &simplex[out + 1..]].concat()).or_default() += 1);
         }
-        let rim = owners.into_iter().filter_map(|(face, count)| (count == 1).then_some(face)).collect();
-        Self { points, inside, rim, is_round }
+        let boundary = owners.into_iter().filter_map(|(face, count)| (count == 1).then_some(face)).collect();
+        Self { points, inside, boundary, is_round }
     }
 }
 
@@ -83,7 +83,7 @@ pub(super) fn product(one: &Factor, other: &Factor) -> Hypermesh {
             })
         };
         for (face, simplex) in
-            edged.rim.iter().flat_map(|face| filled.inside.iter().map(move |simplex| (face, simplex)))
+            edged.boundary.iter().flat_map(|face| filled.inside.iter().map(move |simplex| (face, simplex)))
         {
             // A staircase has three steps, and a bit says of each whether it is along the face.
             for stairs in (0..8_u32).filter(|stairs| stairs.count_ones() as usize == face.len() - 1) {

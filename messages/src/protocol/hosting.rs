@@ -23,8 +23,8 @@ pub enum CrewMsg {
 }
 
 impl Message for CrewMsg {
-    fn of_child(news: ChildEvent) -> Option<Self> {
-        Some(Self::Child(news))
+    fn of_child(event: ChildEvent) -> Option<Self> {
+        Some(Self::Child(event))
     }
 }
 

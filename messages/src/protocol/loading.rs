@@ -64,8 +64,8 @@ pub enum SpaceMsg {
 }
 
 impl Message for SpaceMsg {
-    fn of_child(news: ChildEvent) -> Option<Self> {
-        Some(Self::Child(news))
+    fn of_child(event: ChildEvent) -> Option<Self> {
+        Some(Self::Child(event))
     }
 
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {
@@ -92,8 +92,8 @@ pub enum WatchdogMsg {
 }
 
 impl Message for WatchdogMsg {
-    fn of_child(news: ChildEvent) -> Option<Self> {
-        Some(Self::Child(news))
+    fn of_child(event: ChildEvent) -> Option<Self> {
+        Some(Self::Child(event))
     }
 
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {

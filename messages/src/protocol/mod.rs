@@ -42,7 +42,7 @@ use crate::visitor::Motion;
 /// One actor's vocabulary.
 pub trait Message: Serialize + DeserializeOwned + Send + 'static {
     /// How the actor is told of its children, if it has any.
-    fn of_child(_news: ChildEvent) -> Option<Self> {
+    fn of_child(_event: ChildEvent) -> Option<Self> {
         None
     }
 
@@ -114,8 +114,8 @@ pub enum RuntimeMsg {
 }
 
 impl Message for RuntimeMsg {
-    fn of_child(news: ChildEvent) -> Option<Self> {
-        Some(Self::Child(news))
+    fn of_child(event: ChildEvent) -> Option<Self> {
+        Some(Self::Child(event))
     }
 
     fn may_be_lost(&self) -> bool {

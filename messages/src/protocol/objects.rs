@@ -34,8 +34,8 @@ pub enum BehavioursMsg {
 }
 
 impl Message for BehavioursMsg {
-    fn of_child(news: ChildEvent) -> Option<Self> {
-        Some(Self::Child(news))
+    fn of_child(event: ChildEvent) -> Option<Self> {
+        Some(Self::Child(event))
     }
 
     fn may_be_lost(&self) -> bool {
@@ -158,8 +158,9 @@ impl SceneCheckpoint {
         let component_states = self
             .component_states
             .iter()
-            .filter(|(slot, new)| before.component_states.get(slot).is_none_or(|old| is_news(old, new)));
-        let visits = self.visits.iter().filter(|(id, new)| before.visits.get(id).is_none_or(|old| is_news(old, new)));
+            .filter(|(slot, new)| before.component_states.get(slot).is_none_or(|old| has_changed(old, new)));
+        let visits =
+            self.visits.iter().filter(|(id, new)| before.visits.get(id).is_none_or(|old| has_changed(old, new)));
         let gone = before.visits.keys().filter(|id| !self.visits.contains_key(id)).map(|id| (*id, None));
         SceneDelta {
             changes: self.scene_state.since(&before.scene_state),
@@ -183,6 +184,6 @@ impl SceneCheckpoint {
     }
 }
 
-fn is_news<T: PartialEq>(old: &Arc<T>, new: &Arc<T>) -> bool {
+fn has_changed<T: PartialEq>(old: &Arc<T>, new: &Arc<T>) -> bool {
     !Arc::ptr_eq(old, new) && old != new
 }

@@ -24,8 +24,8 @@ pub enum StreamerMsg {
 }
 
 impl Message for StreamerMsg {
-    fn of_child(news: ChildEvent) -> Option<Self> {
-        Some(Self::Child(news))
+    fn of_child(event: ChildEvent) -> Option<Self> {
+        Some(Self::Child(event))
     }
 
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {

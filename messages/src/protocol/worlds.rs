@@ -59,9 +59,9 @@ impl WorldState {
     pub fn advance(&mut self, key: &SpaceKey, now: Progress) -> bool {
         let is_next = self.next.is_some() && key.generation == self.generation;
         let raise = |shown: &mut Progress| {
-            let is_news = now > *shown;
-            *shown = if is_news { now } else { *shown };
-            is_news
+            let has_changed = now > *shown;
+            *shown = if has_changed { now } else { *shown };
+            has_changed
         };
         if let (true, Opening::Loading { progress, .. }) = (is_next, &mut self.opening)
             && !raise(progress)
@@ -125,8 +125,8 @@ pub enum WorldMsg {
 }
 
 impl Message for WorldMsg {
-    fn of_child(news: ChildEvent) -> Option<Self> {
-        Some(Self::Child(news))
+    fn of_child(event: ChildEvent) -> Option<Self> {
+        Some(Self::Child(event))
     }
 
     fn handles(&mut self) -> Vec<&mut PlaceHandle> {

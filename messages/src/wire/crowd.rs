@@ -122,14 +122,14 @@ impl View {
     pub fn update<'a>(&mut self, spots: impl IntoIterator<Item = &'a QuantisedPose>) -> Option<Crowd> {
         let mut crowd = Crowd { moved: Vec::with_capacity(self.0.len()), ..Crowd::default() };
         let mut index = 0;
-        for spot @ &QuantisedPose { tag, at, yaw, pitch, w, .. } in spots {
+        for pose @ &QuantisedPose { tag, at, yaw, pitch, w, .. } in spots {
             while self.0.get(index).is_some_and(|old| old.tag < tag) {
                 crowd.gone.push(self.0.remove(index).tag);
             }
             match self.0.get_mut(index).filter(|old| old.tag == tag) {
-                Some(old) if old.layer == spot.layer => {
-                    let is_news = (old.at, old.yaw, old.pitch) != (at, yaw, pitch);
-                    crowd.moved.extend(is_news.then_some(Shift { tag, by: at - old.at, yaw, pitch }));
+                Some(old) if old.layer == pose.layer => {
+                    let has_changed = (old.at, old.yaw, old.pitch) != (at, yaw, pitch);
+                    crowd.moved.extend(has_changed.then_some(Shift { tag, by: at - old.at, yaw, pitch }));
                     crowd.along_w.extend((old.w != w).then_some((tag, w)));
                     old.at = at;
                     old.yaw = yaw;
@@ -138,8 +138,8 @@ impl View {
                 }
                 old => {
                     let replaced = index..index + usize::from(old.is_some());
-                    self.0.splice(replaced, [spot.clone()]);
-                    crowd.come.push(QuantisedPose { w: 0, ..spot.clone() });
+                    self.0.splice(replaced, [pose.clone()]);
+                    crowd.come.push(QuantisedPose { w: 0, ..pose.clone() });
                     crowd.along_w.extend((w != 0).then_some((tag, w)));
                 }
             }
@@ -151,33 +151,33 @@ impl View {
 
     /// Takes in a change. Fails if that cannot have been made to this view, which is then of no more use.
     pub fn apply(&mut self, Crowd { gone, come, moved, along_w }: Crowd) -> Result<(), CloseReason> {
-        let stranger = |_| CloseReason::malformed("it names a figure that is not in sight");
+        let unknown_figure = |_| CloseReason::malformed("it names a figure that is not in sight");
         for tag in gone {
-            self.0.remove(self.find(tag).map_err(stranger)?);
+            self.0.remove(self.find(tag).map_err(unknown_figure)?);
         }
-        for spot in come {
-            match self.find(spot.tag) {
-                Ok(index) => self.0[index] = spot,
-                Err(index) if self.0.len() < MAX_FIGURES => self.0.insert(index, spot),
+        for pose in come {
+            match self.find(pose.tag) {
+                Ok(index) => self.0[index] = pose,
+                Err(index) if self.0.len() < MAX_FIGURES => self.0.insert(index, pose),
                 Err(_) => return Err(CloseReason::malformed("it has too many figures")),
             }
         }
         for Shift { tag, by, yaw, pitch } in moved {
-            let spot = self.find(tag).map(|index| &mut self.0[index]).map_err(stranger)?;
-            spot.at = spot.at.saturating_add(by);
-            spot.yaw = yaw;
-            spot.pitch = pitch;
+            let pose = self.find(tag).map(|index| &mut self.0[index]).map_err(unknown_figure)?;
+            pose.at = pose.at.saturating_add(by);
+            pose.yaw = yaw;
+            pose.pitch = pitch;
         }
         for (tag, w) in along_w {
-            self.find(tag).map(|index| self.0[index].w = w).map_err(stranger)?;
+            self.find(tag).map(|index| self.0[index].w = w).map_err(unknown_figure)?;
         }
         // A mirror may be as far from its visitor as they are from the origin.
         let is_near =
-            self.0.iter().all(|spot| spot.position().extend(spot.w as f64 / STEPS_PER_METRE).length() < 4.0 * FARTHEST);
+            self.0.iter().all(|pose| pose.position().extend(pose.w as f64 / STEPS_PER_METRE).length() < 4.0 * FARTHEST);
         is_near.then_some(()).ok_or_else(|| CloseReason::malformed("a figure is too far out"))
     }
 
     fn find(&self, tag: Tag) -> Result<usize, usize> {
-        self.0.binary_search_by_key(&tag, |spot| spot.tag)
+        self.0.binary_search_by_key(&tag, |pose| pose.tag)
     }
 }

@@ -150,8 +150,8 @@ fn is_near(point: DVec3) -> bool {
 /// Somebody's words as one line of at most so many characters, with none that could command a terminal or turn the
 /// text round them about.
 pub fn tidy(text: &str, most_chars: usize) -> String {
-    let is_unruly = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    String::from_iter(text.replace(is_unruly, " ").trim().chars().take(most_chars)).trim_end().to_owned()
+    let is_unsafe = |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    String::from_iter(text.replace(is_unsafe, " ").trim().chars().take(most_chars)).trim_end().to_owned()
 }
 
 fn encode(message: &impl Serialize) -> Vec<u8> {
@@ -159,9 +159,9 @@ fn encode(message: &impl Serialize) -> Vec<u8> {
     postcard::to_extend(message, Vec::with_capacity(512)).expect("a message is plain data")
 }
 
-fn decode<T: DeserializeOwned>(bytes: &[u8], is_sound: fn(&T) -> bool) -> Result<T, CloseReason> {
+fn decode<T: DeserializeOwned>(bytes: &[u8], is_valid: fn(&T) -> bool) -> Result<T, CloseReason> {
     match postcard::take_from_bytes(bytes) {
-        Ok((message, [])) if is_sound(&message) => Ok(message),
+        Ok((message, [])) if is_valid(&message) => Ok(message),
         Ok((_, [])) => Err(CloseReason::malformed("a number in it is out of range")),
         Ok(_) => Err(CloseReason::malformed("it goes on past its end")),
         Err(postcard::Error::DeserializeUnexpectedEnd) => Err(CloseReason::malformed("it ends too soon")),

@@ -11,7 +11,7 @@ pub(super) type Ring = [f32; 4];
 
 /// Covers the smooth surface through some rings, from the top down, with splats about `spacing` apart. `paint` gives the
 /// colour at a point, and the light is baked in.
-pub(super) fn turn(rings: &[Ring], spacing: f32, paint: impl Fn(Vec3) -> Vec3) -> Vec<Splat> {
+pub(super) fn revolve(rings: &[Ring], spacing: f32, paint: impl Fn(Vec3) -> Vec3) -> Vec<Splat> {
     const NUDGE: f32 = 0.01;
     let end = (rings.len() - 1) as f32;
     let at = |along: f32, angle: f32| {

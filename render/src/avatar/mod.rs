@@ -20,7 +20,7 @@ use enfilade_messages::snapshot::Snapshot;
 use glam::{DAffine3, DVec3, Vec3};
 use parts::{COATS, EYE_HEIGHT, Part};
 
-use crate::furnish::shapes::BALL;
+use crate::objects::shapes::BALL;
 use crate::{Frame, Instance, MeshInstance};
 
 /// Pairs of steps a second.

@@ -6,7 +6,7 @@ use enfilade_messages::id::ContentHash;
 use enfilade_messages::splat::{Extent, LodTree, Node, Piece, Splat};
 use glam::{DVec3, Vec2, Vec3};
 
-use super::lathe::{Ring, pack, turn};
+use super::lathe::{Ring, pack, revolve};
 
 pub(super) const HEIGHT: f64 = 1.73;
 pub(super) const EYE_HEIGHT: f64 = 1.6;
@@ -68,10 +68,10 @@ const PROFILES: [&[Ring]; 5] = [
 impl Part {
     /// It is made when it is first wanted, and kept.
     pub(super) fn lod_tree(self, coat: usize) -> Arc<LodTree> {
-        static WARDROBE: [[OnceLock<Arc<LodTree>>; COATS.len()]; PROFILES.len()] =
+        static CACHE: [[OnceLock<Arc<LodTree>>; COATS.len()]; PROFILES.len()] =
             [const { [const { OnceLock::new() }; _] }; _];
         let coat = if matches!(self, Self::Trunk | Self::Arm) { coat } else { 0 };
-        WARDROBE[self as usize][coat].get_or_init(|| Arc::new(self.levels(coat))).clone()
+        CACHE[self as usize][coat].get_or_init(|| Arc::new(self.levels(coat))).clone()
     }
 
     /// A chain of nodes, each the only child of a coarser one.
@@ -103,7 +103,7 @@ impl Part {
     fn splats(self, coat: Vec3, spacing: f32) -> Vec<Splat> {
         // A face needs finer splats than a coat does.
         let spacing = if matches!(self, Self::Head) { 0.5 * spacing } else { spacing };
-        turn(PROFILES[self as usize], spacing, |Vec3 { x, y, z }| match self {
+        revolve(PROFILES[self as usize], spacing, |Vec3 { x, y, z }| match self {
             Self::Head
                 if z > 0.0 && (Vec2::new(x.abs() - 0.036, y - 0.122) / Vec2::new(0.012, 0.019)).length() < 1.0 =>
             {

@@ -3,11 +3,11 @@
 use fearless_simd::prelude::*;
 use glam::Vec3;
 
-use super::lanes::{Floats, Vectors, Words, transpose};
+use super::lanes::{Floats, Vec3x16, Words, transpose};
 
 /// The sum of those in `sh`, which has so many `words` for each splat, seen along unit vectors. It is in steps.
 #[inline(always)]
-pub(super) fn shade<S: Simd>(sh: &[u32], words: usize, gaze: Vectors<S>) -> Vectors<S> {
+pub(super) fn shade<S: Simd>(sh: &[u32], words: usize, gaze: Vec3x16<S>) -> Vec3x16<S> {
     match words {
         3 => sum(transpose::<S, 3>(gaze.x.simd, sh.as_chunks().0), gaze),
         6 => sum(transpose::<S, 6>(gaze.x.simd, sh.as_chunks().0), gaze),
@@ -16,15 +16,15 @@ pub(super) fn shade<S: Simd>(sh: &[u32], words: usize, gaze: Vectors<S>) -> Vect
 }
 
 #[inline(always)]
-fn sum<S: Simd, const WORDS: usize>(words: [Words<S>; WORDS], gaze: Vectors<S>) -> Vectors<S> {
-    let mut sum = Vectors::splat(gaze.x.simd, Vec3::ZERO);
+fn sum<S: Simd, const WORDS: usize>(words: [Words<S>; WORDS], gaze: Vec3x16<S>) -> Vec3x16<S> {
+    let mut sum = Vec3x16::splat(gaze.x.simd, Vec3::ZERO);
     // Three words hold four coefficients. Padding is zero, so a band may end part of the way through.
     for (&[a, b, c], terms) in words.as_chunks().0.iter().zip(basis(gaze)) {
         sum = sum
-            + Vectors::new(byte(a, 0), byte(a, 1), byte(a, 2)) * terms[0]
-            + Vectors::new(byte(a, 3), byte(b, 0), byte(b, 1)) * terms[1]
-            + Vectors::new(byte(b, 2), byte(b, 3), byte(c, 0)) * terms[2]
-            + Vectors::new(byte(c, 1), byte(c, 2), byte(c, 3)) * terms[3];
+            + Vec3x16::new(byte(a, 0), byte(a, 1), byte(a, 2)) * terms[0]
+            + Vec3x16::new(byte(a, 3), byte(b, 0), byte(b, 1)) * terms[1]
+            + Vec3x16::new(byte(b, 2), byte(b, 3), byte(c, 0)) * terms[2]
+            + Vec3x16::new(byte(c, 1), byte(c, 2), byte(c, 3)) * terms[3];
     }
     sum
 }
@@ -36,7 +36,7 @@ fn byte<S: Simd>(words: Words<S>, index: u32) -> Floats<S> {
 
 /// As [`sh_basis`](enfilade_messages::splat::sh_basis).
 #[inline(always)]
-fn basis<S: Simd>(Vectors { x, y, z }: Vectors<S>) -> [[Floats<S>; 4]; 4] {
+fn basis<S: Simd>(Vec3x16 { x, y, z }: Vec3x16<S>) -> [[Floats<S>; 4]; 4] {
     let xx = x * x;
     let yy = y * y;
     let zz = z * z;

@@ -18,13 +18,13 @@ pub(super) type Mask<S> = mask32x16<S>;
 
 /// Sixteen vectors.
 #[derive(Clone, Copy)]
-pub(super) struct Vectors<S: Simd> {
+pub(super) struct Vec3x16<S: Simd> {
     pub x: Floats<S>,
     pub y: Floats<S>,
     pub z: Floats<S>,
 }
 
-impl<S: Simd> Vectors<S> {
+impl<S: Simd> Vec3x16<S> {
     #[inline(always)]
     pub(super) fn new(x: Floats<S>, y: Floats<S>, z: Floats<S>) -> Self {
         Self { x, y, z }
@@ -68,7 +68,7 @@ impl<S: Simd> Vectors<S> {
 
 macro_rules! by_component {
     ($($operator:ident $method:ident),*) => {$(
-        impl<S: Simd> $operator for Vectors<S> {
+        impl<S: Simd> $operator for Vec3x16<S> {
             type Output = Self;
 
             #[inline(always)]
@@ -81,7 +81,7 @@ macro_rules! by_component {
 
 by_component!(Add add, Sub sub, Mul mul);
 
-impl<S: Simd> Mul<Floats<S>> for Vectors<S> {
+impl<S: Simd> Mul<Floats<S>> for Vec3x16<S> {
     type Output = Self;
 
     #[inline(always)]

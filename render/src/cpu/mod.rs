@@ -54,14 +54,14 @@ pub(crate) struct CpuPass {
     footprints: Vec<Footprint>,
     batches: Vec<Lists>,
     /// One for each thread.
-    desks: Vec<Strip>,
+    scratches: Vec<Strip>,
     /// Four bytes a pixel, in rows from the top left.
     pub pixels: Vec<u32>,
 }
 
 /// How pixels are written.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) struct Finish {
+pub(crate) struct OutputFormat {
     /// The premultiplied colour that the splats are laid on. With none, they are a premultiplied layer themselves.
     pub under: Vec4,
     pub is_bgra: bool,
@@ -82,47 +82,56 @@ impl CpuPass {
             projections: Vec::new(),
             footprints: Vec::new(),
             batches: vec![Lists::new(); count * BATCHES_PER_THREAD],
-            desks: std::iter::repeat_with(Strip::default).take(count).collect(),
+            scratches: std::iter::repeat_with(Strip::default).take(count).collect(),
             pixels: Vec::new(),
         })
     }
 
-    pub(crate) fn draw(&mut self, frame: &Frame, sight: &PortalViews, cut: &Cut, Finish { under, is_bgra }: Finish) {
-        let Self { threads, level, plan, raster, projections, footprints, batches, desks, pixels } = self;
+    pub(crate) fn draw(
+        &mut self,
+        frame: &Frame,
+        portal_views: &PortalViews,
+        cut: &Cut,
+        OutputFormat { under, is_bgra }: OutputFormat,
+    ) {
+        let Self { threads, level, plan, raster, projections, footprints, batches, scratches, pixels } = self;
         let level = *level;
         let size = frame.camera.size;
         plan.arrange(frame);
         projections.clear();
-        projections.extend(cut.runs.iter().map(|run| Projection::of(frame, run)));
+        projections.extend(cut.groups.iter().map(|group| Projection::of(frame, group)));
         pixels.resize(size.x as usize * size.y as usize, 0);
         let strips = strips_in(size);
-        let batch_picks = cut.picks.len().div_ceil(batches.len()).max(1);
-        let slots = cut.picks.len() * CHUNK_SPLATS;
+        let batch_len = cut.visible_chunks.len().div_ceil(batches.len()).max(1);
+        let slots = cut.visible_chunks.len() * CHUNK_SPLATS;
         if !(slots..=4 * slots + (1 << 20)).contains(&footprints.len()) {
             // Zeroed pages take no memory until they are written.
             *footprints = bytemuck::zeroed_vec(with_spare(slots));
         }
-        let batches = &mut batches[..cut.picks.len().div_ceil(batch_picks)];
+        let batches = &mut batches[..cut.visible_chunks.len().div_ceil(batch_len)];
 
         threads.install(|| {
-            let work = cut.picks.par_chunks(batch_picks).zip(footprints.par_chunks_mut(batch_picks * CHUNK_SPLATS));
-            work.zip(&mut *batches).enumerate().with_max_len(1).for_each(|(index, ((picks, slots), lists))| {
-                lists.resize_with(lists.len().max(strips.element_product() as usize), Vec::new);
-                lists.iter_mut().for_each(Vec::clear);
-                let next_slot = (index * batch_picks * CHUNK_SPLATS) as u32;
-                let mut bins = Bins { slots: slots.iter_mut(), next_slot, lists, strips_across: strips.x };
-                dispatch!(level, simd => project(simd, picks, cut, projections, sight, &mut bins));
-            });
+            let work =
+                cut.visible_chunks.par_chunks(batch_len).zip(footprints.par_chunks_mut(batch_len * CHUNK_SPLATS));
+            work.zip(&mut *batches).enumerate().with_max_len(1).for_each(
+                |(index, ((visible_chunks, slots), lists))| {
+                    lists.resize_with(lists.len().max(strips.element_product() as usize), Vec::new);
+                    lists.iter_mut().for_each(Vec::clear);
+                    let next_slot = (index * batch_len * CHUNK_SPLATS) as u32;
+                    let mut bins = Bins { slots: slots.iter_mut(), next_slot, lists, strips_across: strips.x };
+                    dispatch!(level, simd => project(simd, visible_chunks, cut, projections, portal_views, &mut bins));
+                },
+            );
 
             let length = |strip: u32| batches.iter().map(|lists| lists[strip as usize].len()).sum();
             let longest = (0..strips.element_product()).map(length).max().unwrap_or(0);
-            let meshes = raster.prepare(plan, &frame.camera, sight);
-            let backdrop = Backdrop { camera: &frame.camera, sight, meshes, under, is_bgra };
+            let meshes = raster.prepare(plan, &frame.camera, portal_views);
+            let backdrop = Backdrop { camera: &frame.camera, portal_views, meshes, under, is_bgra };
             let canvas =
                 Canvas { backdrop, footprints, batches, next_strip: AtomicU32::new(0), pixels: Mutex::new(pixels) };
-            desks.par_iter_mut().with_max_len(1).for_each(|desk| {
-                desk.reserve(longest);
-                dispatch!(level, simd => canvas.paint(simd, desk));
+            scratches.par_iter_mut().with_max_len(1).for_each(|scratch| {
+                scratch.reserve(longest);
+                dispatch!(level, simd => canvas.paint(simd, scratch));
             });
         });
     }
@@ -136,16 +145,16 @@ fn with_spare(count: usize) -> usize {
 #[inline(always)]
 fn project<S: Simd>(
     simd: S,
-    picks: &[VisibleChunk],
+    visible_chunks: &[VisibleChunk],
     cut: &Cut,
     views: &[Projection],
-    sight: &PortalViews,
+    portal_views: &PortalViews,
     bins: &mut Bins<'_>,
 ) {
-    for pick in picks {
-        let view = &views[pick.run as usize];
-        let cloud = &*cut.runs[pick.run as usize].cloud;
-        Projector { view, sight, cloud }.project(simd, &cloud.chunks[pick.chunk as usize], bins);
+    for visible in visible_chunks {
+        let view = &views[visible.group as usize];
+        let cloud = &*cut.groups[visible.group as usize].cloud;
+        Projector { view, portal_views, cloud }.project(simd, &cloud.chunks[visible.chunk as usize], bins);
     }
 }
 
@@ -161,7 +170,7 @@ struct Canvas<'a> {
 impl Canvas<'_> {
     /// Paints strips until none is left.
     #[inline(always)]
-    fn paint<S: Simd>(&self, simd: S, desk: &mut Strip) {
+    fn paint<S: Simd>(&self, simd: S, scratch: &mut Strip) {
         let size = self.backdrop.camera.size;
         let strips = strips_in(size);
         let mut tile = Tile::new(simd, &self.backdrop);
@@ -173,9 +182,9 @@ impl Canvas<'_> {
             }
             let corner = UVec2::new(strip % strips.x, strip / strips.x) * STRIP;
             let inside = (size - corner).min(STRIP);
-            desk.gather(self.batches.iter().map(|lists| lists[strip as usize].as_slice()), self.footprints);
+            scratch.gather(self.batches.iter().map(|lists| lists[strip as usize].as_slice()), self.footprints);
             for index in 0..inside.x.div_ceil(TILE) {
-                tile.draw(corner + UVec2::X * TILE * index, desk.deal(simd, index));
+                tile.draw(corner + UVec2::X * TILE * index, scratch.tile_list(simd, index));
                 tile.write(&mut painted[(TILE * index) as usize..], STRIP.x as usize);
             }
             let mut pixels = self.pixels.lock().unwrap_or_else(PoisonError::into_inner);

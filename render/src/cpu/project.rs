@@ -8,7 +8,7 @@ use glam::{Vec3, Vec4Swizzles};
 
 use super::bins::{Bins, TILE};
 use super::footprint::{COLOUR_UNIT, Footprint, OPAQUE, RIM, SLOPE};
-use super::lanes::{Floats, LANES, Mask, Vectors, Words, exp, field, ln, transpose, whole};
+use super::lanes::{Floats, LANES, Mask, Vec3x16, Words, exp, field, ln, transpose, whole};
 use super::{harmonics, views};
 use crate::Reveal;
 use crate::portal_views::PortalViews;
@@ -37,7 +37,7 @@ struct Shapes<S: Simd> {
 
 pub(super) struct Projector<'a> {
     pub view: &'a Projection,
-    pub sight: &'a PortalViews,
+    pub portal_views: &'a PortalViews,
     pub cloud: &'a SplatCloud,
 }
 
@@ -54,10 +54,10 @@ impl Projector<'_> {
         let view = self.view;
         let packed = Packed::load(simd, splats);
         let steps =
-            Vectors::new(field(packed.xy, 0, 16), field(packed.xy, 16, 16), field(packed.z_opacity_range, 0, 16));
-        let position = steps * Vectors::splat(simd, chunk.size / 65535.0) + Vectors::splat(simd, chunk.min);
+            Vec3x16::new(field(packed.xy, 0, 16), field(packed.xy, 16, 16), field(packed.z_opacity_range, 0, 16));
+        let position = steps * Vec3x16::splat(simd, chunk.size / 65535.0) + Vec3x16::splat(simd, chunk.min);
         let seen = position.transformed(&view.camera_from_cloud);
-        let reach = views::reach(self.sight, view.view, seen);
+        let reach = views::reach(self.portal_views, view.view, seen);
         let clipped = seen.transformed(&view.clip_from_camera);
         let mut shows = Mask::from_bitmask(simd, (1 << splats.len()) - 1)
             & seen.z.simd_gt(view.near)
@@ -77,16 +77,16 @@ impl Projector<'_> {
         let sigmas_squared = (peak - RIM) * (2.0 / SLOPE);
         let half_width = (sigmas_squared * xx).sqrt();
         let half_height = (sigmas_squared * yy).sqrt();
-        let left = (x - half_width).max(view.window.least.x);
-        let right = (x + half_width).min(view.window.most.x - 0.01);
-        let top = (y - half_height).max(view.window.least.y);
-        let bottom = (y + half_height).min(view.window.most.y - 0.01);
+        let left = (x - half_width).max(view.scissor.least.x);
+        let right = (x + half_width).min(view.scissor.most.x - 0.01);
+        let top = (y - half_height).max(view.scissor.least.y);
+        let bottom = (y + half_height).min(view.scissor.most.y - 0.01);
         shows &= peak.simd_gt(RIM) & (xx + yy).simd_lt(LARGEST_VARIANCE) & left.simd_lt(right) & top.simd_lt(bottom);
         if shows.all_false() {
             return;
         }
 
-        let glow = Vectors::splat(simd, Reveal::GLOW * 4.0) * (growth * (1.0 - growth));
+        let glow = Vec3x16::splat(simd, Reveal::GLOW * 4.0) * (growth * (1.0 - growth));
         let colour = self.colour(&packed, position, first, splats.len());
         let red = channel(colour.x, glow.x);
         let green = channel(colour.y, glow.y);
@@ -120,27 +120,27 @@ impl Projector<'_> {
 
     /// As [`Reveal::growth`].
     #[inline(always)]
-    fn growth<S: Simd>(&self, seen: Vectors<S>) -> Floats<S> {
+    fn growth<S: Simd>(&self, seen: Vec3x16<S>) -> Floats<S> {
         let simd = seen.x.simd;
         let radius = self.view.reveal.w;
         if radius < 0.0 {
             return Floats::splat(simd, 1.0);
         }
-        let offset = seen - Vectors::splat(simd, self.view.reveal.xyz());
+        let offset = seen - Vec3x16::splat(simd, self.view.reveal.xyz());
         ((radius - offset.dot(offset).sqrt()) / (0.3 + 0.25 * radius)).max(0.0).min(1.0)
     }
 
     #[inline(always)]
-    fn shapes<S: Simd>(&self, packed: &Packed<S>, seen: Vectors<S>, growth: Floats<S>) -> Shapes<S> {
+    fn shapes<S: Simd>(&self, packed: &Packed<S>, seen: Vec3x16<S>, growth: Floats<S>) -> Shapes<S> {
         let simd = seen.x.simd;
         let view = self.view;
         let nearness = 1.0 / seen.z;
         let limit = view.slope_limit;
         let [right, below, ahead] = view.camera_from_cloud;
         // The rows of the Jacobian, carried back through the splat's own axes.
-        let ahead = Vectors::splat(simd, ahead.xyz());
-        let across = Vectors::splat(simd, right.xyz()) - ahead * (seen.x * nearness).max(-limit.x).min(limit.x);
-        let down = Vectors::splat(simd, below.xyz()) - ahead * (seen.y * nearness).max(-limit.y).min(limit.y);
+        let ahead = Vec3x16::splat(simd, ahead.xyz());
+        let across = Vec3x16::splat(simd, right.xyz()) - ahead * (seen.x * nearness).max(-limit.x).min(limit.x);
+        let down = Vec3x16::splat(simd, below.xyz()) - ahead * (seen.y * nearness).max(-limit.y).min(limit.y);
         let rotation = packed.rotation();
         let scale = packed.scale() * (growth * growth * nearness);
         let across = unrotate(rotation, across) * scale * Floats::splat(simd, view.focal.x);
@@ -160,17 +160,17 @@ impl Projector<'_> {
     }
 
     #[inline(always)]
-    fn colour<S: Simd>(&self, packed: &Packed<S>, position: Vectors<S>, first: usize, count: usize) -> Vectors<S> {
+    fn colour<S: Simd>(&self, packed: &Packed<S>, position: Vec3x16<S>, first: usize, count: usize) -> Vec3x16<S> {
         let simd = position.x.simd;
         let words = self.view.sh_words as usize;
         let codes =
-            Vectors::new(field(packed.colour, 0, 11), field(packed.colour, 11, 11), field(packed.colour, 22, 10));
-        let step = Vectors::splat(simd, 5.0 / Vec3::new(2045.0, 2045.0, 1020.0));
-        let base = codes * step - Vectors::splat(simd, Vec3::ONE);
+            Vec3x16::new(field(packed.colour, 0, 11), field(packed.colour, 11, 11), field(packed.colour, 22, 10));
+        let step = Vec3x16::splat(simd, 5.0 / Vec3::new(2045.0, 2045.0, 1020.0));
+        let base = codes * step - Vec3x16::splat(simd, Vec3::ONE);
         if words == 0 {
             return base;
         }
-        let gaze = position - Vectors::splat(simd, self.view.eye);
+        let gaze = position - Vec3x16::splat(simd, self.view.eye);
         let step = exp((field(packed.z_opacity_range, 28, 4) - 9.0) * (0.5 * LN_2)) * (1.0 / 127.0);
         let sh = &self.cloud.sh[first * words..][..count * words];
         base + harmonics::shade(sh, words, gaze * (1.0 / gaze.dot(gaze).sqrt())) * step
@@ -185,36 +185,36 @@ impl<S: Simd> Packed<S> {
     }
 
     #[inline(always)]
-    fn scale(&self) -> Vectors<S> {
-        let Vectors { x, y, z } = tens(self.scale, 22.0 / 1023.0, -14.0);
+    fn scale(&self) -> Vec3x16<S> {
+        let Vec3x16 { x, y, z } = tens(self.scale, 22.0 / 1023.0, -14.0);
         let shift = field(self.scale, 30, 2) * 4.0;
-        Vectors::new(exp(x + shift), exp(y + shift), exp(z + shift))
+        Vec3x16::new(exp(x + shift), exp(y + shift), exp(z + shift))
     }
 
     /// Its vector part, and its scalar part.
     #[inline(always)]
-    fn rotation(&self) -> (Vectors<S>, Floats<S>) {
-        let rest @ Vectors { x: a, y: b, z: c } = tens(self.rotation, FRAC_1_SQRT_2 / 511.0, -FRAC_1_SQRT_2);
+    fn rotation(&self) -> (Vec3x16<S>, Floats<S>) {
+        let rest @ Vec3x16 { x: a, y: b, z: c } = tens(self.rotation, FRAC_1_SQRT_2 / 511.0, -FRAC_1_SQRT_2);
         let largest = (1.0 - rest.dot(rest)).max(0.0).sqrt();
         let index = self.rotation >> 30;
         let x = index.simd_eq(0).select(largest, a);
         let y = index.simd_eq(1).select(largest, index.simd_eq(0).select(a, b));
         let z = index.simd_eq(2).select(largest, index.simd_eq(3).select(c, b));
-        (Vectors::new(x, y, z), index.simd_eq(3).select(largest, c))
+        (Vec3x16::new(x, y, z), index.simd_eq(3).select(largest, c))
     }
 }
 
 /// Three fields of ten bits.
 #[inline(always)]
-fn tens<S: Simd>(words: Words<S>, step: f32, least: f32) -> Vectors<S> {
+fn tens<S: Simd>(words: Words<S>, step: f32, least: f32) -> Vec3x16<S> {
     let x = field(words, 0, 10);
     let y = field(words, 10, 10);
     let z = field(words, 20, 10);
-    Vectors::new(x.mul_add(step, least), y.mul_add(step, least), z.mul_add(step, least))
+    Vec3x16::new(x.mul_add(step, least), y.mul_add(step, least), z.mul_add(step, least))
 }
 
 #[inline(always)]
-fn unrotate<S: Simd>((axis, w): (Vectors<S>, Floats<S>), vector: Vectors<S>) -> Vectors<S> {
+fn unrotate<S: Simd>((axis, w): (Vec3x16<S>, Floats<S>), vector: Vec3x16<S>) -> Vec3x16<S> {
     let half = axis.cross(axis.cross(vector) - vector * w);
     vector + half + half
 }

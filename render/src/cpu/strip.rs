@@ -76,7 +76,7 @@ impl Strip {
 
     /// The footprints whose boxes touch one of its tiles.
     #[inline(always)]
-    pub(super) fn deal<S: Simd>(&mut self, simd: S, tile: u32) -> TileList<'_> {
+    pub(super) fn tile_list<S: Simd>(&mut self, simd: S, tile: u32) -> TileList<'_> {
         let mut count = 0;
         let vectors = self.count.div_ceil(LANES);
         for (slots, tiles) in self.order.as_chunks().0.iter().zip(&self.tiles.as_chunks().0[..vectors]) {

@@ -9,7 +9,7 @@ use glam::{UVec2, Vec3, Vec4};
 
 use super::bins::TILE;
 use super::footprint::{COLOUR_UNIT, RIM, alpha};
-use super::lanes::{Floats, LANES, Vectors, Words, field, transpose, whole};
+use super::lanes::{Floats, LANES, Vec3x16, Words, field, transpose, whole};
 use super::strip::TileList;
 use super::views;
 use crate::Camera;
@@ -26,7 +26,7 @@ const LEAST_TRANSMITTANCE: f32 = 0.002;
 /// What is the same for every tile of a frame.
 pub(super) struct Backdrop<'a> {
     pub camera: &'a Camera,
-    pub sight: &'a PortalViews,
+    pub portal_views: &'a PortalViews,
     pub meshes: Option<Scene<'a>>,
     /// The premultiplied colour under the splats.
     pub under: Vec4,
@@ -37,14 +37,14 @@ pub(super) struct Backdrop<'a> {
 #[derive(Clone, Copy)]
 struct Block<S: Simd> {
     transmittance: Floats<S>,
-    light: Vectors<S>,
+    light: Vec3x16<S>,
 }
 
 /// One [mesh layer](crate::mesh) over a block, or all that is under its splats.
 #[derive(Clone, Copy)]
 struct MeshLayer<S: Simd> {
     /// In the units of a footprint's colour.
-    light: Vectors<S>,
+    light: Vec3x16<S>,
     transmittance: Floats<S>,
     key: Words<S>,
 }
@@ -59,13 +59,13 @@ impl<S: Simd> MeshLayer<S> {
 
     /// The colour of a splat with this depth key.
     #[inline(always)]
-    fn over(&self, colour: Vectors<S>, key: u32) -> Vectors<S> {
+    fn over(&self, colour: Vec3x16<S>, key: u32) -> Vec3x16<S> {
         let is_behind = self.key.simd_le(key);
-        let veiled = self.light + colour * self.transmittance;
-        Vectors::new(
-            is_behind.select(veiled.x, colour.x),
-            is_behind.select(veiled.y, colour.y),
-            is_behind.select(veiled.z, colour.z),
+        let covered = self.light + colour * self.transmittance;
+        Vec3x16::new(
+            is_behind.select(covered.x, colour.x),
+            is_behind.select(covered.y, colour.y),
+            is_behind.select(covered.z, colour.z),
         )
     }
 }
@@ -76,7 +76,7 @@ pub(super) struct Tile<'a, S: Simd> {
     corner: UVec2,
     blocks: [Block<S>; BLOCKS],
     /// The bit of the view that each pixel looks into.
-    guards: [Words<S>; BLOCKS],
+    view_masks: [Words<S>; BLOCKS],
     covering: Covering,
     covers: [Cover; BLOCKS * LANES],
     /// The solid mesh layer, the transparent ones from the furthest to the nearest, and all of those over the sky.
@@ -103,10 +103,10 @@ impl<'a, S: Simd> Tile<'a, S> {
             xs[index][lane] = (4 * index + lane % 4) as f32 + 0.5;
             ys[index][lane] = (4 * index + lane / 4) as f32 + 0.5;
         }
-        let blocks = [Block { transmittance: zero, light: Vectors::splat(simd, Vec3::ZERO) }; BLOCKS];
+        let blocks = [Block { transmittance: zero, light: Vec3x16::splat(simd, Vec3::ZERO) }; BLOCKS];
         let mesh_layers =
-            [[MeshLayer { light: Vectors::splat(simd, Vec3::ZERO), transmittance: zero, key: none }; _]; BLOCKS];
-        let guards = [none | 1; BLOCKS];
+            [[MeshLayer { light: Vec3x16::splat(simd, Vec3::ZERO), transmittance: zero, key: none }; _]; BLOCKS];
+        let view_masks = [none | 1; BLOCKS];
         let covering = Covering::Nothing;
         let covers = [Cover::default(); _];
         Self {
@@ -114,7 +114,7 @@ impl<'a, S: Simd> Tile<'a, S> {
             backdrop,
             corner: UVec2::ZERO,
             blocks,
-            guards,
+            view_masks,
             covering,
             covers,
             mesh_layers,
@@ -128,34 +128,34 @@ impl<'a, S: Simd> Tile<'a, S> {
 
     /// Draws the tile at `corner`.
     #[inline(always)]
-    pub(super) fn draw(&mut self, corner: UVec2, hand: TileList<'_>) {
+    pub(super) fn draw(&mut self, corner: UVec2, list: TileList<'_>) {
         self.begin(corner);
-        for slots in hand.slots.chunks(LANES) {
+        for slots in list.slots.chunks(LANES) {
             match (self.open, self.covering, self.views.is_power_of_two()) {
                 (0, ..) => break,
-                (_, Covering::MeshLayers(_), _) => self.cover::<true, true>(TileList { slots, ..hand }),
-                (.., false) => self.cover::<true, false>(TileList { slots, ..hand }),
-                (.., true) => self.cover::<false, false>(TileList { slots, ..hand }),
+                (_, Covering::MeshLayers(_), _) => self.cover::<true, true>(TileList { slots, ..list }),
+                (.., false) => self.cover::<true, false>(TileList { slots, ..list }),
+                (.., true) => self.cover::<false, false>(TileList { slots, ..list }),
             }
         }
     }
 
     #[inline(always)]
     fn begin(&mut self, corner: UVec2) {
-        let Backdrop { camera, sight, meshes, .. } = self.backdrop;
+        let Backdrop { camera, portal_views, meshes, .. } = self.backdrop;
         let simd = self.simd;
         let inside = ((camera.size - corner).min(UVec2::splat(TILE)) + BLOCK - 1) / BLOCK;
         self.corner = corner;
         self.open = ((1 << inside.x) - 1) * (0x0101_0101_0101_0101 >> (8 * (8 - inside.y)));
-        self.blocks.fill(Block { transmittance: Floats::splat(simd, 1.0), light: Vectors::splat(simd, Vec3::ZERO) });
-        if sight.portals().next().is_some() {
+        self.blocks.fill(Block { transmittance: Floats::splat(simd, 1.0), light: Vec3x16::splat(simd, Vec3::ZERO) });
+        if portal_views.portals().next().is_some() {
             let offset = corner.as_vec2() - camera.centre;
             let mut views = Words::splat(simd, 0);
-            for (index, guard) in self.guards.iter_mut().enumerate() {
+            for (index, view_mask) in self.view_masks.iter_mut().enumerate() {
                 let x = (self.xs[index % SIDE] + offset.x) * camera.focal.x.recip();
                 let y = (self.ys[index / SIDE] + offset.y) * camera.focal.y.recip();
-                *guard = views::bits_along(sight, Vectors::new(x, y, Floats::splat(simd, 1.0)));
-                views |= *guard;
+                *view_mask = views::bits_along(portal_views, Vec3x16::new(x, y, Floats::splat(simd, 1.0)));
+                views |= *view_mask;
             }
             self.views = views.iter().fold(0, |all, view| all | view);
         }
@@ -167,11 +167,11 @@ impl<'a, S: Simd> Tile<'a, S> {
         {
             let x = index % TILE as usize;
             let y = index / TILE as usize;
-            let [solid, transparent @ .., all] = &mut self.mesh_layers[y / 4 * SIDE + x / 4];
+            let [opaque, transparent @ .., all] = &mut self.mesh_layers[y / 4 * SIDE + x / 4];
             let lane = y % 4 * 4 + x % 4;
             all.set(lane, *under, 0);
             if self.covering != Covering::Sky {
-                solid.set(lane, mesh_layers[0].colour, mesh_layers[0].key);
+                opaque.set(lane, mesh_layers[0].colour, mesh_layers[0].key);
                 for (block, pixel) in transparent.iter_mut().zip(&mesh_layers[1..]).skip(self.unused_layers) {
                     block.set(lane, pixel.colour, pixel.key);
                 }
@@ -180,7 +180,7 @@ impl<'a, S: Simd> Tile<'a, S> {
     }
 
     #[inline(always)]
-    fn cover<const IS_GUARDED: bool, const IS_VEILED: bool>(
+    fn cover<const HAS_DOORWAYS: bool, const HAS_MESH_LAYERS: bool>(
         &mut self,
         TileList { slots, footprints, entries }: TileList<'_>,
     ) {
@@ -202,7 +202,7 @@ impl<'a, S: Simd> Tile<'a, S> {
         let [upper, lower] = ellipses.blocks();
         let u_at_corner = -across.mul_add(x, shear * y);
         let v_at_corner = -down * y;
-        let colours = Vectors::new(field(red_green, 0, 16), field(red_green, 16, 16), field(blue_reach, 0, 16));
+        let colours = Vec3x16::new(field(red_green, 0, 16), field(red_green, 16, 16), field(blue_reach, 0, 16));
 
         let mut touched = 0;
         for (lane, &slot) in slots.iter().enumerate().take(LANES) {
@@ -219,14 +219,14 @@ impl<'a, S: Simd> Tile<'a, S> {
                 let v = y.mul_add(down[lane], v_at_corner[lane]);
                 let t = (-u).mul_add(u, (-v).mul_add(v, peak[lane]));
                 let mut is_inside = t.simd_gt(RIM);
-                if IS_GUARDED {
-                    is_inside &= (self.guards[index] & reach[lane]).simd_ne(0);
+                if HAS_DOORWAYS {
+                    is_inside &= (self.view_masks[index] & reach[lane]).simd_ne(0);
                 }
-                let mut colour = Vectors::splat(self.simd, colour);
-                if IS_VEILED {
-                    let [solid, transparent @ .., _] = &self.mesh_layers[index];
+                let mut colour = Vec3x16::splat(self.simd, colour);
+                if HAS_MESH_LAYERS {
+                    let [opaque, transparent @ .., _] = &self.mesh_layers[index];
                     let key = entries[slot as usize].key();
-                    colour = solid.over(colour, key);
+                    colour = opaque.over(colour, key);
                     for layer in &transparent[self.unused_layers..] {
                         colour = layer.over(colour, key);
                     }
@@ -258,7 +258,7 @@ impl<'a, S: Simd> Tile<'a, S> {
                 transmittance *= all.transmittance;
             }
             let colour = light * Floats::splat(self.simd, COLOUR_UNIT.recip())
-                + Vectors::splat(self.simd, under.truncate()) * transmittance;
+                + Vec3x16::splat(self.simd, under.truncate()) * transmittance;
             let cover = transmittance.mul_add(under.w - 1.0, 1.0);
             let words =
                 byte(colour.x) << red_shift | byte(colour.y) << 8 | byte(colour.z) << blue_shift | byte(cover) << 24;

@@ -4,7 +4,7 @@ use glam::{UVec2, Vec4};
 use wgpu::{TextureFormat, TextureUsages};
 
 use super::stretch::Stretcher;
-use super::{CpuPass, Finish};
+use super::{CpuPass, OutputFormat};
 use crate::cut::Cut;
 use crate::gpu::size_of_view;
 use crate::portal_views::PortalViews;
@@ -13,7 +13,7 @@ use crate::{Frame, Gpu};
 pub(crate) struct Uploader {
     pass: CpuPass,
     /// How the pass's pixels were written.
-    finish: Option<Finish>,
+    output: Option<OutputFormat>,
     stretcher: Stretcher,
     layer: wgpu::TextureView,
 }
@@ -22,7 +22,7 @@ impl Uploader {
     pub(crate) fn new(gpu: &Gpu) -> enfilade_messages::Result<Self> {
         let usage = TextureUsages::COPY_DST | TextureUsages::TEXTURE_BINDING;
         let layer = gpu.texture("splat layer", UVec2::ONE, TextureFormat::Rgba8Unorm, usage);
-        Ok(Self { pass: CpuPass::new()?, finish: None, stretcher: Stretcher::default(), layer })
+        Ok(Self { pass: CpuPass::new()?, output: None, stretcher: Stretcher::default(), layer })
     }
 
     /// Copies the finished picture straight into `target` if it can, which spares a software driver a pass over every
@@ -40,12 +40,12 @@ impl Uploader {
         let is_direct = texture.usage().contains(TextureUsages::COPY_DST)
             && matches!(format, TextureFormat::Rgba8Unorm | TextureFormat::Bgra8Unorm)
             && texture.mip_level_count() * texture.depth_or_array_layers() == 1;
-        let finish = match is_direct {
-            true => Finish { under: frame.background.extend(1.0), is_bgra: format == TextureFormat::Bgra8Unorm },
-            false => Finish { under: Vec4::ZERO, is_bgra: false },
+        let output = match is_direct {
+            true => OutputFormat { under: frame.background.extend(1.0), is_bgra: format == TextureFormat::Bgra8Unorm },
+            false => OutputFormat { under: Vec4::ZERO, is_bgra: false },
         };
-        if self.finish.replace(finish) != Some(finish) || is_new {
-            self.pass.draw(frame, &PortalViews::of(frame), cut, finish);
+        if self.output.replace(output) != Some(output) || is_new {
+            self.pass.draw(frame, &PortalViews::of(frame), cut, output);
         }
         if is_direct {
             gpu.fill(target, self.stretcher.stretch(&self.pass, frame.camera.size, size_of_view(target)));

@@ -24,7 +24,7 @@ pub(super) struct Frustum {
     eye: Vec3,
     near: f32,
     focal: f32,
-    pub window: Scissor,
+    pub scissor: Scissor,
     /// The plane of the doorway that the cloud is seen through.
     threshold: Option<Vec4>,
     /// The slopes of the window's edges.
@@ -36,9 +36,9 @@ pub(super) struct Frustum {
 
 impl Frustum {
     /// None if the instance is beyond a doorway that is out of the picture.
-    pub(super) fn new(frame: &Frame, sight: &PortalViews, instance: &Instance, origin: DVec3) -> Option<Self> {
+    pub(super) fn new(frame: &Frame, portal_views: &PortalViews, instance: &Instance, origin: DVec3) -> Option<Self> {
         let camera = &frame.camera;
-        let window = Scissor::of(frame, instance.beyond)?;
+        let scissor = Scissor::of(frame, instance.beyond)?;
         let exact = instance.camera_from(origin, camera);
         let camera_from_cloud = exact.as_affine3a();
         let stretch = (0..3).map(|axis| camera_from_cloud.matrix3.col(axis).length()).fold(0.0, f32::max);
@@ -48,10 +48,10 @@ impl Frustum {
             eye: exact.inverse().translation.as_vec3(),
             near: camera.near,
             focal: camera.focal.max_element(),
-            window,
-            threshold: sight.threshold(view_of(instance.beyond)),
-            least: (window.least - camera.centre - REACH_PIXELS) / camera.focal,
-            most: (window.most - camera.centre + REACH_PIXELS) / camera.focal,
+            scissor,
+            threshold: portal_views.threshold(view_of(instance.beyond)),
+            least: (scissor.least - camera.centre - REACH_PIXELS) / camera.focal,
+            most: (scissor.most - camera.centre + REACH_PIXELS) / camera.focal,
             spread: camera.slope_limit().map(|slope| slope.hypot(1.0)) * stretch * REACH_SIGMAS,
         })
     }

@@ -31,8 +31,8 @@ const FINE_ENOUGH_UNBUDGETED: f32 = 16.0;
 #[derive(Default)]
 pub(crate) struct Cut {
     /// In the order of their instances and pieces, which is the order of splats at equal depth.
-    pub runs: Vec<DrawGroup>,
-    pub picks: Vec<VisibleChunk>,
+    pub groups: Vec<DrawGroup>,
+    pub visible_chunks: Vec<VisibleChunk>,
     pub splats: u64,
     /// How many more are in view, but past the back end's [means](BackendLimits::most_splats).
     pub left_out: u64,
@@ -44,7 +44,7 @@ pub(crate) struct Cut {
     frontier: BinaryHeap<Candidate>,
     /// Each node to draw, as its instance, its piece and its index.
     shown: Vec<(u32, u32, u32)>,
-    memories: Vec<Memory>,
+    histories: Vec<RefineHistory>,
     serial: u32,
     has_past: bool,
 }
@@ -53,13 +53,13 @@ pub(crate) struct Cut {
 pub(crate) struct DrawGroup {
     pub instance: usize,
     pub cloud: Arc<SplatCloud>,
-    pub window: Scissor,
+    pub scissor: Scissor,
 }
 
 /// A chunk that may show.
 #[derive(Clone, Copy)]
 pub(crate) struct VisibleChunk {
-    pub run: u32,
+    pub group: u32,
     pub chunk: u32,
     depth: f32,
 }
@@ -81,7 +81,7 @@ struct Candidate {
 }
 
 /// The serial of the frame in which each node of an LOD tree was last refined.
-struct Memory {
+struct RefineHistory {
     hash: ContentHash,
     serials: Vec<u32>,
 }
@@ -128,33 +128,35 @@ impl Cut {
         self.has_past = false;
     }
 
-    pub(crate) fn choose(&mut self, frame: &Frame, sight: &PortalViews, means: BackendLimits<'_>) {
-        self.remember(frame);
+    pub(crate) fn choose(&mut self, frame: &Frame, portal_views: &PortalViews, limits: BackendLimits<'_>) {
+        self.update_histories(frame);
         self.frustums.clear();
-        self.frustums.extend(frame.instances.iter().map(|one| Frustum::new(frame, sight, one, one.lod_tree.origin)));
-        self.refine(frame, means);
+        self.frustums
+            .extend(frame.instances.iter().map(|one| Frustum::new(frame, portal_views, one, one.lod_tree.origin)));
+        self.refine(frame, limits);
         self.has_past = true;
-        self.pick(frame, sight, means);
+        self.pick(frame, portal_views, limits);
         let in_view = self.splats;
-        if in_view > means.most_splats {
-            self.keep_nearest(means.most_splats);
+        if in_view > limits.most_splats {
+            self.keep_nearest(limits.most_splats);
         }
         self.left_out = in_view - self.splats;
     }
 
-    fn remember(&mut self, frame: &Frame) {
+    fn update_histories(&mut self, frame: &Frame) {
         self.serial += 1;
         let lod_trees = || frame.instances.iter().map(|instance| &*instance.lod_tree);
-        self.memories.retain(|memory| lod_trees().any(|lod_tree| memory.is_of(lod_tree)));
+        self.histories.retain(|history| lod_trees().any(|lod_tree| history.is_of(lod_tree)));
         for lod_tree in lod_trees() {
-            if !self.memories.iter().any(|memory| memory.is_of(lod_tree)) {
-                self.memories.push(Memory { hash: lod_tree.hash, serials: vec![u32::MAX; lod_tree.nodes.len()] });
+            if !self.histories.iter().any(|history| history.is_of(lod_tree)) {
+                self.histories
+                    .push(RefineHistory { hash: lod_tree.hash, serials: vec![u32::MAX; lod_tree.nodes.len()] });
             }
         }
     }
 
-    fn refine(&mut self, frame: &Frame, means: BackendLimits<'_>) {
-        let budget = frame.budget.unwrap_or(u64::MAX).min(means.most_splats);
+    fn refine(&mut self, frame: &Frame, limits: BackendLimits<'_>) {
+        let budget = frame.budget.unwrap_or(u64::MAX).min(limits.most_splats);
         let budgeted = frame.instances.iter().filter(|instance| !instance.is_outside_budget);
         let is_ample = budgeted.map(|instance| instance.lod_tree.splats).sum::<u64>() <= budget;
         self.splats = 0;
@@ -165,7 +167,7 @@ impl Cut {
             if !instance.is_outside_budget {
                 self.splats += self.in_view(&instance.lod_tree, index, 0..instance.lod_tree.roots);
             }
-            self.offer(frame, means, index, 0..instance.lod_tree.roots, None);
+            self.offer(frame, limits, index, 0..instance.lod_tree.roots, None);
         }
         while let Some(Candidate { urgency, instance, node: index, stand_in, was_refined, finer, .. }) =
             self.frontier.pop()
@@ -179,7 +181,7 @@ impl Cut {
                 // A region that the finest level lacks would be a hole in any other.
                 Some(_) if children_of(lod_tree, node)[0].splats == 0 => frame.budget.is_none(),
                 Some(Piece::Streamed(_)) => frame.budget.is_none() || f32::from_bits(urgency) > FINE_ENOUGH,
-                Some(Piece::Held(_)) => pieces.all(|piece| means.cloud(frame, piece).is_some()),
+                Some(Piece::Held(_)) => pieces.all(|piece| limits.cloud(frame, piece).is_some()),
             };
             let refined = is_worthwhile
                 .then(|| if is_outside_budget { self.splats } else { self.splats - u64::from(node.splats) + finer });
@@ -187,8 +189,8 @@ impl Cut {
             if let Some(splats) = refined.filter(|&splats| splats <= allowed.max(self.splats)) {
                 self.splats = splats;
                 let serial = self.serial;
-                self.memory_of(lod_tree)[index as usize] = serial;
-                self.offer(frame, means, instance, node.children.clone(), stand_in);
+                self.serials_of(lod_tree)[index as usize] = serial;
+                self.offer(frame, limits, instance, node.children.clone(), stand_in);
                 continue;
             }
             self.shown.extend(stand_in.map(|shown| (instance, lod_tree.nodes[shown as usize].piece, shown)));
@@ -210,7 +212,7 @@ impl Cut {
     fn offer(
         &mut self,
         frame: &Frame,
-        means: BackendLimits<'_>,
+        limits: BackendLimits<'_>,
         instance: u32,
         nodes: Range<u32>,
         stand_in: Option<u32>,
@@ -222,45 +224,54 @@ impl Cut {
             let frustum = self.frustums[instance as usize].as_ref();
             let Some(frustum) = frustum.filter(|frustum| frustum.depth_of(&node.extent).is_some()) else { continue };
             let urgency = node.coarseness * frustum.magnification(&node.extent);
-            let was_refined = serial.checked_sub(self.memory_of(lod_tree)[index as usize]).is_some_and(|age| age <= 1);
+            let was_refined = serial.checked_sub(self.serials_of(lod_tree)[index as usize]).is_some_and(|age| age <= 1);
             // An eye in the very middle of a box gives infinity or NaN.
             let urgency = (urgency * if was_refined { HYSTERESIS } else { 1.0 }).min(f32::MAX).to_bits();
             let piece = &lod_tree.pieces[node.piece as usize];
             if let Piece::Streamed(piece_ref) = piece {
                 add_once(&mut self.wanted, piece_ref);
             }
-            let stand_in = means.cloud(frame, piece).map(|_| index).or(stand_in);
+            let stand_in = limits.cloud(frame, piece).map(|_| index).or(stand_in);
             let finer = self.in_view(lod_tree, instance, node.children.clone());
             let is_free = finer <= node.splats.into() && !node.children.is_empty();
             self.frontier.push(Candidate { is_free, urgency, instance, node: index, stand_in, was_refined, finer });
         }
     }
 
-    fn memory_of(&mut self, lod_tree: &LodTree) -> &mut [u32] {
-        &mut self.memories.iter_mut().find(|memory| memory.is_of(lod_tree)).expect("each has been remembered").serials
+    fn serials_of(&mut self, lod_tree: &LodTree) -> &mut [u32] {
+        &mut self
+            .histories
+            .iter_mut()
+            .find(|history| history.is_of(lod_tree))
+            .expect("each has been remembered")
+            .serials
     }
 
-    fn pick(&mut self, frame: &Frame, sight: &PortalViews, means: BackendLimits<'_>) {
-        self.runs.clear();
-        self.picks.clear();
+    fn pick(&mut self, frame: &Frame, portal_views: &PortalViews, limits: BackendLimits<'_>) {
+        self.groups.clear();
+        self.visible_chunks.clear();
         self.splats = 0;
         self.shown.sort_unstable();
         for nodes in self.shown.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
             let index = nodes[0].0 as usize;
             let piece = nodes[0].1 as usize;
             let instance = &frame.instances[index];
-            let Some(cloud) = means.cloud(frame, &instance.lod_tree.pieces[piece]) else { continue };
-            let Some(frustum) = Frustum::new(frame, sight, instance, cloud.origin) else { continue };
+            let Some(cloud) = limits.cloud(frame, &instance.lod_tree.pieces[piece]) else { continue };
+            let Some(frustum) = Frustum::new(frame, portal_views, instance, cloud.origin) else { continue };
             let parts = nodes.iter().map(|&(.., node)| instance.lod_tree.nodes[node as usize].parts.clone());
-            let first = self.picks.len();
+            let first = self.visible_chunks.len();
             for chunk in parts.flat_map(|parts| cloud.chunks_of(parts)) {
                 if let Some(depth) = frustum.depth_of(&(&cloud.chunks[chunk]).into()) {
-                    self.picks.push(VisibleChunk { run: self.runs.len() as u32, chunk: chunk as u32, depth });
+                    self.visible_chunks.push(VisibleChunk {
+                        group: self.groups.len() as u32,
+                        chunk: chunk as u32,
+                        depth,
+                    });
                     self.splats += u64::from(cloud.chunks[chunk].count);
                 }
             }
-            self.picks[first..].sort_unstable_by_key(|pick| pick.chunk);
-            self.runs.push(DrawGroup { instance: index, cloud: cloud.clone(), window: frustum.window });
+            self.visible_chunks[first..].sort_unstable_by_key(|visible| visible.chunk);
+            self.groups.push(DrawGroup { instance: index, cloud: cloud.clone(), scissor: frustum.scissor });
         }
     }
 
@@ -281,17 +292,17 @@ impl Cut {
     }
 
     fn keep_nearest(&mut self, most_splats: u64) {
-        self.picks.sort_unstable_by(|a, b| a.depth.total_cmp(&b.depth));
+        self.visible_chunks.sort_unstable_by(|a, b| a.depth.total_cmp(&b.depth));
         while self.splats > most_splats
-            && let Some(pick) = self.picks.pop()
+            && let Some(visible) = self.visible_chunks.pop()
         {
-            self.splats -= u64::from(self.runs[pick.run as usize].cloud.chunks[pick.chunk as usize].count);
+            self.splats -= u64::from(self.groups[visible.group as usize].cloud.chunks[visible.chunk as usize].count);
         }
-        self.picks.sort_unstable_by_key(|pick| (pick.run, pick.chunk));
+        self.visible_chunks.sort_unstable_by_key(|visible| (visible.group, visible.chunk));
     }
 }
 
-impl Memory {
+impl RefineHistory {
     fn is_of(&self, lod_tree: &LodTree) -> bool {
         self.hash == lod_tree.hash && self.serials.len() == lod_tree.nodes.len()
     }

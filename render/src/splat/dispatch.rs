@@ -18,7 +18,7 @@ pub(super) struct Entry {
 
 /// The entries from one page of one run.
 pub(super) struct Dispatch {
-    pub run: usize,
+    pub group: usize,
     pub page: usize,
     pub entries: Range<u32>,
 }
@@ -36,21 +36,21 @@ impl Dispatches {
         self.entries.clear();
         self.list.clear();
         self.slots = 0;
-        for mut picks in cut.picks.chunk_by(|a, b| a.run == b.run) {
-            let run = picks[0].run as usize;
-            let cloud = &cut.runs[run].cloud;
+        for mut visible_chunks in cut.visible_chunks.chunk_by(|a, b| a.group == b.group) {
+            let group = visible_chunks[0].group as usize;
+            let cloud = &cut.groups[group].cloud;
             for (page, contents) in pool.pages(cloud).unwrap_or_default().iter().enumerate() {
                 let here;
-                (here, picks) =
-                    picks.split_at(picks.partition_point(|pick| (pick.chunk as usize) < contents.chunks.end));
+                (here, visible_chunks) = visible_chunks
+                    .split_at(visible_chunks.partition_point(|visible| (visible.chunk as usize) < contents.chunks.end));
                 let start = self.entries.len() as u32;
-                for pick in here {
+                for visible in here {
                     self.entries
-                        .push(Entry { chunk: pick.chunk - contents.chunks.start as u32, first_slot: self.slots });
-                    self.slots += cloud.chunks[pick.chunk as usize].count;
+                        .push(Entry { chunk: visible.chunk - contents.chunks.start as u32, first_slot: self.slots });
+                    self.slots += cloud.chunks[visible.chunk as usize].count;
                 }
                 let entries = start..self.entries.len() as u32;
-                self.list.extend((!entries.is_empty()).then_some(Dispatch { run, page, entries }));
+                self.list.extend((!entries.is_empty()).then_some(Dispatch { group, page, entries }));
             }
         }
     }

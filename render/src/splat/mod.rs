@@ -34,7 +34,7 @@ use crate::portal_views::PortalViews;
 use crate::projection::Projection;
 
 const COMMON: &str = include_str!("common.wgsl");
-const SIGHT: &str = include_str!("../portal_views.wgsl");
+const PORTAL_VIEWS_WGSL: &str = include_str!("../portal_views.wgsl");
 /// As in `common.wgsl`.
 const SLOTS_PER_ROW: u32 = 4096;
 const QUADS_PER_INSTANCE: u16 = 128;
@@ -70,7 +70,8 @@ impl SplatPass {
         let texture =
             |label, format, usage| gpu.texture(label, UVec2::ONE, format, usage | TextureUsages::TEXTURE_BINDING);
         Self {
-            project: gpu.compute(&gpu.shader("project", &[COMMON, SIGHT, include_str!("project.wgsl")]), "project"),
+            project: gpu
+                .compute(&gpu.shader("project", &[COMMON, PORTAL_VIEWS_WGSL, include_str!("project.wgsl")]), "project"),
             // Compiled now, so that the first door to come into view causes no hitch.
             blends: [[false; 2], [true, false]].map(|options| (options, blend_pipeline(gpu, options))).into(),
             views: ViewMap::new(gpu),
@@ -104,13 +105,13 @@ impl SplatPass {
         &mut self,
         gpu: &Gpu,
         pool: &Pool,
-        (frame, sight, cut): (&Frame, &PortalViews, &Cut),
+        (frame, portal_views, cut): (&Frame, &PortalViews, &Cut),
         underlay: impl FnOnce(&mut wgpu::CommandEncoder, &wgpu::TextureView) -> Option<[wgpu::TextureView; 2]>,
     ) {
         self.dispatches.plan(pool, cut);
         self.make_room(gpu, frame);
         gpu.queue.write_buffer(&self.entries, 0, bytemuck::cast_slice(&self.dispatches.entries));
-        gpu.queue.write_buffer(&self.views.sight, 0, bytemuck::bytes_of(sight));
+        gpu.queue.write_buffer(&self.views.portal_views, 0, bytemuck::bytes_of(portal_views));
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         if !frame.doorways.is_empty() {
             self.views.draw(gpu, &mut encoder, &frame.camera);
@@ -134,11 +135,11 @@ impl SplatPass {
         let mut pass = encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
         pass.set_pipeline(&self.project);
         for (dispatch, uniforms) in self.dispatches.list.iter().zip(&self.uniforms) {
-            let run = &cut.runs[dispatch.run];
-            let mut values = Projection::of(frame, run);
+            let group = &cut.groups[dispatch.group];
+            let mut values = Projection::of(frame, group);
             values.first_entry = dispatch.entries.start;
             gpu.queue.write_buffer(uniforms, 0, bytemuck::bytes_of(&values));
-            let page = &pool.pages(&run.cloud).expect("a dispatch is of a resident cloud")[dispatch.page];
+            let page = &pool.pages(&group.cloud).expect("a dispatch is of a resident cloud")[dispatch.page];
             let resources = [
                 (0, uniforms.as_entire_binding()),
                 (1, self.entries.as_entire_binding()),
@@ -148,7 +149,7 @@ impl SplatPass {
                 (5, self.sorter.keys().as_entire_binding()),
                 (6, BindingResource::TextureView(&self.footprints[0])),
                 (7, BindingResource::TextureView(&self.footprints[1])),
-                (8, self.views.sight.as_entire_binding()),
+                (8, self.views.portal_views.as_entire_binding()),
                 (9, BindingResource::TextureView(&self.footprints[2])),
             ];
             pass.set_bind_group(0, &gpu.bind(&self.project.get_bind_group_layout(0), resources), &[]);

@@ -23,18 +23,18 @@ pub(super) struct Sorter {
     settings: [wgpu::Buffer; PASSES],
     totals: wgpu::Buffer,
     tally: wgpu::Buffer,
-    space: Space,
+    slot_buffers: SlotBuffers,
 }
 
 /// The buffers whose size follows the number of slots.
-struct Space {
+struct SlotBuffers {
     capacity: u32,
     keys: [wgpu::Buffer; 2],
     slots: [wgpu::Buffer; 2],
     counts: wgpu::Buffer,
 }
 
-impl Space {
+impl SlotBuffers {
     fn new(gpu: &Gpu, capacity: u32) -> Self {
         let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
         let words = |label, count: u32| gpu.buffer(label, 4 * count as usize, usage);
@@ -63,35 +63,41 @@ impl Sorter {
                 contents: &[0; 24],
                 usage,
             }),
-            space: Space::new(gpu, capacity),
+            slot_buffers: SlotBuffers::new(gpu, capacity),
         }
     }
 
     pub(super) fn capacity(&self) -> u32 {
-        self.space.capacity
+        self.slot_buffers.capacity
     }
 
     pub(super) fn resize(&mut self, gpu: &Gpu, capacity: u32) {
-        self.space = Space::new(gpu, capacity);
+        self.slot_buffers = SlotBuffers::new(gpu, capacity);
     }
 
     pub(super) fn bytes(&self) -> u64 {
-        self.space.keys.iter().chain(&self.space.slots).chain([&self.space.counts]).map(wgpu::Buffer::size).sum()
+        self.slot_buffers
+            .keys
+            .iter()
+            .chain(&self.slot_buffers.slots)
+            .chain([&self.slot_buffers.counts])
+            .map(wgpu::Buffer::size)
+            .sum()
     }
 
     /// Where each slot's key is to be put.
     pub(super) fn keys(&self) -> &wgpu::Buffer {
-        &self.space.keys[0]
+        &self.slot_buffers.keys[0]
     }
 
     /// Afterwards: the slots that were not culled, by rising key.
     pub(super) fn order(&self) -> &wgpu::Buffer {
-        &self.space.slots[PASSES % 2]
+        &self.slot_buffers.slots[PASSES % 2]
     }
 
     /// Afterwards: their keys.
     pub(super) fn sorted_keys(&self) -> &wgpu::Buffer {
-        &self.space.keys[PASSES % 2]
+        &self.slot_buffers.keys[PASSES % 2]
     }
 
     /// Afterwards: the `Tally` of `common.wgsl`.
@@ -103,7 +109,7 @@ impl Sorter {
         let blocks = slots.div_ceil(BLOCK).max(1);
         for (index, settings) in self.settings.iter().enumerate() {
             gpu.queue.write_buffer(settings, 0, bytemuck::bytes_of(&[8 * index as u32, slots]));
-            let Space { keys, slots, counts, .. } = &self.space;
+            let SlotBuffers { keys, slots, counts, .. } = &self.slot_buffers;
             let from = index % 2;
             let to = 1 - index % 2;
             let buffers =

@@ -1,9 +1,9 @@
-//! A map of which [view](crate::sight) each pixel belongs to.
+//! A map of which [view](crate::portal_views) each pixel belongs to.
 
 use glam::UVec2;
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
-use super::SIGHT;
+use super::PORTAL_VIEWS_WGSL;
 use crate::Camera;
 use crate::gpu::{CLEAR, Gpu, begin_pass};
 use crate::portal_views::PortalViews;
@@ -13,7 +13,7 @@ const FORMAT: TextureFormat = TextureFormat::R8Uint;
 pub(super) struct ViewMap {
     pipeline: wgpu::RenderPipeline,
     lens: wgpu::Buffer,
-    pub sight: wgpu::Buffer,
+    pub portal_views: wgpu::Buffer,
     pub texture: wgpu::TextureView,
 }
 
@@ -22,18 +22,18 @@ impl ViewMap {
         let uniform = BufferUsages::UNIFORM | BufferUsages::COPY_DST;
         let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
         Self {
-            pipeline: gpu.raster(&gpu.shader("views", &[SIGHT, include_str!("views.wgsl")]), FORMAT, None),
+            pipeline: gpu.raster(&gpu.shader("views", &[PORTAL_VIEWS_WGSL, include_str!("views.wgsl")]), FORMAT, None),
             lens: gpu.buffer("lens", 16, uniform),
-            sight: gpu.buffer("sight", size_of::<PortalViews>(), uniform),
+            portal_views: gpu.buffer("sight", size_of::<PortalViews>(), uniform),
             texture: gpu.texture("views", UVec2::ONE, FORMAT, usage),
         }
     }
 
-    /// Draws the map from what has been written to [`Self::sight`].
+    /// Draws the map from what has been written to [`Self::portal_views`].
     pub(super) fn draw(&mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, camera: &Camera) {
         gpu.resize("views", &mut self.texture, camera.size);
         gpu.queue.write_buffer(&self.lens, 0, bytemuck::bytes_of(&[camera.focal, camera.centre]));
-        let resources = [(0, self.lens.as_entire_binding()), (8, self.sight.as_entire_binding())];
+        let resources = [(0, self.lens.as_entire_binding()), (8, self.portal_views.as_entire_binding())];
         let bindings = gpu.bind(&self.pipeline.get_bind_group_layout(0), resources);
         let mut pass = begin_pass(encoder, "views", (&self.texture, CLEAR), None);
         pass.set_pipeline(&self.pipeline);

@@ -13,8 +13,8 @@ const PALM: [(usize, usize); 11] =
     [(0, 1), (0, 5), (0, 9), (0, 13), (0, 17), (1, 5), (2, 5), (1, 9), (5, 9), (9, 13), (13, 17)];
 /// A finger's width, as a share of the way from the wrist to the middle finger.
 const GIRTH: f64 = 0.23;
-const KID: Vec4 = Vec4::new(0.86, 0.82, 0.74, 1.0);
-const PINCHED: Vec4 = Vec4::new(0.9, 0.48, 0.1, 1.0);
+const GLOVE_COLOUR: Vec4 = Vec4::new(0.86, 0.82, 0.74, 1.0);
+const PINCH_COLOUR: Vec4 = Vec4::new(0.9, 0.48, 0.1, 1.0);
 
 #[doc(hidden)]
 impl Frame {
@@ -29,13 +29,13 @@ impl Frame {
             let size = DVec3::new(girth, way.length(), girth);
             let turn = DQuat::from_rotation_arc(DVec3::Y, way.normalize_or(DVec3::Y));
             MeshInstance {
-                tint: KID,
+                tint: GLOVE_COLOUR,
                 ..MeshInstance::new(ROD.clone(), DAffine3::from_scale_rotation_translation(size, turn, middle))
             }
         }));
         self.mesh_instances.extend(hand.iter().enumerate().map(|(joint, &at)| {
             let size = DVec3::splat(if joint == 0 { 2.2 * girth } else { 1.04 * girth });
-            let tint = if is_pinching && matches!(joint, 4 | 8) { PINCHED } else { KID };
+            let tint = if is_pinching && matches!(joint, 4 | 8) { PINCH_COLOUR } else { GLOVE_COLOUR };
             MeshInstance {
                 tint,
                 ..MeshInstance::new(BALL.clone(), DAffine3::from_scale_rotation_translation(size, DQuat::IDENTITY, at))

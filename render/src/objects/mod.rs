@@ -41,13 +41,13 @@ impl Frame {
     ) -> Self {
         for index in 0..self.spaces.len() {
             let placed @ Placed { space, place, scene_from_space, beyond } = &self.spaces[index].clone();
-            let (Some(place), Some(scene_state), Some(window)) =
+            let (Some(place), Some(scene_state), Some(scissor)) =
                 (place, scene_state_of(space), Scissor::of(&self, *beyond))
             else {
                 continue;
             };
             let moment = Moment { tick: scene_state.now(moment.tick), ..moment };
-            let outlook = &Outlook::new(&self.camera, window);
+            let view_cone = &ViewCone::new(&self.camera, scissor);
             for (id, object) in place.object_defs().iter() {
                 let object_state = scene_state.object_state(id, object);
                 let in_four = || scene_state.hyperplacement(id, object, moment.tick);
@@ -59,24 +59,26 @@ impl Frame {
                         object_state.tint.linear(),
                         (placed, &self.camera),
                     );
-                    self.slice_instances.extend(all.filter(|it| outlook.shows_ball(it.ball(), true)));
+                    self.slice_instances.extend(all.filter(|it| view_cone.shows_ball(it.ball(), true)));
                     continue;
                 }
                 let flat = scene_state.placement(id, object, moment.tick);
                 let glimpse = placed.slice(&self.camera).map(|_| self.camera.glimpse(in_four().translation));
                 let Some((translation, opacity)) = glimpse.unwrap_or(Some((flat.translation, 1.0))) else { continue };
-                let matrix3 = placed.slice(&self.camera).map_or(flat.matrix3, |slice| swing(slice) * flat.matrix3);
+                let matrix3 =
+                    placed.slice(&self.camera).map_or(flat.matrix3, |slice| yaw_of_slice(slice) * flat.matrix3);
                 let placement = *scene_from_space * DAffine3 { matrix3, translation };
                 let up = scene_from_space.matrix3.y_axis;
-                let stand = Stand { object_state, placement, opacity, up, beyond: *beyond, moment, outlook };
-                self.add(form.unwrap_or(&shapes::MARKED_CUBE), &stand, id.0);
+                let placed_object =
+                    PlacedObject { object_state, placement, opacity, up, beyond: *beyond, moment, view_cone };
+                self.add(form.unwrap_or(&shapes::MARKED_CUBE), &placed_object, id.0);
             }
         }
         self
     }
 
-    fn add(&mut self, form: &Form, stand: &Stand<'_>, seed: u32) {
-        let &Stand { object_state, placement, opacity, up, beyond, moment, outlook } = stand;
+    fn add(&mut self, form: &Form, placed_object: &PlacedObject<'_>, seed: u32) {
+        let &PlacedObject { object_state, placement, opacity, up, beyond, moment, view_cone } = placed_object;
         let seconds = moment.tick * TICK_SECS;
         let mesh_instance = form.model().map(|model| MeshInstance {
             beyond,
@@ -91,33 +93,33 @@ impl Frame {
             (&Form::Light(lamp), _) => self.lights.push(PlacedLight { lamp, scene_from_lamp: placement, beyond }),
             (Form::Particles(_, particles), Some(one)) => {
                 let all = particles::stream(*particles, &one, facing(&self.camera), (up, seconds, seed));
-                self.mesh_instances.extend(all.filter(|particle| outlook.shows(particle)));
+                self.mesh_instances.extend(all.filter(|particle| view_cone.shows(particle)));
             }
             (Form::Sprite(_), Some(sprite)) => {
                 let size = DVec3::from([0, 1, 2].map(|axis| placement.matrix3.col(axis).length()));
                 let matrix3 = facing(&self.camera) * DMat3::from_diagonal(size);
                 let sprite = MeshInstance { scene_from_model: DAffine3 { matrix3, ..placement }, ..sprite };
-                self.mesh_instances.extend(Some(sprite).filter(|sprite| outlook.shows(sprite)));
+                self.mesh_instances.extend(Some(sprite).filter(|sprite| view_cone.shows(sprite)));
             }
-            (Form::Screen(_, video_source), Some(screen)) if outlook.shows(&screen) => {
+            (Form::Screen(_, video_source), Some(screen)) if view_cone.shows(&screen) => {
                 self.mesh_instances.push(MeshInstance { picture: video_source.at(seconds, moment.may_wait), ..screen });
             }
             (_, mesh_instance) => {
-                self.mesh_instances.extend(mesh_instance.filter(|mesh_instance| outlook.shows(mesh_instance)))
+                self.mesh_instances.extend(mesh_instance.filter(|mesh_instance| view_cone.shows(mesh_instance)))
             }
         }
     }
 }
 
 /// How one object stands in a scene.
-struct Stand<'a> {
+struct PlacedObject<'a> {
     object_state: &'a ObjectState,
     placement: DAffine3,
     opacity: f32,
     up: DVec3,
     beyond: Option<usize>,
     moment: Moment,
-    outlook: &'a Outlook,
+    view_cone: &'a ViewCone,
 }
 
 fn pose_of(model: &Model, object_state: &ObjectState, tick: f64) -> Option<(usize, f32)> {
@@ -128,7 +130,7 @@ fn pose_of(model: &Model, object_state: &ObjectState, tick: f64) -> Option<(usiz
 }
 
 /// The turn about Y that is most like a slice's.
-fn swing(Affine4 { matrix, .. }: Affine4) -> DMat3 {
+fn yaw_of_slice(Affine4 { matrix, .. }: Affine4) -> DMat3 {
     DMat3::from_rotation_y((matrix.z_axis.x - matrix.x_axis.z).atan2(matrix.x_axis.x + matrix.z_axis.z))
 }
 
@@ -138,17 +140,17 @@ fn facing(camera: &Camera) -> DMat3 {
 }
 
 /// The part of a scene that a window of the picture shows.
-struct Outlook {
+struct ViewCone {
     camera_from_scene: DAffine3,
     focal: f64,
     /// Each points inwards.
     sides: [DVec3; 4],
 }
 
-impl Outlook {
-    fn new(camera: &Camera, window: Scissor) -> Self {
+impl ViewCone {
+    fn new(camera: &Camera, scissor: Scissor) -> Self {
         let [least, most] =
-            [window.least, window.most].map(|pixel: Vec2| ((pixel - camera.centre) / camera.focal).as_dvec2());
+            [scissor.least, scissor.most].map(|pixel: Vec2| ((pixel - camera.centre) / camera.focal).as_dvec2());
         let sides = [[1.0, 0.0, -least.x], [0.0, 1.0, -least.y], [-1.0, 0.0, most.x], [0.0, -1.0, most.y]];
         Self {
             camera_from_scene: camera.scene_from_camera.inverse(),
